@@ -1,0 +1,200 @@
+/* The reader. It streams: memory does not grow with the length of the trace.
+ *
+ *     struct gct_error error;
+ *     gct_reader *reader = gct_reader_open("trace.gct", &error);
+ *     const struct gct_event *events;
+ *     for (size_t count; (count = gct_reader_next(reader, &events)) > 0;)
+ *         for (size_t i = 0; i < count; i++)
+ *             if (events[i].kind == GCT_EV_alloc)
+ *                 bytes += events[i].as.alloc.size;
+ *     damaged = gct_reader_damage_count(reader) > 0;
+ *     gct_reader_close(reader);
+ *
+ * A reader is for one thread at a time. What it returns stays its own, and is valid until it is
+ * closed unless a call says otherwise. Structs that it hands out singly may grow at their end. */
+#ifndef GCTRAIL_READ_H
+#define GCTRAIL_READ_H
+
+#include <gctrail/event.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct gct_reader gct_reader;
+typedef struct gct_filter gct_filter;
+
+enum gct_cause {
+    GCT_OK,
+    GCT_ERR_IO,          /* os_errno says why */
+    GCT_ERR_SPOOL,       /* no temporary copy of a pipe or compressed file; os_errno says why */
+    GCT_ERR_EMPTY,       /* no bytes at all */
+    GCT_ERR_NOT_A_TRACE, /* no format that this reader knows */
+    GCT_ERR_VERSION,     /* written by a later release */
+    GCT_ERR_TOO_LARGE,   /* a compressed file expands past the stated limit */
+    GCT_ERR_COMPRESSION, /* the gzip or zstd stream around the trace is cut or damaged */
+    GCT_ERR_TRUNCATED,   /* the file ends before the trace does */
+    GCT_ERR_HEADER,      /* the file header or the description of its events is damaged */
+    GCT_ERR_NO_BLOCK,    /* no intact block header where one should be */
+    GCT_ERR_CHECKSUM,    /* a block's contents are damaged */
+    GCT_ERR_MALFORMED,   /* a block has the right checksum but breaks the format */
+    GCT_ERR_RING,        /* the last events of a killed process are damaged */
+    GCT_ERR_TRAILING,    /* more bytes after the end of the trace */
+    GCT_ERR_OVERWRITTEN  /* the recorder reused this part while it was being read */
+};
+
+struct gct_error {
+    enum gct_cause cause;
+    int os_errno;
+    uint64_t offset; /* of the part at fault; in the decompressed bytes, if they were compressed */
+};
+
+enum gct_field_type {
+    GCT_FIELD_ADDR,
+    GCT_FIELD_VTABLE,
+    GCT_FIELD_U64,
+    GCT_FIELD_I64,
+    GCT_FIELD_FLAG,
+    GCT_FIELD_F64,
+    GCT_FIELD_TEXT,
+    GCT_FIELD_LIST
+};
+
+#define GCT_NAME_SIZE 32
+
+struct gct_field {
+    char name[GCT_NAME_SIZE];
+    enum gct_field_type type;
+};
+
+/* Kinds from here on are not in this release's table: the trace's author declared them, or a later
+ * release added them. Their numbers hold for one trace. */
+#define GCT_FIRST_FOREIGN_KIND 256U
+#define GCT_KIND_LIMIT 512U
+
+struct gct_event_type {
+    char name[GCT_NAME_SIZE];
+    unsigned field_count;
+    struct gct_field fields[GCT_MAX_FIELDS];
+    /* Bit i is set if events of this kind in the trace may have field i. */
+    unsigned fields_in_trace;
+    bool in_trace; /* false if the trace certainly has no such event */
+};
+
+/* struct gct_NAME_fields, for each event of the table. */
+#define GCT_MEMBER_addr uint64_t
+#define GCT_MEMBER_vtable uint64_t
+#define GCT_MEMBER_u64 uint64_t
+#define GCT_MEMBER_i64 int64_t
+#define GCT_MEMBER_flag int64_t
+#define GCT_MEMBER_f64 double
+#define GCT_MEMBER_text gct_value
+#define GCT_MEMBER_list gct_value
+#define GCT_AS_MEMBER(type, name) GCT_MEMBER_##type name;
+#define GCT_AS_STRUCT(id, name, timing, level, match, fields, meaning) \
+    struct gct_##name##_fields {                                       \
+        fields                                                         \
+    };
+#define GCT_AS_CHOICE(id, name, timing, level, match, fields, meaning) \
+    struct gct_##name##_fields name;
+GCT_EVENTS(GCT_AS_STRUCT, GCT_AS_MEMBER, GCT_AS_MEMBER, char none;)
+
+enum gct_event_flag {
+    /* It was committed after later events had been written, so its true place may be earlier. */
+    GCT_EVENT_LATE = 1,
+    /* Events of its sort (names, phase events, or the rest) are missing before it, by damage. */
+    GCT_EVENT_AFTER_GAP = 2
+};
+
+struct gct_event {
+    uint64_t entry;   /* its position in the trace, from 0 */
+    uint64_t time_ns; /* since recording began; see enum gct_timing for how exact */
+    uint64_t thread;  /* 0 if unknown */
+    uint16_t kind;    /* enum gct_kind, or a foreign kind */
+    uint16_t worker;  /* 0, or the number of the collector thread */
+    uint16_t flags;   /* enum gct_event_flag */
+    uint16_t present; /* bit i: field i was recorded. Others read as 0, or as empty */
+    union {
+        gct_value values[GCT_MAX_FIELDS];
+        GCT_EVENTS(GCT_AS_CHOICE, GCT_SKIP_FIELD, GCT_SKIP_FIELD, )
+    } as;
+};
+
+/* Whether a field was recorded, as in GCT_HAS(event, copy, size). */
+#define GCT_HAS(event, name, field) \
+    (((event)->present >> (offsetof(struct gct_##name##_fields, field) / sizeof(gct_value))) & 1)
+
+enum gct_ending {
+    GCT_ENDING_CLOSED,    /* the recorder finished the trace */
+    GCT_ENDING_KILLED,    /* the process died first; every committed event is here */
+    GCT_ENDING_RECORDING, /* it is still running; the trace is a prefix */
+    GCT_ENDING_FAILED,    /* the recorder could not write, and the program ran on */
+    GCT_ENDING_DISCARDED, /* the recorder was told to throw the events away */
+    GCT_ENDING_UNKNOWN    /* the part of the file that would say is damaged */
+};
+
+struct gct_trace_info {
+    const char *format;
+    unsigned version;
+    enum gct_ending ending;
+    int failure_errno;    /* for GCT_ENDING_FAILED */
+    uint64_t lost;        /* events that the recorder dropped */
+    uint64_t first_entry; /* of the events before it, a size limit has left only the names */
+    uint64_t start_ns;    /* the span of time that the events cover */
+    uint64_t end_ns;
+    uint64_t file_bytes;
+    uint64_t block_bytes; /* without the file's header and rings */
+};
+
+/* Opens a trace: plain, gzip or zstd, and "-" for standard input. Returns NULL and fills *error if
+ * nothing in it is usable. Damage to a part is no failure: see gct_reader_damage. */
+GCT_API gct_reader *gct_reader_open(const char *path, struct gct_error *error);
+GCT_API void gct_reader_close(gct_reader *reader);
+
+GCT_API const struct gct_trace_info *gct_reader_info(const gct_reader *reader);
+
+/* How the trace was made, such as "level" or "command"; NULL if it does not say. */
+GCT_API const char *gct_reader_property(const gct_reader *reader, const char *key);
+
+/* NULL if no such kind is known, to this release or to the trace. */
+GCT_API const struct gct_event_type *gct_reader_event_type(const gct_reader *reader, unsigned kind);
+
+/* Points *events at the next batch, in entry order, and returns its length, or 0 at the end. The
+ * batch, with its texts and lists, is valid until the next call. */
+GCT_API size_t gct_reader_next(gct_reader *reader, const struct gct_event **events);
+
+/* Goes back to the start. From then on only events that pass `filter` are read; NULL passes all.
+ * The filter must outlive the reading and not change during it. */
+GCT_API void gct_reader_rewind(gct_reader *reader, const gct_filter *filter);
+
+/* The damage met so far, each place once, by rising offset. Reading goes on past damage. Only the
+ * first GCT_MAX_DAMAGE places are kept; a damage is valid until the next batch is read. */
+#define GCT_MAX_DAMAGE 1000
+GCT_API size_t gct_reader_damage_count(const gct_reader *reader);
+GCT_API const struct gct_error *gct_reader_damage(const gct_reader *reader, size_t index);
+
+/* A few words on a cause, in English. */
+GCT_API const char *gct_cause_text(enum gct_cause cause);
+
+/* A new filter passes everything. An event must then be of one of the kinds added, if any, lie in
+ * both ranges, come from one of the threads added, if any, and hit one of the addresses or vtables
+ * added, if any. Blocks that cannot hold such an event are not decoded. */
+GCT_API gct_filter *gct_filter_new(void);
+GCT_API void gct_filter_free(gct_filter *filter);
+GCT_API void gct_filter_add_kind(gct_filter *filter, unsigned kind);
+GCT_API void gct_filter_add_thread(gct_filter *filter, uint64_t thread);
+GCT_API void gct_filter_add_address(gct_filter *filter, uint64_t address);
+GCT_API void gct_filter_add_vtable(gct_filter *filter, uint64_t vtable);
+/* Both ends are included. */
+GCT_API void gct_filter_set_entries(gct_filter *filter, uint64_t first, uint64_t last);
+GCT_API void gct_filter_set_times(gct_filter *filter, uint64_t first_ns, uint64_t last_ns);
+
+/* The test that the reader applies, for events that were read without it. */
+GCT_API bool gct_filter_passes(const gct_filter *filter, const gct_reader *reader,
+                               const struct gct_event *event);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,25 @@
+/* Whether an event is about a searched address or vtable. */
+#ifndef GCT_EVENT_MATCH_H
+#define GCT_EVENT_MATCH_H
+
+#include "event/schema.h"
+
+/* Searched values, in rising order. */
+struct gct_needles {
+    const uint64_t *values;
+    size_t count;
+};
+
+/* How many needles are less than `value`. */
+size_t gct_needles_below(struct gct_needles needles, uint64_t value);
+
+/* Whether any needle lies from `first` to `last`, both included. */
+bool gct_needles_within(struct gct_needles needles, uint64_t first, uint64_t last);
+
+bool gct_match_address(const struct gct_schema *schema, const struct gct_event *event,
+                       struct gct_needles addresses);
+
+bool gct_match_vtable(const struct gct_schema *schema, const struct gct_event *event,
+                      struct gct_needles vtables);
+
+#endif
