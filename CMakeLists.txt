@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.20)
+
+file(STRINGS include/gctrail/event.h version_line REGEX "define GCT_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(gctrail VERSION ${version} LANGUAGES C)
+
+option(GCT_WERROR "Treat the strict warnings as errors" OFF)
+option(GCT_TESTS "Build the tests, if cmocka is installed" ON)
+option(GCT_BENCH "Build the benchmarks, which need their peers installed" OFF)
+set(GCT_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+if(GCT_SANITIZE)
+    add_compile_options(-fsanitize=${GCT_SANITIZE} -fno-sanitize-recover=all -UNDEBUG)
+    add_link_options(-fsanitize=${GCT_SANITIZE})
+endif()
+
+# Where `gctrail record` looks for the adapters, from the folder that holds the program.
+set(GCT_ADAPTER_FOLDER lib/gctrail)
+
+function(gct_strict target)
+    target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wshadow
+        -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings
+        $<$<BOOL:${GCT_WERROR}>:-Werror>)
+endfunction()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(XXHASH REQUIRED libxxhash)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
+pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c)
+pkg_check_modules(MONO mono-2>=6.0)
+
+add_subdirectory(src)
+add_subdirectory(examples)
+
+if(GCT_TESTS)
+    pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+endif()
+if(CMOCKA_FOUND)
+    enable_testing()
+    add_subdirectory(tests)
+elseif(GCT_TESTS)
+    message(STATUS "cmocka is not installed: building without the tests")
+endif()
+if(GCT_BENCH)
+    add_subdirectory(bench)
+endif()

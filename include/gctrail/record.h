@@ -1,0 +1,116 @@
+/* The recorder. Start it once, then call gct_emit_NAME for the events of <gctrail/event_table.h>:
+ *
+ *     gct_start_from_env(NULL);
+ *     gct_emit_type_name(&pair_type, "Pair");
+ *     gct_emit_alloc(object, &pair_type, 32);
+ *
+ * No call changes errno or aborts. All may be made from any thread and, while nothing is being
+ * recorded, do nothing. Those that emit or flush may be made with the world stopped, and in a
+ * forked child. Signal handlers may only use the gct_signal_ calls.
+ *
+ * Define GCT_NO_OBJECT_EVENTS before this header to compile the per-object events out. */
+#ifndef GCTRAIL_RECORD_H
+#define GCTRAIL_RECORD_H
+
+#include <gctrail/event.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GCT_SETTINGS_VARIABLE "GCTRAIL"
+
+/* The kind to emit for gct_config.events[index]. */
+#define GCT_USER_EVENT(index) (192U + (index))
+#define GCT_MAX_USER_EVENTS 64
+
+/* The texts and lists of one event are cut to this many bytes in all. */
+#define GCT_MAX_EVENT_DATA 16384
+
+enum gct_order {
+    GCT_ORDER_EPOCH, /* exact within a thread and against phase events, else good to 1 ms */
+    GCT_ORDER_EXACT  /* one total order */
+};
+
+enum gct_on_full { GCT_ON_FULL_WAIT, GCT_ON_FULL_DROP };
+
+enum gct_stacks { GCT_STACKS_SAMPLED, GCT_STACKS_ALL };
+
+/* Zero gives each member its default. gct_start copies what it needs. */
+struct gct_config {
+    const char *output; /* default trace.gct */
+    enum gct_level level;
+    enum gct_stacks stacks;
+    enum gct_order order;
+    enum gct_on_full on_full;
+    uint64_t limit;      /* keep only the newest events, in this many bytes */
+    uint64_t run;        /* processes of one run never replace each other's traces */
+    const char *runtime; /* what is being recorded, for `gctrail info` */
+    const struct gct_event_spec *events;
+    size_t event_count;
+    bool discard; /* throw the events away, to measure what the callers pay */
+};
+
+GCT_API bool gct_start_sized(const struct gct_config *config, size_t config_size, bool use_env);
+
+/* Starts recording; NULL means all defaults. If it cannot, it says why on standard error, once,
+ * and returns false. Not with the world stopped. */
+static inline bool gct_start(const struct gct_config *config)
+{
+    return gct_start_sized(config, sizeof *config, false);
+}
+
+/* The same, but only if the variable GCTRAIL is set. Its settings override `defaults`. */
+static inline bool gct_start_from_env(const struct gct_config *defaults)
+{
+    return gct_start_sized(defaults, sizeof *defaults, true);
+}
+
+/* Finishes the trace. It is called for you at exit, and a trace reads without it. */
+GCT_API void gct_stop(void);
+
+/* Returns when every event committed before the call is in a block of the file. Surviving a crash
+ * does not need this; showing events to a reader of a running process does. */
+GCT_API void gct_flush(void);
+
+/* Asks for the same, and does not wait. */
+GCT_API void gct_flush_soon(void);
+
+/* Changes the level while recording, which switches per-object events on or off. */
+GCT_API void gct_set_level(enum gct_level level);
+
+/* Marks the calling thread's events as those of collector thread `worker`; 0 is no worker. */
+GCT_API void gct_set_worker(uint16_t worker);
+
+/* The id that the calling thread's events carry: its kernel thread id. */
+GCT_API uint64_t gct_thread_id(void);
+
+/* Gives the calling thread its rings now, and not at its first event. A thread whose first event
+ * may come from a signal handler should call it, because a handler cannot wait for them. */
+GCT_API void gct_thread_attach(void);
+
+/* The file being written, or NULL. It differs from gct_config.output if that one was taken. */
+GCT_API const char *gct_output_path(void);
+
+/* Emits any event, built in or declared, with one value for each of its fields. A wrong kind or
+ * count is reported once, and counted as a lost event. */
+GCT_API void gct_emit(unsigned kind, const gct_value *values, size_t count);
+
+/* The same from a signal handler. It never waits: the event is dropped and counted if the thread's
+ * signal ring is full, or if this handler interrupted another that was emitting. */
+GCT_API void gct_signal_emit(unsigned kind, const gct_value *values, size_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* Also declared, inline:
+ *
+ *     void gct_emit_NAME(fields...)       for each event of the table
+ *     void gct_signal_NAME(fields...)     the same from a signal handler
+ *     bool gct_wants(enum gct_level)      whether events of that level are recorded now
+ *     uint64_t gct_sample(size_t size)    whether to sample this allocation
+ *     gct_value gct_addr(const void *), gct_u64(uint64_t), and so on for each field type */
+#include <gctrail/record_inline.h>
+
+#endif

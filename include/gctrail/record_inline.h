@@ -1,0 +1,178 @@
+/* The inline half of <gctrail/record.h>; include that one. The structs here are compiled into
+ * callers, so their layout never changes, but they are not for direct use. */
+#ifndef GCTRAIL_RECORD_INLINE_H
+#define GCTRAIL_RECORD_INLINE_H
+
+#include <gctrail/record.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The low byte has a bit for each level being recorded; the rest is the epoch. Every event reads
+ * it, so it has a cache line to itself. */
+struct gct_gate_line {
+    uint64_t word __attribute__((aligned(64)));
+};
+
+/* A thread's way into its ring. While `gate` equals the global one, `*head` is the address of the
+ * next record, and one of any fixed size fits if that is not past `limit`. */
+struct gct_lane_state {
+    uint64_t gate;
+    uint64_t **head;
+    uint64_t *limit;
+    uint64_t bytes_before_sample;
+};
+
+extern GCT_API struct gct_gate_line gct_gate;
+extern GCT_API __thread struct gct_lane_state gct_lane __attribute__((tls_model("initial-exec")));
+
+GCT_API uint64_t gct_sample_slowly(size_t size);
+
+#define GCT_INLINE static inline __attribute__((always_inline))
+#define GCT_LEVEL_BIT(level) (1U << (level))
+#define GCT_RECORD_HEADER(kind, words) ((uint64_t)(kind) | (uint64_t)(words) << 16)
+#define GCT_SAMPLE_BYTES 65536U
+
+#ifdef GCT_NO_OBJECT_EVENTS
+#define GCT_COMPILED_LEVEL GCT_LEVEL_SAMPLED
+#else
+#define GCT_COMPILED_LEVEL GCT_LEVEL_OBJECTS
+#endif
+
+/* Guard an event with this when its arguments are costly to work out. */
+GCT_INLINE bool gct_wants(enum gct_level level)
+{
+    return level <= GCT_COMPILED_LEVEL &&
+           (__atomic_load_n(&gct_gate.word, __ATOMIC_RELAXED) & GCT_LEVEL_BIT(level)) != 0;
+}
+
+/* Call it for every allocation. If the result is not 0, emit alloc_sample with it as the weight.
+ * The weights of any class of objects add up to an unbiased estimate of its bytes. */
+GCT_INLINE uint64_t gct_sample(size_t size)
+{
+    if (!gct_wants(GCT_LEVEL_SAMPLED))
+        return 0;
+    if (__builtin_expect(size < gct_lane.bytes_before_sample && size < GCT_SAMPLE_BYTES, 1)) {
+        gct_lane.bytes_before_sample -= size;
+        return 0;
+    }
+    return gct_sample_slowly(size);
+}
+
+#define GCT_VARIABLE 16
+
+/* For each field type: the type of its parameters, and gct_TYPE, which makes a value of one. */
+#define GCT_FIELD_TYPE(name, shape, parameter, member, conversion) \
+    enum { GCT_SHAPE_OF_##name = (shape) };                        \
+    typedef parameter gct_##name##_parameter;                      \
+    GCT_INLINE gct_value gct_##name(parameter from)                \
+    {                                                              \
+        gct_value value = {0};                                     \
+        value.member = (conversion);                               \
+        return value;                                              \
+    }
+GCT_FIELD_TYPE(addr, 1, const void *, u, (uintptr_t)from)
+GCT_FIELD_TYPE(vtable, 1, const void *, u, (uintptr_t)from)
+GCT_FIELD_TYPE(u64, 1, uint64_t, u, from)
+GCT_FIELD_TYPE(i64, 1, int64_t, i, from)
+GCT_FIELD_TYPE(flag, 1, int64_t, i, from)
+GCT_FIELD_TYPE(f64, 1, double, f, from)
+GCT_FIELD_TYPE(text, 1 + GCT_VARIABLE, const char *, text, from)
+GCT_FIELD_TYPE(list, 1 + GCT_VARIABLE, const struct gct_u64_list *, list, from)
+#undef GCT_FIELD_TYPE
+
+enum { GCT_SHAPE_OF_void = 0 };
+typedef void gct_void_parameter;
+#define gct_void() gct_u64(0)
+
+/* The hot path: an event that needs no clock and has no text or list. */
+GCT_INLINE void gct_emit_plain(unsigned kind, enum gct_level level, const gct_value *values,
+                               size_t count)
+{
+    /* Relaxed is enough: whatever orders this event after a phase event also makes that event's
+     * new epoch visible here. */
+    uint64_t gate = __atomic_load_n(&gct_gate.word, __ATOMIC_RELAXED);
+    if (level > GCT_COMPILED_LEVEL || !(gate & GCT_LEVEL_BIT(level)))
+        return;
+    if (__builtin_expect(gate == __atomic_load_n(&gct_lane.gate, __ATOMIC_RELAXED), 1)) {
+        uint64_t **head = gct_lane.head;
+        uint64_t *record = *head;
+        if (__builtin_expect(record <= gct_lane.limit, 1)) {
+            record[0] = GCT_RECORD_HEADER(kind, 1 + count);
+#pragma GCC unroll 8
+            for (size_t i = 0; i < count; i++)
+                record[1 + i] = values[i].u;
+            /* Release, matched by the drain's acquire of the head: whoever sees the new head sees
+             * the whole record. A thread that stops before this store has written nothing. */
+            __atomic_store_n(head, record + 1 + count, __ATOMIC_RELEASE);
+            return;
+        }
+    }
+    /* A copy, so that the values need no address, and stay in registers, on the path above. */
+    gct_value copy[GCT_MAX_FIELDS];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        copy[i] = values[i];
+    gct_emit(kind, copy, count);
+}
+
+GCT_INLINE void gct_emit_any(unsigned kind, enum gct_level level, enum gct_timing timing,
+                             const gct_value *values, size_t shape)
+{
+    if (timing == GCT_TIMING_PLAIN && shape < GCT_VARIABLE)
+        gct_emit_plain(kind, level, values, shape);
+    else if (gct_wants(level))
+        gct_emit(kind, values, shape % GCT_VARIABLE);
+}
+
+/* One function needs a row's fields in several forms, so they arrive as a sequence
+ * (type, name)(type, name), which each pair of macros below walks by naming one another. An
+ * event without fields has the one pseudo-field (void, ). */
+/* clang-format off */
+#define GCT_AS_PAIR(type, name) (type, name)
+#define GCT_WALK(...) GCT_WALK_TO_END(__VA_ARGS__)
+#define GCT_WALK_TO_END(...) __VA_ARGS__##_END
+#define GCT_REST(...) GCT_WITHOUT_FIRST(__VA_ARGS__)
+#define GCT_WITHOUT_FIRST(first, ...) __VA_ARGS__
+
+#define GCT_PARAMETERS(fields) GCT_REST(GCT_WALK(GCT_PARAMETER_A fields))
+#define GCT_PARAMETER_A(type, name) , gct_##type##_parameter name GCT_PARAMETER_B
+#define GCT_PARAMETER_B(type, name) , gct_##type##_parameter name GCT_PARAMETER_A
+#define GCT_PARAMETER_A_END
+#define GCT_PARAMETER_B_END
+
+#define GCT_VALUES(fields) {GCT_WALK(GCT_VALUE_A fields)}
+#define GCT_VALUE_A(type, name) gct_##type(name), GCT_VALUE_B
+#define GCT_VALUE_B(type, name) gct_##type(name), GCT_VALUE_A
+#define GCT_VALUE_A_END
+#define GCT_VALUE_B_END
+
+/* Adds up to the number of fields, plus GCT_VARIABLE for each text or list. */
+#define GCT_SHAPE(fields) (GCT_WALK(GCT_SHAPE_A fields))
+#define GCT_SHAPE_A(type, name) (size_t)GCT_SHAPE_OF_##type + GCT_SHAPE_B
+#define GCT_SHAPE_B(type, name) (size_t)GCT_SHAPE_OF_##type + GCT_SHAPE_A
+#define GCT_SHAPE_A_END 0
+#define GCT_SHAPE_B_END 0
+
+#define GCT_AS_EMITTERS(id, name, timing, level, match, fields, meaning) \
+    GCT_INLINE void gct_emit_##name(GCT_PARAMETERS(fields)) \
+    { \
+        const gct_value values[] = GCT_VALUES(fields); \
+        gct_emit_any(id, GCT_LEVEL_##level, GCT_TIMING_##timing, values, GCT_SHAPE(fields)); \
+    } \
+    GCT_INLINE void gct_signal_##name(GCT_PARAMETERS(fields)) \
+    { \
+        const gct_value values[] = GCT_VALUES(fields); \
+        if (gct_wants(GCT_LEVEL_##level)) \
+            gct_signal_emit(id, values, GCT_SHAPE(fields) % GCT_VARIABLE); \
+    }
+
+GCT_EVENTS(GCT_AS_EMITTERS, GCT_AS_PAIR, GCT_SKIP_FIELD, (void, ))
+/* clang-format on */
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

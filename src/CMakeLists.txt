@@ -1,0 +1,66 @@
+function(gct_objects name)
+    add_library(${name} OBJECT ${ARGN})
+    target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
+        ${CMAKE_CURRENT_SOURCE_DIR} PRIVATE ${XXHASH_INCLUDE_DIRS})
+    target_link_libraries(${name} PUBLIC PkgConfig::ZSTD)
+    gct_strict(${name})
+endfunction()
+
+# Makes lib<file>.a as the target <name>_static, and lib<file>.so as <name>_shared.
+function(gct_library name file objects)
+    foreach(kind STATIC SHARED)
+        string(TOLOWER ${name}_${kind} target)
+        add_library(${target} ${kind} $<TARGET_OBJECTS:gct_common> $<TARGET_OBJECTS:${objects}>)
+        set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} SOVERSION 0)
+        target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+        target_link_libraries(${target} PRIVATE PkgConfig::ZSTD ${ARGN})
+    endforeach()
+endfunction()
+
+# What the recorder and the reader share. It needs only libc and zstd.
+gct_objects(gct_common
+    event/match.c
+    event/schema.c
+    event/vocabulary.c
+    format/gct/column_avx2.c
+    format/gct/column_encode.c
+    format/gct/encoder.c
+    format/gct/file_io.c
+    format/gct/layout.c
+    format/gct/merge.c
+    format/gct/wire.c)
+
+gct_objects(gct_record
+    record/copy_blocks.c
+    record/drain.c
+    record/emit.c
+    record/lifecycle.c
+    record/os.c
+    record/output_path.c
+    record/pass.c
+    record/process.c
+    record/rings.c
+    record/sample.c
+    record/settings.c
+    record/thread.c
+    record/trace_file.c)
+gct_library(gctrail gctrail gct_record Threads::Threads)
+# The drain must never enter the dynamic linker, and its code must outlive a dlclose.
+set(GCT_RECORDER_LINK_OPTIONS LINKER:-z,now LINKER:-z,nodelete)
+set(GCT_RECORDER_LINK_OPTIONS ${GCT_RECORDER_LINK_OPTIONS} PARENT_SCOPE)
+target_link_options(gctrail_shared PRIVATE ${GCT_RECORDER_LINK_OPTIONS})
+
+gct_objects(gct_read
+    format/damage.c
+    format/decompress.c
+    format/filter.c
+    format/gct/block.c
+    format/gct/chunks.c
+    format/gct/column_decode.c
+    format/gct/header.c
+    format/gct/native_format.c
+    format/gct/recover.c
+    format/input.c
+    format/reader.c)
+target_link_libraries(gct_read PRIVATE PkgConfig::GLIB PkgConfig::ZLIB)
+gct_library(gctrail_read gctrail-read gct_read PkgConfig::GLIB PkgConfig::ZLIB)

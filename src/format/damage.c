@@ -1,0 +1,56 @@
+#include "format/damage.h"
+
+#include <string.h>
+
+void gct_damage_note(struct gct_damage *damage, struct gct_error place)
+{
+    size_t at = damage->count;
+    if (at == GCT_MAX_DAMAGE)
+        return;
+    while (at > 0 && damage->places[at - 1].offset > place.offset)
+        at--;
+    if (at > 0 && damage->places[at - 1].offset == place.offset)
+        return;
+    memmove(&damage->places[at + 1], &damage->places[at], (damage->count - at) * sizeof place);
+    damage->places[at] = place;
+    damage->count++;
+}
+
+const char *gct_cause_text(enum gct_cause cause)
+{
+    switch (cause) {
+    case GCT_OK:
+        return "no error";
+    case GCT_ERR_IO:
+        return "cannot read it";
+    case GCT_ERR_SPOOL:
+        return "cannot make a temporary copy of it (TMPDIR says where)";
+    case GCT_ERR_EMPTY:
+        return "it is empty";
+    case GCT_ERR_NOT_A_TRACE:
+        return "it is not a .gct trace, plain or compressed with gzip or zstd";
+    case GCT_ERR_VERSION:
+        return "it has a format version that this release does not know";
+    case GCT_ERR_TOO_LARGE:
+        return "it expands to over 4 GiB plus 1000 times its size; decompress it first";
+    case GCT_ERR_COMPRESSION:
+        return "the compressed stream is cut or damaged";
+    case GCT_ERR_TRUNCATED:
+        return "the file is cut short";
+    case GCT_ERR_HEADER:
+        return "the file header is damaged";
+    case GCT_ERR_NO_BLOCK:
+        return "a block header is damaged";
+    case GCT_ERR_CHECKSUM:
+        return "a block does not match its checksum";
+    case GCT_ERR_MALFORMED:
+        return "a block breaks the format";
+    case GCT_ERR_RING:
+        return "a thread's last events are damaged";
+    case GCT_ERR_TRAILING:
+        return "other bytes follow the end of the trace";
+    case GCT_ERR_OVERWRITTEN:
+        return "the recorder reused this part while it was being read";
+    }
+    return "unknown error";
+}

@@ -1,0 +1,98 @@
+#include "format/decompress.h"
+
+#include <glib.h>
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+
+enum method { PLAIN, GZIP, ZSTD };
+
+struct gct_decompressor {
+    enum method method;
+    bool complete;
+    z_stream gzip;
+    ZSTD_DCtx *zstd;
+};
+
+static enum method method_of(const uint8_t *head, size_t length)
+{
+    uint32_t magic = 0;
+    memcpy(&magic, head, MIN(length, sizeof magic));
+    if (magic == ZSTD_MAGICNUMBER ||
+        (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START)
+        return ZSTD;
+    return (magic & 0xffffff) == 0x088b1f ? GZIP : PLAIN;
+}
+
+bool gct_is_compressed(const uint8_t *head, size_t length)
+{
+    return method_of(head, length) != PLAIN;
+}
+
+gct_decompressor *gct_decompressor_new(const uint8_t *head, size_t length)
+{
+    gct_decompressor *decompressor = g_new0(gct_decompressor, 1);
+    decompressor->method = method_of(head, length);
+    decompressor->complete = decompressor->method == PLAIN;
+    if (decompressor->method == GZIP)
+        inflateInit2(&decompressor->gzip, 16 + MAX_WBITS);
+    if (decompressor->method == ZSTD)
+        decompressor->zstd = ZSTD_createDCtx();
+    return decompressor;
+}
+
+void gct_decompressor_free(gct_decompressor *decompressor)
+{
+    if (decompressor->method == GZIP)
+        inflateEnd(&decompressor->gzip);
+    ZSTD_freeDCtx(decompressor->zstd);
+    g_free(decompressor);
+}
+
+static bool step_gzip(gct_decompressor *decompressor, struct gct_buffer *in, struct gct_buffer *out)
+{
+    z_stream *stream = &decompressor->gzip;
+    /* Members may follow one another, as after `cat a.gz b.gz`. */
+    if (decompressor->complete)
+        inflateReset(stream);
+    stream->next_in = in->bytes + in->used;
+    stream->avail_in = (uInt)(in->size - in->used);
+    stream->next_out = out->bytes + out->used;
+    stream->avail_out = (uInt)(out->size - out->used);
+    int result = inflate(stream, Z_NO_FLUSH);
+    in->used = in->size - stream->avail_in;
+    out->used = out->size - stream->avail_out;
+    decompressor->complete = result == Z_STREAM_END;
+    return result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR;
+}
+
+static bool step_zstd(gct_decompressor *decompressor, struct gct_buffer *in, struct gct_buffer *out)
+{
+    ZSTD_inBuffer from = {in->bytes, in->size, in->used};
+    ZSTD_outBuffer to = {out->bytes, out->size, out->used};
+    size_t result = ZSTD_decompressStream(decompressor->zstd, &to, &from);
+    in->used = from.pos;
+    out->used = to.pos;
+    decompressor->complete = result == 0;
+    return !ZSTD_isError(result);
+}
+
+bool gct_decompress(gct_decompressor *decompressor, struct gct_buffer *in, struct gct_buffer *out)
+{
+    if (decompressor->complete && in->used == in->size)
+        return true;
+    if (decompressor->method == GZIP)
+        return step_gzip(decompressor, in, out);
+    if (decompressor->method == ZSTD)
+        return step_zstd(decompressor, in, out);
+    size_t length = MIN(in->size - in->used, out->size - out->used);
+    memcpy(out->bytes + out->used, in->bytes + in->used, length);
+    in->used += length;
+    out->used += length;
+    return true;
+}
+
+bool gct_decompressor_is_complete(const gct_decompressor *decompressor)
+{
+    return decompressor->complete;
+}

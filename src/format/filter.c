@@ -1,0 +1,89 @@
+#include "format/filter.h"
+
+gct_filter *gct_filter_new(void)
+{
+    gct_filter *filter = g_new0(gct_filter, 1);
+    filter->entries.last = filter->times.last = UINT64_MAX;
+    filter->threads = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    filter->addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    filter->vtables = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    return filter;
+}
+
+void gct_filter_free(gct_filter *filter)
+{
+    if (!filter)
+        return;
+    g_array_unref(filter->threads);
+    g_array_unref(filter->addresses);
+    g_array_unref(filter->vtables);
+    g_free(filter);
+}
+
+static struct gct_needles needles_of(const GArray *sorted)
+{
+    return (struct gct_needles){(const void *)sorted->data, sorted->len};
+}
+
+static void insert_sorted(GArray *sorted, uint64_t value)
+{
+    g_array_insert_val(sorted, (guint)gct_needles_below(needles_of(sorted), value), value);
+}
+
+void gct_filter_add_kind(gct_filter *filter, unsigned kind)
+{
+    filter->some_kinds = true;
+    if (kind < GCT_KIND_LIMIT)
+        filter->kinds[kind] = true;
+}
+
+void gct_filter_add_thread(gct_filter *filter, uint64_t thread)
+{
+    insert_sorted(filter->threads, thread);
+}
+
+void gct_filter_add_address(gct_filter *filter, uint64_t address)
+{
+    insert_sorted(filter->addresses, address);
+}
+
+void gct_filter_add_vtable(gct_filter *filter, uint64_t vtable)
+{
+    insert_sorted(filter->vtables, vtable);
+}
+
+void gct_filter_set_entries(gct_filter *filter, uint64_t first, uint64_t last)
+{
+    filter->entries = (struct gct_range){first, last};
+}
+
+void gct_filter_set_times(gct_filter *filter, uint64_t first_ns, uint64_t last_ns)
+{
+    filter->times = (struct gct_range){first_ns, last_ns};
+}
+
+bool gct_filter_wants_kind(const gct_filter *filter, unsigned kind, const struct gct_schema *schema)
+{
+    if (filter->some_kinds && !filter->kinds[kind])
+        return false;
+    bool can_hit = filter->addresses->len > 0 && schema->rule_count > 0;
+    for (unsigned i = 0; i < schema->type.field_count; i++)
+        can_hit |= filter->vtables->len > 0 && schema->type.fields[i].type == GCT_FIELD_VTABLE;
+    return can_hit || !gct_filter_searches(filter);
+}
+
+bool gct_filter_wants_context(const gct_filter *filter, uint64_t time_ns, uint64_t thread)
+{
+    return gct_range_overlaps(filter->times, time_ns, time_ns) &&
+           (filter->threads->len == 0 ||
+            gct_needles_within(needles_of(filter->threads), thread, thread));
+}
+
+bool gct_filter_hits(const gct_filter *filter, const struct gct_schema *schema,
+                     const struct gct_event *event)
+{
+    return (filter->addresses->len > 0 &&
+            gct_match_address(schema, event, needles_of(filter->addresses))) ||
+           (filter->vtables->len > 0 &&
+            gct_match_vtable(schema, event, needles_of(filter->vtables)));
+}

@@ -1,0 +1,52 @@
+/* One field of up to GCT_TILE_ROWS events of one kind, to bytes and back.
+ *
+ * Collectors walk memory in order, so a column is stored as differences: once if they are all
+ * equal, else a byte each, with the few large ones in a list after them. Zeros are taken out
+ * first, since a null among pointers would otherwise cost two large differences. */
+#ifndef GCT_FORMAT_GCT_COLUMN_H
+#define GCT_FORMAT_GCT_COLUMN_H
+
+#include "format/gct/layout.h"
+#include "format/gct/varint.h"
+
+/* The encoder works on whole vectors: it may change this many values past the last one, and this
+ * many bytes past the end of its output. */
+#define GCT_COLUMN_SLACK 40U
+
+/* No column takes more than this many bytes for each of its values. */
+#define GCT_COLUMN_MAX_BYTES_PER_VALUE 11U
+
+/* What the encoder needs to know to choose a column's form. */
+struct gct_survey {
+    uint64_t all_bits; /* the values, or-ed together */
+    bool one_step;     /* all differences are equal */
+    bool has_zero;
+};
+
+/* The two loops that take the encoder's time. Every set gives the same bytes. */
+struct gct_column_loops {
+    /* For two values or more. */
+    struct gct_survey (*survey)(uint64_t *values, size_t count);
+    /* Writes the codes of the count - 1 differences, then the overflows, whose width it sets. */
+    uint8_t *(*put_differences)(uint8_t *out, uint64_t *values, size_t count, unsigned shift,
+                                uint8_t *width);
+};
+
+extern const struct gct_column_loops gct_portable_loops;
+
+/* NULL unless this processor has AVX2. */
+const struct gct_column_loops *gct_avx2_loops(void);
+
+static inline uint8_t gct_byte_width(uint64_t all_bits)
+{
+    return (uint8_t)((71 - __builtin_clzll(all_bits | 1)) / 8);
+}
+
+/* Uses `values` as scratch space. Returns the end of what it wrote. */
+uint8_t *gct_column_encode(const struct gct_column_loops *loops, uint8_t *out, uint64_t *values,
+                           size_t count, bool take_zeros_out);
+
+/* `bytes` must be followed by 8 readable bytes. */
+bool gct_column_decode(struct gct_bytes *bytes, uint64_t *values, size_t count);
+
+#endif

@@ -1,0 +1,30 @@
+/* The kinds of event that one file can hold, by the number that they have in it. */
+#ifndef GCT_FORMAT_GCT_WIRE_H
+#define GCT_FORMAT_GCT_WIRE_H
+
+#include "event/schema.h"
+#include "format/gct/layout.h"
+
+struct gct_wire_kind {
+    struct gct_schema schema; /* with the fields that the file stores, in its order */
+    bool custom;              /* declared by the program, so not the table's event of that name */
+};
+
+struct gct_wire_table {
+    struct gct_wire_kind kinds[GCT_WIRE_KINDS];
+};
+
+/* Gives each built-in event its id from the table, and the fields that gct_emit takes. */
+void gct_wire_add_built_ins(struct gct_wire_table *table);
+
+/* Returns NULL, or a sentence on what is wrong with `spec`. */
+const char *gct_wire_declare(struct gct_wire_table *table, unsigned number,
+                             const struct gct_event_spec *spec);
+
+/* Writes the description's line for each kind. Returns their length, as snprintf does. */
+size_t gct_wire_describe(const struct gct_wire_table *table, char *text, size_t capacity);
+
+/* Adds the kind that one such line describes. The line is cut up in place. */
+bool gct_wire_parse_line(struct gct_wire_table *table, char *line);
+
+#endif

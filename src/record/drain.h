@@ -1,0 +1,22 @@
+/* The recorder's one thread. It moves events from the rings to the file, supplies rings and keeps
+ * the millisecond tick. With the world stopped a frozen thread may hold any lock, malloc's
+ * included, so once started it takes none, and never calls the host. */
+#ifndef GCT_RECORD_DRAIN_H
+#define GCT_RECORD_DRAIN_H
+
+#include "record/recorder.h"
+
+/* Starts the thread for a recorder in the state STARTING, and waits until it has opened the file.
+ * The state is then RECORDING, or ENDED with the reason said. */
+void gct_drain_start(struct gct_recorder *recorder);
+
+/* Waits until the state is no longer STARTING. Returns whether it is RECORDING. */
+bool gct_drain_await_start(struct gct_recorder *recorder);
+
+/* Returns when the events committed so far are in blocks, or the recording has ended. */
+void gct_drain_flush(struct gct_recorder *recorder);
+
+/* Returns when the trace is closed. */
+void gct_drain_stop(struct gct_recorder *recorder);
+
+#endif

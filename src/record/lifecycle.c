@@ -1,0 +1,243 @@
+/* Starting, stopping and forking. */
+#include "record/drain.h"
+#include "record/output_path.h"
+#include "record/process.h"
+#include "record/thread.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+struct gct_gate_line gct_gate;
+struct gct_recorder *_Atomic gct_current_recorder;
+
+/* Held from a start's first check until the gate is open. */
+static _Atomic bool starting;
+
+/* A child made by vfork or a raw clone has no drain, and must not wait for one. */
+static struct gct_recorder *running_recorder(void)
+{
+    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
+    return recorder && gct_is_recording(recorder) && recorder->session.pid == getpid() ? recorder
+                                                                                       : NULL;
+}
+
+/* Set by before_fork for after_fork_in_parent, which runs on the same thread. */
+static __thread struct gct_recorder *forking_recorder __attribute__((tls_model("initial-exec")));
+
+static void before_fork(void)
+{
+    forking_recorder = running_recorder();
+    if (forking_recorder) {
+        atomic_fetch_add(&forking_recorder->session.forks_under_way, 1);
+        gct_drain_flush(forking_recorder);
+    }
+}
+
+static void after_fork_in_parent(void)
+{
+    if (forking_recorder)
+        atomic_fetch_sub(&forking_recorder->session.forks_under_way, 1);
+}
+
+/* The child has neither the drain nor the rings. It opens a trace of its own if it ever emits. */
+static void after_fork_in_child(void)
+{
+    int saved = errno;
+    atomic_store(&starting, false);
+    gct_shut_lane();
+    atomic_store(&gct_self.recorder, NULL);
+    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
+    if (!recorder)
+        return;
+
+    struct gct_trace_file *file = &recorder->session.file;
+    if (gct_is_recording(recorder)) {
+        memcpy(recorder->parent.path, file->path, sizeof file->path);
+        recorder->parent.trace_id = file->committed.trace_id;
+        recorder->parent.name_blocks = atomic_load(&file->committed_name_blocks);
+        recorder->parent.pid = recorder->session.pid;
+    }
+    gct_file_close(file, false);
+    recorder->session = (struct gct_session){.pid = getpid(), .file.fd = -1};
+    atomic_store(&recorder->state,
+                 gct_wants(GCT_LEVEL_GC) ? GCT_RECORDER_FORKED : GCT_RECORDER_ENDED);
+    errno = saved;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+static bool declare_events(struct gct_wire_table *table, const struct gct_config *config)
+{
+    if (config->event_count > GCT_MAX_USER_EVENTS) {
+        gct_say("not recording: more than %d events are declared", GCT_MAX_USER_EVENTS);
+        return false;
+    }
+    gct_wire_add_built_ins(table);
+    for (unsigned i = 0; i < config->event_count; i++) {
+        const char *problem = gct_wire_declare(table, GCT_USER_EVENT(i), &config->events[i]);
+        if (problem) {
+            gct_say("not recording: declared event %u is wrong: %s", i, problem);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool read_settings(struct gct_settings *settings, const struct gct_config *config,
+                          const char *variable)
+{
+    const char *problem = gct_settings_from_config(settings, config);
+    if (problem) {
+        gct_say("not recording: %s", problem);
+        return false;
+    }
+    char text[PATH_MAX + 16];
+    problem = variable ? gct_settings_parse(settings, variable, text, sizeof text) : NULL;
+    if (problem) {
+        gct_say("not recording: " GCT_SETTINGS_VARIABLE " has \"%.200s\", but %s", text, problem);
+        return false;
+    }
+    int error = gct_resolve_output(settings->output, text);
+    if (error) {
+        gct_say("not recording: cannot create %s: %s", settings->output, gct_output_problem(error));
+        return false;
+    }
+    memcpy(settings->output, text, sizeof settings->output);
+    if (settings->run == 0)
+        settings->run = gct_process_run(variable);
+    return true;
+}
+
+static struct gct_recorder *new_recorder(const struct gct_config *config, const char *variable)
+{
+    struct gct_recorder *recorder = gct_map_memory(sizeof *recorder, true);
+    if (!recorder) {
+        gct_say("not recording: %s", gct_errno_text(errno));
+        return NULL;
+    }
+    if (!read_settings(&recorder->settings, config, variable) ||
+        !declare_events(&recorder->table, config)) {
+        munmap(recorder, sizeof *recorder);
+        return NULL;
+    }
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    recorder->origin_unix_ns = (uint64_t)now.tv_sec * GCT_NS_PER_S + (uint64_t)now.tv_nsec;
+    recorder->origin_ns = gct_monotonic_ns();
+    recorder->session.pid = getpid();
+    recorder->session.file.fd = -1;
+    return recorder;
+}
+
+static uint64_t level_bits(enum gct_level level)
+{
+    return GCT_LEVEL_BIT(level + 1) - GCT_LEVEL_BIT(GCT_LEVEL_GC);
+}
+
+static bool start(const struct gct_config *config, const char *variable)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct gct_recorder *recorder = new_recorder(config, variable);
+    if (!recorder)
+        return false;
+    pthread_once(&once, watch_forks);
+    atomic_store(&gct_current_recorder, recorder);
+    gct_drain_start(recorder);
+    if (!gct_is_recording(recorder))
+        return false;
+    gct_advance_epoch();
+    __atomic_fetch_or(&gct_gate.word, level_bits(recorder->settings.level), __ATOMIC_SEQ_CST);
+    return true;
+}
+
+bool gct_start_sized(const struct gct_config *given, size_t config_size, bool use_env)
+{
+    const char *variable = use_env ? secure_getenv(GCT_SETTINGS_VARIABLE) : NULL;
+    if (use_env &&
+        (!variable || !*variable ||
+         gct_find_word((const char *const[]){"off", NULL}, variable, strlen(variable)) == 0)) {
+        gct_say("not recording: " GCT_SETTINGS_VARIABLE " is %s",
+                variable && *variable ? "off" : "not set");
+        return false;
+    }
+    struct gct_config config = {0};
+    if (given)
+        memcpy(&config, given, config_size < sizeof config ? config_size : sizeof config);
+
+    int saved = errno;
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    bool started = false;
+    bool other_start = atomic_exchange(&starting, true);
+    const struct gct_recorder *current = atomic_load(&gct_current_recorder);
+    if (other_start || (current && atomic_load(&current->state) != GCT_RECORDER_ENDED))
+        gct_say("already recording; a second start is ignored");
+    else
+        started = start(&config, variable);
+    if (!other_start)
+        atomic_store(&starting, false);
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = saved;
+    return started;
+}
+
+void gct_stop(void)
+{
+    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
+    if (!recorder || recorder->session.pid != getpid())
+        return;
+    enum gct_recorder_state forked = GCT_RECORDER_FORKED;
+    atomic_compare_exchange_strong(&recorder->state, &forked, GCT_RECORDER_ENDED);
+    bool recording = gct_drain_await_start(recorder);
+    gct_close_gate();
+    if (recording)
+        gct_drain_stop(recorder);
+}
+
+/* After the program's exit handlers and its other destructors, which may still emit. */
+__attribute__((destructor(101))) static void stop_at_exit(void)
+{
+    gct_stop();
+}
+
+void gct_flush(void)
+{
+    struct gct_recorder *recorder = running_recorder();
+    if (recorder)
+        gct_drain_flush(recorder);
+}
+
+void gct_flush_soon(void)
+{
+    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
+    if (recorder)
+        gct_ask_drain(&recorder->session, &recorder->session.pass_wanted);
+}
+
+void gct_set_level(enum gct_level level)
+{
+    if (level < GCT_LEVEL_GC || level > GCT_LEVEL_OBJECTS)
+        return;
+    uint64_t gate = gct_load_gate();
+    uint64_t changed = 0;
+    do {
+        changed = (gate & ~(uint64_t)GCT_LEVEL_BITS) | level_bits(level);
+        if (!(gate & GCT_LEVEL_BITS) || changed == gate)
+            return;
+    } while (!__atomic_compare_exchange_n(&gct_gate.word, &gate, changed, false, __ATOMIC_SEQ_CST,
+                                          __ATOMIC_SEQ_CST));
+    gct_emit_level_change(level);
+}
+
+const char *gct_output_path(void)
+{
+    const struct gct_recorder *recorder = running_recorder();
+    return recorder ? recorder->session.file.path : NULL;
+}

@@ -1,0 +1,122 @@
+#include "record/os.h"
+
+#include "format/gct/layout.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+uint64_t gct_monotonic_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * GCT_NS_PER_S + (uint64_t)now.tv_nsec;
+}
+
+void gct_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns)
+{
+    int saved = errno;
+    /* The system call's own timespec, whatever the size of libc's time_t. */
+    long timeout[2] = {(long)(timeout_ns / GCT_NS_PER_S), (long)(timeout_ns % GCT_NS_PER_S)};
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, seen, timeout_ns == GCT_FOREVER ? NULL : timeout);
+    errno = saved;
+}
+
+void gct_futex_wake_all(_Atomic uint32_t *word)
+{
+    int saved = errno;
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+    errno = saved;
+}
+
+uint32_t gct_kernel_thread_id(void)
+{
+    return (uint32_t)gettid();
+}
+
+bool gct_thread_has_ended(uint32_t thread)
+{
+    int saved = errno;
+    bool ended = tgkill(getpid(), (pid_t)thread, 0) != 0 && errno == ESRCH;
+    errno = saved;
+    return ended;
+}
+
+bool gct_is_last_thread(void)
+{
+    /* Neither call takes a descriptor, which the host could notice. An ended main thread still
+     * counts as a task, but has no executable; the folder has a link for each task, and two more.
+     */
+    int saved = errno;
+    char target = 0;
+    struct stat tasks;
+    bool last = readlink("/proc/self/exe", &target, 1) < 0 && errno == ENOENT &&
+                stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 4;
+    errno = saved;
+    return last;
+}
+
+void *gct_map_memory(size_t size, bool inherited_by_forks)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    /* Huge pages would make the sparse tables resident. */
+    madvise(memory, size, MADV_NOHUGEPAGE);
+    if (!inherited_by_forks)
+        madvise(memory, size, MADV_DONTFORK);
+    return memory;
+}
+
+/* Standard error may be a closed pipe or a file at its size limit, and the host must not die of
+ * our message. */
+static void write_without_signals(const char *line, size_t length)
+{
+    sigset_t harmful;
+    sigset_t before;
+    sigemptyset(&harmful);
+    sigaddset(&harmful, SIGPIPE);
+    sigaddset(&harmful, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &harmful, &before);
+    if (syscall(SYS_write, STDERR_FILENO, line, length) < 0 && (errno == EPIPE || errno == EFBIG)) {
+        sigdelset(&harmful, errno == EPIPE ? SIGXFSZ : SIGPIPE);
+        sigtimedwait(&harmful, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void gct_say(const char *format, ...)
+{
+    static _Atomic uint32_t last_said;
+    int saved = errno;
+    char line[PATH_MAX + 256] = "gctrail: ";
+    size_t length = strlen(line);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line + length, sizeof line - length, format, arguments);
+    va_end(arguments);
+    length = strlen(line);
+    line[length++] = '\n';
+
+    uint32_t said = gct_checksum(line, length);
+    if (atomic_exchange(&last_said, said) != said)
+        write_without_signals(line, length);
+    errno = saved;
+}
+
+const char *gct_errno_text(int number)
+{
+    /* strerror would take the locale's lock. */
+    const char *text = strerrordesc_np(number);
+    return text ? text : "unknown error";
+}

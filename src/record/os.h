@@ -1,0 +1,35 @@
+/* The recorder's system calls for threads, time and messages. All keep errno, take no lock and do
+ * not allocate, so any context may call them; gct_say alone is not for signal handlers. */
+#ifndef GCT_RECORD_OS_H
+#define GCT_RECORD_OS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define GCT_NS_PER_MS 1000000ULL
+#define GCT_NS_PER_S 1000000000ULL
+#define GCT_FOREVER UINT64_MAX
+
+uint64_t gct_monotonic_ns(void);
+
+/* Sleeps while *word is `seen`. It may return early. */
+void gct_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns);
+void gct_futex_wake_all(_Atomic uint32_t *word);
+
+uint32_t gct_kernel_thread_id(void);
+bool gct_thread_has_ended(uint32_t thread);
+
+/* Whether the main thread has left by pthread_exit, and every thread but the caller has ended. */
+bool gct_is_last_thread(void);
+
+/* Zeroed pages that take memory only once touched. NULL, with errno set, on failure. */
+void *gct_map_memory(size_t size, bool inherited_by_forks);
+
+/* One line on standard error, unless it is the same as the last one. */
+void gct_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+const char *gct_errno_text(int number);
+
+#endif

@@ -1,0 +1,119 @@
+#include "record/process.h"
+
+#include "event/schema.h"
+#include "format/gct/layout.h"
+#include "record/os.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define MAX_ENVIRONMENT_BYTES (2U << 20)
+#define MAX_ANCESTORS 64
+
+/* Reads what fits and ends it with a NUL. Returns the length, which is 0 on any failure. */
+static size_t read_proc_file(long pid, const char *name, char *text, size_t size)
+{
+    char path[64];
+    (void)snprintf(path, sizeof path, "/proc/%ld/%s", pid, name);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    size_t length = 0;
+    if (fd >= 0) {
+        for (ssize_t got = 0; (got = read(fd, text + length, size - 1 - length)) > 0;)
+            length += (size_t)got;
+        close(fd);
+    }
+    text[length] = '\0';
+    return length;
+}
+
+struct lineage {
+    long parent;
+    uint64_t start_ticks;
+};
+
+static bool read_lineage(long pid, struct lineage *lineage)
+{
+    enum { PARENT_FIELD = 4, START_FIELD = 22 };
+    char text[1024];
+    read_proc_file(pid, "stat", text, sizeof text);
+    /* The second field is the program's name, in brackets, and may hold anything. */
+    const char *at = strrchr(text, ')');
+    for (int field = 3; at && (at = strchr(at + 1, ' ')); field++) {
+        if (field == PARENT_FIELD)
+            lineage->parent = strtol(at, NULL, 10);
+        if (field == START_FIELD) {
+            lineage->start_ticks = strtoull(at, NULL, 10);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool was_started_with(long pid, const char *variable, char *environment)
+{
+    static const char prefix[] = GCT_SETTINGS_VARIABLE "=";
+    size_t length = read_proc_file(pid, "environ", environment, MAX_ENVIRONMENT_BYTES);
+    for (const char *at = environment; at < environment + length; at += strlen(at) + 1)
+        if (strncmp(at, prefix, sizeof prefix - 1) == 0)
+            return strcmp(at + sizeof prefix - 1, variable) == 0;
+    return false;
+}
+
+uint64_t gct_process_run(const char *variable)
+{
+    long root = getpid();
+    struct lineage lineage = {0};
+    if (!read_lineage(root, &lineage))
+        return gct_monotonic_ns();
+
+    char *environment = variable ? gct_map_memory(MAX_ENVIRONMENT_BYTES, false) : NULL;
+    for (int step = 0; environment && step < MAX_ANCESTORS; step++) {
+        struct lineage above = {0};
+        if (!was_started_with(lineage.parent, variable, environment) ||
+            !read_lineage(lineage.parent, &above))
+            break;
+        root = lineage.parent;
+        lineage = above;
+    }
+    if (environment)
+        munmap(environment, MAX_ENVIRONMENT_BYTES);
+    return lineage.start_ticks << 22 ^ (uint64_t)root;
+}
+
+/* A value stays on its line. */
+static const char *flatten(char *text, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (text[i] == '\0' || text[i] == '\n')
+            text[i] = ' ';
+    return text;
+}
+
+void gct_process_describe(const struct gct_settings *settings, uint64_t started_unix_ns,
+                          int forked_from, char *text, size_t size)
+{
+    char command[1024];
+    size_t command_length = read_proc_file(getpid(), "cmdline", command, sizeof command);
+    char runtime[sizeof settings->runtime];
+    memcpy(runtime, settings->runtime, sizeof runtime);
+    struct utsname system = {0};
+    uname(&system);
+
+    (void)snprintf(text, size,
+                   "version\t%u\nrecorder\t%s\nruntime\t%s\ncommand\t%s\nhost\t%s\nmachine\t%s\n"
+                   "word_bytes\t%zu\npid\t%d\nforked_from\t%d\nstarted_unix_ns\t%" PRIu64 "\n"
+                   "level\t%s\nstacks\t%s\norder\t%s\non_full\t%s\nlimit\t%" PRIu64 "\n",
+                   GCT_FORMAT_VERSION, GCT_VERSION, flatten(runtime, strlen(runtime)),
+                   flatten(command, command_length > 0 ? command_length - 1 : 0),
+                   flatten(system.nodename, strlen(system.nodename)), system.machine,
+                   sizeof(void *), getpid(), forked_from, started_unix_ns,
+                   gct_level_words[settings->level], gct_stacks_words[settings->stacks],
+                   gct_order_words[settings->order], gct_on_full_words[settings->on_full],
+                   settings->limit);
+}

@@ -1,0 +1,124 @@
+/* What the program's threads and the drain share.
+ *
+ *     threads (emit.c) -> rings (rings.c) -> drain (drain.c) -> file (trace_file.c)
+ *
+ * Threads ask the drain for things by setting a flag and ringing the doorbell, and wait for it on
+ * `progress`. The drain never waits for a thread. Atomics here are sequentially consistent unless
+ * they say otherwise; only the rings are hot. A recorder is never freed, because a frozen thread
+ * may come back to it at any time. */
+#ifndef GCT_RECORD_RECORDER_H
+#define GCT_RECORD_RECORDER_H
+
+#include "record/copy_blocks.h"
+#include "record/os.h"
+#include "record/rings.h"
+#include "record/settings.h"
+
+#include <stdalign.h>
+
+/* The gate's word is the epoch, shifted by this, over the level bits. An event that takes a place
+ * of its own gets the odd key between two epochs; the others get the even one that they saw. */
+#define GCT_EPOCH_SHIFT 8
+#define GCT_LEVEL_BITS ((1U << GCT_EPOCH_SHIFT) - 1)
+
+enum gct_recorder_state {
+    GCT_RECORDER_STARTING,
+    GCT_RECORDER_RECORDING,
+    GCT_RECORDER_FORKED, /* in a child that has emitted nothing yet */
+    GCT_RECORDER_ENDED
+};
+
+/* Everything that a forked child starts afresh. */
+struct gct_session {
+    alignas(64) _Atomic uint64_t next_exact_key; /* on a line of its own: every event takes one */
+    alignas(64) _Atomic uint32_t doorbell;
+    _Atomic bool drain_asleep;
+    _Atomic uint32_t progress;
+    _Atomic uint32_t progress_waiters;
+
+    _Atomic bool pass_wanted;
+    _Atomic bool stop_wanted;
+    _Atomic uint64_t flushes_asked;
+    _Atomic uint64_t flushes_done;
+    _Atomic bool rings_wanted;
+    _Atomic uint32_t ring_waiters;
+    _Atomic uint64_t ring_refusals; /* how often the drain found the pool at its limit */
+    _Atomic bool tick_wanted;       /* a thread is emitting events that read no clock */
+    _Atomic bool ticking;
+    _Atomic uint32_t forks_under_way;
+    _Atomic uint64_t early_drops; /* from before a forked child had rings to count them in */
+
+    int pid;
+    struct gct_ring_pool *pool;
+    struct gct_trace_file file;
+};
+
+struct gct_recorder {
+    _Atomic enum gct_recorder_state state;
+    struct gct_settings settings; /* with the output made absolute */
+    uint64_t origin_ns;           /* the monotonic time at which the trace's clock reads 0 */
+    uint64_t origin_unix_ns;
+    struct gct_inheritance parent; /* its pid is 0 unless this process was forked */
+    struct gct_session session;
+    struct gct_wire_table table;
+};
+
+/* The latest recorder, or NULL. */
+extern struct gct_recorder *_Atomic gct_current_recorder;
+
+static inline uint64_t gct_now_ns(const struct gct_recorder *recorder)
+{
+    return gct_monotonic_ns() - recorder->origin_ns;
+}
+
+static inline bool gct_is_recording(const struct gct_recorder *recorder)
+{
+    return atomic_load(&recorder->state) == GCT_RECORDER_RECORDING;
+}
+
+static inline uint64_t gct_load_gate(void)
+{
+    return __atomic_load_n(&gct_gate.word, __ATOMIC_SEQ_CST);
+}
+
+/* Sends every thread's next event through the slow path. Returns the key between the epochs. */
+static inline uint64_t gct_advance_epoch(void)
+{
+    uint64_t before = __atomic_fetch_add(&gct_gate.word, 2U << GCT_EPOCH_SHIFT, __ATOMIC_SEQ_CST);
+    return (before >> GCT_EPOCH_SHIFT) + 1;
+}
+
+static inline void gct_close_gate(void)
+{
+    __atomic_fetch_and(&gct_gate.word, ~(uint64_t)GCT_LEVEL_BITS, __ATOMIC_SEQ_CST);
+}
+
+static inline void gct_ring_doorbell(struct gct_session *session)
+{
+    atomic_fetch_add(&session->doorbell, 1);
+    if (atomic_exchange(&session->drain_asleep, false))
+        gct_futex_wake_all(&session->doorbell);
+}
+
+static inline void gct_ask_drain(struct gct_session *session, _Atomic bool *wanted)
+{
+    if (!atomic_load(wanted) && !atomic_exchange(wanted, true))
+        gct_ring_doorbell(session);
+}
+
+/* Read `progress`, then test what you are waiting for, then call this with the value read. */
+static inline void gct_await_progress(struct gct_session *session, uint32_t seen)
+{
+    atomic_fetch_add(&session->progress_waiters, 1);
+    gct_futex_wait(&session->progress, seen, GCT_FOREVER);
+    atomic_fetch_sub(&session->progress_waiters, 1);
+}
+
+static inline void gct_announce_progress(struct gct_session *session)
+{
+    atomic_fetch_add(&session->progress, 1);
+    if (atomic_load(&session->progress_waiters) > 0)
+        gct_futex_wake_all(&session->progress);
+}
+
+#endif

@@ -1,0 +1,47 @@
+/* Which allocations to sample. A thread's allocated bytes are cut into windows of GCT_SAMPLE_BYTES,
+ * and one byte of each window, chosen at random, stands for the whole window. Every byte has the
+ * same chance, so no allocation pattern can bias the estimate; and unlike sampling at random
+ * intervals, the total is never off by more than one window. */
+#include "record/thread.h"
+
+struct sampler {
+    uint64_t random;      /* 0 until the first window is opened */
+    uint64_t bytes_after; /* from the chosen byte, inclusive, to the end of its window */
+};
+
+static __thread struct sampler sampler __attribute__((tls_model("initial-exec")));
+
+/* SplitMix64 (Steele, Lea and Flood, 2014). */
+static uint64_t next_random(void)
+{
+    uint64_t bits = sampler.random += 0x9e3779b97f4a7c15ULL;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9ULL;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebULL;
+    return bits ^ (bits >> 31);
+}
+
+/* Returns the distance from the byte chosen last to the one chosen in the next window. */
+static uint64_t open_window(void)
+{
+    uint64_t chosen = next_random() % GCT_SAMPLE_BYTES;
+    uint64_t distance = sampler.bytes_after + chosen;
+    sampler.bytes_after = GCT_SAMPLE_BYTES - chosen;
+    return distance;
+}
+
+uint64_t gct_sample_slowly(size_t size)
+{
+    /* An object as large as a window would always be hit, so it stands for itself, exactly. */
+    if (size >= GCT_SAMPLE_BYTES ||
+        atomic_load(&gct_current_recorder)->settings.stacks == GCT_STACKS_ALL)
+        return size;
+    if (sampler.random == 0) {
+        sampler.random = gct_monotonic_ns() ^ (uint64_t)gct_kernel_thread_id() << 40;
+        gct_lane.bytes_before_sample = open_window();
+    }
+    uint64_t weight = 0;
+    for (; gct_lane.bytes_before_sample < size; weight += GCT_SAMPLE_BYTES)
+        gct_lane.bytes_before_sample += open_window();
+    gct_lane.bytes_before_sample -= size;
+    return weight;
+}

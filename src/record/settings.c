@@ -1,0 +1,170 @@
+#include "record/settings.h"
+
+#include "event/schema.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const gct_stacks_words[] = {"sampled", "all", NULL};
+const char *const gct_order_words[] = {"epoch", "exact", NULL};
+const char *const gct_on_full_words[] = {"wait", "drop", NULL};
+static const char *const drain_words[] = {"write", "discard", NULL};
+
+enum key { OUTPUT, LEVEL, STACKS, LIMIT, ORDER, ON_FULL, RUN, DRAIN };
+static const char *const key_words[] = {"output",  "level", "stacks", "limit", "order",
+                                        "on-full", "run",   "drain",  NULL};
+
+static int find_word(const char *const *words, const char *word)
+{
+    return gct_find_word(words, word, strlen(word));
+}
+
+static bool is_digit(char character)
+{
+    return character >= '0' && character <= '9';
+}
+
+bool gct_parse_size(const char *text, uint64_t *bytes)
+{
+    static const char *const units[] = {"",    "b", "byte", "k",   "kb", "kib", "m",   "mb",
+                                        "mib", "g", "gb",   "gib", "t",  "tb",  "tib", NULL};
+    /* By hand, since strtod reads the decimal point of the host's locale. */
+    if (!is_digit(*text))
+        return false;
+    double number = 0;
+    for (; is_digit(*text); text++)
+        number = number * 10 + (*text - '0');
+    if (*text == '.') {
+        double place = 1;
+        while (is_digit(*++text))
+            number += (*text - '0') * (place /= 10);
+    }
+    int unit = find_word(units, text + strspn(text, " "));
+    if (unit < 0)
+        return false;
+    number *= (double)(1ULL << (unit / 3 * 10));
+    if (number >= 0x1p63)
+        return false;
+    *bytes = (uint64_t)number;
+    return true;
+}
+
+static const char *set_output(struct gct_settings *settings, const char *path)
+{
+    size_t length = strlen(path);
+    if (length == 0 || length >= sizeof settings->output)
+        return "the output must be a path of 1 to 4095 bytes";
+    if (strcmp(path, "-") == 0)
+        return "the output must be a regular file, not standard output";
+    memcpy(settings->output, path, length + 1);
+    return NULL;
+}
+
+static const char *set_limit(struct gct_settings *settings, uint64_t bytes)
+{
+    if (bytes != 0 && bytes < GCT_MIN_LIMIT)
+        return "the limit must be at least 128K, or 0 for none";
+    settings->limit = bytes;
+    return NULL;
+}
+
+static const char *set_run(struct gct_settings *settings, const char *text)
+{
+    char *end = NULL;
+    errno = 0;
+    settings->run = strtoull(text, &end, 16);
+    return errno || end == text || *end ? "the run must be up to 16 hex digits" : NULL;
+}
+
+const char *gct_settings_from_config(struct gct_settings *settings, const struct gct_config *config)
+{
+    if ((unsigned)config->level > GCT_LEVEL_OBJECTS || (unsigned)config->stacks > GCT_STACKS_ALL ||
+        (unsigned)config->order > GCT_ORDER_EXACT || (unsigned)config->on_full > GCT_ON_FULL_DROP)
+        return "level, stacks, order or on_full is out of range";
+    *settings = (struct gct_settings){
+        .level = config->level == GCT_LEVEL_DEFAULT ? GCT_LEVEL_SAMPLED : config->level,
+        .stacks = config->stacks,
+        .order = config->order,
+        .on_full = config->on_full,
+        .run = config->run,
+        .discard = config->discard,
+    };
+    if (config->runtime)
+        (void)snprintf(settings->runtime, sizeof settings->runtime, "%s", config->runtime);
+    const char *problem = set_limit(settings, config->limit);
+    return problem ? problem
+                   : set_output(settings, config->output ? config->output : GCT_DEFAULT_OUTPUT);
+}
+
+const char *gct_settings_set(struct gct_settings *settings, const char *key, const char *value)
+{
+    int word = -1;
+    uint64_t bytes = 0;
+    switch (find_word(key_words, key)) {
+    case OUTPUT:
+        return set_output(settings, value);
+    case LEVEL:
+        word = find_word(gct_level_words, value);
+        settings->level = (enum gct_level)word;
+        return word < GCT_LEVEL_GC ? "the level must be gc, sampled or objects" : NULL;
+    case STACKS:
+        word = find_word(gct_stacks_words, value);
+        settings->stacks = (enum gct_stacks)word;
+        return word < 0 ? "stacks must be sampled or all" : NULL;
+    case LIMIT:
+        return gct_parse_size(value, &bytes) ? set_limit(settings, bytes)
+                                             : "the limit must be a size, such as 100M or 1.5GiB";
+    case ORDER:
+        word = find_word(gct_order_words, value);
+        settings->order = (enum gct_order)word;
+        return word < 0 ? "the order must be epoch or exact" : NULL;
+    case ON_FULL:
+        word = find_word(gct_on_full_words, value);
+        settings->on_full = (enum gct_on_full)word;
+        return word < 0 ? "on-full must be wait or drop" : NULL;
+    case RUN:
+        return set_run(settings, value);
+    case DRAIN:
+        word = find_word(drain_words, value);
+        settings->discard = word == 1;
+        return word < 0 ? "the drain must be write or discard" : NULL;
+    default:
+        return "the keys are output, level, stacks, limit, order, on-full, run and drain";
+    }
+}
+
+/* Copies the next item without its escapes. False if it does not fit. */
+static bool take_item(const char **text, char *item, size_t item_size)
+{
+    size_t length = 0;
+    const char *at = *text + strspn(*text, " ");
+    for (; *at && *at != ',' && length + 1 < item_size; at++) {
+        at += at[0] == '\\' && at[1];
+        item[length++] = *at;
+    }
+    item[length] = '\0';
+    *text = at + (*at == ',');
+    return !*at || *at == ',';
+}
+
+const char *gct_settings_parse(struct gct_settings *settings, const char *text, char *item,
+                               size_t item_size)
+{
+    while (*text) {
+        if (!take_item(&text, item, item_size))
+            return "it is too long";
+        if (!*item)
+            continue;
+        char *equals = strchr(item, '=');
+        if (!equals)
+            return "settings have the form key=value, and a comma in a value is written \\,";
+        *equals = '\0';
+        const char *problem = gct_settings_set(settings, item, equals + 1);
+        *equals = '=';
+        if (problem)
+            return problem;
+    }
+    return NULL;
+}

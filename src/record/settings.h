@@ -1,0 +1,42 @@
+/* The settings of a recording, from a struct gct_config, the variable GCTRAIL or the options of
+ * `gctrail record`. Functions that can refuse return NULL, or a sentence on what is expected. */
+#ifndef GCT_RECORD_SETTINGS_H
+#define GCT_RECORD_SETTINGS_H
+
+#include <gctrail/record.h>
+
+#include <limits.h>
+
+#define GCT_DEFAULT_OUTPUT "trace.gct"
+#define GCT_MIN_LIMIT (128U << 10)
+
+struct gct_settings {
+    char output[PATH_MAX];
+    char runtime[128];
+    enum gct_level level;
+    enum gct_stacks stacks;
+    enum gct_order order;
+    enum gct_on_full on_full;
+    uint64_t limit;
+    uint64_t run;
+    bool discard;
+};
+
+extern const char *const gct_stacks_words[];
+extern const char *const gct_order_words[];
+extern const char *const gct_on_full_words[];
+
+const char *gct_settings_from_config(struct gct_settings *settings,
+                                     const struct gct_config *config);
+
+const char *gct_settings_set(struct gct_settings *settings, const char *key, const char *value);
+
+/* Applies key=value,key=value, where a backslash takes the next character as it is. On a refusal,
+ * `item` holds the one at fault. */
+const char *gct_settings_parse(struct gct_settings *settings, const char *text, char *item,
+                               size_t item_size);
+
+/* Reads 4096, 100M, 100MiB, 1.5 gb and the like. Every unit is a power of 1024. */
+bool gct_parse_size(const char *text, uint64_t *bytes);
+
+#endif

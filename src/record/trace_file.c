@@ -1,0 +1,197 @@
+#include "record/trace_file.h"
+
+#include "format/gct/file_io.h"
+#include "record/output_path.h"
+
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Above the numbers that programs count on, or get back first after closing everything. */
+#define HIGH_DESCRIPTOR 900
+
+uint64_t gct_file_set_limit(struct gct_trace_file *file, uint64_t limit)
+{
+    if (limit == 0)
+        return UINT64_MAX;
+    uint64_t fitting = limit / GCT_ENCODER_MIN_BYTES;
+    file->segment_limit = fitting < GCT_MAX_SEGMENTS ? (uint32_t)fitting : GCT_MAX_SEGMENTS;
+    file->segment_bytes = limit / file->segment_limit;
+    return file->segment_bytes;
+}
+
+static void adopt_descriptor(struct gct_trace_file *file, int fd)
+{
+    file->fd = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    if (file->fd < 0)
+        file->fd = fd;
+    else
+        close(fd);
+}
+
+static bool is_our_file(const struct gct_trace_file *file, int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode;
+}
+
+int gct_file_create(struct gct_trace_file *file, const char *path)
+{
+    int fd = -1;
+    int error = gct_create_beside(path, file->path, &fd);
+    if (error)
+        return error;
+    adopt_descriptor(file, fd);
+    struct stat status = {0};
+    fstat(file->fd, &status);
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    file->draft.length = GCT_FIRST_CHUNK_OFFSET;
+    gct_lock_recording(file->fd);
+    return 0;
+}
+
+int gct_file_check_descriptor(struct gct_trace_file *file)
+{
+    if (is_our_file(file, file->fd))
+        return 0;
+    file->fd = -1;
+    int fd = open(file->path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return errno;
+    if (!is_our_file(file, fd)) {
+        close(fd);
+        return ESTALE;
+    }
+    adopt_descriptor(file, fd);
+    return 0;
+}
+
+int gct_file_commit(struct gct_trace_file *file)
+{
+    /* One write within one page: a kill lands before it or after it. */
+    gct_preamble_seal(&file->draft);
+    const struct gct_preamble copies[GCT_HEADER_COPIES] = {file->draft, file->draft};
+    int error = gct_write_at(file->fd, copies, sizeof copies, 0);
+    if (error)
+        return error;
+    file->committed = file->draft;
+    atomic_store(&file->committed_name_blocks, file->draft_name_blocks);
+    return 0;
+}
+
+/* Adds a chunk whose payload is written later, or through a mapping. */
+static int add_container(struct gct_trace_file *file, struct gct_chunk chunk)
+{
+    gct_chunk_seal(&chunk);
+    int error = gct_write_at(file->fd, &chunk, sizeof chunk, file->draft.length);
+    file->draft.length += sizeof chunk + chunk.length;
+    file->idle_bytes += chunk.length;
+    return error;
+}
+
+static int add_segment(struct gct_trace_file *file)
+{
+    struct gct_preamble *draft = &file->draft;
+    draft->segments[draft->segment_count++] =
+        (struct gct_extent){draft->length + sizeof(struct gct_chunk), 0};
+    int error = add_container(
+        file, (struct gct_chunk){.type = GCT_CHUNK_SEGMENT, .length = file->segment_bytes});
+    if (!error && ftruncate(file->fd, (off_t)draft->length) != 0)
+        error = errno;
+    return error;
+}
+
+static void reuse_oldest_segment(struct gct_trace_file *file)
+{
+    struct gct_preamble *draft = &file->draft;
+    size_t others = draft->segment_count - 1;
+    struct gct_extent oldest = draft->segments[0];
+    uint64_t *first_entries = file->segment_first_entries;
+    memmove(draft->segments, draft->segments + 1, others * sizeof *draft->segments);
+    memmove(first_entries, first_entries + 1, others * sizeof *first_entries);
+    draft->segments[others] = (struct gct_extent){oldest.offset, 0};
+    draft->first_entry = first_entries[0];
+    file->idle_bytes += oldest.length;
+}
+
+int gct_file_make_room(struct gct_trace_file *file, uint64_t bytes)
+{
+    struct gct_preamble *draft = &file->draft;
+    uint32_t count = draft->segment_count;
+    if (file->segment_limit == 0 || bytes == 0 ||
+        (count > 0 && bytes <= file->segment_bytes - draft->segments[count - 1].length))
+        return 0;
+    assert(bytes <= file->segment_bytes);
+
+    int error = 0;
+    if (count < file->segment_limit)
+        error = add_segment(file);
+    else
+        reuse_oldest_segment(file);
+    file->segment_first_entries[draft->segment_count - 1] = draft->entries;
+    /* The old blocks must leave the trace before they are overwritten. */
+    return error ? error : gct_file_commit(file);
+}
+
+int gct_file_add(struct gct_trace_file *file, struct gct_encoded encoded)
+{
+    if (encoded.size == 0)
+        return 0;
+    struct gct_preamble *draft = &file->draft;
+    unsigned type = encoded.chunk->type;
+    uint64_t offset = draft->length;
+    if (file->segment_limit > 0 && (type == GCT_STREAM_PHASES || type == GCT_STREAM_BULK)) {
+        struct gct_extent *segment = &draft->segments[draft->segment_count - 1];
+        offset = segment->offset + segment->length;
+        segment->length += encoded.size;
+        file->idle_bytes -= encoded.size;
+    } else {
+        draft->length += encoded.size;
+    }
+    file->draft_name_blocks += type == GCT_STREAM_NAMES;
+    return gct_write_at(file->fd, encoded.chunk, encoded.size, offset);
+}
+
+int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, void **area)
+{
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t payload = file->draft.length + sizeof(struct gct_chunk);
+    uint64_t offset = (payload + page - 1) / page * page;
+    int error = add_container(file, (struct gct_chunk){.type = GCT_CHUNK_RINGS,
+                                                       .length = offset - payload + bytes,
+                                                       .raw_length = (uint32_t)bytes});
+    /* Without this, a store to the mapping would raise SIGBUS on a full disk. */
+    if (!error)
+        error = posix_fallocate(file->fd, (off_t)offset, (off_t)bytes);
+    if (error)
+        return error;
+    *area = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, (off_t)offset);
+    if (*area == MAP_FAILED)
+        return errno;
+    madvise(*area, bytes, MADV_DONTFORK);
+    return 0;
+}
+
+int gct_file_end(struct gct_trace_file *file, enum gct_file_state state, int failure_errno)
+{
+    file->draft = file->committed;
+    file->draft.state = state;
+    file->draft.failure_errno = (uint32_t)failure_errno;
+    file->draft_name_blocks = atomic_load(&file->committed_name_blocks);
+    int error = gct_file_check_descriptor(file);
+    return error ? error : gct_file_commit(file);
+}
+
+void gct_file_close(struct gct_trace_file *file, bool unlock)
+{
+    if (is_our_file(file, file->fd)) {
+        if (unlock)
+            gct_unlock_recording(file->fd);
+        close(file->fd);
+    }
+    file->fd = -1;
+}

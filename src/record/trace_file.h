@@ -1,0 +1,58 @@
+/* The trace file as the drain writes it. Chunks go into a draft, which a commit makes part of the
+ * trace in one step. Functions return 0 or an errno value. */
+#ifndef GCT_RECORD_TRACE_FILE_H
+#define GCT_RECORD_TRACE_FILE_H
+
+#include "format/gct/encoder.h"
+
+#include <limits.h>
+#include <sys/types.h>
+
+struct gct_trace_file {
+    char path[PATH_MAX];
+    int fd;
+    dev_t device;
+    ino_t inode;
+    struct gct_preamble committed;
+    struct gct_preamble draft;
+    uint64_t idle_bytes; /* rings, and the unused parts of segments */
+
+    /* Under a size limit; both 0 otherwise. */
+    uint64_t segment_bytes;
+    uint32_t segment_limit;
+    uint64_t segment_first_entries[GCT_MAX_SEGMENTS];
+
+    /* Read by a forked child, to know how many of its parent's names are its own. */
+    _Atomic uint64_t committed_name_blocks;
+    uint64_t draft_name_blocks;
+};
+
+/* Prepares `file` for a size limit, or none if 0. Returns the most that one round may write. */
+uint64_t gct_file_set_limit(struct gct_trace_file *file, uint64_t limit);
+
+/* Creates the file under a temporary name beside `path`, and locks it. */
+int gct_file_create(struct gct_trace_file *file, const char *path);
+
+/* The host may close any descriptor, and reuse its number. Call this before each use of the file:
+ * it opens the trace again if it has to. */
+int gct_file_check_descriptor(struct gct_trace_file *file);
+
+/* Makes sure that `bytes` of event blocks fit in the newest segment, dropping the oldest if need
+ * be. The draft must be as committed. */
+int gct_file_make_room(struct gct_trace_file *file, uint64_t bytes);
+
+/* Adds a chunk to the draft: in the newest segment if it is a block that the limit covers. */
+int gct_file_add(struct gct_trace_file *file, struct gct_encoded encoded);
+
+/* Adds a rings chunk, with its disk space reserved, and maps its last `bytes`. */
+int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, void **area);
+
+int gct_file_commit(struct gct_trace_file *file);
+
+/* Forgets the draft and commits a last state. */
+int gct_file_end(struct gct_trace_file *file, enum gct_file_state state, int failure_errno);
+
+/* Closes the descriptor if it is still ours. */
+void gct_file_close(struct gct_trace_file *file, bool unlock);
+
+#endif

@@ -1,0 +1,22 @@
+# A cmocka program, linked to both static libraries. CONCURRENT ones also run under TSan.
+function(gct_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 test "CONCURRENT" "" "")
+    add_executable(test_${name} ${test_UNPARSED_ARGUMENTS})
+    set_target_properties(test_${name} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    target_link_libraries(test_${name} PRIVATE gct_test_support)
+    add_test(NAME ${name} COMMAND test_${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+    if(test_CONCURRENT)
+        set_tests_properties(${name} PROPERTIES LABELS concurrent)
+    endif()
+endfunction()
+
+add_library(gct_test_support STATIC support/support.c)
+target_include_directories(gct_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(gct_test_support PUBLIC gctrail_static gctrail_read_static
+    PkgConfig::CMOCKA PkgConfig::GLIB Threads::Threads)
+
+add_subdirectory(example)
+add_subdirectory(format)
+add_subdirectory(recorder)
