@@ -1,0 +1,64 @@
+/* What the collector tells the recorder once: its spaces, its types, which events it promises, and
+ * an event of its own. Without the variable GCTRAIL, the recorder says that it is off, and
+ * every gct_emit_ call does nothing. */
+#include "heap.h"
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+enum { PROMOTION };
+static const struct gct_event_spec own_events[] = {
+    [PROMOTION] = {.name = "promotion",
+                   .fields = "objects:u64 bytes:u64",
+                   .timing = GCT_TIMING_TIMED},
+};
+
+/* Promise a kind only if no code path skips it: an analysis takes its absence as evidence. */
+static const char *const promised_kinds[] = {
+    "alloc",
+    "copy",
+    "empty",
+    "block_alloc",
+    "block_free",
+    "pin_stage",
+    "pin",
+    "mark",
+    "gray_enqueue",
+    "gray_dequeue",
+    "scan_begin",
+    "scan_process_reference",
+    "scan_root",
+    "ptr_update",
+    "wbarrier",
+    "wbarrier_range",
+    "global_remset",
+    "dislink_add",
+    "dislink_update",
+    "dislink_remove",
+};
+
+void recording_start(const struct gc_type *types, size_t type_count)
+{
+    gct_start_from_env(&(struct gct_config){
+        .runtime = "example-collector",
+        .events = own_events,
+        .event_count = COUNT(own_events),
+    });
+
+    gct_emit_heap_space(nursery.start, range_bytes(nursery), GC_YOUNG, true, "nursery");
+    gct_emit_heap_space(old_space.start, range_bytes(old_space), GC_OLD, false, "old");
+    gct_emit_heap_space(large_space.start, range_bytes(large_space), GC_OLD, false, "large");
+    gct_emit_root_register(&gc_global_root, sizeof(void *), 0, NULL, "global");
+    for (size_t i = 0; i < type_count; i++)
+        gct_emit_type_name(&types[i], types[i].name);
+
+    /* At the lower levels the promises would be broken. */
+    if (gct_wants(GCT_LEVEL_OBJECTS))
+        for (size_t i = 0; i < COUNT(promised_kinds); i++)
+            gct_emit_promise(promised_kinds[i]);
+}
+
+void record_promotion(uint64_t objects, uint64_t bytes)
+{
+    const gct_value values[] = {gct_u64(objects), gct_u64(bytes)};
+    gct_emit(GCT_USER_EVENT(PROMOTION), values, COUNT(values));
+}
