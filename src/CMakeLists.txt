@@ -43,6 +43,7 @@ gct_objects(gct_record
     record/sample.c
     record/settings.c
     record/thread.c
+    record/tick.c
     record/trace_file.c)
 gct_library(gctrail gctrail gct_record Threads::Threads)
 # The drain must never enter the dynamic linker, and its code must outlive a dlclose.
@@ -64,3 +65,38 @@ gct_objects(gct_read
     format/reader.c)
 target_link_libraries(gct_read PRIVATE PkgConfig::GLIB PkgConfig::ZLIB)
 gct_library(gctrail_read gctrail-read gct_read PkgConfig::GLIB PkgConfig::ZLIB)
+
+add_executable(gctrail
+    analyze/allocs.c
+    analyze/completeness.c
+    analyze/event_row.c
+    analyze/grep.c
+    analyze/info.c
+    analyze/names.c
+    analyze/pause_list.c
+    analyze/pauses.c
+    analyze/scan.c
+    analyze/table.c
+    analyze/utilisation.c
+    cli/adapters.c
+    cli/allocs.c
+    cli/analysis.c
+    cli/child.c
+    cli/command.c
+    cli/grep.c
+    cli/info.c
+    cli/main.c
+    cli/open_trace.c
+    cli/pauses.c
+    cli/record.c
+    cli/terminal.c
+    cli/values.c
+    present/cell.c
+    present/csv.c
+    present/json.c
+    present/text.c)
+target_include_directories(gctrail PRIVATE .)
+target_compile_definitions(gctrail PRIVATE GCT_ADAPTER_FOLDER="${GCT_ADAPTER_FOLDER}")
+target_link_libraries(gctrail PRIVATE gctrail_read_static gctrail_static
+    PkgConfig::GLIB PkgConfig::JSON_C m)
+gct_strict(gctrail)

@@ -37,6 +37,17 @@ bool gct_read_preamble(int fd, struct gct_preamble *preamble)
     return false;
 }
 
+bool gct_is_trace_of_run(const char *path, uint64_t run)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return false;
+    struct gct_preamble preamble;
+    bool is_of_run = gct_read_preamble(fd, &preamble) && preamble.run == run;
+    close(fd);
+    return is_of_run;
+}
+
 bool gct_lock_recording(int fd)
 {
     struct flock lock = {.l_type = F_WRLCK};

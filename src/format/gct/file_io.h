@@ -11,6 +11,8 @@ int gct_write_at(int fd, const void *bytes, size_t length, uint64_t offset);
 /* False unless the file begins with an intact preamble. */
 bool gct_read_preamble(int fd, struct gct_preamble *preamble);
 
+bool gct_is_trace_of_run(const char *path, uint64_t run);
+
 /* The lock belongs to the open file, so it lasts while a descriptor or a mapping of it does, and
  * ends with the process. Taking it fails only if another holds it; `fd` must be writable. */
 bool gct_lock_recording(int fd);

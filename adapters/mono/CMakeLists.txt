@@ -1,0 +1,10 @@
+# Mono itself supplies the mono_ symbols when it loads the module.
+add_library(mono-profiler-gctrail MODULE
+    allocations.c collections.c module.c moves.c object_size.c stacks.c threads.c)
+set_target_properties(mono-profiler-gctrail PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
+target_include_directories(mono-profiler-gctrail SYSTEM PRIVATE ${MONO_INCLUDE_DIRS})
+target_link_libraries(mono-profiler-gctrail PRIVATE gctrail_static)
+target_link_options(mono-profiler-gctrail PRIVATE
+    ${GCT_RECORDER_LINK_OPTIONS} LINKER:--exclude-libs,ALL)
+gct_strict(mono-profiler-gctrail)

@@ -1,0 +1,67 @@
+/* Pauses, collections and the heap's size. Mono raises these under its collector's lock, so one at
+ * a time, and mostly with the world stopped: nothing here may lock, allocate or look up a name. */
+#include "module.h"
+
+enum { NURSERY, MAJOR, GENERATIONS };
+
+static int64_t collections_begun[GENERATIONS];
+static bool major_is_concurrent;
+
+static void begin_collection(uint32_t generation, bool concurrent)
+{
+    if (generation == MAJOR)
+        major_is_concurrent = concurrent;
+    if (generation == MAJOR && concurrent)
+        gct_emit_concurrent_start();
+    gct_emit_collection_begin(collections_begun[generation]++, generation);
+}
+
+static void end_collection(uint32_t generation)
+{
+    if (generation == MAJOR && major_is_concurrent)
+        gct_emit_concurrent_finish();
+    gct_emit_collection_end(collections_begun[generation] - 1, generation);
+}
+
+/* Mono calls the last parameter is_serial, but at a collection's start it means "concurrent". */
+static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t generation,
+                     mono_bool mode)
+{
+    (void)profiler;
+    generation = generation == NURSERY ? NURSERY : MAJOR;
+    gct_mono_moves_note_phase(phase);
+    switch (phase) {
+    case MONO_GC_EVENT_PRE_STOP_WORLD:
+        gct_emit_world_stopping(generation);
+        break;
+    case MONO_GC_EVENT_POST_STOP_WORLD:
+        gct_emit_world_stopped(generation);
+        break;
+    case MONO_GC_EVENT_START:
+        begin_collection(generation, mode);
+        break;
+    case MONO_GC_EVENT_END:
+        end_collection(generation);
+        break;
+    case MONO_GC_EVENT_PRE_START_WORLD:
+        gct_emit_world_restarting(generation);
+        break;
+    case MONO_GC_EVENT_POST_START_WORLD:
+        gct_emit_world_restarted(generation);
+        break;
+    default:
+        break;
+    }
+}
+
+static void on_resize(MonoProfiler *profiler, uintptr_t size)
+{
+    (void)profiler;
+    gct_emit_heap_size(size);
+}
+
+void gct_mono_watch_collections(MonoProfilerHandle handle)
+{
+    mono_profiler_set_gc_event_callback(handle, on_phase);
+    mono_profiler_set_gc_resize_callback(handle, on_resize);
+}

@@ -1,0 +1,79 @@
+/* Moved objects. Mono gives only the two addresses, in batches, with the world stopped; the class
+ * and size are read from the new copy.
+ *
+ * A batch can be held over into a second collection of the same pause, which may move or free those
+ * copies. Such a batch is recorded with its addresses alone. */
+#include "module.h"
+#include "object_size.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static unsigned collections_ended; /* in this pause */
+static bool in_collection;
+static bool batch_held_over;
+
+void gct_mono_moves_note_phase(MonoProfilerGCEvent phase)
+{
+    if (phase == MONO_GC_EVENT_POST_STOP_WORLD) {
+        collections_ended = 0;
+        in_collection = batch_held_over = false;
+    } else if (phase == MONO_GC_EVENT_START) {
+        in_collection = true;
+        batch_held_over = collections_ended > 0;
+    } else if (phase == MONO_GC_EVENT_END) {
+        in_collection = false;
+        collections_ended++;
+    }
+}
+
+static void on_moves(MonoProfiler *profiler, MonoObject *const *addresses, uint64_t count)
+{
+    (void)profiler;
+    /* What collector threads moved comes at the end of the pause, from any of its collections. */
+    bool copies_stand = !batch_held_over && (in_collection || collections_ended <= 1);
+    batch_held_over = false;
+    for (uint64_t i = 0; i + 1 < count; i += 2) {
+        MonoObject *from = addresses[i];
+        MonoObject *to = addresses[i + 1];
+        if (copies_stand)
+            gct_emit_copy(from, to, to->vtable, gct_mono_object_size(to));
+        else
+            gct_emit(GCT_USER_EVENT(GCT_MONO_BARE_COPY),
+                     (const gct_value[]){gct_addr(from), gct_addr(to)}, 2);
+    }
+}
+
+static bool asks_for_parallel(const char *options)
+{
+    return options && (strstr(options, "=simple-par") || strstr(options, "=marksweep-conc-par") ||
+                       strstr(options, "mode=throughput"));
+}
+
+static bool collector_is_parallel(void)
+{
+    bool parallel = asks_for_parallel(getenv("MONO_GC_PARAMS")) ||
+                    asks_for_parallel(getenv("MONO_ENV_OPTIONS"));
+    FILE *arguments = fopen("/proc/self/cmdline", "re");
+    if (!arguments)
+        return parallel;
+    char *argument = NULL;
+    for (size_t size = 0; getdelim(&argument, &size, '\0', arguments) > 0;)
+        parallel |= strstr(argument, "--gc-params=") == argument && asks_for_parallel(argument);
+    free(argument);
+    fclose(arguments);
+    return parallel;
+}
+
+void gct_mono_watch_moves(MonoProfilerHandle handle)
+{
+    /* Parallel workers add to Mono's queue of moves without a lock, and corrupt it. */
+    if (collector_is_parallel()) {
+        fputs("gctrail: not recording moves: Mono's parallel collector crashes if asked for them\n",
+              stderr);
+        return;
+    }
+    mono_profiler_set_gc_moves_callback(handle, on_moves);
+    gct_emit_promise("copy");
+}

@@ -1,0 +1,80 @@
+/* Threads and their names. Mono knows a thread by its pthread_t and may name it from another, while
+ * events carry the kernel's id; so the running threads are kept in a tree. */
+#include "module.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+
+struct thread {
+    uintptr_t handle;
+    uint64_t id;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static void *threads;
+
+static int compare_handles(const void *left, const void *right)
+{
+    uintptr_t a = ((const struct thread *)left)->handle;
+    uintptr_t b = ((const struct thread *)right)->handle;
+    return (a > b) - (a < b);
+}
+
+static struct thread *find_thread(uintptr_t handle)
+{
+    struct thread **found = tfind(&(struct thread){.handle = handle}, &threads, compare_handles);
+    return found ? *found : NULL;
+}
+
+static void forget_thread(uintptr_t handle)
+{
+    pthread_mutex_lock(&lock);
+    struct thread *thread = find_thread(handle);
+    if (thread)
+        tdelete(thread, &threads, compare_handles);
+    pthread_mutex_unlock(&lock);
+    free(thread);
+}
+
+/* Raised on the thread itself. */
+static void on_started(MonoProfiler *profiler, uintptr_t handle)
+{
+    (void)profiler;
+    gct_emit_thread_register((const void *)handle);
+    forget_thread(handle);
+    struct thread *thread = malloc(sizeof *thread);
+    if (!thread)
+        return;
+    *thread = (struct thread){handle, gct_thread_id()};
+    pthread_mutex_lock(&lock);
+    if (!tsearch(thread, &threads, compare_handles))
+        free(thread);
+    pthread_mutex_unlock(&lock);
+}
+
+static void on_stopped(MonoProfiler *profiler, uintptr_t handle)
+{
+    (void)profiler;
+    gct_emit_thread_unregister((const void *)handle);
+    forget_thread(handle);
+}
+
+/* A name given before the thread runs is raised again once it does. */
+static void on_named(MonoProfiler *profiler, uintptr_t handle, const char *name)
+{
+    (void)profiler;
+    pthread_mutex_lock(&lock);
+    const struct thread *thread = find_thread(handle);
+    uint64_t id = thread ? thread->id : 0;
+    pthread_mutex_unlock(&lock);
+    if (id != 0)
+        gct_emit_thread_name(id, name);
+}
+
+void gct_mono_watch_threads(MonoProfilerHandle handle)
+{
+    mono_profiler_set_thread_started_callback(handle, on_started);
+    mono_profiler_set_thread_stopped_callback(handle, on_stopped);
+    mono_profiler_set_thread_name_callback(handle, on_named);
+}

@@ -1,0 +1,288 @@
+#include "analyze/allocs.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static const enum gct_kind birth_kinds[] = {GCT_EV_alloc, GCT_EV_alloc_pinned,
+                                            GCT_EV_alloc_degraded};
+
+/* Names are interned, so their addresses can be compared. */
+struct key {
+    const char *type;
+    uint64_t vtable; /* only if the type has no name */
+    const char *site;
+    uint64_t thread;
+};
+
+struct group {
+    struct key key;
+    uint64_t count;
+    double estimated_count;
+    uint64_t bytes;
+    uint64_t last_entry;
+};
+
+/* Saves a name search and a hash look-up for nearly every event. */
+struct recent {
+    uint64_t vtable;
+    uint64_t place; /* the stack or thread */
+    uint64_t last_entry;
+    struct group *group;
+};
+#define RECENT_SLOTS 1024
+
+struct tally {
+    const struct gct_subject *subject;
+    enum gct_allocs_by by;
+    bool count_births;
+    bool births_are_on; /* at this point of the trace; samples then repeat them */
+    uint64_t samples;
+    bool estimated;
+    GHashTable *groups;
+    struct recent recent[RECENT_SLOTS];
+};
+
+static guint hash_key(const void *data)
+{
+    const struct key *key = data;
+    uint64_t mixed = (uintptr_t)key->type * 31 + key->vtable;
+    mixed = (mixed * 31 + (uintptr_t)key->site) * 31 + key->thread;
+    return (guint)(mixed ^ mixed >> 32);
+}
+
+static gboolean same_key(const void *left, const void *right)
+{
+    const struct key *a = left;
+    const struct key *b = right;
+    return a->type == b->type && a->vtable == b->vtable && a->site == b->site &&
+           a->thread == b->thread;
+}
+
+static bool is_plumbing(const char *method)
+{
+    return g_str_has_prefix(method, "(wrapper ") || strstr(method, ":.ctor ");
+}
+
+/* The innermost frame that is not the runtime's own, or else just the innermost. */
+static const char *site_of(const gct_names *names, uint64_t stack)
+{
+    const char *innermost = NULL;
+    for (struct gct_frame frame = {stack, NULL}; gct_names_frame(names, frame.caller, &frame);) {
+        if (!frame.method || !is_plumbing(frame.method))
+            return frame.method;
+        innermost = innermost ? innermost : frame.method;
+    }
+    return innermost;
+}
+
+static struct group *group_for(struct tally *tally, const struct gct_event *event, uint64_t vtable,
+                               uint64_t stack)
+{
+    uint64_t place = tally->by == GCT_ALLOCS_BY_THREAD ? event->thread : 0;
+    place = tally->by == GCT_ALLOCS_BY_SITE ? stack : place;
+    struct recent *recent = &tally->recent[(vtable / 8 + vtable % 8 + place * 37) % RECENT_SLOTS];
+    if (recent->group && recent->vtable == vtable && recent->place == place &&
+        event->entry <= recent->last_entry)
+        return recent->group;
+
+    const gct_names *names = tally->subject->names;
+    struct gct_name type = gct_names_find(names, GCT_NAMES_TYPE, vtable, event->entry);
+    struct key key = {type.text, type.text ? 0 : vtable,
+                      tally->by == GCT_ALLOCS_BY_SITE ? site_of(names, stack) : NULL,
+                      tally->by == GCT_ALLOCS_BY_THREAD ? event->thread : 0};
+    struct group *group = g_hash_table_lookup(tally->groups, &key);
+    if (!group) {
+        group = g_new0(struct group, 1);
+        group->key = key;
+        g_hash_table_add(tally->groups, group);
+    }
+    *recent = (struct recent){vtable, place, type.last_entry, group};
+    return group;
+}
+
+static void add_birth(struct tally *tally, const struct gct_event *event)
+{
+    /* The three kinds of birth have the same fields. */
+    struct group *group = group_for(tally, event, event->as.alloc.vtable, 0);
+    group->count++;
+    group->bytes += event->as.alloc.size;
+    group->last_entry = event->entry;
+}
+
+static void add_sample(struct tally *tally, const struct gct_event *event)
+{
+    const struct gct_alloc_sample_fields *sample = &event->as.alloc_sample;
+    struct group *group = group_for(tally, event, sample->vtable, sample->stack);
+    group->estimated_count += sample->size ? (double)sample->weight / (double)sample->size : 1;
+    group->bytes += sample->weight;
+    group->last_entry = event->entry;
+    tally->samples++;
+}
+
+/* Level changes are followed through the whole trace, since one before the scope still holds. */
+static GArray *find_level_changes(const struct gct_subject *subject)
+{
+    GArray *changes = g_array_new(FALSE, FALSE, sizeof(struct gct_event));
+    gct_filter *filter = gct_filter_new();
+    gct_filter_add_kind(filter, GCT_EV_level_change);
+    struct gct_scan scan = gct_scan_begin(subject, filter);
+    for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));)
+        g_array_append_val(changes, *event);
+    gct_scan_end(&scan);
+    return changes;
+}
+
+static void count_allocations(struct tally *tally, const GArray *changes)
+{
+    gct_filter *filter = gct_scope_filter(&tally->subject->scope);
+    for (size_t i = 0; tally->count_births && i < G_N_ELEMENTS(birth_kinds); i++)
+        gct_filter_add_kind(filter, birth_kinds[i]);
+    gct_filter_add_kind(filter, GCT_EV_alloc_sample);
+
+    guint next_change = 0;
+    struct gct_scan scan = gct_scan_begin(tally->subject, filter);
+    for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));) {
+        if (event->kind != GCT_EV_alloc_sample) {
+            add_birth(tally, event);
+            continue;
+        }
+        for (; next_change < changes->len; next_change++) {
+            const struct gct_event *change = &g_array_index(changes, struct gct_event, next_change);
+            if (change->entry > event->entry)
+                break;
+            tally->births_are_on = change->as.level_change.level == GCT_LEVEL_OBJECTS;
+        }
+        if (!tally->count_births || !tally->births_are_on)
+            add_sample(tally, event);
+    }
+    gct_scan_end(&scan);
+}
+
+static uint64_t count_of(const struct group *group)
+{
+    return group->count + (uint64_t)MIN(round(group->estimated_count), 0x1p63);
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    const struct group *a = left;
+    const struct group *b = right;
+    if (a->bytes != b->bytes)
+        return a->bytes > b->bytes ? -1 : 1;
+    int order = g_strcmp0(a->key.type, b->key.type);
+    return order ? order : (a->last_entry > b->last_entry) - (a->last_entry < b->last_entry);
+}
+
+static struct gct_table *new_table(enum gct_allocs_by by, struct gct_result *result)
+{
+#define TOTAL_COLUMNS                       \
+    {"bytes", "Bytes"}, {"share", "Share"}, \
+    {                                       \
+        "count", "Objects"                  \
+    }
+    static const struct gct_column by_type[] = {TOTAL_COLUMNS, {"type", "Type"}};
+    static const struct gct_column by_site[] = {TOTAL_COLUMNS, {"type", "Type"}, {"site", "Site"}};
+    static const struct gct_column by_thread[] = {
+        TOTAL_COLUMNS, {"type", "Type"}, {"thread", "Thread"}, {"thread_name", "Name"}};
+#undef TOTAL_COLUMNS
+    const struct gct_column name = {"rows", "Allocations"};
+    if (by == GCT_ALLOCS_BY_SITE)
+        return gct_result_add_table(result, name, by_site, G_N_ELEMENTS(by_site));
+    if (by == GCT_ALLOCS_BY_THREAD)
+        return gct_result_add_table(result, name, by_thread, G_N_ELEMENTS(by_thread));
+    return gct_result_add_table(result, name, by_type, G_N_ELEMENTS(by_type));
+}
+
+static void add_row(const struct tally *tally, const struct group *group, uint64_t all_bytes,
+                    struct gct_table *table)
+{
+    const struct key *key = &group->key;
+    g_autofree char *unnamed = key->type ? NULL : g_strdup_printf("0x%" PRIx64, key->vtable);
+    struct gct_name thread =
+        gct_names_find(tally->subject->names, GCT_NAMES_THREAD, key->thread, group->last_entry);
+    gct_table_add_row(
+        table,
+        (struct gct_cell[]){
+            GCT_CELL(BYTES, u, group->bytes),
+            GCT_CELL(FRACTION, f, (double)group->bytes / (double)MAX(all_bytes, 1)),
+            GCT_CELL(COUNT, u, count_of(group)), gct_text_cell(key->type ? key->type : unnamed),
+            tally->by == GCT_ALLOCS_BY_SITE ? gct_text_cell(key->site ? key->site : "(unknown)")
+                                            : GCT_CELL(ID, u, key->thread),
+            gct_text_cell(thread.text)});
+}
+
+static void add_totals(const struct tally *tally, struct gct_result *result)
+{
+    g_autoptr(GList) groups = g_list_sort(g_hash_table_get_keys(tally->groups), compare_groups);
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+    for (const GList *item = groups; item; item = item->next) {
+        count += count_of(item->data);
+        bytes += ((const struct group *)item->data)->bytes;
+    }
+    gct_result_add_fact(result, "count", "Objects", GCT_CELL(COUNT, u, count));
+    gct_result_add_fact(result, "bytes", "Bytes", GCT_CELL(BYTES, u, bytes));
+    gct_result_add_fact(result, "estimated", tally->estimated ? "Estimated" : NULL,
+                        GCT_CELL(BOOL, u, tally->estimated));
+    gct_result_add_fact(result, "samples", tally->estimated ? "From samples" : NULL,
+                        GCT_CELL(COUNT, u, tally->samples));
+    struct gct_table *table = new_table(tally->by, result);
+    for (const GList *item = groups; item; item = item->next)
+        add_row(tally, item->data, bytes, table);
+}
+
+static bool has_births(const struct gct_subject *subject)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(birth_kinds); i++)
+        if (gct_trace_has(subject, birth_kinds[i]))
+            return true;
+    return false;
+}
+
+static void add_notices(const struct tally *tally, bool ever_at_gc, struct gct_result *result)
+{
+    const struct gct_subject *subject = tally->subject;
+    bool has_samples = gct_trace_has(subject, GCT_EV_alloc_sample);
+    if (!has_samples && !has_births(subject))
+        gct_result_add_notice(result,
+                              "the trace has no allocations; `record --level objects` records "
+                              "all, and `--level sampled` one in every 64 KiB");
+    else if (!has_samples && tally->by == GCT_ALLOCS_BY_SITE)
+        gct_result_add_notice(result,
+                              "the trace has no stacks; `record --stacks all` takes them all");
+    else if (ever_at_gc)
+        gct_result_add_notice(result, "allocations made while the level was gc are not counted");
+    if (tally->estimated)
+        gct_result_add_notice(result,
+                              "these are estimates from samples; `record %s` gives exact figures",
+                              tally->by == GCT_ALLOCS_BY_SITE ? "--stacks all" : "--level objects");
+}
+
+void gct_analyze_allocs(const struct gct_subject *subject, enum gct_allocs_by by,
+                        struct gct_result *result)
+{
+    const char *level = gct_reader_property(subject->reader, "level");
+    g_autoptr(GArray) changes = find_level_changes(subject);
+    bool ever_at_gc = g_strcmp0(level, "gc") == 0;
+    for (guint i = 0; i < changes->len; i++)
+        ever_at_gc |=
+            g_array_index(changes, struct gct_event, i).as.level_change.level == GCT_LEVEL_GC;
+
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
+    struct tally tally = {
+        .subject = subject,
+        .by = by,
+        /* Only samples have stacks. */
+        .count_births = has_births(subject) &&
+                        (by != GCT_ALLOCS_BY_SITE || !gct_trace_has(subject, GCT_EV_alloc_sample)),
+        .births_are_on = !level || strcmp(level, "objects") == 0,
+        .groups = groups,
+    };
+    count_allocations(&tally, changes);
+    tally.estimated = (tally.samples > 0 ||
+                       (!tally.count_births && gct_trace_has(subject, GCT_EV_alloc_sample))) &&
+                      g_strcmp0(gct_reader_property(subject->reader, "stacks"), "all") != 0;
+    add_totals(&tally, result);
+    add_notices(&tally, ever_at_gc, result);
+}

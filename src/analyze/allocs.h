@@ -1,0 +1,14 @@
+#ifndef GCT_ANALYZE_ALLOCS_H
+#define GCT_ANALYZE_ALLOCS_H
+
+#include "analyze/scan.h"
+#include "analyze/table.h"
+
+enum gct_allocs_by { GCT_ALLOCS_BY_TYPE, GCT_ALLOCS_BY_SITE, GCT_ALLOCS_BY_THREAD };
+
+/* Objects and bytes allocated, with a row for each type, or for each type at each site or on each
+ * thread. Counted where every allocation was recorded, and estimated from samples elsewhere. */
+void gct_analyze_allocs(const struct gct_subject *subject, enum gct_allocs_by by,
+                        struct gct_result *result);
+
+#endif

@@ -1,0 +1,57 @@
+#include "analyze/completeness.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+static void explain_ending(const struct gct_trace_info *info, bool damaged,
+                           struct gct_result *result)
+{
+    switch (info->ending) {
+    case GCT_ENDING_KILLED:
+        gct_result_add_notice(result, "the process ended without closing the trace%s",
+                              damaged ? "" : "; every event that it committed is here");
+        break;
+    case GCT_ENDING_RECORDING:
+        gct_result_add_notice(result, "the process is still recording; this is the trace so far");
+        break;
+    case GCT_ENDING_FAILED:
+        gct_result_add_notice(result, "the recording stopped early, and the program ran on: %s",
+                              info->failure_errno == EFAULT ? "it overwrote the recorder's memory"
+                                                            : g_strerror(info->failure_errno));
+        break;
+    case GCT_ENDING_DISCARDED:
+        gct_result_add_notice(result, "the events were thrown away, as drain=discard asks");
+        break;
+    case GCT_ENDING_CLOSED:
+    case GCT_ENDING_UNKNOWN:
+        break;
+    }
+}
+
+void gct_add_completeness(const gct_reader *reader, struct gct_result *result)
+{
+    const struct gct_trace_info *info = gct_reader_info(reader);
+    size_t damage_count = gct_reader_damage_count(reader);
+    bool cut = false;
+    for (size_t i = 0; i < damage_count; i++)
+        cut |= gct_reader_damage(reader, i)->offset == info->file_bytes;
+
+    gct_result_add_fact(result, "lost", info->lost ? "Lost events" : NULL,
+                        GCT_CELL(COUNT, u, info->lost));
+    gct_result_add_fact(result, "closed", NULL,
+                        GCT_CELL(BOOL, u, info->ending == GCT_ENDING_CLOSED && !cut));
+    gct_result_add_fact(result, "damaged", damage_count ? "Damaged" : NULL,
+                        GCT_CELL(BOOL, u, damage_count > 0));
+
+    explain_ending(info, damage_count > 0, result);
+    if (info->lost > 0)
+        gct_result_add_notice(result,
+                              "%" PRIu64 " events were dropped while recording, so counts may be "
+                              "low; `--on-full wait` drops only those of signal handlers",
+                              info->lost);
+    if (info->first_entry > 0)
+        gct_result_add_notice(result,
+                              "the size limit has removed the events before entry %" PRIu64
+                              ", except for names",
+                              info->first_entry);
+}

@@ -1,0 +1,186 @@
+#include "analyze/names.h"
+
+#include <string.h>
+
+struct definition {
+    uint64_t id;
+    uint64_t entry;
+    const char *text;
+};
+
+struct frame_definition {
+    uint64_t stack;
+    uint64_t entry;
+    uint64_t caller;
+    uint64_t method;
+};
+
+struct gct_names {
+    GArray *spaces[GCT_NAME_SPACES]; /* of struct definition, by id and then entry */
+    GArray *frames;                  /* of struct frame_definition, by stack */
+    GStringChunk *texts;
+};
+
+/* Both kinds of definition begin with their id. */
+static int compare_ids(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
+static void define(gct_names *names, enum gct_name_space space, uint64_t id, const char *text,
+                   uint64_t entry)
+{
+    struct definition definition = {id, entry, g_string_chunk_insert_const(names->texts, text)};
+    g_array_append_val(names->spaces[space], definition);
+}
+
+static void add_event(gct_names *names, const struct gct_event *event)
+{
+    if (event->kind == GCT_EV_type_name) {
+        const struct gct_type_name_fields *type = &event->as.type_name;
+        define(names, GCT_NAMES_TYPE, type->vtable, type->name.text, event->entry);
+    } else if (event->kind == GCT_EV_method_name) {
+        const struct gct_method_name_fields *method = &event->as.method_name;
+        define(names, GCT_NAMES_METHOD, method->method, method->name.text, event->entry);
+    } else if (event->kind == GCT_EV_thread_name) {
+        const struct gct_thread_name_fields *thread = &event->as.thread_name;
+        define(names, GCT_NAMES_THREAD, thread->thread, thread->name.text, event->entry);
+    } else {
+        const struct gct_stack_frame_fields *frame = &event->as.stack_frame;
+        struct frame_definition definition = {frame->stack, event->entry, frame->caller,
+                                              frame->method};
+        g_array_append_val(names->frames, definition);
+    }
+}
+
+gct_names *gct_names_load(gct_reader *reader)
+{
+    gct_names *names = g_new(gct_names, 1);
+    for (size_t space = 0; space < GCT_NAME_SPACES; space++)
+        names->spaces[space] = g_array_new(FALSE, FALSE, sizeof(struct definition));
+    names->frames = g_array_new(FALSE, FALSE, sizeof(struct frame_definition));
+    names->texts = g_string_chunk_new(65536);
+
+    gct_filter *filter = gct_filter_new();
+    gct_filter_add_kind(filter, GCT_EV_type_name);
+    gct_filter_add_kind(filter, GCT_EV_method_name);
+    gct_filter_add_kind(filter, GCT_EV_thread_name);
+    gct_filter_add_kind(filter, GCT_EV_stack_frame);
+    gct_reader_rewind(reader, filter);
+    const struct gct_event *events = NULL;
+    for (size_t count = 0; (count = gct_reader_next(reader, &events)) > 0;)
+        for (size_t i = 0; i < count; i++)
+            add_event(names, &events[i]);
+    gct_reader_rewind(reader, NULL);
+    gct_filter_free(filter);
+
+    /* GLib's sort is stable, so entries stay in order. */
+    for (size_t space = 0; space < GCT_NAME_SPACES; space++)
+        g_array_sort(names->spaces[space], compare_ids);
+    g_array_sort(names->frames, compare_ids);
+    return names;
+}
+
+void gct_names_free(gct_names *names)
+{
+    if (!names)
+        return;
+    for (size_t space = 0; space < GCT_NAME_SPACES; space++)
+        g_array_unref(names->spaces[space]);
+    g_array_unref(names->frames);
+    g_string_chunk_free(names->texts);
+    g_free(names);
+}
+
+struct gct_name gct_names_find(const gct_names *names, enum gct_name_space space, uint64_t id,
+                               uint64_t entry)
+{
+    const struct definition *all = (const void *)names->spaces[space]->data;
+    size_t count = names->spaces[space]->len;
+    size_t after = 0; /* becomes the first definition past (id, entry) */
+    for (size_t high = count; after < high;) {
+        size_t middle = after + (high - after) / 2;
+        if (all[middle].id < id || (all[middle].id == id && all[middle].entry <= entry))
+            after = middle + 1;
+        else
+            high = middle;
+    }
+    size_t at = after > 0 && all[after - 1].id == id ? after - 1 : after;
+    if (at == count || all[at].id != id)
+        return (struct gct_name){NULL, 0, UINT64_MAX};
+    return (struct gct_name){
+        all[at].text,
+        at > 0 && all[at - 1].id == id ? all[at].entry : 0,
+        at + 1 < count && all[at + 1].id == id ? all[at + 1].entry - 1 : UINT64_MAX,
+    };
+}
+
+static const struct frame_definition *find_frame(const gct_names *names, uint64_t stack)
+{
+    guint index = 0;
+    if (stack == 0 || !g_array_binary_search(names->frames, &stack, compare_ids, &index))
+        return NULL;
+    return &g_array_index(names->frames, struct frame_definition, index);
+}
+
+bool gct_names_frame(const gct_names *names, uint64_t stack, struct gct_frame *frame)
+{
+    const struct frame_definition *found = find_frame(names, stack);
+    if (!found)
+        return false;
+    /* A caller is defined before its callee, which rules cycles out. */
+    const struct frame_definition *caller = find_frame(names, found->caller);
+    frame->caller = caller && caller->entry < found->entry ? found->caller : 0;
+    frame->method = gct_names_find(names, GCT_NAMES_METHOD, found->method, found->entry).text;
+    return true;
+}
+
+static char *folded(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *normal = g_utf8_normalize(valid, -1, G_NORMALIZE_DEFAULT_COMPOSE);
+    return g_utf8_casefold(normal, -1);
+}
+
+/* List<System.Int32> for System.Collections.Generic.List<System.Int32>. */
+static const char *without_namespace(const char *type)
+{
+    const char *dot = memrchr(type, '.', strcspn(type, "<["));
+    return dot ? dot + 1 : type;
+}
+
+static bool loosely_matches(GPatternSpec *pattern, enum gct_name_space space, const char *text)
+{
+    g_autofree char *name = folded(text);
+    return g_pattern_spec_match_string(pattern, name) ||
+           (space == GCT_NAMES_TYPE &&
+            g_pattern_spec_match_string(pattern, without_namespace(name)));
+}
+
+bool gct_names_search(const gct_names *names, enum gct_name_space space, const char *wanted,
+                      GHashTable *texts, GArray *ids)
+{
+    g_autofree char *loose = folded(wanted);
+    g_autoptr(GPatternSpec) pattern = g_pattern_spec_new(loose);
+    const GArray *all = names->spaces[space];
+    bool found = false;
+    for (int exact = 1; exact >= 0 && !found; exact--) {
+        for (guint i = 0; i < all->len; i++) {
+            const struct definition *definition = &g_array_index(all, struct definition, i);
+            if (exact ? strcmp(definition->text, wanted) == 0
+                      : loosely_matches(pattern, space, definition->text)) {
+                g_hash_table_add(texts, (void *)definition->text);
+                g_array_append_val(ids, definition->id);
+                found = true;
+            }
+        }
+    }
+    return found;
+}
+
+bool gct_names_any(const gct_names *names, enum gct_name_space space)
+{
+    return names->spaces[space]->len > 0;
+}

@@ -1,0 +1,44 @@
+/* The names in a trace. Addresses and ids are reused, so each is looked up together with an entry:
+ * it means what its latest definition up to there says, or failing that its first one. */
+#ifndef GCT_ANALYZE_NAMES_H
+#define GCT_ANALYZE_NAMES_H
+
+#include <gctrail/read.h>
+#include <glib.h>
+
+typedef struct gct_names gct_names;
+
+enum gct_name_space { GCT_NAMES_TYPE, GCT_NAMES_METHOD, GCT_NAMES_THREAD, GCT_NAME_SPACES };
+
+/* Equal texts are the same pointer. The text holds from `first_entry` to `last_entry`. */
+struct gct_name {
+    const char *text; /* NULL if the trace has none */
+    uint64_t first_entry;
+    uint64_t last_entry;
+};
+
+struct gct_frame {
+    uint64_t caller; /* a stack, or 0 */
+    const char *method;
+};
+
+/* Reads the names, and leaves the reader rewound without a filter. */
+gct_names *gct_names_load(gct_reader *reader);
+void gct_names_free(gct_names *names);
+
+struct gct_name gct_names_find(const gct_names *names, enum gct_name_space space, uint64_t id,
+                               uint64_t entry);
+
+/* The innermost frame of a stack. False if the trace does not define it. Following the callers
+ * always ends. */
+bool gct_names_frame(const gct_names *names, uint64_t stack, struct gct_frame *frame);
+
+/* Adds the names that the user means by `wanted` to the set `texts`, and their ids to `ids`. An
+ * exact match excludes all others; else letter case and a type's namespace do not count, and * and
+ * ? are wildcards. Returns whether there was any. */
+bool gct_names_search(const gct_names *names, enum gct_name_space space, const char *wanted,
+                      GHashTable *texts, GArray *ids);
+
+bool gct_names_any(const gct_names *names, enum gct_name_space space);
+
+#endif

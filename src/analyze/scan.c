@@ -1,0 +1,43 @@
+#include "analyze/scan.h"
+
+gct_filter *gct_scope_filter(const struct gct_scope *scope)
+{
+    gct_filter *filter = gct_filter_new();
+    gct_filter_set_entries(filter, scope->first_entry, scope->last_entry);
+    gct_filter_set_times(filter, scope->first_ns, scope->last_ns);
+    for (guint i = 0; i < scope->threads->len; i++)
+        gct_filter_add_thread(filter, g_array_index(scope->threads, uint64_t, i));
+    return filter;
+}
+
+bool gct_trace_has(const struct gct_subject *subject, unsigned kind)
+{
+    const struct gct_event_type *type = gct_reader_event_type(subject->reader, kind);
+    return type && type->in_trace;
+}
+
+struct gct_scan gct_scan_begin(const struct gct_subject *subject, gct_filter *filter)
+{
+    gct_reader_rewind(subject->reader, filter);
+    return (struct gct_scan){.subject = subject, .filter = filter};
+}
+
+void gct_scan_end(struct gct_scan *scan)
+{
+    gct_reader_rewind(scan->subject->reader, NULL);
+    gct_filter_free(scan->filter);
+    if (scan->subject->progress)
+        scan->subject->progress(1);
+}
+
+bool gct_scan_refill(struct gct_scan *scan)
+{
+    const struct gct_subject *subject = scan->subject;
+    scan->left = gct_reader_next(subject->reader, &scan->next);
+    if (scan->left > 0 && subject->progress) {
+        const struct gct_trace_info *info = gct_reader_info(subject->reader);
+        double done = (double)scan->next->time_ns - (double)info->start_ns;
+        subject->progress(MAX(done, 0) / ((double)(info->end_ns - info->start_ns) + 1));
+    }
+    return scan->left > 0;
+}

@@ -1,0 +1,52 @@
+/* What every analysis starts from: a trace, its names, and the part that the user asked about. */
+#ifndef GCT_ANALYZE_SCAN_H
+#define GCT_ANALYZE_SCAN_H
+
+#include "analyze/names.h"
+
+/* All ends are included. */
+struct gct_scope {
+    uint64_t first_entry;
+    uint64_t last_entry;
+    uint64_t first_ns;
+    uint64_t last_ns;
+    GArray *threads; /* of uint64_t; empty means all */
+};
+
+struct gct_subject {
+    gct_reader *reader;
+    gct_names *names;
+    struct gct_scope scope;
+    /* Told now and then how far a pass has come, from 0 to 1, and 1 at its end. May be NULL. */
+    void (*progress)(double fraction);
+};
+
+/* A new filter that passes what is in scope. */
+gct_filter *gct_scope_filter(const struct gct_scope *scope);
+
+bool gct_trace_has(const struct gct_subject *subject, unsigned kind);
+
+/* One pass over the events that pass a filter. */
+struct gct_scan {
+    const struct gct_subject *subject;
+    gct_filter *filter;
+    const struct gct_event *next;
+    size_t left;
+};
+
+/* The scan takes the filter over, and frees it at its end. */
+struct gct_scan gct_scan_begin(const struct gct_subject *subject, gct_filter *filter);
+void gct_scan_end(struct gct_scan *scan);
+
+bool gct_scan_refill(struct gct_scan *scan);
+
+/* NULL after the last event. */
+static inline const struct gct_event *gct_scan_next(struct gct_scan *scan)
+{
+    if (scan->left == 0 && !gct_scan_refill(scan))
+        return NULL;
+    scan->left--;
+    return scan->next++;
+}
+
+#endif

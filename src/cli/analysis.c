@@ -1,0 +1,152 @@
+#include "cli/analysis.h"
+
+#include "analyze/completeness.h"
+#include "cli/open_trace.h"
+#include "cli/terminal.h"
+#include "cli/values.h"
+
+#define DEFAULT_TEXT_ROWS 20
+
+static bool set_format(gct_analysis *analysis, const char *name)
+{
+    if (!name || g_ascii_strcasecmp(name, "text") == 0)
+        analysis->presenter = &gct_text_presenter;
+    else if (g_ascii_strcasecmp(name, "json") == 0)
+        analysis->presenter = &gct_json_presenter;
+    else if (g_ascii_strcasecmp(name, "csv") == 0)
+        analysis->presenter = &gct_csv_presenter;
+    else
+        return gct_refuse(analysis->command, "--format takes text, json or csv, not \"%s\"", name);
+    return true;
+}
+
+static bool set_top(gct_analysis *analysis, const char *text)
+{
+    analysis->top_given = text != NULL;
+    analysis->top = UINT64_MAX;
+    return !text || g_ascii_strcasecmp(text, "all") == 0 || gct_parse_count(text, &analysis->top) ||
+           gct_refuse(analysis->command, "--top takes a number or all, not \"%s\"", text);
+}
+
+static bool set_bound(const gct_analysis *analysis, const char *option, const char *text,
+                      uint64_t *entry, uint64_t *time_ns)
+{
+    return !text || gct_parse_count(text, entry) || gct_parse_duration(text, time_ns) ||
+           gct_refuse(analysis->command,
+                      "%s takes an entry, or a time with a unit such as 1.5s or 200ms, not \"%s\"",
+                      option, text);
+}
+
+static bool set_scope(gct_analysis *analysis, const char *since, const char *until)
+{
+    struct gct_scope *scope = &analysis->subject.scope;
+    *scope = (struct gct_scope){0, UINT64_MAX, 0, UINT64_MAX,
+                                g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    if (!set_bound(analysis, "--since", since, &scope->first_entry, &scope->first_ns) ||
+        !set_bound(analysis, "--until", until, &scope->last_entry, &scope->last_ns))
+        return false;
+    return (scope->first_entry <= scope->last_entry && scope->first_ns <= scope->last_ns) ||
+           gct_refuse(analysis->command, "--since %s comes after --until %s", since, until);
+}
+
+bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *command,
+                        const GOptionEntry *own, char **arguments, unsigned max_more)
+{
+    g_autofree char *format = NULL;
+    g_autofree char *top = NULL;
+    g_autofree char *since = NULL;
+    g_autofree char *until = NULL;
+    const GOptionEntry common[] = {
+        GCT_OPTION("format", 0, &format, "text|json|csv", "How to print the result"),
+        GCT_OPTION("top", 0, &top, "N|all", "Print only N rows"),
+        GCT_OPTION("since", 0, &since, "ENTRY|TIME", "Start at this entry, or a time such as 1.5s"),
+        GCT_OPTION("until", 0, &until, "ENTRY|TIME", "End at this entry or time, inclusive"),
+        GCT_REPEATED_OPTION("thread", 0, &analysis->threads, "ID|NAME",
+                            "Only this thread's events; repeatable"),
+        G_OPTION_ENTRY_NULL};
+    g_autoptr(GOptionContext) options = gct_options_new(command);
+    if (own)
+        g_option_context_add_main_entries(options, own, NULL);
+    g_option_context_add_main_entries(options, common, NULL);
+    analysis->command = command;
+    analysis->arguments = gct_options_parse(command, options, arguments);
+    if (!analysis->arguments)
+        return false;
+    guint count = g_strv_length(analysis->arguments);
+    if (count == 0)
+        return gct_refuse(command, "name a trace, or - for standard input");
+    if (count - 1 > max_more)
+        return gct_refuse(command, "unexpected argument \"%s\"", analysis->arguments[max_more + 1]);
+    return set_format(analysis, format) && set_top(analysis, top) &&
+           set_scope(analysis, since, until);
+}
+
+static bool add_thread(struct gct_subject *subject, const char *wanted)
+{
+    uint64_t id = 0;
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    if (gct_parse_count(wanted, &id))
+        g_array_append_val(subject->scope.threads, id);
+    else if (!gct_names_search(subject->names, GCT_NAMES_THREAD, wanted, names,
+                               subject->scope.threads)) {
+        gct_tell("no thread is named \"%s\"; `gctrail info` lists them", wanted);
+        return false;
+    }
+    return true;
+}
+
+bool gct_analysis_open(gct_analysis *analysis)
+{
+    struct gct_subject *subject = &analysis->subject;
+    subject->reader = gct_open_trace(analysis->arguments[0]);
+    if (!subject->reader)
+        return false;
+    subject->names = gct_names_load(subject->reader);
+    subject->progress = gct_show_progress;
+    analysis->result = gct_result_new();
+    analysis->output = (struct gct_output){
+        .file = stdout, .colour = gct_output_takes_colour(), .pending = g_string_new(NULL)};
+    for (char **thread = analysis->threads; thread && *thread; thread++)
+        if (!add_thread(subject, *thread))
+            return false;
+    return true;
+}
+
+static void cut_tables(const gct_analysis *analysis)
+{
+    bool is_text = analysis->presenter == &gct_text_presenter;
+    size_t rows =
+        is_text && !analysis->top_given ? DEFAULT_TEXT_ROWS : (size_t)MIN(analysis->top, SIZE_MAX);
+    const GPtrArray *tables = analysis->result->tables;
+    for (guint i = 0; i < tables->len; i++) {
+        struct gct_table *table = tables->pdata[i];
+        if (i == 0 || (is_text && table->worst_key))
+            gct_table_keep_top(table, rows);
+    }
+}
+
+int gct_analysis_show(gct_analysis *analysis, int status)
+{
+    struct gct_result *result = analysis->result;
+    gct_add_completeness(analysis->subject.reader, result);
+    cut_tables(analysis);
+    analysis->presenter->show(&analysis->output, result);
+    if (gct_finish_output(status) == GCT_EXIT_UNUSABLE)
+        return GCT_EXIT_UNUSABLE;
+    for (guint i = 0; i < result->notices->len; i++)
+        gct_tell("%s", (const char *)result->notices->pdata[i]);
+    return gct_report_damage(analysis->subject.reader, analysis->arguments[0], status);
+}
+
+void gct_analysis_clear(gct_analysis *analysis)
+{
+    if (analysis->output.pending)
+        g_string_free(analysis->output.pending, TRUE);
+    g_clear_pointer(&analysis->output.keys, g_ptr_array_unref);
+    g_clear_pointer(&analysis->result, gct_result_free);
+    g_clear_pointer(&analysis->subject.names, gct_names_free);
+    g_clear_pointer(&analysis->subject.scope.threads, g_array_unref);
+    gct_reader_close(analysis->subject.reader);
+    g_strfreev(analysis->threads);
+    g_strfreev(analysis->arguments);
+}

@@ -1,0 +1,112 @@
+#include "cli/child.h"
+
+#include "cli/command.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* As shells have them. */
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+#define EXIT_SIGNAL_BASE 128
+
+/* The program gets these as we did. */
+struct inherited {
+    sigset_t mask;
+    struct sigaction on_child;
+};
+
+static _Noreturn void become(char **arguments, char **environment,
+                             const struct inherited *inherited, pid_t parent, int error_fd)
+{
+    /* SIGKILL is the one signal that we cannot pass on. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() == parent) {
+        sigaction(SIGCHLD, &inherited->on_child, NULL);
+        sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
+        execvpe(arguments[0], arguments, environment);
+    }
+    int error = errno;
+    _exit(write(error_fd, &error, sizeof error) < 0);
+}
+
+/* Returns 0 or an errno value. */
+static int start(char **arguments, char **environment, const struct inherited *inherited,
+                 pid_t *child)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return errno;
+    pid_t parent = getpid();
+    *child = fork();
+    if (*child == 0)
+        become(arguments, environment, inherited, parent, ends[1]);
+    int error = *child < 0 ? errno : 0;
+    close(ends[1]);
+    if (read(ends[0], &error, sizeof error) > 0)
+        waitpid(*child, NULL, 0);
+    close(ends[0]);
+    return error;
+}
+
+/* A terminal signals the whole group, the program included, except that a hang-up goes to the
+ * session's leader alone. */
+static bool is_only_ours(const siginfo_t *signal, pid_t child)
+{
+    if (signal->si_code > 0)
+        return signal->si_signo == SIGHUP && getsid(0) == getpid();
+    return signal->si_pid != child;
+}
+
+static int wait_for(pid_t child, const sigset_t *forwarded)
+{
+    int status = 0;
+    for (siginfo_t signal; waitpid(child, &status, WNOHANG) == 0;)
+        if (sigwaitinfo(forwarded, &signal) > 0 && is_only_ours(&signal, child))
+            kill(child, signal.si_signo);
+    return status;
+}
+
+bool gct_run_child(char **arguments, char **environment, int *wait_status)
+{
+    sigset_t forwarded;
+    sigfillset(&forwarded);
+    /* Job control must stop us too, or the shell would wait for ever. */
+    sigdelset(&forwarded, SIGTSTP);
+    sigdelset(&forwarded, SIGTTIN);
+    sigdelset(&forwarded, SIGTTOU);
+    struct inherited inherited;
+    sigprocmask(SIG_BLOCK, &forwarded, &inherited.mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
+
+    pid_t child = 0;
+    int error = start(arguments, environment, &inherited, &child);
+    if (error) {
+        gct_tell("cannot run %s: %s", arguments[0], strerror(error));
+        *wait_status = W_EXITCODE(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, 0);
+        return false;
+    }
+    *wait_status = wait_for(child, &forwarded);
+    return true;
+}
+
+int gct_end_as_child_did(int wait_status)
+{
+    if (WIFEXITED(wait_status))
+        return WEXITSTATUS(wait_status);
+    int number = WTERMSIG(wait_status);
+    /* Our core file would replace the program's. */
+    prctl(PR_SET_DUMPABLE, 0);
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    return EXIT_SIGNAL_BASE + number;
+}

@@ -1,0 +1,59 @@
+/* What all commands share: the table entry, exit statuses, messages and option parsing. */
+#ifndef GCT_CLI_COMMAND_H
+#define GCT_CLI_COMMAND_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum gct_exit {
+    GCT_EXIT_DONE = 0,
+    GCT_EXIT_FINDING = 1,
+    GCT_EXIT_UNUSABLE = 2, /* bad usage, nothing usable in the input, or no way to write */
+    GCT_EXIT_DAMAGED = 3
+};
+
+struct gct_command {
+    const char *name;
+    const char *arguments;
+    const char *purpose;
+    const char *details; /* after the options in --help; ends with examples */
+    /* `arguments` starts with the command's name. Returns the exit status. */
+    int (*run)(const struct gct_command *command, char **arguments);
+};
+
+extern const struct gct_command gct_record_command;
+extern const struct gct_command gct_info_command;
+extern const struct gct_command gct_grep_command;
+extern const struct gct_command gct_pauses_command;
+extern const struct gct_command gct_allocs_command;
+
+/* One line on standard error. */
+void gct_tell(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The same, with a pointer to --help. Returns false. */
+bool gct_refuse(const struct gct_command *command, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Values are taken as file names, which GLib passes on as typed whatever the locale. */
+#define GCT_OPTION(name, letter, target, value, meaning)               \
+    {                                                                  \
+        name, letter, 0, G_OPTION_ARG_FILENAME, target, meaning, value \
+    }
+#define GCT_REPEATED_OPTION(name, letter, target, value, meaning)            \
+    {                                                                        \
+        name, letter, 0, G_OPTION_ARG_FILENAME_ARRAY, target, meaning, value \
+    }
+#define GCT_FLAG(name, letter, target, meaning)                   \
+    {                                                             \
+        name, letter, 0, G_OPTION_ARG_NONE, target, meaning, NULL \
+    }
+
+GOptionContext *gct_options_new(const struct gct_command *command);
+
+/* Returns the arguments that are no options, to be freed; or NULL after a message. */
+char **gct_options_parse(const struct gct_command *command, GOptionContext *options,
+                         char **arguments);
+
+/* Flushes standard output. Returns `status`, or GCT_EXIT_UNUSABLE after a message. */
+int gct_finish_output(int status);
+
+#endif

@@ -1,0 +1,62 @@
+#include "cli/command.h"
+
+#include <gctrail/event.h>
+
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct gct_command *const commands[] = {
+    &gct_record_command, &gct_info_command, &gct_pauses_command,
+    &gct_allocs_command, &gct_grep_command,
+};
+
+static void print_usage(FILE *file)
+{
+    fputs("gctrail records a garbage collector's work and answers questions about it.\n"
+          "\n"
+          "Usage: gctrail COMMAND [OPTION...] ARGUMENT...\n"
+          "\n",
+          file);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(file, "  %-8s %s\n", commands[i]->name, commands[i]->purpose);
+    fputs("\n"
+          "Examples:\n"
+          "  gctrail record --level objects -- mono app.exe\n"
+          "  gctrail pauses trace.gct\n"
+          "  gctrail allocs trace.gct\n"
+          "\n"
+          "`gctrail COMMAND --help` says more, and `gctrail --version` gives the release.\n"
+          "Exit status: 0 done, 2 bad usage or unusable input, 3 damaged input.\n",
+          file);
+}
+
+static int run_command(char **arguments)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (g_ascii_strcasecmp(arguments[0], commands[i]->name) == 0)
+            return commands[i]->run(commands[i], arguments);
+    gct_tell("there is no command \"%s\" (see `gctrail --help`)", arguments[0]);
+    return GCT_EXIT_UNUSABLE;
+}
+
+int main(int argc, char **argv)
+{
+    /* For GLib's help text only: numbers look the same in every locale. */
+    setlocale(LC_CTYPE, "");
+    if (argc < 2) {
+        print_usage(stderr);
+        return GCT_EXIT_UNUSABLE;
+    }
+    static const char *const help_words[] = {"--help", "-h", "help", NULL};
+    bool wants_help = g_strv_contains(help_words, argv[1]);
+    if (wants_help && argc > 2)
+        return run_command((char *[]){argv[2], (char[]){"--help"}, NULL});
+    if (wants_help)
+        print_usage(stdout);
+    else if (strcmp(argv[1], "--version") == 0)
+        puts("gctrail " GCT_VERSION);
+    else
+        return run_command(argv + 1);
+    return gct_finish_output(GCT_EXIT_DONE);
+}

@@ -1,0 +1,200 @@
+#include "cli/adapters.h"
+#include "cli/child.h"
+#include "cli/command.h"
+#include "format/gct/file_io.h"
+#include "record/output_path.h"
+#include "record/settings.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_TRACES_LISTED 10
+
+/* The options that are settings of the recorder, under the same name. */
+static const GOptionEntry setting_options[] = {
+    GCT_OPTION("output", 'o', NULL, "FILE", "The trace to write; default " GCT_DEFAULT_OUTPUT),
+    GCT_OPTION("level", 0, NULL, "gc|sampled|objects", "How much to record; default sampled"),
+    GCT_OPTION("stacks", 0, NULL, "sampled|all", "Which allocations get a stack"),
+    GCT_OPTION("limit", 0, NULL, "SIZE", "Keep only the newest events, in this much space"),
+    GCT_OPTION("order", 0, NULL, "epoch|exact", "Order between threads: to 1 ms, or exact"),
+    GCT_OPTION("on-full", 0, NULL, "wait|drop", "What a thread does if it outruns the recorder"),
+};
+#define SETTING_COUNT G_N_ELEMENTS(setting_options)
+
+struct recording {
+    struct gct_settings settings;
+    GString *variable; /* only what the user chose, so that the program's own defaults hold */
+    char path[PATH_MAX];
+};
+
+static void add_setting(GString *variable, const char *key, const char *value)
+{
+    g_autoptr(GString) escaped = g_string_new(value);
+    g_string_replace(escaped, "\\", "\\\\", 0);
+    g_string_replace(escaped, ",", "\\,", 0);
+    g_string_append_printf(variable, "%s%s=%s", variable->len ? "," : "", key, escaped->str);
+}
+
+static bool inherit_settings(const struct gct_command *command, struct recording *recording)
+{
+    const char *inherited = g_getenv(GCT_SETTINGS_VARIABLE);
+    gct_settings_from_config(&recording->settings, &(struct gct_config){0});
+    if (!inherited)
+        return true;
+    char item[2 * PATH_MAX];
+    const char *problem = gct_settings_parse(&recording->settings, inherited, item, sizeof item);
+    g_string_assign(recording->variable, inherited);
+    return !problem || gct_refuse(command, GCT_SETTINGS_VARIABLE " has \"%s\": %s", item, problem);
+}
+
+static bool apply_option(const struct gct_command *command, struct recording *recording,
+                         const char *key, const char *value)
+{
+    const char *problem = gct_settings_set(&recording->settings, key, value);
+    add_setting(recording->variable, key, value);
+    return !problem || gct_refuse(command, "--%s %s: %s", key, value, problem);
+}
+
+/* Returns the program and its arguments, or NULL after a message. */
+static char **parse(const struct gct_command *command, char **arguments,
+                    struct recording *recording)
+{
+    char *values[SETTING_COUNT] = {NULL};
+    GOptionEntry entries[SETTING_COUNT + 1] = {G_OPTION_ENTRY_NULL};
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        entries[i] = setting_options[i];
+        entries[i].arg_data = &values[i];
+    }
+    g_autoptr(GOptionContext) options = gct_options_new(command);
+    g_option_context_add_main_entries(options, entries, NULL);
+    g_option_context_set_strict_posix(options, TRUE);
+    g_auto(GStrv) program = gct_options_parse(command, options, arguments);
+
+    bool valid = program && inherit_settings(command, recording);
+    for (size_t i = 0; i < SETTING_COUNT; i++) {
+        valid = valid &&
+                (!values[i] || apply_option(command, recording, entries[i].long_name, values[i]));
+        g_free(values[i]);
+    }
+    if (valid && recording->settings.level == GCT_LEVEL_GC &&
+        recording->settings.stacks == GCT_STACKS_ALL)
+        valid = gct_refuse(command, "--stacks all needs allocations, and --level gc has none");
+    if (valid && !*program)
+        valid = gct_refuse(command, "name a program to record");
+    return valid ? g_steal_pointer(&program) : NULL;
+}
+
+static bool is_an_input(const char *path, char **program)
+{
+    struct stat output;
+    if (stat(path, &output) != 0 || !S_ISREG(output.st_mode))
+        return false;
+    for (struct stat input; *program; program++)
+        if (stat(*program, &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return true;
+    return false;
+}
+
+/* The recorder would find the same faults, but once in every process. */
+static bool find_output(struct recording *recording)
+{
+    int error = gct_resolve_output(recording->settings.output, recording->path);
+    g_autofree char *folder = error ? NULL : g_path_get_dirname(recording->path);
+    if (!error && access(folder, W_OK | X_OK) != 0)
+        error = errno;
+    if (error)
+        gct_tell("not recording: cannot write %s: %s", recording->settings.output,
+                 gct_output_problem(error));
+    return !error;
+}
+
+static void complete_variable(struct recording *recording)
+{
+    uint64_t *run = &recording->settings.run;
+    while (*run == 0)
+        *run = (uint64_t)g_random_int() << 32 | g_random_int();
+    g_autofree char *digits = g_strdup_printf("%" PRIx64, *run);
+    add_setting(recording->variable, "run", digits);
+    add_setting(recording->variable, "output", recording->path);
+}
+
+/* Those with a process id in their name. */
+static GPtrArray *find_other_traces(const struct recording *recording)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *folder = g_path_get_dirname(recording->path);
+    g_autofree char *stem =
+        g_strndup(recording->path, (size_t)(gct_output_suffix(recording->path) - recording->path));
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_str_has_prefix(name, basename(stem)) &&
+            strcmp(name, basename(recording->path)) != 0 &&
+            gct_is_trace_of_run(path, recording->settings.run))
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+    }
+    return paths;
+}
+
+static void report(const struct recording *recording, const char *mono_problem)
+{
+    const char *wanted = recording->settings.output;
+    bool has_wanted = gct_is_trace_of_run(recording->path, recording->settings.run);
+    g_autoptr(GPtrArray) others = find_other_traces(recording);
+    if (has_wanted && (others->len > 0 || isatty(STDERR_FILENO)))
+        gct_tell("recorded %s", wanted);
+    for (guint i = 0; i < MIN(others->len, MAX_TRACES_LISTED); i++)
+        gct_tell("recorded %s", (const char *)others->pdata[i]);
+    if (others->len > MAX_TRACES_LISTED)
+        gct_tell("and %u more traces beside them", others->len - MAX_TRACES_LISTED);
+    if (!has_wanted && others->len == 0)
+        gct_tell("nothing was recorded: %s",
+                 mono_problem
+                     ? mono_problem
+                     : "the program started neither Mono nor a collector that uses gctrail");
+    if (!has_wanted && access(recording->path, F_OK) == 0)
+        gct_tell("%s is not from this run", wanted);
+}
+
+static int run(const struct gct_command *command, char **arguments)
+{
+    g_autoptr(GString) variable = g_string_new(NULL);
+    struct recording recording = {.variable = variable};
+    g_auto(GStrv) program = parse(command, arguments, &recording);
+    if (!program)
+        return GCT_EXIT_UNUSABLE;
+    if (is_an_input(recording.settings.output, program)) {
+        gct_refuse(command, "the trace would replace %s, which the command names",
+                   recording.settings.output);
+        return GCT_EXIT_UNUSABLE;
+    }
+
+    g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), GCT_SETTINGS_VARIABLE);
+    bool can_record = find_output(&recording);
+    const char *mono_problem = NULL;
+    if (can_record) {
+        complete_variable(&recording);
+        environment = g_environ_setenv(environment, GCT_SETTINGS_VARIABLE, variable->str, TRUE);
+        mono_problem = gct_attach_mono(&environment);
+    }
+    int wait_status = 0;
+    if (gct_run_child(program, environment, &wait_status) && can_record)
+        report(&recording, mono_problem);
+    return gct_end_as_child_did(wait_status);
+}
+
+const struct gct_command gct_record_command = {
+    "record", "-- PROGRAM [ARGUMENT...]", "Run a program and record its collector",
+    "Levels: gc is collections and pauses; sampled adds an allocation with its stack about\n"
+    "every 64 KiB; objects adds every allocation and move. The trace is whole however the\n"
+    "program ends, and `record` exits as it did. Further processes record to FILE with\n"
+    "their process id before the suffix.\n"
+    "\n"
+    "Examples:\n"
+    "  gctrail record -- mono app.exe\n"
+    "  gctrail record --level objects -o crash.gct -- ./start-server.sh\n"
+    "  gctrail record --level objects --limit 500M -- mono server.exe",
+    run};

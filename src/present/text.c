@@ -1,0 +1,209 @@
+#include "present/cell.h"
+#include "present/present.h"
+
+#include <string.h>
+
+#define BOLD "\033[1m"
+#define DIM "\033[2m"
+#define CYAN "\033[36m"
+#define BOLD_YELLOW "\033[1;33m"
+#define PLAIN "\033[0m"
+
+#define BAR_COLUMNS 40
+/* One long name must not push the next column off every row. */
+#define MAX_PADDED_COLUMNS 60
+#define GAP "  "
+
+static void set_style(struct gct_output *output, const char *style)
+{
+    if (output->colour)
+        g_string_append(output->pending, style);
+}
+
+static void append_styled(struct gct_output *output, const char *style, const char *text)
+{
+    set_style(output, style);
+    g_string_append(output->pending, text);
+    set_style(output, PLAIN);
+}
+
+static size_t columns_of(const char *text)
+{
+    size_t columns = 0;
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar character = g_utf8_get_char(text);
+        if (character < 0x80 || !g_unichar_iszerowidth(character))
+            columns += character >= 0x80 && g_unichar_iswide(character) ? 2 : 1;
+    }
+    return columns;
+}
+
+/* Pads what was appended since `start`. */
+static void pad(GString *line, size_t start, size_t width, bool to_left)
+{
+    for (size_t columns = columns_of(line->str + start); columns < width; columns++)
+        g_string_insert_c(line, to_left ? -1 : (gssize)start, ' ');
+}
+
+static void append_padded(GString *line, struct gct_cell cell, size_t width, bool to_left)
+{
+    size_t start = line->len;
+    gct_append_readable(line, cell);
+    pad(line, start, width, to_left);
+}
+
+static bool is_shown(const struct gct_fact *fact)
+{
+    return fact->column.label && fact->cell.type != GCT_CELL_NONE;
+}
+
+static void show_summary(struct gct_output *output, const GArray *summary)
+{
+    const struct gct_fact *facts = (const void *)summary->data;
+    size_t width = 0;
+    for (guint i = 0; i < summary->len; i++)
+        if (is_shown(&facts[i]))
+            width = MAX(width, columns_of(facts[i].column.label));
+    for (guint i = 0; i < summary->len; i++) {
+        if (!is_shown(&facts[i]))
+            continue;
+        append_padded(output->pending, gct_text_cell(facts[i].column.label), width, true);
+        g_string_append(output->pending, GAP);
+        gct_append_readable(output->pending, facts[i].cell);
+        gct_output_end_line(output);
+    }
+}
+
+struct column_shape {
+    size_t width;
+    bool to_left;
+};
+
+static struct column_shape shape_of(const struct gct_table *table, size_t column)
+{
+    struct column_shape shape = {columns_of(table->columns[column].label), false};
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t row = 0; row < gct_table_row_count(table); row++) {
+        struct gct_cell cell = gct_table_row(table, row)[column];
+        gct_append_readable(g_string_truncate(text, 0), cell);
+        shape.width = MAX(shape.width, MIN(columns_of(text->str), MAX_PADDED_COLUMNS));
+        shape.to_left |= cell.type == GCT_CELL_TEXT;
+    }
+    if (shape.to_left && column == table->column_count - 1)
+        shape.width = 0;
+    return shape;
+}
+
+static void append_bar(struct gct_output *output, const struct gct_table *table, size_t row)
+{
+    size_t column = gct_table_column(table, table->bar_key);
+    uint64_t largest = 1;
+    for (size_t i = 0; i < gct_table_row_count(table); i++)
+        largest = MAX(largest, gct_table_row(table, i)[column].value.u);
+    uint64_t value = gct_table_row(table, row)[column].value.u;
+    if (value == 0)
+        return;
+    g_string_append(output->pending, GAP);
+    set_style(output, CYAN);
+    for (uint64_t i = MAX(value * BAR_COLUMNS / largest, 1); i > 0; i--)
+        g_string_append(output->pending, "█");
+    set_style(output, PLAIN);
+}
+
+static void show_title(struct gct_output *output, const struct gct_table *table)
+{
+    size_t rows = gct_table_row_count(table);
+    gct_output_end_line(output);
+    append_styled(output, BOLD, table->name.label);
+    if (table->omitted > 0)
+        g_string_append_printf(output->pending, " (top %zu of %zu; --top all shows the rest)", rows,
+                               rows + table->omitted);
+    gct_output_end_line(output);
+}
+
+static void show_table(struct gct_output *output, const struct gct_table *table)
+{
+    show_title(output, table);
+    g_autofree struct column_shape *shapes = g_new(struct column_shape, table->column_count);
+    set_style(output, DIM);
+    for (size_t i = 0; i < table->column_count; i++) {
+        shapes[i] = shape_of(table, i);
+        g_string_append(output->pending, GAP);
+        append_padded(output->pending, gct_text_cell(table->columns[i].label), shapes[i].width,
+                      shapes[i].to_left);
+    }
+    set_style(output, PLAIN);
+    gct_output_end_line(output);
+    for (size_t row = 0; row < gct_table_row_count(table); row++) {
+        for (size_t i = 0; i < table->column_count; i++) {
+            g_string_append(output->pending, GAP);
+            append_padded(output->pending, gct_table_row(table, row)[i], shapes[i].width,
+                          shapes[i].to_left);
+        }
+        if (table->bar_key)
+            append_bar(output, table, row);
+        gct_output_end_line(output);
+    }
+}
+
+static void show(struct gct_output *output, const struct gct_result *result)
+{
+    if (output->keys)
+        return;
+    show_summary(output, result->summary);
+    for (guint i = 0; i < result->tables->len; i++)
+        if (gct_table_row_count(result->tables->pdata[i]) > 0)
+            show_table(output, result->tables->pdata[i]);
+}
+
+static void begin_rows(void *state, GPtrArray *keys)
+{
+    ((struct gct_output *)state)->keys = g_ptr_array_ref(keys);
+}
+
+static void append_place(GString *line, const struct gct_cell *place)
+{
+    append_padded(line, place[GCT_PLACE_ENTRY], 10, false);
+    if (place[GCT_PLACE_TIME].type != GCT_CELL_NONE)
+        append_padded(g_string_append_c(line, ' '), place[GCT_PLACE_TIME], 11, false);
+    if (place[GCT_PLACE_THREAD].type != GCT_CELL_NONE)
+        append_padded(g_string_append_c(line, ' '), place[GCT_PLACE_THREAD], 7, false);
+    size_t start = line->len;
+    if (place[GCT_PLACE_WORKER].value.u != 0)
+        gct_append_exact(g_string_append(line, " w"), place[GCT_PLACE_WORKER]);
+    pad(line, start, 3, true);
+    g_string_append_c(line, ' ');
+}
+
+static bool add_row(void *state, const struct gct_event_row *row)
+{
+    struct gct_output *output = state;
+    GString *line = output->pending;
+    bool marked = output->marks_hits && row->place[GCT_PLACE_HIT].value.u;
+    const char *style = row->is_landmark ? DIM : NULL;
+    style = marked ? BOLD_YELLOW : style;
+    if (style)
+        set_style(output, style);
+    g_string_append_c(line, marked ? '*' : ' ');
+    append_place(line, row->place);
+    if (row->is_landmark)
+        g_string_append(line, "-- ");
+    if (style)
+        g_string_append(line, row->place[GCT_PLACE_EVENT].value.text);
+    else
+        append_styled(output, CYAN, row->place[GCT_PLACE_EVENT].value.text);
+    for (size_t i = 0; i < row->fact_count; i++) {
+        const char *quote = row->facts[i].cell.type == GCT_CELL_TEXT ? "\"" : "";
+        g_string_append(g_string_append_c(line, ' '), row->facts[i].column.key);
+        g_string_append(g_string_append_c(line, '='), quote);
+        gct_append_exact(line, row->facts[i].cell);
+        g_string_append(line, quote);
+    }
+    if (row->place[GCT_PLACE_LATE].value.u)
+        g_string_append(line, " (late)");
+    if (style)
+        set_style(output, PLAIN);
+    return gct_output_end_line(output);
+}
+
+const struct gct_presenter gct_text_presenter = {begin_rows, add_row, true, show};
