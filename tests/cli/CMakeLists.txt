@@ -1,0 +1,15 @@
+# Each pytest file is one test, which shows as skipped if all of it was.
+find_program(GCT_PYTEST pytest-3)
+if(NOT GCT_PYTEST)
+    message(STATUS "python3-pytest is not installed: building without the command-line tests")
+    return()
+endif()
+
+file(GLOB files CONFIGURE_DEPENDS test_*.py)
+foreach(file IN LISTS files)
+    get_filename_component(name ${file} NAME_WE)
+    string(REPLACE test_ cli_ name ${name})
+    add_test(NAME ${name} COMMAND ${GCT_PYTEST} -q -ra -p no:cacheprovider ${file})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77 ENVIRONMENT
+        "PYTHONDONTWRITEBYTECODE=1;GCT_BUILD=${PROJECT_BINARY_DIR};GCT_SANITIZE=${GCT_SANITIZE}")
+endforeach()
