@@ -123,7 +123,11 @@ static int write_rounds(struct gct_merge *merge, struct gct_stretch *stretch)
 static int merge_rings(struct recovery *recovery, struct gct_stretch *stretch)
 {
     struct gct_preamble *preamble = &recovery->header->preamble;
-    g_autofree void *memory = g_malloc0(gct_encoder_size());
+    /* Mapped, since little of it is touched, and calloc may clear all of its many megabytes. */
+    void *memory =
+        mmap(NULL, gct_encoder_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return errno;
     g_autofree struct gct_ring_view **heap = g_new(struct gct_ring_view *, recovery->rings->len);
     struct gct_merge merge = {
         .encoder = gct_encoder_init(memory, &recovery->header->wire, UINT64_MAX),
@@ -142,6 +146,7 @@ static int merge_rings(struct recovery *recovery, struct gct_stretch *stretch)
         gct_merge_add(&merge, &g_array_index(recovery->rings, struct ring, i).view);
     int error = write_rounds(&merge, stretch);
     preamble->entries = gct_encoder_next_entry(merge.encoder);
+    munmap(memory, gct_encoder_size());
 
     for (guint i = 0; i < recovery->rings->len; i++)
         if (g_array_index(recovery->rings, struct ring, i).view.damaged)
