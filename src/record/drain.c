@@ -3,6 +3,7 @@
 #include "record/output_path.h"
 #include "record/pass.h"
 #include "record/process.h"
+#include "record/tick.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -11,8 +12,6 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#define TICK_NS GCT_NS_PER_MS
-
 /* Events are safe in their rings, so an idle drain runs only for the sake of live readers. */
 #define IDLE_PASS_NS (500 * GCT_NS_PER_MS)
 
@@ -20,7 +19,6 @@
 struct drain {
     struct gct_recorder *recorder;
     struct gct_merge merge;
-    uint64_t next_tick_ns;
     uint64_t next_idle_pass_ns;
     struct gct_ring_view *heap[GCT_MAX_THREADS * GCT_RINGS_PER_THREAD];
     alignas(64) char buffer[GCT_COPY_BUFFER_BYTES];
@@ -109,28 +107,11 @@ static int supply_rings(struct gct_session *session)
     return error;
 }
 
-/* A thread whose gate is current has set tick_wanted, or is about to. So once a whole tick passes
- * without the flag, every thread's next event will read the clock, and the ticks can stop. */
-static void tick(struct drain *drain, uint64_t now)
-{
-    struct gct_session *session = &drain->recorder->session;
-    if (atomic_load(&session->ticking)) {
-        if (now < drain->next_tick_ns)
-            return;
-        if (atomic_exchange(&session->tick_wanted, false))
-            gct_advance_epoch();
-        else
-            atomic_store(&session->ticking, false);
-    }
-    if (atomic_load(&session->tick_wanted))
-        atomic_store(&session->ticking, true);
-    drain->next_tick_ns = now + TICK_NS;
-}
-
 static void sleep_until_needed(const struct drain *drain, uint32_t doorbell)
 {
     struct gct_session *session = &drain->recorder->session;
-    uint64_t due = atomic_load(&session->ticking) ? drain->next_tick_ns : drain->next_idle_pass_ns;
+    uint64_t due =
+        atomic_load(&session->ticking) ? session->next_tick_ns : drain->next_idle_pass_ns;
     uint64_t now = gct_now_ns(drain->recorder);
     if (now >= due || atomic_load(&session->doorbell) != doorbell)
         return;
@@ -148,7 +129,7 @@ static int serve(struct drain *drain)
     for (;;) {
         uint32_t doorbell = atomic_load(&session->doorbell);
         uint64_t now = gct_now_ns(recorder);
-        tick(drain, now);
+        gct_tick(session, now);
         int error = atomic_exchange(&session->rings_wanted, false) ? supply_rings(session) : 0;
         if (error)
             return error;
@@ -234,7 +215,9 @@ static int create_thread(struct drain *drain)
     int error = pthread_create(&thread, NULL, run_drain, drain);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     /* Joining would take a lock of libc's, perhaps with the world stopped. */
-    return error ? error : pthread_detach(thread);
+    if (!error)
+        pthread_detach(thread);
+    return error;
 }
 
 static void await_state_change(struct gct_recorder *recorder, enum gct_recorder_state state)
@@ -254,6 +237,10 @@ bool gct_drain_await_start(struct gct_recorder *recorder)
 void gct_drain_start(struct gct_recorder *recorder)
 {
     int saved = errno;
+    /* A thread cancelled here would leave all others waiting for the start. */
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    gct_file_grow_descriptor_table();
     atomic_store(&recorder->session.next_exact_key, 1);
     struct drain *drain = gct_map_memory(drain_size(), false);
     int error = drain ? 0 : errno;
@@ -261,9 +248,12 @@ void gct_drain_start(struct gct_recorder *recorder)
         drain->recorder = recorder;
         error = create_thread(drain);
     }
+    if (drain && error)
+        munmap(drain, drain_size());
     if (error)
         fail_to_start(recorder, error);
     gct_drain_await_start(recorder);
+    pthread_setcancelstate(cancel_state, NULL);
     errno = saved;
 }
 
@@ -280,6 +270,6 @@ void gct_drain_flush(struct gct_recorder *recorder)
 
 void gct_drain_stop(struct gct_recorder *recorder)
 {
-    gct_ask_drain(&recorder->session, &recorder->session.stop_wanted);
+    gct_press_drain(&recorder->session, &recorder->session.stop_wanted);
     await_state_change(recorder, GCT_RECORDER_RECORDING);
 }

@@ -2,6 +2,7 @@
  * that gives the event its place, and opens the lane for the events that follow. */
 #include "record/drain.h"
 #include "record/thread.h"
+#include "record/tick.h"
 
 #include <string.h>
 
@@ -135,7 +136,7 @@ static bool make_room(struct gct_recorder *recorder, struct gct_ring *ring,
             (!essential && recorder->settings.on_full == GCT_ON_FULL_DROP))
             break;
         began = began ? began : gct_now_ns(recorder);
-        gct_ask_drain(session, &session->pass_wanted);
+        gct_press_drain(session, &session->pass_wanted);
         gct_await_progress(session, seen);
     }
     if (began)
@@ -165,13 +166,7 @@ static void open_lane(struct gct_recorder *recorder, uint64_t gate, uint32_t sig
     if (atomic_load(&gct_self.signal_events) != signal_events ||
         atomic_load(&gct_current_recorder) != recorder)
         gct_shut_lane();
-
-    struct gct_session *session = &recorder->session;
-    if (!atomic_load(&session->tick_wanted)) {
-        atomic_store(&session->tick_wanted, true);
-        if (!atomic_load(&session->ticking))
-            gct_ring_doorbell(session);
-    }
+    gct_tick_request(&recorder->session);
 }
 
 /* The clock is read before the key is taken, which the drain's cut relies on. */

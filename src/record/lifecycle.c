@@ -218,14 +218,19 @@ void gct_flush_soon(void)
 {
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
     if (recorder)
-        gct_ask_drain(&recorder->session, &recorder->session.pass_wanted);
+        gct_press_drain(&recorder->session, &recorder->session.pass_wanted);
 }
 
 void gct_set_level(enum gct_level level)
 {
     if (level < GCT_LEVEL_GC || level > GCT_LEVEL_OBJECTS)
         return;
+    /* The trace must never claim a higher level than is being recorded, or the lack of an event
+     * would seem to prove something. So a fall is announced first, and a rise afterwards. */
     uint64_t gate = gct_load_gate();
+    bool falls = gate & GCT_LEVEL_BITS & ~level_bits(level);
+    if (falls)
+        gct_emit_level_change(level);
     uint64_t changed = 0;
     do {
         changed = (gate & ~(uint64_t)GCT_LEVEL_BITS) | level_bits(level);
@@ -233,7 +238,8 @@ void gct_set_level(enum gct_level level)
             return;
     } while (!__atomic_compare_exchange_n(&gct_gate.word, &gate, changed, false, __ATOMIC_SEQ_CST,
                                           __ATOMIC_SEQ_CST));
-    gct_emit_level_change(level);
+    if (!falls)
+        gct_emit_level_change(level);
 }
 
 const char *gct_output_path(void)

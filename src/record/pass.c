@@ -1,5 +1,7 @@
 #include "record/pass.h"
 
+#include "record/tick.h"
+
 static struct gct_ring *ring_at(const struct gct_session *session, size_t index)
 {
     return &session->pool->threads[index / GCT_RINGS_PER_THREAD]
@@ -142,6 +144,8 @@ int gct_drain_pass(struct gct_recorder *recorder, struct gct_merge *merge, bool 
     for (bool more = true; more && !error;) {
         more = gct_merge_fill(merge);
         error = commit_round(recorder, merge, ring_count, lost);
+        /* With many threads a pass outlasts many ticks. */
+        gct_tick(session, gct_now_ns(recorder));
     }
     return error ? error : check_held_back(session, ring_count);
 }

@@ -49,6 +49,7 @@ struct gct_session {
     _Atomic uint64_t early_drops; /* from before a forked child had rings to count them in */
 
     int pid;
+    uint64_t next_tick_ns;
     struct gct_ring_pool *pool;
     struct gct_trace_file file;
 };
@@ -96,14 +97,24 @@ static inline void gct_close_gate(void)
 static inline void gct_ring_doorbell(struct gct_session *session)
 {
     atomic_fetch_add(&session->doorbell, 1);
-    if (atomic_exchange(&session->drain_asleep, false))
+    /* Only the drain clears the flag: a thread that did so might be frozen before the wake. */
+    if (atomic_load(&session->drain_asleep))
         gct_futex_wake_all(&session->doorbell);
 }
 
+/* Rings only if nobody has asked yet. If that one is frozen before it rings, the drain comes at its
+ * next idle pass. */
 static inline void gct_ask_drain(struct gct_session *session, _Atomic bool *wanted)
 {
     if (!atomic_load(wanted) && !atomic_exchange(wanted, true))
         gct_ring_doorbell(session);
+}
+
+/* For a thread that cannot go on without the answer, and so must rely on no other. */
+static inline void gct_press_drain(struct gct_session *session, _Atomic bool *wanted)
+{
+    atomic_store(wanted, true);
+    gct_ring_doorbell(session);
 }
 
 /* Read `progress`, then test what you are waiting for, then call this with the value read. */

@@ -14,7 +14,7 @@ struct gct_thread_rings *gct_try_attach(struct gct_recorder *recorder)
     if (!rings) {
         uint32_t id = gct_kernel_thread_id();
         rings = gct_rings_claim(session->pool, id);
-        gct_ask_drain(session, &session->rings_wanted);
+        gct_press_drain(session, &session->rings_wanted);
         atomic_store(&gct_self.id, id);
         atomic_store(&gct_self.rings, rings);
         atomic_store(&gct_self.recorder, recorder);

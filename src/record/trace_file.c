@@ -23,9 +23,29 @@ uint64_t gct_file_set_limit(struct gct_trace_file *file, uint64_t limit)
     return file->segment_bytes;
 }
 
+/* A copy of `fd` with a high number, or -1. The process's limit may be lower than that number. */
+static int duplicate_high(int fd)
+{
+    int copy = -1;
+    for (int least = HIGH_DESCRIPTOR; copy < 0 && least > STDERR_FILENO; least /= 2)
+        copy = fcntl(fd, F_DUPFD_CLOEXEC, least);
+    return copy;
+}
+
+void gct_file_grow_descriptor_table(void)
+{
+    int fd = open("/", O_PATH | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    int copy = duplicate_high(fd);
+    if (copy >= 0)
+        close(copy);
+    close(fd);
+}
+
 static void adopt_descriptor(struct gct_trace_file *file, int fd)
 {
-    file->fd = fcntl(fd, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+    file->fd = duplicate_high(fd);
     if (file->fd < 0)
         file->fd = fd;
     else
