@@ -1,0 +1,18 @@
+add_library(recorder_harness OBJECT hooks.c host.c numbered.c)
+target_link_libraries(recorder_harness PUBLIC gct_test_support)
+foreach(function gct_write_at gct_read_at gct_futex_wait gct_futex_wake_all)
+    target_link_options(recorder_harness INTERFACE LINKER:--wrap=${function})
+endforeach()
+
+function(recorder_test name)
+    gct_test(recorder_${name} test_${name}.c ${ARGN})
+    target_link_libraries(test_recorder_${name} PRIVATE recorder_harness)
+endfunction()
+
+recorder_test(controls CONCURRENT)
+recorder_test(full CONCURRENT)
+recorder_test(kill)
+recorder_test(limit CONCURRENT)
+recorder_test(order CONCURRENT)
+recorder_test(signals CONCURRENT)
+recorder_test(suspend CONCURRENT)

@@ -1,0 +1,47 @@
+/* Runs a recording program as a child process, so that it can be killed, and so that no test sees
+ * another's recorder. cmocka's assertions work in it: a failed one ends the child. */
+#ifndef GCT_TESTS_RECORDER_HOST_H
+#define GCT_TESTS_RECORDER_HOST_H
+
+#include "support/support.h"
+
+#include <gctrail/record.h>
+#include <semaphore.h>
+#include <sys/types.h>
+
+#define TRACE "trace.gct"
+
+/* A configuration at the level `objects`, with any other members given. */
+#define OBJECTS(...) (&(const struct gct_config){.level = GCT_LEVEL_OBJECTS, __VA_ARGS__})
+
+/* The child starts recording unless `config` is NULL, runs `program` and exits. It is killed if it
+ * hangs. A host may start hosts of its own. */
+pid_t start_host(const struct gct_config *config, void (*program)(void));
+
+/* Each waits for the host, and fails the test unless it ended that way and said nothing. */
+void expect_exit(pid_t host);
+void expect_death(pid_t host, int signal_number);
+
+void run_host(const struct gct_config *config, void (*program)(void));
+
+/* The host must exit normally, with one line on standard error that matches the glob `pattern`. */
+void run_host_saying(const struct gct_config *config, void (*program)(void), const char *pattern);
+
+/* Zeroed memory that hosts share with the test. */
+void *shared_memory(size_t size);
+
+/* Goes on waiting after a signal. */
+void await(sem_t *semaphore);
+
+/* Fails the test unless the trace ended that way and has no damage. */
+gct_reader *open_whole_trace(const char *path, enum gct_ending ending);
+
+/* The next event of that kind, or NULL. */
+const struct gct_event *next_of_kind(struct events *events, unsigned kind);
+
+uint64_t count_of_kind(const char *path, unsigned kind);
+
+/* The names in the working folder, sorted, with spaces between. */
+void assert_files(const char *expected);
+
+#endif
