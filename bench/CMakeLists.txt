@@ -1,0 +1,42 @@
+find_program(BARECTF barectf REQUIRED)
+pkg_check_modules(LTTNG_UST REQUIRED IMPORTED_TARGET lttng-ust>=2.13)
+
+add_custom_target(bench)
+add_dependencies(bench example-collector)
+
+function(gct_bench_program name)
+    add_executable(bench-${name} ${ARGN})
+    set_target_properties(bench-${name} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_include_directories(bench-${name} PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+    gct_strict(bench-${name})
+    add_dependencies(bench bench-${name})
+endfunction()
+
+function(gct_bench_peer name source)
+    gct_bench_program(${name} driver/driver.c ${source})
+    target_link_libraries(bench-${name} PRIVATE Threads::Threads ${ARGN})
+    # A loop of a few instructions can take twice as long if it straddles a cache line.
+    target_compile_options(bench-${name} PRIVATE -falign-loops=64)
+endfunction()
+
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/barectf)
+file(MAKE_DIRECTORY ${generated})
+add_custom_command(OUTPUT ${generated}/barectf.c ${generated}/barectf.h
+    COMMAND ${BARECTF} generate ${CMAKE_CURRENT_SOURCE_DIR}/peers/barectf.yaml
+    WORKING_DIRECTORY ${generated}
+    DEPENDS peers/barectf.yaml)
+add_library(barectf_tracer OBJECT ${generated}/barectf.c)
+target_include_directories(barectf_tracer SYSTEM PUBLIC ${generated})
+target_compile_options(barectf_tracer PUBLIC -flto)
+target_link_options(barectf_tracer PUBLIC -flto)
+
+gct_bench_peer(none peers/none.c)
+gct_bench_peer(bare peers/bare.c)
+gct_bench_peer(gctrail peers/gctrail.c gctrail_shared)
+gct_bench_peer(barectf peers/barectf_platform.c barectf_tracer)
+gct_bench_peer(lttng peers/lttng.c PkgConfig::LTTNG_UST)
+gct_bench_peer(shared-buffer peers/shared_buffer.c)
+
+gct_bench_program(trace driver/trace_tool.c)
+target_link_libraries(bench-trace PRIVATE gctrail_read_static)

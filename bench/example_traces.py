@@ -1,0 +1,33 @@
+"""Recordings of the example collector, made once a run."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from harness import OBJECTS, Harness
+
+# A step of both threads logs a little more than this, once the heap has filled.
+EVENTS_PER_STEP = 48
+FILLING_STEPS = 5000
+
+
+@cache
+def example_trace(harness: Harness, least_events: int) -> Path:
+    trace = harness.scratch / f"example-{least_events}.gct"
+    steps = FILLING_STEPS + least_events // EVENTS_PER_STEP
+    harness.run(
+        [harness.build / "example-collector", "--threads", 2, "--steps", steps],
+        {"GCTRAIL": f"{OBJECTS['GCTRAIL']},output={trace.name}"},
+    )
+    return trace
+
+
+@cache
+def example_mix(harness: Harness, events: int) -> Path:
+    """Exactly that many events, in the form that the drivers replay."""
+    mix = harness.scratch / f"example-{events}.mix"
+    harness.run([harness.driver("trace"), "mix", example_trace(harness, events), events], into=mix)
+    # Or the kernel would write it out in the middle of a measurement.
+    with mix.open("rb") as file:
+        os.fsync(file)
+    return mix

@@ -1,0 +1,79 @@
+"""Runs the programs under measurement."""
+
+import os
+import resource
+import shlex
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = Sequence[str | int | Path]
+
+OBJECTS = {"GCTRAIL": "level=objects"}
+
+
+class BenchError(Exception):
+    """A measurement could not be made, or would not mean what its row says."""
+
+
+def unshare(*namespaces: str) -> list[str]:
+    """The words that put a command in new namespaces, as root there."""
+    return ["unshare", *(["--map-root-user"] if os.geteuid() else []), *namespaces]
+
+
+@dataclass(frozen=True)
+class Harness:
+    build: Path
+    scratch: Path
+    quick: bool
+
+    def events(self, full: int) -> int:
+        return full // 100 if self.quick else full
+
+    def rounds(self, full: int) -> int:
+        return 1 if self.quick else full
+
+    def run(
+        self, command: Command, env: Mapping[str, str] = {}, into: Path | None = None
+    ) -> str:
+        """Returns what the command printed, unless that goes `into` a file."""
+        words = [str(word) for word in command]
+        inherited = {k: v for k, v in os.environ.items() if k != "GCTRAIL"}
+        with open(into or os.devnull, "wb") as file:
+            done = subprocess.run(
+                words,
+                cwd=self.scratch,
+                env={**inherited, **env},
+                stdout=file if into else subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
+        if done.returncode != 0:
+            raise BenchError(f"{shlex.join(words)}: exit {done.returncode}\n{done.stderr}")
+        return done.stdout or ""
+
+    def numbers(self, command: Command, env: Mapping[str, str] = {}) -> dict[str, int]:
+        """Runs one of the C programs, which print lines of NAME NUMBER."""
+        lines = self.run(command, env).splitlines()
+        return {name: int(number) for name, number in map(str.split, lines)}
+
+    def cpu_seconds(self, command: Command) -> float:
+        """User and system time of the command, and of the processes that it waits for."""
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        self.run(command)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    def peak_megabytes(self, command: Command, env: Mapping[str, str] = {}) -> float:
+        """Peak resident size. A direct child would inherit Python's as its least."""
+        report = self.scratch / "peak"
+        self.run(["time", "--format=%M", "--output", report, *command], env, Path(os.devnull))
+        return int(report.read_text()) * 1024 / 1e6
+
+    def driver(self, peer: str) -> Path:
+        return self.build / "bench" / f"bench-{peer}"
+
+    def count_trace(self, trace: Path) -> dict[str, int]:
+        """Events by kind, mix_events and block_bytes. Fails if any event was dropped."""
+        return self.numbers([self.driver("trace"), "count", trace])

@@ -1,0 +1,66 @@
+"""Measures gctrail against its targets and its peers, and prints a Markdown table.
+
+It needs a build configured with -DGCT_BENCH=ON, an x86-64 machine that is otherwise idle, and 8 GB
+free both in memory and in TMPDIR. A missed target is a result, and does not fail the run.
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import caller_cost
+import file_cost
+import memory_use
+import mono_cost
+from harness import BenchError, Harness
+from table import Row, print_table
+
+SECTIONS: dict[str, Callable[[Harness], Iterator[Row]]] = {
+    "caller": caller_cost.switched_on,
+    "off": caller_cost.switched_off,
+    "file": file_cost.to_a_file,
+    "mono": mono_cost.binary_trees,
+    "recorder-memory": memory_use.recorder,
+    "reader-memory": memory_use.reader,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", metavar="BUILD_DIR", type=Path)
+    parser.add_argument(
+        "sections", metavar="SECTION", nargs="*", help=f"{', '.join(SECTIONS)}; by default all"
+    )
+    parser.add_argument(
+        "--quick", action="store_true", help="only check that it runs: few events, one round"
+    )
+    arguments = parser.parse_intermixed_args()
+    for section in arguments.sections:
+        if section not in SECTIONS:
+            parser.error(f"no section is called {section}; choose from {', '.join(SECTIONS)}")
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    rows: list[Row] = []
+    status = 0
+    with tempfile.TemporaryDirectory(prefix="gctrail-bench-") as scratch:
+        harness = Harness(arguments.build.resolve(), Path(scratch), arguments.quick)
+        for section in arguments.sections or SECTIONS:
+            try:
+                rows.extend(SECTIONS[section](harness))
+            except (BenchError, OSError) as error:
+                print(f"{section}: {error}", file=sys.stderr)
+                rows.append(Row(f"Section `{section}`", "", "", "**failed to run**"))
+                status = 1
+    print_table(rows)
+    if arguments.quick:
+        print("\nThis was a quick run: its figures say nothing about the targets.")
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
