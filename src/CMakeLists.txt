@@ -34,6 +34,7 @@ gct_objects(gct_record
     record/copy_blocks.c
     record/drain.c
     record/emit.c
+    record/fork.c
     record/lifecycle.c
     record/os.c
     record/output_path.c

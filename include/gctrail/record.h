@@ -6,7 +6,9 @@
  *
  * No call changes errno or aborts. All may be made from any thread and, while nothing is being
  * recorded, do nothing. Those that emit or flush may be made with the world stopped, and in a
- * forked child. Signal handlers may only use the gct_signal_ calls.
+ * forked child. A child's first event creates a thread, though, so it must come with the child's
+ * world running; and a child of _Fork or a raw clone, which run no fork handlers, must not emit.
+ * Signal handlers may only use the gct_signal_ calls.
  *
  * Define GCT_NO_OBJECT_EVENTS before this header to compile the per-object events out. */
 #ifndef GCTRAIL_RECORD_H

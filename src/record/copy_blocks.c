@@ -38,6 +38,8 @@ static int next_chunk(int fd, struct gct_extent *previous, struct gct_chunk *chu
 static int inherit_block(struct gct_trace_file *file, int from, struct gct_extent at,
                          struct gct_chunk chunk, void *buffer)
 {
+    struct gct_preamble before = file->draft;
+    uint64_t name_blocks_before = file->draft_name_blocks;
     chunk.flags |= GCT_CHUNK_INHERITED;
     chunk.first_entry = file->draft.entries;
     file->draft.entries += chunk.event_count;
@@ -45,7 +47,16 @@ static int inherit_block(struct gct_trace_file *file, int from, struct gct_exten
     gct_chunk_seal(&chunk);
     int error = gct_file_add(file, (struct gct_encoded){&chunk, sizeof chunk});
     struct gct_extent payload = {at.offset + sizeof chunk, chunk.length};
-    return error ? error : copy_bytes(file, from, payload, buffer);
+    if (!error)
+        error = copy_bytes(file, from, payload, buffer);
+    /* The recording goes on without these names, so half a block must not stay in it. */
+    if (error) {
+        file->draft = before;
+        file->draft_name_blocks = name_blocks_before;
+        if (ftruncate(file->fd, (off_t)before.length) != 0)
+            return errno;
+    }
+    return error;
 }
 
 int gct_inherit_names(struct gct_trace_file *file, const struct gct_inheritance *parent,

@@ -196,6 +196,7 @@ static void *run_drain(void *argument)
         fail_to_start(recorder, error);
         return NULL;
     }
+    gct_store_early_drops(&recorder->session);
     set_state(recorder, GCT_RECORDER_RECORDING);
     error = serve(drain);
     gct_close_gate();

@@ -1,7 +1,7 @@
 /* Every event that the inline path does not take: it finds room in the thread's ring, writes a mark
  * that gives the event its place, and opens the lane for the events that follow. */
 #include "record/drain.h"
-#include "record/thread.h"
+#include "record/fork.h"
 #include "record/tick.h"
 
 #include <string.h>
@@ -181,7 +181,7 @@ static void write_marked(struct gct_recorder *recorder, struct gct_ring *ring,
 
     gct_self.exact_next_key = key + 1;
     gct_self.exact_time_ns = time_ns;
-    if (event->schema->timing == GCT_TIMING_PLAIN)
+    if (event->schema->timing == GCT_TIMING_PLAIN && !gct_is_forking())
         open_lane(recorder, gate, signal_events);
     else
         gct_shut_lane();
@@ -263,6 +263,7 @@ void gct_emit(unsigned kind, const gct_value *values, size_t count)
     uint64_t gate = gct_load_gate();
     if (!(gate & GCT_LEVEL_BITS))
         return;
+    gct_notice_fork();
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
     struct event event;
     event.kind = kind;
@@ -302,6 +303,7 @@ void gct_signal_emit(unsigned kind, const gct_value *values, size_t count)
     uint64_t gate = gct_load_gate();
     if (!(gate & GCT_LEVEL_BITS))
         return;
+    gct_notice_fork();
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
     struct event event = {.kind = kind, .values = values};
     enum verdict verdict = check_event(recorder, gate, &event, count);

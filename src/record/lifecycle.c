@@ -1,8 +1,8 @@
-/* Starting, stopping and forking. */
+/* Starting, steering and stopping. */
 #include "record/drain.h"
+#include "record/fork.h"
 #include "record/output_path.h"
 #include "record/process.h"
-#include "record/thread.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -14,8 +14,9 @@
 struct gct_gate_line gct_gate;
 struct gct_recorder *_Atomic gct_current_recorder;
 
-/* Held from a start's first check until the gate is open. */
-static _Atomic bool starting;
+/* Held from a start's first check until the gate is open. It is a process id, so that a child
+ * forked meanwhile finds it free. */
+static _Atomic int starting;
 
 /* A child made by vfork or a raw clone has no drain, and must not wait for one. */
 static struct gct_recorder *running_recorder(void)
@@ -23,54 +24,6 @@ static struct gct_recorder *running_recorder(void)
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
     return recorder && gct_is_recording(recorder) && recorder->session.pid == getpid() ? recorder
                                                                                        : NULL;
-}
-
-/* Set by before_fork for after_fork_in_parent, which runs on the same thread. */
-static __thread struct gct_recorder *forking_recorder __attribute__((tls_model("initial-exec")));
-
-static void before_fork(void)
-{
-    forking_recorder = running_recorder();
-    if (forking_recorder) {
-        atomic_fetch_add(&forking_recorder->session.forks_under_way, 1);
-        gct_drain_flush(forking_recorder);
-    }
-}
-
-static void after_fork_in_parent(void)
-{
-    if (forking_recorder)
-        atomic_fetch_sub(&forking_recorder->session.forks_under_way, 1);
-}
-
-/* The child has neither the drain nor the rings. It opens a trace of its own if it ever emits. */
-static void after_fork_in_child(void)
-{
-    int saved = errno;
-    atomic_store(&starting, false);
-    gct_shut_lane();
-    atomic_store(&gct_self.recorder, NULL);
-    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
-    if (!recorder)
-        return;
-
-    struct gct_trace_file *file = &recorder->session.file;
-    if (gct_is_recording(recorder)) {
-        memcpy(recorder->parent.path, file->path, sizeof file->path);
-        recorder->parent.trace_id = file->committed.trace_id;
-        recorder->parent.name_blocks = atomic_load(&file->committed_name_blocks);
-        recorder->parent.pid = recorder->session.pid;
-    }
-    gct_file_close(file, false);
-    recorder->session = (struct gct_session){.pid = getpid(), .file.fd = -1};
-    atomic_store(&recorder->state,
-                 gct_wants(GCT_LEVEL_GC) ? GCT_RECORDER_FORKED : GCT_RECORDER_ENDED);
-    errno = saved;
-}
-
-static void watch_forks(void)
-{
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 static bool declare_events(struct gct_wire_table *table, const struct gct_config *config)
@@ -143,11 +96,10 @@ static uint64_t level_bits(enum gct_level level)
 
 static bool start(const struct gct_config *config, const char *variable)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct gct_recorder *recorder = new_recorder(config, variable);
     if (!recorder)
         return false;
-    pthread_once(&once, watch_forks);
+    gct_watch_forks();
     atomic_store(&gct_current_recorder, recorder);
     gct_drain_start(recorder);
     if (!gct_is_recording(recorder))
@@ -174,15 +126,16 @@ bool gct_start_sized(const struct gct_config *given, size_t config_size, bool us
     int saved = errno;
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    gct_notice_fork();
     bool started = false;
-    bool other_start = atomic_exchange(&starting, true);
+    bool other_start = atomic_exchange(&starting, getpid()) == getpid();
     const struct gct_recorder *current = atomic_load(&gct_current_recorder);
     if (other_start || (current && atomic_load(&current->state) != GCT_RECORDER_ENDED))
         gct_say("already recording; a second start is ignored");
     else
         started = start(&config, variable);
     if (!other_start)
-        atomic_store(&starting, false);
+        atomic_store(&starting, 0);
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved;
     return started;
@@ -190,6 +143,7 @@ bool gct_start_sized(const struct gct_config *given, size_t config_size, bool us
 
 void gct_stop(void)
 {
+    gct_notice_fork();
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
     if (!recorder || recorder->session.pid != getpid())
         return;

@@ -88,11 +88,16 @@ static int commit_round(struct gct_recorder *recorder, const struct gct_merge *m
     return error;
 }
 
-static uint64_t count_drops(struct gct_session *session, size_t ring_count)
+void gct_store_early_drops(struct gct_session *session)
 {
     uint64_t early = atomic_exchange(&session->early_drops, 0);
     if (early > 0)
         __atomic_fetch_add(&ring_at(session, 0)->state->dropped, early, __ATOMIC_SEQ_CST);
+}
+
+static uint64_t count_drops(struct gct_session *session, size_t ring_count)
+{
+    gct_store_early_drops(session);
     uint64_t dropped = 0;
     for (size_t index = 0; index < ring_count; index++)
         dropped += __atomic_load_n(&ring_at(session, index)->state->dropped, __ATOMIC_SEQ_CST);

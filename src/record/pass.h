@@ -13,4 +13,7 @@
  * 0 or an errno value. */
 int gct_drain_pass(struct gct_recorder *recorder, struct gct_merge *merge, bool last);
 
+/* Moves the count of drops from before there were rings into one, where it survives a kill. */
+void gct_store_early_drops(struct gct_session *session);
+
 #endif

@@ -1,6 +1,7 @@
 #include "record/thread.h"
 
 #include "record/drain.h"
+#include "record/fork.h"
 
 __thread struct gct_lane_state gct_lane;
 __thread struct gct_thread gct_self;
@@ -83,6 +84,7 @@ uint64_t gct_thread_id(void)
 void gct_thread_attach(void)
 {
     uint64_t waited_ns = 0;
+    gct_notice_fork();
     if (gct_wants(GCT_LEVEL_GC))
         gct_attach(atomic_load(&gct_current_recorder), &waited_ns);
 }

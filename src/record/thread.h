@@ -13,6 +13,7 @@ struct gct_thread {
     _Atomic uint32_t signal_events;
     _Atomic uint16_t worker;
     _Atomic uint32_t id;
+    _Atomic int forking_from; /* the parent's process id, from our first fork handler to our last */
 
     /* Under order=exact the lane stays shut, and these do its job. */
     _Atomic uint64_t exact_gate;

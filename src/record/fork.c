@@ -1,0 +1,82 @@
+#include "record/fork.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Set by before_fork for after_fork_in_parent, which runs on the same thread. */
+static __thread struct gct_recorder *forking_recorder __attribute__((tls_model("initial-exec")));
+
+static void before_fork(void)
+{
+    atomic_store(&gct_self.forking_from, getpid());
+    gct_shut_lane();
+    forking_recorder = atomic_load(&gct_current_recorder);
+    if (forking_recorder)
+        atomic_fetch_add(&forking_recorder->session.forks_under_way, 1);
+    /* The child inherits the names that are in blocks. */
+    gct_flush();
+}
+
+static void after_fork_in_parent(void)
+{
+    if (forking_recorder)
+        atomic_fetch_sub(&forking_recorder->session.forks_under_way, 1);
+    atomic_store(&gct_self.forking_from, 0);
+}
+
+static void forget_session(struct gct_recorder *recorder)
+{
+    struct gct_trace_file *file = &recorder->session.file;
+    if (gct_is_recording(recorder)) {
+        memcpy(recorder->parent.path, file->path, sizeof file->path);
+        recorder->parent.trace_id = file->committed.trace_id;
+        recorder->parent.name_blocks = atomic_load(&file->committed_name_blocks);
+        recorder->parent.pid = recorder->session.pid;
+    }
+    gct_file_close(file, false);
+    recorder->session = (struct gct_session){.pid = getpid(), .file.fd = -1};
+    atomic_store(&recorder->state,
+                 gct_wants(GCT_LEVEL_GC) ? GCT_RECORDER_FORKED : GCT_RECORDER_ENDED);
+}
+
+/* Does nothing the second time. */
+static void become_child(void)
+{
+    /* Neither a signal handler nor a cancellation may find this half done. */
+    int saved = errno;
+    int cancel_state = 0;
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+
+    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
+    if (atomic_exchange(&gct_self.forking_from, 0) != 0 && recorder) {
+        atomic_store(&gct_self.recorder, NULL);
+        forget_session(recorder);
+    }
+    pthread_setcancelstate(cancel_state, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = saved;
+}
+
+void gct_become_child_if_forked(void)
+{
+    if (atomic_load(&gct_self.forking_from) != getpid())
+        become_child();
+}
+
+static void install_handlers(void)
+{
+    pthread_atfork(before_fork, after_fork_in_parent, become_child);
+}
+
+void gct_watch_forks(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_handlers);
+}
