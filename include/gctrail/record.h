@@ -10,7 +10,8 @@
  * world running; and a child of _Fork or a raw clone, which run no fork handlers, must not emit.
  * Signal handlers may only use the gct_signal_ calls.
  *
- * Define GCT_NO_OBJECT_EVENTS before this header to compile the per-object events out. */
+ * Define GCT_NO_OBJECT_EVENTS before this header to compile the per-object events out; their
+ * arguments are then not evaluated. */
 #ifndef GCTRAIL_RECORD_H
 #define GCTRAIL_RECORD_H
 
@@ -114,5 +115,9 @@ GCT_API void gct_signal_emit(unsigned kind, const gct_value *values, size_t coun
  *     uint64_t gct_sample(size_t size)    whether to sample this allocation
  *     gct_value gct_addr(const void *), gct_u64(uint64_t), and so on for each field type */
 #include <gctrail/record_inline.h>
+
+#ifdef GCT_NO_OBJECT_EVENTS
+#include <gctrail/record_no_objects.h>
+#endif
 
 #endif

@@ -24,8 +24,8 @@ struct event {
 static size_t text_length(const char *text, size_t room)
 {
     size_t length = text ? strnlen(text, room) : 0;
-    /* Not in the middle of a UTF-8 character. */
-    while (length > 0 && (text[length] & 0xc0) == 0x80)
+    /* Not in the middle of a UTF-8 character, which has at most three bytes after its first. */
+    for (int steps = 0; steps < 3 && length > 0 && (text[length] & 0xc0) == 0x80; steps++)
         length--;
     return length;
 }

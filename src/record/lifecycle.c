@@ -32,6 +32,10 @@ static bool declare_events(struct gct_wire_table *table, const struct gct_config
         gct_say("not recording: more than %d events are declared", GCT_MAX_USER_EVENTS);
         return false;
     }
+    if (config->event_count > 0 && !config->events) {
+        gct_say("not recording: event_count is %zu, but events is NULL", config->event_count);
+        return false;
+    }
     gct_wire_add_built_ins(table);
     for (unsigned i = 0; i < config->event_count; i++) {
         const char *problem = gct_wire_declare(table, GCT_USER_EVENT(i), &config->events[i]);

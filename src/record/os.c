@@ -105,7 +105,10 @@ void gct_say(const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(line + length, sizeof line - length, format, arguments);
     va_end(arguments);
-    length = strlen(line);
+    /* Paths and settings may hold anything. */
+    for (; line[length]; length++)
+        if ((unsigned char)line[length] < ' ')
+            line[length] = '?';
     line[length++] = '\n';
 
     uint32_t said = gct_checksum(line, length);

@@ -45,7 +45,8 @@ bool gct_parse_size(const char *text, uint64_t *bytes)
     if (unit < 0)
         return false;
     number *= (double)(1ULL << (unit / 3 * 10));
-    if (number >= 0x1p63)
+    /* Less than a byte must not become 0, which means no limit. */
+    if (number >= 0x1p63 || (number > 0 && number < 1))
         return false;
     *bytes = (uint64_t)number;
     return true;
