@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import OBJECTS, Harness
 
 # A step of both threads logs a little more than this, once the heap has filled.
-EVENTS_PER_STEP = 48
+EVENTS_PER_STEP = 42
 FILLING_STEPS = 5000
 
 

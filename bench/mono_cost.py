@@ -12,7 +12,7 @@ SOURCE = Path(__file__).resolve().parent.parent / "examples" / "binary-trees.cs"
 PROGRAM = "binary-trees.exe"
 DEPTH = 16
 OBJECTS_ROUNDS = 11
-# Enough to tell 2% from the noise.
+# Many, because the target for `gc` is smaller than the difference between two identical runs.
 OVERHEAD_ROUNDS = 101
 
 # A trace without these would make its level look cheap.
