@@ -90,12 +90,27 @@ int gct_file_check_descriptor(struct gct_trace_file *file)
     return 0;
 }
 
+/* Whether to try a call again, because the host closed the descriptor after it was checked. */
+static bool reopened(struct gct_trace_file *file, int error)
+{
+    return error == EBADF && !is_our_file(file, file->fd) && gct_file_check_descriptor(file) == 0;
+}
+
+static int write_at(struct gct_trace_file *file, const void *bytes, size_t length, uint64_t offset)
+{
+    int error = 0;
+    do
+        error = gct_write_at(file->fd, bytes, length, offset);
+    while (reopened(file, error));
+    return error;
+}
+
 int gct_file_commit(struct gct_trace_file *file)
 {
     /* One write within one page: a kill lands before it or after it. */
     gct_preamble_seal(&file->draft);
     const struct gct_preamble copies[GCT_HEADER_COPIES] = {file->draft, file->draft};
-    int error = gct_write_at(file->fd, copies, sizeof copies, 0);
+    int error = write_at(file, copies, sizeof copies, 0);
     if (error)
         return error;
     file->committed = file->draft;
@@ -107,7 +122,7 @@ int gct_file_commit(struct gct_trace_file *file)
 static int add_container(struct gct_trace_file *file, struct gct_chunk chunk)
 {
     gct_chunk_seal(&chunk);
-    int error = gct_write_at(file->fd, &chunk, sizeof chunk, file->draft.length);
+    int error = write_at(file, &chunk, sizeof chunk, file->draft.length);
     file->draft.length += sizeof chunk + chunk.length;
     file->idle_bytes += chunk.length;
     return error;
@@ -120,8 +135,11 @@ static int add_segment(struct gct_trace_file *file)
         (struct gct_extent){draft->length + sizeof(struct gct_chunk), 0};
     int error = add_container(
         file, (struct gct_chunk){.type = GCT_CHUNK_SEGMENT, .length = file->segment_bytes});
-    if (!error && ftruncate(file->fd, (off_t)draft->length) != 0)
-        error = errno;
+    if (error)
+        return error;
+    do
+        error = ftruncate(file->fd, (off_t)draft->length) == 0 ? 0 : errno;
+    while (reopened(file, error));
     return error;
 }
 
@@ -173,7 +191,20 @@ int gct_file_add(struct gct_trace_file *file, struct gct_encoded encoded)
         draft->length += encoded.size;
     }
     file->draft_name_blocks += type == GCT_STREAM_NAMES;
-    return gct_write_at(file->fd, encoded.chunk, encoded.size, offset);
+    return write_at(file, encoded.chunk, encoded.size, offset);
+}
+
+static int map_rings(int fd, uint64_t offset, size_t bytes, void **area)
+{
+    /* Without this, a store to the mapping would raise SIGBUS on a full disk. */
+    int error = posix_fallocate(fd, (off_t)offset, (off_t)bytes);
+    if (error)
+        return error;
+    *area = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+    if (*area == MAP_FAILED)
+        return errno;
+    madvise(*area, bytes, MADV_DONTFORK);
+    return 0;
 }
 
 int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, void **area)
@@ -184,16 +215,12 @@ int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, void **area)
     int error = add_container(file, (struct gct_chunk){.type = GCT_CHUNK_RINGS,
                                                        .length = offset - payload + bytes,
                                                        .raw_length = (uint32_t)bytes});
-    /* Without this, a store to the mapping would raise SIGBUS on a full disk. */
-    if (!error)
-        error = posix_fallocate(file->fd, (off_t)offset, (off_t)bytes);
     if (error)
         return error;
-    *area = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, (off_t)offset);
-    if (*area == MAP_FAILED)
-        return errno;
-    madvise(*area, bytes, MADV_DONTFORK);
-    return 0;
+    do
+        error = map_rings(file->fd, offset, bytes, area);
+    while (reopened(file, error));
+    return error;
 }
 
 int gct_file_end(struct gct_trace_file *file, enum gct_file_state state, int failure_errno)

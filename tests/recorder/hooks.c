@@ -50,6 +50,13 @@ void hooked_gct_futex_wake_all(_Atomic uint32_t *word)
     real_gct_futex_wake_all(word);
 }
 
+void settle_drain(void)
+{
+    /* The first may find it halfway through. */
+    gct_flush();
+    gct_flush();
+}
+
 static sem_t stalled;
 static sem_t released;
 
@@ -67,7 +74,7 @@ void stall_drain(void)
     sem_init(&stalled, 0, 0);
     sem_init(&released, 0, 0);
     gct_thread_attach();
-    gct_flush();
+    settle_drain();
     hooks.write = stall;
     gct_emit_sync_point(0);
     gct_flush_soon();

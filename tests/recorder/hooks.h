@@ -20,6 +20,10 @@ struct hooks {
 };
 extern struct hooks hooks;
 
+/* Returns when the drain has been through the whole of its loop, and so has done all that was due.
+ */
+void settle_drain(void);
+
 /* Returns when the drain is stuck in a write, and the caller has its rings. Emits a sync_point. */
 void stall_drain(void);
 void release_drain(void);

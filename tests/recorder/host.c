@@ -10,11 +10,26 @@
 #include <time.h>
 #include <unistd.h>
 
-#define HANG_SECONDS 30
+#define HANG_SECONDS 120
 
 /* The standard error of all hosts since it was last read. */
 static int messages = -1;
 static bool is_host;
+
+/* The leak checker cannot follow a fork from a process with threads, or pthread_exit from main. The
+ * recorder allocates nothing, and the reader is checked in the test's own process. */
+GCT_API int leak_check_is_off(void) __asm__("__lsan_is_turned_off");
+int leak_check_is_off(void)
+{
+    return is_host;
+}
+
+/* Each host would sleep a second on exit. */
+GCT_API const char *race_check_options(void) __asm__("__tsan_default_options");
+const char *race_check_options(void)
+{
+    return "atexit_sleep_ms=0";
+}
 
 static void become_host(void)
 {

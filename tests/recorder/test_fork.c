@@ -261,11 +261,19 @@ static void check_inherited_names(void)
 
 static void write_or_fork(unsigned role)
 {
-    for (; role == 0 && !forks_done && written < 50 * RINGFUL; written++)
-        emit_numbered(0, written);
-    for (unsigned i = 0; role == 1 && i < BUSY_FORKS; i++)
+    if (role == 0) {
+        for (; !forks_done && written < 50 * RINGFUL; written++)
+            emit_numbered(0, written);
+        await(&shared->go);
+        return;
+    }
+    /* A thread that is starting or ending may hold a lock of ASan's, which the child would need. */
+    while (written == 0)
+        g_usleep(100);
+    for (unsigned i = 0; i < BUSY_FORKS; i++)
         run_host(NULL, check_inherited_names);
-    forks_done |= role == 1;
+    forks_done = true;
+    sem_post(&shared->go);
 }
 
 static void fork_beside_a_writer(void)

@@ -103,7 +103,7 @@ static int note_descriptor(int fd, const void *bytes, size_t length, uint64_t of
     return 0;
 }
 
-static void write_third(unsigned writer)
+static void write_through_a_ring(unsigned writer)
 {
     emit_range(writer + 1, 0, 3 * RINGFUL);
 }
@@ -112,7 +112,7 @@ static void close_everything_and_go_on(void)
 {
     hooks.write = note_descriptor;
     emit_range(0, 0, RINGFUL);
-    gct_flush();
+    settle_drain();
     int taken = trace_descriptor;
     closefrom(STDERR_FILENO + 1);
     int own = open("own", O_RDWR | O_CREAT, 0600);
@@ -120,7 +120,7 @@ static void close_everything_and_go_on(void)
     assert_int_equal(dup2(own, taken), taken);
 
     emit_range(0, RINGFUL, 3 * RINGFUL);
-    run_writers(2, write_third);
+    run_writers(2, write_through_a_ring);
     gct_flush();
     assert_complete(TRACE, GCT_ENDING_RECORDING, 3, 3 * RINGFUL);
     gct_stop();
@@ -134,6 +134,31 @@ static void the_host_may_close_all_descriptors_and_reuse_them(void **state)
     (void)state;
     run_host(OBJECTS(), close_everything_and_go_on);
     assert_complete(TRACE, GCT_ENDING_CLOSED, 3, 3 * RINGFUL);
+}
+
+static int close_before_writing(int fd, const void *bytes, size_t length, uint64_t offset)
+{
+    (void)bytes, (void)length, (void)offset;
+    static bool closes;
+    closes = !closes;
+    return closes ? close(fd) : 0;
+}
+
+static void close_under_the_drain(void)
+{
+    hooks.write = close_before_writing;
+    run_writers(2, write_through_a_ring);
+    emit_range(0, 0, 3 * RINGFUL);
+}
+
+static void a_descriptor_may_be_closed_just_as_the_drain_uses_it(void **state)
+{
+    (void)state;
+    for (uint64_t limit = 0; limit <= 16U << 20; limit += 16U << 20) {
+        run_host(OBJECTS(.limit = limit), close_under_the_drain);
+        assert_complete(TRACE, GCT_ENDING_CLOSED, 3, 3 * RINGFUL);
+        assert_files(TRACE);
+    }
 }
 
 static void start_without_standard_output(void)
@@ -275,6 +300,7 @@ int main(void)
         SCRATCH_TEST(a_message_raises_no_signal),
         SCRATCH_TEST(the_drain_takes_none_of_the_hosts_signals),
         SCRATCH_TEST(the_host_may_close_all_descriptors_and_reuse_them),
+        SCRATCH_TEST(a_descriptor_may_be_closed_just_as_the_drain_uses_it),
         SCRATCH_TEST(the_trace_never_becomes_standard_output),
         SCRATCH_TEST(the_process_ends_with_the_hosts_last_thread),
         SCRATCH_TEST(exit_handlers_and_destructors_may_emit),

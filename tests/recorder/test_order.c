@@ -138,10 +138,10 @@ static void emit_with_gaps(void)
 {
     for (unsigned i = 0; i < 4; i++) {
         gct_emit_mark(NULL, NULL, i);
-        /* The flushes see to it that the drain has had its turn, however busy the machine is. */
-        gct_flush();
+        /* So that the drain has had its turn, however busy the machine is. */
+        settle_drain();
         g_usleep(GAP_US);
-        gct_flush();
+        settle_drain();
     }
 }
 

@@ -3,13 +3,13 @@
 #include "recorder/numbered.h"
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
-
-#define NOBODY 65534
 
 static void emit_ten(void)
 {
@@ -62,14 +62,15 @@ static const char *output;
 
 static void run_on_without_a_trace(void)
 {
-    /* Root may write anywhere. */
-    assert_true(geteuid() != 0 || seteuid(NOBODY) == 0);
+    /* With its capabilities, root may write anywhere. */
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
+    assert_int_equal(syscall(SYS_capset, &header, none), 0);
     assert_false(gct_start(OBJECTS(.output = output)));
     assert_false(gct_start(OBJECTS(.output = output)));
     assert_null(gct_output_path());
     emit_ten();
     gct_flush();
-    assert_int_equal(seteuid(getuid()), 0);
 }
 
 static void assert_refused(const char *path, const char *reason)
@@ -83,8 +84,8 @@ static void assert_refused(const char *path, const char *reason)
 static void an_unusable_output_is_refused_and_left_alone(void **state)
 {
     (void)state;
-    assert_int_equal(chmod(".", 0777) | mkfifo("fifo", 0666) | mkdir("folder", 0555) |
-                         symlink("nothing", "dangling") | symlink("loop", "loop"),
+    assert_int_equal(mkfifo("fifo", 0666) | mkdir("folder", 0555) | symlink("nothing", "dangling") |
+                         symlink("loop", "loop"),
                      0);
     assert_true(g_file_set_contents_full("read-only", "old", -1, 0, 0444, NULL));
     assert_refused("fifo", "it is not a regular file");
