@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -120,6 +121,21 @@ static void sleep_until_needed(const struct drain *drain, uint32_t doorbell)
     atomic_store(&session->drain_asleep, false);
 }
 
+static void *exit_for_host(void *signal_mask)
+{
+    pthread_sigmask(SIG_SETMASK, signal_mask, NULL);
+    exit(0);
+}
+
+/* A program may end by leaving all its threads, and this one must not keep it alive. Its exit
+ * handlers get a thread of their own, where they can emit and take signals. Creating one is safe
+ * here, since nobody is left to hold a lock. */
+static bool start_exit(struct gct_session *session)
+{
+    pthread_t thread;
+    return pthread_create(&thread, NULL, exit_for_host, &session->host_signal_mask) == 0;
+}
+
 /* Returns 0 once the last pass is done, or the errno value that ends the recording. */
 static int serve(struct drain *drain)
 {
@@ -134,9 +150,9 @@ static int serve(struct drain *drain)
         if (error)
             return error;
 
-        /* A program may end by leaving all its threads, and this one must not keep it alive. */
         bool idle = now >= drain->next_idle_pass_ns;
-        bool last = atomic_load(&session->stop_wanted) || (idle && gct_is_last_thread());
+        bool last = atomic_load(&session->stop_wanted) ||
+                    (idle && gct_is_last_thread() && !start_exit(session));
         uint64_t flushes = atomic_load(&session->flushes_asked);
         bool flush = flushes != atomic_load(&session->flushes_done);
         if (atomic_exchange(&session->pass_wanted, false) || idle || last || flush) {
@@ -212,6 +228,7 @@ static int create_thread(struct drain *drain)
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
+    drain->recorder->session.host_signal_mask = before;
     pthread_t thread;
     int error = pthread_create(&thread, NULL, run_drain, drain);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -14,6 +14,7 @@
 #include "record/rings.h"
 #include "record/settings.h"
 
+#include <signal.h>
 #include <stdalign.h>
 
 /* The gate's word is the epoch, shifted by this, over the level bits. An event that takes a place
@@ -49,6 +50,7 @@ struct gct_session {
     _Atomic uint64_t early_drops; /* from before a forked child had rings to count them in */
 
     int pid;
+    sigset_t host_signal_mask; /* of the thread that started the drain */
     uint64_t next_tick_ns;
     struct gct_ring_pool *pool;
     struct gct_trace_file file;

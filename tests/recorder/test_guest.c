@@ -190,8 +190,17 @@ static void *outlive_main(void *unused)
     return unused;
 }
 
+static void emit_as_the_process_ends(void)
+{
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    assert_false(sigismember(&blocked, SIGTERM));
+    gct_emit_heap_size(0);
+}
+
 static void leave_by_pthread_exit(void)
 {
+    atexit(emit_as_the_process_ends);
     pthread_t thread;
     main_thread = pthread_self();
     pthread_create(&thread, NULL, outlive_main, NULL);
@@ -204,7 +213,7 @@ static void the_process_ends_with_the_hosts_last_thread(void **state)
     (void)state;
     run_host(OBJECTS(), leave_by_pthread_exit);
     gct_reader_close(open_whole_trace(TRACE, GCT_ENDING_CLOSED));
-    assert_int_equal(count_of_kind(TRACE, GCT_EV_heap_size), 2);
+    assert_int_equal(count_of_kind(TRACE, GCT_EV_heap_size), 3);
 }
 
 static void emit_at_exit(void)
