@@ -94,8 +94,7 @@ static size_t find_room(struct gct_session *session, struct gct_ring *ring, size
                         size_t keep_free)
 {
     size_t head = (size_t)(ring->state->head.pointer - ring->words);
-    /* Acquire, matched by the drain's release: it has finished reading what lies before the tail.
-     */
+    /* Acquire, matched by the drain's release: it has read all that lies before the tail. */
     size_t tail = atomic_load_explicit(&ring->tail, memory_order_acquire);
     if (head >= ring->capacity)
         return 0;

@@ -1,6 +1,7 @@
 add_library(recorder_harness OBJECT hooks.c host.c numbered.c)
 target_link_libraries(recorder_harness PUBLIC gct_test_support)
-foreach(function gct_write_at gct_read_at gct_futex_wait gct_futex_wake_all)
+foreach(function gct_write_at gct_read_at gct_futex_wait gct_futex_wake_all
+        gct_ring_view_set_head)
     target_link_options(recorder_harness INTERFACE LINKER:--wrap=${function})
 endforeach()
 

@@ -1,6 +1,7 @@
 #include "recorder/hooks.h"
 
 #include "format/gct/file_io.h"
+#include "format/gct/merge.h"
 #include "record/os.h"
 
 #include <signal.h>
@@ -13,6 +14,7 @@ WRAP(gct_write_at);
 WRAP(gct_read_at);
 WRAP(gct_futex_wait);
 WRAP(gct_futex_wake_all);
+WRAP(gct_ring_view_set_head);
 
 struct hooks hooks;
 
@@ -48,6 +50,14 @@ void hooked_gct_futex_wake_all(_Atomic uint32_t *word)
     if (hook)
         hook();
     real_gct_futex_wake_all(word);
+}
+
+bool hooked_gct_ring_view_set_head(struct gct_ring_view *view, uint64_t base, uint64_t head_address)
+{
+    void (*hook)(void) = hooks.ring_seen;
+    if (hook)
+        hook();
+    return real_gct_ring_view_set_head(view, base, head_address);
 }
 
 void settle_drain(void)

@@ -11,6 +11,8 @@ struct hooks {
     int (*_Atomic write)(int fd, const void *bytes, size_t length, uint64_t offset);
     /* The same for a read. */
     int (*_Atomic read)(size_t length);
+    /* Runs when the drain has seen how far one ring is filled, before it looks at the next. */
+    void (*_Atomic ring_seen)(void);
     /* Runs before a thread of the host sleeps to wait for the drain. */
     void (*_Atomic wait)(void);
     /* Runs before any thread wakes another. */
@@ -20,8 +22,7 @@ struct hooks {
 };
 extern struct hooks hooks;
 
-/* Returns when the drain has been through the whole of its loop, and so has done all that was due.
- */
+/* Returns when the drain has been through its whole loop, and so has done all that was due. */
 void settle_drain(void);
 
 /* Returns when the drain is stuck in a write, and the caller has its rings. Emits a sync_point. */

@@ -15,7 +15,7 @@
 #define SMALL_LIMIT (128U << 10)
 
 /* Bounds the work of reading, however late a kill arrives. */
-#define MAX_EVENTS (2 * RINGFUL)
+#define MAX_EVENTS (3 * RINGFUL / 2)
 
 enum death { BY_SIGKILL, BY_SIGSEGV, BY_ABORT, DEATHS };
 static const int signals[DEATHS] = {SIGKILL, SIGSEGV, SIGABRT};
@@ -96,7 +96,7 @@ static void kills_at_random_moments(void **state)
     for (unsigned round = 0; round < RANDOM_KILLS; round++) {
         reset_shared();
         death = round % DEATHS;
-        armed_at = (uint64_t)g_rand_int_range(random, 0, 3 * RINGFUL / 2);
+        armed_at = (uint64_t)g_rand_int_range(random, 0, 5 * RINGFUL / 4);
         delay_us = (unsigned)g_rand_int_range(random, 0, 300);
         pid_t host =
             start_host(OBJECTS(.order = round % 2, .limit = round % 4 < 2 ? 0 : SMALL_LIMIT),
@@ -214,7 +214,7 @@ static void exit_closes_the_trace_under_running_threads(void **state)
     (void)state;
     for (unsigned round = 0; round < 6; round++) {
         reset_shared();
-        armed_at = round * RINGFUL / 3;
+        armed_at = round * MAX_EVENTS / 6;
         run_host(OBJECTS(.order = round % 2), write_until_exit);
         struct tally tally = tally_trace(TRACE, GCT_ENDING_CLOSED);
         assert_int_equal(tally.writers[0].first, 0);

@@ -132,6 +132,49 @@ static void exact_order_is_one_total_order(void **state)
     gct_reader_close(events.reader);
 }
 
+static sem_t first_ring_seen;
+static sem_t may_see_the_rest;
+
+static void hold_after_the_first_ring(void)
+{
+    hooks.ring_seen = NULL;
+    sem_post(&first_ring_seen);
+    await(&may_see_the_rest);
+}
+
+static void emit_the_effect(unsigned unused)
+{
+    (void)unused;
+    gct_emit_mark(NULL, NULL, 0);
+}
+
+/* The drain misses the cause, in the first ring, and then finds its effect in another. */
+static void emit_between_two_looks(void)
+{
+    sem_init(&first_ring_seen, 0, 0);
+    sem_init(&may_see_the_rest, 0, 0);
+    gct_thread_attach();
+    settle_drain();
+    hooks.ring_seen = hold_after_the_first_ring;
+    gct_flush_soon();
+    await(&first_ring_seen);
+    gct_emit_world_restarted(0);
+    run_writers(1, emit_the_effect);
+    sem_post(&may_see_the_rest);
+}
+
+static void a_pass_takes_no_effect_without_its_cause(void **state)
+{
+    (void)state;
+    for (enum gct_order order = GCT_ORDER_EPOCH; order <= GCT_ORDER_EXACT; order++) {
+        run_host(OBJECTS(.order = order), emit_between_two_looks);
+        struct events events = {.reader = open_whole_trace(TRACE, GCT_ENDING_CLOSED)};
+        assert_non_null(next_of_kind(&events, GCT_EV_world_restarted));
+        assert_non_null(next_of_kind(&events, GCT_EV_mark));
+        gct_reader_close(events.reader);
+    }
+}
+
 #define GAP_US 5000U
 
 static void emit_with_gaps(void)
@@ -216,6 +259,7 @@ int main(void)
         SCRATCH_TEST(a_thread_keeps_its_order_and_its_time_never_falls),
         SCRATCH_TEST(phase_events_are_ordered_against_all_threads),
         SCRATCH_TEST(exact_order_is_one_total_order),
+        SCRATCH_TEST(a_pass_takes_no_effect_without_its_cause),
         SCRATCH_TEST(the_tick_gives_plain_events_their_time),
         SCRATCH_TEST(the_tick_goes_on_during_a_long_pass),
     };
