@@ -5,6 +5,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#define ZSTD_BLOCK_HEADER_BYTES 3U
+
 enum method { PLAIN, GZIP, ZSTD };
 
 struct gct_decompressor {
@@ -12,6 +14,7 @@ struct gct_decompressor {
     bool complete;
     z_stream gzip;
     ZSTD_DCtx *zstd;
+    size_t zstd_hint; /* the rest of the current block, and the header of the next */
 };
 
 static enum method method_of(const uint8_t *head, size_t length)
@@ -68,11 +71,15 @@ static bool step_gzip(gct_decompressor *decompressor, struct gct_buffer *in, str
 
 static bool step_zstd(gct_decompressor *decompressor, struct gct_buffer *in, struct gct_buffer *out)
 {
-    ZSTD_inBuffer from = {in->bytes, in->size, in->used};
+    /* A call that fails does not say what it had put out, so none may go past a block's end. */
+    size_t hint = decompressor->zstd_hint;
+    size_t step = hint > ZSTD_BLOCK_HEADER_BYTES ? hint - ZSTD_BLOCK_HEADER_BYTES : 1;
+    ZSTD_inBuffer from = {in->bytes, in->used + MIN(step, in->size - in->used), in->used};
     ZSTD_outBuffer to = {out->bytes, out->size, out->used};
     size_t result = ZSTD_decompressStream(decompressor->zstd, &to, &from);
     in->used = from.pos;
     out->used = to.pos;
+    decompressor->zstd_hint = result;
     decompressor->complete = result == 0;
     return !ZSTD_isError(result);
 }
