@@ -109,9 +109,9 @@ static const char *parse_rules(const char *text, struct gct_schema *schema)
 
 static void match_each_address(struct gct_schema *schema)
 {
-    for (uint8_t index = 0; index < schema->type.field_count; index++)
+    for (unsigned index = 0; index < schema->type.field_count; index++)
         if (schema->type.fields[index].type == GCT_FIELD_ADDR)
-            schema->rules[schema->rule_count++] = (struct gct_rule){GCT_RULE_EQ, index, 0};
+            schema->rules[schema->rule_count++] = (struct gct_rule){GCT_RULE_EQ, (uint8_t)index, 0};
 }
 
 const char *gct_schema_parse(const struct gct_event_spec *spec, struct gct_schema *schema)

@@ -59,11 +59,37 @@ static const struct gct_event_type *stored_type(const gct_block *block, unsigned
     return &block->header->wire.kinds[kind].schema.type;
 }
 
+static bool kinds_belong(const struct gct_wire_table *wire, const struct gct_chunk *chunk)
+{
+    bool any = false;
+    for (unsigned byte = 0; byte < sizeof chunk->kinds; byte++) {
+        for (unsigned bits = chunk->kinds[byte]; bits; bits &= bits - 1) {
+            unsigned kind = byte * 8 + (unsigned)__builtin_ctz(bits);
+            const struct gct_schema *schema = &wire->kinds[kind].schema;
+            if (!gct_schema_exists(schema) || gct_stream_of(schema->timing) != chunk->type)
+                return false;
+            any = true;
+        }
+    }
+    return any;
+}
+
+enum gct_cause gct_block_header_fault(const struct gct_header *header,
+                                      const struct gct_chunk *chunk)
+{
+    if (chunk->flags & ~GCT_CHUNK_INHERITED)
+        return GCT_ERR_VERSION;
+    uint64_t entries = header->has_preamble ? header->preamble.entries : UINT64_MAX;
+    bool sound = chunk->first_entry <= chunk->last_entry && chunk->last_entry < entries &&
+                 chunk->event_count > 0 &&
+                 chunk->event_count - 1 <= chunk->last_entry - chunk->first_entry &&
+                 chunk->earliest_ns <= chunk->latest_ns && kinds_belong(&header->wire, chunk);
+    return sound ? GCT_OK : GCT_ERR_MALFORMED;
+}
+
 static bool is_declared(const gct_block *block, unsigned kind)
 {
-    return kind == GCT_CONTEXT_KIND ||
-           (gct_schema_exists(&block->header->wire.kinds[kind].schema) &&
-            gct_chunk_has_kind(&block->chunk, kind));
+    return kind == GCT_CONTEXT_KIND || gct_chunk_has_kind(&block->chunk, kind);
 }
 
 static bool index_tiles(gct_block *block, struct gct_bytes bytes)
@@ -75,17 +101,20 @@ static bool index_tiles(gct_block *block, struct gct_bytes bytes)
     }
     g_array_set_size(block->tiles, 0);
     uint64_t all_rows = 0;
+    uint64_t event_rows = 0;
     while (bytes.next < bytes.end) {
         unsigned kind = *bytes.next++;
         uint64_t rows = 0;
         struct gct_bytes length;
         struct tile tile = {.next = NO_TILE};
-        if (!is_declared(block, kind) || !gct_take_varint(&bytes, &rows) || rows == 0 ||
-            rows > GCT_TILE_ROWS || !gct_take_bytes(&bytes, 2, &length) ||
+        if (block->tiles->len == GCT_MAX_TILES || !is_declared(block, kind) ||
+            !gct_take_varint(&bytes, &rows) || rows == 0 || rows > GCT_TILE_ROWS ||
+            !gct_take_bytes(&bytes, 2, &length) ||
             !gct_take_bytes(&bytes, length.next[0] | (uint64_t)length.next[1] << 8, &tile.columns))
             return false;
         tile.rows = (uint32_t)rows;
         all_rows += rows;
+        event_rows += kind == GCT_CONTEXT_KIND ? 0 : rows;
         if (last_tiles[kind] == NO_TILE)
             block->rows[kind].next_tile = block->tiles->len;
         else
@@ -93,7 +122,8 @@ static bool index_tiles(gct_block *block, struct gct_bytes bytes)
         last_tiles[kind] = block->tiles->len;
         g_array_append_val(block->tiles, tile);
     }
-    return all_rows == (uint64_t)(block->kinds.end - block->kinds.next);
+    return all_rows == (uint64_t)(block->kinds.end - block->kinds.next) &&
+           event_rows == block->chunk.event_count;
 }
 
 static __attribute__((noinline)) bool decode_tile(gct_block *block, unsigned kind)
@@ -143,7 +173,7 @@ static bool take_context(gct_block *block)
     context->flags = columns[GCT_CONTEXT_FLAGS][row] & GCT_CONTEXT_LATE ? GCT_EVENT_LATE : 0;
     block->context_wanted =
         gct_filter_wants_context(block->selection->filter, context->time_ns, context->thread);
-    return true;
+    return context->time_ns >= chunk->earliest_ns && context->time_ns <= chunk->latest_ns;
 }
 
 /* Leaves the block at an event, whose entry is then known, or at its end. */
@@ -153,7 +183,9 @@ static bool take_contexts(gct_block *block)
          block->kinds.next++)
         if (!take_context(block))
             return false;
-    return !gct_block_has_events(block) || block->entry <= block->chunk.last_entry;
+    if (gct_block_has_events(block))
+        return block->entry <= block->chunk.last_entry;
+    return block->entry == block->chunk.last_entry + 1 && block->data.next == block->data.end;
 }
 
 bool gct_block_start(gct_block *block, const struct gct_chunk *chunk, const uint8_t *raw)
@@ -169,7 +201,7 @@ bool gct_block_start(gct_block *block, const struct gct_chunk *chunk, const uint
            gct_take_bytes(&block->data, kinds_length, &block->kinds) &&
            gct_take_bytes(&block->data, tiles_length, &tiles) && gct_block_has_events(block) &&
            *block->kinds.next == GCT_CONTEXT_KIND && index_tiles(block, tiles) &&
-           take_contexts(block);
+           take_contexts(block) && block->entry == chunk->first_entry;
 }
 
 bool gct_block_has_events(const gct_block *block)

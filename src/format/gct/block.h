@@ -17,8 +17,12 @@ gct_block *gct_block_new(const struct gct_header *header, const struct gct_schem
                          const struct gct_selection *selection);
 void gct_block_free(gct_block *block);
 
-/* `raw` is the chunk's decompressed payload; it must stay as it is, with 8 bytes after it. Here and
- * below, false means that the block breaks the format. */
+/* What is wrong with a block's header, or GCT_OK. Filters skip a block on its header's word. */
+enum gct_cause gct_block_header_fault(const struct gct_header *header,
+                                      const struct gct_chunk *chunk);
+
+/* `chunk` has no such fault. `raw` is its decompressed payload; it must stay as it is, with 8 bytes
+ * after it. Here and below, false means that the block breaks the format. */
 bool gct_block_start(gct_block *block, const struct gct_chunk *chunk, const uint8_t *raw);
 
 bool gct_block_has_events(const gct_block *block);

@@ -73,6 +73,7 @@ static bool next_in_stretch(struct gct_walk *walk, struct gct_found_chunk *found
     const struct gct_stretch *stretch = &walk->map->stretches[walk->stretch];
     struct gct_chunk *header = &found->header;
     bool cut = stretch->readable_end < stretch->end;
+    walk->passed_damage |= stretch->follows_damage && walk->offset == stretch->start;
     while (walk->offset < stretch->readable_end) {
         found->fd = stretch->fd;
         found->offset = walk->offset;

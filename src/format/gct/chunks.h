@@ -14,6 +14,7 @@ struct gct_stretch {
     uint64_t end;
     uint64_t readable_end; /* less than `end` if the file is cut */
     bool events_elsewhere; /* they are in segments, so any found here are leftovers */
+    bool follows_damage;   /* events that belong in it or just before it may be missing */
 };
 
 /* The file's own chunks, then its segments from the oldest, then the events recovered from rings.

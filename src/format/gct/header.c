@@ -27,28 +27,51 @@ static bool fail(struct gct_error *error, enum gct_cause cause, uint64_t offset)
     return false;
 }
 
+/* The file ends too early. If a compressed stream broke off there, that is the better reason. */
+static bool fail_at_end(const struct gct_trace *trace, struct gct_error *error)
+{
+    const struct gct_damage *damage = &trace->damage;
+    bool noted = damage->count > 0 && damage->places[0].offset == trace->input.size;
+    return fail(error, noted ? damage->places[0].cause : GCT_ERR_TRUNCATED, trace->input.size);
+}
+
+static bool segment_fits(const struct gct_preamble *preamble, uint32_t index)
+{
+    struct gct_extent segment = preamble->segments[index];
+    bool fits = segment.offset >= GCT_FIRST_CHUNK_OFFSET && segment.offset <= preamble->length &&
+                segment.length <= preamble->length - segment.offset;
+    for (const struct gct_extent *other = preamble->segments;
+         fits && other < preamble->segments + index; other++)
+        fits = segment.offset >= other->offset + other->length ||
+               other->offset >= segment.offset + segment.length;
+    return fits;
+}
+
 static bool is_plausible(const struct gct_preamble *preamble)
 {
     bool plausible = preamble->state >= GCT_FILE_OPEN && preamble->state <= GCT_FILE_DISCARDING &&
                      preamble->length >= GCT_FIRST_CHUNK_OFFSET && preamble->length <= INT64_MAX &&
+                     preamble->first_entry <= preamble->entries && preamble->entries <= INT64_MAX &&
                      preamble->segment_count <= GCT_MAX_SEGMENTS;
     for (uint32_t i = 0; plausible && i < preamble->segment_count; i++)
-        plausible = preamble->segments[i].offset <= preamble->length &&
-                    preamble->segments[i].length <= preamble->length - preamble->segments[i].offset;
+        plausible = segment_fits(preamble, i);
     return plausible;
 }
 
 static bool read_preamble(struct gct_header *header, struct gct_trace *trace,
                           struct gct_error *error)
 {
-    struct gct_preamble copies[GCT_HEADER_COPIES];
-    int os_errno = gct_read_at(trace->input.fd, copies, sizeof copies, 0);
-    if (os_errno && trace->input.size >= sizeof copies) {
+    struct gct_preamble copies[GCT_HEADER_COPIES] = {0};
+    size_t length = (size_t)MIN(trace->input.size, sizeof copies);
+    int os_errno = gct_read_at(trace->input.fd, copies, length, 0);
+    if (os_errno) {
         *error = (struct gct_error){GCT_ERR_IO, os_errno, 0};
         return false;
     }
-    if (os_errno)
-        return fail(error, GCT_ERR_TRUNCATED, trace->input.size);
+    /* A later version may lay its preamble out in another way. */
+    bool later = copies[0].magic == GCT_FILE_MAGIC && copies[0].version > GCT_FORMAT_VERSION;
+    if (length < sizeof copies)
+        return later ? fail(error, GCT_ERR_VERSION, 0) : fail_at_end(trace, error);
     /* A commit may have been under way. */
     if (header->map.being_recorded && gct_read_preamble(trace->input.fd, &copies[0]))
         copies[1] = copies[0];
@@ -65,8 +88,6 @@ static bool read_preamble(struct gct_header *header, struct gct_trace *trace,
                             (struct gct_error){GCT_ERR_HEADER, 0, i * sizeof *copies});
         }
     }
-    /* A later version may lay its preamble out in another way. */
-    bool later = copies[0].magic == GCT_FILE_MAGIC && copies[0].version > GCT_FORMAT_VERSION;
     return header->has_preamble || !later || fail(error, GCT_ERR_VERSION, 0);
 }
 
@@ -74,8 +95,11 @@ static void add_stretch(struct gct_chunk_map *map, const struct gct_input *input
                         struct gct_extent extent, bool events_elsewhere)
 {
     uint64_t end = extent.offset + extent.length;
-    map->stretches[map->count++] = (struct gct_stretch){input->fd, extent.offset, end,
-                                                        MIN(end, input->size), events_elsewhere};
+    map->stretches[map->count++] = (struct gct_stretch){.fd = input->fd,
+                                                        .start = extent.offset,
+                                                        .end = end,
+                                                        .readable_end = MIN(end, input->size),
+                                                        .events_elsewhere = events_elsewhere};
 }
 
 static void map_chunks(struct gct_header *header, struct gct_trace *trace)
@@ -101,8 +125,11 @@ static void map_chunks(struct gct_header *header, struct gct_trace *trace)
         gct_damage_note(&trace->damage, (struct gct_error){GCT_ERR_TRAILING, 0, length});
 }
 
-static bool parse_description(struct gct_header *header, struct gct_trace *trace, char *text)
+static bool parse_description(struct gct_header *header, struct gct_trace *trace, char *text,
+                              size_t length)
 {
+    if (strlen(text) != length || text[length - 1] != '\n')
+        return false;
     for (char *line = strsep(&text, "\n"); text; line = strsep(&text, "\n")) {
         if (g_str_has_prefix(line, "event\t") || g_str_has_prefix(line, "custom\t")) {
             if (!gct_wire_parse_line(&header->wire, line))
@@ -127,7 +154,8 @@ static bool read_description(struct gct_header *header, struct gct_trace *trace,
     bool loaded = false;
     while (!loaded && gct_walk_next(&walk, &chunk) && chunk.header.type == GCT_CHUNK_DESCRIPTION)
         loaded = gct_payload_load(&payload, &header->map, &chunk);
-    bool parsed = loaded && parse_description(header, trace, (char *)payload.raw->data);
+    bool parsed = loaded && parse_description(header, trace, (char *)payload.raw->data,
+                                              chunk.header.raw_length);
     gct_payload_clear(&payload);
 
     const char *version = g_hash_table_lookup(trace->properties, "version");
@@ -136,10 +164,8 @@ static bool read_description(struct gct_header *header, struct gct_trace *trace,
     if (parsed)
         return true;
     const struct gct_damage *damage = &trace->damage;
-    if (damage->count > 0 && damage->places[0].offset == trace->input.size) {
-        *error = damage->places[0];
-        return false;
-    }
+    if (damage->count > 0 && damage->places[0].offset == trace->input.size)
+        return fail_at_end(trace, error);
     return fail(error, GCT_ERR_HEADER, GCT_FIRST_CHUNK_OFFSET);
 }
 

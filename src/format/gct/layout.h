@@ -109,6 +109,7 @@ enum gct_context_field {
 
 /* The rows of one kind are stored in tiles, column by column. */
 #define GCT_TILE_ROWS 512U
+#define GCT_MAX_TILES 65536U
 #define GCT_COLUMN_HAS_ZEROS 0x80U
 #define GCT_COLUMN_OVERFLOW 255U
 

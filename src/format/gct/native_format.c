@@ -56,20 +56,59 @@ static void survey_block(struct native *native, const struct gct_chunk *chunk)
             native->stream_has_kind[chunk->type][byte * 8 + (unsigned)__builtin_ctz(bits)] = true;
 }
 
-/* Goes through the chunk headers from where `walk` stands. */
-static void survey(struct native *native, struct gct_walk walk, GArray *rings)
+static bool accept_block(const struct native *native, const struct gct_found_chunk *found)
 {
+    enum gct_cause fault = gct_block_header_fault(&native->header, &found->header);
+    if (fault != GCT_OK)
+        gct_note_bad_chunk(&native->header.map, found->offset, fault);
+    return fault == GCT_OK;
+}
+
+/* Goes through the chunk headers from where `walk` stands. Returns how many events they hold from
+ * the trace's first entry on. */
+static uint64_t survey(struct native *native, struct gct_walk *walk, GArray *rings)
+{
+    uint64_t events = 0;
     struct gct_found_chunk chunk;
-    while (gct_walk_next(&walk, &chunk)) {
+    while (gct_walk_next(walk, &chunk)) {
         unsigned type = chunk.header.type;
+        if (type < GCT_STREAM_COUNT && !accept_block(native, &chunk))
+            continue;
+        if (chunk.header.first_entry >= native->header.preamble.first_entry)
+            events += chunk.header.event_count;
         if (type < GCT_STREAM_COUNT)
             survey_block(native, &chunk.header);
         if (type == GCT_CHUNK_RINGS && rings->len < GCT_MAX_THREADS)
             g_array_append_val(rings, chunk);
         if (type == GCT_CHUNK_DESCRIPTION ||
             (type < GCT_STREAM_COUNT && native->trace->input.size <= VERIFY_WHOLE_BYTES))
-            gct_payload_verify(&native->cursors[0].payload, walk.map, &chunk);
+            gct_payload_verify(&native->cursors[0].payload, walk->map, &chunk);
     }
+    return events;
+}
+
+static void survey_file(struct native *native)
+{
+    struct gct_header *header = &native->header;
+    struct gct_damage *damage = &native->trace->damage;
+    g_autoptr(GArray) rings = g_array_new(FALSE, FALSE, sizeof(struct gct_found_chunk));
+    struct gct_walk walk = gct_walk_begin(&header->map);
+    uint64_t events = survey(native, &walk, rings);
+    /* No checksum notices a block that is missing as a whole. */
+    if (damage->count == 0 && !header->map.being_recorded &&
+        events < header->preamble.entries - header->preamble.first_entry)
+        gct_damage_note(damage, (struct gct_error){GCT_ERR_HEADER, 0, 0});
+
+    enum gct_ending ending = native->trace->info.ending;
+    if (ending != GCT_ENDING_KILLED && ending != GCT_ENDING_FAILED)
+        return;
+    size_t damage_before = damage->count;
+    struct gct_walk recovered = {.map = &header->map, .stretch = header->map.count};
+    native->recovered_fd = gct_recover_rings(header, rings);
+    /* What the walk stepped over may have been rings. */
+    header->map.stretches[recovered.stretch].follows_damage =
+        walk.passed_damage || damage->count > damage_before;
+    survey(native, &recovered, rings);
 }
 
 static void note_kinds_in_trace(struct native *native)
@@ -97,13 +136,7 @@ static void describe(struct native *native)
                                     .failure_errno = (int)preamble->failure_errno,
                                     .first_entry = preamble->first_entry,
                                     .start_ns = UINT64_MAX};
-    g_autoptr(GArray) rings = g_array_new(FALSE, FALSE, sizeof(struct gct_found_chunk));
-    survey(native, gct_walk_begin(&header->map), rings);
-    if (info->ending == GCT_ENDING_KILLED || info->ending == GCT_ENDING_FAILED) {
-        struct gct_walk recovered = {.map = &header->map, .stretch = header->map.count};
-        native->recovered_fd = gct_recover_rings(header, rings);
-        survey(native, recovered, rings);
-    }
+    survey_file(native);
     note_kinds_in_trace(native);
 
     info->lost = preamble->lost;
@@ -178,8 +211,10 @@ static bool is_selected(const struct gct_selection *selection, const struct gct_
     return false;
 }
 
-static void abandon_block(const struct native *native, struct cursor *cursor)
+/* The block's header was wrong too, perhaps, so its last entry must not shut out later blocks. */
+static void abandon_block(const struct native *native, struct cursor *cursor, uint64_t least_entry)
 {
+    cursor->least_entry = least_entry;
     gct_note_bad_chunk(&native->header.map, cursor->block_offset, GCT_ERR_MALFORMED);
     cursor->in_block = false;
     cursor->after_gap = true;
@@ -191,18 +226,18 @@ static void enter_block(struct native *native, struct cursor *cursor,
     const struct gct_header *header = &native->header;
     const struct gct_chunk *chunk = &found->header;
     cursor->block_offset = found->offset;
-    uint64_t entries = header->has_preamble ? header->preamble.entries : UINT64_MAX;
-    if (chunk->first_entry < cursor->least_entry || chunk->last_entry < chunk->first_entry ||
-        chunk->last_entry >= entries) {
-        abandon_block(native, cursor);
+    uint64_t least_entry = cursor->least_entry;
+    if (!accept_block(native, found) || chunk->first_entry < least_entry) {
+        abandon_block(native, cursor, least_entry);
         return;
     }
     cursor->least_entry = chunk->last_entry + 1;
     if (!is_selected(&native->selection, chunk))
         return;
-    if (!gct_payload_load(&cursor->payload, &header->map, found) ||
-        !gct_block_start(cursor->block, chunk, cursor->payload.raw->data))
-        abandon_block(native, cursor);
+    if (!gct_payload_load(&cursor->payload, &header->map, found))
+        cursor->after_gap = true;
+    else if (!gct_block_start(cursor->block, chunk, cursor->payload.raw->data))
+        abandon_block(native, cursor, least_entry);
     else
         cursor->in_block = gct_block_has_events(cursor->block);
 }
@@ -252,7 +287,7 @@ static void read_native(void *state, struct gct_batch *batch)
             lowest->after_gap = false;
         }
         if (!well_formed)
-            abandon_block(native, lowest);
+            abandon_block(native, lowest, gct_block_next_entry(lowest->block));
     }
 }
 

@@ -39,7 +39,7 @@ static inline bool gct_take_varint(struct gct_bytes *bytes, uint64_t *value)
         uint8_t byte = *bytes->next++;
         *value |= (uint64_t)(byte & 0x7f) << shift;
         if (byte < 0x80)
-            return true;
+            return shift < 63 || byte <= 1;
     }
     return false;
 }
