@@ -1,0 +1,17 @@
+/* Random events of every built-in kind, of a variant of each that has extra fields, and of declared
+ * kinds, sent through the recorder. */
+#ifndef GCT_TESTS_FORMAT_RANDOM_TRACE_H
+#define GCT_TESTS_FORMAT_RANDOM_TRACE_H
+
+#include "outcome.h"
+
+#define RANDOM_TRACE_THREADS 3
+
+/* Each thread in turn emits `events`, in runs of up to `longest_run` of one kind. Returns the
+ * struct kept that a reader should find, apart from entries and times. */
+GArray *record_random_trace(const char *path, GRand *random, size_t events, size_t longest_run);
+
+/* The match rules of a kind in such a trace, as text. */
+const char *random_trace_rules(unsigned kind);
+
+#endif

@@ -1,0 +1,28 @@
+/* A fixed program of events, recorded by two threads in turn. The fixtures hold its events, so it
+ * must never change. */
+#ifndef GCT_TESTS_FORMAT_WORKLOAD_H
+#define GCT_TESTS_FORMAT_WORKLOAD_H
+
+#include "outcome.h"
+
+/* A round is a turn of each thread, and ends in a flush unless the kill comes first. */
+struct workload {
+    const char *name;
+    unsigned rounds;
+    unsigned turn_events;
+    uint64_t limit;
+    bool killed;
+};
+
+extern const struct workload closed_workload;
+extern const struct workload killed_workload;
+extern const struct workload limited_workload;
+extern const struct workload limited_killed_workload;
+
+/* If it is killed, the last round is left in the rings. */
+void record_workload(const struct workload *workload, const char *path);
+
+/* Checks the kind, fields and worker of every event, and that none is missing. */
+void assert_is_workload(const struct workload *workload, gct_reader *reader);
+
+#endif
