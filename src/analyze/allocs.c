@@ -36,9 +36,10 @@ struct tally {
     const struct gct_subject *subject;
     enum gct_allocs_by by;
     bool count_births;
-    bool births_are_on; /* at this point of the trace; samples then repeat them */
+    enum gct_level first_level;
     uint64_t samples;
     bool estimated;
+    bool unknown; /* the recorder was not watching allocations */
     GHashTable *groups;
     struct recent recent[RECENT_SLOTS];
 };
@@ -59,9 +60,11 @@ static gboolean same_key(const void *left, const void *right)
            a->thread == b->thread;
 }
 
+/* Mono calls a method that the program generated a wrapper too. */
 static bool is_plumbing(const char *method)
 {
-    return g_str_has_prefix(method, "(wrapper ") || strstr(method, ":.ctor ");
+    return g_str_has_prefix(method, "(wrapper ") &&
+           !g_str_has_prefix(method, "(wrapper dynamic-method) ");
 }
 
 /* The innermost frame that is not the runtime's own, or else just the innermost. */
@@ -141,6 +144,7 @@ static void count_allocations(struct tally *tally, const GArray *changes)
     gct_filter_add_kind(filter, GCT_EV_alloc_sample);
 
     guint next_change = 0;
+    uint64_t level = tally->first_level;
     struct gct_scan scan = gct_scan_begin(tally->subject, filter);
     for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));) {
         if (event->kind != GCT_EV_alloc_sample) {
@@ -151,12 +155,31 @@ static void count_allocations(struct tally *tally, const GArray *changes)
             const struct gct_event *change = &g_array_index(changes, struct gct_event, next_change);
             if (change->entry > event->entry)
                 break;
-            tally->births_are_on = change->as.level_change.level == GCT_LEVEL_OBJECTS;
+            level = change->as.level_change.level;
         }
-        if (!tally->count_births || !tally->births_are_on)
+        /* Where births are recorded, samples repeat them. */
+        if (!tally->count_births || level != GCT_LEVEL_OBJECTS)
             add_sample(tally, event);
     }
     gct_scan_end(&scan);
+}
+
+/* Whether the trace was at this level in any part of the scope. */
+static bool scope_has_level(const struct tally *tally, const GArray *changes, enum gct_level wanted)
+{
+    const struct gct_scope *scope = &tally->subject->scope;
+    uint64_t first_entry =
+        MAX(scope->first_entry, gct_reader_info(tally->subject->reader)->first_entry);
+    uint64_t level = tally->first_level;
+    for (guint i = 0; i < changes->len; i++) {
+        const struct gct_event *change = &g_array_index(changes, struct gct_event, i);
+        if (change->entry > scope->last_entry || change->time_ns > scope->last_ns)
+            break;
+        if (level == wanted && change->entry > first_entry && change->time_ns >= scope->first_ns)
+            return true;
+        level = change->as.level_change.level;
+    }
+    return level == wanted;
 }
 
 static uint64_t count_of(const struct group *group)
@@ -221,8 +244,10 @@ static void add_totals(const struct tally *tally, struct gct_result *result)
         count += count_of(item->data);
         bytes += ((const struct group *)item->data)->bytes;
     }
-    gct_result_add_fact(result, "count", "Objects", GCT_CELL(COUNT, u, count));
-    gct_result_add_fact(result, "bytes", "Bytes", GCT_CELL(BYTES, u, bytes));
+    gct_result_add_fact(result, "count", "Objects",
+                        tally->unknown ? GCT_NO_CELL : GCT_CELL(COUNT, u, count));
+    gct_result_add_fact(result, "bytes", "Bytes",
+                        tally->unknown ? GCT_NO_CELL : GCT_CELL(BYTES, u, bytes));
     gct_result_add_fact(result, "estimated", tally->estimated ? "Estimated" : NULL,
                         GCT_CELL(BOOL, u, tally->estimated));
     gct_result_add_fact(result, "samples", tally->estimated ? "From samples" : NULL,
@@ -240,18 +265,18 @@ static bool has_births(const struct gct_subject *subject)
     return false;
 }
 
-static void add_notices(const struct tally *tally, bool ever_at_gc, struct gct_result *result)
+static void add_notices(const struct tally *tally, bool partly_at_gc, struct gct_result *result)
 {
-    const struct gct_subject *subject = tally->subject;
-    bool has_samples = gct_trace_has(subject, GCT_EV_alloc_sample);
-    if (!has_samples && !has_births(subject))
+    if (tally->unknown) {
         gct_result_add_notice(result,
-                              "the trace has no allocations; `record --level objects` records "
+                              "no allocations were recorded; `record --level objects` records "
                               "all, and `--level sampled` one in every 64 KiB");
-    else if (!has_samples && tally->by == GCT_ALLOCS_BY_SITE)
+        return;
+    }
+    if (tally->count_births && tally->by == GCT_ALLOCS_BY_SITE)
         gct_result_add_notice(result,
                               "the trace has no stacks; `record --stacks all` takes them all");
-    else if (ever_at_gc)
+    if (partly_at_gc)
         gct_result_add_notice(result, "allocations made while the level was gc are not counted");
     if (tally->estimated)
         gct_result_add_notice(result,
@@ -259,30 +284,38 @@ static void add_notices(const struct tally *tally, bool ever_at_gc, struct gct_r
                               tally->by == GCT_ALLOCS_BY_SITE ? "--stacks all" : "--level objects");
 }
 
+/* A trace that states no level holds whatever its collector logs. */
+static enum gct_level first_level(const gct_reader *reader)
+{
+    const char *word = gct_reader_property(reader, "level");
+    if (g_strcmp0(word, "gc") == 0)
+        return GCT_LEVEL_GC;
+    return g_strcmp0(word, "sampled") == 0 ? GCT_LEVEL_SAMPLED : GCT_LEVEL_OBJECTS;
+}
+
 void gct_analyze_allocs(const struct gct_subject *subject, enum gct_allocs_by by,
                         struct gct_result *result)
 {
-    const char *level = gct_reader_property(subject->reader, "level");
+    bool has_samples = gct_trace_has(subject, GCT_EV_alloc_sample);
     g_autoptr(GArray) changes = find_level_changes(subject);
-    bool ever_at_gc = g_strcmp0(level, "gc") == 0;
-    for (guint i = 0; i < changes->len; i++)
-        ever_at_gc |=
-            g_array_index(changes, struct gct_event, i).as.level_change.level == GCT_LEVEL_GC;
-
     g_autoptr(GHashTable) groups = g_hash_table_new_full(hash_key, same_key, g_free, NULL);
     struct tally tally = {
         .subject = subject,
         .by = by,
         /* Only samples have stacks. */
-        .count_births = has_births(subject) &&
-                        (by != GCT_ALLOCS_BY_SITE || !gct_trace_has(subject, GCT_EV_alloc_sample)),
-        .births_are_on = !level || strcmp(level, "objects") == 0,
+        .count_births = has_births(subject) && (by != GCT_ALLOCS_BY_SITE || !has_samples),
+        .first_level = first_level(subject->reader),
         .groups = groups,
     };
     count_allocations(&tally, changes);
-    tally.estimated = (tally.samples > 0 ||
-                       (!tally.count_births && gct_trace_has(subject, GCT_EV_alloc_sample))) &&
+
+    bool at_sampled = scope_has_level(&tally, changes, GCT_LEVEL_SAMPLED);
+    bool at_objects = scope_has_level(&tally, changes, GCT_LEVEL_OBJECTS);
+    tally.unknown = g_hash_table_size(groups) == 0 &&
+                    (!(at_sampled || at_objects) || !(has_samples || has_births(subject)));
+    /* A stretch in which no sample fell is an estimate as well. */
+    tally.estimated = !tally.unknown && (tally.samples > 0 || at_sampled || !tally.count_births) &&
                       g_strcmp0(gct_reader_property(subject->reader, "stacks"), "all") != 0;
     add_totals(&tally, result);
-    add_notices(&tally, ever_at_gc, result);
+    add_notices(&tally, scope_has_level(&tally, changes, GCT_LEVEL_GC), result);
 }

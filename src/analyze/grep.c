@@ -118,6 +118,31 @@ static void announce_keys(const struct grep *grep)
     grep->sink->begin(grep->sink->state, keys);
 }
 
+static bool is_per_object(unsigned kind)
+{
+#define AS_LEVEL(id, name, timing, level, match, fields, meaning) [id] = GCT_LEVEL_##level,
+    static const enum gct_level levels[GCT_KIND_LIMIT] = {
+        GCT_EVENTS(AS_LEVEL, GCT_SKIP_FIELD, GCT_SKIP_FIELD, )};
+#undef AS_LEVEL
+    return levels[kind] == GCT_LEVEL_OBJECTS;
+}
+
+/* Whether the search is for events that the recording's level left out. */
+static bool needs_object_level(const struct grep *grep)
+{
+    const struct gct_search *search = grep->search;
+    const char *level = gct_reader_property(grep->subject->reader, "level");
+    if (g_strcmp0(level, "objects") == 0)
+        return false;
+    for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++)
+        if (is_per_object(kind) && gct_trace_has(grep->subject, kind))
+            return false;
+    for (guint i = 0; i < search->kinds->len; i++)
+        if (is_per_object(g_array_index(search->kinds, unsigned, i)))
+            return true;
+    return search->kinds->len == 0 && (grep->sure_hits || g_hash_table_size(grep->type_names) > 0);
+}
+
 static void search_events(struct grep *grep, gct_filter *filter, struct gct_result *result)
 {
     uint64_t rows = 0;
@@ -138,10 +163,10 @@ static void search_events(struct grep *grep, gct_filter *filter, struct gct_resu
     gct_result_add_fact(result, "hits", NULL, GCT_CELL(COUNT, u, hits));
     gct_result_add_fact(result, "more", NULL, GCT_CELL(BOOL, u, event != NULL));
     if (!event && hits == 0)
-        gct_result_add_notice(result, "no event matches%s",
-                              grep->sure_hits && !gct_trace_has(grep->subject, GCT_EV_alloc)
-                                  ? "; `record --level objects` records every object"
-                                  : "");
+        gct_result_add_notice(result, "no event matches");
+    if (needs_object_level(grep))
+        gct_result_add_notice(result, "the trace does not follow every object; "
+                                      "`record --level objects` does");
     gct_scan_end(&scan);
 }
 

@@ -79,7 +79,7 @@ static uint64_t total_duration(const struct gct_pause *pauses, size_t count)
     return total_ns;
 }
 
-static void add_summary(const struct gct_pause_list *list, const GArray *by_duration,
+static void add_summary(const struct gct_pause_list *list, const GArray *by_duration, bool known,
                         struct gct_result *result)
 {
     const struct gct_pause *sorted = (const void *)by_duration->data;
@@ -91,12 +91,14 @@ static void add_summary(const struct gct_pause_list *list, const GArray *by_dura
         if (sorted[i].stop_ns != GCT_UNKNOWN_DURATION && sorted[i].stop_ns >= longest_stop.value.u)
             longest_stop = GCT_CELL(DURATION, u, sorted[i].stop_ns);
 
-    gct_result_add_fact(result, "pauses", "Pauses", GCT_CELL(COUNT, u, count));
-    gct_result_add_fact(result, "total_ns", "Paused for", GCT_CELL(DURATION, u, total_ns));
+    gct_result_add_fact(result, "pauses", "Pauses",
+                        known ? GCT_CELL(COUNT, u, count) : GCT_NO_CELL);
+    gct_result_add_fact(result, "total_ns", "Paused for",
+                        known ? GCT_CELL(DURATION, u, total_ns) : GCT_NO_CELL);
     gct_result_add_fact(result, "span_ns", "Out of", GCT_CELL(DURATION, u, span_ns));
     gct_result_add_fact(result, "paused_fraction", "Paused share",
-                        span_ns ? GCT_CELL(FRACTION, f, (double)total_ns / (double)span_ns)
-                                : GCT_NO_CELL);
+                        known && span_ns ? GCT_CELL(FRACTION, f, (double)total_ns / (double)span_ns)
+                                         : GCT_NO_CELL);
     gct_result_add_fact(result, "p50_ns", NULL, percentile(sorted, count, 50));
     gct_result_add_fact(result, "p90_ns", NULL, percentile(sorted, count, 90));
     gct_result_add_fact(result, "p99_ns", NULL, percentile(sorted, count, 99));
@@ -196,7 +198,7 @@ static void add_utilisation(const struct gct_pause_list *list, struct gct_result
 }
 
 static void add_notices(const struct gct_subject *subject, const struct gct_pause_list *list,
-                        struct gct_result *result)
+                        bool known, struct gct_result *result)
 {
     if (list->ends_in_pause)
         gct_result_add_notice(result,
@@ -204,10 +206,13 @@ static void add_notices(const struct gct_subject *subject, const struct gct_paus
                               ", which is not counted",
                               list->open_pause_entry);
     if (list->incomplete > 0)
-        gct_result_add_notice(result,
-                              "%" PRIu64 " pauses have no end in the trace, and are not counted",
-                              list->incomplete);
-    if (!gct_trace_has(subject, GCT_EV_world_stopping) && list->collections > 0)
+        gct_result_add_notice(result, "%" PRIu64 " %s not counted", list->incomplete,
+                              list->incomplete == 1 ? "pause has no end in the trace, and is"
+                                                    : "pauses have no end in the trace, and are");
+    if (subject->scope.threads->len > 0)
+        gct_result_add_notice(result, "--thread keeps the pauses that a thread began; "
+                                      "the others stopped it too, and are not counted");
+    if (!known)
         gct_result_add_notice(result, "the collector logs collections but no world_stopping and "
                                       "world_restarted, so its pauses are unknown");
 }
@@ -220,10 +225,11 @@ void gct_analyze_pauses(const struct gct_subject *subject, struct gct_result *re
     g_array_append_vals(by_duration, pauses->data, pauses->len);
     g_array_sort(by_duration, compare_durations);
 
+    bool known = list.collections == 0 || gct_trace_has(subject, GCT_EV_world_stopping);
     add_rows(pauses, result);
-    add_summary(&list, by_duration, result);
+    add_summary(&list, by_duration, known, result);
     add_histogram(by_duration, result);
     add_generations(by_duration, result);
     add_utilisation(&list, result);
-    add_notices(subject, &list, result);
+    add_notices(subject, &list, known, result);
 }

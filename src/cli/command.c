@@ -46,8 +46,17 @@ char **gct_options_parse(const struct gct_command *command, GOptionContext *opti
         gct_refuse(command, "%s", error->message);
         return NULL;
     }
-    /* GLib leaves "--" in if an option follows it. */
-    return g_strdupv(left + (g_strcmp0(left[1], "--") == 0 ? 2 : 1));
+    /* GLib leaves "--" in if something like an option follows it. Where options end at the first
+     * argument, one after that is itself an argument. */
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+    bool may_separate = true;
+    for (char **word = left + 1; *word; word++) {
+        bool separates = may_separate && strcmp(*word, "--") == 0;
+        if (!separates)
+            g_strv_builder_add(kept, *word);
+        may_separate &= !separates && !g_option_context_get_strict_posix(options);
+    }
+    return g_strv_builder_end(kept);
 }
 
 int gct_finish_output(int status)

@@ -44,7 +44,10 @@ static int search_trace(gct_analysis *analysis, const struct gct_search *search)
     const struct gct_presenter *presenter = analysis->presenter;
     const struct gct_row_sink sink = {presenter->begin_rows, presenter->add_row,
                                       presenter->wants_landmarks, &analysis->output};
-    analysis->output.marks_hits = search->all;
+    /* With nothing to find every event is a hit, and marks would say nothing. */
+    analysis->output.marks_hits =
+        search->all && (search->addresses->len > 0 || search->vtables->len > 0 ||
+                        search->kinds->len > 0 || *search->types);
     gct_analyze_grep(&analysis->subject, search, &sink, analysis->result);
     return gct_analysis_show(analysis, GCT_EXIT_DONE);
 }

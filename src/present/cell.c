@@ -7,10 +7,17 @@
 static bool is_obeyed(gunichar character)
 {
     GUnicodeType type = g_unichar_type(character);
-    /* Format characters include those that reverse the text after them. */
-    return character <= 0xffff &&
-           (type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT ||
-            type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR);
+    /* Format characters include those that reverse the text after them, and the invisible tags. */
+    return type == G_UNICODE_CONTROL || type == G_UNICODE_FORMAT ||
+           type == G_UNICODE_LINE_SEPARATOR || type == G_UNICODE_PARAGRAPH_SEPARATOR;
+}
+
+/* In UTF-16 units, so that it is JSON's escape too. */
+static void append_escape(GString *out, gunichar character)
+{
+    g_autofree gunichar2 *units = g_ucs4_to_utf16(&character, 1, NULL, NULL, NULL);
+    for (const gunichar2 *unit = units; *unit; unit++)
+        g_string_append_printf(out, "\\u%04x", *unit);
 }
 
 void gct_append_inert(GString *out, const char *text)
@@ -19,7 +26,7 @@ void gct_append_inert(GString *out, const char *text)
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
         if (is_obeyed(character))
-            g_string_append_printf(out, "\\u%04x", character);
+            append_escape(out, character);
         else
             g_string_append_unichar(out, character);
     }

@@ -124,7 +124,7 @@ static void show_title(struct gct_output *output, const struct gct_table *table)
 static void show_table(struct gct_output *output, const struct gct_table *table)
 {
     show_title(output, table);
-    g_autofree struct column_shape *shapes = g_new(struct column_shape, table->column_count);
+    struct column_shape *shapes = g_new(struct column_shape, table->column_count);
     set_style(output, DIM);
     for (size_t i = 0; i < table->column_count; i++) {
         shapes[i] = shape_of(table, i);
@@ -144,6 +144,7 @@ static void show_table(struct gct_output *output, const struct gct_table *table)
             append_bar(output, table, row);
         gct_output_end_line(output);
     }
+    g_free(shapes);
 }
 
 static void show(struct gct_output *output, const struct gct_result *result)
@@ -175,6 +176,22 @@ static void append_place(GString *line, const struct gct_cell *place)
     g_string_append_c(line, ' ');
 }
 
+/* A text is quoted, and must not be able to end its quotes and pose as further fields. */
+static void append_field(GString *line, const struct gct_fact *fact)
+{
+    g_string_append(g_string_append_c(line, ' '), fact->column.key);
+    g_string_append_c(line, '=');
+    if (fact->cell.type != GCT_CELL_TEXT) {
+        gct_append_exact(line, fact->cell);
+        return;
+    }
+    g_autoptr(GString) text = g_string_new(fact->cell.value.text);
+    g_string_replace(text, "\\", "\\\\", 0);
+    g_string_replace(text, "\"", "\\\"", 0);
+    gct_append_inert(g_string_append_c(line, '"'), text->str);
+    g_string_append_c(line, '"');
+}
+
 static bool add_row(void *state, const struct gct_event_row *row)
 {
     struct gct_output *output = state;
@@ -192,13 +209,8 @@ static bool add_row(void *state, const struct gct_event_row *row)
         g_string_append(line, row->place[GCT_PLACE_EVENT].value.text);
     else
         append_styled(output, CYAN, row->place[GCT_PLACE_EVENT].value.text);
-    for (size_t i = 0; i < row->fact_count; i++) {
-        const char *quote = row->facts[i].cell.type == GCT_CELL_TEXT ? "\"" : "";
-        g_string_append(g_string_append_c(line, ' '), row->facts[i].column.key);
-        g_string_append(g_string_append_c(line, '='), quote);
-        gct_append_exact(line, row->facts[i].cell);
-        g_string_append(line, quote);
-    }
+    for (size_t i = 0; i < row->fact_count; i++)
+        append_field(line, &row->facts[i]);
     if (row->place[GCT_PLACE_LATE].value.u)
         g_string_append(line, " (late)");
     if (style)

@@ -5,6 +5,13 @@ if(NOT GCT_PYTEST)
     return()
 endif()
 
+add_executable(scripted-events programs/scripted_events.c)
+set_target_properties(scripted-events PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(scripted-events PRIVATE gctrail_static Threads::Threads)
+target_link_options(scripted-events PRIVATE LINKER:--wrap=clock_gettime)
+gct_strict(scripted-events)
+
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS files)
     get_filename_component(name ${file} NAME_WE)

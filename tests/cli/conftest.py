@@ -1,4 +1,8 @@
+import os
+
 import pytest
+
+pytest.register_assert_rewrite("harness", "mono", "script")
 
 ALL_SKIPPED = 77  # tests/cli/CMakeLists.txt tells ctest the same
 
@@ -6,6 +10,13 @@ ALL_SKIPPED = 77  # tests/cli/CMakeLists.txt tells ctest the same
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def without_the_users_settings(monkeypatch):
+    for name in list(os.environ):
+        if name in ("GCTRAIL", "NO_COLOR") or name.startswith("MONO_"):
+            monkeypatch.delenv(name)
 
 
 def pytest_sessionfinish(session, exitstatus):

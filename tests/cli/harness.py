@@ -10,6 +10,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GCT_BUILD", ROOT / "build")).resolve()
 GCTRAIL = BUILD / "gctrail"
+EXAMPLE = BUILD / "example-collector"
 FIXTURES = ROOT / "tests" / "fixtures"
 SHARED = Path(os.environ.get("GCT_SHARED", ROOT.parent / "shared"))
 CORPUS = SHARED / "corpus"

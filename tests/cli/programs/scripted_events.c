@@ -1,0 +1,158 @@
+/* Records the events that standard input describes, through the public API, on a clock that only
+ * the script moves. script.py writes the input. A line is one of
+ *
+ *     emit KIND VALUE...   a value is a number, t and the hex of a text, or l and a list as 1,2,
+ *     name VALUE           names the current thread
+ *     thread N             goes on in thread N, and prints N and its id
+ *     clock NS, level N, worker N, flush, kill */
+#include <gctrail/record.h>
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { THREADS = 4, MAX_ITEMS = 16, MAX_LINE = 8192, NS_PER_S = 1000000000 };
+
+static const struct gct_event_spec declared[] = {
+    {.name = "custom", .fields = "where:addr shape:vtable ratio:f64 delta:i64 note:text"},
+};
+
+static _Atomic uint64_t clock_ns;
+static sem_t turns[THREADS];
+static bool finished;
+
+/* The linker sends the recorder's clock_gettime here. */
+int scripted_clock(clockid_t clock, struct timespec *now) __asm__("__wrap_clock_gettime");
+
+int scripted_clock(clockid_t clock, struct timespec *now)
+{
+    (void)clock;
+    uint64_t ns = atomic_load(&clock_ns) + NS_PER_S;
+    *now = (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
+    return 0;
+}
+
+static char *next_word(void)
+{
+    return strtok(NULL, " \n");
+}
+
+static uint64_t next_number(void)
+{
+    return strtoull(next_word(), NULL, 10);
+}
+
+/* In place. */
+static const char *decode_text(char *word)
+{
+    char *out = word;
+    for (const char *hex = word + 1; *hex; hex += 2)
+        *out++ = (char)strtoul((char[]){hex[0], hex[1], '\0'}, NULL, 16);
+    *out = '\0';
+    return word;
+}
+
+/* An event can have two lists at most. */
+static const struct gct_u64_list *decode_list(char *word)
+{
+    static uint64_t items[2][MAX_ITEMS];
+    static struct gct_u64_list lists[2];
+    static size_t which;
+    which = !which;
+    size_t count = 0;
+    while (*++word && count < MAX_ITEMS)
+        items[which][count++] = strtoull(word, &word, 10);
+    lists[which] = (struct gct_u64_list){items[which], count};
+    return &lists[which];
+}
+
+static void emit(void)
+{
+    unsigned kind = (unsigned)next_number();
+    gct_value values[GCT_MAX_FIELDS];
+    size_t count = 0;
+    for (char *word = NULL; count < GCT_MAX_FIELDS && (word = next_word()); count++) {
+        if (*word == 't')
+            values[count] = gct_text(decode_text(word));
+        else if (*word == 'l')
+            values[count] = gct_list(decode_list(word));
+        else
+            values[count] = gct_u64(strtoull(word, NULL, 10));
+    }
+    gct_emit(kind, values, count);
+}
+
+static void obey(const char *verb)
+{
+    if (strcmp(verb, "emit") == 0)
+        emit();
+    else if (strcmp(verb, "name") == 0)
+        gct_emit_thread_name(gct_thread_id(), decode_text(next_word()));
+    else if (strcmp(verb, "clock") == 0)
+        atomic_store(&clock_ns, next_number());
+    else if (strcmp(verb, "level") == 0)
+        gct_set_level((enum gct_level)next_number());
+    else if (strcmp(verb, "worker") == 0)
+        gct_set_worker((uint16_t)next_number());
+    else if (strcmp(verb, "flush") == 0)
+        gct_flush();
+    else if (strcmp(verb, "kill") == 0)
+        raise(SIGKILL);
+    else
+        abort();
+}
+
+/* Returns the turn of the thread that goes on, or NULL at the end of the script. */
+static sem_t *take_turn(void)
+{
+    for (char line[MAX_LINE]; fgets(line, sizeof line, stdin);) {
+        const char *verb = strtok(line, " \n");
+        if (strcmp(verb, "thread") == 0)
+            return &turns[next_number() % THREADS];
+        obey(verb);
+    }
+    return NULL;
+}
+
+static void *run_thread(void *own_turn)
+{
+    sem_t *turn = own_turn;
+    while (sem_wait(turn) == 0 && !finished) {
+        printf("%td %" PRIu64 "\n", turn - turns, gct_thread_id());
+        fflush(stdout);
+        sem_t *next = take_turn();
+        if (next) {
+            sem_post(next);
+            continue;
+        }
+        finished = true;
+        for (size_t i = 0; i < THREADS; i++)
+            sem_post(&turns[i]);
+    }
+    return NULL;
+}
+
+int main(void)
+{
+    const struct gct_config config = {.level = GCT_LEVEL_OBJECTS,
+                                      .order = GCT_ORDER_EXACT,
+                                      .events = declared,
+                                      .event_count = sizeof declared / sizeof *declared};
+    if (!gct_start_from_env(&config))
+        return EXIT_FAILURE;
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+        sem_init(&turns[i], 0, i == 0);
+    for (size_t i = 0; i < THREADS; i++)
+        if (pthread_create(&threads[i], NULL, run_thread, &turns[i]) != 0)
+            abort();
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,123 @@
+"""Traces with known contents, made by programs/scripted_events.c."""
+
+import os
+import re
+import struct
+import subprocess
+from pathlib import Path
+
+from harness import BUILD, ROOT
+
+PROGRAM = BUILD / "tests" / "scripted-events"
+MS = 1_000_000
+LEVELS = {"gc": 1, "sampled": 2, "objects": 3}
+
+
+def read_vocabulary():
+    table = (ROOT / "include" / "gctrail" / "event_table.h").read_text()
+    kinds = {
+        "custom": (
+            192,
+            [
+                ("addr", "where"),
+                ("vtable", "shape"),
+                ("f64", "ratio"),
+                ("i64", "delta"),
+                ("text", "note"),
+            ],
+        )
+    }
+    for number, name, rest in re.findall(r"E\((\d+), (\w+),(.*?)(?=\bE\(\d|\Z)", table, re.S):
+        kinds[name] = (int(number), re.findall(r"\bF\((\w+), (\w+)\)", rest))
+    return kinds
+
+
+KINDS = read_vocabulary()
+
+
+def encode(value):
+    if isinstance(value, str):
+        value = value.encode()
+    if isinstance(value, bytes):
+        return "t" + value.hex()
+    if isinstance(value, list):
+        return "l" + "".join(f"{item}," for item in value)
+    if isinstance(value, float):
+        return str(struct.unpack("<Q", struct.pack("<d", value))[0])
+    return str(value % 2**64)
+
+
+class Script:
+    """`events[entry]` has each event's `event`, `by` (a thread, 0 to 3) and fields. The caller
+    emits only what the level lets through."""
+
+    def __init__(self, settings=""):
+        self.settings = settings
+        self.lines = []
+        self.events = []
+        self.current = 0
+        self.tids = {}
+        self.path = None
+
+    def say(self, *words):
+        self.lines.append(" ".join(map(str, words)))
+        return self
+
+    def note(self, kind, **fields):
+        self.events.append({"event": kind, "by": self.current, **fields})
+        return self
+
+    def emit(self, kind, *values):
+        number, fields = KINDS[kind]
+        assert len(values) == len(fields), fields
+        self.say("emit", number, *map(encode, values))
+        return self.note(kind, **{name: value for (_, name), value in zip(fields, values)})
+
+    def at(self, time_ns):
+        return self.say("clock", time_ns)
+
+    def thread(self, number):
+        self.current = number
+        return self.say("thread", number)
+
+    def name_thread(self, name):
+        return self.say("name", encode(name)).note("thread_name", name=name)
+
+    def level(self, name):
+        return self.say("level", LEVELS[name]).note("level_change")
+
+    def lose_event(self):
+        """An alloc without its fields is counted as lost."""
+        return self.say("emit", KINDS["alloc"][0])
+
+    def pause(self, start_ns, duration_ns, generation=0, stop_ns=0):
+        self.at(start_ns).emit("world_stopping", generation)
+        self.at(start_ns + stop_ns).emit("world_stopped", generation)
+        self.emit("collection_begin", 0, generation).emit("collection_end", 0, generation)
+        return self.at(start_ns + duration_ns).emit("world_restarted", generation)
+
+    def record(self, path="scripted.gct"):
+        self.path = Path(path).resolve()
+        done = subprocess.run(
+            [PROGRAM],
+            input="".join(line + "\n" for line in self.lines),
+            text=True,
+            timeout=120,
+            capture_output=True,
+            env={**os.environ, "GCTRAIL": f"output={path},{self.settings}"},
+        )
+        assert done.returncode == (-9 if "kill" in self.lines else 0), done.stderr
+        self.tids = dict(map(int, line.split()) for line in done.stdout.splitlines())
+        return self.path
+
+
+def small_program(blocks=1):
+    """Something for every command: `blocks` times, 50 Nodes, a sample and a pause of 2 ms."""
+    script = Script().name_thread("Main").emit("type_name", 0x100, "Node")
+    script.emit("method_name", 0x900, "Tree:Build ()").emit("stack_frame", 1, 0, 0x900)
+    for block in range(blocks):
+        for i in range(50):
+            script.emit("alloc", 0x10000 + (block * 50 + i) * 32, 0x100, 32)
+        script.emit("alloc_sample", 0x10000, 0x100, 32, 65536, 1)
+        script.pause((10 * block + 5) * MS, 2 * MS, block % 2, stop_ns=1000).say("flush")
+    return script
