@@ -3,8 +3,7 @@
 #ifndef GCT_CLI_ADAPTERS_H
 #define GCT_CLI_ADAPTERS_H
 
-/* Changes `environment` as g_environ_setenv does. Returns NULL, or why Mono will not be recorded.
- */
+/* Changes `environment` as g_environ_setenv does. Returns NULL, or why Mono cannot be recorded. */
 const char *gct_attach_mono(char ***environment);
 
 #endif

@@ -41,7 +41,8 @@ static bool inherit_settings(const struct gct_command *command, struct recording
 {
     const char *inherited = g_getenv(GCT_SETTINGS_VARIABLE);
     gct_settings_from_config(&recording->settings, &(struct gct_config){0});
-    if (!inherited)
+    /* Asking to record outranks a standing "off". */
+    if (!inherited || g_ascii_strcasecmp(inherited, "off") == 0)
         return true;
     char item[2 * PATH_MAX];
     const char *problem = gct_settings_parse(&recording->settings, inherited, item, sizeof item);
@@ -54,6 +55,9 @@ static bool apply_option(const struct gct_command *command, struct recording *re
 {
     const char *problem = gct_settings_set(&recording->settings, key, value);
     add_setting(recording->variable, key, value);
+    /* An enclosing recording's run goes with its output. Here it would make an old trace ours. */
+    if (strcmp(key, "output") == 0)
+        recording->settings.run = 0;
     return !problem || gct_refuse(command, "--%s %s: %s", key, value, problem);
 }
 
@@ -86,25 +90,54 @@ static char **parse(const struct gct_command *command, char **arguments,
     return valid ? g_steal_pointer(&program) : NULL;
 }
 
-static bool is_an_input(const char *path, char **program)
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool names_file(const char *path, const struct stat *file)
+{
+    struct stat named;
+    return path && stat(path, &named) == 0 && is_same_file(&named, file);
+}
+
+/* As the program, an argument, the value of an option, or a standard stream. */
+static bool is_used_by(char **program, const char *path)
 {
     struct stat output;
     if (stat(path, &output) != 0 || !S_ISREG(output.st_mode))
         return false;
-    for (struct stat input; *program; program++)
-        if (stat(*program, &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return true;
-    return false;
+    g_autofree char *executable = g_find_program_in_path(*program);
+    bool used = names_file(executable, &output);
+    for (; *program; program++) {
+        const char *separator = strpbrk(*program, "=:");
+        used |= names_file(*program, &output) || (separator && names_file(separator + 1, &output));
+    }
+    struct stat stream;
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        used |= fstat(fd, &stream) == 0 && is_same_file(&stream, &output);
+    return used;
+}
+
+/* Permissions do not tell: root passes them in folders that take no files. */
+static int try_folder(const char *path)
+{
+    char temporary[PATH_MAX];
+    int fd = -1;
+    int error = gct_create_beside(path, temporary, &fd);
+    if (!error) {
+        close(fd);
+        unlink(temporary);
+    }
+    return error;
 }
 
 /* The recorder would find the same faults, but once in every process. */
 static bool find_output(struct recording *recording)
 {
     int error = gct_resolve_output(recording->settings.output, recording->path);
-    g_autofree char *folder = error ? NULL : g_path_get_dirname(recording->path);
-    if (!error && access(folder, W_OK | X_OK) != 0)
-        error = errno;
+    if (!error)
+        error = try_folder(recording->path);
     if (error)
         gct_tell("not recording: cannot write %s: %s", recording->settings.output,
                  gct_output_problem(error));
@@ -119,6 +152,11 @@ static void complete_variable(struct recording *recording)
     g_autofree char *digits = g_strdup_printf("%" PRIx64, *run);
     add_setting(recording->variable, "run", digits);
     add_setting(recording->variable, "output", recording->path);
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strverscmp(*(char *const *)left, *(char *const *)right);
 }
 
 /* Those with a process id in their name. */
@@ -136,6 +174,7 @@ static GPtrArray *find_other_traces(const struct recording *recording)
             gct_is_trace_of_run(path, recording->settings.run))
             g_ptr_array_add(paths, g_steal_pointer(&path));
     }
+    g_ptr_array_sort(paths, compare_paths);
     return paths;
 }
 
@@ -152,9 +191,10 @@ static void report(const struct recording *recording, const char *mono_problem)
         gct_tell("and %u more traces beside them", others->len - MAX_TRACES_LISTED);
     if (!has_wanted && others->len == 0)
         gct_tell("nothing was recorded: %s",
-                 mono_problem
-                     ? mono_problem
-                     : "the program started neither Mono nor a collector that uses gctrail");
+                 mono_problem ? mono_problem
+                              : "no Mono, and no collector that uses gctrail, made a trace; a "
+                                "script must pass on " GCT_SETTINGS_VARIABLE
+                                ", and for Mono also MONO_ENV_OPTIONS and LD_LIBRARY_PATH");
     if (!has_wanted && access(recording->path, F_OK) == 0)
         gct_tell("%s is not from this run", wanted);
 }
@@ -166,8 +206,8 @@ static int run(const struct gct_command *command, char **arguments)
     g_auto(GStrv) program = parse(command, arguments, &recording);
     if (!program)
         return GCT_EXIT_UNUSABLE;
-    if (is_an_input(recording.settings.output, program)) {
-        gct_refuse(command, "the trace would replace %s, which the command names",
+    if (is_used_by(program, recording.settings.output)) {
+        gct_refuse(command, "the trace would replace %s, which the command uses",
                    recording.settings.output);
         return GCT_EXIT_UNUSABLE;
     }

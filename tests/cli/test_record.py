@@ -1,0 +1,219 @@
+"""`gctrail record`: its options, its output file and its messages."""
+
+import os
+import shutil
+import stat
+from pathlib import Path
+
+import pytest
+
+from harness import EXAMPLE, GCTRAIL, gctrail, query
+
+PROGRAM = [EXAMPLE, "--threads", 1, "--steps", 200]
+
+
+def record(*options, **run_options):
+    return gctrail("record", *options, "--", *PROGRAM, **run_options)
+
+
+def summary(trace="trace.gct"):
+    return query("info", trace)["summary"]
+
+
+def test_it_is_silent_and_leaves_one_private_file():
+    assert record().stderr == b""
+    assert os.listdir() == ["trace.gct"]
+    assert stat.S_IMODE(os.stat("trace.gct").st_mode) == 0o600
+    assert summary()["level"] == "sampled" and summary()["closed"]
+
+
+def test_options_reach_the_recorder_in_any_letter_case():
+    gctrail(
+        "RECORD",
+        "--level",
+        "Objects",
+        "--stacks=ALL",
+        "--order",
+        "EXACT",
+        "--on-full",
+        "Drop",
+        *PROGRAM,
+    )
+    found = summary()
+    assert [found[key] for key in ("level", "stacks", "order", "on_full")] == [
+        "objects",
+        "all",
+        "exact",
+        "drop",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text, size",
+    [
+        ("100M", 100 << 20),
+        ("100MiB", 100 << 20),
+        ("100 mb", 100 << 20),
+        ("1.5m", 3 << 19),
+        ("131072", 128 << 10),
+        ("0", None),
+    ],
+)
+def test_sizes(text, size):
+    record("--limit", text)
+    assert summary()["limit"] == size
+
+
+def test_options_override_the_variable(monkeypatch):
+    monkeypatch.setenv("GCTRAIL", "level=gc,order=exact,output=mine.gct")
+    record("--level", "objects")
+    assert (summary("mine.gct")["level"], summary("mine.gct")["order"]) == ("objects", "exact")
+    monkeypatch.setenv("GCTRAIL", "off")
+    record()
+    assert summary()["closed"]
+    monkeypatch.setenv("GCTRAIL", "levle=gc")
+    assert b"levle" in record(status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "with space.gct",
+        "a,b=c.gct",
+        "é日本.gct",
+        "back\\slash,",
+        " lead",
+        "no-suffix",
+        "-dash.gct",
+        os.fsdecode(b"latin\xe9.gct"),
+    ],
+)
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+def test_awkward_paths(name, locale, monkeypatch):
+    monkeypatch.setenv("LC_ALL", locale)
+    os.mkdir("földer, one")
+    monkeypatch.chdir("földer, one")
+    assert record(f"--output={name}").stderr == b""
+    assert os.listdir() == [name]
+    assert b"closed" in gctrail("info", "--", name).stdout
+
+
+def test_the_programs_arguments_and_streams_are_its_own():
+    arguments = ["--", "--help", "-o", "", "two words", "é"]
+    for separator in [], ["--"]:
+        done = gctrail(
+            "record",
+            *separator,
+            "sh",
+            "-c",
+            'cat; printf "[%s]" "$@"; echo e >&2',
+            "sh",
+            *arguments,
+            input=b"in\0\xff",
+        )
+        assert done.stdout == b"in\0\xff" + "".join(f"[{a}]" for a in arguments).encode()
+        assert done.stderr.startswith(b"e\n")
+
+
+def test_nothing_was_recorded():
+    done = gctrail("record", "--", "true")
+    assert done.stderr.count(b"\n") == 1 and b"nothing was recorded" in done.stderr
+    assert os.listdir() == []
+
+
+def test_a_stale_trace_is_named_and_kept():
+    record()
+    old = Path("trace.gct").read_bytes()
+    shutil.copy("trace.gct", "trace.123.gct")
+    message = gctrail("record", "--", "true").stderr
+    assert b"nothing was recorded" in message and b"trace.gct is not from this run" in message
+    assert b"trace.123.gct" not in message and Path("trace.gct").read_bytes() == old
+    assert record("--level", "gc").stderr == b""
+    assert summary()["level"] == "gc"
+
+
+def test_a_record_inside_another_replaces_its_own_output():
+    gctrail(
+        "record",
+        "--",
+        "sh",
+        "-c",
+        'for level in objects gc; do "$0" record -o inner.gct --level $level "$@"; done',
+        GCTRAIL,
+        *PROGRAM,
+    )
+    assert os.listdir() == ["inner.gct"] and summary("inner.gct")["level"] == "gc"
+
+
+def test_many_processes_are_listed():
+    done = gctrail("record", "--", "sh", "-c", 'for i in $(seq 13); do "$@"; done', "sh", *PROGRAM)
+    assert len(os.listdir()) == 13
+    lines = done.stderr.decode().splitlines()
+    assert lines[0] == "gctrail: recorded trace.gct" and "2 more" in lines[-1]
+    pids = [int(line.split(".")[-2]) for line in lines[1:-1]]
+    assert len(pids) == 10 and pids == sorted(pids)
+
+
+def test_a_link_is_followed():
+    Path("target.gct").write_text("old")
+    os.symlink("target.gct", "link.gct")
+    record("-o", "link.gct")
+    assert os.path.islink("link.gct") and summary("target.gct")["closed"]
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "missing/t.gct",
+        "folder",
+        "fifo",
+        "dangling",
+        "file/t.gct",
+        "/dev/null",
+        "/proc/t.gct",
+        "x" * 300,
+    ],
+    ids=lambda output: output[:20],
+)
+def test_an_unusable_output_gives_one_message_and_the_program_runs(output):
+    os.mkdir("folder")
+    os.mkfifo("fifo")
+    os.symlink("nowhere", "dangling")
+    Path("file").touch()
+    done = gctrail("record", "-o", output, "--", "sh", "-c", "echo ran; exit 5", status=5)
+    assert done.stdout == b"ran\n"
+    assert done.stderr.count(b"\n") == 1 and f"cannot write {output}".encode() in done.stderr
+    assert sorted(os.listdir()) == ["dangling", "fifo", "file", "folder"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["./input"],
+        ["input"],
+        ["cat", "input"],
+        ["cat", "alias"],
+        ["cat", "--file=input"],
+        ["cat", "-r:input"],
+    ],
+)
+def test_an_input_is_not_replaced(words):
+    Path("input").write_text("#!/bin/sh\n")
+    os.chmod("input", 0o755)
+    os.link("input", "alias")
+    assert b"would replace" in gctrail("record", "-o", "input", "--", *words, status=2).stderr
+
+
+def test_a_program_on_the_path_is_not_replaced(monkeypatch):
+    os.mkdir("bin")
+    shutil.copy(EXAMPLE, "bin/tool")
+    monkeypatch.setenv("PATH", os.path.abspath("bin"))
+    gctrail("record", "-o", "bin/tool", "--", "tool", status=2)
+
+
+@pytest.mark.parametrize("stream", ["stdin", "stdout", "stderr"])
+def test_a_redirected_stream_is_not_replaced(stream):
+    Path("data").write_bytes(b"precious")
+    with open("data", "a+b") as file:
+        record("-o", "data", status=2, **{stream: file})
+    assert Path("data").read_bytes().startswith(b"precious")
