@@ -29,7 +29,7 @@ static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t
 {
     (void)profiler;
     generation = generation == NURSERY ? NURSERY : MAJOR;
-    gct_mono_moves_note_phase(phase);
+    gct_mono_moves_note_phase(phase, generation == MAJOR && mode);
     switch (phase) {
     case MONO_GC_EVENT_PRE_STOP_WORLD:
         gct_emit_world_stopping(generation);

@@ -15,10 +15,13 @@ void gct_mono_watch_allocations(MonoProfilerHandle handle);
 void gct_mono_watch_stacks(MonoProfilerHandle handle);
 void gct_mono_watch_moves(MonoProfilerHandle handle);
 
+/* Whether `text` occurs in an option of Mono's, on its command line or in its variables. */
+bool gct_mono_options_have(const char *text);
+
 /* The calling thread's managed stack, defined and named in the trace; 0 if it cannot be walked. */
 uint64_t gct_mono_current_stack(void);
 
 /* The collection callback tells the moves what the collector is doing. */
-void gct_mono_moves_note_phase(MonoProfilerGCEvent phase);
+void gct_mono_moves_note_phase(MonoProfilerGCEvent phase, bool concurrent);
 
 #endif

@@ -7,19 +7,18 @@
 #include "object_size.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 static unsigned collections_ended; /* in this pause */
 static bool in_collection;
 static bool batch_held_over;
 
-void gct_mono_moves_note_phase(MonoProfilerGCEvent phase)
+void gct_mono_moves_note_phase(MonoProfilerGCEvent phase, bool concurrent)
 {
     if (phase == MONO_GC_EVENT_POST_STOP_WORLD) {
         collections_ended = 0;
         in_collection = batch_held_over = false;
-    } else if (phase == MONO_GC_EVENT_START) {
+    } else if (phase == MONO_GC_EVENT_START && !concurrent) {
+        /* A concurrent collection moves and frees nothing in its first pause. */
         in_collection = true;
         batch_held_over = collections_ended > 0;
     } else if (phase == MONO_GC_EVENT_END) {
@@ -45,25 +44,10 @@ static void on_moves(MonoProfiler *profiler, MonoObject *const *addresses, uint6
     }
 }
 
-static bool asks_for_parallel(const char *options)
-{
-    return options && (strstr(options, "=simple-par") || strstr(options, "=marksweep-conc-par") ||
-                       strstr(options, "mode=throughput"));
-}
-
 static bool collector_is_parallel(void)
 {
-    bool parallel = asks_for_parallel(getenv("MONO_GC_PARAMS")) ||
-                    asks_for_parallel(getenv("MONO_ENV_OPTIONS"));
-    FILE *arguments = fopen("/proc/self/cmdline", "re");
-    if (!arguments)
-        return parallel;
-    char *argument = NULL;
-    for (size_t size = 0; getdelim(&argument, &size, '\0', arguments) > 0;)
-        parallel |= strstr(argument, "--gc-params=") == argument && asks_for_parallel(argument);
-    free(argument);
-    fclose(arguments);
-    return parallel;
+    return gct_mono_options_have("=simple-par") || gct_mono_options_have("=marksweep-conc-par") ||
+           gct_mono_options_have("mode=throughput") || gct_mono_options_have("mode=pause");
 }
 
 void gct_mono_watch_moves(MonoProfilerHandle handle)

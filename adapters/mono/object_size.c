@@ -17,8 +17,7 @@ uint64_t gct_mono_measure(MonoObject *object)
     MonoClass *class = mono_vtable_class(object->vtable);
     uint32_t size = mono_object_get_size(object);
     if (mono_class_get_rank(class) > 0) {
-        /* Mono cuts the size to 32 bits, which still tells how much there is beside the elements.
-         */
+        /* Mono cuts the size to 32 bits, which still tell what there is beside the elements. */
         uint64_t elements = (uint64_t)mono_array_length((MonoArray *)object) *
                             (uint64_t)mono_array_element_size(class);
         return aligned(elements + (uint32_t)(size - elements));

@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <search.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define MAX_FRAMES 128 /* the innermost are kept */
@@ -141,6 +142,11 @@ static void on_image_unloading(MonoProfiler *profiler, MonoImage *image)
 
 void gct_mono_watch_stacks(MonoProfilerHandle handle)
 {
+    /* The walk would skip the interpreted frames, and blame a method far up the stack. */
+    if (gct_mono_options_have("--interp")) {
+        fputs("gctrail: not recording stacks: Mono's interpreter hides its frames\n", stderr);
+        return;
+    }
     mono_profiler_set_runtime_initialized_callback(handle, on_runtime_up);
     mono_profiler_set_image_unloading_callback(handle, on_image_unloading);
 }

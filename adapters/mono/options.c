@@ -1,0 +1,35 @@
+/* How Mono was started. Its public API does not say, so this reads what Mono reads. */
+#include "module.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_assembly(const char *argument)
+{
+    const char *suffix = strrchr(argument, '.');
+    return *argument != '-' && suffix &&
+           (strcasecmp(suffix, ".exe") == 0 || strcasecmp(suffix, ".dll") == 0);
+}
+
+static bool variable_has(const char *name, const char *text)
+{
+    const char *value = getenv(name);
+    return value && strstr(value, text);
+}
+
+bool gct_mono_options_have(const char *text)
+{
+    bool found = variable_has("MONO_GC_PARAMS", text) || variable_has("MONO_ENV_OPTIONS", text);
+    FILE *arguments = fopen("/proc/self/cmdline", "re");
+    if (!arguments)
+        return found;
+    char *argument = NULL;
+    size_t size = 0;
+    /* What follows the assembly is the program's. */
+    while (getdelim(&argument, &size, '\0', arguments) > 0 && !is_assembly(argument))
+        found |= *argument == '-' && strstr(argument, text);
+    free(argument);
+    fclose(arguments);
+    return found;
+}

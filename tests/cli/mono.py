@@ -1,0 +1,59 @@
+"""Compiling and recording the C# programs. A test file imports both fixtures."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from harness import BUILD, ROOT, gctrail
+
+MODULE = BUILD / "lib" / "gctrail" / "libmono-profiler-gctrail.so"
+WORKLOADS = ROOT / "tests" / "cli" / "workloads"
+BINARY_TREES = ROOT / "examples" / "binary-trees.cs"
+SANITIZERS = os.environ.get("GCT_SANITIZE", "")
+COMPILED = {}
+
+needs_mono = [
+    pytest.mark.skipif(not MODULE.exists(), reason="the build has no Mono module"),
+    pytest.mark.skipif(not shutil.which("mcs"), reason="mcs is not installed"),
+    pytest.mark.skipif("thread" in SANITIZERS, reason="Mono does not run under TSan"),
+    pytest.mark.usefixtures("mono_environment"),
+]
+
+
+@pytest.fixture(scope="session")
+def exe(tmp_path_factory):
+    def compiled(name):
+        if name not in COMPILED:
+            source = BINARY_TREES if name == "binary-trees" else WORKLOADS / f"{name}.cs"
+            path = tmp_path_factory.mktemp("exe") / f"{name}.exe"
+            subprocess.run(
+                ["mcs", "-optimize+", "-codepage:utf8", f"-out:{path}", source],
+                check=True,
+                env={"PATH": os.environ["PATH"]},
+            )
+            COMPILED[name] = path
+        return COMPILED[name]
+
+    return compiled
+
+
+@pytest.fixture
+def mono_environment(monkeypatch):
+    monkeypatch.setenv("MONO_DEBUG", "no-gdb-backtrace")
+    if "address" in SANITIZERS:
+        libraries = subprocess.check_output(["ldd", MODULE], text=True)
+        monkeypatch.setenv("LD_PRELOAD", re.search(r"/\S*asan\S*", libraries)[0])
+        # Mono handles its own faults, and finds roots by scanning the real stack.
+        monkeypatch.setenv(
+            "ASAN_OPTIONS",
+            "detect_leaks=0:handle_segv=0:handle_sigbus=0:"
+            "handle_sigfpe=0:use_sigaltstack=0:detect_stack_use_after_return=0",
+        )
+
+
+def record(options, *mono_arguments, **run_options):
+    """Records to trace.gct."""
+    return gctrail("record", *options.split(), "--", "mono", *mono_arguments, **run_options)
