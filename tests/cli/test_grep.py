@@ -38,7 +38,8 @@ def script(tmp_path_factory):
         script.emit("type_name", vtable, name)
     for step in range(1, 1500):
         if step % 40 == 0:
-            script.thread(chance.randrange(3))
+            # A phase event makes the thread read the clock, so that every time is exact.
+            script.thread(chance.randrange(3)).emit("heap_size", step)
         if step % 100 == 0:
             script.at(step * MS).emit("collection_begin", step, 0).say("flush")
             script.emit("type_name", VTABLES[step // 100 % 3], TYPES[step // 100 % 5])
