@@ -17,9 +17,10 @@ import psutil  # type: ignore[import]
 
 from harness import BenchError, Command, Harness, unshare
 
+# The daemon hands its sockets to a group, and in a user namespace root's is the only one.
 START = """
 mount -t tmpfs tmpfs /run && mount -t tmpfs tmpfs /dev/shm &&
-exec lttng-sessiond --no-kernel --quiet --sig-parent
+exec lttng-sessiond --no-kernel --group=root --quiet --sig-parent
 """
 START_SECONDS = 30
 
