@@ -221,14 +221,29 @@ static void emit_slowly(struct gct_recorder *recorder, const struct event *event
     gct_count_drop(recorder, rings);
 }
 
+static bool fits_lane(const struct event *event)
+{
+    return event->schema->timing == GCT_TIMING_PLAIN && event->words <= GCT_MAX_FIXED_WORDS &&
+           *gct_lane.head <= gct_lane.limit;
+}
+
+/* The inline path, for declared events. */
+static bool emit_in_lane(uint64_t gate, const struct event *event)
+{
+    if (gate != __atomic_load_n(&gct_lane.gate, __ATOMIC_RELAXED) || !fits_lane(event))
+        return false;
+    /* Release, as in commit. */
+    __atomic_store_n(gct_lane.head, write_record(*gct_lane.head, event), __ATOMIC_RELEASE);
+    return true;
+}
+
 /* The counterpart of the inline path under order=exact. While no other thread takes a key between
  * two events of this one, they share a mark. */
 static bool emit_in_exact_order(struct gct_recorder *recorder, uint64_t gate,
                                 const struct event *event)
 {
     if (gate != atomic_load_explicit(&gct_self.exact_gate, memory_order_relaxed) ||
-        event->schema->timing != GCT_TIMING_PLAIN || event->words > GCT_MAX_FIXED_WORDS ||
-        *gct_lane.head > gct_lane.limit)
+        !fits_lane(event))
         return false;
     uint64_t *record = *gct_lane.head;
     uint64_t key = atomic_fetch_add(&recorder->session.next_exact_key, 1);
@@ -268,7 +283,8 @@ void gct_emit(unsigned kind, const gct_value *values, size_t count)
     event.kind = kind;
     event.values = values;
     enum verdict verdict = check_event(recorder, gate, &event, count);
-    if (verdict == WANTED && !emit_in_exact_order(recorder, gate, &event))
+    if (verdict == WANTED && !emit_in_lane(gate, &event) &&
+        !emit_in_exact_order(recorder, gate, &event))
         emit_slowly(recorder, &event);
     if (verdict == MALFORMED) {
         gct_count_drop(recorder, NULL);
