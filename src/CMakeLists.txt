@@ -43,6 +43,7 @@ gct_objects(gct_record
     record/rings.c
     record/sample.c
     record/settings.c
+    record/sgen.c
     record/thread.c
     record/tick.c
     record/trace_file.c)
@@ -62,8 +63,23 @@ gct_objects(gct_read
     format/gct/header.c
     format/gct/native_format.c
     format/gct/recover.c
+    format/gct/writer.c
     format/input.c
-    format/reader.c)
+    format/pieces.c
+    format/reader.c
+    format/sgen/codec.c
+    format/sgen/detect.c
+    format/sgen/dialect.c
+    format/sgen/header.c
+    format/sgen/open.c
+    format/sgen/plausible.c
+    format/sgen/sgen_format.c
+    format/sgen/skim.c
+    format/sgen/variant.c
+    format/sgen/writer.c
+    format/stream_source.c
+    format/trace.c
+    format/window.c)
 target_link_libraries(gct_read PRIVATE PkgConfig::GLIB PkgConfig::ZLIB)
 gct_library(gctrail_read gctrail-read gct_read PkgConfig::GLIB PkgConfig::ZLIB)
 
@@ -77,6 +93,8 @@ add_executable(gctrail
     analyze/pause_list.c
     analyze/pauses.c
     analyze/scan.c
+    analyze/sgen_pause_times.c
+    analyze/sgen_search.c
     analyze/table.c
     analyze/utilisation.c
     cli/adapters.c
@@ -84,17 +102,23 @@ add_executable(gctrail
     cli/analysis.c
     cli/child.c
     cli/command.c
+    cli/convert.c
     cli/grep.c
     cli/info.c
     cli/main.c
     cli/open_trace.c
+    cli/output_file.c
     cli/pauses.c
     cli/record.c
+    cli/sgen_grep.c
     cli/terminal.c
     cli/values.c
     present/cell.c
     present/csv.c
     present/json.c
+    present/sgen_readers.c
+    present/sgen_text.c
+    present/sgen_wording.c
     present/text.c)
 target_include_directories(gctrail PRIVATE .)
 target_compile_definitions(gctrail PRIVATE GCT_ADAPTER_FOLDER="${GCT_ADAPTER_FOLDER}")

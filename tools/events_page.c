@@ -74,7 +74,7 @@ static const char introduction[] =
     "| Rule | Holds if | If the second field is absent |\n"
     "|---|---|---|\n"
     "| `eq(f)` | X = f | |\n"
-    "| `in(f,n)` | f ≤ X < f + n; or X = f, if n is 0 | X = f |\n"
+    "| `in(f,n)` | f ≤ X < f + n; or X = f, if n is 0 or negative | X = f |\n"
     "| `span(f,g)` | f ≤ X < g | X = f |\n"
     "| `at(f,n)` | X = f + n | Never |\n";
 

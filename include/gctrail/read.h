@@ -26,21 +26,27 @@ typedef struct gct_filter gct_filter;
 
 enum gct_cause {
     GCT_OK,
-    GCT_ERR_IO,          /* os_errno says why */
-    GCT_ERR_SPOOL,       /* no temporary copy of a pipe or compressed file; os_errno says why */
-    GCT_ERR_EMPTY,       /* no bytes at all */
-    GCT_ERR_NOT_A_TRACE, /* no format that this reader knows */
-    GCT_ERR_VERSION,     /* written by a later release */
-    GCT_ERR_TOO_LARGE,   /* a compressed file expands past the stated limit */
-    GCT_ERR_COMPRESSION, /* the gzip or zstd stream around the trace is cut or damaged */
-    GCT_ERR_TRUNCATED,   /* the file ends before the trace does */
-    GCT_ERR_HEADER,      /* the file header or the description of its events is damaged */
-    GCT_ERR_NO_BLOCK,    /* no intact block header where one should be */
-    GCT_ERR_CHECKSUM,    /* a block's contents are damaged */
-    GCT_ERR_MALFORMED,   /* a block has the right checksum but breaks the format */
-    GCT_ERR_RING,        /* the last events of a killed process are damaged */
-    GCT_ERR_TRAILING,    /* more bytes after the end of the trace */
-    GCT_ERR_OVERWRITTEN  /* the recorder reused this part while it was being read */
+    GCT_ERR_IO,            /* os_errno says why */
+    GCT_ERR_SPOOL,         /* no temporary copy of a pipe or compressed file; os_errno says why */
+    GCT_ERR_EMPTY,         /* no bytes at all */
+    GCT_ERR_NOT_A_TRACE,   /* no format that this reader knows */
+    GCT_ERR_VERSION,       /* written by a later release */
+    GCT_ERR_TOO_LARGE,     /* a compressed file expands past the stated limit */
+    GCT_ERR_COMPRESSION,   /* the gzip or zstd stream around the trace is cut or damaged */
+    GCT_ERR_TRUNCATED,     /* the file ends before the trace does */
+    GCT_ERR_HEADER,        /* the file header or the description of its events is damaged */
+    GCT_ERR_NO_BLOCK,      /* no intact block header where one should be */
+    GCT_ERR_CHECKSUM,      /* a block's contents are damaged */
+    GCT_ERR_MALFORMED,     /* a block has the right checksum but breaks the format */
+    GCT_ERR_RING,          /* the last events of a killed process are damaged */
+    GCT_ERR_TRAILING,      /* more bytes after the end of the trace */
+    GCT_ERR_OVERWRITTEN,   /* the recorder reused this part while it was being read */
+    GCT_ERR_UNKNOWN_ENTRY, /* an SGen file has an id that its dialect lacks */
+    GCT_ERR_OTHER_TRACE,   /* an SGen file goes on with one of another dialect or layout */
+    GCT_ERR_AMBIGUOUS,     /* several SGen dialects fit, and would give different events */
+    GCT_ERR_NOT_AS_NAMED,  /* it is no SGen file of the dialect and layout asked for */
+    GCT_ERR_OPTION,        /* there is no such dialect or layout */
+    GCT_ERR_PIECES         /* the files FILE.N are not the pieces of one recording */
 };
 
 struct gct_error {
@@ -102,7 +108,7 @@ GCT_EVENTS(GCT_AS_STRUCT, GCT_AS_MEMBER, GCT_AS_MEMBER, char none;)
 enum gct_event_flag {
     /* It was committed after later events had been written, so its true place may be earlier. */
     GCT_EVENT_LATE = 1,
-    /* Events of its sort (names, phase events, or the rest) are missing before it, by damage. */
+    /* Damage may have taken events of its sort (names, phase events, or the rest) before it. */
     GCT_EVENT_AFTER_GAP = 2
 };
 
@@ -120,6 +126,13 @@ struct gct_event {
     } as;
 };
 
+/* Whether phase events may be missing here. It needs a filter that passes `lost` events. */
+static inline bool gct_marks_gap(const struct gct_event *event)
+{
+    return event->flags & GCT_EVENT_AFTER_GAP ||
+           (event->kind == GCT_EV_lost && event->as.lost.count == 0);
+}
+
 /* Whether a field was recorded, as in GCT_HAS(event, copy, size). */
 #define GCT_HAS(event, name, field) \
     (((event)->present >> (offsetof(struct gct_##name##_fields, field) / sizeof(gct_value))) & 1)
@@ -133,8 +146,11 @@ enum gct_ending {
     GCT_ENDING_UNKNOWN    /* the part of the file that would say is damaged */
 };
 
+/* An SGen file has no index and no closing mark. Its ending, times and sizes, and which kinds are
+ * `in_trace`, are settled once it has been read to its end; it counts as killed if it ends inside a
+ * pause. */
 struct gct_trace_info {
-    const char *format;
+    const char *format; /* "gct" or "sgen" */
     unsigned version;
     enum gct_ending ending;
     int failure_errno;    /* for GCT_ENDING_FAILED */
@@ -146,9 +162,34 @@ struct gct_trace_info {
     uint64_t block_bytes; /* without the file's header and rings */
 };
 
-/* Opens a trace: plain, gzip or zstd, and "-" for standard input. Returns NULL and fills *error if
- * nothing in it is usable. Damage to a part is no failure: see gct_reader_damage. */
+/* Opens a .gct or SGen trace: plain, gzip or zstd, "-" for standard input, and FILE for the pieces
+ * FILE.N of a rotated SGen recording. Returns NULL and fills *error if nothing in it is usable.
+ * Damage to a part is no failure: see gct_reader_damage. */
 GCT_API gct_reader *gct_reader_open(const char *path, struct gct_error *error);
+
+/* Zero gives each member its default. */
+struct gct_read_options {
+    /* For an SGen file without a header, as the command line names them; else they are detected. */
+    const char *dialect;
+    const char *layout;
+    const char *likely_dialect; /* is taken if it is among several that fit */
+    /* On GCT_ERR_AMBIGUOUS and GCT_ERR_PIECES, gets the list of what there is to choose from. */
+    char *choices;
+    size_t choices_size;
+    /* Promises not to rewind after the first batch, so that a pipe may need no temporary copy. */
+    bool one_pass;
+};
+
+GCT_API gct_reader *gct_reader_open_sized(const char *path, const struct gct_read_options *options,
+                                          size_t options_size, struct gct_error *error);
+
+static inline gct_reader *gct_reader_open_with(const char *path,
+                                               const struct gct_read_options *options,
+                                               struct gct_error *error)
+{
+    return gct_reader_open_sized(path, options, sizeof *options, error);
+}
+
 GCT_API void gct_reader_close(gct_reader *reader);
 
 GCT_API const struct gct_trace_info *gct_reader_info(const gct_reader *reader);
@@ -156,12 +197,20 @@ GCT_API const struct gct_trace_info *gct_reader_info(const gct_reader *reader);
 /* How the trace was made, such as "level" or "command"; NULL if it does not say. */
 GCT_API const char *gct_reader_property(const gct_reader *reader, const char *key);
 
+#define GCT_PIECES_KEY "pieces" /* the files read, if the trace was opened by their base name */
+#define GCT_CLOCK_KEY "clock"   /* is GCT_NO_CLOCK if the events have no times */
+#define GCT_NO_CLOCK "none"
+#define GCT_SOURCE_DAMAGE_KEY "source_damage" /* of the trace that this was converted from */
+
 /* NULL if no such kind is known, to this release or to the trace. */
 GCT_API const struct gct_event_type *gct_reader_event_type(const gct_reader *reader, unsigned kind);
 
 /* Points *events at the next batch, in entry order, and returns its length, or 0 at the end. The
  * batch, with its texts and lists, is valid until the next call. */
 GCT_API size_t gct_reader_next(gct_reader *reader, const struct gct_event **events);
+
+/* Roughly how far the last batch is into the trace: at least 0, and less than 1. */
+GCT_API double gct_reader_progress(const gct_reader *reader);
 
 /* Goes back to the start. From then on only events that pass `filter` are read; NULL passes all.
  * The filter must outlive the reading and not change during it. */
@@ -185,6 +234,8 @@ GCT_API void gct_filter_add_kind(gct_filter *filter, unsigned kind);
 GCT_API void gct_filter_add_thread(gct_filter *filter, uint64_t thread);
 GCT_API void gct_filter_add_address(gct_filter *filter, uint64_t address);
 GCT_API void gct_filter_add_vtable(gct_filter *filter, uint64_t vtable);
+/* Events of this kind pass whatever kinds, addresses and vtables are added. */
+GCT_API void gct_filter_add_landmark(gct_filter *filter, unsigned kind);
 /* Both ends are included. */
 GCT_API void gct_filter_set_entries(gct_filter *filter, uint64_t first, uint64_t last);
 GCT_API void gct_filter_set_times(gct_filter *filter, uint64_t first_ns, uint64_t last_ns);

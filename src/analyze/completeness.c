@@ -1,15 +1,22 @@
 #include "analyze/completeness.h"
 
+#include "format/sgen/variant.h"
+
 #include <errno.h>
 #include <inttypes.h>
 
-static void explain_ending(const struct gct_trace_info *info, bool damaged,
-                           struct gct_result *result)
+static void explain_ending(const gct_reader *reader, bool damaged, struct gct_result *result)
 {
+    const struct gct_trace_info *info = gct_reader_info(reader);
+    bool is_sgen = gct_reader_property(reader, GCT_SGEN_DIALECT_KEY) != NULL;
     switch (info->ending) {
     case GCT_ENDING_KILLED:
-        gct_result_add_notice(result, "the process ended without closing the trace%s",
-                              damaged ? "" : "; every event that it committed is here");
+        if (is_sgen && !damaged)
+            gct_result_add_notice(result, "the trace stops inside a pause, as when Mono is killed; "
+                                          "what Mono had not yet written is missing");
+        else if (!is_sgen)
+            gct_result_add_notice(result, "the process ended without closing the trace%s",
+                                  damaged ? "" : "; every event that it committed is here");
         break;
     case GCT_ENDING_RECORDING:
         gct_result_add_notice(result, "the process is still recording; this is the trace so far");
@@ -43,12 +50,20 @@ void gct_add_completeness(const gct_reader *reader, struct gct_result *result)
     gct_result_add_fact(result, "damaged", damage_count ? "Damaged" : NULL,
                         GCT_CELL(BOOL, u, damage_count > 0));
 
-    explain_ending(info, damage_count > 0, result);
+    const char *source_damage = gct_reader_property(reader, GCT_SOURCE_DAMAGE_KEY);
+    const char *pieces = gct_reader_property(reader, GCT_PIECES_KEY);
+    if (pieces)
+        gct_result_add_notice(result, "read as one: %s", pieces);
+    if (source_damage)
+        gct_result_add_notice(
+            result, "events are missing, since the trace was converted from a damaged one (%s)",
+            source_damage);
+    explain_ending(reader, damage_count > 0 || source_damage, result);
     if (info->lost > 0)
         gct_result_add_notice(result,
-                              "%" PRIu64 " events were dropped while recording, so counts may be "
+                              "%" PRIu64 " %s dropped while recording, so counts may be "
                               "low; `--on-full wait` drops only those of signal handlers",
-                              info->lost);
+                              info->lost, info->lost == 1 ? "event was" : "events were");
     if (info->first_entry > 0)
         gct_result_add_notice(result,
                               "the size limit has removed the events before entry %" PRIu64

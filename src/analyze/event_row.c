@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-/* "thread" is a field of several events, where it is the runtime's handle. */
-const char *const gct_place_keys[] = {"entry",  "event", "time_ns", "tid",
-                                      "worker", "late",  "hit",     NULL};
-
 struct field_keys {
     const char *value;
     const char *type; /* NULL where no name goes with the field */
@@ -13,15 +9,9 @@ struct field_keys {
 
 struct gct_row_maker {
     const struct gct_subject *subject;
+    bool has_clock;
     struct field_keys keys[GCT_KIND_LIMIT][GCT_MAX_FIELDS];
 };
-
-/* A declared field can have any name, but none in capitals. */
-static const char *value_key(const char *field)
-{
-    g_autofree char *renamed = g_strconcat(field, "_FIELD", NULL);
-    return g_intern_string(g_strv_contains(gct_place_keys, field) ? renamed : field);
-}
 
 /* "type" for "vtable", "value_type" for "value_vtable", "shape_type" for "shape". */
 static const char *type_key(const char *field, const struct field_keys *taken)
@@ -41,13 +31,14 @@ gct_row_maker *gct_row_maker_new(const struct gct_subject *subject)
 {
     gct_row_maker *maker = g_new0(gct_row_maker, 1);
     maker->subject = subject;
+    maker->has_clock = gct_trace_has_clock(subject);
     bool has_names = gct_names_any(subject->names, GCT_NAMES_TYPE);
     for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++) {
         const struct gct_event_type *type = gct_reader_event_type(subject->reader, kind);
         unsigned field_count = type ? type->field_count : 0;
         struct field_keys *keys = maker->keys[kind];
         for (unsigned i = 0; i < field_count; i++)
-            keys[i].value = value_key(type->fields[i].name);
+            keys[i].value = g_intern_string(type->fields[i].name);
         for (unsigned i = 0; has_names && kind != GCT_EV_type_name && i < field_count; i++)
             if (type->fields[i].type == GCT_FIELD_VTABLE)
                 keys[i].type = type_key(type->fields[i].name, keys);
@@ -90,7 +81,7 @@ void gct_make_row(const gct_row_maker *maker, const struct gct_event *event, boo
     const struct gct_event_type *type = gct_reader_event_type(subject->reader, event->kind);
     row->place[GCT_PLACE_ENTRY] = GCT_CELL(ID, u, event->entry);
     row->place[GCT_PLACE_EVENT] = gct_text_cell(type->name);
-    row->place[GCT_PLACE_TIME] = GCT_CELL(TIME, u, event->time_ns);
+    row->place[GCT_PLACE_TIME] = maker->has_clock ? GCT_CELL(TIME, u, event->time_ns) : GCT_NO_CELL;
     row->place[GCT_PLACE_THREAD] = event->thread ? GCT_CELL(ID, u, event->thread) : GCT_NO_CELL;
     row->place[GCT_PLACE_WORKER] = GCT_CELL(ID, u, event->worker);
     row->place[GCT_PLACE_LATE] = GCT_CELL(BOOL, u, (event->flags & GCT_EVENT_LATE) != 0);

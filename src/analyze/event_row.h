@@ -5,19 +5,7 @@
 
 #include "analyze/scan.h"
 #include "analyze/table.h"
-
-enum gct_place_key {
-    GCT_PLACE_ENTRY,
-    GCT_PLACE_EVENT,
-    GCT_PLACE_TIME,
-    GCT_PLACE_THREAD,
-    GCT_PLACE_WORKER,
-    GCT_PLACE_LATE,
-    GCT_PLACE_HIT,
-    GCT_PLACE_KEYS
-};
-
-extern const char *const gct_place_keys[GCT_PLACE_KEYS + 1];
+#include "event/schema.h"
 
 /* It points into the event. Equal keys are the same pointer, and no row has a key twice. */
 struct gct_event_row {

@@ -10,6 +10,7 @@ struct grep {
     GHashTable *type_names;
     GArray *landmarks; /* of struct gct_event */
     guint next_landmark;
+    bool meets_landmarks;
 };
 
 static void add_needles(gct_filter *filter, const struct gct_search *search)
@@ -75,8 +76,17 @@ static bool is_hit(const struct grep *grep, const struct gct_event *event)
            (grep->sure_hits && gct_filter_passes(grep->sure_hits, reader, event));
 }
 
-static void find_landmarks(struct grep *grep)
+/* They come with the search if it passes them all, and else from a pass of their own. */
+static void find_landmarks(struct grep *grep, gct_filter *search_filter)
 {
+    const struct gct_scope *scope = &grep->subject->scope;
+    grep->meets_landmarks =
+        scope->first_entry == 0 && scope->first_ns == 0 && scope->threads->len == 0;
+    if (grep->meets_landmarks) {
+        gct_filter_add_landmark(search_filter, GCT_EV_collection_begin);
+        gct_filter_add_landmark(search_filter, GCT_EV_collection_end);
+        return;
+    }
     gct_filter *filter = gct_filter_new();
     gct_filter_add_kind(filter, GCT_EV_collection_begin);
     gct_filter_add_kind(filter, GCT_EV_collection_end);
@@ -150,6 +160,11 @@ static void search_events(struct grep *grep, gct_filter *filter, struct gct_resu
     const struct gct_event *event = NULL;
     struct gct_scan scan = gct_scan_begin(grep->subject, filter);
     while ((event = gct_scan_next(&scan))) {
+        if (grep->meets_landmarks &&
+            (event->kind == GCT_EV_collection_begin || event->kind == GCT_EV_collection_end)) {
+            g_array_append_val(grep->landmarks, *event);
+            continue;
+        }
         bool hit = is_hit(grep, event);
         if (!hit && !grep->search->all)
             continue;
@@ -186,15 +201,13 @@ void gct_analyze_grep(const struct gct_subject *subject, const struct gct_search
         add_needles(grep.sure_hits, search);
     }
     g_autoptr(GArray) type_vtables = find_types(&grep, result);
-    if (sink->wants_landmarks && search->addresses->len > 0 && !search->all)
-        find_landmarks(&grep);
-    announce_keys(&grep);
-
     grep.candidates = candidate_filter(&grep, type_vtables);
-    search_events(&grep,
-                  search->all ? gct_scope_filter(&subject->scope)
-                              : candidate_filter(&grep, type_vtables),
-                  result);
+    gct_filter *filter =
+        search->all ? gct_scope_filter(&subject->scope) : candidate_filter(&grep, type_vtables);
+    if (sink->wants_landmarks && search->addresses->len > 0 && !search->all)
+        find_landmarks(&grep, filter);
+    announce_keys(&grep);
+    search_events(&grep, filter, result);
     gct_filter_free(grep.candidates);
     gct_filter_free(grep.sure_hits);
     g_free(grep.rows);

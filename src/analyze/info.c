@@ -1,5 +1,9 @@
 #include "analyze/info.h"
 
+#include "format/sgen/variant.h"
+
+#include <string.h>
+
 struct thread_total {
     uint64_t id;
     uint64_t events;
@@ -66,11 +70,20 @@ static struct gct_cell number_property(const gct_reader *reader, const char *key
     return number ? (struct gct_cell){type, {.u = number}} : GCT_NO_CELL;
 }
 
-static void add_origin(const gct_reader *reader, struct gct_result *result)
+static void add_origin(const struct gct_subject *subject, struct gct_result *result)
 {
+    const gct_reader *reader = subject->reader;
     const struct gct_trace_info *info = gct_reader_info(reader);
     gct_result_add_fact(result, "format", "Format", gct_text_cell(info->format));
-    gct_result_add_fact(result, "version", "Format version", GCT_CELL(ID, u, info->version));
+    gct_result_add_fact(result, "version", "Format version",
+                        info->version ? GCT_CELL(ID, u, info->version) : GCT_NO_CELL);
+    gct_result_add_fact(result, "dialect", "SGen dialect",
+                        text_property(reader, GCT_SGEN_DIALECT_KEY));
+    gct_result_add_fact(result, "layout", "SGen layout",
+                        text_property(reader, GCT_SGEN_LAYOUT_KEY));
+    struct gct_cell fitting = text_property(reader, GCT_SGEN_FITTING_KEY);
+    bool several = fitting.type == GCT_CELL_TEXT && strchr(fitting.value.text, ' ');
+    gct_result_add_fact(result, "fitting_dialects", several ? "Reads alike as" : NULL, fitting);
     gct_result_add_fact(result, "command", "Command", text_property(reader, "command"));
     gct_result_add_fact(result, "runtime", "Runtime", text_property(reader, "runtime"));
     gct_result_add_fact(result, "host", "Host", text_property(reader, "host"));
@@ -83,7 +96,9 @@ static void add_origin(const gct_reader *reader, struct gct_result *result)
     g_autofree char *date = started_ns ? g_date_time_format_iso8601(started) : NULL;
     gct_result_add_fact(result, "started", "Started", gct_text_cell(date));
     gct_result_add_fact(result, "duration_ns", "Duration",
-                        GCT_CELL(DURATION, u, info->end_ns - info->start_ns));
+                        gct_trace_has_clock(subject)
+                            ? GCT_CELL(DURATION, u, info->end_ns - info->start_ns)
+                            : GCT_NO_CELL);
     gct_result_add_fact(result, "ending", "Ending", gct_text_cell(ending_word(info->ending)));
     gct_result_add_fact(result, "level", "Level", text_property(reader, "level"));
     gct_result_add_fact(result, "stacks", NULL, text_property(reader, "stacks"));
@@ -131,7 +146,7 @@ void gct_analyze_info(const struct gct_subject *subject, struct gct_result *resu
     count_events(subject, &totals);
 
     const struct gct_trace_info *info = gct_reader_info(subject->reader);
-    add_origin(subject->reader, result);
+    add_origin(subject, result);
     gct_result_add_fact(result, "events", "Events", GCT_CELL(COUNT, u, totals.events));
     gct_result_add_fact(result, "first_entry", info->first_entry ? "First entry kept" : NULL,
                         GCT_CELL(ID, u, info->first_entry));

@@ -6,10 +6,12 @@ struct interval {
 };
 
 struct finder {
+    const struct gct_scope *scope;
     struct gct_pause_list list;
     GArray *waits; /* of struct interval */
     bool in_pause;
     bool pause_in_scope;
+    bool scope_has_begun; /* before the current pause did */
     bool next_is_concurrent;
     struct gct_pause pause;
 };
@@ -28,11 +30,15 @@ static void abandon_pause(struct finder *finder)
 static void end_pause(struct finder *finder, const struct gct_event *event)
 {
     struct gct_pause *pause = &finder->pause;
+    if (event->time_ns < pause->start_ns)
+        abandon_pause(finder);
     pause->duration_ns = elapsed(pause->start_ns, event->time_ns);
     /* The collector knows only now what it has done: a minor collection can turn into a major. */
     pause->generation = event->as.world_restarted.generation;
     if (finder->in_pause && finder->pause_in_scope)
         g_array_append_val(finder->list.pauses, *pause);
+    if (!finder->scope_has_begun)
+        finder->list.start_ns = event->time_ns;
     finder->in_pause = false;
 }
 
@@ -60,14 +66,17 @@ static void add_event(struct finder *finder, const struct gct_event *event, bool
 {
     struct gct_pause *pause = &finder->pause;
     /* Across a gap, the end that comes next may be that of a later pause. */
-    if (event->flags & GCT_EVENT_AFTER_GAP || event->kind == GCT_EV_world_stopping)
+    if (gct_marks_gap(event) || event->kind == GCT_EV_world_stopping)
         abandon_pause(finder);
     switch (event->kind) {
     case GCT_EV_world_stopping:
+        finder->list.clock_goes_back |= in_scope && event->time_ns < pause->start_ns;
         *pause = (struct gct_pause){
             .entry = event->entry, .start_ns = event->time_ns, .stop_ns = GCT_UNKNOWN_DURATION};
         finder->in_pause = true;
         finder->pause_in_scope = in_scope;
+        finder->scope_has_begun |=
+            event->entry >= finder->scope->first_entry && event->time_ns >= finder->scope->first_ns;
         break;
     case GCT_EV_world_stopped:
         pause->stop_ns = elapsed(pause->start_ns, event->time_ns);
@@ -77,6 +86,12 @@ static void add_event(struct finder *finder, const struct gct_event *event, bool
         break;
     case GCT_EV_collection_begin:
         begin_collection(finder, event->as.collection_begin.generation, in_scope);
+        break;
+    case GCT_EV_collection:
+        begin_collection(finder, event->as.collection.generation, in_scope);
+        break;
+    case GCT_EV_concurrent_update_finish:
+        pause->work |= GCT_WORK_CONCURRENT_UPDATE_OR_FINISH;
         break;
     case GCT_EV_concurrent_start:
         finder->next_is_concurrent = true;
@@ -94,13 +109,6 @@ static void add_event(struct finder *finder, const struct gct_event *event, bool
     default:
         break;
     }
-}
-
-static int compare_pauses(const void *left, const void *right)
-{
-    uint64_t a = ((const struct gct_pause *)left)->start_ns;
-    uint64_t b = ((const struct gct_pause *)right)->start_ns;
-    return (a > b) - (a < b);
 }
 
 static int compare_intervals(const void *left, const void *right)
@@ -149,7 +157,8 @@ static void find_span(const struct gct_subject *subject, struct gct_pause_list *
 {
     const struct gct_scope *scope = &subject->scope;
     const struct gct_trace_info *info = gct_reader_info(subject->reader);
-    list->start_ns = MAX(info->start_ns, scope->first_ns);
+    /* It is already past any pause that the scope begins in: that time was not the program's. */
+    list->start_ns = MAX(list->start_ns, MAX(info->start_ns, scope->first_ns));
     list->end_ns = MIN(info->end_ns, scope->last_ns);
     if (scope->first_entry > 0)
         list->start_ns = MAX(list->start_ns, time_at_entry(subject, scope->first_entry));
@@ -165,10 +174,17 @@ static void find_span(const struct gct_subject *subject, struct gct_pause_list *
 
 struct gct_pause_list gct_find_pauses(const struct gct_subject *subject)
 {
-    static const enum gct_kind kinds[] = {GCT_EV_world_stopping,    GCT_EV_world_stopped,
-                                          GCT_EV_world_restarted,   GCT_EV_collection_begin,
-                                          GCT_EV_concurrent_start,  GCT_EV_concurrent_update,
-                                          GCT_EV_concurrent_finish, GCT_EV_recorder_wait};
+    static const enum gct_kind kinds[] = {GCT_EV_world_stopping,
+                                          GCT_EV_world_stopped,
+                                          GCT_EV_world_restarted,
+                                          GCT_EV_collection_begin,
+                                          GCT_EV_concurrent_start,
+                                          GCT_EV_concurrent_update,
+                                          GCT_EV_concurrent_finish,
+                                          GCT_EV_recorder_wait,
+                                          GCT_EV_collection,
+                                          GCT_EV_concurrent_update_finish,
+                                          GCT_EV_lost};
     /* Unscoped, because a pause that begins in scope may end outside it. */
     gct_filter *filter = gct_filter_new();
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
@@ -176,7 +192,8 @@ struct gct_pause_list gct_find_pauses(const struct gct_subject *subject)
     gct_filter *scope = gct_scope_filter(&subject->scope);
 
     g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(struct interval));
-    struct finder finder = {.list.pauses = g_array_new(FALSE, FALSE, sizeof(struct gct_pause)),
+    struct finder finder = {.scope = &subject->scope,
+                            .list.pauses = g_array_new(FALSE, FALSE, sizeof(struct gct_pause)),
                             .waits = waits};
     struct gct_scan scan = gct_scan_begin(subject, filter);
     for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));)
@@ -186,7 +203,6 @@ struct gct_pause_list gct_find_pauses(const struct gct_subject *subject)
 
     finder.list.ends_in_pause = finder.in_pause && finder.pause_in_scope;
     finder.list.open_pause_entry = finder.pause.entry;
-    g_array_sort(finder.list.pauses, compare_pauses);
     share_out_waits(finder.list.pauses, waits);
     find_span(subject, &finder.list);
     return finder.list;

@@ -11,7 +11,8 @@ enum gct_pause_work {
     GCT_WORK_MAJOR = 2,
     GCT_WORK_CONCURRENT_START = 4,
     GCT_WORK_CONCURRENT_UPDATE = 8,
-    GCT_WORK_CONCURRENT_FINISH = 16
+    GCT_WORK_CONCURRENT_FINISH = 16,
+    GCT_WORK_CONCURRENT_UPDATE_OR_FINISH = 32
 };
 
 #define GCT_UNKNOWN_DURATION UINT64_MAX
@@ -27,7 +28,7 @@ struct gct_pause {
 };
 
 struct gct_pause_list {
-    GArray *pauses; /* of struct gct_pause, by start */
+    GArray *pauses; /* of struct gct_pause, in the trace's order */
     /* The span of time that the scope covers, widened to hold its pauses whole. */
     uint64_t start_ns;
     uint64_t end_ns;
@@ -35,7 +36,8 @@ struct gct_pause_list {
     uint64_t concurrent_collections;
     uint64_t recorder_waits;
     uint64_t recorder_wait_ns;
-    uint64_t incomplete; /* pauses whose end is missing, other than the last */
+    uint64_t incomplete;  /* pauses whose end is missing, other than the last */
+    bool clock_goes_back; /* so pauses cannot be placed in time, as when traces were joined */
     bool ends_in_pause;
     uint64_t open_pause_entry;
 };

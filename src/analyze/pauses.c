@@ -14,8 +14,12 @@ static const struct gct_pause *pause_at(const GArray *pauses, size_t index)
 
 static char *describe_work(unsigned work)
 {
-    static const char *const words[] = {"minor", "major", "concurrent start", "concurrent update",
-                                        "concurrent finish"};
+    static const char *const words[] = {"minor",
+                                        "major",
+                                        "concurrent start",
+                                        "concurrent update",
+                                        "concurrent finish",
+                                        "concurrent update or finish"};
     GString *text = g_string_new(work ? "" : "no collection");
     for (unsigned bit = 0; bit < G_N_ELEMENTS(words); bit++)
         if (work & 1U << bit)
@@ -85,7 +89,7 @@ static void add_summary(const struct gct_pause_list *list, const GArray *by_dura
     const struct gct_pause *sorted = (const void *)by_duration->data;
     size_t count = by_duration->len;
     uint64_t total_ns = total_duration(sorted, count);
-    uint64_t span_ns = list->end_ns - list->start_ns;
+    uint64_t span_ns = list->clock_goes_back ? 0 : list->end_ns - list->start_ns;
     struct gct_cell longest_stop = GCT_NO_CELL;
     for (size_t i = 0; i < count; i++)
         if (sorted[i].stop_ns != GCT_UNKNOWN_DURATION && sorted[i].stop_ns >= longest_stop.value.u)
@@ -95,7 +99,9 @@ static void add_summary(const struct gct_pause_list *list, const GArray *by_dura
                         known ? GCT_CELL(COUNT, u, count) : GCT_NO_CELL);
     gct_result_add_fact(result, "total_ns", "Paused for",
                         known ? GCT_CELL(DURATION, u, total_ns) : GCT_NO_CELL);
-    gct_result_add_fact(result, "span_ns", "Out of", GCT_CELL(DURATION, u, span_ns));
+    gct_result_add_fact(result, "span_ns", "Out of",
+                        known && !list->clock_goes_back ? GCT_CELL(DURATION, u, span_ns)
+                                                        : GCT_NO_CELL);
     gct_result_add_fact(result, "paused_fraction", "Paused share",
                         known && span_ns ? GCT_CELL(FRACTION, f, (double)total_ns / (double)span_ns)
                                          : GCT_NO_CELL);
@@ -185,7 +191,7 @@ static void add_utilisation(const struct gct_pause_list *list, struct gct_result
     struct gct_table *table =
         gct_result_add_table(result, (struct gct_column){"mmu", "Minimum mutator utilisation"},
                              columns, G_N_ELEMENTS(columns));
-    uint64_t span_ns = list->end_ns - list->start_ns;
+    uint64_t span_ns = list->clock_goes_back ? 0 : list->end_ns - list->start_ns;
     for (uint64_t window_ns = NS_PER_MS; list->pauses->len > 0 && window_ns <= span_ns;
          window_ns *= 10) {
         gct_table_add_row(
@@ -212,6 +218,9 @@ static void add_notices(const struct gct_subject *subject, const struct gct_paus
     if (subject->scope.threads->len > 0)
         gct_result_add_notice(result, "--thread keeps the pauses that a thread began; "
                                       "the others stopped it too, and are not counted");
+    if (list->clock_goes_back)
+        gct_result_add_notice(result, "the clock goes back, as in traces that were joined; so "
+                                      "there is no paused share or utilisation");
     if (!known)
         gct_result_add_notice(result, "the collector logs collections but no world_stopping and "
                                       "world_restarted, so its pauses are unknown");
@@ -225,7 +234,8 @@ void gct_analyze_pauses(const struct gct_subject *subject, struct gct_result *re
     g_array_append_vals(by_duration, pauses->data, pauses->len);
     g_array_sort(by_duration, compare_durations);
 
-    bool known = list.collections == 0 || gct_trace_has(subject, GCT_EV_world_stopping);
+    bool known = gct_trace_has_clock(subject) &&
+                 (list.collections == 0 || gct_trace_has(subject, GCT_EV_world_stopping));
     add_rows(pauses, result);
     add_summary(&list, by_duration, known, result);
     add_histogram(by_duration, result);

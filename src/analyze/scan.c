@@ -16,6 +16,11 @@ bool gct_trace_has(const struct gct_subject *subject, unsigned kind)
     return type && type->in_trace;
 }
 
+bool gct_trace_has_clock(const struct gct_subject *subject)
+{
+    return g_strcmp0(gct_reader_property(subject->reader, GCT_CLOCK_KEY), GCT_NO_CLOCK) != 0;
+}
+
 struct gct_scan gct_scan_begin(const struct gct_subject *subject, gct_filter *filter)
 {
     gct_reader_rewind(subject->reader, filter);
@@ -34,10 +39,7 @@ bool gct_scan_refill(struct gct_scan *scan)
 {
     const struct gct_subject *subject = scan->subject;
     scan->left = gct_reader_next(subject->reader, &scan->next);
-    if (scan->left > 0 && subject->progress) {
-        const struct gct_trace_info *info = gct_reader_info(subject->reader);
-        double done = (double)scan->next->time_ns - (double)info->start_ns;
-        subject->progress(MAX(done, 0) / ((double)(info->end_ns - info->start_ns) + 1));
-    }
+    if (scan->left > 0 && subject->progress)
+        subject->progress(gct_reader_progress(subject->reader));
     return scan->left > 0;
 }

@@ -25,6 +25,7 @@ struct gct_subject {
 gct_filter *gct_scope_filter(const struct gct_scope *scope);
 
 bool gct_trace_has(const struct gct_subject *subject, unsigned kind);
+bool gct_trace_has_clock(const struct gct_subject *subject);
 
 /* One pass over the events that pass a filter. */
 struct gct_scan {

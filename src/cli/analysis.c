@@ -1,9 +1,9 @@
 #include "cli/analysis.h"
 
 #include "analyze/completeness.h"
-#include "cli/open_trace.h"
 #include "cli/terminal.h"
 #include "cli/values.h"
+#include "format/sgen/variant.h"
 
 #define DEFAULT_TEXT_ROWS 20
 
@@ -63,6 +63,7 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
         GCT_OPTION("until", 0, &until, "ENTRY|TIME", "End at this entry or time, inclusive"),
         GCT_REPEATED_OPTION("thread", 0, &analysis->threads, "ID|NAME",
                             "Only this thread's events; repeatable"),
+        GCT_CHOICE_OPTIONS(&analysis->choice),
         G_OPTION_ENTRY_NULL};
     g_autoptr(GOptionContext) options = gct_options_new(command);
     if (own)
@@ -98,9 +99,19 @@ static bool add_thread(struct gct_subject *subject, const char *wanted)
 bool gct_analysis_open(gct_analysis *analysis)
 {
     struct gct_subject *subject = &analysis->subject;
-    subject->reader = gct_open_trace(analysis->arguments[0]);
+    subject->reader =
+        gct_open_trace(analysis->arguments[0], &analysis->choice, (struct gct_read_options){0});
     if (!subject->reader)
         return false;
+    if (!gct_trace_has_clock(subject) &&
+        (subject->scope.first_ns > 0 || subject->scope.last_ns < UINT64_MAX)) {
+        gct_tell("the trace has no times; give --since and --until an entry");
+        return false;
+    }
+    if (analysis->threads && gct_reader_property(subject->reader, GCT_SGEN_DIALECT_KEY)) {
+        gct_tell("--thread cannot apply: SGen does not say which thread wrote an entry");
+        return false;
+    }
     subject->names = gct_names_load(subject->reader);
     subject->progress = gct_show_progress;
     analysis->result = gct_result_new();
@@ -110,6 +121,20 @@ bool gct_analysis_open(gct_analysis *analysis)
         if (!add_thread(subject, *thread))
             return false;
     return true;
+}
+
+/* Otherwise a mistyped thread or bound would give totals of 0, as if that were the answer. */
+static void check_scope(const gct_analysis *analysis)
+{
+    const struct gct_scope *scope = &analysis->subject.scope;
+    if (scope->first_entry == 0 && scope->first_ns == 0 && scope->last_ns == UINT64_MAX &&
+        scope->threads->len == 0)
+        return;
+    struct gct_scan scan = gct_scan_begin(&analysis->subject, gct_scope_filter(scope));
+    if (!gct_scan_next(&scan))
+        gct_result_add_notice(analysis->result,
+                              "--since, --until and --thread leave no event of the trace");
+    gct_scan_end(&scan);
 }
 
 static void cut_tables(const gct_analysis *analysis)
@@ -128,6 +153,7 @@ static void cut_tables(const gct_analysis *analysis)
 int gct_analysis_show(gct_analysis *analysis, int status)
 {
     struct gct_result *result = analysis->result;
+    check_scope(analysis);
     gct_add_completeness(analysis->subject.reader, result);
     cut_tables(analysis);
     analysis->presenter->show(&analysis->output, result);
@@ -147,6 +173,7 @@ void gct_analysis_clear(gct_analysis *analysis)
     g_clear_pointer(&analysis->subject.names, gct_names_free);
     g_clear_pointer(&analysis->subject.scope.threads, g_array_unref);
     gct_reader_close(analysis->subject.reader);
+    gct_trace_choice_clear(&analysis->choice);
     g_strfreev(analysis->threads);
     g_strfreev(analysis->arguments);
 }

@@ -8,13 +8,14 @@
 #ifndef GCT_CLI_ANALYSIS_H
 #define GCT_CLI_ANALYSIS_H
 
-#include "cli/command.h"
+#include "cli/open_trace.h"
 #include "present/present.h"
 
 typedef struct {
     const struct gct_command *command;
     char **arguments; /* the trace's path, then what else is no option */
     char **threads;
+    struct gct_trace_choice choice;
     bool top_given;
     uint64_t top;
     const struct gct_presenter *presenter;

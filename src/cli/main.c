@@ -7,8 +7,8 @@
 #include <string.h>
 
 static const struct gct_command *const commands[] = {
-    &gct_record_command, &gct_info_command, &gct_pauses_command,
-    &gct_allocs_command, &gct_grep_command,
+    &gct_record_command, &gct_info_command,    &gct_pauses_command,    &gct_allocs_command,
+    &gct_grep_command,   &gct_convert_command, &gct_sgen_grep_command,
 };
 
 static void print_usage(FILE *file)
@@ -19,7 +19,7 @@ static void print_usage(FILE *file)
           "\n",
           file);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        fprintf(file, "  %-8s %s\n", commands[i]->name, commands[i]->purpose);
+        fprintf(file, "  %-18s %s\n", commands[i]->name, commands[i]->purpose);
     fputs("\n"
           "Examples:\n"
           "  gctrail record --level objects -- mono app.exe\n"
@@ -44,6 +44,8 @@ int main(int argc, char **argv)
 {
     /* For GLib's help text only: numbers look the same in every locale. */
     setlocale(LC_CTYPE, "");
+    if (argc > 0 && strcmp(basename(argv[0]), gct_sgen_grep_command.name) == 0)
+        return gct_sgen_grep_command.run(&gct_sgen_grep_command, argv);
     if (argc < 2) {
         print_usage(stderr);
         return GCT_EXIT_UNUSABLE;

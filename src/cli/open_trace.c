@@ -1,12 +1,14 @@
 #include "cli/open_trace.h"
 
-#include "cli/command.h"
+#include "analyze/completeness.h"
+#include "format/sgen/variant.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
 #define MAX_DAMAGE_LINES 10
+#define MAX_CHOICES_BYTES 2048
 
 static const char *shown_path(const char *path)
 {
@@ -19,22 +21,68 @@ static char *describe(const struct gct_error *error)
                        strerror(error->os_errno), NULL);
 }
 
-gct_reader *gct_open_trace(const char *path)
+void gct_trace_choice_clear(struct gct_trace_choice *choice)
 {
-    if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO)) {
-        gct_tell("standard input is a terminal, not a trace");
-        return NULL;
-    }
-    struct gct_error error;
-    gct_reader *reader = gct_reader_open(path, &error);
-    if (reader)
-        return reader;
-    g_autofree char *cause = describe(&error);
-    if (error.offset > 0)
-        gct_tell("%s: %s, at offset %" PRIu64, shown_path(path), cause, error.offset);
+    g_clear_pointer(&choice->dialect, g_free);
+    g_clear_pointer(&choice->layout, g_free);
+}
+
+static void explain(const char *path, const struct gct_error *error, const char *choices)
+{
+    g_autofree char *cause = describe(error);
+    if (error->cause == GCT_ERR_AMBIGUOUS)
+        gct_tell("%s: %s: %s; choose with --dialect and --layout", shown_path(path), cause,
+                 choices);
+    else if (error->cause == GCT_ERR_PIECES)
+        gct_tell("%s: %s: %s; name one of them", shown_path(path), cause, choices);
+    else if (error->offset > 0)
+        gct_tell("%s: %s, at offset %" PRIu64, shown_path(path), cause, error->offset);
     else
         gct_tell("%s: %s", shown_path(path), cause);
-    return NULL;
+}
+
+gct_reader *gct_open_trace_or_nothing(const char *path, const struct gct_trace_choice *choice,
+                                      struct gct_read_options options, enum gct_cause *cause)
+{
+    struct gct_sgen_variant wish;
+    const char *problem = gct_sgen_parse_wish(choice->dialect, choice->layout, &wish);
+    if (!problem && strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
+        problem = "standard input is a terminal, not a trace";
+    if (problem) {
+        gct_tell("%s", problem);
+        *cause = GCT_ERR_OPTION;
+        return NULL;
+    }
+    char choices[MAX_CHOICES_BYTES] = "";
+    options.dialect = choice->dialect;
+    options.layout = choice->layout;
+    options.choices = choices;
+    options.choices_size = sizeof choices;
+    struct gct_error error;
+    gct_reader *reader = gct_reader_open_with(path, &options, &error);
+    *cause = error.cause;
+    if (!reader && error.cause != GCT_ERR_EMPTY)
+        explain(path, &error, choices);
+    return reader;
+}
+
+gct_reader *gct_open_trace(const char *path, const struct gct_trace_choice *choice,
+                           struct gct_read_options options)
+{
+    enum gct_cause cause = GCT_OK;
+    gct_reader *reader = gct_open_trace_or_nothing(path, choice, options, &cause);
+    if (cause == GCT_ERR_EMPTY)
+        explain(path, &(struct gct_error){cause, 0, 0}, NULL);
+    return reader;
+}
+
+void gct_tell_completeness(const gct_reader *reader)
+{
+    struct gct_result *result = gct_result_new();
+    gct_add_completeness(reader, result);
+    for (guint i = 0; i < result->notices->len; i++)
+        gct_tell("%s", (const char *)result->notices->pdata[i]);
+    gct_result_free(result);
 }
 
 int gct_report_damage(const gct_reader *reader, const char *path, int status)

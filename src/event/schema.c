@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Not "thread", which is a field of several events and there the runtime's handle. */
+const char *const gct_place_keys[] = {"entry",  "event", "time_ns", "tid",
+                                      "worker", "late",  "hit",     NULL};
 const char *const gct_field_type_words[] = {"addr", "vtable", "u64",  "i64", "flag",
                                             "f64",  "text",   "list", NULL};
 const char *const gct_timing_words[] = {"plain", "timed", "phase", "name", NULL};

@@ -40,6 +40,20 @@ static inline bool gct_field_is_variable(enum gct_field_type type)
     return type == GCT_FIELD_TEXT || type == GCT_FIELD_LIST;
 }
 
+/* What outputs show beside an event's own fields, which therefore cannot have these names. */
+enum gct_place_key {
+    GCT_PLACE_ENTRY,
+    GCT_PLACE_EVENT,
+    GCT_PLACE_TIME,
+    GCT_PLACE_THREAD,
+    GCT_PLACE_WORKER,
+    GCT_PLACE_LATE,
+    GCT_PLACE_HIT,
+    GCT_PLACE_KEYS
+};
+
+extern const char *const gct_place_keys[GCT_PLACE_KEYS + 1];
+
 /* The words for each enum, by value, each list ending in NULL. */
 extern const char *const gct_field_type_words[];
 extern const char *const gct_timing_words[];

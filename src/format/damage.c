@@ -28,7 +28,7 @@ const char *gct_cause_text(enum gct_cause cause)
     case GCT_ERR_EMPTY:
         return "it is empty";
     case GCT_ERR_NOT_A_TRACE:
-        return "it is not a .gct trace, plain or compressed with gzip or zstd";
+        return "it is not a .gct or SGen trace, plain or compressed with gzip or zstd";
     case GCT_ERR_VERSION:
         return "it has a format version that this release does not know";
     case GCT_ERR_TOO_LARGE:
@@ -51,6 +51,18 @@ const char *gct_cause_text(enum gct_cause cause)
         return "other bytes follow the end of the trace";
     case GCT_ERR_OVERWRITTEN:
         return "the recorder reused this part while it was being read";
+    case GCT_ERR_UNKNOWN_ENTRY:
+        return "an entry has an unknown id, so none after it can be found";
+    case GCT_ERR_OTHER_TRACE:
+        return "a trace of another dialect or layout begins here";
+    case GCT_ERR_AMBIGUOUS:
+        return "it has no header, and several SGen dialects fit that read it differently";
+    case GCT_ERR_NOT_AS_NAMED:
+        return "it is not an SGen trace of that dialect and layout";
+    case GCT_ERR_OPTION:
+        return "there is no such SGen dialect or layout";
+    case GCT_ERR_PIECES:
+        return "its numbered pieces are not those of one recording";
     }
     return "unknown error";
 }

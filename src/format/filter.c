@@ -37,6 +37,12 @@ void gct_filter_add_kind(gct_filter *filter, unsigned kind)
         filter->kinds[kind] = true;
 }
 
+void gct_filter_add_landmark(gct_filter *filter, unsigned kind)
+{
+    if (kind < GCT_KIND_LIMIT)
+        filter->landmarks[kind] = true;
+}
+
 void gct_filter_add_thread(gct_filter *filter, uint64_t thread)
 {
     insert_sorted(filter->threads, thread);
@@ -45,11 +51,14 @@ void gct_filter_add_thread(gct_filter *filter, uint64_t thread)
 void gct_filter_add_address(gct_filter *filter, uint64_t address)
 {
     insert_sorted(filter->addresses, address);
+    for (uint64_t before = 0; before <= GCT_SIEVE_REACH; before += GCT_SIEVE_CELL_BYTES)
+        filter->sieve[gct_sieve_cell(address - before)] = true;
 }
 
 void gct_filter_add_vtable(gct_filter *filter, uint64_t vtable)
 {
     insert_sorted(filter->vtables, vtable);
+    filter->sieve[gct_sieve_cell(vtable)] = true;
 }
 
 void gct_filter_set_entries(gct_filter *filter, uint64_t first, uint64_t last)
@@ -64,6 +73,8 @@ void gct_filter_set_times(gct_filter *filter, uint64_t first_ns, uint64_t last_n
 
 bool gct_filter_wants_kind(const gct_filter *filter, unsigned kind, const struct gct_schema *schema)
 {
+    if (filter->landmarks[kind])
+        return true;
     if (filter->some_kinds && !filter->kinds[kind])
         return false;
     bool can_hit = filter->addresses->len > 0 && schema->rule_count > 0;
@@ -72,18 +83,30 @@ bool gct_filter_wants_kind(const gct_filter *filter, unsigned kind, const struct
     return can_hit || !gct_filter_searches(filter);
 }
 
-bool gct_filter_wants_context(const gct_filter *filter, uint64_t time_ns, uint64_t thread)
+bool gct_filter_has_thread(const gct_filter *filter, uint64_t thread)
 {
-    return gct_range_overlaps(filter->times, time_ns, time_ns) &&
-           (filter->threads->len == 0 ||
-            gct_needles_within(needles_of(filter->threads), thread, thread));
+    return gct_needles_within(needles_of(filter->threads), thread, thread);
+}
+
+static bool sieve_rules_out(const gct_filter *filter, const struct gct_schema *schema,
+                            const struct gct_event *event)
+{
+    int doubt = 0;
+    for (const struct gct_rule *rule = schema->rules; rule < schema->rules + schema->rule_count;
+         rule++) {
+        doubt |= filter->sieve[gct_sieve_cell(event->as.values[rule->field].u)];
+        doubt |= (rule->test == GCT_RULE_SPAN) | (rule->test == GCT_RULE_AT);
+        doubt |= (rule->test == GCT_RULE_IN) & (event->as.values[rule->other].u >= GCT_SIEVE_REACH);
+    }
+    return !doubt;
 }
 
 bool gct_filter_hits(const gct_filter *filter, const struct gct_schema *schema,
                      const struct gct_event *event)
 {
-    return (filter->addresses->len > 0 &&
-            gct_match_address(schema, event, needles_of(filter->addresses))) ||
+    return filter->landmarks[event->kind] ||
+           (!sieve_rules_out(filter, schema, event) &&
+            gct_match_rule(schema, event, needles_of(filter->addresses), filter->arithmetic)) ||
            (filter->vtables->len > 0 &&
             gct_match_vtable(schema, event, needles_of(filter->vtables)));
 }

@@ -1,24 +1,35 @@
 /* Whatever the user gave, as plain bytes that can be read at any offset. A pipe or a compressed
- * file is first copied to a temporary file with no name. */
+ * file is copied, as far as it has been read, to a temporary file with no name. */
 #ifndef GCT_FORMAT_INPUT_H
 #define GCT_FORMAT_INPUT_H
 
 #include "format/damage.h"
 
-/* How much of the start of a trace `recognises` gets, if the trace is that long. */
-#define GCT_INPUT_HEAD_BYTES 4096U
+#include <sys/stat.h>
 
 struct gct_input {
     int fd;
-    uint64_t size;
+    uint64_t size; /* so far, until the input is complete */
+    struct stat origin;
+    struct gct_damage *damage;
+    struct gct_stream_source *source; /* NULL once there is no more to come */
+    bool forgets;
+    struct gct_error failure; /* of the copy, which makes the whole input unusable */
 };
 
-/* `recognises` is asked early, so that an endless stream of something else is refused at once. A
- * cut or damaged compressed stream is noted in `damage`, and what came before it is kept. */
-bool gct_input_open(struct gct_input *input, const char *path,
-                    bool (*recognises)(const uint8_t *head, size_t length),
-                    struct gct_damage *damage, struct gct_error *error);
-
+/* A cut or damaged compressed stream and a failed read are noted in `damage`, and count as the end
+ * of the input. */
+bool gct_input_open(struct gct_input *input, const char *path, struct gct_damage *damage,
+                    struct gct_error *error);
 void gct_input_close(struct gct_input *input);
+
+/* Returns how many bytes it has read: fewer than `length` only at the end. */
+size_t gct_input_read(struct gct_input *input, void *bytes, size_t length, uint64_t offset);
+
+/* Reads to the end, after which `fd` holds all `size` bytes. */
+bool gct_input_complete(struct gct_input *input, struct gct_error *error);
+
+/* Promises that from now on reads follow one another, so that nothing more needs copying. */
+void gct_input_stop_keeping(struct gct_input *input);
 
 #endif

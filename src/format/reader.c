@@ -1,7 +1,12 @@
 /* The public reader: it picks the format, and holds what all formats share. */
 #include "event/vocabulary.h"
+#include "format/gct/header.h"
 #include "format/trace.h"
 
+#include <errno.h>
+#include <string.h>
+
+#define HEAD_BYTES 4096
 #define BATCH_EVENTS 256 /* 24 KiB, to stay in the first-level cache */
 
 struct gct_reader {
@@ -13,27 +18,61 @@ struct gct_reader {
     struct gct_event events[BATCH_EVENTS];
 };
 
-gct_reader *gct_reader_open(const char *path, struct gct_error *error)
+static bool open_format(gct_reader *reader, struct gct_error *error)
+{
+    struct gct_trace *trace = &reader->trace;
+    uint8_t head[HEAD_BYTES];
+    size_t length = gct_input_read(&trace->input, head, sizeof head, 0);
+    if (gct_trace_bytes(trace) == 0) {
+        *error = trace->damage.count > 0 ? trace->damage.places[0]
+                                         : (struct gct_error){GCT_ERR_EMPTY, 0, 0};
+        return false;
+    }
+    /* Most SGen files have nothing to be known by, so that format comes last. */
+    bool is_native = length > 0 && gct_header_recognises(head, length);
+    if (is_native && gct_reader_property(reader, GCT_PIECES_KEY)) {
+        /* Not pieces, but the traces of processes whose ids are in their names. */
+        *error = (struct gct_error){GCT_ERR_IO, ENOENT, 0};
+        return false;
+    }
+    reader->format = is_native ? &gct_native_format : &gct_sgen_format;
+    if (!is_native || gct_input_complete(&trace->input, error))
+        reader->state = reader->format->open(trace, error);
+    return reader->state != NULL;
+}
+
+gct_reader *gct_reader_open_sized(const char *path, const struct gct_read_options *options,
+                                  size_t options_size, struct gct_error *error)
 {
     gct_reader *reader = g_new0(gct_reader, 1);
     struct gct_trace *trace = &reader->trace;
+    if (options)
+        memcpy(&trace->options, options, MIN(options_size, sizeof *options));
     trace->properties = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (unsigned kind = 0; kind < GCT_BUILT_IN_LIMIT; kind++)
         gct_built_in_schema(kind, &trace->schemas[kind]);
-    reader->format = &gct_native_format;
     reader->everything = gct_filter_new();
     reader->batch_data = g_ptr_array_new_with_free_func(g_free);
 
     *error = (struct gct_error){GCT_OK, 0, 0};
-    if (gct_input_open(&trace->input, path, reader->format->recognises, &trace->damage, error))
-        reader->state = reader->format->open(trace, error);
-    if (!reader->state) {
+    if (!gct_trace_open_input(trace, path, error) || !open_format(reader, error)) {
         gct_reader_close(reader);
         return NULL;
     }
-    trace->info.file_bytes = trace->input.size;
+    *error = (struct gct_error){GCT_OK, 0, 0};
+    trace->info.file_bytes = gct_trace_bytes(trace);
     gct_reader_rewind(reader, NULL);
     return reader;
+}
+
+gct_reader *gct_reader_open(const char *path, struct gct_error *error)
+{
+    return gct_reader_open_with(path, NULL, error);
+}
+
+struct gct_trace *gct_reader_trace(gct_reader *reader)
+{
+    return &reader->trace;
 }
 
 void gct_reader_close(gct_reader *reader)
@@ -42,7 +81,7 @@ void gct_reader_close(gct_reader *reader)
         return;
     if (reader->state)
         reader->format->close(reader->state);
-    gct_input_close(&reader->trace.input);
+    gct_trace_close_input(&reader->trace);
     g_ptr_array_unref(reader->batch_data);
     gct_filter_free(reader->everything);
     g_hash_table_unref(reader->trace.properties);
@@ -75,6 +114,15 @@ size_t gct_reader_next(gct_reader *reader, const struct gct_event **events)
     return batch.count;
 }
 
+double gct_reader_progress(const gct_reader *reader)
+{
+    if (reader->format->progress)
+        return reader->format->progress(reader->state);
+    const struct gct_trace_info *info = &reader->trace.info;
+    uint64_t time_ns = CLAMP(reader->events[0].time_ns, info->start_ns, info->end_ns);
+    return (double)(time_ns - info->start_ns) / ((double)(info->end_ns - info->start_ns) + 1);
+}
+
 void gct_reader_rewind(gct_reader *reader, const gct_filter *filter)
 {
     reader->format->rewind(reader->state, filter ? filter : reader->everything);
@@ -93,9 +141,5 @@ const struct gct_error *gct_reader_damage(const gct_reader *reader, size_t index
 bool gct_filter_passes(const gct_filter *filter, const gct_reader *reader,
                        const struct gct_event *event)
 {
-    const struct gct_schema *schema = &reader->trace.schemas[event->kind];
-    return (!filter->some_kinds || filter->kinds[event->kind]) &&
-           gct_range_overlaps(filter->entries, event->entry, event->entry) &&
-           gct_filter_wants_context(filter, event->time_ns, event->thread) &&
-           (!gct_filter_searches(filter) || gct_filter_hits(filter, schema, event));
+    return gct_filter_accepts(filter, &reader->trace.schemas[event->kind], event);
 }

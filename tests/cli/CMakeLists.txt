@@ -12,6 +12,14 @@ target_link_libraries(scripted-events PRIVATE gctrail_static Threads::Threads)
 target_link_options(scripted-events PRIVATE LINKER:--wrap=clock_gettime)
 gct_strict(scripted-events)
 
+foreach(build light heavy)
+    add_executable(sgen-calls-${build} programs/sgen_calls.c)
+    set_target_properties(sgen-calls-${build} PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    target_link_libraries(sgen-calls-${build} PRIVATE gctrail_shared Threads::Threads)
+endforeach()
+target_compile_definitions(sgen-calls-heavy PRIVATE SGEN_HEAVY_BINARY_PROTOCOL)
+
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS files)
     get_filename_component(name ${file} NAME_WE)

@@ -125,7 +125,8 @@ def verdict(trace, *options):
 def test_each_stretch_is_judged_by_its_own_level():
     script = Script().emit("alloc", 8, 1, 32).emit("alloc_sample", 8, 1, 32, WINDOW, 0)
     script.at(10 * MS).level("sampled").at(15 * MS).emit("alloc_sample", 8, 1, 32, WINDOW, 0)
-    script.at(20 * MS).level("gc").at(30 * MS).level("objects").emit("alloc", 8, 1, 32)
+    script.at(20 * MS).level("gc").at(30 * MS).level("objects")
+    script.at(32 * MS).emit("alloc", 8, 1, 32)
     trace = script.record()
     for exact in ["--until", 1], ["--until", "9ms"], ["--since", "31ms"], ["--since", 5]:
         assert verdict(trace, *exact)[1:] == (False, b"")

@@ -183,3 +183,16 @@ def test_unlogged_pauses_are_unknown_and_not_zero():
         >= {"pauses": None, "total_ns": None, "paused_fraction": None, "collections": 1}.items()
     )
     assert b"pauses are unknown" in gctrail("pauses", trace).stderr
+
+
+def test_the_rest_of_a_pause_that_since_cuts_is_not_the_programs_time():
+    trace = Script().pause(10 * MS, 80 * MS).pause(99 * MS, 1 * MS).record()
+    summary = query("pauses", trace, "--since", "20ms")["summary"]
+    assert (summary["span_ns"], summary["total_ns"]) == (10 * MS, 1 * MS)
+
+
+def test_an_empty_scope_is_told():
+    trace = Script().pause(10 * MS, 1 * MS).record()
+    for scope in (["--since", "5s"], ["--since", "999"], ["--thread", "0"]):
+        assert b"leave no event" in gctrail("pauses", trace, *scope).stderr
+    assert gctrail("pauses", trace, "--since", "1ms").stderr == b""

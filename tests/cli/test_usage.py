@@ -11,7 +11,7 @@ import pytest
 from harness import BUILD, EXAMPLE, gctrail
 from script import small_program
 
-COMMANDS = ["record", "info", "grep", "pauses", "allocs"]
+COMMANDS = ["record", "info", "grep", "pauses", "allocs", "convert", "sgen-grep-binprot"]
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +29,7 @@ def test_every_example_runs(trace, command):
     """The example collector stands in for the programs, and a local command for ssh."""
     Path("trace.gct").write_bytes(trace.read_bytes())
     subprocess.run(["zstd", "-q", "trace.gct"], check=True)
+    gctrail("convert", "trace.gct", "--to", "sgen-v2", "-o", "trace.bin")
     for name in "mono", "start-server.sh":
         write_program(name, f"exec {shlex.quote(str(EXAMPLE))} --steps 2000")
     write_program("ssh", 'shift; exec "$@"')

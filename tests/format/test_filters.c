@@ -53,7 +53,7 @@ static bool hits(const struct gct_event_type *type, const struct kept *event, ui
         if (strcmp(test, "at") == 0)
             hit = has_g && address == f + g;
         if (strcmp(test, "in") == 0 && has_g)
-            hit |= address > f && address - f < g;
+            hit |= address > f && address - f < g && g <= INT64_MAX;
         if (strcmp(test, "span") == 0 && has_g)
             hit = f <= address && address < g;
         if (hit)

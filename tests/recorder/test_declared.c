@@ -83,7 +83,7 @@ static void declared_events_keep_every_field_type(void **state)
     gct_filter *filter = gct_filter_new();
     gct_filter_add_address(filter, 0x1001);
     gct_reader_rewind(events.reader, filter);
-    assert_full_then_blank(&events, FOREIGN(0));
+    next_values(&events, FOREIGN(0), 0xff);
     next_values(&events, FOREIGN(3), 0xff);
     assert_null(next_event(&events));
     gct_reader_close(events.reader);

@@ -65,6 +65,7 @@ struct gct_encoder {
     const struct gct_wire_table *table;
     const struct gct_column_loops *loops;
     ZSTD_CCtx *zstd;
+    int bulk_level;
     struct gct_context context;
     uint64_t next_entry;
     size_t round_words;
@@ -94,6 +95,7 @@ gct_encoder *gct_encoder_init(void *memory, const struct gct_wire_table *table, 
     assert(max_bytes >= GCT_ENCODER_MIN_BYTES);
     gct_encoder *encoder = memory;
     encoder->table = table;
+    encoder->bulk_level = BULK_LEVEL;
     encoder->loops = gct_avx2_loops() ? gct_avx2_loops() : &gct_portable_loops;
     encoder->zstd = ZSTD_initStaticCCtx(encoder->zstd_workspace, sizeof encoder->zstd_workspace);
     uint64_t words = (max_bytes - ROUND_OVERHEAD_BYTES) / MAX_BYTES_PER_WORD;
@@ -125,6 +127,11 @@ uint64_t gct_encoder_next_entry(const gct_encoder *encoder)
 void gct_encoder_set_next_entry(gct_encoder *encoder, uint64_t entry)
 {
     encoder->next_entry = entry;
+}
+
+void gct_encoder_set_bulk_level(gct_encoder *encoder, int level)
+{
+    encoder->bulk_level = level;
 }
 
 void gct_encoder_set_context(gct_encoder *encoder, struct gct_context context)
@@ -321,7 +328,7 @@ static struct gct_encoded seal(gct_encoder *encoder, struct gct_chunk chunk, siz
     uint8_t *payload = out->payload;
     size_t length =
         ZSTD_compressCCtx(encoder->zstd, payload, sizeof out->payload, encoder->raw, raw_length,
-                          chunk.type == GCT_STREAM_BULK ? BULK_LEVEL : OTHER_LEVEL);
+                          chunk.type == GCT_STREAM_BULK ? encoder->bulk_level : OTHER_LEVEL);
     /* Equal lengths mean "stored as it is", which also covers any failure of zstd's. */
     if (ZSTD_isError(length) || length >= raw_length) {
         memcpy(payload, encoder->raw, raw_length);

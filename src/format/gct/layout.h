@@ -22,6 +22,7 @@
 
 #define GCT_MAX_SEGMENTS 16U
 #define GCT_WIRE_KINDS 256U
+#define GCT_START_KEY "start_ns" /* the property of a converted trace that says when it begins */
 #define GCT_MAX_PROPERTIES 1024U
 #define GCT_MAX_RAW_BYTES (16U << 20) /* of a block or description, decompressed */
 

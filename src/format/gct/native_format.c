@@ -145,6 +145,9 @@ static void describe(struct native *native)
     const char *parent = g_hash_table_lookup(native->trace->properties, "forked_from");
     bool begins_later = info->first_entry > 0 || (parent && g_strcmp0(parent, "0") != 0);
     info->start_ns = begins_later ? MIN(info->start_ns, info->end_ns) : 0;
+    const char *start = g_hash_table_lookup(native->trace->properties, GCT_START_KEY);
+    if (start)
+        info->start_ns = MIN(g_ascii_strtoull(start, NULL, 10), info->end_ns);
 }
 
 static void close_native(void *state)
@@ -291,5 +294,5 @@ static void read_native(void *state, struct gct_batch *batch)
     }
 }
 
-const struct gct_format gct_native_format = {gct_header_recognises, open_native, rewind_native,
-                                             read_native, close_native};
+const struct gct_format gct_native_format = {
+    .open = open_native, .rewind = rewind_native, .read = read_native, .close = close_native};

@@ -7,10 +7,6 @@
 
 static const char *const origin_words[] = {"event", "custom", NULL};
 
-/* Outputs show these beside an event's own fields. */
-static const char *const context_names[] = {"entry",  "event", "time_ns", "tid",
-                                            "worker", "late",  "hit",     NULL};
-
 static const char *declare_variant(struct gct_schema *schema, enum gct_kind kind,
                                    const char *fields)
 {
@@ -30,8 +26,8 @@ static const char *declare_variant(struct gct_schema *schema, enum gct_kind kind
 static const char *declare_custom(struct gct_schema *schema, const struct gct_event_spec *spec)
 {
     const char *problem = gct_schema_parse(spec, schema);
-    for (size_t i = 0; !problem && context_names[i]; i++)
-        if (gct_schema_find_field(schema, context_names[i]) >= 0)
+    for (size_t i = 0; !problem && gct_place_keys[i]; i++)
+        if (gct_schema_find_field(schema, gct_place_keys[i]) >= 0)
             problem = "no field may be named entry, event, time_ns, tid, worker, late or hit";
     return problem;
 }

@@ -1,0 +1,23 @@
+/* Pauses as `sgen-grep-binprot --pause-times` has them: in ticks, from the timestamps as they
+ * stand, wrapped or not. */
+#ifndef GCT_ANALYZE_SGEN_PAUSE_TIMES_H
+#define GCT_ANALYZE_SGEN_PAUSE_TIMES_H
+
+#include <gctrail/read.h>
+
+struct gct_sgen_pause {
+    int64_t generation;
+    bool concurrent;
+    bool finishes;
+    int64_t duration;
+    int64_t start;
+};
+
+/* Returns false to end the search. */
+typedef bool gct_sgen_pause_sink(void *state, const struct gct_sgen_pause *pause);
+
+/* A pause that lacks either end is left out. */
+void gct_sgen_pause_times(gct_reader *reader, uint64_t first_entry, bool ignores_workers,
+                          gct_sgen_pause_sink *sink, void *state);
+
+#endif

@@ -1,0 +1,152 @@
+#include "cli/command.h"
+#include "cli/open_trace.h"
+#include "cli/output_file.h"
+#include "format/gct/writer.h"
+#include "format/sgen/writer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define SGEN_PREFIX "sgen-"
+
+struct request {
+    char *to;
+    char *output;
+    struct gct_trace_choice choice;
+    gboolean with_header;
+    struct gct_sgen_variant target; /* any dialect means .gct */
+};
+
+static bool parse_target(const struct gct_command *command, struct request *request)
+{
+    if (!request->to || !request->output)
+        return gct_refuse(command, "say what to write, with --to and -o");
+    if (g_ascii_strcasecmp(request->to, "gct") == 0)
+        return !gct_sgen_parse_wish(NULL, NULL, &request->target);
+    if (g_ascii_strncasecmp(request->to, SGEN_PREFIX, strlen(SGEN_PREFIX)) != 0)
+        return gct_refuse(command, "--to takes gct or sgen-DIALECT, not \"%s\"", request->to);
+    const char *problem =
+        gct_sgen_parse_wish(request->to + strlen(SGEN_PREFIX), NULL, &request->target);
+    return !problem || gct_refuse(command, "--to %s: %s", request->to, problem);
+}
+
+/* The layout named, else the source's, else the usual one; or its like in the target dialect. */
+static void choose_layout(struct gct_sgen_variant *target, const gct_reader *reader,
+                          const char *layout_name)
+{
+    struct gct_sgen_variant origin = gct_sgen_origin(reader);
+    struct gct_sgen_variant named;
+    gct_sgen_parse_wish(NULL, layout_name, &named);
+    enum gct_sgen_layout layout = named.layout != GCT_SGEN_LAYOUTS ? named.layout : origin.layout;
+    enum gct_sgen_order order = named.order != GCT_SGEN_ORDERS ? named.order : origin.order;
+    bool is_narrow = layout != GCT_SGEN_LAYOUTS && gct_sgen_word_bytes(layout) == 4;
+    if (gct_sgen_has_header(target->dialect))
+        layout = is_narrow ? GCT_SGEN_PACKED32 : GCT_SGEN_PACKED64;
+    else if (layout != GCT_SGEN_ILP32)
+        layout = is_narrow ? GCT_SGEN_I386 : GCT_SGEN_LP64;
+    target->layout = layout;
+    target->order = order == GCT_SGEN_BIG ? GCT_SGEN_BIG : GCT_SGEN_LITTLE;
+}
+
+static bool was_headerless_piece(const gct_reader *reader, enum gct_sgen_dialect dialect)
+{
+    const char *fitting = gct_reader_property(reader, GCT_SGEN_FITTING_KEY);
+    return fitting && strstr(fitting, gct_sgen_dialect_words[dialect]);
+}
+
+static void tell_counts(const gct_reader *reader, const uint64_t *by_kind, const char *reason)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    uint64_t total = 0;
+    for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++) {
+        total += by_kind[kind];
+        if (by_kind[kind] > 0)
+            g_string_append_printf(list, "%s%" PRIu64 " %s", list->len ? ", " : "", by_kind[kind],
+                                   gct_reader_event_type(reader, kind)->name);
+    }
+    if (total > 0)
+        gct_tell("left out %" PRIu64 " event%s %s: %s", total, total == 1 ? "" : "s", reason,
+                 list->str);
+}
+
+static void tell_losses(const gct_reader *reader, const struct gct_sgen_losses *losses)
+{
+    tell_counts(reader, losses->no_entry, "that the dialect has no entry for");
+    tell_counts(reader, losses->too_wide, "with a value too wide for the dialect or layout");
+    g_autoptr(GString) list = g_string_new(losses->workers ? "worker numbers" : NULL);
+    for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++) {
+        const struct gct_event_type *type = gct_reader_event_type(reader, kind);
+        for (unsigned i = 0; i < GCT_MAX_FIELDS; i++)
+            if (losses->fields[kind] & 1U << i)
+                g_string_append_printf(list, "%s%s.%s", list->len ? ", " : "", type->name,
+                                       type->fields[i].name);
+    }
+    if (list->len > 0)
+        gct_tell("left out fields that the dialect lacks: %s", list->str);
+}
+
+static bool write_sgen(gct_reader *reader, struct request *request, FILE *file)
+{
+    struct gct_sgen_variant *target = &request->target;
+    choose_layout(target, reader, request->choice.layout);
+    bool with_header = gct_sgen_has_header(target->dialect) &&
+                       (request->with_header || !was_headerless_piece(reader, target->dialect));
+    g_autofree struct gct_sgen_losses *losses = g_new0(struct gct_sgen_losses, 1);
+    gct_sgen_write(reader, *target, with_header, file, losses);
+    if (!gct_output_file_end(file, 0))
+        return false;
+    tell_losses(reader, losses);
+    if (gct_sgen_has_header(target->dialect) && !with_header)
+        gct_tell("like its source it has no header; Mono's reader needs one, which --header adds");
+    return true;
+}
+
+static int convert(const char *path, struct request *request)
+{
+    bool to_native = request->target.dialect == GCT_SGEN_DIALECTS;
+    gct_reader *reader =
+        gct_open_trace(path, &request->choice, (struct gct_read_options){.one_pass = !to_native});
+    FILE *file = reader ? gct_output_file_begin(request->output, reader) : NULL;
+    int status = GCT_EXIT_UNUSABLE;
+    if (file && (to_native ? gct_output_file_end(file, gct_write_native(reader, fileno(file)))
+                           : write_sgen(reader, request, file))) {
+        gct_tell_completeness(reader);
+        status = gct_report_damage(reader, path, GCT_EXIT_DONE);
+    }
+    gct_reader_close(reader);
+    return status;
+}
+
+static int run(const struct gct_command *command, char **arguments)
+{
+    struct request request = {0};
+    const GOptionEntry entries[] = {
+        GCT_OPTION("to", 0, &request.to, "gct|sgen-DIALECT", "The format to write"),
+        GCT_OPTION("output", 'o', &request.output, "FILE", "The file to write"),
+        GCT_CHOICE_OPTIONS(&request.choice),
+        GCT_FLAG("header", 0, &request.with_header, "Give a rotated piece of v1 or v2 a header"),
+        G_OPTION_ENTRY_NULL};
+    g_autoptr(GOptionContext) options = gct_options_new(command);
+    g_option_context_add_main_entries(options, entries, NULL);
+    g_auto(GStrv) paths = gct_options_parse(command, options, arguments);
+    int status = GCT_EXIT_UNUSABLE;
+    if (paths && g_strv_length(paths) != 1)
+        gct_refuse(command, "name one trace, or - for standard input");
+    else if (paths && parse_target(command, &request))
+        status = convert(paths[0], &request);
+    g_free(request.to);
+    g_free(request.output);
+    gct_trace_choice_clear(&request.choice);
+    return status;
+}
+
+const struct gct_command gct_convert_command = {
+    "convert", "TRACE --to FORMAT -o FILE", "Write a trace as .gct, or in a dialect of SGen's",
+    "Dialects: 2012, 3.0.4, 3.0.7, 2013, 3.4, 2014, 4.0, 4.2, 4.4, v1 (Mono 4.6) and v2 (from\n"
+    "Mono 5). SGen output has the word size and byte order of --layout, or else of the file\n"
+    "that the trace came from. Events that it cannot hold are counted and left out.\n"
+    "\n"
+    "Examples:\n"
+    "  gctrail convert trace.gct --to sgen-v2 -o trace.bin\n"
+    "  gctrail convert trace.bin --to gct -o small.gct",
+    run};

@@ -1,0 +1,15 @@
+/* A file that appears whole or not at all. Each function that can fail says why. */
+#ifndef GCT_CLI_OUTPUT_FILE_H
+#define GCT_CLI_OUTPUT_FILE_H
+
+#include <gctrail/read.h>
+
+#include <stdio.h>
+
+/* There is one at a time. It must not be a file that `input` reads. */
+FILE *gct_output_file_begin(const char *path, gct_reader *input);
+
+/* Puts the file in place, unless `error`, an errno value, or a failed write says not to. */
+bool gct_output_file_end(FILE *file, int error);
+
+#endif

@@ -1,0 +1,208 @@
+/* The stand-in for Mono's sgen-grep-binprot. Like it, this takes each argument as a whole word. */
+#include "cli/command.h"
+#include "cli/open_trace.h"
+#include "cli/values.h"
+#include "format/sgen/variant.h"
+#include "present/sgen_text.h"
+#include "present/sgen_wording.h"
+
+#include <gctrail/sgen.h>
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Mono's status for a version that it does not know. */
+#define EXIT_UNKNOWN_VERSION 1
+
+struct request {
+    const char *path;
+    struct gct_trace_choice choice;
+    const struct gct_sgen_reader *reader;
+    struct gct_sgen_query query;
+    bool pause_times;
+    bool help;
+};
+
+static bool is_option(const char *word, const char *brief, const char *full)
+{
+    return g_strcmp0(word, brief) == 0 || strcmp(word, full) == 0;
+}
+
+static bool take_flag(struct request *request, const char *word)
+{
+    bool *flag = NULL;
+    if (is_option(word, NULL, "--all"))
+        flag = &request->query.all;
+    else if (is_option(word, NULL, "--pause-times"))
+        flag = &request->pause_times;
+    else if (is_option(word, "-c", "--color"))
+        flag = &request->query.wants_hit_fields;
+    else if (is_option(word, "-h", "--help"))
+        flag = &request->help;
+    if (flag)
+        *flag = true;
+    return flag != NULL;
+}
+
+static bool add_address(GArray *addresses, const char *word)
+{
+    uint64_t address = 0;
+    return gct_parse_address(word, &address) && g_array_append_val(addresses, address);
+}
+
+/* Returns NULL, or what is wrong. */
+static const char *take_option(struct request *request, const char *word, const char *value)
+{
+    static const char *const known[] = {"-v",      "--vtable",  "-s",       "--start-at", "-i",
+                                        "--input", "--dialect", "--layout", "--reader",   NULL};
+    if (!g_strv_contains(known, word))
+        return "is neither an option nor a hex address";
+    if (!value)
+        return "needs a value";
+    if (is_option(word, "-v", "--vtable"))
+        return add_address(request->query.vtables, value) ? NULL : "needs a hex address";
+    if (is_option(word, "-s", "--start-at"))
+        return gct_parse_count(value, &request->query.first_entry) ? NULL
+                                                                   : "needs an entry's number";
+    if (is_option(word, NULL, "--reader")) {
+        request->reader = gct_sgen_reader_named(value);
+        return request->reader ? NULL : "takes one of " GCT_SGEN_READER_NAMES;
+    }
+    if (is_option(word, "-i", "--input")) {
+        request->path = strcmp(value, "-") == 0 ? "./-" : value;
+        return NULL;
+    }
+    char **text =
+        is_option(word, NULL, "--dialect") ? &request->choice.dialect : &request->choice.layout;
+    g_free(*text);
+    *text = g_strdup(value);
+    return NULL;
+}
+
+static bool parse(const struct gct_command *command, char **words, struct request *request)
+{
+    for (; *words && !request->help; words++) {
+        if (take_flag(request, *words) || add_address(request->query.addresses, *words))
+            continue;
+        const char *problem = take_option(request, words[0], words[1]);
+        if (problem)
+            return gct_refuse(command, "\"%s\" %s", *words, problem);
+        words++;
+    }
+    return request->help || !(request->query.all && request->pause_times) ||
+           gct_refuse(command, "--all and --pause-times exclude each other");
+}
+
+/* The dialect in which the trace's events were logged. */
+static enum gct_sgen_dialect dialect_of(const gct_reader *trace)
+{
+    if (g_strcmp0(gct_reader_property(trace, "runtime"), GCT_SGEN_RUNTIME) == 0)
+        return GCT_SGEN_2014;
+    return MIN(gct_sgen_origin(trace).dialect, GCT_SGEN_V2);
+}
+
+/* NULL after a message. */
+static const struct gct_sgen_reader *default_reader(const gct_reader *trace)
+{
+    enum gct_sgen_dialect dialect = dialect_of(trace);
+    const char *fitting = gct_reader_property(trace, GCT_SGEN_FITTING_KEY);
+    const struct gct_sgen_reader *reader =
+        gct_sgen_reader_of(gct_sgen_has_header(dialect) && !fitting ? GCT_SGEN_V2 : dialect);
+    g_auto(GStrv) names = g_strsplit(fitting ? fitting : "", " ", 0);
+    for (char **name = names; *name; name++) {
+        struct gct_sgen_variant other;
+        if (!gct_sgen_parse_wish(*name, NULL, &other) &&
+            !gct_sgen_readers_agree(reader, gct_sgen_reader_of(other.dialect), trace)) {
+            g_autofree char *list = g_strjoinv(", ", names);
+            gct_tell("the trace has no header, and fits dialects whose readers print it "
+                     "differently: %s; choose with --dialect or --reader",
+                     list);
+            return NULL;
+        }
+    }
+    return reader;
+}
+
+static int print(gct_reader *trace, struct request *request)
+{
+    const struct gct_sgen_reader *reader =
+        request->reader ? request->reader : default_reader(trace);
+    if (!reader)
+        return GCT_EXIT_UNUSABLE;
+    struct gct_sgen_query *query = &request->query;
+    enum gct_sgen_layout layout = gct_sgen_origin(trace).layout;
+    query->arithmetic =
+        (struct gct_arithmetic){layout == GCT_SGEN_LAYOUTS ? 64 : 8 * gct_sgen_word_bytes(layout),
+                                reader->style >= GCT_STYLE_ANY_WORD};
+    if (query->addresses->len == 0 && reader->style >= GCT_STYLE_INDENT)
+        add_address(query->addresses, "0");
+
+    g_autofree gct_sgen_printer *printer = gct_sgen_printer_new(stdout, reader, query);
+    uint64_t left_out = 0;
+    if (request->pause_times)
+        gct_sgen_pause_times(trace, query->first_entry, dialect_of(trace) < GCT_SGEN_V2,
+                             gct_sgen_print_pause, printer);
+    else
+        left_out = gct_sgen_search(trace, query, gct_sgen_print_rows, printer);
+    if (gct_finish_output(GCT_EXIT_DONE) != GCT_EXIT_DONE)
+        return GCT_EXIT_UNUSABLE;
+    if (left_out > 0)
+        gct_tell("left out %" PRIu64 " events that SGen does not have; `gctrail grep` shows them",
+                 left_out);
+    /* Mono's reader says nothing of an SGen file that is whole. */
+    if (strcmp(gct_reader_info(trace)->format, "sgen") != 0)
+        gct_tell_completeness(trace);
+    return gct_report_damage(trace, request->path, GCT_EXIT_DONE);
+}
+
+static int open_and_print(struct request *request)
+{
+    struct gct_read_options options = {.one_pass = true};
+    if (request->reader)
+        options.likely_dialect = gct_sgen_dialect_words[request->reader->dialect];
+    enum gct_cause cause = GCT_OK;
+    gct_reader *trace = gct_open_trace_or_nothing(request->path, &request->choice, options, &cause);
+    if (!trace && cause == GCT_ERR_EMPTY)
+        return GCT_EXIT_DONE;
+    if (!trace)
+        return cause == GCT_ERR_VERSION ? EXIT_UNKNOWN_VERSION : GCT_EXIT_UNUSABLE;
+    int status = print(trace, request);
+    gct_reader_close(trace);
+    return status;
+}
+
+static int run(const struct gct_command *command, char **arguments)
+{
+    g_autoptr(GArray) addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) vtables = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    struct request request = {.path = "-", .query = {.addresses = addresses, .vtables = vtables}};
+    int status = GCT_EXIT_UNUSABLE;
+    bool valid = parse(command, arguments + 1, &request);
+    if (valid && request.help) {
+        printf("Usage:\n  gctrail %s %s\n\n%s\n\n%s\n", command->name, command->arguments,
+               command->purpose, command->details);
+        status = gct_finish_output(GCT_EXIT_DONE);
+    } else if (valid) {
+        status = open_and_print(&request);
+    }
+    gct_trace_choice_clear(&request.choice);
+    return status;
+}
+
+const struct gct_command gct_sgen_grep_command = {
+    "sgen-grep-binprot", "[OPTION | ADDRESS]...", "Print a trace as Mono's sgen-grep-binprot does",
+    "  -i, --input FILE   Read this SGen or .gct trace, not standard input\n"
+    "  -v, --vtable X     Also select entries with this vtable; repeatable\n"
+    "  -s, --start-at N   Ignore the entries before number N\n"
+    "  -c, --color        Highlight the fields that an address hits\n"
+    "  --all              Print every entry, and mark the selected ones with *\n"
+    "  --pause-times      Print a line for each pause, in ticks of 100 ns\n"
+    "  --reader R         Whose text to print; default 6.12, or a headerless file's own era:\n"
+    "                     " GCT_SGEN_READER_NAMES "\n"
+    "  --dialect D        The dialect of a file without a header\n"
+    "  --layout L         Its layout: lp64, i386, ilp32, packed64 or packed32, and -be\n"
+    "\n"
+    "Examples:\n"
+    "  gctrail sgen-grep-binprot -i trace.bin 0x7f3a5c400a10\n"
+    "  gctrail sgen-grep-binprot --pause-times < trace.bin",
+    run};

@@ -1,0 +1,240 @@
+/* Every candidate walks the file, all in step, until at most one is left. The values in the first
+ * window weed out those that frame the bytes by luck, and give the byte order. */
+#include "format/sgen/detect.h"
+
+#include "format/sgen/plausible.h"
+#include "format/window.h"
+
+/* A file that does not end with an entry must show this much more to pass for a trace. */
+#define MIN_PLAUSIBLE_IF_DAMAGED 4U
+
+/* Best first. */
+enum outcome { EXACT, CUT, UNKNOWN_ID };
+
+struct candidate {
+    struct gct_sgen_codec codec;
+    enum outcome outcome;
+    size_t overhang; /* of the last entry into the next window */
+    uint64_t bytes_walked;
+    uint64_t plausible;
+    uint64_t implausible;
+    uint64_t plausible_bytes;
+    bool seen[256];
+};
+
+static bool allows(struct gct_sgen_variant wish, struct gct_sgen_variant variant)
+{
+    return gct_sgen_takes_layout(variant.dialect, variant.layout) &&
+           (wish.dialect == GCT_SGEN_DIALECTS || wish.dialect == variant.dialect) &&
+           (wish.layout == GCT_SGEN_LAYOUTS || wish.layout == variant.layout) &&
+           (wish.order == GCT_SGEN_ORDERS || wish.order == variant.order);
+}
+
+static GPtrArray *list_candidates(struct gct_sgen_variant wish)
+{
+    GPtrArray *candidates = g_ptr_array_new_with_free_func(g_free);
+    struct gct_sgen_variant variant;
+    for (variant.dialect = 0; variant.dialect < GCT_SGEN_DIALECTS; variant.dialect++) {
+        for (variant.layout = 0; variant.layout < GCT_SGEN_LAYOUTS; variant.layout++) {
+            for (variant.order = 0; variant.order < GCT_SGEN_ORDERS; variant.order++) {
+                if (!allows(wish, variant))
+                    continue;
+                struct candidate *candidate = g_new0(struct candidate, 1);
+                gct_sgen_codec_init(&candidate->codec, variant);
+                g_ptr_array_add(candidates, candidate);
+            }
+        }
+    }
+    return candidates;
+}
+
+static void sample(struct candidate *candidate, const struct gct_window *window)
+{
+    const struct gct_sgen_codec *codec = &candidate->codec;
+    for (const uint8_t *at = window->next; at < window->end;) {
+        const struct gct_sgen_form *form = &codec->forms[*at];
+        if (form->bytes == 0 || form->bytes > window->end - at)
+            return;
+        enum gct_sgen_verdict verdict = gct_sgen_judge(
+            form, &window->trace->schemas[form->kind].type, at, codec->variant.order);
+        candidate->plausible += verdict == GCT_SGEN_PLAUSIBLE;
+        candidate->plausible_bytes += verdict == GCT_SGEN_PLAUSIBLE ? form->bytes : 0;
+        candidate->implausible += verdict == GCT_SGEN_IMPLAUSIBLE;
+        at += form->bytes;
+    }
+}
+
+static bool is_twin(const struct candidate *a, const struct candidate *b)
+{
+    return a->codec.variant.dialect == b->codec.variant.dialect &&
+           a->codec.variant.layout == b->codec.variant.layout;
+}
+
+/* Of two byte orders, the one with more plausible entries stays. If nothing tells them apart both
+ * do, unless the user has named the layout, which without -be means little-endian. */
+static void choose_orders(GPtrArray *candidates, struct gct_sgen_variant wish)
+{
+    for (guint i = 0; i + 1 < candidates->len; i++) {
+        const struct candidate *little = candidates->pdata[i];
+        const struct candidate *big = candidates->pdata[i + 1];
+        if (!is_twin(little, big))
+            continue;
+        if (big->plausible > little->plausible)
+            g_ptr_array_remove_index(candidates, i);
+        else if (big->plausible < little->plausible || big->implausible > little->implausible ||
+                 wish.layout != GCT_SGEN_LAYOUTS)
+            g_ptr_array_remove_index(candidates, i + 1);
+    }
+}
+
+static void walk(struct candidate *candidate, const struct gct_window *window)
+{
+    size_t length = (size_t)(window->end - window->next);
+    size_t at = candidate->overhang;
+    while (at < length && candidate->codec.forms[window->next[at]].bytes > 0) {
+        candidate->seen[window->next[at]] = true;
+        at += candidate->codec.forms[window->next[at]].bytes;
+    }
+    candidate->bytes_walked += MIN(at, length);
+    candidate->overhang = at < length || window->ends_piece ? 0 : at - length;
+    if (at < length)
+        candidate->outcome = UNKNOWN_ID;
+    else if (at > length && window->ends_piece)
+        candidate->outcome = CUT;
+}
+
+static void walk_all(const GPtrArray *candidates, struct gct_window *window)
+{
+    guint walking = 0;
+    do {
+        walking = 0;
+        for (guint i = 0; i < candidates->len; i++) {
+            struct candidate *candidate = candidates->pdata[i];
+            if (candidate->outcome != UNKNOWN_ID)
+                walk(candidate, window);
+            walking += candidate->outcome != UNKNOWN_ID;
+        }
+        window->next = window->end;
+    } while (walking > 1 && gct_window_advance(window));
+}
+
+static void keep_if(GPtrArray *candidates, bool (*test)(const struct candidate *, const void *),
+                    const void *data)
+{
+    for (guint i = candidates->len; i-- > 0;)
+        if (!test(candidates->pdata[i], data))
+            g_ptr_array_remove_index(candidates, i);
+}
+
+static bool is_mostly_plausible(const struct candidate *candidate, const void *unused)
+{
+    (void)unused;
+    return candidate->plausible > 0 && candidate->plausible >= candidate->implausible;
+}
+
+static bool is_convincing(const struct candidate *candidate, const void *unused)
+{
+    (void)unused;
+    return candidate->outcome == EXACT || candidate->plausible >= MIN_PLAUSIBLE_IF_DAMAGED;
+}
+
+/* The best outcome, and the most that any reading with that outcome achieves. */
+struct standard {
+    enum outcome outcome;
+    uint64_t plausible_bytes;
+    uint64_t bytes_walked;
+};
+
+/* A wrong reading may end right by luck, so one that makes sense of more bytes stays in. And where
+ * all meet an unknown id, a wrong one may stumble on for a while, so nearly as far is as good. */
+static bool is_as_good(const struct candidate *candidate, const void *data)
+{
+    const struct standard *best = data;
+    if (candidate->outcome != best->outcome)
+        return candidate->plausible_bytes > best->plausible_bytes;
+    return best->outcome != UNKNOWN_ID ||
+           (candidate->plausible_bytes + GCT_SGEN_MAX_ENTRY_BYTES >= best->plausible_bytes &&
+            candidate->bytes_walked + GCT_WINDOW_BYTES >= best->bytes_walked);
+}
+
+static void keep_best(GPtrArray *candidates)
+{
+    struct standard best = {UNKNOWN_ID, 0, 0};
+    for (guint i = 0; i < candidates->len; i++) {
+        const struct candidate *candidate = candidates->pdata[i];
+        if (candidate->outcome < best.outcome)
+            best = (struct standard){candidate->outcome, 0, 0};
+        if (candidate->outcome == best.outcome) {
+            best.plausible_bytes = MAX(best.plausible_bytes, candidate->plausible_bytes);
+            best.bytes_walked = MAX(best.bytes_walked, candidate->bytes_walked);
+        }
+    }
+    keep_if(candidates, is_as_good, &best);
+}
+
+static bool same_form(const struct gct_sgen_form *a, const struct gct_sgen_form *b)
+{
+    return a->kind == b->kind && a->bytes == b->bytes && a->has_worker_byte == b->has_worker_byte &&
+           a->slot_count == b->slot_count && memcmp(a->slots, b->slots, sizeof a->slots) == 0;
+}
+
+static bool all_alike(const GPtrArray *candidates)
+{
+    for (guint i = 1; i < candidates->len; i++) {
+        const struct candidate *first = candidates->pdata[0];
+        const struct candidate *other = candidates->pdata[i];
+        if (first->codec.variant.order != other->codec.variant.order)
+            return false;
+        for (size_t byte = 0; byte < 256; byte++)
+            if ((first->seen[byte] || other->seen[byte]) &&
+                !same_form(&first->codec.forms[byte], &other->codec.forms[byte]))
+                return false;
+    }
+    return true;
+}
+
+static bool has_dialect(const struct candidate *candidate, const void *dialect)
+{
+    return candidate->codec.variant.dialect == *(const enum gct_sgen_dialect *)dialect;
+}
+
+static void keep_if_any(GPtrArray *candidates, bool (*test)(const struct candidate *, const void *),
+                        const void *data)
+{
+    for (guint i = 0; i < candidates->len; i++) {
+        if (test(candidates->pdata[i], data)) {
+            keep_if(candidates, test, data);
+            return;
+        }
+    }
+}
+
+GArray *gct_sgen_detect(struct gct_trace *trace, struct gct_sgen_variant wish,
+                        enum gct_sgen_dialect likely, bool *alike)
+{
+    g_autoptr(GPtrArray) candidates = list_candidates(wish);
+    struct gct_window window;
+    gct_window_init(&window, trace);
+    gct_window_advance(&window);
+    for (guint i = 0; i < candidates->len; i++)
+        sample(candidates->pdata[i], &window);
+    choose_orders(candidates, wish);
+
+    /* The user's word that it is a trace counts for more than our doubts. */
+    bool is_named = wish.dialect != GCT_SGEN_DIALECTS;
+    (is_named ? keep_if_any : keep_if)(candidates, is_mostly_plausible, NULL);
+    walk_all(candidates, &window);
+    gct_window_clear(&window);
+    (is_named ? keep_if_any : keep_if)(candidates, is_convincing, NULL);
+    keep_best(candidates);
+    keep_if_any(candidates, has_dialect, &likely);
+
+    *alike = all_alike(candidates);
+    GArray *variants = g_array_new(FALSE, FALSE, sizeof(struct gct_sgen_variant));
+    for (guint i = 0; i < candidates->len; i++) {
+        const struct candidate *candidate = candidates->pdata[i];
+        if (candidate->bytes_walked > 0)
+            g_array_append_val(variants, candidate->codec.variant);
+    }
+    return variants;
+}

@@ -1,0 +1,85 @@
+#include "format/sgen/header.h"
+
+#include <glib.h>
+
+#define HEADER_ID 61U
+#define MAGIC 0x00de7ec7ab1ec0deULL
+
+enum { CHECK, VERSION, WORD_BYTES, IS_LITTLE, FIELDS };
+
+/* The same in every variant, so it can be read before one is known. */
+static const struct gct_sgen_slot slots[FIELDS] = {{1, 8, false, CHECK},
+                                                   {9, 4, false, VERSION},
+                                                   {13, 4, false, WORD_BYTES},
+                                                   {17, 4, false, IS_LITTLE}};
+
+static size_t magic_bytes_right(const uint8_t *head, size_t length, enum gct_sgen_order order)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < 8 && 1 + i < length; i++)
+        count += head[1 + i] == (uint8_t)(MAGIC >> 8 * (order == GCT_SGEN_BIG ? 7 - i : i));
+    return count;
+}
+
+static enum gct_sgen_order order_of(const uint8_t *head, size_t length)
+{
+    return magic_bytes_right(head, length, GCT_SGEN_BIG) >
+                   magic_bytes_right(head, length, GCT_SGEN_LITTLE)
+               ? GCT_SGEN_BIG
+               : GCT_SGEN_LITTLE;
+}
+
+bool gct_sgen_looks_like_header(const uint8_t *head, size_t length)
+{
+    if (length == 0)
+        return false;
+    size_t right = magic_bytes_right(head, length, order_of(head, length));
+    /* Only a header has this id. But it is also "=", with which a text may begin. */
+    bool is_binary = right > 0 || memchr(head, 0, length);
+    return right == 8 || (head[0] == HEADER_ID && (is_binary || length == 1));
+}
+
+static bool fail(struct gct_error *error, enum gct_cause cause, uint64_t offset)
+{
+    *error = (struct gct_error){cause, 0, offset};
+    return false;
+}
+
+bool gct_sgen_parse_header(const uint8_t *head, size_t length, struct gct_sgen_variant *variant,
+                           struct gct_error *error)
+{
+    if (length < GCT_SGEN_HEADER_BYTES)
+        return fail(error, GCT_ERR_TRUNCATED, length);
+    uint8_t header[GCT_SGEN_HEADER_BYTES + GCT_SGEN_OVERREAD_BYTES] = {0};
+    memcpy(header, head, GCT_SGEN_HEADER_BYTES);
+    enum gct_sgen_order order = order_of(head, length);
+    uint64_t values[FIELDS];
+    for (size_t i = 0; i < FIELDS; i++)
+        values[i] = gct_sgen_load(header, slots[i], order);
+
+    if (head[0] != HEADER_ID || values[CHECK] != MAGIC)
+        return fail(error, GCT_ERR_HEADER, head[0] == HEADER_ID ? slots[CHECK].offset : 0);
+    if (values[VERSION] != 1 && values[VERSION] != 2)
+        return fail(error, GCT_ERR_VERSION, slots[VERSION].offset);
+    if (values[WORD_BYTES] != 4 && values[WORD_BYTES] != 8)
+        return fail(error, GCT_ERR_HEADER, slots[WORD_BYTES].offset);
+    if (values[IS_LITTLE] != (order == GCT_SGEN_LITTLE))
+        return fail(error, GCT_ERR_HEADER, slots[IS_LITTLE].offset);
+    *variant = (struct gct_sgen_variant){
+        values[VERSION] == 1 ? GCT_SGEN_V1 : GCT_SGEN_V2,
+        values[WORD_BYTES] == 8 ? GCT_SGEN_PACKED64 : GCT_SGEN_PACKED32, order};
+    return true;
+}
+
+size_t gct_sgen_encode_header(const struct gct_sgen_codec *codec,
+                              uint8_t entry[GCT_SGEN_MAX_ENTRY_BYTES])
+{
+    const struct gct_sgen_variant *variant = &codec->variant;
+    const uint64_t values[FIELDS] = {
+        [CHECK] = MAGIC,
+        [VERSION] = variant->dialect == GCT_SGEN_V1 ? 1 : 2,
+        [WORD_BYTES] = gct_sgen_word_bytes(variant->layout),
+        [IS_LITTLE] = variant->order == GCT_SGEN_LITTLE,
+    };
+    return gct_sgen_encode(codec, HEADER_ID, 0, values, entry);
+}

@@ -1,0 +1,71 @@
+#include "format/trace.h"
+
+#include "format/pieces.h"
+
+#include <errno.h>
+
+struct gct_input *gct_trace_piece(struct gct_trace *trace, size_t index)
+{
+    if (index == 0)
+        return &trace->input;
+    return index <= trace->later_piece_count ? &trace->later_pieces[index - 1] : NULL;
+}
+
+uint64_t gct_trace_bytes(const struct gct_trace *trace)
+{
+    uint64_t bytes = trace->input.size;
+    for (size_t i = 0; i < trace->later_piece_count; i++)
+        bytes += trace->later_pieces[i].size;
+    return bytes;
+}
+
+void gct_trace_set_property(struct gct_trace *trace, const char *key, char *value)
+{
+    g_hash_table_insert(trace->properties, g_strdup(key), value);
+}
+
+bool gct_trace_refuse(const struct gct_trace *trace, enum gct_cause cause, const char *choices,
+                      struct gct_error *error)
+{
+    if (trace->options.choices)
+        g_strlcpy(trace->options.choices, choices, trace->options.choices_size);
+    *error = (struct gct_error){cause, 0, 0};
+    return false;
+}
+
+static bool open_pieces(struct gct_trace *trace, const char *base, struct gct_error *error)
+{
+    bool consecutive = false;
+    g_autoptr(GPtrArray) paths = gct_find_pieces(base, &consecutive);
+    guint count = paths->len;
+    if (count == 0)
+        return false;
+    g_ptr_array_add(paths, NULL);
+    char *list = g_strjoinv(", ", (char **)paths->pdata);
+    gct_trace_set_property(trace, GCT_PIECES_KEY, list);
+    if (!consecutive)
+        return gct_trace_refuse(trace, GCT_ERR_PIECES, list, error);
+    trace->later_pieces = g_new(struct gct_input, count - 1);
+    for (guint i = 0; i < count; i++) {
+        trace->later_piece_count = i;
+        struct gct_input *piece = gct_trace_piece(trace, i);
+        if (!gct_input_open(piece, paths->pdata[i], &trace->damage, error) ||
+            !gct_input_complete(piece, error))
+            return false;
+    }
+    return true;
+}
+
+bool gct_trace_open_input(struct gct_trace *trace, const char *path, struct gct_error *error)
+{
+    return gct_input_open(&trace->input, path, &trace->damage, error) ||
+           (error->cause == GCT_ERR_IO && error->os_errno == ENOENT &&
+            open_pieces(trace, path, error));
+}
+
+void gct_trace_close_input(struct gct_trace *trace)
+{
+    for (size_t i = 0; i <= trace->later_piece_count; i++)
+        gct_input_close(gct_trace_piece(trace, i));
+    g_free(trace->later_pieces);
+}

@@ -1,0 +1,32 @@
+/* The releases of sgen-grep-binprot, and how their lines differ. */
+#ifndef GCT_PRESENT_SGEN_READERS_H
+#define GCT_PRESENT_SGEN_READERS_H
+
+#include "format/sgen/dialect.h"
+
+/* Each has all that those before it have. */
+enum gct_sgen_style {
+    GCT_STYLE_BARE,
+    GCT_STYLE_WORKER,      /* a column for w */
+    GCT_STYLE_INDENT,      /* landmarks are indented; without an address, 0 is searched */
+    GCT_STYLE_COLOUR,      /* -c works; pause lines say whether a concurrent collection finishes */
+    GCT_STYLE_NUMBER,      /* entries are numbered */
+    GCT_STYLE_ANY_WORD,    /* words are signed numbers, and null is 0x0 rather than (nil) */
+    GCT_STYLE_WIDE_WORKER, /* workers are numbered */
+};
+
+struct gct_sgen_reader {
+    const char *name;
+    enum gct_sgen_dialect dialect;
+    enum gct_sgen_style style;
+};
+
+#define GCT_SGEN_READER_NAMES \
+    "2012, 3.0.4, 3.0.7, 2013, 3.0.8, 3.4, 2014, 4.0, 4.2, 4.4, 4.8, 5.14 and 6.12"
+
+/* A longer version number, such as 6.12.0.199, names its release. NULL if there is none. */
+const struct gct_sgen_reader *gct_sgen_reader_named(const char *name);
+
+const struct gct_sgen_reader *gct_sgen_reader_of(enum gct_sgen_dialect dialect);
+
+#endif
