@@ -14,6 +14,7 @@ import caller_cost
 import file_cost
 import memory_use
 import mono_cost
+import sgen_reading
 from harness import BenchError, Harness
 from table import Row, print_table
 
@@ -24,6 +25,7 @@ SECTIONS: dict[str, Callable[[Harness], Iterator[Row]]] = {
     "mono": mono_cost.binary_trees,
     "recorder-memory": memory_use.recorder,
     "reader-memory": memory_use.reader,
+    "sgen": sgen_reading.against_monos_reader,
 }
 
 
