@@ -209,8 +209,8 @@ static void keep_if_any(GPtrArray *candidates, bool (*test)(const struct candida
     }
 }
 
-GArray *gct_sgen_detect(struct gct_trace *trace, struct gct_sgen_variant wish,
-                        enum gct_sgen_dialect likely, bool *alike)
+struct gct_sgen_findings gct_sgen_detect(struct gct_trace *trace, struct gct_sgen_variant wish,
+                                         enum gct_sgen_dialect likely)
 {
     g_autoptr(GPtrArray) candidates = list_candidates(wish);
     struct gct_window window;
@@ -229,12 +229,16 @@ GArray *gct_sgen_detect(struct gct_trace *trace, struct gct_sgen_variant wish,
     keep_best(candidates);
     keep_if_any(candidates, has_dialect, &likely);
 
-    *alike = all_alike(candidates);
-    GArray *variants = g_array_new(FALSE, FALSE, sizeof(struct gct_sgen_variant));
+    struct gct_sgen_findings findings = {
+        .variants = g_array_new(FALSE, FALSE, sizeof(struct gct_sgen_variant)),
+        .alike = all_alike(candidates)};
     for (guint i = 0; i < candidates->len; i++) {
         const struct candidate *candidate = candidates->pdata[i];
         if (candidate->bytes_walked > 0)
-            g_array_append_val(variants, candidate->codec.variant);
+            g_array_append_val(findings.variants, candidate->codec.variant);
+        for (size_t byte = 0; candidates->len > 1 && candidate->outcome != UNKNOWN_ID && byte < 256;
+             byte++)
+            findings.absent[byte] = !candidate->seen[byte];
     }
-    return variants;
+    return findings;
 }

@@ -5,10 +5,14 @@
 #include "format/sgen/variant.h"
 #include "format/trace.h"
 
-/* Returns the variants that fit the file and `wish` best, as struct gct_sgen_variant; none if it is
- * no SGen file. `alike` says whether they all give the same events. Among variants that do not, the
- * `likely` dialect wins. */
-GArray *gct_sgen_detect(struct gct_trace *trace, struct gct_sgen_variant wish,
-                        enum gct_sgen_dialect likely, bool *alike);
+struct gct_sgen_findings {
+    GArray *variants; /* those that fit best; none if it is no SGen file. To be freed */
+    bool alike;       /* they all give the same events */
+    bool absent[256]; /* no entry begins with this byte, where the whole file had to be walked */
+};
+
+/* Only variants that `wish` allows are tried. Among several that fit, the `likely` dialect wins. */
+struct gct_sgen_findings gct_sgen_detect(struct gct_trace *trace, struct gct_sgen_variant wish,
+                                         enum gct_sgen_dialect likely);
 
 #endif

@@ -32,7 +32,7 @@ static char *list_dialects(const GArray *variants)
     return g_string_free(text, FALSE);
 }
 
-static bool detect(struct gct_trace *trace, struct gct_sgen_variant *variant,
+static bool detect(struct gct_trace *trace, struct gct_sgen_variant *variant, bool absent[256],
                    struct gct_error *error)
 {
     const struct gct_read_options *options = &trace->options;
@@ -41,12 +41,13 @@ static bool detect(struct gct_trace *trace, struct gct_sgen_variant *variant,
     if (gct_sgen_parse_wish(options->dialect, options->layout, &wish) ||
         gct_sgen_parse_wish(options->likely_dialect, NULL, &likely))
         return fail(error, GCT_ERR_OPTION);
-    bool alike = false;
-    g_autoptr(GArray) variants = gct_sgen_detect(trace, wish, likely.dialect, &alike);
+    struct gct_sgen_findings findings = gct_sgen_detect(trace, wish, likely.dialect);
+    g_autoptr(GArray) variants = findings.variants;
+    memcpy(absent, findings.absent, sizeof findings.absent);
     if (variants->len == 0)
         return fail(error, options->dialect || options->layout ? GCT_ERR_NOT_AS_NAMED
                                                                : GCT_ERR_NOT_A_TRACE);
-    if (!alike) {
+    if (!findings.alike) {
         g_autofree char *choices = list_variants(variants);
         return gct_trace_refuse(trace, GCT_ERR_AMBIGUOUS, choices, error);
     }
@@ -55,7 +56,8 @@ static bool detect(struct gct_trace *trace, struct gct_sgen_variant *variant,
     return true;
 }
 
-static void describe(struct gct_trace *trace, const struct gct_sgen_codec *codec)
+static void describe(struct gct_trace *trace, const struct gct_sgen_codec *codec,
+                     const bool absent[256])
 {
     enum gct_sgen_dialect dialect = codec->variant.dialect;
     trace->info.format = "sgen";
@@ -68,7 +70,7 @@ static void describe(struct gct_trace *trace, const struct gct_sgen_codec *codec
         gct_trace_set_property(trace, GCT_CLOCK_KEY, g_strdup(GCT_NO_CLOCK));
     for (size_t byte = 0; byte < 256; byte++) {
         const struct gct_sgen_form *form = &codec->forms[byte];
-        if (form->bytes > 0) {
+        if (form->bytes > 0 && !absent[byte]) {
             trace->schemas[form->kind].type.in_trace = true;
             trace->schemas[form->kind].type.fields_in_trace = form->present;
         }
@@ -88,11 +90,12 @@ bool gct_sgen_open(struct gct_trace *trace, struct gct_sgen_codec *codec, size_t
     size_t length = gct_input_read(&trace->input, head, sizeof head, 0);
     bool has_header = gct_sgen_looks_like_header(head, length);
     struct gct_sgen_variant variant;
+    bool absent[256] = {false};
     if (has_header ? !gct_sgen_parse_header(head, length, &variant, error)
-                   : !detect(trace, &variant, error))
+                   : !detect(trace, &variant, absent, error))
         return false;
     *header_bytes = has_header ? GCT_SGEN_HEADER_BYTES : 0;
     gct_sgen_codec_init(codec, variant);
-    describe(trace, codec);
+    describe(trace, codec, absent);
     return true;
 }
