@@ -49,8 +49,10 @@ static bool find_event(const struct gct_merge *merge, struct gct_ring_view *view
 
 static bool comes_before(const struct gct_ring_view *a, const struct gct_ring_view *b)
 {
-    return a->mark.key != b->mark.key ? a->mark.key < b->mark.key
-                                      : a->mark.time_ns < b->mark.time_ns;
+    if (a->mark.key != b->mark.key)
+        return a->mark.key < b->mark.key;
+    /* The views lie in one array, in the order of their rings in the file. */
+    return a->mark.time_ns != b->mark.time_ns ? a->mark.time_ns < b->mark.time_ns : a < b;
 }
 
 void gct_merge_add(struct gct_merge *merge, struct gct_ring_view *view)
