@@ -9,18 +9,18 @@
 extern "C" {
 #endif
 
-/* The low byte has a bit for each level being recorded; the rest is the epoch. Every event reads
- * it, so it has a cache line to itself. */
+/* The low bits say which levels are being recorded; the rest is the epoch, whose every step adds
+ * more than a ring's size. Every event reads it, so it has a cache line to itself. */
 struct gct_gate_line {
     uint64_t word __attribute__((aligned(64)));
 };
 
-/* A thread's way into its ring. While `gate` equals the global one, `*head` is the address of the
- * next record, and one of any fixed size fits if that is not past `limit`. */
+/* A thread's way into its ring. `*head` is the address of the next record, and can always be read.
+ * `bound` is the gate as the thread last saw it, plus the address from which on a record of fixed
+ * size might not fit. So one comparison tests both for room and for a new epoch. */
 struct gct_lane_state {
-    uint64_t gate;
+    uint64_t bound;
     uint64_t **head;
-    uint64_t *limit;
     uint64_t bytes_before_sample;
 };
 
@@ -86,6 +86,11 @@ enum { GCT_SHAPE_OF_void = 0 };
 typedef void gct_void_parameter;
 #define gct_void() gct_u64(0)
 
+GCT_INLINE bool gct_lane_takes(const uint64_t *record, uint64_t gate)
+{
+    return (uintptr_t)record + gate < __atomic_load_n(&gct_lane.bound, __ATOMIC_RELAXED);
+}
+
 /* The hot path: an event that needs no clock and has no text or list. */
 GCT_INLINE void gct_emit_plain(unsigned kind, enum gct_level level, const gct_value *values,
                                size_t count)
@@ -93,21 +98,20 @@ GCT_INLINE void gct_emit_plain(unsigned kind, enum gct_level level, const gct_va
     /* Relaxed is enough: whatever orders this event after a phase event also makes that event's
      * new epoch visible here. */
     uint64_t gate = __atomic_load_n(&gct_gate.word, __ATOMIC_RELAXED);
-    if (level > GCT_COMPILED_LEVEL || !(gate & GCT_LEVEL_BIT(level)))
+    /* Laid out for the event being off, since that is how most programs run most of the time. */
+    if (level > GCT_COMPILED_LEVEL || __builtin_expect(!(gate & GCT_LEVEL_BIT(level)), 1))
         return;
-    if (__builtin_expect(gate == __atomic_load_n(&gct_lane.gate, __ATOMIC_RELAXED), 1)) {
-        uint64_t **head = gct_lane.head;
-        uint64_t *record = *head;
-        if (__builtin_expect(record <= gct_lane.limit, 1)) {
-            record[0] = GCT_RECORD_HEADER(kind, 1 + count);
+    uint64_t **head = gct_lane.head;
+    uint64_t *record = *head;
+    if (__builtin_expect(gct_lane_takes(record, gate), 1)) {
+        record[0] = GCT_RECORD_HEADER(kind, 1 + count);
 #pragma GCC unroll 8
-            for (size_t i = 0; i < count; i++)
-                record[1 + i] = values[i].u;
-            /* Release, matched by the drain's acquire of the head: whoever sees the new head sees
-             * the whole record. A thread that stops before this store has written nothing. */
-            __atomic_store_n(head, record + 1 + count, __ATOMIC_RELEASE);
-            return;
-        }
+        for (size_t i = 0; i < count; i++)
+            record[1 + i] = values[i].u;
+        /* Release, matched by the drain's acquire of the head: whoever sees the new head sees the
+         * whole record. A thread that stops before this store has written nothing. */
+        __atomic_store_n(head, record + 1 + count, __ATOMIC_RELEASE);
+        return;
     }
     /* A copy, so that the values need no address, and stay in registers, on the path above. */
     gct_value copy[GCT_MAX_FIELDS];

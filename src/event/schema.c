@@ -79,6 +79,7 @@ static const char *parse_fields(const char *text, struct gct_schema *schema)
         if (gct_schema_find_field(schema, field.name) >= 0)
             return "two fields have the same name";
         field.type = (enum gct_field_type)type;
+        schema->has_data |= gct_field_is_variable(field.type);
         schema->type.fields[schema->type.field_count++] = field;
     }
     return NULL;

@@ -20,6 +20,7 @@ struct gct_schema {
     struct gct_event_type type; /* the name is empty where there is no such kind */
     enum gct_timing timing;
     enum gct_level level;
+    bool has_data; /* some field may be a text or a list */
     unsigned rule_count;
     struct gct_rule rules[GCT_MAX_RULES];
 };

@@ -35,7 +35,7 @@ static void measure(struct event *event)
     const struct gct_event_type *type = &event->schema->type;
     size_t room = GCT_MAX_EVENT_DATA;
     event->words = 1 + type->field_count;
-    for (unsigned i = 0; i < type->field_count; i++) {
+    for (unsigned i = 0; event->schema->has_data && i < type->field_count; i++) {
         size_t bytes = 0;
         if (type->fields[i].type == GCT_FIELD_TEXT) {
             bytes = event->lengths[i] = text_length(event->values[i].text, room);
@@ -54,12 +54,13 @@ static uint64_t *write_record(uint64_t *record, const struct event *event)
 {
     const struct gct_event_type *type = &event->schema->type;
     record[0] = GCT_RECORD_HEADER(event->kind, event->words);
-    uint64_t *data = record + 1 + type->field_count;
-    for (unsigned i = 0; i < type->field_count; i++) {
-        if (!gct_field_is_variable(type->fields[i].type)) {
-            record[1 + i] = event->values[i].u;
+    size_t count = type->field_count;
+    uint64_t *data = record + 1 + count;
+    for (size_t i = 0; i < count; i++)
+        record[1 + i] = event->values[i].u;
+    for (unsigned i = 0; event->schema->has_data && i < type->field_count; i++) {
+        if (!gct_field_is_variable(type->fields[i].type))
             continue;
-        }
         size_t length = event->lengths[i];
         record[1 + i] = length;
         if (length > 0 && type->fields[i].type == GCT_FIELD_TEXT) {
@@ -118,8 +119,8 @@ static bool has_own_key(const struct gct_schema *schema)
     return schema->timing == GCT_TIMING_PHASE || schema->timing == GCT_TIMING_NAME;
 }
 
-/* Makes room for the event and a mark in the thread's main ring, and sets the lane's limit. Adds
- * any time waited to *waited_ns. */
+/* Makes room for the event and a mark in the thread's main ring, and shuts the lane. Adds any
+ * time waited to *waited_ns. */
 static bool make_room(struct gct_recorder *recorder, struct gct_ring *ring,
                       const struct event *event, uint64_t *waited_ns)
 {
@@ -141,8 +142,9 @@ static bool make_room(struct gct_recorder *recorder, struct gct_ring *ring,
     if (began)
         *waited_ns += gct_now_ns(recorder) - began;
     bool lane_may_follow = room >= wanted && !essential;
-    gct_lane.head = &ring->state->head.pointer;
-    gct_lane.limit = lane_may_follow ? *gct_lane.head + room - MARKED_FIXED_WORDS : NULL;
+    gct_shut_lane();
+    gct_self.head = &ring->state->head.pointer;
+    gct_self.limit = lane_may_follow ? *gct_self.head + room - MARKED_FIXED_WORDS : NULL;
     return room >= wanted;
 }
 
@@ -156,10 +158,11 @@ static uint64_t take_key(struct gct_recorder *recorder, const struct gct_schema 
 /* Lets plain events follow the mark just written, until `gate` changes. */
 static void open_lane(struct gct_recorder *recorder, uint64_t gate, uint32_t signal_events)
 {
+    gct_lane.head = gct_self.head;
     if (recorder->settings.order == GCT_ORDER_EXACT)
         atomic_store(&gct_self.exact_gate, gate);
     else
-        __atomic_store_n(&gct_lane.gate, gate, __ATOMIC_SEQ_CST);
+        __atomic_store_n(&gct_lane.bound, (uintptr_t)gct_self.limit + gate, __ATOMIC_SEQ_CST);
     /* Meanwhile a handler may have emitted, which later events must not get ahead of, or the gate
      * may have become another recording's. */
     if (atomic_load(&gct_self.signal_events) != signal_events ||
@@ -182,8 +185,6 @@ static void write_marked(struct gct_recorder *recorder, struct gct_ring *ring,
     gct_self.exact_time_ns = time_ns;
     if (event->schema->timing == GCT_TIMING_PLAIN && !gct_is_forking())
         open_lane(recorder, gate, signal_events);
-    else
-        gct_shut_lane();
 }
 
 static void emit_wait(struct gct_recorder *recorder, struct gct_ring *ring, uint64_t waited_ns)
@@ -221,16 +222,15 @@ static void emit_slowly(struct gct_recorder *recorder, const struct event *event
     gct_count_drop(recorder, rings);
 }
 
-static bool fits_lane(const struct event *event)
+static bool suits_lane(const struct event *event)
 {
-    return event->schema->timing == GCT_TIMING_PLAIN && event->words <= GCT_MAX_FIXED_WORDS &&
-           *gct_lane.head <= gct_lane.limit;
+    return event->schema->timing == GCT_TIMING_PLAIN && event->words <= GCT_MAX_FIXED_WORDS;
 }
 
 /* The inline path, for declared events. */
 static bool emit_in_lane(uint64_t gate, const struct event *event)
 {
-    if (gate != __atomic_load_n(&gct_lane.gate, __ATOMIC_RELAXED) || !fits_lane(event))
+    if (!suits_lane(event) || !gct_lane_takes(*gct_lane.head, gate))
         return false;
     /* Release, as in commit. */
     __atomic_store_n(gct_lane.head, write_record(*gct_lane.head, event), __ATOMIC_RELEASE);
@@ -243,7 +243,7 @@ static bool emit_in_exact_order(struct gct_recorder *recorder, uint64_t gate,
                                 const struct event *event)
 {
     if (gate != atomic_load_explicit(&gct_self.exact_gate, memory_order_relaxed) ||
-        !fits_lane(event))
+        !suits_lane(event) || *gct_lane.head >= gct_self.limit)
         return false;
     uint64_t *record = *gct_lane.head;
     uint64_t key = atomic_fetch_add(&recorder->session.next_exact_key, 1);

@@ -12,7 +12,7 @@ static __thread struct gct_recorder *forking_recorder __attribute__((tls_model("
 static void before_fork(void)
 {
     atomic_store(&gct_self.forking_from, getpid());
-    gct_shut_lane();
+    gct_park_lane();
     forking_recorder = atomic_load(&gct_current_recorder);
     if (forking_recorder)
         atomic_fetch_add(&forking_recorder->session.forks_under_way, 1);

@@ -19,7 +19,8 @@
 
 /* The gate's word is the epoch, shifted by this, over the level bits. An event that takes a place
  * of its own gets the odd key between two epochs; the others get the even one that they saw. */
-#define GCT_EPOCH_SHIFT 8
+#define GCT_EPOCH_SHIFT 20
+static_assert(GCT_MAIN_RING_WORDS * 8 < 1U << GCT_EPOCH_SHIFT, "a new epoch must shut every lane");
 #define GCT_LEVEL_BITS ((1U << GCT_EPOCH_SHIFT) - 1)
 
 enum gct_recorder_state {

@@ -3,8 +3,15 @@
 #include "record/drain.h"
 #include "record/fork.h"
 
-__thread struct gct_lane_state gct_lane;
+static uint64_t *no_ring;
+__thread struct gct_lane_state gct_lane = {.head = &no_ring};
 __thread struct gct_thread gct_self;
+
+void gct_park_lane(void)
+{
+    gct_shut_lane();
+    gct_lane.head = &no_ring;
+}
 
 struct gct_thread_rings *gct_try_attach(struct gct_recorder *recorder)
 {

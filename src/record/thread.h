@@ -15,6 +15,10 @@ struct gct_thread {
     _Atomic uint32_t id;
     _Atomic int forking_from; /* the parent's process id, from our first fork handler to our last */
 
+    /* Of the main ring, as the slow path last found it; `limit` is NULL if no lane may open. */
+    uint64_t **head;
+    uint64_t *limit;
+
     /* Under order=exact the lane stays shut, and these do its job. */
     _Atomic uint64_t exact_gate;
     uint64_t exact_next_key; /* an event with this key needs no new mark */
@@ -26,9 +30,12 @@ extern __thread struct gct_thread gct_self __attribute__((tls_model("initial-exe
 /* Makes the thread's next event write a mark. */
 static inline void gct_shut_lane(void)
 {
-    __atomic_store_n(&gct_lane.gate, 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&gct_lane.bound, 0, __ATOMIC_RELAXED);
     atomic_store_explicit(&gct_self.exact_gate, 0, memory_order_relaxed);
 }
+
+/* Also makes the lane forget the ring, which a forked child does not have. */
+void gct_park_lane(void);
 
 /* The calling thread's rings, or NULL if it has none yet. */
 static inline struct gct_thread_rings *gct_own_rings(const struct gct_recorder *recorder)

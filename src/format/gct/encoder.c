@@ -84,9 +84,7 @@ size_t gct_encoder_size(void)
 static uint64_t quick_header(unsigned kind, const struct gct_schema *schema)
 {
     bool quick = gct_stream_of(schema->timing) == GCT_STREAM_BULK &&
-                 schema->type.field_count <= QUICK_FIELDS;
-    for (unsigned i = 0; i < schema->type.field_count; i++)
-        quick &= !gct_field_is_variable(schema->type.fields[i].type);
+                 schema->type.field_count <= QUICK_FIELDS && !schema->has_data;
     return quick ? GCT_RECORD_HEADER(kind, 1 + schema->type.field_count) : ~(uint64_t)kind;
 }
 
