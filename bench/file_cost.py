@@ -24,11 +24,12 @@ class Replay:
 
     harness: Harness
     events: int
+    threads: int = 1
     bytes_per_event: dict[str, float] = field(default_factory=dict)
 
     def command(self, peer: str, output: Path) -> Command:
         mix = example_mix(self.harness, self.events)
-        return [self.harness.driver(peer), 1, self.events, mix, output]
+        return [self.harness.driver(peer), self.threads, self.events // self.threads, mix, output]
 
     def note_size(self, peer: str, size: int, fields: int) -> None:
         if size < 8 * fields:
@@ -115,3 +116,13 @@ def to_a_file(harness: Harness) -> Iterator[Row]:
         )
     yield from cpu_rows(ns)
     yield from size_rows(replay)
+
+    # One thread never contends for the shared buffer, which is its best case.
+    pair = Replay(harness, replay.events, threads=2)
+    ns = interleave(
+        "To a file, 2 threads",
+        harness.rounds(ROUNDS),
+        {"gctrail": pair.gctrail, "shared-buffer": partial(pair.to_file, "shared-buffer")},
+    )
+    measure = "All CPU with 2 threads, against the shared buffer"
+    yield ratio_row(measure, ns["gctrail"], ns["shared-buffer"], "ns", 1)

@@ -98,8 +98,9 @@ GCT_INLINE void gct_emit_plain(unsigned kind, enum gct_level level, const gct_va
     /* Relaxed is enough: whatever orders this event after a phase event also makes that event's
      * new epoch visible here. */
     uint64_t gate = __atomic_load_n(&gct_gate.word, __ATOMIC_RELAXED);
-    /* Laid out for the event being off, since that is how most programs run most of the time. */
-    if (level > GCT_COMPILED_LEVEL || __builtin_expect(!(gate & GCT_LEVEL_BIT(level)), 1))
+    /* Off is only a little likelier, so that the compiler moves neither way out of line. */
+    if (level > GCT_COMPILED_LEVEL ||
+        __builtin_expect_with_probability(!(gate & GCT_LEVEL_BIT(level)), 1, 0.67))
         return;
     uint64_t **head = gct_lane.head;
     uint64_t *record = *head;

@@ -15,7 +15,7 @@
 #include <zstd.h>
 
 #define COLUMN_STRIDE ((size_t)GCT_TILE_ROWS + GCT_COLUMN_SLACK)
-#define QUICK_FIELDS 4U /* the quick loop copies this many fields, whatever the event has */
+#define QUICK_FIELDS 5U /* the quick loop copies this many fields, whatever the event has */
 
 /* A round is limited by the record words that it takes in, which bounds what it can put out. */
 #define MAX_ROUND_WORDS (112U << 10)
@@ -27,10 +27,12 @@ static_assert((GCT_MAX_RECORD_WORDS + CONTEXT_WORDS) * MAX_BYTES_PER_WORD + ROUN
                   GCT_ENCODER_MIN_BYTES,
               "every event must fit in a round");
 
-/* Bulk blocks decide the recorder's cost, and this level takes a third of the time of level 1 for
- * half as many bytes again. The other blocks are small. */
-#define BULK_LEVEL (-20)
-#define OTHER_LEVEL 1
+/* Bulk blocks decide the recorder's cost. Looking for few, long matches in a table that stays in
+ * the cache takes a third of the time of level 1, for half as many bytes again. */
+#define HASTY_LEVEL (-10)
+#define HASTY_MIN_MATCH 7
+#define HASTY_HASH_LOG 10
+#define LEVEL 1
 #define ZSTD_WORKSPACE_BYTES (1U << 20)
 
 struct tile {
@@ -65,7 +67,7 @@ struct gct_encoder {
     const struct gct_wire_table *table;
     const struct gct_column_loops *loops;
     ZSTD_CCtx *zstd;
-    int bulk_level;
+    bool has_time;
     struct gct_context context;
     uint64_t next_entry;
     size_t round_words;
@@ -93,7 +95,6 @@ gct_encoder *gct_encoder_init(void *memory, const struct gct_wire_table *table, 
     assert(max_bytes >= GCT_ENCODER_MIN_BYTES);
     gct_encoder *encoder = memory;
     encoder->table = table;
-    encoder->bulk_level = BULK_LEVEL;
     encoder->loops = gct_avx2_loops() ? gct_avx2_loops() : &gct_portable_loops;
     encoder->zstd = ZSTD_initStaticCCtx(encoder->zstd_workspace, sizeof encoder->zstd_workspace);
     uint64_t words = (max_bytes - ROUND_OVERHEAD_BYTES) / MAX_BYTES_PER_WORD;
@@ -127,9 +128,9 @@ void gct_encoder_set_next_entry(gct_encoder *encoder, uint64_t entry)
     encoder->next_entry = entry;
 }
 
-void gct_encoder_set_bulk_level(gct_encoder *encoder, int level)
+void gct_encoder_take_time(gct_encoder *encoder)
 {
-    encoder->bulk_level = level;
+    encoder->has_time = true;
 }
 
 void gct_encoder_set_context(gct_encoder *encoder, struct gct_context context)
@@ -234,7 +235,7 @@ static const uint64_t *take_quickly(gct_encoder *encoder, const uint64_t *first,
         if (__builtin_expect(header != tile->quick_header, 0))
             break;
         uint64_t *row = tile->next;
-#pragma GCC unroll 4
+#pragma GCC unroll 5
         for (size_t i = 0; i < QUICK_FIELDS; i++)
             row[i * COLUMN_STRIDE] = record[1 + i];
         record += header >> 16;
@@ -324,9 +325,13 @@ static struct gct_encoded seal(gct_encoder *encoder, struct gct_chunk chunk, siz
                                struct sealed *out)
 {
     uint8_t *payload = out->payload;
+    bool is_hasty = chunk.type == GCT_STREAM_BULK && !encoder->has_time;
+    ZSTD_CCtx_reset(encoder->zstd, ZSTD_reset_session_and_parameters);
+    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel, is_hasty ? HASTY_LEVEL : LEVEL);
+    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_minMatch, is_hasty ? HASTY_MIN_MATCH : 0);
+    ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_hashLog, is_hasty ? HASTY_HASH_LOG : 0);
     size_t length =
-        ZSTD_compressCCtx(encoder->zstd, payload, sizeof out->payload, encoder->raw, raw_length,
-                          chunk.type == GCT_STREAM_BULK ? encoder->bulk_level : OTHER_LEVEL);
+        ZSTD_compress2(encoder->zstd, payload, sizeof out->payload, encoder->raw, raw_length);
     /* Equal lengths mean "stored as it is", which also covers any failure of zstd's. */
     if (ZSTD_isError(length) || length >= raw_length) {
         memcpy(payload, encoder->raw, raw_length);

@@ -33,8 +33,8 @@ size_t gct_encoder_size(void);
  * blocks of one round take at most `max_bytes` together. */
 gct_encoder *gct_encoder_init(void *memory, const struct gct_wire_table *table, uint64_t max_bytes);
 
-/* The zstd level for bulk blocks, at most 1. It starts as the one that suits the drain. */
-void gct_encoder_set_bulk_level(gct_encoder *encoder, int level);
+/* Compresses harder, for a caller that no program is waiting for. */
+void gct_encoder_take_time(gct_encoder *encoder);
 
 void gct_encoder_set_context(gct_encoder *encoder, struct gct_context context);
 

@@ -15,7 +15,6 @@
 
 #define FIELD_SETS (1U << GCT_MAX_FIELDS)
 #define MAX_PROPERTY_BYTES (512U << 10) /* the encoder has room for this beside the kinds */
-#define COMPRESSION_LEVEL 1             /* nothing is waiting for us, unlike for the drain */
 
 struct writer {
     struct gct_trace *trace;
@@ -221,7 +220,7 @@ int gct_write_native(gct_reader *reader, int fd)
     if (memory == MAP_FAILED)
         return errno;
     writer->encoder = gct_encoder_init(memory, &writer->wire, UINT64_MAX);
-    gct_encoder_set_bulk_level(writer->encoder, COMPRESSION_LEVEL);
+    gct_encoder_take_time(writer->encoder);
     write_description(writer);
 
     visit_all(writer, reader, write_event);
