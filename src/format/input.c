@@ -44,13 +44,15 @@ static void abandon_copy(struct gct_input *input, struct gct_error failure)
 
 static void copy_up_to(struct gct_input *input, uint64_t size)
 {
-    g_autofree uint8_t *bytes = input->source && input->size < size ? g_malloc(COPY_BYTES) : NULL;
-    while (bytes && input->source && input->size < size) {
+    if (!input->source || input->size >= size)
+        return;
+    uint8_t *bytes = g_malloc(COPY_BYTES);
+    while (input->source && input->size < size) {
         uint64_t offset = input->size;
         if (offset >
             EXPANSION_BASE_BYTES + gct_stream_source_taken(input->source) * MAX_EXPANSION) {
             abandon_copy(input, (struct gct_error){GCT_ERR_TOO_LARGE, 0, offset});
-            return;
+            break;
         }
         size_t got = take(input, bytes, COPY_BYTES);
         bool all_zero = got == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, got - 1) == 0);
@@ -60,6 +62,7 @@ static void copy_up_to(struct gct_input *input, uint64_t size)
         if (os_errno)
             abandon_copy(input, (struct gct_error){GCT_ERR_SPOOL, os_errno, offset});
     }
+    g_free(bytes);
 }
 
 static bool is_plain_file(const struct gct_input *input)

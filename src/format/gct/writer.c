@@ -210,22 +210,25 @@ static void write_preambles(struct writer *writer)
 
 int gct_write_native(gct_reader *reader, int fd)
 {
-    g_autofree struct writer *writer = g_new0(struct writer, 1);
-    writer->trace = gct_reader_trace(reader);
-    writer->fd = fd;
-    writer->preamble.length = GCT_FIRST_CHUNK_OFFSET;
-    visit_all(writer, reader, declare);
     void *memory =
         mmap(NULL, gct_encoder_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return errno;
+    struct writer *writer = g_new0(struct writer, 1);
+    writer->trace = gct_reader_trace(reader);
+    writer->fd = fd;
+    writer->preamble.length = GCT_FIRST_CHUNK_OFFSET;
+    visit_all(writer, reader, declare);
+
     writer->encoder = gct_encoder_init(memory, &writer->wire, UINT64_MAX);
     gct_encoder_take_time(writer->encoder);
     write_description(writer);
-
     visit_all(writer, reader, write_event);
     end_round(writer);
     write_preambles(writer);
+
+    int error = writer->error;
+    g_free(writer);
     munmap(memory, gct_encoder_size());
-    return writer->error;
+    return error;
 }

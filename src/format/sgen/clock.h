@@ -22,7 +22,7 @@ static inline void gct_sgen_clock_set(struct gct_sgen_clock *clock, int64_t time
     } else if (back <= GCT_SGEN_JITTER_TICKS && back <= clock->ticks) {
         clock->ticks -= back;
     } else {
-        clock->ticks += -back;
+        clock->ticks += (1ULL << 32) - back;
     }
 }
 

@@ -89,7 +89,7 @@ bool gct_sgen_open(struct gct_trace *trace, struct gct_sgen_codec *codec, size_t
                                     g_hash_table_lookup(trace->properties, GCT_PIECES_KEY), error);
     size_t length = gct_input_read(&trace->input, head, sizeof head, 0);
     bool has_header = gct_sgen_looks_like_header(head, length);
-    struct gct_sgen_variant variant;
+    struct gct_sgen_variant variant = {0};
     bool absent[256] = {false};
     if (has_header ? !gct_sgen_parse_header(head, length, &variant, error)
                    : !detect(trace, &variant, absent, error))

@@ -10,8 +10,14 @@
 
 static _Atomic int evaluated;
 
+static int counted(int number)
+{
+    evaluated++;
+    return number;
+}
+
 /* A call's nth argument. */
-#define NUMBER(n) (evaluated++, (n))
+#define NUMBER(n) counted(n)
 #define POINTER(n) ((void *)(uintptr_t)(0x1000 * NUMBER(n)))
 
 static void *call_each(void *worker)
