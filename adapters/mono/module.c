@@ -22,7 +22,8 @@ static bool start_recorder(void)
         .event_count = sizeof declared_events / sizeof *declared_events,
     };
     /* Whoever loads the module wants a recording, with or without settings. */
-    return getenv(GCT_SETTINGS_VARIABLE) ? gct_start_from_env(&config) : gct_start(&config);
+    const char *settings = secure_getenv(GCT_SETTINGS_VARIABLE);
+    return settings && *settings ? gct_start_from_env(&config) : gct_start(&config);
 }
 
 /* Mono calls this for --profile=gctrail, before the runtime is up. */

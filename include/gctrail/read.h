@@ -198,7 +198,8 @@ GCT_API const struct gct_trace_info *gct_reader_info(const gct_reader *reader);
 GCT_API const char *gct_reader_property(const gct_reader *reader, const char *key);
 
 #define GCT_PIECES_KEY "pieces" /* the files read, if the trace was opened by their base name */
-#define GCT_CLOCK_KEY "clock"   /* is GCT_NO_CLOCK if the events have no times */
+#define GCT_SURPLUS_PIECES_KEY "surplus_pieces" /* set if they are more than one run leaves */
+#define GCT_CLOCK_KEY "clock"                   /* is GCT_NO_CLOCK if the events have no times */
 #define GCT_NO_CLOCK "none"
 #define GCT_SOURCE_DAMAGE_KEY "source_damage" /* of the trace that this was converted from */
 

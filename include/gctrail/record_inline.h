@@ -95,6 +95,7 @@ GCT_INLINE bool gct_lane_takes(const uint64_t *record, uint64_t gate)
 GCT_INLINE void gct_emit_plain(unsigned kind, enum gct_level level, const gct_value *values,
                                size_t count)
 {
+    size_t i; /* out here for the sake of collectors in C89 */
     /* Relaxed is enough: whatever orders this event after a phase event also makes that event's
      * new epoch visible here. */
     uint64_t gate = __atomic_load_n(&gct_gate.word, __ATOMIC_RELAXED);
@@ -107,7 +108,7 @@ GCT_INLINE void gct_emit_plain(unsigned kind, enum gct_level level, const gct_va
     if (__builtin_expect(gct_lane_takes(record, gate), 1)) {
         record[0] = GCT_RECORD_HEADER(kind, 1 + count);
 #pragma GCC unroll 8
-        for (size_t i = 0; i < count; i++)
+        for (i = 0; i < count; i++)
             record[1 + i] = values[i].u;
         /* Release, matched by the drain's acquire of the head: whoever sees the new head sees the
          * whole record. A thread that stops before this store has written nothing. */
@@ -117,7 +118,7 @@ GCT_INLINE void gct_emit_plain(unsigned kind, enum gct_level level, const gct_va
     /* A copy, so that the values need no address, and stay in registers, on the path above. */
     gct_value copy[GCT_MAX_FIELDS];
 #pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++)
+    for (i = 0; i < count; i++)
         copy[i] = values[i];
     gct_emit(kind, copy, count);
 }

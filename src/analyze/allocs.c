@@ -231,7 +231,8 @@ static void add_row(const struct tally *tally, const struct group *group, uint64
             GCT_CELL(FRACTION, f, (double)group->bytes / (double)MAX(all_bytes, 1)),
             GCT_CELL(COUNT, u, count_of(group)), gct_text_cell(key->type ? key->type : unnamed),
             tally->by == GCT_ALLOCS_BY_SITE ? gct_text_cell(key->site ? key->site : "(unknown)")
-                                            : GCT_CELL(ID, u, key->thread),
+            : key->thread                   ? GCT_CELL(ID, u, key->thread)
+                                            : GCT_NO_CELL,
             gct_text_cell(thread.text)});
 }
 
@@ -267,6 +268,10 @@ static bool has_births(const struct gct_subject *subject)
 
 static void add_notices(const struct tally *tally, bool partly_at_gc, struct gct_result *result)
 {
+    if (tally->unknown && gct_trace_is_sgens(tally->subject)) {
+        gct_result_add_notice(result, "no allocations were recorded; " GCT_HEAVY_ADVICE);
+        return;
+    }
     if (tally->unknown) {
         gct_result_add_notice(result,
                               "no allocations were recorded; `record --level objects` records "

@@ -12,8 +12,9 @@ static void explain_ending(const gct_reader *reader, bool damaged, struct gct_re
     switch (info->ending) {
     case GCT_ENDING_KILLED:
         if (is_sgen && !damaged)
-            gct_result_add_notice(result, "the trace stops inside a pause, as when Mono is killed; "
-                                          "what Mono had not yet written is missing");
+            gct_result_add_notice(result,
+                                  "the trace stops inside a pause: Mono was killed before it wrote "
+                                  "the rest, or went on in the next piece of a rotated recording");
         else if (!is_sgen)
             gct_result_add_notice(result, "the process ended without closing the trace%s",
                                   damaged ? "" : "; every event that it committed is here");
@@ -39,26 +40,33 @@ void gct_add_completeness(const gct_reader *reader, struct gct_result *result)
 {
     const struct gct_trace_info *info = gct_reader_info(reader);
     size_t damage_count = gct_reader_damage_count(reader);
+    const char *source_damage = gct_reader_property(reader, GCT_SOURCE_DAMAGE_KEY);
+    bool damaged = damage_count > 0 || source_damage;
     bool cut = false;
     for (size_t i = 0; i < damage_count; i++)
         cut |= gct_reader_damage(reader, i)->offset == info->file_bytes;
 
     gct_result_add_fact(result, "lost", info->lost ? "Lost events" : NULL,
                         GCT_CELL(COUNT, u, info->lost));
+    /* The end of an SGen file is not known to a command that stopped before it. */
     gct_result_add_fact(result, "closed", NULL,
-                        GCT_CELL(BOOL, u, info->ending == GCT_ENDING_CLOSED && !cut));
-    gct_result_add_fact(result, "damaged", damage_count ? "Damaged" : NULL,
-                        GCT_CELL(BOOL, u, damage_count > 0));
+                        info->ending == GCT_ENDING_UNKNOWN && !damaged
+                            ? GCT_NO_CELL
+                            : GCT_CELL(BOOL, u, info->ending == GCT_ENDING_CLOSED && !cut));
+    gct_result_add_fact(result, "damaged", damaged ? "Damaged" : NULL, GCT_CELL(BOOL, u, damaged));
 
-    const char *source_damage = gct_reader_property(reader, GCT_SOURCE_DAMAGE_KEY);
     const char *pieces = gct_reader_property(reader, GCT_PIECES_KEY);
     if (pieces)
-        gct_result_add_notice(result, "read as one: %s", pieces);
+        gct_result_add_notice(
+            result, "read as one: %s%s", pieces,
+            gct_reader_property(reader, GCT_SURPLUS_PIECES_KEY)
+                ? "; Mono keeps only two pieces, so some may be left from an earlier run"
+                : "");
     if (source_damage)
         gct_result_add_notice(
             result, "events are missing, since the trace was converted from a damaged one (%s)",
             source_damage);
-    explain_ending(reader, damage_count > 0 || source_damage, result);
+    explain_ending(reader, damaged, result);
     if (info->lost > 0)
         gct_result_add_notice(result,
                               "%" PRIu64 " %s dropped while recording, so counts may be "

@@ -43,8 +43,10 @@ static GArray *find_types(struct grep *grep, struct gct_result *result)
     GArray *vtables = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (const char *const *type = grep->search->types; *type; type++) {
         if (!gct_names_any(names, GCT_NAMES_TYPE))
-            gct_result_add_notice(result,
-                                  "the trace names no types; `record --level objects` does");
+            gct_result_add_notice(result, "the trace names no types; %s",
+                                  gct_trace_is_sgens(grep->subject)
+                                      ? "search with --vtable"
+                                      : "`record --level objects` does");
         else if (!gct_names_search(names, GCT_NAMES_TYPE, *type, grep->type_names, vtables))
             gct_result_add_notice(result, "no type is named \"%s\"; * is a wildcard", *type);
     }
@@ -142,10 +144,13 @@ static bool needs_object_level(const struct grep *grep)
 {
     const struct gct_search *search = grep->search;
     const char *level = gct_reader_property(grep->subject->reader, "level");
-    if (g_strcmp0(level, "objects") == 0)
+    bool is_sgens = gct_trace_is_sgens(grep->subject);
+    if (g_strcmp0(level, "objects") == 0 && !is_sgens)
         return false;
+    /* SGen logs cementing in every build. */
     for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++)
-        if (is_per_object(kind) && gct_trace_has(grep->subject, kind))
+        if (is_per_object(kind) && !(is_sgens && kind == GCT_EV_cement) &&
+            gct_trace_has(grep->subject, kind))
             return false;
     for (guint i = 0; i < search->kinds->len; i++)
         if (is_per_object(g_array_index(search->kinds, unsigned, i)))
@@ -180,8 +185,9 @@ static void search_events(struct grep *grep, gct_filter *filter, struct gct_resu
     if (!event && hits == 0)
         gct_result_add_notice(result, "no event matches");
     if (needs_object_level(grep))
-        gct_result_add_notice(result, "the trace does not follow every object; "
-                                      "`record --level objects` does");
+        gct_result_add_notice(result, "the trace does not follow every object; %s",
+                              gct_trace_is_sgens(grep->subject) ? GCT_HEAVY_ADVICE
+                                                                : "`record --level objects` does");
     gct_scan_end(&scan);
 }
 

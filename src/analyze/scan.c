@@ -1,5 +1,9 @@
 #include "analyze/scan.h"
 
+#include "format/sgen/variant.h"
+
+#include <gctrail/sgen.h>
+
 gct_filter *gct_scope_filter(const struct gct_scope *scope)
 {
     gct_filter *filter = gct_filter_new();
@@ -14,6 +18,12 @@ bool gct_trace_has(const struct gct_subject *subject, unsigned kind)
 {
     const struct gct_event_type *type = gct_reader_event_type(subject->reader, kind);
     return type && type->in_trace;
+}
+
+bool gct_trace_is_sgens(const struct gct_subject *subject)
+{
+    return gct_reader_property(subject->reader, GCT_SGEN_DIALECT_KEY) ||
+           g_strcmp0(gct_reader_property(subject->reader, "runtime"), GCT_SGEN_RUNTIME) == 0;
 }
 
 bool gct_trace_has_clock(const struct gct_subject *subject)

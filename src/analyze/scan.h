@@ -25,6 +25,11 @@ struct gct_subject {
 gct_filter *gct_scope_filter(const struct gct_scope *scope);
 
 bool gct_trace_has(const struct gct_subject *subject, unsigned kind);
+/* Whether its events are those of SGen's protocol, which has no levels, names or threads. */
+bool gct_trace_is_sgens(const struct gct_subject *subject);
+/* What it takes to get the per-object events that such a trace lacks. */
+#define GCT_HEAVY_ADVICE "that takes a collector built with SGEN_HEAVY_BINARY_PROTOCOL"
+
 bool gct_trace_has_clock(const struct gct_subject *subject);
 
 /* One pass over the events that pass a filter. */

@@ -11,22 +11,26 @@
 
 struct request {
     char *to;
+    char *to_layout;
     char *output;
     struct gct_trace_choice choice;
     gboolean with_header;
-    struct gct_sgen_variant target; /* any dialect means .gct */
+    bool to_native;
+    struct gct_sgen_variant target;
 };
 
 static bool parse_target(const struct gct_command *command, struct request *request)
 {
     if (!request->to || !request->output)
         return gct_refuse(command, "say what to write, with --to and -o");
-    if (g_ascii_strcasecmp(request->to, "gct") == 0)
-        return !gct_sgen_parse_wish(NULL, NULL, &request->target);
+    request->to_native = g_ascii_strcasecmp(request->to, "gct") == 0;
+    if (request->to_native)
+        return !(request->to_layout || request->with_header) ||
+               gct_refuse(command, "--to-layout and --header are for SGen output");
     if (g_ascii_strncasecmp(request->to, SGEN_PREFIX, strlen(SGEN_PREFIX)) != 0)
         return gct_refuse(command, "--to takes gct or sgen-DIALECT, not \"%s\"", request->to);
-    const char *problem =
-        gct_sgen_parse_wish(request->to + strlen(SGEN_PREFIX), NULL, &request->target);
+    const char *problem = gct_sgen_parse_wish(request->to + strlen(SGEN_PREFIX), request->to_layout,
+                                              &request->target);
     return !problem || gct_refuse(command, "--to %s: %s", request->to, problem);
 }
 
@@ -38,7 +42,9 @@ static void choose_layout(struct gct_sgen_variant *target, const gct_reader *rea
     struct gct_sgen_variant named;
     gct_sgen_parse_wish(NULL, layout_name, &named);
     enum gct_sgen_layout layout = named.layout != GCT_SGEN_LAYOUTS ? named.layout : origin.layout;
-    enum gct_sgen_order order = named.order != GCT_SGEN_ORDERS ? named.order : origin.order;
+    /* Naming the source's own layout keeps its byte order. */
+    bool as_source = named.order == GCT_SGEN_ORDERS && layout == origin.layout;
+    enum gct_sgen_order order = as_source ? origin.order : named.order;
     bool is_narrow = layout != GCT_SGEN_LAYOUTS && gct_sgen_word_bytes(layout) == 4;
     if (gct_sgen_has_header(target->dialect))
         layout = is_narrow ? GCT_SGEN_PACKED32 : GCT_SGEN_PACKED64;
@@ -48,10 +54,16 @@ static void choose_layout(struct gct_sgen_variant *target, const gct_reader *rea
     target->order = order == GCT_SGEN_BIG ? GCT_SGEN_BIG : GCT_SGEN_LITTLE;
 }
 
+static bool is_sgen_without_header(const gct_reader *reader)
+{
+    return strcmp(gct_reader_info(reader)->format, "sgen") == 0 &&
+           gct_reader_property(reader, GCT_SGEN_FITTING_KEY);
+}
+
 static bool was_headerless_piece(const gct_reader *reader, enum gct_sgen_dialect dialect)
 {
-    const char *fitting = gct_reader_property(reader, GCT_SGEN_FITTING_KEY);
-    return fitting && strstr(fitting, gct_sgen_dialect_words[dialect]);
+    return gct_reader_property(reader, GCT_SGEN_FITTING_KEY) &&
+           gct_sgen_origin(reader).dialect == dialect;
 }
 
 static void tell_counts(const gct_reader *reader, const uint64_t *by_kind, const char *reason)
@@ -88,7 +100,11 @@ static void tell_losses(const gct_reader *reader, const struct gct_sgen_losses *
 static bool write_sgen(gct_reader *reader, struct request *request, FILE *file)
 {
     struct gct_sgen_variant *target = &request->target;
-    choose_layout(target, reader, request->choice.layout);
+    /* Where the input needs no --layout, it can only be meant for the output. */
+    bool input_takes_layout = is_sgen_without_header(reader);
+    choose_layout(target, reader,
+                  request->to_layout || input_takes_layout ? request->to_layout
+                                                           : request->choice.layout);
     bool with_header = gct_sgen_has_header(target->dialect) &&
                        (request->with_header || !was_headerless_piece(reader, target->dialect));
     g_autofree struct gct_sgen_losses *losses = g_new0(struct gct_sgen_losses, 1);
@@ -103,7 +119,7 @@ static bool write_sgen(gct_reader *reader, struct request *request, FILE *file)
 
 static int convert(const char *path, struct request *request)
 {
-    bool to_native = request->target.dialect == GCT_SGEN_DIALECTS;
+    bool to_native = request->to_native;
     gct_reader *reader =
         gct_open_trace(path, &request->choice, (struct gct_read_options){.one_pass = !to_native});
     FILE *file = reader ? gct_output_file_begin(request->output, reader) : NULL;
@@ -122,6 +138,7 @@ static int run(const struct gct_command *command, char **arguments)
     struct request request = {0};
     const GOptionEntry entries[] = {
         GCT_OPTION("to", 0, &request.to, "gct|sgen-DIALECT", "The format to write"),
+        GCT_OPTION("to-layout", 0, &request.to_layout, "L", "The layout of SGen output"),
         GCT_OPTION("output", 'o', &request.output, "FILE", "The file to write"),
         GCT_CHOICE_OPTIONS(&request.choice),
         GCT_FLAG("header", 0, &request.with_header, "Give a rotated piece of v1 or v2 a header"),
@@ -135,6 +152,7 @@ static int run(const struct gct_command *command, char **arguments)
     else if (paths && parse_target(command, &request))
         status = convert(paths[0], &request);
     g_free(request.to);
+    g_free(request.to_layout);
     g_free(request.output);
     gct_trace_choice_clear(&request.choice);
     return status;
@@ -143,8 +161,8 @@ static int run(const struct gct_command *command, char **arguments)
 const struct gct_command gct_convert_command = {
     "convert", "TRACE --to FORMAT -o FILE", "Write a trace as .gct, or in a dialect of SGen's",
     "Dialects: 2012, 3.0.4, 3.0.7, 2013, 3.4, 2014, 4.0, 4.2, 4.4, v1 (Mono 4.6) and v2 (from\n"
-    "Mono 5). SGen output has the word size and byte order of --layout, or else of the file\n"
-    "that the trace came from. Events that it cannot hold are counted and left out.\n"
+    "Mono 5). SGen output has the word size and byte order of --to-layout, or else of the\n"
+    "file that the trace came from. Events that it cannot hold are counted and left out.\n"
     "\n"
     "Examples:\n"
     "  gctrail convert trace.gct --to sgen-v2 -o trace.bin\n"

@@ -102,7 +102,7 @@ static enum gct_sgen_dialect dialect_of(const gct_reader *trace)
 }
 
 /* NULL after a message. */
-static const struct gct_sgen_reader *default_reader(const gct_reader *trace)
+static const struct gct_sgen_reader *default_reader(const gct_reader *trace, bool pause_times)
 {
     enum gct_sgen_dialect dialect = dialect_of(trace);
     const char *fitting = gct_reader_property(trace, GCT_SGEN_FITTING_KEY);
@@ -112,7 +112,8 @@ static const struct gct_sgen_reader *default_reader(const gct_reader *trace)
     for (char **name = names; *name; name++) {
         struct gct_sgen_variant other;
         if (!gct_sgen_parse_wish(*name, NULL, &other) &&
-            !gct_sgen_readers_agree(reader, gct_sgen_reader_of(other.dialect), trace)) {
+            !gct_sgen_readers_agree(reader, gct_sgen_reader_of(other.dialect), trace,
+                                    pause_times)) {
             g_autofree char *list = g_strjoinv(", ", names);
             gct_tell("the trace has no header, and fits dialects whose readers print it "
                      "differently: %s; choose with --dialect or --reader",
@@ -126,7 +127,7 @@ static const struct gct_sgen_reader *default_reader(const gct_reader *trace)
 static int print(gct_reader *trace, struct request *request)
 {
     const struct gct_sgen_reader *reader =
-        request->reader ? request->reader : default_reader(trace);
+        request->reader ? request->reader : default_reader(trace, request->pause_times);
     if (!reader)
         return GCT_EXIT_UNUSABLE;
     struct gct_sgen_query *query = &request->query;
@@ -149,8 +150,9 @@ static int print(gct_reader *trace, struct request *request)
     if (left_out > 0)
         gct_tell("left out %" PRIu64 " events that SGen does not have; `gctrail grep` shows them",
                  left_out);
-    /* Mono's reader says nothing of an SGen file that is whole. */
-    if (strcmp(gct_reader_info(trace)->format, "sgen") != 0)
+    /* Mono's reader says nothing of a single SGen file that is whole. */
+    if (strcmp(gct_reader_info(trace)->format, "sgen") != 0 ||
+        gct_reader_property(trace, GCT_PIECES_KEY))
         gct_tell_completeness(trace);
     return gct_report_damage(trace, request->path, GCT_EXIT_DONE);
 }

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 
+#define PIECES_KEPT_BY_MONO 2
+
 struct gct_input *gct_trace_piece(struct gct_trace *trace, size_t index)
 {
     if (index == 0)
@@ -45,6 +47,8 @@ static bool open_pieces(struct gct_trace *trace, const char *base, struct gct_er
     gct_trace_set_property(trace, GCT_PIECES_KEY, list);
     if (!consecutive)
         return gct_trace_refuse(trace, GCT_ERR_PIECES, list, error);
+    if (count > PIECES_KEPT_BY_MONO)
+        gct_trace_set_property(trace, GCT_SURPLUS_PIECES_KEY, g_strdup("yes"));
     trace->later_pieces = g_new(struct gct_input, count - 1);
     for (guint i = 0; i < count; i++) {
         trace->later_piece_count = i;

@@ -119,8 +119,10 @@ bool gct_sgen_word_kind(const struct gct_sgen_reader *reader, unsigned kind,
 }
 
 bool gct_sgen_readers_agree(const struct gct_sgen_reader *a, const struct gct_sgen_reader *b,
-                            const gct_reader *trace)
+                            const gct_reader *trace, bool pause_times)
 {
+    if (pause_times)
+        return (a->style >= GCT_STYLE_COLOUR) == (b->style >= GCT_STYLE_COLOUR);
     for (unsigned kind = 1; a->style == b->style && kind < GCT_FIRST_FOREIGN_KIND; kind++) {
         const struct gct_event_type *type = gct_reader_event_type(trace, kind);
         struct gct_sgen_wording first;

@@ -39,8 +39,8 @@ struct gct_sgen_wording {
 bool gct_sgen_word_kind(const struct gct_sgen_reader *reader, unsigned kind,
                         struct gct_sgen_wording *wording);
 
-/* Whether two readers print the kinds that this trace has in the same way. */
+/* Whether two readers print this trace's entries, or its pause times, in the same way. */
 bool gct_sgen_readers_agree(const struct gct_sgen_reader *a, const struct gct_sgen_reader *b,
-                            const gct_reader *trace);
+                            const gct_reader *trace, bool pause_times);
 
 #endif

@@ -28,5 +28,6 @@ void gct_sgen_start(const char *filename)
         .events = variants,
         .event_count = sizeof variants / sizeof *variants,
     };
-    gct_start_sized(&config, sizeof config, getenv(GCT_SETTINGS_VARIABLE) != NULL);
+    const char *settings = secure_getenv(GCT_SETTINGS_VARIABLE);
+    gct_start_sized(&config, sizeof config, settings && *settings);
 }

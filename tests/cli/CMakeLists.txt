@@ -18,6 +18,8 @@ foreach(build light heavy)
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     target_link_libraries(sgen-calls-${build} PRIVATE gctrail_shared Threads::Threads)
 endforeach()
+# The dialect of C that collectors of 2014 were built in.
+set_target_properties(sgen-calls-light PROPERTIES C_STANDARD 90)
 target_compile_definitions(sgen-calls-heavy PRIVATE SGEN_HEAVY_BINARY_PROTOCOL)
 
 file(GLOB files CONFIGURE_DEPENDS test_*.py)

@@ -38,6 +38,7 @@ def test_damage_in_the_source_is_not_hidden():
     convert("broken.gct", "gct", status=3)
     assert [row["duration_ns"] for row in query("pauses", "out")["rows"]] == [3 * MS]
     assert b"converted from a damaged one" in gctrail("info", "out").stderr
+    assert query("info", "out")["summary"]["damaged"]
 
 
 def test_events_that_a_dialect_cannot_hold_are_counted():
@@ -58,6 +59,20 @@ def test_the_layout_of_the_output():
     assert b"left out 1 event with" in convert(source, "sgen-4.4", "--layout", "ilp32-be").stderr
     alloc = Entry("alloc", {"obj": 0x5000, "vtable": 0x100, "size": 32})
     assert Path("out").read_bytes() == Variant("4.4", "ilp32", "big").encode([alloc])
+
+
+def test_a_file_without_a_header_changes_its_layout():
+    wide, narrow = Variant("2014", "ilp32", "big"), Variant("2014", "i386")
+    made = random_entries(narrow, random.Random(SEED), 100)
+    convert("-", "sgen-2014", *narrow.options, "--to-layout", "ilp32-be", input=narrow.encode(made))
+    assert Path("out").read_bytes() == wide.encode(made)
+
+
+def test_an_old_file_that_also_fits_v1_gets_a_header():
+    old = Variant("4.4", "i386")
+    made = random_entries(old, random.Random(SEED), 100)
+    convert("-", "sgen-v1", input=old.encode(made))
+    assert Path("out").read_bytes() == Variant("v1", "packed32").encode(made)
 
 
 def test_kindred_entries_stand_in():

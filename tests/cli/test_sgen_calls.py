@@ -78,6 +78,12 @@ def test_a_forced_flush_puts_every_event_in_a_block():
     assert names == [entry.name for entry in calls("heavy")]
 
 
+def test_a_light_build_does_not_pass_for_a_full_record(monkeypatch):
+    monkeypatch.setenv("GCTRAIL", "")
+    run("light", "each")
+    assert b"SGEN_HEAVY_BINARY_PROTOCOL" in gctrail("grep", "t.gct", "777000").stderr
+
+
 def test_record_decides_where_the_trace_goes():
     gctrail("record", "-o", "chosen.gct", "--", *command("light", "each"))
     assert os.listdir() == ["chosen.gct"]

@@ -156,3 +156,14 @@ def test_heavy_traces_are_small_as_gct_and_come_back(trace):
     assert Path("t.gct").stat().st_size <= 3.5 * int(trace["entries"])
     gctrail("convert", "t.gct", "--to", "sgen-v1", "-o", "back")
     assert hashlib.sha256(Path("back").read_bytes()).hexdigest() == trace["raw_sha256"]
+
+
+@pytest.mark.parametrize("name", ["2012-lp64", "2014-lp64", "2014-i386", "4.4-ilp32"])
+def test_a_short_start_is_never_read_as_another_dialect(name):
+    data = (SGEN / "synthetic" / f"{name}.bin").read_bytes()
+    options = Variant(*name.split("-")).options
+    for length in range(1, 130):
+        guessed = gctrail("grep", "-", input=data[:length], status=None)
+        if guessed.returncode != 2:
+            told = gctrail("grep", "-", *options, input=data[:length], status=guessed.returncode)
+            assert guessed.stdout == told.stdout, length

@@ -95,7 +95,8 @@ def test_a_rotated_recording_by_its_base_name(entries):
     Path("t.11").write_bytes(b"")
     Path("t.7c1a").write_bytes(V2.encode(entries[:5]))
     assert drop_in("--all", "-i", "t").stdout == listing(V2, entries[:700], every=True)
-    assert b"read as one: t.9, t.10.gz, t.11" in gctrail("info", "t").stderr
+    notice = b"read as one: t.9, t.10.gz, t.11; Mono keeps only two"
+    assert notice in gctrail("info", "t").stderr and notice in drop_in("-i", "t").stderr
     assert query("info", "t.10.gz")["summary"]["events"] == 400
 
 
@@ -142,6 +143,7 @@ def test_dialects_that_read_alike_are_asked_about_only_if_their_text_differs():
     Path("t").write_bytes(variant.encode(random_entries(variant, rng, 100)))
     assert query("info", "t")["summary"]["fitting_dialects"] == "4.4 v1"
     assert b"4.4, v1; choose with --dialect" in drop_in("-i", "t", status=2).stderr
+    drop_in("--pause-times", "-i", "t")
 
     variant = Variant("4.2", "lp64")
     light = [Entry("thread_register", {"thread": THREAD})] + pause(100, 200) * 5
@@ -190,6 +192,15 @@ def test_dialects_without_a_clock_say_so():
     assert b"pauses are unknown" in gctrail("pauses", "t").stderr
     assert b"has no times" in gctrail("grep", "t", "--since", "1s", status=2).stderr
     assert b"which thread" in gctrail("grep", "t", "--thread", "1", status=2).stderr
+
+
+def test_what_a_light_trace_cannot_tell():
+    Path("t").write_bytes(V2.encode(pause(1, 2) * 9000 + [Entry("cement")]))
+    for words in (["allocs", "t"], ["grep", "t", "1234"]):
+        assert b"SGEN_HEAVY_BINARY_PROTOCOL" in gctrail(*words).stderr
+    assert query("grep", "t", "--top", 1)["summary"]["closed"] is None
+    Path("t").write_bytes(V2.encode([Entry("alloc", {"obj": 8, "vtable": 8, "size": 8})]))
+    assert query("allocs", "t", "--by", "thread")["rows"][0]["thread"] is None
 
 
 def test_what_is_no_trace_is_refused():

@@ -54,7 +54,7 @@ static void assert_newest_are_kept(enum gct_ending ending, uint64_t limit)
 static void the_newest_events_and_all_names_are_kept(void **state)
 {
     (void)state;
-    const uint64_t limits[] = {128U << 10, 300001, 2U << 20};
+    const uint64_t limits[] = {128U << 10, 300001, 1200U << 10};
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
         run_host(OBJECTS(.limit = limits[i]), write_alone);
         assert_newest_are_kept(GCT_ENDING_CLOSED, limits[i]);

@@ -145,6 +145,9 @@ static void describe(struct native *native)
     const char *parent = g_hash_table_lookup(native->trace->properties, "forked_from");
     bool begins_later = info->first_entry > 0 || (parent && g_strcmp0(parent, "0") != 0);
     info->start_ns = begins_later ? MIN(info->start_ns, info->end_ns) : 0;
+    if (info->ending == GCT_ENDING_KILLED &&
+        g_hash_table_contains(native->trace->properties, GCT_SOURCE_DAMAGE_KEY))
+        info->ending = GCT_ENDING_UNKNOWN;
     const char *start = g_hash_table_lookup(native->trace->properties, GCT_START_KEY);
     if (start)
         info->start_ns = MIN(g_ascii_strtoull(start, NULL, 10), info->end_ns);

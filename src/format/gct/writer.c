@@ -101,7 +101,7 @@ static void write_description(struct writer *writer)
     g_autoptr(GList) keys =
         g_list_sort(g_hash_table_get_keys(trace->properties), (GCompareFunc)strcmp);
     for (const GList *key = keys; key; key = key->next)
-        if (strcmp(key->data, "version") != 0 && strcmp(key->data, GCT_PIECES_KEY) != 0)
+        if (strcmp(key->data, "version") != 0 && strcmp(key->data, GCT_START_KEY) != 0)
             add_property(lines, key->data, g_hash_table_lookup(trace->properties, key->data));
     g_string_append_printf(lines, GCT_START_KEY "\t%" PRIu64 "\n", trace->info.start_ns);
     if (trace->damage.count > 0)

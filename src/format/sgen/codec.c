@@ -2,11 +2,6 @@
 
 #include <glib.h>
 
-static bool has_worker_bit(enum gct_sgen_dialect dialect)
-{
-    return dialect >= GCT_SGEN_3_4;
-}
-
 static unsigned field_bytes(enum gct_sgen_type type, enum gct_sgen_layout layout)
 {
     if (type == GCT_SGEN_POINTER || type == GCT_SGEN_SIZE)
@@ -67,7 +62,7 @@ void gct_sgen_codec_init(struct gct_sgen_codec *codec, struct gct_sgen_variant v
     for (unsigned id = 0; gct_sgen_shape_of_id(variant.dialect, id, &shape); id++) {
         codec->forms[id] = lay_out(&shape, variant);
         note_if_plain(&codec->forms[id], variant.order);
-        if (has_worker_bit(variant.dialect))
+        if (gct_sgen_max_worker(variant.dialect) > 0)
             codec->forms[id | GCT_SGEN_WORKER_BIT] = codec->forms[id];
     }
 }
@@ -83,10 +78,11 @@ size_t gct_sgen_encode(const struct gct_sgen_codec *codec, unsigned id, unsigned
 {
     const struct gct_sgen_form *form = &codec->forms[id];
     memset(entry, 0, GCT_SGEN_MAX_ENTRY_BYTES);
+    worker = MIN(worker, gct_sgen_max_worker(codec->variant.dialect));
     entry[0] = (uint8_t)id;
     if (form->has_worker_byte)
-        entry[1] = (uint8_t)MIN(worker, UINT8_MAX);
-    else if (worker != 0 && has_worker_bit(codec->variant.dialect))
+        entry[1] = (uint8_t)worker;
+    else if (worker > 0)
         entry[0] |= GCT_SGEN_WORKER_BIT;
     for (unsigned i = 0; i < form->slot_count; i++) {
         struct gct_sgen_slot slot = form->slots[i];

@@ -5,8 +5,8 @@
 #include "format/sgen/plausible.h"
 #include "format/window.h"
 
-/* A file that does not end with an entry must show this much more to pass for a trace. */
-#define MIN_PLAUSIBLE_IF_DAMAGED 4U
+/* Fewer plausible entries than this may be luck. */
+#define ENOUGH_PLAUSIBLE 4U
 
 /* Best first. */
 enum outcome { EXACT, CUT, UNKNOWN_ID };
@@ -118,12 +118,21 @@ static void walk_all(const GPtrArray *candidates, struct gct_window *window)
     } while (walking > 1 && gct_window_advance(window));
 }
 
-static void keep_if(GPtrArray *candidates, bool (*test)(const struct candidate *, const void *),
-                    const void *data)
+typedef bool candidate_test(const struct candidate *candidate, const void *data);
+
+static void keep_if(GPtrArray *candidates, candidate_test *test, const void *data)
 {
     for (guint i = candidates->len; i-- > 0;)
         if (!test(candidates->pdata[i], data))
             g_ptr_array_remove_index(candidates, i);
+}
+
+static bool any_passes(const GPtrArray *candidates, candidate_test *test, const void *data)
+{
+    for (guint i = 0; i < candidates->len; i++)
+        if (test(candidates->pdata[i], data))
+            return true;
+    return false;
 }
 
 static bool is_mostly_plausible(const struct candidate *candidate, const void *unused)
@@ -135,7 +144,12 @@ static bool is_mostly_plausible(const struct candidate *candidate, const void *u
 static bool is_convincing(const struct candidate *candidate, const void *unused)
 {
     (void)unused;
-    return candidate->outcome == EXACT || candidate->plausible >= MIN_PLAUSIBLE_IF_DAMAGED;
+    return candidate->outcome == EXACT || candidate->plausible >= ENOUGH_PLAUSIBLE;
+}
+
+static bool has_dialect(const struct candidate *candidate, const void *dialect)
+{
+    return candidate->codec.variant.dialect == *(const enum gct_sgen_dialect *)dialect;
 }
 
 /* The best outcome, and the most that any reading with that outcome achieves. */
@@ -143,31 +157,36 @@ struct standard {
     enum outcome outcome;
     uint64_t plausible_bytes;
     uint64_t bytes_walked;
+    bool beyond_doubt;
 };
 
-/* A wrong reading may end right by luck, so one that makes sense of more bytes stays in. And where
- * all meet an unknown id, a wrong one may stumble on for a while, so nearly as far is as good. */
+/* A wrong reading may end right by luck. So one that makes sense of more bytes stays in, and so
+ * does a flawless one of a cut file, unless the better outcome is beyond doubt. And where all meet
+ * an unknown id, a wrong one may stumble on for a while, so nearly as far is as good. */
 static bool is_as_good(const struct candidate *candidate, const void *data)
 {
     const struct standard *best = data;
     if (candidate->outcome != best->outcome)
-        return candidate->plausible_bytes > best->plausible_bytes;
+        return candidate->plausible_bytes > best->plausible_bytes ||
+               (!best->beyond_doubt && candidate->outcome == CUT && candidate->implausible == 0);
     return best->outcome != UNKNOWN_ID ||
            (candidate->plausible_bytes + GCT_SGEN_MAX_ENTRY_BYTES >= best->plausible_bytes &&
             candidate->bytes_walked + GCT_WINDOW_BYTES >= best->bytes_walked);
 }
 
-static void keep_best(GPtrArray *candidates)
+static void keep_best(GPtrArray *candidates, bool dialect_is_known)
 {
-    struct standard best = {UNKNOWN_ID, 0, 0};
+    struct standard best = {.outcome = UNKNOWN_ID};
+    for (guint i = 0; i < candidates->len; i++)
+        best.outcome = MIN(best.outcome, ((const struct candidate *)candidates->pdata[i])->outcome);
     for (guint i = 0; i < candidates->len; i++) {
         const struct candidate *candidate = candidates->pdata[i];
-        if (candidate->outcome < best.outcome)
-            best = (struct standard){candidate->outcome, 0, 0};
-        if (candidate->outcome == best.outcome) {
-            best.plausible_bytes = MAX(best.plausible_bytes, candidate->plausible_bytes);
-            best.bytes_walked = MAX(best.bytes_walked, candidate->bytes_walked);
-        }
+        if (candidate->outcome != best.outcome)
+            continue;
+        best.plausible_bytes = MAX(best.plausible_bytes, candidate->plausible_bytes);
+        best.bytes_walked = MAX(best.bytes_walked, candidate->bytes_walked);
+        best.beyond_doubt |= dialect_is_known || (candidate->plausible >= ENOUGH_PLAUSIBLE &&
+                                                  candidate->implausible == 0);
     }
     keep_if(candidates, is_as_good, &best);
 }
@@ -193,42 +212,8 @@ static bool all_alike(const GPtrArray *candidates)
     return true;
 }
 
-static bool has_dialect(const struct candidate *candidate, const void *dialect)
+static struct gct_sgen_findings sum_up(const GPtrArray *candidates)
 {
-    return candidate->codec.variant.dialect == *(const enum gct_sgen_dialect *)dialect;
-}
-
-static void keep_if_any(GPtrArray *candidates, bool (*test)(const struct candidate *, const void *),
-                        const void *data)
-{
-    for (guint i = 0; i < candidates->len; i++) {
-        if (test(candidates->pdata[i], data)) {
-            keep_if(candidates, test, data);
-            return;
-        }
-    }
-}
-
-struct gct_sgen_findings gct_sgen_detect(struct gct_trace *trace, struct gct_sgen_variant wish,
-                                         enum gct_sgen_dialect likely)
-{
-    g_autoptr(GPtrArray) candidates = list_candidates(wish);
-    struct gct_window window;
-    gct_window_init(&window, trace);
-    gct_window_advance(&window);
-    for (guint i = 0; i < candidates->len; i++)
-        sample(candidates->pdata[i], &window);
-    choose_orders(candidates, wish);
-
-    /* The user's word that it is a trace counts for more than our doubts. */
-    bool is_named = wish.dialect != GCT_SGEN_DIALECTS;
-    (is_named ? keep_if_any : keep_if)(candidates, is_mostly_plausible, NULL);
-    walk_all(candidates, &window);
-    gct_window_clear(&window);
-    (is_named ? keep_if_any : keep_if)(candidates, is_convincing, NULL);
-    keep_best(candidates);
-    keep_if_any(candidates, has_dialect, &likely);
-
     struct gct_sgen_findings findings = {
         .variants = g_array_new(FALSE, FALSE, sizeof(struct gct_sgen_variant)),
         .alike = all_alike(candidates)};
@@ -236,9 +221,37 @@ struct gct_sgen_findings gct_sgen_detect(struct gct_trace *trace, struct gct_sge
         const struct candidate *candidate = candidates->pdata[i];
         if (candidate->bytes_walked > 0)
             g_array_append_val(findings.variants, candidate->codec.variant);
-        for (size_t byte = 0; candidates->len > 1 && candidate->outcome != UNKNOWN_ID && byte < 256;
-             byte++)
-            findings.absent[byte] = !candidate->seen[byte];
     }
+    /* Several that are left have all walked to the end, or to an unknown id. */
+    const struct candidate *first = candidates->len > 1 ? candidates->pdata[0] : NULL;
+    for (size_t byte = 0; first && first->outcome != UNKNOWN_ID && byte < 256; byte++)
+        findings.absent[byte] = !first->seen[byte];
     return findings;
+}
+
+struct gct_sgen_findings gct_sgen_detect(struct gct_trace *trace, struct gct_sgen_variant wish,
+                                         enum gct_sgen_dialect likely)
+{
+    /* The user's word that it is a trace counts for more than our doubts. */
+    bool is_named = wish.dialect != GCT_SGEN_DIALECTS;
+    g_autoptr(GPtrArray) candidates = list_candidates(wish);
+    struct gct_window window;
+    gct_window_init(&window, trace);
+    gct_window_advance(&window);
+    for (guint i = 0; i < candidates->len; i++)
+        sample(candidates->pdata[i], &window);
+    choose_orders(candidates, wish);
+    if (!is_named || any_passes(candidates, is_mostly_plausible, NULL))
+        keep_if(candidates, is_mostly_plausible, NULL);
+    walk_all(candidates, &window);
+    gct_window_clear(&window);
+
+    keep_best(candidates, is_named);
+    if (any_passes(candidates, has_dialect, &likely)) {
+        keep_if(candidates, has_dialect, &likely);
+        keep_best(candidates, true);
+    } else if (!is_named && !any_passes(candidates, is_convincing, NULL)) {
+        g_ptr_array_set_size(candidates, 0);
+    }
+    return sum_up(candidates);
 }

@@ -11,7 +11,7 @@ static const char *const order_words[] = {"-le", "-be", NULL};
 const char *gct_sgen_parse_wish(const char *dialect, const char *layout,
                                 struct gct_sgen_variant *wish)
 {
-    *wish = (struct gct_sgen_variant){GCT_SGEN_DIALECTS, GCT_SGEN_LAYOUTS, GCT_SGEN_ORDERS};
+    *wish = GCT_SGEN_ANY;
     if (dialect) {
         int found = gct_find_word(gct_sgen_dialect_words, dialect, strlen(dialect));
         if (found < 0)
@@ -39,9 +39,8 @@ struct gct_sgen_variant gct_sgen_origin(const gct_reader *reader)
     struct gct_sgen_variant origin;
     const char *dialect = gct_reader_property(reader, GCT_SGEN_DIALECT_KEY);
     const char *layout = gct_reader_property(reader, GCT_SGEN_LAYOUT_KEY);
-    if (!dialect || !layout || gct_sgen_parse_wish(dialect, layout, &origin))
-        gct_sgen_parse_wish(NULL, NULL, &origin);
-    return origin;
+    return dialect && layout && !gct_sgen_parse_wish(dialect, layout, &origin) ? origin
+                                                                               : GCT_SGEN_ANY;
 }
 
 char *gct_sgen_layout_name(struct gct_sgen_variant variant)

@@ -22,6 +22,9 @@ struct gct_sgen_variant {
     enum gct_sgen_order order;
 };
 
+#define GCT_SGEN_ANY \
+    ((struct gct_sgen_variant){GCT_SGEN_DIALECTS, GCT_SGEN_LAYOUTS, GCT_SGEN_ORDERS})
+
 /* The properties of a trace that is an SGen file, or was converted from one. */
 #define GCT_SGEN_DIALECT_KEY "sgen_dialect"
 #define GCT_SGEN_LAYOUT_KEY "sgen_layout"
@@ -42,6 +45,12 @@ char *gct_sgen_layout_name(struct gct_sgen_variant variant);
 static inline bool gct_sgen_has_header(enum gct_sgen_dialect dialect)
 {
     return dialect >= GCT_SGEN_V1;
+}
+
+/* The highest worker number that an entry can carry. */
+static inline unsigned gct_sgen_max_worker(enum gct_sgen_dialect dialect)
+{
+    return dialect == GCT_SGEN_V2 ? UINT8_MAX : dialect >= GCT_SGEN_3_4;
 }
 
 static inline bool gct_sgen_takes_layout(enum gct_sgen_dialect dialect, enum gct_sgen_layout layout)

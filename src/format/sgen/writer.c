@@ -35,11 +35,6 @@ static uint64_t unwrapped(uint64_t timestamp, const struct gct_event *event)
     return (int64_t)timestamp == (int32_t)ticks ? ticks : timestamp;
 }
 
-static unsigned max_worker(enum gct_sgen_dialect dialect)
-{
-    return dialect == GCT_SGEN_V2 ? UINT8_MAX : dialect >= GCT_SGEN_3_4;
-}
-
 static size_t encode(const struct writer *writer, const struct gct_event *event,
                      uint8_t entry[GCT_SGEN_MAX_ENTRY_BYTES])
 {
@@ -63,7 +58,7 @@ static size_t encode(const struct writer *writer, const struct gct_event *event,
         length = gct_sgen_encode_header(&writer->codec, entry);
 
     losses->too_wide[event->kind] += length == 0;
-    losses->workers |= event->worker > max_worker(dialect);
+    losses->workers |= event->worker > gct_sgen_max_worker(dialect);
     for (unsigned left = event->present & ~plan->kept_fields; left; left &= left - 1)
         if (event->as.values[__builtin_ctz(left)].u != 0)
             losses->fields[event->kind] |= left & -left;

@@ -69,7 +69,8 @@ static void *take_turns(void *unused)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static int turn;
-    for (int i = 0; i < TURNS; i++) {
+    int left = TURNS;
+    while (left-- > 0) {
         pthread_mutex_lock(&lock);
         binary_protocol_cement(POINTER(1), POINTER(2), turn++);
         pthread_mutex_unlock(&lock);
