@@ -158,7 +158,7 @@ def test_heavy_traces_are_small_as_gct_and_come_back(trace):
     assert hashlib.sha256(Path("back").read_bytes()).hexdigest() == trace["raw_sha256"]
 
 
-@pytest.mark.parametrize("name", ["2012-lp64", "2014-lp64", "2014-i386", "4.4-ilp32"])
+@pytest.mark.parametrize("name", ["2012-lp64", "2014-lp64", "4.0-lp64", "4.4-i386"])
 def test_a_short_start_is_never_read_as_another_dialect(name):
     data = (SGEN / "synthetic" / f"{name}.bin").read_bytes()
     options = Variant(*name.split("-")).options

@@ -5,8 +5,10 @@
 #include "format/sgen/plausible.h"
 #include "format/window.h"
 
-/* Fewer plausible entries than this may be luck. */
-#define ENOUGH_PLAUSIBLE 4U
+/* How many plausible entries it takes for a damaged file to pass for a trace, and for a reading
+ * that ends with the file to rule out that the file is a cut one of another dialect. */
+#define PLAUSIBLE_IF_DAMAGED 4U
+#define PLAUSIBLE_BEYOND_DOUBT 16U
 
 /* Best first. */
 enum outcome { EXACT, CUT, UNKNOWN_ID };
@@ -135,16 +137,17 @@ static bool any_passes(const GPtrArray *candidates, candidate_test *test, const 
     return false;
 }
 
-static bool is_mostly_plausible(const struct candidate *candidate, const void *unused)
+/* Only a short file can have no evidence either way. */
+static bool is_mostly_plausible(const struct candidate *candidate, const void *first_window)
 {
-    (void)unused;
-    return candidate->plausible > 0 && candidate->plausible >= candidate->implausible;
+    return candidate->plausible >= candidate->implausible &&
+           (candidate->plausible > 0 || ((const struct gct_window *)first_window)->ends_piece);
 }
 
 static bool is_convincing(const struct candidate *candidate, const void *unused)
 {
     (void)unused;
-    return candidate->outcome == EXACT || candidate->plausible >= ENOUGH_PLAUSIBLE;
+    return candidate->plausible >= (candidate->outcome == EXACT ? 1 : PLAUSIBLE_IF_DAMAGED);
 }
 
 static bool has_dialect(const struct candidate *candidate, const void *dialect)
@@ -185,7 +188,7 @@ static void keep_best(GPtrArray *candidates, bool dialect_is_known)
             continue;
         best.plausible_bytes = MAX(best.plausible_bytes, candidate->plausible_bytes);
         best.bytes_walked = MAX(best.bytes_walked, candidate->bytes_walked);
-        best.beyond_doubt |= dialect_is_known || (candidate->plausible >= ENOUGH_PLAUSIBLE &&
+        best.beyond_doubt |= dialect_is_known || (candidate->plausible >= PLAUSIBLE_BEYOND_DOUBT &&
                                                   candidate->implausible == 0);
     }
     keep_if(candidates, is_as_good, &best);
@@ -241,8 +244,8 @@ struct gct_sgen_findings gct_sgen_detect(struct gct_trace *trace, struct gct_sge
     for (guint i = 0; i < candidates->len; i++)
         sample(candidates->pdata[i], &window);
     choose_orders(candidates, wish);
-    if (!is_named || any_passes(candidates, is_mostly_plausible, NULL))
-        keep_if(candidates, is_mostly_plausible, NULL);
+    if (!is_named || any_passes(candidates, is_mostly_plausible, &window))
+        keep_if(candidates, is_mostly_plausible, &window);
     walk_all(candidates, &window);
     gct_window_clear(&window);
 
