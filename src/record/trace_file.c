@@ -204,6 +204,8 @@ static int map_rings(int fd, uint64_t offset, size_t bytes, void **area)
     if (*area == MAP_FAILED)
         return errno;
     madvise(*area, bytes, MADV_DONTFORK);
+    /* Or the first touch would read all of it ahead, though most threads use a page or two. */
+    madvise(*area, bytes, MADV_RANDOM);
     return 0;
 }
 
