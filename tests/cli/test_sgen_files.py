@@ -206,7 +206,13 @@ def test_what_a_light_trace_cannot_tell():
 def test_what_is_no_trace_is_refused():
     rng = random.Random(SEED)
     numbers = "\n".join(map(str, range(5000))).encode()
-    others = [bytes(5000), numbers, b"== notes ==\n" * 50, GCTRAIL.read_bytes()[:300000]]
+    others = [
+        b"=" + rng.randbytes(600),
+        bytes(5000),
+        numbers,
+        b"== notes ==\n" * 50,
+        GCTRAIL.read_bytes()[:300000],
+    ]
     for data in others + [rng.randbytes(rng.choice([64, 600, 5000])) for _ in range(60)]:
         assert b"not a .gct or SGen trace" in gctrail("info", "-", input=data, status=2).stderr
 

@@ -34,9 +34,12 @@ bool gct_sgen_looks_like_header(const uint8_t *head, size_t length)
     if (length == 0)
         return false;
     size_t right = magic_bytes_right(head, length, order_of(head, length));
-    /* Only a header has this id. But it is also "=", with which a text may begin. */
-    bool is_binary = right > 0 || memchr(head, 0, length);
-    return right == 8 || (head[0] == HEADER_ID && (is_binary || length == 1));
+    /* Only a header has this id, but any other file may begin with that byte too. A header's three
+     * small numbers have nine zero bytes. */
+    size_t zeros = 0;
+    for (size_t i = slots[VERSION].offset; i < MIN(length, GCT_SGEN_HEADER_BYTES); i++)
+        zeros += head[i] == 0;
+    return right == 8 || (head[0] == HEADER_ID && (2 * right >= MIN(length - 1, 8) || zeros >= 6));
 }
 
 static bool fail(struct gct_error *error, enum gct_cause cause, uint64_t offset)
