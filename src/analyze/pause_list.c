@@ -186,9 +186,7 @@ struct gct_pause_list gct_find_pauses(const struct gct_subject *subject)
                                           GCT_EV_concurrent_update_finish,
                                           GCT_EV_lost};
     /* Unscoped, because a pause that begins in scope may end outside it. */
-    gct_filter *filter = gct_filter_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        gct_filter_add_kind(filter, kinds[i]);
+    gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
     gct_filter *scope = gct_scope_filter(&subject->scope);
 
     g_autoptr(GArray) waits = g_array_new(FALSE, FALSE, sizeof(struct interval));

@@ -2,8 +2,6 @@
 
 #include "format/sgen/variant.h"
 
-#include <gctrail/sgen.h>
-
 gct_filter *gct_scope_filter(const struct gct_scope *scope)
 {
     gct_filter *filter = gct_filter_new();
@@ -11,6 +9,14 @@ gct_filter *gct_scope_filter(const struct gct_scope *scope)
     gct_filter_set_times(filter, scope->first_ns, scope->last_ns);
     for (guint i = 0; i < scope->threads->len; i++)
         gct_filter_add_thread(filter, g_array_index(scope->threads, uint64_t, i));
+    return filter;
+}
+
+gct_filter *gct_kind_filter(const enum gct_kind *kinds, size_t count)
+{
+    gct_filter *filter = gct_filter_new();
+    for (size_t i = 0; i < count; i++)
+        gct_filter_add_kind(filter, kinds[i]);
     return filter;
 }
 
@@ -23,7 +29,7 @@ bool gct_trace_has(const struct gct_subject *subject, unsigned kind)
 bool gct_trace_is_sgens(const struct gct_subject *subject)
 {
     return gct_reader_property(subject->reader, GCT_SGEN_DIALECT_KEY) ||
-           g_strcmp0(gct_reader_property(subject->reader, "runtime"), GCT_SGEN_RUNTIME) == 0;
+           gct_sgen_made_by_calls(subject->reader);
 }
 
 bool gct_trace_has_clock(const struct gct_subject *subject)

@@ -24,6 +24,9 @@ struct gct_subject {
 /* A new filter that passes what is in scope. */
 gct_filter *gct_scope_filter(const struct gct_scope *scope);
 
+/* A new filter that passes these kinds, in or out of scope. */
+gct_filter *gct_kind_filter(const enum gct_kind *kinds, size_t count);
+
 bool gct_trace_has(const struct gct_subject *subject, unsigned kind);
 /* Whether its events are those of SGen's protocol, which has no levels, names or threads. */
 bool gct_trace_is_sgens(const struct gct_subject *subject);

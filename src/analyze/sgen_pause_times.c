@@ -1,8 +1,7 @@
 #include "analyze/sgen_pause_times.h"
 
+#include "analyze/scan.h"
 #include "format/sgen/dialect.h"
-
-#include <glib.h>
 
 struct finder {
     bool in_pause;
@@ -48,22 +47,18 @@ void gct_sgen_pause_times(gct_reader *reader, uint64_t first_entry, bool ignores
                                           GCT_EV_concurrent_finish,
                                           GCT_EV_concurrent_update_finish,
                                           GCT_EV_lost};
-    gct_filter *filter = gct_filter_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        gct_filter_add_kind(filter, kinds[i]);
+    gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
     gct_filter_set_entries(filter, first_entry, UINT64_MAX);
-    gct_reader_rewind(reader, filter);
 
     struct finder finder = {0};
-    const struct gct_event *events = NULL;
-    bool wanted = true;
-    for (size_t count = 0; wanted && (count = gct_reader_next(reader, &events)) > 0;) {
-        for (size_t i = 0; wanted && i < count; i++) {
-            finder.in_pause &= !gct_marks_gap(&events[i]);
-            if (!(ignores_workers && events[i].worker) && add_event(&finder, &events[i]))
-                wanted = sink(state, &finder.pause);
-        }
+    const struct gct_subject subject = {.reader = reader};
+    struct gct_scan scan = gct_scan_begin(&subject, filter);
+    for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));) {
+        finder.in_pause &= !gct_marks_gap(event);
+        if (ignores_workers && event->worker)
+            continue;
+        if (add_event(&finder, event) && !sink(state, &finder.pause))
+            break;
     }
-    gct_reader_rewind(reader, NULL);
-    gct_filter_free(filter);
+    gct_scan_end(&scan);
 }

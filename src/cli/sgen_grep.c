@@ -6,8 +6,6 @@
 #include "present/sgen_text.h"
 #include "present/sgen_wording.h"
 
-#include <gctrail/sgen.h>
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -96,7 +94,7 @@ static bool parse(const struct gct_command *command, char **words, struct reques
 /* The dialect in which the trace's events were logged. */
 static enum gct_sgen_dialect dialect_of(const gct_reader *trace)
 {
-    if (g_strcmp0(gct_reader_property(trace, "runtime"), GCT_SGEN_RUNTIME) == 0)
+    if (gct_sgen_made_by_calls(trace))
         return GCT_SGEN_2014;
     return MIN(gct_sgen_origin(trace).dialect, GCT_SGEN_V2);
 }

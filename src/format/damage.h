@@ -11,4 +11,17 @@ struct gct_damage {
 
 void gct_damage_note(struct gct_damage *damage, struct gct_error place);
 
+/* For a call that fails with an error. Each fills it in and returns false. */
+static inline bool gct_fail_at(struct gct_error *error, enum gct_cause cause, uint64_t offset)
+{
+    *error = (struct gct_error){cause, 0, offset};
+    return false;
+}
+
+static inline bool gct_fail_os(struct gct_error *error, enum gct_cause cause, int os_errno)
+{
+    *error = (struct gct_error){cause, os_errno, 0};
+    return false;
+}
+
 #endif

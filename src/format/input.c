@@ -16,12 +16,6 @@
 #define MAX_EXPANSION 1000U
 #define EXPANSION_BASE_BYTES (4ULL << 30)
 
-static bool fail(struct gct_error *error, enum gct_cause cause, int os_errno)
-{
-    *error = (struct gct_error){cause, os_errno, 0};
-    return false;
-}
-
 static size_t take(struct gct_input *input, void *bytes, size_t length)
 {
     struct gct_error problem = {GCT_OK, 0, 0};
@@ -82,7 +76,7 @@ bool gct_input_open(struct gct_input *input, const char *path, struct gct_damage
     input->fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                        : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (input->fd < 0 || fstat(input->fd, &input->origin) != 0)
-        return fail(error, GCT_ERR_IO, errno);
+        return gct_fail_os(error, GCT_ERR_IO, errno);
     if (is_plain_file(input)) {
         input->size = (uint64_t)input->origin.st_size;
         return true;
@@ -91,7 +85,7 @@ bool gct_input_open(struct gct_input *input, const char *path, struct gct_damage
     g_autofree char *copy = g_build_filename(g_get_tmp_dir(), "gctrail-XXXXXX", NULL);
     input->fd = g_mkstemp_full(copy, O_RDWR | O_CLOEXEC, 0600);
     if (input->fd < 0)
-        return fail(error, GCT_ERR_SPOOL, errno);
+        return gct_fail_os(error, GCT_ERR_SPOOL, errno);
     unlink(copy);
     return true;
 }

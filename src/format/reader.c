@@ -32,8 +32,7 @@ static bool open_format(gct_reader *reader, struct gct_error *error)
     bool is_native = length > 0 && gct_header_recognises(head, length);
     if (is_native && gct_reader_property(reader, GCT_PIECES_KEY)) {
         /* Not pieces, but the traces of processes whose ids are in their names. */
-        *error = (struct gct_error){GCT_ERR_IO, ENOENT, 0};
-        return false;
+        return gct_fail_os(error, GCT_ERR_IO, ENOENT);
     }
     reader->format = is_native ? &gct_native_format : &gct_sgen_format;
     if (!is_native || gct_input_complete(&trace->input, error))

@@ -31,8 +31,7 @@ bool gct_trace_refuse(const struct gct_trace *trace, enum gct_cause cause, const
 {
     if (trace->options.choices)
         g_strlcpy(trace->options.choices, choices, trace->options.choices_size);
-    *error = (struct gct_error){cause, 0, 0};
-    return false;
+    return gct_fail_at(error, cause, 0);
 }
 
 static bool open_pieces(struct gct_trace *trace, const char *base, struct gct_error *error)

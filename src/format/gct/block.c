@@ -283,7 +283,7 @@ static inline void build_event(const gct_block *block, unsigned kind, uint32_t r
 static inline bool read_event(gct_block *block, unsigned kind, struct gct_batch *batch)
 {
     const gct_filter *filter = block->selection->filter;
-    bool has_data = block->header->translations[kind].has_data;
+    bool has_data = block->header->wire.kinds[kind].schema.has_data;
     bool kind_wanted = block->selection->wanted[kind];
     /* Data is stored in event order, so it has to be stepped over in any case. */
     if (!kind_wanted && !has_data)

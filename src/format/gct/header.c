@@ -21,18 +21,13 @@ bool gct_header_recognises(const uint8_t *head, size_t length)
            has_at(head, length, GCT_FIRST_CHUNK_OFFSET, &sync, sizeof sync);
 }
 
-static bool fail(struct gct_error *error, enum gct_cause cause, uint64_t offset)
-{
-    *error = (struct gct_error){cause, 0, offset};
-    return false;
-}
-
 /* The file ends too early. If a compressed stream broke off there, that is the better reason. */
 static bool fail_at_end(const struct gct_trace *trace, struct gct_error *error)
 {
     const struct gct_damage *damage = &trace->damage;
     bool noted = damage->count > 0 && damage->places[0].offset == trace->input.size;
-    return fail(error, noted ? damage->places[0].cause : GCT_ERR_TRUNCATED, trace->input.size);
+    return gct_fail_at(error, noted ? damage->places[0].cause : GCT_ERR_TRUNCATED,
+                       trace->input.size);
 }
 
 static bool segment_fits(const struct gct_preamble *preamble, uint32_t index)
@@ -64,14 +59,12 @@ static bool read_preamble(struct gct_header *header, struct gct_trace *trace,
     struct gct_preamble copies[GCT_HEADER_COPIES] = {0};
     size_t length = (size_t)MIN(trace->input.size, sizeof copies);
     int os_errno = gct_read_at(trace->input.fd, copies, length, 0);
-    if (os_errno) {
-        *error = (struct gct_error){GCT_ERR_IO, os_errno, 0};
-        return false;
-    }
+    if (os_errno)
+        return gct_fail_os(error, GCT_ERR_IO, os_errno);
     /* A later version may lay its preamble out in another way. */
     bool later = copies[0].magic == GCT_FILE_MAGIC && copies[0].version > GCT_FORMAT_VERSION;
     if (length < sizeof copies)
-        return later ? fail(error, GCT_ERR_VERSION, 0) : fail_at_end(trace, error);
+        return later ? gct_fail_at(error, GCT_ERR_VERSION, 0) : fail_at_end(trace, error);
     /* A commit may have been under way. */
     if (header->map.being_recorded && gct_read_preamble(trace->input.fd, &copies[0]))
         copies[1] = copies[0];
@@ -79,7 +72,7 @@ static bool read_preamble(struct gct_header *header, struct gct_trace *trace,
     for (size_t i = GCT_HEADER_COPIES; i-- > 0;) {
         bool intact = gct_preamble_is_intact(&copies[i]);
         if (intact && copies[i].version != GCT_FORMAT_VERSION)
-            return fail(error, GCT_ERR_VERSION, 0);
+            return gct_fail_at(error, GCT_ERR_VERSION, 0);
         if (intact && is_plausible(&copies[i])) {
             header->preamble = copies[i];
             header->has_preamble = true;
@@ -88,7 +81,7 @@ static bool read_preamble(struct gct_header *header, struct gct_trace *trace,
                             (struct gct_error){GCT_ERR_HEADER, 0, i * sizeof *copies});
         }
     }
-    return header->has_preamble || !later || fail(error, GCT_ERR_VERSION, 0);
+    return header->has_preamble || !later || gct_fail_at(error, GCT_ERR_VERSION, 0);
 }
 
 static void add_stretch(struct gct_chunk_map *map, const struct gct_input *input,
@@ -160,13 +153,13 @@ static bool read_description(struct gct_header *header, struct gct_trace *trace,
 
     const char *version = g_hash_table_lookup(trace->properties, "version");
     if (version && g_ascii_strtoull(version, NULL, 10) != GCT_FORMAT_VERSION)
-        return fail(error, GCT_ERR_VERSION, chunk.offset);
+        return gct_fail_at(error, GCT_ERR_VERSION, chunk.offset);
     if (parsed)
         return true;
     const struct gct_damage *damage = &trace->damage;
     if (damage->count > 0 && damage->places[0].offset == trace->input.size)
         return fail_at_end(trace, error);
-    return fail(error, GCT_ERR_HEADER, GCT_FIRST_CHUNK_OFFSET);
+    return gct_fail_at(error, GCT_ERR_HEADER, GCT_FIRST_CHUNK_OFFSET);
 }
 
 static void translate(struct gct_translation *translation, const struct gct_schema *stored,
@@ -185,7 +178,6 @@ static void translate(struct gct_translation *translation, const struct gct_sche
         bool is_known = target >= 0 && known->type.fields[target].type == field->type;
         translation->targets[i] = is_known ? (uint8_t)target : GCT_MAX_FIELDS;
         translation->present |= (uint16_t)(is_known ? 1U << target : 0);
-        translation->has_data |= gct_field_is_variable(field->type);
     }
 }
 

@@ -10,7 +10,6 @@
 struct gct_translation {
     uint16_t kind;
     uint16_t present;
-    bool has_data;                   /* some field is a text or a list */
     uint8_t targets[GCT_MAX_FIELDS]; /* for each stored field; GCT_MAX_FIELDS if it is unknown */
     gct_value blank[GCT_MAX_FIELDS]; /* what absent fields read as */
 };

@@ -1,5 +1,7 @@
 #include "format/sgen/header.h"
 
+#include "format/damage.h"
+
 #include <glib.h>
 
 #define HEADER_ID 61U
@@ -42,17 +44,11 @@ bool gct_sgen_looks_like_header(const uint8_t *head, size_t length)
     return right == 8 || (head[0] == HEADER_ID && (2 * right >= MIN(length - 1, 8) || zeros >= 6));
 }
 
-static bool fail(struct gct_error *error, enum gct_cause cause, uint64_t offset)
-{
-    *error = (struct gct_error){cause, 0, offset};
-    return false;
-}
-
 bool gct_sgen_parse_header(const uint8_t *head, size_t length, struct gct_sgen_variant *variant,
                            struct gct_error *error)
 {
     if (length < GCT_SGEN_HEADER_BYTES)
-        return fail(error, GCT_ERR_TRUNCATED, length);
+        return gct_fail_at(error, GCT_ERR_TRUNCATED, length);
     uint8_t header[GCT_SGEN_HEADER_BYTES + GCT_SGEN_OVERREAD_BYTES] = {0};
     memcpy(header, head, GCT_SGEN_HEADER_BYTES);
     enum gct_sgen_order order = order_of(head, length);
@@ -61,13 +57,13 @@ bool gct_sgen_parse_header(const uint8_t *head, size_t length, struct gct_sgen_v
         values[i] = gct_sgen_load(header, slots[i], order);
 
     if (head[0] != HEADER_ID || values[CHECK] != MAGIC)
-        return fail(error, GCT_ERR_HEADER, head[0] == HEADER_ID ? slots[CHECK].offset : 0);
+        return gct_fail_at(error, GCT_ERR_HEADER, head[0] == HEADER_ID ? slots[CHECK].offset : 0);
     if (values[VERSION] != 1 && values[VERSION] != 2)
-        return fail(error, GCT_ERR_VERSION, slots[VERSION].offset);
+        return gct_fail_at(error, GCT_ERR_VERSION, slots[VERSION].offset);
     if (values[WORD_BYTES] != 4 && values[WORD_BYTES] != 8)
-        return fail(error, GCT_ERR_HEADER, slots[WORD_BYTES].offset);
+        return gct_fail_at(error, GCT_ERR_HEADER, slots[WORD_BYTES].offset);
     if (values[IS_LITTLE] != (order == GCT_SGEN_LITTLE))
-        return fail(error, GCT_ERR_HEADER, slots[IS_LITTLE].offset);
+        return gct_fail_at(error, GCT_ERR_HEADER, slots[IS_LITTLE].offset);
     *variant = (struct gct_sgen_variant){
         values[VERSION] == 1 ? GCT_SGEN_V1 : GCT_SGEN_V2,
         values[WORD_BYTES] == 8 ? GCT_SGEN_PACKED64 : GCT_SGEN_PACKED32, order};

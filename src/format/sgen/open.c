@@ -3,12 +3,6 @@
 #include "format/sgen/detect.h"
 #include "format/sgen/header.h"
 
-static bool fail(struct gct_error *error, enum gct_cause cause)
-{
-    *error = (struct gct_error){cause, 0, 0};
-    return false;
-}
-
 static char *list_variants(const GArray *variants)
 {
     GString *text = g_string_new(NULL);
@@ -40,13 +34,14 @@ static bool detect(struct gct_trace *trace, struct gct_sgen_variant *variant, bo
     struct gct_sgen_variant likely;
     if (gct_sgen_parse_wish(options->dialect, options->layout, &wish) ||
         gct_sgen_parse_wish(options->likely_dialect, NULL, &likely))
-        return fail(error, GCT_ERR_OPTION);
+        return gct_fail_at(error, GCT_ERR_OPTION, 0);
     struct gct_sgen_findings findings = gct_sgen_detect(trace, wish, likely.dialect);
     g_autoptr(GArray) variants = findings.variants;
     memcpy(absent, findings.absent, sizeof findings.absent);
     if (variants->len == 0)
-        return fail(error, options->dialect || options->layout ? GCT_ERR_NOT_AS_NAMED
-                                                               : GCT_ERR_NOT_A_TRACE);
+        return gct_fail_at(
+            error, options->dialect || options->layout ? GCT_ERR_NOT_AS_NAMED : GCT_ERR_NOT_A_TRACE,
+            0);
     if (!findings.alike) {
         g_autofree char *choices = list_variants(variants);
         return gct_trace_refuse(trace, GCT_ERR_AMBIGUOUS, choices, error);

@@ -2,6 +2,7 @@
 
 #include "event/schema.h"
 
+#include <gctrail/sgen.h>
 #include <glib.h>
 #include <string.h>
 
@@ -41,6 +42,11 @@ struct gct_sgen_variant gct_sgen_origin(const gct_reader *reader)
     const char *layout = gct_reader_property(reader, GCT_SGEN_LAYOUT_KEY);
     return dialect && layout && !gct_sgen_parse_wish(dialect, layout, &origin) ? origin
                                                                                : GCT_SGEN_ANY;
+}
+
+bool gct_sgen_made_by_calls(const gct_reader *reader)
+{
+    return g_strcmp0(gct_reader_property(reader, "runtime"), GCT_SGEN_RUNTIME) == 0;
 }
 
 char *gct_sgen_layout_name(struct gct_sgen_variant variant)

@@ -39,6 +39,9 @@ const char *gct_sgen_parse_wish(const char *dialect, const char *layout,
 /* The variant that the trace has or came from; any, if it is neither. */
 struct gct_sgen_variant gct_sgen_origin(const gct_reader *reader);
 
+/* Whether the trace was recorded through <gctrail/sgen.h>. */
+bool gct_sgen_made_by_calls(const gct_reader *reader);
+
 /* Such as "lp64" or "ilp32-be"; to be freed. */
 char *gct_sgen_layout_name(struct gct_sgen_variant variant);
 
