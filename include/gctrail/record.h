@@ -52,7 +52,27 @@ struct gct_config {
     const struct gct_event_spec *events;
     size_t event_count;
     bool discard; /* throw the events away, to measure what the callers pay */
+
+    /* The recorder only notes these two. The runtime emits the calls; see gct_config_in_force. */
+    const char *calls;   /* whose calls to record: "all", or a filter in the runtime's terms */
+    unsigned call_depth; /* leave out calls nested deeper than this; default no limit */
+
+    unsigned cpu_hz; /* sample each thread this often a second of its CPU time; default never */
 };
+
+#define GCT_MAX_FRAMES 128
+
+/* Where a sampled thread is, innermost first. */
+struct gct_frames {
+    size_t address_count;
+    size_t method_count;
+    uint64_t addresses[GCT_MAX_FRAMES]; /* a caller's is within its call instruction */
+    uint64_t methods[GCT_MAX_FRAMES];   /* each to be named by a method_name, sooner or later */
+};
+
+/* Adds to `frames`, which comes with the interrupted instruction's address. It runs in a signal
+ * handler on the sampled thread, which may be any of the process; `context` is the ucontext_t. */
+typedef void gct_frame_walker(void *context, struct gct_frames *frames);
 
 GCT_API bool gct_start_sized(const struct gct_config *config, size_t config_size, bool use_env);
 
@@ -81,6 +101,13 @@ GCT_API void gct_flush_soon(void);
 
 /* Changes the level while recording, which switches per-object events on or off. */
 GCT_API void gct_set_level(enum gct_level level);
+
+/* The settings that the recording began with, GCTRAIL's included and without `events`; NULL if
+ * nothing is being recorded. They stay valid and unchanged. */
+GCT_API const struct gct_config *gct_config_in_force(void);
+
+/* Lets CPU samples have stacks; NULL ends that. A call may still be running when this returns. */
+GCT_API void gct_set_frame_walker(gct_frame_walker *walker);
 
 /* Marks the calling thread's events as those of collector thread `worker`; 0 is no worker. */
 GCT_API void gct_set_worker(uint16_t worker);

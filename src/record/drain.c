@@ -1,5 +1,6 @@
 #include "record/drain.h"
 
+#include "record/cpu_timers.h"
 #include "record/output_path.h"
 #include "record/pass.h"
 #include "record/process.h"
@@ -16,11 +17,14 @@
 /* Events are safe in their rings, so an idle drain runs only for the sake of live readers. */
 #define IDLE_PASS_NS (500 * GCT_NS_PER_MS)
 
+#define MAX_SPARE_RINGS 8U
+
 /* The drain's own memory, followed by its encoder's. */
 struct drain {
     struct gct_recorder *recorder;
     struct gct_merge merge;
     uint64_t next_idle_pass_ns;
+    struct gct_cpu_timers timers;
     struct gct_ring_view *heap[GCT_MAX_THREADS * GCT_RINGS_PER_THREAD];
     alignas(64) char buffer[GCT_COPY_BUFFER_BYTES];
 };
@@ -97,10 +101,12 @@ static int open_trace(struct drain *drain)
     return 0;
 }
 
-/* One pair stays free, so that a new thread rarely waits and a signal handler finds one. */
-static int supply_rings(struct gct_session *session)
+/* One pair stays free, so that a new thread rarely waits and a signal handler finds one. Threads
+ * that were just found to be sampled get more, since their first samples may come at one instant. */
+static int supply_rings(struct gct_session *session, size_t newly_timed)
 {
-    size_t wanted = atomic_load(&session->ring_waiters) + 1;
+    size_t spare = newly_timed < MAX_SPARE_RINGS ? newly_timed : MAX_SPARE_RINGS;
+    size_t wanted = atomic_load(&session->ring_waiters) + (spare > 0 ? spare : 1);
     int error = gct_rings_supply(session->pool, &session->file, wanted);
     if (atomic_load(&session->pool->count) == GCT_MAX_THREADS)
         atomic_fetch_add(&session->ring_refusals, 1);
@@ -113,6 +119,8 @@ static void sleep_until_needed(const struct drain *drain, uint32_t doorbell)
     struct gct_session *session = &drain->recorder->session;
     uint64_t due =
         atomic_load(&session->ticking) ? session->next_tick_ns : drain->next_idle_pass_ns;
+    if (drain->timers.next_search_ns < due)
+        due = drain->timers.next_search_ns;
     uint64_t now = gct_now_ns(drain->recorder);
     if (now >= due || atomic_load(&session->doorbell) != doorbell)
         return;
@@ -146,7 +154,11 @@ static int serve(struct drain *drain)
         uint32_t doorbell = atomic_load(&session->doorbell);
         uint64_t now = gct_now_ns(recorder);
         gct_tick(session, now);
-        int error = atomic_exchange(&session->rings_wanted, false) ? supply_rings(session) : 0;
+        bool rings_wanted = atomic_exchange(&session->rings_wanted, false);
+        if (rings_wanted)
+            gct_cpu_timers_add_attached(&drain->timers);
+        size_t newly_timed = gct_cpu_timers_search(&drain->timers, now);
+        int error = rings_wanted || newly_timed > 0 ? supply_rings(session, newly_timed) : 0;
         if (error)
             return error;
 
@@ -213,8 +225,10 @@ static void *run_drain(void *argument)
         return NULL;
     }
     gct_store_early_drops(&recorder->session);
+    gct_cpu_timers_start(&drain->timers, recorder);
     set_state(recorder, GCT_RECORDER_RECORDING);
     error = serve(drain);
+    gct_cpu_timers_stop(&drain->timers);
     gct_close_gate();
     close_trace(drain, error);
     munmap(drain, drain_size());
@@ -258,7 +272,7 @@ void gct_drain_start(struct gct_recorder *recorder)
     /* A thread cancelled here would leave all others waiting for the start. */
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    gct_file_grow_descriptor_table();
+    gct_grow_descriptor_table();
     atomic_store(&recorder->session.next_exact_key, 1);
     struct drain *drain = gct_map_memory(drain_size(), false);
     int error = drain ? 0 : errno;

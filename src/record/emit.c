@@ -1,5 +1,7 @@
 /* Every event that the inline path does not take: it finds room in the thread's ring, writes a mark
  * that gives the event its place, and opens the lane for the events that follow. */
+#include "record/emit.h"
+
 #include "record/drain.h"
 #include "record/fork.h"
 #include "record/tick.h"
@@ -219,7 +221,7 @@ static void emit_slowly(struct gct_recorder *recorder, const struct event *event
         emit_wait(recorder, ring, waited_ns);
         waited_ns = 0;
     }
-    gct_count_drop(recorder, rings);
+    gct_count_drops(recorder, rings, 1);
 }
 
 static bool suits_lane(const struct event *event)
@@ -287,7 +289,7 @@ void gct_emit(unsigned kind, const gct_value *values, size_t count)
         !emit_in_exact_order(recorder, gate, &event))
         emit_slowly(recorder, &event);
     if (verdict == MALFORMED) {
-        gct_count_drop(recorder, NULL);
+        gct_count_drops(recorder, NULL, 1);
         if (!atomic_exchange(&said_malformed, true))
             gct_say("dropping an event: no kind %u with %zu fields is declared", kind, count);
     }
@@ -313,20 +315,27 @@ static bool emit_in_handler(struct gct_recorder *recorder, struct gct_thread_rin
     return fits;
 }
 
-void gct_signal_emit(unsigned kind, const gct_value *values, size_t count)
+bool gct_try_signal_emit(unsigned kind, const gct_value *values, size_t count)
 {
     uint64_t gate = gct_load_gate();
     if (!(gate & GCT_LEVEL_BITS))
-        return;
+        return false;
     gct_notice_fork();
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
     struct event event = {.kind = kind, .values = values};
     enum verdict verdict = check_event(recorder, gate, &event, count);
     if (verdict == UNWANTED)
-        return;
+        return false;
     struct gct_thread_rings *rings = gct_own_rings(recorder);
     if (!rings)
         rings = gct_try_attach(recorder);
-    if (verdict == MALFORMED || !rings || !emit_in_handler(recorder, rings, &event))
-        gct_count_drop(recorder, rings);
+    bool written = verdict == WANTED && rings && emit_in_handler(recorder, rings, &event);
+    if (!written)
+        gct_count_drops(recorder, rings, 1);
+    return written;
+}
+
+void gct_signal_emit(unsigned kind, const gct_value *values, size_t count)
+{
+    gct_try_signal_emit(kind, values, count);
 }

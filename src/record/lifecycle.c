@@ -84,6 +84,7 @@ static struct gct_recorder *new_recorder(const struct gct_config *config, const 
         munmap(recorder, sizeof *recorder);
         return NULL;
     }
+    recorder->config = gct_settings_as_config(&recorder->settings);
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     recorder->origin_unix_ns = (uint64_t)now.tv_sec * GCT_NS_PER_S + (uint64_t)now.tv_nsec;
@@ -198,6 +199,11 @@ void gct_set_level(enum gct_level level)
                                           __ATOMIC_SEQ_CST));
     if (!falls)
         gct_emit_level_change(level);
+}
+
+const struct gct_config *gct_config_in_force(void)
+{
+    return gct_wants(GCT_LEVEL_GC) ? &atomic_load(&gct_current_recorder)->config : NULL;
 }
 
 const char *gct_output_path(void)

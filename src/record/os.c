@@ -3,6 +3,7 @@
 #include "format/gct/layout.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
 #include <signal.h>
@@ -14,6 +15,9 @@
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
+
+/* Above the numbers that programs count on, or get back first after closing everything. */
+#define HIGH_DESCRIPTOR 900
 
 uint64_t gct_monotonic_ns(void)
 {
@@ -76,6 +80,37 @@ void *gct_map_memory(size_t size, bool inherited_by_forks)
     if (!inherited_by_forks)
         madvise(memory, size, MADV_DONTFORK);
     return memory;
+}
+
+int gct_move_descriptor_high(int fd)
+{
+    int saved = errno;
+    int copy = -1;
+    /* The process's limit may be lower. */
+    for (int least = HIGH_DESCRIPTOR; copy < 0 && least > STDERR_FILENO; least /= 2)
+        copy = fcntl(fd, F_DUPFD_CLOEXEC, least);
+    if (copy >= 0)
+        close(fd);
+    errno = saved;
+    return copy >= 0 ? copy : fd;
+}
+
+void gct_grow_descriptor_table(void)
+{
+    int saved = errno;
+    int fd = open("/", O_PATH | O_CLOEXEC);
+    if (fd >= 0)
+        close(gct_move_descriptor_high(fd));
+    errno = saved;
+}
+
+bool gct_descriptor_is(int fd, dev_t device, ino_t inode)
+{
+    int saved = errno;
+    struct stat status;
+    bool same = fstat(fd, &status) == 0 && status.st_dev == device && status.st_ino == inode;
+    errno = saved;
+    return same;
 }
 
 /* Standard error may be a closed pipe or a file at its size limit, and the host must not die of

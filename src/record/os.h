@@ -1,4 +1,4 @@
-/* The recorder's system calls for threads, time and messages. All keep errno, take no lock and do
+/* The recorder's system calls for threads, time, descriptors and messages. All keep errno, take no lock and do
  * not allocate, so any context may call them; gct_say alone is not for signal handlers. */
 #ifndef GCT_RECORD_OS_H
 #define GCT_RECORD_OS_H
@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define GCT_NS_PER_MS 1000000ULL
 #define GCT_NS_PER_S 1000000000ULL
@@ -26,6 +27,16 @@ bool gct_is_last_thread(void);
 
 /* Zeroed pages that take memory only once touched. NULL, with errno set, on failure. */
 void *gct_map_memory(size_t size, bool inherited_by_forks);
+
+/* Gives a descriptor of ours a number out of the host's way, if it can. Returns its number. */
+int gct_move_descriptor_high(int fd);
+
+/* Call it before creating the drain: once a process has a second thread, the kernel needs 10 to 30
+ * ms to make room for a high descriptor. */
+void gct_grow_descriptor_table(void);
+
+/* The host may close any descriptor, and reuse its number. */
+bool gct_descriptor_is(int fd, dev_t device, ino_t inode);
 
 /* One line on standard error, unless it is the same as the last one. */
 void gct_say(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -105,7 +105,7 @@ void gct_process_describe(const struct gct_settings *settings, uint64_t started_
     struct utsname system = {0};
     uname(&system);
 
-    (void)snprintf(text, size,
+    int length = snprintf(text, size,
                    "version\t%u\nrecorder\t%s\nruntime\t%s\ncommand\t%s\nhost\t%s\nmachine\t%s\n"
                    "word_bytes\t%zu\npid\t%d\nforked_from\t%d\nstarted_unix_ns\t%" PRIu64 "\n"
                    "level\t%s\nstacks\t%s\norder\t%s\non_full\t%s\nlimit\t%" PRIu64 "\n",
@@ -116,4 +116,10 @@ void gct_process_describe(const struct gct_settings *settings, uint64_t started_
                    gct_level_words[settings->level], gct_stacks_words[settings->stacks],
                    gct_order_words[settings->order], gct_on_full_words[settings->on_full],
                    settings->limit);
+    assert(length > 0 && (size_t)length + sizeof settings->calls + 64 < size);
+    if (*settings->calls)
+        length += snprintf(text + length, size - (size_t)length, "calls\t%s\ncall_depth\t%u\n",
+                           settings->calls, settings->call_depth);
+    if (settings->cpu_hz > 0)
+        (void)snprintf(text + length, size - (size_t)length, "cpu_hz\t%u\n", settings->cpu_hz);
 }

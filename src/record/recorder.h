@@ -10,9 +10,11 @@
 #define GCT_RECORD_RECORDER_H
 
 #include "record/copy_blocks.h"
+#include "record/modules.h"
 #include "record/os.h"
 #include "record/rings.h"
 #include "record/settings.h"
+#include "record/thread_list.h"
 
 #include <signal.h>
 #include <stdalign.h>
@@ -55,11 +57,14 @@ struct gct_session {
     uint64_t next_tick_ns;
     struct gct_ring_pool *pool;
     struct gct_trace_file file;
+    struct gct_thread_list threads;
+    struct gct_module_log modules;
 };
 
 struct gct_recorder {
     _Atomic enum gct_recorder_state state;
     struct gct_settings settings; /* with the output made absolute */
+    struct gct_config config; /* the same, as the public header has them */
     uint64_t origin_ns;           /* the monotonic time at which the trace's clock reads 0 */
     uint64_t origin_unix_ns;
     struct gct_inheritance parent; /* its pid is 0 unless this process was forked */

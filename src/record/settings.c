@@ -12,9 +12,9 @@ const char *const gct_order_words[] = {"epoch", "exact", NULL};
 const char *const gct_on_full_words[] = {"wait", "drop", NULL};
 static const char *const drain_words[] = {"write", "discard", NULL};
 
-enum key { OUTPUT, LEVEL, STACKS, LIMIT, ORDER, ON_FULL, RUN, DRAIN };
+enum key { OUTPUT, LEVEL, STACKS, LIMIT, ORDER, ON_FULL, RUN, DRAIN, CALLS, CALL_DEPTH, CPU };
 static const char *const key_words[] = {"output",  "level", "stacks", "limit", "order",
-                                        "on-full", "run",   "drain",  NULL};
+                                        "on-full", "run",   "drain", "calls", "call-depth", "cpu", NULL};
 
 static int find_word(const char *const *words, const char *word)
 {
@@ -79,11 +79,48 @@ static const char *set_run(struct gct_settings *settings, const char *text)
     return errno || end == text || *end ? "the run must be up to 16 hex digits" : NULL;
 }
 
+static bool is_off(const char *value)
+{
+    return find_word((const char *const[]){"off", NULL}, value) == 0;
+}
+
+static bool parse_count(const char *text, unsigned most, unsigned *count)
+{
+    uint64_t number = 0;
+    const char *at = text;
+    for (; is_digit(*at) && number <= most; at++)
+        number = number * 10 + (uint64_t)(*at - '0');
+    if (at == text || *at || number > most)
+        return false;
+    *count = (unsigned)number;
+    return true;
+}
+
+static const char *set_calls(struct gct_settings *settings, const char *filter)
+{
+    size_t length = strlen(filter);
+    if (length == 0 || length >= sizeof settings->calls || strchr(filter, '\n'))
+        return "calls must be all, off, or a filter of one line and up to 1023 bytes";
+    memcpy(settings->calls, filter, length + 1);
+    if (is_off(filter))
+        settings->calls[0] = '\0';
+    return NULL;
+}
+
+static const char *set_cpu(struct gct_settings *settings, const char *rate)
+{
+    return parse_count(is_off(rate) ? "0" : rate, GCT_MAX_CPU_HZ, &settings->cpu_hz)
+               ? NULL
+               : "cpu must be off, or a rate of up to 1000 samples a second";
+}
+
 const char *gct_settings_from_config(struct gct_settings *settings, const struct gct_config *config)
 {
     if ((unsigned)config->level > GCT_LEVEL_OBJECTS || (unsigned)config->stacks > GCT_STACKS_ALL ||
         (unsigned)config->order > GCT_ORDER_EXACT || (unsigned)config->on_full > GCT_ON_FULL_DROP)
         return "level, stacks, order or on_full is out of range";
+    if (config->cpu_hz > GCT_MAX_CPU_HZ)
+        return "cpu_hz must be at most 1000";
     *settings = (struct gct_settings){
         .level = config->level == GCT_LEVEL_DEFAULT ? GCT_LEVEL_SAMPLED : config->level,
         .stacks = config->stacks,
@@ -91,12 +128,42 @@ const char *gct_settings_from_config(struct gct_settings *settings, const struct
         .on_full = config->on_full,
         .run = config->run,
         .discard = config->discard,
+        .call_depth = config->call_depth,
+        .cpu_hz = config->cpu_hz,
     };
     if (config->runtime)
         (void)snprintf(settings->runtime, sizeof settings->runtime, "%s", config->runtime);
     const char *problem = set_limit(settings, config->limit);
+    if (!problem && config->calls)
+        problem = set_calls(settings, config->calls);
     return problem ? problem
                    : set_output(settings, config->output ? config->output : GCT_DEFAULT_OUTPUT);
+}
+
+struct gct_config gct_settings_as_config(const struct gct_settings *settings)
+{
+    return (struct gct_config){
+        .output = settings->output,
+        .level = settings->level,
+        .stacks = settings->stacks,
+        .order = settings->order,
+        .on_full = settings->on_full,
+        .limit = settings->limit,
+        .run = settings->run,
+        .runtime = settings->runtime,
+        .discard = settings->discard,
+        .calls = *settings->calls ? settings->calls : NULL,
+        .call_depth = settings->call_depth,
+        .cpu_hz = settings->cpu_hz,
+    };
+}
+
+const char *gct_settings_bare_value(const char *key)
+{
+    int word = find_word(key_words, key);
+    if (word == CALLS)
+        return GCT_ALL_CALLS;
+    return word == CPU ? GCT_DEFAULT_CPU_HZ : NULL;
 }
 
 const char *gct_settings_set(struct gct_settings *settings, const char *key, const char *value)
@@ -131,9 +198,32 @@ const char *gct_settings_set(struct gct_settings *settings, const char *key, con
         word = find_word(drain_words, value);
         settings->discard = word == 1;
         return word < 0 ? "the drain must be write or discard" : NULL;
+    case CALLS:
+        return set_calls(settings, value);
+    case CALL_DEPTH:
+        return parse_count(value, INT_MAX, &settings->call_depth)
+                   ? NULL
+                   : "the call depth must be a number, or 0 for no limit";
+    case CPU:
+        return set_cpu(settings, value);
     default:
-        return "the keys are output, level, stacks, limit, order, on-full, run and drain";
+        return "the keys are output, level, stacks, calls, call-depth, cpu, limit, order, on-full, "
+               "run and drain";
     }
+}
+
+static const char *set_item(struct gct_settings *settings, char *item)
+{
+    char *equals = strchr(item, '=');
+    if (!equals) {
+        const char *value = gct_settings_bare_value(item);
+        return value ? gct_settings_set(settings, item, value)
+                     : "settings have the form key=value, and a comma in a value is written \\,";
+    }
+    *equals = '\0';
+    const char *problem = gct_settings_set(settings, item, equals + 1);
+    *equals = '=';
+    return problem;
 }
 
 /* Copies the next item without its escapes. False if it does not fit. */
@@ -156,14 +246,7 @@ const char *gct_settings_parse(struct gct_settings *settings, const char *text, 
     while (*text) {
         if (!take_item(&text, item, item_size))
             return "it is too long";
-        if (!*item)
-            continue;
-        char *equals = strchr(item, '=');
-        if (!equals)
-            return "settings have the form key=value, and a comma in a value is written \\,";
-        *equals = '\0';
-        const char *problem = gct_settings_set(settings, item, equals + 1);
-        *equals = '=';
+        const char *problem = *item ? set_item(settings, item) : NULL;
         if (problem)
             return problem;
     }

@@ -9,6 +9,9 @@
 
 #define GCT_DEFAULT_OUTPUT "trace.gct"
 #define GCT_MIN_LIMIT (128U << 10)
+#define GCT_ALL_CALLS "all"
+#define GCT_DEFAULT_CPU_HZ "100"
+#define GCT_MAX_CPU_HZ 1000U
 
 struct gct_settings {
     char output[PATH_MAX];
@@ -20,6 +23,9 @@ struct gct_settings {
     uint64_t limit;
     uint64_t run;
     bool discard;
+    char calls[1024]; /* empty for none */
+    unsigned call_depth;
+    unsigned cpu_hz;
 };
 
 extern const char *const gct_stacks_words[];
@@ -28,6 +34,12 @@ extern const char *const gct_on_full_words[];
 
 const char *gct_settings_from_config(struct gct_settings *settings,
                                      const struct gct_config *config);
+
+/* The reverse. The result points into `settings`. */
+struct gct_config gct_settings_as_config(const struct gct_settings *settings);
+
+/* What a key means without a value, or NULL if it needs one. */
+const char *gct_settings_bare_value(const char *key);
 
 const char *gct_settings_set(struct gct_settings *settings, const char *key, const char *value);
 

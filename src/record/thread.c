@@ -66,15 +66,15 @@ struct gct_thread_rings *gct_attach(struct gct_recorder *recorder, uint64_t *wai
     return rings;
 }
 
-void gct_count_drop(struct gct_recorder *recorder, struct gct_thread_rings *rings)
+void gct_count_drops(struct gct_recorder *recorder, struct gct_thread_rings *rings, uint64_t count)
 {
     if (!gct_is_recording(recorder)) {
-        atomic_fetch_add(&recorder->session.early_drops, 1);
+        atomic_fetch_add(&recorder->session.early_drops, count);
         return;
     }
     /* In the file, so that the count survives a kill. Only the sum over all rings matters. */
     struct gct_thread_rings *counting = rings ? rings : &recorder->session.pool->threads[0];
-    __atomic_fetch_add(&counting->rings[GCT_RING_MAIN].state->dropped, 1, __ATOMIC_SEQ_CST);
+    __atomic_fetch_add(&counting->rings[GCT_RING_MAIN].state->dropped, count, __ATOMIC_SEQ_CST);
 }
 
 void gct_set_worker(uint16_t worker)

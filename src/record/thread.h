@@ -50,7 +50,7 @@ struct gct_thread_rings *gct_try_attach(struct gct_recorder *recorder);
  * the time waited to *waited_ns. NULL if the recording has ended or has too many threads. */
 struct gct_thread_rings *gct_attach(struct gct_recorder *recorder, uint64_t *waited_ns);
 
-/* Counts a dropped event. `rings` may be NULL. Safe in a signal handler. */
-void gct_count_drop(struct gct_recorder *recorder, struct gct_thread_rings *rings);
+/* Counts dropped events. `rings` may be NULL. Safe in a signal handler. */
+void gct_count_drops(struct gct_recorder *recorder, struct gct_thread_rings *rings, uint64_t count);
 
 #endif

@@ -1,6 +1,7 @@
 #include "record/trace_file.h"
 
 #include "format/gct/file_io.h"
+#include "record/os.h"
 #include "record/output_path.h"
 
 #include <fcntl.h>
@@ -9,9 +10,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* Above the numbers that programs count on, or get back first after closing everything. */
-#define HIGH_DESCRIPTOR 900
 
 uint64_t gct_file_set_limit(struct gct_trace_file *file, uint64_t limit)
 {
@@ -23,39 +21,9 @@ uint64_t gct_file_set_limit(struct gct_trace_file *file, uint64_t limit)
     return file->segment_bytes;
 }
 
-/* A copy of `fd` with a high number, or -1. The process's limit may be lower than that number. */
-static int duplicate_high(int fd)
-{
-    int copy = -1;
-    for (int least = HIGH_DESCRIPTOR; copy < 0 && least > STDERR_FILENO; least /= 2)
-        copy = fcntl(fd, F_DUPFD_CLOEXEC, least);
-    return copy;
-}
-
-void gct_file_grow_descriptor_table(void)
-{
-    int fd = open("/", O_PATH | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    int copy = duplicate_high(fd);
-    if (copy >= 0)
-        close(copy);
-    close(fd);
-}
-
-static void adopt_descriptor(struct gct_trace_file *file, int fd)
-{
-    file->fd = duplicate_high(fd);
-    if (file->fd < 0)
-        file->fd = fd;
-    else
-        close(fd);
-}
-
 static bool is_our_file(const struct gct_trace_file *file, int fd)
 {
-    struct stat status;
-    return fstat(fd, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode;
+    return gct_descriptor_is(fd, file->device, file->inode);
 }
 
 int gct_file_create(struct gct_trace_file *file, const char *path)
@@ -64,7 +32,7 @@ int gct_file_create(struct gct_trace_file *file, const char *path)
     int error = gct_create_beside(path, file->path, &fd);
     if (error)
         return error;
-    adopt_descriptor(file, fd);
+    file->fd = gct_move_descriptor_high(fd);
     struct stat status = {0};
     fstat(file->fd, &status);
     file->device = status.st_dev;
@@ -86,7 +54,7 @@ int gct_file_check_descriptor(struct gct_trace_file *file)
         close(fd);
         return ESTALE;
     }
-    adopt_descriptor(file, fd);
+    file->fd = gct_move_descriptor_high(fd);
     return 0;
 }
 

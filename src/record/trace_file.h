@@ -30,10 +30,6 @@ struct gct_trace_file {
 /* Prepares `file` for a size limit, or none if 0. Returns the most that one round may write. */
 uint64_t gct_file_set_limit(struct gct_trace_file *file, uint64_t limit);
 
-/* Call it before creating the drain. The trace takes a high descriptor, and once a process has a
- * second thread, the kernel needs 10 to 30 ms to make room for one. */
-void gct_file_grow_descriptor_table(void);
-
 /* Creates the file under a temporary name beside `path`, and locks it. */
 int gct_file_create(struct gct_trace_file *file, const char *path);
 

@@ -1,0 +1,124 @@
+#include "record/cpu_signal.h"
+
+#include "record/thread.h"
+
+#include <errno.h>
+#include <ucontext.h>
+
+/* Few programs use it, and by default it is ignored: so a host that resets all its handlers, as
+ * daemons do, comes to no harm. It would die of SIGPROF or a real-time signal. */
+#define FIRST_CHOICE SIGURG
+
+/* The kernel looks at CPU clocks once a tick, and signals when a system call returns, so one signal
+ * may stand for several periods. A longer delay than this means that the thread had the signal
+ * blocked, and may have been anywhere. */
+#define LONGEST_DELAY_MS 50U
+
+static gct_frame_walker *_Atomic frame_walker;
+
+void gct_set_frame_walker(gct_frame_walker *walker)
+{
+    atomic_store(&frame_walker, walker);
+}
+
+static uint64_t interrupted_address(const ucontext_t *context)
+{
+#if defined(__x86_64__)
+    return (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+#elif defined(__i386__)
+    return (uint32_t)context->uc_mcontext.gregs[REG_EIP];
+#elif defined(__aarch64__)
+    return context->uc_mcontext.pc;
+#elif defined(__arm__)
+    return context->uc_mcontext.arm_pc;
+#else
+    (void)context;
+    return 0;
+#endif
+}
+
+static struct gct_u64_list list_of(const uint64_t *items, size_t count)
+{
+    return (struct gct_u64_list){items, count < GCT_MAX_FRAMES ? count : GCT_MAX_FRAMES};
+}
+
+static void take_sample(struct gct_recorder *recorder, void *context, uint64_t periods)
+{
+    struct gct_frames frames;
+    frames.addresses[0] = interrupted_address(context);
+    frames.address_count = 1;
+    frames.method_count = 0;
+    gct_frame_walker *walker = atomic_load(&frame_walker);
+    if (walker)
+        walker(context, &frames);
+    const struct gct_u64_list addresses = list_of(frames.addresses, frames.address_count);
+    const struct gct_u64_list methods = list_of(frames.methods, frames.method_count);
+
+    /* Without its module, an address could be taken for one in the module that was there before. */
+    bool placed = true;
+    for (size_t i = 0; placed && i < addresses.count; i++)
+        placed = gct_log_module_at(&recorder->session.modules, (uintptr_t)addresses.items[i]);
+    uint64_t most = 1 + recorder->settings.cpu_hz * LONGEST_DELAY_MS / 1000;
+    uint64_t copies = periods <= most ? periods : 1;
+    if (!placed)
+        copies = 0;
+    for (uint64_t i = 0; i < copies; i++)
+        gct_signal_cpu_sample(&addresses, &methods);
+    if (copies < periods)
+        gct_count_drops(recorder, NULL, periods - copies);
+}
+
+/* Someone else sent it, and expects what would happen without our handler. */
+static void act_by_default(int signal)
+{
+    if (signal == FIRST_CHOICE)
+        return;
+    sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    (void)raise(signal);
+}
+
+static void on_signal(int signal, siginfo_t *info, void *context)
+{
+    int saved = errno;
+    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
+    if (info->si_code != SI_TIMER)
+        act_by_default(signal);
+    else if (info->si_value.sival_ptr == recorder && gct_wants(GCT_LEVEL_GC))
+        take_sample(recorder, context, 1 + (uint64_t)info->si_overrun);
+    errno = saved;
+}
+
+bool gct_cpu_signal_is_ours(int signal)
+{
+    struct sigaction action;
+    return sigaction(signal, NULL, &action) == 0 && action.sa_sigaction == on_signal;
+}
+
+static bool claim(int signal, const sigset_t *blocked)
+{
+    if (gct_cpu_signal_is_ours(signal))
+        return true;
+    struct sigaction before;
+    if (sigismember(blocked, signal) || sigaction(signal, NULL, &before) != 0 ||
+        before.sa_handler != SIG_DFL)
+        return false;
+    /* No mask: a collector must be able to stop a thread that is being sampled. */
+    const struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    if (sigaction(signal, &ours, &before) != 0)
+        return false;
+    /* The host came in between. */
+    if (before.sa_handler != SIG_DFL)
+        sigaction(signal, &before, NULL);
+    return before.sa_handler == SIG_DFL;
+}
+
+int gct_cpu_signal_claim(const sigset_t *blocked)
+{
+    if (claim(FIRST_CHOICE, blocked))
+        return FIRST_CHOICE;
+    /* From the top, since runtimes take theirs from the bottom. */
+    for (int signal = SIGRTMAX; signal >= SIGRTMIN; signal--)
+        if (claim(signal, blocked))
+            return signal;
+    return 0;
+}

@@ -1,0 +1,36 @@
+/* The drain's half of the CPU sampler: a timer on each thread's own CPU clock, which signals that
+ * thread alone. A sleeping thread's clock stands still, so it is neither counted nor woken; a timer
+ * for the whole process could signal any thread. The kernel gives a forked child no timers, and
+ * exec removes them with their pending signals. */
+#ifndef GCT_RECORD_CPU_TIMERS_H
+#define GCT_RECORD_CPU_TIMERS_H
+
+#include "record/recorder.h"
+
+struct gct_cpu_timer {
+    uint32_t thread;
+    int id;
+    bool listed; /* by the search under way */
+};
+
+struct gct_cpu_timers {
+    struct gct_recorder *recorder;
+    int signal; /* 0 if nothing is being sampled */
+    uint32_t drain_thread;
+    uint64_t next_search_ns; /* GCT_FOREVER if nothing is being sampled */
+    size_t count;
+    struct gct_cpu_timer all[GCT_MAX_THREADS]; /* by rising thread id */
+};
+
+/* Times the threads that there are, if the settings ask for samples. */
+void gct_cpu_timers_start(struct gct_cpu_timers *timers, struct gct_recorder *recorder);
+
+/* Times the threads that have rings, ahead of the next search. */
+void gct_cpu_timers_add_attached(struct gct_cpu_timers *timers);
+
+/* If a search is due, times new threads and forgets ended ones. Returns how many were new. */
+size_t gct_cpu_timers_search(struct gct_cpu_timers *timers, uint64_t now_ns);
+
+void gct_cpu_timers_stop(struct gct_cpu_timers *timers);
+
+#endif

@@ -1,0 +1,177 @@
+#include "record/modules.h"
+
+#include "format/gct/layout.h"
+#include "record/emit.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define MAX_BUILD_ID_BYTES 64U
+#define MAX_PATH_BYTES 1024U /* it is on a signal handler's stack */
+#define HEADER_PAGE_BYTES 4096U
+
+/* Of a range that holds no module any more. Others have their top bit set. */
+#define VACATED 1U
+
+struct module {
+    uintptr_t start;
+    uintptr_t end;
+    const char *name; /* as the loader has it: maybe relative, and empty for the program */
+    const uint8_t *build_id;
+    size_t build_id_bytes;
+};
+
+static size_t round_up(size_t size, size_t alignment)
+{
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static void search_notes(struct module *module, const uint8_t *notes, size_t size, size_t alignment)
+{
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= size;) {
+        ElfW(Nhdr) note;
+        memcpy(&note, notes + at, sizeof note);
+        if (note.n_namesz > size || note.n_descsz > size)
+            return;
+        const uint8_t *name = notes + at + sizeof note;
+        size_t content = round_up(at + sizeof note + note.n_namesz, alignment);
+        if (content + note.n_descsz > size)
+            return;
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
+            memcmp(name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0 &&
+            note.n_descsz <= MAX_BUILD_ID_BYTES) {
+            module->build_id = notes + content;
+            module->build_id_bytes = note.n_descsz;
+        }
+        at = round_up(content + note.n_descsz, alignment);
+    }
+}
+
+static bool is_readable(const ElfW(Phdr) * part, const ElfW(Phdr) * segments, size_t count)
+{
+    for (const ElfW(Phdr) *load = segments; load < segments + count; load++)
+        if (load->p_type == PT_LOAD && (load->p_flags & PF_R) && load->p_vaddr <= part->p_vaddr &&
+            part->p_vaddr + part->p_filesz <= load->p_vaddr + load->p_filesz)
+            return true;
+    return false;
+}
+
+/* From memory, since the file may have been replaced. The lock-free look-up gives no program
+ * headers, but linkers put them in the first page, after the ELF header. */
+static void find_build_id(struct module *module, uintptr_t bias)
+{
+    const ElfW(Ehdr) *header = (const void *)module->start;
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_phoff > HEADER_PAGE_BYTES ||
+        header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > HEADER_PAGE_BYTES)
+        return;
+    const ElfW(Phdr) *segments = (const void *)(module->start + header->e_phoff);
+    for (const ElfW(Phdr) *part = segments; part < segments + header->e_phnum; part++)
+        if (part->p_type == PT_NOTE && is_readable(part, segments, header->e_phnum))
+            search_notes(module, (const void *)(bias + part->p_vaddr), part->p_filesz,
+                         part->p_align == 8 ? 8 : 4);
+}
+
+static bool find_module(uintptr_t address, struct module *module)
+{
+#if __GLIBC_PREREQ(2, 35)
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    /* For a program with gaps between its segments, the range found is of one segment only. */
+    const struct link_map *map = found.dlfo_link_map;
+    *module = (struct module){.start = (uintptr_t)found.dlfo_map_start,
+                              .end = (uintptr_t)found.dlfo_map_end,
+                              .name = map->l_name};
+    if (!*map->l_name)
+        module->start = getauxval(AT_PHDR) / HEADER_PAGE_BYTES * HEADER_PAGE_BYTES;
+    if (module->start > address)
+        return false;
+    find_build_id(module, map->l_addr);
+    return true;
+#else
+    (void)address, (void)module, (void)find_build_id;
+    return false;
+#endif
+}
+
+static uint64_t identity_of(const struct module *module)
+{
+    return 1ULL << 63 | (uint64_t)gct_checksum(module->name, strlen(module->name)) << 32 |
+           gct_checksum(module->build_id, module->build_id_bytes);
+}
+
+/* A relative name is taken from the present folder. If that has changed since, the build id shows
+ * that the file is not the one. */
+static const char *path_of(const char *name, char path[MAX_PATH_BYTES])
+{
+    if (!*name) {
+        ssize_t length = readlink("/proc/self/exe", path, MAX_PATH_BYTES - 1);
+        path[length > 0 ? length : 0] = '\0';
+        return *path ? path : (const char *)getauxval(AT_EXECFN);
+    }
+    /* The kernel's own module is no file, and has no folder in its name. */
+    if (*name == '/' || !strchr(name, '/'))
+        return name;
+    long folder_bytes = syscall(SYS_getcwd, path, MAX_PATH_BYTES);
+    if (folder_bytes <= 0 || (size_t)folder_bytes + strlen(name) >= MAX_PATH_BYTES)
+        return name;
+    path[folder_bytes - 1] = '/';
+    memcpy(path + folder_bytes, name, strlen(name) + 1);
+    return path;
+}
+
+static __attribute__((noinline)) bool announce(struct gct_module_log *log,
+                                               const struct module *module, uint64_t identity)
+{
+    char build_id[2 * MAX_BUILD_ID_BYTES + 1] = "";
+    for (size_t i = 0; i < 2 * module->build_id_bytes; i++)
+        build_id[i] = "0123456789abcdef"[module->build_id[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    char path[MAX_PATH_BYTES];
+    const gct_value values[] = {
+        gct_u64(module->start), gct_u64(module->end - module->start), gct_u64(0),
+        gct_text(identity == VACATED ? "" : path_of(module->name, path)), gct_text(build_id)};
+    if (!gct_try_signal_emit(GCT_EV_native_module, values, sizeof values / sizeof *values))
+        return false;
+    /* Only now may another thread rely on the event. The range is empty until the last store. */
+    struct gct_logged_module *logged =
+        &log->latest[atomic_fetch_add(&log->count, 1) % GCT_REMEMBERED_MODULES];
+    atomic_store(&logged->end, 0);
+    atomic_store(&logged->start, module->start);
+    atomic_store(&logged->identity, identity);
+    atomic_store(&logged->end, module->end);
+    return true;
+}
+
+static const struct gct_logged_module *last_word_on(const struct gct_module_log *log,
+                                                    uintptr_t address)
+{
+    size_t count = atomic_load(&log->count);
+    for (size_t age = 1; age <= count && age <= GCT_REMEMBERED_MODULES; age++) {
+        const struct gct_logged_module *logged =
+            &log->latest[(count - age) % GCT_REMEMBERED_MODULES];
+        if (address < atomic_load(&logged->end) && address >= atomic_load(&logged->start))
+            return logged;
+    }
+    return NULL;
+}
+
+bool gct_log_module_at(struct gct_module_log *log, uintptr_t address)
+{
+    const struct gct_logged_module *logged = last_word_on(log, address);
+    struct module module;
+    if (find_module(address, &module)) {
+        uint64_t identity = identity_of(&module);
+        return (logged && atomic_load(&logged->identity) == identity &&
+                atomic_load(&logged->start) == module.start) ||
+               announce(log, &module, identity);
+    }
+    if (!logged || atomic_load(&logged->identity) == VACATED)
+        return true;
+    /* Generated code, where a module used to be. */
+    module = (struct module){.start = atomic_load(&logged->start), .end = atomic_load(&logged->end)};
+    return announce(log, &module, VACATED);
+}
