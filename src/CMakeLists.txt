@@ -51,10 +51,11 @@ gct_objects(gct_read ${read_sources})
 target_link_libraries(gct_read PRIVATE PkgConfig::GLIB PkgConfig::ZLIB)
 gct_library(gctrail_read gctrail-read gct_read PkgConfig::GLIB PkgConfig::ZLIB)
 
-gct_sources(program_sources analyze/*.c analyze/*/*.c cli/*.c present/*.c present/*/*.c)
+gct_sources(program_sources analyze/*.c analyze/*/*.c cli/*.c present/*.c present/*/*.c
+    symbols/*.c)
 add_executable(gctrail ${program_sources})
 target_include_directories(gctrail PRIVATE .)
 target_compile_definitions(gctrail PRIVATE GCT_ADAPTER_FOLDER="${GCT_ADAPTER_FOLDER}")
 target_link_libraries(gctrail PRIVATE gctrail_read_static gctrail_static
-    PkgConfig::GLIB PkgConfig::JSON_C m)
+    PkgConfig::GLIB PkgConfig::JSON_C PkgConfig::LIBDW m)
 gct_strict(gctrail)

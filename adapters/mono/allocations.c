@@ -1,19 +1,6 @@
-/* Allocations, and the names of their classes. */
+/* Allocations. */
 #include "module.h"
 #include "object_size.h"
-
-#include <mono/metadata/class.h>
-
-/* Raised before any thread can use the vtable, so the name precedes every object of the class and
- * survives a kill. This thread holds the loader lock, the only one that naming a class can take. */
-static void on_vtable(MonoProfiler *profiler, MonoVTable *vtable)
-{
-    (void)profiler;
-    gct_mono_forget_size(vtable);
-    char *name = mono_type_get_name(mono_class_get_type(mono_vtable_class(vtable)));
-    gct_emit_type_name(vtable, name);
-    mono_free(name);
-}
 
 /* The object cannot move during the walk, since this frame pins it. */
 static __attribute__((noinline)) void emit_sample(MonoObject *object, uint64_t size,
@@ -33,10 +20,10 @@ static void on_allocation(MonoProfiler *profiler, MonoObject *object)
         emit_sample(object, size, weight);
 }
 
-void gct_mono_watch_allocations(MonoProfilerHandle handle)
+void gct_mono_watch_allocations(void)
 {
     mono_profiler_enable_allocations();
-    mono_profiler_set_vtable_loading_callback(handle, on_vtable);
+    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_set_gc_allocation_callback(handle, on_allocation);
     if (gct_wants(GCT_LEVEL_OBJECTS))
         gct_emit_promise("alloc");

@@ -6,6 +6,12 @@ enum { NURSERY, MAJOR, GENERATIONS };
 
 static int64_t collections_begun[GENERATIONS];
 static bool major_is_concurrent;
+static __thread bool collecting __attribute__((tls_model("initial-exec")));
+
+bool gct_mono_is_collecting(void)
+{
+    return collecting;
+}
 
 static void begin_collection(uint32_t generation, bool concurrent)
 {
@@ -32,6 +38,7 @@ static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t
     gct_mono_moves_note_phase(phase, generation == MAJOR && mode);
     switch (phase) {
     case MONO_GC_EVENT_PRE_STOP_WORLD:
+        collecting = true;
         gct_emit_world_stopping(generation);
         break;
     case MONO_GC_EVENT_POST_STOP_WORLD:
@@ -49,6 +56,9 @@ static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t
     case MONO_GC_EVENT_POST_START_WORLD:
         gct_emit_world_restarted(generation);
         break;
+    case MONO_GC_EVENT_POST_START_WORLD_UNLOCKED:
+        collecting = false;
+        break;
     default:
         break;
     }
@@ -60,8 +70,9 @@ static void on_resize(MonoProfiler *profiler, uintptr_t size)
     gct_emit_heap_size(size);
 }
 
-void gct_mono_watch_collections(MonoProfilerHandle handle)
+void gct_mono_watch_collections(void)
 {
+    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_set_gc_event_callback(handle, on_phase);
     mono_profiler_set_gc_resize_callback(handle, on_resize);
 }

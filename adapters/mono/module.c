@@ -8,6 +8,8 @@
 
 static const struct gct_event_spec declared_events[] = {
     [GCT_MONO_BARE_COPY] = {.variant_of = GCT_EV_copy, .fields = "from:addr to:addr"},
+    [GCT_MONO_METHOD_WITH_CODE] = {.variant_of = GCT_EV_method_name,
+                                   .fields = "method:addr name:text code:addr code_size:u64"},
 };
 
 static bool start_recorder(void)
@@ -26,6 +28,44 @@ static bool start_recorder(void)
     return settings && *settings ? gct_start_from_env(&config) : gct_start(&config);
 }
 
+/* The walk would skip the interpreted frames, and blame a method far up the stack. */
+static bool can_walk_stacks(void)
+{
+    bool interpreted = gct_mono_options_have("--interp");
+    if (interpreted)
+        fputs("gctrail: not recording stacks: Mono's interpreter hides its frames\n", stderr);
+    return !interpreted;
+}
+
+static void watch(const struct gct_config *config)
+{
+    bool sampled = config->level >= GCT_LEVEL_SAMPLED;
+    gct_mono_watch_collections();
+    gct_mono_watch_threads();
+    gct_mono_watch_assemblies();
+    if (sampled) {
+        gct_mono_watch_classes();
+        gct_mono_watch_allocations();
+        gct_mono_watch_exceptions();
+        gct_mono_watch_monitors();
+        gct_mono_watch_handles(config);
+        gct_mono_watch_finalizers();
+        gct_mono_watch_counters();
+    }
+    if (config->level == GCT_LEVEL_OBJECTS)
+        gct_mono_watch_moves();
+    if (sampled || config->calls || config->cpu_hz > 0)
+        gct_mono_watch_code();
+    if (config->calls)
+        gct_mono_watch_calls(config);
+
+    bool walks = (sampled || config->cpu_hz > 0) && can_walk_stacks();
+    if (walks && sampled)
+        gct_mono_watch_stacks();
+    if (walks && config->cpu_hz > 0)
+        gct_mono_watch_samples();
+}
+
 /* Mono calls this for --profile=gctrail, before the runtime is up. */
 GCT_API void mono_profiler_init_gctrail(const char *description);
 
@@ -37,15 +77,7 @@ void mono_profiler_init_gctrail(const char *description)
               stderr);
         return;
     }
-    if (!start_recorder())
-        return;
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
-    gct_mono_watch_collections(handle);
-    gct_mono_watch_threads(handle);
-    if (gct_wants(GCT_LEVEL_SAMPLED)) {
-        gct_mono_watch_stacks(handle);
-        gct_mono_watch_allocations(handle);
-    }
-    if (gct_wants(GCT_LEVEL_OBJECTS))
-        gct_mono_watch_moves(handle);
+    const struct gct_config *config = start_recorder() ? gct_config_in_force() : NULL;
+    if (config)
+        watch(config);
 }

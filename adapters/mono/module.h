@@ -1,5 +1,5 @@
 /* The Mono module: Mono's public profiler callbacks, turned into recorder calls. Each part installs
- * its own callbacks. */
+ * its own callbacks on a handle of its own, since a handle takes only one for each event. */
 #ifndef GCT_MONO_MODULE_H
 #define GCT_MONO_MODULE_H
 
@@ -7,19 +7,44 @@
 #include <mono/metadata/profiler.h>
 
 /* The events that the module declares, by their index in gct_config.events. */
-enum { GCT_MONO_BARE_COPY };
+enum { GCT_MONO_BARE_COPY, GCT_MONO_METHOD_WITH_CODE };
 
-void gct_mono_watch_collections(MonoProfilerHandle handle);
-void gct_mono_watch_threads(MonoProfilerHandle handle);
-void gct_mono_watch_allocations(MonoProfilerHandle handle);
-void gct_mono_watch_stacks(MonoProfilerHandle handle);
-void gct_mono_watch_moves(MonoProfilerHandle handle);
+void gct_mono_watch_allocations(void);
+void gct_mono_watch_assemblies(void);
+void gct_mono_watch_calls(const struct gct_config *config);
+void gct_mono_watch_classes(void);
+void gct_mono_watch_code(void);
+void gct_mono_watch_collections(void);
+void gct_mono_watch_counters(void);
+void gct_mono_watch_exceptions(void);
+void gct_mono_watch_finalizers(void);
+void gct_mono_watch_handles(const struct gct_config *config);
+void gct_mono_watch_monitors(void);
+void gct_mono_watch_moves(void);
+void gct_mono_watch_samples(void);
+void gct_mono_watch_stacks(void);
+void gct_mono_watch_threads(void);
 
 /* Whether `text` occurs in an option of Mono's, on its command line or in its variables. */
 bool gct_mono_options_have(const char *text);
 
 /* The calling thread's managed stack, defined and named in the trace; 0 if it cannot be walked. */
 uint64_t gct_mono_current_stack(void);
+
+/* Each emits a name unless the trace has it: one for `id`, or one for a method with its code. */
+void gct_mono_name_method(const void *id, MonoMethod *method);
+void gct_mono_name_code(MonoJitInfo *code);
+bool gct_mono_code_is_named(MonoMethod *method, const void *code);
+
+/* Whether methods or their code have been unloaded since the last call with `seen`, which starts
+ * at 0. New ones may then have their addresses. */
+bool gct_mono_unloaded_since(uint64_t *seen);
+
+/* What stands for a domain in events. */
+const void *gct_mono_domain_id(MonoDomain *domain);
+
+/* Whether the calling thread has stopped the world, or holds the locks to do so. */
+bool gct_mono_is_collecting(void);
 
 /* The collection callback tells the moves what the collector is doing. */
 void gct_mono_moves_note_phase(MonoProfilerGCEvent phase, bool concurrent);

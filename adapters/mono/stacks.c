@@ -1,103 +1,49 @@
-/* Managed stacks, interned as a tree: each distinct (caller's stack, method) pair is defined once.
- *
- * This runs in the allocation callback only. Naming a method can load classes and allocate, so it
- * is done after the walk, outside our lock, and guarded against re-entry. Names are emitted before
- * the event that needs them, so they survive a kill. */
+/* Managed stacks, interned as a tree: each distinct (caller's stack, method) pair is defined once,
+ * before the event that needs it. Naming a method can load classes and allocate, so it is done
+ * after the walk, outside our lock, and guarded against re-entry. */
 #include "module.h"
+#include "table.h"
 
 #include <mono/metadata/appdomain.h>
-#include <mono/metadata/debug-helpers.h>
 #include <mono/metadata/loader.h>
 #include <pthread.h>
-#include <search.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-#define MAX_FRAMES 128 /* the innermost are kept */
-
-/* A node with this caller records only that its method has been named. */
-#define NAMED UINT64_MAX
-
-struct node {
-    uint64_t caller;
-    MonoMethod *method;
-    uint64_t stack;
-};
 
 struct frames {
     size_t count;
-    MonoMethod *methods[MAX_FRAMES];
+    MonoMethod *methods[GCT_MAX_FRAMES]; /* the innermost are kept */
 };
 
 /* Its holder never calls Mono, so never reaches a safepoint, and cannot hold up a collection. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static void *nodes;
+static struct gct_mono_table stacks;
 static uint64_t last_stack;
+static uint64_t unloads_seen;
 
 static _Atomic bool runtime_is_up;
-static _Atomic bool code_was_unloaded;
 static __thread bool walking __attribute__((tls_model("initial-exec")));
 
-static int compare_nodes(const void *left, const void *right)
-{
-    const struct node *a = left;
-    const struct node *b = right;
-    if (a->caller != b->caller)
-        return a->caller < b->caller ? -1 : 1;
-    return ((uintptr_t)a->method > (uintptr_t)b->method) -
-           ((uintptr_t)a->method < (uintptr_t)b->method);
-}
-
-static const struct node *find_node(uint64_t caller, MonoMethod *method)
-{
-    struct node **found = tfind(&(struct node){caller, method, 0}, &nodes, compare_nodes);
-    return found ? *found : NULL;
-}
-
-/* If there is no memory, or another thread was first, the node is just defined again next time. */
-static void remember(struct node node)
-{
-    struct node *copy = malloc(sizeof *copy);
-    if (!copy)
-        return;
-    *copy = node;
-    struct node **stored = tsearch(copy, &nodes, compare_nodes);
-    if (!stored || *stored != copy)
-        free(copy);
-}
-
-static void name_method(MonoMethod *method)
-{
-    pthread_mutex_unlock(&lock);
-    char *name = mono_method_full_name(method, true);
-    gct_emit_method_name(method, name);
-    mono_free(name);
-    pthread_mutex_lock(&lock);
-    remember((struct node){NAMED, method, 0});
-}
-
+/* If there is no memory, or another thread was first, the pair is just defined again. */
 static uint64_t intern_frame(uint64_t caller, MonoMethod *method)
 {
-    const struct node *known = find_node(caller, method);
-    if (known)
-        return known->stack;
-    if (!find_node(NAMED, method))
-        name_method(method);
-    uint64_t stack = ++last_stack;
+    const struct gct_mono_key key = {caller, (uintptr_t)method};
+    uint64_t stack = gct_mono_table_get(&stacks, key);
+    if (stack != 0)
+        return stack;
+    pthread_mutex_unlock(&lock);
+    gct_mono_name_method(method, method);
+    pthread_mutex_lock(&lock);
+    stack = ++last_stack;
     gct_emit_stack_frame(stack, caller, method);
-    remember((struct node){caller, method, stack});
+    gct_mono_table_put(&stacks, key, stack);
     return stack;
 }
 
 static uint64_t intern_stack(const struct frames *frames)
 {
     pthread_mutex_lock(&lock);
-    /* A new method may now have the address of an unloaded one. */
-    if (atomic_exchange(&code_was_unloaded, false)) {
-        tdestroy(nodes, free);
-        nodes = NULL;
-    }
+    if (gct_mono_unloaded_since(&unloads_seen))
+        gct_mono_table_clear(&stacks);
     uint64_t stack = 0;
     for (size_t i = frames->count; i-- > 0;)
         stack = intern_frame(stack, frames->methods[i]);
@@ -112,7 +58,7 @@ static mono_bool add_frame(MonoMethod *method, int32_t native_offset, int32_t il
     struct frames *frames = data;
     if (method)
         frames->methods[frames->count++] = method;
-    return frames->count == MAX_FRAMES;
+    return frames->count == GCT_MAX_FRAMES;
 }
 
 uint64_t gct_mono_current_stack(void)
@@ -134,19 +80,7 @@ static void on_runtime_up(MonoProfiler *profiler)
     atomic_store(&runtime_is_up, true);
 }
 
-static void on_image_unloading(MonoProfiler *profiler, MonoImage *image)
+void gct_mono_watch_stacks(void)
 {
-    (void)profiler, (void)image;
-    atomic_store(&code_was_unloaded, true);
-}
-
-void gct_mono_watch_stacks(MonoProfilerHandle handle)
-{
-    /* The walk would skip the interpreted frames, and blame a method far up the stack. */
-    if (gct_mono_options_have("--interp")) {
-        fputs("gctrail: not recording stacks: Mono's interpreter hides its frames\n", stderr);
-        return;
-    }
-    mono_profiler_set_runtime_initialized_callback(handle, on_runtime_up);
-    mono_profiler_set_image_unloading_callback(handle, on_image_unloading);
+    mono_profiler_set_runtime_initialized_callback(mono_profiler_create(NULL), on_runtime_up);
 }

@@ -24,7 +24,7 @@ static char *adapter_folder(void)
     return g_canonicalize_filename(GCT_ADAPTER_FOLDER, folder);
 }
 
-const char *gct_attach_mono(char ***environment)
+const char *gct_attach_mono(char ***environment, bool with_calls)
 {
     g_autofree char *folder = adapter_folder();
     g_autofree char *module = g_build_filename(folder, MONO_MODULE, NULL);
@@ -34,5 +34,8 @@ const char *gct_attach_mono(char ***environment)
         return "Mono cannot load the module from a folder with : or ; in its path";
     append_to(environment, "LD_LIBRARY_PATH", ":", folder);
     append_to(environment, "MONO_ENV_OPTIONS", " ", MONO_OPTION);
+    /* Precompiled code, which includes the class library, reports no calls. */
+    if (with_calls)
+        append_to(environment, "MONO_ENV_OPTIONS", " ", "-O=-aot");
     return NULL;
 }

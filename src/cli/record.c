@@ -1,4 +1,5 @@
 #include "cli/adapters.h"
+#include "cli/add_symbols.h"
 #include "cli/child.h"
 #include "cli/command.h"
 #include "format/gct/file_io.h"
@@ -17,6 +18,10 @@ static const GOptionEntry setting_options[] = {
     GCT_OPTION("output", 'o', NULL, "FILE", "The trace to write; default " GCT_DEFAULT_OUTPUT),
     GCT_OPTION("level", 0, NULL, "gc|sampled|objects", "How much to record; default sampled"),
     GCT_OPTION("stacks", 0, NULL, "sampled|all", "Which allocations get a stack"),
+    GCT_OPTION("calls", 0, NULL, "FILTER", "Record these methods' calls; without =FILTER, all"),
+    GCT_OPTION("call-depth", 0, NULL, "N", "Leave out calls nested deeper than this"),
+    GCT_OPTION("cpu", 0, NULL, "HZ",
+               "Sample the running threads; without =HZ, at " GCT_DEFAULT_CPU_HZ),
     GCT_OPTION("limit", 0, NULL, "SIZE", "Keep only the newest events, in this much space"),
     GCT_OPTION("order", 0, NULL, "epoch|exact", "Order between threads: to 1 ms, or exact"),
     GCT_OPTION("on-full", 0, NULL, "wait|drop", "What a thread does if it outruns the recorder"),
@@ -61,6 +66,23 @@ static bool apply_option(const struct gct_command *command, struct recording *re
     return !problem || gct_refuse(command, "--%s %s: %s", key, value, problem);
 }
 
+/* Spells out the values that options may go without. GLib would take the program for one. */
+static char **with_bare_values(char **arguments)
+{
+    char **words = g_strdupv(arguments);
+    for (char **word = words + 1; *word && **word == '-' && strcmp(*word, "--") != 0; word++) {
+        const char *value =
+            g_str_has_prefix(*word, "--") ? gct_settings_bare_value(*word + 2) : NULL;
+        if (value) {
+            g_autofree char *bare = *word;
+            *word = g_strconcat(bare, "=", value, NULL);
+        } else if (!strchr(*word, '=') && word[1]) {
+            word++;
+        }
+    }
+    return words;
+}
+
 /* Returns the program and its arguments, or NULL after a message. */
 static char **parse(const struct gct_command *command, char **arguments,
                     struct recording *recording)
@@ -74,7 +96,8 @@ static char **parse(const struct gct_command *command, char **arguments,
     g_autoptr(GOptionContext) options = gct_options_new(command);
     g_option_context_add_main_entries(options, entries, NULL);
     g_option_context_set_strict_posix(options, TRUE);
-    g_auto(GStrv) program = gct_options_parse(command, options, arguments);
+    g_auto(GStrv) words = with_bare_values(arguments);
+    g_auto(GStrv) program = gct_options_parse(command, options, words);
 
     bool valid = program && inherit_settings(command, recording);
     for (size_t i = 0; i < SETTING_COUNT; i++) {
@@ -85,6 +108,8 @@ static char **parse(const struct gct_command *command, char **arguments,
     if (valid && recording->settings.level == GCT_LEVEL_GC &&
         recording->settings.stacks == GCT_STACKS_ALL)
         valid = gct_refuse(command, "--stacks all needs allocations, and --level gc has none");
+    if (valid && recording->settings.call_depth > 0 && !*recording->settings.calls)
+        valid = gct_refuse(command, "--call-depth needs --calls");
     if (valid && !*program)
         valid = gct_refuse(command, "name a program to record");
     return valid ? g_steal_pointer(&program) : NULL;
@@ -178,11 +203,16 @@ static GPtrArray *find_other_traces(const struct recording *recording)
     return paths;
 }
 
-static void report(const struct recording *recording, const char *mono_problem)
+static void finish(const struct recording *recording, const char *mono_problem)
 {
     const char *wanted = recording->settings.output;
     bool has_wanted = gct_is_trace_of_run(recording->path, recording->settings.run);
     g_autoptr(GPtrArray) others = find_other_traces(recording);
+    if (has_wanted)
+        gct_add_symbols(recording->path);
+    for (guint i = 0; i < others->len; i++)
+        gct_add_symbols(others->pdata[i]);
+
     if (has_wanted && (others->len > 0 || isatty(STDERR_FILENO)))
         gct_tell("recorded %s", wanted);
     for (guint i = 0; i < MIN(others->len, MAX_TRACES_LISTED); i++)
@@ -218,11 +248,11 @@ static int run(const struct gct_command *command, char **arguments)
     if (can_record) {
         complete_variable(&recording);
         environment = g_environ_setenv(environment, GCT_SETTINGS_VARIABLE, variable->str, TRUE);
-        mono_problem = gct_attach_mono(&environment);
+        mono_problem = gct_attach_mono(&environment, *recording.settings.calls != '\0');
     }
     int wait_status = 0;
     if (gct_run_child(program, environment, &wait_status) && can_record)
-        report(&recording, mono_problem);
+        finish(&recording, mono_problem);
     return gct_end_as_child_did(wait_status);
 }
 
@@ -233,8 +263,13 @@ const struct gct_command gct_record_command = {
     "program ends, and `record` exits as it did. Further processes record to FILE with\n"
     "their process id before the suffix.\n"
     "\n"
+    "For Mono, FILTER is a list of all, program, ASSEMBLY, N:NAMESPACE, T:TYPE and\n"
+    "M:TYPE:METHOD, with commas between; a minus before one leaves those methods out.\n"
+    "\n"
     "Examples:\n"
     "  gctrail record -- mono app.exe\n"
+    "  gctrail record --cpu -- mono app.exe\n"
+    "  gctrail record --calls=program,-T:Logger --call-depth 20 -- mono app.exe\n"
     "  gctrail record --level objects -o crash.gct -- ./start-server.sh\n"
     "  gctrail record --level objects --limit 500M -- mono server.exe",
     run};

@@ -102,7 +102,8 @@ static int open_trace(struct drain *drain)
 }
 
 /* One pair stays free, so that a new thread rarely waits and a signal handler finds one. Threads
- * that were just found to be sampled get more, since their first samples may come at one instant. */
+ * that were just found to be sampled get more, since their first samples may come at one instant.
+ */
 static int supply_rings(struct gct_session *session, size_t newly_timed)
 {
     size_t spare = newly_timed < MAX_SPARE_RINGS ? newly_timed : MAX_SPARE_RINGS;

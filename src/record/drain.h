@@ -1,6 +1,6 @@
 /* The recorder's one thread. It moves events from the rings to the file, supplies rings, and keeps
- * the millisecond tick and the sampler's timers. With the world stopped a frozen thread may hold any lock, malloc's
- * included, so once started it takes none, and never calls the host. */
+ * the millisecond tick and the sampler's timers. With the world stopped a frozen thread may hold
+ * any lock, malloc's included, so once started it takes none, and never calls the host. */
 #ifndef GCT_RECORD_DRAIN_H
 #define GCT_RECORD_DRAIN_H
 

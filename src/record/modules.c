@@ -172,6 +172,7 @@ bool gct_log_module_at(struct gct_module_log *log, uintptr_t address)
     if (!logged || atomic_load(&logged->identity) == VACATED)
         return true;
     /* Generated code, where a module used to be. */
-    module = (struct module){.start = atomic_load(&logged->start), .end = atomic_load(&logged->end)};
+    module =
+        (struct module){.start = atomic_load(&logged->start), .end = atomic_load(&logged->end)};
     return announce(log, &module, VACATED);
 }

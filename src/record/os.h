@@ -1,5 +1,6 @@
-/* The recorder's system calls for threads, time, descriptors and messages. All keep errno, take no lock and do
- * not allocate, so any context may call them; gct_say alone is not for signal handlers. */
+/* The recorder's system calls for threads, time, descriptors and messages. All keep errno, take no
+ * lock and do not allocate, so any context may call them; gct_say alone is not for signal handlers.
+ */
 #ifndef GCT_RECORD_OS_H
 #define GCT_RECORD_OS_H
 

@@ -105,17 +105,17 @@ void gct_process_describe(const struct gct_settings *settings, uint64_t started_
     struct utsname system = {0};
     uname(&system);
 
-    int length = snprintf(text, size,
-                   "version\t%u\nrecorder\t%s\nruntime\t%s\ncommand\t%s\nhost\t%s\nmachine\t%s\n"
-                   "word_bytes\t%zu\npid\t%d\nforked_from\t%d\nstarted_unix_ns\t%" PRIu64 "\n"
-                   "level\t%s\nstacks\t%s\norder\t%s\non_full\t%s\nlimit\t%" PRIu64 "\n",
-                   GCT_FORMAT_VERSION, GCT_VERSION, flatten(runtime, strlen(runtime)),
-                   flatten(command, command_length > 0 ? command_length - 1 : 0),
-                   flatten(system.nodename, strlen(system.nodename)), system.machine,
-                   sizeof(void *), getpid(), forked_from, started_unix_ns,
-                   gct_level_words[settings->level], gct_stacks_words[settings->stacks],
-                   gct_order_words[settings->order], gct_on_full_words[settings->on_full],
-                   settings->limit);
+    int length =
+        snprintf(text, size,
+                 "version\t%u\nrecorder\t%s\nruntime\t%s\ncommand\t%s\nhost\t%s\nmachine\t%s\n"
+                 "word_bytes\t%zu\npid\t%d\nforked_from\t%d\nstarted_unix_ns\t%" PRIu64 "\n"
+                 "level\t%s\nstacks\t%s\norder\t%s\non_full\t%s\nlimit\t%" PRIu64 "\n",
+                 GCT_FORMAT_VERSION, GCT_VERSION, flatten(runtime, strlen(runtime)),
+                 flatten(command, command_length > 0 ? command_length - 1 : 0),
+                 flatten(system.nodename, strlen(system.nodename)), system.machine, sizeof(void *),
+                 getpid(), forked_from, started_unix_ns, gct_level_words[settings->level],
+                 gct_stacks_words[settings->stacks], gct_order_words[settings->order],
+                 gct_on_full_words[settings->on_full], settings->limit);
     assert(length > 0 && (size_t)length + sizeof settings->calls + 64 < size);
     if (*settings->calls)
         length += snprintf(text + length, size - (size_t)length, "calls\t%s\ncall_depth\t%u\n",

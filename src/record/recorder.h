@@ -64,7 +64,7 @@ struct gct_session {
 struct gct_recorder {
     _Atomic enum gct_recorder_state state;
     struct gct_settings settings; /* with the output made absolute */
-    struct gct_config config; /* the same, as the public header has them */
+    struct gct_config config;     /* the same, as the public header has them */
     uint64_t origin_ns;           /* the monotonic time at which the trace's clock reads 0 */
     uint64_t origin_unix_ns;
     struct gct_inheritance parent; /* its pid is 0 unless this process was forked */

@@ -13,8 +13,9 @@ const char *const gct_on_full_words[] = {"wait", "drop", NULL};
 static const char *const drain_words[] = {"write", "discard", NULL};
 
 enum key { OUTPUT, LEVEL, STACKS, LIMIT, ORDER, ON_FULL, RUN, DRAIN, CALLS, CALL_DEPTH, CPU };
-static const char *const key_words[] = {"output",  "level", "stacks", "limit", "order",
-                                        "on-full", "run",   "drain", "calls", "call-depth", "cpu", NULL};
+static const char *const key_words[] = {"output", "level",      "stacks", "limit",
+                                        "order",  "on-full",    "run",    "drain",
+                                        "calls",  "call-depth", "cpu",    NULL};
 
 static int find_word(const char *const *words, const char *word)
 {

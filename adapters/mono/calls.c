@@ -1,0 +1,140 @@
+/* Calls. Mono's events do not always pair: it unwinds methods that it never entered, such as
+ * precompiled ones, and an overflowing stack ends others unannounced. So each thread keeps its open
+ * calls, and in the trace every leave or unwind ends the innermost enter. */
+#include "call_filter.h"
+#include "module.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define FIRST_CAPACITY 256U
+
+struct open_calls {
+    MonoMethod **methods;
+    size_t depth;
+    size_t capacity;
+    size_t unkept; /* the innermost calls, for which there was no memory */
+};
+
+static __thread struct open_calls calls __attribute__((tls_model("initial-exec")));
+static pthread_key_t release_key;
+static size_t max_depth;
+static _Atomic bool any_instrumented;
+
+static void release(void *methods)
+{
+    free(methods);
+    calls = (struct open_calls){0};
+}
+
+static __attribute__((noinline)) bool grow(void)
+{
+    size_t capacity = calls.capacity > 0 ? 2 * calls.capacity : FIRST_CAPACITY;
+    MonoMethod **methods = reallocarray(calls.methods, capacity, sizeof(MonoMethod *));
+    if (!methods)
+        return false;
+    calls.methods = methods;
+    calls.capacity = capacity;
+    pthread_setspecific(release_key, methods);
+    return true;
+}
+
+static void on_enter(MonoProfiler *profiler, MonoMethod *method, MonoProfilerCallContext *context)
+{
+    (void)profiler, (void)context;
+    if (calls.depth == calls.capacity && (calls.unkept > 0 || !grow())) {
+        calls.unkept++;
+        return;
+    }
+    calls.methods[calls.depth++] = method;
+    if (calls.depth <= max_depth)
+        gct_emit_method_enter(method);
+}
+
+static void unwind_innermost(void)
+{
+    if (calls.depth-- <= max_depth)
+        gct_emit_method_unwind(calls.methods[calls.depth]);
+}
+
+static bool is_innermost(const MonoMethod *method)
+{
+    return calls.depth > 0 && calls.methods[calls.depth - 1] == method;
+}
+
+/* Returns whether `method` is open, and so is now the innermost. */
+static __attribute__((noinline)) bool unwind_to(const MonoMethod *method)
+{
+    size_t depth = calls.depth;
+    while (depth > 0 && calls.methods[depth - 1] != method)
+        depth--;
+    while (depth > 0 && calls.depth > depth)
+        unwind_innermost();
+    return depth > 0;
+}
+
+static void leave(MonoMethod *method)
+{
+    if (calls.unkept > 0)
+        calls.unkept--;
+    else if ((is_innermost(method) || unwind_to(method)) && calls.depth-- <= max_depth)
+        gct_emit_method_leave(method);
+}
+
+static void on_leave(MonoProfiler *profiler, MonoMethod *method, MonoProfilerCallContext *context)
+{
+    (void)profiler, (void)context;
+    leave(method);
+}
+
+static void on_tail_call(MonoProfiler *profiler, MonoMethod *method, MonoMethod *target)
+{
+    (void)profiler, (void)target;
+    leave(method);
+}
+
+static void on_unwind(MonoProfiler *profiler, MonoMethod *method, MonoObject *exception)
+{
+    (void)profiler, (void)exception;
+    if (calls.unkept > 0)
+        calls.unkept--;
+    else if (is_innermost(method))
+        unwind_innermost();
+}
+
+static MonoProfilerCallInstrumentationFlags choose(MonoProfiler *profiler, MonoMethod *method)
+{
+    (void)profiler;
+    if (!gct_mono_call_filter_passes(method))
+        return MONO_PROFILER_CALL_INSTRUMENTATION_NONE;
+    atomic_store(&any_instrumented, true);
+    return MONO_PROFILER_CALL_INSTRUMENTATION_ENTER | MONO_PROFILER_CALL_INSTRUMENTATION_LEAVE |
+           MONO_PROFILER_CALL_INSTRUMENTATION_TAIL_CALL |
+           MONO_PROFILER_CALL_INSTRUMENTATION_EXCEPTION_LEAVE;
+}
+
+static void on_shutdown(MonoProfiler *profiler)
+{
+    (void)profiler;
+    if (!atomic_load(&any_instrumented))
+        fputs("gctrail: no calls were recorded: the filter matched no method that ran\n", stderr);
+}
+
+void gct_mono_watch_calls(const struct gct_config *config)
+{
+    if (!gct_mono_call_filter_set(config->calls) || pthread_key_create(&release_key, release) != 0)
+        return;
+    if (!gct_mono_options_have("=-aot") && !gct_mono_options_have(",-aot"))
+        fputs("gctrail: calls of precompiled methods are not recorded without mono -O=-aot\n",
+              stderr);
+    max_depth = config->call_depth > 0 ? config->call_depth : SIZE_MAX;
+    MonoProfilerHandle handle = mono_profiler_create(NULL);
+    mono_profiler_set_call_instrumentation_filter_callback(handle, choose);
+    mono_profiler_set_method_enter_callback(handle, on_enter);
+    mono_profiler_set_method_leave_callback(handle, on_leave);
+    mono_profiler_set_method_tail_call_callback(handle, on_tail_call);
+    mono_profiler_set_method_exception_leave_callback(handle, on_unwind);
+    mono_profiler_set_runtime_shutdown_end_callback(handle, on_shutdown);
+}

@@ -1,0 +1,27 @@
+/* Throws, and the handlers that run. */
+#include "module.h"
+
+static void on_throw(MonoProfiler *profiler, MonoObject *exception)
+{
+    (void)profiler;
+    gct_emit_exception_throw(exception, gct_mono_current_stack());
+}
+
+/* It is also raised, without an exception, at the ordinary end of every `using` and `foreach`. */
+static void on_clause(MonoProfiler *profiler, MonoMethod *method, uint32_t index,
+                      MonoExceptionEnum kind, MonoObject *exception)
+{
+    (void)profiler;
+    if (!exception && !gct_wants(GCT_LEVEL_OBJECTS))
+        return;
+    gct_mono_name_method(method, method);
+    gct_emit_exception_clause(kind, index, method, exception);
+}
+
+void gct_mono_watch_exceptions(void)
+{
+    MonoProfilerHandle handle = mono_profiler_create(NULL);
+    mono_profiler_enable_clauses();
+    mono_profiler_set_exception_throw_callback(handle, on_throw);
+    mono_profiler_set_exception_clause_callback(handle, on_clause);
+}

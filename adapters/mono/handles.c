@@ -1,0 +1,32 @@
+/* GC handles. A stack walk costs many times as much as a handle, so stacks are for those who ask
+ * for every object or every stack. */
+#include "module.h"
+
+static bool with_stacks;
+
+static uint64_t stack_if_wanted(void)
+{
+    /* Unloading a domain frees handles with the world stopped. */
+    return with_stacks && !gct_mono_is_collecting() ? gct_mono_current_stack() : 0;
+}
+
+static void on_created(MonoProfiler *profiler, uint32_t handle, MonoGCHandleType kind,
+                       MonoObject *object)
+{
+    (void)profiler;
+    gct_emit_handle_created(handle, kind, object, stack_if_wanted());
+}
+
+static void on_freed(MonoProfiler *profiler, uint32_t handle, MonoGCHandleType kind)
+{
+    (void)profiler;
+    gct_emit_handle_freed(handle, kind, stack_if_wanted());
+}
+
+void gct_mono_watch_handles(const struct gct_config *config)
+{
+    with_stacks = config->level == GCT_LEVEL_OBJECTS || config->stacks == GCT_STACKS_ALL;
+    MonoProfilerHandle handle = mono_profiler_create(NULL);
+    mono_profiler_set_gc_handle_created_callback(handle, on_created);
+    mono_profiler_set_gc_handle_deleted_callback(handle, on_freed);
+}

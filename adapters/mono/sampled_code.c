@@ -1,0 +1,84 @@
+#include "sampled_code.h"
+
+#include "module.h"
+
+#include <stdatomic.h>
+
+#define SLOT_BITS 16
+#define SLOTS (1U << SLOT_BITS)
+#define MAX_PROBES 64U
+
+/* A slot is taken for good by the compare-and-swap of `code`; its taker then fills in the rest. */
+struct slot {
+    void *_Atomic code;
+    MonoMethod *_Atomic method; /* NULL if the walk gave none, and then `code` is the id */
+    _Atomic bool is_filled;
+    struct slot *next_unnamed;
+};
+
+static struct slot slots[SLOTS];
+static struct slot *_Atomic unnamed;
+static _Atomic bool names_asked_for;
+
+static void fill(struct slot *slot, MonoMethod *method)
+{
+    atomic_store(&slot->method, method);
+    atomic_store(&slot->is_filled, true);
+    slot->next_unnamed = atomic_load(&unnamed);
+    while (!atomic_compare_exchange_weak(&unnamed, &slot->next_unnamed, slot))
+        continue;
+}
+
+uint64_t gct_mono_sampled_method(MonoMethod *method, MonoDomain *domain, void *code)
+{
+    uint64_t id = method ? (uintptr_t)method : (uintptr_t)code;
+    /* Other domains have no precompiled code, and what they have may be unloaded. */
+    if (domain != mono_get_root_domain())
+        return id;
+    size_t first = (size_t)((uintptr_t)code * 0x9e3779b97f4a7c15ULL >> (64 - SLOT_BITS));
+    for (size_t probe = 0; probe < MAX_PROBES; probe++) {
+        struct slot *slot = &slots[(first + probe) % SLOTS];
+        void *there = atomic_load(&slot->code);
+        if (!there && atomic_compare_exchange_strong(&slot->code, &there, code)) {
+            fill(slot, method);
+            return id;
+        }
+        /* Once it has been named the walk knows the method, but one id is easier to count by. */
+        if (there == code)
+            return atomic_load(&slot->is_filled) && !atomic_load(&slot->method) ? (uintptr_t)code
+                                                                                : id;
+    }
+    return id;
+}
+
+void gct_mono_ask_for_sampled_names(void)
+{
+    /* All that it does is post a semaphore. */
+    if (atomic_load(&unnamed) && !atomic_exchange(&names_asked_for, true))
+        mono_gc_finalize_notify();
+}
+
+static void name(const struct slot *slot)
+{
+    void *code = atomic_load(&slot->code);
+    MonoMethod *method = atomic_load(&slot->method);
+    if (method && gct_mono_code_is_named(method, code))
+        return;
+    /* A wrapper, which may be a dynamic method, whose code can be freed at any time. */
+    if (method && mono_method_get_token(method) == 0) {
+        gct_mono_name_method(method, method);
+        return;
+    }
+    MonoJitInfo *found = mono_jit_info_table_find(mono_get_root_domain(), code);
+    if (!found)
+        return;
+    gct_mono_name_code(found);
+    gct_mono_name_method(method ? (const void *)method : code, mono_jit_info_get_method(found));
+}
+
+void gct_mono_name_sampled_code(void)
+{
+    atomic_store(&names_asked_for, false);
+    for (const struct slot *slot = atomic_exchange(&unnamed, NULL); slot; slot = slot->next_unnamed)
+        name(slot);
+}

@@ -1,0 +1,52 @@
+#include "table.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+#define FIRST_CAPACITY 256U
+
+/* The key's entry, or the free one where it belongs. */
+static struct gct_mono_entry *find(const struct gct_mono_table *table, struct gct_mono_key key)
+{
+    uint64_t hash = (key.first * 0xbf58476d1ce4e5b9ULL + key.second) * 0x9e3779b97f4a7c15ULL;
+    for (size_t at = (size_t)(hash >> 32);; at++) {
+        struct gct_mono_entry *entry = &table->entries[at & (table->capacity - 1)];
+        if (entry->value == 0 || (entry->key.first == key.first && entry->key.second == key.second))
+            return entry;
+    }
+}
+
+uint64_t gct_mono_table_get(const struct gct_mono_table *table, struct gct_mono_key key)
+{
+    return table->capacity > 0 ? find(table, key)->value : 0;
+}
+
+static bool grow(struct gct_mono_table *table)
+{
+    struct gct_mono_table larger = *table;
+    larger.capacity = table->capacity > 0 ? 2 * table->capacity : FIRST_CAPACITY;
+    larger.entries = calloc(larger.capacity, sizeof *larger.entries);
+    if (!larger.entries)
+        return false;
+    for (size_t i = 0; i < table->capacity; i++)
+        if (table->entries[i].value != 0)
+            *find(&larger, table->entries[i].key) = table->entries[i];
+    free(table->entries);
+    *table = larger;
+    return true;
+}
+
+void gct_mono_table_put(struct gct_mono_table *table, struct gct_mono_key key, uint64_t value)
+{
+    if (2 * table->count >= table->capacity && !grow(table))
+        return;
+    struct gct_mono_entry *entry = find(table, key);
+    table->count += entry->value == 0;
+    *entry = (struct gct_mono_entry){key, value};
+}
+
+void gct_mono_table_clear(struct gct_mono_table *table)
+{
+    free(table->entries);
+    *table = (struct gct_mono_table){0};
+}

@@ -1,0 +1,101 @@
+#include "symbols/address_space.h"
+
+#include <glib.h>
+#include <string.h>
+
+struct gct_address_space {
+    GArray *mappings;     /* by time */
+    GHashTable *binaries; /* by build id and path; NULL for those that did not open */
+};
+
+static void clear_mapping(void *data)
+{
+    struct gct_mapping *mapping = data;
+    g_free(mapping->path);
+    g_free(mapping->build_id);
+}
+
+static void close_binary(void *binary)
+{
+    gct_binary_close(binary);
+}
+
+static int compare_times(const void *left, const void *right)
+{
+    uint64_t a = ((const struct gct_mapping *)left)->since_ns;
+    uint64_t b = ((const struct gct_mapping *)right)->since_ns;
+    return (a > b) - (a < b);
+}
+
+static bool displaces(const struct gct_mapping *a, const struct gct_mapping *b)
+{
+    bool overlap = a->address - b->address < b->size || b->address - a->address < a->size;
+    return overlap && (a->address != b->address || strcmp(a->path, b->path) != 0 ||
+                       strcmp(a->build_id, b->build_id) != 0);
+}
+
+static void add_mapping(GArray *mappings, const struct gct_event *event)
+{
+    const struct gct_native_module_fields *module = &event->as.native_module;
+    struct gct_mapping added = {.address = module->addr,
+                                .size = module->size,
+                                .since_ns = event->time_ns,
+                                .path = g_strdup(module->path.text),
+                                .build_id = g_strdup(module->build_id.text)};
+    for (guint i = 0; i < mappings->len; i++) {
+        struct gct_mapping *other = &g_array_index(mappings, struct gct_mapping, i);
+        if (displaces(&added, other))
+            added.is_reused = other->is_reused = true;
+    }
+    g_array_append_val(mappings, added);
+}
+
+gct_address_space *gct_address_space_load(gct_reader *reader)
+{
+    gct_address_space *space = g_new(gct_address_space, 1);
+    space->mappings = g_array_new(FALSE, FALSE, sizeof(struct gct_mapping));
+    g_array_set_clear_func(space->mappings, clear_mapping);
+    space->binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_binary);
+
+    gct_filter *filter = gct_filter_new();
+    gct_filter_add_kind(filter, GCT_EV_native_module);
+    gct_reader_rewind(reader, filter);
+    const struct gct_event *events = NULL;
+    for (size_t count = 0; (count = gct_reader_next(reader, &events)) > 0;)
+        for (size_t i = 0; i < count; i++)
+            add_mapping(space->mappings, &events[i]);
+    gct_reader_rewind(reader, NULL);
+    gct_filter_free(filter);
+    g_array_sort(space->mappings, compare_times);
+    return space;
+}
+
+void gct_address_space_free(gct_address_space *space)
+{
+    g_array_unref(space->mappings);
+    g_hash_table_unref(space->binaries);
+    g_free(space);
+}
+
+const struct gct_mapping *gct_address_space_find(const gct_address_space *space, uint64_t address,
+                                                 uint64_t time_ns)
+{
+    for (guint i = space->mappings->len; i-- > 0;) {
+        const struct gct_mapping *mapping = &g_array_index(space->mappings, struct gct_mapping, i);
+        if (mapping->since_ns <= time_ns && address - mapping->address < mapping->size)
+            return mapping;
+    }
+    return NULL;
+}
+
+const gct_binary *gct_address_space_binary(gct_address_space *space,
+                                           const struct gct_mapping *mapping)
+{
+    g_autofree char *key = g_strconcat(mapping->build_id, " ", mapping->path, NULL);
+    void *binary = NULL;
+    if (!g_hash_table_lookup_extended(space->binaries, key, NULL, &binary)) {
+        binary = gct_binary_open(mapping->path, mapping->build_id);
+        g_hash_table_insert(space->binaries, g_steal_pointer(&key), binary);
+    }
+    return binary;
+}

@@ -1,0 +1,32 @@
+/* Which file was mapped where and when, by a trace's native_module events. */
+#ifndef GCT_SYMBOLS_ADDRESS_SPACE_H
+#define GCT_SYMBOLS_ADDRESS_SPACE_H
+
+#include "symbols/binary.h"
+
+#include <gctrail/read.h>
+
+typedef struct gct_address_space gct_address_space;
+
+struct gct_mapping {
+    uint64_t address;
+    uint64_t size;
+    uint64_t since_ns;
+    char *path; /* empty if the range was vacated */
+    char *build_id;
+    bool is_reused; /* at another time, something else had part of the range */
+};
+
+/* Leaves the reader at its start, with no filter. */
+gct_address_space *gct_address_space_load(gct_reader *reader);
+void gct_address_space_free(gct_address_space *space);
+
+/* NULL if nothing had been mapped there. */
+const struct gct_mapping *gct_address_space_find(const gct_address_space *space, uint64_t address,
+                                                 uint64_t time_ns);
+
+/* NULL if the file is gone or is another build. The space owns it, and opens each file once. */
+const gct_binary *gct_address_space_binary(gct_address_space *space,
+                                           const struct gct_mapping *mapping);
+
+#endif

@@ -1,0 +1,133 @@
+#include "symbols/binary.h"
+
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <glib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct gct_binary {
+    Dwfl *session;
+    Dwfl_Module *module;
+    uint64_t header_address; /* as the file's own tables count */
+    GArray *functions;       /* by offset; libdw's own search reads the whole table each time */
+};
+
+/* The standard callback would also ask servers. */
+static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
+
+static bool load(gct_binary *binary, const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd < 0)
+        return false;
+    struct stat status;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
+        binary->session = dwfl_begin(&callbacks);
+    if (binary->session) {
+        binary->module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
+        dwfl_report_end(binary->session, NULL, NULL);
+    }
+    /* Otherwise the module has taken it over. */
+    if (!binary->module)
+        close(fd);
+    return binary->module != NULL;
+}
+
+static bool find_header_address(gct_binary *binary)
+{
+    GElf_Addr bias = 0;
+    Elf *elf = dwfl_module_getelf(binary->module, &bias);
+    GElf_Phdr segment;
+    for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD) {
+            binary->header_address = bias + segment.p_vaddr - segment.p_offset;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool has_build_id(const gct_binary *binary, const char *wanted)
+{
+    const unsigned char *bytes = NULL;
+    GElf_Addr address = 0;
+    int length = dwfl_module_build_id(binary->module, &bytes, &address);
+    g_autoptr(GString) digits = g_string_new(NULL);
+    for (int i = 0; i < length; i++)
+        g_string_append_printf(digits, "%02x", bytes[i]);
+    return length > 0 && strcmp(digits->str, wanted) == 0;
+}
+
+/* Of several names for one function the plainest comes last, where the search ends: memcpy, not
+ * __GI_memcpy. */
+static int compare_functions(const void *left, const void *right)
+{
+    const struct gct_function *a = left;
+    const struct gct_function *b = right;
+    if (a->offset != b->offset)
+        return a->offset < b->offset ? -1 : 1;
+    size_t a_marks = strspn(a->symbol, "_");
+    size_t b_marks = strspn(b->symbol, "_");
+    return a_marks != b_marks ? (a_marks < b_marks ? 1 : -1) : strcmp(b->symbol, a->symbol);
+}
+
+static void list_functions(gct_binary *binary)
+{
+    int count = dwfl_module_getsymtab(binary->module);
+    for (int i = 0; i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address = 0;
+        GElf_Word section = SHN_UNDEF;
+        const char *name =
+            dwfl_module_getsym_info(binary->module, i, &symbol, &address, &section, NULL, NULL);
+        if (!name || !*name || section == SHN_UNDEF || symbol.st_size == 0 ||
+            (GELF_ST_TYPE(symbol.st_info) != STT_FUNC &&
+             GELF_ST_TYPE(symbol.st_info) != STT_GNU_IFUNC))
+            continue;
+        struct gct_function function = {address - binary->header_address, symbol.st_size, name};
+        g_array_append_val(binary->functions, function);
+    }
+    g_array_sort(binary->functions, compare_functions);
+}
+
+gct_binary *gct_binary_open(const char *path, const char *build_id)
+{
+    gct_binary *binary = g_new0(gct_binary, 1);
+    binary->functions = g_array_new(FALSE, FALSE, sizeof(struct gct_function));
+    if (!*build_id || !load(binary, path) || !find_header_address(binary) ||
+        !has_build_id(binary, build_id)) {
+        gct_binary_close(binary);
+        return NULL;
+    }
+    list_functions(binary);
+    return binary;
+}
+
+void gct_binary_close(gct_binary *binary)
+{
+    if (!binary)
+        return;
+    g_array_unref(binary->functions);
+    dwfl_end(binary->session);
+    g_free(binary);
+}
+
+bool gct_binary_function_at(const gct_binary *binary, uint64_t offset,
+                            struct gct_function *function)
+{
+    const struct gct_function *all = (const void *)binary->functions->data;
+    size_t after = 0; /* becomes the first that begins past `offset` */
+    for (size_t high = binary->functions->len; after < high;) {
+        size_t middle = after + (high - after) / 2;
+        if (all[middle].offset <= offset)
+            after = middle + 1;
+        else
+            high = middle;
+    }
+    if (after == 0 || offset - all[after - 1].offset >= all[after - 1].size)
+        return false;
+    *function = all[after - 1];
+    return true;
+}

@@ -1,0 +1,26 @@
+/* One executable file, through libdw. Places in it are offsets from where its ELF header is
+ * mapped, which is the `addr` of a native_module. */
+#ifndef GCT_SYMBOLS_BINARY_H
+#define GCT_SYMBOLS_BINARY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct gct_binary gct_binary;
+
+struct gct_function {
+    uint64_t offset;
+    uint64_t size;
+    const char *symbol; /* valid until the binary is closed */
+};
+
+/* NULL unless `path` is the very build that `build_id` identifies, in hex. Separate debug files are
+ * found by build id, on this machine only. */
+gct_binary *gct_binary_open(const char *path, const char *build_id);
+void gct_binary_close(gct_binary *binary);
+
+/* The function that holds `offset`, never just the nearest: most of a stripped file has none. */
+bool gct_binary_function_at(const gct_binary *binary, uint64_t offset,
+                            struct gct_function *function);
+
+#endif

@@ -1,0 +1,108 @@
+#include "symbols/native_names.h"
+
+#include "symbols/address_space.h"
+#include "symbols/demangle.h"
+
+#include <string.h>
+
+struct place {
+    const struct gct_mapping *mapping;
+    uint64_t offset;
+};
+
+struct search {
+    gct_address_space *space;
+    GHashTable *visited; /* of struct place: the addresses looked up */
+    GHashTable *named;   /* the same, for where each symbol so far begins */
+    struct gct_native_names names;
+};
+
+static guint hash_place(const void *data)
+{
+    const struct place *place = data;
+    return g_direct_hash(place->mapping) ^ (guint)place->offset;
+}
+
+static gboolean is_same_place(const void *left, const void *right)
+{
+    const struct place *a = left;
+    const struct place *b = right;
+    return a->mapping == b->mapping && a->offset == b->offset;
+}
+
+/* Returns whether it is new. */
+static bool add_place(GHashTable *places, struct place place)
+{
+    return !g_hash_table_contains(places, &place) &&
+           g_hash_table_add(places, g_memdup2(&place, sizeof place));
+}
+
+/* Takes `name` over. */
+static void add_symbol(struct search *search, struct place start, uint64_t size, char *name)
+{
+    struct gct_event event = {.kind = GCT_EV_native_symbol, .time_ns = start.mapping->since_ns};
+    event.as.native_symbol.addr = start.mapping->address + start.offset;
+    event.as.native_symbol.size = size;
+    event.as.native_symbol.name.text = g_string_chunk_insert_const(search->names.texts, name);
+    g_array_append_val(search->names.events, event);
+    g_free(name);
+}
+
+static void name_address(struct search *search, uint64_t address, uint64_t time_ns)
+{
+    const struct gct_mapping *mapping = gct_address_space_find(search->space, address, time_ns);
+    if (!mapping)
+        return;
+    struct place place = {mapping, address - mapping->address};
+    if (!add_place(search->visited, place))
+        return;
+    const gct_binary *binary = gct_address_space_binary(search->space, mapping);
+    struct gct_function function;
+    if (binary && gct_binary_function_at(binary, place.offset, &function)) {
+        struct place start = {mapping, function.offset};
+        if (add_place(search->named, start))
+            add_symbol(search, start, function.size, gct_demangle(function.symbol));
+    } else if (mapping->is_reused) {
+        /* Or a reader could find the symbol of another module at this address. */
+        const char *file = *mapping->path ? basename(mapping->path) : "unknown";
+        add_symbol(search, place, 1, g_strdup_printf("[%s]", file));
+    }
+}
+
+static void name_samples(struct search *search, gct_reader *reader)
+{
+    gct_filter *filter = gct_filter_new();
+    gct_filter_add_kind(filter, GCT_EV_cpu_sample);
+    gct_reader_rewind(reader, filter);
+    const struct gct_event *events = NULL;
+    for (size_t count = 0; (count = gct_reader_next(reader, &events)) > 0;) {
+        for (const struct gct_event *event = events; event < events + count; event++) {
+            const struct gct_u64_list *addresses = event->as.cpu_sample.addresses.list;
+            for (size_t i = 0; i < addresses->count; i++)
+                name_address(search, addresses->items[i], event->time_ns);
+        }
+    }
+    gct_reader_rewind(reader, NULL);
+    gct_filter_free(filter);
+}
+
+struct gct_native_names gct_native_names_find(gct_reader *reader)
+{
+    struct search search = {
+        .space = gct_address_space_load(reader),
+        .visited = g_hash_table_new_full(hash_place, is_same_place, g_free, NULL),
+        .named = g_hash_table_new_full(hash_place, is_same_place, g_free, NULL),
+        .names = {g_array_new(FALSE, FALSE, sizeof(struct gct_event)), g_string_chunk_new(4096)},
+    };
+    name_samples(&search, reader);
+    g_hash_table_unref(search.named);
+    g_hash_table_unref(search.visited);
+    gct_address_space_free(search.space);
+    return search.names;
+}
+
+void gct_native_names_clear(struct gct_native_names *names)
+{
+    g_array_unref(names->events);
+    g_string_chunk_free(names->texts);
+}
