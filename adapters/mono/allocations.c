@@ -20,10 +20,9 @@ static void on_allocation(MonoProfiler *profiler, MonoObject *object)
         emit_sample(object, size, weight);
 }
 
-void gct_mono_watch_allocations(void)
+void gct_mono_watch_allocations(MonoProfilerHandle handle)
 {
     mono_profiler_enable_allocations();
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_set_gc_allocation_callback(handle, on_allocation);
     if (gct_wants(GCT_LEVEL_OBJECTS))
         gct_emit_promise("alloc");

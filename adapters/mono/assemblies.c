@@ -91,9 +91,8 @@ static void on_context_unloaded(MonoProfiler *profiler, MonoAppContext *context)
     gct_emit_context_unload((uint64_t)mono_context_get_id(context), domain_of(context));
 }
 
-void gct_mono_watch_assemblies(void)
+void gct_mono_watch_assemblies(MonoProfilerHandle handle)
 {
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_set_image_loaded_callback(handle, on_image_loaded);
     mono_profiler_set_image_unloading_callback(handle, on_image_unloading);
     mono_profiler_set_assembly_loaded_callback(handle, on_assembly_loaded);

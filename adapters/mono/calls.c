@@ -122,7 +122,7 @@ static void on_shutdown(MonoProfiler *profiler)
         fputs("gctrail: no calls were recorded: the filter matched no method that ran\n", stderr);
 }
 
-void gct_mono_watch_calls(const struct gct_config *config)
+void gct_mono_watch_calls(MonoProfilerHandle handle, const struct gct_config *config)
 {
     if (!gct_mono_call_filter_set(config->calls) || pthread_key_create(&release_key, release) != 0)
         return;
@@ -130,11 +130,10 @@ void gct_mono_watch_calls(const struct gct_config *config)
         fputs("gctrail: calls of precompiled methods are not recorded without mono -O=-aot\n",
               stderr);
     max_depth = config->call_depth > 0 ? config->call_depth : SIZE_MAX;
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_set_call_instrumentation_filter_callback(handle, choose);
     mono_profiler_set_method_enter_callback(handle, on_enter);
     mono_profiler_set_method_leave_callback(handle, on_leave);
     mono_profiler_set_method_tail_call_callback(handle, on_tail_call);
     mono_profiler_set_method_exception_leave_callback(handle, on_unwind);
-    mono_profiler_set_runtime_shutdown_end_callback(handle, on_shutdown);
+    mono_profiler_set_runtime_shutdown_begin_callback(handle, on_shutdown);
 }

@@ -41,9 +41,8 @@ static void on_vtable(MonoProfiler *profiler, MonoVTable *vtable)
     mono_free(name);
 }
 
-void gct_mono_watch_classes(void)
+void gct_mono_watch_classes(MonoProfilerHandle handle)
 {
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_set_class_loaded_callback(handle, on_class);
     mono_profiler_set_vtable_loading_callback(handle, on_vtable);
 }

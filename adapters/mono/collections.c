@@ -70,9 +70,8 @@ static void on_resize(MonoProfiler *profiler, uintptr_t size)
     gct_emit_heap_size(size);
 }
 
-void gct_mono_watch_collections(void)
+void gct_mono_watch_collections(MonoProfilerHandle handle)
 {
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_set_gc_event_callback(handle, on_phase);
     mono_profiler_set_gc_resize_callback(handle, on_resize);
 }

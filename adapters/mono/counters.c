@@ -113,9 +113,8 @@ static void on_shutdown(MonoProfiler *profiler)
     read_at_exit();
 }
 
-static void on_runtime_up(MonoProfiler *profiler)
+static void start_thread(void)
 {
-    (void)profiler;
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
@@ -124,13 +123,12 @@ static void on_runtime_up(MonoProfiler *profiler)
     if (pthread_create(&thread, NULL, read_every_second, NULL) == 0)
         pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    (void)atexit(read_at_exit);
 }
 
-void gct_mono_watch_counters(void)
+void gct_mono_watch_counters(MonoProfilerHandle handle)
 {
     process = getpid();
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
-    mono_profiler_set_runtime_initialized_callback(handle, on_runtime_up);
+    start_thread();
+    (void)atexit(read_at_exit);
     mono_profiler_set_runtime_shutdown_end_callback(handle, on_shutdown);
 }

@@ -18,9 +18,8 @@ static void on_clause(MonoProfiler *profiler, MonoMethod *method, uint32_t index
     gct_emit_exception_clause(kind, index, method, exception);
 }
 
-void gct_mono_watch_exceptions(void)
+void gct_mono_watch_exceptions(MonoProfilerHandle handle)
 {
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_enable_clauses();
     mono_profiler_set_exception_throw_callback(handle, on_throw);
     mono_profiler_set_exception_clause_callback(handle, on_clause);

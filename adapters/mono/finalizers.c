@@ -34,9 +34,8 @@ static void on_end(MonoProfiler *profiler, MonoObject *object)
     gct_emit_finalizer_end(object);
 }
 
-void gct_mono_watch_finalizers(void)
+void gct_mono_watch_finalizers(MonoProfilerHandle handle)
 {
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_set_gc_finalizing_callback(handle, on_run_begin);
     mono_profiler_set_gc_finalized_callback(handle, on_run_end);
     mono_profiler_set_gc_finalizing_object_callback(handle, on_begin);

@@ -23,10 +23,9 @@ static void on_freed(MonoProfiler *profiler, uint32_t handle, MonoGCHandleType k
     gct_emit_handle_freed(handle, kind, stack_if_wanted());
 }
 
-void gct_mono_watch_handles(const struct gct_config *config)
+void gct_mono_watch_handles(MonoProfilerHandle handle, const struct gct_config *config)
 {
     with_stacks = config->level == GCT_LEVEL_OBJECTS || config->stacks == GCT_STACKS_ALL;
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_set_gc_handle_created_callback(handle, on_created);
     mono_profiler_set_gc_handle_deleted_callback(handle, on_freed);
 }

@@ -81,9 +81,8 @@ static void on_code_buffer(MonoProfiler *profiler, const mono_byte *buffer, uint
     gct_emit_code_buffer(buffer, size, kind, name);
 }
 
-void gct_mono_watch_code(void)
+void gct_mono_watch_code(MonoProfilerHandle handle)
 {
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_set_jit_done_callback(handle, on_compiled);
     mono_profiler_set_jit_code_buffer_callback(handle, on_code_buffer);
 }

@@ -40,28 +40,29 @@ static bool can_walk_stacks(void)
 static void watch(const struct gct_config *config)
 {
     bool sampled = config->level >= GCT_LEVEL_SAMPLED;
-    gct_mono_watch_collections();
-    gct_mono_watch_threads();
-    gct_mono_watch_assemblies();
+    MonoProfilerHandle handle = mono_profiler_create(NULL);
+    gct_mono_watch_collections(handle);
+    gct_mono_watch_threads(handle);
+    gct_mono_watch_assemblies(handle);
     if (sampled) {
-        gct_mono_watch_classes();
-        gct_mono_watch_allocations();
-        gct_mono_watch_exceptions();
-        gct_mono_watch_monitors();
-        gct_mono_watch_handles(config);
-        gct_mono_watch_finalizers();
-        gct_mono_watch_counters();
+        gct_mono_watch_classes(handle);
+        gct_mono_watch_allocations(handle);
+        gct_mono_watch_exceptions(handle);
+        gct_mono_watch_monitors(handle);
+        gct_mono_watch_handles(handle, config);
+        gct_mono_watch_finalizers(handle);
+        gct_mono_watch_counters(handle);
     }
     if (config->level == GCT_LEVEL_OBJECTS)
-        gct_mono_watch_moves();
+        gct_mono_watch_moves(handle);
     if (sampled || config->calls || config->cpu_hz > 0)
-        gct_mono_watch_code();
+        gct_mono_watch_code(handle);
     if (config->calls)
-        gct_mono_watch_calls(config);
+        gct_mono_watch_calls(handle, config);
 
     bool walks = (sampled || config->cpu_hz > 0) && can_walk_stacks();
     if (walks && sampled)
-        gct_mono_watch_stacks();
+        gct_mono_watch_stacks(handle);
     if (walks && config->cpu_hz > 0)
         gct_mono_watch_samples();
 }

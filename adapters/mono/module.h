@@ -1,5 +1,6 @@
 /* The Mono module: Mono's public profiler callbacks, turned into recorder calls. Each part installs
- * its own callbacks on a handle of its own, since a handle takes only one for each event. */
+ * its own callbacks. A handle takes only one for each event, and Mono visits every handle at every
+ * event, so the parts share one and no two may want the same event. */
 #ifndef GCT_MONO_MODULE_H
 #define GCT_MONO_MODULE_H
 
@@ -9,21 +10,21 @@
 /* The events that the module declares, by their index in gct_config.events. */
 enum { GCT_MONO_BARE_COPY, GCT_MONO_METHOD_WITH_CODE };
 
-void gct_mono_watch_allocations(void);
-void gct_mono_watch_assemblies(void);
-void gct_mono_watch_calls(const struct gct_config *config);
-void gct_mono_watch_classes(void);
-void gct_mono_watch_code(void);
-void gct_mono_watch_collections(void);
-void gct_mono_watch_counters(void);
-void gct_mono_watch_exceptions(void);
-void gct_mono_watch_finalizers(void);
-void gct_mono_watch_handles(const struct gct_config *config);
-void gct_mono_watch_monitors(void);
-void gct_mono_watch_moves(void);
+void gct_mono_watch_allocations(MonoProfilerHandle handle);
+void gct_mono_watch_assemblies(MonoProfilerHandle handle);
+void gct_mono_watch_calls(MonoProfilerHandle handle, const struct gct_config *config);
+void gct_mono_watch_classes(MonoProfilerHandle handle);
+void gct_mono_watch_code(MonoProfilerHandle handle);
+void gct_mono_watch_collections(MonoProfilerHandle handle);
+void gct_mono_watch_counters(MonoProfilerHandle handle);
+void gct_mono_watch_exceptions(MonoProfilerHandle handle);
+void gct_mono_watch_finalizers(MonoProfilerHandle handle);
+void gct_mono_watch_handles(MonoProfilerHandle handle, const struct gct_config *config);
+void gct_mono_watch_monitors(MonoProfilerHandle handle);
+void gct_mono_watch_moves(MonoProfilerHandle handle);
 void gct_mono_watch_samples(void);
-void gct_mono_watch_stacks(void);
-void gct_mono_watch_threads(void);
+void gct_mono_watch_stacks(MonoProfilerHandle handle);
+void gct_mono_watch_threads(MonoProfilerHandle handle);
 
 /* Whether `text` occurs in an option of Mono's, on its command line or in its variables. */
 bool gct_mono_options_have(const char *text);

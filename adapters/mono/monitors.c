@@ -19,9 +19,8 @@ static void on_failed(MonoProfiler *profiler, MonoObject *object)
     gct_emit_monitor_failed(object);
 }
 
-void gct_mono_watch_monitors(void)
+void gct_mono_watch_monitors(MonoProfilerHandle handle)
 {
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_set_monitor_contention_callback(handle, on_contended);
     mono_profiler_set_monitor_acquired_callback(handle, on_acquired);
     mono_profiler_set_monitor_failed_callback(handle, on_failed);

@@ -50,7 +50,7 @@ static bool collector_is_parallel(void)
            gct_mono_options_have("mode=throughput") || gct_mono_options_have("mode=pause");
 }
 
-void gct_mono_watch_moves(void)
+void gct_mono_watch_moves(MonoProfilerHandle handle)
 {
     /* Parallel workers add to Mono's queue of moves without a lock, and corrupt it. */
     if (collector_is_parallel()) {
@@ -58,7 +58,6 @@ void gct_mono_watch_moves(void)
               stderr);
         return;
     }
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_set_gc_moves_callback(handle, on_moves);
     gct_emit_promise("copy");
 }

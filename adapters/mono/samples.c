@@ -123,6 +123,7 @@ static void on_finalizer_thread_awake(MonoProfiler *profiler)
 
 void gct_mono_watch_samples(void)
 {
+    /* Of its own, since other parts have some of these events. */
     MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_enable_sampling(handle);
     /* Mono aborts if its handler interrupts itself. */

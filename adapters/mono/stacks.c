@@ -80,7 +80,7 @@ static void on_runtime_up(MonoProfiler *profiler)
     atomic_store(&runtime_is_up, true);
 }
 
-void gct_mono_watch_stacks(void)
+void gct_mono_watch_stacks(MonoProfilerHandle handle)
 {
-    mono_profiler_set_runtime_initialized_callback(mono_profiler_create(NULL), on_runtime_up);
+    mono_profiler_set_runtime_initialized_callback(handle, on_runtime_up);
 }

@@ -72,9 +72,8 @@ static void on_named(MonoProfiler *profiler, uintptr_t handle, const char *name)
         gct_emit_thread_name(id, name);
 }
 
-void gct_mono_watch_threads(void)
+void gct_mono_watch_threads(MonoProfilerHandle handle)
 {
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
     mono_profiler_set_thread_started_callback(handle, on_started);
     mono_profiler_set_thread_stopped_callback(handle, on_stopped);
     mono_profiler_set_thread_name_callback(handle, on_named);

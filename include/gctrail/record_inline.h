@@ -28,6 +28,7 @@ extern GCT_API struct gct_gate_line gct_gate;
 extern GCT_API __thread struct gct_lane_state gct_lane __attribute__((tls_model("initial-exec")));
 
 GCT_API uint64_t gct_sample_slowly(size_t size);
+GCT_API void gct_emit_call(unsigned kind, uint64_t method);
 
 #define GCT_INLINE static inline __attribute__((always_inline))
 #define GCT_LEVEL_BIT(level) (1U << (level))
@@ -123,11 +124,19 @@ GCT_INLINE void gct_emit_plain(unsigned kind, enum gct_level level, const gct_va
     gct_emit(kind, copy, count);
 }
 
+GCT_INLINE bool gct_is_call(unsigned kind)
+{
+    return kind == GCT_EV_method_enter || kind == GCT_EV_method_leave ||
+           kind == GCT_EV_method_unwind;
+}
+
 GCT_INLINE void gct_emit_any(unsigned kind, enum gct_level level, enum gct_timing timing,
                              const gct_value *values, size_t shape)
 {
     if (timing == GCT_TIMING_PLAIN && shape < GCT_VARIABLE)
         gct_emit_plain(kind, level, values, shape);
+    else if (gct_wants(level) && gct_is_call(kind))
+        gct_emit_call(kind, values[0].u);
     else if (gct_wants(level))
         gct_emit(kind, values, shape % GCT_VARIABLE);
 }

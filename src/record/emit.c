@@ -76,15 +76,6 @@ static uint64_t *write_record(uint64_t *record, const struct event *event)
     return data;
 }
 
-static uint64_t *write_mark(uint64_t *record, uint64_t key, uint64_t time_ns)
-{
-    const struct gct_mark mark = {GCT_MARK_HEADER, key, time_ns,
-                                  atomic_load_explicit(&gct_self.id, memory_order_relaxed),
-                                  atomic_load_explicit(&gct_self.worker, memory_order_relaxed)};
-    memcpy(record, &mark, sizeof mark);
-    return record + GCT_MARK_WORDS;
-}
-
 static void commit(struct gct_ring *ring, uint64_t *end)
 {
     /* Release, matched by the drain's acquire: whoever sees the head sees the records before it. */
@@ -181,11 +172,12 @@ static void write_marked(struct gct_recorder *recorder, struct gct_ring *ring,
     uint64_t time_ns = gct_now_ns(recorder);
     uint64_t gate = gct_load_gate();
     uint64_t key = take_key(recorder, event->schema);
-    commit(ring, write_record(write_mark(ring->state->head.pointer, key, time_ns), event));
+    commit(ring, write_record(gct_write_mark(ring->state->head.pointer, key, time_ns), event));
 
     gct_self.exact_next_key = key + 1;
     gct_self.exact_time_ns = time_ns;
-    if (event->schema->timing == GCT_TIMING_PLAIN && !gct_is_forking())
+    if ((event->schema->timing == GCT_TIMING_PLAIN || gct_is_call(event->kind)) &&
+        !gct_is_forking())
         open_lane(recorder, gate, signal_events);
 }
 
@@ -250,7 +242,7 @@ static bool emit_in_exact_order(struct gct_recorder *recorder, uint64_t gate,
     uint64_t *record = *gct_lane.head;
     uint64_t key = atomic_fetch_add(&recorder->session.next_exact_key, 1);
     if (key != gct_self.exact_next_key)
-        record = write_mark(record, key, gct_self.exact_time_ns);
+        record = gct_write_mark(record, key, gct_self.exact_time_ns);
     gct_self.exact_next_key = key + 1;
     /* Release, as in commit. */
     __atomic_store_n(gct_lane.head, write_record(record, event), __ATOMIC_RELEASE);
@@ -306,7 +298,7 @@ static bool emit_in_handler(struct gct_recorder *recorder, struct gct_thread_rin
     if (fits) {
         uint64_t time_ns = gct_now_ns(recorder);
         uint64_t key = take_key(recorder, event->schema);
-        commit(ring, write_record(write_mark(ring->state->head.pointer, key, time_ns), event));
+        commit(ring, write_record(gct_write_mark(ring->state->head.pointer, key, time_ns), event));
         /* The thread's next event must sort after this one. */
         atomic_fetch_add(&gct_self.signal_events, 1);
         gct_shut_lane();

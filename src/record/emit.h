@@ -1,8 +1,20 @@
-/* The ways to emit that only the recorder itself uses. */
+/* What the ways to emit share, inside the recorder. */
 #ifndef GCT_RECORD_EMIT_H
 #define GCT_RECORD_EMIT_H
 
-#include <gctrail/record.h>
+#include "record/thread.h"
+
+#include <string.h>
+
+/* Returns the end of the mark. */
+static inline uint64_t *gct_write_mark(uint64_t *record, uint64_t key, uint64_t time_ns)
+{
+    const struct gct_mark mark = {GCT_MARK_HEADER, key, time_ns,
+                                  atomic_load_explicit(&gct_self.id, memory_order_relaxed),
+                                  atomic_load_explicit(&gct_self.worker, memory_order_relaxed)};
+    memcpy(record, &mark, sizeof mark);
+    return record + GCT_MARK_WORDS;
+}
 
 /* gct_signal_emit, which also says whether the event is in the trace. */
 bool gct_try_signal_emit(unsigned kind, const gct_value *values, size_t count);

@@ -16,6 +16,16 @@
 
 uint64_t gct_monotonic_ns(void);
 
+/* A clock for telling, in a third of the time, that less than GCT_MOMENT_TICKS have passed. That
+ * is 0.8 microseconds at 2.5 GHz. */
+#if defined(__x86_64__) || defined(__i386__)
+#define GCT_MOMENT_TICKS 2048U
+#define gct_quick_ticks() __builtin_ia32_rdtsc()
+#else
+#define GCT_MOMENT_TICKS 800U
+#define gct_quick_ticks() gct_monotonic_ns()
+#endif
+
 /* Sleeps while *word is `seen`. It may return early. */
 void gct_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns);
 void gct_futex_wake_all(_Atomic uint32_t *word);

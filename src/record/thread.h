@@ -19,6 +19,8 @@ struct gct_thread {
     uint64_t **head;
     uint64_t *limit;
 
+    uint64_t call_mark_ticks; /* when a call last wrote a mark; see gct_emit_call */
+
     /* Under order=exact the lane stays shut, and these do its job. */
     _Atomic uint64_t exact_gate;
     uint64_t exact_next_key; /* an event with this key needs no new mark */
