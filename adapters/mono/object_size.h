@@ -11,9 +11,13 @@
 #define GCT_MONO_SIZE_BITS 16
 #define GCT_MONO_SIZE_SLOTS 4096
 
+/* Sizes are multiples of 8, which leaves room for these. A vector's entry has 8 times the size of
+ * an element. */
+enum gct_mono_shape { GCT_MONO_FIXED, GCT_MONO_VECTOR, GCT_MONO_STRING, GCT_MONO_SHAPE_BITS = 7 };
+
 extern _Atomic uint64_t gct_mono_sizes[GCT_MONO_SIZE_SLOTS];
 
-uint64_t gct_mono_measure(MonoObject *object);
+uint64_t gct_mono_measure(MonoObject *object, uint64_t entry);
 
 static inline _Atomic uint64_t *gct_mono_size_slot(const MonoVTable *vtable)
 {
@@ -23,9 +27,11 @@ static inline _Atomic uint64_t *gct_mono_size_slot(const MonoVTable *vtable)
 static inline uint64_t gct_mono_object_size(MonoObject *object)
 {
     uint64_t entry = atomic_load_explicit(gct_mono_size_slot(object->vtable), memory_order_relaxed);
-    if (__builtin_expect(entry >> GCT_MONO_SIZE_BITS == (uintptr_t)object->vtable, 1))
+    if (__builtin_expect(entry >> GCT_MONO_SIZE_BITS == (uintptr_t)object->vtable &&
+                             (entry & GCT_MONO_SHAPE_BITS) == GCT_MONO_FIXED,
+                         1))
         return (uint16_t)entry;
-    return gct_mono_measure(object);
+    return gct_mono_measure(object, entry);
 }
 
 /* Call it for each new vtable: the address may have been another class's. */

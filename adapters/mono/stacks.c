@@ -8,6 +8,7 @@
 #include <mono/metadata/loader.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 struct frames {
     size_t count;
@@ -17,6 +18,9 @@ struct frames {
 /* Its holder never calls Mono, so never reaches a safepoint, and cannot hold up a collection. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gct_mono_table stacks;
+/* The last frame met at each depth. Stacks mostly begin alike, and the table is seldom in the
+ * cache. */
+static struct gct_mono_entry recent[GCT_MAX_FRAMES];
 static uint64_t last_stack;
 static uint64_t unloads_seen;
 
@@ -42,11 +46,18 @@ static uint64_t intern_frame(uint64_t caller, MonoMethod *method)
 static uint64_t intern_stack(const struct frames *frames)
 {
     pthread_mutex_lock(&lock);
-    if (gct_mono_unloaded_since(&unloads_seen))
+    if (gct_mono_unloaded_since(&unloads_seen)) {
         gct_mono_table_clear(&stacks);
+        memset(recent, 0, sizeof recent);
+    }
     uint64_t stack = 0;
-    for (size_t i = frames->count; i-- > 0;)
-        stack = intern_frame(stack, frames->methods[i]);
+    for (size_t depth = 0; depth < frames->count; depth++) {
+        MonoMethod *method = frames->methods[frames->count - 1 - depth];
+        const struct gct_mono_key key = {stack, (uintptr_t)method};
+        bool is_recent = gct_mono_same_key(recent[depth].key, key);
+        stack = is_recent ? recent[depth].value : intern_frame(stack, method);
+        recent[depth] = (struct gct_mono_entry){key, stack};
+    }
     pthread_mutex_unlock(&lock);
     return stack;
 }

@@ -1,6 +1,5 @@
 #include "table.h"
 
-#include <stdbool.h>
 #include <stdlib.h>
 
 #define FIRST_CAPACITY 256U
@@ -11,7 +10,7 @@ static struct gct_mono_entry *find(const struct gct_mono_table *table, struct gc
     uint64_t hash = (key.first * 0xbf58476d1ce4e5b9ULL + key.second) * 0x9e3779b97f4a7c15ULL;
     for (size_t at = (size_t)(hash >> 32);; at++) {
         struct gct_mono_entry *entry = &table->entries[at & (table->capacity - 1)];
-        if (entry->value == 0 || (entry->key.first == key.first && entry->key.second == key.second))
+        if (entry->value == 0 || gct_mono_same_key(entry->key, key))
             return entry;
     }
 }

@@ -3,6 +3,7 @@
 #ifndef GCT_MONO_TABLE_H
 #define GCT_MONO_TABLE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,6 +11,11 @@ struct gct_mono_key {
     uint64_t first;
     uint64_t second;
 };
+
+static inline bool gct_mono_same_key(struct gct_mono_key a, struct gct_mono_key b)
+{
+    return a.first == b.first && a.second == b.second;
+}
 
 struct gct_mono_entry {
     struct gct_mono_key key;
