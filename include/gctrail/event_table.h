@@ -308,7 +308,7 @@
     /* The recording itself */ \
     E(133, lost, PHASE, GC, "", F(u64, count) F(u64, until_ns), \
       "Events were dropped between this entry and the time `until_ns`. A count of 0 stands for " \
-      "damage in the trace that this one was converted from.") \
+      "damage: in an MLPD file, or in the trace that this one was converted from.") \
     E(134, recorder_wait, PHASE, GC, "", F(u64, duration_ns), \
       "This thread has just waited for the recorder to make room.") \
     E(135, level_change, NAME, GC, "", F(u64, level), \

@@ -46,7 +46,10 @@ enum gct_cause {
     GCT_ERR_AMBIGUOUS,     /* several SGen dialects fit, and would give different events */
     GCT_ERR_NOT_AS_NAMED,  /* it is no SGen file of the dialect and layout asked for */
     GCT_ERR_OPTION,        /* there is no such dialect or layout */
-    GCT_ERR_PIECES         /* the files FILE.N are not the pieces of one recording */
+    GCT_ERR_PIECES,        /* the files FILE.N are not the pieces of one recording */
+    GCT_ERR_NO_BUFFER,     /* an MLPD file has no buffer header where one should be */
+    GCT_ERR_BUFFER_LENGTH, /* an MLPD buffer's length cannot be right */
+    GCT_ERR_BAD_BUFFER     /* an MLPD buffer has an event that breaks the format */
 };
 
 struct gct_error {
@@ -148,9 +151,10 @@ enum gct_ending {
 
 /* An SGen file has no index and no closing mark. Its ending, times and sizes, and which kinds are
  * `in_trace`, are settled once it has been read to its end; it counts as killed if it ends inside a
- * pause. */
+ * pause. An MLPD file has no closing mark either, and counts as killed if it does not show Mono
+ * shutting down. */
 struct gct_trace_info {
-    const char *format; /* "gct" or "sgen" */
+    const char *format; /* "gct", "sgen" or "mlpd" */
     unsigned version;
     enum gct_ending ending;
     int failure_errno;    /* for GCT_ENDING_FAILED */
@@ -162,9 +166,9 @@ struct gct_trace_info {
     uint64_t block_bytes; /* without the file's header and rings */
 };
 
-/* Opens a .gct or SGen trace: plain, gzip or zstd, "-" for standard input, and FILE for the pieces
- * FILE.N of a rotated SGen recording. Returns NULL and fills *error if nothing in it is usable.
- * Damage to a part is no failure: see gct_reader_damage. */
+/* Opens a .gct, SGen or MLPD trace: plain, gzip or zstd, "-" for standard input, and FILE for the
+ * pieces FILE.N of a rotated SGen recording. Returns NULL and fills *error if nothing in it is
+ * usable. Damage to a part is no failure: see gct_reader_damage. */
 GCT_API gct_reader *gct_reader_open(const char *path, struct gct_error *error);
 
 /* Zero gives each member its default. */

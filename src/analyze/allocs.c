@@ -1,5 +1,7 @@
 #include "analyze/allocs.h"
 
+#include "format/mlpd/mlpd.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -141,7 +143,8 @@ static void count_allocations(struct tally *tally, const GArray *changes)
     gct_filter *filter = gct_scope_filter(&tally->subject->scope);
     for (size_t i = 0; tally->count_births && i < G_N_ELEMENTS(birth_kinds); i++)
         gct_filter_add_kind(filter, birth_kinds[i]);
-    gct_filter_add_kind(filter, GCT_EV_alloc_sample);
+    if (!tally->count_births || tally->first_level != GCT_LEVEL_OBJECTS || changes->len > 0)
+        gct_filter_add_kind(filter, GCT_EV_alloc_sample);
 
     guint next_change = 0;
     uint64_t level = tally->first_level;
@@ -266,8 +269,23 @@ static bool has_births(const struct gct_subject *subject)
     return false;
 }
 
+static void add_mlpd_notices(const struct tally *tally, struct gct_result *result)
+{
+    if (tally->unknown)
+        gct_result_add_notice(result,
+                              "no allocations were recorded; `--profile=log:alloc` records all");
+    else if (tally->count_births && tally->by == GCT_ALLOCS_BY_SITE)
+        gct_result_add_notice(result,
+                              "the allocations have no stacks; `--profile=log:alloc` takes them, "
+                              "unless `calls` is on or `maxframes` is 0");
+}
+
 static void add_notices(const struct tally *tally, bool partly_at_gc, struct gct_result *result)
 {
+    if (gct_is_from_mlpd(tally->subject->reader)) {
+        add_mlpd_notices(tally, result);
+        return;
+    }
     if (tally->unknown && gct_trace_is_sgens(tally->subject)) {
         gct_result_add_notice(result, "no allocations were recorded; " GCT_HEAVY_ADVICE);
         return;

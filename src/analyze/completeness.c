@@ -1,5 +1,6 @@
 #include "analyze/completeness.h"
 
+#include "format/mlpd/mlpd.h"
 #include "format/sgen/variant.h"
 
 #include <errno.h>
@@ -15,7 +16,10 @@ static void explain_ending(const gct_reader *reader, bool damaged, struct gct_re
             gct_result_add_notice(result,
                                   "the trace stops inside a pause: Mono was killed before it wrote "
                                   "the rest, or went on in the next piece of a rotated recording");
-        else if (!is_sgen)
+        else if (gct_is_from_mlpd(reader) && !damaged)
+            gct_result_add_notice(result, "the capture does not show Mono shutting down, so the "
+                                          "last events of each thread may be missing");
+        else if (!is_sgen && !gct_is_from_mlpd(reader))
             gct_result_add_notice(result, "the process ended without closing the trace%s",
                                   damaged ? "" : "; every event that it committed is here");
         break;
@@ -67,6 +71,12 @@ void gct_add_completeness(const gct_reader *reader, struct gct_result *result)
             result, "events are missing, since the trace was converted from a damaged one (%s)",
             source_damage);
     explain_ending(reader, damaged, result);
+    const char *frame_limit = gct_reader_property(reader, GCT_MLPD_FRAME_LIMIT_KEY);
+    if (frame_limit)
+        gct_result_add_notice(result,
+                              "only %s distinct stack frames were kept, so later stacks may be "
+                              "unknown; a lower `--profile=log:maxframes=N` makes fewer",
+                              frame_limit);
     if (info->lost > 0)
         gct_result_add_notice(result,
                               "%" PRIu64 " %s dropped while recording, so counts may be "

@@ -1,5 +1,6 @@
 #include "analyze/info.h"
 
+#include "format/mlpd/mlpd.h"
 #include "format/sgen/variant.h"
 
 #include <string.h>
@@ -86,6 +87,8 @@ static void add_origin(const struct gct_subject *subject, struct gct_result *res
     gct_result_add_fact(result, "fitting_dialects", several ? "Reads alike as" : NULL, fitting);
     gct_result_add_fact(result, "command", "Command", text_property(reader, "command"));
     gct_result_add_fact(result, "runtime", "Runtime", text_property(reader, "runtime"));
+    gct_result_add_fact(result, "profiler_options", "Profiler options",
+                        text_property(reader, GCT_MLPD_OPTIONS_KEY));
     gct_result_add_fact(result, "host", "Host", text_property(reader, "host"));
     gct_result_add_fact(result, "pid", "Process", number_property(reader, "pid", GCT_CELL_ID));
     gct_result_add_fact(result, "forked_from", "Forked from",

@@ -28,7 +28,8 @@ const char *gct_cause_text(enum gct_cause cause)
     case GCT_ERR_EMPTY:
         return "it is empty";
     case GCT_ERR_NOT_A_TRACE:
-        return "it is not a .gct or SGen trace, plain or compressed with gzip or zstd";
+        return "it is not a .gct or SGen trace or an MLPD capture, plain or compressed with gzip "
+               "or zstd";
     case GCT_ERR_VERSION:
         return "it has a format version that this release does not know";
     case GCT_ERR_TOO_LARGE:
@@ -63,6 +64,12 @@ const char *gct_cause_text(enum gct_cause cause)
         return "there is no such SGen dialect or layout";
     case GCT_ERR_PIECES:
         return "its numbered pieces are not those of one recording";
+    case GCT_ERR_NO_BUFFER:
+        return "no buffer header stands where one should";
+    case GCT_ERR_BUFFER_LENGTH:
+        return "a buffer's length is wrong, so the buffer is left out";
+    case GCT_ERR_BAD_BUFFER:
+        return "a buffer has an unknown or malformed event, so the buffer is left out";
     }
     return "unknown error";
 }

@@ -1,6 +1,7 @@
 /* The public reader: it picks the format, and holds what all formats share. */
 #include "event/vocabulary.h"
 #include "format/gct/header.h"
+#include "format/mlpd/header.h"
 #include "format/trace.h"
 
 #include <errno.h>
@@ -29,13 +30,15 @@ static bool open_format(gct_reader *reader, struct gct_error *error)
         return false;
     }
     /* Most SGen files have nothing to be known by, so that format comes last. */
-    bool is_native = length > 0 && gct_header_recognises(head, length);
-    if (is_native && gct_reader_property(reader, GCT_PIECES_KEY)) {
+    reader->format = gct_mlpd_recognises(head, length)                   ? &gct_mlpd_format
+                     : length > 0 && gct_header_recognises(head, length) ? &gct_native_format
+                                                                         : &gct_sgen_format;
+    bool is_sgen = reader->format == &gct_sgen_format;
+    if (!is_sgen && gct_reader_property(reader, GCT_PIECES_KEY)) {
         /* Not pieces, but the traces of processes whose ids are in their names. */
         return gct_fail_os(error, GCT_ERR_IO, ENOENT);
     }
-    reader->format = is_native ? &gct_native_format : &gct_sgen_format;
-    if (!is_native || gct_input_complete(&trace->input, error))
+    if (is_sgen || gct_input_complete(&trace->input, error))
         reader->state = reader->format->open(trace, error);
     return reader->state != NULL;
 }
@@ -72,6 +75,11 @@ gct_reader *gct_reader_open(const char *path, struct gct_error *error)
 struct gct_trace *gct_reader_trace(gct_reader *reader)
 {
     return &reader->trace;
+}
+
+void *gct_reader_state(gct_reader *reader, const struct gct_format *format)
+{
+    return reader->format == format ? reader->state : NULL;
 }
 
 void gct_reader_close(gct_reader *reader)

@@ -54,6 +54,10 @@ struct gct_format {
 };
 
 extern const struct gct_format gct_native_format;
+extern const struct gct_format gct_mlpd_format;
 extern const struct gct_format gct_sgen_format;
+
+/* What `format` returned when it opened the trace; NULL if the trace is of another format. */
+void *gct_reader_state(gct_reader *reader, const struct gct_format *format);
 
 #endif

@@ -1,0 +1,130 @@
+/* There is no checksum, so a buffer's length is believed if another header, or the end of the file,
+ * stands where it points. After damage, reading goes on at the next buffer's magic number. */
+#include "format/mlpd/buffers.h"
+
+#include "format/gct/file_io.h"
+#include "format/mlpd/mlpd.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define BUFFER_MAGIC "\x01LPM"
+#define MAX_PAYLOAD_BYTES (16U << 20) /* Mono's are 64 KiB, or as large as a single event */
+#define SEARCH_BYTES 4096U
+
+struct head {
+    uint64_t offset;
+    size_t length;
+    uint8_t bytes[GCT_MLPD_BUFFER_HEADER_BYTES];
+};
+
+static struct head read_head(struct gct_trace *trace, uint64_t offset)
+{
+    struct head head = {.offset = offset};
+    head.length = gct_input_read(&trace->input, head.bytes, sizeof head.bytes, offset);
+    return head;
+}
+
+/* Also true where the file ends inside the magic number, or just before it. */
+static bool begins_buffer(const struct head *head)
+{
+    return memcmp(head->bytes, BUFFER_MAGIC, MIN(head->length, GCT_MLPD_MAGIC_BYTES)) == 0;
+}
+
+static uint64_t number_at(const struct head *head, size_t offset, size_t bytes)
+{
+    uint64_t number = 0;
+    memcpy(&number, head->bytes + offset, bytes);
+    return GUINT64_FROM_LE(number);
+}
+
+/* The offset of the next magic number, or the size of the file. */
+static uint64_t search_magic(struct gct_trace *trace, uint64_t offset)
+{
+    uint8_t bytes[SEARCH_BYTES];
+    for (;; offset += sizeof bytes - (GCT_MLPD_MAGIC_BYTES - 1)) {
+        size_t length = gct_input_read(&trace->input, bytes, sizeof bytes, offset);
+        const uint8_t *found = memmem(bytes, length, BUFFER_MAGIC, GCT_MLPD_MAGIC_BYTES);
+        if (found)
+            return offset + (uint64_t)(found - bytes);
+        if (length < sizeof bytes)
+            return trace->input.size;
+    }
+}
+
+static void note(struct gct_trace *trace, enum gct_cause cause, uint64_t offset)
+{
+    gct_damage_note(&trace->damage, (struct gct_error){cause, 0, offset});
+}
+
+static struct head skip_damage(struct gct_trace *trace, GArray *buffers, enum gct_cause cause,
+                               uint64_t offset)
+{
+    note(trace, cause, offset);
+    if (buffers->len == 0 ||
+        g_array_index(buffers, struct gct_mlpd_buffer, buffers->len - 1).has_owner) {
+        struct gct_mlpd_buffer gap = {.offset = offset, .is_lost = true};
+        g_array_append_val(buffers, gap);
+    }
+    return read_head(trace, search_magic(trace, offset + 1));
+}
+
+/* Returns what follows the buffer. */
+static struct head add_buffer(struct gct_trace *trace, GArray *buffers, const struct head *head)
+{
+    struct gct_mlpd_buffer buffer = {.offset = head->offset + sizeof head->bytes,
+                                     .length = (uint32_t)number_at(head, 4, 4),
+                                     .has_owner = true,
+                                     .time_base = number_at(head, 8, 8),
+                                     .pointer_base = number_at(head, 16, 8),
+                                     .object_base = number_at(head, 24, 8),
+                                     .thread = number_at(head, 32, 8),
+                                     .method_base = number_at(head, 40, 8)};
+    uint64_t end = buffer.offset + buffer.length;
+    struct head next = read_head(trace, end);
+    bool is_believed = end <= trace->input.size && begins_buffer(&next);
+    if (buffer.length > MAX_PAYLOAD_BYTES ||
+        (!is_believed && search_magic(trace, head->offset + 1) < MIN(end, trace->input.size)))
+        return skip_damage(trace, buffers, GCT_ERR_BUFFER_LENGTH, head->offset);
+    if (end > trace->input.size) {
+        note(trace, GCT_ERR_TRUNCATED, head->offset);
+        buffer.length = (uint32_t)(trace->input.size - buffer.offset);
+        buffer.is_cut = true;
+    }
+    g_array_append_val(buffers, buffer);
+    return next;
+}
+
+GArray *gct_mlpd_find_buffers(struct gct_trace *trace, uint64_t offset)
+{
+    GArray *buffers = g_array_new(FALSE, FALSE, sizeof(struct gct_mlpd_buffer));
+    for (struct head head = read_head(trace, offset); head.length > 0;) {
+        if (gct_mlpd_recognises(head.bytes, head.length)) {
+            /* The addresses and ids of another process must not mix with these. */
+            note(trace, GCT_ERR_TRAILING, head.offset);
+            break;
+        }
+        if (!begins_buffer(&head)) {
+            head = skip_damage(trace, buffers, GCT_ERR_NO_BUFFER, head.offset);
+        } else if (head.length == sizeof head.bytes) {
+            head = add_buffer(trace, buffers, &head);
+        } else {
+            note(trace, GCT_ERR_TRUNCATED, head.offset);
+            break;
+        }
+    }
+    return buffers;
+}
+
+bool gct_mlpd_read_bytes(const struct gct_trace *trace, uint64_t offset, uint32_t length,
+                         GByteArray *bytes, struct gct_error *error)
+{
+    g_byte_array_set_size(bytes, length + GCT_MLPD_SLACK_BYTES);
+    memset(bytes->data + length, 0, GCT_MLPD_SLACK_BYTES);
+    int os_errno = gct_read_at(trace->input.fd, bytes->data, length, offset);
+    if (os_errno == ENODATA)
+        return gct_fail_at(error, GCT_ERR_TRUNCATED, offset);
+    if (os_errno)
+        *error = (struct gct_error){GCT_ERR_IO, os_errno, offset};
+    return os_errno == 0;
+}

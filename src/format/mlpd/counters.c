@@ -1,0 +1,47 @@
+#include "format/mlpd/counters.h"
+
+struct counter {
+    uint64_t id;
+    uint64_t sum;
+    bool is_absolute;
+};
+
+static struct counter *counter_for(gct_mlpd_counters *counters, uint64_t id)
+{
+    struct counter *counter = g_hash_table_lookup(counters, &id);
+    if (!counter) {
+        counter = g_new0(struct counter, 1);
+        counter->id = id;
+        g_hash_table_add(counters, counter);
+    }
+    return counter;
+}
+
+gct_mlpd_counters *gct_mlpd_counters_new(const struct gct_mlpd_capture *capture)
+{
+    gct_mlpd_counters *counters = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    for (guint i = 0; i < capture->extras->len; i++) {
+        const struct gct_mlpd_extra *extra =
+            &g_array_index(capture->extras, struct gct_mlpd_extra, i);
+        if (extra->kind == GCT_EV_counter_name &&
+            extra->values[GCT_MLPD_FIELD_INDEX(counter_name, section)].u ==
+                GCT_MLPD_PERFORMANCE_COUNTERS)
+            counter_for(counters, extra->values[GCT_MLPD_FIELD_INDEX(counter_name, counter)].u)
+                ->is_absolute = true;
+    }
+    return counters;
+}
+
+void gct_mlpd_add_up_counter(gct_mlpd_counters *counters, const struct gct_mlpd_layout *layout,
+                             enum gct_mlpd_counter_type type, struct gct_event *event)
+{
+    struct gct_counter_uint_fields *fields = &event->as.counter_uint;
+    struct counter *counter = counter_for(counters, fields->counter);
+    counter->sum = fields->value + (counter->is_absolute ? 0 : counter->sum);
+    fields->value = counter->sum;
+    if (type == GCT_MLPD_UINT32)
+        fields->value = (uint32_t)counter->sum;
+    else if (type == GCT_MLPD_INT32 ||
+             (type == GCT_MLPD_WORD && layout->pointer_mask == UINT32_MAX))
+        event->as.counter_int.value = (int32_t)counter->sum;
+}

@@ -1,0 +1,47 @@
+/* A thread's buffers are in order, so what it has lost lies between its readable ones. Bytes with
+ * no header may have been any thread's. */
+#include "format/mlpd/gaps.h"
+
+/* `before` and `after` are NULL where the thread has no such buffer. */
+static void mark(struct gct_mlpd_capture *capture, uint64_t thread,
+                 const struct gct_mlpd_buffer *before, const struct gct_mlpd_buffer *after)
+{
+    struct gct_mlpd_place from = {capture->origin, 0};
+    if (before)
+        from = (struct gct_mlpd_place){before->last_time, before->offset + before->length};
+    uint64_t until_ns =
+        after ? MAX(after->first_time, from.time) - capture->origin : capture->trace->info.end_ns;
+    struct gct_mlpd_extra extra = {.place = from,
+                                   .thread = thread,
+                                   .kind = GCT_EV_lost,
+                                   .present =
+                                       GCT_MLPD_FIELD(lost, count) | GCT_MLPD_FIELD(lost, until_ns),
+                                   .values[GCT_MLPD_FIELD_INDEX(lost, until_ns)].u = until_ns};
+    g_array_append_val(capture->extras, extra);
+}
+
+void gct_mlpd_mark_gaps(struct gct_mlpd_capture *capture)
+{
+    g_autoptr(GHashTable) last_read = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) losers = g_hash_table_new(g_int64_hash, g_int64_equal);
+    uint64_t ownerless_at = 0;
+    for (guint i = 0; i < capture->buffers->len; i++) {
+        struct gct_mlpd_buffer *buffer = gct_mlpd_buffer_at(capture, i);
+        if (!buffer->has_owner) {
+            ownerless_at = buffer->offset;
+        } else if (buffer->is_lost) {
+            g_hash_table_add(losers, &buffer->thread);
+        } else if (buffer->length > 0) {
+            const struct gct_mlpd_buffer *before = g_hash_table_lookup(last_read, &buffer->thread);
+            if (g_hash_table_remove(losers, &buffer->thread) ||
+                (before && before->offset < ownerless_at))
+                mark(capture, buffer->thread, before, buffer);
+            g_hash_table_insert(last_read, &buffer->thread, buffer);
+        }
+    }
+    for (guint i = 0; i < capture->buffers->len; i++) {
+        const uint64_t *thread = &gct_mlpd_buffer_at(capture, i)->thread;
+        if (g_hash_table_remove(losers, thread))
+            mark(capture, *thread, g_hash_table_lookup(last_read, thread), NULL);
+    }
+}

@@ -1,0 +1,78 @@
+#include "format/mlpd/plan.h"
+
+#include "format/mlpd/stacks.h"
+#include "format/mlpd/threads.h"
+
+/* A method is a change from the one before, whichever record had that. */
+static bool needs_methods(const struct gct_schema *schema, unsigned kind)
+{
+    return kind != GCT_EV_stack_frame && (gct_schema_find_field(schema, "method") >= 0 ||
+                                          gct_schema_find_field(schema, "methods") >= 0 ||
+                                          gct_schema_find_field(schema, "stack") >= 0);
+}
+
+static uint64_t on_monos_clock(const struct gct_mlpd_capture *capture, uint64_t time_ns)
+{
+    return capture->origin + MIN(time_ns, UINT64_MAX - capture->origin);
+}
+
+/* A time before which there are at most `entries` events. */
+static uint64_t time_within(const struct gct_mlpd_capture *capture, uint64_t entries)
+{
+    uint64_t most = capture->extras->len;
+    uint64_t time = 0;
+    uint32_t frames = 0;
+    for (guint i = 0; i < capture->by_start->len; i++) {
+        const struct gct_mlpd_buffer *buffer = capture->by_start->pdata[i];
+        while (frames < gct_mlpd_frame_count(capture->stacks) &&
+               gct_mlpd_frame_at(capture->stacks, frames + 1)->first_time < buffer->first_time)
+            frames++;
+        if (most + frames > entries)
+            break;
+        time = buffer->first_time;
+        most += buffer->entries;
+    }
+    return time;
+}
+
+void gct_mlpd_make_plan(const struct gct_mlpd_capture *capture, const gct_filter *filter,
+                        struct gct_mlpd_plan *plan)
+{
+    *plan = (struct gct_mlpd_plan){.filter = filter};
+    for (unsigned kind = 0; kind < GCT_BUILT_IN_LIMIT; kind++) {
+        const struct gct_schema *schema = &capture->trace->schemas[kind];
+        if (!schema->type.in_trace || !gct_filter_wants_kind(filter, kind, schema))
+            continue;
+        plan->wants_any = plan->wants_kind[kind] = true;
+        plan->follows_methods |= needs_methods(schema, kind);
+        gct_mlpd_add_kind(&plan->families, gct_mlpd_family(kind));
+    }
+    plan->keeps_every_call = plan->wants_kind[GCT_EV_method_enter] &&
+                             plan->wants_kind[GCT_EV_method_leave] &&
+                             plan->wants_kind[GCT_EV_method_unwind] && !gct_filter_searches(filter);
+    plan->times = (struct gct_range){MAX(on_monos_clock(capture, filter->times.first),
+                                         time_within(capture, filter->entries.first)),
+                                     on_monos_clock(capture, filter->times.last)};
+}
+
+static bool has_wanted(const struct gct_mlpd_plan *plan, const struct gct_mlpd_buffer *buffer,
+                       unsigned family)
+{
+    return gct_mlpd_has_kind(&plan->families, family) && gct_mlpd_has_kind(&buffer->kinds, family);
+}
+
+bool gct_mlpd_wants_buffer(const struct gct_mlpd_capture *capture, const struct gct_mlpd_plan *plan,
+                           const struct gct_mlpd_buffer *buffer)
+{
+    /* Later values are sums of these. */
+    if (has_wanted(plan, buffer, GCT_EV_counter_int))
+        return true;
+    if (!gct_mlpd_kinds_meet(&plan->families, &buffer->kinds) ||
+        !gct_range_overlaps(plan->times, buffer->first_time, buffer->last_time))
+        return false;
+    if (plan->filter->threads->len == 0 || has_wanted(plan, buffer, GCT_EV_cpu_sample))
+        return true;
+    struct gct_mlpd_thread thread =
+        gct_mlpd_thread_at(capture, buffer->thread, gct_mlpd_buffer_start(buffer));
+    return thread.until.time <= buffer->last_time || gct_filter_has_thread(plan->filter, thread.id);
+}

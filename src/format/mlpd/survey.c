@@ -1,0 +1,239 @@
+/* Buffers decode alone, so two threads share them out. Each writes only its own surveyor and the
+ * buffers that it has taken, and the result does not depend on who took which. */
+#include "format/mlpd/survey.h"
+
+#include "format/mlpd/calls.h"
+#include "format/mlpd/mlpd.h"
+
+#include <stdatomic.h>
+
+#define MIN_BYTES_FOR_HELPER (1U << 20)
+#define TEXT_CHUNK_BYTES 65536
+
+struct surveyor {
+    struct gct_mlpd_capture *capture;
+    _Atomic guint *next_buffer;
+    GByteArray *bytes;
+    GArray *notes; /* NULL if none are to be taken */
+    GArray *counter_names;
+    guint unused_counter_names; /* those from here on precede no values yet */
+    GStringChunk *texts;
+};
+
+static void add_note(struct surveyor *surveyor, const struct gct_mlpd_buffer *buffer,
+                     struct gct_mlpd_place place, const struct gct_event *event)
+{
+    struct gct_mlpd_note note = {place,
+                                 event->kind,
+                                 (uint32_t)(buffer - gct_mlpd_buffer_at(surveyor->capture, 0)),
+                                 event->as.values[0].u,
+                                 {0}};
+    if (event->kind == GCT_EV_collection_begin || event->kind == GCT_EV_collection_end)
+        note.id = (uint64_t)event->as.collection_begin.generation;
+    else if (event->kind == GCT_EV_class_load)
+        note.value.text = g_string_chunk_insert(surveyor->texts, event->as.class_load.name.text);
+    else if (event->kind == GCT_EV_vtable_load)
+        note.value.u = event->as.vtable_load.klass;
+    else if (event->kind == GCT_EV_context_unload)
+        note.value.u = event->as.context_unload.domain;
+    g_array_append_val(surveyor->notes, note);
+}
+
+static void add_counter_names(struct surveyor *surveyor, struct gct_mlpd_decoder in,
+                              struct gct_mlpd_place place, const struct gct_mlpd_record *record)
+{
+    in.next = record->items;
+    for (uint32_t i = 0; i < record->item_count; i++) {
+        struct gct_event event;
+        gct_mlpd_take_item(&in, record, &event);
+        struct gct_counter_name_fields *fields = &event.as.counter_name;
+        fields->name.text = g_string_chunk_insert_const(surveyor->texts, fields->name.text);
+        fields->section_name.text =
+            g_string_chunk_insert_const(surveyor->texts, fields->section_name.text);
+        struct gct_mlpd_extra extra = {place, in.buffer->thread, event.kind, event.present, {{0}}};
+        memcpy(extra.values, event.as.values, sizeof extra.values);
+        g_array_append_val(surveyor->counter_names, extra);
+    }
+}
+
+/* Mono reads the clock for the values before it logs the names. */
+static void keep_names_before_values(struct surveyor *surveyor, uint64_t time)
+{
+    GArray *names = surveyor->counter_names;
+    for (; surveyor->unused_counter_names < names->len; surveyor->unused_counter_names++) {
+        struct gct_mlpd_place *place =
+            &g_array_index(names, struct gct_mlpd_extra, surveyor->unused_counter_names).place;
+        place->time = MIN(place->time, time);
+    }
+}
+
+static void take_notes(struct surveyor *surveyor, const struct gct_mlpd_decoder *in,
+                       struct gct_mlpd_place place, const struct gct_mlpd_record *record)
+{
+    switch (record->event.kind) {
+    case GCT_EV_class_load:
+    case GCT_EV_vtable_load:
+    case GCT_EV_thread_register:
+    case GCT_EV_thread_unregister:
+    case GCT_EV_context_unload:
+    case GCT_EV_world_stopped:
+    case GCT_EV_world_restarting:
+    case GCT_EV_collection_begin:
+    case GCT_EV_collection_end:
+    case GCT_EV_snapshot_begin:
+    case GCT_EV_snapshot_end:
+        add_note(surveyor, in->buffer, place, &record->event);
+        break;
+    case GCT_EV_counter_name:
+        add_counter_names(surveyor, *in, place, record);
+        break;
+    case GCT_EV_counter_int:
+        keep_names_before_values(surveyor, place.time);
+        break;
+    default:
+        break;
+    }
+}
+
+static void count_record(struct gct_mlpd_buffer *buffer, const struct gct_mlpd_record *record,
+                         uint32_t at)
+{
+    buffer->steps_back |= record->time < buffer->last_time;
+    buffer->first_time = MIN(buffer->first_time, record->time);
+    buffer->last_time = MAX(buffer->last_time, record->time);
+    gct_mlpd_add_kind(&buffer->kinds, gct_mlpd_family(record->event.kind));
+    if (record->has_object)
+        buffer->first_object_at = MIN(buffer->first_object_at, at);
+    buffer->has_stacks |= record->has_stack;
+    if (record->event.kind == GCT_EV_alloc) {
+        buffer->births++;
+        buffer->has_birth_stacks |= record->has_stack;
+    }
+}
+
+/* False if the buffer breaks the format. */
+static bool survey_records(struct surveyor *surveyor, struct gct_mlpd_buffer *buffer)
+{
+    const struct gct_mlpd_capture *capture = surveyor->capture;
+    const uint8_t *bytes = surveyor->bytes->data;
+    struct gct_mlpd_decoder in = gct_mlpd_decoder_for(&capture->layout, buffer, bytes, false);
+    struct gct_mlpd_record record;
+    while (in.next < in.end) {
+        uint32_t at = (uint32_t)(in.next - bytes);
+        if (!gct_mlpd_take_record(&in, &record)) {
+            /* What precedes a cut is sound. */
+            bool is_the_cut = buffer->is_cut && in.failure == GCT_MLPD_OVERRUN;
+            buffer->length = is_the_cut ? at : buffer->length;
+            return is_the_cut;
+        }
+        struct gct_mlpd_place place = {record.time, buffer->offset + at};
+        if (surveyor->notes)
+            take_notes(surveyor, &in, place, &record);
+        buffer->entries += gct_mlpd_settle(capture, &record, place.offset);
+        count_record(buffer, &record, at);
+        /* Calls that follow a record at the clock's time cannot be the first to step back. */
+        size_t calls = record.time == in.clock && gct_mlpd_at_call(&in)
+                           ? gct_mlpd_skip_calls(&in, UINT64_MAX)
+                           : 0;
+        if (calls > 0) {
+            buffer->entries += (uint32_t)calls;
+            buffer->last_time = MAX(buffer->last_time, in.clock);
+            gct_mlpd_add_kind(&buffer->kinds, GCT_EV_method_enter);
+        }
+    }
+    return true;
+}
+
+/* Bad bytes may decode as events for a while before they show, so none of the buffer is kept. */
+static void survey_buffer(struct surveyor *surveyor, struct gct_mlpd_buffer *buffer)
+{
+    buffer->first_time = UINT64_MAX;
+    buffer->first_object_at = UINT32_MAX;
+    buffer->last_time = buffer->entries = buffer->births = 0;
+    buffer->steps_back = false;
+    if (!gct_mlpd_read_bytes(surveyor->capture->trace, buffer->offset, buffer->length,
+                             surveyor->bytes, &buffer->problem)) {
+        buffer->is_lost = true;
+    } else if (!survey_records(surveyor, buffer)) {
+        gct_fail_at(&buffer->problem, GCT_ERR_BAD_BUFFER,
+                    buffer->offset - GCT_MLPD_BUFFER_HEADER_BYTES);
+        buffer->is_lost = true;
+    }
+}
+
+static void *survey_buffers(void *data)
+{
+    struct surveyor *surveyor = data;
+    /* Relaxed, since it only shares out indexes. The join publishes the results. */
+    for (guint i = 0;
+         (i = atomic_fetch_add_explicit(surveyor->next_buffer, 1, memory_order_relaxed)) <
+         surveyor->capture->buffers->len;) {
+        struct gct_mlpd_buffer *buffer = gct_mlpd_buffer_at(surveyor->capture, i);
+        guint notes = surveyor->notes->len;
+        guint counter_names = surveyor->unused_counter_names = surveyor->counter_names->len;
+        if (!buffer->is_lost)
+            survey_buffer(surveyor, buffer);
+        if (buffer->is_lost) {
+            g_array_set_size(surveyor->notes, notes);
+            g_array_set_size(surveyor->counter_names, counter_names);
+        }
+    }
+    return NULL;
+}
+
+static struct surveyor new_surveyor(struct gct_mlpd_capture *capture, _Atomic guint *next_buffer)
+{
+    struct surveyor surveyor = {.capture = capture,
+                                .next_buffer = next_buffer,
+                                .bytes = g_byte_array_new(),
+                                .notes = g_array_new(FALSE, FALSE, sizeof(struct gct_mlpd_note)),
+                                .counter_names =
+                                    g_array_new(FALSE, FALSE, sizeof(struct gct_mlpd_extra)),
+                                .texts = g_string_chunk_new(TEXT_CHUNK_BYTES)};
+    g_ptr_array_add(capture->texts, surveyor.texts);
+    return surveyor;
+}
+
+static void finish_surveyor(struct surveyor *surveyor, GArray *notes)
+{
+    g_array_append_vals(notes, surveyor->notes->data, surveyor->notes->len);
+    g_array_append_vals(surveyor->capture->extras, surveyor->counter_names->data,
+                        surveyor->counter_names->len);
+    g_array_unref(surveyor->counter_names);
+    g_array_unref(surveyor->notes);
+    g_byte_array_unref(surveyor->bytes);
+}
+
+static void report_problem(struct gct_mlpd_capture *capture, const struct gct_mlpd_buffer *buffer)
+{
+    if (buffer->problem.cause != GCT_OK)
+        gct_damage_note(&capture->trace->damage, buffer->problem);
+}
+
+GArray *gct_mlpd_survey(struct gct_mlpd_capture *capture)
+{
+    _Atomic guint next_buffer = 0;
+    struct surveyor own = new_surveyor(capture, &next_buffer);
+    struct surveyor helper = new_surveyor(capture, &next_buffer);
+    GThread *thread = capture->trace->input.size >= MIN_BYTES_FOR_HELPER
+                          ? g_thread_try_new("gctrail-survey", survey_buffers, &helper, NULL)
+                          : NULL;
+    survey_buffers(&own);
+    if (thread)
+        g_thread_join(thread);
+
+    GArray *notes = g_array_new(FALSE, FALSE, sizeof(struct gct_mlpd_note));
+    finish_surveyor(&own, notes);
+    finish_surveyor(&helper, notes);
+    gct_mlpd_sort_by_place(notes);
+    for (guint i = 0; i < capture->buffers->len; i++)
+        report_problem(capture, gct_mlpd_buffer_at(capture, i));
+    return notes;
+}
+
+void gct_mlpd_survey_again(struct gct_mlpd_capture *capture, struct gct_mlpd_buffer *buffer)
+{
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    survey_buffer(&(struct surveyor){.capture = capture, .bytes = bytes}, buffer);
+    report_problem(capture, buffer);
+}
