@@ -34,7 +34,7 @@ void gct_mlpd_visit_records(const struct gct_mlpd_capture *capture,
     struct gct_mlpd_record record;
     for (const uint8_t *start = in.next; start < in.end && gct_mlpd_take_record(&in, &record);
          start = in.next)
-        visit(context, start, (size_t)(in.next - start), &record);
+        visit(context, &record, (size_t)(in.next - start));
 }
 
 static uint64_t first_time_base(const struct gct_mlpd_capture *capture)

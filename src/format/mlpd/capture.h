@@ -58,8 +58,7 @@ void gct_mlpd_add_extra(struct gct_mlpd_capture *capture, const struct gct_mlpd_
                         unsigned kind, const gct_value *values, unsigned count);
 
 /* Calls `visit` for each record of a buffer that the survey has passed, with its length. */
-typedef void gct_mlpd_visitor(void *context, const uint8_t *bytes, size_t length,
-                              const struct gct_mlpd_record *record);
+typedef void gct_mlpd_visitor(void *context, const struct gct_mlpd_record *record, size_t length);
 void gct_mlpd_visit_records(const struct gct_mlpd_capture *capture,
                             const struct gct_mlpd_buffer *buffer, gct_mlpd_visitor *visit,
                             void *context);

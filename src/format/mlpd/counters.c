@@ -33,9 +33,10 @@ gct_mlpd_counters *gct_mlpd_counters_new(const struct gct_mlpd_capture *capture)
 }
 
 void gct_mlpd_add_up_counter(gct_mlpd_counters *counters, const struct gct_mlpd_layout *layout,
-                             enum gct_mlpd_counter_type type, struct gct_event *event)
+                             struct gct_event *event)
 {
     struct gct_counter_uint_fields *fields = &event->as.counter_uint;
+    uint64_t type = event->as.values[GCT_MLPD_COUNTER_TYPE_INDEX].u;
     struct counter *counter = counter_for(counters, fields->counter);
     counter->sum = fields->value + (counter->is_absolute ? 0 : counter->sum);
     fields->value = counter->sum;

@@ -11,6 +11,6 @@ gct_mlpd_counters *gct_mlpd_counters_new(const struct gct_mlpd_capture *capture)
 
 /* Turns the change in a counter_int or counter_uint into the counter's value. */
 void gct_mlpd_add_up_counter(gct_mlpd_counters *counters, const struct gct_mlpd_layout *layout,
-                             enum gct_mlpd_counter_type type, struct gct_event *event);
+                             struct gct_event *event);
 
 #endif

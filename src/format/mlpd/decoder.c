@@ -17,6 +17,29 @@ uint64_t gct_mlpd_take_long_number(struct gct_mlpd_decoder *in, bool is_signed)
     return 0;
 }
 
+/* Most of a capture with stacks is these, so the decoder's state is kept in registers. */
+void gct_mlpd_take_methods(struct gct_mlpd_decoder *in, uint64_t *methods, size_t count)
+{
+    const uint64_t pointer_mask = in->layout->pointer_mask;
+    const uint8_t *next = in->next;
+    const uint8_t *end = in->end;
+    uint64_t method = in->method;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = gct_mlpd_word_at(next);
+        uint64_t ends = ~word & GCT_MLPD_TOP_BITS;
+        if (G_LIKELY(next < end && ends != 0)) {
+            method += gct_mlpd_number_in(word, ends, true, &next);
+        } else {
+            in->next = next;
+            method += gct_mlpd_take_signed(in);
+            next = in->next;
+        }
+        methods[i] = method & pointer_mask;
+    }
+    in->next = next;
+    in->method = method;
+}
+
 const char *gct_mlpd_take_text(struct gct_mlpd_decoder *in)
 {
     const uint8_t *text = in->next;

@@ -69,23 +69,29 @@ static inline uint64_t gct_mlpd_take_byte(struct gct_mlpd_decoder *in)
 /* A LEB128 number of nine or ten bytes. */
 uint64_t gct_mlpd_take_long_number(struct gct_mlpd_decoder *in, bool is_signed);
 
-/* Without a branch on the length, which could not be predicted. */
-static inline uint64_t gct_mlpd_take_number(struct gct_mlpd_decoder *in, bool is_signed)
+/* The number with which `word` begins, without a branch on its length, which could not be
+ * predicted. `ends` is the top bits that are clear in the word, and not 0. */
+static inline uint64_t gct_mlpd_number_in(uint64_t word, uint64_t ends, bool is_signed,
+                                          const uint8_t **next)
 {
-    if (!gct_mlpd_has_bytes(in, 1))
-        return 0;
-    uint64_t word = gct_mlpd_word_at(in->next);
-    uint64_t ends = ~word & GCT_MLPD_TOP_BITS;
-    if (G_UNLIKELY(ends == 0))
-        return gct_mlpd_take_long_number(in, is_signed);
     unsigned bytes = (unsigned)__builtin_ctzll(ends) / 8 + 1;
-    in->next += bytes;
+    *next += bytes;
     word &= ends ^ (ends - 1);
     word = (word & 0x007f007f007f007f) | (word & 0x7f007f007f007f00) >> 1;
     word = (word & 0x00003fff00003fff) | (word & 0x3fff00003fff0000) >> 2;
     word = (word & 0x000000000fffffff) | (word & 0x0fffffff00000000) >> 4;
     uint64_t sign = (uint64_t)is_signed << (7 * bytes - 1);
     return (word ^ sign) - sign;
+}
+
+static inline uint64_t gct_mlpd_take_number(struct gct_mlpd_decoder *in, bool is_signed)
+{
+    if (!gct_mlpd_has_bytes(in, 1))
+        return 0;
+    uint64_t word = gct_mlpd_word_at(in->next);
+    uint64_t ends = ~word & GCT_MLPD_TOP_BITS;
+    return G_LIKELY(ends != 0) ? gct_mlpd_number_in(word, ends, is_signed, &in->next)
+                               : gct_mlpd_take_long_number(in, is_signed);
 }
 
 static inline uint64_t gct_mlpd_take_unsigned(struct gct_mlpd_decoder *in)
@@ -120,6 +126,8 @@ static inline uint64_t gct_mlpd_take_method(struct gct_mlpd_decoder *in)
     in->method += gct_mlpd_take_signed(in);
     return in->method & in->layout->pointer_mask;
 }
+
+void gct_mlpd_take_methods(struct gct_mlpd_decoder *in, uint64_t *methods, size_t count);
 
 /* It points into the decoder's bytes. */
 const char *gct_mlpd_take_text(struct gct_mlpd_decoder *in);

@@ -38,11 +38,9 @@ static void read_mlpd(void *state, struct gct_batch *batch)
 const struct gct_format gct_mlpd_format = {
     .open = open_mlpd, .rewind = rewind_mlpd, .read = read_mlpd, .close = close_mlpd};
 
-static void add_size(void *context, const uint8_t *bytes, size_t length,
-                     const struct gct_mlpd_record *record)
+static void add_size(void *context, const struct gct_mlpd_record *record, size_t length)
 {
-    (void)record;
-    struct gct_mlpd_tag_sizes *sizes = &((struct gct_mlpd_statistics *)context)->tags[bytes[0]];
+    struct gct_mlpd_tag_sizes *sizes = &((struct gct_mlpd_statistics *)context)->tags[record->tag];
     sizes->least_bytes = sizes->count++ == 0 ? length : MIN(sizes->least_bytes, length);
     sizes->most_bytes = MAX(sizes->most_bytes, length);
     sizes->total_bytes += length;

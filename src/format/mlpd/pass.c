@@ -100,12 +100,12 @@ static void offer_items(struct gct_mlpd_pass *pass, struct gct_batch *batch)
     struct items *items = &pass->items;
     for (; items->left > 0 && batch->count < batch->capacity; items->left--) {
         struct gct_event *event = &batch->events[batch->count];
-        unsigned counter_type = gct_mlpd_take_item(&items->in, &pass->wanted.record, event);
+        pass->wanted.record.take_item(&items->in, &pass->wanted.record, event);
         if (event->kind == GCT_EV_snapshot_reference)
             event->as.snapshot_reference.offset = items->reference_offset +=
                 event->as.snapshot_reference.offset;
         else if (event->kind == GCT_EV_counter_int || event->kind == GCT_EV_counter_uint)
-            gct_mlpd_add_up_counter(pass->counters, items->in.layout, counter_type, event);
+            gct_mlpd_add_up_counter(pass->counters, items->in.layout, event);
         offer(pass, batch);
     }
 }

@@ -19,7 +19,14 @@ struct gct_mlpd_list {
 
 enum { GCT_MLPD_ADDRESSES, GCT_MLPD_METHODS, GCT_MLPD_IL, GCT_MLPD_NATIVE, GCT_MLPD_LISTS };
 
+struct gct_mlpd_record;
+
+/* Fills in the kind and fields of the record's next item, with a decoder that began at `items`. */
+typedef void gct_mlpd_item_taker(struct gct_mlpd_decoder *in, const struct gct_mlpd_record *record,
+                                 struct gct_event *event);
+
 struct gct_mlpd_record {
+    unsigned tag;
     uint64_t time; /* on Mono's clock */
     /* Its kind and the fields that the record alone tells. Texts point into the decoder's bytes.
      * `thread` is set only for a sample. */
@@ -29,16 +36,12 @@ struct gct_mlpd_record {
     bool has_stack;  /* which is the list of methods, outermost first */
     uint32_t item_count;
     const uint8_t *items;
+    gct_mlpd_item_taker *take_item;
     struct gct_mlpd_list lists[GCT_MLPD_LISTS];
 };
 
 /* False if the decoder has failed. */
 bool gct_mlpd_take_record(struct gct_mlpd_decoder *in, struct gct_mlpd_record *record);
-
-/* Fills in the kind and fields of an item of `record`. For a reference, `offset` is the step from
- * the one before. For a counter, the fields are raw, and its type is returned. */
-unsigned gct_mlpd_take_item(struct gct_mlpd_decoder *in, const struct gct_mlpd_record *record,
-                            struct gct_event *event);
 
 /* One kind stands for all that come from the same records, or that are decoded together. */
 static inline unsigned gct_mlpd_family(unsigned kind)
@@ -63,6 +66,9 @@ static inline unsigned gct_mlpd_family(unsigned kind)
 /* The fields that events of this kind may have in this version. */
 unsigned gct_mlpd_fields_in_version(const struct gct_schema *schema, unsigned kind,
                                     unsigned version);
+
+/* As an item, an integer counter has a change for its value, and its type in this spare field. */
+#define GCT_MLPD_COUNTER_TYPE_INDEX (GCT_MAX_FIELDS - 1)
 
 enum gct_mlpd_counter_type {
     GCT_MLPD_INT32,

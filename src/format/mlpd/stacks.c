@@ -96,10 +96,9 @@ static uint32_t add_frame(struct gct_mlpd_stacks *stacks, struct gct_mlpd_frame 
     return id;
 }
 
-static void add_stack(void *context, const uint8_t *bytes, size_t length,
-                      const struct gct_mlpd_record *record)
+static void add_stack(void *context, const struct gct_mlpd_record *record, size_t length)
 {
-    (void)bytes, (void)length;
+    (void)length;
     struct gct_mlpd_stacks *stacks = context;
     if (!record->has_stack)
         return;
@@ -127,10 +126,9 @@ struct naming {
     uint64_t method;
 };
 
-static void add_naming(void *context, const uint8_t *bytes, size_t length,
-                       const struct gct_mlpd_record *record)
+static void add_naming(void *context, const struct gct_mlpd_record *record, size_t length)
 {
-    (void)bytes, (void)length;
+    (void)length;
     struct naming naming = {{record->time, 0}, record->event.as.method_name.method};
     if (record->event.kind == GCT_EV_method_name)
         g_array_append_val((GArray *)context, naming);

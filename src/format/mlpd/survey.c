@@ -45,7 +45,7 @@ static void add_counter_names(struct surveyor *surveyor, struct gct_mlpd_decoder
     in.next = record->items;
     for (uint32_t i = 0; i < record->item_count; i++) {
         struct gct_event event;
-        gct_mlpd_take_item(&in, record, &event);
+        record->take_item(&in, record, &event);
         struct gct_counter_name_fields *fields = &event.as.counter_name;
         fields->name.text = g_string_chunk_insert_const(surveyor->texts, fields->name.text);
         fields->section_name.text =
