@@ -10,6 +10,11 @@ foreach(name columns damage filters fixtures header_fields input later_releases 
 endforeach()
 target_compile_definitions(test_format_fixtures PRIVATE FIXTURES="${fixtures}")
 
+gct_test(format_mlpd CONCURRENT test_mlpd.c)
+target_link_libraries(test_format_mlpd PRIVATE format_harness)
+target_compile_definitions(test_format_mlpd PRIVATE
+    FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures/mlpd")
+
 add_executable(make_fixtures make_fixtures.c)
 target_link_libraries(make_fixtures PRIVATE format_harness)
 

@@ -111,21 +111,37 @@ static void promise(struct gct_mlpd_capture *capture, const struct gct_mlpd_kind
     g_array_prepend_val(capture->extras, extra);
 }
 
-static void describe_kinds(const struct gct_mlpd_capture *capture, struct gct_mlpd_kinds kinds)
+static void declare(struct gct_trace *trace, unsigned kind, unsigned fields)
 {
-    for (guint i = 0; i < capture->extras->len; i++)
-        gct_mlpd_add_kind(&kinds, g_array_index(capture->extras, struct gct_mlpd_extra, i).kind);
-    if (gct_mlpd_frame_count(capture->stacks) > 0)
-        gct_mlpd_add_kind(&kinds, GCT_EV_stack_frame);
+    struct gct_event_type *type = &trace->schemas[kind].type;
+    type->in_trace = true;
+    type->fields_in_trace |= fields & ((1U << type->field_count) - 1);
+}
+
+static void describe_kinds(const struct gct_mlpd_capture *capture,
+                           const struct gct_mlpd_kinds *kinds)
+{
+    struct gct_trace *trace = capture->trace;
     for (unsigned kind = 0; kind < GCT_BUILT_IN_LIMIT; kind++) {
-        struct gct_schema *schema = &capture->trace->schemas[kind];
-        schema->type.in_trace = kind == GCT_EV_alloc_sample
-                                    ? capture->samples_births
-                                    : gct_mlpd_has_kind(&kinds, gct_mlpd_family(kind));
-        if (schema->type.in_trace)
-            schema->type.fields_in_trace =
-                gct_mlpd_fields_in_version(schema, kind, capture->layout.version);
+        unsigned family = gct_mlpd_family(kind);
+        if (!gct_mlpd_has_kind(kinds, family))
+            continue;
+        if (capture->fields[kind] != 0)
+            declare(trace, kind, capture->fields[kind]);
+        /* The survey steps over calls, and a pass adds the samples and indexes. */
+        if (family == GCT_EV_method_enter ||
+            (kind == GCT_EV_alloc_sample && capture->samples_births))
+            declare(trace, kind, UINT_MAX);
+        else if (kind == GCT_EV_collection_begin || kind == GCT_EV_collection_end)
+            declare(trace, kind, GCT_MLPD_FIELD(collection_begin, index));
     }
+    for (guint i = 0; i < capture->extras->len; i++) {
+        const struct gct_mlpd_extra *extra =
+            &g_array_index(capture->extras, struct gct_mlpd_extra, i);
+        declare(trace, extra->kind, extra->present);
+    }
+    if (gct_mlpd_frame_count(capture->stacks) > 0)
+        declare(trace, GCT_EV_stack_frame, UINT_MAX);
 }
 
 static void describe_recording(const struct gct_mlpd_capture *capture,
@@ -170,7 +186,7 @@ struct gct_mlpd_capture *gct_mlpd_open_capture(struct gct_trace *trace, struct g
     promise(capture, &kinds, GCT_EV_copy);
     promise(capture, &kinds, GCT_EV_alloc);
     gct_mlpd_sort_by_place(capture->extras);
-    describe_kinds(capture, kinds);
+    describe_kinds(capture, &kinds);
     describe_recording(capture, &kinds);
     return capture;
 }

@@ -31,12 +31,14 @@ struct gct_mlpd_note {
 struct gct_mlpd_capture {
     struct gct_trace *trace;
     struct gct_mlpd_layout layout;
-    GArray *buffers;                           /* of struct gct_mlpd_buffer, in file order */
-    GPtrArray *by_start;                       /* those that have events */
-    GArray *extras;                            /* of struct gct_mlpd_extra, by place */
-    GPtrArray *texts;                          /* of GStringChunk, for the notes and extras */
-    uint64_t origin;                           /* the time that becomes 0 */
-    bool samples_births;                       /* each is also an alloc_sample */
+    GArray *buffers;     /* of struct gct_mlpd_buffer, in file order */
+    GPtrArray *by_start; /* those that have events */
+    GArray *extras;      /* of struct gct_mlpd_extra, by place */
+    GPtrArray *texts;    /* of GStringChunk, for the notes and extras */
+    uint64_t origin;     /* the time that becomes 0 */
+    bool samples_births; /* each is also an alloc_sample */
+    /* By kind: the fields that the survey has met, and a bit past them if it has met the kind. */
+    uint16_t fields[GCT_BUILT_IN_LIMIT];
     GArray *collections[GCT_MLPD_GENERATIONS]; /* the places where they begin */
     GArray *shots;                             /* see collections.c */
     GHashTable *reused_threads;                /* see threads.c */

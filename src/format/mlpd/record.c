@@ -1,8 +1,6 @@
 /* Which record each tag stands for, in every version. The low half of a tag is its family. */
 #include "format/mlpd/layouts.h"
 
-#define FIELD GCT_MLPD_FIELD
-
 struct form {
     uint8_t first_version; /* both 0 if no record has the tag */
     uint8_t last_version;
@@ -135,34 +133,4 @@ bool gct_mlpd_take_record(struct gct_mlpd_decoder *in, struct gct_mlpd_record *r
     else
         take_plain(in, record, form->kind, form->fields);
     return gct_mlpd_has_bytes(in, 0) && !in->failure;
-}
-
-unsigned gct_mlpd_fields_in_version(const struct gct_schema *schema, unsigned kind,
-                                    unsigned version)
-{
-    unsigned all = (1U << schema->type.field_count) - 1;
-    switch (kind) {
-    case GCT_EV_world_stopping:
-    case GCT_EV_world_stopped:
-    case GCT_EV_world_restarting:
-    case GCT_EV_world_restarted:
-        return FIELD(world_stopping, generation);
-    case GCT_EV_collection_end:
-        return FIELD(collection_end, index) | FIELD(collection_end, generation);
-    case GCT_EV_alloc:
-        return all & ~FIELD(alloc, provenance);
-    case GCT_EV_copy:
-        return FIELD(copy, from) | FIELD(copy, to);
-    case GCT_EV_snapshot_object:
-        return version >= 16 ? all : all & ~FIELD(snapshot_object, generation);
-    case GCT_EV_snapshot_root:
-        return version >= 15 ? FIELD(snapshot_root, ptr) | FIELD(snapshot_root, obj)
-                             : all & ~FIELD(snapshot_root, ptr);
-    case GCT_EV_cpu_sample:
-        return version < 13 ? all
-                            : FIELD(cpu_sample, addresses) | FIELD(cpu_sample, methods) |
-                                  (version == 13 ? FIELD(cpu_sample, trigger) : 0);
-    default:
-        return all;
-    }
 }

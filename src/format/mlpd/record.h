@@ -63,10 +63,6 @@ static inline unsigned gct_mlpd_family(unsigned kind)
     }
 }
 
-/* The fields that events of this kind may have in this version. */
-unsigned gct_mlpd_fields_in_version(const struct gct_schema *schema, unsigned kind,
-                                    unsigned version);
-
 /* As an item, an integer counter has a change for its value, and its type in this spare field. */
 #define GCT_MLPD_COUNTER_TYPE_INDEX (GCT_MAX_FIELDS - 1)
 

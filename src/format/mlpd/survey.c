@@ -18,6 +18,7 @@ struct surveyor {
     GArray *counter_names;
     guint unused_counter_names; /* those from here on precede no values yet */
     GStringChunk *texts;
+    uint16_t fields[GCT_BUILT_IN_LIMIT];
 };
 
 static void add_note(struct surveyor *surveyor, const struct gct_mlpd_buffer *buffer,
@@ -95,6 +96,34 @@ static void take_notes(struct surveyor *surveyor, const struct gct_mlpd_decoder 
     }
 }
 
+static void add_fields(struct surveyor *surveyor, const struct gct_event *event)
+{
+    surveyor->fields[event->kind] |= (uint16_t)(event->present | 1U << GCT_MAX_FIELDS);
+}
+
+static void note_fields(struct surveyor *surveyor, const struct gct_mlpd_decoder *after,
+                        const struct gct_mlpd_record *record)
+{
+    if (record->has_head)
+        add_fields(surveyor, &record->event);
+    if (record->item_count == 0)
+        return;
+    struct gct_mlpd_decoder in = *after;
+    in.next = record->items;
+    /* Only counters have items of several kinds. */
+    uint32_t count = record->event.kind == GCT_EV_counter_int ? record->item_count : 1;
+    for (struct gct_event item; count > 0; count--) {
+        record->take_item(&in, record, &item);
+        add_fields(surveyor, &item);
+    }
+}
+
+static void publish_fields(const struct surveyor *surveyor)
+{
+    for (unsigned kind = 0; kind < GCT_BUILT_IN_LIMIT; kind++)
+        surveyor->capture->fields[kind] |= surveyor->fields[kind];
+}
+
 static void count_record(struct gct_mlpd_buffer *buffer, const struct gct_mlpd_record *record,
                          uint32_t at)
 {
@@ -131,6 +160,7 @@ static bool survey_records(struct surveyor *surveyor, struct gct_mlpd_buffer *bu
             take_notes(surveyor, &in, place, &record);
         buffer->entries += gct_mlpd_settle(capture, &record, place.offset);
         count_record(buffer, &record, at);
+        note_fields(surveyor, &in, &record);
         /* Calls that follow a record at the clock's time cannot be the first to step back. */
         size_t calls = record.time == in.clock && gct_mlpd_at_call(&in)
                            ? gct_mlpd_skip_calls(&in, UINT64_MAX)
@@ -199,6 +229,7 @@ static void finish_surveyor(struct surveyor *surveyor, GArray *notes)
     g_array_append_vals(notes, surveyor->notes->data, surveyor->notes->len);
     g_array_append_vals(surveyor->capture->extras, surveyor->counter_names->data,
                         surveyor->counter_names->len);
+    publish_fields(surveyor);
     g_array_unref(surveyor->counter_names);
     g_array_unref(surveyor->notes);
     g_byte_array_unref(surveyor->bytes);
@@ -234,6 +265,8 @@ GArray *gct_mlpd_survey(struct gct_mlpd_capture *capture)
 void gct_mlpd_survey_again(struct gct_mlpd_capture *capture, struct gct_mlpd_buffer *buffer)
 {
     g_autoptr(GByteArray) bytes = g_byte_array_new();
-    survey_buffer(&(struct surveyor){.capture = capture, .bytes = bytes}, buffer);
+    struct surveyor surveyor = {.capture = capture, .bytes = bytes};
+    survey_buffer(&surveyor, buffer);
+    publish_fields(&surveyor);
     report_problem(capture, buffer);
 }
