@@ -14,6 +14,7 @@ import caller_cost
 import file_cost
 import memory_use
 import mono_cost
+import mono_features
 import sgen_reading
 from harness import BenchError, Harness
 from table import Row, print_table
@@ -23,6 +24,8 @@ SECTIONS: dict[str, Callable[[Harness], Iterator[Row]]] = {
     "off": caller_cost.switched_off,
     "file": file_cost.to_a_file,
     "mono": mono_cost.binary_trees,
+    "calls": mono_features.calls,
+    "mcs": mono_features.compiling,
     "recorder-memory": memory_use.recorder,
     "reader-memory": memory_use.reader,
     "sgen": sgen_reading.against_monos_reader,

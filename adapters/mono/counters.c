@@ -5,9 +5,7 @@
 
 #include <mono/utils/mono-counters.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define MAX_COUNTERS 4096 /* Mono has a few hundred */
@@ -113,22 +111,13 @@ static void on_shutdown(MonoProfiler *profiler)
     read_at_exit();
 }
 
-static void start_thread(void)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, read_every_second, NULL) == 0)
-        pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 void gct_mono_watch_counters(MonoProfilerHandle handle)
 {
     process = getpid();
-    start_thread();
+    /* It keeps the signal mask, as the collector's threads do, and so can be sampled. */
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, read_every_second, NULL) == 0)
+        pthread_detach(thread);
     (void)atexit(read_at_exit);
     mono_profiler_set_runtime_shutdown_end_callback(handle, on_shutdown);
 }

@@ -12,10 +12,11 @@ static void on_clause(MonoProfiler *profiler, MonoMethod *method, uint32_t index
                       MonoExceptionEnum kind, MonoObject *exception)
 {
     (void)profiler;
-    if (!exception && !gct_wants(GCT_LEVEL_OBJECTS))
-        return;
-    gct_mono_name_method(method, method);
-    gct_emit_exception_clause(kind, index, method, exception);
+    /* Without one, the method was compiled here and so has its name. */
+    if (exception)
+        gct_mono_name_method(method, method);
+    if (exception || gct_wants(GCT_LEVEL_OBJECTS))
+        gct_emit_exception_clause(kind, index, method, exception);
 }
 
 void gct_mono_watch_exceptions(MonoProfilerHandle handle)

@@ -18,7 +18,6 @@ struct slot {
 
 static struct slot slots[SLOTS];
 static struct slot *_Atomic unnamed;
-static _Atomic bool names_asked_for;
 
 static void fill(struct slot *slot, MonoMethod *method)
 {
@@ -27,6 +26,10 @@ static void fill(struct slot *slot, MonoMethod *method)
     slot->next_unnamed = atomic_load(&unnamed);
     while (!atomic_compare_exchange_weak(&unnamed, &slot->next_unnamed, slot))
         continue;
+    /* A method that the walk knows almost always has its name, and can wait for the thread's next
+     * round. All that this call does is post a semaphore. */
+    if (!method)
+        mono_gc_finalize_notify();
 }
 
 uint64_t gct_mono_sampled_method(MonoMethod *method, MonoDomain *domain, void *code)
@@ -51,13 +54,6 @@ uint64_t gct_mono_sampled_method(MonoMethod *method, MonoDomain *domain, void *c
     return id;
 }
 
-void gct_mono_ask_for_sampled_names(void)
-{
-    /* All that it does is post a semaphore. */
-    if (atomic_load(&unnamed) && !atomic_exchange(&names_asked_for, true))
-        mono_gc_finalize_notify();
-}
-
 static void name(const struct slot *slot)
 {
     void *code = atomic_load(&slot->code);
@@ -78,7 +74,6 @@ static void name(const struct slot *slot)
 
 void gct_mono_name_sampled_code(void)
 {
-    atomic_store(&names_asked_for, false);
     for (const struct slot *slot = atomic_exchange(&unnamed, NULL); slot; slot = slot->next_unnamed)
         name(slot);
 }

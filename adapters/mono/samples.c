@@ -48,7 +48,6 @@ static void walk(void *context, struct gct_frames *frames)
         atomic_store(&filling, frames);
         monos_handler(monos_signal, &(siginfo_t){.si_signo = monos_signal}, context);
         atomic_store(&filling, NULL);
-        gct_mono_ask_for_sampled_names();
     }
     atomic_fetch_sub(&walks_under_way, 1);
 }

@@ -25,7 +25,9 @@ static int write_copy(const char *path, int fd)
     if (!reader)
         return unreadable.os_errno ? unreadable.os_errno : EBADMSG;
     struct gct_native_names names = gct_native_names_find(reader);
-    int result = NO_NAMES;
+    /* A running process may have all its samples in rings, where they cannot be read. */
+    bool running = gct_reader_info(reader)->ending == GCT_ENDING_RECORDING;
+    int result = running && gct_reader_property(reader, "cpu_hz") ? EBUSY : NO_NAMES;
     if (names.events->len > 0)
         result = gct_write_amended(reader, (const void *)names.events->data, names.events->len, fd);
     gct_native_names_clear(&names);

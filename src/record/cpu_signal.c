@@ -9,11 +9,6 @@
  * daemons do, comes to no harm. It would die of SIGPROF or a real-time signal. */
 #define FIRST_CHOICE SIGURG
 
-/* The kernel looks at CPU clocks once a tick, and signals when a system call returns, so one signal
- * may stand for several periods. A longer delay than this means that the thread had the signal
- * blocked, and may have been anywhere. */
-#define LONGEST_DELAY_MS 50U
-
 static gct_frame_walker *_Atomic frame_walker;
 
 void gct_set_frame_walker(gct_frame_walker *walker)
@@ -58,8 +53,8 @@ static void take_sample(struct gct_recorder *recorder, void *context, uint64_t p
     bool placed = true;
     for (size_t i = 0; placed && i < addresses.count; i++)
         placed = gct_log_module_at(&recorder->session.modules, (uintptr_t)addresses.items[i]);
-    uint64_t most = 1 + recorder->settings.cpu_hz * LONGEST_DELAY_MS / 1000;
-    uint64_t copies = periods <= most ? periods : 1;
+    uint64_t copies =
+        periods <= gct_most_periods_per_signal(recorder->settings.cpu_hz) ? periods : 1;
     if (!placed)
         copies = 0;
     for (uint64_t i = 0; i < copies; i++)
@@ -77,14 +72,27 @@ static void act_by_default(int signal)
     (void)raise(signal);
 }
 
+static void on_timer(const siginfo_t *info, void *context)
+{
+    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
+    struct gct_cpu_account *account = info->si_value.sival_ptr;
+    /* It may be left over from an earlier recording. */
+    if ((uintptr_t)account - (uintptr_t)recorder->cpu_accounts >= sizeof recorder->cpu_accounts)
+        return;
+    uint64_t expired = 1 + (uint64_t)info->si_overrun;
+    uint64_t periods =
+        gct_cpu_account_settle(account, atomic_fetch_add(&account->signalled, expired) + expired);
+    if (periods > 0 && gct_wants(GCT_LEVEL_GC))
+        take_sample(recorder, context, periods);
+}
+
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
     int saved = errno;
-    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
-    if (info->si_code != SI_TIMER)
+    if (info->si_code == SI_TIMER)
+        on_timer(info, context);
+    else
         act_by_default(signal);
-    else if (info->si_value.sival_ptr == recorder && gct_wants(GCT_LEVEL_GC))
-        take_sample(recorder, context, 1 + (uint64_t)info->si_overrun);
     errno = saved;
 }
 

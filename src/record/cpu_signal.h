@@ -6,8 +6,8 @@
 #include <stdbool.h>
 
 /* Installs the handler for a signal that the host neither handles, ignores nor has in `blocked`.
- * Returns that signal, or 0. A timer must send it with the recorder as its value. The handler
- * stays for good, since a signal may be pending for any length of time. */
+ * Returns that signal, or 0. A timer must send it with one of the recorder's accounts as its value.
+ * The handler stays for good, since a signal may be pending for any length of time. */
 int gct_cpu_signal_claim(const sigset_t *blocked);
 
 bool gct_cpu_signal_is_ours(int signal);

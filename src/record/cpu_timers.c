@@ -2,10 +2,12 @@
 #include "record/cpu_timers.h"
 
 #include "record/cpu_signal.h"
+#include "record/thread.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 /* A search costs some microseconds for each thread, so more threads make them rarer. */
@@ -19,19 +21,39 @@ static clockid_t cpu_clock_of(uint32_t thread)
     return (clockid_t)(~thread << 3 | OF_ONE_THREAD | SCHEDULER_TIME);
 }
 
-/* Returns 0 or an errno value. */
+/* False if the thread has ended. */
+static bool read_cpu_clock(uint32_t thread, uint64_t *time_ns)
+{
+    struct timespec time = {0};
+    bool is_alive = clock_gettime(cpu_clock_of(thread), &time) == 0;
+    *time_ns = (uint64_t)time.tv_sec * GCT_NS_PER_S + (uint64_t)time.tv_nsec;
+    return is_alive;
+}
+
+static uint64_t period_of(const struct gct_cpu_timers *timers)
+{
+    return GCT_NS_PER_S / timers->recorder->settings.cpu_hz;
+}
+
+/* Returns 0 or an errno value, which is EINVAL if the thread has ended. */
 static int start_timer(const struct gct_cpu_timers *timers, struct gct_cpu_timer *timer)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = timers->signal};
-    event.sigev_value.sival_ptr = timers->recorder;
+    event.sigev_value.sival_ptr = timer->account;
     event._sigev_un._tid = (pid_t)timer->thread;
-    if (syscall(SYS_timer_create, cpu_clock_of(timer->thread), &event, &timer->id) != 0)
+    uint64_t cpu_ns = 0;
+    if (!read_cpu_clock(timer->thread, &cpu_ns) ||
+        syscall(SYS_timer_create, cpu_clock_of(timer->thread), &event, &timer->id) != 0)
         return errno;
+    atomic_store(&timer->account->signalled, 0);
+    atomic_store(&timer->account->settled, 0);
+
     /* The first sample comes at a random point of the period, or a thread that ends within one
      * would never be seen. */
-    uint64_t period_ns = GCT_NS_PER_S / timers->recorder->settings.cpu_hz;
+    uint64_t period_ns = period_of(timers);
     uint64_t now_ns = gct_monotonic_ns();
     uint64_t first_ns = 1 + gct_checksum(&now_ns, sizeof now_ns) % period_ns;
+    timer->first_due_ns = cpu_ns + first_ns;
     const long times[] = {(long)(period_ns / GCT_NS_PER_S), (long)(period_ns % GCT_NS_PER_S),
                           (long)(first_ns / GCT_NS_PER_S), (long)(first_ns % GCT_NS_PER_S)};
     /* It fails only if the thread has ended, and a later search then deletes the timer. */
@@ -56,15 +78,13 @@ static void add_thread(uint32_t thread, void *data)
 {
     struct gct_cpu_timers *timers = data;
     size_t place = place_of(timers, thread);
-    if (place < timers->count && timers->all[place].thread == thread) {
-        timers->all[place].listed = true;
+    if ((place < timers->count && timers->all[place].thread == thread) ||
+        thread == timers->drain_thread || timers->count == GCT_MAX_THREADS)
         return;
-    }
-    if (thread == timers->drain_thread || timers->count == GCT_MAX_THREADS)
-        return;
-    struct gct_cpu_timer timer = {.thread = thread, .listed = true};
+    struct gct_cpu_timer timer = {.thread = thread, .account = timers->all[timers->count].account};
+    if (!timer.account)
+        timer.account = &timers->recorder->cpu_accounts[timers->count];
     int error = start_timer(timers, &timer);
-    /* EINVAL is for a thread that has ended. */
     if (error && error != EINVAL)
         gct_say("some threads are not sampled: no timer for them: %s", gct_errno_text(error));
     if (error)
@@ -74,15 +94,31 @@ static void add_thread(uint32_t thread, void *data)
     *slot = timer;
 }
 
-static void forget_ended_threads(struct gct_cpu_timers *timers)
+/* Counts the samples that are overdue. Returns whether the thread is still there. */
+static bool check_thread(const struct gct_cpu_timers *timers, const struct gct_cpu_timer *timer)
+{
+    uint64_t cpu_ns = 0;
+    if (!read_cpu_clock(timer->thread, &cpu_ns))
+        return false;
+    uint64_t due =
+        cpu_ns < timer->first_due_ns ? 0 : 1 + (cpu_ns - timer->first_due_ns) / period_of(timers);
+    uint64_t most = gct_most_periods_per_signal(timers->recorder->settings.cpu_hz);
+    if (due > atomic_load(&timer->account->settled) + most)
+        gct_count_drops(timers->recorder, NULL, gct_cpu_account_settle(timer->account, due));
+    return true;
+}
+
+static void check_threads(struct gct_cpu_timers *timers)
 {
     size_t kept = 0;
     for (size_t i = 0; i < timers->count; i++) {
         struct gct_cpu_timer timer = timers->all[i];
-        if (timer.listed || !gct_thread_has_ended(timer.thread))
-            timers->all[kept++] = (struct gct_cpu_timer){timer.thread, timer.id, false};
-        else
+        if (check_thread(timers, &timer)) {
+            timers->all[i] = timers->all[kept];
+            timers->all[kept++] = timer;
+        } else {
             syscall(SYS_timer_delete, timer.id);
+        }
     }
     timers->count = kept;
 }
@@ -136,7 +172,7 @@ size_t gct_cpu_timers_search(struct gct_cpu_timers *timers, uint64_t now_ns)
     size_t before = timers->count;
     gct_thread_list_visit(&timers->recorder->session.threads, add_thread, timers);
     size_t found = timers->count - before;
-    forget_ended_threads(timers);
+    check_threads(timers);
     timers->next_search_ns =
         now_ns + SEARCH_INTERVAL_NS + timers->count * SEARCH_INTERVAL_PER_THREAD_NS;
     return found;

@@ -10,7 +10,8 @@
 struct gct_cpu_timer {
     uint32_t thread;
     int id;
-    bool listed; /* by the search under way */
+    uint64_t first_due_ns; /* on the thread's CPU clock */
+    struct gct_cpu_account *account;
 };
 
 struct gct_cpu_timers {
@@ -19,7 +20,8 @@ struct gct_cpu_timers {
     uint32_t drain_thread;
     uint64_t next_search_ns; /* GCT_FOREVER if nothing is being sampled */
     size_t count;
-    struct gct_cpu_timer all[GCT_MAX_THREADS]; /* by rising thread id */
+    /* By rising thread id. Those past `count` keep the accounts that are free again. */
+    struct gct_cpu_timer all[GCT_MAX_THREADS];
 };
 
 /* Times the threads that there are, if the settings ask for samples. */
@@ -28,7 +30,8 @@ void gct_cpu_timers_start(struct gct_cpu_timers *timers, struct gct_recorder *re
 /* Times the threads that have rings, ahead of the next search. */
 void gct_cpu_timers_add_attached(struct gct_cpu_timers *timers);
 
-/* If a search is due, times new threads and forgets ended ones. Returns how many were new. */
+/* If a search is due, times new threads, forgets ended ones, and counts what those that block
+ * the signal have lost. Returns how many threads were new. */
 size_t gct_cpu_timers_search(struct gct_cpu_timers *timers, uint64_t now_ns);
 
 void gct_cpu_timers_stop(struct gct_cpu_timers *timers);

@@ -10,6 +10,7 @@
 #define GCT_RECORD_RECORDER_H
 
 #include "record/copy_blocks.h"
+#include "record/cpu_account.h"
 #include "record/modules.h"
 #include "record/os.h"
 #include "record/rings.h"
@@ -70,6 +71,8 @@ struct gct_recorder {
     struct gct_inheritance parent; /* its pid is 0 unless this process was forked */
     struct gct_session session;
     struct gct_wire_table table;
+    struct gct_cpu_account
+        cpu_accounts[GCT_MAX_THREADS]; /* here, since signals outlive the drain */
 };
 
 /* The latest recorder, or NULL. */

@@ -70,7 +70,11 @@ static int compare_functions(const void *left, const void *right)
         return a->offset < b->offset ? -1 : 1;
     size_t a_marks = strspn(a->symbol, "_");
     size_t b_marks = strspn(b->symbol, "_");
-    return a_marks != b_marks ? (a_marks < b_marks ? 1 : -1) : strcmp(b->symbol, a->symbol);
+    if (a_marks != b_marks)
+        return a_marks < b_marks ? 1 : -1;
+    if (strlen(a->symbol) != strlen(b->symbol))
+        return strlen(a->symbol) < strlen(b->symbol) ? 1 : -1;
+    return strcmp(b->symbol, a->symbol);
 }
 
 static void list_functions(gct_binary *binary)

@@ -30,7 +30,7 @@ def exe(tmp_path_factory):
             source = BINARY_TREES if name == "binary-trees" else WORKLOADS / f"{name}.cs"
             path = tmp_path_factory.mktemp("exe") / f"{name}.exe"
             subprocess.run(
-                ["mcs", "-optimize+", "-codepage:utf8", f"-out:{path}", source],
+                ["mcs", "-optimize+", "-warn:0", "-codepage:utf8", f"-out:{path}", source],
                 check=True,
                 env={"PATH": os.environ["PATH"]},
             )

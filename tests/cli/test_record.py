@@ -64,6 +64,35 @@ def test_sizes(text, size):
     assert summary()["limit"] == size
 
 
+@pytest.mark.parametrize(
+    "words, settings, mono_options",
+    [
+        ("--cpu", "cpu=100,", ""),
+        ("--cpu=250 -o --calls", "output=--calls,cpu=250,", ""),
+        ("--level gc --calls --cpu", "level=gc,calls=all,cpu=100,", " -O=-aot"),
+        ("--calls=T:A,-M:A:B --call-depth 4", r"calls=T:A\,-M:A:B,call-depth=4,", " -O=-aot"),
+    ],
+)
+def test_calls_and_cpu_may_go_without_a_value(words, settings, mono_options):
+    script = 'printf "%s\\n" "$GCTRAIL" "$MONO_ENV_OPTIONS" "$0"'
+    done = gctrail("record", *words.split(), "sh", "-c", script, "--cpu")
+    variable, options, argument = done.stdout.decode().splitlines()
+    assert variable.startswith(settings) and argument == "--cpu"
+    assert options in ("", "--profile=gctrail" + mono_options)
+
+
+@pytest.mark.parametrize(
+    "words, said",
+    [
+        (["--cpu=5000"], b"a rate of up to 1000"),
+        (["--calls="], b"calls must be all, off, or a filter"),
+        (["--call-depth", "3"], b"--call-depth needs --calls"),
+    ],
+)
+def test_wrong_settings_for_calls_and_cpu_are_refused(words, said):
+    assert said in record(*words, status=2).stderr and os.listdir() == []
+
+
 def test_options_override_the_variable(monkeypatch):
     monkeypatch.setenv("GCTRAIL", "level=gc,order=exact,output=mine.gct")
     record("--level", "objects")

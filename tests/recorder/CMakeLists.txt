@@ -1,4 +1,4 @@
-add_library(recorder_harness OBJECT hooks.c host.c numbered.c)
+add_library(recorder_harness OBJECT burn.c hooks.c host.c numbered.c)
 target_link_libraries(recorder_harness PUBLIC gct_test_support)
 foreach(function gct_write_at gct_read_at gct_futex_wait gct_futex_wake_all
         gct_ring_view_set_head)
@@ -10,10 +10,10 @@ function(recorder_test name)
     target_link_libraries(test_recorder_${name} PRIVATE recorder_harness)
 endfunction()
 
-foreach(name controls footprint full limit order output signals suspend)
+foreach(name calls controls cpu footprint full limit order output signals suspend)
     recorder_test(${name} CONCURRENT)
 endforeach()
-foreach(name declared fork guest kill linking no_objects sample settings)
+foreach(name cpu_guest declared fork guest kill linking no_objects sample settings)
     recorder_test(${name})
 endforeach()
 if(GCT_SANITIZE)
@@ -21,6 +21,8 @@ if(GCT_SANITIZE)
 endif()
 
 enable_language(CXX)
+add_subdirectory(native)
+
 function(cxx_host name library)
     string(TOLOWER ${name} target)
     add_executable(${target} cxx_host.cpp)

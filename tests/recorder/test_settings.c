@@ -56,6 +56,12 @@ static void settings_are_read_in_any_case_and_unit(void **state)
         {"level=gc, Order=Exact,", "order", "exact"},
         {"on-full=Drop", "on_full", "drop"},
         {"stacks=ALL", "stacks", "all"},
+        {"calls", "calls", "all"},
+        {"calls", "call_depth", "0"},
+        {"calls=T:Tree\\,-M:Tree:Size,call-depth=7", "calls", "T:Tree,-M:Tree:Size"},
+        {"calls=all,call-depth=7", "call_depth", "7"},
+        {"cpu", "cpu_hz", "100"},
+        {"CPU=1000", "cpu_hz", "1000"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         variable = cases[i].variable;
@@ -85,6 +91,29 @@ static void the_variable_overrides_the_programs_defaults(void **state)
     assert_property("own.gct", "runtime", "Two lines");
 }
 
+static void check_config_in_force(void)
+{
+    assert_null(gct_config_in_force());
+    defaults = (struct gct_config){.calls = "T:Tree", .call_depth = 3, .cpu_hz = 50};
+    variable = "calls=off,cpu=OFF,stacks=all";
+    record();
+    const struct gct_config *config = gct_config_in_force();
+    assert_true(!config->calls && config->call_depth == 3 && config->cpu_hz == 0);
+    assert_true(config->level == GCT_LEVEL_SAMPLED && config->stacks == GCT_STACKS_ALL);
+    gct_stop();
+    assert_null(gct_config_in_force());
+}
+
+static void the_program_can_see_what_is_in_force(void **state)
+{
+    (void)state;
+    run_host(NULL, check_config_in_force);
+    gct_reader *reader = open_whole_trace(TRACE, GCT_ENDING_CLOSED);
+    assert_null(gct_reader_property(reader, "calls"));
+    assert_null(gct_reader_property(reader, "cpu_hz"));
+    gct_reader_close(reader);
+}
+
 static void a_bad_setting_is_named_once_and_the_host_runs_on(void **state)
 {
     (void)state;
@@ -105,6 +134,12 @@ static void a_bad_setting_is_named_once_and_the_host_runs_on(void **state)
         {"stacks=", "* stacks must be sampled or all"},
         {"order=total", "* the order must be epoch or exact"},
         {"on-full=block", "* on-full must be wait or drop"},
+        {"calls=", "* calls must be all, off, or a filter*"},
+        {"call-depth=-1", "* the call depth must be a number*"},
+        {"call-depth=4294967297", "* the call depth must be a number*"},
+        {"call-depth", "* settings have the form key=value*"},
+        {"cpu=1001", "* cpu must be off, or a rate of up to 1000 *"},
+        {"cpu=1.5", "* cpu must be *"},
         {"drain=no", "* the drain must be write or discard"},
         {"run=xyz", "* the run must be up to 16 hex digits"},
         {"limit=100", "* the limit must be at least 128K, or 0 for none"},
@@ -156,6 +191,7 @@ int main(void)
         SCRATCH_TEST(settings_are_read_in_any_case_and_unit),
         SCRATCH_TEST(a_path_is_taken_as_it_is),
         SCRATCH_TEST(the_variable_overrides_the_programs_defaults),
+        SCRATCH_TEST(the_program_can_see_what_is_in_force),
         SCRATCH_TEST(a_bad_setting_is_named_once_and_the_host_runs_on),
         SCRATCH_TEST(a_bad_config_is_refused),
         SCRATCH_TEST(members_that_an_older_program_lacks_get_their_defaults),

@@ -1,0 +1,60 @@
+"""A model of what a trace says about code: its events, and names looked up by time."""
+
+from collections import defaultdict
+
+from harness import query
+
+
+def events(*kinds, trace="trace.gct"):
+    """Of these kinds, or all."""
+    options = [word for kind in kinds for word in ("--event", kind)] or ["--all"]
+    return query("grep", trace, *options)["rows"]
+
+
+def in_force(definitions, time_ns):
+    """The latest that is not after the time, or else the first. They are in order of time."""
+    for row in reversed(definitions):
+        if row["time_ns"] <= time_ns:
+            return row
+    return definitions[0]
+
+
+def ranges(rows, start, size):
+    return [(range(int(r[start], 16), int(r[start], 16) + r[size]), r) for r in rows if start in r]
+
+
+class Names:
+    def __init__(self, trace="trace.gct"):
+        self.rows = defaultdict(list)
+        kinds = "method_name", "stack_frame", "native_symbol"
+        for row in sorted(events(*kinds, trace=trace), key=lambda row: row["time_ns"]):
+            self.rows[row["event"]].append(row)
+        self.frames = {row["stack"]: row for row in self.rows["stack_frame"]}
+        self.methods = defaultdict(list)
+        self.code = ranges(self.rows["method_name"], "code", "code_size")
+        self.symbols = ranges(self.rows["native_symbol"], "addr", "size")
+        for row in self.rows["method_name"]:
+            self.methods[row["method"]].append(row)
+
+    def method(self, method, event):
+        """Without its signature. Fails if it has no name."""
+        return in_force(self.methods[method], event["time_ns"])["name"].rsplit(" (", 1)[0]
+
+    def stack(self, event):
+        """Innermost first."""
+        names, stack = [], event["stack"]
+        while stack:
+            names.append(self.method(self.frames[stack]["method"], event))
+            stack = self.frames[stack]["caller"]
+        return names
+
+    def site(self, event, prefix="P:"):
+        return next((name for name in self.stack(event) if name.startswith(prefix)), None)
+
+    def running(self, sample):
+        """The method or function at the sample's address, or None."""
+        address = int(sample["addresses"][0], 16)
+        for candidates in self.code, self.symbols:
+            if rows := [row for extent, row in candidates if address in extent]:
+                return in_force(rows, sample["time_ns"])["name"].rsplit(" (", 1)[0]
+        return None

@@ -1,0 +1,122 @@
+"""What the Mono module says about code and metadata, and the stacks of CPU samples."""
+
+import signal
+import subprocess
+from collections import Counter
+
+import pytest
+
+from mono import exe, mono_environment, needs_mono, record
+from recorded import Names, events
+
+pytestmark = needs_mono
+
+
+def kinds():
+    return {row["event"] for row in events()}
+
+
+def test_each_level_has_its_families(exe):
+    record("--level gc", exe("mlpd-gc"))
+    lowest = kinds()
+    assert {"image_load", "assembly_load", "domain_load", "context_load"} <= lowest
+    record("", exe("mlpd-gc"))
+    assert kinds() - lowest >= {
+        *("class_load", "vtable_load", "method_name", "code_buffer", "counter_int"),
+        *("handle_created", "handle_freed", "finalizer_begin", "finalizer_run_end"),
+    }
+    assert not kinds() & {"method_enter", "cpu_sample", "native_module"}
+    assert {row["stack"] for row in events("handle_created")} == {0}
+
+
+@pytest.mark.parametrize("level, ordinary", [("sampled", False), ("objects", True)])
+def test_a_finally_without_an_exception_is_for_the_highest_level(exe, level, ordinary):
+    record(f"--level {level}", exe("turmoil"), 0)
+    names = Names()
+    plain = {names.method(e["method"], e) for e in events("exception_clause") if e["obj"] == "0x0"}
+    assert ("Turmoil:Library" in plain, bool(plain)) == (ordinary, ordinary)
+
+
+def test_metadata_and_code(exe):
+    program = exe("mlpd-exceptions")
+    record("", program)
+    (image,) = [row for row in events("image_load") if row["path"] == str(program)]
+    assert len(image["guid"]) == 36
+    (assembly,) = [row for row in events("assembly_load") if row["image"] == image["image"]]
+    assert assembly["name"].startswith("mlpd-exceptions, Version=")
+    classes = {row["name"]: row for row in events("class_load")}
+    assert classes["AlphaError"]["image"] == image["image"]
+    assert {"System.Object", "System.Int32"} <= set(classes)
+    loaded = {row["klass"] for row in events("class_load")}
+    assert {row["klass"] for row in events("vtable_load")} <= loaded
+
+    compiled = [row for row in events("method_name") if "code" in row]
+    assert max(Counter(row["code"] for row in compiled).values()) == 1
+    own = [row for row in compiled if row["name"].startswith("P:")]
+    assert {row["name"] for row in own} >= {"P:Main ()", "P:Alpha ()", "P:Beta ()", "P:Null ()"}
+    buffers = events("code_buffer")
+    for row in own:
+        assert [b["size"] for b in buffers if b["addr"] == row["code"]] == [row["code_size"]]
+    assert any(row["code_kind"] == 5 and row["name"] for row in buffers)
+
+
+def test_names_stay_right_when_code_is_unloaded(exe):
+    record("--cpu=1000", exe("unloading"), exe("plugin-red"), exe("plugin-tan"))
+    plugins = ["plugin-red", "plugin-tan"] * 3
+    for kind, key in ("assembly", "name"), ("image", "path"):
+        story = [
+            (row["event"], plugin)
+            for row in events(f"{kind}_load", f"{kind}_unload")
+            for plugin in set(plugins)
+            if plugin in row[key]
+        ]
+        assert story == [(f"{kind}_{step}", p) for p in plugins for step in ("load", "unload")]
+
+    names = Names()
+    seen = []
+    for event in events("domain_name", "exception_throw", "cpu_sample")[1:]:
+        if event["event"] == "domain_name":
+            seen.append(set())
+        elif seen and event["event"] == "exception_throw":
+            seen[-1].add(("throw", names.stack(event)[0]))
+        elif seen:
+            seen[-1].add(("at", names.running(event)))
+            seen[-1] |= {("in", names.method(method, event)) for method in event["methods"]}
+    own = [{pair for pair in pairs if str(pair[1]).endswith(":Spin")} for pairs in seen[-6:]]
+    assert own == [
+        {(how, f"{colour}:Spin") for how in ("throw", "at", "in")} for colour in ("Red", "Tan") * 3
+    ]
+
+
+def sampled_stacks(names):
+    """Fails unless every frame has a name."""
+    return [[names.method(m, sample) for m in sample["methods"]] for sample in events("cpu_sample")]
+
+
+def test_sampling_goes_on_through_turmoil(exe):
+    done = record("--level objects --cpu=1000", exe("turmoil"), 600)
+    assert (done.stdout, done.stderr) == (b"done\n", b"")
+    names = Names()
+    stacks = sampled_stacks(names)
+    assert sum("Turmoil:Repeat" in stack for stack in stacks) > len(stacks) / 4
+    assert any(row["name"].startswith("mono_") for row in names.rows["native_symbol"])
+
+
+def test_precompiled_frames_have_names_even_after_a_kill(exe, monkeypatch):
+    program = exe("precompiled")
+    # Only so does Mono call a precompiled method directly, without announcing it.
+    monkeypatch.setenv("MONO_THREADS_SUSPEND", "preemptive")
+    subprocess.run(["mono", "--aot=dedup-skip", program], check=True)
+    record("--level gc --cpu=1000", program, status=-signal.SIGKILL)
+    names = Names()
+    inner = [s for s in events("cpu_sample") if names.running(s) == "Arithmetic:Inner"]
+    assert {tuple(names.method(m, s) for m in s["methods"][:3]) for s in inner} == {
+        ("Arithmetic:Inner", "Arithmetic:Outer", "Precompiled:Main")
+    }
+    # The walk gave no method for it, so it goes by the address of its code.
+    (code,) = [row["code"] for _, row in names.code if row["name"].startswith("Arithmetic:Inner")]
+    assert {sample["methods"][0] for sample in inner} == {code}
+
+
+def test_a_stack_overflow_is_still_caught(exe):
+    assert record("", exe("turmoil"), 0, "overflow").stdout == b"overflowed\ndone\n"

@@ -1,0 +1,37 @@
+#include "recorder/burn.h"
+
+#include <time.h>
+
+static uint64_t cpu_microseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+void burn(unsigned milliseconds)
+{
+    /* Reading the clock lets the scheduler switch threads between two ticks, and on a busy machine
+     * a thread that did so often could dodge the ticks at which timers fire. */
+    for (uint64_t end = cpu_microseconds() + milliseconds * 1000; cpu_microseconds() < end;)
+        for (gint64 until = g_get_monotonic_time() + 4000; g_get_monotonic_time() < until;)
+            continue;
+}
+
+uint64_t samples_of(const char *path, uint64_t thread)
+{
+    struct events events = {.reader = open_whole_trace(path, GCT_ENDING_CLOSED)};
+    uint64_t count = 0;
+    for (const struct gct_event *event; (event = next_of_kind(&events, GCT_EV_cpu_sample));)
+        count += thread == 0 || event->thread == thread;
+    gct_reader_close(events.reader);
+    return count;
+}
+
+uint64_t lost_in(const char *path)
+{
+    gct_reader *reader = open_whole_trace(path, GCT_ENDING_CLOSED);
+    uint64_t lost = gct_reader_info(reader)->lost;
+    gct_reader_close(reader);
+    return lost;
+}

@@ -1,0 +1,180 @@
+/* What the CPU sampler counts. */
+#include "recorder/burn.h"
+#include "recorder/hooks.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum { HOT, WARM, SLEEPER, ROLES };
+static uint64_t *threads;
+
+/* It emits nothing, so the recorder has to find it. */
+static void *work(void *role)
+{
+    threads[(size_t)role] = gct_thread_id();
+    usleep(100000);
+    burn((size_t)role == HOT ? 450 : 150);
+    return NULL;
+}
+
+/* poll is never restarted after a handler. */
+static void *sleep_undisturbed(void *pipe_end)
+{
+    threads[SLEEPER] = gct_thread_id();
+    assert_int_equal(poll(&(struct pollfd){.fd = *(int *)pipe_end, .events = POLLIN}, 1, -1), 1);
+    return NULL;
+}
+
+static void work_beside_a_sleeper(void)
+{
+    int ends[2];
+    assert_int_equal(pipe(ends), 0);
+    pthread_t sleeper;
+    pthread_t hot;
+    pthread_t warm;
+    pthread_create(&sleeper, NULL, sleep_undisturbed, &ends[0]);
+    pthread_create(&hot, NULL, work, (void *)HOT);
+    pthread_create(&warm, NULL, work, (void *)WARM);
+    pthread_join(hot, NULL);
+    pthread_join(warm, NULL);
+    assert_int_equal(write(ends[1], "", 1), 1);
+    pthread_join(sleeper, NULL);
+}
+
+static void samples_go_by_cpu_time_and_sleepers_get_none(void **state)
+{
+    (void)state;
+    threads = shared_memory(ROLES * sizeof *threads);
+    run_host(SAMPLING, work_beside_a_sleeper);
+    assert_in_range(samples_of(TRACE, threads[HOT]), 410, 470);
+    assert_in_range(samples_of(TRACE, threads[WARM]), 120, 170);
+    assert_in_range(samples_of(TRACE, threads[SLEEPER]), 0, 1);
+}
+
+static void burn_a_while(void)
+{
+    burn(300);
+}
+
+static void the_rate_is_kept_and_none_is_the_default(void **state)
+{
+    (void)state;
+    run_host(&(struct gct_config){.cpu_hz = 100}, burn_a_while);
+    assert_in_range(samples_of(TRACE, 0), 27, 33);
+    assert_int_equal(lost_in(TRACE), 0);
+    run_host(OBJECTS(), burn_a_while);
+    assert_int_equal(samples_of(TRACE, 0), 0);
+}
+
+static _Atomic unsigned walks;
+
+static void give_deepest_stack(void *context, struct gct_frames *frames)
+{
+    assert_true(context && frames->address_count == 1 && frames->method_count == 0);
+    frames->addresses[frames->address_count++] = (uintptr_t)burn;
+    for (; frames->method_count < GCT_MAX_FRAMES; frames->method_count++)
+        frames->methods[frames->method_count] = 1000 + frames->method_count;
+    walks++;
+    errno = EDOM;
+}
+
+static void keep_errno_while_walked(void)
+{
+    gct_set_frame_walker(give_deepest_stack);
+    errno = EXDEV;
+    while (walks < 5)
+        burn(1);
+    assert_int_equal(errno, EXDEV);
+    gct_stop();
+}
+
+static void a_walker_adds_frames_and_errno_is_kept(void **state)
+{
+    (void)state;
+    run_host(&(struct gct_config){.cpu_hz = 100}, keep_errno_while_walked);
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    struct events events = {.reader = open_whole_trace(TRACE, GCT_ENDING_CLOSED)};
+    unsigned program_modules = 0;
+    unsigned stacks = 0;
+    for (const struct gct_event *event; (event = next_event(&events));) {
+        const struct gct_native_module_fields *module = &event->as.native_module;
+        if (event->kind == GCT_EV_native_module && (uintptr_t)burn - module->addr < module->size) {
+            assert_string_equal(module->path.text, program);
+            assert_int_equal(strlen(module->build_id.text), 40);
+            program_modules++;
+        }
+        const struct gct_cpu_sample_fields *sample = &event->as.cpu_sample;
+        if (event->kind != GCT_EV_cpu_sample || sample->methods.list->count == 0)
+            continue;
+        assert_int_equal(program_modules, 1);
+        assert_int_equal(sample->addresses.list->count, 2);
+        assert_int_equal(sample->addresses.list->items[1], (uintptr_t)burn);
+        assert_int_equal(sample->methods.list->count, GCT_MAX_FRAMES);
+        assert_int_equal(sample->methods.list->items[0], 1000);
+        stacks++;
+    }
+    assert_true(stacks >= 5);
+    gct_reader_close(events.reader);
+}
+
+static void burn_with_the_drain_stuck(void)
+{
+    gct_set_frame_walker(give_deepest_stack);
+    stall_drain();
+    burn(300);
+    release_drain();
+    gct_stop();
+}
+
+static void a_full_ring_counts_lost_samples(void **state)
+{
+    (void)state;
+    run_host(SAMPLING, burn_with_the_drain_stuck);
+    /* The ring holds 59 of these. */
+    assert_in_range(samples_of(TRACE, 0), 50, 80);
+    assert_in_range(samples_of(TRACE, 0) + lost_in(TRACE), 270, 330);
+}
+
+static void burn_with_signals_blocked(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    burn(300);
+}
+
+static void burn_blocked_and_then_not(void)
+{
+    burn_with_signals_blocked();
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
+    burn(100);
+}
+
+static void a_thread_that_blocks_the_signal_counts_as_lost(void **state)
+{
+    (void)state;
+    run_host(SAMPLING, burn_with_signals_blocked);
+    assert_in_range(samples_of(TRACE, 0), 0, 10);
+    assert_in_range(lost_in(TRACE), 180, 320);
+    run_host(SAMPLING, burn_blocked_and_then_not);
+    assert_in_range(samples_of(TRACE, 0), 80, 170);
+    assert_in_range(samples_of(TRACE, 0) + lost_in(TRACE), 370, 430);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(samples_go_by_cpu_time_and_sleepers_get_none),
+        SCRATCH_TEST(the_rate_is_kept_and_none_is_the_default),
+        SCRATCH_TEST(a_walker_adds_frames_and_errno_is_kept),
+        SCRATCH_TEST(a_full_ring_counts_lost_samples),
+        SCRATCH_TEST(a_thread_that_blocks_the_signal_counts_as_lost),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
