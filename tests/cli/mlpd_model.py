@@ -482,6 +482,14 @@ def tour(version, bits=64, seed=1, rounds=4):
             c.call(rng.choice(["enter", "leave"] * 5 + ["unwind"]), rng.choice(methods))
         c.step = 1000
 
+    def calls_in_turn():
+        for _ in range(rng.randrange(30, 60)):
+            c.on(rng.choice([MAIN, OTHER, THIRD, c.thread])).step = rng.choice([0, 1, 300])
+            c.call(rng.choice(["enter", "leave"]), rng.choice(methods))
+            if rng.random() < 0.1:
+                c.alloc(obj(), types[0], 16, stack())
+        c.step = 1000
+
     def late_samples():
         now = c.time - START
         for back in rng.sample(range(9000), 3):
@@ -510,7 +518,7 @@ def tour(version, bits=64, seed=1, rounds=4):
         references = [(16 + 8 * i, high + 8 * i) for i in range(rng.choice([0, 3, 130]))]
         c.shot([obj(), obj()], [(obj(), types[0], 2000, references), (obj(), types[1], 24)])
 
-    actions = [calls] * 3 + [late_samples, counter_values, collection, shot]
+    actions = [calls] * 3 + [calls_in_turn, late_samples, counter_values, collection, shot]
     actions += [lambda: c.alloc(obj(), rng.choice(types), 8 * rng.randrange(2, 40), stack())] * 9
     actions += [
         lambda: c.handle(rng.randrange(999), rng.randrange(4), obj(), stack()),

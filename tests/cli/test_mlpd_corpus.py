@@ -300,7 +300,9 @@ def test_concurrent_majors(name):
     assert summary["total_ns"] < summary["span_ns"] < 10**10
 
 
-@pytest.mark.parametrize("name", [name for name in REPORTS if re.search("v1[136].*/(leak|sample)[.]", name)])
+@pytest.mark.parametrize(
+    "name", [name for name in REPORTS if re.search("v1[136].*/(leak|sample)[.]", name)]
+)
 def test_a_converted_capture_has_the_same_events(name):
     gctrail("convert", MLPD / name, "--to", "gct", "-o", "a.gct")
     assert gctrail("grep", "a.gct", "--format=csv").stdout == (

@@ -1,5 +1,5 @@
 /* Enters and leaves are nearly all of the largest captures, so runs of them have loops of their
- * own, about four times as fast as gct_mlpd_take_record. These stop at whatever is unusual, and do
+ * own, several times as fast as gct_mlpd_take_record. These stop at whatever is unusual, and do
  * nothing on a processor that lacks their instructions: the caller goes on with the general way. */
 #ifndef GCT_FORMAT_MLPD_CALLS_H
 #define GCT_FORMAT_MLPD_CALLS_H
@@ -10,6 +10,35 @@
 static inline bool gct_mlpd_at_call(const struct gct_mlpd_decoder *in)
 {
     return (*in->next & 0xcf) == 0x03;
+}
+
+struct gct_mlpd_call {
+    uint16_t kind;
+    uint64_t time;
+    uint64_t method; /* as in the decoder */
+    const uint8_t *end;
+};
+
+/* One call, on any processor. False if the next record is something else, or unusual. */
+static inline bool gct_mlpd_peek_call(const struct gct_mlpd_decoder *in, struct gct_mlpd_call *call)
+{
+    static const uint16_t kinds[] = {GCT_EV_NONE, GCT_EV_method_leave, GCT_EV_method_enter,
+                                     GCT_EV_method_unwind};
+    if (in->next >= in->end || !gct_mlpd_at_call(in))
+        return false;
+    call->kind = kinds[*in->next >> 4];
+    call->end = in->next + 1;
+    uint64_t word = gct_mlpd_word_at(call->end);
+    uint64_t ends = ~word & GCT_MLPD_TOP_BITS;
+    if (call->kind == GCT_EV_NONE || ends == 0)
+        return false;
+    call->time = in->clock + gct_mlpd_number_in(word, ends, false, &call->end);
+    word = gct_mlpd_word_at(call->end);
+    ends = ~word & GCT_MLPD_TOP_BITS;
+    if (ends == 0)
+        return false;
+    call->method = in->method + gct_mlpd_number_in(word, ends, true, &call->end);
+    return call->end <= in->end;
 }
 
 /* Both take only records that are earlier than `before_time`, and return how many. Times never go

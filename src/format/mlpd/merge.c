@@ -1,11 +1,11 @@
 #include "format/mlpd/merge.h"
 
-#include "format/mlpd/calls.h"
 #include "format/mlpd/mlpd.h"
 #include "format/mlpd/survey.h"
 
 /* Once the cursors hold this much, further ones read their buffers in small parts. */
 #define MAX_HELD_BYTES (8U << 20)
+#define LONG_TURN 6U /* calls, from which on the loop for one thread is faster */
 #define PART_BYTES (128U << 10)
 #define SMALL_PART_BYTES (512U - GCT_MLPD_SLACK_BYTES)
 
@@ -223,6 +223,40 @@ bool gct_mlpd_merge_take(struct gct_mlpd_merge *merge, struct gct_mlpd_cursor *c
     cursor->in.clock = in.clock;
     cursor->in.method = in.method;
     return true;
+}
+
+size_t gct_mlpd_merge_take_calls(struct gct_mlpd_merge *merge, uint64_t before_time,
+                                 const struct gct_mlpd_call_sink *sink)
+{
+    struct gct_mlpd_cursor **heap = cursors_of(merge);
+    before_time = MIN(before_time, next_start(merge).time);
+    size_t count = 0;
+    for (size_t turn = 0; merge->heap->len > 1 && turn < LONG_TURN && count < sink->room; count++) {
+        struct gct_mlpd_cursor *cursor = heap[0];
+        struct gct_mlpd_call call;
+        /* Only if its place is that of the call is it known to lead. */
+        if (!gct_mlpd_peek_call(&cursor->in, &call) || call.time != cursor->place.time ||
+            offset_of(cursor) != cursor->place.offset ||
+            call.time >= MIN(before_time, cursor->thread.until.time))
+            break;
+        cursor->in.next = call.end;
+        cursor->in.clock = call.time;
+        cursor->in.method = call.method;
+        struct gct_event *event = &sink->events[count];
+        event->entry = sink->entry + count;
+        event->time_ns = call.time - sink->origin;
+        event->thread = cursor->thread.id;
+        event->kind = call.kind;
+        event->worker = event->flags = 0;
+        event->present = GCT_MLPD_FIELD(method_enter, method);
+        event->as.method_enter.method = call.method & cursor->in.layout->pointer_mask;
+
+        if (gct_mlpd_peek_call(&cursor->in, &call))
+            cursor->place = (struct gct_mlpd_place){call.time, offset_of(cursor)};
+        sink_leader(merge);
+        turn = heap[0] == cursor ? turn + 1 : 0;
+    }
+    return count;
 }
 
 static uint64_t skip_leader_to(struct gct_mlpd_merge *merge, struct gct_mlpd_place limit)

@@ -3,6 +3,7 @@
 #ifndef GCT_FORMAT_MLPD_MERGE_H
 #define GCT_FORMAT_MLPD_MERGE_H
 
+#include "format/mlpd/calls.h"
 #include "format/mlpd/threads.h"
 
 /* Reads one such stretch. */
@@ -45,8 +46,13 @@ struct gct_mlpd_cursor *gct_mlpd_merge_lead(struct gct_mlpd_merge *merge,
 bool gct_mlpd_merge_take(struct gct_mlpd_merge *merge, struct gct_mlpd_cursor *cursor,
                          struct gct_mlpd_place limit);
 
+/* Like gct_mlpd_take_calls, for as long as threads take short turns at making calls. The sink's
+ * thread is not used. */
+size_t gct_mlpd_merge_take_calls(struct gct_mlpd_merge *merge, uint64_t before_time,
+                                 const struct gct_mlpd_call_sink *sink);
+
 /* Drops the records before `limit` and returns their number of events. It reads only the buffers
- * whose span of time holds `limit`. A merge is for this call or for the two above, not both. */
+ * whose span of time holds `limit`. A merge is for this call or for those above, not both. */
 uint64_t gct_mlpd_merge_skip_to(struct gct_mlpd_merge *merge, struct gct_mlpd_place limit);
 
 #endif

@@ -6,11 +6,10 @@
 #include "format/mlpd/calls.h"
 #include "format/mlpd/collections.h"
 #include "format/mlpd/counters.h"
+#include "format/mlpd/event_data.h"
 #include "format/mlpd/merge.h"
 #include "format/mlpd/plan.h"
 #include "format/mlpd/stacks.h"
-
-#include <gctrail/record.h>
 
 #define MAX_EVENTS_AT_ONCE 2U /* a birth and its sample */
 
@@ -30,6 +29,8 @@ struct gct_mlpd_pass {
     struct gct_mlpd_merge wanted;
     struct gct_mlpd_merge unwanted;
     struct gct_mlpd_place unwanted_place;
+    uint32_t counted_ahead; /* events handed out that `unwanted` has yet to skip */
+    GHashTable *in_both;    /* buffers */
     guint next_extra;
     uint32_t frames_defined;
     gct_mlpd_counters *counters;
@@ -44,40 +45,12 @@ static void go_to(struct gct_mlpd_pass *pass, struct gct_mlpd_place place)
     pass->place = place;
     if (!gct_mlpd_precedes(pass->unwanted_place, place))
         return;
-    pass->entry += gct_mlpd_merge_skip_to(&pass->unwanted, place);
+    pass->entry += gct_mlpd_merge_skip_to(&pass->unwanted, place) - pass->counted_ahead;
+    pass->counted_ahead = 0;
     pass->unwanted_place = gct_mlpd_merge_place(&pass->unwanted);
 }
 
-static const struct gct_u64_list *copy_list(const struct gct_mlpd_list *list,
-                                            struct gct_batch *batch)
-{
-    struct gct_u64_list *copy = g_malloc(sizeof *copy + list->count * sizeof *list->items);
-    *copy = (struct gct_u64_list){(const uint64_t *)(copy + 1), list->count};
-    memcpy(copy + 1, list->items, list->count * sizeof *list->items);
-    g_ptr_array_add(batch->data, copy);
-    return copy;
-}
-
-/* The buffer may be gone before the batch is. Texts are cut to what a .gct file can hold. */
-static void copy_data(const struct gct_mlpd_pass *pass, const struct gct_event_type *type,
-                      struct gct_event *event, struct gct_batch *batch)
-{
-    size_t room = GCT_MAX_EVENT_DATA;
-    const struct gct_mlpd_list *list = pass->wanted.record.lists;
-    for (unsigned i = 0; i < type->field_count; i++) {
-        gct_value *value = &event->as.values[i];
-        if (type->fields[i].type == GCT_FIELD_LIST) {
-            value->list = copy_list(list++, batch);
-        } else if (type->fields[i].type == GCT_FIELD_TEXT) {
-            const char *text = value->text ? value->text : "";
-            size_t length = strnlen(text, room);
-            room -= length;
-            g_ptr_array_add(batch->data, (void *)(value->text = g_strndup(text, length)));
-        }
-    }
-}
-
-/* The event is the next of the batch, with its kind and fields. Returns whether it stays there. */
+/* The event is the next of the batch, with its kind and fields. Returns whether it stays. */
 static inline bool offer(struct gct_mlpd_pass *pass, struct gct_batch *batch)
 {
     struct gct_event *event = &batch->events[batch->count];
@@ -90,7 +63,7 @@ static inline bool offer(struct gct_mlpd_pass *pass, struct gct_batch *batch)
         !gct_filter_accepts(pass->plan.filter, schema, event))
         return false;
     if (schema->has_data)
-        copy_data(pass, &schema->type, event, batch);
+        gct_mlpd_keep_data(&schema->type, pass->wanted.record.lists, event, batch);
     batch->count++;
     return true;
 }
@@ -192,35 +165,38 @@ static void offer_record(struct gct_mlpd_pass *pass, struct gct_mlpd_cursor *cur
     }
 }
 
-static bool is_in_scope(const gct_filter *filter, const struct gct_event *event)
+static bool is_in_ranges(const gct_filter *filter, const struct gct_event *event)
 {
     return gct_range_overlaps(filter->entries, event->entry, event->entry) &&
-           gct_filter_wants_context(filter, event->time_ns, event->thread);
+           gct_range_overlaps(filter->times, event->time_ns, event->time_ns);
 }
 
-static void offer_calls(struct gct_mlpd_pass *pass, struct gct_mlpd_cursor *cursor,
-                        uint64_t before_time, struct gct_batch *batch)
+static struct gct_mlpd_call_sink call_sink(const struct gct_mlpd_pass *pass, uint64_t thread,
+                                           const struct gct_batch *batch)
+{
+    return (struct gct_mlpd_call_sink){batch->events + batch->count, batch->capacity - batch->count,
+                                       pass->entry, thread, pass->capture->origin};
+}
+
+/* They are the next `count` events of the batch. */
+static void offer_calls(struct gct_mlpd_pass *pass, size_t count, struct gct_batch *batch)
 {
     const gct_filter *filter = pass->plan.filter;
-    if (!gct_mlpd_has_kind(&pass->plan.families, GCT_EV_method_enter)) {
-        pass->entry += gct_mlpd_skip_calls(&cursor->in, before_time);
-        return;
-    }
-    struct gct_event *events = batch->events + batch->count;
-    before_time = MIN(before_time, MIN(pass->unwanted_place.time, cursor->thread.until.time));
-    size_t count = gct_mlpd_take_calls(
-        &cursor->in, before_time,
-        &(struct gct_mlpd_call_sink){events, batch->capacity - batch->count, pass->entry,
-                                     cursor->thread.id, pass->capture->origin});
+    const struct gct_event *events = batch->events + batch->count;
     pass->entry += count;
-    if (count > 0 && pass->plan.keeps_every_call && is_in_scope(filter, events) &&
-        is_in_scope(filter, events + count - 1)) {
+    if (count > 0 && pass->plan.keeps_every_call && is_in_ranges(filter, events) &&
+        is_in_ranges(filter, events + count - 1)) {
         batch->count += count;
         return;
     }
     for (const struct gct_event *event = events; event < events + count; event++)
         if (gct_filter_accepts(filter, &pass->capture->trace->schemas[event->kind], event))
             batch->events[batch->count++] = *event;
+}
+
+static bool wants_family_of(const struct gct_mlpd_pass *pass, unsigned kind)
+{
+    return gct_mlpd_has_kind(&pass->plan.families, gct_mlpd_family(kind));
 }
 
 static bool has_room(const struct gct_batch *batch)
@@ -233,14 +209,37 @@ static void read_cursor(struct gct_mlpd_pass *pass, struct gct_mlpd_cursor *curs
 {
     struct gct_mlpd_merge *merge = &pass->wanted;
     while (has_room(batch)) {
-        if (gct_mlpd_at_call(&cursor->in))
-            offer_calls(pass, cursor, limit.time, batch);
+        if (gct_mlpd_at_call(&cursor->in) && wants_family_of(pass, GCT_EV_method_enter)) {
+            struct gct_mlpd_call_sink sink = call_sink(pass, cursor->thread.id, batch);
+            uint64_t until = MIN(pass->unwanted_place.time, cursor->thread.until.time);
+            offer_calls(pass, gct_mlpd_take_calls(&cursor->in, MIN(limit.time, until), &sink),
+                        batch);
+        } else if (gct_mlpd_at_call(&cursor->in)) {
+            pass->entry += gct_mlpd_skip_calls(&cursor->in, limit.time);
+        }
         if (!has_room(batch) || !gct_mlpd_merge_take(merge, cursor, limit))
             return;
-        if (gct_mlpd_has_kind(&pass->plan.families, gct_mlpd_family(merge->record.event.kind)))
+        if (wants_family_of(pass, merge->record.event.kind))
             offer_record(pass, cursor, batch);
         else
             pass->entry += merge->entries;
+    }
+}
+
+/* For a buffer that is in both merges, and so can leave all counting to the other. */
+static void search_cursor(struct gct_mlpd_pass *pass, struct gct_mlpd_cursor *cursor,
+                          struct gct_mlpd_place limit, struct gct_batch *batch)
+{
+    struct gct_mlpd_merge *merge = &pass->wanted;
+    while (has_room(batch)) {
+        if (gct_mlpd_at_call(&cursor->in))
+            gct_mlpd_skip_calls(&cursor->in, UINT64_MAX);
+        if (!gct_mlpd_merge_take(merge, cursor, limit))
+            return;
+        if (wants_family_of(pass, merge->record.event.kind)) {
+            offer_record(pass, cursor, batch);
+            pass->counted_ahead = merge->entries;
+        }
     }
 }
 
@@ -304,15 +303,23 @@ static void step(struct gct_mlpd_pass *pass, struct gct_batch *batch)
     struct gct_mlpd_place limit = gct_mlpd_earlier(extra, frame);
     struct gct_mlpd_cursor *cursor = gct_mlpd_merge_lead(&pass->wanted, &limit);
     struct gct_mlpd_place next = cursor ? cursor->place : limit;
+    bool may_alternate = cursor && wants_family_of(pass, GCT_EV_method_enter);
     if (!gct_mlpd_precedes(next, GCT_MLPD_NEVER) || next.time > pass->plan.times.last ||
         pass->entry > pass->plan.filter->entries.last)
         pass->has_ended = true;
+    else if (cursor && g_hash_table_contains(pass->in_both, cursor->in.buffer))
+        search_cursor(pass, cursor, limit, batch);
     else if (cursor)
         read_cursor(pass, cursor, limit, batch);
     else if (gct_mlpd_precedes(frame, extra))
         offer_frame(pass, frame, batch);
     else
         offer_extra(pass, batch);
+    if (may_alternate) {
+        struct gct_mlpd_call_sink sink = call_sink(pass, 0, batch);
+        uint64_t until = MIN(pass->unwanted_place.time, MIN(extra.time, frame.time));
+        offer_calls(pass, gct_mlpd_merge_take_calls(&pass->wanted, until, &sink), batch);
+    }
 }
 
 /* Not at the rewind, since most of those are followed by another. */
@@ -323,11 +330,8 @@ static void begin(struct gct_mlpd_pass *pass)
     pass->has_begun = true;
     pass->has_ended = !pass->plan.wants_any;
     pass->wanted.follows_methods = pass->plan.follows_methods;
-    for (guint i = 0; i < capture->by_start->len; i++) {
-        struct gct_mlpd_buffer *buffer = capture->by_start->pdata[i];
-        bool is_wanted = gct_mlpd_wants_buffer(capture, &pass->plan, buffer);
-        g_ptr_array_add(is_wanted ? pass->wanted.buffers : pass->unwanted.buffers, buffer);
-    }
+    gct_mlpd_choose_buffers(capture, &pass->plan, pass->wanted.buffers, pass->unwanted.buffers,
+                            pass->in_both);
     pass->unwanted_place = gct_mlpd_merge_place(&pass->unwanted);
     pass->counters = gct_mlpd_counters_new(capture);
 }
@@ -346,15 +350,18 @@ void gct_mlpd_pass_rewind(struct gct_mlpd_pass *pass, const gct_filter *filter)
     gct_mlpd_merge_empty(&pass->wanted);
     gct_mlpd_merge_empty(&pass->unwanted);
     g_clear_pointer(&pass->counters, g_hash_table_unref);
+    g_hash_table_remove_all(pass->in_both);
     pass->plan.filter = filter;
     pass->has_begun = false;
-    pass->entry = pass->next_extra = pass->frames_defined = pass->items.left = 0;
+    pass->entry = pass->counted_ahead = pass->next_extra = pass->frames_defined = pass->items.left =
+        0;
 }
 
 struct gct_mlpd_pass *gct_mlpd_pass_new(const struct gct_mlpd_capture *capture)
 {
     struct gct_mlpd_pass *pass = g_new0(struct gct_mlpd_pass, 1);
     pass->capture = capture;
+    pass->in_both = g_hash_table_new(NULL, NULL);
     gct_mlpd_merge_init(&pass->wanted, capture);
     gct_mlpd_merge_init(&pass->unwanted, capture);
     return pass;
@@ -363,6 +370,7 @@ struct gct_mlpd_pass *gct_mlpd_pass_new(const struct gct_mlpd_capture *capture)
 void gct_mlpd_pass_free(struct gct_mlpd_pass *pass)
 {
     g_clear_pointer(&pass->counters, g_hash_table_unref);
+    g_hash_table_unref(pass->in_both);
     gct_mlpd_merge_clear(&pass->unwanted);
     gct_mlpd_merge_clear(&pass->wanted);
     g_free(pass);

@@ -49,7 +49,8 @@ void gct_mlpd_make_plan(const struct gct_mlpd_capture *capture, const gct_filter
     }
     plan->keeps_every_call = plan->wants_kind[GCT_EV_method_enter] &&
                              plan->wants_kind[GCT_EV_method_leave] &&
-                             plan->wants_kind[GCT_EV_method_unwind] && !gct_filter_searches(filter);
+                             plan->wants_kind[GCT_EV_method_unwind] &&
+                             !gct_filter_searches(filter) && filter->threads->len == 0;
     plan->times = (struct gct_range){MAX(on_monos_clock(capture, filter->times.first),
                                          time_within(capture, filter->entries.first)),
                                      on_monos_clock(capture, filter->times.last)};
@@ -61,8 +62,8 @@ static bool has_wanted(const struct gct_mlpd_plan *plan, const struct gct_mlpd_b
     return gct_mlpd_has_kind(&plan->families, family) && gct_mlpd_has_kind(&buffer->kinds, family);
 }
 
-bool gct_mlpd_wants_buffer(const struct gct_mlpd_capture *capture, const struct gct_mlpd_plan *plan,
-                           const struct gct_mlpd_buffer *buffer)
+static bool wants_buffer(const struct gct_mlpd_capture *capture, const struct gct_mlpd_plan *plan,
+                         const struct gct_mlpd_buffer *buffer)
 {
     /* Later values are sums of these. */
     if (has_wanted(plan, buffer, GCT_EV_counter_int))
@@ -75,4 +76,27 @@ bool gct_mlpd_wants_buffer(const struct gct_mlpd_capture *capture, const struct 
     struct gct_mlpd_thread thread =
         gct_mlpd_thread_at(capture, buffer->thread, gct_mlpd_buffer_start(buffer));
     return thread.until.time <= buffer->last_time || gct_filter_has_thread(plan->filter, thread.id);
+}
+
+void gct_mlpd_choose_buffers(const struct gct_mlpd_capture *capture,
+                             const struct gct_mlpd_plan *plan, GPtrArray *wanted,
+                             GPtrArray *counted, GHashTable *in_both)
+{
+    bool wants_calls = gct_mlpd_has_kind(&plan->families, GCT_EV_method_enter);
+    const struct gct_mlpd_buffer *last_with_calls = NULL;
+    for (guint i = 0; i < capture->by_start->len; i++) {
+        struct gct_mlpd_buffer *buffer = capture->by_start->pdata[i];
+        bool is_wanted = wants_buffer(capture, plan, buffer);
+        bool alternates = false;
+        if (is_wanted && !wants_calls && gct_mlpd_has_kind(&buffer->kinds, GCT_EV_method_enter)) {
+            alternates = last_with_calls && last_with_calls->last_time > buffer->first_time;
+            last_with_calls = buffer;
+        }
+        if (is_wanted)
+            g_ptr_array_add(wanted, buffer);
+        if (!is_wanted || alternates)
+            g_ptr_array_add(counted, buffer);
+        if (alternates)
+            g_hash_table_add(in_both, buffer);
+    }
 }

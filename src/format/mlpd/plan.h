@@ -10,15 +10,18 @@ struct gct_mlpd_plan {
     bool wants_kind[GCT_BUILT_IN_LIMIT];
     struct gct_mlpd_kinds families; /* of the kinds wanted */
     bool follows_methods;
-    bool keeps_every_call;  /* that is in the filter's ranges, on one of its threads */
+    bool keeps_every_call;  /* that is in the filter's ranges */
     struct gct_range times; /* on Mono's clock; no event outside it passes */
 };
 
 void gct_mlpd_make_plan(const struct gct_mlpd_capture *capture, const gct_filter *filter,
                         struct gct_mlpd_plan *plan);
 
-/* False if the buffer's events need only be counted. */
-bool gct_mlpd_wants_buffer(const struct gct_mlpd_capture *capture, const struct gct_mlpd_plan *plan,
-                           const struct gct_mlpd_buffer *buffer);
+/* Adds each buffer, by its start, to `wanted` or else to `counted`. It adds those to both, and to
+ * the set `in_both`, whose unwanted calls alternate with another thread's: counting such calls in
+ * turn would cost a step of the merge for each. */
+void gct_mlpd_choose_buffers(const struct gct_mlpd_capture *capture,
+                             const struct gct_mlpd_plan *plan, GPtrArray *wanted,
+                             GPtrArray *counted, GHashTable *in_both);
 
 #endif
