@@ -3,6 +3,7 @@ mprof-report that none of its faults touch."""
 
 import bisect
 import csv
+import os
 import re
 from collections import Counter, defaultdict, deque
 from functools import cached_property
@@ -32,6 +33,14 @@ REPORTS = {
     for row in table("MANIFEST.tsv")
     if ".default." in row["expected_output"]
 }
+
+# Versions 12 and 16 have the layouts of 11 and 17, so the slow builds take each layout once.
+SKIPPED = re.compile("v12|v16|v17-mono-6.8" if os.environ.get("GCT_SANITIZE") else "$^")
+CAPTURES = [name for name in REPORTS if not SKIPPED.match(name)]
+# What has few events, and so can be fetched in one run of the program.
+FEW = ["type_name", "method_name", "stack_frame", "domain_name", "root_register", "cpu_sample"]
+FEW += ["collection_begin", "counter_name", "counter_int", "counter_uint", "handle_created"]
+FEW += ["handle_freed", "exception_throw", "exception_clause", "method_unwind"]
 
 
 class Shot:
@@ -66,7 +75,9 @@ class Capture:
         return self.answers[arguments]
 
     def events(self, *kinds):
-        if kinds not in self.answers:
+        if kinds not in self.answers and set(kinds) < set(FEW):
+            self.answers[kinds] = of_kind(self.events(*FEW), *kinds)
+        elif kinds not in self.answers:
             options = [f"--event={kind}" for kind in kinds]
             self.answers[kinds] = events_of(self.path, *options, status=self.status)
         return self.answers[kinds]
@@ -270,7 +281,7 @@ def check_report(capture, report):
         assert (values[0], values[-1]) == (None, int(value)), name
 
 
-@pytest.mark.parametrize("name", REPORTS)
+@pytest.mark.parametrize("name", CAPTURES)
 def test_a_capture(name):
     capture = Capture(name)
     check_truths(capture, name)
@@ -288,7 +299,7 @@ def test_every_truth_is_about_a_capture_that_is_checked():
     assert len(TRUTHS) > 700 and {row["file"] for row in TRUTHS} <= set(REPORTS)
 
 
-@pytest.mark.parametrize("name", [name for name in REPORTS if "concurrent-gc" in name])
+@pytest.mark.parametrize("name", [name for name in CAPTURES if "concurrent-gc" in name])
 def test_concurrent_majors(name):
     capture = Capture(name)
     result = capture.ask("pauses")
@@ -301,7 +312,7 @@ def test_concurrent_majors(name):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in REPORTS if re.search("v1[136].*/(leak|sample)[.]", name)]
+    "name", [name for name in CAPTURES if re.search("(v11|v13|6.12).*/(leak|sample)[.]", name)]
 )
 def test_a_converted_capture_has_the_same_events(name):
     gctrail("convert", MLPD / name, "--to", "gct", "-o", "a.gct")

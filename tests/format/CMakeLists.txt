@@ -10,10 +10,13 @@ foreach(name columns damage filters fixtures header_fields input later_releases 
 endforeach()
 target_compile_definitions(test_format_fixtures PRIVATE FIXTURES="${fixtures}")
 
-gct_test(format_mlpd CONCURRENT test_mlpd.c)
+gct_test(format_mlpd test_mlpd.c)
 target_link_libraries(test_format_mlpd PRIVATE format_harness)
 target_compile_definitions(test_format_mlpd PRIVATE
     FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures/mlpd")
+# Only this one of its tests is worth TSan's time.
+add_test(NAME format_mlpd_threads COMMAND test_format_mlpd test_a_long_file_*)
+set_tests_properties(format_mlpd_threads PROPERTIES LABELS concurrent TIMEOUT 300)
 
 add_executable(make_fixtures make_fixtures.c)
 target_link_libraries(make_fixtures PRIVATE format_harness)

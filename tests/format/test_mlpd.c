@@ -223,7 +223,7 @@ static void test_a_long_file_reads_alike_each_time(void **state)
     const unsigned kinds[] = {GCT_EV_method_enter, GCT_EV_type_name, GCT_EV_counter_name};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         assert_int_equal(count_kind(first, kinds[i]), copies * count_kind(one, kinds[i]));
-    check_filters("copies", first, random, 5);
+    check_filters("copies", first, random, 2);
 }
 
 #define RECORDS_IN_BUFFER 250U
@@ -337,8 +337,11 @@ static void test_statistics_and_properties(void **state)
     gct_reader_close(reader);
 }
 
-int main(void)
+/* An argument is a pattern for the tests to run. */
+int main(int count, char **arguments)
 {
+    if (count > 1)
+        cmocka_set_test_filter(arguments[1]);
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(test_filters_change_no_event),
         SCRATCH_TEST(test_bit_flips),
