@@ -37,6 +37,14 @@ bool gct_trace_has_clock(const struct gct_subject *subject)
     return g_strcmp0(gct_reader_property(subject->reader, GCT_CLOCK_KEY), GCT_NO_CLOCK) != 0;
 }
 
+enum gct_level gct_trace_first_level(const struct gct_subject *subject)
+{
+    const char *word = gct_reader_property(subject->reader, "level");
+    if (g_strcmp0(word, "gc") == 0)
+        return GCT_LEVEL_GC;
+    return g_strcmp0(word, "sampled") == 0 ? GCT_LEVEL_SAMPLED : GCT_LEVEL_OBJECTS;
+}
+
 struct gct_scan gct_scan_begin(const struct gct_subject *subject, gct_filter *filter)
 {
     gct_reader_rewind(subject->reader, filter);

@@ -35,6 +35,9 @@ bool gct_trace_is_sgens(const struct gct_subject *subject);
 
 bool gct_trace_has_clock(const struct gct_subject *subject);
 
+/* A trace that states no level holds whatever its collector logs. */
+enum gct_level gct_trace_first_level(const struct gct_subject *subject);
+
 /* One pass over the events that pass a filter. */
 struct gct_scan {
     const struct gct_subject *subject;

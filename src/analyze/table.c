@@ -1,6 +1,5 @@
 #include "analyze/table.h"
 
-#include <assert.h>
 #include <string.h>
 
 static void free_table(void *data)
@@ -18,6 +17,7 @@ struct gct_result *gct_result_new(void)
         .tables = g_ptr_array_new_with_free_func(free_table),
         .notices = g_ptr_array_new_with_free_func(g_free),
         .texts = g_string_chunk_new(4096),
+        .lists = g_ptr_array_new_with_free_func(g_free),
     };
     return result;
 }
@@ -28,21 +28,32 @@ void gct_result_free(struct gct_result *result)
     g_ptr_array_unref(result->tables);
     g_ptr_array_unref(result->notices);
     g_string_chunk_free(result->texts);
+    g_ptr_array_unref(result->lists);
     g_free(result);
 }
 
-static struct gct_cell owned(GStringChunk *texts, struct gct_cell cell)
+static void *keep(struct gct_result *result, const void *bytes, size_t size)
 {
-    assert(cell.type != GCT_CELL_ADDRESS_LIST);
-    if (cell.type == GCT_CELL_TEXT)
-        cell.value.text = g_string_chunk_insert_const(texts, cell.value.text);
+    g_ptr_array_add(result->lists, g_memdup2(bytes, size));
+    return result->lists->pdata[result->lists->len - 1];
+}
+
+static struct gct_cell owned(struct gct_result *result, struct gct_cell cell)
+{
+    if (cell.type == GCT_CELL_TEXT) {
+        cell.value.text = g_string_chunk_insert_const(result->texts, cell.value.text);
+    } else if (gct_is_list(cell)) {
+        struct gct_u64_list list = *cell.value.list;
+        list.items = keep(result, list.items, list.count * sizeof *list.items);
+        cell.value.list = keep(result, &list, sizeof list);
+    }
     return cell;
 }
 
 void gct_result_add_fact(struct gct_result *result, const char *key, const char *label,
                          struct gct_cell cell)
 {
-    struct gct_fact fact = {{key, label}, owned(result->texts, cell)};
+    struct gct_fact fact = {{key, label}, owned(result, cell)};
     g_array_append_val(result->summary, fact);
 }
 
@@ -62,7 +73,7 @@ struct gct_table *gct_result_add_table(struct gct_result *result, struct gct_col
                                 .columns = columns,
                                 .column_count = column_count,
                                 .cells = g_array_new(FALSE, FALSE, sizeof(struct gct_cell)),
-                                .texts = result->texts};
+                                .owner = result};
     g_ptr_array_add(result->tables, table);
     return table;
 }
@@ -70,7 +81,7 @@ struct gct_table *gct_result_add_table(struct gct_result *result, struct gct_col
 void gct_table_add_row(struct gct_table *table, const struct gct_cell *cells)
 {
     for (size_t i = 0; i < table->column_count; i++) {
-        struct gct_cell cell = owned(table->texts, cells[i]);
+        struct gct_cell cell = owned(table->owner, cells[i]);
         g_array_append_val(table->cells, cell);
     }
 }

@@ -18,7 +18,8 @@ enum gct_cell_type {
     GCT_CELL_ADDRESS,
     GCT_CELL_BOOL,
     GCT_CELL_TEXT,
-    GCT_CELL_ADDRESS_LIST
+    GCT_CELL_ADDRESS_LIST,
+    GCT_CELL_ID_LIST
 };
 
 struct gct_cell {
@@ -34,7 +35,13 @@ static inline struct gct_cell gct_text_cell(const char *text)
     return text ? GCT_CELL(TEXT, text, text) : GCT_NO_CELL;
 }
 
-/* `key` is for JSON and CSV, `label` for people; without a label it is left out of the text. */
+static inline bool gct_is_list(struct gct_cell cell)
+{
+    return cell.type == GCT_CELL_ADDRESS_LIST || cell.type == GCT_CELL_ID_LIST;
+}
+
+/* `key` is for JSON and CSV, `label` for people; without a label it is left out of the text. A fact
+ * without a key is for the text alone. */
 struct gct_column {
     const char *key;
     const char *label;
@@ -49,11 +56,14 @@ struct gct_table {
     struct gct_column name;
     const struct gct_column *columns;
     size_t column_count;
-    GArray *cells;         /* row after row */
-    const char *bar_key;   /* the text draws this column's values as bars */
-    const char *worst_key; /* when only some rows are shown, those highest in this column */
-    size_t omitted;        /* rows removed by gct_table_keep_top */
-    GStringChunk *texts;
+    GArray *cells;            /* row after row */
+    const char *bar_key;      /* the text draws this column's values as bars */
+    const char *worst_key;    /* when only some rows are shown, those highest in this column */
+    const char *note_key;     /* the text puts this column's value below its row */
+    bool is_whole;            /* the text shows every row, unless told otherwise */
+    bool hides_empty_columns; /* in the text */
+    size_t omitted;           /* rows removed by gct_table_keep_top */
+    struct gct_result *owner;
 };
 
 struct gct_result {
@@ -61,9 +71,10 @@ struct gct_result {
     GPtrArray *tables;  /* of struct gct_table; the first holds the command's rows */
     GPtrArray *notices; /* sentences on what the numbers cannot show */
     GStringChunk *texts;
+    GPtrArray *lists;
 };
 
-/* A result keeps its own copy of every text cell; keys, labels and columns must outlive it. */
+/* A result keeps its own copy of every text and list; keys, labels and columns must outlive it. */
 struct gct_result *gct_result_new(void);
 void gct_result_free(struct gct_result *result);
 

@@ -82,6 +82,12 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
            set_scope(analysis, since, until);
 }
 
+bool gct_analysis_needs_all_threads(const gct_analysis *analysis)
+{
+    return !analysis->threads ||
+           gct_refuse(analysis->command, "--thread cannot apply: this takes every thread's events");
+}
+
 static bool add_thread(struct gct_subject *subject, const char *wanted)
 {
     uint64_t id = 0;
@@ -145,7 +151,7 @@ static void cut_tables(const gct_analysis *analysis)
     const GPtrArray *tables = analysis->result->tables;
     for (guint i = 0; i < tables->len; i++) {
         struct gct_table *table = tables->pdata[i];
-        if (i == 0 || (is_text && table->worst_key))
+        if ((i == 0 || (is_text && table->worst_key)) && (analysis->top_given || !table->is_whole))
             gct_table_keep_top(table, rows);
     }
 }

@@ -29,6 +29,9 @@ typedef struct {
 bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *command,
                         const GOptionEntry *own, char **arguments, unsigned max_more);
 
+/* For an analysis that would be wrong about the events of only some threads. */
+bool gct_analysis_needs_all_threads(const gct_analysis *analysis);
+
 bool gct_analysis_open(gct_analysis *analysis);
 
 /* Prints the result and its notices. Returns the exit status: `status`, unless it is outranked. */

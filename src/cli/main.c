@@ -7,8 +7,9 @@
 #include <string.h>
 
 static const struct gct_command *const commands[] = {
-    &gct_record_command, &gct_info_command,    &gct_pauses_command,    &gct_allocs_command,
-    &gct_grep_command,   &gct_convert_command, &gct_sgen_grep_command,
+    &gct_record_command, &gct_info_command,    &gct_pauses_command,
+    &gct_allocs_command, &gct_grep_command,    &gct_life_command,
+    &gct_check_command,  &gct_convert_command, &gct_sgen_grep_command,
 };
 
 static void print_usage(FILE *file)
@@ -27,7 +28,7 @@ static void print_usage(FILE *file)
           "  gctrail allocs trace.gct\n"
           "\n"
           "`gctrail COMMAND --help` says more, and `gctrail --version` gives the release.\n"
-          "Exit status: 0 done, 2 bad usage or unusable input, 3 damaged input.\n",
+          "Exit status: 0 done, 1 a finding, 2 bad usage or unusable input, 3 damaged input.\n",
           file);
 }
 

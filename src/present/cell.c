@@ -68,9 +68,13 @@ void gct_append_exact(GString *out, struct gct_cell cell)
         gct_append_inert(out, cell.value.text);
         break;
     case GCT_CELL_ADDRESS_LIST:
+    case GCT_CELL_ID_LIST:
         for (size_t i = 0; i < cell.value.list->count; i++) {
             g_string_append(out, i ? ";" : "");
-            append_hex(out, cell.value.list->items[i]);
+            if (cell.type == GCT_CELL_ID_LIST)
+                g_string_append_printf(out, "%" PRIu64, cell.value.list->items[i]);
+            else
+                append_hex(out, cell.value.list->items[i]);
         }
         break;
     }

@@ -19,11 +19,17 @@ static void append_quoted(GString *out, struct gct_cell cell)
     g_string_append_c(out, '"');
 }
 
-static void append_list(GString *out, const struct gct_u64_list *list)
+static void append_list(GString *out, struct gct_cell cell)
 {
+    const struct gct_u64_list *list = cell.value.list;
     g_string_append_c(out, '[');
-    for (size_t i = 0; i < list->count; i++)
-        append_quoted(g_string_append(out, i ? ", " : ""), GCT_CELL(ADDRESS, u, list->items[i]));
+    for (size_t i = 0; i < list->count; i++) {
+        g_string_append(out, i ? ", " : "");
+        if (cell.type == GCT_CELL_ID_LIST)
+            gct_append_exact(out, GCT_CELL(ID, u, list->items[i]));
+        else
+            append_quoted(out, GCT_CELL(ADDRESS, u, list->items[i]));
+    }
     g_string_append_c(out, ']');
 }
 
@@ -41,8 +47,8 @@ static void append_member(GString *out, const char *key, struct gct_cell cell)
         g_string_append(out, "null");
     else if (cell.type == GCT_CELL_TEXT)
         append_string(out, cell.value.text);
-    else if (cell.type == GCT_CELL_ADDRESS_LIST)
-        append_list(out, cell.value.list);
+    else if (gct_is_list(cell))
+        append_list(out, cell);
     else if (cell.type == GCT_CELL_ADDRESS ||
              (cell.type == GCT_CELL_FLOAT && !isfinite(cell.value.f)))
         append_quoted(out, cell);
@@ -79,7 +85,8 @@ static void show(struct gct_output *output, const struct gct_result *result)
     g_string_append(out, "],\n \"summary\": {");
     for (guint i = 0; i < result->summary->len; i++) {
         const struct gct_fact *fact = &g_array_index(result->summary, struct gct_fact, i);
-        append_member(out, fact->column.key, fact->cell);
+        if (fact->column.key)
+            append_member(out, fact->column.key, fact->cell);
     }
     for (; next_table < result->tables->len; next_table++) {
         const struct gct_table *table = result->tables->pdata[next_table];

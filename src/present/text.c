@@ -13,6 +13,8 @@
 /* One long name must not push the next column off every row. */
 #define MAX_PADDED_COLUMNS 60
 #define GAP "  "
+#define NOTE_INDENT GAP GAP GAP
+#define NOTE_COLUMNS 100
 
 static void set_style(struct gct_output *output, const char *style)
 {
@@ -77,17 +79,22 @@ static void show_summary(struct gct_output *output, const GArray *summary)
 struct column_shape {
     size_t width;
     bool to_left;
+    bool is_shown;
 };
 
 static struct column_shape shape_of(const struct gct_table *table, size_t column)
 {
-    struct column_shape shape = {columns_of(table->columns[column].label), false};
+    const char *label = table->columns[column].label;
+    if (!label)
+        return (struct column_shape){0};
+    struct column_shape shape = {columns_of(label), false, !table->hides_empty_columns};
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t row = 0; row < gct_table_row_count(table); row++) {
         struct gct_cell cell = gct_table_row(table, row)[column];
         gct_append_readable(g_string_truncate(text, 0), cell);
         shape.width = MAX(shape.width, MIN(columns_of(text->str), MAX_PADDED_COLUMNS));
         shape.to_left |= cell.type == GCT_CELL_TEXT;
+        shape.is_shown |= cell.type != GCT_CELL_NONE;
     }
     if (shape.to_left && column == table->column_count - 1)
         shape.width = 0;
@@ -110,6 +117,15 @@ static void append_bar(struct gct_output *output, const struct gct_table *table,
     set_style(output, PLAIN);
 }
 
+/* Without the padding of its last column. */
+static void end_row(struct gct_output *output)
+{
+    GString *line = output->pending;
+    while (line->len > 0 && line->str[line->len - 1] == ' ')
+        g_string_truncate(line, line->len - 1);
+    gct_output_end_line(output);
+}
+
 static void show_title(struct gct_output *output, const struct gct_table *table)
 {
     size_t rows = gct_table_row_count(table);
@@ -121,6 +137,21 @@ static void show_title(struct gct_output *output, const struct gct_table *table)
     gct_output_end_line(output);
 }
 
+/* Wraps at spaces, so that addresses and entries can be copied whole. */
+static void show_note(struct gct_output *output, struct gct_cell note)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    gct_append_readable(text, note);
+    g_auto(GStrv) words = g_strsplit(text->str, " ", 0);
+    GString *line = output->pending;
+    for (char **word = words; *word; word++) {
+        if (line->len > 0 && columns_of(line->str) + 1 + columns_of(*word) > NOTE_COLUMNS)
+            gct_output_end_line(output);
+        g_string_append(g_string_append(line, line->len > 0 ? " " : NOTE_INDENT), *word);
+    }
+    gct_output_end_line(output);
+}
+
 static void show_table(struct gct_output *output, const struct gct_table *table)
 {
     show_title(output, table);
@@ -128,21 +159,27 @@ static void show_table(struct gct_output *output, const struct gct_table *table)
     set_style(output, DIM);
     for (size_t i = 0; i < table->column_count; i++) {
         shapes[i] = shape_of(table, i);
+        if (!shapes[i].is_shown)
+            continue;
         g_string_append(output->pending, GAP);
         append_padded(output->pending, gct_text_cell(table->columns[i].label), shapes[i].width,
                       shapes[i].to_left);
     }
     set_style(output, PLAIN);
-    gct_output_end_line(output);
+    end_row(output);
     for (size_t row = 0; row < gct_table_row_count(table); row++) {
         for (size_t i = 0; i < table->column_count; i++) {
+            if (!shapes[i].is_shown)
+                continue;
             g_string_append(output->pending, GAP);
             append_padded(output->pending, gct_table_row(table, row)[i], shapes[i].width,
                           shapes[i].to_left);
         }
         if (table->bar_key)
             append_bar(output, table, row);
-        gct_output_end_line(output);
+        end_row(output);
+        if (table->note_key)
+            show_note(output, gct_table_row(table, row)[gct_table_column(table, table->note_key)]);
     }
     g_free(shapes);
 }

@@ -1,0 +1,17 @@
+#ifndef GCT_ANALYZE_CHECK_CHECK_H
+#define GCT_ANALYZE_CHECK_CHECK_H
+
+#include "analyze/check/rules.h"
+#include "analyze/table.h"
+
+struct gct_check_options {
+    bool skipped[GCT_INVARIANTS];
+    bool lists_consequences;
+};
+
+/* Replays the trace against the invariants. A row is a first cause, and a second table has the
+ * rules that could not be applied. Returns whether there was any finding. */
+bool gct_analyze_check(const struct gct_subject *subject, const struct gct_check_options *options,
+                       struct gct_result *result);
+
+#endif

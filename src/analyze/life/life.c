@@ -1,0 +1,300 @@
+#include "analyze/life/life.h"
+
+#include "analyze/life/story.h"
+
+#include <inttypes.h>
+
+#define ADDRESSES_SHOWN 8
+#define TENANTS_SHOWN 10
+
+struct life {
+    const struct gct_subject *subject;
+    const struct gct_life_query *query;
+    struct gct_terms terms;
+    GArray *tenants;
+    const struct gct_tenant *tenant;
+    struct gct_story story;
+    struct gct_result *result;
+};
+
+static const struct gct_tenant *tenant_at(const struct life *life, guint index)
+{
+    return &g_array_index(life->tenants, struct gct_tenant, index);
+}
+
+static const struct gct_tenant *choose_tenant(const struct life *life)
+{
+    const struct gct_tenant *chosen = NULL;
+    for (guint i = 0; i < life->tenants->len; i++)
+        if (tenant_at(life, i)->object.since <= life->query->entry ||
+            tenant_at(life, i)->is_first_sight)
+            chosen = tenant_at(life, i);
+    return chosen;
+}
+
+static struct gct_cell entry_cell(uint64_t entry)
+{
+    return entry == GCT_NO_ENTRY ? GCT_NO_CELL : GCT_CELL(ID, u, entry);
+}
+
+static struct gct_cell type_cell(const struct life *life, const struct gct_object *object)
+{
+    return gct_text_cell(
+        gct_names_find(life->subject->names, GCT_NAMES_TYPE, object->vtable, object->since).text);
+}
+
+static struct gct_cell size_cell(const struct gct_object *object)
+{
+    return object->flags & GCT_OBJECT_UNSIZED ? GCT_NO_CELL
+                                              : GCT_CELL(COUNT, u, object->extent.size);
+}
+
+static bool shows_deaths(const struct life *life)
+{
+    return life->terms.promised[GCT_EV_empty] && !life->story.is_in_gap;
+}
+
+static const char *fate_of(const struct life *life)
+{
+    const struct gct_story *story = &life->story;
+    if (!life->tenant || story->is_in_gap || story->is_doubtful)
+        return "unknown";
+    if (story->leaving == GCT_WAS_UNLOADED)
+        return "unloaded";
+    if (story->leaving == GCT_WAS_FREED || story->dead_since != GCT_NO_ENTRY)
+        return "freed";
+    if (!life->terms.promised[GCT_EV_copy])
+        return "unknown";
+    if (story->leaving == GCT_WAS_REPLACED)
+        return shows_deaths(life) ? "unknown" : "freed";
+    return story->leaving == GCT_STAYED && shows_deaths(life) ? "alive" : "unknown";
+}
+
+static char *list_addresses(const GArray *addresses)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < addresses->len; i++) {
+        if (i == ADDRESSES_SHOWN - 1 && i + 1 < addresses->len) {
+            g_string_append_printf(text, " -> (%u more)", addresses->len - 1 - i);
+            i = addresses->len - 1;
+        }
+        g_string_append_printf(text, "%s0x%" PRIx64, i ? " -> " : "",
+                               g_array_index(addresses, uint64_t, i));
+    }
+    return g_string_free(text, text->len == 0);
+}
+
+/* What had become of the object at the address asked about, if it was no longer there. */
+static char *describe_staleness(const struct life *life)
+{
+    const struct gct_tenant *tenant = life->tenant;
+    if (!tenant || tenant->leaving == GCT_STAYED || tenant->leaving == GCT_LOST_SIGHT ||
+        tenant->left_at >= life->query->entry)
+        return NULL;
+    if (tenant->leaving == GCT_WAS_REPLACED)
+        return g_strdup_printf("since %" PRIu64 " at the latest, when its memory was reused",
+                               tenant->left_at);
+    if (tenant->leaving != GCT_MOVED_AWAY)
+        return g_strdup_printf("since %" PRIu64 ", when the object was %s", tenant->left_at,
+                               tenant->leaving == GCT_WAS_FREED ? "freed" : "unloaded");
+    return g_strdup_printf("since %" PRIu64 ", when the object moved to 0x%" PRIx64,
+                           tenant->left_at, tenant->moved_to);
+}
+
+static void add_summary(const struct life *life)
+{
+    const struct gct_story *story = &life->story;
+    const struct gct_tenant *tenant = life->tenant;
+    struct gct_result *result = life->result;
+    const struct gct_object *object = &story->last;
+    struct gct_cell type = type_cell(life, object);
+    uint64_t offset = tenant ? life->query->address - tenant->object.extent.start : 0;
+    const struct gct_u64_list addresses = {(const void *)story->addresses->data,
+                                           story->addresses->len};
+    g_autofree char *route = list_addresses(story->addresses);
+    g_autofree char *staleness = describe_staleness(life);
+    bool has_ended = story->leaving == GCT_WAS_FREED || story->leaving == GCT_WAS_UNLOADED;
+
+    gct_result_add_fact(result, "type", "Type", type);
+    gct_result_add_fact(result, "vtable", type.type == GCT_CELL_NONE ? "Vtable" : NULL,
+                        object->vtable ? GCT_CELL(ADDRESS, u, object->vtable) : GCT_NO_CELL);
+    gct_result_add_fact(result, "size", "Bytes", size_cell(object));
+    gct_result_add_fact(result, "offset", offset ? "Offset asked for" : NULL,
+                        tenant ? GCT_CELL(COUNT, u, offset) : GCT_NO_CELL);
+    gct_result_add_fact(result, "addresses", NULL, GCT_CELL(ADDRESS_LIST, list, &addresses));
+    gct_result_add_fact(result, NULL, "Addresses", gct_text_cell(route));
+    gct_result_add_fact(result, "stale", NULL, GCT_CELL(BOOL, u, staleness != NULL));
+    gct_result_add_fact(result, NULL, "Stale", gct_text_cell(staleness));
+    gct_result_add_fact(result, "born", "Born", entry_cell(story->born));
+    gct_result_add_fact(result, "thread", "By thread",
+                        story->thread ? GCT_CELL(ID, u, story->thread) : GCT_NO_CELL);
+    gct_result_add_fact(result, "thread_name", "Thread name",
+                        gct_text_cell(gct_names_find(life->subject->names, GCT_NAMES_THREAD,
+                                                     story->thread, story->born)
+                                          .text));
+    gct_result_add_fact(result, "ended", "Ended",
+                        entry_cell(has_ended ? story->left_at : GCT_NO_ENTRY));
+    gct_result_add_fact(
+        result, "gone_by", "Gone by",
+        entry_cell(story->leaving == GCT_WAS_REPLACED ? story->left_at : GCT_NO_ENTRY));
+    gct_result_add_fact(result, "fate", tenant ? "Fate" : NULL, gct_text_cell(fate_of(life)));
+}
+
+static void add_stack(const struct life *life)
+{
+    static const struct gct_column columns[] = {{"method", "Method"}};
+    struct gct_table *table = gct_result_add_table(
+        life->result, (struct gct_column){"stack", "Allocated by, innermost first"}, columns, 1);
+    for (struct gct_frame frame = {life->story.stack, NULL};
+         gct_names_frame(life->subject->names, frame.caller, &frame);)
+        gct_table_add_row(
+            table, (struct gct_cell[]){gct_text_cell(frame.method ? frame.method : "(unknown)")});
+}
+
+static void add_tenant(const struct life *life, const struct gct_tenant *tenant,
+                       struct gct_table *table)
+{
+    static const char *const leavings[] = {
+        [GCT_MOVED_AWAY] = "moved",      [GCT_WAS_FREED] = "freed",
+        [GCT_WAS_UNLOADED] = "unloaded", [GCT_WAS_REPLACED] = "replaced",
+        [GCT_LOST_SIGHT] = "lost sight",
+    };
+    const struct gct_object *object = &tenant->object;
+    struct gct_cell type = type_cell(life, object);
+    gct_table_add_row(
+        table,
+        (struct gct_cell[]){
+            GCT_CELL(ID, u, object->since),
+            entry_cell(tenant->leaving == GCT_STAYED ? GCT_NO_ENTRY : tenant->left_at),
+            GCT_CELL(ADDRESS, u, object->extent.start),
+            size_cell(object),
+            gct_text_cell(leavings[tenant->leaving]),
+            tenant->leaving == GCT_MOVED_AWAY ? GCT_CELL(ADDRESS, u, tenant->moved_to)
+                                              : GCT_NO_CELL,
+            type.type == GCT_CELL_NONE && object->vtable ? GCT_CELL(ADDRESS, u, object->vtable)
+                                                         : GCT_NO_CELL,
+            type,
+        });
+}
+
+static void add_other_tenants(const struct life *life)
+{
+    static const struct gct_column columns[] = {
+        {"from", "From"}, {"until", "Until"},       {"address", "Object"}, {"size", "Bytes"},
+        {"left", "Left"}, {"moved_to", "Moved to"}, {"vtable", "Vtable"},  {"type", "Type"},
+    };
+    struct gct_table *table = gct_result_add_table(
+        life->result,
+        (struct gct_column){"others", "Other objects at this address, for ADDRESS@FROM"}, columns,
+        G_N_ELEMENTS(columns));
+    table->hides_empty_columns = true;
+    /* Folded, the list keeps those nearest in time to the one asked about. */
+    guint count = life->tenants->len;
+    guint chosen = life->tenant ? (guint)(life->tenant - tenant_at(life, 0)) : 0;
+    guint shown = life->query->folds ? MIN(count, TENANTS_SHOWN + 1) : count;
+    guint first = MIN(chosen - MIN(chosen, shown / 2), count - shown);
+    for (guint i = first; i < first + shown; i++)
+        if (tenant_at(life, i) != life->tenant)
+            add_tenant(life, tenant_at(life, i), table);
+    if (shown < count)
+        gct_result_add_notice(life->result,
+                              "%u more objects have been at this address; --all lists them",
+                              count - shown);
+}
+
+static void explain_absence(const struct life *life)
+{
+    const struct gct_life_query *query = life->query;
+    if (life->tenants->len > 0)
+        gct_result_add_notice(life->result, "no object had been at 0x%" PRIx64 " by entry %" PRIu64,
+                              query->address, query->entry);
+    else if (life->terms.promised[GCT_EV_alloc] || gct_trace_has(life->subject, GCT_EV_alloc))
+        gct_result_add_notice(life->result,
+                              "the trace shows no object at 0x%" PRIx64
+                              "; `gctrail grep` finds it as a slot or a value",
+                              query->address);
+    else
+        gct_result_add_notice(life->result,
+                              "the trace shows no object at 0x%" PRIx64
+                              ", but it does not log every "
+                              "birth; %s",
+                              query->address, life->terms.advice);
+}
+
+static void explain_limits(const struct life *life)
+{
+    const struct gct_story *story = &life->story;
+    const bool *promised = life->terms.promised;
+    struct gct_result *result = life->result;
+    if (story->is_in_gap)
+        gct_result_add_notice(result,
+                              "not every event was recorded in this object's time, so it may have "
+                              "moved or died unseen, and later rows may be another object's; %s",
+                              life->terms.advice);
+    else if (!promised[GCT_EV_copy])
+        gct_result_add_notice(result, "the trace does not promise every move, so the object may "
+                                      "have left unseen, and later rows may be another's");
+    else if (!promised[GCT_EV_empty])
+        gct_result_add_notice(result,
+                              "the trace does not log deaths: an object is known to be gone "
+                              "only once its memory is reused");
+    if (!gct_trace_has(life->subject, GCT_EV_wbarrier) &&
+        !gct_trace_has(life->subject, GCT_EV_pin) && !gct_trace_has(life->subject, GCT_EV_mark))
+        gct_result_add_notice(result, "the trace has no pins, marks or stores");
+    if (story->leaving == GCT_WAS_REPLACED && shows_deaths(life))
+        gct_result_add_notice(result,
+                              "its memory was reused without being freed; run `gctrail check`");
+    if (story->leaving == GCT_STAYED && story->dead_since != GCT_NO_ENTRY)
+        gct_result_add_notice(result, "it is dead, but the trace ends before its memory is freed");
+    if (story->stack == 0 && story->born != GCT_NO_ENTRY &&
+        gct_trace_has(life->subject, GCT_EV_stack_frame))
+        gct_result_add_notice(result,
+                              "its stack was not taken; `record --stacks all` takes them all");
+}
+
+/* A reference points to the start of its object, so one that points inside may be older. */
+static void point_out_start(const struct life *life)
+{
+    uint64_t address = life->query->address;
+    if (life->tenant->object.extent.start == address)
+        return;
+    for (guint i = (guint)(life->tenant - tenant_at(life, 0)); i-- > 0;) {
+        const struct gct_tenant *earlier = tenant_at(life, i);
+        if (earlier->object.extent.start == address) {
+            gct_result_add_notice(
+                life->result,
+                "the address lies inside this object; the last to begin there was "
+                "0x%" PRIx64 "@%" PRIu64,
+                address, earlier->object.since);
+            return;
+        }
+    }
+}
+
+bool gct_analyze_life(const struct gct_subject *subject, const struct gct_life_query *query,
+                      struct gct_result *result)
+{
+    struct life life = {.subject = subject, .query = query, .result = result};
+    gct_terms_find(&life.terms, subject);
+    life.tenants = gct_find_tenants(subject, &life.terms, query->address, result);
+    life.tenant = choose_tenant(&life);
+    gct_chronicle *chronicle = gct_chronicle_new(query->folds);
+    if (life.tenant) {
+        struct gct_origin origin = gct_find_origin(subject, &life.terms, life.tenant);
+        life.story = gct_follow_object(subject, &life.terms, origin, chronicle);
+        explain_limits(&life);
+        point_out_start(&life);
+    } else {
+        life.story = gct_empty_story();
+        explain_absence(&life);
+    }
+    gct_chronicle_end(chronicle, subject, &life.terms, result);
+    add_summary(&life);
+    add_stack(&life);
+    add_other_tenants(&life);
+    bool found = life.tenant != NULL;
+    g_array_unref(life.story.addresses);
+    g_array_unref(life.tenants);
+    gct_terms_clear(&life.terms);
+    return found;
+}

@@ -1,0 +1,226 @@
+#include "analyze/life/story.h"
+
+#include "analyze/life/mentions.h"
+
+#include <inttypes.h>
+
+/* Later moves are folded like any repetition, as a semispace collector makes thousands. */
+#define MOVES_SHOWN 8
+
+struct follower {
+    struct gct_replay replay;
+    struct gct_mentions mentions;
+    gct_chronicle *chronicle;
+    struct gct_origin origin;
+    uint64_t id; /* once it has arrived */
+    struct gct_extent watched;
+    struct gct_story story;
+};
+
+static struct gct_episode episode_of(const struct follower *follower, const struct gct_step *step)
+{
+    return (struct gct_episode){.event = step->event,
+                                .moment =
+                                    gct_name_moment(&follower->replay.heap.cycle, step->event),
+                                .address = follower->story.last.extent.start};
+}
+
+G_GNUC_PRINTF(4, 5)
+static void tell(const struct follower *follower, const struct gct_step *step, bool stands_alone,
+                 const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *what = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    struct gct_episode episode = episode_of(follower, step);
+    episode.what = what;
+    episode.stands_alone = stands_alone;
+    gct_chronicle_add(follower->chronicle, &episode);
+}
+
+static void tell_first_sight(struct follower *follower, const struct gct_object *object,
+                             const struct gct_step *step)
+{
+    struct gct_story *story = &follower->story;
+    uint64_t address = object->extent.start;
+    if (step->role == GCT_ROLE_BIRTH) {
+        story->born = step->event->entry;
+        story->thread = step->event->thread;
+        tell(follower, step, true, "born at 0x%" PRIx64, address);
+    } else if (object->flags & GCT_OBJECT_ADOPTED) {
+        tell(follower, step, true, "first seen, at 0x%" PRIx64 "; the trace has no birth", address);
+    } else {
+        tell(follower, step, true,
+             "made at 0x%" PRIx64 " as a copy of 0x%" PRIx64 ", which held no live object", address,
+             step->extent.start);
+    }
+    if (step->event->kind == GCT_EV_alloc_sample)
+        story->stack = step->event->as.alloc_sample.stack;
+}
+
+static void note_arrival(struct follower *follower, const struct gct_object *object,
+                         const struct gct_step *step)
+{
+    struct gct_story *story = &follower->story;
+    uint64_t from = story->last.extent.start;
+    bool is_first = story->addresses->len == 0;
+    story->last = *object;
+    story->is_doubtful = object->flags & GCT_OBJECT_DOUBTFUL;
+    story->is_in_gap |= follower->replay.is_blind;
+    story->dead_since = GCT_NO_ENTRY;
+    g_array_append_val(story->addresses, object->extent.start);
+    follower->watched = follower->mentions.object = object->extent;
+    follower->replay.is_narrow = true;
+    follower->mentions.old_address = is_first ? object->extent.start : from;
+    if (is_first) {
+        tell_first_sight(follower, object, step);
+        return;
+    }
+    if (story->addresses->len <= MOVES_SHOWN + 1)
+        gct_chronicle_begin_chapter(follower->chronicle);
+    tell(follower, step, false, "moved to 0x%" PRIx64, object->extent.start);
+}
+
+static void note_end(struct follower *follower, const struct gct_step *step)
+{
+    static const char *const words[] = {
+        [GCT_WAS_FREED] = "freed",
+        [GCT_WAS_UNLOADED] = "destroyed, as its domain is unloaded or the program ends",
+        [GCT_WAS_REPLACED] = "its memory is another object's now",
+        [GCT_LOST_SIGHT] = "events are missing here, so it cannot be followed further",
+    };
+    struct gct_story *story = &follower->story;
+    story->leaving = gct_leaving_by(step);
+    story->left_at = step->event->entry;
+    tell(follower, step, true, "%s", words[story->leaving]);
+    follower->replay.is_done = true;
+}
+
+static void note_change(void *context, enum gct_change change, const struct gct_object *object,
+                        const struct gct_step *step)
+{
+    struct follower *follower = context;
+    const struct gct_origin *origin = &follower->origin;
+    if (follower->story.addresses->len == 0 && change == GCT_ARRIVED &&
+        object->since == origin->entry &&
+        (origin->extent.size == 0 || object->extent.start == origin->extent.start))
+        follower->id = object->id;
+    if (object->id != follower->id || follower->replay.is_done)
+        return;
+    if (change == GCT_ARRIVED) {
+        note_arrival(follower, object, step);
+    } else if (change == GCT_DOUBTED) {
+        follower->story.is_doubtful = true;
+        tell(follower, step, true,
+             "freed, unless this thread freed the memory just before it came");
+    } else if (change == GCT_REMOVED && !(object->flags & GCT_OBJECT_MOVED)) {
+        note_end(follower, step);
+    }
+}
+
+static void note_end_of_tracing(struct follower *follower, const struct gct_step *step)
+{
+    struct gct_story *story = &follower->story;
+    const struct gct_heap *heap = &follower->replay.heap;
+    const struct gct_object *object = gct_map_at(&heap->objects, story->last.extent.start);
+    if (!object || !gct_terms_judge(heap->terms) || follower->replay.is_blind ||
+        !gct_cycle_judges(&heap->cycle, object->generation) || gct_is_kept(heap, object) ||
+        story->dead_since != GCT_NO_ENTRY)
+        return;
+    story->dead_since = step->event->entry;
+    tell(follower, step, true, "dead: tracing ended without keeping it");
+}
+
+static void note_mention(struct follower *follower, const struct gct_step *step)
+{
+    struct gct_story *story = &follower->story;
+    const struct gct_event *event = step->event;
+    bool is_subject = event->as.alloc.obj == story->last.extent.start;
+    if (event->kind == GCT_EV_alloc_sample && is_subject && step->role != GCT_ROLE_BIRTH &&
+        step->vtable == story->last.vtable)
+        story->stack = event->as.alloc_sample.stack;
+    if ((event->kind == GCT_EV_mark || event->kind == GCT_EV_pin) && is_subject) {
+        story->dead_since = GCT_NO_ENTRY;
+        story->is_doubtful = false;
+    }
+    if (event->kind == GCT_EV_copy && !is_subject && step->object &&
+        step->misfit == GCT_MISFIT_MOVED && step->object->id == follower->id) {
+        tell(follower, step, true, "copied a second time, from 0x%" PRIx64 " to 0x%" PRIx64,
+             step->extent.start, step->target.start);
+        return;
+    }
+    struct gct_episode episode = {.event = event};
+    if (!gct_describe_mention(&follower->mentions, &episode))
+        return;
+    episode.moment = gct_name_moment(&follower->replay.heap.cycle, event);
+    episode.address = story->last.extent.start;
+    gct_chronicle_add(follower->chronicle, &episode);
+}
+
+static void inspect(void *context, const struct gct_step *step)
+{
+    struct follower *follower = context;
+    struct gct_replay *replay = &follower->replay;
+    if (follower->story.addresses->len == 0) {
+        /* So that another thread's use of it, if that was logged first, waits for its birth. */
+        replay->resolves_uses =
+            step->event->entry + GCT_MAX_WAITING_EVENTS > follower->origin.entry;
+        return;
+    }
+    replay->resolves_uses = false;
+    if (replay->is_done || step->role == GCT_ROLE_GAP)
+        return;
+    if (step->role == GCT_ROLE_TRACED)
+        note_end_of_tracing(follower, step);
+    else if (step->event->kind == GCT_EV_collection_end ||
+             step->event->kind == GCT_EV_world_restarted)
+        follower->mentions.old_address = follower->mentions.object.start;
+    else
+        note_mention(follower, step);
+}
+
+/* Rules out nearly every event of the bulk, without a branch on its kind. */
+static bool may_concern(void *context, const struct gct_event *event)
+{
+    /* A last field that the bulk never has stands for no size. */
+    enum { NO_SIZE = GCT_MAX_FIELDS - 1 };
+    static const uint8_t size_before_last[GCT_KIND_LIMIT] = {
+        [GCT_EV_alloc] = NO_SIZE - 2,          [GCT_EV_alloc_pinned] = NO_SIZE - 2,
+        [GCT_EV_alloc_degraded] = NO_SIZE - 2, [GCT_EV_alloc_sample] = NO_SIZE - 2,
+        [GCT_EV_copy] = NO_SIZE - 3,           [GCT_EV_empty] = NO_SIZE - 1,
+    };
+    const struct follower *follower = context;
+    const struct gct_extent watched = follower->watched;
+    const gct_value *fields = event->as.values;
+    uint64_t size = fields[NO_SIZE - size_before_last[event->kind]].u;
+    unsigned may = (event->kind < GCT_EV_alloc) | (event->kind >= GCT_EV_missing_remset) |
+                   event->flags | !follower->replay.is_narrow;
+    for (size_t i = 0; i < 3; i++)
+        may |= (fields[i].u - watched.start < watched.size) | (watched.start - fields[i].u < size) |
+               (fields[i].u == follower->mentions.old_address);
+    return may != 0;
+}
+
+struct gct_story gct_follow_object(const struct gct_subject *subject, const struct gct_terms *terms,
+                                   struct gct_origin origin, gct_chronicle *chronicle)
+{
+    struct follower follower = {
+        .replay = {.inspect = inspect, .is_narrow = origin.extent.size > 0, .wants = may_concern},
+        .chronicle = chronicle,
+        .origin = origin,
+        .id = GCT_NO_ENTRY,
+        .watched = origin.extent,
+        .story = gct_empty_story(),
+    };
+    struct gct_heap *heap = &follower.replay.heap;
+    gct_heap_init(heap, terms);
+    heap->changed = note_change;
+    heap->context = &follower;
+    gct_mentions_init(&follower.mentions, subject->reader);
+    follower.mentions.old_address = origin.extent.start;
+    gct_replay_run(&follower.replay, subject, gct_scope_filter(&subject->scope));
+    gct_mentions_clear(&follower.mentions);
+    gct_heap_clear(heap);
+    return follower.story;
+}

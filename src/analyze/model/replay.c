@@ -1,0 +1,284 @@
+#include "analyze/model/replay.h"
+
+#include <inttypes.h>
+
+/* The events of one thread that wait. Events of unknown threads share a lane, and there each waits
+ * on its own. */
+struct lane {
+    uint64_t thread;
+    GArray *events;
+    guint taken;
+};
+
+struct run {
+    struct gct_replay *replay;
+    GArray *lanes; /* only those in which events wait */
+    uint64_t last_thread;
+    uint64_t lost_until_ns;
+    bool is_losing;
+    bool logs_objects;
+};
+
+static inline void take(struct gct_replay *replay, struct gct_step *step)
+{
+    if (replay->inspect)
+        replay->inspect(replay->heap.context, step);
+    gct_heap_apply(&replay->heap, step);
+}
+
+static void take_as(struct gct_replay *replay, const struct gct_event *event, enum gct_role role)
+{
+    struct gct_step step;
+    gct_heap_resolve(&replay->heap, event, role, &step);
+    take(replay, &step);
+}
+
+/* False if it has to wait. */
+static inline bool try_event(struct run *run, const struct gct_event *event, bool may_wait)
+{
+    struct gct_replay *replay = run->replay;
+    struct gct_heap *heap = &replay->heap;
+    enum gct_role role = gct_roles[event->kind];
+    if (role == GCT_ROLE_USE && !replay->resolves_uses)
+        role = GCT_ROLE_NONE;
+    else if (event->kind == GCT_EV_alloc_sample && !run->logs_objects)
+        role = GCT_ROLE_BIRTH; /* the only word of it */
+    else if (role == GCT_ROLE_FREE && !heap->terms->logs_end_of_tracing &&
+             gct_heap_is_traced_by_freeing(heap, event))
+        take_as(replay, event, GCT_ROLE_TRACED);
+    struct gct_step step;
+    gct_heap_resolve(heap, event, role, &step);
+    /* In a narrow replay the other end of a move is not followed, and may seem not to fit. */
+    if (may_wait && !gct_step_fits(&step) && !step.is_stray &&
+        !(replay->is_narrow && role == GCT_ROLE_MOVE))
+        return false;
+    take(replay, &step);
+    return true;
+}
+
+static struct lane *lane_at(const struct run *run, guint index)
+{
+    return &g_array_index(run->lanes, struct lane, index);
+}
+
+static const struct gct_event *head_of(const struct lane *lane)
+{
+    return &g_array_index(lane->events, struct gct_event, lane->taken);
+}
+
+/* Returns whether any event could be taken. */
+static bool advance_lane(struct run *run, struct lane *lane)
+{
+    guint before = lane->taken;
+    while (lane->taken < lane->events->len && try_event(run, head_of(lane), true))
+        lane->taken++;
+    return lane->taken > before;
+}
+
+static void advance_lanes(struct run *run)
+{
+    for (bool moved = true; moved;) {
+        moved = false;
+        for (guint i = run->lanes->len; i-- > 0;) {
+            struct lane *lane = lane_at(run, i);
+            moved |= advance_lane(run, lane);
+            if (lane->taken == lane->events->len)
+                g_array_remove_index_fast(run->lanes, i);
+        }
+    }
+}
+
+/* Takes every waiting event. Where none fits, the earliest is the misfit. */
+static void flush_lanes(struct run *run)
+{
+    for (advance_lanes(run); run->lanes->len > 0; advance_lanes(run)) {
+        struct lane *earliest = lane_at(run, 0);
+        for (guint i = 1; i < run->lanes->len; i++)
+            if (head_of(lane_at(run, i))->entry < head_of(earliest)->entry)
+                earliest = lane_at(run, i);
+        try_event(run, head_of(earliest), false);
+        earliest->taken++;
+    }
+}
+
+static void drop_lanes(struct run *run)
+{
+    for (guint i = 0; i < run->lanes->len; i++)
+        run->replay->unsettled += lane_at(run, i)->events->len - lane_at(run, i)->taken;
+    g_array_set_size(run->lanes, 0);
+}
+
+static struct lane *lane_of(const struct run *run, uint64_t thread)
+{
+    for (guint i = 0; i < run->lanes->len; i++)
+        if (lane_at(run, i)->thread == thread)
+            return lane_at(run, i);
+    return NULL;
+}
+
+static void make_wait(struct run *run, struct lane *lane, const struct gct_event *event)
+{
+    if (!lane) {
+        struct lane added = {event->thread, g_array_new(FALSE, FALSE, sizeof *event), 0};
+        g_array_append_val(run->lanes, added);
+        lane = lane_at(run, run->lanes->len - 1);
+    }
+    g_array_append_vals(lane->events, event, 1);
+    if (lane->events->len >= GCT_MAX_WAITING_EVENTS)
+        flush_lanes(run);
+}
+
+static void take_among_waiting(struct run *run, const struct gct_event *event)
+{
+    if (event->thread != run->last_thread)
+        advance_lanes(run);
+    run->last_thread = event->thread;
+    struct lane *lane = lane_of(run, event->thread);
+    if ((lane && event->thread != 0) || !try_event(run, event, true))
+        make_wait(run, lane, event);
+}
+
+static void take_landmark(struct run *run, const struct gct_event *event)
+{
+    struct gct_replay *replay = run->replay;
+    flush_lanes(run);
+    if (gct_cycle_is_traced_by(&replay->heap.cycle, event))
+        take_as(replay, event, GCT_ROLE_TRACED);
+    take_as(replay, event, gct_roles[event->kind]);
+}
+
+static void take_gap(struct run *run, const struct gct_event *event)
+{
+    drop_lanes(run);
+    take_as(run->replay, event, GCT_ROLE_GAP);
+}
+
+/* Follows what the trace says about its own gaps. The heap starts afresh at both ends of each. */
+static void watch_gaps(struct run *run, const struct gct_event *event)
+{
+    struct gct_replay *replay = run->replay;
+    if (event->kind == GCT_EV_level_change) {
+        run->logs_objects = event->as.level_change.level == GCT_LEVEL_OBJECTS;
+    } else if (event->kind == GCT_EV_lost && event->as.lost.count > 0) {
+        run->lost_until_ns = MAX(run->lost_until_ns, event->as.lost.until_ns);
+        run->is_losing = true;
+    } else if (event->time_ns > run->lost_until_ns) {
+        run->is_losing = false;
+    }
+    bool is_early = event->entry < replay->heap.terms->promised_from &&
+                    (replay->is_blind || replay->heap.objects.count > 0);
+    bool is_blind = run->is_losing || !run->logs_objects || is_early;
+    if (is_blind == replay->is_blind && !gct_marks_gap(event))
+        return;
+    replay->gaps += !replay->is_blind;
+    take_gap(run, event);
+    replay->is_blind = is_blind;
+}
+
+static inline void take_event(struct run *run, const struct gct_event *event)
+{
+    struct gct_replay *replay = run->replay;
+    enum gct_role role = gct_roles[event->kind];
+    if (role == GCT_ROLE_NONE || event->flags || replay->is_blind ||
+        event->entry < replay->heap.terms->promised_from) {
+        watch_gaps(run, event);
+        replay->blind_events += replay->is_blind;
+    }
+    if (role == GCT_ROLE_PHASE || role == GCT_ROLE_SPACE)
+        take_landmark(run, event);
+    else if (run->lanes->len > 0)
+        take_among_waiting(run, event);
+    else if (!try_event(run, event, !replay->heap.terms->exact_order && !replay->is_blind))
+        make_wait(run, NULL, event);
+}
+
+/* The collector's references lead all over the heap, and so all over the model. */
+static inline void prefetch(const struct gct_object_map *objects, const struct gct_scan *scan)
+{
+    enum { NEAR = 4, FAR = 10 };
+    static const uint8_t fields[GCT_KIND_LIMIT] = {
+        [GCT_EV_scan_process_reference] = 2, [GCT_EV_wbarrier] = 1, [GCT_EV_copy] = 1};
+    if (scan->left <= FAR)
+        return;
+    const struct gct_event *far = &scan->next[FAR];
+    const struct gct_event *near = &scan->next[NEAR];
+    gct_map_prefetch_line(objects, far->as.values[fields[far->kind]].u);
+    gct_map_prefetch_object(objects, near->as.values[fields[near->kind]].u);
+}
+
+/* Whether an event that a waiting one needs could lie past the end. An SGen file cannot say. */
+static bool may_be_cut(const struct gct_subject *subject, const struct run *run)
+{
+    enum gct_ending ending = gct_reader_info(subject->reader)->ending;
+    return subject->scope.last_entry < UINT64_MAX || subject->scope.last_ns < UINT64_MAX ||
+           gct_reader_damage_count(subject->reader) > 0 || lane_of(run, 0) ||
+           gct_reader_property(subject->reader, GCT_SOURCE_DAMAGE_KEY) ||
+           (ending != GCT_ENDING_CLOSED && ending != GCT_ENDING_KILLED);
+}
+
+static void clear_lane(void *lane)
+{
+    g_array_unref(((struct lane *)lane)->events);
+}
+
+void gct_replay_run(struct gct_replay *replay, const struct gct_subject *subject,
+                    gct_filter *filter)
+{
+    g_autoptr(GArray) lanes = g_array_new(FALSE, FALSE, sizeof(struct lane));
+    g_array_set_clear_func(lanes, clear_lane);
+    struct run run = {.replay = replay,
+                      .lanes = lanes,
+                      .lost_until_ns = replay->heap.terms->lost_until_ns,
+                      .is_losing = replay->heap.terms->lost_until_ns > 0,
+                      .logs_objects = replay->heap.terms->logs_objects_at_start};
+    replay->is_blind = run.is_losing || !run.logs_objects;
+    struct gct_scan scan = gct_scan_begin(subject, filter);
+    for (const struct gct_event *event = NULL;
+         !replay->is_done && (event = gct_scan_next(&scan));) {
+        if (event->kind == GCT_EV_header && event->entry > subject->scope.first_entry) {
+            replay->joined_entry = event->entry;
+            break;
+        }
+        replay->events++;
+        if (replay->wants && !replay->wants(replay->heap.context, event))
+            continue;
+        if (replay->heap.cycle.world != GCT_WORLD_RUNNING && !replay->is_narrow)
+            prefetch(&replay->heap.objects, &scan);
+        take_event(&run, event);
+        replay->is_done |= replay->heap.objects.is_crowded;
+    }
+    gct_scan_end(&scan);
+    advance_lanes(&run);
+    if (replay->is_done || may_be_cut(subject, &run))
+        drop_lanes(&run);
+    flush_lanes(&run);
+}
+
+gct_filter *gct_replay_filter(const struct gct_scope *scope)
+{
+    gct_filter *filter = gct_scope_filter(scope);
+    for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++) {
+        enum gct_role role = gct_roles[kind];
+        if (role == GCT_ROLE_PHASE || role == GCT_ROLE_SPACE)
+            gct_filter_add_landmark(filter, kind);
+        else if (role != GCT_ROLE_NONE && role != GCT_ROLE_USE)
+            gct_filter_add_kind(filter, kind);
+    }
+    gct_filter_add_landmark(filter, GCT_EV_lost);
+    gct_filter_add_landmark(filter, GCT_EV_level_change);
+    gct_filter_add_landmark(filter, GCT_EV_header);
+    return filter;
+}
+
+void gct_replay_add_notices(const struct gct_replay *replay, struct gct_result *result)
+{
+    if (replay->joined_entry > 0)
+        gct_result_add_notice(result,
+                              "stopped at entry %" PRIu64 ", where the trace of another process "
+                              "begins; `--since %" PRIu64 "` reads that one",
+                              replay->joined_entry, replay->joined_entry);
+    if (replay->heap.objects.is_crowded)
+        gct_result_add_notice(result,
+                              "stopped early: objects of less than %u bytes cannot be told apart",
+                              GCT_GRANULE_BYTES);
+}

@@ -1,0 +1,111 @@
+#include "analyze/model/terms.h"
+
+#include "format/sgen/variant.h"
+
+#include <string.h>
+
+/* Longer than the recorder's drain ever lags behind the threads. */
+#define LONGEST_LOSS_NS 1000000000U
+
+static void add_promise(struct gct_terms *terms, const gct_reader *reader,
+                        const struct gct_event *event)
+{
+    for (unsigned kind = 0; kind < GCT_FIRST_FOREIGN_KIND; kind++) {
+        const struct gct_event_type *type = gct_reader_event_type(reader, kind);
+        if (type && !terms->promised[kind] &&
+            strcmp(type->name, event->as.promise.kind.text) == 0) {
+            terms->promised[kind] = true;
+            terms->promised_from = event->entry;
+        }
+    }
+}
+
+static void note_generation(struct gct_terms *terms, int64_t generation)
+{
+    if (generation >= 0)
+        terms->oldest_generation = MAX(terms->oldest_generation, gct_generation_of(generation));
+}
+
+static void note_space(struct gct_terms *terms, const struct gct_event *event)
+{
+    struct gct_space space = gct_space_of(&event->as.heap_space);
+    for (guint i = terms->spaces->len; i-- > 0;) {
+        struct gct_extent other = g_array_index(terms->spaces, struct gct_space, i).extent;
+        if (other.start < gct_extent_end(space.extent) &&
+            space.extent.start < gct_extent_end(other))
+            g_array_remove_index_fast(terms->spaces, i);
+    }
+    if (event->kind == GCT_EV_heap_space)
+        g_array_append_val(terms->spaces, space);
+}
+
+static void read_declarations(struct gct_terms *terms, const struct gct_subject *subject)
+{
+    static const enum gct_kind kinds[] = {
+        GCT_EV_promise,      GCT_EV_heap_space,       GCT_EV_heap_space_removed,
+        GCT_EV_level_change, GCT_EV_collection_begin, GCT_EV_finish_gray_stack_end,
+        GCT_EV_lost};
+    const struct gct_scope *scope = &subject->scope;
+    const struct gct_trace_info *info = gct_reader_info(subject->reader);
+    uint64_t first_entry = MAX(scope->first_entry, info->first_entry);
+    uint64_t announced_losses = 0;
+    bool collected[GCT_NO_GENERATION + 1] = {false};
+    struct gct_scan scan = gct_scan_begin(subject, gct_kind_filter(kinds, G_N_ELEMENTS(kinds)));
+    for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));) {
+        bool before_scope = event->entry < first_entry || event->time_ns < scope->first_ns;
+        if (event->kind == GCT_EV_promise) {
+            add_promise(terms, subject->reader, event);
+        } else if (event->kind == GCT_EV_finish_gray_stack_end) {
+            terms->logs_end_of_tracing = true;
+        } else if (event->kind == GCT_EV_collection_begin) {
+            const struct gct_collection_begin_fields *begin = &event->as.collection_begin;
+            bool *was_collected = &collected[gct_generation_of(begin->generation)];
+            /* The recorder was started in a program that had collected already. */
+            terms->starts_empty &= *was_collected || begin->index == 0;
+            *was_collected = true;
+            note_generation(terms, begin->generation);
+        } else if (before_scope && event->kind == GCT_EV_level_change) {
+            terms->logs_objects_at_start = event->as.level_change.level == GCT_LEVEL_OBJECTS;
+        } else if (before_scope && event->kind == GCT_EV_lost) {
+            terms->lost_until_ns = MAX(terms->lost_until_ns, event->as.lost.until_ns);
+        } else if (before_scope) {
+            note_space(terms, event);
+        }
+        if (event->kind == GCT_EV_lost)
+            announced_losses += event->as.lost.count;
+        if (event->kind == GCT_EV_heap_space) {
+            terms->has_spaces = true;
+            note_generation(terms, event->as.heap_space.generation);
+        }
+    }
+    gct_scan_end(&scan);
+    /* A size limit may have removed the word of a loss, and not the end of it. */
+    if (info->first_entry > 0 && announced_losses < info->lost)
+        terms->lost_until_ns = MAX(terms->lost_until_ns, info->start_ns + LONGEST_LOSS_NS);
+}
+
+void gct_terms_find(struct gct_terms *terms, const struct gct_subject *subject)
+{
+    const gct_reader *reader = subject->reader;
+    const char *parent = gct_reader_property(reader, "forked_from");
+    *terms = (struct gct_terms){
+        .spaces = g_array_new(FALSE, FALSE, sizeof(struct gct_space)),
+        .outside = {.generation = GCT_NO_GENERATION, .moving = true},
+        .logs_objects_at_start = gct_trace_first_level(subject) == GCT_LEVEL_OBJECTS,
+        .starts_empty = subject->scope.first_entry == 0 && subject->scope.first_ns == 0 &&
+                        gct_reader_info(reader)->first_entry == 0 &&
+                        (!parent || strcmp(parent, "0") == 0),
+        .exact_order = g_strcmp0(gct_reader_property(reader, "order"), "exact") == 0,
+        .advice = "`record --level objects` records all that the collector logs",
+    };
+    if (!gct_reader_property(reader, GCT_SGEN_DIALECT_KEY))
+        read_declarations(terms, subject);
+    if (gct_trace_is_sgens(subject))
+        gct_terms_of_sgen(terms, subject);
+    terms->starts_empty &= terms->logs_objects_at_start;
+}
+
+void gct_terms_clear(struct gct_terms *terms)
+{
+    g_array_unref(terms->spaces);
+}
