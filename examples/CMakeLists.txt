@@ -12,3 +12,4 @@ add_executable(example-collector
     collector/workload.c)
 target_link_libraries(example-collector PRIVATE gctrail_static Threads::Threads)
 gct_strict(example-collector)
+add_subdirectory(faulty)

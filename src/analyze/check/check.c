@@ -4,6 +4,7 @@
 #include "analyze/check/object_rules.h"
 #include "analyze/check/reached.h"
 #include "analyze/check/remembered.h"
+#include "analyze/check/updates.h"
 #include "analyze/check/weak_links.h"
 #include "analyze/model/replay.h"
 
@@ -13,6 +14,7 @@ struct check {
     struct gct_replay replay;
     struct gct_findings findings;
     struct gct_reached reached;
+    struct gct_updates updates;
     struct gct_gray gray;
     struct gct_remembered remembered;
     struct gct_weak_links weak_links;
@@ -23,6 +25,7 @@ struct check {
 static void forget(struct check *check)
 {
     gct_reached_forget(&check->reached);
+    gct_updates_forget(&check->updates);
     gct_gray_forget(&check->gray);
     gct_remembered_forget(&check->remembered);
     gct_weak_links_forget(&check->weak_links);
@@ -33,7 +36,16 @@ static void end_tracing(struct check *check)
     gct_gray_end_tracing(&check->gray);
     gct_remembered_end_tracing(&check->remembered);
     gct_reached_end_tracing(&check->reached);
+    gct_updates_end_tracing(&check->updates);
     gct_check_swept(&check->findings, &check->replay.heap);
+}
+
+static void inspect_value(struct check *check, const struct gct_step *step, uint64_t holder)
+{
+    if (step->extent.start == 0)
+        return;
+    gct_reached_note_scan(&check->reached, step, holder);
+    gct_updates_note_scan(&check->updates, step);
 }
 
 static void inspect_scan(struct check *check, const struct gct_step *step)
@@ -43,8 +55,7 @@ static void inspect_scan(struct check *check, const struct gct_step *step)
     if (holder && !gct_extent_has(holder->extent, step->slot))
         gct_check_slot(&check->findings, step, holder);
     gct_remembered_note_scan(&check->remembered, step, holder);
-    if (step->extent.start != 0)
-        gct_reached_note_scan(&check->reached, step, address);
+    inspect_value(check, step, address);
 }
 
 /* A frozen thread's event may turn up after a pause that went wrong for want of it. */
@@ -75,8 +86,10 @@ static void inspect_event(struct check *check, const struct gct_step *step)
         inspect_scan(check, step);
         break;
     case GCT_EV_scan_root:
-        if (step->extent.start != 0)
-            gct_reached_note_scan(&check->reached, step, 0);
+        inspect_value(check, step, 0);
+        break;
+    case GCT_EV_ptr_update:
+        gct_updates_note_update(&check->updates, event);
         break;
     case GCT_EV_copy:
         gct_check_move(findings, step);
@@ -111,6 +124,7 @@ static void inspect_event(struct check *check, const struct gct_step *step)
         gct_check_missing_remset(findings, event);
         break;
     case GCT_EV_collection_end:
+        gct_updates_end_collection(&check->updates);
         gct_weak_links_end_collection(&check->weak_links);
         check->collections++;
         break;
@@ -121,6 +135,7 @@ static void inspect_event(struct check *check, const struct gct_step *step)
     case GCT_EV_concurrent_finish:
     case GCT_EV_world_restarting:
     case GCT_EV_world_restarted:
+        gct_updates_forget(&check->updates);
         gct_reached_forget(&check->reached);
         break;
     default:
@@ -163,17 +178,11 @@ static struct gct_cell type_cell(const struct gct_subject *subject,
         gct_names_find(subject->names, GCT_NAMES_TYPE, finding->vtable, finding->entry).text);
 }
 
-static int compare_entries(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static void add_row(struct gct_table *table, const struct gct_subject *subject,
                     struct gct_finding *finding)
 {
-    qsort(finding->evidence.entries, finding->evidence.count, sizeof(uint64_t), compare_entries);
+    qsort(finding->evidence.entries, finding->evidence.count, sizeof(uint64_t),
+          gct_compare_entries);
     const struct gct_u64_list evidence = {finding->evidence.entries, finding->evidence.count};
     gct_table_add_row(table,
                       (struct gct_cell[]){
@@ -193,7 +202,8 @@ static int compare_findings(const void *left, const void *right)
 {
     const struct gct_finding *a = *(const struct gct_finding *const *)left;
     const struct gct_finding *b = *(const struct gct_finding *const *)right;
-    return !a->cause != !b->cause ? !b->cause - !a->cause : compare_entries(&a->entry, &b->entry);
+    return !a->cause != !b->cause ? !b->cause - !a->cause
+                                  : gct_compare_entries(&a->entry, &b->entry);
 }
 
 static bool add_findings(struct check *check, const struct gct_subject *subject,
@@ -294,6 +304,7 @@ static void start(struct check *check, const struct gct_terms *terms, const gct_
         check->findings.applies[rule] = !lack && !options->skipped[rule];
     }
     gct_reached_init(&check->reached, &check->findings, heap);
+    gct_updates_init(&check->updates, &check->findings);
     gct_gray_init(&check->gray, &check->findings);
     gct_remembered_init(&check->remembered, &check->findings, heap);
     gct_weak_links_init(&check->weak_links, &check->findings);
@@ -304,6 +315,7 @@ static void finish(struct check *check)
     gct_weak_links_clear(&check->weak_links);
     gct_remembered_clear(&check->remembered);
     gct_gray_clear(&check->gray);
+    gct_updates_clear(&check->updates);
     gct_reached_clear(&check->reached);
     gct_findings_clear(&check->findings);
     gct_heap_clear(&check->replay.heap);

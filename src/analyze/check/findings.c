@@ -83,6 +83,13 @@ void gct_report(struct gct_findings *findings, struct gct_finding finding, const
         taint(findings, finding.involved[i], cause);
 }
 
+int gct_compare_entries(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left;
+    uint64_t b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}
+
 void gct_findings_follow_move(struct gct_findings *findings, uint64_t from, uint64_t to)
 {
     struct gct_finding *cause = taint_of(findings, from);

@@ -68,6 +68,9 @@ void gct_findings_clear(struct gct_findings *findings);
 void gct_report(struct gct_findings *findings, struct gct_finding finding, const char *format, ...)
     G_GNUC_PRINTF(3, 4) __attribute__((cold));
 
+/* Orders structs that begin with an entry, so that findings do not come in the order of a hash. */
+int gct_compare_entries(const void *left, const void *right);
+
 void gct_findings_follow_move(struct gct_findings *findings, uint64_t from, uint64_t to);
 
 /* For an event that has turned up late: takes back what its absence may have caused. */

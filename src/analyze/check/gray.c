@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 struct item {
-    uint64_t address;
     uint64_t entry;
+    uint64_t address;
     int64_t balance; /* enqueues less dequeues, which may come first where threads are unordered */
 };
 
@@ -69,7 +69,7 @@ void gct_gray_begin_collection(struct gct_gray *gray)
 
 void gct_gray_enqueue(struct gct_gray *gray, const struct gct_event *event)
 {
-    struct item item = {event->as.gray_enqueue.value, event->entry, 1};
+    struct item item = {event->entry, event->as.gray_enqueue.value, 1};
     g_array_append_val(gray->stack, item);
 }
 
@@ -107,7 +107,7 @@ void gct_gray_dequeue(struct gct_gray *gray, const struct gct_event *event)
         stack->len--;
     } else {
         count_stack(gray);
-        count(gray, (struct item){address, event->entry, -1});
+        count(gray, (struct item){event->entry, address, -1});
     }
     const struct taken now = {event->thread, event->worker, address, event->entry};
     struct taken *taken = taken_by(gray, event);
@@ -126,13 +126,6 @@ void gct_gray_begin_scan(struct gct_gray *gray, const struct gct_event *event)
         taken->address = 0;
 }
 
-static int compare_items(const void *left, const void *right)
-{
-    uint64_t a = ((const struct item *)left)->entry;
-    uint64_t b = ((const struct item *)right)->entry;
-    return (a > b) - (a < b);
-}
-
 void gct_gray_end_tracing(struct gct_gray *gray)
 {
     const struct gct_cycle *cycle = &gray->findings->heap->cycle;
@@ -141,7 +134,8 @@ void gct_gray_end_tracing(struct gct_gray *gray)
     for (guint i = 0; i < gray->taken->len; i++)
         check_scanned(gray, &g_array_index(gray->taken, struct taken, i));
     count_stack(gray);
-    g_autoptr(GList) left = g_list_sort(g_hash_table_get_values(gray->counted), compare_items);
+    g_autoptr(GList) left =
+        g_list_sort(g_hash_table_get_values(gray->counted), gct_compare_entries);
     for (const GList *link = left; cycle->outer.is_whole && link; link = link->next) {
         const struct item *item = link->data;
         gct_report(gray->findings, about(gray, item->address, item->entry),

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 struct store {
+    uint64_t entry;
     uint64_t slot;
     uint64_t value;
-    uint64_t entry;
     bool by_program; /* else the collector noted that the slot still has a young value */
 };
 
@@ -42,7 +42,7 @@ void gct_remembered_note_store(struct gct_remembered *remembered, const struct g
         g_hash_table_remove(remembered->slots, GCT_KEY(step->slot));
         return;
     }
-    const struct store store = {step->slot, step->extent.start, step->event->entry,
+    const struct store store = {step->event->entry, step->slot, step->extent.start,
                                 step->event->kind == GCT_EV_wbarrier};
     g_hash_table_insert(remembered->slots, GCT_KEY(step->slot), g_memdup2(&store, sizeof store));
 }
@@ -133,20 +133,13 @@ static bool settle(const struct gct_remembered *remembered, const struct store *
     return false;
 }
 
-static int compare_stores(const void *left, const void *right)
-{
-    uint64_t a = ((const struct store *)left)->entry;
-    uint64_t b = ((const struct store *)right)->entry;
-    return (a > b) - (a < b);
-}
-
 void gct_remembered_end_tracing(struct gct_remembered *remembered)
 {
     const struct gct_cycle *cycle = &remembered->heap->cycle;
     bool is_judged = gct_cycle_judges(cycle, 0) && gct_current_collection(cycle)->generation == 0;
     g_autoptr(GList) stores = g_hash_table_get_values(remembered->slots);
     if (is_judged)
-        stores = g_list_sort(stores, compare_stores);
+        stores = g_list_sort(stores, gct_compare_entries);
     for (const GList *link = stores; link; link = link->next) {
         const struct store *store = link->data;
         if (is_due(remembered, store) && !(is_judged && settle(remembered, store)))

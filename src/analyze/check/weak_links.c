@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 struct link {
+    uint64_t entry;
     uint64_t address;
     uint64_t target; /* 0 if it is clear, or not known for certain */
-    uint64_t entry;
     uint32_t thread;
     bool is_contested; /* threads have changed it in an order that is not known */
 };
@@ -31,7 +31,7 @@ void gct_weak_links_note(struct gct_weak_links *weak, const struct gct_step *ste
     const struct gct_event *event = step->event;
     uint64_t address = event->as.dislink_remove.link;
     const struct link *before = g_hash_table_lookup(weak->links, GCT_KEY(address));
-    struct link link = {address, 0, event->entry, (uint32_t)event->thread, false};
+    struct link link = {event->entry, address, 0, (uint32_t)event->thread, false};
     link.is_contested =
         before && ((before->is_contested && before->entry > heap->cycle.phase_entry) ||
                    gct_is_unordered(heap, event, before->entry, before->thread));
@@ -64,13 +64,6 @@ static void report(struct gct_findings *findings, const struct link *link)
         is_dead ? ", though the object is dead" : "");
 }
 
-static int compare_links(const void *left, const void *right)
-{
-    uint64_t a = ((const struct link *)left)->entry;
-    uint64_t b = ((const struct link *)right)->entry;
-    return (a > b) - (a < b);
-}
-
 void gct_weak_links_end_collection(struct gct_weak_links *weak)
 {
     g_autoptr(GArray) broken = g_array_new(FALSE, FALSE, sizeof(struct link));
@@ -84,7 +77,7 @@ void gct_weak_links_end_collection(struct gct_weak_links *weak)
             g_array_append_vals(broken, link, 1);
         g_hash_table_iter_remove(&links);
     }
-    g_array_sort(broken, compare_links);
+    g_array_sort(broken, gct_compare_entries);
     for (guint i = 0; i < broken->len; i++)
         report(weak->findings, &g_array_index(broken, struct link, i));
 }
