@@ -317,7 +317,18 @@
       "Mono's log profiler flushed: 0 on a timer, 1 at a world stop, 2 at a restart.") \
     E(137, header, PHASE, GC, "", \
       F(i64, check) F(i64, version) F(i64, ptr_size) F(flag, little_endian), \
-      "An SGen file header that is not at the start of its file.")
+      "An SGen file header that is not at the start of its file.") \
+    /* What explains a snapshot */ \
+    E(138, field_name, NAME, GC, "", F(vtable, vtable) F(u64, offset) F(text, name), \
+      "Names the reference at `offset` from the start of each object of this type.") \
+    E(139, root_name, NAME, GC, "eq(ptr)", F(addr, ptr) F(text, name), \
+      "Names the variable at `ptr`, such as a static field, while its range of roots lasts.") \
+    E(140, root_source, NAME, GC, "", \
+      F(u64, source) F(text, kind) F(flag, pins) F(flag, weak) F(flag, conditional), \
+      "What the ranges of roots with this `source` are. A `weak` root holds nothing, and a " \
+      "`conditional` one, such as an ephemeron's value, only what no other root holds.") \
+    E(141, snapshot_totals, PHASE, GC, "", F(u64, objects) F(u64, references) F(u64, roots), \
+      "How many events of each kind the open snapshot has had, so that a loss shows.")
 /* clang-format on */
 
 #endif
