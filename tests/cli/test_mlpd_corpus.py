@@ -91,26 +91,25 @@ class Capture:
         return {e["method"]: e["name"].split(" (")[0] for e in self.events("method_name")}
 
     def site(self, stack):
-        own = [name for name in map(self.methods.get, stack) if name.startswith("P:")]
-        return own[-1] if own else None
+        names = map(self.methods.get, reversed(stack))
+        return next((name for name in names if name.startswith("P:")), None)
 
-    def with_stacks(self, kind):
-        """A capture of calls has no stacks, and they are followed here instead."""
-        if not self.counts["method_enter"]:
-            return of_kind(self.events(kind, "stack_frame"), kind)
-        stacks, found = defaultdict(list), []
+    @cached_property
+    def births_in_calls(self):
+        """By type and site. A capture of calls has no stacks, so they are followed here."""
+        stacks, births = defaultdict(list), Counter()
         for event in self.events("alloc", "method_enter", "method_leave", "method_unwind"):
             stack = stacks[event["tid"]]
             if event["event"] == "alloc":
-                found.append({**event, "stack": list(stack)})
+                births[event["type"], self.site(stack)] += 1
             elif event["event"] == "method_enter":
                 stack.append(event["method"])
             elif stack[-1:] == [event["method"]]:
                 stack.pop()
-        return found
+        return births
 
     def count_at(self, kind, site, **fields):
-        events = [e for e in self.with_stacks(kind) if e.items() >= fields.items()]
+        events = [e for e in self.events(kind) if e.items() >= fields.items()]
         return sum(site in ("*", self.site(event["stack"])) for event in events)
 
     @cached_property
@@ -141,7 +140,10 @@ class Capture:
         return sum(row["bytes"] for row in self.ask("allocs")["rows"] if row["type"] == name)
 
     def alloc_count_at(self, name, site):
-        return self.count_at("alloc_sample", site, type=name)
+        if self.counts["method_enter"]:
+            return self.births_in_calls[name, site]
+        rows = [row for row in self.ask("allocs", "--by=site")["rows"] if row["type"] == name]
+        return sum(row["count"] for row in rows if row["site"].startswith(site + " ("))
 
     def thread_alloc_count(self, name, thread):
         rows = self.ask("allocs", "--by=thread")["rows"]

@@ -1,6 +1,6 @@
 /* A frame is filed under the hash of its whole stack, so a known stack takes one look-up and not
- * one for each frame. GHashTable would need three times the memory for the million frames of a
- * compiler's run. */
+ * one for each of its frames. A table of ids, unlike a GHashTable, lets the frames stay in one
+ * array. */
 #include "format/mlpd/stacks.h"
 
 #include "format/mlpd/mlpd.h"
@@ -168,13 +168,15 @@ static void number_by_first_use(struct gct_mlpd_stacks *stacks)
     for (uint32_t id = 0; id < count; id++)
         g_array_append_val(old_ids, id);
     g_array_sort_with_data(old_ids, compare_first_uses, frames);
-    g_autofree uint32_t *new_ids = g_new(uint32_t, count);
+    g_autoptr(GArray) by_old_id = g_array_copy(old_ids);
+    uint32_t *new_ids = (void *)by_old_id->data;
     for (uint32_t id = 0; id < count; id++)
         new_ids[g_array_index(old_ids, uint32_t, id)] = id;
     for (uint32_t slot = 0; slot <= stacks->slot_mask; slot++)
         stacks->slots[slot] = new_ids[stacks->slots[slot]];
     for (uint32_t id = 0; id < count; id++)
         frames[id].caller = new_ids[frames[id].caller];
+    /* In place, since the frames can be most of the reader's memory. */
     for (uint32_t id = 0; id < count; id++) {
         for (uint32_t to = 0; (to = new_ids[id]) != id; new_ids[to] = to) {
             struct gct_mlpd_frame displaced = frames[to];
