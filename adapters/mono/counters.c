@@ -24,6 +24,7 @@ union reading {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_ended;
 static pid_t process;
+static bool repeats_values; /* since a size limit would remove the only one */
 
 /* Mono's list only grows, so a counter is known by its place in it, from 1. */
 static uint64_t named_count;
@@ -70,7 +71,7 @@ static mono_bool read_counter(MonoCounter *counter, void *data)
     union reading reading;
     reading.u64 = 0;
     int size = mono_counters_sample(counter, &reading, sizeof reading);
-    if (size >= 0 && (is_new || type == MONO_COUNTER_STRING || reading.u64 != last_values[id]))
+    if (size >= 0 && (is_new || repeats_values || type == MONO_COUNTER_STRING || reading.u64 != last_values[id]))
         emit_value(id, type, &reading, size > 0);
     last_values[id] = reading.u64;
     return id < MAX_COUNTERS;
@@ -111,9 +112,10 @@ static void on_shutdown(MonoProfiler *profiler)
     read_at_exit();
 }
 
-void gct_mono_watch_counters(MonoProfilerHandle handle)
+void gct_mono_watch_counters(MonoProfilerHandle handle, const struct gct_config *config)
 {
     process = getpid();
+    repeats_values = config->limit > 0;
     /* It keeps the signal mask, as the collector's threads do, and so can be sampled. */
     pthread_t thread;
     if (pthread_create(&thread, NULL, read_every_second, NULL) == 0)

@@ -1,27 +1,66 @@
-/* Throws, and the handlers that run. */
+/* Throws, and the handlers that run.
+ *
+ * Mono also raises a handler at the ordinary end of every `using`, `lock` and `foreach`, and even a
+ * callback that ignores those slows a short loop by a quarter. So below the level `objects` it is
+ * installed only from a throw to its catch. An exception that nothing catches leaves it there. */
 #include "module.h"
+
+#include <pthread.h>
+
+static MonoProfilerHandle our_handle;
+static bool wants_every_clause;
+
+/* Its holder never reaches a safepoint. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint64_t uncaught;
+static __thread uint64_t uncaught_here __attribute__((tls_model("initial-exec")));
+
+static void note_catch(void)
+{
+    uncaught_here--;
+    pthread_mutex_lock(&lock);
+    if (--uncaught == 0)
+        mono_profiler_set_exception_clause_callback(our_handle, NULL);
+    pthread_mutex_unlock(&lock);
+}
+
+static void on_clause(MonoProfiler *profiler, MonoMethod *method, uint32_t index,
+                      MonoExceptionEnum kind, MonoObject *exception)
+{
+    (void)profiler;
+    if (!wants_every_clause && (!exception || uncaught_here == 0))
+        return;
+    /* Without one, the method was compiled here and so has its name. */
+    if (exception)
+        gct_mono_name_method(method, method);
+    gct_emit_exception_clause(kind, index, method, exception);
+    if (!wants_every_clause && kind == MONO_EXCEPTION_CLAUSE_NONE)
+        note_catch();
+}
+
+static void note_throw(void)
+{
+    uncaught_here++;
+    pthread_mutex_lock(&lock);
+    if (uncaught++ == 0)
+        mono_profiler_set_exception_clause_callback(our_handle, on_clause);
+    pthread_mutex_unlock(&lock);
+}
 
 static void on_throw(MonoProfiler *profiler, MonoObject *exception)
 {
     (void)profiler;
     gct_emit_exception_throw(exception, gct_mono_current_stack());
-}
-
-/* It is also raised, without an exception, at the ordinary end of every `using` and `foreach`. */
-static void on_clause(MonoProfiler *profiler, MonoMethod *method, uint32_t index,
-                      MonoExceptionEnum kind, MonoObject *exception)
-{
-    (void)profiler;
-    /* Without one, the method was compiled here and so has its name. */
-    if (exception)
-        gct_mono_name_method(method, method);
-    if (exception || gct_wants(GCT_LEVEL_OBJECTS))
-        gct_emit_exception_clause(kind, index, method, exception);
+    if (!wants_every_clause)
+        note_throw();
 }
 
 void gct_mono_watch_exceptions(MonoProfilerHandle handle)
 {
+    our_handle = handle;
+    wants_every_clause = gct_wants(GCT_LEVEL_OBJECTS);
     mono_profiler_enable_clauses();
     mono_profiler_set_exception_throw_callback(handle, on_throw);
-    mono_profiler_set_exception_clause_callback(handle, on_clause);
+    if (wants_every_clause)
+        mono_profiler_set_exception_clause_callback(handle, on_clause);
 }

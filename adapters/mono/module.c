@@ -51,7 +51,7 @@ static void watch(const struct gct_config *config)
         gct_mono_watch_monitors(handle);
         gct_mono_watch_handles(handle, config);
         gct_mono_watch_finalizers(handle);
-        gct_mono_watch_counters(handle);
+        gct_mono_watch_counters(handle, config);
     }
     if (config->level == GCT_LEVEL_OBJECTS)
         gct_mono_watch_moves(handle);

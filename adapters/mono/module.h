@@ -16,7 +16,7 @@ void gct_mono_watch_calls(MonoProfilerHandle handle, const struct gct_config *co
 void gct_mono_watch_classes(MonoProfilerHandle handle);
 void gct_mono_watch_code(MonoProfilerHandle handle);
 void gct_mono_watch_collections(MonoProfilerHandle handle);
-void gct_mono_watch_counters(MonoProfilerHandle handle);
+void gct_mono_watch_counters(MonoProfilerHandle handle, const struct gct_config *config);
 void gct_mono_watch_exceptions(MonoProfilerHandle handle);
 void gct_mono_watch_finalizers(MonoProfilerHandle handle);
 void gct_mono_watch_handles(MonoProfilerHandle handle, const struct gct_config *config);

@@ -34,7 +34,7 @@ enum gct_recorder_state {
 };
 
 /* Everything that a forked child starts afresh. */
-struct gct_session {
+struct gct_session { /* NOLINT(clang-analyzer-optin.performance.Padding): it is on purpose */
     alignas(64) _Atomic uint64_t next_exact_key; /* on a line of its own: every event takes one */
     alignas(64) _Atomic uint32_t doorbell;
     _Atomic bool drain_asleep;

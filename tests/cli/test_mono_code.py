@@ -35,6 +35,9 @@ def test_a_finally_without_an_exception_is_for_the_highest_level(exe, level, ord
     names = Names()
     plain = {names.method(e["method"], e) for e in events("exception_clause") if e["obj"] == "0x0"}
     assert ("Turmoil:Library" in plain, bool(plain)) == (ordinary, ordinary)
+    # Three threads throw at once, and none may switch the handlers off for another.
+    thrown = Counter(e["clause_kind"] for e in events("exception_clause") if e["obj"] != "0x0")
+    assert thrown[0] == len(events("exception_throw")) and thrown[2] >= 3 * 2 * 6
 
 
 def test_metadata_and_code(exe):

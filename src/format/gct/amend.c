@@ -168,18 +168,12 @@ static int write_preambles(const struct amendment *amendment)
     return gct_write_at(amendment->fd, copies, sizeof copies, 0);
 }
 
-int gct_write_amended(gct_reader *reader, const struct gct_event *names, size_t count, int fd)
+static int amend(struct amendment *amendment, struct gct_trace *trace,
+                 const struct gct_event *names, size_t count)
 {
-    struct gct_trace *trace = gct_reader_trace(reader);
-    g_autofree struct amendment *amendment = g_new0(struct amendment, 1);
-    amendment->fd = fd;
-    amendment->length = GCT_FIRST_CHUNK_OFFSET;
-    if (trace->info.ending == GCT_ENDING_RECORDING)
-        return EBUSY;
     struct gct_error unreadable;
     if (!gct_header_read(&amendment->header, trace, &unreadable))
         return EBADMSG;
-
     int error = copy_events(amendment);
     /* The copy would hide the damage. */
     if (!error && trace->damage.count > 0)
@@ -187,4 +181,16 @@ int gct_write_amended(gct_reader *reader, const struct gct_event *names, size_t 
     if (!error)
         error = add_names(amendment, names, count);
     return error ? error : write_preambles(amendment);
+}
+
+int gct_write_amended(gct_reader *reader, const struct gct_event *names, size_t count, int fd)
+{
+    if (gct_reader_info(reader)->ending == GCT_ENDING_RECORDING)
+        return EBUSY;
+    struct amendment *amendment = g_new0(struct amendment, 1);
+    amendment->fd = fd;
+    amendment->length = GCT_FIRST_CHUNK_OFFSET;
+    int error = amend(amendment, gct_reader_trace(reader), names, count);
+    g_free(amendment);
+    return error;
 }
