@@ -71,7 +71,8 @@ static mono_bool read_counter(MonoCounter *counter, void *data)
     union reading reading;
     reading.u64 = 0;
     int size = mono_counters_sample(counter, &reading, sizeof reading);
-    if (size >= 0 && (is_new || repeats_values || type == MONO_COUNTER_STRING || reading.u64 != last_values[id]))
+    if (size >= 0 &&
+        (is_new || repeats_values || type == MONO_COUNTER_STRING || reading.u64 != last_values[id]))
         emit_value(id, type, &reading, size > 0);
     last_values[id] = reading.u64;
     return id < MAX_COUNTERS;

@@ -123,3 +123,8 @@ def test_precompiled_frames_have_names_even_after_a_kill(exe, monkeypatch):
 
 def test_a_stack_overflow_is_still_caught(exe):
     assert record("", exe("turmoil"), 0, "overflow").stdout == b"overflowed\ndone\n"
+
+
+def test_a_sample_may_meet_monos_own_walk(exe):
+    assert record("--level gc --cpu=1000", exe("suspending"), 1000, status=3).stderr == b""
+    assert any("Suspending:Descend" in stack for stack in sampled_stacks(Names()))
