@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* A search costs some microseconds for each thread, so more threads make them rarer. */
-#define SEARCH_INTERVAL_NS (20 * GCT_NS_PER_MS)
+#define SEARCH_INTERVAL_NS (50 * GCT_NS_PER_MS)
 #define SEARCH_INTERVAL_PER_THREAD_NS (GCT_NS_PER_MS / 2)
 
 /* As pthread_getcpuclockid makes it, which takes no kernel id. */
@@ -169,11 +169,13 @@ size_t gct_cpu_timers_search(struct gct_cpu_timers *timers, uint64_t now_ns)
         if (!take_signal(timers))
             return 0;
     }
-    size_t before = timers->count;
-    gct_thread_list_visit(&timers->recorder->session.threads, add_thread, timers);
-    size_t found = timers->count - before;
     check_threads(timers);
+    size_t before = timers->count;
+    struct gct_thread_list *threads = &timers->recorder->session.threads;
+    /* The one without a timer is the drain. */
+    if (gct_thread_list_count(threads) != before + 1)
+        gct_thread_list_visit(threads, add_thread, timers);
     timers->next_search_ns =
         now_ns + SEARCH_INTERVAL_NS + timers->count * SEARCH_INTERVAL_PER_THREAD_NS;
-    return found;
+    return timers->count - before;
 }

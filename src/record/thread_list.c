@@ -35,6 +35,15 @@ static uint32_t thread_named(const char *name)
     return thread;
 }
 
+size_t gct_thread_list_count(const struct gct_thread_list *list)
+{
+    /* The folder has a link for each thread, and two more. */
+    struct stat status;
+    return is_still_open(list) && fstat(list->fd, &status) == 0 && status.st_nlink > 2
+               ? status.st_nlink - 2
+               : 0;
+}
+
 void gct_thread_list_visit(struct gct_thread_list *list, void (*visit)(uint32_t thread, void *data),
                            void *data)
 {

@@ -15,6 +15,9 @@ struct gct_thread_list {
     ino_t inode;
 };
 
+/* Far cheaper than a visit. 0 if it is not known. */
+size_t gct_thread_list_count(const struct gct_thread_list *list);
+
 /* Visits none if /proc is not there. A thread may be missed while others start or end. */
 void gct_thread_list_visit(struct gct_thread_list *list, void (*visit)(uint32_t thread, void *data),
                            void *data);

@@ -16,7 +16,7 @@ static uint64_t *threads;
 static void *work(void *role)
 {
     threads[(size_t)role] = gct_thread_id();
-    usleep(100000);
+    usleep(150000);
     burn((size_t)role == HOT ? 450 : 150);
     return NULL;
 }
@@ -161,7 +161,7 @@ static void a_thread_that_blocks_the_signal_counts_as_lost(void **state)
     (void)state;
     run_host(SAMPLING, burn_with_signals_blocked);
     assert_in_range(samples_of(TRACE, 0), 0, 10);
-    assert_in_range(lost_in(TRACE), 180, 320);
+    assert_in_range(lost_in(TRACE), 150, 320);
     run_host(SAMPLING, burn_blocked_and_then_not);
     assert_in_range(samples_of(TRACE, 0), 80, 170);
     assert_in_range(samples_of(TRACE, 0) + lost_in(TRACE), 370, 430);

@@ -60,7 +60,7 @@ static void the_sampler_gives_way(void **state)
 
 static void *burn_after_a_nap(void *unused)
 {
-    usleep(100000);
+    usleep(200000);
     burn(100);
     return unused;
 }
