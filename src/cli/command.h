@@ -28,6 +28,8 @@ extern const struct gct_command gct_pauses_command;
 extern const struct gct_command gct_allocs_command;
 extern const struct gct_command gct_life_command;
 extern const struct gct_command gct_check_command;
+extern const struct gct_command gct_heap_command;
+extern const struct gct_command gct_why_command;
 extern const struct gct_command gct_convert_command;
 extern const struct gct_command gct_sgen_grep_command;
 

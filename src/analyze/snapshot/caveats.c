@@ -1,0 +1,62 @@
+#include "analyze/snapshot/caveats.h"
+
+#include <inttypes.h>
+
+static void append_oddity(GString *text, const char *what, uint64_t count)
+{
+    if (count > 0)
+        g_string_append_printf(text, "%s%s: %" PRIu64, text->len > 0 ? "; " : "", what, count);
+}
+
+void gct_add_oddities(const gct_graph *graph, struct gct_result *result)
+{
+    const struct gct_graph_oddities *oddities = &graph->oddities;
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_oddity(text, "references to no object, left out", oddities->dangling);
+    append_oddity(text, "objects listed again, counted once", oddities->duplicates);
+    append_oddity(text, "impossible sizes, taken as 0", oddities->impossible_sizes);
+    append_oddity(text, "sizes that reach into the next object", oddities->overlaps);
+    if (text->len > 0)
+        gct_result_add_notice(result, "snapshot %" PRIu32 " is not consistent (%s)",
+                              graph->snapshot->number, text->str);
+}
+
+static void add_flaw(const gct_snapshots *snapshots, const struct gct_snapshot *snapshot,
+                     struct gct_result *result)
+{
+    g_autofree char *advice = NULL;
+    for (guint i = snapshots->list->len; i-- > 0 && !advice;)
+        if (!gct_snapshot_at(snapshots, i)->flaw)
+            advice =
+                g_strdup_printf("; try --shot %" PRIu32, gct_snapshot_at(snapshots, i)->number);
+    gct_result_add_notice(result,
+                          "snapshot %" PRIu32 " is incomplete: %s. Counts are too low, and paths "
+                          "and retained sizes may be wrong%s",
+                          snapshot->number, gct_snapshot_flaw_text(snapshot), advice ? advice : "");
+}
+
+void gct_describe_snapshot(const gct_snapshots *snapshots, const gct_graph *graph,
+                           struct gct_result *result)
+{
+    const struct gct_snapshot *snapshot = graph->snapshot;
+    g_autofree char *which = g_strdup_printf("%" PRIu32 " (of 0 to %" PRIu32 ")", snapshot->number,
+                                             snapshots->in_trace - 1);
+    gct_result_add_fact(result, NULL, "Snapshot", gct_text_cell(which));
+    gct_result_add_fact(result, "shot", NULL, GCT_CELL(ID, u, snapshot->number));
+    gct_result_add_fact(result, "shots", NULL, GCT_CELL(COUNT, u, snapshots->in_trace));
+    gct_result_add_fact(result, "entry", NULL, GCT_CELL(ID, u, snapshot->first_entry));
+    gct_result_add_fact(result, "time_ns", "Taken at", GCT_CELL(TIME, u, snapshot->time_ns));
+    gct_result_add_fact(result, "complete", NULL, GCT_CELL(BOOL, u, !snapshot->flaw));
+    gct_result_add_fact(result, "flaw", "INCOMPLETE",
+                        gct_text_cell(gct_snapshot_flaw_text(snapshot)));
+    const struct gct_graph_oddities *oddities = &graph->oddities;
+    gct_result_add_fact(result, "dangling", NULL, GCT_CELL(COUNT, u, oddities->dangling));
+    gct_result_add_fact(result, "duplicates", NULL, GCT_CELL(COUNT, u, oddities->duplicates));
+    gct_result_add_fact(result, "bad_sizes", NULL,
+                        GCT_CELL(COUNT, u, oddities->impossible_sizes + oddities->overlaps));
+    /* The oddities of an incomplete one are no news. */
+    if (snapshot->flaw)
+        add_flaw(snapshots, snapshot, result);
+    else
+        gct_add_oddities(graph, result);
+}

@@ -1,0 +1,297 @@
+#include "analyze/snapshot/legend.h"
+
+#include "analyze/snapshot/mono_roots.h"
+#include "analyze/snapshot/numbering.h"
+#include "format/mlpd/mlpd.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct range {
+    uint64_t start;
+    uint64_t last; /* address */
+    uint64_t source;
+    uint64_t key;
+    const char *name;
+    uint64_t first_entry;
+    uint64_t last_entry;
+    uint64_t reach; /* among the live ones: the highest `last` up to this one */
+};
+
+/* Of a field, or with an offset of 0 of a root's slot. */
+struct place_name {
+    uint64_t base;
+    uint64_t offset;
+    uint64_t entry;
+    const char *text;
+};
+
+struct gct_legend {
+    const gct_names *names;
+    bool is_mlpd;
+    GStringChunk *texts;
+    struct gct_numbering source_numbers;
+    GArray *sources; /* of struct gct_root_source */
+    GArray *ranges;  /* by start, then entry */
+    GArray *fields;  /* of struct place_name, in the order of its members; so is the next */
+    GArray *slots;
+    struct gct_numbering type_numbers; /* by the address of the name */
+    GPtrArray *type_names;
+
+    /* Of the snapshot turned to. */
+    uint64_t last_entry;
+    GArray *live_ranges;
+};
+
+static const char *keep(gct_legend *legend, const char *text)
+{
+    return g_string_chunk_insert_const(legend->texts, text);
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+    return gct_order(((const struct range *)left)->start, ((const struct range *)right)->start);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct place_name *a = left;
+    const struct place_name *b = right;
+    if (a->base != b->base)
+        return gct_order(a->base, b->base);
+    return a->offset != b->offset ? gct_order(a->offset, b->offset) : gct_order(a->entry, b->entry);
+}
+
+/* How many items of a sorted array do not come after `key`. */
+static guint count_up_to(GArray *items, const void *key, GCompareFunc compare)
+{
+    size_t size = g_array_get_element_size(items);
+    guint low = 0;
+    for (guint high = items->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (compare(items->data + middle * size, key) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void add_source(gct_legend *legend, const struct gct_root_source_fields *fields)
+{
+    uint32_t number = gct_number(&legend->source_numbers, fields->source);
+    g_array_set_size(legend->sources, legend->source_numbers.count);
+    enum gct_hold hold = fields->conditional ? GCT_HOLD_CONDITIONAL : GCT_HOLD_STRONG;
+    g_array_index(legend->sources, struct gct_root_source, number) = (struct gct_root_source){
+        keep(legend, fields->kind.text), fields->weak ? GCT_HOLD_WEAK : hold, fields->pins != 0};
+}
+
+/* An unregistering is kept as a range without a name, until close_ranges. */
+static void add_range(gct_legend *legend, const struct gct_event *event)
+{
+    const struct gct_root_register_fields *fields = &event->as.root_register;
+    struct range range = {.start = fields->start, .first_entry = event->entry};
+    if (event->kind == GCT_EV_root_register && fields->size > 0) {
+        range.last = fields->start + MIN(fields->size - 1, UINT64_MAX - fields->start);
+        range.source = fields->source;
+        range.key = fields->key;
+        range.name = keep(legend, fields->name.text);
+    }
+    g_array_append_val(legend->ranges, range);
+}
+
+/* A range lasts until the next event for its start. GLib's sort is stable. */
+static void close_ranges(GArray *ranges)
+{
+    g_array_sort(ranges, compare_ranges);
+    struct range *all = (void *)ranges->data;
+    guint kept = 0;
+    for (guint i = 0; i < ranges->len; i++) {
+        bool is_ended = i + 1 < ranges->len && all[i + 1].start == all[i].start;
+        all[i].last_entry = is_ended ? all[i + 1].first_entry : UINT64_MAX;
+        if (all[i].name)
+            all[kept++] = all[i];
+    }
+    g_array_set_size(ranges, kept);
+}
+
+static void add_event(gct_legend *legend, const struct gct_event *event)
+{
+    if (event->kind == GCT_EV_root_source) {
+        add_source(legend, &event->as.root_source);
+    } else if (event->kind == GCT_EV_field_name) {
+        const struct gct_field_name_fields *field = &event->as.field_name;
+        struct place_name name = {field->vtable, field->offset, event->entry,
+                                  keep(legend, field->name.text)};
+        g_array_append_val(legend->fields, name);
+    } else if (event->kind == GCT_EV_root_name) {
+        const struct gct_root_name_fields *slot = &event->as.root_name;
+        struct place_name name = {slot->ptr, 0, event->entry, keep(legend, slot->name.text)};
+        g_array_append_val(legend->slots, name);
+    } else {
+        add_range(legend, event);
+    }
+}
+
+gct_legend *gct_legend_load(const struct gct_subject *subject)
+{
+    gct_legend *legend = g_new(gct_legend, 1);
+    *legend = (gct_legend){.names = subject->names,
+                           .is_mlpd = gct_is_from_mlpd(subject->reader),
+                           .texts = g_string_chunk_new(4096),
+                           .source_numbers = gct_numbering_new(),
+                           .sources = g_array_new(FALSE, FALSE, sizeof(struct gct_root_source)),
+                           .ranges = g_array_new(FALSE, FALSE, sizeof(struct range)),
+                           .fields = g_array_new(FALSE, FALSE, sizeof(struct place_name)),
+                           .slots = g_array_new(FALSE, FALSE, sizeof(struct place_name)),
+                           .type_numbers = gct_numbering_new(),
+                           .type_names = g_ptr_array_new(),
+                           .live_ranges = g_array_new(FALSE, FALSE, sizeof(struct range))};
+    static const enum gct_kind kinds[] = {GCT_EV_root_source, GCT_EV_root_register,
+                                          GCT_EV_root_unregister, GCT_EV_root_name,
+                                          GCT_EV_field_name};
+    struct gct_scan scan = gct_scan_begin(subject, gct_kind_filter(kinds, G_N_ELEMENTS(kinds)));
+    for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));)
+        add_event(legend, event);
+    gct_scan_end(&scan);
+    close_ranges(legend->ranges);
+    g_array_sort(legend->fields, compare_places);
+    g_array_sort(legend->slots, compare_places);
+    return legend;
+}
+
+void gct_legend_free(gct_legend *legend)
+{
+    g_array_unref(legend->live_ranges);
+    g_ptr_array_unref(legend->type_names);
+    gct_numbering_clear(&legend->type_numbers);
+    g_array_unref(legend->slots);
+    g_array_unref(legend->fields);
+    g_array_unref(legend->ranges);
+    g_array_unref(legend->sources);
+    gct_numbering_clear(&legend->source_numbers);
+    g_string_chunk_free(legend->texts);
+    g_free(legend);
+}
+
+void gct_legend_turn_to(gct_legend *legend, uint64_t first_entry, uint64_t last_entry)
+{
+    legend->last_entry = last_entry;
+    g_array_set_size(legend->live_ranges, 0);
+    uint64_t reach = 0;
+    for (guint i = 0; i < legend->ranges->len; i++) {
+        struct range range = g_array_index(legend->ranges, struct range, i);
+        if (range.first_entry > last_entry || range.last_entry < first_entry)
+            continue;
+        range.reach = reach = MAX(reach, range.last);
+        g_array_append_val(legend->live_ranges, range);
+    }
+}
+
+static const struct range *range_around(const gct_legend *legend, uint64_t address)
+{
+    const struct range *live = (const void *)legend->live_ranges->data;
+    guint count =
+        count_up_to(legend->live_ranges, &(struct range){.start = address}, compare_ranges);
+    for (; count > 0 && live[count - 1].reach >= address; count--)
+        if (live[count - 1].last >= address)
+            return &live[count - 1];
+    return NULL;
+}
+
+/* The latest name that the place got between two entries, or NULL. */
+static const char *name_of_place(GArray *names, uint64_t base, uint64_t offset,
+                                 uint64_t first_entry, uint64_t last_entry)
+{
+    guint count =
+        count_up_to(names, &(struct place_name){base, offset, last_entry, NULL}, compare_places);
+    if (count == 0)
+        return NULL;
+    const struct place_name *name = &g_array_index(names, struct place_name, count - 1);
+    return name->base == base && name->offset == offset && name->entry >= first_entry ? name->text
+                                                                                      : NULL;
+}
+
+static struct gct_root_source source_of(const gct_legend *legend, const struct gct_event *event,
+                                        const struct range *range)
+{
+    if (legend->is_mlpd && GCT_HAS(event, snapshot_root, root_kind))
+        return gct_mono_root_of_kind(event->as.snapshot_root.root_kind);
+    if (!range)
+        return GCT_UNKNOWN_ROOT_SOURCE;
+    if (legend->is_mlpd)
+        return gct_mono_root_of_source(range->source, range->name);
+    uint32_t number = gct_numbering_find(&legend->source_numbers, range->source);
+    return number == GCT_NONE ? GCT_UNKNOWN_ROOT_SOURCE
+                              : g_array_index(legend->sources, struct gct_root_source, number);
+}
+
+static struct gct_name name_of_type(const gct_legend *legend, uint64_t vtable)
+{
+    return gct_names_find(legend->names, GCT_NAMES_TYPE, vtable, legend->last_entry);
+}
+
+/* A root in no range has nothing to say that its name still holds, so it gets none. */
+static char *new_label(const gct_legend *legend, const struct gct_root *root,
+                       const struct range *range, uint64_t slot)
+{
+    if (!range)
+        return g_strdup(root->kind);
+    const char *name = name_of_place(legend->slots, slot, 0, range->first_entry, range->last_entry);
+    if (!name && root->is_static && range->key != 0)
+        name = name_of_type(legend, range->key).text;
+    if (name)
+        return g_strdup_printf("%s %s", root->kind, name);
+    return *range->name ? g_strdup_printf("%s (%s)", root->kind, range->name)
+                        : g_strdup(root->kind);
+}
+
+struct gct_root gct_legend_root(gct_legend *legend, const struct gct_event *event)
+{
+    uint64_t slot = event->as.snapshot_root.ptr;
+    const struct range *range =
+        GCT_HAS(event, snapshot_root, ptr) ? range_around(legend, slot) : NULL;
+    struct gct_root_source source = source_of(legend, event, range);
+    struct gct_root root = {.kind = keep(legend, source.kind),
+                            .hold = source.hold,
+                            .pins = source.pins,
+                            .is_transient = g_str_has_suffix(source.kind, "stack"),
+                            .is_static = strcmp(source.kind, "static") == 0};
+    g_autofree char *label = new_label(legend, &root, range, slot);
+    root.label = keep(legend, label);
+    return root;
+}
+
+uint32_t gct_legend_type(gct_legend *legend, uint64_t vtable)
+{
+    const char *name = name_of_type(legend, vtable).text;
+    if (!name) {
+        g_autofree char *address = g_strdup_printf("0x%" PRIx64, vtable);
+        name = keep(legend, address);
+    }
+    uint32_t type = gct_number(&legend->type_numbers, (uintptr_t)name);
+    if (type == legend->type_names->len)
+        g_ptr_array_add(legend->type_names, (void *)name);
+    return type;
+}
+
+uint32_t gct_legend_type_count(const gct_legend *legend)
+{
+    return legend->type_names->len;
+}
+
+const char *gct_legend_type_name(const gct_legend *legend, uint32_t type)
+{
+    return legend->type_names->pdata[type];
+}
+
+bool gct_legend_has_fields(const gct_legend *legend)
+{
+    return legend->fields->len > 0;
+}
+
+const char *gct_legend_field(const gct_legend *legend, uint64_t vtable, uint64_t offset)
+{
+    struct gct_name type = name_of_type(legend, vtable);
+    return name_of_place(legend->fields, vtable, offset, type.first_entry, type.last_entry);
+}

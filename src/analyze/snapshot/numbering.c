@@ -1,0 +1,45 @@
+#include "analyze/snapshot/numbering.h"
+
+#include <string.h>
+
+#define FIRST_BITS 6U
+
+static struct gct_numbered *new_slots(unsigned bits)
+{
+    size_t count = (size_t)1 << bits;
+    return memset(g_new(struct gct_numbered, count), 0xff, count * sizeof(struct gct_numbered));
+}
+
+struct gct_numbering gct_numbering_new(void)
+{
+    return (struct gct_numbering){new_slots(FIRST_BITS), FIRST_BITS, 0};
+}
+
+void gct_numbering_clear(struct gct_numbering *numbering)
+{
+    g_clear_pointer(&numbering->slots, g_free);
+}
+
+static void grow(struct gct_numbering *numbering)
+{
+    g_autofree struct gct_numbered *old = numbering->slots;
+    size_t old_count = (size_t)1 << numbering->bits;
+    numbering->slots = new_slots(++numbering->bits);
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i].number != GCT_NONE)
+            *gct_numbering_slot(numbering, old[i].key) = old[i];
+}
+
+uint32_t gct_numbering_add(struct gct_numbering *numbering, uint64_t key)
+{
+    if (numbering->count >= (size_t)1 << (numbering->bits - 1))
+        grow(numbering);
+    *gct_numbering_slot(numbering, key) = (struct gct_numbered){key, numbering->count};
+    return numbering->count++;
+}
+
+uint32_t *gct_new_nones(size_t count)
+{
+    count = MAX(count, 1);
+    return memset(g_new(uint32_t, count), 0xff, count * sizeof(uint32_t));
+}

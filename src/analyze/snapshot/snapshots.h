@@ -1,0 +1,63 @@
+/* The heap snapshots of a trace, and what they share. Each stage builds on the one before:
+ *
+ *     snapshots.h    where they are, and whether they are whole
+ *     graph.h        one snapshot's objects, references and roots, in memory
+ *     census.h       its totals by type
+ *     paths.h        a shortest path from a root to each object; shapes.h groups those
+ *     dominators.h   what each object, or each group of objects, retains */
+#ifndef GCT_ANALYZE_SNAPSHOT_SNAPSHOTS_H
+#define GCT_ANALYZE_SNAPSHOT_SNAPSHOTS_H
+
+#include "analyze/scan.h"
+#include "analyze/snapshot/legend.h"
+#include "analyze/table.h"
+
+enum gct_snapshot_flaw {
+    GCT_SNAPSHOT_WHOLE,
+    GCT_SNAPSHOT_NO_END,
+    GCT_SNAPSHOT_NO_BEGIN,
+    GCT_SNAPSHOT_EVENTS_MISSING,
+    GCT_SNAPSHOT_TOO_LARGE
+};
+
+struct gct_snapshot {
+    uint32_t number;      /* in the whole trace, from 0 */
+    uint64_t first_entry; /* of its snapshot_begin */
+    uint64_t last_entry;  /* of its snapshot_end */
+    uint64_t time_ns;
+    /* Reading its graph or its census can show a flaw that the list did not, and sets it here. */
+    enum gct_snapshot_flaw flaw;
+    bool has_totals;
+    struct gct_snapshot_totals_fields totals;
+};
+
+struct gct_snapshots {
+    const struct gct_subject *subject;
+    GArray *list;       /* of struct gct_snapshot: those that begin in the scope, in order */
+    uint32_t in_trace;  /* in or out of the scope */
+    gct_legend *legend; /* NULL if the list is empty */
+};
+
+/* It reads no objects. The subject must outlive the result. */
+struct gct_snapshots *gct_snapshots_find(const struct gct_subject *subject);
+void gct_snapshots_free(struct gct_snapshots *snapshots);
+typedef struct gct_snapshots gct_snapshots;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_snapshots, gct_snapshots_free)
+
+static inline struct gct_snapshot *gct_snapshot_at(const gct_snapshots *snapshots, guint index)
+{
+    return &g_array_index(snapshots->list, struct gct_snapshot, index);
+}
+
+#define GCT_LAST_SHOT UINT64_MAX
+
+/* The one with this number, or the last. NULL if the list lacks it. */
+struct gct_snapshot *gct_snapshots_choose(const gct_snapshots *snapshots, uint64_t number);
+
+/* Why the list lacks it, or how to record some: a sentence, to be freed. */
+char *gct_snapshots_explain_lack(const gct_snapshots *snapshots, uint64_t number);
+
+/* A few words on the flaw; NULL if it is whole. */
+const char *gct_snapshot_flaw_text(const struct gct_snapshot *snapshot);
+
+#endif
