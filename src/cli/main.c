@@ -7,9 +7,9 @@
 #include <string.h>
 
 static const struct gct_command *const commands[] = {
-    &gct_record_command, &gct_info_command,    &gct_pauses_command,
-    &gct_allocs_command, &gct_grep_command,    &gct_life_command,
-    &gct_check_command,  &gct_convert_command, &gct_sgen_grep_command,
+    &gct_record_command, &gct_info_command,    &gct_pauses_command,    &gct_allocs_command,
+    &gct_grep_command,   &gct_life_command,    &gct_check_command,     &gct_heap_command,
+    &gct_why_command,    &gct_convert_command, &gct_sgen_grep_command,
 };
 
 static void print_usage(FILE *file)
