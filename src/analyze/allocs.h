@@ -1,10 +1,7 @@
 #ifndef GCT_ANALYZE_ALLOCS_H
 #define GCT_ANALYZE_ALLOCS_H
 
-#include "analyze/scan.h"
-#include "analyze/table.h"
-
-enum gct_allocs_by { GCT_ALLOCS_BY_TYPE, GCT_ALLOCS_BY_SITE, GCT_ALLOCS_BY_THREAD };
+#include "analyze/profile/alloc_tally.h"
 
 /* Objects and bytes allocated, with a row for each type, or for each type at each site or on each
  * thread. Counted where every allocation was recorded, and estimated from samples elsewhere. */

@@ -46,7 +46,7 @@ static GArray *find_types(struct grep *grep, struct gct_result *result)
             gct_result_add_notice(result, "the trace names no types; %s",
                                   gct_trace_is_sgens(grep->subject)
                                       ? "search with --vtable"
-                                      : "`record --level objects` does");
+                                      : gct_objects_advice(grep->subject));
         else if (!gct_names_search(names, GCT_NAMES_TYPE, *type, grep->type_names, vtables))
             gct_result_add_notice(result, "no type is named \"%s\"; * is a wildcard", *type);
     }
@@ -186,8 +186,7 @@ static void search_events(struct grep *grep, gct_filter *filter, struct gct_resu
         gct_result_add_notice(result, "no event matches");
     if (needs_object_level(grep))
         gct_result_add_notice(result, "the trace does not follow every object; %s",
-                              gct_trace_is_sgens(grep->subject) ? GCT_HEAVY_ADVICE
-                                                                : "`record --level objects` does");
+                              gct_objects_advice(grep->subject));
     gct_scan_end(&scan);
 }
 

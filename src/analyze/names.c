@@ -144,6 +144,20 @@ static char *folded(const char *text)
     return g_utf8_casefold(normal, -1);
 }
 
+/* Plants.Tree:Build, Tree:Build or Build for Plants.Tree:Build (int). It cuts the name. */
+static bool matches_method(GPatternSpec *pattern, char *name)
+{
+    char *signature = g_strrstr(name, " (");
+    if (signature)
+        *signature = '\0';
+    const char *colon = strrchr(name, ':');
+    const char *dot =
+        memrchr(name, '.', MIN(strcspn(name, "<"), colon ? (size_t)(colon - name) : 0));
+    return g_pattern_spec_match_string(pattern, name) ||
+           (dot && g_pattern_spec_match_string(pattern, dot + 1)) ||
+           (colon && g_pattern_spec_match_string(pattern, colon + 1));
+}
+
 /* List<System.Int32> for System.Collections.Generic.List<System.Int32>. */
 static const char *without_namespace(const char *type)
 {
@@ -156,7 +170,8 @@ static bool loosely_matches(GPatternSpec *pattern, enum gct_name_space space, co
     g_autofree char *name = folded(text);
     return g_pattern_spec_match_string(pattern, name) ||
            (space == GCT_NAMES_TYPE &&
-            g_pattern_spec_match_string(pattern, without_namespace(name)));
+            g_pattern_spec_match_string(pattern, without_namespace(name))) ||
+           (space == GCT_NAMES_METHOD && matches_method(pattern, name));
 }
 
 bool gct_names_search(const gct_names *names, enum gct_name_space space, const char *wanted,

@@ -29,13 +29,32 @@ void gct_names_free(gct_names *names);
 struct gct_name gct_names_find(const gct_names *names, enum gct_name_space space, uint64_t id,
                                uint64_t entry);
 
+/* Saves a search for nearly every event. It starts as zero, and entries must not go back. */
+struct gct_recent_types {
+    struct gct_recent_type {
+        uint64_t vtable;
+        struct gct_name name;
+    } places[4096];
+};
+
+static inline const char *gct_recent_type(struct gct_recent_types *types, const gct_names *names,
+                                          uint64_t vtable, uint64_t entry)
+{
+    struct gct_recent_type *recent =
+        &types->places[(vtable * 0x9e3779b97f4a7c15U >> 32) % G_N_ELEMENTS(types->places)];
+    if (recent->vtable != vtable || entry >= recent->name.last_entry)
+        *recent =
+            (struct gct_recent_type){vtable, gct_names_find(names, GCT_NAMES_TYPE, vtable, entry)};
+    return recent->name.text;
+}
+
 /* The innermost frame of a stack. False if the trace does not define it. Following the callers
  * always ends. */
 bool gct_names_frame(const gct_names *names, uint64_t stack, struct gct_frame *frame);
 
 /* Adds the names that the user means by `wanted` to the set `texts`, and their ids to `ids`. An
- * exact match excludes all others; else letter case and a type's namespace do not count, and * and
- * ? are wildcards. Returns whether there was any. */
+ * exact match excludes all others; else letter case, a namespace, and a method's class and
+ * signature do not count, and * and ? are wildcards. Returns whether there was any. */
 bool gct_names_search(const gct_names *names, enum gct_name_space space, const char *wanted,
                       GHashTable *texts, GArray *ids);
 

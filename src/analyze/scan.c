@@ -1,6 +1,13 @@
 #include "analyze/scan.h"
 
+#include "format/mlpd/mlpd.h"
 #include "format/sgen/variant.h"
+
+bool gct_scope_is_everything(const struct gct_scope *scope)
+{
+    return scope->first_entry == 0 && scope->last_entry == UINT64_MAX && scope->first_ns == 0 &&
+           scope->last_ns == UINT64_MAX && scope->threads->len == 0;
+}
 
 gct_filter *gct_scope_filter(const struct gct_scope *scope)
 {
@@ -30,6 +37,14 @@ bool gct_trace_is_sgens(const struct gct_subject *subject)
 {
     return gct_reader_property(subject->reader, GCT_SGEN_DIALECT_KEY) ||
            gct_sgen_made_by_calls(subject->reader);
+}
+
+const char *gct_objects_advice(const struct gct_subject *subject)
+{
+    if (gct_trace_is_sgens(subject))
+        return GCT_HEAVY_ADVICE;
+    return gct_is_from_mlpd(subject->reader) ? "`--profile=log:alloc` does"
+                                             : "`record --level objects` does";
 }
 
 bool gct_trace_has_clock(const struct gct_subject *subject)

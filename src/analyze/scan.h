@@ -21,6 +21,8 @@ struct gct_subject {
     void (*progress)(double fraction);
 };
 
+bool gct_scope_is_everything(const struct gct_scope *scope);
+
 /* A new filter that passes what is in scope. */
 gct_filter *gct_scope_filter(const struct gct_scope *scope);
 
@@ -32,6 +34,9 @@ bool gct_trace_has(const struct gct_subject *subject, unsigned kind);
 bool gct_trace_is_sgens(const struct gct_subject *subject);
 /* What it takes to get the per-object events that such a trace lacks. */
 #define GCT_HEAVY_ADVICE "that takes a collector built with SGEN_HEAVY_BINARY_PROTOCOL"
+
+/* How to get a trace like this one that has every birth and move; it follows "does not ...; ". */
+const char *gct_objects_advice(const struct gct_subject *subject);
 
 bool gct_trace_has_clock(const struct gct_subject *subject);
 

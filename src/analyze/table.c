@@ -78,6 +78,34 @@ struct gct_table *gct_result_add_table(struct gct_result *result, struct gct_col
     return table;
 }
 
+struct gct_table *gct_result_copy_table(struct gct_result *result, struct gct_column name,
+                                        const struct gct_table *table)
+{
+    struct gct_table *copy =
+        gct_result_add_table(result, name, table->columns, table->column_count);
+    for (size_t row = 0; row < gct_table_row_count(table); row++)
+        gct_table_add_row(copy, gct_table_row(table, row));
+    return copy;
+}
+
+struct gct_table *gct_result_table(const struct gct_result *result, const char *key)
+{
+    guint index = 0;
+    while (strcmp(((const struct gct_table *)result->tables->pdata[index])->name.key, key) != 0)
+        index++;
+    return result->tables->pdata[index];
+}
+
+struct gct_cell gct_result_fact(const struct gct_result *result, const char *key)
+{
+    for (guint i = 0; i < result->summary->len; i++) {
+        const struct gct_fact *fact = &g_array_index(result->summary, struct gct_fact, i);
+        if (g_strcmp0(fact->column.key, key) == 0)
+            return fact->cell;
+    }
+    return GCT_NO_CELL;
+}
+
 void gct_table_add_row(struct gct_table *table, const struct gct_cell *cells)
 {
     for (size_t i = 0; i < table->column_count; i++) {
@@ -89,7 +117,7 @@ void gct_table_add_row(struct gct_table *table, const struct gct_cell *cells)
 size_t gct_table_column(const struct gct_table *table, const char *key)
 {
     size_t index = 0;
-    while (strcmp(table->columns[index].key, key) != 0)
+    while (g_strcmp0(table->columns[index].key, key) != 0)
         index++;
     return index;
 }

@@ -40,8 +40,8 @@ static inline bool gct_is_list(struct gct_cell cell)
     return cell.type == GCT_CELL_ADDRESS_LIST || cell.type == GCT_CELL_ID_LIST;
 }
 
-/* `key` is for JSON and CSV, `label` for people; without a label it is left out of the text. A fact
- * without a key is for the text alone. */
+/* `key` is for JSON and CSV, `label` for people; without a label it is left out of the text, and
+ * without a key it is for the text alone. */
 struct gct_column {
     const char *key;
     const char *label;
@@ -61,6 +61,7 @@ struct gct_table {
     const char *worst_key;    /* when only some rows are shown, those highest in this column */
     const char *note_key;     /* the text puts this column's value below its row */
     bool is_whole;            /* the text shows every row, unless told otherwise */
+    size_t text_rows;         /* how many the text shows by default, if it is not 0 */
     bool hides_empty_columns; /* in the text */
     size_t omitted;           /* rows removed by gct_table_keep_top */
     struct gct_result *owner;
@@ -83,6 +84,16 @@ void gct_result_add_fact(struct gct_result *result, const char *key, const char 
 void gct_result_add_notice(struct gct_result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
 struct gct_table *gct_result_add_table(struct gct_result *result, struct gct_column name,
                                        const struct gct_column *columns, size_t column_count);
+
+/* Adds a copy of another result's table. */
+struct gct_table *gct_result_copy_table(struct gct_result *result, struct gct_column name,
+                                        const struct gct_table *table);
+
+/* The table with this key, which must exist. */
+struct gct_table *gct_result_table(const struct gct_result *result, const char *key);
+
+/* The cell of the fact with this key; GCT_NO_CELL if there is none. */
+struct gct_cell gct_result_fact(const struct gct_result *result, const char *key);
 
 void gct_table_add_row(struct gct_table *table, const struct gct_cell *cells);
 

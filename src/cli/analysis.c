@@ -133,8 +133,7 @@ bool gct_analysis_open(gct_analysis *analysis)
 static void check_scope(const gct_analysis *analysis)
 {
     const struct gct_scope *scope = &analysis->subject.scope;
-    if (scope->first_entry == 0 && scope->first_ns == 0 && scope->last_ns == UINT64_MAX &&
-        scope->threads->len == 0)
+    if (gct_scope_is_everything(scope))
         return;
     struct gct_scan scan = gct_scan_begin(&analysis->subject, gct_scope_filter(scope));
     if (!gct_scan_next(&scan))
@@ -146,13 +145,15 @@ static void check_scope(const gct_analysis *analysis)
 static void cut_tables(const gct_analysis *analysis)
 {
     bool is_text = analysis->presenter == &gct_text_presenter;
-    size_t rows =
-        is_text && !analysis->top_given ? DEFAULT_TEXT_ROWS : (size_t)MIN(analysis->top, SIZE_MAX);
     const GPtrArray *tables = analysis->result->tables;
     for (guint i = 0; i < tables->len; i++) {
         struct gct_table *table = tables->pdata[i];
-        if ((i == 0 || (is_text && table->worst_key)) && (analysis->top_given || !table->is_whole))
-            gct_table_keep_top(table, rows);
+        if (i > 0 && !(is_text && (table->worst_key || table->text_rows)))
+            continue;
+        if (analysis->top_given)
+            gct_table_keep_top(table, (size_t)MIN(analysis->top, SIZE_MAX));
+        else if (is_text && !table->is_whole)
+            gct_table_keep_top(table, table->text_rows ? table->text_rows : DEFAULT_TEXT_ROWS);
     }
 }
 

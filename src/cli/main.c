@@ -7,9 +7,23 @@
 #include <string.h>
 
 static const struct gct_command *const commands[] = {
-    &gct_record_command, &gct_info_command,    &gct_pauses_command,    &gct_allocs_command,
-    &gct_grep_command,   &gct_life_command,    &gct_check_command,     &gct_heap_command,
-    &gct_why_command,    &gct_convert_command, &gct_sgen_grep_command,
+    /* clang-format off */
+    &gct_record_command,
+    &gct_report_command,
+    &gct_info_command,
+    &gct_pauses_command,
+    &gct_allocs_command,
+    &gct_calls_command,
+    &gct_cpu_command,
+    &gct_heap_command,
+    &gct_why_command,
+    &gct_grep_command,
+    &gct_life_command,
+    &gct_check_command,
+    &gct_convert_command,
+    &gct_sgen_grep_command,
+    &gct_mprof_report_command,
+    /* clang-format on */
 };
 
 static void print_usage(FILE *file)
@@ -45,8 +59,11 @@ int main(int argc, char **argv)
 {
     /* For GLib's help text only: numbers look the same in every locale. */
     setlocale(LC_CTYPE, "");
-    if (argc > 0 && strcmp(basename(argv[0]), gct_sgen_grep_command.name) == 0)
-        return gct_sgen_grep_command.run(&gct_sgen_grep_command, argv);
+    const struct gct_command *const stand_ins[] = {&gct_sgen_grep_command,
+                                                   &gct_mprof_report_command};
+    for (size_t i = 0; argc > 0 && i < G_N_ELEMENTS(stand_ins); i++)
+        if (strcmp(basename(argv[0]), stand_ins[i]->name) == 0)
+            return stand_ins[i]->run(stand_ins[i], argv);
     if (argc < 2) {
         print_usage(stderr);
         return GCT_EXIT_UNUSABLE;

@@ -33,11 +33,13 @@ static void show(struct gct_output *output, const struct gct_result *result)
         return;
     const struct gct_table *table = result->tables->pdata[0];
     for (size_t i = 0; i < table->column_count; i++)
-        append_cell(output->pending, i, gct_text_cell(table->columns[i].key));
+        if (table->columns[i].key)
+            append_cell(output->pending, i, gct_text_cell(table->columns[i].key));
     gct_output_end_line(output);
     for (size_t row = 0; row < gct_table_row_count(table); row++) {
         for (size_t i = 0; i < table->column_count; i++)
-            append_cell(output->pending, i, gct_table_row(table, row)[i]);
+            if (table->columns[i].key)
+                append_cell(output->pending, i, gct_table_row(table, row)[i]);
         gct_output_end_line(output);
     }
 }

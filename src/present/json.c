@@ -42,6 +42,8 @@ static void append_key(GString *out, const char *key)
 
 static void append_member(GString *out, const char *key, struct gct_cell cell)
 {
+    if (!key)
+        return;
     append_key(out, key);
     if (cell.type == GCT_CELL_NONE)
         g_string_append(out, "null");
@@ -85,8 +87,7 @@ static void show(struct gct_output *output, const struct gct_result *result)
     g_string_append(out, "],\n \"summary\": {");
     for (guint i = 0; i < result->summary->len; i++) {
         const struct gct_fact *fact = &g_array_index(result->summary, struct gct_fact, i);
-        if (fact->column.key)
-            append_member(out, fact->column.key, fact->cell);
+        append_member(out, fact->column.key, fact->cell);
     }
     for (; next_table < result->tables->len; next_table++) {
         const struct gct_table *table = result->tables->pdata[next_table];

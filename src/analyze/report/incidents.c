@@ -1,0 +1,125 @@
+#include "analyze/report/sections.h"
+
+static const struct gct_count *count_at(const struct gct_counts *counts, guint index)
+{
+    return counts->all->pdata[index];
+}
+
+static void report_exceptions(const struct gct_report *report)
+{
+    static const struct gct_column throw_columns[] = {
+        {"count", "Throws"}, {"type", "Type"}, {"site", "Site"}};
+    static const struct gct_column clause_columns[] = {
+        {"count", "Runs"}, {"kind", "Handler"}, {"method", "Method"}};
+    const struct gct_incidents *incidents = &report->profile->incidents;
+    struct gct_table *throws = GCT_ADD_SECTION(report, "exceptions", "Exceptions", throw_columns);
+    for (guint i = 0; i < incidents->throws_by_site.all->len; i++) {
+        const struct gct_count *count = count_at(&incidents->throws_by_site, i);
+        gct_table_add_row(throws, (struct gct_cell[]){GCT_CELL(COUNT, u, count->amount),
+                                                      gct_text_cell(count->what),
+                                                      gct_text_cell(count->where)});
+    }
+    struct gct_table *clauses =
+        GCT_ADD_SECTION(report, "handlers", "Exception handlers", clause_columns);
+    for (guint i = 0; i < incidents->clauses_by_method.all->len; i++) {
+        const struct gct_count *count = count_at(&incidents->clauses_by_method, i);
+        gct_table_add_row(clauses,
+                          (struct gct_cell[]){GCT_CELL(COUNT, u, count->amount),
+                                              gct_text_cell(gct_clause_kind_name(count->sort)),
+                                              gct_text_cell(count->where)});
+    }
+    gct_result_add_fact(report->result, "throws", NULL, GCT_CELL(COUNT, u, incidents->throws));
+    if (incidents->throws == 0)
+        return;
+    const char *site = count_at(&incidents->throws_by_site, 0)->where;
+    g_autofree char *detail = site ? g_strconcat("most in ", site, NULL) : NULL;
+    gct_add_headline(report, "Exceptions thrown", GCT_CELL(COUNT, u, incidents->throws),
+                     GCT_NO_CELL, detail);
+}
+
+static void report_monitors(const struct gct_report *report)
+{
+    static const struct gct_column columns[] = {
+        {"wait_ns", "Waited"}, {"max_wait_ns", "Longest"}, {"contentions", "Waits"},
+        {"address", "Object"}, {"type", "Type"},           {"site", "First in"}};
+    const struct gct_incidents *incidents = &report->profile->incidents;
+    struct gct_table *table = GCT_ADD_SECTION(report, "monitors", "Contended locks", columns);
+    uint64_t wait_ns = 0;
+    for (guint i = 0; i < incidents->monitors->len; i++) {
+        const struct gct_monitor *monitor = incidents->monitors->pdata[i];
+        wait_ns += monitor->wait_ns;
+        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(DURATION, u, monitor->wait_ns),
+                                                     GCT_CELL(DURATION, u, monitor->max_wait_ns),
+                                                     GCT_CELL(COUNT, u, monitor->contentions),
+                                                     GCT_CELL(ADDRESS, u, monitor->address),
+                                                     gct_text_cell(monitor->type),
+                                                     gct_text_cell(monitor->site)});
+    }
+    gct_result_add_fact(report->result, "lock_contentions", NULL,
+                        GCT_CELL(COUNT, u, incidents->contentions));
+    gct_result_add_fact(report->result, "locks_acquired", NULL,
+                        GCT_CELL(COUNT, u, incidents->acquired));
+    gct_result_add_fact(report->result, "locks_failed", NULL,
+                        GCT_CELL(COUNT, u, incidents->failed));
+    if (incidents->contentions > 0)
+        gct_add_headline(report, "Waited for locks", GCT_CELL(DURATION, u, wait_ns), GCT_NO_CELL,
+                         "on all threads");
+}
+
+static void add_handle_sites(struct gct_table *table, const struct gct_counts *counts,
+                             const char *deed)
+{
+    for (guint i = 0; i < counts->all->len; i++) {
+        const struct gct_count *count = count_at(counts, i);
+        if (count->where)
+            gct_table_add_row(
+                table, (struct gct_cell[]){GCT_CELL(COUNT, u, count->amount),
+                                           gct_text_cell(gct_handle_kind_name(count->sort)),
+                                           gct_text_cell(deed), gct_text_cell(count->where)});
+    }
+}
+
+static void report_handles(const struct gct_report *report)
+{
+    static const struct gct_column columns[] = {
+        {"created", "Made"}, {"freed", "Freed"}, {"most_live", "Most at once"}, {"kind", "Kind"}};
+    static const struct gct_column site_columns[] = {
+        {"count", "Handles"}, {"kind", "Kind"}, {"deed", "Were"}, {"site", "Site"}};
+    const struct gct_incidents *incidents = &report->profile->incidents;
+    struct gct_table *table = GCT_ADD_SECTION(report, "handles", "Handles", columns);
+    for (size_t kind = 0; kind < GCT_HANDLE_KINDS; kind++) {
+        const struct gct_handle_tally *tally = &incidents->handles[kind];
+        if (tally->created > 0 || tally->freed > 0)
+            gct_table_add_row(table,
+                              (struct gct_cell[]){GCT_CELL(COUNT, u, tally->created),
+                                                  GCT_CELL(COUNT, u, tally->freed),
+                                                  GCT_CELL(COUNT, u, tally->most_live),
+                                                  gct_text_cell(gct_handle_kind_name(kind))});
+    }
+    struct gct_table *sites = GCT_ADD_SECTION(report, "handle_sites", "Handle sites", site_columns);
+    add_handle_sites(sites, &incidents->created_by_site, "made");
+    add_handle_sites(sites, &incidents->freed_by_site, "freed");
+    gct_table_sort(sites, "count");
+}
+
+static void report_finalizers(const struct gct_report *report)
+{
+    static const struct gct_column columns[] = {{"count", "Objects"}, {"type", "Type"}};
+    const struct gct_incidents *incidents = &report->profile->incidents;
+    struct gct_table *table = GCT_ADD_SECTION(report, "finalizers", "Finalized", columns);
+    for (guint i = 0; i < incidents->finalized_by_type.all->len; i++) {
+        const struct gct_count *count = count_at(&incidents->finalized_by_type, i);
+        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(COUNT, u, count->amount),
+                                                     gct_text_cell(count->what)});
+    }
+    gct_result_add_fact(report->result, "finalized", NULL,
+                        GCT_CELL(COUNT, u, incidents->finalized));
+}
+
+void gct_report_incidents(const struct gct_report *report)
+{
+    report_exceptions(report);
+    report_monitors(report);
+    report_handles(report);
+    report_finalizers(report);
+}
