@@ -68,6 +68,23 @@ static void allow_for_stray(struct check *check, const struct gct_step *step)
     gct_findings_withdraw(&check->findings, range, event->time_ns);
 }
 
+static void allow_for_strays_past_the_end(struct check *check, const struct gct_subject *subject)
+{
+    if (check->findings.causes == 0 || subject->scope.last_entry == UINT64_MAX)
+        return;
+    gct_filter *filter = gct_filter_new();
+    gct_filter_set_entries(filter, subject->scope.last_entry + 1, UINT64_MAX);
+    gct_filter_set_times(filter, 0, check->replay.heap.cycle.stopped_ns);
+    struct gct_scan scan = gct_scan_begin(subject, filter);
+    for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));) {
+        struct gct_step step;
+        gct_heap_resolve(&check->replay.heap, event, gct_roles[event->kind], &step);
+        if (step.is_stray)
+            allow_for_stray(check, &step);
+    }
+    gct_scan_end(&scan);
+}
+
 static void inspect_event(struct check *check, const struct gct_step *step)
 {
     struct gct_findings *findings = &check->findings;
@@ -262,13 +279,19 @@ static uint64_t add_unapplied(const struct check *check, const struct gct_subjec
     return GCT_INVARIANTS - gct_table_row_count(table);
 }
 
-static void add_notices(const struct check *check, bool has_findings, struct gct_result *result)
+static void add_notices(const struct check *check, bool has_findings, uint64_t applied,
+                        struct gct_result *result)
 {
     const struct gct_replay *replay = &check->replay;
     const struct gct_terms *terms = replay->heap.terms;
     gct_replay_add_notices(replay, result);
     if (!check->seen[GCT_EV_alloc] && !check->seen[GCT_EV_copy] && !check->seen[GCT_EV_mark]) {
         gct_result_add_notice(result, "there are no per-object events to check; %s", terms->advice);
+        return;
+    }
+    if (applied == 0) {
+        gct_result_add_notice(result, "no rule could be applied, so this says nothing about the "
+                                      "collector");
         return;
     }
     if (replay->gaps > 0 || replay->blind_events > 0)
@@ -294,7 +317,7 @@ static void start(struct check *check, const struct gct_terms *terms, const gct_
 {
     struct gct_heap *heap = &check->replay.heap;
     gct_heap_init(heap, terms);
-    heap->adopts_values = check->replay.resolves_uses = true;
+    heap->adopts_values = check->replay.resolves_uses = check->replay.drops_unsettled = true;
     heap->changed = note_change;
     heap->context = check;
     check->replay.inspect = inspect;
@@ -328,8 +351,12 @@ bool gct_analyze_check(const struct gct_subject *subject, const struct gct_check
     gct_terms_find(&terms, subject);
     g_autofree struct check *check = g_new0(struct check, 1);
     start(check, &terms, subject->reader, options);
-    gct_replay_run(&check->replay, subject, gct_scope_filter(&subject->scope));
-    gct_findings_add_history(&check->findings, subject);
+    gct_replay_run(&check->replay, subject, NULL);
+    allow_for_strays_past_the_end(check, subject);
+    struct gct_subject process = *subject;
+    if (check->replay.joined_entry > 0)
+        process.scope.last_entry = check->replay.joined_entry;
+    gct_findings_add_history(&check->findings, &process);
 
     bool has_findings = add_findings(check, subject, options, result);
     uint64_t applied = add_unapplied(check, subject, options, result);
@@ -344,7 +371,7 @@ bool gct_analyze_check(const struct gct_subject *subject, const struct gct_check
                         GCT_CELL(COUNT, u, check->collections));
     gct_result_add_fact(result, "peak_objects", "Objects at the peak",
                         GCT_CELL(COUNT, u, check->replay.heap.objects.peak_count));
-    add_notices(check, has_findings, result);
+    add_notices(check, has_findings, applied, result);
     finish(check);
     gct_terms_clear(&terms);
     return has_findings;

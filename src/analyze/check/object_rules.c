@@ -10,7 +10,7 @@ static struct gct_finding about(enum gct_invariant rule, const struct gct_object
 void gct_check_birth(struct gct_findings *findings, const struct gct_step *step)
 {
     const struct gct_cycle *cycle = &findings->heap->cycle;
-    if (cycle->world == GCT_WORLD_STOPPED)
+    if (cycle->world == GCT_WORLD_STOPPED && cycle->terms->logs_pauses)
         gct_report(findings,
                    (struct gct_finding){GCT_PHASES, step->extent.start, step->vtable,
                                         .evidence = GCT_EVIDENCE(cycle->world_entry)},
@@ -42,7 +42,7 @@ void gct_check_move(struct gct_findings *findings, const struct gct_step *step)
     if (step->object && step->object->flags & (GCT_OBJECT_PINNED | GCT_OBJECT_IMMOVABLE) &&
         step->misfit != GCT_MISFIT_MOVED)
         check_stays(findings, step);
-    if (cycle->world == GCT_WORLD_RUNNING)
+    if (cycle->world == GCT_WORLD_RUNNING && cycle->terms->logs_pauses)
         gct_report(findings,
                    (struct gct_finding){GCT_PHASES, step->extent.start, step->vtable,
                                         .evidence = GCT_EVIDENCE(cycle->world_entry)},

@@ -74,9 +74,9 @@ void gct_reached_note_scan(struct gct_reached *reached, const struct gct_step *s
     const struct gct_object *object = step->object;
     uint8_t generation =
         object ? object->generation : gct_heap_space(heap, step->extent.start)->generation;
-    if (!gct_cycle_judges(&heap->cycle, generation) || (object && gct_is_kept(heap, object)) ||
-        step->is_background || step->misfit != GCT_FITS ||
-        gct_current_collection(&heap->cycle)->is_traced)
+    if (!gct_cycle_judges(&heap->cycle, generation) ||
+        (object && !gct_needs_keeping(heap, object)) || step->is_background ||
+        step->misfit != GCT_FITS || gct_current_collection(&heap->cycle)->is_traced)
         return;
     file_latest(reached);
     reached->latest =

@@ -48,7 +48,7 @@ static const struct rule {
                     {GCT_EV_empty, GCT_EV_block_alloc, GCT_EV_block_free},
                     false,
                     {GCT_EV_block_alloc, GCT_EV_block_free, GCT_EV_block_set_state}},
-    [GCT_PHASES] = {"phases", {0}, false, {BIRTHS, GCT_EV_copy, GCT_EV_mark}},
+    [GCT_PHASES] = {"phases", {IDENTITY}, false, {BIRTHS, GCT_EV_copy, GCT_EV_mark}},
 };
 
 const char *gct_invariant_name(enum gct_invariant rule)

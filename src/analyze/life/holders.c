@@ -15,8 +15,11 @@ static void inspect(void *context, const struct gct_step *step)
     struct gct_holding *holding = g_hash_table_lookup(search->by_entry, &step->event->entry);
     if (!holding)
         return;
-    const struct gct_object *holder = gct_map_around(&search->replay.heap.objects, holding->slot);
-    if (holder && !(holder->flags & GCT_OBJECT_MOVED) && !search->replay.is_blind) {
+    const struct gct_heap *heap = &search->replay.heap;
+    const struct gct_object *holder = gct_map_around(&heap->objects, holding->slot);
+    /* Where threads are unordered, the birth of the true holder may be logged later. */
+    if (holder && !(holder->flags & (GCT_OBJECT_MOVED | GCT_OBJECT_DOUBTFUL)) &&
+        (heap->terms->exact_order || !gct_is_dead(heap, holder)) && !search->replay.is_blind) {
         holding->holder = holder->extent.start;
         holding->vtable = holder->vtable;
     }

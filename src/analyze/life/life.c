@@ -12,6 +12,7 @@ struct life {
     const struct gct_life_query *query;
     struct gct_terms terms;
     GArray *tenants;
+    GArray *gaps;
     const struct gct_tenant *tenant;
     struct gct_story story;
     struct gct_result *result;
@@ -26,8 +27,7 @@ static const struct gct_tenant *choose_tenant(const struct life *life)
 {
     const struct gct_tenant *chosen = NULL;
     for (guint i = 0; i < life->tenants->len; i++)
-        if (tenant_at(life, i)->object.since <= life->query->entry ||
-            tenant_at(life, i)->is_first_sight)
+        if (tenant_at(life, i)->there_from <= life->query->entry)
             chosen = tenant_at(life, i);
     return chosen;
 }
@@ -252,6 +252,29 @@ static void explain_limits(const struct life *life)
                               "its stack was not taken; `record --stacks all` takes them all");
 }
 
+/* Whether events may be missing after the tenant came, and up to the entry asked about. */
+static bool has_later_gap(const struct life *life)
+{
+    uint64_t before = 0;
+    for (guint i = 0; i < life->gaps->len && before <= life->query->entry; i++) {
+        before = g_array_index(life->gaps, uint64_t, i);
+        if (before > life->tenant->object.since)
+            return life->tenant->leaving == GCT_LOST_SIGHT ||
+                   life->tenant->left_at < life->query->entry;
+    }
+    return gct_reader_damage_count(life->subject->reader) > 0;
+}
+
+static void explain_successors(const struct life *life)
+{
+    if (has_later_gap(life))
+        gct_result_add_notice(life->result, "events are missing, so a later object may have been "
+                                            "at this address unseen");
+    else if (life->terms.promised[GCT_EV_copy] && !life->terms.promised[GCT_EV_alloc])
+        gct_result_add_notice(life->result, "the trace does not promise every birth, so a later "
+                                            "object may have been at this address unseen");
+}
+
 /* A reference points to the start of its object, so one that points inside may be older. */
 static void point_out_start(const struct life *life)
 {
@@ -276,13 +299,16 @@ bool gct_analyze_life(const struct gct_subject *subject, const struct gct_life_q
 {
     struct life life = {.subject = subject, .query = query, .result = result};
     gct_terms_find(&life.terms, subject);
-    life.tenants = gct_find_tenants(subject, &life.terms, query->address, result);
+    struct gct_tenancy tenancy = gct_find_tenants(subject, &life.terms, query->address, result);
+    life.tenants = tenancy.tenants;
+    life.gaps = tenancy.gaps;
     life.tenant = choose_tenant(&life);
     gct_chronicle *chronicle = gct_chronicle_new(query->folds);
     if (life.tenant) {
         struct gct_origin origin = gct_find_origin(subject, &life.terms, life.tenant);
         life.story = gct_follow_object(subject, &life.terms, origin, chronicle);
         explain_limits(&life);
+        explain_successors(&life);
         point_out_start(&life);
     } else {
         life.story = gct_empty_story();
@@ -295,6 +321,7 @@ bool gct_analyze_life(const struct gct_subject *subject, const struct gct_life_q
     bool found = life.tenant != NULL;
     g_array_unref(life.story.addresses);
     g_array_unref(life.tenants);
+    g_array_unref(life.gaps);
     gct_terms_clear(&life.terms);
     return found;
 }

@@ -19,9 +19,6 @@ static const struct phrase {
     [GCT_EV_mod_union_remset] = {2, 1, "put off until the final pause, in slot"},
     [GCT_EV_scan_process_reference] = {2, 1, "reached through slot"},
     [GCT_EV_scan_root] = {1, 0, "reached through root"},
-    [GCT_EV_ptr_update] = {2, 0, "its new address written to slot"},
-    [GCT_EV_dislink_add] = {1, 0, "given to weak link"},
-    [GCT_EV_dislink_update] = {1, 0, "followed by weak link"},
     [GCT_EV_dislink_update_staged] = {1, 0, "queued for weak link"},
     [GCT_EV_dislink_process_staged] = {1, 0, "given to weak link"},
     [GCT_EV_finalizer_register] = {0, NO_FIELD, "given a finalizer"},
@@ -72,13 +69,19 @@ static bool say_with_slot(struct gct_mentions *mentions, struct gct_episode *epi
 }
 
 /* An event that clears a link, or points it elsewhere, does not name what it had. */
-static bool describe_lost_link(struct gct_mentions *mentions, struct gct_episode *episode)
+static bool describe_link(struct gct_mentions *mentions, struct gct_episode *episode)
 {
     const struct gct_event *event = episode->event;
     uint64_t link = event->as.dislink_remove.link;
-    if (event->kind != GCT_EV_dislink_remove && is_object(mentions, event->as.dislink_add.obj)) {
+    bool is_update = event->kind == GCT_EV_dislink_update;
+    bool has_object = event->kind != GCT_EV_dislink_remove && event->as.dislink_add.obj != 0 &&
+                      (is_update && mentions->may_be_compacting
+                           ? g_hash_table_contains(mentions->links, GCT_KEY(link))
+                           : is_object(mentions, event->as.dislink_add.obj));
+    if (has_object) {
         g_hash_table_add(mentions->links, GCT_KEY(link));
-        return false;
+        return say_with_slot(mentions, episode,
+                             is_update ? "followed by weak link" : "given to weak link", link);
     }
     return g_hash_table_remove(mentions->links, GCT_KEY(link)) &&
            say_with_slot(mentions, episode, "let go by weak link", link);
@@ -133,6 +136,12 @@ static bool describe(struct gct_mentions *mentions, struct gct_episode *episode)
         return gct_extent_has(mentions->object, as->pin_stage.addr) &&
                say_with_slot(mentions, episode, "pointed into by the word at",
                              as->pin_stage.addr_ptr);
+    case GCT_EV_ptr_update: /* before the move or after it */
+        return as->ptr_update.old_value == mentions->old_address &&
+               (mentions->old_address == mentions->object.start ||
+                as->ptr_update.new_value == mentions->object.start) &&
+               say_with_slot(mentions, episode, "its new address written to slot",
+                             as->ptr_update.ptr);
     case GCT_EV_missing_remset:
         return is_object(mentions, as->missing_remset.value) &&
                say_with_slot(mentions, episode, "found unremembered in slot",
@@ -151,7 +160,7 @@ static bool describe(struct gct_mentions *mentions, struct gct_episode *episode)
     case GCT_EV_dislink_add:
     case GCT_EV_dislink_update:
     case GCT_EV_dislink_remove:
-        return describe_lost_link(mentions, episode) || describe_by_phrase(mentions, episode);
+        return describe_link(mentions, episode);
     case GCT_EV_handle_created:
     case GCT_EV_handle_freed:
         return describe_handle(mentions, episode);

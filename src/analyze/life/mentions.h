@@ -7,8 +7,9 @@
 struct gct_mentions {
     const gct_reader *reader;
     struct gct_extent object;
-    uint64_t old_address; /* that it has left and the collector may still meet; else its own */
-    GHashTable *links;    /* the weak links that have it */
+    uint64_t old_address;   /* that it has left and the collector may still meet; else its own */
+    bool may_be_compacting; /* so that a link may get an address before its object does */
+    GHashTable *links;      /* the weak links that have it */
     GHashTable *handles;
     GString *what;
 };

@@ -91,7 +91,7 @@ static void note_end(struct follower *follower, const struct gct_step *step)
         [GCT_LOST_SIGHT] = "events are missing here, so it cannot be followed further",
     };
     struct gct_story *story = &follower->story;
-    story->leaving = gct_leaving_by(step);
+    story->leaving = gct_leaving_by(&follower->replay.heap, step);
     story->left_at = step->event->entry;
     tell(follower, step, true, "%s", words[story->leaving]);
     follower->replay.is_done = true;
@@ -106,6 +106,9 @@ static void note_change(void *context, enum gct_change change, const struct gct_
         object->since == origin->entry &&
         (origin->extent.size == 0 || object->extent.start == origin->extent.start))
         follower->id = object->id;
+    struct gct_mentions *mentions = &follower->mentions;
+    if (change == GCT_ARRIVED && object->extent.start == mentions->old_address)
+        mentions->old_address = mentions->object.start;
     if (object->id != follower->id || follower->replay.is_done)
         return;
     if (change == GCT_ARRIVED) {
@@ -125,7 +128,7 @@ static void note_end_of_tracing(struct follower *follower, const struct gct_step
     const struct gct_heap *heap = &follower->replay.heap;
     const struct gct_object *object = gct_map_at(&heap->objects, story->last.extent.start);
     if (!object || !gct_terms_judge(heap->terms) || follower->replay.is_blind ||
-        !gct_cycle_judges(&heap->cycle, object->generation) || gct_is_kept(heap, object) ||
+        !gct_cycle_judges(&heap->cycle, object->generation) || !gct_needs_keeping(heap, object) ||
         story->dead_since != GCT_NO_ENTRY)
         return;
     story->dead_since = step->event->entry;
@@ -144,13 +147,14 @@ static void note_mention(struct follower *follower, const struct gct_step *step)
         story->dead_since = GCT_NO_ENTRY;
         story->is_doubtful = false;
     }
-    if (event->kind == GCT_EV_copy && !is_subject && step->object &&
+    if (event->kind == GCT_EV_copy && step->extent.start == follower->mentions.old_address &&
         step->misfit == GCT_MISFIT_MOVED && step->object->id == follower->id) {
         tell(follower, step, true, "copied a second time, from 0x%" PRIx64 " to 0x%" PRIx64,
              step->extent.start, step->target.start);
         return;
     }
     struct gct_episode episode = {.event = event};
+    follower->mentions.may_be_compacting = gct_cycle_may_compact(&follower->replay.heap.cycle);
     if (!gct_describe_mention(&follower->mentions, &episode))
         return;
     episode.moment = gct_name_moment(&follower->replay.heap.cycle, event);
@@ -219,7 +223,8 @@ struct gct_story gct_follow_object(const struct gct_subject *subject, const stru
     heap->context = &follower;
     gct_mentions_init(&follower.mentions, subject->reader);
     follower.mentions.old_address = origin.extent.start;
-    gct_replay_run(&follower.replay, subject, gct_scope_filter(&subject->scope));
+    gct_replay_run(&follower.replay, subject, NULL);
+    follower.story.is_doubtful |= heap->objects.is_crowded;
     gct_mentions_clear(&follower.mentions);
     gct_heap_clear(heap);
     return follower.story;

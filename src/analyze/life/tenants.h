@@ -14,21 +14,27 @@ enum gct_leaving {
 };
 
 /* How the step ends the stay of an object that it removes. */
-enum gct_leaving gct_leaving_by(const struct gct_step *step);
+enum gct_leaving gct_leaving_by(const struct gct_heap *heap, const struct gct_step *step);
 
 struct gct_tenant {
     struct gct_object object; /* as it arrived */
     bool has_moved_in;
     uint64_t came_from;
-    bool is_first_sight; /* it was there before, since the replay began */
+    uint64_t there_from; /* before `object.since`, if it must have been there unseen */
     enum gct_leaving leaving;
     uint64_t left_at;
     uint64_t moved_to;
 };
 
-/* Of struct gct_tenant, in order; to be freed. Adds the replay's notices to `result`. */
-GArray *gct_find_tenants(const struct gct_subject *subject, const struct gct_terms *terms,
-                         uint64_t address, struct gct_result *result);
+struct gct_tenancy {
+    GArray *tenants; /* of struct gct_tenant, in order; to be freed */
+    GArray *gaps;    /* of uint64_t: the entries before which events are missing; to be freed */
+};
+
+/* Adds the replay's notices to `result`. */
+struct gct_tenancy gct_find_tenants(const struct gct_subject *subject,
+                                    const struct gct_terms *terms, uint64_t address,
+                                    struct gct_result *result);
 
 /* Where the trace first shows an object. */
 struct gct_origin {

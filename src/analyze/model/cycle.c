@@ -12,12 +12,15 @@ static void update_holds(struct gct_cycle *cycle)
 {
     const struct gct_collection *outer = &cycle->outer;
     const struct gct_collection *nested = &cycle->nested;
+    /* Where no pause is logged, the last one may begin at any moment. */
+    bool may_be_paused =
+        cycle->world == GCT_WORLD_STOPPED || (cycle->world == GCT_WORLD_UNKNOWN && outer->is_whole);
     for (uint8_t i = 0; i <= GCT_LAST_GENERATION; i++) {
         struct gct_generation *generation = &cycle->generations[i];
         if (nested->is_open && i <= nested->generation)
             hold(generation, true, nested->begin_entry);
-        else if (outer->is_concurrent && i == 0 && outer->generation > 0)
-            hold(generation, cycle->world == GCT_WORLD_STOPPED, cycle->young_since);
+        else if (outer->is_concurrent && i < outer->generation)
+            hold(generation, may_be_paused, cycle->young_since);
         else
             hold(generation, outer->is_open && i <= outer->generation, outer->begin_entry);
     }
@@ -112,8 +115,6 @@ bool gct_cycle_is_traced_by(const struct gct_cycle *cycle, const struct gct_even
     int64_t generation = 0;
     if (event->kind == GCT_EV_finish_gray_stack_end)
         generation = event->as.finish_gray_stack_end.generation;
-    else if (event->kind == GCT_EV_sweep_begin && !cycle->terms->logs_end_of_tracing)
-        generation = event->as.sweep_begin.generation;
     else if (event->kind == GCT_EV_collection_end)
         generation = event->as.collection_end.generation;
     else
@@ -126,9 +127,12 @@ bool gct_cycle_is_traced_by(const struct gct_cycle *cycle, const struct gct_even
 bool gct_cycle_judges(const struct gct_cycle *cycle, uint8_t generation)
 {
     const struct gct_collection *current = gct_current_collection(cycle);
-    return current->is_open && generation <= current->generation &&
-           cycle->generations[generation].is_collected &&
-           (current->is_whole || (generation == 0 && current->generation > 0));
+    if (!current->is_open || generation > current->generation ||
+        !cycle->generations[generation].is_collected)
+        return false;
+    /* A concurrent collection may trace a middle generation in its last pause, or before it. */
+    return current->is_concurrent && generation < current->generation ? generation == 0
+                                                                      : current->is_whole;
 }
 
 void gct_cycle_end_tracing(struct gct_cycle *cycle, uint64_t entry)
@@ -140,6 +144,8 @@ void gct_cycle_end_tracing(struct gct_cycle *cycle, uint64_t entry)
         if (generation->is_known) {
             generation->judged_since = generation->collected_since;
             generation->judged_at = entry;
+            generation->doomed_before =
+                cycle->terms->marks_newcomers ? entry : generation->collected_since;
             generation->judge = *current;
         }
     }

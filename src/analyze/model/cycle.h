@@ -1,7 +1,7 @@
 /* Where the collector stands: pauses, collections, and what each generation last went through.
  *
  * A concurrent collection outlasts its pause, and whole younger ones may nest in it. It holds its
- * own generation throughout, but generation 0 only in a pause that no nested one is using. */
+ * own generation throughout, but younger ones only in a pause that no nested one is using. */
 #ifndef GCT_ANALYZE_MODEL_CYCLE_H
 #define GCT_ANALYZE_MODEL_CYCLE_H
 
@@ -22,7 +22,9 @@ struct gct_generation {
     bool is_known; /* the model has each of its live objects */
     bool is_collected;
     uint64_t collected_since;
-    /* What had arrived by `judged_at`, and was not kept after `judged_since`, is dead. */
+    /* What had arrived by `doomed_before`, and was not kept after `judged_since`, is dead. What
+     * arrived from then until `judged_at` may have been spared without a word. */
+    uint64_t doomed_before;
     uint64_t judged_since;
     uint64_t judged_at;
     struct gct_collection judge;
@@ -37,7 +39,7 @@ struct gct_cycle {
     uint64_t stopped_ns;  /* when it last stopped */
     uint64_t stopped_by;
     uint64_t phase_entry; /* of the last event that every thread is ordered against */
-    uint64_t young_since; /* when a concurrent collection last took generation 0 over */
+    uint64_t young_since; /* when a concurrent collection last took the younger generations over */
     bool is_unloading;
     struct gct_collection outer;
     struct gct_collection nested;
@@ -63,6 +65,14 @@ static inline const struct gct_collection *gct_current_collection(const struct g
 /* Whether the current collection decides the fate of this generation, and was seen doing all that
  * bears on it. */
 bool gct_cycle_judges(const struct gct_cycle *cycle, uint8_t generation);
+
+/* Whether objects may be sliding now, as they do once tracing has ended. */
+static inline bool gct_cycle_may_compact(const struct gct_cycle *cycle)
+{
+    const struct gct_collection *current = gct_current_collection(cycle);
+    return current->is_open &&
+           (current->is_traced || (!current->is_whole && cycle->world == GCT_WORLD_UNKNOWN));
+}
 
 /* Whether the event is a concurrent collection's own work, which races with everything else. */
 static inline bool gct_is_background(const struct gct_cycle *cycle, const struct gct_event *event)

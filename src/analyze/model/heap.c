@@ -117,7 +117,7 @@ static struct arrival clear_target(struct gct_heap *heap, const struct gct_step 
 
 static void grow_nursery(struct gct_heap *heap, struct gct_step *step)
 {
-    struct gct_space nursery = *(struct gct_space *)gct_extents_first_from(&heap->spaces, 0);
+    struct gct_space nursery = g_array_index(heap->terms->spaces, struct gct_space, 0);
     while (nursery.extent.size <= step->target.start - nursery.extent.start)
         nursery.extent = gct_extent_of(nursery.extent.start, 2 * nursery.extent.size);
     add_space(heap, nursery);
@@ -278,7 +278,7 @@ void gct_heap_apply(struct gct_heap *heap, struct gct_step *step)
         break;
     case GCT_ROLE_USE: /* so that a silent birth is accepted once and for all */
         if (!step->object && !step->around && step->vtable != 0 && step->misfit == GCT_FITS &&
-            heap->adopts_values)
+            !step->is_in_flux && heap->adopts_values)
             adopt(heap, step);
         break;
     case GCT_ROLE_FREE:

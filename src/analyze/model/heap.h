@@ -46,6 +46,7 @@ struct gct_step {
     bool is_stray;      /* committed late, and it may belong before the last pause */
     bool is_background; /* see gct_is_background */
     bool is_repeat;     /* of a birth or an unload, so it changes nothing */
+    bool is_in_flux;    /* a use of an address from before or after a compaction; not resolved */
 
     /* The object or range that the event names, as it does; a size or vtable of 0 is unknown. */
     struct gct_extent extent;
@@ -128,15 +129,25 @@ static inline bool gct_is_kept(const struct gct_heap *heap, const struct gct_obj
 static inline bool gct_is_dead(const struct gct_heap *heap, const struct gct_object *object)
 {
     const struct gct_generation *generation = gct_heap_generation(heap, object);
-    return object->since < generation->judged_at && object->kept_at <= generation->judged_since &&
+    return object->since < generation->doomed_before &&
+           object->kept_at <= generation->judged_since &&
            !(object->flags & (GCT_OBJECT_MOVED | GCT_OBJECT_DOUBTFUL));
 }
 
 /* Whether it is certainly here, and nothing says that it is dead. */
 static inline bool gct_is_alive(const struct gct_heap *heap, const struct gct_object *object)
 {
+    const struct gct_generation *generation = gct_heap_generation(heap, object);
     return !(object->flags & (GCT_OBJECT_MOVED | GCT_OBJECT_DOUBTFUL)) &&
-           !gct_is_dead(heap, object);
+           (object->since >= generation->judged_at || object->kept_at > generation->judged_since);
+}
+
+/* Whether the collection under way has yet to keep it, or else will leave it dead. */
+static inline bool gct_needs_keeping(const struct gct_heap *heap, const struct gct_object *object)
+{
+    return !gct_is_kept(heap, object) &&
+           (heap->terms->marks_newcomers ||
+            object->since < gct_heap_generation(heap, object)->collected_since);
 }
 
 /* Whether an earlier event could as well have come after this one. */
@@ -169,7 +180,7 @@ static inline bool gct_outgrows_nursery(const struct gct_heap *heap, const struc
         terms->spaces->len == 0 || gct_block_around(&heap->blocks, step->extent.start))
         return false;
     struct gct_extent first = g_array_index(terms->spaces, struct gct_space, 0).extent;
-    return step->target.start >= first.start &&
+    return step->target.start >= first.start && first.size <= UINT32_MAX &&
            (step->target.start - first.start) / terms->quirks.nursery_growth < first.size;
 }
 

@@ -14,6 +14,7 @@ struct run {
     struct gct_replay *replay;
     GArray *lanes; /* only those in which events wait */
     uint64_t last_thread;
+    uint64_t next_entry;
     uint64_t lost_until_ns;
     bool is_losing;
     bool logs_objects;
@@ -88,16 +89,62 @@ static void advance_lanes(struct run *run)
     }
 }
 
-/* Takes every waiting event. Where none fits, the earliest is the misfit. */
+/* Whether the event brings the object, the block or the room that the step lacks. */
+static bool supplies(const struct gct_event *event, const struct gct_step *step)
+{
+    if (gct_roles[event->kind] == GCT_ROLE_BIRTH || event->kind == GCT_EV_copy)
+        return step->misfit != GCT_FITS &&
+               step->extent.start ==
+                   (event->kind == GCT_EV_copy ? event->as.copy.to : event->as.alloc.obj);
+    struct gct_extent range = gct_extent_of(event->as.empty.start, event->as.empty.size);
+    if (event->kind == GCT_EV_empty)
+        return step->obstacle && gct_extent_has(range, step->obstacle->extent.start);
+    return gct_roles[event->kind] == GCT_ROLE_BLOCK && step->block_misfit != GCT_BLOCK_FITS &&
+           gct_extent_has(range, step->target.size ? step->target.start : step->extent.start);
+}
+
+static bool waits_for_another(struct run *run, const struct lane *lane)
+{
+    struct gct_step step;
+    gct_heap_resolve(&run->replay->heap, head_of(lane), gct_roles[head_of(lane)->kind], &step);
+    for (guint i = 0; i < run->lanes->len; i++) {
+        const struct lane *other = lane_at(run, i);
+        for (guint at = other->taken; other != lane && at < other->events->len; at++)
+            if (supplies(&g_array_index(other->events, struct gct_event, at), &step))
+                return true;
+    }
+    return false;
+}
+
+/* A misfit holds up its thread, and so those that depend on it: they must not take the blame. */
+static struct lane *lane_at_fault(struct run *run, bool searches)
+{
+    struct lane *chosen = NULL;
+    bool chosen_waits = false;
+    for (guint i = 0; i < run->lanes->len; i++) {
+        struct lane *lane = lane_at(run, i);
+        bool waits = searches && waits_for_another(run, lane);
+        if (chosen &&
+            (waits == chosen_waits ? head_of(lane)->entry > head_of(chosen)->entry : waits))
+            continue;
+        chosen = lane;
+        chosen_waits = waits;
+    }
+    return chosen;
+}
+
+/* Takes every waiting event, fitting or not. */
 static void flush_lanes(struct run *run)
 {
-    for (advance_lanes(run); run->lanes->len > 0; advance_lanes(run)) {
-        struct lane *earliest = lane_at(run, 0);
-        for (guint i = 1; i < run->lanes->len; i++)
-            if (head_of(lane_at(run, i))->entry < head_of(earliest)->entry)
-                earliest = lane_at(run, i);
-        try_event(run, head_of(earliest), false);
-        earliest->taken++;
+    /* A search reads all that waits, and after so many misfits the first cause is long past. */
+    enum { MAX_SEARCHES = 32 };
+    for (unsigned misfits = 0;; misfits++) {
+        advance_lanes(run);
+        struct lane *lane = lane_at_fault(run, misfits < MAX_SEARCHES);
+        if (!lane)
+            return;
+        try_event(run, head_of(lane), false);
+        lane->taken++;
     }
 }
 
@@ -147,9 +194,17 @@ static void take_landmark(struct run *run, const struct gct_event *event)
     take_as(replay, event, gct_roles[event->kind]);
 }
 
+static void settle_at_cut(struct run *run)
+{
+    advance_lanes(run);
+    if (run->replay->drops_unsettled)
+        drop_lanes(run);
+    flush_lanes(run);
+}
+
 static void take_gap(struct run *run, const struct gct_event *event)
 {
-    drop_lanes(run);
+    settle_at_cut(run);
     take_as(run->replay, event, GCT_ROLE_GAP);
 }
 
@@ -173,6 +228,19 @@ static void watch_gaps(struct run *run, const struct gct_event *event)
     replay->gaps += !replay->is_blind;
     take_gap(run, event);
     replay->is_blind = is_blind;
+}
+
+/* Damage to one sort of event is flagged only on the next of that sort, and others come first. */
+static void watch_entries(struct run *run, const struct gct_event *event)
+{
+    struct gct_replay *replay = run->replay;
+    if (event->entry < run->next_entry)
+        return; /* a name that has outlived a size limit */
+    if (event->entry > run->next_entry && (replay->events > 0 || replay->heap.is_whole)) {
+        replay->gaps += !replay->is_blind;
+        take_gap(run, event);
+    }
+    run->next_entry = event->entry + 1;
 }
 
 static inline void take_event(struct run *run, const struct gct_event *event)
@@ -228,17 +296,22 @@ void gct_replay_run(struct gct_replay *replay, const struct gct_subject *subject
     g_array_set_clear_func(lanes, clear_lane);
     struct run run = {.replay = replay,
                       .lanes = lanes,
+                      .next_entry = MAX(subject->scope.first_entry,
+                                        gct_reader_info(subject->reader)->first_entry),
                       .lost_until_ns = replay->heap.terms->lost_until_ns,
                       .is_losing = replay->heap.terms->lost_until_ns > 0,
                       .logs_objects = replay->heap.terms->logs_objects_at_start};
     replay->is_blind = run.is_losing || !run.logs_objects;
-    struct gct_scan scan = gct_scan_begin(subject, filter);
+    struct gct_scan scan =
+        gct_scan_begin(subject, filter ? filter : gct_scope_filter(&subject->scope));
     for (const struct gct_event *event = NULL;
          !replay->is_done && (event = gct_scan_next(&scan));) {
         if (event->kind == GCT_EV_header && event->entry > subject->scope.first_entry) {
             replay->joined_entry = event->entry;
             break;
         }
+        if (!filter)
+            watch_entries(&run, event);
         replay->events++;
         if (replay->wants && !replay->wants(replay->heap.context, event))
             continue;
@@ -248,10 +321,12 @@ void gct_replay_run(struct gct_replay *replay, const struct gct_subject *subject
         replay->is_done |= replay->heap.objects.is_crowded;
     }
     gct_scan_end(&scan);
-    advance_lanes(&run);
-    if (replay->is_done || may_be_cut(subject, &run))
+    if (replay->is_done)
         drop_lanes(&run);
-    flush_lanes(&run);
+    else if (may_be_cut(subject, &run))
+        settle_at_cut(&run);
+    else
+        flush_lanes(&run);
 }
 
 gct_filter *gct_replay_filter(const struct gct_scope *scope)

@@ -22,6 +22,9 @@ struct gct_replay {
     bool (*wants)(void *context, const struct gct_event *event);
     /* Unless this is set, uses of references come to `inspect` unresolved, with no role. */
     bool resolves_uses;
+    /* What still waits at a gap or a cut end may need a missing event. Unless this is set, it is
+     * taken all the same. */
+    bool drops_unsettled;
     bool is_done; /* the observer needs no more */
 
     bool is_blind; /* events are missing here, or are not all promised */
@@ -32,7 +35,8 @@ struct gct_replay {
     uint64_t joined_entry; /* where the trace of another process begins, or 0 */
 };
 
-/* Takes the filter over. It must pass every kind that has a role, other than uses. */
+/* Takes the filter over. It must pass every kind that has a role, other than uses. NULL stands for
+ * the whole scope. */
 void gct_replay_run(struct gct_replay *replay, const struct gct_subject *subject,
                     gct_filter *filter);
 

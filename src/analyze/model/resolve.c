@@ -112,9 +112,10 @@ static bool is_second_birth(const struct gct_heap *heap, const struct gct_step *
 static bool may_give_way(const struct gct_heap *heap, const struct gct_step *step,
                          const struct gct_object *object)
 {
-    /* A sliding collector moves objects over the memory that others have left. */
-    bool slides = step->role == GCT_ROLE_MOVE && gct_current_collection(&heap->cycle)->is_traced &&
-                  (object->flags & GCT_OBJECT_MOVED || object == step->object);
+    /* A sliding collector moves objects over the dead, and over the memory that others have left.
+     */
+    bool slides = step->role == GCT_ROLE_MOVE && gct_cycle_may_compact(&heap->cycle) &&
+                  (!gct_is_alive(heap, object) || object == step->object);
     return slides || object->flags & GCT_OBJECT_DOUBTFUL || gct_is_foreshadow(heap, step, object);
 }
 
@@ -178,7 +179,9 @@ static void resolve_use(struct gct_heap *heap, struct gct_step *step)
         heap->terms->oldest_generation > 0 &&
         gct_heap_space(heap, reference.value)->generation == 0)
         step->extent.start = 0;
-    if (step->extent.start != 0)
+    step->is_in_flux = gct_cycle_may_compact(&heap->cycle) && event->kind != GCT_EV_wbarrier &&
+                       gct_heap_space(heap, reference.value)->moving;
+    if (step->extent.start != 0 && !step->is_in_flux)
         resolve_object(heap, step);
 }
 
@@ -202,7 +205,7 @@ void gct_heap_resolve(struct gct_heap *heap, const struct gct_event *event, enum
     step->event = event;
     step->role = role;
     step->is_stray = event->flags & GCT_EVENT_LATE && event->time_ns <= heap->cycle.stopped_ns;
-    step->is_background = step->is_repeat = step->overlaps = false;
+    step->is_background = step->is_repeat = step->is_in_flux = step->overlaps = false;
     step->extent = step->target = (struct gct_extent){0};
     step->vtable = step->slot = 0;
     step->object = step->around = step->obstacle = NULL;

@@ -134,11 +134,11 @@ static bool is_complete(const struct survey *survey)
 static void take_survey(struct survey *survey, const struct gct_subject *subject)
 {
     static const enum gct_kind kinds[] = {
-        GCT_EV_alloc,          GCT_EV_alloc_pinned, GCT_EV_pin,
-        GCT_EV_mark,           GCT_EV_scan_begin,   GCT_EV_empty,
-        GCT_EV_block_alloc,    GCT_EV_sweep_begin,  GCT_EV_collection_begin,
-        GCT_EV_collection_end, GCT_EV_header,       GCT_EV_finish_gray_stack_end,
-        GCT_EV_world_stopping};
+        GCT_EV_alloc,          GCT_EV_alloc_pinned,    GCT_EV_pin,
+        GCT_EV_mark,           GCT_EV_scan_begin,      GCT_EV_empty,
+        GCT_EV_block_alloc,    GCT_EV_sweep_begin,     GCT_EV_collection_begin,
+        GCT_EV_collection_end, GCT_EV_header,          GCT_EV_finish_gray_stack_end,
+        GCT_EV_world_stopping, GCT_EV_world_restarting};
     gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
     gct_filter_set_entries(filter, subject->scope.first_entry, UINT64_MAX);
     gct_filter_set_times(filter, subject->scope.first_ns, UINT64_MAX);
@@ -203,7 +203,8 @@ void gct_terms_of_sgen(struct gct_terms *terms, const struct gct_subject *subjec
         g_array_append_val(terms->spaces, nursery);
     }
     terms->outside.generation = terms->oldest_generation = 1;
-    terms->has_spaces = true;
+    terms->has_spaces = terms->marks_newcomers = true;
+    terms->logs_pauses = survey.seen[GCT_EV_world_restarting];
     terms->logs_end_of_tracing = dialect_has(dialect, GCT_EV_finish_gray_stack_end);
     /* Nothing marks a file's first entry as the run's first, short of all these signs. */
     terms->starts_empty &= !survey.misses_start && survey.begun[0] && survey.begun[1] &&

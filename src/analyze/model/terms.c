@@ -44,19 +44,19 @@ static void read_declarations(struct gct_terms *terms, const struct gct_subject 
     static const enum gct_kind kinds[] = {
         GCT_EV_promise,      GCT_EV_heap_space,       GCT_EV_heap_space_removed,
         GCT_EV_level_change, GCT_EV_collection_begin, GCT_EV_finish_gray_stack_end,
-        GCT_EV_lost};
+        GCT_EV_lost,         GCT_EV_world_stopped,    GCT_EV_world_restarting};
     const struct gct_scope *scope = &subject->scope;
     const struct gct_trace_info *info = gct_reader_info(subject->reader);
     uint64_t first_entry = MAX(scope->first_entry, info->first_entry);
     uint64_t announced_losses = 0;
     bool collected[GCT_NO_GENERATION + 1] = {false};
+    bool seen[GCT_KIND_LIMIT] = {false};
     struct gct_scan scan = gct_scan_begin(subject, gct_kind_filter(kinds, G_N_ELEMENTS(kinds)));
     for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));) {
         bool before_scope = event->entry < first_entry || event->time_ns < scope->first_ns;
+        seen[event->kind] = true;
         if (event->kind == GCT_EV_promise) {
             add_promise(terms, subject->reader, event);
-        } else if (event->kind == GCT_EV_finish_gray_stack_end) {
-            terms->logs_end_of_tracing = true;
         } else if (event->kind == GCT_EV_collection_begin) {
             const struct gct_collection_begin_fields *begin = &event->as.collection_begin;
             bool *was_collected = &collected[gct_generation_of(begin->generation)];
@@ -68,17 +68,19 @@ static void read_declarations(struct gct_terms *terms, const struct gct_subject 
             terms->logs_objects_at_start = event->as.level_change.level == GCT_LEVEL_OBJECTS;
         } else if (before_scope && event->kind == GCT_EV_lost) {
             terms->lost_until_ns = MAX(terms->lost_until_ns, event->as.lost.until_ns);
-        } else if (before_scope) {
+        } else if (before_scope &&
+                   (event->kind == GCT_EV_heap_space || event->kind == GCT_EV_heap_space_removed)) {
             note_space(terms, event);
         }
         if (event->kind == GCT_EV_lost)
             announced_losses += event->as.lost.count;
-        if (event->kind == GCT_EV_heap_space) {
-            terms->has_spaces = true;
+        if (event->kind == GCT_EV_heap_space)
             note_generation(terms, event->as.heap_space.generation);
-        }
     }
     gct_scan_end(&scan);
+    terms->has_spaces = seen[GCT_EV_heap_space];
+    terms->logs_end_of_tracing = seen[GCT_EV_finish_gray_stack_end];
+    terms->logs_pauses = seen[GCT_EV_world_stopped] && seen[GCT_EV_world_restarting];
     /* A size limit may have removed the word of a loss, and not the end of it. */
     if (info->first_entry > 0 && announced_losses < info->lost)
         terms->lost_until_ns = MAX(terms->lost_until_ns, info->start_ns + LONGEST_LOSS_NS);

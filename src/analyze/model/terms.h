@@ -36,6 +36,8 @@ struct gct_terms {
     bool has_spaces;                       /* anywhere in the trace */
     uint8_t oldest_generation;
     bool logs_end_of_tracing;
+    bool logs_pauses;     /* both when the world has stopped and that it is about to restart */
+    bool marks_newcomers; /* what arrives during a collection needs a mark; else it may be spared */
     bool logs_objects_at_start; /* the level is `objects` as the scope begins */
     uint64_t lost_until_ns;     /* the end of a loss that began before the scope, or 0 */
     bool starts_empty;          /* no object is older than the scope */
