@@ -20,4 +20,5 @@ target_link_libraries(gct_test_support PUBLIC gctrail_static gctrail_read_static
 add_subdirectory(cli)
 add_subdirectory(example)
 add_subdirectory(format)
+add_subdirectory(model)
 add_subdirectory(recorder)

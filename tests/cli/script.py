@@ -63,7 +63,7 @@ class Script:
         self.lines.append(" ".join(map(str, words)))
         return self
 
-    def note(self, kind, **fields):
+    def note(self, kind, /, **fields):
         self.events.append({"event": kind, "by": self.current, **fields})
         return self
 
@@ -72,6 +72,14 @@ class Script:
         assert len(values) == len(fields), fields
         self.say("emit", number, *map(encode, values))
         return self.note(kind, **{name: value for (_, name), value in zip(fields, values)})
+
+    def freeze(self, kind, *values):
+        """The thread stops in the middle of this event, until it calls `thaw`. The event before
+        must be its own, and a per-object one."""
+        return self.say("freeze", KINDS[kind][0], *map(encode, values))
+
+    def thaw(self):
+        return self.say("flush").say("thaw").note("late")
 
     def at(self, time_ns):
         return self.say("clock", time_ns)
@@ -96,10 +104,10 @@ class Script:
         self.emit("collection_begin", 0, generation).emit("collection_end", 0, generation)
         return self.at(start_ns + duration_ns).emit("world_restarted", generation)
 
-    def record(self, path="scripted.gct"):
+    def record(self, path="scripted.gct", as_sgen=False):
         self.path = Path(path).resolve()
         done = subprocess.run(
-            [PROGRAM],
+            [PROGRAM, path] if as_sgen else [PROGRAM],
             input="".join(line + "\n" for line in self.lines),
             text=True,
             timeout=120,

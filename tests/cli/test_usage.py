@@ -11,12 +11,13 @@ import pytest
 from harness import BUILD, EXAMPLE, gctrail
 from script import small_program
 
-COMMANDS = ["record", "info", "grep", "pauses", "allocs", "convert", "sgen-grep-binprot"]
+COMMANDS = ["record", "info", "grep", "pauses", "allocs", "life", "check", "convert", "sgen-grep-binprot"]
 
 
 @pytest.fixture(scope="module")
 def trace(tmp_path_factory):
-    return small_program(2).record(tmp_path_factory.mktemp("usage") / "trace.gct")
+    script = small_program(2).emit("alloc", 0x7F3A5C400A10, 0x100, 32)
+    return script.record(tmp_path_factory.mktemp("usage") / "trace.gct")
 
 
 def write_program(path, body):
@@ -99,6 +100,16 @@ def test_version_and_no_arguments():
         ("grep T --event move", '"move"'),
         ("grep T --event=", "no event"),
         ("grep T --event copy,", "no event"),
+        ("life T", "name an address"),
+        ("life T Node", '"Node"'),
+        ("life T ''", '""'),
+        ("life T 10@", "entry"),
+        ("life T 10@1s", '"1s"'),
+        ("life T 10 20", '"20"'),
+        ("life T 10 --thread Main", "--thread"),
+        ("check T --skip tidy", '"tidy"'),
+        ("check T --skip phases,", "no rule"),
+        ("check T --thread Main", "--thread"),
         ("record", "name a program"),
         ("record --", "name a program"),
         ("record --bogus echo", "--bogus"),

@@ -1,4 +1,4 @@
-gct_test(example CONCURRENT test_example.c replay.c)
+gct_test(example CONCURRENT test_example.c)
 add_dependencies(test_example example-collector)
 target_compile_definitions(test_example PRIVATE
     EXAMPLE_COLLECTOR="$<TARGET_FILE:example-collector>")

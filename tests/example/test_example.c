@@ -1,5 +1,5 @@
-/* Runs the example collector, and holds its trace against what it prints and against a model. */
-#include "replay.h"
+/* Runs the example collector, and holds its trace against what it prints. */
+#include "support/support.h"
 
 #include <inttypes.h>
 #include <sys/wait.h>
@@ -135,7 +135,6 @@ static void check_recording(unsigned threads, bool exact_order)
     /* Wide, since a run this short takes only a hundred samples or so. */
     assert_in_range(census.sampled_bytes, census.allocated_bytes / 3 * 2,
                     census.allocated_bytes / 3 * 4);
-    replay_trace(TRACE, exact_order);
 }
 
 static void one_thread_in_epoch_order(void **state)

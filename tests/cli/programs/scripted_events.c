@@ -2,10 +2,14 @@
  * the script moves. script.py writes the input. A line is one of
  *
  *     emit KIND VALUE...   a value is a number, t and the hex of a text, or l and a list as 1,2,
+ *     freeze KIND NUMBER...  writes a plain event as the inline path does, and `thaw` commits it
  *     name VALUE           names the current thread
  *     thread N             goes on in thread N, and prints N and its id
- *     clock NS, level N, worker N, flush, kill */
-#include <gctrail/record.h>
+ *     fork                 goes on in a child, which has only this thread
+ *     clock NS, level N, worker N, flush, kill
+ *
+ * With an argument it starts the recorder as a collector written for SGen's calls does. */
+#include <gctrail/sgen.h>
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -15,7 +19,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { THREADS = 4, MAX_ITEMS = 16, MAX_LINE = 8192, NS_PER_S = 1000000000 };
 
@@ -26,6 +32,7 @@ static const struct gct_event_spec declared[] = {
 static _Atomic uint64_t clock_ns;
 static sem_t turns[THREADS];
 static bool finished;
+static _Thread_local uint64_t *frozen_end;
 
 /* The linker sends the recorder's clock_gettime here. */
 int scripted_clock(clockid_t clock, struct timespec *now) __asm__("__wrap_clock_gettime");
@@ -88,10 +95,24 @@ static void emit(void)
     gct_emit(kind, values, count);
 }
 
+static void freeze(void)
+{
+    uint64_t *record = *gct_lane.head;
+    uint64_t kind = next_number();
+    frozen_end = record + 1;
+    for (char *word = NULL; (word = next_word());)
+        *frozen_end++ = strtoull(word, NULL, 10);
+    *record = GCT_RECORD_HEADER(kind, frozen_end - record);
+}
+
 static void obey(const char *verb)
 {
     if (strcmp(verb, "emit") == 0)
         emit();
+    else if (strcmp(verb, "freeze") == 0)
+        freeze();
+    else if (strcmp(verb, "thaw") == 0)
+        __atomic_store_n(gct_lane.head, frozen_end, __ATOMIC_RELEASE);
     else if (strcmp(verb, "name") == 0)
         gct_emit_thread_name(gct_thread_id(), decode_text(next_word()));
     else if (strcmp(verb, "clock") == 0)
@@ -111,12 +132,21 @@ static void obey(const char *verb)
 /* Returns the turn of the thread that goes on, or NULL at the end of the script. */
 static sem_t *take_turn(void)
 {
-    for (char line[MAX_LINE]; fgets(line, sizeof line, stdin);) {
+    pid_t child = -1;
+    for (char line[MAX_LINE]; child <= 0 && fgets(line, sizeof line, stdin);) {
         const char *verb = strtok(line, " \n");
         if (strcmp(verb, "thread") == 0)
             return &turns[next_number() % THREADS];
-        obey(verb);
+        if (strcmp(verb, "fork") == 0)
+            child = fork();
+        else
+            obey(verb);
     }
+    if (child == 0) {
+        gct_stop();
+        _exit(EXIT_SUCCESS);
+    }
+    wait(NULL);
     return NULL;
 }
 
@@ -138,13 +168,15 @@ static void *run_thread(void *own_turn)
     return NULL;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
     const struct gct_config config = {.level = GCT_LEVEL_OBJECTS,
                                       .order = GCT_ORDER_EXACT,
                                       .events = declared,
                                       .event_count = sizeof declared / sizeof *declared};
-    if (!gct_start_from_env(&config))
+    if (argc > 1)
+        binary_protocol_init(argv[1]);
+    else if (!gct_start_from_env(&config))
         return EXIT_FAILURE;
     pthread_t threads[THREADS];
     for (size_t i = 0; i < THREADS; i++)

@@ -1,0 +1,148 @@
+"""`life` against collectors that know the truth, and on traces that hide part of it."""
+
+import random
+
+import pytest
+
+from harness import SEED
+from heap_answers import addresses, life, scaled
+from script import Script
+from toy_collector import DESIGNS, PROMISED, Toy
+
+
+def assert_tells(trace, thing, rng, order):
+    start, arrival = rng.choice(thing.stays)
+    offset = rng.randrange(thing.size)
+    answer = life(trace, start + offset, arrival.entry)
+    summary, rows = answer["summary"], answer["rows"]
+    assert addresses(answer) == [address for address, _ in thing.stays]
+    assert (summary["born"], summary["size"]) == (thing.stays[0][1].entry, thing.size)
+    assert summary["offset"] == offset
+    moves = [row["entry"] for row in rows if row["what"].startswith(("moved", "copied"))]
+    assert moves == [event.entry for _, event in thing.stays[1:]]
+    stores = {row["entry"]: row["holder"] for row in rows if row["event"] == "wbarrier"}
+    truth = {event.entry: hex(holder) for event, holder in thing.stores}
+    assert stores.keys() == truth.keys()
+    assert all(
+        stores[entry] == truth[entry] or order == "epoch" and not stores[entry] for entry in truth
+    )
+    if order == "epoch" and summary["fate"] == "unknown":
+        assert any("unless" in row["what"] for row in rows)
+        return
+    assert summary["ended"] == (thing.end and thing.end.entry)
+    assert summary["fate"] == ("freed" if thing.is_dead else "alive")
+
+
+@pytest.mark.parametrize("order", ["exact", "epoch"])
+@pytest.mark.parametrize("design", DESIGNS)
+def test_random_objects(design, order):
+    toy, rng = Toy(design, SEED), random.Random(SEED)
+    trace = toy.record(order)
+    busiest = sorted(toy.objects, key=lambda thing: len(thing.stays) + len(thing.stores))[-60:]
+    for thing in rng.sample(busiest, scaled(8)) + rng.sample(toy.objects, scaled(4)):
+        assert_tells(trace, thing, rng, order)
+
+
+def test_every_tenant_is_listed_and_the_last_is_told():
+    toy = Toy("generational", SEED)
+    trace, address = toy.record("exact"), toy.spaces[0].start + 1000
+    stays = sorted(
+        (event.entry, thing.stays[0][1].entry)
+        for thing in toy.objects
+        for start, event in thing.stays
+        if start <= address < start + thing.size
+    )
+    answer = life(trace, address)
+    assert answer["summary"]["born"] == stays[-1][1]
+    assert (
+        [row["from"] for row in answer["summary"]["others"]]
+        == [entry for entry, _ in stays[:-1]]
+        != []
+    )
+    assert "by entry 3" in life(trace, address, 3, status=1)["notices"]
+
+
+def promising(settings=""):
+    script = Script(settings).emit("heap_space", 0x10000, 0x10000, 0, 1, "heap")
+    for kind in PROMISED:
+        script.emit("promise", kind)
+    return script
+
+
+@pytest.mark.parametrize("moves", [3, 4, 5, 6, 9, 30])
+def test_any_number_of_moves_between_reused_addresses(moves):
+    script = promising().emit("alloc", 0x10000, 1, 16).emit("alloc", 0x10010, 2, 16)
+    route = [0x10000]
+    for index in range(moves):
+        old, new = route[-1], route[-1] ^ 0x8000
+        script.emit("collection_begin", index, 0).emit("copy", old + 16, new + 16, 2, 16)
+        script.emit("copy", old, new, 1, 16).emit("empty", old, 32).emit("collection_end", index, 0)
+        route.append(new)
+    trace = script.record()
+    for address in route[-2:]:
+        answer = life(trace, address + 15)
+        assert addresses(answer) == route and answer["summary"]["born"] == 1 + len(PROMISED)
+        assert answer["summary"]["stale"] == (address != route[-1])
+
+
+def test_a_compaction_keeps_neighbours_apart():
+    script = promising().emit("alloc", 0x10010, 1, 16).emit("alloc", 0x10020, 2, 16)
+    script.emit("dislink_add", 0xA0, 0x10010, 0).emit("dislink_add", 0xB0, 0x10020, 0)
+    script.emit("collection_begin", 0, 0).emit("mark", 0x10010, 1, 16).emit("mark", 0x10020, 2, 16)
+    script.emit("finish_gray_stack_end", 0)
+    for slot, old, vtable in (0xA0, 0x10010, 1), (0xB0, 0x10020, 2):
+        script.emit("dislink_update", slot, old - 16, 0)
+        script.emit("ptr_update", slot + 8, old, old - 16, vtable, 16)
+    script.emit("copy", 0x10010, 0x10000, 1, 16).emit("copy", 0x10020, 0x10010, 2, 16)
+    rows = life(script.emit("finalizer_queue", 0x10010).record(), 0x10000)["rows"]
+    assert [(row["what"].split()[0], row["slot"]) for row in rows] == [
+        ("born", None),
+        ("given", "0xa0"),
+        ("marked", None),
+        ("followed", "0xa0"),
+        ("its", "0xa8"),
+        ("moved", None),
+    ]
+
+
+def test_a_birth_just_before_a_cut_is_not_dropped():
+    script = promising("order=epoch").emit("alloc", 0x10000, 1, 16)
+    script.emit("world_restarted", 0).thread(1).emit("alloc", 0x10000, 2, 16)
+    birth = len(script.events) - 1
+    trace = script.at(10).thread(2).emit("empty", 0x10000, 16).record()
+    assert life(trace, 0x10000)["summary"]["born"] == birth
+    assert life(trace, 0x10000, None, "--until", birth)["summary"]["born"] == birth
+
+
+def test_a_gap_ends_the_story_and_may_hide_a_later_object():
+    script = promising().emit("alloc", 0x10000, 1, 16).emit("alloc", 0x10010, 1, 16)
+    script.emit("empty", 0x10010, 16).level("gc").level("objects").emit("mark", 0x10000, 1, 16)
+    trace, born = script.record(), 1 + len(PROMISED)
+    before, after = life(trace, 0x10000, born)["summary"], life(trace, 0x10000)["summary"]
+    assert (before["born"], before["fate"], after["born"]) == (born, "unknown", None)
+    assert "a later object may have been" in life(trace, 0x10010)["notices"]
+    assert "a later object may have been" not in life(trace, 0x10010, born + 1)["notices"]
+
+
+def test_objects_that_are_too_small_give_no_fate():
+    answer = life(
+        promising().emit("alloc", 0x10000, 1, 4).emit("copy", 0x10000, 0x10004, 1, 4).record(),
+        0x10000,
+    )
+    assert answer["summary"]["fate"] == "unknown" and "less than 8 bytes" in answer["notices"]
+
+
+def test_handles_and_finalizers():
+    script = promising().emit("alloc", 0x10000, 1, 16).emit("handle_created", 7, 3, 0x10000, 0)
+    script.emit("handle_freed", 8, 3, 0).emit("handle_freed", 7, 3, 0)
+    for step in "register", "queue", "begin", "end":
+        script.emit(f"finalizer_{step}", 0x10000).emit(f"finalizer_{step}", 0x10010)
+    rows = life(script.record(), 0x10000)["rows"]
+    assert [row["what"] for row in rows[1:]] == [
+        "given to pinning handle 0x7",
+        "let go by pinning handle 0x7",
+        "given a finalizer",
+        "unreachable, and kept for its finalizer",
+        "its finalizer began",
+        "its finalizer ended",
+    ]
