@@ -12,12 +12,17 @@ bool gct_parse_shot(const struct gct_command *command, const char *text, uint64_
            gct_refuse(command, "--shot takes the number of a snapshot, from 0, not \"%s\"", text);
 }
 
-int gct_refuse_shot(const gct_analysis *analysis, const gct_snapshots *snapshots, uint64_t number)
+int gct_refuse_trace(const gct_analysis *analysis, const char *reason)
 {
-    g_autofree char *reason = gct_snapshots_explain_lack(snapshots, number);
     gct_tell("%s", reason);
     gct_tell_completeness(analysis->subject.reader);
     return gct_report_damage(analysis->subject.reader, analysis->arguments[0], GCT_EXIT_UNUSABLE);
+}
+
+int gct_refuse_shot(const gct_analysis *analysis, const gct_snapshots *snapshots, uint64_t number)
+{
+    g_autofree char *reason = gct_snapshots_explain_lack(snapshots, number);
+    return gct_refuse_trace(analysis, reason);
 }
 
 gct_graph *gct_load_shot(const gct_analysis *analysis, const gct_snapshots *snapshots,

@@ -11,7 +11,10 @@
 /* No text gives GCT_LAST_SHOT. False after a message. */
 bool gct_parse_shot(const struct gct_command *command, const char *text, uint64_t *number);
 
-/* Says why the trace has no such snapshot, and returns the exit status. */
+/* Gives the reason, and what the trace lacks. Returns the exit status. */
+int gct_refuse_trace(const gct_analysis *analysis, const char *reason);
+
+/* The same, for a snapshot that it does not have. */
 int gct_refuse_shot(const gct_analysis *analysis, const gct_snapshots *snapshots, uint64_t number);
 
 /* NULL after a message, with the exit status in *status. */

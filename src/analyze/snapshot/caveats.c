@@ -16,6 +16,12 @@ void gct_add_oddities(const gct_graph *graph, struct gct_result *result)
     append_oddity(text, "objects listed again, counted once", oddities->duplicates);
     append_oddity(text, "impossible sizes, taken as 0", oddities->impossible_sizes);
     append_oddity(text, "sizes that reach into the next object", oddities->overlaps);
+    if (graph->guessed_roots > 0)
+        gct_result_add_notice(
+            result,
+            "snapshot %" PRIu32 " has roots whose objects moved without a record, as in Mono 4; so "
+                                "what nothing else holds is given a root of the kind \"%s\"",
+            graph->snapshot->number, gct_root_at(graph, graph->roots->len - 1)->kind);
     if (text->len > 0)
         gct_result_add_notice(result, "snapshot %" PRIu32 " is not consistent (%s)",
                               graph->snapshot->number, text->str);

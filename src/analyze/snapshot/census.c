@@ -46,7 +46,7 @@ static void add_types(gct_census *census, const gct_graph *graph)
         row->count++;
         row->bytes += graph->sizes[object];
     }
-    for (guint i = 0; i < graph->roots->len; i++) {
+    for (guint i = 0; i < graph->roots->len - graph->guessed_roots; i++) {
         struct gct_type_census *row = &all[gct_type_of(graph, gct_root_at(graph, i)->object)];
         row->root_references++;
         row->pinning_references += gct_root_at(graph, i)->pins;

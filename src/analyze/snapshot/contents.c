@@ -176,7 +176,7 @@ static void add_totals(const gct_graph *graph, const gct_dominators *tree,
     gct_result_add_fact(result, "bytes", "Bytes", GCT_CELL(BYTES, u, graph->bytes));
     gct_result_add_fact(result, "references", "References",
                         GCT_CELL(COUNT, u, graph->reference_count));
-    gct_result_add_fact(result, "roots", "Roots", GCT_CELL(COUNT, u, graph->roots->len));
+    gct_result_add_fact(result, "roots", "Roots", GCT_CELL(COUNT, u, graph->logged_roots));
     gct_result_add_fact(result, "unreached_count", unreached ? "Held by no root" : NULL,
                         GCT_CELL(COUNT, u, unreached));
     gct_result_add_fact(result, "unreached_bytes", unreached ? "Their bytes" : NULL,

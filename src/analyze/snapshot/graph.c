@@ -3,6 +3,7 @@
 #include "analyze/snapshot/graph.h"
 
 #include "analyze/snapshot/address_index.h"
+#include "analyze/snapshot/stale_roots.h"
 
 #define MAX_OBJECT_BYTES (1ULL << 40)
 #define MAX_HEAP_BYTES (1ULL << 62) /* so that no sum or difference of sizes overflows */
@@ -179,8 +180,10 @@ static void resolve_references(struct loader *loader)
     graph->first_reference[graph->count] = graph->reference_count = kept;
 }
 
-static void resolve_roots(struct loader *loader)
+/* Returns how many of those that hold anything name no object. */
+static uint64_t resolve_roots(struct loader *loader)
 {
+    uint64_t dangling = 0;
     GArray *roots = loader->graph->roots;
     guint kept = 0;
     for (guint i = 0; i < roots->len; i++) {
@@ -190,9 +193,10 @@ static void resolve_roots(struct loader *loader)
         if (root.object != GCT_NONE)
             g_array_index(roots, struct gct_root, kept++) = root;
         else if (root.hold != GCT_HOLD_WEAK)
-            loader->graph->oddities.dangling++;
+            dangling++;
     }
     g_array_set_size(roots, kept);
+    return dangling;
 }
 
 struct link {
@@ -271,15 +275,31 @@ static void rebuild(struct loader *loader)
     }
 }
 
-static void resolve(struct loader *loader)
+static bool has_dangling_root(const struct loader *loader)
+{
+    for (guint i = 0; i < loader->root_addresses->len; i++)
+        if (gct_index_find(&loader->index, g_array_index(loader->root_addresses, uint64_t, i)) ==
+            GCT_NONE)
+            return true;
+    return false;
+}
+
+static void resolve(struct loader *loader, const struct gct_subject *subject)
 {
     gct_graph *graph = loader->graph;
     gct_index_build(&loader->index, graph->addresses, graph->count);
     compare_neighbours(graph, &loader->index);
     resolve_references(loader);
-    resolve_roots(loader);
+    bool is_stale = gct_roots_may_be_stale(subject) && has_dangling_root(loader);
+    if (is_stale)
+        gct_follow_moves(subject, graph->snapshot, loader->root_addresses);
+    uint64_t dangling_roots = resolve_roots(loader);
     if (graph->oddities.duplicates > 0 || loader->strays->len > 0)
         rebuild(loader);
+    if (is_stale && dangling_roots > 0 && !graph->snapshot->flaw)
+        graph->guessed_roots = gct_guess_roots(graph);
+    else
+        graph->oddities.dangling += dangling_roots;
 }
 
 struct gct_graph *gct_graph_load(const gct_snapshots *snapshots, struct gct_snapshot *snapshot)
@@ -305,7 +325,7 @@ struct gct_graph *gct_graph_load(const gct_snapshots *snapshots, struct gct_snap
     if (snapshot->flaw == GCT_SNAPSHOT_TOO_LARGE)
         g_clear_pointer(&graph, gct_graph_free);
     else
-        resolve(&loader);
+        resolve(&loader, snapshots->subject);
     g_free(loader.places);
     gct_numbering_clear(&loader.vtables);
     gct_index_clear(&loader.index);

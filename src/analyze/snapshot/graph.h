@@ -39,9 +39,10 @@ struct gct_graph {
     uint64_t *addresses;
     uint64_t *sizes;
     uint32_t *layout_of;
-    GArray *layouts;       /* of struct gct_layout */
-    GArray *roots;         /* of struct gct_root */
-    uint64_t logged_roots; /* also those that name no object, which `roots` lacks */
+    GArray *layouts;        /* of struct gct_layout */
+    GArray *roots;          /* of struct gct_root */
+    uint64_t logged_roots;  /* also those that name no object, which `roots` lacks */
+    uint32_t guessed_roots; /* the last of `roots`; see stale_roots.h */
     struct gct_graph_oddities oddities;
 
     /* Object i has the references from first_reference[i] to before first_reference[i + 1]. Later

@@ -262,6 +262,12 @@ struct gct_root gct_legend_root(gct_legend *legend, const struct gct_event *even
     return root;
 }
 
+struct gct_root gct_legend_guessed_root(gct_legend *legend)
+{
+    const char *kind = keep(legend, GCT_MONO_OTHER_ROOT);
+    return (struct gct_root){.kind = kind, .label = kind, .hold = GCT_HOLD_CONDITIONAL};
+}
+
 uint32_t gct_legend_type(gct_legend *legend, uint64_t vtable)
 {
     const char *name = name_of_type(legend, vtable).text;

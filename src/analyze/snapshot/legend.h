@@ -32,6 +32,9 @@ void gct_legend_turn_to(gct_legend *legend, uint64_t first_entry, uint64_t last_
 /* All of a snapshot_root but its `object`. */
 struct gct_root gct_legend_root(gct_legend *legend, const struct gct_event *event);
 
+/* For an object that some root must hold; see stale_roots.h. */
+struct gct_root gct_legend_guessed_root(gct_legend *legend);
+
 /* Vtables of the same name are one type. One without a name is called by its address. */
 uint32_t gct_legend_type(gct_legend *legend, uint64_t vtable);
 uint32_t gct_legend_type_count(const gct_legend *legend);

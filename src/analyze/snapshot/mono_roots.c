@@ -10,7 +10,8 @@ enum { SOURCE_STACK = 1, SOURCE_HANDLE = 6, SOURCE_EPHEMERON = 15 };
 
 struct gct_root_source gct_mono_root_of_kind(uint64_t root_kind)
 {
-    static const char *const kinds[] = {"stack", "finalizer queue", "handle", "other", "misc"};
+    static const char *const kinds[] = {"stack", "finalizer queue", "handle", GCT_MONO_OTHER_ROOT,
+                                        "misc"};
     struct gct_root_source root = GCT_UNKNOWN_ROOT_SOURCE;
     if ((root_kind & KIND_MASK) < G_N_ELEMENTS(kinds))
         root.kind = kinds[root_kind & KIND_MASK];

@@ -12,6 +12,9 @@ struct gct_root_source {
 
 #define GCT_UNKNOWN_ROOT_SOURCE ((struct gct_root_source){"unknown", GCT_HOLD_STRONG, false})
 
+/* The kind that a static has up to data version 13. */
+#define GCT_MONO_OTHER_ROOT "other"
+
 /* Up to data version 14, by a root's `root_kind`. */
 struct gct_root_source gct_mono_root_of_kind(uint64_t root_kind);
 

@@ -18,6 +18,7 @@ struct finder {
     /* Roots are logged from the start of the pause, and in old captures before the begin. */
     bool is_in_pause;
     uint64_t pause_ns;
+    uint64_t pause_entry;
     GArray *losses; /* that may reach into the next snapshot */
 };
 
@@ -31,7 +32,9 @@ static void add_snapshot(struct finder *finder, uint64_t first_entry, uint64_t t
     struct gct_snapshot snapshot = {.number = finder->all->len,
                                     .first_entry = first_entry,
                                     .last_entry = UINT64_MAX,
-                                    .time_ns = time_ns};
+                                    .time_ns = time_ns,
+                                    .pause_entry =
+                                        finder->is_in_pause ? finder->pause_entry : first_entry};
     g_array_append_val(finder->all, snapshot);
     finder->is_open = true;
     finder->has_outlasted_pause = false;
@@ -110,6 +113,7 @@ static void add_event(struct finder *finder, const struct gct_event *event)
     default:
         finder->is_in_pause = event->kind == GCT_EV_world_stopped;
         finder->pause_ns = event->time_ns;
+        finder->pause_entry = event->entry;
         finder->has_outlasted_pause |= !finder->is_in_pause;
         break;
     }

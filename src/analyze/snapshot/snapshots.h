@@ -25,6 +25,7 @@ struct gct_snapshot {
     uint64_t first_entry; /* of its snapshot_begin */
     uint64_t last_entry;  /* of its snapshot_end */
     uint64_t time_ns;
+    uint64_t pause_entry; /* where the world stopped for it; else its first entry */
     /* Reading its graph or its census can show a flaw that the list did not, and sets it here. */
     enum gct_snapshot_flaw flaw;
     bool has_totals;

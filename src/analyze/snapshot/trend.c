@@ -1,0 +1,105 @@
+#include "analyze/snapshot/trend.h"
+
+#include "analyze/snapshot/numbering.h"
+
+#include <stdlib.h>
+
+/* Growth by less than a twentieth passes for noise, unless it has so many rises and no fall. */
+#define NOISE_PART 20U
+#define CONVINCING_RISES 5U
+/* The last fifth of the steps must keep up this much of the usual pace. */
+#define RECENT_PART 5U
+#define LEAST_PACE 0.6
+
+static uint64_t lowest(const uint64_t *sizes, size_t count)
+{
+    uint64_t size = UINT64_MAX;
+    for (size_t i = 0; i < count; i++)
+        size = MIN(size, sizes[i]);
+    return size;
+}
+
+static uint64_t highest(const uint64_t *sizes, size_t count)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size = MAX(size, sizes[i]);
+    return size;
+}
+
+/* From any peak to a later trough. */
+static uint64_t deepest_fall(const uint64_t *sizes, size_t count)
+{
+    uint64_t fall = 0;
+    for (size_t i = 1; i < count; i++)
+        fall = MAX(fall, highest(sizes, i + 1) - sizes[i]);
+    return fall;
+}
+
+/* The amounts by which new highs were set. Returns their number. */
+static size_t list_rises(const uint64_t *sizes, size_t count, uint64_t *rises)
+{
+    size_t found = 0;
+    for (size_t i = 1; i < count; i++)
+        if (sizes[i] > highest(sizes, i))
+            rises[found++] = sizes[i] - highest(sizes, i);
+    return found;
+}
+
+/* Troughs are compared, which a sawtooth leaves level. */
+static bool has_grown(const uint64_t *sizes, size_t count)
+{
+    size_t third = MAX(count / 3, 1);
+    uint64_t before = lowest(sizes, third);
+    uint64_t after = lowest(sizes + count - third, third);
+    uint64_t fall = deepest_fall(sizes, count);
+    uint64_t rises[GCT_MAX_SERIES];
+    if (after <= before || after - before <= fall)
+        return false;
+    return after - before >= before / NOISE_PART ||
+           (fall == 0 && list_rises(sizes, count, rises) >= CONVINCING_RISES);
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    return gct_order(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* The usual rise is a median, so that a warm-up before a leak does not set the pace. */
+static bool keeps_growing(const uint64_t *sizes, size_t count)
+{
+    size_t third = MAX(count / 3, 1);
+    uint64_t rises[GCT_MAX_SERIES];
+    size_t rise_count = list_rises(sizes, count, rises);
+    if (rise_count < 2 + (count >= 8) ||
+        lowest(sizes + count - third, third) <= highest(sizes, third))
+        return false;
+    qsort(rises, rise_count, sizeof *rises, compare_sizes);
+    size_t middle = rise_count / 2;
+    double usual_rise = ((double)rises[middle] + (double)rises[rise_count - 1 - middle]) / 2;
+    double usual_pace = usual_rise * (double)rise_count / (double)(count - 1);
+    size_t recent = MAX((count - 1) / RECENT_PART, 1);
+    uint64_t recent_rise = highest(sizes, count) - highest(sizes, count - recent);
+    return (double)recent_rise >= LEAST_PACE * usual_pace * (double)recent;
+}
+
+enum gct_trend gct_judge_trend(const uint64_t *sizes, size_t count)
+{
+    if (!has_grown(sizes, count))
+        return GCT_TREND_STEADY;
+    /* The last snapshot is often taken at exit, after the work has ended, so it may be level. */
+    return keeps_growing(sizes, count) || keeps_growing(sizes, count - 1) ? GCT_TREND_GROWING
+                                                                          : GCT_TREND_SETTLED;
+}
+
+char *gct_draw_trend(const uint64_t *sizes, size_t count)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    uint64_t low = lowest(sizes, count);
+    double span = (double)MAX(highest(sizes, count) - low, 1);
+    GString *line = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++)
+        g_string_append(line,
+                        bars[(size_t)((double)(sizes[i] - low) / span * (G_N_ELEMENTS(bars) - 1))]);
+    return g_string_free(line, FALSE);
+}
