@@ -16,7 +16,7 @@ static const struct gct_command *const commands[] = {
     &gct_calls_command,
     &gct_cpu_command,
     &gct_heap_command,
-    &gct_why_command,
+    &gct_why_command, &gct_leaks_command, &gct_diff_command,
     &gct_grep_command,
     &gct_life_command,
     &gct_check_command,
