@@ -69,12 +69,12 @@ static void merge_fact(struct gct_fact *fact, struct gct_fact other)
     fact->column.label = fact->column.label ? fact->column.label : other.column.label;
 }
 
-/* As gct_analysis_show does for one trace. */
-static int show_both(gct_analysis analyses[2], int status)
+/* Like gct_analysis_show, but for one trace or two, and with the notices whatever the status. */
+static int show(gct_analysis *analyses, size_t count, int status)
 {
     struct gct_result *result = analyses[0].result;
     guint first_fact = result->summary->len;
-    for (size_t side = 0; side < 2; side++) {
+    for (size_t side = 0; side < count; side++) {
         struct gct_result *lacks = gct_result_new();
         gct_add_completeness(analyses[side].subject.reader, lacks);
         for (guint i = 0; i < lacks->summary->len; i++) {
@@ -97,7 +97,7 @@ static int show_both(gct_analysis analyses[2], int status)
         return GCT_EXIT_UNUSABLE;
     for (guint i = 0; i < result->notices->len; i++)
         gct_tell("%s", (const char *)result->notices->pdata[i]);
-    for (size_t side = 0; side < 2; side++)
+    for (size_t side = 0; side < count; side++)
         status =
             gct_report_damage(analyses[side].subject.reader, analyses[side].arguments[0], status);
     return status;
@@ -126,7 +126,7 @@ static int compare_traces(gct_analysis analyses[2], const uint64_t numbers[2],
             return gct_refuse_trace(&analyses[side], message);
         }
     }
-    return show_both(analyses, status_of(gct_analyze_diff(sides, limit, analyses[0].result)));
+    return show(analyses, 2, status_of(gct_analyze_diff(sides, limit, analyses[0].result)));
 }
 
 static int compare_snapshots(gct_analysis *analysis, const uint64_t numbers[2],
@@ -145,7 +145,7 @@ static int compare_snapshots(gct_analysis *analysis, const uint64_t numbers[2],
     if (sides[0].snapshot == sides[1].snapshot)
         return gct_refuse_trace(analysis, "both sides are the same snapshot; name a second trace, "
                                           "or two snapshots with --shot");
-    return gct_analysis_show(analysis, status_of(gct_analyze_diff(sides, limit, analysis->result)));
+    return show(analysis, 1, status_of(gct_analyze_diff(sides, limit, analysis->result)));
 }
 
 static int compare(gct_analysis analyses[2], char **shots, const char *limit_text)
