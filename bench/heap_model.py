@@ -1,0 +1,109 @@
+"""`life` and `check` against one address pass of Mono 6.12's sgen-grep-binprot, and their memory."""
+
+import json
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from example_traces import example_trace
+from harness import BenchError, Command, Harness
+from memory_use import FLAT
+from pairing import interleave
+from sgen_reading import wall_seconds
+from table import Row, ratio_row, verdict
+
+EVENTS = 40_000_000
+ROUNDS = 7
+LIFE_PASSES = 2
+CHECK_PASSES = 8
+BYTES_AN_OBJECT = 100
+CANDIDATES = 20
+
+
+def answer(harness: Harness, *words: str | int | Path) -> Any:
+    return json.loads(harness.run([harness.build / "gctrail", *words, "--format=json"]))
+
+
+def survivor(harness: Harness, trace: Path) -> str:
+    """The worst case for `life`, which reads up to each move and then on to the object's end: an
+    object that moved in the last collection, and is alive when the trace ends."""
+    last = answer(harness, "grep", trace, "--event", "collection_begin")["rows"][-1]["entry"]
+    moves = answer(harness, "grep", trace, "--event", "copy", "--since", last, "--top", CANDIDATES)
+    for move in moves["rows"]:
+        summary = answer(harness, "life", trace, move["to"])["summary"]
+        if summary["fate"] == "alive" and len(summary["addresses"]) > 1:
+            return str(move["to"])
+    raise BenchError("no object of the last collection is alive at the end")
+
+
+def speed(harness: Harness, native: Path, raw: Path) -> Iterator[Row]:
+    monos_reader = Path(os.environ.get("GCT_MONO_READER", "sgen-grep-binprot"))
+    if not monos_reader.exists():
+        yield Row("Speed of `life` and `check`", "", "it needs GCT_MONO_READER", "**skipped**")
+        return
+    gctrail = harness.build / "gctrail"
+    address = survivor(harness, raw)
+    contenders: dict[str, Command] = {
+        "Mono's": [monos_reader, "-i", raw, address],
+        "`life`": [gctrail, "life", raw, address],
+        "`check`": [gctrail, "check", raw],
+        "`life` on the `.gct`": [gctrail, "life", native, address],
+        "`check` on the `.gct`": [gctrail, "check", native],
+    }
+    seconds = interleave(
+        "The heap model",
+        harness.rounds(ROUNDS),
+        {name: partial(wall_seconds, harness, words) for name, words in contenders.items()},
+    )
+    one_pass = seconds.pop("Mono's")
+    targets = {"`life`": LIFE_PASSES, "`check`": CHECK_PASSES}
+    for name, ours in seconds.items():
+        measure = f"{name}, against one address pass of `sgen-grep-binprot`"
+        yield ratio_row(measure, ours, one_pass, "s", targets.get(name))
+
+
+def memory_an_object(harness: Harness, raw: Path) -> Row:
+    """The fixed part is what the same command takes to check no event."""
+    check: Command = [harness.build / "gctrail", "check", raw]
+    objects = answer(harness, "check", raw)["summary"]["peak_objects"]
+    whole, fixed = harness.peak_megabytes(check), harness.peak_megabytes([*check, "--until", 0])
+    each = (whole - fixed) * 1e6 / objects
+    return Row(
+        "Memory of `check` for an object",
+        f"at most {BYTES_AN_OBJECT} B",
+        f"{each:.0f} B for {objects:,} objects, beyond a fixed {fixed:.1f} MB;"
+        f" {whole * 1e6 / objects:.0f} B with it",
+        verdict(each <= BYTES_AN_OBJECT),
+    )
+
+
+def megabytes(harness: Harness, command: str, trace: Path) -> float:
+    address: Command = [survivor(harness, trace)] if command == "life" else []
+    return harness.peak_megabytes([harness.build / "gctrail", command, trace, *address])
+
+
+def memory_growth(harness: Harness, traces: tuple[Path, Path]) -> Iterator[Row]:
+    for command in "check", "life":
+        short, long = (megabytes(harness, command, trace) for trace in traces)
+        yield Row(
+            f"Memory of `gctrail {command}`, a 10x trace against a 1x",
+            f"flat: at most {FLAT}x",
+            f"{long:.1f} against {short:.1f} MB: {long / short:.2f}x",
+            verdict(long <= FLAT * short),
+        )
+
+
+def life_and_check(harness: Harness) -> Iterator[Row]:
+    events = harness.events(EVENTS)
+    native = example_trace(harness, events)
+    raw = harness.scratch / "example.bin"
+    harness.run([harness.build / "gctrail", "convert", native, "--to", "sgen-v2", "-o", raw])
+    # Or the kernel would write it out in the middle of a measurement.
+    with raw.open("rb") as file:
+        os.fsync(file)
+    yield from speed(harness, native, raw)
+    yield memory_an_object(harness, raw)
+    raw.unlink()
+    yield from memory_growth(harness, (native, example_trace(harness, 10 * events)))
