@@ -2,7 +2,7 @@
 
 # The barrier forgets a slot.
 inject(lost-slot barrier.c "!is_in(nursery, *slot)"
-    "@ && !FAULT(20000, value)")
+    "@ && !FAULT(3000, value)")
 
 # A word that points into an object does not pin it.
 inject(skip-pin collect.c "    if (is_in(nursery, object)) {\n        nursery_pin"
@@ -14,15 +14,15 @@ inject(move-pinned collect.c "nursery_pin(object);"
 
 # An object is copied again before its forwarding pointer is set.
 inject(double-copy collect.c "    object->state = MOVED;"
-    "    if (FAULT(50000, object)) promote(object);\n@")
+    "    if (FAULT(20000, object)) promote(object);\n@")
 
 # A slot keeps the address that its object has left.
 inject(no-update collect.c "    if (object->state == MOVED) {\n        struct gc_object *copy"
-    "    if (object->state == MOVED && FAULT(50000, object))\n        return;\n@")
+    "    if (object->state == MOVED && FAULT(20000, object))\n        return;\n@")
 
 # A gray object is dropped.
 inject(skip-scan collect.c "struct gc_object *object = dequeue();"
-    "@ if (FAULT(50000, object)) continue;")
+    "@ if (FAULT(20000, object)) continue;")
 
 # An old object is reached and never marked.
 inject(skip-mark collect.c "    if (object->state == UNMARKED) {\n        if (is_in(nursery"
@@ -42,12 +42,12 @@ inject(skip-sweep large_space.c "        } else if (object->state == UNMARKED) {
 
 # A cell stays on its free list, and is given to two objects.
 inject(overlap-old old_space.c "    block->free_cells = cell->next_free;"
-    "    if (FAULT(50000, cell))\n        return cell;\n@")
+    "    if (FAULT(20000, cell))\n        return cell;\n@")
 
 # An object begins inside the one before it.
 inject(overlap-young heap.c "    struct gc_object *object = (struct gc_object *)self->buffer.start;"
     "    static _Thread_local struct range last;
-    if (last.end == self->buffer.start && FAULT(50000, last.start))
+    if (last.end == self->buffer.start && FAULT(20000, last.start))
         self->buffer.start -= 8;
     last = (struct range){self->buffer.start, self->buffer.start + size};\n@")
 
@@ -57,4 +57,4 @@ inject(stale-weak-link collect.c "    if (object->state == MOVED) {\n        *li
 
 # Something overwrites a slot, and the collector crashes on it in mid-collection.
 inject(wild-slot collect.c "    gct_emit_scan_process_reference(holder, slot, *slot);"
-    "    if (is_major && FAULT(50000, (void *)0x10008))\n        *slot = (void *)0x10008;\n@")
+    "    if (is_major && FAULT(20000, (void *)0x10008))\n        *slot = (void *)0x10008;\n@")

@@ -40,6 +40,14 @@ def test_silence_without_an_optional_event(design, unlogged):
     assert assert_silent(toy.record("exact"))["summary"]["rules_applied"] >= 7
 
 
+def test_a_trace_that_begins_inside_a_compaction():
+    toy = Toy("sliding", SEED, steps=400)
+    trace = toy.record("exact")
+    moves = [event.entry for event in toy.events if event.kind in ("copy", "dislink_update")]
+    for first in random.Random(SEED).sample(moves, scaled(20)):
+        assert_silent(trace, "--since", first)
+
+
 @pytest.mark.parametrize("as_sgen", [False, True])
 def test_nonsense(as_sgen):
     rng = random.Random(SEED)

@@ -132,6 +132,24 @@ def test_objects_that_are_too_small_give_no_fate():
     assert answer["summary"]["fate"] == "unknown" and "less than 8 bytes" in answer["notices"]
 
 
+def test_a_slot_that_sgen_logs_too_high_gets_no_holder():
+    script = Script().emit("alloc", 0x10000, 1, 32).emit("alloc", 0x10020, 1, 32)
+    script.emit("wbarrier", 0x10028, 0x10000, 1).emit("wbarrier", 0x10030, 0x10000, 1)
+    rows = life(script.record(as_sgen=True), 0x10000)["rows"]
+    assert [row["holder"] for row in rows[1:]] == [None, "0x10020"]
+
+
+def test_a_story_in_part_of_a_trace():
+    toy, rng = Toy("copying", SEED), random.Random(SEED)
+    trace = toy.record("exact")
+    for thing in rng.sample([thing for thing in toy.objects if len(thing.stays) > 3], scaled(8)):
+        (before, _), (address, arrival), (_, departure) = thing.stays[1:4]
+        scope = "--since", arrival.entry - 1, "--until", departure.entry - 1
+        answer = life(trace, address, arrival.entry, *scope)
+        assert addresses(answer) == [before, address]
+        assert (answer["summary"]["born"], answer["summary"]["fate"]) == (None, "alive")
+
+
 def test_handles_and_finalizers():
     script = promising().emit("alloc", 0x10000, 1, 16).emit("handle_created", 7, 3, 0x10000, 0)
     script.emit("handle_freed", 8, 3, 0).emit("handle_freed", 7, 3, 0)

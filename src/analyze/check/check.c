@@ -285,22 +285,21 @@ static void add_notices(const struct check *check, bool has_findings, uint64_t a
     const struct gct_replay *replay = &check->replay;
     const struct gct_terms *terms = replay->heap.terms;
     gct_replay_add_notices(replay, result);
-    if (!check->seen[GCT_EV_alloc] && !check->seen[GCT_EV_copy] && !check->seen[GCT_EV_mark]) {
+    if (!check->seen[GCT_EV_alloc] && !check->seen[GCT_EV_copy] && !check->seen[GCT_EV_mark] &&
+        !terms->promised[GCT_EV_alloc]) {
         gct_result_add_notice(result, "there are no per-object events to check; %s", terms->advice);
         return;
     }
-    if (applied == 0) {
+    if (applied == 0)
         gct_result_add_notice(result, "no rule could be applied, so this says nothing about the "
                                       "collector");
-        return;
-    }
     if (replay->gaps > 0 || replay->blind_events > 0)
         gct_result_add_notice(result,
                               "events are missing in places, so %" PRIu64
                               " others were not checked; after each gap a generation is checked "
                               "in full only from its next collection on",
                               replay->blind_events);
-    else if (!terms->starts_empty)
+    else if (!terms->starts_empty && applied > 0)
         gct_result_add_notice(result, "objects may be older than the first entry, so a generation "
                                       "is checked in full only from its first collection on");
     if (replay->unsettled > 0)

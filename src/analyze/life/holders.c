@@ -7,6 +7,18 @@ struct search {
     GHashTable *by_entry;
 };
 
+static bool is_certain(const struct gct_heap *heap, const struct gct_object *holder,
+                       const struct gct_holding *holding)
+{
+    /* A slot that is logged too high may belong to the object below. */
+    if (holding->kind == GCT_EV_wbarrier &&
+        holding->slot - holder->extent.start < heap->terms->quirks.store_slot_slack)
+        return false;
+    /* Where threads are unordered, the birth of the true holder may be logged later. */
+    return !(holder->flags & (GCT_OBJECT_MOVED | GCT_OBJECT_DOUBTFUL)) &&
+           (heap->terms->exact_order || !gct_is_dead(heap, holder));
+}
+
 static void inspect(void *context, const struct gct_step *step)
 {
     struct search *search = context;
@@ -17,9 +29,7 @@ static void inspect(void *context, const struct gct_step *step)
         return;
     const struct gct_heap *heap = &search->replay.heap;
     const struct gct_object *holder = gct_map_around(&heap->objects, holding->slot);
-    /* Where threads are unordered, the birth of the true holder may be logged later. */
-    if (holder && !(holder->flags & (GCT_OBJECT_MOVED | GCT_OBJECT_DOUBTFUL)) &&
-        (heap->terms->exact_order || !gct_is_dead(heap, holder)) && !search->replay.is_blind) {
+    if (holder && !search->replay.is_blind && is_certain(heap, holder, holding)) {
         holding->holder = holder->extent.start;
         holding->vtable = holder->vtable;
     }

@@ -305,7 +305,8 @@ bool gct_analyze_life(const struct gct_subject *subject, const struct gct_life_q
     life.tenant = choose_tenant(&life);
     gct_chronicle *chronicle = gct_chronicle_new(query->folds);
     if (life.tenant) {
-        struct gct_origin origin = gct_find_origin(subject, &life.terms, life.tenant);
+        struct gct_origin origin =
+            gct_find_origin(subject, &life.terms, life.tenant, life.gaps->len > 0);
         life.story = gct_follow_object(subject, &life.terms, origin, chronicle);
         explain_limits(&life);
         explain_successors(&life);

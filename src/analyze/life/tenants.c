@@ -126,9 +126,10 @@ struct gct_tenancy gct_find_tenants(const struct gct_subject *subject,
     return search_trace(subject, terms, address, gct_terms_identify(terms), result);
 }
 
-/* Replaces the tenant by its own stay before its last move. False if the move made it. */
-static bool step_back(const struct gct_subject *subject, const struct gct_terms *terms,
-                      bool is_narrow, struct gct_tenant *tenant)
+/* Finds the tenant's own stay before its last move. False if the move made it. */
+static bool find_stay_before(const struct gct_subject *subject, const struct gct_terms *terms,
+                             bool is_narrow, const struct gct_tenant *tenant,
+                             struct gct_tenant *stay)
 {
     struct gct_subject earlier = *subject;
     earlier.scope.last_entry = tenant->object.since;
@@ -142,15 +143,29 @@ static bool step_back(const struct gct_subject *subject, const struct gct_terms 
     for (guint i = tenants->len; i-- > 0;) {
         const struct gct_tenant *before = &g_array_index(tenants, struct gct_tenant, i);
         if (before->leaving == GCT_MOVED_AWAY && before->left_at == tenant->object.since) {
-            *tenant = *before;
+            *stay = *before;
             return true;
         }
     }
     return false;
 }
 
+/* Most stays are short, so the last part of the trace before the move often has the whole of it. */
+static bool find_recent_stay(const struct gct_subject *subject, const struct gct_terms *terms,
+                             const struct gct_tenant *tenant, struct gct_tenant *stay)
+{
+    enum { PARTS = 8 };
+    struct gct_subject recent = *subject;
+    struct gct_terms midway = *terms;
+    uint64_t moved_at = tenant->object.since;
+    recent.scope.first_entry = moved_at - (moved_at - subject->scope.first_entry) / PARTS;
+    midway.starts_empty = false;
+    return find_stay_before(&recent, &midway, true, tenant, stay) &&
+           !(stay->object.flags & GCT_OBJECT_ADOPTED);
+}
+
 struct gct_origin gct_find_origin(const struct gct_subject *subject, const struct gct_terms *terms,
-                                  const struct gct_tenant *tenant)
+                                  const struct gct_tenant *tenant, bool has_gaps)
 {
     /* A narrow pass for each move, until one pass that follows every object is the cheaper. */
     enum { NARROW_PASSES = 4 };
@@ -158,8 +173,13 @@ struct gct_origin gct_find_origin(const struct gct_subject *subject, const struc
     for (int passes = 0; stay.has_moved_in; passes++) {
         if (!gct_terms_identify(terms) || passes > NARROW_PASSES)
             return (struct gct_origin){.entry = stay.object.id};
-        if (!step_back(subject, terms, passes < NARROW_PASSES, &stay))
+        struct gct_tenant before;
+        bool is_narrow = passes < NARROW_PASSES;
+        /* Only a replay from the start knows where the gaps end. */
+        bool is_found = is_narrow && !has_gaps && find_recent_stay(subject, terms, &stay, &before);
+        if (!is_found && !find_stay_before(subject, terms, is_narrow, &stay, &before))
             break;
+        stay = before;
     }
     return (struct gct_origin){stay.object.since, stay.object.extent};
 }

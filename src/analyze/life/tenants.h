@@ -43,6 +43,6 @@ struct gct_origin {
 };
 
 struct gct_origin gct_find_origin(const struct gct_subject *subject, const struct gct_terms *terms,
-                                  const struct gct_tenant *tenant);
+                                  const struct gct_tenant *tenant, bool has_gaps);
 
 #endif
