@@ -25,6 +25,7 @@ SETTLED = {
     "a cache that fills late": [10, 20, 30, 40, 50, 60, 70, 70, 70],
     "a cache that fills ever slower": [0, 64, 96, 112, 120, 124, 126, 127],
     "one step at the end": [10, 10, 10, 10, 50],
+    "a trifle and then a jump": [10, 11, 11, 11, 50],
 }
 STEADY = {
     "flat": [20] * 5,
@@ -74,6 +75,13 @@ def test_noise_in_many_types_hides_no_leak_and_makes_none():
     assert [path_of(row) for row in query("leaks", recorded(*heaps))["rows"]] == [
         ["Log", "Buffer0"]
     ]
+
+
+def test_an_owner_that_moves_to_a_larger_slot_is_no_leak():
+    heaps = [Heap() for _ in range(5)]
+    for heap, size in zip(heaps[1:], [216, 216, 216, 256]):
+        heap.hold(heap.add("Owner", size, *heap.many(9, "Part", 1024)))
+    assert query("leaks", recorded(*heaps))["rows"] == []
 
 
 def test_objects_that_change_hands_are_no_leak():

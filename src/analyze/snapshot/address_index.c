@@ -47,8 +47,8 @@ void gct_index_build(struct gct_address_index *index, const uint64_t *addresses,
         gct_index_page(index, addresses[object]);
     uint32_t pages = index->pages.count;
     index->first = g_new0(uint32_t, (size_t)pages + 1);
-    index->places = g_new(uint16_t, (size_t)count + 1);
-    index->objects = g_new(uint32_t, (size_t)count + 1);
+    index->places = GCT_NEW_LARGE(uint16_t, count);
+    index->objects = GCT_NEW_LARGE(uint32_t, count);
     for (uint32_t object = 0; object < count; object++)
         index->first[gct_index_page(index, addresses[object])]++;
     for (uint32_t page = 0; page < pages; page++)
@@ -62,14 +62,22 @@ void gct_index_build(struct gct_address_index *index, const uint64_t *addresses,
         sort_page(index, page);
 }
 
-uint32_t gct_index_find_place(const struct gct_address_index *index, uint32_t page, uint16_t place)
+/* Where a place is likely to be: the objects of a page are mostly of one size. */
+static inline uint32_t guess_entry(const struct gct_address_index *index, uint32_t page,
+                                   uint16_t place)
+{
+    uint64_t count = index->first[page + 1] - index->first[page];
+    return index->first[page] + (uint32_t)(count * place >> GCT_PAGE_BITS);
+}
+
+static inline uint32_t find_place(const struct gct_address_index *index, uint32_t page,
+                                  uint16_t place)
 {
     uint32_t low = index->first[page];
     uint32_t end = index->first[page + 1];
     if (low == end)
         return GCT_NONE;
-    /* The objects of a page are mostly of one size, and then this is the one, or next to it. */
-    uint32_t guess = low + (uint32_t)((uint64_t)(end - low) * place >> GCT_PAGE_BITS);
+    uint32_t guess = guess_entry(index, page, place);
     uint32_t high = end;
     if (guess > low && index->places[guess - 1] < place)
         low = guess;
@@ -88,8 +96,23 @@ uint32_t gct_index_find_place(const struct gct_address_index *index, uint32_t pa
 uint32_t gct_index_find(const struct gct_address_index *index, uint64_t address)
 {
     uint32_t page = gct_numbering_find(&index->pages, address >> GCT_PAGE_BITS);
-    return page == GCT_NONE ? GCT_NONE
-                            : gct_index_find_place(index, page, gct_place_in_page(address));
+    return page == GCT_NONE ? GCT_NONE : find_place(index, page, gct_place_in_page(address));
+}
+
+uint32_t gct_index_resolve(const struct gct_address_index *index, uint32_t *pages,
+                           const uint16_t *places, uint32_t count)
+{
+    uint32_t missing = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (count - i > GCT_AHEAD) {
+            uint32_t guess = guess_entry(index, pages[i + GCT_AHEAD], places[i + GCT_AHEAD]);
+            __builtin_prefetch(&index->places[guess]);
+            __builtin_prefetch(&index->objects[guess]);
+        }
+        pages[i] = find_place(index, pages[i], places[i]);
+        missing += pages[i] == GCT_NONE;
+    }
+    return missing;
 }
 
 uint32_t *gct_index_sorted_pages(const struct gct_address_index *index, const uint64_t *addresses,

@@ -40,9 +40,13 @@ static inline uint32_t gct_index_page(struct gct_address_index *index, uint64_t 
 
 void gct_index_build(struct gct_address_index *index, const uint64_t *addresses, uint32_t count);
 
-/* The first object at this place, or GCT_NONE. */
-uint32_t gct_index_find_place(const struct gct_address_index *index, uint32_t page, uint16_t place);
+/* The first object at this address, or GCT_NONE. */
 uint32_t gct_index_find(const struct gct_address_index *index, uint64_t address);
+
+/* The same for many, given as pages and places. Each page is replaced by the object. Returns how
+ * many have none. */
+uint32_t gct_index_resolve(const struct gct_address_index *index, uint32_t *pages,
+                           const uint16_t *places, uint32_t count);
 
 /* The pages by rising address, to be freed. */
 uint32_t *gct_index_sorted_pages(const struct gct_address_index *index, const uint64_t *addresses,

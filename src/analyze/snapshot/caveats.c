@@ -20,7 +20,7 @@ void gct_add_oddities(const gct_graph *graph, struct gct_result *result)
         gct_result_add_notice(
             result,
             "snapshot %" PRIu32 " has roots whose objects moved without a record, as in Mono 4; so "
-                                "what nothing else holds is given a root of the kind \"%s\"",
+            "what nothing else holds is given a root of the kind \"%s\"",
             graph->snapshot->number, gct_root_at(graph, graph->roots->len - 1)->kind);
     if (text->len > 0)
         gct_result_add_notice(result, "snapshot %" PRIu32 " is not consistent (%s)",

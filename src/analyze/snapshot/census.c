@@ -71,6 +71,7 @@ static GArray *count_pairs(const gct_graph *graph)
     struct gct_numbering numbers = gct_numbering_new();
     for (uint32_t from = 0; from < graph->count; from++) {
         for (uint32_t i = graph->first_reference[from]; i < graph->first_reference[from + 1]; i++) {
+            __builtin_prefetch(&graph->layout_of[gct_target_ahead(graph, i)]);
             struct pair pair = {gct_type_of(graph, from), gct_type_of(graph, graph->targets[i]), 0};
             uint32_t number = gct_number(&numbers, gct_pair_key(pair.from, pair.to));
             if (number == pairs->len)

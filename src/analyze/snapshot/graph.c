@@ -32,10 +32,10 @@ static void grow_objects(struct loader *loader)
 {
     gct_graph *graph = loader->graph;
     size_t capacity = loader->object_capacity = MAX(2 * loader->object_capacity, FIRST_CAPACITY);
-    graph->addresses = g_renew(uint64_t, graph->addresses, capacity);
-    graph->sizes = g_renew(uint64_t, graph->sizes, capacity);
-    graph->layout_of = g_renew(uint32_t, graph->layout_of, capacity);
-    graph->first_reference = g_renew(uint32_t, graph->first_reference, capacity + 1);
+    graph->addresses = GCT_RENEW_LARGE(uint64_t, graph->addresses, capacity);
+    graph->sizes = GCT_RENEW_LARGE(uint64_t, graph->sizes, capacity);
+    graph->layout_of = GCT_RENEW_LARGE(uint32_t, graph->layout_of, capacity);
+    graph->first_reference = GCT_RENEW_LARGE(uint32_t, graph->first_reference, capacity);
 }
 
 static void grow_references(struct loader *loader)
@@ -43,10 +43,10 @@ static void grow_references(struct loader *loader)
     gct_graph *graph = loader->graph;
     size_t capacity = MAX(2 * loader->reference_capacity, FIRST_CAPACITY);
     loader->reference_capacity = capacity;
-    graph->targets = g_renew(uint32_t, graph->targets, capacity);
-    loader->places = g_renew(uint16_t, loader->places, capacity);
+    graph->targets = GCT_RENEW_LARGE(uint32_t, graph->targets, capacity);
+    loader->places = GCT_RENEW_LARGE(uint16_t, loader->places, capacity);
     if (gct_legend_has_fields(graph->legend))
-        graph->offsets = g_renew(uint16_t, graph->offsets, capacity);
+        graph->offsets = GCT_RENEW_LARGE(uint16_t, graph->offsets, capacity);
 }
 
 static void add_object(struct loader *loader, const struct gct_snapshot_object_fields *fields)
@@ -161,23 +161,29 @@ static void compare_neighbours(gct_graph *graph, const struct gct_address_index 
     }
 }
 
-static void resolve_references(struct loader *loader)
+static void drop_dangling(gct_graph *graph)
 {
-    gct_graph *graph = loader->graph;
     uint32_t kept = 0;
     uint32_t next = 0;
     for (uint32_t object = 0; object < graph->count; object++) {
         graph->first_reference[object] = kept;
         for (; next < graph->first_reference[object + 1]; next++) {
-            graph->targets[kept] =
-                gct_index_find_place(&loader->index, graph->targets[next], loader->places[next]);
+            graph->targets[kept] = graph->targets[next];
             if (graph->offsets)
                 graph->offsets[kept] = graph->offsets[next];
             kept += graph->targets[kept] != GCT_NONE;
         }
     }
-    graph->oddities.dangling += graph->reference_count - kept;
     graph->first_reference[graph->count] = graph->reference_count = kept;
+}
+
+static void resolve_references(struct loader *loader)
+{
+    gct_graph *graph = loader->graph;
+    graph->oddities.dangling =
+        gct_index_resolve(&loader->index, graph->targets, loader->places, graph->reference_count);
+    if (graph->oddities.dangling > 0)
+        drop_dangling(graph);
 }
 
 /* Returns how many of those that hold anything name no object. */
@@ -208,7 +214,7 @@ struct link {
 /* Returns every object's new number, to be freed. A duplicate gets that of the first. */
 static uint32_t *drop_duplicates(gct_graph *graph, const struct gct_address_index *index)
 {
-    uint32_t *renumbered = g_new(uint32_t, (size_t)graph->count + 1);
+    uint32_t *renumbered = GCT_NEW_LARGE(uint32_t, graph->count);
     uint32_t kept = 0;
     for (uint32_t object = 0; object < graph->count; object++) {
         uint32_t first = gct_index_find(index, graph->addresses[object]);

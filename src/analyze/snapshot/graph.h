@@ -79,6 +79,12 @@ static inline const struct gct_root *gct_root_at(const gct_graph *graph, uint32_
     return &g_array_index(graph->roots, struct gct_root, index);
 }
 
+/* For fetching early what a loop over the references will need. */
+static inline uint32_t gct_target_ahead(const gct_graph *graph, uint32_t reference)
+{
+    return graph->targets[MIN(reference + GCT_AHEAD, graph->reference_count - 1)];
+}
+
 /* The object that starts at or holds this address, or GCT_NONE. It looks at every object. */
 uint32_t gct_graph_object_around(const gct_graph *graph, uint64_t address);
 

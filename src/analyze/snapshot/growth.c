@@ -102,6 +102,15 @@ static struct gct_series *sum_types(const gct_growth *growth)
     return types;
 }
 
+static enum gct_trend judge(const gct_growth *growth, const struct gct_series *series)
+{
+    enum gct_trend trend = gct_judge_trend(series->bytes, growth->count);
+    /* A single object that arrives, and then moves to a larger slot, has risen twice. */
+    bool is_trifle = series->last_count < series->first_count + 2 &&
+                     gct_series_growth(series, growth) < GCT_LEAST_GROWTH_BYTES;
+    return trend == GCT_TREND_GROWING && is_trifle ? GCT_TREND_SETTLED : trend;
+}
+
 static enum gct_trend judge_shape(const gct_growth *growth, uint32_t shape,
                                   const struct gct_series *types)
 {
@@ -111,7 +120,7 @@ static enum gct_trend judge_shape(const gct_growth *growth, uint32_t shape,
         return GCT_TREND_STEADY;
     struct gct_series series = {0};
     gct_series_add(&series, growth, shape);
-    return gct_judge_trend(series.bytes, growth->count);
+    return judge(growth, &series);
 }
 
 static uint32_t add_suspect(gct_growth *growth, enum gct_trend trend)
@@ -160,7 +169,7 @@ static void gather_scattered(gct_growth *growth, const struct gct_series *types)
     g_autofree uint32_t *suspects = gct_new_nones(type_count);
     for (uint32_t type = 0; type < type_count; type++)
         if (explained[type] < gct_series_growth(&types[type], growth) / 2 &&
-            gct_judge_trend(types[type].bytes, growth->count) == GCT_TREND_GROWING)
+            judge(growth, &types[type]) == GCT_TREND_GROWING)
             suspects[type] = add_suspect(growth, GCT_TREND_GROWING);
     for (uint32_t shape = 0; shape < growth->shape_count; shape++) {
         uint32_t type = shape_at(growth, shape)->type;

@@ -7,6 +7,8 @@
 #include "analyze/snapshot/shapes.h"
 #include "analyze/snapshot/trend.h"
 
+#define GCT_LEAST_GROWTH_BYTES 1024
+
 /* Of a shape, a type or a suspect, in each snapshot that was read. */
 struct gct_series {
     uint64_t bytes[GCT_MAX_SERIES];

@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define LEAST_GROWTH_BYTES 1024
 #define FEW_SNAPSHOTS 5U
 #define DETAILED_LEAKS 5U
 #define DETAIL_ROWS 5U /* for each of them */
@@ -256,11 +255,11 @@ static struct verdict add_tables(const gct_growth *growth, const GArray *finding
     struct gct_table *settled = add_findings_table(
         result, (struct gct_column){"settled", growth->count < GCT_LEAST_SERIES_TO_JUDGE
                                                    ? "What grew"
-                                                   : "What grew, but has stopped or slowed"});
+                                                   : "What grew, but does not keep growing"});
     struct verdict verdict = {0};
     for (guint i = 0; i < findings->len; i++) {
         const struct finding *finding = &g_array_index(findings, struct finding, i);
-        if (retained_growth(finding) < LEAST_GROWTH_BYTES)
+        if (retained_growth(finding) < GCT_LEAST_GROWTH_BYTES)
             break;
         if (finding->suspect->trend != GCT_TREND_GROWING) {
             if (gct_table_row_count(settled) < SETTLED_ROWS)

@@ -7,7 +7,8 @@
 static struct gct_numbered *new_slots(unsigned bits)
 {
     size_t count = (size_t)1 << bits;
-    return memset(g_new(struct gct_numbered, count), 0xff, count * sizeof(struct gct_numbered));
+    return memset(GCT_NEW_LARGE(struct gct_numbered, count), 0xff,
+                  count * sizeof(struct gct_numbered));
 }
 
 struct gct_numbering gct_numbering_new(void)
@@ -40,6 +41,5 @@ uint32_t gct_numbering_add(struct gct_numbering *numbering, uint64_t key)
 
 uint32_t *gct_new_nones(size_t count)
 {
-    count = MAX(count, 1);
-    return memset(g_new(uint32_t, count), 0xff, count * sizeof(uint32_t));
+    return memset(GCT_NEW_LARGE(uint32_t, count), 0xff, count * sizeof(uint32_t));
 }

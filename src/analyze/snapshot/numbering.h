@@ -3,7 +3,8 @@
 #ifndef GCT_ANALYZE_SNAPSHOT_NUMBERING_H
 #define GCT_ANALYZE_SNAPSHOT_NUMBERING_H
 
-#include <glib.h>
+#include "analyze/snapshot/large.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 

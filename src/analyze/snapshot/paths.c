@@ -29,6 +29,11 @@ static uint32_t spread(gct_paths *paths, const gct_graph *graph, uint32_t next)
 {
     for (; next < paths->reached; next++) {
         uint32_t from = paths->order[next];
+        if (paths->reached - next > 2 * GCT_AHEAD) {
+            __builtin_prefetch(&graph->first_reference[paths->order[next + 2 * GCT_AHEAD]]);
+            __builtin_prefetch(
+                &graph->targets[graph->first_reference[paths->order[next + GCT_AHEAD]]]);
+        }
         for (uint32_t i = graph->first_reference[from]; i < graph->first_reference[from + 1]; i++) {
             uint32_t to = graph->targets[i];
             if (paths->parents[to] != GCT_NONE)
@@ -45,10 +50,9 @@ static uint32_t spread(gct_paths *paths, const gct_graph *graph, uint32_t next)
 struct gct_paths *gct_paths_find(gct_graph *graph, enum gct_path_choice choice)
 {
     gct_paths *paths = g_new(gct_paths, 1);
-    size_t room = (size_t)graph->count + 1;
-    *paths = (gct_paths){.order = g_new(uint32_t, room),
-                         .parents = gct_new_nones(room),
-                         .offsets = graph->offsets ? g_new(uint16_t, room) : NULL,
+    *paths = (gct_paths){.order = GCT_NEW_LARGE(uint32_t, graph->count),
+                         .parents = gct_new_nones(graph->count),
+                         .offsets = graph->offsets ? GCT_NEW_LARGE(uint16_t, graph->count) : NULL,
                          .held = gct_numbering_new(),
                          .holders = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
     add_roots(paths, graph, RANK_STATIC);

@@ -208,14 +208,26 @@ static void place(struct grouper *grouper, uint32_t object, uint32_t from, uint3
     grouping->shape_of[object] = shape;
 }
 
+G_ALWAYS_INLINE static inline void fetch(const struct grouper *grouper, const uint32_t *depths,
+                                         uint32_t object)
+{
+    __builtin_prefetch(&grouper->paths->parents[object]);
+    __builtin_prefetch(&grouper->graph->layout_of[object]);
+    __builtin_prefetch(&grouper->graph->sizes[object]);
+    __builtin_prefetch(&grouper->grouping->shape_of[object]);
+    __builtin_prefetch(&depths[object]);
+}
+
 static void place_all(struct grouper *grouper)
 {
     const gct_graph *graph = grouper->graph;
     const gct_paths *paths = grouper->paths;
-    g_autofree uint32_t *depths = g_new(uint32_t, (size_t)graph->count + 1);
+    g_autofree uint32_t *depths = GCT_NEW_LARGE(uint32_t, graph->count);
     for (uint32_t i = 0; i < paths->reached; i++) {
         uint32_t object = paths->order[i];
         uint32_t parent = paths->parents[object];
+        if (paths->reached - i > GCT_AHEAD)
+            fetch(grouper, depths, paths->order[i + GCT_AHEAD]);
         depths[object] = parent == object ? 1 : depths[parent] + 1;
         if (parent == object) {
             const struct gct_root *root = gct_paths_root(paths, graph, object);
@@ -235,7 +247,7 @@ struct gct_grouping *gct_group_by_shape(gct_shapes *shapes, const gct_graph *gra
                                         const gct_paths *paths)
 {
     gct_grouping *grouping = g_new(gct_grouping, 1);
-    *grouping = (gct_grouping){shapes, g_new(uint32_t, (size_t)graph->count + 1),
+    *grouping = (gct_grouping){shapes, GCT_NEW_LARGE(uint32_t, graph->count),
                                g_array_new(FALSE, TRUE, sizeof(struct gct_group))};
     g_autoptr(GArray) slot_fields = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     struct grouper grouper = {.shapes = shapes,

@@ -10,6 +10,7 @@
 /* The last fifth of the steps must keep up this much of the usual pace. */
 #define RECENT_PART 5U
 #define LEAST_PACE 0.6
+#define MAX_LAST_SHARE 0.8
 
 static uint64_t lowest(const uint64_t *sizes, size_t count)
 {
@@ -73,6 +74,9 @@ static bool keeps_growing(const uint64_t *sizes, size_t count)
     size_t rise_count = list_rises(sizes, count, rises);
     if (rise_count < 2 + (count >= 8) ||
         lowest(sizes + count - third, third) <= highest(sizes, third))
+        return false;
+    /* One jump at the end is no trend, whatever trifle came before it. */
+    if ((double)rises[rise_count - 1] > MAX_LAST_SHARE * (double)(highest(sizes, count) - sizes[0]))
         return false;
     qsort(rises, rise_count, sizeof *rises, compare_sizes);
     size_t middle = rise_count / 2;

@@ -10,7 +10,7 @@
 
 enum gct_trend {
     GCT_TREND_STEADY,  /* flat, shrinking, a sawtooth, or noise */
-    GCT_TREND_SETTLED, /* it grew, but has stopped or slowed, as in warm-up or a cache that fills */
+    GCT_TREND_SETTLED, /* it grew at once, or has stopped or slowed, as a cache that fills does */
     GCT_TREND_GROWING
 };
 

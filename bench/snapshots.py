@@ -1,0 +1,139 @@
+"""Reading heap snapshots of a real Mono: memory and time at scale, and against mprof-report."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import mcs_input
+from harness import BenchError, Command, Harness, unshare
+from pairing import interleave
+from table import Row, ratio_row, verdict
+
+LARGE_OBJECTS = 20_000_000
+SMALL_OBJECTS = 2_000_000
+OBJECT_BYTES = 64
+REFERENCE_BYTES = 8
+# Linear time, with room for the caches, which hold more of the smaller heap.
+MAX_SLOWDOWN = 1.5
+MCS_CLASSES = 800
+ROUNDS = 3
+MCS_ROUNDS = 7
+
+# What makes real heaps hard: a hash table, references to anywhere, and one very long list.
+PROGRAM = """\
+using System;
+using System.Collections.Generic;
+
+class Customer { public Order Latest; }
+class Line { public Line Next; public Customer Supplier; }
+class Order { public Customer Buyer; public Order Earlier; public Line Lines; public string Note; }
+static class Shop {
+	static Dictionary<int, Order> orders = new Dictionary<int, Order> ();
+	static LinkedList<Order> history = new LinkedList<Order> ();
+	static List<Customer> customers = new List<Customer> ();
+	static void Main (string[] arguments) {
+		var random = new Random (1);
+		for (int i = 0; i < int.Parse (arguments [0]) / 6; i++) {
+			customers.Add (new Customer ());
+			var buyer = customers [random.Next (customers.Count)];
+			var order = new Order { Buyer = buyer, Earlier = buyer.Latest, Note = i.ToString () };
+			for (int k = 0; k < 2; k++)
+				order.Lines = new Line {
+					Next = order.Lines, Supplier = customers [random.Next (customers.Count)] };
+			orders [i] = buyer.Latest = order;
+			history.AddLast (order);
+		}
+	}
+}
+"""
+
+
+def capture(harness: Harness, name: str, options: str, command: Command) -> Path:
+    output = harness.scratch / name
+    mono, *rest = command
+    # The profiler listens on every network interface, so it gets none.
+    harness.run([*unshare("--net"), mono, f"--profile=log:{options},output={output}", *rest])
+    if not output.exists():
+        raise BenchError("Mono's log profiler wrote nothing; is libmono-profiler installed?")
+    return output
+
+
+def shop_snapshot(harness: Harness, objects: int) -> tuple[Path, int, int]:
+    """The capture, and the objects and references of its snapshot."""
+    options = "nodefaults,gc,gcroot,heapshot-on-shutdown"
+    trace = capture(harness, f"shop-{objects}.mlpd", options, ["mono", "shop.exe", objects])
+    heap = harness.run([harness.build / "gctrail", "heap", trace, "--format", "json"])
+    summary = json.loads(heap)["summary"]
+    if not summary["complete"] or summary["count"] - summary["unreached_count"] < objects * 0.99:
+        raise BenchError(f"the snapshot does not show the program's {objects} objects")
+    return trace, summary["count"], summary["references"]
+
+
+def at_scale(harness: Harness) -> Iterator[Row]:
+    (harness.scratch / "shop.cs").write_text(PROGRAM)
+    harness.run(["mcs", "-optimize+", "shop.cs"])
+    small, few, _ = shop_snapshot(harness, harness.events(SMALL_OBJECTS))
+    large, objects, references = shop_snapshot(harness, harness.events(LARGE_OBJECTS))
+    allowed = (objects * OBJECT_BYTES + references * REFERENCE_BYTES) / 1e6
+    size = f"{objects / 1e6:.3g} M objects and {references / 1e6:.3g} M references"
+
+    def ns_each(command: Command, count: int) -> float:
+        return harness.cpu_seconds(command) * 1e9 / count
+
+    for name, *rest in ["heap"], ["why", "Line"]:
+        on_large: Command = [harness.build / "gctrail", name, large, *rest]
+        on_small: Command = [harness.build / "gctrail", name, small, *rest]
+        peak = harness.peak_megabytes(on_large)
+        yield Row(
+            f"Memory of `{name}` for {size}",
+            f"at most {allowed:.0f} MB: {OBJECT_BYTES} B and {REFERENCE_BYTES} B each",
+            f"{peak:.0f} MB",
+            verdict(peak <= allowed),
+        )
+        measure = (
+            f"CPU of `{name}` for each object, at {objects / 1e6:.3g} M against {few / 1e6:.3g} M"
+        )
+        times = interleave(
+            measure,
+            harness.rounds(ROUNDS),
+            {
+                "large": partial(ns_each, on_large, objects),
+                "small": partial(ns_each, on_small, few),
+            },
+        )
+        yield ratio_row(measure, times["large"], times["small"], "ns", MAX_SLOWDOWN)
+    os.unlink(small)
+    os.unlink(large)
+
+
+def against_mprof_report(harness: Harness) -> Iterator[Row]:
+    name = "The heap shots of mcs, against `mprof-report --traces`"
+    if not shutil.which("mprof-report"):
+        yield Row(name, "", "it needs mprof-report", "**skipped**")
+        return
+    mcs_input.write_source(harness.scratch, harness.events(MCS_CLASSES))
+    trace = capture(harness, "mcs.mlpd", "heapshot", mcs_input.compile_command())
+    gctrail = harness.build / "gctrail"
+    contenders: dict[str, Command] = {
+        "Mono's": ["mprof-report", "--traces", trace],
+        "mprof-report --traces": [gctrail, "mprof-report", "--traces", trace],
+        "heap": [gctrail, "heap", trace],
+    }
+    if "Heap shot 0" not in harness.run(contenders["mprof-report --traces"]):
+        raise BenchError("our mprof-report shows no heap shot")
+    seconds = interleave(
+        name,
+        harness.rounds(MCS_ROUNDS),
+        {who: partial(harness.cpu_seconds, command) for who, command in contenders.items()},
+    )
+    for ours in list(contenders)[1:]:
+        yield ratio_row(f"{name}: our `{ours}`", seconds[ours], seconds["Mono's"], "s", 0.1)
+    trace.unlink()
+
+
+def reading(harness: Harness) -> Iterator[Row]:
+    yield from at_scale(harness)
+    yield from against_mprof_report(harness)
