@@ -23,6 +23,8 @@ def scaled(count):
 def ask(*arguments, status=0):
     """The JSON, with the notices under `notices`."""
     done = gctrail(*arguments, "--format", "json", status=None)
+    # A sanitizer's report ends the run with 1, as a finding does.
+    assert all(line.startswith(b"gctrail: ") for line in done.stderr.splitlines()), done.stderr
     assert done.stdout, done.stderr
     answer = {**json.loads(done.stdout), "notices": done.stderr.decode()}
     assert status is None or done.returncode == status, (arguments, answer["rows"][:3], done.stderr)

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from harness import SEED, gctrail
-from heap_answers import assert_silent, findings, scaled
+from harness import SEED
+from heap_answers import ask, assert_silent, findings, scaled
 from script import KINDS, Script
 from toy_collector import DESIGNS, PROMISED, Toy
 
@@ -80,6 +80,4 @@ def test_nonsense(as_sgen):
             )
         trace = script.record(as_sgen=as_sgen)
         for words in ["check", trace, "--all"], ["life", trace, f"{rng.choice(numbers):x}"]:
-            done = gctrail(*words, status=None, timeout=20)
-            assert done.returncode in (0, 1), done.stderr
-            assert all(line.startswith(b"gctrail: ") for line in done.stderr.splitlines())
+            assert ask(*words, status=None)["summary"]["damaged"] is False

@@ -123,6 +123,10 @@ SOUND = {
         collection_end 0 0""",
     "a pinned value in no remembered set": "missing_remset O TYPE 8 Y TYPE 1",
     "a birth once the threads may run": "world_stopped 0; alloc Y+32 TYPE 32; world_restarted 0",
+    "a store that a concurrent collection meets, with no pauses": f"""collection_begin 0 1;
+        mark O TYPE 32; wbarrier SLOT Y TYPE; scan_process_reference O SLOT Y; {PROMOTE};
+        ptr_update SLOT Y COPY TYPE 32; finish_gray_stack_end 1; free young; collection_end 0 1;
+        collection_begin 0 0; collection_end 0 0""",
     "a time at a lower level": """level 'gc'; minor; collection_end 0 0; restart; level 'objects';
         alloc Y+8 TYPE 32; wbarrier SLOT COPY TYPE""",
     "a dropped birth": "say 'flush'; lose_event; say 'flush'; at MS; wbarrier SLOT COPY TYPE",

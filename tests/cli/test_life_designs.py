@@ -114,6 +114,16 @@ def test_a_birth_just_before_a_cut_is_not_dropped():
     assert life(trace, 0x10000, None, "--until", birth)["summary"]["born"] == birth
 
 
+def test_a_store_of_the_next_tenant_that_is_logged_early():
+    script = promising("order=epoch").emit("alloc", 0x10000, 1, 16)
+    script.emit("collection_begin", 0, 0).emit("collection_end", 0, 0)
+    script.emit("wbarrier", 0xA0, 0x10000, 2).at(10).thread(1)
+    trace = script.emit("empty", 0x10000, 16).emit("alloc", 0x10000, 2, 16).record()
+    first, second = life(trace, 0x10000, 1 + len(PROMISED)), life(trace, 0x10000)
+    assert [row["event"] for row in first["rows"]] == ["alloc", "collection_end", "empty"]
+    assert [row["event"] for row in second["rows"]] == ["alloc", "wbarrier"]
+
+
 def test_a_gap_ends_the_story_and_may_hide_a_later_object():
     script = promising().emit("alloc", 0x10000, 1, 16).emit("alloc", 0x10010, 1, 16)
     script.emit("empty", 0x10010, 16).level("gc").level("objects").emit("mark", 0x10000, 1, 16)

@@ -142,7 +142,10 @@ void gct_remembered_end_tracing(struct gct_remembered *remembered)
         stores = g_list_sort(stores, gct_compare_entries);
     for (const GList *link = stores; link; link = link->next) {
         const struct store *store = link->data;
-        if (is_due(remembered, store) && !(is_judged && settle(remembered, store)))
+        /* Where pauses are not logged, an older collection may have met even the latest stores. */
+        bool is_over = is_judged ? is_due(remembered, store) && !settle(remembered, store)
+                                 : is_due(remembered, store) || store->by_program;
+        if (is_over)
             g_hash_table_remove(remembered->slots, GCT_KEY(store->slot));
     }
 }

@@ -132,6 +132,8 @@ static void note_end_of_tracing(struct follower *follower, const struct gct_step
         story->dead_since != GCT_NO_ENTRY)
         return;
     story->dead_since = step->event->entry;
+    /* So that a use of the next object there, if that is logged early, waits for this one's end. */
+    follower->replay.resolves_uses = true;
     tell(follower, step, true, "dead: tracing ended without keeping it");
 }
 
@@ -172,7 +174,7 @@ static void inspect(void *context, const struct gct_step *step)
             step->event->entry + GCT_MAX_WAITING_EVENTS > follower->origin.entry;
         return;
     }
-    replay->resolves_uses = false;
+    replay->resolves_uses = follower->story.dead_since != GCT_NO_ENTRY;
     if (replay->is_done || step->role == GCT_ROLE_GAP)
         return;
     if (step->role == GCT_ROLE_TRACED)
