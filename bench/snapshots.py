@@ -1,7 +1,6 @@
 """Reading heap snapshots of a real Mono: memory and time at scale, and against mprof-report."""
 
 import json
-import os
 import shutil
 from collections.abc import Iterator
 from functools import partial
@@ -18,7 +17,7 @@ OBJECT_BYTES = 64
 REFERENCE_BYTES = 8
 # Linear time, with room for the caches, which hold more of the smaller heap.
 MAX_SLOWDOWN = 1.5
-MCS_CLASSES = 800
+MCS_CLASSES = 300, 800  # about 22 and 75 MB of heap shots
 ROUNDS = 3
 MCS_ROUNDS = 7
 
@@ -105,17 +104,18 @@ def at_scale(harness: Harness) -> Iterator[Row]:
             },
         )
         yield ratio_row(measure, times["large"], times["small"], "ns", MAX_SLOWDOWN)
-    os.unlink(small)
-    os.unlink(large)
+    small.unlink()
+    large.unlink()
 
 
-def against_mprof_report(harness: Harness) -> Iterator[Row]:
-    name = "The heap shots of mcs, against `mprof-report --traces`"
+def against_mprof_report(harness: Harness, classes: int) -> Iterator[Row]:
     if not shutil.which("mprof-report"):
-        yield Row(name, "", "it needs mprof-report", "**skipped**")
+        yield Row("The heap shots of mcs", "", "it needs mprof-report", "**skipped**")
         return
-    mcs_input.write_source(harness.scratch, harness.events(MCS_CLASSES))
+    mcs_input.write_source(harness.scratch, harness.events(classes))
     trace = capture(harness, "mcs.mlpd", "heapshot", mcs_input.compile_command())
+    megabytes = trace.stat().st_size / 1e6
+    name = f"{megabytes:.0f} MB of heap shots of mcs, against `mprof-report --traces`"
     gctrail = harness.build / "gctrail"
     contenders: dict[str, Command] = {
         "Mono's": ["mprof-report", "--traces", trace],
@@ -136,4 +136,5 @@ def against_mprof_report(harness: Harness) -> Iterator[Row]:
 
 def reading(harness: Harness) -> Iterator[Row]:
     yield from at_scale(harness)
-    yield from against_mprof_report(harness)
+    for classes in MCS_CLASSES:
+        yield from against_mprof_report(harness, classes)

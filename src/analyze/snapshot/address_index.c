@@ -78,18 +78,14 @@ static inline uint32_t find_place(const struct gct_address_index *index, uint32_
     if (low == end)
         return GCT_NONE;
     uint32_t guess = guess_entry(index, page, place);
-    uint32_t high = end;
-    if (guess > low && index->places[guess - 1] < place)
-        low = guess;
-    if (guess + 1 < end && index->places[guess + 1] >= place)
-        high = guess + 1;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (index->places[middle] < place)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    bool is_from_guess = guess == low || index->places[guess - 1] < place;
+    bool is_near = is_from_guess && (guess + 1 == end || index->places[guess + 1] >= place);
+    uint32_t count = is_near ? 1 : end - low;
+    low = is_near ? guess : low;
+    /* A binary search without branches, which would go either way at random. */
+    for (; count > 1; count -= count / 2)
+        low += index->places[low + count / 2 - 1] < place ? count / 2 : 0;
+    low += index->places[low] < place;
     return low < end && index->places[low] == place ? index->objects[low] : GCT_NONE;
 }
 

@@ -7,7 +7,7 @@
 
 #define MAX_OBJECT_BYTES (1ULL << 40)
 #define MAX_HEAP_BYTES (1ULL << 62) /* so that no sum or difference of sizes overflows */
-#define FIRST_CAPACITY 1024U
+#define MAX_FIRST_CAPACITY (1U << 22)
 
 /* A reference that does not follow its object. */
 struct stray {
@@ -31,7 +31,7 @@ struct loader {
 static void grow_objects(struct loader *loader)
 {
     gct_graph *graph = loader->graph;
-    size_t capacity = loader->object_capacity = MAX(2 * loader->object_capacity, FIRST_CAPACITY);
+    size_t capacity = loader->object_capacity *= 2;
     graph->addresses = GCT_RENEW_LARGE(uint64_t, graph->addresses, capacity);
     graph->sizes = GCT_RENEW_LARGE(uint64_t, graph->sizes, capacity);
     graph->layout_of = GCT_RENEW_LARGE(uint32_t, graph->layout_of, capacity);
@@ -41,8 +41,7 @@ static void grow_objects(struct loader *loader)
 static void grow_references(struct loader *loader)
 {
     gct_graph *graph = loader->graph;
-    size_t capacity = MAX(2 * loader->reference_capacity, FIRST_CAPACITY);
-    loader->reference_capacity = capacity;
+    size_t capacity = loader->reference_capacity *= 2;
     graph->targets = GCT_RENEW_LARGE(uint32_t, graph->targets, capacity);
     loader->places = GCT_RENEW_LARGE(uint16_t, loader->places, capacity);
     if (gct_legend_has_fields(graph->legend))
@@ -325,6 +324,9 @@ struct gct_graph *gct_graph_load(const gct_snapshots *snapshots, struct gct_snap
                             .vtables = gct_numbering_new(),
                             .strays = strays,
                             .root_addresses = root_addresses};
+    /* Room that stays untouched costs nothing, and growing small arrays copies them. */
+    loader.object_capacity = loader.reference_capacity =
+        (size_t)MIN(snapshot->last_entry - snapshot->first_entry, MAX_FIRST_CAPACITY) / 2 + 1;
     grow_objects(&loader);
     grow_references(&loader);
     read_events(&loader, snapshots->subject, snapshot);

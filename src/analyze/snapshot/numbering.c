@@ -3,6 +3,8 @@
 #include <string.h>
 
 #define FIRST_BITS 6U
+/* A small table is kept emptier, since a second probe is a mispredicted branch. */
+#define SPARSE_BELOW_BITS 15U
 
 static struct gct_numbered *new_slots(unsigned bits)
 {
@@ -33,7 +35,8 @@ static void grow(struct gct_numbering *numbering)
 
 uint32_t gct_numbering_add(struct gct_numbering *numbering, uint64_t key)
 {
-    if (numbering->count >= (size_t)1 << (numbering->bits - 1))
+    unsigned spare_bits = numbering->bits < SPARSE_BELOW_BITS ? 3 : 1;
+    if (numbering->count >= (size_t)1 << (numbering->bits - spare_bits))
         grow(numbering);
     *gct_numbering_slot(numbering, key) = (struct gct_numbered){key, numbering->count};
     return numbering->count++;
