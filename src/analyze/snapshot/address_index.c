@@ -46,9 +46,9 @@ void gct_index_build(struct gct_address_index *index, const uint64_t *addresses,
     for (uint32_t object = 0; object < count; object++)
         gct_index_page(index, addresses[object]);
     uint32_t pages = index->pages.count;
-    index->first = g_new0(uint32_t, (size_t)pages + 1);
-    index->places = GCT_NEW_LARGE(uint16_t, count);
-    index->objects = GCT_NEW_LARGE(uint32_t, count);
+    index->first = GCT_NEW_ARRAY0(uint32_t, pages);
+    index->places = GCT_NEW_ARRAY(uint16_t, count);
+    index->objects = GCT_NEW_ARRAY(uint32_t, count);
     for (uint32_t object = 0; object < count; object++)
         index->first[gct_index_page(index, addresses[object])]++;
     for (uint32_t page = 0; page < pages; page++)
@@ -114,15 +114,14 @@ uint32_t gct_index_resolve(const struct gct_address_index *index, uint32_t *page
 uint32_t *gct_index_sorted_pages(const struct gct_address_index *index, const uint64_t *addresses,
                                  uint32_t *count)
 {
-    g_autofree struct gct_numbered *used =
-        g_new(struct gct_numbered, (size_t)index->pages.count + 1);
+    g_autofree struct gct_numbered *used = GCT_NEW_ARRAY(struct gct_numbered, index->pages.count);
     *count = 0;
     for (uint32_t page = 0; page < index->pages.count; page++)
         if (index->first[page] < index->first[page + 1])
             used[(*count)++] =
                 (struct gct_numbered){addresses[index->objects[index->first[page]]], page};
     qsort(used, *count, sizeof *used, compare_keys);
-    uint32_t *pages = g_new(uint32_t, (size_t)*count + 1);
+    uint32_t *pages = GCT_NEW_ARRAY(uint32_t, *count);
     for (uint32_t i = 0; i < *count; i++)
         pages[i] = used[i].number;
     return pages;

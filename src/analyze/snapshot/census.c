@@ -40,7 +40,7 @@ static int compare_referrers(const void *left, const void *right)
 static void add_types(gct_census *census, const gct_graph *graph)
 {
     uint32_t type_count = gct_legend_type_count(graph->legend);
-    g_autofree struct gct_type_census *all = g_new0(struct gct_type_census, (size_t)type_count + 1);
+    g_autofree struct gct_type_census *all = GCT_NEW_ARRAY0(struct gct_type_census, type_count);
     for (uint32_t object = 0; object < graph->count; object++) {
         struct gct_type_census *row = &all[gct_type_of(graph, object)];
         row->count++;

@@ -21,7 +21,7 @@ static void add_types(const gct_graph *graph, const gct_grouping *grouping,
                       const gct_dominators *tree, struct gct_result *result)
 {
     uint32_t type_count = gct_legend_type_count(graph->legend);
-    g_autofree struct total *totals = g_new0(struct total, (size_t)type_count + 1);
+    g_autofree struct total *totals = GCT_NEW_ARRAY0(struct total, type_count);
     g_autofree uint32_t *types = gct_new_nones(grouping->groups->len);
     for (uint32_t shape = 0; shape < grouping->groups->len; shape++) {
         const struct gct_group *group = gct_group_at(grouping, shape);

@@ -30,7 +30,7 @@ struct solver {
 
 static uint32_t *new_by_vertex(const struct solver *solver)
 {
-    return GCT_NEW_LARGE(uint32_t, solver->graph->count);
+    return GCT_NEW_ARRAY(uint32_t, solver->graph->count);
 }
 
 /* The references that a vertex has yet to follow. Only those with some left are on the stack. */
@@ -86,11 +86,11 @@ static void search(struct solver *solver, enum gct_hold hold, struct cursor *sta
 static void number_vertices(struct solver *solver)
 {
     const gct_graph *graph = solver->graph;
-    solver->vertex_of = GCT_NEW_LARGE0(uint32_t, graph->count);
+    solver->vertex_of = GCT_NEW_ARRAY0(uint32_t, graph->count);
     solver->object_of = new_by_vertex(solver);
     solver->parent = new_by_vertex(solver);
     solver->parent[ROOTS] = ROOTS;
-    struct cursor *stack = GCT_NEW_LARGE(struct cursor, graph->count);
+    struct cursor *stack = GCT_NEW_ARRAY(struct cursor, graph->count);
     search(solver, GCT_HOLD_STRONG, stack);
     solver->last_strong = solver->last;
     search(solver, GCT_HOLD_CONDITIONAL, stack);
@@ -140,8 +140,8 @@ static uint32_t count_later_predecessors(struct solver *solver)
 static void list_later_predecessors(struct solver *solver)
 {
     gct_graph *graph = solver->graph;
-    solver->first_later = GCT_NEW_LARGE0(uint32_t, solver->last + 1);
-    solver->later = GCT_NEW_LARGE(uint32_t, count_later_predecessors(solver));
+    solver->first_later = GCT_NEW_ARRAY0(uint32_t, solver->last + 1);
+    solver->later = GCT_NEW_ARRAY(uint32_t, count_later_predecessors(solver));
     for (uint32_t vertex = 0; vertex <= solver->last; vertex++)
         solver->first_later[vertex + 1] += solver->first_later[vertex];
     for (uint32_t object = 0; object < graph->count; object++) {
@@ -184,10 +184,10 @@ static void find_dominators(struct solver *solver)
     uint32_t *semi = solver->semi;
     /* A vertex's parent is last needed when its dominator is first set. */
     uint32_t *dominator = solver->dominator = solver->parent;
-    g_autofree struct link *links = GCT_NEW_LARGE(struct link, solver->last);
+    g_autofree struct link *links = GCT_NEW_ARRAY(struct link, solver->last);
     /* By semidominator, the vertices that wait for it: lists that are linked through `dominator`.
      */
-    g_autofree uint32_t *waiting = GCT_NEW_LARGE0(uint32_t, solver->last);
+    g_autofree uint32_t *waiting = GCT_NEW_ARRAY0(uint32_t, solver->last);
     for (uint32_t current = solver->last; current != ROOTS; current--) {
         for (uint32_t vertex = waiting[current], next = 0; vertex != ROOTS; vertex = next) {
             next = dominator[vertex];
@@ -219,7 +219,7 @@ static void find_dominators(struct solver *solver)
 static void lay_out(const struct solver *solver, gct_dominators *tree)
 {
     /* First the size of each subtree; once its top has a place, the next free place within it. */
-    g_autofree uint32_t *room = GCT_NEW_LARGE0(uint32_t, solver->last);
+    g_autofree uint32_t *room = GCT_NEW_ARRAY0(uint32_t, solver->last);
     for (uint32_t vertex = solver->last; vertex != ROOTS; vertex--)
         room[solver->dominator[vertex]] += ++room[vertex];
     room[ROOTS] = 0;
@@ -239,12 +239,12 @@ struct gct_dominators *gct_dominators_find(gct_graph *graph)
     find_dominators(&solver);
 
     gct_dominators *tree = g_new(gct_dominators, 1);
-    *tree = (gct_dominators){solver.last, GCT_NEW_LARGE0(uint32_t, solver.last),
-                             GCT_NEW_LARGE(uint32_t, solver.last), NULL};
+    *tree = (gct_dominators){solver.last, GCT_NEW_ARRAY0(uint32_t, solver.last),
+                             GCT_NEW_ARRAY(uint32_t, solver.last), NULL};
     lay_out(&solver, tree);
     g_free(solver.dominator);
     g_free(solver.object_of);
-    tree->bytes_before = GCT_NEW_LARGE(uint64_t, solver.last);
+    tree->bytes_before = GCT_NEW_ARRAY(uint64_t, solver.last);
     tree->bytes_before[0] = 0;
     for (uint32_t place = 0; place < tree->count; place++)
         tree->bytes_before[place + 1] =
@@ -263,8 +263,8 @@ void gct_dominators_free(struct gct_dominators *tree)
 uint64_t *gct_retained_by_set(const gct_dominators *tree, const uint32_t *keys,
                               const uint32_t *set_of, uint32_t set_count)
 {
-    uint64_t *retained = g_new0(uint64_t, (size_t)set_count + 1);
-    g_autofree uint32_t *counted_until = g_new0(uint32_t, (size_t)set_count + 1);
+    uint64_t *retained = GCT_NEW_ARRAY0(uint64_t, set_count);
+    g_autofree uint32_t *counted_until = GCT_NEW_ARRAY0(uint32_t, set_count);
     for (uint32_t place = 0; place < tree->count; place++) {
         __builtin_prefetch(&keys[tree->objects[MIN(place + 2 * GCT_AHEAD, tree->count)]]);
         uint32_t set = set_of[keys[tree->objects[place]]];

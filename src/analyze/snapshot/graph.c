@@ -32,20 +32,20 @@ static void grow_objects(struct loader *loader)
 {
     gct_graph *graph = loader->graph;
     size_t capacity = loader->object_capacity *= 2;
-    graph->addresses = GCT_RENEW_LARGE(uint64_t, graph->addresses, capacity);
-    graph->sizes = GCT_RENEW_LARGE(uint64_t, graph->sizes, capacity);
-    graph->layout_of = GCT_RENEW_LARGE(uint32_t, graph->layout_of, capacity);
-    graph->first_reference = GCT_RENEW_LARGE(uint32_t, graph->first_reference, capacity);
+    graph->addresses = GCT_RENEW_ARRAY(uint64_t, graph->addresses, capacity);
+    graph->sizes = GCT_RENEW_ARRAY(uint64_t, graph->sizes, capacity);
+    graph->layout_of = GCT_RENEW_ARRAY(uint32_t, graph->layout_of, capacity);
+    graph->first_reference = GCT_RENEW_ARRAY(uint32_t, graph->first_reference, capacity);
 }
 
 static void grow_references(struct loader *loader)
 {
     gct_graph *graph = loader->graph;
     size_t capacity = loader->reference_capacity *= 2;
-    graph->targets = GCT_RENEW_LARGE(uint32_t, graph->targets, capacity);
-    loader->places = GCT_RENEW_LARGE(uint16_t, loader->places, capacity);
+    graph->targets = GCT_RENEW_ARRAY(uint32_t, graph->targets, capacity);
+    loader->places = GCT_RENEW_ARRAY(uint16_t, loader->places, capacity);
     if (gct_legend_has_fields(graph->legend))
-        graph->offsets = GCT_RENEW_LARGE(uint16_t, graph->offsets, capacity);
+        graph->offsets = GCT_RENEW_ARRAY(uint16_t, graph->offsets, capacity);
 }
 
 static void add_object(struct loader *loader, const struct gct_snapshot_object_fields *fields)
@@ -213,7 +213,7 @@ struct link {
 /* Returns every object's new number, to be freed. A duplicate gets that of the first. */
 static uint32_t *drop_duplicates(gct_graph *graph, const struct gct_address_index *index)
 {
-    uint32_t *renumbered = GCT_NEW_LARGE(uint32_t, graph->count);
+    uint32_t *renumbered = GCT_NEW_ARRAY(uint32_t, graph->count);
     uint32_t kept = 0;
     for (uint32_t object = 0; object < graph->count; object++) {
         uint32_t first = gct_index_find(index, graph->addresses[object]);

@@ -8,7 +8,7 @@
 
 /* So that objects, references and the pages of both can be numbered in 32 bits. */
 #define GCT_GRAPH_LIMIT 4000000000U
-#define GCT_GRAPH_LIMIT_TEXT "4 billion objects and references together"
+#define GCT_GRAPH_LIMIT_TEXT "it is over the limit of 4 billion objects and references together"
 
 /* Stands for this and every higher offset, which only the elements of arrays have. */
 #define GCT_FAR_OFFSET UINT16_MAX

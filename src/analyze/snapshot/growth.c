@@ -95,7 +95,7 @@ static bool is_array(const gct_growth *growth, uint32_t shape)
 static struct gct_series *sum_types(const gct_growth *growth)
 {
     struct gct_series *types =
-        g_new0(struct gct_series, (size_t)gct_legend_type_count(growth->snapshots->legend) + 1);
+        GCT_NEW_ARRAY0(struct gct_series, gct_legend_type_count(growth->snapshots->legend));
     for (uint32_t shape = 0; shape < growth->shape_count; shape++)
         if (shape_at(growth, shape)->steps > 0)
             gct_series_add(&types[shape_at(growth, shape)->type], growth, shape);
@@ -139,7 +139,7 @@ static void add_member(gct_growth *growth, uint32_t suspect, uint32_t shape)
 /* A suspect begins at the topmost free shape with this trend, or at the array that holds it. */
 static void gather_subtrees(gct_growth *growth, const uint8_t *trends, enum gct_trend trend)
 {
-    g_autofree bool *is_top = g_new0(bool, (size_t)growth->shape_count + 1);
+    g_autofree bool *is_top = GCT_NEW_ARRAY0(bool, growth->shape_count);
     for (uint32_t shape = 0; shape < growth->shape_count; shape++) {
         uint32_t parent = shape_at(growth, shape)->parent;
         if (trends[shape] == trend && growth->suspect_of[shape] == GCT_NONE)
@@ -162,7 +162,7 @@ static void gather_subtrees(gct_growth *growth, const uint8_t *trends, enum gct_
 static void gather_scattered(gct_growth *growth, const struct gct_series *types)
 {
     uint32_t type_count = gct_legend_type_count(growth->snapshots->legend);
-    g_autofree int64_t *explained = g_new0(int64_t, (size_t)type_count + 1);
+    g_autofree int64_t *explained = GCT_NEW_ARRAY0(int64_t, type_count);
     for (uint32_t shape = 0; shape < growth->shape_count; shape++)
         if (growth->suspect_of[shape] != GCT_NONE)
             explained[shape_at(growth, shape)->type] += growth_of(growth, shape);
@@ -190,8 +190,8 @@ static int rank_as_name(const gct_growth *growth, uint32_t shape, bool holds_mos
 static void name_suspects(gct_growth *growth)
 {
     /* By shape: its growth, and that of the members of its suspect that hang from it. */
-    g_autofree int64_t *held = g_new0(int64_t, (size_t)growth->shape_count + 1);
-    g_autofree int64_t *totals = g_new0(int64_t, (size_t)growth->suspects->len + 1);
+    g_autofree int64_t *held = GCT_NEW_ARRAY0(int64_t, growth->shape_count);
+    g_autofree int64_t *totals = GCT_NEW_ARRAY0(int64_t, growth->suspects->len);
     for (uint32_t shape = growth->shape_count; shape-- > 0;) {
         uint32_t suspect = growth->suspect_of[shape];
         if (suspect == GCT_NONE)
@@ -218,7 +218,7 @@ static void name_suspects(gct_growth *growth)
 static void find_suspects(gct_growth *growth)
 {
     g_autofree struct gct_series *types = sum_types(growth);
-    g_autofree uint8_t *trends = g_new(uint8_t, (size_t)growth->shape_count + 1);
+    g_autofree uint8_t *trends = GCT_NEW_ARRAY(uint8_t, growth->shape_count);
     for (uint32_t shape = 0; shape < growth->shape_count; shape++)
         trends[shape] = (uint8_t)judge_shape(growth, shape, types);
     gather_subtrees(growth, trends, GCT_TREND_GROWING);

@@ -9,7 +9,7 @@
 static struct gct_numbered *new_slots(unsigned bits)
 {
     size_t count = (size_t)1 << bits;
-    return memset(GCT_NEW_LARGE(struct gct_numbered, count), 0xff,
+    return memset(GCT_NEW_ARRAY(struct gct_numbered, count), 0xff,
                   count * sizeof(struct gct_numbered));
 }
 
@@ -44,5 +44,5 @@ uint32_t gct_numbering_add(struct gct_numbering *numbering, uint64_t key)
 
 uint32_t *gct_new_nones(size_t count)
 {
-    return memset(GCT_NEW_LARGE(uint32_t, count), 0xff, count * sizeof(uint32_t));
+    return memset(GCT_NEW_ARRAY(uint32_t, count), 0xff, count * sizeof(uint32_t));
 }

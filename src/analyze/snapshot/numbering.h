@@ -3,7 +3,7 @@
 #ifndef GCT_ANALYZE_SNAPSHOT_NUMBERING_H
 #define GCT_ANALYZE_SNAPSHOT_NUMBERING_H
 
-#include "analyze/snapshot/large.h"
+#include "analyze/snapshot/arrays.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -53,7 +53,7 @@ static inline uint32_t gct_number(struct gct_numbering *numbering, uint64_t key)
 
 static inline uint64_t gct_pair_key(uint32_t high, uint32_t low)
 {
-    return (uint64_t)high << 32 | low;
+    return high * (UINT64_C(1) << 32) + low;
 }
 
 /* For sorting: below, at or above 0 as `a` is to `b`. */

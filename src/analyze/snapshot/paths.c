@@ -40,7 +40,7 @@ static uint32_t spread(gct_paths *paths, const gct_graph *graph, uint32_t next)
                 continue;
             paths->parents[to] = from;
             paths->order[paths->reached++] = to;
-            if (paths->offsets)
+            if (paths->offsets && graph->offsets)
                 paths->offsets[to] = graph->offsets[i];
         }
     }
@@ -50,9 +50,9 @@ static uint32_t spread(gct_paths *paths, const gct_graph *graph, uint32_t next)
 struct gct_paths *gct_paths_find(gct_graph *graph, enum gct_path_choice choice)
 {
     gct_paths *paths = g_new(gct_paths, 1);
-    *paths = (gct_paths){.order = GCT_NEW_LARGE(uint32_t, graph->count),
+    *paths = (gct_paths){.order = GCT_NEW_ARRAY(uint32_t, graph->count),
                          .parents = gct_new_nones(graph->count),
-                         .offsets = graph->offsets ? GCT_NEW_LARGE(uint16_t, graph->count) : NULL,
+                         .offsets = graph->offsets ? GCT_NEW_ARRAY(uint16_t, graph->count) : NULL,
                          .held = gct_numbering_new(),
                          .holders = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
     add_roots(paths, graph, RANK_STATIC);

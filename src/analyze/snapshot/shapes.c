@@ -222,7 +222,7 @@ static void place_all(struct grouper *grouper)
 {
     const gct_graph *graph = grouper->graph;
     const gct_paths *paths = grouper->paths;
-    g_autofree uint32_t *depths = GCT_NEW_LARGE(uint32_t, graph->count);
+    g_autofree uint32_t *depths = GCT_NEW_ARRAY(uint32_t, graph->count);
     for (uint32_t i = 0; i < paths->reached; i++) {
         uint32_t object = paths->order[i];
         uint32_t parent = paths->parents[object];
@@ -247,7 +247,7 @@ struct gct_grouping *gct_group_by_shape(gct_shapes *shapes, const gct_graph *gra
                                         const gct_paths *paths)
 {
     gct_grouping *grouping = g_new(gct_grouping, 1);
-    *grouping = (gct_grouping){shapes, GCT_NEW_LARGE(uint32_t, graph->count),
+    *grouping = (gct_grouping){shapes, GCT_NEW_ARRAY(uint32_t, graph->count),
                                g_array_new(FALSE, TRUE, sizeof(struct gct_group))};
     g_autoptr(GArray) slot_fields = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     struct grouper grouper = {.shapes = shapes,

@@ -187,10 +187,10 @@ char *gct_snapshots_explain_lack(const gct_snapshots *snapshots, uint64_t number
 
 const char *gct_snapshot_flaw_text(const struct gct_snapshot *snapshot)
 {
-    static const char *const texts[] = {
-        [GCT_SNAPSHOT_NO_END] = "it was cut short",
-        [GCT_SNAPSHOT_NO_BEGIN] = "its beginning is missing",
-        [GCT_SNAPSHOT_EVENTS_MISSING] = "events in it were lost or damaged",
-        [GCT_SNAPSHOT_TOO_LARGE] = "it is over the limit of " GCT_GRAPH_LIMIT_TEXT};
+    static const char *const texts[] = {[GCT_SNAPSHOT_NO_END] = "it was cut short",
+                                        [GCT_SNAPSHOT_NO_BEGIN] = "its beginning is missing",
+                                        [GCT_SNAPSHOT_EVENTS_MISSING] =
+                                            "events in it were lost or damaged",
+                                        [GCT_SNAPSHOT_TOO_LARGE] = GCT_GRAPH_LIMIT_TEXT};
     return texts[snapshot->flaw];
 }

@@ -69,8 +69,8 @@ static bool flood(const gct_graph *graph, uint32_t object, enum mark mark, uint8
 
 uint32_t gct_guess_roots(gct_graph *graph)
 {
-    g_autofree uint8_t *marks = GCT_NEW_LARGE0(uint8_t, graph->count);
-    g_autofree uint32_t *stack = GCT_NEW_LARGE(uint32_t, graph->count);
+    g_autofree uint8_t *marks = GCT_NEW_ARRAY0(uint8_t, graph->count);
+    g_autofree uint32_t *stack = GCT_NEW_ARRAY(uint32_t, graph->count);
     guint known = graph->roots->len;
     for (guint i = 0; i < known; i++)
         if (gct_root_at(graph, i)->hold != GCT_HOLD_WEAK)

@@ -211,7 +211,7 @@ static void add_notices(const gct_graph *graph, const struct gct_why_query *quer
 bool gct_analyze_why(const gct_snapshots *snapshots, gct_graph *graph,
                      const struct gct_why_query *query, struct gct_result *result)
 {
-    g_autofree bool *is_wanted = g_new0(bool, (size_t)gct_legend_type_count(graph->legend) + 1);
+    g_autofree bool *is_wanted = GCT_NEW_ARRAY0(bool, gct_legend_type_count(graph->legend));
     bool is_exact = want_exactly(graph, query->type, is_wanted);
     uint32_t object =
         query->is_address && !is_exact ? gct_graph_object_around(graph, query->address) : GCT_NONE;

@@ -1,4 +1,4 @@
-#include "analyze/snapshot/large.h"
+#include "analyze/snapshot/arrays.h"
 
 #include <malloc.h>
 #include <stdint.h>
