@@ -5,12 +5,30 @@
 /* A trace does not say which assembly a method is from, so its name has to. Most of Mono's own
  * namespace is left out, since programs such as its compiler live there. */
 static const char *const library_prefixes[] = {
-    "System.",   "Microsoft.Win32.", "Interop",   "Mono.Runtime",
-    "Mono.Safe", "Mono.Security.",   "Mono.Net.", "Mono.Globalization.",
-    "object:",   "string:",          "char:",     "bool:",
-    "byte:",     "sbyte:",           "int:",      "uint:",
-    "long:",     "ulong:",           "int16:",    "uint16:",
-    "single:",   "double:",          "intptr:",
+    "System.",
+    "Microsoft.Win32.",
+    "Interop:",
+    "Interop/",
+    "Mono.Runtime",
+    "Mono.Safe",
+    "Mono.Security.",
+    "Mono.Net.",
+    "Mono.Globalization.",
+    "object:",
+    "string:",
+    "char:",
+    "bool:",
+    "byte:",
+    "sbyte:",
+    "int:",
+    "uint:",
+    "long:",
+    "ulong:",
+    "int16:",
+    "uint16:",
+    "single:",
+    "double:",
+    "intptr:",
 };
 
 enum gct_site_rank gct_rank_site(const char *method)
