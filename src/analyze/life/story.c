@@ -189,17 +189,16 @@ static void inspect(void *context, const struct gct_step *step)
 /* Rules out nearly every event of the bulk, without a branch on its kind. */
 static bool may_concern(void *context, const struct gct_event *event)
 {
-    /* A last field that the bulk never has stands for no size. */
-    enum { NO_SIZE = GCT_MAX_FIELDS - 1 };
-    static const uint8_t size_before_last[GCT_KIND_LIMIT] = {
-        [GCT_EV_alloc] = NO_SIZE - 2,          [GCT_EV_alloc_pinned] = NO_SIZE - 2,
-        [GCT_EV_alloc_degraded] = NO_SIZE - 2, [GCT_EV_alloc_sample] = NO_SIZE - 2,
-        [GCT_EV_copy] = NO_SIZE - 3,           [GCT_EV_empty] = NO_SIZE - 1,
+    /* No size is the first field, so 0 stands for none. */
+    static const uint8_t size_fields[GCT_KIND_LIMIT] = {
+        [GCT_EV_alloc] = 2,        [GCT_EV_alloc_pinned] = 2, [GCT_EV_alloc_degraded] = 2,
+        [GCT_EV_alloc_sample] = 2, [GCT_EV_copy] = 3,         [GCT_EV_empty] = 1,
     };
     const struct follower *follower = context;
     const struct gct_extent watched = follower->watched;
     const gct_value *fields = event->as.values;
-    uint64_t size = fields[NO_SIZE - size_before_last[event->kind]].u;
+    unsigned size_field = size_fields[event->kind];
+    uint64_t size = fields[size_field].u * (size_field != 0);
     unsigned may = (event->kind < GCT_EV_alloc) | (event->kind >= GCT_EV_missing_remset) |
                    event->flags | !follower->replay.is_narrow;
     for (size_t i = 0; i < 3; i++)
@@ -224,6 +223,7 @@ struct gct_story gct_follow_object(const struct gct_subject *subject, const stru
     heap->changed = note_change;
     heap->context = &follower;
     gct_mentions_init(&follower.mentions, subject->reader);
+    follower.mentions.object = origin.extent;
     follower.mentions.old_address = origin.extent.start;
     gct_replay_run(&follower.replay, subject, NULL);
     follower.story.is_doubtful |= heap->objects.is_crowded;
