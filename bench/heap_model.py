@@ -79,20 +79,30 @@ def memory_an_object(harness: Harness, raw: Path) -> Row:
     )
 
 
-def megabytes(harness: Harness, command: str, trace: Path) -> float:
-    address: Command = [survivor(harness, trace)] if command == "life" else []
-    return harness.peak_megabytes([harness.build / "gctrail", command, trace, *address])
+def check_growth(harness: Harness, traces: tuple[Path, Path]) -> Row:
+    """A longer run reaches a higher peak of objects, which memory is meant to follow."""
+    short, long = (harness.peak_megabytes([harness.build / "gctrail", "check", t]) for t in traces)
+    few, many = (answer(harness, "check", trace)["summary"]["peak_objects"] for trace in traces)
+    growth = (long / many) / (short / few)
+    return Row(
+        "Memory of `check` for an object, a 10x trace against a 1x",
+        f"flat: at most {FLAT}x",
+        f"{long:.1f} MB for {many:,} against {short:.1f} MB for {few:,}: {growth:.2f}x",
+        verdict(growth <= FLAT),
+    )
 
 
-def memory_growth(harness: Harness, traces: tuple[Path, Path]) -> Iterator[Row]:
-    for command in "check", "life":
-        short, long = (megabytes(harness, command, trace) for trace in traces)
-        yield Row(
-            f"Memory of `gctrail {command}`, a 10x trace against a 1x",
-            f"flat: at most {FLAT}x",
-            f"{long:.1f} against {short:.1f} MB: {long / short:.2f}x",
-            verdict(long <= FLAT * short),
-        )
+def life_growth(harness: Harness, traces: tuple[Path, Path]) -> Row:
+    short, long = (
+        harness.peak_megabytes([harness.build / "gctrail", "life", trace, survivor(harness, trace)])
+        for trace in traces
+    )
+    return Row(
+        "Memory of `life`, a 10x trace against a 1x",
+        f"flat: at most {FLAT}x",
+        f"{long:.1f} against {short:.1f} MB: {long / short:.2f}x",
+        verdict(long <= FLAT * short),
+    )
 
 
 def life_and_check(harness: Harness) -> Iterator[Row]:
@@ -106,4 +116,6 @@ def life_and_check(harness: Harness) -> Iterator[Row]:
     yield from speed(harness, native, raw)
     yield memory_an_object(harness, raw)
     raw.unlink()
-    yield from memory_growth(harness, (native, example_trace(harness, 10 * events)))
+    traces = native, example_trace(harness, 10 * events)
+    yield check_growth(harness, traces)
+    yield life_growth(harness, traces)
