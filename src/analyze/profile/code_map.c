@@ -11,7 +11,7 @@ struct range {
     uint64_t last;
     uint64_t reach; /* the highest `last` of this range and those before it */
     uint64_t time_ns;
-    const char *name;
+    const char *name; /* NULL where a module has been unmapped */
 };
 
 struct gct_code_map {
@@ -23,7 +23,7 @@ static void add_range(gct_code_map *map, enum layer layer, const struct gct_even
                       uint64_t start, uint64_t size, const char *name)
 {
     struct range range = {start, start + MIN(size - 1, UINT64_MAX - start), 0, event->time_ns,
-                          g_string_chunk_insert_const(map->texts, name)};
+                          name ? g_string_chunk_insert_const(map->texts, name) : NULL};
     if (size > 0)
         g_array_append_val(map->layers[layer], range);
 }
@@ -40,7 +40,7 @@ static void add_event(gct_code_map *map, const struct gct_event *event)
                   "[runtime helper]");
     } else if (event->kind == GCT_EV_native_module) {
         g_autofree char *file = g_path_get_basename(as->native_module.path.text);
-        name = g_strdup_printf("[%s]", file);
+        name = *as->native_module.path.text ? g_strdup_printf("[%s]", file) : NULL;
         add_range(map, MODULES, event, as->native_module.addr, as->native_module.size, name);
     } else if (as->native_symbol.size > 0) {
         add_range(map, SYMBOLS, event, as->native_symbol.addr, as->native_symbol.size,
@@ -114,13 +114,39 @@ static const struct range *find(const gct_code_map *map, enum layer layer, uint6
     return best;
 }
 
-struct gct_code gct_code_at(const gct_code_map *map, uint64_t address, uint64_t time_ns)
+static bool replaces(const struct range *newer, const struct range *range, uint64_t time_ns)
+{
+    return newer && range->time_ns < newer->time_ns && newer->time_ns <= time_ns;
+}
+
+/* Its methods may be named before the module is noticed. */
+static bool is_precompiled(const struct range *module)
+{
+    return g_str_has_suffix(module->name, ".dll.so]") || g_str_has_suffix(module->name, ".exe.so]");
+}
+
+/* Nothing says when code goes away, so a name holds only until other code takes its place. */
+static bool holds(const gct_code_map *map, enum layer layer, const struct range *range,
+                  uint64_t address, uint64_t time_ns)
 {
     const struct range *module = find(map, MODULES, address, time_ns);
+    bool has_same_module = module == find(map, MODULES, address, range->time_ns);
+    if (layer == MODULES)
+        return range->name != NULL;
+    if (layer == SYMBOLS || layer == GUESSES)
+        return has_same_module && (!module || module->name);
+    if (layer == METHODS && replaces(find(map, GENERATED, address, time_ns), range, time_ns))
+        return false;
+    if (!module || !module->name)
+        return true;
+    return has_same_module && (is_precompiled(module) || !replaces(module, range, time_ns));
+}
+
+struct gct_code gct_code_at(const gct_code_map *map, uint64_t address, uint64_t time_ns)
+{
     for (enum layer layer = 0; layer < LAYERS; layer++) {
         const struct range *range = find(map, layer, address, time_ns);
-        /* A symbol has the time of its module, and is void while another lies there. */
-        if (range && (layer != SYMBOLS || !module || range->time_ns == module->time_ns))
+        if (range && holds(map, layer, range, address, time_ns))
             return (struct gct_code){layer == METHODS ? GCT_CODE_MANAGED : GCT_CODE_NATIVE,
                                      range->name};
     }

@@ -16,6 +16,8 @@ struct pass {
     bool sites_from_calls;
     bool has_samples;
     enum window window;
+    uint64_t first_ns; /* the ends of the scope as times, even where it gives entries */
+    uint64_t last_ns;
 };
 
 static bool is_before(const struct gct_scope *scope, const struct gct_event *event)
@@ -36,6 +38,32 @@ static bool is_on_thread(const struct gct_scope *scope, const struct gct_event *
     return scope->threads->len == 0;
 }
 
+/* That of the trace's end, if the entry lies past all that happened. */
+static uint64_t time_of_entry(const struct gct_subject *subject, uint64_t entry)
+{
+    gct_filter *filter = gct_filter_new();
+    gct_filter_set_entries(filter, entry, UINT64_MAX);
+    struct gct_scan scan = gct_scan_begin(subject, filter);
+    const struct gct_event *event = gct_scan_next(&scan);
+    /* Symbols are added after the program has ended, and bear an earlier time. */
+    uint64_t time_ns = event && event->kind != GCT_EV_native_symbol
+                           ? event->time_ns
+                           : gct_reader_info(subject->reader)->end_ns;
+    gct_scan_end(&scan);
+    return time_ns;
+}
+
+static void set_window(struct pass *pass)
+{
+    const struct gct_subject *subject = pass->subject;
+    const struct gct_scope *scope = &subject->scope;
+    pass->window = pass->is_scoped ? BEFORE_SCOPE : IN_SCOPE;
+    pass->first_ns =
+        scope->first_entry > 0 ? time_of_entry(subject, scope->first_entry) : scope->first_ns;
+    pass->last_ns =
+        scope->last_entry < UINT64_MAX ? time_of_entry(subject, scope->last_entry) : scope->last_ns;
+}
+
 /* Calls are followed from the start, since those that are open as the scope begins lie in it too.
  */
 static void move_window(struct pass *pass, const struct gct_event *event)
@@ -43,12 +71,11 @@ static void move_window(struct pass *pass, const struct gct_event *event)
     const struct gct_scope *scope = &pass->subject->scope;
     struct gct_call_stacks *calls = &pass->profile->calls;
     if (pass->window == BEFORE_SCOPE && !is_before(scope, event)) {
-        gct_call_stacks_start_counting(calls,
-                                       scope->first_entry > 0 ? event->time_ns : scope->first_ns);
+        gct_call_stacks_start_counting(calls, pass->first_ns);
         pass->window = IN_SCOPE;
     }
     if (pass->window == IN_SCOPE && is_after(scope, event)) {
-        gct_call_stacks_end_all(calls, MIN(event->time_ns, scope->last_ns));
+        gct_call_stacks_end_all(calls, pass->last_ns);
         pass->window = AFTER_SCOPE;
     }
 }
@@ -289,16 +316,15 @@ struct gct_profile *gct_profile_take(const struct gct_subject *subject,
     };
     pass.follows_calls =
         plan->calls || plan->sites || plan->stack_frames > 0 || pass.sites_from_calls;
-    pass.window = pass.is_scoped ? BEFORE_SCOPE : IN_SCOPE;
+    set_window(&pass);
     struct gct_scan scan = gct_scan_begin(subject, make_filter(&pass));
     while (gct_scan_refill(&scan))
         add_batch(&pass, scan.next, scan.next + scan.left);
     gct_scan_end(&scan);
 
-    uint64_t end_ns = MIN(gct_reader_info(subject->reader)->end_ns, scope->last_ns);
+    uint64_t end_ns = MIN(gct_reader_info(subject->reader)->end_ns, pass.last_ns);
     if (pass.window == BEFORE_SCOPE)
-        gct_call_stacks_start_counting(&profile->calls,
-                                       scope->first_entry > 0 ? end_ns : scope->first_ns);
+        gct_call_stacks_start_counting(&profile->calls, pass.first_ns);
     gct_call_stacks_end_all(&profile->calls, end_ns);
     gct_samples_end(&profile->samples);
     gct_incidents_end(&profile->incidents, end_ns);

@@ -5,6 +5,23 @@ static const struct gct_count *count_at(const struct gct_counts *counts, guint i
     return counts->all->pdata[index];
 }
 
+static void add_most_thrown(const struct gct_report *report)
+{
+    const struct gct_incidents *incidents = &report->profile->incidents;
+    struct gct_counts sites;
+    gct_counts_init(&sites);
+    for (guint i = 0; i < incidents->throws_by_site.all->len; i++) {
+        const struct gct_count *count = count_at(&incidents->throws_by_site, i);
+        gct_counts_add(&sites, (struct gct_count){.where = count->where, .amount = count->amount});
+    }
+    gct_counts_sort(&sites);
+    const char *site = count_at(&sites, 0)->where;
+    g_autofree char *detail = site ? g_strconcat("most in ", site, NULL) : NULL;
+    gct_add_headline(report, "Exceptions thrown", GCT_CELL(COUNT, u, incidents->throws),
+                     GCT_NO_CELL, detail);
+    gct_counts_clear(&sites);
+}
+
 static void report_exceptions(const struct gct_report *report)
 {
     static const struct gct_column throw_columns[] = {
@@ -28,13 +45,9 @@ static void report_exceptions(const struct gct_report *report)
                                               gct_text_cell(gct_clause_kind_name(count->sort)),
                                               gct_text_cell(count->where)});
     }
-    gct_result_add_fact(report->result, "throws", NULL, GCT_CELL(COUNT, u, incidents->throws));
-    if (incidents->throws == 0)
-        return;
-    const char *site = count_at(&incidents->throws_by_site, 0)->where;
-    g_autofree char *detail = site ? g_strconcat("most in ", site, NULL) : NULL;
-    gct_add_headline(report, "Exceptions thrown", GCT_CELL(COUNT, u, incidents->throws),
-                     GCT_NO_CELL, detail);
+    gct_add_event_count(report, "throws", GCT_EV_exception_throw, incidents->throws);
+    if (incidents->throws > 0)
+        add_most_thrown(report);
 }
 
 static void report_monitors(const struct gct_report *report)
@@ -55,12 +68,10 @@ static void report_monitors(const struct gct_report *report)
                                                      gct_text_cell(monitor->type),
                                                      gct_text_cell(monitor->site)});
     }
-    gct_result_add_fact(report->result, "lock_contentions", NULL,
-                        GCT_CELL(COUNT, u, incidents->contentions));
-    gct_result_add_fact(report->result, "locks_acquired", NULL,
-                        GCT_CELL(COUNT, u, incidents->acquired));
-    gct_result_add_fact(report->result, "locks_failed", NULL,
-                        GCT_CELL(COUNT, u, incidents->failed));
+    gct_add_event_count(report, "lock_contentions", GCT_EV_monitor_contended,
+                        incidents->contentions);
+    gct_add_event_count(report, "locks_acquired", GCT_EV_monitor_contended, incidents->acquired);
+    gct_add_event_count(report, "locks_failed", GCT_EV_monitor_contended, incidents->failed);
     if (incidents->contentions > 0)
         gct_add_headline(report, "Waited for locks", GCT_CELL(DURATION, u, wait_ns), GCT_NO_CELL,
                          "on all threads");
@@ -112,8 +123,7 @@ static void report_finalizers(const struct gct_report *report)
         gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(COUNT, u, count->amount),
                                                      gct_text_cell(count->what)});
     }
-    gct_result_add_fact(report->result, "finalized", NULL,
-                        GCT_CELL(COUNT, u, incidents->finalized));
+    gct_add_event_count(report, "finalized", GCT_EV_finalizer_begin, incidents->finalized);
 }
 
 void gct_report_incidents(const struct gct_report *report)

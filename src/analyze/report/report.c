@@ -39,7 +39,7 @@ static void report_pauses(const struct gct_report *report)
     gct_result_free(pauses);
 
     const struct gct_collections *collections = &report->profile->collections;
-    gct_result_add_fact(report->result, "moves", NULL, GCT_CELL(COUNT, u, collections->moves));
+    gct_add_event_count(report, "moves", GCT_EV_copy, collections->moves);
     if (collections->resizes > 0)
         gct_add_headline(report, "Largest heap", GCT_CELL(BYTES, u, collections->max_heap_bytes),
                          GCT_NO_CELL, NULL);

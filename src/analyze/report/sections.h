@@ -33,6 +33,15 @@ static inline void gct_add_headline(const struct gct_report *report, const char 
                                                              gct_text_cell(detail)});
 }
 
+/* A trace with no event of the kind may not have been recording them, so it has no count. */
+static inline void gct_add_event_count(const struct gct_report *report, const char *key,
+                                       enum gct_kind kind, uint64_t count)
+{
+    gct_result_add_fact(report->result, key, NULL,
+                        gct_trace_has(report->subject, kind) ? GCT_CELL(COUNT, u, count)
+                                                             : GCT_NO_CELL);
+}
+
 void gct_report_snapshots(const struct gct_report *report);
 
 /* Exceptions, locks, handles and finalizers. */
