@@ -1,14 +1,15 @@
 """The mlpd-*.cs programs, whose numbers are known from their source. The corpus holds captures of
 them by Mono's log profiler, with the same numbers in its TRUTH.tsv."""
 
+import re
 import signal
-from collections import Counter
 
 import pytest
 
-from harness import query
+from harness import gctrail, query
 from mono import exe, mono_environment, needs_mono, record
-from recorded import Names, events
+from profile_answers import Answers
+from recorded import events
 
 pytestmark = needs_mono
 
@@ -27,26 +28,6 @@ def allocated_by(key, wanted_type):
     return {row[key]: row["count"] for row in rows if row["type"] == wanted_type}
 
 
-def minor_collections():
-    return sum(row["generation"] == 0 for row in events("collection_begin"))
-
-
-def follow_objects(*kinds):
-    """Yields each event of these kinds with its object's `alloc`, through any moves."""
-    at = {}
-    for event in events("alloc", "copy", *kinds):
-        if event["event"] == "alloc":
-            at[event["obj"]] = event
-        elif event["event"] == "copy":
-            at[event["to"]] = at.pop(event["from"], None)
-        else:
-            yield event, at[event["obj"]]
-
-
-def vtables_of(name):
-    return {row["vtable"] for row in events("type_name") if row["name"] == name}
-
-
 def test_alloc(exe):
     record(f"{EVERYTHING} --calls=program", exe("mlpd-alloc"))
     assert_allocated(
@@ -60,30 +41,34 @@ def test_alloc(exe):
     )
     assert allocated_by("site", "Small") == {"P:SiteA ()": 3000, "P:SiteB ()": 2000}
     assert allocated_by("site", "Deep") == {"P:Leaf ()": 50}
-    assert minor_collections() == 1
-    names = Names()
-    assert Counter(names.method(e["method"], e) for e in events("method_enter"))["P:Down"] == 11
+    answers = Answers("trace.gct")
+    assert (answers.gc_count("gen0"), answers.calls("P:Down")) == (1, 11)
+    text = gctrail("mprof-report", "--traces", "trace.gct").stdout.decode()
+    stacks = re.search(r"120000 +5000 +24 Small\n((?:\t.*\n)+)", text)[1]
+    assert (
+        sum(map(int, re.findall(r"(\d+) bytes from:\n(?:\t\t.*\n)*?\t\tP:SiteA", stacks))) == 72000
+    )
 
 
 def test_calls(exe):
     record("--calls", exe("mlpd-calls"))
-    names = Names()
-    counts = {kind: Counter() for kind in ("method_enter", "method_unwind")}
-    for event in events(*counts):
-        counts[event["event"]][names.method(event["method"], event)] += 1
-    own = [{k[2:]: n for k, n in c.items() if k.startswith("P:")} for c in counts.values()]
-    assert own == [
-        dict(Even=11, Fib=3193, Leaf=1000, Main=1, Mid=100, Nap=1, Odd=10)
-        | dict(Through=7, Thrower=7, Chain=150),
-        dict(Through=7, Thrower=7),
-    ]
+    answers = Answers("trace.gct")
+    calls = dict(Even=11, Fib=3193, Leaf=1000, Main=1, Mid=100, Nap=1, Odd=10)
+    calls |= dict(Through=7, Thrower=7, Chain=150)
+    assert {name: answers.calls(f"P:{name}") for name in calls} == calls
+    unwinds = {name: n for name in calls if (n := answers.exception_leaves(f"P:{name}"))}
+    assert unwinds == dict(Through=7, Thrower=7)
     # The class library is precompiled, so its calls show only if `record` turned that off.
-    assert counts["method_enter"]["System.Threading.Thread:Sleep"] == 151
+    assert answers.calls("System.Threading.Thread:Sleep") == 151
+    chain, main = (answers.total("calls", "total_ns", method=f"P:{m}") for m in ("Chain", "Main"))
+    assert 150e6 < chain < main < answers.report["duration_ns"]
 
 
 def test_domains(exe):
     record("--level objects", exe("mlpd-domains"))
     assert_allocated({"Guest": (750, 18000)})
+    answers = Answers("trace.gct")
+    assert (answers.domain_named("child-1"), answers.domain_unloads("*")) == (1, 3)
     story = events("domain_load", "domain_name", "domain_unload_begin", "domain_unload_end")
     assert [row.get("name", row["event"]) for row in story] == [
         *("domain_load", "mlpd-domains.exe"),
@@ -103,15 +88,15 @@ def test_domains(exe):
 @pytest.mark.parametrize("level", ["sampled", "objects"])
 def test_exceptions(exe, level):
     record(f"--level {level}", exe("mlpd-exceptions"))
-    names = Names()
-    throws = Counter(names.site(event) for event in events("exception_throw"))
-    assert throws == {"P:Alpha": 30, "P:Beta": 12, "P:Null": 5}
-    clauses = Counter(
-        (event["clause_kind"], names.method(event["method"], event))
-        for event in events("exception_clause")
-        if event["obj"] != "0x0"
-    )
-    assert clauses == {(0, "P:Main"): 47, (1, "P:Main"): 12, (2, "P:Alpha"): 30}
+    answers = Answers("trace.gct")
+    assert [answers.throws(site) for site in ("*", "P:Alpha", "P:Beta", "P:Null")] == [
+        47,
+        30,
+        12,
+        5,
+    ]
+    handlers = ("catch", "P:Main"), ("filter", "P:Main"), ("finally", "P:Alpha")
+    assert [answers.clauses(*handler) for handler in handlers] == [47, 12, 30]
 
 
 def test_gc(exe):
@@ -119,19 +104,15 @@ def test_gc(exe):
     assert_allocated(
         {"Doomed": (25, 400), "Held": (40, 960), "Mover": (1000, 24000), "Pin[]": (30, 1920)}
     )
-    assert minor_collections() == 2
-    names = Names()
-
-    def handles(kind, site):
-        rows = [row for row in events(kind) if names.site(row) == site]
-        return Counter(HANDLE_KINDS[row["handle_kind"]] for row in rows)
-
-    assert handles("handle_created", "P:Make") == dict(normal=40, pinned=30, weak=20, weaktrack=10)
-    assert handles("handle_freed", "P:Release") == dict(normal=20, pinned=15, weak=10, weaktrack=5)
-    doomed = vtables_of("Doomed")
-    finalized = follow_objects("finalizer_begin", "finalizer_end")
-    kinds = [event["event"] for event, birth in finalized if birth["vtable"] in doomed]
-    assert kinds == ["finalizer_begin", "finalizer_end"] * 25
+    answers = Answers("trace.gct")
+    assert (answers.gc_count("gen0"), answers.finalized("Doomed")) == (2, 25)
+    assert [answers.handles_created(kind, "P:Make") for kind in HANDLE_KINDS] == [20, 10, 40, 30]
+    assert [answers.handles_destroyed(kind, "P:Release") for kind in HANDLE_KINDS] == [
+        10,
+        5,
+        20,
+        15,
+    ]
     runs = [row["event"] for row in events("finalizer_run_begin", "finalizer_run_end")]
     assert runs and runs == ["finalizer_run_begin", "finalizer_run_end"] * (len(runs) // 2)
 
@@ -151,29 +132,21 @@ def test_leak(exe):
 
 def test_monitors(exe):
     record("--level objects", exe("mlpd-monitors"))
-    waits = list(follow_objects("monitor_contended", "monitor_acquired", "monitor_failed"))
-    assert [event["event"] for event, _ in waits] == [
-        *["monitor_contended", "monitor_acquired"] * 5,
-        *["monitor_contended", "monitor_failed"] * 3,
-    ]
-    assert len({birth["entry"] for _, birth in waits}) == 1
-    assert waits[0][1]["vtable"] in vtables_of("Gate")
-    names = Names()
-    assert Counter(names.site(event) for event, _ in waits[::2]) == {"P:Waiter": 5, "P:Quitter": 3}
+    answers = Answers("trace.gct")
+    assert [answers.monitor(state) for state in ("contended", "acquired", "failed")] == [8, 5, 3]
+    (lock,) = answers.report["monitors"]
+    assert (lock["type"], lock["site"], lock["contentions"]) == ("Gate", "P:Waiter ()", 8)
 
 
 def test_sample(exe):
     record("--level gc --cpu=250", exe("mlpd-sample"))
-    names = Names()
-    samples = events("cpu_sample")
-    running = Counter(names.running(sample) for sample in samples)
-    assert running["P:Hot"] / running["P:Warm"] == pytest.approx(3, rel=1 / 3)
-    for sample in samples:
-        if names.running(sample) in ("P:Hot", "P:Warm"):
-            stack = [names.method(method, sample) for method in sample["methods"]]
-            assert stack[:2] == [names.running(sample), "P:Main"]
-    (idle,) = {row["thread"] for row in events("thread_name") if row["name"] == "idle"}
-    assert sum(sample["tid"] == idle for sample in samples) <= 1
+    assert Answers("trace.gct").sample_ratio_approx("P:Hot / P:Warm") == pytest.approx(3, rel=1 / 3)
+    result = query("cpu", "trace.gct")
+    rows = {row["method"].split(" (")[0]: row for row in result["rows"]}
+    assert rows["P:Main"]["total_samples"] >= rows["P:Hot"]["samples"] + rows["P:Warm"]["samples"]
+    summary = result["summary"]
+    assert summary["cpu_ns"] == summary["samples"] * 4_000_000
+    assert sum(row["samples"] for row in summary["threads"] if row["thread_name"] == "idle") <= 1
 
 
 def test_threads(exe):
