@@ -1,6 +1,7 @@
 """Reading real captures of mcs, against Mono's mprof-report."""
 
 import shutil
+import struct
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -11,8 +12,11 @@ from pairing import interleave
 from sgen_reading import wall_seconds
 from table import Row, ratio_row, verdict
 
-CALLS_CLASSES = 70  # for about 400 MB
+CALLS_CLASSES = 170  # for about 400 MB
+BIRTHS_CLASSES = 70
 HEAP_CLASSES = 200
+BUFFER_MAGIC = b"\x01LPM"
+BUFFER_HEADER_BYTES = 48
 MAX_MEGABYTES = 128
 MAX_GROWTH = 1.25
 ROUNDS = 5
@@ -28,20 +32,23 @@ def capture(harness: Harness, events: str, classes: int, *mono_options: str) -> 
     return path
 
 
-def first_tenth(path: Path) -> Path:
-    """Whole buffers, so that it reads as the capture of a killed process."""
-    tenth = path.with_suffix(".tenth")
-    with path.open("rb") as file:
-        data = file.read(path.stat().st_size // 10)
-    magic = (0x4D504C01).to_bytes(4, "little")
-    end = data.index(magic)
-    while end + 8 <= len(data):
-        following = end + 48 + int.from_bytes(data[end + 4 : end + 8], "little")
-        if following > len(data):
-            break
-        end = following
-    tenth.write_bytes(data[:end])
-    return tenth
+def ten_times(path: Path) -> Path:
+    """Its buffers over and over, each time later: Mono would take minutes to record as much."""
+    data = bytearray(path.read_bytes())
+    first = at = data.index(BUFFER_MAGIC)
+    bases: dict[int, int] = {}
+    while at < len(data):
+        size, bases[at] = struct.unpack_from("<IQ", data, at + 4)
+        at += BUFFER_HEADER_BYTES + size
+    span_ns = max(bases.values()) - min(bases.values()) + 10**10
+    longer = path.with_suffix(".long")
+    with longer.open("wb") as file:
+        file.write(data[:first])
+        for turn in range(10):
+            for at, base in bases.items():
+                struct.pack_into("<Q", data, at + 8, base + turn * span_ns)
+            file.write(memoryview(data)[first:])
+    return longer
 
 
 def against_mprof_report(harness: Harness) -> Iterator[Row]:
@@ -64,22 +71,23 @@ def against_mprof_report(harness: Harness) -> Iterator[Row]:
         return ratio_row(name, seconds["ours"], seconds["Mono's"], "s", 1 / faster)
 
     calls = capture(harness, "alloc,calls", CALLS_CLASSES, "-O=-aot")
-    tenth = first_tenth(calls)
-    for command in "mprof-report", "report":
+    commands = "mprof-report", "report"
+    for command in commands:
         yield race(command, [], calls, "calls", 1)
-        short, whole = (harness.peak_megabytes([gctrail, command, t]) for t in (tenth, calls))
-        target = f"at most {MAX_MEGABYTES} MB"
-        yield Row("Its memory", target, f"{whole:.1f} MB", verdict(whole <= MAX_MEGABYTES))
+    longer = ten_times(calls)
+    for command in commands:
+        once, tenfold = (harness.peak_megabytes([gctrail, command, t]) for t in (calls, longer))
         yield Row(
-            "Its memory, against that for the first tenth",
-            f"at most {MAX_GROWTH}x",
-            f"{whole:.1f} against {short:.1f} MB",
-            verdict(whole <= MAX_GROWTH * short),
+            f"Memory of `{command}`, and at ten times the length",
+            f"at most {MAX_MEGABYTES} MB, and {MAX_GROWTH}x that of the shorter",
+            f"{once:.1f} and {tenfold:.1f} MB",
+            verdict(tenfold <= min(MAX_MEGABYTES, MAX_GROWTH * once)),
         )
+    longer.unlink()
     yield race("mprof-report", ["--traces"], calls, "calls", 3)
-    births = capture(harness, "alloc", CALLS_CLASSES)
+    births = capture(harness, "alloc", BIRTHS_CLASSES)
     yield race("mprof-report", ["--find=T:System.String"], births, "allocations", 20)
     shots = capture(harness, "heapshot", HEAP_CLASSES)
     yield race("mprof-report", ["--traces"], shots, "heap shots", 10)
-    for path in calls, tenth, births, shots:
+    for path in calls, births, shots:
         path.unlink()

@@ -84,12 +84,13 @@ static void print_sections(struct gct_mprof *mprof, const gct_mprof_request *req
     g_autoptr(GArray) no_threads = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     struct gct_subject whole = *mprof->subject;
     whole.scope = (struct gct_scope){0, UINT64_MAX, 0, UINT64_MAX, no_threads};
-    g_autoptr(gct_snapshots) snapshots = mprof->snapshots = gct_snapshots_find(&whole);
+    mprof->snapshots = gct_snapshots_find(&whole);
 
     gct_mprof_begin(mprof);
     for (guint i = 0; i < request->sections->len; i++)
         ((const struct gct_mprof_section *)request->sections->pdata[i])->print(mprof);
     gct_mprof_end(mprof);
+    gct_snapshots_free(mprof->snapshots);
     gct_result_free(mprof->allocs);
     gct_profile_free(mprof->profile);
 }

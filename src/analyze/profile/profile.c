@@ -304,9 +304,8 @@ struct gct_profile *gct_profile_take(const struct gct_subject *subject,
     const struct gct_scope *scope = &subject->scope;
     struct gct_profile *profile = new_profile(subject, plan);
     const gct_alloc_tally *by_site = profile->allocs[GCT_ALLOCS_BY_SITE];
-    g_autofree struct gct_recent_types *types = g_new0(struct gct_recent_types, 1);
     struct pass pass = {
-        .types = types,
+        .types = g_new0(struct gct_recent_types, 1),
         .subject = subject,
         .plan = plan,
         .profile = profile,
@@ -321,6 +320,7 @@ struct gct_profile *gct_profile_take(const struct gct_subject *subject,
     while (gct_scan_refill(&scan))
         add_batch(&pass, scan.next, scan.next + scan.left);
     gct_scan_end(&scan);
+    g_free(pass.types);
 
     uint64_t end_ns = MIN(gct_reader_info(subject->reader)->end_ns, pass.last_ns);
     if (pass.window == BEFORE_SCOPE)

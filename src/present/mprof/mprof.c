@@ -69,7 +69,7 @@ double gct_mprof_seconds(const struct gct_mprof *mprof, uint64_t time_ns)
 
 static void print_frames(struct gct_mprof *mprof, const struct gct_stack *stack, const char *indent)
 {
-    g_autofree const struct gct_method **frames = g_new(const struct gct_method *, stack->depth);
+    const struct gct_method **frames = g_new(const struct gct_method *, stack->depth);
     size_t count = 0;
     for (; stack->method; stack = stack->caller)
         frames[count++] = stack->method;
@@ -78,6 +78,7 @@ static void print_frames(struct gct_mprof *mprof, const struct gct_stack *stack,
         fputs_unlocked(gct_mprof_text(mprof, frames[--count]->name), mprof->file);
         putc_unlocked('\n', mprof->file);
     }
+    g_free((void *)frames);
 }
 
 void gct_mprof_print_stack(struct gct_mprof *mprof, uint64_t weight, const char *unit,

@@ -46,7 +46,7 @@ extern const struct gct_mprof_section gct_mprof_sections[];
 void gct_mprof_begin(struct gct_mprof *mprof);
 void gct_mprof_end(struct gct_mprof *mprof);
 
-void gct_mprof_print_sighting(void *mprof, const struct gct_sighting *sighting);
+void gct_mprof_print_sighting(void *context, const struct gct_sighting *sighting);
 
 /* The rest is for the sections. */
 
