@@ -12,7 +12,7 @@ from pairing import interleave
 from sgen_reading import wall_seconds
 from table import Row, ratio_row, verdict
 
-CALLS_CLASSES = 170  # for about 400 MB
+CALLS_CLASSES = 250  # for about 400 MB
 BIRTHS_CLASSES = 70
 HEAP_CLASSES = 200
 BUFFER_MAGIC = b"\x01LPM"
