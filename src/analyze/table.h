@@ -19,7 +19,8 @@ enum gct_cell_type {
     GCT_CELL_BOOL,
     GCT_CELL_TEXT,
     GCT_CELL_ADDRESS_LIST,
-    GCT_CELL_ID_LIST
+    GCT_CELL_ID_LIST,
+    GCT_CELL_TEXT_LIST /* its items are the addresses of texts */
 };
 
 struct gct_cell {
@@ -37,7 +38,13 @@ static inline struct gct_cell gct_text_cell(const char *text)
 
 static inline bool gct_is_list(struct gct_cell cell)
 {
-    return cell.type == GCT_CELL_ADDRESS_LIST || cell.type == GCT_CELL_ID_LIST;
+    return cell.type == GCT_CELL_ADDRESS_LIST || cell.type == GCT_CELL_ID_LIST ||
+           cell.type == GCT_CELL_TEXT_LIST;
+}
+
+static inline const char *gct_listed_text(const struct gct_u64_list *list, size_t index)
+{
+    return (const char *)(uintptr_t)list->items[index];
 }
 
 /* `key` is for JSON and CSV, `label` for people; without a label it is left out of the text, and

@@ -67,6 +67,11 @@ void gct_append_exact(GString *out, struct gct_cell cell)
     case GCT_CELL_TEXT:
         gct_append_inert(out, cell.value.text);
         break;
+    case GCT_CELL_TEXT_LIST:
+        for (size_t i = 0; i < cell.value.list->count; i++)
+            gct_append_inert(g_string_append(out, i ? " > " : ""),
+                             gct_listed_text(cell.value.list, i));
+        break;
     case GCT_CELL_ADDRESS_LIST:
     case GCT_CELL_ID_LIST:
         for (size_t i = 0; i < cell.value.list->count; i++) {

@@ -4,10 +4,10 @@
 
 #include <string.h>
 
-static void append_text(GString *out, const char *text)
+static void append_text(GString *out, struct gct_cell text)
 {
     g_autoptr(GString) cell = g_string_new(NULL);
-    gct_append_inert(cell, text);
+    gct_append_exact(cell, text);
     /* A spreadsheet runs a cell that starts like a formula, quoted or not. */
     char first = cell->str[strspn(cell->str, " ")];
     if (first && strchr("=+-@", first))
@@ -21,8 +21,8 @@ static void append_cell(GString *out, size_t column, struct gct_cell cell)
 {
     if (column > 0)
         g_string_append_c(out, ',');
-    if (cell.type == GCT_CELL_TEXT)
-        append_text(out, cell.value.text);
+    if (cell.type == GCT_CELL_TEXT || cell.type == GCT_CELL_TEXT_LIST)
+        append_text(out, cell);
     else
         gct_append_exact(out, cell);
 }

@@ -25,7 +25,9 @@ static void append_list(GString *out, struct gct_cell cell)
     g_string_append_c(out, '[');
     for (size_t i = 0; i < list->count; i++) {
         g_string_append(out, i ? ", " : "");
-        if (cell.type == GCT_CELL_ID_LIST)
+        if (cell.type == GCT_CELL_TEXT_LIST)
+            append_string(out, gct_listed_text(list, i));
+        else if (cell.type == GCT_CELL_ID_LIST)
             gct_append_exact(out, GCT_CELL(ID, u, list->items[i]));
         else
             append_quoted(out, GCT_CELL(ADDRESS, u, list->items[i]));

@@ -139,9 +139,5 @@ def listeners(count, type_name="Ticket"):
     return heap
 
 
-def path_of(row):
-    return row["path"].split(" > ")
-
-
 def by_type(answer, key):
     return {row["type"]: row[key] for row in answer["rows"]}

@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 
 from harness import SEED, gctrail, query
-from heap_model import GAP, Heap, Recording, by_type, listeners, path_of, recorded
+from heap_model import GAP, Heap, Recording, by_type, listeners, recorded
 from mlpd_model import Capture
 from script import small_program
 
@@ -110,20 +110,20 @@ def test_paths_are_real_and_shortest(seed):
     for row in rows:
         example = int(row["example"], 16)
         assert (row["root"] is None) == (example not in depths)
-        assert row["root"] is None or has_path(heap, path_of(row), example), row
-        if row["root"] and GAP not in path_of(row):
-            assert len(path_of(row)) == depths[example]
+        assert row["root"] is None or has_path(heap, row["path"], example), row
+        if row["root"] and GAP not in row["path"]:
+            assert len(row["path"]) == depths[example]
     for obj in random.Random(seed).sample(list(depths), 4):
         (row,) = query("why", trace, hex(obj + heap.sizes[obj] - 1))["rows"]
         assert (row["depth"], row["retained"]) == (depths[obj], heap.bytes_of(dominated[obj]))
-        assert has_path(heap, path_of(row), obj)
+        assert has_path(heap, row["path"], obj)
 
 
 def test_paths_name_the_static_and_the_fields():
     trace = recorded(listeners(1284))
     (row,) = query("why", trace, "Ticket")["rows"]
     assert (row["count"], row["retained"], row["root"]) == (1284, 1284 * 1024, "static Hub.All")
-    assert path_of(row) == ["System.Collections.Generic.List<Ticket>", "Ticket[]", "Ticket"]
+    assert row["path"] == ["System.Collections.Generic.List<Ticket>", "Ticket[]", "Ticket"]
     text = gctrail("why", trace, "ticket").stdout.decode()
     assert "static Hub.All -> List<Ticket>.items -> Ticket[] -> Ticket x1284\n" in text
     (top,) = query("heap", trace)["summary"]["dominators"]
@@ -164,14 +164,14 @@ def test_lists_fold():
     trace = recorded(heap)
     (nodes,) = query("why", trace, "Node")["rows"]
     assert (nodes["count"], nodes["depth"], nodes["retained"]) == (500, 501, 501 * 32)
-    assert path_of(nodes) == ["Owner", "Node", GAP, "Node"]
+    assert nodes["path"] == ["Owner", "Node", GAP, "Node"]
     for wanted in "Item", hex(item):
         (row,) = query("why", trace, wanted)["rows"]
         assert row["route"] == "static -> Owner.next -> Node -> ... -> Node.next -> Item"
     assert len(query("why", trace, "Value")["rows"]) == 2
     for wanted in "Far", hex(far):
         (row,) = query("why", trace, wanted)["rows"]
-        assert row["depth"] == 201 and GAP in path_of(row) and len(path_of(row)) <= 60
+        assert row["depth"] == 201 and GAP in row["path"] and len(row["path"]) <= 60
     assert sum(step["count"] for step in query("why", trace, hex(far))["summary"]["steps"]) == 201
 
 
@@ -181,7 +181,7 @@ def test_weak_roots_hold_nothing():
     heap.hold(heap.chain(["Owner", "Middle"], kept))
     heap.hold(heap.add("Ghost", 32, kept), "weak handle")
     trace = recorded(heap)
-    assert path_of(query("why", trace, "Kept")["rows"][0]) == ["Owner", "Middle", "Kept"]
+    assert query("why", trace, "Kept")["rows"][0]["path"] == ["Owner", "Middle", "Kept"]
     assert by_type(query("heap", trace), "retained") == dict(Owner=96, Middle=64, Kept=32, Ghost=0)
     assert query("why", trace, "Ghost")["rows"][0]["root"] is None
     assert b"weak roots hold nothing" in gctrail("why", trace, "Ghost").stderr

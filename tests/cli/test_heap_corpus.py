@@ -8,7 +8,7 @@ from functools import cache
 import pytest
 
 from harness import CORPUS, gctrail, needs_corpus, query
-from heap_model import by_type, path_of
+from heap_model import by_type
 
 pytestmark = needs_corpus
 MLPD = CORPUS / "mlpd"
@@ -39,7 +39,7 @@ def test_truths(capture):
         rows = ask("why", capture, name, "--shot", shot)["rows"]
         if truth["metric"] == "retention_path":
             path = truth["value"].split(" > ")
-            assert [row["count"] for row in rows if path_of(row) == path] == [int(count)]
+            assert [row["count"] for row in rows if row["path"] == path] == [int(count)]
         else:
             assert [row["root"] for row in rows] == ["static " + truth["value"]]
 
@@ -61,7 +61,7 @@ def test_the_planted_leak_is_the_only_one(capture):
     answer = ask("leaks", capture)
     (leak,) = answer["rows"]
     assert (leak["type"], leak["count"], leak["count_growth"]) == ("Ticket", 1500, 1000)
-    assert path_of(leak)[0] == "Hub" and leak["growth"] > 1000 * 1072
+    assert leak["path"][0] == "Hub" and leak["growth"] > 1000 * 1072
     assert leak["site"] == ("P:Leak ()" if "alloc" in capture else None)
     if leak["site"]:
         assert {row["site"] for row in answer["summary"]["stacks"]} == {"P:Leak ()"}

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import SEED, gctrail, query
-from heap_model import Heap, Recording, by_type, listeners, path_of, recorded
+from heap_model import Heap, Recording, by_type, listeners, recorded
 from mlpd_model import Capture
 
 
@@ -143,7 +143,7 @@ def test_roots_from_before_the_move_in_mono_4(moves):
     capture.heap_object(0x1020, 0x500, 32, [(16, 0x1000), (24, 0x1020)]).end_shot()
     trace = capture.moves(moves).restart(1).save()
     (row,) = query("why", trace, "Item")["rows"]
-    assert (row["root"], path_of(row)) == ("handle" if moves else "other", ["Owner", "Item"])
+    assert (row["root"], row["path"]) == ("handle" if moves else "other", ["Owner", "Item"])
     assert (b"moved without a record" in gctrail("heap", trace).stderr) == (not moves)
 
 

@@ -5,7 +5,7 @@ import os
 import subprocess
 
 from harness import BUILD, GCTRAIL, query
-from heap_model import GAP, by_type, path_of
+from heap_model import GAP, by_type
 
 IS_SANITIZED = bool(os.environ.get("GCT_SANITIZE"))
 LIST_NODES = 500_000 if IS_SANITIZED else 10_000_000
@@ -28,7 +28,7 @@ def test_a_list_of_ten_million_nodes():
         (row,) = json.load(process.stdout)["rows"]
         peak_bytes = os.wait4(process.pid, 0)[2].ru_maxrss * 1024
     assert (row["count"], row["depth"], row["retained"]) == (LIST_NODES,) * 2 + (32 * LIST_NODES,)
-    assert path_of(row) == ["Node", GAP, "Node"]
+    assert row["path"] == ["Node", GAP, "Node"]
     assert IS_SANITIZED or peak_bytes <= LIST_NODES * (64 + 2 * 8)
 
 
@@ -45,4 +45,4 @@ def test_more_shapes_than_are_kept():
     answer = query("why", large("jumble", 700_000), "0x20")
     assert sum(row["count"] for row in answer["rows"]) == answer["summary"]["count"] > 500
     (rest,) = [row for row in answer["rows"] if row["count"] > 20]
-    assert path_of(rest)[1:] == [GAP, "0x20"]
+    assert rest["path"][1:] == [GAP, "0x20"]

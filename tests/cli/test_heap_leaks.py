@@ -5,7 +5,7 @@ import random
 import pytest
 
 from harness import SEED, gctrail, query
-from heap_model import Heap, Recording, by_type, listeners, path_of, recorded
+from heap_model import Heap, Recording, by_type, listeners, recorded
 
 LEAKS = {
     "three snapshots": [10, 20, 30],
@@ -72,9 +72,7 @@ def test_noise_in_many_types_hides_no_leak_and_makes_none():
             pool = heap.many(choices.randint(0, 8), f"Buffer{kind}", 4096)
             heap.hold(heap.add("Pool", 32, *pool))
         heap.hold(heap.add("Log", 32, *heap.many(i, "Buffer0", 256)))
-    assert [path_of(row) for row in query("leaks", recorded(*heaps))["rows"]] == [
-        ["Log", "Buffer0"]
-    ]
+    assert [row["path"] for row in query("leaks", recorded(*heaps))["rows"]] == [["Log", "Buffer0"]]
 
 
 def test_an_owner_that_moves_to_a_larger_slot_is_no_leak():
@@ -98,7 +96,7 @@ def test_a_leak_whose_path_keeps_changing():
     for i, heap in enumerate(heaps):
         heap.hold(heap.add(f"Frame{i}", 32, *heap.many(10 * i + 10, "Job", 1024)), "stack")
     (leak,) = query("leaks", recorded(*heaps))["rows"]
-    assert (path_of(leak), leak["growth"]) == (["Frame4", "Job"], 40 * 1024)
+    assert (leak["path"], leak["growth"]) == (["Frame4", "Job"], 40 * 1024)
 
 
 def test_the_lasting_holder_is_named_and_not_a_stack():

@@ -3,15 +3,18 @@
 struct gct_route *gct_route_new(const char *root, const char *root_kind)
 {
     gct_route *route = g_new(gct_route, 1);
-    *route =
-        (gct_route){root, root_kind, g_string_new(root ? root : "(no root)"), g_string_new(NULL)};
+    *route = (gct_route){root,
+                         root_kind,
+                         g_string_new(root ? root : "(no root)"),
+                         g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                         {NULL, 0}};
     return route;
 }
 
 void gct_route_free(struct gct_route *route)
 {
     g_string_free(route->text, TRUE);
-    g_string_free(route->path, TRUE);
+    g_array_unref(route->types);
     g_free(route);
 }
 
@@ -36,5 +39,6 @@ void gct_route_add(gct_route *route, const char *field, const char *type)
     if (field)
         g_string_append_printf(route->text, ".%s", field);
     append_without_namespaces(g_string_append(route->text, " -> "), type);
-    g_string_append_printf(route->path, "%s%s", route->path->len > 0 ? " > " : "", type);
+    g_array_append_vals(route->types, &(uint64_t){(uintptr_t)type}, 1);
+    route->path = (struct gct_u64_list){(const void *)route->types->data, route->types->len};
 }

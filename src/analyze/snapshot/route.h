@@ -11,7 +11,8 @@ struct gct_route {
     const char *root; /* its label; NULL if no root holds the object */
     const char *root_kind;
     GString *text; /* for people: with fields, and without namespaces */
-    GString *path; /* the types, in full */
+    GArray *types; /* in full, as the items of `path` */
+    struct gct_u64_list path;
 };
 
 struct gct_route *gct_route_new(const char *root, const char *root_kind);
@@ -19,7 +20,7 @@ void gct_route_free(struct gct_route *route);
 typedef struct gct_route gct_route;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_route, gct_route_free)
 
-/* `field` is that of the object before, or NULL. */
+/* `field` is that of the object before, or NULL. `type` must outlive the route. */
 void gct_route_add(gct_route *route, const char *field, const char *type);
 
 /* The columns that every table gives to a route, and their cells, which last as long as it does.
@@ -30,6 +31,6 @@ void gct_route_add(gct_route *route, const char *field, const char *type);
 /* clang-format on */
 #define GCT_ROUTE_CELLS(route)                                       \
     gct_text_cell((route)->root), gct_text_cell((route)->root_kind), \
-        gct_text_cell((route)->path->str), gct_text_cell((route)->text->str)
+        GCT_CELL(TEXT_LIST, list, &(route)->path), gct_text_cell((route)->text->str)
 
 #endif
