@@ -59,3 +59,4 @@ target_compile_definitions(gctrail PRIVATE GCT_ADAPTER_FOLDER="${GCT_ADAPTER_FOL
 target_link_libraries(gctrail PRIVATE gctrail_read_static gctrail_static
     PkgConfig::GLIB PkgConfig::JSON_C PkgConfig::LIBDW m)
 gct_strict(gctrail)
+include(present/html/page.cmake)

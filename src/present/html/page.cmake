@@ -1,0 +1,1 @@
+# Builds the files of the HTML report into the program.
