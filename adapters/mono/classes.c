@@ -1,5 +1,6 @@
 /* Classes and their vtables. Mono does not say when either is unloaded: a class goes with its
  * image, and a vtable with its domain. */
+#include "fields.h"
 #include "module.h"
 #include "object_size.h"
 
@@ -12,6 +13,8 @@
 static _Atomic bool can_name;
 static MonoClass *early_classes[MAX_EARLY_CLASSES];
 static size_t early_count;
+
+static bool names_fields;
 
 static void on_class(MonoProfiler *profiler, MonoClass *class)
 {
@@ -39,10 +42,13 @@ static void on_vtable(MonoProfiler *profiler, MonoVTable *vtable)
     char *name = mono_type_get_name(mono_class_get_type(class));
     gct_emit_type_name(vtable, name);
     mono_free(name);
+    if (names_fields)
+        gct_mono_name_fields(vtable);
 }
 
-void gct_mono_watch_classes(MonoProfilerHandle handle)
+void gct_mono_watch_classes(MonoProfilerHandle handle, const struct gct_config *config)
 {
+    names_fields = config->heap != GCT_HEAP_OFF;
     mono_profiler_set_class_loaded_callback(handle, on_class);
     mono_profiler_set_vtable_loading_callback(handle, on_vtable);
 }

@@ -40,12 +40,18 @@ static bool can_walk_stacks(void)
 static void watch(const struct gct_config *config)
 {
     bool sampled = config->level >= GCT_LEVEL_SAMPLED;
+    bool snapshots = config->heap != GCT_HEAP_OFF;
     MonoProfilerHandle handle = mono_profiler_create(NULL);
     gct_mono_watch_collections(handle);
     gct_mono_watch_threads(handle);
     gct_mono_watch_assemblies(handle);
+    if (sampled || snapshots)
+        gct_mono_watch_classes(handle, config);
+    if (snapshots) {
+        gct_mono_watch_roots(handle);
+        gct_mono_watch_snapshots();
+    }
     if (sampled) {
-        gct_mono_watch_classes(handle);
         gct_mono_watch_allocations(handle);
         gct_mono_watch_exceptions(handle);
         gct_mono_watch_monitors(handle);

@@ -13,7 +13,7 @@ enum { GCT_MONO_BARE_COPY, GCT_MONO_METHOD_WITH_CODE };
 void gct_mono_watch_allocations(MonoProfilerHandle handle);
 void gct_mono_watch_assemblies(MonoProfilerHandle handle);
 void gct_mono_watch_calls(MonoProfilerHandle handle, const struct gct_config *config);
-void gct_mono_watch_classes(MonoProfilerHandle handle);
+void gct_mono_watch_classes(MonoProfilerHandle handle, const struct gct_config *config);
 void gct_mono_watch_code(MonoProfilerHandle handle);
 void gct_mono_watch_collections(MonoProfilerHandle handle);
 void gct_mono_watch_counters(MonoProfilerHandle handle, const struct gct_config *config);
@@ -22,7 +22,9 @@ void gct_mono_watch_finalizers(MonoProfilerHandle handle);
 void gct_mono_watch_handles(MonoProfilerHandle handle, const struct gct_config *config);
 void gct_mono_watch_monitors(MonoProfilerHandle handle);
 void gct_mono_watch_moves(MonoProfilerHandle handle);
+void gct_mono_watch_roots(MonoProfilerHandle handle);
 void gct_mono_watch_samples(void);
+void gct_mono_watch_snapshots(void);
 void gct_mono_watch_stacks(MonoProfilerHandle handle);
 void gct_mono_watch_threads(MonoProfilerHandle handle);
 

@@ -39,6 +39,15 @@ enum gct_on_full { GCT_ON_FULL_WAIT, GCT_ON_FULL_DROP };
 
 enum gct_stacks { GCT_STACKS_SAMPLED, GCT_STACKS_ALL };
 
+/* When to take snapshots; see <gctrail/snapshot.h>. All but the first also take requests. */
+enum gct_heap {
+    GCT_HEAP_OFF,
+    GCT_HEAP_MAJOR,  /* at every `heap_every`th full collection; default each */
+    GCT_HEAP_PERIOD, /* `heap_every` nanoseconds after the last */
+    GCT_HEAP_EXIT,
+    GCT_HEAP_REQUEST
+};
+
 /* Zero gives each member its default. gct_start copies what it needs. */
 struct gct_config {
     const char *output; /* default trace.gct */
@@ -58,6 +67,9 @@ struct gct_config {
     unsigned call_depth; /* leave out calls nested deeper than this; default no limit */
 
     unsigned cpu_hz; /* sample each thread this often a second of its CPU time; default never */
+
+    enum gct_heap heap;
+    uint64_t heap_every;
 };
 
 #define GCT_MAX_FRAMES 128

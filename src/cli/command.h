@@ -22,6 +22,7 @@ struct gct_command {
 };
 
 extern const struct gct_command gct_record_command;
+extern const struct gct_command gct_snapshot_command;
 extern const struct gct_command gct_info_command;
 extern const struct gct_command gct_grep_command;
 extern const struct gct_command gct_pauses_command;

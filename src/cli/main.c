@@ -9,6 +9,7 @@
 static const struct gct_command *const commands[] = {
     /* clang-format off */
     &gct_record_command,
+    &gct_snapshot_command,
     &gct_report_command,
     &gct_info_command,
     &gct_pauses_command,
@@ -16,7 +17,9 @@ static const struct gct_command *const commands[] = {
     &gct_calls_command,
     &gct_cpu_command,
     &gct_heap_command,
-    &gct_why_command, &gct_leaks_command, &gct_diff_command,
+    &gct_why_command,
+    &gct_leaks_command,
+    &gct_diff_command,
     &gct_grep_command,
     &gct_life_command,
     &gct_check_command,

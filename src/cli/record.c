@@ -22,6 +22,7 @@ static const GOptionEntry setting_options[] = {
     GCT_OPTION("call-depth", 0, NULL, "N", "Leave out calls nested deeper than this"),
     GCT_OPTION("cpu", 0, NULL, "HZ",
                "Sample the running threads; without =HZ, at " GCT_DEFAULT_CPU_HZ),
+    GCT_OPTION("heap", 0, NULL, "WHEN", "Take heap snapshots; without =WHEN, at major collections"),
     GCT_OPTION("limit", 0, NULL, "SIZE", "Keep only the newest events, in this much space"),
     GCT_OPTION("order", 0, NULL, "epoch|exact", "Order between threads: to 1 ms, or exact"),
     GCT_OPTION("on-full", 0, NULL, "wait|drop", "What a thread does if it outruns the recorder"),
@@ -263,12 +264,16 @@ const struct gct_command gct_record_command = {
     "program ends, and `record` exits as it did. Further processes record to FILE with\n"
     "their process id before the suffix.\n"
     "\n"
+    "WHEN is major, a number of major collections such as 5gc, a period such as 30s, exit or\n"
+    "request. With any of them, `gctrail snapshot PID` asks for one more.\n"
+    "\n"
     "For Mono, FILTER is a list of all, program, ASSEMBLY, N:NAMESPACE, T:TYPE and\n"
     "M:TYPE:METHOD, with commas between; a minus before one leaves those methods out.\n"
     "\n"
     "Examples:\n"
     "  gctrail record -- mono app.exe\n"
     "  gctrail record --cpu -- mono app.exe\n"
+    "  gctrail record --heap=30s -- mono server.exe\n"
     "  gctrail record --calls=program,-T:Logger --call-depth 20 -- mono app.exe\n"
     "  gctrail record --level objects -o crash.gct -- ./start-server.sh\n"
     "  gctrail record --level objects --limit 500M -- mono server.exe",

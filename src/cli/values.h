@@ -1,16 +1,12 @@
-/* Addresses, entries and times as people type them. Each returns false if the text is not one. */
+/* Addresses and entries as people type them. Each returns false if the text is not one. */
 #ifndef GCT_CLI_VALUES_H
 #define GCT_CLI_VALUES_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "record/quantity.h"
 
 /* Hex in either case, with or without 0x. */
 bool gct_parse_address(const char *text, uint64_t *address);
 
 bool gct_parse_count(const char *text, uint64_t *count);
-
-/* A number and a unit, such as 1.5s or 200 ms. */
-bool gct_parse_duration(const char *text, uint64_t *duration_ns);
 
 #endif

@@ -145,6 +145,11 @@ static bool start_exit(struct gct_session *session)
     return pthread_create(&thread, NULL, exit_for_host, &session->host_signal_mask) == 0;
 }
 
+static bool host_has_left(struct gct_session *session)
+{
+    return gct_only_own_threads_remain(atomic_load(&session->snapshots.has_prompter) ? 2 : 1);
+}
+
 /* Returns 0 once the last pass is done, or the errno value that ends the recording. */
 static int serve(struct drain *drain)
 {
@@ -165,7 +170,7 @@ static int serve(struct drain *drain)
 
         bool idle = now >= drain->next_idle_pass_ns;
         bool last = atomic_load(&session->stop_wanted) ||
-                    (idle && gct_is_last_thread() && !start_exit(session));
+                    (idle && host_has_left(session) && !start_exit(session));
         uint64_t flushes = atomic_load(&session->flushes_asked);
         bool flush = flushes != atomic_load(&session->flushes_done);
         if (atomic_exchange(&session->pass_wanted, false) || idle || last || flush) {
@@ -209,6 +214,7 @@ static void set_state(struct gct_recorder *recorder, enum gct_recorder_state sta
 static void fail_to_start(struct gct_recorder *recorder, int error)
 {
     gct_close_gate();
+    gct_snapshots_close(&recorder->session.snapshots);
     gct_say("not recording: cannot create %s: %s", recorder->settings.output,
             gct_output_problem(error));
     set_state(recorder, GCT_RECORDER_ENDED);
@@ -232,25 +238,10 @@ static void *run_drain(void *argument)
     gct_cpu_timers_stop(&drain->timers);
     gct_close_gate();
     close_trace(drain, error);
+    gct_snapshots_close(&recorder->session.snapshots);
     munmap(drain, drain_size());
     set_state(recorder, GCT_RECORDER_ENDED);
     return NULL;
-}
-
-static int create_thread(struct drain *drain)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    drain->recorder->session.host_signal_mask = before;
-    pthread_t thread;
-    int error = pthread_create(&thread, NULL, run_drain, drain);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    /* Joining would take a lock of libc's, perhaps with the world stopped. */
-    if (!error)
-        pthread_detach(thread);
-    return error;
 }
 
 static void await_state_change(struct gct_recorder *recorder, enum gct_recorder_state state)
@@ -275,17 +266,20 @@ void gct_drain_start(struct gct_recorder *recorder)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     gct_grow_descriptor_table();
     atomic_store(&recorder->session.next_exact_key, 1);
+    pthread_sigmask(SIG_SETMASK, NULL, &recorder->session.host_signal_mask);
+    gct_snapshots_prepare(recorder);
     struct drain *drain = gct_map_memory(drain_size(), false);
     int error = drain ? 0 : errno;
     if (drain) {
         drain->recorder = recorder;
-        error = create_thread(drain);
+        error = gct_start_own_thread(run_drain, drain);
     }
     if (drain && error)
         munmap(drain, drain_size());
     if (error)
         fail_to_start(recorder, error);
-    gct_drain_await_start(recorder);
+    if (gct_drain_await_start(recorder))
+        gct_snapshots_open(recorder);
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved;
 }

@@ -38,6 +38,7 @@ static void forget_session(struct gct_recorder *recorder)
     }
     gct_file_close(file, false);
     gct_thread_list_close(&recorder->session.threads);
+    gct_snapshots_forget(&recorder->session.snapshots);
     recorder->session = (struct gct_session){.pid = getpid(), .file.fd = -1};
     atomic_store(&recorder->state,
                  gct_wants(GCT_LEVEL_GC) ? GCT_RECORDER_FORKED : GCT_RECORDER_ENDED);

@@ -6,11 +6,13 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -26,20 +28,48 @@ uint64_t gct_monotonic_ns(void)
     return (uint64_t)now.tv_sec * GCT_NS_PER_S + (uint64_t)now.tv_nsec;
 }
 
-void gct_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns)
+static void futex(_Atomic uint32_t *word, int operation, uint32_t value, uint64_t timeout_ns)
 {
     int saved = errno;
     /* The system call's own timespec, whatever the size of libc's time_t. */
     long timeout[2] = {(long)(timeout_ns / GCT_NS_PER_S), (long)(timeout_ns % GCT_NS_PER_S)};
-    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, seen, timeout_ns == GCT_FOREVER ? NULL : timeout);
+    syscall(SYS_futex, word, operation, value, timeout_ns == GCT_FOREVER ? NULL : timeout);
     errno = saved;
+}
+
+void gct_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns)
+{
+    futex(word, FUTEX_WAIT_PRIVATE, seen, timeout_ns);
 }
 
 void gct_futex_wake_all(_Atomic uint32_t *word)
 {
-    int saved = errno;
-    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
-    errno = saved;
+    futex(word, FUTEX_WAKE_PRIVATE, INT_MAX, GCT_FOREVER);
+}
+
+void gct_shared_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns)
+{
+    futex(word, FUTEX_WAIT, seen, timeout_ns);
+}
+
+void gct_shared_futex_wake_all(_Atomic uint32_t *word)
+{
+    futex(word, FUTEX_WAKE, INT_MAX, GCT_FOREVER);
+}
+
+int gct_start_own_thread(void *(*run)(void *), void *argument)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    int error = pthread_create(&thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    /* Joining would take a lock of libc's, perhaps with the world stopped. */
+    if (!error)
+        pthread_detach(thread);
+    return error;
 }
 
 uint32_t gct_kernel_thread_id(void)
@@ -55,7 +85,7 @@ bool gct_thread_has_ended(uint32_t thread)
     return ended;
 }
 
-bool gct_is_last_thread(void)
+bool gct_only_own_threads_remain(unsigned own_threads)
 {
     /* Neither call takes a descriptor, which the host could notice. An ended main thread still
      * counts as a task, but has no executable; the folder has a link for each task, and two more.
@@ -64,7 +94,7 @@ bool gct_is_last_thread(void)
     char target = 0;
     struct stat tasks;
     bool last = readlink("/proc/self/exe", &target, 1) < 0 && errno == ENOENT &&
-                stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 4;
+                stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3 + own_threads;
     errno = saved;
     return last;
 }
@@ -102,6 +132,15 @@ void gct_grow_descriptor_table(void)
     if (fd >= 0)
         close(gct_move_descriptor_high(fd));
     errno = saved;
+}
+
+bool gct_may_grow_file_to(size_t size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= size)
+        return true;
+    errno = EFBIG;
+    return false;
 }
 
 bool gct_descriptor_is(int fd, dev_t device, ino_t inode)

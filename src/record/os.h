@@ -30,11 +30,19 @@ uint64_t gct_monotonic_ns(void);
 void gct_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns);
 void gct_futex_wake_all(_Atomic uint32_t *word);
 
+/* The same for a word that processes share. */
+void gct_shared_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns);
+void gct_shared_futex_wake_all(_Atomic uint32_t *word);
+
+/* A detached thread that blocks all signals. Returns an errno value. Unlike the rest here, it needs
+ * the world running. */
+int gct_start_own_thread(void *(*run)(void *), void *argument);
+
 uint32_t gct_kernel_thread_id(void);
 bool gct_thread_has_ended(uint32_t thread);
 
-/* Whether the main thread has left by pthread_exit, and every thread but the caller has ended. */
-bool gct_is_last_thread(void);
+/* Whether the main thread has left by pthread_exit, and every other but ours has ended. */
+bool gct_only_own_threads_remain(unsigned own_threads);
 
 /* Zeroed pages that take memory only once touched. NULL, with errno set, on failure. */
 void *gct_map_memory(size_t size, bool inherited_by_forks);
@@ -45,6 +53,10 @@ int gct_move_descriptor_high(int fd);
 /* Call it before creating the drain: once a process has a second thread, the kernel needs 10 to 30
  * ms to make room for a high descriptor. */
 void gct_grow_descriptor_table(void);
+
+/* Passing the limit on the size of files would raise SIGXFSZ in a thread of the host's. If it
+ * would, errno is EFBIG. */
+bool gct_may_grow_file_to(size_t size);
 
 /* The host may close any descriptor, and reuse its number. */
 bool gct_descriptor_is(int fd, dev_t device, ino_t inode);

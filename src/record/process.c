@@ -116,10 +116,13 @@ void gct_process_describe(const struct gct_settings *settings, uint64_t started_
                  getpid(), forked_from, started_unix_ns, gct_level_words[settings->level],
                  gct_stacks_words[settings->stacks], gct_order_words[settings->order],
                  gct_on_full_words[settings->on_full], settings->limit);
-    assert(length > 0 && (size_t)length + sizeof settings->calls + 64 < size);
+    assert(length > 0 && (size_t)length + sizeof settings->calls + 128 < size);
     if (*settings->calls)
         length += snprintf(text + length, size - (size_t)length, "calls\t%s\ncall_depth\t%u\n",
                            settings->calls, settings->call_depth);
     if (settings->cpu_hz > 0)
-        (void)snprintf(text + length, size - (size_t)length, "cpu_hz\t%u\n", settings->cpu_hz);
+        length += snprintf(text + length, size - (size_t)length, "cpu_hz\t%u\n", settings->cpu_hz);
+    if (settings->heap != GCT_HEAP_OFF)
+        (void)snprintf(text + length, size - (size_t)length, "heap\t%s\nheap_every\t%" PRIu64 "\n",
+                       gct_heap_words[settings->heap], settings->heap_every);
 }

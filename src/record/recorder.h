@@ -15,6 +15,7 @@
 #include "record/os.h"
 #include "record/rings.h"
 #include "record/settings.h"
+#include "record/snapshot.h"
 #include "record/thread_list.h"
 
 #include <signal.h>
@@ -60,6 +61,7 @@ struct gct_session { /* NOLINT(clang-analyzer-optin.performance.Padding): it is 
     struct gct_trace_file file;
     struct gct_thread_list threads;
     struct gct_module_log modules;
+    struct gct_snapshots snapshots;
 };
 
 struct gct_recorder {

@@ -1,6 +1,7 @@
 #include "record/settings.h"
 
 #include "event/schema.h"
+#include "record/os.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,47 +11,17 @@
 const char *const gct_stacks_words[] = {"sampled", "all", NULL};
 const char *const gct_order_words[] = {"epoch", "exact", NULL};
 const char *const gct_on_full_words[] = {"wait", "drop", NULL};
+const char *const gct_heap_words[] = {"off", "major", "period", "exit", "request", NULL};
 static const char *const drain_words[] = {"write", "discard", NULL};
 
-enum key { OUTPUT, LEVEL, STACKS, LIMIT, ORDER, ON_FULL, RUN, DRAIN, CALLS, CALL_DEPTH, CPU };
-static const char *const key_words[] = {"output", "level",      "stacks", "limit",
-                                        "order",  "on-full",    "run",    "drain",
-                                        "calls",  "call-depth", "cpu",    NULL};
+enum key { OUTPUT, LEVEL, STACKS, LIMIT, ORDER, ON_FULL, RUN, DRAIN, CALLS, CALL_DEPTH, CPU, HEAP };
+static const char *const key_words[] = {"output",  "level", "stacks", "limit", "order",
+                                        "on-full", "run",   "drain",  "calls", "call-depth",
+                                        "cpu",     "heap",  NULL};
 
 static int find_word(const char *const *words, const char *word)
 {
     return gct_find_word(words, word, strlen(word));
-}
-
-static bool is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
-bool gct_parse_size(const char *text, uint64_t *bytes)
-{
-    static const char *const units[] = {"",    "b", "byte", "k",   "kb", "kib", "m",   "mb",
-                                        "mib", "g", "gb",   "gib", "t",  "tb",  "tib", NULL};
-    /* By hand, since strtod reads the decimal point of the host's locale. */
-    if (!is_digit(*text))
-        return false;
-    double number = 0;
-    for (; is_digit(*text); text++)
-        number = number * 10 + (*text - '0');
-    if (*text == '.') {
-        double place = 1;
-        while (is_digit(*++text))
-            number += (*text - '0') * (place /= 10);
-    }
-    int unit = find_word(units, text + strspn(text, " "));
-    if (unit < 0)
-        return false;
-    number *= (double)(1ULL << (unit / 3 * 10));
-    /* Less than a byte must not become 0, which means no limit. */
-    if (number >= 0x1p63 || (number > 0 && number < 1))
-        return false;
-    *bytes = (uint64_t)number;
-    return true;
 }
 
 static const char *set_output(struct gct_settings *settings, const char *path)
@@ -85,18 +56,6 @@ static bool is_off(const char *value)
     return find_word((const char *const[]){"off", NULL}, value) == 0;
 }
 
-static bool parse_count(const char *text, unsigned most, unsigned *count)
-{
-    uint64_t number = 0;
-    const char *at = text;
-    for (; is_digit(*at) && number <= most; at++)
-        number = number * 10 + (uint64_t)(*at - '0');
-    if (at == text || *at || number > most)
-        return false;
-    *count = (unsigned)number;
-    return true;
-}
-
 static const char *set_calls(struct gct_settings *settings, const char *filter)
 {
     size_t length = strlen(filter);
@@ -110,16 +69,41 @@ static const char *set_calls(struct gct_settings *settings, const char *filter)
 
 static const char *set_cpu(struct gct_settings *settings, const char *rate)
 {
-    return parse_count(is_off(rate) ? "0" : rate, GCT_MAX_CPU_HZ, &settings->cpu_hz)
+    return gct_parse_times(is_off(rate) ? "0" : rate, "", GCT_MAX_CPU_HZ, &settings->cpu_hz)
                ? NULL
                : "cpu must be off, or a rate of up to 1000 samples a second";
+}
+
+static const char *set_heap(struct gct_settings *settings, enum gct_heap heap, uint64_t every)
+{
+    if (heap == GCT_HEAP_PERIOD && (every < GCT_NS_PER_MS || every > INT64_MAX))
+        return "the period between snapshots must be at least 1ms";
+    settings->heap = heap;
+    settings->heap_every = heap == GCT_HEAP_MAJOR && every == 0 ? 1 : every;
+    return NULL;
+}
+
+static const char *parse_heap(struct gct_settings *settings, const char *when)
+{
+    int word = find_word(gct_heap_words, when);
+    unsigned collections = 0;
+    uint64_t period_ns = 0;
+    if (word >= 0 && word != GCT_HEAP_PERIOD)
+        return set_heap(settings, (enum gct_heap)word, 0);
+    if (gct_parse_times(when, "gc", INT_MAX, &collections) && collections > 0)
+        return set_heap(settings, GCT_HEAP_MAJOR, collections);
+    if (gct_parse_duration(when, &period_ns))
+        return set_heap(settings, GCT_HEAP_PERIOD, period_ns);
+    return "heap must be major, a number of major collections such as 5gc, a period such as 30s, "
+           "exit, request or off";
 }
 
 const char *gct_settings_from_config(struct gct_settings *settings, const struct gct_config *config)
 {
     if ((unsigned)config->level > GCT_LEVEL_OBJECTS || (unsigned)config->stacks > GCT_STACKS_ALL ||
-        (unsigned)config->order > GCT_ORDER_EXACT || (unsigned)config->on_full > GCT_ON_FULL_DROP)
-        return "level, stacks, order or on_full is out of range";
+        (unsigned)config->order > GCT_ORDER_EXACT || (unsigned)config->on_full > GCT_ON_FULL_DROP ||
+        (unsigned)config->heap > GCT_HEAP_REQUEST)
+        return "level, stacks, order, on_full or heap is out of range";
     if (config->cpu_hz > GCT_MAX_CPU_HZ)
         return "cpu_hz must be at most 1000";
     *settings = (struct gct_settings){
@@ -135,6 +119,8 @@ const char *gct_settings_from_config(struct gct_settings *settings, const struct
     if (config->runtime)
         (void)snprintf(settings->runtime, sizeof settings->runtime, "%s", config->runtime);
     const char *problem = set_limit(settings, config->limit);
+    if (!problem)
+        problem = set_heap(settings, config->heap, config->heap_every);
     if (!problem && config->calls)
         problem = set_calls(settings, config->calls);
     return problem ? problem
@@ -156,6 +142,8 @@ struct gct_config gct_settings_as_config(const struct gct_settings *settings)
         .calls = *settings->calls ? settings->calls : NULL,
         .call_depth = settings->call_depth,
         .cpu_hz = settings->cpu_hz,
+        .heap = settings->heap,
+        .heap_every = settings->heap_every,
     };
 }
 
@@ -164,6 +152,8 @@ const char *gct_settings_bare_value(const char *key)
     int word = find_word(key_words, key);
     if (word == CALLS)
         return GCT_ALL_CALLS;
+    if (word == HEAP)
+        return gct_heap_words[GCT_HEAP_MAJOR];
     return word == CPU ? GCT_DEFAULT_CPU_HZ : NULL;
 }
 
@@ -202,14 +192,16 @@ const char *gct_settings_set(struct gct_settings *settings, const char *key, con
     case CALLS:
         return set_calls(settings, value);
     case CALL_DEPTH:
-        return parse_count(value, INT_MAX, &settings->call_depth)
+        return gct_parse_times(value, "", INT_MAX, &settings->call_depth)
                    ? NULL
                    : "the call depth must be a number, or 0 for no limit";
     case CPU:
         return set_cpu(settings, value);
+    case HEAP:
+        return parse_heap(settings, value);
     default:
-        return "the keys are output, level, stacks, calls, call-depth, cpu, limit, order, on-full, "
-               "run and drain";
+        return "the keys are output, level, stacks, calls, call-depth, cpu, heap, limit, order, "
+               "on-full, run and drain";
     }
 }
 

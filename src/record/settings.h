@@ -3,6 +3,8 @@
 #ifndef GCT_RECORD_SETTINGS_H
 #define GCT_RECORD_SETTINGS_H
 
+#include "record/quantity.h"
+
 #include <gctrail/record.h>
 
 #include <limits.h>
@@ -26,11 +28,14 @@ struct gct_settings {
     char calls[1024]; /* empty for none */
     unsigned call_depth;
     unsigned cpu_hz;
+    enum gct_heap heap;
+    uint64_t heap_every;
 };
 
 extern const char *const gct_stacks_words[];
 extern const char *const gct_order_words[];
 extern const char *const gct_on_full_words[];
+extern const char *const gct_heap_words[];
 
 const char *gct_settings_from_config(struct gct_settings *settings,
                                      const struct gct_config *config);
@@ -47,8 +52,5 @@ const char *gct_settings_set(struct gct_settings *settings, const char *key, con
  * `item` holds the one at fault. */
 const char *gct_settings_parse(struct gct_settings *settings, const char *text, char *item,
                                size_t item_size);
-
-/* Reads 4096, 100M, 100MiB, 1.5 gb and the like. Every unit is a power of 1024. */
-bool gct_parse_size(const char *text, uint64_t *bytes);
 
 #endif

@@ -1,5 +1,7 @@
 #include "analyze/snapshot/mono_roots.h"
 
+#include <gctrail/mono_roots.h>
+
 #include <string.h>
 
 #define KIND_MASK 0xffU
@@ -22,16 +24,11 @@ struct gct_root_source gct_mono_root_of_kind(uint64_t root_kind)
 
 struct gct_root_source gct_mono_root_of_source(uint64_t source, const char *name)
 {
-    static const char *const kinds[] = {
-        "embedder",        "stack",          "finalizer queue", "static",
-        "thread static",   "context static", "handle",          "jit",
-        "threading",       "domain",         "reflection",      "marshalling",
-        "thread pool",     "debugger",       "handle stack",    "ephemeron",
-        "toggle reference"};
+    static const char *const kinds[] = {GCT_MONO_ROOT_KINDS};
     if (source >= G_N_ELEMENTS(kinds))
         return GCT_UNKNOWN_ROOT_SOURCE;
-    /* Only its name sets a bucket of pinning handles apart. */
     return (struct gct_root_source){
         kinds[source], source == SOURCE_EPHEMERON ? GCT_HOLD_CONDITIONAL : GCT_HOLD_STRONG,
-        source == SOURCE_STACK || (source == SOURCE_HANDLE && strstr(name, "Pinned"))};
+        source == SOURCE_STACK ||
+            (source == SOURCE_HANDLE && strstr(name, GCT_MONO_PINNING_HANDLES))};
 }

@@ -1,0 +1,122 @@
+/* Heap snapshots. Mono reports the roots at the end of a collection, if asked at its start, and the
+ * heap can be walked just before the world restarts.
+ *
+ * A concurrent collection keeps what died while it ran, so its snapshot is taken by a collection of
+ * our own right after it. Those are made on the finalizer thread, which any thread can wake. */
+#include "module.h"
+#include "object_size.h"
+
+#include <gctrail/snapshot.h>
+
+#include <mono/metadata/mono-gc.h>
+
+static MonoProfilerHandle own_handle;
+static __thread bool collecting_for_snapshot;
+
+/* Under the collector's lock. */
+static bool due_after_concurrent;
+static bool taking;
+static struct totals {
+    uint64_t objects;
+    uint64_t references;
+    uint64_t roots;
+} totals;
+
+static void on_roots(MonoProfiler *profiler, uint64_t count, const mono_byte *const *slots,
+                     MonoObject *const *objects)
+{
+    (void)profiler;
+    for (uint64_t i = 0; i < count; i++)
+        gct_emit_snapshot_root(slots[i], objects[i]);
+    totals.roots += count;
+}
+
+/* An object with many references comes again, with a size of 0. Its first size is its slot's. */
+static int on_object(MonoObject *object, MonoClass *class, uintptr_t slot_size, uintptr_t count,
+                     MonoObject **values, uintptr_t *offsets, void *data)
+{
+    (void)class;
+    (void)data;
+    if (slot_size > 0) {
+        gct_emit_snapshot_object(object, object->vtable, gct_mono_object_size(object));
+        totals.objects++;
+    }
+    for (uintptr_t i = 0; i < count; i++)
+        gct_emit_snapshot_reference(object, offsets[i], values[i]);
+    totals.references += count;
+    return 0;
+}
+
+static void begin_collection(bool major, bool concurrent)
+{
+    bool due = major && !taking && gct_snapshot_due(collecting_for_snapshot);
+    if (concurrent) {
+        due_after_concurrent = due;
+    } else if (due || taking) {
+        /* A further collection in the pause moves objects, and reports the roots again. */
+        taking = true;
+        totals = (struct totals){0};
+        gct_snapshot_begin();
+        mono_profiler_set_gc_roots_callback(own_handle, on_roots);
+    }
+}
+
+static void finish_pause(void)
+{
+    if (!taking)
+        return;
+    taking = false;
+    mono_profiler_set_gc_roots_callback(own_handle, NULL);
+    mono_gc_walk_heap(0, on_object, NULL);
+    gct_snapshot_end(totals.objects, totals.references, totals.roots);
+}
+
+static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t generation,
+                     mono_bool mode)
+{
+    (void)profiler;
+    bool major = generation > 0;
+    if (phase == MONO_GC_EVENT_START) {
+        begin_collection(major, major && mode);
+    } else if (phase == MONO_GC_EVENT_END && major && due_after_concurrent) {
+        due_after_concurrent = false;
+        gct_snapshot_ask();
+    } else if (phase == MONO_GC_EVENT_PRE_START_WORLD) {
+        finish_pause();
+    }
+}
+
+static void collect_if_wanted(MonoProfiler *profiler)
+{
+    (void)profiler;
+    collecting_for_snapshot = true;
+    /* The first may only finish a concurrent collection. */
+    for (int tries = 0; tries < 2 && gct_snapshot_wanted(); tries++)
+        mono_gc_collect(mono_gc_max_generation());
+    collecting_for_snapshot = false;
+}
+
+static void on_initialized(MonoProfiler *profiler)
+{
+    (void)profiler;
+    gct_set_snapshot_prompt(mono_gc_finalize_notify);
+}
+
+static void on_shutdown(MonoProfiler *profiler)
+{
+    gct_set_snapshot_prompt(NULL);
+    mono_profiler_set_gc_finalized_callback(own_handle, NULL);
+    const struct gct_config *config = gct_config_in_force();
+    if (config && config->heap == GCT_HEAP_EXIT)
+        gct_snapshot_ask();
+    collect_if_wanted(profiler);
+}
+
+void gct_mono_watch_snapshots(void)
+{
+    own_handle = mono_profiler_create(NULL);
+    mono_profiler_set_gc_event_callback(own_handle, on_phase);
+    mono_profiler_set_gc_finalized_callback(own_handle, collect_if_wanted);
+    mono_profiler_set_runtime_initialized_callback(own_handle, on_initialized);
+    mono_profiler_set_runtime_shutdown_begin_callback(own_handle, on_shutdown);
+}
