@@ -56,18 +56,20 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
     g_autofree char *top = NULL;
     g_autofree char *since = NULL;
     g_autofree char *until = NULL;
-    const GOptionEntry common[] = {
+    const GOptionEntry for_tables[] = {
         GCT_OPTION("format", 0, &format, "text|json|csv", "How to print the result"),
-        GCT_OPTION("top", 0, &top, "N|all", "Print only N rows"),
+        GCT_OPTION("top", 0, &top, "N|all", "Print only N rows"), G_OPTION_ENTRY_NULL};
+    const GOptionEntry common[] = {
         GCT_OPTION("since", 0, &since, "ENTRY|TIME", "Start at this entry, or a time such as 1.5s"),
         GCT_OPTION("until", 0, &until, "ENTRY|TIME", "End at this entry or time, inclusive"),
         GCT_REPEATED_OPTION("thread", 0, &analysis->threads, "ID|NAME",
                             "Only this thread's events; repeatable"),
-        GCT_CHOICE_OPTIONS(&analysis->choice),
-        G_OPTION_ENTRY_NULL};
+        GCT_CHOICE_OPTIONS(&analysis->choice), G_OPTION_ENTRY_NULL};
     g_autoptr(GOptionContext) options = gct_options_new(command);
     if (own)
         g_option_context_add_main_entries(options, own, NULL);
+    if (!analysis->prints_no_table)
+        g_option_context_add_main_entries(options, for_tables, NULL);
     g_option_context_add_main_entries(options, common, NULL);
     analysis->command = command;
     analysis->arguments = gct_options_parse(command, options, arguments);
@@ -163,7 +165,8 @@ int gct_analysis_show(gct_analysis *analysis, int status)
     check_scope(analysis);
     gct_add_completeness(analysis->subject.reader, result);
     cut_tables(analysis);
-    analysis->presenter->show(&analysis->output, result);
+    if (!analysis->prints_no_table)
+        analysis->presenter->show(&analysis->output, result);
     if (gct_finish_output(status) == GCT_EXIT_UNUSABLE)
         return GCT_EXIT_UNUSABLE;
     for (guint i = 0; i < result->notices->len; i++)

@@ -14,31 +14,6 @@ static bool parse_addresses(const struct gct_command *command, char **texts, GAr
     return true;
 }
 
-static bool add_kinds(const gct_reader *reader, const char *wanted, GArray *kinds)
-{
-    g_autofree char *pattern = g_strdelimit(g_ascii_strdown(wanted, -1), "-", '_');
-    guint before = kinds->len;
-    for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++) {
-        const struct gct_event_type *type = gct_reader_event_type(reader, kind);
-        if (type && g_pattern_match_simple(pattern, type->name))
-            g_array_append_val(kinds, kind);
-    }
-    if (kinds->len == before)
-        gct_tell("no event is named \"%s\"; `gctrail info` lists those in the trace", wanted);
-    return kinds->len > before;
-}
-
-static bool parse_kinds(const gct_reader *reader, char **lists, GArray *kinds)
-{
-    for (; lists && *lists; lists++) {
-        g_auto(GStrv) names = g_strsplit(**lists ? *lists : " ", ",", 0);
-        for (char **name = names; *name; name++)
-            if (!add_kinds(reader, g_strstrip(*name), kinds))
-                return false;
-    }
-    return true;
-}
-
 static int search_trace(gct_analysis *analysis, const struct gct_search *search)
 {
     const struct gct_presenter *presenter = analysis->presenter;
@@ -71,7 +46,7 @@ static int run(const struct gct_command *command, char **arguments)
     if (!gct_analysis_parse(&analysis, command, options, arguments, UINT_MAX) ||
         !parse_addresses(command, analysis.arguments + 1, addresses) ||
         !parse_addresses(command, vtable_texts, vtables) || !gct_analysis_open(&analysis) ||
-        !parse_kinds(analysis.subject.reader, kind_names, kinds))
+        !gct_parse_kinds(analysis.subject.reader, kind_names, kinds))
         return GCT_EXIT_UNUSABLE;
     static const char *const no_types[] = {NULL};
     return search_trace(&analysis, &(struct gct_search){

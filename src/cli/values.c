@@ -1,6 +1,6 @@
 #include "cli/values.h"
 
-#include <glib.h>
+#include "cli/command.h"
 
 bool gct_parse_address(const char *text, uint64_t *address)
 {
@@ -12,4 +12,29 @@ bool gct_parse_address(const char *text, uint64_t *address)
 bool gct_parse_count(const char *text, uint64_t *count)
 {
     return g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, count, NULL);
+}
+
+static bool add_kinds(const gct_reader *reader, const char *wanted, GArray *kinds)
+{
+    g_autofree char *pattern = g_strdelimit(g_ascii_strdown(wanted, -1), "-", '_');
+    guint before = kinds->len;
+    for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++) {
+        const struct gct_event_type *type = gct_reader_event_type(reader, kind);
+        if (type && g_pattern_match_simple(pattern, type->name))
+            g_array_append_val(kinds, kind);
+    }
+    if (kinds->len == before)
+        gct_tell("no event is named \"%s\"; `gctrail info` lists those in the trace", wanted);
+    return kinds->len > before;
+}
+
+bool gct_parse_kinds(const gct_reader *reader, char **lists, GArray *kinds)
+{
+    for (; lists && *lists; lists++) {
+        g_auto(GStrv) names = g_strsplit(**lists ? *lists : " ", ",", 0);
+        for (char **name = names; *name; name++)
+            if (!add_kinds(reader, g_strstrip(*name), kinds))
+                return false;
+    }
+    return true;
 }

@@ -4,9 +4,15 @@
 
 #include "record/quantity.h"
 
+#include <gctrail/read.h>
+#include <glib.h>
+
 /* Hex in either case, with or without 0x. */
 bool gct_parse_address(const char *text, uint64_t *address);
 
 bool gct_parse_count(const char *text, uint64_t *count);
+
+/* Adds to `kinds`, of unsigned, those that the lists of names match. False after a message. */
+bool gct_parse_kinds(const gct_reader *reader, char **lists, GArray *kinds);
 
 #endif

@@ -17,7 +17,7 @@ static void append_text(GString *out, struct gct_cell text)
     g_string_append(g_string_append(g_string_append(out, quote), cell->str), quote);
 }
 
-static void append_cell(GString *out, size_t column, struct gct_cell cell)
+void gct_append_csv_cell(GString *out, size_t column, struct gct_cell cell)
 {
     if (column > 0)
         g_string_append_c(out, ',');
@@ -34,12 +34,12 @@ static void show(struct gct_output *output, const struct gct_result *result)
     const struct gct_table *table = result->tables->pdata[0];
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].key)
-            append_cell(output->pending, i, gct_text_cell(table->columns[i].key));
+            gct_append_csv_cell(output->pending, i, gct_text_cell(table->columns[i].key));
     gct_output_end_line(output);
     for (size_t row = 0; row < gct_table_row_count(table); row++) {
         for (size_t i = 0; i < table->column_count; i++)
             if (table->columns[i].key)
-                append_cell(output->pending, i, gct_table_row(table, row)[i]);
+                gct_append_csv_cell(output->pending, i, gct_table_row(table, row)[i]);
         gct_output_end_line(output);
     }
 }
@@ -49,9 +49,9 @@ static void begin_rows(void *state, GPtrArray *keys)
     struct gct_output *output = state;
     output->keys = g_ptr_array_ref(keys);
     for (size_t i = 0; i < GCT_PLACE_KEYS; i++)
-        append_cell(output->pending, i, gct_text_cell(gct_place_keys[i]));
+        gct_append_csv_cell(output->pending, i, gct_text_cell(gct_place_keys[i]));
     for (guint i = 0; i < keys->len; i++)
-        append_cell(output->pending, GCT_PLACE_KEYS + i, gct_text_cell(keys->pdata[i]));
+        gct_append_csv_cell(output->pending, GCT_PLACE_KEYS + i, gct_text_cell(keys->pdata[i]));
     gct_output_end_line(output);
 }
 
@@ -67,10 +67,10 @@ static bool add_row(void *state, const struct gct_event_row *row)
 {
     struct gct_output *output = state;
     for (size_t i = 0; i < GCT_PLACE_KEYS; i++)
-        append_cell(output->pending, i, row->place[i]);
+        gct_append_csv_cell(output->pending, i, row->place[i]);
     for (guint i = 0; i < output->keys->len; i++)
-        append_cell(output->pending, GCT_PLACE_KEYS + i,
-                    cell_with_key(row, output->keys->pdata[i]));
+        gct_append_csv_cell(output->pending, GCT_PLACE_KEYS + i,
+                            cell_with_key(row, output->keys->pdata[i]));
     return gct_output_end_line(output);
 }
 

@@ -42,7 +42,7 @@ static void append_key(GString *out, const char *key)
     g_string_append(g_string_append(out, key), "\": ");
 }
 
-static void append_member(GString *out, const char *key, struct gct_cell cell)
+void gct_append_json_member(GString *out, const char *key, struct gct_cell cell)
 {
     if (!key)
         return;
@@ -73,7 +73,8 @@ static void append_rows(struct gct_output *output, const struct gct_table *table
     for (size_t row = 0; row < gct_table_row_count(table); row++) {
         open_row(output, row);
         for (size_t i = 0; i < table->column_count; i++)
-            append_member(output->pending, table->columns[i].key, gct_table_row(table, row)[i]);
+            gct_append_json_member(output->pending, table->columns[i].key,
+                                   gct_table_row(table, row)[i]);
         g_string_append_c(output->pending, '}');
     }
 }
@@ -89,7 +90,7 @@ static void show(struct gct_output *output, const struct gct_result *result)
     g_string_append(out, "],\n \"summary\": {");
     for (guint i = 0; i < result->summary->len; i++) {
         const struct gct_fact *fact = &g_array_index(result->summary, struct gct_fact, i);
-        append_member(out, fact->column.key, fact->cell);
+        gct_append_json_member(out, fact->column.key, fact->cell);
     }
     for (; next_table < result->tables->len; next_table++) {
         const struct gct_table *table = result->tables->pdata[next_table];
@@ -114,9 +115,9 @@ static bool add_row(void *state, const struct gct_event_row *row)
     struct gct_output *output = state;
     bool written = open_row(output, output->row_count++);
     for (size_t i = 0; i < GCT_PLACE_KEYS; i++)
-        append_member(output->pending, gct_place_keys[i], row->place[i]);
+        gct_append_json_member(output->pending, gct_place_keys[i], row->place[i]);
     for (size_t i = 0; i < row->fact_count; i++)
-        append_member(output->pending, row->facts[i].column.key, row->facts[i].cell);
+        gct_append_json_member(output->pending, row->facts[i].column.key, row->facts[i].cell);
     g_string_append_c(output->pending, '}');
     return written;
 }

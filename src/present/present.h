@@ -28,6 +28,10 @@ extern const struct gct_presenter gct_text_presenter;
 extern const struct gct_presenter gct_json_presenter;
 extern const struct gct_presenter gct_csv_presenter;
 
+/* With the comma that it needs, which is none after an opening brace or in column 0. */
+void gct_append_json_member(GString *out, const char *key, struct gct_cell cell);
+void gct_append_csv_cell(GString *out, size_t column, struct gct_cell cell);
+
 /* Ends the pending line and writes it. False once writing has failed. */
 static inline bool gct_output_end_line(struct gct_output *output)
 {

@@ -279,6 +279,12 @@ void gct_call_stacks_end_all(struct gct_call_stacks *calls, uint64_t time_ns)
         leave_all(calls, caller, time_ns);
 }
 
+size_t gct_call_stacks_depth(const struct gct_call_stacks *calls, uint64_t thread)
+{
+    const struct gct_caller *caller = find_caller(calls, thread);
+    return caller ? (size_t)(caller->top - caller->frames) : 0;
+}
+
 const char *gct_call_stacks_site(const struct gct_call_stacks *calls, uint64_t thread)
 {
     /* Deeper than a runtime's own stacks go; it bounds the cost where no frame is the program's. */

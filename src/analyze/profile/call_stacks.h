@@ -37,6 +37,8 @@ void gct_call_stacks_end_thread(struct gct_call_stacks *calls, uint64_t thread, 
 /* The figures hold only after this. */
 void gct_call_stacks_end_all(struct gct_call_stacks *calls, uint64_t time_ns);
 
+size_t gct_call_stacks_depth(const struct gct_call_stacks *calls, uint64_t thread);
+
 /* Of the thread's open calls; NULL if it has none. */
 const char *gct_call_stacks_site(const struct gct_call_stacks *calls, uint64_t thread);
 struct gct_stack *gct_call_stacks_stack(const struct gct_call_stacks *calls, uint64_t thread);

@@ -38,8 +38,7 @@ static bool is_on_thread(const struct gct_scope *scope, const struct gct_event *
     return scope->threads->len == 0;
 }
 
-/* That of the trace's end, if the entry lies past all that happened. */
-static uint64_t time_of_entry(const struct gct_subject *subject, uint64_t entry)
+uint64_t gct_time_of_entry(const struct gct_subject *subject, uint64_t entry)
 {
     gct_filter *filter = gct_filter_new();
     gct_filter_set_entries(filter, entry, UINT64_MAX);
@@ -59,9 +58,9 @@ static void set_window(struct pass *pass)
     const struct gct_scope *scope = &subject->scope;
     pass->window = pass->is_scoped ? BEFORE_SCOPE : IN_SCOPE;
     pass->first_ns =
-        scope->first_entry > 0 ? time_of_entry(subject, scope->first_entry) : scope->first_ns;
-    pass->last_ns =
-        scope->last_entry < UINT64_MAX ? time_of_entry(subject, scope->last_entry) : scope->last_ns;
+        scope->first_entry > 0 ? gct_time_of_entry(subject, scope->first_entry) : scope->first_ns;
+    pass->last_ns = scope->last_entry < UINT64_MAX ? gct_time_of_entry(subject, scope->last_entry)
+                                                   : scope->last_ns;
 }
 
 /* Calls are followed from the start, since those that are open as the scope begins lie in it too.

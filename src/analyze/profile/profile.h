@@ -44,6 +44,9 @@ struct gct_profile *gct_profile_take(const struct gct_subject *subject,
                                      const struct gct_profile_plan *plan);
 void gct_profile_free(struct gct_profile *profile);
 
+/* That of the trace's end, if the entry lies past all that happened. */
+uint64_t gct_time_of_entry(const struct gct_subject *subject, uint64_t entry);
+
 /* Says what its calls, samples and locks cannot show. */
 void gct_profile_add_notices(const struct gct_profile *profile, const struct gct_subject *subject,
                              struct gct_result *result);
