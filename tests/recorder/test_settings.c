@@ -62,6 +62,14 @@ static void settings_are_read_in_any_case_and_unit(void **state)
         {"calls=all,call-depth=7", "call_depth", "7"},
         {"cpu", "cpu_hz", "100"},
         {"CPU=1000", "cpu_hz", "1000"},
+        {"heap", "heap", "major"},
+        {"heap", "heap_every", "1"},
+        {"heap=12 GC", "heap_every", "12"},
+        {"heap=1.5Min", "heap", "period"},
+        {"heap=1.5Min", "heap_every", "90000000000"},
+        {"heap=.25s", "heap_every", "250000000"},
+        {"heap=Exit", "heap", "exit"},
+        {"heap=request", "heap", "request"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         variable = cases[i].variable;
@@ -140,6 +148,11 @@ static void a_bad_setting_is_named_once_and_the_host_runs_on(void **state)
         {"call-depth", "* settings have the form key=value*"},
         {"cpu=1001", "* cpu must be off, or a rate of up to 1000 *"},
         {"cpu=1.5", "* cpu must be *"},
+        {"heap=5", "* heap must be major, a number of major collections such as 5gc, *"},
+        {"heap=0gc", "* heap must be *"},
+        {"heap=1.5gc", "* heap must be *"},
+        {"heap=period", "* heap must be *"},
+        {"heap=0s", "* the period between snapshots must be at least 1ms"},
         {"drain=no", "* the drain must be write or discard"},
         {"run=xyz", "* the run must be up to 16 hex digits"},
         {"limit=100", "* the limit must be at least 128K, or 0 for none"},

@@ -1,0 +1,174 @@
+/* When snapshots are due, and the prompts for them. */
+#include "recorder/host.h"
+
+#include <gctrail/snapshot.h>
+#include <pthread.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static void take_snapshot(void)
+{
+    gct_snapshot_begin();
+    gct_snapshot_end(0, 0, 0);
+}
+
+static void find_none_due(void)
+{
+    gct_snapshot_ask();
+    assert_false(gct_snapshot_wanted() || gct_snapshot_due(false));
+    take_snapshot();
+}
+
+static void none_is_due_unless_the_settings_say_so(void **state)
+{
+    (void)state;
+    run_host(NULL, find_none_due);
+    run_host(OBJECTS(), find_none_due);
+    assert_int_equal(count_of_kind(TRACE, GCT_EV_snapshot_end), 1);
+}
+
+static void count_collections(void)
+{
+    for (int collection = 1; collection <= 9; collection++) {
+        assert_false(gct_snapshot_due(true));
+        assert_int_equal(gct_snapshot_due(false), collection % 3 == 0);
+    }
+    gct_snapshot_ask();
+    assert_true(gct_snapshot_wanted() && gct_snapshot_due(true));
+    gct_snapshot_begin();
+    assert_true(gct_snapshot_wanted());
+    gct_snapshot_end(0, 0, 0);
+    assert_false(gct_snapshot_wanted());
+}
+
+static void every_nth_counts_the_programs_own_collections(void **state)
+{
+    (void)state;
+    run_host(OBJECTS(.heap = GCT_HEAP_MAJOR, .heap_every = 3), count_collections);
+}
+
+static sem_t prompted;
+static _Atomic bool prompt_has_returned;
+
+static void note_prompt(void)
+{
+    sem_post(&prompted);
+}
+
+static void prompt_slowly(void)
+{
+    sem_post(&prompted);
+    usleep(50000);
+    prompt_has_returned = true;
+}
+
+static void await_prompt(void (*prompt)(void))
+{
+    sem_init(&prompted, 0, 0);
+    gct_set_snapshot_prompt(prompt);
+    gct_snapshot_ask();
+    await(&prompted);
+}
+
+static void ignore_a_prompt(void)
+{
+    await_prompt(note_prompt);
+    await(&prompted);
+    await(&prompted);
+}
+
+static void a_prompt_is_repeated(void **state)
+{
+    (void)state;
+    run_host(OBJECTS(.heap = GCT_HEAP_REQUEST), ignore_a_prompt);
+}
+
+static void end_the_prompts(void)
+{
+    await_prompt(prompt_slowly);
+    gct_set_snapshot_prompt(NULL);
+    assert_true(prompt_has_returned);
+}
+
+static void ending_the_prompts_waits_for_a_running_one(void **state)
+{
+    (void)state;
+    run_host(OBJECTS(.heap = GCT_HEAP_REQUEST), end_the_prompts);
+}
+
+static unsigned count_desks(void)
+{
+    unsigned count = 0;
+    g_autoptr(GDir) listing = g_dir_open("/proc/self/fd", 0, NULL);
+    for (const char *name = NULL; (name = g_dir_read_name(listing));) {
+        g_autofree char *link = g_build_filename("/proc/self/fd", name, NULL);
+        g_autofree char *target = g_file_read_link(link, NULL);
+        count += target && g_str_has_prefix(target, "/memfd:gctrail");
+    }
+    return count;
+}
+
+static void be_a_child(void)
+{
+    assert_int_equal(count_desks(), 0);
+    assert_false(gct_snapshot_wanted());
+    await_prompt(note_prompt);
+    assert_int_equal(count_desks(), 1);
+    take_snapshot();
+}
+
+static void fork_with_one_wanted(void)
+{
+    gct_snapshot_ask();
+    run_host(NULL, be_a_child);
+    assert_true(gct_snapshot_wanted());
+    gct_stop();
+    assert_int_equal(count_desks(), 0);
+}
+
+static void a_forked_child_answers_for_itself(void **state)
+{
+    (void)state;
+    run_host(OBJECTS(.heap = GCT_HEAP_REQUEST), fork_with_one_wanted);
+    assert_int_equal(count_of_kind(TRACE, GCT_EV_snapshot_end), 0);
+}
+
+static void leave_by_pthread_exit(void)
+{
+    pthread_exit(NULL);
+}
+
+static void the_prompting_thread_keeps_no_process_alive(void **state)
+{
+    (void)state;
+    run_host(OBJECTS(.heap = GCT_HEAP_REQUEST), leave_by_pthread_exit);
+    gct_reader_close(open_whole_trace(TRACE, GCT_ENDING_CLOSED));
+}
+
+static void start_where_files_cannot_grow(void)
+{
+    close(STDERR_FILENO);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){1024, 1024});
+    assert_false(gct_start(OBJECTS(.heap = GCT_HEAP_MAJOR)));
+    assert_false(gct_snapshot_due(false));
+}
+
+static void a_limit_on_files_does_not_kill_the_host(void **state)
+{
+    (void)state;
+    run_host(NULL, start_where_files_cannot_grow);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SCRATCH_TEST(none_is_due_unless_the_settings_say_so),
+        SCRATCH_TEST(every_nth_counts_the_programs_own_collections),
+        SCRATCH_TEST(a_prompt_is_repeated),
+        SCRATCH_TEST(ending_the_prompts_waits_for_a_running_one),
+        SCRATCH_TEST(a_forked_child_answers_for_itself),
+        SCRATCH_TEST(the_prompting_thread_keeps_no_process_alive),
+        SCRATCH_TEST(a_limit_on_files_does_not_kill_the_host),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
