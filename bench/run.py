@@ -12,10 +12,13 @@ from pathlib import Path
 
 import caller_cost
 import file_cost
+import heap_model
 import memory_use
+import mlpd_reading
 import mono_cost
 import mono_features
 import sgen_reading
+import snapshots
 from harness import BenchError, Harness
 from table import Row, print_table
 
@@ -29,6 +32,11 @@ SECTIONS: dict[str, Callable[[Harness], Iterator[Row]]] = {
     "recorder-memory": memory_use.recorder,
     "reader-memory": memory_use.reader,
     "sgen": sgen_reading.against_monos_reader,
+    "check": heap_model.life_and_check,
+    "mlpd": mlpd_reading.against_mprof_report,
+    "snapshot-pause": snapshots.pause,
+    "heap": snapshots.at_scale,
+    "heap-shots": snapshots.heap_shots_of_mcs,
 }
 
 

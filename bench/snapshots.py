@@ -1,4 +1,4 @@
-"""Reading heap snapshots of a real Mono: memory and time at scale, and against mprof-report."""
+"""Heap snapshots of a real Mono: the pause, memory and time at scale, and against mprof-report."""
 
 import json
 import shutil
@@ -9,6 +9,7 @@ from pathlib import Path
 import mcs_input
 from harness import BenchError, Command, Harness, unshare
 from pairing import interleave
+from sgen_reading import wall_seconds
 from table import Row, ratio_row, verdict
 
 LARGE_OBJECTS = 20_000_000
@@ -20,6 +21,7 @@ MAX_SLOWDOWN = 1.5
 MCS_CLASSES = 300, 800  # about 22 and 75 MB of heap shots
 ROUNDS = 3
 MCS_ROUNDS = 7
+PAUSE_ROUNDS = 9
 
 # What makes real heaps hard: a hash table, references to anywhere, and one very long list.
 PROGRAM = """\
@@ -45,9 +47,51 @@ static class Shop {
 			orders [i] = buyer.Latest = order;
 			history.AddLast (order);
 		}
+		if (arguments.Length > 1) {
+			// The first may have a concurrent collection to finish.
+			GC.Collect ();
+			System.Threading.Thread.Sleep (1000);
+			var clock = System.Diagnostics.Stopwatch.StartNew ();
+			GC.Collect ();
+			Console.WriteLine (clock.Elapsed.TotalSeconds);
+		}
 	}
 }
 """
+
+
+def compile_shop(harness: Harness) -> None:
+    (harness.scratch / "shop.cs").write_text(PROGRAM)
+    harness.run(["mcs", "-optimize+", "shop.cs"])
+
+
+def pause(harness: Harness) -> Iterator[Row]:
+    """As the program sees it: how long a full collection takes that ends in a snapshot."""
+    compile_shop(harness)
+    objects = harness.events(SMALL_OBJECTS)
+    program: Command = ["shop.exe", objects, "timed"]
+    gctrail = harness.build / "gctrail"
+    # The profiler listens on every network interface, so it gets none.
+    contenders: dict[str, Command] = {
+        "none": ["mono"],
+        "ours": [gctrail, "record", "--level", "gc", "--heap", "--", "mono"],
+        "log": [*unshare("--net"), "mono", "--profile=log:heapshot"],
+    }
+
+    def paused_seconds(mono: Command) -> float:
+        (harness.scratch / "output.mlpd").unlink(missing_ok=True)
+        return float(harness.run([*mono, *program], {"LC_ALL": "C"}))
+
+    measure = f"The pause for a snapshot of {objects / 1e6:.3g} M objects"
+    seconds = interleave(
+        measure,
+        harness.rounds(PAUSE_ROUNDS),
+        {who: partial(paused_seconds, mono) for who, mono in contenders.items()},
+    )
+    whole_snapshot(harness, harness.scratch / "trace.gct", objects)
+    yield ratio_row(f"{measure}, against `log:heapshot`", seconds["ours"], seconds["log"], "s", 0.5)
+    ours, log = ([a - b for a, b in zip(seconds[who], seconds["none"])] for who in ("ours", "log"))
+    yield ratio_row("The same, less the collection's time unrecorded", ours, log, "s", None)
 
 
 def capture(harness: Harness, name: str, options: str, command: Command) -> Path:
@@ -60,20 +104,24 @@ def capture(harness: Harness, name: str, options: str, command: Command) -> Path
     return output
 
 
-def shop_snapshot(harness: Harness, objects: int) -> tuple[Path, int, int]:
-    """The capture, and the objects and references of its snapshot."""
-    options = "nodefaults,gc,gcroot,heapshot-on-shutdown"
-    trace = capture(harness, f"shop-{objects}.mlpd", options, ["mono", "shop.exe", objects])
+def whole_snapshot(harness: Harness, trace: Path, objects: int) -> tuple[int, int]:
+    """The objects and references of the last one."""
     heap = harness.run([harness.build / "gctrail", "heap", trace, "--format", "json"])
     summary = json.loads(heap)["summary"]
     if not summary["complete"] or summary["count"] - summary["unreached_count"] < objects * 0.99:
         raise BenchError(f"the snapshot does not show the program's {objects} objects")
-    return trace, summary["count"], summary["references"]
+    return summary["count"], summary["references"]
+
+
+def shop_snapshot(harness: Harness, objects: int) -> tuple[Path, int, int]:
+    trace = harness.scratch / f"shop-{objects}.gct"
+    record: Command = [harness.build / "gctrail", "record", "--level", "gc", "--heap=exit"]
+    harness.run([*record, "-o", trace, "--", "mono", "shop.exe", objects])
+    return trace, *whole_snapshot(harness, trace, objects)
 
 
 def at_scale(harness: Harness) -> Iterator[Row]:
-    (harness.scratch / "shop.cs").write_text(PROGRAM)
-    harness.run(["mcs", "-optimize+", "shop.cs"])
+    compile_shop(harness)
     small, few, _ = shop_snapshot(harness, harness.events(SMALL_OBJECTS))
     large, objects, references = shop_snapshot(harness, harness.events(LARGE_OBJECTS))
     allowed = (objects * OBJECT_BYTES + references * REFERENCE_BYTES) / 1e6
@@ -127,14 +175,13 @@ def against_mprof_report(harness: Harness, classes: int) -> Iterator[Row]:
     seconds = interleave(
         name,
         harness.rounds(MCS_ROUNDS),
-        {who: partial(harness.cpu_seconds, command) for who, command in contenders.items()},
+        {who: partial(wall_seconds, harness, command) for who, command in contenders.items()},
     )
     for ours in list(contenders)[1:]:
         yield ratio_row(f"{name}: our `{ours}`", seconds[ours], seconds["Mono's"], "s", 0.1)
     trace.unlink()
 
 
-def reading(harness: Harness) -> Iterator[Row]:
-    yield from at_scale(harness)
+def heap_shots_of_mcs(harness: Harness) -> Iterator[Row]:
     for classes in MCS_CLASSES:
         yield from against_mprof_report(harness, classes)
