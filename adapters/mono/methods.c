@@ -3,8 +3,8 @@
  * Naming a method can load classes and allocate, so it is done outside our lock. A name is emitted
  * before it is remembered, so it precedes every event that relies on it, and survives a kill. If
  * there is no memory, or two threads race, it is just emitted twice. */
+#include "../common/pair_table.h"
 #include "module.h"
-#include "table.h"
 
 #include <mono/metadata/debug-helpers.h>
 #include <pthread.h>
@@ -13,18 +13,18 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The keys are (id, 0) for each name emitted, and (id, code) if it came with that code. */
-static struct gct_mono_table named;
+static struct gct_pair_table named;
 static uint64_t unloads_seen;
 /* The root domain's code outlasts every unload, and must not seem to be compiled again. */
-static struct gct_mono_table lasting;
+static struct gct_pair_table lasting;
 
 static bool is_named(const void *id, const void *code)
 {
-    const struct gct_mono_key key = {(uintptr_t)id, (uintptr_t)code};
+    const struct gct_pair key = {(uintptr_t)id, (uintptr_t)code};
     pthread_mutex_lock(&lock);
     if (gct_mono_unloaded_since(&unloads_seen))
-        gct_mono_table_clear(&named);
-    bool found = gct_mono_table_get(&lasting, key) || gct_mono_table_get(&named, key);
+        gct_pair_table_clear(&named);
+    bool found = gct_pair_table_get(&lasting, key) || gct_pair_table_get(&named, key);
     pthread_mutex_unlock(&lock);
     return found;
 }
@@ -40,11 +40,11 @@ static void emit_name(const void *id, MonoMethod *method, const void *code, uint
     else
         gct_emit_method_name(id, name);
     mono_free(name);
-    struct gct_mono_table *table =
+    struct gct_pair_table *table =
         code && mono_domain_get() == mono_get_root_domain() ? &lasting : &named;
     pthread_mutex_lock(&lock);
-    gct_mono_table_put(table, (struct gct_mono_key){(uintptr_t)id, 0}, true);
-    gct_mono_table_put(table, (struct gct_mono_key){(uintptr_t)id, (uintptr_t)code}, true);
+    gct_pair_table_put(table, (struct gct_pair){(uintptr_t)id, 0}, true);
+    gct_pair_table_put(table, (struct gct_pair){(uintptr_t)id, (uintptr_t)code}, true);
     pthread_mutex_unlock(&lock);
 }
 

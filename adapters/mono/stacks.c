@@ -1,8 +1,8 @@
 /* Managed stacks, interned as a tree: each distinct (caller's stack, method) pair is defined once,
  * before the event that needs it. Naming a method can load classes and allocate, so it is done
  * after the walk, outside our lock, and guarded against re-entry. */
+#include "../common/pair_table.h"
 #include "module.h"
-#include "table.h"
 
 #include <mono/metadata/appdomain.h>
 #include <mono/metadata/loader.h>
@@ -17,10 +17,10 @@ struct frames {
 
 /* Its holder never calls Mono, so never reaches a safepoint, and cannot hold up a collection. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct gct_mono_table stacks;
+static struct gct_pair_table stacks;
 /* The last frame met at each depth. Stacks mostly begin alike, and the table is seldom in the
  * cache. */
-static struct gct_mono_entry recent[GCT_MAX_FRAMES];
+static struct gct_pair_entry recent[GCT_MAX_FRAMES];
 static uint64_t last_stack;
 static uint64_t unloads_seen;
 
@@ -30,8 +30,8 @@ static __thread bool walking __attribute__((tls_model("initial-exec")));
 /* If there is no memory, or another thread was first, the pair is just defined again. */
 static uint64_t intern_frame(uint64_t caller, MonoMethod *method)
 {
-    const struct gct_mono_key key = {caller, (uintptr_t)method};
-    uint64_t stack = gct_mono_table_get(&stacks, key);
+    const struct gct_pair key = {caller, (uintptr_t)method};
+    uint64_t stack = gct_pair_table_get(&stacks, key);
     if (stack != 0)
         return stack;
     pthread_mutex_unlock(&lock);
@@ -39,7 +39,7 @@ static uint64_t intern_frame(uint64_t caller, MonoMethod *method)
     pthread_mutex_lock(&lock);
     stack = ++last_stack;
     gct_emit_stack_frame(stack, caller, method);
-    gct_mono_table_put(&stacks, key, stack);
+    gct_pair_table_put(&stacks, key, stack);
     return stack;
 }
 
@@ -47,16 +47,16 @@ static uint64_t intern_stack(const struct frames *frames)
 {
     pthread_mutex_lock(&lock);
     if (gct_mono_unloaded_since(&unloads_seen)) {
-        gct_mono_table_clear(&stacks);
+        gct_pair_table_clear(&stacks);
         memset(recent, 0, sizeof recent);
     }
     uint64_t stack = 0;
     for (size_t depth = 0; depth < frames->count; depth++) {
         MonoMethod *method = frames->methods[frames->count - 1 - depth];
-        const struct gct_mono_key key = {stack, (uintptr_t)method};
-        bool is_recent = gct_mono_same_key(recent[depth].key, key);
+        const struct gct_pair key = {stack, (uintptr_t)method};
+        bool is_recent = gct_same_pair(recent[depth].key, key);
         stack = is_recent ? recent[depth].value : intern_frame(stack, method);
-        recent[depth] = (struct gct_mono_entry){key, stack};
+        recent[depth] = (struct gct_pair_entry){key, stack};
     }
     pthread_mutex_unlock(&lock);
     return stack;

@@ -1,40 +1,40 @@
 /* A hash table from two words to a word that is not 0. Every frame of every stack is looked up in
  * one, where libc's trees cost several times as much. The caller locks. */
-#ifndef GCT_MONO_TABLE_H
-#define GCT_MONO_TABLE_H
+#ifndef GCT_ADAPTERS_PAIR_TABLE_H
+#define GCT_ADAPTERS_PAIR_TABLE_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-struct gct_mono_key {
+struct gct_pair {
     uint64_t first;
     uint64_t second;
 };
 
-static inline bool gct_mono_same_key(struct gct_mono_key a, struct gct_mono_key b)
+static inline bool gct_same_pair(struct gct_pair a, struct gct_pair b)
 {
     return a.first == b.first && a.second == b.second;
 }
 
-struct gct_mono_entry {
-    struct gct_mono_key key;
+struct gct_pair_entry {
+    struct gct_pair key;
     uint64_t value; /* 0 if the entry is free */
 };
 
 /* All zeros is an empty table. */
-struct gct_mono_table {
-    struct gct_mono_entry *entries;
+struct gct_pair_table {
+    struct gct_pair_entry *entries;
     size_t capacity; /* 0, or a power of two and at least twice the count */
     size_t count;
 };
 
 /* 0 if the key is not there. */
-uint64_t gct_mono_table_get(const struct gct_mono_table *table, struct gct_mono_key key);
+uint64_t gct_pair_table_get(const struct gct_pair_table *table, struct gct_pair key);
 
 /* Does nothing if there is no memory. */
-void gct_mono_table_put(struct gct_mono_table *table, struct gct_mono_key key, uint64_t value);
+void gct_pair_table_put(struct gct_pair_table *table, struct gct_pair key, uint64_t value);
 
-void gct_mono_table_clear(struct gct_mono_table *table);
+void gct_pair_table_clear(struct gct_pair_table *table);
 
 #endif
