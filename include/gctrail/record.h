@@ -121,6 +121,10 @@ GCT_API const struct gct_config *gct_config_in_force(void);
 /* Lets CPU samples have stacks; NULL ends that. A call may still be running when this returns. */
 GCT_API void gct_set_frame_walker(gct_frame_walker *walker);
 
+/* Logs the native_module that holds `address`, unless the trace has it, so that `gctrail record`
+ * can name what lies there. False if that event was lost. */
+GCT_API bool gct_note_module(const void *address);
+
 /* Marks the calling thread's events as those of collector thread `worker`; 0 is no worker. */
 GCT_API void gct_set_worker(uint16_t worker);
 
