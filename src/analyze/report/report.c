@@ -16,10 +16,8 @@ static void take_notices(const struct gct_report *report, const struct gct_resul
         gct_result_add_notice(report->result, "%s", (const char *)part->notices->pdata[i]);
 }
 
-static void report_pauses(const struct gct_report *report)
+static void report_pauses(const struct gct_report *report, const struct gct_result *pauses)
 {
-    struct gct_result *pauses = gct_result_new();
-    gct_analyze_pauses(report->subject, pauses);
     struct gct_cell count = gct_result_fact(pauses, "pauses");
     gct_result_add_fact(report->result, "pauses", NULL, count);
     gct_result_add_fact(report->result, "collections", NULL,
@@ -36,7 +34,6 @@ static void report_pauses(const struct gct_report *report)
                                          (struct gct_column){"generations", "Pauses"},
                                          gct_result_table(pauses, "generations")));
     take_notices(report, pauses);
-    gct_result_free(pauses);
 
     const struct gct_collections *collections = &report->profile->collections;
     gct_add_event_count(report, "moves", GCT_EV_copy, collections->moves);
@@ -123,29 +120,53 @@ static void add_origin(const struct gct_report *report)
             : GCT_NO_CELL);
 }
 
-void gct_analyze_report(const struct gct_subject *subject, struct gct_result *result)
+struct gct_report_sources gct_report_sources_read(const struct gct_subject *subject,
+                                                  size_t stack_frames)
 {
-    static const struct gct_column columns[] = {
-        {"topic", "Topic"}, {"amount", "Amount"}, {"share", "Share"}, {"detail", "Detail"}};
     const struct gct_profile_plan plan = {
         .allocs = {[GCT_ALLOCS_BY_TYPE] = true, [GCT_ALLOCS_BY_SITE] = true},
         .calls = true,
         .samples = true,
         .runtime = true,
         .sites = true,
+        .stack_frames = stack_frames,
     };
+    struct gct_report_sources sources = {gct_profile_take(subject, &plan), gct_result_new(), NULL};
+    gct_analyze_pauses(subject, sources.pauses);
+    sources.snapshots = gct_snapshots_find(subject);
+    return sources;
+}
+
+void gct_report_sources_clear(struct gct_report_sources *sources)
+{
+    g_clear_pointer(&sources->snapshots, gct_snapshots_free);
+    g_clear_pointer(&sources->pauses, gct_result_free);
+    g_clear_pointer(&sources->profile, gct_profile_free);
+}
+
+void gct_report_from(const struct gct_subject *subject, const struct gct_report_sources *sources,
+                     struct gct_result *result)
+{
+    static const struct gct_column columns[] = {
+        {"topic", "Topic"}, {"amount", "Amount"}, {"share", "Share"}, {"detail", "Detail"}};
     const struct gct_report report = {
-        subject, gct_profile_take(subject, &plan), result,
+        subject, sources->profile, result,
         gct_result_add_table(result, (struct gct_column){"rows", "At a glance"}, columns,
                              G_N_ELEMENTS(columns))};
     report.headlines->is_whole = true;
     add_origin(&report);
-    report_pauses(&report);
+    report_pauses(&report, sources->pauses);
     report_allocations(&report);
-    gct_report_snapshots(&report);
+    gct_report_snapshots(&report, sources->snapshots);
     report_time(&report);
     gct_report_incidents(&report);
     gct_report_runtime(&report);
     gct_profile_add_notices(report.profile, subject, result);
-    gct_profile_free(report.profile);
+}
+
+void gct_analyze_report(const struct gct_subject *subject, struct gct_result *result)
+{
+    struct gct_report_sources sources = gct_report_sources_read(subject, 0);
+    gct_report_from(subject, &sources, result);
+    gct_report_sources_clear(&sources);
 }

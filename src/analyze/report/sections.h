@@ -2,7 +2,7 @@
 #ifndef GCT_ANALYZE_REPORT_SECTIONS_H
 #define GCT_ANALYZE_REPORT_SECTIONS_H
 
-#include "analyze/profile/profile.h"
+#include "analyze/report/report.h"
 
 #define GCT_SECTION_ROWS 10
 
@@ -42,7 +42,7 @@ static inline void gct_add_event_count(const struct gct_report *report, const ch
                                                              : GCT_NO_CELL);
 }
 
-void gct_report_snapshots(const struct gct_report *report);
+void gct_report_snapshots(const struct gct_report *report, const gct_snapshots *snapshots);
 
 /* Exceptions, locks, handles and finalizers. */
 void gct_report_incidents(const struct gct_report *report);

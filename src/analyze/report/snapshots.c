@@ -33,13 +33,12 @@ static void add_types(const struct gct_report *report, const gct_census *last)
     }
 }
 
-void gct_report_snapshots(const struct gct_report *report)
+void gct_report_snapshots(const struct gct_report *report, const gct_snapshots *snapshots)
 {
     static const struct gct_column columns[] = {{"shot", "Shot"},   {"time_ns", "Time"},
                                                 {"bytes", "Bytes"}, {"count", "Objects"},
                                                 {"roots", "Roots"}, {"flaw", "Incomplete"}};
     struct gct_table *table = GCT_ADD_SECTION(report, "snapshots", "Heap snapshots", columns);
-    g_autoptr(gct_snapshots) snapshots = gct_snapshots_find(report->subject);
     g_autoptr(gct_census) first = NULL;
     g_autoptr(gct_census) last = NULL; /* unless that is the first */
     for (guint i = 0; i < snapshots->list->len; i++) {

@@ -1,0 +1,205 @@
+#include "analyze/page/flames.h"
+
+#include "analyze/page/flame.h"
+#include "analyze/page/page.h"
+#include "analyze/snapshot/dominators.h"
+#include "analyze/snapshot/paths.h"
+
+static const char no_stack[] = "(no stack)";
+
+static uint32_t step_to(gct_flame *flame, uint32_t parent, const struct gct_method *method)
+{
+    return gct_flame_step(flame, parent, method->name,
+                          method->rank < GCT_SITE_CONSTRUCTOR ? GCT_FRAME_LIBRARY
+                                                              : GCT_FRAME_OWN_CODE);
+}
+
+/* Stacks share their callers, so `nodes` remembers where each one has led. */
+static uint32_t node_of_stack(gct_flame *flame, GHashTable *nodes, const struct gct_stack *stack)
+{
+    g_autoptr(GPtrArray) new_frames = g_ptr_array_new();
+    for (; stack->method && !g_hash_table_contains(nodes, stack); stack = stack->caller)
+        g_ptr_array_add(new_frames, (void *)stack);
+    uint32_t node =
+        stack->method ? GPOINTER_TO_UINT(g_hash_table_lookup(nodes, stack)) : GCT_FLAME_ROOT;
+    for (guint i = new_frames->len; i-- > 0;) {
+        stack = new_frames->pdata[i];
+        node = step_to(flame, node, stack->method);
+        g_hash_table_insert(nodes, (void *)stack, GUINT_TO_POINTER(node));
+    }
+    return node;
+}
+
+/* In each count, `where` is a stack and `what` a type's name or NULL. */
+static void add_from_callers(const GPtrArray *counts, const char *key, enum gct_cell_type unit,
+                             struct gct_result *result)
+{
+    g_auto(gct_flame) flame = gct_flame_new();
+    g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < counts->len; i++) {
+        const struct gct_count *count = counts->pdata[i];
+        uint32_t node = node_of_stack(&flame, nodes, count->where);
+        if (node == GCT_FLAME_ROOT)
+            node = gct_flame_child(&flame, node, no_stack, GCT_FRAME_NOTE);
+        if (count->what)
+            node = gct_flame_child(&flame, node, count->what, GCT_FRAME_TYPE);
+        gct_flame_weigh(&flame, node, count->amount);
+    }
+    gct_flame_add_table(&flame, key, unit, result);
+}
+
+struct climber {
+    const struct gct_stack *stack; /* what is left of it */
+    uint32_t node;
+    uint64_t amount;
+};
+
+/* Takes each one frame further out, unless it ends or its node is too light to be shown. */
+static void climb(gct_flame *flame, GArray *climbers, uint64_t least)
+{
+    struct climber *all = (void *)climbers->data;
+    for (guint i = 0; i < climbers->len; i++) {
+        struct gct_flame_node *node = gct_flame_at(flame, all[i].node);
+        node->total = gct_capped_sum(node->total, all[i].amount);
+    }
+    guint left = 0;
+    for (guint i = 0; i < climbers->len; i++) {
+        struct climber climber = all[i];
+        uint32_t next = climber.stack->method && gct_flame_at(flame, climber.node)->total >= least
+                            ? step_to(flame, climber.node, climber.stack->method)
+                            : climber.node;
+        if (next == climber.node)
+            gct_flame_weigh(flame, climber.node, climber.amount);
+        else
+            all[left++] = (struct climber){climber.stack->caller, next, climber.amount};
+    }
+    g_array_set_size(climbers, left);
+}
+
+/* Read from the inside, stacks share little; so this tree grows by levels, and only where it is
+ * heavy enough. */
+static void add_from_callees(const GPtrArray *counts, const char *key, enum gct_cell_type unit,
+                             struct gct_result *result)
+{
+    g_auto(gct_flame) flame = gct_flame_new();
+    g_autoptr(GArray) climbers = g_array_new(FALSE, FALSE, sizeof(struct climber));
+    uint64_t total = 0;
+    for (guint i = 0; i < counts->len; i++) {
+        const struct gct_count *count = counts->pdata[i];
+        struct climber climber = {count->where, GCT_FLAME_ROOT, count->amount};
+        if (count->what)
+            climber.node = gct_flame_child(&flame, GCT_FLAME_ROOT, count->what, GCT_FRAME_TYPE);
+        g_array_append_val(climbers, climber);
+        total = gct_capped_sum(total, count->amount);
+    }
+    while (climbers->len > 0)
+        climb(&flame, climbers, gct_flame_least(total));
+    gct_flame_add_table(&flame, key, unit, result);
+}
+
+static struct gct_count *keep(GPtrArray *counts, struct gct_count count)
+{
+    g_ptr_array_add(counts, g_memdup2(&count, sizeof count));
+    return counts->pdata[counts->len - 1];
+}
+
+/* The stacks' bytes; and without a stack, whatever else the report has at its sites or, if it has
+ * none, of its types. So the tree weighs what that table does. */
+static GPtrArray *list_allocations(const struct gct_profile *profile,
+                                   const struct gct_result *report)
+{
+    static const char unnamed[] = "(unnamed types)";
+    const struct gct_table *table = gct_result_table(report, "allocation_sites");
+    if (gct_table_row_count(table) == 0)
+        table = gct_result_table(report, "allocations");
+    GPtrArray *counts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) stackless = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t row = 0; row < gct_table_row_count(table); row++) {
+        const char *type = gct_table_cell(table, row, "type").value.text;
+        struct gct_count *rest = g_hash_table_lookup(stackless, type);
+        if (!rest) {
+            rest = keep(counts, (struct gct_count){type, &profile->stacks->empty, 0, 0});
+            g_hash_table_insert(stackless, (void *)type, rest);
+        }
+        rest->amount = gct_capped_sum(rest->amount, gct_table_cell(table, row, "bytes").value.u);
+    }
+    guint types = counts->len;
+    uint64_t unnamed_bytes = 0;
+    for (guint i = 0; i < profile->alloc_stacks.all->len; i++) {
+        struct gct_count count = *(const struct gct_count *)profile->alloc_stacks.all->pdata[i];
+        struct gct_count *rest = count.what ? g_hash_table_lookup(stackless, count.what) : NULL;
+        if (rest)
+            rest->amount -= MIN(rest->amount, count.amount);
+        else
+            unnamed_bytes = gct_capped_sum(unnamed_bytes, count.amount);
+        count.what = rest ? rest->what : unnamed;
+        keep(counts, count);
+    }
+    /* The table calls such a type by its vtable, which the stacks do not keep. */
+    for (guint i = 0; i < types; i++) {
+        struct gct_count *rest = counts->pdata[i];
+        uint64_t taken = g_str_has_prefix(rest->what, "0x") ? MIN(rest->amount, unnamed_bytes) : 0;
+        rest->amount -= taken;
+        unnamed_bytes -= taken;
+    }
+    return counts;
+}
+
+void gct_add_profile_flames(const struct gct_profile *profile, const struct gct_result *report,
+                            struct gct_result *result)
+{
+    g_autoptr(GPtrArray) allocations = list_allocations(profile, report);
+    if (gct_table_row_count(gct_result_table(report, "allocation_sites")) > 0)
+        add_from_callers(allocations, "allocations", GCT_CELL_BYTES, result);
+    add_from_callees(allocations, "allocations_inverted", GCT_CELL_BYTES, result);
+    add_from_callers(profile->samples.by_stack.all, "cpu", GCT_CELL_COUNT, result);
+    add_from_callees(profile->samples.by_stack.all, "cpu_inverted", GCT_CELL_COUNT, result);
+}
+
+/* For an object that no other one dominates. */
+static uint32_t node_of_holder(gct_flame *flame, const gct_graph *graph, const gct_paths *paths,
+                               uint32_t object)
+{
+    if (paths->parents[object] == object)
+        return gct_flame_child(flame, GCT_FLAME_ROOT, gct_paths_root(paths, graph, object)->label,
+                               GCT_FRAME_ROOT);
+    return gct_flame_child(flame, GCT_FLAME_ROOT,
+                           paths->parents[object] == GCT_NONE ? "(no root)" : "(several roots)",
+                           GCT_FRAME_NOTE);
+}
+
+struct dominator {
+    uint32_t end;
+    uint32_t node;
+};
+
+void gct_add_retained_flame(gct_graph *graph, struct gct_result *result)
+{
+    g_auto(gct_flame) flame = gct_flame_new();
+    g_autoptr(gct_paths) paths = gct_paths_find(graph, GCT_PATHS_SHORTEST);
+    g_autoptr(gct_dominators) tree = gct_dominators_find(graph);
+    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(struct dominator));
+    for (uint32_t place = 0; place < tree->count; place++) {
+        while (open->len > 0 && g_array_index(open, struct dominator, open->len - 1).end <= place)
+            g_array_set_size(open, open->len - 1);
+        uint32_t object = tree->objects[place];
+        const char *type = gct_type_name_of(graph, object);
+        uint32_t above = open->len > 0 ? g_array_index(open, struct dominator, open->len - 1).node
+                                       : node_of_holder(&flame, graph, paths, object);
+        /* A list or a tree of one type is one node. */
+        uint32_t node = gct_flame_at(&flame, above)->name == type
+                            ? above
+                            : gct_flame_step(&flame, above, type, GCT_FRAME_TYPE);
+        gct_flame_weigh(&flame, node, graph->sizes[object]);
+        if (node != above)
+            g_array_append_vals(open, &(struct dominator){tree->ends[place], node}, 1);
+    }
+    for (uint32_t object = 0; object < graph->count; object++) {
+        if (paths->parents[object] != GCT_NONE)
+            continue;
+        uint32_t node = gct_flame_child(&flame, node_of_holder(&flame, graph, paths, object),
+                                        gct_type_name_of(graph, object), GCT_FRAME_TYPE);
+        gct_flame_weigh(&flame, node, graph->sizes[object]);
+    }
+    gct_flame_add_table(&flame, "retained", GCT_CELL_BYTES, result);
+}

@@ -1,0 +1,110 @@
+#include "analyze/page/page.h"
+
+#include "analyze/check/check.h"
+#include "analyze/info.h"
+#include "analyze/page/advice.h"
+#include "analyze/page/findings.h"
+#include "analyze/page/flames.h"
+#include "analyze/page/timeline.h"
+#include "analyze/report/report.h"
+#include "analyze/snapshot/contents.h"
+#include "analyze/snapshot/leaks.h"
+#include "analyze/snapshot/why.h"
+
+/* The last whole one, or else the last. */
+static struct gct_snapshot *choose_snapshot(const gct_snapshots *snapshots)
+{
+    for (guint i = snapshots->list->len; i-- > 0;)
+        if (!gct_snapshot_at(snapshots, i)->flaw)
+            return gct_snapshot_at(snapshots, i);
+    return gct_snapshots_choose(snapshots, GCT_LAST_SHOT);
+}
+
+/* Each analysis uses its graph up, and loading it again takes less memory than a copy. */
+static void add_snapshot(const gct_snapshots *snapshots, const struct gct_page *page)
+{
+    struct gct_snapshot *snapshot = choose_snapshot(snapshots);
+    gct_graph *graph = snapshot ? gct_graph_load(snapshots, snapshot) : NULL;
+    if (!graph)
+        return;
+    gct_analyze_heap(snapshots, graph, page->parts[GCT_PAGE_HEAP]);
+    gct_graph_free(graph);
+
+    if (!(graph = gct_graph_load(snapshots, snapshot)))
+        return;
+    gct_add_retained_flame(graph, page->parts[GCT_PAGE_FLAMES]);
+    gct_graph_free(graph);
+
+    if (!(graph = gct_graph_load(snapshots, snapshot)))
+        return;
+    gct_analyze_why(snapshots, graph, &(struct gct_why_query){.type = "*"},
+                    page->parts[GCT_PAGE_WHY]);
+    gct_table_sort(gct_result_table(page->parts[GCT_PAGE_WHY], "rows"), "bytes");
+    gct_graph_free(graph);
+}
+
+/* A replay costs more than all the rest, and most traces give no rule anything to look at. */
+static bool can_check(const struct gct_subject *subject)
+{
+    bool has_kind[GCT_KIND_LIMIT];
+    for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++)
+        has_kind[kind] = gct_trace_has(subject, kind);
+    struct gct_terms terms;
+    gct_terms_find(&terms, subject);
+    bool any = false;
+    for (enum gct_invariant rule = 0; rule < GCT_INVARIANTS; rule++) {
+        g_autofree char *lack = gct_invariant_lacks(rule, &terms, subject->reader);
+        g_autofree char *idleness = gct_invariant_idled(rule, has_kind, subject->reader);
+        any |= !lack && !idleness;
+    }
+    gct_terms_clear(&terms);
+    return any;
+}
+
+/* What would be wrong about the events of only some threads. */
+static void add_whole_process(const struct gct_subject *subject, const gct_snapshots *snapshots,
+                              const struct gct_page *page)
+{
+    add_snapshot(snapshots, page);
+    if (snapshots->list->len > 1)
+        gct_analyze_leaks(snapshots, page->parts[GCT_PAGE_LEAKS]);
+    g_autoptr(GArray) all_threads = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    struct gct_subject process = *subject;
+    process.scope.threads = all_threads;
+    if (can_check(&process))
+        gct_analyze_check(&process, &(struct gct_check_options){0}, page->parts[GCT_PAGE_CHECK]);
+}
+
+struct gct_page gct_analyze_page(const struct gct_subject *subject, struct gct_result *report)
+{
+    struct gct_page page = {.parts[GCT_PAGE_REPORT] = report};
+    for (enum gct_page_part part = 0; part < GCT_PAGE_PARTS; part++)
+        if (part != GCT_PAGE_REPORT && part != GCT_PAGE_PAUSES)
+            page.parts[part] = gct_result_new();
+    gct_analyze_info(subject, page.parts[GCT_PAGE_INFO]);
+
+    bool has_allocations =
+        gct_trace_has_births(subject) || gct_trace_has(subject, GCT_EV_alloc_sample);
+    struct gct_report_sources sources =
+        gct_report_sources_read(subject, has_allocations ? SIZE_MAX : 0);
+    gct_report_from(subject, &sources, report);
+    gct_add_profile_flames(sources.profile, report, page.parts[GCT_PAGE_FLAMES]);
+    gct_profile_add_notices(sources.profile, subject, page.parts[GCT_PAGE_ADVICE]);
+    g_clear_pointer(&sources.profile, gct_profile_free);
+
+    page.parts[GCT_PAGE_PAUSES] = g_steal_pointer(&sources.pauses);
+    gct_table_sort(gct_result_table(page.parts[GCT_PAGE_PAUSES], "rows"), "duration_ns");
+    gct_add_timeline(subject, &page);
+    add_whole_process(subject, sources.snapshots, &page);
+    gct_add_advice(subject, sources.snapshots, &page);
+    gct_add_findings(subject, sources.snapshots, &page);
+    gct_report_sources_clear(&sources);
+    return page;
+}
+
+void gct_page_clear(struct gct_page *page)
+{
+    for (enum gct_page_part part = 0; part < GCT_PAGE_PARTS; part++)
+        if (part != GCT_PAGE_REPORT)
+            g_clear_pointer(&page->parts[part], gct_result_free);
+}
