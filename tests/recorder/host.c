@@ -82,9 +82,14 @@ static void expect_status(pid_t host, int expected, const char *pattern)
     fail_msg("wait status %#x; expected %#x and \"%s\"", status, expected, pattern ? pattern : "");
 }
 
+void expect_exit_status(pid_t host, int status)
+{
+    expect_status(host, W_EXITCODE(status, 0), NULL);
+}
+
 void expect_exit(pid_t host)
 {
-    expect_status(host, 0, NULL);
+    expect_exit_status(host, 0);
 }
 
 void expect_death(pid_t host, int signal_number)
@@ -107,6 +112,13 @@ void *shared_memory(size_t size)
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     assert_ptr_not_equal(memory, MAP_FAILED);
     return memory;
+}
+
+uint64_t peak_resident_bytes(void)
+{
+    g_autofree char *status = NULL;
+    assert_true(g_file_get_contents("/proc/self/status", &status, NULL, NULL));
+    return g_ascii_strtoull(strstr(status, "VmHWM:") + strlen("VmHWM:"), NULL, 10) << 10;
 }
 
 void await(sem_t *semaphore)

@@ -20,6 +20,7 @@ pid_t start_host(const struct gct_config *config, void (*program)(void));
 
 /* Each waits for the host, and fails the test unless it ended that way and said nothing. */
 void expect_exit(pid_t host);
+void expect_exit_status(pid_t host, int status);
 void expect_death(pid_t host, int signal_number);
 
 void run_host(const struct gct_config *config, void (*program)(void));
@@ -29,6 +30,8 @@ void run_host_saying(const struct gct_config *config, void (*program)(void), con
 
 /* Zeroed memory that hosts share with the test. */
 void *shared_memory(size_t size);
+
+uint64_t peak_resident_bytes(void);
 
 /* Goes on waiting after a signal. */
 void await(sem_t *semaphore);

@@ -51,13 +51,6 @@ static void the_rings_of_ended_threads_are_reused(void **state)
 /* A sanitizer has a malloc of its own, and multiplies the memory. */
 #ifndef GCT_TEST_SANITIZED
 
-static uint64_t peak_resident_bytes(void)
-{
-    g_autofree char *status = NULL;
-    assert_true(g_file_get_contents("/proc/self/status", &status, NULL, NULL));
-    return g_ascii_strtoull(strstr(status, "VmHWM:") + strlen("VmHWM:"), NULL, 10) << 10;
-}
-
 static unsigned thread_count;
 static pthread_barrier_t barrier;
 
