@@ -1,0 +1,195 @@
+"""What real processes and machines do to a recording, for each kind of host."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import EXAMPLE, GCTRAIL, gctrail, query
+from mono import MODULE, SANITIZERS, exe, mono_environment
+
+SOAK_SECONDS = float(os.environ.get("GCT_SOAK_SECONDS", "2"))
+RECORD = f"{shlex.quote(str(GCTRAIL))} record --level objects"
+
+
+class Host:
+    """Shell commands that allocate a little, a lot, and without end."""
+
+    def __init__(self, command, brief, busy, endless):
+        self.brief, self.busy, self.endless = (
+            shlex.join(map(str, [*command, size])) for size in (brief, busy, endless)
+        )
+
+
+@pytest.fixture(params=["library", "mono"])
+def host(request, exe):
+    if request.param == "library":
+        return Host([EXAMPLE, "--threads", 1, "--steps"], 2000, 200_000, 10**12)
+    if not MODULE.exists() or not shutil.which("mcs"):
+        pytest.skip("it needs the Mono module and mcs")
+    request.getfixturevalue("mono_environment")
+    return Host(["mono", exe("garbage")], 10**4, 4 * 10**6, 10**15)
+
+
+def shell(script, *before):
+    done = subprocess.run([*before, "sh", "-c", script], capture_output=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def summary(trace="trace.gct"):
+    return query("info", trace)["summary"]
+
+
+def assert_stopped_for(cause, done, host):
+    assert done.stdout == shell(host.busy).stdout
+    (message,) = done.stderr.decode().splitlines()
+    assert "recording stopped" in message and cause in message
+    assert cause.encode() in gctrail("info", "trace.gct").stderr
+    assert summary()["ending"] == "failed"
+    assert query("allocs", "trace.gct")["summary"]["count"] > 1000
+
+
+def test_the_disk_fills(host):
+    private = ["unshare", "--mount", *["--map-root-user"] * (os.geteuid() != 0)]
+    mount = "mkdir -p small && mount -t tmpfs -o size=5M none small"
+    if subprocess.run([*private, "sh", "-c", mount], capture_output=True).returncode != 0:
+        pytest.skip("a small filesystem cannot be mounted here")
+    script = f"{mount} && {RECORD} -o small/trace.gct -- {host.busy} && cp -r small/. ."
+    assert_stopped_for("No space left", shell(script, *private), host)
+    assert sorted(os.listdir()) == ["small", "trace.gct"]
+
+
+def test_the_file_reaches_its_limit(host):
+    done = shell(f"{RECORD} -- prlimit --fsize={5 << 20} {host.busy}")
+    assert_stopped_for("File too large", done, host)
+
+
+@pytest.mark.parametrize("output", ["fifo", "/proc/trace.gct", "missing/trace.gct", "/dev/stdout"])
+def test_an_output_that_cannot_be_written(host, output):
+    """Set below `record`, which would refuse it first."""
+    os.mkfifo("fifo")
+    done = shell(
+        f"{RECORD} -- sh -c {shlex.quote(f'GCTRAIL=output={output} {host.brief} 2> said')}"
+    )
+    assert done.stdout == shell(host.brief).stdout
+    (message,) = Path("said").read_text().splitlines()
+    assert message.startswith("gctrail: not recording") and output in message
+    assert sorted(os.listdir()) == ["fifo", "said"]
+
+
+def assert_own_whole_traces(count):
+    summaries = [summary(trace) for trace in Path().glob("*.gct")]
+    assert len({one["pid"] for one in summaries}) == len(summaries) == count
+    assert all(one["closed"] and one["events"] > 1000 for one in summaries)
+
+
+def test_four_children_with_the_same_settings(host):
+    shell(f"{RECORD} -- sh -c {shlex.quote(f'{host.brief} & ' * 4 + 'wait')}")
+    assert_own_whole_traces(4)
+
+
+class Endless:
+    def __init__(self, host, options=""):
+        command = shlex.split(f"{RECORD} {options} -- {host.endless}")
+        self.process = subprocess.Popen(command, start_new_session=True)
+
+    def __enter__(self):
+        deadline = time.monotonic() + 60
+        while not Path("trace.gct").exists() or not self.so_far().get("events", 0) > 100_000:
+            assert time.monotonic() < deadline and self.process.poll() is None
+            time.sleep(0.02)
+        self.pid = self.so_far()["pid"]
+        return self
+
+    def so_far(self):
+        return query("info", "trace.gct", status=None)["summary"]
+
+    def __exit__(self, *_):
+        os.kill(getattr(self, "pid", self.process.pid), signal.SIGKILL)
+        self.process.wait()
+
+
+def test_two_recorders_given_one_path(host):
+    with Endless(host, "--limit 4M") as first:
+        shell(f"{RECORD} -- {host.brief}")
+    assert (summary()["pid"], summary()["ending"]) == (first.pid, "killed")
+    Path("trace.gct").unlink()
+    assert_own_whole_traces(1)
+
+
+@pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer keeps freed memory")
+def test_a_long_run_under_a_limit_and_then_a_kill(host):
+    """GCT_SOAK_SECONDS=600 is the long form."""
+    with Endless(host, "--limit 2M") as run:
+
+        def disk_and_memory():
+            status = Path(f"/proc/{run.pid}/status").read_text()
+            resident = int(status.partition("VmRSS:")[2].split()[0]) << 10
+            return Path("trace.gct").stat().st_size, resident
+
+        # Until the program's own heap has reached its size.
+        while run.so_far()["first_entry"] < 30_000_000:
+            time.sleep(0.2)
+        early = disk_and_memory()
+        time.sleep(SOAK_SECONDS)
+        late = disk_and_memory()
+        seen = run.so_far()
+    assert late[0] <= early[0] + (1 << 20) and late[1] <= early[1] + (4 << 20)
+    last = summary()
+    assert (last["ending"], last["lost"], last["damaged"]) == ("killed", 0, False)
+    assert last["first_entry"] >= seen["first_entry"]
+    assert query("pauses", "trace.gct")["rows"][-1]["start_ns"] >= SOAK_SECONDS * 1e9
+    types = [row["type"] for row in query("allocs", "trace.gct")["rows"]]
+    assert types and not any(name.startswith("0x") for name in types)
+
+
+def test_a_trace_that_is_being_written_reads_as_a_prefix(host):
+    with Endless(host):
+        live = [query("pauses", "trace.gct")["rows"] for _ in range(5)]
+        counted = summary()
+    final = query("pauses", "trace.gct")["rows"]
+    assert all(rows == final[: len(rows)] for rows in live)
+    assert counted["ending"] == "recording"
+    again = query("grep", "trace.gct", "--since", counted["events"] - 1, "--top", 1)["rows"]
+    assert again[0]["entry"] == counted["events"] - 1
+
+
+def stalled_listing(trace):
+    """It has opened the trace, and waits for its output to be read."""
+    command = [GCTRAIL, "grep", trace, "--all", "--format", "csv"]
+    reader = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
+    return reader, reader.stdout.read(1)
+
+
+def test_segments_that_are_reused_under_a_reader(host):
+    with Endless(host, "--limit 1M") as run:
+        while run.so_far()["first_entry"] == 0:
+            time.sleep(0.02)
+        reader, start = stalled_listing("trace.gct")
+        seen = run.so_far()
+        while run.so_far()["first_entry"] < seen["first_entry"] + 2 * seen["events"]:
+            time.sleep(0.02)
+        listing, said = reader.communicate()
+    assert reader.returncode == 3 and b"reused this part while it was being read" in said
+    entries = [int(line.split(b",")[0]) for line in (start + listing).splitlines()[1:]]
+    assert entries == sorted(set(entries))
+    assert entries[-1] <= seen["first_entry"] + seen["events"]
+
+
+@pytest.mark.parametrize("kind", ["gct", "sgen-v2"])
+def test_a_trace_that_shrinks_under_a_reader(kind):
+    shell(f"{RECORD} -o whole.gct -- {shlex.quote(str(EXAMPLE))} --threads 1 --steps 6000")
+    gctrail("convert", "whole.gct", "--to", kind, "-o", "trace")
+    whole = gctrail("grep", "trace", "--all", "--format", "csv").stdout
+    reader, start = stalled_listing("trace")
+    os.truncate("trace", Path("trace").stat().st_size // 2)
+    listing, said = reader.communicate()
+    assert reader.returncode == 3 and b"offset" in said
+    lines = (start + listing).splitlines()
+    assert 1000 < len(lines) < whole.count(b"\n") and set(lines) <= set(whole.splitlines())
