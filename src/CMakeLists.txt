@@ -60,3 +60,4 @@ target_link_libraries(gctrail PRIVATE gctrail_read_static gctrail_static
     PkgConfig::GLIB PkgConfig::JSON_C PkgConfig::LIBDW m)
 gct_strict(gctrail)
 include(present/html/page.cmake)
+include(present/export/export.cmake)

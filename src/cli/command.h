@@ -37,6 +37,7 @@ extern const struct gct_command gct_heap_command;
 extern const struct gct_command gct_why_command;
 extern const struct gct_command gct_leaks_command;
 extern const struct gct_command gct_diff_command;
+extern const struct gct_command gct_export_command;
 extern const struct gct_command gct_convert_command;
 extern const struct gct_command gct_sgen_grep_command;
 

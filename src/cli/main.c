@@ -23,6 +23,7 @@ static const struct gct_command *const commands[] = {
     &gct_grep_command,
     &gct_life_command,
     &gct_check_command,
+    &gct_export_command,
     &gct_convert_command,
     &gct_sgen_grep_command,
     &gct_mprof_report_command,

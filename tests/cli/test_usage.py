@@ -11,7 +11,7 @@ import pytest
 from harness import BUILD, EXAMPLE, gctrail
 from script import small_program
 
-COMMANDS = ["record", "info", "grep", "pauses", "allocs", "life", "check", "convert", "sgen-grep-binprot"]
+COMMANDS = ["record", "info", "grep", "pauses", "allocs", "life", "check", "export", "convert", "sgen-grep-binprot"]
 
 
 @pytest.fixture(scope="module")

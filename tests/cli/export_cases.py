@@ -1,0 +1,61 @@
+"""A random program with something for every export, and scopes to cut it by."""
+
+import random
+
+import pytest
+
+from harness import SEED
+from heap_model import Recording, listeners
+from script import MS
+
+AWKWARD = 'a;b\n"c", =1 \x1b[2J é'
+METHODS = {0x900 + 8 * n: f"App:M{n} ()" for n in range(6)}
+SCOPES = [
+    pytest.param([], id="whole"),
+    pytest.param(["--since", "90ms", "--until", "333ms"], id="times"),
+    pytest.param(["--since", "300", "--until", "700"], id="entries"),
+    pytest.param(["--thread", "T1", "--since", "50ms"], id="thread"),
+]
+
+
+def add_call(script, chance, stack):
+    """Some leaves skip calls or end none, as in a trace that has lost events."""
+    if stack and chance.random() < 0.4:
+        script.emit(chance.choice(["method_leave", "method_unwind"]), stack.pop())
+    elif chance.random() < 0.1:
+        script.emit(chance.choice(["method_leave", "method_unwind"]), chance.choice(list(METHODS)))
+    else:
+        stack.append(chance.choice(list(METHODS)))
+        script.emit("method_enter", stack[-1])
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    chance, script, stacks = random.Random(SEED), Recording(), [[], [], []]
+    for number in range(3):
+        script.thread(number).name_thread(f"T{number}")
+    for number, (method, name) in enumerate(METHODS.items()):
+        script.emit("method_name", method, name)
+        script.emit("stack_frame", number + 1, chance.randrange(number + 1), method)
+    vtables = [*map(script.vtable, ["Node", "Byte[]", "Rare"]), 0xDEAD0]
+    script.emit("counter_name", 1, "Handles", 0x200, "", 0, 3 << 24, 0)
+    for ms in range(1, 500):
+        script.thread(chance.randrange(3)).at(ms * MS)
+        if ms in (200, 260):
+            script.level("sampled" if ms == 200 else "objects")
+        add_call(script, chance, stacks[script.current])
+        birth = 0x10000 + 4096 * ms, chance.choice(vtables), 8 * chance.randrange(2, 200)
+        if not 200 <= ms < 260:
+            script.emit("alloc", *birth)
+        if chance.random() < 0.3 and birth[1] != vtables[2]:
+            script.emit("alloc_sample", *birth, chance.randrange(2000, 9000), chance.randrange(7))
+        if chance.random() < 0.2:
+            script.emit("cpu_sample", [0x10], chance.choices(list(METHODS), k=chance.randrange(4)))
+        if ms % 25 == 0:
+            script.pause(ms * MS + 1000, chance.randrange(2000, MS // 2), ms % 2, stop_ns=500)
+            script.emit("heap_size", ms * 4096).emit("counter_int", 1, 100 - ms)
+        if ms % 170 == 0:
+            script.emit("thread_unregister", 1)
+            stacks[script.current].clear()
+    script.snapshot(listeners(3)).snapshot(listeners(20))
+    return script.record(tmp_path_factory.mktemp("export") / "a träce.gct")
