@@ -64,8 +64,8 @@ class Page:
 
     def assert_quiet(self):
         """No console message, and no request but that for the page."""
-        assert self.driver.get_log("browser") == []
-        assert self.requests() == [self.address]
+        messages, requests = self.driver.get_log("browser"), self.requests()
+        assert not messages and requests == [self.address], (messages, requests)
 
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)

@@ -56,22 +56,17 @@ static const struct {
                 "In SGen's protocol " GCT_HEAVY_ADVICE}},
 };
 
-static size_t report_rows(const struct gct_page *page, const char *key)
-{
-    return gct_table_row_count(gct_result_table(page->parts[GCT_PAGE_REPORT], key));
-}
-
 void gct_add_advice(const struct gct_subject *subject, const gct_snapshots *snapshots,
                     const struct gct_page *page)
 {
-    bool has_allocations = report_rows(page, "allocations") > 0;
+    bool has_allocations = gct_report_rows(page, "allocations") > 0;
     const bool lacks[TOPICS] = {
         [TIMES] = page->parts[GCT_PAGE_TIMELINE]->tables->len == 0,
         [PAUSES] = gct_page_fact(page, GCT_PAGE_PAUSES, "pauses").value.u == 0,
         [HEAP_SIZE] = !gct_trace_has(subject, GCT_EV_heap_size),
         [ALLOCATIONS] = !has_allocations,
-        [STACKS] = has_allocations && report_rows(page, "allocation_sites") == 0,
-        [CPU] = report_rows(page, "cpu") == 0,
+        [STACKS] = has_allocations && gct_report_rows(page, "allocation_sites") == 0,
+        [CPU] = gct_report_rows(page, "cpu") == 0,
         [SNAPSHOTS] = snapshots->list->len == 0,
         [LEAKS] = gct_page_fact(page, GCT_PAGE_LEAKS, "leaks").type == GCT_CELL_NONE,
         [CHECK] = gct_page_fact(page, GCT_PAGE_CHECK, "rules_applied").value.u == 0,

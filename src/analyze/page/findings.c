@@ -140,10 +140,12 @@ static void tell_of_worst_pauses(const struct writer *writer, const gct_snapshot
         gct_table_cell(rows, 0, "start_ns"), worst[1], worst[2]);
 
     uint64_t entry = gct_table_cell(rows, 0, "entry").value.u;
+    uint64_t end_ns = gct_table_cell(rows, 0, "start_ns").value.u + worst[0].value.u;
     for (guint i = 0; i < snapshots->list->len; i++) {
-        if (gct_snapshot_at(snapshots, i)->pause_entry == entry) {
+        const struct gct_snapshot *snapshot = gct_snapshot_at(snapshots, i);
+        if (snapshot->pause_entry > entry && snapshot->time_ns < end_ns) {
             SAY(writer, "plain", "That pause includes the time to record snapshot {}.",
-                GCT_CELL(ID, u, gct_snapshot_at(snapshots, i)->number));
+                GCT_CELL(ID, u, snapshot->number));
             break;
         }
     }
@@ -194,11 +196,12 @@ static void tell_of_sites(const struct writer *writer, const struct gct_table *r
     for (guint i = 0; i < MIN(sites.all->len, LISTED); i++) {
         const struct gct_count *site = sites.all->pdata[i];
         double share = (double)site->amount / all_bytes;
+        g_autofree char *words = g_strdup_printf(
+            "%s {}, with %s{} ({}).", i == 0 ? "The top allocator is" : "Next is",
+            fact(writer, GCT_PAGE_REPORT, "sites_estimated").value.u ? "about " : "");
         if (i == 0 || share >= NOTABLE_SHARE)
-            SAY(writer, "plain",
-                i == 0 ? "The top allocator is {}, with {} ({})." : "Next is {}, with {} ({}).",
-                gct_text_cell(site->where), GCT_CELL(BYTES, u, site->amount),
-                GCT_CELL(FRACTION, f, share));
+            SAY(writer, "plain", words, gct_text_cell(site->where),
+                GCT_CELL(BYTES, u, site->amount), GCT_CELL(FRACTION, f, share));
     }
     gct_counts_clear(&sites);
 }

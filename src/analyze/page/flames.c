@@ -4,11 +4,12 @@
 #include "analyze/page/page.h"
 #include "analyze/snapshot/dominators.h"
 #include "analyze/snapshot/paths.h"
-
-static const char no_stack[] = "(no stack)";
+#include "analyze/weights/weights.h"
 
 static uint32_t step_to(gct_flame *flame, uint32_t parent, const struct gct_method *method)
 {
+    if (g_str_equal(method->name, GCT_UNKNOWN_SITE))
+        return gct_flame_step(flame, parent, method->name, GCT_FRAME_NOTE);
     return gct_flame_step(flame, parent, method->name,
                           method->rank < GCT_SITE_CONSTRUCTOR ? GCT_FRAME_LIBRARY
                                                               : GCT_FRAME_OWN_CODE);
@@ -39,8 +40,6 @@ static void add_from_callers(const GPtrArray *counts, const char *key, enum gct_
     for (guint i = 0; i < counts->len; i++) {
         const struct gct_count *count = counts->pdata[i];
         uint32_t node = node_of_stack(&flame, nodes, count->where);
-        if (node == GCT_FLAME_ROOT)
-            node = gct_flame_child(&flame, node, no_stack, GCT_FRAME_NOTE);
         if (count->what)
             node = gct_flame_child(&flame, node, count->what, GCT_FRAME_TYPE);
         gct_flame_weigh(&flame, node, count->amount);
@@ -97,63 +96,33 @@ static void add_from_callees(const GPtrArray *counts, const char *key, enum gct_
     gct_flame_add_table(&flame, key, unit, result);
 }
 
-static struct gct_count *keep(GPtrArray *counts, struct gct_count count)
+void gct_add_allocation_flames(const struct gct_subject *subject, bool has_stacks,
+                               struct gct_result *result)
 {
-    g_ptr_array_add(counts, g_memdup2(&count, sizeof count));
-    return counts->pdata[counts->len - 1];
+    struct gct_result *totals = gct_result_new();
+    gct_weights *weights = gct_weigh_allocs(subject, totals);
+    g_autoptr(GPtrArray) counts = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; weights && i < weights->all->len; i++) {
+        const struct gct_weight *weight = weights->all->pdata[i];
+        const struct gct_stack *type = weight->stack;
+        struct gct_count count = {type->method->name,
+                                  has_stacks ? type->caller : &weights->stacks->empty, 0,
+                                  weight->amount};
+        g_ptr_array_add(counts, g_memdup2(&count, sizeof count));
+    }
+    if (has_stacks)
+        add_from_callers(counts, "allocations", GCT_CELL_BYTES, result);
+    add_from_callees(counts, "allocations_inverted", GCT_CELL_BYTES, result);
+    for (guint i = 0; has_stacks && i < totals->notices->len; i++)
+        gct_result_add_notice(result, "%s", (const char *)totals->notices->pdata[i]);
+    g_clear_pointer(&weights, gct_weights_free);
+    gct_result_free(totals);
 }
 
-/* The stacks' bytes; and without a stack, whatever else the report has at its sites or, if it has
- * none, of its types. So the tree weighs what that table does. */
-static GPtrArray *list_allocations(const struct gct_profile *profile,
-                                   const struct gct_result *report)
+void gct_add_cpu_flames(const struct gct_samples *samples, struct gct_result *result)
 {
-    static const char unnamed[] = "(unnamed types)";
-    const struct gct_table *table = gct_result_table(report, "allocation_sites");
-    if (gct_table_row_count(table) == 0)
-        table = gct_result_table(report, "allocations");
-    GPtrArray *counts = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) stackless = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t row = 0; row < gct_table_row_count(table); row++) {
-        const char *type = gct_table_cell(table, row, "type").value.text;
-        struct gct_count *rest = g_hash_table_lookup(stackless, type);
-        if (!rest) {
-            rest = keep(counts, (struct gct_count){type, &profile->stacks->empty, 0, 0});
-            g_hash_table_insert(stackless, (void *)type, rest);
-        }
-        rest->amount = gct_capped_sum(rest->amount, gct_table_cell(table, row, "bytes").value.u);
-    }
-    guint types = counts->len;
-    uint64_t unnamed_bytes = 0;
-    for (guint i = 0; i < profile->alloc_stacks.all->len; i++) {
-        struct gct_count count = *(const struct gct_count *)profile->alloc_stacks.all->pdata[i];
-        struct gct_count *rest = count.what ? g_hash_table_lookup(stackless, count.what) : NULL;
-        if (rest)
-            rest->amount -= MIN(rest->amount, count.amount);
-        else
-            unnamed_bytes = gct_capped_sum(unnamed_bytes, count.amount);
-        count.what = rest ? rest->what : unnamed;
-        keep(counts, count);
-    }
-    /* The table calls such a type by its vtable, which the stacks do not keep. */
-    for (guint i = 0; i < types; i++) {
-        struct gct_count *rest = counts->pdata[i];
-        uint64_t taken = g_str_has_prefix(rest->what, "0x") ? MIN(rest->amount, unnamed_bytes) : 0;
-        rest->amount -= taken;
-        unnamed_bytes -= taken;
-    }
-    return counts;
-}
-
-void gct_add_profile_flames(const struct gct_profile *profile, const struct gct_result *report,
-                            struct gct_result *result)
-{
-    g_autoptr(GPtrArray) allocations = list_allocations(profile, report);
-    if (gct_table_row_count(gct_result_table(report, "allocation_sites")) > 0)
-        add_from_callers(allocations, "allocations", GCT_CELL_BYTES, result);
-    add_from_callees(allocations, "allocations_inverted", GCT_CELL_BYTES, result);
-    add_from_callers(profile->samples.by_stack.all, "cpu", GCT_CELL_COUNT, result);
-    add_from_callees(profile->samples.by_stack.all, "cpu_inverted", GCT_CELL_COUNT, result);
+    add_from_callers(samples->by_stack.all, "cpu", GCT_CELL_COUNT, result);
+    add_from_callees(samples->by_stack.all, "cpu_inverted", GCT_CELL_COUNT, result);
 }
 
 /* For an object that no other one dominates. */

@@ -83,14 +83,14 @@ struct gct_page gct_analyze_page(const struct gct_subject *subject, struct gct_r
             page.parts[part] = gct_result_new();
     gct_analyze_info(subject, page.parts[GCT_PAGE_INFO]);
 
-    bool has_allocations =
-        gct_trace_has_births(subject) || gct_trace_has(subject, GCT_EV_alloc_sample);
-    struct gct_report_sources sources =
-        gct_report_sources_read(subject, has_allocations ? SIZE_MAX : 0);
+    struct gct_report_sources sources = gct_report_sources_read(subject);
     gct_report_from(subject, &sources, report);
-    gct_add_profile_flames(sources.profile, report, page.parts[GCT_PAGE_FLAMES]);
+    gct_add_cpu_flames(&sources.profile->samples, page.parts[GCT_PAGE_FLAMES]);
     gct_profile_add_notices(sources.profile, subject, page.parts[GCT_PAGE_ADVICE]);
     g_clear_pointer(&sources.profile, gct_profile_free);
+    if (gct_report_rows(&page, "allocations") > 0)
+        gct_add_allocation_flames(subject, gct_report_rows(&page, "allocation_sites") > 0,
+                                  page.parts[GCT_PAGE_FLAMES]);
 
     page.parts[GCT_PAGE_PAUSES] = g_steal_pointer(&sources.pauses);
     gct_table_sort(gct_result_table(page.parts[GCT_PAGE_PAUSES], "rows"), "duration_ns");

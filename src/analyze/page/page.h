@@ -37,6 +37,11 @@ static inline struct gct_cell gct_page_fact(const struct gct_page *page, enum gc
     return gct_result_fact(page->parts[part], key);
 }
 
+static inline size_t gct_report_rows(const struct gct_page *page, const char *key)
+{
+    return gct_table_row_count(gct_result_table(page->parts[GCT_PAGE_REPORT], key));
+}
+
 static inline struct gct_cell gct_table_cell(const struct gct_table *table, size_t row,
                                              const char *key)
 {

@@ -62,6 +62,8 @@ static void report_allocations(const struct gct_report *report)
     gct_result_add_fact(report->result, "allocated_bytes", NULL, gct_result_fact(types, "bytes"));
     gct_result_add_fact(report->result, "allocated_objects", NULL, gct_result_fact(types, "count"));
     gct_result_add_fact(report->result, "estimated", NULL, GCT_CELL(BOOL, u, is_estimate));
+    gct_result_add_fact(report->result, "sites_estimated", NULL,
+                        gct_result_fact(sites, "estimated"));
     if (gct_table_row_count(by_type) > 0) {
         gct_add_headline(report, "Allocated", gct_result_fact(types, "bytes"), GCT_NO_CELL,
                          is_estimate ? "estimated from samples" : NULL);
@@ -120,8 +122,7 @@ static void add_origin(const struct gct_report *report)
             : GCT_NO_CELL);
 }
 
-struct gct_report_sources gct_report_sources_read(const struct gct_subject *subject,
-                                                  size_t stack_frames)
+struct gct_report_sources gct_report_sources_read(const struct gct_subject *subject)
 {
     const struct gct_profile_plan plan = {
         .allocs = {[GCT_ALLOCS_BY_TYPE] = true, [GCT_ALLOCS_BY_SITE] = true},
@@ -129,7 +130,6 @@ struct gct_report_sources gct_report_sources_read(const struct gct_subject *subj
         .samples = true,
         .runtime = true,
         .sites = true,
-        .stack_frames = stack_frames,
     };
     struct gct_report_sources sources = {gct_profile_take(subject, &plan), gct_result_new(), NULL};
     gct_analyze_pauses(subject, sources.pauses);
@@ -166,7 +166,7 @@ void gct_report_from(const struct gct_subject *subject, const struct gct_report_
 
 void gct_analyze_report(const struct gct_subject *subject, struct gct_result *result)
 {
-    struct gct_report_sources sources = gct_report_sources_read(subject, 0);
+    struct gct_report_sources sources = gct_report_sources_read(subject);
     gct_report_from(subject, &sources, result);
     gct_report_sources_clear(&sources);
 }

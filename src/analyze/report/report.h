@@ -11,9 +11,7 @@ struct gct_report_sources {
     gct_snapshots *snapshots; /* the report finds their flaws */
 };
 
-/* `stack_frames` is as in a profile's plan. */
-struct gct_report_sources gct_report_sources_read(const struct gct_subject *subject,
-                                                  size_t stack_frames);
+struct gct_report_sources gct_report_sources_read(const struct gct_subject *subject);
 void gct_report_sources_clear(struct gct_report_sources *sources);
 
 void gct_report_from(const struct gct_subject *subject, const struct gct_report_sources *sources,
