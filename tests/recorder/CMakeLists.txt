@@ -18,6 +18,10 @@ foreach(name cpu_guest crowds declared fork guest kill linking no_objects sample
 endforeach()
 if(GCT_SANITIZE)
     target_compile_definitions(recorder_harness PUBLIC GCT_TEST_SANITIZED)
+else()
+    # It is about the instructions that ship, and a sanitizer adds many.
+    recorder_test(every_step)
+    target_link_options(test_recorder_every_step PRIVATE LINKER:--wrap=clock_gettime)
 endif()
 
 enable_language(CXX)

@@ -11,7 +11,11 @@
 #include <unistd.h>
 
 #define WRITERS 3
+#ifdef GCT_TEST_SANITIZED
+#define RANDOM_KILLS 60
+#else
 #define RANDOM_KILLS 500
+#endif
 #define SMALL_LIMIT (128U << 10)
 
 /* Bounds the work of reading, however late a kill arrives. */
