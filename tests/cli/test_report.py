@@ -34,6 +34,17 @@ def test_the_site_with_most_throws_counts_every_type():
     assert headlines(script.record())["Exceptions thrown"]["detail"] == "most in M2"
 
 
+def test_a_type_follows_its_object_and_no_neighbour():
+    script = Script()
+    for n, obj in enumerate([0x1000, 0x1003, 0x1008, 0x1100], 1):
+        script.emit("type_name", n, f"E{n}").emit("alloc", obj, n, 1)
+    script.emit("copy", 0x1008, 0x9000, 0, 0).emit("copy", 0x7777, 0x1100, 0, 0)
+    for obj in [0x1000] + [0x1003] * 2 + [0x9000] * 3 + [0x1008, 0x1100] * 2:
+        script.emit("exception_throw", obj, 0)
+    throws = query("report", script.record())["summary"]["exceptions"]
+    assert {row["type"]: row["count"] for row in throws} == {"E1": 1, "E2": 2, "E3": 3, None: 4}
+
+
 @pytest.mark.parametrize("until, wait_ms", [("3ms", 2), (1, 2), (2, 4), ("1s", 4)])
 def test_a_wait_ends_with_the_window(until, wait_ms):
     script = Script().at(MS).emit("monitor_contended", 64, 0).at(3 * MS).emit("heap_size", 1)

@@ -23,7 +23,7 @@ void gct_incidents_init(struct gct_incidents *incidents, struct gct_methods *met
     *incidents = (struct gct_incidents){
         .monitors = g_ptr_array_new_with_free_func(g_free),
         .methods = methods,
-        .types = follows_types ? gct_followed_new() : NULL,
+        .types = follows_types ? gct_object_types_new() : NULL,
         .locks = gct_followed_new(),
         .waits = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
@@ -35,27 +35,29 @@ void gct_incidents_clear(struct gct_incidents *incidents)
     for_each_counts(incidents, gct_counts_clear);
     g_hash_table_unref(incidents->waits);
     g_hash_table_unref(incidents->locks);
-    g_clear_pointer(&incidents->types, g_hash_table_unref);
+    g_clear_pointer(&incidents->types, gct_object_types_free);
     g_ptr_array_unref(incidents->monitors);
 }
 
 void gct_incidents_note_birth(struct gct_incidents *incidents, uint64_t address, const char *type)
 {
-    gct_follow(incidents->locks, address, NULL);
+    if (incidents->monitors->len > 0)
+        gct_follow(incidents->locks, address, NULL);
     if (incidents->types)
-        gct_follow(incidents->types, address, type);
+        gct_object_types_set(incidents->types, address, type);
 }
 
 void gct_incidents_note_move(struct gct_incidents *incidents, const struct gct_copy_fields *copy)
 {
-    gct_follow_move(incidents->locks, copy);
+    if (incidents->monitors->len > 0)
+        gct_follow_move(incidents->locks, copy);
     if (incidents->types)
-        gct_follow_move(incidents->types, copy);
+        gct_object_types_move(incidents->types, copy->from, copy->to);
 }
 
 static const char *type_of(const struct gct_incidents *incidents, uint64_t address)
 {
-    return incidents->types ? gct_followed_note(incidents->types, address) : NULL;
+    return incidents->types ? gct_object_types_find(incidents->types, address) : NULL;
 }
 
 static void add_stack(struct gct_incidents *incidents, const void *owner,

@@ -3,6 +3,7 @@
 #define GCT_ANALYZE_PROFILE_INCIDENTS_H
 
 #include "analyze/profile/counts.h"
+#include "analyze/profile/object_types.h"
 #include "analyze/profile/stacks.h"
 
 #define GCT_HANDLE_KINDS 4
@@ -49,7 +50,7 @@ struct gct_incidents {
     struct gct_counts by_stack;
 
     struct gct_methods *methods;
-    GHashTable *types; /* of all objects; NULL unless they are followed */
+    gct_object_types *types; /* of all objects; NULL unless they are followed */
     GHashTable *locks;
     GHashTable *waits; /* by thread */
 };
