@@ -122,6 +122,30 @@ def test_dangling_references_duplicates_and_garbage_sizes():
     assert query("why", trace, "0x999")["rows"][0]["depth"] == 4
 
 
+@pytest.mark.parametrize("oddity", [None, "duplicate", "unaligned"])
+def test_references_among_crowded_and_scattered_objects_in_any_order(oddity):
+    choices = random.Random(SEED)
+    crowded = choices.sample(range(0x1_0000, 0x3_0000, 8), 600)
+    objects = crowded + choices.sample(range(1 << 40, 1 << 41, 8), 50)
+    objects += [0x1_8003] * (oddity == "unaligned")
+    choices.shuffle(objects)
+    recording = Recording().begin().emit("snapshot_root", 8, objects[0])
+    node = recording.vtable("Node")
+    for obj, following in zip(objects, objects[1:] + [0]):
+        recording.emit("snapshot_object", obj, node, 1)
+        recording.emit("snapshot_reference", obj, 8, following)
+        recording.emit("snapshot_reference", obj, 16, obj + 4)
+    if oddity == "duplicate":
+        recording.emit("snapshot_object", crowded[0], node, 1)
+    trace = recording.end().record()
+    summary = query("heap", trace)["summary"]
+    keys = "count", "dangling", "duplicates", "unreached_count"
+    assert [summary[key] for key in keys] == [len(objects), len(objects), oddity == "duplicate", 0]
+    for place in choices.sample(range(len(objects)), 3):
+        (row,) = query("why", trace, hex(objects[place]))["rows"]
+        assert (row["depth"], row["retained"]) == (place + 1, len(objects) - place)
+
+
 def test_an_empty_snapshot():
     trace = recorded(Heap(), Heap(), Heap())
     for command in "heap", "leaks", "diff":

@@ -1,4 +1,4 @@
-/* Finds the objects of a snapshot by address, in constant time and 6 bytes an object.
+/* Finds the objects of a snapshot by address, in constant time and 6 to 22 bytes an object.
  *
  * An address is split into a page and its place there. Pages are numbered as they are met, so a
  * reference can be stored in 6 bytes before its object is known. */
@@ -7,17 +7,18 @@
 
 #include "analyze/snapshot/numbering.h"
 
-#define GCT_PAGE_BITS 12U
+#define GCT_PAGE_BITS 16U
 
 struct gct_address_index {
     struct gct_numbering pages;
-    uint64_t recent_key; /* saves most look-ups, since neighbours refer to each other */
-    uint32_t recent_page;
     /* Once it is built: page p has the entries from first[p] to before first[p + 1], by rising
      * place. Objects at one address are in the order of their numbers. */
     uint32_t *first;
     uint16_t *places;
     uint32_t *objects;
+    /* A page with many objects has a chart, which finds an entry without a search. */
+    uint32_t *chart_of; /* by page; GCT_NONE if it has none */
+    struct gct_chart *charts;
 };
 
 struct gct_address_index gct_index_new(void);
@@ -31,11 +32,7 @@ static inline uint16_t gct_place_in_page(uint64_t address)
 /* Only before it is built. */
 static inline uint32_t gct_index_page(struct gct_address_index *index, uint64_t address)
 {
-    if (address >> GCT_PAGE_BITS != index->recent_key) {
-        index->recent_key = address >> GCT_PAGE_BITS;
-        index->recent_page = gct_number(&index->pages, index->recent_key);
-    }
-    return index->recent_page;
+    return gct_number(&index->pages, address >> GCT_PAGE_BITS);
 }
 
 void gct_index_build(struct gct_address_index *index, const uint64_t *addresses, uint32_t count);
