@@ -53,6 +53,13 @@ static inline bool gct_filter_only_skips_start(const gct_filter *filter)
            filter->times.last == UINT64_MAX;
 }
 
+/* Whether it passes every entry and time. */
+static inline bool gct_filter_is_unbounded(const gct_filter *filter)
+{
+    return filter->entries.first == 0 && filter->entries.last == UINT64_MAX &&
+           filter->times.first == 0 && filter->times.last == UINT64_MAX;
+}
+
 /* Whether events of this kind have to hit something. */
 static inline bool gct_filter_tests_kind(const gct_filter *filter, unsigned kind)
 {

@@ -2,7 +2,7 @@
 #include "event/vocabulary.h"
 #include "format/gct/header.h"
 #include "format/mlpd/header.h"
-#include "format/trace.h"
+#include "format/read_ahead.h"
 
 #include <errno.h>
 #include <string.h>
@@ -15,6 +15,8 @@ struct gct_reader {
     const struct gct_format *format;
     void *state;
     gct_filter *everything;
+    struct gct_read_ahead *ahead; /* NULL unless it hurries */
+    uint64_t reached_ns;
     GPtrArray *batch_data;
     struct gct_event events[BATCH_EVENTS];
 };
@@ -86,6 +88,7 @@ void gct_reader_close(gct_reader *reader)
 {
     if (!reader)
         return;
+    g_clear_pointer(&reader->ahead, gct_read_ahead_stop);
     if (reader->state)
         reader->format->close(reader->state);
     gct_trace_close_input(&reader->trace);
@@ -112,12 +115,24 @@ const struct gct_event_type *gct_reader_event_type(const gct_reader *reader, uns
                : NULL;
 }
 
+void gct_reader_hurry(gct_reader *reader)
+{
+    if (reader->format->can_read_ahead && !reader->ahead)
+        reader->ahead = gct_read_ahead_start(reader->format, reader->state);
+}
+
 size_t gct_reader_next(gct_reader *reader, const struct gct_event **events)
 {
     g_ptr_array_set_size(reader->batch_data, 0);
-    struct gct_batch batch = {reader->events, 0, BATCH_EVENTS, reader->batch_data};
-    reader->format->read(reader->state, &batch);
-    *events = reader->events;
+    struct gct_batch batch = {
+        .events = reader->events, .capacity = BATCH_EVENTS, .data = reader->batch_data};
+    if (reader->ahead)
+        batch = *gct_read_ahead_next(reader->ahead);
+    else
+        reader->format->read(reader->state, &batch);
+    if (batch.count > 0)
+        reader->reached_ns = batch.events[0].time_ns;
+    *events = batch.events;
     return batch.count;
 }
 
@@ -126,12 +141,13 @@ double gct_reader_progress(const gct_reader *reader)
     if (reader->format->progress)
         return reader->format->progress(reader->state);
     const struct gct_trace_info *info = &reader->trace.info;
-    uint64_t time_ns = CLAMP(reader->events[0].time_ns, info->start_ns, info->end_ns);
+    uint64_t time_ns = CLAMP(reader->reached_ns, info->start_ns, info->end_ns);
     return (double)(time_ns - info->start_ns) / ((double)(info->end_ns - info->start_ns) + 1);
 }
 
 void gct_reader_rewind(gct_reader *reader, const gct_filter *filter)
 {
+    g_clear_pointer(&reader->ahead, gct_read_ahead_stop);
     reader->format->rewind(reader->state, filter ? filter : reader->everything);
 }
 

@@ -2,6 +2,7 @@
 #ifndef GCT_FORMAT_TRACE_H
 #define GCT_FORMAT_TRACE_H
 
+#include "format/call_run.h"
 #include "format/filter.h"
 #include "format/input.h"
 
@@ -40,6 +41,9 @@ struct gct_batch {
     size_t count;
     size_t capacity;
     GPtrArray *data; /* their texts and lists, freed with the batch */
+    /* The room that is left for runs of calls. NULL if the caller takes none. */
+    struct gct_packed_call *calls;
+    size_t call_room;
 };
 
 struct gct_format {
@@ -51,6 +55,7 @@ struct gct_format {
     /* NULL if the events' times tell it. */
     double (*progress)(const void *state);
     void (*close)(void *state);
+    bool can_read_ahead; /* `read` changes only its state and the damage, and `progress` is NULL */
 };
 
 extern const struct gct_format gct_native_format;

@@ -1,6 +1,7 @@
 """The MLPD reader against files that mlpd_model.py writes."""
 
 import gzip
+import random
 import subprocess
 from pathlib import Path
 
@@ -239,6 +240,36 @@ def test_a_step_of_any_length_among_calls():
     events = events_of(trace)
     assert as_modelled(events) == c.expected()
     assert events_of(trace, "--event", "heap_size") == events[-1:]
+
+
+@pytest.mark.parametrize("version, bits", [(12, 64), (13, 32), (15, 64), (17, 32), (17, 64)])
+def test_runs_of_objects_and_moves_with_numbers_of_any_length(version, bits):
+    choices, c = random.Random(SEED + version + bits), Capture(version, bits)
+
+    def address():
+        width = choices.choice([8, 16, 24, 31] * 20 + [bits - 12, bits - 4, bits])
+        return (OBJECT + choices.getrandbits(width) * choices.choice([1, -1])) % 2**bits & ~7
+
+    for _ in range(400):
+        c.on(OTHER if choices.random() < 0.05 else MAIN)
+        c.step = choices.choice([0, 1, 60, 60, 200, 2**20])
+        count = choices.choice([0, 1, 2, 3, 5, 9] * 9 + [40, 128, 300])
+        if choices.random() < 0.2:
+            c.moves([(address(), address()) for _ in range(count)])
+        else:
+            references = [(24 * i * i, address()) for i in range(count)]
+            c.heap_object(address(), address(), choices.randrange(1, 2**20), references)
+        if choices.random() < 0.03:
+            c.heap_size(8)
+        if choices.random() < 0.02:
+            c.flush(c.thread)
+    trace = c.save()
+    events = events_of(trace)
+    assert as_modelled(events) == c.expected()
+    for kind in "heap_size", "copy", "snapshot_object", "snapshot_reference":
+        assert events_of(trace, "--event", kind) == of_kind(events, kind)
+    first, last = sorted(choices.sample(range(len(events)), 2))
+    assert events_of(trace, "--since", first, "--until", last) == events[first : last + 1]
 
 
 def test_promises_need_a_whole_capture():

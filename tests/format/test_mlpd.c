@@ -2,6 +2,7 @@
  * should be is for tests/cli/test_mlpd_files.py to say. */
 #include "outcome.h"
 
+#include "format/call_run.h"
 #include "format/mlpd/mlpd.h"
 
 #include <malloc.h>
@@ -226,6 +227,70 @@ static void test_a_long_file_reads_alike_each_time(void **state)
     check_filters("copies", first, random, 2);
 }
 
+/* Returns how many events it stands for. */
+static size_t assert_run_is_at(const struct gct_event *event, const struct outcome *all,
+                               size_t entry)
+{
+    struct gct_call_run run = gct_call_run_of(event);
+    assert_in_range(entry + run.count, entry + 1, all->events->len);
+    for (size_t i = 0; i < run.count; i++) {
+        const struct kept *kept = EVENT_AT(all, entry + i);
+        assert_int_equal(event->thread, kept->thread);
+        assert_int_equal(gct_call_kind(run.calls[i]), kept->kind);
+        assert_int_equal(gct_call_time(run.calls[i]), kept->time_ns);
+        assert_int_equal(run.calls[i].method, kept->values[0]);
+    }
+    return run.count;
+}
+
+/* Returns how many it has read. */
+static size_t assert_hurried_events(gct_reader *reader, const struct outcome *all, size_t most)
+{
+    gct_reader_rewind(reader, NULL);
+    gct_reader_hurry(reader);
+    struct events events = {.reader = reader};
+    size_t entry = 0;
+    for (const struct gct_event *event; entry < most && (event = next_event(&events));) {
+        assert_int_equal(event->entry, entry);
+        if (event->kind == GCT_CALL_RUN) {
+            entry += assert_run_is_at(event, all, entry);
+            continue;
+        }
+        assert_in_range(entry, 0, all->events->len - 1);
+        const struct kept *kept = EVENT_AT(all, entry++);
+        assert_int_equal(event->kind, kept->kind);
+        const struct gct_event_type *type = gct_reader_event_type(reader, event->kind);
+        for (unsigned i = 0; i < type->field_count; i++)
+            assert_int_equal(digest_value(type->fields[i].type, event->as.values[i]),
+                             kept->values[i]);
+    }
+    return entry;
+}
+
+static void test_a_long_file_reads_alike_in_a_hurry(void **state)
+{
+    (void)state;
+    save_copies(fixtures[2], 30, 1ULL << 40);
+    g_autoptr(GByteArray) file = load_file("copies");
+    /* More calls in a row than a batch has room for. */
+    const uint8_t call[] = {0x23, 1, 8};
+    const uint64_t calls = 50000;
+    uint64_t header[] = {0x4d504c01 | calls * sizeof call << 32, 1ULL << 50, 0, 0, 1000, 0};
+    g_byte_array_append(file, (const uint8_t *)header, sizeof header);
+    for (uint64_t i = 0; i < calls; i++)
+        g_byte_array_append(file, call, sizeof call);
+    g_autoptr(outcome_t) all = read_bytes(file->data, file->len);
+    assert_undamaged(all);
+    gct_reader *reader = open_trace("bytes");
+    assert_true(assert_hurried_events(reader, all, 3000) >= 3000);
+    assert_int_equal(assert_hurried_events(reader, all, SIZE_MAX), all->events->len);
+    gct_reader_rewind(reader, NULL);
+    g_autoptr(outcome_t) again = read_rest(reader);
+    assert_same_events(again, all);
+    assert_hurried_events(reader, all, 1);
+    gct_reader_close(reader);
+}
+
 #define RECORDS_IN_BUFFER 250U
 #define RECORD_BYTES 256U
 
@@ -348,6 +413,7 @@ int main(int count, char **arguments)
         SCRATCH_TEST(test_numbers_at_their_limits),
         SCRATCH_TEST(test_cuts),
         SCRATCH_TEST(test_a_long_file_reads_alike_each_time),
+        SCRATCH_TEST(test_a_long_file_reads_alike_in_a_hurry),
         SCRATCH_TEST(test_memory_stays_flat),
         SCRATCH_TEST(test_a_file_that_changes_while_it_is_read),
         SCRATCH_TEST(test_statistics_and_properties),

@@ -130,36 +130,77 @@ static inline void count_by_stack(struct gct_stack_tree *stacks, struct frame *f
         call = *outer->guess =
             gct_push_frame(stacks, gct_kept_frames(stacks, outer->call), frame->method);
     call->calls++;
+    /* The tree is larger than the caches, and these two are likely to be needed next. */
+    __builtin_prefetch(call->first_callee);
+    __builtin_prefetch(call->next_callee);
     outer->guess = &call->next_callee;
     frame->call = call;
     frame->guess = &call->first_callee;
 }
 
-/* Stops at anything unusual. */
+struct call {
+    unsigned kind;
+    uint64_t id;
+    uint64_t entry;
+    uint64_t time_ns;
+};
+
+static inline struct call call_of(const struct gct_event *event)
+{
+    return (struct call){event->kind, event->as.method_enter.method, event->entry, event->time_ns};
+}
+
+static inline struct call unpack(struct gct_packed_call call, uint64_t entry)
+{
+    return (struct call){gct_call_kind(call), call.method, entry, gct_call_time(call)};
+}
+
+/* Leaves anything unusual, and returns false. */
+static inline __attribute__((always_inline)) bool take_quickly(struct gct_methods *methods,
+                                                               struct gct_stack_tree *stacks,
+                                                               struct gct_caller *caller,
+                                                               struct call call)
+{
+    if (call.kind == GCT_EV_method_enter) {
+        const struct gct_recent_method *recent = gct_recent_method(methods, call.id);
+        if (G_UNLIKELY(recent->id != call.id || call.entry >= recent->until_entry))
+            return false;
+        enter(caller, call.id, recent->method, call.time_ns);
+        if (stacks)
+            count_by_stack(stacks, caller->top);
+        return true;
+    }
+    if (G_UNLIKELY(call.kind != GCT_EV_method_leave || caller->top->id != call.id || call.id == 0))
+        return false;
+    leave(caller, call.time_ns);
+    return true;
+}
+
 static inline __attribute__((always_inline)) const struct gct_event *
-take_run(struct gct_methods *methods, struct gct_stack_tree *stacks, struct gct_caller *original,
-         const struct gct_event *event, const struct gct_event *end)
+take_events(struct gct_methods *methods, struct gct_stack_tree *stacks, struct gct_caller *original,
+            const struct gct_event *event, const struct gct_event *end)
 {
     struct gct_caller caller = *original; /* a copy can live in registers */
-    for (; event < end && event->thread == caller.thread; event++) {
-        uint64_t id = event->as.method_enter.method;
-        if (event->kind == GCT_EV_method_enter) {
-            const struct gct_recent_method *recent = gct_recent_method(methods, id);
-            if (G_UNLIKELY(recent->id != id || event->entry >= recent->until_entry))
-                break;
-            enter(&caller, id, recent->method, event->time_ns);
-            if (stacks)
-                count_by_stack(stacks, caller.top);
-        } else if (G_LIKELY(event->kind == GCT_EV_method_leave && caller.top->id == id &&
-                            id != 0)) {
-            leave(&caller, event->time_ns);
-        } else {
-            break;
-        }
-    }
+    while (event < end && event->thread == caller.thread &&
+           take_quickly(methods, stacks, &caller, call_of(event)))
+        event++;
     original->top = caller.top;
     original->last_ns = caller.last_ns;
     return event;
+}
+
+/* None of them comes after `last_entry`. */
+static inline __attribute__((always_inline)) const struct gct_packed_call *
+take_packed(struct gct_methods *methods, struct gct_stack_tree *stacks, struct gct_caller *original,
+            const struct gct_packed_call *call, const struct gct_packed_call *end,
+            uint64_t last_entry)
+{
+    struct gct_caller caller = *original;
+    while (call < end && take_quickly(methods, stacks, &caller, unpack(*call, last_entry)))
+        call++;
+    original->top = caller.top;
+    original->last_ns = caller.last_ns;
+    return call;
 }
 
 static void enter_one(const struct gct_call_stacks *calls, struct gct_caller *caller, uint64_t id,
@@ -181,25 +222,24 @@ static void leave_one(const struct gct_call_stacks *calls, struct gct_caller *ca
 }
 
 static void take_carefully(struct gct_call_stacks *calls, struct gct_caller *caller,
-                           const struct gct_event *event)
+                           struct call call)
 {
-    uint64_t id = event->as.method_enter.method;
-    struct gct_method *method = gct_find_method(calls->methods, id, event->entry);
+    struct gct_method *method = gct_find_method(calls->methods, call.id, call.entry);
     make_room(calls, caller);
-    if (event->kind == GCT_EV_method_enter) {
-        enter_one(calls, caller, id, method, event->time_ns);
-    } else if (event->kind == GCT_EV_method_unwind) {
+    if (call.kind == GCT_EV_method_enter) {
+        enter_one(calls, caller, call.id, method, call.time_ns);
+    } else if (call.kind == GCT_EV_method_unwind) {
         /* The runtime also unwinds methods whose calls it never logged. */
         if (caller->top->method != method)
             return;
         method->unwinds++;
-        leave_one(calls, caller, event->time_ns);
+        leave_one(calls, caller, call.time_ns);
     } else if (caller->open_calls[method->index] == 0) {
         calls->unmatched++;
     } else {
         for (; caller->top->method != method; calls->unmatched++)
-            leave_one(calls, caller, event->time_ns);
-        leave_one(calls, caller, event->time_ns);
+            leave_one(calls, caller, call.time_ns);
+        leave_one(calls, caller, call.time_ns);
     }
 }
 
@@ -213,13 +253,33 @@ const struct gct_event *gct_call_stacks_take(struct gct_call_stacks *calls,
         const struct gct_event *last = event + MIN((size_t)(end - event), RUN_EVENTS);
         make_room(calls, caller);
         if (!calls->stacks)
-            event = take_run(calls->methods, NULL, caller, event, last);
+            event = take_events(calls->methods, NULL, caller, event, last);
         else if (!calls->times_stacks)
-            event = take_run(calls->methods, calls->stacks, caller, event, last);
+            event = take_events(calls->methods, calls->stacks, caller, event, last);
         if (event == first)
-            take_carefully(calls, caller, event++);
+            take_carefully(calls, caller, call_of(event++));
     }
     return event;
+}
+
+void gct_call_stacks_take_run(struct gct_call_stacks *calls, const struct gct_event *event)
+{
+    struct gct_call_run run = gct_call_run_of(event);
+    struct gct_caller *caller = switch_to(calls, event->thread);
+    uint64_t last_entry = event->entry + run.count - 1;
+    for (const struct gct_packed_call *call = run.calls, *end = call + run.count; call < end;) {
+        const struct gct_packed_call *last = call + MIN((size_t)(end - call), RUN_EVENTS);
+        make_room(calls, caller);
+        if (!calls->stacks)
+            call = take_packed(calls->methods, NULL, caller, call, last, last_entry);
+        else if (!calls->times_stacks)
+            call = take_packed(calls->methods, calls->stacks, caller, call, last, last_entry);
+        if (call < last) {
+            take_carefully(calls, caller,
+                           unpack(*call, event->entry + (uint64_t)(call - run.calls)));
+            call++;
+        }
+    }
 }
 
 static void forget_counts(const struct gct_call_stacks *calls, bool times_too)

@@ -4,6 +4,7 @@
 #define GCT_ANALYZE_PROFILE_CALL_STACKS_H
 
 #include "analyze/profile/stacks.h"
+#include "format/call_run.h"
 
 struct gct_call_stacks {
     struct gct_methods *methods;
@@ -29,6 +30,9 @@ static inline bool gct_is_call_event(const struct gct_event *event)
 const struct gct_event *gct_call_stacks_take(struct gct_call_stacks *calls,
                                              const struct gct_event *event,
                                              const struct gct_event *end);
+
+/* For an event of the kind GCT_CALL_RUN. */
+void gct_call_stacks_take_run(struct gct_call_stacks *calls, const struct gct_event *event);
 
 /* Forgets every figure so far. The open calls go on, with their time counted from here. */
 void gct_call_stacks_start_counting(struct gct_call_stacks *calls, uint64_t time_ns);

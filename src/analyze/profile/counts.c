@@ -1,5 +1,7 @@
 #include "analyze/profile/counts.h"
 
+#define RECENT_COUNTS 4096U
+
 static guint hash_count(const void *data)
 {
     const struct gct_count *count = data;
@@ -17,18 +19,23 @@ static gboolean is_same_count(const void *left, const void *right)
 void gct_counts_init(struct gct_counts *counts)
 {
     *counts = (struct gct_counts){g_hash_table_new(hash_count, is_same_count),
+                                  g_new0(struct gct_count *, RECENT_COUNTS),
                                   g_ptr_array_new_with_free_func(g_free)};
 }
 
 void gct_counts_clear(struct gct_counts *counts)
 {
     g_hash_table_unref(counts->by_key);
+    g_free((void *)counts->recent);
     g_ptr_array_unref(counts->all);
 }
 
 struct gct_count *gct_counts_add(struct gct_counts *counts, struct gct_count more)
 {
-    struct gct_count *count = g_hash_table_lookup(counts->by_key, &more);
+    struct gct_count **recent = &counts->recent[hash_count(&more) % RECENT_COUNTS];
+    struct gct_count *count = *recent && is_same_count(*recent, &more)
+                                  ? *recent
+                                  : g_hash_table_lookup(counts->by_key, &more);
     if (count) {
         count->amount += more.amount;
     } else {
@@ -36,7 +43,7 @@ struct gct_count *gct_counts_add(struct gct_counts *counts, struct gct_count mor
         g_hash_table_add(counts->by_key, count);
         g_ptr_array_add(counts->all, count);
     }
-    return count;
+    return *recent = count;
 }
 
 static void free_group(void *members)

@@ -14,6 +14,7 @@ struct gct_count {
 
 struct gct_counts {
     GHashTable *by_key;
+    struct gct_count **recent; /* a cache in front of that, for a count of every allocation */
     GPtrArray *all; /* of struct gct_count, in the order in which they were first added to */
 };
 

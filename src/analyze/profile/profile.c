@@ -149,7 +149,10 @@ static void add_to_runtime(const struct pass *pass, const struct gct_event *even
                            bool is_in_scope)
 {
     struct gct_profile *profile = pass->profile;
-    if (event->kind == GCT_EV_counter_name) {
+    if (event->kind == GCT_EV_copy) {
+        gct_incidents_note_move(&profile->incidents, &event->as.copy);
+        gct_collections_add(&profile->collections, event);
+    } else if (event->kind == GCT_EV_counter_name) {
         gct_counters_define(&profile->counters, event);
     } else if (event->kind >= GCT_EV_counter_int && event->kind <= GCT_EV_counter_text) {
         if (is_in_time)
@@ -158,8 +161,6 @@ static void add_to_runtime(const struct pass *pass, const struct gct_event *even
                event->kind <= GCT_EV_coverage_statement) {
         gct_coverage_add(&profile->coverage, pass->subject->reader, event);
     } else {
-        if (event->kind == GCT_EV_copy)
-            gct_incidents_note_move(&profile->incidents, &event->as.copy);
         gct_collections_add(&profile->collections, event);
         gct_inventory_add(&profile->inventory, event, is_in_time);
         if (is_in_scope)
@@ -196,7 +197,9 @@ static void add_batch(struct pass *pass, const struct gct_event *event, const st
     while (event < end) {
         if (pass->is_scoped && pass->follows_calls)
             move_window(pass, event);
-        if (!gct_is_call_event(event))
+        if (event->kind == GCT_CALL_RUN)
+            gct_call_stacks_take_run(calls, event++);
+        else if (!gct_is_call_event(event))
             add_event(pass, event++);
         else if (!pass->is_scoped)
             event = gct_call_stacks_take(calls, event, end);
@@ -316,6 +319,8 @@ struct gct_profile *gct_profile_take(const struct gct_subject *subject,
         plan->calls || plan->sites || plan->stack_frames > 0 || pass.sites_from_calls;
     set_window(&pass);
     struct gct_scan scan = gct_scan_begin(subject, make_filter(&pass));
+    if (pass.follows_calls && !pass.is_scoped && gct_trace_has(subject, GCT_EV_method_enter))
+        gct_reader_hurry(subject->reader);
     while (gct_scan_refill(&scan))
         add_batch(&pass, scan.next, scan.next + scan.left);
     gct_scan_end(&scan);

@@ -1,6 +1,9 @@
 #include "analyze/profile/stacks.h"
 
+#include <stdlib.h>
+
 #define BLOCK_STACKS 1024U
+#define CACHE_LINE_BYTES 64U /* which a stack fills */
 
 struct gct_stack_tree *gct_stack_tree_new(struct gct_methods *methods, size_t max_frames)
 {
@@ -11,7 +14,7 @@ struct gct_stack_tree *gct_stack_tree_new(struct gct_methods *methods, size_t ma
         .all = g_ptr_array_new(),
         .places = g_new0(struct gct_stack *, BLOCK_STACKS),
         .capacity = BLOCK_STACKS,
-        .blocks = g_ptr_array_new_with_free_func(g_free),
+        .blocks = g_ptr_array_new_with_free_func(free),
         .by_id = g_hash_table_new(NULL, NULL),
     };
     return stacks;
@@ -50,6 +53,14 @@ static void grow(struct gct_stack_tree *stacks)
     }
 }
 
+static struct gct_stack *new_block(void)
+{
+    struct gct_stack *block = aligned_alloc(CACHE_LINE_BYTES, BLOCK_STACKS * sizeof *block);
+    if (!block)
+        g_error("out of memory");
+    return block;
+}
+
 struct gct_stack *gct_push_frame(struct gct_stack_tree *stacks, struct gct_stack *caller,
                                  struct gct_method *method)
 {
@@ -58,7 +69,7 @@ struct gct_stack *gct_push_frame(struct gct_stack_tree *stacks, struct gct_stack
         return *place;
     guint index = stacks->all->len;
     if (index % BLOCK_STACKS == 0)
-        g_ptr_array_add(stacks->blocks, g_new(struct gct_stack, BLOCK_STACKS));
+        g_ptr_array_add(stacks->blocks, new_block());
     struct gct_stack *stack =
         (struct gct_stack *)stacks->blocks->pdata[index / BLOCK_STACKS] + index % BLOCK_STACKS;
     *stack = (struct gct_stack){.caller = caller, .method = method, .depth = caller->depth + 1};

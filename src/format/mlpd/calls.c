@@ -5,11 +5,8 @@
 
 #ifdef __x86_64__
 
-#include <immintrin.h>
+#include "format/mlpd/wide.h"
 
-#define BMI __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
-#define HALF_BYTES 32
-#define WINDOW_BYTES 64
 #define EVERY_THIRD_BIT 0x9249249249249249ULL
 /* A window nearly always has this many, so the end of a loop over them is predicted. */
 #define CALLS_PER_WINDOW 10U
@@ -17,18 +14,21 @@
 /* `kind`, `worker`, `flags` and `present`, to be stored at once. */
 #define HEAD(name) (GCT_EV_##name | 1ULL << 48)
 G_STATIC_ASSERT(offsetof(struct gct_event, present) == offsetof(struct gct_event, kind) + 6);
+#define PACKED(name) (GCT_EV_##name - GCT_EV_method_enter)
+
+enum product { NOTHING, EVENTS, PACKED_CALLS };
 
 /* One struct, to take one register. */
 static const struct {
     uint64_t digits[9]; /* these two by the length of a number */
     uint64_t signs[9];
-    uint64_t heads[0x34]; /* by tag */
+    uint64_t heads[0x34]; /* these two by tag */
+    uint64_t packed_kinds[0x34];
 } tables = {
-    {0, 0x7f, 0x7f7f, 0x7f7f7f, 0x7f7f7f7f, 0x7f7f7f7f7f, 0x7f7f7f7f7f7f, 0x7f7f7f7f7f7f7f,
-     0x7f7f7f7f7f7f7f7f},
-    {0, 1ULL << 6, 1ULL << 13, 1ULL << 20, 1ULL << 27, 1ULL << 34, 1ULL << 41, 1ULL << 48,
-     1ULL << 55},
-    {[0x13] = HEAD(method_leave), [0x23] = HEAD(method_enter), [0x33] = HEAD(method_unwind)}};
+    DIGITS,
+    SIGNS,
+    {[0x13] = HEAD(method_leave), [0x23] = HEAD(method_enter), [0x33] = HEAD(method_unwind)},
+    {[0x13] = PACKED(method_leave), [0x23] = PACKED(method_enter), [0x33] = PACKED(method_unwind)}};
 
 /* Bit i of a mask is about byte i. */
 struct window {
@@ -37,12 +37,6 @@ struct window {
     uint64_t time_ends;
     uint64_t call_ends; /* of the whole calls with which it begins, if no number has over 8 bytes */
 };
-
-BMI static inline uint64_t top_bits(__m256i low, __m256i high)
-{
-    return (uint64_t)(uint32_t)_mm256_movemask_epi8(high) << HALF_BYTES |
-           (uint32_t)_mm256_movemask_epi8(low);
-}
 
 BMI static inline __m256i match_tags(__m256i bytes)
 {
@@ -57,11 +51,8 @@ BMI static inline struct window look_at(const uint8_t *bytes, const uint8_t *end
     uint64_t continued = top_bits(low, high);
     uint64_t ends = _bzhi_u64(~continued, (unsigned)MIN(end - bytes, WINDOW_BYTES));
     uint64_t call_ends = _pdep_u64(EVERY_THIRD_BIT << 2, ends);
-    uint64_t too_long = continued & continued >> 1;
-    too_long &= too_long >> 2;
-    too_long &= too_long >> 4;
     uint64_t unusual =
-        too_long | ((call_ends << 1 | 1) & ~top_bits(match_tags(low), match_tags(high)));
+        too_long(continued) | ((call_ends << 1 | 1) & ~top_bits(match_tags(low), match_tags(high)));
     return (struct window){{low, high},
                            continued,
                            _pdep_u64(EVERY_THIRD_BIT << 1, ends),
@@ -116,8 +107,8 @@ BMI static size_t skip_windows(struct gct_mlpd_decoder *in, uint64_t before_time
 
 BMI static inline __attribute__((always_inline)) size_t decode_calls(struct gct_mlpd_decoder *in,
                                                                      uint64_t before_time,
-                                                                     bool makes_events,
-                                                                     struct gct_mlpd_call_sink sink)
+                                                                     enum product product,
+                                                                     struct gct_mlpd_sink sink)
 {
     const uint64_t pointer_mask = in->layout->pointer_mask;
     const uint64_t first_entry = sink.entry;
@@ -145,7 +136,11 @@ BMI static inline __attribute__((always_inline)) size_t decode_calls(struct gct_
             uint64_t length = call_end - time_end;
             step = _pext_u64(gct_mlpd_word_at(next + time_end + 1), tables.digits[length]);
             method += (step ^ tables.signs[length]) - tables.signs[length];
-            if (makes_events) {
+            if (product == PACKED_CALLS) {
+                *sink.packed++ = (struct gct_packed_call){(time_ns << GCT_CALL_KIND_BITS) +
+                                                              tables.packed_kinds[next[at]],
+                                                          method & pointer_mask};
+            } else if (product == EVENTS) {
                 struct gct_event *event = sink.events++;
                 event->entry = sink.entry;
                 event->time_ns = time_ns;
@@ -170,36 +165,27 @@ BMI static size_t skip_calls(struct gct_mlpd_decoder *in, uint64_t before_time)
     size_t count = in->follows_methods ? 0 : skip_windows(in, before_time);
     if (!gct_mlpd_at_call(in))
         return count;
-    return count +
-           decode_calls(in, before_time, false, (struct gct_mlpd_call_sink){.room = SIZE_MAX});
+    return count + decode_calls(in, before_time, NOTHING, (struct gct_mlpd_sink){.room = SIZE_MAX});
 }
 
 BMI static size_t take_calls(struct gct_mlpd_decoder *in, uint64_t before_time,
-                             const struct gct_mlpd_call_sink *sink)
+                             const struct gct_mlpd_sink *sink)
 {
-    return before_time > sink->origin ? decode_calls(in, before_time, true, *sink) : 0;
+    if (before_time <= sink->origin)
+        return 0;
+    return sink->packed ? decode_calls(in, before_time, PACKED_CALLS, *sink)
+                        : decode_calls(in, before_time, EVENTS, *sink);
 }
-
-/* The first two Zen designs have pext only as slow microcode. */
-static bool can_run(void)
-{
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
-           !__builtin_cpu_is("amdfam17h");
-}
-
-/* Below this, no window's steps of up to 56 bits each can make the clock wrap. */
-#define SAFE_TIME (1ULL << 63)
 
 size_t gct_mlpd_skip_calls(struct gct_mlpd_decoder *in, uint64_t before_time)
 {
-    return in->clock < SAFE_TIME && can_run() ? skip_calls(in, MIN(before_time, SAFE_TIME)) : 0;
+    return can_run(in) ? skip_calls(in, MIN(before_time, SAFE_TIME)) : 0;
 }
 
 size_t gct_mlpd_take_calls(struct gct_mlpd_decoder *in, uint64_t before_time,
-                           const struct gct_mlpd_call_sink *sink)
+                           const struct gct_mlpd_sink *sink)
 {
-    return in->clock < SAFE_TIME && can_run() ? take_calls(in, MIN(before_time, SAFE_TIME), sink)
-                                              : 0;
+    return can_run(in) ? take_calls(in, MIN(before_time, SAFE_TIME), sink) : 0;
 }
 
 #else
@@ -211,7 +197,7 @@ size_t gct_mlpd_skip_calls(struct gct_mlpd_decoder *in, uint64_t before_time)
 }
 
 size_t gct_mlpd_take_calls(struct gct_mlpd_decoder *in, uint64_t before_time,
-                           const struct gct_mlpd_call_sink *sink)
+                           const struct gct_mlpd_sink *sink)
 {
     (void)in, (void)before_time, (void)sink;
     return 0;

@@ -5,6 +5,7 @@
 #define GCT_FORMAT_MLPD_CALLS_H
 
 #include "format/mlpd/decoder.h"
+#include "format/mlpd/sink.h"
 
 /* Whether it is worth calling them. */
 static inline bool gct_mlpd_at_call(const struct gct_mlpd_decoder *in)
@@ -45,15 +46,7 @@ static inline bool gct_mlpd_peek_call(const struct gct_mlpd_decoder *in, struct 
  * back among those. */
 size_t gct_mlpd_skip_calls(struct gct_mlpd_decoder *in, uint64_t before_time);
 
-struct gct_mlpd_call_sink {
-    struct gct_event *events;
-    size_t room;
-    uint64_t entry; /* of the first */
-    uint64_t thread;
-    uint64_t origin; /* the time that becomes 0 */
-};
-
 size_t gct_mlpd_take_calls(struct gct_mlpd_decoder *in, uint64_t before_time,
-                           const struct gct_mlpd_call_sink *sink);
+                           const struct gct_mlpd_sink *sink);
 
 #endif

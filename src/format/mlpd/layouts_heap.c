@@ -1,5 +1,6 @@
 /* The records of allocations, collections, handles and heap shots. */
 #include "format/mlpd/layouts.h"
+#include "format/mlpd/objects.h"
 
 static void skip_pairs(struct gct_mlpd_decoder *in, struct gct_mlpd_record *record,
                        gct_mlpd_item_taker *take, uint32_t count)
@@ -7,7 +8,8 @@ static void skip_pairs(struct gct_mlpd_decoder *in, struct gct_mlpd_record *reco
     record->items = in->next;
     record->item_count = count;
     record->take_item = take;
-    gct_mlpd_skip_numbers(in, 2ULL * count);
+    if (count > 0 && !gct_mlpd_skip_many_numbers(in, 2ULL * count))
+        gct_mlpd_skip_numbers(in, 2ULL * count);
 }
 
 void gct_mlpd_take_allocation(struct gct_mlpd_decoder *in, struct gct_mlpd_record *record)

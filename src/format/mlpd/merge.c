@@ -1,6 +1,7 @@
 #include "format/mlpd/merge.h"
 
 #include "format/mlpd/mlpd.h"
+#include "format/mlpd/objects.h"
 #include "format/mlpd/survey.h"
 
 /* Once the cursors hold this much, further ones read their buffers in small parts. */
@@ -226,7 +227,7 @@ bool gct_mlpd_merge_take(struct gct_mlpd_merge *merge, struct gct_mlpd_cursor *c
 }
 
 size_t gct_mlpd_merge_take_calls(struct gct_mlpd_merge *merge, uint64_t before_time,
-                                 const struct gct_mlpd_call_sink *sink)
+                                 const struct gct_mlpd_sink *sink)
 {
     struct gct_mlpd_cursor **heap = cursors_of(merge);
     before_time = MIN(before_time, next_start(merge).time);
@@ -271,6 +272,8 @@ static uint64_t skip_leader_to(struct gct_mlpd_merge *merge, struct gct_mlpd_pla
     for (uint64_t entries = 0;; entries = merge->entries) {
         if (gct_mlpd_at_call(&cursor->in))
             entries += gct_mlpd_skip_calls(&cursor->in, limit.time);
+        else if (gct_mlpd_at_object(&cursor->in))
+            entries += gct_mlpd_skip_objects(&cursor->in, limit.time);
         cursor->entries_left -= entries;
         skipped += entries;
         if (!gct_mlpd_merge_take(merge, cursor, limit))

@@ -49,7 +49,7 @@ bool gct_mlpd_merge_take(struct gct_mlpd_merge *merge, struct gct_mlpd_cursor *c
 /* Like gct_mlpd_take_calls, for as long as threads take short turns at making calls. The sink's
  * thread is not used. */
 size_t gct_mlpd_merge_take_calls(struct gct_mlpd_merge *merge, uint64_t before_time,
-                                 const struct gct_mlpd_call_sink *sink);
+                                 const struct gct_mlpd_sink *sink);
 
 /* Drops the records before `limit` and returns their number of events. It reads only the buffers
  * whose span of time holds `limit`. A merge is for this call or for those above, not both. */

@@ -35,8 +35,11 @@ static void read_mlpd(void *state, struct gct_batch *batch)
     gct_mlpd_pass_read(((struct mlpd *)state)->pass, batch);
 }
 
-const struct gct_format gct_mlpd_format = {
-    .open = open_mlpd, .rewind = rewind_mlpd, .read = read_mlpd, .close = close_mlpd};
+const struct gct_format gct_mlpd_format = {.open = open_mlpd,
+                                           .rewind = rewind_mlpd,
+                                           .read = read_mlpd,
+                                           .close = close_mlpd,
+                                           .can_read_ahead = true};
 
 static void add_size(void *context, const struct gct_mlpd_record *record, size_t length)
 {

@@ -9,6 +9,7 @@
 #include "format/mlpd/event_data.h"
 #include "format/mlpd/merge.h"
 #include "format/mlpd/plan.h"
+#include "format/mlpd/runs.h"
 #include "format/mlpd/stacks.h"
 
 #define MAX_EVENTS_AT_ONCE 2U /* a birth and its sample */
@@ -165,38 +166,11 @@ static void offer_record(struct gct_mlpd_pass *pass, struct gct_mlpd_cursor *cur
     }
 }
 
-static bool is_in_ranges(const gct_filter *filter, const struct gct_event *event)
+static struct gct_mlpd_run run_until(const struct gct_mlpd_pass *pass, uint64_t before_time,
+                                     struct gct_batch *batch)
 {
-    return gct_range_overlaps(filter->entries, event->entry, event->entry) &&
-           gct_range_overlaps(filter->times, event->time_ns, event->time_ns);
-}
-
-static struct gct_mlpd_call_sink call_sink(const struct gct_mlpd_pass *pass, uint64_t thread,
-                                           const struct gct_batch *batch)
-{
-    return (struct gct_mlpd_call_sink){batch->events + batch->count, batch->capacity - batch->count,
-                                       pass->entry, thread, pass->capture->origin};
-}
-
-/* They are the next `count` events of the batch. */
-static void offer_calls(struct gct_mlpd_pass *pass, size_t count, struct gct_batch *batch)
-{
-    const gct_filter *filter = pass->plan.filter;
-    const struct gct_event *events = batch->events + batch->count;
-    pass->entry += count;
-    if (count > 0 && pass->plan.keeps_every_call && is_in_ranges(filter, events) &&
-        is_in_ranges(filter, events + count - 1)) {
-        batch->count += count;
-        return;
-    }
-    for (const struct gct_event *event = events; event < events + count; event++)
-        if (gct_filter_accepts(filter, &pass->capture->trace->schemas[event->kind], event))
-            batch->events[batch->count++] = *event;
-}
-
-static bool wants_family_of(const struct gct_mlpd_pass *pass, unsigned kind)
-{
-    return gct_mlpd_has_kind(&pass->plan.families, gct_mlpd_family(kind));
+    return (struct gct_mlpd_run){pass->capture, &pass->plan, batch,
+                                 pass->entry,   before_time, pass->unwanted_place.time};
 }
 
 static bool has_room(const struct gct_batch *batch)
@@ -209,17 +183,11 @@ static void read_cursor(struct gct_mlpd_pass *pass, struct gct_mlpd_cursor *curs
 {
     struct gct_mlpd_merge *merge = &pass->wanted;
     while (has_room(batch)) {
-        if (gct_mlpd_at_call(&cursor->in) && wants_family_of(pass, GCT_EV_method_enter)) {
-            struct gct_mlpd_call_sink sink = call_sink(pass, cursor->thread.id, batch);
-            uint64_t until = MIN(pass->unwanted_place.time, cursor->thread.until.time);
-            offer_calls(pass, gct_mlpd_take_calls(&cursor->in, MIN(limit.time, until), &sink),
-                        batch);
-        } else if (gct_mlpd_at_call(&cursor->in)) {
-            pass->entry += gct_mlpd_skip_calls(&cursor->in, limit.time);
-        }
+        struct gct_mlpd_run run = run_until(pass, limit.time, batch);
+        pass->entry += gct_mlpd_read_run(&run, cursor);
         if (!has_room(batch) || !gct_mlpd_merge_take(merge, cursor, limit))
             return;
-        if (wants_family_of(pass, merge->record.event.kind))
+        if (gct_mlpd_wants_family_of(&pass->plan, merge->record.event.kind))
             offer_record(pass, cursor, batch);
         else
             pass->entry += merge->entries;
@@ -236,7 +204,7 @@ static void search_cursor(struct gct_mlpd_pass *pass, struct gct_mlpd_cursor *cu
             gct_mlpd_skip_calls(&cursor->in, UINT64_MAX);
         if (!gct_mlpd_merge_take(merge, cursor, limit))
             return;
-        if (wants_family_of(pass, merge->record.event.kind)) {
+        if (gct_mlpd_wants_family_of(&pass->plan, merge->record.event.kind)) {
             offer_record(pass, cursor, batch);
             pass->counted_ahead = merge->entries;
         }
@@ -303,7 +271,7 @@ static void step(struct gct_mlpd_pass *pass, struct gct_batch *batch)
     struct gct_mlpd_place limit = gct_mlpd_earlier(extra, frame);
     struct gct_mlpd_cursor *cursor = gct_mlpd_merge_lead(&pass->wanted, &limit);
     struct gct_mlpd_place next = cursor ? cursor->place : limit;
-    bool may_alternate = cursor && wants_family_of(pass, GCT_EV_method_enter);
+    bool may_alternate = cursor && gct_mlpd_wants_family_of(&pass->plan, GCT_EV_method_enter);
     if (!gct_mlpd_precedes(next, GCT_MLPD_NEVER) || next.time > pass->plan.times.last ||
         pass->entry > pass->plan.filter->entries.last)
         pass->has_ended = true;
@@ -316,9 +284,8 @@ static void step(struct gct_mlpd_pass *pass, struct gct_batch *batch)
     else
         offer_extra(pass, batch);
     if (may_alternate) {
-        struct gct_mlpd_call_sink sink = call_sink(pass, 0, batch);
-        uint64_t until = MIN(pass->unwanted_place.time, MIN(extra.time, frame.time));
-        offer_calls(pass, gct_mlpd_merge_take_calls(&pass->wanted, until, &sink), batch);
+        struct gct_mlpd_run run = run_until(pass, MIN(extra.time, frame.time), batch);
+        pass->entry += gct_mlpd_read_turns(&run, &pass->wanted);
     }
 }
 

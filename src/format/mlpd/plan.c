@@ -39,18 +39,22 @@ void gct_mlpd_make_plan(const struct gct_mlpd_capture *capture, const gct_filter
                         struct gct_mlpd_plan *plan)
 {
     *plan = (struct gct_mlpd_plan){.filter = filter};
+    struct gct_mlpd_kinds thinned = {0};
     for (unsigned kind = 0; kind < GCT_BUILT_IN_LIMIT; kind++) {
         const struct gct_schema *schema = &capture->trace->schemas[kind];
-        if (!schema->type.in_trace || !gct_filter_wants_kind(filter, kind, schema))
+        if (!schema->type.in_trace)
             continue;
+        if (!gct_filter_wants_kind(filter, kind, schema)) {
+            gct_mlpd_add_kind(&thinned, gct_mlpd_family(kind));
+            continue;
+        }
         plan->wants_any = plan->wants_kind[kind] = true;
         plan->follows_methods |= needs_methods(schema, kind);
         gct_mlpd_add_kind(&plan->families, gct_mlpd_family(kind));
     }
-    plan->keeps_every_call = plan->wants_kind[GCT_EV_method_enter] &&
-                             plan->wants_kind[GCT_EV_method_leave] &&
-                             plan->wants_kind[GCT_EV_method_unwind] &&
-                             !gct_filter_searches(filter) && filter->threads->len == 0;
+    if (!gct_filter_searches(filter) && filter->threads->len == 0)
+        for (size_t word = 0; word < G_N_ELEMENTS(thinned.bits); word++)
+            plan->whole_families.bits[word] = plan->families.bits[word] & ~thinned.bits[word];
     plan->times = (struct gct_range){MAX(on_monos_clock(capture, filter->times.first),
                                          time_within(capture, filter->entries.first)),
                                      on_monos_clock(capture, filter->times.last)};

@@ -8,14 +8,19 @@ struct gct_mlpd_plan {
     const gct_filter *filter;
     bool wants_any;
     bool wants_kind[GCT_BUILT_IN_LIMIT];
-    struct gct_mlpd_kinds families; /* of the kinds wanted */
+    struct gct_mlpd_kinds families;       /* of the kinds wanted */
+    struct gct_mlpd_kinds whole_families; /* of those, the ones that only the ranges filter */
     bool follows_methods;
-    bool keeps_every_call;  /* that is in the filter's ranges */
     struct gct_range times; /* on Mono's clock; no event outside it passes */
 };
 
 void gct_mlpd_make_plan(const struct gct_mlpd_capture *capture, const gct_filter *filter,
                         struct gct_mlpd_plan *plan);
+
+static inline bool gct_mlpd_wants_family_of(const struct gct_mlpd_plan *plan, unsigned kind)
+{
+    return gct_mlpd_has_kind(&plan->families, gct_mlpd_family(kind));
+}
 
 /* Adds each buffer, by its start, to `wanted` or else to `counted`. It adds those to both, and to
  * the set `in_both`, whose unwanted calls alternate with another thread's: counting such calls in

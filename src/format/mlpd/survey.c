@@ -4,6 +4,7 @@
 
 #include "format/mlpd/calls.h"
 #include "format/mlpd/mlpd.h"
+#include "format/mlpd/objects.h"
 
 #include <stdatomic.h>
 
@@ -140,6 +141,24 @@ static void count_record(struct gct_mlpd_buffer *buffer, const struct gct_mlpd_r
     }
 }
 
+/* Steps over the calls or objects that follow a record at the clock's time, and so cannot be the
+ * first to step back. */
+static void survey_run(const struct surveyor *surveyor, struct gct_mlpd_buffer *buffer,
+                       struct gct_mlpd_decoder *in, unsigned last_kind)
+{
+    if (gct_mlpd_at_call(in)) {
+        size_t calls = gct_mlpd_skip_calls(in, UINT64_MAX);
+        buffer->entries += (uint32_t)calls;
+        if (calls > 0)
+            gct_mlpd_add_kind(&buffer->kinds, GCT_EV_method_enter);
+    } else if (last_kind == GCT_EV_snapshot_object && surveyor->fields[GCT_EV_snapshot_object] &&
+               surveyor->fields[GCT_EV_snapshot_reference]) {
+        /* There is nothing else to learn from them. */
+        buffer->entries += (uint32_t)gct_mlpd_skip_objects(in, UINT64_MAX);
+    }
+    buffer->last_time = MAX(buffer->last_time, in->clock);
+}
+
 /* False if the buffer breaks the format. */
 static bool survey_records(struct surveyor *surveyor, struct gct_mlpd_buffer *buffer)
 {
@@ -161,15 +180,8 @@ static bool survey_records(struct surveyor *surveyor, struct gct_mlpd_buffer *bu
         buffer->entries += gct_mlpd_settle(capture, &record, place.offset);
         count_record(buffer, &record, at);
         note_fields(surveyor, &in, &record);
-        /* Calls that follow a record at the clock's time cannot be the first to step back. */
-        size_t calls = record.time == in.clock && gct_mlpd_at_call(&in)
-                           ? gct_mlpd_skip_calls(&in, UINT64_MAX)
-                           : 0;
-        if (calls > 0) {
-            buffer->entries += (uint32_t)calls;
-            buffer->last_time = MAX(buffer->last_time, in.clock);
-            gct_mlpd_add_kind(&buffer->kinds, GCT_EV_method_enter);
-        }
+        if (record.time == in.clock)
+            survey_run(surveyor, buffer, &in, record.event.kind);
     }
     return true;
 }

@@ -1,0 +1,286 @@
+/* Every field of these records ends with its only byte below 0x80, so one mask of those bytes gives
+ * the bounds of them all. layouts_heap.c has the layouts. */
+#include "format/mlpd/objects.h"
+
+#include "format/mlpd/record.h"
+
+#ifdef __x86_64__
+
+#include "format/mlpd/wide.h"
+
+#define TIMED_SINCE 13U
+#define GENERATION_SINCE 16U
+#define NUMBERS_TO_SIZE 5U  /* the tag, time, object, vtable and size */
+#define NUMBERS_TO_MOVES 3U /* the tag, time and count */
+
+static const struct {
+    uint64_t digits[9];
+    uint64_t signs[9];
+} tables = {DIGITS, SIGNS};
+
+/* The whole numbers in the next 64 bytes, which may reach into the slack. */
+struct numbers {
+    const uint8_t *window;
+    uint64_t ends; /* of those that are left; none if any has over 8 bytes */
+    uint64_t at;   /* in the window */
+};
+
+BMI static inline struct numbers numbers_at(const uint8_t *bytes, const uint8_t *end)
+{
+    if (G_UNLIKELY(bytes >= end))
+        return (struct numbers){bytes, 0, 0};
+    uint64_t continued = top_bits(_mm256_loadu_si256((const void *)bytes),
+                                  _mm256_loadu_si256((const void *)(bytes + HALF_BYTES)));
+    /* A branch, since the next record has to wait for whatever `ends` is computed from. */
+    if (__builtin_expect_with_probability(too_long(continued) != 0, 0, 0.9999))
+        return (struct numbers){bytes, 0, 0};
+    return (struct numbers){bytes, ~continued, 0};
+}
+
+BMI static inline uint64_t count_left(const struct numbers *numbers)
+{
+    return (uint64_t)_mm_popcnt_u64(numbers->ends);
+}
+
+BMI static inline uint64_t take(struct numbers *numbers, bool is_signed)
+{
+    uint64_t after = _tzcnt_u64(numbers->ends) + 1;
+    uint64_t length = after - numbers->at;
+    uint64_t number =
+        _pext_u64(gct_mlpd_word_at(numbers->window + numbers->at), tables.digits[length]);
+    numbers->ends = _blsr_u64(numbers->ends);
+    numbers->at = after;
+    return is_signed ? (number ^ tables.signs[length]) - tables.signs[length] : number;
+}
+
+/* From 1 to as many as are left. */
+BMI static inline void pass_over(struct numbers *numbers, uint64_t count)
+{
+    numbers->at = _tzcnt_u64(_pdep_u64(1ULL << (count - 1), numbers->ends)) + 1;
+    numbers->ends = _pdep_u64(~1ULL << (count - 1), numbers->ends);
+}
+
+/* A generation is a byte, and not a number. */
+BMI static inline bool is_at_generation(const struct numbers *numbers)
+{
+    return numbers->ends >> numbers->at & 1;
+}
+
+/* Moves the window on until it has this many. False if it cannot. */
+BMI static inline bool have_left(struct numbers *numbers, uint64_t count, const uint8_t *end)
+{
+    if (G_LIKELY(count_left(numbers) >= count))
+        return true;
+    *numbers = numbers_at(numbers->window + numbers->at, end);
+    return count_left(numbers) >= count;
+}
+
+/* Where that many numbers end, or NULL. */
+BMI static inline const uint8_t *end_after(struct numbers numbers, uint64_t count,
+                                           const uint8_t *end)
+{
+    for (uint64_t left = 0; G_UNLIKELY(count > (left = count_left(&numbers))); count -= left) {
+        if (left == 0)
+            return NULL;
+        numbers = numbers_at(numbers.window + WINDOW_BYTES - _lzcnt_u64(numbers.ends), end);
+    }
+    pass_over(&numbers, count);
+    return numbers.window + numbers.at <= end ? numbers.window + numbers.at : NULL;
+}
+
+BMI static inline __attribute__((always_inline)) size_t
+skip_in_form(struct gct_mlpd_decoder *in, uint64_t before_time, bool has_generation)
+{
+    const uint64_t head_numbers = NUMBERS_TO_SIZE + has_generation + 1;
+    struct gct_mlpd_decoder at = *in; /* a copy can live in registers */
+    size_t events = 0;
+    while (gct_mlpd_at_object(&at)) {
+        const struct numbers record = numbers_at(at.next, at.end);
+        if (count_left(&record) < head_numbers)
+            break;
+        struct numbers head = record;
+        take(&head, false);
+        uint64_t time = at.clock + take(&head, false);
+        pass_over(&head, 2);
+        bool has_head = take(&head, false) > 0;
+        if (time >= before_time || (has_generation && !is_at_generation(&head)))
+            break;
+        /* From the start again, so that the next record need not wait for the fields above. */
+        head = record;
+        pass_over(&head, head_numbers - 1);
+        uint64_t references = at.next[head.at];
+        if (G_UNLIKELY(references >= 0x80))
+            break;
+        const uint8_t *end = end_after(record, head_numbers + 2 * references, at.end);
+        if (!end)
+            break;
+        at.next = end;
+        at.clock = time;
+        events += has_head + references;
+    }
+    in->next = at.next;
+    in->clock = at.clock;
+    return events;
+}
+
+BMI static size_t skip_objects(struct gct_mlpd_decoder *in, uint64_t before_time)
+{
+    return in->layout->version >= GENERATION_SINCE ? skip_in_form(in, before_time, true)
+                                                   : skip_in_form(in, before_time, false);
+}
+
+static inline void begin_event(struct gct_event *event, const struct gct_mlpd_sink *sink,
+                               uint64_t time, uint16_t kind, uint16_t present)
+{
+    event->entry = sink->entry + (uint64_t)(event - sink->events);
+    event->time_ns = time - sink->origin;
+    event->thread = sink->thread;
+    event->kind = kind;
+    event->worker = event->flags = 0;
+    event->present = present;
+}
+
+BMI static size_t take_objects(struct gct_mlpd_decoder *in, uint64_t before_time,
+                               struct gct_mlpd_sink sink)
+{
+    const bool has_generation = in->layout->version >= GENERATION_SINCE;
+    const uint16_t present =
+        (uint16_t)((GCT_MLPD_FIELD(snapshot_object, generation) << has_generation) - 1);
+    const uint64_t pointer_mask = in->layout->pointer_mask;
+    const uint64_t pointer_base = in->buffer->pointer_base;
+    const uint64_t object_base = in->buffer->object_base;
+    struct gct_mlpd_decoder at = *in;
+    size_t count = 0;
+    while (gct_mlpd_at_object(&at) && count < sink.room) {
+        struct numbers numbers = numbers_at(at.next, at.end);
+        if (count_left(&numbers) < NUMBERS_TO_SIZE + has_generation + 1)
+            break;
+        take(&numbers, false);
+        uint64_t time = at.clock + take(&numbers, false);
+        struct gct_event *event = &sink.events[count];
+        struct gct_snapshot_object_fields *fields = &event->as.snapshot_object;
+        begin_event(event, &sink, time, GCT_EV_snapshot_object, present);
+        uint64_t object = fields->obj = (object_base + take(&numbers, true)) * 8 & pointer_mask;
+        fields->vtable = (pointer_base + take(&numbers, true)) & pointer_mask;
+        fields->size = take(&numbers, false);
+        if (time >= before_time || (has_generation && !is_at_generation(&numbers)))
+            break;
+        fields->generation = has_generation ? (int64_t)take(&numbers, false) : 0;
+        event += fields->size > 0;
+        uint64_t left = take(&numbers, false);
+        if (left >= sink.room - count)
+            break;
+        for (uint64_t offset = 0; left > 0 && have_left(&numbers, 2, at.end); left--, event++) {
+            begin_event(event, &sink, time, GCT_EV_snapshot_reference,
+                        (GCT_MLPD_FIELD(snapshot_reference, value) << 1) - 1);
+            event->as.snapshot_reference.obj = object;
+            event->as.snapshot_reference.offset = offset += take(&numbers, false);
+            event->as.snapshot_reference.value =
+                (object_base + take(&numbers, true)) * 8 & pointer_mask;
+        }
+        if (left > 0 || numbers.window + numbers.at > at.end)
+            break;
+        at.next = numbers.window + numbers.at;
+        at.clock = time;
+        count = (size_t)(event - sink.events);
+    }
+    in->next = at.next;
+    in->clock = at.clock;
+    return count;
+}
+
+BMI static size_t take_copies(struct gct_mlpd_decoder *in, uint64_t before_time,
+                              struct gct_mlpd_sink sink)
+{
+    const uint64_t pointer_mask = in->layout->pointer_mask;
+    const uint64_t object_base = in->buffer->object_base;
+    size_t count = 0;
+    while (gct_mlpd_at_moves(in)) {
+        struct numbers numbers = numbers_at(in->next, in->end);
+        if (count_left(&numbers) < NUMBERS_TO_MOVES)
+            break;
+        take(&numbers, false);
+        uint64_t time = in->clock + take(&numbers, false);
+        uint64_t left = take(&numbers, false);
+        if (time >= before_time || left % 2 != 0 || left / 2 > sink.room - count)
+            break;
+        struct gct_event *event = &sink.events[count];
+        for (; left > 0 && have_left(&numbers, 2, in->end); left -= 2, event++) {
+            begin_event(event, &sink, time, GCT_EV_copy,
+                        GCT_MLPD_FIELD(copy, from) | GCT_MLPD_FIELD(copy, to));
+            event->as.copy = (struct gct_copy_fields){0};
+            event->as.copy.from = (object_base + take(&numbers, true)) * 8 & pointer_mask;
+            event->as.copy.to = (object_base + take(&numbers, true)) * 8 & pointer_mask;
+        }
+        if (left > 0 || numbers.window + numbers.at > in->end)
+            break;
+        in->next = numbers.window + numbers.at;
+        in->clock = time;
+        count = (size_t)(event - sink.events);
+    }
+    return count;
+}
+
+BMI static bool skip_many_numbers(struct gct_mlpd_decoder *in, uint64_t count)
+{
+    const uint8_t *end = end_after(numbers_at(in->next, in->end), count, in->end);
+    if (end)
+        in->next = end;
+    return end != NULL;
+}
+
+bool gct_mlpd_skip_many_numbers(struct gct_mlpd_decoder *in, uint64_t count)
+{
+    return can_run(in) && skip_many_numbers(in, count);
+}
+
+size_t gct_mlpd_take_copies(struct gct_mlpd_decoder *in, uint64_t before_time,
+                            const struct gct_mlpd_sink *sink)
+{
+    return can_run(in) ? take_copies(in, MIN(before_time, SAFE_TIME), *sink) : 0;
+}
+
+size_t gct_mlpd_skip_objects(struct gct_mlpd_decoder *in, uint64_t before_time)
+{
+    return in->layout->version >= TIMED_SINCE && can_run(in)
+               ? skip_objects(in, MIN(before_time, SAFE_TIME))
+               : 0;
+}
+
+size_t gct_mlpd_take_objects(struct gct_mlpd_decoder *in, uint64_t before_time,
+                             const struct gct_mlpd_sink *sink)
+{
+    return in->layout->version >= TIMED_SINCE && can_run(in)
+               ? take_objects(in, MIN(before_time, SAFE_TIME), *sink)
+               : 0;
+}
+
+#else
+
+bool gct_mlpd_skip_many_numbers(struct gct_mlpd_decoder *in, uint64_t count)
+{
+    (void)in, (void)count;
+    return false;
+}
+
+size_t gct_mlpd_take_copies(struct gct_mlpd_decoder *in, uint64_t before_time,
+                            const struct gct_mlpd_sink *sink)
+{
+    (void)in, (void)before_time, (void)sink;
+    return 0;
+}
+
+size_t gct_mlpd_skip_objects(struct gct_mlpd_decoder *in, uint64_t before_time)
+{
+    (void)in, (void)before_time;
+    return 0;
+}
+
+size_t gct_mlpd_take_objects(struct gct_mlpd_decoder *in, uint64_t before_time,
+                             const struct gct_mlpd_sink *sink)
+{
+    (void)in, (void)before_time, (void)sink;
+    return 0;
+}
+
+#endif
