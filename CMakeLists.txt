@@ -2,10 +2,13 @@ cmake_minimum_required(VERSION 3.20)
 
 file(STRINGS include/gctrail/event.h version_line REGEX "define GCT_VERSION")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
-project(gctrail VERSION ${version} LANGUAGES C)
+project(gctrail VERSION ${version} LANGUAGES C
+    DESCRIPTION "Flight recorder for garbage collectors, and the tool that reads it")
+include(GNUInstallDirs)
 
 option(GCT_WERROR "Treat the strict warnings as errors" OFF)
 option(GCT_TESTS "Build the tests, if cmocka is installed" ON)
+option(GCT_EXAMPLES "Build the example collectors; the tests and benchmarks always do" ON)
 option(GCT_BENCH "Build the benchmarks, which need their peers installed" OFF)
 set(GCT_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
@@ -25,7 +28,7 @@ if(GCT_SANITIZE)
     add_link_options(-fsanitize=${GCT_SANITIZE})
 endif()
 
-# Where `gctrail record` looks for the adapters, from the folder that holds the program.
+# Where the adapters are, from the build folder and from the prefix of an installation.
 set(GCT_ADAPTER_FOLDER lib/gctrail)
 
 function(gct_strict target)
@@ -47,7 +50,9 @@ pkg_check_modules(BOEHM bdw-gc>=8.2)
 pkg_check_modules(UNWIND libunwind)
 
 add_subdirectory(src)
-add_subdirectory(examples)
+if(GCT_EXAMPLES OR GCT_TESTS OR GCT_BENCH)
+    add_subdirectory(examples)
+endif()
 if(MONO_FOUND)
     add_subdirectory(adapters/mono)
 else()
@@ -71,4 +76,7 @@ endif()
 add_subdirectory(tools)
 if(GCT_BENCH)
     add_subdirectory(bench)
+endif()
+if(NOT GCT_SANITIZE)
+    add_subdirectory(packaging)
 endif()

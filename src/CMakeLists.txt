@@ -11,14 +11,25 @@ macro(gct_sources variable)
     file(GLOB ${variable} CONFIGURE_DEPENDS ${ARGN})
 endmacro()
 
-# Makes lib<file>.a as the target <name>_static, and lib<file>.so as <name>_shared.
+# Makes lib<file>.a as the target <name>_static, and lib<file>.so as <name>_shared. The further
+# arguments are the pkg-config modules that it uses. Once installed it names their libraries
+# plainly, so that its users need not find them.
 function(gct_library name file objects)
     foreach(kind STATIC SHARED)
         string(TOLOWER ${name}_${kind} target)
         add_library(${target} ${kind} $<TARGET_OBJECTS:gct_common> $<TARGET_OBJECTS:${objects}>)
-        set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} SOVERSION 0)
-        target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-        target_link_libraries(${target} PRIVATE PkgConfig::ZSTD ${ARGN})
+        set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file}
+            VERSION ${PROJECT_VERSION} SOVERSION 0 GCT_MODULES "${ARGN}")
+        target_include_directories(${target} PUBLIC
+            $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+        foreach(module IN LISTS ARGN)
+            list(TRANSFORM ${module}_LIBRARIES REPLACE ".+" "$<INSTALL_INTERFACE:\\0>"
+                OUTPUT_VARIABLE installed)
+            target_link_libraries(${target} PRIVATE
+                $<BUILD_INTERFACE:PkgConfig::${module}> ${installed})
+        endforeach()
+        target_link_libraries(${target} PRIVATE
+            $<BUILD_INTERFACE:Threads::Threads> $<INSTALL_INTERFACE:pthread>)
     endforeach()
 endfunction()
 
@@ -37,7 +48,7 @@ gct_objects(gct_common
 
 gct_sources(record_sources record/*.c)
 gct_objects(gct_record ${record_sources})
-gct_library(gctrail gctrail gct_record Threads::Threads)
+gct_library(gctrail gctrail gct_record ZSTD)
 # The drain must never enter the dynamic linker, and its code must outlive a dlclose.
 set(GCT_RECORDER_LINK_OPTIONS LINKER:-z,now LINKER:-z,nodelete)
 set(GCT_RECORDER_LINK_OPTIONS ${GCT_RECORDER_LINK_OPTIONS} PARENT_SCOPE)
@@ -49,13 +60,17 @@ list(TRANSFORM common_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 list(REMOVE_ITEM read_sources ${common_sources})
 gct_objects(gct_read ${read_sources})
 target_link_libraries(gct_read PRIVATE PkgConfig::GLIB PkgConfig::ZLIB)
-gct_library(gctrail_read gctrail-read gct_read PkgConfig::GLIB PkgConfig::ZLIB)
+gct_library(gctrail_read gctrail-read gct_read ZSTD GLIB ZLIB)
 
 gct_sources(program_sources analyze/*.c analyze/*/*.c cli/*.c present/*.c present/*/*.c
     symbols/*.c)
 add_executable(gctrail ${program_sources})
 target_include_directories(gctrail PRIVATE .)
 target_compile_definitions(gctrail PRIVATE GCT_ADAPTER_FOLDER="${GCT_ADAPTER_FOLDER}")
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR}
+    OUTPUT_VARIABLE up_to_prefix)
+set_source_files_properties(cli/adapters.c PROPERTIES
+    COMPILE_DEFINITIONS GCT_INSTALLED_ADAPTERS="${up_to_prefix}/${GCT_ADAPTER_FOLDER}")
 target_link_libraries(gctrail PRIVATE gctrail_read_static gctrail_static
     PkgConfig::GLIB PkgConfig::JSON_C PkgConfig::LIBDW m)
 gct_strict(gctrail)

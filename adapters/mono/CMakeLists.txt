@@ -8,3 +8,4 @@ target_link_libraries(mono-profiler-gctrail PRIVATE gctrail_static)
 target_link_options(mono-profiler-gctrail PRIVATE
     ${GCT_RECORDER_LINK_OPTIONS} LINKER:--exclude-libs,ALL)
 gct_strict(mono-profiler-gctrail)
+install(TARGETS mono-profiler-gctrail LIBRARY DESTINATION ${GCT_ADAPTER_FOLDER})

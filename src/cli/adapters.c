@@ -21,7 +21,10 @@ static char *adapter_folder(void)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(program ? program : ".");
-    return g_canonicalize_filename(GCT_ADAPTER_FOLDER, folder);
+    g_autofree char *in_build = g_canonicalize_filename(GCT_ADAPTER_FOLDER, folder);
+    return g_file_test(in_build, G_FILE_TEST_IS_DIR)
+               ? g_steal_pointer(&in_build)
+               : g_canonicalize_filename(GCT_INSTALLED_ADAPTERS, folder);
 }
 
 const char *gct_attach_mono(char ***environment, bool with_calls)
