@@ -35,6 +35,8 @@ static const struct section {
     {GCT_EV_class_load, "Code and metadata"},
     {GCT_EV_method_enter, "What the program does"},
     {GCT_EV_lost, "The recording itself"},
+    {GCT_EV_field_name, "What explains a snapshot"},
+    {GCT_EV_native_frame, "Native code and data"},
 };
 
 static const char introduction[] =

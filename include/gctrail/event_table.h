@@ -205,9 +205,11 @@
       F(addr, obj) F(vtable, vtable) F(u64, size) X(i64, generation), \
       "A live object in a snapshot.") \
     E(84, snapshot_reference, PLAIN, GC, "eq(obj) eq(value) at(obj,offset)", \
-      F(addr, obj) F(u64, offset) F(addr, value), "A reference in a snapshot.") \
+      F(addr, obj) F(u64, offset) F(addr, value) X(flag, doubtful), \
+      "A reference in a snapshot. A `doubtful` one may be no pointer, or hold nothing.") \
     E(85, snapshot_root, PLAIN, GC, "eq(ptr) eq(obj)", \
-      F(addr, ptr) F(addr, obj) X(u64, root_kind) X(u64, extra) X(u64, major_count), \
+      F(addr, ptr) F(addr, obj) X(u64, root_kind) X(u64, extra) X(u64, major_count) \
+      X(flag, doubtful), \
       "The root at `ptr` holds `obj`.") \
     /* Threads */ \
     E(86, thread_register, PHASE, GC, "eq(thread)", F(addr, thread), \
@@ -328,7 +330,17 @@
       "What the ranges of roots with this `source` are. A `weak` root holds nothing, and a " \
       "`conditional` one, such as an ephemeron's value, only what no other root holds.") \
     E(141, snapshot_totals, PHASE, GC, "", F(u64, objects) F(u64, references) F(u64, roots), \
-      "How many events of each kind the open snapshot has had, so that a loss shows.")
+      "How many events of each kind the open snapshot has had, so that a loss shows.") \
+    /* Native code and data, which `gctrail record` names when the program has ended */ \
+    E(142, native_frame, NAME, GC, "eq(addr)", F(addr, method) F(addr, addr), \
+      "`method` stands for the call instruction around `addr`, in the `native_module` now there.") \
+    E(143, native_site, NAME, GC, "", \
+      F(vtable, vtable) F(addr, method) F(text, kind) F(flag, batched), \
+      "`vtable` stands for the objects of this `kind` that the `native_frame` `method` allocates. " \
+      "If `batched`, it takes whole free lists, which the program hands out unseen.") \
+    E(144, variable_name, NAME, GC, "in(addr,size)", \
+      F(addr, key) F(addr, addr) F(u64, size) F(text, name), \
+      "Names a global variable in the range of roots that was registered with `key`.")
 /* clang-format on */
 
 #endif

@@ -1,5 +1,7 @@
 #include "analyze/names.h"
 
+#include "symbols/native_names.h"
+
 #include <string.h>
 
 struct definition {
@@ -19,6 +21,8 @@ struct gct_names {
     GArray *spaces[GCT_NAME_SPACES]; /* of struct definition, by id and then entry */
     GArray *frames;                  /* of struct frame_definition, by stack */
     GStringChunk *texts;
+    GHashTable *sites; /* of struct gct_type_site, by the type's text */
+    bool are_looked_up;
 };
 
 /* Both kinds of definition begin with their id. */
@@ -55,31 +59,65 @@ static void add_event(gct_names *names, const struct gct_event *event)
     }
 }
 
+/* For a process that still runs, or one that `record` did not see to its end. */
+static void look_up_calls(gct_names *names, gct_reader *reader)
+{
+    struct gct_native_names found = gct_native_names_find(reader, GCT_NATIVE_CALLS);
+    for (guint i = 0; i < found.events->len; i++)
+        add_event(names, &g_array_index(found.events, struct gct_event, i));
+    gct_native_names_clear(&found);
+    names->are_looked_up = true;
+}
+
+static void add_sites(gct_names *names, const GArray *sites)
+{
+    for (guint i = 0; i < sites->len; i++) {
+        const struct gct_native_site_fields *fields =
+            &g_array_index(sites, struct gct_native_site_fields, i);
+        const char *type = gct_names_find(names, GCT_NAMES_TYPE, fields->vtable, 0).text;
+        struct gct_type_site site = {
+            gct_names_find(names, GCT_NAMES_METHOD, fields->method, 0).text, fields->batched != 0};
+        if (type)
+            g_hash_table_insert(names->sites, (void *)type, g_memdup2(&site, sizeof site));
+    }
+}
+
 gct_names *gct_names_load(gct_reader *reader)
 {
-    gct_names *names = g_new(gct_names, 1);
+    gct_names *names = g_new0(gct_names, 1);
     for (size_t space = 0; space < GCT_NAME_SPACES; space++)
         names->spaces[space] = g_array_new(FALSE, FALSE, sizeof(struct definition));
     names->frames = g_array_new(FALSE, FALSE, sizeof(struct frame_definition));
     names->texts = g_string_chunk_new(65536);
+    names->sites = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct gct_native_site_fields));
 
     gct_filter *filter = gct_filter_new();
     gct_filter_add_kind(filter, GCT_EV_type_name);
     gct_filter_add_kind(filter, GCT_EV_method_name);
     gct_filter_add_kind(filter, GCT_EV_thread_name);
     gct_filter_add_kind(filter, GCT_EV_stack_frame);
+    gct_filter_add_kind(filter, GCT_EV_native_site);
     gct_reader_rewind(reader, filter);
     const struct gct_event *events = NULL;
-    for (size_t count = 0; (count = gct_reader_next(reader, &events)) > 0;)
-        for (size_t i = 0; i < count; i++)
-            add_event(names, &events[i]);
+    for (size_t count = 0; (count = gct_reader_next(reader, &events)) > 0;) {
+        for (size_t i = 0; i < count; i++) {
+            if (events[i].kind == GCT_EV_native_site)
+                g_array_append_val(sites, events[i].as.native_site);
+            else
+                add_event(names, &events[i]);
+        }
+    }
     gct_reader_rewind(reader, NULL);
     gct_filter_free(filter);
+    if (sites->len > 0 && !gct_names_any(names, GCT_NAMES_METHOD))
+        look_up_calls(names, reader);
 
     /* GLib's sort is stable, so entries stay in order. */
     for (size_t space = 0; space < GCT_NAME_SPACES; space++)
         g_array_sort(names->spaces[space], compare_ids);
     g_array_sort(names->frames, compare_ids);
+    add_sites(names, sites);
     return names;
 }
 
@@ -90,6 +128,7 @@ void gct_names_free(gct_names *names)
     for (size_t space = 0; space < GCT_NAME_SPACES; space++)
         g_array_unref(names->spaces[space]);
     g_array_unref(names->frames);
+    g_hash_table_unref(names->sites);
     g_string_chunk_free(names->texts);
     g_free(names);
 }
@@ -165,9 +204,30 @@ static const char *without_namespace(const char *type)
     return dot ? dot + 1 : type;
 }
 
-static bool loosely_matches(GPatternSpec *pattern, enum gct_name_space space, const char *text)
+/* For the type "ns::make(int) at a.cc:3 (atomic)" and the call in it: what comes before the kind,
+ * the line or the parameters, and the file with its line. It cuts the name. */
+static bool matches_call(GPatternSpec *pattern, enum gct_name_space space, char *name)
+{
+    char *kind = space == GCT_NAMES_TYPE ? g_strrstr(name, " (") : NULL;
+    if (kind)
+        *kind = '\0';
+    bool matches = g_pattern_spec_match_string(pattern, name);
+    char *place = g_strrstr(name, GCT_PLACE_SEPARATOR);
+    if (place) {
+        matches |= g_pattern_spec_match_string(pattern, place + strlen(GCT_PLACE_SEPARATOR));
+        *place = '\0';
+    }
+    matches |= g_pattern_spec_match_string(pattern, name);
+    name[strcspn(name, "(")] = '\0';
+    return matches || g_pattern_spec_match_string(pattern, name);
+}
+
+static bool loosely_matches(const gct_names *names, GPatternSpec *pattern,
+                            enum gct_name_space space, const char *text)
 {
     g_autofree char *name = folded(text);
+    if (gct_types_are_sites(names) && space != GCT_NAMES_THREAD)
+        return g_pattern_spec_match_string(pattern, name) || matches_call(pattern, space, name);
     return g_pattern_spec_match_string(pattern, name) ||
            (space == GCT_NAMES_TYPE &&
             g_pattern_spec_match_string(pattern, without_namespace(name))) ||
@@ -185,7 +245,7 @@ bool gct_names_search(const gct_names *names, enum gct_name_space space, const c
         for (guint i = 0; i < all->len; i++) {
             const struct definition *definition = &g_array_index(all, struct definition, i);
             if (exact ? strcmp(definition->text, wanted) == 0
-                      : loosely_matches(pattern, space, definition->text)) {
+                      : loosely_matches(names, pattern, space, definition->text)) {
                 g_hash_table_add(texts, (void *)definition->text);
                 g_array_append_val(ids, definition->id);
                 found = true;
@@ -193,6 +253,22 @@ bool gct_names_search(const gct_names *names, enum gct_name_space space, const c
         }
     }
     return found;
+}
+
+bool gct_types_are_sites(const gct_names *names)
+{
+    return g_hash_table_size(names->sites) > 0;
+}
+
+struct gct_type_site gct_site_of_type(const gct_names *names, const char *type)
+{
+    const struct gct_type_site *site = g_hash_table_lookup(names->sites, type);
+    return site ? *site : (struct gct_type_site){NULL, false};
+}
+
+bool gct_names_are_looked_up(const gct_names *names)
+{
+    return names->are_looked_up;
 }
 
 bool gct_names_any(const gct_names *names, enum gct_name_space space)

@@ -58,6 +58,20 @@ bool gct_names_frame(const gct_names *names, uint64_t stack, struct gct_frame *f
 bool gct_names_search(const gct_names *names, enum gct_name_space space, const char *wanted,
                       GHashTable *texts, GArray *ids);
 
+/* What a type is where the collector has none: the objects that one call allocates. */
+struct gct_type_site {
+    const char *site;
+    bool is_batched; /* the call takes whole free lists */
+};
+
+/* Whether the trace's types are such, so that every birth and live object has a site. */
+bool gct_types_are_sites(const gct_names *names);
+/* `type` is a text from these names. Any other has a NULL site. */
+struct gct_type_site gct_site_of_type(const gct_names *names, const char *type);
+
+/* Whether `record` has not added the native names, so that they come from this machine's files. */
+bool gct_names_are_looked_up(const gct_names *names);
+
 bool gct_names_any(const gct_names *names, enum gct_name_space space);
 
 #endif

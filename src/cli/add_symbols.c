@@ -24,7 +24,7 @@ static int write_copy(const char *path, int fd)
     gct_reader *reader = gct_reader_open(path, &unreadable);
     if (!reader)
         return unreadable.os_errno ? unreadable.os_errno : EBADMSG;
-    struct gct_native_names names = gct_native_names_find(reader);
+    struct gct_native_names names = gct_native_names_find(reader, GCT_NATIVE_ALL);
     /* A running process may have all its samples in rings, where they cannot be read. */
     bool running = gct_reader_info(reader)->ending == GCT_ENDING_RECORDING;
     int result = running && gct_reader_property(reader, "cpu_hz") ? EBUSY : NO_NAMES;

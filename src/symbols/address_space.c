@@ -40,6 +40,7 @@ static void add_mapping(GArray *mappings, const struct gct_event *event)
     struct gct_mapping added = {.address = module->addr,
                                 .size = module->size,
                                 .since_ns = event->time_ns,
+                                .since_entry = event->entry,
                                 .path = g_strdup(module->path.text),
                                 .build_id = g_strdup(module->build_id.text)};
     for (guint i = 0; i < mappings->len; i++) {
@@ -86,6 +87,19 @@ const struct gct_mapping *gct_address_space_find(const gct_address_space *space,
             return mapping;
     }
     return NULL;
+}
+
+const struct gct_mapping *gct_address_space_at_entry(const gct_address_space *space,
+                                                     uint64_t address, uint64_t entry)
+{
+    const struct gct_mapping *latest = NULL;
+    for (guint i = 0; i < space->mappings->len; i++) {
+        const struct gct_mapping *mapping = &g_array_index(space->mappings, struct gct_mapping, i);
+        if (mapping->since_entry <= entry && address - mapping->address < mapping->size &&
+            (!latest || mapping->since_entry > latest->since_entry))
+            latest = mapping;
+    }
+    return latest;
 }
 
 const gct_binary *gct_address_space_binary(gct_address_space *space,

@@ -12,6 +12,7 @@ struct gct_binary {
     Dwfl_Module *module;
     uint64_t header_address; /* as the file's own tables count */
     GArray *functions;       /* by offset; libdw's own search reads the whole table each time */
+    GArray *variables;
 };
 
 /* The standard callback would also ask servers. */
@@ -62,22 +63,22 @@ static bool has_build_id(const gct_binary *binary, const char *wanted)
 
 /* Of several names for one function the plainest comes last, where the search ends: memcpy, not
  * __GI_memcpy. */
-static int compare_functions(const void *left, const void *right)
+static int compare_symbols(const void *left, const void *right)
 {
-    const struct gct_function *a = left;
-    const struct gct_function *b = right;
+    const struct gct_symbol *a = left;
+    const struct gct_symbol *b = right;
     if (a->offset != b->offset)
         return a->offset < b->offset ? -1 : 1;
-    size_t a_marks = strspn(a->symbol, "_");
-    size_t b_marks = strspn(b->symbol, "_");
+    size_t a_marks = strspn(a->name, "_");
+    size_t b_marks = strspn(b->name, "_");
     if (a_marks != b_marks)
         return a_marks < b_marks ? 1 : -1;
-    if (strlen(a->symbol) != strlen(b->symbol))
-        return strlen(a->symbol) < strlen(b->symbol) ? 1 : -1;
-    return strcmp(b->symbol, a->symbol);
+    if (strlen(a->name) != strlen(b->name))
+        return strlen(a->name) < strlen(b->name) ? 1 : -1;
+    return strcmp(b->name, a->name);
 }
 
-static void list_functions(gct_binary *binary)
+static void list_symbols(gct_binary *binary)
 {
     int count = dwfl_module_getsymtab(binary->module);
     for (int i = 0; i < count; i++) {
@@ -86,26 +87,30 @@ static void list_functions(gct_binary *binary)
         GElf_Word section = SHN_UNDEF;
         const char *name =
             dwfl_module_getsym_info(binary->module, i, &symbol, &address, &section, NULL, NULL);
-        if (!name || !*name || section == SHN_UNDEF || symbol.st_size == 0 ||
-            (GELF_ST_TYPE(symbol.st_info) != STT_FUNC &&
-             GELF_ST_TYPE(symbol.st_info) != STT_GNU_IFUNC))
+        if (!name || !*name || section == SHN_UNDEF || symbol.st_size == 0)
             continue;
-        struct gct_function function = {address - binary->header_address, symbol.st_size, name};
-        g_array_append_val(binary->functions, function);
+        struct gct_symbol found = {address - binary->header_address, symbol.st_size, name};
+        int type = GELF_ST_TYPE(symbol.st_info);
+        if (type == STT_FUNC || type == STT_GNU_IFUNC)
+            g_array_append_val(binary->functions, found);
+        else if (type == STT_OBJECT)
+            g_array_append_val(binary->variables, found);
     }
-    g_array_sort(binary->functions, compare_functions);
+    g_array_sort(binary->variables, compare_symbols);
+    g_array_sort(binary->functions, compare_symbols);
 }
 
 gct_binary *gct_binary_open(const char *path, const char *build_id)
 {
     gct_binary *binary = g_new0(gct_binary, 1);
-    binary->functions = g_array_new(FALSE, FALSE, sizeof(struct gct_function));
+    binary->functions = g_array_new(FALSE, FALSE, sizeof(struct gct_symbol));
+    binary->variables = g_array_new(FALSE, FALSE, sizeof(struct gct_symbol));
     if (!*build_id || !load(binary, path) || !find_header_address(binary) ||
         !has_build_id(binary, build_id)) {
         gct_binary_close(binary);
         return NULL;
     }
-    list_functions(binary);
+    list_symbols(binary);
     return binary;
 }
 
@@ -113,17 +118,17 @@ void gct_binary_close(gct_binary *binary)
 {
     if (!binary)
         return;
+    g_array_unref(binary->variables);
     g_array_unref(binary->functions);
     dwfl_end(binary->session);
     g_free(binary);
 }
 
-bool gct_binary_function_at(const gct_binary *binary, uint64_t offset,
-                            struct gct_function *function)
+static bool find_symbol(const GArray *symbols, uint64_t offset, struct gct_symbol *symbol)
 {
-    const struct gct_function *all = (const void *)binary->functions->data;
+    const struct gct_symbol *all = (const void *)symbols->data;
     size_t after = 0; /* becomes the first that begins past `offset` */
-    for (size_t high = binary->functions->len; after < high;) {
+    for (size_t high = symbols->len; after < high;) {
         size_t middle = after + (high - after) / 2;
         if (all[middle].offset <= offset)
             after = middle + 1;
@@ -132,6 +137,21 @@ bool gct_binary_function_at(const gct_binary *binary, uint64_t offset,
     }
     if (after == 0 || offset - all[after - 1].offset >= all[after - 1].size)
         return false;
-    *function = all[after - 1];
+    *symbol = all[after - 1];
     return true;
+}
+
+bool gct_binary_function_at(const gct_binary *binary, uint64_t offset, struct gct_symbol *function)
+{
+    return find_symbol(binary->functions, offset, function);
+}
+
+bool gct_binary_variable_at(const gct_binary *binary, uint64_t offset, struct gct_symbol *variable)
+{
+    return find_symbol(binary->variables, offset, variable);
+}
+
+bool gct_binary_source_at(const gct_binary *binary, uint64_t offset, struct gct_source_place *place)
+{
+    return gct_find_source_place(binary->module, binary->header_address + offset, place);
 }

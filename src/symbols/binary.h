@@ -3,15 +3,17 @@
 #ifndef GCT_SYMBOLS_BINARY_H
 #define GCT_SYMBOLS_BINARY_H
 
+#include "symbols/source_place.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 typedef struct gct_binary gct_binary;
 
-struct gct_function {
+struct gct_symbol {
     uint64_t offset;
     uint64_t size;
-    const char *symbol; /* valid until the binary is closed */
+    const char *name; /* valid until the binary is closed */
 };
 
 /* NULL unless `path` is the very build that `build_id` identifies, in hex. Separate debug files are
@@ -20,7 +22,10 @@ gct_binary *gct_binary_open(const char *path, const char *build_id);
 void gct_binary_close(gct_binary *binary);
 
 /* The function that holds `offset`, never just the nearest: most of a stripped file has none. */
-bool gct_binary_function_at(const gct_binary *binary, uint64_t offset,
-                            struct gct_function *function);
+bool gct_binary_function_at(const gct_binary *binary, uint64_t offset, struct gct_symbol *function);
+bool gct_binary_variable_at(const gct_binary *binary, uint64_t offset, struct gct_symbol *variable);
+
+bool gct_binary_source_at(const gct_binary *binary, uint64_t offset,
+                          struct gct_source_place *place);
 
 #endif

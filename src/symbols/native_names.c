@@ -1,7 +1,9 @@
 #include "symbols/native_names.h"
 
 #include "symbols/address_space.h"
+#include "symbols/call_names.h"
 #include "symbols/demangle.h"
+#include "symbols/variable_names.h"
 
 #include <string.h>
 
@@ -43,9 +45,8 @@ static void add_symbol(struct search *search, struct place start, uint64_t size,
     struct gct_event event = {.kind = GCT_EV_native_symbol, .time_ns = start.mapping->since_ns};
     event.as.native_symbol.addr = start.mapping->address + start.offset;
     event.as.native_symbol.size = size;
-    event.as.native_symbol.name.text = g_string_chunk_insert_const(search->names.texts, name);
+    event.as.native_symbol.name.text = gct_native_names_keep(&search->names, name);
     g_array_append_val(search->names.events, event);
-    g_free(name);
 }
 
 static void name_address(struct search *search, uint64_t address, uint64_t time_ns)
@@ -57,11 +58,11 @@ static void name_address(struct search *search, uint64_t address, uint64_t time_
     if (!add_place(search->visited, place))
         return;
     const gct_binary *binary = gct_address_space_binary(search->space, mapping);
-    struct gct_function function;
+    struct gct_symbol function;
     if (binary && gct_binary_function_at(binary, place.offset, &function)) {
         struct place start = {mapping, function.offset};
         if (add_place(search->named, start))
-            add_symbol(search, start, function.size, gct_demangle(function.symbol));
+            add_symbol(search, start, function.size, gct_demangle(function.name));
     } else if (mapping->is_reused) {
         /* Or a reader could find the symbol of another module at this address. */
         const char *file = *mapping->path ? basename(mapping->path) : "unknown";
@@ -86,7 +87,7 @@ static void name_samples(struct search *search, gct_reader *reader)
     gct_filter_free(filter);
 }
 
-struct gct_native_names gct_native_names_find(gct_reader *reader)
+struct gct_native_names gct_native_names_find(gct_reader *reader, enum gct_native_subjects subjects)
 {
     struct search search = {
         .space = gct_address_space_load(reader),
@@ -94,7 +95,12 @@ struct gct_native_names gct_native_names_find(gct_reader *reader)
         .named = g_hash_table_new_full(hash_place, is_same_place, g_free, NULL),
         .names = {g_array_new(FALSE, FALSE, sizeof(struct gct_event)), g_string_chunk_new(4096)},
     };
-    name_samples(&search, reader);
+    if (subjects & GCT_NATIVE_SAMPLES)
+        name_samples(&search, reader);
+    if (subjects & GCT_NATIVE_CALLS)
+        gct_name_calls(reader, search.space, &search.names);
+    if (subjects & GCT_NATIVE_VARIABLES)
+        gct_name_variables(reader, search.space, &search.names);
     g_hash_table_unref(search.named);
     g_hash_table_unref(search.visited);
     gct_address_space_free(search.space);

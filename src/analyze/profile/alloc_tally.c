@@ -79,6 +79,8 @@ static struct group *group_for(struct gct_alloc_tally *tally, const struct gct_e
 
     const gct_names *names = tally->subject->names;
     struct gct_name type = gct_names_find(names, GCT_NAMES_TYPE, vtable, event->entry);
+    if (tally->by == GCT_ALLOCS_BY_SITE && !site)
+        site = gct_site_of_type(names, type.text).site;
     struct key key = {type.text, type.text ? 0 : vtable,
                       tally->by == GCT_ALLOCS_BY_SITE && !site ? gct_site_of(names, stack) : site,
                       tally->by == GCT_ALLOCS_BY_THREAD ? event->thread : 0};
@@ -231,9 +233,13 @@ static void add_totals(const struct gct_alloc_tally *tally, struct gct_result *r
     g_autoptr(GList) groups = g_list_sort(g_hash_table_get_keys(tally->groups), compare_groups);
     uint64_t count = 0;
     uint64_t bytes = 0;
+    uint64_t batched_bytes = 0;
     for (const GList *item = groups; item; item = item->next) {
-        count += count_of(item->data);
-        bytes += ((const struct group *)item->data)->bytes;
+        const struct group *group = item->data;
+        count += count_of(group);
+        bytes += group->bytes;
+        if (gct_site_of_type(tally->subject->names, group->key.type).is_batched)
+            batched_bytes += group->bytes;
     }
     gct_result_add_fact(result, "count", "Objects",
                         tally->unknown ? GCT_NO_CELL : GCT_CELL(COUNT, u, count));
@@ -243,6 +249,11 @@ static void add_totals(const struct gct_alloc_tally *tally, struct gct_result *r
                         GCT_CELL(BOOL, u, tally->estimated));
     gct_result_add_fact(result, "samples", tally->estimated ? "From samples" : NULL,
                         GCT_CELL(COUNT, u, tally->samples));
+    if (gct_types_are_sites(tally->subject->names))
+        gct_result_add_fact(result, "batched_bytes", batched_bytes ? "Taken in batches" : NULL,
+                            GCT_CELL(BYTES, u, batched_bytes));
+    if (batched_bytes > 0)
+        gct_result_add_notice(result, GCT_BATCH_NOTICE);
     struct gct_table *table = new_table(tally->by, result);
     for (const GList *item = groups; item; item = item->next)
         add_row(tally, item->data, bytes, table);
@@ -290,7 +301,9 @@ static void add_notices(const struct gct_alloc_tally *tally, bool partly_at_gc,
                               "all, and `--level sampled` one in every 64 KiB");
         return;
     }
-    if (tally->count_births && tally->by == GCT_ALLOCS_BY_SITE)
+    bool needs_stacks =
+        tally->by == GCT_ALLOCS_BY_SITE && !gct_types_are_sites(tally->subject->names);
+    if (tally->count_births && needs_stacks)
         gct_result_add_notice(result,
                               "the trace has no stacks; `record --stacks all` takes them all");
     if (partly_at_gc)
@@ -298,7 +311,7 @@ static void add_notices(const struct gct_alloc_tally *tally, bool partly_at_gc,
     if (tally->estimated)
         gct_result_add_notice(result,
                               "these are estimates from samples; `record %s` gives exact figures",
-                              tally->by == GCT_ALLOCS_BY_SITE ? "--stacks all" : "--level objects");
+                              needs_stacks ? "--stacks all" : "--level objects");
 }
 
 gct_alloc_tally *gct_alloc_tally_new(const struct gct_subject *subject, enum gct_allocs_by by)
@@ -307,9 +320,9 @@ gct_alloc_tally *gct_alloc_tally_new(const struct gct_subject *subject, enum gct
     tally->subject = subject;
     tally->by = by;
     /* Only samples have stacks. */
-    tally->count_births =
-        gct_trace_has_births(subject) &&
-        (by != GCT_ALLOCS_BY_SITE || !gct_trace_has(subject, GCT_EV_alloc_sample));
+    tally->count_births = gct_trace_has_births(subject) &&
+                          (by != GCT_ALLOCS_BY_SITE || gct_types_are_sites(subject->names) ||
+                           !gct_trace_has(subject, GCT_EV_alloc_sample));
     tally->level = tally->first_level = gct_trace_first_level(subject);
     tally->changes = find_level_changes(subject);
     tally->groups = g_hash_table_new_full(hash_key, same_key, g_free, NULL);

@@ -1,5 +1,7 @@
 #include "analyze/snapshot/caveats.h"
 
+#include "analyze/sites.h"
+
 #include <inttypes.h>
 
 static void append_oddity(GString *text, const char *what, uint64_t count)
@@ -65,4 +67,21 @@ void gct_describe_snapshot(const gct_snapshots *snapshots, const gct_graph *grap
         add_flaw(snapshots, snapshot, result);
     else
         gct_add_oddities(graph, result);
+}
+
+void gct_add_doubtful_facts(uint64_t count, uint64_t bytes, struct gct_result *result)
+{
+    gct_result_add_fact(result, "doubtful_count", count ? "Held doubtfully" : NULL,
+                        GCT_CELL(COUNT, u, count));
+    gct_result_add_fact(result, "doubtful_bytes", count ? "Doubtful bytes" : NULL,
+                        GCT_CELL(BYTES, u, bytes));
+}
+
+bool gct_tell_if_batched(const gct_snapshots *snapshots, uint32_t type, struct gct_result *result)
+{
+    const char *name = gct_legend_type_name(snapshots->legend, type);
+    bool is_batched = gct_site_of_type(snapshots->subject->names, name).is_batched;
+    if (is_batched)
+        gct_result_add_notice(result, GCT_BATCH_NOTICE);
+    return is_batched;
 }

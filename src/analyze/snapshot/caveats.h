@@ -11,4 +11,10 @@ void gct_describe_snapshot(const gct_snapshots *snapshots, const gct_graph *grap
 /* Only the notice of oddities, if there are any. */
 void gct_add_oddities(const gct_graph *graph, struct gct_result *result);
 
+/* Of the objects that are held only through doubtful references; see doubts.h. */
+void gct_add_doubtful_facts(uint64_t count, uint64_t bytes, struct gct_result *result);
+
+/* Says what a batch is, if the type is one. Returns whether it is. */
+bool gct_tell_if_batched(const gct_snapshots *snapshots, uint32_t type, struct gct_result *result);
+
 #endif

@@ -52,6 +52,31 @@ static void add_types(const gct_graph *graph, const gct_grouping *grouping,
     gct_table_sort(table, "bytes");
 }
 
+static void add_doubtful_types(const gct_graph *graph, struct gct_result *result)
+{
+    uint32_t type_count = gct_legend_type_count(graph->legend);
+    g_autofree struct total *totals = GCT_NEW_ARRAY0(struct total, type_count);
+    for (uint32_t object = 0; object < graph->count; object++) {
+        if (gct_is_held_doubtfully(graph, object)) {
+            totals[gct_type_of(graph, object)].count++;
+            totals[gct_type_of(graph, object)].bytes += graph->sizes[object];
+        }
+    }
+    static const struct gct_column columns[] = {
+        {"bytes", "Bytes"}, {"share", "Share"}, {"count", "Objects"}, {"type", "Type"}};
+    struct gct_table *table = gct_result_add_table(
+        result, (struct gct_column){"doubtful", "Held only through doubtful references"}, columns,
+        G_N_ELEMENTS(columns));
+    for (uint32_t type = 0; type < type_count; type++)
+        if (totals[type].count > 0)
+            gct_table_add_row(table, (struct gct_cell[]){
+                                         GCT_CELL(BYTES, u, totals[type].bytes),
+                                         share_of(graph, totals[type].bytes),
+                                         GCT_CELL(COUNT, u, totals[type].count),
+                                         gct_text_cell(gct_legend_type_name(graph->legend, type))});
+    gct_table_sort(table, "bytes");
+}
+
 /* The places of the largest objects that only the roots dominate, largest first. */
 static size_t find_largest(const gct_dominators *tree, uint32_t largest[DOMINATOR_ROWS + 1])
 {
@@ -181,6 +206,7 @@ static void add_totals(const gct_graph *graph, const gct_dominators *tree,
                         GCT_CELL(COUNT, u, unreached));
     gct_result_add_fact(result, "unreached_bytes", unreached ? "Their bytes" : NULL,
                         GCT_CELL(BYTES, u, graph->bytes - tree->bytes_before[tree->count]));
+    gct_add_doubtful_facts(graph->doubtful_count, graph->doubtful_bytes, result);
 }
 
 void gct_analyze_heap(const gct_snapshots *snapshots, gct_graph *graph, struct gct_result *result)
@@ -193,4 +219,9 @@ void gct_analyze_heap(const gct_snapshots *snapshots, gct_graph *graph, struct g
     add_types(graph, grouping, tree, result);
     add_dominators(graph, grouping, tree, result);
     add_root_kinds(graph, grouping, result);
+    if (graph->certainty)
+        add_doubtful_types(graph, result);
+    for (uint32_t type = 0; type < gct_legend_type_count(graph->legend); type++)
+        if (gct_tell_if_batched(snapshots, type, result))
+            break;
 }

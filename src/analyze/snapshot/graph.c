@@ -3,6 +3,7 @@
 #include "analyze/snapshot/graph.h"
 
 #include "analyze/snapshot/address_index.h"
+#include "analyze/snapshot/doubts.h"
 #include "analyze/snapshot/stale_roots.h"
 
 #define MAX_OBJECT_BYTES (1ULL << 40)
@@ -26,6 +27,7 @@ struct loader {
     GArray *strays;
     GArray *root_addresses;
     struct gct_snapshot_totals_fields seen;
+    bool has_doubts;
 };
 
 static void grow_objects(struct loader *loader)
@@ -44,7 +46,7 @@ static void grow_references(struct loader *loader)
     size_t capacity = loader->reference_capacity *= 2;
     graph->targets = GCT_RENEW_ARRAY(uint32_t, graph->targets, capacity);
     loader->places = GCT_RENEW_ARRAY(uint16_t, loader->places, capacity);
-    if (gct_legend_has_fields(graph->legend))
+    if (graph->offsets || gct_legend_has_fields(graph->legend))
         graph->offsets = GCT_RENEW_ARRAY(uint16_t, graph->offsets, capacity);
 }
 
@@ -72,13 +74,23 @@ static void add_object(struct loader *loader, const struct gct_snapshot_object_f
     graph->bytes += size;
 }
 
+static uint16_t doubtful_offset(struct loader *loader)
+{
+    gct_graph *graph = loader->graph;
+    loader->has_doubts = true;
+    if (!graph->offsets)
+        graph->offsets = GCT_NEW_ARRAY0(uint16_t, loader->reference_capacity);
+    return GCT_DOUBTFUL_OFFSET;
+}
+
 static void add_reference(struct loader *loader, const struct gct_snapshot_reference_fields *fields)
 {
     gct_graph *graph = loader->graph;
     loader->seen.references++;
     if (fields->value == 0)
         return;
-    uint16_t offset = (uint16_t)MIN(fields->offset, GCT_FAR_OFFSET);
+    uint16_t offset =
+        fields->doubtful ? doubtful_offset(loader) : (uint16_t)MIN(fields->offset, GCT_FAR_OFFSET);
     if (graph->count == 0 || graph->addresses[graph->count - 1] != fields->obj) {
         struct stray stray = {fields->obj, fields->value, offset};
         g_array_append_val(loader->strays, stray);
@@ -99,6 +111,7 @@ static void add_root(struct loader *loader, const struct gct_event *event)
     if (event->as.snapshot_root.obj == 0)
         return;
     struct gct_root root = gct_legend_root(loader->graph->legend, event);
+    loader->has_doubts |= root.is_doubtful;
     g_array_append_val(loader->graph->roots, root);
     g_array_append_val(loader->root_addresses, event->as.snapshot_root.obj);
 }
@@ -160,7 +173,7 @@ static void compare_neighbours(gct_graph *graph, const struct gct_address_index 
     }
 }
 
-static void drop_dangling(gct_graph *graph)
+void gct_graph_drop_cut_references(gct_graph *graph)
 {
     uint32_t kept = 0;
     uint32_t next = 0;
@@ -182,7 +195,7 @@ static void resolve_references(struct loader *loader)
     graph->oddities.dangling =
         gct_index_resolve(&loader->index, graph->targets, loader->places, graph->reference_count);
     if (graph->oddities.dangling > 0)
-        drop_dangling(graph);
+        gct_graph_drop_cut_references(graph);
 }
 
 /* Returns how many of those that hold anything name no object. */
@@ -337,12 +350,15 @@ struct gct_graph *gct_graph_load(const gct_snapshots *snapshots, struct gct_snap
     g_free(loader.places);
     gct_numbering_clear(&loader.vtables);
     gct_index_clear(&loader.index);
+    if (graph && loader.has_doubts)
+        gct_settle_doubts(graph);
     return graph;
 }
 
 void gct_graph_free(struct gct_graph *graph)
 {
     g_free(graph->addresses);
+    g_free(graph->certainty);
     g_free(graph->sizes);
     g_free(graph->layout_of);
     g_free(graph->first_reference);

@@ -11,7 +11,11 @@
 #define GCT_GRAPH_LIMIT_TEXT "it is over the limit of 4 billion objects and references together"
 
 /* Stands for this and every higher offset, which only the elements of arrays have. */
-#define GCT_FAR_OFFSET UINT16_MAX
+#define GCT_FAR_OFFSET (UINT16_MAX - 1)
+/* In place of the offset of a doubtful reference; see doubts.h. */
+#define GCT_DOUBTFUL_OFFSET UINT16_MAX
+
+enum gct_certainty { GCT_UNREACHED, GCT_CERTAIN, GCT_DOUBTFUL };
 
 static inline bool gct_graph_can_hold(uint64_t objects, uint64_t references)
 {
@@ -44,13 +48,16 @@ struct gct_graph {
     uint64_t logged_roots;  /* also those that name no object, which `roots` lacks */
     uint32_t guessed_roots; /* the last of `roots`; see stale_roots.h */
     struct gct_graph_oddities oddities;
+    uint8_t *certainty; /* by object; NULL if no root or reference is doubtful */
+    uint32_t doubtful_count;
+    uint64_t doubtful_bytes;
 
     /* Object i has the references from first_reference[i] to before first_reference[i + 1]. Later
      * stages free these arrays when they are done with them, to keep the peak of memory low. */
     uint32_t reference_count;
     uint32_t *first_reference;
     uint32_t *targets;
-    uint16_t *offsets; /* NULL if no field has a name */
+    uint16_t *offsets; /* NULL if no field has a name, and no reference is doubtful */
 };
 
 /* NULL if it is too large. It turns the legend to this snapshot, so use one graph at a time. */
@@ -78,6 +85,14 @@ static inline const struct gct_root *gct_root_at(const gct_graph *graph, uint32_
 {
     return &g_array_index(graph->roots, struct gct_root, index);
 }
+
+static inline bool gct_is_held_doubtfully(const gct_graph *graph, uint32_t object)
+{
+    return graph->certainty && graph->certainty[object] == GCT_DOUBTFUL;
+}
+
+/* Closes up the references whose target has been set to GCT_NONE. */
+void gct_graph_drop_cut_references(gct_graph *graph);
 
 /* For fetching early what a loop over the references will need. */
 static inline uint32_t gct_target_ahead(const gct_graph *graph, uint32_t reference)

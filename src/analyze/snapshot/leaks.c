@@ -1,5 +1,6 @@
 #include "analyze/snapshot/leaks.h"
 
+#include "analyze/snapshot/caveats.h"
 #include "analyze/snapshot/dominators.h"
 #include "analyze/snapshot/growth.h"
 #include "analyze/snapshot/origins.h"
@@ -20,6 +21,7 @@ struct finding {
     uint64_t retained;
     gct_route *route;
     struct gct_origins origins;
+    uint64_t doubtful_bytes;
 };
 
 static int64_t retained_growth(const struct finding *finding)
@@ -64,6 +66,16 @@ static void find_origins(const gct_growth *growth, const gct_graph *graph,
         gct_origins_settle(&findings[i].origins, subject->names);
 }
 
+static void measure_doubts(const gct_growth *growth, const gct_graph *graph,
+                           const gct_grouping *grouping, struct finding *findings)
+{
+    for (uint32_t object = 0; graph->doubtful_count > 0 && object < graph->count; object++) {
+        uint32_t suspect = suspect_of(growth, grouping->shape_of[object]);
+        if (suspect != GCT_NONE && gct_is_held_doubtfully(graph, object))
+            findings[suspect].doubtful_bytes += graph->sizes[object];
+    }
+}
+
 /* The two are read again, since it takes all snapshots to know the suspects. */
 static void measure(const gct_growth *growth, bool is_last, struct finding *findings)
 {
@@ -76,8 +88,10 @@ static void measure(const gct_growth *growth, bool is_last, struct finding *find
         if (is_last)
             findings[i].route = gct_group_route(grouping, findings[i].suspect->shape);
     }
-    if (is_last)
+    if (is_last) {
         find_origins(growth, graph, grouping, findings);
+        measure_doubts(growth, graph, grouping, findings);
+    }
 }
 
 static void clear_finding(void *data)
@@ -128,6 +142,51 @@ static struct gct_cell count_growth_cell(const struct gct_series *series)
     return GCT_CELL(COUNT, u, series->last_count - MIN(series->first_count, series->last_count));
 }
 
+struct part {
+    uint32_t type;
+    int64_t growth;
+    struct gct_series series;
+};
+
+static int compare_parts(const void *left, const void *right)
+{
+    int64_t a = ((const struct part *)left)->growth;
+    int64_t b = ((const struct part *)right)->growth;
+    return (a < b) - (a > b);
+}
+
+/* By type, the largest growth first. */
+static GArray *list_parts(const gct_growth *growth, const GArray *members)
+{
+    GArray *parts = g_array_new(FALSE, TRUE, sizeof(struct part));
+    struct gct_numbering types = gct_numbering_new();
+    for (guint i = 0; i < members->len; i++) {
+        uint32_t shape = g_array_index(members, uint32_t, i);
+        uint32_t number = gct_number(&types, type_of(growth, shape));
+        g_array_set_size(parts, types.count);
+        struct part *part = &g_array_index(parts, struct part, number);
+        part->type = type_of(growth, shape);
+        gct_series_add(&part->series, growth, shape);
+        part->growth = gct_series_growth(&part->series, growth);
+    }
+    gct_numbering_clear(&types);
+    g_array_sort(parts, compare_parts);
+    return parts;
+}
+
+/* Where types are sites, they tell exactly what samples only estimate. */
+static const char *site_of(const gct_growth *growth, const struct finding *finding)
+{
+    const gct_snapshots *snapshots = growth->snapshots;
+    if (!gct_types_are_sites(snapshots->subject->names))
+        return finding->origins.site;
+    g_autoptr(GArray) parts = list_parts(growth, finding->suspect->members);
+    uint32_t type = g_array_index(parts, struct part, 0).type;
+    return gct_site_of_type(snapshots->subject->names,
+                            gct_legend_type_name(snapshots->legend, type))
+        .site;
+}
+
 static struct gct_table *add_findings_table(struct gct_result *result, struct gct_column name)
 {
     static const struct gct_column columns[] = {{"rank", "#"},
@@ -139,6 +198,7 @@ static struct gct_table *add_findings_table(struct gct_result *result, struct gc
                                                 {"type", "Type"},
                                                 {"site", "Site"},
                                                 {"sizes", NULL},
+                                                {"doubtful_bytes", NULL},
                                                 GCT_ROUTE_COLUMNS};
     struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
     table->note_key = GCT_ROUTE_KEY;
@@ -161,43 +221,20 @@ static void add_finding(struct gct_table *table, const gct_growth *growth,
     }
     g_autofree char *trend = gct_draw_trend(all.bytes, growth->count);
     struct gct_u64_list sizes = {all.bytes, growth->count};
-    gct_table_add_row(table, (struct gct_cell[]){
-                                 rank, GCT_CELL(BYTES, u, (uint64_t)retained_growth(finding)),
-                                 GCT_CELL(BYTES, u, finding->retained), gct_text_cell(trend),
-                                 count_growth_cell(&named), GCT_CELL(COUNT, u, named.last_count),
-                                 type_cell(growth, type), gct_text_cell(finding->origins.site),
-                                 GCT_CELL(ID_LIST, list, &sizes), GCT_ROUTE_CELLS(finding->route)});
-}
-
-struct part {
-    uint32_t type;
-    int64_t growth;
-    struct gct_series series;
-};
-
-static int compare_parts(const void *left, const void *right)
-{
-    int64_t a = ((const struct part *)left)->growth;
-    int64_t b = ((const struct part *)right)->growth;
-    return (a < b) - (a > b);
+    gct_table_add_row(
+        table, (struct gct_cell[]){rank, GCT_CELL(BYTES, u, (uint64_t)retained_growth(finding)),
+                                   GCT_CELL(BYTES, u, finding->retained), gct_text_cell(trend),
+                                   count_growth_cell(&named), GCT_CELL(COUNT, u, named.last_count),
+                                   type_cell(growth, type), gct_text_cell(site_of(growth, finding)),
+                                   GCT_CELL(ID_LIST, list, &sizes),
+                                   GCT_CELL(BYTES, u, finding->doubtful_bytes),
+                                   GCT_ROUTE_CELLS(finding->route)});
 }
 
 static void add_parts(struct gct_table *table, const gct_growth *growth, const GArray *members,
                       struct gct_cell rank)
 {
-    g_autoptr(GArray) parts = g_array_new(FALSE, TRUE, sizeof(struct part));
-    struct gct_numbering types = gct_numbering_new();
-    for (guint i = 0; i < members->len; i++) {
-        uint32_t shape = g_array_index(members, uint32_t, i);
-        uint32_t number = gct_number(&types, type_of(growth, shape));
-        g_array_set_size(parts, types.count);
-        struct part *part = &g_array_index(parts, struct part, number);
-        part->type = type_of(growth, shape);
-        gct_series_add(&part->series, growth, shape);
-        part->growth = gct_series_growth(&part->series, growth);
-    }
-    gct_numbering_clear(&types);
-    g_array_sort(parts, compare_parts);
+    g_autoptr(GArray) parts = list_parts(growth, members);
     for (guint i = 0; i < MIN(parts->len, DETAIL_ROWS); i++) {
         const struct part *part = &g_array_index(parts, struct part, i);
         gct_table_add_row(
@@ -230,6 +267,8 @@ struct verdict {
     uint64_t leaks;
     bool lacks_site;
     bool is_estimated;
+    bool is_doubtful;
+    bool is_batched;
 };
 
 static struct verdict add_tables(const gct_growth *growth, const GArray *findings,
@@ -269,6 +308,10 @@ static struct verdict add_tables(const gct_growth *growth, const GArray *finding
         struct gct_cell rank = GCT_CELL(ID, u, ++verdict.leaks);
         add_finding(leaks, growth, finding, rank);
         verdict.lacks_site |= !finding->origins.site;
+        verdict.is_doubtful |= finding->doubtful_bytes > finding->retained / 2;
+        verdict.is_batched = verdict.is_batched ||
+                             gct_tell_if_batched(growth->snapshots,
+                                                 type_of(growth, finding->suspect->shape), result);
         verdict.is_estimated |= finding->origins.is_estimated;
         if (verdict.leaks <= DETAILED_LEAKS) {
             add_parts(parts, growth, finding->suspect->members, rank);
@@ -309,7 +352,13 @@ static void add_notices(const gct_growth *growth, struct verdict verdict, struct
     else if (growth->count < FEW_SNAPSHOTS && verdict.leaks > 0)
         gct_result_add_notice(result, "in so few snapshots a cache that is still filling looks "
                                       "like a leak; a longer run tells them apart");
-    if (verdict.lacks_site)
+    if (verdict.is_doubtful)
+        gct_result_add_notice(result, "a path with a doubtful step, drawn as ~>, may not be what "
+                                      "holds the objects");
+    if (verdict.lacks_site && gct_types_are_sites(growth->snapshots->subject->names))
+        gct_result_add_notice(result, "for the callers of a site, record with `--heap --level "
+                                      "objects --stacks all`");
+    else if (verdict.lacks_site)
         gct_result_add_notice(
             result, "a site takes every allocation and move, with stacks, as `%s` records",
             is_mlpd ? "--profile=log:heapshot,alloc"

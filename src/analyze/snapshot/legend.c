@@ -3,6 +3,7 @@
 #include "analyze/snapshot/mono_roots.h"
 #include "analyze/snapshot/numbering.h"
 #include "format/mlpd/mlpd.h"
+#include "symbols/native_names.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -26,6 +27,12 @@ struct place_name {
     const char *text;
 };
 
+/* Sorted like a place_name, whose `base` is the key of its range and `offset` its address. */
+struct variable {
+    struct place_name name;
+    uint64_t size;
+};
+
 struct gct_legend {
     const gct_names *names;
     bool is_mlpd;
@@ -35,6 +42,7 @@ struct gct_legend {
     GArray *ranges;  /* by start, then entry */
     GArray *fields;  /* of struct place_name, in the order of its members; so is the next */
     GArray *slots;
+    GArray *variables;
     struct gct_numbering type_numbers; /* by the address of the name */
     GPtrArray *type_names;
 
@@ -128,9 +136,22 @@ static void add_event(gct_legend *legend, const struct gct_event *event)
         const struct gct_root_name_fields *slot = &event->as.root_name;
         struct place_name name = {slot->ptr, 0, event->entry, keep(legend, slot->name.text)};
         g_array_append_val(legend->slots, name);
+    } else if (event->kind == GCT_EV_variable_name) {
+        const struct gct_variable_name_fields *fields = &event->as.variable_name;
+        struct variable variable = {{fields->key, fields->addr, 0, keep(legend, fields->name.text)},
+                                    fields->size};
+        g_array_append_val(legend->variables, variable);
     } else {
         add_range(legend, event);
     }
+}
+
+static void look_up_variables(gct_legend *legend, gct_reader *reader)
+{
+    struct gct_native_names found = gct_native_names_find(reader, GCT_NATIVE_VARIABLES);
+    for (guint i = 0; i < found.events->len; i++)
+        add_event(legend, &g_array_index(found.events, struct gct_event, i));
+    gct_native_names_clear(&found);
 }
 
 gct_legend *gct_legend_load(const struct gct_subject *subject)
@@ -144,16 +165,20 @@ gct_legend *gct_legend_load(const struct gct_subject *subject)
                            .ranges = g_array_new(FALSE, FALSE, sizeof(struct range)),
                            .fields = g_array_new(FALSE, FALSE, sizeof(struct place_name)),
                            .slots = g_array_new(FALSE, FALSE, sizeof(struct place_name)),
+                           .variables = g_array_new(FALSE, FALSE, sizeof(struct variable)),
                            .type_numbers = gct_numbering_new(),
                            .type_names = g_ptr_array_new(),
                            .live_ranges = g_array_new(FALSE, FALSE, sizeof(struct range))};
-    static const enum gct_kind kinds[] = {GCT_EV_root_source, GCT_EV_root_register,
+    static const enum gct_kind kinds[] = {GCT_EV_root_source,     GCT_EV_root_register,
                                           GCT_EV_root_unregister, GCT_EV_root_name,
-                                          GCT_EV_field_name};
+                                          GCT_EV_field_name,      GCT_EV_variable_name};
     struct gct_scan scan = gct_scan_begin(subject, gct_kind_filter(kinds, G_N_ELEMENTS(kinds)));
     for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));)
         add_event(legend, event);
     gct_scan_end(&scan);
+    if (gct_names_are_looked_up(subject->names))
+        look_up_variables(legend, subject->reader);
+    g_array_sort(legend->variables, compare_places);
     close_ranges(legend->ranges);
     g_array_sort(legend->fields, compare_places);
     g_array_sort(legend->slots, compare_places);
@@ -165,6 +190,7 @@ void gct_legend_free(gct_legend *legend)
     g_array_unref(legend->live_ranges);
     g_ptr_array_unref(legend->type_names);
     gct_numbering_clear(&legend->type_numbers);
+    g_array_unref(legend->variables);
     g_array_unref(legend->slots);
     g_array_unref(legend->fields);
     g_array_unref(legend->ranges);
@@ -212,6 +238,16 @@ static const char *name_of_place(GArray *names, uint64_t base, uint64_t offset,
                                                                                       : NULL;
 }
 
+static const char *name_of_variable(const gct_legend *legend, uint64_t key, uint64_t slot)
+{
+    guint count =
+        count_up_to(legend->variables, &(struct place_name){key, slot, 0, NULL}, compare_places);
+    if (count == 0)
+        return NULL;
+    const struct variable *last = &g_array_index(legend->variables, struct variable, count - 1);
+    return last->name.base == key && slot - last->name.offset < last->size ? last->name.text : NULL;
+}
+
 static struct gct_root_source source_of(const gct_legend *legend, const struct gct_event *event,
                                         const struct range *range)
 {
@@ -238,6 +274,8 @@ static char *new_label(const gct_legend *legend, const struct gct_root *root,
     if (!range)
         return g_strdup(root->kind);
     const char *name = name_of_place(legend->slots, slot, 0, range->first_entry, range->last_entry);
+    if (!name)
+        name = name_of_variable(legend, range->key, slot);
     if (!name && root->is_static && range->key != 0)
         name = name_of_type(legend, range->key).text;
     if (name)
@@ -256,9 +294,11 @@ struct gct_root gct_legend_root(gct_legend *legend, const struct gct_event *even
                             .hold = source.hold,
                             .pins = source.pins,
                             .is_transient = g_str_has_suffix(source.kind, "stack"),
-                            .is_static = strcmp(source.kind, "static") == 0};
+                            .is_static = strcmp(source.kind, "static") == 0,
+                            .is_doubtful = event->as.snapshot_root.doubtful != 0};
     g_autofree char *label = new_label(legend, &root, range, slot);
-    root.label = keep(legend, label);
+    g_autofree char *marked = root.is_doubtful ? g_strconcat(label, " (doubtful)", NULL) : NULL;
+    root.label = keep(legend, marked ? marked : label);
     return root;
 }
 

@@ -21,6 +21,7 @@ struct gct_root {
     bool pins;
     bool is_transient; /* a stack, which holds whatever its thread happens to be working on */
     bool is_static;
+    bool is_doubtful;
 };
 
 gct_legend *gct_legend_load(const struct gct_subject *subject);

@@ -1,5 +1,7 @@
 #include "analyze/snapshot/paths.h"
 
+#include "analyze/snapshot/route.h"
+
 enum rank { RANK_STATIC, RANK_OTHER, RANK_STACK, RANK_CONDITIONAL, RANK_WEAK };
 
 static enum rank rank_of(const struct gct_root *root)
@@ -81,6 +83,8 @@ const char *gct_paths_field(const gct_paths *paths, const gct_graph *graph, uint
     uint32_t parent = paths->parents[object];
     if (!paths->offsets || parent == object || paths->offsets[object] == GCT_FAR_OFFSET)
         return NULL;
+    if (paths->offsets[object] == GCT_DOUBTFUL_OFFSET)
+        return GCT_DOUBTFUL_FIELD;
     return gct_legend_field(graph->legend, gct_layout_of(graph, parent)->vtable,
                             paths->offsets[object]);
 }

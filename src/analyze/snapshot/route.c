@@ -36,9 +36,10 @@ static void append_without_namespaces(GString *text, const char *type)
 
 void gct_route_add(gct_route *route, const char *field, const char *type)
 {
-    if (field)
+    bool is_doubtful = g_strcmp0(field, GCT_DOUBTFUL_FIELD) == 0;
+    if (field && !is_doubtful)
         g_string_append_printf(route->text, ".%s", field);
-    append_without_namespaces(g_string_append(route->text, " -> "), type);
+    append_without_namespaces(g_string_append(route->text, is_doubtful ? " ~> " : " -> "), type);
     g_array_append_vals(route->types, &(uint64_t){(uintptr_t)type}, 1);
     route->path = (struct gct_u64_list){(const void *)route->types->data, route->types->len};
 }

@@ -7,6 +7,9 @@
 /* Stands for any number of objects that are left out. */
 #define GCT_ROUTE_GAP "..."
 
+/* In place of the field of a doubtful reference, which is drawn as ~> for ->. */
+#define GCT_DOUBTFUL_FIELD "(doubtful)"
+
 struct gct_route {
     const char *root; /* its label; NULL if no root holds the object */
     const char *root_kind;

@@ -15,6 +15,8 @@ struct answer {
     uint64_t bytes;
     uint64_t retained;
     uint64_t unreached;
+    uint64_t doubtful_count;
+    uint64_t doubtful_bytes;
 };
 
 static struct gct_table *add_paths_table(struct gct_result *result)
@@ -40,6 +42,14 @@ static void add_path(struct gct_table *table, const gct_graph *graph, const stru
                                    GCT_CELL(ADDRESS, u, graph->addresses[group->example]),
                                    gct_text_cell(gct_type_name_of(graph, group->example)),
                                    GCT_ROUTE_CELLS(route)});
+}
+
+static void count_if_doubtful(struct answer *answer, const gct_graph *graph, uint32_t object)
+{
+    if (gct_is_held_doubtfully(graph, object)) {
+        answer->doubtful_count++;
+        answer->doubtful_bytes += graph->sizes[object];
+    }
 }
 
 static struct answer explain_types(gct_graph *graph, const bool *is_wanted, struct gct_table *table)
@@ -72,6 +82,9 @@ static struct answer explain_types(gct_graph *graph, const bool *is_wanted, stru
         answer.bytes += group->bytes;
         answer.unreached += route->root ? 0 : group->count;
     }
+    for (uint32_t object = 0; graph->doubtful_count > 0 && object < graph->count; object++)
+        if (is_wanted[gct_type_of(graph, object)])
+            count_if_doubtful(&answer, graph, object);
     gct_table_sort(table, "count");
     gct_table_sort(table, "retained");
     return answer;
@@ -161,6 +174,7 @@ static struct answer explain_object(gct_graph *graph, uint32_t object, struct gc
     for (uint32_t place = 0; place < tree->count; place++)
         if (tree->objects[place] == object)
             answer.retained = gct_retained_at(tree, place);
+    count_if_doubtful(&answer, graph, object);
     add_path(table, graph, &group, answer.retained, route);
     return answer;
 }
@@ -200,6 +214,11 @@ static void add_notices(const gct_graph *graph, const struct gct_why_query *quer
             query->is_address ? "at" : "of the type", query->type,
             query->is_address ? "objects move, so an address holds for one snapshot"
                               : "`gctrail heap` lists its types");
+    if (answer.doubtful_count > 0)
+        gct_result_add_notice(result,
+                              "%" PRIu64 " of these are held only through doubtful references: "
+                              "pointers into an object, or words of one with a layout of its own",
+                              answer.doubtful_count);
     if (answer.unreached > 0 && !graph->snapshot->flaw)
         gct_result_add_notice(result,
                               "no recorded root holds %" PRIu64
@@ -228,6 +247,12 @@ bool gct_analyze_why(const gct_snapshots *snapshots, gct_graph *graph,
     gct_result_add_fact(result, "retained", "Retained", GCT_CELL(BYTES, u, answer.retained));
     gct_result_add_fact(result, "unreached_count", answer.unreached ? "Held by no root" : NULL,
                         GCT_CELL(COUNT, u, answer.unreached));
+    gct_add_doubtful_facts(answer.doubtful_count, answer.doubtful_bytes, result);
     add_notices(graph, query, answer, result);
+    if (object != GCT_NONE)
+        is_wanted[gct_type_of(graph, object)] = true;
+    for (uint32_t type = 0; type < gct_legend_type_count(graph->legend); type++)
+        if (is_wanted[type] && gct_tell_if_batched(snapshots, type, result))
+            break;
     return answer.count > 0;
 }

@@ -1,0 +1,95 @@
+#include "symbols/call_names.h"
+
+#include "symbols/demangle.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* The compiler's copies and pieces of a function are that function to its author. */
+static char *plain_name(const char *symbol)
+{
+    static const char *const marks[] = {".constprop.", ".isra.", ".part.", ".cold", ".lto_priv."};
+    g_autofree char *name = g_strdup(symbol);
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        char *mark = strstr(name, marks[i]);
+        if (mark)
+            *mark = '\0';
+    }
+    return gct_demangle(name);
+}
+
+/* It is in every stack, allocates nothing from a collector, and its debug file takes 0.1 s. */
+static bool is_c_library(const char *path)
+{
+    return g_str_has_prefix(basename(path), "libc.so");
+}
+
+/* "parse at lexer.c:12", or as much of that as is certain. To be freed. */
+static char *name_call(gct_address_space *space, const struct gct_event *event)
+{
+    uint64_t address = event->as.native_frame.addr;
+    const struct gct_mapping *mapping = gct_address_space_at_entry(space, address, event->entry);
+    if (!mapping || !*mapping->path)
+        return g_strdup(address ? "[generated code]" : "[unknown code]");
+    uint64_t offset = address - mapping->address;
+    const gct_binary *binary = gct_address_space_binary(space, mapping);
+    struct gct_symbol function = {0};
+    bool has_symbol = binary && gct_binary_function_at(binary, offset, &function);
+    struct gct_source_place place;
+    if (binary && !is_c_library(mapping->path) && gct_binary_source_at(binary, offset, &place)) {
+        /* DWARF gives a C++ function without linkage only its last name. */
+        bool prefers_symbol = has_symbol && !place.is_inlined &&
+                              g_str_has_prefix(function.name, "_Z") &&
+                              !g_str_has_prefix(place.function, "_Z");
+        g_autofree char *name = plain_name(prefers_symbol ? function.name : place.function);
+        return g_strdup_printf("%s" GCT_PLACE_SEPARATOR "%s:%d", name, basename(place.file),
+                               place.line);
+    }
+    return has_symbol ? plain_name(function.name)
+                      : g_strdup_printf("[%s+0x%" PRIx64 "]", basename(mapping->path), offset);
+}
+
+static void add_frame(struct gct_native_names *names, gct_address_space *space, GHashTable *calls,
+                      const struct gct_event *frame)
+{
+    struct gct_event event = {.kind = GCT_EV_method_name, .time_ns = frame->time_ns};
+    event.as.method_name.method = frame->as.native_frame.method;
+    event.as.method_name.name.text = gct_native_names_keep(names, name_call(space, frame));
+    g_array_append_val(names->events, event);
+    g_hash_table_insert(calls, g_memdup2(&event.as.method_name.method, sizeof(uint64_t)),
+                        (void *)event.as.method_name.name.text);
+}
+
+static void add_site(struct gct_native_names *names, GHashTable *calls,
+                     const struct gct_event *definition)
+{
+    const struct gct_native_site_fields *site = &definition->as.native_site;
+    const char *call = g_hash_table_lookup(calls, &site->method);
+    if (!call)
+        return;
+    struct gct_event event = {.kind = GCT_EV_type_name, .time_ns = definition->time_ns};
+    event.as.type_name.vtable = site->vtable;
+    event.as.type_name.name.text = gct_native_names_keep(
+        names, g_strdup_printf("%s (%s%s)", call, site->kind.text, site->batched ? ", batch" : ""));
+    g_array_append_val(names->events, event);
+}
+
+void gct_name_calls(gct_reader *reader, gct_address_space *space, struct gct_native_names *names)
+{
+    g_autoptr(GHashTable) calls = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    gct_filter *filter = gct_filter_new();
+    gct_filter_add_kind(filter, GCT_EV_native_frame);
+    gct_filter_add_kind(filter, GCT_EV_native_site);
+    gct_reader_rewind(reader, filter);
+    const struct gct_event *events = NULL;
+    for (size_t count = 0; (count = gct_reader_next(reader, &events)) > 0;) {
+        for (const struct gct_event *event = events; event < events + count; event++) {
+            if (event->kind == GCT_EV_native_frame)
+                add_frame(names, space, calls, event);
+            else
+                add_site(names, calls, event);
+        }
+    }
+    gct_reader_rewind(reader, NULL);
+    gct_filter_free(filter);
+}

@@ -1,0 +1,90 @@
+#include "symbols/source_place.h"
+
+#include <dwarf.h>
+#include <glib.h>
+
+#define MAX_NESTING 256U
+
+/* Clang writes no index of addresses. */
+static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias)
+{
+    Dwarf_Die *unit = dwfl_module_addrdie(module, address, bias);
+    if (unit && dwarf_haspc(unit, address - *bias) > 0)
+        return unit;
+    for (unit = NULL; (unit = dwfl_module_nextcu(module, unit, bias));)
+        if (dwarf_haspc(unit, address - *bias) > 0)
+            break;
+    return unit;
+}
+
+/* Adds the functions around `address`, outermost first. libdw's own search misses those that are
+ * nested in something without that address, as lambdas are; only a `thorough` one finds them. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static bool descend(Dwarf_Die *parent, Dwarf_Addr address, bool thorough, unsigned depth,
+                    GArray *functions)
+{
+    Dwarf_Die child;
+    if (depth == MAX_NESTING || dwarf_child(parent, &child) != 0)
+        return false;
+    do {
+        int tag = dwarf_tag(&child);
+        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+        if ((is_function || tag == DW_TAG_lexical_block) && dwarf_haspc(&child, address) > 0) {
+            if (is_function)
+                g_array_append_val(functions, child);
+            descend(&child, address, false, depth + 1, functions);
+            return true;
+        }
+        if ((thorough || tag == DW_TAG_namespace) &&
+            descend(&child, address, thorough, depth + 1, functions))
+            return true;
+    } while (dwarf_siblingof(&child, &child) == 0);
+    return false;
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
+}
+
+static const char *name_of(Dwarf_Die *function)
+{
+    Dwarf_Attribute attribute;
+    const char *mangled =
+        dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    return mangled ? mangled : dwarf_diename(function);
+}
+
+static bool is_system_header(const char *file)
+{
+    g_autofree char *path = g_canonicalize_filename(file, "/");
+    return g_str_has_prefix(path, "/usr/include/") || g_str_has_prefix(path, "/usr/lib/") ||
+           g_str_has_prefix(path, "/usr/local/include/");
+}
+
+bool gct_find_source_place(Dwfl_Module *module, Dwarf_Addr address, struct gct_source_place *place)
+{
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = find_unit(module, address, &bias);
+    Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
+    Dwarf_Files *files = NULL;
+    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    if (!line || dwarf_lineno(line, &place->line) != 0 ||
+        dwarf_getsrcfiles(unit, &files, NULL) != 0)
+        return false;
+    if (!descend(unit, address - bias, false, 0, functions))
+        descend(unit, address - bias, true, 0, functions);
+    place->file = dwarf_linesrc(line, NULL, NULL);
+    for (guint i = functions->len; place->file && i-- > 0;) {
+        Dwarf_Die *function = &g_array_index(functions, Dwarf_Die, i);
+        place->function = name_of(function);
+        place->is_inlined = dwarf_tag(function) == DW_TAG_inlined_subroutine;
+        if (!place->is_inlined || !is_system_header(place->file))
+            return place->function && place->line > 0;
+        place->file = dwarf_filesrc(files, number_of(function, DW_AT_call_file), NULL, NULL);
+        place->line = (int)number_of(function, DW_AT_call_line);
+    }
+    return false;
+}
