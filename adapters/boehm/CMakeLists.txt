@@ -1,1 +1,42 @@
-# The adapter for the Boehm collector, libgc.
+set(folder ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
+
+# The adapter, which the stubs load into a process that uses libgc. It finds libgc through them.
+# The compiler's unwinder comes before libunwind, which has functions of the same names.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(gctrail-boehm-adapter MODULE ${sources} ../common/pair_table.c)
+target_include_directories(gctrail-boehm-adapter SYSTEM PRIVATE
+    ${BOEHM_INCLUDE_DIRS} ${UNWIND_INCLUDE_DIRS})
+target_link_libraries(gctrail-boehm-adapter PRIVATE gctrail_static gcc_eh ${UNWIND_LINK_LIBRARIES})
+target_link_options(gctrail-boehm-adapter PRIVATE
+    ${GCT_RECORDER_LINK_OPTIONS} LINKER:--exclude-libs,ALL)
+gct_strict(gctrail-boehm-adapter)
+
+# The stubs: preloaded, or linked into a program with a static libgc.
+add_library(gctrail-boehm MODULE stubs/stubs.c stubs/preload.c stubs/own_calls.c)
+target_compile_definitions(gctrail-boehm PRIVATE
+    GCT_BOEHM_ADAPTER_FILE="$<TARGET_FILE_NAME:gctrail-boehm-adapter>")
+target_include_directories(gctrail-boehm PRIVATE ${PROJECT_SOURCE_DIR}/include)
+add_dependencies(gctrail-boehm gctrail-boehm-adapter)
+add_library(gctrail-boehm-link STATIC stubs/stubs.c stubs/linked.c)
+foreach(stubs gctrail-boehm gctrail-boehm-link)
+    # In every build a stub must be a jump, and must bring no sanitizer into other programs.
+    target_compile_options(${stubs} PRIVATE -O2 -foptimize-sibling-calls -fno-sanitize=all)
+    target_link_options(${stubs} PRIVATE -fno-sanitize=all)
+    gct_strict(${stubs})
+endforeach()
+
+# For objcopy --redefine-syms, to make way for the stubs in a static libgc.
+file(READ functions.h functions)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS functions.h)
+string(REGEX REPLACE "#define GCT_BOEHM_HELPERS.*" "" replaced "${functions}")
+string(REGEX MATCHALL " F\\([a-z_]+\\)" replaced "${replaced}")
+list(TRANSFORM replaced REPLACE " F\\((.*)\\)" "GC_\\1 gct_real_GC_\\1\n")
+string(JOIN "" renames ${replaced})
+file(CONFIGURE OUTPUT ${folder}/boehm-renames.txt CONTENT "${renames}")
+
+set(targets gctrail-boehm gctrail-boehm-adapter gctrail-boehm-link)
+set_target_properties(${targets} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${folder} ARCHIVE_OUTPUT_DIRECTORY ${folder})
+install(TARGETS ${targets}
+    LIBRARY DESTINATION ${GCT_ADAPTER_FOLDER} ARCHIVE DESTINATION ${GCT_ADAPTER_FOLDER})
+install(FILES ${folder}/boehm-renames.txt DESTINATION ${GCT_ADAPTER_FOLDER})

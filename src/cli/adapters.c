@@ -1,10 +1,14 @@
 #include "cli/adapters.h"
 
+#include <gctrail/record.h>
+
+#include <elf.h>
 #include <glib.h>
 #include <string.h>
 
 #define MONO_OPTION "--profile=gctrail"
 #define MONO_MODULE "libmono-profiler-gctrail.so"
+#define BOEHM_STUBS "libgctrail-boehm.so"
 
 static void append_to(char ***environment, const char *name, const char *separator,
                       const char *item)
@@ -27,18 +31,76 @@ static char *adapter_folder(void)
                : g_canonicalize_filename(GCT_INSTALLED_ADAPTERS, folder);
 }
 
-const char *gct_attach_mono(char ***environment, bool with_calls)
+static bool has_adapter(const char *folder, const char *file)
 {
-    g_autofree char *folder = adapter_folder();
-    g_autofree char *module = g_build_filename(folder, MONO_MODULE, NULL);
-    if (!g_file_test(module, G_FILE_TEST_EXISTS))
-        return "this build has no Mono module; install libmono-2.0-dev and build again";
-    if (strpbrk(folder, ":;"))
-        return "Mono cannot load the module from a folder with : or ; in its path";
+    g_autofree char *path = g_build_filename(folder, file, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+/* The dynamic linker's lists have no way to quote. */
+static bool is_searchable(const char *folder)
+{
+    return !strpbrk(folder, ":;");
+}
+
+static void attach_mono(char ***environment, const char *folder, bool with_calls)
+{
     append_to(environment, "LD_LIBRARY_PATH", ":", folder);
     append_to(environment, "MONO_ENV_OPTIONS", " ", MONO_OPTION);
     /* Precompiled code, which includes the class library, reports no calls. */
     if (with_calls)
         append_to(environment, "MONO_ENV_OPTIONS", " ", "-O=-aot");
-    return NULL;
+}
+
+static void attach_boehm(char ***environment, const char *folder)
+{
+    /* A path is the safer, since scripts replace the search path; but a space would split it. */
+    g_autofree char *path = g_build_filename(folder, BOEHM_STUBS, NULL);
+    if (strchr(path, ' '))
+        append_to(environment, "LD_LIBRARY_PATH", ":", folder);
+    append_to(environment, "LD_PRELOAD", ":", strchr(path, ' ') ? BOEHM_STUBS : path);
+    /* A program built with ASan would refuse to start, though the stubs hide nothing from it. */
+    append_to(environment, "ASAN_OPTIONS", ":", "verify_asan_link_order=0");
+}
+
+void gct_attach_adapters(char ***environment, bool with_calls)
+{
+    g_autofree char *folder = adapter_folder();
+    if (is_searchable(folder) && has_adapter(folder, MONO_MODULE))
+        attach_mono(environment, folder, with_calls);
+    if (is_searchable(folder) && has_adapter(folder, BOEHM_STUBS))
+        attach_boehm(environment, folder);
+}
+
+/* By a variable that libgc reads, which stripping leaves. This program must not hold it whole. */
+static bool contains_libgc(const char *program)
+{
+    g_autofree char *mark = g_strconcat("GC_INITIAL_", "HEAP_SIZE", NULL);
+    g_autofree char *path = g_find_program_in_path(program);
+    g_autoptr(GMappedFile) file = path ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    size_t size = file ? g_mapped_file_get_length(file) : 0;
+    return size > SELFMAG && memcmp(g_mapped_file_get_contents(file), ELFMAG, SELFMAG) == 0 &&
+           memmem(g_mapped_file_get_contents(file), size, mark, strlen(mark) + 1);
+}
+
+char *gct_explain_no_trace(const char *program)
+{
+    g_autofree char *folder = adapter_folder();
+    if (!is_searchable(folder))
+        return g_strdup("the adapters cannot be loaded from a folder with : or ; in its path");
+    if (contains_libgc(program))
+        return g_strdup_printf(
+            "%s seems to have libgc linked in statically; link it to libgc.so, or with "
+            "%s/libgctrail-boehm-link.a as docs/boehm.md shows",
+            program, folder);
+    GString *text = g_string_new(
+        "no Mono, no shared libgc, and no collector that uses gctrail made a trace; a script must "
+        "pass on " GCT_SETTINGS_VARIABLE ", for libgc also LD_PRELOAD, and for Mono "
+        "MONO_ENV_OPTIONS and LD_LIBRARY_PATH");
+    if (!has_adapter(folder, MONO_MODULE))
+        g_string_append(text, "; this build has no Mono module, which takes libmono-2.0-dev");
+    if (!has_adapter(folder, BOEHM_STUBS))
+        g_string_append(text, "; this build has no Boehm adapter, which takes libgc-dev and "
+                              "libunwind-dev");
+    return g_string_free(text, FALSE);
 }

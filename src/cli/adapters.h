@@ -5,7 +5,10 @@
 
 #include <stdbool.h>
 
-/* Changes `environment` as g_environ_setenv does. Returns NULL, or why Mono cannot be recorded. */
-const char *gct_attach_mono(char ***environment, bool with_calls);
+/* Changes `environment` as g_environ_setenv does. */
+void gct_attach_adapters(char ***environment, bool with_calls);
+
+/* Why a run of this program may have left no trace; to be freed. */
+char *gct_explain_no_trace(const char *program);
 
 #endif

@@ -204,7 +204,7 @@ static GPtrArray *find_other_traces(const struct recording *recording)
     return paths;
 }
 
-static void finish(const struct recording *recording, const char *mono_problem)
+static void finish(const struct recording *recording, const char *program)
 {
     const char *wanted = recording->settings.output;
     bool has_wanted = gct_is_trace_of_run(recording->path, recording->settings.run);
@@ -220,12 +220,10 @@ static void finish(const struct recording *recording, const char *mono_problem)
         gct_tell("recorded %s", (const char *)others->pdata[i]);
     if (others->len > MAX_TRACES_LISTED)
         gct_tell("and %u more traces beside them", others->len - MAX_TRACES_LISTED);
-    if (!has_wanted && others->len == 0)
-        gct_tell("nothing was recorded: %s",
-                 mono_problem ? mono_problem
-                              : "no Mono, and no collector that uses gctrail, made a trace; a "
-                                "script must pass on " GCT_SETTINGS_VARIABLE
-                                ", and for Mono also MONO_ENV_OPTIONS and LD_LIBRARY_PATH");
+    if (!has_wanted && others->len == 0) {
+        g_autofree char *reason = gct_explain_no_trace(program);
+        gct_tell("nothing was recorded: %s", reason);
+    }
     if (!has_wanted && access(recording->path, F_OK) == 0)
         gct_tell("%s is not from this run", wanted);
 }
@@ -245,15 +243,14 @@ static int run(const struct gct_command *command, char **arguments)
 
     g_auto(GStrv) environment = g_environ_unsetenv(g_get_environ(), GCT_SETTINGS_VARIABLE);
     bool can_record = find_output(&recording);
-    const char *mono_problem = NULL;
     if (can_record) {
         complete_variable(&recording);
         environment = g_environ_setenv(environment, GCT_SETTINGS_VARIABLE, variable->str, TRUE);
-        mono_problem = gct_attach_mono(&environment, *recording.settings.calls != '\0');
+        gct_attach_adapters(&environment, *recording.settings.calls != '\0');
     }
     int wait_status = 0;
     if (gct_run_child(program, environment, &wait_status) && can_record)
-        finish(&recording, mono_problem);
+        finish(&recording, *program);
     return gct_end_as_child_did(wait_status);
 }
 

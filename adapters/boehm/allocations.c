@@ -1,0 +1,282 @@
+/* Allocations and frees. Each function here is jumped to, so its return address is the site. */
+#include "adapter.h"
+
+#include "code.h"
+#include "prompts.h"
+#include "tags.h"
+
+#include <string.h>
+
+#define CALLER ((uintptr_t)__builtin_return_address(0))
+#define INLINE static inline __attribute__((always_inline))
+#define OUT_OF_LINE static __attribute__((noinline))
+
+#ifdef GC_ADD_CALLER
+#define EXTRAS ra, s, i
+#else
+#define EXTRAS s, i
+#endif
+
+static bool sees_all; /* and not only samples */
+static bool takes_all_stacks;
+static bool keeps_tags;
+static GCT_BOEHM_THREAD_LOCAL bool is_allocating;
+
+bool gct_boehm_is_allocating(void)
+{
+    return is_allocating;
+}
+
+INLINE void before_libgc(void)
+{
+    if (__builtin_expect(keeps_tags, 0)) {
+        gct_boehm_serve_prompt();
+        is_allocating = true;
+    }
+}
+
+INLINE void after_libgc(void)
+{
+    if (__builtin_expect(keeps_tags, 0))
+        is_allocating = false;
+}
+
+/* Whether the allocation will leave no record. This is the half of gct_sample that makes no call.
+ */
+INLINE bool passes_unseen(size_t size)
+{
+    if (sees_all || size >= gct_lane.bytes_before_sample || size >= GCT_SAMPLE_BYTES)
+        return false;
+    gct_lane.bytes_before_sample -= size;
+    return true;
+}
+
+INLINE const void *vtable_of(uint32_t type)
+{
+    return (const void *)(uintptr_t)type;
+}
+
+OUT_OF_LINE void tag(void *object, size_t size, uint32_t type)
+{
+    /* An out-of-memory handler may return memory of its own. */
+    const void *slot = LIBGC(base)(object);
+    if (slot)
+        gct_boehm_put_tag(slot, object, size, type);
+}
+
+INLINE void note_birth(void *object, size_t size, uint32_t type)
+{
+    gct_emit_alloc(object, vtable_of(type), size);
+    if (__builtin_expect(keeps_tags, 0))
+        tag(object, size, type);
+}
+
+OUT_OF_LINE void note_sample(void *object, size_t size, uint32_t type, uintptr_t caller,
+                             uint64_t weight)
+{
+    gct_emit_alloc_sample(object, vtable_of(type), size, weight, gct_boehm_current_stack(caller));
+}
+
+/* Returns the object. */
+static void *note_object(void *object, size_t size, unsigned kind, uintptr_t caller)
+{
+    after_libgc();
+    if (!object)
+        return NULL;
+    uint32_t type = gct_boehm_type(caller, kind);
+    note_birth(object, size, type);
+    uint64_t weight = gct_sample(size);
+    if (weight != 0 || takes_all_stacks)
+        note_sample(object, size, type, caller, weight);
+    return object;
+}
+
+/* The common case needs no frame, and ends in a jump to libgc. */
+#define ALLOCATOR(name, result, parameters, arguments, size, kind)           \
+    OUT_OF_LINE result watch_##name(UNPACK parameters, uintptr_t caller)     \
+    {                                                                        \
+        before_libgc();                                                      \
+        void *object = LIBGC(name) arguments;                                \
+        return note_object(object, (size), (unsigned)(kind), caller);        \
+    }                                                                        \
+    static result on_##name parameters                                       \
+    {                                                                        \
+        return passes_unseen(size) ? LIBGC(name) arguments                   \
+                                   : watch_##name(UNPACK arguments, CALLER); \
+    }
+#define UNPACK(...) __VA_ARGS__
+
+#define PLAIN(name, kind) ALLOCATOR(name, void *, (size_t size), (size), size, kind)
+#define WITH_KIND(name) ALLOCATOR(name, void *, (size_t size, int kind), (size, kind), size, kind)
+#define WITH_LAYOUT(name, layout_type, kind) \
+    ALLOCATOR(name, void *, (size_t size, layout_type layout), (size, layout), size, kind)
+#define DEBUG(name, kind) \
+    ALLOCATOR(name, void *, (size_t size, GC_EXTRA_PARAMS), (size, EXTRAS), size, kind)
+
+/* clang-format off */
+PLAIN(malloc, GCT_KIND_NORMAL)
+PLAIN(malloc_atomic, GCT_KIND_ATOMIC)
+PLAIN(malloc_uncollectable, GCT_KIND_UNCOLLECTABLE)
+PLAIN(malloc_atomic_uncollectable, GCT_KIND_ATOMIC_UNCOLLECTABLE)
+PLAIN(malloc_ignore_off_page, GCT_KIND_NORMAL)
+PLAIN(malloc_atomic_ignore_off_page, GCT_KIND_ATOMIC)
+PLAIN(malloc_stubborn, GCT_KIND_NORMAL)
+PLAIN(debug_malloc_replacement, GCT_KIND_NORMAL)
+WITH_KIND(malloc_kind)
+WITH_KIND(malloc_kind_global)
+WITH_KIND(generic_malloc)
+WITH_KIND(generic_malloc_uncollectable)
+WITH_KIND(generic_malloc_ignore_off_page)
+WITH_KIND(generic_or_special_malloc)
+WITH_LAYOUT(malloc_explicitly_typed, GC_descr, GCT_KIND_TYPED)
+WITH_LAYOUT(malloc_explicitly_typed_ignore_off_page, GC_descr, GCT_KIND_TYPED)
+WITH_LAYOUT(gcj_malloc, void *, GCT_KIND_GCJ)
+WITH_LAYOUT(gcj_malloc_ignore_off_page, void *, GCT_KIND_GCJ)
+WITH_LAYOUT(finalized_malloc, const struct GC_finalizer_closure *, GCT_KIND_FINALIZED)
+DEBUG(debug_malloc, GCT_KIND_NORMAL)
+DEBUG(debug_malloc_atomic, GCT_KIND_ATOMIC)
+DEBUG(debug_malloc_uncollectable, GCT_KIND_UNCOLLECTABLE)
+DEBUG(debug_malloc_atomic_uncollectable, GCT_KIND_ATOMIC_UNCOLLECTABLE)
+DEBUG(debug_malloc_ignore_off_page, GCT_KIND_NORMAL)
+DEBUG(debug_malloc_atomic_ignore_off_page, GCT_KIND_ATOMIC)
+DEBUG(debug_malloc_stubborn, GCT_KIND_NORMAL)
+ALLOCATOR(debug_generic_or_special_malloc, void *, (size_t size, int kind, GC_EXTRA_PARAMS),
+          (size, kind, EXTRAS), size, kind)
+ALLOCATOR(debug_gcj_malloc, void *, (size_t size, void *layout, GC_EXTRA_PARAMS),
+          (size, layout, EXTRAS), size, GCT_KIND_GCJ)
+ALLOCATOR(calloc_explicitly_typed, void *, (size_t count, size_t size, GC_descr layout),
+          (count, size, layout), count * size, GCT_KIND_TYPED)
+ALLOCATOR(memalign, void *, (size_t alignment, size_t size), (alignment, size), size,
+          GCT_KIND_NORMAL)
+ALLOCATOR(strdup, char *, (const char *text), (text), text ? strlen(text) + 1 : 0, GCT_KIND_ATOMIC)
+ALLOCATOR(strndup, char *, (const char *text, size_t most), (text, most), strnlen(text, most) + 1,
+          GCT_KIND_ATOMIC)
+ALLOCATOR(debug_strdup, char *, (const char *text, GC_EXTRA_PARAMS), (text, EXTRAS),
+          text ? strlen(text) + 1 : 0, GCT_KIND_ATOMIC)
+ALLOCATOR(debug_strndup, char *, (const char *text, size_t most, GC_EXTRA_PARAMS),
+          (text, most, EXTRAS), strnlen(text, most) + 1, GCT_KIND_ATOMIC)
+/* clang-format on */
+
+static int on_posix_memalign(void **object, size_t alignment, size_t size)
+{
+    before_libgc();
+    int error = LIBGC(posix_memalign)(object, alignment, size);
+    note_object(error ? NULL : *object, size, GCT_KIND_NORMAL, CALLER);
+    return error;
+}
+
+/* Counting a list costs a tenth of using it. So each is sampled as if it filled a block, and only
+ * then is the weight scaled to what it holds. */
+static void sample_batch(void *list, size_t size, uint32_t type, uintptr_t caller)
+{
+    uint64_t weight = gct_sample(GCT_BOEHM_BLOCK_BYTES);
+    if (weight == 0)
+        return;
+    uint64_t stack = gct_boehm_current_stack(caller);
+    uint64_t bytes = 0;
+    for (void *object = list; object; object = GC_NEXT(object), bytes += size)
+        if (takes_all_stacks)
+            gct_emit_alloc_sample(object, vtable_of(type), size, size, stack);
+    if (!takes_all_stacks)
+        gct_emit_alloc_sample(list, vtable_of(type), size, weight / GCT_BOEHM_BLOCK_BYTES * bytes,
+                              stack);
+}
+
+static void note_batch(void *list, size_t size, unsigned kind, uintptr_t caller)
+{
+    after_libgc();
+    if (!list)
+        return;
+    uint32_t type = gct_boehm_type(caller, kind | GCT_KIND_BATCHED);
+    for (void *object = list; sees_all && object; object = GC_NEXT(object))
+        note_birth(object, size, type);
+    sample_batch(list, size, type, caller);
+}
+
+static void *on_malloc_many(size_t size)
+{
+    if (passes_unseen(GCT_BOEHM_BLOCK_BYTES))
+        return LIBGC(malloc_many)(size);
+    before_libgc();
+    void *list = LIBGC(malloc_many)(size);
+    note_batch(list, size, GCT_KIND_NORMAL, CALLER);
+    return list;
+}
+
+static void on_generic_malloc_many(size_t size, int kind, void **list)
+{
+    if (passes_unseen(GCT_BOEHM_BLOCK_BYTES)) {
+        LIBGC(generic_malloc_many)(size, kind, list);
+        return;
+    }
+    before_libgc();
+    LIBGC(generic_malloc_many)(size, kind, list);
+    note_batch(*list, size, (unsigned)kind, CALLER);
+}
+
+/* An object that is about to be freed or resized. */
+struct old_object {
+    void *slot; /* NULL if there is none */
+    size_t size;
+    unsigned kind;
+    union gct_boehm_tag tag;
+};
+
+static struct old_object describe(void *object)
+{
+    struct old_object old = {object ? LIBGC(base)(object) : NULL, 0, GCT_KIND_NORMAL, {.bits = 0}};
+    if (old.slot) {
+        old.kind = (unsigned)LIBGC(get_kind_and_size)(old.slot, &old.size);
+        old.tag = gct_boehm_tag_of(old.slot);
+    }
+    return old;
+}
+
+static void note_death(const struct old_object *old)
+{
+    if (old->slot)
+        gct_emit_empty(old->slot, old->size);
+    gct_boehm_drop_tag(old->slot, old->tag);
+}
+
+/* The death is logged first, as another thread may get the slot at once. */
+#define FREE(name)                                    \
+    static void on_##name(void *object)               \
+    {                                                 \
+        if (sees_all) {                               \
+            struct old_object old = describe(object); \
+            note_death(&old);                         \
+        }                                             \
+        LIBGC(name)(object);                          \
+    }
+FREE(free)
+FREE(debug_free)
+
+/* It counts as a free and an allocation, also where the object stays in place. */
+#define REALLOCATOR(name, parameters, arguments)             \
+    static void *on_##name parameters                        \
+    {                                                        \
+        if (passes_unseen(size))                             \
+            return LIBGC(name) arguments;                    \
+        struct old_object old = describe(object);            \
+        before_libgc();                                      \
+        void *resized = LIBGC(name) arguments;               \
+        if (resized || size == 0)                            \
+            note_death(&old);                                \
+        return note_object(resized, size, old.kind, CALLER); \
+    }
+REALLOCATOR(realloc, (void *object, size_t size), (object, size))
+REALLOCATOR(debug_realloc_replacement, (void *object, size_t size), (object, size))
+REALLOCATOR(debug_realloc, (void *object, size_t size, GC_EXTRA_PARAMS), (object, size, EXTRAS))
+
+void gct_boehm_watch_allocations(gct_boehm_function *targets, const struct gct_config *config)
+{
+    keeps_tags = config->heap != GCT_HEAP_OFF;
+    takes_all_stacks = config->stacks == GCT_STACKS_ALL && config->level >= GCT_LEVEL_SAMPLED;
+    sees_all = keeps_tags || takes_all_stacks || config->level == GCT_LEVEL_OBJECTS;
+    GCT_BOEHM_ALLOCATORS(GCT_BOEHM_REPLACE)
+    if (config->level == GCT_LEVEL_OBJECTS) {
+        gct_emit_promise("alloc");
+        gct_emit_promise("copy"); /* since there are none */
+    }
+}

@@ -1,0 +1,219 @@
+/* Collections, pauses and the heap's size. libgc calls back under its lock, so one at a time, and
+ * mostly with the world stopped: nothing here may lock or allocate.
+ *
+ * A collection is what raises GC_get_gc_no: a marking that gets to its end. libgc's own start and
+ * end events will not do, as incremental collections lack them and abandoned ones have a start. */
+#include "adapter.h"
+
+#include "roots.h"
+#include "snapshot.h"
+#include "tags.h"
+
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum { PARTIAL, FULL, GENERATIONS };
+
+static bool takes_snapshots;
+static _Atomic bool has_stop_function;
+
+static int64_t collections_begun[GENERATIONS];
+static int64_t generation = PARTIAL; /* of the collection under way, or the next */
+static bool has_begun;
+static bool is_marking;
+static unsigned markings; /* that the collection has taken so far */
+static uint64_t heap_bytes;
+static _Atomic pid_t last_collector;
+static GCT_BOEHM_THREAD_LOCAL bool is_collecting;
+
+/* libgc has room for one callback of each sort. The program's are kept here, and called next. */
+#define CHAINED(name, type)                  \
+    static _Atomic(type) programs_##name;    \
+    static void on_set_##name(type callback) \
+    {                                        \
+        programs_##name = callback;          \
+    }                                        \
+    static type on_get_##name(void)          \
+    {                                        \
+        return programs_##name;              \
+    }
+CHAINED(on_collection_event, GC_on_collection_event_proc)
+CHAINED(on_thread_event, GC_on_thread_event_proc)
+CHAINED(on_heap_resize, GC_on_heap_resize_proc)
+CHAINED(start_callback, GC_start_callback_proc)
+
+bool gct_boehm_is_collecting(void)
+{
+    return is_collecting;
+}
+
+bool gct_boehm_has_collected_here(void)
+{
+    return last_collector == getpid();
+}
+
+static void note_heap_size(void)
+{
+    uint64_t bytes = LIBGC(get_heap_size)();
+    if (bytes != heap_bytes)
+        gct_emit_heap_size(heap_bytes = bytes);
+}
+
+static void begin_collection(void)
+{
+    if (!has_begun)
+        gct_emit_collection_begin(collections_begun[generation]++, generation);
+    has_begun = true;
+}
+
+/* Only the first marking of a full collection is shown every root. */
+static bool can_take_snapshot(void)
+{
+    return takes_snapshots && generation == FULL && markings == 1;
+}
+
+static void begin_marking(void)
+{
+    /* One that may be abandoned counts only once it has not been. */
+    if (!has_stop_function && !LIBGC(is_incremental_mode)())
+        begin_collection();
+    gct_emit_mark_start(generation);
+    is_marking = true;
+    markings++;
+    if (can_take_snapshot())
+        gct_boehm_begin_roots();
+}
+
+static void end_marking(bool is_complete)
+{
+    is_marking = false;
+    gct_emit_mark_end(generation);
+    if (is_complete)
+        begin_collection();
+    if (!can_take_snapshot())
+        return;
+    gct_boehm_end_roots();
+    if (is_complete)
+        gct_boehm_snapshot_if_due();
+}
+
+static void end_collection(void)
+{
+    gct_emit_reclaim_end(generation);
+    if (takes_snapshots) {
+        gct_boehm_drop_dead_tags();
+        last_collector = getpid();
+    }
+    gct_emit_collection_end(collections_begun[generation] - 1, generation);
+    note_heap_size();
+    has_begun = false;
+    generation = PARTIAL;
+}
+
+static void record_phase(GC_EventType phase)
+{
+    switch (phase) {
+    case GC_EVENT_PRE_STOP_WORLD:
+        if (takes_snapshots)
+            gct_boehm_prepare_roots();
+        gct_emit_world_stopping(generation);
+        break;
+    case GC_EVENT_POST_STOP_WORLD:
+        gct_emit_world_stopped(generation);
+        break;
+    case GC_EVENT_MARK_START:
+        begin_marking();
+        break;
+    case GC_EVENT_MARK_END:
+        end_marking(true);
+        break;
+    case GC_EVENT_PRE_START_WORLD:
+        if (is_marking)
+            end_marking(false);
+        gct_emit_world_restarting(generation);
+        break;
+    case GC_EVENT_POST_START_WORLD:
+        gct_emit_world_restarted(generation);
+        break;
+    case GC_EVENT_RECLAIM_START:
+        gct_emit_reclaim_start(generation);
+        break;
+    case GC_EVENT_RECLAIM_END:
+        end_collection();
+        break;
+    default:
+        break;
+    }
+}
+
+static void on_phase(GC_EventType phase)
+{
+    is_collecting = true;
+    record_phase(phase);
+    GC_on_collection_event_proc next = programs_on_collection_event;
+    if (next)
+        next(phase);
+    /* An abandoned collection has no end event. */
+    if (phase == GC_EVENT_END || phase == GC_EVENT_RECLAIM_END ||
+        (phase == GC_EVENT_POST_START_WORLD && !has_begun))
+        is_collecting = false;
+}
+
+static void on_full_collection(void)
+{
+    generation = FULL;
+    markings = 0;
+    GC_start_callback_proc next = programs_start_callback;
+    if (next)
+        next();
+}
+
+static void on_thread(GC_EventType event, void *thread)
+{
+    if (event == GC_EVENT_THREAD_SUSPENDED)
+        gct_emit_thread_suspend(thread, NULL);
+    else if (event == GC_EVENT_THREAD_UNSUSPENDED)
+        gct_emit_thread_restart(thread);
+    GC_on_thread_event_proc next = programs_on_thread_event;
+    if (next)
+        next(event, thread);
+}
+
+static void on_resize(GC_word bytes)
+{
+    note_heap_size();
+    GC_on_heap_resize_proc next = programs_on_heap_resize;
+    if (next)
+        next(bytes);
+}
+
+static int on_try_to_collect(GC_stop_func stop)
+{
+    has_stop_function = true;
+    return LIBGC(try_to_collect)(stop);
+}
+
+static void on_set_stop_func(GC_stop_func stop)
+{
+    has_stop_function = true;
+    LIBGC(set_stop_func)(stop);
+}
+
+#define TAKE_OVER(name, ours)              \
+    programs_##name = LIBGC(get_##name)(); \
+    LIBGC(set_##name)(ours);               \
+    GCT_BOEHM_REPLACE(set_##name)          \
+    GCT_BOEHM_REPLACE(get_##name)
+
+void gct_boehm_watch_collections(gct_boehm_function *targets, const struct gct_config *config)
+{
+    takes_snapshots = config->heap != GCT_HEAP_OFF;
+    last_collector = getpid();
+    TAKE_OVER(on_collection_event, on_phase)
+    TAKE_OVER(on_thread_event, on_thread)
+    TAKE_OVER(on_heap_resize, on_resize)
+    TAKE_OVER(start_callback, on_full_collection)
+    GCT_BOEHM_REPLACE(try_to_collect)
+    GCT_BOEHM_REPLACE(set_stop_func)
+    note_heap_size();
+}

@@ -1,0 +1,168 @@
+#include "snapshot.h"
+
+#include "adapter.h"
+#include "prompts.h"
+#include "root_ranges.h"
+#include "roots.h"
+#include "tags.h"
+
+#include <gctrail/snapshot.h>
+
+#include <stdio.h>
+
+/* A slot without a tag gets this type plus its kind. */
+#define UNTAGGED_TYPES ((uintptr_t)1 << GCT_BOEHM_TYPE_BITS)
+
+/* The offsets at which the program has said that its pointers point, as for tag bits. */
+static _Atomic bool displacements[GCT_BOEHM_BLOCK_BYTES] = {true};
+static bool is_named[GCT_KIND_TYPED];
+
+struct walk {
+    bool takes_interior_pointers;
+    uint64_t objects;
+    uint64_t references;
+    uint64_t roots;
+};
+
+struct target {
+    const char *object; /* NULL if the word holds nothing */
+    bool is_doubtful;
+};
+
+static bool is_uncollectable(int kind)
+{
+    return kind == GCT_KIND_UNCOLLECTABLE || kind == GCT_KIND_ATOMIC_UNCOLLECTABLE;
+}
+
+/* libgc keeps the free slots of the uncollectable kinds marked. */
+static bool is_free(union gct_boehm_tag tag, const void *slot)
+{
+    return tag.type == 0 && is_uncollectable(LIBGC(get_kind_and_size)(slot, NULL));
+}
+
+static bool is_displacement(uintptr_t offset)
+{
+    return offset < GCT_BOEHM_BLOCK_BYTES &&
+           atomic_load_explicit(&displacements[offset], memory_order_relaxed);
+}
+
+static struct target resolve(uintptr_t value, bool takes_interior_pointers)
+{
+    const char *slot = value < GCT_BOEHM_BLOCK_BYTES ? NULL : LIBGC(base)((void *)value);
+    if (!slot || !LIBGC(is_marked)(slot))
+        return (struct target){0};
+    union gct_boehm_tag tag = gct_boehm_tag_of(slot);
+    uintptr_t offset = value - (uintptr_t)slot;
+    bool is_sure = is_displacement(offset) || is_displacement(offset - tag.offset);
+    if (is_free(tag, slot) || !(is_sure || takes_interior_pointers))
+        return (struct target){0};
+    return (struct target){slot + tag.offset, !is_sure};
+}
+
+static void emit_root(struct walk *walk, uintptr_t slot, struct target target)
+{
+    walk->roots++;
+    if (target.is_doubtful)
+        gct_emit(GCT_USER_EVENT(GCT_BOEHM_DOUBTFUL_ROOT),
+                 (const gct_value[]){gct_u64(slot), gct_addr(target.object), gct_flag(true)}, 3);
+    else
+        gct_emit_snapshot_root((const void *)slot, target.object);
+}
+
+static void emit_reference(struct walk *walk, const char *object, const char *word,
+                           struct target target)
+{
+    uint64_t offset = word > object ? (uint64_t)(word - object) : 0;
+    walk->references++;
+    if (target.is_doubtful)
+        gct_emit(GCT_USER_EVENT(GCT_BOEHM_DOUBTFUL_REFERENCE),
+                 (const gct_value[]){gct_addr(object), gct_u64(offset), gct_addr(target.object),
+                                     gct_flag(true)},
+                 4);
+    else
+        gct_emit_snapshot_reference(object, offset, target.object);
+}
+
+static uintptr_t untagged_type(int kind)
+{
+    uintptr_t type = UNTAGGED_TYPES + (uintptr_t)kind;
+    if (!is_named[kind]) {
+        char kind_name[GCT_BOEHM_KIND_NAME_BYTES];
+        char name[2 * GCT_BOEHM_KIND_NAME_BYTES + 16];
+        gct_boehm_name_kind((unsigned)kind, kind_name);
+        snprintf(name, sizeof name, "[libgc's tables and free lists] (%s)", kind_name);
+        gct_emit_type_name((const void *)type, name);
+        is_named[kind] = true;
+    }
+    return type;
+}
+
+static void add_object(void *slot, size_t slot_size, void *data)
+{
+    struct walk *walk = data;
+    union gct_boehm_tag tag = gct_boehm_tag_of(slot);
+    if (is_free(tag, slot))
+        return;
+    int kind = LIBGC(get_kind_and_size)(slot, NULL);
+    const char *object = (const char *)slot + tag.offset;
+    bool has_size = tag.type != 0 && tag.size != GCT_BOEHM_WHOLE_SLOT;
+    if (is_uncollectable(kind))
+        emit_root(walk, GCT_ROOTS_UNCOLLECTABLE, (struct target){object, false});
+    gct_emit_snapshot_object(object, (const void *)(tag.type ? tag.type : untagged_type(kind)),
+                             has_size ? tag.size : slot_size - tag.offset);
+    walk->objects++;
+    if (kind == GCT_KIND_ATOMIC || kind == GCT_KIND_ATOMIC_UNCOLLECTABLE)
+        return;
+    /* In any other kind only a descriptor or a procedure knows which words count. */
+    bool is_opaque = kind != GCT_KIND_NORMAL && kind != GCT_KIND_UNCOLLECTABLE;
+    /* Where a pointer past the end counts, libgc pads each object and skips its last word. */
+    size_t words = slot_size / sizeof(uintptr_t);
+    if (kind == GCT_KIND_NORMAL && walk->takes_interior_pointers)
+        words--;
+    for (const uintptr_t *word = slot; word < (const uintptr_t *)slot + words; word++) {
+        struct target target = resolve(*word, walk->takes_interior_pointers);
+        target.is_doubtful |= is_opaque;
+        if (target.object)
+            emit_reference(walk, object, (const char *)word, target);
+    }
+}
+
+static void add_root(struct walk *walk, const struct gct_boehm_root *root)
+{
+    struct target target =
+        resolve(root->value, walk->takes_interior_pointers || root->reading == GCT_READ_AS_STACK);
+    /* libgc skips its own tables, which point at the starts of blocks. */
+    target.is_doubtful |=
+        root->reading == GCT_READ_AS_GUESS && root->value % GCT_BOEHM_BLOCK_BYTES == 0;
+    if (target.object)
+        emit_root(walk, root->slot, target);
+}
+
+void gct_boehm_snapshot_if_due(void)
+{
+    /* libgc collects as it starts. From that empty heap, everything would seem to have grown. */
+    bool is_prompted = gct_boehm_is_prompted();
+    if (!(is_prompted || gct_boehm_has_tagged()) || !gct_snapshot_due(is_prompted))
+        return;
+    struct walk walk = {.takes_interior_pointers = LIBGC(get_all_interior_pointers)()};
+    struct gct_boehm_roots roots = gct_boehm_last_roots();
+    gct_boehm_announce_ranges();
+    gct_snapshot_begin();
+    for (size_t i = 0; i < roots.count; i++)
+        add_root(&walk, &roots.all[i]);
+    LIBGC(enumerate_reachable_objects_inner)(add_object, &walk);
+    if (roots.is_whole)
+        gct_snapshot_end(walk.objects, walk.references, walk.roots);
+}
+
+static void on_register_displacement(size_t offset)
+{
+    if (offset < GCT_BOEHM_BLOCK_BYTES)
+        displacements[offset] = true;
+    LIBGC(register_displacement)(offset);
+}
+
+void gct_boehm_watch_displacements(gct_boehm_function *targets)
+{
+    GCT_BOEHM_REPLACE(register_displacement)
+}

@@ -1,0 +1,22 @@
+/* A stub passes on six words whatever its function takes, so it also serves a library that only
+ * shares a name with libgc. */
+#include "stubs.h"
+
+#define WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
+#define JUMP(name) ((uintptr_t(*)(WORDS))gct_boehm_targets[GCT_BOEHM_##name])(a, b, c, d, e, f)
+
+#define AS_STUB(name)                            \
+    static uintptr_t first_##name(WORDS)         \
+    {                                            \
+        gct_boehm_bind(GCT_BOEHM_##name);        \
+        return JUMP(name);                       \
+    }                                            \
+    GCT_BOEHM_EXPORT uintptr_t GC_##name(WORDS); \
+    uintptr_t GC_##name(WORDS)                   \
+    {                                            \
+        return JUMP(name);                       \
+    }
+GCT_BOEHM_REPLACED(AS_STUB)
+
+#define AS_FIRST_TARGET(name) (gct_boehm_function) first_##name,
+gct_boehm_function gct_boehm_targets[] = {GCT_BOEHM_REPLACED(AS_FIRST_TARGET)};

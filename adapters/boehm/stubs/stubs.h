@@ -1,0 +1,20 @@
+/* What stands in for libgc's functions in a program. Each stub is one jump, so the adapter sees the
+ * program's own return address, and a call that it does not want goes straight to libgc.
+ *
+ * The stubs are preloaded into every process of a run. So they need libc alone and do nothing until
+ * the first is called; only then is the adapter loaded. */
+#ifndef GCT_BOEHM_STUBS_H
+#define GCT_BOEHM_STUBS_H
+
+#include "../functions.h"
+
+extern gct_boehm_function gct_boehm_targets[GCT_BOEHM_REPLACED_COUNT];
+
+/* Gives this stub, and all others that it can, a target. From preload.c or from linked.c. */
+void gct_boehm_bind(enum gct_boehm_index wanted);
+
+/* From preload.c, for both. */
+#define GCT_BOEHM_LOAD_ADAPTER "gct_boehm_load_adapter"
+GCT_BOEHM_EXPORT void gct_boehm_load_adapter(struct gct_boehm_binding *binding);
+
+#endif
