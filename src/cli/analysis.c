@@ -159,19 +159,26 @@ static void cut_tables(const gct_analysis *analysis)
     }
 }
 
-int gct_analysis_show(gct_analysis *analysis, int status)
+bool gct_analysis_print(gct_analysis *analysis)
 {
     struct gct_result *result = analysis->result;
-    check_scope(analysis);
-    gct_add_completeness(analysis->subject.reader, result);
     cut_tables(analysis);
     if (!analysis->prints_no_table)
         analysis->presenter->show(&analysis->output, result);
-    if (gct_finish_output(status) == GCT_EXIT_UNUSABLE)
-        return GCT_EXIT_UNUSABLE;
+    if (gct_finish_output(GCT_EXIT_DONE) != GCT_EXIT_DONE)
+        return false;
     for (guint i = 0; i < result->notices->len; i++)
         gct_tell("%s", (const char *)result->notices->pdata[i]);
-    return gct_report_damage(analysis->subject.reader, analysis->arguments[0], status);
+    return true;
+}
+
+int gct_analysis_show(gct_analysis *analysis, int status)
+{
+    check_scope(analysis);
+    gct_add_completeness(analysis->subject.reader, analysis->result);
+    return gct_analysis_print(analysis)
+               ? gct_report_damage(analysis->subject.reader, analysis->arguments[0], status)
+               : GCT_EXIT_UNUSABLE;
 }
 
 void gct_analysis_clear(gct_analysis *analysis)

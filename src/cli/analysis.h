@@ -35,7 +35,11 @@ bool gct_analysis_needs_all_threads(const gct_analysis *analysis);
 
 bool gct_analysis_open(gct_analysis *analysis);
 
-/* Prints the result and its notices. Returns the exit status: `status`, unless it is outranked. */
+/* Prints the result and its notices. False after a message if the output cannot be written. */
+bool gct_analysis_print(gct_analysis *analysis);
+
+/* The same, with what the trace lacks and its damage. Returns the exit status: `status`, unless it
+ * is outranked. */
 int gct_analysis_show(gct_analysis *analysis, int status);
 
 void gct_analysis_clear(gct_analysis *analysis);

@@ -2,11 +2,9 @@
 
 #include "analyze/completeness.h"
 #include "cli/heap.h"
-#include "record/settings.h"
+#include "record/quantity.h"
 
 #include <string.h>
-
-#define TEXT_ROWS 20U
 
 static bool parse_limit(const struct gct_command *command, const char *text,
                         struct gct_diff_limit *limit)
@@ -34,11 +32,9 @@ static bool parse_shots(const struct gct_command *command, char **texts, bool is
     if (count > 2)
         return gct_refuse(command, "--shot can be given twice at most");
     const char *first = count > 0 ? texts[0] : NULL;
-    return gct_parse_shot(command, first, &numbers[0]) && gct_parse_shot(command,
-                                                                         count == 2     ? texts[1]
-                                                                         : is_one_trace ? NULL
-                                                                                        : first,
-                                                                         &numbers[1]);
+    const char *second = is_one_trace ? NULL : first;
+    return gct_parse_shot(command, first, &numbers[0]) &&
+           gct_parse_shot(command, count == 2 ? texts[1] : second, &numbers[1]);
 }
 
 /* The second trace is read with the options of the first. */
@@ -69,7 +65,7 @@ static void merge_fact(struct gct_fact *fact, struct gct_fact other)
     fact->column.label = fact->column.label ? fact->column.label : other.column.label;
 }
 
-/* Like gct_analysis_show, but for one trace or two, and with the notices whatever the status. */
+/* Like gct_analysis_show, but for one trace or two. */
 static int show(gct_analysis *analyses, size_t count, int status)
 {
     struct gct_result *result = analyses[0].result;
@@ -89,14 +85,8 @@ static int show(gct_analysis *analyses, size_t count, int status)
                                   (const char *)lacks->notices->pdata[i]);
         gct_result_free(lacks);
     }
-    bool is_cut = analyses[0].presenter == &gct_text_presenter && !analyses[0].top_given;
-    gct_table_keep_top(result->tables->pdata[0],
-                       is_cut ? TEXT_ROWS : (size_t)MIN(analyses[0].top, SIZE_MAX));
-    analyses[0].presenter->show(&analyses[0].output, result);
-    if (gct_finish_output(GCT_EXIT_DONE) == GCT_EXIT_UNUSABLE)
+    if (!gct_analysis_print(&analyses[0]))
         return GCT_EXIT_UNUSABLE;
-    for (guint i = 0; i < result->notices->len; i++)
-        gct_tell("%s", (const char *)result->notices->pdata[i]);
     for (size_t side = 0; side < count; side++)
         status =
             gct_report_damage(analyses[side].subject.reader, analyses[side].arguments[0], status);

@@ -105,5 +105,5 @@ const struct gct_command gct_snapshot_command = {
     "\n"
     "Example:\n"
     "  gctrail record --heap=request -- mono server.exe &\n"
-    "  gctrail heap \"$(gctrail snapshot $!)\"",
+    "  gctrail heap \"$(gctrail snapshot $!)\"    # once it is running",
     run};

@@ -119,9 +119,9 @@ class Script:
         return self.path
 
 
-def small_program(blocks=1):
+def small_program(blocks=1, script=None):
     """Something for every command: `blocks` times, 50 Nodes, a sample and a pause of 2 ms."""
-    script = Script().name_thread("Main").emit("type_name", 0x100, "Node")
+    script = (script or Script()).name_thread("Main").emit("type_name", 0x100, "Node")
     script.emit("method_name", 0x900, "Tree:Build ()").emit("stack_frame", 1, 0, 0x900)
     for block in range(blocks):
         for i in range(50):

@@ -3,8 +3,6 @@
 import csv
 import random
 import re
-import shlex
-import shutil
 from collections import Counter
 
 import pytest
@@ -264,18 +262,3 @@ def test_names_stay_text():
         assert "\\u001b[31m\\u000a" in text and not re.search("[\x1b\u202e]", text)
         cells = sum(csv.reader(gctrail(*words, "--format=csv").stdout.decode().splitlines()), [])
         assert any("cmd" in cell for cell in cells) and not any(c[:1] == "=" for c in cells)
-
-
-@pytest.mark.parametrize("command", ["heap", "why", "leaks", "diff"])
-def test_every_example_runs(command):
-    heaps = [listeners(10 * i + 5) for i in range(4)]
-    for heap in heaps:
-        heap.next_address = 0x7F3A5C400A10
-        heap.hold(heap.add("Ticket"))
-    for name in "before.gct", "after.gct":
-        shutil.copy(recorded(*heaps), name)
-    examples = re.findall(r"^  gctrail (.*)", gctrail(command, "--help").stdout.decode(), re.M)
-    examples = [example for example in examples if "[OPTION" not in example]
-    assert len(examples) >= 2
-    for example in examples:
-        assert gctrail(*shlex.split(example)).stdout

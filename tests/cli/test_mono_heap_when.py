@@ -84,7 +84,7 @@ def test_at_exit(exe, ending, status):
 
 
 def test_a_period_passes_in_an_idle_program(exe):
-    with serving(exe, "--heap=50ms") as server:
+    with serving(exe, "--heap=50ms"):
         await_true(lambda: shot_count() >= 4)
     marks = events("snapshot_begin", "snapshot_end")
     gaps = [begin["time_ns"] - end["time_ns"] for end, begin in zip(marks[1::2], marks[2::2])]

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import CORPUS, GCTRAIL, gctrail, needs_corpus, query
-from script import MS, Script, small_program
+from script import MS, Script
 
 
 def report(*arguments, **options):
@@ -106,14 +106,3 @@ def test_a_size_limit_leaves_the_latest_calls():
     done = gctrail("mprof-report", trace)
     assert kept < 40000 and b"Total calls: %d\n" % kept in done.stdout
     assert b"do not pair up" in done.stderr
-
-
-@pytest.mark.parametrize("command", ["calls", "cpu", "report", "mprof-report"])
-def test_every_example_runs(command):
-    small_program(blocks=2).record("trace.gct")
-    examples = re.findall(
-        r"\n  gctrail (.*)", gctrail(command, "--help").stdout.decode().partition("Examples:")[2]
-    )
-    assert len(examples) >= 2
-    for example in examples:
-        gctrail(*example.split())

@@ -8,16 +8,24 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, EXAMPLE, gctrail
+from harness import BUILD, EXAMPLE, ROOT, gctrail
+from heap_model import Recording, listeners
 from script import small_program
 
-COMMANDS = ["record", "info", "grep", "pauses", "allocs", "life", "check", "export", "convert", "sgen-grep-binprot"]
+COMMANDS = re.findall(r"^  ([a-z-]+)  +[A-Z]", gctrail("--help").stdout.decode(), re.M)
 
 
 @pytest.fixture(scope="module")
 def trace(tmp_path_factory):
-    script = small_program(2).emit("alloc", 0x7F3A5C400A10, 0x100, 32)
-    return script.record(tmp_path_factory.mktemp("usage") / "trace.gct")
+    recording = Recording()
+    recording.vtables["Node"] = 0x100
+    small_program(2, recording).emit("alloc", 0x7F3A5C400A10, 0x100, 32)
+    for _ in range(4):
+        heap = listeners(5)
+        heap.next_address = 0x7F3A5C400A10
+        heap.hold(heap.add("Ticket"))
+        recording.snapshot(heap)
+    return recording.record(tmp_path_factory.mktemp("usage") / "trace.gct")
 
 
 def write_program(path, body):
@@ -25,10 +33,12 @@ def write_program(path, body):
     os.chmod(path, 0o755)
 
 
-@pytest.mark.parametrize("command", [[]] + [[name] for name in COMMANDS], ids=str)
+@pytest.mark.parametrize("command", [[]] + [[c] for c in COMMANDS if c != "snapshot"], ids=str)
 def test_every_example_runs(trace, command):
-    """The example collector stands in for the programs, and a local command for ssh."""
-    Path("trace.gct").write_bytes(trace.read_bytes())
+    """The example collector stands in for the programs, and a local command for ssh. The
+    example of `snapshot` takes a running Mono, and is in test_mono_heap_when.py."""
+    for name in "trace.gct", "before.gct", "after.gct":
+        Path(name).write_bytes(trace.read_bytes())
     subprocess.run(["zstd", "-q", "trace.gct"], check=True)
     gctrail("convert", "trace.gct", "--to", "sgen-v2", "-o", "trace.bin")
     for name in "mono", "start-server.sh":
@@ -59,6 +69,11 @@ def test_ways_to_ask_for_help(command):
     assert f"gctrail {command}".encode() in text
     assert gctrail(command, "-h").stdout == gctrail("help", command).stdout == text
     assert f"\n  {command} ".encode() in gctrail("--help").stdout
+
+
+def test_the_manual_lists_every_command():
+    table = (ROOT / "docs" / "commands.md").read_text().partition("\n## ")[0]
+    assert sorted(re.findall(r"\[`([a-z-]+)`\]", table)) == sorted(COMMANDS)
 
 
 def test_version_and_no_arguments():
@@ -123,6 +138,7 @@ def test_version_and_no_arguments():
         ("record --limit -1 echo", "100M"),
         ("record --order any echo", "epoch or exact"),
         ("record --on-full block echo", "wait or drop"),
+        ("record --heap=5 echo", "5gc"),
         ("record -o - echo", "regular file"),
         ("record -o '' echo", "path"),
     ],
