@@ -114,6 +114,13 @@ def test_it_records_mono(prefix):
     assert pauses > 0 and allocated["Node"] > 10_000_000
 
 
+def test_it_records_guile(prefix):
+    need("guile-3.0")
+    program = "(define kept (map (lambda (i) (make-vector 1000 i)) (iota 2000))) (gc)"
+    pauses, allocated = record_and_count(prefix, "guile-3.0", "-c", program)
+    assert pauses > 0 and sum(allocated.values()) > 2000 * 1000 * 8
+
+
 def write_programs():
     examples = [text for text in page_examples("recorder.md", "c") if "main(" in text]
     Path("pairs.c").write_text(examples[0])

@@ -91,7 +91,8 @@ gct_weights *gct_weigh_allocs(const struct gct_subject *subject, struct gct_resu
     weigher->weights = weights;
     weigher->shares = gct_shares_new(weights);
     weigher->tally = gct_alloc_tally_new(subject, GCT_ALLOCS_BY_TYPE);
-    weigher->follows_calls = !has_samples && gct_trace_has(subject, GCT_EV_method_enter);
+    weigher->follows_calls = !has_samples && gct_trace_has_births(subject) &&
+                             gct_trace_has(subject, GCT_EV_method_enter);
     weigher->frames = frames;
     gct_call_stacks_init(&weigher->calls, weights->frames, weights->stacks);
     read_trace(weigher);
