@@ -97,6 +97,8 @@ static void append_facts(const struct writer *writer, GString *out, unsigned kin
     size_t count = 0;
     for (const struct gct_fact *fact = row->facts; fact < row->facts + row->fact_count; fact++) {
         const struct column *column = g_hash_table_lookup(writer->by_fact_key, fact->column.key);
+        if (!column) /* a field that the trace's own description denies */
+            continue;
         size_t at = count++;
         for (; writer->is_csv && at > 0 && cells[at - 1].column->number > column->number; at--)
             cells[at] = cells[at - 1];
