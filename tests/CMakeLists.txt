@@ -1,3 +1,5 @@
+add_custom_target(concurrent_tests)
+
 # A cmocka program, linked to both static libraries. CONCURRENT ones also run under TSan.
 function(gct_test name)
     cmake_parse_arguments(PARSE_ARGV 1 test "CONCURRENT" "" "")
@@ -9,6 +11,7 @@ function(gct_test name)
     set_tests_properties(${name} PROPERTIES TIMEOUT 300)
     if(test_CONCURRENT)
         set_tests_properties(${name} PROPERTIES LABELS concurrent)
+        add_dependencies(concurrent_tests test_${name})
     endif()
 endfunction()
 

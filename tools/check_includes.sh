@@ -4,18 +4,18 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # What describes a format, and not its bytes.
-descriptions='format/trace\.h|format/mlpd/mlpd\.h|format/sgen/(dialect|variant)\.h'
+descriptions='format/(trace|call_run)\.h|format/mlpd/mlpd\.h|format/sgen/(dialect|variant)\.h'
 
 # For each folder, what its includes with a path may begin with.
 declare -A allowed=(
     [include]='gctrail/'
-    [adapters]='gctrail/|\.\./common/'
+    [adapters]='gctrail/|\.\./(common/|[a-z_]+\.h)'
     [examples]='gctrail/|\.\./collector/'
     [src/event]='gctrail/|event/'
     [src/format]='gctrail/|event/|format/'
     [src/record]='gctrail/|event/|record/|format/gct/'
     [src/symbols]='gctrail/|event/|symbols/'
-    [src/analyze]="gctrail/|event/|analyze/|$descriptions"
+    [src/analyze]="gctrail/|event/|analyze/|symbols/|$descriptions"
     [src/present]="gctrail/|event/|analyze/|present/|$descriptions"
     [src/cli]='gctrail/|event/|analyze/|present/|cli/|format/|record/|symbols/'
 )

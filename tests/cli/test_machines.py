@@ -5,7 +5,6 @@ import os
 import random
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -14,7 +13,7 @@ from harness import BUILD, ROOT, SEED, query
 from script import KINDS, Script
 
 # Debian's libzstd-dev for those machines, unpacked; see ./dev.
-FOREIGN = Path(os.environ.get("GCT_FOREIGN", BUILD / "foreign"))
+FOREIGN = BUILD / "foreign"
 
 # The compiler, the folder of its libraries, and what runs its programs.
 MACHINES = {

@@ -17,6 +17,7 @@ target_compile_definitions(test_format_mlpd PRIVATE
 # Only this one of its tests is worth TSan's time.
 add_test(NAME format_mlpd_threads COMMAND test_format_mlpd test_a_long_file_*)
 set_tests_properties(format_mlpd_threads PROPERTIES LABELS concurrent TIMEOUT 300)
+add_dependencies(concurrent_tests test_format_mlpd)
 
 add_executable(make_fixtures make_fixtures.c)
 target_link_libraries(make_fixtures PRIVATE format_harness)
