@@ -66,9 +66,10 @@ OUT_OF_LINE void tag(void *object, size_t size, uint32_t type)
 
 INLINE void note_birth(void *object, size_t size, uint32_t type)
 {
-    gct_emit_alloc(object, vtable_of(type), size);
+    /* The tag comes first, so that no snapshot after the birth takes the object for libgc's. */
     if (__builtin_expect(keeps_tags, 0))
         tag(object, size, type);
+    gct_emit_alloc(object, vtable_of(type), size);
 }
 
 OUT_OF_LINE void note_sample(void *object, size_t size, uint32_t type, uintptr_t caller,

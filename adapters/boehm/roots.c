@@ -50,20 +50,21 @@ __attribute__((no_sanitize("address", "thread"))) static void scan(uintptr_t sta
         is_whole = false;
 }
 
-/* Every marking pushes libgc's own finalizer queue, which no program's callback would. */
-static bool is_in_libgc(void *address)
+static bool is_in_library_of(const void *address, void *member)
 {
     struct dl_find_object module;
-    void *code = *(void **)&gct_boehm_real[GCT_BOEHM_push_all];
-    return _dl_find_object(code, &module) == 0 && *module.dlfo_link_map->l_name &&
+    return _dl_find_object(member, &module) == 0 && *module.dlfo_link_map->l_name &&
            address >= module.dlfo_map_start && address < module.dlfo_map_end;
 }
 
 static void on_push_all(void *start, void *end)
 {
     if (is_collector) {
-        sees_pushes |= is_in_libgc(start);
-        scan((uintptr_t)start, (uintptr_t)end, GCT_READ_AS_HEAP);
+        /* Every marking pushes libgc's own finalizer queue, which no program's callback would. */
+        bool is_libgcs = is_in_library_of(start, *(void **)&gct_boehm_real[GCT_BOEHM_push_all]);
+        sees_pushes |= is_libgcs;
+        scan((uintptr_t)start, (uintptr_t)end,
+             is_libgcs || is_in_library_of(start, &roots) ? GCT_READ_AS_OWN : GCT_READ_AS_HEAP);
     }
     LIBGC(push_all)(start, end);
 }

@@ -8,6 +8,7 @@
 enum gct_boehm_reading {
     GCT_READ_AS_HEAP,  /* by the setting for interior pointers */
     GCT_READ_AS_STACK, /* where an interior pointer always holds */
+    GCT_READ_AS_OWN,   /* libgc's or ours, which hold the program's objects only by accident */
     GCT_READ_AS_GUESS  /* from a range that libgc may not scan whole */
 };
 

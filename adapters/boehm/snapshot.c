@@ -134,8 +134,11 @@ static void add_root(struct walk *walk, const struct gct_boehm_root *root)
     /* libgc skips its own tables, which point at the starts of blocks. */
     target.is_doubtful |=
         root->reading == GCT_READ_AS_GUESS && root->value % GCT_BOEHM_BLOCK_BYTES == 0;
-    if (target.object)
-        emit_root(walk, root->slot, target);
+    if (!target.object)
+        return;
+    target.is_doubtful |= root->reading == GCT_READ_AS_OWN &&
+                          gct_boehm_tag_of(LIBGC(base)((void *)root->value)).type != 0;
+    emit_root(walk, root->slot, target);
 }
 
 void gct_boehm_snapshot_if_due(void)

@@ -56,10 +56,13 @@ static void *find_scope(const char *name)
             break;
         void *handle = dlopen(module.path, RTLD_LAZY | RTLD_NOLOAD);
         void *function = handle ? dlsym(handle, name) : NULL;
-        if (function && module_of(function).dli_fbase != module_of(real).dli_fbase)
-            return handle;
+        void *library = function && module_of(function).dli_fbase != module_of(real).dli_fbase
+                            ? dlopen(module_of(function).dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+                            : NULL;
         if (handle)
             dlclose(handle);
+        if (library)
+            return library;
     }
     dprintf(STDERR_FILENO, "gctrail: the program calls %s, which no library defines\n", name);
     _exit(EXIT_UNDEFINED_SYMBOL);

@@ -1,6 +1,7 @@
 #include "analyze/life/life.h"
 
-#include "analyze/life/story.h"
+#include "analyze/life/unmoving.h"
+#include "analyze/sites.h"
 
 #include <inttypes.h>
 
@@ -11,6 +12,7 @@ struct life {
     const struct gct_subject *subject;
     const struct gct_life_query *query;
     struct gct_terms terms;
+    bool is_unmoving;
     GArray *tenants;
     GArray *gaps;
     const struct gct_tenant *tenant;
@@ -59,6 +61,8 @@ static const char *fate_of(const struct life *life)
     const struct gct_story *story = &life->story;
     if (!life->tenant || story->is_in_gap || story->is_doubtful)
         return "unknown";
+    if (life->is_unmoving)
+        return story->leaving == GCT_STAYED ? "alive" : "freed";
     if (story->leaving == GCT_WAS_UNLOADED)
         return "unloaded";
     if (story->leaving == GCT_WAS_FREED || story->dead_since != GCT_NO_ENTRY)
@@ -94,6 +98,9 @@ static char *describe_staleness(const struct life *life)
     if (tenant->leaving == GCT_WAS_REPLACED)
         return g_strdup_printf("since %" PRIu64 " at the latest, when its memory was reused",
                                tenant->left_at);
+    if (tenant->leaving == GCT_WAS_MISSED)
+        return g_strdup_printf("since %" PRIu64 " at the latest, when a snapshot lacked it",
+                               tenant->left_at);
     if (tenant->leaving != GCT_MOVED_AWAY)
         return g_strdup_printf("since %" PRIu64 ", when the object was %s", tenant->left_at,
                                tenant->leaving == GCT_WAS_FREED ? "freed" : "unloaded");
@@ -114,6 +121,7 @@ static void add_summary(const struct life *life)
     g_autofree char *route = list_addresses(story->addresses);
     g_autofree char *staleness = describe_staleness(life);
     bool has_ended = story->leaving == GCT_WAS_FREED || story->leaving == GCT_WAS_UNLOADED;
+    bool is_gone = story->leaving == GCT_WAS_REPLACED || story->leaving == GCT_WAS_MISSED;
 
     gct_result_add_fact(result, "type", "Type", type);
     gct_result_add_fact(result, "vtable", type.type == GCT_CELL_NONE ? "Vtable" : NULL,
@@ -134,9 +142,8 @@ static void add_summary(const struct life *life)
                                           .text));
     gct_result_add_fact(result, "ended", "Ended",
                         entry_cell(has_ended ? story->left_at : GCT_NO_ENTRY));
-    gct_result_add_fact(
-        result, "gone_by", "Gone by",
-        entry_cell(story->leaving == GCT_WAS_REPLACED ? story->left_at : GCT_NO_ENTRY));
+    gct_result_add_fact(result, "gone_by", "Gone by",
+                        entry_cell(is_gone ? story->left_at : GCT_NO_ENTRY));
     gct_result_add_fact(result, "fate", tenant ? "Fate" : NULL, gct_text_cell(fate_of(life)));
 }
 
@@ -155,9 +162,8 @@ static void add_tenant(const struct life *life, const struct gct_tenant *tenant,
                        struct gct_table *table)
 {
     static const char *const leavings[] = {
-        [GCT_MOVED_AWAY] = "moved",      [GCT_WAS_FREED] = "freed",
-        [GCT_WAS_UNLOADED] = "unloaded", [GCT_WAS_REPLACED] = "replaced",
-        [GCT_LOST_SIGHT] = "lost sight",
+        [GCT_MOVED_AWAY] = "moved",      [GCT_WAS_FREED] = "freed", [GCT_WAS_UNLOADED] = "unloaded",
+        [GCT_WAS_REPLACED] = "replaced", [GCT_WAS_MISSED] = "died", [GCT_LOST_SIGHT] = "lost sight",
     };
     const struct gct_object *object = &tenant->object;
     struct gct_cell type = type_cell(life, object);
@@ -219,6 +225,22 @@ static void explain_absence(const struct life *life)
                               ", but it does not log every "
                               "birth; %s",
                               query->address, life->terms.advice);
+}
+
+static void explain_unmoving(const struct life *life)
+{
+    const struct gct_story *story = &life->story;
+    struct gct_result *result = life->result;
+    if (story->is_doubtful)
+        gct_result_add_notice(result, "a later collection may have freed it unseen; deaths show "
+                                      "only in snapshots, which `record --heap` takes");
+    if (!life->terms.promised[GCT_EV_alloc])
+        gct_result_add_notice(result,
+                              "the trace lacks births and frees, so a like object from the same "
+                              "site may have taken its place unseen; `record --level objects` "
+                              "logs them");
+    if (gct_site_of_type(life->subject->names, type_cell(life, &story->last).value.text).is_batched)
+        gct_result_add_notice(result, GCT_BATCH_NOTICE);
 }
 
 static void explain_limits(const struct life *life)
@@ -299,12 +321,19 @@ bool gct_analyze_life(const struct gct_subject *subject, const struct gct_life_q
 {
     struct life life = {.subject = subject, .query = query, .result = result};
     gct_terms_find(&life.terms, subject);
-    struct gct_tenancy tenancy = gct_find_tenants(subject, &life.terms, query->address, result);
+    life.is_unmoving = gct_types_are_sites(subject->names);
+    struct gct_tenancy tenancy =
+        life.is_unmoving ? gct_find_unmoving_tenants(subject, &life.terms, query->address)
+                         : gct_find_tenants(subject, &life.terms, query->address, result);
     life.tenants = tenancy.tenants;
     life.gaps = tenancy.gaps;
     life.tenant = choose_tenant(&life);
     gct_chronicle *chronicle = gct_chronicle_new(query->folds);
-    if (life.tenant) {
+    if (life.tenant && life.is_unmoving) {
+        life.story = gct_follow_unmoving(subject, &life.terms, life.tenant, chronicle);
+        explain_unmoving(&life);
+        explain_successors(&life);
+    } else if (life.tenant) {
         struct gct_origin origin =
             gct_find_origin(subject, &life.terms, life.tenant, life.gaps->len > 0);
         life.story = gct_follow_object(subject, &life.terms, origin, chronicle);

@@ -82,18 +82,24 @@ static void note_arrival(struct follower *follower, const struct gct_object *obj
     tell(follower, step, false, "moved to 0x%" PRIx64, object->extent.start);
 }
 
-static void note_end(struct follower *follower, const struct gct_step *step)
+const char *gct_leaving_in_words(enum gct_leaving leaving)
 {
     static const char *const words[] = {
         [GCT_WAS_FREED] = "freed",
         [GCT_WAS_UNLOADED] = "destroyed, as its domain is unloaded or the program ends",
         [GCT_WAS_REPLACED] = "its memory is another object's now",
+        [GCT_WAS_MISSED] = "unreachable: this snapshot lacks it",
         [GCT_LOST_SIGHT] = "events are missing here, so it cannot be followed further",
     };
+    return words[leaving];
+}
+
+static void note_end(struct follower *follower, const struct gct_step *step)
+{
     struct gct_story *story = &follower->story;
     story->leaving = gct_leaving_by(&follower->replay.heap, step);
     story->left_at = step->event->entry;
-    tell(follower, step, true, "%s", words[story->leaving]);
+    tell(follower, step, true, "%s", gct_leaving_in_words(story->leaving));
     follower->replay.is_done = true;
 }
 

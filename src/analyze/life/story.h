@@ -28,6 +28,9 @@ static inline struct gct_story gct_empty_story(void)
                               .dead_since = GCT_NO_ENTRY};
 }
 
+/* For the last row of a story. */
+const char *gct_leaving_in_words(enum gct_leaving leaving);
+
 /* Tells the chronicle of the object that begins there. The caller frees `addresses`. */
 struct gct_story gct_follow_object(const struct gct_subject *subject, const struct gct_terms *terms,
                                    struct gct_origin origin, gct_chronicle *chronicle);

@@ -10,6 +10,7 @@ enum gct_leaving {
     GCT_WAS_FREED,
     GCT_WAS_UNLOADED,
     GCT_WAS_REPLACED, /* by another object, with no word of its own end */
+    GCT_WAS_MISSED,   /* by a whole snapshot; see unmoving.h */
     GCT_LOST_SIGHT
 };
 

@@ -331,6 +331,11 @@ const char *gct_legend_type_name(const gct_legend *legend, uint32_t type)
     return legend->type_names->pdata[type];
 }
 
+bool gct_legend_is_conservative(const gct_legend *legend)
+{
+    return gct_types_are_sites(legend->names);
+}
+
 bool gct_legend_has_fields(const gct_legend *legend)
 {
     return legend->fields->len > 0;

@@ -41,6 +41,9 @@ uint32_t gct_legend_type(gct_legend *legend, uint64_t vtable);
 uint32_t gct_legend_type_count(const gct_legend *legend);
 const char *gct_legend_type_name(const gct_legend *legend, uint32_t type);
 
+/* Whether the collector takes any word for a pointer, so that many roots on a stack are stale. */
+bool gct_legend_is_conservative(const gct_legend *legend);
+
 bool gct_legend_has_fields(const gct_legend *legend);
 /* NULL if it has no name. */
 const char *gct_legend_field(const gct_legend *legend, uint64_t vtable, uint64_t offset);

@@ -59,7 +59,8 @@ struct gct_paths *gct_paths_find(gct_graph *graph, enum gct_path_choice choice)
                          .holders = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
     add_roots(paths, graph, RANK_STATIC);
     add_roots(paths, graph, RANK_OTHER);
-    uint32_t done = choice == GCT_PATHS_LASTING ? spread(paths, graph, 0) : 0;
+    bool shuns_stacks = choice == GCT_PATHS_LASTING || gct_legend_is_conservative(graph->legend);
+    uint32_t done = shuns_stacks ? spread(paths, graph, 0) : 0;
     add_roots(paths, graph, RANK_STACK);
     done = spread(paths, graph, done);
     add_roots(paths, graph, RANK_CONDITIONAL);

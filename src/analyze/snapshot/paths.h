@@ -8,7 +8,7 @@
 enum gct_path_choice {
     GCT_PATHS_SHORTEST,
     /* From a stack only where there is no other, so that they stay the same from one snapshot to
-     * the next. */
+     * the next. Under a conservative collector all paths are such. */
     GCT_PATHS_LASTING
 };
 

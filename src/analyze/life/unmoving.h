@@ -1,0 +1,17 @@
+/* Lives in a heap whose objects never move and die unseen, as Boehm's do. No model of the heap is
+ * needed: a whole snapshot that lacks an object shows its death. */
+#ifndef GCT_ANALYZE_LIFE_UNMOVING_H
+#define GCT_ANALYZE_LIFE_UNMOVING_H
+
+#include "analyze/life/story.h"
+
+struct gct_tenancy gct_find_unmoving_tenants(const struct gct_subject *subject,
+                                             const struct gct_terms *terms, uint64_t address);
+
+/* As gct_follow_object. If it stayed, the story is doubtful when a collection came after its last
+ * sighting. */
+struct gct_story gct_follow_unmoving(const struct gct_subject *subject,
+                                     const struct gct_terms *terms, const struct gct_tenant *tenant,
+                                     gct_chronicle *chronicle);
+
+#endif
