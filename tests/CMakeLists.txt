@@ -20,6 +20,7 @@ target_include_directories(gct_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(gct_test_support PUBLIC gctrail_static gctrail_read_static
     PkgConfig::CMOCKA PkgConfig::GLIB Threads::Threads)
 
+add_subdirectory(boehm)
 add_subdirectory(cli)
 add_subdirectory(example)
 add_subdirectory(format)

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "mono", "script")
+pytest.register_assert_rewrite("boehm", "harness", "mono", "script")
 
 ALL_SKIPPED = 77  # tests/cli/CMakeLists.txt tells ctest the same
 

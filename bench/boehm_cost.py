@@ -1,0 +1,105 @@
+"""What recording costs Guile, w3m and Nix, and what a stack for every allocation costs."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from harness import BenchError, Command, Harness
+from pairing import interleave
+from table import Row, ratio_row
+
+WORKLOADS = Path(__file__).resolve().parent / "boehm"
+OBJECTS_ROUNDS = 11
+# Many, because the target for `gc` is smaller than the difference between two identical runs.
+OVERHEAD_ROUNDS = 61
+STACKS_ROUNDS = 7
+TABLE_ROWS = 15_000
+TREE_NODES = 4_000_000
+
+# A trace without these would make its level look cheap.
+TELLTALE_EVENTS = {"gc": "collection_end", "sampled": "alloc_sample", "objects": "alloc"}
+
+
+def guile(harness: Harness) -> Command:
+    compiled = harness.scratch / "words.go"
+    compiling = f'(compile-file "{WORKLOADS / "words.scm"}" #:output-file "{compiled}")'
+    harness.run(["guile", "-c", f"(use-modules (system base compile)) {compiling}"])
+    return ["guile", "-c", f'(load-compiled "{compiled}")']
+
+
+def w3m(harness: Harness) -> Command:
+    rows = (
+        f"<tr><td>{i}<td><a href='#{i}'>item {i * i}</a><td>{'lorem <b>ipsum</b> ' * (i % 7)}"
+        for i in range(TABLE_ROWS)
+    )
+    tables = (("</table><table border=1>" if i % 100 == 0 else "") + r for i, r in enumerate(rows))
+    (harness.scratch / "page.html").write_text("".join(tables))
+    return ["env", f"HOME={harness.scratch}", "w3m", "-dump", "page.html"]
+
+
+def nix(harness: Harness) -> Command:
+    evaluate = ["nix-instantiate", "--store", "dummy://", "--eval"]
+    return ["env", f"HOME={harness.scratch}", *evaluate, WORKLOADS / "packages.nix"]
+
+
+PROGRAMS: dict[str, Callable[[Harness], Command]] = {"Guile": guile, "w3m": w3m, "Nix": nix}
+
+
+def recorded_seconds(harness: Harness, command: Command, level: str, *options: str) -> float:
+    trace = harness.scratch / "boehm.gct"
+    record: Command = [harness.build / "gctrail", "record", "-o", trace, "--level", level, *options]
+    seconds = harness.cpu_seconds([*record, "--", *command])
+    if TELLTALE_EVENTS[level] not in harness.count_trace(trace):
+        raise BenchError(f"the trace at level {level} has no {TELLTALE_EVENTS[level]} event")
+    trace.unlink()
+    return seconds
+
+
+def levels(harness: Harness) -> Iterator[Row]:
+    for name, prepare in PROGRAMS.items():
+        command = prepare(harness)
+        for rounds, targets in (
+            (OVERHEAD_ROUNDS, {"gc": 1.01, "sampled": 1.05}),
+            (OBJECTS_ROUNDS, {"objects": 1.5}),
+        ):
+            contenders = {key: partial(recorded_seconds, harness, command, key) for key in targets}
+            contenders["none"] = partial(harness.cpu_seconds, command)
+            seconds = interleave(name, harness.rounds(rounds), contenders)
+            for level, most in targets.items():
+                measure = f"{name} at `{level}`, against no recording"
+                yield ratio_row(measure, seconds[level], seconds["none"], "s", most)
+
+
+def heaptrack_seconds(harness: Harness, command: Command) -> float:
+    seconds = harness.cpu_seconds(["heaptrack", "-o", "heaptrack", *command])
+    outputs = list(harness.scratch.glob("heaptrack.*"))
+    if not outputs:
+        raise BenchError("heaptrack wrote nothing")
+    for output in outputs:
+        output.unlink()
+    return seconds
+
+
+def all_stacks(harness: Harness) -> Iterator[Row]:
+    nodes = harness.events(TREE_NODES)
+    source = WORKLOADS / "trees.c"
+    harness.run(["cc", "-O2", "-g", "-o", "trees-malloc", source])
+    harness.run(["cc", "-O2", "-g", "-DWITH_LIBGC", "-o", "trees-libgc", source, "-lgc"])
+    on_malloc: Command = ["./trees-malloc", nodes]
+    on_libgc: Command = ["./trees-libgc", nodes]
+    seconds = interleave(
+        "A stack for every allocation",
+        harness.rounds(STACKS_ROUNDS),
+        {
+            "malloc": partial(harness.cpu_seconds, on_malloc),
+            "heaptrack": partial(heaptrack_seconds, harness, on_malloc),
+            "libgc": partial(harness.cpu_seconds, on_libgc),
+            "gctrail": partial(recorded_seconds, harness, on_libgc, "objects", "--stacks", "all"),
+        },
+    )
+
+    def added_ns(tool: str, plain: str) -> list[float]:
+        return [(a - b) * 1e9 / nodes for a, b in zip(seconds[tool], seconds[plain], strict=True)]
+
+    measure = "Added to an allocation at `objects` with `--stacks all`, against heaptrack on malloc"
+    yield ratio_row(measure, added_ns("gctrail", "libgc"), added_ns("heaptrack", "malloc"), "ns", 1)

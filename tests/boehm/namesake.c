@@ -1,0 +1,11 @@
+#pragma GCC visibility push(default)
+
+__attribute__((noinline)) int GC_init(int a, int b, int c)
+{
+    return a + b * c;
+}
+
+int run(int count)
+{
+    return GC_init(count, 2, 3);
+}

@@ -1,0 +1,75 @@
+"""Recording programs that use libgc. A test file imports the fixture."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, ROOT, gctrail, query
+
+ADAPTERS = BUILD / "lib" / "gctrail"
+PROGRAMS = BUILD / "tests" / "boehm"
+SOURCES = ROOT / "tests" / "boehm"
+SANITIZERS = os.environ.get("GCT_SANITIZE", "")
+
+needs_boehm = [
+    pytest.mark.skipif(not PROGRAMS.exists(), reason="the build has no Boehm adapter"),
+    pytest.mark.skipif("thread" in SANITIZERS, reason="libgc does not run under TSan"),
+    pytest.mark.usefixtures("boehm_environment"),
+]
+plain_only = pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer would show nothing more")
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def set_environment(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("GC_") or name == "GCTRAIL":
+            monkeypatch.delenv(name)
+    if "address" in SANITIZERS:
+        adapter = ADAPTERS / "libgctrail-boehm-adapter.so"
+        libraries = subprocess.check_output(["ldd", adapter], text=True)
+        monkeypatch.setenv("LD_PRELOAD", re.search(r"/\S*asan\S*", libraries)[0])
+        # libgc handles its own faults, and finds roots by scanning the real stack.
+        monkeypatch.setenv(
+            "ASAN_OPTIONS",
+            "detect_leaks=0:handle_segv=0:use_sigaltstack=0:detect_stack_use_after_return=0",
+        )
+
+
+@pytest.fixture
+def boehm_environment(monkeypatch):
+    set_environment(monkeypatch)
+
+
+def record(options, *command, **run_options):
+    """Records to trace.gct."""
+    return gctrail("record", *options.split(), "--", *command, **run_options)
+
+
+def line_of(source, text):
+    lines = (SOURCES / source).read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if text in line]
+    return number
+
+
+def collections(trace="trace.gct"):
+    return query("pauses", trace)["summary"]["collections"]
+
+
+def traces():
+    return sorted(path.name for path in Path().glob("*.gct"))
+
+
+def assert_unchanged(options, command, **run_options):
+    """Returns the recorded run."""
+    plain = subprocess.run(command, capture_output=True, timeout=120, **run_options)
+    done = record(options, *command, status=plain.returncode, **run_options)
+    assert done.stdout == plain.stdout != b""
+    assert re.sub(rb"gctrail: recorded .*\n", b"", done.stderr) == plain.stderr
+    return done

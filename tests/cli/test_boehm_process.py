@@ -1,0 +1,162 @@
+"""A Boehm program behaves as it does unrecorded, and so does every other."""
+
+import os
+import shutil
+import signal
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from boehm import (
+    ADAPTERS,
+    PROGRAMS,
+    assert_unchanged,
+    boehm_environment,
+    collections,
+    needs_boehm,
+    plain_only,
+    record,
+    traces,
+)
+from harness import GCTRAIL, gctrail, query
+from recorded import events
+
+pytestmark = needs_boehm
+HABITS = PROGRAMS / "habits"
+SETTINGS = [
+    "--level gc",
+    "--level sampled --cpu=1000",
+    "--level objects",
+    "--level objects --stacks all --heap",
+    "--level gc --heap=exit",
+]
+
+
+def assert_counts_collections(extra=0):
+    assert collections() == int(Path("collections").read_text()) + extra
+
+
+@pytest.mark.parametrize("options", SETTINGS)
+def test_threads_parallel_marking_and_fork(options, monkeypatch):
+    monkeypatch.setenv("GC_MARKERS", "3")
+    monkeypatch.setenv("FORK", "1")
+    done = assert_unchanged(options, [HABITS, "threads"])
+    assert b"markers 2" in done.stdout and b"child" in done.stdout
+    assert_counts_collections(extra="exit" in options)
+    # The child that never calls libgc leaves no trace.
+    (child,) = set(traces()) - {"trace.gct"}
+    assert collections(child) > 0
+    if "objects" in options:
+        for trace, kept, churned in ("trace.gct", 4, 61), (child, 1, 5):
+            (row,) = query("allocs", trace, "--by", "site")["rows"]
+            assert (
+                row["site"].startswith("grow at habits.c")
+                and row["count"] == kept * 1023 + churned * 511
+            )
+    if "heap" in options:
+        assert all(query("heap", trace)["summary"]["complete"] for trace in traces())
+
+
+@pytest.mark.parametrize("options", ["--level gc", "--stacks all --heap"])
+@pytest.mark.parametrize("habit", ["callbacks", "abandon", "incremental"])
+def test_collections_are_counted_as_libgc_does(habit, options):
+    done = assert_unchanged(options, [HABITS, habit])
+    telltale = {"callbacks": b"1 1 1 1, and kept 1", "abandon": b"finished 0"}
+    assert telltale.get(habit, b"incremental 1") in done.stdout
+    assert_counts_collections()
+    kinds = Counter(event["event"] for event in events("mark_start", "mark_end", "collection_end"))
+    assert kinds["mark_start"] == kinds["mark_end"] >= kinds["collection_end"] == collections()
+    if "heap" in options:
+        assert query("why", "trace.gct", "grow", status=None)["summary"]["complete"]
+
+
+def test_a_collection_has_its_phases_threads_and_size():
+    record("--level gc", HABITS, "callbacks", status=3)
+    told = [event["event"] for event in events()]
+    at = told.index("thread_suspend") - 1
+    assert told[at : at + 12] == [
+        *("world_stopping", "thread_suspend", "world_stopped", "collection_begin"),
+        *("mark_start", "mark_end", "world_restarting", "thread_restart", "world_restarted"),
+        *("reclaim_start", "reclaim_end", "collection_end"),
+    ]
+    assert max(event["size"] for event in events("heap_size")) > 1 << 20
+    assert {row["work"] for row in query("pauses", "trace.gct")["rows"]} == {"major"}
+
+
+def test_threads_have_their_names():
+    record("--level objects", HABITS, "threads", status=3)
+    rows = query("allocs", "trace.gct", "--by", "thread")["rows"]
+    assert sorted(row["thread_name"] for row in rows) == ["churner"] * 3 + ["habits"]
+
+
+def test_the_snapshot_at_exit_runs_no_finalizer():
+    assert b"finalized" not in assert_unchanged("--heap=exit", [HABITS, "finalizers"]).stdout
+    assert query("heap", "trace.gct")["summary"]["shots"] == 1
+
+
+def test_no_snapshot_is_forced_on_a_program_that_does_not_collect(monkeypatch):
+    monkeypatch.setenv("GC_DONT_GC", "1")
+    assert b"switched collections off" in record("--heap=exit", HABITS, status=3).stderr
+
+
+def test_descriptors_and_errno_are_left_alone(monkeypatch):
+    monkeypatch.setenv("CHECK_ERRNO", "1")
+    done = assert_unchanged("--level objects --stacks all --heap", [HABITS, "descriptors"])
+    assert b"its size 0" in done.stdout
+
+
+def test_a_killed_program_has_its_names():
+    record("--level objects", HABITS, "crash", status=-signal.SIGKILL)
+    (row,) = query("allocs", "trace.gct")["rows"]
+    assert row["type"].startswith("grow at habits.c") and row["count"] == 2 * 1023 + 11 * 511
+
+
+def test_children_of_a_script_are_followed():
+    record("", "sh", "-c", '"$0"; ls; LD_LIBRARY_PATH= "$0"', HABITS, status=3)
+    assert len(traces()) == 2
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["sh", "-c", "ls /; echo 1 >&2; exit 9"], [PROGRAMS / "host", PROGRAMS / "namesake.so"]],
+)
+def test_a_process_without_libgc_is_left_alone(command):
+    plain = subprocess.run(command, capture_output=True)
+    done = record("--level objects --heap --cpu", *command, status=plain.returncode)
+    assert done.stdout.split()[0] == plain.stdout.split()[0]
+    assert done.stderr.startswith(plain.stderr + b"gctrail: nothing was recorded")
+    assert traces() == []
+
+
+@plain_only
+def test_it_gets_no_library_but_the_stubs():
+    def libraries(text):
+        return {line.split()[-1] for line in text.decode().splitlines() if ".so" in line}
+
+    command = "cat", "/proc/self/maps"
+    added = libraries(record("", *command).stdout) - libraries(subprocess.check_output(command))
+    assert added == {str(ADAPTERS / "libgctrail-boehm.so")}
+
+
+@plain_only
+def test_a_program_with_asan_still_starts():
+    source = b"int main(void) { return 7; }"
+    subprocess.run(["cc", "-fsanitize=address", "-xc", "-", "-o", "app"], input=source, check=True)
+    assert record("", "./app", status=7).stderr.count(b"\n") == 1
+
+
+@plain_only
+def test_the_users_preloads_come_first(monkeypatch):
+    monkeypatch.setenv("LD_PRELOAD", "libm.so.6")
+    listed = record("", "sh", "-c", "echo $LD_PRELOAD").stdout.decode()
+    assert listed == f"libm.so.6:{ADAPTERS}/libgctrail-boehm.so\n"
+
+
+def test_it_works_from_a_folder_with_a_space():
+    folder = Path("é tools").resolve()
+    shutil.copytree(ADAPTERS, folder / os.path.relpath(ADAPTERS, GCTRAIL.parent))
+    done = subprocess.run([shutil.copy(GCTRAIL, folder), "record", HABITS], capture_output=True)
+    assert (done.returncode, done.stderr) == (3, b"")
+    assert_counts_collections()

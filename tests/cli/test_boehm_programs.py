@@ -1,0 +1,127 @@
+"""Debian's Guile, w3m and Nix."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from boehm import (
+    assert_unchanged,
+    boehm_environment,
+    collections,
+    needs,
+    needs_boehm,
+    plain_only,
+    record,
+    traces,
+)
+from harness import gctrail, query
+
+pytestmark = needs_boehm
+GUILE = ["guile", "--no-auto-compile", "-c"]
+
+THREADS_AND_FORK = """
+(use-modules (ice-9 threads))
+(define (work n) (apply + (map (lambda (i) (vector-length (make-vector 5 i))) (iota n))))
+(let ((child (primitive-fork)))
+  (when (zero? child) (display (work 3000)) (gc) (exit 4))
+  (display (status:exit-val (cdr (waitpid child)))))
+(display (map join-thread (map (lambda (n) (call-with-new-thread (lambda () (work n)))) '(5000 6000))))
+(display (catch #t (lambda () (car 1)) (lambda (key . rest) key)))
+(exit 5)
+"""
+
+NIX = """
+let step = n: builtins.foldl' (set: i: set // { "k${toString (i - i / 20 * 20)}" = [ i n ]; }) { }
+      (builtins.genList (i: i) 300);
+    caught = (builtins.tryEval (throw "an exception passes the unwinder")).success;
+in builtins.toJSON [ caught (map (n: builtins.length (builtins.attrNames (step n))) (builtins.genList (i: i) 60)) ]
+"""
+
+
+def page():
+    rows = "".join(
+        f"<tr><td>{i}<td><a href=#{i}>row {i * i}</a><td>{'word ' * 9}" for i in range(300)
+    )
+    Path("page.html").write_text(f"<table border=1>{rows}</table>")
+    return ["w3m", "-dump", "page.html"]
+
+
+COMMANDS = {
+    "guile": lambda: [*GUILE, THREADS_AND_FORK],
+    "w3m": page,
+    "nix-instantiate": lambda: ["nix-instantiate", "--store", "dummy://", "--eval", "--expr", NIX],
+}
+PROGRAMS = [pytest.param(name, marks=needs(name)) for name in COMMANDS]
+
+
+@pytest.fixture(autouse=True)
+def own_home(boehm_environment, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("NIX_STATE_DIR", str(tmp_path / "nix"))
+    monkeypatch.setenv("GC_MARKERS", "2")
+    # Nix would start with so large a heap that it never collects.
+    monkeypatch.setenv("GC_INITIAL_HEAP_SIZE", "1000000")
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+@pytest.mark.parametrize(
+    "options",
+    [
+        pytest.param("--level gc", marks=plain_only),
+        pytest.param("--level sampled --cpu=1000", marks=plain_only),
+        "--level objects --stacks all --heap=2gc",
+    ],
+)
+def test_output_and_status_are_the_same(program, options):
+    assert_unchanged(options, COMMANDS[program]())
+    assert len(traces()) == 1 + (program == "guile") and collections() > 1
+    if "objects" in options:
+        allocs = query("allocs", "trace.gct", "--by", "site")
+        assert allocs["summary"]["count"] > 10000
+        assert (allocs["summary"]["batched_bytes"] > 0) == (program != "w3m")
+        known = {"guile": "scm_", "w3m": "[w3m+0x", "nix-instantiate": "nix::"}[program]
+        assert any(row["site"].startswith(known) for row in allocs["rows"])
+        heap = query("heap", "trace.gct")["summary"]
+        assert heap["complete"] and heap["dangling"] == heap["bad_sizes"] == 0
+        assert heap["unreached_bytes"] < heap["bytes"] / 4
+
+
+@plain_only
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_the_collections_are_those_that_libgc_counts(program, monkeypatch):
+    # These programs do not print GC_get_gc_no, but libgc's log has it for each collection.
+    monkeypatch.setenv("GC_PRINT_STATS", "1")
+    command = [*GUILE, "(iota 300000) (gc)"] if program == "guile" else COMMANDS[program]()
+    log = record("", *command).stderr
+    assert collections() == int(re.findall(rb"GC #(\d+) freed", log)[-1]) > 1
+
+
+@needs("guile")
+def test_a_leak_in_guile_has_the_right_size():
+    script = """
+    (define leak '())
+    (gc)
+    (do ((round 0 (+ round 1))) ((= round 6))
+      (do ((i 0 (+ i 1))) ((= i 50)) (set! leak (cons (make-vector 999 i) leak)))
+      (gc))"""
+    record("--heap", *GUILE, script)
+    (leak,) = query("leaks", "trace.gct")["rows"]
+    assert leak["growth"] == pytest.approx(6 * 50 * (8000 + 16), rel=0.02)
+    assert leak["site"] == "scm_c_make_vector"
+    assert b"whole free list" in gctrail("heap", "trace.gct").stderr
+
+
+@plain_only
+@needs("guile")
+def test_a_weak_table_is_not_taken_for_the_holder():
+    script = """
+    (define table (make-weak-key-hash-table))
+    (define kept (list (list (list (list (make-vector 50000 0))))))
+    (hashq-set! table (caaaar kept) #t)
+    (gc) (gc)"""
+    record("--heap", *GUILE, script)
+    rows = query("why", "trace.gct", "scm_c_make_vector")["rows"]
+    (row,) = [row for row in rows if row["bytes"] >= 400000]
+    assert "~>" not in row["route"] and "(typed)" not in row["route"]
