@@ -49,7 +49,8 @@ enum gct_cause {
     GCT_ERR_PIECES,        /* the files FILE.N are not the pieces of one recording */
     GCT_ERR_NO_BUFFER,     /* an MLPD file has no buffer header where one should be */
     GCT_ERR_BUFFER_LENGTH, /* an MLPD buffer's length cannot be right */
-    GCT_ERR_BAD_BUFFER     /* an MLPD buffer has an event that breaks the format */
+    GCT_ERR_BAD_BUFFER,    /* an MLPD buffer has an event that breaks the format */
+    GCT_ERR_WINDOW         /* the zstd stream needs more memory than the stated limit */
 };
 
 struct gct_error {

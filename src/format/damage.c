@@ -33,7 +33,9 @@ const char *gct_cause_text(enum gct_cause cause)
     case GCT_ERR_VERSION:
         return "it has a format version that this release does not know";
     case GCT_ERR_TOO_LARGE:
-        return "it expands to over 4 GiB plus 1000 times its size; decompress it first";
+        return "it expands to over 256 MiB plus 1000 times its size; decompress it first";
+    case GCT_ERR_WINDOW:
+        return "its zstd window is over 128 MiB; decompress it first, with `zstd -d --long=31`";
     case GCT_ERR_COMPRESSION:
         return "the compressed stream is cut or damaged";
     case GCT_ERR_TRUNCATED:

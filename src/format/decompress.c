@@ -4,8 +4,12 @@
 #include <string.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #define ZSTD_BLOCK_HEADER_BYTES 3U
+#define MAX_WINDOW_LOG                                                        \
+    27 /* what `zstd --long` and `zstd --ultra` use; gct_cause_text states it \
+        */
 
 enum method { PLAIN, GZIP, ZSTD };
 
@@ -39,8 +43,10 @@ gct_decompressor *gct_decompressor_new(const uint8_t *head, size_t length)
     decompressor->complete = decompressor->method == PLAIN;
     if (decompressor->method == GZIP)
         inflateInit2(&decompressor->gzip, 16 + MAX_WBITS);
-    if (decompressor->method == ZSTD)
+    if (decompressor->method == ZSTD) {
         decompressor->zstd = ZSTD_createDCtx();
+        ZSTD_DCtx_setParameter(decompressor->zstd, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
+    }
     return decompressor;
 }
 
@@ -69,7 +75,8 @@ static bool step_gzip(gct_decompressor *decompressor, struct gct_buffer *in, str
     return result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR;
 }
 
-static bool step_zstd(gct_decompressor *decompressor, struct gct_buffer *in, struct gct_buffer *out)
+static enum gct_cause step_zstd(gct_decompressor *decompressor, struct gct_buffer *in,
+                                struct gct_buffer *out)
 {
     /* A call that fails does not say what it had put out, so none may go past a block's end. */
     size_t hint = decompressor->zstd_hint;
@@ -81,22 +88,25 @@ static bool step_zstd(gct_decompressor *decompressor, struct gct_buffer *in, str
     out->used = to.pos;
     decompressor->zstd_hint = result;
     decompressor->complete = result == 0;
-    return !ZSTD_isError(result);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+        return GCT_ERR_WINDOW;
+    return ZSTD_isError(result) ? GCT_ERR_COMPRESSION : GCT_OK;
 }
 
-bool gct_decompress(gct_decompressor *decompressor, struct gct_buffer *in, struct gct_buffer *out)
+enum gct_cause gct_decompress(gct_decompressor *decompressor, struct gct_buffer *in,
+                              struct gct_buffer *out)
 {
     if (decompressor->complete && in->used == in->size)
-        return true;
+        return GCT_OK;
     if (decompressor->method == GZIP)
-        return step_gzip(decompressor, in, out);
+        return step_gzip(decompressor, in, out) ? GCT_OK : GCT_ERR_COMPRESSION;
     if (decompressor->method == ZSTD)
         return step_zstd(decompressor, in, out);
     size_t length = MIN(in->size - in->used, out->size - out->used);
     memcpy(out->bytes + out->used, in->bytes + in->used, length);
     in->used += length;
     out->used += length;
-    return true;
+    return GCT_OK;
 }
 
 bool gct_decompressor_is_complete(const gct_decompressor *decompressor)

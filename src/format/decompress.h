@@ -2,9 +2,7 @@
 #ifndef GCT_FORMAT_DECOMPRESS_H
 #define GCT_FORMAT_DECOMPRESS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include <gctrail/read.h>
 
 typedef struct gct_decompressor gct_decompressor;
 
@@ -20,8 +18,9 @@ bool gct_is_compressed(const uint8_t *head, size_t length);
 gct_decompressor *gct_decompressor_new(const uint8_t *head, size_t length);
 void gct_decompressor_free(gct_decompressor *decompressor);
 
-/* Advances `used` in both buffers. False if the stream is damaged. */
-bool gct_decompress(gct_decompressor *decompressor, struct gct_buffer *in, struct gct_buffer *out);
+/* Advances `used` in both buffers. Returns what is wrong with the stream, or GCT_OK. */
+enum gct_cause gct_decompress(gct_decompressor *decompressor, struct gct_buffer *in,
+                              struct gct_buffer *out);
 
 /* Whether the stream could end where it stands. */
 bool gct_decompressor_is_complete(const gct_decompressor *decompressor);

@@ -2,6 +2,8 @@
 
 #include "format/decompress.h"
 #include "format/gct/file_io.h"
+#include "format/gct/header.h"
+#include "format/scratch.h"
 #include "format/stream_source.h"
 
 #include <errno.h>
@@ -12,28 +14,43 @@
 
 #define COPY_BYTES (128U << 10)
 
-/* Against compression bombs; gct_cause_text states both. Idle rings are zeros, hence the base. */
+/* Against compression bombs; gct_cause_text states them. The idle rings of a .gct file are zeros
+ * that pack to almost nothing, and take no room in the copy either. */
 #define MAX_EXPANSION 1000U
-#define EXPANSION_BASE_BYTES (4ULL << 30)
+#define EXPANSION_BASE_BYTES (256U << 20)
+#define IDLE_RING_BYTES (4ULL << 30)
+
+static void give_up(struct gct_input *input, struct gct_error failure)
+{
+    input->failure = failure;
+    input->size = failure.offset;
+    gct_damage_note(input->damage, failure);
+    g_clear_pointer(&input->source, gct_stream_source_free);
+}
+
+static bool is_bomb(const struct gct_input *input)
+{
+    uint64_t excused = input->has_rings ? MIN(input->size - input->stored, IDLE_RING_BYTES) : 0;
+    return input->size - excused >
+           EXPANSION_BASE_BYTES + gct_stream_source_taken(input->source) * MAX_EXPANSION;
+}
 
 static size_t take(struct gct_input *input, void *bytes, size_t length)
 {
+    if (is_bomb(input)) {
+        give_up(input, (struct gct_error){GCT_ERR_TOO_LARGE, 0, input->size});
+        return 0;
+    }
     struct gct_error problem = {GCT_OK, 0, 0};
     size_t got = gct_stream_source_read(input->source, bytes, length, &problem);
+    if (input->size == 0 && got > 0)
+        input->has_rings = gct_header_recognises(bytes, got);
     problem.offset = input->size += got;
     if (problem.cause != GCT_OK)
         gct_damage_note(input->damage, problem);
     if (got < length || problem.cause != GCT_OK)
         g_clear_pointer(&input->source, gct_stream_source_free);
     return got;
-}
-
-static void abandon_copy(struct gct_input *input, struct gct_error failure)
-{
-    input->failure = failure;
-    input->size = failure.offset;
-    gct_damage_note(input->damage, failure);
-    g_clear_pointer(&input->source, gct_stream_source_free);
 }
 
 static void copy_up_to(struct gct_input *input, uint64_t size)
@@ -43,18 +60,12 @@ static void copy_up_to(struct gct_input *input, uint64_t size)
     uint8_t *bytes = g_malloc(COPY_BYTES);
     while (input->source && input->size < size) {
         uint64_t offset = input->size;
-        if (offset >
-            EXPANSION_BASE_BYTES + gct_stream_source_taken(input->source) * MAX_EXPANSION) {
-            abandon_copy(input, (struct gct_error){GCT_ERR_TOO_LARGE, 0, offset});
-            break;
-        }
         size_t got = take(input, bytes, COPY_BYTES);
-        bool all_zero = got == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, got - 1) == 0);
-        int os_errno = all_zero ? 0 : gct_write_at(input->fd, bytes, got, offset);
-        if (all_zero && ftruncate(input->fd, (off_t)input->size) != 0)
+        int os_errno = gct_write_sparse(input->fd, bytes, got, offset, &input->stored);
+        if (!os_errno && ftruncate(input->fd, (off_t)input->size) != 0)
             os_errno = errno;
         if (os_errno)
-            abandon_copy(input, (struct gct_error){GCT_ERR_SPOOL, os_errno, offset});
+            give_up(input, (struct gct_error){GCT_ERR_SPOOL, os_errno, offset});
     }
     g_free(bytes);
 }
@@ -82,12 +93,8 @@ bool gct_input_open(struct gct_input *input, const char *path, struct gct_damage
         return true;
     }
     input->source = gct_stream_source_new(input->fd);
-    g_autofree char *copy = g_build_filename(g_get_tmp_dir(), "gctrail-XXXXXX", NULL);
-    input->fd = g_mkstemp_full(copy, O_RDWR | O_CLOEXEC, 0600);
-    if (input->fd < 0)
-        return gct_fail_os(error, GCT_ERR_SPOOL, errno);
-    unlink(copy);
-    return true;
+    input->fd = gct_scratch_file();
+    return input->fd >= 0 || gct_fail_os(error, GCT_ERR_SPOOL, errno);
 }
 
 void gct_input_close(struct gct_input *input)

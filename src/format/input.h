@@ -13,6 +13,8 @@ struct gct_input {
     struct stat origin;
     struct gct_damage *damage;
     struct gct_stream_source *source; /* NULL once there is no more to come */
+    uint64_t stored;                  /* of the copy's bytes, those that are no holes */
+    bool has_rings;
     bool forgets;
     struct gct_error failure; /* of the copy, which makes the whole input unusable */
 };

@@ -52,8 +52,8 @@ size_t gct_stream_source_read(struct gct_stream_source *source, void *bytes, siz
                               struct gct_error *problem)
 {
     struct gct_buffer out = {bytes, length, 0};
-    bool intact = true;
-    while ((intact = gct_decompress(source->decompressor, &source->in, &out)) &&
+    enum gct_cause cause = GCT_OK;
+    while ((cause = gct_decompress(source->decompressor, &source->in, &out)) == GCT_OK &&
            out.used < length) {
         if (source->in.used < source->in.size)
             continue;
@@ -63,7 +63,9 @@ size_t gct_stream_source_read(struct gct_stream_source *source, void *bytes, siz
     }
     if (out.used < length && source->os_errno)
         *problem = (struct gct_error){GCT_ERR_IO, source->os_errno, 0};
-    else if (!intact || (out.used < length && !gct_decompressor_is_complete(source->decompressor)))
+    else if (cause != GCT_OK)
+        *problem = (struct gct_error){cause, 0, 0};
+    else if (out.used < length && !gct_decompressor_is_complete(source->decompressor))
         *problem = (struct gct_error){GCT_ERR_COMPRESSION, 0, 0};
     return out.used;
 }

@@ -211,7 +211,8 @@ static void expansion_is_limited(void **state)
         g_byte_array_append(packed, member->data, member->len);
     g_autoptr(outcome_t) got = read_bytes(packed->data, packed->len);
     assert_int_equal(got->error.cause, GCT_ERR_TOO_LARGE);
-    assert_in_range(got->error.offset, 4ULL << 30, (4ULL << 30) + 1001ULL * packed->len);
+    const uint64_t allowed = (4ULL << 30) + (256 << 20);
+    assert_in_range(got->error.offset, allowed, allowed + 1002ULL * packed->len);
 }
 
 static void assert_refused(const GByteArray *bytes, GRand *random, enum gct_cause cause)

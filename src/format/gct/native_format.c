@@ -78,7 +78,9 @@ static uint64_t survey(struct native *native, struct gct_walk *walk, GArray *rin
             events += chunk.header.event_count;
         if (type < GCT_STREAM_COUNT)
             survey_block(native, &chunk.header);
-        if (type == GCT_CHUNK_RINGS && rings->len < GCT_MAX_THREADS)
+        if (type == GCT_CHUNK_RINGS && rings->len == GCT_MAX_THREADS)
+            gct_note_bad_chunk(walk->map, chunk.offset, GCT_ERR_RING);
+        else if (type == GCT_CHUNK_RINGS)
             g_array_append_val(rings, chunk);
         if (type == GCT_CHUNK_DESCRIPTION ||
             (type < GCT_STREAM_COUNT && native->trace->input.size <= VERIFY_WHOLE_BYTES))

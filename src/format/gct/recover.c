@@ -1,30 +1,35 @@
+/* The rings of a thousand threads can hold a gigabyte. So their undrained records are copied to a
+ * file, which is mapped and let go of as the merge passes. Mapping the trace itself would turn a
+ * file that shrinks into a SIGBUS. */
 #include "format/gct/recover.h"
 
 #include "format/gct/file_io.h"
 #include "format/gct/merge.h"
+#include "format/scratch.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define MAX_RINGS_AREA_BYTES (64U << 20)
+#define MAX_BYTES_IN_MEMORY (16U << 20) /* up to here no TMPDIR is needed */
+#define COPY_BYTES (64U << 10)
+#define RINGS_BETWEEN_RELEASES 64U
 
 struct ring {
-    struct gct_ring_view view;
-    uint64_t *words;
+    struct gct_ring_view view; /* of the ring in the trace, and then of its copy */
+    int fd;
     uint64_t offset; /* of its state */
+    uint64_t words_offset;
 };
 
 struct recovery {
     struct gct_header *header;
     GArray *rings; /* of struct ring, for those that hold records */
     uint64_t dropped;
+    uint64_t copy_bytes;
+    uint8_t *copy;
 };
-
-static void clear_ring(void *ring)
-{
-    g_free(((struct ring *)ring)->words);
-}
 
 static void note_bad_ring(const struct recovery *recovery, uint64_t offset)
 {
@@ -48,42 +53,31 @@ static const struct gct_cursor *cursor_in_force(const struct gct_ring_state *sta
     return best;
 }
 
-static bool read_words(struct ring *ring, int fd, uint64_t offset, size_t from, size_t to)
+/* The copy leaves out the drained words, but for the one that tells a full ring from an empty. */
+static size_t words_in_copy(const struct gct_ring_view *view)
 {
-    return gct_read_at(fd, ring->words + from, (to - from) * sizeof(uint64_t),
-                       offset + from * sizeof(uint64_t)) == 0;
+    return 1 + (view->head + view->capacity - view->position) % view->capacity;
 }
 
-static bool load_ring(struct recovery *recovery, int fd, const struct gct_ring_state *state,
-                      uint64_t state_offset, uint64_t words_offset)
+static bool find_records(struct recovery *recovery, struct ring ring,
+                         const struct gct_ring_state *state)
 {
     const struct gct_cursor *cursor = cursor_in_force(state, recovery->header->preamble.drains);
-    struct ring ring = {.view.capacity = (size_t)state->capacity, .offset = state_offset};
+    ring.view.capacity = (size_t)state->capacity;
     if (!cursor || cursor->position >= state->capacity ||
         !gct_ring_view_set_head(&ring.view, state->base, state->head.address))
         return false;
     recovery->dropped += state->dropped;
-    size_t position = ring.view.position = (size_t)cursor->position;
-    size_t head = ring.view.head;
-    if (position == head)
-        return true;
-
-    /* Only the pages with records are touched, and take memory. */
-    ring.view.words = ring.words = g_try_new0(uint64_t, ring.view.capacity);
+    ring.view.position = (size_t)cursor->position;
     ring.view.mark = cursor->mark;
-    bool loaded =
-        ring.words &&
-        (position < head ? read_words(&ring, fd, words_offset, position, head)
-                         : read_words(&ring, fd, words_offset, position, ring.view.capacity) &&
-                               read_words(&ring, fd, words_offset, 0, head));
-    if (loaded)
+    if (ring.view.position != ring.view.head) {
+        recovery->copy_bytes += words_in_copy(&ring.view) * sizeof(uint64_t);
         g_array_append_val(recovery->rings, ring);
-    else
-        clear_ring(&ring);
-    return loaded;
+    }
+    return true;
 }
 
-static void load_chunk(struct recovery *recovery, const struct gct_found_chunk *chunk)
+static void survey_chunk(struct recovery *recovery, const struct gct_found_chunk *chunk)
 {
     struct gct_ring_state states[GCT_RINGS_PER_THREAD];
     uint64_t area = chunk->header.raw_length;
@@ -97,19 +91,90 @@ static void load_chunk(struct recovery *recovery, const struct gct_found_chunk *
     }
     uint64_t words_offset = start + sizeof states;
     for (size_t role = 0; role < GCT_RINGS_PER_THREAD; role++) {
-        uint64_t state_offset = start + role * sizeof *states;
-        if (!load_ring(recovery, chunk->fd, &states[role], state_offset, words_offset))
-            note_bad_ring(recovery, state_offset);
+        struct ring ring = {
+            .fd = chunk->fd, .offset = start + role * sizeof *states, .words_offset = words_offset};
+        if (!find_records(recovery, ring, &states[role]))
+            note_bad_ring(recovery, ring.offset);
         words_offset += states[role].capacity * sizeof(uint64_t);
     }
 }
 
-/* Returns 0 or an errno value. */
-static int write_rounds(struct gct_merge *merge, struct gct_stretch *stretch)
+/* Like the functions after it, this returns 0 or an errno value. */
+static int copy_words(struct ring *ring, size_t from, size_t to, int fd, uint64_t offset)
+{
+    uint8_t bytes[COPY_BYTES];
+    uint64_t start = ring->words_offset + from * sizeof(uint64_t);
+    size_t total = (to - from) * sizeof(uint64_t);
+    int error = 0;
+    for (size_t done = 0; !error && !ring->view.damaged && done < total; done += sizeof bytes) {
+        size_t length = MIN(sizeof bytes, total - done);
+        ring->view.damaged = gct_read_at(ring->fd, bytes, length, start + done) != 0;
+        if (!ring->view.damaged)
+            error = gct_write_sparse(fd, bytes, length, offset + done, &(uint64_t){0});
+    }
+    return error;
+}
+
+static int copy_ring(struct ring *ring, int fd, uint64_t offset)
+{
+    struct gct_ring_view *view = &ring->view;
+    bool wraps = view->head < view->position;
+    size_t capacity = words_in_copy(view);
+    size_t position = wraps ? view->head + 1 : 0;
+    int error = copy_words(ring, view->position, wraps ? view->capacity : view->head, fd,
+                           offset + position * sizeof(uint64_t));
+    if (!error && wraps)
+        error = copy_words(ring, 0, view->head, fd, offset);
+    view->capacity = capacity;
+    view->head = wraps ? view->head : capacity - 1;
+    view->position = view->damaged ? view->head : position;
+    return error;
+}
+
+static int temporary_file(const struct recovery *recovery)
+{
+    return recovery->copy_bytes > MAX_BYTES_IN_MEMORY
+               ? gct_scratch_file()
+               : memfd_create("gctrail-recovered", MFD_CLOEXEC);
+}
+
+static int copy_rings(struct recovery *recovery)
+{
+    if (recovery->copy_bytes == 0)
+        return 0;
+    if (recovery->copy_bytes > SIZE_MAX / 2)
+        return ENOMEM;
+    int fd = temporary_file(recovery);
+    if (fd < 0)
+        return errno;
+    void *copy = ftruncate(fd, (off_t)recovery->copy_bytes) == 0
+                     ? mmap(NULL, (size_t)recovery->copy_bytes, PROT_READ, MAP_PRIVATE, fd, 0)
+                     : MAP_FAILED;
+    int error = copy == MAP_FAILED ? errno : 0;
+    recovery->copy = error ? NULL : copy;
+    size_t offset = 0;
+    for (guint i = 0; !error && i < recovery->rings->len; i++) {
+        struct ring *ring = &g_array_index(recovery->rings, struct ring, i);
+        ring->view.words = (const uint64_t *)copy + offset / sizeof(uint64_t);
+        error = copy_ring(ring, fd, offset);
+        offset += ring->view.capacity * sizeof(uint64_t);
+    }
+    close(fd);
+    return error;
+}
+
+static void release_pages(const struct recovery *recovery)
+{
+    madvise(recovery->copy, (size_t)recovery->copy_bytes, MADV_DONTNEED);
+}
+
+static int write_rounds(const struct recovery *recovery, struct gct_merge *merge,
+                        struct gct_stretch *stretch)
 {
     int error = 0;
     for (bool more = true; more && !error;) {
         more = gct_merge_fill(merge);
+        release_pages(recovery);
         struct gct_encoded blocks[GCT_STREAM_COUNT];
         gct_encoder_finish(merge->encoder, blocks);
         for (size_t i = 0; !error && i < GCT_STREAM_COUNT; i++) {
@@ -142,9 +207,12 @@ static int merge_rings(struct recovery *recovery, struct gct_stretch *stretch)
         gct_merge_announce_loss(&merge, recovery->dropped - preamble->lost, UINT64_MAX);
         preamble->lost = recovery->dropped;
     }
-    for (guint i = 0; i < recovery->rings->len; i++)
+    for (guint i = 0; i < recovery->rings->len; i++) {
         gct_merge_add(&merge, &g_array_index(recovery->rings, struct ring, i).view);
-    int error = write_rounds(&merge, stretch);
+        if ((i + 1) % RINGS_BETWEEN_RELEASES == 0)
+            release_pages(recovery);
+    }
+    int error = write_rounds(recovery, &merge, stretch);
     preamble->entries = gct_encoder_next_entry(merge.encoder);
     munmap(memory, gct_encoder_size());
 
@@ -157,13 +225,16 @@ static int merge_rings(struct recovery *recovery, struct gct_stretch *stretch)
 int gct_recover_rings(struct gct_header *header, const GArray *chunks)
 {
     g_autoptr(GArray) rings = g_array_new(FALSE, FALSE, sizeof(struct ring));
-    g_array_set_clear_func(rings, clear_ring);
-    struct recovery recovery = {header, rings, 0};
+    struct recovery recovery = {.header = header, .rings = rings};
     for (guint i = 0; i < chunks->len; i++)
-        load_chunk(&recovery, &g_array_index(chunks, struct gct_found_chunk, i));
+        survey_chunk(&recovery, &g_array_index(chunks, struct gct_found_chunk, i));
 
-    struct gct_stretch stretch = {.fd = memfd_create("gctrail-recovered", MFD_CLOEXEC)};
-    int error = stretch.fd < 0 ? errno : merge_rings(&recovery, &stretch);
+    struct gct_stretch stretch = {.fd = temporary_file(&recovery)};
+    int error = stretch.fd < 0 ? errno : copy_rings(&recovery);
+    if (!error)
+        error = merge_rings(&recovery, &stretch);
+    if (recovery.copy)
+        munmap(recovery.copy, (size_t)recovery.copy_bytes);
     if (error)
         gct_damage_note(header->map.damage,
                         (struct gct_error){GCT_ERR_SPOOL, error, header->preamble.length});

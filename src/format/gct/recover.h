@@ -6,8 +6,8 @@
 
 #include "format/gct/header.h"
 
-/* `chunks` holds the struct gct_found_chunk of each rings chunk. Adds a stretch of blocks in memory
- * to the header's map, and brings its preamble up to date. Returns the stretch's descriptor, which
+/* `chunks` holds the struct gct_found_chunk of each rings chunk. Adds a stretch of blocks to
+ * the header's map, and brings its preamble up to date. Returns the stretch's descriptor, which
  * the caller closes, or -1. */
 int gct_recover_rings(struct gct_header *header, const GArray *chunks);
 
