@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void gct_tell(const char *format, ...)
@@ -37,9 +38,17 @@ GOptionContext *gct_options_new(const struct gct_command *command)
     return options;
 }
 
+static void print_help(const char *text)
+{
+    fputs(text, stdout);
+    exit(gct_finish_output(GCT_EXIT_DONE));
+}
+
 char **gct_options_parse(const struct gct_command *command, GOptionContext *options,
                          char **arguments)
 {
+    /* GLib ends the program itself after printing the help, whether or not that worked. */
+    g_set_print_handler(print_help);
     g_auto(GStrv) left = g_strdupv(arguments);
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse_strv(options, &left, &error)) {

@@ -1,6 +1,7 @@
 #include "cli/open_trace.h"
 
 #include "analyze/completeness.h"
+#include "cli/output_file.h"
 #include "format/sgen/variant.h"
 
 #include <inttypes.h>
@@ -58,11 +59,19 @@ gct_reader *gct_open_trace_or_nothing(const char *path, const struct gct_trace_c
     options.layout = choice->layout;
     options.choices = choices;
     options.choices_size = sizeof choices;
+    /* Asked first, since the trace may get the descriptor of an output that is closed. */
+    struct stat output;
+    bool has_output = fstat(STDOUT_FILENO, &output) == 0;
     struct gct_error error;
     gct_reader *reader = gct_reader_open_with(path, &options, &error);
     *cause = error.cause;
     if (!reader && error.cause != GCT_ERR_EMPTY)
         explain(path, &error, choices);
+    if (reader && has_output && gct_is_read_by(reader, &output)) {
+        gct_tell("cannot write the output: it is the input");
+        g_clear_pointer(&reader, gct_reader_close);
+        *cause = GCT_ERR_OPTION;
+    }
     return reader;
 }
 

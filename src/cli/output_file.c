@@ -20,7 +20,7 @@ static void on_signal(int number)
 
 static void remove_if_stopped(void)
 {
-    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
+    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         if (signal(numbers[i], SIG_IGN) != SIG_IGN)
             sigaction(numbers[i],
@@ -30,13 +30,12 @@ static void remove_if_stopped(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-static bool is_read_by(gct_reader *reader, const char *path)
+bool gct_is_read_by(gct_reader *reader, const struct stat *file)
 {
-    struct stat file;
     const struct gct_input *piece = NULL;
-    for (size_t i = 0;
-         stat(path, &file) == 0 && (piece = gct_trace_piece(gct_reader_trace(reader), i)); i++)
-        if (piece->origin.st_dev == file.st_dev && piece->origin.st_ino == file.st_ino)
+    for (size_t i = 0; (piece = gct_trace_piece(gct_reader_trace(reader), i)); i++)
+        if (S_ISREG(file->st_mode) && piece->origin.st_dev == file->st_dev &&
+            piece->origin.st_ino == file->st_ino)
             return true;
     return false;
 }
@@ -45,7 +44,8 @@ FILE *gct_output_file_begin(const char *path, gct_reader *input)
 {
     int fd = -1;
     int error = strcmp(path, "-") == 0 ? GCT_NOT_REGULAR : gct_resolve_output(path, target);
-    if (!error && is_read_by(input, target)) {
+    struct stat existing;
+    if (!error && stat(target, &existing) == 0 && gct_is_read_by(input, &existing)) {
         gct_tell("cannot write %s: it is the input", path);
         return NULL;
     }
@@ -63,7 +63,7 @@ bool gct_output_file_end(FILE *file, int error)
 {
     bool failed = ferror(file);
     if ((fclose(file) != 0 || failed) && !error)
-        error = errno;
+        error = errno ? errno : EIO; /* the write that failed may be long past */
     if (!error && rename(temporary, target) != 0)
         error = errno;
     if (error) {

@@ -5,6 +5,9 @@
 #include <gctrail/read.h>
 
 #include <stdio.h>
+#include <sys/stat.h>
+
+bool gct_is_read_by(gct_reader *reader, const struct stat *file);
 
 /* There is one at a time. It must not be a file that `input` reads. */
 FILE *gct_output_file_begin(const char *path, gct_reader *input);

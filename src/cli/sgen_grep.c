@@ -145,7 +145,8 @@ static int print(gct_reader *trace, struct request *request)
         left_out = gct_sgen_search(trace, query, gct_sgen_print_rows, printer);
     if (gct_finish_output(GCT_EXIT_DONE) != GCT_EXIT_DONE)
         return GCT_EXIT_UNUSABLE;
-    if (left_out > 0)
+    /* After a closed pipe the count would be of a part only. */
+    if (left_out > 0 && !ferror(stdout))
         gct_tell("left out %" PRIu64 " events that SGen does not have; `gctrail grep` shows them",
                  left_out);
     /* Mono's reader says nothing of a single SGen file that is whole. */
