@@ -16,20 +16,33 @@ from mono import MODULE, SANITIZERS, exe, mono_environment
 SOAK_SECONDS = float(os.environ.get("GCT_SOAK_SECONDS", "2"))
 RECORD = f"{shlex.quote(str(GCTRAIL))} record --level objects"
 
+GUILE_GARBAGE = """
+(define latest (make-vector 1024))
+(do ((i (string->number (cadr (command-line))) (1- i))) ((zero? i))
+  (vector-set! latest (random 1024) (make-vector (+ 40 (random 200)))))
+(display (vector-length (vector-ref latest 0)))
+"""
+
 
 class Host:
-    """Shell commands that allocate a little, a lot, and without end."""
+    """Shell commands that allocate a little, a lot, and without end. The program's own heap has
+    reached its size after `warm_events`."""
 
-    def __init__(self, command, brief, busy, endless):
+    def __init__(self, command, brief, busy, endless, warm_events=1_000_000):
+        self.warm_events = warm_events
         self.brief, self.busy, self.endless = (
             shlex.join(map(str, [*command, size])) for size in (brief, busy, endless)
         )
 
 
-@pytest.fixture(params=["library", "mono"])
+@pytest.fixture(params=["library", "mono", "guile"])
 def host(request, exe):
     if request.param == "library":
-        return Host([EXAMPLE, "--threads", 1, "--steps"], 2000, 200_000, 10**12)
+        return Host([EXAMPLE, "--threads", 1, "--steps"], 2000, 200_000, 10**12, 30_000_000)
+    if request.param == "guile":
+        if SANITIZERS or not shutil.which("guile") or not list(MODULE.parent.glob("*boehm*")):
+            pytest.skip("it needs Guile, and the Boehm adapter without sanitizers")
+        return Host(["guile", "-c", GUILE_GARBAGE], 3000, 600_000, 10**15)
     if not MODULE.exists() or not shutil.which("mcs"):
         pytest.skip("it needs the Mono module and mcs")
     request.getfixturevalue("mono_environment")
@@ -48,7 +61,8 @@ def summary(trace="trace.gct"):
 
 def assert_stopped_for(cause, done, host):
     assert done.stdout == shell(host.busy).stdout
-    (message,) = done.stderr.decode().splitlines()
+    # Native names have no room either, which `record` says afterwards.
+    (message,) = (line for line in done.stderr.decode().splitlines() if "no names" not in line)
     assert "recording stopped" in message and cause in message
     assert cause.encode() in gctrail("info", "trace.gct").stderr
     assert summary()["ending"] == "failed"
@@ -133,8 +147,7 @@ def test_a_long_run_under_a_limit_and_then_a_kill(host):
             resident = int(status.partition("VmRSS:")[2].split()[0]) << 10
             return Path("trace.gct").stat().st_size, resident
 
-        # Until the program's own heap has reached its size.
-        while run.so_far()["first_entry"] < 30_000_000:
+        while run.so_far()["first_entry"] < host.warm_events:
             time.sleep(0.2)
         early = disk_and_memory()
         time.sleep(SOAK_SECONDS)
