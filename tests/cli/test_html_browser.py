@@ -63,6 +63,12 @@ def test_zooming_the_timeline(page):
     page.mouse().double_click(chart).perform()
     assert view_ms(page) == whole
 
+    wheel = "arguments[0].dispatchEvent(new WheelEvent('wheel', arguments[1]))"
+    page.run(wheel, chart, {"deltaY": -100})
+    assert view_ms(page) == whole
+    page.run(wheel, chart, {"deltaY": -100, "ctrlKey": True, "clientX": 700})
+    assert 0 < view_ms(page)[0] < view_ms(page)[1] < whole[1]
+
     for label, expected in [
         ("Longest pause", [2500, 4750]),
         ("Zoom in", [3062.5, 4187.5]),

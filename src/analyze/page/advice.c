@@ -17,12 +17,12 @@ static const struct {
                {"`gctrail record` gives each one a time, on one clock for the process"}},
     [PAUSES] = {"pauses",
                 "No whole pause was recorded",
-                {"`gctrail record` records every one; a collector of your own must emit "
+                {"`gctrail record` keeps every one; a collector of your own must emit "
                  "`world_stopping` and `world_restarted`",
                  "`--profile=log:gc` records every one"}},
     [HEAP_SIZE] = {"heap_size",
                    "The size of the heap was not recorded",
-                   {"`gctrail record` records it when it changes; a collector of your own must "
+                   {"`gctrail record` notes it when it changes; a collector of your own must "
                     "emit `heap_size`",
                     "`--profile=log:gc` records it when it changes",
                     "SGen's protocol lacks it, and `gctrail record` has it"}},
@@ -51,7 +51,7 @@ static const struct {
     [CHECK] = {"check",
                "The collector was not checked, as its steps on each object are not all here",
                {"`gctrail record --level objects --order exact` records them, if the collector "
-                "emits them. Stock Mono does not",
+                "emits them. Stock Mono and libgc do not",
                 "Mono's log profiler cannot record them; " GCT_HEAVY_ADVICE,
                 "In SGen's protocol " GCT_HEAVY_ADVICE}},
 };

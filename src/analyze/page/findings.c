@@ -29,6 +29,16 @@ static void say(const struct writer *writer, const char *tone, const char *words
 #define SAY(writer, tone, words, ...) \
     say(writer, tone, words, (struct gct_cell[GCT_FINDING_VALUES]){__VA_ARGS__})
 
+static void say_notices(const struct writer *writer, const char *tone,
+                        const struct gct_result *result)
+{
+    for (guint i = 0; i < result->notices->len; i++) {
+        g_autofree char *words = g_strconcat(result->notices->pdata[i], ".", NULL);
+        words[0] = g_ascii_toupper(words[0]);
+        SAY(writer, tone, words, GCT_NO_CELL);
+    }
+}
+
 static struct writer about(struct writer writer, const char *topic, const char *section)
 {
     return (struct writer){writer.page, writer.table, section, topic};
@@ -49,12 +59,11 @@ static void tell_of_checks(struct writer writer)
 {
     struct gct_cell applied = fact(&writer, GCT_PAGE_CHECK, "rules_applied");
     struct gct_cell count = fact(&writer, GCT_PAGE_CHECK, "findings");
-    if (count.value.u == 0) {
-        if (applied.value.u > 0)
-            SAY(&writer, "sound", "No check failed. Rules applied: {}, to {} events.", applied,
-                fact(&writer, GCT_PAGE_CHECK, "events"));
+    if (applied.value.u == 0 && count.value.u == 0)
         return;
-    }
+    if (count.value.u == 0)
+        SAY(&writer, "sound", "No check failed. Rules applied: {}, to {} events.", applied,
+            fact(&writer, GCT_PAGE_CHECK, "events"));
     const struct gct_table *rows = table_of(&writer, GCT_PAGE_CHECK, "rows");
     size_t listed = MIN(gct_table_row_count(rows), LISTED);
     for (size_t row = 0; row < listed; row++) {
@@ -67,6 +76,7 @@ static void tell_of_checks(struct writer writer)
     }
     if (count.value.u > listed)
         SAY(&writer, "fault", "In all, {} checks failed.", count);
+    say_notices(&writer, "plain", writer.page->parts[GCT_PAGE_CHECK]);
 }
 
 static void tell_of_gaps(struct writer writer, const struct gct_subject *subject)
@@ -81,11 +91,7 @@ static void tell_of_gaps(struct writer writer, const struct gct_subject *subject
     }
     struct gct_result *completeness = gct_result_new();
     gct_add_completeness(subject->reader, completeness);
-    for (guint i = 0; i < completeness->notices->len; i++) {
-        g_autofree char *words = g_strconcat(completeness->notices->pdata[i], ".", NULL);
-        words[0] = g_ascii_toupper(words[0]);
-        SAY(&writer, "warning", words, GCT_NO_CELL);
-    }
+    say_notices(&writer, "warning", completeness);
     gct_result_free(completeness);
 
     struct gct_cell events = fact(&writer, GCT_PAGE_INFO, "events");
@@ -114,15 +120,18 @@ static void tell_of_leaks(struct writer writer)
         struct gct_cell root = gct_table_cell(rows, row, "root");
         struct gct_cell site = gct_table_cell(rows, row, "site");
         g_autofree char *words =
-            g_strconcat("Suspected leak: {} keeps growing, by {} to {} retained.",
+            g_strconcat("Suspected leak: {} keeps growing. What it retains rose by {}, to {}.",
                         root.type ? " It is held from {}." : " No recorded root holds it.",
                         site.type ? " It is allocated in {}." : "", NULL);
         SAY(&writer, "warning", words, gct_table_cell(rows, row, "type"),
             gct_table_cell(rows, row, "growth"), gct_table_cell(rows, row, "retained"),
             root.type ? root : site, site);
     }
-    if (count.value.u > LISTED)
-        SAY(&writer, "warning", "In all, {} leaks are suspected.", count);
+    if (count.value.u > 0)
+        SAY(&writer, "plain",
+            "Suspects in all: {}, from {} snapshots. A cache that is still filling looks the same.",
+            count,
+            GCT_CELL(COUNT, u, fact(&writer, GCT_PAGE_LEAKS, "shots_read").value.list->count));
 }
 
 static void tell_of_worst_pauses(const struct writer *writer, const gct_snapshots *snapshots)
@@ -160,6 +169,8 @@ static void tell_of_worst_pauses(const struct writer *writer, const gct_snapshot
 
 static void tell_of_pauses(struct writer writer, const gct_snapshots *snapshots)
 {
+    /* A pause that never ends may be the worst of all. */
+    say_notices(&writer, "warning", writer.page->parts[GCT_PAGE_PAUSES]);
     struct gct_cell count = fact(&writer, GCT_PAGE_PAUSES, "pauses");
     if (count.value.u == 0)
         return;

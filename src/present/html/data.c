@@ -26,7 +26,7 @@ static const struct {
     [GCT_PAGE_LEAKS] = {"leaks", 80 * KB, false},
     [GCT_PAGE_CHECK] = {"check", 80 * KB, false},
     [GCT_PAGE_TIMELINE] = {"timeline", SIZE_MAX, true}, /* it bounds itself, to about 1 MB */
-    [GCT_PAGE_FLAMES] = {"flames", 1800 * KB, true},
+    [GCT_PAGE_FLAMES] = {"flames", 1600 * KB, true},
     [GCT_PAGE_ADVICE] = {"advice", 0, false},
 };
 

@@ -45,6 +45,15 @@ function makeTrend(sizes) {
   return trend;
 }
 
+/**
+ * Lets a long name wrap between its parts, before it has to wrap inside one.
+ * @param {string} name
+ */
+function withBreaks(name) {
+  if (name.length <= SHORT_TEXT) return [name];
+  return name.split(/(?<=[.:,/])(?=\w)/).flatMap((part) => [part, make("wbr", "")]);
+}
+
 /** @param {string} route */
 function makeSteps(route) {
   return route
@@ -130,7 +139,11 @@ class TableView {
    */
   makeCell(cell, { column, className, fullBar }) {
     const text = cellText(cell, column);
-    const element = make("td", className, text);
+    const element = make(
+      "td",
+      className,
+      ...(typeof cell === "string" ? withBreaks(text) : [text]),
+    );
     if (Array.isArray(cell) && column.key === "sizes") element.replaceChildren(makeTrend(cell));
     if (typeof cell !== "number") return element;
     element.style.setProperty("--share", `${(100 * cell) / fullBar}%`);
@@ -181,7 +194,7 @@ class TableView {
       this.more.append(
         `${FORMATS.count(this.limit)} of ${FORMATS.count(rows.length)} rows. `,
         makeButton("Show more", unfold, "link"),
-        " ",
+        ". ",
       );
     if (this.table.omitted)
       this.more.append(`The page leaves out ${FORMATS.count(this.table.omitted)} further rows.`);

@@ -22,7 +22,7 @@ class LaneView {
     this.element.dataset.lane = lane.id;
     /** @type {Dygraph | undefined} */
     this.chart = undefined;
-    this.canvas.addEventListener("wheel", (event) => this.zoomByWheel(event));
+    this.canvas.addEventListener("wheel", (event) => this.zoomByWheel(event), { passive: false });
   }
 
   /**
