@@ -42,7 +42,6 @@ class Page:
 
     def open(self, path):
         self.address = Path(path).resolve().as_uri()
-        self.driver.get("about:blank")
         self.requests()
         self.driver.get(self.address)
         return self

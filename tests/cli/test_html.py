@@ -3,12 +3,13 @@
 import os
 import random
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from harness import CORPUS, SEED, gctrail, needs_corpus, query
+from harness import BUILD, CORPUS, SEED, gctrail, needs_corpus, query
 from heap_model import Heap, Recording, listeners, recorded
 from page_model import HOSTILE, Report, full_program
 from script import MS, Script, small_program
@@ -86,6 +87,18 @@ def test_real_traces_of_each_format(name, command, words):
     assert command in commands and report.says(words)
 
 
+@pytest.mark.skipif(not shutil.which("guile-3.0"), reason="guile-3.0 is not installed")
+@pytest.mark.skipif(not any(BUILD.glob("lib/gctrail/*boehm.so")), reason="no Boehm adapter")
+@pytest.mark.skipif(os.environ.get("GCT_SANITIZE", "") != "", reason="Guile has no sanitizer")
+def test_a_boehm_program_with_native_stacks():
+    program = "(define kept (map (lambda (n) (make-vector 500 n)) (iota 2000))) (gc)"
+    gctrail("record", "--heap=exit", "--", "guile-3.0", "-c", program)
+    report, commands = assert_agrees("trace.gct")
+    assert "heap" in commands and report.says("The top allocator is scm_c_make_vector")
+    stacks = report.flame("allocations")
+    assert any(path[-2:] == ("scm_c_make_vector", "scm_c_make_vector (normal)") for path in stacks)
+
+
 def test_findings():
     report = Report(full_program().record())
     assert [sentence for _, sentence in report.findings] == [
@@ -95,6 +108,7 @@ def test_findings():
         "The longest pause took 250 ms, at 3.500000s (major). The next took 24.0 ms and 23.0 ms.",
         "The program was paused 26 times, for 540 ms in all: 10.0% of the time."
         " The median pause took 12.0 ms.",
+        "Those figures include the time to record 5 snapshots.",
         "The program allocated about 5.00 MiB, judging by samples."
         " The top type is Ticket, with 75.0%.",
         "The top allocator is Shop:Sell (), with about 3.75 MiB (75.0%).",
@@ -218,10 +232,33 @@ def test_retained_flame_of_a_random_heap(round):
         )
         path = [roots.get(chain[0], "(several roots)") if chain else "(no root)"]
         for type_name in (heap.types[link] for link in chain or [obj]):
+            steps = list(zip(path, path[1:]))
+            if steps.count((path[-1], type_name)) == 2:
+                path += ["(and so on)", heap.types[obj]]
+                break
             path += [type_name] * (type_name != path[-1])
         expected[tuple(path)] += heap.sizes[obj]
     weights = Report(recorded(heap)).flame("retained", "self")
     assert {path: weight for path, weight in weights.items() if weight} == expected
+
+
+def test_a_list_of_two_types_ends_in_a_rest():
+    heap = Heap()
+    heap.hold(heap.chain(["A", "B"] * 500 + ["Tail"]), name="Head")
+    flame = Report(recorded(heap)).flame("retained")
+    rest = ("static Head", *"ABABA", "(and so on)")
+    assert {path[7:]: total for path, total in flame.items() if path[:7] == rest} == {
+        (): 32 * 996,
+        ("A",): 32 * 497,
+        ("B",): 32 * 498,
+        ("Tail",): 32,
+    }
+
+
+def test_paths_say_that_they_lack_types_without_a_name():
+    script = Recording().begin().emit("snapshot_object", 64, 0x99, 32).end()
+    (notice,) = Report(trace := script.record()).parts["why"]["notices"]
+    assert "has no name" in notice and query("why", trace, "0x99")["summary"]["count"] == 1
 
 
 def test_the_heap_is_that_of_the_last_whole_snapshot():

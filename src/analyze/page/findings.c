@@ -29,14 +29,18 @@ static void say(const struct writer *writer, const char *tone, const char *words
 #define SAY(writer, tone, words, ...) \
     say(writer, tone, words, (struct gct_cell[GCT_FINDING_VALUES]){__VA_ARGS__})
 
+static void say_notice(const struct writer *writer, const char *tone, const char *notice)
+{
+    g_autofree char *words = g_strconcat(notice, ".", NULL);
+    words[0] = g_ascii_toupper(words[0]);
+    SAY(writer, tone, words, GCT_NO_CELL);
+}
+
 static void say_notices(const struct writer *writer, const char *tone,
                         const struct gct_result *result)
 {
-    for (guint i = 0; i < result->notices->len; i++) {
-        g_autofree char *words = g_strconcat(result->notices->pdata[i], ".", NULL);
-        words[0] = g_ascii_toupper(words[0]);
-        SAY(writer, tone, words, GCT_NO_CELL);
-    }
+    for (guint i = 0; i < result->notices->len; i++)
+        say_notice(writer, tone, result->notices->pdata[i]);
 }
 
 static struct writer about(struct writer writer, const char *topic, const char *section)
@@ -119,10 +123,13 @@ static void tell_of_leaks(struct writer writer)
     for (size_t row = 0; row < MIN(count.value.u, LISTED); row++) {
         struct gct_cell root = gct_table_cell(rows, row, "root");
         struct gct_cell site = gct_table_cell(rows, row, "site");
-        g_autofree char *words =
-            g_strconcat("Suspected leak: {} keeps growing. What it retains rose by {}, to {}.",
-                        root.type ? " It is held from {}." : " No recorded root holds it.",
-                        site.type ? " It is allocated in {}." : "", NULL);
+        bool is_doubtful = gct_table_cell(rows, row, "doubtful_bytes").value.u >
+                           gct_table_cell(rows, row, "retained").value.u / 2;
+        g_autofree char *words = g_strconcat(
+            "Suspected leak: {} keeps growing. What it retains rose by {}, to {}.",
+            root.type ? " It is held from {}." : " No recorded root holds it.",
+            site.type ? " It is allocated in {}." : "",
+            is_doubtful ? " Most of it is held only through doubtful references." : "", NULL);
         SAY(&writer, "warning", words, gct_table_cell(rows, row, "type"),
             gct_table_cell(rows, row, "growth"), gct_table_cell(rows, row, "retained"),
             root.type ? root : site, site);
@@ -144,7 +151,7 @@ static void tell_of_worst_pauses(const struct writer *writer, const gct_snapshot
         worst[row] = gct_table_cell(rows, row, "duration_ns");
     g_autofree char *words =
         g_strdup_printf("The longest pause took {}, at {} (%s).%s",
-                        gct_table_cell(rows, 0, "work").value.text, others[count - 1]);
+                        gct_table_cell(rows, 0, "work").value.text, others[MAX(count, 1) - 1]);
     SAY(writer, worst[0].value.u >= LONG_PAUSE_NS ? "warning" : "plain", words, worst[0],
         gct_table_cell(rows, 0, "start_ns"), worst[1], worst[2]);
 
@@ -188,6 +195,13 @@ static void tell_of_pauses(struct writer writer, const gct_snapshots *snapshots)
             "The program was paused {} times, for {} in all: {} of the time. The median pause "
             "took {}.",
             count, total, share, fact(&writer, GCT_PAGE_PAUSES, "p50_ns"));
+    uint64_t shots = 0;
+    for (guint i = 0; i < snapshots->list->len; i++)
+        shots +=
+            gct_snapshot_at(snapshots, i)->pause_entry < gct_snapshot_at(snapshots, i)->first_entry;
+    if (shots > 1)
+        SAY(&writer, "plain", "Those figures include the time to record {} snapshots.",
+            GCT_CELL(COUNT, u, shots));
 }
 
 /* The table has a row for each type at a site, so its first row need not be the top site's. */
@@ -229,6 +243,9 @@ static void tell_of_allocations(struct writer writer)
         fact(&writer, GCT_PAGE_REPORT, "allocated_bytes"), gct_table_cell(types, 0, "type"),
         gct_table_cell(types, 0, "share"));
     tell_of_sites(&writer, table_of(&writer, GCT_PAGE_REPORT, "allocation_sites"));
+    if (g_ptr_array_find_with_equal_func(writer.page->parts[GCT_PAGE_REPORT]->notices,
+                                         GCT_BATCH_NOTICE, g_str_equal, NULL))
+        say_notice(&writer, "plain", GCT_BATCH_NOTICE);
 }
 
 static void tell_of_cpu(struct writer writer)

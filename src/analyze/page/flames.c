@@ -2,8 +2,6 @@
 
 #include "analyze/page/flame.h"
 #include "analyze/page/page.h"
-#include "analyze/snapshot/dominators.h"
-#include "analyze/snapshot/paths.h"
 #include "analyze/weights/weights.h"
 
 static uint32_t step_to(gct_flame *flame, uint32_t parent, const struct gct_method *method)
@@ -123,52 +121,4 @@ void gct_add_cpu_flames(const struct gct_samples *samples, struct gct_result *re
 {
     add_from_callers(samples->by_stack.all, "cpu", GCT_CELL_COUNT, result);
     add_from_callees(samples->by_stack.all, "cpu_inverted", GCT_CELL_COUNT, result);
-}
-
-/* For an object that no other one dominates. */
-static uint32_t node_of_holder(gct_flame *flame, const gct_graph *graph, const gct_paths *paths,
-                               uint32_t object)
-{
-    if (paths->parents[object] == object)
-        return gct_flame_child(flame, GCT_FLAME_ROOT, gct_paths_root(paths, graph, object)->label,
-                               GCT_FRAME_ROOT);
-    return gct_flame_child(flame, GCT_FLAME_ROOT,
-                           paths->parents[object] == GCT_NONE ? "(no root)" : "(several roots)",
-                           GCT_FRAME_NOTE);
-}
-
-struct dominator {
-    uint32_t end;
-    uint32_t node;
-};
-
-void gct_add_retained_flame(gct_graph *graph, struct gct_result *result)
-{
-    g_auto(gct_flame) flame = gct_flame_new();
-    g_autoptr(gct_paths) paths = gct_paths_find(graph, GCT_PATHS_SHORTEST);
-    g_autoptr(gct_dominators) tree = gct_dominators_find(graph);
-    g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(struct dominator));
-    for (uint32_t place = 0; place < tree->count; place++) {
-        while (open->len > 0 && g_array_index(open, struct dominator, open->len - 1).end <= place)
-            g_array_set_size(open, open->len - 1);
-        uint32_t object = tree->objects[place];
-        const char *type = gct_type_name_of(graph, object);
-        uint32_t above = open->len > 0 ? g_array_index(open, struct dominator, open->len - 1).node
-                                       : node_of_holder(&flame, graph, paths, object);
-        /* A list or a tree of one type is one node. */
-        uint32_t node = gct_flame_at(&flame, above)->name == type
-                            ? above
-                            : gct_flame_step(&flame, above, type, GCT_FRAME_TYPE);
-        gct_flame_weigh(&flame, node, graph->sizes[object]);
-        if (node != above)
-            g_array_append_vals(open, &(struct dominator){tree->ends[place], node}, 1);
-    }
-    for (uint32_t object = 0; object < graph->count; object++) {
-        if (paths->parents[object] != GCT_NONE)
-            continue;
-        uint32_t node = gct_flame_child(&flame, node_of_holder(&flame, graph, paths, object),
-                                        gct_type_name_of(graph, object), GCT_FRAME_TYPE);
-        gct_flame_weigh(&flame, node, graph->sizes[object]);
-    }
-    gct_flame_add_table(&flame, "retained", GCT_CELL_BYTES, result);
 }

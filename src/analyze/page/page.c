@@ -20,6 +20,17 @@ static struct gct_snapshot *choose_snapshot(const gct_snapshots *snapshots)
     return gct_snapshots_choose(snapshots, GCT_LAST_SHOT);
 }
 
+static void add_paths(const gct_snapshots *snapshots, gct_graph *graph, struct gct_result *result)
+{
+    /* Its notice would tell the reader that no type is named "*". */
+    if (!gct_analyze_why(snapshots, graph, &(struct gct_why_query){.type = "*"}, result))
+        g_ptr_array_set_size(result->notices, 0);
+    gct_table_sort(gct_result_table(result, "rows"), "bytes");
+    if (gct_result_fact(result, "count").value.u < graph->count)
+        gct_result_add_notice(result, "objects whose type has no name are not listed; "
+                                      "`gctrail why` takes the type's address");
+}
+
 /* Each analysis uses its graph up, and loading it again takes less memory than a copy. */
 static void add_snapshot(const gct_snapshots *snapshots, const struct gct_page *page)
 {
@@ -37,9 +48,7 @@ static void add_snapshot(const gct_snapshots *snapshots, const struct gct_page *
 
     if (!(graph = gct_graph_load(snapshots, snapshot)))
         return;
-    gct_analyze_why(snapshots, graph, &(struct gct_why_query){.type = "*"},
-                    page->parts[GCT_PAGE_WHY]);
-    gct_table_sort(gct_result_table(page->parts[GCT_PAGE_WHY], "rows"), "bytes");
+    add_paths(snapshots, graph, page->parts[GCT_PAGE_WHY]);
     gct_graph_free(graph);
 }
 

@@ -150,7 +150,7 @@ static void add_pauses(struct timeline *timeline, const struct gct_table *all,
     size_t count = gct_table_row_count(all);
     size_t start = gct_table_column(all, "start_ns");
     size_t duration = gct_table_column(all, "duration_ns");
-    g_autofree bool *leads_bin = g_new0(bool, count);
+    bool *leads_bin = g_new0(bool, count);
     size_t spare = MAX_PAUSES;
     for (size_t row = 0; row < count; row++) {
         uint64_t start_ns = gct_table_row(all, row)[start].value.u;
@@ -170,6 +170,7 @@ static void add_pauses(struct timeline *timeline, const struct gct_table *all,
         gct_table_add_row(table, gct_table_row(all, row));
     }
     table->omitted = count - gct_table_row_count(table);
+    g_free(leads_bin);
 }
 
 static void add_bins(const struct timeline *timeline, struct gct_result *result)
@@ -225,16 +226,13 @@ static void add_utilisation(const struct gct_pause_list *list, uint64_t longest_
     }
 }
 
-void gct_add_timeline(const struct gct_subject *subject, const struct gct_page *page)
+static void fill(const struct gct_subject *subject, const struct gct_pause_list *list,
+                 const struct gct_page *page)
 {
-    struct gct_pause_list list = gct_find_pauses(subject);
-    g_autoptr(GArray) pauses = list.pauses;
-    uint64_t span_ns = list.end_ns - list.start_ns;
-    if (!gct_trace_has_clock(subject) || list.clock_goes_back || span_ns == 0)
-        return;
-    g_autofree struct timeline *timeline = g_new0(struct timeline, 1);
-    timeline->start_ns = list.start_ns;
-    timeline->end_ns = list.end_ns;
+    uint64_t span_ns = list->end_ns - list->start_ns;
+    struct timeline *timeline = g_new0(struct timeline, 1);
+    timeline->start_ns = list->start_ns;
+    timeline->end_ns = list->end_ns;
     timeline->count = (size_t)CLAMP(span_ns / LEAST_BIN_NS, 1, MAX_BINS);
     timeline->bins_per_ns = (double)timeline->count / (double)span_ns;
     if (gct_trace_has(subject, GCT_EV_heap_size))
@@ -244,14 +242,23 @@ void gct_add_timeline(const struct gct_subject *subject, const struct gct_page *
     read_live_sizes(gct_result_table(page->parts[GCT_PAGE_REPORT], "snapshots"), timeline);
 
     struct gct_result *result = page->parts[GCT_PAGE_TIMELINE];
-    gct_result_add_fact(result, "start_ns", NULL, GCT_CELL(TIME, u, list.start_ns));
-    gct_result_add_fact(result, "end_ns", NULL, GCT_CELL(TIME, u, list.end_ns));
+    gct_result_add_fact(result, "start_ns", NULL, GCT_CELL(TIME, u, list->start_ns));
+    gct_result_add_fact(result, "end_ns", NULL, GCT_CELL(TIME, u, list->end_ns));
     add_pauses(timeline, gct_result_table(page->parts[GCT_PAGE_PAUSES], "rows"), result);
     add_bins(timeline, result);
     add_gauge(timeline, HEAP_SIZE, (struct gct_column){"heap_sizes", "Heap size"}, result);
     add_gauge(timeline, LIVE_SIZE, (struct gct_column){"live_sizes", "Alive"}, result);
-    add_utilisation(&list, gct_page_fact(page, GCT_PAGE_PAUSES, "max_ns").value.u, result);
+    add_utilisation(list, gct_page_fact(page, GCT_PAGE_PAUSES, "max_ns").value.u, result);
     if (gct_trace_is_sgens(subject) && gct_trace_has_births(subject))
         gct_result_add_notice(result, "SGen reads its clock only in pauses, so the allocation rate "
                                       "is an average from one pause to the next");
+    g_free(timeline);
+}
+
+void gct_add_timeline(const struct gct_subject *subject, const struct gct_page *page)
+{
+    struct gct_pause_list list = gct_find_pauses(subject);
+    if (gct_trace_has_clock(subject) && !list.clock_goes_back && list.end_ns > list.start_ns)
+        fill(subject, &list, page);
+    g_array_unref(list.pauses);
 }

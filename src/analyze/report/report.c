@@ -49,6 +49,7 @@ static void report_allocations(const struct gct_report *report)
     gct_alloc_tally_end(report->profile->allocs[GCT_ALLOCS_BY_TYPE], types);
     gct_alloc_tally_end(report->profile->allocs[GCT_ALLOCS_BY_SITE], sites);
     bool has_sites = gct_trace_has(report->subject, GCT_EV_stack_frame) ||
+                     gct_types_are_sites(report->subject->names) ||
                      gct_alloc_tally_needs_calls(report->profile->allocs[GCT_ALLOCS_BY_SITE]);
     if (!has_sites)
         gct_table_keep_top(sites->tables->pdata[0], 0);

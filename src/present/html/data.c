@@ -109,7 +109,10 @@ static bool is_number(enum gct_cell_type type)
 static void append_worded(GString *out, struct gct_cell cell)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    gct_append_readable(text, cell);
+    if (cell.type == GCT_CELL_FLOAT)
+        g_string_printf(text, "%.10g", cell.value.f); /* without the binary fraction's tail */
+    else
+        gct_append_readable(text, cell);
     append_string(g_string_append(out, "{\"text\":"), text->str);
     g_string_append(out, ",\"value\":");
     if (cell.type == GCT_CELL_BOOL)
@@ -169,7 +172,7 @@ static void append_table(struct encoder *encoder, const struct gct_table *table,
 {
     GString *out = encoder->out;
     size_t start = bytes_used(encoder);
-    g_autofree enum gct_cell_type *types = g_new(enum gct_cell_type, table->column_count);
+    enum gct_cell_type *types = g_new(enum gct_cell_type, table->column_count);
     append_name(out, table->name);
     append_string(g_string_append(out, ",\"noteKey\":"), table->note_key);
     append_string(g_string_append(out, ",\"barKey\":"), table->bar_key);
@@ -191,6 +194,7 @@ static void append_table(struct encoder *encoder, const struct gct_table *table,
         }
         g_string_append_c(out, ']');
     }
+    g_free(types);
     g_string_append_printf(out, "],\"omitted\":%zu}",
                            table->omitted + gct_table_row_count(table) - row);
 }

@@ -56,12 +56,15 @@ static void append_sentence(GString *out, const struct gct_cell *finding)
 /* They are plain HTML, so that a viewer that runs no scripts still shows them. */
 static void append_findings(GString *out, const struct gct_table *findings)
 {
+    const char *last_topic = "";
     for (size_t row = 0; row < gct_table_row_count(findings); row++) {
         const struct gct_cell *finding = gct_table_row(findings, row);
-        g_string_append_printf(out, "<li class=\"%s\"><a href=\"#%s\">%s</a> <p>",
+        const char *topic = finding[GCT_FINDING_TOPIC].value.text;
+        g_string_append_printf(out, "<li class=\"%s\"><a href=\"#%s\"><span%s>%s</span></a> <p>",
                                finding[GCT_FINDING_TONE].value.text,
                                finding[GCT_FINDING_SECTION].value.text,
-                               finding[GCT_FINDING_TOPIC].value.text);
+                               g_str_equal(topic, last_topic) ? " class=\"again\"" : "", topic);
+        last_topic = topic;
         append_sentence(out, finding);
         g_string_append(out, "</p></li>\n");
     }

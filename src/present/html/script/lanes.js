@@ -173,6 +173,11 @@ function pausedLane(whole) {
   };
 }
 
+/** @param {Pause} pause */
+function isOld(pause) {
+  return typeof pause.generation === "number" && pause.generation > 0;
+}
+
 /**
  * @param {Pause[]} pauses
  * @param {Span} view
@@ -198,7 +203,7 @@ function plotPauses(pauses) {
       );
       const right = dygraph.toDomXCoord(Math.min(pause.start_ns + pause.duration_ns, to));
       const height = Math.max(floor - dygraph.toDomYCoord(pause.duration_ns), LEAST_PAUSE_PIXELS);
-      drawingContext.fillStyle = pause.generation === 0 ? young : old;
+      drawingContext.fillStyle = isOld(pause) ? old : young;
       drawingContext.fillRect(
         left,
         floor - height,
@@ -241,7 +246,7 @@ function pauseLane(pauses) {
   return {
     id: "pauses",
     title: "Pauses",
-    keys: [makeKey("generation 0", "young"), makeKey("others", "old")],
+    keys: !pauses.every(isOld) ? [makeKey("minor", "young"), makeKey("major", "old")] : [],
     format: FORMATS.duration,
     step: (least) => decimalStep(Math.max(least, 1)),
     draw,

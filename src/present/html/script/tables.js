@@ -2,7 +2,6 @@
 
 const FIRST_ROWS = 10;
 const SHORT_TEXT = 24;
-const ROUTE_ARROW = " -> ";
 const TEXT_ORDER = new Intl.Collator("en", { numeric: true });
 
 /** @typedef {{key: string, act: (value: number) => void}} RowLink Makes a column's cells links. */
@@ -56,9 +55,8 @@ function withBreaks(name) {
 
 /** @param {string} route */
 function makeSteps(route) {
-  return route
-    .split(ROUTE_ARROW)
-    .flatMap((step, i) => [i ? " → " : "", make("span", "step", step)]);
+  const pieces = route.split(/( [-~]> )/);
+  return pieces.map((text, i) => (i % 2 ? text.replace("->", "→") : make("span", "step", text)));
 }
 
 /** Columns that the text leaves out or draws in characters, and the page can show. */
@@ -194,7 +192,6 @@ class TableView {
       this.more.append(
         `${FORMATS.count(this.limit)} of ${FORMATS.count(rows.length)} rows. `,
         makeButton("Show more", unfold, "link"),
-        ". ",
       );
     if (this.table.omitted)
       this.more.append(`The page leaves out ${FORMATS.count(this.table.omitted)} further rows.`);
