@@ -210,8 +210,10 @@ def test_records_longer_than_a_batch_and_a_buffer_longer_than_usual():
     assert as_modelled(events_of(c.save())) == c.expected()
 
 
-def test_a_zero_before_the_base_is_not_taken_for_the_base():
-    c = Capture().domain(0, "root").context(0, 0).name_method(METHOD, "P:M ()")
+@pytest.mark.parametrize("follows_a_buffer", [False, True])
+def test_a_zero_before_the_base_is_not_taken_for_the_base(follows_a_buffer):
+    c = Capture().alloc(2 * OBJECT, 2 * TYPE, 16).flush() if follows_a_buffer else Capture()
+    c.domain(0, "root").context(0, 0).name_method(METHOD, "P:M ()")
     c.clause(2, 0, METHOD, 0).alloc(OBJECT, TYPE, 16).clause(2, 1, METHOD, OBJECT)
     c.clause(2, 2, METHOD, 0)
     expected = c.expected()

@@ -351,6 +351,30 @@ static void test_memory_stays_flat(void **state)
     assert_in_range(peak_heap_of_reading(500, 0), 0, 10U << 20);
 }
 
+static void test_the_buffers_of_one_thread_share_their_index(void **state)
+{
+    (void)state;
+    const uint64_t buffers = 20000;
+    g_autoptr(GByteArray) file = load_file(fixtures[2]);
+    g_byte_array_set_size(file, (guint)first_buffer(file));
+    const uint8_t call[] = {0x23, 1, 8};
+    for (uint64_t i = 0; i < buffers; i++) {
+        uint64_t header[] = {0x4d504c01 | sizeof call << 32, 10 * i, 0, 0, 1000, 16 * i};
+        g_byte_array_append(file, (const uint8_t *)header, sizeof header);
+        g_byte_array_append(file, call, sizeof call);
+    }
+    g_autoptr(outcome_t) all = read_bytes(file->data, file->len);
+    assert_undamaged(all);
+    assert_in_range(all->heap_bytes, 0, MAX_HEAP_BYTES);
+    assert_int_equal(all->events->len, buffers);
+    for (uint64_t i = 0; i < buffers; i++) {
+        assert_int_equal(EVENT_AT(all, i)->time_ns, 10 * i + 1);
+        assert_int_equal(EVENT_AT(all, i)->values[0], 16 * i + 8);
+    }
+    g_autoptr(GRand) random = seeded_random();
+    check_filters("bytes", all, random, 10);
+}
+
 static void test_a_file_that_changes_while_it_is_read(void **state)
 {
     (void)state;
@@ -415,6 +439,7 @@ int main(int count, char **arguments)
         SCRATCH_TEST(test_a_long_file_reads_alike_each_time),
         SCRATCH_TEST(test_a_long_file_reads_alike_in_a_hurry),
         SCRATCH_TEST(test_memory_stays_flat),
+        SCRATCH_TEST(test_the_buffers_of_one_thread_share_their_index),
         SCRATCH_TEST(test_a_file_that_changes_while_it_is_read),
         SCRATCH_TEST(test_statistics_and_properties),
     };

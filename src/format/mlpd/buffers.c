@@ -9,7 +9,6 @@
 #include <string.h>
 
 #define BUFFER_MAGIC "\x01LPM"
-#define MAX_PAYLOAD_BYTES (16U << 20) /* Mono's are 64 KiB, or as large as a single event */
 #define SEARCH_BYTES 4096U
 
 struct head {
@@ -31,11 +30,19 @@ static bool begins_buffer(const struct head *head)
     return memcmp(head->bytes, BUFFER_MAGIC, MIN(head->length, GCT_MLPD_MAGIC_BYTES)) == 0;
 }
 
-static uint64_t number_at(const struct head *head, size_t offset, size_t bytes)
+static uint64_t number_at(const uint8_t *header, size_t offset, size_t bytes)
 {
     uint64_t number = 0;
-    memcpy(&number, head->bytes + offset, bytes);
+    memcpy(&number, header + offset, bytes);
     return GUINT64_FROM_LE(number);
+}
+
+struct gct_mlpd_bases gct_mlpd_bases_in(const uint8_t *header)
+{
+    return (struct gct_mlpd_bases){.time = number_at(header, 8, 8),
+                                   .pointer = number_at(header, 16, 8),
+                                   .object = number_at(header, 24, 8),
+                                   .method = number_at(header, 40, 8)};
 }
 
 /* The offset of the next magic number, or the size of the file. */
@@ -73,17 +80,14 @@ static struct head skip_damage(struct gct_trace *trace, GArray *buffers, enum gc
 static struct head add_buffer(struct gct_trace *trace, GArray *buffers, const struct head *head)
 {
     struct gct_mlpd_buffer buffer = {.offset = head->offset + sizeof head->bytes,
-                                     .length = (uint32_t)number_at(head, 4, 4),
+                                     .length = (uint32_t)number_at(head->bytes, 4, 4),
                                      .has_owner = true,
-                                     .time_base = number_at(head, 8, 8),
-                                     .pointer_base = number_at(head, 16, 8),
-                                     .object_base = number_at(head, 24, 8),
-                                     .thread = number_at(head, 32, 8),
-                                     .method_base = number_at(head, 40, 8)};
+                                     .thread = number_at(head->bytes, 32, 8),
+                                     .bases = gct_mlpd_bases_in(head->bytes)};
     uint64_t end = buffer.offset + buffer.length;
     struct head next = read_head(trace, end);
     bool is_believed = end <= trace->input.size && begins_buffer(&next);
-    if (buffer.length > MAX_PAYLOAD_BYTES ||
+    if (buffer.length > GCT_MLPD_MAX_PAYLOAD_BYTES ||
         (!is_believed && search_magic(trace, head->offset + 1) < MIN(end, trace->input.size)))
         return skip_damage(trace, buffers, GCT_ERR_BUFFER_LENGTH, head->offset);
     if (end > trace->input.size) {
@@ -95,10 +99,13 @@ static struct head add_buffer(struct gct_trace *trace, GArray *buffers, const st
     return next;
 }
 
-GArray *gct_mlpd_find_buffers(struct gct_trace *trace, uint64_t offset)
+bool gct_mlpd_find_buffers(struct gct_trace *trace, uint64_t *offset, guint count, GArray *buffers)
 {
-    GArray *buffers = g_array_new(FALSE, FALSE, sizeof(struct gct_mlpd_buffer));
-    for (struct head head = read_head(trace, offset); head.length > 0;) {
+    const guint first = buffers->len;
+    for (struct head head = read_head(trace, *offset); head.length > 0;) {
+        *offset = head.offset;
+        if (buffers->len - first >= count)
+            return true;
         if (gct_mlpd_recognises(head.bytes, head.length)) {
             /* The addresses and ids of another process must not mix with these. */
             note(trace, GCT_ERR_TRAILING, head.offset);
@@ -113,7 +120,7 @@ GArray *gct_mlpd_find_buffers(struct gct_trace *trace, uint64_t offset)
             break;
         }
     }
-    return buffers;
+    return false;
 }
 
 bool gct_mlpd_read_bytes(const struct gct_trace *trace, uint64_t offset, uint32_t length,

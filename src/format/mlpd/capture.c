@@ -8,6 +8,26 @@
 #include "format/mlpd/threads.h"
 #include "format/mlpd/types.h"
 
+void gct_mlpd_append_extra(struct gct_mlpd_capture *capture, struct gct_mlpd_extra extra,
+                           const gct_value *values)
+{
+    extra.first_value = capture->extra_values->len;
+    for (unsigned i = 0; extra.present >> i != 0; i++)
+        g_array_append_val(capture->extra_values, values[i]);
+    g_array_append_val(capture->extras, extra);
+}
+
+void gct_mlpd_read_extra(const struct gct_mlpd_capture *capture, const struct gct_mlpd_extra *extra,
+                         struct gct_event *event)
+{
+    event->kind = extra->kind;
+    event->present = extra->present;
+    memset(&event->as, 0, sizeof event->as);
+    for (unsigned i = 0; extra->present >> i != 0; i++)
+        event->as.values[i] =
+            g_array_index(capture->extra_values, gct_value, extra->first_value + i);
+}
+
 void gct_mlpd_add_extra(struct gct_mlpd_capture *capture, const struct gct_mlpd_note *note,
                         unsigned kind, const gct_value *values, unsigned count)
 {
@@ -15,9 +35,7 @@ void gct_mlpd_add_extra(struct gct_mlpd_capture *capture, const struct gct_mlpd_
                                    .thread = gct_mlpd_buffer_at(capture, note->buffer)->thread,
                                    .kind = (uint16_t)kind,
                                    .present = (uint16_t)((1U << count) - 1)};
-    for (unsigned i = 0; i < count; i++)
-        extra.values[i] = values[i];
-    g_array_append_val(capture->extras, extra);
+    gct_mlpd_append_extra(capture, extra, values);
 }
 
 void gct_mlpd_visit_records(const struct gct_mlpd_capture *capture,
@@ -35,14 +53,6 @@ void gct_mlpd_visit_records(const struct gct_mlpd_capture *capture,
     for (const uint8_t *start = in.next; start < in.end && gct_mlpd_take_record(&in, &record);
          start = in.next)
         visit(context, &record, (size_t)(in.next - start));
-}
-
-static uint64_t first_time_base(const struct gct_mlpd_capture *capture)
-{
-    for (guint i = 0; i < capture->buffers->len; i++)
-        if (gct_mlpd_buffer_at(capture, i)->has_owner)
-            return gct_mlpd_buffer_at(capture, i)->time_base;
-    return 0;
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -65,8 +75,7 @@ static struct gct_mlpd_kinds sum_up_buffers(struct gct_mlpd_capture *capture)
         last_time = MAX(last_time, buffer->last_time);
         capture->samples_births |= buffer->has_birth_stacks;
         capture->trace->info.block_bytes += GCT_MLPD_BUFFER_HEADER_BYTES + buffer->length;
-        for (size_t word = 0; word < G_N_ELEMENTS(kinds.bits); word++)
-            kinds.bits[word] |= buffer->kinds.bits[word];
+        gct_mlpd_add_kinds(&kinds, &buffer->kinds);
     }
     capture->trace->info.end_ns = last_time - capture->origin;
     return kinds;
@@ -107,7 +116,9 @@ static void promise(struct gct_mlpd_capture *capture, const struct gct_mlpd_kind
     struct gct_mlpd_extra extra = {.place = {capture->origin, 0},
                                    .kind = GCT_EV_promise,
                                    .present = GCT_MLPD_FIELD(promise, kind),
-                                   .values[0].text = capture->trace->schemas[kind].type.name};
+                                   .first_value = capture->extra_values->len};
+    gct_value name = {.text = capture->trace->schemas[kind].type.name};
+    g_array_append_val(capture->extra_values, name);
     g_array_prepend_val(capture->extras, extra);
 }
 
@@ -168,10 +179,10 @@ struct gct_mlpd_capture *gct_mlpd_open_capture(struct gct_trace *trace, struct g
     struct gct_mlpd_capture *capture = g_new0(struct gct_mlpd_capture, 1);
     capture->trace = trace;
     capture->layout = layout;
-    capture->buffers = gct_mlpd_find_buffers(trace, layout.header_bytes);
-    capture->layout.first_time_base = first_time_base(capture);
+    capture->buffers = g_array_new(FALSE, FALSE, sizeof(struct gct_mlpd_buffer));
     capture->by_start = g_ptr_array_new();
     capture->extras = g_array_new(FALSE, FALSE, sizeof(struct gct_mlpd_extra));
+    capture->extra_values = g_array_new(FALSE, FALSE, sizeof(gct_value));
     capture->texts = g_ptr_array_new_with_free_func((GDestroyNotify)g_string_chunk_free);
 
     g_autoptr(GArray) notes = gct_mlpd_survey(capture);
@@ -199,6 +210,7 @@ void gct_mlpd_close_capture(struct gct_mlpd_capture *capture)
     for (size_t generation = 0; generation < GCT_MLPD_GENERATIONS; generation++)
         g_array_unref(capture->collections[generation]);
     g_ptr_array_unref(capture->texts);
+    g_array_unref(capture->extra_values);
     g_array_unref(capture->extras);
     g_ptr_array_unref(capture->by_start);
     g_array_unref(capture->buffers);

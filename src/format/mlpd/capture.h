@@ -17,7 +17,7 @@ struct gct_mlpd_extra {
     uint64_t thread; /* the runtime's id */
     uint16_t kind;
     uint16_t present;
-    gct_value values[GCT_MAX_FIELDS];
+    uint32_t first_value; /* in `extra_values`, which has them up to the last one present */
 };
 
 struct gct_mlpd_note {
@@ -31,12 +31,13 @@ struct gct_mlpd_note {
 struct gct_mlpd_capture {
     struct gct_trace *trace;
     struct gct_mlpd_layout layout;
-    GArray *buffers;     /* of struct gct_mlpd_buffer, in file order */
-    GPtrArray *by_start; /* those that have events */
-    GArray *extras;      /* of struct gct_mlpd_extra, by place */
-    GPtrArray *texts;    /* of GStringChunk, for the notes and extras */
-    uint64_t origin;     /* the time that becomes 0 */
-    bool samples_births; /* each is also an alloc_sample */
+    GArray *buffers;      /* of struct gct_mlpd_buffer, in file order */
+    GPtrArray *by_start;  /* those that have events */
+    GArray *extras;       /* of struct gct_mlpd_extra, by place */
+    GArray *extra_values; /* of gct_value */
+    GPtrArray *texts;     /* of GStringChunk, for the notes and extras */
+    uint64_t origin;      /* the time that becomes 0 */
+    bool samples_births;  /* each is also an alloc_sample */
     /* By kind: the fields that the survey has met, and a bit past them if it has met the kind. */
     uint16_t fields[GCT_BUILT_IN_LIMIT];
     GArray *collections[GCT_MLPD_GENERATIONS]; /* the places where they begin */
@@ -54,6 +55,14 @@ static inline struct gct_mlpd_buffer *gct_mlpd_buffer_at(const struct gct_mlpd_c
 {
     return &g_array_index(capture->buffers, struct gct_mlpd_buffer, index);
 }
+
+/* Sets `first_value`. */
+void gct_mlpd_append_extra(struct gct_mlpd_capture *capture, struct gct_mlpd_extra extra,
+                           const gct_value *values);
+
+/* Fills in the kind and fields. */
+void gct_mlpd_read_extra(const struct gct_mlpd_capture *capture, const struct gct_mlpd_extra *extra,
+                         struct gct_event *event);
 
 /* Adds an event with `count` fields, at the place and on the thread of `note`. */
 void gct_mlpd_add_extra(struct gct_mlpd_capture *capture, const struct gct_mlpd_note *note,

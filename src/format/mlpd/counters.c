@@ -23,11 +23,12 @@ gct_mlpd_counters *gct_mlpd_counters_new(const struct gct_mlpd_capture *capture)
     for (guint i = 0; i < capture->extras->len; i++) {
         const struct gct_mlpd_extra *extra =
             &g_array_index(capture->extras, struct gct_mlpd_extra, i);
-        if (extra->kind == GCT_EV_counter_name &&
-            extra->values[GCT_MLPD_FIELD_INDEX(counter_name, section)].u ==
-                GCT_MLPD_PERFORMANCE_COUNTERS)
-            counter_for(counters, extra->values[GCT_MLPD_FIELD_INDEX(counter_name, counter)].u)
-                ->is_absolute = true;
+        if (extra->kind != GCT_EV_counter_name)
+            continue;
+        struct gct_event event;
+        gct_mlpd_read_extra(capture, extra, &event);
+        if (event.as.counter_name.section == GCT_MLPD_PERFORMANCE_COUNTERS)
+            counter_for(counters, event.as.counter_name.counter)->is_absolute = true;
     }
     return counters;
 }

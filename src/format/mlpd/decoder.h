@@ -17,11 +17,23 @@ struct gct_mlpd_decoder {
     const uint8_t *end;
     uint64_t clock;
     uint64_t method; /* means nothing unless the decoder follows methods */
+    uint64_t pointer_base;
+    uint64_t object_base;
     const struct gct_mlpd_buffer *buffer;
     const struct gct_mlpd_layout *layout;
     bool follows_methods; /* else stacks are stepped over */
+    bool has_met_object;  /* one that cannot be null, and so is sure to have set its base */
     enum gct_mlpd_failure failure;
 };
+
+static inline void gct_mlpd_rebase(struct gct_mlpd_decoder *in, struct gct_mlpd_bases bases)
+{
+    in->clock = bases.time;
+    in->method = bases.method;
+    in->pointer_base = bases.pointer;
+    in->object_base = bases.object;
+    in->has_met_object = false;
+}
 
 /* At the start of a buffer, whose payload is `bytes`. */
 static inline struct gct_mlpd_decoder gct_mlpd_decoder_for(const struct gct_mlpd_layout *layout,
@@ -29,13 +41,13 @@ static inline struct gct_mlpd_decoder gct_mlpd_decoder_for(const struct gct_mlpd
                                                            const uint8_t *bytes,
                                                            bool follows_methods)
 {
-    return (struct gct_mlpd_decoder){.next = bytes,
-                                     .end = bytes + buffer->length,
-                                     .clock = buffer->time_base,
-                                     .method = buffer->method_base,
-                                     .buffer = buffer,
-                                     .layout = layout,
-                                     .follows_methods = follows_methods};
+    struct gct_mlpd_decoder in = {.next = bytes,
+                                  .end = bytes + buffer->length,
+                                  .buffer = buffer,
+                                  .layout = layout,
+                                  .follows_methods = follows_methods};
+    gct_mlpd_rebase(&in, buffer->bases);
+    return in;
 }
 
 static inline void gct_mlpd_fail(struct gct_mlpd_decoder *in, enum gct_mlpd_failure failure)
@@ -113,12 +125,12 @@ static inline uint64_t gct_mlpd_take_size(struct gct_mlpd_decoder *in)
 
 static inline uint64_t gct_mlpd_take_pointer(struct gct_mlpd_decoder *in)
 {
-    return (in->buffer->pointer_base + gct_mlpd_take_signed(in)) & in->layout->pointer_mask;
+    return (in->pointer_base + gct_mlpd_take_signed(in)) & in->layout->pointer_mask;
 }
 
 static inline uint64_t gct_mlpd_take_object(struct gct_mlpd_decoder *in)
 {
-    return (in->buffer->object_base + gct_mlpd_take_signed(in)) * 8 & in->layout->pointer_mask;
+    return (in->object_base + gct_mlpd_take_signed(in)) * 8 & in->layout->pointer_mask;
 }
 
 static inline uint64_t gct_mlpd_take_method(struct gct_mlpd_decoder *in)

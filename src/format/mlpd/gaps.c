@@ -14,10 +14,11 @@ static void mark(struct gct_mlpd_capture *capture, uint64_t thread,
     struct gct_mlpd_extra extra = {.place = from,
                                    .thread = thread,
                                    .kind = GCT_EV_lost,
-                                   .present =
-                                       GCT_MLPD_FIELD(lost, count) | GCT_MLPD_FIELD(lost, until_ns),
-                                   .values[GCT_MLPD_FIELD_INDEX(lost, until_ns)].u = until_ns};
-    g_array_append_val(capture->extras, extra);
+                                   .present = GCT_MLPD_FIELD(lost, count) |
+                                              GCT_MLPD_FIELD(lost, until_ns)};
+    gct_mlpd_append_extra(
+        capture, extra,
+        (const gct_value[]){[GCT_MLPD_FIELD_INDEX(lost, until_ns)] = {.u = until_ns}});
 }
 
 void gct_mlpd_mark_gaps(struct gct_mlpd_capture *capture)

@@ -78,9 +78,9 @@ static inline size_t take_frame_count(struct gct_mlpd_decoder *in)
     return in->failure ? 0 : (size_t)count;
 }
 
-static inline uint64_t take_object(struct gct_mlpd_decoder *in, struct gct_mlpd_record *record)
+static inline uint64_t take_object(struct gct_mlpd_decoder *in)
 {
-    record->has_object = true;
+    in->has_met_object = true;
     return gct_mlpd_take_object(in);
 }
 

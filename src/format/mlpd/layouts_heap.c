@@ -17,7 +17,7 @@ void gct_mlpd_take_allocation(struct gct_mlpd_decoder *in, struct gct_mlpd_recor
     struct gct_event *event = &record->event;
     begin(event, GCT_EV_alloc);
     PUT(event, alloc, vtable, gct_mlpd_take_pointer(in));
-    PUT(event, alloc, obj, take_object(in, record));
+    PUT(event, alloc, obj, take_object(in));
     PUT(event, alloc, size, gct_mlpd_take_size(in));
     if (record->tag == 0x10)
         gct_mlpd_take_stack(in, record);
@@ -56,7 +56,7 @@ void gct_mlpd_take_moves(struct gct_mlpd_decoder *in, struct gct_mlpd_record *re
     uint32_t addresses = take_count(in);
     require(in, addresses % 2 == 0);
     record->has_head = false;
-    record->has_object = addresses > 0;
+    in->has_met_object |= addresses > 0;
     skip_pairs(in, record, take_move, addresses / 2);
 }
 
@@ -68,7 +68,7 @@ void gct_mlpd_take_handle(struct gct_mlpd_decoder *in, struct gct_mlpd_record *r
     PUT(event, handle_created, handle_kind, gct_mlpd_take_unsigned(in));
     PUT(event, handle_created, handle, gct_mlpd_take_size(in));
     if (is_made) {
-        PUT(event, handle_created, obj, take_object(in, record));
+        PUT(event, handle_created, obj, take_object(in));
         PUT(event, handle_created, stack, 0);
     } else {
         PUT(event, handle_freed, stack, 0);
@@ -91,7 +91,7 @@ void gct_mlpd_take_heap_object(struct gct_mlpd_decoder *in, struct gct_mlpd_reco
 {
     struct gct_event *event = &record->event;
     begin(event, GCT_EV_snapshot_object);
-    PUT(event, snapshot_object, obj, take_object(in, record));
+    PUT(event, snapshot_object, obj, take_object(in));
     PUT(event, snapshot_object, vtable, gct_mlpd_take_pointer(in));
     PUT(event, snapshot_object, size, gct_mlpd_take_size(in));
     if (since(in, 16))
@@ -122,6 +122,6 @@ void gct_mlpd_take_roots(struct gct_mlpd_decoder *in, struct gct_mlpd_record *re
     uint32_t count = take_count(in);
     if (!since(in, 15))
         PUT(&record->event, snapshot_root, major_count, gct_mlpd_take_unsigned(in));
-    record->has_object = count > 0;
+    in->has_met_object |= count > 0;
     gct_mlpd_skip_items(in, record, take_root, count);
 }

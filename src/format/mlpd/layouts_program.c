@@ -13,7 +13,7 @@ enum subject { CLASS = 1, IMAGE, ASSEMBLY, DOMAIN, THREAD, CONTEXT, VTABLE };
 /* A zero that is written before the buffer has a base reads as the base. */
 static uint64_t small_id(const struct gct_mlpd_decoder *in, uint64_t id)
 {
-    return id > MAX_SMALL_ID && id == in->buffer->pointer_base ? 0 : id;
+    return id > MAX_SMALL_ID && id == in->pointer_base ? 0 : id;
 }
 
 static void skip_flags(struct gct_mlpd_decoder *in)
@@ -89,7 +89,7 @@ void gct_mlpd_take_throw(struct gct_mlpd_decoder *in, struct gct_mlpd_record *re
 {
     struct gct_event *event = &record->event;
     begin(event, GCT_EV_exception_throw);
-    PUT(event, exception_throw, obj, take_object(in, record));
+    PUT(event, exception_throw, obj, take_object(in));
     PUT(event, exception_throw, stack, 0);
     if (record->tag & WITH_STACK)
         gct_mlpd_take_stack(in, record);
@@ -105,8 +105,8 @@ void gct_mlpd_take_clause(struct gct_mlpd_decoder *in, struct gct_mlpd_record *r
     if (!since(in, 14))
         return;
     PUT(event, exception_clause, obj, gct_mlpd_take_object(in));
-    record->has_object = event->as.exception_clause.clause_kind != FINALLY_CLAUSE ||
-                         event->as.exception_clause.obj != in->buffer->object_base * 8;
+    in->has_met_object |= event->as.exception_clause.clause_kind != FINALLY_CLAUSE ||
+                          event->as.exception_clause.obj != in->object_base * 8;
 }
 
 void gct_mlpd_take_monitor(struct gct_mlpd_decoder *in, struct gct_mlpd_record *record)
@@ -117,7 +117,7 @@ void gct_mlpd_take_monitor(struct gct_mlpd_decoder *in, struct gct_mlpd_record *
     require(in, state - 1 < G_N_ELEMENTS(kinds));
     struct gct_event *event = &record->event;
     begin(event, kinds[in->failure ? 0 : state - 1]);
-    PUT(event, monitor_contended, obj, take_object(in, record));
+    PUT(event, monitor_contended, obj, take_object(in));
     if (record->tag & WITH_STACK || event->kind == GCT_EV_monitor_contended)
         PUT(event, monitor_contended, stack, 0);
     if (record->tag & WITH_STACK)

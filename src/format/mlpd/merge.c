@@ -126,11 +126,10 @@ static void push_buffer(struct gct_mlpd_merge *merge, const struct gct_mlpd_buff
         push_stretches(merge, buffer);
         return;
     }
-    struct gct_mlpd_decoder in = {.clock = buffer->time_base,
-                                  .method = buffer->method_base,
-                                  .buffer = buffer,
+    struct gct_mlpd_decoder in = {.buffer = buffer,
                                   .layout = &merge->capture->layout,
                                   .follows_methods = merge->follows_methods};
+    gct_mlpd_rebase(&in, buffer->bases);
     struct gct_mlpd_cursor cursor = cursor_at(in, gct_mlpd_buffer_start(buffer));
     cursor.end = buffer->offset + buffer->length;
     cursor.last_time = buffer->last_time;
@@ -220,9 +219,7 @@ bool gct_mlpd_merge_take(struct gct_mlpd_merge *merge, struct gct_mlpd_cursor *c
         sink_leader(merge);
         return false;
     }
-    cursor->in.next = in.next;
-    cursor->in.clock = in.clock;
-    cursor->in.method = in.method;
+    cursor->in = in;
     return true;
 }
 

@@ -43,7 +43,12 @@ const struct gct_format gct_mlpd_format = {.open = open_mlpd,
 
 static void add_size(void *context, const struct gct_mlpd_record *record, size_t length)
 {
-    struct gct_mlpd_tag_sizes *sizes = &((struct gct_mlpd_statistics *)context)->tags[record->tag];
+    struct gct_mlpd_statistics *statistics = context;
+    if (record->tag == GCT_MLPD_HEADER_TAG) {
+        statistics->buffers++;
+        return;
+    }
+    struct gct_mlpd_tag_sizes *sizes = &statistics->tags[record->tag];
     sizes->least_bytes = sizes->count++ == 0 ? length : MIN(sizes->least_bytes, length);
     sizes->most_bytes = MAX(sizes->most_bytes, length);
     sizes->total_bytes += length;

@@ -118,6 +118,7 @@ skip_in_form(struct gct_mlpd_decoder *in, uint64_t before_time, bool has_generat
         at.clock = time;
         events += has_head + references;
     }
+    in->has_met_object |= at.next > in->next;
     in->next = at.next;
     in->clock = at.clock;
     return events;
@@ -147,8 +148,8 @@ BMI static size_t take_objects(struct gct_mlpd_decoder *in, uint64_t before_time
     const uint16_t present =
         (uint16_t)((GCT_MLPD_FIELD(snapshot_object, generation) << has_generation) - 1);
     const uint64_t pointer_mask = in->layout->pointer_mask;
-    const uint64_t pointer_base = in->buffer->pointer_base;
-    const uint64_t object_base = in->buffer->object_base;
+    const uint64_t pointer_base = in->pointer_base;
+    const uint64_t object_base = in->object_base;
     struct gct_mlpd_decoder at = *in;
     size_t count = 0;
     while (gct_mlpd_at_object(&at) && count < sink.room) {
@@ -184,6 +185,7 @@ BMI static size_t take_objects(struct gct_mlpd_decoder *in, uint64_t before_time
         at.clock = time;
         count = (size_t)(event - sink.events);
     }
+    in->has_met_object |= at.next > in->next;
     in->next = at.next;
     in->clock = at.clock;
     return count;
@@ -193,7 +195,7 @@ BMI static size_t take_copies(struct gct_mlpd_decoder *in, uint64_t before_time,
                               struct gct_mlpd_sink sink)
 {
     const uint64_t pointer_mask = in->layout->pointer_mask;
-    const uint64_t object_base = in->buffer->object_base;
+    const uint64_t object_base = in->object_base;
     size_t count = 0;
     while (gct_mlpd_at_moves(in)) {
         struct numbers numbers = numbers_at(in->next, in->end);
@@ -218,6 +220,7 @@ BMI static size_t take_copies(struct gct_mlpd_decoder *in, uint64_t before_time,
         in->clock = time;
         count = (size_t)(event - sink.events);
     }
+    in->has_met_object |= count > 0;
     return count;
 }
 

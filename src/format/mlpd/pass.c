@@ -102,7 +102,7 @@ static void offer_birth_sample(struct gct_mlpd_pass *pass, struct gct_batch *bat
 }
 
 /* Fills in what the record cannot tell by itself. */
-static void complete(struct gct_mlpd_pass *pass, const struct gct_mlpd_buffer *buffer,
+static void complete(struct gct_mlpd_pass *pass, const struct gct_mlpd_decoder *in,
                      struct gct_event *event)
 {
     const struct gct_mlpd_capture *capture = pass->capture;
@@ -121,8 +121,7 @@ static void complete(struct gct_mlpd_pass *pass, const struct gct_mlpd_buffer *b
         break;
     case GCT_EV_exception_clause:
         /* It reads as the buffer's base, which may be the exception or stand for none. */
-        if (!record->has_object && pass->place.offset - buffer->offset < buffer->first_object_at &&
-            event->as.exception_clause.obj != 0) {
+        if (!in->has_met_object && event->as.exception_clause.obj != 0) {
             event->as.exception_clause.obj = 0;
             event->present &= (uint16_t)~GCT_MLPD_FIELD(exception_clause, obj);
         }
@@ -154,7 +153,7 @@ static void offer_record(struct gct_mlpd_pass *pass, struct gct_mlpd_cursor *cur
     pass->thread = cursor->thread.id;
     if (record->has_head) {
         batch->events[batch->count] = record->event;
-        complete(pass, cursor->in.buffer, &batch->events[batch->count]);
+        complete(pass, &cursor->in, &batch->events[batch->count]);
         offer(pass, batch);
     }
     if (record->event.kind == GCT_EV_alloc && pass->capture->samples_births)
@@ -239,10 +238,7 @@ static void offer_extra(struct gct_mlpd_pass *pass, struct gct_batch *batch)
     }
     go_to(pass, extra->place);
     pass->thread = gct_mlpd_thread_at(pass->capture, extra->thread, extra->place).id;
-    struct gct_event *event = &batch->events[batch->count];
-    event->kind = extra->kind;
-    event->present = extra->present;
-    memcpy(event->as.values, extra->values, sizeof extra->values);
+    gct_mlpd_read_extra(pass->capture, extra, &batch->events[batch->count]);
     offer(pass, batch);
 }
 

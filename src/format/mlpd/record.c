@@ -1,5 +1,6 @@
 /* Which record each tag stands for, in every version. The low half of a tag is its family. */
 #include "format/mlpd/layouts.h"
+#include "format/mlpd/mlpd.h"
 
 struct form {
     uint8_t first_version; /* both 0 if no record has the tag */
@@ -82,7 +83,7 @@ static void take_plain(struct gct_mlpd_decoder *in, struct gct_mlpd_record *reco
                 : fields[i] == 'u' ? gct_mlpd_take_unsigned(in)
                 : fields[i] == 's' ? gct_mlpd_take_size(in)
                 : fields[i] == 'p' ? gct_mlpd_take_pointer(in)
-                : fields[i] == 'o' ? take_object(in, record)
+                : fields[i] == 'o' ? take_object(in)
                                    : gct_mlpd_take_method(in));
     }
 }
@@ -115,9 +116,24 @@ void gct_mlpd_skip_items(struct gct_mlpd_decoder *in, struct gct_mlpd_record *re
         take(in, record, &item);
 }
 
+/* It has no events, and a time that lets no merge wait for it. */
+static bool take_header(struct gct_mlpd_decoder *in, struct gct_mlpd_record *record)
+{
+    if (!gct_mlpd_has_bytes(in, GCT_MLPD_BUFFER_HEADER_BYTES - 1))
+        return false;
+    gct_mlpd_rebase(in, gct_mlpd_bases_in(in->next - 1));
+    in->next += GCT_MLPD_BUFFER_HEADER_BYTES - 1;
+    begin(&record->event, GCT_EV_NONE);
+    record->time = record->item_count = 0;
+    record->has_head = record->has_stack = false;
+    return true;
+}
+
 bool gct_mlpd_take_record(struct gct_mlpd_decoder *in, struct gct_mlpd_record *record)
 {
     record->tag = (unsigned)gct_mlpd_take_byte(in);
+    if (G_UNLIKELY(record->tag == GCT_MLPD_HEADER_TAG) && in->buffer->is_joined)
+        return take_header(in, record);
     const struct form *form = &forms[record->tag];
     require(in, since(in, form->first_version) && in->layout->version <= form->last_version);
     if (in->failure)
@@ -126,7 +142,7 @@ bool gct_mlpd_take_record(struct gct_mlpd_decoder *in, struct gct_mlpd_record *r
         in->clock += gct_mlpd_take_unsigned(in);
     record->time = in->clock;
     record->has_head = true;
-    record->has_object = record->has_stack = false;
+    record->has_stack = false;
     record->item_count = 0;
     if (form->take)
         form->take(in, record);

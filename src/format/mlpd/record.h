@@ -31,14 +31,16 @@ struct gct_mlpd_record {
     /* Its kind and the fields that the record alone tells. Texts point into the decoder's bytes.
      * `thread` is set only for a sample. */
     struct gct_event event;
-    bool has_head;   /* false if only the items become events */
-    bool has_object; /* one that cannot be null, and so is sure to have set the buffer's base */
-    bool has_stack;  /* which is the list of methods, outermost first */
+    bool has_head;  /* false if only the items become events */
+    bool has_stack; /* which is the list of methods, outermost first */
     uint32_t item_count;
     const uint8_t *items;
     gct_mlpd_item_taker *take_item;
     struct gct_mlpd_list lists[GCT_MLPD_LISTS];
 };
+
+/* That of a header within a joined buffer: the first byte of its magic number. */
+#define GCT_MLPD_HEADER_TAG 0x01U
 
 /* False if the decoder has failed. */
 bool gct_mlpd_take_record(struct gct_mlpd_decoder *in, struct gct_mlpd_record *record);

@@ -3,13 +3,20 @@
 #include "format/mlpd/survey.h"
 
 #include "format/mlpd/calls.h"
+#include "format/mlpd/joining.h"
 #include "format/mlpd/mlpd.h"
 #include "format/mlpd/objects.h"
 
 #include <stdatomic.h>
 
 #define MIN_BYTES_FOR_HELPER (1U << 20)
+#define BUFFERS_AT_ONCE 2048U /* and then they are joined */
 #define TEXT_CHUNK_BYTES 65536
+
+struct counter_name {
+    struct gct_mlpd_extra extra;
+    gct_value values[GCT_MAX_FIELDS];
+};
 
 struct surveyor {
     struct gct_mlpd_capture *capture;
@@ -33,7 +40,8 @@ static void add_note(struct surveyor *surveyor, const struct gct_mlpd_buffer *bu
     if (event->kind == GCT_EV_collection_begin || event->kind == GCT_EV_collection_end)
         note.id = (uint64_t)event->as.collection_begin.generation;
     else if (event->kind == GCT_EV_class_load)
-        note.value.text = g_string_chunk_insert(surveyor->texts, event->as.class_load.name.text);
+        note.value.text =
+            g_string_chunk_insert_const(surveyor->texts, event->as.class_load.name.text);
     else if (event->kind == GCT_EV_vtable_load)
         note.value.u = event->as.vtable_load.klass;
     else if (event->kind == GCT_EV_context_unload)
@@ -52,9 +60,10 @@ static void add_counter_names(struct surveyor *surveyor, struct gct_mlpd_decoder
         fields->name.text = g_string_chunk_insert_const(surveyor->texts, fields->name.text);
         fields->section_name.text =
             g_string_chunk_insert_const(surveyor->texts, fields->section_name.text);
-        struct gct_mlpd_extra extra = {place, in.buffer->thread, event.kind, event.present, {{0}}};
-        memcpy(extra.values, event.as.values, sizeof extra.values);
-        g_array_append_val(surveyor->counter_names, extra);
+        struct counter_name name = {
+            .extra = {place, in.buffer->thread, event.kind, event.present, 0}};
+        memcpy(name.values, event.as.values, sizeof name.values);
+        g_array_append_val(surveyor->counter_names, name);
     }
 }
 
@@ -64,7 +73,7 @@ static void keep_names_before_values(struct surveyor *surveyor, uint64_t time)
     GArray *names = surveyor->counter_names;
     for (; surveyor->unused_counter_names < names->len; surveyor->unused_counter_names++) {
         struct gct_mlpd_place *place =
-            &g_array_index(names, struct gct_mlpd_extra, surveyor->unused_counter_names).place;
+            &g_array_index(names, struct counter_name, surveyor->unused_counter_names).extra.place;
         place->time = MIN(place->time, time);
     }
 }
@@ -125,15 +134,12 @@ static void publish_fields(const struct surveyor *surveyor)
         surveyor->capture->fields[kind] |= surveyor->fields[kind];
 }
 
-static void count_record(struct gct_mlpd_buffer *buffer, const struct gct_mlpd_record *record,
-                         uint32_t at)
+static void count_record(struct gct_mlpd_buffer *buffer, const struct gct_mlpd_record *record)
 {
     buffer->steps_back |= record->time < buffer->last_time;
     buffer->first_time = MIN(buffer->first_time, record->time);
     buffer->last_time = MAX(buffer->last_time, record->time);
     gct_mlpd_add_kind(&buffer->kinds, gct_mlpd_family(record->event.kind));
-    if (record->has_object)
-        buffer->first_object_at = MIN(buffer->first_object_at, at);
     buffer->has_stacks |= record->has_stack;
     if (record->event.kind == GCT_EV_alloc) {
         buffer->births++;
@@ -178,7 +184,7 @@ static bool survey_records(struct surveyor *surveyor, struct gct_mlpd_buffer *bu
         if (surveyor->notes)
             take_notes(surveyor, &in, place, &record);
         buffer->entries += gct_mlpd_settle(capture, &record, place.offset);
-        count_record(buffer, &record, at);
+        count_record(buffer, &record);
         note_fields(surveyor, &in, &record);
         if (record.time == in.clock)
             survey_run(surveyor, buffer, &in, record.event.kind);
@@ -190,7 +196,6 @@ static bool survey_records(struct surveyor *surveyor, struct gct_mlpd_buffer *bu
 static void survey_buffer(struct surveyor *surveyor, struct gct_mlpd_buffer *buffer)
 {
     buffer->first_time = UINT64_MAX;
-    buffer->first_object_at = UINT32_MAX;
     buffer->last_time = buffer->entries = buffer->births = 0;
     buffer->steps_back = false;
     if (!gct_mlpd_read_bytes(surveyor->capture->trace, buffer->offset, buffer->length,
@@ -230,17 +235,19 @@ static struct surveyor new_surveyor(struct gct_mlpd_capture *capture, _Atomic gu
                                 .bytes = g_byte_array_new(),
                                 .notes = g_array_new(FALSE, FALSE, sizeof(struct gct_mlpd_note)),
                                 .counter_names =
-                                    g_array_new(FALSE, FALSE, sizeof(struct gct_mlpd_extra)),
+                                    g_array_new(FALSE, FALSE, sizeof(struct counter_name)),
                                 .texts = g_string_chunk_new(TEXT_CHUNK_BYTES)};
     g_ptr_array_add(capture->texts, surveyor.texts);
     return surveyor;
 }
 
-static void finish_surveyor(struct surveyor *surveyor, GArray *notes)
+static void finish_surveyor(struct surveyor *surveyor)
 {
-    g_array_append_vals(notes, surveyor->notes->data, surveyor->notes->len);
-    g_array_append_vals(surveyor->capture->extras, surveyor->counter_names->data,
-                        surveyor->counter_names->len);
+    for (guint i = 0; i < surveyor->counter_names->len; i++) {
+        const struct counter_name *name =
+            &g_array_index(surveyor->counter_names, struct counter_name, i);
+        gct_mlpd_append_extra(surveyor->capture, name->extra, name->values);
+    }
     publish_fields(surveyor);
     g_array_unref(surveyor->counter_names);
     g_array_unref(surveyor->notes);
@@ -253,21 +260,57 @@ static void report_problem(struct gct_mlpd_capture *capture, const struct gct_ml
         gct_damage_note(&capture->trace->damage, buffer->problem);
 }
 
+static uint64_t first_time_base(const struct gct_mlpd_capture *capture)
+{
+    for (guint i = 0; i < capture->buffers->len; i++)
+        if (gct_mlpd_buffer_at(capture, i)->has_owner)
+            return gct_mlpd_buffer_at(capture, i)->bases.time;
+    return 0;
+}
+
+static void hand_in_notes(struct surveyor *surveyor, const uint32_t *new_indexes, guint first,
+                          GArray *notes)
+{
+    for (guint i = 0; i < surveyor->notes->len; i++) {
+        struct gct_mlpd_note note = g_array_index(surveyor->notes, struct gct_mlpd_note, i);
+        note.buffer = new_indexes[note.buffer - first];
+        g_array_append_val(notes, note);
+    }
+    g_array_set_size(surveyor->notes, 0);
+}
+
+static void survey_from(guint first, struct surveyor *own, struct surveyor *helper, GArray *notes)
+{
+    struct gct_mlpd_capture *capture = own->capture;
+    uint64_t file_bytes = capture->trace->input.size;
+    *own->next_buffer = first;
+    GThread *thread = file_bytes >= MIN_BYTES_FOR_HELPER
+                          ? g_thread_try_new("gctrail-survey", survey_buffers, helper, NULL)
+                          : NULL;
+    survey_buffers(own);
+    if (thread)
+        g_thread_join(thread);
+    g_autofree uint32_t *new_indexes = gct_mlpd_join_buffers(capture->buffers, first, file_bytes);
+    hand_in_notes(own, new_indexes, first, notes);
+    hand_in_notes(helper, new_indexes, first, notes);
+}
+
 GArray *gct_mlpd_survey(struct gct_mlpd_capture *capture)
 {
     _Atomic guint next_buffer = 0;
     struct surveyor own = new_surveyor(capture, &next_buffer);
     struct surveyor helper = new_surveyor(capture, &next_buffer);
-    GThread *thread = capture->trace->input.size >= MIN_BYTES_FOR_HELPER
-                          ? g_thread_try_new("gctrail-survey", survey_buffers, &helper, NULL)
-                          : NULL;
-    survey_buffers(&own);
-    if (thread)
-        g_thread_join(thread);
-
     GArray *notes = g_array_new(FALSE, FALSE, sizeof(struct gct_mlpd_note));
-    finish_surveyor(&own, notes);
-    finish_surveyor(&helper, notes);
+    uint64_t offset = capture->layout.header_bytes;
+    for (bool has_more = true; has_more;) {
+        guint first = capture->buffers->len;
+        has_more =
+            gct_mlpd_find_buffers(capture->trace, &offset, BUFFERS_AT_ONCE, capture->buffers);
+        capture->layout.first_time_base = first_time_base(capture);
+        survey_from(first, &own, &helper, notes);
+    }
+    finish_surveyor(&own);
+    finish_surveyor(&helper);
     gct_mlpd_sort_by_place(notes);
     for (guint i = 0; i < capture->buffers->len; i++)
         report_problem(capture, gct_mlpd_buffer_at(capture, i));

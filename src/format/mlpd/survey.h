@@ -1,4 +1,4 @@
-/* The pass that opens a capture. It fills in what each buffer of the index holds. */
+/* The pass that opens a capture. It makes the index of its buffers, with what each holds. */
 #ifndef GCT_FORMAT_MLPD_SURVEY_H
 #define GCT_FORMAT_MLPD_SURVEY_H
 
