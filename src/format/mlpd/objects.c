@@ -161,7 +161,8 @@ BMI static size_t take_objects(struct gct_mlpd_decoder *in, uint64_t before_time
         struct gct_event *event = &sink.events[count];
         struct gct_snapshot_object_fields *fields = &event->as.snapshot_object;
         begin_event(event, &sink, time, GCT_EV_snapshot_object, present);
-        uint64_t object = fields->obj = (object_base + take(&numbers, true)) * 8 & pointer_mask;
+        uint64_t object = (object_base + take(&numbers, true)) * 8 & pointer_mask;
+        *fields = (struct gct_snapshot_object_fields){.obj = object};
         fields->vtable = (pointer_base + take(&numbers, true)) & pointer_mask;
         fields->size = take(&numbers, false);
         if (time >= before_time || (has_generation && !is_at_generation(&numbers)))
@@ -174,7 +175,7 @@ BMI static size_t take_objects(struct gct_mlpd_decoder *in, uint64_t before_time
         for (uint64_t offset = 0; left > 0 && have_left(&numbers, 2, at.end); left--, event++) {
             begin_event(event, &sink, time, GCT_EV_snapshot_reference,
                         (GCT_MLPD_FIELD(snapshot_reference, value) << 1) - 1);
-            event->as.snapshot_reference.obj = object;
+            event->as.snapshot_reference = (struct gct_snapshot_reference_fields){.obj = object};
             event->as.snapshot_reference.offset = offset += take(&numbers, false);
             event->as.snapshot_reference.value =
                 (object_base + take(&numbers, true)) * 8 & pointer_mask;
