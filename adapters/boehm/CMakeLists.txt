@@ -5,7 +5,7 @@ set(folder ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(gctrail-boehm-adapter MODULE ${sources} ../common/pair_table.c)
 target_include_directories(gctrail-boehm-adapter SYSTEM PRIVATE
-    ${BOEHM_INCLUDE_DIRS} ${UNWIND_INCLUDE_DIRS})
+    ${BOEHM_INCLUDE_DIRS} ${UNWIND_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
 target_link_libraries(gctrail-boehm-adapter PRIVATE gctrail_static gcc_eh ${UNWIND_LINK_LIBRARIES})
 target_link_options(gctrail-boehm-adapter PRIVATE
     ${GCT_RECORDER_LINK_OPTIONS} LINKER:--exclude-libs,ALL)

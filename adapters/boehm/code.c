@@ -11,10 +11,13 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 /* A frame's number is its address, and above that how many closings came before it. */
 #define CLOSINGS_SHIFT 48
+#define MAX_WALKS (1U << 18)
 #define GONE UINT64_MAX /* in place of a number */
 
 /* Not a static array, which every collection would scan. */
@@ -25,8 +28,9 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gct_pair_table frames; /* by return address */
 static struct gct_pair_table sites;  /* by frame and kind */
 static struct gct_pair_table stacks; /* by the caller's stack and the frame */
-/* By the caller's stack and the return address: the last frame met at each depth. */
-static struct gct_pair_entry recent_stacks[GCT_BOEHM_MAX_FRAMES];
+/* By a hash of all that a walk found. Between two samples the program empties the processor's
+ * caches, and a look-up for each frame would cost Nix 2%. */
+static struct gct_pair_table walks;
 static uint64_t last_stack;
 static uint32_t last_type;
 static _Atomic uint64_t closings;
@@ -139,28 +143,24 @@ static uint64_t push_frame(uint64_t caller, uintptr_t return_address)
 /* Generated code has no unwind tables, so what seems to have called it is left out. */
 static size_t count_trusted(const uintptr_t *addresses, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        bool is_recent = recent_stacks[count - 1 - i].key.second == addresses[i];
-        if (!is_recent && !is_in_module(addresses[i] - 1))
+    for (size_t i = 0; i < count; i++)
+        if (!is_in_module(addresses[i] - 1))
             return i + 1;
-    }
     return count;
 }
 
 static uint64_t intern_stack(const uintptr_t *addresses, size_t count)
 {
-    uint64_t stack = 0;
-    for (size_t depth = 0; depth < count; depth++) {
-        uintptr_t address = addresses[count - 1 - depth];
-        const struct gct_pair key = {stack, address};
-        if (gct_same_pair(recent_stacks[depth].key, key)) {
-            stack = recent_stacks[depth].value;
-            continue;
-        }
-        stack = push_frame(stack, address);
-        if (depth > 0 || is_in_module(address - 1))
-            recent_stacks[depth] = (struct gct_pair_entry){key, stack};
-    }
+    XXH128_hash_t hash = XXH3_128bits(addresses, count * sizeof *addresses);
+    const struct gct_pair key = {hash.low64, hash.high64};
+    uint64_t stack = gct_pair_table_get(&walks, key);
+    if (stack != 0)
+        return stack;
+    for (size_t i = count_trusted(addresses, count); i-- > 0;)
+        stack = push_frame(stack, addresses[i]);
+    if (walks.count == MAX_WALKS)
+        gct_pair_table_clear(&walks);
+    gct_pair_table_put(&walks, key, stack);
     return stack;
 }
 
@@ -172,7 +172,7 @@ uint64_t gct_boehm_current_stack(uintptr_t caller)
     uintptr_t addresses[GCT_BOEHM_MAX_FRAMES];
     size_t count = gct_boehm_unwind(caller, addresses);
     pthread_mutex_lock(&lock);
-    uint64_t stack = intern_stack(addresses, count_trusted(addresses, count));
+    uint64_t stack = intern_stack(addresses, count);
     pthread_mutex_unlock(&lock);
     leave(state);
     return stack;
@@ -198,7 +198,7 @@ static void forget_frames_outside_modules(void)
     if (!has_lost_any)
         return;
     gct_boehm_distrust_known_frames();
-    memset(recent_stacks, 0, sizeof recent_stacks);
+    gct_pair_table_clear(&walks);
     for (size_t i = 0; i < 1 << GCT_BOEHM_RECENT_SITE_BITS; i++)
         gct_boehm_recent_sites[i] = NULL;
 }
