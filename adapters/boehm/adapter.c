@@ -1,5 +1,6 @@
 #include "adapter.h"
 
+#include "../common/start.h"
 #include "code.h"
 #include "prompts.h"
 #include "roots.h"
@@ -32,9 +33,7 @@ static bool start_recorder(void)
         .events = declared_events,
         .event_count = sizeof declared_events / sizeof *declared_events,
     };
-    /* Whoever preloads the stubs wants a recording, with or without settings. */
-    const char *settings = secure_getenv(GCT_SETTINGS_VARIABLE);
-    return settings && *settings ? gct_start_from_env(&config) : gct_start(&config);
+    return gct_start_adapter(&config);
 }
 
 static void on_init(void)

@@ -1,5 +1,7 @@
 #include "module.h"
 
+#include "../common/start.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,9 +25,7 @@ static bool start_recorder(void)
         .events = declared_events,
         .event_count = sizeof declared_events / sizeof *declared_events,
     };
-    /* Whoever loads the module wants a recording, with or without settings. */
-    const char *settings = secure_getenv(GCT_SETTINGS_VARIABLE);
-    return settings && *settings ? gct_start_from_env(&config) : gct_start(&config);
+    return gct_start_adapter(&config);
 }
 
 /* The walk would skip the interpreted frames, and blame a method far up the stack. */
