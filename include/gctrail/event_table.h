@@ -340,7 +340,9 @@
       "If `batched`, it takes whole free lists, which the program hands out unseen.") \
     E(144, variable_name, NAME, GC, "in(addr,size)", \
       F(addr, key) F(addr, addr) F(u64, size) F(text, name), \
-      "Names a global variable in the range of roots that was registered with `key`.")
+      "Names a global variable in the range of roots that was registered with `key`.") \
+    E(145, inlined_in, NAME, GC, "", F(addr, method) F(addr, caller), \
+      "The method `caller` comes after `method` in every stack, though it has no `stack_frame`.")
 /* clang-format on */
 
 #endif

@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+/* The top bits of a stack count the steps through inlined_in, if the trace has any. */
+#define INLINING_SHIFT 56
+#define ONE_INLINING (1ULL << INLINING_SHIFT)
+
 struct definition {
     uint64_t id;
     uint64_t entry;
@@ -20,12 +24,13 @@ struct frame_definition {
 struct gct_names {
     GArray *spaces[GCT_NAME_SPACES]; /* of struct definition, by id and then entry */
     GArray *frames;                  /* of struct frame_definition, by stack */
+    GArray *inlinings;               /* of struct gct_inlined_in_fields, by method */
     GStringChunk *texts;
     GHashTable *sites; /* of struct gct_type_site, by the type's text */
     bool are_looked_up;
 };
 
-/* Both kinds of definition begin with their id. */
+/* All kinds of definition begin with their id. */
 static int compare_ids(const void *left, const void *right)
 {
     uint64_t a = *(const uint64_t *)left;
@@ -51,6 +56,8 @@ static void add_event(gct_names *names, const struct gct_event *event)
     } else if (event->kind == GCT_EV_thread_name) {
         const struct gct_thread_name_fields *thread = &event->as.thread_name;
         define(names, GCT_NAMES_THREAD, thread->thread, thread->name.text, event->entry);
+    } else if (event->kind == GCT_EV_inlined_in) {
+        g_array_append_val(names->inlinings, event->as.inlined_in);
     } else {
         const struct gct_stack_frame_fields *frame = &event->as.stack_frame;
         struct frame_definition definition = {frame->stack, event->entry, frame->caller,
@@ -88,6 +95,7 @@ gct_names *gct_names_load(gct_reader *reader)
     for (size_t space = 0; space < GCT_NAME_SPACES; space++)
         names->spaces[space] = g_array_new(FALSE, FALSE, sizeof(struct definition));
     names->frames = g_array_new(FALSE, FALSE, sizeof(struct frame_definition));
+    names->inlinings = g_array_new(FALSE, FALSE, sizeof(struct gct_inlined_in_fields));
     names->texts = g_string_chunk_new(65536);
     names->sites = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct gct_native_site_fields));
@@ -97,6 +105,7 @@ gct_names *gct_names_load(gct_reader *reader)
     gct_filter_add_kind(filter, GCT_EV_method_name);
     gct_filter_add_kind(filter, GCT_EV_thread_name);
     gct_filter_add_kind(filter, GCT_EV_stack_frame);
+    gct_filter_add_kind(filter, GCT_EV_inlined_in);
     gct_filter_add_kind(filter, GCT_EV_native_site);
     gct_reader_rewind(reader, filter);
     const struct gct_event *events = NULL;
@@ -117,6 +126,7 @@ gct_names *gct_names_load(gct_reader *reader)
     for (size_t space = 0; space < GCT_NAME_SPACES; space++)
         g_array_sort(names->spaces[space], compare_ids);
     g_array_sort(names->frames, compare_ids);
+    g_array_sort(names->inlinings, compare_ids);
     add_sites(names, sites);
     return names;
 }
@@ -127,6 +137,7 @@ void gct_names_free(gct_names *names)
         return;
     for (size_t space = 0; space < GCT_NAME_SPACES; space++)
         g_array_unref(names->spaces[space]);
+    g_array_unref(names->inlinings);
     g_array_unref(names->frames);
     g_hash_table_unref(names->sites);
     g_string_chunk_free(names->texts);
@@ -164,15 +175,35 @@ static const struct frame_definition *find_frame(const gct_names *names, uint64_
     return &g_array_index(names->frames, struct frame_definition, index);
 }
 
+/* Moves on to the method that this one is inlined in, if there is one. */
+static bool leave_inlined(const gct_names *names, uint64_t *method)
+{
+    guint index = 0;
+    if (!g_array_binary_search(names->inlinings, method, compare_ids, &index))
+        return false;
+    *method = g_array_index(names->inlinings, struct gct_inlined_in_fields, index).caller;
+    return true;
+}
+
 bool gct_names_frame(const gct_names *names, uint64_t stack, struct gct_frame *frame)
 {
-    const struct frame_definition *found = find_frame(names, stack);
+    uint64_t steps = names->inlinings->len > 0 ? stack >> INLINING_SHIFT : 0;
+    const struct frame_definition *found = find_frame(names, stack - steps * ONE_INLINING);
     if (!found)
         return false;
+    uint64_t method = found->method;
+    for (uint64_t step = 0; step < steps; step++)
+        leave_inlined(names, &method);
+    frame->method = gct_names_find(names, GCT_NAMES_METHOD, method, found->entry).text;
+    if (stack + ONE_INLINING > stack && leave_inlined(names, &method)) {
+        frame->caller = stack + ONE_INLINING;
+        return true;
+    }
     /* A caller is defined before its callee, which rules cycles out. */
     const struct frame_definition *caller = find_frame(names, found->caller);
     frame->caller = caller && caller->entry < found->entry ? found->caller : 0;
-    frame->method = gct_names_find(names, GCT_NAMES_METHOD, found->method, found->entry).text;
+    if (names->inlinings->len > 0 && frame->caller >= ONE_INLINING)
+        frame->caller = 0;
     return true;
 }
 

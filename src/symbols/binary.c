@@ -151,7 +151,7 @@ bool gct_binary_variable_at(const gct_binary *binary, uint64_t offset, struct gc
     return find_symbol(binary->variables, offset, variable);
 }
 
-bool gct_binary_source_at(const gct_binary *binary, uint64_t offset, struct gct_source_place *place)
+GArray *gct_binary_source_at(const gct_binary *binary, uint64_t offset)
 {
-    return gct_find_source_place(binary->module, binary->header_address + offset, place);
+    return gct_find_source_places(binary->module, binary->header_address + offset);
 }

@@ -25,7 +25,7 @@ void gct_binary_close(gct_binary *binary);
 bool gct_binary_function_at(const gct_binary *binary, uint64_t offset, struct gct_symbol *function);
 bool gct_binary_variable_at(const gct_binary *binary, uint64_t offset, struct gct_symbol *variable);
 
-bool gct_binary_source_at(const gct_binary *binary, uint64_t offset,
-                          struct gct_source_place *place);
+/* As gct_find_source_places. */
+GArray *gct_binary_source_at(const gct_binary *binary, uint64_t offset);
 
 #endif

@@ -5,6 +5,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* No code has such an address. */
+#define FIRST_INLINING_METHOD (1ULL << 63)
+
 /* The compiler's copies and pieces of a function are that function to its author. */
 static char *plain_name(const char *symbol)
 {
@@ -24,40 +27,63 @@ static bool is_c_library(const char *path)
     return g_str_has_prefix(basename(path), "libc.so");
 }
 
-/* "parse at lexer.c:12", or as much of that as is certain. To be freed. */
-static char *name_call(gct_address_space *space, const struct gct_event *event)
+/* Such as "parse at lexer.c:12". `symbol` is that of the function's code, or NULL. */
+static char *name_place(const struct gct_source_place *place, const char *symbol)
+{
+    /* DWARF gives a C++ function without linkage only its last name. */
+    bool prefers_symbol = symbol && !place->is_inlined && g_str_has_prefix(symbol, "_Z") &&
+                          !g_str_has_prefix(place->function, "_Z");
+    g_autofree char *name = plain_name(prefers_symbol ? symbol : place->function);
+    return g_strdup_printf("%s" GCT_PLACE_SEPARATOR "%s:%d", name, basename(place->file),
+                           place->line);
+}
+
+/* Adds as much as is certain of the call, and then of each that it was inlined in. */
+static void name_call(gct_address_space *space, const struct gct_event *event, GPtrArray *texts)
 {
     uint64_t address = event->as.native_frame.addr;
     const struct gct_mapping *mapping = gct_address_space_at_entry(space, address, event->entry);
-    if (!mapping || !*mapping->path)
-        return g_strdup(address ? "[generated code]" : "[unknown code]");
+    if (!mapping || !*mapping->path) {
+        g_ptr_array_add(texts, g_strdup(address ? "[generated code]" : "[unknown code]"));
+        return;
+    }
     uint64_t offset = address - mapping->address;
     const gct_binary *binary = gct_address_space_binary(space, mapping);
-    struct gct_symbol function = {0};
-    bool has_symbol = binary && gct_binary_function_at(binary, offset, &function);
-    struct gct_source_place place;
-    if (binary && !is_c_library(mapping->path) && gct_binary_source_at(binary, offset, &place)) {
-        /* DWARF gives a C++ function without linkage only its last name. */
-        bool prefers_symbol = has_symbol && !place.is_inlined &&
-                              g_str_has_prefix(function.name, "_Z") &&
-                              !g_str_has_prefix(place.function, "_Z");
-        g_autofree char *name = plain_name(prefers_symbol ? function.name : place.function);
-        return g_strdup_printf("%s" GCT_PLACE_SEPARATOR "%s:%d", name, basename(place.file),
-                               place.line);
-    }
-    return has_symbol ? plain_name(function.name)
-                      : g_strdup_printf("[%s+0x%" PRIx64 "]", basename(mapping->path), offset);
+    struct gct_symbol function;
+    const char *symbol =
+        binary && gct_binary_function_at(binary, offset, &function) ? function.name : NULL;
+    g_autoptr(GArray) places =
+        binary && !is_c_library(mapping->path) ? gct_binary_source_at(binary, offset) : NULL;
+    for (guint i = 0; places && i < places->len; i++)
+        g_ptr_array_add(texts,
+                        name_place(&g_array_index(places, struct gct_source_place, i), symbol));
+    if (texts->len == 0)
+        g_ptr_array_add(
+            texts, symbol ? plain_name(symbol)
+                          : g_strdup_printf("[%s+0x%" PRIx64 "]", basename(mapping->path), offset));
 }
 
 static void add_frame(struct gct_native_names *names, gct_address_space *space, GHashTable *calls,
                       const struct gct_event *frame)
 {
-    struct gct_event event = {.kind = GCT_EV_method_name, .time_ns = frame->time_ns};
-    event.as.method_name.method = frame->as.native_frame.method;
-    event.as.method_name.name.text = gct_native_names_keep(names, name_call(space, frame));
-    g_array_append_val(names->events, event);
-    g_hash_table_insert(calls, g_memdup2(&event.as.method_name.method, sizeof(uint64_t)),
-                        (void *)event.as.method_name.name.text);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    name_call(space, frame, texts);
+    uint64_t method = frame->as.native_frame.method;
+    for (guint i = 0; i < texts->len; i++) {
+        const char *text = gct_native_names_keep(names, texts->pdata[i]);
+        if (i == 0) {
+            g_hash_table_insert(calls, g_memdup2(&method, sizeof method), (void *)text);
+        } else {
+            struct gct_event link = {.kind = GCT_EV_inlined_in, .time_ns = frame->time_ns};
+            link.as.inlined_in.method = method;
+            link.as.inlined_in.caller = method = FIRST_INLINING_METHOD + names->events->len;
+            g_array_append_val(names->events, link);
+        }
+        struct gct_event event = {.kind = GCT_EV_method_name, .time_ns = frame->time_ns};
+        event.as.method_name.method = method;
+        event.as.method_name.name.text = text;
+        g_array_append_val(names->events, event);
+    }
 }
 
 static void add_site(struct gct_native_names *names, GHashTable *calls,

@@ -1,7 +1,6 @@
 #include "symbols/source_place.h"
 
 #include <dwarf.h>
-#include <glib.h>
 
 #define MAX_NESTING 256U
 
@@ -64,27 +63,32 @@ static bool is_system_header(const char *file)
            g_str_has_prefix(path, "/usr/local/include/");
 }
 
-bool gct_find_source_place(Dwfl_Module *module, Dwarf_Addr address, struct gct_source_place *place)
+GArray *gct_find_source_places(Dwfl_Module *module, Dwarf_Addr address)
 {
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(struct gct_source_place));
+    struct gct_source_place place = {0};
     Dwarf_Addr bias = 0;
     Dwarf_Die *unit = find_unit(module, address, &bias);
     Dwarf_Line *line = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
     Dwarf_Files *files = NULL;
+    if (!line || dwarf_lineno(line, &place.line) != 0 || dwarf_getsrcfiles(unit, &files, NULL) != 0)
+        return places;
     g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
-    if (!line || dwarf_lineno(line, &place->line) != 0 ||
-        dwarf_getsrcfiles(unit, &files, NULL) != 0)
-        return false;
     if (!descend(unit, address - bias, false, 0, functions))
         descend(unit, address - bias, true, 0, functions);
-    place->file = dwarf_linesrc(line, NULL, NULL);
-    for (guint i = functions->len; place->file && i-- > 0;) {
+    place.file = dwarf_linesrc(line, NULL, NULL);
+    for (guint i = functions->len; i-- > 0;) {
         Dwarf_Die *function = &g_array_index(functions, Dwarf_Die, i);
-        place->function = name_of(function);
-        place->is_inlined = dwarf_tag(function) == DW_TAG_inlined_subroutine;
-        if (!place->is_inlined || !is_system_header(place->file))
-            return place->function && place->line > 0;
-        place->file = dwarf_filesrc(files, number_of(function, DW_AT_call_file), NULL, NULL);
-        place->line = (int)number_of(function, DW_AT_call_line);
+        place.function = name_of(function);
+        place.is_inlined = dwarf_tag(function) == DW_TAG_inlined_subroutine;
+        if (!place.function || !place.file || place.line <= 0)
+            break;
+        if (!place.is_inlined || !is_system_header(place.file))
+            g_array_append_val(places, place);
+        if (!place.is_inlined)
+            break;
+        place.file = dwarf_filesrc(files, number_of(function, DW_AT_call_file), NULL, NULL);
+        place.line = (int)number_of(function, DW_AT_call_line);
     }
-    return false;
+    return places;
 }

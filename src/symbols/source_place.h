@@ -3,6 +3,7 @@
 #define GCT_SYMBOLS_SOURCE_PLACE_H
 
 #include <elfutils/libdwfl.h>
+#include <glib.h>
 #include <stdbool.h>
 
 /* The texts are valid as long as the module. */
@@ -13,8 +14,8 @@ struct gct_source_place {
     int line;
 };
 
-/* The innermost function there, except that what was inlined from the system's headers counts as
- * the line that used it. False if the file does not tell. */
-bool gct_find_source_place(Dwfl_Module *module, Dwarf_Addr address, struct gct_source_place *place);
+/* The function there, and those that it was inlined in, innermost first; to be freed. What was
+ * inlined from the system's headers is left out. It is empty if the file does not tell. */
+GArray *gct_find_source_places(Dwfl_Module *module, Dwarf_Addr address);
 
 #endif

@@ -94,6 +94,18 @@ def test_cxx_names_are_demangled_and_headers_skipped():
     assert row["root"] == "static geometry::circles"
 
 
+def test_a_stack_has_the_function_that_its_site_is_inlined_in():
+    record("--level objects --stacks all", PROGRAMS / "shapes")
+    (birth, *_) = query("grep", "trace.gct", "--type", "*inlined", "--event", "alloc")["rows"]
+    stack = query("life", "trace.gct", f"{birth['obj']}@{birth['entry']}")["summary"]["stack"]
+    lines = [line_of("shapes.cpp", text) for text in ("// inlined", "geometry::inlined()")]
+    assert [frame["method"].split("::")[-1] for frame in stack[:2]] == [
+        f"inlined at shapes.cpp:{lines[0]}",
+        f"main at shapes.cpp:{lines[1]}",
+    ]
+    assert stack[2]["method"].startswith(("__libc_start", "[libc.so"))
+
+
 def names_in_trace():
     types = [row["type"] for row in query("allocs", "trace.gct")["rows"]]
     return types, [row["root"] for row in query("heap", "trace.gct")["summary"]["dominators"]]
