@@ -13,6 +13,7 @@ from pathlib import Path
 import caller_cost
 import file_cost
 import heap_model
+import html_report
 import memory_use
 import mlpd_reading
 import mono_cost
@@ -37,6 +38,7 @@ SECTIONS: dict[str, Callable[[Harness], Iterator[Row]]] = {
     "snapshot-pause": snapshots.pause,
     "heap": snapshots.at_scale,
     "heap-shots": snapshots.heap_shots_of_mcs,
+    "html": html_report.page_size,
 }
 
 

@@ -46,7 +46,7 @@ def host(request, exe):
     if not MODULE.exists() or not shutil.which("mcs"):
         pytest.skip("it needs the Mono module and mcs")
     request.getfixturevalue("mono_environment")
-    return Host(["mono", exe("garbage")], 10**4, 4 * 10**6, 10**15)
+    return Host(["mono", exe("garbage")], 10**4, 4 * 10**6, 10**15, 15_000_000)
 
 
 def shell(script, *before):
@@ -153,7 +153,9 @@ def test_a_long_run_under_a_limit_and_then_a_kill(host):
         time.sleep(SOAK_SECONDS)
         late = disk_and_memory()
         seen = run.so_far()
-    assert late[0] <= early[0] + (1 << 20) and late[1] <= early[1] + (4 << 20)
+    print(f"disk and memory: {early}, and after {SOAK_SECONDS} s {late}")
+    # A thread that records for the first time adds its rings.
+    assert late[0] <= early[0] + (2 << 20) and late[1] <= early[1] + (4 << 20)
     last = summary()
     assert (last["ending"], last["lost"], last["damaged"]) == ("killed", 0, False)
     assert last["first_entry"] >= seen["first_entry"]
