@@ -244,7 +244,8 @@ static void after_fork_in_child(void)
 
 bool gct_boehm_watch_code(void)
 {
-    gct_boehm_recent_sites = calloc(1 << GCT_BOEHM_RECENT_SITE_BITS, sizeof(void *));
+    gct_boehm_recent_sites =
+        calloc(1 << GCT_BOEHM_RECENT_SITE_BITS, sizeof *gct_boehm_recent_sites);
     return gct_boehm_recent_sites &&
            pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
 }

@@ -136,8 +136,8 @@ static void add_root(struct walk *walk, const struct gct_boehm_root *root)
         root->reading == GCT_READ_AS_GUESS && root->value % GCT_BOEHM_BLOCK_BYTES == 0;
     if (!target.object)
         return;
-    target.is_doubtful |= root->reading == GCT_READ_AS_OWN &&
-                          gct_boehm_tag_of(LIBGC(base)((void *)root->value)).type != 0;
+    if (root->reading == GCT_READ_AS_OWN && gct_boehm_tag_of(LIBGC(base)((void *)root->value)).type)
+        target.is_doubtful = true;
     emit_root(walk, root->slot, target);
 }
 

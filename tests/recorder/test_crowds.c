@@ -25,6 +25,7 @@ static sem_t writing;
 
 static void write_or_exit(unsigned writer)
 {
+    // NOLINTNEXTLINE(bugprone-infinite-loop): the writers go on until the process ends
     for (uint64_t number = 0; writer < BUSY_THREADS; number++) {
         emit_numbered(writer, number);
         if (number == 0)
