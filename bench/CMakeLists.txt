@@ -40,3 +40,8 @@ gct_bench_peer(shared-buffer peers/shared_buffer.c)
 
 gct_bench_program(trace driver/trace_tool.c)
 target_link_libraries(bench-trace PRIVATE gctrail_read_static)
+
+gct_bench_program(trees-malloc boehm/trees.c)
+gct_bench_program(trees-libgc boehm/trees.c)
+target_compile_definitions(bench-trees-libgc PRIVATE WITH_LIBGC)
+target_link_libraries(bench-trees-libgc PRIVATE gc)

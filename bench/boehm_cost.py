@@ -82,11 +82,8 @@ def heaptrack_seconds(harness: Harness, command: Command) -> float:
 
 def all_stacks(harness: Harness) -> Iterator[Row]:
     nodes = harness.events(TREE_NODES)
-    source = WORKLOADS / "trees.c"
-    harness.run(["cc", "-O2", "-g", "-o", "trees-malloc", source])
-    harness.run(["cc", "-O2", "-g", "-DWITH_LIBGC", "-o", "trees-libgc", source, "-lgc"])
-    on_malloc: Command = ["./trees-malloc", nodes]
-    on_libgc: Command = ["./trees-libgc", nodes]
+    on_malloc: Command = [harness.driver("trees-malloc"), nodes]
+    on_libgc: Command = [harness.driver("trees-libgc"), nodes]
     seconds = interleave(
         "A stack for every allocation",
         harness.rounds(STACKS_ROUNDS),

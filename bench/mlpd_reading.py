@@ -14,7 +14,6 @@ from table import Row, ratio_row, verdict
 
 CALLS_CLASSES = 250  # for about 400 MB
 BIRTHS_CLASSES = 70
-HEAP_CLASSES = 200
 BUFFER_MAGIC = b"\x01LPM"
 BUFFER_HEADER_BYTES = 48
 MAX_MEGABYTES = 128
@@ -87,7 +86,5 @@ def against_mprof_report(harness: Harness) -> Iterator[Row]:
     yield race("mprof-report", ["--traces"], calls, "calls", 3)
     births = capture(harness, "alloc", BIRTHS_CLASSES)
     yield race("mprof-report", ["--find=T:System.String"], births, "allocations", 20)
-    shots = capture(harness, "heapshot", HEAP_CLASSES)
-    yield race("mprof-report", ["--traces"], shots, "heap shots", 10)
-    for path in calls, births, shots:
+    for path in calls, births:
         path.unlink()

@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import boehm_cost
 import caller_cost
 import file_cost
 import heap_model
@@ -38,6 +39,8 @@ SECTIONS: dict[str, Callable[[Harness], Iterator[Row]]] = {
     "snapshot-pause": snapshots.pause,
     "heap": snapshots.at_scale,
     "heap-shots": snapshots.heap_shots_of_mcs,
+    "boehm": boehm_cost.levels,
+    "boehm-stacks": boehm_cost.all_stacks,
     "html": html_report.page_size,
 }
 
