@@ -39,6 +39,7 @@ gct_objects(gct_common
     event/schema.c
     event/vocabulary.c
     format/gct/column_avx2.c
+    format/gct/column_avx512.c
     format/gct/column_encode.c
     format/gct/encoder.c
     format/gct/file_io.c

@@ -64,10 +64,9 @@ static void columns_decode_to_their_values(void **state)
     }
 }
 
-static void avx2_gives_the_same_bytes(void **state)
+static void compare_with_portable(const struct gct_column_loops *loops)
 {
-    (void)state;
-    if (!gct_avx2_loops())
+    if (!loops)
         skip();
     g_autoptr(GRand) random = seeded_random();
     for (size_t i = 0; i < 16 * GCT_TILE_ROWS; i++) {
@@ -75,10 +74,22 @@ static void avx2_gives_the_same_bytes(void **state)
         size_t count = 1 + i / 2 % GCT_TILE_ROWS;
         fill(random, values, count);
         g_autoptr(GByteArray) portable = encode(&gct_portable_loops, values, count, i % 2);
-        g_autoptr(GByteArray) avx2 = encode(gct_avx2_loops(), values, count, i % 2);
-        assert_int_equal(avx2->len, portable->len);
-        assert_memory_equal(avx2->data, portable->data, portable->len);
+        g_autoptr(GByteArray) vector = encode(loops, values, count, i % 2);
+        assert_int_equal(vector->len, portable->len);
+        assert_memory_equal(vector->data, portable->data, portable->len);
     }
+}
+
+static void avx2_gives_the_same_bytes(void **state)
+{
+    (void)state;
+    compare_with_portable(gct_avx2_loops());
+}
+
+static void avx512_gives_the_same_bytes(void **state)
+{
+    (void)state;
+    compare_with_portable(gct_avx512_loops());
 }
 
 #define DECODE(text, values) decode(text, sizeof(text) - 1, values, 4)
@@ -109,6 +120,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(columns_decode_to_their_values),
         cmocka_unit_test(avx2_gives_the_same_bytes),
+        cmocka_unit_test(avx512_gives_the_same_bytes),
         cmocka_unit_test(the_format_pages_examples),
         cmocka_unit_test(bad_columns_are_refused),
     };

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 struct amendment {
@@ -141,11 +140,9 @@ static int add_name(struct amendment *amendment, gct_encoder *encoder, const str
 
 static int add_names(struct amendment *amendment, const struct gct_event *names, size_t count)
 {
-    void *memory =
-        mmap(NULL, gct_encoder_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
+    gct_encoder *encoder = gct_encoder_new(&amendment->header.wire);
+    if (!encoder)
         return errno;
-    gct_encoder *encoder = gct_encoder_init(memory, &amendment->header.wire, UINT64_MAX);
     gct_encoder_set_next_entry(encoder, amendment->header.preamble.entries);
     int error = 0;
     for (size_t i = 0; !error && i < count; i++)
@@ -153,7 +150,7 @@ static int add_names(struct amendment *amendment, const struct gct_event *names,
     if (!error)
         error = end_round(amendment, encoder);
     amendment->header.preamble.entries = gct_encoder_next_entry(encoder);
-    munmap(memory, gct_encoder_size());
+    gct_encoder_free(encoder);
     return error;
 }
 

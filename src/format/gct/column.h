@@ -11,7 +11,7 @@
 
 /* The encoder works on whole vectors: it may change this many values past the last one, and this
  * many bytes past the end of its output. */
-#define GCT_COLUMN_SLACK 40U
+#define GCT_COLUMN_SLACK 72U
 
 /* No column takes more than this many bytes for each of its values. */
 #define GCT_COLUMN_MAX_BYTES_PER_VALUE 11U
@@ -23,19 +23,25 @@ struct gct_survey {
     bool has_zero;
 };
 
-/* The two loops that take the encoder's time. Every set gives the same bytes. */
+/* The loops that take the encoder's time. Every set gives the same bytes. */
 struct gct_column_loops {
     /* For two values or more. */
     struct gct_survey (*survey)(uint64_t *values, size_t count);
+    /* Writes a bit for each value, set if it is not zero, and keeps only those values. */
+    size_t (*take_out_zeros)(uint8_t *bitmap, uint64_t *values, size_t count);
     /* Writes the codes of the count - 1 differences, then the overflows, whose width it sets. */
     uint8_t *(*put_differences)(uint8_t *out, uint64_t *values, size_t count, unsigned shift,
                                 uint8_t *width);
 };
 
 extern const struct gct_column_loops gct_portable_loops;
+size_t gct_take_out_zeros(uint8_t *bitmap, uint64_t *values, size_t count);
 
-/* NULL unless this processor has AVX2. */
+/* Each is NULL unless this processor has the instructions. */
 const struct gct_column_loops *gct_avx2_loops(void);
+const struct gct_column_loops *gct_avx512_loops(void);
+
+const struct gct_column_loops *gct_fastest_loops(void);
 
 static inline uint8_t gct_byte_width(uint64_t all_bits)
 {

@@ -102,7 +102,7 @@ AVX2 static uint8_t *put_differences(uint8_t *out, uint64_t *values, size_t coun
 
 const struct gct_column_loops *gct_avx2_loops(void)
 {
-    static const struct gct_column_loops loops = {survey, put_differences};
+    static const struct gct_column_loops loops = {survey, gct_take_out_zeros, put_differences};
     __builtin_cpu_init();
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? &loops : NULL;
 }

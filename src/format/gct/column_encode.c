@@ -35,10 +35,7 @@ static uint8_t *put_differences(uint8_t *out, uint64_t *values, size_t count, un
     return out;
 }
 
-const struct gct_column_loops gct_portable_loops = {survey, put_differences};
-
-/* Writes a bit for each value, set if it is not zero, and keeps only those values. */
-static size_t take_out_zeros(uint8_t *bitmap, uint64_t *values, size_t count)
+size_t gct_take_out_zeros(uint8_t *bitmap, uint64_t *values, size_t count)
 {
     memset(values + count, 0, 8 * sizeof *values);
     size_t kept = 0;
@@ -57,6 +54,15 @@ static size_t take_out_zeros(uint8_t *bitmap, uint64_t *values, size_t count)
     return kept;
 }
 
+const struct gct_column_loops gct_portable_loops = {survey, gct_take_out_zeros, put_differences};
+
+const struct gct_column_loops *gct_fastest_loops(void)
+{
+    if (gct_avx512_loops())
+        return gct_avx512_loops();
+    return gct_avx2_loops() ? gct_avx2_loops() : &gct_portable_loops;
+}
+
 uint8_t *gct_column_encode(const struct gct_column_loops *loops, uint8_t *out, uint64_t *values,
                            size_t count, bool take_zeros_out)
 {
@@ -70,7 +76,7 @@ uint8_t *gct_column_encode(const struct gct_column_loops *loops, uint8_t *out, u
     if (!found.one_step && found.has_zero && take_zeros_out) {
         *form = GCT_COLUMN_HAS_ZEROS;
         size_t bitmap_bytes = (count + 7) / 8;
-        count = take_out_zeros(out, values, count);
+        count = loops->take_out_zeros(out, values, count);
         out += bitmap_bytes;
     }
     out = gct_put_varint(out, values[0]);

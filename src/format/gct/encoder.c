@@ -9,6 +9,7 @@
 
 #include <stdalign.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* For a context in our own memory, which is the only way to keep zstd from calling malloc. */
 #define ZSTD_STATIC_LINKING_ONLY
@@ -73,7 +74,7 @@ struct gct_encoder {
     size_t round_words;
     size_t words_left;
     struct stream streams[GCT_STREAM_COUNT];
-    uint64_t columns[GCT_WIRE_KINDS][GCT_MAX_FIELDS][COLUMN_STRIDE];
+    alignas(64) uint64_t columns[GCT_WIRE_KINDS][GCT_MAX_FIELDS][COLUMN_STRIDE];
     uint8_t raw[MAX_RAW_BYTES];
     alignas(16) uint8_t zstd_workspace[ZSTD_WORKSPACE_BYTES];
 };
@@ -95,7 +96,7 @@ gct_encoder *gct_encoder_init(void *memory, const struct gct_wire_table *table, 
     assert(max_bytes >= GCT_ENCODER_MIN_BYTES);
     gct_encoder *encoder = memory;
     encoder->table = table;
-    encoder->loops = gct_avx2_loops() ? gct_avx2_loops() : &gct_portable_loops;
+    encoder->loops = gct_fastest_loops();
     encoder->zstd = ZSTD_initStaticCCtx(encoder->zstd_workspace, sizeof encoder->zstd_workspace);
     uint64_t words = (max_bytes - ROUND_OVERHEAD_BYTES) / MAX_BYTES_PER_WORD;
     encoder->round_words = words < MAX_ROUND_WORDS ? (size_t)words : MAX_ROUND_WORDS;
@@ -116,6 +117,19 @@ gct_encoder *gct_encoder_init(void *memory, const struct gct_wire_table *table, 
         encoder->streams[i].context = (struct tile){0, first, first + GCT_TILE_ROWS, NULL};
     }
     return encoder;
+}
+
+gct_encoder *gct_encoder_new(const struct gct_wire_table *table)
+{
+    /* Mapped, since little of it is touched, and calloc may clear all of its many megabytes. */
+    void *memory =
+        mmap(NULL, sizeof(gct_encoder), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return memory == MAP_FAILED ? NULL : gct_encoder_init(memory, table, UINT64_MAX);
+}
+
+void gct_encoder_free(gct_encoder *encoder)
+{
+    munmap(encoder, sizeof *encoder);
 }
 
 uint64_t gct_encoder_next_entry(const gct_encoder *encoder)

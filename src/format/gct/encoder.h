@@ -29,9 +29,13 @@ struct gct_encoded {
 
 size_t gct_encoder_size(void);
 
-/* `memory` is gct_encoder_size() zeroed bytes, aligned to 16; little of it is ever touched. The
+/* `memory` is gct_encoder_size() zeroed bytes, aligned to 64; little of it is ever touched. The
  * blocks of one round take at most `max_bytes` together. */
 gct_encoder *gct_encoder_init(void *memory, const struct gct_wire_table *table, uint64_t max_bytes);
+
+/* One with memory of its own and rounds of any size. NULL, with errno set, on failure. */
+gct_encoder *gct_encoder_new(const struct gct_wire_table *table);
+void gct_encoder_free(gct_encoder *encoder);
 
 /* Compresses harder, for a caller that no program is waiting for. */
 void gct_encoder_take_time(gct_encoder *encoder);

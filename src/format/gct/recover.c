@@ -188,14 +188,12 @@ static int write_rounds(const struct recovery *recovery, struct gct_merge *merge
 static int merge_rings(struct recovery *recovery, struct gct_stretch *stretch)
 {
     struct gct_preamble *preamble = &recovery->header->preamble;
-    /* Mapped, since little of it is touched, and calloc may clear all of its many megabytes. */
-    void *memory =
-        mmap(NULL, gct_encoder_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
+    gct_encoder *encoder = gct_encoder_new(&recovery->header->wire);
+    if (!encoder)
         return errno;
     g_autofree struct gct_ring_view **heap = g_new(struct gct_ring_view *, recovery->rings->len);
     struct gct_merge merge = {
-        .encoder = gct_encoder_init(memory, &recovery->header->wire, UINT64_MAX),
+        .encoder = encoder,
         .highest_key = preamble->highest_key,
         .latest_ns = preamble->time_ns,
         .last_key = UINT64_MAX,
@@ -214,7 +212,7 @@ static int merge_rings(struct recovery *recovery, struct gct_stretch *stretch)
     }
     int error = write_rounds(recovery, &merge, stretch);
     preamble->entries = gct_encoder_next_entry(merge.encoder);
-    munmap(memory, gct_encoder_size());
+    gct_encoder_free(encoder);
 
     for (guint i = 0; i < recovery->rings->len; i++)
         if (g_array_index(recovery->rings, struct ring, i).view.damaged)

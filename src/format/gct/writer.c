@@ -11,7 +11,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #define FIELD_SETS (1U << GCT_MAX_FIELDS)
 #define MAX_PROPERTY_BYTES (512U << 10) /* the encoder has room for this beside the kinds */
@@ -210,25 +209,20 @@ static void write_preambles(struct writer *writer)
 
 int gct_write_native(gct_reader *reader, int fd)
 {
-    void *memory =
-        mmap(NULL, gct_encoder_size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        return errno;
-    struct writer *writer = g_new0(struct writer, 1);
+    g_autofree struct writer *writer = g_new0(struct writer, 1);
     writer->trace = gct_reader_trace(reader);
     writer->fd = fd;
     writer->preamble.length = GCT_FIRST_CHUNK_OFFSET;
     visit_all(writer, reader, declare);
 
-    writer->encoder = gct_encoder_init(memory, &writer->wire, UINT64_MAX);
+    writer->encoder = gct_encoder_new(&writer->wire);
+    if (!writer->encoder)
+        return errno;
     gct_encoder_take_time(writer->encoder);
     write_description(writer);
     visit_all(writer, reader, write_event);
     end_round(writer);
     write_preambles(writer);
-
-    int error = writer->error;
-    g_free(writer);
-    munmap(memory, gct_encoder_size());
-    return error;
+    gct_encoder_free(writer->encoder);
+    return writer->error;
 }

@@ -1,0 +1,108 @@
+/* The column loops in AVX-512, which has one instruction each to narrow and to filter a vector. */
+#include "format/gct/column.h"
+
+#ifdef __x86_64__
+
+#include <immintrin.h>
+
+#define AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi2,popcnt")))
+#define LANES 8U
+
+AVX512 static inline __mmask8 lanes_below(size_t count)
+{
+    return (__mmask8)_bzhi_u32(UINT8_MAX, (unsigned)(count < LANES ? count : LANES));
+}
+
+AVX512 static inline __m512i load(const uint64_t *values)
+{
+    return _mm512_loadu_si512(values);
+}
+
+/* Puts the chosen lanes at `to`, and anything after them. Returns their end. */
+AVX512 static inline uint64_t *put_chosen(uint64_t *to, __mmask8 chosen, __m512i lanes)
+{
+    _mm512_storeu_si512(to, _mm512_mask_compress_epi64(lanes, chosen, lanes));
+    return to + __builtin_popcount(chosen);
+}
+
+AVX512 static struct gct_survey survey(uint64_t *values, size_t count)
+{
+    const __m512i step = _mm512_set1_epi64((long long)(values[1] - values[0]));
+    __m512i all_bits = _mm512_set1_epi64((long long)values[0]);
+    __m512i least = all_bits;
+    __m512i other_steps = _mm512_setzero_si512();
+    for (size_t i = 1; i < count; i += LANES) {
+        __mmask8 used = lanes_below(count - i);
+        __m512i these = load(values + i);
+        __m512i steps = _mm512_sub_epi64(these, load(values + i - 1));
+        all_bits = _mm512_mask_or_epi64(all_bits, used, all_bits, these);
+        least = _mm512_mask_min_epu64(least, used, least, these);
+        other_steps = _mm512_mask_or_epi64(other_steps, used, other_steps, steps ^ step);
+    }
+    return (struct gct_survey){(uint64_t)_mm512_reduce_or_epi64(all_bits),
+                               !_mm512_test_epi64_mask(other_steps, other_steps),
+                               _mm512_testn_epi64_mask(least, least) != 0};
+}
+
+AVX512 static size_t take_out_zeros(uint8_t *bitmap, uint64_t *values, size_t count)
+{
+    uint64_t *kept = values;
+    for (size_t i = 0; i < count; i += LANES) {
+        __m512i these = load(values + i);
+        __mmask8 not_zero = _mm512_mask_test_epi64_mask(lanes_below(count - i), these, these);
+        *bitmap++ = not_zero;
+        kept = put_chosen(kept, not_zero, these);
+    }
+    return (size_t)(kept - values);
+}
+
+AVX512 static uint8_t *put_overflows(uint8_t *out, const uint64_t *overflows, size_t count,
+                                     unsigned width)
+{
+    const __mmask64 low_bytes = 0x0101010101010101U * ((1U << width) - 1);
+    for (size_t i = 0; i < count; i += LANES) {
+        __m512i these = load(overflows + i);
+        _mm512_storeu_si512(out + i * width, _mm512_mask_compress_epi8(these, low_bytes, these));
+    }
+    return out + count * width;
+}
+
+AVX512 static uint8_t *put_differences(uint8_t *out, uint64_t *values, size_t count, unsigned shift,
+                                       uint8_t *width)
+{
+    const size_t codes = count - 1;
+    const __m512i shifts = _mm512_set1_epi64(shift);
+    const __m512i overflow = _mm512_set1_epi64(GCT_COLUMN_OVERFLOW);
+    __m512i all_bits = _mm512_setzero_si512();
+    /* The overflows collect in the part of `values` that has been read. */
+    uint64_t *overflows_end = values;
+    for (size_t i = 0; i < codes; i += LANES) {
+        __m512i step =
+            _mm512_maskz_sub_epi64(lanes_below(codes - i), load(values + i + 1), load(values + i));
+        __m512i zigzag = _mm512_add_epi64(step, step) ^ _mm512_srai_epi64(step, 63);
+        __m512i code = _mm512_srlv_epi64(zigzag, shifts);
+        all_bits |= code;
+        _mm_storel_epi64((void *)(out + i), _mm512_cvtusepi64_epi8(code));
+        overflows_end = put_chosen(overflows_end, _mm512_cmpge_epu64_mask(code, overflow), code);
+    }
+    *width = gct_byte_width((uint64_t)_mm512_reduce_or_epi64(all_bits));
+    return put_overflows(out + codes, values, (size_t)(overflows_end - values), *width);
+}
+
+const struct gct_column_loops *gct_avx512_loops(void)
+{
+    static const struct gct_column_loops loops = {survey, take_out_zeros, put_differences};
+    __builtin_cpu_init();
+    /* Processors before VBMI2 lower their clock for wide vectors, which would slow the host. */
+    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2") ? &loops
+                                                                                       : NULL;
+}
+
+#else
+
+const struct gct_column_loops *gct_avx512_loops(void)
+{
+    return NULL;
+}
+
+#endif
