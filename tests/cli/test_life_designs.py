@@ -6,7 +6,7 @@ import pytest
 
 from harness import SEED
 from heap_answers import addresses, life, scaled
-from script import Script
+from script import MS, Script
 from toy_collector import DESIGNS, PROMISED, Toy
 
 
@@ -174,3 +174,31 @@ def test_handles_and_finalizers():
         "its finalizer began",
         "its finalizer ended",
     ]
+
+
+@pytest.mark.parametrize(
+    "steps, apart_ms, fate",
+    [
+        ("alloc 0, alloc 1, empty 0", 0.001, "unknown"),
+        ("alloc 1, alloc 0, empty 0", 0.001, "unknown"),
+        ("alloc 0, empty 0, alloc 1", 0.001, "unknown"),
+        ("alloc 0, empty 0, alloc 1", 500, "alive"),
+        ("alloc 0, empty 0, alloc 0", 0.001, "alive"),
+        ("alloc 0, empty 1", 0.001, "freed"),
+        ("alloc 0, alloc 1, snapshot 0", 0.001, "alive"),
+    ],
+)
+def test_threads_that_race_for_a_slot_of_libgc(steps, apart_ms, fate):
+    script = Script("level=objects,order=epoch").emit("promise", "alloc").emit("promise", "copy")
+    script.emit("native_frame", 1, 0x400000).emit("native_site", 1, 1, "normal", 0)
+    for index, (step, thread) in enumerate(map(str.split, steps.split(","))):
+        script.say("flush").at(int((1 + index * apart_ms) * MS)).thread(int(thread))
+        script.name_thread(thread)  # which gives its next event this time
+        if step == "snapshot":
+            script.emit("snapshot_begin").emit("snapshot_object", 0x10000, 1, 16)
+            script.emit("snapshot_end")
+        else:
+            script.emit(step, 0x10000, *[1] * (step == "alloc"), 16)
+    answer = life(script.record(), 0x10000)
+    assert answer["summary"]["fate"] == fate
+    assert ("out of order" in answer["notices"]) == (fate == "unknown")

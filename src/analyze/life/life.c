@@ -231,7 +231,12 @@ static void explain_unmoving(const struct life *life)
 {
     const struct gct_story *story = &life->story;
     struct gct_result *result = life->result;
-    if (story->is_doubtful)
+    if (gct_is_contested(life->tenant))
+        gct_result_add_notice(result,
+                              "several threads allocated or freed this address at nearly one "
+                              "time, so its tenants may be out of order%s",
+                              life->terms.exact_order ? "" : "; `record --order exact` helps");
+    else if (story->is_doubtful)
         gct_result_add_notice(result, "a later collection may have freed it unseen; deaths show "
                                       "only in snapshots, which `record --heap` takes");
     if (!life->terms.promised[GCT_EV_alloc])

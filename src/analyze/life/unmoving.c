@@ -1,11 +1,15 @@
 #include "analyze/life/unmoving.h"
 
+/* Threads are ordered to about 1 ms, but more coarsely while the recorder gets no processor. */
+#define UNORDERED_NS 100000000U
+
 struct search {
     const struct gct_terms *terms;
     GArray *tenants;
     uint64_t seen_at;     /* the last entry that showed the last tenant */
     uint64_t snapshot_at; /* where the open snapshot began; 0 if none is, or it lacks events */
     uint64_t lost_until_ns;
+    struct gct_event change; /* the last birth or free, or zeros */
 };
 
 static struct gct_tenant *last_tenant(const struct search *search)
@@ -44,6 +48,8 @@ static void note_sighting(struct search *search, const struct gct_event *event)
     search->seen_at = event->entry;
     if (shows_last_tenant(search, event, extent)) {
         last_tenant(search)->leaving = GCT_STAYED;
+        if (event->kind == GCT_EV_snapshot_object)
+            last_tenant(search)->object.flags = 0;
         return;
     }
     end_stay(search, GCT_WAS_REPLACED, event->entry);
@@ -51,6 +57,24 @@ static void note_sighting(struct search *search, const struct gct_event *event)
         .object = {.extent = extent, .vtable = event->as.alloc.vtable, .since = event->entry},
         .there_from = event->entry};
     g_array_append_val(search->tenants, tenant);
+}
+
+/* After a birth or free. One thread's free may be logged on the wrong side of another's birth: in
+ * any trace if a reallocation made it, since that is logged once it has succeeded. */
+static void doubt_order(struct search *search, const struct gct_event *event)
+{
+    struct gct_event before = search->change;
+    search->change = *event;
+    struct gct_tenant *last = last_tenant(search);
+    if (!last || before.kind == GCT_EV_NONE || before.thread == event->thread ||
+        event->time_ns > before.time_ns + UNORDERED_NS)
+        return;
+    bool has_replaced = search->tenants->len > 1 && last[-1].leaving == GCT_WAS_REPLACED;
+    bool may_be_swapped = before.kind == GCT_EV_empty && !search->terms->exact_order;
+    if (has_replaced || may_be_swapped)
+        last->object.flags = GCT_OBJECT_DOUBTFUL;
+    if (before.kind == GCT_EV_alloc && event->kind == GCT_EV_alloc && has_replaced)
+        last[-1].object.flags = GCT_OBJECT_DOUBTFUL;
 }
 
 static void add_event(struct search *search, const struct gct_event *event, GArray *gaps)
@@ -78,6 +102,8 @@ static void add_event(struct search *search, const struct gct_event *event, GArr
         note_sighting(search, event);
         break;
     }
+    if (event->kind == GCT_EV_alloc || event->kind == GCT_EV_empty)
+        doubt_order(search, event);
 }
 
 struct gct_tenancy gct_find_unmoving_tenants(const struct gct_subject *subject,
@@ -149,7 +175,8 @@ struct gct_story gct_follow_unmoving(const struct gct_subject *subject,
     story.leaving = tenant->leaving;
     story.left_at = tenant->left_at;
     story.is_in_gap = false;
-    story.is_doubtful = !has_left && is_unseen_by_last_collection(subject, tenant);
+    story.is_doubtful =
+        gct_is_contested(tenant) || (!has_left && is_unseen_by_last_collection(subject, tenant));
     if (has_left)
         tell_end(subject, tenant, chronicle);
     return story;
