@@ -65,6 +65,19 @@ def test_a_sawtooth_that_even_steps_would_take_for_a_ramp():
     assert answer["rows"] == [] and len(answer["summary"]["shots_read"]) == 32
 
 
+def test_a_holder_that_takes_a_leak_over_is_not_charged_with_its_growth():
+    heaps = [Heap() for _ in range(6)]
+    for i, heap in enumerate(heaps):
+        pages = heap.many(10 * (i + 1), "Page", 4096)
+        cells = heap.many(4 * i, "Cell", 128)
+        if heap is heaps[-1]:
+            cells, pages = [*cells, heap.add("Cell", 128, *pages)], []
+        heap.hold(heap.add(f"Cursor{i}", 32, *cells))
+        heap.hold(heap.add(f"Holder{i}", 32, *pages))
+    rows = query("leaks", recorded(*heaps))["rows"]
+    assert {row["type"]: row["growth"] for row in rows} == {"Page": 50 * 4096, "Cell": 21 * 128}
+
+
 def test_noise_in_many_types_hides_no_leak_and_makes_none():
     choices, heaps = random.Random(SEED), [Heap() for _ in range(20)]
     for i, heap in enumerate(heaps):

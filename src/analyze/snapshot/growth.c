@@ -70,6 +70,14 @@ void gct_series_add(struct gct_series *series, const gct_growth *growth, uint32_
     series->last_count += size_of(growth, growth->count - 1, shape).count;
 }
 
+struct gct_series gct_suspect_series(const gct_growth *growth, const struct gct_suspect *suspect)
+{
+    struct gct_series series = {0};
+    for (guint i = 0; i < suspect->members->len; i++)
+        gct_series_add(&series, growth, g_array_index(suspect->members, uint32_t, i));
+    return series;
+}
+
 static int64_t growth_of(const gct_growth *growth, uint32_t shape)
 {
     return (int64_t)size_of(growth, growth->count - 1, shape).bytes -

@@ -44,6 +44,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_growth, gct_growth_free)
 /* Adds a shape's figures to a series. */
 void gct_series_add(struct gct_series *series, const gct_growth *growth, uint32_t shape);
 
+struct gct_series gct_suspect_series(const gct_growth *growth, const struct gct_suspect *suspect);
+
 static inline int64_t gct_series_growth(const struct gct_series *series, const gct_growth *growth)
 {
     return (int64_t)series->bytes[growth->count - 1] - (int64_t)series->bytes[0];

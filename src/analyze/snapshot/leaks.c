@@ -17,6 +17,7 @@
 /* What the first and the last snapshot add to a suspect. */
 struct finding {
     const struct gct_suspect *suspect;
+    int64_t own_growth; /* of its members */
     uint64_t retained_before;
     uint64_t retained;
     gct_route *route;
@@ -24,9 +25,10 @@ struct finding {
     uint64_t doubtful_bytes;
 };
 
+/* All that grows below it is a member, so any more is another suspect's, or has changed hands. */
 static int64_t retained_growth(const struct finding *finding)
 {
-    return (int64_t)finding->retained - (int64_t)finding->retained_before;
+    return MIN((int64_t)(finding->retained - finding->retained_before), finding->own_growth);
 }
 
 static uint32_t suspect_of(const gct_growth *growth, uint32_t shape)
@@ -117,6 +119,8 @@ static GArray *list_findings(const gct_growth *growth)
         struct finding finding = {.suspect =
                                       &g_array_index(growth->suspects, struct gct_suspect, i),
                                   .origins = gct_origins_new()};
+        struct gct_series series = gct_suspect_series(growth, finding.suspect);
+        finding.own_growth = gct_series_growth(&series, growth);
         g_array_append_val(findings, finding);
     }
     if (findings->len > 0) {
@@ -211,11 +215,10 @@ static void add_finding(struct gct_table *table, const gct_growth *growth,
 {
     const GArray *members = finding->suspect->members;
     uint32_t type = type_of(growth, finding->suspect->shape);
-    struct gct_series all = {0};
+    struct gct_series all = gct_suspect_series(growth, finding->suspect);
     struct gct_series named = {0};
     for (guint i = 0; i < members->len; i++) {
         uint32_t shape = g_array_index(members, uint32_t, i);
-        gct_series_add(&all, growth, shape);
         if (type_of(growth, shape) == type)
             gct_series_add(&named, growth, shape);
     }
