@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -60,8 +60,9 @@ def test_the_level_gc_has_no_allocations():
 def test_frees_and_resizes_end_their_objects():
     record("--level objects", PROGRAMS / "sites", 2)
     ended = Counter()
-    living = {}
+    by_thread = defaultdict(dict)
     for event in events("alloc", "empty"):
+        living = by_thread[event["tid"]]
         if event["event"] == "alloc":
             living[int(event["obj"], 16)] = event["type"]
             continue
@@ -172,4 +173,4 @@ def test_cpu_samples_have_native_stacks():
     record("--level gc --cpu=1000", PROGRAMS / "habits", "spin", status=3)
     rows = {row["method"]: row for row in query("cpu", "trace.gct")["rows"]}
     assert rows["churn"]["total_share"] > 0.7 and rows["main"]["total_share"] > 0.7
-    assert rows["grow"]["total_samples"] > rows["grow"]["samples"] > 0
+    assert rows["grow"]["total_share"] > 0.5 > rows["grow"]["share"]

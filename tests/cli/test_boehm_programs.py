@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from boehm import (
+    SANITIZERS,
     assert_unchanged,
     boehm_environment,
     collections,
@@ -20,6 +21,13 @@ from harness import gctrail, query
 
 pytestmark = needs_boehm
 GUILE = ["guile", "--no-auto-compile", "-c"]
+
+# Guile switches collections off while a thread starts, as its finalizer thread does at any time.
+SURE_GC = """
+(define (sure-gc)
+  (let ((before (assq-ref (gc-stats) 'gc-times)))
+    (while (= before (assq-ref (gc-stats) 'gc-times)) (gc) (usleep 1000))))
+"""
 
 THREADS_AND_FORK = """
 (use-modules (ice-9 threads))
@@ -63,6 +71,9 @@ def own_home(boehm_environment, monkeypatch, tmp_path):
     monkeypatch.setenv("GC_MARKERS", "2")
     # Nix would start with so large a heap that it never collects.
     monkeypatch.setenv("GC_INITIAL_HEAP_SIZE", "1000000")
+    if SANITIZERS:
+        # libgc collects more seldom the larger its roots are, and ASan's data is among them.
+        monkeypatch.setenv("GC_FREE_SPACE_DIVISOR", "50")
 
 
 @pytest.mark.parametrize("program", PROGRAMS)
@@ -85,7 +96,9 @@ def test_output_and_status_are_the_same(program, options):
         assert any(row["site"].startswith(known) for row in allocs["rows"])
         heap = query("heap", "trace.gct")["summary"]
         assert heap["complete"] and heap["dangling"] == heap["bad_sizes"] == 0
-        assert heap["unreached_bytes"] < heap["bytes"] / 4
+        paths = query("why", "trace.gct", "*")["rows"]
+        lost = [row for row in paths if not row["root"] and "libgc's" not in row["type"]]
+        assert sum(row["bytes"] for row in lost) < heap["bytes"] / 10
 
 
 @plain_only
@@ -102,12 +115,14 @@ def test_the_collections_are_those_that_libgc_counts(program, monkeypatch):
 def test_a_leak_in_guile_has_the_right_size():
     script = """
     (define leak '())
-    (gc)
+    (sure-gc)
     (do ((round 0 (+ round 1))) ((= round 6))
       (do ((i 0 (+ i 1))) ((= i 50)) (set! leak (cons (make-vector 999 i) leak)))
-      (gc))"""
-    record("--heap", *GUILE, script)
-    (leak,) = query("leaks", "trace.gct")["rows"]
+      (sure-gc))"""
+    record("--heap", *GUILE, SURE_GC + script)
+    leak, *others = query("leaks", "trace.gct")["rows"]
+    # The interpreter's own cells and free lists drift by a few kilobytes.
+    assert all(other["growth"] < leak["growth"] / 100 for other in others)
     assert leak["growth"] == pytest.approx(6 * 50 * (8000 + 16), rel=0.02)
     assert leak["site"] == "scm_c_make_vector"
     assert b"whole free list" in gctrail("heap", "trace.gct").stderr
@@ -120,8 +135,8 @@ def test_a_weak_table_is_not_taken_for_the_holder():
     (define table (make-weak-key-hash-table))
     (define kept (list (list (list (list (make-vector 50000 0))))))
     (hashq-set! table (caaaar kept) #t)
-    (gc) (gc)"""
-    record("--heap", *GUILE, script)
+    (sure-gc) (sure-gc)"""
+    record("--heap", *GUILE, SURE_GC + script)
     rows = query("why", "trace.gct", "scm_c_make_vector")["rows"]
     (row,) = [row for row in rows if row["bytes"] >= 400000]
     assert "~>" not in row["route"] and "(typed)" not in row["route"]
