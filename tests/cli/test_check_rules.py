@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness import query
 from heap_answers import ask, assert_silent, findings, life
 from script import MS, Script
 from toy_collector import PROMISED
@@ -214,3 +215,9 @@ def test_the_caps_on_findings():
 def test_objects_that_are_too_small_stop_it():
     trace, _, _ = scene("alloc Y+32 TYPE 4; alloc Y+36 TYPE 4; wbarrier SLOT Y+32 TYPE")
     assert "less than 8 bytes" in assert_silent(trace)["notices"]
+
+
+def test_garbage_that_is_never_swept_is_not_reported_for_ever():
+    trace, _, _ = scene("; ".join(["major; end major"] * 10))
+    (row,) = query("check", trace, status=1)["rows"]
+    assert (row["rule"], row["address"], row["consequences"]) == ("swept-in-time", hex(O), 1)

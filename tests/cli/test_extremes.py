@@ -21,7 +21,10 @@ from sgen_model import Entry, Variant
 IS_SANITIZED = bool(os.environ.get("GCT_SANITIZE"))
 MIB = 1 << 20
 V2 = Variant("v2", "packed64")
-KINDS = b"version\t1\nevent\t36\talloc\tplain\tobjects\tobj:addr vtable:vtable size:u64\t\n"
+KINDS = b"""version\t1
+level\tobjects
+event\t36\talloc\tplain\tobjects\tobj:addr vtable:vtable size:u64\t
+"""
 
 
 def in_small_memory(*arguments, status, data_mib=48):
@@ -162,6 +165,18 @@ def test_more_rings_than_there_can_be_threads():
     done = in_small_memory("info", "t", "--format=json", status=3)
     assert json.loads(done.stdout)["summary"]["events"] == 16_384
     assert offset_in(done) == os.path.getsize("t") - len(ring)
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="a plain build's")
+def test_a_crowd_of_threads_that_all_wait_in_the_heap_model():
+    """Each is born on top of the first. Trying every pair of them took minutes."""
+    threads = range(1, 30_001)
+    marks = [struct.pack("<3Q2I", 4 << 16, 0, thread, thread, 0) for thread in threads]
+    words = b"".join(mark + alloc_record(16) for mark in marks)
+    ring = rings(words + bytes(8), 0, len(words) // 8)
+    Path("t").write_bytes(opening(len(ring), OPEN) + ring)
+    answer = query("life", "t", "0x1000", timeout=60)
+    assert answer["summary"]["born"] == len(threads) - 1
 
 
 # For each count of a record: the tag, and the fields before the count.

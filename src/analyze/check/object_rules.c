@@ -148,6 +148,8 @@ void gct_check_freed(struct gct_findings *findings, const struct gct_step *step,
     }
 }
 
+/* The second time, the object is forgotten. A collector that never sweeps would otherwise cost its
+ * garbage times its collections. */
 static bool report_if_unswept(void *context, struct gct_object *object)
 {
     struct gct_findings *findings = context;
@@ -162,12 +164,16 @@ static bool report_if_unswept(void *context, struct gct_object *object)
                    gct_name_collection(&heap->cycle, &generation->judge).text,
                    generation->judged_at,
                    gct_name_collection(&heap->cycle, gct_current_collection(&heap->cycle)).text);
+        if (object->flags & GCT_OBJECT_OVERDUE)
+            return true;
+        object->flags |= GCT_OBJECT_OVERDUE;
     }
     return false;
 }
 
 void gct_check_swept(struct gct_findings *findings, struct gct_heap *heap)
 {
-    if (gct_current_collection(&heap->cycle)->generation >= heap->terms->oldest_generation)
+    if (findings->applies[GCT_SWEPT_IN_TIME] &&
+        gct_current_collection(&heap->cycle)->generation >= heap->terms->oldest_generation)
         gct_map_sweep(&heap->objects, GCT_ALL_ADDRESSES, report_if_unswept, findings);
 }

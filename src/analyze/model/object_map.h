@@ -23,7 +23,8 @@ enum gct_object_flag {
     GCT_OBJECT_MOVED = 32,    /* at `kept_at`; this is the memory that it left */
     GCT_OBJECT_PINNED = 64,   /* like the next, in the collection in which `kept_at` lies */
     GCT_OBJECT_MARKED = 128,
-    GCT_OBJECT_STAGED = 256 /* for the rule that sets it */
+    GCT_OBJECT_STAGED = 256, /* like the next, for the rule that sets it */
+    GCT_OBJECT_OVERDUE = 512
 };
 
 /* One stay of an object at one address. */

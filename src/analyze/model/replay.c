@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+/* Each change of thread tries every lane. So many wait at once only after a fault. */
+#define MAX_LANES 1024U
+
 /* The events of one thread that wait. Events of unknown threads share a lane, and there each waits
  * on its own. */
 struct lane {
@@ -138,9 +141,10 @@ static void flush_lanes(struct run *run)
 {
     /* A search reads all that waits, and after so many misfits the first cause is long past. */
     enum { MAX_SEARCHES = 32 };
+    unsigned searches = MIN(MAX_SEARCHES, MAX_LANES / MAX(run->lanes->len, 1));
     for (unsigned misfits = 0;; misfits++) {
         advance_lanes(run);
-        struct lane *lane = lane_at_fault(run, misfits < MAX_SEARCHES);
+        struct lane *lane = lane_at_fault(run, misfits < searches);
         if (!lane)
             return;
         try_event(run, head_of(lane), false);
@@ -171,7 +175,7 @@ static void make_wait(struct run *run, struct lane *lane, const struct gct_event
         lane = lane_at(run, run->lanes->len - 1);
     }
     g_array_append_vals(lane->events, event, 1);
-    if (lane->events->len >= GCT_MAX_WAITING_EVENTS)
+    if (lane->events->len >= GCT_MAX_WAITING_EVENTS || run->lanes->len == MAX_LANES)
         flush_lanes(run);
 }
 
