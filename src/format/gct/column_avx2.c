@@ -1,4 +1,4 @@
-/* The column loops in AVX2. They halve the encoder's time; see docs/performance.md. */
+/* The column loops in AVX2. They take half the time of the portable ones. */
 #include "format/gct/column.h"
 
 #ifdef __x86_64__

@@ -25,20 +25,33 @@ AVX512 static inline uint64_t *put_chosen(uint64_t *to, __mmask8 chosen, __m512i
     return to + __builtin_popcount(chosen);
 }
 
+/* Each lane less the one before it. Loading them twice would split every other load. */
+AVX512 static inline __m512i steps_in(__m512i these, __m512i before)
+{
+    return _mm512_sub_epi64(these, _mm512_alignr_epi64(these, before, LANES - 1));
+}
+
 AVX512 static struct gct_survey survey(uint64_t *values, size_t count)
 {
-    const __m512i step = _mm512_set1_epi64((long long)(values[1] - values[0]));
-    __m512i all_bits = _mm512_set1_epi64((long long)values[0]);
-    __m512i least = all_bits;
-    __m512i other_steps = _mm512_setzero_si512();
-    for (size_t i = 1; i < count; i += LANES) {
-        __mmask8 used = lanes_below(count - i);
+    const uint64_t step = values[1] - values[0];
+    const __m512i steps = _mm512_set1_epi64((long long)step);
+    __m512i before = _mm512_set1_epi64((long long)(values[0] - step));
+    __m512i least = _mm512_set1_epi64(-1);
+    __m512i all_bits = _mm512_setzero_si512();
+    __m512i other_steps = all_bits;
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
         __m512i these = load(values + i);
-        __m512i steps = _mm512_sub_epi64(these, load(values + i - 1));
-        all_bits = _mm512_mask_or_epi64(all_bits, used, all_bits, these);
-        least = _mm512_mask_min_epu64(least, used, least, these);
-        other_steps = _mm512_mask_or_epi64(other_steps, used, other_steps, steps ^ step);
+        all_bits |= these;
+        least = _mm512_min_epu64(least, these);
+        other_steps |= steps_in(these, before) ^ steps;
+        before = these;
     }
+    __mmask8 used = lanes_below(count - i);
+    __m512i last = load(values + i);
+    all_bits |= _mm512_maskz_mov_epi64(used, last);
+    least = _mm512_mask_min_epu64(least, used, least, last);
+    other_steps |= _mm512_maskz_xor_epi64(used, steps_in(last, before), steps);
     return (struct gct_survey){(uint64_t)_mm512_reduce_or_epi64(all_bits),
                                !_mm512_test_epi64_mask(other_steps, other_steps),
                                _mm512_testn_epi64_mask(least, least) != 0};
@@ -76,9 +89,13 @@ AVX512 static uint8_t *put_differences(uint8_t *out, uint64_t *values, size_t co
     __m512i all_bits = _mm512_setzero_si512();
     /* The overflows collect in the part of `values` that has been read. */
     uint64_t *overflows_end = values;
+    /* Repeating the last value makes the codes past the end 0. */
+    _mm512_storeu_si512(values + count, _mm512_set1_epi64((long long)values[codes]));
+    __m512i these = load(values);
     for (size_t i = 0; i < codes; i += LANES) {
-        __m512i step =
-            _mm512_maskz_sub_epi64(lanes_below(codes - i), load(values + i + 1), load(values + i));
+        __m512i next = load(values + i + LANES);
+        __m512i step = _mm512_sub_epi64(_mm512_alignr_epi64(next, these, 1), these);
+        these = next;
         __m512i zigzag = _mm512_add_epi64(step, step) ^ _mm512_srai_epi64(step, 63);
         __m512i code = _mm512_srlv_epi64(zigzag, shifts);
         all_bits |= code;

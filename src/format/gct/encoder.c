@@ -16,7 +16,8 @@
 #include <zstd.h>
 
 #define COLUMN_STRIDE ((size_t)GCT_TILE_ROWS + GCT_COLUMN_SLACK)
-#define QUICK_FIELDS 5U /* the quick loop copies this many fields, whatever the event has */
+#define QUICK_FIELDS 5U     /* the quick loop copies this many fields, whatever the event has */
+#define PREFETCH_WORDS 128U /* the records are in the cache of the core that wrote them */
 
 /* A round is limited by the record words that it takes in, which bounds what it can put out. */
 #define MAX_ROUND_WORDS (112U << 10)
@@ -243,6 +244,7 @@ static const uint64_t *take_quickly(gct_encoder *encoder, const uint64_t *first,
     uint8_t *kinds = first_kind;
     const uint64_t *record = first;
     while (record < stop) {
+        __builtin_prefetch(record + PREFETCH_WORDS);
         uint64_t header = *record;
         unsigned kind = gct_record_kind(header);
         struct tile *tile = &encoder->tiles[kind];
