@@ -45,8 +45,4 @@ static inline struct gct_call_run gct_call_run_of(const struct gct_event *event)
                                  (size_t)event->as.values[1].u};
 }
 
-/* Until the next rewind, a format that is able to decodes ahead on a second thread, and packs calls
- * into runs. Meanwhile the caller may ask the reader only for events and progress. */
-void gct_reader_hurry(gct_reader *reader);
-
 #endif

@@ -9,6 +9,7 @@
 struct gct_read_ahead {
     const struct gct_format *format;
     void *state;
+    enum gct_calls_as calls_as;
     GThread *thread;
     GAsyncQueue *used;
     GAsyncQueue *filled;
@@ -27,19 +28,28 @@ static void *fill_batches(void *data)
     for (struct gct_batch *used = NULL; (used = g_async_queue_pop(ahead->used)) != &ahead->stop;) {
         struct room *room = (struct room *)used;
         g_ptr_array_set_size(used->data, 0);
-        room->batch =
-            (struct gct_batch){room->events, 0, BATCH_EVENTS, used->data, room->calls, BATCH_CALLS};
+        room->batch = (struct gct_batch){
+            .events = room->events,
+            .capacity = BATCH_EVENTS,
+            .data = used->data,
+            .calls = ahead->calls_as == GCT_CALLS_AS_RUNS ? room->calls : NULL,
+            .call_room = BATCH_CALLS,
+        };
         ahead->format->read(ahead->state, &room->batch);
+        if (ahead->format->progress)
+            room->batch.progress = ahead->format->progress(ahead->state);
         g_async_queue_push(ahead->filled, &room->batch);
     }
     return NULL;
 }
 
-struct gct_read_ahead *gct_read_ahead_start(const struct gct_format *format, void *state)
+struct gct_read_ahead *gct_read_ahead_start(const struct gct_format *format, void *state,
+                                            enum gct_calls_as calls_as)
 {
     struct gct_read_ahead *ahead = g_new0(struct gct_read_ahead, 1);
     ahead->format = format;
     ahead->state = state;
+    ahead->calls_as = calls_as;
     ahead->used = g_async_queue_new();
     ahead->filled = g_async_queue_new();
     for (struct room *room = ahead->rooms; room < ahead->rooms + BATCHES; room++) {

@@ -16,6 +16,7 @@ struct gct_reader {
     void *state;
     gct_filter *everything;
     struct gct_read_ahead *ahead; /* NULL unless it hurries */
+    double ahead_progress;
     uint64_t reached_ns;
     GPtrArray *batch_data;
     struct gct_event events[BATCH_EVENTS];
@@ -115,10 +116,10 @@ const struct gct_event_type *gct_reader_event_type(const gct_reader *reader, uns
                : NULL;
 }
 
-void gct_reader_hurry(gct_reader *reader)
+void gct_reader_hurry(gct_reader *reader, enum gct_calls_as calls_as)
 {
-    if (reader->format->can_read_ahead && !reader->ahead)
-        reader->ahead = gct_read_ahead_start(reader->format, reader->state);
+    if (reader->format->reads_ahead && !reader->ahead)
+        reader->ahead = gct_read_ahead_start(reader->format, reader->state, calls_as);
 }
 
 size_t gct_reader_next(gct_reader *reader, const struct gct_event **events)
@@ -132,6 +133,7 @@ size_t gct_reader_next(gct_reader *reader, const struct gct_event **events)
         reader->format->read(reader->state, &batch);
     if (batch.count > 0)
         reader->reached_ns = batch.events[0].time_ns;
+    reader->ahead_progress = batch.progress;
     *events = batch.events;
     return batch.count;
 }
@@ -139,7 +141,7 @@ size_t gct_reader_next(gct_reader *reader, const struct gct_event **events)
 double gct_reader_progress(const gct_reader *reader)
 {
     if (reader->format->progress)
-        return reader->format->progress(reader->state);
+        return reader->ahead ? reader->ahead_progress : reader->format->progress(reader->state);
     const struct gct_trace_info *info = &reader->trace.info;
     uint64_t time_ns = CLAMP(reader->reached_ns, info->start_ns, info->end_ns);
     return (double)(time_ns - info->start_ns) / ((double)(info->end_ns - info->start_ns) + 1);

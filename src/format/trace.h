@@ -2,8 +2,8 @@
 #ifndef GCT_FORMAT_TRACE_H
 #define GCT_FORMAT_TRACE_H
 
-#include "format/call_run.h"
 #include "format/filter.h"
+#include "format/hurry.h"
 #include "format/input.h"
 
 struct gct_trace {
@@ -44,6 +44,7 @@ struct gct_batch {
     /* The room that is left for runs of calls. NULL if the caller takes none. */
     struct gct_packed_call *calls;
     size_t call_room;
+    double progress; /* the format's, if it was read ahead */
 };
 
 struct gct_format {
@@ -55,7 +56,7 @@ struct gct_format {
     /* NULL if the events' times tell it. */
     double (*progress)(const void *state);
     void (*close)(void *state);
-    bool can_read_ahead; /* `read` changes only its state and the damage, and `progress` is NULL */
+    bool reads_ahead; /* its decoding costs more than handing the events to another core does */
 };
 
 extern const struct gct_format gct_native_format;

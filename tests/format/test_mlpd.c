@@ -2,7 +2,7 @@
  * should be is for tests/cli/test_mlpd_files.py to say. */
 #include "outcome.h"
 
-#include "format/call_run.h"
+#include "format/hurry.h"
 #include "format/mlpd/mlpd.h"
 
 #include <malloc.h>
@@ -247,7 +247,7 @@ static size_t assert_run_is_at(const struct gct_event *event, const struct outco
 static size_t assert_hurried_events(gct_reader *reader, const struct outcome *all, size_t most)
 {
     gct_reader_rewind(reader, NULL);
-    gct_reader_hurry(reader);
+    gct_reader_hurry(reader, GCT_CALLS_AS_RUNS);
     struct events events = {.reader = reader};
     size_t entry = 0;
     for (const struct gct_event *event; entry < most && (event = next_event(&events));) {

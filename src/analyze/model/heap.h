@@ -14,6 +14,8 @@
 #include "analyze/model/cycle.h"
 #include "analyze/model/object_map.h"
 
+#include <stdalign.h>
+
 enum gct_role {
     GCT_ROLE_NONE,
     GCT_ROLE_BIRTH,
@@ -41,7 +43,8 @@ enum gct_misfit {
 };
 
 struct gct_step {
-    const struct gct_event *event;
+    /* One is cleared for each event, and a store that straddles two pages of the stack is slow. */
+    alignas(64) const struct gct_event *event;
     enum gct_role role;
     bool is_stray;      /* committed late, and it may belong before the last pause */
     bool is_background; /* see gct_is_background */

@@ -1,5 +1,7 @@
 #include "analyze/model/replay.h"
 
+#include "format/hurry.h"
+
 #include <inttypes.h>
 
 /* Each change of thread tries every lane. So many wait at once only after a fault. */
@@ -308,6 +310,8 @@ void gct_replay_run(struct gct_replay *replay, const struct gct_subject *subject
     replay->is_blind = run.is_losing || !run.logs_objects;
     struct gct_scan scan =
         gct_scan_begin(subject, filter ? filter : gct_scope_filter(&subject->scope));
+    if (!filter && !replay->wants)
+        gct_reader_hurry(subject->reader, GCT_CALLS_AS_EVENTS);
     for (const struct gct_event *event = NULL;
          !replay->is_done && (event = gct_scan_next(&scan));) {
         if (event->kind == GCT_EV_header && event->entry > subject->scope.first_entry) {

@@ -1,5 +1,6 @@
 #include "analyze/profile/profile.h"
 
+#include "format/hurry.h"
 #include "format/mlpd/mlpd.h"
 
 #include <inttypes.h>
@@ -320,7 +321,7 @@ struct gct_profile *gct_profile_take(const struct gct_subject *subject,
     set_window(&pass);
     struct gct_scan scan = gct_scan_begin(subject, make_filter(&pass));
     if (pass.follows_calls && !pass.is_scoped && gct_trace_has(subject, GCT_EV_method_enter))
-        gct_reader_hurry(subject->reader);
+        gct_reader_hurry(subject->reader, GCT_CALLS_AS_RUNS);
     while (gct_scan_refill(&scan))
         add_batch(&pass, scan.next, scan.next + scan.left);
     gct_scan_end(&scan);

@@ -5,10 +5,12 @@
 #include "analyze/snapshot/address_index.h"
 #include "analyze/snapshot/doubts.h"
 #include "analyze/snapshot/stale_roots.h"
+#include "format/hurry.h"
 
 #define MAX_OBJECT_BYTES (1ULL << 40)
 #define MAX_HEAP_BYTES (1ULL << 62) /* so that no sum or difference of sizes overflows */
 #define MAX_FIRST_CAPACITY (1U << 22)
+#define LEAST_HURRIED_EVENTS 20000U /* that are worth a thread */
 
 /* A reference that does not follow its object. */
 struct stray {
@@ -133,6 +135,8 @@ static void read_events(struct loader *loader, const struct gct_subject *subject
     gct_filter *filter = gct_filter_new();
     gct_filter_set_entries(filter, snapshot->first_entry, snapshot->last_entry);
     struct gct_scan scan = gct_scan_begin(subject, filter);
+    if (snapshot->last_entry - snapshot->first_entry >= LEAST_HURRIED_EVENTS)
+        gct_reader_hurry(subject->reader, GCT_CALLS_AS_EVENTS);
     uint64_t events = 0;
     for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan)); events++) {
         if (event->kind == GCT_EV_snapshot_reference)

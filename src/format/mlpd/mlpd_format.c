@@ -39,7 +39,7 @@ const struct gct_format gct_mlpd_format = {.open = open_mlpd,
                                            .rewind = rewind_mlpd,
                                            .read = read_mlpd,
                                            .close = close_mlpd,
-                                           .can_read_ahead = true};
+                                           .reads_ahead = true};
 
 static void add_size(void *context, const struct gct_mlpd_record *record, size_t length)
 {

@@ -233,4 +233,5 @@ const struct gct_format gct_sgen_format = {.open = open_sgen,
                                            .rewind = rewind_sgen,
                                            .read = read_sgen,
                                            .progress = sgen_progress,
-                                           .close = close_sgen};
+                                           .close = close_sgen,
+                                           .reads_ahead = true};
