@@ -59,12 +59,14 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
     const GOptionEntry for_tables[] = {
         GCT_OPTION("format", 0, &format, "text|json|csv", "How to print the result"),
         GCT_OPTION("top", 0, &top, "N|all", "Print only N rows"), G_OPTION_ENTRY_NULL};
+    GOptionEntry thread = GCT_REPEATED_OPTION("thread", 0, &analysis->threads, "ID|NAME",
+                                              "Only this thread's events; repeatable");
+    if (analysis->needs_all_threads)
+        thread.flags |= G_OPTION_FLAG_HIDDEN;
     const GOptionEntry common[] = {
         GCT_OPTION("since", 0, &since, "ENTRY|TIME", "Start at this entry, or a time such as 1.5s"),
         GCT_OPTION("until", 0, &until, "ENTRY|TIME", "End at this entry or time, inclusive"),
-        GCT_REPEATED_OPTION("thread", 0, &analysis->threads, "ID|NAME",
-                            "Only this thread's events; repeatable"),
-        GCT_CHOICE_OPTIONS(&analysis->choice), G_OPTION_ENTRY_NULL};
+        thread, GCT_CHOICE_OPTIONS(&analysis->choice), G_OPTION_ENTRY_NULL};
     g_autoptr(GOptionContext) options = gct_options_new(command);
     if (own)
         g_option_context_add_main_entries(options, own, NULL);
@@ -81,7 +83,8 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
     if (count - 1 > max_more)
         return gct_refuse(command, "unexpected argument \"%s\"", analysis->arguments[max_more + 1]);
     return set_format(analysis, format) && set_top(analysis, top) &&
-           set_scope(analysis, since, until);
+           set_scope(analysis, since, until) &&
+           (!analysis->needs_all_threads || gct_analysis_needs_all_threads(analysis));
 }
 
 bool gct_analysis_needs_all_threads(const gct_analysis *analysis)

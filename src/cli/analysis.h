@@ -13,8 +13,9 @@
 
 typedef struct {
     const struct gct_command *command;
-    bool prints_no_table; /* set before parsing, it leaves out --format and --top */
-    char **arguments;     /* the trace's path, then what else is no option */
+    bool prints_no_table;   /* set before parsing, it leaves out --format and --top */
+    bool needs_all_threads; /* and this refuses --thread */
+    char **arguments;       /* the trace's path, then what else is no option */
     char **threads;
     struct gct_trace_choice choice;
     bool top_given;

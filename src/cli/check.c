@@ -37,10 +37,9 @@ static int run(const struct gct_command *command, char **arguments)
         GCT_REPEATED_OPTION("skip", 0, &skipped, "RULE,...", "Do not apply these rules"),
         GCT_FLAG("all", 0, &all, "List the consequences too"), G_OPTION_ENTRY_NULL};
     struct gct_check_options options = {0};
-    g_auto(gct_analysis) analysis = {0};
+    g_auto(gct_analysis) analysis = {.needs_all_threads = true};
     if (!gct_analysis_parse(&analysis, command, entries, arguments, 0) ||
-        !gct_analysis_needs_all_threads(&analysis) || !skip_rules(command, skipped, &options) ||
-        !gct_analysis_open(&analysis))
+        !skip_rules(command, skipped, &options) || !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
     options.lists_consequences = all;
     bool found = gct_analyze_check(&analysis.subject, &options, analysis.result);

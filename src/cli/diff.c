@@ -146,8 +146,7 @@ static int compare(gct_analysis analyses[2], char **shots, const char *limit_tex
     bool is_one_trace = !paths[1] || (has_two_shots && strcmp(paths[0], paths[1]) == 0);
     uint64_t numbers[2] = {0};
     struct gct_diff_limit limit = {0};
-    if (!gct_analysis_needs_all_threads(&analyses[0]) ||
-        !parse_limit(command, limit_text, &limit) ||
+    if (!parse_limit(command, limit_text, &limit) ||
         !parse_shots(command, shots, is_one_trace, numbers) ||
         (!is_one_trace && !open_second(&analyses[0], &analyses[1])) ||
         !gct_analysis_open(&analyses[0]))
@@ -165,7 +164,7 @@ static int run(const struct gct_command *command, char **arguments)
         GCT_OPTION("fail-above", 0, &limit, "SIZE|N%",
                    "Exit 1 if the bytes in the heap, or allocated, grow by more"),
         G_OPTION_ENTRY_NULL};
-    gct_analysis analyses[2] = {0};
+    gct_analysis analyses[2] = {{.needs_all_threads = true}};
     int status = gct_analysis_parse(&analyses[0], command, options, arguments, 1)
                      ? compare(analyses, shots, limit)
                      : GCT_EXIT_UNUSABLE;

@@ -47,10 +47,9 @@ static int run(const struct gct_command *command, char **arguments)
     g_autofree char *shot = NULL;
     const GOptionEntry options[] = {GCT_SHOT_OPTION(&shot), G_OPTION_ENTRY_NULL};
     uint64_t number = 0;
-    g_auto(gct_analysis) analysis = {0};
+    g_auto(gct_analysis) analysis = {.needs_all_threads = true};
     if (!gct_analysis_parse(&analysis, command, options, arguments, 0) ||
-        !gct_analysis_needs_all_threads(&analysis) || !gct_parse_shot(command, shot, &number) ||
-        !gct_analysis_open(&analysis))
+        !gct_parse_shot(command, shot, &number) || !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
     int status = GCT_EXIT_DONE;
     g_autoptr(gct_snapshots) snapshots = gct_snapshots_find(&analysis.subject);

@@ -13,9 +13,9 @@ static int refuse_too_few(const gct_analysis *analysis)
 
 static int run(const struct gct_command *command, char **arguments)
 {
-    g_auto(gct_analysis) analysis = {0};
+    g_auto(gct_analysis) analysis = {.needs_all_threads = true};
     if (!gct_analysis_parse(&analysis, command, NULL, arguments, 0) ||
-        !gct_analysis_needs_all_threads(&analysis) || !gct_analysis_open(&analysis))
+        !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
     g_autoptr(gct_snapshots) snapshots = gct_snapshots_find(&analysis.subject);
     if (snapshots->list->len == 0)

@@ -21,9 +21,8 @@ static int run(const struct gct_command *command, char **arguments)
     const GOptionEntry options[] = {GCT_FLAG("all", 0, &all, "Fold nothing in the text"),
                                     G_OPTION_ENTRY_NULL};
     struct gct_life_query query = {.entry = UINT64_MAX};
-    g_auto(gct_analysis) analysis = {0};
+    g_auto(gct_analysis) analysis = {.needs_all_threads = true};
     if (!gct_analysis_parse(&analysis, command, options, arguments, 1) ||
-        !gct_analysis_needs_all_threads(&analysis) ||
         !parse_query(command, analysis.arguments[1], &query) || !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
     query.folds = !all && analysis.presenter == &gct_text_presenter;

@@ -19,9 +19,9 @@ static int run(const struct gct_command *command, char **arguments)
     const GOptionEntry options[] = {GCT_SHOT_OPTION(&shot), G_OPTION_ENTRY_NULL};
     uint64_t number = 0;
     struct gct_why_query query = {0};
-    g_auto(gct_analysis) analysis = {0};
+    g_auto(gct_analysis) analysis = {.needs_all_threads = true};
     if (!gct_analysis_parse(&analysis, command, options, arguments, 1) ||
-        !gct_analysis_needs_all_threads(&analysis) || !gct_parse_shot(command, shot, &number) ||
+        !gct_parse_shot(command, shot, &number) ||
         !parse_query(command, analysis.arguments[1], &query) || !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
     int status = GCT_EXIT_DONE;

@@ -202,3 +202,10 @@ def test_threads_that_race_for_a_slot_of_libgc(steps, apart_ms, fate):
     answer = life(script.record(), 0x10000)
     assert answer["summary"]["fate"] == fate
     assert ("out of order" in answer["notices"]) == (fate == "unknown")
+
+
+@pytest.mark.parametrize("stacks", ["sampled", "all"])
+def test_advice_on_a_missing_stack(stacks):
+    script = Script(f"level=objects,stacks={stacks}").emit("stack_frame", 1, 0, 0x900)
+    notices = life(script.emit("alloc", 0x10000, 1, 16).record(), 0x10000)["notices"]
+    assert ("--stacks all" in notices) == (stacks == "sampled")

@@ -154,3 +154,8 @@ def test_a_separator_may_stand_anywhere(trace):
     expected = gctrail("grep", trace, "10000").stdout
     assert gctrail("grep", "--", "-t.gct", "10000").stdout == expected
     assert gctrail("grep", trace, "--", "10000").stdout == expected
+
+
+@pytest.mark.parametrize("command", ["life", "check", "heap", "why", "leaks", "diff", "allocs"])
+def test_help_offers_a_thread_only_where_one_is_taken(command):
+    assert (b"--thread" in gctrail(command, "--help").stdout) == (command == "allocs")

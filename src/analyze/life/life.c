@@ -275,8 +275,11 @@ static void explain_limits(const struct life *life)
         gct_result_add_notice(result, "it is dead, but the trace ends before its memory is freed");
     if (story->stack == 0 && story->born != GCT_NO_ENTRY &&
         gct_trace_has(life->subject, GCT_EV_stack_frame))
-        gct_result_add_notice(result,
-                              "its stack was not taken; `record --stacks all` takes them all");
+        gct_result_add_notice(
+            result, "%s",
+            g_strcmp0(gct_reader_property(life->subject->reader, "stacks"), "all") == 0
+                ? "the runtime gave no stack for it"
+                : "its stack was not taken; `record --stacks all` takes them all");
 }
 
 /* Whether events may be missing after the tenant came, and up to the entry asked about. */
