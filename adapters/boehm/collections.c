@@ -7,7 +7,6 @@
 
 #include "roots.h"
 #include "snapshot.h"
-#include "tags.h"
 
 #include <stdatomic.h>
 #include <unistd.h>
@@ -101,7 +100,7 @@ static void end_collection(void)
 {
     gct_emit_reclaim_end(generation);
     if (takes_snapshots) {
-        gct_boehm_drop_dead_tags();
+        gct_boehm_after_finalization();
         last_collector = getpid();
     }
     gct_emit_collection_end(collections_begun[generation] - 1, generation);
@@ -137,6 +136,7 @@ static void record_phase(GC_EventType phase)
         break;
     case GC_EVENT_RECLAIM_START:
         gct_emit_reclaim_start(generation);
+        gct_boehm_before_finalization();
         break;
     case GC_EVENT_RECLAIM_END:
         end_collection();

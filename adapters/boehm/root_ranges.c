@@ -35,15 +35,17 @@ void gct_boehm_declare_sources(void)
     static const char *const kinds[GCT_ROOTS_SOURCES] = {
         [GCT_ROOTS_UNCOLLECTABLE] = "uncollectable",
         [GCT_ROOTS_MARK_PROCEDURE] = "mark procedure",
+        [GCT_ROOTS_FINALIZATION] = "finalization",
         [GCT_ROOTS_STATIC] = "static",
         [GCT_ROOTS_STACK] = "stack",
         [GCT_ROOTS_REGISTERED] = "registered",
         [GCT_ROOTS_PUSHED] = "pushed",
     };
     for (uintptr_t source = GCT_ROOTS_UNCOLLECTABLE; source < GCT_ROOTS_SOURCES; source++) {
-        /* What a procedure marks is no root if a reference explains it. */
+        /* What a procedure or finalization marks is no root if a reference explains it. */
         gct_emit_root_source(source, kinds[source], false, false,
-                             source == GCT_ROOTS_MARK_PROCEDURE);
+                             source == GCT_ROOTS_MARK_PROCEDURE ||
+                                 source == GCT_ROOTS_FINALIZATION);
         if (source < GCT_ROOTS_STATIC)
             gct_emit_root_register((const void *)source, 1, source, NULL, "");
     }

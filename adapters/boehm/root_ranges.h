@@ -6,9 +6,10 @@
 #include <stdint.h>
 
 enum gct_boehm_source {
-    /* A root of these two has no slot, and gives its source as the address of one. */
+    /* A root of these three has no slot, and gives its source as the address of one. */
     GCT_ROOTS_UNCOLLECTABLE = 1,
     GCT_ROOTS_MARK_PROCEDURE,
+    GCT_ROOTS_FINALIZATION,
     GCT_ROOTS_STATIC,
     GCT_ROOTS_STACK,
     GCT_ROOTS_REGISTERED, /* with GC_add_roots */

@@ -18,11 +18,15 @@ static _Atomic bool displacements[GCT_BOEHM_BLOCK_BYTES] = {true};
 static bool is_named[GCT_KIND_TYPED];
 
 struct walk {
+    bool is_open;
+    bool is_whole;
     bool takes_interior_pointers;
     uint64_t objects;
     uint64_t references;
     uint64_t roots;
 };
+
+static struct walk current; /* under libgc's lock */
 
 struct target {
     const char *object; /* NULL if the word holds nothing */
@@ -147,15 +151,39 @@ void gct_boehm_snapshot_if_due(void)
     bool is_prompted = gct_boehm_is_prompted();
     if (!(is_prompted || gct_boehm_has_tagged()) || !gct_snapshot_due(is_prompted))
         return;
-    struct walk walk = {.takes_interior_pointers = LIBGC(get_all_interior_pointers)()};
     struct gct_boehm_roots roots = gct_boehm_last_roots();
+    current = (struct walk){.is_open = true,
+                            .is_whole = roots.is_whole,
+                            .takes_interior_pointers = LIBGC(get_all_interior_pointers)()};
     gct_boehm_announce_ranges();
     gct_snapshot_begin();
     for (size_t i = 0; i < roots.count; i++)
-        add_root(&walk, &roots.all[i]);
-    LIBGC(enumerate_reachable_objects_inner)(add_object, &walk);
-    if (roots.is_whole)
-        gct_snapshot_end(walk.objects, walk.references, walk.roots);
+        add_root(&current, &roots.all[i]);
+    LIBGC(enumerate_reachable_objects_inner)(add_object, &current);
+}
+
+void gct_boehm_before_finalization(void)
+{
+    if (current.is_open)
+        gct_boehm_flag_unreached_tags();
+}
+
+/* The program cannot reach it, so it holds still though the world runs. */
+static void add_revived(void *slot)
+{
+    size_t slot_size = 0;
+    LIBGC(get_kind_and_size)(slot, &slot_size);
+    add_object(slot, slot_size, &current);
+    emit_root(&current, GCT_ROOTS_FINALIZATION,
+              (struct target){(const char *)slot + gct_boehm_tag_of(slot).offset, false});
+}
+
+void gct_boehm_after_finalization(void)
+{
+    gct_boehm_drop_dead_tags(add_revived);
+    if (current.is_open && current.is_whole)
+        gct_snapshot_end(current.objects, current.references, current.roots);
+    current.is_open = false;
 }
 
 static void on_register_displacement(size_t offset)

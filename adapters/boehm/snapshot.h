@@ -10,4 +10,9 @@ void gct_boehm_watch_displacements(gct_boehm_function *targets);
 /* With the world stopped, after a full marking whose roots were gathered. */
 void gct_boehm_snapshot_if_due(void);
 
+/* Around the rest of every collection, in which libgc also marks what finalizers will need. That
+ * joins the snapshot, which then ends. */
+void gct_boehm_before_finalization(void);
+void gct_boehm_after_finalization(void);
+
 #endif

@@ -80,7 +80,7 @@ void gct_boehm_put_tag(const void *slot, const void *object, size_t size, uint32
     uint64_t kept_size = size < GCT_BOEHM_WHOLE_SLOT ? size : GCT_BOEHM_WHOLE_SLOT;
     union gct_boehm_tag tag = {{type & ((1U << GCT_BOEHM_TYPE_BITS) - 1),
                                 offset & ((1U << GCT_BOEHM_OFFSET_BITS) - 1),
-                                kept_size & GCT_BOEHM_WHOLE_SLOT}};
+                                kept_size & GCT_BOEHM_WHOLE_SLOT, false}};
     atomic_store_explicit(&region->is_used[block_of(slot)], true, memory_order_relaxed);
     atomic_store_explicit(place_of(region, slot), tag.bits, memory_order_relaxed);
 }
@@ -103,25 +103,48 @@ bool gct_boehm_has_tagged(void)
     return regions != NULL;
 }
 
-/* Other threads run meanwhile, but allocate only from their own free lists, which are marked. */
-static void sweep_block(struct region *region, size_t block)
+struct sweep {
+    bool is_final;
+    void (*visit_revived)(void *slot);
+};
+
+/* Other threads run meanwhile, but allocate only from their own free lists, which are marked. And
+ * none of them can touch the tag of an object that the marking did not reach. */
+static void sweep_block(struct region *region, size_t block, struct sweep sweep)
 {
     char *start = (char *)region->start + block * GCT_BOEHM_BLOCK_BYTES;
     bool is_in_use = LIBGC(base)(start) == start;
-    if (!is_in_use)
+    if (!is_in_use && sweep.is_final)
         atomic_store_explicit(&region->is_used[block], false, memory_order_relaxed);
     for (size_t granule = 0; granule < GRANULES; granule++) {
         _Atomic uint64_t *place = &region->tags[block][granule];
-        if (atomic_load_explicit(place, memory_order_relaxed) != 0 &&
-            (!is_in_use || !LIBGC(is_marked)(start + granule * GC_GRANULE_BYTES)))
-            atomic_store_explicit(place, 0, memory_order_relaxed);
+        union gct_boehm_tag tag = {.bits = atomic_load_explicit(place, memory_order_relaxed)};
+        char *slot = start + granule * GC_GRANULE_BYTES;
+        bool is_marked = tag.bits != 0 && is_in_use && LIBGC(is_marked)(slot);
+        if (tag.bits == 0 || (is_marked && !tag.is_unreached))
+            continue;
+        tag.is_unreached = !is_marked;
+        atomic_store_explicit(place, is_marked || !sweep.is_final ? tag.bits : 0,
+                              memory_order_relaxed);
+        if (is_marked && sweep.is_final)
+            sweep.visit_revived(slot);
     }
 }
 
-void gct_boehm_drop_dead_tags(void)
+static void sweep_all(struct sweep sweep)
 {
     for (struct region *region = regions; region; region = region->next)
         for (size_t block = 0; block < BLOCKS; block++)
             if (atomic_load_explicit(&region->is_used[block], memory_order_relaxed))
-                sweep_block(region, block);
+                sweep_block(region, block, sweep);
+}
+
+void gct_boehm_flag_unreached_tags(void)
+{
+    sweep_all((struct sweep){false, NULL});
+}
+
+void gct_boehm_drop_dead_tags(void (*visit_revived)(void *slot))
+{
+    sweep_all((struct sweep){true, visit_revived});
 }

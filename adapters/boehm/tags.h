@@ -7,7 +7,7 @@
 #include "code.h"
 
 #define GCT_BOEHM_OFFSET_BITS 12
-#define GCT_BOEHM_SIZE_BITS (64 - GCT_BOEHM_TYPE_BITS - GCT_BOEHM_OFFSET_BITS)
+#define GCT_BOEHM_SIZE_BITS (64 - GCT_BOEHM_TYPE_BITS - GCT_BOEHM_OFFSET_BITS - 1)
 #define GCT_BOEHM_WHOLE_SLOT ((1U << GCT_BOEHM_SIZE_BITS) - 1)
 
 union gct_boehm_tag {
@@ -15,6 +15,7 @@ union gct_boehm_tag {
         uint64_t type : GCT_BOEHM_TYPE_BITS;     /* 0 if there is no tag */
         uint64_t offset : GCT_BOEHM_OFFSET_BITS; /* of the program's pointer, in the slot */
         uint64_t size : GCT_BOEHM_SIZE_BITS;     /* as asked for, or GCT_BOEHM_WHOLE_SLOT */
+        uint64_t is_unreached : 1;               /* by the marking of the collection under way */
     };
     uint64_t bits;
 };
@@ -28,7 +29,9 @@ void gct_boehm_drop_tag(const void *slot, union gct_boehm_tag tag);
 /* Whether the program has allocated anything yet. */
 bool gct_boehm_has_tagged(void);
 
-/* At the end of a collection, under libgc's lock. */
-void gct_boehm_drop_dead_tags(void);
+/* Both under libgc's lock: before it marks for the sake of finalizers, and at the collection's end.
+ * The second visits the slots that were marked between the two. */
+void gct_boehm_flag_unreached_tags(void);
+void gct_boehm_drop_dead_tags(void (*visit_revived)(void *slot));
 
 #endif

@@ -236,7 +236,7 @@ static const char *without_namespace(const char *type)
 }
 
 /* For the type "ns::make(int) at a.cc:3 (atomic)" and the call in it: what comes before the kind,
- * the line or the parameters, and the file with its line. It cuts the name. */
+ * the line or the parameters; "make"; and the file with its line. It cuts the name. */
 static bool matches_call(GPatternSpec *pattern, enum gct_name_space space, char *name)
 {
     char *kind = space == GCT_NAMES_TYPE ? g_strrstr(name, " (") : NULL;
@@ -250,7 +250,9 @@ static bool matches_call(GPatternSpec *pattern, enum gct_name_space space, char 
     }
     matches |= g_pattern_spec_match_string(pattern, name);
     name[strcspn(name, "(")] = '\0';
-    return matches || g_pattern_spec_match_string(pattern, name);
+    const char *scope = g_strrstr(name, "::");
+    return matches || g_pattern_spec_match_string(pattern, name) ||
+           (scope && g_pattern_spec_match_string(pattern, scope + strlen("::")));
 }
 
 static bool loosely_matches(const gct_names *names, GPatternSpec *pattern,

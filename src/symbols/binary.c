@@ -124,10 +124,10 @@ void gct_binary_close(gct_binary *binary)
     g_free(binary);
 }
 
-static bool find_symbol(const GArray *symbols, uint64_t offset, struct gct_symbol *symbol)
+static size_t first_past(const GArray *symbols, uint64_t offset)
 {
     const struct gct_symbol *all = (const void *)symbols->data;
-    size_t after = 0; /* becomes the first that begins past `offset` */
+    size_t after = 0;
     for (size_t high = symbols->len; after < high;) {
         size_t middle = after + (high - after) / 2;
         if (all[middle].offset <= offset)
@@ -135,6 +135,13 @@ static bool find_symbol(const GArray *symbols, uint64_t offset, struct gct_symbo
         else
             high = middle;
     }
+    return after;
+}
+
+static bool find_symbol(const GArray *symbols, uint64_t offset, struct gct_symbol *symbol)
+{
+    const struct gct_symbol *all = (const void *)symbols->data;
+    size_t after = first_past(symbols, offset);
     if (after == 0 || offset - all[after - 1].offset >= all[after - 1].size)
         return false;
     *symbol = all[after - 1];
@@ -149,6 +156,16 @@ bool gct_binary_function_at(const gct_binary *binary, uint64_t offset, struct gc
 bool gct_binary_variable_at(const gct_binary *binary, uint64_t offset, struct gct_symbol *variable)
 {
     return find_symbol(binary->variables, offset, variable);
+}
+
+GPtrArray *gct_binary_names_of(const gct_binary *binary, const struct gct_symbol *function)
+{
+    const struct gct_symbol *all = (const void *)binary->functions->data;
+    GPtrArray *names = g_ptr_array_new();
+    for (size_t i = first_past(binary->functions, function->offset);
+         i-- > 0 && all[i].offset == function->offset;)
+        g_ptr_array_add(names, (void *)all[i].name);
+    return names;
 }
 
 GArray *gct_binary_source_at(const gct_binary *binary, uint64_t offset)

@@ -25,6 +25,9 @@ void gct_binary_close(gct_binary *binary);
 bool gct_binary_function_at(const gct_binary *binary, uint64_t offset, struct gct_symbol *function);
 bool gct_binary_variable_at(const gct_binary *binary, uint64_t offset, struct gct_symbol *variable);
 
+/* The names of all functions whose code is that of `function`, to be freed as an array. */
+GPtrArray *gct_binary_names_of(const gct_binary *binary, const struct gct_symbol *function);
+
 /* As gct_find_source_places. */
 GArray *gct_binary_source_at(const gct_binary *binary, uint64_t offset);
 

@@ -11,7 +11,8 @@
 /* The compiler's copies and pieces of a function are that function to its author. */
 static char *plain_name(const char *symbol)
 {
-    static const char *const marks[] = {".constprop.", ".isra.", ".part.", ".cold", ".lto_priv."};
+    static const char *const marks[] = {".constprop.", ".isra.",      ".part.", ".cold",
+                                        ".lto_priv.",  ".localalias", "@"};
     g_autofree char *name = g_strdup(symbol);
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
         char *mark = strstr(name, marks[i]);
@@ -38,6 +39,24 @@ static char *name_place(const struct gct_source_place *place, const char *symbol
                            place->line);
 }
 
+/* Compilers and linkers fold functions that have the same code, and a call in it may be any one's.
+ * Such as "new_apple or new_pear"; NULL if the function has no twin. */
+static char *name_twins(const gct_binary *binary, const struct gct_symbol *function)
+{
+    enum { MOST_NAMED = 3 };
+    g_autoptr(GPtrArray) symbols = gct_binary_names_of(binary, function);
+    g_autoptr(GPtrArray) twins = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < symbols->len && twins->len <= MOST_NAMED; i++) {
+        g_autofree char *name = plain_name(symbols->pdata[i]);
+        /* A library's inner name for its function, which sorts after the plain one. */
+        bool is_alias = twins->len > 0 && *name == '_' && g_str_has_suffix(name, twins->pdata[0]);
+        if (!is_alias && !g_ptr_array_find_with_equal_func(twins, name, g_str_equal, NULL))
+            g_ptr_array_add(twins, twins->len < MOST_NAMED ? g_strdup(name) : g_strdup("others"));
+    }
+    g_ptr_array_add(twins, NULL);
+    return twins->len > 2 ? g_strjoinv(" or ", (char **)twins->pdata) : NULL;
+}
+
 /* Adds as much as is certain of the call, and then of each that it was inlined in. */
 static void name_call(gct_address_space *space, const struct gct_event *event, GPtrArray *texts)
 {
@@ -52,6 +71,11 @@ static void name_call(gct_address_space *space, const struct gct_event *event, G
     struct gct_symbol function;
     const char *symbol =
         binary && gct_binary_function_at(binary, offset, &function) ? function.name : NULL;
+    char *twins = symbol && !is_c_library(mapping->path) ? name_twins(binary, &function) : NULL;
+    if (twins) {
+        g_ptr_array_add(texts, twins);
+        return;
+    }
     g_autoptr(GArray) places =
         binary && !is_c_library(mapping->path) ? gct_binary_source_at(binary, offset) : NULL;
     for (guint i = 0; places && i < places->len; i++)

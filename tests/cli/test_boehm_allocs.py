@@ -93,6 +93,7 @@ def test_cxx_names_are_demangled_and_headers_skipped():
     assert sites[88].startswith("main::{lambda(int)") and sites[88].endswith(at("// a lambda"))
     (row,) = query("why", "trace.gct", "*make<*")["rows"][:1]
     assert row["root"] == "static geometry::circles"
+    assert query("grep", "trace.gct", "--type", "inlined", "--top", 1)["rows"]
 
 
 def test_a_stack_has_the_function_that_its_site_is_inlined_in():

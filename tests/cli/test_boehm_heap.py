@@ -161,6 +161,38 @@ def test_without_snapshots_a_fate_is_unknown():
     assert run.life("make_registered")["summary"]["fate"] == "unknown"
 
 
+def test_what_only_finalization_keeps_is_in_the_heap():
+    run = Run("trace.gct", "--level objects --heap", PROGRAMS / "oddities")
+    leak = query("leaks", run.trace)["rows"][0]
+    assert leak["site"].startswith("make_cycle") and leak["root"] == "finalization"
+    assert query("why", run.trace, "make_cycle")["summary"]["count"] == 800
+    assert run.life("child")["summary"]["fate"] == "alive"
+    summary = query("heap", run.trace)["summary"]
+    assert summary["complete"] and summary["dangling"] == summary["duplicates"] == 0
+
+
+def test_folded_functions_are_named_together():
+    symbols = subprocess.check_output(["nm", PROGRAMS / "oddities"], text=True).splitlines()
+    if len({line.split()[0] for line in symbols if " new_" in line}) > 1:
+        pytest.skip("this compiler did not fold them")
+    record("--level objects", PROGRAMS / "oddities")
+    rows = query("allocs", "trace.gct", "--by", "site")["rows"]
+    assert [(r["site"], r["count"]) for r in rows if "new_" in r["site"]] == [
+        ("new_pear or new_apple", 2)
+    ]
+
+
+def test_the_leak_is_in_the_exports_and_the_reports(runs):
+    trace = runs["interior"].trace
+    folded = gctrail("export", trace, "--to", "folded").stdout.decode().splitlines()
+    assert sum(int(line.split()[-1]) for line in folded if SITE in line) == 160000
+    listing = gctrail("mprof-report", "--reports=alloc", trace).stdout.decode()
+    assert f"160000        800      200 {SITE}" in listing
+    assert SITE in gctrail("report", trace).stdout.decode()
+    gctrail("report", trace, "--html", "page.html")
+    assert SITE in open("page.html").read()
+
+
 def test_every_command_reads_the_trace(runs):
     trace = runs["interior"].trace
     for command in "info", "pauses", "report", "diff", "check":
