@@ -12,6 +12,10 @@ target_link_libraries(scripted-events PRIVATE gctrail_static Threads::Threads)
 target_link_options(scripted-events PRIVATE LINKER:--wrap=clock_gettime)
 gct_strict(scripted-events)
 
+add_executable(huge-trace programs/huge_trace.c)
+set_target_properties(huge-trace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_link_libraries(huge-trace PRIVATE gctrail_static Threads::Threads)
+
 foreach(build light heavy)
     add_executable(sgen-calls-${build} programs/sgen_calls.c)
     set_target_properties(sgen-calls-${build} PROPERTIES
