@@ -140,7 +140,8 @@ static void add_root(struct walk *walk, const struct gct_boehm_root *root)
         root->reading == GCT_READ_AS_GUESS && root->value % GCT_BOEHM_BLOCK_BYTES == 0;
     if (!target.object)
         return;
-    if (root->reading == GCT_READ_AS_OWN && gct_boehm_tag_of(LIBGC(base)((void *)root->value)).type)
+    if (root->reading == GCT_READ_AS_OWN &&
+        gct_boehm_tag_of(LIBGC(base)((void *)root->value)).bits != 0)
         target.is_doubtful = true;
     emit_root(walk, root->slot, target);
 }
@@ -174,8 +175,9 @@ static void add_revived(void *slot)
     size_t slot_size = 0;
     LIBGC(get_kind_and_size)(slot, &slot_size);
     add_object(slot, slot_size, &current);
+    union gct_boehm_tag tag = gct_boehm_tag_of(slot);
     emit_root(&current, GCT_ROOTS_FINALIZATION,
-              (struct target){(const char *)slot + gct_boehm_tag_of(slot).offset, false});
+              (struct target){(const char *)slot + tag.offset, false});
 }
 
 void gct_boehm_after_finalization(void)

@@ -123,7 +123,7 @@ static void build_gct(GByteArray *file, uint8_t manner)
     (void)manner;
     g_autofree uint8_t *input = g_memdup2(file->data, file->len);
     struct script script = parse(input, file->len);
-    g_autofree struct numbering *numbering = g_new0(struct numbering, 1);
+    struct numbering *numbering = g_new0(struct numbering, 1);
     for (size_t i = 0; i < script.row_count; i++) {
         struct row row = row_at(input + script.rows_offset, i);
         declare(numbering, &row);
@@ -151,6 +151,7 @@ static void build_gct(GByteArray *file, uint8_t manner)
     for (size_t copy = 0; copy < GCT_HEADER_COPIES; copy++)
         memcpy(file->data + copy * sizeof preamble, &preamble, sizeof preamble);
     gct_encoder_free(encoder);
+    g_free(numbering);
 }
 
 static uint64_t add_to_pool(GString *pool, const void *bytes, size_t length)

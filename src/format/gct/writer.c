@@ -207,14 +207,9 @@ static void write_preambles(struct writer *writer)
         writer->error = gct_write_at(writer->fd, copies, sizeof copies, 0);
 }
 
-int gct_write_native(gct_reader *reader, int fd)
+static int write_trace(struct writer *writer, gct_reader *reader)
 {
-    g_autofree struct writer *writer = g_new0(struct writer, 1);
-    writer->trace = gct_reader_trace(reader);
-    writer->fd = fd;
-    writer->preamble.length = GCT_FIRST_CHUNK_OFFSET;
     visit_all(writer, reader, declare);
-
     writer->encoder = gct_encoder_new(&writer->wire);
     if (!writer->encoder)
         return errno;
@@ -225,4 +220,15 @@ int gct_write_native(gct_reader *reader, int fd)
     write_preambles(writer);
     gct_encoder_free(writer->encoder);
     return writer->error;
+}
+
+int gct_write_native(gct_reader *reader, int fd)
+{
+    struct writer *writer = g_new0(struct writer, 1);
+    writer->trace = gct_reader_trace(reader);
+    writer->fd = fd;
+    writer->preamble.length = GCT_FIRST_CHUNK_OFFSET;
+    int error = write_trace(writer, reader);
+    g_free(writer);
+    return error;
 }
