@@ -23,10 +23,11 @@
 
 #define OWN_FRAMES 8U /* at most, between the walk and the program */
 #define LEAST_PAGE_BYTES 4096U
+#define MAX_WALK_BYTES 16384U /* of stack; further off, a signal handler has its own */
 
 static pthread_rwlock_t walks = PTHREAD_RWLOCK_INITIALIZER;
 static _Atomic bool has_stale_layouts;
-static GCT_BOEHM_THREAD_LOCAL bool is_walking;
+static GCT_BOEHM_THREAD_LOCAL uintptr_t walkers_frame; /* 0 between walks */
 static GCT_BOEHM_THREAD_LOCAL uintptr_t readable_page; /* during this walk */
 
 /* The kernel reads the set of signals before it rejects the operation. */
@@ -35,7 +36,11 @@ static bool is_readable(uintptr_t address)
     uintptr_t page = address / LEAST_PAGE_BYTES;
     if (page == 0)
         return false;
-    if (is_walking && page == readable_page && address % sizeof address == 0)
+    /* Each walk begins in libunwind's own frames, and they are not worth a system call. */
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    bool is_own =
+        address >= here && address < walkers_frame && walkers_frame - here < MAX_WALK_BYTES;
+    if (walkers_frame && (is_own || page == readable_page) && address % sizeof address == 0)
         return true;
     int saved = errno;
     bool readable =
@@ -55,7 +60,7 @@ access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int
         *(unw_word_t *)address = *value;
     else if (is_readable(address))
         *value = *(unw_word_t *)address;
-    else if (is_walking)
+    else if (walkers_frame)
         *value = 0; /* which ends the walk, where an error would repeat it the slow way */
     else
         return -1;
@@ -107,10 +112,10 @@ static size_t unwind_quickly(uintptr_t caller, uintptr_t *frames)
 {
     void *addresses[OWN_FRAMES + GCT_BOEHM_MAX_FRAMES];
     pthread_rwlock_rdlock(&walks);
-    is_walking = true;
+    walkers_frame = (uintptr_t)__builtin_frame_address(0);
     readable_page = 0;
     int found = unw_backtrace(addresses, OWN_FRAMES + GCT_BOEHM_MAX_FRAMES);
-    is_walking = false;
+    walkers_frame = 0;
     pthread_rwlock_unlock(&walks);
     size_t count = 0;
     for (int i = 0; i < found && count < GCT_BOEHM_MAX_FRAMES; i++)
