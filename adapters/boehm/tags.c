@@ -103,18 +103,15 @@ bool gct_boehm_has_tagged(void)
     return regions != NULL;
 }
 
-struct sweep {
-    bool is_final;
-    void (*visit_revived)(void *slot);
-};
-
 /* Other threads run meanwhile, but allocate only from their own free lists, which are marked. And
- * none of them can touch the tag of an object that the marking did not reach. */
-static void sweep_block(struct region *region, size_t block, struct sweep sweep)
+ * none of them can touch the tag of an object that the marking did not reach. Without
+ * `visit_revived` it only flags those. */
+static void sweep_block(struct region *region, size_t block, void (*visit_revived)(void *slot))
 {
+    bool is_final = visit_revived != NULL;
     char *start = (char *)region->start + block * GCT_BOEHM_BLOCK_BYTES;
     bool is_in_use = LIBGC(base)(start) == start;
-    if (!is_in_use && sweep.is_final)
+    if (!is_in_use && is_final)
         atomic_store_explicit(&region->is_used[block], false, memory_order_relaxed);
     for (size_t granule = 0; granule < GRANULES; granule++) {
         _Atomic uint64_t *place = &region->tags[block][granule];
@@ -124,27 +121,26 @@ static void sweep_block(struct region *region, size_t block, struct sweep sweep)
         if (tag.bits == 0 || (is_marked && !tag.is_unreached))
             continue;
         tag.is_unreached = !is_marked;
-        atomic_store_explicit(place, is_marked || !sweep.is_final ? tag.bits : 0,
-                              memory_order_relaxed);
-        if (is_marked && sweep.is_final)
-            sweep.visit_revived(slot);
+        atomic_store_explicit(place, is_marked || !is_final ? tag.bits : 0, memory_order_relaxed);
+        if (is_marked && is_final)
+            visit_revived(slot);
     }
 }
 
-static void sweep_all(struct sweep sweep)
+static void sweep_all(void (*visit_revived)(void *slot))
 {
     for (struct region *region = regions; region; region = region->next)
         for (size_t block = 0; block < BLOCKS; block++)
             if (atomic_load_explicit(&region->is_used[block], memory_order_relaxed))
-                sweep_block(region, block, sweep);
+                sweep_block(region, block, visit_revived);
 }
 
 void gct_boehm_flag_unreached_tags(void)
 {
-    sweep_all((struct sweep){false, NULL});
+    sweep_all(NULL);
 }
 
 void gct_boehm_drop_dead_tags(void (*visit_revived)(void *slot))
 {
-    sweep_all((struct sweep){true, visit_revived});
+    sweep_all(visit_revived);
 }

@@ -79,7 +79,7 @@ static void require(bool holds, const char *what)
     abort();
 }
 
-GByteArray *load_bytes(const char *path)
+static GByteArray *load_bytes(const char *path)
 {
     char *contents = NULL;
     size_t length = 0;

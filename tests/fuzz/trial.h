@@ -39,8 +39,7 @@ unsigned command_count(void);
 /* Works in the current folder. Returns the command's exit status, and aborts if it misbehaves. */
 int run_trial(const struct shape *shape, struct choices choices, const uint8_t *rest, size_t size);
 
-/* Both abort if they fail. */
-GByteArray *load_bytes(const char *path);
+/* Aborts if it fails. */
 void save_bytes(const char *path, const uint8_t *bytes, size_t length);
 
 /* The plain bytes of a trace of this format, or NULL. */

@@ -17,7 +17,8 @@
 /* What the first and the last snapshot add to a suspect. */
 struct finding {
     const struct gct_suspect *suspect;
-    int64_t own_growth; /* of its members */
+    struct gct_series members;
+    int64_t own_growth; /* of those */
     uint64_t retained_before;
     uint64_t retained;
     gct_route *route;
@@ -119,8 +120,8 @@ static GArray *list_findings(const gct_growth *growth)
         struct finding finding = {.suspect =
                                       &g_array_index(growth->suspects, struct gct_suspect, i),
                                   .origins = gct_origins_new()};
-        struct gct_series series = gct_suspect_series(growth, finding.suspect);
-        finding.own_growth = gct_series_growth(&series, growth);
+        finding.members = gct_suspect_series(growth, finding.suspect);
+        finding.own_growth = gct_series_growth(&finding.members, growth);
         g_array_append_val(findings, finding);
     }
     if (findings->len > 0) {
@@ -215,15 +216,14 @@ static void add_finding(struct gct_table *table, const gct_growth *growth,
 {
     const GArray *members = finding->suspect->members;
     uint32_t type = type_of(growth, finding->suspect->shape);
-    struct gct_series all = gct_suspect_series(growth, finding->suspect);
     struct gct_series named = {0};
     for (guint i = 0; i < members->len; i++) {
         uint32_t shape = g_array_index(members, uint32_t, i);
         if (type_of(growth, shape) == type)
             gct_series_add(&named, growth, shape);
     }
-    g_autofree char *trend = gct_draw_trend(all.bytes, growth->count);
-    struct gct_u64_list sizes = {all.bytes, growth->count};
+    g_autofree char *trend = gct_draw_trend(finding->members.bytes, growth->count);
+    struct gct_u64_list sizes = {finding->members.bytes, growth->count};
     gct_table_add_row(
         table, (struct gct_cell[]){rank, GCT_CELL(BYTES, u, (uint64_t)retained_growth(finding)),
                                    GCT_CELL(BYTES, u, finding->retained), gct_text_cell(trend),
