@@ -1,6 +1,7 @@
 """What real processes and machines do to a recording, for each kind of host."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -138,15 +139,19 @@ def test_two_recorders_given_one_path(host):
 
 
 @pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer keeps freed memory")
-def test_a_long_run_under_a_limit_and_then_a_kill(host):
+def test_a_long_run_under_a_limit_and_then_a_kill(host, monkeypatch):
     """GCT_SOAK_SECONDS=600 is the long form."""
+    # Mono's heap swings by four nurseries between major collections: 16 MB, unless told.
+    monkeypatch.setenv("MONO_GC_PARAMS", "nursery-size=256k")
     with Endless(host, "--limit 2M") as run:
 
         def disk_and_memory():
-            """Less the largest mapping: the host's heap, which now and then sets a new record."""
-            mappings = Path(f"/proc/{run.pid}/smaps").read_text().split("\nRss:")[1:]
-            resident = sorted(int(mapping.split()[0]) << 10 for mapping in mappings)
-            return Path("trace.gct").stat().st_size, sum(resident[:-1])
+            """Less the gigabytes that the example collector reserves, and fills by and by."""
+            smaps = Path(f"/proc/{run.pid}/smaps").read_text()
+            mappings = re.findall(r"^Size: +(\d+) kB$.*?^Rss: +(\d+) kB$", smaps, re.M | re.S)
+            resident = sum(int(rss) << 10 for size, rss in mappings if int(size) < 1 << 20)
+            assert resident > 1 << 20
+            return Path("trace.gct").stat().st_size, resident
 
         while run.so_far()["first_entry"] < host.warm_events:
             time.sleep(0.2)
