@@ -17,12 +17,13 @@ COLLECTORS = [
 ]
 
 
-def whole_heap(shot):
+def whole_heap(shot, unreached_share=0):
     answer = query("heap", "trace.gct", "--shot", shot)
     summary = answer["summary"]
     assert summary["complete"], summary
-    flaws = ["dangling", "duplicates", "bad_sizes", "unreached_count"]
+    flaws = ["dangling", "duplicates", "bad_sizes"]
     assert {flaw: summary[flaw] for flaw in flaws if summary.get(flaw)} == {}
+    assert summary["unreached_count"] <= unreached_share * summary["count"]
     return answer
 
 
@@ -90,7 +91,8 @@ def test_snapshots_among_threads_and_unloading_domains(exe):
     shots = query("heap", "trace.gct")["summary"]["shots"]
     assert shots >= 3
     for shot in range(0, shots, max(shots // 10, 1)):
-        whole_heap(shot)
+        # Mono keeps what the saved registers of other threads point at, and reports no root for it.
+        whole_heap(shot, unreached_share=0.1)
 
 
 def test_a_reused_vtable_has_the_new_names(exe):
