@@ -13,7 +13,6 @@ struct follower {
     gct_chronicle *chronicle;
     struct gct_origin origin;
     uint64_t id; /* once it has arrived */
-    struct gct_extent watched;
     struct gct_story story;
 };
 
@@ -70,7 +69,7 @@ static void note_arrival(struct follower *follower, const struct gct_object *obj
     story->is_in_gap |= follower->replay.is_blind;
     story->dead_since = GCT_NO_ENTRY;
     g_array_append_val(story->addresses, object->extent.start);
-    follower->watched = follower->mentions.object = object->extent;
+    follower->replay.watched = follower->mentions.object = object->extent;
     follower->replay.is_narrow = true;
     follower->mentions.old_address = is_first ? object->extent.start : from;
     if (is_first) {
@@ -201,7 +200,7 @@ static bool may_concern(void *context, const struct gct_event *event)
         [GCT_EV_alloc_sample] = 2, [GCT_EV_copy] = 3,         [GCT_EV_empty] = 1,
     };
     const struct follower *follower = context;
-    const struct gct_extent watched = follower->watched;
+    const struct gct_extent watched = follower->replay.watched;
     const gct_value *fields = event->as.values;
     unsigned size_field = size_fields[event->kind];
     uint64_t size = fields[size_field].u * (size_field != 0);
@@ -217,11 +216,13 @@ struct gct_story gct_follow_object(const struct gct_subject *subject, const stru
                                    struct gct_origin origin, gct_chronicle *chronicle)
 {
     struct follower follower = {
-        .replay = {.inspect = inspect, .is_narrow = origin.extent.size > 0, .wants = may_concern},
+        .replay = {.inspect = inspect,
+                   .is_narrow = origin.extent.size > 0,
+                   .watched = origin.extent,
+                   .wants = may_concern},
         .chronicle = chronicle,
         .origin = origin,
         .id = GCT_NO_ENTRY,
-        .watched = origin.extent,
         .story = gct_empty_story(),
     };
     struct gct_heap *heap = &follower.replay.heap;

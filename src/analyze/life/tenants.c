@@ -98,7 +98,9 @@ static struct gct_tenancy search_trace(const struct gct_subject *subject,
                                        bool is_narrow, struct gct_result *result)
 {
     struct search search = {
-        .replay = {.is_narrow = is_narrow, .inspect = note_gap},
+        .replay = {.is_narrow = is_narrow,
+                   .watched = gct_extent_of(address, 1),
+                   .inspect = note_gap},
         .address = address,
         .first_entry =
             MAX(subject->scope.first_entry, gct_reader_info(subject->reader)->first_entry),

@@ -198,6 +198,8 @@ static void take_landmark(struct run *run, const struct gct_event *event)
     if (gct_cycle_is_traced_by(&replay->heap.cycle, event))
         take_as(replay, event, GCT_ROLE_TRACED);
     take_as(replay, event, gct_roles[event->kind]);
+    if (event->kind == GCT_EV_collection_end && replay->is_narrow && replay->watched.size > 0)
+        gct_heap_forget_others(&replay->heap, replay->watched);
 }
 
 static void settle_at_cut(struct run *run)

@@ -19,6 +19,9 @@ struct gct_replay {
     /* For following a few addresses: the heap gets only the events that concern them, by the filter
      * or by `wants`, which may be NULL. It is right about those addresses alone. */
     bool is_narrow;
+    /* Those addresses, if they are one range. The heap then forgets the far ends of moves, whose
+     * deaths it would never see. */
+    struct gct_extent watched;
     bool (*wants)(void *context, const struct gct_event *event);
     /* Unless this is set, uses of references come to `inspect` unresolved, with no role. */
     bool resolves_uses;
