@@ -1,5 +1,7 @@
 #include "format/filter.h"
 
+#include <string.h>
+
 gct_filter *gct_filter_new(void)
 {
     gct_filter *filter = g_new0(gct_filter, 1);
@@ -99,6 +101,31 @@ static bool sieve_rules_out(const gct_filter *filter, const struct gct_schema *s
         doubt |= (rule->test == GCT_RULE_IN) & (event->as.values[rule->other].u >= GCT_SIEVE_REACH);
     }
     return !doubt;
+}
+
+static void sift_starts(const gct_filter *filter, const uint64_t *starts, size_t count,
+                        uint8_t *restrict may_hit)
+{
+    for (size_t i = 0; i < count; i++)
+        may_hit[i] |= filter->sieve[gct_sieve_cell(starts[i])];
+}
+
+void gct_filter_sift(const gct_filter *filter, const struct gct_schema *schema,
+                     const uint64_t *const fields[GCT_MAX_FIELDS], size_t count, uint8_t *may_hit)
+{
+    memset(may_hit, 0, count);
+    for (unsigned i = 0; i < schema->rule_count && filter->addresses->len > 0; i++) {
+        struct gct_rule rule = schema->rules[i];
+        sift_starts(filter, fields[rule.field], count, may_hit);
+        if (rule.test == GCT_RULE_IN)
+            for (size_t row = 0; row < count; row++)
+                may_hit[row] |= fields[rule.other][row] >= GCT_SIEVE_REACH;
+        else if (rule.test != GCT_RULE_EQ)
+            memset(may_hit, 1, count);
+    }
+    for (unsigned i = 0; i < schema->type.field_count && filter->vtables->len > 0; i++)
+        if (schema->type.fields[i].type == GCT_FIELD_VTABLE)
+            sift_starts(filter, fields[i], count, may_hit);
 }
 
 bool gct_filter_hits(const gct_filter *filter, const struct gct_schema *schema,

@@ -79,6 +79,11 @@ static inline bool gct_filter_wants_context(const gct_filter *filter, uint64_t t
            (filter->threads->len == 0 || gct_filter_has_thread(filter, thread));
 }
 
+/* For a filter that searches, and events whose fields are in columns. Sets an event's byte to 0 if
+ * it is sure to hit nothing, and else to 1. */
+void gct_filter_sift(const gct_filter *filter, const struct gct_schema *schema,
+                     const uint64_t *const fields[GCT_MAX_FIELDS], size_t count, uint8_t *may_hit);
+
 /* For a filter that searches. */
 bool gct_filter_hits(const gct_filter *filter, const struct gct_schema *schema,
                      const struct gct_event *event);

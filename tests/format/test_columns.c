@@ -1,5 +1,6 @@
 /* Columns alone. Buffers are exactly as large as column.h promises, for the sanitizer to check. */
 #include "format/gct/column.h"
+#include "format/gct/column_decode.h"
 #include "outcome.h"
 
 #include <string.h>
@@ -35,19 +36,21 @@ static GByteArray *encode(const struct gct_column_loops *loops, const uint64_t *
 }
 
 /* True if the bytes are exactly one column. */
-static bool decode(const void *column, size_t length, uint64_t *values, size_t count)
+static bool decode(const struct gct_decoding_loops *loops, const void *column, size_t length,
+                   uint64_t *values, size_t count)
 {
     g_autofree uint8_t *padded = g_malloc(length + READ_PADDING);
     memset(mempcpy(padded, column, length), 0xff, READ_PADDING);
     struct gct_bytes bytes = {padded, padded + length};
-    bool decoded = gct_column_decode(&bytes, values, count);
+    bool decoded = gct_column_decode(loops, &bytes, values, count);
     assert_true(bytes.next <= bytes.end);
     return decoded && bytes.next == bytes.end;
 }
 
-static void columns_decode_to_their_values(void **state)
+static void decode_to_the_values(const struct gct_decoding_loops *loops)
 {
-    (void)state;
+    if (!loops)
+        skip();
     g_autoptr(GRand) random = seeded_random();
     for (size_t i = 0; i < 8 * GCT_TILE_ROWS; i++) {
         uint64_t values[GCT_TILE_ROWS];
@@ -56,12 +59,27 @@ static void columns_decode_to_their_values(void **state)
         g_autoptr(GByteArray) column =
             encode(&gct_portable_loops, values, count, g_rand_boolean(random));
         g_autofree uint64_t *got = g_new(uint64_t, count);
-        assert_true(decode(column->data, column->len, got, count));
+        assert_true(decode(loops, column->data, column->len, got, count));
         assert_memory_equal(got, values, count * sizeof *got);
-        assert_false(decode(column->data, random_below(random, column->len), got, count));
+        assert_false(decode(loops, column->data, random_below(random, column->len), got, count));
         column->data[random_below(random, MIN(column->len, 16))] = (uint8_t)g_rand_int(random);
-        decode(column->data, column->len, got, count);
+        bool decodes = decode(&gct_portable_decoding, column->data, column->len, values, count);
+        assert_int_equal(decode(loops, column->data, column->len, got, count), decodes);
+        if (decodes)
+            assert_memory_equal(got, values, count * sizeof *got);
     }
+}
+
+static void columns_decode_to_their_values(void **state)
+{
+    (void)state;
+    decode_to_the_values(&gct_portable_decoding);
+}
+
+static void avx512_gives_the_same_values(void **state)
+{
+    (void)state;
+    decode_to_the_values(gct_avx512_decoding());
 }
 
 static void compare_with_portable(const struct gct_column_loops *loops)
@@ -92,7 +110,7 @@ static void avx512_gives_the_same_bytes(void **state)
     compare_with_portable(gct_avx512_loops());
 }
 
-#define DECODE(text, values) decode(text, sizeof(text) - 1, values, 4)
+#define DECODE(text, values) decode(gct_fastest_decoding(), text, sizeof(text) - 1, values, 4)
 
 static void the_format_pages_examples(void **state)
 {
@@ -119,6 +137,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(columns_decode_to_their_values),
+        cmocka_unit_test(avx512_gives_the_same_values),
         cmocka_unit_test(avx2_gives_the_same_bytes),
         cmocka_unit_test(avx512_gives_the_same_bytes),
         cmocka_unit_test(the_format_pages_examples),

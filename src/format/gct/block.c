@@ -1,62 +1,44 @@
 #include "format/gct/block.h"
 
-#include "format/gct/column.h"
-
 #include <gctrail/record.h>
 #include <string.h>
 
 #define NO_TILE UINT32_MAX
+#define MAX_PICKS 256U
 
-struct tile {
+struct stored_tile {
     struct gct_bytes columns;
     uint32_t rows;
     uint32_t next; /* the following tile of the same kind */
 };
 
-/* The tile of one kind that is being read. */
-struct rows {
-    uint64_t (*columns)[GCT_TILE_ROWS];
-    uint32_t next;
-    uint32_t count;
-    uint32_t next_tile;
-};
-
 struct gct_block {
-    const struct gct_header *header;
-    const struct gct_schema *schemas;
     const struct gct_selection *selection;
     struct gct_chunk chunk;
     struct gct_bytes kinds;
     struct gct_bytes data;
-    GArray *tiles;
-    struct rows rows[GCT_WIRE_KINDS];
+    GArray *stored_tiles;
+    uint32_t next_tiles[GCT_WIRE_KINDS];
+    struct gct_tile tiles[GCT_WIRE_KINDS];
     uint64_t entry; /* of the next event */
     struct gct_event context;
     bool context_wanted;
 };
 
-gct_block *gct_block_new(const struct gct_header *header, const struct gct_schema *schemas,
-                         const struct gct_selection *selection)
+gct_block *gct_block_new(const struct gct_selection *selection)
 {
     gct_block *block = g_new0(gct_block, 1);
-    block->header = header;
-    block->schemas = schemas;
     block->selection = selection;
-    block->tiles = g_array_new(FALSE, FALSE, sizeof(struct tile));
+    block->stored_tiles = g_array_new(FALSE, FALSE, sizeof(struct stored_tile));
     return block;
 }
 
 void gct_block_free(gct_block *block)
 {
     for (size_t kind = 0; kind < GCT_WIRE_KINDS; kind++)
-        g_free(block->rows[kind].columns);
-    g_array_unref(block->tiles);
+        gct_tile_clear(&block->tiles[kind]);
+    g_array_unref(block->stored_tiles);
     g_free(block);
-}
-
-static const struct gct_event_type *stored_type(const gct_block *block, unsigned kind)
-{
-    return &block->header->wire.kinds[kind].schema.type;
 }
 
 static bool kinds_belong(const struct gct_wire_table *wire, const struct gct_chunk *chunk)
@@ -96,18 +78,19 @@ static bool index_tiles(gct_block *block, struct gct_bytes bytes)
 {
     uint32_t last_tiles[GCT_WIRE_KINDS];
     for (size_t kind = 0; kind < GCT_WIRE_KINDS; kind++) {
-        block->rows[kind].next = block->rows[kind].count = 0;
-        block->rows[kind].next_tile = last_tiles[kind] = NO_TILE;
+        struct gct_tile *tile = &block->tiles[kind];
+        tile->next_row = tile->rows = tile->plain_rows = 0;
+        block->next_tiles[kind] = last_tiles[kind] = NO_TILE;
     }
-    g_array_set_size(block->tiles, 0);
+    GArray *tiles = g_array_set_size(block->stored_tiles, 0);
     uint64_t all_rows = 0;
     uint64_t event_rows = 0;
     while (bytes.next < bytes.end) {
         unsigned kind = *bytes.next++;
         uint64_t rows = 0;
         struct gct_bytes length;
-        struct tile tile = {.next = NO_TILE};
-        if (block->tiles->len == GCT_MAX_TILES || !is_declared(block, kind) ||
+        struct stored_tile tile = {.next = NO_TILE};
+        if (tiles->len == GCT_MAX_TILES || !is_declared(block, kind) ||
             !gct_take_varint(&bytes, &rows) || rows == 0 || rows > GCT_TILE_ROWS ||
             !gct_take_bytes(&bytes, 2, &length) ||
             !gct_take_bytes(&bytes, length.next[0] | (uint64_t)length.next[1] << 8, &tile.columns))
@@ -116,48 +99,37 @@ static bool index_tiles(gct_block *block, struct gct_bytes bytes)
         all_rows += rows;
         event_rows += kind == GCT_CONTEXT_KIND ? 0 : rows;
         if (last_tiles[kind] == NO_TILE)
-            block->rows[kind].next_tile = block->tiles->len;
+            block->next_tiles[kind] = tiles->len;
         else
-            g_array_index(block->tiles, struct tile, last_tiles[kind]).next = block->tiles->len;
-        last_tiles[kind] = block->tiles->len;
-        g_array_append_val(block->tiles, tile);
+            g_array_index(tiles, struct stored_tile, last_tiles[kind]).next = tiles->len;
+        last_tiles[kind] = tiles->len;
+        g_array_append_val(tiles, tile);
     }
     return all_rows == (uint64_t)(block->kinds.end - block->kinds.next) &&
            event_rows == block->chunk.event_count;
 }
 
-static __attribute__((noinline)) bool decode_tile(gct_block *block, unsigned kind)
+/* Makes sure that the kind's tile has another row. */
+static bool find_row(gct_block *block, unsigned kind)
 {
-    struct rows *rows = &block->rows[kind];
-    if (rows->next_tile == NO_TILE)
+    struct gct_tile *tile = &block->tiles[kind];
+    if (tile->next_row < tile->rows)
+        return true;
+    if (block->next_tiles[kind] == NO_TILE)
         return false;
-    struct tile tile = g_array_index(block->tiles, struct tile, rows->next_tile);
-    unsigned field_count =
-        kind == GCT_CONTEXT_KIND ? GCT_CONTEXT_FIELDS : stored_type(block, kind)->field_count;
-    if (!rows->columns)
-        rows->columns = g_malloc_n(MAX(field_count, 1), sizeof *rows->columns);
-    for (unsigned i = 0; i < field_count; i++)
-        if (!gct_column_decode(&tile.columns, rows->columns[i], tile.rows))
-            return false;
-    *rows = (struct rows){rows->columns, 0, tile.rows, tile.next};
-    return tile.columns.next == tile.columns.end;
-}
-
-static inline bool take_row(gct_block *block, unsigned kind, uint32_t *row)
-{
-    struct rows *rows = &block->rows[kind];
-    if (rows->next == rows->count && !decode_tile(block, kind))
-        return false;
-    *row = rows->next++;
-    return true;
+    struct stored_tile stored =
+        g_array_index(block->stored_tiles, struct stored_tile, block->next_tiles[kind]);
+    block->next_tiles[kind] = stored.next;
+    return gct_tile_enter(tile, block->selection, kind, stored.columns, stored.rows);
 }
 
 static bool take_context(gct_block *block)
 {
-    uint32_t row = 0;
-    if (!take_row(block, GCT_CONTEXT_KIND, &row))
+    block->kinds.next++;
+    if (!find_row(block, GCT_CONTEXT_KIND))
         return false;
-    uint64_t(*columns)[GCT_TILE_ROWS] = block->rows[GCT_CONTEXT_KIND].columns;
+    uint32_t row = block->tiles[GCT_CONTEXT_KIND].next_row++;
+    uint64_t(*columns)[GCT_TILE_STRIDE] = block->tiles[GCT_CONTEXT_KIND].columns;
     const struct gct_chunk *chunk = &block->chunk;
     if (!(chunk->flags & GCT_CHUNK_INHERITED)) {
         uint64_t offset = columns[GCT_CONTEXT_ENTRY][row];
@@ -179,8 +151,7 @@ static bool take_context(gct_block *block)
 /* Leaves the block at an event, whose entry is then known, or at its end. */
 static bool take_contexts(gct_block *block)
 {
-    for (; gct_block_has_events(block) && *block->kinds.next == GCT_CONTEXT_KIND;
-         block->kinds.next++)
+    while (gct_block_has_events(block) && *block->kinds.next == GCT_CONTEXT_KIND)
         if (!take_context(block))
             return false;
     if (gct_block_has_events(block))
@@ -247,17 +218,22 @@ static void *take_list(struct gct_bytes *data, uint64_t count)
 static bool take_data(gct_block *block, unsigned kind, uint32_t row, struct gct_event *event,
                       GPtrArray *owner)
 {
-    const struct gct_event_type *type = stored_type(block, kind);
+    const struct gct_header *header = block->selection->header;
+    const struct gct_event_type *type = &header->wire.kinds[kind].schema.type;
+    const struct gct_translation *translation = &header->translations[kind];
+    for (unsigned i = 0; i < GCT_MAX_FIELDS; i++)
+        if (!(translation->present >> i & 1))
+            event->as.values[i] = translation->blank[i];
     for (unsigned i = 0; i < type->field_count; i++) {
         if (!gct_field_is_variable(type->fields[i].type))
             continue;
-        uint64_t length = block->rows[kind].columns[i][row];
+        uint64_t length = block->tiles[kind].columns[i][row];
         bool is_text = type->fields[i].type == GCT_FIELD_TEXT;
         void *data = is_text ? take_text(&block->data, length) : take_list(&block->data, length);
         if (!data)
             return false;
         g_ptr_array_add(owner, data);
-        unsigned target = block->header->translations[kind].targets[i];
+        unsigned target = translation->targets[i];
         if (target < GCT_MAX_FIELDS)
             event->as.values[target] =
                 is_text ? (gct_value){.text = data} : (gct_value){.list = data};
@@ -265,46 +241,98 @@ static bool take_data(gct_block *block, unsigned kind, uint32_t row, struct gct_
     return true;
 }
 
-static inline void build_event(const gct_block *block, unsigned kind, uint32_t row,
+static inline void build_event(const gct_block *block, unsigned kind, uint32_t row, uint64_t entry,
                                struct gct_event *event)
 {
-    const struct gct_translation *translation = &block->header->translations[kind];
+    const struct gct_translation *translation = &block->selection->header->translations[kind];
     memcpy(event, &block->context, offsetof(struct gct_event, as));
-    memcpy(event->as.values, translation->blank, sizeof translation->blank);
-    event->entry = block->entry;
+    event->entry = entry;
     event->kind = translation->kind;
     event->present = translation->present;
-    uint64_t(*columns)[GCT_TILE_ROWS] = block->rows[kind].columns;
-    for (unsigned i = 0, count = stored_type(block, kind)->field_count; i < count; i++)
-        if (translation->targets[i] < GCT_MAX_FIELDS)
-            event->as.values[translation->targets[i]].u = columns[i][row];
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < GCT_MAX_FIELDS; i++)
+        event->as.values[i].u = block->tiles[kind].fields[i][row];
 }
 
-static inline bool read_event(gct_block *block, unsigned kind, struct gct_batch *batch)
+static bool wants_next_entry(const gct_block *block)
+{
+    return block->context_wanted && block->entry >= block->selection->filter->entries.first;
+}
+
+static bool hits(const struct gct_selection *selection, const struct gct_event *event)
+{
+    return gct_filter_hits(selection->filter, &selection->schemas[event->kind], event);
+}
+
+static bool read_event_with_data(gct_block *block, struct gct_batch *batch)
+{
+    unsigned kind = *block->kinds.next++;
+    uint32_t row = block->tiles[kind].next_row++;
+    struct gct_event *event = &batch->events[batch->count];
+    build_event(block, kind, row, block->entry, event);
+    guint data_before = batch->data->len;
+    if (!take_data(block, kind, row, event, batch->data))
+        return false;
+    if (block->tiles[kind].chosen[row] && wants_next_entry(block) &&
+        (!gct_filter_searches(block->selection->filter) || hits(block->selection, event)))
+        batch->count++;
+    else
+        g_ptr_array_set_size(batch->data, (gint)data_before);
+    block->entry++;
+    return true;
+}
+
+struct pick {
+    uint32_t at; /* among the kinds */
+    uint32_t row;
+};
+
+/* Goes on while the tiles at hand have plain rows. The events are picked first and built
+ * afterwards, so that nothing branches on an event's kind, which could not be predicted. */
+static void read_plain_events(gct_block *block, uint64_t last_entry, struct gct_batch *batch)
 {
     const gct_filter *filter = block->selection->filter;
-    bool has_data = block->header->wire.kinds[kind].schema.has_data;
-    bool kind_wanted = block->selection->wanted[kind];
-    /* Data is stored in event order, so it has to be stepped over in any case. */
-    if (!kind_wanted && !has_data)
-        return block->rows[kind].next_tile != NO_TILE;
-    uint32_t row = 0;
-    if (!take_row(block, kind, &row))
-        return false;
-    bool wanted = kind_wanted && block->context_wanted && block->entry >= filter->entries.first;
-    if (!wanted && !has_data)
-        return true;
+    if (block->entry < filter->entries.first)
+        last_entry = MIN(last_entry, filter->entries.first - 1);
+    const uint8_t *kinds = block->kinds.next;
+    const size_t length =
+        (size_t)MIN((uint64_t)(block->kinds.end - kinds), last_entry - block->entry + 1);
+    const size_t room = MIN(batch->capacity - batch->count, MAX_PICKS);
+    const unsigned is_wanted = wants_next_entry(block);
+    struct pick picks[MAX_PICKS];
+    size_t picked = 0;
+    uint32_t at = 0;
+    for (; at < length && picked < room; at++) {
+        struct gct_tile *tile = &block->tiles[kinds[at]];
+        uint32_t row = tile->next_row;
+        if (row >= tile->plain_rows)
+            break;
+        tile->next_row = row + 1;
+        picks[picked] = (struct pick){at, row};
+        picked += tile->chosen[row] & is_wanted;
+    }
 
-    struct gct_event *event = &batch->events[batch->count];
-    build_event(block, kind, row, event);
-    guint data_before = batch->data->len;
-    if (has_data && !take_data(block, kind, row, event, batch->data))
+    const bool searches = gct_filter_searches(filter);
+    struct gct_event *restrict event = &batch->events[batch->count];
+    for (const struct pick *pick = picks; pick < picks + picked; pick++) {
+        build_event(block, kinds[pick->at], pick->row, block->entry + pick->at, event);
+        event += !searches || hits(block->selection, event);
+    }
+    batch->count = (size_t)(event - batch->events);
+    block->kinds.next += at;
+    block->entry += at;
+}
+
+static bool read_some(gct_block *block, uint64_t last_entry, struct gct_batch *batch)
+{
+    unsigned kind = *block->kinds.next;
+    if (kind == GCT_CONTEXT_KIND)
+        return take_context(block);
+    if (!find_row(block, kind))
         return false;
-    if (wanted && (!gct_filter_searches(filter) ||
-                   gct_filter_hits(filter, &block->schemas[event->kind], event)))
-        batch->count++;
-    else if (has_data)
-        g_ptr_array_set_size(batch->data, (gint)data_before);
+    if (block->tiles[kind].plain_rows == 0)
+        return read_event_with_data(block, batch);
+    read_plain_events(block, last_entry, batch);
     return true;
 }
 
@@ -312,11 +340,8 @@ bool gct_block_read(gct_block *block, uint64_t last_entry, struct gct_batch *bat
 {
     last_entry = MIN(last_entry, block->chunk.last_entry);
     while (gct_block_has_events(block) && block->entry <= last_entry &&
-           batch->count < batch->capacity) {
-        unsigned kind = *block->kinds.next++;
-        if (kind == GCT_CONTEXT_KIND ? !take_context(block) : !read_event(block, kind, batch))
+           batch->count < batch->capacity)
+        if (!read_some(block, last_entry, batch))
             return false;
-        block->entry += kind != GCT_CONTEXT_KIND;
-    }
     return take_contexts(block);
 }

@@ -3,18 +3,11 @@
 #ifndef GCT_FORMAT_GCT_BLOCK_H
 #define GCT_FORMAT_GCT_BLOCK_H
 
-#include "format/gct/header.h"
+#include "format/gct/tile.h"
 
 typedef struct gct_block gct_block;
 
-/* What a pass over the trace is looking for. */
-struct gct_selection {
-    const gct_filter *filter;
-    bool wanted[GCT_WIRE_KINDS];
-};
-
-gct_block *gct_block_new(const struct gct_header *header, const struct gct_schema *schemas,
-                         const struct gct_selection *selection);
+gct_block *gct_block_new(const struct gct_selection *selection);
 void gct_block_free(gct_block *block);
 
 /* What is wrong with a block's header, or GCT_OK. Filters skip a block on its header's word. */

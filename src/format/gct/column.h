@@ -1,4 +1,4 @@
-/* One field of up to GCT_TILE_ROWS events of one kind, to bytes and back.
+/* One field of up to GCT_TILE_ROWS events of one kind, to bytes.
  *
  * Collectors walk memory in order, so a column is stored as differences: once if they are all
  * equal, else a byte each, with the few large ones in a list after them. Zeros are taken out
@@ -51,8 +51,5 @@ static inline uint8_t gct_byte_width(uint64_t all_bits)
 /* Uses `values` as scratch space. Returns the end of what it wrote. */
 uint8_t *gct_column_encode(const struct gct_column_loops *loops, uint8_t *out, uint64_t *values,
                            size_t count, bool take_zeros_out);
-
-/* `bytes` must be followed by 8 readable bytes. */
-bool gct_column_decode(struct gct_bytes *bytes, uint64_t *values, size_t count);
 
 #endif

@@ -3,15 +3,7 @@
 
 #ifdef __x86_64__
 
-#include <immintrin.h>
-
-#define AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi2,popcnt")))
-#define LANES 8U
-
-AVX512 static inline __mmask8 lanes_below(size_t count)
-{
-    return (__mmask8)_bzhi_u32(UINT8_MAX, (unsigned)(count < LANES ? count : LANES));
-}
+#include "format/gct/avx512.h"
 
 AVX512 static inline __m512i load(const uint64_t *values)
 {
@@ -72,10 +64,10 @@ AVX512 static size_t take_out_zeros(uint8_t *bitmap, uint64_t *values, size_t co
 AVX512 static uint8_t *put_overflows(uint8_t *out, const uint64_t *overflows, size_t count,
                                      unsigned width)
 {
-    const __mmask64 low_bytes = 0x0101010101010101U * ((1U << width) - 1);
     for (size_t i = 0; i < count; i += LANES) {
         __m512i these = load(overflows + i);
-        _mm512_storeu_si512(out + i * width, _mm512_mask_compress_epi8(these, low_bytes, these));
+        _mm512_storeu_si512(out + i * width,
+                            _mm512_mask_compress_epi8(these, low_bytes(width), these));
     }
     return out + count * width;
 }
@@ -109,10 +101,7 @@ AVX512 static uint8_t *put_differences(uint8_t *out, uint64_t *values, size_t co
 const struct gct_column_loops *gct_avx512_loops(void)
 {
     static const struct gct_column_loops loops = {survey, take_out_zeros, put_differences};
-    __builtin_cpu_init();
-    /* Processors before VBMI2 lower their clock for wide vectors, which would slow the host. */
-    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2") ? &loops
-                                                                                       : NULL;
+    return has_avx512() ? &loops : NULL;
 }
 
 #else

@@ -172,10 +172,12 @@ static void *open_native(struct gct_trace *trace, struct gct_error *error)
     struct native *native = g_new0(struct native, 1);
     native->trace = trace;
     native->recovered_fd = -1;
+    native->selection.header = &native->header;
+    native->selection.schemas = trace->schemas;
     for (size_t stream = 0; stream < GCT_STREAM_COUNT; stream++) {
         struct cursor *cursor = &native->cursors[stream];
         gct_payload_init(&cursor->payload);
-        cursor->block = gct_block_new(&native->header, trace->schemas, &native->selection);
+        cursor->block = gct_block_new(&native->selection);
     }
     if (!gct_header_read(&native->header, trace, error)) {
         close_native(native);
