@@ -320,7 +320,9 @@ struct gct_profile *gct_profile_take(const struct gct_subject *subject,
         plan->calls || plan->sites || plan->stack_frames > 0 || pass.sites_from_calls;
     set_window(&pass);
     struct gct_scan scan = gct_scan_begin(subject, make_filter(&pass));
-    if (pass.follows_calls && !pass.is_scoped && gct_trace_has(subject, GCT_EV_method_enter))
+    /* Calls that are not packed cost as much to hand over as to decode. */
+    if (pass.follows_calls && !pass.is_scoped && gct_is_from_mlpd(subject->reader) &&
+        gct_trace_has(subject, GCT_EV_method_enter))
         gct_reader_hurry(subject->reader, GCT_CALLS_AS_RUNS);
     while (gct_scan_refill(&scan))
         add_batch(&pass, scan.next, scan.next + scan.left);

@@ -301,5 +301,8 @@ static void read_native(void *state, struct gct_batch *batch)
     }
 }
 
-const struct gct_format gct_native_format = {
-    .open = open_native, .rewind = rewind_native, .read = read_native, .close = close_native};
+const struct gct_format gct_native_format = {.open = open_native,
+                                             .rewind = rewind_native,
+                                             .read = read_native,
+                                             .close = close_native,
+                                             .reads_ahead = true};
