@@ -6,18 +6,16 @@ from pathlib import Path
 
 from harness import BenchError, Command, Harness
 from pairing import interleave
+from slicing import Contender, at_level, side_by_side
 from table import Row, ratio_row
 
 WORKLOADS = Path(__file__).resolve().parent / "boehm"
-OBJECTS_ROUNDS = 11
-# Many, because the target for `gc` is smaller than the difference between two identical runs.
-OVERHEAD_ROUNDS = 61
+LEVELS_ROUNDS = 21
 STACKS_ROUNDS = 7
 TABLE_ROWS = 15_000
 TREE_NODES = 4_000_000
 
-# A trace without these would make its level look cheap.
-TELLTALE_EVENTS = {"gc": "collection_end", "sampled": "alloc_sample", "objects": "alloc"}
+TARGETS = {"gc": 1.01, "sampled": 1.05, "objects": 1.5}
 
 
 def guile(harness: Harness) -> Command:
@@ -45,29 +43,17 @@ def nix(harness: Harness) -> Command:
 PROGRAMS: dict[str, Callable[[Harness], Command]] = {"Guile": guile, "w3m": w3m, "Nix": nix}
 
 
-def recorded_seconds(harness: Harness, command: Command, level: str, *options: str) -> float:
-    trace = harness.scratch / "boehm.gct"
-    record: Command = [harness.build / "gctrail", "record", "-o", trace, "--level", level, *options]
-    seconds = harness.cpu_seconds([*record, "--", *command])
-    if TELLTALE_EVENTS[level] not in harness.count_trace(trace):
-        raise BenchError(f"the trace at level {level} has no {TELLTALE_EVENTS[level]} event")
-    trace.unlink()
-    return seconds
-
-
 def levels(harness: Harness) -> Iterator[Row]:
     for name, prepare in PROGRAMS.items():
-        command = prepare(harness)
-        for rounds, targets in (
-            (OVERHEAD_ROUNDS, {"gc": 1.01, "sampled": 1.05}),
-            (OBJECTS_ROUNDS, {"objects": 1.5}),
-        ):
-            contenders = {key: partial(recorded_seconds, harness, command, key) for key in targets}
-            contenders["none"] = partial(harness.cpu_seconds, command)
-            seconds = interleave(name, harness.rounds(rounds), contenders)
-            for level, most in targets.items():
-                measure = f"{name} at `{level}`, against no recording"
-                yield ratio_row(measure, seconds[level], seconds["none"], "s", most)
+        program = prepare(harness)
+        contenders = {
+            "none": Contender(program),
+            **{key: at_level(key, program) for key in TARGETS},
+        }
+        seconds = side_by_side(harness, name, LEVELS_ROUNDS, contenders)
+        for level, most in TARGETS.items():
+            measure = f"{name} at `{level}`, against no recording"
+            yield ratio_row(measure, seconds[level], seconds["none"], "s", most)
 
 
 def heaptrack_seconds(harness: Harness, command: Command) -> float:
@@ -91,7 +77,12 @@ def all_stacks(harness: Harness) -> Iterator[Row]:
             "malloc": partial(harness.cpu_seconds, on_malloc),
             "heaptrack": partial(heaptrack_seconds, harness, on_malloc),
             "libgc": partial(harness.cpu_seconds, on_libgc),
-            "gctrail": partial(recorded_seconds, harness, on_libgc, "objects", "--stacks", "all"),
+            "gctrail": partial(
+                harness.recorded_seconds,
+                ["--level", "objects", "--stacks", "all"],
+                ["alloc"],
+                on_libgc,
+            ),
         },
     )
 

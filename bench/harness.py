@@ -17,6 +17,10 @@ class BenchError(Exception):
     """A measurement could not be made, or would not mean what its row says."""
 
 
+def environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name != "GCTRAIL"}
+
+
 def unshare(*namespaces: str) -> list[str]:
     """The words that put a command in new namespaces, as root there."""
     return ["unshare", *(["--map-root-user"] if os.geteuid() else []), *namespaces]
@@ -34,17 +38,14 @@ class Harness:
     def rounds(self, full: int) -> int:
         return 1 if self.quick else full
 
-    def run(
-        self, command: Command, env: Mapping[str, str] = {}, into: Path | None = None
-    ) -> str:
+    def run(self, command: Command, env: Mapping[str, str] = {}, into: Path | None = None) -> str:
         """Returns what the command printed, unless that goes `into` a file."""
         words = [str(word) for word in command]
-        inherited = {k: v for k, v in os.environ.items() if k != "GCTRAIL"}
         with open(into or os.devnull, "wb") as file:
             done = subprocess.run(
                 words,
                 cwd=self.scratch,
-                env={**inherited, **env},
+                env={**environment(), **env},
                 stdout=file if into else subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 text=True,
@@ -77,3 +78,19 @@ class Harness:
     def count_trace(self, trace: Path) -> dict[str, int]:
         """Events by kind, mix_events and block_bytes. Fails if any event was dropped."""
         return self.numbers([self.driver("trace"), "count", trace])
+
+    def spend_trace(self, trace: Path, telltales: Sequence[str]) -> None:
+        """Removes it. It must have these events, or recording was cheap for nothing."""
+        missing = set(telltales) - set(self.count_trace(trace))
+        if missing:
+            raise BenchError(f"a trace lacks {', '.join(missing)}")
+        trace.unlink()
+
+    def recorded_seconds(
+        self, options: Sequence[str], telltales: Sequence[str], program: Command
+    ) -> float:
+        trace = self.scratch / "recorded.gct"
+        record: Command = [self.build / "gctrail", "record", "-o", trace, *options, "--"]
+        seconds = self.cpu_seconds([*record, *program])
+        self.spend_trace(trace, telltales)
+        return seconds

@@ -1,38 +1,25 @@
 """What recording calls, CPU samples and the default level cost a Mono program."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 import mcs_input
 import mono_cost
-from harness import BenchError, Command, Harness, unshare
+from harness import Command, Harness, unshare
 from pairing import interleave
+from slicing import Contender, side_by_side
 from table import Row, ratio_row
 
 CALLS_ROUNDS = 7
 MCS_CLASSES = 2000  # 92,000 lines
-# Many, because the targets are smaller than the difference between two identical runs.
-MCS_ROUNDS = 51
+MCS_ROUNDS = 15
 
 # The options, the events without which the trace would be cheap for nothing, and the target.
-MCS_RECORDINGS = {
+MCS_RECORDINGS: dict[str, tuple[list[str], list[str], float | None]] = {
     "`--level gc --cpu`": (["--level", "gc", "--cpu"], ["cpu_sample", "method_name"], 1.02),
     "the default level": ([], ["alloc_sample", "class_load", "counter_int"], 1.05),
     "the default level with `--cpu`": (["--cpu"], ["alloc_sample", "cpu_sample"], None),
 }
-
-
-def recorded_seconds(
-    harness: Harness, options: Sequence[str], telltales: Sequence[str], program: Command
-) -> float:
-    trace = harness.scratch / "mono.gct"
-    record: Command = [harness.build / "gctrail", "record", "-o", trace, *options, "--"]
-    seconds = harness.cpu_seconds([*record, *program])
-    missing = set(telltales) - set(harness.count_trace(trace))
-    if missing:
-        raise BenchError(f"the trace of `record {' '.join(options)}` lacks {', '.join(missing)}")
-    trace.unlink()
-    return seconds
 
 
 def log_calls_seconds(harness: Harness) -> float:
@@ -52,7 +39,7 @@ def calls(harness: Harness) -> Iterator[Row]:
         harness.rounds(CALLS_ROUNDS),
         {
             "none": partial(harness.cpu_seconds, mono_cost.mono()),
-            "calls": partial(recorded_seconds, harness, ["--calls"], telltales, mono_cost.mono()),
+            "calls": partial(harness.recorded_seconds, ["--calls"], telltales, mono_cost.mono()),
             "log": partial(log_calls_seconds, harness),
         },
     )
@@ -63,14 +50,14 @@ def calls(harness: Harness) -> Iterator[Row]:
 
 def compiling(harness: Harness) -> Iterator[Row]:
     mcs_input.write_source(harness.scratch, harness.events(MCS_CLASSES))
-    mcs = mcs_input.compile_command()
-    contenders = {
-        name: partial(recorded_seconds, harness, options, telltales, mcs)
-        for name, (options, telltales, _) in MCS_RECORDINGS.items()
-    }
-    seconds = interleave(
-        "mcs", harness.rounds(MCS_ROUNDS), {"none": partial(harness.cpu_seconds, mcs), **contenders}
-    )
+
+    def mcs(number: int) -> Command:
+        return [*mcs_input.compile_command(), f"-out:{number}.dll"]
+
+    contenders = {"none": Contender(mcs(0))}
+    for name, (options, telltales, _) in MCS_RECORDINGS.items():
+        contenders[name] = Contender(mcs(len(contenders)), options, telltales)
+    seconds = side_by_side(harness, "mcs", MCS_ROUNDS, contenders)
     for name, (_, _, most) in MCS_RECORDINGS.items():
         measure = f"mcs at {name}, against no recording"
         yield ratio_row(measure, seconds[name], seconds["none"], "s", most)

@@ -15,13 +15,25 @@ Samples = dict[str, list[float]]
 
 
 def interleave(title: str, rounds: int, contenders: Mapping[str, Callable[[], float]]) -> Samples:
-    """Runs each contender once a round, in an order that favours none."""
-    samples: Samples = {name: [] for name in contenders}
+    """Runs each contender once a round, one after the other."""
+    return take_rounds(
+        title, rounds, list(contenders), lambda order: {name: contenders[name]() for name in order}
+    )
+
+
+def take_rounds(
+    title: str,
+    rounds: int,
+    names: Sequence[str],
+    one_round: Callable[[Sequence[str]], Mapping[str, float]],
+) -> Samples:
+    """Each round gets the names in another order, so that none is favoured."""
+    samples: Samples = {name: [] for name in names}
     shuffler = random.Random(0)
     print(f"{title}: {rounds} rounds", file=sys.stderr)
     for _ in range(rounds):
-        for name in shuffler.sample(list(contenders), len(contenders)):
-            samples[name].append(contenders[name]())
+        for name, value in one_round(shuffler.sample(names, len(names))).items():
+            samples[name].append(value)
     for name, values in samples.items():
         spread = f"{min(values):.3g} to {max(values):.3g}"
         print(f"  {name}: median {median(values):.3g}, {spread}", file=sys.stderr)
