@@ -26,7 +26,8 @@ struct gct_names {
     GArray *frames;                  /* of struct frame_definition, by stack */
     GArray *inlinings;               /* of struct gct_inlined_in_fields, by method */
     GStringChunk *texts;
-    GHashTable *sites; /* of struct gct_type_site, by the type's text */
+    GHashTable *latest_methods; /* each id's text, only while loading */
+    GHashTable *sites;          /* of struct gct_type_site, by the type's text */
     bool are_looked_up;
 };
 
@@ -42,6 +43,12 @@ static void define(gct_names *names, enum gct_name_space space, uint64_t id, con
                    uint64_t entry)
 {
     struct definition definition = {id, entry, g_string_chunk_insert_const(names->texts, text)};
+    /* Methods are named again after each unload. A type of the same name may have other fields. */
+    if (space == GCT_NAMES_METHOD) {
+        if (g_hash_table_lookup(names->latest_methods, GSIZE_TO_POINTER(id)) == definition.text)
+            return;
+        g_hash_table_insert(names->latest_methods, GSIZE_TO_POINTER(id), (void *)definition.text);
+    }
     g_array_append_val(names->spaces[space], definition);
 }
 
@@ -97,6 +104,7 @@ gct_names *gct_names_load(gct_reader *reader)
     names->frames = g_array_new(FALSE, FALSE, sizeof(struct frame_definition));
     names->inlinings = g_array_new(FALSE, FALSE, sizeof(struct gct_inlined_in_fields));
     names->texts = g_string_chunk_new(65536);
+    names->latest_methods = g_hash_table_new(NULL, NULL);
     names->sites = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct gct_native_site_fields));
 
@@ -121,6 +129,7 @@ gct_names *gct_names_load(gct_reader *reader)
     gct_filter_free(filter);
     if (sites->len > 0 && !gct_names_any(names, GCT_NAMES_METHOD))
         look_up_calls(names, reader);
+    g_clear_pointer(&names->latest_methods, g_hash_table_unref);
 
     /* GLib's sort is stable, so entries stay in order. */
     for (size_t space = 0; space < GCT_NAME_SPACES; space++)
