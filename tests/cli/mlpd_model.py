@@ -1,16 +1,13 @@
 """Writes MLPD files of every data version, and says which events a reader should make of them.
 
-It shares nothing with the reader. As a program it writes the files of tests/fixtures/mlpd.
+It shares nothing with the reader.
 """
 
-import random
 import struct
-import sys
-from pathlib import Path
+
+from mlpd_file import File, signed, text, unsigned, wrapped
 
 VERSIONS = range(11, 18)
-START = 5_000_000_000  # on Mono's clock
-MAIN, OTHER, THIRD = 0xF7A0_1780, 0xF690_06C0, 0xF580_06C0
 PHASES = {
     "collection_begin": 0,
     "mark_start": 1,
@@ -29,145 +26,12 @@ INT32, UINT32, WORD, INT64, UINT64, DOUBLE, STRING, INTERVAL = range(8)
 PERFORMANCE = 0x8000
 
 
-def unsigned(value):
-    value %= 2**64
-    return bytes([value]) if value < 128 else bytes([value % 128 + 128]) + unsigned(value // 128)
-
-
-def signed(value):
-    if -64 <= value < 64:
-        return bytes([value % 128])
-    return bytes([value % 128 + 128]) + signed(value // 128)
-
-
-def text(value):
-    return value.encode() + b"\0"
-
-
-def wrapped(value, bits):
-    return (value + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1)
-
-
-class Buffer:
-    def __init__(self, thread, time):
-        self.thread, self.time_base, self.clock = thread, time, time
-        self.bases = {"pointer": 0, "object": 0, "method": 0}
-        self.last_method = 0
-        self.payload = b""
-        self.events = []
-
-    def bytes(self):
-        pointer, obj, method = self.bases.values()
-        head = (len(self.payload), self.time_base, pointer, obj, self.thread, method)
-        return b"\x01LPM" + struct.pack("<I5Q", *head) + self.payload
-
-
-class Capture:
+class Capture(File):
     """Each call logs a record on the current thread, one `step` after the record before."""
 
     def __init__(self, version=17, bits=64):
-        self.version, self.bits = version, bits
-        self.thread, self.time, self.step = MAIN, START, 1000
-        self.open, self.written = {}, []
+        super().__init__(version, bits)
         self.begun, self.counters = [0, 0], {}
-
-    def on(self, thread):
-        self.thread = thread
-        return self
-
-    def at(self, time_ns):
-        self.time = START + time_ns - self.step
-        return self
-
-    def flush(self, *threads):
-        self.written += [self.open.pop(t) for t in threads or list(self.open) if t in self.open]
-        return self
-
-    def header(self):
-        major, minor = {11: (0, 4), 12: (0, 4), 13: (1, 1), 14: (2, 0), 15: (2, 0)}.get(
-            self.version, (3, 0)
-        )
-        data = b"\x01ZPM" + bytes([major, minor, self.version, self.bits // 8])
-        data += struct.pack("<Q", 1_700_000_000_000) + struct.pack("<Q", START + 7) * (major >= 3)
-        data += struct.pack("<IIIH", 31, 0, 4242, 50123)
-        if major == 0:
-            return data + b"\0\0"
-        texts = map(text, ["log:model", "x86-64", "linux"])
-        return data + b"".join(struct.pack("<I", len(t)) + t for t in texts)
-
-    def bytes(self):
-        return self.header() + b"".join(buffer.bytes() for buffer in self.flush().written)
-
-    def offsets(self):
-        """Of each buffer's header, and of the end."""
-        offsets = [len(self.header())]
-        for buffer in self.flush().written:
-            offsets.append(offsets[-1] + len(buffer.bytes()))
-        return offsets
-
-    def save(self, path="capture.mlpd"):
-        Path(path).write_bytes(self.bytes())
-        return path
-
-    def expected(self, without=()):
-        """In time order, and without the events that no record stands for by itself."""
-        buffers = self.flush().written
-        events = [e for i, b in enumerate(buffers) if i not in without for e in b.events]
-        origin = min([buffers[0].time_base] + [event["time_ns"] for event in events])
-        has_stacks = any(event["event"] == "alloc_sample" and event["stack"] for event in events)
-        events = [event for event in events if has_stacks or event["event"] != "alloc_sample"]
-        events.sort(key=lambda event: event["time_ns"])
-        return [{**event, "time_ns": event["time_ns"] - origin} for event in events]
-
-    # Fields
-
-    def begin(self, tag, timed_since=11):
-        self.time += self.step
-        if self.thread not in self.open:
-            self.open[self.thread] = Buffer(self.thread, self.time)
-        self.buffer = self.open[self.thread]
-        self.put(bytes([tag]))
-        if self.version >= timed_since:
-            self.put(unsigned(self.time - self.buffer.clock))
-            self.buffer.clock = self.time
-        return self
-
-    def put(self, *parts):
-        self.buffer.payload += b"".join(parts)
-        return self
-
-    def relative(self, base, value):
-        self.buffer.bases[base] = self.buffer.bases[base] or value
-        return signed(wrapped(value - self.buffer.bases[base], self.bits))
-
-    def pointer(self, value):
-        return self.relative("pointer", value)
-
-    def object(self, value):
-        return self.relative("object", value // 8)
-
-    def method(self, value):
-        if not self.buffer.bases["method"]:
-            self.buffer.bases["method"] = self.buffer.last_method = value
-        step, self.buffer.last_method = value - self.buffer.last_method, value
-        return signed(wrapped(step, self.bits))
-
-    def stack(self, methods):
-        if methods is None:
-            return b""
-        if self.version < 13:
-            return b"\0" + unsigned(len(methods)) + b"".join(map(self.pointer, methods))
-        return unsigned(len(methods)) + b"".join(map(self.method, methods))
-
-    def size(self, value):
-        return unsigned(wrapped(value, 32))
-
-    def expect(self, event, **fields):
-        place = {"event": event, "time_ns": self.buffer.clock, "tid": self.thread}
-        self.buffer.events.append({**place, **fields})
-        return self
-
-    # Records
 
     def alloc(self, obj, vtable, size, stack=None):
         self.begin(0x00 if stack is None else 0x10)
@@ -457,102 +321,3 @@ class Capture:
 
     def aot_id(self, name):
         return self.begin(0x1A).put(text(name)).expect("aot_id", id=name)
-
-
-def tour(version, bits=64, seed=1, rounds=4):
-    """Every record that the version has, on three threads whose buffers are written late."""
-    rng = random.Random(seed)
-    c = Capture(version, bits)
-    high = 0x7F00_0000_0000 if bits == 64 else 0xE000_0000
-    methods = [base + 8 * rng.randrange(4000) for base in [0x0900_0000] * 9 + [high] * 3]
-    types = [0x0A00_0000 + 0x100 * i for i in range(4)]
-    kinds = {1 + kind: (0x200, kind) for kind in range(8)} | {200: (PERFORMANCE, INT64)}
-
-    def obj():
-        return rng.choice([high, high, 0x1000_0000]) + 8 * rng.randrange(1, 10**6)
-
-    def stack():
-        return rng.choice([None, rng.choices(methods[-4:], k=rng.randrange(7))])
-
-    def calls():
-        for _ in range(rng.randrange(1, 90)):
-            c.step = rng.choice(
-                [0, 1, 90, 200, 200, 9000, 40_000] + [2**22] * (rng.random() < 0.1)
-            )
-            c.call(rng.choice(["enter", "leave"] * 5 + ["unwind"]), rng.choice(methods))
-        c.step = 1000
-
-    def calls_in_turn():
-        for _ in range(rng.randrange(30, 60)):
-            c.on(rng.choice([MAIN, OTHER, THIRD, c.thread])).step = rng.choice([0, 1, 300])
-            c.call(rng.choice(["enter", "leave"]), rng.choice(methods))
-            if rng.random() < 0.1:
-                c.alloc(obj(), types[0], 16, stack())
-        c.step = 1000
-
-    def late_samples():
-        now = c.time - START
-        for back in rng.sample(range(9000), 3):
-            c.at(now - back).sample(rng.choice([MAIN, OTHER]), obj(), rng.choices(methods, k=3))
-        c.at(now + 2000)
-
-    def counter_values():
-        small = [
-            rng.randrange(-(2**31), 2**31),
-            rng.randrange(2**32),
-            rng.randrange(-99, 2**31),
-        ]
-        large = [rng.randrange(-(2**62), 2**62), rng.randrange(2**64), rng.random()]
-        values = small + large + [rng.choice([None, "text"]), rng.randrange(999), rng.randrange(99)]
-        c.counter_values(dict(rng.sample(list(zip(kinds, values)), 7)))
-
-    def collection():
-        c.stop(0).phase("collection_begin", 0)
-        for event in ["mark_start", "mark_end", "reclaim_start", "reclaim_end"] * (version < 14):
-            c.phase(event, 0)
-        c.roots([obj()])
-        c.moves([(obj(), obj()) for _ in range(rng.choice([1, 5, 32]))])
-        c.phase("collection_end", 0).heap_size(3 << 30).restart(0).phase("world_unlocked", 0)
-
-    def shot():
-        references = [(16 + 8 * i, high + 8 * i) for i in range(rng.choice([0, 3, 130]))]
-        c.shot([obj(), obj()], [(obj(), types[0], 2000, references), (obj(), types[1], 24)])
-
-    actions = [calls] * 3 + [calls_in_turn, late_samples, counter_values, collection, shot]
-    actions += [lambda: c.alloc(obj(), rng.choice(types), 8 * rng.randrange(2, 40), stack())] * 9
-    actions += [
-        lambda: c.handle(rng.randrange(999), rng.randrange(4), obj(), stack()),
-        lambda: c.handle(rng.randrange(999), rng.randrange(4), None, stack()),
-        lambda: c.throw(obj(), stack()).clause(rng.choice([0, 1, 2, 4]), 1, methods[0], obj()),
-        lambda: [c.monitor(state, obj(), stack()) for state in (1, 2, 3)],
-        lambda: c.code_buffer(rng.choice([0, 5, 6]), obj()).symbol(obj(), "native"),
-    ]
-    actions += [lambda: c.finalize(obj()).sync_point(rng.randrange(3))] * (version >= 13)
-    actions += [lambda: c.root_range(obj(), 64, 3, types[0], "statics")] * (version >= 15)
-    actions += [lambda: c.binary(obj(), "/lib/a.so").coverage()] * (version <= 15)
-    actions += [lambda: c.aot_id("build")] * (version >= 16)
-
-    c.domain(0, "root").image(0x0B00_0000, "/a.dll").assembly(0x0B00_1000, "a").context(0, 0)
-    c.alloc(obj(), types[0], 3 << 30).name_counters(kinds).flush()
-    for thread, name in [(MAIN, "Main"), (OTHER, "wörker"), (THIRD, "third")]:
-        c.on(thread).start_thread().name_thread(name)
-    for number, vtable in enumerate(types):
-        c.type(vtable, f"Type{number}")
-    for number, method in enumerate(dict.fromkeys(methods)):
-        c.on(OTHER).name_method(method, f"P:M{number} ()", *[obj(), 50] * (number % 2))
-    for _ in range(rounds):
-        for action in rng.sample(actions, len(actions)):
-            c.on(rng.choice([MAIN, MAIN, OTHER, THIRD]))
-            action()
-            if rng.random() < 0.15:
-                c.flush(rng.choice([MAIN, OTHER, THIRD]))
-    c.on(THIRD).domain(1, "child").klass(0x0C00_0000, "Gone", unload=True).unload_domain(1)
-    c.assembly(0x0B00_1000, "a", unload=True).image(0x0B00_0000, "/a.dll", unload=True)
-    return c.end_thread().on(MAIN).shut_down()
-
-
-FIXTURES = {"v11.mlpd": (11, 64), "v13-32.mlpd": (13, 32), "v17.mlpd": (17, 64)}
-
-if __name__ == "__main__":
-    for name, layout in FIXTURES.items():
-        tour(*layout).save(Path(sys.argv[1]) / name)

@@ -15,7 +15,8 @@ import zstandard
 import format_model
 from format_model import BULK, CLOSED, DESCRIPTION, MAGIC, MASK, OPEN, RINGS, checksum
 from harness import GCTRAIL, gctrail, query
-from mlpd_model import Capture, text, unsigned
+from mlpd_file import text, unsigned
+from mlpd_model import Capture
 from sgen_model import Entry, Variant
 
 IS_SANITIZED = bool(os.environ.get("GCT_SANITIZE"))

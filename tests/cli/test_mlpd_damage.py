@@ -8,7 +8,8 @@ import pytest
 
 from harness import gctrail, query
 from mlpd_events import as_modelled, events_of, of_kind
-from mlpd_model import MAIN, OTHER, Capture, unsigned
+from mlpd_file import MAIN, OTHER, unsigned
+from mlpd_model import Capture
 
 OBJECT, TYPE = 0x7F00_0000_1000, 0x5500_0000
 MOST = unsigned(2**64 - 1)

@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
-import mlpd_model
+import mlpd_tour
 from harness import FIXTURES, SEED, gctrail, query
 from mlpd_events import as_modelled, events_of, of_kind
-from mlpd_model import INT32, MAIN, OTHER, THIRD, VERSIONS, Capture, tour
+from mlpd_file import MAIN, OTHER, THIRD
+from mlpd_model import INT32, VERSIONS, Capture
+from mlpd_tour import tour
 
 OBJECT, TYPE, METHOD = 0x7F00_0000_1000, 0x5500_0000, 0x5600_0000
 
@@ -37,9 +39,9 @@ def test_every_record_of_every_version(version, bits):
     assert all(event["type"] == f"Type{event['vtable'] // 0x100 % 4}" for event in typed)
 
 
-@pytest.mark.parametrize("name", mlpd_model.FIXTURES)
+@pytest.mark.parametrize("name", mlpd_tour.FIXTURES)
 def test_the_fixtures_are_the_models(name):
-    assert (FIXTURES / "mlpd" / name).read_bytes() == tour(*mlpd_model.FIXTURES[name]).bytes()
+    assert (FIXTURES / "mlpd" / name).read_bytes() == tour(*mlpd_tour.FIXTURES[name]).bytes()
 
 
 @pytest.mark.parametrize("version", [11, 14, 17])

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import GCTRAIL, gctrail
-from mlpd_model import tour
+from mlpd_tour import tour
 from sgen_model import Entry, Variant
 
 EXPORTS = [f"export t --to {to}" for to in ["perfetto", "pprof", "folded", "jsonl", "csv"]]
