@@ -8,12 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT, gctrail, query
+from harness import BUILD, ROOT, SANITIZERS, gctrail, query
 
 ADAPTERS = BUILD / "lib" / "gctrail"
 PROGRAMS = BUILD / "tests" / "boehm"
 SOURCES = ROOT / "tests" / "boehm"
-SANITIZERS = os.environ.get("GCT_SANITIZE", "")
 
 needs_boehm = [
     pytest.mark.skipif(not PROGRAMS.exists(), reason="the build has no Boehm adapter"),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import gctrail
+from harness import SANITIZERS, gctrail
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
 --disable-component-update --disable-sync --window-size=1300,900""".split()
@@ -104,7 +104,7 @@ class Page:
 
 @pytest.fixture(scope="session")
 def chromium():
-    if os.environ.get("GCT_SANITIZE"):
+    if SANITIZERS:
         pytest.skip("the browser gains nothing from a sanitizer build")
     driver = start_chromium()
     yield driver

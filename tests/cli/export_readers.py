@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from harness import CORPUS, gctrail, needs_corpus
+from harness import CORPUS, SANITIZERS, gctrail, needs_corpus
 
 MLPD = CORPUS / "mlpd" / "v17-mono-6.8.0"
 SGEN = CORPUS / "sgen" / "real"
@@ -22,7 +22,7 @@ def real(*paths):
 
 def consumer(name, variable=""):
     """Another project's program. A sanitizer build gains nothing from it."""
-    if os.environ.get("GCT_SANITIZE"):
+    if SANITIZERS:
         pytest.skip(f"{name} reads the plain build's exports")
     return shutil.which(os.environ.get(variable, name)) or pytest.skip(f"{name} is not installed")
 

@@ -15,8 +15,10 @@ FIXTURES = ROOT / "tests" / "fixtures"
 SHARED = Path(os.environ.get("GCT_SHARED", ROOT.parent / "shared"))
 CORPUS = SHARED / "corpus"
 SEED = int(os.environ.get("GCT_TEST_SEED", "1"))
+SANITIZERS = os.environ.get("GCT_SANITIZE", "")
 
 needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason=f"no corpus at {CORPUS}")
+not_sanitized = pytest.mark.skipif(bool(SANITIZERS), reason="a plain build's")
 
 
 def gctrail(*arguments, status=0, **options):
@@ -25,6 +27,13 @@ def gctrail(*arguments, status=0, **options):
     done = subprocess.run([GCTRAIL, *map(str, arguments)], **options)
     assert status is None or done.returncode == status, done.stderr
     return done
+
+
+def peak_bytes(*arguments):
+    """A child's peak starts from its parent's, hence the program between."""
+    command = ["time", "-f", "%M", GCTRAIL, *map(str, arguments)]
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    return 1024 * int(done.stderr.split()[-1])
 
 
 def query(*arguments, **options):

@@ -2,13 +2,12 @@
 
 import csv
 import json
-import os
 import subprocess
 from functools import cache
 
 import pytest
 
-from harness import CORPUS, gctrail
+from harness import CORPUS, SANITIZERS, gctrail
 from sgen_model import table
 
 HEAVY = CORPUS / "heavy"
@@ -17,7 +16,7 @@ HEADER_BYTES = 21
 
 def scaled(count):
     """Sanitizers make every run several times slower."""
-    return max(count // 4, 1) if os.environ.get("GCT_SANITIZE") else count
+    return max(count // 4, 1) if SANITIZERS else count
 
 
 def ask(*arguments, status=0):

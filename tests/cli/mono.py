@@ -7,12 +7,11 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, ROOT, gctrail
+from harness import BUILD, ROOT, SANITIZERS, gctrail
 
 MODULE = BUILD / "lib" / "gctrail" / "libmono-profiler-gctrail.so"
 WORKLOADS = ROOT / "tests" / "cli" / "workloads"
 BINARY_TREES = ROOT / "examples" / "binary-trees.cs"
-SANITIZERS = os.environ.get("GCT_SANITIZE", "")
 COMPILED = {}
 
 needs_mono = [

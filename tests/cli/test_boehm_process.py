@@ -20,7 +20,7 @@ from boehm import (
     record,
     traces,
 )
-from harness import GCTRAIL, gctrail, query
+from harness import GCTRAIL, query
 from recorded import events
 
 pytestmark = needs_boehm

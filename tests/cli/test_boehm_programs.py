@@ -1,13 +1,11 @@
 """Debian's Guile, w3m and Nix."""
 
-import os
 import re
 from pathlib import Path
 
 import pytest
 
 from boehm import (
-    SANITIZERS,
     assert_unchanged,
     boehm_environment,
     collections,
@@ -17,7 +15,7 @@ from boehm import (
     record,
     traces,
 )
-from harness import gctrail, query
+from harness import SANITIZERS, gctrail, query
 
 pytestmark = needs_boehm
 GUILE = ["guile", "--no-auto-compile", "-c"]

@@ -17,13 +17,12 @@ import pytest
 
 from export_cases import AWKWARD, SCOPES, program
 from export_readers import MLPD, SGEN, consumer, export, real
-from harness import BUILD, EXAMPLE, GCTRAIL, ROOT, gctrail, needs_corpus, query
+from harness import BUILD, EXAMPLE, ROOT, gctrail, needs_corpus, not_sanitized, peak_bytes, query
 from script import Script, small_program
 
 TARGETS = ["perfetto", "pprof", "folded", "jsonl", "csv"]
 ORIGIN = ["host", "pid", "trace_id", "unix_ns"]
 PAGE = (ROOT / "docs" / "export.md").read_text()
-not_sanitized = pytest.mark.skipif(bool(os.environ.get("GCT_SANITIZE")), reason="a plain build's")
 
 
 def lines(trace, *options, **keywords):
@@ -233,18 +232,10 @@ def test_a_terminal_gets_no_binary(program, to):
 
 @not_sanitized
 def test_memory_does_not_grow_with_the_trace():
-    def peak_bytes(trace, to):
-        command = ["time", "-f", "%M", GCTRAIL, "export", trace, "--to", to]
-        done = subprocess.run(
-            command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
-        )
-        return 1024 * int(done.stderr.split()[-1])
-
-    if not shutil.which("time"):
-        pytest.skip("GNU time is not installed")
     for name, steps in ("short", 5_000), ("long", 50_000):
         gctrail("record", "--level=objects", "-o", name, "--", EXAMPLE, "--steps", steps)
     events = query("info", "long")["summary"]["events"]
     assert events > 500_000
     for to in TARGETS:
-        assert peak_bytes("long", to) - peak_bytes("short", to) < 4 * events
+        long, short = (peak_bytes("export", trace, "--to", to) for trace in ("long", "short"))
+        assert long - short < 4 * events

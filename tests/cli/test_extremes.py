@@ -6,7 +6,6 @@ import os
 import re
 import resource
 import struct
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -14,12 +13,11 @@ import zstandard
 
 import format_model
 from format_model import BULK, CLOSED, DESCRIPTION, MAGIC, MASK, OPEN, RINGS, checksum
-from harness import GCTRAIL, gctrail, query
+from harness import SANITIZERS, gctrail, not_sanitized, peak_bytes, query
 from mlpd_file import text, unsigned
 from mlpd_model import Capture
 from sgen_model import Entry, Variant
 
-IS_SANITIZED = bool(os.environ.get("GCT_SANITIZE"))
 MIB = 1 << 20
 V2 = Variant("v2", "packed64")
 KINDS = b"""version\t1
@@ -31,7 +29,7 @@ event\t36\talloc\tplain\tobjects\tobj:addr vtable:vtable size:u64\t
 def in_small_memory(*arguments, status, data_mib=48):
     """The limit is on what it asks for, touched or not. A sanitizer asks for terabytes."""
     limit = lambda: resource.setrlimit(resource.RLIMIT_DATA, (data_mib * MIB,) * 2)
-    return gctrail(*arguments, status=status, preexec_fn=None if IS_SANITIZED else limit)
+    return gctrail(*arguments, status=status, preexec_fn=None if SANITIZERS else limit)
 
 
 def offset_in(done):
@@ -140,13 +138,8 @@ def test_full_rings_of_many_threads_are_read_in_small_memory():
     summary = json.loads(done.stdout)["summary"]
     assert (summary["count"], summary["bytes"]) == (threads * 2 * half, threads * half * 48)
 
-    # Nor are they held in a mapping. A child's peak starts from its parent's, hence the program.
-    command = ["time", "-f", "%M", GCTRAIL, "pauses", "t"]
-    if not IS_SANITIZED:
-        peak = 1024 * int(
-            subprocess.run(command, capture_output=True, check=True).stderr.split()[-1]
-        )
-        assert peak < threads * len(ring) / 3
+    # Nor are they held in a mapping.
+    assert SANITIZERS or peak_bytes("pauses", "t") < threads * len(ring) / 3
     done = gctrail("info", "t", env={**os.environ, "TMPDIR": "missing"}, status=3)
     assert b"TMPDIR says where" in done.stderr
 
@@ -168,7 +161,7 @@ def test_more_rings_than_there_can_be_threads():
     assert offset_in(done) == os.path.getsize("t") - len(ring)
 
 
-@pytest.mark.skipif(IS_SANITIZED, reason="a plain build's")
+@not_sanitized
 def test_a_crowd_of_threads_that_all_wait_in_the_heap_model():
     """Each is born on top of the first. Trying every pair of them took minutes."""
     threads = range(1, 30_001)

@@ -1,13 +1,12 @@
 """The heap shots of real captures: what their program is known to hold, and Mono's own figures."""
 
 import csv
-import os
 import re
 from functools import cache
 
 import pytest
 
-from harness import CORPUS, gctrail, needs_corpus, query
+from harness import CORPUS, SANITIZERS, gctrail, needs_corpus, query
 from heap_model import by_type
 
 pytestmark = needs_corpus
@@ -16,7 +15,7 @@ METRICS = "heap_count", "retention_path", "root_static_of"
 LINES = (MLPD / "TRUTH.tsv").read_text().splitlines() if MLPD.is_dir() else []
 TRUTHS = [row for row in csv.DictReader(LINES, delimiter="\t") if row["metric"] in METRICS]
 # Versions 12 and 16 have the layouts of 11 and 17, so the slow builds take each layout once.
-SKIPPED = re.compile("v12|v16|v17-mono-6.8" if os.environ.get("GCT_SANITIZE") else "$^")
+SKIPPED = re.compile("v12|v16|v17-mono-6.8" if SANITIZERS else "$^")
 CAPTURES = sorted({row["file"] for row in TRUTHS if not SKIPPED.match(row["file"])})
 
 

@@ -4,12 +4,11 @@ import json
 import os
 import subprocess
 
-from harness import BUILD, GCTRAIL, query
+from harness import BUILD, GCTRAIL, SANITIZERS, query
 from heap_model import GAP, by_type
 
-IS_SANITIZED = bool(os.environ.get("GCT_SANITIZE"))
-LIST_NODES = 500_000 if IS_SANITIZED else 10_000_000
-OBJECTS = 200_000 if IS_SANITIZED else 1_500_000
+LIST_NODES = 500_000 if SANITIZERS else 10_000_000
+OBJECTS = 200_000 if SANITIZERS else 1_500_000
 
 
 def large(shape, count):
@@ -29,7 +28,7 @@ def test_a_list_of_ten_million_nodes():
         peak_bytes = os.wait4(process.pid, 0)[2].ru_maxrss * 1024
     assert (row["count"], row["depth"], row["retained"]) == (LIST_NODES,) * 2 + (32 * LIST_NODES,)
     assert row["path"] == ["Node", GAP, "Node"]
-    assert IS_SANITIZED or peak_bytes <= LIST_NODES * (64 + 2 * 8)
+    assert SANITIZERS or peak_bytes <= LIST_NODES * (64 + 2 * 8)
 
 
 def test_a_long_list_that_shares_its_end_with_a_root():

@@ -13,13 +13,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, GCTRAIL
+from harness import BUILD, GCTRAIL, SANITIZERS
 from mlpd_model import Capture
 from sgen_model import Entry, Variant
 
 pytestmark = [
     pytest.mark.skipif(not os.environ.get("GCT_HUGE"), reason="set GCT_HUGE=1 to run it"),
-    pytest.mark.skipif(bool(os.environ.get("GCT_SANITIZE")), reason="a sanitizer needs terabytes"),
+    pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer needs terabytes"),
 ]
 
 ROUNDS = 4250

@@ -9,12 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, SANITIZERS
 from mono import BINARY_TREES
 
-pytestmark = pytest.mark.skipif(
-    bool(os.environ.get("GCT_SANITIZE")), reason="it makes a build of its own"
-)
+pytestmark = pytest.mark.skipif(bool(SANITIZERS), reason="it makes a build of its own")
 
 # Nothing of the caller's may point into the checkout.
 ENVIRONMENT = {"PATH": os.defpath + ":/usr/local/bin", "LC_ALL": "C.UTF-8"}

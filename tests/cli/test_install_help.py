@@ -10,11 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, GCTRAIL, ROOT, gctrail
+from harness import BUILD, GCTRAIL, ROOT, SANITIZERS, gctrail
 
-pytestmark = pytest.mark.skipif(
-    bool(os.environ.get("GCT_SANITIZE")), reason="a sanitizer build is not for installing"
-)
+pytestmark = pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer build is not for installing")
 
 COMPLETION = ROOT / "packaging" / "completion.bash"
 UTF8 = {**os.environ, "LC_ALL": "C.UTF-8"}

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from harness import SEED
+from harness import SEED, not_sanitized, peak_bytes
 from heap_answers import addresses, life, scaled
 from script import MS, Script
 from toy_collector import DESIGNS, PROMISED, Toy
@@ -209,3 +209,18 @@ def test_advice_on_a_missing_stack(stacks):
     script = Script(f"level=objects,stacks={stacks}").emit("stack_frame", 1, 0, 0x900)
     notices = life(script.emit("alloc", 0x10000, 1, 16).record(), 0x10000)["notices"]
     assert ("--stacks all" in notices) == (stacks == "sampled")
+
+
+@not_sanitized
+def test_memory_does_not_follow_the_earlier_tenants_of_an_address():
+    def peak(tenants):
+        script = promising().emit("heap_space", 1 << 32, 1 << 32, 1, 0, "old")
+        for index in range(tenants):
+            last = (1 << 32) + (index << 16)
+            script.emit("alloc", 0x10000, 1, 16).emit("collection_begin", index, 0)
+            script.emit("copy", 0x10000, last, 1, 16).emit("empty", 0x10000, 16)
+            script.emit("collection_end", index, 0)
+        assert addresses(life(script.record(), last)) == [0x10000, last]
+        return peak_bytes("life", script.path, hex(last))
+
+    assert peak(20_000) < peak(2000) + (4 << 20)

@@ -1,14 +1,13 @@
 """Real captures of Mono's log profiler: what their programs are known to do."""
 
 import csv
-import os
 import re
 from collections import Counter, defaultdict, deque
 from functools import cached_property
 
 import pytest
 
-from harness import CORPUS, gctrail, needs_corpus
+from harness import CORPUS, SANITIZERS, gctrail, needs_corpus
 from mlpd_events import events_of, of_kind
 from profile_answers import Answers
 
@@ -32,7 +31,7 @@ REPORTS = {
 }
 
 # Versions 12 and 16 have the layouts of 11 and 17, so the slow builds take each layout once.
-SKIPPED = re.compile("v12|v16|v17-mono-6.8" if os.environ.get("GCT_SANITIZE") else "$^")
+SKIPPED = re.compile("v12|v16|v17-mono-6.8" if SANITIZERS else "$^")
 CAPTURES = [name for name in REPORTS if not SKIPPED.match(name)]
 # What has few events, and so can be fetched in one run of the program.
 FEW = ["type_name", "root_register", "counter_name", "counter_int", "counter_uint"]

@@ -10,16 +10,14 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, GCTRAIL, gctrail, query
+from harness import BUILD, GCTRAIL, SANITIZERS, gctrail, query
 from recorded import Names, events
 
 NATIVE = BUILD / "tests" / "native"
 HOST = NATIVE / "native-host"
 OWN = "unsigned long shapes::spin<unsigned long>(unsigned long)"
 
-pytestmark = pytest.mark.skipif(
-    "thread" in os.environ.get("GCT_SANITIZE", ""), reason="TSan delivers signals elsewhere"
-)
+pytestmark = pytest.mark.skipif("thread" in SANITIZERS, reason="TSan delivers signals elsewhere")
 
 
 @pytest.fixture(autouse=True)

@@ -1,12 +1,11 @@
 """`gctrail report` on scripted traces, and both reports on damaged captures."""
 
-import os
 import random
 from pathlib import Path
 
 import pytest
 
-from harness import CORPUS, SEED, gctrail, needs_corpus, query
+from harness import CORPUS, SANITIZERS, SEED, gctrail, needs_corpus, query
 from script import MS, Script, small_program
 
 
@@ -70,7 +69,7 @@ def test_names_cannot_steer_the_terminal():
 @pytest.mark.parametrize("name", ["v13-mono-4.8.1/calls.mlpd", "v17-mono-6.12.0/sample.mlpd"])
 def test_bit_flips(name):
     original, chance = (CORPUS / "mlpd" / name).read_bytes(), random.Random(SEED)
-    for _ in range(15 if os.environ.get("GCT_SANITIZE") else 100):
+    for _ in range(15 if SANITIZERS else 100):
         data, bit = bytearray(original), chance.randrange(8 * len(original))
         data[bit // 8] ^= 1 << bit % 8
         Path("flipped.mlpd").write_bytes(data)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLE, GCTRAIL, gctrail, query
-from mono import MODULE, SANITIZERS, exe, mono_environment
+from harness import EXAMPLE, GCTRAIL, SANITIZERS, gctrail, query
+from mono import MODULE, exe, mono_environment
 
 SOAK_SECONDS = float(os.environ.get("GCT_SOAK_SECONDS", "2"))
 RECORD = f"{shlex.quote(str(GCTRAIL))} record --level objects"
