@@ -309,7 +309,7 @@ static void read_plain_events(gct_block *block, uint64_t last_entry, struct gct_
             break;
         tile->next_row = row + 1;
         picks[picked] = (struct pick){at, row};
-        picked += tile->chosen[row] & is_wanted;
+        picked += tile->chosen[row] & is_wanted ? 1 : 0;
     }
 
     const bool searches = gct_filter_searches(filter);
