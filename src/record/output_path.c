@@ -64,6 +64,10 @@ int gct_create_beside(const char *path, char temporary[PATH_MAX], int *fd)
  * together only one does. EBUSY means that the path belongs to another. */
 static int replace(const char *temporary, const char *path, uint64_t run)
 {
+    /* The way below shows an empty file for a moment, so a free name is taken in one step where the
+     * filesystem can. */
+    if (renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_NOREPLACE) == 0)
+        return 0;
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY, 0600);
     if (fd < 0)
         return errno;

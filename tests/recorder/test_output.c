@@ -6,6 +6,7 @@
 #include <linux/capability.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/inotify.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -46,6 +47,25 @@ static void an_old_file_is_replaced_by_a_private_one_and_not_truncated(void **st
     assert_int_equal(status_of(TRACE).st_mode, S_IFREG | 0600);
     assert_contents("link", "old");
     assert_files("link " TRACE);
+}
+
+/* A file that is created under the name would be empty at first, to a reader or after a kill. */
+static void a_new_trace_is_readable_as_soon_as_it_has_its_name(void **state)
+{
+    (void)state;
+    int watcher = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    assert_true(inotify_add_watch(watcher, ".", IN_CREATE | IN_MOVED_TO) >= 0);
+    run_host(OBJECTS(), emit_ten);
+    _Alignas(struct inotify_event) char events[4096];
+    ssize_t length = read(watcher, events, sizeof events);
+    close(watcher);
+    uint32_t arrivals = 0;
+    for (ssize_t at = 0; at < length;) {
+        const struct inotify_event *event = (const void *)(events + at);
+        arrivals |= g_str_equal(event->name, TRACE) ? event->mask : 0;
+        at += (ssize_t)(sizeof *event + event->len);
+    }
+    assert_int_equal(arrivals, IN_MOVED_TO);
 }
 
 static void a_link_is_followed(void **state)
@@ -257,6 +277,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(an_old_file_is_replaced_by_a_private_one_and_not_truncated),
+        SCRATCH_TEST(a_new_trace_is_readable_as_soon_as_it_has_its_name),
         SCRATCH_TEST(a_link_is_followed),
         SCRATCH_TEST(an_unusable_output_is_refused_and_left_alone),
         SCRATCH_TEST(of_processes_that_start_together_one_gets_the_name),
