@@ -13,6 +13,9 @@ LEAKS = {
     "after a warm-up": [0, 300, 310, 320, 330, 340],
     "from halfway": [5, 5, 5, 5, 5, 10, 15, 20, 25],
     "uneven": [10, 18, 31, 36, 49, 61, 66, 80],
+    "an extra snapshot in the last step": [10, 20, 30, 40, 50, 55, 60],
+    "that, and level at exit": [10, 20, 30, 40, 50, 55, 60, 60],
+    "an extra snapshot in a longer run": [*range(10, 130, 10), 121, 130],
     "in steps": [10 * (i // 3) for i in range(24)],
     "under a sawtooth": [4 * i + 10 * (i % 3) for i in range(18)],
     "slow beside its size": [200 + i for i in range(7)],
@@ -24,6 +27,8 @@ SETTLED = {
     "a cache that fills": [10, 20, 30, 40, 40, 40],
     "a cache that fills late": [10, 20, 30, 40, 50, 60, 70, 70, 70],
     "a cache that fills ever slower": [0, 64, 96, 112, 120, 124, 126, 127],
+    "that, in fewer snapshots": [0, 64, 96, 112, 120, 124],
+    "a cache that fills, and a trifle": [10, 20, 30, 40, 41, 41],
     "one step at the end": [10, 10, 10, 10, 50],
     "a trifle and then a jump": [10, 11, 11, 11, 50],
 }

@@ -3,6 +3,7 @@
 #include "analyze/snapshot/numbering.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Growth by less than a twentieth passes for noise, unless it has so many rises and no fall. */
 #define NOISE_PART 20U
@@ -10,6 +11,9 @@
 /* The last fifth of the steps must keep up this much of the usual pace. */
 #define RECENT_PART 5U
 #define LEAST_PACE 0.6
+/* Or this much, if the last two steps count as one and the second is not a trifle of it. */
+#define LEAST_JOINED_PACE 0.9
+#define TRIFLE_PART 5U
 #define MAX_LAST_SHARE 0.8
 
 static uint64_t lowest(const uint64_t *sizes, size_t count)
@@ -67,7 +71,7 @@ static int compare_sizes(const void *left, const void *right)
 }
 
 /* The usual rise is a median, so that a warm-up before a leak does not set the pace. */
-static bool keeps_growing(const uint64_t *sizes, size_t count)
+static bool keeps_growing(const uint64_t *sizes, size_t count, double least_pace)
 {
     size_t third = MAX(count / 3, 1);
     uint64_t rises[GCT_MAX_SERIES];
@@ -84,7 +88,21 @@ static bool keeps_growing(const uint64_t *sizes, size_t count)
     double usual_pace = usual_rise * (double)rise_count / (double)(count - 1);
     size_t recent = MAX((count - 1) / RECENT_PART, 1);
     uint64_t recent_rise = highest(sizes, count) - highest(sizes, count - recent);
-    return (double)recent_rise >= LEAST_PACE * usual_pace * (double)recent;
+    return (double)recent_rise >= least_pace * usual_pace * (double)recent;
+}
+
+/* Collections come at uneven times, and an extra one splits a usual step into two slow ones. */
+static bool ends_in_split_step(const uint64_t *sizes, size_t count)
+{
+    if (count < 3)
+        return false;
+    uint64_t top = highest(sizes, count);
+    if (top - highest(sizes, count - 1) <= (top - highest(sizes, count - 2)) / TRIFLE_PART)
+        return false;
+    uint64_t joined[GCT_MAX_SERIES];
+    memcpy(joined, sizes, (count - 2) * sizeof *sizes);
+    joined[count - 2] = sizes[count - 1];
+    return keeps_growing(joined, count - 1, LEAST_JOINED_PACE);
 }
 
 enum gct_trend gct_judge_trend(const uint64_t *sizes, size_t count)
@@ -92,8 +110,11 @@ enum gct_trend gct_judge_trend(const uint64_t *sizes, size_t count)
     if (!has_grown(sizes, count))
         return GCT_TREND_STEADY;
     /* The last snapshot is often taken at exit, after the work has ended, so it may be level. */
-    return keeps_growing(sizes, count) || keeps_growing(sizes, count - 1) ? GCT_TREND_GROWING
-                                                                          : GCT_TREND_SETTLED;
+    bool ends_level = sizes[count - 1] <= sizes[count - 2];
+    bool is_growing = keeps_growing(sizes, count, LEAST_PACE) ||
+                      keeps_growing(sizes, count - 1, LEAST_PACE) ||
+                      ends_in_split_step(sizes, count - ends_level);
+    return is_growing ? GCT_TREND_GROWING : GCT_TREND_SETTLED;
 }
 
 char *gct_draw_trend(const uint64_t *sizes, size_t count)
