@@ -110,7 +110,9 @@ def test_the_collections_are_those_that_libgc_counts(program, monkeypatch):
 
 
 @needs("guile")
-def test_a_leak_in_guile_has_the_right_size():
+def test_a_leak_in_guile_has_the_right_size(monkeypatch):
+    # With room to spare, the only collections are the script's.
+    monkeypatch.setenv("GC_INITIAL_HEAP_SIZE", "64M")
     script = """
     (define leak '())
     (sure-gc)

@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -109,31 +110,31 @@ def test_four_children_with_the_same_settings(host):
     assert_own_whole_traces(4)
 
 
-class Endless:
-    def __init__(self, host, options=""):
-        command = shlex.split(f"{RECORD} {options} -- {host.endless}")
-        self.process = subprocess.Popen(command, start_new_session=True)
+def so_far():
+    return query("info", "trace.gct", status=None)["summary"]
 
-    def __enter__(self):
-        deadline = time.monotonic() + 60
-        while not Path("trace.gct").exists() or not self.so_far().get("events", 0) > 100_000:
-            assert time.monotonic() < deadline and self.process.poll() is None
-            time.sleep(0.02)
-        self.pid = self.so_far()["pid"]
-        return self
 
-    def so_far(self):
-        return query("info", "trace.gct", status=None)["summary"]
-
-    def __exit__(self, *_):
-        os.kill(getattr(self, "pid", self.process.pid), signal.SIGKILL)
-        self.process.wait()
+@contextmanager
+def endless(host, options=""):
+    """Yields the id of the recording process once it is well under way, and kills it in the end."""
+    command = shlex.split(f"{RECORD} {options} -- {host.endless}")
+    with subprocess.Popen(command, start_new_session=True) as record:
+        victim = -record.pid
+        try:
+            deadline = time.monotonic() + 60
+            while not Path("trace.gct").exists() or so_far().get("events", 0) <= 100_000:
+                assert time.monotonic() < deadline and record.poll() is None
+                time.sleep(0.02)
+            victim = so_far()["pid"]
+            yield victim
+        finally:
+            os.kill(victim, signal.SIGKILL)
 
 
 def test_two_recorders_given_one_path(host):
-    with Endless(host, "--limit 4M") as first:
+    with endless(host, "--limit 4M") as first:
         shell(f"{RECORD} -- {host.brief}")
-    assert (summary()["pid"], summary()["ending"]) == (first.pid, "killed")
+    assert (summary()["pid"], summary()["ending"]) == (first, "killed")
     Path("trace.gct").unlink()
     assert_own_whole_traces(1)
 
@@ -143,22 +144,22 @@ def test_a_long_run_under_a_limit_and_then_a_kill(host, monkeypatch):
     """GCT_SOAK_SECONDS=600 is the long form."""
     # Mono's heap swings by four nurseries between major collections: 16 MB, unless told.
     monkeypatch.setenv("MONO_GC_PARAMS", "nursery-size=256k")
-    with Endless(host, "--limit 2M") as run:
+    with endless(host, "--limit 2M") as pid:
 
         def disk_and_memory():
             """Less the gigabytes that the example collector reserves, and fills by and by."""
-            smaps = Path(f"/proc/{run.pid}/smaps").read_text()
+            smaps = Path(f"/proc/{pid}/smaps").read_text()
             mappings = re.findall(r"^Size: +(\d+) kB$.*?^Rss: +(\d+) kB$", smaps, re.M | re.S)
             resident = sum(int(rss) << 10 for size, rss in mappings if int(size) < 1 << 20)
             assert resident > 1 << 20
             return Path("trace.gct").stat().st_size, resident
 
-        while run.so_far()["first_entry"] < host.warm_events:
+        while so_far()["first_entry"] < host.warm_events:
             time.sleep(0.2)
         early = disk_and_memory()
         time.sleep(SOAK_SECONDS)
         late = disk_and_memory()
-        seen = run.so_far()
+        seen = so_far()
     print(f"disk and memory: {early}, and after {SOAK_SECONDS} s {late}")
     # A thread that records for the first time adds its rings.
     assert late[0] <= early[0] + (2 << 20) and late[1] <= early[1] + (4 << 20)
@@ -171,7 +172,7 @@ def test_a_long_run_under_a_limit_and_then_a_kill(host, monkeypatch):
 
 
 def test_a_trace_that_is_being_written_reads_as_a_prefix(host):
-    with Endless(host):
+    with endless(host):
         live = [query("pauses", "trace.gct")["rows"] for _ in range(5)]
         counted = summary()
     final = query("pauses", "trace.gct")["rows"]
@@ -189,12 +190,12 @@ def stalled_listing(trace):
 
 
 def test_segments_that_are_reused_under_a_reader(host):
-    with Endless(host, "--limit 1M") as run:
-        while run.so_far()["first_entry"] == 0:
+    with endless(host, "--limit 1M"):
+        while so_far()["first_entry"] == 0:
             time.sleep(0.02)
         reader, start = stalled_listing("trace.gct")
-        seen = run.so_far()
-        while run.so_far()["first_entry"] < seen["first_entry"] + 2 * seen["events"]:
+        seen = so_far()
+        while so_far()["first_entry"] < seen["first_entry"] + 2 * seen["events"]:
             time.sleep(0.02)
         listing, said = reader.communicate()
     assert reader.returncode == 3 and b"reused this part while it was being read" in said
