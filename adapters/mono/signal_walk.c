@@ -1,5 +1,6 @@
 #include "signal_walk.h"
 
+#include <mono/metadata/appdomain.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -46,6 +47,9 @@ static void run_in_monos_handler(struct errand *ours, void *context)
 
 void gct_mono_signal_walk(MonoStackWalkAsyncSafe visit, void *context, void *data)
 {
+    /* A thread that ends leaves its domain, frees its record, and only then clears the pointer. */
+    if (!mono_domain_get())
+        return;
     /* Mono also sets the flag to abort or suspend another thread, and dies if it is set twice. */
     const volatile int32_t *thread = mono_thread_info_current_unchecked();
     if (thread && thread[flag_place] == 0)

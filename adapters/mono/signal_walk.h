@@ -17,7 +17,7 @@ bool gct_mono_signal_walk_enable(MonoProfilerHandle handle);
 /* From runtime_initialized. False if this Mono is not as we know it, and must not be walked. */
 bool gct_mono_signal_walk_prepare(void);
 
-/* Visits no frame on a thread that is not Mono's, or that is in the middle of such a walk. */
+/* Visits no frame on a thread that is in no domain, or that is in the middle of such a walk. */
 void gct_mono_signal_walk(MonoStackWalkAsyncSafe visit, void *context, void *data);
 
 #endif

@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from harness import SANITIZERS
 from mono import exe, mono_environment, needs_mono, record
 from recorded import Names, events
 
@@ -103,6 +104,13 @@ def test_sampling_goes_on_through_turmoil(exe):
     stacks = sampled_stacks(names)
     assert sum("Turmoil:Repeat" in stack for stack in stacks) > len(stacks) / 4
     assert any(row["name"].startswith("mono_") for row in names.rows["native_symbol"])
+
+
+@pytest.mark.skipif("address" not in SANITIZERS, reason="only ASan sees a read of freed memory")
+def test_a_sample_leaves_the_record_of_an_ending_thread_alone(exe):
+    done = record("--level objects --cpu=1000", exe("short-threads"))
+    assert (done.stdout, done.stderr) == (b"done\n", b"")
+    assert len({sample["tid"] for sample in events("cpu_sample")}) > 5
 
 
 def test_precompiled_frames_have_names_even_after_a_kill(exe, monkeypatch):
