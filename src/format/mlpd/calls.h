@@ -1,10 +1,11 @@
 /* Enters and leaves are nearly all of the largest captures, so runs of them have loops of their
- * own, several times as fast as gct_mlpd_take_record. These stop at whatever is unusual, and do
- * nothing on a processor that lacks their instructions: the caller goes on with the general way. */
+ * own, several times as fast as gct_mlpd_take_record. These stop at whatever is unusual, and the
+ * caller goes on with the general way. */
 #ifndef GCT_FORMAT_MLPD_CALLS_H
 #define GCT_FORMAT_MLPD_CALLS_H
 
 #include "format/mlpd/decoder.h"
+#include "format/mlpd/record.h"
 #include "format/mlpd/sink.h"
 
 /* Whether it is worth calling them. */
@@ -20,7 +21,7 @@ struct gct_mlpd_call {
     const uint8_t *end;
 };
 
-/* One call, on any processor. False if the next record is something else, or unusual. */
+/* False if the next record is something else, or unusual. */
 static inline bool gct_mlpd_peek_call(const struct gct_mlpd_decoder *in, struct gct_mlpd_call *call)
 {
     static const uint16_t kinds[] = {GCT_EV_NONE, GCT_EV_method_leave, GCT_EV_method_enter,
@@ -40,6 +41,27 @@ static inline bool gct_mlpd_peek_call(const struct gct_mlpd_decoder *in, struct 
         return false;
     call->method = in->method + gct_mlpd_number_in(word, ends, true, &call->end);
     return call->end <= in->end;
+}
+
+static inline void gct_mlpd_pass_call(struct gct_mlpd_decoder *in, const struct gct_mlpd_call *call)
+{
+    in->next = call->end;
+    in->clock = call->time;
+    in->method = call->method;
+}
+
+/* As the sink's event number `index`. The method must have been cut to the size of a pointer. */
+static inline void gct_mlpd_put_call(const struct gct_mlpd_sink *sink, size_t index,
+                                     uint64_t thread, const struct gct_mlpd_call *call)
+{
+    struct gct_event *event = &sink->events[index];
+    event->entry = sink->entry + index;
+    event->time_ns = call->time - sink->origin;
+    event->thread = thread;
+    event->kind = call->kind;
+    event->worker = event->flags = 0;
+    event->present = GCT_MLPD_FIELD(method_enter, method);
+    event->as.method_enter.method = call->method;
 }
 
 /* Both take only records that are earlier than `before_time`, and return how many. Times never go

@@ -237,17 +237,9 @@ size_t gct_mlpd_merge_take_calls(struct gct_mlpd_merge *merge, uint64_t before_t
             offset_of(cursor) != cursor->place.offset ||
             call.time >= MIN(before_time, cursor->thread.until.time))
             break;
-        cursor->in.next = call.end;
-        cursor->in.clock = call.time;
-        cursor->in.method = call.method;
-        struct gct_event *event = &sink->events[count];
-        event->entry = sink->entry + count;
-        event->time_ns = call.time - sink->origin;
-        event->thread = cursor->thread.id;
-        event->kind = call.kind;
-        event->worker = event->flags = 0;
-        event->present = GCT_MLPD_FIELD(method_enter, method);
-        event->as.method_enter.method = call.method & cursor->in.layout->pointer_mask;
+        gct_mlpd_pass_call(&cursor->in, &call);
+        call.method &= cursor->in.layout->pointer_mask;
+        gct_mlpd_put_call(sink, count, cursor->thread.id, &call);
 
         if (gct_mlpd_peek_call(&cursor->in, &call))
             cursor->place = (struct gct_mlpd_place){call.time, offset_of(cursor)};
