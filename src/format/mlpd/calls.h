@@ -35,6 +35,15 @@ static inline bool gct_mlpd_peek_call(const struct gct_mlpd_decoder *in, struct 
     if (call->kind == GCT_EV_NONE || ends == 0)
         return false;
     call->time = in->clock + gct_mlpd_number_in(word, ends, false, &call->end);
+    /* Both numbers mostly end in one word, and then the next call need not wait for a second. */
+    uint64_t later_ends = ends & (ends - 1);
+    if (G_LIKELY(later_ends != 0)) {
+        unsigned taken_bits = (unsigned)__builtin_ctzll(ends) + 1;
+        call->method = in->method + gct_mlpd_number_in(word >> taken_bits, later_ends >> taken_bits,
+                                                       true, &call->end);
+        call->end = in->next + 2 + (unsigned)__builtin_ctzll(later_ends) / 8;
+        return call->end <= in->end;
+    }
     word = gct_mlpd_word_at(call->end);
     ends = ~word & GCT_MLPD_TOP_BITS;
     if (ends == 0)
