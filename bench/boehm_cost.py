@@ -22,7 +22,8 @@ def guile(harness: Harness) -> Command:
     compiled = harness.scratch / "words.go"
     compiling = f'(compile-file "{WORKLOADS / "words.scm"}" #:output-file "{compiled}")'
     harness.run(["guile", "-c", f"(use-modules (system base compile)) {compiling}"])
-    return ["guile", "-c", f'(load-compiled "{compiled}")']
+    # In a heap that grows, any preloaded library changes the number of collections by a quarter.
+    return ["env", "GC_INITIAL_HEAP_SIZE=16M", "guile", "-c", f'(load-compiled "{compiled}")']
 
 
 def w3m(harness: Harness) -> Command:
