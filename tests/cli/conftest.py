@@ -21,5 +21,7 @@ def without_the_users_settings(monkeypatch):
 
 def pytest_sessionfinish(session, exitstatus):
     outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
-    if exitstatus == 0 and "passed" not in outcomes:
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and "deselected" in outcomes:
+        session.exitstatus = pytest.ExitCode.OK
+    elif exitstatus == pytest.ExitCode.OK and "passed" not in outcomes:
         session.exitstatus = ALL_SKIPPED
