@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT, SANITIZERS, gctrail, query
+from harness import BUILD, ROOT, SANITIZERS, gctrail, not_sanitized, query
 
 ADAPTERS = BUILD / "lib" / "gctrail"
 PROGRAMS = BUILD / "tests" / "boehm"
@@ -19,7 +19,7 @@ needs_boehm = [
     pytest.mark.skipif("thread" in SANITIZERS, reason="libgc does not run under TSan"),
     pytest.mark.usefixtures("boehm_environment"),
 ]
-plain_only = pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer would show nothing more")
+plain_only = not_sanitized
 
 
 def needs(program):

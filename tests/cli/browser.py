@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import SANITIZERS, gctrail
+from harness import gctrail
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
 --disable-component-update --disable-sync --window-size=1300,900""".split()
@@ -104,8 +104,6 @@ class Page:
 
 @pytest.fixture(scope="session")
 def chromium():
-    if SANITIZERS:
-        pytest.skip("the browser gains nothing from a sanitizer build")
     driver = start_chromium()
     yield driver
     driver.quit()

@@ -1,8 +1,16 @@
+"""What every command-line test shares: its surroundings, and the rules for which tests run.
+
+A test that does not apply to a run is deselected. A test is skipped only when it applies and this
+machine lacks something that it needs, so that CI can treat every skip as a failure.
+"""
+
 import os
 
 import pytest
 
 pytest.register_assert_rewrite("boehm", "harness", "mono", "script")
+
+from harness import CORPUS, needs_consumer, not_sanitized  # noqa: E402
 
 ALL_SKIPPED = 77  # tests/cli/CMakeLists.txt tells ctest the same
 
@@ -19,9 +27,34 @@ def without_the_users_settings(monkeypatch):
             monkeypatch.delenv(name)
 
 
+def add_implied_marks(test):
+    if "chromium" in test.fixturenames:
+        test.add_marker(needs_consumer)
+    if test.get_closest_marker("consumer"):
+        test.add_marker(pytest.mark.extended)
+        test.add_marker(not_sanitized)
+    if test.get_closest_marker("corpus"):
+        test.add_marker(pytest.mark.extended)
+        test.add_marker(pytest.mark.skipif(not CORPUS.is_dir(), reason=f"no corpus at {CORPUS}"))
+
+
+def applies(test):
+    return all(mark.args[0] for mark in test.iter_markers("only_when"))
+
+
+# This hook must add its marks before pytest's own hook selects tests by them.
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    for test in items:
+        add_implied_marks(test)
+    if left_out := [test for test in items if not applies(test)]:
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = filter(applies, items)
+
+
 def pytest_sessionfinish(session, exitstatus):
     outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
     if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and "deselected" in outcomes:
         session.exitstatus = pytest.ExitCode.OK
-    elif exitstatus == pytest.ExitCode.OK and "passed" not in outcomes:
+    elif exitstatus == pytest.ExitCode.OK and "skipped" in outcomes and "passed" not in outcomes:
         session.exitstatus = ALL_SKIPPED

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from harness import CORPUS, SANITIZERS, gctrail, needs_corpus
+from harness import CORPUS, gctrail, needs_corpus
 
 MLPD = CORPUS / "mlpd" / "v17-mono-6.8.0"
 SGEN = CORPUS / "sgen" / "real"
@@ -21,9 +21,7 @@ def real(*paths):
 
 
 def consumer(name, variable=""):
-    """Another project's program. A sanitizer build gains nothing from it."""
-    if SANITIZERS:
-        pytest.skip(f"{name} reads the plain build's exports")
+    """Another project's program, for a test that is marked `needs_consumer`."""
     return shutil.which(os.environ.get(variable, name)) or pytest.skip(f"{name} is not installed")
 
 

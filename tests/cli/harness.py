@@ -17,8 +17,14 @@ CORPUS = SHARED / "corpus"
 SEED = int(os.environ.get("GCT_TEST_SEED", "1"))
 SANITIZERS = os.environ.get("GCT_SANITIZE", "")
 
-needs_corpus = pytest.mark.skipif(not CORPUS.is_dir(), reason=f"no corpus at {CORPUS}")
-not_sanitized = pytest.mark.skipif(bool(SANITIZERS), reason="a plain build's")
+needs_corpus = pytest.mark.corpus
+not_sanitized = pytest.mark.only_when(not SANITIZERS, reason="it is for the plain build")
+needs_consumer = pytest.mark.consumer
+
+
+def for_each(name, rows, label):
+    """Like `parametrize` with `ids=label`, which fails if there is no corpus and thus no row."""
+    return pytest.mark.parametrize(name, rows, ids=[label(row) for row in rows])
 
 
 def gctrail(*arguments, status=0, **options):

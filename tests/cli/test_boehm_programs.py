@@ -59,7 +59,11 @@ COMMANDS = {
     "w3m": page,
     "nix-instantiate": lambda: ["nix-instantiate", "--store", "dummy://", "--eval", "--expr", NIX],
 }
-PROGRAMS = [pytest.param(name, marks=needs(name)) for name in COMMANDS]
+PROGRAMS = [
+    pytest.param("guile", marks=needs("guile")),
+    pytest.param("w3m", marks=needs("w3m")),
+    pytest.param("nix-instantiate", marks=[needs("nix-instantiate"), pytest.mark.extended]),
+]
 
 
 @pytest.fixture(autouse=True)

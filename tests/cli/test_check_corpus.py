@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CORPUS, SEED, gctrail, needs_corpus, query
+from harness import CORPUS, SEED, for_each, gctrail, needs_corpus, query
 from heap_answers import HEADER_BYTES, assert_silent, corpus_table, entry_offsets, findings
 from heap_answers import heavy, scaled
 from script import KINDS, Script
@@ -52,7 +52,7 @@ def test_a_file_that_ends_inside_an_entry(heavy):
     assert assert_silent("cut", status=3)["summary"]["events"] == 44914
 
 
-@pytest.mark.parametrize("fault", corpus_table("FAULTS.tsv"), ids=lambda row: row["trace"])
+@for_each("fault", corpus_table("FAULTS.tsv"), lambda row: row["trace"])
 def test_the_first_finding_is_the_fault(heavy, fault):
     if fault["invariant"] == "-":
         assert_silent(heavy(fault["trace"]))
@@ -109,9 +109,7 @@ def test_joined_files_are_checked_one_at_a_time(heavy):
     assert (first["rule"], first["entry"]) == ("staged-pinned", joint + 1 + 96372)
 
 
-@pytest.mark.parametrize(
-    "path", sorted(CORPUS.glob("mlpd/*/gc.mlpd*")), ids=lambda p: p.parent.name
-)
+@for_each("path", sorted(CORPUS.glob("mlpd/*/gc.mlpd*")), lambda path: path.parent.name)
 def test_an_mlpd_capture_is_silent_and_says_why(path):
     """Up to version 13, moves are logged after the world has begun to restart."""
     answer = assert_silent(path)

@@ -17,7 +17,8 @@ import pytest
 
 from export_cases import AWKWARD, SCOPES, program
 from export_readers import MLPD, SGEN, consumer, export, real
-from harness import BUILD, EXAMPLE, ROOT, gctrail, needs_corpus, not_sanitized, peak_bytes, query
+from harness import BUILD, EXAMPLE, ROOT, gctrail, peak_bytes, query
+from harness import needs_consumer, needs_corpus, not_sanitized
 from script import Script, small_program
 
 TARGETS = ["perfetto", "pprof", "folded", "jsonl", "csv"]
@@ -136,6 +137,7 @@ def run_shell(script, *programs):
     return done.stdout
 
 
+@needs_consumer
 def test_sqlite_runs_the_pages_example():
     sqlite = consumer("sqlite3")
     script = small_program(3).emit("type_name", 1, 'Pair<a,"b">').emit("alloc", 8, 1, 4000)
@@ -146,6 +148,7 @@ def test_sqlite_runs_the_pages_example():
 
 
 @needs_corpus
+@needs_consumer
 def test_duckdb_reads_a_folder_as_one_table(program):
     duckdb = consumer("duckdb", "GCT_DUCKDB")
     os.mkdir("traces")

@@ -11,7 +11,7 @@ import pytest
 
 from export_cases import AWKWARD, SCOPES, program
 from export_readers import MLPD, SGEN, consumer, export, real, timeline
-from harness import CORPUS, ROOT, gctrail, needs_corpus, query
+from harness import CORPUS, ROOT, gctrail, needs_consumer, needs_corpus, query
 from script import MS, Script
 
 REAL = real(
@@ -161,11 +161,13 @@ def check_with_trace_processor(trace):
     )
 
 
+@needs_consumer
 def test_perfettos_trace_processor_reads_the_same(program):
     check_with_trace_processor(program)
 
 
 @pytest.mark.parametrize("trace", REAL)
+@needs_consumer
 def test_it_reads_monos_own_files_the_same(trace):
     check_with_trace_processor(trace)
 
@@ -185,6 +187,7 @@ def definitions(path):
     return found
 
 
+@needs_consumer
 def test_our_schema_is_part_of_the_published_one():
     published = os.environ.get("GCT_PERFETTO_SCHEMA")
     if not published:

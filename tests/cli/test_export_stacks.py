@@ -11,7 +11,7 @@ import pytest
 from export_cases import AWKWARD, SCOPES, program
 from export_readers import HEAVY, MLPD
 from export_readers import by_innermost, consumer, export, folded, pprof_stacks, real
-from harness import BUILD, gctrail, query
+from harness import BUILD, gctrail, needs_consumer, query
 from heap_model import Heap, Recording, listeners, recorded
 from mono import exe, mono_environment, needs_mono, record
 from script import MS, Script, small_program
@@ -225,6 +225,7 @@ def check_with_pprof(pprof, trace):
             assert pprof(kind)[0] == expected
 
 
+@needs_consumer
 def test_googles_pprof_gives_the_commands_figures(pprof, program):
     check_with_pprof(pprof, program)
     for command, kind, key in ("cpu", "samples", "total_samples"), ("calls", "wall", "total_ns"):
@@ -235,6 +236,7 @@ def test_googles_pprof_gives_the_commands_figures(pprof, program):
 class TestMono:
     pytestmark = needs_mono
 
+    @needs_consumer
     def test_googles_pprof_reads_a_real_program(self, pprof, exe):
         record("--stacks all --cpu=1000 --calls=T:Node --heap=exit", exe("binary-trees"), 7)
         check_with_pprof(pprof, "trace.gct")
@@ -248,6 +250,7 @@ class TestMono:
 
 
 @pytest.mark.parametrize("make", [awkward_names, lambda: small_program().record()])
+@needs_consumer
 def test_flamegraph_draws_every_byte(make):
     perl, trace = consumer("perl"), make()
     if not os.path.exists(FLAMEGRAPH):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, CORPUS, SANITIZERS, SEED, gctrail, needs_corpus, query
+from harness import BUILD, CORPUS, SANITIZERS, SEED, gctrail, needs_corpus, not_sanitized, query
 from heap_model import Heap, Recording, listeners, recorded
 from page_model import HOSTILE, Report, full_program
 from script import MS, Script, small_program
@@ -89,7 +89,7 @@ def test_real_traces_of_each_format(name, command, words):
 
 @pytest.mark.skipif(not shutil.which("guile-3.0"), reason="guile-3.0 is not installed")
 @pytest.mark.skipif(not any(BUILD.glob("lib/gctrail/*boehm.so")), reason="no Boehm adapter")
-@pytest.mark.skipif(bool(SANITIZERS), reason="Guile has no sanitizer")
+@not_sanitized
 def test_a_boehm_program_with_native_stacks():
     program = "(define kept (map (lambda (n) (make-vector 500 n)) (iota 2000))) (gc)"
     gctrail("record", "--heap=exit", "--", "guile-3.0", "-c", program)

@@ -13,13 +13,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, GCTRAIL, SANITIZERS
+from harness import BUILD, GCTRAIL, not_sanitized
 from mlpd_model import Capture
 from sgen_model import Entry, Variant
 
 pytestmark = [
-    pytest.mark.skipif(not os.environ.get("GCT_HUGE"), reason="set GCT_HUGE=1 to run it"),
-    pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer needs terabytes"),
+    pytest.mark.only_when("GCT_HUGE" in os.environ, reason="it takes minutes and 9 GB of disk"),
+    not_sanitized,
 ]
 
 ROUNDS = 4250

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, SANITIZERS
+from harness import ROOT, not_sanitized
 from mono import BINARY_TREES
 
-pytestmark = pytest.mark.skipif(bool(SANITIZERS), reason="it makes a build of its own")
+pytestmark = [pytest.mark.extended, not_sanitized]
 
 # Nothing of the caller's may point into the checkout.
 ENVIRONMENT = {"PATH": os.defpath + ":/usr/local/bin", "LC_ALL": "C.UTF-8"}

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, GCTRAIL, ROOT, SANITIZERS, gctrail
+from harness import BUILD, GCTRAIL, ROOT, gctrail, needs_consumer, not_sanitized
 
-pytestmark = pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer build is not for installing")
+pytestmark = not_sanitized
 
 COMPLETION = ROOT / "packaging" / "completion.bash"
 UTF8 = {**os.environ, "LC_ALL": "C.UTF-8"}
@@ -28,6 +28,7 @@ def commands():
     return names
 
 
+@needs_consumer
 def test_the_manual_page_has_every_line_of_help():
     if not shutil.which("man"):
         pytest.skip("man is not installed")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import CORPUS, SEED, gctrail, needs_corpus, query
+from harness import CORPUS, SEED, for_each, gctrail, needs_corpus, query
 from heap_answers import addresses, corpus_table, heavy, life, scaled
 from moves_model import assert_lives_follow_moves
 
@@ -13,7 +13,7 @@ pytestmark = needs_corpus
 FATES = {"empty": "freed", "cleanup": "unloaded", "-": "alive"}
 
 
-@pytest.mark.parametrize("row", corpus_table("TRUTH.tsv"), ids=lambda r: f"{r['trace']} {r['tag']}")
+@for_each("row", corpus_table("TRUTH.tsv"), lambda row: f"{row['trace']} {row['tag']}")
 def test_truth_from_the_first_and_the_last_address(heavy, row):
     route = [int(address, 16) for address in row["addresses"].split(",")]
     arrivals = [int(e) for e in [row["birth_entry"], *row["move_entries"].split(",")] if e != "-"]

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 import script
-from harness import BUILD, ROOT, SANITIZERS, SEED, query
+from harness import BUILD, ROOT, SEED, not_sanitized, query
 from script import KINDS, Script
 
 # Debian's libzstd-dev for those machines, unpacked; see ./dev.
@@ -21,7 +21,7 @@ MACHINES = {
     "aarch64": ("aarch64-linux-gnu-gcc", "aarch64-linux-gnu", ["qemu-aarch64"]),
 }
 
-pytestmark = pytest.mark.skipif(bool(SANITIZERS), reason="it is built apart")
+pytestmark = [pytest.mark.extended, not_sanitized]
 
 
 def sources_of(*targets):

@@ -106,7 +106,7 @@ def test_sampling_goes_on_through_turmoil(exe):
     assert any(row["name"].startswith("mono_") for row in names.rows["native_symbol"])
 
 
-@pytest.mark.skipif("address" not in SANITIZERS, reason="only ASan sees a read of freed memory")
+@pytest.mark.only_when("address" in SANITIZERS, reason="only ASan sees a read of freed memory")
 def test_a_sample_leaves_the_record_of_an_ending_thread_alone(exe):
     done = record("--level objects --cpu=1000", exe("short-threads"))
     assert (done.stdout, done.stderr) == (b"done\n", b"")

@@ -140,6 +140,7 @@ def test_one_of_several_processes_must_be_named(exe):
             assert query("info", trace)["summary"]["pid"] == int(pid)
 
 
+@pytest.mark.extended
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
 def test_another_user_cannot_ask(exe):
     with serving(exe, "--heap=request") as server, tempfile.TemporaryDirectory() as folder:

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import CORPUS, SHARED, gctrail, needs_corpus, query
+from harness import CORPUS, SHARED, for_each, gctrail, needs_corpus, query
 from sgen_model import TABLES, Variant
 
 pytestmark = needs_corpus
@@ -52,7 +52,7 @@ def drop_in(row, path, *more, **options):
     return gctrail("sgen-grep-binprot", "--reader", reader, *more, *words, status=status, **options)
 
 
-@pytest.mark.parametrize("row", ROWS, ids=label)
+@for_each("row", ROWS, label)
 def test_manifest_row(row):
     path = SGEN / row["file"]
     expected = plain_bytes(SGEN / row["expected"])
@@ -63,14 +63,14 @@ def test_manifest_row(row):
     assert drop_in(row, path, *named(row), input=plain_bytes(path)).stdout == expected
 
 
-@pytest.mark.parametrize("row", [r for r in ROWS if r in WHOLE or "odd" in r["file"]], ids=label)
+@for_each("row", [r for r in ROWS if r in WHOLE or "odd" in r["file"]], label)
 def test_the_same_text_from_the_trace_as_gct(row):
     gctrail("convert", SGEN / row["file"], *named(row), "--to", "gct", "-o", "t.gct")
     done = drop_in(row, "t.gct", "-i", "t.gct")
     assert done.stdout == plain_bytes(SGEN / row["expected"])
 
 
-@pytest.mark.parametrize("row", WHOLE, ids=lambda row: row["file"])
+@for_each("row", WHOLE, lambda row: row["file"])
 def test_round_trip(row):
     original = plain_bytes(SGEN / row["file"])
     gctrail("convert", SGEN / row["file"], *named(row), "--to", "gct", "-o", "t.gct")
@@ -79,7 +79,7 @@ def test_round_trip(row):
     assert Path("back").read_bytes() == variant.without_padding(original)
 
 
-@pytest.mark.parametrize("row", WHOLE, ids=lambda row: row["file"])
+@for_each("row", WHOLE, lambda row: row["file"])
 def test_detection_is_right_or_asks(row):
     done = gctrail("info", SGEN / row["file"], "--format", "json", status=None)
     if row["dialect"] in ("2013", "3.4") and done.returncode == 2:
@@ -89,10 +89,10 @@ def test_detection_is_right_or_asks(row):
         assert found == query("grep", SGEN / row["file"], *named(row))["rows"]
 
 
-@pytest.mark.parametrize(
+@for_each(
     "row",
     [r for r in ROWS if r["arguments"] == "--pause-times" and r["file"].startswith("real")],
-    ids=label,
+    label,
 )
 def test_pauses_agree_with_monos_reader(row):
     lines = [line.split() for line in plain_bytes(SGEN / row["expected"]).splitlines()]
@@ -133,7 +133,7 @@ def test_our_tables_are_the_specifications():
         assert (TABLES / path.name).read_bytes() == path.read_bytes()
 
 
-@pytest.mark.parametrize("trace", HEAVY_TRACES, ids=lambda trace: trace["file"])
+@for_each("trace", HEAVY_TRACES, lambda trace: trace["file"])
 def test_heavy_manifest(trace):
     Path("t.bin").write_bytes(plain_bytes(HEAVY / trace["file"]))
     rows = [r for r in HEAVY_ROWS if r["file"] == trace["file"] and "-v " not in r["arguments"]]
@@ -148,8 +148,8 @@ def test_heavy_manifest(trace):
             assert hashlib.sha256(text).hexdigest() == expected.split()[0], label(row)
 
 
-@pytest.mark.parametrize(
-    "trace", [t for t in HEAVY_TRACES if t["file"].startswith("ok-")], ids=lambda t: t["file"]
+@for_each(
+    "trace", [t for t in HEAVY_TRACES if t["file"].startswith("ok-")], lambda t: t["file"]
 )
 def test_heavy_traces_are_small_as_gct_and_come_back(trace):
     gctrail("convert", HEAVY / trace["file"], "--to", "gct", "-o", "t.gct")

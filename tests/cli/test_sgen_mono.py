@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLE, gctrail, query
+from harness import EXAMPLE, gctrail, needs_consumer, query
 from mono import exe
 
 MONOS_READER = os.environ.get("GCT_MONO_READER", "")
@@ -49,12 +49,14 @@ def test_monos_rotated_trace_reads_by_its_base_name(exe):
 
 
 @needs_mcs
+@needs_consumer
 @needs_monos_reader
 def test_monos_reader_agrees_on_monos_trace(exe):
     run_mono(exe, "t.bin")
     assert both_print("t.bin", "--all") and both_print("t.bin", "--pause-times")
 
 
+@needs_consumer
 @needs_monos_reader
 def test_monos_reader_prints_a_recording_of_the_example_collector():
     gctrail("record", "--level", "objects", "--", EXAMPLE, "--steps", 20000)

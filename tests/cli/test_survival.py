@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLE, GCTRAIL, SANITIZERS, gctrail, query
+from harness import EXAMPLE, GCTRAIL, gctrail, not_sanitized, query
 from mono import MODULE, exe, mono_environment
 
 SOAK_SECONDS = float(os.environ.get("GCT_SOAK_SECONDS", "2"))
@@ -37,13 +37,13 @@ class Host:
         )
 
 
-@pytest.fixture(params=["library", "mono", "guile"])
+@pytest.fixture(params=["library", "mono", pytest.param("guile", marks=not_sanitized)])
 def host(request, exe):
     if request.param == "library":
         return Host([EXAMPLE, "--threads", 1, "--steps"], 2000, 200_000, 10**12, 30_000_000)
     if request.param == "guile":
-        if SANITIZERS or not shutil.which("guile") or not list(MODULE.parent.glob("*boehm*")):
-            pytest.skip("it needs Guile, and the Boehm adapter without sanitizers")
+        if not shutil.which("guile") or not list(MODULE.parent.glob("*boehm*")):
+            pytest.skip("it needs Guile and the Boehm adapter")
         return Host(["guile", "-c", GUILE_GARBAGE], 3000, 600_000, 10**15)
     if not MODULE.exists() or not shutil.which("mcs"):
         pytest.skip("it needs the Mono module and mcs")
@@ -139,7 +139,7 @@ def test_two_recorders_given_one_path(host):
     assert_own_whole_traces(1)
 
 
-@pytest.mark.skipif(bool(SANITIZERS), reason="a sanitizer keeps freed memory")
+@not_sanitized  # A sanitizer keeps freed memory.
 def test_a_long_run_under_a_limit_and_then_a_kill(host, monkeypatch):
     """GCT_SOAK_SECONDS=600 is the long form."""
     # Mono's heap swings by four nurseries between major collections: 16 MB, unless told.
