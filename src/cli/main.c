@@ -1,4 +1,6 @@
+/* The entry point: finds the command that the arguments name, and runs it. */
 #include "cli/command.h"
+#include "cli/out_of_memory.h"
 
 #include <gctrail/event.h>
 
@@ -46,7 +48,8 @@ static void print_usage(FILE *file)
           "  gctrail allocs trace.gct\n"
           "\n"
           "`gctrail COMMAND --help` says more, and `gctrail --version` gives the release.\n"
-          "Exit status: 0 done, 1 a finding, 2 bad usage or unusable input, 3 damaged input.\n",
+          "Exit status: 0 done, 1 a finding, 2 bad usage, unusable input or no memory, "
+          "3 damaged input.\n",
           file);
 }
 
@@ -61,6 +64,7 @@ static int run_command(char **arguments)
 
 int main(int argc, char **argv)
 {
+    gct_reserve_stack();
     /* For GLib's help text only: numbers look the same in every locale. */
     setlocale(LC_CTYPE, "");
     const struct gct_command *const stand_ins[] = {&gct_sgen_grep_command,
