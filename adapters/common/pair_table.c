@@ -1,3 +1,4 @@
+/* The hash table of pair_table.h, with open addressing and linear probing. */
 #include "pair_table.h"
 
 #include <stdlib.h>

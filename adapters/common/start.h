@@ -1,3 +1,4 @@
+/* Starts the recorder for an adapter. */
 #ifndef GCT_ADAPTERS_START_H
 #define GCT_ADAPTERS_START_H
 

@@ -1,6 +1,6 @@
 # Mono itself supplies the mono_ symbols when it loads the module.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(mono-profiler-gctrail MODULE ${sources} ../common/pair_table.c)
+add_library(mono-profiler-gctrail MODULE ${sources} ../common/pair_table.c ../common/stack_table.c)
 set_target_properties(mono-profiler-gctrail PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
 target_include_directories(mono-profiler-gctrail SYSTEM PRIVATE ${MONO_INCLUDE_DIRS})

@@ -12,24 +12,29 @@
 /* Its holder never calls Mono, so never reaches a safepoint, and cannot hold up a collection. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* The keys are (id, 0) for each name emitted, and (id, code) if it came with that code. */
+/* The keys are (id, 0) for each name emitted, and (id, code) if it came with that code. A value is
+ * the method's rank as a site, plus 1. */
 static struct gct_pair_table named;
 static uint64_t unloads_seen;
 /* The root domain's code outlasts every unload, and must not seem to be compiled again. */
 static struct gct_pair_table lasting;
 
-static bool is_named(const void *id, const void *code)
+/* Returns 0 if the trace lacks the name. */
+static uint64_t look_up(const void *id, const void *code)
 {
     const struct gct_pair key = {(uintptr_t)id, (uintptr_t)code};
     pthread_mutex_lock(&lock);
     if (gct_mono_unloaded_since(&unloads_seen))
         gct_pair_table_clear(&named);
-    bool found = gct_pair_table_get(&lasting, key) || gct_pair_table_get(&named, key);
+    uint64_t found = gct_pair_table_get(&lasting, key);
+    if (found == 0)
+        found = gct_pair_table_get(&named, key);
     pthread_mutex_unlock(&lock);
     return found;
 }
 
-static void emit_name(const void *id, MonoMethod *method, const void *code, uint64_t code_size)
+static enum gct_site_rank emit_name(const void *id, MonoMethod *method, const void *code,
+                                    uint64_t code_size)
 {
     char *name = mono_method_full_name(method, true);
     if (code)
@@ -39,31 +44,33 @@ static void emit_name(const void *id, MonoMethod *method, const void *code, uint
             4);
     else
         gct_emit_method_name(id, name);
+    enum gct_site_rank rank = gct_rank_site(name);
     mono_free(name);
     struct gct_pair_table *table =
         code && mono_domain_get() == mono_get_root_domain() ? &lasting : &named;
     pthread_mutex_lock(&lock);
-    gct_pair_table_put(table, (struct gct_pair){(uintptr_t)id, 0}, true);
-    gct_pair_table_put(table, (struct gct_pair){(uintptr_t)id, (uintptr_t)code}, true);
+    gct_pair_table_put(table, (struct gct_pair){(uintptr_t)id, 0}, rank + 1);
+    gct_pair_table_put(table, (struct gct_pair){(uintptr_t)id, (uintptr_t)code}, rank + 1);
     pthread_mutex_unlock(&lock);
+    return rank;
 }
 
-void gct_mono_name_method(const void *id, MonoMethod *method)
+enum gct_site_rank gct_mono_name_method(const void *id, MonoMethod *method)
 {
-    if (!is_named(id, NULL))
-        emit_name(id, method, NULL, 0);
+    uint64_t found = look_up(id, NULL);
+    return found != 0 ? (enum gct_site_rank)(found - 1) : emit_name(id, method, NULL, 0);
 }
 
 bool gct_mono_code_is_named(MonoMethod *method, const void *code)
 {
-    return is_named(method, code);
+    return look_up(method, code) != 0;
 }
 
 void gct_mono_name_code(MonoJitInfo *code)
 {
     MonoMethod *method = mono_jit_info_get_method(code);
     const void *start = mono_jit_info_get_code_start(code);
-    if (!is_named(method, start))
+    if (look_up(method, start) == 0)
         emit_name(method, method, start, (uint64_t)mono_jit_info_get_code_size(code));
 }
 

@@ -68,7 +68,7 @@ static void watch(const struct gct_config *config)
 
     bool walks = (sampled || config->cpu_hz > 0) && can_walk_stacks();
     if (walks && sampled)
-        gct_mono_watch_stacks(handle);
+        gct_mono_watch_stacks(handle, config);
     if (walks && config->cpu_hz > 0)
         gct_mono_watch_samples();
 }

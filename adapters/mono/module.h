@@ -5,6 +5,7 @@
 #define GCT_MONO_MODULE_H
 
 #include <gctrail/record.h>
+#include <gctrail/site_rank.h>
 #include <mono/metadata/profiler.h>
 
 /* The events that the module declares, by their index in gct_config.events. */
@@ -25,7 +26,7 @@ void gct_mono_watch_moves(MonoProfilerHandle handle);
 void gct_mono_watch_roots(MonoProfilerHandle handle);
 void gct_mono_watch_samples(void);
 void gct_mono_watch_snapshots(void);
-void gct_mono_watch_stacks(MonoProfilerHandle handle);
+void gct_mono_watch_stacks(MonoProfilerHandle handle, const struct gct_config *config);
 void gct_mono_watch_threads(MonoProfilerHandle handle);
 
 /* Whether `text` occurs in an option of Mono's, on its command line or in its variables. */
@@ -34,8 +35,9 @@ bool gct_mono_options_have(const char *text);
 /* The calling thread's managed stack, defined and named in the trace; 0 if it cannot be walked. */
 uint64_t gct_mono_current_stack(void);
 
-/* Each emits a name unless the trace has it: one for `id`, or one for a method with its code. */
-void gct_mono_name_method(const void *id, MonoMethod *method);
+/* Each emits a name unless the trace has it: one for `id`, or one for a method with its code. The
+ * first returns how good a site the method makes. */
+enum gct_site_rank gct_mono_name_method(const void *id, MonoMethod *method);
 void gct_mono_name_code(MonoJitInfo *code);
 bool gct_mono_code_is_named(MonoMethod *method, const void *code);
 

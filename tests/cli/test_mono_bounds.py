@@ -1,0 +1,57 @@
+"""A recorded Mono and its trace stay bounded, however much of one thing the program makes."""
+
+from pathlib import Path
+
+from harness import gctrail, not_sanitized, query
+from mono import exe, mono_environment, needs_mono, record
+
+pytestmark = needs_mono
+
+LIMIT_BYTES = 128 << 10
+OMITTED = "[callers omitted]"
+
+
+def run(exe, options, thing, count):
+    """Returns the program's peak memory and the size of its trace, in bytes."""
+    peak_kib = int(record(options, exe("growing"), thing, count).stdout)
+    return peak_kib << 10, Path("trace.gct").stat().st_size
+
+
+def sites(wanted_type):
+    rows = query("allocs", "trace.gct", "--by", "site")["rows"]
+    return {row["site"] for row in rows if row["type"] == wanted_type}
+
+
+def stacks_through(method):
+    """Each stack of an allocation that has the method, outermost frame first."""
+    folded = gctrail("export", "trace.gct", "--to", "folded", "--profile", "allocs").stdout.decode()
+    return [line.split(";") for line in folded.splitlines() if method in line]
+
+
+def test_a_limit_bounds_the_stacks_and_keeps_their_sites(exe):
+    _, size = run(exe, "--limit 128K", "stacks", 10000)
+    assert size < 2 * LIMIT_BYTES
+    assert sites("Early[]") == {"Growing:MakeEarly ()"}
+    assert sites("Late[]") == {"Growing:MakeLate ()"}
+    assert "Growing:Leaf ()" in sites("System.Byte[]")
+    # The first stack was known before the budget was spent, and the second was not.
+    assert {stack[1] for stack in stacks_through("MakeEarly")} == {"Growing:Main (string[])"}
+    assert {stack[0] for stack in stacks_through("MakeLate")} == {OMITTED}
+
+
+def test_without_a_limit_stacks_stay_whole_after_the_table_was_emptied(exe):
+    run(exe, "", "stacks", 7000)
+    frames = {row["event"]: row["count"] for row in query("info", "trace.gct")["rows"]}
+    assert frames["stack_frame"] > 1 << 18
+    stacks = stacks_through("Growing:Leaf")
+    assert len(stacks) == 7000
+    for stack in stacks:
+        assert stack[1:3] == ["Growing:Main (string[])", "Growing:MakeStacks (int)"]
+        assert stack.index("Growing:Leaf ()") == 3 + 61
+
+
+@not_sanitized
+def test_stacks_take_bounded_memory(exe):
+    without_stacks, _ = run(exe, "--level gc", "stacks", 25000)
+    assert run(exe, "--limit 128K", "stacks", 25000)[0] < without_stacks + (12 << 20)
+    assert run(exe, "", "stacks", 25000)[0] < without_stacks + (40 << 20)
