@@ -1,4 +1,4 @@
-"""`life` and `check` against one address pass of Mono 6.12's sgen-grep-binprot, and their memory."""
+"""`life` and `check` against an address pass of Mono 6.12's sgen-grep-binprot, and their memory."""
 
 import json
 import os

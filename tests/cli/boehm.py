@@ -1,4 +1,4 @@
-"""Recording programs that use libgc. A test file imports the fixture."""
+"""Recording programs that use libgc."""
 
 import os
 import re

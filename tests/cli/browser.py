@@ -1,4 +1,4 @@
-"""Headless Chromium, and reading the HTML report in it. A test file imports the fixtures."""
+"""Headless Chromium, and reading the HTML report in it."""
 
 import json
 import os

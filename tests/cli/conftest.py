@@ -8,9 +8,12 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("boehm", "harness", "mono", "script")
+pytest.register_assert_rewrite("harness", "script")
 
 from harness import CORPUS, needs_consumer, not_sanitized  # noqa: E402
+
+# Every test may use the fixtures of these modules without importing them.
+pytest_plugins = ["boehm", "browser", "export_cases", "heap_answers", "mono"]
 
 ALL_SKIPPED = 77  # tests/cli/CMakeLists.txt tells ctest the same
 

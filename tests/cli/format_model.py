@@ -8,6 +8,7 @@ import io
 import struct
 from collections import defaultdict, deque, namedtuple
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 import xxhash
@@ -237,8 +238,8 @@ def read_block(chunk, kinds):
     require(sum(map(len, rows.values())) == row_count, "wrong number of rows")
 
     def read_list(count):
-        item = 0
-        return [item := (item + unzigzag(source.varint())) & MASK for _ in range(count)]
+        steps = (unzigzag(source.varint()) for _ in range(count))
+        return [item & MASK for item in accumulate(steps)]
 
     entry = chunk.first_entry
     for number in order:

@@ -1,4 +1,4 @@
-"""Compiling and recording the C# programs. A test file imports both fixtures."""
+"""Compiling and recording the C# programs."""
 
 import os
 import re

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from boehm import PROGRAMS, boehm_environment, collections, line_of, needs_boehm, record
+from boehm import PROGRAMS, collections, line_of, needs_boehm, record
 from harness import gctrail, query
 from recorded import Names, events
 

@@ -8,7 +8,6 @@ from boehm import (
     ADAPTERS,
     PROGRAMS,
     SOURCES,
-    boehm_environment,
     line_of,
     needs_boehm,
     plain_only,

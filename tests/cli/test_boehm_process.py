@@ -13,7 +13,6 @@ from boehm import (
     ADAPTERS,
     PROGRAMS,
     assert_unchanged,
-    boehm_environment,
     collections,
     needs_boehm,
     plain_only,

@@ -5,16 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from boehm import (
-    assert_unchanged,
-    boehm_environment,
-    collections,
-    needs,
-    needs_boehm,
-    plain_only,
-    record,
-    traces,
-)
+from boehm import assert_unchanged, collections, needs, needs_boehm, plain_only, record, traces
 from harness import SANITIZERS, gctrail, query
 
 pytestmark = needs_boehm
@@ -33,7 +24,8 @@ THREADS_AND_FORK = """
 (let ((child (primitive-fork)))
   (when (zero? child) (display (work 3000)) (gc) (exit 4))
   (display (status:exit-val (cdr (waitpid child)))))
-(display (map join-thread (map (lambda (n) (call-with-new-thread (lambda () (work n)))) '(5000 6000))))
+(define (start n) (call-with-new-thread (lambda () (work n))))
+(display (map join-thread (map start '(5000 6000))))
 (display (catch #t (lambda () (car 1)) (lambda (key . rest) key)))
 (exit 5)
 """
@@ -42,7 +34,8 @@ NIX = """
 let step = n: builtins.foldl' (set: i: set // { "k${toString (i - i / 20 * 20)}" = [ i n ]; }) { }
       (builtins.genList (i: i) 300);
     caught = (builtins.tryEval (throw "an exception passes the unwinder")).success;
-in builtins.toJSON [ caught (map (n: builtins.length (builtins.attrNames (step n))) (builtins.genList (i: i) 60)) ]
+    count = n: builtins.length (builtins.attrNames (step n));
+in builtins.toJSON [ caught (map count (builtins.genList (i: i) 60)) ]
 """
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from boehm import PROGRAMS, assert_unchanged, boehm_environment, needs_boehm, record
+from boehm import PROGRAMS, assert_unchanged, needs_boehm, record
 from harness import query
 
 pytestmark = needs_boehm

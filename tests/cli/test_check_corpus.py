@@ -7,7 +7,7 @@ import pytest
 
 from harness import CORPUS, SEED, for_each, gctrail, needs_corpus, query
 from heap_answers import HEADER_BYTES, assert_silent, corpus_table, entry_offsets, findings
-from heap_answers import heavy, scaled
+from heap_answers import scaled
 from script import KINDS, Script
 from sgen_model import DIALECTS
 

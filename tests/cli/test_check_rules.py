@@ -4,7 +4,7 @@ import pytest
 
 from harness import query
 from heap_answers import ask, assert_silent, findings, life
-from script import MS, Script
+from script import Script
 from toy_collector import PROMISED
 
 YOUNG, OLD, STATIC = 0x100000, 0x200000, 0x300000

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from export_cases import AWKWARD, SCOPES, program
+from export_cases import AWKWARD, SCOPES
 from export_readers import MLPD, SGEN, consumer, export, real
 from harness import BUILD, EXAMPLE, ROOT, gctrail, peak_bytes, query
 from harness import needs_consumer, needs_corpus, not_sanitized
@@ -110,7 +110,8 @@ def test_a_declared_field_does_not_hide_the_origin():
         """#include <gctrail/record.h>
         int main(void) {
             struct gct_event_spec spec = {.name = "job", .fields = "pid:u64"};
-            if (!gct_start(&(struct gct_config){.output = "t.gct", .events = &spec, .event_count = 1}))
+            struct gct_config config = {.output = "t.gct", .events = &spec, .event_count = 1};
+            if (!gct_start(&config))
                 return 1;
             gct_emit(GCT_USER_EVENT(0), &(gct_value){.u = 7}, 1);
             gct_stop();

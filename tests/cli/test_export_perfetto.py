@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from export_cases import AWKWARD, SCOPES, program
+from export_cases import AWKWARD, SCOPES
 from export_readers import MLPD, SGEN, consumer, export, real, timeline
 from harness import CORPUS, ROOT, gctrail, needs_consumer, needs_corpus, query
 from script import MS, Script

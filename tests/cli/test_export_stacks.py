@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from export_cases import AWKWARD, SCOPES, program
+from export_cases import AWKWARD, SCOPES
 from export_readers import HEAVY, MLPD
 from export_readers import by_innermost, consumer, export, folded, pprof_stacks, real
 from harness import BUILD, gctrail, needs_consumer, query
 from heap_model import Heap, Recording, listeners, recorded
-from mono import exe, mono_environment, needs_mono, record
+from mono import needs_mono, record
 from script import MS, Script, small_program
 
 GO_SOURCES = "/usr/share/gocode"

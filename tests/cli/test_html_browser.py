@@ -4,10 +4,9 @@ import re
 
 import pytest
 
-from browser import chromium, page
 from harness import CORPUS, gctrail, needs_corpus
 from heap_model import Recording, listeners
-from mono import exe, mono_environment, needs_mono, record
+from mono import needs_mono, record
 from page_model import HOSTILE, full_program
 from script import MS, Script
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import CORPUS, SEED, for_each, gctrail, needs_corpus, query
-from heap_answers import addresses, corpus_table, heavy, life, scaled
+from heap_answers import addresses, corpus_table, life, scaled
 from moves_model import assert_lives_follow_moves
 
 pytestmark = needs_corpus

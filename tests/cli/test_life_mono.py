@@ -4,7 +4,7 @@ import random
 
 from harness import SEED, query
 from heap_answers import assert_silent, life, scaled
-from mono import exe, mono_environment, needs_mono, record
+from mono import needs_mono, record
 from moves_model import assert_lives_follow_moves
 
 pytestmark = needs_mono

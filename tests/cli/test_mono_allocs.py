@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import gctrail, query
-from mono import BINARY_TREES, exe, mono_environment, needs_mono, record
+from mono import BINARY_TREES, needs_mono, record
 
 pytestmark = needs_mono
 

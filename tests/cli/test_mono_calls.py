@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 import pytest
 
 
-from mono import MODULE, exe, mono_environment, needs_mono, record
+from mono import MODULE, needs_mono, record
 from recorded import Names, events
 
 pytestmark = needs_mono

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from harness import SANITIZERS
-from mono import exe, mono_environment, needs_mono, record
+from mono import needs_mono, record
 from recorded import Names, events
 
 pytestmark = needs_mono

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness import query
-from mono import exe, mono_environment, needs_mono, record
+from mono import needs_mono, record
 
 pytestmark = needs_mono
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import GCTRAIL, gctrail, query
-from mono import exe, mono_environment, needs_mono, record
+from mono import needs_mono, record
 from recorded import events
 
 pytestmark = needs_mono

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import GCTRAIL, gctrail, query
-from mono import MODULE, exe, mono_environment, needs_mono, record
+from mono import MODULE, needs_mono, record
 
 pytestmark = needs_mono
 

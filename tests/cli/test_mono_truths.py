@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from harness import gctrail, query
-from mono import exe, mono_environment, needs_mono, record
+from mono import needs_mono, record
 from profile_answers import Answers
 from recorded import events
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from harness import EXAMPLE, gctrail, needs_consumer, query
-from mono import exe
 
 MONOS_READER = os.environ.get("GCT_MONO_READER", "")
 needs_monos_reader = pytest.mark.skipif(

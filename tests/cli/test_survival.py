@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness import EXAMPLE, GCTRAIL, gctrail, not_sanitized, query
-from mono import MODULE, exe, mono_environment
+from mono import MODULE
 
 SOAK_SECONDS = float(os.environ.get("GCT_SOAK_SECONDS", "2"))
 RECORD = f"{shlex.quote(str(GCTRAIL))} record --level objects"
