@@ -6,12 +6,14 @@
 
 #define AS_FIELD(type, name) ", `" #name "` " #type
 #define AS_EXTRA_FIELD(type, name) ", [`" #name "` " #type "]"
-#define AS_ROW(id, name, timing, level, match, fields, meaning) \
-    {id, #name, GCT_TIMING_##timing, GCT_LEVEL_##level, match, "" fields, meaning},
+#define AS_ROW(id, name, family, timing, level, match, fields, meaning)                     \
+    {id,        #name,  GCT_FAMILY_##family, GCT_TIMING_##timing, GCT_LEVEL_##level, match, \
+     "" fields, meaning},
 
 static const struct row {
     unsigned id;
     const char *name;
+    enum gct_family family;
     enum gct_timing timing;
     enum gct_level level;
     const char *match;
@@ -19,25 +21,8 @@ static const struct row {
     const char *meaning;
 } rows[] = {GCT_EVENTS(AS_ROW, AS_FIELD, AS_EXTRA_FIELD, )};
 
-/* Each runs up to the next one's first event. */
-static const struct section {
-    enum gct_kind first;
-    const char *title;
-} sections[] = {
-    {GCT_EV_world_stopping, "Pauses and collections"},
-    {GCT_EV_alloc, "Births, moves and deaths"},
-    {GCT_EV_pin_stage, "Tracing"},
-    {GCT_EV_wbarrier, "Barriers and remembered sets"},
-    {GCT_EV_dislink_add, "Weak references, handles and finalizers"},
-    {GCT_EV_root_register, "Roots and snapshots"},
-    {GCT_EV_thread_register, "Threads"},
-    {GCT_EV_type_name, "Names and declarations"},
-    {GCT_EV_class_load, "Code and metadata"},
-    {GCT_EV_method_enter, "What the program does"},
-    {GCT_EV_lost, "The recording itself"},
-    {GCT_EV_field_name, "What explains a snapshot"},
-    {GCT_EV_native_frame, "Native code and data"},
-};
+#define AS_TITLE(number, name, word, members) [number] = (members),
+static const char *const titles[GCT_FAMILY_LIMIT] = {GCT_FAMILIES(AS_TITLE)};
 
 static const char introduction[] =
     "<!-- Made from include/gctrail/event_table.h by the build target update_events_page. -->\n"
@@ -80,24 +65,37 @@ static const char introduction[] =
     "| `span(f,g)` | f ≤ X < g | X = f |\n"
     "| `at(f,n)` | X = f + n | Never |\n";
 
-static void print_heading(unsigned id)
+static void print_families(void)
 {
-    for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
-        if (sections[i].first == id)
-            printf("\n## %s\n\n| Id | Event | Fields | Meaning | Level | Timing | Match |\n"
-                   "|---|---|---|---|---|---|---|\n",
-                   sections[i].title);
+    fputs("\n## Families\n\n"
+          "Every event belongs to one family, and dropped events are counted by family.\n\n"
+          "| Number | Family | Events |\n|---|---|---|\n",
+          stdout);
+    for (unsigned family = 1; family < GCT_FAMILY_LIMIT; family++)
+        printf("| %u | `%s` | %s |\n", family, gct_family_word(family), titles[family]);
+}
+
+static void print_events(enum gct_family family)
+{
+    printf("\n## %s\n\n| Id | Event | Fields | Meaning | Level | Timing | Match |\n"
+           "|---|---|---|---|---|---|---|\n",
+           titles[family]);
+    for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
+        const char *quote = *row->match ? "`" : "";
+        if (row->family == family)
+            printf("| %u | `%s` | %s | %s | %s | %s | %s%s%s |\n", row->id, row->name,
+                   row->fields + strspn(row->fields, ", "), row->meaning,
+                   gct_level_words[row->level], gct_timing_words[row->timing], quote, row->match,
+                   quote);
+    }
 }
 
 int main(void)
 {
     fputs(introduction, stdout);
-    for (const struct row *row = rows; row < rows + sizeof rows / sizeof *rows; row++) {
-        const char *quote = *row->match ? "`" : "";
-        print_heading(row->id);
-        printf("| %u | `%s` | %s | %s | %s | %s | %s%s%s |\n", row->id, row->name,
-               row->fields + strspn(row->fields, ", "), row->meaning, gct_level_words[row->level],
-               gct_timing_words[row->timing], quote, row->match, quote);
-    }
+    print_families();
+    for (unsigned family = 1; family < GCT_FAMILY_LIMIT; family++)
+        if (family != GCT_FAMILY_CUSTOM)
+            print_events(family);
     return fflush(stdout) != 0 || ferror(stdout);
 }

@@ -18,7 +18,7 @@ struct kind {
 };
 
 #define AS_MARK(type, name) "."
-#define AS_KIND(id, name, timing, level, match, fields, meaning) \
+#define AS_KIND(id, name, family, timing, level, match, fields, meaning) \
     [id] = {GCT_TIMING_##timing, GCT_LEVEL_##level, sizeof("" fields) - 1},
 static const struct kind kinds[GCT_KIND_LIMIT] = {GCT_EVENTS(AS_KIND, AS_MARK, GCT_SKIP_FIELD, )};
 

@@ -17,9 +17,17 @@
 /* For expanding GCT_EVENTS without its fields. */
 #define GCT_SKIP_FIELD(type, name)
 
-#define GCT_AS_KIND(id, name, timing, level, match, fields, meaning) GCT_EV_##name = (id),
+#define GCT_AS_KIND(id, name, family, timing, level, match, fields, meaning) GCT_EV_##name = (id),
 enum gct_kind { GCT_EV_NONE = 0, GCT_EVENTS(GCT_AS_KIND, GCT_SKIP_FIELD, GCT_SKIP_FIELD, ) };
 #undef GCT_AS_KIND
+
+#define GCT_AS_FAMILY(number, name, word, members) GCT_FAMILY_##name = (number),
+enum gct_family { GCT_FAMILY_UNKNOWN = 0, GCT_FAMILIES(GCT_AS_FAMILY) GCT_FAMILY_LIMIT };
+#undef GCT_AS_FAMILY
+
+/* A set of families has one bit for each, as in GCT_FAMILY_BIT(CPU). */
+#define GCT_FAMILY_BIT(name) (1U << GCT_FAMILY_##name)
+#define GCT_ALL_FAMILIES ((1U << GCT_FAMILY_LIMIT) - 1)
 
 /* Each level includes those before it. */
 enum gct_level {

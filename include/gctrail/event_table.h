@@ -3,7 +3,7 @@
  * Ids, the gct_emit_NAME functions, the reader's structs, each trace's own description and
  * docs/events.md all derive from this table. A row is
  *
- *     E(id, name, timing, level, match, fields, meaning)
+ *     E(id, name, family, timing, level, match, fields, meaning)
  *
  * F(type, name) is a field that the recorder takes. X(type, name) is an extra one that only some
  * sources supply; NONE stands for no field at all. `match` says which addresses the event is
@@ -15,334 +15,384 @@
 #define GCTRAIL_EVENT_TABLE_H
 
 /* clang-format off */
+
+/* Every event belongs to one family. Dropped events are counted by family, so that an analysis
+ * distrusts only what a loss can have touched. A row is G(number, NAME, word, members). Traces hold
+ * the numbers, so they never change. */
+#define GCT_FAMILIES(G) \
+    G(1, COLLECTION, "collection", "Pauses and collections") \
+    G(2, OBJECT, "object", "Births, moves and deaths") \
+    G(3, ALLOC_SAMPLE, "alloc_sample", "Allocation samples") \
+    G(4, TRACING, "tracing", "Tracing, barriers and weak references") \
+    G(5, SNAPSHOT, "snapshot", "Snapshots") \
+    G(6, RUNTIME, "runtime", "Threads, handles, finalizers, exceptions and locks") \
+    G(7, NAME, "name", "Names, declarations and loaded code") \
+    G(8, CALL, "call", "Calls") \
+    G(9, CPU, "cpu", "CPU samples") \
+    G(10, COUNTER, "counter", "Counters and coverage") \
+    G(11, RECORDING, "recording", "The recording itself") \
+    G(12, CUSTOM, "custom", "Events that the program declares")
+
 #define GCT_EVENTS(E, F, X, NONE) \
     /* Pauses and collections */ \
-    E(1, world_stopping, PHASE, GC, "eq(thread)", \
+    E(1, world_stopping, COLLECTION, PHASE, GC, "eq(thread)", \
       F(i64, generation) X(i64, timestamp) X(addr, thread), \
       "A pause begins: the collector asks the program's threads to stop.") \
-    E(2, world_stopped, PHASE, GC, "", \
+    E(2, world_stopped, COLLECTION, PHASE, GC, "", \
       F(i64, generation) X(i64, timestamp) X(i64, total_major_cards) X(i64, marked_major_cards) \
       X(i64, total_los_cards) X(i64, marked_los_cards), \
       "All threads have stopped.") \
-    E(3, world_restarting, PHASE, GC, "", \
+    E(3, world_restarting, COLLECTION, PHASE, GC, "", \
       F(i64, generation) X(i64, timestamp) X(i64, total_major_cards) X(i64, marked_major_cards) \
       X(i64, total_los_cards) X(i64, marked_los_cards), \
       "The collector is about to let the threads go.") \
-    E(4, world_restarted, PHASE, GC, "", F(i64, generation) X(i64, timestamp), \
+    E(4, world_restarted, COLLECTION, PHASE, GC, "", F(i64, generation) X(i64, timestamp), \
       "The pause ends. `generation` is the oldest one collected in it.") \
-    E(5, world_locked, PHASE, GC, "", F(i64, generation), \
+    E(5, world_locked, COLLECTION, PHASE, GC, "", F(i64, generation), \
       "The collector holds the locks that it needs to stop the world.") \
-    E(6, world_unlocked, PHASE, GC, "", F(i64, generation), \
+    E(6, world_unlocked, COLLECTION, PHASE, GC, "", F(i64, generation), \
       "The collector has released those locks.") \
-    E(7, collection_requested, PHASE, GC, "", \
+    E(7, collection_requested, COLLECTION, PHASE, GC, "", \
       F(i64, generation) F(u64, requested_size) F(flag, force), \
       "Something asked for a collection.") \
-    E(8, collection_begin, PHASE, GC, "", F(i64, index) F(i64, generation), \
+    E(8, collection_begin, COLLECTION, PHASE, GC, "", F(i64, index) F(i64, generation), \
       "A collection begins. `index` counts from 0 in each generation.") \
-    E(9, collection_end, PHASE, GC, "", \
+    E(9, collection_end, COLLECTION, PHASE, GC, "", \
       F(i64, index) F(i64, generation) X(i64, num_scanned_objects) \
       X(i64, num_unique_scanned_objects), \
       "A collection ends, in the pause that began it or, if concurrent, in a later one.") \
-    E(10, concurrent_start, PHASE, GC, "", NONE, \
+    E(10, concurrent_start, COLLECTION, PHASE, GC, "", NONE, \
       "The next collection to begin goes on after this pause.") \
-    E(11, concurrent_update, PHASE, GC, "", NONE, \
+    E(11, concurrent_update, COLLECTION, PHASE, GC, "", NONE, \
       "This pause hands new work to the concurrent collection.") \
-    E(12, concurrent_finish, PHASE, GC, "", NONE, \
+    E(12, concurrent_finish, COLLECTION, PHASE, GC, "", NONE, \
       "This pause finishes the concurrent collection.") \
-    E(13, mark_start, PHASE, GC, "", F(i64, generation), "Marking begins.") \
-    E(14, mark_end, PHASE, GC, "", F(i64, generation), "Marking ends.") \
-    E(15, reclaim_start, PHASE, GC, "", F(i64, generation), "Reclaiming begins.") \
-    E(16, reclaim_end, PHASE, GC, "", F(i64, generation), "Reclaiming ends.") \
-    E(17, sweep_begin, PHASE, GC, "", F(i64, generation) F(flag, full_sweep), "A sweep begins.") \
-    E(18, sweep_end, PHASE, GC, "", F(i64, generation) F(flag, full_sweep), "A sweep ends.") \
-    E(19, concurrent_sweep_end, PHASE, GC, "", F(i64, timestamp), "A background sweep ends.") \
-    E(20, finish_gray_stack_start, PHASE, GC, "", F(i64, generation) X(i64, timestamp), \
+    E(13, mark_start, COLLECTION, PHASE, GC, "", F(i64, generation), "Marking begins.") \
+    E(14, mark_end, COLLECTION, PHASE, GC, "", F(i64, generation), "Marking ends.") \
+    E(15, reclaim_start, COLLECTION, PHASE, GC, "", F(i64, generation), "Reclaiming begins.") \
+    E(16, reclaim_end, COLLECTION, PHASE, GC, "", F(i64, generation), "Reclaiming ends.") \
+    E(17, sweep_begin, COLLECTION, PHASE, GC, "", F(i64, generation) F(flag, full_sweep), \
+      "A sweep begins.") \
+    E(18, sweep_end, COLLECTION, PHASE, GC, "", F(i64, generation) F(flag, full_sweep), \
+      "A sweep ends.") \
+    E(19, concurrent_sweep_end, COLLECTION, PHASE, GC, "", F(i64, timestamp), \
+      "A background sweep ends.") \
+    E(20, finish_gray_stack_start, COLLECTION, PHASE, GC, "", \
+      F(i64, generation) X(i64, timestamp), \
       "The last round of tracing begins.") \
-    E(21, finish_gray_stack_end, PHASE, GC, "", F(i64, generation) X(i64, timestamp), \
+    E(21, finish_gray_stack_end, COLLECTION, PHASE, GC, "", F(i64, generation) X(i64, timestamp), \
       "Tracing is complete: what it has not reached is dead.") \
-    E(22, major_card_table_scan_start, PHASE, GC, "", F(flag, mod_union) X(i64, timestamp), \
+    E(22, major_card_table_scan_start, COLLECTION, PHASE, GC, "", \
+      F(flag, mod_union) X(i64, timestamp), \
       "The scan of the old space's cards begins.") \
-    E(23, major_card_table_scan_end, PHASE, GC, "", F(flag, mod_union) X(i64, timestamp), \
+    E(23, major_card_table_scan_end, COLLECTION, PHASE, GC, "", \
+      F(flag, mod_union) X(i64, timestamp), \
       "That scan ends.") \
-    E(24, los_card_table_scan_start, PHASE, GC, "", F(flag, mod_union) X(i64, timestamp), \
+    E(24, los_card_table_scan_start, COLLECTION, PHASE, GC, "", \
+      F(flag, mod_union) X(i64, timestamp), \
       "The scan of the large objects' cards begins.") \
-    E(25, los_card_table_scan_end, PHASE, GC, "", F(flag, mod_union) X(i64, timestamp), \
+    E(25, los_card_table_scan_end, COLLECTION, PHASE, GC, "", \
+      F(flag, mod_union) X(i64, timestamp), \
       "That scan ends.") \
-    E(26, worker_finish, PHASE, GC, "", F(flag, forced) X(i64, timestamp), \
+    E(26, worker_finish, COLLECTION, PHASE, GC, "", F(flag, forced) X(i64, timestamp), \
       "A collector thread has run out of work, or was told to stop.") \
-    E(27, worker_finish_stats, PHASE, GC, "", \
+    E(27, worker_finish_stats, COLLECTION, PHASE, GC, "", \
       F(i64, worker_index) F(i64, generation) F(flag, forced) F(i64, major_scan) \
       F(i64, los_scan) F(i64, work_time), \
       "Where a collector thread's time went, in ticks of 100 ns.") \
-    E(28, collection_end_stats, PHASE, GC, "", \
+    E(28, collection_end_stats, COLLECTION, PHASE, GC, "", \
       F(i64, major_scan) F(i64, los_scan) F(i64, finish_stack), \
       "Where a collection's time went, in ticks of 100 ns.") \
-    E(29, pin_stats, PHASE, GC, "", \
+    E(29, pin_stats, COLLECTION, PHASE, GC, "", \
       F(i64, objects_pinned_in_nursery) F(u64, bytes_pinned_in_nursery) \
       F(i64, objects_pinned_in_major) F(u64, bytes_pinned_in_major), \
       "How much a collection pinned.") \
-    E(30, evacuating_blocks, PHASE, GC, "", F(u64, block_size), \
+    E(30, evacuating_blocks, COLLECTION, PHASE, GC, "", F(u64, block_size), \
       "Blocks with slots of this size are being emptied.") \
-    E(31, cement_reset, PHASE, GC, "", NONE, "No object is cemented any more.") \
-    E(32, heap_size, PHASE, GC, "", F(u64, size), "The heap now takes `size` bytes.") \
-    E(33, collection, PHASE, GC, "", F(i64, index) F(i64, generation), \
+    E(31, cement_reset, COLLECTION, PHASE, GC, "", NONE, "No object is cemented any more.") \
+    E(32, heap_size, COLLECTION, PHASE, GC, "", F(u64, size), "The heap now takes `size` bytes.") \
+    E(33, collection, COLLECTION, PHASE, GC, "", F(i64, index) F(i64, generation), \
       "A collection begins, in traces that do not log its end.") \
-    E(34, collection_force, PHASE, GC, "", F(i64, generation), "A collection was forced.") \
-    E(35, concurrent_update_finish, PHASE, GC, "", NONE, \
+    E(34, collection_force, COLLECTION, PHASE, GC, "", F(i64, generation), \
+      "A collection was forced.") \
+    E(35, concurrent_update_finish, COLLECTION, PHASE, GC, "", NONE, \
       "`concurrent_update` or `concurrent_finish`, in traces that do not tell them apart.") \
     /* Births, moves and deaths */ \
-    E(36, alloc, PLAIN, OBJECTS, "in(obj,size)", \
+    E(36, alloc, OBJECT, PLAIN, OBJECTS, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size) X(addr, provenance), \
       "An object is born. `vtable` is any number that stands for its type.") \
-    E(37, alloc_pinned, PLAIN, OBJECTS, "in(obj,size)", \
+    E(37, alloc_pinned, OBJECT, PLAIN, OBJECTS, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size) X(addr, provenance), \
       "An object that never moves is born.") \
-    E(38, alloc_degraded, PLAIN, OBJECTS, "in(obj,size)", \
+    E(38, alloc_degraded, OBJECT, PLAIN, OBJECTS, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size) X(addr, provenance), \
       "An object is born old, for lack of young space.") \
-    E(39, alloc_sample, TIMED, SAMPLED, "in(obj,size)", \
+    E(39, alloc_sample, ALLOC_SAMPLE, TIMED, SAMPLED, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size) F(u64, weight) F(u64, stack), \
       "A sampled allocation, which stands for `weight` bytes. It is no second birth.") \
-    E(40, copy, PLAIN, OBJECTS, "in(from,size) in(to,size)", \
+    E(40, copy, OBJECT, PLAIN, OBJECTS, "in(from,size) in(to,size)", \
       F(addr, from) F(addr, to) F(vtable, vtable) F(u64, size), "An object moves.") \
-    E(41, empty, PLAIN, OBJECTS, "in(start,size)", F(addr, start) F(u64, size), \
+    E(41, empty, OBJECT, PLAIN, OBJECTS, "in(start,size)", F(addr, start) F(u64, size), \
       "This memory is free.") \
-    E(42, cleanup, PLAIN, OBJECTS, "in(ptr,size)", F(addr, ptr) F(vtable, vtable) F(u64, size), \
+    E(42, cleanup, OBJECT, PLAIN, OBJECTS, "in(ptr,size)", \
+      F(addr, ptr) F(vtable, vtable) F(u64, size), \
       "An object is destroyed because its domain is unloaded.") \
-    E(43, block_alloc, PLAIN, OBJECTS, "in(addr,size)", F(addr, addr) F(u64, size), \
+    E(43, block_alloc, OBJECT, PLAIN, OBJECTS, "in(addr,size)", F(addr, addr) F(u64, size), \
       "A block of the old space comes into use.") \
-    E(44, block_free, PLAIN, OBJECTS, "in(addr,size)", F(addr, addr) F(u64, size), \
+    E(44, block_free, OBJECT, PLAIN, OBJECTS, "in(addr,size)", F(addr, addr) F(u64, size), \
       "A block goes out of use.") \
-    E(45, block_set_state, PLAIN, OBJECTS, "in(addr,size)", \
+    E(45, block_set_state, OBJECT, PLAIN, OBJECTS, "in(addr,size)", \
       F(addr, addr) F(u64, size) F(i64, old) F(i64, new_), "A block changes its state.") \
     /* Tracing */ \
-    E(46, pin_stage, PLAIN, OBJECTS, "eq(addr_ptr) eq(addr)", F(addr, addr_ptr) F(addr, addr), \
+    E(46, pin_stage, TRACING, PLAIN, OBJECTS, "eq(addr_ptr) eq(addr)", \
+      F(addr, addr_ptr) F(addr, addr), \
       "The word at `addr_ptr` may point into an object, which must then stay put.") \
-    E(47, pin, PLAIN, OBJECTS, "in(obj,size)", F(addr, obj) F(vtable, vtable) F(u64, size), \
+    E(47, pin, TRACING, PLAIN, OBJECTS, "in(obj,size)", \
+      F(addr, obj) F(vtable, vtable) F(u64, size), \
       "An object survives this collection where it is.") \
-    E(48, cement_stage, PLAIN, OBJECTS, "eq(addr)", F(addr, addr), \
+    E(48, cement_stage, TRACING, PLAIN, OBJECTS, "eq(addr)", F(addr, addr), \
       "A cemented object is about to be pinned again.") \
-    E(49, cement, PLAIN, OBJECTS, "in(obj,size)", F(addr, obj) F(vtable, vtable) F(u64, size), \
+    E(49, cement, TRACING, PLAIN, OBJECTS, "in(obj,size)", \
+      F(addr, obj) F(vtable, vtable) F(u64, size), \
       "A young object stays pinned until `cement_reset`.") \
-    E(50, mark, PLAIN, OBJECTS, "in(obj,size)", F(addr, obj) F(vtable, vtable) F(u64, size), \
+    E(50, mark, TRACING, PLAIN, OBJECTS, "in(obj,size)", \
+      F(addr, obj) F(vtable, vtable) F(u64, size), \
       "An old object is found alive.") \
-    E(51, gray_enqueue, PLAIN, OBJECTS, "eq(cursor) eq(value)", \
+    E(51, gray_enqueue, TRACING, PLAIN, OBJECTS, "eq(cursor) eq(value)", \
       F(addr, queue) F(addr, cursor) F(addr, value), "An object joins the work list.") \
-    E(52, gray_dequeue, PLAIN, OBJECTS, "eq(cursor) eq(value)", \
+    E(52, gray_dequeue, TRACING, PLAIN, OBJECTS, "eq(cursor) eq(value)", \
       F(addr, queue) F(addr, cursor) F(addr, value), "An object leaves the work list.") \
-    E(53, scan_begin, PLAIN, OBJECTS, "in(obj,size)", \
+    E(53, scan_begin, TRACING, PLAIN, OBJECTS, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size), "The scan of a whole object begins.") \
-    E(54, scan_vtype_begin, PLAIN, OBJECTS, "in(obj,size)", F(addr, obj) F(u64, size), \
+    E(54, scan_vtype_begin, TRACING, PLAIN, OBJECTS, "in(obj,size)", F(addr, obj) F(u64, size), \
       "The scan of a struct inside an object begins.") \
-    E(55, scan_process_reference, PLAIN, OBJECTS, "eq(obj) eq(ptr) eq(value)", \
+    E(55, scan_process_reference, TRACING, PLAIN, OBJECTS, "eq(obj) eq(ptr) eq(value)", \
       F(addr, obj) F(addr, ptr) F(addr, value), \
       "Slot `ptr` of `obj` is scanned. `value` is what it held before any update.") \
-    E(56, scan_stack, PLAIN, OBJECTS, "eq(thread) span(stack_start,stack_end)", \
+    E(56, scan_stack, TRACING, PLAIN, OBJECTS, "eq(thread) span(stack_start,stack_end)", \
       F(addr, thread) F(addr, stack_start) F(addr, stack_end) F(i64, skip_reason), \
       "A thread's stack is scanned, unless `skip_reason` is set.") \
-    E(57, scan_root, PLAIN, OBJECTS, "eq(ptr) eq(value)", F(addr, ptr) F(addr, value), \
+    E(57, scan_root, TRACING, PLAIN, OBJECTS, "eq(ptr) eq(value)", F(addr, ptr) F(addr, value), \
       "The precise root at `ptr` is scanned. `value` is what it held before any update.") \
-    E(58, ptr_update, PLAIN, OBJECTS, "eq(ptr) in(old_value,size) in(new_value,size)", \
+    E(58, ptr_update, TRACING, PLAIN, OBJECTS, "eq(ptr) in(old_value,size) in(new_value,size)", \
       F(addr, ptr) F(addr, old_value) F(addr, new_value) F(vtable, vtable) F(u64, size), \
       "A slot follows its moved object.") \
     /* Barriers and remembered sets */ \
-    E(59, wbarrier, PLAIN, OBJECTS, "eq(ptr) eq(value)", \
+    E(59, wbarrier, TRACING, PLAIN, OBJECTS, "eq(ptr) eq(value)", \
       F(addr, ptr) F(addr, value) F(vtable, value_vtable), \
       "The program stores a reference in slot `ptr`.") \
-    E(60, wbarrier_range, PLAIN, OBJECTS, "in(ptr,size) in(source,size)", \
+    E(60, wbarrier_range, TRACING, PLAIN, OBJECTS, "in(ptr,size) in(source,size)", \
       F(addr, ptr) F(addr, source) F(u64, size), \
       "The program copies `size` bytes that may hold references from `source` to `ptr`.") \
-    E(61, global_remset, PLAIN, OBJECTS, "eq(ptr) eq(value)", \
+    E(61, global_remset, TRACING, PLAIN, OBJECTS, "eq(ptr) eq(value)", \
       F(addr, ptr) F(addr, value) F(vtable, value_vtable), \
       "An old slot still points to a young object after this collection.") \
-    E(62, mod_union_remset, PLAIN, OBJECTS, "eq(obj) eq(ptr) eq(value)", \
+    E(62, mod_union_remset, TRACING, PLAIN, OBJECTS, "eq(obj) eq(ptr) eq(value)", \
       F(addr, obj) F(addr, ptr) F(addr, value) F(vtable, value_vtable), \
       "The concurrent marker puts a slot off until the final pause.") \
-    E(63, card_scan, PLAIN, OBJECTS, "in(start,size)", F(addr, start) F(u64, size), \
+    E(63, card_scan, TRACING, PLAIN, OBJECTS, "in(start,size)", F(addr, start) F(u64, size), \
       "A dirty range is scanned.") \
-    E(64, missing_remset, PLAIN, GC, "eq(obj) eq(value) at(obj,offset)", \
+    E(64, missing_remset, TRACING, PLAIN, GC, "eq(obj) eq(value) at(obj,offset)", \
       F(addr, obj) F(vtable, obj_vtable) F(i64, offset) F(addr, value) F(vtable, value_vtable) \
       F(flag, value_pinned), \
       "The collector's own check found an old-to-young reference that it had not remembered.") \
     /* Weak references, handles and finalizers */ \
-    E(65, dislink_add, PLAIN, OBJECTS, "eq(link) eq(obj)", \
+    E(65, dislink_add, TRACING, PLAIN, OBJECTS, "eq(link) eq(obj)", \
       F(addr, link) F(addr, obj) F(flag, track), \
       "A weak link is set. With `track` it outlasts finalization.") \
-    E(66, dislink_update, PLAIN, OBJECTS, "eq(link) eq(obj)", \
+    E(66, dislink_update, TRACING, PLAIN, OBJECTS, "eq(link) eq(obj)", \
       F(addr, link) F(addr, obj) F(flag, track) X(flag, staged), \
       "A weak link follows its object.") \
-    E(67, dislink_remove, PLAIN, OBJECTS, "eq(link)", F(addr, link) F(flag, track), \
+    E(67, dislink_remove, TRACING, PLAIN, OBJECTS, "eq(link)", F(addr, link) F(flag, track), \
       "A weak link is cleared or freed.") \
-    E(68, dislink_update_staged, PLAIN, OBJECTS, "eq(link) eq(obj)", \
+    E(68, dislink_update_staged, TRACING, PLAIN, OBJECTS, "eq(link) eq(obj)", \
       F(addr, link) F(addr, obj) F(flag, track) F(i64, index), \
       "A change to a weak link is queued.") \
-    E(69, dislink_process_staged, PLAIN, OBJECTS, "eq(link) eq(obj)", \
+    E(69, dislink_process_staged, TRACING, PLAIN, OBJECTS, "eq(link) eq(obj)", \
       F(addr, link) F(addr, obj) F(i64, index), "A queued change is carried out.") \
-    E(70, ephemeron_ref, PLAIN, OBJECTS, "eq(list) eq(key) eq(value)", \
+    E(70, ephemeron_ref, TRACING, PLAIN, OBJECTS, "eq(list) eq(key) eq(value)", \
       F(addr, list) F(addr, key) F(addr, value), "An ephemeron table holds this pair.") \
-    E(71, handle_created, TIMED, GC, "eq(obj)", \
+    E(71, handle_created, RUNTIME, TIMED, GC, "eq(obj)", \
       F(u64, handle) F(u64, handle_kind) F(addr, obj) F(u64, stack), \
       "A handle is made. Kinds: 0 weak, 1 weak across finalization, 2 normal, 3 pinning.") \
-    E(72, handle_freed, TIMED, GC, "", F(u64, handle) F(u64, handle_kind) F(u64, stack), \
+    E(72, handle_freed, RUNTIME, TIMED, GC, "", F(u64, handle) F(u64, handle_kind) F(u64, stack), \
       "A handle is freed.") \
-    E(73, finalizer_register, PLAIN, OBJECTS, "eq(obj)", F(addr, obj), \
+    E(73, finalizer_register, TRACING, PLAIN, OBJECTS, "eq(obj)", F(addr, obj), \
       "An object gets a finalizer.") \
-    E(74, finalizer_queue, PLAIN, OBJECTS, "eq(obj)", F(addr, obj), \
+    E(74, finalizer_queue, TRACING, PLAIN, OBJECTS, "eq(obj)", F(addr, obj), \
       "An unreachable object is kept alive for its finalizer.") \
-    E(75, finalizer_begin, TIMED, GC, "eq(obj)", F(addr, obj), "An object's finalizer begins.") \
-    E(76, finalizer_end, TIMED, GC, "eq(obj)", F(addr, obj), "An object's finalizer ends.") \
-    E(77, finalizer_run_begin, TIMED, GC, "", NONE, "A run of finalizers begins.") \
-    E(78, finalizer_run_end, TIMED, GC, "", NONE, "A run of finalizers ends.") \
+    E(75, finalizer_begin, RUNTIME, TIMED, GC, "eq(obj)", F(addr, obj), \
+      "An object's finalizer begins.") \
+    E(76, finalizer_end, RUNTIME, TIMED, GC, "eq(obj)", F(addr, obj), \
+      "An object's finalizer ends.") \
+    E(77, finalizer_run_begin, RUNTIME, TIMED, GC, "", NONE, "A run of finalizers begins.") \
+    E(78, finalizer_run_end, RUNTIME, TIMED, GC, "", NONE, "A run of finalizers ends.") \
     /* Roots and snapshots */ \
-    E(79, root_register, NAME, GC, "in(start,size)", \
+    E(79, root_register, NAME, NAME, GC, "in(start,size)", \
       F(addr, start) F(u64, size) F(u64, source) F(addr, key) F(text, name), \
       "This range holds roots. `source` and `key` say whose, in the runtime's own terms.") \
-    E(80, root_unregister, NAME, GC, "eq(start)", F(addr, start), \
+    E(80, root_unregister, NAME, NAME, GC, "eq(start)", F(addr, start), \
       "The range that begins here holds roots no more.") \
-    E(81, snapshot_begin, PHASE, GC, "", NONE, "A heap snapshot begins.") \
-    E(82, snapshot_end, PHASE, GC, "", NONE, "The snapshot is complete.") \
-    E(83, snapshot_object, PLAIN, GC, "in(obj,size)", \
+    E(81, snapshot_begin, SNAPSHOT, PHASE, GC, "", NONE, "A heap snapshot begins.") \
+    E(82, snapshot_end, SNAPSHOT, PHASE, GC, "", NONE, "The snapshot is complete.") \
+    E(83, snapshot_object, SNAPSHOT, PLAIN, GC, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size) X(i64, generation), \
       "A live object in a snapshot.") \
-    E(84, snapshot_reference, PLAIN, GC, "eq(obj) eq(value) at(obj,offset)", \
+    E(84, snapshot_reference, SNAPSHOT, PLAIN, GC, "eq(obj) eq(value) at(obj,offset)", \
       F(addr, obj) F(u64, offset) F(addr, value) X(flag, doubtful), \
       "A reference in a snapshot. A `doubtful` one may be no pointer, or hold nothing.") \
-    E(85, snapshot_root, PLAIN, GC, "eq(ptr) eq(obj)", \
+    E(85, snapshot_root, SNAPSHOT, PLAIN, GC, "eq(ptr) eq(obj)", \
       F(addr, ptr) F(addr, obj) X(u64, root_kind) X(u64, extra) X(u64, major_count) \
       X(flag, doubtful), \
       "The root at `ptr` holds `obj`.") \
     /* Threads */ \
-    E(86, thread_register, PHASE, GC, "eq(thread)", F(addr, thread), \
+    E(86, thread_register, RUNTIME, PHASE, GC, "eq(thread)", F(addr, thread), \
       "A thread joins the runtime. `thread` is the runtime's handle for it.") \
-    E(87, thread_unregister, PHASE, GC, "eq(thread)", F(addr, thread), "A thread leaves.") \
-    E(88, thread_suspend, PHASE, GC, "eq(thread)", F(addr, thread) F(addr, stopped_ip), \
+    E(87, thread_unregister, RUNTIME, PHASE, GC, "eq(thread)", F(addr, thread), \
+      "A thread leaves.") \
+    E(88, thread_suspend, RUNTIME, PHASE, GC, "eq(thread)", F(addr, thread) F(addr, stopped_ip), \
       "A thread stops for a pause.") \
-    E(89, thread_restart, PHASE, GC, "eq(thread)", F(addr, thread), "A thread runs again.") \
+    E(89, thread_restart, RUNTIME, PHASE, GC, "eq(thread)", F(addr, thread), \
+      "A thread runs again.") \
     /* Names and declarations */ \
-    E(90, type_name, NAME, GC, "", F(vtable, vtable) F(text, name), \
+    E(90, type_name, NAME, NAME, GC, "", F(vtable, vtable) F(text, name), \
       "From here on `vtable` stands for this type.") \
-    E(91, thread_name, NAME, GC, "", F(u64, thread) F(text, name), \
+    E(91, thread_name, NAME, NAME, GC, "", F(u64, thread) F(text, name), \
       "Names the thread whose events carry the id `thread`; see `gct_thread_id`.") \
-    E(92, method_name, NAME, GC, "eq(method) in(code,code_size)", \
+    E(92, method_name, NAME, NAME, GC, "eq(method) in(code,code_size)", \
       F(addr, method) F(text, name) X(addr, code) X(u64, code_size), \
       "From here on `method` stands for this method.") \
-    E(93, stack_frame, NAME, GC, "", F(u64, stack) F(u64, caller) F(addr, method), \
+    E(93, stack_frame, NAME, NAME, GC, "", F(u64, stack) F(u64, caller) F(addr, method), \
       "Defines `stack`: `method`, called from the stack `caller`. Stack 0 is empty or unknown.") \
-    E(94, heap_space, NAME, GC, "in(start,size)", \
+    E(94, heap_space, NAME, NAME, GC, "in(start,size)", \
       F(addr, start) F(u64, size) F(i64, generation) F(flag, moving) F(text, name), \
       "This range is part of the heap. Objects may move out of a `moving` space.") \
-    E(95, heap_space_removed, NAME, GC, "in(start,size)", F(addr, start) F(u64, size), \
+    E(95, heap_space_removed, NAME, NAME, GC, "in(start,size)", F(addr, start) F(u64, size), \
       "This range is part of the heap no more.") \
-    E(96, promise, NAME, GC, "", F(text, kind), \
+    E(96, promise, NAME, NAME, GC, "", F(text, kind), \
       "The collector logs every event of this kind, so the absence of one proves something.") \
     /* Code and metadata */ \
-    E(97, class_load, NAME, GC, "eq(klass)", F(addr, klass) F(addr, image) F(text, name), \
+    E(97, class_load, NAME, NAME, GC, "eq(klass)", F(addr, klass) F(addr, image) F(text, name), \
       "A class is loaded.") \
-    E(98, class_unload, NAME, GC, "eq(klass)", F(addr, klass) F(addr, image) F(text, name), \
+    E(98, class_unload, NAME, NAME, GC, "eq(klass)", F(addr, klass) F(addr, image) F(text, name), \
       "A class is unloaded.") \
-    E(99, vtable_load, NAME, GC, "eq(klass)", F(vtable, vtable) F(addr, domain) F(addr, klass), \
+    E(99, vtable_load, NAME, NAME, GC, "eq(klass)", \
+      F(vtable, vtable) F(addr, domain) F(addr, klass), \
       "A class gets a vtable in a domain.") \
-    E(100, vtable_unload, NAME, GC, "eq(klass)", \
+    E(100, vtable_unload, NAME, NAME, GC, "eq(klass)", \
       F(vtable, vtable) F(addr, domain) F(addr, klass), "A vtable is unloaded.") \
-    E(101, image_load, NAME, GC, "eq(image)", F(addr, image) F(text, path) F(text, guid), \
+    E(101, image_load, NAME, NAME, GC, "eq(image)", F(addr, image) F(text, path) F(text, guid), \
       "A managed module is loaded.") \
-    E(102, image_unload, NAME, GC, "eq(image)", F(addr, image) F(text, path), \
+    E(102, image_unload, NAME, NAME, GC, "eq(image)", F(addr, image) F(text, path), \
       "A managed module is unloaded.") \
-    E(103, assembly_load, NAME, GC, "eq(assembly)", \
+    E(103, assembly_load, NAME, NAME, GC, "eq(assembly)", \
       F(addr, assembly) F(addr, image) F(text, name), "An assembly is loaded.") \
-    E(104, assembly_unload, NAME, GC, "eq(assembly)", \
+    E(104, assembly_unload, NAME, NAME, GC, "eq(assembly)", \
       F(addr, assembly) F(addr, image) F(text, name), "An assembly is unloaded.") \
-    E(105, domain_load, NAME, GC, "", F(addr, domain), "A domain is made.") \
-    E(106, domain_name, NAME, GC, "", F(addr, domain) F(text, name), "A domain gets a name.") \
-    E(107, domain_unload_begin, PHASE, GC, "", F(addr, domain), "A domain's unload begins.") \
-    E(108, domain_unload_end, PHASE, GC, "", F(addr, domain), "A domain is gone.") \
-    E(109, context_load, NAME, GC, "", F(u64, context) F(addr, domain), "A context is made.") \
-    E(110, context_unload, NAME, GC, "", F(u64, context) F(addr, domain), "A context is gone.") \
-    E(111, code_buffer, TIMED, GC, "in(addr,size)", \
+    E(105, domain_load, NAME, NAME, GC, "", F(addr, domain), "A domain is made.") \
+    E(106, domain_name, NAME, NAME, GC, "", F(addr, domain) F(text, name), \
+      "A domain gets a name.") \
+    E(107, domain_unload_begin, NAME, PHASE, GC, "", F(addr, domain), "A domain's unload begins.") \
+    E(108, domain_unload_end, NAME, PHASE, GC, "", F(addr, domain), "A domain is gone.") \
+    E(109, context_load, NAME, NAME, GC, "", F(u64, context) F(addr, domain), \
+      "A context is made.") \
+    E(110, context_unload, NAME, NAME, GC, "", F(u64, context) F(addr, domain), \
+      "A context is gone.") \
+    E(111, code_buffer, NAME, TIMED, GC, "in(addr,size)", \
       F(addr, addr) F(u64, size) F(u64, code_kind) F(text, name), \
       "The runtime has generated code.") \
-    E(112, native_module, NAME, GC, "in(addr,size)", \
+    E(112, native_module, NAME, NAME, GC, "in(addr,size)", \
       F(addr, addr) F(u64, size) F(u64, offset) F(text, path) F(text, build_id), \
       "Part of an executable file is mapped here.") \
-    E(113, native_symbol, NAME, GC, "in(addr,size)", F(addr, addr) F(u64, size) F(text, name), \
+    E(113, native_symbol, NAME, NAME, GC, "in(addr,size)", \
+      F(addr, addr) F(u64, size) F(text, name), \
       "Names native code.") \
-    E(114, aot_id, NAME, GC, "", F(text, id), "Identifies a precompiled build.") \
+    E(114, aot_id, NAME, NAME, GC, "", F(text, id), "Identifies a precompiled build.") \
     /* What the program does */ \
-    E(115, method_enter, TIMED, GC, "eq(method)", F(addr, method), "A call begins.") \
-    E(116, method_leave, TIMED, GC, "eq(method)", F(addr, method), "A call returns.") \
-    E(117, method_unwind, TIMED, GC, "eq(method)", F(addr, method), \
+    E(115, method_enter, CALL, TIMED, GC, "eq(method)", F(addr, method), "A call begins.") \
+    E(116, method_leave, CALL, TIMED, GC, "eq(method)", F(addr, method), "A call returns.") \
+    E(117, method_unwind, CALL, TIMED, GC, "eq(method)", F(addr, method), \
       "An exception ends a call.") \
-    E(118, exception_throw, TIMED, GC, "eq(obj)", F(addr, obj) F(u64, stack), \
+    E(118, exception_throw, RUNTIME, TIMED, GC, "eq(obj)", F(addr, obj) F(u64, stack), \
       "An exception is thrown.") \
-    E(119, exception_clause, TIMED, GC, "eq(obj) eq(method)", \
+    E(119, exception_clause, RUNTIME, TIMED, GC, "eq(obj) eq(method)", \
       F(u64, clause_kind) F(u64, index) F(addr, method) F(addr, obj), \
       "A handler runs. Kinds: 0 catch, 1 filter, 2 finally, 4 fault.") \
-    E(120, monitor_contended, TIMED, GC, "eq(obj)", F(addr, obj) F(u64, stack), \
+    E(120, monitor_contended, RUNTIME, TIMED, GC, "eq(obj)", F(addr, obj) F(u64, stack), \
       "A thread has to wait for an object's lock.") \
-    E(121, monitor_acquired, TIMED, GC, "eq(obj)", F(addr, obj) X(u64, stack), \
+    E(121, monitor_acquired, RUNTIME, TIMED, GC, "eq(obj)", F(addr, obj) X(u64, stack), \
       "The waiting thread gets the lock.") \
-    E(122, monitor_failed, TIMED, GC, "eq(obj)", F(addr, obj) X(u64, stack), \
+    E(122, monitor_failed, RUNTIME, TIMED, GC, "eq(obj)", F(addr, obj) X(u64, stack), \
       "The waiting thread gives up.") \
-    E(123, cpu_sample, TIMED, GC, "", \
+    E(123, cpu_sample, CPU, TIMED, GC, "", \
       F(list, addresses) F(list, methods) X(u64, trigger) X(list, il_offsets) \
       X(list, native_offsets), \
       "Where this thread was: native addresses and managed methods, innermost first.") \
-    E(124, counter_name, NAME, GC, "", \
+    E(124, counter_name, NAME, NAME, GC, "", \
       F(u64, counter) F(text, name) F(u64, section) F(text, section_name) F(u64, value_kind) \
       F(u64, unit) F(u64, variance), "Defines a counter.") \
-    E(125, counter_int, TIMED, GC, "", F(u64, counter) F(i64, value), "A counter's value.") \
-    E(126, counter_uint, TIMED, GC, "", F(u64, counter) F(u64, value), "The same, unsigned.") \
-    E(127, counter_float, TIMED, GC, "", F(u64, counter) F(f64, value), "The same, a float.") \
-    E(128, counter_text, TIMED, GC, "", F(u64, counter) F(flag, is_set) F(text, value), \
+    E(125, counter_int, COUNTER, TIMED, GC, "", F(u64, counter) F(i64, value), \
+      "A counter's value.") \
+    E(126, counter_uint, COUNTER, TIMED, GC, "", F(u64, counter) F(u64, value), \
+      "The same, unsigned.") \
+    E(127, counter_float, COUNTER, TIMED, GC, "", F(u64, counter) F(f64, value), \
+      "The same, a float.") \
+    E(128, counter_text, COUNTER, TIMED, GC, "", F(u64, counter) F(flag, is_set) F(text, value), \
       "The same, a text.") \
-    E(129, coverage_assembly, PLAIN, GC, "", \
+    E(129, coverage_assembly, COUNTER, PLAIN, GC, "", \
       F(text, name) F(text, guid) F(text, path) F(u64, methods) F(u64, fully_covered) \
       F(u64, partly_covered), "Code coverage of an assembly.") \
-    E(130, coverage_class, PLAIN, GC, "", \
+    E(130, coverage_class, COUNTER, PLAIN, GC, "", \
       F(text, assembly) F(text, name) F(u64, methods) F(u64, fully_covered) \
       F(u64, partly_covered), "Code coverage of a class.") \
-    E(131, coverage_method, PLAIN, GC, "", \
+    E(131, coverage_method, COUNTER, PLAIN, GC, "", \
       F(text, assembly) F(text, klass) F(text, name) F(text, signature) F(text, path) \
       F(u64, token) F(u64, id) F(u64, statements), "Code coverage of a method.") \
-    E(132, coverage_statement, PLAIN, GC, "", \
+    E(132, coverage_statement, COUNTER, PLAIN, GC, "", \
       F(u64, id) F(u64, il_offset) F(u64, hits) F(u64, line) F(u64, column), \
       "Code coverage of a statement in the method `id`.") \
     /* The recording itself */ \
-    E(133, lost, PHASE, GC, "", F(u64, count) F(u64, until_ns), \
-      "Events were dropped between this entry and the time `until_ns`. A count of 0 stands for " \
-      "damage: in an MLPD file, or in the trace that this one was converted from.") \
-    E(134, recorder_wait, PHASE, GC, "", F(u64, duration_ns), \
+    E(133, lost, RECORDING, PHASE, GC, "", F(u64, count) F(u64, until_ns) X(u64, family), \
+      "Events of this `family` were dropped between this entry and the time `until_ns`. Without " \
+      "a `family` they may be of any. A count of 0 stands for damage: in an MLPD file, or in the " \
+      "trace that this one was converted from.") \
+    E(134, recorder_wait, RECORDING, PHASE, GC, "", F(u64, duration_ns), \
       "This thread has just waited for the recorder to make room.") \
-    E(135, level_change, NAME, GC, "", F(u64, level), \
+    E(135, level_change, RECORDING, NAME, GC, "", F(u64, level), \
       "The level is now 1 (gc), 2 (sampled) or 3 (objects).") \
-    E(136, sync_point, PHASE, GC, "", F(u64, reason), \
+    E(136, sync_point, RECORDING, PHASE, GC, "", F(u64, reason), \
       "Mono's log profiler flushed: 0 on a timer, 1 at a world stop, 2 at a restart.") \
-    E(137, header, PHASE, GC, "", \
+    E(137, header, RECORDING, PHASE, GC, "", \
       F(i64, check) F(i64, version) F(i64, ptr_size) F(flag, little_endian), \
       "An SGen file header that is not at the start of its file.") \
     /* What explains a snapshot */ \
-    E(138, field_name, NAME, GC, "", F(vtable, vtable) F(u64, offset) F(text, name), \
+    E(138, field_name, NAME, NAME, GC, "", F(vtable, vtable) F(u64, offset) F(text, name), \
       "Names the reference at `offset` from the start of each object of this type.") \
-    E(139, root_name, NAME, GC, "eq(ptr)", F(addr, ptr) F(text, name), \
+    E(139, root_name, NAME, NAME, GC, "eq(ptr)", F(addr, ptr) F(text, name), \
       "Names the variable at `ptr`, such as a static field, while its range of roots lasts.") \
-    E(140, root_source, NAME, GC, "", \
+    E(140, root_source, NAME, NAME, GC, "", \
       F(u64, source) F(text, kind) F(flag, pins) F(flag, weak) F(flag, conditional), \
       "What the ranges of roots with this `source` are. A `weak` root holds nothing, and a " \
       "`conditional` one, such as an ephemeron's value, only what no other root holds.") \
-    E(141, snapshot_totals, PHASE, GC, "", F(u64, objects) F(u64, references) F(u64, roots), \
+    E(141, snapshot_totals, SNAPSHOT, PHASE, GC, "", \
+      F(u64, objects) F(u64, references) F(u64, roots), \
       "How many events of each kind the open snapshot has had, so that a loss shows.") \
     /* Native code and data, which `gctrail record` names when the program has ended */ \
-    E(142, native_frame, NAME, GC, "eq(addr)", F(addr, method) F(addr, addr), \
+    E(142, native_frame, NAME, NAME, GC, "eq(addr)", F(addr, method) F(addr, addr), \
       "`method` stands for the call instruction around `addr`, in the `native_module` now there.") \
-    E(143, native_site, NAME, GC, "", \
+    E(143, native_site, NAME, NAME, GC, "", \
       F(vtable, vtable) F(addr, method) F(text, kind) F(flag, batched), \
       "`vtable` stands for the objects of this `kind` that the `native_frame` `method` allocates. " \
       "If `batched`, it takes whole free lists, which the program hands out unseen.") \
-    E(144, variable_name, NAME, GC, "in(addr,size)", \
+    E(144, variable_name, NAME, NAME, GC, "in(addr,size)", \
       F(addr, key) F(addr, addr) F(u64, size) F(text, name), \
       "Names a global variable in the range of roots that was registered with `key`.") \
-    E(145, inlined_in, NAME, GC, "", F(addr, method) F(addr, caller), \
-      "The method `caller` comes after `method` in every stack, though it has no `stack_frame`.")
+    E(145, inlined_in, NAME, NAME, GC, "", F(addr, method) F(addr, caller), \
+      "The method `caller` comes after `method` in every stack, though it has no `stack_frame`.") \
+    /* CPU time without samples */ \
+    E(146, cpu_unsampled, CPU, TIMED, GC, "", F(u64, duration_ns) F(flag, blocked), \
+      "This thread has used CPU time that no sample stands for. If `blocked`, it had the " \
+      "sampler's signal blocked. Thread 0 stands for threads that have ended.")
 /* clang-format on */
 
 #endif

@@ -101,11 +101,11 @@ struct gct_event_type {
 #define GCT_MEMBER_text gct_value
 #define GCT_MEMBER_list gct_value
 #define GCT_AS_MEMBER(type, name) GCT_MEMBER_##type name;
-#define GCT_AS_STRUCT(id, name, timing, level, match, fields, meaning) \
-    struct gct_##name##_fields {                                       \
-        fields                                                         \
+#define GCT_AS_STRUCT(id, name, family, timing, level, match, fields, meaning) \
+    struct gct_##name##_fields {                                               \
+        fields                                                                 \
     };
-#define GCT_AS_CHOICE(id, name, timing, level, match, fields, meaning) \
+#define GCT_AS_CHOICE(id, name, family, timing, level, match, fields, meaning) \
     struct gct_##name##_fields name;
 GCT_EVENTS(GCT_AS_STRUCT, GCT_AS_MEMBER, GCT_AS_MEMBER, char none;)
 
@@ -137,6 +137,15 @@ static inline bool gct_marks_gap(const struct gct_event *event)
            (event->kind == GCT_EV_lost && event->as.lost.count == 0);
 }
 
+/* Whether this is a `lost` event that may stand for events of one of the set of `families`. */
+static inline bool gct_marks_loss_of(const struct gct_event *event, unsigned families)
+{
+    if (event->kind != GCT_EV_lost)
+        return false;
+    uint64_t family = event->as.lost.family;
+    return family == GCT_FAMILY_UNKNOWN || family >= GCT_FAMILY_LIMIT || (families >> family) & 1;
+}
+
 /* Whether a field was recorded, as in GCT_HAS(event, copy, size). */
 #define GCT_HAS(event, name, field) \
     (((event)->present >> (offsetof(struct gct_##name##_fields, field) / sizeof(gct_value))) & 1)
@@ -165,6 +174,9 @@ struct gct_trace_info {
     uint64_t end_ns;
     uint64_t file_bytes;
     uint64_t block_bytes; /* without the file's header and rings */
+    /* The set of families that the `lost` events are of. It is all of them if the trace does not
+     * say, and is right even where a size limit has removed those events. */
+    unsigned lost_families;
 };
 
 /* Opens a .gct, SGen or MLPD trace: plain, gzip or zstd, "-" for standard input, and FILE for the

@@ -170,7 +170,7 @@ GCT_INLINE void gct_emit_any(unsigned kind, enum gct_level level, enum gct_timin
 #define GCT_SHAPE_A_END 0
 #define GCT_SHAPE_B_END 0
 
-#define GCT_AS_EMITTERS(id, name, timing, level, match, fields, meaning) \
+#define GCT_AS_EMITTERS(id, name, family, timing, level, match, fields, meaning) \
     GCT_INLINE void gct_emit_##name(GCT_PARAMETERS(fields)) \
     { \
         const gct_value values[] = GCT_VALUES(fields); \

@@ -132,7 +132,7 @@ static void announce_keys(const struct grep *grep)
 
 static bool is_per_object(unsigned kind)
 {
-#define AS_LEVEL(id, name, timing, level, match, fields, meaning) [id] = GCT_LEVEL_##level,
+#define AS_LEVEL(id, name, family, timing, level, match, fields, meaning) [id] = GCT_LEVEL_##level,
     static const enum gct_level levels[GCT_KIND_LIMIT] = {
         GCT_EVENTS(AS_LEVEL, GCT_SKIP_FIELD, GCT_SKIP_FIELD, )};
 #undef AS_LEVEL

@@ -13,6 +13,12 @@ bool gct_built_in_schema(unsigned kind, struct gct_schema *schema);
 /* The fields that gct_emit takes for it, in the form of gct_event_spec.fields, or NULL. */
 const char *gct_built_in_recorded_fields(unsigned kind);
 
+/* GCT_FAMILY_CUSTOM for any kind that is not built in. Safe in a signal handler. */
+enum gct_family gct_family_of(unsigned kind);
+
+/* The word that outputs use for a family. */
+const char *gct_family_word(enum gct_family family);
+
 /* GCT_EV_NONE if no built-in event has this name. */
 enum gct_kind gct_built_in_kind(const char *name);
 

@@ -60,7 +60,7 @@ static void take_sample(struct gct_recorder *recorder, void *context, uint64_t p
     for (uint64_t i = 0; i < copies; i++)
         gct_signal_cpu_sample(&addresses, &methods);
     if (copies < periods)
-        gct_count_drops(recorder, NULL, periods - copies);
+        gct_count_drops(recorder, NULL, GCT_FAMILY_CPU, periods - copies);
 }
 
 /* Someone else sent it, and expects what would happen without our handler. */

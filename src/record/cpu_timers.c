@@ -104,7 +104,8 @@ static bool check_thread(const struct gct_cpu_timers *timers, const struct gct_c
         cpu_ns < timer->first_due_ns ? 0 : 1 + (cpu_ns - timer->first_due_ns) / period_of(timers);
     uint64_t most = gct_most_periods_per_signal(timers->recorder->settings.cpu_hz);
     if (due > atomic_load(&timer->account->settled) + most)
-        gct_count_drops(timers->recorder, NULL, gct_cpu_account_settle(timer->account, due));
+        gct_count_drops(timers->recorder, NULL, GCT_FAMILY_CPU,
+                        gct_cpu_account_settle(timer->account, due));
     return true;
 }
 

@@ -193,6 +193,14 @@ static void emit_wait(struct gct_recorder *recorder, struct gct_ring *ring, uint
     write_marked(recorder, ring, &event);
 }
 
+/* A variant that the program declared is of the family of its built-in event. */
+static enum gct_family family_of(const struct gct_recorder *recorder, unsigned kind)
+{
+    return kind < GCT_WIRE_KINDS && recorder->table.kinds[kind].family != GCT_FAMILY_UNKNOWN
+               ? recorder->table.kinds[kind].family
+               : GCT_FAMILY_CUSTOM;
+}
+
 static void emit_slowly(struct gct_recorder *recorder, const struct event *event)
 {
     uint64_t waited_ns = 0;
@@ -213,7 +221,7 @@ static void emit_slowly(struct gct_recorder *recorder, const struct event *event
         emit_wait(recorder, ring, waited_ns);
         waited_ns = 0;
     }
-    gct_count_drops(recorder, rings, 1);
+    gct_count_drops(recorder, rings, family_of(recorder, event->kind), 1);
 }
 
 static bool suits_lane(const struct event *event)
@@ -281,7 +289,7 @@ void gct_emit(unsigned kind, const gct_value *values, size_t count)
         !emit_in_exact_order(recorder, gate, &event))
         emit_slowly(recorder, &event);
     if (verdict == MALFORMED) {
-        gct_count_drops(recorder, NULL, 1);
+        gct_count_drops(recorder, NULL, family_of(recorder, kind), 1);
         if (!atomic_exchange(&said_malformed, true))
             gct_say("dropping an event: no kind %u with %zu fields is declared", kind, count);
     }
@@ -307,7 +315,7 @@ static bool emit_in_handler(struct gct_recorder *recorder, struct gct_thread_rin
     return fits;
 }
 
-bool gct_try_signal_emit(unsigned kind, const gct_value *values, size_t count)
+static bool signal_emit(unsigned kind, const gct_value *values, size_t count, bool counts_drop)
 {
     uint64_t gate = gct_load_gate();
     if (!(gate & GCT_LEVEL_BITS))
@@ -322,12 +330,17 @@ bool gct_try_signal_emit(unsigned kind, const gct_value *values, size_t count)
     if (!rings)
         rings = gct_try_attach(recorder);
     bool written = verdict == WANTED && rings && emit_in_handler(recorder, rings, &event);
-    if (!written)
-        gct_count_drops(recorder, rings, 1);
+    if (!written && counts_drop)
+        gct_count_drops(recorder, rings, family_of(recorder, kind), 1);
     return written;
+}
+
+bool gct_try_signal_emit(unsigned kind, const gct_value *values, size_t count)
+{
+    return signal_emit(kind, values, count, false);
 }
 
 void gct_signal_emit(unsigned kind, const gct_value *values, size_t count)
 {
-    gct_try_signal_emit(kind, values, count);
+    signal_emit(kind, values, count, true);
 }

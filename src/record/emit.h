@@ -16,7 +16,8 @@ static inline uint64_t *gct_write_mark(uint64_t *record, uint64_t key, uint64_t 
     return record + GCT_MARK_WORDS;
 }
 
-/* gct_signal_emit, which also says whether the event is in the trace. */
+/* Like gct_signal_emit, for a caller that can try again later: it returns whether the event is in
+ * the trace, and does not count one that is not as dropped. */
 bool gct_try_signal_emit(unsigned kind, const gct_value *values, size_t count);
 
 #endif

@@ -60,10 +60,24 @@ static int write_blocks(struct gct_trace_file *file, gct_encoder *encoder)
     return error;
 }
 
+/* Puts the totals of the `lost` events so far where the next commit brings them into force. */
+static void note_announced_drops(struct gct_session *session, const struct gct_merge *merge)
+{
+    struct gct_preamble *draft = &session->file.draft;
+    uint32_t *row =
+        ring_at(session, GCT_RING_SIGNAL)->state->announced_by_family[draft->drains % 2];
+    draft->lost = 0;
+    for (unsigned family = 1; family < GCT_FAMILY_LIMIT; family++) {
+        row[family - 1] = (uint32_t)merge->announced[family];
+        draft->lost += merge->announced[family];
+        draft->lost_families |= merge->announced[family] > 0 ? 1U << family : 0;
+    }
+}
+
 /* Blocks, then cursors, then the commit that puts both in force, and only then is ring space given
  * back. Wherever a kill lands, each event is either in a committed block or after its cursor. */
 static int commit_round(struct gct_recorder *recorder, const struct gct_merge *merge,
-                        size_t ring_count, uint64_t lost)
+                        size_t ring_count)
 {
     struct gct_session *session = &recorder->session;
     struct gct_preamble *draft = &session->file.draft;
@@ -76,7 +90,7 @@ static int commit_round(struct gct_recorder *recorder, const struct gct_merge *m
 
     draft->drains++;
     draft->entries = gct_encoder_next_entry(merge->encoder);
-    draft->lost = lost;
+    note_announced_drops(session, merge);
     draft->highest_key = merge->highest_key;
     draft->time_ns = gct_now_ns(recorder);
     for (size_t index = 0; index < ring_count; index++)
@@ -90,18 +104,35 @@ static int commit_round(struct gct_recorder *recorder, const struct gct_merge *m
 
 void gct_store_early_drops(struct gct_session *session)
 {
-    uint64_t early = atomic_exchange(&session->early_drops, 0);
-    if (early > 0)
-        __atomic_fetch_add(&ring_at(session, 0)->state->dropped, early, __ATOMIC_SEQ_CST);
+    for (unsigned family = 1; family < GCT_FAMILY_LIMIT; family++) {
+        uint64_t early = atomic_exchange(&session->early_drops[family], 0);
+        if (early > 0)
+            gct_ring_count_drops(ring_at(session, GCT_RING_MAIN)->state, family, early);
+    }
 }
 
-static uint64_t count_drops(struct gct_session *session, size_t ring_count)
+/* Adds a `lost` event for each family that has had drops since the last pass. Returns whether any
+ * has. */
+static bool announce_drops(struct gct_recorder *recorder, struct gct_merge *merge,
+                           size_t ring_count)
 {
+    struct gct_session *session = &recorder->session;
     gct_store_early_drops(session);
-    uint64_t dropped = 0;
-    for (size_t index = 0; index < ring_count; index++)
-        dropped += __atomic_load_n(&ring_at(session, index)->state->dropped, __ATOMIC_SEQ_CST);
-    return dropped;
+    uint64_t dropped[GCT_FAMILY_LIMIT] = {0};
+    for (size_t index = GCT_RING_MAIN; index < ring_count; index += GCT_RINGS_PER_THREAD) {
+        const uint64_t *counts = ring_at(session, index)->state->dropped_by_family;
+        for (unsigned family = 1; family < GCT_FAMILY_LIMIT; family++)
+            dropped[family] += __atomic_load_n(&counts[family - 1], __ATOMIC_SEQ_CST);
+    }
+    bool any = false;
+    for (unsigned family = 1; family < GCT_FAMILY_LIMIT; family++) {
+        if (dropped[family] <= merge->announced[family])
+            continue;
+        gct_merge_announce_loss(merge, family, dropped[family] - merge->announced[family],
+                                gct_now_ns(recorder));
+        any = true;
+    }
+    return any;
 }
 
 /* What one pass holds back, the next must take. If not, a mark is corrupt, and its thread would
@@ -137,10 +168,7 @@ int gct_drain_pass(struct gct_recorder *recorder, struct gct_merge *merge, bool 
     }
 
     /* Read after the heads, so that the notice comes before any event that followed a drop. */
-    uint64_t lost = count_drops(session, ring_count);
-    if (lost > session->file.committed.lost)
-        gct_merge_announce_loss(merge, lost - session->file.committed.lost, gct_now_ns(recorder));
-    else if (!any_records && !last)
+    if (!announce_drops(recorder, merge, ring_count) && !any_records && !last)
         return 0;
 
     for (size_t index = 0; index < ring_count; index++)
@@ -148,7 +176,7 @@ int gct_drain_pass(struct gct_recorder *recorder, struct gct_merge *merge, bool 
     int error = 0;
     for (bool more = true; more && !error;) {
         more = gct_merge_fill(merge);
-        error = commit_round(recorder, merge, ring_count, lost);
+        error = commit_round(recorder, merge, ring_count);
         /* With many threads a pass outlasts many ticks. */
         gct_tick(session, gct_now_ns(recorder));
     }

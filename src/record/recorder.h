@@ -52,7 +52,8 @@ struct gct_session { /* NOLINT(clang-analyzer-optin.performance.Padding): it is 
     _Atomic bool tick_wanted;       /* a thread is emitting events that read no clock */
     _Atomic bool ticking;
     _Atomic uint32_t forks_under_way;
-    _Atomic uint64_t early_drops; /* from before a forked child had rings to count them in */
+    /* By family, from before a forked child had rings to count them in. */
+    _Atomic uint64_t early_drops[GCT_FAMILY_LIMIT];
 
     int pid;
     sigset_t host_signal_mask; /* of the thread that started the drain */

@@ -66,15 +66,16 @@ struct gct_thread_rings *gct_attach(struct gct_recorder *recorder, uint64_t *wai
     return rings;
 }
 
-void gct_count_drops(struct gct_recorder *recorder, struct gct_thread_rings *rings, uint64_t count)
+void gct_count_drops(struct gct_recorder *recorder, struct gct_thread_rings *rings,
+                     enum gct_family family, uint64_t count)
 {
     if (!gct_is_recording(recorder)) {
-        atomic_fetch_add(&recorder->session.early_drops, count);
+        atomic_fetch_add(&recorder->session.early_drops[family], count);
         return;
     }
     /* In the file, so that the count survives a kill. Only the sum over all rings matters. */
     struct gct_thread_rings *counting = rings ? rings : &recorder->session.pool->threads[0];
-    __atomic_fetch_add(&counting->rings[GCT_RING_MAIN].state->dropped, count, __ATOMIC_SEQ_CST);
+    gct_ring_count_drops(counting->rings[GCT_RING_MAIN].state, family, count);
 }
 
 void gct_set_worker(uint16_t worker)

@@ -52,7 +52,8 @@ struct gct_thread_rings *gct_try_attach(struct gct_recorder *recorder);
  * the time waited to *waited_ns. NULL if the recording has ended or has too many threads. */
 struct gct_thread_rings *gct_attach(struct gct_recorder *recorder, uint64_t *waited_ns);
 
-/* Counts dropped events. `rings` may be NULL. Safe in a signal handler. */
-void gct_count_drops(struct gct_recorder *recorder, struct gct_thread_rings *rings, uint64_t count);
+/* Counts dropped events of one family. `rings` may be NULL. Safe in a signal handler. */
+void gct_count_drops(struct gct_recorder *recorder, struct gct_thread_rings *rings,
+                     enum gct_family family, uint64_t count);
 
 #endif

@@ -20,6 +20,7 @@ OPEN, CLOSED, FAILED, DISCARDING = 1, 2, 3, 4
 NAMES, PHASES, BULK, DESCRIPTION, RINGS = 0, 1, 2, 16, 17
 INHERITED = 1
 MASK = 2**64 - 1
+FAMILIES = 12
 
 Preamble = namedtuple(
     "Preamble",
@@ -307,7 +308,8 @@ def read_ring(words, at, head, mark, kinds):
 
 def recover(trace):
     preamble, rings, dropped = trace.preamble, [], 0
-    for chunk in (chunk for chunk in trace.chunks if chunk.type == RINGS):
+    by_family, announced = [0] * FAMILIES, [0] * FAMILIES
+    for place, chunk in enumerate(chunk for chunk in trace.chunks if chunk.type == RINGS):
         start = len(chunk.payload) - chunk.raw_length
         if start < 0 or chunk.raw_length < 2 * STATE_SIZE:
             trace.damage.append(("RING", chunk.offset))
@@ -326,6 +328,11 @@ def recover(trace):
                 span = undrained(state, preamble.drains)
                 # The page is silent; gctrail does not trust the count in a damaged state.
                 dropped += struct.unpack_from("<Q", state, 8)[0]
+                if index == 0:
+                    counts = struct.unpack_from("<12Q", state, 32)
+                    by_family = [total + count for total, count in zip(by_family, counts)]
+                elif place == 0:
+                    announced = struct.unpack_from("<12I", state, 32 + 48 * (preamble.drains % 2))
                 for mark, first, *event in read_ring(words, *span, trace.kinds):
                     if first:
                         runs.append((mark, []))
@@ -340,9 +347,19 @@ def recover(trace):
     def add(*rest):
         events.append(Event(preamble.entries + len(events), *rest))
 
-    if dropped > preamble.lost:
-        lost = Kind("lost", False, [("count", "u64"), ("until_ns", "u64")])
-        add(lost, preamble.time_ns, 0, 0, False, dict(count=dropped - preamble.lost, until_ns=MASK))
+    def add_loss(count, **family):
+        fields = dict(count=count, until_ns=MASK, **family)
+        kind = Kind("lost", False, [(name, "u64") for name in fields])
+        add(kind, preamble.time_ns, 0, 0, False, fields)
+
+    fresh = [(total - old) % 2**32 for total, old in zip(by_family, announced)]
+    if sum(by_family) - sum(fresh) != preamble.lost:
+        fresh = []
+    for family, count in enumerate(fresh, 1):
+        if count:
+            add_loss(count, family=family)
+    if dropped > preamble.lost + sum(fresh):
+        add_loss(dropped - preamble.lost - sum(fresh))
     while rings := [runs for runs in rings if runs]:
         # A tie goes to the ring that comes first in the file.
         mark, run = min(rings, key=lambda runs: runs[0][0][:2]).popleft()

@@ -94,9 +94,9 @@ class Script:
     def level(self, name):
         return self.say("level", LEVELS[name]).note("level_change")
 
-    def lose_event(self):
-        """An alloc without its fields is counted as lost."""
-        return self.say("emit", KINDS["alloc"][0])
+    def lose_event(self, kind="alloc"):
+        """An event without its fields is counted as lost."""
+        return self.say("emit", KINDS[kind][0])
 
     def pause(self, start_ns, duration_ns, generation=0, stop_ns=0):
         self.at(start_ns).emit("world_stopping", generation)

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define AS_WORD(type, name) #name ":" #type " "
-#define AS_ROW(id, name, timing, level, match, fields, meaning) [id] = {"" fields, match},
+#define AS_ROW(id, name, family, timing, level, match, fields, meaning) [id] = {"" fields, match},
 static const struct {
     const char *fields;
     const char *rules;

@@ -80,7 +80,7 @@ static void change_preamble(const struct workload *workload)
         FIELD(gct_preamble, segments[0].length),
         FIELD(gct_preamble, segments[1].offset),
         FIELD(gct_preamble, segments[1].length),
-        FIELD(gct_preamble, reserved),
+        FIELD(gct_preamble, lost_families),
     };
     struct specimen specimen = make_specimen(workload);
     for (const struct field *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {

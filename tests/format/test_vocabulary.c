@@ -3,7 +3,7 @@
 #include "support/support.h"
 
 #define AS_WORD(type, name) #name ":" #type " "
-#define AS_ROW(id, name, timing, level, match, fields, meaning) {id, #name, "" fields},
+#define AS_ROW(id, name, family, timing, level, match, fields, meaning) {id, #name, "" fields},
 static const struct row {
     unsigned id;
     const char *name;

@@ -23,8 +23,8 @@ static void check_evaluations(const char *name, enum gct_level level, bool has_f
 #define CHECK(function, level, ...)             \
     CALL(function, WITHOUT_COMMA(__VA_ARGS__)); \
     check_evaluations(#function, level, sizeof #__VA_ARGS__ > 1);
-#define AS_CHECKS(id, name, timing, level, match, fields, meaning) \
-    CHECK(gct_emit_##name, GCT_LEVEL_##level, fields)              \
+#define AS_CHECKS(id, name, family, timing, level, match, fields, meaning) \
+    CHECK(gct_emit_##name, GCT_LEVEL_##level, fields)                      \
     CHECK(gct_signal_##name, GCT_LEVEL_##level, fields)
 
 static void emit_the_whole_table(void)
@@ -43,7 +43,7 @@ static void only_object_events_are_compiled_out(void **state)
     for (const struct gct_event *event; (event = next_event(&events));)
         counts[event->kind]++;
     gct_reader_close(events.reader);
-#define AS_ASSERTION(id, name, timing, level, match, fields, meaning) \
+#define AS_ASSERTION(id, name, family, timing, level, match, fields, meaning) \
     assert_int_equal(counts[id], GCT_LEVEL_##level == GCT_LEVEL_OBJECTS ? 0 : 2);
     GCT_EVENTS(AS_ASSERTION, GCT_SKIP_FIELD, GCT_SKIP_FIELD, )
 }

@@ -49,7 +49,7 @@ struct gct_preamble {
     uint32_t failure_errno;
     uint32_t segment_count;
     struct gct_extent segments[GCT_MAX_SEGMENTS]; /* the blocks in each, oldest first */
-    uint32_t reserved;
+    uint32_t lost_families; /* a bit for the family of each `lost` event; bit 0 for none stated */
     uint32_t checksum;
 };
 static_assert(sizeof(struct gct_preamble) == 360, "the size is part of the format");

@@ -79,12 +79,16 @@ static void replace_top(struct gct_merge *merge, struct gct_ring_view *view)
     merge->heap[at] = view;
 }
 
-void gct_merge_announce_loss(struct gct_merge *merge, uint64_t count, uint64_t until_ns)
+void gct_merge_announce_loss(struct gct_merge *merge, enum gct_family family, uint64_t count,
+                             uint64_t until_ns)
 {
-    const uint64_t record[] = {GCT_RECORD_HEADER(GCT_EV_lost, 3), count, until_ns};
+    uint64_t header = family == GCT_FAMILY_UNKNOWN ? GCT_RECORD_HEADER(GCT_EV_lost, 3)
+                                                   : GCT_RECORD_HEADER(GCT_WIRE_LOST_FAMILY, 4);
+    const uint64_t record[] = {header, count, until_ns, family};
     const uint64_t *next = record;
     gct_encoder_set_context(merge->encoder, (struct gct_context){.time_ns = merge->latest_ns});
-    gct_encoder_take(merge->encoder, &next, record + sizeof record / sizeof *record);
+    gct_encoder_take(merge->encoder, &next, record + gct_record_words(header));
+    merge->announced[family] += count;
 }
 
 bool gct_merge_fill(struct gct_merge *merge)

@@ -25,6 +25,8 @@ struct gct_merge {
     uint64_t last_ns;
     struct gct_ring_view **heap; /* room for every ring; those with events, the earliest first */
     size_t heap_size;
+    uint64_t
+        announced[GCT_FAMILY_LIMIT]; /* drops, by the `lost` events that this merge has added */
 };
 
 /* Sets the view's head from a ring's state. False if it lies outside the ring. */
@@ -33,7 +35,8 @@ bool gct_ring_view_set_head(struct gct_ring_view *view, uint64_t base, uint64_t 
 void gct_merge_add(struct gct_merge *merge, struct gct_ring_view *view);
 
 /* Adds a `lost` event. Call it at the start of a round, when the encoder has room. */
-void gct_merge_announce_loss(struct gct_merge *merge, uint64_t count, uint64_t until_ns);
+void gct_merge_announce_loss(struct gct_merge *merge, enum gct_family family, uint64_t count,
+                             uint64_t until_ns);
 
 /* Feeds the encoder one round. Returns whether events remain for another. */
 bool gct_merge_fill(struct gct_merge *merge);

@@ -127,6 +127,17 @@ static void note_kinds_in_trace(struct native *native)
     }
 }
 
+/* A loss of no stated family, or of one that this release does not know, may be of any. */
+static unsigned families_lost(const struct gct_preamble *preamble)
+{
+    uint32_t stated = preamble->lost_families;
+    if (preamble->lost == 0)
+        return 0;
+    return stated == 0 || stated & GCT_FAMILY_BIT(UNKNOWN) || stated > GCT_ALL_FAMILIES
+               ? GCT_ALL_FAMILIES
+               : stated;
+}
+
 static void describe(struct native *native)
 {
     struct gct_header *header = &native->header;
@@ -142,6 +153,7 @@ static void describe(struct native *native)
     note_kinds_in_trace(native);
 
     info->lost = preamble->lost;
+    info->lost_families = families_lost(preamble);
     if (native->trace->input.size >= preamble->length)
         info->end_ns = MAX(info->end_ns, preamble->time_ns);
     const char *parent = g_hash_table_lookup(native->trace->properties, "forked_from");

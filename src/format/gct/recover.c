@@ -27,6 +27,8 @@ struct recovery {
     struct gct_header *header;
     GArray *rings; /* of struct ring, for those that hold records */
     uint64_t dropped;
+    uint64_t dropped_by_family[GCT_COUNTED_FAMILIES];
+    uint32_t announced_by_family[GCT_COUNTED_FAMILIES];
     uint64_t copy_bytes;
     uint8_t *copy;
 };
@@ -67,7 +69,6 @@ static bool find_records(struct recovery *recovery, struct ring ring,
     if (!cursor || cursor->position >= state->capacity ||
         !gct_ring_view_set_head(&ring.view, state->base, state->head.address))
         return false;
-    recovery->dropped += state->dropped;
     ring.view.position = (size_t)cursor->position;
     ring.view.mark = cursor->mark;
     if (ring.view.position != ring.view.head) {
@@ -77,7 +78,21 @@ static bool find_records(struct recovery *recovery, struct ring ring,
     return true;
 }
 
-static void survey_chunk(struct recovery *recovery, const struct gct_found_chunk *chunk)
+static void add_drops(struct recovery *recovery, const struct gct_ring_state *state,
+                      enum gct_ring_role role, bool is_first_chunk)
+{
+    recovery->dropped += state->dropped;
+    size_t row = recovery->header->preamble.drains % 2;
+    for (size_t i = 0; i < GCT_COUNTED_FAMILIES; i++) {
+        if (role == GCT_RING_MAIN)
+            recovery->dropped_by_family[i] += state->dropped_by_family[i];
+        else if (is_first_chunk)
+            recovery->announced_by_family[i] = state->announced_by_family[row][i];
+    }
+}
+
+static void survey_chunk(struct recovery *recovery, const struct gct_found_chunk *chunk,
+                         bool is_first)
 {
     struct gct_ring_state states[GCT_RINGS_PER_THREAD];
     uint64_t area = chunk->header.raw_length;
@@ -90,10 +105,12 @@ static void survey_chunk(struct recovery *recovery, const struct gct_found_chunk
         return;
     }
     uint64_t words_offset = start + sizeof states;
-    for (size_t role = 0; role < GCT_RINGS_PER_THREAD; role++) {
+    for (enum gct_ring_role role = 0; role < GCT_RINGS_PER_THREAD; role++) {
         struct ring ring = {
             .fd = chunk->fd, .offset = start + role * sizeof *states, .words_offset = words_offset};
-        if (!find_records(recovery, ring, &states[role]))
+        if (find_records(recovery, ring, &states[role]))
+            add_drops(recovery, &states[role], role, is_first);
+        else
             note_bad_ring(recovery, ring.offset);
         words_offset += states[role].capacity * sizeof(uint64_t);
     }
@@ -185,6 +202,36 @@ static int write_rounds(const struct recovery *recovery, struct gct_merge *merge
     return error;
 }
 
+static void announce(struct gct_preamble *preamble, struct gct_merge *merge, enum gct_family family,
+                     uint64_t count)
+{
+    gct_merge_announce_loss(merge, family, count, UINT64_MAX);
+    /* Earlier losses without a set of families must not come to look like those of this one. */
+    if (preamble->lost > 0 && preamble->lost_families == 0)
+        preamble->lost_families = GCT_FAMILY_BIT(UNKNOWN);
+    preamble->lost += count;
+    preamble->lost_families |= 1U << family;
+}
+
+/* Announces the drops that came after the last commit. The counts by family are used only if they
+ * agree with the preamble, which they do not if a ring is damaged or the recorder kept none. */
+static void announce_last_drops(const struct recovery *recovery, struct gct_merge *merge)
+{
+    struct gct_preamble *preamble = &recovery->header->preamble;
+    uint32_t fresh[GCT_COUNTED_FAMILIES];
+    uint64_t announced = 0;
+    for (size_t i = 0; i < GCT_COUNTED_FAMILIES; i++) {
+        fresh[i] = (uint32_t)recovery->dropped_by_family[i] - recovery->announced_by_family[i];
+        announced += recovery->dropped_by_family[i] - fresh[i];
+    }
+    bool agree = announced == preamble->lost;
+    for (unsigned i = 0; agree && i < GCT_COUNTED_FAMILIES; i++)
+        if (fresh[i] > 0)
+            announce(preamble, merge, i + 1, fresh[i]);
+    if (recovery->dropped > preamble->lost)
+        announce(preamble, merge, GCT_FAMILY_UNKNOWN, recovery->dropped - preamble->lost);
+}
+
 static int merge_rings(struct recovery *recovery, struct gct_stretch *stretch)
 {
     struct gct_preamble *preamble = &recovery->header->preamble;
@@ -201,10 +248,7 @@ static int merge_rings(struct recovery *recovery, struct gct_stretch *stretch)
         .heap = heap,
     };
     gct_encoder_set_next_entry(merge.encoder, preamble->entries);
-    if (recovery->dropped > preamble->lost) {
-        gct_merge_announce_loss(&merge, recovery->dropped - preamble->lost, UINT64_MAX);
-        preamble->lost = recovery->dropped;
-    }
+    announce_last_drops(recovery, &merge);
     for (guint i = 0; i < recovery->rings->len; i++) {
         gct_merge_add(&merge, &g_array_index(recovery->rings, struct ring, i).view);
         if ((i + 1) % RINGS_BETWEEN_RELEASES == 0)
@@ -225,7 +269,7 @@ int gct_recover_rings(struct gct_header *header, const GArray *chunks)
     g_autoptr(GArray) rings = g_array_new(FALSE, FALSE, sizeof(struct ring));
     struct recovery recovery = {.header = header, .rings = rings};
     for (guint i = 0; i < chunks->len; i++)
-        survey_chunk(&recovery, &g_array_index(chunks, struct gct_found_chunk, i));
+        survey_chunk(&recovery, &g_array_index(chunks, struct gct_found_chunk, i), i == 0);
 
     struct gct_stretch stretch = {.fd = temporary_file(&recovery)};
     int error = stretch.fd < 0 ? errno : copy_rings(&recovery);

@@ -57,6 +57,10 @@ static inline uint32_t gct_cursor_checksum(const struct gct_cursor *cursor)
     return gct_checksum(cursor, offsetof(struct gct_cursor, checksum));
 }
 
+/* Family number f is counted at index f - 1. */
+#define GCT_COUNTED_FAMILIES 12U
+static_assert(GCT_FAMILY_LIMIT - 1 == GCT_COUNTED_FAMILIES, "a ring's state counts every family");
+
 struct gct_ring_state {
     union {
         uint64_t *pointer;
@@ -65,10 +69,25 @@ struct gct_ring_state {
     uint64_t dropped; /* only grows */
     uint64_t base;
     uint64_t capacity; /* in words */
-    uint64_t reserved[12];
+    union {
+        /* In a main ring. A drop is counted here first, and then in `dropped`. Only the sums over
+         * all rings matter. */
+        uint64_t dropped_by_family[GCT_COUNTED_FAMILIES];
+        /* In the file's first signal ring: how many drops `lost` events have announced, modulo
+         * 2^32. The drain sets row `drains % 2` before the commit that puts it in force. */
+        uint32_t announced_by_family[2][GCT_COUNTED_FAMILIES];
+    };
     struct gct_cursor cursors[2];
 };
 static_assert(sizeof(struct gct_ring_state) == 256, "the size is part of the format");
+
+static inline void gct_ring_count_drops(struct gct_ring_state *main_ring, enum gct_family family,
+                                        uint64_t count)
+{
+    /* In this order, so that a kill between the two leaves no drop without its family. */
+    __atomic_fetch_add(&main_ring->dropped_by_family[family - 1], count, __ATOMIC_SEQ_CST);
+    __atomic_fetch_add(&main_ring->dropped, count, __ATOMIC_SEQ_CST);
+}
 
 /* A rings chunk ends with the states of these two rings, then their words, in the same order. */
 enum gct_ring_role { GCT_RING_MAIN, GCT_RING_SIGNAL, GCT_RINGS_PER_THREAD };

@@ -38,6 +38,7 @@ const char *gct_wire_declare(struct gct_wire_table *table, unsigned number,
     assert(number > 0 && number < GCT_WIRE_KINDS);
     struct gct_wire_kind *kind = &table->kinds[number];
     kind->custom = spec->variant_of == GCT_EV_NONE;
+    kind->family = gct_family_of(spec->variant_of);
     return kind->custom ? declare_custom(&kind->schema, spec)
                         : declare_variant(&kind->schema, spec->variant_of, spec->fields);
 }
@@ -49,6 +50,7 @@ void gct_wire_add_built_ins(struct gct_wire_table *table)
         struct gct_schema *schema = &table->kinds[kind].schema;
         if (!gct_built_in_schema(kind, schema))
             continue;
+        table->kinds[kind].family = gct_family_of(kind);
         unsigned recorded = 0;
         for (const char *at = gct_built_in_recorded_fields(kind); *at; at++)
             recorded += *at == ':';
@@ -60,6 +62,9 @@ void gct_wire_add_built_ins(struct gct_wire_table *table)
                 schema->rules[kept++] = schema->rules[i];
         schema->rule_count = kept;
     }
+    struct gct_schema *with_family = &table->kinds[GCT_WIRE_LOST_FAMILY].schema;
+    assert(!gct_built_in_recorded_fields(GCT_WIRE_LOST_FAMILY));
+    gct_built_in_schema(GCT_EV_lost, with_family);
 }
 
 struct writer {

@@ -8,13 +8,18 @@
 struct gct_wire_kind {
     struct gct_schema schema; /* with the fields that the file stores, in its order */
     bool custom;              /* declared by the program, so not the table's event of that name */
+    enum gct_family family;   /* known only in the recorder, which counts drops by it */
 };
 
 struct gct_wire_table {
     struct gct_wire_kind kinds[GCT_WIRE_KINDS];
 };
 
-/* Gives each built-in event its id from the table, and the fields that gct_emit takes. */
+/* The number of the variant of `lost` that has a family, which only the recorder itself writes. */
+#define GCT_WIRE_LOST_FAMILY 191U
+
+/* Gives each built-in event its id from the table, and the fields that gct_emit takes. Also adds
+ * GCT_WIRE_LOST_FAMILY. */
 void gct_wire_add_built_ins(struct gct_wire_table *table);
 
 /* Returns NULL, or a sentence on what is wrong with `spec`. */

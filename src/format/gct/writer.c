@@ -42,7 +42,8 @@ static void declare(struct writer *writer, const struct gct_event *event)
     writer->numbers[event->kind][event->present] = (uint8_t)number;
     const struct gct_schema *whole = &writer->trace->schemas[event->kind];
     struct gct_wire_kind *kind = &writer->wire.kinds[number];
-    *kind = (struct gct_wire_kind){*whole, event->kind >= GCT_FIRST_FOREIGN_KIND};
+    *kind =
+        (struct gct_wire_kind){.schema = *whole, .custom = event->kind >= GCT_FIRST_FOREIGN_KIND};
     if (kind->custom)
         return;
     /* Every reader has the rules of a built-in event that this one knows. */
@@ -200,6 +201,7 @@ static void write_preambles(struct writer *writer)
     preamble->entries = MAX(gct_encoder_next_entry(writer->encoder), info->first_entry);
     preamble->first_entry = info->first_entry;
     preamble->lost = info->lost;
+    preamble->lost_families = info->lost_families;
     preamble->time_ns = info->end_ns;
     gct_preamble_seal(preamble);
     const struct gct_preamble copies[GCT_HEADER_COPIES] = {*preamble, *preamble};
