@@ -42,6 +42,7 @@ gct_objects(gct_common
     format/gct/column_avx512.c
     format/gct/column_encode.c
     format/gct/encoder.c
+    format/gct/failure.c
     format/gct/file_io.c
     format/gct/layout.c
     format/gct/merge.c

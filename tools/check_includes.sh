@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # What describes a format, and not its bytes.
-descriptions='format/(trace|call_run|hurry)\.h|format/mlpd/mlpd\.h|format/sgen/(dialect|variant)\.h'
+descriptions='format/(trace|call_run|hurry|gct/failure)\.h|format/mlpd/mlpd\.h|format/sgen/(dialect|variant)\.h'
 
 # For each folder, what its includes with a path may begin with.
 declare -A allowed=(

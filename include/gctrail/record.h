@@ -7,7 +7,7 @@
  * No call changes errno or aborts. All may be made from any thread and, while nothing is being
  * recorded, do nothing. Those that emit or flush may be made with the world stopped, and in a
  * forked child. A child's first event creates a thread, though, so it must come with the child's
- * world running; and a child of _Fork or a raw clone, which run no fork handlers, must not emit.
+ * world running. A child of _Fork or a raw clone, which run no fork handlers, records nothing.
  * Signal handlers may only use the gct_signal_ calls.
  *
  * Define GCT_NO_OBJECT_EVENTS before this header to compile the per-object events out; their
@@ -137,6 +137,12 @@ GCT_API void gct_thread_attach(void);
 
 /* The file being written, or NULL. It differs from gct_config.output if that one was taken. */
 GCT_API const char *gct_output_path(void);
+
+/* These are unshare and setns for a program that records. The kernel lets only a process with one
+ * thread enter some namespaces, so the recorder's threads make way for the call. Unlike the other
+ * functions here they set errno, and they need the world running. */
+GCT_API int gct_unshare(int flags);
+GCT_API int gct_setns(int fd, int type);
 
 /* Emits any event, built in or declared, with one value for each of its fields. A wrong kind or
  * count is reported once, and counted as a lost event. */

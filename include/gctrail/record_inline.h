@@ -24,7 +24,9 @@ struct gct_lane_state {
     uint64_t bytes_before_sample;
 };
 
-extern GCT_API struct gct_gate_line gct_gate;
+/* It is weak so that the linker does not move it into the program: the library keeps it on a page
+ * that the kernel clears in the child of a raw clone. */
+extern GCT_API struct gct_gate_line gct_gate __attribute__((weak));
 extern GCT_API __thread struct gct_lane_state gct_lane __attribute__((tls_model("initial-exec")));
 
 GCT_API uint64_t gct_sample_slowly(size_t size);

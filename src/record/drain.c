@@ -1,5 +1,7 @@
 #include "record/drain.h"
 
+#include "record/address_limit.h"
+#include "record/bus_errors.h"
 #include "record/cpu_timers.h"
 #include "record/output_path.h"
 #include "record/pass.h"
@@ -11,7 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 /* Events are safe in their rings, so an idle drain runs only for the sake of live readers. */
@@ -19,11 +20,16 @@
 
 #define MAX_SPARE_RINGS 8U
 
+/* The drain keeps its large buffers elsewhere, and runs none of the program's code. */
+#define STACK_BYTES (256U << 10)
+
 /* The drain's own memory, followed by its encoder's. */
-struct drain {
+struct gct_drain {
     struct gct_recorder *recorder;
     struct gct_merge merge;
     uint64_t next_idle_pass_ns;
+    uint64_t next_upkeep_ns;
+    uint64_t next_address_check_ns;
     struct gct_cpu_timers timers;
     struct gct_ring_view *heap[GCT_MAX_THREADS * GCT_RINGS_PER_THREAD];
     alignas(64) char buffer[GCT_COPY_BUFFER_BYTES];
@@ -31,10 +37,16 @@ struct drain {
 
 static size_t drain_size(void)
 {
-    return sizeof(struct drain) + gct_encoder_size();
+    return sizeof(struct gct_drain) + gct_encoder_size();
 }
 
-static void take_over_names(struct drain *drain)
+/* The address space that a recording takes, apart from the rings of further threads. */
+static uint64_t own_address_space(void)
+{
+    return drain_size() + sizeof(struct gct_ring_pool) + STACK_BYTES + 2 * GCT_RINGS_BYTES;
+}
+
+static void take_over_names(struct gct_drain *drain)
 {
     struct gct_trace_file *file = &drain->recorder->session.file;
     const struct gct_inheritance *parent = &drain->recorder->parent;
@@ -44,7 +56,7 @@ static void take_over_names(struct drain *drain)
                 gct_errno_text(error));
 }
 
-static int write_header(struct drain *drain, uint64_t max_round_bytes)
+static int write_header(struct gct_drain *drain, uint64_t max_round_bytes)
 {
     const struct gct_recorder *recorder = drain->recorder;
     struct gct_trace_file *file = &drain->recorder->session.file;
@@ -71,7 +83,7 @@ static int write_header(struct drain *drain, uint64_t max_round_bytes)
 }
 
 /* The trace gets its name only once it can take events, so a failure leaves the old one alone. */
-static int open_trace(struct drain *drain)
+static int open_trace(struct gct_drain *drain)
 {
     struct gct_recorder *recorder = drain->recorder;
     struct gct_session *session = &recorder->session;
@@ -85,6 +97,7 @@ static int open_trace(struct drain *drain)
     if (error)
         return error;
 
+    gct_file_avoid_copy_on_write(file);
     char path[PATH_MAX];
     error = write_header(drain, max_round_bytes);
     if (!error)
@@ -115,13 +128,15 @@ static int supply_rings(struct gct_session *session, size_t newly_timed)
     return error;
 }
 
-static void sleep_until_needed(const struct drain *drain, uint32_t doorbell)
+static void sleep_until_needed(const struct gct_drain *drain, uint32_t doorbell)
 {
     struct gct_session *session = &drain->recorder->session;
     uint64_t due =
         atomic_load(&session->ticking) ? session->next_tick_ns : drain->next_idle_pass_ns;
     if (drain->timers.next_search_ns < due)
         due = drain->timers.next_search_ns;
+    if (drain->next_address_check_ns < due)
+        due = drain->next_address_check_ns;
     uint64_t now = gct_now_ns(drain->recorder);
     if (now >= due || atomic_load(&session->doorbell) != doorbell)
         return;
@@ -147,18 +162,47 @@ static bool start_exit(struct gct_session *session)
 
 static bool host_has_left(struct gct_session *session)
 {
-    return gct_only_own_threads_remain(atomic_load(&session->snapshots.has_prompter) ? 2 : 1);
+    return gct_only_own_threads_remain(atomic_load(&session->snapshots.prompter.is_running) ? 2
+                                                                                            : 1);
 }
 
-/* Returns 0 once the last pass is done, or the errno value that ends the recording. */
-static int serve(struct drain *drain)
+static bool address_space_is_short(struct gct_drain *drain, uint64_t now_ns)
+{
+    if (now_ns < drain->next_address_check_ns)
+        return false;
+    uint64_t safe_ns =
+        gct_address_limit_safe_ns(&drain->recorder->session.memory_usage, own_address_space());
+    drain->next_address_check_ns = now_ns + safe_ns;
+    return safe_ns == 0;
+}
+
+/* It follows a pass, which has emptied the rings of the threads that have ended. */
+static void do_upkeep(struct gct_drain *drain, uint64_t now_ns)
+{
+    if (now_ns < drain->next_upkeep_ns)
+        return;
+    struct gct_session *session = &drain->recorder->session;
+    gct_rings_release_unused(session->pool, &session->file);
+    gct_catch_bus_errors();
+    drain->next_upkeep_ns = now_ns + IDLE_PASS_NS;
+}
+
+/* What serve returns when the thread is to end and the recording is not. */
+#define SUSPENDED (-1)
+
+/* Returns 0 once the last pass is done, SUSPENDED, or the errno value that ends the recording. */
+static int serve(struct gct_drain *drain)
 {
     struct gct_recorder *recorder = drain->recorder;
     struct gct_session *session = &recorder->session;
     drain->next_idle_pass_ns = gct_now_ns(recorder) + IDLE_PASS_NS;
     for (;;) {
         uint32_t doorbell = atomic_load(&session->doorbell);
+        if (atomic_load(&session->suspension_wanted))
+            return SUSPENDED;
         uint64_t now = gct_now_ns(recorder);
+        if (address_space_is_short(drain, now))
+            return GCT_ADDRESS_SPACE_SHORT;
         gct_tick(session, now);
         bool rings_wanted = atomic_exchange(&session->rings_wanted, false);
         if (rings_wanted)
@@ -178,6 +222,7 @@ static int serve(struct drain *drain)
             if (error || last)
                 return error;
             drain->next_idle_pass_ns = now + IDLE_PASS_NS;
+            do_upkeep(drain, now);
         }
         if (flush) {
             atomic_store(&session->flushes_done, flushes);
@@ -187,61 +232,120 @@ static int serve(struct drain *drain)
     }
 }
 
-static void close_trace(struct drain *drain, int error)
+static void say_failure(const char *outcome, const char *verb, const char *path, int error)
 {
-    struct gct_trace_file *file = &drain->recorder->session.file;
+    const char *cause = gct_failure_text(error);
+    if (error == GCT_ADDRESS_SPACE_SHORT || error == GCT_NO_THREAD)
+        gct_say("%s: %s", outcome, cause);
+    else
+        gct_say("%s: cannot %s %s: %s", outcome, verb, path,
+                cause ? cause : gct_output_problem(error));
+}
+
+static void close_trace(struct gct_drain *drain, int error)
+{
+    struct gct_session *session = &drain->recorder->session;
+    struct gct_trace_file *file = &session->file;
     enum gct_file_state state =
         drain->recorder->settings.discard ? GCT_FILE_DISCARDING : GCT_FILE_CLOSED;
+    /* Whatever went wrong with the rings after a SIGBUS was only its consequence. */
+    if (atomic_load(&session->pool->detached))
+        error = gct_file_check_descriptor(file) == GCT_TRUNCATED ? GCT_TRUNCATED : GCT_RINGS_FAILED;
+    else if (error == GCT_TRUNCATED)
+        gct_rings_detach(session->pool);
     if (!error)
         error = gct_file_end(file, state, 0);
     if (error) {
         gct_file_end(file, GCT_FILE_FAILED, error);
-        gct_say("recording stopped: cannot write %s: %s", file->path,
-                error == GCT_RINGS_OVERWRITTEN ? "the program overwrote the recorder's memory"
-                                               : gct_errno_text(error));
+        say_failure("recording stopped", "write", file->path, error);
     } else {
         gct_compact(file, drain->buffer);
     }
     gct_file_close(file, true);
 }
 
-static void set_state(struct gct_recorder *recorder, enum gct_recorder_state state)
+/* Gives back all that no thread of the program can still be using. */
+static void end_recorder(struct gct_recorder *recorder)
 {
-    atomic_store(&recorder->state, state);
-    gct_announce_progress(&recorder->session);
+    struct gct_session *session = &recorder->session;
+    gct_snapshots_close(&session->snapshots);
+    gct_descriptor_close(&session->memory_usage);
+    if (session->drain)
+        munmap(session->drain, drain_size());
+    if (session->pool)
+        gct_rings_shrink_pool(session->pool);
+    atomic_store(&recorder->state, GCT_RECORDER_ENDED);
+    gct_announce_progress(session);
 }
 
 static void fail_to_start(struct gct_recorder *recorder, int error)
 {
     gct_close_gate();
-    gct_snapshots_close(&recorder->session.snapshots);
-    gct_say("not recording: cannot create %s: %s", recorder->settings.output,
-            gct_output_problem(error));
-    set_state(recorder, GCT_RECORDER_ENDED);
+    say_failure("not recording", "create", recorder->settings.output, error);
+    end_recorder(recorder);
 }
 
-static void *run_drain(void *argument)
+static void end_recording(struct gct_drain *drain, int error)
 {
-    struct drain *drain = argument;
-    struct gct_recorder *recorder = drain->recorder;
-    prctl(PR_SET_NAME, "gctrail");
-    int error = open_trace(drain);
-    if (error) {
-        munmap(drain, drain_size());
-        fail_to_start(recorder, error);
-        return NULL;
-    }
-    gct_store_early_drops(&recorder->session);
-    gct_cpu_timers_start(&drain->timers, recorder);
-    set_state(recorder, GCT_RECORDER_RECORDING);
-    error = serve(drain);
     gct_cpu_timers_stop(&drain->timers);
     gct_close_gate();
     close_trace(drain, error);
-    gct_snapshots_close(&recorder->session.snapshots);
-    munmap(drain, drain_size());
-    set_state(recorder, GCT_RECORDER_ENDED);
-    return NULL;
+    end_recorder(drain->recorder);
+}
+
+static bool begin_recording(struct gct_drain *drain)
+{
+    struct gct_recorder *recorder = drain->recorder;
+    int error = open_trace(drain);
+    if (error) {
+        fail_to_start(recorder, error);
+        return false;
+    }
+    gct_store_early_drops(&recorder->session);
+    gct_cpu_timers_start(&drain->timers, recorder);
+    atomic_store(&recorder->state, GCT_RECORDER_RECORDING);
+    gct_announce_progress(&recorder->session);
+    return true;
+}
+
+static void run_drain(void *argument)
+{
+    struct gct_drain *drain = argument;
+    /* The kernel kills a process whose thread faults with the signal blocked. */
+    sigset_t bus_error;
+    sigemptyset(&bus_error);
+    sigaddset(&bus_error, SIGBUS);
+    pthread_sigmask(SIG_UNBLOCK, &bus_error, NULL);
+    gct_catch_bus_errors();
+
+    drain->timers.drain_thread = gct_kernel_thread_id();
+    if (!gct_is_recording(drain->recorder) && !begin_recording(drain))
+        return;
+    int error = serve(drain);
+    if (error != SUSPENDED)
+        end_recording(drain, error);
+}
+
+/* Returns 0 or GCT_NO_THREAD. */
+static int start_thread(struct gct_session *session)
+{
+    return gct_own_thread_start(&session->drain_thread, "gctrail", STACK_BYTES, run_drain,
+                                session->drain) == 0
+               ? 0
+               : GCT_NO_THREAD;
+}
+
+static int start(struct gct_recorder *recorder)
+{
+    struct gct_session *session = &recorder->session;
+    if (!gct_address_limit_allows_start(&session->memory_usage, own_address_space()))
+        return GCT_ADDRESS_SPACE_SHORT;
+    gct_snapshots_prepare(recorder);
+    session->drain = gct_map_memory(drain_size(), false);
+    if (!session->drain)
+        return errno;
+    session->drain->recorder = recorder;
+    return start_thread(session);
 }
 
 static void await_state_change(struct gct_recorder *recorder, enum gct_recorder_state state)
@@ -267,15 +371,7 @@ void gct_drain_start(struct gct_recorder *recorder)
     gct_grow_descriptor_table();
     atomic_store(&recorder->session.next_exact_key, 1);
     pthread_sigmask(SIG_SETMASK, NULL, &recorder->session.host_signal_mask);
-    gct_snapshots_prepare(recorder);
-    struct drain *drain = gct_map_memory(drain_size(), false);
-    int error = drain ? 0 : errno;
-    if (drain) {
-        drain->recorder = recorder;
-        error = gct_start_own_thread(run_drain, drain);
-    }
-    if (drain && error)
-        munmap(drain, drain_size());
+    int error = start(recorder);
     if (error)
         fail_to_start(recorder, error);
     if (gct_drain_await_start(recorder))
@@ -293,6 +389,21 @@ void gct_drain_flush(struct gct_recorder *recorder)
          gct_is_recording(recorder) && atomic_load(&session->flushes_done) < ticket;
          seen = atomic_load(&session->progress))
         gct_await_progress(session, seen);
+}
+
+void gct_drain_suspend(struct gct_recorder *recorder)
+{
+    gct_press_drain(&recorder->session, &recorder->session.suspension_wanted);
+    gct_own_thread_await_end(&recorder->session.drain_thread);
+}
+
+void gct_drain_resume(struct gct_recorder *recorder)
+{
+    struct gct_session *session = &recorder->session;
+    atomic_store(&session->suspension_wanted, false);
+    int error = gct_is_recording(recorder) ? start_thread(session) : 0;
+    if (error)
+        end_recording(session->drain, error);
 }
 
 void gct_drain_stop(struct gct_recorder *recorder)

@@ -16,6 +16,11 @@ bool gct_drain_await_start(struct gct_recorder *recorder);
 /* Returns when the events committed so far are in blocks, or the recording has ended. */
 void gct_drain_flush(struct gct_recorder *recorder);
 
+/* Ends the thread but not the recording, and starts another in its place. If that cannot start,
+ * the trace is closed, with a message. */
+void gct_drain_suspend(struct gct_recorder *recorder);
+void gct_drain_resume(struct gct_recorder *recorder);
+
 /* Returns when the trace is closed. */
 void gct_drain_stop(struct gct_recorder *recorder);
 

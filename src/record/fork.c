@@ -18,10 +18,12 @@ static void before_fork(void)
         atomic_fetch_add(&forking_recorder->session.forks_under_way, 1);
     /* The child inherits the names that are in blocks. */
     gct_flush();
+    gct_gate_before_fork();
 }
 
 static void after_fork_in_parent(void)
 {
+    gct_gate_after_fork_in_parent();
     if (forking_recorder)
         atomic_fetch_sub(&forking_recorder->session.forks_under_way, 1);
     atomic_store(&gct_self.forking_from, 0);
@@ -38,6 +40,7 @@ static void forget_session(struct gct_recorder *recorder)
     }
     gct_file_close(file, false);
     gct_thread_list_close(&recorder->session.threads);
+    gct_descriptor_close(&recorder->session.memory_usage);
     gct_snapshots_forget(&recorder->session.snapshots);
     recorder->session = (struct gct_session){.pid = getpid(), .file.fd = -1};
     atomic_store(&recorder->state,
@@ -72,9 +75,15 @@ void gct_become_child_if_forked(void)
         become_child();
 }
 
+static void after_fork_in_child(void)
+{
+    gct_gate_after_fork_in_child();
+    become_child();
+}
+
 static void install_handlers(void)
 {
-    pthread_atfork(before_fork, after_fork_in_parent, become_child);
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 void gct_watch_forks(void)

@@ -11,19 +11,16 @@
 #include <time.h>
 #include <unistd.h>
 
-struct gct_gate_line gct_gate;
 struct gct_recorder *_Atomic gct_current_recorder;
 
 /* Held from a start's first check until the gate is open. It is a process id, so that a child
  * forked meanwhile finds it free. */
 static _Atomic int starting;
 
-/* A child made by vfork or a raw clone has no drain, and must not wait for one. */
 static struct gct_recorder *running_recorder(void)
 {
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
-    return recorder && gct_is_recording(recorder) && recorder->session.pid == getpid() ? recorder
-                                                                                       : NULL;
+    return recorder && gct_is_recording(recorder) && gct_is_own(recorder) ? recorder : NULL;
 }
 
 static bool declare_events(struct gct_wire_table *table, const struct gct_config *config)
@@ -105,6 +102,7 @@ static bool start(const struct gct_config *config, const char *variable)
     if (!recorder)
         return false;
     gct_watch_forks();
+    gct_prepare_gate();
     atomic_store(&gct_current_recorder, recorder);
     gct_drain_start(recorder);
     if (!gct_is_recording(recorder))
@@ -150,7 +148,7 @@ void gct_stop(void)
 {
     gct_notice_fork();
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
-    if (!recorder || recorder->session.pid != getpid())
+    if (!recorder || !gct_is_own(recorder))
         return;
     enum gct_recorder_state forked = GCT_RECORDER_FORKED;
     atomic_compare_exchange_strong(&recorder->state, &forked, GCT_RECORDER_ENDED);

@@ -57,21 +57,6 @@ void gct_shared_futex_wake_all(_Atomic uint32_t *word)
     futex(word, FUTEX_WAKE, INT_MAX, GCT_FOREVER);
 }
 
-int gct_start_own_thread(void *(*run)(void *), void *argument)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    int error = pthread_create(&thread, NULL, run, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    /* Joining would take a lock of libc's, perhaps with the world stopped. */
-    if (!error)
-        pthread_detach(thread);
-    return error;
-}
-
 uint32_t gct_kernel_thread_id(void)
 {
     return (uint32_t)gettid();
@@ -85,18 +70,25 @@ bool gct_thread_has_ended(uint32_t thread)
     return ended;
 }
 
+size_t gct_count_threads(void)
+{
+    /* The folder has a link for each thread, and two more. */
+    int saved = errno;
+    struct stat tasks;
+    bool is_known = stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 2;
+    errno = saved;
+    return is_known ? tasks.st_nlink - 2 : 0;
+}
+
 bool gct_only_own_threads_remain(unsigned own_threads)
 {
     /* Neither call takes a descriptor, which the host could notice. An ended main thread still
-     * counts as a task, but has no executable; the folder has a link for each task, and two more.
-     */
+     * counts as a thread, but has no executable. */
     int saved = errno;
     char target = 0;
-    struct stat tasks;
-    bool last = readlink("/proc/self/exe", &target, 1) < 0 && errno == ENOENT &&
-                stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3 + own_threads;
+    bool main_has_left = readlink("/proc/self/exe", &target, 1) < 0 && errno == ENOENT;
     errno = saved;
-    return last;
+    return main_has_left && gct_count_threads() == 1 + own_threads;
 }
 
 void *gct_map_memory(size_t size, bool inherited_by_forks)
@@ -150,6 +142,37 @@ bool gct_descriptor_is(int fd, dev_t device, ino_t inode)
     bool same = fstat(fd, &status) == 0 && status.st_dev == device && status.st_ino == inode;
     errno = saved;
     return same;
+}
+
+static bool is_still_open(const struct gct_descriptor *descriptor)
+{
+    return descriptor->is_open &&
+           gct_descriptor_is(descriptor->fd, descriptor->device, descriptor->inode);
+}
+
+bool gct_descriptor_keep_open(struct gct_descriptor *descriptor, const char *path, int flags)
+{
+    if (is_still_open(descriptor))
+        return true;
+    int saved = errno;
+    int fd = open(path, flags | O_CLOEXEC);
+    struct stat status = {0};
+    if (fd >= 0) {
+        fd = gct_move_descriptor_high(fd);
+        fstat(fd, &status);
+    }
+    *descriptor = (struct gct_descriptor){fd >= 0, fd, status.st_dev, status.st_ino};
+    errno = saved;
+    return descriptor->is_open;
+}
+
+void gct_descriptor_close(struct gct_descriptor *descriptor)
+{
+    int saved = errno;
+    if (is_still_open(descriptor))
+        close(descriptor->fd);
+    descriptor->is_open = false;
+    errno = saved;
 }
 
 /* Standard error may be a closed pipe or a file at its size limit, and the host must not die of

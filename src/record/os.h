@@ -34,12 +34,11 @@ void gct_futex_wake_all(_Atomic uint32_t *word);
 void gct_shared_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns);
 void gct_shared_futex_wake_all(_Atomic uint32_t *word);
 
-/* A detached thread that blocks all signals. Returns an errno value. Unlike the rest here, it needs
- * the world running. */
-int gct_start_own_thread(void *(*run)(void *), void *argument);
-
 uint32_t gct_kernel_thread_id(void);
 bool gct_thread_has_ended(uint32_t thread);
+
+/* How many threads the process has, or 0 if /proc is not there. */
+size_t gct_count_threads(void);
 
 /* Whether the main thread has left by pthread_exit, and every other but ours has ended. */
 bool gct_only_own_threads_remain(unsigned own_threads);
@@ -60,6 +59,19 @@ bool gct_may_grow_file_to(size_t size);
 
 /* The host may close any descriptor, and reuse its number. */
 bool gct_descriptor_is(int fd, dev_t device, ino_t inode);
+
+/* A descriptor that stays open, so that the host does not see low numbers come and go. All zeros
+ * is a closed one. */
+struct gct_descriptor {
+    bool is_open;
+    int fd;
+    dev_t device;
+    ino_t inode;
+};
+
+/* Opens `path` unless the descriptor is still ours. Returns whether it is open. */
+bool gct_descriptor_keep_open(struct gct_descriptor *descriptor, const char *path, int flags);
+void gct_descriptor_close(struct gct_descriptor *descriptor);
 
 /* One line on standard error, unless it is the same as the last one. */
 void gct_say(const char *format, ...) __attribute__((format(printf, 1, 2)));

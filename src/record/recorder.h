@@ -11,6 +11,7 @@
 
 #include "record/copy_blocks.h"
 #include "record/cpu_account.h"
+#include "record/gate.h"
 #include "record/modules.h"
 #include "record/os.h"
 #include "record/rings.h"
@@ -20,12 +21,9 @@
 
 #include <signal.h>
 #include <stdalign.h>
+#include <unistd.h>
 
-/* The gate's word is the epoch, shifted by this, over the level bits. An event that takes a place
- * of its own gets the odd key between two epochs; the others get the even one that they saw. */
-#define GCT_EPOCH_SHIFT 20
 static_assert(GCT_MAIN_RING_WORDS * 8 < 1U << GCT_EPOCH_SHIFT, "a new epoch must shut every lane");
-#define GCT_LEVEL_BITS ((1U << GCT_EPOCH_SHIFT) - 1)
 
 enum gct_recorder_state {
     GCT_RECORDER_STARTING,
@@ -44,6 +42,8 @@ struct gct_session { /* NOLINT(clang-analyzer-optin.performance.Padding): it is 
 
     _Atomic bool pass_wanted;
     _Atomic bool stop_wanted;
+    _Atomic bool suspension_wanted; /* the drain's thread is to end, and leave the trace open */
+    _Atomic bool changing_namespace;
     _Atomic uint64_t flushes_asked;
     _Atomic uint64_t flushes_done;
     _Atomic bool rings_wanted;
@@ -58,6 +58,9 @@ struct gct_session { /* NOLINT(clang-analyzer-optin.performance.Padding): it is 
     int pid;
     sigset_t host_signal_mask; /* of the thread that started the drain */
     uint64_t next_tick_ns;
+    struct gct_own_thread drain_thread;
+    struct gct_drain *drain; /* its memory, which outlives a suspended thread */
+    struct gct_descriptor memory_usage;
     struct gct_ring_pool *pool;
     struct gct_trace_file file;
     struct gct_thread_list threads;
@@ -91,21 +94,11 @@ static inline bool gct_is_recording(const struct gct_recorder *recorder)
     return atomic_load(&recorder->state) == GCT_RECORDER_RECORDING;
 }
 
-static inline uint64_t gct_load_gate(void)
+/* False in a child of vfork or of a raw clone, which has no drain and must not wait for one. In a
+ * new PID namespace such a child can have its parent's id, but its gate has been cleared. */
+static inline bool gct_is_own(const struct gct_recorder *recorder)
 {
-    return __atomic_load_n(&gct_gate.word, __ATOMIC_SEQ_CST);
-}
-
-/* Sends every thread's next event through the slow path. Returns the key between the epochs. */
-static inline uint64_t gct_advance_epoch(void)
-{
-    uint64_t before = __atomic_fetch_add(&gct_gate.word, 2U << GCT_EPOCH_SHIFT, __ATOMIC_SEQ_CST);
-    return (before >> GCT_EPOCH_SHIFT) + 1;
-}
-
-static inline void gct_close_gate(void)
-{
-    __atomic_fetch_and(&gct_gate.word, ~(uint64_t)GCT_LEVEL_BITS, __ATOMIC_SEQ_CST);
+    return recorder->session.pid == getpid() && gct_load_gate() != 0;
 }
 
 static inline void gct_ring_doorbell(struct gct_session *session)

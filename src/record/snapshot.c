@@ -5,11 +5,13 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define PROMPT_AGAIN_NS GCT_NS_PER_S
+
+/* The runtime's prompt may run a whole collection on it. */
+#define PROMPTER_STACK_BYTES (1U << 20)
 
 static void (*_Atomic runtime_prompt)(void);
 
@@ -76,20 +78,29 @@ static void prompt_runtime(struct gct_snapshots *snapshots)
     gct_futex_wake_all(&snapshots->prompting_thread);
 }
 
-static void *run_prompter(void *argument)
+static void run_prompter(void *argument)
 {
     struct gct_recorder *recorder = argument;
     struct gct_snapshots *snapshots = &recorder->session.snapshots;
     struct gct_desk *desk = atomic_load(&snapshots->desk);
-    prctl(PR_SET_NAME, "gctrail-heap");
-    for (uint32_t bell = atomic_load(&desk->bell); !atomic_load(&snapshots->ended);
+    for (uint32_t bell = atomic_load(&desk->bell);
+         !atomic_load(&snapshots->ended) && !atomic_load(&snapshots->suspended);
          bell = atomic_load(&desk->bell)) {
         uint64_t wait_ns = ns_until_wanted(recorder);
         if (wait_ns == 0)
             prompt_runtime(snapshots);
         gct_shared_futex_wait(&desk->bell, bell, wait_ns == 0 ? PROMPT_AGAIN_NS : wait_ns);
     }
-    return NULL;
+}
+
+static void start_prompter(struct gct_recorder *recorder)
+{
+    int error = gct_own_thread_start(&recorder->session.snapshots.prompter, "gctrail-heap",
+                                     PROMPTER_STACK_BYTES, run_prompter, recorder);
+    if (error)
+        gct_say("snapshots wait for the program's own collections, because the thread that asks "
+                "for them cannot start: %s",
+                gct_errno_text(error));
 }
 
 void gct_snapshots_open(struct gct_recorder *recorder)
@@ -100,10 +111,24 @@ void gct_snapshots_open(struct gct_recorder *recorder)
         return;
     memcpy(desk->trace, recorder->session.file.path, sizeof desk->trace);
     atomic_store(&desk->is_open, true);
-    int error = gct_start_own_thread(run_prompter, recorder);
-    atomic_store(&snapshots->has_prompter, error == 0);
-    if (error)
-        gct_say("snapshots wait for the program's own collections: %s", gct_errno_text(error));
+    start_prompter(recorder);
+}
+
+void gct_snapshots_suspend(struct gct_snapshots *snapshots)
+{
+    struct gct_desk *desk = atomic_load(&snapshots->desk);
+    if (!desk)
+        return;
+    atomic_store(&snapshots->suspended, true);
+    gct_desk_ring(desk);
+    gct_own_thread_await_end(&snapshots->prompter);
+}
+
+void gct_snapshots_resume(struct gct_recorder *recorder)
+{
+    if (atomic_exchange(&recorder->session.snapshots.suspended, false) &&
+        gct_is_recording(recorder))
+        start_prompter(recorder);
 }
 
 void gct_snapshots_forget(struct gct_snapshots *snapshots)
@@ -130,7 +155,7 @@ static struct gct_recorder *taking_recorder(void)
 {
     gct_notice_fork();
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
-    return recorder && gct_wants(GCT_LEVEL_GC) && recorder->session.pid == getpid() &&
+    return recorder && gct_wants(GCT_LEVEL_GC) && gct_is_own(recorder) &&
                    atomic_load(&recorder->session.snapshots.desk)
                ? recorder
                : NULL;
@@ -203,7 +228,7 @@ void gct_set_snapshot_prompt(void (*prompt)(void))
     atomic_store(&runtime_prompt, prompt);
     gct_notice_fork();
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
-    if (prompt || !recorder || recorder->session.pid != getpid())
+    if (prompt || !recorder || !gct_is_own(recorder))
         return;
     _Atomic uint32_t *prompting = &recorder->session.snapshots.prompting_thread;
     for (uint32_t thread = 0;

@@ -3,6 +3,7 @@
 #define GCT_RECORD_SNAPSHOT_H
 
 #include "record/desk.h"
+#include "record/own_thread.h"
 
 struct gct_recorder;
 
@@ -13,7 +14,8 @@ struct gct_snapshots {
     dev_t device;
     ino_t inode;
     _Atomic bool ended;
-    _Atomic bool has_prompter;
+    _Atomic bool suspended;
+    struct gct_own_thread prompter;
     _Atomic uint32_t prompting_thread; /* while it is in the runtime's prompt */
 
     _Atomic uint64_t collections;
@@ -27,6 +29,10 @@ void gct_snapshots_prepare(struct gct_recorder *recorder);
 
 /* Once the trace has its name. It creates a thread, so it is not for the drain. */
 void gct_snapshots_open(struct gct_recorder *recorder);
+
+/* Ends the prompter's thread, and starts another. */
+void gct_snapshots_suspend(struct gct_snapshots *snapshots);
+void gct_snapshots_resume(struct gct_recorder *recorder);
 
 void gct_snapshots_close(struct gct_snapshots *snapshots);
 

@@ -3,16 +3,11 @@
 #ifndef GCT_RECORD_THREAD_LIST_H
 #define GCT_RECORD_THREAD_LIST_H
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "record/os.h"
 
 /* All zeros is a closed list. */
 struct gct_thread_list {
-    bool is_open;
-    int fd;
-    dev_t device;
-    ino_t inode;
+    struct gct_descriptor folder;
 };
 
 /* Far cheaper than a visit. 0 if it is not known. */

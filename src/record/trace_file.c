@@ -5,8 +5,10 @@
 #include "record/output_path.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,10 +44,18 @@ int gct_file_create(struct gct_trace_file *file, const char *path)
     return 0;
 }
 
-int gct_file_check_descriptor(struct gct_trace_file *file)
+void gct_file_avoid_copy_on_write(struct gct_trace_file *file)
 {
-    if (is_our_file(file, file->fd))
-        return 0;
+    /* File systems that have no such flag refuse it. */
+    int flags = 0;
+    if (ioctl(file->fd, FS_IOC_GETFLAGS, &flags) != 0)
+        return;
+    flags = (flags & ~FS_COMPR_FL) | FS_NOCOW_FL;
+    ioctl(file->fd, FS_IOC_SETFLAGS, &flags);
+}
+
+static int reopen(struct gct_trace_file *file)
+{
     file->fd = -1;
     int fd = open(file->path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
@@ -56,6 +66,17 @@ int gct_file_check_descriptor(struct gct_trace_file *file)
     }
     file->fd = gct_move_descriptor_high(fd);
     return 0;
+}
+
+int gct_file_check_descriptor(struct gct_trace_file *file)
+{
+    int error = is_our_file(file, file->fd) ? 0 : reopen(file);
+    /* A write would fill the gap with zeros, and threads would take those for their rings. */
+    struct stat status;
+    if (!error && fstat(file->fd, &status) == 0 &&
+        (uint64_t)status.st_size < file->committed.length)
+        return GCT_TRUNCATED;
+    return error;
 }
 
 /* Whether to try a call again, because the host closed the descriptor after it was checked. */
@@ -170,14 +191,14 @@ static int map_rings(int fd, uint64_t offset, size_t bytes, void **area)
         return error;
     *area = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
     if (*area == MAP_FAILED)
-        return errno;
+        return errno == EINVAL || errno == EOPNOTSUPP ? GCT_CANNOT_MAP : errno;
     madvise(*area, bytes, MADV_DONTFORK);
     /* Or the first touch would read all of it ahead, though most threads use a page or two. */
     madvise(*area, bytes, MADV_RANDOM);
     return 0;
 }
 
-int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, void **area)
+int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, struct gct_mapped_area *area)
 {
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t payload = file->draft.length + sizeof(struct gct_chunk);
@@ -187,8 +208,36 @@ int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, void **area)
                                                        .raw_length = (uint32_t)bytes});
     if (error)
         return error;
+    area->in_file = (struct gct_extent){offset, bytes};
     do
-        error = map_rings(file->fd, offset, bytes, area);
+        error = map_rings(file->fd, offset, bytes, &area->memory);
+    while (reopened(file, error));
+    return error;
+}
+
+static struct gct_extent after_first_page(const struct gct_mapped_area *area)
+{
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    return (struct gct_extent){area->in_file.offset + page, area->in_file.length - page};
+}
+
+void gct_file_release_area(struct gct_trace_file *file, const struct gct_mapped_area *area)
+{
+    struct gct_extent rest = after_first_page(area);
+    /* On a file system without holes the space just stays in use. */
+    if (gct_file_check_descriptor(file) == 0)
+        fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)rest.offset,
+                  (off_t)rest.length);
+}
+
+int gct_file_restore_area(struct gct_trace_file *file, const struct gct_mapped_area *area)
+{
+    struct gct_extent rest = after_first_page(area);
+    int error = gct_file_check_descriptor(file);
+    if (error)
+        return error;
+    do
+        error = posix_fallocate(file->fd, (off_t)rest.offset, (off_t)rest.length);
     while (reopened(file, error));
     return error;
 }

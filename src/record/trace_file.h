@@ -4,9 +4,16 @@
 #define GCT_RECORD_TRACE_FILE_H
 
 #include "format/gct/encoder.h"
+#include "format/gct/failure.h"
 
 #include <limits.h>
 #include <sys/types.h>
+
+/* A part of the file that is mapped. It begins on a page. */
+struct gct_mapped_area {
+    void *memory;
+    struct gct_extent in_file;
+};
 
 struct gct_trace_file {
     char path[PATH_MAX];
@@ -33,8 +40,12 @@ uint64_t gct_file_set_limit(struct gct_trace_file *file, uint64_t limit);
 /* Creates the file under a temporary name beside `path`, and locks it. */
 int gct_file_create(struct gct_trace_file *file, const char *path);
 
+/* Asks a copy-on-write file system to overwrite the file's blocks in place, so that the space
+ * reserved for rings lasts. It works only while the file is empty. */
+void gct_file_avoid_copy_on_write(struct gct_trace_file *file);
+
 /* The host may close any descriptor, and reuse its number. Call this before each use of the file:
- * it opens the trace again if it has to. */
+ * it opens the trace again if it has to, and notices if the file has been truncated. */
 int gct_file_check_descriptor(struct gct_trace_file *file);
 
 /* Makes sure that `bytes` of event blocks fit in the newest segment, dropping the oldest if need
@@ -45,7 +56,12 @@ int gct_file_make_room(struct gct_trace_file *file, uint64_t bytes);
 int gct_file_add(struct gct_trace_file *file, struct gct_encoded encoded);
 
 /* Adds a rings chunk, with its disk space reserved, and maps its last `bytes`. */
-int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, void **area);
+int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, struct gct_mapped_area *area);
+
+/* Gives the area's disk space back, except for its first page, which keeps its contents. The rest
+ * must not be touched until its space has been reserved again by gct_file_restore_area. */
+void gct_file_release_area(struct gct_trace_file *file, const struct gct_mapped_area *area);
+int gct_file_restore_area(struct gct_trace_file *file, const struct gct_mapped_area *area);
 
 int gct_file_commit(struct gct_trace_file *file);
 

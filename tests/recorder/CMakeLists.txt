@@ -13,12 +13,15 @@ endfunction()
 foreach(name calls controls cpu footprint full limit order output signals suspend)
     recorder_test(${name} CONCURRENT)
 endforeach()
-foreach(name cpu_guest crowds declared fork guest kill linking no_objects sample settings snapshots)
+foreach(name bus_errors cpu_guest crowds declared fork guest kill linking namespaces no_objects
+        sample settings snapshots)
     recorder_test(${name})
 endforeach()
 if(GCT_SANITIZE)
     target_compile_definitions(recorder_harness PUBLIC GCT_TEST_SANITIZED)
 else()
+    # A sanitizer needs terabytes of address space.
+    recorder_test(resource_limits)
     # It is about the instructions that ship, and a sanitizer adds many.
     recorder_test(every_step)
     target_link_options(test_recorder_every_step PRIVATE LINKER:--wrap=clock_gettime)

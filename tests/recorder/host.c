@@ -114,11 +114,16 @@ void *shared_memory(size_t size)
     return memory;
 }
 
-uint64_t peak_resident_bytes(void)
+uint64_t process_status_bytes(const char *label)
 {
     g_autofree char *status = NULL;
     assert_true(g_file_get_contents("/proc/self/status", &status, NULL, NULL));
-    return g_ascii_strtoull(strstr(status, "VmHWM:") + strlen("VmHWM:"), NULL, 10) << 10;
+    return g_ascii_strtoull(strstr(status, label) + strlen(label), NULL, 10) << 10;
+}
+
+uint64_t peak_resident_bytes(void)
+{
+    return process_status_bytes("VmHWM:");
 }
 
 void await(sem_t *semaphore)

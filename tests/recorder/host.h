@@ -31,6 +31,8 @@ void run_host_saying(const struct gct_config *config, void (*program)(void), con
 /* Zeroed memory that hosts share with the test. */
 void *shared_memory(size_t size);
 
+/* The size on one line of /proc/self/status, such as "VmSize:". */
+uint64_t process_status_bytes(const char *label);
 uint64_t peak_resident_bytes(void);
 
 /* Goes on waiting after a signal. */

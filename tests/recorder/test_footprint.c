@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define MEGABYTE (1U << 20)
@@ -46,6 +47,48 @@ static void the_rings_of_ended_threads_are_reused(void **state)
         assert_true(info->file_bytes < info->block_bytes + 4 * MEGABYTE);
         gct_reader_close(reader);
     }
+}
+
+#define CROWD 30U
+
+static pthread_barrier_t all_have_rings;
+static unsigned first_writer;
+
+static uint64_t disk_bytes(void)
+{
+    struct stat status;
+    assert_int_equal(stat(TRACE, &status), 0);
+    return (uint64_t)status.st_blocks * 512;
+}
+
+static void write_in_a_crowd(unsigned writer)
+{
+    emit_range(first_writer + writer, 0, 2000);
+    pthread_barrier_wait(&all_have_rings);
+    assert_true(disk_bytes() > CROWD * MEGABYTE * 9 / 10);
+    pthread_barrier_wait(&all_have_rings);
+}
+
+static void let_a_crowd_come_and_go(void)
+{
+    pthread_barrier_init(&all_have_rings, NULL, CROWD);
+    run_writers(CROWD, write_in_a_crowd);
+    while (disk_bytes() > 3 * MEGABYTE)
+        g_usleep(10000);
+    /* The second crowd gets the same rings, and its last events are still in them at the kill. */
+    first_writer = CROWD;
+    run_writers(CROWD, write_in_a_crowd);
+    raise(SIGKILL);
+}
+
+static void the_rings_of_ended_threads_give_their_disk_space_back(void **state)
+{
+    (void)state;
+    expect_death(start_host(OBJECTS(), let_a_crowd_come_and_go), SIGKILL);
+    assert_complete(TRACE, GCT_ENDING_KILLED, 2 * CROWD, 2000);
+    gct_reader *reader = open_trace(TRACE);
+    assert_true(gct_reader_info(reader)->file_bytes < (CROWD + 10) * MEGABYTE);
+    gct_reader_close(reader);
 }
 
 /* A sanitizer has a malloc of its own, and multiplies the memory. */
@@ -178,6 +221,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(the_rings_of_ended_threads_are_reused),
+        SCRATCH_TEST(the_rings_of_ended_threads_give_their_disk_space_back),
 #ifndef GCT_TEST_SANITIZED
         SCRATCH_TEST(memory_is_16_mb_and_1_mb_a_thread_at_most),
         SCRATCH_TEST(neither_the_drain_nor_an_event_calls_malloc),

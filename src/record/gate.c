@@ -1,0 +1,78 @@
+/* The gate's page, and whether a child inherits it. */
+#include "record/gate.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+/* The largest page that the machine may have. */
+#if defined(__x86_64__) || defined(__i386__)
+#define PAGE_BYTES 4096
+#else
+#define PAGE_BYTES 65536
+#endif
+#define TEXT(number) #number
+#define TEXT_OF(macro) TEXT(macro)
+
+/* C cannot put a variable alone on a page without making the page its size, and programs are
+ * linked against the size of struct gct_gate_line. */
+/* clang-format off */
+__asm__(".pushsection .bss\n"
+        ".balign " TEXT_OF(PAGE_BYTES) "\n"
+        ".globl gct_gate, gct_gate_page\n"
+        ".hidden gct_gate_page\n"
+        ".type gct_gate, %object\n"
+        ".size gct_gate, 64\n"
+        "gct_gate:\n"
+        "gct_gate_page:\n"
+        ".zero " TEXT_OF(PAGE_BYTES) "\n"
+        ".popsection");
+/* clang-format on */
+_Static_assert(sizeof(struct gct_gate_line) == 64, "the size is given above");
+extern __attribute__((visibility("hidden"))) char gct_gate_page[PAGE_BYTES];
+
+static atomic_flag busy = ATOMIC_FLAG_INIT;
+static int forks_under_way;
+
+/* Signals are blocked meanwhile, so no collector can suspend the thread that holds the lock. */
+static void count_forks(int change)
+{
+    int saved = errno;
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    while (atomic_flag_test_and_set(&busy))
+        sched_yield();
+    forks_under_way += change;
+    madvise(gct_gate_page, PAGE_BYTES, forks_under_way > 0 ? MADV_KEEPONFORK : MADV_WIPEONFORK);
+    atomic_flag_clear(&busy);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = saved;
+}
+
+void gct_prepare_gate(void)
+{
+    count_forks(0);
+    gct_advance_epoch();
+}
+
+void gct_gate_before_fork(void)
+{
+    count_forks(1);
+}
+
+void gct_gate_after_fork_in_parent(void)
+{
+    count_forks(-1);
+}
+
+void gct_gate_after_fork_in_child(void)
+{
+    /* The other threads that were forking do not exist here. */
+    atomic_flag_clear(&busy);
+    forks_under_way = 0;
+    count_forks(0);
+}

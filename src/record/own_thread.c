@@ -1,0 +1,88 @@
+/* Starts the recorder's threads, and waits for their end. */
+#include "record/own_thread.h"
+
+#include "record/os.h"
+
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+#define LOOK_AGAIN_NS 50000U
+
+static int add_thread_locals(struct dl_phdr_info *module, size_t size, void *total)
+{
+    (void)size;
+    for (size_t i = 0; i < module->dlpi_phnum; i++)
+        if (module->dlpi_phdr[i].p_type == PT_TLS)
+            *(size_t *)total += module->dlpi_phdr[i].p_memsz + module->dlpi_phdr[i].p_align;
+    return 0;
+}
+
+/* glibc takes the program's thread-local variables out of each new stack. They are measured only
+ * once, because in a forked child the loader's lock may belong to a thread that is gone. */
+static size_t thread_local_bytes(void)
+{
+    static _Atomic size_t measured;
+    if (atomic_load(&measured) == 0) {
+        size_t total = 1;
+        dl_iterate_phdr(add_thread_locals, &total);
+        atomic_store(&measured, total);
+    }
+    return atomic_load(&measured);
+}
+
+static void *run_thread(void *argument)
+{
+    struct gct_own_thread *thread = argument;
+    atomic_store(&thread->id, gct_kernel_thread_id());
+    prctl(PR_SET_NAME, thread->name);
+    thread->run(thread->argument);
+    atomic_store(&thread->is_running, false);
+    gct_futex_wake_all(&thread->is_running);
+    return NULL;
+}
+
+int gct_own_thread_start(struct gct_own_thread *thread, const char *name, size_t stack_bytes,
+                         void (*run)(void *argument), void *argument)
+{
+    thread->name = name;
+    thread->run = run;
+    thread->argument = argument;
+    atomic_store(&thread->is_running, true);
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, stack_bytes + thread_local_bytes());
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t unused;
+    int error = pthread_create(&unused, &attributes, run_thread, thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    if (error)
+        atomic_store(&thread->is_running, false);
+    return error;
+}
+
+bool gct_own_thread_is_there(const struct gct_own_thread *thread)
+{
+    return atomic_load(&thread->is_running) ||
+           (atomic_load(&thread->id) != 0 && !gct_thread_has_ended(atomic_load(&thread->id)));
+}
+
+void gct_own_thread_await_end(struct gct_own_thread *thread)
+{
+    while (atomic_load(&thread->is_running))
+        gct_futex_wait(&thread->is_running, true, GCT_FOREVER);
+    /* Nothing announces the last steps of a thread's exit. */
+    while (gct_own_thread_is_there(thread))
+        gct_futex_wait(&thread->is_running, false, LOOK_AGAIN_NS);
+    atomic_store(&thread->id, 0);
+    /* The kernel forgets the id just before it takes the thread off the process's list, and holds
+     * the task list's lock over both steps. This call sends nothing, but waits for that lock. */
+    kill(0, 0);
+}

@@ -1,0 +1,31 @@
+/* The threads that the recorder adds to the program. They are detached, since a join takes a lock
+ * of libc's and the world may be stopped. They start with every signal blocked. */
+#ifndef GCT_RECORD_OWN_THREAD_H
+#define GCT_RECORD_OWN_THREAD_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* All zeros is a thread that was never started. */
+struct gct_own_thread {
+    _Atomic uint32_t id; /* the kernel's */
+    _Atomic uint32_t is_running;
+    const char *name;
+    void (*run)(void *argument);
+    void *argument;
+};
+
+/* Starts `run` on a stack with `stack_bytes` to use. Returns 0 or an errno value. It calls
+ * pthread_create, so the world must be running. */
+int gct_own_thread_start(struct gct_own_thread *thread, const char *name, size_t stack_bytes,
+                         void (*run)(void *argument), void *argument);
+
+/* Whether the kernel may still count it among the threads of the process. */
+bool gct_own_thread_is_there(const struct gct_own_thread *thread);
+
+/* Waits until `run` has returned and the kernel no longer counts the thread. */
+void gct_own_thread_await_end(struct gct_own_thread *thread);
+
+#endif
