@@ -19,6 +19,15 @@ add_test(NAME format_mlpd_threads COMMAND test_format_mlpd test_a_long_file_*)
 set_tests_properties(format_mlpd_threads PROPERTIES LABELS concurrent TIMEOUT 300)
 add_dependencies(concurrent_tests test_format_mlpd)
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    gct_test(format_mlpd_vectors test_mlpd_vectors.c)
+    target_link_libraries(test_format_mlpd_vectors PRIVATE format_harness)
+    target_link_options(test_format_mlpd_vectors PRIVATE
+        LINKER:--wrap=gct_mlpd_processor_suits_vectors)
+    target_compile_definitions(test_format_mlpd_vectors PRIVATE
+        FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures/mlpd")
+endif()
+
 add_executable(make_fixtures make_fixtures.c)
 target_link_libraries(make_fixtures PRIVATE format_harness)
 

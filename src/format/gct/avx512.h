@@ -2,19 +2,13 @@
 #ifndef GCT_FORMAT_GCT_AVX512_H
 #define GCT_FORMAT_GCT_AVX512_H
 
+#include "format/x86_features.h"
+
 #include <immintrin.h>
-#include <stdbool.h>
 #include <stdint.h>
 
-#define AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi2,popcnt")))
+#define AVX512 GCT_COMPILED_FOR(GCT_AVX512_FEATURES)
 #define LANES 8U
-
-static inline bool has_avx512(void)
-{
-    __builtin_cpu_init();
-    /* Processors before VBMI2 lower their clock for wide vectors, which would slow the host. */
-    return __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2");
-}
 
 AVX512 static inline __mmask8 lanes_below(size_t count)
 {

@@ -3,10 +3,12 @@
 
 #ifdef __x86_64__
 
+#include "format/x86_features.h"
+
 #include <immintrin.h>
 #include <string.h>
 
-#define AVX2 __attribute__((target("avx2,bmi,bmi2")))
+#define AVX2 GCT_COMPILED_FOR(GCT_AVX2_FEATURES)
 #define LANES 4U
 #define GROUP 32U /* differences whose codes fill one vector */
 
@@ -103,8 +105,7 @@ AVX2 static uint8_t *put_differences(uint8_t *out, uint64_t *values, size_t coun
 const struct gct_column_loops *gct_avx2_loops(void)
 {
     static const struct gct_column_loops loops = {survey, gct_take_out_zeros, put_differences};
-    __builtin_cpu_init();
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? &loops : NULL;
+    return GCT_PROCESSOR_HAS(GCT_AVX2_FEATURES) ? &loops : NULL;
 }
 
 #else

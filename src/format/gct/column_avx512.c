@@ -101,7 +101,7 @@ AVX512 static uint8_t *put_differences(uint8_t *out, uint64_t *values, size_t co
 const struct gct_column_loops *gct_avx512_loops(void)
 {
     static const struct gct_column_loops loops = {survey, take_out_zeros, put_differences};
-    return has_avx512() ? &loops : NULL;
+    return GCT_PROCESSOR_HAS(GCT_AVX512_FEATURES) ? &loops : NULL;
 }
 
 #else

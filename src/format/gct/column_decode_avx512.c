@@ -66,7 +66,7 @@ AVX512 static void put_zeros_back(const uint8_t *bitmap, uint64_t *values, size_
 const struct gct_decoding_loops *gct_avx512_decoding(void)
 {
     static const struct gct_decoding_loops loops = {count_overflows, add_up, put_zeros_back};
-    return has_avx512() ? &loops : NULL;
+    return GCT_PROCESSOR_HAS(GCT_AVX512_FEATURES) ? &loops : NULL;
 }
 
 #else

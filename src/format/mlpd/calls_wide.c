@@ -40,13 +40,13 @@ struct window {
     uint64_t call_ends; /* of the whole calls with which it begins, if no number has over 8 bytes */
 };
 
-BMI static inline __m256i match_tags(__m256i bytes)
+AVX2 static inline __m256i match_tags(__m256i bytes)
 {
     return _mm256_cmpeq_epi8(bytes | _mm256_set1_epi8(0x20), _mm256_set1_epi8(0x33)) |
            _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(0x23));
 }
 
-BMI static inline struct window look_at(const uint8_t *bytes, const uint8_t *end)
+AVX2 static inline struct window look_at(const uint8_t *bytes, const uint8_t *end)
 {
     __m256i low = _mm256_loadu_si256((const void *)bytes);
     __m256i high = _mm256_loadu_si256((const void *)(bytes + HALF_BYTES));
@@ -62,7 +62,7 @@ BMI static inline struct window look_at(const uint8_t *bytes, const uint8_t *end
 }
 
 /* Four sums, of the digits in those bytes of one half that the mask has. */
-BMI static inline __m256i sum_digits(__m256i half, uint64_t mask)
+AVX2 static inline __m256i sum_digits(__m256i half, uint64_t mask)
 {
     const __m256i bits = _mm256_set1_epi64x((long long)0x8040201008040201);
     const __m256i spread =
@@ -73,7 +73,7 @@ BMI static inline __m256i sum_digits(__m256i half, uint64_t mask)
 }
 
 /* Adds up the times of a window's calls a digit at a time, without telling one from another. */
-BMI static inline uint64_t sum_times(const struct window *window, unsigned bytes)
+AVX2 static inline uint64_t sum_times(const struct window *window, unsigned bytes)
 {
     __m256i sums = _mm256_setzero_si256();
     uint64_t digits = _bzhi_u64((window->call_ends << 1 | 1) << 1, bytes);
@@ -88,13 +88,13 @@ BMI static inline uint64_t sum_times(const struct window *window, unsigned bytes
 }
 
 /* Leaves the last calls before `before_time`, and does not follow methods. */
-BMI static size_t skip_windows(struct gct_mlpd_decoder *in, uint64_t before_time)
+AVX2 static size_t skip_windows(struct gct_mlpd_decoder *in, uint64_t before_time)
 {
     const uint8_t *next = in->next;
     uint64_t clock = in->clock;
     size_t count = 0;
     for (struct window window; (window = look_at(next, in->end)).call_ends != 0;) {
-        unsigned bytes = WINDOW_BYTES - (unsigned)_lzcnt_u64(window.call_ends);
+        unsigned bytes = WINDOW_BYTES - (unsigned)__builtin_clzll(window.call_ends);
         uint64_t time = clock + sum_times(&window, bytes);
         if (time >= before_time)
             break;
@@ -107,10 +107,10 @@ BMI static size_t skip_windows(struct gct_mlpd_decoder *in, uint64_t before_time
     return count;
 }
 
-BMI static inline __attribute__((always_inline)) size_t decode_calls(struct gct_mlpd_decoder *in,
-                                                                     uint64_t before_time,
-                                                                     enum product product,
-                                                                     struct gct_mlpd_sink sink)
+AVX2 static inline __attribute__((always_inline)) size_t decode_calls(struct gct_mlpd_decoder *in,
+                                                                      uint64_t before_time,
+                                                                      enum product product,
+                                                                      struct gct_mlpd_sink sink)
 {
     const uint64_t pointer_mask = in->layout->pointer_mask;
     const uint64_t first_entry = sink.entry;
@@ -162,7 +162,7 @@ BMI static inline __attribute__((always_inline)) size_t decode_calls(struct gct_
     return sink.entry - first_entry;
 }
 
-BMI static size_t skip_calls(struct gct_mlpd_decoder *in, uint64_t before_time)
+AVX2 static size_t skip_calls(struct gct_mlpd_decoder *in, uint64_t before_time)
 {
     size_t count = in->follows_methods ? 0 : skip_windows(in, before_time);
     if (!gct_mlpd_at_call(in))
@@ -170,8 +170,8 @@ BMI static size_t skip_calls(struct gct_mlpd_decoder *in, uint64_t before_time)
     return count + decode_calls(in, before_time, NOTHING, (struct gct_mlpd_sink){.room = SIZE_MAX});
 }
 
-BMI static size_t take_calls(struct gct_mlpd_decoder *in, uint64_t before_time,
-                             const struct gct_mlpd_sink *sink)
+AVX2 static size_t take_calls(struct gct_mlpd_decoder *in, uint64_t before_time,
+                              const struct gct_mlpd_sink *sink)
 {
     if (before_time <= sink->origin)
         return 0;

@@ -1,6 +1,7 @@
 #include "format/mlpd/header.h"
 
 #include "format/mlpd/mlpd.h"
+#include "format/mlpd/processor.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -97,7 +98,8 @@ bool gct_mlpd_read_header(struct gct_trace *trace, struct gct_mlpd_layout *layou
     }
     *layout = (struct gct_mlpd_layout){.version = version,
                                        .pointer_mask = pointer_bytes == 4 ? UINT32_MAX : UINT64_MAX,
-                                       .header_bytes = source.offset};
+                                       .header_bytes = source.offset,
+                                       .uses_vectors = gct_mlpd_processor_suits_vectors()};
     *error = source.problem;
     return error->cause == GCT_OK;
 }

@@ -13,6 +13,7 @@ struct gct_mlpd_layout {
     uint64_t pointer_mask; /* a 32-bit writer's differences wrap at its own width */
     uint64_t header_bytes;
     uint64_t first_time_base; /* of the first buffer */
+    bool uses_vectors;        /* else only the portable loops run */
 };
 
 bool gct_mlpd_recognises(const uint8_t *head, size_t length);

@@ -25,7 +25,7 @@ struct numbers {
     uint64_t at;   /* in the window */
 };
 
-BMI static inline struct numbers numbers_at(const uint8_t *bytes, const uint8_t *end)
+AVX2 static inline struct numbers numbers_at(const uint8_t *bytes, const uint8_t *end)
 {
     if (G_UNLIKELY(bytes >= end))
         return (struct numbers){bytes, 0, 0};
@@ -37,12 +37,12 @@ BMI static inline struct numbers numbers_at(const uint8_t *bytes, const uint8_t 
     return (struct numbers){bytes, ~continued, 0};
 }
 
-BMI static inline uint64_t count_left(const struct numbers *numbers)
+AVX2 static inline uint64_t count_left(const struct numbers *numbers)
 {
     return (uint64_t)_mm_popcnt_u64(numbers->ends);
 }
 
-BMI static inline uint64_t take(struct numbers *numbers, bool is_signed)
+AVX2 static inline uint64_t take(struct numbers *numbers, bool is_signed)
 {
     uint64_t after = _tzcnt_u64(numbers->ends) + 1;
     uint64_t length = after - numbers->at;
@@ -54,20 +54,20 @@ BMI static inline uint64_t take(struct numbers *numbers, bool is_signed)
 }
 
 /* From 1 to as many as are left. */
-BMI static inline void pass_over(struct numbers *numbers, uint64_t count)
+AVX2 static inline void pass_over(struct numbers *numbers, uint64_t count)
 {
     numbers->at = _tzcnt_u64(_pdep_u64(1ULL << (count - 1), numbers->ends)) + 1;
     numbers->ends = _pdep_u64(~1ULL << (count - 1), numbers->ends);
 }
 
 /* A generation is a byte, and not a number. */
-BMI static inline bool is_at_generation(const struct numbers *numbers)
+AVX2 static inline bool is_at_generation(const struct numbers *numbers)
 {
     return numbers->ends >> numbers->at & 1;
 }
 
 /* Moves the window on until it has this many. False if it cannot. */
-BMI static inline bool have_left(struct numbers *numbers, uint64_t count, const uint8_t *end)
+AVX2 static inline bool have_left(struct numbers *numbers, uint64_t count, const uint8_t *end)
 {
     if (G_LIKELY(count_left(numbers) >= count))
         return true;
@@ -76,19 +76,19 @@ BMI static inline bool have_left(struct numbers *numbers, uint64_t count, const 
 }
 
 /* Where that many numbers end, or NULL. */
-BMI static inline const uint8_t *end_after(struct numbers numbers, uint64_t count,
-                                           const uint8_t *end)
+AVX2 static inline const uint8_t *end_after(struct numbers numbers, uint64_t count,
+                                            const uint8_t *end)
 {
     for (uint64_t left = 0; G_UNLIKELY(count > (left = count_left(&numbers))); count -= left) {
         if (left == 0)
             return NULL;
-        numbers = numbers_at(numbers.window + WINDOW_BYTES - _lzcnt_u64(numbers.ends), end);
+        numbers = numbers_at(numbers.window + WINDOW_BYTES - __builtin_clzll(numbers.ends), end);
     }
     pass_over(&numbers, count);
     return numbers.window + numbers.at <= end ? numbers.window + numbers.at : NULL;
 }
 
-BMI static inline __attribute__((always_inline)) size_t
+AVX2 static inline __attribute__((always_inline)) size_t
 skip_in_form(struct gct_mlpd_decoder *in, uint64_t before_time, bool has_generation)
 {
     const uint64_t head_numbers = NUMBERS_TO_SIZE + has_generation + 1;
@@ -124,7 +124,7 @@ skip_in_form(struct gct_mlpd_decoder *in, uint64_t before_time, bool has_generat
     return events;
 }
 
-BMI static size_t skip_objects(struct gct_mlpd_decoder *in, uint64_t before_time)
+AVX2 static size_t skip_objects(struct gct_mlpd_decoder *in, uint64_t before_time)
 {
     return in->layout->version >= GENERATION_SINCE ? skip_in_form(in, before_time, true)
                                                    : skip_in_form(in, before_time, false);
@@ -141,8 +141,8 @@ static inline void begin_event(struct gct_event *event, const struct gct_mlpd_si
     event->present = present;
 }
 
-BMI static size_t take_objects(struct gct_mlpd_decoder *in, uint64_t before_time,
-                               struct gct_mlpd_sink sink)
+AVX2 static size_t take_objects(struct gct_mlpd_decoder *in, uint64_t before_time,
+                                struct gct_mlpd_sink sink)
 {
     const bool has_generation = in->layout->version >= GENERATION_SINCE;
     const uint16_t present =
@@ -192,8 +192,8 @@ BMI static size_t take_objects(struct gct_mlpd_decoder *in, uint64_t before_time
     return count;
 }
 
-BMI static size_t take_copies(struct gct_mlpd_decoder *in, uint64_t before_time,
-                              struct gct_mlpd_sink sink)
+AVX2 static size_t take_copies(struct gct_mlpd_decoder *in, uint64_t before_time,
+                               struct gct_mlpd_sink sink)
 {
     const uint64_t pointer_mask = in->layout->pointer_mask;
     const uint64_t object_base = in->object_base;
@@ -225,7 +225,7 @@ BMI static size_t take_copies(struct gct_mlpd_decoder *in, uint64_t before_time,
     return count;
 }
 
-BMI static bool skip_many_numbers(struct gct_mlpd_decoder *in, uint64_t count)
+AVX2 static bool skip_many_numbers(struct gct_mlpd_decoder *in, uint64_t count)
 {
     const uint8_t *end = end_after(numbers_at(in->next, in->end), count, in->end);
     if (end)

@@ -3,10 +3,11 @@
 #define GCT_FORMAT_MLPD_WIDE_H
 
 #include "format/mlpd/decoder.h"
+#include "format/x86_features.h"
 
 #include <immintrin.h>
 
-#define BMI __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
+#define AVX2 GCT_COMPILED_FOR(GCT_AVX2_FEATURES)
 #define HALF_BYTES 32
 #define WINDOW_BYTES 64
 
@@ -27,7 +28,7 @@
 #define SAFE_TIME GCT_CALL_TIME_LIMIT
 
 /* Bit i is about byte i. */
-BMI static inline uint64_t top_bits(__m256i low, __m256i high)
+AVX2 static inline uint64_t top_bits(__m256i low, __m256i high)
 {
     return (uint64_t)(uint32_t)_mm256_movemask_epi8(high) << HALF_BYTES |
            (uint32_t)_mm256_movemask_epi8(low);
@@ -41,11 +42,9 @@ static inline uint64_t too_long(uint64_t continued)
     return continued & continued >> 4;
 }
 
-/* The first two Zen designs have pext only as slow microcode. */
 static inline bool can_run(const struct gct_mlpd_decoder *in)
 {
-    return in->clock < SAFE_TIME && __builtin_cpu_supports("avx2") &&
-           __builtin_cpu_supports("bmi2") && !__builtin_cpu_is("amdfam17h");
+    return in->layout->uses_vectors && in->clock < SAFE_TIME;
 }
 
 #endif
