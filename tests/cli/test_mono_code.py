@@ -1,12 +1,13 @@
 """What the Mono module says about code and metadata, and the stacks of CPU samples."""
 
+import os
 import signal
 import subprocess
 from collections import Counter
 
 import pytest
 
-from harness import SANITIZERS
+from harness import ROOT, gctrail, not_sanitized, query
 from mono import needs_mono, record
 from recorded import Names, events
 
@@ -106,11 +107,15 @@ def test_sampling_goes_on_through_turmoil(exe):
     assert any(row["name"].startswith("mono_") for row in names.rows["native_symbol"])
 
 
-@pytest.mark.only_when("address" in SANITIZERS, reason="only ASan sees a read of freed memory")
+@not_sanitized  # ASan would replace the allocator that the preloaded library wraps.
 def test_a_sample_leaves_the_record_of_an_ending_thread_alone(exe):
-    done = record("--level objects --cpu=1000", exe("short-threads"))
+    source = ROOT / "tests" / "cli" / "programs" / "freed_thread_record.c"
+    subprocess.check_call(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", "guard.so"])
+    mono = "env", f"LD_PRELOAD={os.path.abspath('guard.so')}", "mono", exe("short-threads")
+    done = gctrail("record", "--level", "objects", "--cpu=1000", "--", *mono)
     assert (done.stdout, done.stderr) == (b"done\n", b"")
-    assert events("cpu_sample")
+    rows = query("cpu", "trace.gct")["rows"]
+    assert sum(row["samples"] for row in rows if row["method"] == "linger_after_free") >= 4
 
 
 def test_precompiled_frames_have_names_even_after_a_kill(exe, monkeypatch):

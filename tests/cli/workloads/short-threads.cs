@@ -1,14 +1,19 @@
-// For three seconds, starts threads that end at once, so that samples meet one that is ending.
+// Starts a few threads that end at once, and stays until the kernel has seen the last of each.
 using System;
-using System.Diagnostics;
+using System.IO;
 using System.Threading;
 
 static class ShortThreads {
 	static void Main () {
-		for (var clock = Stopwatch.StartNew (); clock.ElapsedMilliseconds < 3000;) {
-			var thread = new Thread (() => Thread.SpinWait (1000));
+		for (int i = 0; i < 4; i++) {
+			string task = null;
+			var thread = new Thread (() => {
+				task = "/proc/self/task/" + File.ReadAllText ("/proc/thread-self/stat").Split (' ') [0];
+			});
 			thread.Start ();
 			thread.Join ();
+			while (Directory.Exists (task))
+				Thread.Sleep (1);
 		}
 		Console.WriteLine ("done");
 	}
