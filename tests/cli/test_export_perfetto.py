@@ -1,17 +1,15 @@
 """`export --to perfetto`: its slices and counters add up to the commands' figures."""
 
-import csv
 import os
-import re
-import subprocess
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from export_cases import AWKWARD, SCOPES
-from export_readers import MLPD, SGEN, consumer, export, real, timeline
+from export_readers import MLPD, SGEN, Timeline, export, real, timeline
 from harness import CORPUS, ROOT, gctrail, needs_consumer, needs_corpus, query
+from perfetto import INT64, OPTIONAL, definitions_in, published_definitions, run_queries
 from script import MS, Script
 
 REAL = real(
@@ -138,27 +136,23 @@ def test_names_stay_text():
 
 
 def check_with_trace_processor(trace):
-    shell = consumer("trace_processor_shell", "GCT_TRACE_PROCESSOR")
-    export(trace, "perfetto", "-o", "trace.pftrace")
-
-    def rows(sql):
-        Path("query.sql").write_text(sql)
-        command = [shell, "-q", "query.sql", "trace.pftrace"]
-        done = subprocess.run(command, capture_output=True, text=True, check=True)
-        return sorted(map(tuple, csv.reader(filter(None, done.stdout.splitlines()[1:]))))
-
-    drawn = timeline(trace)
-    assert rows("SELECT name FROM stats WHERE severity != 'info' AND value > 0") == []
-    assert rows("SELECT category, name, ts, dur, depth FROM slice") == sorted(
-        (s.category, s.name, str(s.start), str(s.duration), str(s.depth)) for s in drawn.slices
+    exported = export(trace, "perfetto")
+    drawn = Timeline.read(exported)
+    complaints, slices, readings, threads = run_queries(
+        exported,
+        "SELECT name FROM stats WHERE severity != 'info' AND value > 0",
+        "SELECT category, name, ts, dur, depth FROM slice",
+        "SELECT name, ts, value FROM counter JOIN process_counter_track t ON track_id = t.id",
+        "SELECT tid, name FROM thread WHERE tid > 0 AND name IS NOT NULL",
     )
-    assert rows(
-        "SELECT name, count() FROM counter JOIN process_counter_track t ON track_id = t.id"
-        " GROUP BY name"
-    ) == sorted((name, str(len(readings))) for name, readings in drawn.counters.items())
-    assert rows("SELECT tid, name FROM thread WHERE tid > 0 AND name IS NOT NULL") == sorted(
-        (str(tid), name) for tid, name in drawn.threads
+    assert complaints == [] and slices
+    assert sorted(slices) == sorted(
+        (s.category, s.name, s.start, s.duration, s.depth) for s in drawn.slices
     )
+    assert sorted(readings) == sorted(
+        (name, time, float(value)) for name, rows in drawn.counters.items() for time, value in rows
+    )
+    assert sorted(threads) == sorted(drawn.threads)
 
 
 @needs_consumer
@@ -172,25 +166,9 @@ def test_it_reads_monos_own_files_the_same(trace):
     check_with_trace_processor(trace)
 
 
-def definitions(path):
-    """Of a .proto file: each message's or enum's name with each of its statements."""
-    found, within = set(), []
-    text = re.sub(r"//.*|/\*(?s:.*?)\*/|\[[^]]*\]", "", Path(path).read_text())
-    for words, end in re.findall(r"([^{};]*)([{};])", text):
-        words = [word for word in words.split() if word != "optional"]
-        if end == "{":
-            within.append(within[-1] if words[0] == "oneof" else words[1])
-        elif end == "}":
-            within.pop()
-        elif within:
-            found.add((within[-1], *words))
-    return found
-
-
 @needs_consumer
 def test_our_schema_is_part_of_the_published_one():
-    published = os.environ.get("GCT_PERFETTO_SCHEMA")
-    if not published:
-        pytest.skip("GCT_PERFETTO_SCHEMA does not name Perfetto's perfetto_trace.proto")
-    ours = definitions(ROOT / "src" / "present" / "export" / "perfetto.proto")
-    assert len(ours) > 30 and ours - definitions(published) == set()
+    ours = definitions_in(ROOT / "src" / "present" / "export" / "perfetto.proto")
+    # Perfetto widened `tid` to 64 bits after version 47. Both types have the same encoding.
+    widened = {(b"ThreadDescriptor", b"tid", 2, OPTIONAL, INT64, b"")}
+    assert len(ours) > 40 and ours - published_definitions() <= widened
