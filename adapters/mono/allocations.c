@@ -1,6 +1,7 @@
 /* Allocations. */
 #include "module.h"
 #include "object_size.h"
+#include "overflow.h"
 
 /* The object cannot move during the walk, since this frame pins it. */
 static __attribute__((noinline)) void emit_sample(MonoObject *object, uint64_t size,
@@ -13,6 +14,7 @@ static __attribute__((noinline)) void emit_sample(MonoObject *object, uint64_t s
 static void on_allocation(MonoProfiler *profiler, MonoObject *object)
 {
     (void)profiler;
+    gct_mono_probe_stack(GCT_MONO_HOOK_ALLOCATION);
     uint64_t size = gct_mono_object_size(object);
     gct_emit_alloc(object, object->vtable, size);
     uint64_t weight = gct_sample((size_t)size);

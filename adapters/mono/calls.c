@@ -3,6 +3,7 @@
  * calls, and in the trace every leave or unwind ends the innermost enter. */
 #include "call_filter.h"
 #include "module.h"
+#include "overflow.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -44,6 +45,7 @@ static __attribute__((noinline)) bool grow(void)
 static void on_enter(MonoProfiler *profiler, MonoMethod *method, MonoProfilerCallContext *context)
 {
     (void)profiler, (void)context;
+    gct_mono_probe_stack(GCT_MONO_HOOK_CALL);
     if (calls.depth == calls.capacity && (calls.unkept > 0 || !grow())) {
         calls.unkept++;
         return;

@@ -4,6 +4,7 @@
  * callback that ignores those slows a short loop by a quarter. So below the level `objects` it is
  * installed only from a throw to its catch. An exception that nothing catches leaves it there. */
 #include "module.h"
+#include "overflow.h"
 
 #include <pthread.h>
 
@@ -28,10 +29,11 @@ static void on_clause(MonoProfiler *profiler, MonoMethod *method, uint32_t index
                       MonoExceptionEnum kind, MonoObject *exception)
 {
     (void)profiler;
+    gct_mono_probe_stack(GCT_MONO_HOOK_CLAUSE);
     if (!wants_every_clause && (!exception || uncaught_here == 0))
         return;
     /* Without one, the method was compiled here and so has its name. */
-    if (exception)
+    if (exception && gct_mono_stack_has_room())
         gct_mono_name_method(method, method);
     gct_emit_exception_clause(kind, index, method, exception);
     if (!wants_every_clause && kind == MONO_EXCEPTION_CLAUSE_NONE)
@@ -51,6 +53,7 @@ static void on_throw(MonoProfiler *profiler, MonoObject *exception)
 {
     (void)profiler;
     gct_emit_exception_throw(exception, gct_mono_current_stack());
+    gct_mono_note_guard_closing();
     if (!wants_every_clause)
         note_throw();
 }

@@ -1,6 +1,7 @@
 #include "module.h"
 
 #include "../common/start.h"
+#include "overflow.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,11 +38,25 @@ static bool can_walk_stacks(void)
     return !interpreted;
 }
 
+static bool wants_stacks;
+
+static void on_runtime_up(MonoProfiler *profiler)
+{
+    (void)profiler;
+    const struct gct_config *config = gct_config_in_force();
+    if (config && wants_stacks)
+        gct_mono_watch_stacks(config);
+    if (config && (config->level >= GCT_LEVEL_SAMPLED || config->calls || config->cpu_hz > 0))
+        gct_mono_watch_overflows();
+}
+
 static void watch(const struct gct_config *config)
 {
     bool sampled = config->level >= GCT_LEVEL_SAMPLED;
     bool snapshots = config->heap != GCT_HEAP_OFF;
     MonoProfilerHandle handle = mono_profiler_create(NULL);
+    gct_mono_note_stack_end();
+    mono_profiler_set_runtime_initialized_callback(handle, on_runtime_up);
     gct_mono_watch_collections(handle);
     gct_mono_watch_threads(handle);
     gct_mono_watch_assemblies(handle);
@@ -67,8 +82,7 @@ static void watch(const struct gct_config *config)
         gct_mono_watch_calls(handle, config);
 
     bool walks = (sampled || config->cpu_hz > 0) && can_walk_stacks();
-    if (walks && sampled)
-        gct_mono_watch_stacks(handle, config);
+    wants_stacks = walks && sampled;
     if (walks && config->cpu_hz > 0)
         gct_mono_watch_samples();
 }

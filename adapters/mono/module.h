@@ -26,7 +26,7 @@ void gct_mono_watch_moves(MonoProfilerHandle handle);
 void gct_mono_watch_roots(MonoProfilerHandle handle);
 void gct_mono_watch_samples(void);
 void gct_mono_watch_snapshots(void);
-void gct_mono_watch_stacks(MonoProfilerHandle handle, const struct gct_config *config);
+void gct_mono_watch_stacks(const struct gct_config *config); /* once the runtime is up */
 void gct_mono_watch_threads(MonoProfilerHandle handle);
 
 /* Whether `text` occurs in an option of Mono's, on its command line or in its variables. */

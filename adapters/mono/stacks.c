@@ -3,6 +3,7 @@
  * re-entry. */
 #include "../common/stack_table.h"
 #include "module.h"
+#include "overflow.h"
 
 #include <mono/metadata/appdomain.h>
 #include <mono/metadata/loader.h>
@@ -19,7 +20,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gct_stack_table stacks;
 static uint64_t unloads_seen;
 
-static _Atomic bool runtime_is_up;
+static _Atomic bool can_walk;
 static __thread bool walking __attribute__((tls_model("initial-exec")));
 
 /* Returns the index of the frame that is the stack's site. */
@@ -65,27 +66,27 @@ static mono_bool add_frame(MonoMethod *method, int32_t native_offset, int32_t il
     return frames->count == GCT_MAX_FRAMES;
 }
 
-uint64_t gct_mono_current_stack(void)
+/* It is not inlined, since its caller must first see that the stack has room for `frames`. */
+static __attribute__((noinline)) uint64_t walk(void)
 {
-    if (walking || !atomic_load(&runtime_is_up) || !mono_domain_get())
-        return 0;
-    walking = true;
     struct frames frames;
     frames.count = 0;
     mono_stack_walk_no_il(add_frame, &frames);
-    uint64_t stack = intern_stack(&frames);
+    return intern_stack(&frames);
+}
+
+uint64_t gct_mono_current_stack(void)
+{
+    if (walking || !atomic_load(&can_walk) || !mono_domain_get() || !gct_mono_stack_has_room())
+        return 0;
+    walking = true;
+    uint64_t stack = walk();
     walking = false;
     return stack;
 }
 
-static void on_runtime_up(MonoProfiler *profiler)
-{
-    (void)profiler;
-    atomic_store(&runtime_is_up, true);
-}
-
-void gct_mono_watch_stacks(MonoProfilerHandle handle, const struct gct_config *config)
+void gct_mono_watch_stacks(const struct gct_config *config)
 {
     gct_stack_table_init(&stacks, config->limit);
-    mono_profiler_set_runtime_initialized_callback(handle, on_runtime_up);
+    atomic_store(&can_walk, true);
 }

@@ -1,6 +1,7 @@
 /* Threads and their names. Mono knows a thread by its pthread_t and may name it from another, while
  * events carry the kernel's id; so the running threads are kept in a tree. */
 #include "module.h"
+#include "overflow.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -41,6 +42,7 @@ static void forget_thread(uintptr_t handle)
 static void on_started(MonoProfiler *profiler, uintptr_t handle)
 {
     (void)profiler;
+    gct_mono_note_stack_end();
     gct_emit_thread_register((const void *)handle);
     forget_thread(handle);
     struct thread *thread = malloc(sizeof *thread);
