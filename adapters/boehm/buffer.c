@@ -1,20 +1,39 @@
+/* Anonymous mappings, and arrays that grow by remapping them. */
 #include "buffer.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#define FIRST_BYTES 65536U
+#define FIRST_BYTES 16384U
+
+void *gct_boehm_take_pages(size_t bytes)
+{
+    int saved = errno;
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages != MAP_FAILED)
+        madvise(pages, bytes, MADV_NOHUGEPAGE);
+    errno = saved;
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void gct_boehm_return_pages(void *pages, size_t bytes)
+{
+    int saved = errno;
+    if (pages)
+        munmap(pages, bytes);
+    errno = saved;
+}
 
 static bool grow(struct gct_boehm_buffer *buffer)
 {
     int saved = errno;
     size_t bytes = buffer->items ? 2 * buffer->mapped_bytes : FIRST_BYTES;
     void *items = buffer->items ? mremap(buffer->items, buffer->mapped_bytes, bytes, MREMAP_MAYMOVE)
-                                : mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-                                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                                : gct_boehm_take_pages(bytes);
     errno = saved;
-    if (items == MAP_FAILED)
+    if (!items || items == MAP_FAILED)
         return false;
     buffer->items = items;
     buffer->mapped_bytes = bytes;
@@ -27,4 +46,10 @@ bool gct_boehm_append(struct gct_boehm_buffer *buffer, const void *item, size_t 
         return false;
     memcpy((char *)buffer->items + buffer->count++ * item_size, item, item_size);
     return true;
+}
+
+void gct_boehm_clear_buffer(struct gct_boehm_buffer *buffer)
+{
+    gct_boehm_return_pages(buffer->items, buffer->mapped_bytes);
+    *buffer = (struct gct_boehm_buffer){0};
 }

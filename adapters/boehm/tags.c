@@ -1,11 +1,23 @@
+/* The shadow is mapped in regions, one for each megabyte in which an object of the program starts,
+ * and is found through a directory of two levels. All of it counts against the process's limits on
+ * address space, so under such a limit it is unmapped as soon as it is of no more use. */
 #include "tags.h"
 
-#include <errno.h>
-#include <sys/mman.h>
+#include "buffer.h"
 
-#define ADDRESS_BITS 48
-#define REGION_BITS 26
-#define REGION_COUNT ((size_t)1 << (ADDRESS_BITS - REGION_BITS))
+#include <gctrail/record.h>
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define REGION_BITS 20
+#define LEVEL_BITS 14 /* two of them and a region make an address of 48 bits */
+#define LEVEL_SIZE ((size_t)1 << LEVEL_BITS)
+#define LEVEL_BYTES (LEVEL_SIZE * sizeof(void *))
 #define BLOCKS ((1U << REGION_BITS) / GCT_BOEHM_BLOCK_BYTES)
 #define GRANULES (GCT_BOEHM_BLOCK_BYTES / GC_GRANULE_BYTES)
 
@@ -17,45 +29,142 @@ struct region {
     struct region *next;
 };
 
-static void *_Atomic directory; /* REGION_COUNT pointers to regions */
+static void *_Atomic directory; /* LEVEL_SIZE pointers to tables, each of as many regions */
 static struct region *_Atomic regions;
 
-/* Fills `place` with zeroed memory, unless another thread is first. True if it did. */
+/* A thread can be frozen anywhere in these functions, so the regions can be unmapped only by the
+ * last one to leave. Counting them costs two atomic operations, and is done only under a limit. */
+static bool counts_users;
+static _Atomic size_t users;
+static _Atomic bool is_closed;
+static atomic_flag is_unmapped = ATOMIC_FLAG_INIT;
+
+static void unmap_regions(void)
+{
+    for (struct region *region = regions, *next = NULL; region; region = next) {
+        next = region->next;
+        gct_boehm_return_pages(region, sizeof *region);
+    }
+}
+
+static void leave(void)
+{
+    if (counts_users && --users == 0 && is_closed && users == 0 &&
+        !atomic_flag_test_and_set(&is_unmapped))
+        unmap_regions();
+}
+
+/* If it returns true, the regions stay mapped until `leave`. */
+static bool enter(void)
+{
+    if (counts_users)
+        users++;
+    if (!is_closed)
+        return true;
+    leave();
+    return false;
+}
+
+/* Call it between `enter` and `leave`. Returns true to the one caller that closes the shadow. */
+static bool close_shadow(void)
+{
+    if (atomic_exchange(&is_closed, true))
+        return false;
+    int saved = errno;
+    for (struct region *region = regions; region; region = region->next)
+        madvise(region->tags, sizeof region->tags, MADV_DONTNEED);
+    errno = saved;
+    return true;
+}
+
+/* The same as `enter`, but it gives the tags up if the recording has ended. */
+static bool enter_if_recording(void)
+{
+    if (!enter())
+        return false;
+    if (gct_wants(GCT_LEVEL_GC))
+        return true;
+    close_shadow();
+    leave();
+    return false;
+}
+
+static bool is_limited(int resource)
+{
+    struct rlimit limit;
+    return getrlimit((__rlimit_resource_t)resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+}
+
+static void after_fork_in_child(void)
+{
+    users = 0;
+}
+
+void gct_boehm_prepare_tags(void)
+{
+    counts_users = is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA);
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
+/* Fills an empty `place` with zeroed memory, unless another thread is first. True if it did. */
 static bool map_into(void *_Atomic *place, size_t size)
 {
-    int saved = errno;
     void *none = NULL;
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    bool is_first = memory != MAP_FAILED && atomic_compare_exchange_strong(place, &none, memory);
-    if (is_first)
-        madvise(memory, size, MADV_NOHUGEPAGE);
-    else if (memory != MAP_FAILED)
-        munmap(memory, size);
-    errno = saved;
-    return is_first;
+    void *memory = *place ? NULL : gct_boehm_take_pages(size);
+    if (memory && atomic_compare_exchange_strong(place, &none, memory))
+        return true;
+    gct_boehm_return_pages(memory, size);
+    return false;
+}
+
+static uint64_t table_index(uintptr_t address)
+{
+    return (uint64_t)address >> (REGION_BITS + LEVEL_BITS);
+}
+
+static size_t region_index(uintptr_t address)
+{
+    return (address >> REGION_BITS) % LEVEL_SIZE;
+}
+
+static void *_Atomic *table_of(uintptr_t address)
+{
+    void *_Atomic *tables = directory;
+    return tables && table_index(address) < LEVEL_SIZE ? tables[table_index(address)] : NULL;
 }
 
 static struct region *region_of(uintptr_t address)
 {
-    void *_Atomic *all = directory;
-    uint64_t index = (uint64_t)address >> REGION_BITS;
-    return all && index < REGION_COUNT ? all[index] : NULL;
+    void *_Atomic *table = table_of(address);
+    return table ? table[region_index(address)] : NULL;
 }
 
-static struct region *add_region(uintptr_t address)
+/* Without its tag an object would be taken for libgc's own, so no later snapshot could be right. */
+static void give_up(void)
 {
-    if (!directory)
-        map_into(&directory, REGION_COUNT * sizeof(void *));
-    void *_Atomic *all = directory;
-    uint64_t index = (uint64_t)address >> REGION_BITS;
-    if (all && index < REGION_COUNT && map_into(&all[index], sizeof(struct region))) {
-        struct region *region = all[index];
-        region->start = (uintptr_t)(index << REGION_BITS);
+    int saved = errno;
+    if (close_shadow())
+        dprintf(STDERR_FILENO, "gctrail: no more snapshots: there is no memory to keep each "
+                               "object's site in\n");
+    errno = saved;
+}
+
+static __attribute__((noinline)) struct region *add_region(uintptr_t address)
+{
+    map_into(&directory, LEVEL_BYTES);
+    void *_Atomic *tables = directory;
+    if (tables && table_index(address) < LEVEL_SIZE)
+        map_into(&tables[table_index(address)], LEVEL_BYTES);
+    void *_Atomic *table = table_of(address);
+    if (table && map_into(&table[region_index(address)], sizeof(struct region))) {
+        struct region *region = region_of(address);
+        region->start = address >> REGION_BITS << REGION_BITS;
         do
             region->next = regions;
         while (!atomic_compare_exchange_weak(&regions, &region->next, region));
     }
+    if (!region_of(address))
+        give_up();
     return region_of(address);
 }
 
@@ -71,7 +180,7 @@ static _Atomic uint64_t *place_of(struct region *region, const void *slot)
 
 /* Relaxed is enough throughout: libgc's lock, or its stopping the world, orders two uses of a slot.
  */
-void gct_boehm_put_tag(const void *slot, const void *object, size_t size, uint32_t type)
+static void put_tag(const void *slot, const void *object, size_t size, uint32_t type)
 {
     struct region *region = region_of((uintptr_t)slot);
     if (!region && !(region = add_region((uintptr_t)slot)))
@@ -85,22 +194,42 @@ void gct_boehm_put_tag(const void *slot, const void *object, size_t size, uint32
     atomic_store_explicit(place_of(region, slot), tag.bits, memory_order_relaxed);
 }
 
+void gct_boehm_put_tag(const void *slot, const void *object, size_t size, uint32_t type)
+{
+    if (!enter_if_recording())
+        return;
+    put_tag(slot, object, size, type);
+    leave();
+}
+
 union gct_boehm_tag gct_boehm_tag_of(const void *slot)
 {
+    union gct_boehm_tag tag = {.bits = 0};
+    if (!enter())
+        return tag;
     struct region *region = region_of((uintptr_t)slot);
-    return (union gct_boehm_tag){
-        .bits = region ? atomic_load_explicit(place_of(region, slot), memory_order_relaxed) : 0};
+    if (region)
+        tag.bits = atomic_load_explicit(place_of(region, slot), memory_order_relaxed);
+    leave();
+    return tag;
 }
 
 void gct_boehm_drop_tag(const void *slot, union gct_boehm_tag tag)
 {
-    if (tag.bits != 0)
-        atomic_compare_exchange_strong(place_of(region_of((uintptr_t)slot), slot), &tag.bits, 0);
+    if (tag.bits == 0 || !enter())
+        return;
+    atomic_compare_exchange_strong(place_of(region_of((uintptr_t)slot), slot), &tag.bits, 0);
+    leave();
 }
 
 bool gct_boehm_has_tagged(void)
 {
-    return regions != NULL;
+    return regions != NULL || is_closed;
+}
+
+bool gct_boehm_has_lost_tags(void)
+{
+    return is_closed;
 }
 
 /* Other threads run meanwhile, but allocate only from their own free lists, which are marked. And
@@ -129,10 +258,13 @@ static void sweep_block(struct region *region, size_t block, void (*visit_revive
 
 static void sweep_all(void (*visit_revived)(void *slot))
 {
+    if (!enter_if_recording())
+        return;
     for (struct region *region = regions; region; region = region->next)
         for (size_t block = 0; block < BLOCKS; block++)
             if (atomic_load_explicit(&region->is_used[block], memory_order_relaxed))
                 sweep_block(region, block, visit_revived);
+    leave();
 }
 
 void gct_boehm_flag_unreached_tags(void)

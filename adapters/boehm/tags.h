@@ -20,6 +20,8 @@ union gct_boehm_tag {
     uint64_t bits;
 };
 
+void gct_boehm_prepare_tags(void);
+
 /* None of these locks. `slot` is what GC_base gives. */
 void gct_boehm_put_tag(const void *slot, const void *object, size_t size, uint32_t type);
 union gct_boehm_tag gct_boehm_tag_of(const void *slot);
@@ -28,6 +30,10 @@ void gct_boehm_drop_tag(const void *slot, union gct_boehm_tag tag);
 
 /* Whether the program has allocated anything yet. */
 bool gct_boehm_has_tagged(void);
+
+/* Whether the tags have been given up, because the recording has ended or memory has run out. No
+ * object has one from then on. */
+bool gct_boehm_has_lost_tags(void);
 
 /* Both under libgc's lock: before it marks for the sake of finalizers, and at the collection's end.
  * The second visits the slots that were marked between the two. */
