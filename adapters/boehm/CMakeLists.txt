@@ -3,7 +3,7 @@ set(folder ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
 # The adapter, which the stubs load into a process that uses libgc. It finds libgc through them.
 # The compiler's unwinder comes before libunwind, which has functions of the same names.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(gctrail-boehm-adapter MODULE ${sources} ../common/pair_table.c)
+add_library(gctrail-boehm-adapter MODULE ${sources} stubs/own_calls.c ../common/pair_table.c)
 target_include_directories(gctrail-boehm-adapter SYSTEM PRIVATE
     ${BOEHM_INCLUDE_DIRS} ${UNWIND_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
 target_link_libraries(gctrail-boehm-adapter PRIVATE gctrail_static gcc_eh ${UNWIND_LINK_LIBRARIES})
@@ -17,7 +17,7 @@ target_compile_definitions(gctrail-boehm PRIVATE
     GCT_BOEHM_ADAPTER_FILE="$<TARGET_FILE_NAME:gctrail-boehm-adapter>")
 target_include_directories(gctrail-boehm PRIVATE ${PROJECT_SOURCE_DIR}/include)
 add_dependencies(gctrail-boehm gctrail-boehm-adapter)
-add_library(gctrail-boehm-link STATIC stubs/stubs.c stubs/linked.c)
+add_library(gctrail-boehm-link STATIC stubs/stubs.c stubs/linked.c stubs/linked_newer.c)
 foreach(stubs gctrail-boehm gctrail-boehm-link)
     # In every build a stub must be a jump, and must bring no sanitizer into other programs.
     target_compile_options(${stubs} PRIVATE -O2 -foptimize-sibling-calls -fno-sanitize=all)

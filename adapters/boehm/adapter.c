@@ -3,10 +3,12 @@
 #include "../common/start.h"
 #include "code.h"
 #include "prompts.h"
+#include "redirect.h"
 #include "roots.h"
 #include "snapshot.h"
 #include "threads.h"
 #include "unwinding.h"
+#include "version.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,6 +64,8 @@ static void watch(struct gct_boehm_binding *binding, const struct gct_config *co
     }
     if (config->cpu_hz > 0)
         gct_boehm_give_samples_stacks();
+    gct_boehm_redirect_newer(targets);
+    gct_boehm_warn_if_too_new();
 }
 
 void gct_boehm_attach(struct gct_boehm_binding *binding)

@@ -4,10 +4,11 @@
 #include "code.h"
 #include "prompts.h"
 #include "tags.h"
+#include "typed_arrays.h"
 
 #include <string.h>
+#include <wchar.h>
 
-#define CALLER ((uintptr_t)__builtin_return_address(0))
 #define INLINE static inline __attribute__((always_inline))
 #define OUT_OF_LINE static __attribute__((noinline))
 
@@ -93,17 +94,17 @@ static void *note_object(void *object, size_t size, unsigned kind, uintptr_t cal
 }
 
 /* The common case needs no frame, and ends in a jump to libgc. */
-#define ALLOCATOR(name, result, parameters, arguments, size, kind)           \
-    OUT_OF_LINE result watch_##name(UNPACK parameters, uintptr_t caller)     \
-    {                                                                        \
-        before_libgc();                                                      \
-        void *object = LIBGC(name) arguments;                                \
-        return note_object(object, (size), (unsigned)(kind), caller);        \
-    }                                                                        \
-    static result on_##name parameters                                       \
-    {                                                                        \
-        return passes_unseen(size) ? LIBGC(name) arguments                   \
-                                   : watch_##name(UNPACK arguments, CALLER); \
+#define ALLOCATOR(name, result, parameters, arguments, size, kind)                     \
+    OUT_OF_LINE result watch_##name(UNPACK parameters, uintptr_t caller)               \
+    {                                                                                  \
+        before_libgc();                                                                \
+        void *object = LIBGC(name) arguments;                                          \
+        return note_object(object, (size), (unsigned)(kind), caller);                  \
+    }                                                                                  \
+    static result on_##name parameters                                                 \
+    {                                                                                  \
+        return passes_unseen(size) ? LIBGC(name) arguments                             \
+                                   : watch_##name(UNPACK arguments, GCT_BOEHM_CALLER); \
     }
 #define UNPACK(...) __VA_ARGS__
 
@@ -122,6 +123,8 @@ PLAIN(malloc_atomic_uncollectable, GCT_KIND_ATOMIC_UNCOLLECTABLE)
 PLAIN(malloc_ignore_off_page, GCT_KIND_NORMAL)
 PLAIN(malloc_atomic_ignore_off_page, GCT_KIND_ATOMIC)
 PLAIN(malloc_stubborn, GCT_KIND_NORMAL)
+PLAIN(valloc, GCT_KIND_NORMAL)
+PLAIN(pvalloc, GCT_KIND_NORMAL)
 PLAIN(debug_malloc_replacement, GCT_KIND_NORMAL)
 WITH_KIND(malloc_kind)
 WITH_KIND(malloc_kind_global)
@@ -131,8 +134,8 @@ WITH_KIND(generic_malloc_ignore_off_page)
 WITH_KIND(generic_or_special_malloc)
 WITH_LAYOUT(malloc_explicitly_typed, GC_descr, GCT_KIND_TYPED)
 WITH_LAYOUT(malloc_explicitly_typed_ignore_off_page, GC_descr, GCT_KIND_TYPED)
-WITH_LAYOUT(gcj_malloc, void *, GCT_KIND_GCJ)
-WITH_LAYOUT(gcj_malloc_ignore_off_page, void *, GCT_KIND_GCJ)
+WITH_LAYOUT(gcj_malloc, gct_boehm_gcj_vtable, GCT_KIND_GCJ)
+WITH_LAYOUT(gcj_malloc_ignore_off_page, gct_boehm_gcj_vtable, GCT_KIND_GCJ)
 WITH_LAYOUT(finalized_malloc, const struct GC_finalizer_closure *, GCT_KIND_FINALIZED)
 DEBUG(debug_malloc, GCT_KIND_NORMAL)
 DEBUG(debug_malloc_atomic, GCT_KIND_ATOMIC)
@@ -143,7 +146,7 @@ DEBUG(debug_malloc_atomic_ignore_off_page, GCT_KIND_ATOMIC)
 DEBUG(debug_malloc_stubborn, GCT_KIND_NORMAL)
 ALLOCATOR(debug_generic_or_special_malloc, void *, (size_t size, int kind, GC_EXTRA_PARAMS),
           (size, kind, EXTRAS), size, kind)
-ALLOCATOR(debug_gcj_malloc, void *, (size_t size, void *layout, GC_EXTRA_PARAMS),
+ALLOCATOR(debug_gcj_malloc, void *, (size_t size, gct_boehm_gcj_vtable layout, GC_EXTRA_PARAMS),
           (size, layout, EXTRAS), size, GCT_KIND_GCJ)
 ALLOCATOR(calloc_explicitly_typed, void *, (size_t count, size_t size, GC_descr layout),
           (count, size, layout), count * size, GCT_KIND_TYPED)
@@ -156,13 +159,28 @@ ALLOCATOR(debug_strdup, char *, (const char *text, GC_EXTRA_PARAMS), (text, EXTR
           text ? strlen(text) + 1 : 0, GCT_KIND_ATOMIC)
 ALLOCATOR(debug_strndup, char *, (const char *text, size_t most, GC_EXTRA_PARAMS),
           (text, most, EXTRAS), strnlen(text, most) + 1, GCT_KIND_ATOMIC)
+ALLOCATOR(wcsdup, wchar_t *, (const wchar_t *text), (text), (wcslen(text) + 1) * sizeof *text,
+          GCT_KIND_ATOMIC)
+ALLOCATOR(debug_wcsdup, wchar_t *, (const wchar_t *text, GC_EXTRA_PARAMS), (text, EXTRAS),
+          (wcslen(text) + 1) * sizeof *text, GCT_KIND_ATOMIC)
 /* clang-format on */
+
+static void *on_calloc_do_explicitly_typed(const struct GC_calloc_typed_descr_s *layout,
+                                           size_t layout_size)
+{
+    size_t size = gct_boehm_typed_array_bytes(layout, layout_size);
+    before_libgc();
+    void *object = LIBGC(calloc_do_explicitly_typed)(layout, layout_size);
+    if (size == 0 && LIBGC(base)(object))
+        size = LIBGC(size)(object);
+    return note_object(object, size, GCT_KIND_TYPED, GCT_BOEHM_CALLER);
+}
 
 static int on_posix_memalign(void **object, size_t alignment, size_t size)
 {
     before_libgc();
     int error = LIBGC(posix_memalign)(object, alignment, size);
-    note_object(error ? NULL : *object, size, GCT_KIND_NORMAL, CALLER);
+    note_object(error ? NULL : *object, size, GCT_KIND_NORMAL, GCT_BOEHM_CALLER);
     return error;
 }
 
@@ -200,7 +218,7 @@ static void *on_malloc_many(size_t size)
         return LIBGC(malloc_many)(size);
     before_libgc();
     void *list = LIBGC(malloc_many)(size);
-    note_batch(list, size, GCT_KIND_NORMAL, CALLER);
+    note_batch(list, size, GCT_KIND_NORMAL, GCT_BOEHM_CALLER);
     return list;
 }
 
@@ -212,7 +230,7 @@ static void on_generic_malloc_many(size_t size, int kind, void **list)
     }
     before_libgc();
     LIBGC(generic_malloc_many)(size, kind, list);
-    note_batch(*list, size, (unsigned)kind, CALLER);
+    note_batch(*list, size, (unsigned)kind, GCT_BOEHM_CALLER);
 }
 
 /* An object that is about to be freed or resized. */
@@ -254,17 +272,17 @@ FREE(free)
 FREE(debug_free)
 
 /* It counts as a free and an allocation, also where the object stays in place. */
-#define REALLOCATOR(name, parameters, arguments)             \
-    static void *on_##name parameters                        \
-    {                                                        \
-        if (passes_unseen(size))                             \
-            return LIBGC(name) arguments;                    \
-        struct old_object old = describe(object);            \
-        before_libgc();                                      \
-        void *resized = LIBGC(name) arguments;               \
-        if (resized || size == 0)                            \
-            note_death(&old);                                \
-        return note_object(resized, size, old.kind, CALLER); \
+#define REALLOCATOR(name, parameters, arguments)                       \
+    static void *on_##name parameters                                  \
+    {                                                                  \
+        if (passes_unseen(size))                                       \
+            return LIBGC(name) arguments;                              \
+        struct old_object old = describe(object);                      \
+        before_libgc();                                                \
+        void *resized = LIBGC(name) arguments;                         \
+        if (resized || size == 0)                                      \
+            note_death(&old);                                          \
+        return note_object(resized, size, old.kind, GCT_BOEHM_CALLER); \
     }
 REALLOCATOR(realloc, (void *object, size_t size), (object, size))
 REALLOCATOR(debug_realloc_replacement, (void *object, size_t size), (object, size))
@@ -275,7 +293,15 @@ void gct_boehm_watch_allocations(gct_boehm_function *targets, const struct gct_c
     keeps_tags = config->heap != GCT_HEAP_OFF;
     takes_all_stacks = config->stacks == GCT_STACKS_ALL && config->level >= GCT_LEVEL_SAMPLED;
     sees_all = keeps_tags || takes_all_stacks || config->level == GCT_LEVEL_OBJECTS;
+    if (keeps_tags)
+        gct_boehm_prepare_tags();
     GCT_BOEHM_ALLOCATORS(GCT_BOEHM_REPLACE)
+    GCT_BOEHM_REPLACE(valloc)
+    GCT_BOEHM_REPLACE(pvalloc)
+    GCT_BOEHM_REPLACE(wcsdup)
+    GCT_BOEHM_REPLACE(debug_wcsdup)
+    GCT_BOEHM_REPLACE(calloc_do_explicitly_typed)
+    gct_boehm_watch_typed_arrays(targets);
     if (config->level == GCT_LEVEL_OBJECTS) {
         gct_emit_promise("alloc");
         gct_emit_promise("copy"); /* since there are none */

@@ -5,6 +5,7 @@
  * end events will not do, as incremental collections lack them and abandoned ones have a start. */
 #include "adapter.h"
 
+#include "markers.h"
 #include "roots.h"
 #include "snapshot.h"
 
@@ -14,12 +15,14 @@
 enum { PARTIAL, FULL, GENERATIONS };
 
 static bool takes_snapshots;
+static bool samples_cpu;
 static _Atomic bool has_stop_function;
 
 static int64_t collections_begun[GENERATIONS];
 static int64_t generation = PARTIAL; /* of the collection under way, or the next */
 static bool has_begun;
 static bool is_marking;
+static bool is_gathering_roots;
 static unsigned markings; /* that the collection has taken so far */
 static uint64_t heap_bytes;
 static _Atomic pid_t last_collector;
@@ -65,10 +68,11 @@ static void begin_collection(void)
     has_begun = true;
 }
 
-/* Only the first marking of a full collection is shown every root. */
-static bool can_take_snapshot(void)
+/* False once the recording has ended, and in a child of a raw clone. Such a child may have
+ * inherited our locks from a thread that it lacks. */
+static bool wants_snapshots(void)
 {
-    return takes_snapshots && generation == FULL && markings == 1;
+    return takes_snapshots && gct_wants(GCT_LEVEL_GC);
 }
 
 static void begin_marking(void)
@@ -79,7 +83,9 @@ static void begin_marking(void)
     gct_emit_mark_start(generation);
     is_marking = true;
     markings++;
-    if (can_take_snapshot())
+    /* Only the first marking of a full collection is shown every root. */
+    is_gathering_roots = wants_snapshots() && generation == FULL && markings == 1;
+    if (is_gathering_roots)
         gct_boehm_begin_roots();
 }
 
@@ -89,11 +95,12 @@ static void end_marking(bool is_complete)
     gct_emit_mark_end(generation);
     if (is_complete)
         begin_collection();
-    if (!can_take_snapshot())
-        return;
-    gct_boehm_end_roots();
-    if (is_complete)
+    if (is_gathering_roots)
+        gct_boehm_end_roots();
+    if (is_gathering_roots && is_complete && wants_snapshots())
         gct_boehm_snapshot_if_due();
+    if (takes_snapshots)
+        gct_boehm_forget_roots();
 }
 
 static void end_collection(void)
@@ -113,7 +120,9 @@ static void record_phase(GC_EventType phase)
 {
     switch (phase) {
     case GC_EVENT_PRE_STOP_WORLD:
-        if (takes_snapshots)
+        if (samples_cpu)
+            gct_boehm_name_markers();
+        if (wants_snapshots())
             gct_boehm_prepare_roots();
         gct_emit_world_stopping(generation);
         break;
@@ -170,6 +179,8 @@ static void on_full_collection(void)
 
 static void on_thread(GC_EventType event, void *thread)
 {
+    if (event == GC_EVENT_THREAD_SUSPENDED && wants_snapshots())
+        gct_boehm_note_stopped_thread(thread);
     if (event == GC_EVENT_THREAD_SUSPENDED)
         gct_emit_thread_suspend(thread, NULL);
     else if (event == GC_EVENT_THREAD_UNSUSPENDED)
@@ -208,6 +219,7 @@ static void on_set_stop_func(GC_stop_func stop)
 void gct_boehm_watch_collections(gct_boehm_function *targets, const struct gct_config *config)
 {
     takes_snapshots = config->heap != GCT_HEAP_OFF;
+    samples_cpu = config->cpu_hz > 0;
     last_collector = getpid();
     TAKE_OVER(on_collection_event, on_phase)
     TAKE_OVER(on_thread_event, on_thread)

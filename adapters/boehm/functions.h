@@ -31,22 +31,32 @@
     F(push_all) F(push_all_eager) F(mark_and_push) F(register_displacement) \
     F(set_on_collection_event) F(get_on_collection_event) F(set_on_thread_event) \
     F(get_on_thread_event) F(set_on_heap_resize) F(get_on_heap_resize) F(set_start_callback) \
-    F(get_start_callback)
+    F(get_start_callback) F(push_conditional) F(debug_register_displacement) \
+    F(add_roots) F(remove_roots) F(clear_roots) F(exclude_static_roots) F(clear_exclusion_table) \
+    F(register_has_static_roots_callback) F(deinit) F(pthread_create) F(do_blocking) \
+    F(call_with_gc_active) F(get_my_stackbottom) F(set_stackbottom)
 
-/* Only called. */
+/* Only some versions or builds have these, so they get no preloaded stub; see redirect.h. */
+#define GCT_BOEHM_NEWER(F) \
+    F(valloc) F(pvalloc) F(wcsdup) F(debug_wcsdup) F(calloc_prepare_explicitly_typed) \
+    F(calloc_do_explicitly_typed) F(custom_push_range)
+
+/* Only called, or read. */
 #define GCT_BOEHM_HELPERS(F) \
     F(get_version) F(get_heap_size) F(is_incremental_mode) F(is_init_called) F(base) \
     F(get_kind_and_size) F(is_marked) F(enumerate_reachable_objects_inner) \
     F(get_all_interior_pointers) F(get_no_dls) F(gcollect) F(is_disabled) F(get_find_leak) \
     F(get_disable_automatic_collection) F(get_finalize_on_demand) F(set_finalize_on_demand) \
     F(get_finalizer_notifier) F(set_finalizer_notifier) F(thread_is_registered) \
-    F(allow_register_threads) F(unregister_my_thread) F(get_stack_base) F(call_with_gc_active) \
+    F(allow_register_threads) F(unregister_my_thread) F(get_stack_base) F(call_with_alloc_lock) \
+    F(get_push_other_roots) F(set_push_other_roots) F(get_suspend_signal) F(get_size_map_at) \
+    F(get_thr_restart_signal) F(size) F(arrays) \
     F(get_parallel)
 
 /* clang-format on */
 
 #define GCT_BOEHM_REPLACED(F) GCT_BOEHM_ALLOCATORS(F) GCT_BOEHM_HOOKS(F)
-#define GCT_BOEHM_FUNCTIONS(F) GCT_BOEHM_REPLACED(F) GCT_BOEHM_HELPERS(F)
+#define GCT_BOEHM_FUNCTIONS(F) GCT_BOEHM_REPLACED(F) GCT_BOEHM_NEWER(F) GCT_BOEHM_HELPERS(F)
 
 #define GCT_BOEHM_AS_INDEX(name) GCT_BOEHM_##name,
 enum gct_boehm_index { GCT_BOEHM_FUNCTIONS(GCT_BOEHM_AS_INDEX) GCT_BOEHM_FUNCTION_COUNT };
@@ -54,6 +64,13 @@ enum {
     GCT_BOEHM_ALLOCATOR_COUNT = GCT_BOEHM_init,
     GCT_BOEHM_REPLACED_COUNT = GCT_BOEHM_get_version
 };
+
+/* Whether a libgc can be recorded without this one. */
+static inline bool gct_boehm_is_optional(size_t index)
+{
+    return (index >= GCT_BOEHM_valloc && index < GCT_BOEHM_REPLACED_COUNT) ||
+           index == GCT_BOEHM_arrays;
+}
 
 #define GCT_BOEHM_EXPORT __attribute__((visibility("default")))
 

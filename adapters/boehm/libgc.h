@@ -8,12 +8,29 @@
 #define GC_THREADS
 #define GC_NO_THREAD_REDIRECTS
 #define GC_ATTR_DEPRECATED
+#define GC_REQUIRE_WCSDUP
 #include <gc/gc.h>
 #include <gc/gc_disclaim.h>
 #include <gc/gc_gcj.h>
 #include <gc/gc_inline.h>
 #include <gc/gc_mark.h>
 #include <gc/gc_typed.h>
+
+/* The program may run with a later libgc than the one whose headers these are. */
+#if GC_VERSION_MAJOR == 8 && GC_VERSION_MINOR < 3
+struct GC_calloc_typed_descr_s;
+void *GC_valloc(size_t size);
+void *GC_pvalloc(size_t size);
+int GC_calloc_prepare_explicitly_typed(struct GC_calloc_typed_descr_s *layout, size_t layout_size,
+                                       size_t count, size_t size, GC_descr element);
+void *GC_calloc_do_explicitly_typed(const struct GC_calloc_typed_descr_s *layout,
+                                    size_t layout_size);
+struct GC_ms_entry *GC_custom_push_range(void *start, void *end, struct GC_ms_entry *top,
+                                         struct GC_ms_entry *limit);
+typedef void *gct_boehm_gcj_vtable;
+#else
+typedef const void *gct_boehm_gcj_vtable;
+#endif
 
 #pragma GCC visibility push(hidden)
 extern gct_boehm_function gct_boehm_real[GCT_BOEHM_FUNCTION_COUNT];
@@ -28,7 +45,18 @@ extern gct_boehm_function gct_boehm_real[GCT_BOEHM_FUNCTION_COUNT];
         targets[GCT_BOEHM_##name] = (gct_boehm_function)ours; \
     }
 
+/* In a function that a stub jumps to, the address that libgc's caller will return to. */
+#define GCT_BOEHM_CALLER ((uintptr_t)__builtin_return_address(0))
+
 #define GCT_BOEHM_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+/* The addresses from `start` up to, but not including, `end`. */
+struct gct_boehm_span {
+    uintptr_t start;
+    uintptr_t end;
+};
+
+typedef void gct_boehm_range_visitor(uintptr_t start, uintptr_t end);
 
 /* libgc's own numbers, which go on with the kinds that a program makes, and then ours. */
 enum gct_boehm_kind {

@@ -1,8 +1,10 @@
+/* Keeps the ranges of this marking and of the last snapshot, and logs the difference. */
 #include "root_ranges.h"
 
+#include "address_map.h"
 #include "buffer.h"
 #include "code.h"
-#include "threads.h"
+#include "stacks.h"
 
 #include <gctrail/record.h>
 
@@ -26,8 +28,14 @@ struct range {
     char name[64];
 };
 
-static struct gct_boehm_buffer ranges;
-static struct gct_boehm_buffer announced;
+/* A trace knows a range by its start, so no two of a set have the same. */
+struct range_set {
+    struct gct_boehm_buffer list;
+    struct gct_boehm_address_map by_start; /* to the index in the list, plus one */
+};
+
+static struct range_set ranges;
+static struct range_set announced;
 static uint64_t next_key = FIRST_KEY;
 
 void gct_boehm_declare_sources(void)
@@ -51,19 +59,27 @@ void gct_boehm_declare_sources(void)
     }
 }
 
-void gct_boehm_clear_ranges(void)
+static void clear(struct range_set *set)
 {
-    ranges.count = 0;
+    gct_boehm_clear_buffer(&set->list);
+    gct_boehm_map_clear(&set->by_start);
 }
 
-/* Ranges come in the same order each time, so the search starts at `hint`. */
-static bool has(const struct gct_boehm_buffer *buffer, const struct range *range, size_t hint)
+void gct_boehm_clear_ranges(void)
 {
-    const struct range *all = buffer->items;
-    for (size_t i = 0; i < buffer->count; i++)
-        if (memcmp(&all[(hint + i) % buffer->count], range, sizeof *range) == 0)
-            return true;
-    return false;
+    clear(&ranges);
+}
+
+static struct range *find(const struct range_set *set, uint64_t start)
+{
+    size_t number = gct_boehm_map_get(&set->by_start, (uintptr_t)start);
+    return number ? (struct range *)set->list.items + number - 1 : NULL;
+}
+
+static bool has(const struct range_set *set, const struct range *range)
+{
+    const struct range *found = find(set, range->start);
+    return found && memcmp(found, range, sizeof *range) == 0;
 }
 
 bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source otherwise)
@@ -77,8 +93,6 @@ bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source o
             snprintf(range.name, sizeof range.name, "main thread");
         else
             snprintf(range.name, sizeof range.name, "thread %" PRIu64, stack.thread);
-        if (has(&ranges, &range, 0))
-            return true;
     } else if (_dl_find_object((void *)start, &module) == 0) {
         const char *path = module.dlfo_link_map->l_name;
         range.source = GCT_ROOTS_STATIC;
@@ -86,7 +100,12 @@ bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source o
         snprintf(range.name, sizeof range.name, "%s",
                  *path ? basename(path) : program_invocation_short_name);
     }
-    return gct_boehm_append(&ranges, &range, sizeof range);
+    struct range *earlier = find(&ranges, range.start);
+    if (earlier && earlier->size < range.size)
+        earlier->size = range.size;
+    return earlier ||
+           (gct_boehm_append(&ranges.list, &range, sizeof range) &&
+            gct_boehm_map_add(&ranges.by_start, (uintptr_t)range.start, ranges.list.count));
 }
 
 static void announce(const struct range *range)
@@ -101,16 +120,15 @@ static void announce(const struct range *range)
 
 void gct_boehm_announce_ranges(void)
 {
-    const struct range *before = announced.items;
-    const struct range *now = ranges.items;
-    for (size_t i = 0; i < announced.count; i++)
-        if (!has(&ranges, &before[i], i))
+    const struct range *before = announced.list.items;
+    const struct range *now = ranges.list.items;
+    for (size_t i = 0; i < announced.list.count; i++)
+        if (!has(&ranges, &before[i]))
             gct_emit_root_unregister((const void *)(uintptr_t)before[i].start);
-    for (size_t i = 0; i < ranges.count; i++)
-        if (!has(&announced, &now[i], i))
+    for (size_t i = 0; i < ranges.list.count; i++)
+        if (!has(&announced, &now[i]))
             announce(&now[i]);
-    struct gct_boehm_buffer spare = announced;
+    clear(&announced);
     announced = ranges;
-    ranges = spare;
-    gct_boehm_clear_ranges();
+    ranges = (struct range_set){0};
 }

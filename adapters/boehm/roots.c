@@ -1,7 +1,14 @@
+/* Gathers the roots while libgc pushes them. libgc pushes its table of static roots, then its own
+ * registers, and last calls GC_push_other_roots, which covers the stacks and the program's own
+ * ranges. If its mark stack overflows it pushes all of them again, so only the first round counts.
+ */
 #include "roots.h"
 
+#include "address_map.h"
 #include "buffer.h"
 #include "root_ranges.h"
+#include "root_table.h"
+#include "stacks.h"
 #include "threads.h"
 
 #include <dlfcn.h>
@@ -9,22 +16,38 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-struct segment {
-    uintptr_t start;
-    uintptr_t end;
-};
+/* The members of libgc's GC_arrays that remember addresses in the heap lie within this many bytes
+ * of its start. The whole structure is far larger in every configuration. */
+#define ARRAYS_HEAD_BYTES 4096U
 
-/* Only threads that are marking take it, and those are never frozen. */
+enum stage { NOT_PUSHING, PUSHING_TABLE, PUSHING_OTHERS };
+
+/* Only threads that are marking take it, and those are never frozen. It guards the next three. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gct_boehm_buffer roots;
+static struct gct_boehm_address_map marked_by_procedure;
 static bool is_whole;
-static _Atomic bool is_gathering;
-static GCT_BOEHM_THREAD_LOCAL bool is_collector;
 
-static bool has_reached_stacks;
-/* Not where libgc is linked statically, or binds its own calls itself. */
-static bool sees_pushes;
-static struct gct_boehm_buffer segments;
+static _Atomic bool is_gathering;
+static GCT_BOEHM_THREAD_LOCAL enum stage stage;
+static GC_push_other_roots_proc push_other_roots; /* libgc's or the program's */
+
+/* A range is known by its end, since libgc leaves out the read-only start of a segment. */
+static struct gct_boehm_address_map shown_table_ranges;
+static bool has_shown_library_data;
+static unsigned unknown_threads;
+static unsigned unread_stacks;
+
+/* A procedure runs again after an overflow, and several may mark one object. */
+static bool is_repeat(const struct gct_boehm_root *root)
+{
+    if (root->slot != GCT_ROOTS_MARK_PROCEDURE)
+        return false;
+    if (gct_boehm_map_get(&marked_by_procedure, root->value))
+        return true;
+    is_whole &= gct_boehm_map_add(&marked_by_procedure, root->value, true);
+    return false;
+}
 
 static bool add_root(uintptr_t slot, uintptr_t value, enum gct_boehm_reading reading)
 {
@@ -32,50 +55,99 @@ static bool add_root(uintptr_t slot, uintptr_t value, enum gct_boehm_reading rea
         return false;
     const struct gct_boehm_root root = {slot, value, reading};
     pthread_mutex_lock(&lock);
-    is_whole &= gct_boehm_append(&roots, &root, sizeof root);
+    if (!is_repeat(&root))
+        is_whole &= gct_boehm_append(&roots, &root, sizeof root);
     pthread_mutex_unlock(&lock);
     return true;
 }
 
+static uintptr_t first_slot(uintptr_t start)
+{
+    return (start + sizeof start - 1) / sizeof start * sizeof start;
+}
+
+static bool is_in_arrays_head(uintptr_t slot)
+{
+    return slot - (uintptr_t)gct_boehm_real[GCT_BOEHM_arrays] < ARRAYS_HEAD_BYTES;
+}
+
 /* At once, since by the end of the marking the collector's own frames have changed. */
-__attribute__((no_sanitize("address", "thread"))) static void scan(uintptr_t start, uintptr_t end,
-                                                                   enum gct_boehm_reading reading)
+__attribute__((no_sanitize("address", "thread"))) static void
+scan(uintptr_t start, uintptr_t end, enum gct_boehm_reading reading, enum gct_boehm_source source)
 {
     bool has_any = false;
-    for (uintptr_t slot = (start + sizeof slot - 1) / sizeof slot * sizeof slot;
-         slot + sizeof slot <= end; slot += sizeof slot)
-        has_any |= add_root(slot, *(const uintptr_t *)slot, reading);
-    if (has_any && !gct_boehm_add_range(
-                       start, end, has_reached_stacks ? GCT_ROOTS_PUSHED : GCT_ROOTS_REGISTERED))
+    for (uintptr_t slot = first_slot(start); slot + sizeof slot <= end; slot += sizeof slot)
+        has_any |= add_root(slot, *(const uintptr_t *)slot,
+                            is_in_arrays_head(slot) ? GCT_READ_AS_INTERNAL : reading);
+    if (has_any && !gct_boehm_add_range(start, end, source))
         is_whole = false;
 }
 
-static bool is_in_library_of(const void *address, void *member)
+static bool is_in_library_of(uintptr_t address, void *member)
 {
     struct dl_find_object module;
     return _dl_find_object(member, &module) == 0 && *module.dlfo_link_map->l_name &&
-           address >= module.dlfo_map_start && address < module.dlfo_map_end;
+           address >= (uintptr_t)module.dlfo_map_start && address < (uintptr_t)module.dlfo_map_end;
+}
+
+static bool is_libgcs(uintptr_t address)
+{
+    return is_in_library_of(address, *(void **)&gct_boehm_real[GCT_BOEHM_push_all]);
+}
+
+static enum gct_boehm_reading reading_at(uintptr_t address)
+{
+    return is_libgcs(address) || is_in_library_of(address, &roots) ? GCT_READ_AS_OWN
+                                                                   : GCT_READ_AS_HEAP;
+}
+
+static void note_stack(uintptr_t start, uintptr_t end, uintptr_t caller)
+{
+    if (stage == PUSHING_OTHERS && start < end)
+        gct_boehm_note_shown_stack(start, end, is_libgcs(caller) && !is_libgcs(start));
+}
+
+static void note_push(uintptr_t start, uintptr_t end)
+{
+    if (stage == NOT_PUSHING || start >= end)
+        return;
+    uintptr_t last_word_end = end / sizeof end * sizeof end;
+    if (stage == PUSHING_TABLE && !gct_boehm_map_get(&shown_table_ranges, last_word_end))
+        is_whole &= gct_boehm_map_add(&shown_table_ranges, last_word_end, true);
+    has_shown_library_data |= stage == PUSHING_TABLE && !is_libgcs(start);
+    scan(start, end, reading_at(start),
+         stage == PUSHING_OTHERS ? GCT_ROOTS_PUSHED : GCT_ROOTS_REGISTERED);
 }
 
 static void on_push_all(void *start, void *end)
 {
-    if (is_collector) {
-        /* Every marking pushes libgc's own finalizer queue, which no program's callback would. */
-        bool is_libgcs = is_in_library_of(start, *(void **)&gct_boehm_real[GCT_BOEHM_push_all]);
-        sees_pushes |= is_libgcs;
-        scan((uintptr_t)start, (uintptr_t)end,
-             is_libgcs || is_in_library_of(start, &roots) ? GCT_READ_AS_OWN : GCT_READ_AS_HEAP);
-    }
+    note_stack((uintptr_t)start, (uintptr_t)end, GCT_BOEHM_CALLER);
+    note_push((uintptr_t)start, (uintptr_t)end);
     LIBGC(push_all)(start, end);
 }
 
-/* libgc's first call of it is for the collector's own registers, after all registered ranges. */
+/* libgc passes the range on to GC_push_all, where it must not count again. */
+static void on_push_conditional(void *start, void *end, int is_all)
+{
+    enum stage outer = stage;
+    if (is_all) {
+        note_push((uintptr_t)start, (uintptr_t)end);
+        stage = NOT_PUSHING;
+    }
+    LIBGC(push_conditional)(start, end, is_all);
+    stage = outer;
+}
+
+static void scan_stack(uintptr_t start, uintptr_t end)
+{
+    scan(start, end, GCT_READ_AS_STACK, GCT_ROOTS_PUSHED);
+}
+
 static void on_push_all_eager(void *start, void *end)
 {
-    if (is_collector) {
-        has_reached_stacks = true;
-        scan((uintptr_t)start, (uintptr_t)end, GCT_READ_AS_STACK);
-    }
+    note_stack((uintptr_t)start, (uintptr_t)end, GCT_BOEHM_CALLER);
+    if (stage != NOT_PUSHING)
+        scan_stack((uintptr_t)start, (uintptr_t)end);
     LIBGC(push_all_eager)(start, end);
 }
 
@@ -87,66 +159,95 @@ static struct GC_ms_entry *on_mark_and_push(void *object, struct GC_ms_entry *to
     return LIBGC(mark_and_push)(object, top, limit, source);
 }
 
-static int add_segments(struct dl_phdr_info *module, size_t size, void *data)
+__attribute__((no_sanitize("address", "thread"))) static struct GC_ms_entry *
+on_custom_push_range(void *start, void *end, struct GC_ms_entry *top, struct GC_ms_entry *limit)
 {
-    (void)size, (void)data;
-    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum;
-         part++) {
-        uintptr_t start = module->dlpi_addr + part->p_vaddr;
-        if (part->p_type == PT_LOAD && part->p_flags & PF_W)
-            gct_boehm_append(&segments, &(struct segment){start, start + part->p_memsz},
-                             sizeof(struct segment));
-    }
-    return 0;
+    for (uintptr_t slot = first_slot((uintptr_t)start);
+         is_gathering && slot + sizeof slot <= (uintptr_t)end; slot += sizeof slot)
+        add_root(GCT_ROOTS_MARK_PROCEDURE, *(const uintptr_t *)slot, GCT_READ_AS_HEAP);
+    return LIBGC(custom_push_range)(start, end, top, limit);
 }
 
-/* As in libgc, this takes the loader's lock before any thread is frozen with it. */
+/* libgc skips most of its own variables, and does not say which. */
+static void scan_unless_shown(uintptr_t start, uintptr_t end)
+{
+    if (!gct_boehm_map_get(&shown_table_ranges, end))
+        scan(start, end, is_libgcs(start) ? GCT_READ_AS_INTERNAL : reading_at(start),
+             GCT_ROOTS_REGISTERED);
+}
+
+static void on_push_other_roots(void)
+{
+    /* libgc gets its callback back before the program can see ours. */
+    LIBGC(set_push_other_roots)(push_other_roots);
+    if (!gct_boehm_visit_root_table(scan_unless_shown))
+        is_whole = false;
+    stage = PUSHING_OTHERS;
+    if (push_other_roots)
+        unread_stacks = gct_boehm_visit_hidden_stacks(push_other_roots, scan_stack);
+    stage = NOT_PUSHING;
+}
+
 void gct_boehm_prepare_roots(void)
 {
-    segments.count = 0;
-    if (!sees_pushes && !LIBGC(get_no_dls)())
-        dl_iterate_phdr(add_segments, NULL);
+    unknown_threads = 0;
+    gct_boehm_prepare_stacks(gct_boehm_has_had_other_threads());
 }
 
-/* What libgc scans by default, but for the other threads' stacks, whose tops only it knows. */
-static void guess_roots(void)
+void gct_boehm_note_stopped_thread(const void *thread)
 {
-    const struct segment *all = segments.items;
-    struct dl_find_object module;
-    for (size_t i = 0; i < segments.count; i++)
-        if (_dl_find_object((void *)all[i].start, &module) == 0)
-            scan(all[i].start, all[i].end, GCT_READ_AS_GUESS);
-    uintptr_t top = (uintptr_t)__builtin_frame_address(0);
-    struct gct_boehm_stack stack;
-    if (gct_boehm_stack_around(top, &stack))
-        scan(top, stack.start + stack.size, GCT_READ_AS_STACK);
+    /* A thread that is only starting holds nothing that its creator does not. */
+    bool may_be_starting = gct_boehm_is_thread_starting();
+    if (!gct_boehm_are_stacks_shown() && !gct_boehm_note_suspension(thread) && !may_be_starting)
+        unknown_threads++;
 }
 
 void gct_boehm_begin_roots(void)
 {
-    roots.count = 0;
-    gct_boehm_clear_ranges();
     is_whole = true;
-    has_reached_stacks = false;
-    is_gathering = is_collector = true;
+    has_shown_library_data = false;
+    unread_stacks = 0;
+    push_other_roots = LIBGC(get_push_other_roots)();
+    LIBGC(set_push_other_roots)(on_push_other_roots);
+    stage = PUSHING_TABLE;
+    is_gathering = true;
 }
 
 void gct_boehm_end_roots(void)
 {
-    is_gathering = is_collector = false;
-    if (!sees_pushes)
-        guess_roots();
+    is_gathering = false;
+    stage = NOT_PUSHING;
+    if (LIBGC(get_push_other_roots)() == on_push_other_roots)
+        LIBGC(set_push_other_roots)(push_other_roots);
 }
 
 struct gct_boehm_roots gct_boehm_last_roots(void)
 {
-    return (struct gct_boehm_roots){roots.items, roots.count, is_whole};
+    return (struct gct_boehm_roots){
+        .all = roots.items,
+        .count = roots.count,
+        .is_whole = is_whole,
+        .unread_stacks = gct_boehm_are_stacks_shown() ? 0 : unread_stacks + unknown_threads,
+        .lacks_library_data = !has_shown_library_data && !gct_boehm_knows_library_data(),
+    };
+}
+
+void gct_boehm_forget_roots(void)
+{
+    gct_boehm_clear_buffer(&roots);
+    gct_boehm_map_clear(&marked_by_procedure);
+    gct_boehm_map_clear(&shown_table_ranges);
+    gct_boehm_clear_ranges();
+    gct_boehm_forget_library_data();
 }
 
 void gct_boehm_watch_roots(gct_boehm_function *targets)
 {
     gct_boehm_declare_sources();
+    gct_boehm_watch_root_table(targets);
     GCT_BOEHM_REPLACE(push_all)
     GCT_BOEHM_REPLACE(push_all_eager)
+    GCT_BOEHM_REPLACE(push_conditional)
     GCT_BOEHM_REPLACE(mark_and_push)
+    GCT_BOEHM_REPLACE(custom_push_range)
 }

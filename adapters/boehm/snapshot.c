@@ -1,3 +1,4 @@
+/* Walks the marked objects and the gathered roots, and logs them. */
 #include "snapshot.h"
 
 #include "adapter.h"
@@ -21,6 +22,7 @@ struct walk {
     bool is_open;
     bool is_whole;
     bool takes_interior_pointers;
+    bool pads_objects;
     uint64_t objects;
     uint64_t references;
     uint64_t roots;
@@ -101,6 +103,13 @@ static uintptr_t untagged_type(int kind)
     return type;
 }
 
+/* Where a pointer past the end counts, most builds of libgc add a byte to each normal object and
+ * skip its last word. A large one that fills its slot has got no such byte. */
+static bool skips_last_word(const struct walk *walk, union gct_boehm_tag tag, size_t slot_size)
+{
+    return walk->pads_objects && (slot_size < GCT_BOEHM_BLOCK_BYTES || tag.size != slot_size);
+}
+
 static void add_object(void *slot, size_t slot_size, void *data)
 {
     struct walk *walk = data;
@@ -119,9 +128,8 @@ static void add_object(void *slot, size_t slot_size, void *data)
         return;
     /* In any other kind only a descriptor or a procedure knows which words count. */
     bool is_opaque = kind != GCT_KIND_NORMAL && kind != GCT_KIND_UNCOLLECTABLE;
-    /* Where a pointer past the end counts, libgc pads each object and skips its last word. */
     size_t words = slot_size / sizeof(uintptr_t);
-    if (kind == GCT_KIND_NORMAL && walk->takes_interior_pointers)
+    if (kind == GCT_KIND_NORMAL && skips_last_word(walk, tag, slot_size))
         words--;
     for (const uintptr_t *word = slot; word < (const uintptr_t *)slot + words; word++) {
         struct target target = resolve(*word, walk->takes_interior_pointers);
@@ -135,14 +143,14 @@ static void add_root(struct walk *walk, const struct gct_boehm_root *root)
 {
     struct target target =
         resolve(root->value, walk->takes_interior_pointers || root->reading == GCT_READ_AS_STACK);
-    /* libgc skips its own tables, which point at the starts of blocks. */
-    target.is_doubtful |=
-        root->reading == GCT_READ_AS_GUESS && root->value % GCT_BOEHM_BLOCK_BYTES == 0;
     if (!target.object)
         return;
-    if (root->reading == GCT_READ_AS_OWN &&
-        gct_boehm_tag_of(LIBGC(base)((void *)root->value)).bits != 0)
+    if ((root->reading == GCT_READ_AS_OWN || root->reading == GCT_READ_AS_INTERNAL) &&
+        gct_boehm_tag_of(LIBGC(base)((void *)root->value)).bits != 0) {
+        if (root->reading == GCT_READ_AS_INTERNAL)
+            return;
         target.is_doubtful = true;
+    }
     emit_root(walk, root->slot, target);
 }
 
@@ -153,11 +161,17 @@ void gct_boehm_snapshot_if_due(void)
     if (!(is_prompted || gct_boehm_has_tagged()) || !gct_snapshot_due(is_prompted))
         return;
     struct gct_boehm_roots roots = gct_boehm_last_roots();
-    current = (struct walk){.is_open = true,
-                            .is_whole = roots.is_whole,
-                            .takes_interior_pointers = LIBGC(get_all_interior_pointers)()};
+    current = (struct walk){
+        .is_open = true,
+        .is_whole = roots.is_whole,
+        .takes_interior_pointers = LIBGC(get_all_interior_pointers)(),
+        .pads_objects = LIBGC(get_size_map_at)(GC_GRANULE_BYTES) > GC_GRANULE_BYTES,
+    };
     gct_boehm_announce_ranges();
     gct_snapshot_begin();
+    /* A snapshot without an end tells the reader that one was due and could not be taken. */
+    if (gct_boehm_has_lost_tags())
+        return;
     for (size_t i = 0; i < roots.count; i++)
         add_root(&current, &roots.all[i]);
     LIBGC(enumerate_reachable_objects_inner)(add_object, &current);
@@ -183,19 +197,31 @@ static void add_revived(void *slot)
 void gct_boehm_after_finalization(void)
 {
     gct_boehm_drop_dead_tags(add_revived);
-    if (current.is_open && current.is_whole)
+    if (current.is_open && current.is_whole && !gct_boehm_has_lost_tags())
         gct_snapshot_end(current.objects, current.references, current.roots);
     current.is_open = false;
 }
 
-static void on_register_displacement(size_t offset)
+static void add_displacement(size_t offset)
 {
     if (offset < GCT_BOEHM_BLOCK_BYTES)
         displacements[offset] = true;
+}
+
+static void on_register_displacement(size_t offset)
+{
+    add_displacement(offset);
     LIBGC(register_displacement)(offset);
+}
+
+static void on_debug_register_displacement(size_t offset)
+{
+    add_displacement(offset);
+    LIBGC(debug_register_displacement)(offset);
 }
 
 void gct_boehm_watch_displacements(gct_boehm_function *targets)
 {
     GCT_BOEHM_REPLACE(register_displacement)
+    GCT_BOEHM_REPLACE(debug_register_displacement)
 }

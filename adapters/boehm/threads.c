@@ -1,66 +1,25 @@
+/* Announces each thread as it joins libgc, and as it ends. */
 #include "threads.h"
+
+#include "stacks.h"
 
 #include <gctrail/record.h>
 
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #define THREAD_NAME_BYTES 16
 
-/* Entries are reused but never freed, so a collector can read the list whoever is frozen in it. */
-struct entry {
-    struct entry *next;
-    _Atomic bool is_taken;
-    _Atomic bool is_valid;
-    struct gct_boehm_stack stack;
-};
-
-static struct entry *_Atomic entries;
 static _Atomic unsigned threads_seen;
+static _Atomic unsigned threads_starting;
 static bool wants_stacks;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 static GCT_BOEHM_THREAD_LOCAL bool is_known;
-static GCT_BOEHM_THREAD_LOCAL struct entry *own_entry;
-
-static struct entry *take_entry(void)
-{
-    for (struct entry *entry = entries; entry; entry = entry->next)
-        if (!atomic_exchange(&entry->is_taken, true))
-            return entry;
-    struct entry *entry = calloc(1, sizeof *entry);
-    if (!entry)
-        return NULL;
-    entry->is_taken = true;
-    do
-        entry->next = entries;
-    while (!atomic_compare_exchange_weak(&entries, &entry->next, entry));
-    return entry;
-}
-
-static void release(struct entry *entry)
-{
-    entry->is_valid = false;
-    entry->is_taken = false;
-}
-
-static void add_stack(void)
-{
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return;
-    void *start = NULL;
-    size_t size = 0;
-    if (pthread_attr_getstack(&attributes, &start, &size) == 0 && (own_entry = take_entry())) {
-        own_entry->stack = (struct gct_boehm_stack){(uintptr_t)start, size, gct_thread_id()};
-        own_entry->is_valid = true;
-    }
-    pthread_attr_destroy(&attributes);
-}
 
 static void emit_name(void)
 {
@@ -69,9 +28,9 @@ static void emit_name(void)
         gct_emit_thread_name(gct_thread_id(), name);
 }
 
-void gct_boehm_note_thread(void)
+static void note_thread(void)
 {
-    if (is_known)
+    if (is_known || !gct_wants(GCT_LEVEL_GC))
         return;
     is_known = true;
     threads_seen++;
@@ -80,7 +39,7 @@ void gct_boehm_note_thread(void)
     if (gct_thread_id() == (uint64_t)getpid() || !has_exit_key)
         emit_name();
     if (has_exit_key && pthread_setspecific(exit_key, &exit_key) == 0 && wants_stacks)
-        add_stack();
+        gct_boehm_add_stack();
     errno = saved;
 }
 
@@ -90,47 +49,92 @@ static void on_thread_exit(void *unused)
     (void)unused;
     emit_name();
     gct_emit_thread_unregister((const void *)pthread_self());
-    if (own_entry)
-        release(own_entry);
-    own_entry = NULL;
+    gct_boehm_drop_stack();
 }
 
 static void after_fork_in_child(void)
 {
-    for (struct entry *entry = entries; entry; entry = entry->next)
-        if (entry != own_entry)
-            release(entry);
-    if (own_entry)
-        own_entry->stack.thread = (uint64_t)getpid();
-}
-
-bool gct_boehm_stack_around(uintptr_t address, struct gct_boehm_stack *stack)
-{
-    for (const struct entry *entry = entries; entry; entry = entry->next) {
-        if (entry->is_valid && address - entry->stack.start < entry->stack.size) {
-            *stack = entry->stack;
-            return true;
-        }
-    }
-    return false;
+    threads_starting = 0;
 }
 
 bool gct_boehm_has_had_other_threads(void)
 {
-    return threads_seen > 1;
+    return threads_seen > 1 || threads_starting > 0;
 }
 
-/* Each thread of GC_pthread_create starts here. */
+bool gct_boehm_is_thread_starting(void)
+{
+    return threads_starting > 0;
+}
+
+/* It lies on the creator's stack, where it keeps `argument` alive until the new thread has it. */
+struct start {
+    void *(*routine)(void *);
+    void *argument;
+    sem_t is_taken;
+};
+
+static __attribute__((noinline)) void announce_start(struct start *start)
+{
+    note_thread();
+    gct_boehm_look_up_stack_bottom();
+    threads_starting--;
+    sem_post(&start->is_taken);
+}
+
+/* It ends in a jump, so that the program's stacks get no extra frame. */
+static void *start_thread(void *data)
+{
+    struct start *start = data;
+    void *(*routine)(void *) = start->routine;
+    void *argument = start->argument;
+    announce_start(start);
+    return routine(argument);
+}
+
+/* Like pthread_create, this is no cancellation point. */
+static void wait_until_taken(struct start *start)
+{
+    int saved = errno;
+    int state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    while (sem_wait(&start->is_taken) != 0)
+        continue;
+    pthread_setcancelstate(state, NULL);
+    errno = saved;
+}
+
+static int on_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                             void *(*routine)(void *), void *argument)
+{
+    if (!gct_wants(GCT_LEVEL_GC))
+        return LIBGC(pthread_create)(thread, attributes, routine, argument);
+    struct start start = {.routine = routine, .argument = argument};
+    sem_init(&start.is_taken, 0, 0);
+    threads_starting++;
+    int error = LIBGC(pthread_create)(thread, attributes, start_thread, &start);
+    if (error)
+        threads_starting--;
+    else
+        wait_until_taken(&start);
+    sem_destroy(&start.is_taken);
+    return error;
+}
+
+/* Where libgc's own calls are seen, a thread passes here before libgc registers it. */
 static void *on_call_with_stack_base(GC_stack_base_func function, void *data)
 {
-    gct_boehm_note_thread();
+    note_thread();
     return LIBGC(call_with_stack_base)(function, data);
 }
 
 static int on_register_my_thread(const struct GC_stack_base *base)
 {
-    gct_boehm_note_thread();
-    return LIBGC(register_my_thread)(base);
+    note_thread();
+    int result = LIBGC(register_my_thread)(base);
+    if (result == GC_SUCCESS)
+        gct_boehm_look_up_stack_bottom();
+    return result;
 }
 
 void gct_boehm_watch_threads(gct_boehm_function *targets, bool with_stacks)
@@ -138,7 +142,10 @@ void gct_boehm_watch_threads(gct_boehm_function *targets, bool with_stacks)
     wants_stacks = with_stacks;
     has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
     pthread_atfork(NULL, NULL, after_fork_in_child);
+    if (with_stacks)
+        gct_boehm_watch_stacks(targets);
+    GCT_BOEHM_REPLACE(pthread_create)
     GCT_BOEHM_REPLACE(call_with_stack_base)
     GCT_BOEHM_REPLACE(register_my_thread)
-    gct_boehm_note_thread();
+    note_thread();
 }

@@ -7,13 +7,15 @@
 #include <string.h>
 
 #define AS_RENAMED_DECLARATION(name) void gct_real_GC_##name(void);
+#define AS_WEAK_DECLARATION(name) __attribute__((weak)) AS_RENAMED_DECLARATION(name)
 #define AS_DECLARATION(name) void GC_##name(void);
 GCT_BOEHM_REPLACED(AS_RENAMED_DECLARATION)
+GCT_BOEHM_NEWER(AS_WEAK_DECLARATION)
 GCT_BOEHM_HELPERS(AS_DECLARATION)
 
 #define AS_RENAMED(name) gct_real_GC_##name,
 #define AS_FUNCTION(name) GC_##name,
-static const gct_boehm_function real[] = {GCT_BOEHM_REPLACED(AS_RENAMED)
+static const gct_boehm_function real[] = {GCT_BOEHM_REPLACED(AS_RENAMED) GCT_BOEHM_NEWER(AS_RENAMED)
                                               GCT_BOEHM_HELPERS(AS_FUNCTION)};
 
 void gct_boehm_bind(enum gct_boehm_index wanted)

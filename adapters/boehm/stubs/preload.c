@@ -102,7 +102,7 @@ static void attach_to_libgc(void)
     const void *code = *(void **)&real[GCT_BOEHM_get_version];
     const char *path = module_of(code).dli_fname;
     for (size_t i = 0; i < GCT_BOEHM_FUNCTION_COUNT; i++) {
-        if (!real[i]) {
+        if (!real[i] && !gct_boehm_is_optional(i)) {
             dprintf(STDERR_FILENO,
                     "gctrail: not recording: %s lacks %s; it takes libgc 8.2 with threads\n", path,
                     names[i]);

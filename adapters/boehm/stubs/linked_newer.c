@@ -1,0 +1,16 @@
+/* The stubs of the functions that only some versions of a static libgc have. They are a member of
+ * the archive by themselves, so only a program that cannot be linked without one gets them. One
+ * that merely looks for them with a weak symbol finds none. */
+#include "stubs.h"
+
+#define WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e
+
+#define AS_STUB(name)                                                                     \
+    uintptr_t GC_##name(WORDS);                                                           \
+    uintptr_t GC_##name(WORDS)                                                            \
+    {                                                                                     \
+        if (!gct_boehm_targets[GCT_BOEHM_##name])                                         \
+            gct_boehm_bind(GCT_BOEHM_##name);                                             \
+        return ((uintptr_t(*)(WORDS))gct_boehm_targets[GCT_BOEHM_##name])(a, b, c, d, e); \
+    }
+GCT_BOEHM_NEWER(AS_STUB)
