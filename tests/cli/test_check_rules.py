@@ -4,7 +4,7 @@ import pytest
 
 from harness import query
 from heap_answers import ask, assert_silent, findings, life
-from script import Script
+from script import MS, Script  # noqa: F401 (the scenes name MS)
 from toy_collector import PROMISED
 
 YOUNG, OLD, STATIC = 0x100000, 0x200000, 0x300000

@@ -1,3 +1,4 @@
+/* Replays a trace, hands each step to the rules, and reports what they find. */
 #include "analyze/check/check.h"
 
 #include "analyze/check/gray.h"
@@ -9,6 +10,7 @@
 #include "analyze/model/replay.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 struct check {
     struct gct_replay replay;
@@ -343,6 +345,32 @@ static void finish(struct check *check)
     gct_heap_clear(&check->replay.heap);
 }
 
+/* Whether any rule is wanted, can be trusted and has events to look at. Sets `has_kind` to the
+ * kinds that the trace may have. */
+static bool has_work(const struct gct_subject *subject, const struct gct_terms *terms,
+                     const struct gct_check_options *options, bool has_kind[GCT_KIND_LIMIT])
+{
+    for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++)
+        has_kind[kind] = gct_trace_has(subject, kind);
+    bool any = false;
+    for (enum gct_invariant rule = 0; rule < GCT_INVARIANTS; rule++) {
+        g_autofree char *lack = gct_invariant_lacks(rule, terms, subject->reader);
+        g_autofree char *idleness = gct_invariant_idled(rule, has_kind, subject->reader);
+        any |= !options->skipped[rule] && !lack && !idleness;
+    }
+    return any;
+}
+
+bool gct_can_check(const struct gct_subject *subject)
+{
+    bool has_kind[GCT_KIND_LIMIT];
+    struct gct_terms terms;
+    gct_terms_find(&terms, subject);
+    bool can = has_work(subject, &terms, &(struct gct_check_options){0}, has_kind);
+    gct_terms_clear(&terms);
+    return can;
+}
+
 bool gct_analyze_check(const struct gct_subject *subject, const struct gct_check_options *options,
                        struct gct_result *result)
 {
@@ -350,7 +378,11 @@ bool gct_analyze_check(const struct gct_subject *subject, const struct gct_check
     gct_terms_find(&terms, subject);
     g_autofree struct check *check = g_new0(struct check, 1);
     start(check, &terms, subject->reader, options);
-    gct_replay_run(&check->replay, subject, NULL);
+    bool replays = has_work(subject, &terms, options, check->seen);
+    if (replays) {
+        memset(check->seen, 0, sizeof check->seen);
+        gct_replay_run(&check->replay, subject, NULL);
+    }
     allow_for_strays_past_the_end(check, subject);
     struct gct_subject process = *subject;
     if (check->replay.joined_entry > 0)
@@ -363,12 +395,12 @@ bool gct_analyze_check(const struct gct_subject *subject, const struct gct_check
     gct_result_add_fact(result, NULL, "Rules applied", gct_text_cell(share));
     gct_result_add_fact(result, "rules_applied", NULL, GCT_CELL(COUNT, u, applied));
     gct_result_add_fact(
-        result, "events", "Events checked",
+        result, "events", replays ? "Events checked" : NULL,
         GCT_CELL(COUNT, u,
                  check->replay.events - check->replay.blind_events - check->replay.unsettled));
-    gct_result_add_fact(result, "collections", "Collections",
+    gct_result_add_fact(result, "collections", replays ? "Collections" : NULL,
                         GCT_CELL(COUNT, u, check->collections));
-    gct_result_add_fact(result, "peak_objects", "Objects at the peak",
+    gct_result_add_fact(result, "peak_objects", replays ? "Objects at the peak" : NULL,
                         GCT_CELL(COUNT, u, check->replay.heap.objects.peak_count));
     add_notices(check, has_findings, applied, result);
     finish(check);

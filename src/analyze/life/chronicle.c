@@ -1,3 +1,4 @@
+/* Collects the rows of a story, folds repeats, and turns them into a table. */
 #include "analyze/life/chronicle.h"
 
 #include "analyze/life/holders.h"

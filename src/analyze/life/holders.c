@@ -1,3 +1,4 @@
+/* Replays the events around some slots, to find the objects that they were in. */
 #include "analyze/life/holders.h"
 
 #include "analyze/model/replay.h"
@@ -35,37 +36,27 @@ static void inspect(void *context, const struct gct_step *step)
     }
 }
 
-static int compare_slots(const void *left, const void *right)
-{
-    uint64_t a = (*(const struct gct_holding *const *)left)->slot;
-    uint64_t b = (*(const struct gct_holding *const *)right)->slot;
-    return (a > b) - (a < b);
-}
-
 void gct_find_holders(const struct gct_subject *subject, const struct gct_terms *terms,
                       GPtrArray *holdings)
 {
     if (holdings->len == 0)
         return;
     g_autoptr(GHashTable) by_entry = g_hash_table_new(g_int64_hash, g_int64_equal);
-    struct search search = {.replay = {.inspect = inspect, .is_narrow = gct_terms_identify(terms)},
-                            .by_entry = by_entry};
+    struct search search = {.replay = {.inspect = inspect}, .by_entry = by_entry};
     gct_filter *filter = gct_replay_filter(&subject->scope);
     uint64_t last_entry = 0;
-    uint64_t last_slot = 0;
-    g_ptr_array_sort(holdings, compare_slots);
+    g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (guint i = 0; i < holdings->len; i++) {
         struct gct_holding *holding = holdings->pdata[i];
         g_hash_table_insert(by_entry, &holding->entry, holding);
         gct_filter_add_kind(filter, holding->kind);
-        if (search.replay.is_narrow && holding->slot != last_slot)
-            gct_filter_add_address(filter, holding->slot);
-        last_slot = holding->slot;
+        g_array_append_val(slots, holding->slot);
         last_entry = MAX(last_entry, holding->entry);
     }
     gct_filter_set_entries(filter, subject->scope.first_entry, last_entry);
     gct_heap_init(&search.replay.heap, terms);
     search.replay.heap.context = &search;
-    gct_replay_run(&search.replay, subject, filter);
+    gct_replay_focus(&search.replay, subject, filter,
+                     (struct gct_focus){.addresses = gct_sort_addresses(slots)});
     gct_heap_clear(&search.replay.heap);
 }

@@ -1,54 +1,28 @@
+/* Puts together the answer of `life`: the summary, the story and the notices on its limits. */
 #include "analyze/life/life.h"
 
+#include "analyze/life/others.h"
 #include "analyze/life/unmoving.h"
 #include "analyze/sites.h"
 
 #include <inttypes.h>
 
 #define ADDRESSES_SHOWN 8
-#define TENANTS_SHOWN 10
 
 struct life {
     const struct gct_subject *subject;
     const struct gct_life_query *query;
     struct gct_terms terms;
     bool is_unmoving;
-    GArray *tenants;
-    GArray *gaps;
+    gct_tenancy tenancy;
     const struct gct_tenant *tenant;
     struct gct_story story;
     struct gct_result *result;
 };
 
-static const struct gct_tenant *tenant_at(const struct life *life, guint index)
-{
-    return &g_array_index(life->tenants, struct gct_tenant, index);
-}
-
-static const struct gct_tenant *choose_tenant(const struct life *life)
-{
-    const struct gct_tenant *chosen = NULL;
-    for (guint i = 0; i < life->tenants->len; i++)
-        if (tenant_at(life, i)->there_from <= life->query->entry)
-            chosen = tenant_at(life, i);
-    return chosen;
-}
-
 static struct gct_cell entry_cell(uint64_t entry)
 {
     return entry == GCT_NO_ENTRY ? GCT_NO_CELL : GCT_CELL(ID, u, entry);
-}
-
-static struct gct_cell type_cell(const struct life *life, const struct gct_object *object)
-{
-    return gct_text_cell(
-        gct_names_find(life->subject->names, GCT_NAMES_TYPE, object->vtable, object->since).text);
-}
-
-static struct gct_cell size_cell(const struct gct_object *object)
-{
-    return object->flags & GCT_OBJECT_UNSIZED ? GCT_NO_CELL
-                                              : GCT_CELL(COUNT, u, object->extent.size);
 }
 
 static bool shows_deaths(const struct life *life)
@@ -61,10 +35,10 @@ static const char *fate_of(const struct life *life)
     const struct gct_story *story = &life->story;
     if (!life->tenant || story->is_in_gap || story->is_doubtful)
         return "unknown";
-    if (life->is_unmoving)
-        return story->leaving == GCT_STAYED ? "alive" : "freed";
     if (story->leaving == GCT_WAS_UNLOADED)
         return "unloaded";
+    if (life->is_unmoving)
+        return story->leaving == GCT_STAYED ? "alive" : "freed";
     if (story->leaving == GCT_WAS_FREED || story->dead_since != GCT_NO_ENTRY)
         return "freed";
     if (!life->terms.promised[GCT_EV_copy])
@@ -114,7 +88,7 @@ static void add_summary(const struct life *life)
     const struct gct_tenant *tenant = life->tenant;
     struct gct_result *result = life->result;
     const struct gct_object *object = &story->last;
-    struct gct_cell type = type_cell(life, object);
+    struct gct_cell type = gct_object_type_cell(life->subject->names, object);
     uint64_t offset = tenant ? life->query->address - tenant->object.extent.start : 0;
     const struct gct_u64_list addresses = {(const void *)story->addresses->data,
                                            story->addresses->len};
@@ -126,7 +100,7 @@ static void add_summary(const struct life *life)
     gct_result_add_fact(result, "type", "Type", type);
     gct_result_add_fact(result, "vtable", type.type == GCT_CELL_NONE ? "Vtable" : NULL,
                         object->vtable ? GCT_CELL(ADDRESS, u, object->vtable) : GCT_NO_CELL);
-    gct_result_add_fact(result, "size", "Bytes", size_cell(object));
+    gct_result_add_fact(result, "size", "Bytes", gct_object_size_cell(object));
     gct_result_add_fact(result, "offset", offset ? "Offset asked for" : NULL,
                         tenant ? GCT_CELL(COUNT, u, offset) : GCT_NO_CELL);
     gct_result_add_fact(result, "addresses", NULL, GCT_CELL(ADDRESS_LIST, list, &addresses));
@@ -158,60 +132,10 @@ static void add_stack(const struct life *life)
             table, (struct gct_cell[]){gct_text_cell(frame.method ? frame.method : "(unknown)")});
 }
 
-static void add_tenant(const struct life *life, const struct gct_tenant *tenant,
-                       struct gct_table *table)
-{
-    static const char *const leavings[] = {
-        [GCT_MOVED_AWAY] = "moved",      [GCT_WAS_FREED] = "freed", [GCT_WAS_UNLOADED] = "unloaded",
-        [GCT_WAS_REPLACED] = "replaced", [GCT_WAS_MISSED] = "died", [GCT_LOST_SIGHT] = "lost sight",
-    };
-    const struct gct_object *object = &tenant->object;
-    struct gct_cell type = type_cell(life, object);
-    gct_table_add_row(
-        table,
-        (struct gct_cell[]){
-            GCT_CELL(ID, u, object->since),
-            entry_cell(tenant->leaving == GCT_STAYED ? GCT_NO_ENTRY : tenant->left_at),
-            GCT_CELL(ADDRESS, u, object->extent.start),
-            size_cell(object),
-            gct_text_cell(leavings[tenant->leaving]),
-            tenant->leaving == GCT_MOVED_AWAY ? GCT_CELL(ADDRESS, u, tenant->moved_to)
-                                              : GCT_NO_CELL,
-            type.type == GCT_CELL_NONE && object->vtable ? GCT_CELL(ADDRESS, u, object->vtable)
-                                                         : GCT_NO_CELL,
-            type,
-        });
-}
-
-static void add_other_tenants(const struct life *life)
-{
-    static const struct gct_column columns[] = {
-        {"from", "From"}, {"until", "Until"},       {"address", "Object"}, {"size", "Bytes"},
-        {"left", "Left"}, {"moved_to", "Moved to"}, {"vtable", "Vtable"},  {"type", "Type"},
-    };
-    struct gct_table *table = gct_result_add_table(
-        life->result,
-        (struct gct_column){"others", "Other objects at this address, for ADDRESS@FROM"}, columns,
-        G_N_ELEMENTS(columns));
-    table->hides_empty_columns = true;
-    /* Folded, the list keeps those nearest in time to the one asked about. */
-    guint count = life->tenants->len;
-    guint chosen = life->tenant ? (guint)(life->tenant - tenant_at(life, 0)) : 0;
-    guint shown = life->query->folds ? MIN(count, TENANTS_SHOWN + 1) : count;
-    guint first = MIN(chosen - MIN(chosen, shown / 2), count - shown);
-    for (guint i = first; i < first + shown; i++)
-        if (tenant_at(life, i) != life->tenant)
-            add_tenant(life, tenant_at(life, i), table);
-    if (shown < count)
-        gct_result_add_notice(life->result,
-                              "%u more objects have been at this address; --all lists them",
-                              count - shown);
-}
-
 static void explain_absence(const struct life *life)
 {
     const struct gct_life_query *query = life->query;
-    if (life->tenants->len > 0)
+    if (life->tenancy.tenants->len > 0)
         gct_result_add_notice(life->result, "no object had been at 0x%" PRIx64 " by entry %" PRIu64,
                               query->address, query->entry);
     else if (life->terms.promised[GCT_EV_alloc] || gct_trace_has(life->subject, GCT_EV_alloc))
@@ -244,7 +168,9 @@ static void explain_unmoving(const struct life *life)
                               "the trace lacks births and frees, so a like object from the same "
                               "site may have taken its place unseen; `record --level objects` "
                               "logs them");
-    if (gct_site_of_type(life->subject->names, type_cell(life, &story->last).value.text).is_batched)
+    if (gct_site_of_type(life->subject->names,
+                         gct_object_type_cell(life->subject->names, &story->last).value.text)
+            .is_batched)
         gct_result_add_notice(result, GCT_BATCH_NOTICE);
 }
 
@@ -286,8 +212,8 @@ static void explain_limits(const struct life *life)
 static bool has_later_gap(const struct life *life)
 {
     uint64_t before = 0;
-    for (guint i = 0; i < life->gaps->len && before <= life->query->entry; i++) {
-        before = g_array_index(life->gaps, uint64_t, i);
+    for (guint i = 0; i < life->tenancy.gaps->len && before <= life->query->entry; i++) {
+        before = g_array_index(life->tenancy.gaps, uint64_t, i);
         if (before > life->tenant->object.since)
             return life->tenant->leaving == GCT_LOST_SIGHT ||
                    life->tenant->left_at < life->query->entry;
@@ -311,17 +237,17 @@ static void point_out_start(const struct life *life)
     uint64_t address = life->query->address;
     if (life->tenant->object.extent.start == address)
         return;
-    for (guint i = (guint)(life->tenant - tenant_at(life, 0)); i-- > 0;) {
-        const struct gct_tenant *earlier = tenant_at(life, i);
-        if (earlier->object.extent.start == address) {
-            gct_result_add_notice(
-                life->result,
-                "the address lies inside this object; the last to begin there was "
-                "0x%" PRIx64 "@%" PRIu64,
-                address, earlier->object.since);
-            return;
-        }
-    }
+    uint64_t last_since = GCT_NO_ENTRY;
+    for (const struct gct_tenant *earlier = gct_tenant_at(&life->tenancy, 0);
+         earlier < life->tenant; earlier++)
+        if (earlier->object.extent.start == address &&
+            (last_since == GCT_NO_ENTRY || earlier->last_since > last_since))
+            last_since = earlier->last_since;
+    if (last_since != GCT_NO_ENTRY)
+        gct_result_add_notice(life->result,
+                              "the address lies inside this object; the last to begin there was "
+                              "0x%" PRIx64 "@%" PRIu64,
+                              address, last_since);
 }
 
 bool gct_analyze_life(const struct gct_subject *subject, const struct gct_life_query *query,
@@ -329,13 +255,12 @@ bool gct_analyze_life(const struct gct_subject *subject, const struct gct_life_q
 {
     struct life life = {.subject = subject, .query = query, .result = result};
     gct_terms_find(&life.terms, subject);
-    life.is_unmoving = gct_types_are_sites(subject->names);
-    struct gct_tenancy tenancy =
-        life.is_unmoving ? gct_find_unmoving_tenants(subject, &life.terms, query->address)
-                         : gct_find_tenants(subject, &life.terms, query->address, result);
-    life.tenants = tenancy.tenants;
-    life.gaps = tenancy.gaps;
-    life.tenant = choose_tenant(&life);
+    life.is_unmoving = life.terms.never_moves && !gct_terms_identify(&life.terms);
+    if (!life.is_unmoving)
+        gct_terms_find_unsized_moves(&life.terms, subject);
+    life.tenancy = life.is_unmoving ? gct_find_unmoving_tenants(subject, &life.terms, query)
+                                    : gct_find_tenants(subject, &life.terms, query, result);
+    life.tenant = gct_chosen_tenant(&life.tenancy);
     gct_chronicle *chronicle = gct_chronicle_new(query->folds);
     if (life.tenant && life.is_unmoving) {
         life.story = gct_follow_unmoving(subject, &life.terms, life.tenant, chronicle);
@@ -343,7 +268,7 @@ bool gct_analyze_life(const struct gct_subject *subject, const struct gct_life_q
         explain_successors(&life);
     } else if (life.tenant) {
         struct gct_origin origin =
-            gct_find_origin(subject, &life.terms, life.tenant, life.gaps->len > 0);
+            gct_find_origin(subject, &life.terms, life.tenant, life.tenancy.gaps->len > 0);
         life.story = gct_follow_object(subject, &life.terms, origin, chronicle);
         explain_limits(&life);
         explain_successors(&life);
@@ -355,11 +280,10 @@ bool gct_analyze_life(const struct gct_subject *subject, const struct gct_life_q
     gct_chronicle_end(chronicle, subject, &life.terms, result);
     add_summary(&life);
     add_stack(&life);
-    add_other_tenants(&life);
+    gct_add_other_tenants(&life.tenancy, result);
     bool found = life.tenant != NULL;
     g_array_unref(life.story.addresses);
-    g_array_unref(life.tenants);
-    g_array_unref(life.gaps);
+    gct_tenancy_clear(&life.tenancy);
     gct_terms_clear(&life.terms);
     return found;
 }

@@ -1,3 +1,4 @@
+/* The analysis behind `life`: what happened to the object at an address. */
 #ifndef GCT_ANALYZE_LIFE_LIFE_H
 #define GCT_ANALYZE_LIFE_LIFE_H
 

@@ -1,3 +1,4 @@
+/* Recognises the events that refer to an object, and puts each into words. */
 #include "analyze/life/mentions.h"
 
 #include <inttypes.h>

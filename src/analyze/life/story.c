@@ -1,3 +1,4 @@
+/* Replays the events of one object, and describes each of them as a row. */
 #include "analyze/life/story.h"
 
 #include "analyze/life/mentions.h"
@@ -69,8 +70,7 @@ static void note_arrival(struct follower *follower, const struct gct_object *obj
     story->is_in_gap |= follower->replay.is_blind;
     story->dead_since = GCT_NO_ENTRY;
     g_array_append_val(story->addresses, object->extent.start);
-    follower->replay.watched = follower->mentions.object = object->extent;
-    follower->replay.is_narrow = true;
+    follower->replay.focus.range = follower->mentions.object = object->extent;
     follower->mentions.old_address = is_first ? object->extent.start : from;
     if (is_first) {
         tell_first_sight(follower, object, step);
@@ -108,8 +108,7 @@ static void note_change(void *context, enum gct_change change, const struct gct_
     struct follower *follower = context;
     const struct gct_origin *origin = &follower->origin;
     if (follower->story.addresses->len == 0 && change == GCT_ARRIVED &&
-        object->since == origin->entry &&
-        (origin->extent.size == 0 || object->extent.start == origin->extent.start))
+        object->since == origin->entry && object->extent.start == origin->extent.start)
         follower->id = object->id;
     struct gct_mentions *mentions = &follower->mentions;
     if (change == GCT_ARRIVED && object->extent.start == mentions->old_address)
@@ -196,16 +195,17 @@ static bool may_concern(void *context, const struct gct_event *event)
 {
     /* No size is the first field, so 0 stands for none. */
     static const uint8_t size_fields[GCT_KIND_LIMIT] = {
-        [GCT_EV_alloc] = 2,        [GCT_EV_alloc_pinned] = 2, [GCT_EV_alloc_degraded] = 2,
-        [GCT_EV_alloc_sample] = 2, [GCT_EV_copy] = 3,         [GCT_EV_empty] = 1,
+        [GCT_EV_alloc] = 2,           [GCT_EV_alloc_pinned] = 2, [GCT_EV_alloc_degraded] = 2,
+        [GCT_EV_alloc_sample] = 2,    [GCT_EV_copy] = 3,         [GCT_EV_empty] = 1,
+        [GCT_EV_snapshot_object] = 2,
     };
     const struct follower *follower = context;
-    const struct gct_extent watched = follower->replay.watched;
+    const struct gct_extent watched = follower->replay.focus.range;
     const gct_value *fields = event->as.values;
     unsigned size_field = size_fields[event->kind];
     uint64_t size = fields[size_field].u * (size_field != 0);
-    unsigned may = (event->kind < GCT_EV_alloc) | (event->kind >= GCT_EV_missing_remset) |
-                   event->flags | !follower->replay.is_narrow;
+    unsigned may = (event->kind < GCT_EV_alloc) | event->flags |
+                   ((event->kind >= GCT_EV_missing_remset) & (size_field == 0));
     for (size_t i = 0; i < 3; i++)
         may |= (fields[i].u - watched.start < watched.size) | (watched.start - fields[i].u < size) |
                (fields[i].u == follower->mentions.old_address);
@@ -217,8 +217,8 @@ struct gct_story gct_follow_object(const struct gct_subject *subject, const stru
 {
     struct follower follower = {
         .replay = {.inspect = inspect,
-                   .is_narrow = origin.extent.size > 0,
-                   .watched = origin.extent,
+                   .is_narrow = true,
+                   .focus.range = origin.extent,
                    .wants = may_concern},
         .chronicle = chronicle,
         .origin = origin,

@@ -3,7 +3,7 @@
 #define GCT_ANALYZE_LIFE_STORY_H
 
 #include "analyze/life/chronicle.h"
-#include "analyze/life/tenants.h"
+#include "analyze/life/origin.h"
 
 #define GCT_NO_ENTRY UINT64_MAX
 

@@ -1,10 +1,10 @@
+/* Replays the events at one address, and lists each object that arrives there. */
 #include "analyze/life/tenants.h"
 
 struct search {
     struct gct_replay replay;
-    uint64_t address;
     uint64_t first_entry;
-    struct gct_tenancy found;
+    gct_tenancy found;
 };
 
 enum gct_leaving gct_leaving_by(const struct gct_heap *heap, const struct gct_step *step)
@@ -23,11 +23,6 @@ enum gct_leaving gct_leaving_by(const struct gct_heap *heap, const struct gct_st
     default:
         return GCT_WAS_REPLACED;
     }
-}
-
-static struct gct_tenant *last_of(const GArray *tenants)
-{
-    return tenants->len > 0 ? &g_array_index(tenants, struct gct_tenant, tenants->len - 1) : NULL;
 }
 
 /* Whether the tenant was only this step's own object, named before its birth or move was logged. */
@@ -56,12 +51,12 @@ static void note_arrival(struct search *search, const struct gct_object *object,
         .came_from = step->extent.start,
         .there_from = is_older_than_replay ? search->first_entry : object->since,
     };
-    const struct gct_tenant *last = last_of(tenants);
+    const struct gct_tenant *last = gct_last_tenant(&search->found);
     if (last && !is_adopted && was_glimpse(&replay->heap, last, step)) {
         tenant.there_from = last->there_from;
         g_array_set_size(tenants, tenants->len - 1);
     }
-    g_array_append_val(tenants, tenant);
+    gct_tenancy_add(&search->found, tenant);
 }
 
 static void note_gap(void *context, const struct gct_step *step)
@@ -75,13 +70,13 @@ static void note_change(void *context, enum gct_change change, const struct gct_
                         const struct gct_step *step)
 {
     struct search *search = context;
-    if (!gct_extent_has(object->extent, search->address))
+    if (!gct_extent_has(object->extent, search->found.query->address))
         return;
     if (change == GCT_ARRIVED) {
         note_arrival(search, object, step);
         return;
     }
-    struct gct_tenant *last = last_of(search->found.tenants);
+    struct gct_tenant *last = gct_last_tenant(&search->found);
     if (!last || last->object.since != object->since ||
         last->object.extent.start != object->extent.start || last->leaving != GCT_STAYED ||
         change == GCT_DOUBTED)
@@ -92,96 +87,24 @@ static void note_change(void *context, enum gct_change change, const struct gct_
     last->moved_to = step->target.start;
 }
 
-/* Adds the replay's notices to `result`, unless that is NULL. */
-static struct gct_tenancy search_trace(const struct gct_subject *subject,
-                                       const struct gct_terms *terms, uint64_t address,
-                                       bool is_narrow, struct gct_result *result)
+gct_tenancy gct_find_tenants(const struct gct_subject *subject, const struct gct_terms *terms,
+                             const struct gct_life_query *query, struct gct_result *result)
 {
     struct search search = {
-        .replay = {.is_narrow = is_narrow,
-                   .watched = gct_extent_of(address, 1),
-                   .inspect = note_gap},
-        .address = address,
+        .replay = {.inspect = note_gap},
         .first_entry =
             MAX(subject->scope.first_entry, gct_reader_info(subject->reader)->first_entry),
-        .found = {g_array_new(FALSE, FALSE, sizeof(struct gct_tenant)),
-                  g_array_new(FALSE, FALSE, sizeof(uint64_t))},
+        .found = gct_tenancy_new(subject->names, query),
     };
     struct gct_heap *heap = &search.replay.heap;
     gct_heap_init(heap, terms);
     heap->changed = note_change;
     heap->context = &search;
-    gct_filter *filter = gct_replay_filter(&subject->scope);
-    if (is_narrow)
-        gct_filter_add_address(filter, address);
-    gct_replay_run(&search.replay, subject, filter);
+    gct_replay_focus(&search.replay, subject, gct_replay_filter(&subject->scope),
+                     (struct gct_focus){gct_extent_of(query->address, 1), {&query->address, 1}});
     if (result)
         gct_replay_add_notices(&search.replay, result);
     gct_heap_clear(heap);
+    gct_tenancy_end(&search.found);
     return search.found;
-}
-
-struct gct_tenancy gct_find_tenants(const struct gct_subject *subject,
-                                    const struct gct_terms *terms, uint64_t address,
-                                    struct gct_result *result)
-{
-    return search_trace(subject, terms, address, gct_terms_identify(terms), result);
-}
-
-/* Finds the tenant's own stay before its last move. False if the move made it. */
-static bool find_stay_before(const struct gct_subject *subject, const struct gct_terms *terms,
-                             bool is_narrow, const struct gct_tenant *tenant,
-                             struct gct_tenant *stay)
-{
-    struct gct_subject earlier = *subject;
-    earlier.scope.last_entry = tenant->object.since;
-    /* Where threads are unordered, what brought it to the old address may be logged later. */
-    if (!terms->exact_order)
-        earlier.scope.last_entry =
-            MIN(earlier.scope.last_entry + GCT_MAX_WAITING_EVENTS, subject->scope.last_entry);
-    struct gct_tenancy found = search_trace(&earlier, terms, tenant->came_from, is_narrow, NULL);
-    g_autoptr(GArray) tenants = found.tenants;
-    g_array_unref(found.gaps);
-    for (guint i = tenants->len; i-- > 0;) {
-        const struct gct_tenant *before = &g_array_index(tenants, struct gct_tenant, i);
-        if (before->leaving == GCT_MOVED_AWAY && before->left_at == tenant->object.since) {
-            *stay = *before;
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Most stays are short, so the last part of the trace before the move often has the whole of it. */
-static bool find_recent_stay(const struct gct_subject *subject, const struct gct_terms *terms,
-                             const struct gct_tenant *tenant, struct gct_tenant *stay)
-{
-    enum { PARTS = 8 };
-    struct gct_subject recent = *subject;
-    struct gct_terms midway = *terms;
-    uint64_t moved_at = tenant->object.since;
-    recent.scope.first_entry = moved_at - (moved_at - subject->scope.first_entry) / PARTS;
-    midway.starts_empty = false;
-    return find_stay_before(&recent, &midway, true, tenant, stay) &&
-           !(stay->object.flags & GCT_OBJECT_ADOPTED);
-}
-
-struct gct_origin gct_find_origin(const struct gct_subject *subject, const struct gct_terms *terms,
-                                  const struct gct_tenant *tenant, bool has_gaps)
-{
-    /* A narrow pass for each move, until one pass that follows every object is the cheaper. */
-    enum { NARROW_PASSES = 4 };
-    struct gct_tenant stay = *tenant;
-    for (int passes = 0; stay.has_moved_in; passes++) {
-        if (!gct_terms_identify(terms) || passes > NARROW_PASSES)
-            return (struct gct_origin){.entry = stay.object.id};
-        struct gct_tenant before;
-        bool is_narrow = passes < NARROW_PASSES;
-        /* Only a replay from the start knows where the gaps end. */
-        bool is_found = is_narrow && !has_gaps && find_recent_stay(subject, terms, &stay, &before);
-        if (!is_found && !find_stay_before(subject, terms, is_narrow, &stay, &before))
-            break;
-        stay = before;
-    }
-    return (struct gct_origin){stay.object.since, stay.object.extent};
 }

@@ -1,26 +1,29 @@
+/* Works out lives from births, frees and snapshots, where no object ever moves. */
 #include "analyze/life/unmoving.h"
 
 /* Threads are ordered to about 1 ms, but more coarsely while the recorder gets no processor. */
 #define UNORDERED_NS 100000000U
 
+#define NEEDED_FAMILIES \
+    (GCT_HEAP_FAMILIES | GCT_FAMILY_BIT(SNAPSHOT) | GCT_FAMILY_BIT(ALLOC_SAMPLE))
+
 struct search {
     const struct gct_terms *terms;
-    GArray *tenants;
+    gct_tenancy found;
     uint64_t seen_at;     /* the last entry that showed the last tenant */
     uint64_t snapshot_at; /* where the open snapshot began; 0 if none is, or it lacks events */
     uint64_t lost_until_ns;
     struct gct_event change; /* the last birth or free, or zeros */
 };
 
-static struct gct_tenant *last_tenant(const struct search *search)
+static bool is_birth(const struct gct_event *event)
 {
-    const GArray *tenants = search->tenants;
-    return tenants->len > 0 ? &g_array_index(tenants, struct gct_tenant, tenants->len - 1) : NULL;
+    return gct_roles[event->kind] == GCT_ROLE_BIRTH;
 }
 
 static void end_stay(const struct search *search, enum gct_leaving leaving, uint64_t entry)
 {
-    struct gct_tenant *last = last_tenant(search);
+    struct gct_tenant *last = gct_last_tenant(&search->found);
     if (last && last->leaving == GCT_STAYED) {
         last->leaving = leaving;
         last->left_at = entry;
@@ -30,8 +33,9 @@ static void end_stay(const struct search *search, enum gct_leaving leaving, uint
 static bool shows_last_tenant(const struct search *search, const struct gct_event *event,
                               struct gct_extent extent)
 {
-    const struct gct_tenant *last = last_tenant(search);
-    bool logs_births = search->terms->promised[GCT_EV_alloc];
+    const struct gct_tenant *last = gct_last_tenant(&search->found);
+    bool logs_births =
+        search->terms->promised[GCT_EV_alloc] && search->terms->logs_objects_at_start;
     if (!last || last->object.extent.start != extent.start ||
         last->object.extent.size != extent.size || last->object.vtable != event->as.alloc.vtable)
         return false;
@@ -41,22 +45,22 @@ static bool shows_last_tenant(const struct search *search, const struct gct_even
     return last->leaving == GCT_STAYED || (last->leaving == GCT_WAS_MISSED && logs_births);
 }
 
-/* The three kinds begin with the same fields. */
+/* Births, samples and the objects of a snapshot begin with the same fields. */
 static void note_sighting(struct search *search, const struct gct_event *event)
 {
     struct gct_extent extent = gct_object_extent(event->as.alloc.obj, event->as.alloc.size);
     search->seen_at = event->entry;
     if (shows_last_tenant(search, event, extent)) {
-        last_tenant(search)->leaving = GCT_STAYED;
+        gct_last_tenant(&search->found)->leaving = GCT_STAYED;
         if (event->kind == GCT_EV_snapshot_object)
-            last_tenant(search)->object.flags = 0;
+            gct_last_tenant(&search->found)->object.flags = 0;
         return;
     }
     end_stay(search, GCT_WAS_REPLACED, event->entry);
     struct gct_tenant tenant = {
         .object = {.extent = extent, .vtable = event->as.alloc.vtable, .since = event->entry},
         .there_from = event->entry};
-    g_array_append_val(search->tenants, tenant);
+    gct_tenancy_add(&search->found, tenant);
 }
 
 /* After a birth or free. One thread's free may be logged on the wrong side of another's birth: in
@@ -65,22 +69,23 @@ static void doubt_order(struct search *search, const struct gct_event *event)
 {
     struct gct_event before = search->change;
     search->change = *event;
-    struct gct_tenant *last = last_tenant(search);
+    struct gct_tenant *last = gct_last_tenant(&search->found);
     if (!last || before.kind == GCT_EV_NONE || before.thread == event->thread ||
         event->time_ns > before.time_ns + UNORDERED_NS)
         return;
-    bool has_replaced = search->tenants->len > 1 && last[-1].leaving == GCT_WAS_REPLACED;
+    bool has_replaced = search->found.tenants->len > 1 && last[-1].leaving == GCT_WAS_REPLACED;
     bool may_be_swapped = before.kind == GCT_EV_empty && !search->terms->exact_order;
     if (has_replaced || may_be_swapped)
         last->object.flags = GCT_OBJECT_DOUBTFUL;
-    if (before.kind == GCT_EV_alloc && event->kind == GCT_EV_alloc && has_replaced)
+    if (is_birth(&before) && is_birth(event) && has_replaced)
         last[-1].object.flags = GCT_OBJECT_DOUBTFUL;
 }
 
-static void add_event(struct search *search, const struct gct_event *event, GArray *gaps)
+static void add_event(struct search *search, const struct gct_event *event)
 {
-    if (gct_marks_gap(event) || event->kind == GCT_EV_lost) {
-        g_array_append_val(gaps, event->entry);
+    bool is_loss = gct_marks_loss_of(event, NEEDED_FAMILIES);
+    if (gct_marks_gap(event) || is_loss) {
+        g_array_append_val(search->found.gaps, event->entry);
         search->snapshot_at = 0;
     }
     switch (event->kind) {
@@ -95,38 +100,46 @@ static void add_event(struct search *search, const struct gct_event *event, GArr
     case GCT_EV_empty:
         end_stay(search, GCT_WAS_FREED, event->entry);
         break;
+    case GCT_EV_cleanup:
+        end_stay(search, GCT_WAS_UNLOADED, event->entry);
+        break;
     case GCT_EV_lost:
-        search->lost_until_ns = MAX(search->lost_until_ns, event->as.lost.until_ns);
+        if (is_loss)
+            search->lost_until_ns = MAX(search->lost_until_ns, event->as.lost.until_ns);
         break;
     default:
         note_sighting(search, event);
         break;
     }
-    if (event->kind == GCT_EV_alloc || event->kind == GCT_EV_empty)
+    if (is_birth(event) || event->kind == GCT_EV_empty)
         doubt_order(search, event);
 }
 
-struct gct_tenancy gct_find_unmoving_tenants(const struct gct_subject *subject,
-                                             const struct gct_terms *terms, uint64_t address)
+gct_tenancy gct_find_unmoving_tenants(const struct gct_subject *subject,
+                                      const struct gct_terms *terms,
+                                      const struct gct_life_query *query)
 {
-    struct gct_tenancy found = {g_array_new(FALSE, FALSE, sizeof(struct gct_tenant)),
-                                g_array_new(FALSE, FALSE, sizeof(uint64_t))};
-    struct search search = {
-        .terms = terms, .tenants = found.tenants, .lost_until_ns = terms->lost_until_ns};
+    struct search search = {.terms = terms,
+                            .found = gct_tenancy_new(subject->names, query),
+                            .lost_until_ns = terms->lost_until_ns};
     gct_filter *filter = gct_scope_filter(&subject->scope);
-    gct_filter_add_address(filter, address);
+    gct_filter_add_address(filter, query->address);
     gct_filter_add_kind(filter, GCT_EV_alloc);
+    gct_filter_add_kind(filter, GCT_EV_alloc_pinned);
+    gct_filter_add_kind(filter, GCT_EV_alloc_degraded);
     gct_filter_add_kind(filter, GCT_EV_alloc_sample);
     gct_filter_add_kind(filter, GCT_EV_snapshot_object);
     gct_filter_add_kind(filter, GCT_EV_empty);
+    gct_filter_add_kind(filter, GCT_EV_cleanup);
     gct_filter_add_landmark(filter, GCT_EV_snapshot_begin);
     gct_filter_add_landmark(filter, GCT_EV_snapshot_end);
     gct_filter_add_landmark(filter, GCT_EV_lost);
     struct gct_scan scan = gct_scan_begin(subject, filter);
     for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));)
-        add_event(&search, event, found.gaps);
+        add_event(&search, event);
     gct_scan_end(&scan);
-    return found;
+    gct_tenancy_end(&search.found);
+    return search.found;
 }
 
 static void tell_end(const struct gct_subject *subject, const struct gct_tenant *tenant,

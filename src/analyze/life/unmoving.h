@@ -5,8 +5,9 @@
 
 #include "analyze/life/story.h"
 
-struct gct_tenancy gct_find_unmoving_tenants(const struct gct_subject *subject,
-                                             const struct gct_terms *terms, uint64_t address);
+gct_tenancy gct_find_unmoving_tenants(const struct gct_subject *subject,
+                                      const struct gct_terms *terms,
+                                      const struct gct_life_query *query);
 
 /* Whether its birth or end may have changed places with another thread's at the same address. */
 static inline bool gct_is_contested(const struct gct_tenant *tenant)

@@ -3,12 +3,17 @@
 #define FIRST_CELLS 1024
 #define CELLS_A_MEMBER 4
 
-static int compare_starts(const void *left, const void *right, void *unused)
+int gct_compare_addresses(const void *left, const void *right)
 {
-    (void)unused;
     uint64_t a = *(const uint64_t *)left;
     uint64_t b = *(const uint64_t *)right;
     return (a > b) - (a < b);
+}
+
+static int compare_starts(const void *left, const void *right, void *unused)
+{
+    (void)unused;
+    return gct_compare_addresses(left, right);
 }
 
 static void new_cache(struct gct_extents *set, size_t cells)

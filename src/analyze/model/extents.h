@@ -39,10 +39,18 @@ static inline uint64_t gct_extent_end(struct gct_extent extent)
     return extent.start + extent.size;
 }
 
+static inline bool gct_extents_overlap(struct gct_extent a, struct gct_extent b)
+{
+    return MAX(a.start, b.start) < MIN(gct_extent_end(a), gct_extent_end(b));
+}
+
 static inline bool gct_extent_covers(struct gct_extent outer, struct gct_extent inner)
 {
     return inner.start >= outer.start && gct_extent_end(inner) <= gct_extent_end(outer);
 }
+
+/* For sorting items that begin with an address. */
+int gct_compare_addresses(const void *left, const void *right);
 
 /* The set owns its members, and frees each with `free_member`. */
 void gct_extents_init(struct gct_extents *set, GDestroyNotify free_member);

@@ -76,18 +76,6 @@ static void remove_range(struct gct_heap *heap, struct gct_extent range,
     gct_map_sweep(&heap->objects, range, remove_object, &(struct removal){heap, step});
 }
 
-static bool lies_outside(void *context, struct gct_object *object)
-{
-    const struct gct_extent *kept = context;
-    return !gct_extent_has(*kept, object->extent.start) &&
-           !gct_extent_has(object->extent, kept->start);
-}
-
-void gct_heap_forget_others(struct gct_heap *heap, struct gct_extent kept)
-{
-    gct_map_sweep(&heap->objects, GCT_ALL_ADDRESSES, lies_outside, &kept);
-}
-
 struct arrival {
     uint64_t vtable;
     uint64_t id;

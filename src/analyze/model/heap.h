@@ -101,9 +101,6 @@ void gct_heap_resolve(struct gct_heap *heap, const struct gct_event *event, enum
                       struct gct_step *step);
 void gct_heap_apply(struct gct_heap *heap, struct gct_step *step);
 
-/* Drops the objects that lie wholly outside `kept`, and tells nobody. */
-void gct_heap_forget_others(struct gct_heap *heap, struct gct_extent kept);
-
 /* For a trace that logs no end of tracing: whether this `empty` shows that it has come. */
 bool gct_heap_is_traced_by_freeing(const struct gct_heap *heap, const struct gct_event *event);
 

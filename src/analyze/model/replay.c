@@ -1,3 +1,4 @@
+/* Feeds the events of a trace to the heap model, in an order in which they fit. */
 #include "analyze/model/replay.h"
 
 #include "format/hurry.h"
@@ -6,6 +7,9 @@
 
 /* Each change of thread tries every lane. So many wait at once only after a fault. */
 #define MAX_LANES 1024U
+
+/* Objects out of focus are dropped in batches of at least this many. */
+#define MIN_FORGOTTEN 1024U
 
 /* The events of one thread that wait. Events of unknown threads share a lane, and there each waits
  * on its own. */
@@ -21,6 +25,8 @@ struct run {
     uint64_t last_thread;
     uint64_t next_entry;
     uint64_t lost_until_ns;
+    uint64_t max_objects; /* with more, the heap forgets those that are out of focus */
+    bool has_focus;
     bool is_losing;
     bool logs_objects;
 };
@@ -54,9 +60,9 @@ static inline bool try_event(struct run *run, const struct gct_event *event, boo
         take_as(replay, event, GCT_ROLE_TRACED);
     struct gct_step step;
     gct_heap_resolve(heap, event, role, &step);
-    /* In a narrow replay the other end of a move is not followed, and may seem not to fit. */
+    /* With a focus the other end of a move is not followed, and may seem not to fit. */
     if (may_wait && !gct_step_fits(&step) && !step.is_stray &&
-        !(replay->is_narrow && role == GCT_ROLE_MOVE))
+        !(run->has_focus && role == GCT_ROLE_MOVE))
         return false;
     take(replay, &step);
     return true;
@@ -191,6 +197,13 @@ static void take_among_waiting(struct run *run, const struct gct_event *event)
         make_wait(run, lane, event);
 }
 
+static void forget_others(struct run *run)
+{
+    struct gct_heap *heap = &run->replay->heap;
+    gct_focus_forget_others(&run->replay->focus, heap);
+    run->max_objects = 2 * heap->objects.count + MIN_FORGOTTEN;
+}
+
 static void take_landmark(struct run *run, const struct gct_event *event)
 {
     struct gct_replay *replay = run->replay;
@@ -198,8 +211,8 @@ static void take_landmark(struct run *run, const struct gct_event *event)
     if (gct_cycle_is_traced_by(&replay->heap.cycle, event))
         take_as(replay, event, GCT_ROLE_TRACED);
     take_as(replay, event, gct_roles[event->kind]);
-    if (event->kind == GCT_EV_collection_end && replay->is_narrow && replay->watched.size > 0)
-        gct_heap_forget_others(&replay->heap, replay->watched);
+    if (event->kind == GCT_EV_collection_end && replay->is_narrow && replay->focus.range.size > 0)
+        forget_others(run);
 }
 
 static void settle_at_cut(struct run *run)
@@ -222,7 +235,7 @@ static void watch_gaps(struct run *run, const struct gct_event *event)
     struct gct_replay *replay = run->replay;
     if (event->kind == GCT_EV_level_change) {
         run->logs_objects = event->as.level_change.level == GCT_LEVEL_OBJECTS;
-    } else if (event->kind == GCT_EV_lost && event->as.lost.count > 0) {
+    } else if (gct_marks_loss_of(event, GCT_HEAP_FAMILIES) && event->as.lost.count > 0) {
         run->lost_until_ns = MAX(run->lost_until_ns, event->as.lost.until_ns);
         run->is_losing = true;
     } else if (event->time_ns > run->lost_until_ns) {
@@ -262,6 +275,9 @@ static inline void take_event(struct run *run, const struct gct_event *event)
     }
     if (role == GCT_ROLE_PHASE || role == GCT_ROLE_SPACE)
         take_landmark(run, event);
+    else if (run->has_focus && !replay->is_narrow &&
+             !gct_focus_needs(&replay->focus, &replay->heap, event))
+        return;
     else if (run->lanes->len > 0)
         take_among_waiting(run, event);
     else if (!try_event(run, event, !replay->heap.terms->exact_order && !replay->is_blind))
@@ -302,7 +318,10 @@ void gct_replay_run(struct gct_replay *replay, const struct gct_subject *subject
 {
     g_autoptr(GArray) lanes = g_array_new(FALSE, FALSE, sizeof(struct lane));
     g_array_set_clear_func(lanes, clear_lane);
+    bool has_focus = replay->focus.range.size > 0 || replay->focus.addresses.count > 0;
     struct run run = {.replay = replay,
+                      .max_objects = has_focus ? MIN_FORGOTTEN : UINT64_MAX,
+                      .has_focus = has_focus,
                       .lanes = lanes,
                       .next_entry = MAX(subject->scope.first_entry,
                                         gct_reader_info(subject->reader)->first_entry),
@@ -325,9 +344,11 @@ void gct_replay_run(struct gct_replay *replay, const struct gct_subject *subject
         replay->events++;
         if (replay->wants && !replay->wants(replay->heap.context, event))
             continue;
-        if (replay->heap.cycle.world != GCT_WORLD_RUNNING && !replay->is_narrow)
+        if (replay->heap.cycle.world != GCT_WORLD_RUNNING && !has_focus)
             prefetch(&replay->heap.objects, &scan);
         take_event(&run, event);
+        if (replay->heap.objects.count > run.max_objects)
+            forget_others(&run);
         replay->is_done |= replay->heap.objects.is_crowded;
     }
     gct_scan_end(&scan);
@@ -337,6 +358,16 @@ void gct_replay_run(struct gct_replay *replay, const struct gct_subject *subject
         settle_at_cut(&run);
     else
         flush_lanes(&run);
+}
+
+void gct_replay_focus(struct gct_replay *replay, const struct gct_subject *subject,
+                      gct_filter *filter, struct gct_focus focus)
+{
+    replay->is_narrow = gct_terms_allow_search(replay->heap.terms);
+    replay->focus = focus;
+    for (size_t i = 0; replay->is_narrow && i < focus.addresses.count; i++)
+        gct_filter_add_address(filter, focus.addresses.values[i]);
+    gct_replay_run(replay, subject, filter);
 }
 
 gct_filter *gct_replay_filter(const struct gct_scope *scope)

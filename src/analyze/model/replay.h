@@ -6,7 +6,7 @@
 #ifndef GCT_ANALYZE_MODEL_REPLAY_H
 #define GCT_ANALYZE_MODEL_REPLAY_H
 
-#include "analyze/model/heap.h"
+#include "analyze/model/focus.h"
 #include "analyze/table.h"
 
 /* Several times what a thread's ring holds, which bounds how far apart two threads can drift. */
@@ -19,9 +19,8 @@ struct gct_replay {
     /* For following a few addresses: the heap gets only the events that concern them, by the filter
      * or by `wants`, which may be NULL. It is right about those addresses alone. */
     bool is_narrow;
-    /* Those addresses, if they are one range. The heap then forgets the far ends of moves, whose
-     * deaths it would never see. */
-    struct gct_extent watched;
+    /* Unless it is empty, the heap forgets the objects elsewhere, such as the far ends of moves. */
+    struct gct_focus focus;
     bool (*wants)(void *context, const struct gct_event *event);
     /* Unless this is set, uses of references come to `inspect` unresolved, with no role. */
     bool resolves_uses;
@@ -43,8 +42,12 @@ struct gct_replay {
 void gct_replay_run(struct gct_replay *replay, const struct gct_subject *subject,
                     gct_filter *filter);
 
-/* A filter for the scope that passes what the heap itself needs; once addresses are added, what it
- * needs to be right about those. That takes every move's size: see gct_terms_identify. */
+/* Runs a replay that is right about the addresses in focus, and keeps no other objects. It takes
+ * over the filter, which comes from gct_replay_filter. */
+void gct_replay_focus(struct gct_replay *replay, const struct gct_subject *subject,
+                      gct_filter *filter, struct gct_focus focus);
+
+/* A filter for the scope that passes what the heap itself needs. */
 gct_filter *gct_replay_filter(const struct gct_scope *scope);
 
 /* Says where the replay had to stop short. */

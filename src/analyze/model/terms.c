@@ -1,3 +1,4 @@
+/* Reads what a trace declares about its collector and its events. */
 #include "analyze/model/terms.h"
 
 #include "format/sgen/variant.h"
@@ -26,17 +27,30 @@ static void note_generation(struct gct_terms *terms, int64_t generation)
         terms->oldest_generation = MAX(terms->oldest_generation, gct_generation_of(generation));
 }
 
-static void note_space(struct gct_terms *terms, const struct gct_event *event)
+static void note_space(struct gct_extents *spaces, const struct gct_event *event)
 {
     struct gct_space space = gct_space_of(&event->as.heap_space);
-    for (guint i = terms->spaces->len; i-- > 0;) {
-        struct gct_extent other = g_array_index(terms->spaces, struct gct_space, i).extent;
-        if (other.start < gct_extent_end(space.extent) &&
-            space.extent.start < gct_extent_end(other))
-            g_array_remove_index_fast(terms->spaces, i);
-    }
-    if (event->kind == GCT_EV_heap_space)
-        g_array_append_val(terms->spaces, space);
+    gct_extents_remove_overlapping(spaces, space.extent);
+    if (event->kind == GCT_EV_heap_space && space.extent.size > 0)
+        gct_extents_add(spaces, g_memdup2(&space, sizeof space));
+}
+
+static gboolean list_space(void *start, void *space, void *list)
+{
+    (void)start;
+    g_array_append_vals(list, space, 1);
+    return FALSE;
+}
+
+/* Any sign of moves outweighs what the trace declares. The absence of moves proves something only
+ * if `logs_all_moves`. */
+static bool never_moves(const struct gct_terms *terms, const struct gct_subject *subject,
+                        bool has_moving_space, bool logs_all_moves)
+{
+    if (has_moving_space || gct_trace_has(subject, GCT_EV_copy) || gct_trace_is_sgens(subject))
+        return false;
+    const char *runtime = gct_reader_property(subject->reader, "runtime");
+    return terms->has_spaces || logs_all_moves || (runtime && g_str_has_prefix(runtime, "libgc "));
 }
 
 static void read_declarations(struct gct_terms *terms, const struct gct_subject *subject)
@@ -49,6 +63,9 @@ static void read_declarations(struct gct_terms *terms, const struct gct_subject 
     const struct gct_trace_info *info = gct_reader_info(subject->reader);
     uint64_t first_entry = MAX(scope->first_entry, info->first_entry);
     uint64_t announced_losses = 0;
+    bool has_moving_space = false;
+    struct gct_extents spaces;
+    gct_extents_init(&spaces, g_free);
     bool collected[GCT_NO_GENERATION + 1] = {false};
     bool seen[GCT_KIND_LIMIT] = {false};
     struct gct_scan scan = gct_scan_begin(subject, gct_kind_filter(kinds, G_N_ELEMENTS(kinds)));
@@ -66,23 +83,33 @@ static void read_declarations(struct gct_terms *terms, const struct gct_subject 
             note_generation(terms, begin->generation);
         } else if (before_scope && event->kind == GCT_EV_level_change) {
             terms->logs_objects_at_start = event->as.level_change.level == GCT_LEVEL_OBJECTS;
-        } else if (before_scope && event->kind == GCT_EV_lost) {
+        } else if (before_scope && gct_marks_loss_of(event, GCT_HEAP_FAMILIES)) {
             terms->lost_until_ns = MAX(terms->lost_until_ns, event->as.lost.until_ns);
         } else if (before_scope &&
                    (event->kind == GCT_EV_heap_space || event->kind == GCT_EV_heap_space_removed)) {
-            note_space(terms, event);
+            note_space(&spaces, event);
         }
         if (event->kind == GCT_EV_lost)
             announced_losses += event->as.lost.count;
-        if (event->kind == GCT_EV_heap_space)
+        if (event->kind == GCT_EV_heap_space) {
             note_generation(terms, event->as.heap_space.generation);
+            has_moving_space |= event->as.heap_space.moving != 0;
+        }
     }
     gct_scan_end(&scan);
+    g_tree_foreach(spaces.tree, list_space, terms->spaces);
+    gct_extents_clear(&spaces);
     terms->has_spaces = seen[GCT_EV_heap_space];
+    bool logs_all_moves = terms->promised[GCT_EV_copy] && terms->logs_objects_at_start &&
+                          !seen[GCT_EV_level_change] &&
+                          !(info->lost_families & GCT_HEAP_FAMILIES) &&
+                          gct_reader_damage_count(subject->reader) == 0;
+    terms->never_moves = never_moves(terms, subject, has_moving_space, logs_all_moves);
     terms->logs_end_of_tracing = seen[GCT_EV_finish_gray_stack_end];
     terms->logs_pauses = seen[GCT_EV_world_stopped] && seen[GCT_EV_world_restarting];
-    /* A size limit may have removed the word of a loss, and not the end of it. */
-    if (info->first_entry > 0 && announced_losses < info->lost)
+    /* The size limit may have discarded a `lost` event but kept part of the time it covers. */
+    if (info->first_entry > 0 && announced_losses < info->lost &&
+        info->lost_families & GCT_HEAP_FAMILIES)
         terms->lost_until_ns = MAX(terms->lost_until_ns, info->start_ns + LONGEST_LOSS_NS);
 }
 
@@ -107,7 +134,27 @@ void gct_terms_find(struct gct_terms *terms, const struct gct_subject *subject)
     terms->starts_empty &= terms->logs_objects_at_start;
 }
 
+void gct_terms_find_unsized_moves(struct gct_terms *terms, const struct gct_subject *subject)
+{
+    /* SGen always gives both, and another pass over one of its files would be slow. */
+    if (!gct_trace_has(subject, GCT_EV_copy) || gct_trace_is_sgens(subject))
+        return;
+    gct_filter *filter = gct_scope_filter(&subject->scope);
+    gct_filter_add_kind(filter, GCT_EV_copy);
+    struct gct_scan scan = gct_scan_begin(subject, filter);
+    for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));) {
+        const struct gct_copy_fields *copy = &event->as.copy;
+        if (copy->size != 0 && copy->vtable != 0)
+            continue;
+        if (!terms->unsized_sources)
+            terms->unsized_sources = g_hash_table_new(NULL, NULL);
+        g_hash_table_add(terms->unsized_sources, GCT_KEY(copy->from / GCT_EXTENT_CELL_BYTES));
+    }
+    gct_scan_end(&scan);
+}
+
 void gct_terms_clear(struct gct_terms *terms)
 {
+    g_clear_pointer(&terms->unsized_sources, g_hash_table_unref);
     g_array_unref(terms->spaces);
 }

@@ -11,6 +11,11 @@
 #define GCT_LAST_GENERATION 6
 #define GCT_NO_GENERATION (GCT_LAST_GENERATION + 1)
 
+/* The families of events without which the model of the heap would be wrong. */
+#define GCT_HEAP_FAMILIES                                                            \
+    (GCT_FAMILY_BIT(COLLECTION) | GCT_FAMILY_BIT(OBJECT) | GCT_FAMILY_BIT(TRACING) | \
+     GCT_FAMILY_BIT(NAME))
+
 struct gct_space {
     struct gct_extent extent;
     uint8_t generation;
@@ -42,6 +47,10 @@ struct gct_terms {
     uint64_t lost_until_ns;     /* the end of a loss that began before the scope, or 0 */
     bool starts_empty;          /* no object is older than the scope */
     bool exact_order;
+    bool never_moves; /* the trace shows or declares that no object moves */
+    /* The cells of GCT_EXTENT_CELL_BYTES from which an object moves without the event giving its
+     * size and type. NULL until gct_terms_find_unsized_moves has found one. */
+    GHashTable *unsized_sources;
     struct gct_quirks quirks;
     const char *advice; /* on getting the events that the trace lacks */
     const char *caveat; /* on how far these terms can be trusted, or NULL */
@@ -49,6 +58,16 @@ struct gct_terms {
 
 void gct_terms_find(struct gct_terms *terms, const struct gct_subject *subject);
 void gct_terms_clear(struct gct_terms *terms);
+
+/* Reads all moves to fill in `unsized_sources`. */
+void gct_terms_find_unsized_moves(struct gct_terms *terms, const struct gct_subject *subject);
+
+/* Whether a replay has to remember an object that starts here, to know its size when it moves. */
+static inline bool gct_may_move_unsized(const struct gct_terms *terms, uint64_t start)
+{
+    return terms->unsized_sources &&
+           g_hash_table_contains(terms->unsized_sources, GCT_KEY(start / GCT_EXTENT_CELL_BYTES));
+}
 
 /* For gct_terms_find: what an SGen trace would declare, if it could. */
 void gct_terms_of_sgen(struct gct_terms *terms, const struct gct_subject *subject);
@@ -70,6 +89,13 @@ static inline bool gct_terms_identify(const struct gct_terms *terms)
 {
     const bool *promised = terms->promised;
     return promised[GCT_EV_alloc] && promised[GCT_EV_copy] && promised[GCT_EV_empty];
+}
+
+/* Whether the events that mention an address are enough to know its objects. If deaths are not
+ * logged, an object also ends when a neighbour is born over a part of it. */
+static inline bool gct_terms_allow_search(const struct gct_terms *terms)
+{
+    return gct_terms_identify(terms) && !terms->unsized_sources;
 }
 
 /* Whether it tells which objects survive a collection. */

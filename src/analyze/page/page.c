@@ -52,24 +52,6 @@ static void add_snapshot(const gct_snapshots *snapshots, const struct gct_page *
     gct_graph_free(graph);
 }
 
-/* A replay costs more than all the rest, and most traces give no rule anything to look at. */
-static bool can_check(const struct gct_subject *subject)
-{
-    bool has_kind[GCT_KIND_LIMIT];
-    for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++)
-        has_kind[kind] = gct_trace_has(subject, kind);
-    struct gct_terms terms;
-    gct_terms_find(&terms, subject);
-    bool any = false;
-    for (enum gct_invariant rule = 0; rule < GCT_INVARIANTS; rule++) {
-        g_autofree char *lack = gct_invariant_lacks(rule, &terms, subject->reader);
-        g_autofree char *idleness = gct_invariant_idled(rule, has_kind, subject->reader);
-        any |= !lack && !idleness;
-    }
-    gct_terms_clear(&terms);
-    return any;
-}
-
 /* What would be wrong about the events of only some threads. */
 static void add_whole_process(const struct gct_subject *subject, const gct_snapshots *snapshots,
                               const struct gct_page *page)
@@ -80,7 +62,7 @@ static void add_whole_process(const struct gct_subject *subject, const gct_snaps
     g_autoptr(GArray) all_threads = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     struct gct_subject process = *subject;
     process.scope.threads = all_threads;
-    if (can_check(&process))
+    if (gct_can_check(&process))
         gct_analyze_check(&process, &(struct gct_check_options){0}, page->parts[GCT_PAGE_CHECK]);
 }
 
