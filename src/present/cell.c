@@ -1,3 +1,4 @@
+/* Writes one cell of a table, either exactly or for people to read. */
 #include "present/cell.h"
 
 #include "present/digits.h"
@@ -38,9 +39,22 @@ static void append_hex(GString *out, uint64_t number)
     g_string_append_len(out, digits, gct_put_hex(digits, number) - digits);
 }
 
+/* Writes the fewest digits, from 15 on, that read back as the same number: 8.18 and not
+ * 8.1799999999999997. Trailing zeros are left out, and 17 digits always suffice. */
+static void append_float(GString *out, double number)
+{
+    static const char *const formats[] = {"%.15g", "%.16g", "%.17g"};
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, formats[i], number), NULL) ==
+            number)
+            break;
+    g_string_append(out, digits);
+}
+
 void gct_append_exact(GString *out, struct gct_cell cell)
 {
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    char digits[GCT_MAX_DIGITS];
     switch (cell.type) {
     case GCT_CELL_NONE:
         break;
@@ -56,7 +70,7 @@ void gct_append_exact(GString *out, struct gct_cell cell)
         break;
     case GCT_CELL_FRACTION:
     case GCT_CELL_FLOAT:
-        g_string_append(out, g_ascii_dtostr(digits, sizeof digits, cell.value.f));
+        append_float(out, cell.value.f);
         break;
     case GCT_CELL_ADDRESS:
         append_hex(out, cell.value.u);

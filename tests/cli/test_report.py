@@ -1,6 +1,7 @@
 """`gctrail report` on scripted traces, and both reports on damaged captures."""
 
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -77,3 +78,35 @@ def test_bit_flips(name):
             done = gctrail(*command, "flipped.mlpd", status=None, timeout=20)
             assert done.returncode in (0, refusal, 3), (bit, done.stderr)
             assert b"Sanitizer" not in done.stderr and b"runtime error" not in done.stderr, bit
+
+
+def test_counters_are_shown_in_their_units():
+    long, unsigned, double, interval = 3, 4, 5, 7
+    size, time = 1, 2
+    script = Script()
+    for n, (name, kind, unit, event, value) in enumerate(
+        [
+            ("Signed", long, time, "counter_int", 263660),
+            ("Unsigned", unsigned, time, "counter_uint", 263660),
+            ("Interval", interval, 0, "counter_int", 26366),
+            ("Size", unsigned, size, "counter_uint", 3 << 20),
+            ("Count", unsigned, 0, "counter_uint", 263660),
+            ("Load", double, 0, "counter_float", 8.18),
+            ("Sum", double, 0, "counter_float", 0.1 + 0.2),
+        ]
+    ):
+        script.emit("counter_name", n, name, 0, "S", kind, unit << 24, 0).emit(event, n, value)
+    trace = script.record()
+    text = gctrail("report", trace).stdout.decode()
+    shown = {name: value for value, name in re.findall(r"^ +(\S.*?) +S +(\w+)$", text, re.M)}
+    assert shown == {
+        **dict.fromkeys(["Signed", "Unsigned", "Interval"], "26.4 ms"),
+        **{"Size": "3.00 MiB", "Count": "263,660", "Load": "8.18", "Sum": repr(0.1 + 0.2)},
+    }
+    rows = query("report", trace)["summary"]["counters"]
+    assert [(row["value"], row["unit"]) for row in rows] == [(26366000, "ns")] * 3 + [
+        (3 << 20, "bytes"),
+        (263660, None),
+        (8.18, None),
+        (0.1 + 0.2, None),
+    ]

@@ -1,9 +1,7 @@
+/* Collects the definitions and values of counters, and converts times to nanoseconds. */
 #include "analyze/profile/counters.h"
 
 #define UNIT_SHIFT 24
-#define KIND_LONG 3
-#define KIND_INTERVAL 7 /* in microseconds */
-#define NS_PER_TICK 100
 #define NS_PER_US 1000
 
 void gct_counters_init(struct gct_counters *counters, bool keeps_readings)
@@ -76,6 +74,16 @@ void gct_counters_define(struct gct_counters *counters, const struct gct_event *
     g_hash_table_insert(counters->by_id, &counter->id, counter);
 }
 
+/* Returns 0 unless the counter measures time. */
+static uint64_t ns_per_step(const struct gct_counter *counter)
+{
+    if (counter->value_kind == GCT_COUNTER_INTERVAL)
+        return NS_PER_US;
+    bool is_wide =
+        counter->value_kind == GCT_COUNTER_LONG || counter->value_kind == GCT_COUNTER_ULONG;
+    return is_wide && counter->unit == GCT_UNIT_TIME ? GCT_NS_PER_COUNTER_TICK : 0;
+}
+
 static struct gct_cell value_of(const struct gct_counters *counters,
                                 const struct gct_counter *counter, const struct gct_event *event)
 {
@@ -87,15 +95,14 @@ static struct gct_cell value_of(const struct gct_counters *counters,
                 : NULL);
     if (event->kind == GCT_EV_counter_float)
         return GCT_CELL(FLOAT, f, as->counter_float.value);
-    if (event->kind == GCT_EV_counter_uint)
-        return GCT_CELL(ID, u, as->counter_uint.value);
-    int64_t value = as->counter_int.value;
-    int64_t ns_each =
-        counter->value_kind == KIND_LONG && counter->unit == GCT_UNIT_TIME ? NS_PER_TICK : 0;
-    ns_each = counter->value_kind == KIND_INTERVAL ? NS_PER_US : ns_each;
-    return ns_each > 0 && value >= 0 && value <= INT64_MAX / ns_each
-               ? GCT_CELL(DURATION, i, value * ns_each)
-               : GCT_CELL(INT, i, value);
+    struct gct_cell value = event->kind == GCT_EV_counter_uint
+                                ? GCT_CELL(ID, u, as->counter_uint.value)
+                                : GCT_CELL(INT, i, as->counter_int.value);
+    /* A negative number is too large here, and so stays as it is. */
+    uint64_t ns_each = ns_per_step(counter);
+    return ns_each > 0 && value.value.u <= INT64_MAX / ns_each
+               ? GCT_CELL(DURATION, u, value.value.u * ns_each)
+               : value;
 }
 
 void gct_counters_read(struct gct_counters *counters, const struct gct_event *event)

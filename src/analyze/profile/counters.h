@@ -14,6 +14,10 @@ enum gct_counter_unit {
     GCT_UNIT_FRACTION
 };
 
+/* The kinds of value that can be times. An interval is in microseconds, and the others in ticks. */
+enum { GCT_COUNTER_LONG = 3, GCT_COUNTER_ULONG = 4, GCT_COUNTER_INTERVAL = 7 };
+#define GCT_NS_PER_COUNTER_TICK 100
+
 struct gct_counter {
     uint64_t id;
     const char *name;

@@ -1,3 +1,4 @@
+/* The sections on the runtime itself: threads, what it loaded, its counters and code coverage. */
 #include "analyze/report/sections.h"
 
 static void add_amount(struct gct_table *table, const char *what, uint64_t count,
@@ -42,21 +43,36 @@ static void report_items(const struct gct_report *report, enum gct_item_kind kin
     }
 }
 
+/* The cell that shows a counter's last value in its unit. */
+static struct gct_cell amount_of(const struct gct_counter *counter)
+{
+    struct gct_cell value = counter->last;
+    if (value.type == GCT_CELL_ID || (value.type == GCT_CELL_INT && value.value.i >= 0))
+        value.type = counter->unit == GCT_UNIT_BYTES ? GCT_CELL_BYTES : GCT_CELL_COUNT;
+    return value;
+}
+
+static const char *unit_of(struct gct_cell amount)
+{
+    if (amount.type == GCT_CELL_DURATION)
+        return "ns";
+    return amount.type == GCT_CELL_BYTES ? "bytes" : NULL;
+}
+
 static void report_counters(const struct gct_report *report)
 {
     static const struct gct_column columns[] = {
-        {"value", "Last value"}, {"section", "Section"}, {"name", "Counter"}};
+        {"value", "Last value"}, {"section", "Section"}, {"name", "Counter"}, {"unit", NULL}};
     struct gct_table *table = GCT_ADD_SECTION(report, "counters", "Counters", columns);
     const GPtrArray *counters = report->profile->counters.all;
     for (int notable = 1; notable >= 0; notable--) {
         for (guint i = 0; i < counters->len; i++) {
             const struct gct_counter *counter = counters->pdata[i];
-            struct gct_cell value = counter->last;
-            if (counter->unit == GCT_UNIT_BYTES && value.type == GCT_CELL_INT && value.value.i >= 0)
-                value.type = GCT_CELL_BYTES;
+            struct gct_cell value = amount_of(counter);
             if (counter->has_value && gct_is_notable_counter(counter) == notable)
                 gct_table_add_row(table, (struct gct_cell[]){value, gct_text_cell(counter->section),
-                                                             gct_text_cell(counter->name)});
+                                                             gct_text_cell(counter->name),
+                                                             gct_text_cell(unit_of(value))});
         }
     }
 }

@@ -1,3 +1,4 @@
+/* The section on the runtime's counters. */
 #include "present/mprof/mprof.h"
 
 #include <inttypes.h>
@@ -6,11 +7,14 @@
 #define NAME_COLUMNS 30
 
 static void print_value(struct gct_mprof *mprof, const char *indent, int width, const char *key,
-                        struct gct_cell value)
+                        const struct gct_counter *counter, struct gct_cell value)
 {
     FILE *file = mprof->file;
     fprintf(file, "%s%-*s : ", indent, width, key);
-    if (value.type == GCT_CELL_DURATION)
+    /* Mono's report leaves an unsigned time in ticks. */
+    if (value.type == GCT_CELL_DURATION && counter->value_kind == GCT_COUNTER_ULONG)
+        fprintf(file, "%" PRIu64 "\n", value.value.u / GCT_NS_PER_COUNTER_TICK);
+    else if (value.type == GCT_CELL_DURATION)
         fprintf(file, "%.3fms\n", (double)value.value.i / NS_PER_MS);
     else if (value.type == GCT_CELL_INT)
         fprintf(file, "%" PRId64 "\n", value.value.i);
@@ -77,7 +81,8 @@ static void print_last(struct gct_mprof *mprof, const void *member, void *unused
 {
     (void)unused;
     const struct gct_counter *counter = member;
-    print_value(mprof, "\t\t", NAME_COLUMNS, gct_mprof_text(mprof, counter->name), counter->last);
+    print_value(mprof, "\t\t", NAME_COLUMNS, gct_mprof_text(mprof, counter->name), counter,
+                counter->last);
 }
 
 static void print_reading(struct gct_mprof *mprof, const void *member, void *unused)
@@ -85,7 +90,7 @@ static void print_reading(struct gct_mprof *mprof, const void *member, void *unu
     (void)unused;
     const struct gct_counter_reading *reading = member;
     print_value(mprof, "\t\t\t", NAME_COLUMNS, gct_mprof_text(mprof, reading->counter->name),
-                reading->value);
+                reading->counter, reading->value);
 }
 
 static const char *word_of(const char *const *words, size_t count, uint64_t index)
@@ -109,7 +114,8 @@ static void print_history(struct gct_mprof *mprof, const void *member, void *by_
     const GPtrArray *readings = g_hash_table_lookup(by_counter, counter);
     for (guint i = 0; readings && i < readings->len; i++) {
         const struct gct_counter_reading *reading = readings->pdata[i];
-        print_value(mprof, "\t\t\t", 0, clock_text(mprof, ms_of(mprof, reading)), reading->value);
+        print_value(mprof, "\t\t\t", 0, clock_text(mprof, ms_of(mprof, reading)), counter,
+                    reading->value);
     }
 }
 
