@@ -8,6 +8,10 @@
 
 #define GCT_UNKNOWN_SITE "(unknown)"
 
+/* How many wrappers at the inner end of a stack are cut off before its outer frames are. Mono
+ * allocates through one or two. */
+#define GCT_MAX_INNER_WRAPPERS 4
+
 /* For every answer that has a batched type; see struct gct_type_site. */
 #define GCT_BATCH_NOTICE                                                                          \
     "a \"batch\" is a whole free list that the program took, and handed out unseen; its objects " \

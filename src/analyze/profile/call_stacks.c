@@ -365,7 +365,12 @@ const char *gct_call_stacks_site(const struct gct_call_stacks *calls, uint64_t t
 struct gct_stack *gct_call_stacks_stack(const struct gct_call_stacks *calls, uint64_t thread)
 {
     const struct gct_caller *caller = find_caller(calls, thread);
-    return caller && calls->stacks && caller->top > caller->frames
-               ? gct_kept_frames(calls->stacks, caller->top->call)
-               : NULL;
+    if (!caller || !calls->stacks || caller->top == caller->frames)
+        return NULL;
+    /* If the stack is too deep, the runtime's wrappers at its inner end are the first to go. */
+    const struct frame *frame = caller->top;
+    while (frame->call->depth > calls->stacks->max_frames && frame - 1 > caller->frames &&
+           frame->method->rank == GCT_SITE_WRAPPER && caller->top - frame < GCT_MAX_INNER_WRAPPERS)
+        frame--;
+    return gct_kept_frames(calls->stacks, frame->call);
 }
