@@ -68,7 +68,8 @@ typedef union gct_value {
  *     at(f,n)    X == f + n      span(f,g) f <= X < g
  *
  * A NULL `match` tests each addr field with eq. With `variant_of` set, the event is instead that
- * built-in event with another choice of its fields, and only `fields` is used. */
+ * built-in event with another choice of its fields, and only `fields` is used. A variant of a name
+ * may also have the timing GCT_TIMING_PHASE, so that a size limit removes it like other events. */
 struct gct_event_spec {
     const char *name;
     const char *fields;

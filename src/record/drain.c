@@ -66,6 +66,8 @@ static int write_header(struct gct_drain *drain, uint64_t max_round_bytes)
                                                                                    << 40;
 
     gct_encoder *encoder = gct_encoder_init(drain + 1, &recorder->table, max_round_bytes);
+    if (recorder->session.segments.allowed[GCT_HOLDS_SNAPSHOTS] > 0)
+        gct_encoder_separate_snapshots(encoder);
     gct_process_describe(&recorder->settings, recorder->origin_unix_ns, recorder->parent.pid,
                          drain->buffer, sizeof drain->buffer);
     struct gct_encoded description = gct_encoder_describe(encoder, drain->buffer);
@@ -92,7 +94,8 @@ static int open_trace(struct gct_drain *drain)
     session->pool = gct_map_memory(sizeof *session->pool, false);
     if (!session->pool)
         return errno;
-    uint64_t max_round_bytes = gct_file_set_limit(file, recorder->settings.limit);
+    uint64_t max_round_bytes = gct_segments_init(&session->segments, recorder->settings.limit,
+                                                 recorder->settings.heap != GCT_HEAP_OFF);
     int error = gct_file_create(file, wanted);
     if (error)
         return error;

@@ -12,6 +12,9 @@
  * dropped from it, because without them other events would be misread. */
 #define RESERVED_WORDS 8192U
 
+/* A size limit never removes names, so under one only this many threads get a name that stays. */
+#define LASTING_THREAD_NAMES 256U
+
 #define MARKED_FIXED_WORDS (GCT_MARK_WORDS + GCT_MAX_FIXED_WORDS)
 
 /* An event that has been checked and measured. */
@@ -201,15 +204,25 @@ static enum gct_family family_of(const struct gct_recorder *recorder, unsigned k
                : GCT_FAMILY_CUSTOM;
 }
 
+/* A large snapshot waits thousands of times, and under a size limit that many events would push the
+ * history out. So its waits are added up, and reported before the thread's next other event. */
+static bool defers_waits(const struct gct_recorder *recorder, const struct event *event)
+{
+    return recorder->settings.limit > 0 && !has_own_key(event->schema) &&
+           family_of(recorder, event->kind) == GCT_FAMILY_SNAPSHOT;
+}
+
 static void emit_slowly(struct gct_recorder *recorder, const struct event *event)
 {
-    uint64_t waited_ns = 0;
+    uint64_t waited_ns = gct_self.unreported_wait_ns;
+    gct_self.unreported_wait_ns = 0;
     struct gct_thread_rings *rings = gct_own_rings(recorder);
     if (!rings)
         rings = gct_attach(recorder, &waited_ns);
     struct gct_ring *ring = rings ? &rings->rings[GCT_RING_MAIN] : NULL;
     while (ring && make_room(recorder, ring, event, &waited_ns)) {
-        if (waited_ns == 0) {
+        if (waited_ns == 0 || defers_waits(recorder, event)) {
+            gct_self.unreported_wait_ns = waited_ns;
             write_marked(recorder, ring, event);
             /* A forked child inherits the names that are in blocks, and this one must be there if
              * the child's copy of the program knows that it was emitted. */
@@ -273,6 +286,17 @@ static enum verdict check_event(const struct gct_recorder *recorder, uint64_t ga
     return WANTED;
 }
 
+static unsigned kind_to_store(struct gct_recorder *recorder, unsigned kind)
+{
+    _Atomic uint32_t *named = &recorder->session.threads_named;
+    if (kind != GCT_EV_thread_name || recorder->settings.limit == 0)
+        return kind;
+    if (atomic_load(named) >= LASTING_THREAD_NAMES)
+        return GCT_WIRE_PASSING_THREAD_NAME;
+    atomic_fetch_add(named, 1);
+    return kind;
+}
+
 void gct_emit(unsigned kind, const gct_value *values, size_t count)
 {
     static _Atomic bool said_malformed;
@@ -282,7 +306,7 @@ void gct_emit(unsigned kind, const gct_value *values, size_t count)
     gct_notice_fork();
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
     struct event event;
-    event.kind = kind;
+    event.kind = kind_to_store(recorder, kind);
     event.values = values;
     enum verdict verdict = check_event(recorder, gate, &event, count);
     if (verdict == WANTED && !emit_in_lane(gate, &event) &&

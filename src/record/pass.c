@@ -47,19 +47,6 @@ static void free_drained_words(struct gct_session *session, size_t ring_count)
     gct_announce_progress(session);
 }
 
-static int write_blocks(struct gct_trace_file *file, gct_encoder *encoder)
-{
-    struct gct_encoded blocks[GCT_STREAM_COUNT];
-    gct_encoder_finish(encoder, blocks);
-    int error = gct_file_check_descriptor(file);
-    if (!error)
-        error =
-            gct_file_make_room(file, blocks[GCT_STREAM_PHASES].size + blocks[GCT_STREAM_BULK].size);
-    for (size_t stream = 0; !error && stream < GCT_STREAM_COUNT; stream++)
-        error = gct_file_add(file, blocks[stream]);
-    return error;
-}
-
 /* Puts the totals of the `lost` events so far where the next commit brings them into force. */
 static void note_announced_drops(struct gct_session *session, const struct gct_merge *merge)
 {
@@ -84,7 +71,10 @@ static int commit_round(struct gct_recorder *recorder, const struct gct_merge *m
     for (size_t index = 0; index < ring_count; index++)
         if (ring_at(session, index)->view.damaged)
             return GCT_RINGS_OVERWRITTEN;
-    int error = write_blocks(&session->file, merge->encoder);
+    /* What the encoder has read since the rings were detached is not what the threads wrote. */
+    if (atomic_load(&session->pool->detached))
+        return GCT_RINGS_FAILED;
+    int error = gct_segments_add_round(&session->segments, &session->file, merge->encoder);
     if (error)
         return error;
 

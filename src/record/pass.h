@@ -4,11 +4,6 @@
 
 #include "record/recorder.h"
 
-#include <errno.h>
-
-/* Stands for "something other than the recorder wrote to the rings". */
-#define GCT_RINGS_OVERWRITTEN EFAULT
-
 /* `merge` keeps its encoder and heap from pass to pass. A last pass leaves nothing behind. Returns
  * 0 or an errno value. */
 int gct_drain_pass(struct gct_recorder *recorder, struct gct_merge *merge, bool last);

@@ -15,6 +15,7 @@
 #include "record/modules.h"
 #include "record/os.h"
 #include "record/rings.h"
+#include "record/segments.h"
 #include "record/settings.h"
 #include "record/snapshot.h"
 #include "record/thread_list.h"
@@ -63,6 +64,8 @@ struct gct_session { /* NOLINT(clang-analyzer-optin.performance.Padding): it is 
     struct gct_descriptor memory_usage;
     struct gct_ring_pool *pool;
     struct gct_trace_file file;
+    struct gct_segments segments;
+    _Atomic uint32_t threads_named;
     struct gct_thread_list threads;
     struct gct_module_log modules;
     struct gct_snapshots snapshots;

@@ -19,6 +19,7 @@ struct gct_thread {
     uint64_t **head;
     uint64_t *limit;
 
+    uint64_t unreported_wait_ns;
     uint64_t call_mark_ticks; /* when a call last wrote a mark; see gct_emit_call */
 
     /* Under order=exact the lane stays shut, and these do its job. */

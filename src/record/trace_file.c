@@ -13,16 +13,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-uint64_t gct_file_set_limit(struct gct_trace_file *file, uint64_t limit)
-{
-    if (limit == 0)
-        return UINT64_MAX;
-    uint64_t fitting = limit / GCT_ENCODER_MIN_BYTES;
-    file->segment_limit = fitting < GCT_MAX_SEGMENTS ? (uint32_t)fitting : GCT_MAX_SEGMENTS;
-    file->segment_bytes = limit / file->segment_limit;
-    return file->segment_bytes;
-}
-
 static bool is_our_file(const struct gct_trace_file *file, int fd)
 {
     return gct_descriptor_is(fd, file->device, file->inode);
@@ -117,13 +107,12 @@ static int add_container(struct gct_trace_file *file, struct gct_chunk chunk)
     return error;
 }
 
-static int add_segment(struct gct_trace_file *file)
+int gct_file_add_segment(struct gct_trace_file *file, uint64_t bytes)
 {
     struct gct_preamble *draft = &file->draft;
     draft->segments[draft->segment_count++] =
         (struct gct_extent){draft->length + sizeof(struct gct_chunk), 0};
-    int error = add_container(
-        file, (struct gct_chunk){.type = GCT_CHUNK_SEGMENT, .length = file->segment_bytes});
+    int error = add_container(file, (struct gct_chunk){.type = GCT_CHUNK_SEGMENT, .length = bytes});
     if (error)
         return error;
     do
@@ -132,54 +121,32 @@ static int add_segment(struct gct_trace_file *file)
     return error;
 }
 
-static void reuse_oldest_segment(struct gct_trace_file *file)
+void gct_file_empty_segment(struct gct_trace_file *file, uint32_t index)
 {
-    struct gct_preamble *draft = &file->draft;
-    size_t others = draft->segment_count - 1;
-    struct gct_extent oldest = draft->segments[0];
-    uint64_t *first_entries = file->segment_first_entries;
-    memmove(draft->segments, draft->segments + 1, others * sizeof *draft->segments);
-    memmove(first_entries, first_entries + 1, others * sizeof *first_entries);
-    draft->segments[others] = (struct gct_extent){oldest.offset, 0};
-    draft->first_entry = first_entries[0];
-    file->idle_bytes += oldest.length;
+    struct gct_extent *segments = file->draft.segments;
+    uint32_t last = file->draft.segment_count - 1;
+    struct gct_extent emptied = segments[index];
+    memmove(&segments[index], &segments[index + 1], (last - index) * sizeof *segments);
+    segments[last] = (struct gct_extent){emptied.offset, 0};
+    file->idle_bytes += emptied.length;
 }
 
-int gct_file_make_room(struct gct_trace_file *file, uint64_t bytes)
+int gct_file_add_to_segment(struct gct_trace_file *file, uint32_t index, struct gct_encoded encoded)
 {
-    struct gct_preamble *draft = &file->draft;
-    uint32_t count = draft->segment_count;
-    if (file->segment_limit == 0 || bytes == 0 ||
-        (count > 0 && bytes <= file->segment_bytes - draft->segments[count - 1].length))
-        return 0;
-    assert(bytes <= file->segment_bytes);
-
-    int error = 0;
-    if (count < file->segment_limit)
-        error = add_segment(file);
-    else
-        reuse_oldest_segment(file);
-    file->segment_first_entries[draft->segment_count - 1] = draft->entries;
-    /* The old blocks must leave the trace before they are overwritten. */
-    return error ? error : gct_file_commit(file);
+    struct gct_extent *segment = &file->draft.segments[index];
+    uint64_t offset = segment->offset + segment->length;
+    segment->length += encoded.size;
+    file->idle_bytes -= encoded.size;
+    return write_at(file, encoded.chunk, encoded.size, offset);
 }
 
 int gct_file_add(struct gct_trace_file *file, struct gct_encoded encoded)
 {
     if (encoded.size == 0)
         return 0;
-    struct gct_preamble *draft = &file->draft;
-    unsigned type = encoded.chunk->type;
-    uint64_t offset = draft->length;
-    if (file->segment_limit > 0 && (type == GCT_STREAM_PHASES || type == GCT_STREAM_BULK)) {
-        struct gct_extent *segment = &draft->segments[draft->segment_count - 1];
-        offset = segment->offset + segment->length;
-        segment->length += encoded.size;
-        file->idle_bytes -= encoded.size;
-    } else {
-        draft->length += encoded.size;
-    }
-    file->draft_name_blocks += type == GCT_STREAM_NAMES;
+    uint64_t offset = file->draft.length;
+    file->draft.length += encoded.size;
+    file->draft_name_blocks += encoded.chunk->type == GCT_STREAM_NAMES;
     return write_at(file, encoded.chunk, encoded.size, offset);
 }
 

@@ -24,18 +24,10 @@ struct gct_trace_file {
     struct gct_preamble draft;
     uint64_t idle_bytes; /* rings, and the unused parts of segments */
 
-    /* Under a size limit; both 0 otherwise. */
-    uint64_t segment_bytes;
-    uint32_t segment_limit;
-    uint64_t segment_first_entries[GCT_MAX_SEGMENTS];
-
     /* Read by a forked child, to know how many of its parent's names are its own. */
     _Atomic uint64_t committed_name_blocks;
     uint64_t draft_name_blocks;
 };
-
-/* Prepares `file` for a size limit, or none if 0. Returns the most that one round may write. */
-uint64_t gct_file_set_limit(struct gct_trace_file *file, uint64_t limit);
 
 /* Creates the file under a temporary name beside `path`, and locks it. */
 int gct_file_create(struct gct_trace_file *file, const char *path);
@@ -48,12 +40,17 @@ void gct_file_avoid_copy_on_write(struct gct_trace_file *file);
  * it opens the trace again if it has to, and notices if the file has been truncated. */
 int gct_file_check_descriptor(struct gct_trace_file *file);
 
-/* Makes sure that `bytes` of event blocks fit in the newest segment, dropping the oldest if need
- * be. The draft must be as committed. */
-int gct_file_make_room(struct gct_trace_file *file, uint64_t bytes);
-
-/* Adds a chunk to the draft: in the newest segment if it is a block that the limit covers. */
+/* Adds a chunk at the end of the draft. */
 int gct_file_add(struct gct_trace_file *file, struct gct_encoded encoded);
+
+/* Each leaves an empty segment last in the draft's list: a new one, or the one that was at `index`.
+ */
+int gct_file_add_segment(struct gct_trace_file *file, uint64_t bytes);
+void gct_file_empty_segment(struct gct_trace_file *file, uint32_t index);
+
+/* The chunk must fit. */
+int gct_file_add_to_segment(struct gct_trace_file *file, uint32_t index,
+                            struct gct_encoded encoded);
 
 /* Adds a rings chunk, with its disk space reserved, and maps its last `bytes`. */
 int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, struct gct_mapped_area *area);

@@ -17,7 +17,8 @@ import zstandard
 MAGIC = b"\x89GCT\r\n\x1a\n"
 PREAMBLE_SIZE, FIRST_CHUNK, HEADER_SIZE, STATE_SIZE = 360, 720, 96, 256
 OPEN, CLOSED, FAILED, DISCARDING = 1, 2, 3, 4
-NAMES, PHASES, BULK, DESCRIPTION, RINGS = 0, 1, 2, 16, 17
+NAMES, PHASES, BULK, DESCRIPTION, RINGS, SNAPSHOTS, REMOVAL = 0, 1, 2, 16, 17, 19, 20
+IN_SEGMENTS = (PHASES, BULK, SNAPSHOTS, REMOVAL)
 INHERITED = 1
 MASK = 2**64 - 1
 FAMILIES = 12
@@ -382,11 +383,17 @@ def read(path):
     elif len(data) > length and preamble.state == CLOSED:
         damage.append(("TRAILING", length))
 
-    trace.chunks += walk(data, FIRST_CHUNK, length, (PHASES, BULK) if segments else (), damage)
+    trace.chunks += walk(data, FIRST_CHUNK, length, IN_SEGMENTS if segments else (), damage)
     for offset, size in segments:
         trace.chunks += walk(data, offset, offset + size, (), damage)
 
-    checked = [chunk for chunk in trace.chunks if chunk.type in (NAMES, PHASES, BULK, DESCRIPTION)]
+    first_entry = preamble.first_entry if preamble else 0
+    checked = [
+        chunk
+        for chunk in trace.chunks
+        if chunk.type in (NAMES, PHASES, BULK, DESCRIPTION)
+        or (chunk.type == SNAPSHOTS and chunk.first_entry >= first_entry)
+    ]
     damage += [("CHECKSUM", chunk.offset) for chunk in checked if not chunk.sound]
     descriptions = [chunk for chunk in checked if chunk.sound and chunk.type == DESCRIPTION]
     require(descriptions, "no description")

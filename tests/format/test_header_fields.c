@@ -134,7 +134,8 @@ static void change_chunk(const struct specimen *specimen, const struct part *par
             chunk.checksum = gct_checksum(&chunk, offsetof(struct gct_chunk, checksum));
             g_autoptr(outcome_t) got = read_changed(specimen, part->start, &chunk, sizeof chunk);
             /* With another type it may be a later release's chunk, which is rightly skipped. */
-            if (chunk.type == part->header.type || chunk.type < GCT_STREAM_COUNT)
+            if (chunk.type == part->header.type ||
+                gct_stream_of_type(chunk.type) < GCT_STREAM_COUNT)
                 judge(specimen, got, *field, which);
         }
     }

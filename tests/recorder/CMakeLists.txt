@@ -13,8 +13,8 @@ endfunction()
 foreach(name calls controls cpu footprint full limit order output signals suspend)
     recorder_test(${name} CONCURRENT)
 endforeach()
-foreach(name bus_errors cpu_guest crowds declared fork guest kill linking namespaces no_objects
-        sample settings snapshots)
+foreach(name bus_errors cpu_guest crowds declared fork guest kill limit_snapshots linking namespaces
+        no_objects sample settings snapshots)
     recorder_test(${name})
 endforeach()
 if(GCT_SANITIZE)

@@ -43,12 +43,13 @@ void gct_block_free(gct_block *block)
 
 static bool kinds_belong(const struct gct_wire_table *wire, const struct gct_chunk *chunk)
 {
+    unsigned stream = chunk->type == GCT_CHUNK_SNAPSHOTS ? GCT_STREAM_BULK : chunk->type;
     bool any = false;
     for (unsigned byte = 0; byte < sizeof chunk->kinds; byte++) {
         for (unsigned bits = chunk->kinds[byte]; bits; bits &= bits - 1) {
             unsigned kind = byte * 8 + (unsigned)__builtin_ctz(bits);
             const struct gct_schema *schema = &wire->kinds[kind].schema;
-            if (!gct_schema_exists(schema) || gct_stream_of(schema->timing) != chunk->type)
+            if (!gct_schema_exists(schema) || gct_stream_of(schema->timing) != stream)
                 return false;
             any = true;
         }

@@ -32,13 +32,18 @@ static bool read_bytes(const struct gct_chunk_map *map, int fd, void *bytes, siz
     return !os_errno;
 }
 
+static bool is_kept_in_segments(unsigned type)
+{
+    return type == GCT_STREAM_PHASES || type == GCT_STREAM_BULK || type == GCT_CHUNK_SNAPSHOTS ||
+           type == GCT_CHUNK_REMOVAL;
+}
+
 static bool belongs_at(const struct gct_chunk *header, const struct gct_stretch *stretch,
                        uint64_t offset)
 {
     return gct_chunk_is_intact(header) &&
            header->length <= stretch->end - offset - sizeof *header &&
-           !(stretch->events_elsewhere &&
-             (header->type == GCT_STREAM_PHASES || header->type == GCT_STREAM_BULK));
+           !(stretch->events_elsewhere && is_kept_in_segments(header->type));
 }
 
 /* The offset of the next intact header from `offset` on, or the stretch's end. */
@@ -112,6 +117,8 @@ bool gct_walk_next(struct gct_walk *walk, struct gct_found_chunk *found)
 void gct_payload_init(struct gct_payload *payload)
 {
     *payload = (struct gct_payload){ZSTD_createDCtx(), g_byte_array_new(), g_byte_array_new()};
+    if (!payload->zstd)
+        g_error("out of memory");
 }
 
 void gct_payload_clear(struct gct_payload *payload)

@@ -38,10 +38,10 @@ static_assert((GCT_MAX_RECORD_WORDS + CONTEXT_WORDS) * MAX_BYTES_PER_WORD + ROUN
 #define ZSTD_WORKSPACE_BYTES (1U << 20)
 
 struct tile {
-    uint64_t quick_header; /* the header of this kind's records if the quick loop can take them */
-    uint64_t *next;        /* where the next row goes, in the first column */
+    uint64_t *next; /* where the next row goes, in the first column */
     uint64_t *end;
     const struct gct_schema *schema; /* NULL for context rows */
+    enum gct_stream stream;
 };
 
 struct sealed {
@@ -53,6 +53,8 @@ struct stream {
     struct gct_chunk chunk; /* counts, ranges and kinds so far */
     bool context_written;   /* whether the next event would get the right context as things stand */
     uint64_t next_entry;
+    /* For each kind, the header of its records if the quick loop can add them to this stream. */
+    uint64_t quick_headers[GCT_WIRE_KINDS];
     struct tile context;
     size_t kinds_length;
     size_t tiles_length;
@@ -70,6 +72,8 @@ struct gct_encoder {
     const struct gct_column_loops *loops;
     ZSTD_CCtx *zstd;
     bool has_time;
+    bool drops_snapshot;
+    struct gct_snapshot_progress snapshot;
     struct gct_context context;
     uint64_t next_entry;
     size_t round_words;
@@ -85,11 +89,22 @@ size_t gct_encoder_size(void)
     return sizeof(gct_encoder);
 }
 
-static uint64_t quick_header(unsigned kind, const struct gct_schema *schema)
+static void assign_stream(gct_encoder *encoder, unsigned kind, enum gct_stream which)
 {
-    bool quick = gct_stream_of(schema->timing) == GCT_STREAM_BULK &&
-                 schema->type.field_count <= QUICK_FIELDS && !schema->has_data;
-    return quick ? GCT_RECORD_HEADER(kind, 1 + schema->type.field_count) : ~(uint64_t)kind;
+    struct tile *tile = &encoder->tiles[kind];
+    tile->stream = which;
+    /* No header that selects this tile can equal the complement of its kind. */
+    for (size_t i = 0; i < GCT_STREAM_COUNT; i++)
+        encoder->streams[i].quick_headers[kind] = ~(uint64_t)kind;
+    const struct gct_schema *schema = tile->schema;
+    if (schema && schema->type.field_count <= QUICK_FIELDS && !schema->has_data)
+        encoder->streams[which].quick_headers[kind] =
+            GCT_RECORD_HEADER(kind, 1 + schema->type.field_count);
+}
+
+static bool is_voluminous(enum gct_stream which)
+{
+    return which == GCT_STREAM_BULK || which == GCT_STREAM_SNAPSHOTS;
 }
 
 gct_encoder *gct_encoder_init(void *memory, const struct gct_wire_table *table, uint64_t max_bytes)
@@ -106,16 +121,14 @@ gct_encoder *gct_encoder_init(void *memory, const struct gct_wire_table *table, 
     for (unsigned kind = 0; kind < GCT_WIRE_KINDS; kind++) {
         const struct gct_schema *schema = &table->kinds[kind].schema;
         uint64_t *first = encoder->columns[kind][0];
-        /* No header that selects this tile can equal the complement of its kind. */
-        encoder->tiles[kind] = (struct tile){~(uint64_t)kind, first, first + GCT_TILE_ROWS, NULL};
-        if (gct_schema_exists(schema)) {
-            encoder->tiles[kind].quick_header = quick_header(kind, schema);
-            encoder->tiles[kind].schema = schema;
-        }
+        encoder->tiles[kind] = (struct tile){.next = first,
+                                             .end = first + GCT_TILE_ROWS,
+                                             .schema = gct_schema_exists(schema) ? schema : NULL};
+        assign_stream(encoder, kind, gct_stream_of(schema->timing));
     }
     for (size_t i = 0; i < GCT_STREAM_COUNT; i++) {
         uint64_t *first = encoder->streams[i].context_columns[0];
-        encoder->streams[i].context = (struct tile){0, first, first + GCT_TILE_ROWS, NULL};
+        encoder->streams[i].context = (struct tile){.next = first, .end = first + GCT_TILE_ROWS};
     }
     return encoder;
 }
@@ -146,6 +159,24 @@ void gct_encoder_set_next_entry(gct_encoder *encoder, uint64_t entry)
 void gct_encoder_take_time(gct_encoder *encoder)
 {
     encoder->has_time = true;
+}
+
+void gct_encoder_separate_snapshots(gct_encoder *encoder)
+{
+    for (unsigned kind = 0; kind < GCT_WIRE_KINDS; kind++)
+        if (encoder->table->kinds[kind].family == GCT_FAMILY_SNAPSHOT &&
+            encoder->tiles[kind].stream == GCT_STREAM_BULK)
+            assign_stream(encoder, kind, GCT_STREAM_SNAPSHOTS);
+}
+
+struct gct_snapshot_progress gct_encoder_snapshot_progress(const gct_encoder *encoder)
+{
+    return encoder->snapshot;
+}
+
+void gct_encoder_drop_open_snapshot(gct_encoder *encoder)
+{
+    encoder->drops_snapshot = encoder->snapshot.is_open;
 }
 
 void gct_encoder_set_context(gct_encoder *encoder, struct gct_context context)
@@ -227,10 +258,10 @@ static void count_events(gct_encoder *encoder, struct stream *stream, size_t eve
     encoder->words_left -= words;
 }
 
-/* The hot loop: takes small bulk events for as long as they follow one another. The bulk stream
+/* The hot loop: takes small events of one stream for as long as they follow one another. The stream
  * must have the current context. It stops short of `end`, since it reads past each record. */
-static const uint64_t *take_quickly(gct_encoder *encoder, const uint64_t *first,
-                                    const uint64_t *end)
+static const uint64_t *take_quickly(gct_encoder *encoder, struct stream *stream,
+                                    const uint64_t *first, const uint64_t *end)
 {
     size_t words = (size_t)(end - first);
     if (words > encoder->words_left)
@@ -239,7 +270,6 @@ static const uint64_t *take_quickly(gct_encoder *encoder, const uint64_t *first,
         return first;
     const uint64_t *stop = first + words - QUICK_FIELDS;
 
-    struct stream *stream = &encoder->streams[GCT_STREAM_BULK];
     uint8_t *const first_kind = stream->kinds + stream->kinds_length;
     uint8_t *kinds = first_kind;
     const uint64_t *record = first;
@@ -248,7 +278,7 @@ static const uint64_t *take_quickly(gct_encoder *encoder, const uint64_t *first,
         uint64_t header = *record;
         unsigned kind = gct_record_kind(header);
         struct tile *tile = &encoder->tiles[kind];
-        if (__builtin_expect(header != tile->quick_header, 0))
+        if (__builtin_expect(header != stream->quick_headers[kind], 0))
             break;
         uint64_t *row = tile->next;
 #pragma GCC unroll 5
@@ -303,6 +333,20 @@ static void add_data(struct stream *stream, const struct gct_event_type *type,
     stream->data_length = (size_t)(out - stream->data);
 }
 
+/* Call it before the event gets its entry. */
+static void follow_snapshots(gct_encoder *encoder, unsigned kind)
+{
+    struct gct_snapshot_progress *snapshot = &encoder->snapshot;
+    if (kind == GCT_EV_snapshot_begin)
+        snapshot->began = encoder->next_entry;
+    else if (kind == GCT_EV_snapshot_end && snapshot->is_open)
+        snapshot->last_ended = (struct gct_entry_span){snapshot->began, encoder->next_entry + 1};
+    else
+        return;
+    snapshot->is_open = kind == GCT_EV_snapshot_begin;
+    encoder->drops_snapshot = false;
+}
+
 enum gct_take gct_encoder_take(gct_encoder *encoder, const uint64_t **next, const uint64_t *end)
 {
     while (*next < end) {
@@ -318,20 +362,24 @@ enum gct_take gct_encoder_take(gct_encoder *encoder, const uint64_t **next, cons
             words > (size_t)(end - record) ||
             !read_fields(&tile->schema->type, record, words, fields))
             return GCT_TAKE_INVALID;
+        if (encoder->drops_snapshot && tile->stream == GCT_STREAM_SNAPSHOTS) {
+            *next = record + words;
+            continue;
+        }
         if (words + CONTEXT_WORDS > encoder->words_left)
             return GCT_TAKE_FULL;
 
         const struct gct_event_type *type = &tile->schema->type;
-        enum gct_stream which = gct_stream_of(tile->schema->timing);
-        struct stream *stream = &encoder->streams[which];
+        struct stream *stream = &encoder->streams[tile->stream];
+        follow_snapshots(encoder, kind);
         write_context(encoder, stream);
         add_row(encoder, stream, tile, kind, fields, type->field_count);
         if (words > 1 + type->field_count)
             add_data(stream, type, fields, record + 1 + type->field_count);
         count_events(encoder, stream, 1, words);
         *next = record + words;
-        if (which == GCT_STREAM_BULK)
-            *next = take_quickly(encoder, *next, end);
+        if (is_voluminous(tile->stream))
+            *next = take_quickly(encoder, stream, *next, end);
     }
     return GCT_TAKE_END;
 }
@@ -341,7 +389,7 @@ static struct gct_encoded seal(gct_encoder *encoder, struct gct_chunk chunk, siz
                                struct sealed *out)
 {
     uint8_t *payload = out->payload;
-    bool is_hasty = chunk.type == GCT_STREAM_BULK && !encoder->has_time;
+    bool is_hasty = is_voluminous(gct_stream_of_type(chunk.type)) && !encoder->has_time;
     ZSTD_CCtx_reset(encoder->zstd, ZSTD_reset_session_and_parameters);
     ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_compressionLevel, is_hasty ? HASTY_LEVEL : LEVEL);
     ZSTD_CCtx_setParameter(encoder->zstd, ZSTD_c_minMatch, is_hasty ? HASTY_MIN_MATCH : 0);
@@ -370,7 +418,7 @@ static struct gct_encoded finish_stream(gct_encoder *encoder, enum gct_stream wh
     flush_tile(encoder, stream, &stream->context, GCT_CONTEXT_KIND);
     for (unsigned kind = 1; kind < GCT_WIRE_KINDS; kind++) {
         struct tile *tile = &encoder->tiles[kind];
-        if (tile->next != tile->end - GCT_TILE_ROWS && gct_stream_of(tile->schema->timing) == which)
+        if (tile->next != tile->end - GCT_TILE_ROWS && tile->stream == which)
             flush_tile(encoder, stream, tile, kind);
     }
     uint8_t *raw = gct_put_varint(encoder->raw, stream->kinds_length);
@@ -380,7 +428,7 @@ static struct gct_encoded finish_stream(gct_encoder *encoder, enum gct_stream wh
     raw = mempcpy(raw, stream->data, stream->data_length);
 
     struct gct_chunk chunk = stream->chunk;
-    chunk.type = (uint16_t)which;
+    chunk.type = gct_block_type(which);
     chunk.last_entry = stream->next_entry - 1;
     stream->chunk = (struct gct_chunk){0};
     stream->context_written = false;

@@ -25,7 +25,7 @@ struct gct_encoded {
 };
 
 /* The least value for `max_bytes` below; it leaves room for the largest event. */
-#define GCT_ENCODER_MIN_BYTES (64U << 10)
+#define GCT_ENCODER_MIN_BYTES (32U << 10)
 
 size_t gct_encoder_size(void);
 
@@ -39,6 +39,26 @@ void gct_encoder_free(gct_encoder *encoder);
 
 /* Compresses harder, for a caller that no program is waiting for. */
 void gct_encoder_take_time(gct_encoder *encoder);
+
+/* The entries from `first` up to, but not including, `end`. */
+struct gct_entry_span {
+    uint64_t first;
+    uint64_t end;
+};
+
+struct gct_snapshot_progress {
+    bool is_open;
+    uint64_t began; /* the entry of the last snapshot_begin */
+    struct gct_entry_span last_ended;
+};
+
+/* Gives the contents of snapshots their own stream. Call it before adding any event. */
+void gct_encoder_separate_snapshots(gct_encoder *encoder);
+
+struct gct_snapshot_progress gct_encoder_snapshot_progress(const gct_encoder *encoder);
+
+/* Leaves out the rest of the open snapshot's contents, if one is open. They get no entries. */
+void gct_encoder_drop_open_snapshot(gct_encoder *encoder);
 
 void gct_encoder_set_context(gct_encoder *encoder, struct gct_context context);
 

@@ -17,7 +17,7 @@ const char *gct_failure_text(int reason)
         return "another program truncated it";
     case GCT_RINGS_FAILED:
         return "its file system is full or has failed";
-    case EFAULT:
+    case GCT_RINGS_OVERWRITTEN:
         return "the program overwrote the recorder's memory";
     default:
         return NULL;

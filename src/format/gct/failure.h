@@ -9,6 +9,7 @@
 #define GCT_NO_THREAD ECHILD
 #define GCT_CANNOT_MAP ENODEV
 #define GCT_TRUNCATED ENODATA
+#define GCT_RINGS_OVERWRITTEN EFAULT
 #define GCT_RINGS_FAILED ENOBUFS /* a store to a ring raised SIGBUS */
 
 /* Words the reasons that are particular to the recorder. Returns NULL for an ordinary errno value.

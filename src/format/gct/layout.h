@@ -58,11 +58,37 @@ static_assert(sizeof(struct gct_preamble) == 360, "the size is part of the forma
 #define GCT_HEADER_COPIES 2U
 #define GCT_FIRST_CHUNK_OFFSET (GCT_HEADER_COPIES * sizeof(struct gct_preamble))
 
-/* Events go to one of three streams, so that a reader can take one without the others. */
-enum gct_stream { GCT_STREAM_NAMES, GCT_STREAM_PHASES, GCT_STREAM_BULK, GCT_STREAM_COUNT };
+/* Events go to streams, so that a reader can take one without the others. The contents of snapshots
+ * are bulk events, but under a size limit they have a stream of their own, with its own space. */
+enum gct_stream {
+    GCT_STREAM_NAMES,
+    GCT_STREAM_PHASES,
+    GCT_STREAM_BULK,
+    GCT_STREAM_SNAPSHOTS,
+    GCT_STREAM_COUNT
+};
 
-/* Types below GCT_STREAM_COUNT are blocks of that stream. */
-enum gct_chunk_type { GCT_CHUNK_DESCRIPTION = 16, GCT_CHUNK_RINGS, GCT_CHUNK_SEGMENT };
+/* A block of one of the first three streams has that stream's number as its type. */
+enum gct_chunk_type {
+    GCT_CHUNK_DESCRIPTION = 16,
+    GCT_CHUNK_RINGS,
+    GCT_CHUNK_SEGMENT,
+    GCT_CHUNK_SNAPSHOTS,
+    GCT_CHUNK_REMOVAL /* stands for events of snapshots that a size limit has removed */
+};
+
+static inline uint16_t gct_block_type(enum gct_stream stream)
+{
+    return stream == GCT_STREAM_SNAPSHOTS ? (uint16_t)GCT_CHUNK_SNAPSHOTS : (uint16_t)stream;
+}
+
+/* GCT_STREAM_COUNT if chunks of this type are not blocks. */
+static inline enum gct_stream gct_stream_of_type(unsigned type)
+{
+    if (type == GCT_CHUNK_SNAPSHOTS)
+        return GCT_STREAM_SNAPSHOTS;
+    return type <= GCT_STREAM_BULK ? (enum gct_stream)type : GCT_STREAM_COUNT;
+}
 
 /* A block of names taken over from a parent process: its entries are simply consecutive. */
 #define GCT_CHUNK_INHERITED 1U

@@ -1,4 +1,4 @@
-/* Reads a .gct file: a cursor on each of its three streams, merged by entry number. */
+/* Reads a .gct file: a cursor on each of its streams, merged by entry number. */
 #include "format/gct/block.h"
 #include "format/gct/recover.h"
 #include "format/gct/ring.h"
@@ -44,6 +44,13 @@ static enum gct_ending ending_of(const struct gct_header *header)
     }
 }
 
+/* Such a block is the rest of a snapshot whose beginning a size limit has removed. */
+static bool is_outdated(const struct native *native, const struct gct_chunk *chunk)
+{
+    return chunk->type == GCT_CHUNK_SNAPSHOTS &&
+           chunk->first_entry < native->header.preamble.first_entry;
+}
+
 static void survey_block(struct native *native, const struct gct_chunk *chunk)
 {
     struct gct_trace_info *info = &native->trace->info;
@@ -51,9 +58,10 @@ static void survey_block(struct native *native, const struct gct_chunk *chunk)
     info->end_ns = MAX(info->end_ns, chunk->latest_ns);
     if (chunk->type != GCT_STREAM_NAMES)
         info->start_ns = MIN(info->start_ns, chunk->earliest_ns);
+    bool *has_kind = native->stream_has_kind[gct_stream_of_type(chunk->type)];
     for (unsigned byte = 0; byte < sizeof chunk->kinds; byte++)
         for (unsigned bits = chunk->kinds[byte]; bits; bits &= bits - 1)
-            native->stream_has_kind[chunk->type][byte * 8 + (unsigned)__builtin_ctz(bits)] = true;
+            has_kind[byte * 8 + (unsigned)__builtin_ctz(bits)] = true;
 }
 
 static bool accept_block(const struct native *native, const struct gct_found_chunk *found)
@@ -72,18 +80,19 @@ static uint64_t survey(struct native *native, struct gct_walk *walk, GArray *rin
     struct gct_found_chunk chunk;
     while (gct_walk_next(walk, &chunk)) {
         unsigned type = chunk.header.type;
-        if (type < GCT_STREAM_COUNT && !accept_block(native, &chunk))
+        bool is_block = gct_stream_of_type(type) < GCT_STREAM_COUNT;
+        if (is_block && (!accept_block(native, &chunk) || is_outdated(native, &chunk.header)))
             continue;
         if (chunk.header.first_entry >= native->header.preamble.first_entry)
             events += chunk.header.event_count;
-        if (type < GCT_STREAM_COUNT)
+        if (is_block)
             survey_block(native, &chunk.header);
         if (type == GCT_CHUNK_RINGS && rings->len == GCT_MAX_THREADS)
             gct_note_bad_chunk(walk->map, chunk.offset, GCT_ERR_RING);
         else if (type == GCT_CHUNK_RINGS)
             g_array_append_val(rings, chunk);
         if (type == GCT_CHUNK_DESCRIPTION ||
-            (type < GCT_STREAM_COUNT && native->trace->input.size <= VERIFY_WHOLE_BYTES))
+            (is_block && native->trace->input.size <= VERIFY_WHOLE_BYTES))
             gct_payload_verify(&native->cursors[0].payload, walk->map, &chunk);
     }
     return events;
@@ -274,7 +283,8 @@ static bool find_events(struct native *native, size_t stream)
         cursor->ended = cursor->least_entry > last_wanted || !gct_walk_next(&cursor->walk, &found);
         cursor->after_gap |= cursor->walk.passed_damage;
         cursor->walk.passed_damage = false;
-        if (!cursor->ended && found.header.type == stream)
+        if (!cursor->ended && gct_stream_of_type(found.header.type) == stream &&
+            !is_outdated(native, &found.header))
             enter_block(native, cursor, &found);
     }
     return !cursor->ended && gct_block_next_entry(cursor->block) <= last_wanted;

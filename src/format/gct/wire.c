@@ -7,13 +7,19 @@
 
 static const char *const origin_words[] = {"event", "custom", NULL};
 
-static const char *declare_variant(struct gct_schema *schema, enum gct_kind kind,
-                                   const char *fields)
+static const char *declare_variant(struct gct_schema *schema, const struct gct_event_spec *variant)
 {
+    enum gct_kind kind = variant->variant_of;
     struct gct_schema whole;
     if (!gct_built_in_schema(kind, &whole))
         return "it is a variant of no built-in event";
-    struct gct_event_spec spec = {whole.type.name, fields, "", whole.timing, whole.level, kind};
+    bool is_passing_name = whole.timing == GCT_TIMING_NAME && variant->timing == GCT_TIMING_PHASE;
+    struct gct_event_spec spec = {whole.type.name,
+                                  variant->fields,
+                                  "",
+                                  is_passing_name ? GCT_TIMING_PHASE : whole.timing,
+                                  whole.level,
+                                  kind};
     const char *problem = gct_schema_parse(&spec, schema);
     for (unsigned i = 0; !problem && i < schema->type.field_count; i++) {
         int index = gct_schema_find_field(&whole, schema->type.fields[i].name);
@@ -40,7 +46,7 @@ const char *gct_wire_declare(struct gct_wire_table *table, unsigned number,
     kind->custom = spec->variant_of == GCT_EV_NONE;
     kind->family = gct_family_of(spec->variant_of);
     return kind->custom ? declare_custom(&kind->schema, spec)
-                        : declare_variant(&kind->schema, spec->variant_of, spec->fields);
+                        : declare_variant(&kind->schema, spec);
 }
 
 void gct_wire_add_built_ins(struct gct_wire_table *table)
@@ -65,6 +71,13 @@ void gct_wire_add_built_ins(struct gct_wire_table *table)
     struct gct_schema *with_family = &table->kinds[GCT_WIRE_LOST_FAMILY].schema;
     assert(!gct_built_in_recorded_fields(GCT_WIRE_LOST_FAMILY));
     gct_built_in_schema(GCT_EV_lost, with_family);
+
+    assert(!gct_built_in_recorded_fields(GCT_WIRE_PASSING_THREAD_NAME));
+    gct_wire_declare(
+        table, GCT_WIRE_PASSING_THREAD_NAME,
+        &(struct gct_event_spec){.variant_of = GCT_EV_thread_name,
+                                 .fields = gct_built_in_recorded_fields(GCT_EV_thread_name),
+                                 .timing = GCT_TIMING_PHASE});
 }
 
 struct writer {

@@ -18,8 +18,11 @@ struct gct_wire_table {
 /* The number of the variant of `lost` that has a family, which only the recorder itself writes. */
 #define GCT_WIRE_LOST_FAMILY 191U
 
+/* The number of the variant of `thread_name` that a size limit removes in time. */
+#define GCT_WIRE_PASSING_THREAD_NAME 190U
+
 /* Gives each built-in event its id from the table, and the fields that gct_emit takes. Also adds
- * GCT_WIRE_LOST_FAMILY. */
+ * the two variants above. */
 void gct_wire_add_built_ins(struct gct_wire_table *table);
 
 /* Returns NULL, or a sentence on what is wrong with `spec`. */
