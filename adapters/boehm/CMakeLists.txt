@@ -1,21 +1,30 @@
 set(folder ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
 
 # The adapter, which the stubs load into a process that uses libgc. It finds libgc through them.
-# The compiler's unwinder comes before libunwind, which has functions of the same names.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(gctrail-boehm-adapter MODULE ${sources} stubs/own_calls.c ../common/pair_table.c)
+add_library(gctrail-boehm-adapter MODULE ${sources} stubs/own_calls.c stubs/elf_module.c
+    ../common/pair_table.c ../common/stack_table.c)
 target_include_directories(gctrail-boehm-adapter SYSTEM PRIVATE
-    ${BOEHM_INCLUDE_DIRS} ${UNWIND_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
-target_link_libraries(gctrail-boehm-adapter PRIVATE gctrail_static gcc_eh ${UNWIND_LINK_LIBRARIES})
+    ${BOEHM_INCLUDE_DIRS} ${LIBDW_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
+target_link_libraries(gctrail-boehm-adapter PRIVATE gctrail_static)
 target_link_options(gctrail-boehm-adapter PRIVATE
     ${GCT_RECORDER_LINK_OPTIONS} LINKER:--exclude-libs,ALL)
 gct_strict(gctrail-boehm-adapter)
 
 # The stubs: preloaded, or linked into a program with a static libgc.
-add_library(gctrail-boehm MODULE stubs/stubs.c stubs/preload.c stubs/own_calls.c)
-target_compile_definitions(gctrail-boehm PRIVATE
+add_library(gctrail-boehm MODULE stubs/stubs.c stubs/preload.c stubs/libc_stubs.c
+    stubs/next_symbol.c stubs/visibility.c stubs/own_calls.c stubs/elf_module.c)
+target_compile_definitions(gctrail-boehm PRIVATE GCT_BOEHM_PRELOADED
     GCT_BOEHM_ADAPTER_FILE="$<TARGET_FILE_NAME:gctrail-boehm-adapter>")
 target_include_directories(gctrail-boehm PRIVATE ${PROJECT_SOURCE_DIR}/include)
+# The preloaded ones must load beside any C library, so they are linked to none, and the compiler
+# may add no calls of its own. Their symbol table is written to, so it shares no page with code.
+target_compile_options(gctrail-boehm PRIVATE
+    "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/stubs/any_libc.h"
+    -U_FORTIFY_SOURCE -Wp,-U_FORTIFY_SOURCE -fno-stack-protector -fno-lto
+    $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>)
+target_link_options(gctrail-boehm PRIVATE -nostdlib LINKER:-z,defs LINKER:-z,now
+    LINKER:-z,separate-code LINKER:--version-script,${CMAKE_CURRENT_SOURCE_DIR}/stubs/preload.map)
 add_dependencies(gctrail-boehm gctrail-boehm-adapter)
 add_library(gctrail-boehm-link STATIC stubs/stubs.c stubs/linked.c stubs/linked_newer.c)
 foreach(stubs gctrail-boehm gctrail-boehm-link)
@@ -40,3 +49,7 @@ set_target_properties(${targets} PROPERTIES
 install(TARGETS ${targets}
     LIBRARY DESTINATION ${GCT_ADAPTER_FOLDER} ARCHIVE DESTINATION ${GCT_ADAPTER_FOLDER})
 install(FILES ${folder}/boehm-renames.txt DESTINATION ${GCT_ADAPTER_FOLDER})
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+    include(stubs/platforms.cmake)
+endif()

@@ -1,3 +1,4 @@
+/* Starts the recording, and the parts of the adapter that its settings call for. */
 #include "adapter.h"
 
 #include "../common/start.h"
@@ -16,6 +17,7 @@
 #include <unistd.h>
 
 gct_boehm_function gct_boehm_real[GCT_BOEHM_FUNCTION_COUNT];
+static gct_boehm_function *programs_targets;
 
 static const struct gct_event_spec declared_events[] = {
     [GCT_BOEHM_DOUBTFUL_REFERENCE] = {.variant_of = GCT_EV_snapshot_reference,
@@ -44,6 +46,12 @@ static void on_init(void)
     gct_boehm_prompts_after_init();
 }
 
+static void stop_watching_allocations(void)
+{
+    for (size_t i = 0; i < GCT_BOEHM_ALLOCATOR_COUNT; i++)
+        programs_targets[i] = gct_boehm_real[i];
+}
+
 static void watch(struct gct_boehm_binding *binding, const struct gct_config *config)
 {
     gct_boehm_function *targets = binding->targets;
@@ -58,10 +66,9 @@ static void watch(struct gct_boehm_binding *binding, const struct gct_config *co
         gct_boehm_watch_displacements(targets);
         gct_boehm_watch_prompts(config);
     }
-    if ((takes_snapshots || config->level >= GCT_LEVEL_SAMPLED) && gct_boehm_watch_code()) {
-        binding->after_dlclose = gct_boehm_forget_closed_code;
+    if ((takes_snapshots || config->level >= GCT_LEVEL_SAMPLED) &&
+        gct_boehm_watch_code(config, stop_watching_allocations))
         gct_boehm_watch_allocations(targets, config);
-    }
     if (config->cpu_hz > 0)
         gct_boehm_give_samples_stacks();
     gct_boehm_redirect_newer(targets);
@@ -76,7 +83,7 @@ void gct_boehm_attach(struct gct_boehm_binding *binding)
         return;
     }
     memcpy(gct_boehm_real, binding->real, sizeof gct_boehm_real);
-    gct_boehm_prepare_unwinding();
+    programs_targets = binding->targets;
     const struct gct_config *config = start_recorder() ? gct_config_in_force() : NULL;
     if (config)
         watch(binding, config);

@@ -1,42 +1,49 @@
+/* Defines frames, types and stacks in the trace; see code.h.
+ *
+ * A frame is a call in one build of one module, so a plugin that is loaded again keeps its frames,
+ * and another at the same address gets its own. All generated code is one frame. Frames and types
+ * are therefore bounded by the program's size, and the table of stacks bounds itself. */
 #include "code.h"
 
-#include "../common/pair_table.h"
+#include "../common/stack_table.h"
 #include "unwinding.h"
-
-#include <gctrail/record.h>
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* A frame's number is its address, and above that how many closings came before it. */
-#define CLOSINGS_SHIFT 48
-#define MAX_WALKS (1U << 18)
-#define GONE UINT64_MAX /* in place of a number */
+#define MAX_REMEMBERED (1U << 16)
+#define HEADER_PAGE_BYTES 4096U
 
-/* Not a static array, which every collection would scan. */
-const struct gct_boehm_site *_Atomic *gct_boehm_recent_sites;
+_Static_assert(GCT_CACHE_VALUE_LIMIT(GCT_CACHE_TYPES) <= 1U << GCT_BOEHM_TYPE_BITS,
+               "Every type that the cache can hold must fit in a tag.");
 
-/* Its holder never calls libgc, and a collection never takes it. */
+/* Its holder never calls libgc or waits for the dynamic linker, and a collection never takes it. It
+ * is not taken in the child of a raw clone, where its holder may not exist. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct gct_pair_table frames; /* by return address */
-static struct gct_pair_table sites;  /* by frame and kind */
-static struct gct_pair_table stacks; /* by the caller's stack and the frame */
-/* By a hash of all that a walk found. Between two samples the program empties the processor's
- * caches, and a look-up for each frame would cost Nix 2%. */
+static struct gct_pair_table frames; /* by the call's address and its module's fingerprint */
+static struct gct_pair_table types;  /* by frame and kind */
+static struct gct_stack_table stacks;
+
+/* These two go by addresses, so their keys include the era. The second has stacks by a hash of all
+ * that a walk found. Between two samples the program empties the processor's caches, and a look-up
+ * for each frame would cost Nix 2%. */
+static struct gct_pair_table frames_by_address;
 static struct gct_pair_table walks;
-static uint64_t last_stack;
-static uint32_t last_type;
-static _Atomic uint64_t closings;
+
+static pid_t owner; /* the process for which the lock and the tables are valid */
+static void (*_Atomic when_recording_is_over)(void);
 
 /* The program's malloc may be built on libgc. */
 static GCT_BOEHM_THREAD_LOCAL bool is_busy;
+static GCT_BOEHM_THREAD_LOCAL bool has_locked_for_fork;
 
 struct callers_state {
     int error;
@@ -58,23 +65,75 @@ static void leave(struct callers_state state)
     errno = state.error;
 }
 
-static bool is_in_module(uintptr_t address)
+/* An address stands for the same code throughout an era. Era 0 is the time within a dlclose, when
+ * nothing is remembered. */
+static uint64_t current_era(void)
 {
-    struct dl_find_object module;
-    return _dl_find_object((void *)address, &module) == 0;
+    return gct_boehm_is_closing() ? 0 : 1 + gct_boehm_closings();
 }
 
-static uint64_t frame_of(uintptr_t return_address)
+static void remember(struct gct_pair_table *table, struct gct_pair key, uint64_t value)
 {
-    const struct gct_pair key = {return_address, 0};
-    uint64_t frame = gct_pair_table_get(&frames, key);
-    if (frame != 0 && frame != GONE)
+    if (table->count == MAX_REMEMBERED)
+        gct_pair_table_clear(table);
+    gct_pair_table_put(table, key, value);
+}
+
+/* The recorder may have given up because the program is short of memory. */
+static void stand_down(void)
+{
+    void (*when_over)(void) =
+        when_recording_is_over ? atomic_exchange(&when_recording_is_over, NULL) : NULL;
+    if (!when_over)
+        return;
+    when_over();
+    if (getpid() != owner)
+        return;
+    struct callers_state state = enter();
+    pthread_mutex_lock(&lock);
+    gct_pair_table_clear(&frames);
+    gct_pair_table_clear(&types);
+    gct_stack_table_forget(&stacks);
+    gct_pair_table_clear(&frames_by_address);
+    gct_pair_table_clear(&walks);
+    pthread_mutex_unlock(&lock);
+    leave(state);
+}
+
+/* Gives a key that the table lacks the next number, from 1. Returns 0 if there is no memory. */
+static uint64_t add_numbered(struct gct_pair_table *table, struct gct_pair key)
+{
+    gct_pair_table_put(table, key, table->count + 1);
+    return gct_pair_table_get(table, key);
+}
+
+/* A library's first page has its build id. The program itself is never unloaded. */
+static uint64_t fingerprint_of(const struct dl_find_object *module)
+{
+    const char *name = module->dlfo_link_map->l_name;
+    return *name ? XXH3_64bits_withSeed(module->dlfo_map_start, HEADER_PAGE_BYTES,
+                                        XXH3_64bits(name, strlen(name)))
+                 : 0;
+}
+
+/* Returns 0 if there is no memory. */
+static uint64_t frame_of(uint64_t address, uint64_t era)
+{
+    uint64_t frame = gct_pair_table_get(&frames_by_address, (struct gct_pair){address, era});
+    if (frame != 0)
         return frame;
-    const void *call = (const void *)(return_address - 1);
-    frame = (uintptr_t)call | closings << CLOSINGS_SHIFT;
-    gct_emit(GCT_EV_native_frame,
-             (const gct_value[]){gct_u64(frame), gct_addr(gct_note_module(call) ? call : NULL)}, 2);
-    gct_pair_table_put(&frames, key, frame);
+    void *call = (void *)(uintptr_t)address;
+    struct dl_find_object module;
+    bool is_generated = _dl_find_object(call, &module) != 0;
+    const struct gct_pair key = is_generated ? (struct gct_pair){0, 0}
+                                             : (struct gct_pair){address, fingerprint_of(&module)};
+    frame = gct_pair_table_get(&frames, key);
+    if (frame == 0 && (frame = add_numbered(&frames, key)) != 0)
+        gct_emit(GCT_EV_native_frame,
+                 (const gct_value[]){gct_u64(frame), gct_addr(gct_note_module(call) ? call : NULL)},
+                 2);
+    if (frame != 0 && era != 0 && !is_generated)
+        remember(&frames_by_address, (struct gct_pair){address, era}, frame);
     return frame;
 }
 
@@ -96,156 +155,101 @@ void gct_boehm_name_kind(unsigned kind, char name[GCT_BOEHM_KIND_NAME_BYTES])
         snprintf(name, GCT_BOEHM_KIND_NAME_BYTES, "kind %u", kind);
 }
 
-static const struct gct_boehm_site *site_of(uintptr_t caller, unsigned kind)
+static uint32_t type_of(uint64_t frame, unsigned kind)
 {
-    const struct gct_pair key = {frame_of(caller), kind};
-    struct gct_boehm_site *site = (void *)(uintptr_t)gct_pair_table_get(&sites, key);
-    if (site || last_type + 1 == 1U << GCT_BOEHM_TYPE_BITS || !(site = malloc(sizeof *site)))
-        return site;
-    *site = (struct gct_boehm_site){gct_boehm_site_key(caller, kind), ++last_type};
+    const struct gct_pair key = {frame, kind};
+    uint64_t type = gct_pair_table_get(&types, key);
+    if (type != 0 || frame == 0 || types.count + 1 == GCT_CACHE_VALUE_LIMIT(GCT_CACHE_TYPES) ||
+        (type = add_numbered(&types, key)) == 0)
+        return (uint32_t)type;
     char name[GCT_BOEHM_KIND_NAME_BYTES];
     gct_boehm_name_kind(kind, name);
     gct_emit(GCT_EV_native_site,
-             (const gct_value[]){gct_u64(site->type), gct_u64(key.first), gct_text(name),
+             (const gct_value[]){gct_u64(type), gct_u64(frame), gct_text(name),
                                  gct_flag(kind >= GCT_KIND_BATCHED)},
              4);
-    gct_pair_table_put(&sites, key, (uintptr_t)site);
-    return site;
+    return (uint32_t)type;
 }
 
 uint32_t gct_boehm_find_type(uintptr_t caller, unsigned kind)
 {
     if (is_busy)
         return 0;
+    if (!gct_wants(GCT_LEVEL_GC)) {
+        stand_down();
+        return 0;
+    }
     struct callers_state state = enter();
     pthread_mutex_lock(&lock);
-    const struct gct_boehm_site *site = site_of(caller, kind);
-    if (site)
-        atomic_store(gct_boehm_recent_site(site->key), site);
+    uint32_t type = type_of(frame_of(caller - 1, current_era()), kind);
     pthread_mutex_unlock(&lock);
     leave(state);
-    return site ? site->type : 0;
+    if (type != 0)
+        gct_cache_put(GCT_CACHE_TYPES, gct_boehm_site_key(caller, kind), type);
+    return type;
 }
 
-static uint64_t push_frame(uint64_t caller, uintptr_t return_address)
+/* It overwrites each address with its frame. */
+static uint64_t stack_of(uint64_t *calls, size_t count)
 {
-    const struct gct_pair key = {caller, frame_of(return_address)};
-    uint64_t stack = gct_pair_table_get(&stacks, key);
-    if (stack == 0) {
-        stack = ++last_stack;
-        gct_emit(GCT_EV_stack_frame,
-                 (const gct_value[]){gct_u64(stack), gct_u64(caller), gct_u64(key.second)}, 3);
-        gct_pair_table_put(&stacks, key, stack);
-    }
-    return stack;
-}
-
-/* Generated code has no unwind tables, so what seems to have called it is left out. */
-static size_t count_trusted(const uintptr_t *addresses, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!is_in_module(addresses[i] - 1))
-            return i + 1;
-    return count;
-}
-
-static uint64_t intern_stack(const uintptr_t *addresses, size_t count)
-{
-    XXH128_hash_t hash = XXH3_128bits(addresses, count * sizeof *addresses);
-    const struct gct_pair key = {hash.low64, hash.high64};
+    uint64_t era = current_era();
+    XXH128_hash_t hash = XXH3_128bits(calls, count * sizeof *calls);
+    const struct gct_pair key = {hash.low64, hash.high64 + era};
     uint64_t stack = gct_pair_table_get(&walks, key);
     if (stack != 0)
         return stack;
-    for (size_t i = count_trusted(addresses, count); i-- > 0;)
-        stack = push_frame(stack, addresses[i]);
-    if (walks.count == MAX_WALKS)
-        gct_pair_table_clear(&walks);
-    gct_pair_table_put(&walks, key, stack);
+    for (size_t i = 0; i < count; i++)
+        if ((calls[i] = frame_of(calls[i], era)) == 0)
+            return 0;
+    stack = gct_stack_table_define(&stacks, calls, count, 0);
+    if (era != 0)
+        remember(&walks, key, stack);
     return stack;
 }
 
 uint64_t gct_boehm_current_stack(uintptr_t caller)
 {
-    if (is_busy)
+    if (is_busy || !gct_wants(GCT_LEVEL_GC))
         return 0;
     struct callers_state state = enter();
-    uintptr_t addresses[GCT_BOEHM_MAX_FRAMES];
-    size_t count = gct_boehm_unwind(caller, addresses);
+    uint64_t calls[GCT_BOEHM_MAX_FRAMES];
+    size_t count = gct_boehm_unwind(caller, calls);
     pthread_mutex_lock(&lock);
-    uint64_t stack = intern_stack(addresses, count);
+    uint64_t stack = stack_of(calls, count);
     pthread_mutex_unlock(&lock);
     leave(state);
     return stack;
 }
 
-static int read_unloads(struct dl_phdr_info *module, size_t size, void *unloads)
-{
-    (void)size;
-    *(uint64_t *)unloads = module->dlpi_subs;
-    return 1;
-}
-
-static void forget_frames_outside_modules(void)
-{
-    bool has_lost_any = false;
-    for (size_t i = 0; i < frames.capacity; i++) {
-        struct gct_pair_entry *frame = &frames.entries[i];
-        if (frame->value != 0 && frame->value != GONE && !is_in_module(frame->key.first - 1)) {
-            frame->value = GONE;
-            has_lost_any = true;
-        }
-    }
-    if (!has_lost_any)
-        return;
-    gct_boehm_distrust_known_frames();
-    gct_pair_table_clear(&walks);
-    for (size_t i = 0; i < 1 << GCT_BOEHM_RECENT_SITE_BITS; i++)
-        gct_boehm_recent_sites[i] = NULL;
-}
-
-void gct_boehm_forget_closed_code(void)
-{
-    uint64_t unloads = 0;
-    dl_iterate_phdr(read_unloads, &unloads);
-    pthread_mutex_lock(&lock);
-    if (unloads > closings) {
-        closings = unloads;
-        forget_frames_outside_modules();
-    }
-    pthread_mutex_unlock(&lock);
-}
-
-uint64_t gct_boehm_closings(void)
-{
-    return closings;
-}
-
 /* This runs before the recorder's handler, so a child's tables match the names that it inherits. */
 static void before_fork(void)
 {
-    gct_boehm_hold_unwinding();
+    if (is_busy || !gct_wants(GCT_LEVEL_GC))
+        return;
     pthread_mutex_lock(&lock);
-    is_busy = true;
+    has_locked_for_fork = is_busy = true;
 }
 
 static void after_fork_in_parent(void)
 {
-    is_busy = false;
+    if (!has_locked_for_fork)
+        return;
+    has_locked_for_fork = is_busy = false;
     pthread_mutex_unlock(&lock);
-    gct_boehm_resume_unwinding();
 }
 
 static void after_fork_in_child(void)
 {
-    is_busy = false;
-    pthread_mutex_unlock(&lock);
-    gct_boehm_resume_unwinding_in_child();
+    if (has_locked_for_fork)
+        owner = getpid();
+    after_fork_in_parent();
 }
 
-bool gct_boehm_watch_code(void)
+bool gct_boehm_watch_code(const struct gct_config *config, void (*when_over)(void))
 {
-    gct_boehm_recent_sites =
-        calloc(1 << GCT_BOEHM_RECENT_SITE_BITS, sizeof *gct_boehm_recent_sites);
-    return gct_boehm_recent_sites &&
+    owner = getpid();
+    when_recording_is_over = when_over;
+    gct_stack_table_init(&stacks, config->limit);
+    return gct_caches_create() &&
            pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
 }

@@ -3,25 +3,16 @@
 #ifndef GCT_BOEHM_CODE_H
 #define GCT_BOEHM_CODE_H
 
+#include "address_cache.h"
 #include "libgc.h"
 
-#include <stdatomic.h>
+#include <gctrail/record.h>
 
 #define GCT_BOEHM_TYPE_BITS 24
-#define GCT_BOEHM_RECENT_SITE_BITS 14
 
-struct gct_boehm_site {
-    uint64_t key;
-    uint32_t type;
-};
-
-/* Sites never change once they are here, and are never freed. */
-#pragma GCC visibility push(hidden)
-extern const struct gct_boehm_site *_Atomic *gct_boehm_recent_sites;
-#pragma GCC visibility pop
-
-/* False if there is no memory. */
-bool gct_boehm_watch_code(void);
+/* Returns false if there is no memory. The first allocation that finds the recording over calls
+ * `when_over`, and frees the tables. */
+bool gct_boehm_watch_code(const struct gct_config *config, void (*when_over)(void));
 
 uint32_t gct_boehm_find_type(uintptr_t caller, unsigned kind);
 
@@ -30,31 +21,19 @@ static inline uint64_t gct_boehm_site_key(uintptr_t caller, unsigned kind)
     return (uint64_t)caller << 8 | kind;
 }
 
-static inline const struct gct_boehm_site *_Atomic *gct_boehm_recent_site(uint64_t key)
-{
-    return &gct_boehm_recent_sites[key * 0x9e3779b97f4a7c15U >> (64 - GCT_BOEHM_RECENT_SITE_BITS)];
-}
-
-/* Of the objects that the call which returns to `caller` allocates. 0 if there is no memory. */
+/* The type of the objects that the call which returns to `caller` allocates. It is 0 if there is no
+ * memory, or if the recording is over. */
 static inline uint32_t gct_boehm_type(uintptr_t caller, unsigned kind)
 {
-    uint64_t key = gct_boehm_site_key(caller, kind);
-    /* Acquire, matched by the store in gct_boehm_find_type: the site is whole, and in the trace. */
-    const struct gct_boehm_site *site =
-        atomic_load_explicit(gct_boehm_recent_site(key), memory_order_acquire);
-    return site && site->key == key ? site->type : gct_boehm_find_type(caller, kind);
+    uint32_t type = gct_cache_get(GCT_CACHE_TYPES, gct_boehm_site_key(caller, kind));
+    return type != 0 && gct_wants(GCT_LEVEL_GC) ? type : gct_boehm_find_type(caller, kind);
 }
 
-/* The calling thread's stack, from `caller` outwards. */
+/* The calling thread's stack, from `caller` outwards; or 0, as for a type. */
 uint64_t gct_boehm_current_stack(uintptr_t caller);
 
 /* Such as "atomic" or "kind 5". It may be called with the world stopped. */
 #define GCT_BOEHM_KIND_NAME_BYTES 24
 void gct_boehm_name_kind(unsigned kind, char name[GCT_BOEHM_KIND_NAME_BYTES]);
-
-void gct_boehm_forget_closed_code(void);
-
-/* Goes up whenever a library may have been unloaded. */
-uint64_t gct_boehm_closings(void);
 
 #endif

@@ -50,7 +50,7 @@
     F(get_finalizer_notifier) F(set_finalizer_notifier) F(thread_is_registered) \
     F(allow_register_threads) F(unregister_my_thread) F(get_stack_base) F(call_with_alloc_lock) \
     F(get_push_other_roots) F(set_push_other_roots) F(get_suspend_signal) F(get_size_map_at) \
-    F(get_thr_restart_signal) F(size) F(arrays) \
+    F(get_thr_restart_signal) F(size) F(arrays) F(parallel) \
     F(get_parallel)
 
 /* clang-format on */
@@ -69,7 +69,7 @@ enum {
 static inline bool gct_boehm_is_optional(size_t index)
 {
     return (index >= GCT_BOEHM_valloc && index < GCT_BOEHM_REPLACED_COUNT) ||
-           index == GCT_BOEHM_arrays;
+           index == GCT_BOEHM_arrays || index == GCT_BOEHM_parallel;
 }
 
 #define GCT_BOEHM_EXPORT __attribute__((visibility("default")))
@@ -81,10 +81,9 @@ struct gct_boehm_binding {
     size_t count;
     const gct_boehm_function *real; /* `count` of them */
     gct_boehm_function *targets;    /* where the program's calls go */
-    void (*after_dlclose)(void);    /* set by the adapter, if it needs to know */
 };
 
-/* The adapter's one export. */
+/* The adapter's entry point. */
 #define GCT_BOEHM_ATTACH "gct_boehm_attach"
 GCT_BOEHM_EXPORT void gct_boehm_attach(struct gct_boehm_binding *binding);
 

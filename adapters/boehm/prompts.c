@@ -71,7 +71,7 @@ static void collect_as_guest(void)
 
 void gct_boehm_serve_prompt(void)
 {
-    if (atomic_load_explicit(&is_waiting, memory_order_relaxed) &&
+    if (atomic_load_explicit(&is_waiting, memory_order_relaxed) && gct_wants(GCT_LEVEL_GC) &&
         atomic_exchange(&is_waiting, false) && gct_snapshot_wanted() &&
         LIBGC(thread_is_registered)() && !find_obstacle())
         collect();
@@ -88,7 +88,7 @@ static void on_prompt(void)
 static void at_exit(void)
 {
     /* A forked child that has recorded nothing gets no trace for this. */
-    if (!gct_output_path())
+    if (!gct_wants(GCT_LEVEL_GC) || !gct_output_path())
         return;
     const char *obstacle = gct_boehm_is_allocating() || gct_boehm_is_collecting()
                                ? "the program exits from within libgc"
@@ -107,10 +107,25 @@ static void at_exit(void)
         LIBGC(call_with_gc_active)(collect_without_finalizers, NULL);
 }
 
+/* libgc starts its marker threads when it is told to expect threads, unless GC_parallel says that
+ * it has them. A program without threads of its own would have none, and may count on that, as
+ * unshare does. So the variable is set for the moment of the call. libgc still starts its markers
+ * if the program makes a thread later. */
+static void expect_threads(void)
+{
+    int *markers = (int *)(uintptr_t)gct_boehm_real[GCT_BOEHM_parallel];
+    bool is_alone = markers && *markers == 0 && !gct_boehm_has_had_other_threads();
+    if (is_alone)
+        *markers = 1;
+    LIBGC(allow_register_threads)();
+    if (is_alone)
+        *markers = 0;
+}
+
 void gct_boehm_prompts_after_init(void)
 {
     if (interrupts_idlers && !expects_threads && LIBGC(thread_is_registered)()) {
-        LIBGC(allow_register_threads)();
+        expect_threads();
         expects_threads = true;
     }
 }

@@ -1,172 +1,203 @@
-/* Allocations are walked by libunwind, which remembers each frame's layout and so takes a few
- * nanoseconds for it. It takes locks, though, and never forgets a layout. So CPU samples, and all
- * walks once code has been unloaded, go to a private copy of the compiler's unwinder, which is
- * twenty times slower but does neither. */
+/* Walks stacks by the modules' unwind tables, without taking any lock.
+ *
+ * libunwind and the compiler's unwinder cannot be used. They find the tables with dl_iterate_phdr
+ * (the second only in some builds), whose lock a thread may hold when libgc stops it. A walk that
+ * waits for that lock with signals blocked can never be stopped, and the collection never ends.
+ *
+ * Reading a table takes some hundred nanoseconds for each frame. But nearly all frames have a
+ * simple layout, which fits in a few bits and is cached, so that an allocation's walk takes a few
+ * nanoseconds for each. CPU samples are rare and fall anywhere, so they always read the tables. */
 #include "unwinding.h"
 
+#include "address_cache.h"
 #include "libgc.h"
+#include "unwind_step.h"
 
 #include <gctrail/record.h>
 
-#define UNW_LOCAL_ONLY
-#include <libunwind.h>
-
-#include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <signal.h>
-#include <stdatomic.h>
-#include <sys/single_threaded.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#include <unwind.h>
 
-#define OWN_FRAMES 8U /* at most, between the walk and the program */
-#define LEAST_PAGE_BYTES 4096U
-#define MAX_WALK_BYTES 16384U /* of stack; further off, a signal handler has its own */
+#define WORD sizeof(uintptr_t)
+#define MAX_OWN_FRAMES 12U /* between the walk and the program */
+#define MAX_GUESSED_FRAME_BYTES 16384U
 
-static pthread_rwlock_t walks = PTHREAD_RWLOCK_INITIALIZER;
-static _Atomic bool has_stale_layouts;
-static GCT_BOEHM_THREAD_LOCAL uintptr_t walkers_frame; /* 0 between walks */
-static GCT_BOEHM_THREAD_LOCAL uintptr_t readable_page; /* during this walk */
+enum layout_kind { LAYOUT_UNKNOWN, LAYOUT_OUTERMOST, LAYOUT_FROM_SP, LAYOUT_FROM_FP };
 
-/* The kernel reads the set of signals before it rejects the operation. */
-static bool is_readable(uintptr_t address)
+#define CFA_BITS 12
+#define SLOT_BITS 8
+
+/* A simple frame, in words. The CFA lies above the stack pointer or the frame pointer, and the
+ * return address is saved below the CFA, as is the caller's frame pointer unless its slot is 0. */
+union layout {
+    struct {
+        unsigned cfa : CFA_BITS;
+        unsigned return_slot : SLOT_BITS;
+        unsigned fp_slot : SLOT_BITS;
+        unsigned kind : 2;
+    };
+    uint32_t bits;
+};
+_Static_assert(1U << (CFA_BITS + 2 * SLOT_BITS + 2) <= GCT_CACHE_VALUE_LIMIT(GCT_CACHE_LAYOUTS),
+               "A layout must fit in its cache.");
+
+static GCT_BOEHM_THREAD_LOCAL bool has_sought_own_stack;
+static GCT_BOEHM_THREAD_LOCAL struct gct_readable_range own_stack;
+
+static __attribute__((noinline)) void seek_own_stack(void)
 {
-    uintptr_t page = address / LEAST_PAGE_BYTES;
-    if (page == 0)
-        return false;
-    /* Each walk begins in libunwind's own frames, and they are not worth a system call. */
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    bool is_own =
-        address >= here && address < walkers_frame && walkers_frame - here < MAX_WALK_BYTES;
-    if (walkers_frame && (is_own || page == readable_page) && address % sizeof address == 0)
-        return true;
-    int saved = errno;
-    bool readable =
-        syscall(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) != 0 && errno != EFAULT;
-    errno = saved;
-    readable_page = readable ? page : 0;
-    return readable;
+    has_sought_own_stack = true;
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return;
+    void *start = NULL;
+    size_t size = 0;
+    if (pthread_attr_getstack(&attributes, &start, &size) == 0)
+        own_stack = (struct gct_readable_range){(uintptr_t)start, size};
+    pthread_attr_destroy(&attributes);
 }
 
-/* libunwind's own tests an address by writing it to a pipe. Once a daemon has closed that and
- * opened a file, the bytes would go into the file. */
-__attribute__((no_sanitize("address", "alignment"))) static int
-access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int writes, void *data)
+/* The part of the thread's own stack that is in use. Nothing is known about a coroutine's. */
+static struct gct_readable_range readable_above(uintptr_t sp)
 {
-    (void)space, (void)data;
-    if (writes)
-        *(unw_word_t *)address = *value;
-    else if (is_readable(address))
-        *value = *(unw_word_t *)address;
-    else if (walkers_frame)
-        *value = 0; /* which ends the walk, where an error would repeat it the slow way */
-    else
-        return -1;
-    return 0;
+    if (sp - own_stack.start >= own_stack.size)
+        return (struct gct_readable_range){0, 0};
+    return (struct gct_readable_range){sp, (own_stack.start + own_stack.size - sp) / WORD * WORD};
 }
 
-void gct_boehm_prepare_unwinding(void)
+/* Returns 0 unless `bytes` is a number of words that fits in `bits`. */
+static unsigned words_in(int64_t bytes, unsigned bits)
 {
-    /* Its pipe will get the same two numbers. Alone in the process, we can know that and close it.
-     */
-    int ends[2];
-    bool can_close = __libc_single_threaded && pipe2(ends, O_CLOEXEC) == 0;
-    for (int i = 0; can_close && i < 2; i++)
-        close(ends[i]);
-    unw_get_accessors(unw_local_addr_space)->access_mem = access_memory;
-    for (int i = 0; can_close && i < 2; i++)
-        close(ends[i]);
+    uint64_t words = (uint64_t)bytes / WORD;
+    return (uint64_t)bytes % WORD == 0 && words < 1U << bits ? (unsigned)words : 0;
 }
 
-struct walk {
-    uint64_t first; /* frames before this address are left out */
-    bool has_begun;
-    uint64_t *addresses;
-    size_t count;
-    size_t limit;
+static unsigned slot_of(struct gct_unwind_rule rule)
+{
+    return rule.kind == GCT_RULE_AT_OFFSET ? words_in(-(int64_t)rule.operand, SLOT_BITS) : 0;
+}
+
+static union layout summarise(const struct gct_unwind_row *row)
+{
+    const struct gct_unwind_rules *rules = &row->rules;
+    union layout layout = {.bits = 0};
+    if (rules->registers[GCT_REGISTER_RA].kind == GCT_RULE_UNDEFINED) {
+        layout.kind = LAYOUT_OUTERMOST;
+        return layout;
+    }
+    layout.cfa = words_in(rules->cfa_offset, CFA_BITS) % (1U << CFA_BITS);
+    layout.return_slot = (uint8_t)slot_of(rules->registers[GCT_REGISTER_RA]);
+    layout.fp_slot = (uint8_t)slot_of(rules->registers[GCT_REGISTER_FP]);
+    bool is_simple =
+        !row->is_signal_frame && rules->cfa.kind == GCT_RULE_REGISTER && layout.cfa != 0 &&
+        layout.return_slot != 0 && rules->registers[GCT_REGISTER_SP].kind == GCT_RULE_UNCHANGED &&
+        (layout.fp_slot != 0 || rules->registers[GCT_REGISTER_FP].kind == GCT_RULE_UNCHANGED);
+    if (is_simple && rules->cfa.operand == GCT_REGISTER_SP)
+        layout.kind = LAYOUT_FROM_SP;
+    else if (is_simple && rules->cfa.operand == GCT_REGISTER_FP)
+        layout.kind = LAYOUT_FROM_FP;
+    return layout;
+}
+
+/* The three registers that simple frames need. The frame pointer is 0 if it is unknown. */
+struct position {
+    uintptr_t place;
+    uintptr_t sp;
+    uintptr_t fp;
 };
 
-static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data)
+static inline __attribute__((always_inline)) bool
+step_by_layout(union layout layout, struct gct_readable_range *range, struct position *at)
 {
-    struct walk *walk = data;
-    uint64_t address = _Unwind_GetIP(context);
-    walk->has_begun |= address == walk->first;
-    if (walk->has_begun && address != 0)
-        walk->addresses[walk->count++] = address;
-    return walk->count < walk->limit ? _URC_NO_REASON : _URC_NORMAL_STOP;
+    uintptr_t cfa = (layout.kind == LAYOUT_FROM_SP ? at->sp : at->fp) + layout.cfa * WORD;
+    uintptr_t return_address = 0;
+    if (layout.kind == LAYOUT_OUTERMOST ||
+        !gct_read_stack_word(range, cfa - layout.return_slot * WORD, &return_address) ||
+        (layout.fp_slot != 0 && !gct_read_stack_word(range, cfa - layout.fp_slot * WORD, &at->fp)))
+        return false;
+    at->sp = cfa;
+    at->place = gct_plain_return_address(return_address) - 1;
+    return return_address != 0;
 }
 
-static size_t unwind_slowly(uintptr_t caller, uintptr_t *frames)
+/* Code that was built without unwind tables may still keep frame pointers. The guess is accepted if
+ * the frame pointer leads a short way up the stack, to an address that is in a module. */
+static bool step_by_guess(struct gct_readable_range *range, struct position *at)
 {
-    uint64_t addresses[GCT_BOEHM_MAX_FRAMES];
-    struct walk walk = {.first = caller, .addresses = addresses, .limit = GCT_BOEHM_MAX_FRAMES};
-    _Unwind_Backtrace(add_frame, &walk);
-    for (size_t i = 0; i < walk.count; i++)
-        frames[i] = (uintptr_t)addresses[i];
-    return walk.count;
+    const union layout usual = {{.cfa = 2, .return_slot = 1, .fp_slot = 2, .kind = LAYOUT_FROM_FP}};
+    struct gct_unwind_row row;
+    return at->fp - at->sp < MAX_GUESSED_FRAME_BYTES && step_by_layout(usual, range, at) &&
+           gct_find_unwind_row(at->place, &row) != GCT_ROW_NO_MODULE;
 }
 
-static size_t unwind_quickly(uintptr_t caller, uintptr_t *frames)
+static struct position position_of(const struct gct_registers *frame)
 {
-    void *addresses[OWN_FRAMES + GCT_BOEHM_MAX_FRAMES];
-    pthread_rwlock_rdlock(&walks);
-    walkers_frame = (uintptr_t)__builtin_frame_address(0);
-    readable_page = 0;
-    int found = unw_backtrace(addresses, OWN_FRAMES + GCT_BOEHM_MAX_FRAMES);
-    walkers_frame = 0;
-    pthread_rwlock_unlock(&walks);
+    bool has_fp = frame->known & GCT_REGISTER_BIT(GCT_REGISTER_FP);
+    return (struct position){frame->place, frame->values[GCT_REGISTER_SP],
+                             has_fp ? frame->values[GCT_REGISTER_FP] : 0};
+}
+
+/* `frame` has the result of the last step of this kind. Its other registers still hold unless a
+ * step by a layout has come since. Returns a place of 0 if the walk is over. */
+static __attribute__((noinline)) struct position
+step_by_table(struct position at, struct gct_readable_range *range, struct gct_registers *frame)
+{
+    if (frame->values[GCT_REGISTER_SP] != at.sp) {
+        *frame = (struct gct_registers){
+            at.place,
+            GCT_REGISTER_BIT(GCT_REGISTER_SP) | GCT_REGISTER_BIT(GCT_REGISTER_FP),
+            {[GCT_REGISTER_SP] = at.sp, [GCT_REGISTER_FP] = at.fp},
+        };
+    }
+    struct gct_unwind_row row;
+    enum gct_row_search search = gct_find_unwind_row(at.place, &row);
+    if (search != GCT_ROW_FOUND)
+        return search == GCT_ROW_MISSING && step_by_guess(range, &at) ? at : (struct position){0};
+    union layout layout = summarise(&row);
+    if (layout.kind != LAYOUT_UNKNOWN)
+        gct_cache_put(GCT_CACHE_LAYOUTS, at.place, layout.bits);
+    return gct_unwind_step(&row, range, frame) ? position_of(frame) : (struct position){0};
+}
+
+size_t gct_boehm_unwind(uintptr_t caller, uint64_t calls[GCT_BOEHM_MAX_FRAMES])
+{
+    if (!has_sought_own_stack)
+        seek_own_stack();
+    struct gct_registers frame;
+    gct_registers_here(&frame);
+    struct position at = position_of(&frame);
+    struct gct_readable_range range = readable_above(at.sp);
     size_t count = 0;
-    for (int i = 0; i < found && count < GCT_BOEHM_MAX_FRAMES; i++)
-        if (count > 0 || (uintptr_t)addresses[i] == caller)
-            frames[count++] = (uintptr_t)addresses[i];
-    return count;
-}
-
-size_t gct_boehm_unwind(uintptr_t caller, uintptr_t frames[GCT_BOEHM_MAX_FRAMES])
-{
-    frames[0] = caller;
-    size_t count =
-        has_stale_layouts ? unwind_slowly(caller, frames) : unwind_quickly(caller, frames);
+    for (size_t own = 0; at.place != 0 && own < MAX_OWN_FRAMES;) {
+        if (count > 0 || at.place == caller - 1)
+            calls[count++] = at.place;
+        else
+            own++;
+        if (count == GCT_BOEHM_MAX_FRAMES)
+            break;
+        const union layout layout = {.bits = gct_cache_get(GCT_CACHE_LAYOUTS, at.place)};
+        if (layout.bits == 0)
+            at = step_by_table(at, &range, &frame);
+        else if (!step_by_layout(layout, &range, &at))
+            break;
+    }
+    calls[0] = caller - 1;
     return count > 0 ? count : 1;
-}
-
-void gct_boehm_distrust_known_frames(void)
-{
-    has_stale_layouts = true;
-}
-
-void gct_boehm_hold_unwinding(void)
-{
-    pthread_rwlock_wrlock(&walks);
-}
-
-void gct_boehm_resume_unwinding(void)
-{
-    pthread_rwlock_unlock(&walks);
-}
-
-void gct_boehm_resume_unwinding_in_child(void)
-{
-    pthread_rwlock_init(&walks, NULL);
 }
 
 static void walk_sample(void *context, struct gct_frames *frames)
 {
-    (void)context;
-    struct walk walk = {
-        .first = frames->addresses[0], .addresses = frames->addresses, .limit = GCT_MAX_FRAMES};
-    _Unwind_Backtrace(add_frame, &walk);
-    for (size_t i = 1; i < walk.count; i++)
-        frames->addresses[i]--;
-    frames->address_count = walk.count > 0 ? walk.count : 1;
+    struct gct_registers frame;
+    gct_registers_of_signal(context, &frame);
+    /* The thread may have overrun its stack, so even the page of its stack pointer is in doubt. */
+    struct gct_readable_range range = {0, 0};
+    struct gct_unwind_row row;
+    while (frames->address_count < GCT_MAX_FRAMES &&
+           gct_find_unwind_row(frame.place, &row) == GCT_ROW_FOUND &&
+           gct_unwind_step(&row, &range, &frame))
+        frames->addresses[frames->address_count++] = frame.place;
 }
 
 void gct_boehm_give_samples_stacks(void)
 {
-    /* The unwinder sets itself up in its first walk, which must not be a signal handler's. */
-    uintptr_t frames[GCT_BOEHM_MAX_FRAMES];
-    unwind_slowly(0, frames);
     gct_set_frame_walker(walk_sample);
 }

@@ -1,4 +1,4 @@
-/* Walking native stacks. */
+/* Walks native stacks, for allocations and for CPU samples. */
 #ifndef GCT_BOEHM_UNWINDING_H
 #define GCT_BOEHM_UNWINDING_H
 
@@ -8,21 +8,10 @@
 /* More would cost a recursive interpreter thousands of new frames a second. */
 #define GCT_BOEHM_MAX_FRAMES 32U
 
-/* Before the recorder has a thread. */
-void gct_boehm_prepare_unwinding(void);
-
-/* Fills in return addresses from `caller` outwards, and returns how many: at least that one. Past
- * an address in no module they are guesses. Not in a signal handler. */
-size_t gct_boehm_unwind(uintptr_t caller, uintptr_t frames[GCT_BOEHM_MAX_FRAMES]);
-
-/* Code that has been walked through is gone, and other code may take its addresses. */
-void gct_boehm_distrust_known_frames(void);
-
-/* Waits for the walks under way and holds others off, so that a child inherits no lock of theirs.
- */
-void gct_boehm_hold_unwinding(void);
-void gct_boehm_resume_unwinding(void);
-void gct_boehm_resume_unwinding_in_child(void);
+/* Fills in an address within each call on the thread's stack, from the call that returns to
+ * `caller` outwards, and returns how many: at least that one. An address in generated code is the
+ * last. It needs the caches of address_cache.h, and a thread's first walk calls malloc. */
+size_t gct_boehm_unwind(uintptr_t caller, uint64_t calls[GCT_BOEHM_MAX_FRAMES]);
 
 void gct_boehm_give_samples_stacks(void);
 

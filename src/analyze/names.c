@@ -127,7 +127,10 @@ gct_names *gct_names_load(gct_reader *reader)
     }
     gct_reader_rewind(reader, NULL);
     gct_filter_free(filter);
-    if (sites->len > 0 && !gct_names_any(names, GCT_NAMES_METHOD))
+    /* `record` names the calls of all sites at once, when the program has ended. */
+    const struct gct_native_site_fields *first_site = (const void *)sites->data;
+    if (sites->len > 0 &&
+        !g_hash_table_contains(names->latest_methods, GSIZE_TO_POINTER(first_site->method)))
         look_up_calls(names, reader);
     g_clear_pointer(&names->latest_methods, g_hash_table_unref);
 

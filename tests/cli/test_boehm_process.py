@@ -150,7 +150,8 @@ def test_a_program_with_asan_still_starts():
 def test_the_users_preloads_come_first(monkeypatch):
     monkeypatch.setenv("LD_PRELOAD", "libm.so.6")
     listed = record("", "sh", "-c", "echo $LD_PRELOAD").stdout.decode()
-    assert listed == f"libm.so.6:{ADAPTERS}/libgctrail-boehm.so\n"
+    users, ours = listed.strip().split(":")
+    assert users == "libm.so.6" and Path(ours).resolve() == ADAPTERS / "libgctrail-boehm.so"
 
 
 def test_it_works_from_a_folder_with_a_space():

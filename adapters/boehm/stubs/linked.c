@@ -21,8 +21,7 @@ static const gct_boehm_function real[] = {GCT_BOEHM_REPLACED(AS_RENAMED) GCT_BOE
 void gct_boehm_bind(enum gct_boehm_index wanted)
 {
     (void)wanted;
-    static struct gct_boehm_binding binding = {GCT_BOEHM_FUNCTION_COUNT, real, gct_boehm_targets,
-                                               NULL};
+    static struct gct_boehm_binding binding = {GCT_BOEHM_FUNCTION_COUNT, real, gct_boehm_targets};
     int saved = errno;
     memcpy(gct_boehm_targets, real, sizeof gct_boehm_targets);
     __typeof__(&gct_boehm_load_adapter) load = NULL;

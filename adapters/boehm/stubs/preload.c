@@ -1,13 +1,18 @@
 /* Binds the stubs to the shared libgc of the process, and loads the adapter. */
+#include "preload.h"
+
+#include "elf_module.h"
+#include "next_symbol.h"
 #include "own_calls.h"
 #include "stubs.h"
+#include "visibility.h"
 
 #include <gctrail/record.h>
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <gnu/libc-version.h>
 #include <limits.h>
-#include <link.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,137 +20,163 @@
 #include <strings.h>
 #include <unistd.h>
 
-#define EXIT_UNDEFINED_SYMBOL 127 /* as the dynamic linker has it */
+#pragma weak _dl_find_object
+#pragma weak dl_iterate_phdr
+#pragma weak gnu_get_libc_version
+#pragma weak secure_getenv
 
 #define AS_NAME(name) "GC_" #name,
 static const char *const names[] = {GCT_BOEHM_FUNCTIONS(AS_NAME)};
 
 static gct_boehm_function real[GCT_BOEHM_FUNCTION_COUNT];
-static struct gct_boehm_binding *_Atomic attached;
 
-static Dl_info module_of(const void *address)
+const struct gct_boehm_libc_hooks *_Atomic gct_boehm_hooks;
+
+static const void *address_of(gct_boehm_function function)
 {
-    Dl_info module = {.dli_fname = ""};
-    dladdr(address, &module);
-    return module;
-}
-
-struct nth_module {
-    size_t left;
-    char path[PATH_MAX];
-};
-
-static int copy_path(struct dl_phdr_info *module, size_t size, void *data)
-{
-    (void)size;
-    struct nth_module *wanted = data;
-    snprintf(wanted->path, sizeof wanted->path, "%s", module->dlpi_name);
-    return wanted->left-- == 0;
-}
-
-/* A handle in which to look libgc's functions up. A plugin's libgc is not in the global scope, and
- * it stays open, since it is about to call the adapter. */
-static void *find_scope(const char *name)
-{
-    if (dlsym(RTLD_NEXT, name))
-        return RTLD_NEXT;
-    /* Not within the iteration, which holds a lock that dlopen takes second. */
-    for (size_t index = 1;; index++) {
-        struct nth_module module = {.left = index};
-        if (!dl_iterate_phdr(copy_path, &module))
-            break;
-        void *handle = dlopen(module.path, RTLD_LAZY | RTLD_NOLOAD);
-        void *function = handle ? dlsym(handle, name) : NULL;
-        void *library = function && module_of(function).dli_fbase != module_of(real).dli_fbase
-                            ? dlopen(module_of(function).dli_fname, RTLD_LAZY | RTLD_NOLOAD)
-                            : NULL;
-        if (handle)
-            dlclose(handle);
-        if (library)
-            return library;
-    }
-    dprintf(STDERR_FILENO, "gctrail: the program calls %s, which no library defines\n", name);
-    _exit(EXIT_UNDEFINED_SYMBOL);
+    return (const void *)(uintptr_t)function;
 }
 
 static bool is_recording_wanted(void)
 {
-    const char *settings = secure_getenv(GCT_SETTINGS_VARIABLE);
+    const char *settings = secure_getenv ? secure_getenv(GCT_SETTINGS_VARIABLE) : NULL;
     return !settings || strcasecmp(settings, "off") != 0;
+}
+
+/* The adapter needs _dl_find_object. It says so if the process's C library lacks that. */
+static bool check_libc(void)
+{
+    if (!_dl_find_object)
+        dprintf(STDERR_FILENO,
+                "gctrail: not recording: it takes glibc 2.35 or later, and the program uses %s%s\n",
+                gnu_get_libc_version ? "glibc " : "another C library",
+                gnu_get_libc_version ? gnu_get_libc_version() : "");
+    return _dl_find_object != NULL;
+}
+
+/* Returns NULL, with the reason in dlerror, if the adapter beside the stubs cannot be loaded. */
+static __attribute__((noinline)) void *open_adapter(void)
+{
+    /* A sanitizer's dlopen would take $ORIGIN for its own folder, so it is spelt out here. */
+    struct link_map *stubs = NULL;
+    char path[PATH_MAX + sizeof "/" GCT_BOEHM_ADAPTER_FILE] = ".";
+    if (dladdr1(real, &(Dl_info){0}, (void **)&stubs, RTLD_DL_LINKMAP))
+        dlinfo(stubs, RTLD_DI_ORIGIN, path);
+    memcpy(path + strlen(path), "/" GCT_BOEHM_ADAPTER_FILE, sizeof "/" GCT_BOEHM_ADAPTER_FILE);
+    /* Locally, so that its libraries take the place of none of the program's. */
+    return dlopen(path, RTLD_NOW | RTLD_LOCAL);
 }
 
 void gct_boehm_load_adapter(struct gct_boehm_binding *binding)
 {
-    struct gct_boehm_binding *none = NULL;
-    if (!is_recording_wanted() || !atomic_compare_exchange_strong(&attached, &none, binding))
+    static atomic_flag has_tried = ATOMIC_FLAG_INIT;
+    if (!is_recording_wanted() || atomic_flag_test_and_set(&has_tried) || !check_libc())
         return;
-    struct link_map *self = NULL;
-    char folder[PATH_MAX] = ".";
-    char path[PATH_MAX + sizeof GCT_BOEHM_ADAPTER_FILE];
-    if (dladdr1(real, &(Dl_info){0}, (void **)&self, RTLD_DL_LINKMAP))
-        dlinfo(self, RTLD_DI_ORIGIN, folder);
-    snprintf(path, sizeof path, "%s/%s", folder, GCT_BOEHM_ADAPTER_FILE);
-    /* Locally, so that its libraries take the place of none of the program's. */
-    void *adapter = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *adapter = open_adapter();
     __typeof__(&gct_boehm_attach) attach = NULL;
     *(void **)&attach = adapter ? dlsym(adapter, GCT_BOEHM_ATTACH) : NULL;
-    if (attach)
-        attach(binding);
-    else
+    if (!attach) {
         dprintf(STDERR_FILENO, "gctrail: not recording: %s\n", dlerror());
+        return;
+    }
+    gct_boehm_hooks = dlsym(adapter, GCT_BOEHM_LIBC_HOOKS);
+    attach(binding);
 }
 
-static void attach_to_libgc(void)
+/* Fills in `real`, and says so if the library at `path` lacks a function that the adapter needs. */
+static bool find_functions(const char *path)
 {
-    static struct gct_boehm_binding binding = {GCT_BOEHM_FUNCTION_COUNT, real, gct_boehm_targets,
-                                               NULL};
-    const void *code = *(void **)&real[GCT_BOEHM_get_version];
-    const char *path = module_of(code).dli_fname;
     for (size_t i = 0; i < GCT_BOEHM_FUNCTION_COUNT; i++) {
+        real[i] = gct_boehm_find_next(names[i]);
         if (!real[i] && !gct_boehm_is_optional(i)) {
             dprintf(STDERR_FILENO,
                     "gctrail: not recording: %s lacks %s; it takes libgc 8.2 with threads\n", path,
                     names[i]);
-            return;
+            return false;
         }
     }
+    return true;
+}
+
+static void reveal_backed_stubs(void)
+{
+    for (size_t i = 0; i < GCT_BOEHM_REPLACED_COUNT; i++)
+        if (gct_boehm_find_next(names[i]))
+            gct_boehm_reveal_stub(names[i]);
+}
+
+/* `code` is any address in libgc. */
+static void attach_to_libgc(const void *code)
+{
+    static struct gct_boehm_binding binding = {GCT_BOEHM_FUNCTION_COUNT, real, gct_boehm_targets};
+    struct gct_elf_module libgc;
+    if (!is_recording_wanted() || !check_libc() || !gct_elf_find_holder(code, &libgc) ||
+        !find_functions(libgc.path))
+        return;
+    /* A plugin's libgc must stay, since the adapter is about to call it. */
+    dlopen(libgc.path, RTLD_LAZY | RTLD_NOLOAD);
+    reveal_backed_stubs();
     if (!gct_boehm_bind_own_calls(code, names, real, GCT_BOEHM_ALLOCATOR_COUNT)) {
         dprintf(STDERR_FILENO, "gctrail: not recording: cannot rebind the calls within %s: %s\n",
-                path, strerror(errno));
+                libgc.path, strerror(errno));
         return;
     }
-    if (strncmp(basename(path), "libgc", strlen("libgc")) != 0)
+    const char *slash = strrchr(libgc.path, '/');
+    if (strncmp(slash ? slash + 1 : libgc.path, "libgc", strlen("libgc")) != 0)
         dprintf(STDERR_FILENO, "gctrail: libgc is part of %s, whose own allocations go unseen\n",
-                path);
+                libgc.path);
     gct_boehm_load_adapter(&binding);
+}
+
+/* Another thread may have bound the stub meanwhile, and the adapter may have taken it over. */
+static void retarget(size_t index, gct_boehm_function from, gct_boehm_function to)
+{
+    __atomic_compare_exchange_n(&gct_boehm_targets[index], &from, to, false, __ATOMIC_SEQ_CST,
+                                __ATOMIC_SEQ_CST);
 }
 
 void gct_boehm_bind(enum gct_boehm_index wanted)
 {
     static atomic_flag has_found_libgc = ATOMIC_FLAG_INIT;
     int saved = errno;
-    void *scope = find_scope(names[wanted]);
-    for (size_t i = 0; i < GCT_BOEHM_FUNCTION_COUNT; i++) {
-        if (real[i])
-            continue;
-        *(void **)&real[i] = dlsym(scope, names[i]);
-        if (real[i] && i < GCT_BOEHM_REPLACED_COUNT)
-            gct_boehm_targets[i] = real[i];
+    for (size_t i = 0; i < GCT_BOEHM_REPLACED_COUNT; i++) {
+        gct_boehm_function function = gct_boehm_find_next(names[i]);
+        if (!function && i == wanted)
+            gct_boehm_exit_for_lack_of(names[i]);
+        if (function)
+            retarget(i, gct_boehm_first_targets[i], function);
     }
-    if (real[GCT_BOEHM_get_version] && !atomic_flag_test_and_set(&has_found_libgc))
-        attach_to_libgc();
-    dlerror();
+    gct_boehm_function in_libgc = gct_boehm_find_next(names[GCT_BOEHM_get_version]);
+    if (in_libgc && !atomic_flag_test_and_set(&has_found_libgc))
+        attach_to_libgc(address_of(in_libgc));
     errno = saved;
 }
 
-/* Other code may come to the addresses of a closed library, and must not get its names. */
-GCT_BOEHM_EXPORT int dlclose(void *handle)
+void gct_boehm_unbind_unloaded(void)
 {
-    int (*next)(void *) = NULL;
-    *(void **)&next = dlsym(RTLD_NEXT, "dlclose");
-    int result = next(handle);
-    const struct gct_boehm_binding *binding = atomic_load(&attached);
-    if (binding && binding->after_dlclose)
-        binding->after_dlclose();
-    return result;
+    struct gct_elf_module holder;
+    for (size_t i = 0; i < GCT_BOEHM_REPLACED_COUNT; i++) {
+        gct_boehm_function target = gct_boehm_targets[i];
+        if (target != gct_boehm_first_targets[i] &&
+            !gct_elf_find_holder(address_of(target), &holder))
+            retarget(i, target, gct_boehm_first_targets[i]);
+    }
+}
+
+/* This runs in every process of the run. */
+__attribute__((constructor)) static void prepare_stubs(void)
+{
+    if (!dl_iterate_phdr)
+        return;
+    int saved = errno;
+    bool has_libgc = gct_boehm_find_next(names[GCT_BOEHM_get_version]) != NULL;
+    if (gnu_get_libc_version) {
+        gct_boehm_clear_weak_references();
+        if (has_libgc)
+            reveal_backed_stubs();
+    } else if (has_libgc && is_recording_wanted()) {
+        /* Under musl no stub is ever called, so this is the only time to say it. */
+        check_libc();
+    }
+    errno = saved;
 }

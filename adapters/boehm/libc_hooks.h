@@ -1,0 +1,18 @@
+/* The calls of the C library that the adapter must take part in. The preloaded stubs define those
+ * functions, and go through these hooks once the adapter is loaded. Each hook gets the definition
+ * that the program would have called. */
+#ifndef GCT_BOEHM_LIBC_HOOKS_H
+#define GCT_BOEHM_LIBC_HOOKS_H
+
+#include "functions.h"
+
+struct gct_boehm_libc_hooks {
+    int (*dlclose)(int (*next)(void *), void *handle);
+    int (*unshare)(int (*next)(int), int flags);
+    int (*setns)(int (*next)(int, int), int fd, int type);
+};
+
+#define GCT_BOEHM_LIBC_HOOKS "gct_boehm_libc_hooks"
+extern GCT_BOEHM_EXPORT const struct gct_boehm_libc_hooks gct_boehm_libc_hooks;
+
+#endif

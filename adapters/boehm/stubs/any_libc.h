@@ -1,0 +1,21 @@
+/* Everything that the preloaded stubs use of the C library. The build includes this in each of
+ * their files, and links them to no library, so they have no symbol versions and load beside any C
+ * library, or none. The link fails if they use a function that is not listed here.
+ *
+ * A function that the process lacks has the address NULL. A file that tests for that must also tell
+ * the compiler, with `#pragma weak`. */
+#ifndef GCT_BOEHM_ANY_LIBC_H
+#define GCT_BOEHM_ANY_LIBC_H
+
+/* glibc 2.17 and musl have all of these. */
+__asm__(".weak __errno_location, _exit, dl_iterate_phdr, dprintf, getpagesize, mprotect");
+__asm__(".weak memcpy, memset, secure_getenv, strcasecmp, strcmp, strerror, strlen, strncmp");
+__asm__(".weak strrchr");
+
+/* These two tell which C library it is. */
+__asm__(".weak _dl_find_object, gnu_get_libc_version");
+
+/* These are used only with a glibc that can load the adapter. */
+__asm__(".weak dladdr1, dlerror, dlinfo, dlopen, dlsym");
+
+#endif

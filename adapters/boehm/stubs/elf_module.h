@@ -1,0 +1,57 @@
+/* Reads and changes the dynamic linker's tables in a loaded module. The stubs cannot leave look-ups
+ * to dlsym: before glibc 2.34 most programs do not have it, and it may allocate. */
+#ifndef GCT_BOEHM_ELF_MODULE_H
+#define GCT_BOEHM_ELF_MODULE_H
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The bit of a symbol's version that keeps dlsym from finding it. */
+#define GCT_ELF_HIDDEN_VERSION 0x8000
+
+/* The tables are NULL where the module has none. */
+struct gct_elf_module {
+    const char *path; /* empty for the program, under glibc */
+    uintptr_t bias;
+    const ElfW(Phdr) * segments;
+    size_t segment_count;
+    const ElfW(Dyn) * dynamic;
+    const ElfW(Sym) * symbols;
+    const char *strings;
+    const ElfW(Half) * versions; /* one for each symbol */
+    const uint32_t *gnu_hash;
+    const Elf_Symndx *hash;
+};
+
+/* Visits the loaded modules in the order of their loading, until `visit` returns true. Returns
+ * whether it did. glibc holds a lock meanwhile, so a visitor must not open or close a library. */
+bool gct_elf_visit_modules(bool (*visit)(const struct gct_elf_module *module, void *data),
+                           void *data);
+
+bool gct_elf_holds(const struct gct_elf_module *module, const void *address);
+
+/* Finds the module that holds `address`. The result is valid while that stays loaded. */
+bool gct_elf_find_holder(const void *address, struct gct_elf_module *module);
+
+/* Returns the module's definition of `name`, or NULL. Of several versions it takes the default. */
+const ElfW(Sym) * gct_elf_find_symbol(const struct gct_elf_module *module, const char *name);
+
+/* A word into which the dynamic linker puts the address of a symbol. */
+struct gct_elf_reference {
+    void *slot;
+    const ElfW(Sym) * symbol;
+    const char *name;
+};
+
+void gct_elf_visit_references(const struct gct_elf_module *module,
+                              void (*visit)(const struct gct_elf_module *module,
+                                            const struct gct_elf_reference *reference, void *data),
+                              void *data);
+
+/* Writes to a table that may be read-only. Call it from a visitor of modules, whose lock keeps two
+ * writers from changing one page's protection. Returns false with errno set if it cannot. */
+bool gct_elf_write(const struct gct_elf_module *module, const void *place, const void *value,
+                   size_t size);
+
+#endif

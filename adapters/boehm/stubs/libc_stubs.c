@@ -1,0 +1,85 @@
+/* Stubs for the functions of libc_hooks.h. In a process without the adapter they only pass the call
+ * on. They also serve a program with the linked stubs, which is recorded only if these are loaded.
+ */
+#include "next_symbol.h"
+#include "preload.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sched.h>
+#include <sys/syscall.h>
+
+#pragma weak dl_iterate_phdr
+
+enum next { NEXT_DLCLOSE, NEXT_UNSHARE, NEXT_SETNS, NEXT_SYSCALL, NEXT_COUNT };
+
+static const char *const names[NEXT_COUNT] = {"dlclose", "unshare", "setns", "syscall"};
+static _Atomic gct_boehm_function nexts[NEXT_COUNT];
+
+/* A look-up takes the dynamic linker's lock, which may never come free in a forked child. */
+__attribute__((constructor)) static void find_nexts(void)
+{
+    for (size_t i = 0; dl_iterate_phdr && i < NEXT_COUNT; i++)
+        nexts[i] = gct_boehm_find_next(names[i]);
+}
+
+/* Other libraries' constructors run before ours, and an old glibc's libdl may be loaded later. */
+static __attribute__((noinline, cold)) gct_boehm_function find_late(enum next index)
+{
+    nexts[index] = gct_boehm_find_next(names[index]);
+    if (!nexts[index])
+        gct_boehm_exit_for_lack_of(names[index]);
+    return nexts[index];
+}
+
+static gct_boehm_function next_of(enum next index)
+{
+    gct_boehm_function next = nexts[index];
+    return next ? next : find_late(index);
+}
+
+#define NEXT(name, index) ((__typeof__(&(name)))next_of(index))
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved. */
+
+GCT_BOEHM_EXPORT int dlclose(void *handle)
+{
+    const struct gct_boehm_libc_hooks *hooks = gct_boehm_hooks;
+    if (hooks)
+        return hooks->dlclose(NEXT(dlclose, NEXT_DLCLOSE), handle);
+    int result = NEXT(dlclose, NEXT_DLCLOSE)(handle);
+    gct_boehm_unbind_unloaded();
+    return result;
+}
+
+GCT_BOEHM_EXPORT int unshare(int flags)
+{
+    const struct gct_boehm_libc_hooks *hooks = gct_boehm_hooks;
+    __typeof__(&unshare) next = NEXT(unshare, NEXT_UNSHARE);
+    return hooks ? hooks->unshare(next, flags) : next(flags);
+}
+
+GCT_BOEHM_EXPORT int setns(int fd, int type)
+{
+    const struct gct_boehm_libc_hooks *hooks = gct_boehm_hooks;
+    __typeof__(&setns) next = NEXT(setns, NEXT_SETNS);
+    return hooks ? hooks->setns(next, fd, type) : next(fd, type);
+}
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+/* This is `syscall`, declared with all the words that libc's own definition reads. */
+GCT_BOEHM_EXPORT long gct_boehm_syscall(long number, long a, long b, long c, long d, long e,
+                                        long f) __asm__("syscall");
+
+long gct_boehm_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    if (number == SYS_unshare && gct_boehm_hooks && a == (int)a)
+        return gct_boehm_hooks->unshare(NEXT(unshare, NEXT_UNSHARE), (int)a);
+    if (number == SYS_setns && gct_boehm_hooks)
+        return gct_boehm_hooks->setns(NEXT(setns, NEXT_SETNS), (int)a, (int)b);
+    /* This must not become a tail call, which would store the last arguments back where it read
+     * them. If the caller passed fewer, those words are its variables, and may even be a futex. */
+    volatile long result = NEXT(gct_boehm_syscall, NEXT_SYSCALL)(number, a, b, c, d, e, f);
+    return result;
+}

@@ -1,0 +1,85 @@
+"""A Boehm program can enter namespaces and make raw clones, as it can unrecorded."""
+
+import subprocess
+
+import pytest
+
+from boehm import assert_unchanged, collections, needs, needs_boehm, traces
+from boehm_programs import build_with_libgc
+from harness import not_sanitized, query
+
+pytestmark = needs_boehm
+SETTINGS = [
+    "--level gc",
+    "--level sampled --cpu=1000",
+    "--level objects --stacks all --heap",
+    "--heap=request",
+    "--heap=exit",
+    "--heap=1ms",
+]
+
+RAW_CLONE = """
+(use-modules (system foreign))
+(define (c-function name) (pointer->procedure int (dynamic-func name (dynamic-link)) '()))
+(let ((child ((c-function "_Fork"))))
+  (when (zero? child)
+    (display (length (iota 20000)))
+    (force-output)
+    (primitive-_exit 0))
+  (display (cdr (waitpid child))))
+"""
+
+
+def counts_by_site(trace):
+    rows = query("allocs", trace, "--by", "site")["rows"]
+    return {row["site"].split()[0]: row["count"] for row in rows}
+
+
+def assert_enters(options, *arguments):
+    command = [build_with_libgc("namespaces.c"), *arguments]
+    if (result := subprocess.check_output(command)) != b"entered\n":
+        pytest.skip(f"this machine allows no user namespace: {result}")
+    assert_unchanged(options, command)
+    # The recording goes on afterwards.
+    worker = min(traces(), key=len) if "fork" not in arguments else max(traces(), key=len)
+    assert collections(worker) >= 2
+    if "objects" in options:
+        assert counts_by_site(worker) == {"work": 20000}
+
+
+@pytest.fixture(autouse=True)
+def with_markers(boehm_environment, monkeypatch):
+    """libgc would start marker threads if it were told to expect threads."""
+    monkeypatch.setenv("GC_MARKERS", "2")
+
+
+@pytest.mark.parametrize("forks", [[], ["fork"]], ids=["alone", "forked"])
+@pytest.mark.parametrize("options", SETTINGS)
+def test_unshare_works(options, forks):
+    assert_enters(options, "unshare", *forks)
+
+
+@pytest.mark.parametrize("way", ["setns", "syscall"])
+def test_so_do_the_other_ways(way):
+    assert_enters("--level objects --heap --cpu", way)
+
+
+@pytest.mark.parametrize("arguments", ["clone", "_Fork fork"])
+@pytest.mark.parametrize("options", SETTINGS)
+def test_a_child_that_runs_no_fork_handlers_is_unharmed_and_records_nothing(options, arguments):
+    done = assert_unchanged(options, [build_with_libgc("raw_children.c"), *arguments.split()])
+    assert done.stdout == b"child 0\n" * 3
+    assert len(traces()) == len(arguments.split())
+    if "objects" in options:
+        assert counts_by_site(max(traces(), key=len)) == {"work_in_parent": 60000}
+
+
+@needs("guile")
+@not_sanitized
+@pytest.mark.parametrize("options", ["", "--level objects --heap --cpu"])
+def test_so_is_guiles(options, monkeypatch):
+    monkeypatch.setenv("GC_MARKERS", "1")
+    # Guile's finalizer thread would start with the first collection, and the child would lack it.
+    monkeypatch.setenv("GC_INITIAL_HEAP_SIZE", "64M")
+    done = assert_unchanged(options, ["guile", "--no-auto-compile", "-c", RAW_CLONE])
+    assert done.stdout == b"200000"

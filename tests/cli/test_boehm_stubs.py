@@ -1,0 +1,94 @@
+"""The preloaded stubs load into any process, and one that has no use for them cannot tell."""
+
+import os
+import platform
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from boehm import ADAPTERS, PROGRAMS, SOURCES, assert_unchanged, needs, needs_boehm, record, traces
+from boehm_programs import build, build_library, build_with_libgc
+from harness import not_sanitized, query
+
+pytestmark = [*needs_boehm, not_sanitized]
+STUBS = ADAPTERS / "libgctrail-boehm.so"
+on_x86_64 = pytest.mark.only_when(platform.machine() == "x86_64", reason="it is for that machine")
+
+
+def own_messages(command):
+    """Checks that the program runs as it does unrecorded, and returns what was said within it."""
+    plain = subprocess.run(command, capture_output=True, timeout=60)
+    done = record("--level objects --heap --cpu", *command, status=plain.returncode)
+    assert done.stdout == plain.stdout != b"" and plain.stderr == b"" and traces() == []
+    return re.sub(r"gctrail: nothing was recorded.*\n", "", done.stderr.decode()).splitlines()
+
+
+def old_glibc(version):
+    """The options that build a program for that glibc, and run it with it."""
+    folder = Path(os.environ.get("GCT_OLD_GLIBC", "/nonexistent")) / version
+    root = folder / "x86_64-conda-linux-gnu" / "sysroot"
+    options = [f"--sysroot={root}", f"-B{root}/usr/lib64", f"-L{root}/usr/lib64", "-std=gnu11"]
+    options += [f"-Wl,--dynamic-linker={root}/lib64/ld-linux-x86-64.so.2,-rpath={root}/lib64"]
+    missing = pytest.mark.skipif(not root.is_dir(), reason=f"GCT_OLD_GLIBC has no {version}")
+    marks = [pytest.mark.extended, on_x86_64, missing]
+    return pytest.param("cc", options, f"glibc {version}", marks=marks, id=f"glibc-{version}")
+
+
+each_other_libc = pytest.mark.parametrize(
+    "compiler, options, libc",
+    [
+        pytest.param("musl-gcc", [], "another C library", marks=needs("musl-gcc"), id="musl"),
+        old_glibc("2.17"),
+        old_glibc("2.28"),
+    ],
+)
+
+
+def test_they_need_no_library_no_version_and_no_symbol():
+    tables = subprocess.check_output(["readelf", "-dW", "--dyn-syms", STUBS], text=True)
+    assert "NEEDED" not in tables and "VERNEED" not in tables
+    assert set(re.findall(r"(\w+) +DEFAULT +UND \w", tables)) == {"WEAK"}
+
+
+@pytest.mark.parametrize("options", [[], ["-static"], ["-fsanitize=address"]], ids=str)
+def test_a_program_without_libgc_runs_as_usual(options):
+    assert own_messages([build("plain.c", *options)]) == []
+
+
+@each_other_libc
+def test_so_does_one_with_another_libc(compiler, options, libc):
+    program = build("plain.c", *options, compiler=compiler)
+    assert own_messages(["sh", "-c", program]) == []
+
+
+@each_other_libc
+def test_with_another_libc_a_user_of_libgc_is_told_once(compiler, options, libc):
+    libgc = build_library("stand_in.c", *options, name="libgc.so", compiler=compiler)
+    program = build("stand_in.c", "-DCLIENT", libgc, *options, compiler=compiler)
+    assert own_messages([program]) == [
+        f"gctrail: not recording: it takes glibc 2.35 or later, and the program uses {libc}"
+    ]
+
+
+@pytest.mark.parametrize("options", [["-pie", "-fPIE"], ["-fPIC", "-no-pie"]], ids=str)
+def test_a_program_that_looks_for_libgc_finds_none(options):
+    command = [build("prober.c", *options)]
+    assert subprocess.check_output(command) == b"weak 0, dlsym 0, error 1\n"
+    assert own_messages(command) == []
+
+
+def test_one_that_finds_it_is_recorded():
+    program = build_with_libgc("prober.c", "-Wl,--no-as-needed")
+    assert assert_unchanged("--level objects", [program]).stdout == b"weak 1, dlsym 1, error 0\n"
+    (row,) = query("allocs", "trace.gct", "--by", "site")["rows"]
+    assert row["site"].startswith("allocate at prober.c")
+
+
+def test_a_library_that_shares_a_name_with_libgc_is_unloaded_and_replaced():
+    source = (SOURCES / "namesake.c").read_text()
+    Path("other.c").write_text("int padding[9999] = {1};\n" + source.replace("+ b", "- b"))
+    other = build_library(Path("other.c").resolve())
+    done = record("", PROGRAMS / "host", PROGRAMS / "namesake.so", other, PROGRAMS / "namesake.so")
+    assert done.stdout.split()[::2] == [b"16", b"14", b"36"]
