@@ -9,6 +9,9 @@ from harness import ROOT
 
 SOURCES = ROOT / "tests" / "cli" / "programs" / "boehm"
 
+# The dynamic linker puts a library at the address that it was linked for, if that is free.
+AT_ONE_ADDRESS = "-Wl,-Ttext-segment=0x30000000"
+
 _folder = tempfile.TemporaryDirectory(prefix="gctrail-programs-")
 
 

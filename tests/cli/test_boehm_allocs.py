@@ -6,7 +6,8 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from boehm import PROGRAMS, collections, line_of, needs_boehm, record
+from boehm import PROGRAMS, SOURCES, collections, line_of, needs_boehm, record
+from boehm_programs import AT_ONE_ADDRESS, build_library
 from harness import gctrail, query
 from recorded import Names, events
 
@@ -149,7 +150,9 @@ def test_a_trace_that_record_never_saw_takes_names_only_from_the_same_build(monk
 def test_plugins_at_one_address_keep_their_own_names():
     # The plugin that brings libgc in stays with it.
     plugins = [shutil.copy(PROGRAMS / "red.so", "./first.so")]
-    plugins += [PROGRAMS / f"{name}.so" for name in ("red", "tan", "red")]
+    for name in "red", "tan", "red":
+        names = f"-DMAKE=make_{name}", f"-DKEPT=kept_{name}"
+        plugins.append(build_library(SOURCES / "plugin.c", *names, AT_ONE_ADDRESS, "-lgc"))
     done = record("--level objects --stacks all --heap", PROGRAMS / "host", *plugins)
     addresses = done.stdout.split()[1::2]
     assert addresses[1] == addresses[2] == addresses[3]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from boehm import ADAPTERS, assert_unchanged, needs, needs_boehm, record
-from boehm_programs import build, build_library, build_with_libgc
+from boehm_programs import AT_ONE_ADDRESS, build, build_library, build_with_libgc
 from harness import ROOT, not_sanitized, query
 from recorded import Names, events
 
@@ -39,8 +39,9 @@ def test_no_walk_waits_for_the_dynamic_linker(habit, options):
 @pytest.mark.parametrize("options", ["", "--cpu=1000 --heap"])
 def test_plugins_that_take_turns_at_an_address_keep_their_frames(options):
     sizes = {"red": 200, "tan": 400, "wan": 600}
+    common = "reloaded.c", AT_ONE_ADDRESS, "-lgc"
     plugins = [
-        build_library("reloaded.c", f"-DMAKE={name}", f"-DFRAME_BYTES={size}", "-lgc", name=name)
+        build_library(*common, f"-DMAKE={name}", f"-DFRAME_BYTES={size}", name=name)
         for name, size in sizes.items()
     ]
     command = [build_with_libgc("loader.c"), "reload", *plugins]
