@@ -392,7 +392,10 @@
     /* CPU time without samples */ \
     E(146, cpu_unsampled, CPU, TIMED, GC, "", F(u64, duration_ns) F(flag, blocked), \
       "This thread has used CPU time that no sample stands for. If `blocked`, it had the " \
-      "sampler's signal blocked. Thread 0 stands for threads that have ended.")
+      "sampler's signal blocked. Thread 0 stands for threads that the sampler was not timing.") \
+    /* What a snapshot lacks */ \
+    E(147, snapshot_missing_roots, SNAPSHOT, PHASE, GC, "", F(text, what), \
+      "The open snapshot has every object, but lacks the roots in `what`, such as a thread's stack.")
 /* clang-format on */
 
 #endif

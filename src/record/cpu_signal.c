@@ -1,5 +1,6 @@
 #include "record/cpu_signal.h"
 
+#include "record/cpu_stack.h"
 #include "record/thread.h"
 
 #include <errno.h>
@@ -37,7 +38,7 @@ static struct gct_u64_list list_of(const uint64_t *items, size_t count)
     return (struct gct_u64_list){items, count < GCT_MAX_FRAMES ? count : GCT_MAX_FRAMES};
 }
 
-static void take_sample(struct gct_recorder *recorder, void *context, uint64_t periods)
+static void take_sample(struct gct_recorder *recorder, void *context, uint64_t copies)
 {
     struct gct_frames frames;
     frames.addresses[0] = interrupted_address(context);
@@ -53,14 +54,10 @@ static void take_sample(struct gct_recorder *recorder, void *context, uint64_t p
     bool placed = true;
     for (size_t i = 0; placed && i < addresses.count; i++)
         placed = gct_log_module_at(&recorder->session.modules, (uintptr_t)addresses.items[i]);
-    uint64_t copies =
-        periods <= gct_most_periods_per_signal(recorder->settings.cpu_hz) ? periods : 1;
     if (!placed)
-        copies = 0;
-    for (uint64_t i = 0; i < copies; i++)
+        gct_count_drops(recorder, NULL, GCT_FAMILY_CPU, copies);
+    for (uint64_t i = 0; placed && i < copies; i++)
         gct_signal_cpu_sample(&addresses, &methods);
-    if (copies < periods)
-        gct_count_drops(recorder, NULL, GCT_FAMILY_CPU, periods - copies);
 }
 
 /* Someone else sent it, and expects what would happen without our handler. */
@@ -68,10 +65,35 @@ static void act_by_default(int signal)
 {
     if (signal == FIRST_CHOICE)
         return;
+    int saved = errno;
     sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     (void)raise(signal);
+    errno = saved;
 }
 
+struct expiry {
+    struct gct_recorder *recorder;
+    struct gct_cpu_account *account;
+    uint64_t periods;
+    void *context;
+};
+
+static void settle_expiry(void *argument)
+{
+    int saved = errno;
+    const struct expiry *expiry = argument;
+    uint64_t period_ns = GCT_NS_PER_S / expiry->recorder->settings.cpu_hz;
+    struct gct_cpu_settlement settlement =
+        gct_cpu_account_take_signal(expiry->account, expiry->periods, period_ns);
+    if (settlement.samples > 0 && gct_wants(GCT_LEVEL_GC))
+        take_sample(expiry->recorder, expiry->context, settlement.samples);
+    if (settlement.unsampled > 0)
+        gct_signal_cpu_unsampled(settlement.unsampled * period_ns, settlement.was_blocked);
+    errno = saved;
+}
+
+/* It calls nothing in libc before it has left the program's stack, since the first call of a
+ * function may enter the dynamic linker, which needs several kilobytes. */
 static void on_timer(const siginfo_t *info, void *context)
 {
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
@@ -79,21 +101,34 @@ static void on_timer(const siginfo_t *info, void *context)
     /* It may be left over from an earlier recording. */
     if ((uintptr_t)account - (uintptr_t)recorder->cpu_accounts >= sizeof recorder->cpu_accounts)
         return;
-    uint64_t expired = 1 + (uint64_t)info->si_overrun;
-    uint64_t periods =
-        gct_cpu_account_settle(account, atomic_fetch_add(&account->signalled, expired) + expired);
-    if (periods > 0 && gct_wants(GCT_LEVEL_GC))
-        take_sample(recorder, context, periods);
+    /* Or from before the sampler moved to another signal, and gave the account to another thread.
+     */
+    if (atomic_exchange(&account->stack_in_use, true))
+        return;
+    struct expiry expiry = {recorder, account, 1 + (uint64_t)info->si_overrun, context};
+    gct_call_on_stack(&expiry, settle_expiry, atomic_load(&account->stack_top));
+    atomic_store(&account->stack_in_use, false);
 }
 
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
-    int saved = errno;
     if (info->si_code == SI_TIMER)
         on_timer(info, context);
     else
         act_by_default(signal);
-    errno = saved;
+}
+
+/* A collector must not stop a thread that is away from its stack, so other signals wait until the
+ * handler has returned. Faults cannot wait, and the program's handlers still get them. */
+static struct sigaction our_action(void)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
+    struct sigaction action = {.sa_sigaction = on_signal,
+                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    sigfillset(&action.sa_mask);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
+        sigdelset(&action.sa_mask, faults[i]);
+    return action;
 }
 
 bool gct_cpu_signal_is_ours(int signal)
@@ -110,8 +145,7 @@ static bool claim(int signal, const sigset_t *blocked)
     if (sigismember(blocked, signal) || sigaction(signal, NULL, &before) != 0 ||
         before.sa_handler != SIG_DFL)
         return false;
-    /* No mask: a collector must be able to stop a thread that is being sampled. */
-    const struct sigaction ours = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    const struct sigaction ours = our_action();
     if (sigaction(signal, &ours, &before) != 0)
         return false;
     /* The host came in between. */

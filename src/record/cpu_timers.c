@@ -2,7 +2,8 @@
 #include "record/cpu_timers.h"
 
 #include "record/cpu_signal.h"
-#include "record/thread.h"
+#include "record/cpu_stack.h"
+#include "record/emit.h"
 
 #include <errno.h>
 #include <string.h>
@@ -14,25 +15,33 @@
 #define SEARCH_INTERVAL_NS (50 * GCT_NS_PER_MS)
 #define SEARCH_INTERVAL_PER_THREAD_NS (GCT_NS_PER_MS / 2)
 
-/* As pthread_getcpuclockid makes it, which takes no kernel id. */
-static clockid_t cpu_clock_of(uint32_t thread)
-{
-    enum { SCHEDULER_TIME = 2, OF_ONE_THREAD = 4 };
-    return (clockid_t)(~thread << 3 | OF_ONE_THREAD | SCHEDULER_TIME);
-}
-
-/* False if the thread has ended. */
-static bool read_cpu_clock(uint32_t thread, uint64_t *time_ns)
-{
-    struct timespec time = {0};
-    bool is_alive = clock_gettime(cpu_clock_of(thread), &time) == 0;
-    *time_ns = (uint64_t)time.tv_sec * GCT_NS_PER_S + (uint64_t)time.tv_nsec;
-    return is_alive;
-}
-
 static uint64_t period_of(const struct gct_cpu_timers *timers)
 {
     return GCT_NS_PER_S / timers->recorder->settings.cpu_hz;
+}
+
+/* Returns false, with errno set, if there is no memory for the handler's stack. */
+static bool open_account(struct gct_cpu_account *account, uint32_t thread)
+{
+    if (!atomic_load(&account->stack_top))
+        atomic_store(&account->stack_top, gct_cpu_stack_map());
+    if (!atomic_load(&account->stack_top))
+        return false;
+    /* A fork may have caught another thread in the handler. */
+    if (account->process != getpid())
+        atomic_store(&account->stack_in_use, false);
+    account->process = getpid();
+
+    uint64_t user_ns = 0;
+    uint64_t all_ns = 0;
+    gct_read_cpu_clock(thread, GCT_CPU_USER_TICKS, &user_ns);
+    gct_read_cpu_clock(thread, GCT_CPU_ALL_TICKS, &all_ns);
+    atomic_store(&account->user_ticks_ns, user_ns);
+    atomic_store(&account->all_ticks_ns, all_ns);
+    atomic_store(&account->is_blocked, false);
+    atomic_store(&account->signalled, 0);
+    atomic_store(&account->settled, 0);
+    return true;
 }
 
 /* Returns 0 or an errno value, which is EINVAL if the thread has ended. */
@@ -42,11 +51,11 @@ static int start_timer(const struct gct_cpu_timers *timers, struct gct_cpu_timer
     event.sigev_value.sival_ptr = timer->account;
     event._sigev_un._tid = (pid_t)timer->thread;
     uint64_t cpu_ns = 0;
-    if (!read_cpu_clock(timer->thread, &cpu_ns) ||
-        syscall(SYS_timer_create, cpu_clock_of(timer->thread), &event, &timer->id) != 0)
+    if (!open_account(timer->account, timer->thread) ||
+        !gct_read_cpu_clock(timer->thread, GCT_CPU_EXACT, &cpu_ns) ||
+        syscall(SYS_timer_create, gct_cpu_clock_id(timer->thread), &event, &timer->id) != 0)
         return errno;
-    atomic_store(&timer->account->signalled, 0);
-    atomic_store(&timer->account->settled, 0);
+    timer->overdue_since_ns = GCT_FOREVER;
 
     /* The first sample comes at a random point of the period, or a thread that ends within one
      * would never be seen. */
@@ -94,19 +103,68 @@ static void add_thread(uint32_t thread, void *data)
     *slot = timer;
 }
 
-/* Counts the samples that are overdue. Returns whether the thread is still there. */
-static bool check_thread(const struct gct_cpu_timers *timers, const struct gct_cpu_timer *timer)
+/* The drain needs rings of its own to log in. If there is no room for them, the next pass fails
+ * too, and says why. */
+static bool claim_rings(struct gct_recorder *recorder)
+{
+    return gct_try_attach(recorder) ||
+           (gct_rings_supply(recorder->session.pool, &recorder->session.file, 1) == 0 &&
+            gct_try_attach(recorder));
+}
+
+static void log_unsampled(const struct gct_cpu_timers *timers, uint32_t thread, uint64_t periods,
+                          bool blocked)
+{
+    const gct_value values[] = {gct_u64(periods * period_of(timers)), gct_flag(blocked)};
+    gct_emit_from_drain(timers->recorder, thread, GCT_EV_cpu_unsampled, values);
+}
+
+/* Logs as unsampled what was due at the last check, unless the drain can get no rings. */
+static void settle_due(const struct gct_cpu_timers *timers, const struct gct_cpu_timer *timer)
+{
+    struct gct_cpu_account *account = timer->account;
+    if (timer->due <= atomic_load(&account->settled) || !claim_rings(timers->recorder))
+        return;
+    uint64_t periods = gct_cpu_account_settle(account, timer->due);
+    if (periods > 0)
+        log_unsampled(timers, timer->thread, periods, atomic_load(&account->is_blocked));
+}
+
+/* Once a signal is overdue, the next tick in user mode brings it unless it is blocked. This waits
+ * for two, since the first is counted a moment before the handler runs. */
+static void watch_for_blocking(struct gct_cpu_timer *timer)
+{
+    uint64_t user_ns = 0;
+    if (!gct_read_cpu_clock(timer->thread, GCT_CPU_USER_TICKS, &user_ns))
+        return;
+    uint64_t signalled = atomic_load(&timer->account->signalled);
+    if (signalled != timer->signalled)
+        timer->overdue_since_ns = GCT_FOREVER;
+    timer->signalled = signalled;
+    if (timer->due > signalled && timer->overdue_since_ns == GCT_FOREVER)
+        timer->overdue_since_ns = user_ns;
+    else if (timer->due > signalled && user_ns - timer->overdue_since_ns > gct_kernel_tick_ns())
+        atomic_store(&timer->account->is_blocked, true);
+}
+
+/* Returns whether the thread is still there. */
+static bool check_thread(const struct gct_cpu_timers *timers, struct gct_cpu_timer *timer)
 {
     uint64_t cpu_ns = 0;
-    if (!read_cpu_clock(timer->thread, &cpu_ns))
-        return false;
-    uint64_t due =
-        cpu_ns < timer->first_due_ns ? 0 : 1 + (cpu_ns - timer->first_due_ns) / period_of(timers);
-    uint64_t most = gct_most_periods_per_signal(timers->recorder->settings.cpu_hz);
-    if (due > atomic_load(&timer->account->settled) + most)
-        gct_count_drops(timers->recorder, NULL, GCT_FAMILY_CPU,
-                        gct_cpu_account_settle(timer->account, due));
-    return true;
+    bool is_alive = gct_read_cpu_clock(timer->thread, GCT_CPU_EXACT, &cpu_ns);
+    if (is_alive && cpu_ns >= timer->first_due_ns)
+        timer->due = 1 + (cpu_ns - timer->first_due_ns) / period_of(timers);
+    if (is_alive && timer->due > atomic_load(&timer->account->signalled))
+        watch_for_blocking(timer);
+    if (!is_alive || atomic_load(&timer->account->is_blocked))
+        settle_due(timers, timer);
+    return is_alive;
+}
+
+static void delete_timer(struct gct_cpu_timers *timers, const struct gct_cpu_timer *timer)
+{
+    syscall(SYS_timer_delete, timer->id);
+    timers->settled_by_former_timers += atomic_load(&timer->account->settled);
 }
 
 static void check_threads(struct gct_cpu_timers *timers)
@@ -118,16 +176,43 @@ static void check_threads(struct gct_cpu_timers *timers)
             timers->all[i] = timers->all[kept];
             timers->all[kept++] = timer;
         } else {
-            syscall(SYS_timer_delete, timer.id);
+            delete_timer(timers, &timer);
         }
     }
     timers->count = kept;
 }
 
+/* The CPU time of all threads but the drain, those that have ended included. */
+static uint64_t host_cpu_ns(void)
+{
+    uint64_t drain_ns = 0;
+    gct_read_cpu_clock(0, GCT_CPU_EXACT, &drain_ns);
+    struct timespec process = {0};
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &process);
+    return (uint64_t)process.tv_sec * GCT_NS_PER_S + (uint64_t)process.tv_nsec - drain_ns;
+}
+
+void gct_cpu_timers_report(struct gct_cpu_timers *timers)
+{
+    if (timers->recorder->settings.cpu_hz == 0)
+        return;
+    uint64_t used_ns = host_cpu_ns() - timers->host_cpu_at_start_ns;
+    check_threads(timers);
+    uint64_t settled = timers->settled_by_former_timers;
+    for (size_t i = 0; i < timers->count; i++) {
+        settle_due(timers, &timers->all[i]);
+        settled += atomic_load(&timers->all[i].account->settled);
+    }
+    /* The rest was used by threads before they had a timer, or after their last check. */
+    uint64_t periods = used_ns / period_of(timers);
+    if (periods > settled && claim_rings(timers->recorder))
+        log_unsampled(timers, 0, periods - settled, false);
+}
+
 void gct_cpu_timers_stop(struct gct_cpu_timers *timers)
 {
     for (size_t i = 0; i < timers->count; i++)
-        syscall(SYS_timer_delete, timers->all[i].id);
+        delete_timer(timers, &timers->all[i]);
     timers->count = 0;
     timers->signal = 0;
     timers->next_search_ns = GCT_FOREVER;
@@ -146,6 +231,7 @@ void gct_cpu_timers_start(struct gct_cpu_timers *timers, struct gct_recorder *re
 {
     timers->recorder = recorder;
     timers->drain_thread = gct_kernel_thread_id();
+    timers->host_cpu_at_start_ns = host_cpu_ns();
     timers->next_search_ns = recorder->settings.cpu_hz > 0 && take_signal(timers) ? 0 : GCT_FOREVER;
     gct_cpu_timers_search(timers, 0);
 }

@@ -218,6 +218,8 @@ static int serve(struct gct_drain *drain)
         bool idle = now >= drain->next_idle_pass_ns;
         bool last = atomic_load(&session->stop_wanted) ||
                     (idle && host_has_left(session) && !start_exit(session));
+        if (last)
+            gct_cpu_timers_report(&drain->timers);
         uint64_t flushes = atomic_load(&session->flushes_asked);
         bool flush = flushes != atomic_load(&session->flushes_done);
         if (atomic_exchange(&session->pass_wanted, false) || idle || last || flush) {

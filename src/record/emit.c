@@ -368,3 +368,16 @@ void gct_signal_emit(unsigned kind, const gct_value *values, size_t count)
 {
     signal_emit(kind, values, count, true);
 }
+
+void gct_emit_from_drain(struct gct_recorder *recorder, uint32_t thread, enum gct_kind kind,
+                         const gct_value *values)
+{
+    struct gct_thread_rings *rings = gct_own_rings(recorder);
+    struct event event = {.kind = kind, .values = values};
+    event.schema = &recorder->table.kinds[kind].schema;
+    measure(&event);
+    uint32_t own_id = atomic_exchange(&gct_self.id, thread);
+    if (!emit_in_handler(recorder, rings, &event))
+        gct_count_drops(recorder, rings, family_of(recorder, kind), 1);
+    atomic_store(&gct_self.id, own_id);
+}

@@ -20,4 +20,9 @@ static inline uint64_t *gct_write_mark(uint64_t *record, uint64_t key, uint64_t 
  * the trace, and does not count one that is not as dropped. */
 bool gct_try_signal_emit(unsigned kind, const gct_value *values, size_t count);
 
+/* Writes an event as if `thread` had, even when the gate is closed. It never waits. The drain must
+ * have claimed rings of its own. */
+void gct_emit_from_drain(struct gct_recorder *recorder, uint32_t thread, enum gct_kind kind,
+                         const gct_value *values);
+
 #endif

@@ -35,3 +35,14 @@ uint64_t lost_in(const char *path)
     gct_reader_close(reader);
     return lost;
 }
+
+uint64_t unsampled_ms_in(const char *path, bool blocked)
+{
+    struct events events = {.reader = open_whole_trace(path, GCT_ENDING_CLOSED)};
+    uint64_t total_ns = 0;
+    for (const struct gct_event *event; (event = next_of_kind(&events, GCT_EV_cpu_unsampled));)
+        if ((event->as.cpu_unsampled.blocked != 0) == blocked)
+            total_ns += event->as.cpu_unsampled.duration_ns;
+    gct_reader_close(events.reader);
+    return total_ns / 1000000;
+}

@@ -16,4 +16,7 @@ uint64_t samples_of(const char *path, uint64_t thread);
 
 uint64_t lost_in(const char *path);
 
+/* The CPU time of the trace's `cpu_unsampled` events that are `blocked`, or that are not. */
+uint64_t unsampled_ms_in(const char *path, bool blocked);
+
 #endif

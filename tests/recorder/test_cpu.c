@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { HOT, WARM, SLEEPER, ROLES };
@@ -156,15 +157,127 @@ static void burn_blocked_and_then_not(void)
     burn(100);
 }
 
-static void a_thread_that_blocks_the_signal_counts_as_lost(void **state)
+static uint64_t accounted_ms(void)
+{
+    return samples_of(TRACE, 0) + unsampled_ms_in(TRACE, true) + unsampled_ms_in(TRACE, false);
+}
+
+static void a_thread_that_blocks_the_signal_is_logged_as_that(void **state)
 {
     (void)state;
     run_host(SAMPLING, burn_with_signals_blocked);
     assert_in_range(samples_of(TRACE, 0), 0, 10);
-    assert_in_range(lost_in(TRACE), 150, 320);
+    assert_in_range(unsampled_ms_in(TRACE, true), 290, 330);
+    assert_int_equal(lost_in(TRACE), 0);
     run_host(SAMPLING, burn_blocked_and_then_not);
-    assert_in_range(samples_of(TRACE, 0), 80, 170);
-    assert_in_range(samples_of(TRACE, 0) + lost_in(TRACE), 370, 430);
+    assert_in_range(samples_of(TRACE, 0), 80, 120);
+    assert_in_range(accounted_ms(), 390, 430);
+    assert_int_equal(lost_in(TRACE), 0);
+}
+
+static void block_signals_for_short_stretches(void)
+{
+    sigset_t all;
+    sigfillset(&all);
+    for (int i = 0; i < 10; i++) {
+        pthread_sigmask(SIG_BLOCK, &all, NULL);
+        burn(32);
+        pthread_sigmask(SIG_UNBLOCK, &all, NULL);
+    }
+}
+
+static void the_place_that_unblocks_the_signal_is_no_hot_spot(void **state)
+{
+    (void)state;
+    run_host(SAMPLING, block_signals_for_short_stretches);
+    assert_in_range(samples_of(TRACE, 0), 0, 30);
+    assert_true(accounted_ms() >= 310);
+}
+
+static uint64_t read_ns(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static uint64_t tick_ns(void)
+{
+    struct timespec tick;
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return (uint64_t)tick.tv_nsec;
+}
+
+static _Atomic uint64_t signals_taken;
+
+/* Each signal gets its own number as its method, so that its copies can be counted. */
+static void number_the_signal(void *context, struct gct_frames *frames)
+{
+    (void)context;
+    frames->methods[frames->method_count++] = ++signals_taken;
+}
+
+/* Works in the first third of each tick and sleeps through the next tick, as a thread on a loaded
+ * machine does by chance. The coarse clock steps at each tick. */
+static void work_between_the_ticks(void)
+{
+    gct_set_frame_walker(number_the_signal);
+    for (int round = 0; round < 4; round++) {
+        uint64_t end_ns = read_ns(CLOCK_THREAD_CPUTIME_ID) + 40000000;
+        while (read_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns) {
+            for (uint64_t coarse = read_ns(CLOCK_MONOTONIC_COARSE);
+                 read_ns(CLOCK_MONOTONIC_COARSE) == coarse;)
+                usleep((useconds_t)(tick_ns() / 10000));
+            for (uint64_t until = read_ns(CLOCK_MONOTONIC) + tick_ns() / 3;
+                 read_ns(CLOCK_MONOTONIC) < until;)
+                continue;
+        }
+        burn(10);
+    }
+}
+
+static void a_late_signal_is_not_repeated_for_all_that_it_missed(void **state)
+{
+    (void)state;
+    run_host(SAMPLING, work_between_the_ticks);
+    struct events events = {.reader = open_whole_trace(TRACE, GCT_ENDING_CLOSED)};
+    uint64_t signal = 0;
+    uint64_t copies = 0;
+    uint64_t most_copies = 0;
+    for (const struct gct_event *event; (event = next_of_kind(&events, GCT_EV_cpu_sample));) {
+        const struct gct_u64_list *methods = event->as.cpu_sample.methods.list;
+        uint64_t number = methods->count > 0 ? methods->items[0] : 0;
+        copies = number == signal ? copies + 1 : 1;
+        signal = number;
+        most_copies = MAX(most_copies, copies);
+    }
+    gct_reader_close(events.reader);
+    /* Two ticks can fall into one system call. */
+    assert_in_range(most_copies, 1, 2 + 2 * tick_ns() / 1000000);
+    assert_in_range(accounted_ms(), 195, 260);
+    assert_int_equal(unsampled_ms_in(TRACE, true), 0);
+}
+
+static void *burn_briefly(void *unused)
+{
+    burn(4);
+    return unused;
+}
+
+static void run_short_lived_threads(void)
+{
+    for (int i = 0; i < 50; i++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, burn_briefly, NULL);
+        pthread_join(thread, NULL);
+    }
+}
+
+static void the_time_of_threads_that_were_never_found_is_counted(void **state)
+{
+    (void)state;
+    run_host(SAMPLING, run_short_lived_threads);
+    assert_true(accounted_ms() + lost_in(TRACE) >= 195);
 }
 
 int main(void)
@@ -174,7 +287,10 @@ int main(void)
         SCRATCH_TEST(the_rate_is_kept_and_none_is_the_default),
         SCRATCH_TEST(a_walker_adds_frames_and_errno_is_kept),
         SCRATCH_TEST(a_full_ring_counts_lost_samples),
-        SCRATCH_TEST(a_thread_that_blocks_the_signal_counts_as_lost),
+        SCRATCH_TEST(a_thread_that_blocks_the_signal_is_logged_as_that),
+        SCRATCH_TEST(the_place_that_unblocks_the_signal_is_no_hot_spot),
+        SCRATCH_TEST(a_late_signal_is_not_repeated_for_all_that_it_missed),
+        SCRATCH_TEST(the_time_of_threads_that_were_never_found_is_counted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,9 +1,14 @@
 /* The CPU sampler in a host that has its own ideas about signals, descriptors and processes. */
 #include "recorder/burn.h"
 
+#include <execinfo.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 static volatile sig_atomic_t hosts_signals;
@@ -213,6 +218,85 @@ static void timers_end_with_their_threads_and_with_the_recording(void **state)
     assert_in_range(samples_of("second.gct", 0), 80, 130);
 }
 
+static _Atomic unsigned walks;
+
+static void walk_with_a_large_frame(void *context, struct gct_frames *frames)
+{
+    (void)context, (void)frames;
+    volatile char scratch[48 << 10];
+    for (size_t i = sizeof scratch; i > 0; i -= 256)
+        scratch[i - 1] = 1;
+    walks++;
+}
+
+static void spin_until_walked(void)
+{
+    while (walks < 5)
+        continue;
+}
+
+/* Returns the lowest address of a stack that has a guard page below it. */
+static char *map_guarded_stack(size_t size)
+{
+    size_t guard = (size_t)getpagesize();
+    char *memory =
+        mmap(NULL, guard + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(memory != MAP_FAILED && mprotect(memory, guard, PROT_NONE) == 0);
+    return memory + guard;
+}
+
+/* Its stack is too small for the kernel's signal frame, and the alternate one for the walker. */
+static void run_a_small_coroutine(void)
+{
+    enum { ALTERNATE_BYTES = 24 << 10, COROUTINE_BYTES = 768 };
+    const stack_t alternate = {.ss_sp = map_guarded_stack(ALTERNATE_BYTES),
+                               .ss_size = ALTERNATE_BYTES};
+    assert_int_equal(sigaltstack(&alternate, NULL), 0);
+    gct_set_frame_walker(walk_with_a_large_frame);
+    static ucontext_t caller;
+    static ucontext_t coroutine;
+    getcontext(&coroutine);
+    coroutine.uc_stack =
+        (stack_t){.ss_sp = map_guarded_stack(COROUTINE_BYTES), .ss_size = COROUTINE_BYTES};
+    coroutine.uc_link = &caller;
+    makecontext(&coroutine, spin_until_walked, 0);
+    swapcontext(&caller, &coroutine);
+}
+
+static void a_sample_needs_no_room_on_the_programs_stack(void **state)
+{
+    (void)state;
+    run_host(SAMPLING, run_a_small_coroutine);
+    assert_true(samples_of(TRACE, 0) >= 5);
+}
+
+static _Atomic unsigned walks_through_the_signal;
+
+static void unwind_from_the_handler(void *context, struct gct_frames *frames)
+{
+    (void)context;
+    void *addresses[32];
+    for (int i = backtrace(addresses, 32); i-- > 0;)
+        if ((uintptr_t)addresses[i] == frames->addresses[0])
+            walks_through_the_signal++;
+    walks++;
+}
+
+static void spin_while_unwound(void)
+{
+    /* The first call loads the unwinder, which a signal handler must not do. */
+    backtrace((void *[1]){NULL}, 1);
+    gct_set_frame_walker(unwind_from_the_handler);
+    spin_until_walked();
+    assert_true(walks_through_the_signal >= 5);
+}
+
+static void a_walker_can_unwind_to_the_interrupted_code(void **state)
+{
+    (void)state;
+    run_host(SAMPLING, spin_while_unwound);
+}
+
 int main(int count, char **arguments)
 {
     if (count > 1 && strcmp(arguments[1], "after-exec") == 0)
@@ -224,6 +308,8 @@ int main(int count, char **arguments)
         SCRATCH_TEST(a_signal_that_others_send_acts_as_before),
         SCRATCH_TEST(without_a_free_signal_the_rest_is_recorded),
         SCRATCH_TEST(a_forked_child_is_sampled_into_its_own_trace),
+        SCRATCH_TEST(a_sample_needs_no_room_on_the_programs_stack),
+        SCRATCH_TEST(a_walker_can_unwind_to_the_interrupted_code),
         SCRATCH_TEST(exec_ends_the_sampling),
         SCRATCH_TEST(timers_end_with_their_threads_and_with_the_recording),
     };
