@@ -177,14 +177,13 @@ static void add_summary(const struct gct_profile *profile, const struct gct_subj
                         struct gct_result *result)
 {
     const struct gct_samples *samples = &profile->samples;
-    const char *rate = gct_reader_property(subject->reader, "cpu_hz");
-    uint64_t hz = rate ? g_ascii_strtoull(rate, NULL, 10) : 0;
-    bool is_known = hz > 0 || gct_trace_has(subject, GCT_EV_cpu_sample);
-    uint64_t period_ns = hz > 0 ? G_GUINT64_CONSTANT(1000000000) / hz : 0;
+    uint64_t period_ns = gct_sample_period_ns(subject);
+    bool is_known = period_ns > 0 || gct_trace_has(subject, GCT_EV_cpu_sample);
+    uint64_t cpu_ns = samples->count * period_ns + gct_unsampled_total_ns(profile->unsampled);
     gct_result_add_fact(result, "samples", "Samples",
                         is_known ? GCT_CELL(COUNT, u, samples->count) : GCT_NO_CELL);
     gct_result_add_fact(result, "cpu_ns", "CPU time",
-                        hz > 0 ? GCT_CELL(DURATION, u, samples->count * period_ns) : GCT_NO_CELL);
+                        period_ns > 0 ? GCT_CELL(DURATION, u, cpu_ns) : GCT_NO_CELL);
     gct_result_add_fact(result, "managed",
                         samples->by_kind[GCT_CODE_MANAGED] ? "In managed code" : NULL,
                         GCT_CELL(COUNT, u, samples->by_kind[GCT_CODE_MANAGED]));
@@ -210,6 +209,7 @@ void gct_analyze_cpu(const struct gct_subject *subject, const struct gct_cpu_opt
         gct_add_cpu_table(profile, subject, options->by_thread,
                           (struct gct_column){"rows", "Functions"}, result);
     add_threads(profile, subject, result);
+    gct_unsampled_report(profile->unsampled, subject, profile->samples.count, result);
     gct_profile_add_notices(profile, subject, result);
     gct_profile_free(profile);
 }

@@ -1,5 +1,7 @@
 #include "analyze/info.h"
 
+#include "analyze/profile/unsampled.h"
+#include "event/vocabulary.h"
 #include "format/mlpd/mlpd.h"
 #include "format/sgen/variant.h"
 
@@ -16,8 +18,16 @@ struct totals {
     uint64_t events;
     uint64_t late;
     uint64_t peak_heap_bytes;
+    uint64_t lost_by_family[GCT_FAMILY_LIMIT];
+    gct_unsampled *unsampled;
     GPtrArray *threads; /* of struct thread_total, in order of appearance */
 };
+
+static void add_loss(struct totals *totals, const struct gct_lost_fields *lost)
+{
+    uint64_t family = lost->family < GCT_FAMILY_LIMIT ? lost->family : GCT_FAMILY_UNKNOWN;
+    totals->lost_by_family[family] += lost->count;
+}
 
 static void count_events(const struct gct_subject *subject, struct totals *totals)
 {
@@ -30,6 +40,10 @@ static void count_events(const struct gct_subject *subject, struct totals *total
         totals->late += (event->flags & GCT_EVENT_LATE) != 0;
         if (event->kind == GCT_EV_heap_size)
             totals->peak_heap_bytes = MAX(totals->peak_heap_bytes, event->as.heap_size.size);
+        else if (event->kind == GCT_EV_cpu_unsampled)
+            gct_unsampled_add(totals->unsampled, event);
+        else if (event->kind == GCT_EV_lost)
+            add_loss(totals, &event->as.lost);
         if (event->thread == 0)
             continue;
         if (!thread || thread->id != event->thread)
@@ -142,10 +156,23 @@ static void add_tables(const struct gct_subject *subject, const struct totals *t
     gct_table_sort(threads, threads->worst_key);
 }
 
+static void add_losses(const struct totals *totals, struct gct_result *result)
+{
+    static const struct gct_column columns[] = {{"count", "Count"}, {"family", "Family"}};
+    struct gct_table *table = gct_result_add_table(
+        result, (struct gct_column){"losses", "Dropped events"}, columns, G_N_ELEMENTS(columns));
+    for (enum gct_family family = 0; family < GCT_FAMILY_LIMIT; family++)
+        if (totals->lost_by_family[family] > 0)
+            gct_table_add_row(
+                table, (struct gct_cell[]){GCT_CELL(COUNT, u, totals->lost_by_family[family]),
+                                           gct_text_cell(gct_family_word(family))});
+    gct_table_sort(table, "count");
+}
+
 void gct_analyze_info(const struct gct_subject *subject, struct gct_result *result)
 {
     g_autoptr(GPtrArray) threads = g_ptr_array_new_with_free_func(g_free);
-    struct totals totals = {.threads = threads};
+    struct totals totals = {.threads = threads, .unsampled = gct_unsampled_new()};
     count_events(subject, &totals);
 
     const struct gct_trace_info *info = gct_reader_info(subject->reader);
@@ -162,4 +189,7 @@ void gct_analyze_info(const struct gct_subject *subject, struct gct_result *resu
     gct_result_add_fact(result, "file_bytes", "File size", GCT_CELL(BYTES, u, info->file_bytes));
     gct_result_add_fact(result, "block_bytes", "In blocks", GCT_CELL(BYTES, u, info->block_bytes));
     add_tables(subject, &totals, result);
+    add_losses(&totals, result);
+    gct_unsampled_report(totals.unsampled, subject, totals.by_kind[GCT_EV_cpu_sample], result);
+    gct_unsampled_free(totals.unsampled);
 }

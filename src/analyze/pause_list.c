@@ -13,6 +13,9 @@ struct finder {
     bool pause_in_scope;
     bool scope_has_begun; /* before the current pause did */
     bool next_is_concurrent;
+    bool in_snapshot;
+    uint64_t
+        walk_start_ns; /* when the open snapshot began, or the collector last did its own work */
     struct gct_pause pause;
 };
 
@@ -24,15 +27,27 @@ static uint64_t elapsed(uint64_t from_ns, uint64_t to_ns)
 static void abandon_pause(struct finder *finder)
 {
     finder->list.incomplete += finder->in_pause && finder->pause_in_scope;
-    finder->in_pause = false;
+    finder->in_pause = finder->in_snapshot = false;
+}
+
+/* A snapshot may begin before its collection, whose roots it needs, but the heap is walked only
+ * when marking is over. So the snapshot's time is that from the collector's last step on. */
+static void end_walk(struct finder *finder, uint64_t time_ns)
+{
+    if (finder->in_snapshot && finder->in_pause)
+        finder->pause.snapshot_ns +=
+            elapsed(MAX(finder->walk_start_ns, finder->pause.start_ns), time_ns);
+    finder->in_snapshot = false;
 }
 
 static void end_pause(struct finder *finder, const struct gct_event *event)
 {
     struct gct_pause *pause = &finder->pause;
+    end_walk(finder, event->time_ns);
     if (event->time_ns < pause->start_ns)
         abandon_pause(finder);
     pause->duration_ns = elapsed(pause->start_ns, event->time_ns);
+    pause->snapshot_ns = MIN(pause->snapshot_ns, pause->duration_ns);
     /* The collector knows only now what it has done: a minor collection can turn into a major. */
     pause->generation = event->as.world_restarted.generation;
     if (finder->in_pause && finder->pause_in_scope)
@@ -103,6 +118,18 @@ static void add_event(struct finder *finder, const struct gct_event *event, bool
     case GCT_EV_concurrent_finish:
         pause->work |= GCT_WORK_CONCURRENT_FINISH;
         break;
+    case GCT_EV_snapshot_begin:
+        finder->in_snapshot = true;
+        finder->walk_start_ns = event->time_ns;
+        break;
+    case GCT_EV_mark_end:
+    case GCT_EV_reclaim_end:
+    case GCT_EV_collection_end:
+        finder->walk_start_ns = event->time_ns;
+        break;
+    case GCT_EV_snapshot_end:
+        end_walk(finder, event->time_ns);
+        break;
     case GCT_EV_recorder_wait:
         add_wait(finder, event, in_scope);
         break;
@@ -141,18 +168,6 @@ static void share_out_waits(GArray *pauses, GArray *waits)
     }
 }
 
-/* The time of the first event from `entry` on, or the end of the trace. */
-static uint64_t time_at_entry(const struct gct_subject *subject, uint64_t entry)
-{
-    gct_filter *filter = gct_filter_new();
-    gct_filter_set_entries(filter, entry, UINT64_MAX);
-    struct gct_scan scan = gct_scan_begin(subject, filter);
-    const struct gct_event *event = gct_scan_next(&scan);
-    uint64_t time_ns = event ? event->time_ns : gct_reader_info(subject->reader)->end_ns;
-    gct_scan_end(&scan);
-    return time_ns;
-}
-
 static void find_span(const struct gct_subject *subject, struct gct_pause_list *list)
 {
     const struct gct_scope *scope = &subject->scope;
@@ -161,9 +176,9 @@ static void find_span(const struct gct_subject *subject, struct gct_pause_list *
     list->start_ns = MAX(list->start_ns, MAX(info->start_ns, scope->first_ns));
     list->end_ns = MIN(info->end_ns, scope->last_ns);
     if (scope->first_entry > 0)
-        list->start_ns = MAX(list->start_ns, time_at_entry(subject, scope->first_entry));
+        list->start_ns = MAX(list->start_ns, gct_time_of_entry(subject, scope->first_entry));
     if (scope->last_entry < UINT64_MAX)
-        list->end_ns = MIN(list->end_ns, time_at_entry(subject, scope->last_entry));
+        list->end_ns = MIN(list->end_ns, gct_time_of_entry(subject, scope->last_entry));
     list->end_ns = MAX(list->end_ns, list->start_ns);
     for (guint i = 0; i < list->pauses->len; i++) {
         const struct gct_pause *pause = &g_array_index(list->pauses, struct gct_pause, i);
@@ -174,17 +189,14 @@ static void find_span(const struct gct_subject *subject, struct gct_pause_list *
 
 struct gct_pause_list gct_find_pauses(const struct gct_subject *subject)
 {
-    static const enum gct_kind kinds[] = {GCT_EV_world_stopping,
-                                          GCT_EV_world_stopped,
-                                          GCT_EV_world_restarted,
-                                          GCT_EV_collection_begin,
-                                          GCT_EV_concurrent_start,
-                                          GCT_EV_concurrent_update,
-                                          GCT_EV_concurrent_finish,
-                                          GCT_EV_recorder_wait,
-                                          GCT_EV_collection,
-                                          GCT_EV_concurrent_update_finish,
-                                          GCT_EV_lost};
+    static const enum gct_kind kinds[] = {GCT_EV_world_stopping,    GCT_EV_world_stopped,
+                                          GCT_EV_world_restarted,   GCT_EV_collection_begin,
+                                          GCT_EV_concurrent_start,  GCT_EV_concurrent_update,
+                                          GCT_EV_concurrent_finish, GCT_EV_recorder_wait,
+                                          GCT_EV_collection,        GCT_EV_concurrent_update_finish,
+                                          GCT_EV_snapshot_begin,    GCT_EV_snapshot_end,
+                                          GCT_EV_mark_end,          GCT_EV_reclaim_end,
+                                          GCT_EV_collection_end,    GCT_EV_lost};
     /* Unscoped, because a pause that begins in scope may end outside it. */
     gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
     gct_filter *scope = gct_scope_filter(&subject->scope);

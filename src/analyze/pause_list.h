@@ -23,6 +23,7 @@ struct gct_pause {
     uint64_t duration_ns;
     uint64_t stop_ns;          /* until all threads had stopped, or GCT_UNKNOWN_DURATION */
     uint64_t recorder_wait_ns; /* how much of it some thread spent waiting for the recorder */
+    uint64_t snapshot_ns;      /* how much of it went into writing a heap snapshot */
     int64_t generation;
     unsigned work; /* enum gct_pause_work */
 };

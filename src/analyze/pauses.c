@@ -27,17 +27,32 @@ static char *describe_work(unsigned work)
     return g_string_free(text, FALSE);
 }
 
+static uint64_t total_in_snapshots(const GArray *pauses)
+{
+    uint64_t total_ns = 0;
+    for (guint i = 0; i < pauses->len; i++)
+        total_ns += pause_at(pauses, i)->snapshot_ns;
+    return total_ns;
+}
+
 static void add_rows(const GArray *pauses, struct gct_result *result)
 {
-    static const struct gct_column columns[] = {{"entry", "Entry"},
-                                                {"start_ns", "Start"},
-                                                {"duration_ns", "Duration"},
-                                                {"stop_ns", "To stop"},
-                                                {"recorder_wait_ns", "Recorder"},
-                                                {"generation", "Generation"},
-                                                {"work", "Work"}};
-    struct gct_table *table = gct_result_add_table(result, (struct gct_column){"rows", "Pauses"},
-                                                   columns, G_N_ELEMENTS(columns));
+#define COLUMNS(snapshot_label)                                                 \
+    {                                                                           \
+        {"entry", "Entry"}, {"start_ns", "Start"}, {"duration_ns", "Duration"}, \
+            {"stop_ns", "To stop"}, {"recorder_wait_ns", "Recorder"},           \
+            {"snapshot_ns", snapshot_label}, {"generation", "Generation"},      \
+        {                                                                       \
+            "work", "Work"                                                      \
+        }                                                                       \
+    }
+    static const struct gct_column with_snapshots[] = COLUMNS("Snapshot");
+    static const struct gct_column without_snapshots[] = COLUMNS(NULL);
+#undef COLUMNS
+    struct gct_table *table =
+        gct_result_add_table(result, (struct gct_column){"rows", "Pauses"},
+                             total_in_snapshots(pauses) > 0 ? with_snapshots : without_snapshots,
+                             G_N_ELEMENTS(with_snapshots));
     table->worst_key = "duration_ns";
     for (guint i = 0; i < pauses->len; i++) {
         const struct gct_pause *pause = pause_at(pauses, i);
@@ -49,6 +64,7 @@ static void add_rows(const GArray *pauses, struct gct_result *result)
                                 GCT_CELL(DURATION, u, pause->duration_ns),
                                 stop_known ? GCT_CELL(DURATION, u, pause->stop_ns) : GCT_NO_CELL,
                                 GCT_CELL(DURATION, u, pause->recorder_wait_ns),
+                                GCT_CELL(DURATION, u, pause->snapshot_ns),
                                 GCT_CELL(INT, i, pause->generation), gct_text_cell(work)});
     }
 }
@@ -99,6 +115,9 @@ static void add_summary(const struct gct_pause_list *list, const GArray *by_dura
                         known ? GCT_CELL(COUNT, u, count) : GCT_NO_CELL);
     gct_result_add_fact(result, "total_ns", "Paused for",
                         known ? GCT_CELL(DURATION, u, total_ns) : GCT_NO_CELL);
+    uint64_t snapshot_ns = total_in_snapshots(by_duration);
+    gct_result_add_fact(result, "snapshot_ns", snapshot_ns ? "Of that for snapshots" : NULL,
+                        known ? GCT_CELL(DURATION, u, snapshot_ns) : GCT_NO_CELL);
     gct_result_add_fact(result, "span_ns", "Out of",
                         known && !list->clock_goes_back ? GCT_CELL(DURATION, u, span_ns)
                                                         : GCT_NO_CELL);
@@ -215,6 +234,14 @@ static void add_notices(const struct gct_subject *subject, const struct gct_paus
         gct_result_add_notice(result, "%" PRIu64 " %s not counted", list->incomplete,
                               list->incomplete == 1 ? "pause has no end in the trace, and is"
                                                     : "pauses have no end in the trace, and are");
+    uint64_t snapshot_ns = total_in_snapshots(list->pauses);
+    if (known && snapshot_ns > 0)
+        gct_result_add_notice(
+            result,
+            "%.0f%% of the paused time went into writing heap snapshots, and is not the "
+            "collector's",
+            100.0 * (double)snapshot_ns /
+                (double)total_duration(pause_at(list->pauses, 0), list->pauses->len));
     if (subject->scope.threads->len > 0)
         gct_result_add_notice(result, "--thread keeps the pauses that a thread began; "
                                       "the others stopped it too, and are not counted");

@@ -1,5 +1,6 @@
 #include "analyze/scan.h"
 
+#include "event/vocabulary.h"
 #include "format/mlpd/mlpd.h"
 #include "format/sgen/variant.h"
 
@@ -25,6 +26,33 @@ gct_filter *gct_kind_filter(const enum gct_kind *kinds, size_t count)
     for (size_t i = 0; i < count; i++)
         gct_filter_add_kind(filter, kinds[i]);
     return filter;
+}
+
+void gct_filter_add_families(gct_filter *filter, unsigned families)
+{
+    for (unsigned kind = GCT_EV_NONE + 1; kind < GCT_BUILT_IN_LIMIT; kind++)
+        if (families & 1U << gct_family_of(kind))
+            gct_filter_add_kind(filter, kind);
+}
+
+/* No thread wrote such a name, and it bears the time from which it holds. */
+static bool is_added_name(const struct gct_event *event)
+{
+    return event->kind == GCT_EV_native_symbol ||
+           (event->thread == 0 && gct_family_of(event->kind) == GCT_FAMILY_NAME);
+}
+
+uint64_t gct_time_of_entry(const struct gct_subject *subject, uint64_t entry)
+{
+    gct_filter *filter = gct_filter_new();
+    gct_filter_set_entries(filter, entry, UINT64_MAX);
+    struct gct_scan scan = gct_scan_begin(subject, filter);
+    const struct gct_event *event = gct_scan_next(&scan);
+    while (event && is_added_name(event))
+        event = gct_scan_next(&scan);
+    uint64_t time_ns = event ? event->time_ns : gct_reader_info(subject->reader)->end_ns;
+    gct_scan_end(&scan);
+    return time_ns;
 }
 
 bool gct_trace_has(const struct gct_subject *subject, unsigned kind)

@@ -29,6 +29,13 @@ gct_filter *gct_scope_filter(const struct gct_scope *scope);
 /* A new filter that passes these kinds, in or out of scope. */
 gct_filter *gct_kind_filter(const enum gct_kind *kinds, size_t count);
 
+/* Adds every built-in kind of the set of `families`. */
+void gct_filter_add_families(gct_filter *filter, unsigned families);
+
+/* The time at which the entry was written. That is the end of the trace for an entry past it, and
+ * for the names that `record` adds when the program has ended. */
+uint64_t gct_time_of_entry(const struct gct_subject *subject, uint64_t entry);
+
 bool gct_trace_has(const struct gct_subject *subject, unsigned kind);
 /* Whether its events are those of SGen's protocol, which has no levels, names or threads. */
 bool gct_trace_is_sgens(const struct gct_subject *subject);

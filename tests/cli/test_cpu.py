@@ -127,3 +127,20 @@ def test_no_samples_is_not_zero():
     trace = Script().pause(MS, MS).record()
     assert query("cpu", trace)["summary"]["samples"] is None
     assert b"record --cpu" in gctrail("cpu", trace).stderr
+
+
+def test_time_without_samples_is_shown_by_thread_and_is_no_loss():
+    script = sample(Script().name_thread("Main"), 0x1000).emit("cpu_unsampled", 10 * MS, 0)
+    script.thread(1).name_thread("Marker")
+    trace = script.emit("cpu_unsampled", 200 * MS, 1).emit("cpu_unsampled", 50 * MS, 1).record()
+    for command in "cpu", "report", "info":
+        summary = query(command, trace)["summary"]
+        assert (summary["unsampled_ns"], summary["lost"]) == (260 * MS, 0)
+        assert [(r["thread_name"], r["reason"], r["cpu_ns"]) for r in summary["unsampled"]] == [
+            ("Marker", "signal blocked", 250 * MS),
+            ("Main", "missed", 10 * MS),
+        ]
+        notices = gctrail(command, trace).stderr
+        assert b"1 thread (Marker) cannot be sampled for 0.25 s" in notices
+        assert b"dropped" not in notices
+    assert query("cpu", trace, "--thread", "Main")["summary"]["unsampled_ns"] == 10 * MS

@@ -196,3 +196,21 @@ def test_an_empty_scope_is_told():
     for scope in (["--since", "5s"], ["--since", "999"], ["--thread", "0"]):
         assert b"leave no event" in gctrail("pauses", trace, *scope).stderr
     assert gctrail("pauses", trace, "--since", "1ms").stderr == b""
+
+
+def test_the_snapshots_share_of_a_pause_leaves_out_the_collection():
+    # Mono begins the snapshot before it collects, and walks the heap afterwards.
+    script = Script().at(10 * MS).emit("world_stopping", 1).emit("collection_begin", 0, 1)
+    script.emit("snapshot_begin").at(15 * MS).emit("collection_end", 0, 1)
+    script.at(35 * MS).emit("snapshot_end").at(36 * MS).emit("world_restarted", 1)
+    # libgc walks it after marking, and ends the snapshot when the world runs again.
+    script.at(50 * MS).emit("collection_begin", 1, 1).emit("world_stopping", 1)
+    script.at(53 * MS).emit("mark_end", 1).emit("snapshot_begin")
+    script.at(60 * MS).emit("world_restarted", 1).at(64 * MS).emit("snapshot_end")
+    trace = script.emit("collection_end", 1, 1).pause(70 * MS, 4 * MS).record()
+    result = query("pauses", trace)
+    assert [row["snapshot_ns"] for row in result["rows"]] == [20 * MS, 7 * MS, 0]
+    assert (result["summary"]["snapshot_ns"], result["summary"]["total_ns"]) == (27 * MS, 40 * MS)
+    done = gctrail("pauses", trace)
+    assert b"Snapshot" in done.stdout and b"68% of the paused time" in done.stderr
+    assert b"Snapshot" not in gctrail("pauses", trace, "--since=65ms").stdout

@@ -1,5 +1,6 @@
 #include "analyze/profile/profile.h"
 
+#include "event/vocabulary.h"
 #include "format/hurry.h"
 #include "format/mlpd/mlpd.h"
 
@@ -37,20 +38,6 @@ static bool is_on_thread(const struct gct_scope *scope, const struct gct_event *
         if (g_array_index(scope->threads, uint64_t, i) == event->thread)
             return true;
     return scope->threads->len == 0;
-}
-
-uint64_t gct_time_of_entry(const struct gct_subject *subject, uint64_t entry)
-{
-    gct_filter *filter = gct_filter_new();
-    gct_filter_set_entries(filter, entry, UINT64_MAX);
-    struct gct_scan scan = gct_scan_begin(subject, filter);
-    const struct gct_event *event = gct_scan_next(&scan);
-    /* Symbols are added after the program has ended, and bear an earlier time. */
-    uint64_t time_ns = event && event->kind != GCT_EV_native_symbol
-                           ? event->time_ns
-                           : gct_reader_info(subject->reader)->end_ns;
-    gct_scan_end(&scan);
-    return time_ns;
 }
 
 static void set_window(struct pass *pass)
@@ -146,6 +133,18 @@ static void add_incident(const struct pass *pass, const struct gct_event *event)
     gct_incidents_add(&pass->profile->incidents, event, whereabouts);
 }
 
+static bool is_counter_reading(const struct gct_event *event)
+{
+    return event->kind == GCT_EV_counter_int || event->kind == GCT_EV_counter_uint ||
+           event->kind == GCT_EV_counter_float || event->kind == GCT_EV_counter_text;
+}
+
+static bool is_allocation(const struct gct_event *event)
+{
+    return event->kind == GCT_EV_alloc || event->kind == GCT_EV_alloc_pinned ||
+           event->kind == GCT_EV_alloc_degraded || event->kind == GCT_EV_alloc_sample;
+}
+
 static void add_to_runtime(const struct pass *pass, const struct gct_event *event, bool is_in_time,
                            bool is_in_scope)
 {
@@ -155,11 +154,10 @@ static void add_to_runtime(const struct pass *pass, const struct gct_event *even
         gct_collections_add(&profile->collections, event);
     } else if (event->kind == GCT_EV_counter_name) {
         gct_counters_define(&profile->counters, event);
-    } else if (event->kind >= GCT_EV_counter_int && event->kind <= GCT_EV_counter_text) {
+    } else if (is_counter_reading(event)) {
         if (is_in_time)
             gct_counters_read(&profile->counters, event);
-    } else if (event->kind >= GCT_EV_coverage_assembly &&
-               event->kind <= GCT_EV_coverage_statement) {
+    } else if (gct_family_of(event->kind) == GCT_FAMILY_COUNTER) {
         gct_coverage_add(&profile->coverage, pass->subject->reader, event);
     } else {
         gct_collections_add(&profile->collections, event);
@@ -175,7 +173,7 @@ static void add_event(const struct pass *pass, const struct gct_event *event)
     struct gct_profile *profile = pass->profile;
     bool is_in_time = !pass->is_scoped || !(is_before(scope, event) || is_after(scope, event));
     bool is_in_scope = is_in_time && is_on_thread(scope, event);
-    if (event->kind >= GCT_EV_alloc && event->kind <= GCT_EV_alloc_sample) {
+    if (is_allocation(event)) {
         if (pass->plan->runtime && event->kind != GCT_EV_alloc_sample)
             gct_incidents_note_birth(&profile->incidents, event->as.alloc.obj,
                                      profile->incidents.types ? type_name(pass, event) : NULL);
@@ -184,6 +182,9 @@ static void add_event(const struct pass *pass, const struct gct_event *event)
     } else if (event->kind == GCT_EV_cpu_sample) {
         if (is_in_scope && pass->plan->samples)
             gct_samples_add(&profile->samples, event);
+    } else if (event->kind == GCT_EV_cpu_unsampled) {
+        if (is_in_scope)
+            gct_unsampled_add(profile->unsampled, event);
     } else {
         if (event->kind == GCT_EV_thread_unregister)
             gct_call_stacks_end_thread(&profile->calls, event->thread, event->time_ns);
@@ -211,12 +212,6 @@ static void add_batch(struct pass *pass, const struct gct_event *event, const st
     }
 }
 
-static void add_kinds(gct_filter *filter, enum gct_kind first, enum gct_kind last)
-{
-    for (unsigned kind = first; kind <= last; kind++)
-        gct_filter_add_kind(filter, kind);
-}
-
 static gct_filter *make_filter(const struct pass *pass)
 {
     const struct gct_profile *profile = pass->profile;
@@ -231,20 +226,18 @@ static gct_filter *make_filter(const struct pass *pass)
     if (pass->plan->stack_frames > 0 && profile->allocs[GCT_ALLOCS_BY_TYPE])
         gct_filter_add_kind(filter, GCT_EV_alloc_sample);
     if (pass->follows_calls) {
-        add_kinds(filter, GCT_EV_method_enter, GCT_EV_method_unwind);
+        gct_filter_add_families(filter, GCT_FAMILY_BIT(CALL));
         gct_filter_add_kind(filter, GCT_EV_thread_unregister);
     }
     if (pass->plan->samples)
-        gct_filter_add_kind(filter, GCT_EV_cpu_sample);
+        gct_filter_add_families(filter, GCT_FAMILY_BIT(CPU));
     if (pass->plan->runtime) {
-        add_kinds(filter, GCT_EV_world_stopping, GCT_EV_alloc_degraded);
+        gct_filter_add_families(filter, GCT_FAMILY_BIT(COLLECTION) | GCT_FAMILY_BIT(RUNTIME) |
+                                            GCT_FAMILY_BIT(NAME) | GCT_FAMILY_BIT(COUNTER));
+        gct_filter_add_kind(filter, GCT_EV_alloc);
+        gct_filter_add_kind(filter, GCT_EV_alloc_pinned);
+        gct_filter_add_kind(filter, GCT_EV_alloc_degraded);
         gct_filter_add_kind(filter, GCT_EV_copy);
-        add_kinds(filter, GCT_EV_handle_created, GCT_EV_finalizer_begin);
-        add_kinds(filter, GCT_EV_thread_register, GCT_EV_thread_unregister);
-        add_kinds(filter, GCT_EV_thread_name, GCT_EV_method_name);
-        add_kinds(filter, GCT_EV_class_load, GCT_EV_code_buffer);
-        add_kinds(filter, GCT_EV_exception_throw, GCT_EV_monitor_failed);
-        add_kinds(filter, GCT_EV_counter_name, GCT_EV_coverage_statement);
     }
     return filter;
 }
@@ -254,7 +247,8 @@ static bool can_follow_types(const struct gct_subject *subject)
 {
     const struct gct_trace_info *info = gct_reader_info(subject->reader);
     return gct_trace_has_births(subject) && gct_trace_has(subject, GCT_EV_copy) &&
-           info->lost == 0 && !gct_trace_has(subject, GCT_EV_level_change) &&
+           !(info->lost_families & GCT_FAMILY_BIT(OBJECT)) &&
+           !gct_trace_has(subject, GCT_EV_level_change) &&
            gct_reader_damage_count(subject->reader) == 0 &&
            (gct_trace_has(subject, GCT_EV_exception_throw) ||
             gct_trace_has(subject, GCT_EV_finalizer_begin) ||
@@ -277,6 +271,7 @@ static struct gct_profile *new_profile(const struct gct_subject *subject,
                      plan->samples && gct_trace_has(subject, GCT_EV_cpu_sample)
                          ? gct_code_map_load(subject)
                          : NULL);
+    profile->unsampled = gct_unsampled_new();
     gct_incidents_init(&profile->incidents, profile->methods,
                        plan->sites && can_follow_types(subject));
     gct_inventory_init(&profile->inventory);
@@ -291,6 +286,7 @@ void gct_profile_free(struct gct_profile *profile)
     gct_counters_clear(&profile->counters);
     gct_inventory_clear(&profile->inventory);
     gct_incidents_clear(&profile->incidents);
+    gct_unsampled_free(profile->unsampled);
     gct_samples_clear(&profile->samples);
     gct_call_stacks_clear(&profile->calls);
     gct_counts_clear(&profile->alloc_stacks);

@@ -11,6 +11,7 @@
 #include "analyze/profile/incidents.h"
 #include "analyze/profile/inventory.h"
 #include "analyze/profile/samples.h"
+#include "analyze/profile/unsampled.h"
 
 struct gct_profile_plan {
     bool allocs[GCT_ALLOCS_BYS];
@@ -33,6 +34,7 @@ struct gct_profile {
     struct gct_counts alloc_stacks;          /* bytes, by type name and stack */
     struct gct_call_stacks calls;
     struct gct_samples samples;
+    gct_unsampled *unsampled;
     struct gct_incidents incidents;
     struct gct_inventory inventory;
     struct gct_collections collections;
@@ -43,9 +45,6 @@ struct gct_profile {
 struct gct_profile *gct_profile_take(const struct gct_subject *subject,
                                      const struct gct_profile_plan *plan);
 void gct_profile_free(struct gct_profile *profile);
-
-/* That of the trace's end, if the entry lies past all that happened. */
-uint64_t gct_time_of_entry(const struct gct_subject *subject, uint64_t entry);
 
 /* Says what its calls, samples and locks cannot show. */
 void gct_profile_add_notices(const struct gct_profile *profile, const struct gct_subject *subject,

@@ -92,6 +92,8 @@ static void report_time(const struct gct_report *report)
     if (gct_table_row_count(cpu) > 0)
         gct_add_headline(report, "Most CPU samples", first_cell(cpu, "samples"),
                          first_cell(cpu, "share"), first_cell(cpu, "method").value.text);
+    gct_unsampled_report(report->profile->unsampled, report->subject,
+                         report->profile->samples.count, report->result);
 
     struct gct_table *calls = gct_as_section(gct_add_calls_table(
         report->profile, (struct gct_column){"calls", "Calls, by own time"}, report->result));
