@@ -66,7 +66,7 @@ static void merge_fact(struct gct_fact *fact, struct gct_fact other)
 }
 
 /* Like gct_analysis_show, but for one trace or two. */
-static int show(gct_analysis *analyses, size_t count, int status)
+static int show(gct_analysis *analyses, size_t count, enum gct_diff_outcome outcome)
 {
     struct gct_result *result = analyses[0].result;
     guint first_fact = result->summary->len;
@@ -87,17 +87,33 @@ static int show(gct_analysis *analyses, size_t count, int status)
     }
     if (!gct_analysis_print(&analyses[0]))
         return GCT_EXIT_UNUSABLE;
+    int status = outcome == GCT_DIFF_ABOVE ? GCT_EXIT_FINDING : GCT_EXIT_DONE;
     for (size_t side = 0; side < count; side++)
         status =
             gct_report_damage(analyses[side].subject.reader, analyses[side].arguments[0], status);
-    return status;
+    return outcome == GCT_DIFF_UNDECIDED ? GCT_EXIT_UNUSABLE : status;
 }
 
-static int status_of(enum gct_diff_outcome outcome)
+static struct gct_diff_side choose_side(const gct_analysis *analysis,
+                                        const gct_snapshots *snapshots, uint64_t number)
 {
-    if (outcome == GCT_DIFF_UNDECIDED)
-        return GCT_EXIT_UNUSABLE;
-    return outcome == GCT_DIFF_ABOVE ? GCT_EXIT_FINDING : GCT_EXIT_DONE;
+    struct gct_diff_side side = {analysis->arguments[0], snapshots,
+                                 gct_snapshots_choose(snapshots, number), false};
+    if (side.snapshot && number == GCT_LAST_SHOT)
+        side.is_substitute =
+            side.snapshot != gct_snapshot_at(snapshots, snapshots->list->len - 1) ||
+            !gct_scope_end_is_recorded(&analysis->subject);
+    return side;
+}
+
+/* The earlier side of one trace, unless --shot names it. */
+static struct gct_diff_side choose_first_side(const gct_analysis *analysis,
+                                              const gct_snapshots *snapshots)
+{
+    struct gct_snapshot *first = gct_snapshots_choose_first(snapshots);
+    return (struct gct_diff_side){analysis->arguments[0], snapshots, first,
+                                  first != gct_snapshot_at(snapshots, 0) ||
+                                      !gct_scope_start_is_kept(&analysis->subject)};
 }
 
 static int compare_traces(gct_analysis analyses[2], const uint64_t numbers[2],
@@ -105,9 +121,8 @@ static int compare_traces(gct_analysis analyses[2], const uint64_t numbers[2],
 {
     g_autoptr(gct_snapshots) before = gct_snapshots_find(&analyses[0].subject);
     g_autoptr(gct_snapshots) after = gct_snapshots_find(&analyses[1].subject);
-    const struct gct_diff_side sides[2] = {
-        {analyses[0].arguments[0], before, gct_snapshots_choose(before, numbers[0])},
-        {analyses[1].arguments[0], after, gct_snapshots_choose(after, numbers[1])}};
+    const struct gct_diff_side sides[2] = {choose_side(&analyses[0], before, numbers[0]),
+                                           choose_side(&analyses[1], after, numbers[1])};
     for (size_t side = 0; side < 2; side++) {
         if (!sides[side].snapshot && numbers[side] != GCT_LAST_SHOT) {
             g_autofree char *reason =
@@ -116,7 +131,7 @@ static int compare_traces(gct_analysis analyses[2], const uint64_t numbers[2],
             return gct_refuse_trace(&analyses[side], message);
         }
     }
-    return show(analyses, 2, status_of(gct_analyze_diff(sides, limit, analyses[0].result)));
+    return show(analyses, 2, gct_analyze_diff(sides, limit, analyses[0].result));
 }
 
 static int compare_snapshots(gct_analysis *analysis, const uint64_t numbers[2],
@@ -125,17 +140,20 @@ static int compare_snapshots(gct_analysis *analysis, const uint64_t numbers[2],
     g_autoptr(gct_snapshots) snapshots = gct_snapshots_find(&analysis->subject);
     struct gct_diff_side sides[2];
     for (size_t side = 0; side < 2; side++) {
-        sides[side] = (struct gct_diff_side){analysis->arguments[0], snapshots,
-                                             gct_snapshots_choose(snapshots, numbers[side])};
+        sides[side] = choose_side(analysis, snapshots, numbers[side]);
         if (!sides[side].snapshot)
             return gct_refuse_shot(analysis, snapshots, numbers[side]);
     }
     if (numbers[0] == GCT_LAST_SHOT)
-        sides[0].snapshot = gct_snapshot_at(snapshots, 0);
+        sides[0] = choose_first_side(analysis, snapshots);
     if (sides[0].snapshot == sides[1].snapshot)
-        return gct_refuse_trace(analysis, "both sides are the same snapshot; name a second trace, "
-                                          "or two snapshots with --shot");
-    return show(analysis, 1, status_of(gct_analyze_diff(sides, limit, analysis->result)));
+        return gct_refuse_trace(
+            analysis,
+            snapshots->list->len > 1 && (sides[0].is_substitute || sides[1].is_substitute)
+                ? "the size limit has left only one snapshot whole, and a comparison takes two"
+                : "both sides are the same snapshot; name a second trace, "
+                  "or two snapshots with --shot");
+    return show(analysis, 1, gct_analyze_diff(sides, limit, analysis->result));
 }
 
 static int compare(gct_analysis analyses[2], char **shots, const char *limit_text)
@@ -177,7 +195,7 @@ const struct gct_command gct_diff_command = {
     "diff", "A [B]", "Compare two traces, or two snapshots of one",
     "Two traces are compared by their allocations, their pauses and their last snapshots. One\n"
     "trace is compared at two snapshots, by default its first and last; --fail-above is then\n"
-    "for the heap alone.\n"
+    "for the heap alone. --fail-above exits 2 if either side lacks what it compares.\n"
     "\n"
     "Examples:\n"
     "  gctrail diff before.gct after.gct\n"

@@ -30,14 +30,16 @@ static int run(const struct gct_command *command, char **arguments)
     if (!graph)
         return status;
     bool found = gct_analyze_why(snapshots, graph, &query, analysis.result);
-    return gct_analysis_show(&analysis, found ? GCT_EXIT_DONE : GCT_EXIT_FINDING);
+    /* An incomplete snapshot cannot show that there is no such object. */
+    int if_not_found = graph->snapshot->flaw ? GCT_EXIT_UNUSABLE : GCT_EXIT_FINDING;
+    return gct_analysis_show(&analysis, found ? GCT_EXIT_DONE : if_not_found);
 }
 
 const struct gct_command gct_why_command = {
     "why", "TRACE TYPE|ADDRESS", "Show the paths from roots that keep objects alive",
     "Objects whose shortest paths look alike make one row, and ... stands for the middle of a\n"
     "list or tree. An address may point inside its object. A type may lack its namespace, and\n"
-    "have * and ? as wildcards. The exit status is 1 if the snapshot has no such object.\n"
+    "have * and ? as wildcards. The exit status is 1 if a whole snapshot has no such object.\n"
     "\n"
     "Examples:\n"
     "  gctrail why trace.gct Ticket\n"

@@ -90,20 +90,20 @@ def test_fail_above(kept, allocated, limit, status):
 def test_a_limit_that_cannot_be_checked_does_not_pass():
     both, only_allocations = program("a.gct", 1, 1000), small_program().record("b.gct")
     nothing = Recording().record("c.gct")
-    for before, after in (both, only_allocations), (nothing, nothing):
+    for before, after in (both, only_allocations), (only_allocations, both), (nothing, nothing):
         assert (
             b"cannot be checked"
             in gctrail("diff", before, after, "--fail-above=1G", status=2).stderr
         )
-    gctrail("diff", only_allocations, both, "--fail-above=1G")
     assert b"b.gct: the trace has no heap" in gctrail("diff", both, only_allocations).stderr
 
 
 def test_damage_in_the_second_trace_outranks_the_finding():
     before = program("a.gct", 1, 1)
     Path("long.gct").write_bytes(program("b.gct", 9, 9).read_bytes() + b"more")
-    summary = query("diff", before, "long.gct", "--fail-above=0", status=3)["summary"]
-    assert summary["damaged"] is True and summary["above_limit"] is True
+    summary = query("diff", before, "long.gct", "--fail-above=0", status=2)["summary"]
+    assert summary["damaged"] is True and summary["above_limit"] is None
+    gctrail("diff", before, "long.gct", status=3)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from collections import Counter
 import format_model
 import pytest
 from harness import gctrail, query
+from heap_model import Recording, listeners
 from script import Script
 
 OBJECT, CALL, CPU, CUSTOM = 2, 8, 9, 12
@@ -53,3 +54,59 @@ def test_rings_without_counts_by_family_give_a_loss_of_no_family():
             struct.pack_into("96x", data, state + 32)
     trace.write_bytes(data)
     assert announced(trace) == {None: 2}
+
+
+def test_info_and_the_notice_name_the_families():
+    trace = three_rounds_of_losses().record()
+    losses = query("info", trace)["summary"]["losses"]
+    assert {row["family"]: row["count"] for row in losses} == {
+        "cpu": 3,
+        "call": 2,
+        "object": 1,
+        "custom": 1,
+    }
+    notice = gctrail("pauses", trace).stderr
+    assert b"7 events were dropped while recording, so counts of object, call, cpu" in notice
+    assert b"--on-full" not in notice
+
+
+def sampled_objects_and_a_loss(lose):
+    heap = listeners(3)
+    recording = Recording("stacks=all").emit("method_name", 0x900, "leak")
+    recording.emit("stack_frame", 1, 0, 0x900)
+    for obj, type_name in heap.types.items():
+        vtable, size = recording.vtable(type_name), heap.sizes[obj]
+        recording.emit("alloc", obj, vtable, size).emit("alloc_sample", obj, vtable, size, size, 1)
+    lose(recording.say("flush")).say("flush")
+    return recording.snapshot(heap).record()
+
+
+@pytest.mark.parametrize(
+    "lose, keeps_stacks",
+    [
+        (lambda script: script.lose_event("cpu_sample"), True),
+        (lambda script: script.lose_event("wbarrier"), True),
+        (lambda script: script.lose_event("copy"), False),
+        (lambda script: script.emit("lost", 1, 0), False),
+    ],
+    ids=["cpu", "tracing", "object", "no family"],
+)
+def test_only_a_lost_birth_or_move_costs_live_objects_their_stacks(lose, keeps_stacks):
+    trace = sampled_objects_and_a_loss(lose)
+    done = gctrail("export", trace, "--to=folded", "--profile=heap-sites", "-o", "-", status=None)
+    assert (b"leak" in done.stdout) is keeps_stacks, done.stderr
+
+
+@pytest.mark.parametrize("kind, is_whole", [("cpu_sample", True), ("snapshot_object", False)])
+def test_a_snapshot_without_totals_is_doubted_only_for_its_own_family(kind, is_whole):
+    recording = Recording().begin().contents(listeners(3)).say("flush").lose_event(kind)
+    trace = recording.say("flush").end().record()
+    assert query("heap", trace)["summary"]["complete"] is is_whole
+
+
+@pytest.mark.parametrize("kind, type_name", [("cpu_sample", "Oops"), ("copy", None)])
+def test_the_type_of_an_exception_needs_only_births_and_moves(kind, type_name):
+    script = Script().emit("type_name", 0x100, "Oops").emit("alloc", 0x1000, 0x100, 32)
+    script.emit("copy", 0x1000, 0x2000, 0x100, 32).emit("exception_throw", 0x2000, 0)
+    (row,) = query("report", script.lose_event(kind).record())["summary"]["exceptions"]
+    assert row["type"] == type_name

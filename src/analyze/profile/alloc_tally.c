@@ -336,6 +336,14 @@ void gct_alloc_tally_free(gct_alloc_tally *tally)
     g_free(tally);
 }
 
+bool gct_level_was_gc_in_scope(const struct gct_subject *subject)
+{
+    g_autoptr(GArray) changes = find_level_changes(subject);
+    const struct gct_alloc_tally tally = {
+        .subject = subject, .first_level = gct_trace_first_level(subject), .changes = changes};
+    return scope_has_level(&tally, GCT_LEVEL_GC);
+}
+
 bool gct_alloc_tally_needs_calls(const gct_alloc_tally *tally)
 {
     return tally->by == GCT_ALLOCS_BY_SITE && tally->count_births &&

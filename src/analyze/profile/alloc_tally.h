@@ -26,4 +26,7 @@ void gct_alloc_tally_add(gct_alloc_tally *tally, const struct gct_event *event, 
 /* Adds the totals, the rows by falling bytes, and the notices. */
 void gct_alloc_tally_end(gct_alloc_tally *tally, struct gct_result *result);
 
+/* Whether any part of the scope was recorded at the level that has no allocations. */
+bool gct_level_was_gc_in_scope(const struct gct_subject *subject);
+
 #endif

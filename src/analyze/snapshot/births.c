@@ -53,6 +53,10 @@ static void add_event(gct_births *births, const struct gct_event *event)
         move(births, &event->as.copy);
         break;
     case GCT_EV_lost:
+        /* A lost sample costs only its own object a stack, but a lost birth or move may give an
+         * object the stack of another. */
+        if (!gct_marks_loss_of(event, GCT_FAMILY_BIT(OBJECT)))
+            break;
         births->known_since = event->entry;
         births->blind_until_ns = MAX(births->blind_until_ns, event->as.lost.until_ns);
         break;

@@ -1,7 +1,9 @@
 #include "analyze/snapshot/diff.h"
 
 #include "analyze/allocs.h"
+#include "analyze/completeness.h"
 #include "analyze/pauses.h"
+#include "analyze/profile/alloc_tally.h"
 #include "analyze/snapshot/caveats.h"
 #include "analyze/snapshot/census.h"
 
@@ -13,6 +15,7 @@ enum measure { HEAP, ALLOCATIONS, PAUSES, MEASURES };
 /* For each measure a result like that of `allocs`, which lacks its totals if the side does. */
 struct figures {
     struct gct_result *of[MEASURES];
+    bool is_partial[MEASURES]; /* the trace has only a part of it, so it is not shown */
 };
 
 static const struct total {
@@ -25,6 +28,7 @@ static const struct total {
               {ALLOCATIONS, "count", "allocated objects"},
               {PAUSES, "pauses", "pauses"},
               {PAUSES, "total_ns", "total pause"},
+              {PAUSES, "snapshot_ns", "pause for snapshots"},
               {PAUSES, "p50_ns", "median pause"},
               {PAUSES, "p99_ns", "p99 pause"},
               {PAUSES, "max_ns", "longest pause"}};
@@ -54,6 +58,7 @@ static void count_heap(const struct gct_diff_side *side, struct gct_result *resu
                               snapshot->number, gct_snapshot_flaw_text(snapshot));
         return;
     }
+    gct_snapshots_tell_of_limit(side->snapshots, result);
     gct_add_oddities(graph, result);
     g_autoptr(gct_census) census = gct_census_of(graph);
     gct_result_add_fact(result, "bytes", NULL, GCT_CELL(BYTES, u, census->bytes));
@@ -69,15 +74,51 @@ static void count_heap(const struct gct_diff_side *side, struct gct_result *resu
     }
 }
 
+/* The families of the events that the allocations were counted from. */
+static unsigned allocation_families(const struct gct_subject *subject,
+                                    const struct gct_result *allocations)
+{
+    if (!gct_trace_has_births(subject))
+        return GCT_FAMILY_BIT(OBJECT) | GCT_FAMILY_BIT(ALLOC_SAMPLE);
+    return GCT_FAMILY_BIT(OBJECT) |
+           (gct_result_fact(allocations, "estimated").value.u ? GCT_FAMILY_BIT(ALLOC_SAMPLE) : 0);
+}
+
+/* A part of one run against the whole of another would give a false change. The notices on the
+ * trace's completeness give the cause. */
+static void withhold_partial_measures(const struct gct_subject *subject, struct figures *figures)
+{
+    bool was_at_gc = is_known(figures, ALLOCATIONS) && gct_level_was_gc_in_scope(subject);
+    bool *is_partial = figures->is_partial;
+    is_partial[ALLOCATIONS] =
+        was_at_gc ||
+        !gct_scope_is_complete(subject, allocation_families(subject, figures->of[ALLOCATIONS]));
+    is_partial[PAUSES] = !gct_scope_is_complete(subject, GCT_FAMILY_BIT(COLLECTION));
+    g_autoptr(GString) withheld = g_string_new(NULL);
+    struct gct_result *last = NULL;
+    for (enum measure measure = ALLOCATIONS; measure <= PAUSES; measure++) {
+        if (!is_partial[measure] || !is_known(figures, measure))
+            continue;
+        gct_result_free(figures->of[measure]);
+        last = figures->of[measure] = gct_result_new();
+        g_string_append_printf(withheld, "%s%s", withheld->len ? " and " : "",
+                               measure_names[measure]);
+    }
+    if (last)
+        gct_result_add_notice(last, "%s are not compared, since the trace has only some of them%s",
+                              withheld->str, was_at_gc ? ": the level was gc for a time" : "");
+}
+
 static struct figures measure_side(const struct gct_diff_side *side, bool ends_at_snapshot)
 {
-    struct figures figures = {{gct_result_new(), gct_result_new(), gct_result_new()}};
+    struct figures figures = {.of = {gct_result_new(), gct_result_new(), gct_result_new()}};
     struct gct_subject subject = *side->snapshots->subject;
     if (ends_at_snapshot)
         subject.scope.last_entry = MIN(subject.scope.last_entry, side->snapshot->last_entry);
     count_heap(side, figures.of[HEAP]);
     gct_analyze_allocs(&subject, GCT_ALLOCS_BY_TYPE, figures.of[ALLOCATIONS]);
     gct_analyze_pauses(&subject, figures.of[PAUSES]);
+    withhold_partial_measures(&subject, &figures);
     return figures;
 }
 
@@ -205,7 +246,9 @@ static void add_totals(const struct figures figures[2], struct gct_result *resul
         struct gct_cell cells[] = {[CHANGE_CELLS] = gct_text_cell(total->name)};
         set_change(cells, gct_result_fact(figures[0].of[total->measure], total->fact),
                    gct_result_fact(figures[1].of[total->measure], total->fact));
-        if (cells[0].type != GCT_CELL_NONE || cells[1].type != GCT_CELL_NONE)
+        bool is_idle =
+            strcmp(total->fact, "snapshot_ns") == 0 && !cells[0].value.u && !cells[1].value.u;
+        if (!is_idle && (cells[0].type != GCT_CELL_NONE || cells[1].type != GCT_CELL_NONE))
             gct_table_add_row(table, cells);
     }
 }
@@ -226,30 +269,66 @@ static bool is_incomplete(const struct gct_diff_side *side)
     return side->snapshot && side->snapshot->flaw;
 }
 
-/* An incomplete snapshot, or a measure that the later side has lost, could hide growth. */
+/* Whether the side's snapshot is whole, and is the one that was meant. A side without any passes,
+ * unless it was recorded to have some. */
+static bool has_intended_heap(const struct gct_diff_side *side)
+{
+    const struct gct_subject *subject = side->snapshots->subject;
+    if (side->snapshot)
+        return !side->snapshot->flaw && !side->is_substitute;
+    const char *heap = gct_reader_property(subject->reader, "heap");
+    return side->snapshots->in_trace == 0 && (!heap || strcmp(heap, "request") == 0);
+}
+
+static bool is_damaged(const struct gct_diff_side *side)
+{
+    const gct_reader *reader = side->snapshots->subject->reader;
+    return gct_reader_damage_count(reader) > 0 ||
+           gct_reader_property(reader, GCT_SOURCE_DAMAGE_KEY);
+}
+
+/* Why the limit cannot be checked, to be freed; NULL if it can. `last` is its last measure. */
+static char *find_obstacle(const struct gct_diff_side sides[2], const struct figures figures[2],
+                           enum measure last)
+{
+    for (size_t side = 0; side < 2; side++) {
+        const char *name = sides[side].name;
+        if (is_damaged(&sides[side]))
+            return g_strdup_printf("%s is damaged", name);
+        if (last == ALLOCATIONS && figures[side].is_partial[ALLOCATIONS])
+            return g_strdup_printf("%s has only a part of the run", name);
+        if (!has_intended_heap(&sides[side]))
+            return g_strdup_printf("%s lacks a whole snapshot of the moment to compare", name);
+    }
+    bool has_any = false;
+    for (enum measure measure = HEAP; measure <= last; measure++) {
+        bool before = is_known(&figures[0], measure);
+        if (before != is_known(&figures[1], measure))
+            return g_strdup_printf("only %s has the %s", sides[!before].name,
+                                   measure_names[measure]);
+        has_any |= before;
+    }
+    return has_any ? NULL : g_strdup("it takes allocations or snapshots");
+}
+
 static enum gct_diff_outcome check_limit(const struct gct_diff_side sides[2],
                                          const struct figures figures[2],
                                          struct gct_diff_limit limit, struct gct_result *result)
 {
     enum measure last = sides[0].snapshots == sides[1].snapshots ? HEAP : ALLOCATIONS;
     bool is_above = false;
-    bool is_checked = false;
-    bool has_gap = is_incomplete(&sides[0]) || is_incomplete(&sides[1]);
     for (enum measure measure = HEAP; measure <= last; measure++) {
-        bool before = is_known(&figures[0], measure);
-        bool after = is_known(&figures[1], measure);
-        has_gap |= before && !after;
-        is_checked |= before && after;
-        if (before && after && exceeds(figures, measure, limit)) {
+        if (is_known(&figures[0], measure) && is_known(&figures[1], measure) &&
+            exceeds(figures, measure, limit)) {
             is_above = true;
             gct_result_add_notice(result, "the %s grew by more than --fail-above allows",
                                   measure_names[measure]);
         }
     }
-    if (is_above || (is_checked && !has_gap))
+    g_autofree char *obstacle = find_obstacle(sides, figures, last);
+    if (!obstacle)
         return is_above ? GCT_DIFF_ABOVE : GCT_DIFF_WITHIN;
-    gct_result_add_notice(result, "--fail-above cannot be checked: it takes allocations or whole "
-                                  "snapshots, and the same of them on both sides");
+    gct_result_add_notice(result, "--fail-above cannot be checked: %s", obstacle);
     return GCT_DIFF_UNDECIDED;
 }
 

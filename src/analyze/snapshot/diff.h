@@ -8,6 +8,8 @@ struct gct_diff_side {
     const char *name; /* for notices */
     const gct_snapshots *snapshots;
     struct gct_snapshot *snapshot; /* NULL if it has none */
+    /* The snapshot stands in for the run's first or last, which the trace does not have. */
+    bool is_substitute;
 };
 
 /* How much the bytes in the heap, and those allocated, may each grow. */

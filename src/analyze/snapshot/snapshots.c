@@ -20,6 +20,8 @@ struct finder {
     uint64_t pause_ns;
     uint64_t pause_entry;
     GArray *losses; /* that may reach into the next snapshot */
+    bool is_limited;
+    uint64_t contents; /* events of the open snapshot; they are read only if `is_limited` */
 };
 
 static struct gct_snapshot *newest(const struct finder *finder)
@@ -38,6 +40,7 @@ static void add_snapshot(struct finder *finder, uint64_t first_entry, uint64_t t
     g_array_append_val(finder->all, snapshot);
     finder->is_open = true;
     finder->has_outlasted_pause = false;
+    finder->contents = 0;
 }
 
 static bool concerns(const struct finder *finder, struct loss loss)
@@ -65,6 +68,19 @@ static void begin(struct finder *finder, const struct gct_event *event)
     }
 }
 
+/* The totals show whether what was lost was part of the snapshot. Loading it does that, but what a
+ * size limit has removed must be known now, so that another snapshot can be chosen. */
+static enum gct_snapshot_flaw flaw_by_totals(const struct finder *finder,
+                                             const struct gct_snapshot *snapshot)
+{
+    const struct gct_snapshot_totals_fields *totals = &snapshot->totals;
+    if (finder->is_limited && snapshot->flaw != GCT_SNAPSHOT_EVENTS_MISSING &&
+        finder->contents < totals->objects + totals->references + totals->roots)
+        return finder->contents > 0 ? GCT_SNAPSHOT_CUT_BY_LIMIT : GCT_SNAPSHOT_REMOVED_BY_LIMIT;
+    return gct_graph_can_hold(totals->objects, totals->references) ? GCT_SNAPSHOT_WHOLE
+                                                                   : GCT_SNAPSHOT_TOO_LARGE;
+}
+
 static void end(struct finder *finder, const struct gct_event *event)
 {
     if (!finder->is_open) {
@@ -73,11 +89,8 @@ static void end(struct finder *finder, const struct gct_event *event)
     }
     struct gct_snapshot *snapshot = newest(finder);
     snapshot->last_entry = event->entry;
-    /* The totals will show whether what was lost was part of it. */
     if (snapshot->has_totals)
-        snapshot->flaw = gct_graph_can_hold(snapshot->totals.objects, snapshot->totals.references)
-                             ? GCT_SNAPSHOT_WHOLE
-                             : GCT_SNAPSHOT_TOO_LARGE;
+        snapshot->flaw = flaw_by_totals(finder, snapshot);
     finder->is_open = false;
 }
 
@@ -107,8 +120,19 @@ static void add_event(struct finder *finder, const struct gct_event *event)
             newest(finder)->totals = event->as.snapshot_totals;
         }
         break;
+    case GCT_EV_snapshot_missing_roots:
+        if (finder->is_open)
+            g_strlcpy(newest(finder)->missing_roots, event->as.snapshot_missing_roots.what.text,
+                      sizeof newest(finder)->missing_roots);
+        break;
+    case GCT_EV_snapshot_object:
+    case GCT_EV_snapshot_reference:
+    case GCT_EV_snapshot_root:
+        finder->contents++;
+        break;
     case GCT_EV_lost:
-        lose(finder, event);
+        if (gct_marks_loss_of(event, GCT_FAMILY_BIT(SNAPSHOT)))
+            lose(finder, event);
         break;
     default:
         finder->is_in_pause = event->kind == GCT_EV_world_stopped;
@@ -119,15 +143,26 @@ static void add_event(struct finder *finder, const struct gct_event *event)
     }
 }
 
+static bool is_limited(const struct gct_subject *subject)
+{
+    const char *limit = gct_reader_property(subject->reader, "limit");
+    return limit && g_ascii_strtoull(limit, NULL, 10) > 0;
+}
+
 static GArray *find_all(const struct gct_subject *subject)
 {
-    static const enum gct_kind kinds[] = {GCT_EV_snapshot_begin,  GCT_EV_snapshot_end,
-                                          GCT_EV_snapshot_totals, GCT_EV_lost,
-                                          GCT_EV_world_stopped,   GCT_EV_world_restarted};
+    static const enum gct_kind kinds[] = {
+        GCT_EV_snapshot_begin,         GCT_EV_snapshot_end, GCT_EV_snapshot_totals,
+        GCT_EV_snapshot_missing_roots, GCT_EV_lost,         GCT_EV_world_stopped,
+        GCT_EV_world_restarted};
     g_autoptr(GArray) losses = g_array_new(FALSE, FALSE, sizeof(struct loss));
     struct finder finder = {.all = g_array_new(FALSE, FALSE, sizeof(struct gct_snapshot)),
-                            .losses = losses};
-    struct gct_scan scan = gct_scan_begin(subject, gct_kind_filter(kinds, G_N_ELEMENTS(kinds)));
+                            .losses = losses,
+                            .is_limited = is_limited(subject)};
+    gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
+    if (finder.is_limited)
+        gct_filter_add_families(filter, GCT_FAMILY_BIT(SNAPSHOT));
+    struct gct_scan scan = gct_scan_begin(subject, filter);
     for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));)
         add_event(&finder, event);
     gct_scan_end(&scan);
@@ -161,12 +196,61 @@ void gct_snapshots_free(struct gct_snapshots *snapshots)
     g_free(snapshots);
 }
 
-struct gct_snapshot *gct_snapshots_choose(const gct_snapshots *snapshots, uint64_t number)
+static bool is_hit_by_limit(const struct gct_snapshot *snapshot)
+{
+    return snapshot->flaw == GCT_SNAPSHOT_CUT_BY_LIMIT ||
+           snapshot->flaw == GCT_SNAPSHOT_REMOVED_BY_LIMIT;
+}
+
+static struct gct_snapshot *find_by_number(const gct_snapshots *snapshots, uint64_t number)
 {
     for (guint i = snapshots->list->len; i-- > 0;)
         if (number == GCT_LAST_SHOT || gct_snapshot_at(snapshots, i)->number == number)
             return gct_snapshot_at(snapshots, i);
     return NULL;
+}
+
+static struct gct_snapshot *last_with_flaw(const gct_snapshots *snapshots,
+                                           enum gct_snapshot_flaw flaw)
+{
+    for (guint i = snapshots->list->len; i-- > 0;)
+        if (gct_snapshot_at(snapshots, i)->flaw == flaw)
+            return gct_snapshot_at(snapshots, i);
+    return NULL;
+}
+
+struct gct_snapshot *gct_snapshots_choose(const gct_snapshots *snapshots, uint64_t number)
+{
+    struct gct_snapshot *snapshot = find_by_number(snapshots, number);
+    if (!snapshot || !is_hit_by_limit(snapshot))
+        return snapshot;
+    if (number != GCT_LAST_SHOT)
+        return snapshot->flaw == GCT_SNAPSHOT_CUT_BY_LIMIT ? snapshot : NULL;
+    struct gct_snapshot *whole = last_with_flaw(snapshots, GCT_SNAPSHOT_WHOLE);
+    return whole ? whole : last_with_flaw(snapshots, GCT_SNAPSHOT_CUT_BY_LIMIT);
+}
+
+struct gct_snapshot *gct_snapshots_choose_first(const gct_snapshots *snapshots)
+{
+    struct gct_snapshot *first = gct_snapshot_at(snapshots, 0);
+    for (guint i = 0; is_hit_by_limit(first) && i < snapshots->list->len; i++)
+        if (!gct_snapshot_at(snapshots, i)->flaw)
+            return gct_snapshot_at(snapshots, i);
+    return first;
+}
+
+#define LIMIT_ADVICE "a larger `record --limit` keeps more"
+
+void gct_snapshots_tell_of_limit(const gct_snapshots *snapshots, struct gct_result *result)
+{
+    guint count = 0;
+    for (guint i = 0; i < snapshots->list->len; i++)
+        count += is_hit_by_limit(gct_snapshot_at(snapshots, i));
+    if (count > 0)
+        gct_result_add_notice(result,
+                              "the size limit has cut or removed %u of the %u snapshots, so "
+                              "%s left out; " LIMIT_ADVICE,
+                              count, snapshots->list->len, count == 1 ? "it is" : "they are");
 }
 
 char *gct_snapshots_explain_lack(const gct_snapshots *snapshots, uint64_t number)
@@ -176,6 +260,12 @@ char *gct_snapshots_explain_lack(const gct_snapshots *snapshots, uint64_t number
             "the trace has no heap snapshot; `%s` takes one at each major collection",
             gct_is_from_mlpd(snapshots->subject->reader) ? "--profile=log:heapshot"
                                                          : "record --heap");
+    if (number == GCT_LAST_SHOT && snapshots->list->len > 0)
+        return g_strdup("the size limit has left no snapshot whole; " LIMIT_ADVICE);
+    if (find_by_number(snapshots, number))
+        return g_strdup_printf("the size limit has removed the contents of snapshot %" PRIu64
+                               "; " LIMIT_ADVICE,
+                               number);
     if (number == GCT_LAST_SHOT)
         return g_strdup("--since and --until leave no snapshot of the trace");
     if (number < snapshots->in_trace)
@@ -187,10 +277,12 @@ char *gct_snapshots_explain_lack(const gct_snapshots *snapshots, uint64_t number
 
 const char *gct_snapshot_flaw_text(const struct gct_snapshot *snapshot)
 {
-    static const char *const texts[] = {[GCT_SNAPSHOT_NO_END] = "it was cut short",
-                                        [GCT_SNAPSHOT_NO_BEGIN] = "its beginning is missing",
-                                        [GCT_SNAPSHOT_EVENTS_MISSING] =
-                                            "events in it were lost or damaged",
-                                        [GCT_SNAPSHOT_TOO_LARGE] = GCT_GRAPH_LIMIT_TEXT};
+    static const char *const texts[] = {
+        [GCT_SNAPSHOT_NO_END] = "it was cut short",
+        [GCT_SNAPSHOT_NO_BEGIN] = "its beginning is missing",
+        [GCT_SNAPSHOT_EVENTS_MISSING] = "events in it were lost or damaged",
+        [GCT_SNAPSHOT_TOO_LARGE] = GCT_GRAPH_LIMIT_TEXT,
+        [GCT_SNAPSHOT_CUT_BY_LIMIT] = "the size limit has left only a part of it",
+        [GCT_SNAPSHOT_REMOVED_BY_LIMIT] = "the size limit has removed its contents"};
     return texts[snapshot->flaw];
 }

@@ -17,7 +17,9 @@ enum gct_snapshot_flaw {
     GCT_SNAPSHOT_NO_END,
     GCT_SNAPSHOT_NO_BEGIN,
     GCT_SNAPSHOT_EVENTS_MISSING,
-    GCT_SNAPSHOT_TOO_LARGE
+    GCT_SNAPSHOT_TOO_LARGE,
+    GCT_SNAPSHOT_CUT_BY_LIMIT,    /* the size limit has left a part of its contents */
+    GCT_SNAPSHOT_REMOVED_BY_LIMIT /* it has left none */
 };
 
 struct gct_snapshot {
@@ -30,6 +32,7 @@ struct gct_snapshot {
     enum gct_snapshot_flaw flaw;
     bool has_totals;
     struct gct_snapshot_totals_fields totals;
+    char missing_roots[160]; /* what it lacks the roots of, or "" */
 };
 
 struct gct_snapshots {
@@ -52,8 +55,16 @@ static inline struct gct_snapshot *gct_snapshot_at(const gct_snapshots *snapshot
 
 #define GCT_LAST_SHOT UINT64_MAX
 
-/* The one with this number, or the last. NULL if the list lacks it. */
+/* The one with this number, or the last. In place of a last one that the size limit has not kept
+ * whole, it is the last whole one, if there is any. NULL if the list lacks it, or if the limit has
+ * removed all its contents. */
 struct gct_snapshot *gct_snapshots_choose(const gct_snapshots *snapshots, uint64_t number);
+
+/* The first whole one, if the size limit has not kept the first whole; otherwise the first. */
+struct gct_snapshot *gct_snapshots_choose_first(const gct_snapshots *snapshots);
+
+/* Adds one notice on all the snapshots that the size limit has not kept whole, if there are any. */
+void gct_snapshots_tell_of_limit(const gct_snapshots *snapshots, struct gct_result *result);
 
 /* Why the list lacks it, or how to record some: a sentence, to be freed. */
 char *gct_snapshots_explain_lack(const gct_snapshots *snapshots, uint64_t number);
