@@ -1,6 +1,7 @@
 """Debian's Guile, w3m and Nix."""
 
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -93,7 +94,7 @@ def test_output_and_status_are_the_same(program, options):
         assert heap["complete"] and heap["dangling"] == heap["bad_sizes"] == 0
         paths = query("why", "trace.gct", "*")["rows"]
         lost = [row for row in paths if not row["root"] and "libgc's" not in row["type"]]
-        assert sum(row["bytes"] for row in lost) < heap["bytes"] / 10
+        assert [(row["type"], row["bytes"]) for row in lost] == []
 
 
 @plain_only
@@ -110,17 +111,24 @@ def test_the_collections_are_those_that_libgc_counts(program, monkeypatch):
 def test_a_leak_in_guile_has_the_right_size(monkeypatch):
     # With room to spare, the only collections are the script's.
     monkeypatch.setenv("GC_INITIAL_HEAP_SIZE", "64M")
-    script = """
-    (define leak '())
-    (sure-gc)
-    (do ((round 0 (+ round 1))) ((= round 6))
-      (do ((i 0 (+ i 1))) ((= i 50)) (set! leak (cons (make-vector 999 i) leak)))
-      (sure-gc))"""
-    record("--heap", *GUILE, SURE_GC + script)
-    leak, *others = query("leaks", "trace.gct")["rows"]
-    # The interpreter's own cells and free lists drift by a few kilobytes.
-    assert all(other["growth"] < leak["growth"] / 100 for other in others)
-    assert leak["growth"] == pytest.approx(6 * 50 * (8000 + 16), rel=0.02)
+    # The interpreter would leave stale cells of its own, so the script is compiled. It links the
+    # vectors through their elements, which makes them all that the loop allocates.
+    Path("leak.scm").write_text(
+        """
+        (use-modules (system foreign))
+        (define enable (dynamic-func "scm_set_automatic_finalization_enabled" (dynamic-link)))
+        ((pointer->procedure int enable (list int)) 0)
+        (define make-without-inlining (module-ref the-root-module 'make-vector))
+        (define leak #f)
+        (gc)
+        (do ((round 0 (+ round 1))) ((= round 6))
+          (do ((i 0 (+ i 1))) ((= i 50)) (set! leak (make-without-inlining 999 leak)))
+          (gc))"""
+    )
+    subprocess.run([*GUILE, '(compile-file "leak.scm" #:output-file "leak.go")'], check=True)
+    record("--heap", *GUILE, '(load-compiled "leak.go")')
+    (leak,) = query("leaks", "trace.gct")["rows"]
+    assert (leak["count_growth"], leak["growth"]) == (6 * 50, 6 * 50 * 8000)
     assert leak["site"] == "scm_c_make_vector"
     assert b"whole free list" in gctrail("heap", "trace.gct").stderr
 

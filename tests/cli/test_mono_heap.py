@@ -17,13 +17,12 @@ COLLECTORS = [
 ]
 
 
-def whole_heap(shot, unreached_share=0):
+def whole_heap(shot):
     answer = query("heap", "trace.gct", "--shot", shot)
     summary = answer["summary"]
     assert summary["complete"], summary
-    flaws = ["dangling", "duplicates", "bad_sizes"]
+    flaws = ["dangling", "duplicates", "bad_sizes", "unreached_count"]
     assert {flaw: summary[flaw] for flaw in flaws if summary.get(flaw)} == {}
-    assert summary["unreached_count"] <= unreached_share * summary["count"]
     return answer
 
 
@@ -86,13 +85,14 @@ def test_a_growing_heap_has_one(exe):
     assert (leak["root"], leak["count"]) == ("static Server.items", 50000)
 
 
-def test_snapshots_among_threads_and_unloading_domains(exe):
+def test_snapshots_among_threads_and_unloading_domains(exe, monkeypatch):
+    # A thread that suspends itself saves its registers where Mono reports no root for them.
+    monkeypatch.setenv("MONO_THREADS_SUSPEND", "preemptive")
     assert record("--heap=5ms --level objects", exe("turmoil"), 1000).stdout == b"done\n"
     shots = query("heap", "trace.gct")["summary"]["shots"]
     assert shots >= 3
     for shot in range(0, shots, max(shots // 10, 1)):
-        # Mono keeps what the saved registers of other threads point at, and reports no root for it.
-        whole_heap(shot, unreached_share=0.1)
+        whole_heap(shot)
 
 
 def test_a_reused_vtable_has_the_new_names(exe):
