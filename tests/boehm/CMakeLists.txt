@@ -17,10 +17,18 @@ function(boehm_target name)
 endfunction()
 
 add_custom_target(boehm-programs)
-foreach(name sites habits holders oddities turmoil)
+foreach(name sites habits holders oddities turmoil roots entries crowded)
     add_executable(boehm-${name} ${name}.c)
     boehm_target(${name} ${BOEHM_LINK_LIBRARIES})
 endforeach()
+
+# A library that makes the installed libgc look like 8.3, and a program that uses the two.
+add_library(boehm-libgc-newer SHARED newer.c)
+set_target_properties(boehm-libgc-newer PROPERTIES C_VISIBILITY_PRESET default)
+boehm_target(libgc-newer ${BOEHM_LINK_LIBRARIES})
+add_executable(boehm-entries-newer entries.c)
+target_link_options(boehm-entries-newer PRIVATE LINKER:--no-as-needed)
+boehm_target(entries-newer boehm-libgc-newer ${BOEHM_LINK_LIBRARIES})
 
 add_executable(boehm-shapes shapes.cpp)
 boehm_target(shapes ${BOEHM_LINK_LIBRARIES})

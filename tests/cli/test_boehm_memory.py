@@ -1,0 +1,31 @@
+"""The address space that snapshots of a Boehm heap take, which a limit may make scarce."""
+
+import subprocess
+
+import pytest
+
+from boehm import PROGRAMS, needs_boehm, record
+from harness import not_sanitized, query
+
+pytestmark = [*needs_boehm, not_sanitized]
+CROWDED = PROGRAMS / "crowded"
+MEGABYTE = 1 << 20
+
+
+@pytest.mark.parametrize("megabytes", [1, 40])
+def test_the_tags_take_about_half_as_much_as_the_heap(megabytes, monkeypatch):
+    monkeypatch.setenv("GC_INITIAL_HEAP_SIZE", str(100 * MEGABYTE))
+    without, with_tags = (
+        int(record(options, CROWDED, megabytes).stdout) for options in ("", "--heap")
+    )
+    assert megabytes * 0.5 < (with_tags - without) / MEGABYTE < 3 + megabytes * 0.55
+
+
+def test_the_tags_are_given_back_when_the_recording_ends():
+    limit = 600 * MEGABYTE
+    size = int(subprocess.check_output([CROWDED, "100"]))
+    # The tags take 50 MB, so the program can map all this only once they are gone.
+    rest = (limit - size) // MEGABYTE - 30
+    done = record("--heap", "prlimit", f"--as={limit}", CROWDED, 100, rest)
+    assert int(done.stdout) > size + 50 * MEGABYTE
+    assert query("why", "trace.gct", "add_link", "--shot", 0)["summary"]["complete"]

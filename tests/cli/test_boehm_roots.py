@@ -1,0 +1,112 @@
+"""The roots of a snapshot are the same however libgc was built, and none of them is false."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from boehm import PROGRAMS, needs, needs_boehm, record
+from harness import gctrail, not_sanitized, query
+from libgc_builds import bind_own_calls, link_statically
+from recorded import events
+
+pytestmark = needs_boehm
+
+# Which of libgc's own calls the adapter does not see.
+HIDDEN_CALLS = {
+    "installed": "",
+    "symbolic": ".*",
+    "inlined push_all": "GC_push_all",
+    "inlined push_all_eager": "GC_push_all_eager",
+}
+DECOYS = "excluded removed thread_local dead_frame blocked_frame skipped_frame".split()
+
+
+def use_libgc(build, monkeypatch):
+    bind_own_calls(Path(), HIDDEN_CALLS[build])
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(Path.cwd()))
+
+
+@pytest.fixture(params=[*HIDDEN_CALLS, pytest.param("static", marks=not_sanitized)])
+def program(request, monkeypatch):
+    if request.param == "static":
+        return link_statically(Path("roots").resolve(), "roots.c")
+    use_libgc(request.param, monkeypatch)
+    return PROGRAMS / "roots"
+
+
+def run(*command):
+    """Returns the numbers that the program printed, by name."""
+    done = record("--heap", *command)
+    assert done.stderr == b""
+    return {name: int(value) for name, value in map(str.split, done.stdout.decode().splitlines())}
+
+
+def roots_of(pattern, *options):
+    done = gctrail("why", "trace.gct", pattern, "--top", "100", *options, "--format", "json")
+    assert done.stderr == b""
+    rows = json.loads(done.stdout)["rows"]
+    assert all(row["count"] == 1 and row["depth"] <= 1 for row in rows)
+    return {row["path"][-1].split()[0]: row["root"] for row in rows}
+
+
+def expected_roots(printed):
+    threads = "idle", "collecting", "foreign", "blocked", "reactivated"
+    return {
+        "by_global": "static global",
+        "by_displaced": "static displaced",
+        "by_registered": "registered",
+        "by_partly_removed": "registered",
+        "by_pushed": "pushed",
+        "by_conditional_push": "pushed",
+        "by_coroutine": "pushed",
+        "by_procedure": "mark procedure",
+        "by_main_thread": "stack (main thread)",
+        **{f"by_{name}_thread": f"stack (thread {printed[name]})" for name in threads},
+    }
+
+
+def test_every_root_is_found_and_none_is_invented(program):
+    printed = run(program)
+    assert roots_of("by_*") == expected_roots(printed)
+    summary = query("why", "trace.gct", "in_*")["summary"]
+    assert summary["count"] == summary["unreached_count"] == len(DECOYS)
+
+
+def test_threads_are_announced_however_libgc_was_built(program):
+    record("--level gc", program)
+    told = Counter(event["event"] for event in events("thread_register", "thread_unregister"))
+    assert told == {"thread_register": 7, "thread_unregister": 6}
+
+
+def count_roots(shot):
+    rows = query("heap", "trace.gct", "--shot", shot)["summary"]["root_kinds"]
+    return {row["kind"]: row["roots"] for row in rows}
+
+
+@pytest.mark.parametrize("build", ["installed", "symbolic"])
+def test_an_overflow_of_the_mark_stack_repeats_no_root(build, monkeypatch):
+    use_libgc(build, monkeypatch)
+    monkeypatch.setenv("GC_MARKERS", "1")
+    printed = run(PROGRAMS / "roots", "overflow")
+    assert printed["rounds"] > 1
+    for shot in range(3):
+        assert roots_of("by_*", "--shot", shot) == expected_roots(printed)
+        counts = count_roots(shot)
+        assert (counts["registered"], counts["mark procedure"]) == (2, 1)
+        assert "unknown" not in counts
+
+
+@needs("guile")
+def test_guiles_roots_are_the_same_where_libgc_hides_them(monkeypatch):
+    def roots():
+        record("--heap=exit", "guile", "-c", "(define kept (iota 10000))")
+        counts = count_roots(0)
+        assert query("heap", "trace.gct")["summary"]["unreached_bytes"] < 100000
+        return counts["registered"], set(counts)
+
+    monkeypatch.setenv("GUILE_AUTO_COMPILE", "0")
+    shown = roots()
+    use_libgc("symbolic", monkeypatch)
+    assert roots() == shown
