@@ -9,12 +9,15 @@
 #include "roots.h"
 #include "snapshot.h"
 
+#include <gctrail/snapshot.h>
+
 #include <stdatomic.h>
 #include <unistd.h>
 
 enum { PARTIAL, FULL, GENERATIONS };
 
 static bool takes_snapshots;
+static bool takes_unasked_snapshots;
 static bool samples_cpu;
 static _Atomic bool has_stop_function;
 
@@ -23,6 +26,7 @@ static int64_t generation = PARTIAL; /* of the collection under way, or the next
 static bool has_begun;
 static bool is_marking;
 static bool is_gathering_roots;
+static bool has_gathered_roots;
 static unsigned markings; /* that the collection has taken so far */
 static uint64_t heap_bytes;
 static _Atomic pid_t last_collector;
@@ -75,6 +79,14 @@ static bool wants_snapshots(void)
     return takes_snapshots && gct_wants(GCT_LEVEL_GC);
 }
 
+/* Only the first marking of a full collection is shown every root. To gather them lengthens the
+ * pause, so it is done only where a snapshot may follow, and once to learn what libgc shows. */
+static bool needs_roots(void)
+{
+    return wants_snapshots() && generation == FULL && markings == 1 &&
+           (takes_unasked_snapshots || !has_gathered_roots || gct_snapshot_wanted());
+}
+
 static void begin_marking(void)
 {
     /* One that may be abandoned counts only once it has not been. */
@@ -83,8 +95,8 @@ static void begin_marking(void)
     gct_emit_mark_start(generation);
     is_marking = true;
     markings++;
-    /* Only the first marking of a full collection is shown every root. */
-    is_gathering_roots = wants_snapshots() && generation == FULL && markings == 1;
+    is_gathering_roots = needs_roots();
+    has_gathered_roots |= is_gathering_roots;
     if (is_gathering_roots)
         gct_boehm_begin_roots();
 }
@@ -219,6 +231,7 @@ static void on_set_stop_func(GC_stop_func stop)
 void gct_boehm_watch_collections(gct_boehm_function *targets, const struct gct_config *config)
 {
     takes_snapshots = config->heap != GCT_HEAP_OFF;
+    takes_unasked_snapshots = config->heap == GCT_HEAP_MAJOR;
     samples_cpu = config->cpu_hz > 0;
     last_collector = getpid();
     TAKE_OVER(on_collection_event, on_phase)

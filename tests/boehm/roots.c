@@ -2,7 +2,8 @@
  * callback marks those others, so they are in the snapshot, where no route may lead to them.
  *
  * With "overflow" the marking overflows libgc's mark stack. With "altstack" a thread is stopped on
- * a signal handler's stack, of which only libgc knows the end. */
+ * a signal handler's stack, of which only libgc knows the end. With "filter" the program's own
+ * global variables are no roots. */
 #define GC_THREADS
 #include <gc/gc.h>
 #include <gc/gc_mark.h>
@@ -52,7 +53,7 @@ static void *volatile global, *volatile displaced, *volatile with_procedure, *vo
 static void *volatile excluded;
 static __thread void *volatile thread_local_word;
 static void **outside; /* memory from malloc, of which each pair of words is one range */
-static GC_word decoys[8], for_procedure;
+static GC_word decoys[16], for_procedure;
 static size_t decoy_count;
 static GC_push_other_roots_proc push_stacks;
 static unsigned rounds_of_pushes;
@@ -289,6 +290,18 @@ APART void fill_ranges(void)
     GC_set_push_other_roots(push_others);
 }
 
+static int is_not_the_programs(const char *path, void *start, size_t size)
+{
+    (void)path;
+    return (GC_word)&global - (GC_word)start >= size;
+}
+
+APART void filter_out_globals(void)
+{
+    decoy(global);
+    GC_register_has_static_roots_callback(is_not_the_programs);
+}
+
 #undef pthread_create
 #undef pthread_join
 
@@ -301,6 +314,8 @@ int main(int argc, char **argv)
     sem_init(&is_ready, 0, 0);
     sem_init(&may_end, 0, 0);
     fill_ranges();
+    if (strcmp(mode, "filter") == 0)
+        filter_out_globals();
     wipe_stack();
     void *volatile object = by_main_thread();
 

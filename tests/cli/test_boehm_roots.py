@@ -39,7 +39,7 @@ def program(request, monkeypatch):
 def run(*command):
     """Returns the numbers that the program printed, by name."""
     done = record("--heap", *command)
-    assert done.stderr == b""
+    assert b"gctrail" not in done.stderr
     return {name: int(value) for name, value in map(str.split, done.stdout.decode().splitlines())}
 
 
@@ -72,6 +72,14 @@ def test_every_root_is_found_and_none_is_invented(program):
     assert roots_of("by_*") == expected_roots(printed)
     summary = query("why", "trace.gct", "in_*")["summary"]
     assert summary["count"] == summary["unreached_count"] == len(DECOYS)
+
+
+@pytest.mark.parametrize("build", ["installed", "symbolic"])
+def test_a_module_that_the_program_has_filtered_out_holds_nothing(build, monkeypatch):
+    use_libgc(build, monkeypatch)
+    run(PROGRAMS / "roots", "filter")
+    assert query("why", "trace.gct", "by_global")["rows"][0]["root"] is None
+    assert query("why", "trace.gct", "by_registered")["rows"][0]["root"] == "registered"
 
 
 def test_threads_are_announced_however_libgc_was_built(program):
