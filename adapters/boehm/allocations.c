@@ -6,6 +6,7 @@
 #include "tags.h"
 #include "typed_arrays.h"
 
+#include <errno.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -21,6 +22,7 @@
 static bool sees_all; /* and not only samples */
 static bool takes_all_stacks;
 static bool keeps_tags;
+static _Atomic bool has_allocated;
 static GCT_BOEHM_THREAD_LOCAL bool is_allocating;
 
 bool gct_boehm_is_allocating(void)
@@ -36,10 +38,22 @@ INLINE void before_libgc(void)
     }
 }
 
+/* An allocation initialises libgc if the program has not, and many builds do that unseen. */
+OUT_OF_LINE void after_first_allocation(void)
+{
+    int saved = errno;
+    if (!atomic_exchange(&has_allocated, true))
+        gct_boehm_prompts_after_init();
+    errno = saved;
+}
+
 INLINE void after_libgc(void)
 {
-    if (__builtin_expect(keeps_tags, 0))
+    if (__builtin_expect(keeps_tags, 0)) {
         is_allocating = false;
+        if (!atomic_load_explicit(&has_allocated, memory_order_relaxed))
+            after_first_allocation();
+    }
 }
 
 /* Whether the allocation will leave no record. This is the half of gct_sample that makes no call.

@@ -240,7 +240,8 @@ static void wrap_suspend_handler(void)
 
 void gct_boehm_prepare_stacks(bool has_other_threads)
 {
-    if (has_other_threads && visibility != SHOWN && !libgcs_action.sa_handler)
+    bool may_need_tops = visibility == HIDDEN || (visibility == UNTRIED && has_other_threads);
+    if (may_need_tops && !libgcs_action.sa_handler)
         wrap_suspend_handler();
     for (struct entry *entry = entries; entry; entry = entry->next)
         entry->is_suspended = entry->is_shown = false;

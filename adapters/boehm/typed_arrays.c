@@ -16,7 +16,7 @@ static _Atomic uint64_t sizes[SETS][WAYS];
 
 size_t gct_boehm_typed_array_bytes(const struct GC_calloc_typed_descr_s *layout, size_t layout_size)
 {
-    uint64_t hash = XXH64(layout, layout_size, 0);
+    uint64_t hash = XXH3_64bits(layout, layout_size);
     for (size_t way = 0; way < WAYS; way++) {
         uint64_t entry = sizes[hash % SETS][way];
         if ((entry ^ hash) <= SIZE_MASK)
@@ -32,7 +32,7 @@ static int on_calloc_prepare_explicitly_typed(struct GC_calloc_typed_descr_s *la
     int is_ready =
         LIBGC(calloc_prepare_explicitly_typed)(layout, layout_size, count, size, element);
     if (is_ready && count * size < SIZE_MASK && !gct_boehm_typed_array_bytes(layout, layout_size)) {
-        uint64_t hash = XXH64(layout, layout_size, 0);
+        uint64_t hash = XXH3_64bits(layout, layout_size);
         uint64_t entry = (hash & ~(uint64_t)SIZE_MASK) | count * size;
         for (size_t way = 0; way < WAYS; way++)
             entry = atomic_exchange(&sizes[hash % SETS][way], entry);

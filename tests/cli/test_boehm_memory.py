@@ -29,3 +29,10 @@ def test_the_tags_are_given_back_when_the_recording_ends():
     done = record("--heap", "prlimit", f"--as={limit}", CROWDED, 100, rest)
     assert int(done.stdout) > size + 50 * MEGABYTE
     assert query("why", "trace.gct", "add_link", "--shot", 0)["summary"]["complete"]
+
+
+def test_no_snapshot_passes_for_whole_once_a_tag_is_missing():
+    done = record("--heap", PROGRAMS / "refusal")
+    assert done.stdout == b"done\n" and done.stderr.count(b"no more snapshots") == 1
+    shots = [query("heap", "trace.gct", "--shot", shot, status=None)["summary"] for shot in (0, 1)]
+    assert [shot["complete"] for shot in shots] == [True, False]

@@ -1,13 +1,14 @@
 """The roots of a snapshot are the same however libgc was built, and none of them is false."""
 
 import json
+import subprocess
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from boehm import PROGRAMS, needs, needs_boehm, record
-from harness import gctrail, not_sanitized, query
+from harness import GCTRAIL, gctrail, not_sanitized, query
 from libgc_builds import bind_own_calls, link_statically
 from recorded import events
 
@@ -86,6 +87,17 @@ def test_threads_are_announced_however_libgc_was_built(program):
     record("--level gc", program)
     told = Counter(event["event"] for event in events("thread_register", "thread_unregister"))
     assert told == {"thread_register": 7, "thread_unregister": 6}
+
+
+def test_an_idle_program_without_gc_init_serves_a_request(monkeypatch):
+    use_libgc("symbolic", monkeypatch)
+    command = [GCTRAIL, "record", "--heap=request", "--", PROGRAMS / "habits", "idle"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() and process.stdout.readline() == b"waiting\n"
+        gctrail("snapshot", query("info", "trace.gct")["summary"]["pid"], timeout=30)
+        done = gctrail("why", "trace.gct", "grow")
+        assert b"stack (main thread)" in done.stdout and b"lacks" not in done.stderr
+        assert process.communicate(b"\n")[0] == b"kept 63\n"
 
 
 def count_roots(shot):
