@@ -1,3 +1,4 @@
+/* Starts the program, passes signals on to it, and ends as it did. */
 #include "cli/child.h"
 
 #include "cli/command.h"
@@ -63,16 +64,7 @@ static bool is_only_ours(const siginfo_t *signal, pid_t child)
     return signal->si_pid != child;
 }
 
-static int wait_for(pid_t child, const sigset_t *forwarded)
-{
-    int status = 0;
-    for (siginfo_t signal; waitpid(child, &status, WNOHANG) == 0;)
-        if (sigwaitinfo(forwarded, &signal) > 0 && is_only_ours(&signal, child))
-            kill(child, signal.si_signo);
-    return status;
-}
-
-bool gct_run_child(char **arguments, char **environment, int *wait_status)
+static sigset_t forwarded_signals(void)
 {
     sigset_t forwarded;
     sigfillset(&forwarded);
@@ -80,6 +72,22 @@ bool gct_run_child(char **arguments, char **environment, int *wait_status)
     sigdelset(&forwarded, SIGTSTP);
     sigdelset(&forwarded, SIGTTIN);
     sigdelset(&forwarded, SIGTTOU);
+    return forwarded;
+}
+
+int gct_wait_for_child(pid_t child)
+{
+    sigset_t forwarded = forwarded_signals();
+    int status = 0;
+    for (siginfo_t signal; waitpid(child, &status, WNOHANG) == 0;)
+        if (sigwaitinfo(&forwarded, &signal) > 0 && is_only_ours(&signal, child))
+            kill(child, signal.si_signo);
+    return status;
+}
+
+pid_t gct_start_child(char **arguments, char **environment, int *wait_status)
+{
+    sigset_t forwarded = forwarded_signals();
     struct inherited inherited;
     sigprocmask(SIG_BLOCK, &forwarded, &inherited.mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
@@ -89,10 +97,9 @@ bool gct_run_child(char **arguments, char **environment, int *wait_status)
     if (error) {
         gct_tell("cannot run %s: %s", arguments[0], strerror(error));
         *wait_status = W_EXITCODE(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, 0);
-        return false;
+        return 0;
     }
-    *wait_status = wait_for(child, &forwarded);
-    return true;
+    return child;
 }
 
 int gct_end_as_child_did(int wait_status)

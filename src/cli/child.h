@@ -2,11 +2,14 @@
 #ifndef GCT_CLI_CHILD_H
 #define GCT_CLI_CHILD_H
 
-#include <stdbool.h>
+#include <sys/types.h>
 
-/* Runs it to its end, passing on the signals that we are sent. Fills in a status as waitpid does,
- * also if the program could not start; then it says why and returns false. */
-bool gct_run_child(char **arguments, char **environment, int *wait_status);
+/* Starts it, and from then on blocks the signals that are to be passed on. If it cannot start, this
+ * says why, fills in a status as waitpid does, and returns 0. */
+pid_t gct_start_child(char **arguments, char **environment, int *wait_status);
+
+/* Passes on the signals that we are sent until it has ended. Returns the status from waitpid. */
+int gct_wait_for_child(pid_t child);
 
 /* Returns the exit status, or dies of the same signal. */
 int gct_end_as_child_did(int wait_status);

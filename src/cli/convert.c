@@ -122,7 +122,7 @@ static int convert(const char *path, struct request *request)
     bool to_native = request->to_native;
     gct_reader *reader =
         gct_open_trace(path, &request->choice, (struct gct_read_options){.one_pass = !to_native});
-    FILE *file = reader ? gct_output_file_begin(request->output, reader) : NULL;
+    FILE *file = reader ? gct_output_trace_begin(request->output, reader) : NULL;
     int status = GCT_EXIT_UNUSABLE;
     if (file && (to_native ? gct_output_file_end(file, gct_write_native(reader, fileno(file)))
                            : write_sgen(reader, request, file))) {
@@ -163,6 +163,7 @@ const struct gct_command gct_convert_command = {
     "Dialects: 2012, 3.0.4, 3.0.7, 2013, 3.4, 2014, 4.0, 4.2, 4.4, v1 (Mono 4.6) and v2 (from\n"
     "Mono 5). SGen output has the word size and byte order of --to-layout, or else of the\n"
     "file that the trace came from. Events that it cannot hold are counted and left out.\n"
+    "A file that it replaces is kept as FILE.old.\n"
     "\n"
     "Examples:\n"
     "  gctrail convert trace.gct --to sgen-v2 -o trace.bin\n"

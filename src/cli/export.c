@@ -1,6 +1,7 @@
 #include "present/export/export.h"
 
 #include "analyze/notices.h"
+#include "cli/arguments.h"
 #include "cli/heap.h"
 #include "cli/output_file.h"
 #include "cli/values.h"
@@ -26,6 +27,7 @@ struct request {
     char *shot;
     char *host;
     char **events;
+    gboolean with_arguments;
     enum target target;
     int weighing;
     uint64_t shot_number;
@@ -177,6 +179,8 @@ static int export_trace(gct_analysis *analysis, struct request *request)
         !gct_analysis_open(analysis) ||
         !gct_parse_kinds(analysis->subject.reader, request->events, kinds))
         return GCT_EXIT_UNUSABLE;
+    if (!request->with_arguments)
+        gct_hide_arguments(analysis->subject.reader);
     if (request->target == PERFETTO && !gct_trace_has_clock(&analysis->subject))
         return gct_refuse_trace(analysis, "the trace has no times, so it has no timeline");
     g_autoptr(GPtrArray) profiles =
@@ -201,6 +205,7 @@ static int run(const struct gct_command *command, char **arguments)
         GCT_SHOT_OPTION(&request.shot),
         GCT_REPEATED_OPTION("event", 0, &request.events, "KIND,...", "Only events of these kinds"),
         GCT_OPTION("host", 0, &request.host, "NAME", "The host to name in each line"),
+        GCT_ARGUMENTS_OPTION(&request.with_arguments),
         G_OPTION_ENTRY_NULL};
     g_auto(gct_analysis) analysis = {.prints_no_table = true};
     int status = gct_analysis_parse(&analysis, command, options, arguments, 0)

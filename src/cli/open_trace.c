@@ -36,6 +36,8 @@ static void explain(const char *path, const struct gct_error *error, const char 
                  choices);
     else if (error->cause == GCT_ERR_PIECES)
         gct_tell("%s: %s: %s; name one of them", shown_path(path), cause, choices);
+    else if (error->cause == GCT_ERR_NOT_A_TRACE && *choices)
+        gct_tell("%s: %s", shown_path(path), choices);
     else if (error->offset > 0)
         gct_tell("%s: %s, at offset %" PRIu64, shown_path(path), cause, error->offset);
     else
@@ -81,7 +83,7 @@ gct_reader *gct_open_trace(const char *path, const struct gct_trace_choice *choi
     enum gct_cause cause = GCT_OK;
     gct_reader *reader = gct_open_trace_or_nothing(path, choice, options, &cause);
     if (cause == GCT_ERR_EMPTY)
-        explain(path, &(struct gct_error){cause, 0, 0}, NULL);
+        explain(path, &(struct gct_error){cause, 0, 0}, "");
     return reader;
 }
 

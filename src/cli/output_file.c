@@ -1,9 +1,14 @@
+/* The file is written under a temporary name, and renamed once it is whole. */
 #include "cli/output_file.h"
 
 #include "cli/command.h"
+#include "cli/out_of_memory.h"
+#include "format/probe.h"
 #include "format/trace.h"
+#include "record/kept_traces.h"
 #include "record/output_path.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,6 +16,11 @@
 /* Static, for the signal handler. */
 static char temporary[PATH_MAX];
 static char target[PATH_MAX];
+
+static bool keeps_previous;
+
+/* A second descriptor of the temporary file keeps its lock until it has been renamed. */
+static int lock_holder;
 
 static void on_signal(int number)
 {
@@ -40,23 +50,71 @@ bool gct_is_read_by(gct_reader *reader, const struct stat *file)
     return false;
 }
 
+/* Returns why the file that is at `target` must stay as it is, or NULL. */
+static const char *reason_to_spare(gct_reader *input)
+{
+    struct stat existing;
+    if (stat(target, &existing) != 0)
+        return NULL;
+    if (gct_is_read_by(input, &existing))
+        return "it is the input";
+    enum gct_file_kind kind = keeps_previous ? GCT_FILE_IS_OTHER : gct_probe_file(target);
+    if (kind == GCT_FILE_IS_TRACE)
+        return "it is a trace, and would be lost";
+    return kind == GCT_FILE_MAY_HOLD_TRACE ? "it is an archive or unreadable, and may hold a trace"
+                                           : NULL;
+}
+
+static FILE *begin(const char *path, gct_reader *input)
+{
+    int error = strcmp(path, "-") == 0 ? GCT_NOT_REGULAR : gct_resolve_output(path, target);
+    const char *problem = error ? gct_output_problem(error) : reason_to_spare(input);
+    if (!problem) {
+        gct_remove_abandoned_beside(target);
+        error = gct_create_beside(target, temporary, &lock_holder);
+        problem = error ? gct_output_problem(error) : NULL;
+    }
+    if (problem) {
+        gct_tell("cannot write %s: %s", path, problem);
+        return NULL;
+    }
+    gct_remove_if_out_of_memory(temporary);
+    remove_if_stopped();
+    FILE *file = fdopen(fcntl(lock_holder, F_DUPFD_CLOEXEC, 0), "w");
+    if (!file) {
+        gct_tell("cannot write %s: too many files are open", path);
+        unlink(temporary);
+    }
+    return file;
+}
+
 FILE *gct_output_file_begin(const char *path, gct_reader *input)
 {
+    keeps_previous = false;
+    return begin(path, input);
+}
+
+FILE *gct_output_trace_begin(const char *path, gct_reader *input)
+{
+    keeps_previous = true;
+    return begin(path, input);
+}
+
+static bool is_trace(const char *path)
+{
+    return gct_probe_file(path) == GCT_FILE_IS_TRACE;
+}
+
+static int keep_previous(void)
+{
     int fd = -1;
-    int error = strcmp(path, "-") == 0 ? GCT_NOT_REGULAR : gct_resolve_output(path, target);
-    struct stat existing;
-    if (!error && stat(target, &existing) == 0 && gct_is_read_by(input, &existing)) {
-        gct_tell("cannot write %s: it is the input", path);
-        return NULL;
-    }
-    if (!error)
-        error = gct_create_beside(target, temporary, &fd);
-    if (error) {
-        gct_tell("cannot write %s: %s", path, gct_output_problem(error));
-        return NULL;
-    }
-    remove_if_stopped();
-    return fdopen(fd, "w");
+    int error = gct_hold_file(target, 0, &fd);
+    if (error)
+        return error == ENOENT ? 0 : error;
+    if (lseek(fd, 0, SEEK_END) != 0)
+        error = gct_set_aside(target, fd, (struct gct_keeping){.is_expendable = is_trace});
+    gct_release_file(fd);
+    return error;
 }
 
 bool gct_output_file_end(FILE *file, int error)
@@ -64,11 +122,17 @@ bool gct_output_file_end(FILE *file, int error)
     bool failed = ferror(file);
     if ((fclose(file) != 0 || failed) && !error)
         error = errno ? errno : EIO; /* the write that failed may be long past */
+    if (!error && keeps_previous)
+        error = keep_previous();
     if (!error && rename(temporary, target) != 0)
         error = errno;
     if (error) {
         unlink(temporary);
-        gct_tell("cannot write %s: %s", target, strerror(error));
+        gct_tell("cannot write %s: %s", target,
+                 error == EBUSY ? "a process is recording to it" : strerror(error));
+    } else {
+        gct_remove_if_out_of_memory(target);
     }
+    gct_release_file(lock_holder);
     return !error;
 }

@@ -1,6 +1,7 @@
 #include "analyze/report/report.h"
 
 #include "cli/analysis.h"
+#include "cli/arguments.h"
 #include "cli/output_file.h"
 #include "present/html/html.h"
 
@@ -32,13 +33,16 @@ static bool write_page(gct_analysis *analysis, const char *path)
 static int run(const struct gct_command *command, char **arguments)
 {
     g_autofree char *html = NULL;
+    gboolean with_arguments = FALSE;
     const GOptionEntry options[] = {
         GCT_OPTION("html", 0, &html, "FILE", "Write a page with charts, in place of the text"),
-        G_OPTION_ENTRY_NULL};
+        GCT_ARGUMENTS_OPTION(&with_arguments), G_OPTION_ENTRY_NULL};
     g_auto(gct_analysis) analysis = {0};
     if (!gct_analysis_parse(&analysis, command, options, arguments, 0) ||
         !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
+    if (html && !with_arguments)
+        gct_hide_arguments(analysis.subject.reader);
     if (!html)
         gct_analyze_report(&analysis.subject, analysis.result);
     else if (!write_page(&analysis, html))
@@ -50,7 +54,8 @@ const struct gct_command gct_report_command = {
     "report", "TRACE", "Sum a trace up, as text or as a page with charts",
     "Sections that the trace has nothing for are left out of the text. JSON has them all, as\n"
     "arrays in the summary. The page is one file that works offline; it adds a timeline, flame\n"
-    "graphs, retention paths, leaks and checks.\n"
+    "graphs, retention paths, leaks and checks. It names the program and its script or\n"
+    "assembly, and leaves the other arguments out unless --arguments is given.\n"
     "\n"
     "Examples:\n"
     "  gctrail report trace.gct\n"

@@ -21,6 +21,13 @@ struct gct_decompressor {
     size_t zstd_hint; /* the rest of the current block, and the header of the next */
 };
 
+/* A failed allocation is not damage. It ends the program, as one of GLib's does. */
+static void require_memory(bool is_allocated)
+{
+    if (!is_allocated)
+        g_error("out of memory");
+}
+
 static enum method method_of(const uint8_t *head, size_t length)
 {
     uint32_t magic = 0;
@@ -42,9 +49,10 @@ gct_decompressor *gct_decompressor_new(const uint8_t *head, size_t length)
     decompressor->method = method_of(head, length);
     decompressor->complete = decompressor->method == PLAIN;
     if (decompressor->method == GZIP)
-        inflateInit2(&decompressor->gzip, 16 + MAX_WBITS);
+        require_memory(inflateInit2(&decompressor->gzip, 16 + MAX_WBITS) == Z_OK);
     if (decompressor->method == ZSTD) {
         decompressor->zstd = ZSTD_createDCtx();
+        require_memory(decompressor->zstd != NULL);
         ZSTD_DCtx_setParameter(decompressor->zstd, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
     }
     return decompressor;
@@ -69,6 +77,7 @@ static bool step_gzip(gct_decompressor *decompressor, struct gct_buffer *in, str
     stream->next_out = out->bytes + out->used;
     stream->avail_out = (uInt)(out->size - out->used);
     int result = inflate(stream, Z_NO_FLUSH);
+    require_memory(result != Z_MEM_ERROR);
     in->used = in->size - stream->avail_in;
     out->used = out->size - stream->avail_out;
     decompressor->complete = result == Z_STREAM_END;
@@ -84,6 +93,7 @@ static enum gct_cause step_zstd(gct_decompressor *decompressor, struct gct_buffe
     ZSTD_inBuffer from = {in->bytes, in->used + MIN(step, in->size - in->used), in->used};
     ZSTD_outBuffer to = {out->bytes, out->size, out->used};
     size_t result = ZSTD_decompressStream(decompressor->zstd, &to, &from);
+    require_memory(ZSTD_getErrorCode(result) != ZSTD_error_memory_allocation);
     in->used = from.pos;
     out->used = to.pos;
     decompressor->zstd_hint = result;

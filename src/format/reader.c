@@ -1,7 +1,9 @@
 /* The public reader: it picks the format, and holds what all formats share. */
 #include "event/vocabulary.h"
+#include "format/archive.h"
 #include "format/gct/header.h"
 #include "format/mlpd/header.h"
+#include "format/probe.h"
 #include "format/read_ahead.h"
 
 #include <errno.h>
@@ -22,6 +24,15 @@ struct gct_reader {
     struct gct_event events[BATCH_EVENTS];
 };
 
+/* Most SGen files have nothing to be known by, so that format comes last. */
+static const struct gct_format *format_of(const uint8_t *head, size_t length)
+{
+    if (gct_mlpd_recognises(head, length))
+        return &gct_mlpd_format;
+    return length > 0 && gct_header_recognises(head, length) ? &gct_native_format
+                                                             : &gct_sgen_format;
+}
+
 static bool open_format(gct_reader *reader, struct gct_error *error)
 {
     struct gct_trace *trace = &reader->trace;
@@ -32,11 +43,11 @@ static bool open_format(gct_reader *reader, struct gct_error *error)
                                          : (struct gct_error){GCT_ERR_EMPTY, 0, 0};
         return false;
     }
-    /* Most SGen files have nothing to be known by, so that format comes last. */
-    reader->format = gct_mlpd_recognises(head, length)                   ? &gct_mlpd_format
-                     : length > 0 && gct_header_recognises(head, length) ? &gct_native_format
-                                                                         : &gct_sgen_format;
+    reader->format = format_of(head, length);
     bool is_sgen = reader->format == &gct_sgen_format;
+    const char *archive = is_sgen ? gct_describe_archive(head, length) : NULL;
+    if (archive)
+        return gct_trace_refuse(trace, GCT_ERR_NOT_A_TRACE, archive, error);
     if (!is_sgen && gct_reader_property(reader, GCT_PIECES_KEY)) {
         /* Not pieces, but the traces of processes whose ids are in their names. */
         return gct_fail_os(error, GCT_ERR_IO, ENOENT);
@@ -73,6 +84,38 @@ gct_reader *gct_reader_open_sized(const char *path, const struct gct_read_option
 gct_reader *gct_reader_open(const char *path, struct gct_error *error)
 {
     return gct_reader_open_with(path, NULL, error);
+}
+
+static bool opens_as_sgen(const char *path)
+{
+    struct gct_error error;
+    gct_reader *reader =
+        gct_reader_open_with(path, &(struct gct_read_options){.one_pass = true}, &error);
+    gct_reader_close(reader);
+    /* Any other error comes from a trace that is damaged, or that fits several dialects. */
+    return error.cause != GCT_ERR_NOT_A_TRACE;
+}
+
+enum gct_file_kind gct_probe_file(const char *path)
+{
+    g_autofree struct gct_damage *damage = g_new0(struct gct_damage, 1);
+    struct gct_error error = {GCT_OK, 0, 0};
+    struct gct_input input;
+    uint8_t head[HEAD_BYTES];
+    size_t length = 0;
+    if (gct_input_open(&input, path, damage, &error)) {
+        gct_input_stop_keeping(&input);
+        length = gct_input_read(&input, head, sizeof head, 0);
+    }
+    gct_input_close(&input);
+    if (length == 0)
+        return error.cause == GCT_OK && damage->count == 0 ? GCT_FILE_IS_OTHER
+                                                           : GCT_FILE_MAY_HOLD_TRACE;
+    if (format_of(head, length) != &gct_sgen_format)
+        return GCT_FILE_IS_TRACE;
+    if (gct_describe_archive(head, length))
+        return GCT_FILE_MAY_HOLD_TRACE;
+    return opens_as_sgen(path) ? GCT_FILE_IS_TRACE : GCT_FILE_IS_OTHER;
 }
 
 struct gct_trace *gct_reader_trace(gct_reader *reader)

@@ -1,6 +1,10 @@
+/* Chooses the name of a trace, and puts the trace there without destroying another file. */
 #include "record/output_path.h"
 
 #include "format/gct/file_io.h"
+#include "record/folder.h"
+#include "record/kept_traces.h"
+#include "record/notify.h"
 #include "record/os.h"
 
 #include <fcntl.h>
@@ -12,9 +16,14 @@
 #include <unistd.h>
 
 #define MAX_NAMES_PER_PID 10000
+#define MAX_CREATIONS 8
+#define TEMPORARY_PREFIX ".gctrail-"
+#define DIGITS "0123456789"
 
 const char *gct_output_problem(int number)
 {
+    if (number == GCT_NOT_A_TRACE)
+        return "it exists, and is not a .gct trace";
     return number == GCT_NOT_REGULAR ? "it is not a regular file" : gct_errno_text(number);
 }
 
@@ -49,58 +58,158 @@ const char *gct_output_suffix(const char *path)
     return dot && dot != name ? dot : name + strlen(name);
 }
 
+int gct_tag_path(const char *path, const char *place, const char *tag, char tagged[PATH_MAX])
+{
+    return fitted(snprintf(tagged, PATH_MAX, "%.*s%s%s", (int)(place - path), path, tag, place));
+}
+
+bool gct_is_further_trace_name(const char *wanted, const char *name)
+{
+    const char *stem = basename(wanted);
+    const char *suffix = gct_output_suffix(wanted);
+    size_t stem_length = (size_t)(suffix - stem);
+    if (strncmp(name, stem, stem_length) != 0 || name[stem_length] != '.')
+        return false;
+    const char *tag = name + stem_length + 1;
+    return strspn(tag, DIGITS) > 0 && strcmp(tag + strspn(tag, DIGITS "-"), suffix) == 0;
+}
+
 int gct_create_beside(const char *path, char temporary[PATH_MAX], int *fd)
 {
     int folder_length = (int)(basename(path) - path);
-    int error = fitted(snprintf(temporary, PATH_MAX, "%.*s.gctrail-%d-%" PRIx64, folder_length,
-                                path, getpid(), gct_monotonic_ns()));
-    if (error)
-        return error;
-    *fd = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    return *fd < 0 ? errno : 0;
+    for (int attempt = 0; attempt < MAX_CREATIONS; attempt++) {
+        int error = fitted(snprintf(temporary, PATH_MAX, "%.*s" TEMPORARY_PREFIX "%d-%" PRIx64,
+                                    folder_length, path, getpid(), gct_monotonic_ns()));
+        /* Until the file is locked, another process may take it for abandoned and remove it. */
+        if (!error)
+            error = gct_hold_file(temporary, O_CREAT | O_EXCL, fd);
+        if (error != EBUSY)
+            return error;
+    }
+    return EBUSY;
 }
 
-/* Holds the lock of whatever is at `path` while replacing it, so that of two processes that start
- * together only one does. EBUSY means that the path belongs to another. */
-static int replace(const char *temporary, const char *path, uint64_t run)
+static bool is_temporary_name(const char *name)
+{
+    if (strncmp(name, TEMPORARY_PREFIX, strlen(TEMPORARY_PREFIX)) != 0)
+        return false;
+    const char *pid = name + strlen(TEMPORARY_PREFIX);
+    const char *dash = pid + strspn(pid, DIGITS);
+    return dash > pid && *dash == '-' && dash[1] && !dash[1 + strspn(dash + 1, DIGITS "abcdef")];
+}
+
+static void remove_if_abandoned(int folder, const char *name, void *unused)
+{
+    (void)unused;
+    int fd = is_temporary_name(name)
+                 ? openat(folder, name, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY)
+                 : -1;
+    if (fd < 0)
+        return;
+    /* Unlike gct_lock_recording, this fails on a file system without locks, where a file that is in
+     * use cannot be told from an abandoned one. */
+    if (fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) == 0)
+        unlinkat(folder, name, 0);
+    gct_release_file(fd);
+}
+
+void gct_remove_abandoned_beside(const char *path)
+{
+    gct_visit_neighbours(path, remove_if_abandoned, NULL);
+}
+
+/* Holds the lock of whatever is at `path` while moving it, so that of two processes that start
+ * together only one does. EBUSY means that the path belongs to another, and EAGAIN that it has been
+ * vacated. */
+static int take_or_vacate(const char *temporary, const char *path,
+                          const struct gct_settings *settings)
 {
     /* The way below shows an empty file for a moment, so a free name is taken in one step where the
      * filesystem can. */
     if (renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_NOREPLACE) == 0)
         return 0;
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY, 0600);
-    if (fd < 0)
-        return errno;
-    struct stat opened;
-    struct stat named;
+    int fd = -1;
+    int error = gct_hold_file(path, O_CREAT, &fd);
+    if (error)
+        return error;
     struct gct_preamble preamble;
-    bool ours = gct_lock_recording(fd) && fstat(fd, &opened) == 0 && S_ISREG(opened.st_mode) &&
-                stat(path, &named) == 0 && opened.st_ino == named.st_ino &&
-                !(gct_read_preamble(fd, &preamble) && preamble.run == run);
-    int error = EBUSY;
-    if (ours)
+    enum gct_contents contents = gct_contents_of(fd, &preamble);
+    if (contents == GCT_HOLDS_NOTHING) {
         error = rename(temporary, path) == 0 ? 0 : errno;
+    } else if (contents == GCT_HOLDS_OTHER) {
+        error = GCT_NOT_A_TRACE;
+    } else if (preamble.run == settings->run) {
+        error = EBUSY;
+    } else {
+        error =
+            gct_set_aside(path, fd, (struct gct_keeping){.prunes_crashes = settings->limit > 0});
+        error = error ? error : EAGAIN;
+    }
+    gct_release_file(fd);
+    return error;
+}
+
+static int take(const char *temporary, const char *path, const struct gct_settings *settings)
+{
+    int error = take_or_vacate(temporary, path, settings);
+    if (error == EAGAIN)
+        error = take_or_vacate(temporary, path, settings);
+    return error == EAGAIN ? EBUSY : error;
+}
+
+static int take_name_with_pid(const char *temporary, const struct gct_settings *settings,
+                              char path[PATH_MAX])
+{
+    /* One process id needs several names after an exec, or when ids are reused. */
+    for (int attempt = 1; attempt <= MAX_NAMES_PER_PID; attempt++) {
+        char tag[32];
+        if (attempt == 1)
+            (void)snprintf(tag, sizeof tag, ".%d", getpid());
+        else
+            (void)snprintf(tag, sizeof tag, ".%d-%d", getpid(), attempt);
+        int error = gct_tag_path(settings->output, gct_output_suffix(settings->output), tag, path);
+        if (error)
+            return error;
+        error = take(temporary, path, settings);
+        /* The user did not choose this name, so any file that cannot be moved is passed over. */
+        struct stat existing;
+        if (!error || (error != EBUSY && lstat(path, &existing) != 0))
+            return error;
+    }
+    return EBUSY;
+}
+
+/* The note goes out before the trace has its name, so `record` has it by the time it finds that. */
+static void announce(const char *temporary)
+{
+    int fd = open(temporary, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    struct gct_preamble preamble;
+    bool is_read = gct_read_preamble(fd, &preamble);
     close(fd);
+    if (is_read)
+        gct_notify_new_trace(preamble.trace_id);
+}
+
+int gct_publish_trace(const char *temporary, const struct gct_settings *settings,
+                      bool may_take_output, char path[PATH_MAX])
+{
+    announce(temporary);
+    int error = may_take_output ? take(temporary, settings->output, settings) : EBUSY;
+    if (error == EBUSY)
+        return take_name_with_pid(temporary, settings, path);
+    if (!error) {
+        memcpy(path, settings->output, PATH_MAX);
+        gct_remove_abandoned_beside(path);
+    }
     return error;
 }
 
 int gct_publish(const char *temporary, const char *wanted, bool may_take_wanted, uint64_t run,
                 char path[PATH_MAX])
 {
-    const char *suffix = gct_output_suffix(wanted);
-    int error = EBUSY;
-    for (int attempt = !may_take_wanted; error == EBUSY && attempt <= MAX_NAMES_PER_PID;
-         attempt++) {
-        /* One process id needs several names after an exec, or when ids are reused. */
-        char tag[32] = "";
-        if (attempt == 1)
-            (void)snprintf(tag, sizeof tag, ".%d", getpid());
-        if (attempt > 1)
-            (void)snprintf(tag, sizeof tag, ".%d-%d", getpid(), attempt);
-        error = fitted(
-            snprintf(path, PATH_MAX, "%.*s%s%s", (int)(suffix - wanted), wanted, tag, suffix));
-        if (!error)
-            error = replace(temporary, path, run);
-    }
-    return error;
+    struct gct_settings settings = {.run = run};
+    (void)snprintf(settings.output, sizeof settings.output, "%s", wanted);
+    return gct_publish_trace(temporary, &settings, may_take_wanted, path);
 }

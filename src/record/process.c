@@ -1,8 +1,10 @@
+/* Reads /proc with plain system calls, since the drain thread may not allocate. */
 #include "record/process.h"
 
 #include "event/schema.h"
 #include "format/gct/layout.h"
 #include "record/os.h"
+#include "record/program.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,12 +17,19 @@
 
 #define MAX_ENVIRONMENT_BYTES (2U << 20)
 #define MAX_ANCESTORS 64
+#define KERNEL_PF_EXITING 0x4U
+
+/* In a new PID namespace that shares /proc with the old one, our id there is another process's. */
+#define OWN_PROCESS (-1)
 
 /* Reads what fits and ends it with a NUL. Returns the length, which is 0 on any failure. */
 static size_t read_proc_file(long pid, const char *name, char *text, size_t size)
 {
     char path[64];
-    (void)snprintf(path, sizeof path, "/proc/%ld/%s", pid, name);
+    if (pid == OWN_PROCESS)
+        (void)snprintf(path, sizeof path, "/proc/self/%s", name);
+    else
+        (void)snprintf(path, sizeof path, "/proc/%ld/%s", pid, name);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     size_t length = 0;
     if (fd >= 0) {
@@ -32,23 +41,22 @@ static size_t read_proc_file(long pid, const char *name, char *text, size_t size
     return length;
 }
 
-struct lineage {
-    long parent;
-    uint64_t start_ticks;
-};
-
-static bool read_lineage(long pid, struct lineage *lineage)
+bool gct_process_read_status(long pid, struct gct_process_status *status)
 {
-    enum { PARENT_FIELD = 4, START_FIELD = 22 };
+    enum { STATE_FIELD = 3, PARENT_FIELD = 4, FLAGS_FIELD = 9, START_FIELD = 22 };
     char text[1024];
     read_proc_file(pid, "stat", text, sizeof text);
     /* The second field is the program's name, in brackets, and may hold anything. */
     const char *at = strrchr(text, ')');
     for (int field = 3; at && (at = strchr(at + 1, ' ')); field++) {
+        if (field == STATE_FIELD)
+            status->state = at[1];
         if (field == PARENT_FIELD)
-            lineage->parent = strtol(at, NULL, 10);
+            status->parent = strtol(at, NULL, 10);
+        if (field == FLAGS_FIELD)
+            status->is_exiting = strtoul(at, NULL, 10) & KERNEL_PF_EXITING;
         if (field == START_FIELD) {
-            lineage->start_ticks = strtoull(at, NULL, 10);
+            status->start_ticks = strtoull(at, NULL, 10);
             return true;
         }
     }
@@ -68,15 +76,15 @@ static bool was_started_with(long pid, const char *variable, char *environment)
 uint64_t gct_process_run(const char *variable)
 {
     long root = getpid();
-    struct lineage lineage = {0};
-    if (!read_lineage(root, &lineage))
+    struct gct_process_status lineage = {0};
+    if (!gct_process_read_status(OWN_PROCESS, &lineage))
         return gct_monotonic_ns();
 
     char *environment = variable ? gct_map_memory(MAX_ENVIRONMENT_BYTES, false) : NULL;
     for (int step = 0; environment && step < MAX_ANCESTORS; step++) {
-        struct lineage above = {0};
+        struct gct_process_status above = {0};
         if (!was_started_with(lineage.parent, variable, environment) ||
-            !read_lineage(lineage.parent, &above))
+            !gct_process_read_status(lineage.parent, &above))
             break;
         root = lineage.parent;
         lineage = above;
@@ -98,24 +106,32 @@ static const char *flatten(char *text, size_t length)
 void gct_process_describe(const struct gct_settings *settings, uint64_t started_unix_ns,
                           int forked_from, char *text, size_t size)
 {
+    /* The script may follow long options, so all of `text` serves to read the command line. */
+    size_t command_length = read_proc_file(OWN_PROCESS, "cmdline", text, size);
+    char program[1024];
+    gct_name_program(text, command_length, program, sizeof program);
     char command[1024];
-    size_t command_length = read_proc_file(getpid(), "cmdline", command, sizeof command);
+    if (command_length >= sizeof command)
+        command_length = sizeof command - 1;
+    memcpy(command, text, command_length);
+    command[command_length] = '\0';
     char runtime[sizeof settings->runtime];
     memcpy(runtime, settings->runtime, sizeof runtime);
     struct utsname system = {0};
     uname(&system);
 
-    int length =
-        snprintf(text, size,
-                 "version\t%u\nrecorder\t%s\nruntime\t%s\ncommand\t%s\nhost\t%s\nmachine\t%s\n"
-                 "word_bytes\t%zu\npid\t%d\nforked_from\t%d\nstarted_unix_ns\t%" PRIu64 "\n"
-                 "level\t%s\nstacks\t%s\norder\t%s\non_full\t%s\nlimit\t%" PRIu64 "\n",
-                 GCT_FORMAT_VERSION, GCT_VERSION, flatten(runtime, strlen(runtime)),
-                 flatten(command, command_length > 0 ? command_length - 1 : 0),
-                 flatten(system.nodename, strlen(system.nodename)), system.machine, sizeof(void *),
-                 getpid(), forked_from, started_unix_ns, gct_level_words[settings->level],
-                 gct_stacks_words[settings->stacks], gct_order_words[settings->order],
-                 gct_on_full_words[settings->on_full], settings->limit);
+    int length = snprintf(
+        text, size,
+        "version\t%u\nrecorder\t%s\nruntime\t%s\ncommand\t%s\nprogram\t%s\n"
+        "host\t%s\nmachine\t%s\n"
+        "word_bytes\t%zu\npid\t%d\nforked_from\t%d\nstarted_unix_ns\t%" PRIu64 "\n"
+        "level\t%s\nstacks\t%s\norder\t%s\non_full\t%s\nlimit\t%" PRIu64 "\n",
+        GCT_FORMAT_VERSION, GCT_VERSION, flatten(runtime, strlen(runtime)),
+        flatten(command, command_length > 0 ? command_length - 1 : 0),
+        flatten(program, strlen(program)), flatten(system.nodename, strlen(system.nodename)),
+        system.machine, sizeof(void *), getpid(), forked_from, started_unix_ns,
+        gct_level_words[settings->level], gct_stacks_words[settings->stacks],
+        gct_order_words[settings->order], gct_on_full_words[settings->on_full], settings->limit);
     assert(length > 0 && (size_t)length + sizeof settings->calls + 128 < size);
     if (*settings->calls)
         length += snprintf(text + length, size - (size_t)length, "calls\t%s\ncall_depth\t%u\n",

@@ -1,8 +1,18 @@
-/* What a trace says about the process that wrote it. */
+/* What /proc says about processes, and what a trace says about the one that wrote it. */
 #ifndef GCT_RECORD_PROCESS_H
 #define GCT_RECORD_PROCESS_H
 
 #include "record/settings.h"
+
+/* From /proc/PID/stat. */
+struct gct_process_status {
+    char state;
+    long parent;
+    bool is_exiting;
+    uint64_t start_ticks;
+};
+
+bool gct_process_read_status(long pid, struct gct_process_status *status);
 
 /* A number that is the same for all processes that share one setting of GCTRAIL by inheriting it
  * (`variable`, or NULL if it is not in use), and across exec, but differs the next time that the

@@ -92,6 +92,11 @@ static const char *parse_heap(struct gct_settings *settings, const char *when)
         return set_heap(settings, (enum gct_heap)word, 0);
     if (gct_parse_times(when, "gc", INT_MAX, &collections) && collections > 0)
         return set_heap(settings, GCT_HEAP_MAJOR, collections);
+    uint64_t bytes = 0;
+    if (gct_parse_duration(when, &period_ns) && gct_parse_size(when, &bytes))
+        return "a bare M could mean minutes or megabytes; for a period write min, as in 100min. "
+               "Snapshots cannot follow a size such as 100MiB, but can follow a number of major "
+               "collections, such as 5gc";
     if (gct_parse_duration(when, &period_ns))
         return set_heap(settings, GCT_HEAP_PERIOD, period_ns);
     return "heap must be major, a number of major collections such as 5gc, a period such as 30s, "

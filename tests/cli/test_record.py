@@ -171,7 +171,8 @@ def test_a_record_inside_another_replaces_its_own_output():
         GCTRAIL,
         *PROGRAM,
     )
-    assert os.listdir() == ["inner.gct"] and summary("inner.gct")["level"] == "gc"
+    assert sorted(os.listdir()) == ["inner.gct", "inner.gct.old"]
+    assert [summary(name)["level"] for name in ("inner.gct", "inner.gct.old")] == ["gc", "objects"]
 
 
 def test_many_processes_are_listed():
@@ -184,7 +185,7 @@ def test_many_processes_are_listed():
 
 
 def test_a_link_is_followed():
-    Path("target.gct").write_text("old")
+    Path("target.gct").touch()
     os.symlink("target.gct", "link.gct")
     record("-o", "link.gct")
     assert os.path.islink("link.gct") and summary("target.gct")["closed"]

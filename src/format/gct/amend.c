@@ -1,3 +1,4 @@
+/* Copies a trace chunk by chunk, and appends blocks of names to the copy. */
 #include "format/gct/amend.h"
 
 #include "format/gct/encoder.h"
@@ -18,6 +19,24 @@ struct amendment {
     uint8_t buffer[128U << 10];
 };
 
+static bool read_chunk(int fd, const struct gct_preamble *preamble, uint64_t offset,
+                       struct gct_chunk *chunk)
+{
+    return gct_read_at(fd, chunk, sizeof *chunk, offset) == 0 && gct_chunk_is_intact(chunk) &&
+           chunk->length <= preamble->length - offset;
+}
+
+uint64_t gct_ring_bytes(int fd, const struct gct_preamble *preamble)
+{
+    uint64_t bytes = 0;
+    struct gct_chunk chunk = {0};
+    for (uint64_t at = GCT_FIRST_CHUNK_OFFSET;
+         at < preamble->length && read_chunk(fd, preamble, at, &chunk);
+         at += sizeof chunk + chunk.length)
+        bytes += chunk.type == GCT_CHUNK_RINGS ? chunk.length : 0;
+    return bytes;
+}
+
 bool gct_may_hold_name(const char *path, enum gct_kind kind)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -29,8 +48,7 @@ bool gct_may_hold_name(const char *path, enum gct_kind kind)
     struct gct_chunk chunk = {0};
     for (uint64_t at = GCT_FIRST_CHUNK_OFFSET; !may && at < preamble.length;
          at += sizeof chunk + chunk.length)
-        may = gct_read_at(fd, &chunk, sizeof chunk, at) != 0 || !gct_chunk_is_intact(&chunk) ||
-              chunk.length > preamble.length || gct_chunk_has_kind(&chunk, kind);
+        may = !read_chunk(fd, &preamble, at, &chunk) || gct_chunk_has_kind(&chunk, kind);
     close(fd);
     return may;
 }
@@ -175,7 +193,7 @@ static int amend(struct amendment *amendment, struct gct_trace *trace,
     /* The copy would hide the damage. */
     if (!error && trace->damage.count > 0)
         error = EBADMSG;
-    if (!error)
+    if (!error && count > 0)
         error = add_names(amendment, names, count);
     return error ? error : write_preambles(amendment);
 }

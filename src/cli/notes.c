@@ -1,0 +1,226 @@
+/* Most recorded processes are not children of `record`, so it cannot wait for them. But each
+ * connection yields a pidfd of its sender, and a pidfd gives the exit status to any holder. */
+#include "cli/notes.h"
+
+#include "cli/command.h"
+#include "record/notify.h"
+#include "record/process.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* A sender writes its note right after it connects, so few connections ever wait for one. */
+#define MAX_SILENT_CONNECTIONS 256U
+
+/* A process is not followed if that would leave fewer than these for the work on the traces. */
+#define SPARE_DESCRIPTORS 64U
+
+/* The kernel's interface, which older headers lack. */
+#ifndef SO_PEERPIDFD
+#define SO_PEERPIDFD 77
+#endif
+struct process_info {
+    uint64_t mask;
+    uint64_t cgroup;
+    uint32_t ids[11];
+    int32_t exit_code;
+};
+#define GET_PROCESS_INFO _IOWR(0xFF, 11, struct process_info)
+#define PROCESS_INFO_EXIT (1U << 3)
+
+struct sender {
+    uint64_t trace_id; /* first, since it is the key in `senders` */
+    uint64_t order;
+    pid_t pid;
+    int pidfd; /* or -1 */
+};
+
+struct gct_notes {
+    char key[GCT_NOTIFY_KEY_DIGITS + 1];
+    int listener;        /* or -1 */
+    GArray *connections; /* the descriptors of those whose note has not come yet */
+    GHashTable *senders;
+    GHashTable *texts_told;
+    uint64_t traces_announced;
+    bool explain_no_trace;
+    pid_t program;
+    bool has_ended; /* the program has, with this status */
+    int program_status;
+};
+
+static void free_sender(void *item)
+{
+    struct sender *sender = item;
+    if (sender->pidfd >= 0)
+        close(sender->pidfd);
+    g_free(sender);
+}
+
+static void close_connection(void *item)
+{
+    close(*(int *)item);
+}
+
+static int listen_at(const char *key)
+{
+    struct sockaddr_un address;
+    socklen_t length = gct_notify_address(key, &address);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd >= 0 &&
+        (bind(fd, (const struct sockaddr *)&address, length) != 0 || listen(fd, SOMAXCONN) != 0)) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+gct_notes *gct_notes_new(void)
+{
+    gct_notes *notes = g_new0(gct_notes, 1);
+    g_snprintf(notes->key, sizeof notes->key, "%08x%08x%08x%08x", g_random_int(), g_random_int(),
+               g_random_int(), g_random_int());
+    notes->listener = listen_at(notes->key);
+    notes->connections = g_array_new(FALSE, FALSE, sizeof(int));
+    g_array_set_clear_func(notes->connections, close_connection);
+    notes->senders = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_sender, NULL);
+    notes->texts_told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return notes;
+}
+
+void gct_notes_free(gct_notes *notes)
+{
+    g_hash_table_unref(notes->texts_told);
+    g_hash_table_unref(notes->senders);
+    g_array_unref(notes->connections);
+    if (notes->listener >= 0)
+        close(notes->listener);
+    g_free(notes);
+}
+
+const char *gct_notes_key(const gct_notes *notes)
+{
+    return notes->key;
+}
+
+int gct_notes_descriptor(const gct_notes *notes)
+{
+    return notes->listener;
+}
+
+static void add_sender(gct_notes *notes, int connection, uint64_t trace_id)
+{
+    struct ucred peer = {0};
+    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    struct sender *sender = g_new(struct sender, 1);
+    *sender = (struct sender){trace_id, notes->traces_announced++, peer.pid, -1};
+    getsockopt(connection, SOL_SOCKET, SO_PEERPIDFD, &sender->pidfd, &(socklen_t){sizeof(int)});
+    struct rlimit descriptors;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    if (sender->pidfd >= 0 && (rlim_t)sender->pidfd + SPARE_DESCRIPTORS > descriptors.rlim_cur) {
+        close(sender->pidfd);
+        sender->pidfd = -1;
+    }
+    g_hash_table_add(notes->senders, sender);
+}
+
+/* Returns false if the note may still come. */
+static bool take_note(gct_notes *notes, int connection)
+{
+    struct gct_note note = {0};
+    if (recv(connection, &note, sizeof note - 1, MSG_DONTWAIT) < 0)
+        return errno != EAGAIN;
+    if (memcmp(note.key, notes->key, sizeof note.key) != 0)
+        return true;
+    if (note.kind == GCT_NOTE_NEW_TRACE)
+        add_sender(notes, connection, note.trace_id);
+    else if (g_hash_table_add(notes->texts_told, g_strdup(note.text)))
+        gct_tell("%s", note.text);
+    notes->explain_no_trace |= note.kind == GCT_NOTE_GAVE_UP;
+    return true;
+}
+
+void gct_notes_receive(gct_notes *notes)
+{
+    GArray *waiting = notes->connections;
+    for (int fd = -1; (fd = accept4(notes->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+        if (take_note(notes, fd))
+            close(fd);
+        else
+            g_array_append_val(waiting, fd);
+        if (waiting->len > MAX_SILENT_CONNECTIONS)
+            g_array_remove_index(waiting, 0);
+    }
+    for (guint i = waiting->len; i-- > 0;)
+        if (take_note(notes, g_array_index(waiting, int, i)))
+            g_array_remove_index(waiting, i);
+}
+
+void gct_notes_set_program(gct_notes *notes, pid_t program)
+{
+    notes->program = program;
+}
+
+void gct_notes_close(gct_notes *notes, int wait_status)
+{
+    notes->has_ended = true;
+    notes->program_status = wait_status;
+    /* After a shutdown a sender gets an error, and what it sent before can still be read. */
+    shutdown(notes->listener, SHUT_RD);
+    gct_notes_receive(notes);
+    for (guint i = 0; i < notes->connections->len; i++)
+        shutdown(g_array_index(notes->connections, int, i), SHUT_RD);
+    gct_notes_receive(notes);
+}
+
+bool gct_notes_explain_no_trace(const gct_notes *notes)
+{
+    return notes->explain_no_trace;
+}
+
+uint64_t gct_notes_order(const gct_notes *notes, uint64_t trace_id)
+{
+    const struct sender *sender = g_hash_table_lookup(notes->senders, &trace_id);
+    return sender ? sender->order : UINT64_MAX;
+}
+
+static struct gct_fate fate_of(const struct sender *sender)
+{
+    struct gct_process_status status;
+    bool runs = gct_process_read_status(sender->pid, &status) && !status.is_exiting;
+    /* The id may have passed to another process, but not while the pidfd shows this one alive. */
+    if (runs && poll(&(struct pollfd){sender->pidfd, POLLIN, 0}, 1, 0) == 0)
+        return (struct gct_fate){.kind = GCT_FATE_RUNNING};
+
+    /* The call can fail once, if it races with the parent's wait. */
+    for (int attempt = 0; attempt < 2; attempt++) {
+        struct process_info info = {.mask = PROCESS_INFO_EXIT};
+        if (ioctl(sender->pidfd, GET_PROCESS_INFO, &info) == 0)
+            return (struct gct_fate){.kind = info.mask & PROCESS_INFO_EXIT ? GCT_FATE_ENDED
+                                                                           : GCT_FATE_EXITING,
+                                     .wait_status = info.exit_code};
+    }
+    return (struct gct_fate){.kind = GCT_FATE_UNKNOWN};
+}
+
+struct gct_fate gct_notes_fate(const gct_notes *notes, uint64_t trace_id)
+{
+    const struct sender *sender = g_hash_table_lookup(notes->senders, &trace_id);
+    if (!sender)
+        return (struct gct_fate){.kind = GCT_FATE_UNKNOWN};
+    struct gct_fate fate =
+        sender->pidfd >= 0 ? fate_of(sender) : (struct gct_fate){.kind = GCT_FATE_UNKNOWN};
+    if (sender->pid != notes->program || fate.kind == GCT_FATE_RUNNING)
+        return fate;
+    /* On any kernel, `record` gets the status of its own child. */
+    return (struct gct_fate){notes->has_ended ? GCT_FATE_ENDED : GCT_FATE_EXITING,
+                             notes->program_status, true};
+}
+
+void gct_notes_forget(gct_notes *notes, uint64_t trace_id)
+{
+    g_hash_table_remove(notes->senders, &trace_id);
+}

@@ -1,0 +1,384 @@
+/* The traces are found by listing their folder, and not through their notes: a process in another
+ * network namespace can send none. */
+#include "cli/run_traces.h"
+
+#include "cli/command.h"
+#include "cli/rewrite.h"
+#include "format/gct/amend.h"
+#include "format/gct/file_io.h"
+#include "record/kept_traces.h"
+#include "record/output_path.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+/* The thread looks this often, and also whenever a note comes. */
+#define BUSY_PERIOD_MS 50
+#define IDLE_PERIOD_MS 500
+/* It rests this many times as long as a look took, so a crowded folder costs little CPU. */
+#define REST_FACTOR 10
+#define REWRITES_AT_ONCE 16U
+#define DISK_BLOCK_BYTES 4096U
+
+struct gct_run_traces {
+    const char *output;
+    char *folder;
+    uint64_t run;
+    uint64_t budget; /* for the removable traces, or 0 for none */
+    gct_notes *notes;
+
+    GHashTable *by_path;   /* owns the traces */
+    GHashTable *strangers; /* the paths of other runs' traces, with their inode numbers */
+    GQueue unsettled;      /* in the order in which they began */
+    GQueue with_rings;
+    GQueue removable[GCT_OUTCOMES]; /* the oldest first */
+    uint64_t removable_bytes;
+    bool has_found;
+    bool has_settled[GCT_OUTCOMES];
+    bool has_removed;
+
+    GThread *thread;
+    int stop_fd;
+    bool was_woken; /* by a note, for the last look */
+};
+
+static void free_trace(void *item)
+{
+    struct gct_run_trace *trace = item;
+    g_free(trace->path);
+    g_free(trace);
+}
+
+gct_run_traces *gct_run_traces_new(const char *output, uint64_t run, uint64_t limit,
+                                   gct_notes *notes)
+{
+    gct_run_traces *traces = g_new0(gct_run_traces, 1);
+    traces->output = output;
+    traces->folder = g_strndup(output, (size_t)(basename(output) - output));
+    traces->run = run;
+    traces->budget =
+        MIN(limit, UINT64_MAX / GCT_LIMITS_FOR_ENDED_TRACES) * GCT_LIMITS_FOR_ENDED_TRACES;
+    traces->notes = notes;
+    traces->stop_fd = -1;
+    traces->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_trace);
+    traces->strangers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return traces;
+}
+
+void gct_run_traces_free(gct_run_traces *traces)
+{
+    for (size_t outcome = 0; outcome < GCT_OUTCOMES; outcome++)
+        g_queue_clear(&traces->removable[outcome]);
+    g_queue_clear(&traces->with_rings);
+    g_queue_clear(&traces->unsettled);
+    g_hash_table_unref(traces->strangers);
+    g_hash_table_unref(traces->by_path);
+    g_free(traces->folder);
+    g_free(traces);
+}
+
+/* What one look at a file shows. Its preamble is all zeros unless it is a trace. */
+struct sighting {
+    bool is_recorded;
+    bool can_be_locked;
+    enum gct_contents contents;
+    struct gct_preamble preamble;
+    uint64_t bytes; /* these two only if it is not being recorded */
+    uint64_t ring_bytes;
+};
+
+static struct sighting look_at(const char *path)
+{
+    struct sighting seen = {0};
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY);
+    if (fd < 0)
+        return seen;
+    seen.is_recorded = gct_is_being_recorded(fd);
+    seen.can_be_locked = fcntl(fd, F_OFD_GETLK, &(struct flock){.l_type = F_RDLCK}) == 0;
+    if (gct_read_preamble(fd, &seen.preamble) && !seen.is_recorded)
+        seen.ring_bytes = gct_ring_bytes(fd, &seen.preamble);
+    seen.contents = gct_contents_of(fd, &seen.preamble);
+    close(fd);
+    uint64_t blocks = (seen.preamble.length - seen.ring_bytes) / DISK_BLOCK_BYTES + 1;
+    seen.bytes = blocks * DISK_BLOCK_BYTES;
+    return seen;
+}
+
+/* Returns whether the file is a trace of the run. */
+static bool add_if_ours(gct_run_traces *traces, const char *path, GPtrArray *found)
+{
+    if (g_hash_table_contains(traces->by_path, path))
+        return true;
+    struct gct_preamble preamble = look_at(path).preamble;
+    if (preamble.run != traces->run)
+        return false;
+    struct gct_run_trace *trace = g_new0(struct gct_run_trace, 1);
+    trace->path = g_strdup(path);
+    trace->trace_id = preamble.trace_id;
+    trace->is_output = strcmp(path, traces->output) == 0;
+    g_hash_table_insert(traces->by_path, trace->path, trace);
+    g_ptr_array_add(found, trace);
+    return true;
+}
+
+static void list_folder(gct_run_traces *traces, GPtrArray *found)
+{
+    DIR *listing = opendir(traces->folder);
+    for (const struct dirent *entry = NULL; listing && (entry = readdir(listing));) {
+        if (!gct_is_further_trace_name(traces->output, entry->d_name))
+            continue;
+        g_autofree char *path = g_strconcat(traces->folder, entry->d_name, NULL);
+        void *inode = GSIZE_TO_POINTER(entry->d_ino);
+        if (g_hash_table_lookup(traces->strangers, path) != inode &&
+            !add_if_ours(traces, path, found))
+            g_hash_table_insert(traces->strangers, g_steal_pointer(&path), inode);
+    }
+    if (listing)
+        closedir(listing);
+    /* After the others, so that none of them passes for the first by being found before it. */
+    add_if_ours(traces, traces->output, found);
+}
+
+static int compare_beginnings(const void *left, const void *right)
+{
+    const struct gct_run_trace *a = *(void *const *)left;
+    const struct gct_run_trace *b = *(void *const *)right;
+    if (a->is_output != b->is_output)
+        return b->is_output - a->is_output;
+    return a->order == b->order ? strverscmp(a->path, b->path) : a->order < b->order ? -1 : 1;
+}
+
+static void find_new_traces(gct_run_traces *traces)
+{
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    list_folder(traces, found);
+    gct_notes_receive(traces->notes);
+    for (guint i = 0; i < found->len; i++) {
+        struct gct_run_trace *trace = found->pdata[i];
+        trace->order = gct_notes_order(traces->notes, trace->trace_id);
+    }
+    g_ptr_array_sort(found, compare_beginnings);
+    for (guint i = 0; i < found->len; i++) {
+        struct gct_run_trace *trace = found->pdata[i];
+        trace->is_first = trace->is_output || !traces->has_found;
+        traces->has_found = true;
+        g_queue_push_tail(&traces->unsettled, trace);
+    }
+}
+
+static void forget(gct_run_traces *traces, struct gct_run_trace *trace)
+{
+    gct_notes_forget(traces->notes, trace->trace_id);
+    g_queue_remove(&traces->with_rings, trace);
+    if (trace->is_removable) {
+        g_queue_remove(&traces->removable[trace->outcome], trace);
+        traces->removable_bytes -= trace->bytes;
+    }
+    g_hash_table_remove(traces->by_path, trace->path);
+}
+
+/* A process that runs on without its open trace has called exec. An exit status other than 0 may
+ * also be that of a program which it became, so it is taken for a crash only in `record`'s child.
+ */
+static enum gct_outcome outcome_of(const struct sighting *seen, struct gct_fate fate)
+{
+    bool has_status = fate.kind == GCT_FATE_ENDED;
+    if (has_status && WIFSIGNALED(fate.wait_status))
+        return GCT_OUTCOME_CRASH;
+    if (seen->contents != GCT_HOLDS_CRASH)
+        return GCT_OUTCOME_ORDINARY;
+    /* A closed trace looks like a crash's only if the program itself has marked it so. */
+    if (seen->preamble.state != GCT_FILE_OPEN)
+        return GCT_OUTCOME_CRASH;
+    if (fate.kind == GCT_FATE_RUNNING || (has_status && fate.wait_status == 0))
+        return GCT_OUTCOME_ORDINARY;
+    return has_status && fate.is_program ? GCT_OUTCOME_CRASH : GCT_OUTCOME_DOUBTFUL;
+}
+
+static void settle(gct_run_traces *traces, struct gct_run_trace *trace, const struct sighting *seen,
+                   struct gct_fate fate)
+{
+    enum gct_outcome outcome = outcome_of(seen, fate);
+    trace->outcome = outcome;
+    trace->wait_status = fate.kind == GCT_FATE_ENDED ? fate.wait_status : 0;
+    gct_notes_forget(traces->notes, trace->trace_id);
+    bool is_kept = outcome != GCT_OUTCOME_ORDINARY;
+    if (is_kept != (seen->contents == GCT_HOLDS_CRASH))
+        gct_mark_ending(trace->path, trace->trace_id, is_kept);
+
+    /* The first doubtful trace may be the first crash, so it stays as well. */
+    trace->is_removable =
+        traces->budget > 0 && !trace->is_first && (!is_kept || traces->has_settled[outcome]);
+    traces->has_settled[outcome] = true;
+    if (trace->is_removable) {
+        g_queue_push_tail(&traces->removable[outcome], trace);
+        traces->removable_bytes += trace->bytes;
+    }
+}
+
+/* Returns whether the trace is done with: settled, or gone. */
+static bool examine(gct_run_traces *traces, struct gct_run_trace *trace, bool is_last_look)
+{
+    struct sighting seen = look_at(trace->path);
+    if (seen.preamble.trace_id != trace->trace_id) {
+        forget(traces, trace);
+        return true;
+    }
+    /* On a file system without locks, a trace that is being recorded looks like an ended one. */
+    if (seen.is_recorded || (!seen.can_be_locked && !is_last_look))
+        return false;
+    /* As when the recorder closes a trace, the share bounds how much is copied for how little. */
+    if (!trace->has_ended && seen.ring_bytes >= seen.preamble.length / 10)
+        g_queue_push_tail(&traces->with_rings, trace);
+    trace->has_ended = true;
+    trace->has_failed = seen.preamble.state == GCT_FILE_FAILED;
+    trace->bytes = seen.bytes;
+
+    /* A process that has closed its trace can still crash. */
+    struct gct_fate fate = gct_notes_fate(traces->notes, trace->trace_id);
+    bool may_change = fate.kind == GCT_FATE_EXITING ||
+                      (fate.kind == GCT_FATE_RUNNING && seen.preamble.state != GCT_FILE_OPEN);
+    if (may_change && !is_last_look)
+        return false;
+    settle(traces, trace, &seen, fate);
+    return true;
+}
+
+static void remove_trace(gct_run_traces *traces, struct gct_run_trace *trace)
+{
+    if (!traces->has_removed)
+        gct_tell("the traces of ended processes have reached %u times the limit, so the oldest "
+                 "are removed from now on; the first process's and the first crash's stay",
+                 GCT_LIMITS_FOR_ENDED_TRACES);
+    traces->has_removed = true;
+    if (look_at(trace->path).preamble.trace_id == trace->trace_id)
+        unlink(trace->path);
+    forget(traces, trace);
+}
+
+/* Crashes go last. The newest trace of each outcome stays, even if it is over the budget alone. */
+static void keep_to_budget(gct_run_traces *traces)
+{
+    for (size_t outcome = 0; outcome < GCT_OUTCOMES; outcome++)
+        while (traces->removable_bytes > traces->budget && traces->removable[outcome].length > 1)
+            remove_trace(traces, g_queue_peek_head(&traces->removable[outcome]));
+}
+
+static void look(gct_run_traces *traces, bool is_last)
+{
+    find_new_traces(traces);
+    for (GList *link = traces->unsettled.head, *next = NULL; link; link = next) {
+        next = link->next;
+        if (examine(traces, link->data, is_last))
+            g_queue_delete_link(&traces->unsettled, link);
+    }
+}
+
+/* A rewrite mostly waits for the disk, so several run at once to keep up with the program. The
+ * newest come first, since under a limit the oldest may be removed before their turn. */
+static void drop_some_rings(gct_run_traces *traces)
+{
+    keep_to_budget(traces);
+    struct gct_run_trace *chosen[REWRITES_AT_ONCE];
+    struct gct_rewrite rewrites[REWRITES_AT_ONCE];
+    guint count = MIN(traces->with_rings.length, REWRITES_AT_ONCE);
+    for (guint i = 0; i < count; i++) {
+        chosen[i] = g_queue_pop_tail(&traces->with_rings);
+        gct_begin_dropping_rings(&rewrites[i], chosen[i]->path);
+    }
+    for (guint i = 0; i < count; i++) {
+        struct gct_run_trace *trace = chosen[i];
+        gct_finish_rewrite(&rewrites[i], trace->trace_id);
+        /* The events that were in the rings take room in blocks now. After a failure, the rings
+         * themselves still do. */
+        struct sighting seen = look_at(trace->path);
+        uint64_t bytes = seen.bytes + seen.ring_bytes;
+        if (trace->is_removable)
+            traces->removable_bytes += bytes - trace->bytes;
+        trace->bytes = bytes;
+    }
+    keep_to_budget(traces);
+}
+
+/* Returns false once the thread is to stop. */
+static bool rest(gct_run_traces *traces, int least_ms)
+{
+    struct pollfd wakers[] = {{traces->stop_fd, POLLIN, 0},
+                              {gct_notes_descriptor(traces->notes), POLLIN, 0}};
+    if (traces->with_rings.length > 0)
+        return poll(wakers, 1, 0) <= 0;
+    /* A note comes just before its trace has a name, so it is followed by a second look. */
+    bool is_busy = traces->unsettled.length > 1 || traces->was_woken;
+    poll(wakers, 1, least_ms);
+    poll(wakers, 2, is_busy ? BUSY_PERIOD_MS : IDLE_PERIOD_MS);
+    traces->was_woken = wakers[1].revents != 0;
+    return wakers[0].revents == 0;
+}
+
+static gint64 thread_cpu_us(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (gint64)used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+}
+
+static void *watch(void *argument)
+{
+    gct_run_traces *traces = argument;
+    for (int rest_ms = 0; rest(traces, rest_ms);) {
+        gint64 start_us = thread_cpu_us();
+        look(traces, false);
+        rest_ms = (int)((thread_cpu_us() - start_us) * REST_FACTOR / 1000) + 1;
+        drop_some_rings(traces);
+    }
+    return NULL;
+}
+
+void gct_run_traces_watch(gct_run_traces *traces)
+{
+    /* Each running process takes a descriptor. The program has its own limit by now. */
+    struct rlimit descriptors;
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    descriptors.rlim_cur = descriptors.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &descriptors);
+    /* Without the thread, all the work is done when the program has ended. */
+    traces->stop_fd = eventfd(0, EFD_CLOEXEC);
+    if (traces->stop_fd >= 0)
+        traces->thread = g_thread_try_new("traces", watch, traces, NULL);
+}
+
+void gct_run_traces_stop_watching(gct_run_traces *traces)
+{
+    if (traces->stop_fd < 0)
+        return;
+    eventfd_write(traces->stop_fd, 1);
+    g_clear_pointer(&traces->thread, g_thread_join);
+    close(traces->stop_fd);
+}
+
+GList *gct_run_traces_finish(gct_run_traces *traces)
+{
+    /* The program may have moved a trace away, and another may have taken its name. */
+    g_autoptr(GList) known = g_hash_table_get_values(traces->by_path);
+    for (const GList *link = known; link; link = link->next) {
+        struct gct_run_trace *trace = link->data;
+        if (look_at(trace->path).preamble.trace_id == trace->trace_id)
+            continue;
+        g_queue_remove(&traces->unsettled, trace);
+        forget(traces, trace);
+    }
+    g_hash_table_remove_all(traces->strangers);
+    look(traces, true);
+    do
+        drop_some_rings(traces);
+    while (traces->with_rings.length > 0);
+    return g_hash_table_get_values(traces->by_path);
+}
