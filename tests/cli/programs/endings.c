@@ -1,6 +1,6 @@
 /* Records, and ends or forks as its arguments say. The steps are taken in order:
  *
- *     N               log a sync_point with this number as its kind
+ *     N               log a sync_point with this number as its reason
  *     flood           log enough to fill any small size limit
  *     stop            close the trace
  *     exit, _exit     leave with status 0, with or without closing the trace
