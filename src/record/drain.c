@@ -3,6 +3,7 @@
 #include "record/address_limit.h"
 #include "record/bus_errors.h"
 #include "record/cpu_timers.h"
+#include "record/notify.h"
 #include "record/output_path.h"
 #include "record/pass.h"
 #include "record/process.h"
@@ -106,8 +107,7 @@ static int open_trace(struct gct_drain *drain)
     if (!error)
         error = gct_rings_supply(session->pool, file, 1);
     if (!error)
-        error =
-            gct_publish(file->path, wanted, !recorder->parent.pid, recorder->settings.run, path);
+        error = gct_publish_trace(file->path, &recorder->settings, !recorder->parent.pid, path);
     if (error) {
         unlink(file->path);
         gct_file_close(file, true);
@@ -241,10 +241,10 @@ static void say_failure(const char *outcome, const char *verb, const char *path,
 {
     const char *cause = gct_failure_text(error);
     if (error == GCT_ADDRESS_SPACE_SHORT || error == GCT_NO_THREAD)
-        gct_say("%s: %s", outcome, cause);
+        gct_tell_why_not_recording("%s: %s", outcome, cause);
     else
-        gct_say("%s: cannot %s %s: %s", outcome, verb, path,
-                cause ? cause : gct_output_problem(error));
+        gct_tell_why_not_recording("%s: cannot %s %s: %s", outcome, verb, path,
+                                   cause ? cause : gct_output_problem(error));
 }
 
 static void close_trace(struct gct_drain *drain, int error)

@@ -205,11 +205,3 @@ int gct_publish_trace(const char *temporary, const struct gct_settings *settings
     }
     return error;
 }
-
-int gct_publish(const char *temporary, const char *wanted, bool may_take_wanted, uint64_t run,
-                char path[PATH_MAX])
-{
-    struct gct_settings settings = {.run = run};
-    (void)snprintf(settings.output, sizeof settings.output, "%s", wanted);
-    return gct_publish_trace(temporary, &settings, may_take_wanted, path);
-}

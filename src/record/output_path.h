@@ -44,8 +44,4 @@ void gct_remove_abandoned_beside(const char *path);
 int gct_publish_trace(const char *temporary, const struct gct_settings *settings,
                       bool may_take_output, char path[PATH_MAX]);
 
-/* The same without a size limit. */
-int gct_publish(const char *temporary, const char *wanted, bool may_take_wanted, uint64_t run,
-                char path[PATH_MAX]);
-
 #endif
