@@ -11,8 +11,8 @@
 #define LINGER_NS 50000000L
 
 __attribute__((weak)) void *mono_thread_info_current_unchecked(void);
-void *real_calloc(size_t count, size_t size) __asm__("__libc_calloc");
-void real_free(void *block) __asm__("__libc_free");
+void *real_calloc(size_t nmemb, size_t size) __asm__("__libc_calloc");
+void real_free(void *ptr) __asm__("__libc_free");
 
 static long thread_cpu_ns(void)
 {
@@ -29,20 +29,20 @@ __attribute__((noinline)) static void linger_after_free(void)
 }
 
 /* A new thread allocates its record while it has none, so such blocks get pages of their own. */
-void *calloc(size_t count, size_t size)
+void *calloc(size_t nmemb, size_t size)
 {
     if (gettid() == getpid() || mono_thread_info_current_unchecked())
-        return real_calloc(count, size);
-    return memset(pvalloc(count * size), 0, count * size);
+        return real_calloc(nmemb, size);
+    return memset(pvalloc(nmemb * size), 0, nmemb * size);
 }
 
-void free(void *block)
+void free(void *ptr)
 {
-    if (!block || gettid() == getpid() || block != mono_thread_info_current_unchecked()) {
-        real_free(block);
+    if (!ptr || gettid() == getpid() || ptr != mono_thread_info_current_unchecked()) {
+        real_free(ptr);
         return;
     }
     size_t page = (size_t)getpagesize();
-    if (mprotect(block, malloc_usable_size(block) / page * page, PROT_NONE) == 0)
+    if (mprotect(ptr, malloc_usable_size(ptr) / page * page, PROT_NONE) == 0)
         linger_after_free();
 }
