@@ -2,7 +2,7 @@ set(folder ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
 
 # The adapter, which the stubs load into a process that uses libgc. It finds libgc through them.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(gctrail-boehm-adapter MODULE ${sources} stubs/own_calls.c stubs/elf_module.c
+add_library(gctrail-boehm-adapter MODULE ${sources} stubs/redirect.c stubs/elf_module.c
     ../common/pair_table.c ../common/stack_table.c)
 target_include_directories(gctrail-boehm-adapter SYSTEM PRIVATE
     ${BOEHM_INCLUDE_DIRS} ${LIBDW_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})

@@ -1,0 +1,73 @@
+/* Turns the calls of libgc's newer functions to the adapter, of which this file is a part.
+ *
+ * A module that is loaded already may have bound its calls, so its references are rewritten. Later
+ * look-ups, for dlopen, dlsym or a lazy binding, read libgc's dynamic symbol, so that is too. */
+#include "../redirect.h"
+
+#include "../libgc.h"
+#include "elf_module.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+struct redirection {
+    const char *name;
+    void *real;
+    void *target;
+    int error;
+};
+
+/* libgc's own calls are bound to the real function, so that they do not follow the symbol. */
+static void rebind(const struct gct_elf_module *module, const struct gct_elf_reference *reference,
+                   void *data)
+{
+    struct redirection *how = data;
+    if (strcmp(reference->name, how->name) != 0)
+        return;
+    void *function = gct_elf_holds(module, how->real) ? how->real : how->target;
+    if (!gct_elf_write(module, reference->slot, &function, sizeof function))
+        how->error = errno;
+}
+
+static bool redirect_in(const struct gct_elf_module *module, void *data)
+{
+    struct redirection *how = data;
+    /* Another thread may still be relocating the module, which is found only once that is done. */
+    if (_dl_find_object((void *)module->dynamic, &(struct dl_find_object){0}) != 0)
+        return false;
+    gct_elf_visit_references(module, rebind, how);
+    const ElfW(Sym) *symbol =
+        gct_elf_holds(module, how->real) ? gct_elf_find_symbol(module, how->name) : NULL;
+    ElfW(Addr) value = (uintptr_t)how->target - module->bias;
+    if (symbol && !gct_elf_write(module, &symbol->st_value, &value, sizeof value))
+        how->error = errno;
+    return false;
+}
+
+static void redirect(const char *name, const gct_boehm_function *real,
+                     const gct_boehm_function *target)
+{
+    struct redirection how = {name, *(void *const *)real, *(void *const *)target, 0};
+    struct gct_elf_module libgc;
+    /* In a program with a static libgc the name belongs to a stub, if it is exported at all. */
+    if (!how.real || how.target == how.real || !gct_elf_find_holder(how.real, &libgc))
+        return;
+    const ElfW(Sym) *symbol = gct_elf_find_symbol(&libgc, name);
+    if (!symbol || libgc.bias + symbol->st_value != (uintptr_t)how.real)
+        return;
+    gct_elf_visit_modules(redirect_in, &how);
+    if (how.error)
+        dprintf(STDERR_FILENO, "gctrail: calls of %s go unseen, since they cannot be rebound: %s\n",
+                name, strerror(how.error));
+}
+
+#define REDIRECT(name) \
+    redirect("GC_" #name, &gct_boehm_real[GCT_BOEHM_##name], &targets[GCT_BOEHM_##name]);
+
+void gct_boehm_redirect_newer(const gct_boehm_function *targets)
+{
+    GCT_BOEHM_NEWER(REDIRECT)
+}
