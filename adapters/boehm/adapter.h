@@ -10,7 +10,12 @@
 #include <gctrail/record.h>
 
 /* The events that the adapter declares, by their index in gct_config.events. */
-enum { GCT_BOEHM_DOUBTFUL_REFERENCE, GCT_BOEHM_DOUBTFUL_ROOT };
+enum {
+    GCT_BOEHM_DOUBTFUL_REFERENCE,
+    GCT_BOEHM_DOUBTFUL_ROOT,
+    GCT_BOEHM_PASSING_REGISTER,
+    GCT_BOEHM_PASSING_UNREGISTER
+};
 
 void gct_boehm_watch_allocations(gct_boehm_function *targets, const struct gct_config *config);
 void gct_boehm_watch_collections(gct_boehm_function *targets, const struct gct_config *config);

@@ -1,6 +1,7 @@
 /* Keeps the ranges of this marking and of the last snapshot, and logs the difference. */
 #include "root_ranges.h"
 
+#include "adapter.h"
 #include "address_map.h"
 #include "buffer.h"
 #include "code.h"
@@ -37,9 +38,23 @@ struct range_set {
 static struct range_set ranges;
 static struct range_set announced;
 static uint64_t next_key = FIRST_KEY;
+static bool is_limited;
+
+static bool has_no_slots(uint64_t source)
+{
+    return source < GCT_ROOTS_STATIC ||
+           (is_limited && (source == GCT_ROOTS_REGISTERED || source == GCT_ROOTS_PUSHED));
+}
+
+static bool is_passing(const struct range *range)
+{
+    return is_limited && range->source == GCT_ROOTS_STACK;
+}
 
 void gct_boehm_declare_sources(void)
 {
+    const struct gct_config *config = gct_config_in_force();
+    is_limited = config && config->limit > 0;
     static const char *const kinds[GCT_ROOTS_SOURCES] = {
         [GCT_ROOTS_UNCOLLECTABLE] = "uncollectable",
         [GCT_ROOTS_MARK_PROCEDURE] = "mark procedure",
@@ -54,7 +69,7 @@ void gct_boehm_declare_sources(void)
         gct_emit_root_source(source, kinds[source], false, false,
                              source == GCT_ROOTS_MARK_PROCEDURE ||
                                  source == GCT_ROOTS_FINALIZATION);
-        if (source < GCT_ROOTS_STATIC)
+        if (has_no_slots(source))
             gct_emit_root_register((const void *)source, 1, source, NULL, "");
     }
 }
@@ -82,7 +97,18 @@ static bool has(const struct range_set *set, const struct range *range)
     return found && memcmp(found, range, sizeof *range) == 0;
 }
 
-bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source otherwise)
+static bool add(const struct range *range)
+{
+    struct range *earlier = find(&ranges, range->start);
+    if (earlier && earlier->size < range->size)
+        earlier->size = range->size;
+    return earlier ||
+           (gct_boehm_append(&ranges.list, range, sizeof *range) &&
+            gct_boehm_map_add(&ranges.by_start, (uintptr_t)range->start, ranges.list.count));
+}
+
+bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source otherwise,
+                         uintptr_t *stand_in)
 {
     struct range range = {.start = start, .size = end - start, .source = otherwise};
     struct gct_boehm_stack stack;
@@ -95,24 +121,22 @@ bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source o
             snprintf(range.name, sizeof range.name, "thread %" PRIu64, stack.thread);
     } else if (_dl_find_object((void *)start, &module) == 0) {
         const char *path = module.dlfo_link_map->l_name;
+        range.start = (uintptr_t)module.dlfo_map_start;
+        range.size = (uintptr_t)module.dlfo_map_end - range.start;
         range.source = GCT_ROOTS_STATIC;
         range.closings = gct_boehm_closings();
         snprintf(range.name, sizeof range.name, "%s",
                  *path ? basename(path) : program_invocation_short_name);
     }
-    struct range *earlier = find(&ranges, range.start);
-    if (earlier && earlier->size < range.size)
-        earlier->size = range.size;
-    return earlier ||
-           (gct_boehm_append(&ranges.list, &range, sizeof range) &&
-            gct_boehm_map_add(&ranges.by_start, (uintptr_t)range.start, ranges.list.count));
+    *stand_in = has_no_slots(range.source) ? (uintptr_t)range.source : 0;
+    return *stand_in || add(&range);
 }
 
-static void announce(const struct range *range)
+static void announce(unsigned kind, const struct range *range)
 {
     const void *start = (const void *)(uintptr_t)range->start;
     uint64_t key = range->source == GCT_ROOTS_STATIC && gct_note_module(start) ? next_key++ : 0;
-    gct_emit(GCT_EV_root_register,
+    gct_emit(kind,
              (const gct_value[]){gct_addr(start), gct_u64(range->size), gct_u64(range->source),
                                  gct_u64(key), gct_text(range->name)},
              5);
@@ -121,14 +145,36 @@ static void announce(const struct range *range)
 void gct_boehm_announce_ranges(void)
 {
     const struct range *before = announced.list.items;
+    /* A module that has no roots now stays announced, or its name would be logged again and again.
+     */
+    for (size_t i = 0; i < announced.list.count; i++)
+        if (before[i].source == GCT_ROOTS_STATIC && before[i].closings == gct_boehm_closings())
+            add(&before[i]);
     const struct range *now = ranges.list.items;
     for (size_t i = 0; i < announced.list.count; i++)
-        if (!has(&ranges, &before[i]))
+        if (!is_passing(&before[i]) && !has(&ranges, &before[i]))
             gct_emit_root_unregister((const void *)(uintptr_t)before[i].start);
     for (size_t i = 0; i < ranges.list.count; i++)
-        if (!has(&announced, &now[i]))
-            announce(&now[i]);
+        if (!is_passing(&now[i]) && !has(&announced, &now[i]))
+            announce(GCT_EV_root_register, &now[i]);
     clear(&announced);
     announced = ranges;
     ranges = (struct range_set){0};
+}
+
+void gct_boehm_announce_passing_ranges(void)
+{
+    const struct range *all = announced.list.items;
+    for (size_t i = 0; i < announced.list.count; i++)
+        if (is_passing(&all[i]))
+            announce(GCT_USER_EVENT(GCT_BOEHM_PASSING_REGISTER), &all[i]);
+}
+
+void gct_boehm_withdraw_passing_ranges(void)
+{
+    const struct range *all = announced.list.items;
+    for (size_t i = 0; i < announced.list.count; i++)
+        if (is_passing(&all[i]))
+            gct_emit(GCT_USER_EVENT(GCT_BOEHM_PASSING_UNREGISTER),
+                     (const gct_value[]){gct_u64(all[i].start)}, 1);
 }

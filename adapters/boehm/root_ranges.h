@@ -1,4 +1,8 @@
-/* Tells the trace what each range of roots is. All of it runs with the world stopped. */
+/* Tells the trace what each range of roots is. All of it may run with the world stopped.
+ *
+ * A size limit never removes names, so under one only the ranges of global variables are names.
+ * Stacks are announced within each snapshot, and other roots give their source in place of a slot.
+ */
 #ifndef GCT_BOEHM_ROOT_RANGES_H
 #define GCT_BOEHM_ROOT_RANGES_H
 
@@ -21,10 +25,16 @@ void gct_boehm_declare_sources(void);
 
 void gct_boehm_clear_ranges(void);
 
-/* `otherwise` is its source if it lies in no thread's stack and no module. False without memory. */
-bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source otherwise);
+/* `otherwise` is its source if it lies in no thread's stack and no module. False without memory.
+ * Sets *stand_in to the address that the range's roots must give as their slot, or else to 0. */
+bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source otherwise,
+                         uintptr_t *stand_in);
 
-/* Logs how the ranges differ from those that were last logged. */
+/* Before a snapshot begins, logs how the ranges differ from those that were last logged. */
 void gct_boehm_announce_ranges(void);
+
+/* These two come after the beginning of a snapshot, and after its end. */
+void gct_boehm_announce_passing_ranges(void);
+void gct_boehm_withdraw_passing_ranges(void);
 
 #endif

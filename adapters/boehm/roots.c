@@ -22,7 +22,8 @@
 
 enum stage { NOT_PUSHING, PUSHING_TABLE, PUSHING_OTHERS };
 
-/* Only threads that are marking take it, and those are never frozen. It guards the next three. */
+/* Only threads that are marking take it, and those are never frozen. It guards the next three
+ * while mark procedures run, which they never do while ranges are pushed. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gct_boehm_buffer roots;
 static struct gct_boehm_address_map marked_by_procedure;
@@ -49,16 +50,15 @@ static bool is_repeat(const struct gct_boehm_root *root)
     return false;
 }
 
-static bool add_root(uintptr_t slot, uintptr_t value, enum gct_boehm_reading reading)
+static void add_root(uintptr_t slot, uintptr_t value, enum gct_boehm_reading reading)
 {
     if (value < GCT_BOEHM_BLOCK_BYTES || !LIBGC(base)((void *)value))
-        return false;
+        return;
     const struct gct_boehm_root root = {slot, value, reading};
     pthread_mutex_lock(&lock);
     if (!is_repeat(&root))
         is_whole &= gct_boehm_append(&roots, &root, sizeof root);
     pthread_mutex_unlock(&lock);
-    return true;
 }
 
 static uintptr_t first_slot(uintptr_t start)
@@ -75,12 +75,15 @@ static bool is_in_arrays_head(uintptr_t slot)
 __attribute__((no_sanitize("address", "thread"))) static void
 scan(uintptr_t start, uintptr_t end, enum gct_boehm_reading reading, enum gct_boehm_source source)
 {
-    bool has_any = false;
+    size_t first = roots.count;
     for (uintptr_t slot = first_slot(start); slot + sizeof slot <= end; slot += sizeof slot)
-        has_any |= add_root(slot, *(const uintptr_t *)slot,
-                            is_in_arrays_head(slot) ? GCT_READ_AS_INTERNAL : reading);
-    if (has_any && !gct_boehm_add_range(start, end, source))
+        add_root(slot, *(const uintptr_t *)slot,
+                 is_in_arrays_head(slot) ? GCT_READ_AS_INTERNAL : reading);
+    uintptr_t stand_in = 0;
+    if (roots.count > first && !gct_boehm_add_range(start, end, source, &stand_in))
         is_whole = false;
+    for (size_t i = first; stand_in && i < roots.count; i++)
+        ((struct gct_boehm_root *)roots.items)[i].slot = stand_in;
 }
 
 static bool is_in_library_of(uintptr_t address, void *member)

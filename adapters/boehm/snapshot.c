@@ -154,6 +154,21 @@ static void add_root(struct walk *walk, const struct gct_boehm_root *root)
     emit_root(walk, root->slot, target);
 }
 
+static void emit_missing_roots(const struct gct_boehm_roots *roots)
+{
+    char stacks[48] = "";
+    if (roots->unread_stacks > 0)
+        snprintf(stacks, sizeof stacks, "the stack%s of %u thread%s",
+                 roots->unread_stacks > 1 ? "s" : "", roots->unread_stacks,
+                 roots->unread_stacks > 1 ? "s" : "");
+    char what[160];
+    snprintf(what, sizeof what, "%s%s%s, which this build of libgc does not show",
+             roots->lacks_library_data ? "the global variables" : "",
+             roots->lacks_library_data && *stacks ? " and " : "", stacks);
+    if (roots->lacks_library_data || *stacks)
+        gct_emit_snapshot_missing_roots(what);
+}
+
 void gct_boehm_snapshot_if_due(void)
 {
     /* libgc collects as it starts. From that empty heap, everything would seem to have grown. */
@@ -169,9 +184,11 @@ void gct_boehm_snapshot_if_due(void)
     };
     gct_boehm_announce_ranges();
     gct_snapshot_begin();
+    gct_boehm_announce_passing_ranges();
     /* A snapshot without an end tells the reader that one was due and could not be taken. */
     if (gct_boehm_has_lost_tags())
         return;
+    emit_missing_roots(&roots);
     for (size_t i = 0; i < roots.count; i++)
         add_root(&current, &roots.all[i]);
     LIBGC(enumerate_reachable_objects_inner)(add_object, &current);
@@ -199,6 +216,8 @@ void gct_boehm_after_finalization(void)
     gct_boehm_drop_dead_tags(add_revived);
     if (current.is_open && current.is_whole && !gct_boehm_has_lost_tags())
         gct_snapshot_end(current.objects, current.references, current.roots);
+    if (current.is_open)
+        gct_boehm_withdraw_passing_ranges();
     current.is_open = false;
 }
 

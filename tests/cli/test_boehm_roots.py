@@ -83,6 +83,20 @@ def test_a_module_that_the_program_has_filtered_out_holds_nothing(build, monkeyp
     assert query("why", "trace.gct", "by_registered")["rows"][0]["root"] == "registered"
 
 
+def test_a_stack_that_cannot_be_read_is_told_of(monkeypatch):
+    run(PROGRAMS / "roots", "altstack")
+    assert roots_of("by_signal_handler") == {"by_signal_handler": "pushed"}
+    assert query("heap", "trace.gct")["summary"]["missing_roots"] is None
+
+    use_libgc("symbolic", monkeypatch)
+    run(PROGRAMS / "roots", "altstack")
+    assert query("why", "trace.gct", "by_signal_handler")["rows"][0]["root"] is None
+    assert query("heap", "trace.gct")["summary"]["missing_roots"].startswith("the stack of 1 ")
+    for command in ["heap"], ["why", "by_global"], ["leaks"], ["diff"]:
+        done = gctrail(command[0], "trace.gct", *command[1:], status=None)
+        assert done.stderr.count(b"lacks the roots in the stack of 1 thread") == 1
+
+
 def test_threads_are_announced_however_libgc_was_built(program):
     record("--level gc", program)
     told = Counter(event["event"] for event in events("thread_register", "thread_unregister"))
@@ -116,6 +130,17 @@ def test_an_overflow_of_the_mark_stack_repeats_no_root(build, monkeypatch):
         counts = count_roots(shot)
         assert (counts["registered"], counts["mark procedure"]) == (2, 1)
         assert "unknown" not in counts
+
+
+def test_a_size_limit_removes_old_ranges_and_keeps_the_last(monkeypatch):
+    monkeypatch.setenv("GC_MARKERS", "1")
+    done = record("--heap --level gc --limit 128K", PROGRAMS / "shifting", 1500)
+    thread = int(done.stdout.split()[1])
+    first_kept = min(event["entry"] for event in events("world_stopping"))
+    lasting = [event for event in events("root_register") if event["entry"] < first_kept]
+    assert first_kept > 1000 and len(lasting) < 15
+    for site, root in ("register_new", "registered"), ("collect", f"stack (thread {thread})"):
+        assert root in [row["root"] for row in query("why", "trace.gct", site)["rows"]]
 
 
 @needs("guile")

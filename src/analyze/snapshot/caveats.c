@@ -1,3 +1,4 @@
+/* Words the facts and notices that qualify an answer about a snapshot. */
 #include "analyze/snapshot/caveats.h"
 
 #include "analyze/sites.h"
@@ -10,8 +11,23 @@ static void append_oddity(GString *text, const char *what, uint64_t count)
         g_string_append_printf(text, "%s%s: %" PRIu64, text->len > 0 ? "; " : "", what, count);
 }
 
+/* A result that rests on many snapshots says the same only once. */
+static void tell_of_missing_roots(const struct gct_snapshot *snapshot, struct gct_result *result)
+{
+    if (!*snapshot->missing_roots)
+        return;
+    g_autofree char *what = g_utf8_make_valid(snapshot->missing_roots, -1);
+    g_autofree char *notice = g_strdup_printf(
+        "the snapshot lacks the roots in %s. What only they hold has no route, and what they hold "
+        "too seems to be retained by its other holders",
+        what);
+    if (!g_ptr_array_find_with_equal_func(result->notices, notice, g_str_equal, NULL))
+        gct_result_add_notice(result, "%s", notice);
+}
+
 void gct_add_oddities(const gct_graph *graph, struct gct_result *result)
 {
+    tell_of_missing_roots(graph->snapshot, result);
     const struct gct_graph_oddities *oddities = &graph->oddities;
     g_autoptr(GString) text = g_string_new(NULL);
     append_oddity(text, "references to no object, left out", oddities->dangling);
@@ -57,6 +73,8 @@ void gct_describe_snapshot(const gct_snapshots *snapshots, const gct_graph *grap
     gct_result_add_fact(result, "complete", NULL, GCT_CELL(BOOL, u, !snapshot->flaw));
     gct_result_add_fact(result, "flaw", "INCOMPLETE",
                         gct_text_cell(gct_snapshot_flaw_text(snapshot)));
+    gct_result_add_fact(result, "missing_roots", NULL,
+                        gct_text_cell(*snapshot->missing_roots ? snapshot->missing_roots : NULL));
     const struct gct_graph_oddities *oddities = &graph->oddities;
     gct_result_add_fact(result, "dangling", NULL, GCT_CELL(COUNT, u, oddities->dangling));
     gct_result_add_fact(result, "duplicates", NULL, GCT_CELL(COUNT, u, oddities->duplicates));

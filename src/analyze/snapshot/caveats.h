@@ -8,7 +8,7 @@
 void gct_describe_snapshot(const gct_snapshots *snapshots, const gct_graph *graph,
                            struct gct_result *result);
 
-/* Only the notice of oddities, if there are any. */
+/* Only the notices of oddities and of missing roots, if there are any. */
 void gct_add_oddities(const gct_graph *graph, struct gct_result *result);
 
 /* Of the objects that are held only through doubtful references; see doubts.h. */
