@@ -1,12 +1,16 @@
 /* Finds the site of a stack of the trace. */
 #include "analyze/sites.h"
 
+/* It bounds the cost of a deep stack that has no frame of the program's own. */
+#define MAX_SITE_FRAMES 512U
+
 const char *gct_site_of(const gct_names *names, uint64_t stack)
 {
     const char *site = NULL;
     int best = -1;
-    for (struct gct_frame frame = {stack, NULL};
-         best < GCT_SITE_OWN && gct_names_frame(names, frame.caller, &frame);) {
+    size_t depth = 0;
+    for (struct gct_frame frame = {stack, NULL}; best < GCT_SITE_OWN && depth++ < MAX_SITE_FRAMES &&
+                                                 gct_names_frame(names, frame.caller, &frame);) {
         int rank = (int)gct_rank_site(frame.method);
         site = rank > best ? frame.method : site;
         best = MAX(best, rank);
