@@ -131,3 +131,11 @@ void gct_stack_table_forget(struct gct_stack_table *table)
     gct_pair_table_clear(&table->sites.stacks);
     memset(table->recent, 0, sizeof table->recent);
 }
+
+void gct_stack_table_abandon(struct gct_stack_table *table)
+{
+    table->whole.stacks = table->shortened.stacks = table->sites.stacks =
+        (struct gct_pair_table){0};
+    table->omitted_callers = 0;
+    gct_stack_table_forget(table);
+}

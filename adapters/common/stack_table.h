@@ -51,4 +51,9 @@ uint64_t gct_stack_table_define(struct gct_stack_table *table, const uint64_t *f
 /* Call this when a frame's value may have come to stand for other code. */
 void gct_stack_table_forget(struct gct_stack_table *table);
 
+/* The same in the child of a fork, if the lock was not held across it. Another thread may have been
+ * changing the table, so its memory is left alone, and the child's trace may lack the last frames.
+ */
+void gct_stack_table_abandon(struct gct_stack_table *table);
+
 #endif

@@ -1,3 +1,4 @@
+/* Parses the filter of `--calls`, and matches methods against it. */
 #include "call_filter.h"
 
 #include <mono/metadata/class.h>

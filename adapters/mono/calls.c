@@ -2,6 +2,7 @@
  * precompiled ones, and an overflowing stack ends others unannounced. So each thread keeps its open
  * calls, and in the trace every leave or unwind ends the innermost enter. */
 #include "call_filter.h"
+#include "detach.h"
 #include "module.h"
 #include "overflow.h"
 
@@ -46,6 +47,8 @@ static void on_enter(MonoProfiler *profiler, MonoMethod *method, MonoProfilerCal
 {
     (void)profiler, (void)context;
     gct_mono_probe_stack(GCT_MONO_HOOK_CALL);
+    if (!gct_mono_is_recording())
+        return;
     if (calls.depth == calls.capacity && (calls.unkept > 0 || !grow())) {
         calls.unkept++;
         return;
@@ -120,7 +123,7 @@ static MonoProfilerCallInstrumentationFlags choose(MonoProfiler *profiler, MonoM
 static void on_shutdown(MonoProfiler *profiler)
 {
     (void)profiler;
-    if (!atomic_load(&any_instrumented))
+    if (!atomic_load(&any_instrumented) && gct_mono_is_recording())
         fputs("gctrail: no calls were recorded: the filter matched no method that ran\n", stderr);
 }
 

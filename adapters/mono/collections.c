@@ -1,11 +1,13 @@
 /* Pauses, collections and the heap's size. Mono raises these under its collector's lock, so one at
  * a time, and mostly with the world stopped: nothing here may lock, allocate or look up a name. */
+#include "detach.h"
 #include "module.h"
 
 enum { NURSERY, MAJOR, GENERATIONS };
 
 static int64_t collections_begun[GENERATIONS];
 static bool major_is_concurrent;
+static bool boehm_has_started;
 static __thread bool collecting __attribute__((tls_model("initial-exec")));
 
 bool gct_mono_is_collecting(void)
@@ -34,6 +36,8 @@ static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t
                      mono_bool mode)
 {
     (void)profiler;
+    if (!gct_mono_is_recording())
+        return;
     generation = generation == NURSERY ? NURSERY : MAJOR;
     gct_mono_moves_note_phase(phase, generation == MAJOR && mode);
     switch (phase) {
@@ -64,6 +68,23 @@ static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t
     }
 }
 
+/* libgc starts a collection before it stops the world, but a pause shows only the collections that
+ * begin in it. Each is of the whole heap, though Mono gives it generation 0. */
+static void on_boehm_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t generation,
+                           mono_bool mode)
+{
+    (void)generation, (void)mode;
+    if (phase == MONO_GC_EVENT_START) {
+        boehm_has_started = true;
+        return;
+    }
+    on_phase(profiler, phase, MAJOR, false);
+    if (phase == MONO_GC_EVENT_POST_STOP_WORLD && boehm_has_started) {
+        boehm_has_started = false;
+        on_phase(profiler, MONO_GC_EVENT_START, MAJOR, false);
+    }
+}
+
 static void on_resize(MonoProfiler *profiler, uintptr_t size)
 {
     (void)profiler;
@@ -72,6 +93,6 @@ static void on_resize(MonoProfiler *profiler, uintptr_t size)
 
 void gct_mono_watch_collections(MonoProfilerHandle handle)
 {
-    mono_profiler_set_gc_event_callback(handle, on_phase);
+    mono_profiler_set_gc_event_callback(handle, gct_mono_uses_boehm() ? on_boehm_phase : on_phase);
     mono_profiler_set_gc_resize_callback(handle, on_resize);
 }

@@ -6,10 +6,12 @@
 #include <mono/utils/mono-counters.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define MAX_COUNTERS 4096 /* Mono has a few hundred */
 #define MAX_TEXT_BYTES 1024
+#define THREAD_STACK_BYTES (256U << 10)
 
 union reading {
     int32_t i32;
@@ -83,7 +85,7 @@ static bool read_counters(bool last)
 {
     pthread_mutex_lock(&lock);
     uint64_t id = 0;
-    if (!has_ended)
+    if (!has_ended && gct_wants(GCT_LEVEL_GC))
         mono_counters_foreach(read_counter, &id);
     has_ended |= last;
     bool goes_on = !has_ended;
@@ -113,14 +115,28 @@ static void on_shutdown(MonoProfiler *profiler)
     read_at_exit();
 }
 
+static void start_thread(void)
+{
+    /* Reading the counters calls malloc, which reserves 64 MiB of addresses for a new thread. Under
+     * a limit on them the program may need those. */
+    struct rlimit addresses;
+    if (getrlimit(RLIMIT_AS, &addresses) != 0 || addresses.rlim_cur != RLIM_INFINITY)
+        return;
+    /* It keeps the signal mask, as the collector's threads do, and so can be sampled. */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_t thread;
+    (void)pthread_create(&thread, &attributes, read_every_second, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
 void gct_mono_watch_counters(MonoProfilerHandle handle, const struct gct_config *config)
 {
     process = getpid();
     repeats_values = config->limit > 0;
-    /* It keeps the signal mask, as the collector's threads do, and so can be sampled. */
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, read_every_second, NULL) == 0)
-        pthread_detach(thread);
+    start_thread();
     (void)atexit(read_at_exit);
     mono_profiler_set_runtime_shutdown_end_callback(handle, on_shutdown);
 }

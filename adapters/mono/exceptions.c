@@ -3,6 +3,7 @@
  * Mono also raises a handler at the ordinary end of every `using`, `lock` and `foreach`, and even a
  * callback that ignores those slows a short loop by a quarter. So below the level `objects` it is
  * installed only from a throw to its catch. An exception that nothing catches leaves it there. */
+#include "detach.h"
 #include "module.h"
 #include "overflow.h"
 
@@ -30,7 +31,7 @@ static void on_clause(MonoProfiler *profiler, MonoMethod *method, uint32_t index
 {
     (void)profiler;
     gct_mono_probe_stack(GCT_MONO_HOOK_CLAUSE);
-    if (!wants_every_clause && (!exception || uncaught_here == 0))
+    if ((!wants_every_clause && (!exception || uncaught_here == 0)) || !gct_mono_is_recording())
         return;
     /* Without one, the method was compiled here and so has its name. */
     if (exception && gct_mono_stack_has_room())
@@ -52,15 +53,24 @@ static void note_throw(void)
 static void on_throw(MonoProfiler *profiler, MonoObject *exception)
 {
     (void)profiler;
+    if (!gct_mono_is_recording())
+        return;
     gct_emit_exception_throw(exception, gct_mono_current_stack());
     gct_mono_note_guard_closing();
     if (!wants_every_clause)
         note_throw();
 }
 
+static void after_fork_in_child(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    uncaught = uncaught_here;
+}
+
 void gct_mono_watch_exceptions(MonoProfilerHandle handle)
 {
     our_handle = handle;
+    pthread_atfork(NULL, NULL, after_fork_in_child);
     wants_every_clause = gct_wants(GCT_LEVEL_OBJECTS);
     mono_profiler_enable_clauses();
     mono_profiler_set_exception_throw_callback(handle, on_throw);

@@ -1,3 +1,4 @@
+/* Names the fields and static fields that hold references, for snapshots. */
 #include "fields.h"
 
 #include <gctrail/record.h>

@@ -2,75 +2,132 @@
  *
  * Naming a method can load classes and allocate, so it is done outside our lock. A name is emitted
  * before it is remembered, so it precedes every event that relies on it, and survives a kill. If
- * there is no memory, or two threads race, it is just emitted twice. */
+ * there is no memory, or two threads race, it is just emitted twice.
+ *
+ * A program can make dynamic methods without end, and a size limit never removes names. So under a
+ * limit their names have a budget. The first half goes to methods as they are compiled, and the
+ * second to those that turn up in a stack, a sample or a handler. Later ones have no name, and in
+ * stacks they share one stand-in. */
 #include "../common/pair_table.h"
+#include "detach.h"
 #include "module.h"
 
 #include <mono/metadata/debug-helpers.h>
 #include <pthread.h>
+#include <stdatomic.h>
+
+#define DYNAMIC_PREFIX "(wrapper dynamic-method) "
+#define LIMIT_BYTES_PER_DYNAMIC_NAME 64U
+#define MAX_DYNAMIC_ENTRIES (1U << 15)
+
+/* What the tables hold for a name is its rank as a site plus 1, so that this differs from it. */
+#define UNNAMED 0U
 
 /* Its holder never calls Mono, so never reaches a safepoint, and cannot hold up a collection. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* The keys are (id, 0) for each name emitted, and (id, code) if it came with that code. A value is
- * the method's rank as a site, plus 1. */
+/* The keys are (id, 0) for each name emitted, and (id, code) if it came with that code. */
 static struct gct_pair_table named;
 static uint64_t unloads_seen;
 /* The root domain's code outlasts every unload, and must not seem to be compiled again. */
 static struct gct_pair_table lasting;
+/* This one is emptied when it is full. */
+static struct gct_pair_table dynamic;
 
-/* Returns 0 if the trace lacks the name. */
+static uint64_t dynamic_budget;
+static _Atomic uint64_t dynamic_names;
+static const char stand_in[] = DYNAMIC_PREFIX "[name omitted]";
+static _Atomic bool stand_in_is_named;
+
 static uint64_t look_up(const void *id, const void *code)
 {
     const struct gct_pair key = {(uintptr_t)id, (uintptr_t)code};
     pthread_mutex_lock(&lock);
-    if (gct_mono_unloaded_since(&unloads_seen))
+    if (gct_mono_unloaded_since(&unloads_seen)) {
         gct_pair_table_clear(&named);
+        gct_pair_table_clear(&dynamic);
+    }
     uint64_t found = gct_pair_table_get(&lasting, key);
-    if (found == 0)
+    if (found == UNNAMED)
         found = gct_pair_table_get(&named, key);
+    if (found == UNNAMED)
+        found = gct_pair_table_get(&dynamic, key);
     pthread_mutex_unlock(&lock);
     return found;
 }
 
-static enum gct_site_rank emit_name(const void *id, MonoMethod *method, const void *code,
-                                    uint64_t code_size)
+static void remember(struct gct_pair_table *table, const void *id, const void *code, uint64_t value)
+{
+    pthread_mutex_lock(&lock);
+    if (dynamic.count + 2 > MAX_DYNAMIC_ENTRIES)
+        gct_pair_table_clear(&dynamic);
+    gct_pair_table_put(table, (struct gct_pair){(uintptr_t)id, 0}, value);
+    gct_pair_table_put(table, (struct gct_pair){(uintptr_t)id, (uintptr_t)code}, value);
+    pthread_mutex_unlock(&lock);
+}
+
+/* Returns NULL if the budget has no room for this name. Racing threads may overspend a little. */
+static struct gct_pair_table *choose_table(const char *name, const void *code)
+{
+    if (!gct_name_has_prefix(name, DYNAMIC_PREFIX))
+        return code && mono_domain_get() == mono_get_root_domain() ? &lasting : &named;
+    if (atomic_load(&dynamic_names) >= (code ? dynamic_budget / 2 : dynamic_budget))
+        return NULL;
+    atomic_fetch_add(&dynamic_names, 1);
+    return &dynamic;
+}
+
+/* Returns what look_up will from now on. */
+static uint64_t emit_name(const void *id, MonoMethod *method, const void *code, uint64_t code_size)
 {
     char *name = mono_method_full_name(method, true);
-    if (code)
+    struct gct_pair_table *table = choose_table(name, code);
+    uint64_t value = table ? gct_rank_site(name) + 1 : UNNAMED;
+    if (table && code)
         gct_emit(
             GCT_USER_EVENT(GCT_MONO_METHOD_WITH_CODE),
             (const gct_value[]){gct_addr(id), gct_text(name), gct_addr(code), gct_u64(code_size)},
             4);
-    else
+    else if (table)
         gct_emit_method_name(id, name);
-    enum gct_site_rank rank = gct_rank_site(name);
     mono_free(name);
-    struct gct_pair_table *table =
-        code && mono_domain_get() == mono_get_root_domain() ? &lasting : &named;
-    pthread_mutex_lock(&lock);
-    gct_pair_table_put(table, (struct gct_pair){(uintptr_t)id, 0}, rank + 1);
-    gct_pair_table_put(table, (struct gct_pair){(uintptr_t)id, (uintptr_t)code}, rank + 1);
-    pthread_mutex_unlock(&lock);
-    return rank;
+    if (table)
+        remember(table, id, code, value);
+    return value;
 }
 
-enum gct_site_rank gct_mono_name_method(const void *id, MonoMethod *method)
+void gct_mono_name_method(const void *id, MonoMethod *method)
 {
-    uint64_t found = look_up(id, NULL);
-    return found != 0 ? (enum gct_site_rank)(found - 1) : emit_name(id, method, NULL, 0);
+    if (gct_mono_is_recording() && look_up(id, NULL) == UNNAMED)
+        emit_name(id, method, NULL, 0);
+}
+
+uint64_t gct_mono_name_frame(MonoMethod *method, enum gct_site_rank *rank)
+{
+    uint64_t found = look_up(method, NULL);
+    if (found == UNNAMED)
+        found = emit_name(method, method, NULL, 0);
+    if (found != UNNAMED) {
+        *rank = (enum gct_site_rank)(found - 1);
+        return (uintptr_t)method;
+    }
+    if (!atomic_load(&stand_in_is_named))
+        gct_emit_method_name(stand_in, stand_in);
+    atomic_store(&stand_in_is_named, true);
+    *rank = gct_rank_site(stand_in);
+    return (uintptr_t)stand_in;
 }
 
 bool gct_mono_code_is_named(MonoMethod *method, const void *code)
 {
-    return look_up(method, code) != 0;
+    return gct_mono_is_recording() && look_up(method, code) != UNNAMED;
 }
 
 void gct_mono_name_code(MonoJitInfo *code)
 {
     MonoMethod *method = mono_jit_info_get_method(code);
     const void *start = mono_jit_info_get_code_start(code);
-    if (look_up(method, start) == 0)
+    if (gct_mono_is_recording() && look_up(method, start) == UNNAMED)
         emit_name(method, method, start, (uint64_t)mono_jit_info_get_code_size(code));
 }
 
@@ -93,8 +150,19 @@ static void on_code_buffer(MonoProfiler *profiler, const mono_byte *buffer, uint
     gct_emit_code_buffer(buffer, size, kind, name);
 }
 
-void gct_mono_watch_code(MonoProfilerHandle handle)
+/* Another thread may have been changing a table, so their memory is left alone. The child's trace
+ * may also lack the last names. */
+static void after_fork_in_child(void)
 {
+    pthread_mutex_init(&lock, NULL);
+    named = lasting = dynamic = (struct gct_pair_table){0};
+    atomic_store(&stand_in_is_named, false);
+}
+
+void gct_mono_watch_code(MonoProfilerHandle handle, const struct gct_config *config)
+{
+    dynamic_budget = config->limit > 0 ? config->limit / LIMIT_BYTES_PER_DYNAMIC_NAME : UINT64_MAX;
+    pthread_atfork(NULL, NULL, after_fork_in_child);
     mono_profiler_set_jit_done_callback(handle, on_compiled);
     mono_profiler_set_jit_code_buffer_callback(handle, on_code_buffer);
 }

@@ -1,6 +1,8 @@
+/* Where Mono enters the module: it starts the recorder, and the parts that the settings need. */
 #include "module.h"
 
 #include "../common/start.h"
+#include "detach.h"
 #include "overflow.h"
 
 #include <stdio.h>
@@ -13,6 +15,12 @@ static const struct gct_event_spec declared_events[] = {
     [GCT_MONO_BARE_COPY] = {.variant_of = GCT_EV_copy, .fields = "from:addr to:addr"},
     [GCT_MONO_METHOD_WITH_CODE] = {.variant_of = GCT_EV_method_name,
                                    .fields = "method:addr name:text code:addr code_size:u64"},
+    [GCT_MONO_PASSING_REGISTER] = {.variant_of = GCT_EV_root_register,
+                                   .fields = "start:addr size:u64 source:u64 key:addr name:text",
+                                   .timing = GCT_TIMING_PHASE},
+    [GCT_MONO_PASSING_UNREGISTER] = {.variant_of = GCT_EV_root_unregister,
+                                     .fields = "start:addr",
+                                     .timing = GCT_TIMING_PHASE},
 };
 
 static bool start_recorder(void)
@@ -29,32 +37,44 @@ static bool start_recorder(void)
     return gct_start_adapter(&config);
 }
 
-/* The walk would skip the interpreted frames, and blame a method far up the stack. */
-static bool can_walk_stacks(void)
+static void start_stacks(const struct gct_config *config)
 {
-    bool interpreted = gct_mono_options_have("--interp");
-    if (interpreted)
+    /* The walk would skip the interpreted frames, and blame a method far up the stack. */
+    if (gct_mono_is_interpreting())
         fputs("gctrail: not recording stacks: Mono's interpreter hides its frames\n", stderr);
-    return !interpreted;
+    else if (config->level >= GCT_LEVEL_SAMPLED)
+        gct_mono_watch_stacks(config);
 }
-
-static bool wants_stacks;
 
 static void on_runtime_up(MonoProfiler *profiler)
 {
     (void)profiler;
     const struct gct_config *config = gct_config_in_force();
-    if (config && wants_stacks)
-        gct_mono_watch_stacks(config);
-    if (config && (config->level >= GCT_LEVEL_SAMPLED || config->calls || config->cpu_hz > 0))
+    if (!config)
+        return;
+    bool walks = config->level >= GCT_LEVEL_SAMPLED || config->cpu_hz > 0;
+    if (walks)
+        start_stacks(config);
+    if (walks || config->calls)
         gct_mono_watch_overflows();
+}
+
+static bool can_take_snapshots(void)
+{
+    bool uses_boehm = gct_mono_uses_boehm();
+    if (uses_boehm)
+        fputs("gctrail: not taking snapshots: mono-boehm cannot list its objects; run the program "
+              "with mono-sgen\n",
+              stderr);
+    return !uses_boehm;
 }
 
 static void watch(const struct gct_config *config)
 {
     bool sampled = config->level >= GCT_LEVEL_SAMPLED;
-    bool snapshots = config->heap != GCT_HEAP_OFF;
+    bool snapshots = config->heap != GCT_HEAP_OFF && can_take_snapshots();
     MonoProfilerHandle handle = mono_profiler_create(NULL);
+    gct_mono_prepare_detach(handle);
     gct_mono_note_stack_end();
     mono_profiler_set_runtime_initialized_callback(handle, on_runtime_up);
     gct_mono_watch_collections(handle);
@@ -63,7 +83,7 @@ static void watch(const struct gct_config *config)
     if (sampled || snapshots)
         gct_mono_watch_classes(handle, config);
     if (snapshots) {
-        gct_mono_watch_roots(handle);
+        gct_mono_watch_roots(handle, config);
         gct_mono_watch_snapshots();
     }
     if (sampled) {
@@ -74,17 +94,15 @@ static void watch(const struct gct_config *config)
         gct_mono_watch_finalizers(handle);
         gct_mono_watch_counters(handle, config);
     }
-    if (config->level == GCT_LEVEL_OBJECTS)
-        gct_mono_watch_moves(handle);
     if (sampled || config->calls || config->cpu_hz > 0)
-        gct_mono_watch_code(handle);
+        gct_mono_watch_code(handle, config);
     if (config->calls)
         gct_mono_watch_calls(handle, config);
-
-    bool walks = (sampled || config->cpu_hz > 0) && can_walk_stacks();
-    wants_stacks = walks && sampled;
-    if (walks && config->cpu_hz > 0)
+    if (config->cpu_hz > 0)
         gct_mono_watch_samples();
+    /* It comes last, since it takes every thread that starts after it for one of Mono's. */
+    if (config->level == GCT_LEVEL_OBJECTS)
+        gct_mono_watch_moves(handle);
 }
 
 /* Mono calls this for --profile=gctrail, before the runtime is up. */

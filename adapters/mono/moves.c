@@ -5,6 +5,7 @@
  * copies. Such a batch is recorded with its addresses alone. */
 #include "module.h"
 #include "object_size.h"
+#include "workers.h"
 
 #include <stdio.h>
 
@@ -44,20 +45,26 @@ static void on_moves(MonoProfiler *profiler, MonoObject *const *addresses, uint6
     }
 }
 
-static bool collector_is_parallel(void)
-{
-    return gct_mono_options_have("=simple-par") || gct_mono_options_have("=marksweep-conc-par") ||
-           gct_mono_options_have("mode=throughput") || gct_mono_options_have("mode=pause");
-}
+static MonoProfilerHandle our_handle;
 
-void gct_mono_watch_moves(MonoProfilerHandle handle)
+/* Mono makes its root domain right after it has started the collector, and before any object. */
+static void on_first_domain(MonoProfiler *profiler, MonoDomain *domain)
 {
+    (void)profiler, (void)domain;
+    mono_profiler_set_domain_loading_callback(our_handle, NULL);
     /* Parallel workers add to Mono's queue of moves without a lock, and corrupt it. */
-    if (collector_is_parallel()) {
+    if (!gct_mono_uses_boehm() && gct_mono_collector_is_parallel()) {
         fputs("gctrail: not recording moves: Mono's parallel collector crashes if asked for them\n",
               stderr);
         return;
     }
-    mono_profiler_set_gc_moves_callback(handle, on_moves);
+    mono_profiler_set_gc_moves_callback(our_handle, on_moves);
     gct_emit_promise("copy");
+}
+
+void gct_mono_watch_moves(MonoProfilerHandle handle)
+{
+    our_handle = handle;
+    gct_mono_note_earlier_threads();
+    mono_profiler_set_domain_loading_callback(handle, on_first_domain);
 }

@@ -1,3 +1,4 @@
+/* Measures the objects whose size is not in the cache; see object_size.h. */
 #include "object_size.h"
 
 #include <mono/metadata/appdomain.h>

@@ -1,9 +1,24 @@
-/* How Mono was started. Its public API does not say, so this reads what Mono reads. */
+/* How Mono was built and started. Its public API says little of that, so this reads what Mono
+ * reads. */
 #include "module.h"
 
+#include <mono/metadata/mono-gc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Mono exports it, but has it in no header. */
+extern __attribute__((weak)) int mono_use_interpreter;
+
+bool gct_mono_is_interpreting(void)
+{
+    return &mono_use_interpreter && mono_use_interpreter;
+}
+
+bool gct_mono_uses_boehm(void)
+{
+    return mono_gc_max_generation() == 0;
+}
 
 static bool is_assembly(const char *argument)
 {

@@ -1,6 +1,7 @@
 /* The ranges that hold roots, and what each is. */
 #include "fields.h"
 #include "module.h"
+#include "passing_roots.h"
 
 #include <gctrail/mono_roots.h>
 
@@ -11,11 +12,23 @@ static const char *const kinds[] = {GCT_MONO_ROOT_KINDS};
 /* A source of our own, clear of any that Mono may add. */
 enum { PINNING_HANDLES = 256 };
 
+static bool has_limit;
+
+static bool comes_and_goes(MonoGCRootSource source)
+{
+    return source == MONO_ROOT_SOURCE_STACK || source == MONO_ROOT_SOURCE_HANDLE ||
+           source == MONO_ROOT_SOURCE_THREAD_STATIC || source == MONO_ROOT_SOURCE_THREADING ||
+           source == MONO_ROOT_SOURCE_CONTEXT_STATIC || source == MONO_ROOT_SOURCE_REFLECTION;
+}
+
 static void on_register(MonoProfiler *profiler, const mono_byte *start, uintptr_t size,
                         MonoGCRootSource source, const void *key, const char *name)
 {
     (void)profiler;
     name = name ? name : "";
+    if (has_limit && comes_and_goes(source) &&
+        gct_mono_add_passing_range(start, size, source, key, name))
+        return;
     bool pins = source == MONO_ROOT_SOURCE_GC_HANDLE && strstr(name, GCT_MONO_PINNING_HANDLES);
     gct_emit_root_register(start, size, pins ? PINNING_HANDLES : source, key, name);
     if (source == MONO_ROOT_SOURCE_STATIC && key)
@@ -25,11 +38,13 @@ static void on_register(MonoProfiler *profiler, const mono_byte *start, uintptr_
 static void on_unregister(MonoProfiler *profiler, const mono_byte *start)
 {
     (void)profiler;
-    gct_emit_root_unregister(start);
+    if (!gct_mono_remove_passing_range(start))
+        gct_emit_root_unregister(start);
 }
 
-void gct_mono_watch_roots(MonoProfilerHandle handle)
+void gct_mono_watch_roots(MonoProfilerHandle handle, const struct gct_config *config)
 {
+    has_limit = config->limit > 0;
     for (size_t source = 0; source < sizeof kinds / sizeof *kinds; source++)
         gct_emit_root_source(source, kinds[source], source == MONO_ROOT_SOURCE_STACK, false,
                              source == MONO_ROOT_SOURCE_EPHEMERON);

@@ -1,3 +1,4 @@
+/* Remembers the code that CPU samples meet, and names it later; see sampled_code.h. */
 #include "sampled_code.h"
 
 #include "module.h"

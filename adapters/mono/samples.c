@@ -3,6 +3,7 @@
 #include "sampled_code.h"
 #include "signal_walk.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -38,6 +39,8 @@ static void do_without_frames(const char *reason)
 static void on_runtime_up(MonoProfiler *profiler)
 {
     (void)profiler;
+    if (gct_mono_is_interpreting())
+        return;
     if (gct_mono_signal_walk_prepare())
         atomic_store(&may_walk, true);
     else
@@ -60,6 +63,11 @@ static void on_finalizer_thread_awake(MonoProfiler *profiler)
     gct_mono_name_sampled_code();
 }
 
+static void after_fork_in_child(void)
+{
+    atomic_store(&walks_under_way, 0);
+}
+
 void gct_mono_watch_samples(void)
 {
     /* Of its own, since other parts have some of these events. */
@@ -71,5 +79,6 @@ void gct_mono_watch_samples(void)
     mono_profiler_set_runtime_initialized_callback(handle, on_runtime_up);
     mono_profiler_set_runtime_shutdown_begin_callback(handle, on_shutdown);
     mono_profiler_set_gc_finalizing_callback(handle, on_finalizer_thread_awake);
+    pthread_atfork(NULL, NULL, after_fork_in_child);
     gct_set_frame_walker(walk);
 }

@@ -1,3 +1,4 @@
+/* Walks a managed stack from a signal handler; see signal_walk.h. */
 #include "signal_walk.h"
 
 #include <mono/metadata/appdomain.h>

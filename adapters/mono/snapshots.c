@@ -5,6 +5,7 @@
  * our own right after it. Those are made on the finalizer thread, which any thread can wake. */
 #include "module.h"
 #include "object_size.h"
+#include "passing_roots.h"
 
 #include <gctrail/snapshot.h>
 
@@ -57,6 +58,7 @@ static void begin_collection(bool major, bool concurrent)
         taking = true;
         totals = (struct totals){0};
         gct_snapshot_begin();
+        gct_mono_announce_passing_ranges();
         mono_profiler_set_gc_roots_callback(own_handle, on_roots);
     }
 }
@@ -69,6 +71,7 @@ static void finish_pause(void)
     mono_profiler_set_gc_roots_callback(own_handle, NULL);
     mono_gc_walk_heap(0, on_object, NULL);
     gct_snapshot_end(totals.objects, totals.references, totals.roots);
+    gct_mono_withdraw_passing_ranges();
 }
 
 static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t generation,

@@ -2,6 +2,7 @@
  * classes and allocate, so it is done after the walk, outside our lock, and guarded against
  * re-entry. */
 #include "../common/stack_table.h"
+#include "detach.h"
 #include "module.h"
 #include "overflow.h"
 
@@ -23,14 +24,15 @@ static uint64_t unloads_seen;
 static _Atomic bool can_walk;
 static __thread bool walking __attribute__((tls_model("initial-exec")));
 
-/* Returns the index of the frame that is the stack's site. */
-static size_t name_frames(const struct frames *frames)
+/* Replaces each method by its named id, and returns the index of the stack's site. */
+static size_t name_frames(struct frames *frames)
 {
     size_t site = 0;
     enum gct_site_rank best = GCT_SITE_WRAPPER;
     for (size_t i = 0; i < frames->count; i++) {
         MonoMethod *method = (MonoMethod *)(uintptr_t)frames->methods[i];
-        enum gct_site_rank rank = gct_mono_name_method(method, method);
+        enum gct_site_rank rank = GCT_SITE_OWN;
+        frames->methods[i] = gct_mono_name_frame(method, &rank);
         if (rank > best) {
             best = rank;
             site = i;
@@ -39,7 +41,7 @@ static size_t name_frames(const struct frames *frames)
     return site;
 }
 
-static uint64_t intern_stack(const struct frames *frames)
+static uint64_t intern_stack(struct frames *frames)
 {
     pthread_mutex_lock(&lock);
     if (gct_mono_unloaded_since(&unloads_seen))
@@ -77,7 +79,8 @@ static __attribute__((noinline)) uint64_t walk(void)
 
 uint64_t gct_mono_current_stack(void)
 {
-    if (walking || !atomic_load(&can_walk) || !mono_domain_get() || !gct_mono_stack_has_room())
+    if (walking || !gct_mono_is_recording() || !atomic_load(&can_walk) || !mono_domain_get() ||
+        !gct_mono_stack_has_room())
         return 0;
     walking = true;
     uint64_t stack = walk();
@@ -85,8 +88,15 @@ uint64_t gct_mono_current_stack(void)
     return stack;
 }
 
+static void after_fork_in_child(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    gct_stack_table_abandon(&stacks);
+}
+
 void gct_mono_watch_stacks(const struct gct_config *config)
 {
     gct_stack_table_init(&stacks, config->limit);
+    pthread_atfork(NULL, NULL, after_fork_in_child);
     atomic_store(&can_walk, true);
 }

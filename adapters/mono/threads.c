@@ -1,5 +1,6 @@
 /* Threads and their names. Mono knows a thread by its pthread_t and may name it from another, while
  * events carry the kernel's id; so the running threads are kept in a tree. */
+#include "detach.h"
 #include "module.h"
 #include "overflow.h"
 
@@ -14,6 +15,7 @@ struct thread {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static void *threads;
+static bool is_child;
 
 static int compare_handles(const void *left, const void *right)
 {
@@ -38,12 +40,8 @@ static void forget_thread(uintptr_t handle)
     free(thread);
 }
 
-/* Raised on the thread itself. */
-static void on_started(MonoProfiler *profiler, uintptr_t handle)
+static void remember_own_thread(uintptr_t handle)
 {
-    (void)profiler;
-    gct_mono_note_stack_end();
-    gct_emit_thread_register((const void *)handle);
     forget_thread(handle);
     struct thread *thread = malloc(sizeof *thread);
     if (!thread)
@@ -55,9 +53,22 @@ static void on_started(MonoProfiler *profiler, uintptr_t handle)
     pthread_mutex_unlock(&lock);
 }
 
+/* Raised on the thread itself. */
+static void on_started(MonoProfiler *profiler, uintptr_t handle)
+{
+    (void)profiler;
+    gct_mono_note_stack_end();
+    if (!gct_mono_is_recording())
+        return;
+    gct_emit_thread_register((const void *)handle);
+    remember_own_thread(handle);
+}
+
 static void on_stopped(MonoProfiler *profiler, uintptr_t handle)
 {
     (void)profiler;
+    if (!gct_mono_is_recording())
+        return;
     gct_emit_thread_unregister((const void *)handle);
     forget_thread(handle);
 }
@@ -66,16 +77,30 @@ static void on_stopped(MonoProfiler *profiler, uintptr_t handle)
 static void on_named(MonoProfiler *profiler, uintptr_t handle, const char *name)
 {
     (void)profiler;
+    if (!gct_mono_is_recording())
+        return;
     pthread_mutex_lock(&lock);
     const struct thread *thread = find_thread(handle);
     uint64_t id = thread ? thread->id : 0;
     pthread_mutex_unlock(&lock);
+    /* The thread that forked is not in the child's tree. */
+    if (id == 0 && handle == (uintptr_t)pthread_self() && is_child)
+        id = gct_thread_id();
     if (id != 0)
         gct_emit_thread_name(id, name);
 }
 
+/* Another thread may have been changing the tree, and none of them exists here. */
+static void after_fork_in_child(void)
+{
+    pthread_mutex_init(&lock, NULL);
+    threads = NULL;
+    is_child = true;
+}
+
 void gct_mono_watch_threads(MonoProfilerHandle handle)
 {
+    pthread_atfork(NULL, NULL, after_fork_in_child);
     mono_profiler_set_thread_started_callback(handle, on_started);
     mono_profiler_set_thread_stopped_callback(handle, on_stopped);
     mono_profiler_set_thread_name_callback(handle, on_named);

@@ -119,8 +119,11 @@ def test_a_deep_stack_keeps_its_innermost_frames(exe):
     assert depth == 128
 
 
-def test_the_interpreter_gives_counts_but_no_wrong_sites(exe):
-    done = record("--stacks all", "--interpreter", exe("shapes"), "Sites")
+@pytest.mark.parametrize("in_a_file", [False, True])
+def test_the_interpreter_gives_counts_but_no_wrong_sites(exe, in_a_file):
+    arguments = ["--interpreter", str(exe("shapes")), "Sites"]
+    Path("options").write_text(" ".join(arguments))
+    done = record("--stacks all", *(["--response=options"] if in_a_file else arguments))
     assert b"not recording stacks" in done.stderr
     assert counts_by("site", "Small") == {"(unknown)": 570}
 

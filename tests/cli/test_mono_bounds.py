@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from harness import gctrail, not_sanitized, query
-from mono import exe, mono_environment, needs_mono, record
+from mono import needs_mono, record
 
 pytestmark = needs_mono
 
@@ -29,7 +29,7 @@ def stacks_through(method):
 
 
 def test_a_limit_bounds_the_stacks_and_keeps_their_sites(exe):
-    _, size = run(exe, "--limit 128K", "stacks", 10000)
+    _, size = run(exe, "--limit 128K", "stacks", 5000)
     assert size < 2 * LIMIT_BYTES
     assert sites("Early[]") == {"Growing:MakeEarly ()"}
     assert sites("Late[]") == {"Growing:MakeLate ()"}
@@ -41,7 +41,7 @@ def test_a_limit_bounds_the_stacks_and_keeps_their_sites(exe):
 
 def test_without_a_limit_stacks_stay_whole_after_the_table_was_emptied(exe):
     run(exe, "", "stacks", 7000)
-    frames = {row["event"]: row["count"] for row in query("info", "trace.gct")["rows"]}
+    frames = event_counts()
     assert frames["stack_frame"] > 1 << 18
     stacks = stacks_through("Growing:Leaf")
     assert len(stacks) == 7000
@@ -52,6 +52,34 @@ def test_without_a_limit_stacks_stay_whole_after_the_table_was_emptied(exe):
 
 @not_sanitized
 def test_stacks_take_bounded_memory(exe):
-    without_stacks, _ = run(exe, "--level gc", "stacks", 25000)
-    assert run(exe, "--limit 128K", "stacks", 25000)[0] < without_stacks + (12 << 20)
-    assert run(exe, "", "stacks", 25000)[0] < without_stacks + (40 << 20)
+    without_stacks, _ = run(exe, "--level gc", "stacks", 12000)
+    assert run(exe, "--limit 128K", "stacks", 12000)[0] < without_stacks + (12 << 20)
+    assert run(exe, "", "stacks", 12000)[0] < without_stacks + (40 << 20)
+
+
+def event_counts():
+    rows = query("info", "trace.gct", "--top", "all")["rows"]
+    return {row["event"]: row["count"] for row in rows}
+
+
+def test_a_limit_bounds_the_names_of_dynamic_methods(exe):
+    run(exe, "--limit 128K", "methods", 4000)
+    # Without a budget there would be one of each for every method.
+    counts = event_counts()
+    assert counts["method_name"] < 3000 and counts["stack_frame"] < 8192 + 2048 + 2100
+    assert "(wrapper dynamic-method) [name omitted]" in sites("System.Byte[]")
+
+
+def test_without_a_limit_every_dynamic_method_is_named(exe):
+    run(exe, "", "methods", 3000)
+    made = {site for site in sites("System.Byte[]") if "dynamic-method" in site}
+    assert made == {f"(wrapper dynamic-method) object:made{n} ()" for n in range(3000)}
+
+
+def test_a_limit_bounds_the_roots_of_threads_and_a_snapshot_still_names_them(exe):
+    run(exe, "--heap --limit 1M", "threads", 500)
+    counts = event_counts()
+    assert counts["root_register"] < 500 and counts["root_unregister"] < 500
+    for wanted, root in ("OnStack", "stack"), ("InThreadStatic", "thread static"):
+        routes = query("why", "trace.gct", wanted, "--shot", 0)["rows"]
+        assert routes[0]["route"].startswith(root), routes

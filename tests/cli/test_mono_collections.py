@@ -1,10 +1,13 @@
 """Mono's pauses, collections and moves, against Mono's own counts and log."""
 
+import os
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
-from harness import query
+from harness import gctrail, query
 from mono import needs_mono, record
 
 pytestmark = needs_mono
@@ -85,6 +88,25 @@ def test_a_parallel_collector_is_noticed_in_options(exe, monkeypatch):
     assert NO_MOVES in record("--level objects", option, exe("churn"), 1).stderr
     monkeypatch.setenv("MONO_ENV_OPTIONS", option)
     assert NO_MOVES in record("--level objects", exe("churn"), 1).stderr
+
+
+@pytest.mark.only_when(len(os.sched_getaffinity(0)) > 1, reason="one processor has one worker")
+def test_a_parallel_collector_is_noticed_in_a_response_file(exe):
+    Path("options").write_text(f"--gc-params=major=marksweep-conc-par {exe('churn')} 1")
+    assert NO_MOVES in record("--level objects", "--response=options").stderr
+
+
+@pytest.mark.extended
+@pytest.mark.skipif(not shutil.which("mono-boehm"), reason="mono-runtime-boehm is not installed")
+def test_mono_boehm_has_collections_and_says_that_it_has_no_snapshots(exe):
+    done = gctrail("record", "--heap", "--level", "objects", "--", "mono-boehm", exe("churn"), 3000)
+    assert done.stderr.count(b"gctrail: ") == done.stderr.count(b"not taking snapshots") == 1
+    answer = query("pauses", "trace.gct", "--top", "all")
+    assert {pause["work"] for pause in answer["rows"]} == {"major"}
+    summary = answer["summary"]
+    assert summary["collections"] == len(answer["rows"]) and summary["incomplete"] == 0
+    counted_by_the_program = int(done.stdout.split()[0])
+    assert 2 < counted_by_the_program <= summary["collections"] <= counted_by_the_program + 2
 
 
 @pytest.mark.parametrize("mode", ["preemptive", "coop", "hybrid"])

@@ -33,6 +33,8 @@ def overflow(exe, options, work):
         ("--level sampled", "allocate"),
         ("--level objects", "allocate"),
         ("--level objects", "finally"),
+        ("--level gc --cpu=1000", "spin"),
+        ("--level objects --calls --cpu=1000", "spin"),
         ("--level gc --calls", "call"),
         ("--level objects --calls", "allocate"),
         ("--level objects --calls", "large"),

@@ -11,12 +11,17 @@ class Early { }
 
 class Late { }
 
+class OnStack { }
+
+class InThreadStatic { }
+
 static class Growing {
 	// The recorder samples every object of this size.
 	const int Large = 65536;
 
 	static readonly Random random = new Random (1);
 	static object sink;
+	[ThreadStatic] static object perThread;
 
 	// Each level takes one of two ways, so hardly any stack occurs twice.
 	[MethodImpl (MethodImplOptions.NoInlining)]
@@ -64,6 +69,14 @@ static class Growing {
 			thread.Start ();
 			thread.Join ();
 		}
+		var last = new Thread (() => {
+			perThread = new InThreadStatic ();
+			var local = new OnStack ();
+			GC.Collect ();
+			GC.KeepAlive (local);
+		});
+		last.Start ();
+		last.Join ();
 	}
 
 	static void MakeMethods (int count) {
