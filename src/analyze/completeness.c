@@ -1,10 +1,10 @@
 #include "analyze/completeness.h"
 
 #include "event/vocabulary.h"
+#include "format/gct/failure.h"
 #include "format/mlpd/mlpd.h"
 #include "format/sgen/variant.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -12,6 +12,7 @@ static void explain_ending(const gct_reader *reader, bool damaged, struct gct_re
 {
     const struct gct_trace_info *info = gct_reader_info(reader);
     bool is_sgen = gct_reader_property(reader, GCT_SGEN_DIALECT_KEY) != NULL;
+    const char *failure = gct_failure_text(info->failure_errno);
     switch (info->ending) {
     case GCT_ENDING_KILLED:
         if (is_sgen && !damaged)
@@ -30,8 +31,7 @@ static void explain_ending(const gct_reader *reader, bool damaged, struct gct_re
         break;
     case GCT_ENDING_FAILED:
         gct_result_add_notice(result, "the recording stopped early, and the program ran on: %s",
-                              info->failure_errno == EFAULT ? "it overwrote the recorder's memory"
-                                                            : g_strerror(info->failure_errno));
+                              failure ? failure : g_strerror(info->failure_errno));
         break;
     case GCT_ENDING_DISCARDED:
         gct_result_add_notice(result, "the events were thrown away, as drain=discard asks");

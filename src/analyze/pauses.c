@@ -234,14 +234,6 @@ static void add_notices(const struct gct_subject *subject, const struct gct_paus
         gct_result_add_notice(result, "%" PRIu64 " %s not counted", list->incomplete,
                               list->incomplete == 1 ? "pause has no end in the trace, and is"
                                                     : "pauses have no end in the trace, and are");
-    uint64_t snapshot_ns = total_in_snapshots(list->pauses);
-    if (known && snapshot_ns > 0)
-        gct_result_add_notice(
-            result,
-            "%.0f%% of the paused time went into writing heap snapshots, and is not the "
-            "collector's",
-            100.0 * (double)snapshot_ns /
-                (double)total_duration(pause_at(list->pauses, 0), list->pauses->len));
     if (subject->scope.threads->len > 0)
         gct_result_add_notice(result, "--thread keeps the pauses that a thread began; "
                                       "the others stopped it too, and are not counted");

@@ -146,13 +146,13 @@ static int compare_snapshots(gct_analysis *analysis, const uint64_t numbers[2],
     }
     if (numbers[0] == GCT_LAST_SHOT)
         sides[0] = choose_first_side(analysis, snapshots);
-    if (sides[0].snapshot == sides[1].snapshot)
+    if (snapshots->list->len > 1 &&
+        gct_snapshots_lost_to_limit(snapshots) + 1 >= snapshots->list->len)
         return gct_refuse_trace(
-            analysis,
-            snapshots->list->len > 1 && (sides[0].is_substitute || sides[1].is_substitute)
-                ? "the size limit has left only one snapshot whole, and a comparison takes two"
-                : "both sides are the same snapshot; name a second trace, "
-                  "or two snapshots with --shot");
+            analysis, "the size limit has left fewer than two snapshots whole; " GCT_LIMIT_ADVICE);
+    if (sides[0].snapshot == sides[1].snapshot)
+        return gct_refuse_trace(analysis, "both sides are the same snapshot; name a second trace, "
+                                          "or two snapshots with --shot");
     return show(analysis, 1, gct_analyze_diff(sides, limit, analysis->result));
 }
 

@@ -84,6 +84,7 @@ static gct_weights *weigh_snapshot(const struct gct_subject *subject, enum gct_w
 {
     g_autoptr(gct_snapshots) snapshots = gct_snapshots_find(subject);
     struct gct_snapshot *snapshot = gct_snapshots_choose(snapshots, number);
+    gct_snapshots_tell_of_choice(snapshots, number, result);
     g_autoptr(gct_graph) graph = snapshot ? gct_graph_load(snapshots, snapshot) : NULL;
     if (graph)
         return weighing == GCT_WEIGH_HEAP ? gct_weigh_heap(snapshots, graph, result)

@@ -38,9 +38,8 @@ gct_graph *gct_load_shot(const gct_analysis *analysis, const gct_snapshots *snap
         gct_tell("snapshot %" PRIu32 " cannot be read: %s", snapshot->number,
                  gct_snapshot_flaw_text(snapshot));
         *status = GCT_EXIT_UNUSABLE;
-    } else if (number == GCT_LAST_SHOT && !snapshot->flaw) {
-        gct_snapshots_tell_of_limit(snapshots, analysis->result);
     }
+    gct_snapshots_tell_of_choice(snapshots, number, analysis->result);
     return graph;
 }
 

@@ -241,7 +241,7 @@ void gct_cpu_timers_add_attached(struct gct_cpu_timers *timers)
     const struct gct_ring_pool *pool = timers->recorder->session.pool;
     for (size_t i = 0; timers->signal != 0 && i < atomic_load(&pool->count); i++) {
         uint32_t owner = atomic_load(&pool->threads[i].owner);
-        if (owner != 0)
+        if (owner != 0 && owner != GCT_RINGS_RELEASED)
             add_thread(owner, timers);
     }
 }

@@ -153,3 +153,8 @@ def test_why_does_not_deny_an_object_that_a_cut_snapshot_may_lack():
     assert query("heap", trace)["summary"]["complete"] is False
     assert b"size limit" in gctrail("why", trace, "Absent", status=2).stderr
     gctrail("why", snapshots_under_a_limit("whole.gct", "whole"), "Absent", status=1)
+
+
+def test_one_trace_needs_two_whole_snapshots():
+    trace = snapshots_under_a_limit("t.gct", "removed", "whole", "cut")
+    assert gctrail("diff", trace, status=2).stderr.count(b"size limit") == 1

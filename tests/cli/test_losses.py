@@ -3,8 +3,9 @@
 import struct
 from collections import Counter
 
-import format_model
 import pytest
+
+import format_model
 from harness import gctrail, query
 from heap_model import Recording, listeners
 from script import Script
@@ -110,3 +111,15 @@ def test_the_type_of_an_exception_needs_only_births_and_moves(kind, type_name):
     script.emit("copy", 0x1000, 0x2000, 0x100, 32).emit("exception_throw", 0x2000, 0)
     (row,) = query("report", script.lose_event(kind).record())["summary"]["exceptions"]
     assert row["type"] == type_name
+
+
+@pytest.mark.parametrize("kind, is_followed", [("cpu_sample", True), ("copy", False)])
+def test_life_follows_an_object_across_a_loss_that_cannot_have_moved_it(kind, is_followed):
+    def story(lose):
+        script = Script().emit("alloc", 0x1000, 0x100, 32).say("flush")
+        lose(script).say("flush").at(10**9).emit("world_stopping", 0).emit("collection_begin", 0, 0)
+        script.emit("copy", 0x1000, 0x2000, 0x100, 32).emit("collection_end", 0, 0)
+        answer = query("life", script.emit("world_restarted", 0).record(), "0x2000")
+        return [row["event"] for row in answer["rows"]]
+
+    assert (story(lambda script: script.lose_event(kind)) == story(lambda s: s)) is is_followed

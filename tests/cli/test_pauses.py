@@ -211,6 +211,7 @@ def test_the_snapshots_share_of_a_pause_leaves_out_the_collection():
     result = query("pauses", trace)
     assert [row["snapshot_ns"] for row in result["rows"]] == [20 * MS, 7 * MS, 0]
     assert (result["summary"]["snapshot_ns"], result["summary"]["total_ns"]) == (27 * MS, 40 * MS)
-    done = gctrail("pauses", trace)
-    assert b"Snapshot" in done.stdout and b"68% of the paused time" in done.stderr
+    assert b"Snapshot" in gctrail("pauses", trace).stdout
+    headlines = {row["topic"]: row["amount"] for row in query("report", trace)["rows"]}
+    assert headlines["Of that for snapshots"] == 27 * MS
     assert b"Snapshot" not in gctrail("pauses", trace, "--since=65ms").stdout

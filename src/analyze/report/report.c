@@ -27,6 +27,10 @@ static void report_pauses(const struct gct_report *report, const struct gct_resu
                                                   count.value.u == 1 ? "" : "s");
         gct_add_headline(report, "Paused", gct_result_fact(pauses, "total_ns"),
                          gct_result_fact(pauses, "paused_fraction"), detail);
+        struct gct_cell in_snapshots = gct_result_fact(pauses, "snapshot_ns");
+        if (in_snapshots.value.u > 0)
+            gct_add_headline(report, "Of that for snapshots", in_snapshots, GCT_NO_CELL,
+                             "writing them, which is not the collector's work");
         gct_add_headline(report, "Longest pause", gct_result_fact(pauses, "max_ns"), GCT_NO_CELL,
                          NULL);
     }

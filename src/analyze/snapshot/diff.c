@@ -58,7 +58,8 @@ static void count_heap(const struct gct_diff_side *side, struct gct_result *resu
                               snapshot->number, gct_snapshot_flaw_text(snapshot));
         return;
     }
-    gct_snapshots_tell_of_limit(side->snapshots, result);
+    if (side->is_substitute)
+        gct_snapshots_tell_of_limit(side->snapshots, result);
     gct_add_oddities(graph, result);
     g_autoptr(gct_census) census = gct_census_of(graph);
     gct_result_add_fact(result, "bytes", NULL, GCT_CELL(BYTES, u, census->bytes));

@@ -239,18 +239,30 @@ struct gct_snapshot *gct_snapshots_choose_first(const gct_snapshots *snapshots)
     return first;
 }
 
-#define LIMIT_ADVICE "a larger `record --limit` keeps more"
-
-void gct_snapshots_tell_of_limit(const gct_snapshots *snapshots, struct gct_result *result)
+guint gct_snapshots_lost_to_limit(const gct_snapshots *snapshots)
 {
     guint count = 0;
     for (guint i = 0; i < snapshots->list->len; i++)
         count += is_hit_by_limit(gct_snapshot_at(snapshots, i));
+    return count;
+}
+
+void gct_snapshots_tell_of_limit(const gct_snapshots *snapshots, struct gct_result *result)
+{
+    guint count = gct_snapshots_lost_to_limit(snapshots);
     if (count > 0)
         gct_result_add_notice(result,
                               "the size limit has cut or removed %u of the %u snapshots, so "
-                              "%s left out; " LIMIT_ADVICE,
+                              "%s left out; " GCT_LIMIT_ADVICE,
                               count, snapshots->list->len, count == 1 ? "it is" : "they are");
+}
+
+void gct_snapshots_tell_of_choice(const gct_snapshots *snapshots, uint64_t number,
+                                  struct gct_result *result)
+{
+    const struct gct_snapshot *chosen = gct_snapshots_choose(snapshots, number);
+    if (chosen && !chosen->flaw && chosen != find_by_number(snapshots, number))
+        gct_snapshots_tell_of_limit(snapshots, result);
 }
 
 char *gct_snapshots_explain_lack(const gct_snapshots *snapshots, uint64_t number)
@@ -261,10 +273,10 @@ char *gct_snapshots_explain_lack(const gct_snapshots *snapshots, uint64_t number
             gct_is_from_mlpd(snapshots->subject->reader) ? "--profile=log:heapshot"
                                                          : "record --heap");
     if (number == GCT_LAST_SHOT && snapshots->list->len > 0)
-        return g_strdup("the size limit has left no snapshot whole; " LIMIT_ADVICE);
+        return g_strdup("the size limit has left no snapshot whole; " GCT_LIMIT_ADVICE);
     if (find_by_number(snapshots, number))
         return g_strdup_printf("the size limit has removed the contents of snapshot %" PRIu64
-                               "; " LIMIT_ADVICE,
+                               "; " GCT_LIMIT_ADVICE,
                                number);
     if (number == GCT_LAST_SHOT)
         return g_strdup("--since and --until leave no snapshot of the trace");

@@ -63,8 +63,17 @@ struct gct_snapshot *gct_snapshots_choose(const gct_snapshots *snapshots, uint64
 /* The first whole one, if the size limit has not kept the first whole; otherwise the first. */
 struct gct_snapshot *gct_snapshots_choose_first(const gct_snapshots *snapshots);
 
-/* Adds one notice on all the snapshots that the size limit has not kept whole, if there are any. */
+/* How many of the list the size limit has not kept whole. */
+guint gct_snapshots_lost_to_limit(const gct_snapshots *snapshots);
+
+#define GCT_LIMIT_ADVICE "a larger `record --limit` keeps more"
+
+/* Adds one notice on all of those, if there are any. */
 void gct_snapshots_tell_of_limit(const gct_snapshots *snapshots, struct gct_result *result);
+
+/* Adds that notice if gct_snapshots_choose gives a whole snapshot in place of the last. */
+void gct_snapshots_tell_of_choice(const gct_snapshots *snapshots, uint64_t number,
+                                  struct gct_result *result);
 
 /* Why the list lacks it, or how to record some: a sentence, to be freed. */
 char *gct_snapshots_explain_lack(const gct_snapshots *snapshots, uint64_t number);
