@@ -1,0 +1,82 @@
+"""When disk or address space runs out, the recording gives way and the program finishes."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import boehm
+import mono
+from harness import GCTRAIL, ROOT, gctrail, not_sanitized, query
+
+MB = 10**6
+pytestmark = not_sanitized
+
+
+def marked(marks):
+    def apply(test):
+        for mark in marks:
+            test = mark(test)
+        return test
+
+    return apply
+
+
+@marked(mono.needs_mono)
+@pytest.mark.parametrize("limit", ["as", "data"])
+def test_mono_runs_under_every_limit_that_it_fits(exe, limit):
+    recorded = []
+    for megabytes in [60, 90, 120, 200, 2000]:
+        # Each thread's stack counts too, and so does each of malloc's arenas.
+        command = ["prlimit", f"--{limit}={megabytes * MB}", f"--stack={8 << 20}", "env"]
+        command += ["MALLOC_ARENA_MAX=1", "mono", exe("rounds"), "10"]
+        if subprocess.run(command, capture_output=True, timeout=120).returncode != 0:
+            continue
+        trace = Path(f"{megabytes}.gct")
+        done = gctrail("record", "--heap", "-o", trace, "--", *command)
+        assert done.stdout == b"finished\n"
+        if trace.exists():
+            assert query("heap", trace)["summary"]["closed"]
+        else:
+            assert re.fullmatch(rb"gctrail: not recording: .*address space.*\n", done.stderr)
+        recorded.append(trace.exists())
+    assert recorded[0] is False and recorded[-1] is True
+
+
+can_mount_btrfs = pytest.mark.only_when(
+    os.geteuid() == 0
+    and Path("/dev/loop-control").exists()
+    and "btrfs" in Path("/proc/filesystems").read_text(),
+    reason="it takes root, a loop device and a kernel with btrfs",
+)
+
+ON_BTRFS = """
+    truncate --size 120M disk.img && mkfs.btrfs --quiet disk.img >/dev/null && mkdir disk &&
+    mount -o loop disk.img disk && cd disk || exit 9
+    "$0" record --level objects -- ../fill-disk "$1"
+    status=$?
+    cp trace.gct ..
+    exit $status
+"""
+
+
+@marked(boehm.needs_boehm)
+@can_mount_btrfs
+@pytest.mark.extended
+@pytest.mark.parametrize(
+    "before_filling",
+    # A snapshot of the file system makes it copy even the blocks of a file that asked it not to.
+    ["true", "btrfs --quiet subvolume snapshot . backup"],
+    ids=["plain", "after a backup"],
+)
+def test_full_copy_on_write_disk(before_filling):
+    source = ROOT / "tests" / "cli" / "programs" / "fill_disk.c"
+    subprocess.run(["cc", "-D_GNU_SOURCE", source, "-o", "fill-disk", "-lgc"], check=True)
+    command = ["unshare", "--mount", "sh", "-c", ON_BTRFS, GCTRAIL, before_filling]
+    done = subprocess.run(command, capture_output=True, timeout=120)
+    assert (done.returncode, done.stdout) == (0, b"finished\n"), done.stderr
+    assert re.fullmatch(rb"gctrail: recording stopped: .*(No space|is full).*\n", done.stderr)
+    summary = query("allocs", "trace.gct")["summary"]
+    assert summary["count"] >= 100000 and not summary["damaged"]
