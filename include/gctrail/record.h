@@ -104,6 +104,10 @@ static inline bool gct_start_from_env(const struct gct_config *defaults)
 /* Finishes the trace. It is called for you at exit, and a trace reads without it. */
 GCT_API void gct_stop(void);
 
+/* Says that the program is about to exit because of a crash, such as an unhandled exception. Later
+ * runs then keep its trace, as they do if a process dies without closing it. */
+GCT_API void gct_mark_crashed(void);
+
 /* Returns when every event committed before the call is in a block of the file. Surviving a crash
  * does not need this; showing events to a reader of a running process does. */
 GCT_API void gct_flush(void);

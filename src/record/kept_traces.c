@@ -18,13 +18,10 @@
 #define MAX_OLD_NAMES 100
 #define OPEN_FLAGS (O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY)
 
-/* How the process ended. It is kept in the upper half of the preamble's `failure_errno`. */
-enum mark { UNMARKED, MARKED_EXITED, MARKED_CRASHED };
-
 static bool is_crash(const struct gct_preamble *preamble)
 {
-    if (preamble->failure_errno >> 16 != UNMARKED)
-        return preamble->failure_errno >> 16 == MARKED_CRASHED;
+    if (preamble->process_end != GCT_PROCESS_END_UNSTATED)
+        return preamble->process_end == GCT_PROCESS_CRASHED;
     /* What `convert` has written belongs to no run, and is only a copy. */
     return preamble->state == GCT_FILE_OPEN && preamble->run != 0;
 }
@@ -84,8 +81,7 @@ int gct_mark_ending(const char *path, uint64_t trace_id, bool crashed)
         /* Sealing a damaged copy would hide the damage. */
         if (!gct_preamble_is_intact(&copies[i]) || copies[i].trace_id != trace_id)
             continue;
-        if (copies[i].state != GCT_FILE_FAILED)
-            copies[i].failure_errno = (crashed ? MARKED_CRASHED : MARKED_EXITED) << 16;
+        copies[i].process_end = crashed ? GCT_PROCESS_CRASHED : GCT_PROCESS_EXITED;
         gct_preamble_seal(&copies[i]);
     }
     if (!error)

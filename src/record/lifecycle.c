@@ -1,6 +1,7 @@
 /* Starting, steering and stopping. */
 #include "record/drain.h"
 #include "record/fork.h"
+#include "record/notify.h"
 #include "record/output_path.h"
 #include "record/process.h"
 
@@ -26,18 +27,20 @@ static struct gct_recorder *running_recorder(void)
 static bool declare_events(struct gct_wire_table *table, const struct gct_config *config)
 {
     if (config->event_count > GCT_MAX_USER_EVENTS) {
-        gct_say("not recording: more than %d events are declared", GCT_MAX_USER_EVENTS);
+        gct_tell_why_not_recording("not recording: more than %d events are declared",
+                                   GCT_MAX_USER_EVENTS);
         return false;
     }
     if (config->event_count > 0 && !config->events) {
-        gct_say("not recording: event_count is %zu, but events is NULL", config->event_count);
+        gct_tell_why_not_recording("not recording: event_count is %zu, but events is NULL",
+                                   config->event_count);
         return false;
     }
     gct_wire_add_built_ins(table);
     for (unsigned i = 0; i < config->event_count; i++) {
         const char *problem = gct_wire_declare(table, GCT_USER_EVENT(i), &config->events[i]);
         if (problem) {
-            gct_say("not recording: declared event %u is wrong: %s", i, problem);
+            gct_tell_why_not_recording("not recording: declared event %u is wrong: %s", i, problem);
             return false;
         }
     }
@@ -49,18 +52,20 @@ static bool read_settings(struct gct_settings *settings, const struct gct_config
 {
     const char *problem = gct_settings_from_config(settings, config);
     if (problem) {
-        gct_say("not recording: %s", problem);
+        gct_tell_why_not_recording("not recording: %s", problem);
         return false;
     }
     char text[PATH_MAX + 16];
     problem = variable ? gct_settings_parse(settings, variable, text, sizeof text) : NULL;
     if (problem) {
-        gct_say("not recording: " GCT_SETTINGS_VARIABLE " has \"%.200s\", but %s", text, problem);
+        gct_tell_why_not_recording(
+            "not recording: " GCT_SETTINGS_VARIABLE " has \"%.200s\", but %s", text, problem);
         return false;
     }
     int error = gct_resolve_output(settings->output, text);
     if (error) {
-        gct_say("not recording: cannot create %s: %s", settings->output, gct_output_problem(error));
+        gct_tell_why_not_recording("not recording: cannot create %s: %s", settings->output,
+                                   gct_output_problem(error));
         return false;
     }
     memcpy(settings->output, text, sizeof settings->output);
@@ -73,7 +78,7 @@ static struct gct_recorder *new_recorder(const struct gct_config *config, const 
 {
     struct gct_recorder *recorder = gct_map_memory(sizeof *recorder, true);
     if (!recorder) {
-        gct_say("not recording: %s", gct_errno_text(errno));
+        gct_tell_why_not_recording("not recording: %s", gct_errno_text(errno));
         return NULL;
     }
     if (!read_settings(&recorder->settings, config, variable) ||
@@ -118,8 +123,8 @@ bool gct_start_sized(const struct gct_config *given, size_t config_size, bool us
     if (use_env &&
         (!variable || !*variable ||
          gct_find_word((const char *const[]){"off", NULL}, variable, strlen(variable)) == 0)) {
-        gct_say("not recording: " GCT_SETTINGS_VARIABLE " is %s",
-                variable && *variable ? "off" : "not set");
+        gct_tell_why_not_recording("not recording: " GCT_SETTINGS_VARIABLE " is %s",
+                                   variable && *variable ? "off" : "not set");
         return false;
     }
     struct gct_config config = {0};
@@ -162,6 +167,13 @@ void gct_stop(void)
 __attribute__((destructor(101))) static void stop_at_exit(void)
 {
     gct_stop();
+}
+
+void gct_mark_crashed(void)
+{
+    struct gct_recorder *recorder = running_recorder();
+    if (recorder)
+        atomic_store(&recorder->session.file.has_crashed, true);
 }
 
 void gct_flush(void)

@@ -213,7 +213,9 @@ int gct_file_end(struct gct_trace_file *file, enum gct_file_state state, int fai
 {
     file->draft = file->committed;
     file->draft.state = state;
-    file->draft.failure_errno = (uint32_t)failure_errno;
+    file->draft.failure_errno = (uint16_t)failure_errno;
+    if (atomic_load(&file->has_crashed))
+        file->draft.process_end = GCT_PROCESS_CRASHED;
     file->draft_name_blocks = atomic_load(&file->committed_name_blocks);
     int error = gct_file_check_descriptor(file);
     return error ? error : gct_file_commit(file);

@@ -22,7 +22,8 @@ struct gct_trace_file {
     ino_t inode;
     struct gct_preamble committed;
     struct gct_preamble draft;
-    uint64_t idle_bytes; /* rings, and the unused parts of segments */
+    _Atomic bool has_crashed; /* set by a thread of the program's */
+    uint64_t idle_bytes;      /* rings, and the unused parts of segments */
 
     /* Read by a forked child, to know how many of its parent's names are its own. */
     _Atomic uint64_t committed_name_blocks;

@@ -26,7 +26,7 @@ FAMILIES = 12
 Preamble = namedtuple(
     "Preamble",
     "magic version state run trace_id length drains entries first_entry lost highest_key time_ns "
-    "failure_errno segment_count segments",
+    "failure_errno process_end segment_count segments",
 )
 Chunk = namedtuple("Chunk", "offset type flags raw_length event_count first_entry payload sound")
 Kind = namedtuple("Kind", "name custom fields")
@@ -110,7 +110,7 @@ def read_preamble(data, damage):
     for offset in (0, PREAMBLE_SIZE):
         copy = data[offset : offset + PREAMBLE_SIZE]
         if len(copy) == PREAMBLE_SIZE and copy.startswith(MAGIC) and ends_in_its_checksum(copy):
-            fixed = struct.unpack_from("<8sII9QII", copy)
+            fixed = struct.unpack_from("<8sII9QHHI", copy)
             segments = list(struct.iter_unpack("<QQ", copy[96:352]))[: fixed[-1]]
             p = Preamble(*fixed, segments)
             require(p.version == 1, "another version")

@@ -1,6 +1,9 @@
 #include "recorder/host.h"
 
+#include "format/gct/file_io.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,8 +52,22 @@ static void become_host(void)
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_sec = HANG_SECONDS}, NULL);
 }
 
+bool hosts_find_earlier_traces;
+
+static void remove_finished_trace(void)
+{
+    int fd = open(TRACE, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    if (!gct_is_being_recorded(fd))
+        unlink(TRACE);
+    close(fd);
+}
+
 pid_t start_host(const struct gct_config *config, void (*program)(void))
 {
+    if (!is_host && !hosts_find_earlier_traces)
+        remove_finished_trace();
     if (messages < 0)
         messages = memfd_create("messages", MFD_CLOEXEC);
     fflush(NULL);

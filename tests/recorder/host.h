@@ -14,6 +14,10 @@
 /* A configuration at the level `objects`, with any other members given. */
 #define OBJECTS(...) (&(const struct gct_config){.level = GCT_LEVEL_OBJECTS, __VA_ARGS__})
 
+/* Unless this is set, the trace of an earlier host is removed before the next starts, which would
+ * otherwise keep it under another name. */
+extern bool hosts_find_earlier_traces;
+
 /* The child starts recording unless `config` is NULL, runs `program` and exits. It is killed if it
  * hangs. A host may start hosts of its own. */
 pid_t start_host(const struct gct_config *config, void (*program)(void));

@@ -38,7 +38,7 @@ static void cxx_records_through_either_library(void **state)
     }
     g_free(output_of((const char *[]){"env", "GCTRAIL=level=objects", CXX_HOST_NO_OBJECTS, NULL}));
     assert_allocations(TRACE, 0);
-    assert_files(TRACE);
+    assert_files(TRACE " " TRACE ".old");
 }
 
 static void a_script_that_runs_two_programs_keeps_both_traces(void **state)

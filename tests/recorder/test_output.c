@@ -38,14 +38,14 @@ static void record_with_an_open_umask(void)
     assert_int_equal(status_of(TRACE).st_mode, S_IFREG | 0600);
 }
 
-static void an_old_file_is_replaced_by_a_private_one_and_not_truncated(void **state)
+static void an_empty_file_is_replaced_by_a_private_one_and_not_written_to(void **state)
 {
     (void)state;
-    assert_true(g_file_set_contents(TRACE, "old", -1, NULL));
+    assert_true(g_file_set_contents(TRACE, "", -1, NULL));
     assert_int_equal(link(TRACE, "link"), 0);
     run_host(NULL, record_with_an_open_umask);
     assert_int_equal(status_of(TRACE).st_mode, S_IFREG | 0600);
-    assert_contents("link", "old");
+    assert_contents("link", "");
     assert_files("link " TRACE);
 }
 
@@ -71,7 +71,7 @@ static void a_new_trace_is_readable_as_soon_as_it_has_its_name(void **state)
 static void a_link_is_followed(void **state)
 {
     (void)state;
-    assert_true(g_file_set_contents("target", "old", -1, NULL));
+    assert_true(g_file_set_contents("target", "", -1, NULL));
     assert_int_equal(symlink("target", TRACE), 0);
     run_host(OBJECTS(), emit_ten);
     assert_true(S_ISLNK(status_of(TRACE).st_mode));
@@ -166,8 +166,10 @@ static void only_a_new_run_replaces_a_finished_trace(void **state)
     assert_files(both);
     assert_complete("plain", GCT_ENDING_CLOSED, 1, 10);
     run_host(OBJECTS(.output = "plain", .run = 2), gct_flush);
-    assert_files(both);
+    g_autofree char *all = g_strconcat(both, " plain.old", NULL);
+    assert_files(all);
     assert_complete("plain", GCT_ENDING_CLOSED, 0, 0);
+    assert_complete("plain.old", GCT_ENDING_CLOSED, 1, 10);
 }
 
 static void emit_and_exec(void)
@@ -275,8 +277,9 @@ static void any_write_may_fail(void **state)
 
 int main(void)
 {
+    hosts_find_earlier_traces = true;
     const struct CMUnitTest tests[] = {
-        SCRATCH_TEST(an_old_file_is_replaced_by_a_private_one_and_not_truncated),
+        SCRATCH_TEST(an_empty_file_is_replaced_by_a_private_one_and_not_written_to),
         SCRATCH_TEST(a_new_trace_is_readable_as_soon_as_it_has_its_name),
         SCRATCH_TEST(a_link_is_followed),
         SCRATCH_TEST(an_unusable_output_is_refused_and_left_alone),

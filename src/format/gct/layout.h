@@ -28,6 +28,9 @@
 
 enum gct_file_state { GCT_FILE_OPEN = 1, GCT_FILE_CLOSED, GCT_FILE_FAILED, GCT_FILE_DISCARDING };
 
+/* How the process ended, where the state alone would mislead. */
+enum gct_process_end { GCT_PROCESS_END_UNSTATED, GCT_PROCESS_EXITED, GCT_PROCESS_CRASHED };
+
 struct gct_extent {
     uint64_t offset;
     uint64_t length;
@@ -46,7 +49,8 @@ struct gct_preamble {
     uint64_t lost;        /* dropped events that `lost` events have announced */
     uint64_t highest_key; /* of the events written; a lower one is late */
     uint64_t time_ns;     /* of the last drain */
-    uint32_t failure_errno;
+    uint16_t failure_errno;
+    uint16_t process_end;
     uint32_t segment_count;
     struct gct_extent segments[GCT_MAX_SEGMENTS]; /* the blocks in each, oldest first */
     uint32_t lost_families; /* a bit for the family of each `lost` event; bit 0 for none stated */

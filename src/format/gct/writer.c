@@ -196,7 +196,7 @@ static void write_preambles(struct writer *writer)
     const struct gct_trace_info *info = &writer->trace->info;
     struct gct_preamble *preamble = &writer->preamble;
     preamble->state = state_for(info->ending);
-    preamble->failure_errno = (uint32_t)info->failure_errno;
+    preamble->failure_errno = (uint16_t)info->failure_errno;
     preamble->trace_id = (uint64_t)g_random_int() << 32 | g_random_int();
     preamble->entries = MAX(gct_encoder_next_entry(writer->encoder), info->first_entry);
     preamble->first_entry = info->first_entry;
