@@ -81,7 +81,7 @@ int gct_mark_ending(const char *path, uint64_t trace_id, bool crashed)
         /* Sealing a damaged copy would hide the damage. */
         if (!gct_preamble_is_intact(&copies[i]) || copies[i].trace_id != trace_id)
             continue;
-        copies[i].process_end = crashed ? GCT_PROCESS_CRASHED : GCT_PROCESS_EXITED;
+        copies[i].process_end = (uint16_t)(crashed ? GCT_PROCESS_CRASHED : GCT_PROCESS_EXITED);
         gct_preamble_seal(&copies[i]);
     }
     if (!error)

@@ -1,7 +1,7 @@
 /* Chooses the segment for each block, and which old blocks make way for it. */
 #include "record/segments.h"
 
-#include "record/os.h"
+#include "record/notify.h"
 
 #include <string.h>
 
@@ -188,8 +188,8 @@ static int make_room_for_snapshot(struct gct_segments *segments, struct gct_trac
 static void cut_snapshot(struct gct_segments *segments, gct_encoder *encoder)
 {
     if (segments->cut_before == 0)
-        gct_say("a heap snapshot is too large for the size limit and was not kept; raise the "
-                "limit, half of which is for snapshots");
+        gct_tell_user("a heap snapshot is too large for the size limit and was not kept; raise the "
+                      "limit, half of which is for snapshots");
     gct_encoder_drop_open_snapshot(encoder);
     segments->cut_before = gct_encoder_next_entry(encoder);
 }

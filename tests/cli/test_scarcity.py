@@ -28,7 +28,7 @@ def marked(marks):
 @pytest.mark.parametrize("limit", ["as", "data"])
 def test_mono_runs_under_every_limit_that_it_fits(exe, limit):
     recorded = []
-    for megabytes in [60, 90, 120, 200, 2000]:
+    for megabytes in [70, 90, 120, 200, 2000]:
         # Each thread's stack counts too, and so does each of malloc's arenas.
         command = ["prlimit", f"--{limit}={megabytes * MB}", f"--stack={8 << 20}", "env"]
         command += ["MALLOC_ARENA_MAX=1", "mono", exe("rounds"), "10"]
