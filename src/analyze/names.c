@@ -28,7 +28,7 @@ struct gct_names {
     GStringChunk *texts;
     GHashTable *latest_methods; /* each id's text, only while loading */
     GHashTable *sites;          /* of struct gct_type_site, by the type's text */
-    bool are_looked_up;
+    GPtrArray *problems;        /* NULL unless the native names were looked up */
 };
 
 /* All kinds of definition begin with their id. */
@@ -79,8 +79,8 @@ static void look_up_calls(gct_names *names, gct_reader *reader)
     struct gct_native_names found = gct_native_names_find(reader, GCT_NATIVE_CALLS);
     for (guint i = 0; i < found.events->len; i++)
         add_event(names, &g_array_index(found.events, struct gct_event, i));
+    names->problems = g_ptr_array_ref(found.problems);
     gct_native_names_clear(&found);
-    names->are_looked_up = true;
 }
 
 static void add_sites(gct_names *names, const GArray *sites)
@@ -149,6 +149,7 @@ void gct_names_free(gct_names *names)
         return;
     for (size_t space = 0; space < GCT_NAME_SPACES; space++)
         g_array_unref(names->spaces[space]);
+    g_clear_pointer(&names->problems, g_ptr_array_unref);
     g_array_unref(names->inlinings);
     g_array_unref(names->frames);
     g_hash_table_unref(names->sites);
@@ -313,7 +314,12 @@ struct gct_type_site gct_site_of_type(const gct_names *names, const char *type)
 
 bool gct_names_are_looked_up(const gct_names *names)
 {
-    return names->are_looked_up;
+    return names->problems != NULL;
+}
+
+const char *gct_names_problem(const gct_names *names, size_t index)
+{
+    return names->problems && index < names->problems->len ? names->problems->pdata[index] : NULL;
 }
 
 bool gct_names_any(const gct_names *names, enum gct_name_space space)

@@ -71,6 +71,8 @@ struct gct_type_site gct_site_of_type(const gct_names *names, const char *type);
 
 /* Whether `record` has not added the native names, so that they come from this machine's files. */
 bool gct_names_are_looked_up(const gct_names *names);
+/* Each is a sentence that says why one of those files gave no names. NULL after the last. */
+const char *gct_names_problem(const gct_names *names, size_t index);
 
 bool gct_names_any(const gct_names *names, enum gct_name_space space);
 

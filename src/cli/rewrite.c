@@ -3,6 +3,7 @@
 #include "cli/rewrite.h"
 
 #include "cli/out_of_memory.h"
+#include "cli/tell_once.h"
 #include "format/gct/amend.h"
 #include "format/gct/file_io.h"
 #include "record/kept_traces.h"
@@ -29,6 +30,8 @@ static int write_without_rings(gct_reader *reader, int fd)
 static int write_with_names(gct_reader *reader, int fd)
 {
     struct gct_native_names names = gct_native_names_find(reader, GCT_NATIVE_ALL);
+    for (guint i = 0; i < names.problems->len; i++)
+        gct_tell_once(names.problems->pdata[i]);
     /* A running process may have all its samples in rings, where they cannot be read. */
     bool running = gct_reader_info(reader)->ending == GCT_ENDING_RECORDING;
     int result = running && gct_reader_property(reader, "cpu_hz") ? EBUSY : NO_NAMES;
@@ -103,6 +106,7 @@ static void begin_rewrite(struct gct_rewrite *rewrite, const char *path, copy_wr
         rewrite->fd = -1;
         return;
     }
+    gct_share_what_is_told();
     rewrite->helper = fork();
     if (rewrite->helper == 0)
         become_helper(path, write, rewrite->fd);

@@ -1,11 +1,13 @@
+/* Keeps the mappings of a trace, and opens their files; see address_space.h. */
 #include "symbols/address_space.h"
 
-#include <glib.h>
+#include <errno.h>
 #include <string.h>
 
 struct gct_address_space {
     GArray *mappings;     /* by time */
     GHashTable *binaries; /* by build id and path; NULL for those that did not open */
+    GPtrArray *problems;
 };
 
 static void clear_mapping(void *data)
@@ -51,9 +53,10 @@ static void add_mapping(GArray *mappings, const struct gct_event *event)
     g_array_append_val(mappings, added);
 }
 
-gct_address_space *gct_address_space_load(gct_reader *reader)
+gct_address_space *gct_address_space_load(gct_reader *reader, GPtrArray *problems)
 {
     gct_address_space *space = g_new(gct_address_space, 1);
+    space->problems = problems;
     space->mappings = g_array_new(FALSE, FALSE, sizeof(struct gct_mapping));
     g_array_set_clear_func(space->mappings, clear_mapping);
     space->binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_binary);
@@ -102,13 +105,38 @@ const struct gct_mapping *gct_address_space_at_entry(const gct_address_space *sp
     return latest;
 }
 
+static char *describe_problem(const char *path, int error)
+{
+    if (error == 0)
+        return g_strdup_printf("%s has changed since the program loaded it (its build id differs), "
+                               "so its code has no names",
+                               path);
+    if (error == ENOENT)
+        return g_strdup_printf("%s does not exist any more, so its code has no names", path);
+    return g_strdup_printf("%s cannot be read (%s), so its code has no names", path,
+                           strerror(error));
+}
+
+static gct_binary *open_binary(gct_address_space *space, const struct gct_mapping *mapping)
+{
+    /* The kernel's own module is no file, and has no folder in its name. */
+    if (!*mapping->build_id || !strchr(mapping->path, '/'))
+        return NULL;
+    int error = 0;
+    gct_binary *binary = gct_binary_open(mapping->path, mapping->build_id, &error);
+    g_autofree char *problem = binary ? NULL : describe_problem(mapping->path, error);
+    if (problem && !g_ptr_array_find_with_equal_func(space->problems, problem, g_str_equal, NULL))
+        g_ptr_array_add(space->problems, g_steal_pointer(&problem));
+    return binary;
+}
+
 const gct_binary *gct_address_space_binary(gct_address_space *space,
                                            const struct gct_mapping *mapping)
 {
     g_autofree char *key = g_strconcat(mapping->build_id, " ", mapping->path, NULL);
     void *binary = NULL;
     if (!g_hash_table_lookup_extended(space->binaries, key, NULL, &binary)) {
-        binary = gct_binary_open(mapping->path, mapping->build_id);
+        binary = open_binary(space, mapping);
         g_hash_table_insert(space->binaries, g_steal_pointer(&key), binary);
     }
     return binary;

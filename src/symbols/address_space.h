@@ -18,8 +18,9 @@ struct gct_mapping {
     bool is_reused; /* at another time, something else had part of the range */
 };
 
-/* Leaves the reader at its start, with no filter. */
-gct_address_space *gct_address_space_load(gct_reader *reader);
+/* Leaves the reader at its start, with no filter. `problems` later gets a sentence for each file
+ * that is asked for and gives no names, because it has changed or cannot be opened. */
+gct_address_space *gct_address_space_load(gct_reader *reader, GPtrArray *problems);
 void gct_address_space_free(gct_address_space *space);
 
 /* NULL if nothing had been mapped there. */

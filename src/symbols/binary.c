@@ -1,6 +1,10 @@
+/* Opens an executable file with libdw, and searches its symbols; see binary.h. */
 #include "symbols/binary.h"
 
+#include "symbols/symbol_versions.h"
+
 #include <elfutils/libdwfl.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <string.h>
@@ -13,16 +17,15 @@ struct gct_binary {
     uint64_t header_address; /* as the file's own tables count */
     GArray *functions;       /* by offset; libdw's own search reads the whole table each time */
     GArray *variables;
+    GStringChunk *names; /* those that differ from what the file has */
 };
 
 /* The standard callback would also ask servers. */
 static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
 
-static bool load(gct_binary *binary, const char *path)
+/* Takes `fd` over. */
+static bool load(gct_binary *binary, const char *path, int fd)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0)
-        return false;
     struct stat status;
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
         binary->session = dwfl_begin(&callbacks);
@@ -80,6 +83,9 @@ static int compare_symbols(const void *left, const void *right)
 
 static void list_symbols(gct_binary *binary)
 {
+    GElf_Addr bias = 0;
+    Elf *elf = dwfl_module_getelf(binary->module, &bias);
+    g_autoptr(GHashTable) false_versions = gct_find_false_versions(elf);
     int count = dwfl_module_getsymtab(binary->module);
     for (int i = 0; i < count; i++) {
         GElf_Sym symbol;
@@ -89,6 +95,9 @@ static void list_symbols(gct_binary *binary)
             dwfl_module_getsym_info(binary->module, i, &symbol, &address, &section, NULL, NULL);
         if (!name || !*name || section == SHN_UNDEF || symbol.st_size == 0)
             continue;
+        name = gct_whole_symbol_name(
+            name, g_hash_table_lookup(false_versions, GSIZE_TO_POINTER(symbol.st_value)),
+            binary->names);
         struct gct_symbol found = {address - binary->header_address, symbol.st_size, name};
         int type = GELF_ST_TYPE(symbol.st_info);
         if (type == STT_FUNC || type == STT_GNU_IFUNC)
@@ -100,12 +109,17 @@ static void list_symbols(gct_binary *binary)
     g_array_sort(binary->functions, compare_symbols);
 }
 
-gct_binary *gct_binary_open(const char *path, const char *build_id)
+gct_binary *gct_binary_open(const char *path, const char *build_id, int *error)
 {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    *error = fd < 0 ? errno : 0;
+    if (fd < 0)
+        return NULL;
     gct_binary *binary = g_new0(gct_binary, 1);
+    binary->names = g_string_chunk_new(4096);
     binary->functions = g_array_new(FALSE, FALSE, sizeof(struct gct_symbol));
     binary->variables = g_array_new(FALSE, FALSE, sizeof(struct gct_symbol));
-    if (!*build_id || !load(binary, path) || !find_header_address(binary) ||
+    if (!load(binary, path, fd) || !find_header_address(binary) ||
         !has_build_id(binary, build_id)) {
         gct_binary_close(binary);
         return NULL;
@@ -120,6 +134,7 @@ void gct_binary_close(gct_binary *binary)
         return;
     g_array_unref(binary->variables);
     g_array_unref(binary->functions);
+    g_string_chunk_free(binary->names);
     dwfl_end(binary->session);
     g_free(binary);
 }

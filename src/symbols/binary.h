@@ -13,12 +13,13 @@ typedef struct gct_binary gct_binary;
 struct gct_symbol {
     uint64_t offset;
     uint64_t size;
-    const char *name; /* valid until the binary is closed */
+    const char *name; /* without a version; valid until the binary is closed */
 };
 
-/* NULL unless `path` is the very build that `build_id` identifies, in hex. Separate debug files are
+/* NULL unless `path` is the very build that `build_id` identifies, in hex. `error` is then the
+ * errno value if the file could not be opened, and 0 if it is another. Separate debug files are
  * found by build id, on this machine only. */
-gct_binary *gct_binary_open(const char *path, const char *build_id);
+gct_binary *gct_binary_open(const char *path, const char *build_id, int *error);
 void gct_binary_close(gct_binary *binary);
 
 /* The function that holds `offset`, never just the nearest: most of a stripped file has none. */

@@ -1,3 +1,4 @@
+/* Names the calls of stacks and sites, by debug information or symbols; see call_names.h. */
 #include "symbols/call_names.h"
 
 #include "symbols/demangle.h"
@@ -8,15 +9,17 @@
 /* No code has such an address. */
 #define FIRST_INLINING_METHOD (1ULL << 63)
 
-/* The compiler's copies and pieces of a function are that function to its author. */
+/* The compiler's copies and pieces of a function are that function to its author. Their suffix ends
+ * the symbol or leads on to another, which sets it apart from a name such as Go's cache.coldest. */
 static char *plain_name(const char *symbol)
 {
-    static const char *const marks[] = {".constprop.", ".isra.",      ".part.", ".cold",
-                                        ".lto_priv.",  ".localalias", "@"};
+    static const char *const marks[] = {".constprop", ".isra",     ".part",
+                                        ".cold",      ".lto_priv", ".localalias"};
     g_autofree char *name = g_strdup(symbol);
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
         char *mark = strstr(name, marks[i]);
-        if (mark)
+        const char *rest = mark ? mark + strlen(marks[i]) : NULL;
+        if (rest && (*rest == '\0' || *rest == '.'))
             *mark = '\0';
     }
     return gct_demangle(name);

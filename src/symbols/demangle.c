@@ -1,3 +1,4 @@
+/* Turns the symbols of C++ into its names, with the C++ library's own function. */
 #include "symbols/demangle.h"
 
 #include <dlfcn.h>
@@ -5,6 +6,8 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define LIBRARY_BYTES (16U << 20) /* more than libstdc++ and its own libraries take */
 
 typedef char *demangler(const char *mangled, char *buffer, size_t *length, int *status);
 
@@ -16,6 +19,9 @@ static demangler *find_demangler(void)
     if (!searched) {
         searched = true;
         void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
+        /* If it failed for lack of room, so does this, which ends the program with that cause. */
+        if (!library)
+            g_free(g_malloc(LIBRARY_BYTES));
         void *function = library ? dlsym(library, "__cxa_demangle") : NULL;
         memcpy(&found, &function, sizeof found);
     }
@@ -24,7 +30,7 @@ static demangler *find_demangler(void)
 
 char *gct_demangle(const char *symbol)
 {
-    char *name = g_strndup(symbol, strcspn(symbol, "@"));
+    char *name = g_strdup(symbol);
     /* It also takes the codes of types, and would turn a C function `f` into `float`. */
     demangler *demangle = g_str_has_prefix(name, "_Z") ? find_demangler() : NULL;
     int status = 0;

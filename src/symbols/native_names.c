@@ -1,3 +1,4 @@
+/* Names the addresses of CPU samples, and gathers the other names; see native_names.h. */
 #include "symbols/native_names.h"
 
 #include "symbols/address_space.h"
@@ -89,11 +90,13 @@ static void name_samples(struct search *search, gct_reader *reader)
 
 struct gct_native_names gct_native_names_find(gct_reader *reader, enum gct_native_subjects subjects)
 {
+    GPtrArray *problems = g_ptr_array_new_with_free_func(g_free);
     struct search search = {
-        .space = gct_address_space_load(reader),
+        .space = gct_address_space_load(reader, problems),
         .visited = g_hash_table_new_full(hash_place, is_same_place, g_free, NULL),
         .named = g_hash_table_new_full(hash_place, is_same_place, g_free, NULL),
-        .names = {g_array_new(FALSE, FALSE, sizeof(struct gct_event)), g_string_chunk_new(4096)},
+        .names = {g_array_new(FALSE, FALSE, sizeof(struct gct_event)), g_string_chunk_new(4096),
+                  problems},
     };
     if (subjects & GCT_NATIVE_SAMPLES)
         name_samples(&search, reader);
@@ -111,4 +114,5 @@ void gct_native_names_clear(struct gct_native_names *names)
 {
     g_array_unref(names->events);
     g_string_chunk_free(names->texts);
+    g_ptr_array_unref(names->problems);
 }

@@ -8,6 +8,7 @@
 struct gct_native_names {
     GArray *events; /* of struct gct_event, to be added to the trace */
     GStringChunk *texts;
+    GPtrArray *problems; /* a sentence for each file that has changed or cannot be opened */
 };
 
 /* Between the function and the file in the name of a call. */

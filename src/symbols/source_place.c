@@ -1,3 +1,4 @@
+/* Finds the source of an address in DWARF, through inlined calls; see source_place.h. */
 #include "symbols/source_place.h"
 
 #include <dwarf.h>

@@ -1,3 +1,4 @@
+/* Names the global variables that are roots of a snapshot; see variable_names.h. */
 #include "symbols/variable_names.h"
 
 #include "symbols/demangle.h"

@@ -80,7 +80,9 @@ def test_plugins_at_one_address_keep_their_own_names():
     ["cp tan.so red.so", "rm red.so", "rm red.so; mkfifo red.so", "truncate -s 999 red.so"],
 )
 def test_a_file_that_has_changed_gives_no_names(change):
-    assert record_script(f'"$0" own ./red.so; {change}').stderr == b""
+    said = record_script(f'"$0" own ./red.so; {change}').stderr
+    # What is left of the cut file still has its build id.
+    assert said.count(b"\n") == said.count(b"red.so ") == ("truncate" not in change)
     assert busiest() == [OWN, None]
     assert Path.cwd() / "red.so" in [Path(row["path"]) for row in events("native_module")]
 
