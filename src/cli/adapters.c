@@ -5,6 +5,7 @@
 #include <elf.h>
 #include <glib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #define MONO_OPTION "--profile=gctrail"
 #define MONO_MODULE "libmono-profiler-gctrail.so"
@@ -52,12 +53,24 @@ static void attach_mono(char ***environment, const char *folder, bool with_calls
         append_to(environment, "MONO_ENV_OPTIONS", " ", "-O=-aot");
 }
 
+/* On x86-64 the dynamic linker chooses the file by its name for the processor, so that a 32-bit
+ * program gets one that it can load. */
+static char *stubs_path(const char *folder)
+{
+    const char *platform = (const char *)getauxval(AT_PLATFORM);
+    g_autofree char *own = g_build_filename(folder, "platforms", platform, NULL);
+    return platform && has_adapter(own, BOEHM_STUBS)
+               ? g_build_filename(folder, "platforms", "${PLATFORM}", BOEHM_STUBS, NULL)
+               : g_build_filename(folder, BOEHM_STUBS, NULL);
+}
+
 static void attach_boehm(char ***environment, const char *folder)
 {
     /* A path is the safer, since scripts replace the search path; but a space would split it. */
-    g_autofree char *path = g_build_filename(folder, BOEHM_STUBS, NULL);
+    g_autofree char *path = stubs_path(folder);
+    g_autofree char *searched = g_path_get_dirname(path);
     if (strchr(path, ' '))
-        append_to(environment, "LD_LIBRARY_PATH", ":", folder);
+        append_to(environment, "LD_LIBRARY_PATH", ":", searched);
     append_to(environment, "LD_PRELOAD", ":", strchr(path, ' ') ? BOEHM_STUBS : path);
     /* A program built with ASan would refuse to start, though the stubs hide nothing from it. */
     append_to(environment, "ASAN_OPTIONS", ":", "verify_asan_link_order=0");
@@ -101,6 +114,6 @@ char *gct_explain_no_trace(const char *program)
         g_string_append(text, "; this build has no Mono module, which takes libmono-2.0-dev");
     if (!has_adapter(folder, BOEHM_STUBS))
         g_string_append(text, "; this build has no Boehm adapter, which takes libgc-dev and "
-                              "libunwind-dev");
+                              "glibc 2.35");
     return g_string_free(text, FALSE);
 }

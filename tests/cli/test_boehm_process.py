@@ -33,6 +33,18 @@ SETTINGS = [
 ]
 
 
+def copy_gctrail(folder):
+    """Returns the copy of the program, which has copies of the adapters."""
+    adapters = Path(folder).resolve() / os.path.relpath(ADAPTERS, GCTRAIL.parent)
+    shutil.copytree(ADAPTERS, adapters, symlinks=True)
+    return Path(shutil.copy(GCTRAIL, folder)).resolve()
+
+
+def record_from_plain_folder(*command):
+    """From a folder with a space, as the build's may be, the stubs are preloaded in another way."""
+    return subprocess.run([copy_gctrail("tools"), "record", "--", *command], capture_output=True)
+
+
 def assert_counts_collections(extra=0):
     assert collections() == int(Path("collections").read_text()) + extra
 
@@ -113,8 +125,8 @@ def test_a_killed_program_has_its_names():
 
 
 def test_children_of_a_script_are_followed():
-    record("", "sh", "-c", '"$0"; ls; LD_LIBRARY_PATH= "$0"', HABITS, status=3)
-    assert len(traces()) == 2
+    done = record_from_plain_folder("sh", "-c", '"$0"; ls; LD_LIBRARY_PATH= "$0"', HABITS)
+    assert done.returncode == 3 and len(traces()) == 2
 
 
 @pytest.mark.parametrize(
@@ -132,7 +144,7 @@ def test_a_process_without_libgc_is_left_alone(command):
 @plain_only
 def test_it_gets_no_library_but_the_stubs():
     def libraries(text):
-        return {line.split()[-1] for line in text.decode().splitlines() if ".so" in line}
+        return {line.split(maxsplit=5)[5] for line in text.decode().splitlines() if ".so" in line}
 
     command = "cat", "/proc/self/maps"
     added = libraries(record("", *command).stdout) - libraries(subprocess.check_output(command))
@@ -149,14 +161,13 @@ def test_a_program_with_asan_still_starts():
 @plain_only
 def test_the_users_preloads_come_first(monkeypatch):
     monkeypatch.setenv("LD_PRELOAD", "libm.so.6")
-    listed = record("", "sh", "-c", "echo $LD_PRELOAD").stdout.decode()
+    listed = record_from_plain_folder("sh", "-c", "echo $LD_PRELOAD").stdout.decode()
     users, ours = listed.strip().split(":")
-    assert users == "libm.so.6" and Path(ours).resolve() == ADAPTERS / "libgctrail-boehm.so"
+    assert users == "libm.so.6"
+    assert Path(ours).resolve() == Path("tools/lib/gctrail/libgctrail-boehm.so").resolve()
 
 
 def test_it_works_from_a_folder_with_a_space():
-    folder = Path("é tools").resolve()
-    shutil.copytree(ADAPTERS, folder / os.path.relpath(ADAPTERS, GCTRAIL.parent))
-    done = subprocess.run([shutil.copy(GCTRAIL, folder), "record", HABITS], capture_output=True)
+    done = subprocess.run([copy_gctrail("é tools"), "record", HABITS], capture_output=True)
     assert (done.returncode, done.stderr) == (3, b"")
     assert_counts_collections()

@@ -92,3 +92,12 @@ def test_a_library_that_shares_a_name_with_libgc_is_unloaded_and_replaced():
     other = build_library(Path("other.c").resolve())
     done = record("", PROGRAMS / "host", PROGRAMS / "namesake.so", other, PROGRAMS / "namesake.so")
     assert done.stdout.split()[::2] == [b"16", b"14", b"36"]
+
+
+@pytest.mark.extended
+@on_x86_64
+@needs("i686-linux-gnu-gcc")
+def test_a_32_bit_program_gets_no_warning():
+    libraries = "/usr/i686-linux-gnu/lib"
+    loading = f"-Wl,--dynamic-linker={libraries}/ld-linux.so.2,-rpath={libraries}"
+    assert own_messages([build("plain.c", loading, compiler="i686-linux-gnu-gcc")]) == []
