@@ -77,6 +77,12 @@ void gct_boehm_serve_prompt(void)
         collect();
 }
 
+void gct_boehm_prompt_soon(void)
+{
+    gct_snapshot_ask();
+    is_waiting = true;
+}
+
 static void on_prompt(void)
 {
     if (!expects_threads)

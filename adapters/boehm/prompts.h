@@ -12,6 +12,9 @@ void gct_boehm_prompts_after_init(void);
 /* Collects if a snapshot waits. For the start of an allocation, where libgc might do so too. */
 void gct_boehm_serve_prompt(void);
 
+/* Has the program's next allocation collect for a snapshot. The world may be stopped. */
+void gct_boehm_prompt_soon(void);
+
 /* Whether the calling thread's collection is one of these. */
 bool gct_boehm_is_prompted(void);
 
