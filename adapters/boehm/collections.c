@@ -6,6 +6,7 @@
 #include "adapter.h"
 
 #include "markers.h"
+#include "prompts.h"
 #include "roots.h"
 #include "snapshot.h"
 
@@ -113,6 +114,10 @@ static void end_marking(bool is_complete)
         gct_boehm_snapshot_if_due();
     if (takes_snapshots)
         gct_boehm_forget_roots();
+    /* A collection of several pauses can give no snapshot, so one that is due needs another. */
+    if (is_complete && generation == FULL && markings > 1 && wants_snapshots() &&
+        takes_unasked_snapshots && gct_snapshot_due(false))
+        gct_boehm_prompt_soon();
 }
 
 static void end_collection(void)

@@ -143,6 +143,13 @@ def test_a_size_limit_removes_old_ranges_and_keeps_the_last(monkeypatch):
         assert root in [row["root"] for row in query("why", "trace.gct", site)["rows"]]
 
 
+def test_collections_of_several_pauses_lead_to_snapshots():
+    assert record("--heap", PROGRAMS / "increments").stdout == b"incremental 1\n"
+    assert "no collection" in {row["work"] for row in query("pauses", "trace.gct")["rows"]}
+    (leak,) = query("leaks", "trace.gct")["rows"]
+    assert leak["root"] == "static leaked" and leak["count"] > 30000
+
+
 @needs("guile")
 def test_guiles_roots_are_the_same_where_libgc_hides_them(monkeypatch):
     def roots():
