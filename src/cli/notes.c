@@ -41,6 +41,7 @@ struct sender {
 
 struct gct_notes {
     char key[GCT_NOTIFY_KEY_DIGITS + 1];
+    char variable[GCT_NOTIFY_VALUE_BYTES];
     int listener;        /* or -1 */
     GArray *connections; /* the descriptors of those whose note has not come yet */
     GHashTable *senders;
@@ -83,6 +84,7 @@ gct_notes *gct_notes_new(void)
     gct_notes *notes = g_new0(gct_notes, 1);
     g_snprintf(notes->key, sizeof notes->key, "%08x%08x%08x%08x", g_random_int(), g_random_int(),
                g_random_int(), g_random_int());
+    gct_notify_value(notes->key, notes->variable);
     notes->listener = listen_at(notes->key);
     notes->connections = g_array_new(FALSE, FALSE, sizeof(int));
     g_array_set_clear_func(notes->connections, close_connection);
@@ -101,9 +103,9 @@ void gct_notes_free(gct_notes *notes)
     g_free(notes);
 }
 
-const char *gct_notes_key(const gct_notes *notes)
+const char *gct_notes_variable(const gct_notes *notes)
 {
-    return notes->key;
+    return notes->variable;
 }
 
 int gct_notes_descriptor(const gct_notes *notes)

@@ -14,7 +14,7 @@ gct_notes *gct_notes_new(void);
 void gct_notes_free(gct_notes *notes);
 
 /* The value of GCT_NOTIFY_VARIABLE for the program. */
-const char *gct_notes_key(const gct_notes *notes);
+const char *gct_notes_variable(const gct_notes *notes);
 
 /* It is readable when a note waits. */
 int gct_notes_descriptor(const gct_notes *notes);

@@ -113,7 +113,8 @@ static int run_recorded(char **program, const struct gct_record_options *chosen,
     gct_run_traces *traces = gct_run_traces_new(path, settings->run, settings->limit, notes);
     g_auto(GStrv) environment =
         g_environ_setenv(g_get_environ(), GCT_SETTINGS_VARIABLE, chosen->variable->str, TRUE);
-    environment = g_environ_setenv(environment, GCT_NOTIFY_VARIABLE, gct_notes_key(notes), TRUE);
+    environment =
+        g_environ_setenv(environment, GCT_NOTIFY_VARIABLE, gct_notes_variable(notes), TRUE);
     gct_attach_adapters(&environment, *settings->calls != '\0');
 
     int wait_status = 0;

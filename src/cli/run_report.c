@@ -114,7 +114,7 @@ static bool explain_no_trace(const gct_notes *notes, const char *output, const c
 {
     if (gct_notes_explain_no_trace(notes))
         return false;
-    long pid = gct_find_background_process(GCT_NOTIFY_VARIABLE, gct_notes_key(notes));
+    long pid = gct_find_background_process(GCT_NOTIFY_VARIABLE, gct_notes_variable(notes));
     if (pid != 0) {
         gct_tell("%s has ended, but process %ld is still running in the background; if that "
                  "records, its trace will be %s",

@@ -92,7 +92,7 @@ struct sighting {
     enum gct_contents contents;
     struct gct_preamble preamble;
     uint64_t bytes; /* these two only if it is not being recorded */
-    uint64_t ring_bytes;
+    uint64_t idle_bytes;
 };
 
 static struct sighting look_at(const char *path)
@@ -104,10 +104,10 @@ static struct sighting look_at(const char *path)
     seen.is_recorded = gct_is_being_recorded(fd);
     seen.can_be_locked = fcntl(fd, F_OFD_GETLK, &(struct flock){.l_type = F_RDLCK}) == 0;
     if (gct_read_preamble(fd, &seen.preamble) && !seen.is_recorded)
-        seen.ring_bytes = gct_ring_bytes(fd, &seen.preamble);
+        seen.idle_bytes = gct_idle_bytes(fd, &seen.preamble);
     seen.contents = gct_contents_of(fd, &seen.preamble);
     close(fd);
-    uint64_t blocks = (seen.preamble.length - seen.ring_bytes) / DISK_BLOCK_BYTES + 1;
+    uint64_t blocks = (seen.preamble.length - seen.idle_bytes) / DISK_BLOCK_BYTES + 1;
     seen.bytes = blocks * DISK_BLOCK_BYTES;
     return seen;
 }
@@ -236,7 +236,7 @@ static bool examine(gct_run_traces *traces, struct gct_run_trace *trace, bool is
     if (seen.is_recorded || (!seen.can_be_locked && !is_last_look))
         return false;
     /* As when the recorder closes a trace, the share bounds how much is copied for how little. */
-    if (!trace->has_ended && seen.ring_bytes >= seen.preamble.length / 10)
+    if (!trace->has_ended && seen.idle_bytes >= seen.preamble.length / 10)
         g_queue_push_tail(&traces->with_rings, trace);
     trace->has_ended = true;
     trace->has_failed = seen.preamble.state == GCT_FILE_FAILED;
@@ -300,7 +300,7 @@ static void drop_some_rings(gct_run_traces *traces)
         /* The events that were in the rings take room in blocks now. After a failure, the rings
          * themselves still do. */
         struct sighting seen = look_at(trace->path);
-        uint64_t bytes = seen.bytes + seen.ring_bytes;
+        uint64_t bytes = seen.bytes + seen.idle_bytes;
         if (trace->is_removable)
             traces->removable_bytes += bytes - trace->bytes;
         trace->bytes = bytes;

@@ -5,6 +5,8 @@
 #include "format/mlpd/header.h"
 #include "format/probe.h"
 #include "format/read_ahead.h"
+#include "format/sgen/detect.h"
+#include "format/sgen/header.h"
 
 #include <errno.h>
 #include <string.h>
@@ -57,18 +59,25 @@ static bool open_format(gct_reader *reader, struct gct_error *error)
     return reader->state != NULL;
 }
 
-gct_reader *gct_reader_open_sized(const char *path, const struct gct_read_options *options,
-                                  size_t options_size, struct gct_error *error)
+static gct_reader *new_reader(void)
 {
     gct_reader *reader = g_new0(gct_reader, 1);
     struct gct_trace *trace = &reader->trace;
-    if (options)
-        memcpy(&trace->options, options, MIN(options_size, sizeof *options));
     trace->properties = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (unsigned kind = 0; kind < GCT_BUILT_IN_LIMIT; kind++)
         gct_built_in_schema(kind, &trace->schemas[kind]);
     reader->everything = gct_filter_new();
     reader->batch_data = g_ptr_array_new_with_free_func(g_free);
+    return reader;
+}
+
+gct_reader *gct_reader_open_sized(const char *path, const struct gct_read_options *options,
+                                  size_t options_size, struct gct_error *error)
+{
+    gct_reader *reader = new_reader();
+    struct gct_trace *trace = &reader->trace;
+    if (options)
+        memcpy(&trace->options, options, MIN(options_size, sizeof *options));
 
     *error = (struct gct_error){GCT_OK, 0, 0};
     if (!gct_trace_open_input(trace, path, error) || !open_format(reader, error)) {
@@ -86,36 +95,43 @@ gct_reader *gct_reader_open(const char *path, struct gct_error *error)
     return gct_reader_open_with(path, NULL, error);
 }
 
-static bool opens_as_sgen(const char *path)
+/* The reader gives a doubtful file the benefit of the doubt, since the user has called it a trace.
+ * Here nobody has, and an export may by chance begin like a damaged 32-bit trace. */
+static bool is_surely_sgen(struct gct_trace *trace, const uint8_t *head, size_t length)
 {
-    struct gct_error error;
-    gct_reader *reader =
-        gct_reader_open_with(path, &(struct gct_read_options){.one_pass = true}, &error);
-    gct_reader_close(reader);
-    /* Any other error comes from a trace that is damaged, or that fits several dialects. */
-    return error.cause != GCT_ERR_NOT_A_TRACE;
+    if (!memchr(head, 0, length))
+        return false;
+    if (gct_sgen_looks_like_header(head, length))
+        return true;
+    struct gct_sgen_variant any;
+    gct_sgen_parse_wish(NULL, NULL, &any);
+    struct gct_sgen_findings findings = gct_sgen_detect(trace, any, any.dialect);
+    g_array_unref(findings.variants);
+    return findings.is_surely_trace;
 }
 
-enum gct_file_kind gct_probe_file(const char *path)
+static enum gct_file_kind kind_of(struct gct_trace *trace)
 {
-    g_autofree struct gct_damage *damage = g_new0(struct gct_damage, 1);
-    struct gct_error error = {GCT_OK, 0, 0};
-    struct gct_input input;
     uint8_t head[HEAD_BYTES];
-    size_t length = 0;
-    if (gct_input_open(&input, path, damage, &error)) {
-        gct_input_stop_keeping(&input);
-        length = gct_input_read(&input, head, sizeof head, 0);
-    }
-    gct_input_close(&input);
+    size_t length = gct_input_read(&trace->input, head, sizeof head, 0);
     if (length == 0)
-        return error.cause == GCT_OK && damage->count == 0 ? GCT_FILE_IS_OTHER
-                                                           : GCT_FILE_MAY_HOLD_TRACE;
+        return trace->damage.count > 0 ? GCT_FILE_MAY_HOLD_TRACE : GCT_FILE_IS_OTHER;
     if (format_of(head, length) != &gct_sgen_format)
         return GCT_FILE_IS_TRACE;
     if (gct_describe_archive(head, length))
         return GCT_FILE_MAY_HOLD_TRACE;
-    return opens_as_sgen(path) ? GCT_FILE_IS_TRACE : GCT_FILE_IS_OTHER;
+    return is_surely_sgen(trace, head, length) ? GCT_FILE_IS_TRACE : GCT_FILE_IS_OTHER;
+}
+
+enum gct_file_kind gct_probe_file(const char *path)
+{
+    gct_reader *reader = new_reader();
+    struct gct_error error;
+    enum gct_file_kind kind = gct_trace_open_input(&reader->trace, path, &error)
+                                  ? kind_of(&reader->trace)
+                                  : GCT_FILE_MAY_HOLD_TRACE;
+    gct_reader_close(reader);
+    return kind;
 }
 
 struct gct_trace *gct_reader_trace(gct_reader *reader)

@@ -1,3 +1,4 @@
+/* Opens the file or the pieces of a trace, and holds what its format has found out. */
 #include "format/trace.h"
 
 #include "format/pieces.h"
@@ -34,6 +35,17 @@ bool gct_trace_refuse(const struct gct_trace *trace, enum gct_cause cause, const
     return gct_fail_at(error, cause, 0);
 }
 
+/* A short run overwrites the first pieces of a longer one, and leaves the later ones in place. The
+ * second of slack allows for pieces that were copied in another order. */
+static bool has_leftovers(struct gct_trace *trace)
+{
+    for (size_t i = 0; i < trace->later_piece_count; i++)
+        if (gct_trace_piece(trace, i + 1)->origin.st_mtime + 1 <
+            gct_trace_piece(trace, i)->origin.st_mtime)
+            return true;
+    return false;
+}
+
 static bool open_pieces(struct gct_trace *trace, const char *base, struct gct_error *error)
 {
     bool consecutive = false;
@@ -56,7 +68,8 @@ static bool open_pieces(struct gct_trace *trace, const char *base, struct gct_er
             !gct_input_complete(piece, error))
             return false;
     }
-    return true;
+    return count <= PIECES_KEPT_BY_MONO || !has_leftovers(trace) ||
+           gct_trace_refuse(trace, GCT_ERR_PIECES, list, error);
 }
 
 bool gct_trace_open_input(struct gct_trace *trace, const char *path, struct gct_error *error)

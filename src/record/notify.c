@@ -8,7 +8,28 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+void gct_notify_value(const char *key, char value[GCT_NOTIFY_VALUE_BYTES])
+{
+    int saved = errno;
+    struct stat errors = {0};
+    fstat(STDERR_FILENO, &errors);
+    (void)snprintf(value, GCT_NOTIFY_VALUE_BYTES, "%.*s:%llx:%llx", (int)GCT_NOTIFY_KEY_DIGITS, key,
+                   (unsigned long long)errors.st_dev, (unsigned long long)errors.st_ino);
+    errno = saved;
+}
+
+static bool shares_standard_error_with_record(void)
+{
+    const char *inherited = secure_getenv(GCT_NOTIFY_VARIABLE);
+    if (!inherited)
+        return false;
+    char own[GCT_NOTIFY_VALUE_BYTES];
+    gct_notify_value(inherited, own);
+    return strcmp(own, inherited) == 0;
+}
 
 socklen_t gct_notify_address(const char *key, struct sockaddr_un *address)
 {
@@ -23,7 +44,7 @@ socklen_t gct_notify_address(const char *key, struct sockaddr_un *address)
 static bool send_note(struct gct_note *note)
 {
     const char *key = secure_getenv(GCT_NOTIFY_VARIABLE);
-    if (!key || strlen(key) != sizeof note->key)
+    if (!key || strlen(key) < sizeof note->key)
         return false;
     memcpy(note->key, key, sizeof note->key);
     struct sockaddr_un address;
@@ -50,7 +71,7 @@ __attribute__((format(printf, 2, 0))) static void tell(enum gct_note_kind kind, 
 {
     struct gct_note note = {.kind = kind};
     (void)vsnprintf(note.text, sizeof note.text, format, arguments);
-    if (!send_note(&note))
+    if (!send_note(&note) || !shares_standard_error_with_record())
         gct_say("%s", note.text);
 }
 

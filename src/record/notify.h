@@ -15,10 +15,12 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-/* The variable holds random hex digits. The first half names the socket, which any user can see.
- * Each note repeats all of them, which proves that its sender belongs to the run. */
+/* The variable holds a key of random hex digits, and then says which file `record`'s standard error
+ * is. The first half of the key names the socket, which any user can see. Each note repeats the
+ * whole key, which proves that its sender belongs to the run. */
 #define GCT_NOTIFY_VARIABLE "GCTRAIL_NOTIFY"
 #define GCT_NOTIFY_KEY_DIGITS 32U
+#define GCT_NOTIFY_VALUE_BYTES 80U
 
 enum gct_note_kind { GCT_NOTE_NEW_TRACE = 1, GCT_NOTE_MESSAGE, GCT_NOTE_GAVE_UP };
 
@@ -29,14 +31,17 @@ struct gct_note {
     char text[PATH_MAX]; /* of the other kinds */
 };
 
+/* Writes the variable's value for this key and the caller's standard error. */
+void gct_notify_value(const char *key, char value[GCT_NOTIFY_VALUE_BYTES]);
+
 /* Fills in the address of the socket that `key` names, and returns its length. */
 socklen_t gct_notify_address(const char *key, struct sockaddr_un *address);
 
 /* Says that the calling process writes the trace with this id. */
 void gct_notify_new_trace(uint64_t trace_id);
 
-/* Like gct_say, but `record` prints the line if it is there. It prints each text once, however many
- * processes send it, and on its own standard error, wherever the program's has been sent. */
+/* Like gct_say, but `record` prints the line if it is there, and only once however many processes
+ * send it. A process whose standard error leads elsewhere prints it there as well. */
 void gct_tell_user(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The same for the reason why this process makes no trace. `record` then adds no guess of its own.

@@ -59,7 +59,7 @@ def wait_until(condition):
 
 
 def in_namespaces(*kinds):
-    """The start of a command that runs in new namespaces. It skips the test if there can be none."""
+    """The start of a command that runs in new namespaces. Without them the test is skipped."""
     command = ["unshare", *["--map-root-user"] * (os.geteuid() != 0), *kinds]
     if subprocess.run([*command, "true"], capture_output=True).returncode != 0:
         pytest.skip("namespaces cannot be made here")

@@ -58,7 +58,7 @@ def test_totals_of_monos_own_files(trace):
 
 
 def test_process_threads_and_counters(program):
-    drawn, info = timeline(program), query("info", program)["summary"]
+    drawn, info = timeline(program, "--arguments"), query("info", program)["summary"]
     assert drawn.process == (info["pid"], info["command"])
     assert sorted(drawn.threads) == sorted((row["thread"], row["name"]) for row in info["threads"])
     assert {piece.track for piece in drawn.of("call")} == {"T0", "T1", "T2"}

@@ -31,7 +31,7 @@ def assert_begins(report, part, key, expected):
 
 def assert_agrees(trace, *scope):
     """Returns the report, and the commands that it was held against."""
-    report = Report(trace, *scope)
+    report = Report(trace, "--arguments", *scope)
     commands = [part for part in report.parts if report.parts[part]["tables"]]
     commands = set(commands) - {"timeline", "flames"}
     for command in commands:

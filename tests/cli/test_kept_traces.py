@@ -187,12 +187,13 @@ def start_recording(endings, steps, *options, before=()):
     return subprocess.Popen(command, text=True, **pipes)
 
 
-@pytest.mark.parametrize("isolated", [False, True])
-def test_ended_children_give_their_rings_back_during_the_run(endings, isolated):
+@pytest.mark.parametrize("limit, isolated", [("0", False), ("0", True), ("1G", False)])
+def test_ended_children_give_their_rings_back_during_the_run(endings, limit, isolated):
     before = in_namespaces("--net") if isolated else []
-    with start_recording(endings, "0 8*_exit 8*exec 8*kill wait", before=before) as recording:
+    steps = "0 8*flood,_exit 8*exec 8*kill wait"
+    with start_recording(endings, steps, f"--limit={limit}", before=before) as recording:
         recording.stdout.readline()
-        wait_until(lambda: all(path.stat().st_size < 50_000 for path in children()))
+        wait_until(lambda: all(path.stat().st_size < 900_000 for path in children()))
         assert sorted(map(number_of, children())) == list(range(1, 25))
     assert recording.returncode == 0
 

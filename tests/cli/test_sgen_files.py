@@ -100,6 +100,14 @@ def test_a_rotated_recording_by_its_base_name(entries):
     assert query("info", "t.10.gz")["summary"]["events"] == 400
 
 
+def test_pieces_that_an_earlier_run_left_are_refused(entries):
+    Path("t.0").write_bytes(V2.encode(entries[:100]))
+    for name in "t.1", "t.2":
+        Path(name).write_bytes(V2.encode(entries[100:200], header=False))
+        os.utime(name, (0, Path("t.0").stat().st_mtime - 60))
+    assert b"not those of one recording" in gctrail("info", "t", status=2).stderr
+
+
 def test_reading_goes_on_at_the_piece_after_a_cut_one():
     first = V2.encode(pause(10, 20) + pause(30, 40))
     Path("t.0").write_bytes(first[:-3])

@@ -3,10 +3,12 @@
 import gzip
 import lzma
 import os
+import struct
 from pathlib import Path
 
 import pytest
 
+import format_model
 from endings import compile_endings
 from harness import EXAMPLE, gctrail, query
 from mlpd_tour import tour
@@ -49,6 +51,14 @@ def test_an_earlier_page_or_export_is_replaced(writer):
     assert sorted(os.listdir()) == ["out", "trace.gct"]
 
 
+def test_a_file_that_by_chance_begins_like_a_trace_is_replaced():
+    record()
+    pin = Entry("pin", {"obj": 0x44444444, "vtable": 0x48484848, "size": 0x01010101})
+    Path("out").write_bytes(Variant("2014", "i386").encode([pin] * 5) + b"\xff\0" * 50)
+    assert b"it is not a" not in gctrail("info", "out", status=None).stderr
+    gctrail("report", "trace.gct", "--html", "out")
+
+
 @pytest.mark.parametrize("to", ["gct", "sgen-v2"])
 def test_convert_keeps_the_file_that_it_replaces(to):
     record()
@@ -58,6 +68,20 @@ def test_convert_keeps_the_file_that_it_replaces(to):
         written.append(os.stat("out").st_ino)
     assert sorted(os.listdir()) == ["out", "out.old", "trace.gct"]
     assert os.stat("out.old").st_ino == written[1]
+
+
+def sealed(data):
+    return data + struct.pack("<I", format_model.checksum(data))
+
+
+def as_of_first_release(trace, command):
+    """An empty trace with this command, and without the property `program`."""
+    text = f"version\t1\ncommand\t{command}\n".encode()
+    checksum = format_model.checksum(text)
+    header = struct.pack("<4sHHQI68xI", b"chnk", 16, 0, len(text), len(text), checksum)
+    descriptions = 2 * (sealed(header) + text)
+    preamble = trace[:32] + struct.pack("<Q316x", 720 + len(descriptions))
+    return 2 * sealed(preamble) + descriptions
 
 
 def shared_outputs(trace, *options):
@@ -104,6 +128,22 @@ def test_only_the_program_and_its_script_are_named(endings, arguments, named):
     assert SECRET in query("info", "trace.gct")["summary"]["command"]
     gctrail("convert", "trace.gct", "--to", "gct", "-o", "converted")
     assert query("report", "converted", "--html", "out")["summary"]["command"] == named
+
+
+@pytest.mark.parametrize(
+    "command, named",
+    [
+        (f"mono --debug app.exe {SECRET}", "mono app.exe"),
+        (f"mono --gc=sgen app.exe {SECRET}.dll", "mono app.exe"),
+        (f"nix-instantiate --argstr password {SECRET}.nix f.nix", "nix-instantiate"),
+        (f"prog {SECRET}", "prog"),
+    ],
+)
+def test_a_trace_that_has_only_the_whole_command(endings, command, named):
+    gctrail("record", "--", endings)
+    Path("old.gct").write_bytes(as_of_first_release(Path("trace.gct").read_bytes(), command))
+    assert query("info", "old.gct")["summary"]["command"] == command
+    assert query("report", "old.gct", "--html", "out")["summary"]["command"] == named
 
 
 def test_the_options_of_monos_log_profiler_are_left_out():

@@ -63,8 +63,7 @@ def summary(trace="trace.gct"):
 
 def assert_stopped_for(cause, done, host):
     assert done.stdout == shell(host.busy).stdout
-    # Native names have no room either, which `record` says afterwards.
-    (message,) = (line for line in done.stderr.decode().splitlines() if "no names" not in line)
+    (message,) = done.stderr.decode().splitlines()
     assert "recording stopped" in message and cause in message
     assert cause.encode() in gctrail("info", "trace.gct").stderr
     assert summary()["ending"] == "failed"

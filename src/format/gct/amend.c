@@ -26,14 +26,17 @@ static bool read_chunk(int fd, const struct gct_preamble *preamble, uint64_t off
            chunk->length <= preamble->length - offset;
 }
 
-uint64_t gct_ring_bytes(int fd, const struct gct_preamble *preamble)
+uint64_t gct_idle_bytes(int fd, const struct gct_preamble *preamble)
 {
     uint64_t bytes = 0;
     struct gct_chunk chunk = {0};
     for (uint64_t at = GCT_FIRST_CHUNK_OFFSET;
          at < preamble->length && read_chunk(fd, preamble, at, &chunk);
          at += sizeof chunk + chunk.length)
-        bytes += chunk.type == GCT_CHUNK_RINGS ? chunk.length : 0;
+        bytes +=
+            chunk.type == GCT_CHUNK_RINGS || chunk.type == GCT_CHUNK_SEGMENT ? chunk.length : 0;
+    for (uint32_t i = 0; i < MIN(preamble->segment_count, GCT_MAX_SEGMENTS); i++)
+        bytes -= MIN(bytes, preamble->segments[i].length);
     return bytes;
 }
 

@@ -11,8 +11,8 @@
 /* A quick look at a file that the recorder wrote. False if it certainly has no such name. */
 bool gct_may_hold_name(const char *path, enum gct_kind kind);
 
-/* How many of the file's bytes are rings. */
-uint64_t gct_ring_bytes(int fd, const struct gct_preamble *preamble);
+/* How many of the file's bytes a copy leaves out: the rings, and the unused parts of segments. */
+uint64_t gct_idle_bytes(int fd, const struct gct_preamble *preamble);
 
 /* Writes the reader's .gct trace to `fd`, its blocks as they are and its rings as blocks, and then
  * `names`, which keep their times. Their kinds have the timing `name`, and no lists. Returns 0 or

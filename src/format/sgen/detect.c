@@ -224,6 +224,8 @@ static struct gct_sgen_findings sum_up(const GPtrArray *candidates)
         const struct candidate *candidate = candidates->pdata[i];
         if (candidate->bytes_walked > 0)
             g_array_append_val(findings.variants, candidate->codec.variant);
+        findings.is_surely_trace |=
+            candidate->outcome != UNKNOWN_ID || candidate->plausible >= PLAUSIBLE_BEYOND_DOUBT;
     }
     /* Several that are left have all walked to the end, or to an unknown id. */
     const struct candidate *first = candidates->len > 1 ? candidates->pdata[0] : NULL;

@@ -6,8 +6,9 @@
 #include "format/trace.h"
 
 struct gct_sgen_findings {
-    GArray *variants; /* those that fit best; none if it is no SGen file. To be freed */
-    bool alike;       /* they all give the same events */
+    GArray *variants;     /* those that fit best; none if it is no SGen file. To be freed */
+    bool alike;           /* they all give the same events */
+    bool is_surely_trace; /* a reading meets no unknown id, or has much evidence for it */
     bool absent[256]; /* no entry begins with this byte, where the whole file had to be walked */
 };
 
