@@ -6,6 +6,7 @@
 #include "prompts.h"
 #include "redirect.h"
 #include "roots.h"
+#include "signal_stack.h"
 #include "snapshot.h"
 #include "threads.h"
 #include "unwinding.h"
@@ -75,8 +76,10 @@ static void watch(struct gct_boehm_binding *binding, const struct gct_config *co
     if ((takes_snapshots || config->level >= GCT_LEVEL_SAMPLED) &&
         gct_boehm_watch_code(config, stop_watching_allocations))
         gct_boehm_watch_allocations(targets, config);
-    if (config->cpu_hz > 0)
+    if (config->cpu_hz > 0) {
+        gct_boehm_use_signal_stacks();
         gct_boehm_give_samples_stacks();
+    }
     gct_boehm_redirect_newer(targets);
     gct_boehm_warn_if_too_new();
 }

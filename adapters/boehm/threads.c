@@ -1,6 +1,7 @@
 /* Announces each thread as it joins libgc, and as it ends. */
 #include "threads.h"
 
+#include "signal_stack.h"
 #include "stacks.h"
 
 #include <gctrail/record.h>
@@ -34,6 +35,7 @@ static void note_thread(void)
         return;
     is_known = true;
     threads_seen++;
+    gct_boehm_update_signal_stack();
     int saved = errno;
     gct_emit_thread_register((const void *)pthread_self());
     if (gct_thread_id() == (uint64_t)getpid() || !has_exit_key)
@@ -109,6 +111,7 @@ static int on_pthread_create(pthread_t *thread, const pthread_attr_t *attributes
 {
     if (!gct_wants(GCT_LEVEL_GC))
         return LIBGC(pthread_create)(thread, attributes, routine, argument);
+    gct_boehm_update_signal_stack();
     struct start start = {.routine = routine, .argument = argument};
     sem_init(&start.is_taken, 0, 0);
     threads_starting++;

@@ -108,9 +108,39 @@ def test_a_limit_bounds_the_stacks_in_the_file_and_keeps_their_site():
 
 @not_sanitized
 def test_shortened_stacks_are_named_without_record():
-    settings = {"GCTRAIL": "stacks=all,limit=128K", "LD_PRELOAD": f"{ADAPTERS}/libgctrail-boehm.so"}
+    settings = {"GCTRAIL": "stacks=all,limit=128K", "LD_PRELOAD": "libgctrail-boehm.so"}
+    settings["LD_LIBRARY_PATH"] = str(ADAPTERS)
     command = [build_with_libgc("many_stacks.c"), "20000", "kill"]
     done = subprocess.run(command, env={**os.environ, **settings}, stdout=subprocess.DEVNULL)
     assert done.returncode == -signal.SIGKILL
     (row,) = query("allocs", "trace.gct", "--by", "site")["rows"]
     assert row["site"].startswith("allocate at many_stacks.c")
+
+
+def stack_bytes_used(options, habit):
+    """By each coroutine of the program, unrecorded and recorded."""
+    command = [build_with_libgc("small_stacks.c", "-Wl,-z,now"), habit]
+    outputs = subprocess.check_output(command), record(options, *command).stdout
+    return [list(map(int, output.split())) for output in outputs]
+
+
+@not_sanitized
+def test_cpu_samples_take_nothing_from_a_coroutines_stack():
+    plain, recorded = stack_bytes_used("--cpu=1000", "spin")
+    assert recorded == plain and len(plain) == 2
+    rows = query("cpu", "trace.gct", "--by", "thread")["rows"]
+    assert len({row["thread"] for row in rows if row["method"] == "spin"}) == 2
+
+
+@not_sanitized
+@pytest.mark.parametrize("habit", ["allocate", "start"])
+def test_the_adapter_needs_less_stack_than_libgc_itself(habit):
+    (plain,), (recorded,) = stack_bytes_used("--level objects --stacks all --heap", habit)
+    # Only the frame that calls libgc comes on top of libgc's own.
+    assert recorded - plain <= 256
+
+
+@not_sanitized
+def test_the_programs_own_handlers_stay_on_its_stack():
+    done = assert_unchanged("--cpu", [build_with_libgc("small_stacks.c"), "handler"])
+    assert done.stdout == b"own\nown\n"

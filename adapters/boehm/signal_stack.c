@@ -1,0 +1,83 @@
+/* Keeps an alternate signal stack for each thread; see signal_stack.h. */
+#include "signal_stack.h"
+
+#include "libgc.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Beside what the kernel needs. The sampler takes a tenth of it. */
+#define HANDLER_BYTES 65536U
+
+static bool is_wanted;
+static pthread_key_t mapping_key; /* a guard page, and then the stack */
+static size_t guard_bytes;
+static size_t stack_bytes;
+
+/* libgc crashes if it stops a thread that is on an alternate stack. The sampler's handler blocks
+ * that signal. But a handler of the program's may ask for the alternate stack without expecting
+ * one. */
+static bool could_be_stopped_there(void)
+{
+    for (int signal = 1; signal < NSIG; signal++) {
+        struct sigaction action;
+        if (sigaction(signal, NULL, &action) == 0 && action.sa_flags & SA_ONSTACK &&
+            action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN &&
+            !sigismember(&action.sa_mask, LIBGC(get_suspend_signal)()))
+            return true;
+    }
+    return false;
+}
+
+static void take_stack(void *mapping)
+{
+    stack_t current;
+    sigaltstack(NULL, &current);
+    bool is_installed = current.ss_sp == (char *)mapping + guard_bytes;
+    /* The kernel refuses while a handler is running on it. */
+    if (!is_installed || sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
+        munmap(mapping, guard_bytes + stack_bytes);
+}
+
+static void give_stack(void)
+{
+    stack_t current;
+    if (sigaltstack(NULL, &current) != 0 || !(current.ss_flags & SS_DISABLE))
+        return;
+    char *mapping = mmap(NULL, guard_bytes + stack_bytes, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (mapping == MAP_FAILED)
+        return;
+    if (mprotect(mapping, guard_bytes, PROT_NONE) != 0 ||
+        sigaltstack(&(stack_t){.ss_sp = mapping + guard_bytes, .ss_size = stack_bytes}, NULL) !=
+            0 ||
+        pthread_setspecific(mapping_key, mapping) != 0)
+        take_stack(mapping);
+}
+
+void gct_boehm_update_signal_stack(void)
+{
+    if (!is_wanted)
+        return;
+    int saved = errno;
+    void *mapping = pthread_getspecific(mapping_key);
+    bool is_safe = !could_be_stopped_there();
+    if (is_safe && !mapping) {
+        give_stack();
+    } else if (!is_safe && mapping) {
+        pthread_setspecific(mapping_key, NULL);
+        take_stack(mapping);
+    }
+    errno = saved;
+}
+
+void gct_boehm_use_signal_stacks(void)
+{
+    guard_bytes = (size_t)getpagesize();
+    stack_bytes = (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_BYTES;
+    is_wanted = pthread_key_create(&mapping_key, take_stack) == 0;
+    gct_boehm_update_signal_stack();
+}
