@@ -4,7 +4,8 @@
 
 #include <stdio.h>
 
-#define LINKS 100000
+#define ROUNDS 6
+#define LINKS_A_ROUND 10000
 
 static void *volatile leaked;
 
@@ -22,7 +23,14 @@ int main(void)
     GC_set_full_freq(0);
     GC_set_time_limit(0);
     GC_enable_incremental();
-    for (int i = 0; i < LINKS; i++)
-        leak();
+    /* How often libgc would collect by itself depends on the size of the loaded libraries. */
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int i = 0; i < LINKS_A_ROUND; i++)
+            leak();
+        GC_start_incremental_collection();
+        while (GC_collect_a_little())
+            continue;
+    }
+    leak();
     printf("incremental %d\n", GC_is_incremental_mode());
 }
