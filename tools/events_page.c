@@ -7,12 +7,12 @@
 #define AS_FIELD(type, name) ", `" #name "` " #type
 #define AS_EXTRA_FIELD(type, name) ", [`" #name "` " #type "]"
 #define AS_ROW(id, name, family, timing, level, match, fields, meaning)                     \
-    {id,        #name,  GCT_FAMILY_##family, GCT_TIMING_##timing, GCT_LEVEL_##level, match, \
+    {#name,     id,     GCT_FAMILY_##family, GCT_TIMING_##timing, GCT_LEVEL_##level, match, \
      "" fields, meaning},
 
 static const struct row {
-    unsigned id;
     const char *name;
+    unsigned id;
     enum gct_family family;
     enum gct_timing timing;
     enum gct_level level;

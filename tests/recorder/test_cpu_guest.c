@@ -220,6 +220,14 @@ static void timers_end_with_their_threads_and_with_the_recording(void **state)
 
 static _Atomic unsigned walks;
 
+static void spin_until_walked(void)
+{
+    while (walks < 5)
+        continue;
+}
+
+/* A sanitizer makes every frame larger, and does not support swapcontext. */
+#ifndef GCT_TEST_SANITIZED
 static void walk_with_a_large_frame(void *context, struct gct_frames *frames)
 {
     (void)context, (void)frames;
@@ -227,12 +235,6 @@ static void walk_with_a_large_frame(void *context, struct gct_frames *frames)
     for (size_t i = sizeof scratch; i > 0; i -= 256)
         scratch[i - 1] = 1;
     walks++;
-}
-
-static void spin_until_walked(void)
-{
-    while (walks < 5)
-        continue;
 }
 
 /* Returns the lowest address of a stack that has a guard page below it. */
@@ -269,6 +271,7 @@ static void a_sample_needs_no_room_on_the_programs_stack(void **state)
     run_host(SAMPLING, run_a_small_coroutine);
     assert_true(samples_of(TRACE, 0) >= 5);
 }
+#endif
 
 static _Atomic unsigned walks_through_the_signal;
 
@@ -308,7 +311,9 @@ int main(int count, char **arguments)
         SCRATCH_TEST(a_signal_that_others_send_acts_as_before),
         SCRATCH_TEST(without_a_free_signal_the_rest_is_recorded),
         SCRATCH_TEST(a_forked_child_is_sampled_into_its_own_trace),
+#ifndef GCT_TEST_SANITIZED
         SCRATCH_TEST(a_sample_needs_no_room_on_the_programs_stack),
+#endif
         SCRATCH_TEST(a_walker_can_unwind_to_the_interrupted_code),
         SCRATCH_TEST(exec_ends_the_sampling),
         SCRATCH_TEST(timers_end_with_their_threads_and_with_the_recording),
