@@ -1,3 +1,4 @@
+/* Builds the tree of a flame graph, and turns its heaviest nodes into a table. */
 #include "analyze/page/flame.h"
 
 #include "analyze/page/page.h"
@@ -71,15 +72,13 @@ static int compare_totals(const void *left, const void *right, void *flame)
 }
 
 /* The sort is stable, so a parent stays before a child of the same weight. */
-static GArray *list_heaviest(gct_flame *flame)
+void gct_flame_rank(gct_flame *flame, GArray *heaviest, uint32_t first_new, uint64_t least)
 {
-    GArray *order = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    uint64_t least = gct_flame_least(gct_flame_at(flame, GCT_FLAME_ROOT)->total);
-    for (uint32_t node = 0; node < flame->nodes->len; node++)
+    for (uint32_t node = first_new; node < flame->nodes->len; node++)
         if (gct_flame_at(flame, node)->total >= least)
-            g_array_append_val(order, node);
-    g_array_sort_with_data(order, compare_totals, flame);
-    return g_array_set_size(order, MIN(order->len, MAX_ROWS));
+            g_array_append_val(heaviest, node);
+    g_array_sort_with_data(heaviest, compare_totals, flame);
+    g_array_set_size(heaviest, MIN(heaviest->len, MAX_ROWS));
 }
 
 void gct_flame_add_table(gct_flame *flame, const char *key, enum gct_cell_type unit,
@@ -93,7 +92,8 @@ void gct_flame_add_table(gct_flame *flame, const char *key, enum gct_cell_type u
     static const struct gct_column columns[] = {
         {"parent", NULL}, {"total", NULL}, {"self", NULL}, {"name", NULL}, {"kind", NULL}};
     add_up(flame);
-    g_autoptr(GArray) order = list_heaviest(flame);
+    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    gct_flame_rank(flame, order, 0, gct_flame_least(gct_flame_at(flame, GCT_FLAME_ROOT)->total));
     if (order->len == 0)
         return;
     struct gct_table *table = gct_result_add_table(result, (struct gct_column){key, NULL}, columns,

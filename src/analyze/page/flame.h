@@ -52,6 +52,11 @@ void gct_flame_weigh(gct_flame *flame, uint32_t node, uint64_t weight);
 /* The weight below which a node is left out of a tree that weighs `total`. */
 uint64_t gct_flame_least(uint64_t total);
 
+/* `heaviest` lists the nodes before `first_new` that the table has room for, in its order. This
+ * brings it up to date with the later nodes, by their `total`, and leaves out those below `least`.
+ */
+void gct_flame_rank(gct_flame *flame, GArray *heaviest, uint32_t first_new, uint64_t least);
+
 /* Adds a row for each node, the heaviest first. A `parent` is an earlier row, so the table is still
  * a tree when it is cut short. An empty tree adds no table. */
 void gct_flame_add_table(gct_flame *flame, const char *key, enum gct_cell_type unit,

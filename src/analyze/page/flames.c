@@ -1,3 +1,4 @@
+/* The page's flame graphs of allocations and CPU samples, from the callers and from the callees. */
 #include "analyze/page/flames.h"
 
 #include "analyze/page/flame.h"
@@ -51,18 +52,34 @@ struct climber {
     uint64_t amount;
 };
 
+static void add_to_totals(gct_flame *flame, const GArray *climbers)
+{
+    for (guint i = 0; i < climbers->len; i++) {
+        const struct climber *climber = &g_array_index(climbers, struct climber, i);
+        struct gct_flame_node *node = gct_flame_at(flame, climber->node);
+        node->total = gct_capped_sum(node->total, climber->amount);
+    }
+}
+
+/* Whether the node comes no later in the table than the last one that it has room for. */
+static bool is_shown(const gct_flame *flame, const GArray *heaviest, uint32_t node)
+{
+    if (heaviest->len == 0)
+        return false;
+    uint32_t last = g_array_index(heaviest, uint32_t, heaviest->len - 1);
+    uint64_t total = gct_flame_at(flame, node)->total;
+    uint64_t last_total = gct_flame_at(flame, last)->total;
+    return total > last_total || (total == last_total && node <= last);
+}
+
 /* Takes each one frame further out, unless it ends or its node is too light to be shown. */
-static void climb(gct_flame *flame, GArray *climbers, uint64_t least)
+static void climb(gct_flame *flame, GArray *climbers, const GArray *heaviest)
 {
     struct climber *all = (void *)climbers->data;
-    for (guint i = 0; i < climbers->len; i++) {
-        struct gct_flame_node *node = gct_flame_at(flame, all[i].node);
-        node->total = gct_capped_sum(node->total, all[i].amount);
-    }
     guint left = 0;
     for (guint i = 0; i < climbers->len; i++) {
         struct climber climber = all[i];
-        uint32_t next = climber.stack->method && gct_flame_at(flame, climber.node)->total >= least
+        uint32_t next = climber.stack->method && is_shown(flame, heaviest, climber.node)
                             ? step_to(flame, climber.node, climber.stack->method)
                             : climber.node;
         if (next == climber.node)
@@ -89,8 +106,13 @@ static void add_from_callees(const GPtrArray *counts, const char *key, enum gct_
         g_array_append_val(climbers, climber);
         total = gct_capped_sum(total, count->amount);
     }
-    while (climbers->len > 0)
-        climb(&flame, climbers, gct_flame_least(total));
+    g_autoptr(GArray) heaviest = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t ranked = 0; climbers->len > 0;) {
+        add_to_totals(&flame, climbers);
+        gct_flame_rank(&flame, heaviest, ranked, gct_flame_least(total));
+        ranked = flame.nodes->len;
+        climb(&flame, climbers, heaviest);
+    }
     gct_flame_add_table(&flame, key, unit, result);
 }
 

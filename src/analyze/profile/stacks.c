@@ -1,3 +1,4 @@
+/* Interns stacks in a tree, and cuts them to their innermost frames. */
 #include "analyze/profile/stacks.h"
 
 #include <stdlib.h>
@@ -55,10 +56,7 @@ static void grow(struct gct_stack_tree *stacks)
 
 static struct gct_stack *new_block(void)
 {
-    struct gct_stack *block = aligned_alloc(CACHE_LINE_BYTES, BLOCK_STACKS * sizeof *block);
-    if (!block)
-        g_error("out of memory");
-    return block;
+    return aligned_alloc(CACHE_LINE_BYTES, BLOCK_STACKS * sizeof(struct gct_stack));
 }
 
 struct gct_stack *gct_push_frame(struct gct_stack_tree *stacks, struct gct_stack *caller,
@@ -101,17 +99,54 @@ struct gct_stack *gct_cut_stack(struct gct_stack_tree *stacks, struct gct_stack 
     return stack->kept;
 }
 
+static struct gct_method *method_of(struct gct_stack_tree *stacks, struct gct_frame frame)
+{
+    return gct_method_named(stacks->methods, frame.method ? frame.method : GCT_UNKNOWN_SITE);
+}
+
+/* Whole stacks share their callers, so each frame of the trace is visited only once. */
+static struct gct_stack *whole_stack_of_id(struct gct_stack_tree *stacks, uint64_t id)
+{
+    struct new_frame {
+        uint64_t id;
+        struct gct_method *method;
+    };
+    g_autoptr(GArray) new_frames = g_array_new(FALSE, FALSE, sizeof(struct new_frame));
+    struct gct_stack *stack = NULL;
+    for (struct gct_frame frame; !stack && gct_names_frame(stacks->methods->names, id, &frame);) {
+        g_array_append_vals(new_frames, &(struct new_frame){id, method_of(stacks, frame)}, 1);
+        id = frame.caller;
+        stack = g_hash_table_lookup(stacks->by_id, GSIZE_TO_POINTER(id));
+    }
+    stack = stack ? stack : &stacks->empty;
+    for (guint i = new_frames->len; i-- > 0;) {
+        const struct new_frame *frame = &g_array_index(new_frames, struct new_frame, i);
+        stack = gct_push_frame(stacks, stack, frame->method);
+        g_hash_table_insert(stacks->by_id, GSIZE_TO_POINTER(frame->id), stack);
+    }
+    return stack;
+}
+
 struct gct_stack *gct_stack_of_id(struct gct_stack_tree *stacks, uint64_t id)
 {
     struct gct_stack *stack = g_hash_table_lookup(stacks->by_id, GSIZE_TO_POINTER(id));
     if (stack)
         return stack;
+    if (stacks->max_frames == SIZE_MAX)
+        return whole_stack_of_id(stacks, id);
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
+    guint wrappers = 0; /* how many of the innermost frames the runtime generated */
     for (struct gct_frame frame = {id, NULL};
-         frames->len < stacks->max_frames &&
-         gct_names_frame(stacks->methods->names, frame.caller, &frame);)
-        g_ptr_array_add(frames, gct_method_named(stacks->methods,
-                                                 frame.method ? frame.method : GCT_UNKNOWN_SITE));
+         frames->len - wrappers < stacks->max_frames &&
+         gct_names_frame(stacks->methods->names, frame.caller, &frame);) {
+        struct gct_method *method = method_of(stacks, frame);
+        if (frames->len == wrappers && wrappers < GCT_MAX_INNER_WRAPPERS &&
+            method->rank == GCT_SITE_WRAPPER)
+            wrappers++;
+        g_ptr_array_add(frames, method);
+    }
+    if (frames->len > stacks->max_frames)
+        g_ptr_array_remove_range(frames, 0, frames->len - (guint)stacks->max_frames);
     stack = stack_of(stacks, frames);
     g_hash_table_insert(stacks->by_id, GSIZE_TO_POINTER(id), stack);
     return stack;

@@ -43,7 +43,8 @@ static inline struct gct_stack *gct_kept_frames(struct gct_stack_tree *stacks,
     return stack->kept ? stack->kept : gct_cut_stack(stacks, stack);
 }
 
-/* The same for a stack that the trace defines. */
+/* The same for a stack that the trace defines. If it is too deep, the runtime's wrappers at its
+ * inner end are the first frames to go. */
 struct gct_stack *gct_stack_of_id(struct gct_stack_tree *stacks, uint64_t id);
 
 #endif

@@ -1,5 +1,5 @@
 #include "analyze/report/sections.h"
-#include "analyze/snapshot/census.h"
+#include "analyze/snapshot/series.h"
 
 /* The type that has grown most since `first`, if any has. */
 static void add_growth(const struct gct_report *report, const gct_census *first,
@@ -41,9 +41,10 @@ void gct_report_snapshots(const struct gct_report *report, const gct_snapshots *
     struct gct_table *table = GCT_ADD_SECTION(report, "snapshots", "Heap snapshots", columns);
     g_autoptr(gct_census) first = NULL;
     g_autoptr(gct_census) last = NULL; /* unless that is the first */
+    g_auto(gct_series) series = gct_series_begin(snapshots);
     for (guint i = 0; i < snapshots->list->len; i++) {
         struct gct_snapshot *snapshot = gct_snapshot_at(snapshots, i);
-        g_autoptr(gct_census) census = gct_census_take(snapshots, snapshot);
+        g_autoptr(gct_census) census = gct_series_census(&series, snapshot);
         gct_table_add_row(
             table, (struct gct_cell[]){
                        GCT_CELL(ID, u, snapshot->number), GCT_CELL(TIME, u, snapshot->time_ns),

@@ -1,3 +1,4 @@
+/* Totals a snapshot's objects by type, and counts the references between types. */
 #include "analyze/snapshot/census.h"
 
 #include <string.h>
@@ -18,7 +19,7 @@ static gct_census *new_census(void)
     gct_census *census = g_new0(gct_census, 1);
     census->types = g_array_new(FALSE, FALSE, sizeof(struct gct_type_census));
     g_array_set_clear_func(census->types, clear_row);
-    census->rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    census->rows = gct_numbering_new();
     return census;
 }
 
@@ -37,32 +38,42 @@ static int compare_referrers(const void *left, const void *right)
                                           : strcmp(a->name, b->name);
 }
 
+/* Several layouts may have one type. The work does not grow with the types of other snapshots. */
 static void add_types(gct_census *census, const gct_graph *graph)
 {
-    uint32_t type_count = gct_legend_type_count(graph->legend);
-    g_autofree struct gct_type_census *all = GCT_NEW_ARRAY0(struct gct_type_census, type_count);
+    struct gct_numbering types = gct_numbering_new();
+    g_autofree uint32_t *row_of_layout = GCT_NEW_ARRAY(uint32_t, graph->layouts->len);
+    for (guint i = 0; i < graph->layouts->len; i++) {
+        uint32_t type = g_array_index(graph->layouts, struct gct_layout, i).type;
+        row_of_layout[i] = gct_number(&types, type);
+        if (row_of_layout[i] < census->types->len)
+            continue;
+        struct gct_type_census row = {.type = type,
+                                      .name = gct_legend_type_name(graph->legend, type),
+                                      .referrers =
+                                          g_array_new(FALSE, FALSE, sizeof(struct gct_referrer))};
+        g_array_append_val(census->types, row);
+    }
+    gct_numbering_clear(&types);
+    struct gct_type_census *all = (void *)census->types->data;
     for (uint32_t object = 0; object < graph->count; object++) {
-        struct gct_type_census *row = &all[gct_type_of(graph, object)];
+        struct gct_type_census *row = &all[row_of_layout[graph->layout_of[object]]];
         row->count++;
         row->bytes += graph->sizes[object];
     }
     for (guint i = 0; i < graph->roots->len - graph->guessed_roots; i++) {
-        struct gct_type_census *row = &all[gct_type_of(graph, gct_root_at(graph, i)->object)];
+        const struct gct_root *root = gct_root_at(graph, i);
+        struct gct_type_census *row = &all[row_of_layout[graph->layout_of[root->object]]];
         row->root_references++;
-        row->pinning_references += gct_root_at(graph, i)->pins;
+        row->pinning_references += root->pins;
     }
-    for (uint32_t type = 0; type < type_count; type++) {
-        g_array_append_vals(census->rows, &(uint32_t){GCT_NONE}, 1);
-        if (all[type].count == 0)
-            continue;
-        all[type].type = type;
-        all[type].name = gct_legend_type_name(graph->legend, type);
-        all[type].referrers = g_array_new(FALSE, FALSE, sizeof(struct gct_referrer));
-        g_array_append_val(census->types, all[type]);
-    }
+    /* A type that only duplicates had is left without objects. */
+    for (guint row = census->types->len; row-- > 0;)
+        if (all[row].count == 0)
+            g_array_remove_index_fast(census->types, row);
     g_array_sort(census->types, compare_rows);
     for (guint row = 0; row < census->types->len; row++)
-        g_array_index(census->rows, uint32_t, gct_census_row(census, row)->type) = row;
+        gct_numbering_add(&census->rows, gct_census_row(census, row)->type);
 }
 
 static GArray *count_pairs(const gct_graph *graph)
@@ -99,6 +110,8 @@ static void add_referrers(gct_census *census, const gct_graph *graph)
 struct gct_census *gct_census_of(const gct_graph *graph)
 {
     gct_census *census = new_census();
+    if (!graph)
+        return census;
     census->objects = graph->count;
     census->bytes = graph->bytes;
     census->roots = graph->logged_roots;
@@ -107,22 +120,15 @@ struct gct_census *gct_census_of(const gct_graph *graph)
     return census;
 }
 
-struct gct_census *gct_census_take(const gct_snapshots *snapshots, struct gct_snapshot *snapshot)
-{
-    g_autoptr(gct_graph) graph = gct_graph_load(snapshots, snapshot);
-    return graph ? gct_census_of(graph) : new_census();
-}
-
 void gct_census_free(struct gct_census *census)
 {
     g_array_unref(census->types);
-    g_array_unref(census->rows);
+    gct_numbering_clear(&census->rows);
     g_free(census);
 }
 
 const struct gct_type_census *gct_census_find(const gct_census *census, uint32_t type)
 {
-    uint32_t row =
-        type < census->rows->len ? g_array_index(census->rows, uint32_t, type) : GCT_NONE;
+    uint32_t row = gct_numbering_find(&census->rows, type);
     return row == GCT_NONE ? NULL : gct_census_row(census, row);
 }

@@ -1,22 +1,14 @@
-/* A snapshot's totals by type, without paths or dominators. To go through all of a trace:
+/* A snapshot's totals by type, without paths or dominators. series.h takes those of a whole trace.
  *
- *     g_autoptr(gct_snapshots) snapshots = gct_snapshots_find(subject);
- *     for (guint i = 0; i < snapshots->list->len; i++) {
- *         struct gct_snapshot *snapshot = gct_snapshot_at(snapshots, i);    // number, time_ns
- *         g_autoptr(gct_census) census = gct_census_take(snapshots, snapshot);
- *         if (snapshot->flaw)                                 // known only now
- *             warn(gct_snapshot_flaw_text(snapshot));
- *         for (guint k = 0; k < census->types->len; k++)
- *             show(gct_census_row(census, k));
- *     }
- *
- * Names last as long as `snapshots`, and a type has the same number in each census, so the change
- * from an earlier one is found with gct_census_find. For single objects and who refers to them, as
+ * Names last as long as the list of snapshots, and a type has the same number in each census, so
+ * the change from an earlier one is found with gct_census_find. For single objects and who refers
+ * to them, as
  * `--track` needs, load a graph and use gct_census_of. */
 #ifndef GCT_ANALYZE_SNAPSHOT_CENSUS_H
 #define GCT_ANALYZE_SNAPSHOT_CENSUS_H
 
 #include "analyze/snapshot/graph.h"
+#include "analyze/snapshot/numbering.h"
 
 struct gct_referrer {
     const char *name; /* of the referring type */
@@ -37,12 +29,11 @@ struct gct_census {
     uint64_t objects;
     uint64_t bytes;
     uint64_t roots;
-    GArray *types; /* of struct gct_type_census: those with objects, most bytes first */
-    GArray *rows;  /* of uint32_t: each type's place in `types`, or GCT_NONE */
+    GArray *types;             /* of struct gct_type_census: those with objects, most bytes first */
+    struct gct_numbering rows; /* each type's place in `types` */
 };
 
-/* That of a snapshot which is too large is empty. */
-struct gct_census *gct_census_take(const gct_snapshots *snapshots, struct gct_snapshot *snapshot);
+/* NULL gives an empty census. */
 struct gct_census *gct_census_of(const gct_graph *graph);
 void gct_census_free(struct gct_census *census);
 typedef struct gct_census gct_census;

@@ -128,17 +128,22 @@ static bool lacks_events(const struct loader *loader, const struct gct_snapshot 
            loader->seen.roots != snapshot->totals.roots;
 }
 
-/* Events of every kind are read, since a count of them shows damage wherever it was first met. */
-static void read_events(struct loader *loader, const struct gct_subject *subject,
-                        struct gct_snapshot *snapshot)
+/* The next event of the snapshot. NULL at its end, where a later event stays in the scan. */
+static inline const struct gct_event *next_in(struct gct_scan *scan,
+                                              const struct gct_snapshot *snapshot)
 {
-    gct_filter *filter = gct_filter_new();
-    gct_filter_set_entries(filter, snapshot->first_entry, snapshot->last_entry);
-    struct gct_scan scan = gct_scan_begin(subject, filter);
-    if (snapshot->last_entry - snapshot->first_entry >= LEAST_HURRIED_EVENTS)
-        gct_reader_hurry(subject->reader, GCT_CALLS_AS_EVENTS);
+    while ((scan->left > 0 || gct_scan_refill(scan)) && scan->next->entry <= snapshot->last_entry) {
+        const struct gct_event *event = gct_scan_next(scan);
+        if (event->entry >= snapshot->first_entry)
+            return event;
+    }
+    return NULL;
+}
+
+static void read_events(struct loader *loader, struct gct_scan *scan, struct gct_snapshot *snapshot)
+{
     uint64_t events = 0;
-    for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan)); events++) {
+    for (const struct gct_event *event = NULL; (event = next_in(scan, snapshot)); events++) {
         if (event->kind == GCT_EV_snapshot_reference)
             add_reference(loader, &event->as.snapshot_reference);
         else if (event->kind == GCT_EV_snapshot_object)
@@ -150,11 +155,23 @@ static void read_events(struct loader *loader, const struct gct_subject *subject
             break;
         }
     }
-    gct_scan_end(&scan);
     loader->graph->logged_roots = loader->seen.roots;
     if (!snapshot->flaw && lacks_events(loader, snapshot, events))
         snapshot->flaw = GCT_SNAPSHOT_EVENTS_MISSING;
     loader->graph->first_reference[loader->graph->count] = loader->graph->reference_count;
+}
+
+/* Events of every kind are read, since a count of them shows damage wherever it was first met. */
+static void read_in_own_pass(struct loader *loader, const struct gct_subject *subject,
+                             struct gct_snapshot *snapshot)
+{
+    gct_filter *filter = gct_filter_new();
+    gct_filter_set_entries(filter, snapshot->first_entry, snapshot->last_entry);
+    struct gct_scan scan = gct_scan_begin(subject, filter);
+    if (snapshot->last_entry - snapshot->first_entry >= LEAST_HURRIED_EVENTS)
+        gct_reader_hurry(subject->reader, GCT_CALLS_AS_EVENTS);
+    read_events(loader, &scan, snapshot);
+    gct_scan_end(&scan);
 }
 
 static void compare_neighbours(gct_graph *graph, const struct gct_address_index *index)
@@ -326,6 +343,12 @@ static void resolve(struct loader *loader, const struct gct_subject *subject)
 
 struct gct_graph *gct_graph_load(const gct_snapshots *snapshots, struct gct_snapshot *snapshot)
 {
+    return gct_graph_load_from(snapshots, snapshot, NULL);
+}
+
+struct gct_graph *gct_graph_load_from(const gct_snapshots *snapshots, struct gct_snapshot *snapshot,
+                                      struct gct_scan *scan)
+{
     if (snapshot->flaw == GCT_SNAPSHOT_TOO_LARGE)
         return NULL;
     gct_legend_turn_to(snapshots->legend, snapshot->first_entry, snapshot->last_entry);
@@ -346,7 +369,10 @@ struct gct_graph *gct_graph_load(const gct_snapshots *snapshots, struct gct_snap
         (size_t)MIN(snapshot->last_entry - snapshot->first_entry, MAX_FIRST_CAPACITY) / 2 + 1;
     grow_objects(&loader);
     grow_references(&loader);
-    read_events(&loader, snapshots->subject, snapshot);
+    if (scan)
+        read_events(&loader, scan, snapshot);
+    else
+        read_in_own_pass(&loader, snapshots->subject, snapshot);
     if (snapshot->flaw == GCT_SNAPSHOT_TOO_LARGE)
         g_clear_pointer(&graph, gct_graph_free);
     else

@@ -62,6 +62,10 @@ struct gct_graph {
 
 /* NULL if it is too large. It turns the legend to this snapshot, so use one graph at a time. */
 struct gct_graph *gct_graph_load(const gct_snapshots *snapshots, struct gct_snapshot *snapshot);
+/* The same, from a pass that has not gone past the snapshot's beginning and is left at its end.
+ * NULL stands for a pass of its own. */
+struct gct_graph *gct_graph_load_from(const gct_snapshots *snapshots, struct gct_snapshot *snapshot,
+                                      struct gct_scan *scan);
 void gct_graph_free(struct gct_graph *graph);
 typedef struct gct_graph gct_graph;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_graph, gct_graph_free)

@@ -1,23 +1,14 @@
+/* Reads the names of types, fields and roots that snapshots refer to, and looks them up. */
 #include "analyze/snapshot/legend.h"
 
 #include "analyze/snapshot/mono_roots.h"
 #include "analyze/snapshot/numbering.h"
+#include "analyze/snapshot/root_ranges.h"
 #include "format/mlpd/mlpd.h"
 #include "symbols/native_names.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-struct range {
-    uint64_t start;
-    uint64_t last; /* address */
-    uint64_t source;
-    uint64_t key;
-    const char *name;
-    uint64_t first_entry;
-    uint64_t last_entry;
-    uint64_t reach; /* among the live ones: the highest `last` up to this one */
-};
 
 /* Of a field, or with an offset of 0 of a root's slot. */
 struct place_name {
@@ -39,26 +30,18 @@ struct gct_legend {
     GStringChunk *texts;
     struct gct_numbering source_numbers;
     GArray *sources; /* of struct gct_root_source */
-    GArray *ranges;  /* by start, then entry */
-    GArray *fields;  /* of struct place_name, in the order of its members; so is the next */
+    gct_root_ranges *ranges;
+    GArray *fields; /* of struct place_name, in the order of its members; so is the next */
     GArray *slots;
     GArray *variables;
     struct gct_numbering type_numbers; /* by the address of the name */
     GPtrArray *type_names;
-
-    /* Of the snapshot turned to. */
-    uint64_t last_entry;
-    GArray *live_ranges;
+    uint64_t last_entry; /* of the snapshot turned to */
 };
 
 static const char *keep(gct_legend *legend, const char *text)
 {
     return g_string_chunk_insert_const(legend->texts, text);
-}
-
-static int compare_ranges(const void *left, const void *right)
-{
-    return gct_order(((const struct range *)left)->start, ((const struct range *)right)->start);
 }
 
 static int compare_places(const void *left, const void *right)
@@ -70,21 +53,6 @@ static int compare_places(const void *left, const void *right)
     return a->offset != b->offset ? gct_order(a->offset, b->offset) : gct_order(a->entry, b->entry);
 }
 
-/* How many items of a sorted array do not come after `key`. */
-static guint count_up_to(GArray *items, const void *key, GCompareFunc compare)
-{
-    size_t size = g_array_get_element_size(items);
-    guint low = 0;
-    for (guint high = items->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (compare(items->data + middle * size, key) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static void add_source(gct_legend *legend, const struct gct_root_source_fields *fields)
 {
     uint32_t number = gct_number(&legend->source_numbers, fields->source);
@@ -94,33 +62,17 @@ static void add_source(gct_legend *legend, const struct gct_root_source_fields *
         keep(legend, fields->kind.text), fields->weak ? GCT_HOLD_WEAK : hold, fields->pins != 0};
 }
 
-/* An unregistering is kept as a range without a name, until close_ranges. */
-static void add_range(gct_legend *legend, const struct gct_event *event)
+static void add_range(gct_legend *legend, const struct gct_event *event, GArray *registrations)
 {
     const struct gct_root_register_fields *fields = &event->as.root_register;
-    struct range range = {.start = fields->start, .first_entry = event->entry};
+    struct gct_root_range range = {.start = fields->start, .first_entry = event->entry};
     if (event->kind == GCT_EV_root_register && fields->size > 0) {
         range.last = fields->start + MIN(fields->size - 1, UINT64_MAX - fields->start);
         range.source = fields->source;
         range.key = fields->key;
         range.name = keep(legend, fields->name.text);
     }
-    g_array_append_val(legend->ranges, range);
-}
-
-/* A range lasts until the next event for its start. GLib's sort is stable. */
-static void close_ranges(GArray *ranges)
-{
-    g_array_sort(ranges, compare_ranges);
-    struct range *all = (void *)ranges->data;
-    guint kept = 0;
-    for (guint i = 0; i < ranges->len; i++) {
-        bool is_ended = i + 1 < ranges->len && all[i + 1].start == all[i].start;
-        all[i].last_entry = is_ended ? all[i + 1].first_entry : UINT64_MAX;
-        if (all[i].name)
-            all[kept++] = all[i];
-    }
-    g_array_set_size(ranges, kept);
+    g_array_append_val(registrations, range);
 }
 
 static void add_event(gct_legend *legend, const struct gct_event *event)
@@ -141,8 +93,6 @@ static void add_event(gct_legend *legend, const struct gct_event *event)
         struct variable variable = {{fields->key, fields->addr, 0, keep(legend, fields->name.text)},
                                     fields->size};
         g_array_append_val(legend->variables, variable);
-    } else {
-        add_range(legend, event);
     }
 }
 
@@ -162,24 +112,27 @@ gct_legend *gct_legend_load(const struct gct_subject *subject)
                            .texts = g_string_chunk_new(4096),
                            .source_numbers = gct_numbering_new(),
                            .sources = g_array_new(FALSE, FALSE, sizeof(struct gct_root_source)),
-                           .ranges = g_array_new(FALSE, FALSE, sizeof(struct range)),
                            .fields = g_array_new(FALSE, FALSE, sizeof(struct place_name)),
                            .slots = g_array_new(FALSE, FALSE, sizeof(struct place_name)),
                            .variables = g_array_new(FALSE, FALSE, sizeof(struct variable)),
                            .type_numbers = gct_numbering_new(),
-                           .type_names = g_ptr_array_new(),
-                           .live_ranges = g_array_new(FALSE, FALSE, sizeof(struct range))};
+                           .type_names = g_ptr_array_new()};
     static const enum gct_kind kinds[] = {GCT_EV_root_source,     GCT_EV_root_register,
                                           GCT_EV_root_unregister, GCT_EV_root_name,
                                           GCT_EV_field_name,      GCT_EV_variable_name};
     struct gct_scan scan = gct_scan_begin(subject, gct_kind_filter(kinds, G_N_ELEMENTS(kinds)));
-    for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));)
-        add_event(legend, event);
+    GArray *registrations = g_array_new(FALSE, FALSE, sizeof(struct gct_root_range));
+    for (const struct gct_event *event = NULL; (event = gct_scan_next(&scan));) {
+        if (event->kind == GCT_EV_root_register || event->kind == GCT_EV_root_unregister)
+            add_range(legend, event, registrations);
+        else
+            add_event(legend, event);
+    }
     gct_scan_end(&scan);
     if (gct_names_are_looked_up(subject->names))
         look_up_variables(legend, subject->reader);
     g_array_sort(legend->variables, compare_places);
-    close_ranges(legend->ranges);
+    legend->ranges = gct_root_ranges_new(registrations);
     g_array_sort(legend->fields, compare_places);
     g_array_sort(legend->slots, compare_places);
     return legend;
@@ -187,13 +140,12 @@ gct_legend *gct_legend_load(const struct gct_subject *subject)
 
 void gct_legend_free(gct_legend *legend)
 {
-    g_array_unref(legend->live_ranges);
     g_ptr_array_unref(legend->type_names);
     gct_numbering_clear(&legend->type_numbers);
     g_array_unref(legend->variables);
     g_array_unref(legend->slots);
     g_array_unref(legend->fields);
-    g_array_unref(legend->ranges);
+    gct_root_ranges_free(legend->ranges);
     g_array_unref(legend->sources);
     gct_numbering_clear(&legend->source_numbers);
     g_string_chunk_free(legend->texts);
@@ -203,34 +155,15 @@ void gct_legend_free(gct_legend *legend)
 void gct_legend_turn_to(gct_legend *legend, uint64_t first_entry, uint64_t last_entry)
 {
     legend->last_entry = last_entry;
-    g_array_set_size(legend->live_ranges, 0);
-    uint64_t reach = 0;
-    for (guint i = 0; i < legend->ranges->len; i++) {
-        struct range range = g_array_index(legend->ranges, struct range, i);
-        if (range.first_entry > last_entry || range.last_entry < first_entry)
-            continue;
-        range.reach = reach = MAX(reach, range.last);
-        g_array_append_val(legend->live_ranges, range);
-    }
-}
-
-static const struct range *range_around(const gct_legend *legend, uint64_t address)
-{
-    const struct range *live = (const void *)legend->live_ranges->data;
-    guint count =
-        count_up_to(legend->live_ranges, &(struct range){.start = address}, compare_ranges);
-    for (; count > 0 && live[count - 1].reach >= address; count--)
-        if (live[count - 1].last >= address)
-            return &live[count - 1];
-    return NULL;
+    gct_root_ranges_select(legend->ranges, first_entry, last_entry);
 }
 
 /* The latest name that the place got between two entries, or NULL. */
 static const char *name_of_place(GArray *names, uint64_t base, uint64_t offset,
                                  uint64_t first_entry, uint64_t last_entry)
 {
-    guint count =
-        count_up_to(names, &(struct place_name){base, offset, last_entry, NULL}, compare_places);
+    guint count = gct_count_up_to(names, &(struct place_name){base, offset, last_entry, NULL},
+                                  compare_places);
     if (count == 0)
         return NULL;
     const struct place_name *name = &g_array_index(names, struct place_name, count - 1);
@@ -240,8 +173,8 @@ static const char *name_of_place(GArray *names, uint64_t base, uint64_t offset,
 
 static const char *name_of_variable(const gct_legend *legend, uint64_t key, uint64_t slot)
 {
-    guint count =
-        count_up_to(legend->variables, &(struct place_name){key, slot, 0, NULL}, compare_places);
+    guint count = gct_count_up_to(legend->variables, &(struct place_name){key, slot, 0, NULL},
+                                  compare_places);
     if (count == 0)
         return NULL;
     const struct variable *last = &g_array_index(legend->variables, struct variable, count - 1);
@@ -249,7 +182,7 @@ static const char *name_of_variable(const gct_legend *legend, uint64_t key, uint
 }
 
 static struct gct_root_source source_of(const gct_legend *legend, const struct gct_event *event,
-                                        const struct range *range)
+                                        const struct gct_root_range *range)
 {
     if (legend->is_mlpd && GCT_HAS(event, snapshot_root, root_kind))
         return gct_mono_root_of_kind(event->as.snapshot_root.root_kind);
@@ -269,7 +202,7 @@ static struct gct_name name_of_type(const gct_legend *legend, uint64_t vtable)
 
 /* A root in no range has nothing to say that its name still holds, so it gets none. */
 static char *new_label(const gct_legend *legend, const struct gct_root *root,
-                       const struct range *range, uint64_t slot)
+                       const struct gct_root_range *range, uint64_t slot)
 {
     if (!range)
         return g_strdup(root->kind);
@@ -287,8 +220,8 @@ static char *new_label(const gct_legend *legend, const struct gct_root *root,
 struct gct_root gct_legend_root(gct_legend *legend, const struct gct_event *event)
 {
     uint64_t slot = event->as.snapshot_root.ptr;
-    const struct range *range =
-        GCT_HAS(event, snapshot_root, ptr) ? range_around(legend, slot) : NULL;
+    const struct gct_root_range *range =
+        GCT_HAS(event, snapshot_root, ptr) ? gct_root_range_around(legend->ranges, slot) : NULL;
     struct gct_root_source source = source_of(legend, event, range);
     struct gct_root root = {.kind = keep(legend, source.kind),
                             .hold = source.hold,

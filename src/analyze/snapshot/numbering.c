@@ -46,3 +46,22 @@ uint32_t *gct_new_nones(size_t count)
 {
     return memset(GCT_NEW_ARRAY(uint32_t, count), 0xff, count * sizeof(uint32_t));
 }
+
+int gct_compare_keys(const void *left, const void *right)
+{
+    return gct_order(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+guint gct_count_up_to(GArray *items, const void *key, GCompareFunc compare)
+{
+    size_t size = g_array_get_element_size(items);
+    guint low = 0;
+    for (guint high = items->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (compare(items->data + middle * size, key) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -62,6 +62,12 @@ static inline int gct_order(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
+/* For sorting items that begin with a uint64_t, by that. */
+int gct_compare_keys(const void *left, const void *right);
+
+/* How many items of a sorted array do not come after `key`. */
+guint gct_count_up_to(GArray *items, const void *key, GCompareFunc compare);
+
 /* An array of `count` times GCT_NONE, to be freed. */
 uint32_t *gct_new_nones(size_t count);
 

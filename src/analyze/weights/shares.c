@@ -48,7 +48,7 @@ static struct gct_weight *weight_of(gct_weights *weights, struct gct_stack *stac
     /* The runtime's own ways into its allocator would hide the code that asked. */
     while (stack->depth > 1 && stack->method->rank == GCT_SITE_WRAPPER)
         stack = stack->caller;
-    return gct_weight_of(weights, gct_weights_push(weights, stack, type), 0);
+    return gct_weight_of(weights, gct_push_frame(weights->stacks, stack, type), 0);
 }
 
 void gct_shares_add_sample(gct_shares *shares, struct gct_stack *stack, struct gct_method *type,

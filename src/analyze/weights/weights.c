@@ -1,3 +1,4 @@
+/* Keeps one weight for each stack and thread. */
 #include "analyze/weights/weights.h"
 
 #include "analyze/snapshot/route.h"
@@ -22,8 +23,7 @@ gct_weights *gct_weights_new(enum gct_weighing weighing, const gct_names *names)
                              .all = g_ptr_array_new_with_free_func(g_free),
                              .by_key = g_hash_table_new(hash_weight, is_same_weight),
                              .frames = gct_methods_new(names, true)};
-    /* That leaves room for a type. */
-    weights->stacks = gct_stack_tree_new(weights->frames, GCT_MAX_WEIGHED_FRAMES - 1);
+    weights->stacks = gct_stack_tree_new(weights->frames, SIZE_MAX);
     return weights;
 }
 

@@ -6,8 +6,9 @@
 #include "analyze/profile/stacks.h"
 #include "analyze/snapshot/graph.h"
 
-/* Deeper stacks lose frames, though never the innermost, so that a recursion cannot make the output
- * grow with the square of its depth. */
+/* An export has at most this many frames of a stack, so that a recursion cannot make it grow with
+ * the square of the depth. The stacks of allocations are kept whole, since only then do they share
+ * their callers in memory, and the exporter writes their innermost frames. */
 #define GCT_MAX_WEIGHED_FRAMES 512U
 
 enum gct_weighing {
@@ -57,6 +58,7 @@ void gct_weights_free(gct_weights *weights);
 /* It begins at 0, and stays where it is. */
 struct gct_weight *gct_weight_of(gct_weights *weights, struct gct_stack *stack, uint64_t thread);
 
+/* At the most frames, a gap and the new frame take the place of the innermost two. */
 struct gct_stack *gct_weights_push(gct_weights *weights, struct gct_stack *caller,
                                    struct gct_method *frame);
 

@@ -167,7 +167,9 @@ static void write_samples(struct writer *writer, const gct_weights *weights, siz
         values[first_value + 1] = (int64_t)MIN(weight->amount, INT64_MAX);
         uint64_t locations[GCT_MAX_WEIGHED_FRAMES];
         Pprof__Sample sample = PPROF__SAMPLE__INIT;
-        for (const struct gct_stack *frame = weight->stack; frame->method; frame = frame->caller) {
+        for (const struct gct_stack *frame = weight->stack;
+             frame->method && sample.n_location_id < GCT_MAX_WEIGHED_FRAMES;
+             frame = frame->caller) {
             uint64_t *location = &location_by_frame[frame->method->index];
             *location = *location ? *location : location_of(writer, frame->method->name);
             locations[sample.n_location_id++] = *location;

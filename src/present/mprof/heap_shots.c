@@ -1,4 +1,4 @@
-#include "analyze/snapshot/census.h"
+#include "analyze/snapshot/series.h"
 #include "present/mprof/mprof.h"
 
 #include <inttypes.h>
@@ -58,9 +58,10 @@ void gct_mprof_heap_shots(struct gct_mprof *mprof)
         return;
     fputs("\nHeap shot summary\n", mprof->file);
     g_autoptr(gct_census) before = NULL;
+    g_auto(gct_series) series = gct_series_begin(mprof->snapshots);
     for (guint i = 0; i < mprof->snapshots->list->len; i++) {
         struct gct_snapshot *snapshot = gct_snapshot_at(mprof->snapshots, i);
-        g_autoptr(gct_census) census = gct_census_take(mprof->snapshots, snapshot);
+        g_autoptr(gct_census) census = gct_series_census(&series, snapshot);
         print_shot(mprof, snapshot, census, snapshot->flaw ? NULL : before);
         if (snapshot->flaw) {
             fprintf(mprof->file, "\tThis heap shot is incomplete: %s\n",
