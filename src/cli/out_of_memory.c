@@ -22,8 +22,7 @@ static int quiet_status;
 
 void gct_remove_if_out_of_memory(const char *path)
 {
-    g_assert(file_count < MAX_FILES);
-    g_strlcpy(files[file_count], path, PATH_MAX);
+    g_strlcpy(files[file_count % MAX_FILES], path, PATH_MAX);
     file_count++;
 }
 
@@ -40,7 +39,7 @@ void gct_out_of_memory(void)
         pause();
     if (quiet_status != 0)
         _exit(quiet_status);
-    for (int i = 0; i < file_count; i++)
+    for (int i = 0; i < MIN(file_count, MAX_FILES); i++)
         unlink(files[i]);
     struct rlimit limit;
     getrlimit(RLIMIT_AS, &limit);

@@ -10,7 +10,7 @@
 _Noreturn void gct_out_of_memory(void);
 
 /* Registers a file that the command has created. The path is copied without allocating, so call
- * this right after the file is created or renamed. A command may register four paths. */
+ * this right after the file is created or renamed. The last four paths count. */
 void gct_remove_if_out_of_memory(const char *path);
 
 /* For a forked process whose parent reports its failure: it then exits with this status, prints
