@@ -106,3 +106,37 @@ def test_a_size_limit_leaves_the_latest_calls():
     done = gctrail("mprof-report", trace)
     assert kept < 40000 and b"Total calls: %d\n" % kept in done.stdout
     assert b"do not pair up" in done.stderr
+
+
+CHAIN = ["Main", "A", "B", "C", "D"]
+WRAPPERS = ["(wrapper alloc) object:Alloc", "(wrapper managed-to-native) object:Raise"]
+
+
+def allocating_through_wrappers(by_calls):
+    """One object under each number of wrappers, with a stack of its own or among open calls."""
+    script = Script("level=objects,stacks=all").emit("type_name", 1, "Node")
+    for n, name in enumerate(["(wrapper runtime-invoke) Start", *CHAIN, *WRAPPERS], 1):
+        script.emit("method_name", n, name).emit("stack_frame", n, n - 1, n)
+        if by_calls:
+            script.emit("method_enter", n)
+        if name in WRAPPERS:
+            script.emit("alloc", 64 * n, 1, 32)
+        if name in WRAPPERS and not by_calls:
+            script.emit("alloc_sample", 64 * n, 1, 32, 32, n)
+    return script.record()
+
+
+@pytest.mark.parametrize("by_calls", [False, True])
+def test_the_allocators_wrappers_are_cut_before_the_programs_frames(by_calls):
+    trace = allocating_through_wrappers(by_calls)
+
+    def stacks(most):
+        text = report("--reports=alloc", "--traces", f"--maxframes={most}", trace)
+        found = re.findall(r"\t(\d+) bytes from:\n((?:\t\t.*\n)+)", text)
+        return sorted((int(size), re.findall(r"\t\t(.*)", frames)) for size, frames in found)
+
+    whole = ["(wrapper runtime-invoke) Start", *CHAIN]
+    assert stacks(2) == [(64, ["C", "D"])]
+    assert stacks(6) == [(64, whole)]
+    assert stacks(7) == [(64, whole + WRAPPERS[:1])]
+    assert stacks(8) == [(32, whole + WRAPPERS[:1]), (32, whole + WRAPPERS)]
