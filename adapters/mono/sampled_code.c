@@ -4,6 +4,7 @@
 #include "module.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #define SLOT_BITS 16
 #define SLOTS (1U << SLOT_BITS)
@@ -17,8 +18,14 @@ struct slot {
     struct slot *next_unnamed;
 };
 
-static struct slot slots[SLOTS];
+static struct slot *slots;
 static struct slot *_Atomic unnamed;
+
+bool gct_mono_prepare_sampled_code(void)
+{
+    slots = calloc(SLOTS, sizeof *slots);
+    return slots != NULL;
+}
 
 static void fill(struct slot *slot, MonoMethod *method)
 {

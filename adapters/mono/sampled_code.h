@@ -6,6 +6,10 @@
 #define GCT_MONO_SAMPLED_CODE_H
 
 #include <mono/metadata/appdomain.h>
+#include <stdbool.h>
+
+/* Call it before the others. It returns false if there is no memory. */
+bool gct_mono_prepare_sampled_code(void);
 
 /* The id that stands for a frame's method, which may be NULL. Safe in a signal handler. */
 uint64_t gct_mono_sampled_method(MonoMethod *method, MonoDomain *domain, void *code);

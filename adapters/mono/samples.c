@@ -70,6 +70,10 @@ static void after_fork_in_child(void)
 
 void gct_mono_watch_samples(void)
 {
+    if (!gct_mono_prepare_sampled_code()) {
+        do_without_frames("there is no memory for their table");
+        return;
+    }
     /* Of its own, since other parts have some of these events. */
     MonoProfilerHandle handle = mono_profiler_create(NULL);
     if (!gct_mono_signal_walk_enable(handle)) {
