@@ -80,6 +80,7 @@ static void watch(const struct gct_config *config)
     gct_mono_watch_collections(handle);
     gct_mono_watch_threads(handle);
     gct_mono_watch_assemblies(handle);
+    gct_mono_watch_exits(handle);
     if (sampled || snapshots)
         gct_mono_watch_classes(handle, config);
     if (snapshots) {

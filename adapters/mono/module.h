@@ -24,6 +24,7 @@ void gct_mono_watch_code(MonoProfilerHandle handle, const struct gct_config *con
 void gct_mono_watch_collections(MonoProfilerHandle handle);
 void gct_mono_watch_counters(MonoProfilerHandle handle, const struct gct_config *config);
 void gct_mono_watch_exceptions(MonoProfilerHandle handle);
+void gct_mono_watch_exits(MonoProfilerHandle handle);
 void gct_mono_watch_finalizers(MonoProfilerHandle handle);
 void gct_mono_watch_handles(MonoProfilerHandle handle, const struct gct_config *config);
 void gct_mono_watch_monitors(MonoProfilerHandle handle);

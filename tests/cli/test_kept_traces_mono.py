@@ -16,7 +16,7 @@ def record(exe, ending):
     return gctrail("record", "-o", "t.gct", "--", *program, input=b"\n", status=None)
 
 
-@pytest.mark.parametrize("ending", ["failfast", "kill"])
+@pytest.mark.parametrize("ending", ["failfast", "kill", "throw"])
 def test_a_crash_is_kept(exe, ending, monkeypatch):
     monkeypatch.setenv("MONO_DEBUG", "no-gdb-backtrace")
     assert b"recorded t.gct, whose process" in record(exe, ending).stderr

@@ -35,11 +35,10 @@ def test_output_and_status_are_unchanged(exe, ending, status):
     done = record(
         "--level objects --stacks all", exe("endings"), ending, input=b"in\n", status=status
     )
-    assert (done.returncode, done.stdout, done.stderr) == (
-        plain.returncode,
-        b"out in\n",
-        plain.stderr,
-    )
+    programs, _, ours = done.stderr.partition(b"gctrail: ")
+    assert (done.returncode, done.stdout, programs) == (plain.returncode, b"out in\n", plain.stderr)
+    # After a crash, `record` says in one line that the trace will be kept.
+    assert ours.count(b"\n") == ours.count(b"whose process") == (ending == "throw")
     assert victims() == ALL_VICTIMS
     assert query("info", "trace.gct")["summary"]["closed"]
     assert traces() == ["trace.gct"]
