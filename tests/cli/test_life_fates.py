@@ -18,8 +18,8 @@ def with_site(settings="level=objects"):
 
 
 def end_with_snapshot(script, address):
-    script.at(10**9).emit("snapshot_begin").emit("snapshot_object", address, 1, 16).emit("snapshot_end")
-    return script.record()
+    script.at(10**9).emit("snapshot_begin").emit("snapshot_object", address, 1, 16)
+    return script.emit("snapshot_end").record()
 
 
 @pytest.mark.parametrize("asked", [OLD, NEW])
@@ -52,6 +52,17 @@ def test_a_promise_of_moves_and_no_move_rules_them_out(loses_a_move, fate):
     if loses_a_move:
         script.lose_event("copy").say("flush")
     assert life(end_with_snapshot(script, NEW), OLD)["summary"]["fate"] == fate
+
+
+def test_moves_whose_order_is_open_do_not_lead_in_a_circle():
+    """The mark has no object yet, so it holds up the first move, but only in a search of OLD."""
+    script = Script("order=epoch")
+    for kind in "alloc", "copy", "empty":
+        script.emit("promise", kind)
+    script.emit("mark", OLD, 1, 16).emit("copy", OLD, NEW, 1, 16).say("flush").at(10).thread(1)
+    trace = script.emit("copy", NEW, OLD, 1, 16).record()
+    for address in OLD, NEW:
+        assert b"Fate" in gctrail("life", trace, hex(address), timeout=20).stdout
 
 
 def other_rows(*words):

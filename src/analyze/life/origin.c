@@ -152,8 +152,12 @@ struct gct_origin gct_find_origin(const struct gct_subject *subject, const struc
 {
     /* After this many searches for single moves, guessing the whole route is cheaper. */
     uint64_t single_searches = gct_terms_allow_search(terms) ? 4 : 2;
+    /* Two searches may order the moves of two threads differently, and so lead in a circle. */
+    g_autoptr(GHashTable) undone_moves = g_hash_table_new(NULL, NULL);
     struct gct_tenant stay = *tenant;
     for (uint64_t searches = 0; stay.has_moved_in; searches++) {
+        if (!g_hash_table_add(undone_moves, GCT_KEY(stay.object.since)))
+            break;
         if (searches > 0 && searches % single_searches == 0)
             stay = skip_moves(subject, terms, &stay);
         struct gct_tenant before;
