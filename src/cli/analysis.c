@@ -126,6 +126,8 @@ bool gct_analysis_open(gct_analysis *analysis)
     subject->names = gct_names_load(subject->reader);
     subject->progress = gct_show_progress;
     analysis->result = gct_result_new();
+    for (size_t i = 0; gct_names_problem(subject->names, i); i++)
+        gct_result_add_notice(analysis->result, "%s", gct_names_problem(subject->names, i));
     analysis->output = (struct gct_output){
         .file = stdout, .colour = gct_output_takes_colour(), .pending = g_string_new(NULL)};
     for (char **thread = analysis->threads; thread && *thread; thread++)
