@@ -47,7 +47,12 @@ pkg_check_modules(JSON_C REQUIRED IMPORTED_TARGET json-c)
 pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(MONO mono-2>=6.0)
 pkg_check_modules(BOEHM bdw-gc>=8.2)
+
 include(CheckFunctionExists)
+check_function_exists(strerrordesc_np GCT_HAS_STRERRORDESC_NP)
+if(NOT GCT_HAS_STRERRORDESC_NP)
+    message(FATAL_ERROR "gctrail needs glibc 2.32 or later")
+endif()
 check_function_exists(_dl_find_object GCT_HAS_DL_FIND_OBJECT)
 
 add_subdirectory(src)
