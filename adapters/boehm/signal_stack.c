@@ -9,7 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Beside what the kernel needs. The sampler takes a tenth of it. */
+/* Beside what the kernel needs. The sampler takes little, but a handler that the program installs
+ * later may come to run here too. */
 #define HANDLER_BYTES 65536U
 
 static bool is_wanted;

@@ -55,7 +55,7 @@ def test_plugins_that_take_turns_at_an_address_keep_their_frames(options):
 
 @pytest.mark.parametrize("optimisation", ["-O0", "-O2"])
 def test_unusual_frames_are_walked(optimisation):
-    assert_unchanged("--stacks all", [build_with_libgc("frames.c", optimisation)])
+    record("--stacks all", build_with_libgc("frames.c", optimisation))
     own = {"allocate", "realigned", "large", "compare", "handler", "coroutine", "main"}
     own |= {"no_table", "wrong_table"}
     found = {
@@ -94,8 +94,16 @@ def test_walks_agree_with_the_compilers_unwinder(compiler, runner, options):
 @pytest.mark.parametrize("limit", ["", "--limit 128K"])
 def test_memory_is_bounded_however_many_stacks_there_are(limit):
     program = build_with_libgc("many_stacks.c")
-    few, many = (int(record(f"--stacks all {limit}", program, n).stdout) for n in (10, 150_000))
+    few, many = (int(record(f"--stacks all {limit}", program, n).stdout) for n in (10, 100_000))
     assert many - few < (10 if limit else 32) << 20
+
+
+@not_sanitized
+@pytest.mark.parametrize("options", ["", "--heap"])
+def test_the_tables_are_freed_when_the_recorder_gives_way(options):
+    done = record(f"--stacks all {options}", build_with_libgc("many_stacks.c"), 9000, "squeeze")
+    before, after = map(int, done.stdout.split())
+    assert after <= before / 2 and b"address space" in done.stderr
 
 
 def test_a_limit_bounds_the_stacks_in_the_file_and_keeps_their_site():

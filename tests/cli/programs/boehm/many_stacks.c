@@ -1,14 +1,19 @@
 /* Allocates COUNT times, each under a stack of its own, and prints the memory that it then has.
  *
- *     many_stacks COUNT [kill] */
+ *     many_stacks COUNT           and exits
+ *     many_stacks COUNT kill      and is killed
+ *     many_stacks COUNT squeeze   and forbids itself more address space, goes on until its memory
+ *                                 has halved or half a minute has passed, and prints it again */
 #include <gc/gc.h>
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <time.h>
 
-enum { DEPTH = 40 };
+enum { DEPTH = 40, PATIENCE_SECONDS = 30 };
 
 static void *volatile kept;
 static volatile int turns;
@@ -43,17 +48,44 @@ static __attribute__((noinline)) void turn_right(int depth)
     turns--;
 }
 
+static long status_bytes(const char *key)
+{
+    FILE *status = fopen("/proc/self/status", "r");
+    long kib = 0;
+    for (char line[256]; fgets(line, sizeof line, status);)
+        if (strncmp(line, key, strlen(key)) == 0)
+            kib = strtol(line + strlen(key), NULL, 10);
+    fclose(status);
+    return kib * 1024;
+}
+
+static long allocate_often(long count, int depth)
+{
+    for (long i = 0; i < count; i++)
+        turn_left(depth);
+    return status_bytes("RssAnon:");
+}
+
+static long squeeze(long before)
+{
+    rlim_t size = (rlim_t)status_bytes("VmSize:");
+    setrlimit(RLIMIT_AS, &(struct rlimit){size, size});
+    /* A few new stacks find no memory. Too many would empty the table by filling it. */
+    long now = allocate_often(1000, DEPTH);
+    for (time_t end = time(NULL) + PATIENCE_SECONDS; now > before / 2 && time(NULL) < end;)
+        now = allocate_often(1000, 0);
+    return now;
+}
+
 int main(int argc, char **argv)
 {
     GC_INIT();
-    for (long i = strtol(argv[1], NULL, 10); i > 0; i--)
-        turn_left(DEPTH);
-    FILE *status = fopen("/proc/self/status", "r");
-    for (char line[256]; fgets(line, sizeof line, status);)
-        if (strncmp(line, "RssAnon:", strlen("RssAnon:")) == 0)
-            printf("%ld\n", strtol(line + strlen("RssAnon:"), NULL, 10) * 1024);
+    long bytes = allocate_often(strtol(argv[1], NULL, 10), DEPTH);
+    printf("%ld\n", bytes);
     fflush(stdout);
-    if (argc > 2)
+    if (argc > 2 && strcmp(argv[2], "kill") == 0)
         raise(SIGKILL);
+    if (argc > 2)
+        printf("%ld\n", squeeze(bytes));
     return 0;
 }
