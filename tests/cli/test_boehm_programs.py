@@ -12,16 +12,20 @@ from harness import SANITIZERS, gctrail, query
 pytestmark = needs_boehm
 GUILE = ["guile", "--no-auto-compile", "-c"]
 
-# Guile switches collections off while a thread starts, as its finalizer thread does at any time.
-SURE_GC = """
-(define (sure-gc)
-  (let ((before (assq-ref (gc-stats) 'gc-times)))
-    (while (= before (assq-ref (gc-stats) 'gc-times)) (gc) (usleep 1000))))
+# Guile starts its finalizer thread at any time, and again after a fork. While that thread starts,
+# `(gc)` does nothing and `exit` aborts.
+NO_FINALIZER_THREAD = """
+(use-modules (system foreign))
+(let ((enable (dynamic-func "scm_set_automatic_finalization_enabled" (dynamic-link))))
+  ((pointer->procedure int enable (list int)) 0))
 """
 
+# `work` is a loop because Guile 3.0.8 now and then crashes, unrecorded too, if threads recurse
+# deeply while another collects.
 THREADS_AND_FORK = """
 (use-modules (ice-9 threads))
-(define (work n) (apply + (map (lambda (i) (vector-length (make-vector 5 i))) (iota n))))
+(define (work n)
+  (do ((i 0 (+ i 1)) (sum 0 (+ sum (vector-length (make-vector 5 i))))) ((= i n) sum)))
 (let ((child (primitive-fork)))
   (when (zero? child) (display (work 3000)) (gc) (exit 4))
   (display (status:exit-val (cdr (waitpid child)))))
@@ -49,7 +53,7 @@ def page():
 
 
 COMMANDS = {
-    "guile": lambda: [*GUILE, THREADS_AND_FORK],
+    "guile": lambda: [*GUILE, NO_FINALIZER_THREAD + THREADS_AND_FORK],
     "w3m": page,
     "nix-instantiate": lambda: ["nix-instantiate", "--store", "dummy://", "--eval", "--expr", NIX],
 }
@@ -114,10 +118,8 @@ def test_a_leak_in_guile_has_the_right_size(monkeypatch):
     # The interpreter would leave stale cells of its own, so the script is compiled. It links the
     # vectors through their elements, which makes them all that the loop allocates.
     Path("leak.scm").write_text(
-        """
-        (use-modules (system foreign))
-        (define enable (dynamic-func "scm_set_automatic_finalization_enabled" (dynamic-link)))
-        ((pointer->procedure int enable (list int)) 0)
+        NO_FINALIZER_THREAD
+        + """
         (define make-without-inlining (module-ref the-root-module 'make-vector))
         (define leak #f)
         (gc)
@@ -140,8 +142,8 @@ def test_a_weak_table_is_not_taken_for_the_holder():
     (define table (make-weak-key-hash-table))
     (define kept (list (list (list (list (make-vector 50000 0))))))
     (hashq-set! table (caaaar kept) #t)
-    (sure-gc) (sure-gc)"""
-    record("--heap", *GUILE, SURE_GC + script)
+    (gc) (gc)"""
+    record("--heap", *GUILE, NO_FINALIZER_THREAD + script)
     rows = query("why", "trace.gct", "scm_c_make_vector")["rows"]
     (row,) = [row for row in rows if row["bytes"] >= 400000]
     assert "~>" not in row["route"] and "(typed)" not in row["route"]
