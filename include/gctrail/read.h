@@ -11,7 +11,8 @@
  *     gct_reader_close(reader);
  *
  * A reader is for one thread at a time. What it returns stays its own, and is valid until it is
- * closed unless a call says otherwise. Structs that it hands out singly may grow at their end. */
+ * closed unless a call says otherwise. Structs that it hands out singly may grow at their end.
+ * If memory runs out, the reader aborts, as GLib does. */
 #ifndef GCTRAIL_READ_H
 #define GCTRAIL_READ_H
 

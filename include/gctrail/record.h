@@ -83,7 +83,8 @@ struct gct_frames {
 };
 
 /* Adds to `frames`, which comes with the interrupted instruction's address. It runs in a signal
- * handler on the sampled thread, which may be any of the process; `context` is the ucontext_t. */
+ * handler on the sampled thread, which may be any of the process; `context` is the ucontext_t.
+ * It has a stack of 128 KiB, and other signals are held back, so it must not wait for a thread. */
 typedef void gct_frame_walker(void *context, struct gct_frames *frames);
 
 GCT_API bool gct_start_sized(const struct gct_config *config, size_t config_size, bool use_env);

@@ -177,3 +177,15 @@ def test_damaged_block(offset, cause):
     path.write_bytes(data)
     trace = compare(path, damage=[(cause, block.offset)])
     assert len(trace.events) == len(whole.events) - block.event_count
+
+
+@pytest.mark.parametrize("ending", ["flush", "kill"])
+def test_snapshots_under_a_limit(ending):
+    script, random = Script("level=objects,heap=request,limit=128K"), Random(SEED)
+    for _ in range(20):
+        script.emit("snapshot_begin")
+        for _ in range(600):
+            script.emit("snapshot_object", random.getrandbits(64), 0x100, 32)
+        script.emit("snapshot_end").say("flush")
+    trace = compare(script.say(ending).record())
+    assert {model.SNAPSHOTS, model.REMOVAL} <= {chunk.type for chunk in trace.chunks}
