@@ -47,7 +47,7 @@ struct gct_notes {
     GHashTable *senders;
     GHashTable *texts_told;
     uint64_t traces_announced;
-    bool explain_no_trace;
+    bool report_failure;
     pid_t program;
     bool has_ended; /* the program has, with this status */
     int program_status;
@@ -141,7 +141,7 @@ static bool take_note(gct_notes *notes, int connection)
         add_sender(notes, connection, note.trace_id);
     else if (g_hash_table_add(notes->texts_told, g_strdup(note.text)))
         gct_tell("%s", note.text);
-    notes->explain_no_trace |= note.kind == GCT_NOTE_GAVE_UP;
+    notes->report_failure |= note.kind == GCT_NOTE_GAVE_UP;
     return true;
 }
 
@@ -178,9 +178,9 @@ void gct_notes_close(gct_notes *notes, int wait_status)
     gct_notes_receive(notes);
 }
 
-bool gct_notes_explain_no_trace(const gct_notes *notes)
+bool gct_notes_report_failure(const gct_notes *notes)
 {
-    return notes->explain_no_trace;
+    return notes->report_failure;
 }
 
 uint64_t gct_notes_order(const gct_notes *notes, uint64_t trace_id)

@@ -29,8 +29,8 @@ void gct_notes_set_program(gct_notes *notes, pid_t program);
  * own messages. */
 void gct_notes_close(gct_notes *notes, int wait_status);
 
-/* Whether a recorder has said why it makes no trace. */
-bool gct_notes_explain_no_trace(const gct_notes *notes);
+/* Whether a recorder has said why it makes no trace, or why it has stopped. */
+bool gct_notes_report_failure(const gct_notes *notes);
 
 /* Counts up with each trace that is announced. It is UINT64_MAX for one that was not. */
 uint64_t gct_notes_order(const gct_notes *notes, uint64_t trace_id);

@@ -45,23 +45,24 @@ static void count_problem(GArray *problems, const char *path, const char *lack, 
     g_array_append_vals(problems, &(struct shared_problem){lack, cause, path, 1}, 1);
 }
 
-static const char *naming_problem(const struct gct_run_trace *trace, int error)
+static const char *naming_problem(int error, bool failure_is_told)
 {
     /* The recorder has said that it ran out of room, and a copy has no more. */
-    if (error == 0 || (trace->has_failed && (error == ENOSPC || error == EDQUOT || error == EFBIG)))
+    if (error == 0 || (failure_is_told && (error == ENOSPC || error == EDQUOT || error == EFBIG)))
         return NULL;
     if (error == EBUSY)
         return STILL_RUNNING;
     return error == EBADMSG ? "it is damaged" : g_strerror(error);
 }
 
-static void add_all_symbols(const GList *traces)
+static void add_all_symbols(const GList *traces, const gct_notes *notes)
 {
     g_autoptr(GArray) problems = g_array_new(FALSE, FALSE, sizeof(struct shared_problem));
     for (const GList *link = traces; link; link = link->next) {
         const struct gct_run_trace *trace = link->data;
         int error = gct_add_symbols(trace->path, trace->trace_id);
-        const char *cause = naming_problem(trace, error);
+        const char *cause =
+            naming_problem(error, trace->has_failed || gct_notes_report_failure(notes));
         if (cause)
             count_problem(problems, trace->path, "has no names for native code", cause);
         else if (!trace->has_ended)
@@ -112,7 +113,7 @@ static void list_traces(const GList *traces, const char *output)
 /* Returns whether a trace may still come. */
 static bool explain_no_trace(const gct_notes *notes, const char *output, const char *program)
 {
-    if (gct_notes_explain_no_trace(notes))
+    if (gct_notes_report_failure(notes))
         return false;
     long pid = gct_find_background_process(GCT_NOTIFY_VARIABLE, gct_notes_variable(notes));
     if (pid != 0) {
@@ -130,7 +131,7 @@ void gct_report_run(gct_run_traces *traces, const gct_notes *notes, const char *
                     const char *program)
 {
     g_autoptr(GList) remaining = g_list_sort(gct_run_traces_finish(traces), compare_for_listing);
-    add_all_symbols(remaining);
+    add_all_symbols(remaining, notes);
     list_traces(remaining, output);
     bool has_output = remaining ? ((const struct gct_run_trace *)remaining->data)->is_output
                                 : explain_no_trace(notes, output, program);

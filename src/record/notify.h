@@ -44,7 +44,8 @@ void gct_notify_new_trace(uint64_t trace_id);
  * send it. A process whose standard error leads elsewhere prints it there as well. */
 void gct_tell_user(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* The same for the reason why this process makes no trace. `record` then adds no guess of its own.
+/* The same for the reason why this process does not record, or has stopped. `record` then adds no
+ * guess of its own.
  */
 void gct_tell_why_not_recording(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

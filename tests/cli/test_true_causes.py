@@ -69,9 +69,10 @@ def test_a_program_that_has_yet_to_start_in_the_background(start):
     wait_until(lambda: query("info", "trace.gct")["summary"]["closed"])
 
 
-def test_a_program_that_is_recording_in_the_background():
+def test_a_program_that_is_recording_in_the_background(monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
     host = shlex.quote(str(BUILD / "tests" / "native" / "native-host"))
-    said = record_in_background(f"ASAN_OPTIONS=detect_leaks=0 {host} linger own")
+    said = record_in_background(f"{host} linger own")
     (message,) = [line for line in said if " recorded " not in line]
     assert message.endswith("is not finished: its process is still running in the background")
 
