@@ -8,7 +8,7 @@ import pytest
 
 from boehm import PROGRAMS, needs, needs_boehm, record, traces
 from boehm_programs import build
-from harness import ROOT, not_sanitized, query
+from harness import ROOT, gctrail, not_sanitized, query
 
 pytestmark = needs_boehm
 
@@ -61,3 +61,12 @@ def test_record_says_once_why_a_file_gives_no_names(change, cause):
     assert len(traces()) == 2
     (message,) = [line for line in done.stderr.decode().splitlines() if "no names" in line]
     assert message.startswith(f"gctrail: {Path.cwd()}/app {cause}")
+
+
+def test_so_does_a_command_that_looks_the_names_up_itself():
+    shutil.copy(PROGRAMS / "holders", "app")
+    record("-o unused.gct", "sh", "-c", "GCTRAIL=level=objects,heap=major,output=trace.gct ./app")
+    assert b"no names" not in gctrail("heap", "trace.gct").stderr
+    shutil.copy(PROGRAMS / "sites", "app")
+    for command in "allocs", "heap":
+        assert gctrail(command, "trace.gct").stderr.count(b"its build id differs") == 1
