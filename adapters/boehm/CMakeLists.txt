@@ -13,7 +13,7 @@ gct_strict(gctrail-boehm-adapter)
 
 # The stubs: preloaded, or linked into a program with a static libgc.
 add_library(gctrail-boehm MODULE stubs/stubs.c stubs/preload.c stubs/libc_stubs.c
-    stubs/next_symbol.c stubs/visibility.c stubs/own_calls.c stubs/elf_module.c)
+    stubs/next_symbol.c stubs/visibility.c stubs/copies.c stubs/own_calls.c stubs/elf_module.c)
 target_compile_definitions(gctrail-boehm PRIVATE GCT_BOEHM_PRELOADED
     GCT_BOEHM_ADAPTER_FILE="$<TARGET_FILE_NAME:gctrail-boehm-adapter>")
 target_include_directories(gctrail-boehm PRIVATE ${PROJECT_SOURCE_DIR}/include)

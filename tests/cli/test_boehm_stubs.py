@@ -101,3 +101,25 @@ def test_a_32_bit_program_gets_no_warning():
     libraries = "/usr/i686-linux-gnu/lib"
     loading = f"-Wl,--dynamic-linker={libraries}/ld-linux.so.2,-rpath={libraries}"
     assert own_messages([build("plain.c", loading, compiler="i686-linux-gnu-gcc")]) == []
+
+
+def plugins_with_their_own_libgc(*options):
+    libgc = Path(subprocess.check_output(["cc", "-print-file-name=libgc.so"], text=True).strip())
+    Path("libGC.so.1").write_bytes(libgc.read_bytes().replace(b"libgc.so.1\0", b"libGC.so.1\0"))
+    copies = ["-lgc"], ["./libGC.so.1", f"-Wl,-rpath={Path.cwd()}"]
+    return [build_library("own_libgc.c", *copy, *options) for copy in copies]
+
+
+def test_a_later_plugin_keeps_its_own_copy_of_libgc():
+    command = [PROGRAMS / "host", *plugins_with_their_own_libgc()]
+    plain = subprocess.check_output(command).split()[::2]
+    assert record("--level objects", *command).stdout.split()[::2] == plain
+    assert query("allocs", "trace.gct")["summary"]["count"] == 10
+
+
+@pytest.mark.parametrize("binding", ["lazy", "now"])
+def test_so_do_plugins_that_are_loaded_together(binding):
+    plugins = plugins_with_their_own_libgc(f"-Wl,-z,{binding}")
+    assert own_messages([build("eager_host.c"), *plugins]) == [
+        "gctrail: not recording: the program has several copies of libgc"
+    ]

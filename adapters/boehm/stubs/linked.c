@@ -18,9 +18,9 @@ GCT_BOEHM_HELPERS(AS_DECLARATION)
 static const gct_boehm_function real[] = {GCT_BOEHM_REPLACED(AS_RENAMED) GCT_BOEHM_NEWER(AS_RENAMED)
                                               GCT_BOEHM_HELPERS(AS_FUNCTION)};
 
-void gct_boehm_bind(enum gct_boehm_index wanted)
+void gct_boehm_bind(enum gct_boehm_index wanted, const void *caller)
 {
-    (void)wanted;
+    (void)wanted, (void)caller;
     static struct gct_boehm_binding binding = {GCT_BOEHM_FUNCTION_COUNT, real, gct_boehm_targets};
     int saved = errno;
     memcpy(gct_boehm_targets, real, sizeof gct_boehm_targets);

@@ -10,7 +10,7 @@
     uintptr_t GC_##name(WORDS)                                                            \
     {                                                                                     \
         if (!gct_boehm_targets[GCT_BOEHM_##name])                                         \
-            gct_boehm_bind(GCT_BOEHM_##name);                                             \
+            gct_boehm_bind(GCT_BOEHM_##name, __builtin_return_address(0));                \
         return ((uintptr_t(*)(WORDS))gct_boehm_targets[GCT_BOEHM_##name])(a, b, c, d, e); \
     }
 GCT_BOEHM_NEWER(AS_STUB)

@@ -1,6 +1,7 @@
 /* Binds the stubs to the shared libgc of the process, and loads the adapter. */
 #include "preload.h"
 
+#include "copies.h"
 #include "elf_module.h"
 #include "next_symbol.h"
 #include "own_calls.h"
@@ -29,6 +30,7 @@
 static const char *const names[] = {GCT_BOEHM_FUNCTIONS(AS_NAME)};
 
 static gct_boehm_function real[GCT_BOEHM_FUNCTION_COUNT];
+static bool began_without_libgc;
 
 const struct gct_boehm_libc_hooks *_Atomic gct_boehm_hooks;
 
@@ -98,34 +100,29 @@ static bool find_functions(const char *path)
     return true;
 }
 
-static void reveal_backed_stubs(void)
-{
-    for (size_t i = 0; i < GCT_BOEHM_REPLACED_COUNT; i++)
-        if (gct_boehm_find_next(names[i]))
-            gct_boehm_reveal_stub(names[i]);
-}
-
-/* `code` is any address in libgc. */
-static void attach_to_libgc(const void *code)
+/* `code` is any address in libgc. Returns false if this libgc cannot be recorded. */
+static bool attach_to_libgc(const void *code)
 {
     static struct gct_boehm_binding binding = {GCT_BOEHM_FUNCTION_COUNT, real, gct_boehm_targets};
     struct gct_elf_module libgc;
     if (!is_recording_wanted() || !check_libc() || !gct_elf_find_holder(code, &libgc) ||
         !find_functions(libgc.path))
-        return;
+        return false;
     /* A plugin's libgc must stay, since the adapter is about to call it. */
     dlopen(libgc.path, RTLD_LAZY | RTLD_NOLOAD);
-    reveal_backed_stubs();
     if (!gct_boehm_bind_own_calls(code, names, real, GCT_BOEHM_ALLOCATOR_COUNT)) {
         dprintf(STDERR_FILENO, "gctrail: not recording: cannot rebind the calls within %s: %s\n",
                 libgc.path, strerror(errno));
-        return;
+        return false;
     }
+    for (size_t i = 0; began_without_libgc && i < GCT_BOEHM_REPLACED_COUNT; i++)
+        gct_boehm_move_stub(names[i], address_of(real[i]));
     const char *slash = strrchr(libgc.path, '/');
     if (strncmp(slash ? slash + 1 : libgc.path, "libgc", strlen("libgc")) != 0)
         dprintf(STDERR_FILENO, "gctrail: libgc is part of %s, whose own allocations go unseen\n",
                 libgc.path);
     gct_boehm_load_adapter(&binding);
+    return true;
 }
 
 /* Another thread may have bound the stub meanwhile, and the adapter may have taken it over. */
@@ -135,7 +132,35 @@ static void retarget(size_t index, gct_boehm_function from, gct_boehm_function t
                                 __ATOMIC_SEQ_CST);
 }
 
-void gct_boehm_bind(enum gct_boehm_index wanted)
+static void withdraw_stubs(void)
+{
+    for (size_t i = 0; i < GCT_BOEHM_REPLACED_COUNT; i++)
+        gct_boehm_withdraw_stub(names[i]);
+}
+
+/* Only the call under way still passes its stub afterwards. */
+static void give_way_to_copies(enum gct_boehm_index wanted, const void *caller)
+{
+    if (is_recording_wanted())
+        dprintf(STDERR_FILENO, "gctrail: not recording: the program has several copies of libgc\n");
+    withdraw_stubs();
+    gct_boehm_bind_past_stubs();
+    gct_boehm_function function = gct_boehm_find_for_caller(caller, names[wanted]);
+    if (function)
+        gct_boehm_targets[wanted] = function;
+    dlerror();
+}
+
+static void meet_libgc(const void *code, enum gct_boehm_index wanted, const void *caller)
+{
+    /* A libgc that the program began with serves its plugins too, whatever they bring. */
+    if (began_without_libgc && gct_boehm_has_copies(names[GCT_BOEHM_get_version]))
+        give_way_to_copies(wanted, caller);
+    else if (!attach_to_libgc(code) && began_without_libgc)
+        withdraw_stubs();
+}
+
+void gct_boehm_bind(enum gct_boehm_index wanted, const void *caller)
 {
     static atomic_flag has_found_libgc = ATOMIC_FLAG_INIT;
     int saved = errno;
@@ -148,7 +173,7 @@ void gct_boehm_bind(enum gct_boehm_index wanted)
     }
     gct_boehm_function in_libgc = gct_boehm_find_next(names[GCT_BOEHM_get_version]);
     if (in_libgc && !atomic_flag_test_and_set(&has_found_libgc))
-        attach_to_libgc(address_of(in_libgc));
+        meet_libgc(address_of(in_libgc), wanted, caller);
     errno = saved;
 }
 
@@ -163,6 +188,13 @@ void gct_boehm_unbind_unloaded(void)
     }
 }
 
+static void reveal_backed_stubs(void)
+{
+    for (size_t i = 0; i < GCT_BOEHM_REPLACED_COUNT; i++)
+        if (gct_boehm_find_next(names[i]))
+            gct_boehm_reveal_stub(names[i]);
+}
+
 /* This runs in every process of the run. */
 __attribute__((constructor)) static void prepare_stubs(void)
 {
@@ -170,6 +202,7 @@ __attribute__((constructor)) static void prepare_stubs(void)
         return;
     int saved = errno;
     bool has_libgc = gct_boehm_find_next(names[GCT_BOEHM_get_version]) != NULL;
+    began_without_libgc = !has_libgc;
     if (gnu_get_libc_version) {
         gct_boehm_clear_weak_references();
         if (has_libgc)

@@ -14,16 +14,16 @@ GCT_BOEHM_REPLACED(AS_VERSION)
 #define STUB(name) GC_##name
 #endif
 
-#define AS_STUB(name)                             \
-    static uintptr_t first_##name(WORDS)          \
-    {                                             \
-        gct_boehm_bind(GCT_BOEHM_##name);         \
-        return JUMP(name);                        \
-    }                                             \
-    GCT_BOEHM_EXPORT uintptr_t STUB(name)(WORDS); \
-    uintptr_t STUB(name)(WORDS)                   \
-    {                                             \
-        return JUMP(name);                        \
+#define AS_STUB(name)                                                  \
+    static uintptr_t first_##name(WORDS)                               \
+    {                                                                  \
+        gct_boehm_bind(GCT_BOEHM_##name, __builtin_return_address(0)); \
+        return JUMP(name);                                             \
+    }                                                                  \
+    GCT_BOEHM_EXPORT uintptr_t STUB(name)(WORDS);                      \
+    uintptr_t STUB(name)(WORDS)                                        \
+    {                                                                  \
+        return JUMP(name);                                             \
     }
 GCT_BOEHM_REPLACED(AS_STUB)
 

@@ -13,8 +13,9 @@ extern gct_boehm_function gct_boehm_targets[GCT_BOEHM_REPLACED_COUNT];
 /* The targets that the stubs begin with, each of which calls gct_boehm_bind. */
 extern const gct_boehm_function gct_boehm_first_targets[GCT_BOEHM_REPLACED_COUNT];
 
-/* Gives this stub, and all others that it can, a target. From preload.c or from linked.c. */
-void gct_boehm_bind(enum gct_boehm_index wanted);
+/* Gives this stub, and all others that it can, a target. `caller` is where the stub returns to.
+ * It comes from preload.c or from linked.c. */
+void gct_boehm_bind(enum gct_boehm_index wanted, const void *caller);
 
 /* From preload.c, for both. */
 #define GCT_BOEHM_LOAD_ADAPTER "gct_boehm_load_adapter"
