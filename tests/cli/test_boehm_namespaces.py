@@ -4,9 +4,10 @@ import subprocess
 
 import pytest
 
-from boehm import assert_unchanged, collections, needs, needs_boehm, traces
-from boehm_programs import build_with_libgc
+from boehm import PROGRAMS, assert_unchanged, collections, needs, needs_boehm, traces
+from boehm_programs import SOURCES, build_with_libgc
 from harness import not_sanitized, query
+from libgc_builds import link_statically
 
 pytestmark = needs_boehm
 SETTINGS = [
@@ -35,8 +36,8 @@ def counts_by_site(trace):
     return {row["site"].split()[0]: row["count"] for row in rows}
 
 
-def assert_enters(options, *arguments):
-    command = [build_with_libgc("namespaces.c"), *arguments]
+def assert_enters(options, *arguments, program=None):
+    command = [program or build_with_libgc("namespaces.c"), *arguments]
     if (result := subprocess.check_output(command)) != b"entered\n":
         pytest.skip(f"this machine allows no user namespace: {result}")
     assert_unchanged(options, command)
@@ -64,6 +65,17 @@ def test_so_do_the_other_ways(way):
     assert_enters("--level objects --heap --cpu", way)
 
 
+@not_sanitized
+def test_so_does_a_program_with_the_linked_stubs(tmp_path):
+    program = link_statically(tmp_path / "linked", SOURCES / "namespaces.c")
+    assert_enters("--level objects --heap=request", "unshare", program=program)
+
+
+def test_libgc_still_starts_its_markers_once_the_program_has_threads():
+    done = assert_unchanged("--heap=request", [PROGRAMS / "habits", "threads"])
+    assert b"markers 1" in done.stdout
+
+
 @pytest.mark.parametrize("arguments", ["clone", "_Fork fork"])
 @pytest.mark.parametrize("options", SETTINGS)
 def test_a_child_that_runs_no_fork_handlers_is_unharmed_and_records_nothing(options, arguments):
@@ -79,7 +91,7 @@ def test_a_child_that_runs_no_fork_handlers_is_unharmed_and_records_nothing(opti
 @pytest.mark.parametrize("options", ["", "--level objects --heap --cpu"])
 def test_so_is_guiles(options, monkeypatch):
     monkeypatch.setenv("GC_MARKERS", "1")
-    # Guile's finalizer thread would start with the first collection, and the child would lack it.
+    # A collection in the child would wait for any thread that Guile has started, unrecorded too.
     monkeypatch.setenv("GC_INITIAL_HEAP_SIZE", "64M")
     done = assert_unchanged(options, ["guile", "--no-auto-compile", "-c", RAW_CLONE])
     assert done.stdout == b"200000"
