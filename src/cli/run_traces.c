@@ -6,6 +6,7 @@
 #include "cli/rewrite.h"
 #include "format/gct/amend.h"
 #include "format/gct/file_io.h"
+#include "record/address_limit.h"
 #include "record/kept_traces.h"
 #include "record/output_path.h"
 
@@ -26,6 +27,7 @@
 /* It rests this many times as long as a look took, so a crowded folder costs little CPU. */
 #define REST_FACTOR 10
 #define REWRITES_AT_ONCE 16U
+#define WATCHING_BYTES (4U << 20) /* enough for some ten thousand traces */
 #define DISK_BLOCK_BYTES 4096U
 
 struct gct_run_traces {
@@ -342,6 +344,15 @@ static void *watch(void *argument)
     return NULL;
 }
 
+/* If `record` ran out of memory, its end would kill the program. */
+static bool has_room_for_thread(void)
+{
+    struct gct_descriptor usage = {0};
+    bool has_room = gct_address_limit_allows_start(&usage, WATCHING_BYTES);
+    gct_descriptor_close(&usage);
+    return has_room;
+}
+
 void gct_run_traces_watch(gct_run_traces *traces)
 {
     /* Each running process takes a descriptor. The program has its own limit by now. */
@@ -351,7 +362,7 @@ void gct_run_traces_watch(gct_run_traces *traces)
     setrlimit(RLIMIT_NOFILE, &descriptors);
     /* Without the thread, all the work is done when the program has ended. */
     traces->stop_fd = eventfd(0, EFD_CLOEXEC);
-    if (traces->stop_fd >= 0)
+    if (traces->stop_fd >= 0 && has_room_for_thread())
         traces->thread = g_thread_try_new("traces", watch, traces, NULL);
 }
 
