@@ -21,7 +21,8 @@
 /* clang-format off */
 __asm__(".pushsection .bss\n"
         ".balign " TEXT_OF(PAGE_BYTES) "\n"
-        ".globl gct_gate, gct_gate_page\n"
+        ".weak gct_gate\n"
+        ".globl gct_gate_page\n"
         ".hidden gct_gate_page\n"
         ".type gct_gate, %object\n"
         ".size gct_gate, 64\n"
