@@ -9,7 +9,7 @@ descriptions='format/(trace|call_run|hurry|gct/failure)\.h|format/mlpd/mlpd\.h|f
 # For each folder, what its includes with a path may begin with.
 declare -A allowed=(
     [include]='gctrail/'
-    [adapters]='gctrail/|\.\./(common/|[a-z_]+\.h)'
+    [adapters]='gctrail/|record/note\.h|\.\./(\.\./)?(common/|[a-z_]+\.h)'
     [examples]='gctrail/|\.\./collector/'
     [src/event]='gctrail/|event/'
     [src/format]='gctrail/|event/|format/'

@@ -3,9 +3,10 @@ set(folder ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
 # The adapter, which the stubs load into a process that uses libgc. It finds libgc through them.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(gctrail-boehm-adapter MODULE ${sources} stubs/redirect.c stubs/elf_module.c
-    ../common/pair_table.c ../common/stack_table.c)
+    ../common/decline.c ../common/pair_table.c ../common/stack_table.c)
 target_include_directories(gctrail-boehm-adapter SYSTEM PRIVATE
     ${BOEHM_INCLUDE_DIRS} ${LIBDW_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
+target_include_directories(gctrail-boehm-adapter PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(gctrail-boehm-adapter PRIVATE gctrail_static)
 target_link_options(gctrail-boehm-adapter PRIVATE
     ${GCT_RECORDER_LINK_OPTIONS} LINKER:--exclude-libs,ALL)
@@ -13,10 +14,12 @@ gct_strict(gctrail-boehm-adapter)
 
 # The stubs: preloaded, or linked into a program with a static libgc.
 add_library(gctrail-boehm MODULE stubs/stubs.c stubs/preload.c stubs/libc_stubs.c
-    stubs/next_symbol.c stubs/visibility.c stubs/copies.c stubs/own_calls.c stubs/elf_module.c)
+    stubs/next_symbol.c stubs/visibility.c stubs/copies.c stubs/own_calls.c stubs/elf_module.c
+    ../common/decline.c ${PROJECT_SOURCE_DIR}/src/record/note.c)
 target_compile_definitions(gctrail-boehm PRIVATE GCT_BOEHM_PRELOADED
     GCT_BOEHM_ADAPTER_FILE="$<TARGET_FILE_NAME:gctrail-boehm-adapter>")
-target_include_directories(gctrail-boehm PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(gctrail-boehm PRIVATE ${PROJECT_SOURCE_DIR}/include
+    ${PROJECT_SOURCE_DIR}/src)
 # The preloaded ones must load beside any C library, so they are linked to none, and the compiler
 # may add no calls of its own. Their symbol table is written to, so it shares no page with code.
 target_compile_options(gctrail-boehm PRIVATE

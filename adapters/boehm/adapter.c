@@ -1,6 +1,7 @@
 /* Starts the recording, and the parts of the adapter that its settings call for. */
 #include "adapter.h"
 
+#include "../common/decline.h"
 #include "../common/start.h"
 #include "code.h"
 #include "prompts.h"
@@ -87,8 +88,8 @@ static void watch(struct gct_boehm_binding *binding, const struct gct_config *co
 void gct_boehm_attach(struct gct_boehm_binding *binding)
 {
     if (binding->count != GCT_BOEHM_FUNCTION_COUNT) {
-        dprintf(STDERR_FILENO, "gctrail: not recording: the program was linked with the stubs of "
-                               "another gctrail; link it again\n");
+        gct_decline("the program was linked with the stubs of "
+                    "another gctrail; link it again");
         return;
     }
     memcpy(gct_boehm_real, binding->real, sizeof gct_boehm_real);

@@ -1,6 +1,7 @@
 /* Where Mono enters the module: it starts the recorder, and the parts that the settings need. */
 #include "module.h"
 
+#include "../common/decline.h"
 #include "../common/start.h"
 #include "detach.h"
 #include "overflow.h"
@@ -112,9 +113,8 @@ GCT_API void mono_profiler_init_gctrail(const char *description);
 void mono_profiler_init_gctrail(const char *description)
 {
     if (strchr(description, ':')) {
-        fputs("gctrail: not recording: settings go in the variable " GCT_SETTINGS_VARIABLE
-              ", not after --profile=gctrail\n",
-              stderr);
+        gct_decline("settings go in the variable " GCT_SETTINGS_VARIABLE
+                    ", not after --profile=gctrail");
         return;
     }
     const struct gct_config *config = start_recorder() ? gct_config_in_force() : NULL;

@@ -1,4 +1,4 @@
-/* The recorder's end of the socket that notify.h describes. */
+/* Builds the recorder's notes, and prints a message itself where `record` cannot. */
 #include "record/notify.h"
 
 #include "record/os.h"
@@ -31,39 +31,9 @@ static bool shares_standard_error_with_record(void)
     return strcmp(own, inherited) == 0;
 }
 
-socklen_t gct_notify_address(const char *key, struct sockaddr_un *address)
-{
-    /* A name that begins with a NUL is abstract: it leaves nothing in the file system. */
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    int length = snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "gctrail-%.*s",
-                          (int)GCT_NOTIFY_KEY_DIGITS / 2, key);
-    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
-}
-
-/* Returns whether `record` will get the note. */
-static bool send_note(struct gct_note *note)
-{
-    const char *key = secure_getenv(GCT_NOTIFY_VARIABLE);
-    if (!key || strlen(key) < sizeof note->key)
-        return false;
-    memcpy(note->key, key, sizeof note->key);
-    struct sockaddr_un address;
-    socklen_t address_length = gct_notify_address(key, &address);
-    size_t length = offsetof(struct gct_note, text) + strlen(note->text);
-
-    int saved = errno;
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    bool sent = fd >= 0 && connect(fd, (const struct sockaddr *)&address, address_length) == 0 &&
-                send(fd, note, length, MSG_NOSIGNAL) > 0;
-    if (fd >= 0)
-        close(fd);
-    errno = saved;
-    return sent;
-}
-
 void gct_notify_new_trace(uint64_t trace_id)
 {
-    send_note(&(struct gct_note){.kind = GCT_NOTE_NEW_TRACE, .trace_id = trace_id});
+    gct_send_note(&(struct gct_note){.kind = GCT_NOTE_NEW_TRACE, .trace_id = trace_id});
 }
 
 __attribute__((format(printf, 2, 0))) static void tell(enum gct_note_kind kind, const char *format,
@@ -71,7 +41,7 @@ __attribute__((format(printf, 2, 0))) static void tell(enum gct_note_kind kind, 
 {
     struct gct_note note = {.kind = kind};
     (void)vsnprintf(note.text, sizeof note.text, format, arguments);
-    if (!send_note(&note) || !shares_standard_error_with_record())
+    if (!gct_send_note(&note) || !shares_standard_error_with_record())
         gct_say("%s", note.text);
 }
 

@@ -18,11 +18,14 @@ on_x86_64 = pytest.mark.only_when(platform.machine() == "x86_64", reason="it is 
 
 
 def own_messages(command):
-    """Checks that the program runs as it does unrecorded, and returns what was said within it."""
+    """Checks that the program runs as it does unrecorded, and that `record` gives one reason for
+    having no trace. Returns that in a list, if it is about the program's libgc.
+    """
     plain = subprocess.run(command, capture_output=True, timeout=60)
     done = record("--level objects --heap --cpu", *command, status=plain.returncode)
     assert done.stdout == plain.stdout != b"" and plain.stderr == b"" and traces() == []
-    return re.sub(r"gctrail: nothing was recorded.*\n", "", done.stderr.decode()).splitlines()
+    (message,) = done.stderr.decode().splitlines()
+    return [] if message.startswith("gctrail: nothing was recorded") else [message]
 
 
 def old_glibc(version):

@@ -10,7 +10,7 @@
 /* glibc 2.17 and musl have all of these. */
 __asm__(".weak __errno_location, _exit, dl_iterate_phdr, dprintf, getpagesize, mprotect");
 __asm__(".weak memcpy, memset, secure_getenv, strcasecmp, strcmp, strerror, strlen, strncmp");
-__asm__(".weak strrchr");
+__asm__(".weak strrchr, close, connect, send, snprintf, socket, vsnprintf");
 
 /* These two tell which C library it is. */
 __asm__(".weak _dl_find_object, gnu_get_libc_version");

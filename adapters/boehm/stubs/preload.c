@@ -1,6 +1,7 @@
 /* Binds the stubs to the shared libgc of the process, and loads the adapter. */
 #include "preload.h"
 
+#include "../../common/decline.h"
 #include "copies.h"
 #include "elf_module.h"
 #include "next_symbol.h"
@@ -41,7 +42,10 @@ static const void *address_of(gct_boehm_function function)
 
 static bool is_recording_wanted(void)
 {
-    const char *settings = secure_getenv ? secure_getenv(GCT_SETTINGS_VARIABLE) : NULL;
+    /* A C library that lacks this function is too old to record, and to send `record` a note. */
+    if (!secure_getenv)
+        return false;
+    const char *settings = secure_getenv(GCT_SETTINGS_VARIABLE);
     return !settings || strcasecmp(settings, "off") != 0;
 }
 
@@ -49,10 +53,9 @@ static bool is_recording_wanted(void)
 static bool check_libc(void)
 {
     if (!_dl_find_object)
-        dprintf(STDERR_FILENO,
-                "gctrail: not recording: it takes glibc 2.35 or later, and the program uses %s%s\n",
-                gnu_get_libc_version ? "glibc " : "another C library",
-                gnu_get_libc_version ? gnu_get_libc_version() : "");
+        gct_decline("it takes glibc 2.35 or later, and the program uses %s%s",
+                    gnu_get_libc_version ? "glibc " : "another C library",
+                    gnu_get_libc_version ? gnu_get_libc_version() : "");
     return _dl_find_object != NULL;
 }
 
@@ -78,7 +81,7 @@ void gct_boehm_load_adapter(struct gct_boehm_binding *binding)
     __typeof__(&gct_boehm_attach) attach = NULL;
     *(void **)&attach = adapter ? dlsym(adapter, GCT_BOEHM_ATTACH) : NULL;
     if (!attach) {
-        dprintf(STDERR_FILENO, "gctrail: not recording: %s\n", dlerror());
+        gct_decline("%s", dlerror());
         return;
     }
     gct_boehm_hooks = dlsym(adapter, GCT_BOEHM_LIBC_HOOKS);
@@ -91,9 +94,8 @@ static bool find_functions(const char *path)
     for (size_t i = 0; i < GCT_BOEHM_FUNCTION_COUNT; i++) {
         real[i] = gct_boehm_find_next(names[i]);
         if (!real[i] && !gct_boehm_is_optional(i)) {
-            dprintf(STDERR_FILENO,
-                    "gctrail: not recording: %s lacks %s; it takes libgc 8.2 with threads\n", path,
-                    names[i]);
+            gct_decline("%s lacks %s; it takes libgc 8.2 or later, built with threads", path,
+                        names[i]);
             return false;
         }
     }
@@ -111,8 +113,7 @@ static bool attach_to_libgc(const void *code)
     /* A plugin's libgc must stay, since the adapter is about to call it. */
     dlopen(libgc.path, RTLD_LAZY | RTLD_NOLOAD);
     if (!gct_boehm_bind_own_calls(code, names, real, GCT_BOEHM_ALLOCATOR_COUNT)) {
-        dprintf(STDERR_FILENO, "gctrail: not recording: cannot rebind the calls within %s: %s\n",
-                libgc.path, strerror(errno));
+        gct_decline("cannot rebind the calls within %s: %s", libgc.path, strerror(errno));
         return false;
     }
     for (size_t i = 0; began_without_libgc && i < GCT_BOEHM_REPLACED_COUNT; i++)
@@ -142,7 +143,7 @@ static void withdraw_stubs(void)
 static void give_way_to_copies(enum gct_boehm_index wanted, const void *caller)
 {
     if (is_recording_wanted())
-        dprintf(STDERR_FILENO, "gctrail: not recording: the program has several copies of libgc\n");
+        gct_decline("the program has several copies of libgc");
     withdraw_stubs();
     gct_boehm_bind_past_stubs();
     gct_boehm_function function = gct_boehm_find_for_caller(caller, names[wanted]);

@@ -1,0 +1,21 @@
+/* Sends the reason for not recording as a note. */
+#include "decline.h"
+
+#include "record/note.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+void gct_decline(const char *format, ...)
+{
+    struct gct_note note = {.kind = GCT_NOTE_GAVE_UP, .text = "not recording: "};
+    size_t length = strlen(note.text);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(note.text + length, sizeof note.text - length, format, arguments);
+    va_end(arguments);
+    if (!gct_send_note(&note))
+        dprintf(STDERR_FILENO, "gctrail: %s\n", note.text);
+}
