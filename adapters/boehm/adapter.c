@@ -88,8 +88,7 @@ static void watch(struct gct_boehm_binding *binding, const struct gct_config *co
 void gct_boehm_attach(struct gct_boehm_binding *binding)
 {
     if (binding->count != GCT_BOEHM_FUNCTION_COUNT) {
-        gct_decline("the program was linked with the stubs of "
-                    "another gctrail; link it again");
+        gct_decline("the program was linked with the stubs of another gctrail; link it again");
         return;
     }
     memcpy(gct_boehm_real, binding->real, sizeof gct_boehm_real);

@@ -79,8 +79,7 @@ static void remember(struct gct_pair_table *table, struct gct_pair key, uint64_t
     gct_pair_table_put(table, key, value);
 }
 
-/* The recorder may have given up because the program is short of memory. */
-static void stand_down(void)
+void gct_boehm_stand_down(void)
 {
     void (*when_over)(void) =
         when_recording_is_over ? atomic_exchange(&when_recording_is_over, NULL) : NULL;
@@ -176,7 +175,7 @@ uint32_t gct_boehm_find_type(uintptr_t caller, unsigned kind)
     if (is_busy)
         return 0;
     if (!gct_wants(GCT_LEVEL_GC)) {
-        stand_down();
+        gct_boehm_stand_down();
         return 0;
     }
     struct callers_state state = enter();

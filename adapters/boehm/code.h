@@ -36,4 +36,8 @@ uint64_t gct_boehm_current_stack(uintptr_t caller);
 #define GCT_BOEHM_KIND_NAME_BYTES 24
 void gct_boehm_name_kind(unsigned kind, char name[GCT_BOEHM_KIND_NAME_BYTES]);
 
+/* For when the recording has ended: stops watching allocations, and frees the tables, since the
+ * recorder may have given up because the program is short of memory. */
+void gct_boehm_stand_down(void);
+
 #endif

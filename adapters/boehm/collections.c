@@ -123,10 +123,10 @@ static void end_marking(bool is_complete)
 static void end_collection(void)
 {
     gct_emit_reclaim_end(generation);
-    if (takes_snapshots) {
+    if (takes_snapshots)
         gct_boehm_after_finalization();
+    if (wants_snapshots())
         last_collector = getpid();
-    }
     gct_emit_collection_end(collections_begun[generation] - 1, generation);
     note_heap_size();
     has_begun = false;

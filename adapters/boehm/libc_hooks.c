@@ -1,7 +1,8 @@
-/* What the adapter does around dlclose, unshare and setns; see libc_hooks.h. */
+/* What the adapter does around some calls of the C library; see libc_hooks.h. */
 #include "libc_hooks.h"
 
 #include "address_cache.h"
+#include "code.h"
 #include "libgc.h"
 
 #include <gctrail/record.h>
@@ -37,4 +38,13 @@ static int on_setns(int (*next)(int, int), int fd, int type)
     return result;
 }
 
-const struct gct_boehm_libc_hooks gct_boehm_libc_hooks = {on_dlclose, on_unshare, on_setns};
+/* Standing down takes system calls, so it must not wait for the next allocation. */
+static void before_filter(void)
+{
+    gct_before_filtering_system_calls();
+    if (!gct_wants(GCT_LEVEL_GC))
+        gct_boehm_stand_down();
+}
+
+const struct gct_boehm_libc_hooks gct_boehm_libc_hooks = {
+    on_dlclose, on_unshare, on_setns, gct_before_dropping_privileges, before_filter};

@@ -10,6 +10,10 @@ struct gct_boehm_libc_hooks {
     int (*dlclose)(int (*next)(void *), void *handle);
     int (*unshare)(int (*next)(int), int flags);
     int (*setns)(int (*next)(int, int), int fd, int type);
+
+    /* These two are called before the program's own call, which then goes ahead unchanged. */
+    void (*before_dropping_privileges)(void);
+    void (*before_filtering_system_calls)(void);
 };
 
 #define GCT_BOEHM_LIBC_HOOKS "gct_boehm_libc_hooks"

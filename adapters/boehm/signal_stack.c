@@ -3,6 +3,8 @@
 
 #include "libgc.h"
 
+#include <gctrail/record.h>
+
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -35,6 +37,9 @@ static bool could_be_stopped_there(void)
 
 static void take_stack(void *mapping)
 {
+    /* The recording may have ended because the program now forbids such system calls. */
+    if (!gct_wants(GCT_LEVEL_GC))
+        return;
     stack_t current;
     sigaltstack(NULL, &current);
     bool is_installed = current.ss_sp == (char *)mapping + guard_bytes;

@@ -108,7 +108,7 @@ static void after_fork_in_child(void)
     for (struct entry *entry = entries; entry; entry = entry->next)
         if (entry != own_entry)
             release(entry);
-    if (own_entry)
+    if (own_entry && gct_wants(GCT_LEVEL_GC))
         own_entry->stack.thread = (uint64_t)getpid();
 }
 

@@ -49,7 +49,8 @@ static void note_thread(void)
 static void on_thread_exit(void *unused)
 {
     (void)unused;
-    emit_name();
+    if (gct_wants(GCT_LEVEL_GC))
+        emit_name();
     gct_emit_thread_unregister((const void *)pthread_self());
     gct_boehm_drop_stack();
 }

@@ -149,6 +149,15 @@ GCT_API const char *gct_output_path(void);
 GCT_API int gct_unshare(int flags);
 GCT_API int gct_setns(int fd, int type);
 
+/* Call it before setuid, setgid, setgroups, their relatives, and chroot. It gives the recorder's
+ * threads the caller's capabilities, without which glibc may abort the program in that call, and
+ * opens the trace again if its descriptor has been closed. It needs the world running. */
+GCT_API void gct_before_dropping_privileges(void);
+
+/* Call it before installing a seccomp filter that might forbid the recorder's system calls. It ends
+ * the recording, with a message, and the recorder makes no system call afterwards. */
+GCT_API void gct_before_filtering_system_calls(void);
+
 /* Emits any event, built in or declared, with one value for each of its fields. A wrong kind or
  * count is reported once, and counted as a lost event. */
 GCT_API void gct_emit(unsigned kind, const gct_value *values, size_t count);

@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/rewrite.h"
 #include "record/notify.h"
+#include "record/output_path.h"
 
 #include <errno.h>
 #include <string.h>
@@ -127,12 +128,30 @@ static bool explain_no_trace(const gct_notes *notes, const char *output, const c
     return false;
 }
 
+/* A daemon leaves its first process behind, and may start its own trace only after `record` ends.
+ */
+static void mention_daemon(const GList *traces, const gct_notes *notes, const char *output)
+{
+    for (const GList *link = traces; link; link = link->next)
+        if (!((const struct gct_run_trace *)link->data)->has_ended)
+            return;
+    long pid = gct_find_background_process(GCT_NOTIFY_VARIABLE, gct_notes_variable(notes));
+    g_autofree char *tag = g_strdup_printf(".%ld", pid);
+    char path[PATH_MAX];
+    if (pid != 0 && gct_tag_path(output, gct_output_suffix(output), tag, path) == 0)
+        gct_tell(
+            "process %ld is still running in the background; if it records, its trace will be %s",
+            pid, path);
+}
+
 void gct_report_run(gct_run_traces *traces, const gct_notes *notes, const char *output,
                     const char *program)
 {
     g_autoptr(GList) remaining = g_list_sort(gct_run_traces_finish(traces), compare_for_listing);
     add_all_symbols(remaining, notes);
     list_traces(remaining, output);
+    if (remaining)
+        mention_daemon(remaining, notes, output);
     bool has_output = remaining ? ((const struct gct_run_trace *)remaining->data)->is_output
                                 : explain_no_trace(notes, output, program);
     if (!has_output && access(output, F_OK) == 0)

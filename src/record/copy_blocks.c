@@ -121,5 +121,5 @@ void gct_compact(const struct gct_trace_file *file, void *buffer)
                     rename(copy.path, file->path) == 0;
     if (!replaced)
         unlink(copy.path);
-    gct_file_close(&copy, true);
+    gct_file_close(&copy);
 }

@@ -105,12 +105,14 @@ static int open_trace(struct gct_drain *drain)
     char path[PATH_MAX];
     error = write_header(drain, max_round_bytes);
     if (!error)
+        error = gct_file_map_preambles(file);
+    if (!error)
         error = gct_rings_supply(session->pool, file, 1);
     if (!error)
         error = gct_publish_trace(file->path, &recorder->settings, !recorder->parent.pid, path);
     if (error) {
         unlink(file->path);
-        gct_file_close(file, true);
+        gct_file_close(file);
         return error;
     }
     memcpy(file->path, path, sizeof path);
@@ -225,11 +227,13 @@ static int serve(struct gct_drain *drain)
         if (atomic_exchange(&session->pass_wanted, false) || idle || last || flush) {
             error = gct_drain_pass(recorder, &drain->merge, last);
             if (error || last)
-                return error;
+                return error ? error : atomic_load(&session->stop_reason);
             drain->next_idle_pass_ns = now + IDLE_PASS_NS;
             do_upkeep(drain, now);
         }
         if (flush) {
+            /* A pass that had nothing to write has not noticed a closed descriptor. */
+            gct_file_check_descriptor(&session->file);
             atomic_store(&session->flushes_done, flushes);
             gct_announce_progress(session);
         }
@@ -240,7 +244,8 @@ static int serve(struct gct_drain *drain)
 static void say_failure(const char *outcome, const char *verb, const char *path, int error)
 {
     const char *cause = gct_failure_text(error);
-    if (error == GCT_ADDRESS_SPACE_SHORT || error == GCT_NO_THREAD)
+    if (error == GCT_ADDRESS_SPACE_SHORT || error == GCT_NO_THREAD ||
+        error == GCT_SYSTEM_CALLS_FILTERED)
         gct_tell_why_not_recording("%s: %s", outcome, cause);
     else
         gct_tell_why_not_recording("%s: cannot %s %s: %s", outcome, verb, path,
@@ -266,7 +271,7 @@ static void close_trace(struct gct_drain *drain, int error)
     } else {
         gct_compact(file, drain->buffer);
     }
-    gct_file_close(file, true);
+    gct_file_close(file);
 }
 
 /* Gives back all that no thread of the program can still be using. */
@@ -286,7 +291,11 @@ static void end_recorder(struct gct_recorder *recorder)
 static void fail_to_start(struct gct_recorder *recorder, int error)
 {
     gct_close_gate();
-    say_failure("not recording", "create", recorder->settings.output, error);
+    if (recorder->parent.pid)
+        say_failure("not recording a child process", "create a trace beside",
+                    recorder->settings.output, error);
+    else
+        say_failure("not recording", "create", recorder->settings.output, error);
     end_recorder(recorder);
 }
 
@@ -415,4 +424,16 @@ void gct_drain_stop(struct gct_recorder *recorder)
 {
     gct_press_drain(&recorder->session, &recorder->session.stop_wanted);
     await_state_change(recorder, GCT_RECORDER_RECORDING);
+}
+
+void gct_drain_give_up(struct gct_recorder *recorder, int reason)
+{
+    enum gct_recorder_state forked = GCT_RECORDER_FORKED;
+    if (atomic_compare_exchange_strong(&recorder->state, &forked, GCT_RECORDER_STARTING))
+        fail_to_start(recorder, reason);
+    if (!gct_drain_await_start(recorder))
+        return;
+    gct_close_gate();
+    atomic_store(&recorder->session.stop_reason, reason);
+    gct_drain_stop(recorder);
 }

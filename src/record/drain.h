@@ -24,4 +24,7 @@ void gct_drain_resume(struct gct_recorder *recorder);
 /* Returns when the trace is closed. */
 void gct_drain_stop(struct gct_recorder *recorder);
 
+/* The same for a recorder in any state, with a reason from failure.h, which the user is told. */
+void gct_drain_give_up(struct gct_recorder *recorder, int reason);
+
 #endif

@@ -6,11 +6,15 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Set by before_fork for after_fork_in_parent, which runs on the same thread. */
+/* Set by before_fork for the handlers after the fork, which run on the same thread. */
+static __thread bool fork_is_watched __attribute__((tls_model("initial-exec")));
 static __thread struct gct_recorder *forking_recorder __attribute__((tls_model("initial-exec")));
 
 static void before_fork(void)
 {
+    fork_is_watched = !atomic_load(&gct_system_calls_are_filtered);
+    if (!fork_is_watched)
+        return;
     atomic_store(&gct_self.forking_from, getpid());
     gct_park_lane();
     forking_recorder = atomic_load(&gct_current_recorder);
@@ -23,6 +27,8 @@ static void before_fork(void)
 
 static void after_fork_in_parent(void)
 {
+    if (!fork_is_watched)
+        return;
     gct_gate_after_fork_in_parent();
     if (forking_recorder)
         atomic_fetch_sub(&forking_recorder->session.forks_under_way, 1);
@@ -38,7 +44,7 @@ static void forget_session(struct gct_recorder *recorder)
         recorder->parent.name_blocks = atomic_load(&file->committed_name_blocks);
         recorder->parent.pid = recorder->session.pid;
     }
-    gct_file_close(file, false);
+    gct_file_forget(file);
     gct_thread_list_close(&recorder->session.threads);
     gct_descriptor_close(&recorder->session.memory_usage);
     gct_snapshots_forget(&recorder->session.snapshots);
@@ -77,6 +83,8 @@ void gct_become_child_if_forked(void)
 
 static void after_fork_in_child(void)
 {
+    if (!fork_is_watched)
+        return;
     gct_gate_after_fork_in_child();
     become_child();
 }

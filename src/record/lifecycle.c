@@ -103,6 +103,7 @@ static uint64_t level_bits(enum gct_level level)
 
 static bool start(const struct gct_config *config, const char *variable)
 {
+    gct_note_standard_error();
     struct gct_recorder *recorder = new_recorder(config, variable);
     if (!recorder)
         return false;

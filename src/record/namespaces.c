@@ -1,11 +1,10 @@
 /* unshare and setns for a program that is being recorded. The kernel refuses some of these calls
  * to a process that has several threads, so ours end for the moment of the call, and new ones take
  * over their work. Events stay in the rings meanwhile. */
-#include "record/drain.h"
 #include "record/fork.h"
+#include "record/suspension.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -47,26 +46,12 @@ static int call_without_our_threads(struct gct_recorder *recorder, namespace_cal
                                     int flags)
 {
     /* Without /proc the program's other threads go unnoticed, and two could come here at once. */
-    if (atomic_exchange(&recorder->session.changing_namespace, true))
+    if (!gct_suspend_own_threads(recorder))
         return call(fd, flags);
-    int saved = errno;
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    /* The prompter goes first, since a snapshot that it is taking needs the drain. */
-    gct_snapshots_suspend(&recorder->session.snapshots);
-    gct_drain_suspend(recorder);
-
     int last_flags = flags & ~FOR_CHILDREN ? flags & FOR_CHILDREN : 0;
-    int error = call(fd, flags & ~last_flags) == 0 ? 0 : errno;
-
-    gct_drain_resume(recorder);
-    gct_snapshots_resume(recorder);
-    pthread_setcancelstate(cancel_state, NULL);
-    atomic_store(&recorder->session.changing_namespace, false);
-    errno = error ? error : saved;
-    if (error)
-        return -1;
-    return last_flags ? call(fd, last_flags) : 0;
+    int result = call(fd, flags & ~last_flags);
+    gct_resume_own_threads(recorder);
+    return result == 0 && last_flags ? call(fd, last_flags) : result;
 }
 
 static int call_as_if_unrecorded(namespace_call *call, int fd, int flags)

@@ -192,9 +192,24 @@ static void write_without_signals(const char *line, size_t length)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+static struct gct_descriptor standard_error;
+static _Atomic bool standard_error_is_noted;
+
+void gct_note_standard_error(void)
+{
+    int saved = errno;
+    struct stat status = {0};
+    bool is_open = fstat(STDERR_FILENO, &status) == 0;
+    standard_error = (struct gct_descriptor){is_open, STDERR_FILENO, status.st_dev, status.st_ino};
+    atomic_store(&standard_error_is_noted, true);
+    errno = saved;
+}
+
 void gct_say(const char *format, ...)
 {
     static _Atomic uint32_t last_said;
+    if (atomic_load(&standard_error_is_noted) && !is_still_open(&standard_error))
+        return;
     int saved = errno;
     char line[PATH_MAX + 256] = "gctrail: ";
     size_t length = strlen(line);

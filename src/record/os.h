@@ -73,7 +73,12 @@ struct gct_descriptor {
 bool gct_descriptor_keep_open(struct gct_descriptor *descriptor, const char *path, int flags);
 void gct_descriptor_close(struct gct_descriptor *descriptor);
 
-/* One line on standard error, unless it is the same as the last one. */
+/* Notes which file standard error is. A program that later closes it may give its number to a file
+ * of its own, which our messages must stay out of. */
+void gct_note_standard_error(void);
+
+/* One line on standard error, unless it is the same as the last one, or that is now another file.
+ */
 void gct_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 const char *gct_errno_text(int number);

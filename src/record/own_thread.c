@@ -3,10 +3,15 @@
 
 #include "record/os.h"
 
+#include <errno.h>
 #include <link.h>
+#include <linux/capability.h>
 #include <pthread.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define LOOK_AGAIN_NS 50000U
 
@@ -46,6 +51,7 @@ static void *run_thread(void *argument)
 int gct_own_thread_start(struct gct_own_thread *thread, const char *name, size_t stack_bytes,
                          void (*run)(void *argument), void *argument)
 {
+    thread->secure_bits = prctl(PR_GET_SECUREBITS);
     thread->name = name;
     thread->run = run;
     thread->argument = argument;
@@ -72,6 +78,29 @@ bool gct_own_thread_is_there(const struct gct_own_thread *thread)
 {
     return atomic_load(&thread->is_running) ||
            (atomic_load(&thread->id) != 0 && !gct_thread_has_ended(atomic_load(&thread->id)));
+}
+
+struct capabilities {
+    struct __user_cap_data_struct words[_LINUX_CAPABILITY_U32S_3];
+};
+
+static struct capabilities capabilities_of(uint32_t thread)
+{
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, (int)thread};
+    struct capabilities capabilities = {0};
+    syscall(SYS_capget, &header, capabilities.words);
+    return capabilities;
+}
+
+bool gct_own_thread_has_callers_privileges(const struct gct_own_thread *thread)
+{
+    int saved = errno;
+    struct capabilities its = capabilities_of(atomic_load(&thread->id));
+    struct capabilities callers = capabilities_of(gct_kernel_thread_id());
+    bool same =
+        memcmp(&its, &callers, sizeof its) == 0 && thread->secure_bits == prctl(PR_GET_SECUREBITS);
+    errno = saved;
+    return same;
 }
 
 void gct_own_thread_await_end(struct gct_own_thread *thread)

@@ -12,6 +12,7 @@
 struct gct_own_thread {
     _Atomic uint32_t id; /* the kernel's */
     _Atomic uint32_t is_running;
+    int secure_bits; /* that it inherited */
     const char *name;
     void (*run)(void *argument);
     void *argument;
@@ -24,6 +25,9 @@ int gct_own_thread_start(struct gct_own_thread *thread, const char *name, size_t
 
 /* Whether the kernel may still count it among the threads of the process. */
 bool gct_own_thread_is_there(const struct gct_own_thread *thread);
+
+/* Capabilities belong to each thread, so the program can change its own and not ours. */
+bool gct_own_thread_has_callers_privileges(const struct gct_own_thread *thread);
 
 /* Waits until `run` has returned and the kernel no longer counts the thread. */
 void gct_own_thread_await_end(struct gct_own_thread *thread);

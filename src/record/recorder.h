@@ -43,8 +43,9 @@ struct gct_session { /* NOLINT(clang-analyzer-optin.performance.Padding): it is 
 
     _Atomic bool pass_wanted;
     _Atomic bool stop_wanted;
+    _Atomic int stop_reason;        /* see failure.h; 0 for an ordinary stop */
     _Atomic bool suspension_wanted; /* the drain's thread is to end, and leave the trace open */
-    _Atomic bool changing_namespace;
+    _Atomic bool threads_suspended;
     _Atomic uint64_t flushes_asked;
     _Atomic uint64_t flushes_done;
     _Atomic bool rings_wanted;
@@ -87,6 +88,9 @@ struct gct_recorder {
 /* The latest recorder, or NULL. */
 extern struct gct_recorder *_Atomic gct_current_recorder;
 
+/* Once this is set, the recorder makes no further system call in the process. */
+extern _Atomic bool gct_system_calls_are_filtered;
+
 static inline uint64_t gct_now_ns(const struct gct_recorder *recorder)
 {
     return gct_monotonic_ns() - recorder->origin_ns;
@@ -98,10 +102,12 @@ static inline bool gct_is_recording(const struct gct_recorder *recorder)
 }
 
 /* False in a child of vfork or of a raw clone, which has no drain and must not wait for one. In a
- * new PID namespace such a child can have its parent's id, but its gate has been cleared. */
+ * new PID namespace such a child can have its parent's id, but its gate has been cleared. Also
+ * false under a filter of system calls, where the recording is over. */
 static inline bool gct_is_own(const struct gct_recorder *recorder)
 {
-    return recorder->session.pid == getpid() && gct_load_gate() != 0;
+    return !atomic_load(&gct_system_calls_are_filtered) && gct_load_gate() != 0 &&
+           recorder->session.pid == getpid();
 }
 
 static inline void gct_ring_doorbell(struct gct_session *session)

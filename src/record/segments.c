@@ -188,8 +188,9 @@ static int make_room_for_snapshot(struct gct_segments *segments, struct gct_trac
 static void cut_snapshot(struct gct_segments *segments, gct_encoder *encoder)
 {
     if (segments->cut_before == 0)
-        gct_tell_user("a heap snapshot is too large for the size limit and was not kept; raise the "
-                      "limit, half of which is for snapshots");
+        gct_tell_user(
+            "a heap snapshot is too large for the size limit and was cut short; raise the "
+            "limit, half of which is for snapshots");
     gct_encoder_drop_open_snapshot(encoder);
     segments->cut_before = gct_encoder_next_entry(encoder);
 }

@@ -13,6 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define PREAMBLES_BYTES (GCT_HEADER_COPIES * sizeof(struct gct_preamble))
+
 static bool is_our_file(const struct gct_trace_file *file, int fd)
 {
     return gct_descriptor_is(fd, file->device, file->inode);
@@ -56,6 +58,28 @@ static int reopen(struct gct_trace_file *file)
     }
     file->fd = gct_move_descriptor_high(fd);
     return 0;
+}
+
+static int map_shared(int fd, uint64_t offset, size_t bytes, void **memory)
+{
+    *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+    if (*memory == MAP_FAILED)
+        return errno == EINVAL || errno == EOPNOTSUPP ? GCT_CANNOT_MAP : errno;
+    madvise(*memory, bytes, MADV_DONTFORK);
+    return 0;
+}
+
+int gct_file_map_preambles(struct gct_trace_file *file)
+{
+    void *memory = NULL;
+    int locked = file->fd;
+    int error = map_shared(locked, 0, PREAMBLES_BYTES, &memory);
+    if (error)
+        return error;
+    file->mapped_preambles = memory;
+    /* The lock belongs to the open file, which the mapping now keeps alive by itself. */
+    close(locked);
+    return reopen(file);
 }
 
 int gct_file_check_descriptor(struct gct_trace_file *file)
@@ -156,13 +180,11 @@ static int map_rings(int fd, uint64_t offset, size_t bytes, void **area)
     int error = posix_fallocate(fd, (off_t)offset, (off_t)bytes);
     if (error)
         return error;
-    *area = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
-    if (*area == MAP_FAILED)
-        return errno == EINVAL || errno == EOPNOTSUPP ? GCT_CANNOT_MAP : errno;
-    madvise(*area, bytes, MADV_DONTFORK);
+    error = map_shared(fd, offset, bytes, area);
     /* Or the first touch would read all of it ahead, though most threads use a page or two. */
-    madvise(*area, bytes, MADV_RANDOM);
-    return 0;
+    if (!error)
+        madvise(*area, bytes, MADV_RANDOM);
+    return error;
 }
 
 int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, struct gct_mapped_area *area)
@@ -209,6 +231,14 @@ int gct_file_restore_area(struct gct_trace_file *file, const struct gct_mapped_a
     return error;
 }
 
+/* Whether the process has lost the right to write, while the file itself is sound. After any other
+ * error a store to the mapping could raise SIGBUS. */
+static bool is_loss_of_access(int error)
+{
+    return error == EACCES || error == EPERM || error == ENOENT || error == ESTALE ||
+           error == EMFILE || error == EFBIG;
+}
+
 int gct_file_end(struct gct_trace_file *file, enum gct_file_state state, int failure_errno)
 {
     file->draft = file->committed;
@@ -218,15 +248,29 @@ int gct_file_end(struct gct_trace_file *file, enum gct_file_state state, int fai
         file->draft.process_end = GCT_PROCESS_CRASHED;
     file->draft_name_blocks = atomic_load(&file->committed_name_blocks);
     int error = gct_file_check_descriptor(file);
-    return error ? error : gct_file_commit(file);
+    if (!error)
+        error = gct_file_commit(file);
+    if (state != GCT_FILE_FAILED || !is_loss_of_access(error))
+        return error;
+    gct_preamble_seal(&file->draft);
+    for (size_t copy = 0; copy < GCT_HEADER_COPIES; copy++)
+        file->mapped_preambles[copy] = file->draft;
+    return 0;
 }
 
-void gct_file_close(struct gct_trace_file *file, bool unlock)
+void gct_file_close(struct gct_trace_file *file)
 {
-    if (is_our_file(file, file->fd)) {
-        if (unlock)
-            gct_unlock_recording(file->fd);
+    if (file->mapped_preambles)
+        munmap(file->mapped_preambles, PREAMBLES_BYTES);
+    else if (is_our_file(file, file->fd))
+        gct_unlock_recording(file->fd);
+    gct_file_forget(file);
+}
+
+void gct_file_forget(struct gct_trace_file *file)
+{
+    if (is_our_file(file, file->fd))
         close(file->fd);
-    }
     file->fd = -1;
+    file->mapped_preambles = NULL;
 }

@@ -20,6 +20,7 @@ struct gct_trace_file {
     int fd;
     dev_t device;
     ino_t inode;
+    struct gct_preamble *mapped_preambles; /* or NULL */
     struct gct_preamble committed;
     struct gct_preamble draft;
     _Atomic bool has_crashed; /* set by a thread of the program's */
@@ -36,6 +37,11 @@ int gct_file_create(struct gct_trace_file *file, const char *path);
 /* Asks a copy-on-write file system to overwrite the file's blocks in place, so that the space
  * reserved for rings lasts. It works only while the file is empty. */
 void gct_file_avoid_copy_on_write(struct gct_trace_file *file);
+
+/* Maps the preambles, so that the trace can say how it ended even when no descriptor can write to
+ * it any more. The file's lock passes to this mapping, which no child process inherits. So the lock
+ * lasts exactly as long as this process records. The file must have had its first commit. */
+int gct_file_map_preambles(struct gct_trace_file *file);
 
 /* The host may close any descriptor, and reuse its number. Call this before each use of the file:
  * it opens the trace again if it has to, and notices if the file has been truncated. */
@@ -66,7 +72,10 @@ int gct_file_commit(struct gct_trace_file *file);
 /* Forgets the draft and commits a last state. */
 int gct_file_end(struct gct_trace_file *file, enum gct_file_state state, int failure_errno);
 
-/* Closes the descriptor if it is still ours. */
-void gct_file_close(struct gct_trace_file *file, bool unlock);
+/* Gives up the lock, and closes the descriptor if it is still ours. */
+void gct_file_close(struct gct_trace_file *file);
+
+/* For a forked child, which has the descriptor but neither the lock nor the mappings. */
+void gct_file_forget(struct gct_trace_file *file);
 
 #endif

@@ -5,15 +5,44 @@
 #include "preload.h"
 
 #include <dlfcn.h>
+#include <grp.h>
 #include <link.h>
+#include <linux/prctl.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #pragma weak dl_iterate_phdr
 
-enum next { NEXT_DLCLOSE, NEXT_UNSHARE, NEXT_SETNS, NEXT_SYSCALL, NEXT_COUNT };
+/* The functions that give up privileges, with their parameters and arguments. */
+#define PRIVILEGE_CALLS(F)                                                             \
+    F(chroot, (const char *path), (path))                                              \
+    F(initgroups, (const char *user, gid_t group), (user, group))                      \
+    F(setegid, (gid_t id), (id))                                                       \
+    F(seteuid, (uid_t id), (id))                                                       \
+    F(setgid, (gid_t id), (id))                                                        \
+    F(setgroups, (size_t count, const gid_t *groups), (count, groups))                 \
+    F(setregid, (gid_t real, gid_t effective), (real, effective))                      \
+    F(setresgid, (gid_t real, gid_t effective, gid_t saved), (real, effective, saved)) \
+    F(setresuid, (uid_t real, uid_t effective, uid_t saved), (real, effective, saved)) \
+    F(setreuid, (uid_t real, uid_t effective), (real, effective))                      \
+    F(setuid, (uid_t id), (id))
 
-static const char *const names[NEXT_COUNT] = {"dlclose", "unshare", "setns", "syscall"};
+#define AS_INDEX(name, parameters, arguments) NEXT_##name,
+#define AS_NAME(name, parameters, arguments) #name,
+
+enum next {
+    NEXT_DLCLOSE,
+    NEXT_UNSHARE,
+    NEXT_SETNS,
+    NEXT_SYSCALL,
+    NEXT_PRCTL,
+    PRIVILEGE_CALLS(AS_INDEX) NEXT_COUNT
+};
+
+static const char *const names[NEXT_COUNT] = {"dlclose", "unshare", "setns",
+                                              "syscall", "prctl",   PRIVILEGE_CALLS(AS_NAME)};
 static _Atomic gct_boehm_function nexts[NEXT_COUNT];
 
 /* A look-up takes the dynamic linker's lock, which may never come free in a forked child. */
@@ -66,7 +95,43 @@ GCT_BOEHM_EXPORT int setns(int fd, int type)
     return hooks ? hooks->setns(next, fd, type) : next(fd, type);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own. */
+#define AS_STUB(name, parameters, arguments)               \
+    GCT_BOEHM_EXPORT int name parameters                   \
+    {                                                      \
+        if (gct_boehm_hooks)                               \
+            gct_boehm_hooks->before_dropping_privileges(); \
+        return NEXT(name, NEXT_##name) arguments;          \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+PRIVILEGE_CALLS(AS_STUB)
+
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+/* Libraries probe for seccomp with calls that must fail, such as one without a filter. */
+static bool prctl_installs_filter(long option, long mode, long filter)
+{
+    return (int)option == PR_SET_SECCOMP &&
+           ((int)mode == SECCOMP_MODE_STRICT || ((int)mode == SECCOMP_MODE_FILTER && filter != 0));
+}
+
+static bool seccomp_installs_filter(long operation, long flags, long filter)
+{
+    return ((int)operation == SECCOMP_SET_MODE_STRICT && (int)flags == 0) ||
+           ((int)operation == SECCOMP_SET_MODE_FILTER && filter != 0);
+}
+
+/* This is `prctl`, declared with all the words that libc's own definition reads. */
+GCT_BOEHM_EXPORT int gct_boehm_prctl(int option, long a, long b, long c, long d) __asm__("prctl");
+
+int gct_boehm_prctl(int option, long a, long b, long c, long d)
+{
+    if (gct_boehm_hooks && prctl_installs_filter(option, a, b))
+        gct_boehm_hooks->before_filtering_system_calls();
+    /* This must not become a tail call, for the reason given at `syscall` below. */
+    volatile int result = NEXT(gct_boehm_prctl, NEXT_PRCTL)(option, a, b, c, d);
+    return result;
+}
 
 /* This is `syscall`, declared with all the words that libc's own definition reads. */
 GCT_BOEHM_EXPORT long gct_boehm_syscall(long number, long a, long b, long c, long d, long e,
@@ -78,6 +143,9 @@ long gct_boehm_syscall(long number, long a, long b, long c, long d, long e, long
         return gct_boehm_hooks->unshare(NEXT(unshare, NEXT_UNSHARE), (int)a);
     if (number == SYS_setns && gct_boehm_hooks)
         return gct_boehm_hooks->setns(NEXT(setns, NEXT_SETNS), (int)a, (int)b);
+    if (gct_boehm_hooks && ((number == SYS_seccomp && seccomp_installs_filter(a, b, c)) ||
+                            (number == SYS_prctl && prctl_installs_filter(a, b, c))))
+        gct_boehm_hooks->before_filtering_system_calls();
     /* This must not become a tail call, which would store the last arguments back where it read
      * them. If the caller passed fewer, those words are its variables, and may even be a futex. */
     volatile long result = NEXT(gct_boehm_syscall, NEXT_SYSCALL)(number, a, b, c, d, e, f);

@@ -11,6 +11,9 @@ const char *gct_failure_text(int reason)
     case GCT_NO_THREAD:
         return "the recorder cannot start its thread; the process is at its limit on threads "
                "(ulimit -u), has entered a PID namespace, or is not allowed any";
+    case GCT_SYSTEM_CALLS_FILTERED:
+        return "the process restricts its system calls with seccomp, and the recorder's could get "
+               "it killed";
     case GCT_CANNOT_MAP:
         return "its file system cannot map files into memory; record to another one";
     case GCT_TRUNCATED:

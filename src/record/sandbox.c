@@ -1,0 +1,38 @@
+/* Gets the recorder ready for a program that is about to give up its privileges, or to restrict
+ * its system calls. */
+#include "record/drain.h"
+#include "record/fork.h"
+#include "record/suspension.h"
+
+_Atomic bool gct_system_calls_are_filtered;
+
+void gct_before_dropping_privileges(void)
+{
+    gct_notice_fork();
+    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
+    if (!recorder || !gct_is_recording(recorder) || !gct_is_own(recorder))
+        return;
+    struct gct_session *session = &recorder->session;
+    /* If the program has closed our descriptor, this is the last chance to open the trace again. */
+    gct_drain_flush(recorder);
+    /* glibc changes the ids of all threads together, and aborts if only some of them succeed. */
+    if (!gct_own_thread_has_callers_privileges(&session->drain_thread) &&
+        gct_suspend_own_threads(recorder))
+        gct_resume_own_threads(recorder);
+}
+
+void gct_before_filtering_system_calls(void)
+{
+    gct_notice_fork();
+    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
+    /* A child of vfork shares the flag below with its parent, which gets no filter. */
+    if (!recorder || !gct_is_own(recorder))
+        return;
+    int saved = errno;
+    gct_drain_give_up(recorder, GCT_SYSTEM_CALLS_FILTERED);
+    /* The filter may apply to every thread, so ours must have made their last calls. */
+    gct_own_thread_await_end(&recorder->session.snapshots.prompter);
+    gct_own_thread_await_end(&recorder->session.drain_thread);
+    atomic_store(&gct_system_calls_are_filtered, true);
+    errno = saved;
+}
