@@ -222,6 +222,21 @@ struct gct_fate gct_notes_fate(const gct_notes *notes, uint64_t trace_id)
                              notes->program_status, true};
 }
 
+bool gct_notes_sender_maps(const gct_notes *notes, uint64_t trace_id, const char *path)
+{
+    const struct sender *sender = g_hash_table_lookup(notes->senders, &trace_id);
+    struct gct_process_status status;
+    if (!sender || !gct_process_read_status(sender->pid, &status) || status.is_exiting)
+        return false;
+    g_autofree char *maps_path = g_strdup_printf("/proc/%d/maps", sender->pid);
+    g_autofree char *ending = g_strconcat("/", basename(path), "\n", NULL);
+    g_autofree char *maps = NULL;
+    g_autoptr(GError) error = NULL;
+    return g_file_get_contents(maps_path, &maps, NULL, &error)
+               ? strstr(maps, ending) != NULL
+               : g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_ACCES);
+}
+
 void gct_notes_forget(gct_notes *notes, uint64_t trace_id)
 {
     g_hash_table_remove(notes->senders, &trace_id);

@@ -51,6 +51,9 @@ struct gct_fate {
 /* What has become of the process that announced this trace. */
 struct gct_fate gct_notes_fate(const gct_notes *notes, uint64_t trace_id);
 
+/* Whether that process runs and has the trace at `path` mapped, or may have for all we can see. */
+bool gct_notes_sender_maps(const gct_notes *notes, uint64_t trace_id, const char *path);
+
 /* Stops following that process. */
 void gct_notes_forget(gct_notes *notes, uint64_t trace_id);
 

@@ -61,7 +61,8 @@ static void add_all_symbols(const GList *traces, const gct_notes *notes)
     g_autoptr(GArray) problems = g_array_new(FALSE, FALSE, sizeof(struct shared_problem));
     for (const GList *link = traces; link; link = link->next) {
         const struct gct_run_trace *trace = link->data;
-        int error = gct_add_symbols(trace->path, trace->trace_id);
+        int error =
+            trace->is_recorded_unlocked ? EBUSY : gct_add_symbols(trace->path, trace->trace_id);
         const char *cause =
             naming_problem(error, trace->has_failed || gct_notes_report_failure(notes));
         if (cause)

@@ -26,6 +26,9 @@
 #define IDLE_PERIOD_MS 500
 /* It rests this many times as long as a look took, so a crowded folder costs little CPU. */
 #define REST_FACTOR 10
+/* A forked child gets this long to close the descriptor that it has inherited. */
+#define WAITS_FOR_LOCK 100
+#define WAIT_FOR_LOCK_US 5000
 #define REWRITES_AT_ONCE 16U
 #define WATCHING_BYTES (4U << 20) /* enough for some ten thousand traces */
 #define DISK_BLOCK_BYTES 4096U
@@ -114,13 +117,23 @@ static struct sighting look_at(const char *path)
     return seen;
 }
 
+/* A user's copy of a trace belongs to the run too, but is not named after the trace's process. */
+static bool has_recorders_name(const gct_run_traces *traces, const char *path,
+                               const struct gct_preamble *preamble)
+{
+    if (strcmp(path, traces->output) == 0)
+        return true;
+    const char *tag = path + (gct_output_suffix(traces->output) - traces->output) + 1;
+    return gct_trace_id_is_of(preamble->trace_id, strtol(tag, NULL, 10));
+}
+
 /* Returns whether the file is a trace of the run. */
 static bool add_if_ours(gct_run_traces *traces, const char *path, GPtrArray *found)
 {
     if (g_hash_table_contains(traces->by_path, path))
         return true;
     struct gct_preamble preamble = look_at(path).preamble;
-    if (preamble.run != traces->run)
+    if (preamble.run != traces->run || !has_recorders_name(traces, path, &preamble))
         return false;
     struct gct_run_trace *trace = g_new0(struct gct_run_trace, 1);
     trace->path = g_strdup(path);
@@ -226,9 +239,20 @@ static void settle(gct_run_traces *traces, struct gct_run_trace *trace, const st
     }
 }
 
+/* On overlayfs the lock belongs to the recorder's descriptor, so it can outlast the process in a
+ * child that was just forked, as when a program becomes a daemon. */
+static void await_lock_of_ended_process(gct_run_traces *traces, const struct gct_run_trace *trace)
+{
+    bool has_ended = gct_notes_fate(traces->notes, trace->trace_id).kind == GCT_FATE_ENDED;
+    for (int i = 0; has_ended && i < WAITS_FOR_LOCK && look_at(trace->path).is_recorded; i++)
+        g_usleep(WAIT_FOR_LOCK_US);
+}
+
 /* Returns whether the trace is done with: settled, or gone. */
 static bool examine(gct_run_traces *traces, struct gct_run_trace *trace, bool is_last_look)
 {
+    if (is_last_look)
+        await_lock_of_ended_process(traces, trace);
     struct sighting seen = look_at(trace->path);
     if (seen.preamble.trace_id != trace->trace_id) {
         forget(traces, trace);
@@ -236,6 +260,12 @@ static bool examine(gct_run_traces *traces, struct gct_run_trace *trace, bool is
     }
     /* On a file system without locks, a trace that is being recorded looks like an ended one. */
     if (seen.is_recorded || (!seen.can_be_locked && !is_last_look))
+        return false;
+    /* On overlayfs so does one whose descriptor the program has just closed. */
+    trace->is_recorded_unlocked =
+        seen.preamble.state == GCT_FILE_OPEN &&
+        gct_notes_sender_maps(traces->notes, trace->trace_id, trace->path);
+    if (trace->is_recorded_unlocked)
         return false;
     /* As when the recorder closes a trace, the share bounds how much is copied for how little. */
     if (!trace->has_ended && seen.idle_bytes >= seen.preamble.length / 10)

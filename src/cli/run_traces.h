@@ -27,6 +27,7 @@ struct gct_run_trace {
     uint64_t order; /* in which the traces began */
     bool is_output; /* it has the name that the user chose */
     bool is_first;  /* of the run's traces, it began first */
+    bool is_recorded_unlocked;
     bool has_ended;
     bool has_failed; /* the recorder could not go on, and has said why */
     bool is_removable;

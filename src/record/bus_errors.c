@@ -90,10 +90,14 @@ void gct_catch_bus_errors(void)
     /* An ignored signal stays ignored across exec, and a handled one would not. */
     if (sigaction(SIGBUS, NULL, &found) != 0 || found.sa_handler == SIG_IGN)
         return;
-    for (size_t layer = 0; layer < LAYERS; layer++)
-        if (found.sa_sigaction == handlers[layer])
-            return;
-    size_t layer = layer_for(&found);
+    size_t layer = 0;
+    while (layer < LAYERS && found.sa_sigaction != handlers[layer])
+        layer++;
+    /* A program that saves and restores our handler with `signal` leaves out this flag. */
+    if (layer < LAYERS && found.sa_flags & SA_SIGINFO)
+        return;
+    if (layer == LAYERS)
+        layer = layer_for(&found);
     if (layer == LAYERS)
         return;
 

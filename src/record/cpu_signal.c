@@ -85,10 +85,17 @@ static void settle_expiry(void *argument)
     uint64_t period_ns = GCT_NS_PER_S / expiry->recorder->settings.cpu_hz;
     struct gct_cpu_settlement settlement =
         gct_cpu_account_take_signal(expiry->account, expiry->periods, period_ns);
+    /* The kernel's frame for this signal may lie on the thread's alternate stack. We have left that
+     * stack, so the kernel would put the frame for a fault on top of it. */
+    stack_t alternate = {.ss_flags = SS_DISABLE};
+    if (!(((const ucontext_t *)expiry->context)->uc_stack.ss_flags & SS_DISABLE))
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, &alternate);
     if (settlement.samples > 0 && gct_wants(GCT_LEVEL_GC))
         take_sample(expiry->recorder, expiry->context, settlement.samples);
     if (settlement.unsampled > 0)
         gct_signal_cpu_unsampled(settlement.unsampled * period_ns, settlement.was_blocked);
+    if (!(alternate.ss_flags & SS_DISABLE))
+        sigaltstack(&alternate, NULL);
     errno = saved;
 }
 

@@ -21,6 +21,8 @@
 
 #define MAX_SPARE_RINGS 8U
 
+#define THREAD_NAME "gctrail"
+
 /* The drain keeps its large buffers elsewhere, and runs none of the program's code. */
 #define STACK_BYTES (256U << 10)
 
@@ -63,8 +65,8 @@ static int write_header(struct gct_drain *drain, uint64_t max_round_bytes)
     struct gct_trace_file *file = &drain->recorder->session.file;
     file->draft.state = recorder->settings.discard ? GCT_FILE_DISCARDING : GCT_FILE_OPEN;
     file->draft.run = recorder->settings.run;
-    file->draft.trace_id = (recorder->origin_unix_ns + gct_now_ns(recorder)) ^ (uint64_t)getpid()
-                                                                                   << 40;
+    file->draft.trace_id =
+        gct_make_trace_id(recorder->origin_unix_ns + gct_now_ns(recorder), getpid());
 
     gct_encoder *encoder = gct_encoder_init(drain + 1, &recorder->table, max_round_bytes);
     if (recorder->session.segments.allowed[GCT_HOLDS_SNAPSHOTS] > 0)
@@ -187,6 +189,8 @@ static void do_upkeep(struct gct_drain *drain, uint64_t now_ns)
     if (now_ns < drain->next_upkeep_ns)
         return;
     struct gct_session *session = &drain->recorder->session;
+    /* Where the lock went with a descriptor that the program has closed, this takes it again. */
+    gct_file_check_descriptor(&session->file);
     gct_rings_release_unused(session->pool, &session->file);
     gct_catch_bus_errors();
     drain->next_upkeep_ns = now_ns + IDLE_PASS_NS;
@@ -325,11 +329,6 @@ static bool begin_recording(struct gct_drain *drain)
 static void run_drain(void *argument)
 {
     struct gct_drain *drain = argument;
-    /* The kernel kills a process whose thread faults with the signal blocked. */
-    sigset_t bus_error;
-    sigemptyset(&bus_error);
-    sigaddset(&bus_error, SIGBUS);
-    pthread_sigmask(SIG_UNBLOCK, &bus_error, NULL);
     gct_catch_bus_errors();
 
     drain->timers.drain_thread = gct_kernel_thread_id();
@@ -343,7 +342,7 @@ static void run_drain(void *argument)
 /* Returns 0 or GCT_NO_THREAD. */
 static int start_thread(struct gct_session *session)
 {
-    return gct_own_thread_start(&session->drain_thread, "gctrail", STACK_BYTES, run_drain,
+    return gct_own_thread_start(gct_drain_thread(session), THREAD_NAME, STACK_BYTES, run_drain,
                                 session->drain) == 0
                ? 0
                : GCT_NO_THREAD;
@@ -408,7 +407,7 @@ void gct_drain_flush(struct gct_recorder *recorder)
 void gct_drain_suspend(struct gct_recorder *recorder)
 {
     gct_press_drain(&recorder->session, &recorder->session.suspension_wanted);
-    gct_own_thread_await_end(&recorder->session.drain_thread);
+    gct_own_thread_await_end(gct_drain_thread(&recorder->session));
 }
 
 void gct_drain_resume(struct gct_recorder *recorder)
@@ -418,6 +417,34 @@ void gct_drain_resume(struct gct_recorder *recorder)
     int error = gct_is_recording(recorder) ? start_thread(session) : 0;
     if (error)
         end_recording(session->drain, error);
+}
+
+static void run_successor(void *argument)
+{
+    struct gct_recorder *recorder = argument;
+    struct gct_session *session = &recorder->session;
+    gct_drain_suspend(recorder);
+    atomic_store(&session->suspension_wanted, false);
+    atomic_fetch_add(&session->drain_handovers, 1);
+    gct_announce_progress(session);
+    if (gct_is_recording(recorder))
+        run_drain(session->drain);
+}
+
+void gct_drain_hand_over(struct gct_recorder *recorder)
+{
+    struct gct_session *session = &recorder->session;
+    uint32_t handovers = atomic_load(&session->drain_handovers);
+    if (gct_own_thread_start(&session->drain_threads[(handovers + 1) % 2], THREAD_NAME, STACK_BYTES,
+                             run_successor, recorder) != 0) {
+        gct_drain_give_up(recorder, GCT_NO_THREAD);
+        gct_own_thread_await_end(gct_drain_thread(session));
+        return;
+    }
+    for (uint32_t seen = atomic_load(&session->progress);
+         atomic_load(&session->drain_handovers) == handovers;
+         seen = atomic_load(&session->progress))
+        gct_await_progress(session, seen);
 }
 
 void gct_drain_stop(struct gct_recorder *recorder)

@@ -21,6 +21,15 @@ void gct_drain_flush(struct gct_recorder *recorder);
 void gct_drain_suspend(struct gct_recorder *recorder);
 void gct_drain_resume(struct gct_recorder *recorder);
 
+/* Replaces the thread by one that the caller starts. The new one ends the old one, so there is a
+ * drain throughout, even if a collector suspends the caller meanwhile. */
+void gct_drain_hand_over(struct gct_recorder *recorder);
+
+static inline struct gct_own_thread *gct_drain_thread(struct gct_session *session)
+{
+    return &session->drain_threads[atomic_load(&session->drain_handovers) % 2];
+}
+
 /* Returns when the trace is closed. */
 void gct_drain_stop(struct gct_recorder *recorder);
 

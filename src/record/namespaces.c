@@ -1,10 +1,11 @@
 /* unshare and setns for a program that is being recorded. The kernel refuses some of these calls
  * to a process that has several threads, so ours end for the moment of the call, and new ones take
  * over their work. Events stay in the rings meanwhile. */
+#include "record/drain.h"
 #include "record/fork.h"
-#include "record/suspension.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -37,7 +38,7 @@ static struct gct_recorder *recorder_in_the_way(void)
     if (!recorder || !gct_is_own(recorder))
         return NULL;
     struct gct_session *session = &recorder->session;
-    size_t ours = gct_own_thread_is_there(&session->drain_thread) +
+    size_t ours = gct_own_thread_is_there(gct_drain_thread(session)) +
                   gct_own_thread_is_there(&session->snapshots.prompter);
     return ours > 0 && gct_count_threads() <= 1 + ours ? recorder : NULL;
 }
@@ -46,12 +47,32 @@ static int call_without_our_threads(struct gct_recorder *recorder, namespace_cal
                                     int flags)
 {
     /* Without /proc the program's other threads go unnoticed, and two could come here at once. */
-    if (!gct_suspend_own_threads(recorder))
+    if (atomic_exchange(&recorder->session.replacing_threads, true))
         return call(fd, flags);
+    int saved = errno;
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    /* The prompter goes first, since a snapshot that it is taking needs the drain. */
+    gct_snapshots_suspend(&recorder->session.snapshots);
+    /* A signal handler that exits or forks would wait for the drain, which only we can restart. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    gct_drain_suspend(recorder);
+
     int last_flags = flags & ~FOR_CHILDREN ? flags & FOR_CHILDREN : 0;
-    int result = call(fd, flags & ~last_flags);
-    gct_resume_own_threads(recorder);
-    return result == 0 && last_flags ? call(fd, last_flags) : result;
+    int error = call(fd, flags & ~last_flags) == 0 ? 0 : errno;
+
+    gct_drain_resume(recorder);
+    gct_snapshots_resume(recorder);
+    atomic_store(&recorder->session.replacing_threads, false);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = error ? error : saved;
+    if (error)
+        return -1;
+    return last_flags ? call(fd, last_flags) : 0;
 }
 
 static int call_as_if_unrecorded(namespace_call *call, int fd, int flags)

@@ -42,6 +42,11 @@ static void *run_thread(void *argument)
     struct gct_own_thread *thread = argument;
     atomic_store(&thread->id, gct_kernel_thread_id());
     prctl(PR_SET_NAME, thread->name);
+    /* The kernel kills a process whose thread faults with the signal blocked; see bus_errors.h. */
+    sigset_t bus_error;
+    sigemptyset(&bus_error);
+    sigaddset(&bus_error, SIGBUS);
+    pthread_sigmask(SIG_UNBLOCK, &bus_error, NULL);
     thread->run(thread->argument);
     atomic_store(&thread->is_running, false);
     gct_futex_wake_all(&thread->is_running);

@@ -1,5 +1,5 @@
 /* The threads that the recorder adds to the program. They are detached, since a join takes a lock
- * of libc's and the world may be stopped. They start with every signal blocked. */
+ * of libc's and the world may be stopped. They block every signal but SIGBUS. */
 #ifndef GCT_RECORD_OWN_THREAD_H
 #define GCT_RECORD_OWN_THREAD_H
 

@@ -45,7 +45,7 @@ struct gct_session { /* NOLINT(clang-analyzer-optin.performance.Padding): it is 
     _Atomic bool stop_wanted;
     _Atomic int stop_reason;        /* see failure.h; 0 for an ordinary stop */
     _Atomic bool suspension_wanted; /* the drain's thread is to end, and leave the trace open */
-    _Atomic bool threads_suspended;
+    _Atomic bool replacing_threads; /* only one of the program's threads may do so at a time */
     _Atomic uint64_t flushes_asked;
     _Atomic uint64_t flushes_done;
     _Atomic bool rings_wanted;
@@ -60,7 +60,8 @@ struct gct_session { /* NOLINT(clang-analyzer-optin.performance.Padding): it is 
     int pid;
     sigset_t host_signal_mask; /* of the thread that started the drain */
     uint64_t next_tick_ns;
-    struct gct_own_thread drain_thread;
+    struct gct_own_thread drain_threads[2]; /* they take turns; see gct_drain_hand_over */
+    _Atomic uint32_t drain_handovers;
     struct gct_drain *drain; /* its memory, which outlives a suspended thread */
     struct gct_descriptor memory_usage;
     struct gct_ring_pool *pool;

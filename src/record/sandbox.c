@@ -2,7 +2,6 @@
  * its system calls. */
 #include "record/drain.h"
 #include "record/fork.h"
-#include "record/suspension.h"
 
 _Atomic bool gct_system_calls_are_filtered;
 
@@ -16,9 +15,15 @@ void gct_before_dropping_privileges(void)
     /* If the program has closed our descriptor, this is the last chance to open the trace again. */
     gct_drain_flush(recorder);
     /* glibc changes the ids of all threads together, and aborts if only some of them succeed. */
-    if (!gct_own_thread_has_callers_privileges(&session->drain_thread) &&
-        gct_suspend_own_threads(recorder))
-        gct_resume_own_threads(recorder);
+    if (gct_own_thread_has_callers_privileges(gct_drain_thread(session)) ||
+        atomic_exchange(&session->replacing_threads, true))
+        return;
+    int saved = errno;
+    gct_snapshots_suspend(&session->snapshots);
+    gct_drain_hand_over(recorder);
+    gct_snapshots_resume(recorder);
+    atomic_store(&session->replacing_threads, false);
+    errno = saved;
 }
 
 void gct_before_filtering_system_calls(void)
@@ -32,7 +37,7 @@ void gct_before_filtering_system_calls(void)
     gct_drain_give_up(recorder, GCT_SYSTEM_CALLS_FILTERED);
     /* The filter may apply to every thread, so ours must have made their last calls. */
     gct_own_thread_await_end(&recorder->session.snapshots.prompter);
-    gct_own_thread_await_end(&recorder->session.drain_thread);
+    gct_own_thread_await_end(gct_drain_thread(&recorder->session));
     atomic_store(&gct_system_calls_are_filtered, true);
     errno = saved;
 }

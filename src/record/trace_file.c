@@ -57,6 +57,9 @@ static int reopen(struct gct_trace_file *file)
         return ESTALE;
     }
     file->fd = gct_move_descriptor_high(fd);
+    /* This fails while our mapping holds the lock. On overlayfs no mapping does, since it is of the
+     * underlying file. */
+    gct_lock_recording(file->fd);
     return 0;
 }
 
@@ -250,7 +253,7 @@ int gct_file_end(struct gct_trace_file *file, enum gct_file_state state, int fai
     int error = gct_file_check_descriptor(file);
     if (!error)
         error = gct_file_commit(file);
-    if (state != GCT_FILE_FAILED || !is_loss_of_access(error))
+    if (state != GCT_FILE_FAILED || failure_errno == GCT_RINGS_FAILED || !is_loss_of_access(error))
         return error;
     gct_preamble_seal(&file->draft);
     for (size_t copy = 0; copy < GCT_HEADER_COPIES; copy++)
@@ -262,7 +265,7 @@ void gct_file_close(struct gct_trace_file *file)
 {
     if (file->mapped_preambles)
         munmap(file->mapped_preambles, PREAMBLES_BYTES);
-    else if (is_our_file(file, file->fd))
+    if (is_our_file(file, file->fd))
         gct_unlock_recording(file->fd);
     gct_file_forget(file);
 }

@@ -40,7 +40,8 @@ void gct_file_avoid_copy_on_write(struct gct_trace_file *file);
 
 /* Maps the preambles, so that the trace can say how it ended even when no descriptor can write to
  * it any more. The file's lock passes to this mapping, which no child process inherits. So the lock
- * lasts exactly as long as this process records. The file must have had its first commit. */
+ * lasts exactly as long as this process records, except on overlayfs, where it stays with the
+ * descriptor. The file must have had its first commit. */
 int gct_file_map_preambles(struct gct_trace_file *file);
 
 /* The host may close any descriptor, and reuse its number. Call this before each use of the file:

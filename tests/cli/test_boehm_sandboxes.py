@@ -60,6 +60,43 @@ def test_a_filtered_worker_starts_no_recording(options):
     assert traces() == ["trace.gct"]
 
 
+def test_a_filter_from_before_the_first_allocation_prevents_the_recording():
+    assert "seccomp before it uses libgc" in only_message("", "early")
+    assert traces() == []
+
+
+@pytest.mark.parametrize("steps", ["busy-setuid", "interrupted-unshare"])
+def test_replacing_our_thread_hangs_nobody(steps):
+    assert_unchanged("--heap", program(steps))
+    assert query("info", "trace.gct")["summary"]["ending"] == "closed"
+
+
+ON_OVERLAY = """
+    mkdir lower upper merged && mount -t tmpfs tmpfs upper && mkdir upper/files upper/work &&
+    mount -t overlay -o lowerdir=lower,upperdir=upper/files,workdir=upper/work overlay merged ||
+        exit 9
+    "$0" record --level objects -o merged/trace.gct -- "$@" && cp merged/trace.gct .
+"""
+
+
+@pytest.mark.extended
+@as_root
+@pytest.mark.parametrize("steps", ["wait", "close wait"])
+def test_a_trace_in_a_containers_file_system_is_left_alone_while_it_is_recorded(steps):
+    command = ["unshare", "--mount", "sh", "-c", ON_OVERLAY, GCTRAIL, *program(steps)]
+    done = subprocess.run(command, capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
+    summary = query("allocs", "trace.gct")["summary"]
+    assert summary["count"] == 40000 and summary["closed"]
+
+
+def test_a_users_copy_is_not_taken_for_a_trace_of_the_run():
+    script = '"$0"; cp trace.gct trace.2026-12-31.gct; cp trace.gct copy; sleep 0.1'
+    done = record("--limit 128K", "sh", "-c", script, *program(""))
+    assert done.stderr == b""
+    assert Path("trace.2026-12-31.gct").read_bytes() == Path("copy").read_bytes()
+
+
 def test_a_probe_for_seccomp_ends_nothing():
     assert_unchanged("", program("probe"))
 

@@ -3,6 +3,7 @@
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 
+#include <gctrail/snapshot.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -46,6 +47,60 @@ static void truncating_the_trace_ends_only_the_recording(void **state)
         assert_int_equal(stat(TRACE, &status), 0);
         assert_int_equal(status.st_size, 0);
     }
+}
+
+static void remove_after_truncating(void)
+{
+    emit_range(0, 0, 100);
+    settle_drain();
+    closefrom(STDERR_FILENO + 1);
+    assert_int_equal(truncate(TRACE, 0) + unlink(TRACE), 0);
+    emit_range(0, 100, 3 * RINGFUL);
+    await_end_of_recording();
+}
+
+static void restore_our_handler_badly_and_truncate(void)
+{
+    signal(SIGBUS, signal(SIGBUS, SIG_IGN));
+    for (struct sigaction action = {0}; !(action.sa_flags & SA_SIGINFO); g_usleep(10000))
+        sigaction(SIGBUS, NULL, &action);
+    truncate_and_go_on();
+}
+
+static void emit_on_the_prompter(void)
+{
+    gct_set_snapshot_prompt(NULL);
+    truncate_and_go_on();
+}
+
+static void truncate_on_the_prompter(void)
+{
+    gct_set_snapshot_prompt(emit_on_the_prompter);
+    gct_snapshot_ask();
+    await_end_of_recording();
+}
+
+/* The sampler's signal and the SIGBUS that its store raises both ask for the alternate stack. */
+static void truncate_under_a_sample(void)
+{
+    static char stack[64U << 10];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = _exit, .sa_flags = SA_ONSTACK}, NULL);
+    assert_true(gct_start(OBJECTS(.cpu_hz = 1000)));
+    emit_range(0, 0, 100);
+    settle_drain();
+    assert_int_equal(truncate(TRACE, 0), 0);
+    while (gct_output_path())
+        continue;
+}
+
+static void so_it_does_in_awkward_circumstances(void **state)
+{
+    (void)state;
+    run_host_saying(OBJECTS(), remove_after_truncating, "gctrail: recording stopped: *");
+    run_host_saying(OBJECTS(), restore_our_handler_badly_and_truncate, TRUNCATED);
+    run_host_saying(OBJECTS(.heap = GCT_HEAP_REQUEST), truncate_on_the_prompter, TRUNCATED);
+    run_host_saying(NULL, truncate_under_a_sample, TRUNCATED);
 }
 
 static void touch_a_page_beyond_its_file(void)
@@ -116,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(truncating_the_trace_ends_only_the_recording),
+        SCRATCH_TEST(so_it_does_in_awkward_circumstances),
         SCRATCH_TEST(the_programs_own_bus_errors_still_kill_it),
         SCRATCH_TEST(a_later_handler_gets_its_own_faults_once_and_none_of_ours),
     };

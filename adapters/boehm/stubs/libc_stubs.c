@@ -126,8 +126,8 @@ GCT_BOEHM_EXPORT int gct_boehm_prctl(int option, long a, long b, long c, long d)
 
 int gct_boehm_prctl(int option, long a, long b, long c, long d)
 {
-    if (gct_boehm_hooks && prctl_installs_filter(option, a, b))
-        gct_boehm_hooks->before_filtering_system_calls();
+    if (prctl_installs_filter(option, a, b))
+        gct_boehm_before_filter();
     /* This must not become a tail call, for the reason given at `syscall` below. */
     volatile int result = NEXT(gct_boehm_prctl, NEXT_PRCTL)(option, a, b, c, d);
     return result;
@@ -143,9 +143,9 @@ long gct_boehm_syscall(long number, long a, long b, long c, long d, long e, long
         return gct_boehm_hooks->unshare(NEXT(unshare, NEXT_UNSHARE), (int)a);
     if (number == SYS_setns && gct_boehm_hooks)
         return gct_boehm_hooks->setns(NEXT(setns, NEXT_SETNS), (int)a, (int)b);
-    if (gct_boehm_hooks && ((number == SYS_seccomp && seccomp_installs_filter(a, b, c)) ||
-                            (number == SYS_prctl && prctl_installs_filter(a, b, c))))
-        gct_boehm_hooks->before_filtering_system_calls();
+    if ((number == SYS_seccomp && seccomp_installs_filter(a, b, c)) ||
+        (number == SYS_prctl && prctl_installs_filter(a, b, c)))
+        gct_boehm_before_filter();
     /* This must not become a tail call, which would store the last arguments back where it read
      * them. If the caller passed fewer, those words are its variables, and may even be a futex. */
     volatile long result = NEXT(gct_boehm_syscall, NEXT_SYSCALL)(number, a, b, c, d, e, f);

@@ -32,6 +32,7 @@ static const char *const names[] = {GCT_BOEHM_FUNCTIONS(AS_NAME)};
 
 static gct_boehm_function real[GCT_BOEHM_FUNCTION_COUNT];
 static bool began_without_libgc;
+static _Atomic bool is_filtered;
 
 const struct gct_boehm_libc_hooks *_Atomic gct_boehm_hooks;
 
@@ -43,7 +44,7 @@ static const void *address_of(gct_boehm_function function)
 static bool is_recording_wanted(void)
 {
     /* A C library that lacks this function is too old to record, and to send `record` a note. */
-    if (!secure_getenv)
+    if (!secure_getenv || is_filtered)
         return false;
     const char *settings = secure_getenv(GCT_SETTINGS_VARIABLE);
     return !settings || strcasecmp(settings, "off") != 0;
@@ -175,6 +176,18 @@ void gct_boehm_bind(enum gct_boehm_index wanted, const void *caller)
     gct_boehm_function in_libgc = gct_boehm_find_next(names[GCT_BOEHM_get_version]);
     if (in_libgc && !atomic_flag_test_and_set(&has_found_libgc))
         meet_libgc(address_of(in_libgc), wanted, caller);
+    errno = saved;
+}
+
+void gct_boehm_before_filter(void)
+{
+    int saved = errno;
+    if (gct_boehm_hooks)
+        gct_boehm_hooks->before_filtering_system_calls();
+    else if (!began_without_libgc && is_recording_wanted())
+        gct_decline("the process restricts its system calls with seccomp before it uses libgc, and "
+                    "the recorder's could get it killed");
+    is_filtered = true;
     errno = saved;
 }
 

@@ -7,6 +7,9 @@
 /* NULL until the adapter is loaded. */
 extern const struct gct_boehm_libc_hooks *_Atomic gct_boehm_hooks;
 
+/* Call it before the program installs a seccomp filter. No recording starts or goes on after it. */
+void gct_boehm_before_filter(void);
+
 /* Makes the stubs whose functions have been unloaded look for new ones at their next call. */
 void gct_boehm_unbind_unloaded(void);
 

@@ -58,6 +58,19 @@ struct gct_preamble {
 };
 static_assert(sizeof(struct gct_preamble) == 360, "the size is part of the format");
 
+/* A recorder puts its process id into the upper bits of the trace's id, over a time. */
+#define GCT_TRACE_ID_PID_SHIFT 42
+
+static inline uint64_t gct_make_trace_id(uint64_t time_ns, long pid)
+{
+    return (uint64_t)pid << GCT_TRACE_ID_PID_SHIFT | time_ns % (1ULL << GCT_TRACE_ID_PID_SHIFT);
+}
+
+static inline bool gct_trace_id_is_of(uint64_t trace_id, long pid)
+{
+    return trace_id >> GCT_TRACE_ID_PID_SHIFT == (uint64_t)pid;
+}
+
 /* The preamble and the description stand twice, since no block can be read without them. */
 #define GCT_HEADER_COPIES 2U
 #define GCT_FIRST_CHUNK_OFFSET (GCT_HEADER_COPIES * sizeof(struct gct_preamble))

@@ -1,9 +1,13 @@
 /* Allocates, confines itself in the ways that its arguments name, and allocates again. */
+#define GC_THREADS
 #include <gc/gc.h>
 #include <grp.h>
 #include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,6 +68,19 @@ static int allow_few_calls(bool by_prctl)
                                    &filter);
 }
 
+static int forbid_sockets(void)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+                 &(struct sock_fprog){sizeof steps / sizeof *steps, steps});
+}
+
 static int go_on_in_a_child(void)
 {
     int status = 0;
@@ -80,6 +97,48 @@ static int become_daemon(void)
                                                           : -1;
 }
 
+static _Atomic bool is_done;
+
+static void *collect_until_done(void *unused)
+{
+    while (!is_done) {
+        GC_gcollect();
+        usleep(500);
+    }
+    return unused;
+}
+
+/* Each round makes the recorder replace its thread, while a snapshot may be waiting for it. */
+static int change_user_during_collections(void)
+{
+    for (int i = 0; i < 60000; i++) {
+        void **node = GC_malloc(16);
+        *node = sink;
+        sink = node;
+    }
+    pthread_t collector;
+    int error = pthread_create(&collector, NULL, collect_until_done, NULL);
+    for (int round = 0; !error && round < 100; round++)
+        error = prctl(PR_SET_KEEPCAPS, round % 2, 0, 0, 0) || setuid(getuid()) || usleep(500) > 0;
+    is_done = true;
+    return error || pthread_join(collector, NULL);
+}
+
+static void exit_now(int signal)
+{
+    (void)signal;
+    exit(puts("finished") < 0); /* NOLINT(bugprone-signal-handler,cert-sig30-c): programs do this */
+}
+
+static int unshare_until_interrupted(void)
+{
+    signal(SIGALRM, exit_now);
+    ualarm(20000, 0);
+    while (unshare(CLONE_FILES) == 0)
+        continue;
+    return pause();
+}
+
 static int take_step(const char *step)
 {
     if (strcmp(step, "close") == 0)
@@ -88,6 +147,12 @@ static int take_step(const char *step)
         return go_on_in_a_child();
     else if (strcmp(step, "daemon") == 0)
         return become_daemon();
+    else if (strcmp(step, "busy-setuid") == 0)
+        return change_user_during_collections();
+    else if (strcmp(step, "interrupted-unshare") == 0)
+        return unshare_until_interrupted();
+    else if (strcmp(step, "wait") == 0)
+        return usleep(700000);
     else if (strcmp(step, "setuid") == 0)
         return setuid(NOBODY);
     else if (strcmp(step, "chroot") == 0)
@@ -107,6 +172,8 @@ static int take_step(const char *step)
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], "early") == 0 && forbid_sockets() != 0)
+        return 3;
     GC_INIT();
     work();
     for (int i = 1; i < argc; i++)
