@@ -23,7 +23,7 @@ target_include_directories(gctrail-boehm PRIVATE ${PROJECT_SOURCE_DIR}/include
 # The preloaded ones must load beside any C library, so they are linked to none, and the compiler
 # may add no calls of its own. Their symbol table is written to, so it shares no page with code.
 target_compile_options(gctrail-boehm PRIVATE
-    "SHELL:-include ${CMAKE_CURRENT_SOURCE_DIR}/stubs/any_libc.h"
+    "SHELL:-include \"${CMAKE_CURRENT_SOURCE_DIR}/stubs/any_libc.h\""
     -U_FORTIFY_SOURCE -Wp,-U_FORTIFY_SOURCE -fno-stack-protector -fno-lto
     $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>:-mno-outline-atomics>)
 target_link_options(gctrail-boehm PRIVATE -nostdlib LINKER:-z,defs LINKER:-z,now
