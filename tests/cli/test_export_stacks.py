@@ -240,7 +240,8 @@ class TestMono:
     def test_googles_pprof_reads_a_real_program(self, pprof, exe):
         record("--stacks all --cpu=1000 --calls=T:Node --heap=exit", exe("binary-trees"), 7)
         check_with_pprof(pprof, "trace.gct")
-        assert sum(pprof("cpu")[0].values()) == query("cpu", "trace.gct")["summary"]["cpu_ns"]
+        cpu = query("cpu", "trace.gct")["summary"]
+        assert sum(pprof("cpu")[0].values()) == cpu["cpu_ns"] - cpu["unsampled_ns"]
         check_totals("heap-sites", "trace.gct")
         sites = Counter()
         for frames, count in pprof_stacks("trace.gct")["alloc_objects"].items():

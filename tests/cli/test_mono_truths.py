@@ -145,7 +145,7 @@ def test_sample(exe):
     rows = {row["method"].split(" (")[0]: row for row in result["rows"]}
     assert rows["P:Main"]["total_samples"] >= rows["P:Hot"]["samples"] + rows["P:Warm"]["samples"]
     summary = result["summary"]
-    assert summary["cpu_ns"] == summary["samples"] * 4_000_000
+    assert summary["cpu_ns"] == summary["samples"] * 4_000_000 + summary["unsampled_ns"]
     assert sum(row["samples"] for row in summary["threads"] if row["thread_name"] == "idle") <= 1
 
 

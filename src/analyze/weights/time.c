@@ -1,6 +1,7 @@
 #include "analyze/call_steps.h"
 #include "analyze/calls.h"
 #include "analyze/cpu.h"
+#include "analyze/profile/unsampled.h"
 #include "analyze/weights/weights.h"
 
 static void add_samples(gct_weights *weights, const struct gct_samples *samples)
@@ -26,11 +27,10 @@ static void add_samples(gct_weights *weights, const struct gct_samples *samples)
 gct_weights *gct_weigh_cpu(const struct gct_subject *subject, struct gct_result *result)
 {
     gct_analyze_cpu(subject, &(struct gct_cpu_options){0}, result);
-    struct gct_cell count = gct_result_fact(result, "samples");
-    if (count.type == GCT_CELL_NONE)
+    if (gct_result_fact(result, "samples").type == GCT_CELL_NONE)
         return NULL;
     gct_weights *weights = gct_weights_new(GCT_WEIGH_CPU, subject->names);
-    weights->period_ns = gct_result_fact(result, "cpu_ns").value.u / MAX(count.value.u, 1);
+    weights->period_ns = gct_sample_period_ns(subject);
     struct gct_profile *profile =
         gct_profile_take(subject, &(struct gct_profile_plan){.samples = true});
     add_samples(weights, &profile->samples);
