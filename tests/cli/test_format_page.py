@@ -3,7 +3,7 @@
 import json
 import math
 import os
-import signal
+import re
 import subprocess
 import time
 from contextlib import suppress
@@ -13,7 +13,7 @@ from random import Random
 import pytest
 
 import format_model as model
-from harness import EXAMPLE, FIXTURES, GCTRAIL, SEED, gctrail
+from harness import EXAMPLE, FIXTURES, SEED, gctrail
 from script import MS, Script, small_program
 
 SETTINGS = ["", "--order exact", "--limit 128K", "--order exact --limit 128K"]
@@ -90,13 +90,11 @@ def kill_once_drained(recorder, path, limited):
     deadline = time.monotonic() + 60
     while recorder.poll() is None:
         assert time.monotonic() < deadline
-        with suppress(FileNotFoundError, ProcessLookupError), path.open("rb") as file:
+        with suppress(FileNotFoundError), path.open("rb") as file:
             start = file.read(65536)
             preamble = model.read_preamble(start, [])
             if preamble and (preamble.first_entry if limited else preamble.entries > 1000):
-                description = next(model.walk(start, model.FIRST_CHUNK, preamble.length, (), []))
-                properties, _ = model.read_description(model.unpack(description))
-                os.kill(int(properties["pid"]), signal.SIGKILL)
+                recorder.kill()
                 return
         time.sleep(0.0002)
 
@@ -105,17 +103,20 @@ def kill_once_drained(recorder, path, limited):
 def test_killed_example_collector(settings):
     # Without a limit only a short run keeps the trace small, and it may end before the signal.
     limited = "--limit" in settings
-    command = [GCTRAIL, *record_command(settings, 10**7 if limited else 4000)]
+    command = [EXAMPLE, "--steps", str(10**7 if limited else 4000)]
+    # The collector runs alone, since `record` would turn its rings into blocks after the kill.
+    variable = ",".join(["level=objects", *re.findall(r"--(\S+ \S+)", settings)]).replace(" ", "=")
+    environment = {**os.environ, "GCTRAIL": variable}
     path = Path("trace.gct")
     for _ in range(100):
         path.unlink(missing_ok=True)
-        recorder = subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True)
+        recorder = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
         try:
             kill_once_drained(recorder, path, limited)
             recorder.wait(60)
         finally:
             if recorder.poll() is None:
-                os.killpg(recorder.pid, signal.SIGKILL)
+                recorder.kill()
                 recorder.wait()
         if model.read_preamble(path.read_bytes(), []).state == model.OPEN:
             if compare(path).recovered:
