@@ -39,6 +39,9 @@ def set_environment(monkeypatch):
             "ASAN_OPTIONS",
             "detect_leaks=0:handle_segv=0:use_sigaltstack=0:detect_stack_use_after_return=0",
         )
+    else:
+        # Some tests build a program with ASan. Its leak check needs ptrace, which may be forbidden.
+        monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
 
 
 @pytest.fixture

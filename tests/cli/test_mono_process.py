@@ -128,7 +128,10 @@ def test_the_users_own_options_are_kept(monkeypatch):
         "-c",
         'echo "$MONO_ENV_OPTIONS|$LD_LIBRARY_PATH"',
     )
-    assert done.stdout.decode() == f"--debug --profile=gctrail|/mine:{MODULE.parent}\n"
+    options, folders = done.stdout.decode().strip().split("|")
+    # From a build folder with a space in its path, the Boehm stubs are also found by searching.
+    folders = [folder for folder in folders.split(":") if "/platforms/" not in folder]
+    assert (options, folders) == ("--debug --profile=gctrail", ["/mine", str(MODULE.parent)])
 
 
 def by_hand(exe, option, **variables):

@@ -153,7 +153,9 @@ class TestNativeNames:
     def test_names_that_a_command_looks_up(self, tmp_path_factory):
         trace = tmp_path_factory.mktemp("unnamed") / "trace.gct"
         variables = {
-            "LD_PRELOAD": ADAPTERS / "libgctrail-boehm.so",
+            # LD_PRELOAD cannot hold a path with a space.
+            "LD_LIBRARY_PATH": ADAPTERS,
+            "LD_PRELOAD": "libgctrail-boehm.so",
             "GCTRAIL": f"output={trace},level=objects",
         }
         subprocess.run([PROGRAMS / "shapes"], env={**os.environ, **variables}, check=True)

@@ -64,7 +64,8 @@ def record_in_background(script):
 
 @pytest.mark.parametrize("start", ["", "setsid"])
 def test_a_program_that_has_yet_to_start_in_the_background(start):
-    (message,) = record_in_background(f"{start} sh -c 'read line; exec {PROGRAM}' <&3 &")
+    script = shlex.quote(f"read line; exec {PROGRAM}")
+    (message,) = record_in_background(f"{start} sh -c {script} <&3 &")
     assert "still running in the background" in message and "trace.gct" in message
     wait_until(lambda: query("info", "trace.gct")["summary"]["closed"])
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -122,6 +123,12 @@ void run_host(const struct gct_config *config, void (*program)(void))
 void run_host_saying(const struct gct_config *config, void (*program)(void), const char *pattern)
 {
     expect_status(start_host(config, program), 0, pattern);
+}
+
+void need_unshare(void)
+{
+    if (unshare(0) != 0)
+        skip();
 }
 
 void *shared_memory(size_t size)

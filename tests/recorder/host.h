@@ -32,6 +32,9 @@ void run_host(const struct gct_config *config, void (*program)(void));
 /* The host must exit normally, with one line on standard error that matches the glob `pattern`. */
 void run_host_saying(const struct gct_config *config, void (*program)(void), const char *pattern);
 
+/* Skips the test where unshare is forbidden altogether, as it is in Docker by default. */
+void need_unshare(void);
+
 /* Zeroed memory that hosts share with the test. */
 void *shared_memory(size_t size);
 

@@ -78,6 +78,7 @@ static void unshare_between_events(void)
 static void our_threads_make_way_and_carry_on(void **state)
 {
     (void)state;
+    need_unshare();
     run_host(OBJECTS(.heap = GCT_HEAP_REQUEST), unshare_between_events);
     assert_complete(TRACE, GCT_ENDING_CLOSED, 1, 200000);
 }
@@ -102,6 +103,7 @@ static void ask_for_the_impossible(void)
 static void a_call_that_fails_unrecorded_still_fails(void **state)
 {
     (void)state;
+    need_unshare();
     run_host(OBJECTS(), ask_for_the_impossible);
     assert_complete(TRACE, GCT_ENDING_CLOSED, 1, 2 * RINGFUL);
 }
@@ -121,6 +123,7 @@ static void close_a_pipe_in_a_new_table(void)
 static void our_threads_keep_no_old_descriptors_open(void **state)
 {
     (void)state;
+    need_unshare();
     run_host(OBJECTS(), close_a_pipe_in_a_new_table);
     assert_complete(TRACE, GCT_ENDING_CLOSED, 1, 2 * RINGFUL);
 }

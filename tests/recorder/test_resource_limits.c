@@ -140,6 +140,7 @@ static void a_thread_that_cannot_start_is_named_as_the_cause(void **state)
     run_host_saying(NULL, start_without_threads,
                     "gctrail: not recording: the recorder cannot start its thread*");
     assert_files("");
+    need_unshare();
     run_host_saying(OBJECTS(), lose_the_drain_for_good,
                     "gctrail: recording stopped: the recorder cannot start its thread*");
     assert_complete(TRACE, GCT_ENDING_FAILED, 1, 1000);
