@@ -31,6 +31,9 @@ static const struct gct_event_spec declared[] = {
 
 static _Atomic uint64_t clock_ns;
 static sem_t turns[THREADS];
+/* A thread that is starting may hold a lock of ASan's, which would never be released in a child
+ * forked at that moment. So the script begins only once every thread has started. */
+static pthread_barrier_t all_started;
 static bool finished;
 static _Thread_local uint64_t *frozen_end;
 
@@ -153,6 +156,7 @@ static sem_t *take_turn(void)
 static void *run_thread(void *own_turn)
 {
     sem_t *turn = own_turn;
+    pthread_barrier_wait(&all_started);
     while (sem_wait(turn) == 0 && !finished) {
         printf("%td %" PRIu64 "\n", turn - turns, gct_thread_id());
         fflush(stdout);
@@ -179,11 +183,13 @@ int main(int argc, char **argv)
     else if (!gct_start_from_env(&config))
         return EXIT_FAILURE;
     pthread_t threads[THREADS];
+    pthread_barrier_init(&all_started, NULL, THREADS + 1);
     for (size_t i = 0; i < THREADS; i++)
         sem_init(&turns[i], 0, i == 0);
     for (size_t i = 0; i < THREADS; i++)
         if (pthread_create(&threads[i], NULL, run_thread, &turns[i]) != 0)
             abort();
+    pthread_barrier_wait(&all_started);
     for (size_t i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
     return EXIT_SUCCESS;
