@@ -14,6 +14,8 @@ void gct_decline(const char *format, ...)
     size_t length = strlen(note.text);
     va_list arguments;
     va_start(arguments, format);
+    /* Clang-tidy 14 overlooks va_start in the second of the two builds of this file. */
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized) */
     (void)vsnprintf(note.text + length, sizeof note.text - length, format, arguments);
     va_end(arguments);
     if (!gct_send_note(&note))
