@@ -1,0 +1,136 @@
+/* The drain's loop: it sleeps until a thread asks for something or a task is due. */
+#include "record/drain_work.h"
+
+#include "record/address_limit.h"
+#include "record/bus_errors.h"
+#include "record/pass.h"
+#include "record/tick.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+
+/* Events are safe in their rings, so an idle drain runs only for the sake of live readers. */
+#define IDLE_PASS_NS (500 * GCT_NS_PER_MS)
+
+#define MAX_SPARE_RINGS 8U
+
+/* One pair stays free, so that a new thread rarely waits and a signal handler finds one. Threads
+ * that were just found to be sampled get more, since their first samples may come at one instant.
+ */
+static int supply_rings(struct gct_session *session, size_t newly_timed)
+{
+    size_t spare = newly_timed < MAX_SPARE_RINGS ? newly_timed : MAX_SPARE_RINGS;
+    size_t wanted = atomic_load(&session->ring_waiters) + (spare > 0 ? spare : 1);
+    int error = gct_rings_supply(session->pool, &session->file, wanted);
+    if (atomic_load(&session->pool->count) == GCT_MAX_THREADS)
+        atomic_fetch_add(&session->ring_refusals, 1);
+    gct_announce_progress(session);
+    return error;
+}
+
+static void sleep_until_needed(const struct gct_drain *drain, uint32_t doorbell)
+{
+    struct gct_session *session = &drain->recorder->session;
+    uint64_t due =
+        atomic_load(&session->ticking) ? session->next_tick_ns : drain->next_idle_pass_ns;
+    if (drain->timers.next_search_ns < due)
+        due = drain->timers.next_search_ns;
+    if (drain->next_address_check_ns < due)
+        due = drain->next_address_check_ns;
+    uint64_t now = gct_now_ns(drain->recorder);
+    if (now >= due || atomic_load(&session->doorbell) != doorbell)
+        return;
+    atomic_store(&session->drain_asleep, true);
+    gct_futex_wait(&session->doorbell, doorbell, due - now);
+    atomic_store(&session->drain_asleep, false);
+}
+
+static void *exit_for_host(void *signal_mask)
+{
+    pthread_sigmask(SIG_SETMASK, signal_mask, NULL);
+    exit(0);
+}
+
+/* A program may end by leaving all its threads, and this one must not keep it alive. Its exit
+ * handlers get a thread of their own, where they can emit and take signals. Creating one is safe
+ * here, since nobody is left to hold a lock. */
+static bool start_exit(struct gct_session *session)
+{
+    pthread_t thread;
+    return pthread_create(&thread, NULL, exit_for_host, &session->host_signal_mask) == 0;
+}
+
+static bool host_has_left(struct gct_session *session)
+{
+    return gct_only_own_threads_remain(atomic_load(&session->snapshots.prompter.is_running) ? 2
+                                                                                            : 1);
+}
+
+static bool address_space_is_short(struct gct_drain *drain, uint64_t now_ns)
+{
+    if (now_ns < drain->next_address_check_ns)
+        return false;
+    uint64_t safe_ns = gct_address_limit_safe_ns(&drain->recorder->session.memory_usage,
+                                                 gct_drain_address_space());
+    drain->next_address_check_ns = now_ns + safe_ns;
+    return safe_ns == 0;
+}
+
+/* It follows a pass, which has emptied the rings of the threads that have ended. */
+static void do_upkeep(struct gct_drain *drain, uint64_t now_ns)
+{
+    if (now_ns < drain->next_upkeep_ns)
+        return;
+    struct gct_session *session = &drain->recorder->session;
+    /* Where the lock went with a descriptor that the program has closed, this takes it again. */
+    gct_file_check_descriptor(&session->file);
+    gct_rings_release_unused(session->pool, &session->file);
+    gct_catch_bus_errors();
+    drain->next_upkeep_ns = now_ns + IDLE_PASS_NS;
+}
+
+int gct_drain_serve(struct gct_drain *drain)
+{
+    struct gct_recorder *recorder = drain->recorder;
+    struct gct_session *session = &recorder->session;
+    drain->next_idle_pass_ns = gct_now_ns(recorder) + IDLE_PASS_NS;
+    for (;;) {
+        uint32_t doorbell = atomic_load(&session->doorbell);
+        if (atomic_load(&session->suspension_wanted))
+            return GCT_DRAIN_SUSPENDED;
+        uint64_t now = gct_now_ns(recorder);
+        if (address_space_is_short(drain, now))
+            return GCT_ADDRESS_SPACE_SHORT;
+        gct_tick(session, now);
+        bool rings_wanted = atomic_exchange(&session->rings_wanted, false);
+        if (rings_wanted)
+            gct_cpu_timers_add_attached(&drain->timers);
+        size_t newly_timed = gct_cpu_timers_search(&drain->timers, now);
+        int error = rings_wanted || newly_timed > 0 ? supply_rings(session, newly_timed) : 0;
+        if (error)
+            return error;
+
+        bool idle = now >= drain->next_idle_pass_ns;
+        bool last = atomic_load(&session->stop_wanted) ||
+                    (idle && host_has_left(session) && !start_exit(session));
+        if (last)
+            gct_cpu_timers_report(&drain->timers);
+        uint64_t flushes = atomic_load(&session->flushes_asked);
+        bool flush = flushes != atomic_load(&session->flushes_done);
+        if (atomic_exchange(&session->pass_wanted, false) || idle || last || flush) {
+            error = gct_drain_pass(recorder, &drain->merge, last);
+            if (error || last)
+                return error ? error : atomic_load(&session->stop_reason);
+            drain->next_idle_pass_ns = now + IDLE_PASS_NS;
+            do_upkeep(drain, now);
+        }
+        if (flush) {
+            /* A pass that had nothing to write has not noticed a closed descriptor. */
+            gct_file_check_descriptor(&session->file);
+            atomic_store(&session->flushes_done, flushes);
+            gct_announce_progress(session);
+        }
+        sleep_until_needed(drain, doorbell);
+    }
+}
