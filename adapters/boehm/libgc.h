@@ -73,4 +73,19 @@ enum gct_boehm_kind {
 /* The size of libgc's blocks. A free list that it hands out is about one. */
 #define GCT_BOEHM_BLOCK_BYTES 4096U
 
+/* The slot that libgc's marker takes `word` to point into, or NULL. Unlike GC_base, the marker also
+ * accepts the unused end of a block that holds one large object. */
+static inline void *gct_boehm_slot_held_by(uintptr_t word)
+{
+    if (word < GCT_BOEHM_BLOCK_BYTES)
+        return NULL;
+    void *slot = LIBGC(base)((void *)word);
+    void *block = (void *)(word - word % GCT_BOEHM_BLOCK_BYTES);
+    if (slot || LIBGC(base)(block) != block)
+        return slot;
+    size_t size = 0;
+    LIBGC(get_kind_and_size)(block, &size);
+    return size > GCT_BOEHM_BLOCK_BYTES / 2 ? block : NULL;
+}
+
 #endif

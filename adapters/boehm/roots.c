@@ -52,7 +52,7 @@ static bool is_repeat(const struct gct_boehm_root *root)
 
 static void add_root(uintptr_t slot, uintptr_t value, enum gct_boehm_reading reading)
 {
-    if (value < GCT_BOEHM_BLOCK_BYTES || !LIBGC(base)((void *)value))
+    if (!gct_boehm_slot_held_by(value))
         return;
     const struct gct_boehm_root root = {slot, value, reading};
     pthread_mutex_lock(&lock);

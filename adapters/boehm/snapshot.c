@@ -54,7 +54,7 @@ static bool is_displacement(uintptr_t offset)
 
 static struct target resolve(uintptr_t value, bool takes_interior_pointers)
 {
-    const char *slot = value < GCT_BOEHM_BLOCK_BYTES ? NULL : LIBGC(base)((void *)value);
+    const char *slot = gct_boehm_slot_held_by(value);
     if (!slot || !LIBGC(is_marked)(slot))
         return (struct target){0};
     union gct_boehm_tag tag = gct_boehm_tag_of(slot);
@@ -146,7 +146,7 @@ static void add_root(struct walk *walk, const struct gct_boehm_root *root)
     if (!target.object)
         return;
     if ((root->reading == GCT_READ_AS_OWN || root->reading == GCT_READ_AS_INTERNAL) &&
-        gct_boehm_tag_of(LIBGC(base)((void *)root->value)).bits != 0) {
+        gct_boehm_tag_of(gct_boehm_slot_held_by(root->value)).bits != 0) {
         if (root->reading == GCT_READ_AS_INTERNAL)
             return;
         target.is_doubtful = true;

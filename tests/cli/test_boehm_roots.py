@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from boehm import PROGRAMS, needs, needs_boehm, record
+from boehm_programs import build_with_libgc
 from harness import GCTRAIL, gctrail, not_sanitized, query
 from libgc_builds import bind_own_calls, link_statically
 from recorded import events
@@ -162,3 +163,9 @@ def test_guiles_roots_are_the_same_where_libgc_hides_them(monkeypatch):
     shown = roots()
     use_libgc("symbolic", monkeypatch)
     assert roots() == shown
+
+
+def test_a_pointer_into_the_unused_end_of_a_large_objects_block_is_its_root():
+    assert record("--heap", build_with_libgc("past_the_end.c")).stdout == b"50\n"
+    rows = query("why", "trace.gct", "make")["rows"]
+    assert sum(row["count"] for row in rows) == 50 and all(row["root"] for row in rows)

@@ -36,7 +36,7 @@ def test_a_limit_bounds_the_stacks_and_keeps_their_sites(exe):
     assert "Growing:Leaf ()" in sites("System.Byte[]")
     # The first stack was known before the budget was spent, and the second was not.
     assert {stack[1] for stack in stacks_through("MakeEarly")} == {"Growing:Main (string[])"}
-    assert {stack[0] for stack in stacks_through("MakeLate")} == {OMITTED}
+    assert {stack[0] for stack in stacks_through(";Late[] ")} == {OMITTED}
 
 
 def test_without_a_limit_stacks_stay_whole_after_the_table_was_emptied(exe):
