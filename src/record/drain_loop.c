@@ -77,17 +77,19 @@ static bool address_space_is_short(struct gct_drain *drain, uint64_t now_ns)
     return safe_ns == 0;
 }
 
-/* It follows a pass, which has emptied the rings of the threads that have ended. */
-static void do_upkeep(struct gct_drain *drain, uint64_t now_ns)
+/* It follows a pass, which has emptied the rings of the threads that have ended. Returns 0 or
+ * the failure that ends the recording. */
+static int do_upkeep(struct gct_drain *drain, uint64_t now_ns)
 {
     if (now_ns < drain->next_upkeep_ns)
-        return;
+        return 0;
     struct gct_session *session = &drain->recorder->session;
     /* Where the lock went with a descriptor that the program has closed, this takes it again. */
     gct_file_check_descriptor(&session->file);
     gct_rings_release_unused(session->pool, &session->file);
     gct_catch_bus_errors();
     drain->next_upkeep_ns = now_ns + IDLE_PASS_NS;
+    return gct_file_check_space(&session->file);
 }
 
 int gct_drain_serve(struct gct_drain *drain)
@@ -123,7 +125,9 @@ int gct_drain_serve(struct gct_drain *drain)
             if (error || last)
                 return error ? error : atomic_load(&session->stop_reason);
             drain->next_idle_pass_ns = now + IDLE_PASS_NS;
-            do_upkeep(drain, now);
+            error = do_upkeep(drain, now);
+            if (error)
+                return error;
         }
         if (flush) {
             /* A pass that had nothing to write has not noticed a closed descriptor. */

@@ -99,7 +99,8 @@ void gct_drain_close_trace(struct gct_drain *drain, int error)
     /* Whatever went wrong with the rings after a SIGBUS was only its consequence. */
     if (atomic_load(&session->pool->detached))
         error = gct_file_check_descriptor(file) == GCT_TRUNCATED ? GCT_TRUNCATED : GCT_RINGS_FAILED;
-    else if (error == GCT_TRUNCATED)
+    /* No thread may go on storing to a file in one of these states; see gct_file_check_space. */
+    if (error == GCT_TRUNCATED || error == ENOSPC || error == EDQUOT)
         gct_rings_detach(session->pool);
     if (!error)
         error = gct_file_end(file, state, 0);

@@ -38,12 +38,14 @@ int gct_resolve_output(const char *wanted, char path[PATH_MAX])
     if (stat(wanted, &status) == 0) {
         if (!S_ISREG(status.st_mode))
             return GCT_NOT_REGULAR;
-        return access(wanted, W_OK) == 0 && realpath(wanted, path) ? 0 : errno;
+        if (access(wanted, W_OK) == 0 && realpath(wanted, path))
+            return 0;
     }
+    /* Another process of the run may move a trace away, or put one there, between these calls. */
     if (errno != ENOENT)
         return errno;
-    /* A link to nothing. */
-    if (lstat(wanted, &status) == 0)
+    bool is_link_to_nothing = lstat(wanted, &status) == 0 && S_ISLNK(status.st_mode);
+    if (is_link_to_nothing)
         return GCT_NOT_REGULAR;
     char folder[PATH_MAX] = "";
     if (wanted[0] != '/' && !getcwd(folder, sizeof folder))

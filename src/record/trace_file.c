@@ -6,14 +6,19 @@
 
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #define PREAMBLES_BYTES (GCT_HEADER_COPIES * sizeof(struct gct_preamble))
+
+/* btrfs only estimates its free space, and can be full before that reads as 0. */
+#define NEARLY_FULL_BYTES (1U << 20)
 
 static bool is_our_file(const struct gct_trace_file *file, int fd)
 {
@@ -94,6 +99,15 @@ int gct_file_check_descriptor(struct gct_trace_file *file)
         (uint64_t)status.st_size < file->committed.length)
         return GCT_TRUNCATED;
     return error;
+}
+
+int gct_file_check_space(const struct gct_trace_file *file)
+{
+    struct statfs system;
+    bool is_full = fstatfs(file->fd, &system) == 0 &&
+                   (uint32_t)system.f_type == BTRFS_SUPER_MAGIC &&
+                   system.f_bavail * (uint64_t)system.f_bsize < NEARLY_FULL_BYTES;
+    return is_full ? ENOSPC : 0;
 }
 
 /* Whether to try a call again, because the host closed the descriptor after it was checked. */

@@ -48,6 +48,11 @@ int gct_file_map_preambles(struct gct_trace_file *file);
  * it opens the trace again if it has to, and notices if the file has been truncated. */
 int gct_file_check_descriptor(struct gct_trace_file *file);
 
+/* Returns ENOSPC if the file is on a btrfs that is full. There each first store to a page makes the
+ * kernel write out all other pages, so a store that spans two pages can fault for ever. Writes need
+ * not fail meanwhile, since under a size limit they reuse their space. */
+int gct_file_check_space(const struct gct_trace_file *file);
+
 /* Adds a chunk at the end of the draft. */
 int gct_file_add(struct gct_trace_file *file, struct gct_encoded encoded);
 

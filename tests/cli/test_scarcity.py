@@ -55,7 +55,7 @@ can_mount_btrfs = pytest.mark.only_when(
 ON_BTRFS = """
     truncate --size 120M disk.img && mkfs.btrfs --quiet disk.img >/dev/null && mkdir disk &&
     mount -o loop disk.img disk && cd disk || exit 9
-    "$0" record --level objects -- ../fill-disk "$1"
+    "$0" record --level objects --limit "$2" -- ../fill-disk "$1"
     status=$?
     cp trace.gct ..
     exit $status
@@ -71,12 +71,13 @@ ON_BTRFS = """
     ["true", "btrfs --quiet subvolume snapshot . backup"],
     ids=["plain", "after a backup"],
 )
-def test_full_copy_on_write_disk(before_filling):
+@pytest.mark.parametrize("limit", ["0", "128K"])
+def test_full_copy_on_write_disk(before_filling, limit):
     source = ROOT / "tests" / "cli" / "programs" / "fill_disk.c"
     subprocess.run(["cc", "-D_GNU_SOURCE", source, "-o", "fill-disk", "-lgc"], check=True)
-    command = ["unshare", "--mount", "sh", "-c", ON_BTRFS, GCTRAIL, before_filling]
+    command = ["unshare", "--mount", "sh", "-c", ON_BTRFS, GCTRAIL, before_filling, limit]
     done = subprocess.run(command, capture_output=True, timeout=120)
     assert (done.returncode, done.stdout) == (0, b"finished\n"), done.stderr
     assert re.fullmatch(rb"gctrail: recording stopped: .*(No space|is full).*\n", done.stderr)
     summary = query("allocs", "trace.gct")["summary"]
-    assert summary["count"] >= 100000 and not summary["damaged"]
+    assert summary["count"] >= (100000 if limit == "0" else 1) and not summary["damaged"]

@@ -36,6 +36,8 @@ int main(int argc, char **argv)
         return 1;
     fill_disk();
     allocate();
+    /* The recorder looks at the disk twice a second. */
+    usleep(700000);
     puts("finished");
     return 0;
 }
