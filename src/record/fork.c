@@ -59,10 +59,7 @@ static void become_child(void)
     /* Neither a signal handler nor a cancellation may find this half done. */
     int saved = errno;
     int cancel_state = 0;
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigset_t before = gct_block_all_signals();
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);

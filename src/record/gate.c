@@ -1,6 +1,8 @@
 /* The gate's page, and whether a child inherits it. */
 #include "record/gate.h"
 
+#include "record/os.h"
+
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
@@ -41,10 +43,7 @@ static int forks_under_way;
 static void count_forks(int change)
 {
     int saved = errno;
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigset_t before = gct_block_all_signals();
     while (atomic_flag_test_and_set(&busy))
         sched_yield();
     forks_under_way += change;

@@ -55,10 +55,7 @@ static int call_without_our_threads(struct gct_recorder *recorder, namespace_cal
     /* The prompter goes first, since a snapshot that it is taking needs the drain. */
     gct_snapshots_suspend(&recorder->session.snapshots);
     /* A signal handler that exits or forks would wait for the drain, which only we can restart. */
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigset_t before = gct_block_all_signals();
     gct_drain_suspend(recorder);
 
     int last_flags = flags & ~FOR_CHILDREN ? flags & FOR_CHILDREN : 0;

@@ -57,6 +57,15 @@ void gct_shared_futex_wake_all(_Atomic uint32_t *word)
     futex(word, FUTEX_WAKE, INT_MAX, GCT_FOREVER);
 }
 
+sigset_t gct_block_all_signals(void)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    return before;
+}
+
 uint32_t gct_kernel_thread_id(void)
 {
     return (uint32_t)gettid();

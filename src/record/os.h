@@ -4,6 +4,7 @@
 #ifndef GCT_RECORD_OS_H
 #define GCT_RECORD_OS_H
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,6 +34,9 @@ void gct_futex_wake_all(_Atomic uint32_t *word);
 /* The same for a word that processes share. */
 void gct_shared_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns);
 void gct_shared_futex_wake_all(_Atomic uint32_t *word);
+
+/* Returns the calling thread's previous mask. */
+sigset_t gct_block_all_signals(void);
 
 uint32_t gct_kernel_thread_id(void);
 bool gct_thread_has_ended(uint32_t thread);

@@ -66,10 +66,7 @@ int gct_own_thread_start(struct gct_own_thread *thread, const char *name, size_t
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, stack_bytes + thread_local_bytes());
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigset_t before = gct_block_all_signals();
     pthread_t unused;
     int error = pthread_create(&unused, &attributes, run_thread, thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
