@@ -1,3 +1,4 @@
+/* The `cpu` analysis: turns the CPU samples of a trace into a table of where the time went. */
 #include "analyze/cpu.h"
 
 #include "format/mlpd/mlpd.h"

@@ -1,3 +1,4 @@
+/* The `info` analysis: what a trace holds, how it was recorded, and whether it is whole. */
 #include "analyze/info.h"
 
 #include "analyze/profile/unsampled.h"

@@ -1,3 +1,4 @@
+/* The `pauses` analysis: a row for each pause, and statistics over all of them. */
 #include "analyze/pauses.h"
 
 #include "analyze/utilisation.h"

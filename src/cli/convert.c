@@ -1,3 +1,4 @@
+/* The `convert` command, which writes a trace as a .gct or an SGen file. */
 #include "cli/command.h"
 #include "cli/open_trace.h"
 #include "cli/output_file.h"

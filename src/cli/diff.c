@@ -1,3 +1,4 @@
+/* The `diff` command, which compares traces or snapshots and can fail on growth. */
 #include "analyze/snapshot/diff.h"
 
 #include "analyze/completeness.h"

@@ -1,3 +1,4 @@
+/* The `export` command, which writes a trace in the format of another tool. */
 #include "present/export/export.h"
 
 #include "analyze/notices.h"

@@ -1,3 +1,4 @@
+/* The `report` command, which shows what stands out in a trace, as text or as a page. */
 #include "analyze/report/report.h"
 
 #include "cli/analysis.h"

@@ -1,3 +1,4 @@
+/* The `why` command, which shows the paths that keep objects alive. */
 #include "analyze/snapshot/why.h"
 
 #include "cli/heap.h"

@@ -10,7 +10,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
-/* Events are safe in their rings, so an idle drain runs only for the sake of live readers. */
+/* Events are safe in their rings, so an idle drain runs only for live readers and for upkeep. */
 #define IDLE_PASS_NS (500 * GCT_NS_PER_MS)
 
 #define MAX_SPARE_RINGS 8U
@@ -77,14 +77,15 @@ static bool address_space_is_short(struct gct_drain *drain, uint64_t now_ns)
     return safe_ns == 0;
 }
 
-/* It follows a pass, which has emptied the rings of the threads that have ended. Returns 0 or
- * the failure that ends the recording. */
+/* Does the periodic tasks, if they are due. Call it after a pass, since only empty rings can be
+ * released. Returns 0 or the failure that ends the recording. */
 static int do_upkeep(struct gct_drain *drain, uint64_t now_ns)
 {
     if (now_ns < drain->next_upkeep_ns)
         return 0;
     struct gct_session *session = &drain->recorder->session;
-    /* Where the lock went with a descriptor that the program has closed, this takes it again. */
+    /* On overlayfs the trace loses its lock if the program closes our descriptor. This opens and
+     * locks the trace again. */
     gct_file_check_descriptor(&session->file);
     gct_rings_release_unused(session->pool, &session->file);
     gct_catch_bus_errors();

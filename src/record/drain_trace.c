@@ -99,7 +99,7 @@ void gct_drain_close_trace(struct gct_drain *drain, int error)
     /* Whatever went wrong with the rings after a SIGBUS was only its consequence. */
     if (atomic_load(&session->pool->detached))
         error = gct_file_check_descriptor(file) == GCT_TRUNCATED ? GCT_TRUNCATED : GCT_RINGS_FAILED;
-    /* No thread may go on storing to a file in one of these states; see gct_file_check_space. */
+    /* A store to a ring could now crash the program, or fault for ever on a full btrfs. */
     if (error == GCT_TRUNCATED || error == ENOSPC || error == EDQUOT)
         gct_rings_detach(session->pool);
     if (!error)

@@ -15,7 +15,7 @@
  * CLONE_NEWTIME, which glibc names only from 2.36 on. */
 #define FOR_CHILDREN (CLONE_NEWPID | 0x80)
 
-/* The calls go straight to the kernel, since libc's may be interposed to lead here. */
+/* These use `syscall`. The Boehm stubs interpose that too, and guard against coming back here. */
 typedef int namespace_call(int fd, int flags);
 
 static int call_unshare(int fd, int flags)

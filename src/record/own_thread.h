@@ -12,7 +12,7 @@
 struct gct_own_thread {
     _Atomic uint32_t id; /* the kernel's */
     _Atomic uint32_t is_running;
-    int secure_bits; /* that it inherited */
+    int secure_bits; /* as PR_GET_SECUREBITS gave them to the thread that started it */
     const char *name;
     void (*run)(void *argument);
     void *argument;

@@ -1,3 +1,4 @@
+/* The `report` analysis: reads a trace and puts the sections of the report together. */
 #include "analyze/report/report.h"
 
 #include "analyze/calls.h"

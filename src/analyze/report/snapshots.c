@@ -1,3 +1,4 @@
+/* The section of the report that lists the heap snapshots. */
 #include "analyze/report/sections.h"
 #include "analyze/snapshot/series.h"
 

@@ -1,3 +1,4 @@
+/* Weighs stacks by time for the exports, from CPU samples or from recorded calls. */
 #include "analyze/call_steps.h"
 #include "analyze/calls.h"
 #include "analyze/cpu.h"

@@ -1,3 +1,4 @@
+/* Prints the heap shot summary as Mono's mprof-report does. */
 #include "analyze/snapshot/series.h"
 #include "present/mprof/mprof.h"
 
