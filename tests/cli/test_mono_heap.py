@@ -1,6 +1,7 @@
 """Snapshots of a real Mono: what they hold and name."""
 
 import re
+from collections import defaultdict
 
 import pytest
 
@@ -16,13 +17,40 @@ COLLECTORS = [
     "minor=split",
 ]
 
+# SGen's old generation has a slot of every size up to this one. Larger slots may have padding.
+LARGEST_EXACT_SLOT = 64
+
+
+def unexplained_objects(first_entry):
+    """The objects of the snapshot that begins there, for which Mono must have a root but the trace
+    has none. A stale stack word that points into a slot's padding keeps the slot's object alive,
+    and Mono reports no root for it. That cannot happen to an object that fills its slot."""
+    since = "grep", "trace.gct", "--since", first_entry
+    (end,) = query(*since, "--event", "snapshot_end", "--top", 1)["rows"]
+    kinds = "snapshot_root,snapshot_object,snapshot_reference"
+    objects, references, pending = {}, defaultdict(list), []
+    for event in query(*since, "--until", end["entry"], "--event", kinds)["rows"]:
+        if event["event"] == "snapshot_reference":
+            references[event["obj"]].append(event["value"])
+        if event["event"] == "snapshot_object":
+            objects[event["obj"]] = event
+        if event["event"] == "snapshot_root" or event.get("size", 0) > LARGEST_EXACT_SLOT:
+            pending.append(event["obj"])
+    while pending:
+        address = pending.pop()
+        objects.pop(address, None)
+        pending += references.pop(address, [])
+    return list(objects.values())
+
 
 def whole_heap(shot):
     answer = query("heap", "trace.gct", "--shot", shot)
     summary = answer["summary"]
     assert summary["complete"], summary
-    flaws = ["dangling", "duplicates", "bad_sizes", "unreached_count"]
-    assert {flaw: summary[flaw] for flaw in flaws if summary.get(flaw)} == {}
+    flaws = ["dangling", "duplicates", "bad_sizes"]
+    assert {flaw: summary[flaw] for flaw in flaws if summary[flaw]} == {}
+    if summary["unreached_count"]:
+        assert unexplained_objects(summary["entry"]) == []
     return answer
 
 
@@ -91,8 +119,16 @@ def test_snapshots_among_threads_and_unloading_domains(exe, monkeypatch):
     assert record("--heap=5ms --level objects", exe("turmoil"), 1000).stdout == b"done\n"
     shots = query("heap", "trace.gct")["summary"]["shots"]
     assert shots >= 3
-    for shot in range(0, shots, max(shots // 10, 1)):
-        whole_heap(shot)
+    checked = [whole_heap(shot)["summary"] for shot in range(0, shots, max(shots // 20, 1))]
+    # Stale words come and go, but a kind of root that we miss would be missing from every snapshot.
+    assert min(summary["unreached_count"] for summary in checked) == 0
+
+
+def test_an_object_held_by_the_padding_of_its_slot_is_shown_without_a_root(exe):
+    record("--heap", exe("slot-padding"))
+    assert whole_heap(1)["summary"]["unreached_count"] >= 1
+    (row,) = query("why", "trace.gct", "Cell[]", "--shot", 1)["rows"]
+    assert (row["route"], row["bytes"]) == ("(no root) -> Cell[]", 304)
 
 
 def test_a_reused_vtable_has_the_new_names(exe):
