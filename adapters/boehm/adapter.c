@@ -26,12 +26,8 @@ static const struct gct_event_spec declared_events[] = {
                                       .fields = "obj:addr offset:u64 value:addr doubtful:flag"},
     [GCT_BOEHM_DOUBTFUL_ROOT] = {.variant_of = GCT_EV_snapshot_root,
                                  .fields = "ptr:addr obj:addr doubtful:flag"},
-    [GCT_BOEHM_PASSING_REGISTER] = {.variant_of = GCT_EV_root_register,
-                                    .fields = "start:addr size:u64 source:u64 key:addr name:text",
-                                    .timing = GCT_TIMING_PHASE},
-    [GCT_BOEHM_PASSING_UNREGISTER] = {.variant_of = GCT_EV_root_unregister,
-                                      .fields = "start:addr",
-                                      .timing = GCT_TIMING_PHASE},
+    [GCT_BOEHM_PASSING_REGISTER] = GCT_PASSING_REGISTER_SPEC,
+    [GCT_BOEHM_PASSING_UNREGISTER] = GCT_PASSING_UNREGISTER_SPEC,
 };
 
 static bool start_recorder(void)

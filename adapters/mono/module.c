@@ -16,12 +16,8 @@ static const struct gct_event_spec declared_events[] = {
     [GCT_MONO_BARE_COPY] = {.variant_of = GCT_EV_copy, .fields = "from:addr to:addr"},
     [GCT_MONO_METHOD_WITH_CODE] = {.variant_of = GCT_EV_method_name,
                                    .fields = "method:addr name:text code:addr code_size:u64"},
-    [GCT_MONO_PASSING_REGISTER] = {.variant_of = GCT_EV_root_register,
-                                   .fields = "start:addr size:u64 source:u64 key:addr name:text",
-                                   .timing = GCT_TIMING_PHASE},
-    [GCT_MONO_PASSING_UNREGISTER] = {.variant_of = GCT_EV_root_unregister,
-                                     .fields = "start:addr",
-                                     .timing = GCT_TIMING_PHASE},
+    [GCT_MONO_PASSING_REGISTER] = GCT_PASSING_REGISTER_SPEC,
+    [GCT_MONO_PASSING_UNREGISTER] = GCT_PASSING_UNREGISTER_SPEC,
 };
 
 static bool start_recorder(void)
