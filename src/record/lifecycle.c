@@ -18,12 +18,6 @@ struct gct_recorder *_Atomic gct_current_recorder;
  * forked meanwhile finds it free. */
 static _Atomic int starting;
 
-static struct gct_recorder *running_recorder(void)
-{
-    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
-    return recorder && gct_is_recording(recorder) && gct_is_own(recorder) ? recorder : NULL;
-}
-
 static bool declare_events(struct gct_wire_table *table, const struct gct_config *config)
 {
     if (config->event_count > GCT_MAX_USER_EVENTS) {
@@ -172,14 +166,14 @@ __attribute__((destructor(101))) static void stop_at_exit(void)
 
 void gct_mark_crashed(void)
 {
-    struct gct_recorder *recorder = running_recorder();
+    struct gct_recorder *recorder = gct_running_recorder();
     if (recorder)
         atomic_store(&recorder->session.file.has_crashed, true);
 }
 
 void gct_flush(void)
 {
-    struct gct_recorder *recorder = running_recorder();
+    struct gct_recorder *recorder = gct_running_recorder();
     if (recorder)
         gct_drain_flush(recorder);
 }
@@ -219,6 +213,6 @@ const struct gct_config *gct_config_in_force(void)
 
 const char *gct_output_path(void)
 {
-    const struct gct_recorder *recorder = running_recorder();
+    const struct gct_recorder *recorder = gct_running_recorder();
     return recorder ? recorder->session.file.path : NULL;
 }

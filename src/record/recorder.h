@@ -111,6 +111,13 @@ static inline bool gct_is_own(const struct gct_recorder *recorder)
            recorder->session.pid == getpid();
 }
 
+/* The recorder of this process, or NULL if none is recording. */
+static inline struct gct_recorder *gct_running_recorder(void)
+{
+    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
+    return recorder && gct_is_recording(recorder) && gct_is_own(recorder) ? recorder : NULL;
+}
+
 static inline void gct_ring_doorbell(struct gct_session *session)
 {
     atomic_fetch_add(&session->doorbell, 1);

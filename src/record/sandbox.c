@@ -8,8 +8,8 @@ _Atomic bool gct_system_calls_are_filtered;
 void gct_before_dropping_privileges(void)
 {
     gct_notice_fork();
-    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
-    if (!recorder || !gct_is_recording(recorder) || !gct_is_own(recorder))
+    struct gct_recorder *recorder = gct_running_recorder();
+    if (!recorder)
         return;
     struct gct_session *session = &recorder->session;
     /* If the program has closed our descriptor, this is the last chance to open the trace again. */
