@@ -11,10 +11,13 @@ static uint64_t cpu_microseconds(void)
 
 void burn(unsigned milliseconds)
 {
-    /* Reading the clock lets the scheduler switch threads between two ticks, and on a busy machine
-     * a thread that did so often could dodge the ticks at which timers fire. */
-    for (uint64_t end = cpu_microseconds() + milliseconds * 1000; cpu_microseconds() < end;)
-        for (gint64 until = g_get_monotonic_time() + 4000; g_get_monotonic_time() < until;)
+    /* Reading the CPU clock lets the scheduler switch threads between two ticks. A thread that read
+     * it at regular intervals could fall into step with the ticks, miss them, and get no samples.
+     * So we read it again only when all the remaining time could have been used. */
+    uint64_t end = cpu_microseconds() + milliseconds * 1000;
+    for (uint64_t now; (now = cpu_microseconds()) < end;)
+        for (gint64 until = g_get_monotonic_time() + (gint64)(end - now);
+             g_get_monotonic_time() < until;)
             continue;
 }
 
