@@ -1,3 +1,4 @@
+# The top of the build: options, compiler settings and dependencies.
 cmake_minimum_required(VERSION 3.20)
 
 file(STRINGS include/gctrail/event.h version_line REGEX "define GCT_VERSION")

@@ -1,3 +1,5 @@
+# Builds the programs that the benchmarks measure. A peer is a way of recording events that we
+# compare: gctrail itself, another tracer, or a baseline. Each peer gets its own program.
 find_program(BARECTF barectf REQUIRED)
 pkg_check_modules(LTTNG_UST REQUIRED IMPORTED_TARGET lttng-ust>=2.13)
 

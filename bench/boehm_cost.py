@@ -1,4 +1,4 @@
-"""What recording costs Guile, w3m and Nix, and what a stack for every allocation costs."""
+"""Measures what recording costs Guile, w3m and Nix, and the cost of a stack per allocation."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -22,7 +22,8 @@ def guile(harness: Harness) -> Command:
     compiled = harness.scratch / "words.go"
     compiling = f'(compile-file "{WORKLOADS / "words.scm"}" #:output-file "{compiled}")'
     harness.run(["guile", "-c", f"(use-modules (system base compile)) {compiling}"])
-    # In a heap that grows, any preloaded library changes the number of collections by a quarter.
+    # Fix the heap's initial size. If the heap has to grow, preloading any library changes the
+    # number of collections by a quarter.
     return ["env", "GC_INITIAL_HEAP_SIZE=16M", "guile", "-c", f'(load-compiled "{compiled}")']
 
 
@@ -90,5 +91,5 @@ def all_stacks(harness: Harness) -> Iterator[Row]:
     def added_ns(tool: str, plain: str) -> list[float]:
         return [(a - b) * 1e9 / nodes for a, b in zip(seconds[tool], seconds[plain], strict=True)]
 
-    measure = "Added to an allocation at `objects` with `--stacks all`, against heaptrack on malloc"
+    measure = "Cost per allocation at `objects` with `--stacks all`, against heaptrack on malloc"
     yield ratio_row(measure, added_ns("gctrail", "libgc"), added_ns("heaptrack", "malloc"), "ns", 1)

@@ -1,4 +1,4 @@
-"""What the thread that emits an event pays for it, with the output thrown away."""
+"""Measures what emitting an event costs the calling thread, with the output discarded."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial

@@ -1,4 +1,4 @@
-"""Recordings of the example collector, made once a run."""
+"""Records the example collector. Each trace is made once per benchmark run and then reused."""
 
 import os
 from functools import cache
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from harness import OBJECTS, Harness
 
-# A step of both threads logs a little more than this, once the heap has filled.
+# Once the heap has filled, one step of both threads logs slightly more events than this.
 EVENTS_PER_STEP = 42
 FILLING_STEPS = 5000
 
@@ -24,10 +24,10 @@ def example_trace(harness: Harness, least_events: int) -> Path:
 
 @cache
 def example_mix(harness: Harness, events: int) -> Path:
-    """Exactly that many events, in the form that the drivers replay."""
+    """Returns a mix of exactly `events` events. driver/mix.h describes the format."""
     mix = harness.scratch / f"example-{events}.mix"
     harness.run([harness.driver("trace"), "mix", example_trace(harness, events), events], into=mix)
-    # Or the kernel would write it out in the middle of a measurement.
+    # Flush the file, or the kernel would write it out in the middle of a measurement.
     with mix.open("rb") as file:
         os.fsync(file)
     return mix

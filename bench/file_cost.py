@@ -1,4 +1,4 @@
-"""What it costs in all, in CPU and in bytes, to get the example collector's events into a file."""
+"""Measures the total CPU time and bytes needed to write the example collector's events."""
 
 import shutil
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ PEERS = {"barectf": "barectf", "lttng": "LTTng-UST", "shared-buffer": "the share
 
 @dataclass
 class Replay:
-    """Each method replays the mix through one peer, and returns nanoseconds an event."""
+    """Each method replays the mix through one peer, and returns nanoseconds per event."""
 
     harness: Harness
     events: int
@@ -75,13 +75,14 @@ class Replay:
 
 def cpu_rows(ns: Samples) -> Iterator[Row]:
     ours = ns["gctrail"]
-    yield ratio_row("All CPU, against the bare store of the same mix", ours, ns["bare"], "ns", 10)
-    # Reading the mix and branching on it slows the floor most, which flatters the row above.
+    yield ratio_row("Total CPU, against the bare store of the same mix", ours, ns["bare"], "ns", 10)
+    # The replay loop adds proportionally most to the bare store's time, so the ratio above is too
+    # favourable to gctrail. The next row subtracts the loop.
     net = [total - loop for total, loop in zip(ours, ns["none"])]
-    measure = "All CPU less the replay loop, against the bare 32-byte store"
+    measure = "Total CPU less the replay loop, against the bare 32-byte store"
     yield ratio_row(measure, net, ns["bare 32 bytes"], "ns", 10)
     for peer, name in PEERS.items():
-        yield ratio_row(f"All CPU, against {name}", ours, ns[peer], "ns", 1)
+        yield ratio_row(f"Total CPU, against {name}", ours, ns[peer], "ns", 1)
 
 
 def size_rows(replay: Replay) -> Iterator[Row]:
@@ -90,7 +91,7 @@ def size_rows(replay: Replay) -> Iterator[Row]:
         "the replayed events": replay.bytes_per_event["gctrail"],
         "the collector's own recording": counts["block_bytes"] / counts["mix_events"],
     }
-    target = f"at most {MOST_BYTES_PER_EVENT} bytes an event"
+    target = f"at most {MOST_BYTES_PER_EVENT} bytes per event"
     for name, size in sizes.items():
         met = size <= MOST_BYTES_PER_EVENT
         yield Row(f"Size of the blocks, {name}", target, f"{size:.2f} bytes", verdict(met))
@@ -117,12 +118,12 @@ def to_a_file(harness: Harness) -> Iterator[Row]:
     yield from cpu_rows(ns)
     yield from size_rows(replay)
 
-    # One thread never contends for the shared buffer, which is its best case.
+    # A single thread never contends for the shared buffer, so measure two threads as well.
     pair = Replay(harness, replay.events, threads=2)
     ns = interleave(
         "To a file, 2 threads",
         harness.rounds(ROUNDS),
         {"gctrail": pair.gctrail, "shared-buffer": partial(pair.to_file, "shared-buffer")},
     )
-    measure = "All CPU with 2 threads, against the shared buffer"
+    measure = "Total CPU with 2 threads, against the shared buffer"
     yield ratio_row(measure, ns["gctrail"], ns["shared-buffer"], "ns", 1)

@@ -22,7 +22,7 @@ def environment() -> dict[str, str]:
 
 
 def unshare(*namespaces: str) -> list[str]:
-    """The words that put a command in new namespaces, as root there."""
+    """Returns a command prefix that runs a program as root in new namespaces."""
     return ["unshare", *(["--map-root-user"] if os.geteuid() else []), *namespaces]
 
 
@@ -60,14 +60,15 @@ class Harness:
         return {name: int(number) for name, number in map(str.split, lines)}
 
     def cpu_seconds(self, command: Command) -> float:
-        """User and system time of the command, and of the processes that it waits for."""
+        """Returns the user and system time of the command and of the processes it waits for."""
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         self.run(command)
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
     def peak_megabytes(self, command: Command, env: Mapping[str, str] = {}) -> float:
-        """Peak resident size. A direct child would inherit Python's as its least."""
+        """Returns the command's peak resident size. It runs under time(1), because the peak of a
+        direct child would start from Python's."""
         report = self.scratch / "peak"
         self.run(["time", "--format=%M", "--output", report, *command], env, Path(os.devnull))
         return int(report.read_text()) * 1024 / 1e6
@@ -76,21 +77,23 @@ class Harness:
         return self.build / "bench" / f"bench-{peer}"
 
     def count_trace(self, trace: Path) -> dict[str, int]:
-        """Events by kind, mix_events and block_bytes. Fails if any event was dropped."""
+        """Returns the count of each kind, mix_events and block_bytes. Fails if events were lost."""
         return self.numbers([self.driver("trace"), "count", trace])
 
-    def spend_trace(self, trace: Path, telltales: Sequence[str]) -> None:
-        """Removes it. It must have these events, or recording was cheap for nothing."""
-        missing = set(telltales) - set(self.count_trace(trace))
+    def check_and_remove_trace(self, trace: Path, required_events: Sequence[str]) -> None:
+        """Checks that the trace has the required kinds of event, and removes it.
+
+        Without this check, a recording that missed its events would look cheap."""
+        missing = set(required_events) - set(self.count_trace(trace))
         if missing:
             raise BenchError(f"a trace lacks {', '.join(missing)}")
         trace.unlink()
 
     def recorded_seconds(
-        self, options: Sequence[str], telltales: Sequence[str], program: Command
+        self, options: Sequence[str], required_events: Sequence[str], program: Command
     ) -> float:
         trace = self.scratch / "recorded.gct"
         record: Command = [self.build / "gctrail", "record", "-o", trace, *options, "--"]
         seconds = self.cpu_seconds([*record, *program])
-        self.spend_trace(trace, telltales)
+        self.check_and_remove_trace(trace, required_events)
         return seconds

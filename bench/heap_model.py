@@ -1,4 +1,6 @@
-"""`life` and `check` against an address pass of Mono 6.12's sgen-grep-binprot, and their memory."""
+"""Measures the speed and memory of `life` and `check`.
+
+The unit of speed is one search for an address by Mono 6.12's sgen-grep-binprot."""
 
 import json
 import os
@@ -18,7 +20,7 @@ EVENTS = 40_000_000
 ROUNDS = 7
 LIFE_PASSES = 2
 CHECK_PASSES = 8
-BYTES_AN_OBJECT = 100
+BYTES_PER_OBJECT = 100
 CANDIDATES = 20
 
 
@@ -27,8 +29,10 @@ def answer(harness: Harness, *words: str | int | Path) -> Any:
 
 
 def survivor(harness: Harness, trace: Path) -> str:
-    """The worst case for `life`, which reads up to each move and then on to the object's end: an
-    object that moved in the last collection, and is alive when the trace ends."""
+    """Returns the address of an object that moved in the last collection and is alive at the end.
+
+    That is the worst case for `life`, which reads up to each move and then on to the object's
+    death."""
     last = answer(harness, "grep", trace, "--event", "collection_begin")["rows"][-1]["entry"]
     moves = answer(harness, "grep", trace, "--event", "copy", "--since", last, "--top", CANDIDATES)
     for move in moves["rows"]:
@@ -64,28 +68,28 @@ def speed(harness: Harness, native: Path, raw: Path) -> Iterator[Row]:
         yield ratio_row(measure, ours, one_pass, "s", targets.get(name))
 
 
-def memory_an_object(harness: Harness, raw: Path) -> Row:
-    """The fixed part is what the same command takes to check no event."""
+def memory_per_object(harness: Harness, raw: Path) -> Row:
+    """Measures memory per object, after subtracting what `check` needs for no events."""
     check: Command = [harness.build / "gctrail", "check", raw]
     objects = answer(harness, "check", raw)["summary"]["peak_objects"]
     whole, fixed = harness.peak_megabytes(check), harness.peak_megabytes([*check, "--until", 0])
     each = (whole - fixed) * 1e6 / objects
     return Row(
-        "Memory of `check` for an object",
-        f"at most {BYTES_AN_OBJECT} B",
+        "Memory of `check` per object",
+        f"at most {BYTES_PER_OBJECT} B",
         f"{each:.0f} B for {objects:,} objects, beyond a fixed {fixed:.1f} MB;"
-        f" {whole * 1e6 / objects:.0f} B with it",
-        verdict(each <= BYTES_AN_OBJECT),
+        f" {whole * 1e6 / objects:.0f} B including that",
+        verdict(each <= BYTES_PER_OBJECT),
     )
 
 
 def check_growth(harness: Harness, traces: tuple[Path, Path]) -> Row:
-    """A longer run reaches a higher peak of objects, which memory is meant to follow."""
+    """Compares memory per object, because a longer run also has more objects at its peak."""
     short, long = (harness.peak_megabytes([harness.build / "gctrail", "check", t]) for t in traces)
     few, many = (answer(harness, "check", trace)["summary"]["peak_objects"] for trace in traces)
     growth = (long / many) / (short / few)
     return Row(
-        "Memory of `check` for an object, a 10x trace against a 1x",
+        "Memory of `check` per object, on a trace ten times as long",
         f"flat: at most {FLAT}x",
         f"{long:.1f} MB for {many:,} against {short:.1f} MB for {few:,}: {growth:.2f}x",
         verdict(growth <= FLAT),
@@ -98,7 +102,7 @@ def life_growth(harness: Harness, traces: tuple[Path, Path]) -> Row:
         for trace in traces
     )
     return Row(
-        "Memory of `life`, a 10x trace against a 1x",
+        "Memory of `life`, on a trace ten times as long",
         f"flat: at most {FLAT}x",
         f"{long:.1f} against {short:.1f} MB: {long / short:.2f}x",
         verdict(long <= FLAT * short),
@@ -110,11 +114,11 @@ def life_and_check(harness: Harness) -> Iterator[Row]:
     native = example_trace(harness, events)
     raw = harness.scratch / "example.bin"
     harness.run([harness.build / "gctrail", "convert", native, "--to", "sgen-v2", "-o", raw])
-    # Or the kernel would write it out in the middle of a measurement.
+    # Flush the file, or the kernel would write it out in the middle of a measurement.
     with raw.open("rb") as file:
         os.fsync(file)
     yield from speed(harness, native, raw)
-    yield memory_an_object(harness, raw)
+    yield memory_per_object(harness, raw)
     raw.unlink()
     traces = native, example_trace(harness, 10 * events)
     yield check_growth(harness, traces)

@@ -1,4 +1,4 @@
-"""The size of the HTML report for real traces of 100 M events, and the cost of writing it."""
+"""Measures the size of the HTML report for real traces of 100 M events, and its cost to write."""
 
 import json
 import re
@@ -12,11 +12,12 @@ from table import Row, verdict
 
 EVENTS = 100_000_000
 MAX_MEGABYTES = 5
-MCS_CLASSES = 420  # for a little more than that
+MCS_CLASSES = 420  # compiling this many classes logs slightly more than EVENTS
 
 
 def compiler_trace(harness: Harness) -> Path:
-    """It has something for every section but the checks, and thousands of distinct stacks."""
+    """Records mcs. The trace has thousands of distinct stacks, and fills every section of the
+    report except the checks."""
     trace = harness.scratch / "html-mcs.gct"
     write_source(harness.scratch, max(1, harness.events(MCS_CLASSES)))
     options = ["--level", "objects", "--stacks", "all", "--calls", "--cpu", "--heap"]
@@ -52,7 +53,7 @@ def measure(harness: Harness, trace: Path, what: str) -> Iterator[Row]:
         verdict(megabytes < MAX_MEGABYTES and has_worst and events >= harness.events(EVENTS)),
     )
     yield Row(
-        "CPU to write it, and the text report", "", f"{page_seconds:.1f} and {text_seconds:.1f} s"
+        "CPU of the HTML and the text report", "", f"{page_seconds:.1f} and {text_seconds:.1f} s"
     )
 
 

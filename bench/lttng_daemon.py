@@ -1,8 +1,7 @@
-"""A private LTTng session daemon.
+"""Runs a private LTTng session daemon.
 
-LTTng meets its programs at fixed places in /run and /dev/shm, and listens on a TCP port. Here all
-three are in namespaces of its own, so it neither sees nor disturbs one that the machine runs.
-"""
+LTTng communicates with traced programs through /run, /dev/shm and a TCP port. Our daemon has its
+own mount and network namespaces, so it cannot interfere with a daemon that the machine runs."""
 
 import os
 import signal
@@ -17,7 +16,7 @@ import psutil  # type: ignore[import]
 
 from harness import BenchError, Command, Harness, unshare
 
-# The daemon hands its sockets to a group, and in a user namespace root's is the only one.
+# The daemon gives its sockets to a group, and root is the only group in a user namespace.
 START = """
 mount -t tmpfs tmpfs /run && mount -t tmpfs tmpfs /dev/shm &&
 exec lttng-sessiond --no-kernel --group=root --quiet --sig-parent
@@ -31,14 +30,14 @@ class Daemon:
     pid: int
 
     def inside(self, command: Command) -> Command:
-        """The command, changed to run where it meets this daemon."""
+        """Returns the command, wrapped so that it runs in this daemon's namespaces."""
         user = ["--user", "--preserve-credentials"] if os.geteuid() else []
         enter = ["nsenter", f"--target={self.pid}", *user, "--mount", "--net"]
         settings = [f"LTTNG_HOME={self.harness.scratch}", "LTTNG_UST_ALLOW_BLOCKING=1"]
         return [*enter, "env", *settings, *command]
 
     def cpu_ns(self) -> float:
-        """So far, with that of the consumer daemon, which writes the files."""
+        """Returns the CPU time so far, including the consumer daemon, which writes the files."""
         daemon = psutil.Process(self.pid)
         times = [process.cpu_times() for process in [daemon, *daemon.children(recursive=True)]]
         return 1e9 * float(sum(time.user + time.system for time in times))
@@ -48,7 +47,7 @@ class Daemon:
 
     @contextmanager
     def recording(self, output: Path) -> Iterator[None]:
-        """A session that makes the program wait rather than drop, as gctrail does."""
+        """Runs a session in which a full buffer blocks the program, as it does with gctrail."""
         self.control("create", "bench", f"--output={output}")
         buffers = ["--subbuf-size=1M", "--num-subbuf=8", "--blocking-timeout=inf"]
         self.control("enable-channel", "--userspace", *buffers, "events")

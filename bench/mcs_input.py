@@ -1,4 +1,4 @@
-"""A large C# library for mcs to compile: the real program of the Mono benchmarks."""
+"""Generates a large C# library. Compiling it with mcs is the Mono benchmarks' real workload."""
 
 import random
 from pathlib import Path
@@ -16,7 +16,8 @@ using System.Linq;
 public interface IStage<T> { T Apply (T value); int Weight { get; } }
 """
 
-# What ordinary code has: generics, lambdas, iterators, switches, handlers and overloads.
+# The template uses what ordinary code does: generics, lambdas, iterators, switches, exception
+# handlers and overloads.
 CLASS = """
 namespace Area{area} {{
 	public class Stage{n} : IStage<int> {{
@@ -68,7 +69,7 @@ CLASSES_IN_AREA = 50
 
 
 def write_source(folder: Path, classes: int) -> None:
-    """The same text for the same number of classes, each of about 50 lines."""
+    """Writes SOURCE, with about 50 lines per class. The text depends only on `classes`."""
     choices = random.Random(0)
     parts = [HEAD]
     for n in range(classes):
@@ -80,7 +81,7 @@ def write_source(folder: Path, classes: int) -> None:
 
 
 def compile_command(*mono_options: str) -> Command:
-    """To be run in that folder."""
+    """Returns the mcs command, which must run in the folder that holds SOURCE."""
     if not MCS.exists():
         raise BenchError(f"there is no {MCS}; is mono-mcs installed?")
     return ["mono", *mono_options, MCS, "-target:library", SOURCE]

@@ -1,4 +1,4 @@
-"""The peak resident memory of the recorder, and of the commands that read a trace."""
+"""Measures the peak resident memory of the recorder, and of the commands that read a trace."""
 
 import json
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from harness import OBJECTS, Command, Harness
 from table import Row, verdict
 
 THREAD_COUNTS = 1, 2, 8, 64, 256
-# Enough to go round a ring many times, and to fill the drain's buffers.
+# This many events wrap around a ring many times, and fill the drain thread's buffers.
 EVENTS_PER_THREAD = 1_000_000
 FIXED_MEGABYTES = 16
 
@@ -33,7 +33,7 @@ def recorder(harness: Harness) -> Iterator[Row]:
 
 
 def busy_address(harness: Harness, trace: Path) -> str:
-    """The nursery's first, which has more hits the longer the trace is."""
+    """Returns the nursery's first address, which matches more events the longer the trace is."""
     found = harness.run(
         [harness.build / "gctrail", "grep", trace, "--event", "heap_space", "--format", "json"]
     )
@@ -51,7 +51,7 @@ def reader(harness: Harness) -> Iterator[Row]:
     for command in "info", "allocs", "pauses", "grep":
         short, long = (reading_megabytes(harness, command, trace) for trace in traces)
         yield Row(
-            f"Memory of `gctrail {command}`, a 10x trace against a 1x",
+            f"Memory of `gctrail {command}`, on a trace ten times as long",
             f"flat: at most {FLAT}x",
             f"{long:.1f} against {short:.1f} MB: {long / short:.2f}x",
             verdict(long <= FLAT * short),

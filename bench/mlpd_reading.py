@@ -1,4 +1,4 @@
-"""Reading real captures of mcs, against Mono's mprof-report."""
+"""Compares gctrail with Mono's mprof-report at reading real captures of mcs."""
 
 import shutil
 import struct
@@ -12,18 +12,18 @@ from pairing import interleave
 from sgen_reading import wall_seconds
 from table import Row, ratio_row, verdict
 
-CALLS_CLASSES = 250  # for about 400 MB
-BIRTHS_CLASSES = 70
+CALLS_CLASSES = 250  # gives a capture of about 400 MB
+ALLOC_CLASSES = 70
 BUFFER_MAGIC = b"\x01LPM"
 BUFFER_HEADER_BYTES = 48
 MAX_MEGABYTES = 128
 MAX_GROWTH = 1.25
 ROUNDS = 5
-SLOW_ROUNDS = 3  # where Mono's reader takes several seconds
+SLOW_ROUNDS = 3  # for the cases that take Mono's reader several seconds
 
 
 def capture(harness: Harness, events: str, classes: int, *mono_options: str) -> Path:
-    """The log profiler opens a port on every interface, so it gets a network of its own."""
+    """Profiles mcs. The log profiler listens on every interface, so it gets a private network."""
     path = harness.scratch / f"{events.replace(',', '-')}-{classes}.mlpd"
     write_source(harness.scratch, max(1, harness.events(classes)))
     profile = f"--profile=log:{events},output={path}"
@@ -32,7 +32,9 @@ def capture(harness: Harness, events: str, classes: int, *mono_options: str) -> 
 
 
 def ten_times(path: Path) -> Path:
-    """Its buffers over and over, each time later: Mono would take minutes to record as much."""
+    """Writes a capture that repeats the buffers ten times, each copy with later times.
+
+    Mono would take minutes to record a capture of that length."""
     data = bytearray(path.read_bytes())
     first = at = data.index(BUFFER_MAGIC)
     bases: dict[int, int] = {}
@@ -77,14 +79,14 @@ def against_mprof_report(harness: Harness) -> Iterator[Row]:
     for command in commands:
         once, tenfold = (harness.peak_megabytes([gctrail, command, t]) for t in (calls, longer))
         yield Row(
-            f"Memory of `{command}`, and at ten times the length",
+            f"Memory of `{command}` on that capture, and on one ten times as long",
             f"at most {MAX_MEGABYTES} MB, and {MAX_GROWTH}x that of the shorter",
             f"{once:.1f} and {tenfold:.1f} MB",
             verdict(tenfold <= min(MAX_MEGABYTES, MAX_GROWTH * once)),
         )
     longer.unlink()
     yield race("mprof-report", ["--traces"], calls, "calls", 3)
-    births = capture(harness, "alloc", BIRTHS_CLASSES)
-    yield race("mprof-report", ["--find=T:System.String"], births, "allocations", 20)
-    for path in calls, births:
+    allocations = capture(harness, "alloc", ALLOC_CLASSES)
+    yield race("mprof-report", ["--find=T:System.String"], allocations, "allocations", 20)
+    for path in calls, allocations:
         path.unlink()

@@ -1,4 +1,4 @@
-"""What recording costs a real Mono program that does little but allocate."""
+"""Measures what recording costs a real Mono program that does little but allocate."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -22,7 +22,7 @@ def mono(*options: str) -> Command:
 
 def log_profiler_seconds(harness: Harness) -> float:
     output = harness.scratch / "output.mlpd"
-    # The profiler listens on every network interface, so it gets none.
+    # The profiler listens on every network interface, so run it in a private network.
     seconds = harness.cpu_seconds([*unshare("--net"), *mono("--profile=log:alloc,maxframes=0")])
     if not output.exists():
         raise BenchError("Mono's log profiler wrote nothing; is libmono-profiler installed?")

@@ -1,8 +1,7 @@
-"""Measurements in interleaved rounds, and ratios taken within each round.
+"""Takes measurements in interleaved rounds, and computes ratios within each round.
 
 A shared machine's speed drifts by more than the effects being measured. Runs that follow one
-another closely drift together, so their ratio holds still.
-"""
+another closely drift together, so their ratio stays steady."""
 
 import math
 import random
@@ -27,7 +26,7 @@ def take_rounds(
     names: Sequence[str],
     one_round: Callable[[Sequence[str]], Mapping[str, float]],
 ) -> Samples:
-    """Each round gets the names in another order, so that none is favoured."""
+    """Calls `one_round` with the names in a new order each round, so that none is favoured."""
     samples: Samples = {name: [] for name in names}
     shuffler = random.Random(0)
     print(f"{title}: {rounds} rounds", file=sys.stderr)
@@ -41,7 +40,9 @@ def take_rounds(
 
 
 def median_interval(values: Sequence[float]) -> tuple[float, float] | None:
-    """The sign test's 95% interval, which assumes no distribution. It takes six values."""
+    """Returns the median's 95% interval by the sign test, which assumes no distribution.
+
+    Returns None if there are fewer than six values."""
     ordered = sorted(values)
     count = len(ordered)
     interval = None

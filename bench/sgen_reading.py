@@ -1,4 +1,4 @@
-"""Reading a gigabyte of real SGen entries, against Mono 6.12's sgen-grep-binprot."""
+"""Compares gctrail with Mono 6.12's sgen-grep-binprot at reading a gigabyte of real entries."""
 
 import csv
 import hashlib
@@ -22,11 +22,11 @@ TRACE_BYTES = 2**30
 ROUND_ENTRIES = 4_600_000
 MAX_MEGABYTES = 64
 ROUNDS = 11
-SLOW_ROUNDS = 3  # where Mono's reader takes half a minute
+SLOW_ROUNDS = 3  # for the cases that take Mono's reader half a minute
 
 
 def build_trace(path: Path, least_bytes: int) -> None:
-    """One header, then the entries of the healthy traces, over and over."""
+    """Writes one header, then repeats the entries of the corpus's healthy traces."""
     traces = [
         subprocess.run(["zstd", "-dc", packed], check=True, stdout=subprocess.PIPE).stdout
         for packed in sorted(HEAVY.glob("ok-*.zst"))
@@ -39,10 +39,11 @@ def build_trace(path: Path, least_bytes: int) -> None:
 
 
 def object_addresses(harness: Harness, trace: Path, count: int) -> list[str]:
-    """Of objects born anywhere in the first round of the traces."""
+    """Picks random objects that were allocated during the first repetition of the traces."""
     grep: Command = [harness.build / "gctrail", "grep", trace, "--event", "alloc"]
-    births = harness.run([*grep, "--until", ROUND_ENTRIES, "--format", "csv"]).splitlines()
-    return random.Random(0).sample(sorted({row["obj"] for row in csv.DictReader(births)}), count)
+    allocations = harness.run([*grep, "--until", ROUND_ENTRIES, "--format", "csv"]).splitlines()
+    addresses = sorted({row["obj"] for row in csv.DictReader(allocations)})
+    return random.Random(0).sample(addresses, count)
 
 
 def wall_seconds(harness: Harness, command: Command) -> float:
@@ -107,10 +108,10 @@ def against_monos_reader(harness: Harness) -> Iterator[Row]:
     yield race(name, since, [monos_reader, "-i", raw, "--all", "-s", near_end], ROUNDS, 10)
     peak = max(peak, harness.peak_megabytes(pauses), harness.peak_megabytes(since))
     target = f"at most {MAX_MEGABYTES} MB"
-    yield Row("Memory for any of these", target, f"{peak:.1f} MB", verdict(peak <= MAX_MEGABYTES))
+    yield Row("Peak memory of the above", target, f"{peak:.1f} MB", verdict(peak <= MAX_MEGABYTES))
     size = native.stat().st_size / entries
     yield Row(
-        "The same trace as `.gct`", "at most 3.5 B an entry", f"{size:.2f} B", verdict(size <= 3.5)
+        "The same trace as `.gct`", "at most 3.5 B per entry", f"{size:.2f} B", verdict(size <= 3.5)
     )
     raw.unlink()
     native.unlink()

@@ -1,9 +1,8 @@
-"""The CPU time of commands that take turns, for ratios that lie within a few percent of 1.
+"""Measures commands in alternating time slices, for ratios that lie within a few percent of 1.
 
 A shared machine's speed changes within a second, so two identical runs differ by a tenth. Here all
 contenders start together, and each runs for a short slice while the others are stopped. They then
-meet the same changes, and identical runs differ by a hundredth.
-"""
+see the same changes of speed, and identical runs differ by a hundredth."""
 
 import os
 import select
@@ -18,7 +17,7 @@ from dataclasses import dataclass
 from harness import BenchError, Command, Harness, environment
 from pairing import Samples, take_rounds
 
-# Long enough that refilling the caches costs little.
+# A slice is long enough that refilling the caches costs little.
 SLICE_SECONDS = 0.025
 
 
@@ -26,13 +25,13 @@ SLICE_SECONDS = 0.025
 class Contender:
     program: Command
     record_options: Sequence[str] | None = None
-    # Events without which its trace would be cheap for nothing.
-    telltales: Sequence[str] = ()
+    # The kinds of event that the trace must have for the measurement to count.
+    required_events: Sequence[str] = ()
 
 
 def at_level(level: str, program: Command) -> Contender:
-    telltale = {"gc": "collection_end", "sampled": "alloc_sample", "objects": "alloc"}[level]
-    return Contender(program, ["--level", level], [telltale])
+    required_event = {"gc": "collection_end", "sampled": "alloc_sample", "objects": "alloc"}[level]
+    return Contender(program, ["--level", level], [required_event])
 
 
 class Run:
@@ -62,7 +61,8 @@ class Run:
             self.process.wait()
 
     def take_slice(self) -> float | None:
-        """Once it has ended, its user and system time, with that of the processes it waited for."""
+        """Runs the command for one slice. Returns None if it is still running, and otherwise its
+        user and system time, including the processes that it waited for."""
         os.killpg(self.process.pid, signal.SIGCONT)
         if not select.select([self.ended], [], [], SLICE_SECONDS)[0]:
             os.killpg(self.process.pid, signal.SIGSTOP)
@@ -101,7 +101,7 @@ def side_by_side(
         seconds = cpu_seconds_in_slices(harness, {name: command(name) for name in order})
         for name, contender in contenders.items():
             if contender.record_options is not None:
-                harness.spend_trace(traces[name], contender.telltales)
+                harness.check_and_remove_trace(traces[name], contender.required_events)
         return seconds
 
     return take_rounds(title, harness.rounds(rounds), list(contenders), one_round)

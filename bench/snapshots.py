@@ -1,4 +1,4 @@
-"""Heap snapshots of a real Mono: the pause, memory and time at scale, and against mprof-report."""
+"""Measures heap snapshots of a real Mono: the pause, and the cost of analysing large ones."""
 
 import json
 import shutil
@@ -16,14 +16,16 @@ LARGE_OBJECTS = 20_000_000
 SMALL_OBJECTS = 2_000_000
 OBJECT_BYTES = 64
 REFERENCE_BYTES = 8
-# Linear time, with room for the caches, which hold more of the smaller heap.
+# Time should be linear in the heap's size. The margin allows for the CPU's caches, which hold more
+# of the smaller heap.
 MAX_SLOWDOWN = 1.5
 MCS_CLASSES = 300, 800  # about 22 and 75 MB of heap shots
 ROUNDS = 3
 MCS_ROUNDS = 7
 PAUSE_ROUNDS = 9
 
-# What makes real heaps hard: a hash table, references to anywhere, and one very long list.
+# The program builds what makes real heaps hard to analyse: a hash table, references to random
+# objects, and one very long list.
 PROGRAM = """\
 using System;
 using System.Collections.Generic;
@@ -48,7 +50,7 @@ static class Shop {
 			history.AddLast (order);
 		}
 		if (arguments.Length > 1) {
-			// The first may have a concurrent collection to finish.
+			// This untimed collection finishes any concurrent one that is under way.
 			GC.Collect ();
 			System.Threading.Thread.Sleep (1000);
 			var clock = System.Diagnostics.Stopwatch.StartNew ();
@@ -66,12 +68,12 @@ def compile_shop(harness: Harness) -> None:
 
 
 def pause(harness: Harness) -> Iterator[Row]:
-    """As the program sees it: how long a full collection takes that ends in a snapshot."""
+    """Measures, from inside the program, a full collection that ends in a snapshot."""
     compile_shop(harness)
     objects = harness.events(SMALL_OBJECTS)
     program: Command = ["shop.exe", objects, "timed"]
     gctrail = harness.build / "gctrail"
-    # The profiler listens on every network interface, so it gets none.
+    # The profiler listens on every network interface, so run it in a private network.
     contenders: dict[str, Command] = {
         "none": ["mono"],
         "ours": [gctrail, "record", "--level", "gc", "--heap", "--", "mono"],
@@ -91,13 +93,13 @@ def pause(harness: Harness) -> Iterator[Row]:
     whole_snapshot(harness, harness.scratch / "trace.gct", objects)
     yield ratio_row(f"{measure}, against `log:heapshot`", seconds["ours"], seconds["log"], "s", 0.5)
     ours, log = ([a - b for a, b in zip(seconds[who], seconds["none"])] for who in ("ours", "log"))
-    yield ratio_row("The same, less the collection's time unrecorded", ours, log, "s", None)
+    yield ratio_row("That pause, less an unrecorded collection's time", ours, log, "s", None)
 
 
 def capture(harness: Harness, name: str, options: str, command: Command) -> Path:
     output = harness.scratch / name
     mono, *rest = command
-    # The profiler listens on every network interface, so it gets none.
+    # The profiler listens on every network interface, so run it in a private network.
     harness.run([*unshare("--net"), mono, f"--profile=log:{options},output={output}", *rest])
     if not output.exists():
         raise BenchError("Mono's log profiler wrote nothing; is libmono-profiler installed?")
@@ -105,7 +107,7 @@ def capture(harness: Harness, name: str, options: str, command: Command) -> Path
 
 
 def whole_snapshot(harness: Harness, trace: Path, objects: int) -> tuple[int, int]:
-    """The objects and references of the last one."""
+    """Checks that the last snapshot is complete, and returns its object and reference counts."""
     heap = harness.run([harness.build / "gctrail", "heap", trace, "--format", "json"])
     summary = json.loads(heap)["summary"]
     if not summary["complete"] or summary["count"] - summary["unreached_count"] < objects * 0.99:

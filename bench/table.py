@@ -1,4 +1,4 @@
-"""The table of results: each measure against its target."""
+"""Formats the table of results, which compares each measurement with its target."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
@@ -10,7 +10,7 @@ HEADING = """\
 | Measure | Target | Measured | Result |
 |---|---|---|---|"""
 
-LEGEND = """\
+FOOTNOTE = """\
 Times are medians. A ratio is the median of the rounds' own ratios, with its 95% interval in
 brackets. "Within noise" means that the interval includes the target."""
 
@@ -30,7 +30,7 @@ def verdict(met: bool) -> str:
 def ratio_row(
     measure: str, ours: Sequence[float], theirs: Sequence[float], unit: str, most: float | None
 ) -> Row:
-    """Holds ours / theirs to a target of at `most`, or only reports it."""
+    """Compares ours / theirs with the target `most`. If `most` is None, only reports the ratio."""
     ratio = paired_ratio(ours, theirs)
     measured = f"{median(ours):.3g} against {median(theirs):.3g} {unit}: {ratio}"
     if most is None:
@@ -45,4 +45,4 @@ def print_table(rows: Iterable[Row]) -> None:
     print(HEADING)
     for row in rows:
         print("|", " | ".join(astuple(row)), "|")
-    print(f"\n{LEGEND}")
+    print(f"\n{FOOTNOTE}")

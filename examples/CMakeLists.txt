@@ -1,3 +1,4 @@
+# Builds the example collector, and a copy of it with bugs for `gctrail check` to find.
 add_executable(example-collector
     collector/barrier.c
     collector/collect.c

@@ -1,5 +1,5 @@
-# What `cmake --install` and the .deb hold, besides the adapters, which install themselves. Each file
-# finds the others by a relative path, so the tree works wherever it is put.
+# Defines what `cmake --install` and the Debian package install. The adapters have their own install
+# rules. Each file finds the others by a relative path, so the installed tree can be moved.
 include(CMakePackageConfigHelpers)
 
 install(TARGETS gctrail)
@@ -13,7 +13,8 @@ function(gct_path_between variable from to)
     set(${variable} ${to} PARENT_SCOPE)
 endfunction()
 
-# Installs the pair that gct_library made, as gctrail::<export> and gctrail::<export>_static.
+# Installs the shared and static libraries that gct_library made, with a pkg-config file. CMake
+# projects import them as gctrail::<export> and gctrail::<export>_static.
 function(gct_install_library name export description)
     set_target_properties(${name}_shared PROPERTIES EXPORT_NAME ${export})
     set_target_properties(${name}_static PROPERTIES EXPORT_NAME ${export}_static)
@@ -42,7 +43,7 @@ install(EXPORT gctrail NAMESPACE gctrail:: FILE gctrailConfig.cmake DESTINATION 
 write_basic_package_version_file(gctrailConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gctrailConfigVersion.cmake DESTINATION ${folder})
 
-# In a folder of their own, since Mono has programs of these names.
+# The links for Mono's two tools get a folder of their own, so that they do not hide Mono's.
 set(folder ${CMAKE_INSTALL_LIBEXECDIR}/gctrail)
 gct_path_between(to_program ${folder} ${CMAKE_INSTALL_BINDIR}/gctrail)
 foreach(name sgen-grep-binprot mprof-report)

@@ -5,19 +5,21 @@ _gctrail_commands() {
     "$1" --help 2>/dev/null | sed -nE '/^Examples:/q; s/^  ([a-z-]+) .*/\1/p'
 }
 
-# Prints a line for each option of a command: its long name, its letter or a dot, and its value,
-# which begins with ? if it may be left out.
+# Prints a line for each option of a command. The line has the long name, the short name (or a
+# dot), and the placeholder of the value, which begins with ? if the value is optional. The help
+# marks an optional value with the words "--option alone means".
 _gctrail_options() {
     local line pattern='^  ((-[a-z]), )?(--[a-z-]+)([= ]([^ ]+))?  +(.*)'
     "$1" "$2" --help 2>/dev/null | while IFS= read -r line; do
         [[ $line =~ $pattern ]] || continue
         local value=${BASH_REMATCH[5]}
-        [[ ${BASH_REMATCH[6]} == *"without =$value"* ]] && value="?$value"
+        [[ ${BASH_REMATCH[6]} == *"${BASH_REMATCH[3]} alone means"* ]] && value="?$value"
         echo "${BASH_REMATCH[3]} ${BASH_REMATCH[2]:-.} $value"
     done
 }
 
-# A value such as gc|sampled|objects lists its words; those in capitals stand for anything.
+# Completes an option's value from its placeholder, such as gc|sampled|objects. A choice with
+# capital letters, such as FILE, stands for arbitrary text and is not offered.
 _gctrail_value() {
     local choice choices
     IFS='|' read -ra choices <<<"$1"
@@ -45,7 +47,8 @@ _gctrail() {
         [[ $letter == . ]] || values[$letter]=$value
     done < <(_gctrail_options "$program" "$command")
 
-    # Bash makes three words of --option=value. `wanted` is the value that the next word would be.
+    # Bash splits --option=value into three words. `wanted` is the placeholder of the value that the
+    # next word must supply, or empty if no option is waiting for one.
     local i word wanted='' options_ended=''
     for ((i = 2; i <= COMP_CWORD; i++)); do
         word=${COMP_WORDS[i]}

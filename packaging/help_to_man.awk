@@ -1,4 +1,5 @@
-# Turns the help of `command`, or without one that of the program, into part of a manual page.
+# Turns a --help text into part of the manual page. The variable `command` names the command whose
+# help it is, and is empty for the help of gctrail itself.
 
 function roff(text) {
     gsub(/\\/, "\\\\e", text)
@@ -32,7 +33,7 @@ command && NR == 2 { sub(/^ +/, ""); print ".B " roff($0); next }
 /^Examples?:$/ { print ".PP\n" $0 "\n.RS 4\n.EX"; block = "examples"; next }
 block == "examples" { sub(/^  /, ""); print roff($0); next }
 
-# An option or a command, then two spaces or more, then its meaning.
+# A line of a list has an option or a command, then two or more spaces, and then the description.
 /^  [^ ]/ && match(substr($0, 3), /  +/) {
     print ".TP\n.B " roff(substr($0, 3, RSTART - 1)) "\n" roff(substr($0, 2 + RSTART + RLENGTH))
     block = "list"

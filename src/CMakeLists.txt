@@ -1,3 +1,4 @@
+# The three libraries (recorder, reader and analyses) and the gctrail program.
 function(gct_objects name)
     add_library(${name} OBJECT ${ARGN})
     target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
@@ -6,9 +7,10 @@ function(gct_objects name)
     gct_strict(${name})
 endfunction()
 
-# Sets <variable> to the sources that match, so that a new file needs no line here.
+# Sets <variable> to the sources that match, in subfolders too, so that a new file needs no line
+# here.
 macro(gct_sources variable)
-    file(GLOB ${variable} CONFIGURE_DEPENDS ${ARGN})
+    file(GLOB_RECURSE ${variable} CONFIGURE_DEPENDS ${ARGN})
 endmacro()
 
 # Makes lib<file>.a as the target <name>_static, and lib<file>.so as <name>_shared. The further
@@ -34,47 +36,37 @@ function(gct_library name file objects)
 endfunction()
 
 # What the recorder and the reader share. It needs only libc and zstd.
-gct_objects(gct_common
-    event/match.c
-    event/schema.c
-    event/vocabulary.c
-    format/gct/column_avx2.c
-    format/gct/column_avx512.c
-    format/gct/column_encode.c
-    format/gct/encoder.c
-    format/gct/failure.c
-    format/gct/file_io.c
-    format/gct/layout.c
-    format/gct/merge.c
-    format/gct/wire.c)
+gct_sources(common_sources container/*.c event/*.c)
+gct_objects(gct_common ${common_sources} base/words.c)
 
-gct_sources(record_sources record/*.c)
-gct_objects(gct_record ${record_sources})
+gct_sources(record_sources control/*.c record/*.c)
+gct_objects(gct_record ${record_sources} base/units.c)
 gct_library(gctrail gctrail gct_record ZSTD)
 # The drain must never enter the dynamic linker, and its code must outlive a dlclose.
 set(GCT_RECORDER_LINK_OPTIONS LINKER:-z,now LINKER:-z,nodelete)
 set(GCT_RECORDER_LINK_OPTIONS ${GCT_RECORDER_LINK_OPTIONS} PARENT_SCOPE)
 target_link_options(gctrail_shared PRIVATE ${GCT_RECORDER_LINK_OPTIONS})
 
-gct_sources(read_sources format/*.c format/*/*.c)
-get_target_property(common_sources gct_common SOURCES)
-list(TRANSFORM common_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-list(REMOVE_ITEM read_sources ${common_sources})
+gct_sources(read_sources read/*.c)
 gct_objects(gct_read ${read_sources})
 target_link_libraries(gct_read PRIVATE PkgConfig::GLIB PkgConfig::ZLIB)
 gct_library(gctrail_read gctrail-read gct_read ZSTD GLIB ZLIB)
 
-gct_sources(program_sources analyze/*.c analyze/*/*.c cli/*.c present/*.c present/*/*.c
-    symbols/*.c)
-add_executable(gctrail ${program_sources})
-target_include_directories(gctrail PRIVATE .)
-target_compile_definitions(gctrail PRIVATE GCT_ADAPTER_FOLDER="${GCT_ADAPTER_FOLDER}")
+# The analyses and their reports, as a library that the program and the unit tests link.
+gct_sources(analysis_sources analyze/*.c report/*.c runtime/*.c symbols/*.c trace/*.c)
+add_library(gct_analysis STATIC ${analysis_sources} base/arrays.c base/numbering.c
+    base/word_list.c)
+target_include_directories(gct_analysis PUBLIC .)
+target_link_libraries(gct_analysis PUBLIC gctrail_read_static PkgConfig::GLIB PkgConfig::LIBDW m)
+gct_strict(gct_analysis)
+
+gct_sources(program_sources cli/*.c compat/*.c output/*.c)
+add_executable(gctrail main.c ${program_sources})
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR}
     OUTPUT_VARIABLE up_to_prefix)
-set_source_files_properties(cli/adapters.c PROPERTIES
-    COMPILE_DEFINITIONS GCT_INSTALLED_ADAPTERS="${up_to_prefix}/${GCT_ADAPTER_FOLDER}")
-target_link_libraries(gctrail PRIVATE gctrail_read_static gctrail_static
-    PkgConfig::GLIB PkgConfig::JSON_C PkgConfig::LIBDW m)
+target_compile_definitions(gctrail PRIVATE GCT_ADAPTER_FOLDER="${GCT_ADAPTER_FOLDER}"
+    GCT_INSTALLED_ADAPTERS="${up_to_prefix}/${GCT_ADAPTER_FOLDER}")
+target_link_libraries(gctrail PRIVATE gct_analysis gctrail_static PkgConfig::JSON_C)
 gct_strict(gctrail)
-include(present/html/page.cmake)
-include(present/export/export.cmake)
+include(output/html/page.cmake)
+include(output/export/export.cmake)

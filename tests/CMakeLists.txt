@@ -1,6 +1,8 @@
+# Defines what the C tests share. Each folder below adds its own tests.
 add_custom_target(concurrent_tests)
 
-# A cmocka program, linked to both static libraries. CONCURRENT ones also run under TSan.
+# Adds a cmocka test program, linked to both static libraries. A test marked CONCURRENT also runs
+# under TSan.
 function(gct_test name)
     cmake_parse_arguments(PARSE_ARGV 1 test "CONCURRENT" "" "")
     add_executable(test_${name} ${test_UNPARSED_ARGUMENTS})
@@ -20,11 +22,11 @@ target_include_directories(gct_test_support PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(gct_test_support PUBLIC gctrail_static gctrail_read_static
     PkgConfig::CMOCKA PkgConfig::GLIB Threads::Threads)
 
+add_subdirectory(analysis)
 add_subdirectory(boehm)
 add_subdirectory(cli)
 add_subdirectory(example)
 add_subdirectory(format)
 add_subdirectory(fuzz)
-add_subdirectory(model)
 add_subdirectory(recorder)
 add_subdirectory(snapshot)

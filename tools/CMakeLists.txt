@@ -1,3 +1,4 @@
+# The generator of docs/events.md, and the test that the page is up to date.
 add_executable(events_page events_page.c)
 set_target_properties(events_page PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(events_page PRIVATE ${PROJECT_SOURCE_DIR}/src)

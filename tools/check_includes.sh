@@ -1,33 +1,109 @@
 #!/usr/bin/env bash
-# Fails if an include goes against the direction of docs/design.md.
+# Checks that the code has the structure that docs/design.md describes:
+#   - each folder includes only the folders that its rule names
+#   - no files depend on each other in a circle, counting x.c and x.h as one
+#   - every C and CMake file opens with a comment that says what it is for
+#   - no analysis names a runtime or a file format, or reads the trace without the driver
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# What describes a format, and not its bytes.
-descriptions='format/(trace|call_run|hurry|gct/failure)\.h|format/mlpd/mlpd\.h|format/sgen/(dialect|variant)\.h'
+readers='read read/gct read/sgen read/mlpd'
+for_analyses='base event trace'
+analyses='analyze/pauses analyze/profile analyze/profile/weights analyze/heap analyze/search
+    analyze/replay/model analyze/replay/check analyze/replay/life'
+reports='report report/notices report/summary report/page report/timeline'
+outputs='output output/html output/export'
 
-# For each folder, what its includes with a path may begin with.
+# For each folder, the folders under src/ that it may include. It may also include its own files
+# and the public headers.
 declare -A allowed=(
-    [include]='gctrail/'
-    [adapters]='gctrail/|record/note\.h|\.\./(\.\./)?(common/|[a-z_]+\.h)'
-    [examples]='gctrail/|\.\./collector/'
-    [src/event]='gctrail/|event/'
-    [src/format]='gctrail/|event/|format/'
-    [src/record]='gctrail/|event/|record/|format/gct/'
-    [src/symbols]='gctrail/|event/|symbols/'
-    [src/analyze]="gctrail/|event/|analyze/|symbols/|$descriptions"
-    [src/present]="gctrail/|event/|analyze/|present/|$descriptions"
-    [src/cli]='gctrail/|event/|analyze/|present/|cli/|format/|record/|symbols/'
+    [include/gctrail]=''
+    [src/base]=''
+    [src/event]='base'
+    [src/container]='base event'
+    [src/control]='base'
+    [src/record]='base event container control record/sampler'
+    [src/record/sampler]='base event container record'
+    [src/read]="base event container $readers"
+    [src/read/gct]='base event container read'
+    [src/read/sgen]='base event container read'
+    [src/read/mlpd]='base event container read'
+    [src/symbols]='base event read'
+    [src/trace]='base event read symbols'
+    [src/runtime]='base event read/sgen read/mlpd trace'
+    [src/analyze/pauses]=$for_analyses
+    [src/analyze/profile]="$for_analyses analyze/pauses"
+    [src/analyze/profile/weights]="$for_analyses analyze/profile"
+    [src/analyze/heap]="$for_analyses analyze/pauses analyze/profile analyze/profile/weights"
+    [src/analyze/search]=$for_analyses
+    [src/analyze/replay/model]=$for_analyses
+    [src/analyze/replay/check]="$for_analyses analyze/replay/model"
+    [src/analyze/replay/life]="$for_analyses analyze/replay/model"
+    [src/report]="$for_analyses container read/sgen read/mlpd runtime $analyses report/notices"
+    [src/report/notices]=''
+    [src/report/summary]="$for_analyses $analyses report"
+    [src/report/timeline]="$for_analyses $analyses report"
+    [src/report/page]="$for_analyses runtime $analyses report report/summary"
+    [src/output]="$for_analyses $analyses report"
+    [src/output/html]='base report report/page output'
+    [src/output/export]="$for_analyses $analyses report report/timeline output"
+    [src/cli]="$for_analyses container control record $readers symbols runtime $analyses $reports
+        $outputs"
+    [src/cli/record]='base event container control record read read/gct symbols cli'
+    [src/compat/mprof]="$for_analyses read/mlpd record runtime $analyses report output cli"
+    [src/compat/sgen_grep]="$for_analyses read read/sgen runtime report output cli"
+    [src]='cli compat/mprof compat/sgen_grep'
+    [adapters/common]='base control'
+    [adapters/mono]='base ../adapters/common'
+    [adapters/boehm]='base ../adapters/common'
+    [adapters/boehm/stubs]='../adapters/common ../adapters/boehm'
+    [examples/collector]=''
+    [examples/faulty]='../examples/collector'
 )
 
 status=0
-for folder in include adapters examples src/*/; do
-    folder=${folder%/}
-    rule=${allowed[$folder]:?"$folder has no rule here"}
-    if grep -rnE --include='*.[ch]' '^ *# *include +("[^"]*/|<gctrail/)' "$folder" |
-        grep -vE "include +[\"<]($rule)" >&2; then
-        echo "check_includes: $folder may include only: $rule" >&2
-        status=1
+fail() {
+    echo "check_includes: $*" >&2
+    status=1
+}
+
+# Prints "FILE HEADER" for each include of one of our headers, with both paths from the top.
+list_includes() {
+    local file header
+    grep -rE --include='*.[ch]' --include='*.def' '^ *# *include +"' include src adapters examples |
+        sed -E 's/:.*include +"([^"]*)".*/ \1/' |
+        while read -r file header; do
+            if [[ -e src/$header ]]; then
+                echo "$file src/$header"
+            elif [[ -e ${file%/*}/$header ]]; then
+                echo "$file $(realpath --relative-to=. "${file%/*}/$header")"
+            fi
+        done
+}
+
+includes=$(list_includes)
+while read -r file header; do
+    folder=${file%/*}
+    target=${header%/*}
+    [[ $target == "$folder" ]] && continue
+    if [[ $target == src/* ]]; then target=${target#src/}; else target=../$target; fi
+    if [[ ! -v allowed[$folder] ]]; then
+        fail "$folder needs a rule in $0"
+    elif [[ " ${allowed[$folder]//$'\n'/ } " != *" $target "* ]]; then
+        fail "$file may not include $header"
     fi
-done
+done <<<"$includes"
+
+if ! circles=$(sed -E 's/\.[ch]( |$)/\1/g' <<<"$includes" | tsort 2>&1 >/dev/null); then
+    fail "these files depend on each other in a circle:"$'\n'"$circles"
+fi
+while read -r file; do
+    [[ $(head -c 2 "$file") =~ ^(/\*|//|#\ ) ]] || fail "$file must open by saying what it is for"
+done < <(find include src adapters examples tests bench tools -name '*.[ch]' -o -name CMakeLists.txt)
+if grep -rniE 'mono([^t]|$)|sgen|mlpd|libgc|boehm|gct_reader_property' src/analyze >&2; then
+    fail "an analysis must test a trait, and not name a runtime or a format"
+fi
+if grep -rnE 'gct_(reader_next|reader_rewind|cursor_)' src/{analyze,report,output,runtime} >&2; then
+    fail "events must be read through trace/driver.h"
+fi
 exit $status

@@ -17,7 +17,7 @@ static const struct row {
     enum gct_timing timing;
     enum gct_level level;
     const char *match;
-    const char *fields; /* each with ", " before it */
+    const char *fields; /* every field is preceded by ", " */
     const char *meaning;
 } rows[] = {GCT_EVENTS(AS_ROW, AS_FIELD, AS_EXTRA_FIELD, )};
 

@@ -1,9 +1,11 @@
+# Builds the Boehm adapter, and the stubs through which a program that uses libgc loads it.
+
 set(folder ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
 
 # The adapter, which the stubs load into a process that uses libgc. It finds libgc through them.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(gctrail-boehm-adapter MODULE ${sources} stubs/redirect.c stubs/elf_module.c
-    ../common/decline.c ../common/pair_table.c ../common/stack_table.c)
+    ../common/not_recording.c ../common/pair_table.c ../common/stack_table.c)
 target_include_directories(gctrail-boehm-adapter SYSTEM PRIVATE
     ${BOEHM_INCLUDE_DIRS} ${LIBDW_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
 target_include_directories(gctrail-boehm-adapter PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -15,13 +17,14 @@ gct_strict(gctrail-boehm-adapter)
 # The stubs: preloaded, or linked into a program with a static libgc.
 add_library(gctrail-boehm MODULE stubs/stubs.c stubs/preload.c stubs/libc_stubs.c
     stubs/next_symbol.c stubs/visibility.c stubs/copies.c stubs/own_calls.c stubs/elf_module.c
-    ../common/decline.c ${PROJECT_SOURCE_DIR}/src/record/note.c)
+    ../common/not_recording.c ${PROJECT_SOURCE_DIR}/src/control/note.c)
 target_compile_definitions(gctrail-boehm PRIVATE GCT_BOEHM_PRELOADED
     GCT_BOEHM_ADAPTER_FILE="$<TARGET_FILE_NAME:gctrail-boehm-adapter>")
 target_include_directories(gctrail-boehm PRIVATE ${PROJECT_SOURCE_DIR}/include
     ${PROJECT_SOURCE_DIR}/src)
-# The preloaded ones must load beside any C library, so they are linked to none, and the compiler
-# may add no calls of its own. Their symbol table is written to, so it shares no page with code.
+# The preloaded stubs must work with any C library, so they are linked to none, and the compiler
+# must not add calls of its own. They change their own symbol table at run time, so it must not
+# share a page with code.
 target_compile_options(gctrail-boehm PRIVATE
     "SHELL:-include \"${CMAKE_CURRENT_SOURCE_DIR}/stubs/any_libc.h\""
     -U_FORTIFY_SOURCE -Wp,-U_FORTIFY_SOURCE -fno-stack-protector -fno-lto
@@ -31,13 +34,14 @@ target_link_options(gctrail-boehm PRIVATE -nostdlib LINKER:-z,defs LINKER:-z,now
 add_dependencies(gctrail-boehm gctrail-boehm-adapter)
 add_library(gctrail-boehm-link STATIC stubs/stubs.c stubs/linked.c stubs/linked_newer.c)
 foreach(stubs gctrail-boehm gctrail-boehm-link)
-    # In every build a stub must be a jump, and must bring no sanitizer into other programs.
+    # Even in a debug build, a stub must compile to a jump and must not need a sanitizer's library.
     target_compile_options(${stubs} PRIVATE -O2 -foptimize-sibling-calls -fno-sanitize=all)
     target_link_options(${stubs} PRIVATE -fno-sanitize=all)
     gct_strict(${stubs})
 endforeach()
 
-# For objcopy --redefine-syms, to make way for the stubs in a static libgc.
+# A list for objcopy --redefine-syms. It renames the functions of a static libgc, so that the stubs
+# can take their names.
 file(READ functions.h functions)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS functions.h)
 string(REGEX REPLACE "#define GCT_BOEHM_HELPERS.*" "" replaced "${functions}")

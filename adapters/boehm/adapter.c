@@ -1,22 +1,41 @@
-/* Starts the recording, and the parts of the adapter that its settings call for. */
-#include "adapter.h"
-
-#include "../common/decline.h"
+/* The entry point of the Boehm adapter, which records a program that uses libgc, the
+ * Boehm-Demers-Weiser collector. This file starts the recorder, and then the parts of the adapter
+ * that the settings call for.
+ *
+ * The program calls libgc through stubs (see stubs/stubs.h), each of which jumps to an entry of the
+ * array `targets`. To watch a function, a part of the adapter puts its own on_NAME into that array.
+ * It calls the real function as LIBGC(NAME). These terms are used throughout:
+ *
+ *     slot      the memory that libgc reserves for one object; for a root, the word that holds it
+ *     kind      libgc's class of an object, which decides how it is scanned, such as atomic
+ *     site      the call in the program that allocates an object
+ *     type      a site and a kind, which we record because libgc's objects have no types
+ *     marking   one run of libgc's mark phase; an incremental collection can take several
+ *     module    the program or one of its shared libraries
+ *
+ * libgc scans this library's variables as roots, so none of them may hold an object's address. */
+#include "../common/not_recording.h"
 #include "../common/start.h"
-#include "code.h"
-#include "prompts.h"
+#include "allocations.h"
+#include "code_ids.h"
+#include "collection_requests.h"
+#include "collections.h"
+#include "events.h"
 #include "redirect.h"
 #include "roots.h"
 #include "signal_stack.h"
 #include "snapshot.h"
 #include "threads.h"
 #include "unwinding.h"
-#include "version.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+/* The latest version of libgc whose API has been reviewed for this adapter. */
+#define KNOWN_MAJOR 8U
+#define KNOWN_MINOR 3U
 
 gct_boehm_function gct_boehm_real[GCT_BOEHM_FUNCTION_COUNT];
 static gct_boehm_function *programs_targets;
@@ -26,8 +45,8 @@ static const struct gct_event_spec declared_events[] = {
                                       .fields = "obj:addr offset:u64 value:addr doubtful:flag"},
     [GCT_BOEHM_DOUBTFUL_ROOT] = {.variant_of = GCT_EV_snapshot_root,
                                  .fields = "ptr:addr obj:addr doubtful:flag"},
-    [GCT_BOEHM_PASSING_REGISTER] = GCT_PASSING_REGISTER_SPEC,
-    [GCT_BOEHM_PASSING_UNREGISTER] = GCT_PASSING_UNREGISTER_SPEC,
+    [GCT_BOEHM_TRANSIENT_REGISTER] = GCT_TRANSIENT_REGISTER_SPEC,
+    [GCT_BOEHM_TRANSIENT_UNREGISTER] = GCT_TRANSIENT_UNREGISTER_SPEC,
 };
 
 static bool start_recorder(void)
@@ -47,7 +66,7 @@ static bool start_recorder(void)
 static void on_init(void)
 {
     LIBGC(init)();
-    gct_boehm_prompts_after_init();
+    gct_boehm_allow_background_collections();
 }
 
 static void stop_watching_allocations(void)
@@ -56,19 +75,30 @@ static void stop_watching_allocations(void)
         programs_targets[i] = gct_boehm_real[i];
 }
 
+static void warn_if_libgc_is_newer(void)
+{
+    unsigned version = LIBGC(get_version)() >> 8;
+    if (version > (KNOWN_MAJOR << 8 | KNOWN_MINOR))
+        dprintf(STDERR_FILENO,
+                "gctrail: libgc %u.%u is newer than %u.%u, the latest version that this gctrail "
+                "knows. Allocations and roots that use its new functions are not recorded\n",
+                version >> 8, version & 255, KNOWN_MAJOR, KNOWN_MINOR);
+}
+
 static void watch(struct gct_boehm_binding *binding, const struct gct_config *config)
 {
     gct_boehm_function *targets = binding->targets;
     bool takes_snapshots = config->heap != GCT_HEAP_OFF;
     if (config->calls)
-        dprintf(STDERR_FILENO, "gctrail: not recording calls: native code reports none\n");
+        dprintf(STDERR_FILENO, "gctrail: not recording calls: --calls works only with Mono, and "
+                               "this program uses libgc\n");
     GCT_BOEHM_REPLACE(init)
     gct_boehm_watch_threads(targets, takes_snapshots);
     gct_boehm_watch_collections(targets, config);
     if (takes_snapshots) {
         gct_boehm_watch_roots(targets);
         gct_boehm_watch_displacements(targets);
-        gct_boehm_watch_prompts(config);
+        gct_boehm_watch_collection_requests(config);
     }
     if ((takes_snapshots || config->level >= GCT_LEVEL_SAMPLED) &&
         gct_boehm_watch_code(config, stop_watching_allocations))
@@ -78,13 +108,15 @@ static void watch(struct gct_boehm_binding *binding, const struct gct_config *co
         gct_boehm_give_samples_stacks();
     }
     gct_boehm_redirect_newer(targets);
-    gct_boehm_warn_if_too_new();
+    warn_if_libgc_is_newer();
 }
 
 void gct_boehm_attach(struct gct_boehm_binding *binding)
 {
     if (binding->count != GCT_BOEHM_FUNCTION_COUNT) {
-        gct_decline("the program was linked with the stubs of another gctrail; link it again");
+        gct_report_not_recording(
+            "the program was linked with the stubs of another version of gctrail. Link it again "
+            "with this version's libgctrail-boehm-link.a");
         return;
     }
     memcpy(gct_boehm_real, binding->real, sizeof gct_boehm_real);

@@ -1,4 +1,5 @@
-/* Open addressing with linear probing, in memory that comes straight from the kernel. */
+/* The hash table of address_map.h. It uses open addressing with linear probing, and gets its memory
+ * directly from the kernel. */
 #include "address_map.h"
 
 #include "buffer.h"
@@ -10,7 +11,7 @@ struct gct_boehm_map_entry {
     size_t value; /* 0 if the entry is free */
 };
 
-/* Returns the entry that has the address, or the free one where it belongs. */
+/* Returns the entry that has the address, or else the free entry where the address belongs. */
 static struct gct_boehm_map_entry *find(const struct gct_boehm_address_map *map, uintptr_t address)
 {
     for (size_t index = (size_t)((uint64_t)address * 0x9e3779b97f4a7c15U >> 32);; index++) {

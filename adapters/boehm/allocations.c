@@ -1,9 +1,11 @@
-/* Allocations and frees. Each function here is jumped to, so its return address is the site. */
-#include "adapter.h"
+/* Replaces libgc's functions that allocate and free. A stub reaches each on_NAME function by a
+ * jump, so the function's return address is the allocation site in the program. */
+#include "allocations.h"
 
-#include "code.h"
-#include "prompts.h"
-#include "tags.h"
+#include "code_ids.h"
+#include "collection_requests.h"
+#include "object_info.h"
+#include "state.h"
 #include "typed_arrays.h"
 
 #include <errno.h>
@@ -19,48 +21,43 @@
 #define EXTRAS s, i
 #endif
 
-static bool sees_all; /* and not only samples */
+static bool records_every_object; /* false if only sampled allocations are recorded */
 static bool takes_all_stacks;
-static bool keeps_tags;
+static bool keeps_object_info;
 static _Atomic bool has_allocated;
-static GCT_BOEHM_THREAD_LOCAL bool is_allocating;
-
-bool gct_boehm_is_allocating(void)
-{
-    return is_allocating;
-}
 
 INLINE void before_libgc(void)
 {
-    if (__builtin_expect(keeps_tags, 0)) {
-        gct_boehm_serve_prompt();
-        is_allocating = true;
+    if (__builtin_expect(keeps_object_info, 0)) {
+        gct_boehm_collect_if_requested();
+        gct_boehm_is_allocating = true;
     }
 }
 
-/* An allocation initialises libgc if the program has not, and many builds do that unseen. */
+/* The first allocation initialises libgc if the program has not called GC_init. In many builds of
+ * libgc, that internal call does not pass through our stub. */
 OUT_OF_LINE void after_first_allocation(void)
 {
     int saved = errno;
     if (!atomic_exchange(&has_allocated, true))
-        gct_boehm_prompts_after_init();
+        gct_boehm_allow_background_collections();
     errno = saved;
 }
 
 INLINE void after_libgc(void)
 {
-    if (__builtin_expect(keeps_tags, 0)) {
-        is_allocating = false;
+    if (__builtin_expect(keeps_object_info, 0)) {
+        gct_boehm_is_allocating = false;
         if (!atomic_load_explicit(&has_allocated, memory_order_relaxed))
             after_first_allocation();
     }
 }
 
-/* Whether the allocation will leave no record. This is the half of gct_sample that makes no call.
- */
-INLINE bool passes_unseen(size_t size)
+/* Returns true, and counts the bytes towards the next sample, if this allocation needs no event.
+ * This is the fast path of gct_sample, repeated here so that the common case calls no function. */
+INLINE bool skips_recording(size_t size)
 {
-    if (sees_all || size >= gct_lane.bytes_before_sample || size >= GCT_SAMPLE_BYTES)
+    if (records_every_object || size >= gct_lane.bytes_before_sample || size >= GCT_SAMPLE_BYTES)
         return false;
     gct_lane.bytes_before_sample -= size;
     return true;
@@ -71,19 +68,20 @@ INLINE const void *vtable_of(uint32_t type)
     return (const void *)(uintptr_t)type;
 }
 
-OUT_OF_LINE void tag(void *object, size_t size, uint32_t type)
+OUT_OF_LINE void store_info(void *object, size_t size, uint32_t type)
 {
-    /* An out-of-memory handler may return memory of its own. */
+    /* GC_base returns NULL if the memory came from the program's out-of-memory handler. */
     const void *slot = LIBGC(base)(object);
     if (slot)
-        gct_boehm_put_tag(slot, object, size, type);
+        gct_boehm_put_info(slot, object, size, type);
 }
 
-INLINE void note_birth(void *object, size_t size, uint32_t type)
+INLINE void note_allocation(void *object, size_t size, uint32_t type)
 {
-    /* The tag comes first, so that no snapshot after the birth takes the object for libgc's. */
-    if (__builtin_expect(keeps_tags, 0))
-        tag(object, size, type);
+    /* Store the info before logging the allocation. Otherwise a snapshot between the two would take
+     * the object for one of libgc's own. */
+    if (__builtin_expect(keeps_object_info, 0))
+        store_info(object, size, type);
     gct_emit_alloc(object, vtable_of(type), size);
 }
 
@@ -93,32 +91,33 @@ OUT_OF_LINE void note_sample(void *object, size_t size, uint32_t type, uintptr_t
     gct_emit_alloc_sample(object, vtable_of(type), size, weight, gct_boehm_current_stack(caller));
 }
 
-/* Returns the object. */
+/* Records a new object, and returns it. */
 static void *note_object(void *object, size_t size, unsigned kind, uintptr_t caller)
 {
     after_libgc();
     if (!object)
         return NULL;
     uint32_t type = gct_boehm_type(caller, kind);
-    note_birth(object, size, type);
+    note_allocation(object, size, type);
     uint64_t weight = gct_sample(size);
     if (weight != 0 || takes_all_stacks)
         note_sample(object, size, type, caller, weight);
     return object;
 }
 
-/* The common case needs no frame, and ends in a jump to libgc. */
-#define ALLOCATOR(name, result, parameters, arguments, size, kind)                     \
-    OUT_OF_LINE result watch_##name(UNPACK parameters, uintptr_t caller)               \
-    {                                                                                  \
-        before_libgc();                                                                \
-        void *object = LIBGC(name) arguments;                                          \
-        return note_object(object, (size), (unsigned)(kind), caller);                  \
-    }                                                                                  \
-    static result on_##name parameters                                                 \
-    {                                                                                  \
-        return passes_unseen(size) ? LIBGC(name) arguments                             \
-                                   : watch_##name(UNPACK arguments, GCT_BOEHM_CALLER); \
+/* Defines on_NAME for an allocator. The slow path is a separate function, so that in the common
+ * case on_NAME needs no stack frame and ends in a jump to libgc. */
+#define ALLOCATOR(name, result, parameters, arguments, size, kind)                       \
+    OUT_OF_LINE result watch_##name(UNPACK parameters, uintptr_t caller)                 \
+    {                                                                                    \
+        before_libgc();                                                                  \
+        void *object = LIBGC(name) arguments;                                            \
+        return note_object(object, (size), (unsigned)(kind), caller);                    \
+    }                                                                                    \
+    static result on_##name parameters                                                   \
+    {                                                                                    \
+        return skips_recording(size) ? LIBGC(name) arguments                             \
+                                     : watch_##name(UNPACK arguments, GCT_BOEHM_CALLER); \
     }
 #define UNPACK(...) __VA_ARGS__
 
@@ -198,8 +197,9 @@ static int on_posix_memalign(void **object, size_t alignment, size_t size)
     return error;
 }
 
-/* Counting a list costs a tenth of using it. So each is sampled as if it filled a block, and only
- * then is the weight scaled to what it holds. */
+/* A batch is a list of free objects from GC_malloc_many. Measuring every list would add a tenth to
+ * the cost of using it. So each is sampled as if it filled a block, and only a sampled list is
+ * measured, to scale the sample's weight. */
 static void sample_batch(void *list, size_t size, uint32_t type, uintptr_t caller)
 {
     uint64_t weight = gct_sample(GCT_BOEHM_BLOCK_BYTES);
@@ -221,14 +221,14 @@ static void note_batch(void *list, size_t size, unsigned kind, uintptr_t caller)
     if (!list)
         return;
     uint32_t type = gct_boehm_type(caller, kind | GCT_KIND_BATCHED);
-    for (void *object = list; sees_all && object; object = GC_NEXT(object))
-        note_birth(object, size, type);
+    for (void *object = list; records_every_object && object; object = GC_NEXT(object))
+        note_allocation(object, size, type);
     sample_batch(list, size, type, caller);
 }
 
 static void *on_malloc_many(size_t size)
 {
-    if (passes_unseen(GCT_BOEHM_BLOCK_BYTES))
+    if (skips_recording(GCT_BOEHM_BLOCK_BYTES))
         return LIBGC(malloc_many)(size);
     before_libgc();
     void *list = LIBGC(malloc_many)(size);
@@ -238,7 +238,7 @@ static void *on_malloc_many(size_t size)
 
 static void on_generic_malloc_many(size_t size, int kind, void **list)
 {
-    if (passes_unseen(GCT_BOEHM_BLOCK_BYTES)) {
+    if (skips_recording(GCT_BOEHM_BLOCK_BYTES)) {
         LIBGC(generic_malloc_many)(size, kind, list);
         return;
     }
@@ -249,10 +249,10 @@ static void on_generic_malloc_many(size_t size, int kind, void **list)
 
 /* An object that is about to be freed or resized. */
 struct old_object {
-    void *slot; /* NULL if there is none */
+    void *slot; /* NULL if the pointer is not to one of libgc's objects */
     size_t size;
     unsigned kind;
-    union gct_boehm_tag tag;
+    union gct_boehm_object_info info;
 };
 
 static struct old_object describe(void *object)
@@ -260,42 +260,42 @@ static struct old_object describe(void *object)
     struct old_object old = {object ? LIBGC(base)(object) : NULL, 0, GCT_KIND_NORMAL, {.bits = 0}};
     if (old.slot) {
         old.kind = (unsigned)LIBGC(get_kind_and_size)(old.slot, &old.size);
-        old.tag = gct_boehm_tag_of(old.slot);
+        old.info = gct_boehm_info_of(old.slot);
     }
     return old;
 }
 
-static void note_death(const struct old_object *old)
+static void note_free(const struct old_object *old)
 {
     if (old->slot)
         gct_emit_empty(old->slot, old->size);
-    gct_boehm_drop_tag(old->slot, old->tag);
+    gct_boehm_drop_info(old->slot, old->info);
 }
 
-/* The death is logged first, as another thread may get the slot at once. */
+/* The free is logged before libgc is called, because another thread may get the slot at once. */
 #define FREE(name)                                    \
     static void on_##name(void *object)               \
     {                                                 \
-        if (sees_all) {                               \
+        if (records_every_object) {                   \
             struct old_object old = describe(object); \
-            note_death(&old);                         \
+            note_free(&old);                          \
         }                                             \
         LIBGC(name)(object);                          \
     }
 FREE(free)
 FREE(debug_free)
 
-/* It counts as a free and an allocation, also where the object stays in place. */
+/* A reallocation is recorded as a free and an allocation, even if the object stays in place. */
 #define REALLOCATOR(name, parameters, arguments)                       \
     static void *on_##name parameters                                  \
     {                                                                  \
-        if (passes_unseen(size))                                       \
+        if (skips_recording(size))                                     \
             return LIBGC(name) arguments;                              \
         struct old_object old = describe(object);                      \
         before_libgc();                                                \
         void *resized = LIBGC(name) arguments;                         \
         if (resized || size == 0)                                      \
-            note_death(&old);                                          \
+            note_free(&old);                                           \
         return note_object(resized, size, old.kind, GCT_BOEHM_CALLER); \
     }
 REALLOCATOR(realloc, (void *object, size_t size), (object, size))
@@ -304,11 +304,12 @@ REALLOCATOR(debug_realloc, (void *object, size_t size, GC_EXTRA_PARAMS), (object
 
 void gct_boehm_watch_allocations(gct_boehm_function *targets, const struct gct_config *config)
 {
-    keeps_tags = config->heap != GCT_HEAP_OFF;
+    keeps_object_info = config->heap != GCT_HEAP_OFF;
     takes_all_stacks = config->stacks == GCT_STACKS_ALL && config->level >= GCT_LEVEL_SAMPLED;
-    sees_all = keeps_tags || takes_all_stacks || config->level == GCT_LEVEL_OBJECTS;
-    if (keeps_tags)
-        gct_boehm_prepare_tags();
+    records_every_object =
+        keeps_object_info || takes_all_stacks || config->level == GCT_LEVEL_OBJECTS;
+    if (keeps_object_info)
+        gct_boehm_prepare_object_info();
     GCT_BOEHM_ALLOCATORS(GCT_BOEHM_REPLACE)
     GCT_BOEHM_REPLACE(valloc)
     GCT_BOEHM_REPLACE(pvalloc)
@@ -318,6 +319,6 @@ void gct_boehm_watch_allocations(gct_boehm_function *targets, const struct gct_c
     gct_boehm_watch_typed_arrays(targets);
     if (config->level == GCT_LEVEL_OBJECTS) {
         gct_emit_promise("alloc");
-        gct_emit_promise("copy"); /* since there are none */
+        gct_emit_promise("copy"); /* this holds because libgc never moves an object */
     }
 }

@@ -1,4 +1,4 @@
-/* Anonymous mappings, and arrays that grow by remapping them. */
+/* Maps anonymous pages, and grows arrays by remapping them; see buffer.h. */
 #include "buffer.h"
 
 #include <errno.h>

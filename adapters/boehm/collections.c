@@ -1,14 +1,17 @@
-/* Collections, pauses and the heap's size. libgc calls back under its lock, so one at a time, and
- * mostly with the world stopped: nothing here may lock or allocate.
+/* Turns libgc's callbacks into events for collections, pauses and the heap's size. libgc calls them
+ * under its lock, so only one runs at a time. Most run with the world stopped, so nothing here may
+ * take a lock or allocate.
  *
- * A collection is what raises GC_get_gc_no: a marking that gets to its end. libgc's own start and
- * end events will not do, as incremental collections lack them and abandoned ones have a start. */
-#include "adapter.h"
+ * We count a collection when a marking runs to its end, as GC_get_gc_no does. libgc's own start and
+ * end events are not usable for this: an incremental collection has neither, and an abandoned one
+ * has only a start. */
+#include "collections.h"
 
+#include "collection_requests.h"
 #include "markers.h"
-#include "prompts.h"
 #include "roots.h"
 #include "snapshot.h"
+#include "state.h"
 
 #include <gctrail/snapshot.h>
 
@@ -18,22 +21,21 @@
 enum { PARTIAL, FULL, GENERATIONS };
 
 static bool takes_snapshots;
-static bool takes_unasked_snapshots;
+static bool takes_scheduled_snapshots;
 static bool samples_cpu;
 static _Atomic bool has_stop_function;
 
 static int64_t collections_begun[GENERATIONS];
-static int64_t generation = PARTIAL; /* of the collection under way, or the next */
+static int64_t generation = PARTIAL; /* of the current collection, or else of the next */
 static bool has_begun;
 static bool is_marking;
 static bool is_gathering_roots;
 static bool has_gathered_roots;
-static unsigned markings; /* that the collection has taken so far */
+static unsigned markings; /* how many the current full collection has begun */
 static uint64_t heap_bytes;
-static _Atomic pid_t last_collector;
-static GCT_BOEHM_THREAD_LOCAL bool is_collecting;
 
-/* libgc has room for one callback of each sort. The program's are kept here, and called next. */
+/* libgc stores only one callback of each sort, and we need that place. So the program's callback is
+ * kept here, and ours calls it. */
 #define CHAINED(name, type)                  \
     static _Atomic(type) programs_##name;    \
     static void on_set_##name(type callback) \
@@ -49,16 +51,6 @@ CHAINED(on_thread_event, GC_on_thread_event_proc)
 CHAINED(on_heap_resize, GC_on_heap_resize_proc)
 CHAINED(start_callback, GC_start_callback_proc)
 
-bool gct_boehm_is_collecting(void)
-{
-    return is_collecting;
-}
-
-bool gct_boehm_has_collected_here(void)
-{
-    return last_collector == getpid();
-}
-
 static void note_heap_size(void)
 {
     uint64_t bytes = LIBGC(get_heap_size)();
@@ -73,24 +65,25 @@ static void begin_collection(void)
     has_begun = true;
 }
 
-/* False once the recording has ended, and in a child of a raw clone. Such a child may have
- * inherited our locks from a thread that it lacks. */
+/* Returns false once the recording has ended, and in the child of a raw clone. Such a child may
+ * have inherited our locks from a thread that does not exist in it. */
 static bool wants_snapshots(void)
 {
     return takes_snapshots && gct_wants(GCT_LEVEL_GC);
 }
 
-/* Only the first marking of a full collection is shown every root. To gather them lengthens the
- * pause, so it is done only where a snapshot may follow, and once to learn what libgc shows. */
+/* Only the first marking of a full collection pushes every root. Gathering the roots lengthens the
+ * pause, so we do it only if a snapshot may follow, and once at the start to learn which of this
+ * libgc's calls we can observe. */
 static bool needs_roots(void)
 {
     return wants_snapshots() && generation == FULL && markings == 1 &&
-           (takes_unasked_snapshots || !has_gathered_roots || gct_snapshot_wanted());
+           (takes_scheduled_snapshots || !has_gathered_roots || gct_snapshot_wanted());
 }
 
 static void begin_marking(void)
 {
-    /* One that may be abandoned counts only once it has not been. */
+    /* If the marking could be abandoned, the collection is logged only when the marking ends. */
     if (!has_stop_function && !LIBGC(is_incremental_mode)())
         begin_collection();
     gct_emit_mark_start(generation);
@@ -114,10 +107,11 @@ static void end_marking(bool is_complete)
         gct_boehm_snapshot_if_due();
     if (takes_snapshots)
         gct_boehm_forget_roots();
-    /* A collection of several pauses can give no snapshot, so one that is due needs another. */
+    /* A collection that took several markings cannot give a snapshot. If one is due, ask for
+     * another collection. */
     if (is_complete && generation == FULL && markings > 1 && wants_snapshots() &&
-        takes_unasked_snapshots && gct_snapshot_due(false))
-        gct_boehm_prompt_soon();
+        takes_scheduled_snapshots && gct_snapshot_due(false))
+        gct_boehm_request_collection();
 }
 
 static void end_collection(void)
@@ -126,7 +120,7 @@ static void end_collection(void)
     if (takes_snapshots)
         gct_boehm_after_finalization();
     if (wants_snapshots())
-        last_collector = getpid();
+        gct_boehm_last_collector = getpid();
     gct_emit_collection_end(collections_begun[generation] - 1, generation);
     note_heap_size();
     has_begun = false;
@@ -174,7 +168,7 @@ static void record_phase(GC_EventType phase)
 
 static void on_phase(GC_EventType phase)
 {
-    is_collecting = true;
+    gct_boehm_is_collecting = true;
     record_phase(phase);
     GC_on_collection_event_proc next = programs_on_collection_event;
     if (next)
@@ -182,7 +176,7 @@ static void on_phase(GC_EventType phase)
     /* An abandoned collection has no end event. */
     if (phase == GC_EVENT_END || phase == GC_EVENT_RECLAIM_END ||
         (phase == GC_EVENT_POST_START_WORLD && !has_begun))
-        is_collecting = false;
+        gct_boehm_is_collecting = false;
 }
 
 static void on_full_collection(void)
@@ -236,9 +230,9 @@ static void on_set_stop_func(GC_stop_func stop)
 void gct_boehm_watch_collections(gct_boehm_function *targets, const struct gct_config *config)
 {
     takes_snapshots = config->heap != GCT_HEAP_OFF;
-    takes_unasked_snapshots = config->heap == GCT_HEAP_MAJOR;
+    takes_scheduled_snapshots = config->heap == GCT_HEAP_MAJOR;
     samples_cpu = config->cpu_hz > 0;
-    last_collector = getpid();
+    gct_boehm_last_collector = getpid();
     TAKE_OVER(on_collection_event, on_phase)
     TAKE_OVER(on_thread_event, on_thread)
     TAKE_OVER(on_heap_resize, on_resize)

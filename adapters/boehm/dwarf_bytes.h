@@ -1,4 +1,4 @@
-/* Reads the numbers that unwind tables are made of, and never reads past a given end. */
+/* Reads the number formats of DWARF unwind tables, without ever reading past a given end. */
 #ifndef GCT_BOEHM_DWARF_BYTES_H
 #define GCT_BOEHM_DWARF_BYTES_H
 
@@ -9,7 +9,7 @@
 struct gct_dwarf_bytes {
     const uint8_t *at;
     const uint8_t *end;
-    bool has_failed; /* a read met the end, and returned 0 */
+    bool has_failed; /* a read reached the end or a bad number, and returned 0 */
 };
 
 static inline bool gct_dwarf_has_more(const struct gct_dwarf_bytes *bytes)
@@ -61,7 +61,8 @@ static inline uint64_t gct_dwarf_unsigned(struct gct_dwarf_bytes *bytes)
     return gct_dwarf_leb128(bytes, false);
 }
 
-/* The result is in two's complement, so that sums and products with it cannot overflow. */
+/* Returns the two's complement as an unsigned number, so that arithmetic on it is never
+ * undefined. */
 static inline uint64_t gct_dwarf_signed(struct gct_dwarf_bytes *bytes)
 {
     return gct_dwarf_leb128(bytes, true);

@@ -1,5 +1,7 @@
-/* The functions of libgc that the adapter replaces or calls, without their GC_ prefix. Programs are
- * linked against their order, so a change to these lists must change their number too. */
+/* Lists the functions of libgc that the adapter replaces or calls, without their GC_ prefix.
+ *
+ * A program that links the stubs statically depends on the order of these lists, and the adapter
+ * can check only their total length. So any change to them must also change that length. */
 #ifndef GCT_BOEHM_FUNCTIONS_H
 #define GCT_BOEHM_FUNCTIONS_H
 
@@ -9,7 +11,8 @@
 
 /* clang-format off */
 
-/* These call one another. Only the program's own calls may reach the adapter. */
+/* The allocators call one another inside libgc. Only the program's calls may reach the adapter, or
+ * an object would be counted twice. */
 #define GCT_BOEHM_ALLOCATORS(F) \
     F(malloc) F(malloc_atomic) F(malloc_uncollectable) F(malloc_atomic_uncollectable) \
     F(malloc_ignore_off_page) F(malloc_atomic_ignore_off_page) F(malloc_stubborn) \
@@ -25,7 +28,7 @@
     F(debug_generic_or_special_malloc) F(debug_gcj_malloc) F(debug_strdup) F(debug_strndup) \
     F(debug_realloc) F(debug_realloc_replacement) F(debug_free)
 
-/* libgc's own calls to these are wanted too. */
+/* For these, the adapter also wants the calls that libgc makes itself. */
 #define GCT_BOEHM_HOOKS(F) \
     F(init) F(call_with_stack_base) F(register_my_thread) F(try_to_collect) F(set_stop_func) \
     F(push_all) F(push_all_eager) F(mark_and_push) F(register_displacement) \
@@ -36,12 +39,13 @@
     F(register_has_static_roots_callback) F(deinit) F(pthread_create) F(do_blocking) \
     F(call_with_gc_active) F(get_my_stackbottom) F(set_stackbottom)
 
-/* Only some versions or builds have these, so they get no preloaded stub; see redirect.h. */
+/* Only some versions or builds of libgc have these, so they get no preloaded stub; see
+ * redirect.h. */
 #define GCT_BOEHM_NEWER(F) \
     F(valloc) F(pvalloc) F(wcsdup) F(debug_wcsdup) F(calloc_prepare_explicitly_typed) \
     F(calloc_do_explicitly_typed) F(custom_push_range)
 
-/* Only called, or read. */
+/* The adapter calls these, or reads them if they are variables, but does not replace them. */
 #define GCT_BOEHM_HELPERS(F) \
     F(get_version) F(get_heap_size) F(is_incremental_mode) F(is_init_called) F(base) \
     F(get_kind_and_size) F(is_marked) F(enumerate_reachable_objects_inner) \
@@ -65,7 +69,7 @@ enum {
     GCT_BOEHM_REPLACED_COUNT = GCT_BOEHM_get_version
 };
 
-/* Whether a libgc can be recorded without this one. */
+/* Whether the adapter can record a libgc that lacks this function. */
 static inline bool gct_boehm_is_optional(size_t index)
 {
     return (index >= GCT_BOEHM_valloc && index < GCT_BOEHM_REPLACED_COUNT) ||
@@ -76,11 +80,11 @@ static inline bool gct_boehm_is_optional(size_t index)
 
 typedef void (*gct_boehm_function)(void);
 
-/* What the stubs hand to the adapter, which points `targets` at its own functions. */
+/* What the stubs pass to the adapter. The adapter puts its own functions into `targets`. */
 struct gct_boehm_binding {
     size_t count;
-    const gct_boehm_function *real; /* `count` of them */
-    gct_boehm_function *targets;    /* where the program's calls go */
+    const gct_boehm_function *real; /* libgc's functions, `count` of them */
+    gct_boehm_function *targets;    /* the function that each stub jumps to */
 };
 
 /* The adapter's entry point. */

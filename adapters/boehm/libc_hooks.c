@@ -2,19 +2,19 @@
 #include "libc_hooks.h"
 
 #include "address_cache.h"
-#include "code.h"
+#include "code_ids.h"
 #include "libgc.h"
 
 #include <gctrail/record.h>
 
-/* The recorder makes the same call in its turn, and that passes the stubs again. */
+/* gct_unshare and gct_setns make the same call themselves, which comes through the stubs again. */
 static GCT_BOEHM_THREAD_LOCAL bool is_in_recorder;
 
 static int on_dlclose(int (*next)(void *), void *handle)
 {
-    gct_caches_before_close();
+    gct_caches_before_dlclose();
     int result = next(handle);
-    gct_caches_after_close();
+    gct_caches_after_dlclose();
     return result;
 }
 
@@ -38,12 +38,13 @@ static int on_setns(int (*next)(int, int), int fd, int type)
     return result;
 }
 
-/* Standing down takes system calls, so it must not wait for the next allocation. */
+/* Freeing the tables takes system calls, so it must be done before the filter is installed, and
+ * cannot wait for the next allocation. */
 static void before_filter(void)
 {
     gct_before_filtering_system_calls();
     if (!gct_wants(GCT_LEVEL_GC))
-        gct_boehm_stand_down();
+        gct_boehm_release_code_ids();
 }
 
 const struct gct_boehm_libc_hooks gct_boehm_libc_hooks = {

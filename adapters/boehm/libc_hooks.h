@@ -1,6 +1,6 @@
-/* The calls of the C library that the adapter must take part in. The preloaded stubs define those
- * functions, and go through these hooks once the adapter is loaded. Each hook gets the definition
- * that the program would have called. */
+/* Hooks for the calls of the C library that affect the adapter or the recorder. The preloaded stubs
+ * define those functions, and call these hooks once the adapter is loaded. `next` is the definition
+ * that the program would have called without the stubs. */
 #ifndef GCT_BOEHM_LIBC_HOOKS_H
 #define GCT_BOEHM_LIBC_HOOKS_H
 

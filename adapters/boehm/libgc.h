@@ -1,5 +1,5 @@
-/* libgc's real functions, with their own types: LIBGC(malloc)(size). The adapter does not link to
- * libgc, since it must use the very copy that the program does. */
+/* Lets the adapter call libgc's real functions with their proper types, as in LIBGC(malloc)(size).
+ * The adapter does not link to libgc, because it must use the same copy as the program. */
 #ifndef GCT_BOEHM_LIBGC_H
 #define GCT_BOEHM_LIBGC_H
 
@@ -16,7 +16,7 @@
 #include <gc/gc_mark.h>
 #include <gc/gc_typed.h>
 
-/* The program may run with a later libgc than the one whose headers these are. */
+/* The program may run with a later version of libgc than the one that we are compiled against. */
 #if GC_VERSION_MAJOR == 8 && GC_VERSION_MINOR < 3
 struct GC_calloc_typed_descr_s;
 void *GC_valloc(size_t size);
@@ -38,14 +38,14 @@ extern gct_boehm_function gct_boehm_real[GCT_BOEHM_FUNCTION_COUNT];
 
 #define LIBGC(name) ((__typeof__(&GC_##name))gct_boehm_real[GCT_BOEHM_##name])
 
-/* Sends the program's calls of GC_name to on_name, which must have its type. */
+/* Sends the program's calls of GC_name to on_name, which must have the same type. */
 #define GCT_BOEHM_REPLACE(name)                               \
     {                                                         \
         __typeof__(&GC_##name) ours = on_##name;              \
         targets[GCT_BOEHM_##name] = (gct_boehm_function)ours; \
     }
 
-/* In a function that a stub jumps to, the address that libgc's caller will return to. */
+/* In a function that a stub jumps to, this is the return address in the code that called libgc. */
 #define GCT_BOEHM_CALLER ((uintptr_t)__builtin_return_address(0))
 
 #define GCT_BOEHM_THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
@@ -58,7 +58,8 @@ struct gct_boehm_span {
 
 typedef void gct_boehm_range_visitor(uintptr_t start, uintptr_t end);
 
-/* libgc's own numbers, which go on with the kinds that a program makes, and then ours. */
+/* The first four are libgc's own numbers, and libgc numbers the kinds that a program creates after
+ * them. Those from 64 on are ours. */
 enum gct_boehm_kind {
     GCT_KIND_ATOMIC = GC_I_PTRFREE,
     GCT_KIND_NORMAL = GC_I_NORMAL,
@@ -67,14 +68,14 @@ enum gct_boehm_kind {
     GCT_KIND_TYPED = 64,
     GCT_KIND_GCJ,
     GCT_KIND_FINALIZED,
-    GCT_KIND_BATCHED = 128 /* added to any of them */
+    GCT_KIND_BATCHED = 128 /* a flag added to any kind, for objects from GC_malloc_many */
 };
 
-/* The size of libgc's blocks. A free list that it hands out is about one. */
+/* The size of libgc's heap blocks. A list from GC_malloc_many holds about this many bytes. */
 #define GCT_BOEHM_BLOCK_BYTES 4096U
 
-/* The slot that libgc's marker takes `word` to point into, or NULL. Unlike GC_base, the marker also
- * accepts the unused end of a block that holds one large object. */
+/* Returns the slot that libgc's marker would keep alive for `word`, or NULL. Unlike GC_base, the
+ * marker also accepts a pointer into the unused end of a block that holds one large object. */
 static inline void *gct_boehm_slot_held_by(uintptr_t word)
 {
     if (word < GCT_BOEHM_BLOCK_BYTES)

@@ -1,5 +1,6 @@
-/* Finds the marker threads. libgc does not list them, and many builds do not name them, but it
- * starts them with a mask of its own: every signal is blocked except the two that it uses. */
+/* Finds libgc's marker threads. libgc does not list them, and many builds do not name them. But it
+ * starts them with a distinctive signal mask, which blocks every signal except the two that it uses
+ * to stop and restart threads. */
 #include "markers.h"
 
 #include "libgc.h"
@@ -15,10 +16,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MOST_MARKERS 64U /* libgc allows 16 unless it is built otherwise */
+#define MAX_MARKERS 64U /* libgc allows 16 unless it is built otherwise */
 #define BIT_OF(signal) ((uint64_t)1 << ((signal)-1))
 
-static pid_t named_in; /* a forked child starts markers of its own */
+/* The process whose markers have been named. A forked child starts markers of its own. */
+static pid_t named_in;
 
 static bool has_markers_mask(uint64_t blocked)
 {
@@ -42,15 +44,15 @@ static bool is_marker(int tasks, uint64_t thread)
     return line && has_markers_mask(strtoull(line + strlen(label), NULL, 16));
 }
 
-/* Returns how many threads have the markers' mask, and stores the first MOST_MARKERS. */
-static size_t find_markers(int tasks, uint64_t markers[MOST_MARKERS])
+/* Returns how many threads have the markers' mask, and stores the first MAX_MARKERS of them. */
+static size_t find_markers(int tasks, uint64_t markers[MAX_MARKERS])
 {
     size_t count = 0;
     _Alignas(struct dirent64) char entries[512];
     for (ssize_t length = 0; (length = getdents64(tasks, entries, sizeof entries)) > 0;) {
         for (ssize_t at = 0; at < length; at += ((struct dirent64 *)&entries[at])->d_reclen) {
             uint64_t thread = strtoull(((struct dirent64 *)&entries[at])->d_name, NULL, 10);
-            if (thread != 0 && is_marker(tasks, thread) && count++ < MOST_MARKERS)
+            if (thread != 0 && is_marker(tasks, thread) && count++ < MAX_MARKERS)
                 markers[count - 1] = thread;
         }
     }
@@ -59,10 +61,10 @@ static size_t find_markers(int tasks, uint64_t markers[MOST_MARKERS])
 
 static void name_among(int tasks)
 {
-    uint64_t markers[MOST_MARKERS];
+    uint64_t markers[MAX_MARKERS];
     size_t count = find_markers(tasks, markers);
-    /* If a thread of the program's has the same mask, they cannot be told apart. */
-    if (count != (size_t)LIBGC(get_parallel)() || count > MOST_MARKERS)
+    /* If one of the program's threads has the same mask, we cannot tell which are the markers. */
+    if (count != (size_t)LIBGC(get_parallel)() || count > MAX_MARKERS)
         return;
     for (size_t i = 0; i < count; i++)
         gct_emit_thread_name(markers[i], "libgc marker");

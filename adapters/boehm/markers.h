@@ -1,10 +1,10 @@
-/* libgc's marker threads block the CPU sampler's signal, and to unblock it would let a signal that
- * is meant for the program land on them. So they get no samples, and are named in the trace, which
- * lets a report say whose time it lacks. */
+/* Names libgc's marker threads in the trace. They block the CPU sampler's signal, and so get no
+ * samples. We cannot unblock it, because a signal that is meant for the program could then be
+ * delivered to them. With the names, a report can at least say whose time is missing. */
 #ifndef GCT_BOEHM_MARKERS_H
 #define GCT_BOEHM_MARKERS_H
 
-/* Names the markers, unless that has been done. It neither locks nor allocates. */
+/* Names the markers, once in each process. It takes no lock and does not allocate. */
 void gct_boehm_name_markers(void);
 
 #endif

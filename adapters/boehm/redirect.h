@@ -1,6 +1,6 @@
-/* The functions that only some versions of libgc have get no preloaded stub, because a program that
- * looks for one would find the stub and call it where libgc lacks it. Where libgc has them, the
- * program's calls are turned to the adapter here instead. */
+/* Watches the functions that only some versions of libgc have. They get no preloaded stub, because
+ * a program that tests for one would find the stub and call it even if its libgc lacks the
+ * function. If libgc does have them, the program's calls are redirected to the adapter. */
 #ifndef GCT_BOEHM_REDIRECT_H
 #define GCT_BOEHM_REDIRECT_H
 

@@ -1,5 +1,6 @@
-/* The processor's registers as the unwind tables number them. This is all that the unwinder knows
- * about a machine. On a machine that is not listed here, a stack has only its innermost frame. */
+/* The processor's registers, numbered as in the unwind tables. This is the only part of the
+ * unwinder that depends on the processor. On one that is not listed here, a stack has only its
+ * innermost frame. */
 #ifndef GCT_BOEHM_REGISTERS_H
 #define GCT_BOEHM_REGISTERS_H
 
@@ -21,8 +22,9 @@ enum { GCT_REGISTER_FP, GCT_REGISTER_SP, GCT_REGISTER_RA, GCT_REGISTER_COUNT };
 
 /* The registers of one frame. */
 struct gct_registers {
-    /* Where the frame is executing: the interrupted instruction, or else the last byte of a call,
-     * since the return address itself may belong to the next function. 0 if it is unknown. */
+    /* The address at which the frame is executing, or 0 if that is unknown. It is either an
+     * interrupted instruction or the last byte of a call. The return address would not do, because
+     * it may already belong to the next function. */
     uintptr_t place;
     uint64_t known; /* a bit for each value that is valid */
     uintptr_t values[GCT_REGISTER_COUNT];

@@ -1,11 +1,12 @@
-/* Keeps the ranges of this marking and of the last snapshot, and logs the difference. */
+/* Keeps the root ranges of the current marking and those of the last snapshot, and logs the
+ * difference between them; see root_ranges.h. */
 #include "root_ranges.h"
 
-#include "adapter.h"
 #include "address_map.h"
 #include "buffer.h"
-#include "code.h"
-#include "stacks.h"
+#include "code_ids.h"
+#include "events.h"
+#include "thread_stacks.h"
 
 #include <gctrail/record.h>
 
@@ -17,26 +18,26 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Above every type, since a static range's key could also be one. */
+/* The keys of static ranges start above all types, because a reader could take a key for a type. */
 #define FIRST_KEY (1ULL << 32)
 
-/* Compared as bytes. */
+/* Ranges are compared with memcmp, so this must have no padding. */
 struct range {
     uint64_t start;
     uint64_t size;
     uint64_t source;
-    uint64_t closings; /* after one, a static range may be another library's */
+    uint64_t dlclose_count; /* after a dlclose, a static range may be another library's */
     char name[64];
 };
 
-/* A trace knows a range by its start, so no two of a set have the same. */
+/* A trace identifies a range by its start, so no two ranges in a set have the same start. */
 struct range_set {
     struct gct_boehm_buffer list;
-    struct gct_boehm_address_map by_start; /* to the index in the list, plus one */
+    struct gct_boehm_address_map by_start; /* gives the index in `list`, plus one */
 };
 
 static struct range_set ranges;
-static struct range_set announced;
+static struct range_set logged;
 static uint64_t next_key = FIRST_KEY;
 static bool is_limited;
 
@@ -46,7 +47,7 @@ static bool has_no_slots(uint64_t source)
            (is_limited && (source == GCT_ROOTS_REGISTERED || source == GCT_ROOTS_PUSHED));
 }
 
-static bool is_passing(const struct range *range)
+static bool is_transient(const struct range *range)
 {
     return is_limited && range->source == GCT_ROOTS_STACK;
 }
@@ -65,7 +66,8 @@ void gct_boehm_declare_sources(void)
         [GCT_ROOTS_PUSHED] = "pushed",
     };
     for (uintptr_t source = GCT_ROOTS_UNCOLLECTABLE; source < GCT_ROOTS_SOURCES; source++) {
-        /* What a procedure or finalization marks is no root if a reference explains it. */
+        /* An object that a mark procedure or finalization marks counts as a root only if no
+         * reference leads to it. */
         gct_emit_root_source(source, kinds[source], false, false,
                              source == GCT_ROOTS_MARK_PROCEDURE ||
                                  source == GCT_ROOTS_FINALIZATION);
@@ -108,7 +110,7 @@ static bool add(const struct range *range)
 }
 
 bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source otherwise,
-                         uintptr_t *stand_in)
+                         uintptr_t *pseudo_slot)
 {
     struct range range = {.start = start, .size = end - start, .source = otherwise};
     struct gct_boehm_stack stack;
@@ -124,15 +126,15 @@ bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source o
         range.start = (uintptr_t)module.dlfo_map_start;
         range.size = (uintptr_t)module.dlfo_map_end - range.start;
         range.source = GCT_ROOTS_STATIC;
-        range.closings = gct_boehm_closings();
+        range.dlclose_count = gct_boehm_dlclose_count();
         snprintf(range.name, sizeof range.name, "%s",
                  *path ? basename(path) : program_invocation_short_name);
     }
-    *stand_in = has_no_slots(range.source) ? (uintptr_t)range.source : 0;
-    return *stand_in || add(&range);
+    *pseudo_slot = has_no_slots(range.source) ? (uintptr_t)range.source : 0;
+    return *pseudo_slot || add(&range);
 }
 
-static void announce(unsigned kind, const struct range *range)
+static void emit_register(unsigned kind, const struct range *range)
 {
     const void *start = (const void *)(uintptr_t)range->start;
     uint64_t key = range->source == GCT_ROOTS_STATIC && gct_note_module(start) ? next_key++ : 0;
@@ -142,39 +144,40 @@ static void announce(unsigned kind, const struct range *range)
              5);
 }
 
-void gct_boehm_announce_ranges(void)
+void gct_boehm_register_ranges(void)
 {
-    const struct range *before = announced.list.items;
-    /* A module that has no roots now stays announced, or its name would be logged again and again.
-     */
-    for (size_t i = 0; i < announced.list.count; i++)
-        if (before[i].source == GCT_ROOTS_STATIC && before[i].closings == gct_boehm_closings())
+    const struct range *before = logged.list.items;
+    /* A module's range stays registered even if it holds no roots this time. Otherwise its name
+     * could be logged again for every snapshot. */
+    for (size_t i = 0; i < logged.list.count; i++)
+        if (before[i].source == GCT_ROOTS_STATIC &&
+            before[i].dlclose_count == gct_boehm_dlclose_count())
             add(&before[i]);
     const struct range *now = ranges.list.items;
-    for (size_t i = 0; i < announced.list.count; i++)
-        if (!is_passing(&before[i]) && !has(&ranges, &before[i]))
+    for (size_t i = 0; i < logged.list.count; i++)
+        if (!is_transient(&before[i]) && !has(&ranges, &before[i]))
             gct_emit_root_unregister((const void *)(uintptr_t)before[i].start);
     for (size_t i = 0; i < ranges.list.count; i++)
-        if (!is_passing(&now[i]) && !has(&announced, &now[i]))
-            announce(GCT_EV_root_register, &now[i]);
-    clear(&announced);
-    announced = ranges;
+        if (!is_transient(&now[i]) && !has(&logged, &now[i]))
+            emit_register(GCT_EV_root_register, &now[i]);
+    clear(&logged);
+    logged = ranges;
     ranges = (struct range_set){0};
 }
 
-void gct_boehm_announce_passing_ranges(void)
+void gct_boehm_register_transient_ranges(void)
 {
-    const struct range *all = announced.list.items;
-    for (size_t i = 0; i < announced.list.count; i++)
-        if (is_passing(&all[i]))
-            announce(GCT_USER_EVENT(GCT_BOEHM_PASSING_REGISTER), &all[i]);
+    const struct range *all = logged.list.items;
+    for (size_t i = 0; i < logged.list.count; i++)
+        if (is_transient(&all[i]))
+            emit_register(GCT_USER_EVENT(GCT_BOEHM_TRANSIENT_REGISTER), &all[i]);
 }
 
-void gct_boehm_withdraw_passing_ranges(void)
+void gct_boehm_unregister_transient_ranges(void)
 {
-    const struct range *all = announced.list.items;
-    for (size_t i = 0; i < announced.list.count; i++)
-        if (is_passing(&all[i]))
-            gct_emit(GCT_USER_EVENT(GCT_BOEHM_PASSING_UNREGISTER),
+    const struct range *all = logged.list.items;
+    for (size_t i = 0; i < logged.list.count; i++)
+        if (is_transient(&all[i]))
+            gct_emit(GCT_USER_EVENT(GCT_BOEHM_TRANSIENT_UNREGISTER),
                      (const gct_value[]){gct_u64(all[i].start)}, 1);
 }

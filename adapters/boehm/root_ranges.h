@@ -1,8 +1,10 @@
-/* Tells the trace what each range of roots is. All of it may run with the world stopped.
+/* Describes the ranges of memory that hold roots to the trace. Every function here may run with the
+ * world stopped.
  *
- * A size limit never removes names, so under one only the ranges of global variables are names.
- * Stacks are announced within each snapshot, and other roots give their source in place of a slot.
- */
+ * A size limit never removes `root_register` events, so under a limit we log them only for global
+ * variables. Stacks are then registered as transient ranges within each snapshot. Any other root
+ * has a pseudo slot: in place of the address that holds it, it gives the number of its source, and
+ * one byte at that address is registered as a range. */
 #ifndef GCT_BOEHM_ROOT_RANGES_H
 #define GCT_BOEHM_ROOT_RANGES_H
 
@@ -10,14 +12,15 @@
 #include <stdint.h>
 
 enum gct_boehm_source {
-    /* A root of these three has no slot, and gives its source as the address of one. */
+    /* Roots from these three sources are not held at any address, so they always have pseudo
+     * slots. */
     GCT_ROOTS_UNCOLLECTABLE = 1,
     GCT_ROOTS_MARK_PROCEDURE,
     GCT_ROOTS_FINALIZATION,
     GCT_ROOTS_STATIC,
     GCT_ROOTS_STACK,
     GCT_ROOTS_REGISTERED, /* with GC_add_roots */
-    GCT_ROOTS_PUSHED,     /* by the program's callback, or a stack that is no thread's own */
+    GCT_ROOTS_PUSHED,     /* by the program's callback; also a stack that belongs to no thread */
     GCT_ROOTS_SOURCES
 };
 
@@ -25,16 +28,17 @@ void gct_boehm_declare_sources(void);
 
 void gct_boehm_clear_ranges(void);
 
-/* `otherwise` is its source if it lies in no thread's stack and no module. False without memory.
- * Sets *stand_in to the address that the range's roots must give as their slot, or else to 0. */
+/* Adds a range that holds roots. Its source is `otherwise` unless it lies in a thread's stack or in
+ * a module. Sets *pseudo_slot to the pseudo slot that the range's roots must give, or to 0 if they
+ * give their real addresses. Returns false if there is no memory. */
 bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source otherwise,
-                         uintptr_t *stand_in);
+                         uintptr_t *pseudo_slot);
 
-/* Before a snapshot begins, logs how the ranges differ from those that were last logged. */
-void gct_boehm_announce_ranges(void);
+/* Logs how the ranges differ from those of the last snapshot. Call it before a snapshot begins. */
+void gct_boehm_register_ranges(void);
 
-/* These two come after the beginning of a snapshot, and after its end. */
-void gct_boehm_announce_passing_ranges(void);
-void gct_boehm_withdraw_passing_ranges(void);
+/* Call the first when a snapshot has begun, and the second when it has ended. */
+void gct_boehm_register_transient_ranges(void);
+void gct_boehm_unregister_transient_ranges(void);
 
 #endif

@@ -1,5 +1,6 @@
-/* Follows the calls that change libgc's static roots. A range leaves the copy before it leaves
- * libgc's table, and joins it afterwards, so the copy never has memory that may be gone. */
+/* Keeps our copy of libgc's table of static roots; see root_table.h. A range is removed from the
+ * copy before libgc removes it, and added to the copy after libgc has added it. So the copy never
+ * refers to memory that the program may have freed. */
 #include "root_table.h"
 
 #include "buffer.h"
@@ -8,14 +9,15 @@
 
 #define WORD_BYTES sizeof(uintptr_t)
 
-/* Each holds struct gct_boehm_span. */
+/* These are arrays of struct gct_boehm_span. */
 static struct gct_boehm_buffer segments;
 static struct gct_boehm_buffer registered;
 static struct gct_boehm_buffer excluded;
 static bool has_lost_range;
 
 static _Atomic GC_has_static_roots_func programs_filter;
-static uintptr_t first_segment; /* of those that libgc has offered for this marking, or 0 */
+/* The first segment that libgc has asked about for this marking, or 0. */
+static uintptr_t first_segment;
 
 static uintptr_t round_down(const void *address)
 {
@@ -27,7 +29,7 @@ static uintptr_t round_up(const void *address)
     return round_down((const char *)address + WORD_BYTES - 1);
 }
 
-/* As in libgc, a range that starts where another does only extends it. */
+/* As in libgc, a range that has the same start as an existing one only extends that range. */
 static void add(struct gct_boehm_buffer *buffer, struct gct_boehm_span span)
 {
     struct gct_boehm_span *all = buffer->items;
@@ -53,7 +55,7 @@ static void *add_excluded(void *span)
     return NULL;
 }
 
-/* As in libgc, only ranges that lie wholly within the span go. */
+/* As in libgc, only the ranges that lie wholly within the span are removed. */
 static void *remove_registered(void *span)
 {
     const struct gct_boehm_span *within = span;
@@ -93,7 +95,7 @@ static void on_exclude_static_roots(void *start, void *end)
     LIBGC(exclude_static_roots)(start, end);
 }
 
-/* libgc takes no lock for these two either. */
+/* This function and the next take no lock, because libgc's versions take none. */
 static void on_clear_exclusion_table(void)
 {
     LIBGC(clear_exclusion_table)();
@@ -106,10 +108,12 @@ static void on_deinit(void)
     LIBGC(deinit)();
 }
 
-/* Before each marking, libgc asks this about every writable segment of every module. */
+/* Before each marking, libgc calls this for every writable segment of every module, to ask whether
+ * it holds roots. */
 static int on_segment(const char *path, void *start, size_t size)
 {
-    /* libgc can go through the modules twice, and one may have been unloaded in between. */
+    /* libgc can go through the modules twice, and one may be unloaded in between. So the list
+     * starts afresh whenever the first segment comes again. */
     if (first_segment == 0 || first_segment == (uintptr_t)start) {
         first_segment = (uintptr_t)start;
         segments.count = 0;

@@ -1,6 +1,7 @@
-/* A copy of libgc's table of static roots: the libraries' data, the ranges that the program has
- * registered, and the parts of both that it has excluded. libgc has no call that lists them, so the
- * copy follows the calls that change them. libgc's lock guards it. */
+/* A copy of libgc's table of static roots. It holds the libraries' data segments, the ranges that
+ * the program has registered, and the parts of both that the program has excluded. libgc has no
+ * function that lists them, so we watch the calls that change them. libgc's lock guards the
+ * copy. */
 #ifndef GCT_BOEHM_ROOT_TABLE_H
 #define GCT_BOEHM_ROOT_TABLE_H
 
@@ -8,14 +9,15 @@
 
 void gct_boehm_watch_root_table(gct_boehm_function *targets);
 
-/* During a marking, visits each range that libgc takes from its table. Returns false if memory ran
- * out at some time, so that the copy is not whole. */
+/* Visits each range that libgc scans from its table. Call it during a marking. Returns false if the
+ * copy is incomplete because memory once ran out. */
 bool gct_boehm_visit_root_table(gct_boehm_range_visitor *visit);
 
-/* False if libgc scans the libraries' data but has not said where that is. */
+/* Returns false if libgc scans the libraries' data segments but has not told us where they are. */
 bool gct_boehm_knows_library_data(void);
 
-/* At the end of every marking, since libgc looks the libraries up again for the next. */
+/* Call this at the end of every marking, because libgc looks the libraries up again for the
+ * next. */
 void gct_boehm_forget_library_data(void);
 
 #endif

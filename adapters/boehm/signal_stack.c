@@ -11,18 +11,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Beside what the kernel needs. The sampler takes little, but a handler that the program installs
- * later may come to run here too. */
+/* The stack's size, in addition to what the kernel needs. The sampler's handler takes little, but a
+ * handler that the program installs later may run on this stack too. */
 #define HANDLER_BYTES 65536U
 
 static bool is_wanted;
-static pthread_key_t mapping_key; /* a guard page, and then the stack */
+static pthread_key_t mapping_key; /* the thread's mapping: a guard page, then the stack */
 static size_t guard_bytes;
 static size_t stack_bytes;
 
-/* libgc crashes if it stops a thread that is on an alternate stack. The sampler's handler blocks
- * that signal. But a handler of the program's may ask for the alternate stack without expecting
- * one. */
+/* libgc crashes if it stops a thread that is running on an alternate stack. The sampler's handler
+ * is safe, because it blocks libgc's stop signal. But one of the program's handlers may have
+ * SA_ONSTACK without blocking that signal, which is harmless only while there is no alternate
+ * stack. */
 static bool could_be_stopped_there(void)
 {
     for (int signal = 1; signal < NSIG; signal++) {
@@ -37,13 +38,14 @@ static bool could_be_stopped_there(void)
 
 static void take_stack(void *mapping)
 {
-    /* The recording may have ended because the program now forbids such system calls. */
+    /* Do nothing after the recording has ended, which may be because the program forbids these
+     * system calls. */
     if (!gct_wants(GCT_LEVEL_GC))
         return;
     stack_t current;
     sigaltstack(NULL, &current);
     bool is_installed = current.ss_sp == (char *)mapping + guard_bytes;
-    /* The kernel refuses while a handler is running on it. */
+    /* The kernel refuses to disable the stack while a handler is running on it. */
     if (!is_installed || sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
         munmap(mapping, guard_bytes + stack_bytes);
 }

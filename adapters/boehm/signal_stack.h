@@ -1,14 +1,15 @@
-/* Under --cpu, a signal comes wherever a thread is, which may be near the end of a small stack or
- * of a coroutine's. So each thread that libgc knows gets an alternate stack for the sampler's
- * handler, unless it has one. */
+/* Gives each thread that libgc knows an alternate signal stack, unless it has one. Under --cpu the
+ * sampler's signal can arrive at any point, even when a small stack or a coroutine's stack has no
+ * room left for the handler. */
 #ifndef GCT_BOEHM_SIGNAL_STACK_H
 #define GCT_BOEHM_SIGNAL_STACK_H
 
-/* Until this has been called, the other function does nothing. */
+/* Until this has been called, gct_boehm_update_signal_stack does nothing. */
 void gct_boehm_use_signal_stacks(void);
 
-/* Gives the calling thread its stack, or takes it away if it has become a danger. Call it when a
- * thread joins libgc, and when it starts another. */
+/* Gives the calling thread an alternate stack, or removes it if the program has installed a handler
+ * that makes it unsafe. Call this when a thread registers with libgc, and when it starts
+ * another. */
 void gct_boehm_update_signal_stack(void);
 
 #endif

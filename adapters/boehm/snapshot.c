@@ -1,26 +1,27 @@
-/* Walks the marked objects and the gathered roots, and logs them. */
+/* Takes a heap snapshot by logging the gathered roots and the marked objects; see snapshot.h. */
 #include "snapshot.h"
 
-#include "adapter.h"
-#include "prompts.h"
+#include "events.h"
+#include "object_info.h"
 #include "root_ranges.h"
 #include "roots.h"
-#include "tags.h"
+#include "state.h"
 
 #include <gctrail/snapshot.h>
 
 #include <stdio.h>
 
-/* A slot without a tag gets this type plus its kind. */
-#define UNTAGGED_TYPES ((uintptr_t)1 << GCT_BOEHM_TYPE_BITS)
+/* An object without info is one of libgc's own. Its type is this number plus its kind. */
+#define FIRST_INTERNAL_TYPE ((uintptr_t)1 << GCT_BOEHM_TYPE_BITS)
 
-/* The offsets at which the program has said that its pointers point, as for tag bits. */
+/* The offsets within an object at which the program has declared that its pointers may point, for
+ * example because it keeps tag bits in them. */
 static _Atomic bool displacements[GCT_BOEHM_BLOCK_BYTES] = {true};
 static bool is_named[GCT_KIND_TYPED];
 
 struct walk {
     bool is_open;
-    bool is_whole;
+    bool is_complete;
     bool takes_interior_pointers;
     bool pads_objects;
     uint64_t objects;
@@ -28,10 +29,10 @@ struct walk {
     uint64_t roots;
 };
 
-static struct walk current; /* under libgc's lock */
+static struct walk current; /* guarded by libgc's lock */
 
 struct target {
-    const char *object; /* NULL if the word holds nothing */
+    const char *object; /* NULL if the word keeps no object alive */
     bool is_doubtful;
 };
 
@@ -40,10 +41,11 @@ static bool is_uncollectable(int kind)
     return kind == GCT_KIND_UNCOLLECTABLE || kind == GCT_KIND_ATOMIC_UNCOLLECTABLE;
 }
 
-/* libgc keeps the free slots of the uncollectable kinds marked. */
-static bool is_free(union gct_boehm_tag tag, const void *slot)
+/* libgc keeps the free slots of the uncollectable kinds marked, so a mark does not prove that such
+ * a slot holds an object. */
+static bool is_free(union gct_boehm_object_info info, const void *slot)
 {
-    return tag.type == 0 && is_uncollectable(LIBGC(get_kind_and_size)(slot, NULL));
+    return info.type == 0 && is_uncollectable(LIBGC(get_kind_and_size)(slot, NULL));
 }
 
 static bool is_displacement(uintptr_t offset)
@@ -57,12 +59,12 @@ static struct target resolve(uintptr_t value, bool takes_interior_pointers)
     const char *slot = gct_boehm_slot_held_by(value);
     if (!slot || !LIBGC(is_marked)(slot))
         return (struct target){0};
-    union gct_boehm_tag tag = gct_boehm_tag_of(slot);
+    union gct_boehm_object_info info = gct_boehm_info_of(slot);
     uintptr_t offset = value - (uintptr_t)slot;
-    bool is_sure = is_displacement(offset) || is_displacement(offset - tag.offset);
-    if (is_free(tag, slot) || !(is_sure || takes_interior_pointers))
+    bool is_sure = is_displacement(offset) || is_displacement(offset - info.offset);
+    if (is_free(info, slot) || !(is_sure || takes_interior_pointers))
         return (struct target){0};
-    return (struct target){slot + tag.offset, !is_sure};
+    return (struct target){slot + info.offset, !is_sure};
 }
 
 static void emit_root(struct walk *walk, uintptr_t slot, struct target target)
@@ -89,9 +91,9 @@ static void emit_reference(struct walk *walk, const char *object, const char *wo
         gct_emit_snapshot_reference(object, offset, target.object);
 }
 
-static uintptr_t untagged_type(int kind)
+static uintptr_t internal_type(int kind)
 {
-    uintptr_t type = UNTAGGED_TYPES + (uintptr_t)kind;
+    uintptr_t type = FIRST_INTERNAL_TYPE + (uintptr_t)kind;
     if (!is_named[kind]) {
         char kind_name[GCT_BOEHM_KIND_NAME_BYTES];
         char name[2 * GCT_BOEHM_KIND_NAME_BYTES + 16];
@@ -103,33 +105,36 @@ static uintptr_t untagged_type(int kind)
     return type;
 }
 
-/* Where a pointer past the end counts, most builds of libgc add a byte to each normal object and
- * skip its last word. A large one that fills its slot has got no such byte. */
-static bool skips_last_word(const struct walk *walk, union gct_boehm_tag tag, size_t slot_size)
+/* If a pointer just past an object's end must keep it alive, most builds of libgc add a byte to
+ * each normal object, and do not scan its last word. A large object that exactly fills its slot has
+ * no such byte. */
+static bool skips_last_word(const struct walk *walk, union gct_boehm_object_info info,
+                            size_t slot_size)
 {
-    return walk->pads_objects && (slot_size < GCT_BOEHM_BLOCK_BYTES || tag.size != slot_size);
+    return walk->pads_objects && (slot_size < GCT_BOEHM_BLOCK_BYTES || info.size != slot_size);
 }
 
 static void add_object(void *slot, size_t slot_size, void *data)
 {
     struct walk *walk = data;
-    union gct_boehm_tag tag = gct_boehm_tag_of(slot);
-    if (is_free(tag, slot))
+    union gct_boehm_object_info info = gct_boehm_info_of(slot);
+    if (is_free(info, slot))
         return;
     int kind = LIBGC(get_kind_and_size)(slot, NULL);
-    const char *object = (const char *)slot + tag.offset;
-    bool has_size = tag.type != 0 && tag.size != GCT_BOEHM_WHOLE_SLOT;
+    const char *object = (const char *)slot + info.offset;
+    bool has_size = info.type != 0 && info.size != GCT_BOEHM_WHOLE_SLOT;
     if (is_uncollectable(kind))
         emit_root(walk, GCT_ROOTS_UNCOLLECTABLE, (struct target){object, false});
-    gct_emit_snapshot_object(object, (const void *)(tag.type ? tag.type : untagged_type(kind)),
-                             has_size ? tag.size : slot_size - tag.offset);
+    gct_emit_snapshot_object(object, (const void *)(info.type ? info.type : internal_type(kind)),
+                             has_size ? info.size : slot_size - info.offset);
     walk->objects++;
     if (kind == GCT_KIND_ATOMIC || kind == GCT_KIND_ATOMIC_UNCOLLECTABLE)
         return;
-    /* In any other kind only a descriptor or a procedure knows which words count. */
+    /* For any other kind, only a descriptor or a mark procedure knows which words are pointers, so
+     * all its references are doubtful. */
     bool is_opaque = kind != GCT_KIND_NORMAL && kind != GCT_KIND_UNCOLLECTABLE;
     size_t words = slot_size / sizeof(uintptr_t);
-    if (kind == GCT_KIND_NORMAL && skips_last_word(walk, tag, slot_size))
+    if (kind == GCT_KIND_NORMAL && skips_last_word(walk, info, slot_size))
         words--;
     for (const uintptr_t *word = slot; word < (const uintptr_t *)slot + words; word++) {
         struct target target = resolve(*word, walk->takes_interior_pointers);
@@ -142,12 +147,12 @@ static void add_object(void *slot, size_t slot_size, void *data)
 static void add_root(struct walk *walk, const struct gct_boehm_root *root)
 {
     struct target target =
-        resolve(root->value, walk->takes_interior_pointers || root->reading == GCT_READ_AS_STACK);
+        resolve(root->value, walk->takes_interior_pointers || root->mode == GCT_SCAN_AS_STACK);
     if (!target.object)
         return;
-    if ((root->reading == GCT_READ_AS_OWN || root->reading == GCT_READ_AS_INTERNAL) &&
-        gct_boehm_tag_of(gct_boehm_slot_held_by(root->value)).bits != 0) {
-        if (root->reading == GCT_READ_AS_INTERNAL)
+    if ((root->mode == GCT_SCAN_AS_OWN || root->mode == GCT_SCAN_AS_INTERNAL) &&
+        gct_boehm_info_of(gct_boehm_slot_held_by(root->value)).bits != 0) {
+        if (root->mode == GCT_SCAN_AS_INTERNAL)
             return;
         target.is_doubtful = true;
     }
@@ -171,22 +176,24 @@ static void emit_missing_roots(const struct gct_boehm_roots *roots)
 
 void gct_boehm_snapshot_if_due(void)
 {
-    /* libgc collects as it starts. From that empty heap, everything would seem to have grown. */
-    bool is_prompted = gct_boehm_is_prompted();
-    if (!(is_prompted || gct_boehm_has_tagged()) || !gct_snapshot_due(is_prompted))
+    /* libgc collects once as it starts. Skip that empty heap, because everything would seem to have
+     * grown in comparison with it. */
+    bool is_requested = gct_boehm_is_collecting_on_request;
+    if (!(is_requested || gct_boehm_has_stored_info()) || !gct_snapshot_due(is_requested))
         return;
     struct gct_boehm_roots roots = gct_boehm_last_roots();
     current = (struct walk){
         .is_open = true,
-        .is_whole = roots.is_whole,
+        .is_complete = roots.is_complete,
         .takes_interior_pointers = LIBGC(get_all_interior_pointers)(),
         .pads_objects = LIBGC(get_size_map_at)(GC_GRANULE_BYTES) > GC_GRANULE_BYTES,
     };
-    gct_boehm_announce_ranges();
+    gct_boehm_register_ranges();
     gct_snapshot_begin();
-    gct_boehm_announce_passing_ranges();
-    /* A snapshot without an end tells the reader that one was due and could not be taken. */
-    if (gct_boehm_has_lost_tags())
+    gct_boehm_register_transient_ranges();
+    /* Leaving the snapshot without an end tells the reader that one was due but could not be
+     * taken. */
+    if (gct_boehm_has_lost_info())
         return;
     emit_missing_roots(&roots);
     for (size_t i = 0; i < roots.count; i++)
@@ -197,27 +204,28 @@ void gct_boehm_snapshot_if_due(void)
 void gct_boehm_before_finalization(void)
 {
     if (current.is_open)
-        gct_boehm_flag_unreached_tags();
+        gct_boehm_flag_unreached_objects();
 }
 
-/* The program cannot reach it, so it holds still though the world runs. */
+/* Adds an object that only finalization keeps alive. The world is running again, but the program
+ * cannot reach the object, so it does not change while we read it. */
 static void add_revived(void *slot)
 {
     size_t slot_size = 0;
     LIBGC(get_kind_and_size)(slot, &slot_size);
     add_object(slot, slot_size, &current);
-    union gct_boehm_tag tag = gct_boehm_tag_of(slot);
+    union gct_boehm_object_info info = gct_boehm_info_of(slot);
     emit_root(&current, GCT_ROOTS_FINALIZATION,
-              (struct target){(const char *)slot + tag.offset, false});
+              (struct target){(const char *)slot + info.offset, false});
 }
 
 void gct_boehm_after_finalization(void)
 {
-    gct_boehm_drop_dead_tags(add_revived);
-    if (current.is_open && current.is_whole && !gct_boehm_has_lost_tags())
+    gct_boehm_drop_dead_objects(add_revived);
+    if (current.is_open && current.is_complete && !gct_boehm_has_lost_info())
         gct_snapshot_end(current.objects, current.references, current.roots);
     if (current.is_open)
-        gct_boehm_withdraw_passing_ranges();
+        gct_boehm_unregister_transient_ranges();
     current.is_open = false;
 }
 

@@ -1,5 +1,7 @@
-/* Heap snapshots, taken at the end of a marking. libgc knows no object's layout, so each is scanned
- * again as libgc would: any word that points at a marked object is a reference. */
+/* Heap snapshots, which are taken at the end of a marking. libgc does not know the layout of
+ * objects, so we scan each one conservatively, as libgc does: any word that points at a marked
+ * object is a reference. A reference or root is doubtful if it is likely to be an accident, such as
+ * a word that points into the middle of an object. */
 #ifndef GCT_BOEHM_SNAPSHOT_H
 #define GCT_BOEHM_SNAPSHOT_H
 
@@ -7,11 +9,12 @@
 
 void gct_boehm_watch_displacements(gct_boehm_function *targets);
 
-/* With the world stopped, after a full marking whose roots were gathered. */
+/* Call this with the world stopped, after a full marking whose roots were gathered. */
 void gct_boehm_snapshot_if_due(void);
 
-/* Around the rest of every collection, in which libgc also marks what finalizers will need. That
- * joins the snapshot, which then ends. */
+/* After the marking, libgc also marks the objects that finalizers will need. Call these before and
+ * after that step, in every collection. The second adds those objects to the snapshot and ends
+ * it. */
 void gct_boehm_before_finalization(void);
 void gct_boehm_after_finalization(void);
 

@@ -1,8 +1,8 @@
-/* Announces each thread as it joins libgc, and as it ends. */
+/* Logs each thread when it registers with libgc and when it ends; see threads.h. */
 #include "threads.h"
 
 #include "signal_stack.h"
-#include "stacks.h"
+#include "thread_stacks.h"
 
 #include <gctrail/record.h>
 
@@ -45,7 +45,7 @@ static void note_thread(void)
     errno = saved;
 }
 
-/* A thread starts with its parent's name, so its own is taken last. */
+/* A thread starts with its creator's name, so we log its name when it ends. */
 static void on_thread_exit(void *unused)
 {
     (void)unused;
@@ -70,7 +70,8 @@ bool gct_boehm_is_thread_starting(void)
     return threads_starting > 0;
 }
 
-/* It lies on the creator's stack, where it keeps `argument` alive until the new thread has it. */
+/* The arguments for a new thread. They are on the creator's stack, where they keep `argument` alive
+ * until the new thread has taken it. */
 struct start {
     void *(*routine)(void *);
     void *argument;
@@ -85,7 +86,7 @@ static __attribute__((noinline)) void announce_start(struct start *start)
     sem_post(&start->is_taken);
 }
 
-/* It ends in a jump, so that the program's stacks get no extra frame. */
+/* This ends in a jump, so that the program's call stacks get no extra frame. */
 static void *start_thread(void *data)
 {
     struct start *start = data;
@@ -95,7 +96,7 @@ static void *start_thread(void *data)
     return routine(argument);
 }
 
-/* Like pthread_create, this is no cancellation point. */
+/* Cancellation is disabled because pthread_create is not a cancellation point. */
 static void wait_until_taken(struct start *start)
 {
     int saved = errno;
@@ -125,7 +126,7 @@ static int on_pthread_create(pthread_t *thread, const pthread_attr_t *attributes
     return error;
 }
 
-/* Where libgc's own calls are seen, a thread passes here before libgc registers it. */
+/* If libgc's own calls are observed, a new thread comes here before libgc registers it. */
 static void *on_call_with_stack_base(GC_stack_base_func function, void *data)
 {
     note_thread();

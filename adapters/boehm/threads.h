@@ -1,4 +1,4 @@
-/* The threads that libgc knows: their beginnings, ends and names. */
+/* Records the start, the end and the name of each thread that libgc knows. */
 #ifndef GCT_BOEHM_THREADS_H
 #define GCT_BOEHM_THREADS_H
 
@@ -8,7 +8,7 @@ void gct_boehm_watch_threads(gct_boehm_function *targets, bool with_stacks);
 
 /* These two may be called with the world stopped. */
 bool gct_boehm_has_had_other_threads(void);
-/* Whether libgc may have registered a new thread that has not yet been announced. */
+/* Whether libgc may have registered a new thread that we have not logged yet. */
 bool gct_boehm_is_thread_starting(void);
 
 #endif

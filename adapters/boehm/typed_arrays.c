@@ -1,4 +1,5 @@
-/* A cache of sizes. It goes by a layout's contents, since the program may copy the layout. */
+/* Caches the requested size of each prepared layout; see typed_arrays.h. The key is a hash of the
+ * layout's contents and not its address, because the program may copy the layout. */
 #include "typed_arrays.h"
 
 #include <stdatomic.h>
@@ -10,8 +11,8 @@
 #define WAYS 4U
 #define SIZE_MASK 0xffffffffU
 
-/* Each word has the upper half of a layout's hash, and below it the size. The newest comes first.
- */
+/* The upper half of each word comes from a layout's hash, and the lower half is the size. The
+ * newest entry of a set comes first. */
 static _Atomic uint64_t sizes[SETS][WAYS];
 
 size_t gct_boehm_typed_array_bytes(const struct GC_calloc_typed_descr_s *layout, size_t layout_size)

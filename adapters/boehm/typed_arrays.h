@@ -7,7 +7,7 @@
 
 void gct_boehm_watch_typed_arrays(gct_boehm_function *targets);
 
-/* Returns the bytes asked for, or 0 if they have been forgotten. */
+/* Returns the size that the program asked for, or 0 if it has been evicted from the cache. */
 size_t gct_boehm_typed_array_bytes(const struct GC_calloc_typed_descr_s *layout,
                                    size_t layout_size);
 

@@ -26,7 +26,8 @@ bool gct_move_readable_range(struct gct_readable_range *range, uintptr_t address
 {
     uintptr_t page = address / LEAST_PAGE_BYTES * LEAST_PAGE_BYTES;
     int saved = errno;
-    /* The kernel reads the set of signals before it rejects the operation, which is invalid. */
+    /* This asks the kernel to read the page. The operation -1 is invalid, but the kernel reads the
+     * signal set first, so the error is EINVAL if the page is readable and EFAULT if not. */
     bool is_readable = page != 0 &&
                        syscall(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) != 0 &&
                        errno == EINVAL;
@@ -78,7 +79,8 @@ static bool combine(uint8_t code, uintptr_t *left, uintptr_t right)
     }
 }
 
-/* It knows the operations that describe signal frames, realigned stacks and linkage stubs. */
+/* Runs one operation of a DWARF expression. Only those are supported that compilers use to describe
+ * signal frames, realigned stacks and linkage stubs. */
 static bool operate(const struct step *step, struct gct_dwarf_bytes *bytes,
                     struct operands *operands)
 {
@@ -169,7 +171,8 @@ bool gct_unwind_step(const struct gct_unwind_row *row, struct gct_readable_range
         !read_register(&caller, GCT_REGISTER_RA, &resumes_at) || resumes_at == 0)
         return false;
     caller.place = gct_plain_return_address(resumes_at) - !row->is_signal_frame;
-    /* A caller's return address is never the one that its callee had, so it must be saved. */
+    /* The caller's own return address always differs from its callee's. So unless a rule says where
+     * it is saved, it is unknown. */
     if (!row->is_signal_frame)
         caller.known &= ~GCT_REGISTER_BIT(GCT_REGISTER_RA);
     bool has_moved = caller.place != frame->place || sp != frame->values[GCT_REGISTER_SP];

@@ -1,20 +1,22 @@
-/* Goes from a frame to its caller's by a row of the unwind table.
+/* Steps from a frame to its caller's frame, using one row of the unwind table.
  *
  * Tables can be wrong, as they often are where a coroutine's stack begins. So the stack is read
- * only where it is known to be readable, and a wrong row can end a walk but cannot crash the
- * program. Nothing here locks, allocates or changes errno, so it may run in a signal handler. */
+ * only where it is known to be readable. A wrong row can end a walk early, but cannot crash the
+ * program. Nothing here takes a lock, allocates or changes errno, so it may run in a signal
+ * handler. */
 #ifndef GCT_BOEHM_UNWIND_STEP_H
 #define GCT_BOEHM_UNWIND_STEP_H
 
 #include "unwind_table.h"
 
-/* Memory that stays readable throughout one walk. All zeros is an empty range. */
+/* Memory that stays readable throughout one walk. A range that is all zeros is empty. */
 struct gct_readable_range {
     uintptr_t start;
-    uintptr_t size; /* a multiple of the word size, as `start` is */
+    uintptr_t size; /* both members are multiples of the word size */
 };
 
-/* Asks the kernel about the page of `address`, and if that is readable, makes it the range. */
+/* Asks the kernel whether the page of `address` is readable. If it is, sets `range` to that page
+ * and returns true. */
 bool gct_move_readable_range(struct gct_readable_range *range, uintptr_t address);
 
 __attribute__((no_sanitize("address", "thread"))) static inline bool
@@ -28,7 +30,8 @@ gct_read_stack_word(struct gct_readable_range *range, uintptr_t address, uintptr
     return true;
 }
 
-/* Replaces `frame` with its caller's. Returns false if it has none, or if that cannot be found. */
+/* Replaces `frame` with its caller's frame. Returns false if there is no caller, or if it cannot be
+ * found. */
 bool gct_unwind_step(const struct gct_unwind_row *row, struct gct_readable_range *range,
                      struct gct_registers *frame);
 

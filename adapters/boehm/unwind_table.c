@@ -3,14 +3,16 @@
  * which refers to a record that functions share (a CIE). Both hold instructions that build rows. */
 #include "unwind_table.h"
 
+#include "base/sorted.h"
+
 #include <dlfcn.h>
 #include <dwarf.h>
 
-/* Compilers remember one state at a time. */
+/* The depth of DW_CFA_remember_state that we support. Compilers use only one level. */
 #define MAX_REMEMBERED_STATES 3
 #define MAX_LEB128_BYTES 10
-#define FORMAT_BITS 0x0f  /* of a pointer's encoding */
-#define OPERAND_BITS 0x3f /* of the three instructions that include an operand */
+#define FORMAT_BITS 0x0f  /* the part of a pointer encoding that gives the format */
+#define OPERAND_BITS 0x3f /* three instructions have their operand in these bits */
 
 struct index_header {
     uint8_t version;
@@ -21,13 +23,13 @@ struct index_header {
     uint32_t count;
 };
 
-/* Both are counted from the index's header. */
+/* Both members are offsets from the index's header. */
 struct index_entry {
     int32_t code;
     int32_t record;
 };
 
-/* What a CIE says. */
+/* The contents of a CIE. */
 struct common_record {
     uint64_t code_factor;
     uint64_t data_factor;
@@ -41,14 +43,21 @@ struct interpreter {
     struct gct_unwind_row *row;
     const struct common_record *common;
     struct gct_dwarf_bytes bytes;
-    uint64_t distance; /* from the present row to the wanted address */
+    uint64_t distance; /* in bytes of code, from the current row to the wanted address */
     bool has_arrived;
     struct gct_unwind_rules initial;
     struct gct_unwind_rules remembered[MAX_REMEMBERED_STATES];
     size_t remembered_count;
 };
 
-/* Returns the last entry at or before `address`. All linkers write the encodings tested here. */
+static int compare_entry(const void *entry, const void *wanted)
+{
+    intptr_t code = ((const struct index_entry *)entry)->code;
+    return (code > *(const intptr_t *)wanted) - (code < *(const intptr_t *)wanted);
+}
+
+/* Returns the last entry at or before `address`, or NULL. Only one set of encodings is supported,
+ * which is the one that all linkers write. */
 static const struct index_entry *search_index(const uint8_t *index, uintptr_t address)
 {
     const struct index_header *header = (const void *)index;
@@ -58,14 +67,7 @@ static const struct index_entry *search_index(const uint8_t *index, uintptr_t ad
         return NULL;
     const struct index_entry *entries = (const void *)(header + 1);
     intptr_t wanted = (intptr_t)(address - (uintptr_t)index);
-    size_t after = 0;
-    for (size_t high = header->count; after < high;) {
-        size_t middle = after + (high - after) / 2;
-        if (entries[middle].code <= wanted)
-            after = middle + 1;
-        else
-            high = middle;
-    }
+    size_t after = gct_count_up_to(entries, header->count, sizeof *entries, &wanted, compare_entry);
     return after > 0 ? &entries[after - 1] : NULL;
 }
 
@@ -73,7 +75,8 @@ static const struct index_entry *search_index(const uint8_t *index, uintptr_t ad
 static struct gct_dwarf_bytes open_record(const struct dl_find_object *module, const uint8_t *start)
 {
     const uint8_t *end = module->dlfo_map_end;
-    /* For a program with gaps between its segments, the range found is of one segment only. */
+    /* If a program has gaps between its segments, _dl_find_object gives the range of only one, and
+     * the record may be in another. */
     struct dl_find_object holder;
     if (start < (const uint8_t *)module->dlfo_map_start || start >= end)
         end = _dl_find_object((void *)start, &holder) == 0 ? holder.dlfo_map_end : start;
@@ -150,7 +153,7 @@ static void advance(struct interpreter *state, uint64_t steps)
     state->distance -= distance;
 }
 
-/* Rules for the vector registers and the like are of no use in finding callers. */
+/* Ignores the vector registers and others that are not needed to find callers. */
 static void set_rule(struct interpreter *state, uint64_t number, enum gct_rule_kind kind,
                      uint64_t operand)
 {
@@ -187,7 +190,7 @@ struct gct_dwarf_bytes gct_unwind_expression(const struct gct_unwind_row *row,
     return bytes;
 }
 
-/* Runs one of the instructions whose first operand is the register that they give a rule. */
+/* Runs an instruction that sets the rule of the register which its first operand names. */
 static bool run_register_instruction(struct interpreter *state, uint8_t code)
 {
     uint64_t number = gct_dwarf_unsigned(&state->bytes);
@@ -308,7 +311,7 @@ static bool build_row(const struct dl_find_object *module, const uint8_t *record
     struct common_record common;
     if (bytes.has_failed || !read_common_record(open_record(module, link), &common))
         return false;
-    read_encoded(&bytes, common.address_encoding); /* the function's start, as in the index */
+    read_encoded(&bytes, common.address_encoding); /* skip the function's start */
     if (distance >= read_encoded(&bytes, common.address_encoding))
         return false;
     if (common.has_augmentation_data)
@@ -337,7 +340,8 @@ enum gct_row_search gct_find_unwind_row(uintptr_t address, struct gct_unwind_row
     struct dl_find_object module;
     if (_dl_find_object((void *)address, &module) != 0)
         return GCT_ROW_NO_MODULE;
-    /* A signal handler returns to the start of a function, so no call lies before that address. */
+    /* A signal handler returns to the first byte of a trampoline. No call precedes that address, so
+     * `address`, which is one less, may have no row. */
     bool is_found = find_row(&module, address, row) ||
                     (find_row(&module, address + 1, row) && row->is_signal_frame);
     return is_found ? GCT_ROW_FOUND : GCT_ROW_MISSING;

@@ -9,7 +9,7 @@
 #include "dwarf_bytes.h"
 #include "registers.h"
 
-/* What the caller's value of a register is. */
+/* How to find the value that a register has in the caller. */
 enum gct_rule_kind {
     GCT_RULE_UNCHANGED,
     GCT_RULE_UNDEFINED,
@@ -33,8 +33,8 @@ struct gct_unwind_rules {
 
 struct gct_unwind_row {
     struct gct_unwind_rules rules;
-    bool is_signal_frame; /* its caller was interrupted, and made no call */
-    const uint8_t *index; /* the module's .eh_frame_hdr, from which expressions are counted */
+    bool is_signal_frame; /* the caller was interrupted by a signal, and made no call */
+    const uint8_t *index; /* the module's .eh_frame_hdr; expressions are offsets from it */
 };
 
 enum gct_row_search {

@@ -1,24 +1,25 @@
-/* Walks stacks by the modules' unwind tables, without taking any lock.
+/* Walks native stacks using the modules' unwind tables, without taking any lock.
  *
- * libunwind and the compiler's unwinder cannot be used. They find the tables with dl_iterate_phdr
- * (the second only in some builds), whose lock a thread may hold when libgc stops it. A walk that
- * waits for that lock with signals blocked can never be stopped, and the collection never ends.
+ * We cannot use libunwind or the compiler's unwinder. libunwind finds the tables with
+ * dl_iterate_phdr, and so do some builds of the compiler's. That function takes a lock, which a
+ * thread may be holding when libgc stops it. A walk that waits for the lock with signals blocked
+ * can never be stopped, so the collection would never end.
  *
- * Reading a table takes some hundred nanoseconds for each frame. But nearly all frames have a
- * simple layout, which fits in a few bits and is cached, so that an allocation's walk takes a few
- * nanoseconds for each. CPU samples are rare and fall anywhere, so they always read the tables. */
+ * Reading a table takes a few hundred nanoseconds for each frame. But nearly all frames have a
+ * simple layout that fits in a few bits. Those layouts are cached, so the walk for an allocation
+ * takes a few nanoseconds for each frame. CPU samples are rare and can fall on any instruction, so
+ * they always read the tables. */
 #include "unwinding.h"
 
+#include "../common/own_stack.h"
 #include "address_cache.h"
 #include "libgc.h"
 #include "unwind_step.h"
 
 #include <gctrail/record.h>
 
-#include <pthread.h>
-
 #define WORD sizeof(uintptr_t)
-#define MAX_OWN_FRAMES 12U /* between the walk and the program */
+#define MAX_OWN_FRAMES 12U /* the most of our own frames that a walk skips */
 #define MAX_GUESSED_FRAME_BYTES 16384U
 
 enum layout_kind { LAYOUT_UNKNOWN, LAYOUT_OUTERMOST, LAYOUT_FROM_SP, LAYOUT_FROM_FP };
@@ -26,8 +27,10 @@ enum layout_kind { LAYOUT_UNKNOWN, LAYOUT_OUTERMOST, LAYOUT_FROM_SP, LAYOUT_FROM
 #define CFA_BITS 12
 #define SLOT_BITS 8
 
-/* A simple frame, in words. The CFA lies above the stack pointer or the frame pointer, and the
- * return address is saved below the CFA, as is the caller's frame pointer unless its slot is 0. */
+/* The layout of a simple frame, measured in words. The CFA is `cfa` words above the stack pointer
+ * or the frame pointer. The return address is saved `return_slot` words below the CFA, and the
+ * caller's frame pointer `fp_slot` words below it. If `fp_slot` is 0, the frame pointer is
+ * unchanged. */
 union layout {
     struct {
         unsigned cfa : CFA_BITS;
@@ -40,23 +43,20 @@ union layout {
 _Static_assert(1U << (CFA_BITS + 2 * SLOT_BITS + 2) <= GCT_CACHE_VALUE_LIMIT(GCT_CACHE_LAYOUTS),
                "A layout must fit in its cache.");
 
-static GCT_BOEHM_THREAD_LOCAL bool has_sought_own_stack;
+static GCT_BOEHM_THREAD_LOCAL bool has_looked_up_own_stack;
 static GCT_BOEHM_THREAD_LOCAL struct gct_readable_range own_stack;
 
-static __attribute__((noinline)) void seek_own_stack(void)
+static __attribute__((noinline)) void look_up_own_stack(void)
 {
-    has_sought_own_stack = true;
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return;
-    void *start = NULL;
+    has_looked_up_own_stack = true;
+    uintptr_t start = 0;
     size_t size = 0;
-    if (pthread_attr_getstack(&attributes, &start, &size) == 0)
-        own_stack = (struct gct_readable_range){(uintptr_t)start, size};
-    pthread_attr_destroy(&attributes);
+    if (gct_find_own_stack(&start, &size))
+        own_stack = (struct gct_readable_range){start, size};
 }
 
-/* The part of the thread's own stack that is in use. Nothing is known about a coroutine's. */
+/* Returns the part of the thread's own stack that is in use. The range is empty if `sp` is in
+ * another stack, such as a coroutine's, whose bounds we do not know. */
 static struct gct_readable_range readable_above(uintptr_t sp)
 {
     if (sp - own_stack.start >= own_stack.size)
@@ -64,7 +64,7 @@ static struct gct_readable_range readable_above(uintptr_t sp)
     return (struct gct_readable_range){sp, (own_stack.start + own_stack.size - sp) / WORD * WORD};
 }
 
-/* Returns 0 unless `bytes` is a number of words that fits in `bits`. */
+/* Converts `bytes` to words. Returns 0 if the result is not whole or does not fit in `bits`. */
 static unsigned words_in(int64_t bytes, unsigned bits)
 {
     uint64_t words = (uint64_t)bytes / WORD;
@@ -136,8 +136,9 @@ static struct position position_of(const struct gct_registers *frame)
                              has_fp ? frame->values[GCT_REGISTER_FP] : 0};
 }
 
-/* `frame` has the result of the last step of this kind. Its other registers still hold unless a
- * step by a layout has come since. Returns a place of 0 if the walk is over. */
+/* Steps to the caller by reading the unwind table, and caches the frame's layout if it is simple.
+ * `frame` holds the registers from the previous call, which are still valid unless a cached step
+ * has come in between. Returns a position whose `place` is 0 if the walk is over. */
 static __attribute__((noinline)) struct position
 step_by_table(struct position at, struct gct_readable_range *range, struct gct_registers *frame)
 {
@@ -160,8 +161,8 @@ step_by_table(struct position at, struct gct_readable_range *range, struct gct_r
 
 size_t gct_boehm_unwind(uintptr_t caller, uint64_t calls[GCT_BOEHM_MAX_FRAMES])
 {
-    if (!has_sought_own_stack)
-        seek_own_stack();
+    if (!has_looked_up_own_stack)
+        look_up_own_stack();
     struct gct_registers frame;
     gct_registers_here(&frame);
     struct position at = position_of(&frame);
@@ -188,7 +189,8 @@ static void walk_sample(void *context, struct gct_frames *frames)
 {
     struct gct_registers frame;
     gct_registers_of_signal(context, &frame);
-    /* The thread may have overrun its stack, so even the page of its stack pointer is in doubt. */
+    /* The thread may have overflowed its stack, so not even the page of its stack pointer is known
+     * to be readable. */
     struct gct_readable_range range = {0, 0};
     struct gct_unwind_row row;
     while (frames->address_count < GCT_MAX_FRAMES &&

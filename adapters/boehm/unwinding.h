@@ -5,14 +5,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* More would cost a recursive interpreter thousands of new frames a second. */
+/* With more frames, a recursive interpreter would define thousands of new ones each second. */
 #define GCT_BOEHM_MAX_FRAMES 32U
 
-/* Fills in an address within each call on the thread's stack, from the call that returns to
- * `caller` outwards, and returns how many: at least that one. An address in generated code is the
- * last. It needs the caches of address_cache.h, and a thread's first walk calls malloc. */
+/* Fills in an address within each call on the thread's stack, starting with the call that returns
+ * to `caller` and going outwards. Returns how many it found, which is at least one. The walk ends
+ * at the first address in generated code.
+ *
+ * The caches of address_cache.h must exist. A thread's first walk calls malloc. */
 size_t gct_boehm_unwind(uintptr_t caller, uint64_t calls[GCT_BOEHM_MAX_FRAMES]);
 
+/* Makes the CPU sampler use this unwinder. */
 void gct_boehm_give_samples_stacks(void);
 
 #endif

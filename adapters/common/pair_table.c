@@ -5,7 +5,7 @@
 
 #define FIRST_CAPACITY 256U
 
-/* The key's entry, or the free one where it belongs. */
+/* Returns the key's entry, or else the free entry where the key belongs. */
 static struct gct_pair_entry *find(const struct gct_pair_table *table, struct gct_pair key)
 {
     uint64_t hash = (key.first * 0xbf58476d1ce4e5b9ULL + key.second) * 0x9e3779b97f4a7c15ULL;

@@ -1,5 +1,5 @@
-/* A hash table from two words to a word that is not 0. Every frame of every stack is looked up in
- * one, where libc's trees cost several times as much. The caller locks. */
+/* A hash table from a pair of words to a word that is not 0. It has no lock of its own. Every frame
+ * of every stack is looked up in one, and libc's search trees would cost several times as much. */
 #ifndef GCT_ADAPTERS_PAIR_TABLE_H
 #define GCT_ADAPTERS_PAIR_TABLE_H
 
@@ -22,14 +22,14 @@ struct gct_pair_entry {
     uint64_t value; /* 0 if the entry is free */
 };
 
-/* All zeros is an empty table. */
+/* A table that is all zeros is empty. */
 struct gct_pair_table {
     struct gct_pair_entry *entries;
     size_t capacity; /* 0, or a power of two and at least twice the count */
     size_t count;
 };
 
-/* 0 if the key is not there. */
+/* Returns 0 if the key is not in the table. */
 uint64_t gct_pair_table_get(const struct gct_pair_table *table, struct gct_pair key);
 
 /* Does nothing if there is no memory. */

@@ -15,7 +15,8 @@
 
 #define INNERMOST_FRAMES_KEPT 8U
 
-/* The outer part of a stack that a tree has, and how many frames inside it remain to be defined. */
+/* The result of looking a stack up in a tree. `stack` is the number of the longest outer part that
+ * the tree has, and `missing` is how many inner frames remain to be defined. */
 struct match {
     uint64_t stack;
     size_t missing;
@@ -68,14 +69,15 @@ static uint64_t emit_frame(struct gct_stack_table *table, uint64_t caller, uint6
     return stack;
 }
 
-/* Defines the missing frames, and returns the stack; or 0 if the tree has no room for them all. */
+/* Defines the missing frames, and returns the stack's number. Returns 0 if the tree has no room for
+ * all of them. */
 static uint64_t complete(struct gct_stack_table *table, struct gct_frame_tree *tree,
                          struct match match, const uint64_t *frames)
 {
     if (match.missing > tree->budget)
         return 0;
     if (tree->stacks.count + match.missing > MAX_TREE_FRAMES) {
-        /* The known stacks are worth more than the rest of a budget that could not replace them. */
+        /* Keep the known stacks if the remaining budget is too small to define as many again. */
         if (tree->budget < MAX_TREE_FRAMES)
             return 0;
         gct_pair_table_clear(&tree->stacks);
@@ -94,7 +96,7 @@ static uint64_t define_without_callers(struct gct_stack_table *table, struct gct
                                        const uint64_t *frames, size_t count)
 {
     if (table->omitted_callers == 0) {
-        /* No method and no instruction has the address of the table. */
+        /* The table's address serves as the id, because no method or instruction can have it. */
         gct_emit_method_name(table, GCT_CALLERS_OMITTED);
         table->omitted_callers = emit_frame(table, 0, (uintptr_t)table);
     }
@@ -115,7 +117,7 @@ uint64_t gct_stack_table_define(struct gct_stack_table *table, const uint64_t *f
     if (stack != 0 || count == 0)
         return stack;
     size_t kept = site < INNERMOST_FRAMES_KEPT ? INNERMOST_FRAMES_KEPT : site + 1;
-    /* A stack that is no longer than that has no callers to omit, and stays whole. */
+    /* A stack with no more than `kept` frames has no callers to omit, so it stays whole. */
     stack =
         kept < count
             ? define_without_callers(table, &table->shortened, frames, kept)

@@ -1,4 +1,4 @@
-/* Starts the recorder for an adapter, and has the events that every adapter declares. */
+/* Starts the recorder for an adapter, and defines the events that all adapters declare. */
 #ifndef GCT_ADAPTERS_START_H
 #define GCT_ADAPTERS_START_H
 
@@ -6,19 +6,21 @@
 
 #include <stdlib.h>
 
-/* Variants for the roots that last only for a while, such as a thread's stack. A size limit removes
- * them with the other events of their time, whereas it keeps the built-in events for good. */
-#define GCT_PASSING_REGISTER_SPEC                                                                 \
+/* A transient root range is one that lasts only for a while, such as a thread's stack. A size limit
+ * never removes the built-in events `root_register` and `root_unregister`, so such ranges would
+ * fill the trace. The limit removes these variants along with the other events of their time. */
+#define GCT_TRANSIENT_REGISTER_SPEC                                                               \
     {                                                                                             \
         .variant_of = GCT_EV_root_register,                                                       \
         .fields = "start:addr size:u64 source:u64 key:addr name:text", .timing = GCT_TIMING_PHASE \
     }
-#define GCT_PASSING_UNREGISTER_SPEC                                                              \
+#define GCT_TRANSIENT_UNREGISTER_SPEC                                                            \
     {                                                                                            \
         .variant_of = GCT_EV_root_unregister, .fields = "start:addr", .timing = GCT_TIMING_PHASE \
     }
 
-/* Whoever loads an adapter wants a recording, with or without settings. */
+/* Starts recording even if the variable GCTRAIL is not set, because loading an adapter is itself a
+ * request to record. */
 static inline bool gct_start_adapter(const struct gct_config *defaults)
 {
     const char *settings = secure_getenv(GCT_SETTINGS_VARIABLE);

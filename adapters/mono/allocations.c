@@ -1,9 +1,10 @@
-/* Allocations. */
+/* Records Mono's allocations, and samples some of them with their stacks. */
 #include "module.h"
 #include "object_size.h"
 #include "overflow.h"
 
-/* The object cannot move during the walk, since this frame pins it. */
+/* The object cannot move during the stack walk, because the pointer in this native frame pins
+ * it. */
 static __attribute__((noinline)) void emit_sample(MonoObject *object, uint64_t size,
                                                   uint64_t weight)
 {

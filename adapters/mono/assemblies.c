@@ -1,5 +1,5 @@
-/* What loads and unloads as a whole: images, assemblies, domains and contexts. Domains and contexts
- * go by Mono's small numbers for them. */
+/* Records the loading and unloading of images, assemblies, domains and contexts. Events identify a
+ * domain or a context by the small number that Mono gives it. */
 #include "module.h"
 
 #include <mono/metadata/assembly.h>
@@ -66,7 +66,7 @@ static void on_domain_unloading(MonoProfiler *profiler, MonoDomain *domain)
     gct_emit_domain_unload_begin(gct_mono_domain_id(domain));
 }
 
-/* Its code is freed next, even if all its images stay. */
+/* This counts as an unload, because Mono frees the domain's code even if all its images stay. */
 static void on_domain_unloaded(MonoProfiler *profiler, MonoDomain *domain)
 {
     (void)profiler;

@@ -16,7 +16,8 @@ struct term {
     MonoMethodDesc *method;
 };
 
-/* Kept for good, since methods are compiled until the end. The names point into `words`. */
+/* These are never freed, because Mono compiles methods until the process ends. The names in `terms`
+ * point into `words`. */
 static char *words;
 static struct term *terms;
 static size_t term_count;
@@ -51,7 +52,8 @@ static bool parse_term(const char *text, struct term *term)
     }
 }
 
-/* Cuts the next term off. Commas within a method's parameters do not end it. */
+/* Removes the next term from `rest` and returns it. A comma within a method's parameters does not
+ * end the term. */
 static char *take_term(char **rest)
 {
     char *term = *rest;
@@ -97,7 +99,8 @@ static bool is_type(MonoClass *class, const char *wanted)
     return strcmp(wanted + length, mono_class_get_name(class)) == 0;
 }
 
-/* Only its name tells, through the public API. */
+/* Whether the method is a wrapper between managed and native code. The public API shows this only
+ * in the method's name. */
 static bool crosses_to_native(MonoMethod *method)
 {
     char *name = mono_method_full_name(method, false);
@@ -138,6 +141,7 @@ bool gct_mono_call_filter_passes(MonoMethod *method)
     for (size_t i = term_count; i-- > 0;)
         if (matches(&terms[i], method))
             return !terms[i].excludes;
-    /* A filter that begins by leaving something out begins with everything. */
+    /* No term matches. If the first term excludes something, the filter includes all other
+     * methods. */
     return terms[0].excludes;
 }

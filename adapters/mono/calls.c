@@ -1,6 +1,7 @@
-/* Calls. Mono's events do not always pair: it unwinds methods that it never entered, such as
- * precompiled ones, and an overflowing stack ends others unannounced. So each thread keeps its open
- * calls, and in the trace every leave or unwind ends the innermost enter. */
+/* Records method calls. Mono's events for entering and leaving a method do not always come in
+ * pairs. It unwinds methods that it never reported entering, such as precompiled ones, and a stack
+ * overflow ends methods without an event. So each thread tracks its open calls, to ensure that in
+ * the trace every leave or unwind ends the innermost enter. */
 #include "call_filter.h"
 #include "detach.h"
 #include "module.h"
@@ -17,7 +18,7 @@ struct open_calls {
     MonoMethod **methods;
     size_t depth;
     size_t capacity;
-    size_t unkept; /* the innermost calls, for which there was no memory */
+    size_t untracked; /* how many innermost calls are not in `methods`, for lack of memory */
 };
 
 static __thread struct open_calls calls __attribute__((tls_model("initial-exec")));
@@ -49,8 +50,8 @@ static void on_enter(MonoProfiler *profiler, MonoMethod *method, MonoProfilerCal
     gct_mono_probe_stack(GCT_MONO_HOOK_CALL);
     if (!gct_mono_is_recording())
         return;
-    if (calls.depth == calls.capacity && (calls.unkept > 0 || !grow())) {
-        calls.unkept++;
+    if (calls.depth == calls.capacity && (calls.untracked > 0 || !grow())) {
+        calls.untracked++;
         return;
     }
     calls.methods[calls.depth++] = method;
@@ -69,7 +70,8 @@ static bool is_innermost(const MonoMethod *method)
     return calls.depth > 0 && calls.methods[calls.depth - 1] == method;
 }
 
-/* Returns whether `method` is open, and so is now the innermost. */
+/* Logs an unwind for each open call inside that of `method`. Returns false, and does nothing, if
+ * `method` is not open. */
 static __attribute__((noinline)) bool unwind_to(const MonoMethod *method)
 {
     size_t depth = calls.depth;
@@ -82,8 +84,8 @@ static __attribute__((noinline)) bool unwind_to(const MonoMethod *method)
 
 static void leave(MonoMethod *method)
 {
-    if (calls.unkept > 0)
-        calls.unkept--;
+    if (calls.untracked > 0)
+        calls.untracked--;
     else if ((is_innermost(method) || unwind_to(method)) && calls.depth-- <= max_depth)
         gct_emit_method_leave(method);
 }
@@ -103,8 +105,8 @@ static void on_tail_call(MonoProfiler *profiler, MonoMethod *method, MonoMethod 
 static void on_unwind(MonoProfiler *profiler, MonoMethod *method, MonoObject *exception)
 {
     (void)profiler, (void)exception;
-    if (calls.unkept > 0)
-        calls.unkept--;
+    if (calls.untracked > 0)
+        calls.untracked--;
     else if (is_innermost(method))
         unwind_innermost();
 }

@@ -1,5 +1,5 @@
-/* Classes and their vtables. Mono does not say when either is unloaded: a class goes with its
- * image, and a vtable with its domain. */
+/* Records classes and their vtables as they are loaded. Mono has no event for unloading either: a
+ * class is unloaded with its image, and a vtable with its domain. */
 #include "fields.h"
 #include "module.h"
 #include "object_size.h"
@@ -8,8 +8,9 @@
 
 #define MAX_EARLY_CLASSES 1024
 
-/* Mono cannot name a class until it has loaded the basic ones, which is before the first vtable.
- * Until then there is only one thread. */
+/* Mono cannot name a class until it has loaded the basic classes, which it does before it creates
+ * the first vtable. Classes that load earlier wait in `early_classes`. That needs no lock, because
+ * there is only one thread at that time. */
 static _Atomic bool can_name;
 static MonoClass *early_classes[MAX_EARLY_CLASSES];
 static size_t early_count;
@@ -29,8 +30,9 @@ static void on_class(MonoProfiler *profiler, MonoClass *class)
     mono_free(name);
 }
 
-/* Raised before any thread can use the vtable, so the name precedes every object of the class and
- * survives a kill. This thread holds the loader lock, the only one that naming a class can take. */
+/* Mono raises this before any thread can use the vtable. So the name comes before every object of
+ * the class, even in the trace of a killed process. Naming a class cannot deadlock here, because
+ * this thread already holds the loader lock, which is the only lock that naming takes. */
 static void on_vtable(MonoProfiler *profiler, MonoVTable *vtable)
 {
     if (!atomic_exchange(&can_name, true))

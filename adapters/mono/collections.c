@@ -1,5 +1,6 @@
-/* Pauses, collections and the heap's size. Mono raises these under its collector's lock, so one at
- * a time, and mostly with the world stopped: nothing here may lock, allocate or look up a name. */
+/* Records pauses, collections and the heap's size. Mono raises these events under its collector's
+ * lock, so only one callback runs at a time. Most run with the world stopped, so nothing here may
+ * take a lock, allocate or look up a name. */
 #include "detach.h"
 #include "module.h"
 
@@ -31,7 +32,8 @@ static void end_collection(uint32_t generation)
     gct_emit_collection_end(collections_begun[generation] - 1, generation);
 }
 
-/* Mono calls the last parameter is_serial, but at a collection's start it means "concurrent". */
+/* Mono calls the last parameter is_serial, but at the start of a collection it means that the
+ * collection is concurrent. */
 static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t generation,
                      mono_bool mode)
 {
@@ -68,8 +70,9 @@ static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t
     }
 }
 
-/* libgc starts a collection before it stops the world, but a pause shows only the collections that
- * begin in it. Each is of the whole heap, though Mono gives it generation 0. */
+/* Adapts the events of mono-boehm. libgc starts a collection before it stops the world, but reports
+ * attribute a collection to the pause in which it begins, so we delay the start event. Every
+ * collection covers the whole heap, although Mono calls it generation 0. */
 static void on_boehm_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t generation,
                            mono_bool mode)
 {

@@ -1,6 +1,6 @@
-/* Mono's counters, once a second and at exit. After its first value, a counter is recorded only
- * when it has changed. Reading them needs no thread of Mono's, so ours is unknown to it, and never
- * holds up a collection. */
+/* Records Mono's counters once a second and at exit. After its first value, a counter is recorded
+ * only when it changes. Counters can be read from any thread, so ours is not attached to Mono and
+ * never delays a collection. */
 #include "module.h"
 
 #include <mono/utils/mono-counters.h>
@@ -26,9 +26,10 @@ union reading {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool has_ended;
 static pid_t process;
-static bool repeats_values; /* since a size limit would remove the only one */
+/* Under a size limit unchanged values are logged too, because the limit removes old events. */
+static bool repeats_values;
 
-/* Mono's list only grows, so a counter is known by its place in it, from 1. */
+/* Mono only ever appends to its list, so a counter's id is its position in it, from 1. */
 static uint64_t named_count;
 static uint64_t last_values[1 + MAX_COUNTERS];
 
@@ -102,7 +103,8 @@ static void *read_every_second(void *unused)
     return unused;
 }
 
-/* An unhandled exception exits without shutting down. In a forked child the lock may be held. */
+/* This is also an atexit handler, because an unhandled exception exits without shutting Mono down.
+ * It does nothing in a forked child, where the lock may be held. */
 static void read_at_exit(void)
 {
     if (getpid() == process)
@@ -117,12 +119,12 @@ static void on_shutdown(MonoProfiler *profiler)
 
 static void start_thread(void)
 {
-    /* Reading the counters calls malloc, which reserves 64 MiB of addresses for a new thread. Under
-     * a limit on them the program may need those. */
+    /* Start no thread under a limit on address space. Reading the counters calls malloc, which
+     * reserves 64 MiB of addresses for each new thread, and the program may need them. */
     struct rlimit addresses;
     if (getrlimit(RLIMIT_AS, &addresses) != 0 || addresses.rlim_cur != RLIM_INFINITY)
         return;
-    /* It keeps the signal mask, as the collector's threads do, and so can be sampled. */
+    /* The thread inherits our signal mask, as the collector's threads do, so it can be sampled. */
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);

@@ -8,8 +8,9 @@ void gct_mono_prepare_detach(MonoProfilerHandle handle)
     shared_handle = handle;
 }
 
-/* The rare callbacks stay, among them those that end our work before Mono shuts down. So does the
- * one for collections, which calls this again if a racing thread has put a callback back. */
+/* The callbacks for rare events stay, including those that stop our work before Mono shuts down.
+ * The callback for collections stays too, and calls this again in case a racing thread has
+ * reinstalled a callback. */
 void gct_mono_detach(void)
 {
     MonoProfilerHandle handle = shared_handle;

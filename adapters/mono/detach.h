@@ -1,5 +1,5 @@
-/* Takes the module out of the program's way once nothing is being recorded any more: the disk is
- * full, say, or this process is the child of a raw clone. */
+/* Stops the module from slowing the program once nothing is being recorded, for example because the
+ * disk is full or because this process is the child of a raw clone. */
 #ifndef GCT_MONO_DETACH_H
 #define GCT_MONO_DETACH_H
 
@@ -9,11 +9,12 @@
 /* `handle` is the one that the module's parts share. */
 void gct_mono_prepare_detach(MonoProfilerHandle handle);
 
-/* Removes the callbacks that cost time. It takes no lock, so the world may be stopped. */
+/* Removes the callbacks for frequent events. It takes no lock, so the world may be stopped. */
 void gct_mono_detach(void);
 
-/* Callbacks ask this before they take one of the module's locks. In the child of a raw clone, a
- * thread that no longer exists may hold it. */
+/* Returns whether the recording is still running, and detaches the module if not. A callback must
+ * check this before it takes one of the module's locks, because in the child of a raw clone the
+ * thread that held the lock may not exist. */
 static inline bool gct_mono_is_recording(void)
 {
     bool is_recording = gct_wants(GCT_LEVEL_GC);

@@ -1,8 +1,9 @@
-/* Throws, and the handlers that run.
+/* Records thrown exceptions, and the catch and finally clauses that run.
  *
- * Mono also raises a handler at the ordinary end of every `using`, `lock` and `foreach`, and even a
- * callback that ignores those slows a short loop by a quarter. So below the level `objects` it is
- * installed only from a throw to its catch. An exception that nothing catches leaves it there. */
+ * Mono also raises the clause event at the normal end of every `using`, `lock` and `foreach`. Even
+ * a callback that ignores those slows a short loop by a quarter. So below the level `objects`, the
+ * callback is installed only between a throw and its catch. It stays installed after an exception
+ * that nothing catches. */
 #include "detach.h"
 #include "module.h"
 #include "overflow.h"
@@ -12,14 +13,14 @@
 static MonoProfilerHandle our_handle;
 static bool wants_every_clause;
 
-/* Its holder never reaches a safepoint. */
+/* Guards `uncaught`. A thread that holds it never reaches a safepoint. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t uncaught;
-static __thread uint64_t uncaught_here __attribute__((tls_model("initial-exec")));
+static __thread uint64_t uncaught_on_this_thread __attribute__((tls_model("initial-exec")));
 
 static void note_catch(void)
 {
-    uncaught_here--;
+    uncaught_on_this_thread--;
     pthread_mutex_lock(&lock);
     if (--uncaught == 0)
         mono_profiler_set_exception_clause_callback(our_handle, NULL);
@@ -31,9 +32,11 @@ static void on_clause(MonoProfiler *profiler, MonoMethod *method, uint32_t index
 {
     (void)profiler;
     gct_mono_probe_stack(GCT_MONO_HOOK_CLAUSE);
-    if ((!wants_every_clause && (!exception || uncaught_here == 0)) || !gct_mono_is_recording())
+    if ((!wants_every_clause && (!exception || uncaught_on_this_thread == 0)) ||
+        !gct_mono_is_recording())
         return;
-    /* Without one, the method was compiled here and so has its name. */
+    /* If there is no exception, the method was compiled in this process and already has its
+     * name. */
     if (exception && gct_mono_stack_has_room())
         gct_mono_name_method(method, method);
     gct_emit_exception_clause(kind, index, method, exception);
@@ -43,7 +46,7 @@ static void on_clause(MonoProfiler *profiler, MonoMethod *method, uint32_t index
 
 static void note_throw(void)
 {
-    uncaught_here++;
+    uncaught_on_this_thread++;
     pthread_mutex_lock(&lock);
     if (uncaught++ == 0)
         mono_profiler_set_exception_clause_callback(our_handle, on_clause);
@@ -64,7 +67,7 @@ static void on_throw(MonoProfiler *profiler, MonoObject *exception)
 static void after_fork_in_child(void)
 {
     pthread_mutex_init(&lock, NULL);
-    uncaught = uncaught_here;
+    uncaught = uncaught_on_this_thread;
 }
 
 void gct_mono_watch_exceptions(MonoProfilerHandle handle)

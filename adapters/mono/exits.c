@@ -1,6 +1,7 @@
-/* Tells a crash from an orderly end. Mono ends an unhandled exception with a plain call of exit,
- * which closes the trace as usual, so later runs would replace it. Returning from Main and
- * Environment.Exit both shut the runtime down first, whatever their status. */
+/* Distinguishes a crash from an orderly exit. After an unhandled exception, Mono simply calls exit.
+ * That closes the trace as usual, so a later run would replace it unless we mark it as a crash.
+ * Returning from Main and calling Environment.Exit both shut the runtime down first, whatever the
+ * exit status is. */
 #include "module.h"
 
 #include <stdatomic.h>
@@ -24,6 +25,6 @@ static void on_process_exit(int status, void *unused)
 void gct_mono_watch_exits(MonoProfilerHandle handle)
 {
     mono_profiler_set_cleanup_callback(handle, on_cleanup);
-    /* The recorder registered its own handler earlier, so it closes the trace after this one. */
+    /* Exit handlers run in reverse order, so this runs before the recorder's closes the trace. */
     (void)on_exit(on_process_exit, NULL);
 }

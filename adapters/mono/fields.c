@@ -14,12 +14,13 @@
 
 struct naming {
     const MonoVTable *vtable;
-    const char *statics; /* NULL for the fields of an object */
+    const char *statics; /* the class's static data, or NULL when naming an object's fields */
     size_t size;
     char name[1024];
 };
 
-/* Returns the new length. A property's hidden field, <Name>k__BackingField, becomes Name. */
+/* Appends `name` to the first `length` bytes of the name so far, and returns the new length. A
+ * property's hidden field, <Name>k__BackingField, is shortened to Name. */
 static size_t append_name(struct naming *naming, size_t length, const char *name)
 {
     const char *end = *name == '<' ? strstr(name, ">k__BackingField") : NULL;
@@ -29,7 +30,8 @@ static size_t append_name(struct naming *naming, size_t length, const char *name
     return strlen(naming->name);
 }
 
-/* `base` is where the object or static data would begin that has these fields. */
+/* `base` is added to the offset of each field. It is not 0 for a struct that is nested in an object
+ * or in static data. */
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as structs are nested, up to a limit */
 static void name_fields(struct naming *naming, MonoClass *class, bool statics, size_t base,
                         size_t length, unsigned depth)
@@ -42,7 +44,8 @@ static void name_fields(struct naming *naming, MonoClass *class, bool statics, s
         MonoType *type = mono_field_get_type(field);
         uint32_t own_offset = mono_field_get_offset(field);
         size_t offset = base + own_offset;
-        /* A thread's or a context's static lives elsewhere, and has the offset -1. */
+        /* Skip thread-static and context-static fields, which are stored elsewhere and have offset
+         * -1. */
         if (!type || own_offset == UINT32_MAX || offset >= naming->size)
             continue;
         size_t name_length = append_name(naming, length, mono_field_get_name(field));
@@ -51,7 +54,7 @@ static void name_fields(struct naming *naming, MonoClass *class, bool statics, s
         else if (mono_type_is_reference(type))
             gct_emit_field_name(naming->vtable, offset, naming->name);
         else if (mono_type_is_struct(type) && depth < MAX_STRUCT_DEPTH)
-            /* A struct's offsets are those of its boxed form. */
+            /* Mono gives a struct's offsets as in its boxed form, which has an object header. */
             name_fields(naming, mono_class_from_mono_type(type), false, offset - sizeof(MonoObject),
                         name_length, depth + 1);
     }

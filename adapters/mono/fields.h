@@ -4,8 +4,8 @@
 
 #include <mono/metadata/class.h>
 
-/* Each is for while Mono creates the vtable, which lays out the same fields. So neither loads
- * anything that the program would not. */
+/* Call these only while Mono is creating the vtable. Mono lays out the same fields at that time, so
+ * these functions load no class that the program would not have loaded. */
 void gct_mono_name_fields(MonoVTable *vtable);
 void gct_mono_name_statics(MonoVTable *vtable, const void *data, size_t size);
 

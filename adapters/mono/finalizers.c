@@ -1,5 +1,6 @@
-/* Finalizers. Mono raises a run whenever its finalizer thread wakes, which is mostly for other
- * work, so a run is recorded only from its first finalizer on. */
+/* Records finalizers. Mono reports a run of finalizers whenever its finalizer thread wakes, but
+ * that is mostly for other work. So we log the start of a run only when its first finalizer
+ * begins. */
 #include "module.h"
 
 static __thread enum { NO_RUN, EMPTY_RUN, RUN } run __attribute__((tls_model("initial-exec")));

@@ -1,12 +1,12 @@
-/* GC handles. A stack walk costs many times as much as a handle, so stacks are for those who ask
- * for every object or every stack. */
+/* Records GC handles. A stack walk costs many times as much as creating a handle, so handles get
+ * stacks only if the user has asked for every object or every stack. */
 #include "module.h"
 
 static bool with_stacks;
 
 static uint64_t stack_if_wanted(void)
 {
-    /* Unloading a domain frees handles with the world stopped. */
+    /* Unloading a domain frees handles with the world stopped, when we must not walk the stack. */
     return with_stacks && !gct_mono_is_collecting() ? gct_mono_current_stack() : 0;
 }
 

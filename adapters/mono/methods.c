@@ -1,13 +1,13 @@
-/* The names of methods, and the code that Mono compiles or loads for them.
+/* Records the names of methods, and the code that Mono compiles or loads for them.
  *
- * Naming a method can load classes and allocate, so it is done outside our lock. A name is emitted
- * before it is remembered, so it precedes every event that relies on it, and survives a kill. If
- * there is no memory, or two threads race, it is just emitted twice.
+ * Naming a method can load classes and allocate, so we do it outside our lock. A name is logged
+ * before it is added to our tables, so it comes before every event that relies on it, even in the
+ * trace of a killed process. If memory runs out or two threads race, the name is just logged twice.
  *
- * A program can make dynamic methods without end, and a size limit never removes names. So under a
- * limit their names have a budget. The first half goes to methods as they are compiled, and the
- * second to those that turn up in a stack, a sample or a handler. Later ones have no name, and in
- * stacks they share one stand-in. */
+ * A program can create any number of dynamic methods, and a size limit never removes names. So
+ * under a limit their names have a budget. Its first half is for methods as they are compiled. The
+ * second half is kept for those that appear in a stack, a sample or an exception clause. Once it is
+ * spent, dynamic methods get no name, and stacks show one placeholder for all of them. */
 #include "../common/pair_table.h"
 #include "detach.h"
 #include "module.h"
@@ -20,24 +20,27 @@
 #define LIMIT_BYTES_PER_DYNAMIC_NAME 64U
 #define MAX_DYNAMIC_ENTRIES (1U << 15)
 
-/* What the tables hold for a name is its rank as a site plus 1, so that this differs from it. */
+/* The tables' value for a named method is its gct_site_rank plus 1, so it is never UNNAMED. */
 #define UNNAMED 0U
 
-/* Its holder never calls Mono, so never reaches a safepoint, and cannot hold up a collection. */
+/* Guards the tables. A thread that holds it never calls Mono, and so never reaches a safepoint or
+ * delays a collection. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* The keys are (id, 0) for each name emitted, and (id, code) if it came with that code. */
+/* All three tables have the key (id, 0) for each name that was logged, and also (id, code) if the
+ * name was logged with that code. This table is emptied whenever something is unloaded. */
 static struct gct_pair_table named;
 static uint64_t unloads_seen;
-/* The root domain's code outlasts every unload, and must not seem to be compiled again. */
-static struct gct_pair_table lasting;
-/* This one is emptied when it is full. */
+/* Methods with code in the root domain. That code is never unloaded, and logging it again would
+ * make it seem to have been compiled twice. */
+static struct gct_pair_table permanent;
+/* Dynamic methods. This table is also emptied when it is full. */
 static struct gct_pair_table dynamic;
 
 static uint64_t dynamic_budget;
 static _Atomic uint64_t dynamic_names;
-static const char stand_in[] = DYNAMIC_PREFIX "[name omitted]";
-static _Atomic bool stand_in_is_named;
+static const char placeholder[] = DYNAMIC_PREFIX "[name omitted]";
+static _Atomic bool placeholder_is_named;
 
 static uint64_t look_up(const void *id, const void *code)
 {
@@ -47,7 +50,7 @@ static uint64_t look_up(const void *id, const void *code)
         gct_pair_table_clear(&named);
         gct_pair_table_clear(&dynamic);
     }
-    uint64_t found = gct_pair_table_get(&lasting, key);
+    uint64_t found = gct_pair_table_get(&permanent, key);
     if (found == UNNAMED)
         found = gct_pair_table_get(&named, key);
     if (found == UNNAMED)
@@ -70,14 +73,14 @@ static void remember(struct gct_pair_table *table, const void *id, const void *c
 static struct gct_pair_table *choose_table(const char *name, const void *code)
 {
     if (!gct_name_has_prefix(name, DYNAMIC_PREFIX))
-        return code && mono_domain_get() == mono_get_root_domain() ? &lasting : &named;
+        return code && mono_domain_get() == mono_get_root_domain() ? &permanent : &named;
     if (atomic_load(&dynamic_names) >= (code ? dynamic_budget / 2 : dynamic_budget))
         return NULL;
     atomic_fetch_add(&dynamic_names, 1);
     return &dynamic;
 }
 
-/* Returns what look_up will from now on. */
+/* Logs the method's name if the budget allows. Returns the value that look_up then gives for it. */
 static uint64_t emit_name(const void *id, MonoMethod *method, const void *code, uint64_t code_size)
 {
     char *name = mono_method_full_name(method, true);
@@ -111,11 +114,11 @@ uint64_t gct_mono_name_frame(MonoMethod *method, enum gct_site_rank *rank)
         *rank = (enum gct_site_rank)(found - 1);
         return (uintptr_t)method;
     }
-    if (!atomic_load(&stand_in_is_named))
-        gct_emit_method_name(stand_in, stand_in);
-    atomic_store(&stand_in_is_named, true);
-    *rank = gct_rank_site(stand_in);
-    return (uintptr_t)stand_in;
+    if (!atomic_load(&placeholder_is_named))
+        gct_emit_method_name(placeholder, placeholder);
+    atomic_store(&placeholder_is_named, true);
+    *rank = gct_rank_site(placeholder);
+    return (uintptr_t)placeholder;
 }
 
 bool gct_mono_code_is_named(MonoMethod *method, const void *code)
@@ -131,8 +134,9 @@ void gct_mono_name_code(MonoJitInfo *code)
         emit_name(method, method, start, (uint64_t)mono_jit_info_get_code_size(code));
 }
 
-/* For shared generic code and for wrappers it is raised several times, with other methods than the
- * one that frames and calls show. The interpreter may raise it without code. */
+/* For shared generic code and for wrappers, Mono raises this several times, and `method` may differ
+ * from the one that frames and calls show. So we name the method that `code` belongs to. The
+ * interpreter may raise it without any code. */
 static void on_compiled(MonoProfiler *profiler, MonoMethod *method, MonoJitInfo *code)
 {
     (void)profiler;
@@ -150,13 +154,13 @@ static void on_code_buffer(MonoProfiler *profiler, const mono_byte *buffer, uint
     gct_emit_code_buffer(buffer, size, kind, name);
 }
 
-/* Another thread may have been changing a table, so their memory is left alone. The child's trace
- * may also lack the last names. */
+/* Another thread may have been changing a table at the fork, so their memory is not freed. The
+ * child's trace may also lack the latest names. */
 static void after_fork_in_child(void)
 {
     pthread_mutex_init(&lock, NULL);
-    named = lasting = dynamic = (struct gct_pair_table){0};
-    atomic_store(&stand_in_is_named, false);
+    named = permanent = dynamic = (struct gct_pair_table){0};
+    atomic_store(&placeholder_is_named, false);
 }
 
 void gct_mono_watch_code(MonoProfilerHandle handle, const struct gct_config *config)

@@ -1,7 +1,8 @@
-/* Where Mono enters the module: it starts the recorder, and the parts that the settings need. */
+/* The entry point of the Mono module. It starts the recorder, and then the parts of the module that
+ * the settings call for. */
 #include "module.h"
 
-#include "../common/decline.h"
+#include "../common/not_recording.h"
 #include "../common/start.h"
 #include "detach.h"
 #include "overflow.h"
@@ -16,8 +17,8 @@ static const struct gct_event_spec declared_events[] = {
     [GCT_MONO_BARE_COPY] = {.variant_of = GCT_EV_copy, .fields = "from:addr to:addr"},
     [GCT_MONO_METHOD_WITH_CODE] = {.variant_of = GCT_EV_method_name,
                                    .fields = "method:addr name:text code:addr code_size:u64"},
-    [GCT_MONO_PASSING_REGISTER] = GCT_PASSING_REGISTER_SPEC,
-    [GCT_MONO_PASSING_UNREGISTER] = GCT_PASSING_UNREGISTER_SPEC,
+    [GCT_MONO_TRANSIENT_REGISTER] = GCT_TRANSIENT_REGISTER_SPEC,
+    [GCT_MONO_TRANSIENT_UNREGISTER] = GCT_TRANSIENT_UNREGISTER_SPEC,
 };
 
 static bool start_recorder(void)
@@ -36,9 +37,10 @@ static bool start_recorder(void)
 
 static void start_stacks(const struct gct_config *config)
 {
-    /* The walk would skip the interpreted frames, and blame a method far up the stack. */
+    /* A stack walk would skip interpreted frames, and so attribute events to the wrong method. */
     if (gct_mono_is_interpreting())
-        fputs("gctrail: not recording stacks: Mono's interpreter hides its frames\n", stderr);
+        fputs("gctrail: not recording stacks: Mono's interpreter does not report its frames\n",
+              stderr);
     else if (config->level >= GCT_LEVEL_SAMPLED)
         gct_mono_watch_stacks(config);
 }
@@ -60,8 +62,8 @@ static bool can_take_snapshots(void)
 {
     bool uses_boehm = gct_mono_uses_boehm();
     if (uses_boehm)
-        fputs("gctrail: not taking snapshots: mono-boehm cannot list its objects; run the program "
-              "with mono-sgen\n",
+        fputs("gctrail: not taking snapshots: mono-boehm cannot list its objects. To get "
+              "snapshots, run the program with mono-sgen\n",
               stderr);
     return !uses_boehm;
 }
@@ -98,19 +100,19 @@ static void watch(const struct gct_config *config)
         gct_mono_watch_calls(handle, config);
     if (config->cpu_hz > 0)
         gct_mono_watch_samples();
-    /* It comes last, since it takes every thread that starts after it for one of Mono's. */
+    /* This must come last, because it assumes that any thread which starts later is Mono's. */
     if (config->level == GCT_LEVEL_OBJECTS)
         gct_mono_watch_moves(handle);
 }
 
-/* Mono calls this for --profile=gctrail, before the runtime is up. */
+/* Mono calls this for --profile=gctrail, before the runtime has started. */
 GCT_API void mono_profiler_init_gctrail(const char *description);
 
 void mono_profiler_init_gctrail(const char *description)
 {
     if (strchr(description, ':')) {
-        gct_decline("settings go in the variable " GCT_SETTINGS_VARIABLE
-                    ", not after --profile=gctrail");
+        gct_report_not_recording("settings go in the variable " GCT_SETTINGS_VARIABLE
+                                 ", not after --profile=gctrail");
         return;
     }
     const struct gct_config *config = start_recorder() ? gct_config_in_force() : NULL;

@@ -1,6 +1,9 @@
-/* The Mono module: Mono's public profiler callbacks, turned into recorder calls. Each part installs
- * its own callbacks. A handle takes only one for each event, and Mono visits every handle at every
- * event, so the parts share one and no two may want the same event. */
+/* The Mono module, which turns the callbacks of Mono's public profiler API into recorder calls.
+ * Each file is one part, with a gct_mono_watch_ function that installs its callbacks.
+ *
+ * Callbacks are installed on a profiler handle. Mono visits every handle at every event, so the
+ * parts share one handle to keep that cheap. A handle takes only one callback for each event, so a
+ * part that needs an event which another part uses must create its own. */
 #ifndef GCT_MONO_MODULE_H
 #define GCT_MONO_MODULE_H
 
@@ -12,8 +15,8 @@
 enum {
     GCT_MONO_BARE_COPY,
     GCT_MONO_METHOD_WITH_CODE,
-    GCT_MONO_PASSING_REGISTER,
-    GCT_MONO_PASSING_UNREGISTER
+    GCT_MONO_TRANSIENT_REGISTER,
+    GCT_MONO_TRANSIENT_UNREGISTER
 };
 
 void gct_mono_watch_allocations(MonoProfilerHandle handle);
@@ -32,40 +35,44 @@ void gct_mono_watch_moves(MonoProfilerHandle handle);
 void gct_mono_watch_roots(MonoProfilerHandle handle, const struct gct_config *config);
 void gct_mono_watch_samples(void);
 void gct_mono_watch_snapshots(void);
-void gct_mono_watch_stacks(const struct gct_config *config); /* once the runtime is up */
+void gct_mono_watch_stacks(const struct gct_config *config); /* once Mono has started */
 void gct_mono_watch_threads(MonoProfilerHandle handle);
 
 /* Whether this is mono-boehm, whose collector is libgc and not SGen. */
 bool gct_mono_uses_boehm(void);
 
-/* Whether Mono's interpreter runs methods. It is known once the runtime is up. */
+/* Whether Mono runs methods in its interpreter. This is known only once the runtime has started. */
 bool gct_mono_is_interpreting(void);
 
-/* Whether `text` occurs in an option of Mono's, on its command line or in its variables. */
+/* Whether `text` occurs in one of Mono's options, on its command line or in its environment
+ * variables. */
 bool gct_mono_options_have(const char *text);
 
-/* The calling thread's managed stack, defined and named in the trace; 0 if it cannot be walked. */
+/* Returns the number of the calling thread's managed stack, after defining the stack and naming its
+ * methods in the trace. Returns 0 if the stack cannot be walked. */
 uint64_t gct_mono_current_stack(void);
 
-/* Each emits a name unless the trace has it: one for `id`, or one for a method with its code. */
+/* These two log a name unless the trace already has it. The first gives `id` the name of `method`.
+ * The second names a method together with the range of its code. */
 void gct_mono_name_method(const void *id, MonoMethod *method);
 void gct_mono_name_code(MonoJitInfo *code);
 bool gct_mono_code_is_named(MonoMethod *method, const void *code);
 
-/* Returns the named id that stands for `method` in a stack, and how good a site it makes. */
+/* Returns the id that stands for `method` in a stack, after naming it in the trace. Sets `rank` to
+ * how suitable the method is as an allocation site. */
 uint64_t gct_mono_name_frame(MonoMethod *method, enum gct_site_rank *rank);
 
-/* Whether methods or their code have been unloaded since the last call with `seen`, which starts
- * at 0. New ones may then have their addresses. */
+/* Whether methods or their code have been unloaded since the last call with this `seen`, which
+ * starts at 0. If so, new methods may have the addresses of old ones. */
 bool gct_mono_unloaded_since(uint64_t *seen);
 
-/* What stands for a domain in events. */
+/* Returns the id by which events refer to a domain. */
 const void *gct_mono_domain_id(MonoDomain *domain);
 
 /* Whether the calling thread has stopped the world, or holds the locks to do so. */
 bool gct_mono_is_collecting(void);
 
-/* The collection callback tells the moves what the collector is doing. */
+/* collections.c calls this for each phase, so that moves.c knows what the collector is doing. */
 void gct_mono_moves_note_phase(MonoProfilerGCEvent phase, bool concurrent);
 
 #endif

@@ -1,4 +1,4 @@
-/* Waits for an object's lock. Mono raises nothing for a lock that is free. */
+/* Records the waits for an object's lock. Mono raises no event for taking a lock that is free. */
 #include "module.h"
 
 static void on_contended(MonoProfiler *profiler, MonoObject *object)

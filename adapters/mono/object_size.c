@@ -14,8 +14,8 @@ static uint64_t aligned(uint64_t size)
     return (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
 }
 
-/* What a vector and a string have beside their elements, as the first of each showed. Relaxed, and
- * 0 until known: every thread that stores one stores the same. */
+/* The bytes that a vector and a string have in addition to their elements, or 0 until we have
+ * measured one. Relaxed order is enough, because every thread stores the same value. */
 static _Atomic uint64_t vector_overhead;
 static _Atomic uint64_t string_overhead;
 
@@ -39,7 +39,7 @@ static uint64_t ask_mono(MonoObject *object)
     if (mono_class_get_rank(class) > 0) {
         uint64_t element_size = (uint64_t)mono_array_element_size(class);
         uint64_t elements = mono_array_length((MonoArray *)object) * element_size;
-        /* Mono cuts the size to 32 bits, which still tell what there is beside the elements. */
+        /* Mono truncates the size to 32 bits, but the difference still gives the right overhead. */
         uint32_t overhead = (uint32_t)(size - elements);
         if (mono_type_get_type(mono_class_get_type(class)) == MONO_TYPE_SZARRAY) {
             atomic_store_explicit(&vector_overhead, overhead, memory_order_relaxed);

@@ -1,5 +1,6 @@
-/* An object's size as the collector allocates it. Asking Mono costs more than recording the event,
- * so the sizes of classes are cached by vtable. Takes no lock, and works with the world stopped. */
+/* Finds the size that the collector has allocated for an object. Asking Mono costs more than
+ * recording the event, so sizes are cached by vtable. These functions take no lock, and work with
+ * the world stopped. */
 #ifndef GCT_MONO_OBJECT_SIZE_H
 #define GCT_MONO_OBJECT_SIZE_H
 
@@ -7,12 +8,13 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* An entry is a vtable's address above a size, so that threads read and write it in one piece. */
+/* A cache entry is one word, so that threads can read and write it atomically. Its lowest
+ * GCT_MONO_SIZE_BITS hold the size and the shape, and the rest hold the vtable's address. */
 #define GCT_MONO_SIZE_BITS 16
 #define GCT_MONO_SIZE_SLOTS 4096
 
-/* Sizes are multiples of 8, which leaves room for these. A vector's entry has 8 times the size of
- * an element. */
+/* Sizes are multiples of 8, so the lowest three bits are free for the shape. A vector is an array
+ * with one dimension, and its entry holds 8 times the size of an element. */
 enum gct_mono_shape { GCT_MONO_FIXED, GCT_MONO_VECTOR, GCT_MONO_STRING, GCT_MONO_SHAPE_BITS = 7 };
 
 extern _Atomic uint64_t gct_mono_sizes[GCT_MONO_SIZE_SLOTS];
@@ -34,7 +36,7 @@ static inline uint64_t gct_mono_object_size(MonoObject *object)
     return gct_mono_measure(object, entry);
 }
 
-/* Call it for each new vtable: the address may have been another class's. */
+/* Call this for each new vtable, because an unloaded class may have had the same address. */
 static inline void gct_mono_forget_size(const MonoVTable *vtable)
 {
     atomic_store(gct_mono_size_slot(vtable), 0);

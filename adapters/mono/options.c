@@ -1,5 +1,5 @@
-/* How Mono was built and started. Its public API says little of that, so this reads what Mono
- * reads. */
+/* Finds out how Mono was built and started. Its public API says little about that, so we read the
+ * same command line and environment variables as Mono does. */
 #include "module.h"
 
 #include <mono/metadata/mono-gc.h>
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Mono exports it, but has it in no header. */
+/* Mono exports this variable, but declares it in no header. */
 extern __attribute__((weak)) int mono_use_interpreter;
 
 bool gct_mono_is_interpreting(void)
@@ -41,7 +41,7 @@ bool gct_mono_options_have(const char *text)
         return found;
     char *argument = NULL;
     size_t size = 0;
-    /* What follows the assembly is the program's. */
+    /* The arguments after the assembly belong to the program. */
     while (getdelim(&argument, &size, '\0', arguments) > 0 && !is_assembly(argument))
         found |= *argument == '-' && strstr(argument, text);
     free(argument);

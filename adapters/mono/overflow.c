@@ -1,8 +1,10 @@
-/* Turns a stack overflow in a profiler callback into one of its managed caller; see overflow.h. */
+/* Makes a stack overflow in a profiler callback look like one in its managed caller; see
+ * overflow.h. */
 #include "overflow.h"
 
+#include "../common/own_stack.h"
+
 #include <mono/metadata/appdomain.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
 #include <ucontext.h>
@@ -22,7 +24,8 @@ struct gct_mono_hook_code gct_mono_hooks[GCT_MONO_HOOKS];
 /* The lowest address of the guard zone; 0 if it is unknown. */
 static __thread uintptr_t guard_start __attribute__((tls_model("initial-exec")));
 
-/* Mono opens the guard zone to have room for throwing the exception. */
+/* Mono opens the guard zone, which means making it writable, to have room to throw the
+ * exception. */
 static __thread bool guard_is_open __attribute__((tls_model("initial-exec")));
 
 __attribute__((noinline)) void gct_mono_note_hook(enum gct_mono_hook hook, void *raiser)
@@ -33,15 +36,12 @@ __attribute__((noinline)) void gct_mono_note_hook(enum gct_mono_hook hook, void 
 
 void gct_mono_note_stack_end(void)
 {
-    /* Once Mono has mapped the main thread's guard, libc takes that for the end of its stack. */
-    pthread_attr_t attributes;
-    if (guard_start != 0 || pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return;
-    void *lowest = NULL;
+    /* Do this only once. After Mono has mapped the main thread's guard zone, libc reports that as
+     * the end of the stack. */
+    uintptr_t lowest = 0;
     size_t size = 0;
-    pthread_attr_getstack(&attributes, &lowest, &size);
-    pthread_attr_destroy(&attributes);
-    guard_start = (uintptr_t)lowest + (uintptr_t)getpagesize();
+    if (guard_start == 0 && gct_find_own_stack(&lowest, &size))
+        guard_start = lowest + (uintptr_t)getpagesize();
 }
 
 bool gct_mono_stack_has_room(void)
@@ -66,10 +66,12 @@ static const struct {
 } preserved[] = {{3, REG_RBX},  {6, REG_RBP},  {12, REG_R12},
                  {13, REG_R13}, {14, REG_R14}, {15, REG_R15}};
 
-/* A fault that can be passed on lies in the probe, the callback or the function that raises it. */
+/* We can pass a fault on only if it is in the probe, in the callback, or in the function of Mono's
+ * that calls the callback. */
 #define MAX_DROPPED_FRAMES 3
 
-/* The frame that faulted and its callers, each as it would go on if its callee returned now. */
+/* The frame that faulted and its callers. Each has the registers with which it would resume if its
+ * callee returned at this moment. */
 struct native_stack {
     const mcontext_t *fault;
     size_t count;
@@ -83,7 +85,8 @@ static void (*monos_handler)(int, siginfo_t *, void *);
 
 __attribute__((noinline, no_sanitize("address", "undefined"))) void gct_mono_touch_stack(void)
 {
-    /* No page is skipped: the main thread's stack cannot grow any more once the guard is open. */
+    /* Touch every page on the way, because the main thread's stack cannot grow once the guard zone
+     * is open. */
 #pragma GCC unroll 4
     for (intptr_t offset = -PAGE_BYTES; offset >= -PROBE_BYTES; offset -= PAGE_BYTES)
         __asm__ volatile("cmpb $0, (%%rsp,%0)" : : "r"(offset) : "cc", "memory");
@@ -124,8 +127,8 @@ static bool is_probe(const struct native_frame *frame)
     return frame->function == (uintptr_t)gct_mono_touch_stack;
 }
 
-/* Returns NULL unless managed code raised the event, and our callback has done nothing yet. After a
- * probe that passed, the callback cannot fault. */
+/* Returns the frame of the managed code that raised the event, if our callback has done nothing
+ * yet. Otherwise it returns NULL. A callback cannot fault once its probe has succeeded. */
 static const struct native_frame *find_managed_caller(const struct native_stack *stack)
 {
     for (size_t hook = 0; hook < GCT_MONO_HOOKS; hook++) {
@@ -142,7 +145,8 @@ static const struct native_frame *find_managed_caller(const struct native_stack 
     return NULL;
 }
 
-/* Returns whether the fault is dealt with. If not, Mono is to see it, in `context` as it is now. */
+/* Returns true if the thread can simply resume. Otherwise Mono's handler must get the fault, with
+ * the changes that this function has made to `context`. */
 static __attribute__((noinline)) bool handle_overflow(mcontext_t *context)
 {
     struct native_stack stack = {.fault = context};
@@ -152,7 +156,8 @@ static __attribute__((noinline)) bool handle_overflow(mcontext_t *context)
         return_to(caller, context);
         return false;
     }
-    /* Mono's native code raised the event, and may hold locks. The probe must then do no harm. */
+    /* Mono's native code raised the event, and may hold locks, so no exception can be thrown here.
+     * If the probe faulted, we return from it as if it had succeeded. */
     if (stack.count < 2 || !is_probe(&stack.frames[0]))
         return false;
     return_to(&stack.frames[1], context);
@@ -181,7 +186,8 @@ void gct_mono_watch_overflows(void)
     const int needed = SA_SIGINFO | SA_ONSTACK;
     if (sigaction(SIGSEGV, NULL, &action) != 0 || (action.sa_flags & needed) != needed)
         return;
-    /* The unwinder's first use takes more stack than a signal handler has. */
+    /* Use the unwinder once here, because its first use takes more stack than a signal handler
+     * has. */
     _Unwind_Backtrace(ignore_frame, NULL);
     monos_handler = action.sa_sigaction;
     action.sa_sigaction = on_fault;

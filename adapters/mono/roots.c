@@ -1,7 +1,7 @@
-/* The ranges that hold roots, and what each is. */
+/* Records the ranges of memory that hold roots, and the source of each. */
 #include "fields.h"
 #include "module.h"
-#include "passing_roots.h"
+#include "transient_roots.h"
 
 #include <gctrail/mono_roots.h>
 
@@ -9,12 +9,12 @@
 
 static const char *const kinds[] = {GCT_MONO_ROOT_KINDS};
 
-/* A source of our own, clear of any that Mono may add. */
+/* Our own root source, with a number far above any that Mono may add. */
 enum { PINNING_HANDLES = 256 };
 
 static bool has_limit;
 
-static bool comes_and_goes(MonoGCRootSource source)
+static bool is_transient(MonoGCRootSource source)
 {
     return source == MONO_ROOT_SOURCE_STACK || source == MONO_ROOT_SOURCE_HANDLE ||
            source == MONO_ROOT_SOURCE_THREAD_STATIC || source == MONO_ROOT_SOURCE_THREADING ||
@@ -26,8 +26,8 @@ static void on_register(MonoProfiler *profiler, const mono_byte *start, uintptr_
 {
     (void)profiler;
     name = name ? name : "";
-    if (has_limit && comes_and_goes(source) &&
-        gct_mono_add_passing_range(start, size, source, key, name))
+    if (has_limit && is_transient(source) &&
+        gct_mono_add_transient_range(start, size, source, key, name))
         return;
     bool pins = source == MONO_ROOT_SOURCE_GC_HANDLE && strstr(name, GCT_MONO_PINNING_HANDLES);
     gct_emit_root_register(start, size, pins ? PINNING_HANDLES : source, key, name);
@@ -38,7 +38,7 @@ static void on_register(MonoProfiler *profiler, const mono_byte *start, uintptr_
 static void on_unregister(MonoProfiler *profiler, const mono_byte *start)
 {
     (void)profiler;
-    if (!gct_mono_remove_passing_range(start))
+    if (!gct_mono_remove_transient_range(start))
         gct_emit_root_unregister(start);
 }
 

@@ -1,4 +1,4 @@
-/* Remembers the code that CPU samples meet, and names it later; see sampled_code.h. */
+/* Remembers the code that CPU samples find, and names it later; see sampled_code.h. */
 #include "sampled_code.h"
 
 #include "module.h"
@@ -10,10 +10,10 @@
 #define SLOTS (1U << SLOT_BITS)
 #define MAX_PROBES 64U
 
-/* A slot is taken for good by the compare-and-swap of `code`; its taker then fills in the rest. */
+/* A thread takes a slot for good with a compare-and-swap on `code`, and then fills in the rest. */
 struct slot {
     void *_Atomic code;
-    MonoMethod *_Atomic method; /* NULL if the walk gave none, and then `code` is the id */
+    MonoMethod *_Atomic method; /* NULL if the walk found none, in which case `code` is the id */
     _Atomic bool is_filled;
     struct slot *next_unnamed;
 };
@@ -34,8 +34,9 @@ static void fill(struct slot *slot, MonoMethod *method)
     slot->next_unnamed = atomic_load(&unnamed);
     while (!atomic_compare_exchange_weak(&unnamed, &slot->next_unnamed, slot))
         continue;
-    /* A method that the walk knows almost always has its name, and can wait for the thread's next
-     * round. All that this call does is post a semaphore. */
+    /* Wake the finalizer thread only for code without a method. A method that the walk found almost
+     * always has its name already, and can wait until that thread next runs. This call only posts a
+     * semaphore, so it is safe in a signal handler. */
     if (!method)
         mono_gc_finalize_notify();
 }
@@ -43,7 +44,7 @@ static void fill(struct slot *slot, MonoMethod *method)
 uint64_t gct_mono_sampled_method(MonoMethod *method, MonoDomain *domain, void *code)
 {
     uint64_t id = method ? (uintptr_t)method : (uintptr_t)code;
-    /* Other domains have no precompiled code, and what they have may be unloaded. */
+    /* Other domains have no precompiled code, and their code may be unloaded before we name it. */
     if (domain != mono_get_root_domain())
         return id;
     size_t first = (size_t)((uintptr_t)code * 0x9e3779b97f4a7c15ULL >> (64 - SLOT_BITS));
@@ -54,7 +55,8 @@ uint64_t gct_mono_sampled_method(MonoMethod *method, MonoDomain *domain, void *c
             fill(slot, method);
             return id;
         }
-        /* Once it has been named the walk knows the method, but one id is easier to count by. */
+        /* Once the code has been named, the walk finds its method too. We keep the first id even
+         * so, so that all samples of the method have the same one. */
         if (there == code)
             return atomic_load(&slot->is_filled) && !atomic_load(&slot->method) ? (uintptr_t)code
                                                                                 : id;
@@ -68,7 +70,8 @@ static void name(const struct slot *slot)
     MonoMethod *method = atomic_load(&slot->method);
     if (method && gct_mono_code_is_named(method, code))
         return;
-    /* A wrapper, which may be a dynamic method, whose code can be freed at any time. */
+    /* A method without a token is a wrapper. That may be a dynamic method, whose code can be freed
+     * at any time, so we do not look at the code. */
     if (method && mono_method_get_token(method) == 0) {
         gct_mono_name_method(method, method);
         return;

@@ -1,4 +1,4 @@
-/* The managed frames of CPU samples. */
+/* Adds the managed frames to CPU samples. */
 #include "module.h"
 #include "sampled_code.h"
 #include "signal_walk.h"
@@ -10,7 +10,8 @@
 
 #define LONGEST_WAIT_MS 200
 
-/* Shutting down frees what a walk reads, so it waits for those under way. */
+/* Mono's shutdown frees the data that a stack walk reads, so we delay it until the walks that are
+ * under way have ended. */
 static _Atomic bool may_walk;
 static _Atomic unsigned walks_under_way;
 
@@ -31,7 +32,7 @@ static void walk(void *context, struct gct_frames *frames)
     atomic_fetch_sub(&walks_under_way, 1);
 }
 
-static void do_without_frames(const char *reason)
+static void warn_of_missing_stacks(const char *reason)
 {
     fprintf(stderr, "gctrail: CPU samples have no managed stacks: %s\n", reason);
 }
@@ -44,14 +45,16 @@ static void on_runtime_up(MonoProfiler *profiler)
     if (gct_mono_signal_walk_prepare())
         atomic_store(&may_walk, true);
     else
-        do_without_frames("this Mono's sampling handler is not as expected");
+        warn_of_missing_stacks(
+            "this version of Mono has a sampling handler that gctrail does not recognise");
 }
 
 static void on_shutdown(MonoProfiler *profiler)
 {
     (void)profiler;
     atomic_store(&may_walk, false);
-    /* Environment.Exit may have suspended a thread for good in mid-walk. */
+    /* The wait is limited, because Environment.Exit may have suspended a thread for good in the
+     * middle of a walk. */
     for (int waited = 0; atomic_load(&walks_under_way) > 0 && waited < LONGEST_WAIT_MS; waited++)
         usleep(1000);
     gct_mono_name_sampled_code();
@@ -71,13 +74,13 @@ static void after_fork_in_child(void)
 void gct_mono_watch_samples(void)
 {
     if (!gct_mono_prepare_sampled_code()) {
-        do_without_frames("there is no memory for their table");
+        warn_of_missing_stacks("there is not enough memory for the table of sampled code");
         return;
     }
-    /* Of its own, since other parts have some of these events. */
+    /* This part needs its own handle, because other parts use some of the same events. */
     MonoProfilerHandle handle = mono_profiler_create(NULL);
     if (!gct_mono_signal_walk_enable(handle)) {
-        do_without_frames("another profiler is sampling");
+        warn_of_missing_stacks("another profiler is sampling");
         return;
     }
     mono_profiler_set_runtime_initialized_callback(handle, on_runtime_up);

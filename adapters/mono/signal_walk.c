@@ -6,20 +6,20 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-#define MAX_FLAG_PLACE 512U
+#define MAX_FLAG_INDEX 512U
 
-/* Exported for Mono's own profilers, but in no header. */
+/* Mono exports this for its own profilers, but declares it in no header. */
 __attribute__((weak)) void *mono_thread_info_current_unchecked(void);
 
-/* What on_sample_hit is to do: walk, or else look at the word. */
-struct errand {
+/* What on_sample_hit is to do: walk the stack if `visit` is set, or else copy `word` to `value`. */
+struct request {
     MonoStackWalkAsyncSafe visit;
     void *data;
     const volatile int32_t *word;
     int32_t value;
 };
 
-static __thread struct errand *_Atomic errand __attribute__((tls_model("initial-exec")));
+static __thread struct request *_Atomic request __attribute__((tls_model("initial-exec")));
 
 static pthread_t starting_thread;
 static bool is_starting;
@@ -27,34 +27,36 @@ static sigset_t handled_before;
 
 static int monos_signal;
 static void (*monos_handler)(int, siginfo_t *, void *);
-static size_t flag_place; /* among the 32-bit words of Mono's record of a thread */
+static size_t flag_index; /* counted in 32-bit words of Mono's thread record */
 
 static void on_sample_hit(MonoProfiler *profiler, const mono_byte *address, const void *context)
 {
     (void)profiler, (void)address;
-    struct errand *ours = atomic_load(&errand);
+    struct request *ours = atomic_load(&request);
     if (ours && ours->visit)
         mono_stack_walk_async_safe(ours->visit, (void *)context, ours->data);
     else if (ours)
         ours->value = *ours->word;
 }
 
-static void run_in_monos_handler(struct errand *ours, void *context)
+static void run_in_monos_handler(struct request *ours, void *context)
 {
-    atomic_store(&errand, ours);
+    atomic_store(&request, ours);
     monos_handler(monos_signal, &(siginfo_t){.si_signo = monos_signal}, context);
-    atomic_store(&errand, NULL);
+    atomic_store(&request, NULL);
 }
 
 void gct_mono_signal_walk(MonoStackWalkAsyncSafe visit, void *context, void *data)
 {
-    /* A thread that ends leaves its domain, frees its record, and only then clears the pointer. */
+    /* A thread that is ending leaves its domain, frees its thread record, and only then clears the
+     * pointer to it. So without a domain, the record may already be freed. */
     if (!mono_domain_get())
         return;
-    /* Mono also sets the flag to abort or suspend another thread, and dies if it is set twice. */
+    /* Mono also sets the flag while it aborts or suspends another thread, and crashes if the flag
+     * is set twice. */
     const volatile int32_t *thread = mono_thread_info_current_unchecked();
-    if (thread && thread[flag_place] == 0)
-        run_in_monos_handler(&(struct errand){.visit = visit, .data = data}, context);
+    if (thread && thread[flag_index] == 0)
+        run_in_monos_handler(&(struct request){.visit = visit, .data = data}, context);
 }
 
 static sigset_t handled_signals(void)
@@ -68,8 +70,9 @@ static sigset_t handled_signals(void)
     return handled;
 }
 
-/* Mono names its main thread, installs the handler for the lowest free real-time signal, and then
- * says that it is up. */
+/* Mono names its main thread, installs its sampling handler on the lowest free real-time signal,
+ * and then raises runtime_initialized. So its signal is the one that gains a handler after this
+ * event. */
 static void on_thread_named(MonoProfiler *profiler, uintptr_t thread, const char *name)
 {
     (void)profiler, (void)thread, (void)name;
@@ -95,13 +98,14 @@ static bool find_handler(void)
     return true;
 }
 
-/* The record's layout is private. The flag is the word that is 1 only within the handler. */
+/* The layout of Mono's thread record is private. We find the flag by looking for the word that is 1
+ * inside the handler and 0 outside it. */
 static bool find_flag(void)
 {
     const volatile int32_t *thread =
         mono_thread_info_current_unchecked ? mono_thread_info_current_unchecked() : NULL;
-    for (flag_place = 0; thread && flag_place < MAX_FLAG_PLACE; flag_place++) {
-        struct errand look = {.word = &thread[flag_place]};
+    for (flag_index = 0; thread && flag_index < MAX_FLAG_INDEX; flag_index++) {
+        struct request look = {.word = &thread[flag_index]};
         if (*look.word == 0)
             run_in_monos_handler(&look, &(ucontext_t){0});
         if (look.value == 1 && *look.word == 0)

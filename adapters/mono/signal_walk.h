@@ -1,8 +1,9 @@
-/* Walking the managed stack from a signal handler that is not Mono's.
+/* Walks the managed stack from our own signal handler.
  *
- * Mono's walk is free of locks only inside Mono's own sampling handler, which sets a flag that is
- * not exported. So we have Mono install that handler but never send its signal, which would reach
- * sleeping threads too, and call the handler ourselves. It raises sample_hit, where we walk. */
+ * Mono's stack walk avoids locks only inside Mono's own sampling handler, which sets a private flag
+ * in the thread's record. So we have Mono install that handler, and call it ourselves. It raises
+ * the event sample_hit, in whose callback we walk. Mono is told never to send its own sampling
+ * signal, which would interrupt sleeping threads too. */
 #ifndef GCT_MONO_SIGNAL_WALK_H
 #define GCT_MONO_SIGNAL_WALK_H
 
@@ -10,14 +11,16 @@
 #include <mono/metadata/profiler.h>
 #include <stdbool.h>
 
-/* Before the runtime is up. Takes the handle's thread_name and sample_hit events. False if another
- * profiler is sampling. */
+/* Call this before the runtime has started. It uses the handle's thread_name and sample_hit events.
+ * Returns false if another profiler is sampling. */
 bool gct_mono_signal_walk_enable(MonoProfilerHandle handle);
 
-/* From runtime_initialized. False if this Mono is not as we know it, and must not be walked. */
+/* Call this from runtime_initialized. If it returns false, this version of Mono does not work as we
+ * expect, and gct_mono_signal_walk must not be called. */
 bool gct_mono_signal_walk_prepare(void);
 
-/* Visits no frame on a thread that is in no domain, or that is in the middle of such a walk. */
+/* Visits the managed frames. It visits none if the thread is in no domain, or is already in such a
+ * walk. */
 void gct_mono_signal_walk(MonoStackWalkAsyncSafe visit, void *context, void *data);
 
 #endif

@@ -1,11 +1,12 @@
-/* Heap snapshots. Mono reports the roots at the end of a collection, if asked at its start, and the
- * heap can be walked just before the world restarts.
+/* Takes heap snapshots. Mono reports the roots at the end of a collection if we ask at its start,
+ * and the heap can be walked just before the world restarts.
  *
- * A concurrent collection keeps what died while it ran, so its snapshot is taken by a collection of
- * our own right after it. Those are made on the finalizer thread, which any thread can wake. */
+ * A concurrent collection keeps the objects that died while it ran. So if a snapshot is due then,
+ * we run a collection of our own right after it. Our collections run on the finalizer thread,
+ * because any thread can wake that one. */
 #include "module.h"
 #include "object_size.h"
-#include "passing_roots.h"
+#include "transient_roots.h"
 
 #include <gctrail/snapshot.h>
 
@@ -14,7 +15,7 @@
 static MonoProfilerHandle own_handle;
 static __thread bool collecting_for_snapshot;
 
-/* Under the collector's lock. */
+/* The collector's lock guards these. */
 static bool due_after_concurrent;
 static bool taking;
 static struct totals {
@@ -32,7 +33,8 @@ static void on_roots(MonoProfiler *profiler, uint64_t count, const mono_byte *co
     totals.roots += count;
 }
 
-/* An object with many references comes again, with a size of 0. Its first size is its slot's. */
+/* Mono calls this several times for an object with many references. `slot_size` is 0 in all but the
+ * first call, where it is the size of the heap slot and not of the object. */
 static int on_object(MonoObject *object, MonoClass *class, uintptr_t slot_size, uintptr_t count,
                      MonoObject **values, uintptr_t *offsets, void *data)
 {
@@ -54,11 +56,12 @@ static void begin_collection(bool major, bool concurrent)
     if (concurrent) {
         due_after_concurrent = due;
     } else if (due || taking) {
-        /* A further collection in the pause moves objects, and reports the roots again. */
+        /* A second collection in the same pause moves objects and reports the roots again, so the
+         * snapshot starts afresh. */
         taking = true;
         totals = (struct totals){0};
         gct_snapshot_begin();
-        gct_mono_announce_passing_ranges();
+        gct_mono_register_transient_ranges();
         mono_profiler_set_gc_roots_callback(own_handle, on_roots);
     }
 }
@@ -71,7 +74,7 @@ static void finish_pause(void)
     mono_profiler_set_gc_roots_callback(own_handle, NULL);
     mono_gc_walk_heap(0, on_object, NULL);
     gct_snapshot_end(totals.objects, totals.references, totals.roots);
-    gct_mono_withdraw_passing_ranges();
+    gct_mono_unregister_transient_ranges();
 }
 
 static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t generation,
@@ -93,7 +96,7 @@ static void collect_if_wanted(MonoProfiler *profiler)
 {
     (void)profiler;
     collecting_for_snapshot = true;
-    /* The first may only finish a concurrent collection. */
+    /* Try twice, because the first call may only finish a concurrent collection. */
     for (int tries = 0; tries < 2 && gct_snapshot_wanted(); tries++)
         mono_gc_collect(mono_gc_max_generation());
     collecting_for_snapshot = false;

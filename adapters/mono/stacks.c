@@ -1,6 +1,6 @@
-/* Managed stacks: the walk, and the names of the methods that it finds. Naming a method can load
- * classes and allocate, so it is done after the walk, outside our lock, and guarded against
- * re-entry. */
+/* Walks managed stacks, and numbers them with the shared stack table. Naming a method can load
+ * classes and allocate. So the methods are named after the walk and outside our lock, and `walking`
+ * guards against re-entry. */
 #include "../common/stack_table.h"
 #include "detach.h"
 #include "module.h"
@@ -13,10 +13,12 @@
 
 struct frames {
     size_t count;
-    uint64_t methods[GCT_MAX_FRAMES]; /* the innermost are kept, and come first */
+    /* The innermost first; outer ones that do not fit are dropped. */
+    uint64_t methods[GCT_MAX_FRAMES];
 };
 
-/* Its holder never calls Mono, so never reaches a safepoint, and cannot hold up a collection. */
+/* Guards `stacks`. A thread that holds it never calls Mono, and so never reaches a safepoint or
+ * delays a collection. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gct_stack_table stacks;
 static uint64_t unloads_seen;
@@ -24,7 +26,7 @@ static uint64_t unloads_seen;
 static _Atomic bool can_walk;
 static __thread bool walking __attribute__((tls_model("initial-exec")));
 
-/* Replaces each method by its named id, and returns the index of the stack's site. */
+/* Names each method and replaces it by its id. Returns the index of the stack's site. */
 static size_t name_frames(struct frames *frames)
 {
     size_t site = 0;
@@ -68,7 +70,7 @@ static mono_bool add_frame(MonoMethod *method, int32_t native_offset, int32_t il
     return frames->count == GCT_MAX_FRAMES;
 }
 
-/* It is not inlined, since its caller must first see that the stack has room for `frames`. */
+/* This is not inlined, because its caller must first check that the stack has room for `frames`. */
 static __attribute__((noinline)) uint64_t walk(void)
 {
     struct frames frames;

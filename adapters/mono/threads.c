@@ -1,5 +1,7 @@
-/* Threads and their names. Mono knows a thread by its pthread_t and may name it from another, while
- * events carry the kernel's id; so the running threads are kept in a tree. */
+/* Records threads and their names. Mono identifies a thread by its pthread_t, and may name it from
+ * another thread, but events carry the kernel's thread id. So we keep a search tree from one to the
+ * other for the running threads. */
+#include "base/sorted.h"
 #include "detach.h"
 #include "module.h"
 #include "overflow.h"
@@ -19,9 +21,7 @@ static bool is_child;
 
 static int compare_handles(const void *left, const void *right)
 {
-    uintptr_t a = ((const struct thread *)left)->handle;
-    uintptr_t b = ((const struct thread *)right)->handle;
-    return (a > b) - (a < b);
+    return gct_order(((const struct thread *)left)->handle, ((const struct thread *)right)->handle);
 }
 
 static struct thread *find_thread(uintptr_t handle)
@@ -53,7 +53,7 @@ static void remember_own_thread(uintptr_t handle)
     pthread_mutex_unlock(&lock);
 }
 
-/* Raised on the thread itself. */
+/* Mono raises this on the new thread itself. */
 static void on_started(MonoProfiler *profiler, uintptr_t handle)
 {
     (void)profiler;
@@ -73,7 +73,7 @@ static void on_stopped(MonoProfiler *profiler, uintptr_t handle)
     forget_thread(handle);
 }
 
-/* A name given before the thread runs is raised again once it does. */
+/* If a thread is named before it runs, Mono raises this again once it does. */
 static void on_named(MonoProfiler *profiler, uintptr_t handle, const char *name)
 {
     (void)profiler;
@@ -83,14 +83,14 @@ static void on_named(MonoProfiler *profiler, uintptr_t handle, const char *name)
     const struct thread *thread = find_thread(handle);
     uint64_t id = thread ? thread->id : 0;
     pthread_mutex_unlock(&lock);
-    /* The thread that forked is not in the child's tree. */
+    /* In a forked child the tree starts empty, so it lacks the thread that forked. */
     if (id == 0 && handle == (uintptr_t)pthread_self() && is_child)
         id = gct_thread_id();
     if (id != 0)
         gct_emit_thread_name(id, name);
 }
 
-/* Another thread may have been changing the tree, and none of them exists here. */
+/* Another thread may have been changing the tree at the fork, and no other thread exists here. */
 static void after_fork_in_child(void)
 {
     pthread_mutex_init(&lock, NULL);

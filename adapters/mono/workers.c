@@ -1,5 +1,6 @@
-/* A parallel collector starts a worker thread for each processor, and any other starts at most one.
- * Counting them works however the collector was chosen: in a response file, say, or by a host. */
+/* Detects a parallel collector by counting Mono's worker threads. A parallel collector starts one
+ * for each processor, and any other collector starts at most one. Unlike reading the options, this
+ * also works if the collector was chosen in a response file or by a program that embeds Mono. */
 #include "workers.h"
 
 #include "../common/pair_table.h"
@@ -63,7 +64,8 @@ bool gct_mono_collector_is_parallel(void)
 {
     size_t workers = count_new_workers();
     gct_pair_table_clear(&earlier_threads);
-    /* Without /proc, or with only one processor, the options are all that there is to go by. */
+    /* Without /proc, or with only one processor, the count says nothing, so we check the options
+     * too. */
     return workers > 1 || gct_mono_options_have("=simple-par") ||
            gct_mono_options_have("=marksweep-conc-par") ||
            gct_mono_options_have("mode=throughput") || gct_mono_options_have("mode=pause");

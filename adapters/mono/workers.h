@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Call this before Mono starts its collector, on the thread that will. */
+/* Call this before Mono starts its collector, on the thread that will start it. */
 void gct_mono_note_earlier_threads(void);
 
 /* Call this once, on the same thread, as soon as the collector has started. */

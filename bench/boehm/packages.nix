@@ -1,4 +1,5 @@
-# A package set with overlays, evaluated as a distribution's is: attribute sets, strings, thunks.
+# A Nix workload: evaluates a package set with overlays, as a distribution does. It allocates
+# attribute sets, strings and thunks.
 let
   inherit (builtins) attrNames concatStringsSep foldl' genList listToAttrs mapAttrs stringLength;
   fix = f: let self = f self; in self;

@@ -44,7 +44,7 @@ static uint64_t read_ns(clockid_t clock)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-/* Populated now, so that no peer is charged for the page faults. */
+/* Maps the mix and faults its pages in, so that no peer is charged for the page faults. */
 static const gct_value *map_mix(const char *path)
 {
     struct stat status;

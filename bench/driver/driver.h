@@ -1,6 +1,7 @@
-/* What driver.c needs from a peer. Each file in peers/ defines the first three functions and an
- * inline peer_emit, and then includes loops.h for the other two. So every peer runs in the same
- * loops, and pays for no call that it would not make in a real collector. */
+/* The interface between driver.c and a peer, which is one of the event recorders that we compare.
+ * Each file in peers/ defines the first three functions and an inline peer_emit, and then includes
+ * loops.h for the other two. So every peer runs in the same loops, and pays for no call that it
+ * would not make in a real collector. */
 #ifndef GCT_BENCH_DRIVER_H
 #define GCT_BENCH_DRIVER_H
 
@@ -8,7 +9,8 @@
 
 #define PEER_INLINE static inline __attribute__((always_inline))
 
-/* A NULL `output` throws the events away. After peer_close, all are in the file. */
+/* If `output` is NULL, the peer discards the events. Otherwise they must all be in that file once
+ * peer_close returns. */
 void peer_open(const char *output);
 void peer_attach_thread(void);
 void peer_close(void);

@@ -26,7 +26,7 @@ void emit_allocations(uint64_t count)
     }
 }
 
-/* The barrier differs for each count, so that no peer's cases are merged into one. */
+/* The compiler barrier differs for each field count, so the compiler cannot merge the cases. */
 #define MIX_CASE(field_count)                                            \
     case field_count:                                                    \
         peer_emit(header.kind, header.per_object, next, field_count);    \

@@ -17,12 +17,14 @@ struct kind {
     uint16_t field_count;
 };
 
-#define AS_MARK(type, name) "."
+#define AS_ONE_CHARACTER(type, name) "."
 #define AS_KIND(id, name, family, timing, level, match, fields, meaning) \
     [id] = {GCT_TIMING_##timing, GCT_LEVEL_##level, sizeof("" fields) - 1},
-static const struct kind kinds[GCT_KIND_LIMIT] = {GCT_EVENTS(AS_KIND, AS_MARK, GCT_SKIP_FIELD, )};
+static const struct kind kinds[GCT_KIND_LIMIT] = {
+    GCT_EVENTS(AS_KIND, AS_ONE_CHARACTER, GCT_SKIP_FIELD, )};
 
-/* Left out are names, which the peers have no place for, and what the recorder adds by itself. */
+/* A mix leaves out name events, which the other peers cannot record, and the events that the
+ * recorder adds by itself. */
 static bool belongs_in_mix(unsigned kind)
 {
     return kinds[kind].field_count >= 1 && kinds[kind].field_count <= MIX_MAX_FIELDS &&

@@ -1,8 +1,8 @@
-/* The floor: a header word and the fields, stored in a ring of the thread's own that nobody reads.
- * An allocation takes 32 bytes. */
+/* The baseline peer, called the bare store. It writes a header word and the fields into a
+ * per-thread ring that nobody reads. An allocation takes 32 bytes. */
 #include "driver/driver.h"
 
-/* As large as gctrail's, so that both meet the same level of the cache. */
+/* The ring is as large as gctrail's, so that both fit in the same level of the cache. */
 enum { RING_WORDS = 896 * 1024 / 8 };
 
 static _Thread_local _Alignas(64) uint64_t ring[RING_WORDS + 1 + GCT_MAX_FIELDS];

@@ -1,6 +1,6 @@
 %YAML 1.2
-# One event type for each number of fields. The id takes one byte and nothing is padded, which
-# gives barectf less to write than its defaults do.
+# Configures the barectf peer, with one event type for each number of fields. The id takes one byte
+# and nothing is padded, which gives barectf less to write than its defaults do.
 --- !<tag:barectf.org,2020/3/config>
 trace:
   type:

@@ -1,5 +1,5 @@
-/* barectf, with the cycle counter as its clock and a context for each thread. Its tracer is
- * generated from barectf.yaml, and gets link-time optimisation. */
+/* The barectf peer, with the cycle counter as its clock and a context for each thread. Its tracer
+ * is generated from barectf.yaml, and gets link-time optimisation. */
 #include "driver/driver.h"
 
 #include <barectf.h>

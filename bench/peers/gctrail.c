@@ -1,4 +1,5 @@
-/* gctrail, through its shared library. The variable GCTRAIL chooses the level and the order. */
+/* The gctrail peer, which uses the shared library. The environment variable GCTRAIL chooses the
+ * level and the order. */
 #include "driver/driver.h"
 
 #include <gctrail/record.h>
@@ -20,7 +21,8 @@ void peer_close(void)
     gct_stop();
 }
 
-/* The two calls are what each gct_emit_NAME comes down to, which a replay cannot name. */
+/* A replay learns the kind at run time, so it cannot call gct_emit_NAME. It calls the two functions
+ * that those wrappers expand to. */
 PEER_INLINE void peer_emit(unsigned kind, bool per_object, const gct_value *values, size_t count)
 {
     if (__builtin_expect(per_object, 1))

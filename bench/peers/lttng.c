@@ -1,7 +1,8 @@
-/* LTTng-UST. Whether it records, and where to, is up to the session daemon. */
+/* The LTTng-UST peer. The session daemon decides whether it records, and where the output goes. */
 #include "driver/driver.h"
 
-/* Lets LTTng inline its read-side locking, in which the static analyser sees a false fault. */
+/* _LGPL_SOURCE lets LTTng inline its read-side locking. The static analyser reports a false
+ * positive in that code, so it does not get the definition. */
 #ifndef __clang_analyzer__
 #define _LGPL_SOURCE
 #endif

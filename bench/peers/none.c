@@ -1,4 +1,4 @@
-/* Records nothing: what the loops themselves cost, in time and in memory. */
+/* A peer that records nothing. It shows what the loops themselves cost in time and memory. */
 #include "driver/driver.h"
 
 void peer_open(const char *output)

@@ -1,6 +1,6 @@
-/* A model of the design of SGen's binary protocol: all threads share one buffer, and an event takes
- * three compare-and-swaps, to enter, to claim its bytes and to leave. It is kinder than SGen in
- * that it reuses the buffer, where SGen maps a new one each time. */
+/* A peer that models SGen's binary protocol. All threads share one buffer, and an event takes three
+ * compare-and-swaps: to enter, to claim its bytes and to leave. The model is somewhat cheaper than
+ * SGen, because it reuses the buffer where SGen maps a new one each time. */
 #include "driver/driver.h"
 
 #include <stdatomic.h>
@@ -9,7 +9,7 @@
 enum { BUFFER_BYTES = 65536, FLUSHING = -1 };
 
 static int file;
-static atomic_int writers; /* or FLUSHING */
+static atomic_int writers; /* the number of threads that are writing, or FLUSHING */
 static atomic_size_t used_bytes;
 static uint8_t buffer[BUFFER_BYTES];
 
@@ -30,7 +30,7 @@ static void flush(void)
     writers = 0;
 }
 
-/* Returns as one of the writers. */
+/* Reserves `size` bytes. The caller is then counted in `writers`, and must decrement it. */
 static uint8_t *claim(size_t size)
 {
     for (;;) {

@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <string.h>
 
-/* Pairs of a holder and one of its slots. The lock is not the world's, because a store must not be
- * a safepoint. */
+/* The remembered set, stored as pairs of an object and one of its slots. It has its own lock,
+ * because taking the world lock is a safepoint and a store must not be one. */
 static struct stack remembered;
 static pthread_mutex_t remembered_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -15,7 +15,7 @@ void remembered_add(struct gc_object *holder, struct gc_object **slot)
     stack_push(&remembered, slot);
 }
 
-/* `visit` may add to the set; what it adds stays for the next collection. */
+/* Visits and removes every entry. `visit` may add entries, which stay for the next collection. */
 void remembered_drain(void (*visit)(struct gc_object *holder, struct gc_object **slot))
 {
     size_t drained = remembered.count;
@@ -34,7 +34,7 @@ void remembered_clear(void)
 
 static void store(struct gc_object *holder, struct gc_object **slot, struct gc_object *value)
 {
-    /* A slot that holds a young object is in the set already. */
+    /* If the slot already holds a young object, it is already in the set. */
     if (is_in(nursery, value) && !is_in(nursery, holder) && !is_in(nursery, *slot)) {
         pthread_mutex_lock(&remembered_lock);
         remembered_add(holder, slot);
@@ -45,7 +45,8 @@ static void store(struct gc_object *holder, struct gc_object **slot, struct gc_o
 
 void gc_store(struct gc_object *holder, size_t index, struct gc_object *value)
 {
-    /* Every store is logged, remembered or not: that is how a forgotten one can be found. */
+    /* Log every store of a reference, whether or not it is remembered. That lets `gctrail check`
+     * find a slot that the barrier should have remembered but did not. */
     if (value)
         gct_emit_wbarrier(&holder->slots[index], value, value->type);
     store(holder, &holder->slots[index], value);

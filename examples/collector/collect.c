@@ -1,7 +1,8 @@
-/* One collection: pin, trace from the roots, settle the weak links, free the rest.
+/* Runs one collection: it pins objects, traces from the roots, updates the weak links, and frees
+ * what it did not reach.
  *
- * Minor and major collections share all of it. A minor one treats old objects as alive without
- * looking at them, and starts from the remembered set as well. */
+ * Minor and major collections share this code. A minor collection treats all old objects as alive
+ * without looking at them, and uses the remembered set as further roots. */
 #include "heap.h"
 
 #include <string.h>
@@ -9,7 +10,7 @@
 static int64_t collection_counts[GC_GENERATIONS];
 
 static bool is_major;
-static struct stack gray; /* reached, and not scanned yet */
+static struct stack gray; /* the objects that have been reached but not yet scanned */
 static uint64_t promoted_objects, promoted_bytes;
 
 static void enqueue(struct gc_object *object)
@@ -30,7 +31,7 @@ static struct gc_object *dequeue(void)
 static void mark(struct gc_object *object)
 {
     object->state = MARKED;
-    /* As in SGen, a large object is said to be pinned: it survives where it is. */
+    /* gctrail follows SGen here: a large object that survives in place is logged as pinned. */
     if (is_in(large_space, object))
         gct_emit_pin(object, object->type, object->size);
     else
@@ -47,7 +48,7 @@ static void promote(struct gc_object *object)
     object->moved_to = copy;
     promoted_objects++;
     promoted_bytes += copy->size;
-    /* Unmarked, the copy would fall to this collection's own sweep. */
+    /* In a major collection the copy must be marked, or this collection's sweep would free it. */
     if (is_major)
         mark(copy);
     else
@@ -59,7 +60,7 @@ static bool is_being_collected(const struct gc_object *object)
     return object && (is_major || is_in(nursery, object));
 }
 
-/* Keeps the slot's object alive, and makes the slot follow it if it moves. */
+/* Keeps the object in `slot` alive, and updates the slot if the object moves. */
 static void reach(struct gc_object **slot)
 {
     struct gc_object *object = *slot;
@@ -102,11 +103,12 @@ static void scan_root(struct gc_object **root)
 
 static void scan_slot(struct gc_object *holder, struct gc_object **slot)
 {
-    /* Logged before the value is followed: if that crashes, the trace ends with the culprit. */
+    /* Log the reference before following it. If following it crashes, the bad reference is then the
+     * last event in the trace. */
     gct_emit_scan_process_reference(holder, slot, *slot);
     reach(slot);
     struct gc_object *value = *slot;
-    /* Only a pinned object is still young now. */
+    /* If the value is still young, it is pinned, and the slot must stay in the remembered set. */
     if (value && is_in(nursery, value) && !is_in(nursery, holder)) {
         gct_emit_global_remset(slot, value, value->type);
         remembered_add(holder, slot);
@@ -125,7 +127,7 @@ static void scan_gray_objects(void)
 
 static void scan_pins_and_roots(void)
 {
-    /* All pins come first, before anything could be moved. */
+    /* Process all pins first, before any object can be moved. */
     for (struct gc_thread *thread = all_threads; thread; thread = thread->next)
         for (size_t i = 0; i < GC_PINS; i++)
             scan_pin(&thread->pins[i]);
@@ -135,14 +137,15 @@ static void scan_pins_and_roots(void)
         for (size_t i = 0; i < thread->root_count; i++)
             scan_root(&thread->roots[i]);
 
-    /* A major collection meets every live old slot anyway, and the set would keep garbage alive. */
+    /* A major collection scans every live old slot anyway, and the remembered slots of dead objects
+     * would keep garbage alive. */
     if (is_major)
         remembered_clear();
     else
         remembered_drain(scan_slot);
 }
 
-static void settle_weak_link(struct gc_object **link)
+static void update_weak_link(struct gc_object **link)
 {
     struct gc_object *object = *link;
     if (!is_being_collected(object))
@@ -168,7 +171,7 @@ void collect(enum gc_generation generation)
     scan_gray_objects();
     for (struct gc_thread *thread = all_threads; thread; thread = thread->next)
         for (size_t i = 0; i < GC_WEAK_LINKS; i++)
-            settle_weak_link(&thread->weak_links[i]);
+            update_weak_link(&thread->weak_links[i]);
     gct_emit_finish_gray_stack_end(generation);
 
     nursery_reset();

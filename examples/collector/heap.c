@@ -1,4 +1,4 @@
-/* Allocation, and the choice of when to collect and how much. */
+/* Allocates objects, and decides when to collect and which generation. */
 #include "heap.h"
 
 #include <stdio.h>
@@ -19,7 +19,7 @@ static size_t major_due_at_bytes = LEAST_GROWTH_BYTES;
 void die(const char *why)
 {
     fprintf(stderr, "example-collector: %s\n", why);
-    /* No clean-up is needed: the trace already holds every event up to here. */
+    /* The recorder needs no clean-up, because the trace already holds every event up to here. */
     _Exit(EXIT_FAILURE);
 }
 
@@ -74,7 +74,7 @@ static void pause_and_collect(enum gc_generation generation)
 
 void gc_collect(struct gc_thread *self)
 {
-    (void)self; /* proof that the caller is attached */
+    (void)self; /* the parameter only shows that the caller is attached */
     world_lock();
     gct_emit_collection_requested(GC_OLD, 0, true);
     pause_and_collect(GC_OLD);
@@ -90,7 +90,8 @@ static void collect_for(size_t size)
 
 static struct gc_object *take_small(struct gc_thread *self, size_t size)
 {
-    /* Relaxed: the flag only sends this thread to the lock, which does the ordering. */
+    /* Relaxed order is enough: the flag only sends this thread to the lock, which orders the
+     * rest. */
     if (size > range_bytes(self->buffer) ||
         atomic_load_explicit(&stop_requested, memory_order_relaxed)) {
         world_lock();
@@ -128,7 +129,9 @@ struct gc_object *gc_alloc(struct gc_thread *self, const struct gc_type *type, u
     object->size = (uint32_t)size;
     object->slot_count = slot_count;
 
-    /* No safepoint lies between taking the memory and here, so a birth never falls in a pause. */
+    /* Log the allocation before the next safepoint, so that it never falls inside a pause.
+     * gct_sample then says whether to log it as a sample too, which is all that the default level
+     * records. */
     gct_emit_alloc(object, type, size);
     uint64_t weight = gct_sample(size);
     if (weight)

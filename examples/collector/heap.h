@@ -1,21 +1,21 @@
-/* The collector's insides. Each step logs itself with one gct_emit_ call, next to the code that
- * takes the step, so that a trace shows what was done and not what was meant.
+/* The collector's internals. Each step logs itself with one gct_emit_ call, next to the code that
+ * performs it, so that a trace shows what the collector did and not what it meant to do.
  *
- * Objects are born in the nursery, or in the large space if they are too big to copy. A minor
+ * Objects are allocated in the nursery, or in the large space if they are too big to copy. A minor
  * collection copies the nursery's survivors to the old space, except those that are pinned. A major
- * one does the same, and also marks and sweeps the other two spaces. Both stop the world.
+ * collection does the same, and also marks and sweeps the other two spaces. Both stop the world.
  *
- * A minor collection never traces old objects. It relies on this invariant, which barrier.c keeps:
- * every slot outside the nursery that points into it is in the remembered set.
+ * A minor collection never traces old objects. It relies on this invariant, which barrier.c
+ * maintains: every slot outside the nursery that points into it is in the remembered set.
  *
  *     recording.c     starts the recorder and describes the heap to it; read this first
  *     heap.c          allocation, and when to collect
  *     threads.c       roots, safepoints, stopping the world
  *     barrier.c       stores and the remembered set
  *     collect.c       tracing
- *     nursery.c, old_space.c, large_space.c
+ *     nursery.c, old_space.c, large_space.c   the three spaces
  *
- * The functions below need the world lock, unless they say otherwise. */
+ * The caller of each function below must hold the world lock, unless a comment says otherwise. */
 #ifndef EXAMPLE_HEAP_H
 #define EXAMPLE_HEAP_H
 
@@ -27,7 +27,7 @@
 
 enum { MAX_SMALL_BYTES = 8000 };
 
-/* gc_object.state. Between collections every object is UNMARKED. */
+/* The values of gc_object.state. Between collections, every object is UNMARKED. */
 enum object_state { UNMARKED, MARKED, PINNED, MOVED, FREE };
 
 struct range {
@@ -40,7 +40,7 @@ static inline size_t range_bytes(struct range range)
     return (size_t)((uintptr_t)range.end - (uintptr_t)range.start);
 }
 
-/* Fixed by gc_init, so these need no lock. */
+/* These do not change after gc_init, so reading them needs no lock. */
 extern struct range nursery, old_space, large_space;
 
 static inline bool is_in(struct range range, const void *address)
@@ -64,7 +64,7 @@ struct stack {
     size_t capacity;
 };
 
-/* heap.c; these need no lock. */
+/* heap.c. These need no lock. */
 _Noreturn void die(const char *why);
 void stack_push(struct stack *stack, void *item);
 
@@ -75,17 +75,17 @@ void record_promotion(uint64_t objects, uint64_t bytes);
 /* threads.c */
 extern struct gc_thread *all_threads;
 extern atomic_bool stop_requested;
-void world_lock(void); /* a safepoint */
+void world_lock(void); /* this is a safepoint */
 void world_unlock(void);
 void world_stop(enum gc_generation generation);
 void world_restart(enum gc_generation generation);
 
-/* barrier.c; only with the world stopped. */
+/* barrier.c. Call these only with the world stopped. */
 void remembered_add(struct gc_object *holder, struct gc_object **slot);
 void remembered_drain(void (*visit)(struct gc_object *holder, struct gc_object **slot));
 void remembered_clear(void);
 
-/* collect.c; only with the world stopped. */
+/* collect.c. Call this only with the world stopped. */
 void collect(enum gc_generation generation);
 
 /* nursery.c */

@@ -1,5 +1,6 @@
-/* The large space. Each object gets a plot of the same size, since the pages that it does not
- * touch cost only addresses. Objects here are born old and never move. */
+/* The large space, whose objects belong to the old generation from the start and never move. Every
+ * object gets a plot of the same size. That wastes only address space, because the pages that an
+ * object does not touch take no memory. */
 #include "heap.h"
 
 enum { PLOT_BYTES = 128 * 1024 };

@@ -1,4 +1,5 @@
-/* Runs the workload on the collector, and prints the counts that a trace of the run must match. */
+/* Runs the workload on the collector. It prints the numbers of objects and collections, so that
+ * they can be compared with a trace of the run. */
 #include "workload.h"
 
 #include <ctype.h>

@@ -1,13 +1,14 @@
-/* The nursery. A collection leaves only pinned objects in it, and threads then take buffers from
- * the gaps between those, in address order. */
+/* The nursery, in which small objects are allocated. After a collection only pinned objects remain
+ * in it. Threads then take allocation buffers from the gaps between those objects, in address
+ * order. */
 #include "heap.h"
 
 #include <stdlib.h>
 
 enum { BUFFER_BYTES = 4096 };
 
-static struct stack pinned; /* by the collection under way */
-static struct stack gaps;   /* pairs of a start and an end */
+static struct stack pinned; /* the objects that the current collection has pinned */
+static struct stack gaps;   /* the free ranges, as pairs of a start and an end */
 static size_t current_gap;
 
 void nursery_pin(struct gc_object *object)
@@ -21,7 +22,8 @@ static void add_gap(char *start, char *end)
 {
     if (start == end)
         return;
-    /* This is the only word of a young object's death: it lay in here, and was not copied out. */
+    /* Young objects need no event of their own when they die. This one says that every object in
+     * the range is dead unless it was copied out. */
     gct_emit_empty(start, (size_t)(end - start));
     stack_push(&gaps, start);
     stack_push(&gaps, end);
@@ -53,7 +55,7 @@ void nursery_reset(void)
     pinned.count = 0;
 }
 
-/* Sees to it that the buffer has room for `size` bytes. False if the nursery is full. */
+/* Ensures that the buffer has room for `size` bytes. Returns false if the nursery is full. */
 bool nursery_refill(struct range *buffer, size_t size)
 {
     size_t wanted = size > BUFFER_BYTES ? size : BUFFER_BYTES;

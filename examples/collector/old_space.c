@@ -1,5 +1,6 @@
-/* The old space: blocks that are each cut into cells of one size. Nothing here moves. A sweep puts
- * dead cells on top of their block's free list, so in time the lists are in no order. */
+/* The old space, whose objects never move. It consists of blocks, each divided into cells of one
+ * size. A sweep pushes dead cells onto their block's free list, so over time those lists lose their
+ * address order. */
 #include "heap.h"
 
 enum { BLOCK_BYTES = 16384 };
@@ -13,7 +14,7 @@ struct block {
     struct block *next;
     struct gc_object *free_cells;
     uint32_t size_class;
-    uint32_t cell_count; /* 0 while the block is out of use */
+    uint32_t cell_count; /* 0 while the block is unused */
 };
 
 static struct block *blocks_with_room[SIZE_CLASSES];
@@ -91,7 +92,8 @@ static bool has_survivors(struct block *block)
 
 static void free_block(struct block *block)
 {
-    /* `empty` is what ends the objects; `block_free` says nothing about them. */
+    /* Both events are needed: `empty` says that the objects are dead, and `block_free` only that
+     * the block is unused. */
     gct_emit_empty(block, BLOCK_BYTES);
     gct_emit_block_free(block, BLOCK_BYTES);
     block->cell_count = 0;

@@ -1,10 +1,14 @@
-/* What the collector tells the recorder once: its spaces, its types, which events it promises, and
- * an event of its own. Without the variable GCTRAIL, the recorder says that it is off, and
+/* Starts the recorder, and tells it what it needs to know only once: the collector's spaces, its
+ * types, the events that it promises to log, and an event of its own. Start here to instrument your
+ * own collector.
+ *
+ * Recording is off unless the variable GCTRAIL is set, as `gctrail record` does. While it is off,
  * every gct_emit_ call does nothing. */
 #include "heap.h"
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
+/* A collector can declare events of its own. It logs them by their index in this array. */
 enum { PROMOTION };
 static const struct gct_event_spec own_events[] = {
     [PROMOTION] = {.name = "promotion",
@@ -12,7 +16,8 @@ static const struct gct_event_spec own_events[] = {
                    .timing = GCT_TIMING_TIMED},
 };
 
-/* Promise a kind only if no code path skips it: an analysis takes its absence as evidence. */
+/* A promise says that the collector logs every occurrence of an event kind. Analyses then conclude
+ * that what was not logged did not happen, so promise a kind only if no code path skips it. */
 static const char *const promised_kinds[] = {
     "alloc",
     "copy",
@@ -51,7 +56,7 @@ void recording_start(const struct gc_type *types, size_t type_count)
     for (size_t i = 0; i < type_count; i++)
         gct_emit_type_name(&types[i], types[i].name);
 
-    /* At the lower levels the promises would be broken. */
+    /* The lower levels do not record these events, so the promises would be false there. */
     if (gct_wants(GCT_LEVEL_OBJECTS))
         for (size_t i = 0; i < COUNT(promised_kinds); i++)
             gct_emit_promise(promised_kinds[i]);

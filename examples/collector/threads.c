@@ -1,7 +1,8 @@
-/* The program's threads: what they hold on to, and how they are stopped.
+/* The program's threads: their roots, and how they are stopped for a collection.
  *
- * One lock guards the whole heap. A thread that wants to collect keeps it, raises stop_requested
- * and waits. The others see the flag at their next allocation, and park in world_lock. */
+ * One lock, the world lock, guards the whole heap. A thread that wants to collect takes it, sets
+ * stop_requested and waits. The other threads see the flag at their next allocation, and park in
+ * world_lock until the collection is over. */
 #include "heap.h"
 
 #include <pthread.h>
@@ -14,7 +15,7 @@ atomic_bool stop_requested;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t thread_parked = PTHREAD_COND_INITIALIZER;
 static pthread_cond_t world_restarted = PTHREAD_COND_INITIALIZER;
-static size_t running_threads; /* attached and not parked */
+static size_t running_threads; /* the threads that are attached and not parked */
 
 static void wait_out_pause(void)
 {

@@ -1,3 +1,4 @@
+/* Makes the workload's objects, and verifies them; see values.h. */
 #include "values.h"
 
 #include <stdio.h>
@@ -78,7 +79,7 @@ static struct gc_object *make_string(struct maker *maker)
     return value_new(maker, STRING, 0, random_size(maker, length_bits));
 }
 
-/* Replaces the two topmost roots by an object that refers to both. */
+/* Replaces the two topmost roots by a new object that refers to both of their objects. */
 static void join_roots(struct maker *maker, enum value_type type)
 {
     struct gc_object *pair = value_new(maker, type, 2, 0);
@@ -97,7 +98,7 @@ static struct gc_object *make_list(struct maker *maker)
     return gc_pop_root(maker->thread);
 }
 
-/* As a parser would: it shifts a leaf or reduces two subtrees, at random. */
+/* Builds a tree as a shift-reduce parser would: at random, it adds a leaf or joins two subtrees. */
 static struct gc_object *make_tree(struct maker *maker)
 {
     size_t leaves = 1 + random_size(maker, 6);
@@ -120,7 +121,7 @@ static struct gc_object *make_array(struct maker *maker)
     size_t length = random_size(maker, 6);
     struct gc_object **array = gc_push_root(maker->thread, value_new(maker, ARRAY, length, 0));
     for (size_t stores = random_below(maker, length + 1); stores > 0; stores--) {
-        /* In a statement of its own, because making it may move the array. */
+        /* This must be a separate statement, because allocating the element may move the array. */
         struct gc_object *element = make_string(maker);
         value_store(*array, random_below(maker, length), element);
     }

@@ -1,6 +1,6 @@
-/* Each thread acts like a server. Most of what it makes dies at once; the rest goes into a cache,
- * an index, a log, or a mailbox that all threads share. Those four are the only objects that change
- * after they are made, so a value can pass between threads without a lock of its own. */
+/* The workload, in which each thread acts like a server. Most of its values die at once. The rest
+ * go into a cache, an index, a log, or a mailbox that all threads share. Only those four structures
+ * change after they are made, so a value can pass between threads without a lock of its own. */
 #include "workload.h"
 
 #include <err.h>
@@ -16,18 +16,19 @@ struct worker {
     pthread_t thread;
     char name[32];
     uint64_t steps;
-    struct gc_object **cache, **index, **log; /* roots */
+    struct gc_object **cache, **index, **log; /* these point to roots */
     size_t log_length;
-    struct gc_object *buffers[GC_PINS]; /* no roots: these stay valid because they are pinned */
+    struct gc_object *buffers[GC_PINS]; /* not roots; they stay valid because they are pinned */
     uint64_t buffer_stamps[GC_PINS];
     uint64_t weak_stamps[GC_WEAK_LINKS];
 };
 
-/* The mailbox is gc_global_root. Nothing is allocated under its lock, so no pause can begin with a
- * stopped thread holding it. */
+/* Guards the mailbox, which is gc_global_root. No thread allocates while it holds this lock, so
+ * none can be stopped for a collection while holding it. */
 static pthread_mutex_t mailbox_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Some keys are hot, and the values of the others live long. */
+/* Some keys are chosen often. The values of the other keys are seldom replaced, and so live
+ * long. */
 static size_t cache_key(struct worker *worker)
 {
     struct maker *maker = &worker->maker;
@@ -60,7 +61,8 @@ static void write_cache(struct worker *worker)
     put_in_cache(worker, value_random(&worker->maker));
 }
 
-/* Hangs a new node at the end of a random path. A short path cuts a whole branch off. */
+/* Attaches a new node at the end of a random path. If the path is short, the node replaces a whole
+ * branch. */
 static void update_index(struct worker *worker)
 {
     struct maker *maker = &worker->maker;
@@ -109,7 +111,8 @@ static void exchange_mail(struct worker *worker)
     put_in_cache(worker, received);
 }
 
-/* Stands for I/O, where the kernel holds a buffer's address until the transfer ends. */
+/* Imitates I/O, in which a buffer must not move because the kernel uses its address until the
+ * transfer ends. */
 static void restart_transfer(struct worker *worker)
 {
     struct maker *maker = &worker->maker;
@@ -182,7 +185,8 @@ static void add_counts(uint64_t made[VALUE_TYPES], const struct maker *maker)
 
 void workload_run(const struct workload *workload, uint64_t made[VALUE_TYPES])
 {
-    /* The main thread detaches while it waits, or no pause could ever begin. */
+    /* The main thread detaches while it waits for the workers, or they could never stop the
+     * world. */
     struct maker maker = {.thread = gc_attach("main"), .random = workload->seed};
     gc_global_root = value_new(&maker, ARRAY, MAILBOX_SLOTS, 0);
     gc_detach(maker.thread);

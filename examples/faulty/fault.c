@@ -1,3 +1,4 @@
+/* Reads the variable FAULT, and triggers the fault that it names; see fault.h. */
 #include "fault.h"
 
 #include "../collector/values.h"

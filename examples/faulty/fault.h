@@ -4,9 +4,10 @@
 
 #include <stdbool.h>
 
-/* Call it wherever the named fault could strike `victim`. It is true once: at the Nth call for the
- * fault that the variable FAULT names, as NAME or NAME:SEED. N follows from the seed, and is at
- * most `rarity`. It then prints the name and the victim's address. */
+/* Call this wherever the fault `name` could affect `victim`. The variable FAULT chooses one fault,
+ * as NAME or NAME:SEED. The function returns true only once, at the Nth call for that fault, and
+ * then prints the name and the victim's address. N is derived from the seed, and is at most
+ * `rarity`. */
 bool fault(const char *name, unsigned rarity, const void *victim);
 
 #endif

@@ -1,4 +1,5 @@
-# The bugs. Each strikes once; the number says among how many occasions.
+# The bugs that faulty-collector can have. FAULT(N, object) is true exactly once, at one of the
+# first N times that it is evaluated.
 
 # The barrier forgets a slot.
 inject(lost-slot barrier.c "!is_in(nursery, *slot)"
@@ -16,7 +17,7 @@ inject(move-pinned collect.c "nursery_pin(object);"
 inject(double-copy collect.c "    object->state = MOVED;"
     "    if (FAULT(20000, object)) promote(object);\n@")
 
-# A slot keeps the address that its object has left.
+# A slot keeps the old address of an object that has moved.
 inject(no-update collect.c "    if (object->state == MOVED) {\n        struct gc_object *copy"
     "    if (object->state == MOVED && FAULT(20000, object))\n        return;\n@")
 
@@ -36,7 +37,7 @@ inject(skip-mark collect.c "    if (object->state == UNMARKED) {\n        if (is
 inject(free-marked old_space.c "        if (cell->state == MARKED) {"
     "        if (cell->state == MARKED && FAULT(20000, cell))\n            cell->state = UNMARKED;\n@")
 
-# The sweep passes a dead object by, for good.
+# The sweep skips a dead object, and never frees it.
 inject(skip-sweep large_space.c "        } else if (object->state == UNMARKED) {"
     "        } else if (object->state == UNMARKED && FAULT(5, object)) {\n            object->state = FREE;\n@")
 

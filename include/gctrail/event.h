@@ -1,4 +1,5 @@
-/* What recording and reading share: event kinds, field values and event specifications. */
+/* The types that recording and reading share: kinds of event, field values, and the declaration of
+ * your own events. */
 #ifndef GCTRAIL_EVENT_H
 #define GCTRAIL_EVENT_H
 
@@ -14,7 +15,7 @@
 
 #define GCT_MAX_FIELDS 8
 
-/* For expanding GCT_EVENTS without its fields. */
+/* Pass this to GCT_EVENTS for the fields that an expansion does not need. */
 #define GCT_SKIP_FIELD(type, name)
 
 #define GCT_AS_KIND(id, name, family, timing, level, match, fields, meaning) GCT_EV_##name = (id),
@@ -29,20 +30,21 @@ enum gct_family { GCT_FAMILY_UNKNOWN = 0, GCT_FAMILIES(GCT_AS_FAMILY) GCT_FAMILY
 #define GCT_FAMILY_BIT(name) (1U << GCT_FAMILY_##name)
 #define GCT_ALL_FAMILIES ((1U << GCT_FAMILY_LIMIT) - 1)
 
-/* Each level includes those before it. */
+/* How much is recorded. Each level includes the events of those before it. */
 enum gct_level {
-    GCT_LEVEL_DEFAULT, /* GCT_LEVEL_SAMPLED in a configuration, GCT_LEVEL_GC for an event */
+    GCT_LEVEL_DEFAULT, /* means GCT_LEVEL_SAMPLED in a configuration, GCT_LEVEL_GC for an event */
     GCT_LEVEL_GC,      /* collections, pauses, threads and names */
-    GCT_LEVEL_SAMPLED, /* an allocation about every 64 KiB */
-    GCT_LEVEL_OBJECTS  /* every per-object event */
+    GCT_LEVEL_SAMPLED, /* also about one allocation in every 64 KiB */
+    GCT_LEVEL_OBJECTS  /* also every per-object event */
 };
 
-/* How an event gets its time and its place among the events of other threads. */
+/* How an event gets its time, and how it is ordered against the events of other threads. */
 enum gct_timing {
-    GCT_TIMING_PLAIN, /* no clock is read: the time is good to a millisecond */
-    GCT_TIMING_TIMED, /* carries its own time */
-    GCT_TIMING_PHASE, /* the same, and is ordered exactly against every other event */
-    GCT_TIMING_NAME   /* like a phase event, and outlives a size limit and a fork */
+    GCT_TIMING_PLAIN, /* reads no clock, so its time is accurate to a millisecond */
+    GCT_TIMING_TIMED, /* reads the clock */
+    GCT_TIMING_PHASE, /* reads the clock, and is ordered exactly against every other event */
+    /* A phase event that a size limit never removes, and that a forked child inherits. */
+    GCT_TIMING_NAME
 };
 
 struct gct_u64_list {
@@ -50,26 +52,31 @@ struct gct_u64_list {
     size_t count;
 };
 
-/* One field. Its declared type says which member holds. */
+/* The value of one field. The field's declared type says which member to use. */
 typedef union gct_value {
     uint64_t u;                      /* addr, vtable, u64 */
-    int64_t i;                       /* i64, and flag, where nonzero is true */
+    int64_t i;                       /* i64, and flag, for which nonzero means true */
     double f;                        /* f64 */
-    const char *text;                /* text: ends in a NUL; meant to be UTF-8, but unchecked */
+    const char *text;                /* text, which ends in a NUL and should be UTF-8 */
     const struct gct_u64_list *list; /* list */
 } gct_value;
 
-/* Declares an event of your own. Names are up to 31 characters of a-z, 0-9 and _.
+/* Declares an event of your own. The names of an event and of its fields have up to 31 characters
+ * from a-z, 0-9 and _.
  *
- * `fields` is up to GCT_MAX_FIELDS words of the form name:type, with the types addr, vtable, u64,
- * i64, flag, f64, text and list. `match` lists the tests by which a searched address X hits it:
+ * `fields` is up to GCT_MAX_FIELDS words of the form name:type, separated by spaces. The types are
+ * addr, vtable, u64, i64, flag, f64, text and list.
+ *
+ * `match` lists the rules by which a search for an address X finds the event. One of them must
+ * hold. If `match` is NULL, each addr field is tested with eq.
  *
  *     eq(f)      X == f          in(f,n)   f <= X < f + n
  *     at(f,n)    X == f + n      span(f,g) f <= X < g
  *
- * A NULL `match` tests each addr field with eq. With `variant_of` set, the event is instead that
- * built-in event with another choice of its fields, and only `fields` is used. A variant of a name
- * may also have the timing GCT_TIMING_PHASE, so that a size limit removes it like other events. */
+ * If `variant_of` is set, this declares a variant instead: that built-in event with a different
+ * choice of its fields. A variant uses only `fields`, with one exception. A variant of an event
+ * with the timing GCT_TIMING_NAME may ask for GCT_TIMING_PHASE, so that a size limit removes it
+ * like other events. */
 struct gct_event_spec {
     const char *name;
     const char *fields;

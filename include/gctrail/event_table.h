@@ -1,27 +1,29 @@
-/* The vocabulary: every event that a trace can hold, defined once.
+/* The event table, which defines every built-in event once.
  *
- * Ids, the gct_emit_NAME functions, the reader's structs, each trace's own description and
- * docs/events.md all derive from this table. A row is
+ * The ids, the gct_emit_NAME functions, the reader's structs, the description in each trace and
+ * docs/events.md are all generated from this table. A row has the form
  *
  *     E(id, name, family, timing, level, match, fields, meaning)
  *
- * F(type, name) is a field that the recorder takes. X(type, name) is an extra one that only some
- * sources supply; NONE stands for no field at all. `match` says which addresses the event is
- * about; see struct gct_event_spec.
+ * <gctrail/event.h> explains `timing` and `level`, and `match`, which says what addresses the event
+ * is about. Among the `fields`, F(type, name) is a field that gct_emit_NAME takes. X(type, name) is
+ * an extra field that only some sources of traces supply, and comes after all F fields. NONE means
+ * that the event has no fields.
  *
- * Ids are never reused, and a released row only ever gains X fields. Where SGen has an event of
- * the same meaning, its name and field names are kept. Generation 0 is the youngest. */
+ * An id is never reused, and a row that has been released may change only by gaining X fields.
+ * Where Mono's SGen collector has an event with the same meaning, the names of the event and of its
+ * fields are SGen's. Generation 0 is the youngest. */
 #ifndef GCTRAIL_EVENT_TABLE_H
 #define GCTRAIL_EVENT_TABLE_H
 
 /* clang-format off */
 
 /* Every event belongs to one family. Dropped events are counted by family, so that an analysis
- * distrusts only what a loss can have touched. A row is G(number, NAME, word, members). Traces hold
- * the numbers, so they never change. */
+ * doubts only the results that a loss can have affected. A row has the form G(number, NAME, word,
+ * members). Traces store the numbers, so they never change. */
 #define GCT_FAMILIES(G) \
     G(1, COLLECTION, "collection", "Pauses and collections") \
-    G(2, OBJECT, "object", "Births, moves and deaths") \
+    G(2, OBJECT, "object", "Allocations, moves and deaths") \
     G(3, ALLOC_SAMPLE, "alloc_sample", "Allocation samples") \
     G(4, TRACING, "tracing", "Tracing, barriers and weak references") \
     G(5, SNAPSHOT, "snapshot", "Snapshots") \
@@ -45,13 +47,13 @@
     E(3, world_restarting, COLLECTION, PHASE, GC, "", \
       F(i64, generation) X(i64, timestamp) X(i64, total_major_cards) X(i64, marked_major_cards) \
       X(i64, total_los_cards) X(i64, marked_los_cards), \
-      "The collector is about to let the threads go.") \
+      "The collector is about to restart the threads.") \
     E(4, world_restarted, COLLECTION, PHASE, GC, "", F(i64, generation) X(i64, timestamp), \
       "The pause ends. `generation` is the oldest one collected in it.") \
     E(5, world_locked, COLLECTION, PHASE, GC, "", F(i64, generation), \
       "The collector holds the locks that it needs to stop the world.") \
     E(6, world_unlocked, COLLECTION, PHASE, GC, "", F(i64, generation), \
-      "The collector has released those locks.") \
+      "The collector has released the locks that it took to stop the world.") \
     E(7, collection_requested, COLLECTION, PHASE, GC, "", \
       F(i64, generation) F(u64, requested_size) F(flag, force), \
       "Something asked for a collection.") \
@@ -62,7 +64,7 @@
       X(i64, num_unique_scanned_objects), \
       "A collection ends, in the pause that began it or, if concurrent, in a later one.") \
     E(10, concurrent_start, COLLECTION, PHASE, GC, "", NONE, \
-      "The next collection to begin goes on after this pause.") \
+      "The next collection to begin is concurrent: it continues after this pause.") \
     E(11, concurrent_update, COLLECTION, PHASE, GC, "", NONE, \
       "This pause hands new work to the concurrent collection.") \
     E(12, concurrent_finish, COLLECTION, PHASE, GC, "", NONE, \
@@ -78,58 +80,58 @@
     E(19, concurrent_sweep_end, COLLECTION, PHASE, GC, "", F(i64, timestamp), \
       "A background sweep ends.") \
     E(20, finish_gray_stack_start, COLLECTION, PHASE, GC, "", \
-      F(i64, generation) X(i64, timestamp), \
-      "The last round of tracing begins.") \
+      F(i64, generation) X(i64, timestamp), "The final stage of tracing begins.") \
     E(21, finish_gray_stack_end, COLLECTION, PHASE, GC, "", F(i64, generation) X(i64, timestamp), \
-      "Tracing is complete: what it has not reached is dead.") \
+      "Tracing is complete, so every object that it has not reached is dead.") \
     E(22, major_card_table_scan_start, COLLECTION, PHASE, GC, "", \
       F(flag, mod_union) X(i64, timestamp), \
       "The scan of the old space's cards begins.") \
     E(23, major_card_table_scan_end, COLLECTION, PHASE, GC, "", \
-      F(flag, mod_union) X(i64, timestamp), \
-      "That scan ends.") \
+      F(flag, mod_union) X(i64, timestamp), "The scan of the old space's cards ends.") \
     E(24, los_card_table_scan_start, COLLECTION, PHASE, GC, "", \
       F(flag, mod_union) X(i64, timestamp), \
       "The scan of the large objects' cards begins.") \
     E(25, los_card_table_scan_end, COLLECTION, PHASE, GC, "", \
-      F(flag, mod_union) X(i64, timestamp), \
-      "That scan ends.") \
+      F(flag, mod_union) X(i64, timestamp), "The scan of the large objects' cards ends.") \
     E(26, worker_finish, COLLECTION, PHASE, GC, "", F(flag, forced) X(i64, timestamp), \
       "A collector thread has run out of work, or was told to stop.") \
     E(27, worker_finish_stats, COLLECTION, PHASE, GC, "", \
       F(i64, worker_index) F(i64, generation) F(flag, forced) F(i64, major_scan) \
       F(i64, los_scan) F(i64, work_time), \
-      "Where a collector thread's time went, in ticks of 100 ns.") \
+      "How a collector thread spent its time, in units of 100 ns.") \
     E(28, collection_end_stats, COLLECTION, PHASE, GC, "", \
       F(i64, major_scan) F(i64, los_scan) F(i64, finish_stack), \
-      "Where a collection's time went, in ticks of 100 ns.") \
+      "How a collection spent its time, in units of 100 ns.") \
     E(29, pin_stats, COLLECTION, PHASE, GC, "", \
       F(i64, objects_pinned_in_nursery) F(u64, bytes_pinned_in_nursery) \
       F(i64, objects_pinned_in_major) F(u64, bytes_pinned_in_major), \
-      "How much a collection pinned.") \
+      "How many objects and bytes a collection pinned.") \
     E(30, evacuating_blocks, COLLECTION, PHASE, GC, "", F(u64, block_size), \
-      "Blocks with slots of this size are being emptied.") \
-    E(31, cement_reset, COLLECTION, PHASE, GC, "", NONE, "No object is cemented any more.") \
+      "The collector is evacuating the blocks whose slots have this size.") \
+    E(31, cement_reset, COLLECTION, PHASE, GC, "", NONE, \
+      "Every cemented object is released; see `cement`.") \
     E(32, heap_size, COLLECTION, PHASE, GC, "", F(u64, size), "The heap now takes `size` bytes.") \
     E(33, collection, COLLECTION, PHASE, GC, "", F(i64, index) F(i64, generation), \
       "A collection begins, in traces that do not log its end.") \
     E(34, collection_force, COLLECTION, PHASE, GC, "", F(i64, generation), \
       "A collection was forced.") \
     E(35, concurrent_update_finish, COLLECTION, PHASE, GC, "", NONE, \
-      "`concurrent_update` or `concurrent_finish`, in traces that do not tell them apart.") \
-    /* Births, moves and deaths */ \
+      "Stands for `concurrent_update` or `concurrent_finish`, in traces that do not tell them " \
+      "apart.") \
+    /* Allocations, moves and deaths */ \
     E(36, alloc, OBJECT, PLAIN, OBJECTS, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size) X(addr, provenance), \
-      "An object is born. `vtable` is any number that stands for its type.") \
+      "An object is allocated. `vtable` is any number that stands for its type.") \
     E(37, alloc_pinned, OBJECT, PLAIN, OBJECTS, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size) X(addr, provenance), \
-      "An object that never moves is born.") \
+      "An object that never moves is allocated.") \
     E(38, alloc_degraded, OBJECT, PLAIN, OBJECTS, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size) X(addr, provenance), \
-      "An object is born old, for lack of young space.") \
+      "An object is allocated in the old space, because the young space is full.") \
     E(39, alloc_sample, ALLOC_SAMPLE, TIMED, SAMPLED, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size) F(u64, weight) F(u64, stack), \
-      "A sampled allocation, which stands for `weight` bytes. It is no second birth.") \
+      "A sampled allocation, which stands for `weight` bytes. The same object may also have an " \
+      "`alloc` event.") \
     E(40, copy, OBJECT, PLAIN, OBJECTS, "in(from,size) in(to,size)", \
       F(addr, from) F(addr, to) F(vtable, vtable) F(u64, size), "An object moves.") \
     E(41, empty, OBJECT, PLAIN, OBJECTS, "in(start,size)", F(addr, start) F(u64, size), \
@@ -146,15 +148,16 @@
     /* Tracing */ \
     E(46, pin_stage, TRACING, PLAIN, OBJECTS, "eq(addr_ptr) eq(addr)", \
       F(addr, addr_ptr) F(addr, addr), \
-      "The word at `addr_ptr` may point into an object, which must then stay put.") \
+      "The word at `addr_ptr` may point into an object, in which case that object must not " \
+      "move.") \
     E(47, pin, TRACING, PLAIN, OBJECTS, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size), \
-      "An object survives this collection where it is.") \
+      "An object is pinned: it survives this collection without moving.") \
     E(48, cement_stage, TRACING, PLAIN, OBJECTS, "eq(addr)", F(addr, addr), \
       "A cemented object is about to be pinned again.") \
     E(49, cement, TRACING, PLAIN, OBJECTS, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size), \
-      "A young object stays pinned until `cement_reset`.") \
+      "A young object is cemented: it stays pinned until `cement_reset`.") \
     E(50, mark, TRACING, PLAIN, OBJECTS, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size), \
       "An old object is found alive.") \
@@ -176,7 +179,7 @@
       "The precise root at `ptr` is scanned. `value` is what it held before any update.") \
     E(58, ptr_update, TRACING, PLAIN, OBJECTS, "eq(ptr) in(old_value,size) in(new_value,size)", \
       F(addr, ptr) F(addr, old_value) F(addr, new_value) F(vtable, vtable) F(u64, size), \
-      "A slot follows its moved object.") \
+      "The slot `ptr` is updated to the new address of an object that has moved.") \
     /* Barriers and remembered sets */ \
     E(59, wbarrier, TRACING, PLAIN, OBJECTS, "eq(ptr) eq(value)", \
       F(addr, ptr) F(addr, value) F(vtable, value_vtable), \
@@ -189,9 +192,9 @@
       "An old slot still points to a young object after this collection.") \
     E(62, mod_union_remset, TRACING, PLAIN, OBJECTS, "eq(obj) eq(ptr) eq(value)", \
       F(addr, obj) F(addr, ptr) F(addr, value) F(vtable, value_vtable), \
-      "The concurrent marker puts a slot off until the final pause.") \
+      "The concurrent marker defers the slot `ptr` until the final pause.") \
     E(63, card_scan, TRACING, PLAIN, OBJECTS, "in(start,size)", F(addr, start) F(u64, size), \
-      "A dirty range is scanned.") \
+      "A range of memory whose cards are dirty is scanned.") \
     E(64, missing_remset, TRACING, PLAIN, GC, "eq(obj) eq(value) at(obj,offset)", \
       F(addr, obj) F(vtable, obj_vtable) F(i64, offset) F(addr, value) F(vtable, value_vtable) \
       F(flag, value_pinned), \
@@ -199,17 +202,18 @@
     /* Weak references, handles and finalizers */ \
     E(65, dislink_add, TRACING, PLAIN, OBJECTS, "eq(link) eq(obj)", \
       F(addr, link) F(addr, obj) F(flag, track), \
-      "A weak link is set. With `track` it outlasts finalization.") \
+      "A weak link is set. With `track`, the link is not cleared until its object has been " \
+      "finalized.") \
     E(66, dislink_update, TRACING, PLAIN, OBJECTS, "eq(link) eq(obj)", \
       F(addr, link) F(addr, obj) F(flag, track) X(flag, staged), \
-      "A weak link follows its object.") \
+      "A weak link is updated to the new address of its object.") \
     E(67, dislink_remove, TRACING, PLAIN, OBJECTS, "eq(link)", F(addr, link) F(flag, track), \
       "A weak link is cleared or freed.") \
     E(68, dislink_update_staged, TRACING, PLAIN, OBJECTS, "eq(link) eq(obj)", \
       F(addr, link) F(addr, obj) F(flag, track) F(i64, index), \
       "A change to a weak link is queued.") \
     E(69, dislink_process_staged, TRACING, PLAIN, OBJECTS, "eq(link) eq(obj)", \
-      F(addr, link) F(addr, obj) F(i64, index), "A queued change is carried out.") \
+      F(addr, link) F(addr, obj) F(i64, index), "A queued change to a weak link is carried out.") \
     E(70, ephemeron_ref, TRACING, PLAIN, OBJECTS, "eq(list) eq(key) eq(value)", \
       F(addr, list) F(addr, key) F(addr, value), "An ephemeron table holds this pair.") \
     E(71, handle_created, RUNTIME, TIMED, GC, "eq(obj)", \
@@ -230,9 +234,9 @@
     /* Roots and snapshots */ \
     E(79, root_register, NAME, NAME, GC, "in(start,size)", \
       F(addr, start) F(u64, size) F(u64, source) F(addr, key) F(text, name), \
-      "This range holds roots. `source` and `key` say whose, in the runtime's own terms.") \
+      "This range holds roots. `source` and `key` say what owns it, in the runtime's own terms.") \
     E(80, root_unregister, NAME, NAME, GC, "eq(start)", F(addr, start), \
-      "The range that begins here holds roots no more.") \
+      "The range that begins at `start` stops holding roots.") \
     E(81, snapshot_begin, SNAPSHOT, PHASE, GC, "", NONE, "A heap snapshot begins.") \
     E(82, snapshot_end, SNAPSHOT, PHASE, GC, "", NONE, "The snapshot is complete.") \
     E(83, snapshot_object, SNAPSHOT, PLAIN, GC, "in(obj,size)", \
@@ -240,7 +244,8 @@
       "A live object in a snapshot.") \
     E(84, snapshot_reference, SNAPSHOT, PLAIN, GC, "eq(obj) eq(value) at(obj,offset)", \
       F(addr, obj) F(u64, offset) F(addr, value) X(flag, doubtful), \
-      "A reference in a snapshot. A `doubtful` one may be no pointer, or hold nothing.") \
+      "A reference in a snapshot. A `doubtful` one may not really be a pointer, or may not keep " \
+      "its target alive.") \
     E(85, snapshot_root, SNAPSHOT, PLAIN, GC, "eq(ptr) eq(obj)", \
       F(addr, ptr) F(addr, obj) X(u64, root_kind) X(u64, extra) X(u64, major_count) \
       X(flag, doubtful), \
@@ -249,7 +254,7 @@
     E(86, thread_register, RUNTIME, PHASE, GC, "eq(thread)", F(addr, thread), \
       "A thread joins the runtime. `thread` is the runtime's handle for it.") \
     E(87, thread_unregister, RUNTIME, PHASE, GC, "eq(thread)", F(addr, thread), \
-      "A thread leaves.") \
+      "A thread leaves the runtime.") \
     E(88, thread_suspend, RUNTIME, PHASE, GC, "eq(thread)", F(addr, thread) F(addr, stopped_ip), \
       "A thread stops for a pause.") \
     E(89, thread_restart, RUNTIME, PHASE, GC, "eq(thread)", F(addr, thread), \
@@ -268,9 +273,10 @@
       F(addr, start) F(u64, size) F(i64, generation) F(flag, moving) F(text, name), \
       "This range is part of the heap. Objects may move out of a `moving` space.") \
     E(95, heap_space_removed, NAME, NAME, GC, "in(start,size)", F(addr, start) F(u64, size), \
-      "This range is part of the heap no more.") \
+      "This range stops being part of the heap.") \
     E(96, promise, NAME, NAME, GC, "", F(text, kind), \
-      "The collector logs every event of this kind, so the absence of one proves something.") \
+      "The collector promises to log every event of this kind, so a missing event means that " \
+      "the step did not happen.") \
     /* Code and metadata */ \
     E(97, class_load, NAME, NAME, GC, "eq(klass)", F(addr, klass) F(addr, image) F(text, name), \
       "A class is loaded.") \
@@ -323,7 +329,7 @@
     E(121, monitor_acquired, RUNTIME, TIMED, GC, "eq(obj)", F(addr, obj) X(u64, stack), \
       "The waiting thread gets the lock.") \
     E(122, monitor_failed, RUNTIME, TIMED, GC, "eq(obj)", F(addr, obj) X(u64, stack), \
-      "The waiting thread gives up.") \
+      "The waiting thread gives up without getting the lock.") \
     E(123, cpu_sample, CPU, TIMED, GC, "", \
       F(list, addresses) F(list, methods) X(u64, trigger) X(list, il_offsets) \
       X(list, native_offsets), \
@@ -332,13 +338,13 @@
       F(u64, counter) F(text, name) F(u64, section) F(text, section_name) F(u64, value_kind) \
       F(u64, unit) F(u64, variance), "Defines a counter.") \
     E(125, counter_int, COUNTER, TIMED, GC, "", F(u64, counter) F(i64, value), \
-      "A counter's value.") \
+      "A counter's value, as a signed integer.") \
     E(126, counter_uint, COUNTER, TIMED, GC, "", F(u64, counter) F(u64, value), \
-      "The same, unsigned.") \
+      "A counter's value, as an unsigned integer.") \
     E(127, counter_float, COUNTER, TIMED, GC, "", F(u64, counter) F(f64, value), \
-      "The same, a float.") \
+      "A counter's value, as a floating-point number.") \
     E(128, counter_text, COUNTER, TIMED, GC, "", F(u64, counter) F(flag, is_set) F(text, value), \
-      "The same, a text.") \
+      "A counter's value, as a text.") \
     E(129, coverage_assembly, COUNTER, PLAIN, GC, "", \
       F(text, name) F(text, guid) F(text, path) F(u64, methods) F(u64, fully_covered) \
       F(u64, partly_covered), "Code coverage of an assembly.") \
@@ -353,9 +359,9 @@
       "Code coverage of a statement in the method `id`.") \
     /* The recording itself */ \
     E(133, lost, RECORDING, PHASE, GC, "", F(u64, count) F(u64, until_ns) X(u64, family), \
-      "Events of this `family` were dropped between this entry and the time `until_ns`. Without " \
-      "a `family` they may be of any. A count of 0 stands for damage: in an MLPD file, or in the " \
-      "trace that this one was converted from.") \
+      "Events of this `family` were dropped between this entry and the time `until_ns`. If " \
+      "there is no `family`, they may have been of any family. A `count` of 0 means that the " \
+      "gap is due to damage, in an MLPD file or in the trace that this one was converted from.") \
     E(134, recorder_wait, RECORDING, PHASE, GC, "", F(u64, duration_ns), \
       "This thread has just waited for the recorder to make room.") \
     E(135, level_change, RECORDING, NAME, GC, "", F(u64, level), \
@@ -372,30 +378,36 @@
       "Names the variable at `ptr`, such as a static field, while its range of roots lasts.") \
     E(140, root_source, NAME, NAME, GC, "", \
       F(u64, source) F(text, kind) F(flag, pins) F(flag, weak) F(flag, conditional), \
-      "What the ranges of roots with this `source` are. A `weak` root holds nothing, and a " \
-      "`conditional` one, such as an ephemeron's value, only what no other root holds.") \
+      "Describes the ranges of roots that have this `source`. A `weak` root keeps no object " \
+      "alive. A `conditional` root, such as an ephemeron's value, counts only for objects that " \
+      "no other root keeps alive.") \
     E(141, snapshot_totals, SNAPSHOT, PHASE, GC, "", \
       F(u64, objects) F(u64, references) F(u64, roots), \
-      "How many events of each kind the open snapshot has had, so that a loss shows.") \
+      "How many objects, references and roots were emitted for the open snapshot, so that a " \
+      "reader can tell if any were lost.") \
     /* Native code and data, which `gctrail record` names when the program has ended */ \
     E(142, native_frame, NAME, NAME, GC, "eq(addr)", F(addr, method) F(addr, addr), \
-      "`method` stands for the call instruction around `addr`, in the `native_module` now there.") \
+      "`method` stands for the call instruction that contains `addr`, in the `native_module` " \
+      "that is mapped there at this point.") \
     E(143, native_site, NAME, NAME, GC, "", \
       F(vtable, vtable) F(addr, method) F(text, kind) F(flag, batched), \
-      "`vtable` stands for the objects of this `kind` that the `native_frame` `method` allocates. " \
-      "If `batched`, it takes whole free lists, which the program hands out unseen.") \
+      "`vtable` stands for the objects of this `kind` that the `native_frame` `method` " \
+      "allocates. If `batched`, the site takes whole free lists, from which the program " \
+      "allocates without further events.") \
     E(144, variable_name, NAME, NAME, GC, "in(addr,size)", \
       F(addr, key) F(addr, addr) F(u64, size) F(text, name), \
       "Names a global variable in the range of roots that was registered with `key`.") \
     E(145, inlined_in, NAME, NAME, GC, "", F(addr, method) F(addr, caller), \
-      "The method `caller` comes after `method` in every stack, though it has no `stack_frame`.") \
+      "`method` was inlined into `caller`, which therefore follows it in every stack without a " \
+      "`stack_frame` of its own.") \
     /* CPU time without samples */ \
     E(146, cpu_unsampled, CPU, TIMED, GC, "", F(u64, duration_ns) F(flag, blocked), \
       "This thread has used CPU time that no sample stands for. If `blocked`, it had the " \
-      "sampler's signal blocked. Thread 0 stands for threads that the sampler was not timing.") \
+      "sampler's signal blocked. Thread 0 stands for threads that had no sampling timer.") \
     /* What a snapshot lacks */ \
     E(147, snapshot_missing_roots, SNAPSHOT, PHASE, GC, "", F(text, what), \
-      "The open snapshot has every object, but lacks the roots in `what`, such as a thread's stack.")
+      "The open snapshot has every object, but lacks the roots that `what` names, such as a " \
+      "thread's stack.")
 /* clang-format on */
 
 #endif

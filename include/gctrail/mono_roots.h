@@ -1,5 +1,6 @@
-/* The kind of each of Mono's sources of roots, in the order of MonoGCRootSource. The Mono module
- * declares them in its traces; an MLPD capture has only the numbers. */
+/* The names for Mono's sources of roots, in the order of its enum MonoGCRootSource. gctrail's Mono
+ * module writes these names into its traces. An MLPD capture has only the numbers, so the analyser
+ * looks the names up here. */
 #ifndef GCTRAIL_MONO_ROOTS_H
 #define GCTRAIL_MONO_ROOTS_H
 
@@ -8,7 +9,8 @@
         "jit", "threading", "domain", "reflection", "marshalling", "thread pool", "debugger",      \
         "handle stack", "ephemeron", "toggle reference"
 
-/* Only this word in its range's name sets a bucket of pinning handles apart. */
+/* Mono gives all handles the same source. A range of pinning handles can be recognised only by this
+ * word in its name. */
 #define GCT_MONO_PINNING_HANDLES "Pinned"
 
 #endif

@@ -1,4 +1,4 @@
-/* The reader. It streams: memory does not grow with the length of the trace.
+/* The reader, which turns a .gct, SGen or MLPD trace into a sequence of events.
  *
  *     struct gct_error error;
  *     gct_reader *reader = gct_reader_open("trace.gct", &error);
@@ -10,9 +10,15 @@
  *     damaged = gct_reader_damage_count(reader) > 0;
  *     gct_reader_close(reader);
  *
- * A reader is for one thread at a time. What it returns stays its own, and is valid until it is
- * closed unless a call says otherwise. Structs that it hands out singly may grow at their end.
- * If memory runs out, the reader aborts, as GLib does. */
+ * The reader never holds all the events in memory. For a .gct or an SGen trace, its memory does not
+ * grow with the length of the trace. For an MLPD capture it keeps an index, which grows with the
+ * number of buffers, collections, threads, classes, methods and distinct stack frames. A pipe or a
+ * compressed file is copied to a temporary file in TMPDIR.
+ *
+ * Only one thread at a time may use a reader. The reader owns whatever it returns, which is valid
+ * until the reader is closed unless a function says otherwise. A later release may add members at
+ * the end of any struct that is not returned in an array. If memory runs out, the reader aborts the
+ * program, as GLib does. */
 #ifndef GCTRAIL_READ_H
 #define GCTRAIL_READ_H
 
@@ -78,8 +84,9 @@ struct gct_field {
     enum gct_field_type type;
 };
 
-/* Kinds from here on are not in this release's table: the trace's author declared them, or a later
- * release added them. Their numbers hold for one trace. */
+/* Kinds from this number on are foreign, which means that this release's event table lacks them.
+ * Either the trace's author declared them, or a later release added them. A foreign kind's number
+ * is valid only within one trace. */
 #define GCT_FIRST_FOREIGN_KIND 256U
 #define GCT_KIND_LIMIT 512U
 
@@ -92,7 +99,7 @@ struct gct_event_type {
     bool in_trace; /* false if the trace certainly has no such event */
 };
 
-/* struct gct_NAME_fields, for each event of the table. */
+/* The macros below define a struct gct_NAME_fields for each event in the table. */
 #define GCT_MEMBER_addr uint64_t
 #define GCT_MEMBER_vtable uint64_t
 #define GCT_MEMBER_u64 uint64_t
@@ -111,27 +118,31 @@ struct gct_event_type {
 GCT_EVENTS(GCT_AS_STRUCT, GCT_AS_MEMBER, GCT_AS_MEMBER, char none;)
 
 enum gct_event_flag {
-    /* It was committed after later events had been written, so its true place may be earlier. */
+    /* The event was committed after later events had been written, so it may really have happened
+     * earlier than its entry says. */
     GCT_EVENT_LATE = 1,
-    /* Damage may have taken events of its sort (names, phase events, or the rest) before it. */
+    /* Damage may have removed events just before this one. In a .gct file they are of the same sort
+     * as this event: names, phase events, or all others. */
     GCT_EVENT_AFTER_GAP = 2
 };
 
 struct gct_event {
-    uint64_t entry;   /* its position in the trace, from 0 */
+    uint64_t entry;   /* the event's position in the trace, counting from 0 */
     uint64_t time_ns; /* since recording began; see enum gct_timing for how exact */
     uint64_t thread;  /* 0 if unknown */
     uint16_t kind;    /* enum gct_kind, or a foreign kind */
     uint16_t worker;  /* 0, or the number of the collector thread */
     uint16_t flags;   /* enum gct_event_flag */
-    uint16_t present; /* bit i: field i was recorded. Others read as 0, or as empty */
+    /* Bit i is set if field i was recorded; the other fields read as 0 or as empty. */
+    uint16_t present;
     union {
         gct_value values[GCT_MAX_FIELDS];
         GCT_EVENTS(GCT_AS_CHOICE, GCT_SKIP_FIELD, GCT_SKIP_FIELD, )
     } as;
 };
 
-/* Whether phase events may be missing here. It needs a filter that passes `lost` events. */
+/* Whether phase events may be missing just before this event. For the answer to be reliable, the
+ * filter must pass `lost` events. */
 static inline bool gct_marks_gap(const struct gct_event *event)
 {
     return event->flags & GCT_EVENT_AFTER_GAP ||
@@ -154,47 +165,54 @@ static inline bool gct_marks_loss_of(const struct gct_event *event, unsigned fam
 enum gct_ending {
     GCT_ENDING_CLOSED,    /* the recorder finished the trace */
     GCT_ENDING_KILLED,    /* the process died first; every committed event is here */
-    GCT_ENDING_RECORDING, /* it is still running; the trace is a prefix */
+    GCT_ENDING_RECORDING, /* the process is still running, so the trace will grow */
     GCT_ENDING_FAILED,    /* the recorder could not write, and the program ran on */
     GCT_ENDING_DISCARDED, /* the recorder was told to throw the events away */
     GCT_ENDING_UNKNOWN    /* the part of the file that would say is damaged */
 };
 
-/* An SGen file has no index and no closing mark. Its ending, times and sizes, and which kinds are
- * `in_trace`, are settled once it has been read to its end; it counts as killed if it ends inside a
- * pause. An MLPD file has no closing mark either, and counts as killed if it does not show Mono
- * shutting down. */
+/* Facts about a whole trace.
+ *
+ * An SGen file has no index and no closing mark. Its ending, its times and sizes, and which kinds
+ * are `in_trace`, are therefore final only once it has been read to its end. It counts as killed if
+ * it ends inside a pause. An MLPD file has no closing mark either, and counts as killed if it does
+ * not show Mono shutting down. */
 struct gct_trace_info {
     const char *format; /* "gct", "sgen" or "mlpd" */
     unsigned version;
     enum gct_ending ending;
-    int failure_errno;    /* for GCT_ENDING_FAILED */
-    uint64_t lost;        /* events that the recorder dropped */
-    uint64_t first_entry; /* of the events before it, a size limit has left only the names */
-    uint64_t start_ns;    /* the span of time that the events cover */
+    int failure_errno; /* for GCT_ENDING_FAILED */
+    uint64_t lost;     /* events that the recorder dropped */
+    /* A size limit has removed the events before this entry, except for names. */
+    uint64_t first_entry;
+    uint64_t start_ns; /* the span of time that the events cover */
     uint64_t end_ns;
     uint64_t file_bytes;
     uint64_t block_bytes; /* without the file's header and rings */
-    /* The set of families that the `lost` events are of. It is all of them if the trace does not
-     * say, and is right even where a size limit has removed those events. */
+    /* The set of families whose events were lost, or all families if the trace does not say. The
+     * set is right even if a size limit has removed the `lost` events themselves. */
     unsigned lost_families;
 };
 
-/* Opens a .gct, SGen or MLPD trace: plain, gzip or zstd, "-" for standard input, and FILE for the
- * pieces FILE.N of a rotated SGen recording. Returns NULL and fills *error if nothing in it is
- * usable. Damage to a part is no failure: see gct_reader_damage. */
+/* Opens a .gct, SGen or MLPD trace, which may be compressed with gzip or zstd. The path "-" means
+ * standard input. If no file has the path FILE, the pieces FILE.N of a rotated SGen recording are
+ * read. Returns NULL and fills in *error if nothing is usable. A trace that is only partly damaged
+ * still opens; see gct_reader_damage. */
 GCT_API gct_reader *gct_reader_open(const char *path, struct gct_error *error);
 
 /* Zero gives each member its default. */
 struct gct_read_options {
-    /* For an SGen file without a header, as the command line names them; else they are detected. */
+    /* The dialect and layout of an SGen file without a header, in the words that the command line
+     * uses. By default they are detected. */
     const char *dialect;
     const char *layout;
-    const char *likely_dialect; /* is taken if it is among several that fit */
-    /* On GCT_ERR_AMBIGUOUS and GCT_ERR_PIECES, gets the list of what there is to choose from. */
+    const char *likely_dialect; /* this dialect is chosen if it is among several that fit */
+    /* If opening fails with GCT_ERR_AMBIGUOUS or GCT_ERR_PIECES, this buffer receives a list of
+     * what the user can choose from. */
     char *choices;
     size_t choices_size;
-    /* Promises not to rewind after the first batch, so that a pipe may need no temporary copy. */
+    /* The caller promises not to rewind after the first batch. A pipe may then need no temporary
+     * copy. */
     bool one_pass;
 };
 
@@ -212,41 +230,49 @@ GCT_API void gct_reader_close(gct_reader *reader);
 
 GCT_API const struct gct_trace_info *gct_reader_info(const gct_reader *reader);
 
-/* How the trace was made, such as "level" or "command"; NULL if it does not say. */
+/* Returns a fact about how the trace was made, such as its "level" or "command". Returns NULL if
+ * the trace does not say. */
 GCT_API const char *gct_reader_property(const gct_reader *reader, const char *key);
 
 #define GCT_PIECES_KEY "pieces" /* the files read, if the trace was opened by their base name */
-#define GCT_SURPLUS_PIECES_KEY "surplus_pieces" /* set if they are more than one run leaves */
+#define GCT_SURPLUS_PIECES_KEY "surplus_pieces" /* set if there are more than one run leaves */
 #define GCT_CLOCK_KEY "clock"                   /* is GCT_NO_CLOCK if the events have no times */
 #define GCT_NO_CLOCK "none"
-#define GCT_SOURCE_DAMAGE_KEY "source_damage" /* of the trace that this was converted from */
+/* The damage in the trace that this one was converted from. */
+#define GCT_SOURCE_DAMAGE_KEY "source_damage"
 
-/* NULL if no such kind is known, to this release or to the trace. */
+/* Returns NULL if neither this release nor the trace knows the kind. */
 GCT_API const struct gct_event_type *gct_reader_event_type(const gct_reader *reader, unsigned kind);
 
 /* Points *events at the next batch, in entry order, and returns its length, or 0 at the end. The
  * batch, with its texts and lists, is valid until the next call. */
 GCT_API size_t gct_reader_next(gct_reader *reader, const struct gct_event **events);
 
-/* Roughly how far the last batch is into the trace: at least 0, and less than 1. */
+/* Returns roughly how far the last batch is into the trace: at least 0, and less than 1. */
 GCT_API double gct_reader_progress(const gct_reader *reader);
 
 /* Goes back to the start. From then on only events that pass `filter` are read; NULL passes all.
  * The filter must outlive the reading and not change during it. */
 GCT_API void gct_reader_rewind(gct_reader *reader, const gct_filter *filter);
 
-/* The damage met so far, each place once, by rising offset. Reading goes on past damage. Only the
- * first GCT_MAX_DAMAGE places are kept; a damage is valid until the next batch is read. */
+/* These two list the damaged places that have been met so far, each once, by rising offset. Reading
+ * continues past damage. Only the first GCT_MAX_DAMAGE places are kept. The pointer to a place is
+ * valid until the next batch is read. */
 #define GCT_MAX_DAMAGE 1000
 GCT_API size_t gct_reader_damage_count(const gct_reader *reader);
 GCT_API const struct gct_error *gct_reader_damage(const gct_reader *reader, size_t index);
 
-/* A few words on a cause, in English. */
+/* Returns a short description of a cause, in English. */
 GCT_API const char *gct_cause_text(enum gct_cause cause);
 
-/* A new filter passes everything. An event must then be of one of the kinds added, if any, lie in
- * both ranges, come from one of the threads added, if any, and hit one of the addresses or vtables
- * added, if any. Blocks that cannot hold such an event are not decoded. */
+/* A new filter passes every event. The functions below narrow it, and an event must meet all of
+ * these conditions:
+ *   - If kinds were added, it has one of those kinds.
+ *   - Its entry and its time lie in the ranges that were set.
+ *   - If threads were added, it comes from one of those threads.
+ *   - If addresses or vtables were added, it hits one of them.
+ *
+ * The reader does not decode blocks that cannot hold such an event. */
 GCT_API gct_filter *gct_filter_new(void);
 GCT_API void gct_filter_free(gct_filter *filter);
 GCT_API void gct_filter_add_kind(gct_filter *filter, unsigned kind);
@@ -259,7 +285,7 @@ GCT_API void gct_filter_add_landmark(gct_filter *filter, unsigned kind);
 GCT_API void gct_filter_set_entries(gct_filter *filter, uint64_t first, uint64_t last);
 GCT_API void gct_filter_set_times(gct_filter *filter, uint64_t first_ns, uint64_t last_ns);
 
-/* The test that the reader applies, for events that were read without it. */
+/* Applies the filter to an event that was read without it. */
 GCT_API bool gct_filter_passes(const gct_filter *filter, const gct_reader *reader,
                                const struct gct_event *event);
 

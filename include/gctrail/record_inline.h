@@ -1,5 +1,6 @@
-/* The inline half of <gctrail/record.h>; include that one. The structs here are compiled into
- * callers, so their layout never changes, but they are not for direct use. */
+/* The inline part of <gctrail/record.h>. Include that header, and not this one. The structs here
+ * are compiled into the programs that record, so their layout never changes, but those programs
+ * should not use them directly. */
 #ifndef GCTRAIL_RECORD_INLINE_H
 #define GCTRAIL_RECORD_INLINE_H
 
@@ -9,23 +10,28 @@
 extern "C" {
 #endif
 
-/* The low bits say which levels are being recorded; the rest is the epoch, whose every step adds
- * more than a ring's size. Every event reads it, so it has a cache line to itself. */
+/* The gate, which is the word that every event reads first, and which therefore has a cache line to
+ * itself. Its low bits say which levels are being recorded. The other bits hold the epoch, a
+ * counter that orders the events of different threads. Each step of the epoch adds more to the word
+ * than the size of a ring. */
 struct gct_gate_line {
     uint64_t word __attribute__((aligned(64)));
 };
 
-/* A thread's way into its ring. `*head` is the address of the next record, and can always be read.
- * `bound` is the gate as the thread last saw it, plus the address from which on a record of fixed
- * size might not fit. So one comparison tests both for room and for a new epoch. */
+/* A thread's write cursor, through which inline code appends events to the thread's ring. `*head`
+ * is the address for the next record, and `head` can always be dereferenced.
+ *
+ * `bound` is the sum of two numbers: the gate as the thread last saw it, and the first address at
+ * which a record of fixed size might not fit. One comparison with `bound` therefore tests both that
+ * there is room and that the epoch is unchanged. */
 struct gct_lane_state {
     uint64_t bound;
     uint64_t **head;
     uint64_t bytes_before_sample;
 };
 
-/* It is weak so that the linker does not move it into the program: the library keeps it on a page
- * that the kernel clears in the child of a raw clone. */
+/* The symbol is weak so that the linker does not copy it into the program. The library keeps it on
+ * a page that the kernel clears in the child of a raw clone. */
 extern GCT_API struct gct_gate_line gct_gate __attribute__((weak));
 extern GCT_API __thread struct gct_lane_state gct_lane __attribute__((tls_model("initial-exec")));
 
@@ -43,15 +49,18 @@ GCT_API void gct_emit_call(unsigned kind, uint64_t method);
 #define GCT_COMPILED_LEVEL GCT_LEVEL_OBJECTS
 #endif
 
-/* Guard an event with this when its arguments are costly to work out. */
+/* Returns whether events of this level are being recorded. Test it before an event whose arguments
+ * are costly to compute. The load is relaxed because the answer is only a hint: emitting the event
+ * tests the gate again. */
 GCT_INLINE bool gct_wants(enum gct_level level)
 {
     return level <= GCT_COMPILED_LEVEL &&
            (__atomic_load_n(&gct_gate.word, __ATOMIC_RELAXED) & GCT_LEVEL_BIT(level)) != 0;
 }
 
-/* Call it for every allocation. If the result is not 0, emit alloc_sample with it as the weight.
- * The weights of any class of objects add up to an unbiased estimate of its bytes. */
+/* Decides whether to sample an allocation. Call it for every allocation, and if the result is not
+ * 0, emit alloc_sample with the result as its weight. The weights of any set of objects add up to
+ * an unbiased estimate of their bytes. A signal handler may not call it. */
 GCT_INLINE uint64_t gct_sample(size_t size)
 {
     if (!gct_wants(GCT_LEVEL_SAMPLED))
@@ -63,9 +72,11 @@ GCT_INLINE uint64_t gct_sample(size_t size)
     return gct_sample_slowly(size);
 }
 
+/* An event's shape is its number of fields, plus GCT_VARIABLE for each text or list. */
 #define GCT_VARIABLE 16
 
-/* For each field type: the type of its parameters, and gct_TYPE, which makes a value of one. */
+/* For each field type TYPE, this defines gct_TYPE_parameter, the C type that gct_emit_NAME takes
+ * for such a field, and the function gct_TYPE, which turns that into a gct_value. */
 #define GCT_FIELD_TYPE(name, shape, parameter, member, conversion) \
     enum { GCT_SHAPE_OF_##name = (shape) };                        \
     typedef parameter gct_##name##_parameter;                      \
@@ -89,20 +100,23 @@ enum { GCT_SHAPE_OF_void = 0 };
 typedef void gct_void_parameter;
 #define gct_void() gct_u64(0)
 
+/* Returns whether the write cursor allows a record at this address. The load is relaxed because
+ * only this thread and its signal handlers store to `bound`. */
 GCT_INLINE bool gct_lane_takes(const uint64_t *record, uint64_t gate)
 {
     return (uintptr_t)record + gate < __atomic_load_n(&gct_lane.bound, __ATOMIC_RELAXED);
 }
 
-/* The hot path: an event that needs no clock and has no text or list. */
+/* The fast path, for an event that reads no clock and has no text or list. */
 GCT_INLINE void gct_emit_plain(unsigned kind, enum gct_level level, const gct_value *values,
                                size_t count)
 {
-    size_t i; /* out here for the sake of collectors in C89 */
-    /* Relaxed is enough: whatever orders this event after a phase event also makes that event's
-     * new epoch visible here. */
+    size_t i; /* declared here for collectors that are written in C89 */
+    /* A relaxed load is enough. Whatever orders this event after another thread's phase event also
+     * makes the epoch of that event visible here. */
     uint64_t gate = __atomic_load_n(&gct_gate.word, __ATOMIC_RELAXED);
-    /* Off is only a little likelier, so that the compiler moves neither way out of line. */
+    /* The level is declared only a little more likely to be off than on, so that the compiler moves
+     * neither branch out of line. */
     if (level > GCT_COMPILED_LEVEL ||
         __builtin_expect_with_probability(!(gate & GCT_LEVEL_BIT(level)), 1, 0.67))
         return;
@@ -113,12 +127,14 @@ GCT_INLINE void gct_emit_plain(unsigned kind, enum gct_level level, const gct_va
 #pragma GCC unroll 8
         for (i = 0; i < count; i++)
             record[1 + i] = values[i].u;
-        /* Release, matched by the drain's acquire of the head: whoever sees the new head sees the
-         * whole record. A thread that stops before this store has written nothing. */
+        /* This release pairs with the acquire by which the recorder's thread reads the head, so
+         * that it sees the whole record. If this thread dies before the store, the record is
+         * ignored. */
         __atomic_store_n(head, record + 1 + count, __ATOMIC_RELEASE);
         return;
     }
-    /* A copy, so that the values need no address, and stay in registers, on the path above. */
+    /* The slow path gets a copy. Taking the address of the values themselves would keep them out of
+     * registers on the fast path too. */
     gct_value copy[GCT_MAX_FIELDS];
 #pragma GCC unroll 8
     for (i = 0; i < count; i++)
@@ -143,9 +159,10 @@ GCT_INLINE void gct_emit_any(unsigned kind, enum gct_level level, enum gct_timin
         gct_emit(kind, values, shape % GCT_VARIABLE);
 }
 
-/* One function needs a row's fields in several forms, so they arrive as a sequence
- * (type, name)(type, name), which each pair of macros below walks by naming one another. An
- * event without fields has the one pseudo-field (void, ). */
+/* An emitter needs its event's fields in several forms: as parameters, as values and as a shape. So
+ * the fields are passed as a sequence (type, name)(type, name). Each pair of macros below walks
+ * that sequence, with A expanding to a call of B and B to a call of A. An event without fields has
+ * the single pseudo-field (void, ). */
 /* clang-format off */
 #define GCT_AS_PAIR(type, name) (type, name)
 #define GCT_WALK(...) GCT_WALK_TO_END(__VA_ARGS__)
@@ -165,7 +182,7 @@ GCT_INLINE void gct_emit_any(unsigned kind, enum gct_level level, enum gct_timin
 #define GCT_VALUE_A_END
 #define GCT_VALUE_B_END
 
-/* Adds up to the number of fields, plus GCT_VARIABLE for each text or list. */
+/* Computes the event's shape. */
 #define GCT_SHAPE(fields) (GCT_WALK(GCT_SHAPE_A fields))
 #define GCT_SHAPE_A(type, name) (size_t)GCT_SHAPE_OF_##type + GCT_SHAPE_B
 #define GCT_SHAPE_B(type, name) (size_t)GCT_SHAPE_OF_##type + GCT_SHAPE_A

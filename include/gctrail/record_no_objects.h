@@ -1,8 +1,9 @@
-/* Under GCT_NO_OBJECT_EVENTS, <gctrail/record.h> includes this. An empty function would still have
- * its arguments evaluated, so each per-object emitter becomes a macro that only checks their types.
+/* Removes the per-object events from a program. <gctrail/record.h> includes this file if
+ * GCT_NO_OBJECT_EVENTS is defined. An empty function would still have its arguments evaluated, so
+ * each per-object emitter becomes a macro that only checks their types.
  *
- * A macro cannot define macros, so this list repeats the table's rows of the level OBJECTS.
- * tests/recorder/test_no_objects.c fails if the two differ. */
+ * A macro cannot define macros, so this list repeats the rows of the event table that have the
+ * level OBJECTS. tests/recorder/test_no_objects.c fails if the two differ. */
 #ifndef GCTRAIL_RECORD_NO_OBJECTS_H
 #define GCTRAIL_RECORD_NO_OBJECTS_H
 

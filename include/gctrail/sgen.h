@@ -1,9 +1,14 @@
-/* SGen's binary_protocol_* calls, as of 2014, on gctrail's recorder. Include this in place of
- * sgen-protocol.h, and link with -lgctrail. The trace is a .gct file with one total order, which
- * `gctrail sgen-grep-binprot` prints as Mono's reader would.
+/* Implements the binary_protocol_* calls of Mono's SGen collector, as they were in 2014, with
+ * gctrail's recorder. Include this header in place of sgen-protocol.h, and link with -lgctrail. The
+ * trace is a .gct file with all events in one exact order, and `gctrail sgen-grep-binprot` prints
+ * it as Mono's reader would.
  *
- * Without SGEN_HEAVY_BINARY_PROTOCOL the per-object calls vanish, arguments and all. A collector
- * thread calls gct_set_worker(1) once, to have its entries marked as a worker's. */
+ * Unless SGEN_HEAVY_BINARY_PROTOCOL is defined, the per-object calls are compiled out, and their
+ * arguments are not evaluated. A worker thread of the collector calls gct_set_worker(1) once, to
+ * have its events marked as a worker's.
+ *
+ * These calls follow the rules of <gctrail/record.h> for signal handlers, stopped worlds and
+ * forks. */
 #ifndef GCTRAIL_SGEN_H
 #define GCTRAIL_SGEN_H
 
@@ -13,10 +18,11 @@
 extern "C" {
 #endif
 
-/* The "runtime" of such a trace. */
+/* The value of the property "runtime" in a trace that these calls wrote. */
 #define GCT_SGEN_RUNTIME "binary_protocol 2014"
 
-/* The calls whose fields are not those of gct_emit_NAME. */
+/* The calls whose fields differ from those of gct_emit_NAME. Each is declared as a variant of its
+ * event. */
 enum gct_sgen_call {
     GCT_SGEN_WORLD_STOPPING,
     GCT_SGEN_WORLD_STOPPED,
@@ -27,7 +33,8 @@ enum gct_sgen_call {
 
 GCT_API void gct_sgen_start(const char *filename);
 
-/* Settings in the variable GCTRAIL, as `gctrail record` passes them, override `filename`. */
+/* Starts recording to `filename`. Settings in the variable GCTRAIL, which is how `gctrail record`
+ * passes its options, take precedence. */
 GCT_INLINE void binary_protocol_init(const char *filename)
 {
     gct_sgen_start(filename);
@@ -38,7 +45,8 @@ GCT_INLINE int binary_protocol_is_enabled(void)
     return gct_wants(GCT_LEVEL_GC);
 }
 
-/* With `force`, returns when every committed event is in a block. Without, it does not wait. */
+/* With `force`, this waits until every event so far is in a block of the file. Without it, this
+ * only starts the flush. */
 GCT_INLINE void binary_protocol_flush_buffers(int force)
 {
     if (force)
@@ -81,7 +89,7 @@ GCT_INLINE void binary_protocol_world_restarted(int generation, long long timest
     gct_emit(GCT_USER_EVENT(GCT_SGEN_WORLD_RESTARTED), values, 2);
 }
 
-/* The others take the same arguments as the recorder's own calls. */
+/* The remaining calls take the same arguments as the recorder's own functions. */
 #define binary_protocol_collection gct_emit_collection
 #define binary_protocol_collection_force gct_emit_collection_force
 #define binary_protocol_collection_begin gct_emit_collection_begin

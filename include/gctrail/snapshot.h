@@ -1,5 +1,6 @@
-/* Heap snapshots. The recorder decides when one is due, from gct_config.heap and from the requests
- * of `gctrail snapshot`; the runtime walks its heap:
+/* Records heap snapshots. The recorder decides when a snapshot is due, from gct_config.heap and
+ * from the requests of `gctrail snapshot`. The runtime then walks its heap during a full
+ * collection:
  *
  *     if (is_full_collection && gct_snapshot_due(false)) {
  *         gct_snapshot_begin();
@@ -7,8 +8,11 @@
  *         gct_snapshot_end(objects, references, roots);
  *     }
  *
- * docs/heap.md has the order of the events, and the names that explain them. All but
- * gct_set_snapshot_prompt may be called with the world stopped. */
+ * docs/reference/recorder.md gives the order of these events, and the events that name types,
+ * fields and roots.
+ *
+ * All these functions but gct_set_snapshot_prompt may be called with the world stopped. A forked
+ * child may call them, and takes its own snapshots. A signal handler may call none of them. */
 #ifndef GCTRAIL_SNAPSHOT_H
 #define GCTRAIL_SNAPSHOT_H
 
@@ -18,27 +22,34 @@
 extern "C" {
 #endif
 
-/* Whether to take a snapshot of this full collection; call it once for each. A `prompted` one is
- * made only for a snapshot, and does not count towards every Nth. */
+/* Returns whether to take a snapshot during this full collection. Call it once for each full
+ * collection. Pass true for `prompted` if the collection was started only to take a snapshot, so
+ * that it does not count towards gct_config.heap_every. */
 GCT_API bool gct_snapshot_due(bool prompted);
 
-/* Whether a snapshot is waiting for a full collection. */
+/* Returns whether a snapshot is wanted, and is waiting for the next full collection. */
 GCT_API bool gct_snapshot_wanted(void);
 
-/* Makes one wanted. Under GCT_HEAP_EXIT, call it as the runtime shuts down, and then collect. */
+/* Asks for a snapshot at the next full collection. Under GCT_HEAP_EXIT, call this as the runtime
+ * shuts down, and then run a full collection. */
 GCT_API void gct_snapshot_ask(void);
 
-/* A second call in the same pause starts the snapshot afresh. */
+/* Begins a snapshot. A second call in the same pause starts the snapshot afresh. */
 GCT_API void gct_snapshot_begin(void);
 
-/* Takes how many events of each kind there were since the beginning. Leave it out if the walk was
- * not complete. */
+/* Ends the snapshot. The arguments say how many snapshot_object, snapshot_reference and
+ * snapshot_root events you have emitted since gct_snapshot_begin, so that a reader can tell if any
+ * were lost. Do not call this if the walk of the heap was incomplete. */
 GCT_API void gct_snapshot_end(uint64_t objects, uint64_t references, uint64_t roots);
 
-/* While a snapshot is wanted, `prompt` is called at once and then each second, and should bring
- * about a full collection. It runs on a thread of the recorder's, which the runtime does not know
- * and which blocks all signals. Without one, snapshots wait for the program's own collections.
- * NULL ends the calls, and waits for one that is running on another thread. */
+/* Sets the function by which the recorder requests a full collection from the runtime. When a
+ * snapshot becomes wanted, `prompt` is called at once, and again each second until the snapshot is
+ * taken. It runs on a thread of the recorder, which is not registered with the runtime and which
+ * blocks all signals but SIGBUS. Without such a function, snapshots wait for the program's own
+ * collections.
+ *
+ * Passing NULL removes the function, and waits for any call of it that is running on another
+ * thread. */
 GCT_API void gct_set_snapshot_prompt(void (*prompt)(void));
 
 #ifdef __cplusplus

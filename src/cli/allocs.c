@@ -1,20 +1,12 @@
-#include "analyze/allocs.h"
+/* The `allocs` command, which shows what was allocated. */
+#include "report/allocs.h"
 
 #include "cli/analysis.h"
+#include "cli/values.h"
 
-static bool parse_grouping(const struct gct_command *command, const char *word,
-                           enum gct_allocs_by *by)
-{
-    if (!word || g_ascii_strcasecmp(word, "type") == 0)
-        *by = GCT_ALLOCS_BY_TYPE;
-    else if (g_ascii_strcasecmp(word, "site") == 0)
-        *by = GCT_ALLOCS_BY_SITE;
-    else if (g_ascii_strcasecmp(word, "thread") == 0)
-        *by = GCT_ALLOCS_BY_THREAD;
-    else
-        return gct_refuse(command, "--by takes type, site or thread, not \"%s\"", word);
-    return true;
-}
+static const char *const groupings[GCT_ALLOCS_GROUPINGS + 1] = {[GCT_ALLOCS_BY_TYPE] = "type",
+                                                                [GCT_ALLOCS_BY_SITE] = "site",
+                                                                [GCT_ALLOCS_BY_THREAD] = "thread"};
 
 static int run(const struct gct_command *command, char **arguments)
 {
@@ -22,19 +14,24 @@ static int run(const struct gct_command *command, char **arguments)
     const GOptionEntry options[] = {
         GCT_OPTION("by", 0, &word, "type|site|thread", "Split each type by site or by thread"),
         G_OPTION_ENTRY_NULL};
-    enum gct_allocs_by by = GCT_ALLOCS_BY_TYPE;
+    unsigned by = GCT_ALLOCS_BY_TYPE;
     g_auto(gct_analysis) analysis = {0};
     if (!gct_analysis_parse(&analysis, command, options, arguments, 0) ||
-        !parse_grouping(command, word, &by) || !gct_analysis_open(&analysis))
+        !gct_parse_keyword(command, "--by", word, groupings, &by) || !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
-    gct_analyze_allocs(&analysis.subject, by, analysis.result);
-    return gct_analysis_show(&analysis, GCT_EXIT_DONE);
+    struct gct_profile_options parts = {0};
+    parts.allocations[by] = true;
+    g_autoptr(gct_profile) profile = gct_profile_collect(analysis.driver, &parts);
+    gct_driver_run(analysis.driver);
+    gct_report_allocs(&analysis.context, profile->allocations[by], analysis.result);
+    return gct_analysis_show(&analysis, profile->completeness, GCT_EXIT_DONE);
 }
 
 const struct gct_command gct_allocs_command = {
     "allocs", "TRACE", "Show what was allocated, and by whom",
-    "Figures are exact for `record --level objects`, and by site for `record --stacks all`.\n"
-    "Otherwise they are estimated from samples, and marked so.\n"
+    "The totals are exact if the trace was recorded with `--level objects`. The split by\n"
+    "site is exact if it was recorded with `--stacks all`. Otherwise the figures are\n"
+    "estimated from samples, and the output says so.\n"
     "\n"
     "Examples:\n"
     "  gctrail allocs trace.gct\n"

@@ -1,23 +1,23 @@
+/* Parses the options that all analysing commands share, opens the trace, and prints the result. */
 #include "cli/analysis.h"
 
-#include "analyze/completeness.h"
 #include "cli/terminal.h"
 #include "cli/values.h"
-#include "format/sgen/variant.h"
+#include "report/completeness.h"
+#include "report/notice.h"
+#include "runtime/runtime.h"
 
 #define DEFAULT_TEXT_ROWS 20
 
 static bool set_format(gct_analysis *analysis, const char *name)
 {
-    if (!name || g_ascii_strcasecmp(name, "text") == 0)
-        analysis->presenter = &gct_text_presenter;
-    else if (g_ascii_strcasecmp(name, "json") == 0)
-        analysis->presenter = &gct_json_presenter;
-    else if (g_ascii_strcasecmp(name, "csv") == 0)
-        analysis->presenter = &gct_csv_presenter;
-    else
-        return gct_refuse(analysis->command, "--format takes text, json or csv, not \"%s\"", name);
-    return true;
+    static const char *const words[] = {"text", "json", "csv", NULL};
+    static const struct gct_presenter *const presenters[] = {
+        &gct_text_presenter, &gct_json_presenter, &gct_csv_presenter};
+    unsigned index = 0;
+    bool is_known = gct_parse_keyword(analysis->command, "--format", name, words, &index);
+    analysis->presenter = presenters[index];
+    return is_known;
 }
 
 static bool set_top(gct_analysis *analysis, const char *text)
@@ -39,9 +39,8 @@ static bool set_bound(const gct_analysis *analysis, const char *option, const ch
 
 static bool set_scope(gct_analysis *analysis, const char *since, const char *until)
 {
-    struct gct_scope *scope = &analysis->subject.scope;
-    *scope = (struct gct_scope){0, UINT64_MAX, 0, UINT64_MAX,
-                                g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    struct gct_scope *scope = &analysis->context.scope;
+    *scope = GCT_WHOLE_TRACE;
     if (!set_bound(analysis, "--since", since, &scope->first_entry, &scope->first_ns) ||
         !set_bound(analysis, "--until", until, &scope->last_entry, &scope->last_ns))
         return false;
@@ -90,65 +89,61 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
 bool gct_analysis_needs_all_threads(const gct_analysis *analysis)
 {
     return !analysis->threads ||
-           gct_refuse(analysis->command, "--thread cannot apply: this takes every thread's events");
+           gct_refuse(analysis->command,
+                      "--thread cannot apply: this analysis needs the events of every thread");
 }
 
-static bool add_thread(struct gct_subject *subject, const char *wanted)
+static bool set_threads(gct_analysis *analysis)
 {
-    uint64_t id = 0;
+    GArray *ids = analysis->thread_ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-    if (gct_parse_count(wanted, &id))
-        g_array_append_val(subject->scope.threads, id);
-    else if (!gct_names_search(subject->names, GCT_NAMES_THREAD, wanted, names,
-                               subject->scope.threads)) {
-        gct_tell("no thread is named \"%s\"; `gctrail info` lists them", wanted);
-        return false;
+    for (char **wanted = analysis->threads; *wanted; wanted++) {
+        uint64_t id = 0;
+        if (gct_parse_count(*wanted, &id)) {
+            g_array_append_val(ids, id);
+        } else if (!gct_names_search(analysis->context.names, GCT_NAMES_THREAD, *wanted, names,
+                                     ids)) {
+            gct_tell("no thread is named \"%s\"; `gctrail info` lists them", *wanted);
+            return false;
+        }
     }
+    analysis->context.scope.threads = (const void *)ids->data;
+    analysis->context.scope.thread_count = ids->len;
     return true;
 }
 
 bool gct_analysis_open(gct_analysis *analysis)
 {
-    struct gct_subject *subject = &analysis->subject;
-    subject->reader =
+    gct_reader *reader =
         gct_open_trace(analysis->arguments[0], &analysis->choice, (struct gct_read_options){0});
-    if (!subject->reader)
+    if (!reader)
         return false;
-    if (!gct_trace_has_clock(subject) &&
-        (subject->scope.first_ns > 0 || subject->scope.last_ns < UINT64_MAX)) {
+    struct gct_context *context = &analysis->context;
+    struct gct_scope scope = context->scope;
+    *context = gct_context_of(reader);
+    context->scope = scope;
+    if (!context->traits.has_clock && (scope.first_ns > 0 || scope.last_ns < UINT64_MAX)) {
         gct_tell("the trace has no times; give --since and --until an entry");
         return false;
     }
-    if (analysis->threads && gct_reader_property(subject->reader, GCT_SGEN_DIALECT_KEY)) {
+    if (analysis->threads && !context->traits.has_threads) {
         gct_tell("--thread cannot apply: SGen does not say which thread wrote an entry");
         return false;
     }
-    subject->names = gct_names_load(subject->reader);
-    subject->progress = gct_show_progress;
+    context->names = gct_names_load(reader);
+    context->progress = gct_show_progress;
+    analysis->driver = gct_driver_new(context);
     analysis->result = gct_result_new();
-    for (size_t i = 0; gct_names_problem(subject->names, i); i++)
-        gct_result_add_notice(analysis->result, "%s", gct_names_problem(subject->names, i));
+    for (size_t i = 0; gct_names_problem(context->names, i); i++)
+        GCT_ADD_NOTICE(analysis->result, NO_NATIVE_NAMES,
+                       gct_text_cell(gct_names_problem(context->names, i)));
     analysis->output = (struct gct_output){
         .file = stdout, .colour = gct_output_takes_colour(), .pending = g_string_new(NULL)};
-    for (char **thread = analysis->threads; thread && *thread; thread++)
-        if (!add_thread(subject, *thread))
-            return false;
-    return true;
+    return !analysis->threads || set_threads(analysis);
 }
 
-/* Otherwise a mistyped thread or bound would give totals of 0, as if that were the answer. */
-static void check_scope(const gct_analysis *analysis)
-{
-    const struct gct_scope *scope = &analysis->subject.scope;
-    if (gct_scope_is_everything(scope))
-        return;
-    struct gct_scan scan = gct_scan_begin(&analysis->subject, gct_scope_filter(scope));
-    if (!gct_scan_next(&scan))
-        gct_result_add_notice(analysis->result,
-                              "--since, --until and --thread leave no event of the trace");
-    gct_scan_end(&scan);
-}
-
+/* Applies --top to the first table. The text output also shortens the other tables that are
+ * rankings, and has a default for --top. */
 static void cut_tables(const gct_analysis *analysis)
 {
     bool is_text = analysis->presenter == &gct_text_presenter;
@@ -173,16 +168,19 @@ bool gct_analysis_print(gct_analysis *analysis)
     if (gct_finish_output(GCT_EXIT_DONE) != GCT_EXIT_DONE)
         return false;
     for (guint i = 0; i < result->notices->len; i++)
-        gct_tell("%s", (const char *)result->notices->pdata[i]);
+        gct_tell("%s", gct_notice_at(result, i)->text);
     return true;
 }
 
-int gct_analysis_show(gct_analysis *analysis, int status)
+int gct_analysis_show(gct_analysis *analysis, struct gct_completeness completeness, int status)
 {
-    check_scope(analysis);
-    gct_add_completeness(analysis->subject.reader, analysis->result);
+    /* Otherwise a mistyped thread or bound would give totals of 0, as if that were the answer. */
+    if (completeness.scope_is_empty)
+        GCT_ADD_NOTICE(analysis->result, EMPTY_SCOPE);
+    gct_add_completeness_facts(&completeness, analysis->result);
+    gct_add_completeness_notices(&analysis->context, &completeness, analysis->result);
     return gct_analysis_print(analysis)
-               ? gct_report_damage(analysis->subject.reader, analysis->arguments[0], status)
+               ? gct_report_damage(analysis->context.reader, analysis->arguments[0], status)
                : GCT_EXIT_UNUSABLE;
 }
 
@@ -192,9 +190,10 @@ void gct_analysis_clear(gct_analysis *analysis)
         g_string_free(analysis->output.pending, TRUE);
     g_clear_pointer(&analysis->output.keys, g_ptr_array_unref);
     g_clear_pointer(&analysis->result, gct_result_free);
-    g_clear_pointer(&analysis->subject.names, gct_names_free);
-    g_clear_pointer(&analysis->subject.scope.threads, g_array_unref);
-    gct_reader_close(analysis->subject.reader);
+    g_clear_pointer(&analysis->context.names, gct_names_free);
+    g_clear_pointer(&analysis->thread_ids, g_array_unref);
+    g_clear_pointer(&analysis->driver, gct_driver_free);
+    gct_reader_close(analysis->context.reader);
     gct_trace_choice_clear(&analysis->choice);
     g_strfreev(analysis->threads);
     g_strfreev(analysis->arguments);

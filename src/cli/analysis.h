@@ -1,47 +1,60 @@
-/* What every command that analyses a trace does before and after its analysis:
+/* The steps that every command takes before and after it analyses a trace. A command looks like
+ * this:
  *
  *     g_auto(gct_analysis) analysis = {0};
- *     if (!gct_analysis_parse(&analysis, ...) || !gct_analysis_open(&analysis))
+ *     if (!gct_analysis_parse(&analysis, command, NULL, arguments, 0) ||
+ *         !gct_analysis_open(&analysis))
  *         return GCT_EXIT_UNUSABLE;
- *     gct_analyze_something(&analysis.subject, analysis.result);
- *     return gct_analysis_show(&analysis, GCT_EXIT_DONE); */
+ *     g_autoptr(gct_pauses) pauses = gct_pauses_collect(analysis.driver);
+ *     gct_driver_run(analysis.driver);
+ *     gct_report_pauses(&analysis.context, pauses, analysis.result);
+ *     return gct_analysis_show(&analysis, pauses->completeness, GCT_EXIT_DONE);
+ *
+ * Each function here that returns false has already printed the reason. */
 #ifndef GCT_CLI_ANALYSIS_H
 #define GCT_CLI_ANALYSIS_H
 
 #include "cli/open_trace.h"
-#include "present/present.h"
+#include "output/present.h"
+#include "trace/completeness.h"
+#include "trace/driver.h"
 
 typedef struct {
     const struct gct_command *command;
-    bool prints_no_table;   /* set before parsing, it leaves out --format and --top */
-    bool needs_all_threads; /* and this refuses --thread */
-    char **arguments;       /* the trace's path, then what else is no option */
+    /* A command may set these two before parsing. */
+    bool prints_no_table;   /* only notices are printed, so there is no --format and no --top */
+    bool needs_all_threads; /* the command refuses --thread */
+
+    char **arguments; /* the arguments that are not options; the first is the trace */
     char **threads;
+    GArray *thread_ids;
     struct gct_trace_choice choice;
     bool top_given;
     uint64_t top;
     const struct gct_presenter *presenter;
     struct gct_output output;
-    struct gct_subject subject;
+    struct gct_context context;
+    gct_driver *driver;
     struct gct_result *result;
 } gct_analysis;
 
-/* Takes the common options and `own`, which may be NULL, then the trace's path and up to
- * `max_more` arguments. Like the next, it returns false after a message. */
+/* Parses the common options, and the command's `own` options unless that is NULL. The command takes
+ * the trace's path and then up to `max_more` further arguments. */
 bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *command,
                         const GOptionEntry *own, char **arguments, unsigned max_more);
 
-/* For an analysis that would be wrong about the events of only some threads. */
+/* Refuses --thread, for an analysis that would be wrong with the events of only some threads. */
 bool gct_analysis_needs_all_threads(const gct_analysis *analysis);
 
+/* Opens the trace, and sets up `context`, `driver` and an empty `result`. */
 bool gct_analysis_open(gct_analysis *analysis);
 
-/* Prints the result and its notices. False after a message if the output cannot be written. */
+/* Prints the result and its notices. Returns false if the output cannot be written. */
 bool gct_analysis_print(gct_analysis *analysis);
 
-/* The same, with what the trace lacks and its damage. Returns the exit status: `status`, unless it
- * is outranked. */
-int gct_analysis_show(gct_analysis *analysis, int status);
+/* Adds what the trace lacks to the result, prints the result, and reports any damage. Returns the
+ * exit status, which is `status` unless the output failed or the trace is damaged. */
+int gct_analysis_show(gct_analysis *analysis, struct gct_completeness completeness, int status);
 
 void gct_analysis_clear(gct_analysis *analysis);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gct_analysis, gct_analysis_clear)

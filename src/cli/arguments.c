@@ -1,15 +1,15 @@
 /* Removes from an open trace the properties that repeat a command line. */
 #include "cli/arguments.h"
 
-#include "format/mlpd/mlpd.h"
-#include "format/trace.h"
+#include "read/mlpd/mlpd.h"
+#include "read/trace.h"
 #include "record/program.h"
 
 #include <string.h>
 
-/* A trace of release 0.1 has only the whole command, with spaces between its arguments. There a
- * word is taken for the script only where it cannot be the value of an option: it follows the
- * program, or options that are known to take no separate value. */
+/* Older traces have no property "program", only the whole command with spaces between its
+ * arguments. A word in it is taken as the script only if it cannot be the value of an option. That
+ * is so if it directly follows the program, or options that are known to take no separate value. */
 static char *guess_program(const char *command)
 {
     static const char *const plain_options[] = {
@@ -32,6 +32,7 @@ void gct_hide_arguments(gct_reader *reader)
     if (command && *command)
         gct_trace_set_property(trace, "command",
                                program ? g_strdup(program) : guess_program(command));
-    /* These can name a command that receives the capture, with its own arguments. */
+    /* The profiler's options can name a command that receives the capture, with that command's
+     * arguments. */
     g_hash_table_remove(trace->properties, GCT_MLPD_OPTIONS_KEY);
 }

@@ -9,9 +9,9 @@
 #define GCT_ARGUMENTS_OPTION(target) \
     GCT_FLAG("arguments", 0, target, "Include the program's arguments, which may hold secrets")
 
-/* From now on the trace's command is only the program with its script or assembly, and the trace
- * has no options of Mono's log profiler. They are changed in the reader, so that no analysis or
- * presenter can pass them on. */
+/* Cuts the trace's command down to the program and its script or assembly, and removes the options
+ * of Mono's log profiler. This changes the reader's properties, so that no analysis or presenter
+ * can reveal them. */
 void gct_hide_arguments(gct_reader *reader);
 
 #endif

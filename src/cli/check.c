@@ -1,30 +1,20 @@
-#include "analyze/check/check.h"
-
+/* The command `check`, which finds the step at which a collector broke an invariant. */
+#include "report/check.h"
 #include "cli/analysis.h"
-
-static bool skip_rule(const struct gct_command *command, char *name,
-                      struct gct_check_options *options)
-{
-    g_strdelimit(g_strstrip(name), "_", '-');
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (enum gct_invariant rule = 0; rule < GCT_INVARIANTS; rule++) {
-        if (g_ascii_strcasecmp(name, gct_invariant_name(rule)) == 0) {
-            options->skipped[rule] = true;
-            return true;
-        }
-        g_string_append_printf(names, "%s%s", rule ? ", " : "", gct_invariant_name(rule));
-    }
-    return gct_refuse(command, "no rule is named \"%s\"; they are %s", name, names->str);
-}
+#include "cli/values.h"
 
 static bool skip_rules(const struct gct_command *command, char **lists,
                        struct gct_check_options *options)
 {
     for (; lists && *lists; lists++) {
         g_auto(GStrv) names = g_strsplit(*lists, ",", 0);
-        for (char **name = names; *name; name++)
-            if (!skip_rule(command, *name, options))
+        for (char **name = names; *name; name++) {
+            unsigned rule = 0;
+            g_strdelimit(g_strstrip(*name), "_", '-');
+            if (!gct_parse_keyword(command, "--skip", *name, gct_check_rule_names, &rule))
                 return false;
+            options->skipped[rule] = true;
+        }
     }
     return true;
 }
@@ -35,23 +25,29 @@ static int run(const struct gct_command *command, char **arguments)
     gboolean all = FALSE;
     const GOptionEntry entries[] = {
         GCT_REPEATED_OPTION("skip", 0, &skipped, "RULE,...", "Do not apply these rules"),
-        GCT_FLAG("all", 0, &all, "List the consequences too"), G_OPTION_ENTRY_NULL};
+        GCT_FLAG("all", 0, &all, "Also list the consequences of each finding"),
+        G_OPTION_ENTRY_NULL};
     struct gct_check_options options = {0};
     g_auto(gct_analysis) analysis = {.needs_all_threads = true};
     if (!gct_analysis_parse(&analysis, command, entries, arguments, 0) ||
         !skip_rules(command, skipped, &options) || !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
     options.lists_consequences = all;
-    bool found = gct_analyze_check(&analysis.subject, &options, analysis.result);
-    return gct_analysis_show(&analysis, found ? GCT_EXIT_FINDING : GCT_EXIT_DONE);
+    g_autoptr(gct_check) check = gct_check_collect(analysis.driver, options);
+    gct_driver_run(analysis.driver);
+    gct_report_check(&analysis.context, check, analysis.result);
+    return gct_analysis_show(&analysis, check->completeness,
+                             check->cause_count > 0 ? GCT_EXIT_FINDING : GCT_EXIT_DONE);
 }
 
 const struct gct_command gct_check_command = {
     "check", "TRACE", "Find the step at which the collector went wrong",
-    "Replays the trace against 16 invariants, such as that no pinned object moves. First\n"
-    "causes are listed in order, and what follows from each is counted. The exit status is 1\n"
-    "if there is a finding. It takes a collector that logs its per-object steps: one that\n"
-    "calls the recorder, or a heavy build of SGen.\n"
+    "Replays the trace and checks 16 rules, such as that a pinned object does not move. One\n"
+    "fault often breaks many rules later, so only first causes are listed, each with a count\n"
+    "of its consequences. The exit status is 1 if there is a finding.\n"
+    "\n"
+    "The collector must log what it does to each object. That means a collector that calls\n"
+    "gctrail's recorder, or SGen built with SGEN_HEAVY_BINARY_PROTOCOL.\n"
     "\n"
     "Examples:\n"
     "  gctrail check trace.gct\n"

@@ -1,6 +1,7 @@
+/* Prints messages, and parses options with GLib. */
 #include "cli/command.h"
 
-#include "present/cell.h"
+#include "report/cell_text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -55,8 +56,9 @@ char **gct_options_parse(const struct gct_command *command, GOptionContext *opti
         gct_refuse(command, "%s", error->message);
         return NULL;
     }
-    /* GLib leaves "--" in if something like an option follows it. Where options end at the first
-     * argument, one after that is itself an argument. */
+    /* GLib leaves the separator "--" in the list if something like an option follows it, so it is
+     * removed here. For a command whose options end at its first argument, a later "--" is an
+     * ordinary argument and stays. */
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
     bool may_separate = true;
     for (char **word = left + 1; *word; word++) {

@@ -1,4 +1,5 @@
-/* What all commands share: the table entry, exit statuses, messages and option parsing. */
+/* What all commands share: their description, exit statuses, messages and the parsing of options.
+ */
 #ifndef GCT_CLI_COMMAND_H
 #define GCT_CLI_COMMAND_H
 
@@ -16,7 +17,7 @@ struct gct_command {
     const char *name;
     const char *arguments;
     const char *purpose;
-    const char *details; /* after the options in --help; ends with examples */
+    const char *details; /* --help prints this after the options; it ends with examples */
     /* `arguments` starts with the command's name. Returns the exit status. */
     int (*run)(const struct gct_command *command, char **arguments);
 };
@@ -30,7 +31,6 @@ extern const struct gct_command gct_allocs_command;
 extern const struct gct_command gct_calls_command;
 extern const struct gct_command gct_cpu_command;
 extern const struct gct_command gct_report_command;
-extern const struct gct_command gct_mprof_report_command;
 extern const struct gct_command gct_life_command;
 extern const struct gct_command gct_check_command;
 extern const struct gct_command gct_heap_command;
@@ -39,15 +39,14 @@ extern const struct gct_command gct_leaks_command;
 extern const struct gct_command gct_diff_command;
 extern const struct gct_command gct_export_command;
 extern const struct gct_command gct_convert_command;
-extern const struct gct_command gct_sgen_grep_command;
 
-/* One line on standard error. */
+/* Prints one line on standard error. */
 void gct_tell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* The same, with a pointer to --help. Returns false. */
+/* Prints one line on standard error that also points to the command's --help. Returns false. */
 bool gct_refuse(const struct gct_command *command, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Values are taken as file names, which GLib passes on as typed whatever the locale. */
+/* Every value is declared as a file name, because GLib then passes it on as typed in any locale. */
 #define GCT_OPTION(name, letter, target, value, meaning)               \
     {                                                                  \
         name, letter, 0, G_OPTION_ARG_FILENAME, target, meaning, value \
@@ -63,11 +62,13 @@ bool gct_refuse(const struct gct_command *command, const char *format, ...) G_GN
 
 GOptionContext *gct_options_new(const struct gct_command *command);
 
-/* Returns the arguments that are no options, to be freed; or NULL after a message. */
+/* Returns the arguments that are not options, which the caller frees. If the options are wrong, it
+ * prints a message and returns NULL. */
 char **gct_options_parse(const struct gct_command *command, GOptionContext *options,
                          char **arguments);
 
-/* Flushes standard output. Returns `status`, or GCT_EXIT_UNUSABLE after a message. */
+/* Flushes standard output. Returns `status`, or prints a message and returns GCT_EXIT_UNUSABLE if
+ * the output could not be written. */
 int gct_finish_output(int status);
 
 #endif

@@ -2,8 +2,8 @@
 #include "cli/command.h"
 #include "cli/open_trace.h"
 #include "cli/output_file.h"
-#include "format/gct/writer.h"
-#include "format/sgen/writer.h"
+#include "read/gct/writer.h"
+#include "read/sgen/writer.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -30,22 +30,24 @@ static bool parse_target(const struct gct_command *command, struct request *requ
                gct_refuse(command, "--to-layout and --header are for SGen output");
     if (g_ascii_strncasecmp(request->to, SGEN_PREFIX, strlen(SGEN_PREFIX)) != 0)
         return gct_refuse(command, "--to takes gct or sgen-DIALECT, not \"%s\"", request->to);
-    const char *problem = gct_sgen_parse_wish(request->to + strlen(SGEN_PREFIX), request->to_layout,
-                                              &request->target);
+    const char *problem = gct_sgen_parse_constraint(request->to + strlen(SGEN_PREFIX),
+                                                    request->to_layout, &request->target);
     return !problem || gct_refuse(command, "--to %s: %s", request->to, problem);
 }
 
-/* The layout named, else the source's, else the usual one; or its like in the target dialect. */
+/* Chooses the layout and byte order of the output. It prefers the layout that the user has named,
+ * then the layout of the source, and then the 64-bit one. If the target dialect lacks that layout,
+ * the layout with the same word size is used. */
 static void choose_layout(struct gct_sgen_variant *target, const gct_reader *reader,
                           const char *layout_name)
 {
-    struct gct_sgen_variant origin = gct_sgen_origin(reader);
+    struct gct_sgen_variant source = gct_sgen_source_variant(reader);
     struct gct_sgen_variant named;
-    gct_sgen_parse_wish(NULL, layout_name, &named);
-    enum gct_sgen_layout layout = named.layout != GCT_SGEN_LAYOUTS ? named.layout : origin.layout;
+    gct_sgen_parse_constraint(NULL, layout_name, &named);
+    enum gct_sgen_layout layout = named.layout != GCT_SGEN_LAYOUTS ? named.layout : source.layout;
     /* Naming the source's own layout keeps its byte order. */
-    bool as_source = named.order == GCT_SGEN_ORDERS && layout == origin.layout;
-    enum gct_sgen_order order = as_source ? origin.order : named.order;
+    bool as_source = named.order == GCT_SGEN_ORDERS && layout == source.layout;
+    enum gct_sgen_order order = as_source ? source.order : named.order;
     bool is_narrow = layout != GCT_SGEN_LAYOUTS && gct_sgen_word_bytes(layout) == 4;
     if (gct_sgen_has_header(target->dialect))
         layout = is_narrow ? GCT_SGEN_PACKED32 : GCT_SGEN_PACKED64;
@@ -64,7 +66,7 @@ static bool is_sgen_without_header(const gct_reader *reader)
 static bool was_headerless_piece(const gct_reader *reader, enum gct_sgen_dialect dialect)
 {
     return gct_reader_property(reader, GCT_SGEN_FITTING_KEY) &&
-           gct_sgen_origin(reader).dialect == dialect;
+           gct_sgen_source_variant(reader).dialect == dialect;
 }
 
 static void tell_counts(const gct_reader *reader, const uint64_t *by_kind, const char *reason)
@@ -101,7 +103,7 @@ static void tell_losses(const gct_reader *reader, const struct gct_sgen_losses *
 static bool write_sgen(gct_reader *reader, struct request *request, FILE *file)
 {
     struct gct_sgen_variant *target = &request->target;
-    /* Where the input needs no --layout, it can only be meant for the output. */
+    /* If the input needs no --layout, that option can only be meant for the output. */
     bool input_takes_layout = is_sgen_without_header(reader);
     choose_layout(target, reader,
                   request->to_layout || input_takes_layout ? request->to_layout
@@ -114,7 +116,8 @@ static bool write_sgen(gct_reader *reader, struct request *request, FILE *file)
         return false;
     tell_losses(reader, losses);
     if (gct_sgen_has_header(target->dialect) && !with_header)
-        gct_tell("like its source it has no header; Mono's reader needs one, which --header adds");
+        gct_tell("the output has no header, because the input has none. Mono's reader needs one; "
+                 "to add it, use --header");
     return true;
 }
 
@@ -142,7 +145,8 @@ static int run(const struct gct_command *command, char **arguments)
         GCT_OPTION("to-layout", 0, &request.to_layout, "L", "The layout of SGen output"),
         GCT_OPTION("output", 'o', &request.output, "FILE", "The file to write"),
         GCT_CHOICE_OPTIONS(&request.choice),
-        GCT_FLAG("header", 0, &request.with_header, "Give a rotated piece of v1 or v2 a header"),
+        GCT_FLAG("header", 0, &request.with_header,
+                 "Write a v1 or v2 header even if the input has none"),
         G_OPTION_ENTRY_NULL};
     g_autoptr(GOptionContext) options = gct_options_new(command);
     g_option_context_add_main_entries(options, entries, NULL);
@@ -160,11 +164,11 @@ static int run(const struct gct_command *command, char **arguments)
 }
 
 const struct gct_command gct_convert_command = {
-    "convert", "TRACE --to FORMAT -o FILE", "Write a trace as .gct, or in a dialect of SGen's",
-    "Dialects: 2012, 3.0.4, 3.0.7, 2013, 3.4, 2014, 4.0, 4.2, 4.4, v1 (Mono 4.6) and v2 (from\n"
-    "Mono 5). SGen output has the word size and byte order of --to-layout, or else of the\n"
-    "file that the trace came from. Events that it cannot hold are counted and left out.\n"
-    "A file that it replaces is kept as FILE.old.\n"
+    "convert", "TRACE --to FORMAT -o FILE", "Convert a trace to a .gct file or to an SGen file",
+    "The SGen dialects are 2012, 3.0.4, 3.0.7, 2013, 3.4, 2014, 4.0, 4.2, 4.4, v1 (Mono 4.6)\n"
+    "and v2 (from Mono 5). An SGen file gets the word size and byte order of --to-layout, or\n"
+    "else those of the file that the trace came from. Events that the dialect cannot hold are\n"
+    "left out and counted. If FILE exists, it is kept as FILE.old.\n"
     "\n"
     "Examples:\n"
     "  gctrail convert trace.gct --to sgen-v2 -o trace.bin\n"

@@ -1,8 +1,14 @@
-#include "analyze/cpu.h"
+/* The `cpu` command, which shows where the CPU time went. */
+#include "report/cpu.h"
 
 #include "cli/analysis.h"
+#include "cli/values.h"
 
-#define LEAST_SHARE_IN_TEXT 0.01
+/* Without --top, the text leaves out the branches of the call tree that have a smaller share. */
+#define MIN_SHARE_IN_TEXT 0.01
+
+enum grouping { BY_METHOD, BY_THREAD };
+static const char *const groupings[] = {"method", "thread", NULL};
 
 static int run(const struct gct_command *command, char **arguments)
 {
@@ -12,28 +18,27 @@ static int run(const struct gct_command *command, char **arguments)
         GCT_FLAG("tree", 0, &as_tree, "Show the call tree"),
         GCT_OPTION("by", 0, &by, "method|thread", "Split the rows by thread"), G_OPTION_ENTRY_NULL};
     g_auto(gct_analysis) analysis = {0};
-    if (!gct_analysis_parse(&analysis, command, options, arguments, 0))
+    unsigned grouping = BY_METHOD;
+    if (!gct_analysis_parse(&analysis, command, options, arguments, 0) ||
+        !gct_parse_keyword(command, "--by", by, groupings, &grouping) ||
+        !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
-    bool by_thread = by && g_ascii_strcasecmp(by, "thread") == 0;
-    if (by && !by_thread && g_ascii_strcasecmp(by, "method") != 0) {
-        gct_refuse(command, "--by takes method or thread, not \"%s\"", by);
-        return GCT_EXIT_UNUSABLE;
-    }
-    if (!gct_analysis_open(&analysis))
-        return GCT_EXIT_UNUSABLE;
+    g_autoptr(gct_profile) profile =
+        gct_profile_collect(analysis.driver, &(struct gct_profile_options){.cpu = true});
+    gct_driver_run(analysis.driver);
     bool is_brief = analysis.presenter == &gct_text_presenter && !analysis.top_given;
-    gct_analyze_cpu(
-        &analysis.subject,
-        &(struct gct_cpu_options){by_thread, as_tree, is_brief ? LEAST_SHARE_IN_TEXT : 0},
-        analysis.result);
-    return gct_analysis_show(&analysis, GCT_EXIT_DONE);
+    const struct gct_cpu_view view = {.by_thread = grouping == BY_THREAD,
+                                      .as_tree = as_tree,
+                                      .min_share = is_brief ? MIN_SHARE_IN_TEXT : 0};
+    gct_report_cpu(&analysis.context, profile, &view, analysis.result);
+    return gct_analysis_show(&analysis, profile->completeness, GCT_EXIT_DONE);
 }
 
 const struct gct_command gct_cpu_command = {
     "cpu", "TRACE", "Show where the CPU time went",
-    "It takes `record --cpu`. Self is the samples in a function itself, and Total those in it\n"
-    "or in anything that it called. A name in brackets is not a function's: it is a module, or\n"
-    "the nearest symbol.\n"
+    "The trace must be recorded with `--cpu`. Self counts the samples in a function itself.\n"
+    "Total also counts those in everything that it called. A name in brackets means that\n"
+    "the function is unknown, and gives its module or the nearest symbol instead.\n"
     "\n"
     "Examples:\n"
     "  gctrail cpu trace.gct\n"

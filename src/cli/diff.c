@@ -1,9 +1,9 @@
 /* The `diff` command, which compares traces or snapshots and can fail on growth. */
-#include "analyze/snapshot/diff.h"
+#include "report/diff.h"
 
-#include "analyze/completeness.h"
+#include "base/units.h"
 #include "cli/heap.h"
-#include "record/quantity.h"
+#include "report/notice.h"
 
 #include <string.h>
 
@@ -38,7 +38,7 @@ static bool parse_shots(const struct gct_command *command, char **texts, bool is
            gct_parse_shot(command, count == 2 ? texts[1] : second, &numbers[1]);
 }
 
-/* The second trace is read with the options of the first. */
+/* Opens the second trace with the options that were parsed for the first. */
 static bool open_second(const gct_analysis *first, gct_analysis *second)
 {
     if (strcmp(first->arguments[0], "-") == 0 && strcmp(first->arguments[1], "-") == 0)
@@ -47,114 +47,84 @@ static bool open_second(const gct_analysis *first, gct_analysis *second)
     second->arguments = g_strdupv(first->arguments + 1);
     second->choice =
         (struct gct_trace_choice){g_strdup(first->choice.dialect), g_strdup(first->choice.layout)};
-    second->subject.scope = first->subject.scope;
-    g_array_ref(second->subject.scope.threads);
+    second->context.scope = first->context.scope;
     return gct_analysis_open(second);
 }
 
-/* Lost events add up, both must be closed, and either can be damaged. */
-static void merge_fact(struct gct_fact *fact, struct gct_fact other)
+/* Compares the sides and prints the result. `count` is the number of traces, 1 or 2. */
+static int show(gct_analysis *analyses, size_t count, const struct gct_diff_source sources[2],
+                struct gct_diff_limit limit)
 {
-    if (other.cell.type == GCT_CELL_NONE || fact->cell.type == GCT_CELL_NONE)
-        fact->cell = GCT_NO_CELL;
-    else if (strcmp(fact->column.key, "closed") == 0)
-        fact->cell.value.u &= other.cell.value.u;
-    else if (fact->cell.type == GCT_CELL_BOOL)
-        fact->cell.value.u |= other.cell.value.u;
-    else
-        fact->cell.value.u += other.cell.value.u;
-    fact->column.label = fact->column.label ? fact->column.label : other.column.label;
-}
-
-/* Like gct_analysis_show, but for one trace or two. */
-static int show(gct_analysis *analyses, size_t count, enum gct_diff_outcome outcome)
-{
-    struct gct_result *result = analyses[0].result;
-    guint first_fact = result->summary->len;
-    for (size_t side = 0; side < count; side++) {
-        struct gct_result *lacks = gct_result_new();
-        gct_add_completeness(analyses[side].subject.reader, lacks);
-        for (guint i = 0; i < lacks->summary->len; i++) {
-            struct gct_fact fact = g_array_index(lacks->summary, struct gct_fact, i);
-            if (side == 0)
-                gct_result_add_fact(result, fact.column.key, fact.column.label, fact.cell);
-            else
-                merge_fact(&g_array_index(result->summary, struct gct_fact, first_fact + i), fact);
-        }
-        for (guint i = 0; i < lacks->notices->len; i++)
-            gct_result_add_notice(result, "%s: %s", analyses[side].arguments[0],
-                                  (const char *)lacks->notices->pdata[i]);
-        gct_result_free(lacks);
-    }
+    g_autoptr(gct_diff) diff = gct_diff_of(sources, limit);
+    const char *const names[2] = {analyses[0].arguments[0], analyses[count - 1].arguments[0]};
+    gct_report_diff(diff, names, analyses[0].result);
     if (!gct_analysis_print(&analyses[0]))
         return GCT_EXIT_UNUSABLE;
-    int status = outcome == GCT_DIFF_ABOVE ? GCT_EXIT_FINDING : GCT_EXIT_DONE;
+    int status = gct_is_above_limit(diff) ? GCT_EXIT_FINDING : GCT_EXIT_DONE;
     for (size_t side = 0; side < count; side++)
-        status =
-            gct_report_damage(analyses[side].subject.reader, analyses[side].arguments[0], status);
-    return outcome == GCT_DIFF_UNDECIDED ? GCT_EXIT_UNUSABLE : status;
+        status = gct_report_damage(analyses[side].context.reader, names[side], status);
+    return diff->obstacle ? GCT_EXIT_UNUSABLE : status;
 }
 
-static struct gct_diff_side choose_side(const gct_analysis *analysis,
-                                        const gct_snapshots *snapshots, uint64_t number)
+static gct_snapshot_set *find_snapshots(const gct_analysis *analysis)
 {
-    struct gct_diff_side side = {analysis->arguments[0], snapshots,
-                                 gct_snapshots_choose(snapshots, number), false};
-    if (side.snapshot && number == GCT_LAST_SHOT)
-        side.is_substitute =
-            side.snapshot != gct_snapshot_at(snapshots, snapshots->list->len - 1) ||
-            !gct_scope_end_is_recorded(&analysis->subject);
-    return side;
+    gct_snapshot_set *set = gct_snapshot_set_collect(analysis->driver, NULL, NULL);
+    gct_driver_run(analysis->driver);
+    return set;
 }
 
-/* The earlier side of one trace, unless --shot names it. */
-static struct gct_diff_side choose_first_side(const gct_analysis *analysis,
-                                              const gct_snapshots *snapshots)
+static struct gct_diff_source choose_source(const gct_snapshot_set *set, uint64_t number)
 {
-    struct gct_snapshot *first = gct_snapshots_choose_first(snapshots);
-    return (struct gct_diff_side){analysis->arguments[0], snapshots, first,
-                                  first != gct_snapshot_at(snapshots, 0) ||
-                                      !gct_scope_start_is_kept(&analysis->subject)};
+    struct gct_diff_source source = {set, gct_choose_snapshot(set, number), false};
+    if (source.snapshot && number == GCT_LAST_SHOT)
+        source.is_substitute = source.snapshot != gct_find_snapshot(set, GCT_LAST_SHOT) ||
+                               !gct_completeness_of(set->context).end_is_recorded;
+    return source;
+}
+
+/* Chooses the earlier side within one trace, when --shot does not name it. */
+static struct gct_diff_source choose_first_source(const gct_snapshot_set *set)
+{
+    struct gct_snapshot *first = gct_choose_first_snapshot(set);
+    return (struct gct_diff_source){set, first,
+                                    first != gct_snapshot_at(set, 0) ||
+                                        !gct_completeness_of(set->context).start_is_kept};
 }
 
 static int compare_traces(gct_analysis analyses[2], const uint64_t numbers[2],
                           struct gct_diff_limit limit)
 {
-    g_autoptr(gct_snapshots) before = gct_snapshots_find(&analyses[0].subject);
-    g_autoptr(gct_snapshots) after = gct_snapshots_find(&analyses[1].subject);
-    const struct gct_diff_side sides[2] = {choose_side(&analyses[0], before, numbers[0]),
-                                           choose_side(&analyses[1], after, numbers[1])};
-    for (size_t side = 0; side < 2; side++) {
-        if (!sides[side].snapshot && numbers[side] != GCT_LAST_SHOT) {
-            g_autofree char *reason =
-                gct_snapshots_explain_lack(sides[side].snapshots, numbers[side]);
-            g_autofree char *message = g_strdup_printf("%s: %s", sides[side].name, reason);
-            return gct_refuse_trace(&analyses[side], message);
-        }
-    }
-    return show(analyses, 2, gct_analyze_diff(sides, limit, analyses[0].result));
+    g_autoptr(gct_snapshot_set) before = find_snapshots(&analyses[0]);
+    g_autoptr(gct_snapshot_set) after = find_snapshots(&analyses[1]);
+    const struct gct_diff_source sources[2] = {choose_source(before, numbers[0]),
+                                               choose_source(after, numbers[1])};
+    for (size_t side = 0; side < 2; side++)
+        if (!sources[side].snapshot && numbers[side] != GCT_LAST_SHOT)
+            return gct_refuse_shot(&analyses[side], sources[side].snapshots, numbers[side],
+                                   analyses[side].arguments[0]);
+    return show(analyses, 2, sources, limit);
 }
 
 static int compare_snapshots(gct_analysis *analysis, const uint64_t numbers[2],
                              struct gct_diff_limit limit)
 {
-    g_autoptr(gct_snapshots) snapshots = gct_snapshots_find(&analysis->subject);
-    struct gct_diff_side sides[2];
+    g_autoptr(gct_snapshot_set) set = find_snapshots(analysis);
+    struct gct_diff_source sources[2];
     for (size_t side = 0; side < 2; side++) {
-        sides[side] = choose_side(analysis, snapshots, numbers[side]);
-        if (!sides[side].snapshot)
-            return gct_refuse_shot(analysis, snapshots, numbers[side]);
+        sources[side] = choose_source(set, numbers[side]);
+        if (!sources[side].snapshot)
+            return gct_refuse_shot(analysis, set, numbers[side], NULL);
     }
     if (numbers[0] == GCT_LAST_SHOT)
-        sides[0] = choose_first_side(analysis, snapshots);
-    if (snapshots->list->len > 1 &&
-        gct_snapshots_lost_to_limit(snapshots) + 1 >= snapshots->list->len)
-        return gct_refuse_trace(
-            analysis, "the size limit has left fewer than two snapshots whole; " GCT_LIMIT_ADVICE);
-    if (sides[0].snapshot == sides[1].snapshot)
+        sources[0] = choose_first_source(set);
+    if (set->list->len > 1 && gct_count_truncated_snapshots(set) + 1 >= set->list->len) {
+        g_autofree char *reason = gct_word_notice(GCT_NOTICE_TOO_FEW_AFTER_LIMIT, NULL, 0);
+        return gct_refuse_trace(analysis, reason);
+    }
+    if (sources[0].snapshot == sources[1].snapshot)
         return gct_refuse_trace(analysis, "both sides are the same snapshot; name a second trace, "
                                           "or two snapshots with --shot");
-    return show(analysis, 1, gct_analyze_diff(sides, limit, analysis->result));
+    return show(analysis, 1, sources, limit);
 }
 
 static int compare(gct_analysis analyses[2], char **shots, const char *limit_text)
@@ -179,9 +149,10 @@ static int run(const struct gct_command *command, char **arguments)
     g_auto(GStrv) shots = NULL;
     g_autofree char *limit = NULL;
     const GOptionEntry options[] = {
-        GCT_REPEATED_OPTION("shot", 0, &shots, "N", "Which snapshot; twice for one on each side"),
+        GCT_REPEATED_OPTION("shot", 0, &shots, "N",
+                            "Which snapshot; give it twice to choose one for each side"),
         GCT_OPTION("fail-above", 0, &limit, "SIZE|N%",
-                   "Exit 1 if the bytes in the heap, or allocated, grow by more"),
+                   "Exit 1 if the heap or the allocated bytes grow by more than this"),
         G_OPTION_ENTRY_NULL};
     gct_analysis analyses[2] = {{.needs_all_threads = true}};
     int status = gct_analysis_parse(&analyses[0], command, options, arguments, 1)
@@ -194,9 +165,10 @@ static int run(const struct gct_command *command, char **arguments)
 
 const struct gct_command gct_diff_command = {
     "diff", "A [B]", "Compare two traces, or two snapshots of one",
-    "Two traces are compared by their allocations, their pauses and their last snapshots. One\n"
-    "trace is compared at two snapshots, by default its first and last; --fail-above is then\n"
-    "for the heap alone. --fail-above exits 2 if either side lacks what it compares.\n"
+    "Two traces are compared by their allocations, their pauses and their last snapshots. A\n"
+    "single trace is compared at two snapshots, by default its first and last, and --fail-above\n"
+    "then applies only to the heap. With --fail-above, the exit status is 2 if either side lacks\n"
+    "the data that the check needs.\n"
     "\n"
     "Examples:\n"
     "  gctrail diff before.gct after.gct\n"

@@ -1,25 +1,28 @@
 /* The `export` command, which writes a trace in the format of another tool. */
-#include "present/export/export.h"
+#include "output/export/export.h"
 
-#include "analyze/notices.h"
 #include "cli/arguments.h"
 #include "cli/heap.h"
 #include "cli/output_file.h"
 #include "cli/values.h"
+#include "report/allocs.h"
+#include "report/calls.h"
+#include "report/cpu.h"
+#include "report/notice.h"
 
 #include <string.h>
 #include <unistd.h>
 
 enum target { PERFETTO, PPROF, FOLDED, JSONL, CSV };
 static const char *const target_words[] = {"perfetto", "pprof", "folded", "jsonl", "csv", NULL};
-static const char *const weighing_words[GCT_WEIGHINGS + 1] = {[GCT_WEIGH_ALLOCS] = "allocs",
-                                                              [GCT_WEIGH_CPU] = "cpu",
-                                                              [GCT_WEIGH_CALLS] = "calls",
-                                                              [GCT_WEIGH_HEAP] = "heap",
-                                                              [GCT_WEIGH_HEAP_SITES] =
-                                                                  "heap-sites"};
+static const char *const measure_words[GCT_MEASURES + 1] = {[GCT_MEASURE_ALLOCS] = "allocs",
+                                                            [GCT_MEASURE_CPU] = "cpu",
+                                                            [GCT_MEASURE_CALLS] = "calls",
+                                                            [GCT_MEASURE_HEAP] = "heap",
+                                                            [GCT_MEASURE_HEAP_SITES] =
+                                                                "heap-sites"};
 
-#define ANY_WEIGHING (-1)
+#define ANY_MEASURE GCT_MEASURES
 
 struct request {
     char *to;
@@ -29,19 +32,29 @@ struct request {
     char *host;
     char **events;
     gboolean with_arguments;
-    enum target target;
-    int weighing;
+    /* These are parsed from the options above. */
+    unsigned target;  /* enum target */
+    unsigned measure; /* enum gct_measure, or ANY_MEASURE */
     uint64_t shot_number;
 };
 
-static bool is_of_stacks(enum target target)
+/* The weighted stacks that pprof or folded will write. */
+struct stack_list {
+    struct gct_measured_stacks items[GCT_MEASURES];
+    size_t count;
+    /* These own the trees of the items. */
+    GPtrArray *trees;
+    GPtrArray *profiles;
+};
+
+static bool writes_stacks(enum target target)
 {
     return target == PPROF || target == FOLDED;
 }
 
-static bool is_of_heap(int weighing)
+static bool needs_snapshot(unsigned measure)
 {
-    return weighing == GCT_WEIGH_HEAP || weighing == GCT_WEIGH_HEAP_SITES;
+    return measure == GCT_MEASURE_HEAP || measure == GCT_MEASURE_HEAP_SITES;
 }
 
 static bool goes_to_stdout(const struct request *request)
@@ -51,116 +64,129 @@ static bool goes_to_stdout(const struct request *request)
 
 static bool parse_target(const struct gct_command *command, struct request *request)
 {
-    const char *to = request->to ? request->to : "";
-    int target = gct_find_word(target_words, to, strlen(to));
-    if (target < 0)
-        return gct_refuse(command, "--to takes perfetto, pprof, folded, jsonl or csv%s%s%s",
-                          request->to ? ", not \"" : "", to, request->to ? "\"" : "");
-    request->target = (enum target)target;
-    if (!is_of_stacks(request->target) && (request->profile || request->shot))
-        return gct_refuse(command, "--profile and --shot are for pprof and folded");
+    if (!request->to)
+        return gct_refuse(command, "--to takes perfetto, pprof, folded, jsonl or csv");
+    if (!gct_parse_keyword(command, "--to", request->to, target_words, &request->target))
+        return false;
+    enum target target = request->target;
+    if (!writes_stacks(target) && (request->profile || request->shot))
+        return gct_refuse(command, "--profile and --shot are only for pprof and folded");
     if (target != JSONL && target != CSV && (request->events || request->host))
-        return gct_refuse(command, "--event and --host are for jsonl and csv");
+        return gct_refuse(command, "--event and --host are only for jsonl and csv");
     if ((target == PERFETTO || target == PPROF) && goes_to_stdout(request) && isatty(STDOUT_FILENO))
-        return gct_refuse(command, "%s is not text; name a file with -o", target_words[target]);
+        return gct_refuse(command, "%s is a binary format, so name a file with -o",
+                          target_words[target]);
     return true;
 }
 
 static bool parse_profile(const gct_analysis *analysis, struct request *request)
 {
     const struct gct_command *command = analysis->command;
-    const char *word = request->profile ? request->profile : request->shot ? "heap" : NULL;
-    request->weighing = word ? gct_find_word(weighing_words, word, strlen(word)) : ANY_WEIGHING;
-    if (word && request->weighing < 0)
-        return gct_refuse(
-            command, "--profile takes allocs, cpu, calls, heap or heap-sites, not \"%s\"", word);
-    if (request->shot && !is_of_heap(request->weighing))
-        return gct_refuse(command, "--shot is for the profiles heap and heap-sites");
+    request->measure = request->shot ? GCT_MEASURE_HEAP : ANY_MEASURE;
+    if (!gct_parse_keyword(command, "--profile", request->profile, measure_words,
+                           &request->measure))
+        return false;
+    if (request->shot && !needs_snapshot(request->measure))
+        return gct_refuse(command, "--shot is only for the profiles heap and heap-sites");
     return gct_parse_shot(command, request->shot, &request->shot_number) &&
-           (!is_of_heap(request->weighing) || gct_analysis_needs_all_threads(analysis));
+           (!needs_snapshot(request->measure) || gct_analysis_needs_all_threads(analysis));
 }
 
-static gct_weights *weigh_snapshot(const struct gct_subject *subject, enum gct_weighing weighing,
-                                   uint64_t number, struct gct_result *result)
+static const gct_profile *collect_profile(gct_driver *driver, struct gct_profile_options options,
+                                          struct stack_list *list)
 {
-    g_autoptr(gct_snapshots) snapshots = gct_snapshots_find(subject);
-    struct gct_snapshot *snapshot = gct_snapshots_choose(snapshots, number);
-    gct_snapshots_tell_of_choice(snapshots, number, result);
-    g_autoptr(gct_graph) graph = snapshot ? gct_graph_load(snapshots, snapshot) : NULL;
-    if (graph)
-        return weighing == GCT_WEIGH_HEAP ? gct_weigh_heap(snapshots, graph, result)
-                                          : gct_weigh_heap_sites(snapshots, graph, result);
-    g_autofree char *lack =
-        snapshot
-            ? g_strconcat("the snapshot cannot be read: ", gct_snapshot_flaw_text(snapshot), NULL)
-            : gct_snapshots_explain_lack(snapshots, number);
-    gct_result_add_notice(result, "%s", lack);
-    return NULL;
+    gct_profile *profile = gct_profile_collect(driver, &options);
+    gct_driver_run(driver);
+    g_ptr_array_add(list->profiles, profile);
+    return profile;
 }
 
-static gct_weights *weigh(const struct gct_subject *subject, enum gct_weighing weighing,
-                          uint64_t shot, struct gct_result *result)
+/* Returns the stacks for one measure, and adds its notices to `notices`. Returns NULL if the trace
+ * lacks that kind of data, and a notice then says how to record it. */
+static const gct_stack_tree *weigh_stacks(const gct_analysis *analysis, enum gct_measure measure,
+                                          uint64_t shot, struct stack_list *list,
+                                          struct gct_result *notices)
 {
-    switch (weighing) {
-    case GCT_WEIGH_ALLOCS:
-        return gct_weigh_allocs(subject, result);
-    case GCT_WEIGH_CPU:
-        return gct_weigh_cpu(subject, result);
-    case GCT_WEIGH_CALLS:
-        return gct_weigh_calls(subject, result);
-    default:
-        return weigh_snapshot(subject, weighing, shot, result);
+    const struct gct_context *context = &analysis->context;
+    if (measure == GCT_MEASURE_ALLOCS) {
+        const gct_profile *profile =
+            collect_profile(analysis->driver,
+                            (struct gct_profile_options){.allocations[GCT_ALLOCS_BY_TYPE] = true,
+                                                         .stacks = GCT_STACKS_BY_ALLOCATION},
+                            list);
+        gct_add_allocation_stack_notices(context, profile, notices);
+        return profile->allocations[GCT_ALLOCS_BY_TYPE]->is_known ? profile->stacks : NULL;
     }
+    if (measure == GCT_MEASURE_CALLS) {
+        const gct_profile *profile = collect_profile(
+            analysis->driver,
+            (struct gct_profile_options){.calls = true, .stacks = GCT_STACKS_BY_CALL_TIME}, list);
+        gct_add_call_notices(context, profile, notices);
+        return profile->calls.is_known ? profile->stacks : NULL;
+    }
+    gct_stack_tree *tree = NULL;
+    if (measure == GCT_MEASURE_CPU) {
+        g_autoptr(gct_profile) profile =
+            gct_profile_collect(analysis->driver, &(struct gct_profile_options){.cpu = true});
+        gct_driver_run(analysis->driver);
+        gct_add_cpu_notices(context, profile, notices);
+        tree = profile->cpu.is_known ? gct_cpu_stacks_for_export(&profile->cpu) : NULL;
+    } else {
+        tree = gct_weigh_snapshot(context, shot, measure == GCT_MEASURE_HEAP_SITES, notices);
+    }
+    if (tree)
+        g_ptr_array_add(list->trees, tree);
+    return tree;
 }
 
-/* The profile asked for; else all that the trace has, or as many as the target holds. If there is
- * none, the notices say why. */
-static void gather_profiles(const gct_analysis *analysis, const struct request *request,
-                            GPtrArray *profiles)
+/* Lists the stacks of the measure that the user chose. Without a choice, pprof gets every measure
+ * that the trace has, and folded gets the first. If the list stays empty, the notices say why. */
+static void list_stacks(const gct_analysis *analysis, const struct request *request,
+                        struct stack_list *list)
 {
-    bool is_any = request->weighing == ANY_WEIGHING;
-    int last = analysis->threads ? GCT_WEIGH_CALLS : GCT_WEIGH_HEAP;
-    struct gct_result *lacks = gct_result_new();
-    for (int weighing = is_any ? 0 : request->weighing;
-         weighing <= (is_any ? last : request->weighing) &&
-         !(request->target == FOLDED && profiles->len > 0);
-         weighing++) {
-        struct gct_result *part = gct_result_new();
-        gct_weights *weights =
-            weigh(&analysis->subject, (enum gct_weighing)weighing, request->shot_number, part);
-        if (weights)
-            g_ptr_array_add(profiles, weights);
-        if (weights && is_any && request->target == FOLDED)
-            gct_result_add_notice(analysis->result, "the profile is %s; --profile chooses another",
-                                  weighing_words[weighing]);
-        gct_result_take_notices(weights ? analysis->result : lacks, part);
+    bool is_any = request->measure == ANY_MEASURE;
+    unsigned first = request->measure;
+    unsigned last = request->measure;
+    if (is_any) {
+        first = GCT_MEASURE_ALLOCS;
+        last = analysis->threads ? GCT_MEASURE_CALLS : GCT_MEASURE_HEAP;
     }
-    if (profiles->len == 0)
-        gct_result_take_notices(analysis->result, lacks);
-    else
-        gct_result_free(lacks);
+    size_t max_count = request->target == FOLDED ? 1 : GCT_MEASURES;
+    g_autoptr(gct_result) missing = gct_result_new();
+    for (unsigned measure = first; measure <= last && list->count < max_count; measure++) {
+        g_autoptr(gct_result) notices = gct_result_new();
+        const gct_stack_tree *tree =
+            weigh_stacks(analysis, measure, request->shot_number, list, notices);
+        if (tree)
+            list->items[list->count++] = (struct gct_measured_stacks){measure, tree};
+        if (tree && is_any && request->target == FOLDED)
+            GCT_ADD_NOTICE(analysis->result, PROFILE_CHOSEN, gct_text_cell(measure_words[measure]));
+        gct_copy_notices(tree ? analysis->result : missing, notices);
+    }
+    if (list->count == 0)
+        gct_copy_notices(analysis->result, missing);
 }
 
 static int write_export(gct_analysis *analysis, const struct request *request, const GArray *kinds,
-                        const GPtrArray *profiles)
+                        const struct stack_list *stacks)
 {
-    const struct gct_subject *subject = &analysis->subject;
-    struct gct_export export = {subject, gct_find_trace_origin(subject), stdout, analysis->result};
+    const struct gct_context *context = &analysis->context;
+    struct gct_export export = {context, gct_identity_of(context), stdout, analysis->result};
     if (request->host)
-        export.origin.host = request->host;
+        export.identity.host = request->host;
     if (!goes_to_stdout(request))
-        export.file = gct_output_file_begin(request->output, subject->reader);
+        export.file = gct_output_file_begin(request->output, context->reader);
     if (!export.file)
         return GCT_EXIT_UNUSABLE;
-    switch (request->target) {
+    switch ((enum target)request->target) {
     case PERFETTO:
         gct_export_perfetto(&export);
         break;
     case PPROF:
-        gct_export_pprof(&export, profiles);
+        gct_export_pprof(&export, stacks->items, stacks->count);
         break;
     case FOLDED:
-        gct_export_folded(&export, profiles->pdata[0]);
+        gct_export_folded(&export, stacks->items[0]);
         break;
     case JSONL:
         gct_export_jsonl(&export, kinds);
@@ -171,7 +197,7 @@ static int write_export(gct_analysis *analysis, const struct request *request, c
     }
     if (export.file != stdout && !gct_output_file_end(export.file, 0))
         return GCT_EXIT_UNUSABLE;
-    return gct_analysis_show(analysis, GCT_EXIT_DONE);
+    return gct_analysis_show(analysis, gct_completeness_of(&analysis->context), GCT_EXIT_DONE);
 }
 
 static int export_trace(gct_analysis *analysis, struct request *request)
@@ -179,20 +205,23 @@ static int export_trace(gct_analysis *analysis, struct request *request)
     g_autoptr(GArray) kinds = g_array_new(FALSE, FALSE, sizeof(unsigned));
     if (!parse_target(analysis->command, request) || !parse_profile(analysis, request) ||
         !gct_analysis_open(analysis) ||
-        !gct_parse_kinds(analysis->subject.reader, request->events, kinds))
+        !gct_parse_kinds(analysis->context.reader, request->events, kinds))
         return GCT_EXIT_UNUSABLE;
     if (!request->with_arguments)
-        gct_hide_arguments(analysis->subject.reader);
-    if (request->target == PERFETTO && !gct_trace_has_clock(&analysis->subject))
+        gct_hide_arguments(analysis->context.reader);
+    if (request->target == PERFETTO && !analysis->context.traits.has_clock)
         return gct_refuse_trace(analysis, "the trace has no times, so it has no timeline");
+    g_autoptr(GPtrArray) trees =
+        g_ptr_array_new_with_free_func((GDestroyNotify)gct_stack_tree_free);
     g_autoptr(GPtrArray) profiles =
-        g_ptr_array_new_with_free_func((GDestroyNotify)gct_weights_free);
-    if (is_of_stacks(request->target))
-        gather_profiles(analysis, request, profiles);
-    if (!is_of_stacks(request->target) || profiles->len > 0)
-        return write_export(analysis, request, kinds, profiles);
+        g_ptr_array_new_with_free_func((GDestroyNotify)gct_profile_free);
+    struct stack_list stacks = {.trees = trees, .profiles = profiles};
+    if (writes_stacks(request->target))
+        list_stacks(analysis, request, &stacks);
+    if (!writes_stacks(request->target) || stacks.count > 0)
+        return write_export(analysis, request, kinds, &stacks);
     for (guint i = 0; i < analysis->result->notices->len; i++)
-        gct_tell("%s", (const char *)analysis->result->notices->pdata[i]);
+        gct_tell("%s", gct_notice_at(analysis->result, i)->text);
     return gct_refuse_trace(analysis, "there is nothing to export");
 }
 
@@ -201,12 +230,14 @@ static int run(const struct gct_command *command, char **arguments)
     struct request request = {0};
     const GOptionEntry options[] = {
         GCT_OPTION("to", 0, &request.to, "perfetto|pprof|folded|jsonl|csv", "The format to write"),
-        GCT_OPTION("output", 'o', &request.output, "FILE", "By default, standard output"),
+        GCT_OPTION("output", 'o', &request.output, "FILE",
+                   "Write to this file, and not to standard output"),
         GCT_OPTION("profile", 0, &request.profile, "allocs|cpu|calls|heap|heap-sites",
-                   "What pprof or folded weighs"),
+                   "What the stacks of pprof or folded measure"),
         GCT_SHOT_OPTION(&request.shot),
         GCT_REPEATED_OPTION("event", 0, &request.events, "KIND,...", "Only events of these kinds"),
-        GCT_OPTION("host", 0, &request.host, "NAME", "The host to name in each line"),
+        GCT_OPTION("host", 0, &request.host, "NAME",
+                   "Give this host name in each line of jsonl or csv"),
         GCT_ARGUMENTS_OPTION(&request.with_arguments),
         G_OPTION_ENTRY_NULL};
     g_auto(gct_analysis) analysis = {.prints_no_table = true};
@@ -225,9 +256,12 @@ static int run(const struct gct_command *command, char **arguments)
 const struct gct_command gct_export_command = {
     "export", "TRACE --to FORMAT [-o FILE]",
     "Write a trace for Perfetto, pprof, flame graphs or SQL",
-    "perfetto is a timeline of pauses, collections, calls and counters. pprof and folded are\n"
-    "stacks with weights; without --profile, pprof gets each that the trace has, and folded the\n"
-    "first. jsonl and csv have a line for each event, with its host, process and trace id.\n"
+    "perfetto is a timeline of pauses, collections, calls and counters.\n"
+    "\n"
+    "pprof and folded hold stacks with weights. Without --profile, pprof gets every profile\n"
+    "that the trace has data for, and folded gets the first of them.\n"
+    "\n"
+    "jsonl and csv have a line for each event, with its host, process and trace id.\n"
     "\n"
     "Examples:\n"
     "  gctrail export trace.gct --to perfetto -o trace.pftrace\n"

@@ -1,4 +1,5 @@
-#include "analyze/grep.h"
+/* The `grep` command, which lists the events about an address, a vtable or a type. */
+#include "report/grep.h"
 
 #include "cli/analysis.h"
 #include "cli/values.h"
@@ -19,12 +20,12 @@ static int search_trace(gct_analysis *analysis, const struct gct_search *search)
     const struct gct_presenter *presenter = analysis->presenter;
     const struct gct_row_sink sink = {presenter->begin_rows, presenter->add_row,
                                       presenter->wants_landmarks, &analysis->output};
-    /* With nothing to find every event is a hit, and marks would say nothing. */
-    analysis->output.marks_hits =
-        search->all && (search->addresses->len > 0 || search->vtables->len > 0 ||
-                        search->kinds->len > 0 || *search->types);
-    gct_analyze_grep(&analysis->subject, search, &sink, analysis->result);
-    return gct_analysis_show(analysis, GCT_EXIT_DONE);
+    /* If the search names nothing, every event is a hit, and there is no point in marking them. */
+    analysis->output.marks_hits = search->all && (gct_seeks_addresses_or_vtables(search) ||
+                                                  search->kinds->len > 0 || *search->types);
+    g_autoptr(gct_grep) grep = gct_stream_grep_rows(analysis->driver, search, &sink);
+    gct_report_grep(&analysis->context, grep, analysis->result);
+    return gct_analysis_show(analysis, grep->completeness, GCT_EXIT_DONE);
 }
 
 static int run(const struct gct_command *command, char **arguments)
@@ -46,7 +47,7 @@ static int run(const struct gct_command *command, char **arguments)
     if (!gct_analysis_parse(&analysis, command, options, arguments, UINT_MAX) ||
         !parse_addresses(command, analysis.arguments + 1, addresses) ||
         !parse_addresses(command, vtable_texts, vtables) || !gct_analysis_open(&analysis) ||
-        !gct_parse_kinds(analysis.subject.reader, kind_names, kinds))
+        !gct_parse_kinds(analysis.context.reader, kind_names, kinds))
         return GCT_EXIT_UNUSABLE;
     static const char *const no_types[] = {NULL};
     return search_trace(&analysis, &(struct gct_search){
@@ -61,10 +62,13 @@ static int run(const struct gct_command *command, char **arguments)
 
 const struct gct_command gct_grep_command = {
     "grep", "TRACE [ADDRESS...]", "List the events about an address, a vtable or a type",
-    "An address hits an object that contains it, a slot at it, or a value equal to it.\n"
-    "Names ignore letter case and namespace, and take * as a wildcard. With nothing to\n"
-    "find, it lists every event. A line holds the entry, time, thread, worker and event;\n"
-    "lines with -- say which collection the next hit is in or after.\n"
+    "An event is a hit for an address if it is about an object that contains the\n"
+    "address, a slot at the address, or a value equal to it. The name of a type may\n"
+    "be in any letter case, may leave out its namespace, and may use * as a wildcard.\n"
+    "If you name nothing to find, every event is listed.\n"
+    "\n"
+    "Each line gives the entry, time, thread, worker and event. A line with -- shows\n"
+    "in or after which collection the next hit happened.\n"
     "\n"
     "Examples:\n"
     "  gctrail grep trace.gct 0x7f3a5c400a10\n"

@@ -1,9 +1,11 @@
+/* The `heap` command, which shows what a snapshot holds, and the code that it shares with `why`,
+ * `leaks`, `diff` and `export`. */
 #include "cli/heap.h"
 
-#include "analyze/snapshot/contents.h"
 #include "cli/values.h"
-
-#include <inttypes.h>
+#include "report/heap.h"
+#include "report/heap_snapshot.h"
+#include "report/notice.h"
 
 bool gct_parse_shot(const struct gct_command *command, const char *text, uint64_t *number)
 {
@@ -12,59 +14,87 @@ bool gct_parse_shot(const struct gct_command *command, const char *text, uint64_
            gct_refuse(command, "--shot takes the number of a snapshot, from 0, not \"%s\"", text);
 }
 
+static bool skip_events(void *state, const struct gct_event *events, size_t count)
+{
+    (void)state, (void)events, (void)count;
+    return true;
+}
+
 int gct_refuse_trace(const gct_analysis *analysis, const char *reason)
 {
+    gct_reader *reader = analysis->context.reader;
     gct_tell("%s", reason);
-    gct_tell_completeness(analysis->subject.reader);
-    return gct_report_damage(analysis->subject.reader, analysis->arguments[0], GCT_EXIT_UNUSABLE);
+    gct_tell_completeness(reader);
+    if (gct_reader_damage_count(reader) > 0)
+        return gct_report_damage(reader, analysis->arguments[0], GCT_EXIT_UNUSABLE);
+    /* A pass reads nothing if the format has none of the kinds that it wants, as with the oldest
+     * SGen files. A pass for the first event of any kind makes the reader skim such a file to its
+     * end. Damage that shows only then is not why the command cannot answer, so it does not change
+     * the exit status. */
+    if (gct_reader_info(reader)->ending == GCT_ENDING_UNKNOWN) {
+        gct_filter *filter = gct_filter_new();
+        gct_filter_set_entries(filter, 0, 0);
+        gct_run_pass(&analysis->context,
+                     (struct gct_consumer){.filter = filter, .consume = skip_events});
+        gct_report_damage(reader, analysis->arguments[0], GCT_EXIT_UNUSABLE);
+    }
+    return GCT_EXIT_UNUSABLE;
 }
 
-int gct_refuse_shot(const gct_analysis *analysis, const gct_snapshots *snapshots, uint64_t number)
+int gct_refuse_shot(const gct_analysis *analysis, const gct_snapshot_set *set, uint64_t number,
+                    const char *trace_name)
 {
-    g_autofree char *reason = gct_snapshots_explain_lack(snapshots, number);
-    return gct_refuse_trace(analysis, reason);
+    g_autoptr(gct_result) notices = gct_result_new();
+    gct_explain_missing_snapshot(set, number, notices);
+    const char *reason = gct_notice_at(notices, 0)->text;
+    g_autofree char *named = trace_name ? g_strconcat(trace_name, ": ", reason, NULL) : NULL;
+    return gct_refuse_trace(analysis, named ? named : reason);
 }
 
-gct_graph *gct_load_shot(const gct_analysis *analysis, const gct_snapshots *snapshots,
-                         uint64_t number, int *status)
+int gct_refuse_graph(const gct_analysis *analysis, const gct_snapshot_results *results)
 {
-    struct gct_snapshot *snapshot = gct_snapshots_choose(snapshots, number);
-    if (!snapshot) {
-        *status = gct_refuse_shot(analysis, snapshots, number);
-        return NULL;
-    }
-    gct_graph *graph = gct_graph_load(snapshots, snapshot);
-    if (!graph) {
-        gct_tell("snapshot %" PRIu32 " cannot be read: %s", snapshot->number,
-                 gct_snapshot_flaw_text(snapshot));
-        *status = GCT_EXIT_UNUSABLE;
-    }
-    gct_snapshots_tell_of_choice(snapshots, number, analysis->result);
-    return graph;
+    if (!results->chosen)
+        return gct_refuse_shot(analysis, results->snapshots, results->options.shot, NULL);
+    g_autoptr(gct_result) notices = gct_result_new();
+    gct_explain_missing_graph(results, notices);
+    gct_tell("%s", gct_notice_at(notices, 0)->text);
+    return GCT_EXIT_UNUSABLE;
+}
+
+gct_stack_tree *gct_weigh_snapshot(const struct gct_context *context, uint64_t shot, bool by_site,
+                                   struct gct_result *notices)
+{
+    static const struct gct_path_labels labels = {"(held by no root)", "..."};
+    struct gct_snapshot_options options = {
+        .shot = shot, .weights_by_path = by_site ? NULL : &labels, .weights_by_site = by_site};
+    g_autoptr(gct_driver) driver = gct_driver_new(context);
+    g_autoptr(gct_snapshot_results) results = gct_snapshot_results_collect(driver, options);
+    gct_driver_run(driver);
+    gct_report_heap_weights(results, notices);
+    return g_steal_pointer(&results->weights.stacks);
 }
 
 static int run(const struct gct_command *command, char **arguments)
 {
     g_autofree char *shot = NULL;
     const GOptionEntry options[] = {GCT_SHOT_OPTION(&shot), G_OPTION_ENTRY_NULL};
-    uint64_t number = 0;
+    struct gct_snapshot_options wanted = {.contents = true};
     g_auto(gct_analysis) analysis = {.needs_all_threads = true};
     if (!gct_analysis_parse(&analysis, command, options, arguments, 0) ||
-        !gct_parse_shot(command, shot, &number) || !gct_analysis_open(&analysis))
+        !gct_parse_shot(command, shot, &wanted.shot) || !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
-    int status = GCT_EXIT_DONE;
-    g_autoptr(gct_snapshots) snapshots = gct_snapshots_find(&analysis.subject);
-    g_autoptr(gct_graph) graph = gct_load_shot(&analysis, snapshots, number, &status);
-    if (!graph)
-        return status;
-    gct_analyze_heap(snapshots, graph, analysis.result);
-    return gct_analysis_show(&analysis, status);
+    g_autoptr(gct_snapshot_results) results = gct_snapshot_results_collect(analysis.driver, wanted);
+    gct_driver_run(analysis.driver);
+    if (!gct_has_chosen_graph(results))
+        return gct_refuse_graph(&analysis, results);
+    gct_report_heap(results, analysis.result);
+    return gct_analysis_show(&analysis, results->completeness, GCT_EXIT_DONE);
 }
 
 const struct gct_command gct_heap_command = {
     "heap", "TRACE", "Show what a heap snapshot holds, and what retains it",
-    "An object retains itself and all that no root reaches without it. It takes\n"
-    "`record --heap`, or Mono's `--profile=log:heapshot`.\n"
+    "An object retains its own bytes, and those of every object that the roots reach only\n"
+    "through it. To record snapshots, use `record --heap` or Mono's `--profile=log:heapshot`.\n"
     "\n"
     "Examples:\n"
     "  gctrail heap trace.gct\n"

@@ -1,8 +1,11 @@
+/* Turns the reader's errors and its list of damage into messages. */
 #include "cli/open_trace.h"
 
-#include "analyze/completeness.h"
 #include "cli/output_file.h"
-#include "format/sgen/variant.h"
+#include "read/sgen/variant.h"
+#include "report/completeness.h"
+#include "report/notice.h"
+#include "runtime/runtime.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -47,8 +50,8 @@ static void explain(const char *path, const struct gct_error *error, const char 
 gct_reader *gct_open_trace_or_nothing(const char *path, const struct gct_trace_choice *choice,
                                       struct gct_read_options options, enum gct_cause *cause)
 {
-    struct gct_sgen_variant wish;
-    const char *problem = gct_sgen_parse_wish(choice->dialect, choice->layout, &wish);
+    struct gct_sgen_variant constraint;
+    const char *problem = gct_sgen_parse_constraint(choice->dialect, choice->layout, &constraint);
     if (!problem && strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
         problem = "standard input is a terminal, not a trace";
     if (problem) {
@@ -61,7 +64,8 @@ gct_reader *gct_open_trace_or_nothing(const char *path, const struct gct_trace_c
     options.layout = choice->layout;
     options.choices = choices;
     options.choices_size = sizeof choices;
-    /* Asked first, since the trace may get the descriptor of an output that is closed. */
+    /* Look at standard output first. If it is closed, opening the trace may reuse its
+     * descriptor. */
     struct stat output;
     bool has_output = fstat(STDOUT_FILENO, &output) == 0;
     struct gct_error error;
@@ -87,12 +91,14 @@ gct_reader *gct_open_trace(const char *path, const struct gct_trace_choice *choi
     return reader;
 }
 
-void gct_tell_completeness(const gct_reader *reader)
+void gct_tell_completeness(gct_reader *reader)
 {
     struct gct_result *result = gct_result_new();
-    gct_add_completeness(reader, result);
+    struct gct_context context = gct_context_of(reader);
+    struct gct_completeness completeness = gct_completeness_of(&context);
+    gct_add_completeness_notices(&context, &completeness, result);
     for (guint i = 0; i < result->notices->len; i++)
-        gct_tell("%s", (const char *)result->notices->pdata[i]);
+        gct_tell("%s", gct_notice_at(result, i)->text);
     gct_result_free(result);
 }
 

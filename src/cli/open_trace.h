@@ -1,4 +1,4 @@
-/* Opening a trace, and putting into words what is wrong with it. */
+/* Opens a trace for a command, and tells the user what is wrong with it. */
 #ifndef GCT_CLI_OPEN_TRACE_H
 #define GCT_CLI_OPEN_TRACE_H
 
@@ -16,22 +16,24 @@ struct gct_trace_choice {
     GCT_OPTION("dialect", 0, &(choice)->dialect, "D",           \
                "The dialect of an SGen file without a header"), \
         GCT_OPTION("layout", 0, &(choice)->layout, "L",         \
-                   "Its layout, such as lp64, i386 or ilp32-be")
+                   "The layout of such a file: lp64, i386, ilp32-be, ...")
 
 void gct_trace_choice_clear(struct gct_trace_choice *choice);
 
-/* NULL after a message. `options` gives what `choice` does not. */
+/* Opens a trace with `options`, but with the dialect and layout of `choice`. If that fails, tells
+ * the user why and returns NULL. */
 gct_reader *gct_open_trace(const char *path, const struct gct_trace_choice *choice,
                            struct gct_read_options options);
 
-/* The same, but it gives the cause too, and says nothing of an empty file. */
+/* Like gct_open_trace, but also sets *cause, and prints no message if the file is empty. */
 gct_reader *gct_open_trace_or_nothing(const char *path, const struct gct_trace_choice *choice,
                                       struct gct_read_options options, enum gct_cause *cause);
 
-/* Says what the trace lacks, for a command that shows no result. */
-void gct_tell_completeness(const gct_reader *reader);
+/* Tells the user what the trace lacks. This is for commands that print no result with notices. */
+void gct_tell_completeness(gct_reader *reader);
 
-/* Says where the damage met so far is. Returns GCT_EXIT_DAMAGED if there is any, else `status`. */
+/* Tells the user about the damage that has been met so far. Returns GCT_EXIT_DAMAGED if there is
+ * any, and otherwise `status`. */
 int gct_report_damage(const gct_reader *reader, const char *path, int status);
 
 #endif

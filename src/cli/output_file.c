@@ -1,10 +1,10 @@
-/* The file is written under a temporary name, and renamed once it is whole. */
+/* Writes an output file under a temporary name, and renames it once it is complete. */
 #include "cli/output_file.h"
 
 #include "cli/command.h"
 #include "cli/out_of_memory.h"
-#include "format/probe.h"
-#include "format/trace.h"
+#include "read/probe.h"
+#include "read/trace.h"
 #include "record/kept_traces.h"
 #include "record/output_path.h"
 
@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Static, for the signal handler. */
+/* These are static so that the signal handler can use them. */
 static char temporary[PATH_MAX];
 static char target[PATH_MAX];
 
@@ -36,7 +36,7 @@ static void remove_if_stopped(void)
             sigaction(numbers[i],
                       &(struct sigaction){.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND},
                       NULL);
-    /* So that a file size limit is an error like any other. */
+    /* Exceeding a limit on the size of files then fails like any other write. */
     signal(SIGXFSZ, SIG_IGN);
 }
 
@@ -44,8 +44,8 @@ bool gct_is_read_by(gct_reader *reader, const struct stat *file)
 {
     const struct gct_input *piece = NULL;
     for (size_t i = 0; (piece = gct_trace_piece(gct_reader_trace(reader), i)); i++)
-        if (S_ISREG(file->st_mode) && piece->origin.st_dev == file->st_dev &&
-            piece->origin.st_ino == file->st_ino)
+        if (S_ISREG(file->st_mode) && piece->original.st_dev == file->st_dev &&
+            piece->original.st_ino == file->st_ino)
             return true;
     return false;
 }

@@ -1,4 +1,5 @@
-#include "analyze/pauses.h"
+/* The `pauses` command, which shows when the collector stopped the program. */
+#include "report/pauses.h"
 
 #include "cli/analysis.h"
 
@@ -8,14 +9,17 @@ static int run(const struct gct_command *command, char **arguments)
     if (!gct_analysis_parse(&analysis, command, NULL, arguments, 0) ||
         !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
-    gct_analyze_pauses(&analysis.subject, analysis.result);
-    return gct_analysis_show(&analysis, GCT_EXIT_DONE);
+    g_autoptr(gct_pauses) pauses = gct_pauses_collect(analysis.driver);
+    gct_driver_run(analysis.driver);
+    gct_report_pauses(&analysis.context, pauses, analysis.result);
+    return gct_analysis_show(&analysis, pauses->completeness, GCT_EXIT_DONE);
 }
 
 const struct gct_command gct_pauses_command = {
     "pauses", "TRACE", "Show when the collector stopped the program, and for how long",
-    "A pause lasts from the request to stop the threads until they run again, so the\n"
-    "concurrent part of a collection is in none. --top keeps the longest.\n"
+    "A pause lasts from the request to stop the threads until they run again. Work\n"
+    "that the collector does while the program runs is not part of any pause.\n"
+    "With --top N, only the N longest pauses are listed.\n"
     "\n"
     "Examples:\n"
     "  gctrail pauses trace.gct\n"

@@ -1,34 +1,39 @@
 /* The `report` command, which shows what stands out in a trace, as text or as a page. */
-#include "analyze/report/report.h"
-
 #include "cli/analysis.h"
 #include "cli/arguments.h"
 #include "cli/output_file.h"
-#include "present/html/html.h"
+#include "output/html/html.h"
 
 #include <string.h>
 
-static void show_nothing(struct gct_output *output, const struct gct_result *result)
+static int show_summary(gct_analysis *analysis)
 {
-    (void)output;
-    (void)result;
+    g_autoptr(gct_summary) summary = gct_summary_collect(analysis->driver, false);
+    gct_driver_run(analysis->driver);
+    gct_report_summary(&analysis->context, summary, analysis->result);
+    return gct_analysis_show(analysis, gct_completeness_of(&analysis->context), GCT_EXIT_DONE);
 }
 
 /* The page takes the place of the text. JSON and CSV are for programs, and are still printed. */
-static bool write_page(gct_analysis *analysis, const char *path)
+static int write_page(gct_analysis *analysis, const char *path)
 {
-    static const struct gct_presenter no_text = {.show = show_nothing};
-    FILE *file = gct_output_file_begin(path, analysis->subject.reader);
+    FILE *file = gct_output_file_begin(path, analysis->context.reader);
     if (!file)
-        return false;
+        return GCT_EXIT_UNUSABLE;
     const char *trace = analysis->arguments[0];
     g_autofree char *title = g_path_get_basename(strcmp(trace, "-") ? trace : "standard input");
-    struct gct_page page = gct_analyze_page(&analysis->subject, analysis->result);
+    struct gct_page_analyses analyses = gct_run_page_analyses(analysis->driver);
+    struct gct_page page = gct_build_page(&analyses, analysis->result);
     gct_write_html(file, &page, title, (size_t)MIN(analysis->top, SIZE_MAX));
     gct_page_clear(&page);
-    if (analysis->presenter == &gct_text_presenter)
-        analysis->presenter = &no_text;
-    return gct_output_file_end(file, 0);
+
+    gct_report_summary(&analysis->context, analyses.summary, analysis->result);
+    analysis->prints_no_table = analysis->presenter == &gct_text_presenter;
+    int status = gct_output_file_end(file, 0)
+                     ? gct_analysis_show(analysis, analyses.completeness, GCT_EXIT_DONE)
+                     : GCT_EXIT_UNUSABLE;
+    gct_page_analyses_clear(&analyses);
+    return status;
 }
 
 static int run(const struct gct_command *command, char **arguments)
@@ -43,12 +48,8 @@ static int run(const struct gct_command *command, char **arguments)
         !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
     if (html && !with_arguments)
-        gct_hide_arguments(analysis.subject.reader);
-    if (!html)
-        gct_analyze_report(&analysis.subject, analysis.result);
-    else if (!write_page(&analysis, html))
-        return GCT_EXIT_UNUSABLE;
-    return gct_analysis_show(&analysis, GCT_EXIT_DONE);
+        gct_hide_arguments(analysis.context.reader);
+    return html ? write_page(&analysis, html) : show_summary(&analysis);
 }
 
 const struct gct_command gct_report_command = {

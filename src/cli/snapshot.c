@@ -1,7 +1,9 @@
+/* `gctrail snapshot`: asks a running recording for a heap snapshot, and waits for it. */
 #include "cli/command.h"
-#include "cli/desks.h"
+#include "cli/snapshot_channels.h"
 #include "cli/values.h"
-#include "present/cell.h"
+#include "record/os.h"
+#include "report/cell_text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -34,15 +36,15 @@ static bool parse(const struct gct_command *command, char **arguments, struct re
            gct_refuse(command, "--timeout %s: expected a time with a unit, such as 30s", timeout);
 }
 
-static const struct gct_found_desk *only_desk(GArray *desks, int pid, int error)
+static const struct gct_found_channel *only_channel(GArray *channels, int pid, int error)
 {
-    const struct gct_found_desk *all = (const void *)desks->data;
-    if (desks->len == 1)
+    const struct gct_found_channel *all = (const void *)channels->data;
+    if (channels->len == 1)
         return all;
     g_autoptr(GString) pids = g_string_new(NULL);
-    for (guint i = 0; i < desks->len; i++)
+    for (guint i = 0; i < channels->len; i++)
         g_string_append_printf(pids, " %d", all[i].pid);
-    if (desks->len > 1)
+    if (channels->len > 1)
         gct_tell("several processes under %d take snapshots; name one of:%s", pid, pids->str);
     else if (error == ENOENT)
         gct_tell("there is no process %d", pid);
@@ -53,16 +55,17 @@ static const struct gct_found_desk *only_desk(GArray *desks, int pid, int error)
     return NULL;
 }
 
-static bool ask(const struct gct_found_desk *found, uint64_t timeout_ns)
+static bool ask(const struct gct_found_channel *found, uint64_t timeout_ns)
 {
-    struct gct_desk *desk = found->desk;
+    struct gct_snapshot_channel *channel = found->channel;
     uint64_t deadline = gct_monotonic_ns() + timeout_ns;
-    uint32_t ticket = atomic_fetch_add(&desk->asked, 1) + 1;
-    gct_desk_ring(desk);
+    uint32_t ticket = atomic_fetch_add(&channel->asked, 1) + 1;
+    gct_channel_wake_recorder(channel);
     for (;;) {
-        /* In this order, so that a last snapshot before the end counts. */
-        bool is_open = atomic_load(&desk->is_open) && gct_desk_is_attended(found);
-        uint32_t served = atomic_load(&desk->served);
+        /* `served` is read last, so that a snapshot which finished just before the recording ended
+         * still counts. */
+        bool is_open = atomic_load(&channel->is_open) && gct_channel_is_still_open(found);
+        uint32_t served = atomic_load(&channel->served);
         if ((int32_t)(served - ticket) >= 0)
             return true;
         if (!is_open) {
@@ -71,11 +74,11 @@ static bool ask(const struct gct_found_desk *found, uint64_t timeout_ns)
         }
         if (gct_monotonic_ns() >= deadline) {
             gct_tell("process %d has not finished the snapshot in time; it may be stopped, or "
-                     "stuck in a finalizer. The request stands",
+                     "stuck in a finalizer. The request is still pending",
                      found->pid);
             return false;
         }
-        gct_shared_futex_wait(&desk->served, served, LOOK_AGAIN_NS);
+        gct_shared_futex_wait(&channel->served, served, LOOK_AGAIN_NS);
     }
 }
 
@@ -85,12 +88,12 @@ static int run(const struct gct_command *command, char **arguments)
     if (!parse(command, arguments, &request))
         return GCT_EXIT_UNUSABLE;
     int error = 0;
-    g_autoptr(GArray) desks = gct_find_desks(request.pid, &error);
-    const struct gct_found_desk *found = only_desk(desks, request.pid, error);
+    g_autoptr(GArray) channels = gct_find_channels(request.pid, &error);
+    const struct gct_found_channel *found = only_channel(channels, request.pid, error);
     if (!found || !ask(found, request.timeout_ns))
         return GCT_EXIT_UNUSABLE;
 
-    g_autofree char *trace = g_strndup(found->desk->trace, sizeof found->desk->trace);
+    g_autofree char *trace = g_strndup(found->channel->trace, sizeof found->channel->trace);
     g_autoptr(GString) line = g_string_new(NULL);
     gct_append_inert(line, trace);
     puts(line->str);

@@ -1,3 +1,4 @@
+/* Decides whether to use colour, and draws the progress line. */
 #include "cli/terminal.h"
 
 #include <glib.h>
@@ -31,7 +32,8 @@ void gct_show_progress(double fraction)
     } else if (fraction < 1 && now_us >= due_us) {
         due_us = now_us + UPDATE_US;
         shown = is_terminal(STDERR_FILENO);
-        /* The cursor goes back, so that a result printed meanwhile covers it. */
+        /* The cursor returns to the start of the line, so that any output overwrites the progress.
+         */
         if (shown)
             fprintf(stderr, ERASE_LINE "reading %d%%\r", (int)(fraction * 100));
     }

@@ -1,4 +1,4 @@
-/* What only a terminal gets: colour and progress. */
+/* Colour and the progress line, which are shown only on a terminal. */
 #ifndef GCT_CLI_TERMINAL_H
 #define GCT_CLI_TERMINAL_H
 
@@ -6,7 +6,7 @@
 
 bool gct_output_takes_colour(void);
 
-/* For struct gct_subject. A pass that ends soon shows nothing. */
+/* The `progress` function of an analysis context. It shows nothing for a pass that ends quickly. */
 void gct_show_progress(double fraction);
 
 #endif

@@ -1,6 +1,10 @@
+/* Parses addresses, counts, keywords and the names of events. */
 #include "cli/values.h"
 
-#include "cli/command.h"
+#include "base/word_list.h"
+#include "base/words.h"
+
+#include <string.h>
 
 bool gct_parse_address(const char *text, uint64_t *address)
 {
@@ -12,6 +16,18 @@ bool gct_parse_address(const char *text, uint64_t *address)
 bool gct_parse_count(const char *text, uint64_t *count)
 {
     return g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, count, NULL);
+}
+
+bool gct_parse_keyword(const struct gct_command *command, const char *option, const char *text,
+                       const char *const *words, unsigned *index)
+{
+    int found = text ? gct_find_word(words, text, strlen(text)) : (int)*index;
+    if (found >= 0) {
+        *index = (unsigned)found;
+        return true;
+    }
+    g_autofree char *choices = gct_list_words(words, "or");
+    return gct_refuse(command, "%s takes %s, not \"%s\"", option, choices, text);
 }
 
 static bool add_kinds(const gct_reader *reader, const char *wanted, GArray *kinds)

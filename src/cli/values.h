@@ -1,18 +1,28 @@
-/* Addresses and entries as people type them. Each returns false if the text is not one. */
+/* Parses the values of options and arguments, as people type them. Each function returns false if
+ * the text is not such a value. */
 #ifndef GCT_CLI_VALUES_H
 #define GCT_CLI_VALUES_H
 
-#include "record/quantity.h"
+#include "base/units.h"
+#include "cli/command.h"
 
 #include <gctrail/read.h>
 #include <glib.h>
 
-/* Hex in either case, with or without 0x. */
+/* Accepts hex digits in either letter case, with or without 0x. */
 bool gct_parse_address(const char *text, uint64_t *address);
 
 bool gct_parse_count(const char *text, uint64_t *count);
 
-/* Adds to `kinds`, of unsigned, those that the lists of names match. False after a message. */
+/* Sets *index to the place of `text` in `words`, in any letter case. The list ends with NULL. If
+ * `text` is NULL, the option was not given and *index keeps its value. For any other word it prints
+ * a message that names `option` and lists the words, and returns false. */
+bool gct_parse_keyword(const struct gct_command *command, const char *option, const char *text,
+                       const char *const *words, unsigned *index);
+
+/* Each of `lists` holds names of events, with commas between them and * as a wildcard. This appends
+ * the kinds that they match to `kinds`, an array of unsigned. If a name matches none, it prints a
+ * message and returns false. */
 bool gct_parse_kinds(const gct_reader *reader, char **lists, GArray *kinds);
 
 #endif

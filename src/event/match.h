@@ -1,33 +1,35 @@
-/* Whether an event is about a searched address or vtable. */
+/* Tests whether an event is about one of the addresses or vtables that a search looks for. */
 #ifndef GCT_EVENT_MATCH_H
 #define GCT_EVENT_MATCH_H
 
 #include "event/schema.h"
 
-/* Searched values, in rising order. */
-struct gct_needles {
+/* The values that a search looks for, in ascending order. */
+struct gct_sorted_values {
     const uint64_t *values;
     size_t count;
 };
 
-/* How many needles are less than `value`. */
-size_t gct_needles_below(struct gct_needles needles, uint64_t value);
+/* Returns how many of the values are less than `value`. */
+size_t gct_count_values_below(struct gct_sorted_values sorted, uint64_t value);
 
-/* Whether any needle lies from `first` to `last`, both included. */
-bool gct_needles_within(struct gct_needles needles, uint64_t first, uint64_t last);
+/* Returns whether any of the values is at least `first` and at most `last`. */
+bool gct_any_value_within(struct gct_sorted_values sorted, uint64_t first, uint64_t last);
 
-/* How ranges are worked out. All zero is the right way; sgen-grep-binprot has its own. */
+/* How the end of a range is computed. All zeros selects exact 64-bit arithmetic. The other settings
+ * let sgen-grep-binprot reproduce the results of Mono's own program. */
 struct gct_arithmetic {
-    unsigned word_bits; /* if set, sums wrap at this width, and a size is a signed 32-bit number */
-    bool is_signed;     /* for a range with a negative size */
+    unsigned word_bits; /* if not 0, sums wrap at this width, and sizes are signed 32-bit numbers */
+    bool is_signed;     /* whether the ends of a range of negative size compare as signed */
 };
 
-/* The first of the event's rules that holds for one of the addresses, or NULL. */
+/* Returns the first of the event's match rules that holds for one of the addresses, or NULL. */
 const struct gct_rule *gct_match_rule(const struct gct_schema *schema,
-                                      const struct gct_event *event, struct gct_needles addresses,
+                                      const struct gct_event *event,
+                                      struct gct_sorted_values addresses,
                                       struct gct_arithmetic arithmetic);
 
 bool gct_match_vtable(const struct gct_schema *schema, const struct gct_event *event,
-                      struct gct_needles vtables);
+                      struct gct_sorted_values vtables);
 
 #endif

@@ -1,8 +1,12 @@
+/* Parses the fields and match rules of a struct gct_event_spec. */
 #include "event/schema.h"
+
+#include "base/words.h"
 
 #include <string.h>
 
-/* Not "thread", which is a field of several events and there the runtime's handle. */
+/* The key for the thread is "tid", because several events have a field "thread", which holds the
+ * runtime's handle for a thread. */
 const char *const gct_place_keys[] = {"entry",  "event", "time_ns", "tid",
                                       "worker", "late",  "hit",     NULL};
 const char *const gct_field_type_words[] = {"addr", "vtable", "u64",  "i64", "flag",
@@ -10,20 +14,6 @@ const char *const gct_field_type_words[] = {"addr", "vtable", "u64",  "i64", "fl
 const char *const gct_timing_words[] = {"plain", "timed", "phase", "name", NULL};
 const char *const gct_level_words[] = {"default", "gc", "sampled", "objects", NULL};
 const char *const gct_rule_words[] = {"eq", "in", "span", "at", NULL};
-
-int gct_find_word(const char *const *words, const char *word, size_t length)
-{
-    /* Not strncasecmp, which follows the host's locale. */
-    for (int index = 0; words[index]; index++) {
-        size_t same = 0;
-        while (same < length && words[index][same] &&
-               words[index][same] == word[same] + (word[same] >= 'A' && word[same] <= 'Z' ? 32 : 0))
-            same++;
-        if (same == length && !words[index][same])
-            return index;
-    }
-    return -1;
-}
 
 int gct_schema_find_field(const struct gct_schema *schema, const char *name)
 {

@@ -1,5 +1,6 @@
-/* What one kind of event consists of, parsed from the text form that the table, a program's own
- * declarations and a trace's description all share. Nothing here allocates. */
+/* A schema describes one kind of event: its name, fields, timing, level and match rules. Schemas
+ * are parsed from one text form, which the event table, a program's own declarations and a trace's
+ * description all use. Nothing here allocates. */
 #ifndef GCT_EVENT_SCHEMA_H
 #define GCT_EVENT_SCHEMA_H
 
@@ -9,7 +10,8 @@
 
 enum gct_rule_test { GCT_RULE_EQ, GCT_RULE_IN, GCT_RULE_SPAN, GCT_RULE_AT };
 
-/* One test of a searched address. `field` and `other` index the event's fields. */
+/* A match rule, which is one way in which an event can be about an address. `field` and `other` are
+ * indexes of the event's fields. struct gct_event_spec explains the tests. */
 struct gct_rule {
     enum gct_rule_test test;
     uint8_t field;
@@ -25,10 +27,10 @@ struct gct_schema {
     struct gct_rule rules[GCT_MAX_RULES];
 };
 
-/* Returns NULL, or a sentence on what is wrong with `spec`. Does not look at `variant_of`. */
+/* Returns NULL, or a sentence that says what is wrong with `spec`. It ignores `variant_of`. */
 const char *gct_schema_parse(const struct gct_event_spec *spec, struct gct_schema *schema);
 
-/* The index of the field, or -1. */
+/* Returns the index of the field with this name, or -1. */
 int gct_schema_find_field(const struct gct_schema *schema, const char *name);
 
 static inline bool gct_schema_exists(const struct gct_schema *schema)
@@ -41,7 +43,8 @@ static inline bool gct_field_is_variable(enum gct_field_type type)
     return type == GCT_FIELD_TEXT || type == GCT_FIELD_LIST;
 }
 
-/* What outputs show beside an event's own fields, which therefore cannot have these names. */
+/* The keys that outputs print beside an event's own fields, to say where in the trace the event is.
+ * No field may have one of these names. */
 enum gct_place_key {
     GCT_PLACE_ENTRY,
     GCT_PLACE_EVENT,
@@ -55,13 +58,10 @@ enum gct_place_key {
 
 extern const char *const gct_place_keys[GCT_PLACE_KEYS + 1];
 
-/* The words for each enum, by value, each list ending in NULL. */
+/* The word for each value of an enum. Each list ends with NULL. */
 extern const char *const gct_field_type_words[];
 extern const char *const gct_timing_words[];
 extern const char *const gct_level_words[];
 extern const char *const gct_rule_words[];
-
-/* The index of the `length` bytes at `word` in `words`, in any letter case, or -1. */
-int gct_find_word(const char *const *words, const char *word, size_t length);
 
 #endif

@@ -1,3 +1,4 @@
+/* Expands the event table into arrays that are indexed by kind. */
 #include "event/vocabulary.h"
 
 #include <string.h>

@@ -8,9 +8,9 @@
 
 #define UNLIMITED UINT64_MAX
 
-/* The room that the program must have, as a multiple of our own size. */
+/* The free address space that the program must have, as a multiple of the recorder's size. */
 #define ROOM_TO_START 8U
-#define ROOM_TO_GO_ON 4U
+#define ROOM_TO_CONTINUE 4U
 
 /* A program that uses the memory which it maps cannot grow faster than this. */
 #define FASTEST_GROWTH_BYTES_PER_NS 16U
@@ -21,7 +21,7 @@
 /* The columns of /proc/self/statm that the two limits apply to. */
 enum statm_column { STATM_SIZE = 0, STATM_DATA = 5 };
 
-/* 0 if /proc is not there. */
+/* Returns 0 if /proc is not mounted. */
 static uint64_t bytes_in_use(struct gct_descriptor *usage, enum statm_column column)
 {
     char text[256] = "";
@@ -61,9 +61,9 @@ bool gct_address_limit_allows_start(struct gct_descriptor *usage, uint64_t own_b
 uint64_t gct_address_limit_safe_ns(struct gct_descriptor *usage, uint64_t own_bytes)
 {
     uint64_t room = room_left(usage);
-    if (room < ROOM_TO_GO_ON * own_bytes)
+    if (room < ROOM_TO_CONTINUE * own_bytes)
         return 0;
-    uint64_t wait_ns = (room - ROOM_TO_GO_ON * own_bytes) / FASTEST_GROWTH_BYTES_PER_NS;
+    uint64_t wait_ns = (room - ROOM_TO_CONTINUE * own_bytes) / FASTEST_GROWTH_BYTES_PER_NS;
     if (wait_ns < SHORTEST_WAIT_NS)
         return SHORTEST_WAIT_NS;
     return wait_ns < LONGEST_WAIT_NS ? wait_ns : LONGEST_WAIT_NS;

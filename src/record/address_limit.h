@@ -7,11 +7,13 @@
 
 #include "record/os.h"
 
-/* Whether the limits leave room for `own_bytes` of ours, and several times that for the program.
- * `usage` is the descriptor that these functions keep for reading the process's size. */
+/* Returns whether the limits leave room for the recorder's `own_bytes`, and several times as much
+ * for the program. `usage` is a descriptor that these functions keep open to read the process's
+ * size. */
 bool gct_address_limit_allows_start(struct gct_descriptor *usage, uint64_t own_bytes);
 
-/* For how long the recording may go on before it has to ask again, or 0 if it must end now. */
+/* Returns how long the recording may continue before it has to check again, or 0 if it must end
+ * now. */
 uint64_t gct_address_limit_safe_ns(struct gct_descriptor *usage, uint64_t own_bytes);
 
 #endif

@@ -1,10 +1,10 @@
-/* The SIGBUS handler. A program may install a handler over ours and pass signals on to the one
- * that it found. If we then go in front again, one function of ours would be called twice for a
- * signal and could not tell the calls apart. So each action that we displace gets its own handler
- * function, called a layer here. */
+/* The SIGBUS handler. A program may replace our handler by its own, which passes unknown signals on
+ * to ours. If we then installed the same function again, it would be called twice for one signal,
+ * and could not tell which action to pass the signal to. So each action that we displace gets a
+ * handler function of its own, which is called a layer here. */
 #include "record/bus_errors.h"
 
-#include "record/recorder.h"
+#include "record/state.h"
 
 #include <errno.h>
 
@@ -21,12 +21,12 @@ static bool was_ring_fault(const siginfo_t *info)
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
     struct gct_session *session = &recorder->session;
     bool is_fault = info->si_code > 0;
-    if (!is_fault || !gct_is_own(recorder) || !session->pool ||
+    if (!is_fault || !gct_belongs_to_this_process(recorder) || !session->pool ||
         !gct_rings_contain(session->pool, info->si_addr))
         return false;
     gct_close_gate();
     bool detached = gct_rings_detach(session->pool);
-    gct_press_drain(session, &session->pass_wanted);
+    gct_request_and_wake(session, &session->transfer_wanted);
     return detached;
 }
 
@@ -34,7 +34,8 @@ static void pass_on(const struct sigaction *action, siginfo_t *info, void *conte
 {
     if (action->sa_handler == SIG_DFL) {
         sigaction(SIGBUS, action, NULL);
-        /* A fault happens again on return, and so leaves a core file that shows its place. */
+        /* A real fault repeats when the handler returns, so the core file shows where it happened.
+         * Any other SIGBUS has to be raised again. */
         if (info->si_code <= 0 || info->si_code == BUS_MCEERR_AO)
             (void)raise(SIGBUS);
     } else if (action->sa_flags & SA_SIGINFO) {
@@ -87,13 +88,15 @@ static size_t layer_for(const struct sigaction *action)
 void gct_catch_bus_errors(void)
 {
     struct sigaction found;
-    /* An ignored signal stays ignored across exec, and a handled one would not. */
+    /* If the program ignores the signal, we leave it so. An ignored signal stays ignored across
+     * exec, and installing a handler would change that. */
     if (sigaction(SIGBUS, NULL, &found) != 0 || found.sa_handler == SIG_IGN)
         return;
     size_t layer = 0;
     while (layer < LAYERS && found.sa_sigaction != handlers[layer])
         layer++;
-    /* A program that saves and restores our handler with `signal` leaves out this flag. */
+    /* Our handler is already installed. But it must be installed again if the program has saved and
+     * restored it with `signal`, which drops SA_SIGINFO. */
     if (layer < LAYERS && found.sa_flags & SA_SIGINFO)
         return;
     if (layer == LAYERS)

@@ -1,5 +1,6 @@
-/* The two cases in which the recorder copies blocks from one trace to another. `buffer` is
- * GCT_COPY_BUFFER_BYTES of scratch space. */
+/* Copies blocks from one trace to another. A forked child copies its parent's names, and a closed
+ * trace is copied to leave out its rings. Both run in the drain. `buffer` is scratch space of
+ * GCT_COPY_BUFFER_BYTES. */
 #ifndef GCT_RECORD_COPY_BLOCKS_H
 #define GCT_RECORD_COPY_BLOCKS_H
 
@@ -19,8 +20,9 @@ struct gct_inheritance {
 int gct_inherit_names(struct gct_trace_file *file, const struct gct_inheritance *parent,
                       void *buffer);
 
-/* Replaces a closed trace by a copy without its rings, if they are a tenth of it or more: that
- * bounds the copying. On any failure the trace stays as it is, which is whole. */
+/* Replaces a closed trace by a copy without its rings and the unused parts of its segments. It does
+ * so only if that saves at least a tenth of the file, which bounds the amount of copying. On any
+ * failure the original stays in place, and it is a complete trace. */
 void gct_compact(const struct gct_trace_file *file, void *buffer);
 
 #endif

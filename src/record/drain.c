@@ -4,7 +4,8 @@
 #include "record/address_limit.h"
 #include "record/bus_errors.h"
 #include "record/drain_work.h"
-#include "record/pass.h"
+#include "record/snapshot_schedule.h"
+#include "record/transfer.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -12,11 +13,11 @@
 
 #define THREAD_NAME "gctrail"
 
-/* Gives back all that no thread of the program can still be using. */
+/* Frees everything that no thread of the host can still be using. */
 static void end_recorder(struct gct_recorder *recorder)
 {
     struct gct_session *session = &recorder->session;
-    gct_snapshots_close(&session->snapshots);
+    gct_schedule_close(&session->snapshots);
     gct_descriptor_close(&session->memory_usage);
     if (session->drain)
         munmap(session->drain, gct_drain_size());
@@ -87,7 +88,7 @@ static int start(struct gct_recorder *recorder)
     struct gct_session *session = &recorder->session;
     if (!gct_address_limit_allows_start(&session->memory_usage, gct_drain_address_space()))
         return GCT_ADDRESS_SPACE_SHORT;
-    gct_snapshots_prepare(recorder);
+    gct_schedule_prepare(recorder);
     session->drain = gct_map_memory(gct_drain_size(), false);
     if (!session->drain)
         return errno;
@@ -112,35 +113,24 @@ bool gct_drain_await_start(struct gct_recorder *recorder)
 void gct_drain_start(struct gct_recorder *recorder)
 {
     int saved = errno;
-    /* A thread cancelled here would leave all others waiting for the start. */
+    /* If this thread were cancelled here, all others would wait for the start for ever. */
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     gct_grow_descriptor_table();
-    atomic_store(&recorder->session.next_exact_key, 1);
+    atomic_store(&recorder->session.next_exact_sequence, 1);
     pthread_sigmask(SIG_SETMASK, NULL, &recorder->session.host_signal_mask);
     int error = start(recorder);
     if (error)
         fail_to_start(recorder, error);
     if (gct_drain_await_start(recorder))
-        gct_snapshots_open(recorder);
+        gct_schedule_open(recorder);
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved;
 }
 
-void gct_drain_flush(struct gct_recorder *recorder)
-{
-    struct gct_session *session = &recorder->session;
-    uint64_t ticket = atomic_fetch_add(&session->flushes_asked, 1) + 1;
-    gct_ring_doorbell(session);
-    for (uint32_t seen = atomic_load(&session->progress);
-         gct_is_recording(recorder) && atomic_load(&session->flushes_done) < ticket;
-         seen = atomic_load(&session->progress))
-        gct_await_progress(session, seen);
-}
-
 void gct_drain_suspend(struct gct_recorder *recorder)
 {
-    gct_press_drain(&recorder->session, &recorder->session.suspension_wanted);
+    gct_request_and_wake(&recorder->session, &recorder->session.suspension_wanted);
     gct_own_thread_await_end(gct_drain_thread(&recorder->session));
 }
 
@@ -183,7 +173,7 @@ void gct_drain_hand_over(struct gct_recorder *recorder)
 
 void gct_drain_stop(struct gct_recorder *recorder)
 {
-    gct_press_drain(&recorder->session, &recorder->session.stop_wanted);
+    gct_request_and_wake(&recorder->session, &recorder->session.stop_wanted);
     await_state_change(recorder, GCT_RECORDER_RECORDING);
 }
 

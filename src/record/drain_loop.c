@@ -3,21 +3,22 @@
 
 #include "record/address_limit.h"
 #include "record/bus_errors.h"
-#include "record/pass.h"
-#include "record/tick.h"
+#include "record/epoch_timer.h"
+#include "record/transfer.h"
 
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 
-/* Events are safe in their rings, so an idle drain runs only for live readers and for upkeep. */
-#define IDLE_PASS_NS (500 * GCT_NS_PER_MS)
+/* Events survive a crash in their rings. So an idle drain makes a transfer only this often, for
+ * readers of the running trace and for its periodic tasks. */
+#define IDLE_TRANSFER_NS (500 * GCT_NS_PER_MS)
 
 #define MAX_SPARE_RINGS 8U
 
-/* One pair stays free, so that a new thread rarely waits and a signal handler finds one. Threads
- * that were just found to be sampled get more, since their first samples may come at one instant.
- */
+/* Keeps one pair of rings free, so that a new thread rarely waits and a signal handler finds a
+ * pair. When the CPU sampler has just given timers to `newly_timed` threads, more pairs are kept
+ * free, because the first samples of those threads may all come at once. */
 static int supply_rings(struct gct_session *session, size_t newly_timed)
 {
     size_t spare = newly_timed < MAX_SPARE_RINGS ? newly_timed : MAX_SPARE_RINGS;
@@ -29,20 +30,20 @@ static int supply_rings(struct gct_session *session, size_t newly_timed)
     return error;
 }
 
-static void sleep_until_needed(const struct gct_drain *drain, uint32_t doorbell)
+static void sleep_until_needed(const struct gct_drain *drain, uint32_t wake_counter)
 {
     struct gct_session *session = &drain->recorder->session;
-    uint64_t due =
-        atomic_load(&session->ticking) ? session->next_tick_ns : drain->next_idle_pass_ns;
+    uint64_t due = atomic_load(&session->epoch_timer_running) ? session->next_epoch_ns
+                                                              : drain->next_idle_transfer_ns;
     if (drain->timers.next_search_ns < due)
         due = drain->timers.next_search_ns;
     if (drain->next_address_check_ns < due)
         due = drain->next_address_check_ns;
     uint64_t now = gct_now_ns(drain->recorder);
-    if (now >= due || atomic_load(&session->doorbell) != doorbell)
+    if (now >= due || atomic_load(&session->wake_counter) != wake_counter)
         return;
     atomic_store(&session->drain_asleep, true);
-    gct_futex_wait(&session->doorbell, doorbell, due - now);
+    gct_futex_wait(&session->wake_counter, wake_counter, due - now);
     atomic_store(&session->drain_asleep, false);
 }
 
@@ -52,9 +53,10 @@ static void *exit_for_host(void *signal_mask)
     exit(0);
 }
 
-/* A program may end by leaving all its threads, and this one must not keep it alive. Its exit
- * handlers get a thread of their own, where they can emit and take signals. Creating one is safe
- * here, since nobody is left to hold a lock. */
+/* A program may end by exiting from all its threads, and the drain must not keep it alive. So the
+ * drain calls exit for it, on a new thread, where the program's exit handlers can emit events and
+ * receive signals. Creating a thread is safe here, since no thread is left that could hold a
+ * lock. */
 static bool start_exit(struct gct_session *session)
 {
     pthread_t thread;
@@ -63,8 +65,8 @@ static bool start_exit(struct gct_session *session)
 
 static bool host_has_left(struct gct_session *session)
 {
-    return gct_only_own_threads_remain(atomic_load(&session->snapshots.prompter.is_running) ? 2
-                                                                                            : 1);
+    return gct_only_own_threads_remain(atomic_load(&session->snapshots.requester.is_running) ? 2
+                                                                                             : 1);
 }
 
 static bool address_space_is_short(struct gct_drain *drain, uint64_t now_ns)
@@ -77,7 +79,7 @@ static bool address_space_is_short(struct gct_drain *drain, uint64_t now_ns)
     return safe_ns == 0;
 }
 
-/* Does the periodic tasks, if they are due. Call it after a pass, since only empty rings can be
+/* Does the periodic tasks, if they are due. Call it after a transfer, since only empty rings can be
  * released. Returns 0 or the failure that ends the recording. */
 static int do_upkeep(struct gct_drain *drain, uint64_t now_ns)
 {
@@ -89,7 +91,7 @@ static int do_upkeep(struct gct_drain *drain, uint64_t now_ns)
     gct_file_check_descriptor(&session->file);
     gct_rings_release_unused(session->pool, &session->file);
     gct_catch_bus_errors();
-    drain->next_upkeep_ns = now_ns + IDLE_PASS_NS;
+    drain->next_upkeep_ns = now_ns + IDLE_TRANSFER_NS;
     return gct_file_check_space(&session->file);
 }
 
@@ -97,15 +99,15 @@ int gct_drain_serve(struct gct_drain *drain)
 {
     struct gct_recorder *recorder = drain->recorder;
     struct gct_session *session = &recorder->session;
-    drain->next_idle_pass_ns = gct_now_ns(recorder) + IDLE_PASS_NS;
+    drain->next_idle_transfer_ns = gct_now_ns(recorder) + IDLE_TRANSFER_NS;
     for (;;) {
-        uint32_t doorbell = atomic_load(&session->doorbell);
+        uint32_t wake_counter = atomic_load(&session->wake_counter);
         if (atomic_load(&session->suspension_wanted))
             return GCT_DRAIN_SUSPENDED;
         uint64_t now = gct_now_ns(recorder);
         if (address_space_is_short(drain, now))
             return GCT_ADDRESS_SPACE_SHORT;
-        gct_tick(session, now);
+        gct_run_epoch_timer(session, now);
         bool rings_wanted = atomic_exchange(&session->rings_wanted, false);
         if (rings_wanted)
             gct_cpu_timers_add_attached(&drain->timers);
@@ -114,28 +116,29 @@ int gct_drain_serve(struct gct_drain *drain)
         if (error)
             return error;
 
-        bool idle = now >= drain->next_idle_pass_ns;
+        bool idle = now >= drain->next_idle_transfer_ns;
         bool last = atomic_load(&session->stop_wanted) ||
                     (idle && host_has_left(session) && !start_exit(session));
         if (last)
             gct_cpu_timers_report(&drain->timers);
         uint64_t flushes = atomic_load(&session->flushes_asked);
         bool flush = flushes != atomic_load(&session->flushes_done);
-        if (atomic_exchange(&session->pass_wanted, false) || idle || last || flush) {
-            error = gct_drain_pass(recorder, &drain->merge, last);
+        if (atomic_exchange(&session->transfer_wanted, false) || idle || last || flush) {
+            error = gct_transfer_events(recorder, &drain->merge, last);
             if (error || last)
                 return error ? error : atomic_load(&session->stop_reason);
-            drain->next_idle_pass_ns = now + IDLE_PASS_NS;
+            drain->next_idle_transfer_ns = now + IDLE_TRANSFER_NS;
             error = do_upkeep(drain, now);
             if (error)
                 return error;
         }
         if (flush) {
-            /* A pass that had nothing to write has not noticed a closed descriptor. */
+            /* If the transfer had nothing to write, it has not noticed that the host closed our
+             * descriptor. */
             gct_file_check_descriptor(&session->file);
             atomic_store(&session->flushes_done, flushes);
             gct_announce_progress(session);
         }
-        sleep_until_needed(drain, doorbell);
+        sleep_until_needed(drain, wake_counter);
     }
 }

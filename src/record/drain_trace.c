@@ -18,7 +18,7 @@ static void take_over_names(struct gct_drain *drain)
                 gct_errno_text(error));
 }
 
-static int write_header(struct gct_drain *drain, uint64_t max_round_bytes)
+static int write_header(struct gct_drain *drain, uint64_t max_block_set_bytes)
 {
     const struct gct_recorder *recorder = drain->recorder;
     struct gct_trace_file *file = &drain->recorder->session.file;
@@ -27,8 +27,8 @@ static int write_header(struct gct_drain *drain, uint64_t max_round_bytes)
     file->draft.trace_id =
         gct_make_trace_id(recorder->origin_unix_ns + gct_now_ns(recorder), getpid());
 
-    gct_encoder *encoder = gct_encoder_init(drain + 1, &recorder->table, max_round_bytes);
-    if (recorder->session.segments.allowed[GCT_HOLDS_SNAPSHOTS] > 0)
+    gct_encoder *encoder = gct_encoder_init(drain + 1, &recorder->table, max_block_set_bytes);
+    if (recorder->session.segments.allowed[GCT_SEGMENT_SNAPSHOTS] > 0)
         gct_encoder_separate_snapshots(encoder);
     gct_process_describe(&recorder->settings, recorder->origin_unix_ns, recorder->parent.pid,
                          drain->buffer, sizeof drain->buffer);
@@ -55,15 +55,15 @@ int gct_drain_open_trace(struct gct_drain *drain)
     session->pool = gct_map_memory(sizeof *session->pool, false);
     if (!session->pool)
         return errno;
-    uint64_t max_round_bytes = gct_segments_init(&session->segments, recorder->settings.limit,
-                                                 recorder->settings.heap != GCT_HEAP_OFF);
+    uint64_t max_block_set_bytes = gct_segments_init(&session->segments, recorder->settings.limit,
+                                                     recorder->settings.heap != GCT_HEAP_OFF);
     int error = gct_file_create(file, wanted);
     if (error)
         return error;
 
     gct_file_avoid_copy_on_write(file);
     char path[PATH_MAX];
-    error = write_header(drain, max_round_bytes);
+    error = write_header(drain, max_block_set_bytes);
     if (!error)
         error = gct_file_map_preambles(file);
     if (!error)
@@ -96,7 +96,8 @@ void gct_drain_close_trace(struct gct_drain *drain, int error)
     struct gct_trace_file *file = &session->file;
     enum gct_file_state state =
         drain->recorder->settings.discard ? GCT_FILE_DISCARDING : GCT_FILE_CLOSED;
-    /* Whatever went wrong with the rings after a SIGBUS was only its consequence. */
+    /* If a SIGBUS made us detach the rings, any later error is only a consequence. Report the cause
+     * of the signal instead. */
     if (atomic_load(&session->pool->detached))
         error = gct_file_check_descriptor(file) == GCT_TRUNCATED ? GCT_TRUNCATED : GCT_RINGS_FAILED;
     /* A store to a ring could now crash the program, or fault for ever on a full btrfs. */

@@ -1,19 +1,20 @@
-/* The work of the drain's thread: it opens the trace, serves the program's threads, and closes the
- * trace. drain.h starts and stops that thread. A failure is a reason from format/gct/failure.h. */
+/* The work of the drain's thread: it opens the trace, serves the host's threads, and closes the
+ * trace. drain.h starts and stops that thread. A failure is a reason from container/failure.h. */
 #ifndef GCT_RECORD_DRAIN_WORK_H
 #define GCT_RECORD_DRAIN_WORK_H
 
-#include "record/cpu_timers.h"
-#include "record/recorder.h"
+#include "record/sampler/timers.h"
+#include "record/state.h"
 
-/* The drain keeps its large buffers elsewhere, and runs none of the program's code. */
+/* A small stack is enough, since the drain keeps its large buffers elsewhere and runs none of the
+ * host's code. */
 #define GCT_DRAIN_STACK_BYTES (256U << 10)
 
-/* The drain's own memory, followed by its encoder's. */
+/* The drain's private state. The memory of its encoder follows directly after it. */
 struct gct_drain {
     struct gct_recorder *recorder;
     struct gct_merge merge;
-    uint64_t next_idle_pass_ns;
+    uint64_t next_idle_transfer_ns;
     uint64_t next_upkeep_ns;
     uint64_t next_address_check_ns;
     struct gct_cpu_timers timers;
@@ -33,21 +34,22 @@ static inline uint64_t gct_drain_address_space(void)
            2 * GCT_RINGS_BYTES;
 }
 
-/* Returns 0 or a failure. The trace gets its name only once it can take events, so a failure leaves
- * the old one alone. */
+/* Creates the trace, and returns 0 or a failure. The file gets its final name only once it can take
+ * events, so a failure leaves an earlier trace of that name alone. */
 int gct_drain_open_trace(struct gct_drain *drain);
 
 /* What gct_drain_serve returns when the thread is to end and the recording is not. */
 #define GCT_DRAIN_SUSPENDED (-1)
 
-/* Returns 0 once the last pass is done, GCT_DRAIN_SUSPENDED, or the failure that ends the
- * recording. */
+/* Runs the drain's loop. Returns 0 once the last transfer is done, or GCT_DRAIN_SUSPENDED, or the
+ * failure that ends the recording. */
 int gct_drain_serve(struct gct_drain *drain);
 
 /* Marks the trace as closed, or as failed with a message if `error` is not 0. */
 void gct_drain_close_trace(struct gct_drain *drain, int error);
 
-/* Says "OUTCOME: cannot VERB PATH: CAUSE", or leaves the file out if it is not to blame. */
+/* Tells the user "OUTCOME: cannot VERB PATH: CAUSE", or "OUTCOME: CAUSE" if the failure has nothing
+ * to do with the file. */
 void gct_drain_say_failure(const char *outcome, const char *verb, const char *path, int error);
 
 #endif

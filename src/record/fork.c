@@ -1,3 +1,4 @@
+/* The recorder's fork handlers. */
 #include "record/fork.h"
 
 #include <errno.h>
@@ -6,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Set by before_fork for the handlers after the fork, which run on the same thread. */
+/* before_fork sets these for the handlers that run after the fork, on the same thread. */
 static __thread bool fork_is_watched __attribute__((tls_model("initial-exec")));
 static __thread struct gct_recorder *forking_recorder __attribute__((tls_model("initial-exec")));
 
@@ -16,11 +17,11 @@ static void before_fork(void)
     if (!fork_is_watched)
         return;
     atomic_store(&gct_self.forking_from, getpid());
-    gct_park_lane();
+    gct_detach_write_cursor();
     forking_recorder = atomic_load(&gct_current_recorder);
     if (forking_recorder)
         atomic_fetch_add(&forking_recorder->session.forks_under_way, 1);
-    /* The child inherits the names that are in blocks. */
+    /* The child inherits only the names that are in blocks. */
     gct_flush();
     gct_gate_before_fork();
 }
@@ -45,15 +46,16 @@ static void forget_session(struct gct_recorder *recorder)
         recorder->parent.pid = recorder->session.pid;
     }
     gct_file_forget(file);
-    gct_thread_list_close(&recorder->session.threads);
+    gct_descriptor_close(&recorder->session.task_folder);
     gct_descriptor_close(&recorder->session.memory_usage);
-    gct_snapshots_forget(&recorder->session.snapshots);
-    recorder->session = (struct gct_session){.pid = getpid(), .file.fd = -1};
+    /* The child must not answer requests for snapshots of its parent. */
+    gct_descriptor_close(&recorder->session.snapshots.descriptor);
+    recorder->session = (struct gct_session){.pid = getpid()};
     atomic_store(&recorder->state,
                  gct_wants(GCT_LEVEL_GC) ? GCT_RECORDER_FORKED : GCT_RECORDER_ENDED);
 }
 
-/* Does nothing the second time. */
+/* Resets the session for the child. A second call after the same fork does nothing. */
 static void become_child(void)
 {
     /* Neither a signal handler nor a cancellation may find this half done. */

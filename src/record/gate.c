@@ -1,4 +1,5 @@
-/* The gate's page, and whether a child inherits it. */
+/* Defines the gate on a page of its own, and tells the kernel whether a child inherits that
+ * page. */
 #include "record/gate.h"
 
 #include "record/os.h"
@@ -18,8 +19,8 @@
 #define TEXT(number) #number
 #define TEXT_OF(macro) TEXT(macro)
 
-/* C cannot put a variable alone on a page without making the page its size, and programs are
- * linked against the size of struct gct_gate_line. */
+/* The gate is defined in assembly. In C a variable can be alone on a page only by being as large as
+ * the page, but programs are linked against the size of struct gct_gate_line. */
 /* clang-format off */
 __asm__(".pushsection .bss\n"
         ".balign " TEXT_OF(PAGE_BYTES) "\n"
@@ -39,7 +40,7 @@ extern __attribute__((visibility("hidden"))) char gct_gate_page[PAGE_BYTES];
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 static int forks_under_way;
 
-/* Signals are blocked meanwhile, so no collector can suspend the thread that holds the lock. */
+/* Signals are blocked while the spin lock is held, so that no collector can suspend its holder. */
 static void count_forks(int change)
 {
     int saved = errno;

@@ -1,10 +1,9 @@
 /* Moves traces out of the way of new ones, by the rules in kept_traces.h. */
 #include "record/kept_traces.h"
 
-#include "format/gct/file_io.h"
-#include "record/folder.h"
+#include "container/file_io.h"
 #include "record/notify.h"
-#include "record/output_path.h"
+#include "record/paths.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -22,7 +21,8 @@ static bool is_crash(const struct gct_preamble *preamble)
 {
     if (preamble->process_end != GCT_PROCESS_END_UNSTATED)
         return preamble->process_end == GCT_PROCESS_CRASHED;
-    /* What `convert` has written belongs to no run, and is only a copy. */
+    /* A trace that `convert` wrote has no run. It is only a copy, so it does not count as a
+     * crash. */
     return preamble->state == GCT_FILE_OPEN && preamble->run != 0;
 }
 
@@ -40,7 +40,8 @@ enum gct_contents gct_contents_of(int fd, struct gct_preamble *preamble)
         }
         has_magic |= copy.magic == GCT_FILE_MAGIC;
     }
-    /* A damaged trace cannot tell how it ended, so it gets the safer treatment. */
+    /* A damaged trace does not say how it ended. It counts as a crash, so that it is not
+     * replaced. */
     if (has_magic)
         return GCT_HOLDS_CRASH;
     struct stat status;
@@ -145,7 +146,8 @@ static int keep_crash(const char *path, bool prunes)
 {
     struct series series = {.path = path};
     gct_visit_neighbours(path, find_ends, &series);
-    /* No rival takes the name after this test, since the caller holds the file. */
+    /* No other gctrail can take the name after this test, since the caller holds the file's
+     * lock. */
     char kept[PATH_MAX];
     struct stat existing;
     do {

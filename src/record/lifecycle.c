@@ -1,4 +1,6 @@
-/* Starting, steering and stopping. */
+/* The public functions that start a recording, change its level and stop it. <gctrail/record.h>
+ * says where each may be called. */
+#include "base/words.h"
 #include "record/drain.h"
 #include "record/fork.h"
 #include "record/notify.h"
@@ -12,10 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
-struct gct_recorder *_Atomic gct_current_recorder;
-
-/* Held from a start's first check until the gate is open. It is a process id, so that a child
- * forked meanwhile finds it free. */
+/* A lock that is held from the first check of gct_start until the gate is open. It holds the id of
+ * the starting process, so that a child that is forked meanwhile finds it free. */
 static _Atomic int starting;
 
 static bool declare_events(struct gct_wire_table *table, const struct gct_config *config)
@@ -86,7 +86,6 @@ static struct gct_recorder *new_recorder(const struct gct_config *config, const 
     recorder->origin_unix_ns = (uint64_t)now.tv_sec * GCT_NS_PER_S + (uint64_t)now.tv_nsec;
     recorder->origin_ns = gct_monotonic_ns();
     recorder->session.pid = getpid();
-    recorder->session.file.fd = -1;
     return recorder;
 }
 
@@ -97,7 +96,7 @@ static uint64_t level_bits(enum gct_level level)
 
 static bool start(const struct gct_config *config, const char *variable)
 {
-    gct_note_standard_error();
+    gct_remember_standard_error();
     struct gct_recorder *recorder = new_recorder(config, variable);
     if (!recorder)
         return false;
@@ -148,7 +147,7 @@ void gct_stop(void)
 {
     gct_notice_fork();
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
-    if (!recorder || !gct_is_own(recorder))
+    if (!recorder || !gct_belongs_to_this_process(recorder))
         return;
     enum gct_recorder_state forked = GCT_RECORDER_FORKED;
     atomic_compare_exchange_strong(&recorder->state, &forked, GCT_RECORDER_ENDED);
@@ -158,7 +157,8 @@ void gct_stop(void)
         gct_drain_stop(recorder);
 }
 
-/* After the program's exit handlers and its other destructors, which may still emit. */
+/* This priority makes it run after the program's exit handlers and its other destructors, which may
+ * still emit events. */
 __attribute__((destructor(101))) static void stop_at_exit(void)
 {
     gct_stop();
@@ -171,26 +171,13 @@ void gct_mark_crashed(void)
         atomic_store(&recorder->session.file.has_crashed, true);
 }
 
-void gct_flush(void)
-{
-    struct gct_recorder *recorder = gct_running_recorder();
-    if (recorder)
-        gct_drain_flush(recorder);
-}
-
-void gct_flush_soon(void)
-{
-    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
-    if (recorder)
-        gct_press_drain(&recorder->session, &recorder->session.pass_wanted);
-}
-
 void gct_set_level(enum gct_level level)
 {
     if (level < GCT_LEVEL_GC || level > GCT_LEVEL_OBJECTS)
         return;
-    /* The trace must never claim a higher level than is being recorded, or the lack of an event
-     * would seem to prove something. So a fall is announced first, and a rise afterwards. */
+    /* The trace must never claim a higher level than is being recorded, or a missing event would
+     * seem to prove something. So a lower level is logged before it takes effect, and a higher
+     * level afterwards. */
     uint64_t gate = gct_load_gate();
     bool falls = gate & GCT_LEVEL_BITS & ~level_bits(level);
     if (falls)
@@ -200,6 +187,7 @@ void gct_set_level(enum gct_level level)
         changed = (gate & ~(uint64_t)GCT_LEVEL_BITS) | level_bits(level);
         if (!(gate & GCT_LEVEL_BITS) || changed == gate)
             return;
+        /* The exchange is sequentially consistent, like every change to the gate; see gate.h. */
     } while (!__atomic_compare_exchange_n(&gct_gate.word, &gate, changed, false, __ATOMIC_SEQ_CST,
                                           __ATOMIC_SEQ_CST));
     if (!falls)

@@ -1,7 +1,8 @@
+/* Finds the module at an address, with its path and build id, without taking the loader's lock. */
 #include "record/modules.h"
 
-#include "format/gct/layout.h"
-#include "record/emit.h"
+#include "container/layout.h"
+#include "record/emit_signal.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -11,11 +12,12 @@
 #include <unistd.h>
 
 #define MAX_BUILD_ID_BYTES 64U
-#define MAX_PATH_BYTES 1024U /* it is on a signal handler's stack */
+#define MAX_PATH_BYTES 1024U /* small, because the buffer is on a signal handler's stack */
 #define HEADER_PAGE_BYTES 4096U
 
-/* Of a range that holds no module any more. Others have their top bit set. */
-#define VACATED 1U
+/* The identity of a range that no longer holds a module. The identity of every real module has its
+ * top bit set. */
+#define NO_MODULE 1U
 
 struct module {
     uintptr_t start;
@@ -60,8 +62,8 @@ static bool is_readable(const ElfW(Phdr) * part, const ElfW(Phdr) * segments, si
     return false;
 }
 
-/* From memory, since the file may have been replaced. The lock-free look-up gives no program
- * headers, but linkers put them in the first page, after the ELF header. */
+/* Reads the build id from memory, since the file may have been replaced. _dl_find_object gives no
+ * program headers, but linkers put them in the first page, after the ELF header. */
 static void find_build_id(struct module *module, uintptr_t bias)
 {
     const ElfW(Ehdr) *header = (const void *)module->start;
@@ -104,8 +106,8 @@ static uint64_t identity_of(const struct module *module)
            gct_checksum(module->build_id, module->build_id_bytes);
 }
 
-/* A relative name is taken from the present folder. If that has changed since, the build id shows
- * that the file is not the one. */
+/* A relative name is resolved against the current folder. If the program has changed its folder
+ * since it loaded the module, the path is wrong, and the build id will show that. */
 static const char *path_of(const char *name, char path[MAX_PATH_BYTES])
 {
     if (!*name) {
@@ -113,7 +115,7 @@ static const char *path_of(const char *name, char path[MAX_PATH_BYTES])
         path[length > 0 ? length : 0] = '\0';
         return *path ? path : (const char *)getauxval(AT_EXECFN);
     }
-    /* The kernel's own module is no file, and has no folder in its name. */
+    /* The vDSO is not a file, and its name has no folder. */
     if (*name == '/' || !strchr(name, '/'))
         return name;
     long folder_bytes = syscall(SYS_getcwd, path, MAX_PATH_BYTES);
@@ -133,10 +135,11 @@ static __attribute__((noinline)) bool announce(struct gct_module_log *log,
     char path[MAX_PATH_BYTES];
     const gct_value values[] = {
         gct_u64(module->start), gct_u64(module->end - module->start), gct_u64(0),
-        gct_text(identity == VACATED ? "" : path_of(module->name, path)), gct_text(build_id)};
+        gct_text(identity == NO_MODULE ? "" : path_of(module->name, path)), gct_text(build_id)};
     if (!gct_try_signal_emit(GCT_EV_native_module, values, sizeof values / sizeof *values))
         return false;
-    /* Only now may another thread rely on the event. The range is empty until the last store. */
+    /* The entry is added after the event, because other threads take it as proof that the event was
+     * written. Its range stays empty until the last store. */
     struct gct_logged_module *logged =
         &log->latest[atomic_fetch_add(&log->count, 1) % GCT_REMEMBERED_MODULES];
     atomic_store(&logged->end, 0);
@@ -146,8 +149,8 @@ static __attribute__((noinline)) bool announce(struct gct_module_log *log,
     return true;
 }
 
-static const struct gct_logged_module *last_word_on(const struct gct_module_log *log,
-                                                    uintptr_t address)
+static const struct gct_logged_module *latest_entry_for(const struct gct_module_log *log,
+                                                        uintptr_t address)
 {
     size_t count = atomic_load(&log->count);
     for (size_t age = 1; age <= count && age <= GCT_REMEMBERED_MODULES; age++) {
@@ -161,7 +164,7 @@ static const struct gct_logged_module *last_word_on(const struct gct_module_log 
 
 bool gct_log_module_at(struct gct_module_log *log, uintptr_t address)
 {
-    const struct gct_logged_module *logged = last_word_on(log, address);
+    const struct gct_logged_module *logged = latest_entry_for(log, address);
     struct module module;
     if (find_module(address, &module)) {
         uint64_t identity = identity_of(&module);
@@ -169,10 +172,10 @@ bool gct_log_module_at(struct gct_module_log *log, uintptr_t address)
                 atomic_load(&logged->start) == module.start) ||
                announce(log, &module, identity);
     }
-    if (!logged || atomic_load(&logged->identity) == VACATED)
+    if (!logged || atomic_load(&logged->identity) == NO_MODULE)
         return true;
-    /* Generated code, where a module used to be. */
+    /* The address is in generated code, in a range that the trace still assigns to a module. */
     module =
         (struct module){.start = atomic_load(&logged->start), .end = atomic_load(&logged->end)};
-    return announce(log, &module, VACATED);
+    return announce(log, &module, NO_MODULE);
 }

@@ -1,30 +1,15 @@
-/* Logs the executable files that recorded addresses lie in, each just before its first use. Asking
- * at that moment, and not from time to time, is what keeps a plugin apart from the next one at its
- * address. It takes no lock and is safe in a signal handler. */
+/* Logs modules, which are the executable files and libraries that recorded addresses lie in. A
+ * module is looked up each time that an address is about to be logged. Scanning the modules
+ * periodically would confuse an unloaded plugin with the next one that is loaded at its address. */
 #ifndef GCT_RECORD_MODULES_H
 #define GCT_RECORD_MODULES_H
 
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "record/state.h"
 
-#define GCT_REMEMBERED_MODULES 256U
-
-struct gct_logged_module {
-    _Atomic uintptr_t start;
-    _Atomic uintptr_t end;
-    _Atomic uint64_t identity;
-};
-
-/* The latest native_module events. A module that has dropped out is just logged again. */
-struct gct_module_log {
-    _Atomic size_t count;
-    struct gct_logged_module latest[GCT_REMEMBERED_MODULES];
-};
-
-/* Sees to it that the trace's last word on `address` is true. The address must be on the calling
- * thread's stack of calls, so that its module stays. False if an event had to be dropped. */
+/* Logs a native_module event for `address`, unless the trace already says correctly what lies
+ * there. The address must be in the calling thread's call stack, so that its module cannot be
+ * unloaded meanwhile. Returns false if the event could not be written. It takes no lock, and may
+ * run in a signal handler or with the world stopped. */
 bool gct_log_module_at(struct gct_module_log *log, uintptr_t address);
 
 #endif

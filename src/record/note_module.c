@@ -1,4 +1,6 @@
-#include "record/thread.h"
+/* gct_note_module, which logs a module for a caller that is not a signal handler and so can
+ * wait. */
+#include "record/modules.h"
 
 #include <errno.h>
 

@@ -1,11 +1,11 @@
+/* Wraps the system calls of os.h, so that they disturb the host as little as possible. */
 #include "record/os.h"
 
-#include "format/gct/layout.h"
+#include "container/layout.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -18,7 +18,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Above the numbers that programs count on, or get back first after closing everything. */
+/* This is above the numbers that programs rely on, or get first after closing all their
+ * descriptors. */
 #define HIGH_DESCRIPTOR 900
 
 uint64_t gct_monotonic_ns(void)
@@ -28,33 +29,14 @@ uint64_t gct_monotonic_ns(void)
     return (uint64_t)now.tv_sec * GCT_NS_PER_S + (uint64_t)now.tv_nsec;
 }
 
-static void futex(_Atomic uint32_t *word, int operation, uint32_t value, uint64_t timeout_ns)
-{
-    int saved = errno;
-    /* The system call's own timespec, whatever the size of libc's time_t. */
-    long timeout[2] = {(long)(timeout_ns / GCT_NS_PER_S), (long)(timeout_ns % GCT_NS_PER_S)};
-    syscall(SYS_futex, word, operation, value, timeout_ns == GCT_FOREVER ? NULL : timeout);
-    errno = saved;
-}
-
 void gct_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns)
 {
-    futex(word, FUTEX_WAIT_PRIVATE, seen, timeout_ns);
+    gct_futex_call(word, FUTEX_WAIT_PRIVATE, seen, timeout_ns);
 }
 
 void gct_futex_wake_all(_Atomic uint32_t *word)
 {
-    futex(word, FUTEX_WAKE_PRIVATE, INT_MAX, GCT_FOREVER);
-}
-
-void gct_shared_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns)
-{
-    futex(word, FUTEX_WAIT, seen, timeout_ns);
-}
-
-void gct_shared_futex_wake_all(_Atomic uint32_t *word)
-{
-    futex(word, FUTEX_WAKE, INT_MAX, GCT_FOREVER);
+    gct_futex_call(word, FUTEX_WAKE_PRIVATE, INT_MAX, GCT_FOREVER);
 }
 
 sigset_t gct_block_all_signals(void)
@@ -91,8 +73,8 @@ size_t gct_count_threads(void)
 
 bool gct_only_own_threads_remain(unsigned own_threads)
 {
-    /* Neither call takes a descriptor, which the host could notice. An ended main thread still
-     * counts as a thread, but has no executable. */
+    /* Neither call opens a descriptor, which the host could notice. A main thread that has exited
+     * still counts as a thread, but its link to the executable is gone. */
     int saved = errno;
     char target = 0;
     bool main_has_left = readlink("/proc/self/exe", &target, 1) < 0 && errno == ENOENT;
@@ -144,33 +126,38 @@ bool gct_may_grow_file_to(size_t size)
     return false;
 }
 
-bool gct_descriptor_is(int fd, dev_t device, ino_t inode)
+struct gct_descriptor gct_descriptor_of(int fd)
 {
     int saved = errno;
-    struct stat status;
-    bool same = fstat(fd, &status) == 0 && status.st_dev == device && status.st_ino == inode;
+    struct stat status = {0};
+    bool is_open = fstat(fd, &status) == 0;
     errno = saved;
-    return same;
+    return (struct gct_descriptor){is_open, fd, status.st_dev, status.st_ino};
 }
 
-static bool is_still_open(const struct gct_descriptor *descriptor)
+bool gct_descriptor_stat(const struct gct_descriptor *descriptor, struct stat *status)
 {
-    return descriptor->is_open &&
-           gct_descriptor_is(descriptor->fd, descriptor->device, descriptor->inode);
+    int saved = errno;
+    bool is_ours = descriptor->is_open && fstat(descriptor->fd, status) == 0 &&
+                   status->st_dev == descriptor->device && status->st_ino == descriptor->inode;
+    errno = saved;
+    return is_ours;
+}
+
+bool gct_descriptor_is_ours(const struct gct_descriptor *descriptor)
+{
+    struct stat status;
+    return gct_descriptor_stat(descriptor, &status);
 }
 
 bool gct_descriptor_keep_open(struct gct_descriptor *descriptor, const char *path, int flags)
 {
-    if (is_still_open(descriptor))
+    if (gct_descriptor_is_ours(descriptor))
         return true;
     int saved = errno;
     int fd = open(path, flags | O_CLOEXEC);
-    struct stat status = {0};
-    if (fd >= 0) {
-        fd = gct_move_descriptor_high(fd);
-        fstat(fd, &status);
-    }
-    *descriptor = (struct gct_descriptor){fd >= 0, fd, status.st_dev, status.st_ino};
+    *descriptor = fd < 0 ? (struct gct_descriptor){.fd = -1}
+                         : gct_descriptor_of(gct_move_descriptor_high(fd));
     errno = saved;
     return descriptor->is_open;
 }
@@ -178,9 +165,10 @@ bool gct_descriptor_keep_open(struct gct_descriptor *descriptor, const char *pat
 void gct_descriptor_close(struct gct_descriptor *descriptor)
 {
     int saved = errno;
-    if (is_still_open(descriptor))
+    if (gct_descriptor_is_ours(descriptor))
         close(descriptor->fd);
     descriptor->is_open = false;
+    descriptor->fd = -1;
     errno = saved;
 }
 
@@ -202,22 +190,18 @@ static void write_without_signals(const char *line, size_t length)
 }
 
 static struct gct_descriptor standard_error;
-static _Atomic bool standard_error_is_noted;
+static _Atomic bool standard_error_is_known;
 
-void gct_note_standard_error(void)
+void gct_remember_standard_error(void)
 {
-    int saved = errno;
-    struct stat status = {0};
-    bool is_open = fstat(STDERR_FILENO, &status) == 0;
-    standard_error = (struct gct_descriptor){is_open, STDERR_FILENO, status.st_dev, status.st_ino};
-    atomic_store(&standard_error_is_noted, true);
-    errno = saved;
+    standard_error = gct_descriptor_of(STDERR_FILENO);
+    atomic_store(&standard_error_is_known, true);
 }
 
 void gct_say(const char *format, ...)
 {
     static _Atomic uint32_t last_said;
-    if (atomic_load(&standard_error_is_noted) && !is_still_open(&standard_error))
+    if (atomic_load(&standard_error_is_known) && !gct_descriptor_is_ours(&standard_error))
         return;
     int saved = errno;
     char line[PATH_MAX + 256] = "gctrail: ";
@@ -226,7 +210,7 @@ void gct_say(const char *format, ...)
     va_start(arguments, format);
     (void)vsnprintf(line + length, sizeof line - length, format, arguments);
     va_end(arguments);
-    /* Paths and settings may hold anything. */
+    /* Paths and settings may hold control characters, which must not reach the terminal. */
     for (; line[length]; length++)
         if ((unsigned char)line[length] < ' ')
             line[length] = '?';

@@ -1,39 +1,35 @@
-/* The recorder's system calls for threads, time, descriptors and messages. All keep errno, take no
- * lock and do not allocate, so any context may call them; gct_say alone is not for signal handlers.
- */
+/* The recorder's system calls for threads, time, memory, descriptors and messages. They keep errno
+ * unless their comment says otherwise, take no lock and do not allocate. So they may run with the
+ * world stopped or after a fork, and all but gct_say may run in a signal handler. */
 #ifndef GCT_RECORD_OS_H
 #define GCT_RECORD_OS_H
+
+#include "base/units.h"
+#include "control/futex.h"
 
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/types.h>
-
-#define GCT_NS_PER_MS 1000000ULL
-#define GCT_NS_PER_S 1000000000ULL
-#define GCT_FOREVER UINT64_MAX
+#include <sys/stat.h>
 
 uint64_t gct_monotonic_ns(void);
 
-/* A clock for telling, in a third of the time, that less than GCT_MOMENT_TICKS have passed. That
- * is 0.8 microseconds at 2.5 GHz. */
+/* The fast clock takes a third of the time of gct_monotonic_ns to read. Its unit depends on the
+ * machine, so it serves only to tell whether less than GCT_FAST_CLOCK_WINDOW has passed. That
+ * window is 0.8 microseconds at 2.5 GHz. */
 #if defined(__x86_64__) || defined(__i386__)
-#define GCT_MOMENT_TICKS 2048U
-#define gct_quick_ticks() __builtin_ia32_rdtsc()
+#define GCT_FAST_CLOCK_WINDOW 2048U
+#define gct_read_fast_clock() __builtin_ia32_rdtsc()
 #else
-#define GCT_MOMENT_TICKS 800U
-#define gct_quick_ticks() gct_monotonic_ns()
+#define GCT_FAST_CLOCK_WINDOW 800U
+#define gct_read_fast_clock() gct_monotonic_ns()
 #endif
 
 /* Sleeps while *word is `seen`. It may return early. */
 void gct_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns);
 void gct_futex_wake_all(_Atomic uint32_t *word);
-
-/* The same for a word that processes share. */
-void gct_shared_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns);
-void gct_shared_futex_wake_all(_Atomic uint32_t *word);
 
 /* Returns the calling thread's previous mask. */
 sigset_t gct_block_all_signals(void);
@@ -41,31 +37,32 @@ sigset_t gct_block_all_signals(void);
 uint32_t gct_kernel_thread_id(void);
 bool gct_thread_has_ended(uint32_t thread);
 
-/* How many threads the process has, or 0 if /proc is not there. */
+/* Returns how many threads the process has, or 0 if /proc is not mounted. */
 size_t gct_count_threads(void);
 
-/* Whether the main thread has left by pthread_exit, and every other but ours has ended. */
+/* Returns whether the main thread has called pthread_exit, and all other threads but the recorder's
+ * `own_threads` have ended. */
 bool gct_only_own_threads_remain(unsigned own_threads);
 
-/* Zeroed pages that take memory only once touched. NULL, with errno set, on failure. */
+/* Maps zeroed pages, which take memory only once they are touched. On failure it returns NULL and
+ * sets errno. */
 void *gct_map_memory(size_t size, bool inherited_by_forks);
 
-/* Gives a descriptor of ours a number out of the host's way, if it can. Returns its number. */
+/* Moves a descriptor of ours to a high number, out of the host's way, if it can. Returns the
+ * descriptor's number afterwards. */
 int gct_move_descriptor_high(int fd);
 
-/* Call it before creating the drain: once a process has a second thread, the kernel needs 10 to 30
- * ms to make room for a high descriptor. */
+/* Makes room for a high descriptor. Call it before creating the drain, because the kernel needs 10
+ * to 30 ms for that once a process has a second thread. */
 void gct_grow_descriptor_table(void);
 
-/* Passing the limit on the size of files would raise SIGXFSZ in a thread of the host's. If it
- * would, errno is EFBIG. */
+/* Returns whether RLIMIT_FSIZE allows a file of this size, and sets errno to EFBIG if not.
+ * Exceeding that limit would raise SIGXFSZ in a thread of the host. */
 bool gct_may_grow_file_to(size_t size);
 
-/* The host may close any descriptor, and reuse its number. */
-bool gct_descriptor_is(int fd, dev_t device, ino_t inode);
-
-/* A descriptor that stays open, so that the host does not see low numbers come and go. All zeros
- * is a closed one. */
+/* A descriptor that the recorder keeps open, with the identity of its file. The host may close any
+ * descriptor and reuse its number, so the identity is checked before each use. Keeping it open
+ * spares the host from seeing low numbers come and go. All zeros is a closed descriptor. */
 struct gct_descriptor {
     bool is_open;
     int fd;
@@ -73,16 +70,25 @@ struct gct_descriptor {
     ino_t inode;
 };
 
+/* Remembers which file `fd` refers to at present. */
+struct gct_descriptor gct_descriptor_of(int fd);
+
+/* Returns whether the descriptor still refers to the file that it was opened for. */
+bool gct_descriptor_is_ours(const struct gct_descriptor *descriptor);
+
+/* Makes the test of gct_descriptor_is_ours, and fills in `status` if the result is true. */
+bool gct_descriptor_stat(const struct gct_descriptor *descriptor, struct stat *status);
+
 /* Opens `path` unless the descriptor is still ours. Returns whether it is open. */
 bool gct_descriptor_keep_open(struct gct_descriptor *descriptor, const char *path, int flags);
 void gct_descriptor_close(struct gct_descriptor *descriptor);
 
-/* Notes which file standard error is. A program that later closes it may give its number to a file
- * of its own, which our messages must stay out of. */
-void gct_note_standard_error(void);
+/* Remembers which file standard error is. A program that later closes it may give its number to a
+ * file of its own, and our messages must stay out of that file. */
+void gct_remember_standard_error(void);
 
-/* One line on standard error, unless it is the same as the last one, or that is now another file.
- */
+/* Prints one line on standard error. It prints nothing if the line repeats the previous one, or if
+ * standard error has become another file. */
 void gct_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 const char *gct_errno_text(int number);

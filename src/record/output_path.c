@@ -1,8 +1,7 @@
 /* Chooses the name of a trace, and puts the trace there without destroying another file. */
 #include "record/output_path.h"
 
-#include "format/gct/file_io.h"
-#include "record/folder.h"
+#include "container/file_io.h"
 #include "record/kept_traces.h"
 #include "record/notify.h"
 #include "record/os.h"
@@ -27,11 +26,6 @@ const char *gct_output_problem(int number)
     return number == GCT_NOT_REGULAR ? "it is not a regular file" : gct_errno_text(number);
 }
 
-static int fitted(int length)
-{
-    return length >= 0 && length < PATH_MAX ? 0 : ENAMETOOLONG;
-}
-
 int gct_resolve_output(const char *wanted, char path[PATH_MAX])
 {
     struct stat status;
@@ -50,19 +44,8 @@ int gct_resolve_output(const char *wanted, char path[PATH_MAX])
     char folder[PATH_MAX] = "";
     if (wanted[0] != '/' && !getcwd(folder, sizeof folder))
         return errno;
-    return fitted(snprintf(path, PATH_MAX, "%s%s%s", folder, *folder ? "/" : "", wanted));
-}
-
-const char *gct_output_suffix(const char *path)
-{
-    const char *name = basename(path);
-    const char *dot = strrchr(name, '.');
-    return dot && dot != name ? dot : name + strlen(name);
-}
-
-int gct_tag_path(const char *path, const char *place, const char *tag, char tagged[PATH_MAX])
-{
-    return fitted(snprintf(tagged, PATH_MAX, "%.*s%s%s", (int)(place - path), path, tag, place));
+    return gct_check_path_length(
+        snprintf(path, PATH_MAX, "%s%s%s", folder, *folder ? "/" : "", wanted));
 }
 
 bool gct_is_further_trace_name(const char *wanted, const char *name)
@@ -80,8 +63,9 @@ int gct_create_beside(const char *path, char temporary[PATH_MAX], int *fd)
 {
     int folder_length = (int)(basename(path) - path);
     for (int attempt = 0; attempt < MAX_CREATIONS; attempt++) {
-        int error = fitted(snprintf(temporary, PATH_MAX, "%.*s" TEMPORARY_PREFIX "%d-%" PRIx64,
-                                    folder_length, path, getpid(), gct_monotonic_ns()));
+        int error = gct_check_path_length(
+            snprintf(temporary, PATH_MAX, "%.*s" TEMPORARY_PREFIX "%d-%" PRIx64, folder_length,
+                     path, getpid(), gct_monotonic_ns()));
         /* Until the file is locked, another process may take it for abandoned and remove it. */
         if (!error)
             error = gct_hold_file(temporary, O_CREAT | O_EXCL, fd);
@@ -120,14 +104,14 @@ void gct_remove_abandoned_beside(const char *path)
     gct_visit_neighbours(path, remove_if_abandoned, NULL);
 }
 
-/* Holds the lock of whatever is at `path` while moving it, so that of two processes that start
- * together only one does. EBUSY means that the path belongs to another, and EAGAIN that it has been
- * vacated. */
+/* Renames `temporary` to `path`, or else moves the earlier trace at `path` away and returns EAGAIN.
+ * It holds the lock of that trace while moving it, so that of two processes that start together
+ * only one does so. EBUSY means that the path belongs to another process. */
 static int take_or_vacate(const char *temporary, const char *path,
                           const struct gct_settings *settings)
 {
-    /* The way below shows an empty file for a moment, so a free name is taken in one step where the
-     * filesystem can. */
+    /* The code below leaves an empty file at `path` for an instant. So a free name is taken in one
+     * step, if the file system can do that. */
     if (renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_NOREPLACE) == 0)
         return 0;
     int fd = -1;
@@ -181,7 +165,8 @@ static int take_name_with_pid(const char *temporary, const struct gct_settings *
     return EBUSY;
 }
 
-/* The note goes out before the trace has its name, so `record` has it by the time it finds that. */
+/* Tells `record` about the trace. This happens before the trace gets its name, so that `record`
+ * already has the note when it finds the file. */
 static void announce(const char *temporary)
 {
     int fd = open(temporary, O_RDONLY | O_CLOEXEC);

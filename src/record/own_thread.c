@@ -109,7 +109,7 @@ void gct_own_thread_await_end(struct gct_own_thread *thread)
 {
     while (atomic_load(&thread->is_running))
         gct_futex_wait(&thread->is_running, true, GCT_FOREVER);
-    /* Nothing announces the last steps of a thread's exit. */
+    /* The thread cannot signal the last steps of its own exit, so they are polled for. */
     while (gct_own_thread_is_there(thread))
         gct_futex_wait(&thread->is_running, false, LOOK_AGAIN_NS);
     atomic_store(&thread->id, 0);

@@ -1,5 +1,5 @@
-/* The threads that the recorder adds to the program. They are detached, since a join takes a lock
- * of libc's and the world may be stopped. They block every signal but SIGBUS. */
+/* The threads that the recorder adds to the program. They are detached, since joining a thread
+ * takes a lock in libc, and the world may be stopped. They block every signal but SIGBUS. */
 #ifndef GCT_RECORD_OWN_THREAD_H
 #define GCT_RECORD_OWN_THREAD_H
 
@@ -10,7 +10,7 @@
 
 /* All zeros is a thread that was never started. */
 struct gct_own_thread {
-    _Atomic uint32_t id; /* the kernel's */
+    _Atomic uint32_t id; /* the kernel's id for the thread */
     _Atomic uint32_t is_running;
     int secure_bits; /* as PR_GET_SECUREBITS gave them to the thread that started it */
     const char *name;
@@ -23,10 +23,11 @@ struct gct_own_thread {
 int gct_own_thread_start(struct gct_own_thread *thread, const char *name, size_t stack_bytes,
                          void (*run)(void *argument), void *argument);
 
-/* Whether the kernel may still count it among the threads of the process. */
+/* Returns whether the kernel may still count this thread among those of the process. */
 bool gct_own_thread_is_there(const struct gct_own_thread *thread);
 
-/* Capabilities belong to each thread, so the program can change its own and not ours. */
+/* Returns whether this thread has the same capabilities as the calling one. Each thread has its
+ * own, so a program that changes its capabilities does not change those of our threads. */
 bool gct_own_thread_has_callers_privileges(const struct gct_own_thread *thread);
 
 /* Waits until `run` has returned and the kernel no longer counts the thread. */

@@ -1,8 +1,8 @@
 /* Reads /proc with plain system calls, since the drain thread may not allocate. */
 #include "record/process.h"
 
+#include "container/layout.h"
 #include "event/schema.h"
-#include "format/gct/layout.h"
 #include "record/os.h"
 #include "record/program.h"
 
@@ -19,7 +19,8 @@
 #define MAX_ANCESTORS 64
 #define KERNEL_PF_EXITING 0x4U
 
-/* In a new PID namespace that shares /proc with the old one, our id there is another process's. */
+/* Stands for /proc/self. Our own id would not do: in a new PID namespace that still has the old
+ * /proc, it names another process. */
 #define OWN_PROCESS (-1)
 
 /* Reads what fits and ends it with a NUL. Returns the length, which is 0 on any failure. */
@@ -94,7 +95,7 @@ uint64_t gct_process_run(const char *variable)
     return lineage.start_ticks << 22 ^ (uint64_t)root;
 }
 
-/* A value stays on its line. */
+/* Replaces NULs and newlines by spaces, so that a property's value stays on one line. */
 static const char *flatten(char *text, size_t length)
 {
     for (size_t i = 0; i < length; i++)
@@ -106,7 +107,8 @@ static const char *flatten(char *text, size_t length)
 void gct_process_describe(const struct gct_settings *settings, uint64_t started_unix_ns,
                           int forked_from, char *text, size_t size)
 {
-    /* The script may follow long options, so all of `text` serves to read the command line. */
+    /* The script's name may come after long options, so the command line is read into `text`, which
+     * is the largest buffer at hand. */
     size_t command_length = read_proc_file(OWN_PROCESS, "cmdline", text, size);
     char program[1024];
     gct_name_program(text, command_length, program, sizeof program);

@@ -2,6 +2,7 @@
  * own options. A password or a piece of code is not the name of a file. */
 #include "record/program.h"
 
+#include "base/words.h"
 #include "event/schema.h"
 
 #include <stdio.h>

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Whether the name ends as those of source files and assemblies do. */
+/* Returns whether the name has the suffix of a source file or an assembly. */
 bool gct_has_script_suffix(const char *name);
 
 /* Writes the name of the calling process, such as "mono app.exe", given its `arguments`: `length`

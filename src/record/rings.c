@@ -1,3 +1,4 @@
+/* Adds pairs of rings to the pool, hands them out, and takes them back. */
 #include "record/rings.h"
 
 #include "record/os.h"
@@ -22,21 +23,23 @@ struct gct_thread_rings *gct_rings_claim(struct gct_ring_pool *pool, uint32_t th
     return NULL;
 }
 
-void gct_ring_set_cursor(struct gct_ring *ring, uint64_t drains)
+void gct_ring_set_checkpoint(struct gct_ring *ring, uint64_t drains)
 {
-    struct gct_cursor cursor = {drains, ring->view.position, ring->view.mark, {0}, 0};
-    cursor.checksum = gct_cursor_checksum(&cursor);
-    cursor.drains = GCT_CURSOR_UNUSED;
+    struct gct_checkpoint checkpoint = {
+        .drains = drains, .position = ring->view.position, .context = ring->view.context};
+    checkpoint.checksum = gct_checkpoint_checksum(&checkpoint);
+    checkpoint.drains = GCT_CHECKPOINT_UNUSED;
 
-    /* A kill may land between any two stores, so the slot is unused until the last. The fences
-     * keep the compiler to this order; the kernel sees every store of a dead process. */
-    struct gct_cursor *slot = &ring->state->cursors[ring->next_cursor];
-    __atomic_store_n(&slot->drains, GCT_CURSOR_UNUSED, __ATOMIC_RELAXED);
+    /* The process may be killed between any two stores, so the slot is marked as unused until the
+     * last one. The stores can be relaxed because their only reader comes after the process has
+     * died, and then sees all that were made. The fences keep the compiler from reordering them. */
+    struct gct_checkpoint *slot = &ring->state->checkpoints[ring->next_checkpoint];
+    __atomic_store_n(&slot->drains, GCT_CHECKPOINT_UNUSED, __ATOMIC_RELAXED);
     atomic_signal_fence(memory_order_seq_cst);
-    *slot = cursor;
+    *slot = checkpoint;
     atomic_signal_fence(memory_order_seq_cst);
     __atomic_store_n(&slot->drains, drains, __ATOMIC_RELAXED);
-    ring->next_cursor ^= 1;
+    ring->next_checkpoint ^= 1;
 }
 
 static int add_rings(struct gct_ring_pool *pool, struct gct_trace_file *file)
@@ -61,10 +64,11 @@ static int add_rings(struct gct_ring_pool *pool, struct gct_trace_file *file)
         ring->state->head.pointer = words;
         ring->state->base = (uintptr_t)words;
         ring->state->capacity = ring->capacity;
-        ring->state->cursors[1].drains = GCT_CURSOR_UNUSED;
-        gct_ring_set_cursor(ring, 0);
+        ring->state->checkpoints[1].drains = GCT_CHECKPOINT_UNUSED;
+        gct_ring_set_checkpoint(ring, 0);
     }
-    /* Only now that a reader would find them may a thread commit events to them. */
+    /* Threads may use the new rings only after the commit, because only then would a reader find
+     * them. */
     error = atomic_load(&pool->detached) ? GCT_RINGS_FAILED : gct_file_commit(file);
     if (!error)
         atomic_store(&pool->count, index + 1);
@@ -76,8 +80,9 @@ static bool take_back(struct gct_thread_rings *rings)
     uint32_t owner = atomic_load(&rings->owner);
     if (owner == 0 || owner == GCT_RINGS_RELEASED || !gct_thread_has_ended(owner))
         return false;
-    /* Acquire, matched by the old owner's commits: the next owner goes on where that one stopped.
-     * The rings need not be empty, since each mark names its thread. */
+    /* These acquires pair with the releases by which the old owner committed its records, so that
+     * the next owner continues where the old one stopped. The rings need not be empty, since each
+     * context record names its thread. */
     for (size_t role = 0; role < GCT_RINGS_PER_THREAD; role++)
         (void)__atomic_load_n(&rings->rings[role].state->head.pointer, __ATOMIC_ACQUIRE);
     atomic_store(&rings->owner, 0);
@@ -90,7 +95,8 @@ int gct_rings_supply(struct gct_ring_pool *pool, struct gct_trace_file *file, si
     size_t free_count = 0;
     for (size_t index = 0; index < count; index++)
         free_count += atomic_load(&pool->threads[index].owner) == 0;
-    /* From the end: the oldest threads are the likeliest to be still alive. */
+    /* The search starts at the newest pair, because the oldest threads are the likeliest to be
+     * still alive. */
     for (size_t index = count; free_count < wanted && index-- > 0;)
         free_count += take_back(&pool->threads[index]);
 
@@ -113,7 +119,8 @@ static bool is_empty(const struct gct_thread_rings *rings)
 {
     for (const struct gct_ring *ring = rings->rings; ring < rings->rings + GCT_RINGS_PER_THREAD;
          ring++) {
-        /* Acquire, matched by the last owner's commits. */
+        /* This acquire pairs with the release by which the last owner committed its last record, so
+         * that none of its records is overlooked. */
         const uint64_t *head = __atomic_load_n(&ring->state->head.pointer, __ATOMIC_ACQUIRE);
         if (head != ring->words + atomic_load(&ring->tail))
             return false;
@@ -138,7 +145,8 @@ void gct_rings_release_unused(struct gct_ring_pool *pool, struct gct_trace_file 
     for (size_t asked = 0; asked < count && asked < MOST_THREADS_PER_SEARCH; asked++)
         take_back(&pool->threads[pool->next_to_release++ % count]);
 
-    /* A thread may claim the spare pair at any time, and then asks for another. */
+    /* One free pair is kept as a spare. A thread may claim it at any time, and then asks the drain
+     * for another. */
     bool has_spare = false;
     for (size_t index = 0; index < count; index++) {
         if (atomic_load(&pool->threads[index].owner) != 0)

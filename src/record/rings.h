@@ -1,14 +1,18 @@
-/* The rings of all threads. The drain adds them, and takes them back from threads that have ended;
- * a thread claims a free pair with one compare-and-swap. A pair that nobody needs is released: its
- * disk space goes back to the file system until a thread needs it again. Rings are never unmapped,
- * so a thread that was frozen in mid-event can always finish it.
+/* The pool of rings, which holds a pair of rings for each thread. container/ring.h describes the
+ * rings themselves.
  *
- * A thread's end is noticed by asking the kernel, not through a key destructor: so it can record
- * from its own destructors, and claim rings in a signal handler. */
+ * A pair is free, owned or released. A thread claims a free pair with one compare-and-swap. The
+ * drain adds pairs, and frees those whose threads have ended. It releases free pairs that are not
+ * needed, which returns their disk space to the file system until they are needed again. Rings are
+ * never unmapped, so a thread that was suspended in the middle of an event can always finish it.
+ *
+ * The drain learns that a thread has ended by asking the kernel, and not from a destructor of
+ * thread-specific data. A thread can therefore emit events from its own destructors, and can claim
+ * rings in a signal handler. */
 #ifndef GCT_RECORD_RINGS_H
 #define GCT_RECORD_RINGS_H
 
-#include "format/gct/merge.h"
+#include "container/merge.h"
 #include "record/trace_file.h"
 
 #include <stdatomic.h>
@@ -25,12 +29,12 @@ struct gct_ring {
     struct gct_ring_state *state;
     uint64_t *words;
     size_t capacity;
-    _Atomic size_t tail; /* the words before it are in blocks, and free to be overwritten */
+    _Atomic size_t tail; /* the records before it are in blocks, and may be overwritten */
 
-    /* The drain's own. */
+    /* Only the drain uses these members. */
     struct gct_ring_view view;
-    unsigned next_cursor;
-    bool held_back; /* the last pass left committed records in it */
+    unsigned next_checkpoint;
+    bool held_back; /* the last transfer left committed records in this ring */
 };
 
 /* The owner of a released pair. It is above every thread id that Linux gives out. */
@@ -50,29 +54,31 @@ struct gct_ring_pool {
     struct gct_thread_rings threads[GCT_MAX_THREADS];
 };
 
-/* NULL if none is free. Safe in a signal handler. */
+/* Claims a free pair for `thread`, or returns NULL if there is none. It may run in a signal
+ * handler. */
 struct gct_thread_rings *gct_rings_claim(struct gct_ring_pool *pool, uint32_t thread);
 
-/* For the drain: sees to it that `wanted` pairs are free, as far as GCT_MAX_THREADS allows.
- * Returns 0 or an errno value. */
+/* Makes sure that `wanted` pairs are free, as far as GCT_MAX_THREADS allows. Returns 0 or an errno
+ * value. Only the drain may call this. */
 int gct_rings_supply(struct gct_ring_pool *pool, struct gct_trace_file *file, size_t wanted);
 
-/* For the drain: releases the pairs that are empty and whose threads have ended, and all free ones
- * but one. With very many threads it takes several calls to get round them all. */
+/* Frees the pairs of threads that have ended, and releases all empty free pairs but one. With very
+ * many threads, one call looks at only some of them. Only the drain may call this. */
 void gct_rings_release_unused(struct gct_ring_pool *pool, struct gct_trace_file *file);
 
-/* For the drain, when the recording has ended: unmaps the part of the pool that was never used. */
+/* Unmaps the part of the pool that was never used. Call it when the recording has ended. */
 void gct_rings_shrink_pool(struct gct_ring_pool *pool);
 
-/* Safe in a signal handler. */
+/* Returns whether `address` lies in any ring or ring state. It may run in a signal handler. */
 bool gct_rings_contain(const struct gct_ring_pool *pool, const void *address);
 
-/* Puts empty rings in plain memory in place of those in the file, so that threads can finish their
- * events when the file has failed. Nothing may be committed afterwards. Returns false if there is
- * no memory for that. Safe in a signal handler. */
+/* Replaces the rings that are mapped from the file by empty ones in anonymous memory, so that
+ * threads can finish their events after the file has failed. The drain must commit nothing
+ * afterwards. Returns false if there is not enough memory. It may run in a signal handler. */
 bool gct_rings_detach(struct gct_ring_pool *pool);
 
-/* For the drain: notes the view's place as the cursor that commit number `drains` puts in force. */
-void gct_ring_set_cursor(struct gct_ring *ring, uint64_t drains);
+/* Stores the position of the ring's view as the checkpoint that commit number `drains` puts in
+ * force. Only the drain may call this. */
+void gct_ring_set_checkpoint(struct gct_ring *ring, uint64_t drains);
 
 #endif

@@ -1,7 +1,9 @@
-/* Which allocations to sample. A thread's allocated bytes are cut into windows of GCT_SAMPLE_BYTES,
- * and one byte of each window, chosen at random, stands for the whole window. Every byte has the
- * same chance, so no allocation pattern can bias the estimate; and unlike sampling at random
- * intervals, the total is never off by more than one window. */
+/* Chooses which allocations to sample. The bytes that a thread allocates are divided into windows
+ * of GCT_SAMPLE_BYTES, and one byte of each window, chosen at random, stands for the whole window.
+ * Every byte has the same chance, so no pattern of allocation can bias the estimate. Unlike
+ * sampling at random intervals, this never gets the total wrong by more than one window.
+ *
+ * It takes no lock and never waits, so it may run with the world stopped or after a fork. */
 #include "record/thread.h"
 
 struct sampler {

@@ -2,8 +2,7 @@
  * its system calls. */
 #include "record/drain.h"
 #include "record/fork.h"
-
-_Atomic bool gct_system_calls_are_filtered;
+#include "record/snapshot_schedule.h"
 
 void gct_before_dropping_privileges(void)
 {
@@ -19,9 +18,9 @@ void gct_before_dropping_privileges(void)
         atomic_exchange(&session->replacing_threads, true))
         return;
     int saved = errno;
-    gct_snapshots_suspend(&session->snapshots);
+    gct_schedule_suspend(&session->snapshots);
     gct_drain_hand_over(recorder);
-    gct_snapshots_resume(recorder);
+    gct_schedule_resume(recorder);
     atomic_store(&session->replacing_threads, false);
     errno = saved;
 }
@@ -30,13 +29,14 @@ void gct_before_filtering_system_calls(void)
 {
     gct_notice_fork();
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
-    /* A child of vfork shares the flag below with its parent, which gets no filter. */
-    if (!recorder || !gct_is_own(recorder))
+    /* A child of vfork must not set the flag below. It shares that flag with its parent, which gets
+     * no filter. */
+    if (!recorder || !gct_belongs_to_this_process(recorder))
         return;
     int saved = errno;
     gct_drain_give_up(recorder, GCT_SYSTEM_CALLS_FILTERED);
     /* The filter may apply to every thread, so ours must have made their last calls. */
-    gct_own_thread_await_end(&recorder->session.snapshots.prompter);
+    gct_own_thread_await_end(&recorder->session.snapshots.requester);
     gct_own_thread_await_end(gct_drain_thread(&recorder->session));
     atomic_store(&gct_system_calls_are_filtered, true);
     errno = saved;

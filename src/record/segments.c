@@ -13,8 +13,8 @@
 /* With a single segment, reusing it would remove everything. */
 #define LEAST_SEGMENTS_PER_ROLE 2U
 
-/* The size of a chunk that notes a removal. */
-#define NOTE_BYTES sizeof(struct gct_chunk)
+/* A removal chunk is only a header. It says how many events of snapshots were removed. */
+#define REMOVAL_CHUNK_BYTES sizeof(struct gct_chunk)
 
 uint64_t gct_segments_init(struct gct_segments *segments, uint64_t limit, bool takes_snapshots)
 {
@@ -25,8 +25,8 @@ uint64_t gct_segments_init(struct gct_segments *segments, uint64_t limit, bool t
     if (takes_snapshots && count < GCT_SEGMENT_ROLES * LEAST_SEGMENTS_PER_ROLE)
         count = GCT_SEGMENT_ROLES * LEAST_SEGMENTS_PER_ROLE;
     segments->bytes_each = limit / count;
-    segments->allowed[GCT_HOLDS_SNAPSHOTS] = takes_snapshots ? count / 2 : 0;
-    segments->allowed[GCT_HOLDS_HISTORY] = count - segments->allowed[GCT_HOLDS_SNAPSHOTS];
+    segments->allowed[GCT_SEGMENT_SNAPSHOTS] = takes_snapshots ? count / 2 : 0;
+    segments->allowed[GCT_SEGMENT_HISTORY] = count - segments->allowed[GCT_SEGMENT_SNAPSHOTS];
     return segments->bytes_each;
 }
 
@@ -73,7 +73,8 @@ static int add_segment(struct gct_segments *segments, struct gct_trace_file *fil
     return error ? error : gct_file_commit(file);
 }
 
-/* The caller commits, since the old blocks must leave the trace before they are overwritten. */
+/* Empties a segment in the draft. The caller must commit before writing to it, since the old blocks
+ * must leave the trace before they are overwritten. */
 static void reuse_segment(struct gct_segments *segments, struct gct_trace_file *file,
                           uint32_t index)
 {
@@ -87,13 +88,13 @@ static void reuse_segment(struct gct_segments *segments, struct gct_trace_file *
 static int make_room_in_history(struct gct_segments *segments, struct gct_trace_file *file,
                                 uint64_t bytes)
 {
-    struct group history = group_of(segments, file, GCT_HOLDS_HISTORY);
+    struct group history = group_of(segments, file, GCT_SEGMENT_HISTORY);
     if (bytes == 0 || has_room(segments, file, history, bytes))
         return 0;
-    if (history.count < segments->allowed[GCT_HOLDS_HISTORY])
-        return add_segment(segments, file, GCT_HOLDS_HISTORY);
+    if (history.count < segments->allowed[GCT_SEGMENT_HISTORY])
+        return add_segment(segments, file, GCT_SEGMENT_HISTORY);
     reuse_segment(segments, file, history.oldest);
-    history = group_of(segments, file, GCT_HOLDS_HISTORY);
+    history = group_of(segments, file, GCT_SEGMENT_HISTORY);
     file->draft.first_entry = segments->all[history.oldest].entries.first;
     return gct_file_commit(file);
 }
@@ -109,24 +110,27 @@ static int add_block(struct gct_segments *segments, struct gct_trace_file *file,
     return gct_file_add_to_segment(file, index, block);
 }
 
-static uint64_t bytes_to_note(uint64_t removed_events)
+static uint64_t bytes_for_removal(uint64_t removed_events)
 {
-    return (removed_events + UINT32_MAX - 1) / UINT32_MAX * NOTE_BYTES;
+    return (removed_events + UINT32_MAX - 1) / UINT32_MAX * REMOVAL_CHUNK_BYTES;
 }
 
-/* Readers count the events of all chunks, and without a note would take the gap for damage. */
-static int note_removal(struct gct_segments *segments, struct gct_trace_file *file, uint64_t events)
+/* Readers count the events of all chunks, and without a removal chunk they would take the missing
+ * events for damage. */
+static int add_removal_chunks(struct gct_segments *segments, struct gct_trace_file *file,
+                              uint64_t events)
 {
     int error = 0;
     while (!error && events > 0) {
-        struct gct_chunk note = {.type = GCT_CHUNK_REMOVAL,
-                                 .event_count = events < UINT32_MAX ? (uint32_t)events : UINT32_MAX,
-                                 .first_entry = file->draft.entries,
-                                 .last_entry = file->draft.entries};
-        gct_chunk_seal(&note);
-        error =
-            add_block(segments, file, GCT_HOLDS_HISTORY, (struct gct_encoded){&note, sizeof note});
-        events -= note.event_count;
+        struct gct_chunk removal = {.type = GCT_CHUNK_REMOVAL,
+                                    .event_count =
+                                        events < UINT32_MAX ? (uint32_t)events : UINT32_MAX,
+                                    .first_entry = file->draft.entries,
+                                    .last_entry = file->draft.entries};
+        gct_chunk_seal(&removal);
+        error = add_block(segments, file, GCT_SEGMENT_HISTORY,
+                          (struct gct_encoded){&removal, sizeof removal});
+        events -= removal.event_count;
     }
     return error;
 }
@@ -136,7 +140,8 @@ static bool overlap(struct gct_entry_span a, struct gct_entry_span b)
     return a.first < b.end && b.first < a.end;
 }
 
-/* The oldest segment of snapshots that holds nothing of the last whole one or of the open one. */
+/* Returns the oldest segment of snapshots that holds no part of the last complete snapshot or of
+ * the open one, or NO_SEGMENT. */
 static uint32_t find_unneeded(const struct gct_segments *segments,
                               const struct gct_trace_file *file)
 {
@@ -144,7 +149,7 @@ static uint32_t find_unneeded(const struct gct_segments *segments,
     bool whole_is_usable = segments->whole_snapshot.first >= file->draft.first_entry;
     for (uint32_t index = 0; index < file->draft.segment_count; index++) {
         const struct gct_segment *segment = &segments->all[index];
-        if (segment->role == GCT_HOLDS_SNAPSHOTS &&
+        if (segment->role == GCT_SEGMENT_SNAPSHOTS &&
             segment->entries.end <= segments->open_snapshot_from &&
             !(whole_is_usable && overlap(segment->entries, segments->whole_snapshot)))
             return index;
@@ -155,13 +160,13 @@ static uint32_t find_unneeded(const struct gct_segments *segments,
 static int replace_old_snapshots(struct gct_segments *segments, struct gct_trace_file *file,
                                  uint32_t index)
 {
-    /* The note and the removal belong in one commit. Making room for the note can move the
-     * segment in the list, so it is found again by its place in the file. */
+    /* The removal chunk and the removal itself belong in one commit. Making room for the chunk can
+     * move the segment in the list, so the segment is found again by its offset in the file. */
     uint64_t offset = file->draft.segments[index].offset;
     uint64_t events = segments->all[index].event_count;
-    int error = make_room_in_history(segments, file, bytes_to_note(events));
+    int error = make_room_in_history(segments, file, bytes_for_removal(events));
     if (!error)
-        error = note_removal(segments, file, events);
+        error = add_removal_chunks(segments, file, events);
     if (error)
         return error;
     while (file->draft.segments[index].offset != offset)
@@ -174,12 +179,12 @@ static int replace_old_snapshots(struct gct_segments *segments, struct gct_trace
 static int make_room_for_snapshot(struct gct_segments *segments, struct gct_trace_file *file,
                                   uint64_t bytes, bool *fits)
 {
-    struct group snapshots = group_of(segments, file, GCT_HOLDS_SNAPSHOTS);
+    struct group snapshots = group_of(segments, file, GCT_SEGMENT_SNAPSHOTS);
     *fits = true;
     if (bytes == 0 || has_room(segments, file, snapshots, bytes))
         return 0;
-    if (snapshots.count < segments->allowed[GCT_HOLDS_SNAPSHOTS])
-        return add_segment(segments, file, GCT_HOLDS_SNAPSHOTS);
+    if (snapshots.count < segments->allowed[GCT_SEGMENT_SNAPSHOTS])
+        return add_segment(segments, file, GCT_SEGMENT_SNAPSHOTS);
     uint32_t unneeded = find_unneeded(segments, file);
     *fits = unneeded != NO_SEGMENT;
     return *fits ? replace_old_snapshots(segments, file, unneeded) : 0;
@@ -215,24 +220,24 @@ static int add_limited(struct gct_segments *segments, struct gct_trace_file *fil
     if (!error)
         error = make_room_in_history(segments, file,
                                      blocks[GCT_STREAM_PHASES].size + blocks[GCT_STREAM_BULK].size +
-                                         bytes_to_note(dropped_events));
+                                         bytes_for_removal(dropped_events));
     if (error)
         return error;
 
     if (!fits)
         cut_snapshot(segments, encoder);
     follow_snapshots(segments, encoder);
-    error = fits ? add_block(segments, file, GCT_HOLDS_SNAPSHOTS, snapshot)
-                 : note_removal(segments, file, dropped_events);
+    error = fits ? add_block(segments, file, GCT_SEGMENT_SNAPSHOTS, snapshot)
+                 : add_removal_chunks(segments, file, dropped_events);
     if (!error)
-        error = add_block(segments, file, GCT_HOLDS_HISTORY, blocks[GCT_STREAM_PHASES]);
+        error = add_block(segments, file, GCT_SEGMENT_HISTORY, blocks[GCT_STREAM_PHASES]);
     if (!error)
-        error = add_block(segments, file, GCT_HOLDS_HISTORY, blocks[GCT_STREAM_BULK]);
+        error = add_block(segments, file, GCT_SEGMENT_HISTORY, blocks[GCT_STREAM_BULK]);
     return error ? error : gct_file_add(file, blocks[GCT_STREAM_NAMES]);
 }
 
-int gct_segments_add_round(struct gct_segments *segments, struct gct_trace_file *file,
-                           gct_encoder *encoder)
+int gct_segments_add_block_set(struct gct_segments *segments, struct gct_trace_file *file,
+                               gct_encoder *encoder)
 {
     struct gct_encoded blocks[GCT_STREAM_COUNT];
     gct_encoder_finish(encoder, blocks);

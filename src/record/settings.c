@@ -1,5 +1,7 @@
+/* Parses and checks the settings of a recording. */
 #include "record/settings.h"
 
+#include "base/words.h"
 #include "event/schema.h"
 #include "record/os.h"
 
@@ -224,7 +226,7 @@ static const char *set_item(struct gct_settings *settings, char *item)
     return problem;
 }
 
-/* Copies the next item without its escapes. False if it does not fit. */
+/* Copies the next item without its escapes. Returns false if it does not fit. */
 static bool take_item(const char **text, char *item, size_t item_size)
 {
     size_t length = 0;

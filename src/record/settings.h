@@ -1,9 +1,10 @@
-/* The settings of a recording, from a struct gct_config, the variable GCTRAIL or the options of
- * `gctrail record`. Functions that can refuse return NULL, or a sentence on what is expected. */
+/* The settings of a recording, which come from a struct gct_config, the variable GCTRAIL or the
+ * options of `gctrail record`. A function that can refuse its input returns NULL if the input is
+ * good, and otherwise a sentence that says what is expected. */
 #ifndef GCT_RECORD_SETTINGS_H
 #define GCT_RECORD_SETTINGS_H
 
-#include "record/quantity.h"
+#include "base/units.h"
 
 #include <gctrail/record.h>
 
@@ -40,16 +41,16 @@ extern const char *const gct_heap_words[];
 const char *gct_settings_from_config(struct gct_settings *settings,
                                      const struct gct_config *config);
 
-/* The reverse. The result points into `settings`. */
+/* Converts settings back to a struct gct_config, whose strings point into `settings`. */
 struct gct_config gct_settings_as_config(const struct gct_settings *settings);
 
-/* What a key means without a value, or NULL if it needs one. */
+/* Returns the value that a key has when it is given alone, or NULL if the key needs a value. */
 const char *gct_settings_bare_value(const char *key);
 
 const char *gct_settings_set(struct gct_settings *settings, const char *key, const char *value);
 
-/* Applies key=value,key=value, where a backslash takes the next character as it is. On a refusal,
- * `item` holds the one at fault. */
+/* Applies a text of the form key=value,key=value, in which a backslash escapes the next character.
+ * If it refuses the text, `item` holds the setting that is wrong. */
 const char *gct_settings_parse(struct gct_settings *settings, const char *text, char *item,
                                size_t item_size);
 

@@ -1,3 +1,5 @@
+/* Starts a recording for <gctrail/sgen.h>, and declares the events whose fields differ from those
+ * of the event table. */
 #include <gctrail/sgen.h>
 
 #include <stdlib.h>

@@ -1,15 +1,13 @@
+/* Defines the thread-local state, and claims rings for a thread without waiting. */
 #include "record/thread.h"
-
-#include "record/drain.h"
-#include "record/fork.h"
 
 static uint64_t *no_ring;
 __thread struct gct_lane_state gct_lane = {.head = &no_ring};
 __thread struct gct_thread gct_self;
 
-void gct_park_lane(void)
+void gct_detach_write_cursor(void)
 {
-    gct_shut_lane();
+    gct_close_write_cursor();
     gct_lane.head = &no_ring;
 }
 
@@ -18,51 +16,16 @@ struct gct_thread_rings *gct_try_attach(struct gct_recorder *recorder)
     if (!gct_is_recording(recorder) || atomic_exchange(&gct_self.claiming, true))
         return NULL;
     struct gct_session *session = &recorder->session;
-    struct gct_thread_rings *rings = gct_own_rings(recorder);
+    struct gct_thread_rings *rings = gct_rings_of_this_thread(recorder);
     if (!rings) {
         uint32_t id = gct_kernel_thread_id();
         rings = gct_rings_claim(session->pool, id);
-        gct_press_drain(session, &session->rings_wanted);
+        gct_request_and_wake(session, &session->rings_wanted);
         atomic_store(&gct_self.id, id);
         atomic_store(&gct_self.rings, rings);
         atomic_store(&gct_self.recorder, recorder);
     }
     atomic_store(&gct_self.claiming, false);
-    return rings;
-}
-
-static struct gct_thread_rings *await_rings(struct gct_recorder *recorder)
-{
-    struct gct_session *session = &recorder->session;
-    struct gct_thread_rings *rings = NULL;
-    uint64_t refusals = atomic_load(&session->ring_refusals);
-    atomic_fetch_add(&session->ring_waiters, 1);
-    for (;;) {
-        uint32_t seen = atomic_load(&session->progress);
-        bool refused = atomic_load(&session->ring_refusals) != refusals;
-        rings = gct_try_attach(recorder);
-        if (rings || refused || !gct_is_recording(recorder))
-            break;
-        gct_await_progress(session, seen);
-    }
-    atomic_fetch_sub(&session->ring_waiters, 1);
-    return rings;
-}
-
-struct gct_thread_rings *gct_attach(struct gct_recorder *recorder, uint64_t *waited_ns)
-{
-    enum gct_recorder_state forked = GCT_RECORDER_FORKED;
-    if (atomic_compare_exchange_strong(&recorder->state, &forked, GCT_RECORDER_STARTING))
-        gct_drain_start(recorder);
-    if (!gct_drain_await_start(recorder))
-        return NULL;
-
-    struct gct_thread_rings *rings = gct_try_attach(recorder);
-    if (!rings) {
-        uint64_t began = gct_now_ns(recorder);
-        rings = await_rings(recorder);
-        *waited_ns += gct_now_ns(recorder) - began;
-    }
     return rings;
 }
 
@@ -73,7 +36,8 @@ void gct_count_drops(struct gct_recorder *recorder, struct gct_thread_rings *rin
         atomic_fetch_add(&recorder->session.early_drops[family], count);
         return;
     }
-    /* In the file, so that the count survives a kill. Only the sum over all rings matters. */
+    /* The count is kept in a ring's state, which is in the file and so survives a kill. Any ring
+     * will do, because only the sum over all rings matters. */
     struct gct_thread_rings *counting = rings ? rings : &recorder->session.pool->threads[0];
     gct_ring_count_drops(counting->rings[GCT_RING_MAIN].state, family, count);
 }
@@ -81,18 +45,10 @@ void gct_count_drops(struct gct_recorder *recorder, struct gct_thread_rings *rin
 void gct_set_worker(uint16_t worker)
 {
     atomic_store(&gct_self.worker, worker);
-    gct_shut_lane();
+    gct_close_write_cursor();
 }
 
 uint64_t gct_thread_id(void)
 {
     return gct_kernel_thread_id();
-}
-
-void gct_thread_attach(void)
-{
-    uint64_t waited_ns = 0;
-    gct_notice_fork();
-    if (gct_wants(GCT_LEVEL_GC))
-        gct_attach(atomic_load(&gct_current_recorder), &waited_ns);
 }

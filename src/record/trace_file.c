@@ -1,7 +1,7 @@
+/* Writes chunks and commits to the trace file, and reopens the file if the host closes it. */
 #include "record/trace_file.h"
 
-#include "format/gct/file_io.h"
-#include "record/os.h"
+#include "container/file_io.h"
 #include "record/output_path.h"
 
 #include <fcntl.h>
@@ -20,24 +20,15 @@
 /* btrfs only estimates its free space, and can be full before that reads as 0. */
 #define NEARLY_FULL_BYTES (1U << 20)
 
-static bool is_our_file(const struct gct_trace_file *file, int fd)
-{
-    return gct_descriptor_is(fd, file->device, file->inode);
-}
-
 int gct_file_create(struct gct_trace_file *file, const char *path)
 {
     int fd = -1;
     int error = gct_create_beside(path, file->path, &fd);
     if (error)
         return error;
-    file->fd = gct_move_descriptor_high(fd);
-    struct stat status = {0};
-    fstat(file->fd, &status);
-    file->device = status.st_dev;
-    file->inode = status.st_ino;
+    file->descriptor = gct_descriptor_of(gct_move_descriptor_high(fd));
     file->draft.length = GCT_FIRST_CHUNK_OFFSET;
-    gct_lock_recording(file->fd);
+    gct_lock_recording(file->descriptor.fd);
     return 0;
 }
 
@@ -45,26 +36,28 @@ void gct_file_avoid_copy_on_write(struct gct_trace_file *file)
 {
     /* File systems that have no such flag refuse it. */
     int flags = 0;
-    if (ioctl(file->fd, FS_IOC_GETFLAGS, &flags) != 0)
+    if (ioctl(file->descriptor.fd, FS_IOC_GETFLAGS, &flags) != 0)
         return;
     flags = (flags & ~FS_COMPR_FL) | FS_NOCOW_FL;
-    ioctl(file->fd, FS_IOC_SETFLAGS, &flags);
+    ioctl(file->descriptor.fd, FS_IOC_SETFLAGS, &flags);
 }
 
 static int reopen(struct gct_trace_file *file)
 {
-    file->fd = -1;
+    file->descriptor.fd = -1;
     int fd = open(file->path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return errno;
-    if (!is_our_file(file, fd)) {
+    struct gct_descriptor opened = file->descriptor;
+    opened.fd = fd;
+    if (!gct_descriptor_is_ours(&opened)) {
         close(fd);
         return ESTALE;
     }
-    file->fd = gct_move_descriptor_high(fd);
-    /* This fails while our mapping holds the lock. On overlayfs no mapping does, since it is of the
-     * underlying file. */
-    gct_lock_recording(file->fd);
+    file->descriptor.fd = gct_move_descriptor_high(fd);
+    /* Taking the lock fails harmlessly while our mapping holds it. On overlayfs no mapping holds
+     * it, since a mapping there refers to the underlying file. */
+    gct_lock_recording(file->descriptor.fd);
     return 0;
 }
 
@@ -80,7 +73,7 @@ static int map_shared(int fd, uint64_t offset, size_t bytes, void **memory)
 int gct_file_map_preambles(struct gct_trace_file *file)
 {
     void *memory = NULL;
-    int locked = file->fd;
+    int locked = file->descriptor.fd;
     int error = map_shared(locked, 0, PREAMBLES_BYTES, &memory);
     if (error)
         return error;
@@ -92,42 +85,46 @@ int gct_file_map_preambles(struct gct_trace_file *file)
 
 int gct_file_check_descriptor(struct gct_trace_file *file)
 {
-    int error = is_our_file(file, file->fd) ? 0 : reopen(file);
-    /* A write would fill the gap with zeros, and threads would take those for their rings. */
     struct stat status;
-    if (!error && fstat(file->fd, &status) == 0 &&
-        (uint64_t)status.st_size < file->committed.length)
-        return GCT_TRUNCATED;
-    return error;
+    if (!gct_descriptor_stat(&file->descriptor, &status)) {
+        int error = reopen(file);
+        if (error || fstat(file->descriptor.fd, &status) != 0)
+            return error;
+    }
+    /* Writing to a truncated file would fill the gap with zeros, which threads would then take for
+     * the state of their rings. */
+    return (uint64_t)status.st_size < file->committed.length ? GCT_TRUNCATED : 0;
 }
 
 int gct_file_check_space(const struct gct_trace_file *file)
 {
     struct statfs system;
-    bool is_full = fstatfs(file->fd, &system) == 0 &&
+    bool is_full = fstatfs(file->descriptor.fd, &system) == 0 &&
                    (uint32_t)system.f_type == BTRFS_SUPER_MAGIC &&
                    system.f_bavail * (uint64_t)system.f_bsize < NEARLY_FULL_BYTES;
     return is_full ? ENOSPC : 0;
 }
 
-/* Whether to try a call again, because the host closed the descriptor after it was checked. */
+/* Returns whether to repeat a call that failed because the host closed the descriptor after it was
+ * checked. In that case the file has been opened again. */
 static bool reopened(struct gct_trace_file *file, int error)
 {
-    return error == EBADF && !is_our_file(file, file->fd) && gct_file_check_descriptor(file) == 0;
+    return error == EBADF && !gct_descriptor_is_ours(&file->descriptor) &&
+           gct_file_check_descriptor(file) == 0;
 }
 
 static int write_at(struct gct_trace_file *file, const void *bytes, size_t length, uint64_t offset)
 {
     int error = 0;
     do
-        error = gct_write_at(file->fd, bytes, length, offset);
+        error = gct_write_at(file->descriptor.fd, bytes, length, offset);
     while (reopened(file, error));
     return error;
 }
 
 int gct_file_commit(struct gct_trace_file *file)
 {
-    /* One write within one page: a kill lands before it or after it. */
+    /* This is one write within one page, so a kill comes either before it or after it. */
     gct_preamble_seal(&file->draft);
     const struct gct_preamble copies[GCT_HEADER_COPIES] = {file->draft, file->draft};
     int error = write_at(file, copies, sizeof copies, 0);
@@ -152,29 +149,29 @@ int gct_file_add_segment(struct gct_trace_file *file, uint64_t bytes)
 {
     struct gct_preamble *draft = &file->draft;
     draft->segments[draft->segment_count++] =
-        (struct gct_extent){draft->length + sizeof(struct gct_chunk), 0};
+        (struct gct_file_range){draft->length + sizeof(struct gct_chunk), 0};
     int error = add_container(file, (struct gct_chunk){.type = GCT_CHUNK_SEGMENT, .length = bytes});
     if (error)
         return error;
     do
-        error = ftruncate(file->fd, (off_t)draft->length) == 0 ? 0 : errno;
+        error = ftruncate(file->descriptor.fd, (off_t)draft->length) == 0 ? 0 : errno;
     while (reopened(file, error));
     return error;
 }
 
 void gct_file_empty_segment(struct gct_trace_file *file, uint32_t index)
 {
-    struct gct_extent *segments = file->draft.segments;
+    struct gct_file_range *segments = file->draft.segments;
     uint32_t last = file->draft.segment_count - 1;
-    struct gct_extent emptied = segments[index];
+    struct gct_file_range emptied = segments[index];
     memmove(&segments[index], &segments[index + 1], (last - index) * sizeof *segments);
-    segments[last] = (struct gct_extent){emptied.offset, 0};
+    segments[last] = (struct gct_file_range){emptied.offset, 0};
     file->idle_bytes += emptied.length;
 }
 
 int gct_file_add_to_segment(struct gct_trace_file *file, uint32_t index, struct gct_encoded encoded)
 {
-    struct gct_extent *segment = &file->draft.segments[index];
+    struct gct_file_range *segment = &file->draft.segments[index];
     uint64_t offset = segment->offset + segment->length;
     segment->length += encoded.size;
     file->idle_bytes -= encoded.size;
@@ -198,7 +195,8 @@ static int map_rings(int fd, uint64_t offset, size_t bytes, void **area)
     if (error)
         return error;
     error = map_shared(fd, offset, bytes, area);
-    /* Or the first touch would read all of it ahead, though most threads use a page or two. */
+    /* Without this, the first access would read the whole area ahead, though most threads use only
+     * a page or two. */
     if (!error)
         madvise(*area, bytes, MADV_RANDOM);
     return error;
@@ -214,42 +212,42 @@ int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, struct gct_map
                                                        .raw_length = (uint32_t)bytes});
     if (error)
         return error;
-    area->in_file = (struct gct_extent){offset, bytes};
+    area->in_file = (struct gct_file_range){offset, bytes};
     do
-        error = map_rings(file->fd, offset, bytes, &area->memory);
+        error = map_rings(file->descriptor.fd, offset, bytes, &area->memory);
     while (reopened(file, error));
     return error;
 }
 
-static struct gct_extent after_first_page(const struct gct_mapped_area *area)
+static struct gct_file_range after_first_page(const struct gct_mapped_area *area)
 {
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
-    return (struct gct_extent){area->in_file.offset + page, area->in_file.length - page};
+    return (struct gct_file_range){area->in_file.offset + page, area->in_file.length - page};
 }
 
 void gct_file_release_area(struct gct_trace_file *file, const struct gct_mapped_area *area)
 {
-    struct gct_extent rest = after_first_page(area);
+    struct gct_file_range rest = after_first_page(area);
     /* On a file system without holes the space just stays in use. */
     if (gct_file_check_descriptor(file) == 0)
-        fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)rest.offset,
-                  (off_t)rest.length);
+        fallocate(file->descriptor.fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)rest.offset, (off_t)rest.length);
 }
 
 int gct_file_restore_area(struct gct_trace_file *file, const struct gct_mapped_area *area)
 {
-    struct gct_extent rest = after_first_page(area);
+    struct gct_file_range rest = after_first_page(area);
     int error = gct_file_check_descriptor(file);
     if (error)
         return error;
     do
-        error = posix_fallocate(file->fd, (off_t)rest.offset, (off_t)rest.length);
+        error = posix_fallocate(file->descriptor.fd, (off_t)rest.offset, (off_t)rest.length);
     while (reopened(file, error));
     return error;
 }
 
-/* Whether the process has lost the right to write, while the file itself is sound. After any other
- * error a store to the mapping could raise SIGBUS. */
+/* Returns whether the error means that the process may no longer write, though the file itself is
+ * sound. After any other error, a store to the mapping could raise SIGBUS. */
 static bool is_loss_of_access(int error)
 {
     return error == EACCES || error == EPERM || error == ENOENT || error == ESTALE ||
@@ -279,15 +277,13 @@ void gct_file_close(struct gct_trace_file *file)
 {
     if (file->mapped_preambles)
         munmap(file->mapped_preambles, PREAMBLES_BYTES);
-    if (is_our_file(file, file->fd))
-        gct_unlock_recording(file->fd);
+    if (gct_descriptor_is_ours(&file->descriptor))
+        gct_unlock_recording(file->descriptor.fd);
     gct_file_forget(file);
 }
 
 void gct_file_forget(struct gct_trace_file *file)
 {
-    if (is_our_file(file, file->fd))
-        close(file->fd);
-    file->fd = -1;
+    gct_descriptor_close(&file->descriptor);
     file->mapped_preambles = NULL;
 }

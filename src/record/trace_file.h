@@ -1,32 +1,34 @@
-/* The trace file as the drain writes it. Chunks go into a draft, which a commit makes part of the
- * trace in one step. Functions return 0 or an errno value. */
+/* The trace file, as the drain writes it. The draft is the next preamble: each function that adds a
+ * chunk writes it to the file and notes it in the draft. A commit writes the draft over the
+ * preambles, which makes all those chunks part of the trace in one step.
+ *
+ * Functions that return an int return 0 or an errno value. None allocates or waits for a lock, so
+ * all may run with the world stopped. */
 #ifndef GCT_RECORD_TRACE_FILE_H
 #define GCT_RECORD_TRACE_FILE_H
 
-#include "format/gct/encoder.h"
-#include "format/gct/failure.h"
+#include "container/encoder.h"
+#include "container/failure.h"
+#include "record/os.h"
 
 #include <limits.h>
-#include <sys/types.h>
 
 /* A part of the file that is mapped. It begins on a page. */
 struct gct_mapped_area {
     void *memory;
-    struct gct_extent in_file;
+    struct gct_file_range in_file;
 };
 
 struct gct_trace_file {
     char path[PATH_MAX];
-    int fd;
-    dev_t device;
-    ino_t inode;
+    struct gct_descriptor descriptor;
     struct gct_preamble *mapped_preambles; /* or NULL */
     struct gct_preamble committed;
     struct gct_preamble draft;
-    _Atomic bool has_crashed; /* set by a thread of the program's */
-    uint64_t idle_bytes;      /* rings, and the unused parts of segments */
+    _Atomic bool has_crashed; /* set by gct_mark_crashed */
+    uint64_t idle_bytes;      /* the size of the rings and of the unused parts of segments */
 
-    /* Read by a forked child, to know how many of its parent's names are its own. */
+    /* A forked child reads this to know how many blocks of names it inherits. */
     _Atomic uint64_t committed_name_blocks;
     uint64_t draft_name_blocks;
 };
@@ -56,12 +58,12 @@ int gct_file_check_space(const struct gct_trace_file *file);
 /* Adds a chunk at the end of the draft. */
 int gct_file_add(struct gct_trace_file *file, struct gct_encoded encoded);
 
-/* Each leaves an empty segment last in the draft's list: a new one, or the one that was at `index`.
- */
+/* Each of these leaves an empty segment at the end of the draft's list. The first adds a new
+ * segment, and the second moves the one at `index` there. */
 int gct_file_add_segment(struct gct_trace_file *file, uint64_t bytes);
 void gct_file_empty_segment(struct gct_trace_file *file, uint32_t index);
 
-/* The chunk must fit. */
+/* Appends a chunk to the segment at `index`, which must have room for it. */
 int gct_file_add_to_segment(struct gct_trace_file *file, uint32_t index,
                             struct gct_encoded encoded);
 
@@ -75,13 +77,14 @@ int gct_file_restore_area(struct gct_trace_file *file, const struct gct_mapped_a
 
 int gct_file_commit(struct gct_trace_file *file);
 
-/* Forgets the draft and commits a last state. */
+/* Discards the draft, and commits the final state of the trace. */
 int gct_file_end(struct gct_trace_file *file, enum gct_file_state state, int failure_errno);
 
 /* Gives up the lock, and closes the descriptor if it is still ours. */
 void gct_file_close(struct gct_trace_file *file);
 
-/* For a forked child, which has the descriptor but neither the lock nor the mappings. */
+/* Closes the descriptor without unlocking the file. This is for a forked child, which has the
+ * descriptor but neither the lock nor the mappings. */
 void gct_file_forget(struct gct_trace_file *file);
 
 #endif

@@ -1,12 +1,15 @@
 /* Keeps the mappings of a trace, and opens their files; see address_space.h. */
 #include "symbols/address_space.h"
 
+#include "base/sorted.h"
+#include "symbols/each_event.h"
+
 #include <errno.h>
 #include <string.h>
 
 struct gct_address_space {
-    GArray *mappings;     /* by time */
-    GHashTable *binaries; /* by build id and path; NULL for those that did not open */
+    GArray *mappings;     /* sorted by time */
+    GHashTable *binaries; /* keyed by build id and path; NULL if the file did not open */
     GPtrArray *problems;
 };
 
@@ -17,18 +20,7 @@ static void clear_mapping(void *data)
     g_free(mapping->build_id);
 }
 
-static void close_binary(void *binary)
-{
-    gct_binary_close(binary);
-}
-
-static int compare_times(const void *left, const void *right)
-{
-    uint64_t a = ((const struct gct_mapping *)left)->since_ns;
-    uint64_t b = ((const struct gct_mapping *)right)->since_ns;
-    return (a > b) - (a < b);
-}
-
+/* Whether two mappings share an address, and are not just the same module logged twice. */
 static bool displaces(const struct gct_mapping *a, const struct gct_mapping *b)
 {
     bool overlap = a->address - b->address < b->size || b->address - a->address < a->size;
@@ -36,8 +28,9 @@ static bool displaces(const struct gct_mapping *a, const struct gct_mapping *b)
                        strcmp(a->build_id, b->build_id) != 0);
 }
 
-static void add_mapping(GArray *mappings, const struct gct_event *event)
+static void add_mapping(const struct gct_event *event, void *data)
 {
+    GArray *mappings = data;
     const struct gct_native_module_fields *module = &event->as.native_module;
     struct gct_mapping added = {.address = module->addr,
                                 .size = module->size,
@@ -59,18 +52,12 @@ gct_address_space *gct_address_space_load(gct_reader *reader, GPtrArray *problem
     space->problems = problems;
     space->mappings = g_array_new(FALSE, FALSE, sizeof(struct gct_mapping));
     g_array_set_clear_func(space->mappings, clear_mapping);
-    space->binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_binary);
+    space->binaries =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)gct_binary_close);
 
-    gct_filter *filter = gct_filter_new();
-    gct_filter_add_kind(filter, GCT_EV_native_module);
-    gct_reader_rewind(reader, filter);
-    const struct gct_event *events = NULL;
-    for (size_t count = 0; (count = gct_reader_next(reader, &events)) > 0;)
-        for (size_t i = 0; i < count; i++)
-            add_mapping(space->mappings, &events[i]);
-    gct_reader_rewind(reader, NULL);
-    gct_filter_free(filter);
-    g_array_sort(space->mappings, compare_times);
+    static const enum gct_kind kinds[] = {GCT_EV_native_module, GCT_EV_NONE};
+    gct_for_each_event(reader, kinds, add_mapping, space->mappings);
+    g_array_sort(space->mappings, gct_compare_keys);
     return space;
 }
 
@@ -119,7 +106,7 @@ static char *describe_problem(const char *path, int error)
 
 static gct_binary *open_binary(gct_address_space *space, const struct gct_mapping *mapping)
 {
-    /* The kernel's own module is no file, and has no folder in its name. */
+    /* The vDSO, which the kernel provides, is not a file. Its name has no slash. */
     if (!*mapping->build_id || !strchr(mapping->path, '/'))
         return NULL;
     int error = 0;

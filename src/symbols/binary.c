@@ -1,6 +1,7 @@
 /* Opens an executable file with libdw, and searches its symbols; see binary.h. */
 #include "symbols/binary.h"
 
+#include "base/sorted.h"
 #include "symbols/symbol_versions.h"
 
 #include <elfutils/libdwfl.h>
@@ -14,16 +15,17 @@
 struct gct_binary {
     Dwfl *session;
     Dwfl_Module *module;
-    uint64_t header_address; /* as the file's own tables count */
-    GArray *functions;       /* by offset; libdw's own search reads the whole table each time */
+    uint64_t header_address; /* the ELF header's address in the file's own tables */
+    /* Sorted by offset. libdw's own search would read the whole symbol table each time. */
+    GArray *functions;
     GArray *variables;
-    GStringChunk *names; /* those that differ from what the file has */
+    GStringChunk *names; /* holds the names that differ from those in the file */
 };
 
-/* The standard callback would also ask servers. */
+/* libdw's standard callback would also ask debuginfod servers over the network. */
 static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
 
-/* Takes `fd` over. */
+/* Takes ownership of `fd`. */
 static bool load(gct_binary *binary, const char *path, int fd)
 {
     struct stat status;
@@ -33,7 +35,7 @@ static bool load(gct_binary *binary, const char *path, int fd)
         binary->module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
         dwfl_report_end(binary->session, NULL, NULL);
     }
-    /* Otherwise the module has taken it over. */
+    /* If there is a module, it owns the descriptor. */
     if (!binary->module)
         close(fd);
     return binary->module != NULL;
@@ -64,20 +66,18 @@ static bool has_build_id(const gct_binary *binary, const char *wanted)
     return length > 0 && strcmp(digits->str, wanted) == 0;
 }
 
-/* Of several names for one function the plainest comes last, where the search ends: memcpy, not
- * __GI_memcpy. */
+/* Sorts by offset. If a function has several names, the plainest comes last, because the search
+ * returns the last match. So we show memcpy and not __GI_memcpy. */
 static int compare_symbols(const void *left, const void *right)
 {
     const struct gct_symbol *a = left;
     const struct gct_symbol *b = right;
     if (a->offset != b->offset)
-        return a->offset < b->offset ? -1 : 1;
-    size_t a_marks = strspn(a->name, "_");
-    size_t b_marks = strspn(b->name, "_");
-    if (a_marks != b_marks)
-        return a_marks < b_marks ? 1 : -1;
+        return gct_order(a->offset, b->offset);
+    if (strspn(a->name, "_") != strspn(b->name, "_"))
+        return gct_order(strspn(b->name, "_"), strspn(a->name, "_"));
     if (strlen(a->name) != strlen(b->name))
-        return strlen(a->name) < strlen(b->name) ? 1 : -1;
+        return gct_order(strlen(b->name), strlen(a->name));
     return strcmp(b->name, a->name);
 }
 
@@ -139,46 +139,29 @@ void gct_binary_close(gct_binary *binary)
     g_free(binary);
 }
 
-static size_t first_past(const GArray *symbols, uint64_t offset)
+static const struct gct_symbol *find_symbol(const GArray *symbols, uint64_t offset)
 {
     const struct gct_symbol *all = (const void *)symbols->data;
-    size_t after = 0;
-    for (size_t high = symbols->len; after < high;) {
-        size_t middle = after + (high - after) / 2;
-        if (all[middle].offset <= offset)
-            after = middle + 1;
-        else
-            high = middle;
-    }
-    return after;
+    size_t after = gct_count_keys_up_to(all, symbols->len, sizeof *all, offset);
+    return after > 0 && offset - all[after - 1].offset < all[after - 1].size ? &all[after - 1]
+                                                                             : NULL;
 }
 
-static bool find_symbol(const GArray *symbols, uint64_t offset, struct gct_symbol *symbol)
+const struct gct_symbol *gct_binary_function_at(const gct_binary *binary, uint64_t offset)
 {
-    const struct gct_symbol *all = (const void *)symbols->data;
-    size_t after = first_past(symbols, offset);
-    if (after == 0 || offset - all[after - 1].offset >= all[after - 1].size)
-        return false;
-    *symbol = all[after - 1];
-    return true;
+    return binary ? find_symbol(binary->functions, offset) : NULL;
 }
 
-bool gct_binary_function_at(const gct_binary *binary, uint64_t offset, struct gct_symbol *function)
+const struct gct_symbol *gct_binary_variable_at(const gct_binary *binary, uint64_t offset)
 {
-    return find_symbol(binary->functions, offset, function);
-}
-
-bool gct_binary_variable_at(const gct_binary *binary, uint64_t offset, struct gct_symbol *variable)
-{
-    return find_symbol(binary->variables, offset, variable);
+    return binary ? find_symbol(binary->variables, offset) : NULL;
 }
 
 GPtrArray *gct_binary_names_of(const gct_binary *binary, const struct gct_symbol *function)
 {
     const struct gct_symbol *all = (const void *)binary->functions->data;
     GPtrArray *names = g_ptr_array_new();
-    for (size_t i = first_past(binary->functions, function->offset);
-         i-- > 0 && all[i].offset == function->offset;)
+    for (ptrdiff_t i = function - all; i >= 0 && all[i].offset == function->offset; i--)
         g_ptr_array_add(names, (void *)all[i].name);
     return names;
 }

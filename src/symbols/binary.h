@@ -1,5 +1,6 @@
-/* One executable file, through libdw. Places in it are offsets from where its ELF header is
- * mapped, which is the `addr` of a native_module. */
+/* Reads the symbols and debug information of one executable or shared library, through libdw. A
+ * position in it is an offset from the address at which its ELF header is mapped, which is the
+ * `addr` of a native_module event. */
 #ifndef GCT_SYMBOLS_BINARY_H
 #define GCT_SYMBOLS_BINARY_H
 
@@ -11,25 +12,27 @@
 typedef struct gct_binary gct_binary;
 
 struct gct_symbol {
-    uint64_t offset;
+    uint64_t offset; /* first, because symbols are searched by it */
     uint64_t size;
     const char *name; /* without a version; valid until the binary is closed */
 };
 
-/* NULL unless `path` is the very build that `build_id` identifies, in hex. `error` is then the
- * errno value if the file could not be opened, and 0 if it is another. Separate debug files are
- * found by build id, on this machine only. */
+/* Opens the file if it has the given build id, which is in hex. Otherwise it returns NULL, and sets
+ * `error` to the errno value if the file could not be opened, or to 0 if it is a different build.
+ * Separate debug files are looked for by build id, and only on this machine. */
 gct_binary *gct_binary_open(const char *path, const char *build_id, int *error);
 void gct_binary_close(gct_binary *binary);
 
-/* The function that holds `offset`, never just the nearest: most of a stripped file has none. */
-bool gct_binary_function_at(const gct_binary *binary, uint64_t offset, struct gct_symbol *function);
-bool gct_binary_variable_at(const gct_binary *binary, uint64_t offset, struct gct_symbol *variable);
+/* These return the symbol that contains `offset`, or NULL. They do not fall back on the nearest
+ * symbol, because most functions in a stripped file have none. `binary` may be NULL. */
+const struct gct_symbol *gct_binary_function_at(const gct_binary *binary, uint64_t offset);
+const struct gct_symbol *gct_binary_variable_at(const gct_binary *binary, uint64_t offset);
 
-/* The names of all functions whose code is that of `function`, to be freed as an array. */
+/* Returns the names of all functions that start where `function` does, which must be a result of
+ * gct_binary_function_at. The caller frees the array, but not the names. */
 GPtrArray *gct_binary_names_of(const gct_binary *binary, const struct gct_symbol *function);
 
-/* As gct_find_source_places. */
+/* Returns what gct_find_source_places finds for the instruction at `offset`. */
 GArray *gct_binary_source_at(const gct_binary *binary, uint64_t offset);
 
 #endif

@@ -2,15 +2,24 @@
 #include "symbols/call_names.h"
 
 #include "symbols/demangle.h"
+#include "symbols/each_event.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-/* No code has such an address. */
+/* A function into which a call was inlined has no address of its own, so it gets an id from here
+ * on. No code has such an address. */
 #define FIRST_INLINING_METHOD (1ULL << 63)
 
-/* The compiler's copies and pieces of a function are that function to its author. Their suffix ends
- * the symbol or leads on to another, which sets it apart from a name such as Go's cache.coldest. */
+struct search {
+    gct_address_space *space;
+    struct gct_native_names *names;
+    GHashTable *calls; /* from the `method` of each native_frame so far to its name */
+};
+
+/* Demangles a symbol, after removing the suffix that marks a compiler's copy or piece of a
+ * function. Such a suffix either ends the symbol or is followed by a dot, which distinguishes it
+ * from a name such as Go's cache.coldest. */
 static char *plain_name(const char *symbol)
 {
     static const char *const marks[] = {".constprop", ".isra",     ".part",
@@ -25,16 +34,18 @@ static char *plain_name(const char *symbol)
     return gct_demangle(name);
 }
 
-/* It is in every stack, allocates nothing from a collector, and its debug file takes 0.1 s. */
+/* We skip the C library's debug information. The library is in every stack but never allocates from
+ * a collector, and reading its debug file takes 0.1 s. */
 static bool is_c_library(const char *path)
 {
     return g_str_has_prefix(basename(path), "libc.so");
 }
 
-/* Such as "parse at lexer.c:12". `symbol` is that of the function's code, or NULL. */
+/* Returns a name such as "parse at lexer.c:12". `symbol` is the symbol that contains the call, or
+ * NULL. */
 static char *name_place(const struct gct_source_place *place, const char *symbol)
 {
-    /* DWARF gives a C++ function without linkage only its last name. */
+    /* For a C++ function without linkage, DWARF gives only the unqualified name. */
     bool prefers_symbol = symbol && !place->is_inlined && g_str_has_prefix(symbol, "_Z") &&
                           !g_str_has_prefix(place->function, "_Z");
     g_autofree char *name = plain_name(prefers_symbol ? symbol : place->function);
@@ -42,25 +53,27 @@ static char *name_place(const struct gct_source_place *place, const char *symbol
                            place->line);
 }
 
-/* Compilers and linkers fold functions that have the same code, and a call in it may be any one's.
- * Such as "new_apple or new_pear"; NULL if the function has no twin. */
-static char *name_twins(const gct_binary *binary, const struct gct_symbol *function)
+/* Compilers and linkers fold functions that have identical code into one, so a call in that code
+ * could belong to any of them. Returns a name such as "new_apple or new_pear", or NULL if the
+ * function was not folded. */
+static char *name_folded_functions(const gct_binary *binary, const struct gct_symbol *function)
 {
-    enum { MOST_NAMED = 3 };
+    enum { MAX_NAMED = 3 };
     g_autoptr(GPtrArray) symbols = gct_binary_names_of(binary, function);
-    g_autoptr(GPtrArray) twins = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < symbols->len && twins->len <= MOST_NAMED; i++) {
+    g_autoptr(GPtrArray) folded = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < symbols->len && folded->len <= MAX_NAMED; i++) {
         g_autofree char *name = plain_name(symbols->pdata[i]);
-        /* A library's inner name for its function, which sorts after the plain one. */
-        bool is_alias = twins->len > 0 && *name == '_' && g_str_has_suffix(name, twins->pdata[0]);
-        if (!is_alias && !g_ptr_array_find_with_equal_func(twins, name, g_str_equal, NULL))
-            g_ptr_array_add(twins, twins->len < MOST_NAMED ? g_strdup(name) : g_strdup("others"));
+        /* Skip a library's internal alias for the function, which sorts after the plain name. */
+        bool is_alias = folded->len > 0 && *name == '_' && g_str_has_suffix(name, folded->pdata[0]);
+        if (!is_alias && !g_ptr_array_find_with_equal_func(folded, name, g_str_equal, NULL))
+            g_ptr_array_add(folded, folded->len < MAX_NAMED ? g_strdup(name) : g_strdup("others"));
     }
-    g_ptr_array_add(twins, NULL);
-    return twins->len > 2 ? g_strjoinv(" or ", (char **)twins->pdata) : NULL;
+    g_ptr_array_add(folded, NULL);
+    return folded->len > 2 ? g_strjoinv(" or ", (char **)folded->pdata) : NULL;
 }
 
-/* Adds as much as is certain of the call, and then of each that it was inlined in. */
+/* Adds the most precise name that is certain for the call, and then one for each function into
+ * which it was inlined. */
 static void name_call(gct_address_space *space, const struct gct_event *event, GPtrArray *texts)
 {
     uint64_t address = event->as.native_frame.addr;
@@ -71,16 +84,15 @@ static void name_call(gct_address_space *space, const struct gct_event *event, G
     }
     uint64_t offset = address - mapping->address;
     const gct_binary *binary = gct_address_space_binary(space, mapping);
-    struct gct_symbol function;
-    const char *symbol =
-        binary && gct_binary_function_at(binary, offset, &function) ? function.name : NULL;
-    char *twins = symbol && !is_c_library(mapping->path) ? name_twins(binary, &function) : NULL;
-    if (twins) {
-        g_ptr_array_add(texts, twins);
+    const struct gct_symbol *function = gct_binary_function_at(binary, offset);
+    const char *symbol = function ? function->name : NULL;
+    bool wants_details = binary && !is_c_library(mapping->path);
+    char *folded = function && wants_details ? name_folded_functions(binary, function) : NULL;
+    if (folded) {
+        g_ptr_array_add(texts, folded);
         return;
     }
-    g_autoptr(GArray) places =
-        binary && !is_c_library(mapping->path) ? gct_binary_source_at(binary, offset) : NULL;
+    g_autoptr(GArray) places = wants_details ? gct_binary_source_at(binary, offset) : NULL;
     for (guint i = 0; places && i < places->len; i++)
         g_ptr_array_add(texts,
                         name_place(&g_array_index(places, struct gct_source_place, i), symbol));
@@ -90,16 +102,16 @@ static void name_call(gct_address_space *space, const struct gct_event *event, G
                           : g_strdup_printf("[%s+0x%" PRIx64 "]", basename(mapping->path), offset));
 }
 
-static void add_frame(struct gct_native_names *names, gct_address_space *space, GHashTable *calls,
-                      const struct gct_event *frame)
+static void add_frame(const struct search *search, const struct gct_event *frame)
 {
+    struct gct_native_names *names = search->names;
     g_autoptr(GPtrArray) texts = g_ptr_array_new();
-    name_call(space, frame, texts);
+    name_call(search->space, frame, texts);
     uint64_t method = frame->as.native_frame.method;
     for (guint i = 0; i < texts->len; i++) {
         const char *text = gct_native_names_keep(names, texts->pdata[i]);
         if (i == 0) {
-            g_hash_table_insert(calls, g_memdup2(&method, sizeof method), (void *)text);
+            g_hash_table_insert(search->calls, g_memdup2(&method, sizeof method), (void *)text);
         } else {
             struct gct_event link = {.kind = GCT_EV_inlined_in, .time_ns = frame->time_ns};
             link.as.inlined_in.method = method;
@@ -113,11 +125,11 @@ static void add_frame(struct gct_native_names *names, gct_address_space *space, 
     }
 }
 
-static void add_site(struct gct_native_names *names, GHashTable *calls,
-                     const struct gct_event *definition)
+static void add_site(const struct search *search, const struct gct_event *definition)
 {
+    struct gct_native_names *names = search->names;
     const struct gct_native_site_fields *site = &definition->as.native_site;
-    const char *call = g_hash_table_lookup(calls, &site->method);
+    const char *call = g_hash_table_lookup(search->calls, &site->method);
     if (!call)
         return;
     struct gct_event event = {.kind = GCT_EV_type_name, .time_ns = definition->time_ns};
@@ -127,22 +139,17 @@ static void add_site(struct gct_native_names *names, GHashTable *calls,
     g_array_append_val(names->events, event);
 }
 
+static void name_definition(const struct gct_event *event, void *search)
+{
+    if (event->kind == GCT_EV_native_frame)
+        add_frame(search, event);
+    else
+        add_site(search, event);
+}
+
 void gct_name_calls(gct_reader *reader, gct_address_space *space, struct gct_native_names *names)
 {
     g_autoptr(GHashTable) calls = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    gct_filter *filter = gct_filter_new();
-    gct_filter_add_kind(filter, GCT_EV_native_frame);
-    gct_filter_add_kind(filter, GCT_EV_native_site);
-    gct_reader_rewind(reader, filter);
-    const struct gct_event *events = NULL;
-    for (size_t count = 0; (count = gct_reader_next(reader, &events)) > 0;) {
-        for (const struct gct_event *event = events; event < events + count; event++) {
-            if (event->kind == GCT_EV_native_frame)
-                add_frame(names, space, calls, event);
-            else
-                add_site(names, calls, event);
-        }
-    }
-    gct_reader_rewind(reader, NULL);
-    gct_filter_free(filter);
+    static const enum gct_kind kinds[] = {GCT_EV_native_frame, GCT_EV_native_site, GCT_EV_NONE};
+    gct_for_each_event(reader, kinds, name_definition, &(struct search){space, names, calls});
 }

@@ -1,8 +1,8 @@
-/* Demangles the symbols of C++. */
+/* Demangles C++ symbols. */
 #ifndef GCT_SYMBOLS_DEMANGLE_H
 #define GCT_SYMBOLS_DEMANGLE_H
 
-/* A symbol as the source spells it. Free it with g_free. */
+/* Returns the symbol's name as it is written in the source. Free the result with g_free. */
 char *gct_demangle(const char *symbol);
 
 #endif

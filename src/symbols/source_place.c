@@ -5,7 +5,8 @@
 
 #define MAX_NESTING 256U
 
-/* Clang writes no index of addresses. */
+/* Finds the compilation unit of an address. Clang writes no address index, so we may have to try
+ * every unit. */
 static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias)
 {
     Dwarf_Die *unit = dwfl_module_addrdie(module, address, bias);
@@ -17,8 +18,9 @@ static Dwarf_Die *find_unit(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr 
     return unit;
 }
 
-/* Adds the functions around `address`, outermost first. libdw's own search misses those that are
- * nested in something without that address, as lambdas are; only a `thorough` one finds them. */
+/* Adds the functions that contain `address`, outermost first. A lambda is nested in an entry that
+ * does not contain its address, so libdw's own search misses it. We find it only if `thorough` is
+ * set, which searches every entry. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static bool descend(Dwarf_Die *parent, Dwarf_Addr address, bool thorough, unsigned depth,
                     GArray *functions)

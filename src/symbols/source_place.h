@@ -1,4 +1,4 @@
-/* Where in the source an instruction comes from, by a file's DWARF. */
+/* Finds the source line that an instruction comes from, using a file's DWARF debug information. */
 #ifndef GCT_SYMBOLS_SOURCE_PLACE_H
 #define GCT_SYMBOLS_SOURCE_PLACE_H
 
@@ -14,8 +14,9 @@ struct gct_source_place {
     int line;
 };
 
-/* The function there, and those that it was inlined in, innermost first; to be freed. What was
- * inlined from the system's headers is left out. It is empty if the file does not tell. */
+/* Returns an array of struct gct_source_place, which the caller frees. It has the function at
+ * `address`, and then those into which that was inlined. Functions that were inlined from system
+ * headers are left out. The array is empty if the file has no debug information for the address. */
 GArray *gct_find_source_places(Dwfl_Module *module, Dwarf_Addr address);
 
 #endif

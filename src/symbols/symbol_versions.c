@@ -11,7 +11,7 @@ static bool is_real_version(const char *text)
     return text[strspn(text, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.$-+")] == '\0';
 }
 
-/* NULL if the file has no section of this type. */
+/* Returns NULL if the file has no section of this type. */
 static Elf_Data *find_section(Elf *elf, GElf_Word type, GElf_Shdr *header)
 {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
@@ -31,7 +31,7 @@ static GHashTable *false_versions_by_number(Elf *elf)
         char *text = gelf_getverdaux(definitions, (int)(at + version.vd_aux), &name)
                          ? elf_strptr(elf, header.sh_link, name.vda_name)
                          : NULL;
-        /* The base version is only the file's name. */
+        /* Skip the base version, which is only the file's name. */
         if (text && !(version.vd_flags & VER_FLG_BASE) && !is_real_version(text))
             g_hash_table_insert(texts, GUINT_TO_POINTER(version.vd_ndx), text);
         if (version.vd_next == 0 || version.vd_next > definitions->d_size)

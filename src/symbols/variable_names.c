@@ -2,13 +2,20 @@
 #include "symbols/variable_names.h"
 
 #include "symbols/demangle.h"
+#include "symbols/each_event.h"
 
 struct range {
     uint64_t start;
     uint64_t size;
     uint64_t key;
     const struct gct_mapping *mapping;
-    GHashTable *named; /* the offsets of the variables so far */
+    GHashTable *named; /* the offsets of the variables that already have a name */
+};
+
+struct search {
+    gct_address_space *space;
+    struct gct_native_names *names;
+    GArray *ranges; /* the registered ranges of roots that lie in a module */
 };
 
 static void clear_range(void *range)
@@ -16,6 +23,7 @@ static void clear_range(void *range)
     g_hash_table_unref(((struct range *)range)->named);
 }
 
+/* Applies a root_register or root_unregister event. Both have `start` as their first field. */
 static void change_ranges(GArray *ranges, const gct_address_space *space,
                           const struct gct_event *event)
 {
@@ -34,21 +42,34 @@ static void change_ranges(GArray *ranges, const gct_address_space *space,
     g_array_append_val(ranges, range);
 }
 
-static void name_root(struct gct_native_names *names, gct_address_space *space,
-                      const struct range *range, uint64_t slot)
+static void name_root(const struct search *search, const struct range *range, uint64_t slot)
 {
     const struct gct_mapping *mapping = range->mapping;
-    const gct_binary *binary = gct_address_space_binary(space, mapping);
-    struct gct_symbol variable;
-    if (!binary || !gct_binary_variable_at(binary, slot - mapping->address, &variable) ||
-        !g_hash_table_add(range->named, GSIZE_TO_POINTER(variable.offset)))
+    const gct_binary *binary = gct_address_space_binary(search->space, mapping);
+    const struct gct_symbol *variable = gct_binary_variable_at(binary, slot - mapping->address);
+    if (!variable || !g_hash_table_add(range->named, GSIZE_TO_POINTER(variable->offset)))
         return;
     struct gct_event event = {.kind = GCT_EV_variable_name, .time_ns = mapping->since_ns};
     event.as.variable_name.key = range->key;
-    event.as.variable_name.addr = mapping->address + variable.offset;
-    event.as.variable_name.size = variable.size;
-    event.as.variable_name.name.text = gct_native_names_keep(names, gct_demangle(variable.name));
-    g_array_append_val(names->events, event);
+    event.as.variable_name.addr = mapping->address + variable->offset;
+    event.as.variable_name.size = variable->size;
+    event.as.variable_name.name.text =
+        gct_native_names_keep(search->names, gct_demangle(variable->name));
+    g_array_append_val(search->names->events, event);
+}
+
+static void visit_root_event(const struct gct_event *event, void *data)
+{
+    const struct search *search = data;
+    if (event->kind != GCT_EV_snapshot_root) {
+        change_ranges(search->ranges, search->space, event);
+        return;
+    }
+    for (guint i = 0; i < search->ranges->len; i++) {
+        const struct range *range = &g_array_index(search->ranges, struct range, i);
+        if (event->as.snapshot_root.ptr - range->start < range->size)
+            name_root(search, range, event->as.snapshot_root.ptr);
+    }
 }
 
 void gct_name_variables(gct_reader *reader, gct_address_space *space,
@@ -56,25 +77,7 @@ void gct_name_variables(gct_reader *reader, gct_address_space *space,
 {
     g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
     g_array_set_clear_func(ranges, clear_range);
-    gct_filter *filter = gct_filter_new();
-    gct_filter_add_kind(filter, GCT_EV_root_register);
-    gct_filter_add_kind(filter, GCT_EV_root_unregister);
-    gct_filter_add_kind(filter, GCT_EV_snapshot_root);
-    gct_reader_rewind(reader, filter);
-    const struct gct_event *events = NULL;
-    for (size_t count = 0; (count = gct_reader_next(reader, &events)) > 0;) {
-        for (const struct gct_event *event = events; event < events + count; event++) {
-            if (event->kind != GCT_EV_snapshot_root) {
-                change_ranges(ranges, space, event);
-                continue;
-            }
-            for (guint i = 0; i < ranges->len; i++) {
-                const struct range *range = &g_array_index(ranges, struct range, i);
-                if (event->as.snapshot_root.ptr - range->start < range->size)
-                    name_root(names, space, range, event->as.snapshot_root.ptr);
-            }
-        }
-    }
-    gct_reader_rewind(reader, NULL);
-    gct_filter_free(filter);
+    static const enum gct_kind kinds[] = {GCT_EV_root_register, GCT_EV_root_unregister,
+                                          GCT_EV_snapshot_root, GCT_EV_NONE};
+    gct_for_each_event(reader, kinds, visit_root_event, &(struct search){space, names, ranges});
 }

@@ -3,9 +3,9 @@
 #define GCT_SYMBOLS_VARIABLE_NAMES_H
 
 #include "symbols/address_space.h"
-#include "symbols/native_names.h"
+#include "symbols/found_names.h"
 
-/* Adds a variable_name for each, once for every range of roots that it is in. */
+/* Adds a variable_name event for each such variable, once for every root range that it is in. */
 void gct_name_variables(gct_reader *reader, gct_address_space *space,
                         struct gct_native_names *names);
 

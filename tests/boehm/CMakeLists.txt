@@ -1,5 +1,5 @@
-# The programs that tests/cli/test_boehm*.py record. They stand for other people's, so no sanitizer
-# of the build applies, and they are compiled alike in every kind of build.
+# Builds the programs that tests/cli/test_boehm*.py record. They imitate other people's programs, so
+# they get no sanitizer and are compiled in the same way in every kind of build.
 if(NOT TARGET gctrail-boehm)
     return()
 endif()
@@ -23,7 +23,7 @@ foreach(name sites habits holders oddities turmoil roots entries crowded refusal
     boehm_target(${name} ${BOEHM_LINK_LIBRARIES})
 endforeach()
 
-# A library that makes the installed libgc look like 8.3, and a program that uses the two.
+# libgc-newer makes the installed libgc look like 8.3, and entries-newer uses both libraries.
 add_library(boehm-libgc-newer SHARED newer.c)
 set_target_properties(boehm-libgc-newer PROPERTIES C_VISIBILITY_PRESET default)
 boehm_target(libgc-newer ${BOEHM_LINK_LIBRARIES})
@@ -43,6 +43,6 @@ foreach(name red tan)
     boehm_target(${name} ${BOEHM_LINK_LIBRARIES})
 endforeach()
 
-# Another library altogether, with one of libgc's names.
+# This library is not libgc, but it exports one of libgc's function names.
 add_library(boehm-namesake MODULE namesake.c)
 boehm_target(namesake)

@@ -1,5 +1,6 @@
-/* Keeps as many megabytes of small objects as its argument says, and prints the size of its address
- * space in bytes. Then it maps as many megabytes as a second argument says, one at a time. */
+/* Allocates as many megabytes of small live objects as the first argument says, and prints the size
+ * of its address space in bytes. Then it maps as many megabytes as the second argument says, one at
+ * a time. */
 #define GC_THREADS
 #include <gc/gc.h>
 
@@ -23,7 +24,8 @@ static void add_link(void)
     kept = link;
 }
 
-/* The recorder's own thread needs time to notice that room is short, so this waits for it. */
+/* Retries a failed mapping, because the recorder's thread needs time to notice that address space
+ * is short and release its own. */
 static void map_megabyte(void)
 {
     for (int ms = 0;

@@ -2,7 +2,7 @@
  * Unless it is compiled with REQUIRE_NEWER, it also runs with 8.2.
  *
  * With "unpadded", libgc scans the last word of every object, as if it had been built with
- * DONT_ADD_BYTE_AT_END. It settles that as it starts, by the setting for interior pointers. */
+ * DONT_ADD_BYTE_AT_END. libgc decides this at start-up, from the setting for interior pointers. */
 #include "newer.h"
 
 #include <dlfcn.h>
@@ -54,7 +54,7 @@ APART void make_typed_array(void)
     puts("make_typed_array");
 }
 
-/* This finds the function as a plugin would that is loaded later. */
+/* Looks the function up with dlsym, as a plugin that is loaded later would. */
 APART void make_looked_up(void)
 {
     void *(*found)(size_t) = NULL;
@@ -85,7 +85,7 @@ APART void behind_range(void)
     kept[kept_count++] = GC_generic_malloc(16, (int)kind);
 }
 
-/* Each link is in the last word of its slot. */
+/* Each pointer to the next object is in the last word of its slot. */
 APART void link_by_last_word(void)
 {
     void *volatile *head = &kept[kept_count++];

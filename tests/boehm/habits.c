@@ -1,5 +1,5 @@
-/* Things that programs do with libgc, one for each argument. The output is the same in every run.
- * The number of collections, which is not, goes to the file "collections". */
+/* Uses libgc in the ways that real programs do, chosen by the argument. The output is the same in
+ * every run. The number of collections varies, so it goes to the file "collections". */
 #define GC_THREADS
 #include <gc/gc.h>
 #include <gc/gc_mark.h>
@@ -178,7 +178,7 @@ static void say_finalized(void *object, void *data)
     puts("finalized");
 }
 
-/* They are never collected, unless someone does so at exit. */
+/* The objects with finalizers are never collected, unless something collects at exit. */
 static void finalizers(void)
 {
     GC_gcollect();
@@ -186,7 +186,7 @@ static void finalizers(void)
         GC_register_finalizer(GC_MALLOC(16), say_finalized, NULL, NULL, NULL);
 }
 
-/* As a daemon does. */
+/* Closes the descriptors above standard error, as a daemon does. */
 static void descriptors(void)
 {
     printf("first free %d\n", open("/dev/null", O_RDONLY));
@@ -235,7 +235,7 @@ int main(int argc, char **argv)
                   {"spin", spin},
                   {"idle", idle},
                   {"crash", crash}};
-    /* No GC_INIT: the first allocation does that. */
+    /* There is deliberately no GC_INIT, so the first allocation initialises libgc. */
     printf("nodes %ld\n", churn(1));
     for (int i = 1; i < argc; i++)
         for (size_t k = 0; k < sizeof habits / sizeof *habits; k++)

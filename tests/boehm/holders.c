@@ -1,6 +1,6 @@
-/* Holds objects in every way that libgc knows, and leaks behind a global. It prints addresses, with
- * their bits inverted so that printing holds nothing. With "exact", interior pointers do not hold.
- */
+/* Keeps objects alive in every way that libgc supports, and leaks through a global variable. It
+ * prints addresses with their bits inverted, so that the printed copies keep nothing alive. With
+ * "exact", interior pointers do not keep objects alive. */
 #define GC_THREADS
 #include <gc/gc.h>
 #include <gc/gc_mark.h>
@@ -44,7 +44,7 @@ APART void open_session(void)
     sessions = session;
 }
 
-/* Each of these is a type, by its name. */
+/* Each of these functions is an allocation site, so the test can find its objects by its name. */
 #define MAKER(name, call)             \
     APART void *name(void)            \
     {                                 \
@@ -91,7 +91,7 @@ APART void hold_in_odd_ways(void)
     GC_FREE(make_freed());
     inside = (char *)make_inside() + 500;
     tagged = (char *)make_tagged() + TAG;
-    /* The doubtful way to it is the shorter. */
+    /* The object is held twice, and the shorter route uses the ambiguous interior pointer. */
     chain = make_chain();
     chain[0] = make_held_twice();
     also_inside = (char *)chain[0] + 24;
@@ -101,7 +101,7 @@ APART void hold_in_odd_ways(void)
     outside = calloc(4, sizeof *outside);
     GC_add_roots(outside, outside + 4);
     outside[1] = make_registered();
-    /* An atomic object holds nothing, whatever is in it. */
+    /* An atomic object keeps nothing alive, whatever it contains. */
     outside[2] = make_atomic();
     *(void **)outside[2] = chain[0];
     debugged = make_debugged();
@@ -136,7 +136,7 @@ int main(int argc, char **argv)
     GC_set_all_interior_pointers(argc < 2 || strcmp(argv[1], "exact") != 0);
     GC_INIT();
     GC_register_displacement(TAG);
-    /* As a program is replaced by a new build while it runs. */
+    /* This imitates a program that is replaced by a new build while it runs. */
     if (argc == 3 && rename(argv[2], argv[0]) != 0)
         abort();
     pthread_t holder;

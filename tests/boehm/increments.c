@@ -1,4 +1,5 @@
-/* Leaks while libgc collects incrementally, with no time for any marking to finish in one pause. */
+/* Leaks while libgc collects incrementally, with a time limit too short for marking to finish in
+ * one pause. */
 #define GC_THREADS
 #include <gc/gc.h>
 
@@ -23,7 +24,8 @@ int main(void)
     GC_set_full_freq(0);
     GC_set_time_limit(0);
     GC_enable_incremental();
-    /* How often libgc would collect by itself depends on the size of the loaded libraries. */
+    /* Start collections explicitly. How often libgc would collect by itself depends on the size of
+     * the loaded libraries. */
     for (int round = 0; round < ROUNDS; round++) {
         for (int i = 0; i < LINKS_A_ROUND; i++)
             leak();

@@ -1,3 +1,4 @@
+/* A library that is not libgc, but has a function with one of libgc's names. */
 #pragma GCC visibility push(default)
 
 __attribute__((noinline)) int GC_init(int a, int b, int c)

@@ -1,5 +1,5 @@
-/* Makes an older libgc look like 8.3, or like the version in the variable MINOR_VERSION. It goes
- * before that libgc, and adds the new functions in terms of the old. */
+/* Makes an older libgc look like 8.3, or like the version in the variable MINOR_VERSION. It is
+ * loaded before that libgc, and implements the new functions with the old ones. */
 #include "newer.h"
 
 #include <stdlib.h>
@@ -54,8 +54,8 @@ void *GC_calloc_do_explicitly_typed(const struct GC_calloc_typed_descr_s *layout
     return GC_calloc_explicitly_typed(layout->opaque[0], layout->opaque[1], layout->opaque[2]);
 }
 
-/* Like libgc's, it does not go through GC_mark_and_push. It serves only objects without pointers.
- */
+/* Like libgc's version, this does not call GC_mark_and_push. It works only for objects without
+ * pointers. */
 struct GC_ms_entry *GC_custom_push_range(void *start, void *end, struct GC_ms_entry *top,
                                          struct GC_ms_entry *limit)
 {

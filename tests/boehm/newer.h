@@ -1,4 +1,4 @@
-/* The functions that libgc 8.3 adds, as far as the tests use them. */
+/* Declares the functions that libgc 8.3 adds, as far as the tests use them. */
 #ifndef GCT_TESTS_BOEHM_NEWER_H
 #define GCT_TESTS_BOEHM_NEWER_H
 

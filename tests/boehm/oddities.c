@@ -1,5 +1,5 @@
-/* What a conservative heap or an optimised binary can mislead about: objects that only finalization
- * keeps, and two functions that share their code. It prints addresses as holders.c does. */
+/* Sets up two cases that could mislead a report: objects that only finalization keeps alive, and
+ * two functions that share their code. It prints addresses as holders.c does. */
 #include <gc/gc.h>
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+/* A plugin that uses libgc, for host.c to load. */
 #include <gc/gc.h>
 
 static void *volatile KEPT;

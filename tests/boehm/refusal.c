@@ -1,5 +1,6 @@
-/* Collects once, and then lets no lazily backed mapping succeed, as if memory had run out. libgc
- * makes none, so only the adapter is refused. The program goes on to allocate and collect. */
+/* Collects once, and then makes every mapping with MAP_NORESERVE fail, as if memory had run out.
+ * libgc makes no such mapping, so only the adapter is affected. The program goes on to allocate and
+ * collect. */
 #include <gc/gc.h>
 
 #include <errno.h>

@@ -1,9 +1,9 @@
-/* Puts one object behind each sort of root, and others in places that only look like roots. A
- * callback marks those others, so they are in the snapshot, where no route may lead to them.
+/* Keeps one object alive from each sort of root, and puts others in places that only look like
+ * roots. A callback marks those others, so they are in the snapshot, but no route may lead to them.
  *
- * With "overflow" the marking overflows libgc's mark stack. With "altstack" a thread is stopped on
- * a signal handler's stack, of which only libgc knows the end. With "filter" the program's own
- * global variables are no roots. */
+ * With "overflow", the marking overflows libgc's mark stack. With "altstack", a thread is stopped
+ * on a signal handler's stack, whose end only libgc knows. With "filter", the program's own global
+ * variables are not roots. */
 #define GC_THREADS
 #include <gc/gc.h>
 #include <gc/gc_mark.h>
@@ -20,7 +20,8 @@
 #define OTHER_STACK_BYTES 262144
 #define TAG 2
 
-/* Each of these is a type, by its name. They are large, as libgc remembers where blocks start. */
+/* Each of these functions is an allocation site, so the test can find its object by its name. The
+ * objects are large, because libgc's own variables hold the starts of blocks. */
 #define MAKER(name)                                           \
     APART void *name(void)                                    \
     {                                                         \
@@ -160,7 +161,8 @@ static void *reactivated(void *unused)
     return rest_holding(by_reactivated_thread, "reactivated");
 }
 
-/* libgc scans no frame within GC_do_blocking, but again those within GC_call_with_gc_active. */
+/* libgc does not scan the frames within GC_do_blocking, except those within
+ * GC_call_with_gc_active. */
 static void *while_blocked(void *reactivates)
 {
     void *volatile word = NULL;
@@ -238,7 +240,8 @@ static void *in_signal_handler(void *unused)
     return unused;
 }
 
-/* The marker follows the spine first, and so keeps every tooth on its stack. */
+/* The structure is shaped like a comb. The marker follows the spine first, and so has every tooth
+ * on its mark stack at once. */
 APART void build_comb(void)
 {
     for (int i = 0; i < 20000; i++) {

@@ -1,4 +1,5 @@
-// Allocates as C++ programs do: through libgc's inline operators and allocators, and in a lambda.
+/* Allocates as C++ programs do: through libgc's inline operators and allocators, and in a lambda.
+ */
 #include <gc/gc_allocator.h>
 
 namespace geometry

@@ -56,7 +56,7 @@ static void do_nothing(void *object, void *data)
     (void)object, (void)data;
 }
 
-/* It runs within another allocation. */
+/* This runs within another allocation. */
 static void allocate_in_finalizer(void *object, void *data)
 {
     (void)object, (void)data;
@@ -163,7 +163,8 @@ int main(int argc, char **argv)
     GC_init_gcj_malloc(0, (void *)mark_nothing);
     GC_init_finalized_malloc();
     first_word = GC_make_descriptor((GC_word[]){1}, 1);
-    /* Neither a failed allocation nor one that never returns may count, or hide the next. */
+    /* An allocation that fails or never returns must not be counted, and must not hide the next
+     * one. */
     void *volatile impossible = GC_malloc(SIZE_MAX / 4);
     GC_set_oom_fn(jump_out);
     if (impossible || (setjmp(out_of_memory) == 0 && (impossible = GC_malloc(SIZE_MAX / 4))))

@@ -1,4 +1,4 @@
-/* Hard conditions for a recorder, one for each argument. */
+/* Creates conditions that are hard for a recorder, chosen by the argument. */
 #define GC_THREADS
 #include <gc/gc.h>
 
@@ -76,7 +76,7 @@ static void run_under_timer(void)
     printf("ticked %d, errno kept %d\n", started, error == EDOM);
 }
 
-/* Any thread of the recorder's that took the signal would die of it, and the process too. */
+/* If one of the recorder's threads received the signal, it would kill the process. */
 static void wait_for_own_signal(void)
 {
     sigset_t set;

@@ -1,4 +1,5 @@
-# Each pytest file is one test, which shows as skipped if all of it was.
+# Registers the command-line tests. Each pytest file is one ctest test, which shows as skipped if
+# every test in the file was skipped.
 find_program(GCT_PYTEST pytest-3)
 if(NOT GCT_PYTEST)
     message(STATUS "python3-pytest is not installed: building without the command-line tests")
@@ -22,7 +23,7 @@ foreach(build light heavy)
         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     target_link_libraries(sgen-calls-${build} PRIVATE gctrail_shared Threads::Threads)
 endforeach()
-# The dialect of C that collectors of 2014 were built in.
+# Collectors of 2014 were built as C90, so the calls must compile in that dialect.
 set_target_properties(sgen-calls-light PROPERTIES C_STANDARD 90)
 target_compile_definitions(sgen-calls-heavy PRIVATE SGEN_HEAVY_BINARY_PROTOCOL)
 

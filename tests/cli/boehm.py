@@ -1,14 +1,13 @@
-"""Recording programs that use libgc."""
+"""Helpers for recording programs that use libgc."""
 
 import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ROOT, SANITIZERS, gctrail, not_sanitized, query
+from harness import BUILD, ROOT, SANITIZERS, gctrail, preload_asan, query
 
 ADAPTERS = BUILD / "lib" / "gctrail"
 PROGRAMS = BUILD / "tests" / "boehm"
@@ -19,7 +18,6 @@ needs_boehm = [
     pytest.mark.skipif("thread" in SANITIZERS, reason="libgc does not run under TSan"),
     pytest.mark.usefixtures("boehm_environment"),
 ]
-plain_only = not_sanitized
 
 
 def needs(program):
@@ -31,9 +29,7 @@ def set_environment(monkeypatch):
         if name.startswith("GC_") or name == "GCTRAIL":
             monkeypatch.delenv(name)
     if "address" in SANITIZERS:
-        adapter = ADAPTERS / "libgctrail-boehm-adapter.so"
-        libraries = subprocess.check_output(["ldd", adapter], text=True)
-        monkeypatch.setenv("LD_PRELOAD", re.search(r"/\S*asan\S*", libraries)[0])
+        preload_asan(monkeypatch, ADAPTERS / "libgctrail-boehm-adapter.so")
         # libgc handles its own faults, and finds roots by scanning the real stack.
         monkeypatch.setenv(
             "ASAN_OPTIONS",
@@ -50,7 +46,7 @@ def boehm_environment(monkeypatch):
 
 
 def record(options, *command, **run_options):
-    """Records to trace.gct."""
+    """Records the command to trace.gct."""
     return gctrail("record", *options.split(), "--", *command, **run_options)
 
 
@@ -64,12 +60,8 @@ def collections(trace="trace.gct"):
     return query("pauses", trace)["summary"]["collections"]
 
 
-def traces():
-    return sorted(path.name for path in Path().glob("*.gct"))
-
-
 def assert_unchanged(options, command, **run_options):
-    """Returns the recorded run."""
+    """Asserts that recording changes neither output nor exit status. Returns the recorded run."""
     plain = subprocess.run(command, capture_output=True, timeout=120, **run_options)
     done = record(options, *command, status=plain.returncode, **run_options)
     assert done.stdout == plain.stdout != b""

@@ -1,4 +1,4 @@
-"""Builds the small programs of programs/boehm, each once for a run of pytest."""
+"""Builds the small programs in programs/boehm, each at most once per run of pytest."""
 
 import functools
 import subprocess
@@ -17,7 +17,7 @@ _folder = tempfile.TemporaryDirectory(prefix="gctrail-programs-")
 
 @functools.cache
 def build(source, *options, name=None, compiler="cc"):
-    """Returns the path of the result. The options come last, so they may name libraries."""
+    """Returns the built file's path. The options come last, so they may name libraries."""
     output = Path(tempfile.mkdtemp(dir=_folder.name)) / (name or Path(source).stem)
     command = [compiler, "-g", "-O1", "-Wall", "-D_GNU_SOURCE", "-Wl,--build-id"]
     subprocess.run([*command, SOURCES / source, "-o", output, *options], check=True)

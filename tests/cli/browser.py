@@ -1,4 +1,4 @@
-"""Headless Chromium, and reading the HTML report in it."""
+"""Drives headless Chromium, to test the HTML report in a real browser."""
 
 import json
 import os
@@ -51,7 +51,7 @@ class Page:
         return self.open("report.html")
 
     def requests(self):
-        """Since the last call."""
+        """Returns the URLs that the browser has requested since the last call."""
         events = [
             json.loads(line["message"])["message"] for line in self.driver.get_log("performance")
         ]
@@ -62,7 +62,7 @@ class Page:
         ]
 
     def assert_quiet(self):
-        """No console message, and no request but that for the page."""
+        """Asserts that the console is empty and that only the page itself was requested."""
         messages, requests = self.driver.get_log("browser"), self.requests()
         assert not messages and requests == [self.address], (messages, requests)
 
@@ -83,7 +83,7 @@ class Page:
         return text
 
     def click(self, selector, label):
-        """On the first element with this text."""
+        """Clicks the first matching element whose text is `label`."""
         index = self.texts(selector).index(label)
         element = self.driver.find_elements("css selector", selector)[index]
         self.run("arguments[0].scrollIntoView({block: 'center'})", element)
@@ -98,7 +98,7 @@ class Page:
         return ActionChains(self.driver, duration=0)
 
     def table(self, name):
-        """The rows in view, by the labels of their columns."""
+        """Returns the table's visible rows, as dictionaries keyed by column label."""
         return self.run(READ_TABLE, name)
 
 

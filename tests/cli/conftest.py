@@ -1,8 +1,7 @@
-"""What every command-line test shares: its surroundings, and the rules for which tests run.
+"""Sets up the environment of every command-line test, and decides which tests run.
 
 A test that does not apply to a run is deselected. A test is skipped only when it applies and this
-machine lacks something that it needs, so that CI can treat every skip as a failure.
-"""
+machine lacks something that it needs, so that CI can treat every skip as a failure."""
 
 import os
 
@@ -15,7 +14,7 @@ from harness import CORPUS, needs_consumer, not_sanitized  # noqa: E402
 # Every test may use the fixtures of these modules without importing them.
 pytest_plugins = ["boehm", "browser", "export_cases", "heap_answers", "mono"]
 
-ALL_SKIPPED = 77  # tests/cli/CMakeLists.txt tells ctest the same
+ALL_SKIPPED = 77  # must match SKIP_RETURN_CODE in CMakeLists.txt
 
 
 @pytest.fixture(autouse=True)

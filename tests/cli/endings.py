@@ -1,9 +1,8 @@
-"""Running programs/endings.c, and telling its traces apart."""
+"""Helpers for running programs/endings.c and telling its traces apart."""
 
 import os
 import re
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -27,13 +26,13 @@ def compile_endings(folder):
 
 
 def record(program, steps, *options, status=None):
-    """Returns the messages."""
+    """Records the program as it runs `steps`, and returns the lines of standard error."""
     done = gctrail("record", *options, "--", program, *steps.split(), status=status)
     return done.stderr.decode().splitlines()
 
 
 def number_of(trace):
-    """The first number that its process logged."""
+    """Returns the first number that the process logged, which identifies the trace."""
     return events("sync_point", trace=trace)[0]["reason"]
 
 
@@ -51,15 +50,8 @@ def bytes_on_disk():
     return total
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 100
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def in_namespaces(*kinds):
-    """The start of a command that runs in new namespaces. Without them the test is skipped."""
+    """Returns a command prefix that makes new namespaces, or skips the test if it cannot."""
     command = ["unshare", *["--map-root-user"] * (os.geteuid() != 0), *kinds]
     if subprocess.run([*command, "true"], capture_output=True).returncode != 0:
         pytest.skip("namespaces cannot be made here")

@@ -1,4 +1,4 @@
-"""A random program with something for every export, and scopes to cut it by."""
+"""Provides a random trace with data for every export format, and scopes to filter it by."""
 
 import random
 
@@ -19,7 +19,7 @@ SCOPES = [
 
 
 def add_call(script, chance, stack):
-    """Some leaves skip calls or end none, as in a trace that has lost events."""
+    """Emits one call event. Some leaves match no enter, as in a trace that has lost events."""
     if stack and chance.random() < 0.4:
         script.emit(chance.choice(["method_leave", "method_unwind"]), stack.pop())
     elif chance.random() < 0.1:
@@ -44,11 +44,11 @@ def program(tmp_path_factory):
         if ms in (200, 260):
             script.level("sampled" if ms == 200 else "objects")
         add_call(script, chance, stacks[script.current])
-        birth = 0x10000 + 4096 * ms, chance.choice(vtables), 8 * chance.randrange(2, 200)
+        fields = 0x10000 + 4096 * ms, chance.choice(vtables), 8 * chance.randrange(2, 200)
         if not 200 <= ms < 260:
-            script.emit("alloc", *birth)
-        if chance.random() < 0.3 and birth[1] != vtables[2]:
-            script.emit("alloc_sample", *birth, chance.randrange(2000, 9000), chance.randrange(7))
+            script.emit("alloc", *fields)
+        if chance.random() < 0.3 and fields[1] != vtables[2]:
+            script.emit("alloc_sample", *fields, chance.randrange(2000, 9000), chance.randrange(7))
         if chance.random() < 0.2:
             script.emit("cpu_sample", [0x10], chance.choices(list(METHODS), k=chance.randrange(4)))
         if ms % 25 == 0:

@@ -1,4 +1,4 @@
-"""Reading exports back, and the real traces that each format is tried on."""
+"""Parses each export format, and locates the real traces that the exports are tested on."""
 
 import gzip
 import os
@@ -21,7 +21,7 @@ def real(*paths):
 
 
 def consumer(name, variable=""):
-    """Another project's program, for a test that is marked `needs_consumer`."""
+    """Finds another project's program, or skips the test. Mark the test `needs_consumer`."""
     return shutil.which(os.environ.get(variable, name)) or pytest.skip(f"{name} is not installed")
 
 
@@ -53,7 +53,7 @@ def varint(data, at):
 
 
 def message(data):
-    """Protocol Buffers without a schema: each field's number to its values."""
+    """Decodes a Protocol Buffers message without a schema, as {field number: [values]}."""
     fields, at = defaultdict(list), 0
     while at < len(data):
         tag, at = varint(data, at)
@@ -80,7 +80,7 @@ def signed(value):
 
 
 def pprof_stacks(trace, *options):
-    """By sample type, each stack's weight."""
+    """Exports as pprof, and returns {sample type: {stack: weight}}."""
     profile = message(gzip.decompress(export(trace, "pprof", *options)))
     texts = [text.decode() for text in profile[6]]
     functions = {f[1][0]: texts[sum(f[2])] for f in map(message, profile[5])}
@@ -107,8 +107,10 @@ class Slice:
 
 @dataclass
 class Timeline:
-    """A Perfetto trace, by the field numbers of perfetto_trace.proto and its rules: a track or a
-    name is defined before its use, and the slices of a track nest in order of time."""
+    """A Perfetto trace, decoded with the field numbers of perfetto_trace.proto.
+
+    Decoding checks Perfetto's rules: a track or a name is defined before it is used, and the slices
+    of a track nest in order of time."""
 
     process: tuple = None
     threads: list = field(default_factory=list)

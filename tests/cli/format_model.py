@@ -1,7 +1,6 @@
 """A reader of .gct files that follows docs/format.md and shares nothing with the library.
 
-It is for traces whose recorder has ended: it does not test the lock.
-"""
+It reads only traces whose recorder has ended, so it does not test the file's lock."""
 
 import gzip
 import io
@@ -25,18 +24,18 @@ FAMILIES = 12
 
 Preamble = namedtuple(
     "Preamble",
-    "magic version state run trace_id length drains entries first_entry lost highest_key time_ns "
-    "failure_errno process_end segment_count segments",
+    "magic version state run trace_id length drains entries first_entry lost highest_sequence "
+    "time_ns failure_errno process_end segment_count segments",
 )
 Chunk = namedtuple("Chunk", "offset type flags raw_length event_count first_entry payload sound")
 Kind = namedtuple("Kind", "name custom fields")
-Mark = namedtuple("Mark", "key time_ns thread worker")
+Context = namedtuple("Context", "sequence time_ns thread worker")
 Event = namedtuple("Event", "entry kind time_ns thread worker late fields")
 
 
 @dataclass
 class Trace:
-    """`damage` holds (cause, offset), with the causes of the page less their GCT_ERR_."""
+    """`damage` lists (cause, offset). Causes are named as in docs/format.md, without GCT_ERR_."""
 
     preamble: Preamble = None
     properties: dict = field(default_factory=dict)
@@ -58,6 +57,11 @@ def require(condition, rule):
 
 def checksum(data):
     return xxhash.xxh64_intdigest(data) & 0xFFFFFFFF
+
+
+def sealed(data):
+    """Returns the data followed by its checksum, for tests that build headers."""
+    return data + struct.pack("<I", checksum(data))
 
 
 def ends_in_its_checksum(data):
@@ -261,12 +265,12 @@ def read_block(chunk, kinds):
 def cursor_in_force(state, drains):
     usable = []
     for offset in (128, 192):
-        commit, position, *mark = struct.unpack_from("<QQ8xQQII", state, offset)
+        commit, position, *context = struct.unpack_from("<QQ8xQQII", state, offset)
         if commit != MASK:
             require(ends_in_its_checksum(state[offset : offset + 64]), "bad cursor")
             require(commit <= drains + 1, "cursor from the future")
             if commit <= drains:
-                usable.append((commit, position, Mark(*mark)))
+                usable.append((commit, position, Context(*context)))
     require(usable, "no cursor in force")
     return max(usable)[1:]
 
@@ -274,13 +278,13 @@ def cursor_in_force(state, drains):
 def undrained(state, drains):
     head, _dropped, base, capacity = struct.unpack_from("<4Q", state)
     head, misaligned = divmod(head - base, 8)
-    at, mark = cursor_in_force(state, drains)
+    at, context = cursor_in_force(state, drains)
     require(not misaligned and 0 <= head < capacity and at < capacity, "bad position")
-    return at, head, mark
+    return at, head, context
 
 
-def read_ring(words, at, head, mark, kinds):
-    """Yields (mark, whether the event is the first after it, kind, fields)."""
+def read_ring(words, at, head, context, kinds):
+    """Yields (context record, whether the event is the first after it, kind, fields)."""
     capacity, first = len(words) // 8, True
     while at != head:
         word = int.from_bytes(words[8 * at : 8 * at + 8], "little")
@@ -293,7 +297,7 @@ def read_ring(words, at, head, mark, kinds):
         record = Bytes(words[8 * (at + 1) : 8 * (at + size)])
         at += size
         if (number, size) == (0, 4):
-            mark, first = Mark(*struct.unpack("<QQII", record.data)), True
+            context, first = Context(*struct.unpack("<QQII", record.data)), True
             continue
         require(number in kinds, "unknown kind")
         fields = read_fields(
@@ -303,7 +307,7 @@ def read_ring(words, at, head, mark, kinds):
             lambda count: [record.uint(8) for _ in range(count)],
         )
         require(not record.left(), "words after the fields")
-        yield mark, first, kinds[number], fields
+        yield context, first, kinds[number], fields
         first = False
 
 
@@ -327,23 +331,24 @@ def recover(trace):
             try:
                 words = source.take(size)
                 span = undrained(state, preamble.drains)
-                # The page is silent; gctrail does not trust the count in a damaged state.
+                # Like gctrail, count drops only if the state is undamaged. The format leaves this
+                # open.
                 dropped += struct.unpack_from("<Q", state, 8)[0]
                 if index == 0:
                     counts = struct.unpack_from("<12Q", state, 32)
                     by_family = [total + count for total, count in zip(by_family, counts)]
                 elif place == 0:
                     announced = struct.unpack_from("<12I", state, 32 + 48 * (preamble.drains % 2))
-                for mark, first, *event in read_ring(words, *span, trace.kinds):
+                for context, first, *event in read_ring(words, *span, trace.kinds):
                     if first:
-                        runs.append((mark, []))
+                        runs.append((context, []))
                     runs[-1][1].append(event)
             except Malformed:
                 trace.damage.append(
                     ("RING", chunk.offset + HEADER_SIZE + start + index * STATE_SIZE)
                 )
 
-    events, highest = [], preamble.highest_key
+    events, highest = [], preamble.highest_sequence
 
     def add(*rest):
         events.append(Event(preamble.entries + len(events), *rest))
@@ -363,10 +368,11 @@ def recover(trace):
         add_loss(dropped - preamble.lost - sum(fresh))
     while rings := [runs for runs in rings if runs]:
         # A tie goes to the ring that comes first in the file.
-        mark, run = min(rings, key=lambda runs: runs[0][0][:2]).popleft()
+        context, run = min(rings, key=lambda runs: runs[0][0][:2]).popleft()
         for kind, fields in run:
-            add(kind, mark.time_ns, mark.thread, mark.worker, mark.key < highest, fields)
-        highest = max(highest, mark.key)
+            is_late = context.sequence < highest
+            add(kind, context.time_ns, context.thread, context.worker, is_late, fields)
+        highest = max(highest, context.sequence)
     return events
 
 

@@ -1,8 +1,10 @@
-"""Where things are, and running the program."""
+"""Locates the build, the fixtures and the corpus, and runs gctrail."""
 
 import json
 import os
+import re
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -23,12 +25,13 @@ needs_consumer = pytest.mark.consumer
 
 
 def for_each(name, rows, label):
-    """Like `parametrize` with `ids=label`, which fails if there is no corpus and thus no row."""
+    """Parametrizes a test with `ids=label`. Unlike pytest's own form, it accepts an empty list of
+    rows, which is what a missing corpus gives."""
     return pytest.mark.parametrize(name, rows, ids=[label(row) for row in rows])
 
 
 def gctrail(*arguments, status=0, **options):
-    """Runs it and checks its exit status, unless `status` is None. Output comes as bytes."""
+    """Runs gctrail and checks its exit status, unless `status` is None. Output is in bytes."""
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 120, **options}
     done = subprocess.run([GCTRAIL, *map(str, arguments)], **options)
     assert status is None or done.returncode == status, done.stderr
@@ -36,7 +39,8 @@ def gctrail(*arguments, status=0, **options):
 
 
 def peak_bytes(*arguments):
-    """A child's peak starts from its parent's, hence the program between."""
+    """Returns gctrail's peak resident size. It runs under time(1), because the peak of a direct
+    child would start from Python's."""
     command = ["time", "-f", "%M", GCTRAIL, *map(str, arguments)]
     done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
     return 1024 * int(done.stderr.split()[-1])
@@ -44,3 +48,21 @@ def peak_bytes(*arguments):
 
 def query(*arguments, **options):
     return json.loads(gctrail(*arguments, "--format", "json", **options).stdout)
+
+
+def traces():
+    """Returns the sorted names of the traces in the current folder."""
+    return sorted(path.name for path in Path().glob("*.gct"))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 100
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def preload_asan(monkeypatch, library):
+    """Preloads the ASan runtime that `library` needs, so that an ordinary program can load it."""
+    libraries = subprocess.check_output(["ldd", library], text=True)
+    monkeypatch.setenv("LD_PRELOAD", re.search(r"/\S*asan\S*", libraries)[0])

@@ -1,4 +1,4 @@
-"""Asking `check` and `life`, and the heavy corpus to ask them about."""
+"""Helpers for running `check` and `life`, and for reading the corpus's heavy traces."""
 
 import csv
 import json
@@ -15,14 +15,14 @@ HEADER_BYTES = 21
 
 
 def scaled(count):
-    """Sanitizers make every run several times slower."""
+    """Reduces a count in sanitized builds, where every run is several times slower."""
     return max(count // 4, 1) if SANITIZERS else count
 
 
 def ask(*arguments, status=0):
-    """The JSON, with the notices under `notices`."""
+    """Runs gctrail and returns its JSON, with standard error added under the key `notices`."""
     done = gctrail(*arguments, "--format", "json", status=None)
-    # A sanitizer's report ends the run with 1, as a finding does.
+    # A sanitizer's report exits with 1, as a finding does, so look for one in the messages.
     assert all(line.startswith(b"gctrail: ") for line in done.stderr.splitlines()), done.stderr
     assert done.stdout, done.stderr
     answer = {**json.loads(done.stdout), "notices": done.stderr.decode()}
@@ -59,7 +59,7 @@ def corpus_table(name):
 
 @pytest.fixture(scope="session")
 def heavy(tmp_path_factory):
-    """Unpacks a trace of the corpus, once."""
+    """Returns a function that unpacks a trace of the corpus on first use and gives its path."""
     folder = tmp_path_factory.mktemp("heavy")
 
     @cache
@@ -74,7 +74,7 @@ def heavy(tmp_path_factory):
 
 
 def entry_offsets(data):
-    """Of a file of the corpus, and last its length."""
+    """Returns the offset of each entry in a file of the corpus, followed by the file's length."""
     sizes = [1 + int(row["packed64_size"]) for row in table("v1").values()]
     offsets = [HEADER_BYTES]
     while (at := offsets[-1]) < len(data):

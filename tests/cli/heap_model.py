@@ -1,4 +1,6 @@
-"""Heaps with known contents, written as snapshots, and what is true of them by the definitions."""
+"""Builds heaps with known contents and writes them as snapshots.
+
+Depths and dominators are computed straight from their definitions, as a check on gctrail."""
 
 import itertools
 from collections import deque
@@ -6,7 +8,7 @@ from collections import deque
 from script import MS, Script
 
 GAP = "..."
-# A source's number is its place here; the values are `pins`, `weak` and `conditional`.
+# A root source's number is its position here. The values are `pins`, `weak` and `conditional`.
 SOURCES = {
     "static": (0, 0, 0),
     "stack": (1, 0, 0),
@@ -20,11 +22,11 @@ RANGE_BYTES = 1 << 20
 class Heap:
     def __init__(self):
         self.types, self.sizes, self.references = {}, {}, {}
-        self.roots = []  # of a kind, a name and an object
+        self.roots = []  # (kind, name, object)
         self.next_address = 1 << 32
 
     def add(self, type_name, size=32, *targets, **fields):
-        """Returns its address. Targets have fields without names."""
+        """Adds an object and returns its address. `targets` are held in unnamed fields."""
         address = self.next_address
         self.next_address += size + 8
         self.types[address], self.sizes[address] = type_name, size
@@ -35,7 +37,7 @@ class Heap:
         return [self.add(type_name, size) for _ in range(count)]
 
     def chain(self, type_names, tail=None):
-        """A list, from its head to `tail`. Returns the head."""
+        """Adds a linked list that ends in `tail`, and returns its head."""
         for type_name in reversed(type_names):
             tail = self.add(type_name, next=tail) if tail else self.add(type_name)
         return tail
@@ -48,7 +50,7 @@ class Heap:
         return address
 
     def depths(self, without=None):
-        """The length of the shortest path to each object that strong roots reach."""
+        """Returns the length of the shortest path to each object that strong roots reach."""
         strong = [obj for kind, _, obj in self.roots if not any(SOURCES[kind][1:])]
         depths = {obj: 1 for obj in strong if obj != without}
         queue = deque(depths)
@@ -61,7 +63,7 @@ class Heap:
         return depths
 
     def dominated(self):
-        """For each object that is reached, those that are not reached without it."""
+        """Maps each reachable object to the objects that would be unreachable without it."""
         reached = self.depths().keys()
         return {obj: reached - self.depths(without=obj).keys() for obj in reached}
 
@@ -70,7 +72,7 @@ class Heap:
 
 
 class Recording(Script):
-    """Writes heaps as docs/heap.md asks of a runtime, a second apart."""
+    """Writes heaps as snapshots one second apart, following docs/reference/recorder.md."""
 
     def __init__(self, settings=""):
         super().__init__(settings)
@@ -132,7 +134,7 @@ def recorded(*heaps, path="trace.gct"):
 
 
 def listeners(count, type_name="Ticket"):
-    """A static list of objects of 1 KiB."""
+    """Returns a heap in which a static list holds `count` objects of 1 KiB."""
     heap = Heap()
     array = heap.add(f"{type_name}[]", 64, *heap.many(count, type_name, 1024))
     heap.hold(heap.add("System.Collections.Generic.List<Ticket>", items=array), name="Hub.All")

@@ -1,4 +1,4 @@
-"""Other builds of libgc, made from the one that is installed."""
+"""Makes variants of the installed libgc that behave like other builds of it."""
 
 import re
 import struct
@@ -16,11 +16,10 @@ def installed_libgc():
 
 
 def bind_own_calls(folder, pattern=".*"):
-    """Puts a libgc in the folder whose own calls of the matching functions cannot be interposed.
+    """Copies libgc into the folder, so that its own calls to matching functions bypass interposing.
 
-    For all functions that is what -Bsymbolic-functions does, and for some what inlining does. The
-    dynamic linker binds a protected symbol within its library, so the copy makes them protected.
-    """
+    -Bsymbolic-functions has that effect on all functions, and inlining has it on some. The copy
+    marks the symbols as protected, which makes the dynamic linker bind them within the library."""
     original = installed_libgc()
     image = bytearray(original.read_bytes())
     (table,), (count,) = struct.unpack_from("Q", image, 40), struct.unpack_from("H", image, 60)

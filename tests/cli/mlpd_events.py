@@ -1,4 +1,4 @@
-"""The events of a trace, as `grep` gives them, in a form that tests can compare."""
+"""Reads a trace's events with `grep`, and puts them in a form that tests can compare."""
 
 from harness import query
 
@@ -14,7 +14,7 @@ def number(value):
 
 
 def events_of(trace, *arguments, **options):
-    """Addresses are numbers, and a stack is its methods, outermost first."""
+    """Returns the events, with addresses as numbers and stacks as methods, outermost first."""
     stacks, events = {0: []}, []
     for event in query("grep", trace, *arguments, **options)["rows"]:
         for key in event.keys() - NOT_ADDRESSES:

@@ -1,4 +1,4 @@
-"""The header, buffers and fields of an MLPD file. mlpd_model.py makes records of them."""
+"""Encodes an MLPD file's header, buffers and fields. mlpd_model.py builds records on top."""
 
 import struct
 from pathlib import Path
@@ -8,6 +8,7 @@ MAIN, OTHER, THIRD = 0xF7A0_1780, 0xF690_06C0, 0xF580_06C0
 
 
 def unsigned(value):
+    """Encodes an unsigned LEB128 number, which is also the varint of Protocol Buffers."""
     value %= 2**64
     return bytes([value]) if value < 128 else bytes([value % 128 + 128]) + unsigned(value // 128)
 
@@ -74,7 +75,7 @@ class File:
         return self.header() + b"".join(buffer.bytes() for buffer in self.flush().written)
 
     def offsets(self):
-        """Of each buffer's header, and of the end."""
+        """Returns the offset of each buffer's header, followed by the file's length."""
         offsets = [len(self.header())]
         for buffer in self.flush().written:
             offsets.append(offsets[-1] + len(buffer.bytes()))
@@ -85,7 +86,10 @@ class File:
         return path
 
     def expected(self, without=()):
-        """In time order, and without the events that no record stands for by itself."""
+        """Returns the events that a reader should report, in time order.
+
+        Events that the reader derives from several records are left out, and so are the buffers
+        whose indexes are in `without`."""
         buffers = self.flush().written
         events = [e for i, b in enumerate(buffers) if i not in without for e in b.events]
         origin = min([buffers[0].time_base] + [event["time_ns"] for event in events])
@@ -94,7 +98,7 @@ class File:
         events.sort(key=lambda event: event["time_ns"])
         return [{**event, "time_ns": event["time_ns"] - origin} for event in events]
 
-    # Fields
+    # The remaining methods encode the fields of a record.
 
     def begin(self, tag, timed_since=11):
         self.time += self.step

@@ -1,7 +1,6 @@
 """Writes MLPD files of every data version, and says which events a reader should make of them.
 
-It shares nothing with the reader.
-"""
+It shares no code with the reader."""
 
 import struct
 
@@ -36,9 +35,9 @@ class Capture(File):
     def alloc(self, obj, vtable, size, stack=None):
         self.begin(0x00 if stack is None else 0x10)
         self.put(self.pointer(vtable), self.object(obj), self.size(size), self.stack(stack))
-        birth = {"obj": obj, "vtable": vtable, "size": size}
-        return self.expect("alloc", **birth).expect(
-            "alloc_sample", **birth, weight=size, stack=stack or []
+        allocation = {"obj": obj, "vtable": vtable, "size": size}
+        return self.expect("alloc", **allocation).expect(
+            "alloc_sample", **allocation, weight=size, stack=stack or []
         )
 
     def phase(self, event, generation):
@@ -192,7 +191,8 @@ class Capture(File):
         return self
 
     def roots(self, objects):
-        """Returns their events' fields, for the caller to expect where they belong."""
+        """Logs the roots and returns their events' fields. The caller passes those to `expect`,
+        because the events' position depends on the version."""
         self.begin(0x36, 13).put(unsigned(len(objects)), unsigned(3) * (self.version < 15))
         kind = 2 if self.version == 13 else 0x102
         for obj in objects:
@@ -205,7 +205,7 @@ class Capture(File):
         return [{"obj": o, "root_kind": kind, "extra": 300, "major_count": 3} for o in objects]
 
     def shot(self, roots, objects):
-        """A whole pause, laid out as this version does."""
+        """Logs a whole pause with a heap shot, in the order that this version of Mono uses."""
         self.stop(1)
         if self.version >= 14:
             self.begin_shot()

@@ -1,4 +1,4 @@
-"""A capture with every record. As a program it writes the files of tests/fixtures/mlpd."""
+"""Builds a capture with every kind of MLPD record. Run as a script, it writes the fixtures."""
 
 import random
 import sys
@@ -9,7 +9,7 @@ from mlpd_model import INT64, PERFORMANCE, Capture
 
 
 def tour(version, bits=64, seed=1, rounds=4):
-    """Every record that the version has, on three threads whose buffers are written late."""
+    """Returns a capture of every record in this version, on three threads that flush late."""
     rng = random.Random(seed)
     c = Capture(version, bits)
     high = 0x7F00_0000_0000 if bits == 64 else 0xE000_0000

@@ -1,13 +1,12 @@
-"""Compiling and recording the C# programs."""
+"""Helpers for compiling and recording the C# programs."""
 
 import os
-import re
 import shutil
 import subprocess
 
 import pytest
 
-from harness import BUILD, ROOT, SANITIZERS, gctrail
+from harness import BUILD, ROOT, SANITIZERS, gctrail, preload_asan
 
 MODULE = BUILD / "lib" / "gctrail" / "libmono-profiler-gctrail.so"
 WORKLOADS = ROOT / "tests" / "cli" / "workloads"
@@ -43,8 +42,7 @@ def exe(tmp_path_factory):
 def mono_environment(monkeypatch):
     monkeypatch.setenv("MONO_DEBUG", "no-gdb-backtrace")
     if "address" in SANITIZERS:
-        libraries = subprocess.check_output(["ldd", MODULE], text=True)
-        monkeypatch.setenv("LD_PRELOAD", re.search(r"/\S*asan\S*", libraries)[0])
+        preload_asan(monkeypatch, MODULE)
         # Mono handles its own faults, and finds roots by scanning the real stack.
         monkeypatch.setenv(
             "ASAN_OPTIONS",
@@ -54,5 +52,5 @@ def mono_environment(monkeypatch):
 
 
 def record(options, *mono_arguments, **run_options):
-    """Records to trace.gct."""
+    """Records Mono to trace.gct."""
     return gctrail("record", *options.split(), "--", "mono", *mono_arguments, **run_options)

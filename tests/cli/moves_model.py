@@ -1,4 +1,6 @@
-"""A plain model of a trace that has births and moves but no deaths, as stock Mono gives."""
+"""A simple model of object lives in a trace with allocations and moves but no deaths.
+
+Stock Mono writes such traces."""
 
 from dataclasses import dataclass
 
@@ -8,7 +10,7 @@ from heap_answers import addresses, life
 
 @dataclass(eq=False)
 class Object:
-    birth: dict
+    allocation: dict
     stays: list
     gone_by: int = None
 
@@ -22,11 +24,11 @@ def replay(trace):
         else:
             thing, start = words.get(int(row["from"], 16)), int(row["to"], 16)
             if not thing or thing.gone_by or thing.stays[-1][0] != int(row["from"], 16):
-                thing = Object({"size": row.get("size", 8)}, [])  # its birth is not logged
-        for word in range(start, start + thing.birth["size"], 8):
+                thing = Object({"size": row.get("size", 8)}, [])  # its allocation was not logged
+        for word in range(start, start + thing.allocation["size"], 8):
             other = words.get(word)
             if other and other is not thing and not other.gone_by:
-                if 0 <= word - other.stays[-1][0] < other.birth["size"]:
+                if 0 <= word - other.stays[-1][0] < other.allocation["size"]:
                     other.gone_by = row["entry"]
             words[word] = thing
         thing.stays.append((start, row["entry"]))
@@ -34,17 +36,18 @@ def replay(trace):
 
 
 def assert_lives_follow_moves(trace, rng, count):
-    """Asks about objects that moved and objects that did not. Returns the answers."""
+    """Compares `life` with the model for moved and unmoved objects, and returns its answers."""
     objects = replay(trace)
     moved = [thing for thing in objects if len(thing.stays) > 1]
     chosen = [max(moved, key=lambda thing: len(thing.stays))]
     answers = []
     for thing in chosen + rng.sample(moved, count // 2) + rng.sample(objects, count // 2):
         start, entry = rng.choice(thing.stays)
-        answer = life(trace, start + rng.randrange(thing.birth["size"]), entry)
+        answer = life(trace, start + rng.randrange(thing.allocation["size"]), entry)
         summary = answer["summary"]
         assert addresses(answer) == [address for address, _ in thing.stays]
-        assert (summary["born"], summary["type"]) == (thing.birth["entry"], thing.birth["type"])
+        assert summary["born"] == thing.allocation["entry"]
+        assert summary["type"] == thing.allocation["type"]
         assert (summary["ended"], summary["gone_by"]) == (None, thing.gone_by)
         assert summary["fate"] == ("freed" if thing.gone_by else "unknown")
         assert "does not log deaths" in answer["notices"]

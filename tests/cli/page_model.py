@@ -51,7 +51,7 @@ class Report:
         return [row[name] for row in self.rows(part, key)]
 
     def flame(self, key, weight="total"):
-        """By the names from the top down."""
+        """Returns a flame graph's weights, keyed by the path of names from its root."""
         paths, weights = [], {}
         for row in self.rows("flames", key):
             paths.append(() if row["parent"] is None else (*paths[row["parent"]], row["name"]))
@@ -59,13 +59,13 @@ class Report:
         return weights
 
     def says(self, words):
-        """The tone of the one finding that has these words."""
+        """Returns the tone of the only finding that contains these words."""
         (tone,) = [tone for tone, sentence in self.findings if words in sentence]
         return tone
 
 
 def full_program(leaked="Ticket", allocator="Shop:Sell ()", root="Hub.All"):
-    """Five seconds with a leak, samples of both kinds, and one pause of 250 ms at 3.5 s."""
+    """Scripts five seconds with a leak, allocation and CPU samples, and a 250 ms pause at 3.5 s."""
     script = Recording("level=sampled").name_thread(leaked)
     for stack, (caller, name) in enumerate([(0, "P:Main ()"), (1, allocator), (1, "P:Log ()")], 1):
         script.emit("method_name", stack, name).emit("stack_frame", stack, caller, stack)

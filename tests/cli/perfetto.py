@@ -1,8 +1,7 @@
-"""Perfetto's own trace processor and schema, both from a build of its web interface.
+"""Runs Perfetto's own trace processor and reads its schema, both from a build of its web interface.
 
 GCT_PERFETTO names a folder that has such a build somewhere below it. The field numbers here are
-those of Perfetto's trace_processor.proto and of Protocol Buffers' descriptor.proto.
-"""
+those of Perfetto's trace_processor.proto and of Protocol Buffers' descriptor.proto."""
 
 import os
 import re
@@ -14,6 +13,7 @@ import pytest
 
 from export_readers import consumer, message, packed, signed, varint
 from harness import ROOT
+from mlpd_file import unsigned
 
 DRIVER = ROOT / "tests" / "cli" / "programs" / "trace_processor.js"
 APPEND_TRACE_DATA, FINALIZE_TRACE_DATA, QUERY = 1, 2, 3
@@ -26,16 +26,10 @@ def engine():
     return found or pytest.skip("GCT_PERFETTO names no folder with Perfetto's trace_processor.wasm")
 
 
-def encode_varint(value):
-    if value < 0x80:
-        return bytes([value])
-    return bytes([value & 0x7F | 0x80]) + encode_varint(value >> 7)
-
-
 def encode_field(number, value):
     if isinstance(value, int):
-        return encode_varint(number << 3) + encode_varint(value)
-    return encode_varint(number << 3 | 2) + encode_varint(len(value)) + value
+        return unsigned(number << 3) + unsigned(value)
+    return unsigned(number << 3 | 2) + unsigned(len(value)) + value
 
 
 def request(method, arguments=b""):
@@ -76,7 +70,7 @@ def run_queries(trace, *statements):
 
 
 def definitions(messages):
-    """The fields and enumerators of some DescriptorProtos, as tuples that begin with its name."""
+    """Returns the fields and enumerators of DescriptorProtos, as tuples led by the message name."""
     found = set()
     for descriptor in map(message, messages):
         (name,) = descriptor[1]
@@ -95,7 +89,7 @@ def definitions_in(schema):
 
 
 def published_definitions():
-    """The trace processor has the compiled schema of traces among its data, file by file."""
+    """Extracts the schema of traces, which is embedded in the trace processor file by file."""
     data, found = engine().read_bytes(), set()
     file_start = rb"\n([\x80-\xff]{0,2}[\0-\x7f])\n.protos/perfetto/trace/[\w/]+\.proto\x12"
     for match in re.finditer(file_start, data, re.S):

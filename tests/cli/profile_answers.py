@@ -1,4 +1,4 @@
-"""The metrics of the corpus's TRUTH.tsv, as the commands answer them for any trace."""
+"""Computes each metric of the corpus's TRUTH.tsv from what gctrail says about a trace."""
 
 from harness import query
 
@@ -17,7 +17,9 @@ class Answers:
         return self.ask("report")["summary"]
 
     def total(self, table, key, **wanted):
-        """Of a section of `report`, or a command's rows. A method needs no signature."""
+        """Sums `key` over the matching rows of a section of `report`, or of a command.
+
+        Method names are compared without their signatures."""
         rows = self.report[table] if isinstance(table, str) else self.ask(*table)["rows"]
         return sum(
             row[key]
@@ -74,7 +76,7 @@ class Answers:
         return sum(row["name"] == name for row in self.report["domains"])
 
     def domain_unloads(self, _):
-        """The first domain ends with the process."""
+        """Counts unloaded domains, except the first, which ends with the process."""
         return sum(row["until_ns"] is not None for row in self.report["domains"][1:])
 
     def sample_ratio_approx(self, names):

@@ -1,4 +1,4 @@
-"""A model of what a trace says about code: its events, and names looked up by time."""
+"""Reads a recorded trace's events, and resolves its methods, stacks and addresses to names."""
 
 from collections import defaultdict
 
@@ -6,13 +6,13 @@ from harness import query
 
 
 def events(*kinds, trace="trace.gct"):
-    """Of these kinds, or all."""
+    """Returns the events of these kinds, or all events if no kind is given."""
     options = [word for kind in kinds for word in ("--event", kind)] or ["--all"]
     return query("grep", trace, *options)["rows"]
 
 
 def in_force(definitions, time_ns):
-    """The latest that is not after the time, or else the first. They are in order of time."""
+    """Returns the last definition made by `time_ns`, or else the first. They are in time order."""
     for row in reversed(definitions):
         if row["time_ns"] <= time_ns:
             return row
@@ -37,11 +37,11 @@ class Names:
             self.methods[row["method"]].append(row)
 
     def method(self, method, event):
-        """Without its signature. Fails if it has no name."""
+        """Returns the method's name without its signature. Fails if the method has no name."""
         return in_force(self.methods[method], event["time_ns"])["name"].rsplit(" (", 1)[0]
 
     def stack(self, event):
-        """Innermost first."""
+        """Returns the method names of the event's stack, innermost first."""
         names, stack = [], event["stack"]
         while stack:
             names.append(self.method(self.frames[stack]["method"], event))
@@ -52,7 +52,7 @@ class Names:
         return next((name for name in self.stack(event) if name.startswith(prefix)), None)
 
     def running(self, sample):
-        """The method or function at the sample's address, or None."""
+        """Returns the method or function at the sample's address, or None."""
         address = int(sample["addresses"][0], 16)
         for candidates in self.code, self.symbols:
             if rows := [row for extent, row in candidates if address in extent]:

@@ -1,4 +1,4 @@
-"""Traces with known contents, made by programs/scripted_events.c."""
+"""Makes traces with known contents, by sending commands to programs/scripted_events.c."""
 
 import os
 import re
@@ -48,8 +48,10 @@ def encode(value):
 
 
 class Script:
-    """`events[entry]` has each event's `event`, `by` (a thread, 0 to 3) and fields. The caller
-    emits only what the level lets through."""
+    """Builds a list of commands, which `record` turns into a trace.
+
+    `events[entry]` holds each expected event: its kind under `event`, its thread (0 to 3) under
+    `by`, and its fields. The caller must emit only events that the current level records."""
 
     def __init__(self, settings=""):
         self.settings = settings
@@ -74,8 +76,8 @@ class Script:
         return self.note(kind, **{name: value for (_, name), value in zip(fields, values)})
 
     def freeze(self, kind, *values):
-        """The thread stops in the middle of this event, until it calls `thaw`. The event before
-        must be its own, and a per-object one."""
+        """Stops the thread in the middle of this event, until `thaw` is called. The previous event
+        must be a per-object event of the same thread."""
         return self.say("freeze", KINDS[kind][0], *map(encode, values))
 
     def thaw(self):
@@ -95,7 +97,7 @@ class Script:
         return self.say("level", LEVELS[name]).note("level_change")
 
     def lose_event(self, kind="alloc"):
-        """An event without its fields is counted as lost."""
+        """Emits an event without its fields, which the recorder counts as lost."""
         return self.say("emit", KINDS[kind][0])
 
     def pause(self, start_ns, duration_ns, generation=0, stop_ns=0):
@@ -120,7 +122,7 @@ class Script:
 
 
 def small_program(blocks=1, script=None):
-    """Something for every command: `blocks` times, 50 Nodes, a sample and a pause of 2 ms."""
+    """Scripts data for every command. Each block has 50 Nodes, a sample and a 2 ms pause."""
     script = (script or Script()).name_thread("Main").emit("type_name", 0x100, "Node")
     script.emit("method_name", 0x900, "Tree:Build ()").emit("stack_frame", 1, 0, 0x900)
     for block in range(blocks):

@@ -1,5 +1,7 @@
-"""A slow, plain model of SGen files and of sgen-grep-binprot, driven by the tables in
-tests/fixtures/sgen. It shares nothing with the program, which derives offsets and texts by rule."""
+"""A slow, simple model of SGen files and of sgen-grep-binprot.
+
+It is driven by the tables in tests/fixtures/sgen. It shares no code with gctrail, which computes
+offsets and texts from rules."""
 
 import csv
 import re
@@ -59,7 +61,7 @@ class Variant:
         return {"v1": "4.8", "v2": "6.12"}.get(self.dialect, self.dialect)
 
     def spans(self, row):
-        """Each field's name, offset in the payload and width."""
+        """Returns each field's name, offset in the payload and width."""
         widths = {"i32": 4, "bool": 4, "i64": 8}
         offsets = row[self.layout + "_offsets"].split(",")
         return [
@@ -115,12 +117,12 @@ VARIANTS = [
 
 
 def heap_base(variant):
-    # The 32-bit heap lies across the sign bit, where Mono's readers miss hits.
+    # The 32-bit heap straddles 2^31, where Mono's readers fail to find matches.
     return 0x7F12_3456_0000 if variant.word == 8 else 0x7FFF_F000
 
 
 def random_entries(variant, rng, count):
-    """Every kind of entry at least once, with values such as a collector writes."""
+    """Returns every kind of entry at least once, with values like those of a real collector."""
     names = [name for name in table(variant.dialect) if name != "header"]
     names += rng.choices(names, k=max(count - len(names), 0))
     rng.shuffle(names)
@@ -147,7 +149,8 @@ def random_entries(variant, rng, count):
 
 
 def hit(rules, values, x):
-    """None for a miss, else the field hit, or "" for none."""
+    """Returns the name of the field that matches `x`, "" if the entry matches but no single field
+    does, or None if it does not match."""
     for test, first, second in re.findall(r"(\w+)(?:\((\w+),?(\w*)\))?", rules):
         start, other = values.get(first), values.get(second)
         if test == "any" or (test == "at" and x == start + other):
@@ -187,7 +190,7 @@ def text_of(variant, entry, colours):
 
 
 def listing(variant, entries, addresses=(), vtables=(), every=False, colour=False, start=0):
-    """What the reader of the variant's own era prints."""
+    """Returns what the sgen-grep-binprot of this variant's release prints."""
     dialect = variant.dialect
     addresses = addresses or ([0] if since(dialect, "2014") else [])
     lines = []

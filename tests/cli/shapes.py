@@ -1,4 +1,4 @@
-"""Traces that are large in one way, made by programs/shaped_trace.c."""
+"""Makes traces that are extreme in one dimension, with programs/shaped_trace.c."""
 
 import subprocess
 import tempfile
@@ -13,7 +13,7 @@ IDENTITY = ("alloc", "copy", "empty")
 
 @cache
 def folder():
-    """It is removed when the tests end."""
+    """Returns a folder that is removed when the tests end."""
     return tempfile.TemporaryDirectory()
 
 

@@ -1,4 +1,4 @@
-"""`gctrail allocs` against a model."""
+"""Compares `gctrail allocs` with a simple model, on scripted traces."""
 
 import random
 from collections import defaultdict
@@ -18,7 +18,7 @@ METHODS = [
     "System.String:Concat (string,string)",
     "InteropDemo:Run ()",
 ]
-# For stacks 1 and up: the caller, the method, and the method that counts as the site.
+# Each row defines a stack, from id 1 on: its caller, its method, and the method that is its site.
 STACKS = [(0, 0, 0), (1, 1, 1), (2, 3, 1), (2, 2, 1), (4, 3, 1), (0, 3, 3), (1, 4, 4)]
 STACKS += [(2, 5, 1), (0, 5, 5), (9, 3, 5), (9, 2, 2), (1, 6, 6)]
 SITES = {0: "(unknown)", 99: "(unknown)", **{n: METHODS[s[2]] for n, s in enumerate(STACKS, 1)}}
@@ -26,7 +26,7 @@ SITES = {0: "(unknown)", 99: "(unknown)", **{n: METHODS[s[2]] for n, s in enumer
 
 @pytest.fixture(scope="module")
 def case(tmp_path_factory):
-    """The script, and each allocation with its birth and its sample, or None for either."""
+    """Returns a script and its allocations, each with its alloc event and sample or None."""
     chance = random.Random(SEED)
     script, allocations, names, level = Script(), [], {}, "objects"
     for number in range(3):
@@ -35,7 +35,7 @@ def case(tmp_path_factory):
         script.emit("method_name", 0x900 + number, name)
     for stack, (caller, method, _) in enumerate(STACKS, 1):
         script.emit("stack_frame", stack, caller, 0x900 + method)
-    # Some share a slot of the analysis's cache, and the last never gets a name.
+    # Some of these vtables map to the same slot of the analysis's cache. The last has no name.
     vtables = [0x100, 0x108, 0x100 + 8192, 0x100 + 16384, 0x777]
     for step in range(2000):
         if step % 70 == 0:
@@ -52,11 +52,11 @@ def case(tmp_path_factory):
             "type": names.get(vtable, hex(vtable)),
             "by": script.current,
             "size": size,
-            "birth": None,
+            "alloc": None,
             "sample": None,
         }
         if level == "objects":
-            made["birth"] = len(script.events)
+            made["alloc"] = len(script.events)
             script.emit(
                 chance.choice(["alloc", "alloc_pinned", "alloc_degraded"]), step, vtable, size
             )
@@ -72,8 +72,8 @@ def case(tmp_path_factory):
 def model(script, allocations, by, first=0, last=10**9):
     totals = defaultdict(lambda: (0, 0))
     for made in allocations:
-        exact = made["birth"] is not None and by != "site"
-        entry = made["birth"] if exact else made["sample"]
+        exact = made["alloc"] is not None and by != "site"
+        entry = made["alloc"] if exact else made["sample"]
         if entry is None or not first <= entry <= last:
             continue
         key = made["type"], {**made, "thread": script.tids[made["by"]]}[by]

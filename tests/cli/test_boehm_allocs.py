@@ -1,4 +1,4 @@
-"""Allocations of Boehm programs: counts, sites, stacks and names."""
+"""Tests the allocations of Boehm programs: counts, sites, stacks and names."""
 
 import re
 import shutil
@@ -15,7 +15,7 @@ pytestmark = needs_boehm
 
 
 def made_by(done):
-    """What `sites` says of itself: {(line, kind): (count, bytes)}."""
+    """Returns the totals that the program `sites` printed: {(line, kind): (count, bytes)}."""
     rows = [line.split("|") for line in done.stdout.decode().splitlines()]
     return {(int(line), kind): (int(count), int(size)) for line, kind, count, size in rows}
 
@@ -99,8 +99,8 @@ def test_cxx_names_are_demangled_and_headers_skipped():
 
 def test_a_stack_has_the_function_that_its_site_is_inlined_in():
     record("--level objects --stacks all", PROGRAMS / "shapes")
-    (birth, *_) = query("grep", "trace.gct", "--type", "*inlined", "--event", "alloc")["rows"]
-    stack = query("life", "trace.gct", f"{birth['obj']}@{birth['entry']}")["summary"]["stack"]
+    (alloc, *_) = query("grep", "trace.gct", "--type", "*inlined", "--event", "alloc")["rows"]
+    stack = query("life", "trace.gct", f"{alloc['obj']}@{alloc['entry']}")["summary"]["stack"]
     lines = [line_of("shapes.cpp", text) for text in ("// inlined", "geometry::inlined()")]
     assert [frame["method"].split("::")[-1] for frame in stack[:2]] == [
         f"inlined at shapes.cpp:{lines[0]}",
@@ -126,7 +126,7 @@ def test_names_outlive_the_binary(tmp_path):
     assert names_in_trace() == (types, roots)
 
 
-def test_a_binary_that_is_rebuilt_as_it_runs_lends_no_names():
+def test_a_binary_that_is_rebuilt_as_it_runs_gives_no_names():
     shutil.copy(PROGRAMS / "holders", "app")
     shutil.copy(PROGRAMS / "sites", "next")
     record("--level objects --heap", "./app", "-", "next")
@@ -148,7 +148,7 @@ def test_a_trace_that_record_never_saw_takes_names_only_from_the_same_build(monk
 
 
 def test_plugins_at_one_address_keep_their_own_names():
-    # The plugin that brings libgc in stays with it.
+    # The plugin that loaded libgc stays loaded, as libgc does.
     plugins = [shutil.copy(PROGRAMS / "red.so", "./first.so")]
     for name in "red", "tan", "red":
         names = f"-DMAKE=make_{name}", f"-DKEPT=kept_{name}"

@@ -1,4 +1,4 @@
-"""A libgc program under `--cpu`, whose marker thread blocks the sampler's signal."""
+"""Tests a libgc program under `--cpu`, whose marker thread blocks the sampler's signal."""
 
 import pytest
 

@@ -1,20 +1,11 @@
-"""Snapshots of a Boehm heap: roots, doubtful references, leaks and lives."""
+"""Tests snapshots of a Boehm heap: roots, ambiguous references, leaks and object lives."""
 
 import subprocess
 
 import pytest
 
-from boehm import (
-    ADAPTERS,
-    PROGRAMS,
-    SOURCES,
-    line_of,
-    needs_boehm,
-    plain_only,
-    record,
-    set_environment,
-)
-from harness import GCTRAIL, gctrail, query
+from boehm import ADAPTERS, PROGRAMS, SOURCES, line_of, needs_boehm, record, set_environment
+from harness import GCTRAIL, gctrail, not_sanitized, query
 
 pytestmark = needs_boehm
 SITE = f"open_session at holders.c:{line_of('holders.c', 'the leak')}"
@@ -34,7 +25,7 @@ class Run:
         assert row["example"] == self.addresses[maker]
         return {**answer["summary"], **row}
 
-    def birth(self, maker):
+    def allocation_entry(self, maker):
         return query("grep", self.trace, "--type", maker, "--event", "alloc")["rows"][0]["entry"]
 
     def life(self, maker, entry=None):
@@ -69,7 +60,7 @@ def assert_finds_the_leak(trace):
     assert (row["root"], row["count"], row["bytes"]) == ("static sessions", 800, 160000)
 
 
-def test_leaks_names_the_line_and_why_the_global(run):
+def test_leaks_names_the_line_and_why_names_the_global(run):
     assert_finds_the_leak(run.trace)
 
 
@@ -105,7 +96,7 @@ def test_what_no_root_explains_is_counted(run):
     assert query("heap", run.trace)["summary"]["unreached_bytes"] >= 1900
 
 
-def test_interior_pointers_hold_by_the_setting_and_are_doubtful(runs):
+def test_interior_pointers_follow_the_setting_and_are_ambiguous(runs):
     answer = runs["interior"].why("make_inside")
     assert (answer["root"], answer["doubtful_bytes"]) == ("static inside (doubtful)", 1000)
     gctrail("why", runs["exact"].trace, "make_inside", status=1)
@@ -120,7 +111,7 @@ def test_what_only_a_typed_object_holds_is_shown_apart(run):
     assert summary["doubtful_bytes"] == sum(row["bytes"] for row in summary["doubtful"])
 
 
-def test_a_certain_path_beats_a_shorter_doubtful_one(run):
+def test_a_certain_path_beats_a_shorter_ambiguous_one(run):
     answer = run.why("make_held_twice")
     assert (answer["root"], answer["depth"], answer["doubtful_count"]) == ("static chain", 2, 0)
     assert run.why("make_chain")["retained"] == 32 + 1200
@@ -135,7 +126,7 @@ def test_snapshots_are_consistent(run):
 
 def test_life_ends_where_a_snapshot_lacks_the_object(runs):
     run = runs["interior"]
-    life = run.life("make_short_lived", run.birth("make_short_lived"))
+    life = run.life("make_short_lived", run.allocation_entry("make_short_lived"))
     told = [row["event"] for row in life["rows"]]
     assert told[0] == "alloc" and told[-1] == "snapshot_end" and "snapshot_object" in told
     assert life["summary"]["fate"] == "freed"
@@ -145,7 +136,7 @@ def test_life_ends_where_a_snapshot_lacks_the_object(runs):
 
 def test_life_sees_a_free(runs):
     run = runs["interior"]
-    born = run.birth("make_freed")
+    born = run.allocation_entry("make_freed")
     summary = run.life("make_freed", born)["summary"]
     assert summary["fate"] == "freed" and summary["born"] == born < summary["ended"]
 
@@ -207,7 +198,7 @@ def test_snapshots_come_when_asked_for(when, shots):
     assert query("why", "trace.gct", SITE)["summary"]["count"] >= 500
 
 
-def test_a_period_brings_about_collections(monkeypatch):
+def test_periodic_snapshots_force_collections(monkeypatch):
     monkeypatch.setenv("GC_INITIAL_HEAP_SIZE", "2000000000")
     record("--heap=20ms", PROGRAMS / "habits", "spin", status=3)
     assert query("heap", "trace.gct")["summary"]["shots"] >= 2
@@ -218,14 +209,14 @@ def test_an_idle_program_serves_a_request():
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdout.readline() and process.stdout.readline() == b"waiting\n"
         gctrail("snapshot", query("info", "trace.gct")["summary"]["pid"])
-        # While it runs, the names come from its files.
+        # While the program runs, gctrail looks names up in the program's files.
         rows = query("why", "trace.gct", "grow")["rows"]
         assert sum(row["count"] for row in rows if row["root"] == "stack (main thread)") >= 63
         assert process.communicate(b"\n")[0] == b"kept 63\n" and process.returncode == 3
 
 
-@plain_only
-def test_a_static_libgc_gets_a_message_and_a_way():
+@not_sanitized
+def test_a_static_libgc_gets_advice_that_works():
     archive = subprocess.check_output(["cc", "-print-file-name=libgc.a"], text=True).strip()
     if archive == "libgc.a":
         pytest.skip("there is no static libgc")

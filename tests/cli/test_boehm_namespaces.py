@@ -1,12 +1,12 @@
-"""A Boehm program can enter namespaces and make raw clones, as it can unrecorded."""
+"""Tests that a recorded Boehm program can still enter namespaces and make raw clones."""
 
 import subprocess
 
 import pytest
 
-from boehm import PROGRAMS, assert_unchanged, collections, needs, needs_boehm, traces
+from boehm import PROGRAMS, assert_unchanged, collections, needs, needs_boehm
 from boehm_programs import SOURCES, build_with_libgc
-from harness import not_sanitized, query
+from harness import not_sanitized, query, traces
 from libgc_builds import link_statically
 
 pytestmark = needs_boehm
@@ -50,7 +50,7 @@ def assert_enters(options, *arguments, program=None):
 
 @pytest.fixture(autouse=True)
 def with_markers(boehm_environment, monkeypatch):
-    """libgc would start marker threads if it were told to expect threads."""
+    """Asks for marker threads, which libgc would start if the adapter told it to expect threads."""
     monkeypatch.setenv("GC_MARKERS", "2")
 
 
@@ -61,12 +61,12 @@ def test_unshare_works(options, forks):
 
 
 @pytest.mark.parametrize("way", ["setns", "syscall"])
-def test_so_do_the_other_ways(way):
+def test_setns_and_the_raw_system_call_work(way):
     assert_enters("--level objects --heap --cpu", way)
 
 
 @not_sanitized
-def test_so_does_a_program_with_the_linked_stubs(tmp_path):
+def test_unshare_works_with_the_linked_stubs(tmp_path):
     program = link_statically(tmp_path / "linked", SOURCES / "namespaces.c")
     assert_enters("--level objects --heap=request", "unshare", program=program)
 
@@ -89,9 +89,9 @@ def test_a_child_that_runs_no_fork_handlers_is_unharmed_and_records_nothing(opti
 @needs("guile")
 @not_sanitized
 @pytest.mark.parametrize("options", ["", "--level objects --heap --cpu"])
-def test_so_is_guiles(options, monkeypatch):
+def test_a_raw_clone_of_guile_is_unharmed(options, monkeypatch):
     monkeypatch.setenv("GC_MARKERS", "1")
-    # A collection in the child would wait for any thread that Guile has started, unrecorded too.
+    # A collection in the child would wait for any thread that Guile has started, even unrecorded.
     monkeypatch.setenv("GC_INITIAL_HEAP_SIZE", "64M")
     done = assert_unchanged(options, ["guile", "--no-auto-compile", "-c", RAW_CLONE])
     assert done.stdout == b"200000"

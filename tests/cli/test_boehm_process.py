@@ -1,4 +1,4 @@
-"""A Boehm program behaves as it does unrecorded, and so does every other."""
+"""Tests that recording does not change how a program behaves, with or without libgc."""
 
 import os
 import shutil
@@ -9,17 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from boehm import (
-    ADAPTERS,
-    PROGRAMS,
-    assert_unchanged,
-    collections,
-    needs_boehm,
-    plain_only,
-    record,
-    traces,
-)
-from harness import GCTRAIL, query
+from boehm import ADAPTERS, PROGRAMS, assert_unchanged, collections, needs_boehm, record
+from harness import GCTRAIL, not_sanitized, query, traces
 from recorded import events
 
 pytestmark = needs_boehm
@@ -34,14 +25,16 @@ SETTINGS = [
 
 
 def copy_gctrail(folder):
-    """Returns the copy of the program, which has copies of the adapters."""
+    """Copies gctrail and its adapters into the folder, and returns the copied program."""
     adapters = Path(folder).resolve() / os.path.relpath(ADAPTERS, GCTRAIL.parent)
     shutil.copytree(ADAPTERS, adapters, symlinks=True)
     return Path(shutil.copy(GCTRAIL, folder)).resolve()
 
 
 def record_from_plain_folder(*command):
-    """From a folder with a space, as the build's may be, the stubs are preloaded in another way."""
+    """Records with a copy of gctrail whose path has no space.
+
+    The build folder's path may have one, and the stubs are then preloaded in another way."""
     return subprocess.run([copy_gctrail("tools"), "record", "--", *command], capture_output=True)
 
 
@@ -74,8 +67,8 @@ def test_threads_parallel_marking_and_fork(options, monkeypatch):
 @pytest.mark.parametrize("habit", ["callbacks", "abandon", "incremental"])
 def test_collections_are_counted_as_libgc_does(habit, options):
     done = assert_unchanged(options, [HABITS, habit])
-    telltale = {"callbacks": b"1 1 1 1, and kept 1", "abandon": b"finished 0"}
-    assert telltale.get(habit, b"incremental 1") in done.stdout
+    expected = {"callbacks": b"1 1 1 1, and kept 1", "abandon": b"finished 0"}
+    assert expected.get(habit, b"incremental 1") in done.stdout
     assert_counts_collections()
     kinds = Counter(event["event"] for event in events("mark_start", "mark_end", "collection_end"))
     assert kinds["mark_start"] == kinds["mark_end"] >= kinds["collection_end"] == collections()
@@ -141,8 +134,8 @@ def test_a_process_without_libgc_is_left_alone(command):
     assert traces() == []
 
 
-@plain_only
-def test_it_gets_no_library_but_the_stubs():
+@not_sanitized
+def test_a_process_without_libgc_loads_only_the_stubs():
     def libraries(text):
         return {line.split(maxsplit=5)[5] for line in text.decode().splitlines() if ".so" in line}
 
@@ -151,14 +144,14 @@ def test_it_gets_no_library_but_the_stubs():
     assert added == {str(ADAPTERS / "libgctrail-boehm.so")}
 
 
-@plain_only
+@not_sanitized
 def test_a_program_with_asan_still_starts():
     source = b"int main(void) { return 7; }"
     subprocess.run(["cc", "-fsanitize=address", "-xc", "-", "-o", "app"], input=source, check=True)
     assert record("", "./app", status=7).stderr.count(b"\n") == 1
 
 
-@plain_only
+@not_sanitized
 def test_the_users_preloads_come_first(monkeypatch):
     monkeypatch.setenv("LD_PRELOAD", "libm.so.6")
     listed = record_from_plain_folder("sh", "-c", "echo $LD_PRELOAD").stdout.decode()

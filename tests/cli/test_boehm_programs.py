@@ -1,4 +1,4 @@
-"""Debian's Guile, w3m and Nix."""
+"""Tests recording real users of libgc: Debian's Guile, w3m and Nix."""
 
 import re
 import subprocess
@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from boehm import assert_unchanged, collections, needs, needs_boehm, plain_only, record, traces
-from harness import SANITIZERS, gctrail, query
+from boehm import assert_unchanged, collections, needs, needs_boehm, record
+from harness import SANITIZERS, gctrail, not_sanitized, query, traces
 
 pytestmark = needs_boehm
 GUILE = ["guile", "--no-auto-compile", "-c"]
@@ -72,7 +72,7 @@ def own_home(boehm_environment, monkeypatch, tmp_path):
     # Nix would start with so large a heap that it never collects.
     monkeypatch.setenv("GC_INITIAL_HEAP_SIZE", "1000000")
     if SANITIZERS:
-        # libgc collects more seldom the larger its roots are, and ASan's data is among them.
+        # libgc collects less often when its roots are larger, and ASan's data is among them.
         monkeypatch.setenv("GC_FREE_SPACE_DIVISOR", "50")
 
 
@@ -80,8 +80,8 @@ def own_home(boehm_environment, monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     "options",
     [
-        pytest.param("--level gc", marks=plain_only),
-        pytest.param("--level sampled --cpu=1000", marks=plain_only),
+        pytest.param("--level gc", marks=not_sanitized),
+        pytest.param("--level sampled --cpu=1000", marks=not_sanitized),
         "--level objects --stacks all --heap=2gc",
     ],
 )
@@ -101,7 +101,7 @@ def test_output_and_status_are_the_same(program, options):
         assert [(row["type"], row["bytes"]) for row in lost] == []
 
 
-@plain_only
+@not_sanitized
 @pytest.mark.parametrize("program", PROGRAMS)
 def test_the_collections_are_those_that_libgc_counts(program, monkeypatch):
     # These programs do not print GC_get_gc_no, but libgc's log has it for each collection.
@@ -113,7 +113,7 @@ def test_the_collections_are_those_that_libgc_counts(program, monkeypatch):
 
 @needs("guile")
 def test_a_leak_in_guile_has_the_right_size(monkeypatch):
-    # With room to spare, the only collections are the script's.
+    # With a large heap, the only collections are those that the script asks for.
     monkeypatch.setenv("GC_INITIAL_HEAP_SIZE", "64M")
     # The interpreter would leave stale cells of its own, so the script is compiled. It links the
     # vectors through their elements, which makes them all that the loop allocates.
@@ -135,7 +135,7 @@ def test_a_leak_in_guile_has_the_right_size(monkeypatch):
     assert b"whole free list" in gctrail("heap", "trace.gct").stderr
 
 
-@plain_only
+@not_sanitized
 @needs("guile")
 def test_a_weak_table_is_not_taken_for_the_holder():
     script = """

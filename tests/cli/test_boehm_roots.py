@@ -1,4 +1,4 @@
-"""The roots of a snapshot are the same however libgc was built, and none of them is false."""
+"""Tests that a snapshot has the same roots however libgc was built, and no false ones."""
 
 import json
 import subprocess
@@ -15,7 +15,7 @@ from recorded import events
 
 pytestmark = needs_boehm
 
-# Which of libgc's own calls the adapter does not see.
+# For each build, the functions whose calls from inside libgc the adapter does not see.
 HIDDEN_CALLS = {
     "installed": "",
     "symbolic": ".*",
@@ -84,7 +84,7 @@ def test_a_module_that_the_program_has_filtered_out_holds_nothing(build, monkeyp
     assert query("why", "trace.gct", "by_registered")["rows"][0]["root"] == "registered"
 
 
-def test_a_stack_that_cannot_be_read_is_told_of(monkeypatch):
+def test_a_stack_that_cannot_be_read_is_reported(monkeypatch):
     run(PROGRAMS / "roots", "altstack")
     assert roots_of("by_signal_handler") == {"by_signal_handler": "pushed"}
     assert query("heap", "trace.gct")["summary"]["missing_roots"] is None

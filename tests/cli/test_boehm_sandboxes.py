@@ -1,4 +1,4 @@
-"""A Boehm program that drops privileges or restricts its system calls comes to no harm."""
+"""Tests Boehm programs that drop privileges or restrict their system calls while recorded."""
 
 import os
 import re
@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from boehm import assert_unchanged, needs_boehm, record, traces
+from boehm import assert_unchanged, needs_boehm, record
 from boehm_programs import build_with_libgc
-from harness import GCTRAIL, gctrail, not_sanitized, query
+from harness import GCTRAIL, gctrail, not_sanitized, query, traces
 
 pytestmark = [*needs_boehm, not_sanitized]
 as_root = pytest.mark.only_when(os.geteuid() == 0, reason="only root has privileges to drop")

@@ -1,4 +1,4 @@
-"""Native stacks are right, walking them never holds a program up, and their number does no harm."""
+"""Tests that native stacks are correct, never block the program, and use bounded memory."""
 
 import os
 import platform
@@ -20,7 +20,7 @@ LIMIT_BYTES = 128 << 10
 
 
 def stacks_by_size(trace="trace.gct"):
-    """The functions of each distinct stack, innermost first, by the size that was allocated."""
+    """Returns the distinct stacks for each allocated size, as functions, innermost first."""
     names = Names(trace)
     found = defaultdict(set)
     for sample in events("alloc_sample", trace=trace):
@@ -49,7 +49,7 @@ def test_plugins_that_take_turns_at_an_address_keep_their_frames(options):
     stacks = stacks_by_size()
     for name, size in sizes.items():
         assert {stack[:3] for stack in stacks[size]} == {(name, "run", "reload")}
-    # A plugin that returns to an address is not defined again. Each is loaded 150 times.
+    # A plugin reloaded at the same address is not defined again. Each is loaded 150 times.
     assert len(events("native_site")) < 50
 
 
@@ -85,7 +85,7 @@ def other_machine(compiler, *runner):
 def test_walks_agree_with_the_compilers_unwinder(compiler, runner, options):
     names = "unwinding", "unwind_step", "unwind_table", "address_cache"
     options = [*options, "-O2", "-Wno-psabi", "-Wl,--eh-frame-hdr"]
-    options += [f"-I{ROOT}/include", "-idirafter", "/usr/include"]
+    options += [f"-I{ROOT}/include", f"-I{ROOT}/src", "-idirafter", "/usr/include"]
     program = build("walks.c", *options, *(ADAPTER / f"{n}.c" for n in names), compiler=compiler)
     assert subprocess.check_output([*runner, program], timeout=120) == b"0 mismatches\n"
 
@@ -100,7 +100,7 @@ def test_memory_is_bounded_however_many_stacks_there_are(limit):
 
 @not_sanitized
 @pytest.mark.parametrize("options", ["", "--heap"])
-def test_the_tables_are_freed_when_the_recorder_gives_way(options):
+def test_the_tables_are_freed_when_address_space_runs_short(options):
     done = record(f"--stacks all {options}", build_with_libgc("many_stacks.c"), 9000, "squeeze")
     before, after = map(int, done.stdout.split())
     assert after <= before / 2 and b"address space" in done.stderr
@@ -126,7 +126,7 @@ def test_shortened_stacks_are_named_without_record():
 
 
 def stack_bytes_used(options, habit):
-    """By each coroutine of the program, unrecorded and recorded."""
+    """Returns the stack that each coroutine used, unrecorded and recorded."""
     command = [build_with_libgc("small_stacks.c", "-Wl,-z,now"), habit]
     outputs = subprocess.check_output(command), record(options, *command).stdout
     return [list(map(int, output.split())) for output in outputs]
@@ -144,7 +144,7 @@ def test_cpu_samples_take_nothing_from_a_coroutines_stack():
 @pytest.mark.parametrize("habit", ["allocate", "start"])
 def test_the_adapter_needs_less_stack_than_libgc_itself(habit):
     (plain,), (recorded,) = stack_bytes_used("--level objects --stacks all --heap", habit)
-    # Only the frame that calls libgc comes on top of libgc's own.
+    # The adapter adds only the frame that calls libgc.
     assert recorded - plain <= 256
 
 

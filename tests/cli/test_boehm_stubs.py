@@ -1,4 +1,4 @@
-"""The preloaded stubs load into any process, and one that has no use for them cannot tell."""
+"""Tests that the preloaded stubs load into any process, and do not affect one without libgc."""
 
 import os
 import platform
@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from boehm import ADAPTERS, PROGRAMS, SOURCES, assert_unchanged, needs, needs_boehm, record, traces
+from boehm import ADAPTERS, PROGRAMS, SOURCES, assert_unchanged, needs, needs_boehm, record
 from boehm_programs import build, build_library, build_with_libgc
-from harness import not_sanitized, query
+from harness import not_sanitized, query, traces
 
 pytestmark = [*needs_boehm, not_sanitized]
 STUBS = ADAPTERS / "libgctrail-boehm.so"
@@ -18,9 +18,9 @@ on_x86_64 = pytest.mark.only_when(platform.machine() == "x86_64", reason="it is 
 
 
 def own_messages(command):
-    """Checks that the program runs as it does unrecorded, and that `record` gives one reason for
-    having no trace. Returns that in a list, if it is about the program's libgc.
-    """
+    """Checks that recording changes nothing, makes no trace, and prints exactly one reason.
+
+    Returns that message in a list, or an empty list if it is the general "nothing was recorded"."""
     plain = subprocess.run(command, capture_output=True, timeout=60)
     done = record("--level objects --heap --cpu", *command, status=plain.returncode)
     assert done.stdout == plain.stdout != b"" and plain.stderr == b"" and traces() == []
@@ -29,7 +29,7 @@ def own_messages(command):
 
 
 def old_glibc(version):
-    """The options that build a program for that glibc, and run it with it."""
+    """Returns the test parameters that build a program against that glibc and run it there."""
     folder = Path(os.environ.get("GCT_OLD_GLIBC", "/nonexistent")) / version
     root = folder / "x86_64-conda-linux-gnu" / "sysroot"
     options = [f"--sysroot={root}", f"-B{root}/usr/lib64", f"-L{root}/usr/lib64", "-std=gnu11"]
@@ -49,7 +49,7 @@ each_other_libc = pytest.mark.parametrize(
 )
 
 
-def test_they_need_no_library_no_version_and_no_symbol():
+def test_the_stubs_need_no_library_version_or_symbol():
     tables = subprocess.check_output(["readelf", "-dW", "--dyn-syms", STUBS], text=True)
     assert "NEEDED" not in tables and "VERNEED" not in tables
     assert set(re.findall(r"(\w+) +DEFAULT +UND \w", tables)) == {"WEAK"}
@@ -61,7 +61,7 @@ def test_a_program_without_libgc_runs_as_usual(options):
 
 
 @each_other_libc
-def test_so_does_one_with_another_libc(compiler, options, libc):
+def test_a_program_with_another_libc_runs_as_usual(compiler, options, libc):
     program = build("plain.c", *options, compiler=compiler)
     assert own_messages(["sh", "-c", program]) == []
 
@@ -71,7 +71,7 @@ def test_with_another_libc_a_user_of_libgc_is_told_once(compiler, options, libc)
     libgc = build_library("stand_in.c", *options, name="libgc.so", compiler=compiler)
     program = build("stand_in.c", "-DCLIENT", libgc, *options, compiler=compiler)
     assert own_messages([program]) == [
-        f"gctrail: not recording: it takes glibc 2.35 or later, and the program uses {libc}"
+        f"gctrail: not recording: gctrail needs glibc 2.35 or later, but the program uses {libc}"
     ]
 
 
@@ -82,7 +82,7 @@ def test_a_program_that_looks_for_libgc_finds_none(options):
     assert own_messages(command) == []
 
 
-def test_one_that_finds_it_is_recorded():
+def test_a_program_that_looks_for_libgc_and_finds_it_is_recorded():
     program = build_with_libgc("prober.c", "-Wl,--no-as-needed")
     assert assert_unchanged("--level objects", [program]).stdout == b"weak 1, dlsym 1, error 0\n"
     (row,) = query("allocs", "trace.gct", "--by", "site")["rows"]
@@ -121,7 +121,7 @@ def test_a_later_plugin_keeps_its_own_copy_of_libgc():
 
 
 @pytest.mark.parametrize("binding", ["lazy", "now"])
-def test_so_do_plugins_that_are_loaded_together(binding):
+def test_plugins_loaded_together_keep_their_own_copies_of_libgc(binding):
     plugins = plugins_with_their_own_libgc(f"-Wl,-z,{binding}")
     assert own_messages([build("eager_host.c"), *plugins]) == [
         "gctrail: not recording: the program has several copies of libgc"

@@ -1,4 +1,4 @@
-"""The Boehm adapter under exits, short threads and signals."""
+"""Tests the Boehm adapter under exits, short threads and signals."""
 
 import pytest
 
@@ -37,11 +37,11 @@ def test_short_threads_are_all_counted():
 
 
 @pytest.mark.parametrize(
-    "what, telltale", [("timer", b"1, errno kept 1"), ("sigwait", b"waited 1")]
+    "what, expected", [("timer", b"1, errno kept 1"), ("sigwait", b"waited 1")]
 )
-def test_the_programs_signals_are_its_own(what, telltale):
+def test_the_programs_signals_are_its_own(what, expected):
     done = assert_unchanged("--level objects --heap=5ms --cpu", [TURMOIL, what])
-    assert telltale in done.stdout and allocated() == 500000
+    assert expected in done.stdout and allocated() == 500000
 
 
 def test_a_size_limit_keeps_the_names():

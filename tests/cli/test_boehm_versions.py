@@ -1,4 +1,4 @@
-"""What differs between versions and builds of libgc, apart from how they show their roots."""
+"""Tests the differences between versions and builds of libgc, except in finding roots."""
 
 import subprocess
 from pathlib import Path
@@ -23,7 +23,10 @@ SIZES = {
 
 @pytest.fixture
 def newer_program(monkeypatch):
-    """Its libgc is in two parts, of which the adapter rebinds only the new one's own calls."""
+    """Returns a program whose libgc consists of the installed library and newer.c.
+
+    The adapter rebinds only the internal calls of the second, so those of the first are bound
+    here."""
     bind_own_calls(Path())
     monkeypatch.setenv("LD_LIBRARY_PATH", str(Path.cwd()))
     return PROGRAMS / "entries-newer"
@@ -46,7 +49,7 @@ def test_the_new_allocators_are_counted_once(newer_program):
 
 
 @not_sanitized
-def test_so_are_those_of_a_static_libgc():
+def test_the_new_allocators_of_a_static_libgc_are_counted_once():
     subprocess.run(["cc", "-O2", "-DKEEP_VERSION", "-c", SOURCES / "newer.c"], check=True)
     program = Path("entries").resolve()
     link_statically(program, "entries.c", "-DREQUIRE_NEWER", additions=["newer.o"])
@@ -59,7 +62,7 @@ def test_a_program_finds_only_the_functions_that_its_libgc_has():
 
 
 @not_sanitized
-def test_so_does_one_with_a_static_libgc():
+def test_a_program_finds_only_the_functions_of_its_static_libgc():
     program = link_statically(Path("entries").resolve(), "entries.c")
     assert assert_unchanged("--level objects --heap", [program]).stdout == b"done\n"
 

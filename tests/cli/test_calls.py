@@ -1,4 +1,4 @@
-"""`gctrail calls` against a model that walks the open calls at every step of the clock."""
+"""Compares `gctrail calls` with a model that walks the open calls at every step of the clock."""
 
 import random
 from collections import Counter
@@ -25,7 +25,7 @@ def figures(result, keys=("calls", "self_ns", "total_ns")):
 
 @pytest.fixture(scope="module")
 def case(tmp_path_factory):
-    """The script, and for each millisecond its entry, its event and the stacks after it."""
+    """Returns a script, and for each millisecond its entry, its event and the stacks after it."""
     chance, script, steps = random.Random(SEED), named(), []
     stacks = [(), (), ()]
     for number in range(3):
@@ -47,7 +47,7 @@ def case(tmp_path_factory):
 
 
 def model(steps, threads):
-    """By method, and by caller and callee."""
+    """Returns the expected figures by method, and by pair of caller and callee."""
     counts = Counter()
     for ms, _, event, stacks in steps:
         if event["by"] in threads and event["event"] == "method_enter":
@@ -97,7 +97,7 @@ def test_order(case, word, key):
     assert values == sorted(values, reverse=True)
 
 
-def test_unpaired_calls_are_told():
+def test_unpaired_calls_are_reported():
     script = named().at(MS).emit("method_leave", C).emit("method_enter", A)
     script.at(2 * MS).emit("method_enter", B).lose_event().at(5 * MS).emit("method_leave", A)
     trace = script.record()
@@ -109,7 +109,7 @@ def test_unpaired_calls_are_told():
     assert b"2 enters and leaves do not pair up" in notices and b"1 event was dropped" in notices
 
 
-def test_a_thread_that_ends_takes_its_calls_along():
+def test_a_threads_open_calls_end_with_the_thread():
     script = named().at(MS).emit("method_enter", A).at(3 * MS).emit("thread_unregister", 1)
     result = query("calls", script.at(9 * MS).emit("heap_size", 1).record())
     assert figures(result) == {METHODS[A]: (1, 2 * MS, 2 * MS)}

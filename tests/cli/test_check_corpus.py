@@ -1,4 +1,4 @@
-"""`check` on real traces: Mono's heavy SGen files, whole and cut, and MLPD captures."""
+"""Tests `check` on real traces: Mono's heavy SGen files, whole and cut, and MLPD captures."""
 
 import random
 from pathlib import Path
@@ -35,7 +35,8 @@ def test_a_healthy_trace_is_silent_between_any_two_entries(heavy, name):
     data = heavy(name).read_bytes()
     offsets = entry_offsets(data)
     for _ in range(scaled(4)):
-        # The first entries decide whether the trace seems to begin with the run.
+        # Favour early cuts, since the first entries decide whether a trace seems to start with its
+        # run.
         first = rng.choice([rng.randrange(1, 500), *rng.sample(range(HEALTHY[name]), 2)])
         last = min(first + rng.randrange(250_000), HEALTHY[name] - 1)
         assert_silent(heavy(name), "--since", first, "--until", last)
@@ -67,7 +68,8 @@ def test_the_first_finding_is_the_fault(heavy, fault):
 
 def test_a_finding_reads_as_a_sentence(heavy):
     assert findings(heavy("bad-lost-card"))[0]["explanation"].startswith(
-        "stored into old slot 0x7f513abb41e0 of 0x7f513abb41d0 at 145851; minor 14 never scanned"
+        "it was stored into old slot 0x7f513abb41e0 of 0x7f513abb41d0 at 145851, but minor 14 "
+        "never scanned"
     )
 
 
@@ -117,4 +119,14 @@ def test_an_mlpd_capture_is_silent_and_says_why(path):
         len(answer["summary"]["not_applied"]) == 16
         and "no rule could be applied" in answer["notices"]
     )
-    assert "does not promise every empty" in answer["summary"]["not_applied"][0]["reason"]
+    reason = answer["summary"]["not_applied"][0]["reason"]
+    assert reason == "the collector does not promise to log every empty event"
+
+
+@for_each("path", sorted(CORPUS.glob("mlpd/*/calls.mlpd")), lambda path: path.parent.name)
+def test_the_advice_for_an_mlpd_capture_names_no_profiler_option(path):
+    """No option of the log profiler can make a rule apply."""
+    notices = assert_silent(path)["notices"]
+    assert "--profile" not in notices
+    if "no per-object events" in notices:
+        assert "SGEN_HEAVY_BINARY_PROTOCOL" in notices

@@ -1,4 +1,4 @@
-"""`check` is silent on sound collectors of other designs, and survives any nonsense."""
+"""Tests that `check` finds nothing in correct collectors of any design, and survives nonsense."""
 
 import random
 

@@ -1,4 +1,4 @@
-"""`check` on our own recordings of the example collector, sound and faulty."""
+"""Tests `check` on recordings of the example collector, with and without injected faults."""
 
 import os
 import random
@@ -46,8 +46,10 @@ def record(*options, program=EXAMPLE, threads=3, steps=6000, seed=SEED, status=0
 
 
 def inject(fault):
-    """With one thread, the seed alone decides the run. Returns the exit status and the victim."""
-    # A sanitizer must leave the crash to the kernel.
+    """Records the faulty collector. Returns its exit status and the affected object's address.
+
+    It runs one thread, so the seed alone determines the run."""
+    # Stop ASan from handling the crash, so that the process dies of the signal.
     env = {**os.environ, "FAULT": f"{fault}:{SEED}", "ASAN_OPTIONS": "handle_segv=0"}
     done = record(program=FAULTY, threads=1, steps=30000, status=None, env=env)
     return done.returncode, re.search(r"strikes (\w+)", done.stderr.decode())[1]
@@ -122,7 +124,7 @@ def test_dropped_events():
 
 
 def test_damage():
-    """A damaged block takes its per-object events, and leaves the phase events between them."""
+    """Damage loses a block's per-object events, but not the phase events between them."""
     record(steps=3000)
     data, rng = Path("trace.gct").read_bytes(), random.Random(SEED)
     damaged = 0

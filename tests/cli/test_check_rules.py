@@ -1,4 +1,4 @@
-"""Each rule of `check` on a few scripted events: when it fires, and when it must not."""
+"""Tests each rule of `check` on a few scripted events: when it fires, and when it must not."""
 
 import pytest
 
@@ -13,8 +13,10 @@ Y, O, SLOT, COPY, LINK, TYPE = YOUNG, OLD, OLD + 8, OLD + 0x100, 0x500, 0x900
 
 
 def scene(text, settings="", promised=PROMISED + ["block_alloc", "block_free", "block_set_state"]):
-    """A young object Y and an old one O, and then the events of the text. An event may be marked
-    as where a finding is, with !, or as its evidence, with ?. Returns those entries too."""
+    """Records a young object Y and an old object O, followed by the events in `text`.
+
+    The prefix ! marks an event where a finding is expected, and ? marks its evidence. Returns the
+    trace, the entries marked with ! and the entries marked with ?."""
     script = Script(settings)
     for kind in promised:
         script.emit("promise", kind)
@@ -123,15 +125,15 @@ SOUND = {
     "a store whose value is pinned": """wbarrier SLOT Y TYPE; minor; pin Y TYPE 32;
         collection_end 0 0""",
     "a pinned value in no remembered set": "missing_remset O TYPE 8 Y TYPE 1",
-    "a birth once the threads may run": "world_stopped 0; alloc Y+32 TYPE 32; world_restarted 0",
+    "an allocation after the pause": "world_stopped 0; alloc Y+32 TYPE 32; world_restarted 0",
     "a store that a concurrent collection meets, with no pauses": f"""collection_begin 0 1;
         mark O TYPE 32; wbarrier SLOT Y TYPE; scan_process_reference O SLOT Y; {PROMOTE};
         ptr_update SLOT Y COPY TYPE 32; finish_gray_stack_end 1; free young; collection_end 0 1;
         collection_begin 0 0; collection_end 0 0""",
     "a time at a lower level": """level 'gc'; minor; collection_end 0 0; restart; level 'objects';
         alloc Y+8 TYPE 32; wbarrier SLOT COPY TYPE""",
-    "a dropped birth": "say 'flush'; lose_event; say 'flush'; at MS; wbarrier SLOT COPY TYPE",
-    "a birth that is frozen across a pause": """freeze 'alloc' Y+32 TYPE 32; thread 1; at MS;
+    "a dropped allocation": "say 'flush'; lose_event; say 'flush'; at MS; wbarrier SLOT COPY TYPE",
+    "an allocation frozen in a pause": """freeze 'alloc' Y+32 TYPE 32; thread 1; at MS;
         minor; pin Y+32 TYPE 32; collection_end 0 0; restart; thread 0; thaw;
         wbarrier SLOT Y+32 TYPE""",
     "a store that is frozen across a pause": f"""freeze 'wbarrier' SLOT Y TYPE; thread 1; at MS;
@@ -145,8 +147,8 @@ def test_no_rule_fires(case, order):
     assert_silent(scene(SOUND[case], f"order={order}")[0])
 
 
-def test_a_frozen_birth_beyond_the_scope():
-    trace, _, [end] = scene(SOUND["a birth that is frozen across a pause"].replace("coll", "?coll"))
+def test_a_frozen_allocation_beyond_the_scope():
+    trace, _, [end] = scene(SOUND["an allocation frozen in a pause"].replace("coll", "?coll"))
     assert_silent(trace, "--until", end)
     assert life(trace, Y + 32)["summary"]["others"] == []
 
@@ -175,7 +177,7 @@ def test_checking_resumes_after_a_gap():
     assert "events are missing" in answer["notices"]
 
 
-def test_a_forked_child_has_objects_that_it_never_saw_born():
+def test_a_forked_child_has_objects_whose_allocation_it_never_logged():
     use = "wbarrier SLOT Y TYPE"
     trace, _, _ = scene(f"say 'fork'; {use}; minor; end minor; {use}")
     [child] = trace.parent.glob("scripted.*.gct")
@@ -188,8 +190,8 @@ def test_a_rule_needs_its_promises():
     text = "major; scan_root LINK O; end major"
     answer = assert_silent(scene(text, promised=["alloc", "copy", "empty", "pin"])[0])
     reasons = {row["rule"]: row["reason"] for row in answer["summary"]["not_applied"]}
-    assert reasons["reached-survives"] == "the trace does not promise every mark"
-    assert reasons["no-missing-remset"] == "nothing to check: no missing_remset"
+    assert reasons["reached-survives"] == "the collector does not promise to log every mark event"
+    assert reasons["no-missing-remset"] == "the trace has no missing_remset event to check"
     assert answer["summary"]["rules_applied"] == 16 - len(reasons)
 
 
@@ -209,7 +211,8 @@ def test_the_caps_on_findings():
     answer = ask("check", trace, "--all", status=1)
     assert (answer["summary"]["findings"], answer["summary"]["consequences"]) == (1005, 10005)
     assert len(answer["rows"]) == 11000
-    assert "first 1000 findings" in answer["notices"] and "first 10000 cons" in answer["notices"]
+    assert "first 1,000 findings" in answer["notices"]
+    assert "first 10,000 consequences" in answer["notices"]
 
 
 def test_objects_that_are_too_small_stop_it():

@@ -1,4 +1,4 @@
-"""convert: what it keeps, what it owns up to, and the files that it must not harm."""
+"""Tests what `convert` keeps, what it reports as left out, and which files it must not harm."""
 
 import os
 import random
@@ -75,7 +75,7 @@ def test_an_old_file_that_also_fits_v1_gets_a_header():
     assert Path("out").read_bytes() == Variant("v1", "packed32").encode(made)
 
 
-def test_kindred_entries_stand_in():
+def test_a_dialect_gets_its_equivalent_of_a_newer_entry():
     made = [Entry("concurrent_finish"), Entry("dislink_remove", {"link": 8, "track": 1}, worker=3)]
     assert b"worker numbers" in convert("-", "sgen-2014", input=V2.encode(made)).stderr
     old = [Entry("concurrent_update_finish"), Entry("dislink_update", {"link": 8, "track": 1}, 1)]
@@ -85,7 +85,7 @@ def test_kindred_entries_stand_in():
 def test_a_rotated_piece_gets_a_header_on_request():
     made = random_entries(V2, random.Random(SEED), 100)
     Path("t.3").write_bytes(V2.encode(made, header=False))
-    assert b"--header adds" in convert("t.3", "sgen-v2").stderr
+    assert b"to add it, use --header" in convert("t.3", "sgen-v2").stderr
     assert Path("out").read_bytes() == V2.encode(made, header=False)
     convert("t.3", "sgen-v2", "--header")
     assert Path("out").read_bytes() == V2.encode(made)

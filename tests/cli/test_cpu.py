@@ -1,4 +1,4 @@
-"""`gctrail cpu` against a model, and the names of addresses as code comes and goes."""
+"""Compares `gctrail cpu` with a model, and checks the names of addresses as code is replaced."""
 
 import random
 from collections import Counter
@@ -16,7 +16,7 @@ def sample(script, address, methods=()):
 
 @pytest.fixture(scope="module")
 def case(tmp_path_factory):
-    """The script, and each sample's millisecond, thread and stack, outermost first."""
+    """Returns a script, and each sample's millisecond, thread and stack, outermost first."""
     chance, script, samples = random.Random(SEED), Script(), []
     for number in range(3):
         script.thread(number).name_thread(f"T{number}")
@@ -66,7 +66,7 @@ def running(trace):
 
 
 @pytest.mark.parametrize(
-    "story, name",
+    "steps, name",
     [
         ("method sample", "Method"),
         ("sample method", "Method"),
@@ -81,9 +81,9 @@ def running(trace):
         ("/a.so method unmap sample", "Method"),
     ],
 )
-def test_generated_code_has_the_name_of_its_time(story, name):
+def test_generated_code_has_the_name_of_its_time(steps, name):
     capture, address = Capture(13), 0x40000000
-    for ms, word in enumerate(story.split(), 1):
+    for ms, word in enumerate(steps.split(), 1):
         capture.at(ms * MS)
         if word == "method":
             capture.name_method(0x900, "Method", address, 64)
@@ -97,7 +97,7 @@ def test_generated_code_has_the_name_of_its_time(story, name):
 
 
 @pytest.mark.parametrize(
-    "story, name",
+    "steps, name",
     [
         ("/a.so symbol sample", "symbol"),
         ("/a.so symbol unmap sample", "[unknown code]"),
@@ -105,9 +105,9 @@ def test_generated_code_has_the_name_of_its_time(story, name):
         ("/a.so sample /b.so symbol", "[a.so]"),
     ],
 )
-def test_a_symbol_goes_with_its_module(story, name):
+def test_a_symbol_goes_with_its_module(steps, name):
     script = Script()
-    for ms, word in enumerate(story.split(), 1):
+    for ms, word in enumerate(steps.split(), 1):
         script.at(ms * MS)
         if word == "symbol":
             script.emit("native_symbol", 0x1100, 16, "symbol")

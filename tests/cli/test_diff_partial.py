@@ -1,4 +1,4 @@
-"""`diff` and the heap's commands on traces that hold only a part of their run."""
+"""Tests `diff` and the heap commands on traces that hold only part of their run."""
 
 import random
 
@@ -13,7 +13,7 @@ GATE = "--fail-above=5%"
 
 
 def allocate(script, count):
-    """Addresses and sizes that do not compress, so that a size limit is soon reached."""
+    """Logs allocations that do not compress, so that a size limit is soon reached."""
     chance = random.Random(count)
     for i in range(count):
         script.emit("alloc", chance.getrandbits(60), 0x100, chance.randrange(16, 4096))
@@ -36,7 +36,7 @@ def limited(path):
     return allocate(Script("limit=128K"), 40_000).record(path)
 
 
-def with_a_lost_birth(path):
+def with_a_lost_allocation(path):
     return allocate(Script(), 1000).lose_event("alloc").record(path)
 
 
@@ -74,7 +74,7 @@ def set_state(trace, state):
     "record, cause",
     [
         (limited, b"size limit"),
-        (with_a_lost_birth, b"dropped"),
+        (with_a_lost_allocation, b"dropped"),
         (for_a_time_at_the_level_gc, b"the level was gc"),
         (failed, b"stopped early"),
         (killed_at_once, b"no allocations"),
@@ -97,9 +97,9 @@ def test_what_the_comparison_does_not_rest_on_may_be_missing():
     assert totals(answer)["allocated bytes"]["ratio"] == totals(answer)["pauses"]["ratio"] == 0
 
 
-def test_a_lost_birth_leaves_the_pauses_comparable():
+def test_a_lost_allocation_leaves_the_pauses_comparable():
     whole = allocate(Script(), 1000).record("whole.gct")
-    assert totals(query("diff", whole, with_a_lost_birth("lost.gct")))["pauses"]["change"] == 0
+    assert totals(query("diff", whole, with_a_lost_allocation("lost.gct")))["pauses"]["change"] == 0
 
 
 def test_a_scope_that_both_traces_have_whole_can_be_checked():
@@ -127,7 +127,7 @@ def snapshots_under_a_limit(path, *fates):
     return recording.record(path)
 
 
-def test_the_whole_snapshots_are_used_and_the_limit_is_told_once():
+def test_the_whole_snapshots_are_used_and_the_limit_is_reported_once():
     trace = snapshots_under_a_limit("t.gct", *["removed"] * 3, *["whole"] * 3, "cut", "cut")
     summary = query("heap", trace)["summary"]
     assert (summary["shot"], summary["complete"]) == (5, True)

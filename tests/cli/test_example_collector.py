@@ -1,4 +1,4 @@
-"""The commands on a real collector's trace, against what the collector printed."""
+"""Compares what the commands say about the example collector with what it printed."""
 
 import re
 
@@ -34,22 +34,22 @@ def test_counts_agree(options):
         assert sum(work in row["work"] for row in pauses["rows"]) == count
 
 
-def test_an_objects_story():
+def test_grep_finds_an_objects_allocation_and_move():
     run("--level", "objects")
     [move] = query("grep", "trace.gct", "--event", "copy", "--top", 1)["rows"]
     inside = hex(int(move["from"], 16) + move["size"] - 1)
-    birth, moved = query(
+    allocation, moved = query(
         "grep", "trace.gct", inside, "--event", "alloc,copy", "--until", move["entry"]
     )["rows"]
     assert moved == move
-    assert (birth["obj"], birth["type"], birth["size"]) == (
+    assert (allocation["obj"], allocation["type"], allocation["size"]) == (
         move["from"],
         move["type"],
         move["size"],
     )
 
 
-def test_a_size_limit_keeps_names_and_is_told():
+def test_a_size_limit_keeps_names_and_is_reported():
     allocated, _ = run("--level", "objects", "--limit", "512K", steps=40000)
     rows = query("allocs", "trace.gct")["rows"]
     assert rows and all(row["count"] <= allocated[row["type"]] for row in rows)

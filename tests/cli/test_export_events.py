@@ -1,4 +1,4 @@
-"""`export --to jsonl` and `csv`, and what every export shares."""
+"""Tests `export --to jsonl` and `--to csv`, and the behaviour that all exports share."""
 
 import csv
 import gzip
@@ -51,12 +51,12 @@ def check_against_grep(trace, *options):
 
 
 @pytest.mark.parametrize("scope", [*SCOPES, ["--event", "alloc*,cpu-sample"]], ids=str)
-def test_the_events_are_greps(program, scope):
+def test_the_events_are_those_that_grep_lists(program, scope):
     check_against_grep(program, *scope)
 
 
 @pytest.mark.parametrize("trace", real(SGEN / "mono-6.8-par.bin", MLPD / "threads.mlpd.zst"))
-def test_those_of_monos_own_files_too(trace):
+def test_the_events_of_monos_own_files_are_those_that_grep_lists(trace):
     check_against_grep(trace)
 
 
@@ -81,7 +81,8 @@ def test_each_line_says_where_it_is_from(program):
         subprocess.check_output(["date", "+%s", "-d", info["started"]])
     )
     assert {row["host"] for row in lines(program, "--host", "wëb 1")} == {"wëb 1"}
-    schema = PAGE.partition("## jsonl and csv")[2].partition("###")[0]
+    reference = (ROOT / "docs" / "reference" / "exports.md").read_text()
+    schema = reference.partition("## jsonl and csv")[2].partition("###")[0]
     assert list(rows[0])[:10] == re.findall(r"^\| `(\w+)`", schema, re.M)
 
 
@@ -105,7 +106,7 @@ def test_the_id_tells_traces_apart_and_not_copies():
 
 
 @not_sanitized
-def test_a_declared_field_does_not_hide_the_origin():
+def test_a_declared_field_does_not_hide_the_traces_identity():
     Path("host.c").write_text(
         """#include <gctrail/record.h>
         int main(void) {

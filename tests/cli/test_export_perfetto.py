@@ -1,4 +1,4 @@
-"""`export --to perfetto`: its slices and counters add up to the commands' figures."""
+"""Tests `export --to perfetto`, whose slices and counters must agree with the other commands."""
 
 import os
 from collections import Counter
@@ -46,7 +46,7 @@ def check_totals(trace, *options):
 
 
 @pytest.mark.parametrize("scope", SCOPES)
-def test_totals_are_the_commands(program, scope):
+def test_totals_agree_with_the_commands(program, scope):
     drawn = check_totals(program, *scope)
     assert drawn.of("pause") and drawn.of("call") and drawn.counters["Heap size"]
 
@@ -162,13 +162,13 @@ def test_perfettos_trace_processor_reads_the_same(program):
 
 @pytest.mark.parametrize("trace", REAL)
 @needs_consumer
-def test_it_reads_monos_own_files_the_same(trace):
+def test_perfettos_trace_processor_reads_monos_own_files_the_same(trace):
     check_with_trace_processor(trace)
 
 
 @needs_consumer
 def test_our_schema_is_part_of_the_published_one():
-    ours = definitions_in(ROOT / "src" / "present" / "export" / "perfetto.proto")
+    ours = definitions_in(ROOT / "src" / "output" / "export" / "perfetto.proto")
     # Perfetto widened `tid` to 64 bits after version 47. Both types have the same encoding.
     widened = {(b"ThreadDescriptor", b"tid", 2, OPTIONAL, INT64, b"")}
     assert len(ours) > 40 and ours - published_definitions() <= widened

@@ -1,4 +1,5 @@
-"""`export --to pprof` and `folded`: their totals are the commands', and their consumers agree."""
+"""Tests `export --to pprof` and `--to folded`. Their totals must equal those of the commands, and
+the tools that read these formats must show the same figures."""
 
 import os
 import re
@@ -20,7 +21,7 @@ GO_SOURCES = "/usr/share/gocode"
 FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 MAX_FRAMES = 512
 
-# By command: the key of a row's name, and its other keys as pprof's sample types.
+# For each command: the key that holds a row's name, and pprof's sample type for its other keys.
 FIGURES = {
     "allocs": ("type", {"count": "alloc_objects", "bytes": "alloc_space"}),
     "cpu": ("method", {"samples": "samples"}),
@@ -30,7 +31,7 @@ FIGURES = {
 
 
 def figures(command, trace, *options):
-    """By sample type, what the command gives for each name."""
+    """Returns the figure that the command gives for each name, by sample type."""
     name, keys = FIGURES[command]
     rows = query(command, trace, *options)["rows"]
     totals = {kind: Counter() for kind in keys.values()}
@@ -122,7 +123,7 @@ def test_the_heap_goes_by_path_from_a_root():
     }
 
 
-def test_live_objects_go_by_the_stack_of_their_birth():
+def test_live_objects_are_grouped_by_their_allocation_stack():
     heap, script = Heap(), Recording()
     kept, unseen = (heap.hold(obj) for obj in heap.many(2, "Node"))
     script.emit("method_name", 7, "Make").emit("stack_frame", 1, 0, 7)
@@ -161,7 +162,7 @@ def test_a_name_stays_one_frame():
     assert folded(awkward_names(), "allocs") == {(method, "Size_12"): 8, (method, "\ufffd"): 8}
 
 
-def test_without_a_choice(program):
+def test_the_default_profiles(program):
     kinds = [kind for _, keys in FIGURES.values() for kind in keys.values()]
     stacks = pprof_stacks(program)
     assert list(stacks) == kinds
@@ -202,7 +203,7 @@ def pprof():
     )
 
     def top(kind, *options, path="profile.pb.gz"):
-        """Each name's own weight, and that with its callees."""
+        """Returns each name's own weight, and its weight including its callees."""
         unit = {"alloc_space": "B", "inuse_space": "B", "wall": "ns", "cpu": "ns"}.get(kind, "")
         done = subprocess.run(
             [program, "-top", "-nodefraction=0", f"-sample_index={kind}", f"-unit={unit}"]

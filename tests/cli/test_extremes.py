@@ -1,5 +1,7 @@
-"""Compression bombs, and counts and lengths at their maximum: a quick refusal with the offset, in
-small memory. tests/format does the same to each field of a .gct file, through the library."""
+"""Tests compression bombs, and counts and lengths at their maximum.
+
+gctrail must refuse them quickly, in little memory, and name the offset. tests/format does the same
+for each field of a .gct file, through the library."""
 
 import json
 import os
@@ -12,7 +14,7 @@ import pytest
 import zstandard
 
 import format_model
-from format_model import BULK, CLOSED, DESCRIPTION, MAGIC, MASK, OPEN, RINGS, checksum
+from format_model import BULK, CLOSED, DESCRIPTION, MAGIC, MASK, OPEN, RINGS, checksum, sealed
 from harness import SANITIZERS, gctrail, not_sanitized, peak_bytes, query
 from mlpd_file import text, unsigned
 from mlpd_model import Capture
@@ -27,17 +29,15 @@ event\t36\talloc\tplain\tobjects\tobj:addr vtable:vtable size:u64\t
 
 
 def in_small_memory(*arguments, status, data_mib=48):
-    """The limit is on what it asks for, touched or not. A sanitizer asks for terabytes."""
+    """Runs gctrail with a limit on the memory that it maps, whether or not it touches it.
+
+    A sanitizer maps terabytes, so sanitized builds get no limit."""
     limit = lambda: resource.setrlimit(resource.RLIMIT_DATA, (data_mib * MIB,) * 2)
     return gctrail(*arguments, status=status, preexec_fn=None if SANITIZERS else limit)
 
 
 def offset_in(done):
     return int(re.search(rb"at offset (\d+)", done.stderr)[1])
-
-
-def sealed(data):
-    return data + struct.pack("<I", checksum(data))
 
 
 def chunk(type_, payload, raw_length=None, events=0):
@@ -56,7 +56,7 @@ def opening(bytes_after, state=CLOSED, entries=0):
 
 
 def rings(words, position, head):
-    """The main ring has these words, and the signal ring is empty."""
+    """Returns a chunk whose main ring holds these words, and whose signal ring is empty."""
 
     def state(capacity, position, head):
         cursor = sealed(struct.pack("<QQ", 0, position).ljust(60, b"\0"))
@@ -71,7 +71,7 @@ def alloc_record(size):
 
 
 def save_bomb(start, filling):
-    """It expands to 64 GiB."""
+    """Writes the file "bomb", which expands to 64 GiB."""
     frame = zstandard.compress(filling * (32 * MIB // len(filling)))
     Path("bomb").write_bytes(zstandard.compress(start) + frame * 2048)
 
@@ -87,7 +87,7 @@ STARTS = {
 @pytest.mark.parametrize("name", STARTS)
 def test_a_bomb_is_refused_early(name):
     save_bomb(*STARTS[name])
-    # An SGen file is read as it is unpacked, so what came before the limit counts.
+    # An SGen file is analysed while it is unpacked, so there is a partial result and status 3.
     done = in_small_memory("pauses", "bomb", status=3 if name == "sgen" else 2)
     assert b"it expands to over" in done.stderr and 256 * MIB < offset_in(done) < 512 * MIB
 
@@ -138,7 +138,7 @@ def test_full_rings_of_many_threads_are_read_in_small_memory():
     summary = json.loads(done.stdout)["summary"]
     assert (summary["count"], summary["bytes"]) == (threads * 2 * half, threads * half * 48)
 
-    # Nor are they held in a mapping.
+    # The limit above does not cover file mappings, so check the resident size as well.
     assert SANITIZERS or peak_bytes("pauses", "t") < threads * len(ring) / 3
     done = gctrail("info", "t", env={**os.environ, "TMPDIR": "missing"}, status=3)
     assert b"TMPDIR says where" in done.stderr
@@ -162,18 +162,18 @@ def test_more_rings_than_there_can_be_threads():
 
 
 @not_sanitized
-def test_a_crowd_of_threads_that_all_wait_in_the_heap_model():
-    """Each is born on top of the first. Trying every pair of them took minutes."""
+def test_many_threads_that_are_all_deferred_in_the_heap_model():
+    """Each thread allocates at the same address. Comparing every pair would take minutes."""
     threads = range(1, 30_001)
-    marks = [struct.pack("<3Q2I", 4 << 16, 0, thread, thread, 0) for thread in threads]
-    words = b"".join(mark + alloc_record(16) for mark in marks)
+    contexts = [struct.pack("<3Q2I", 4 << 16, 0, thread, thread, 0) for thread in threads]
+    words = b"".join(context + alloc_record(16) for context in contexts)
     ring = rings(words + bytes(8), 0, len(words) // 8)
     Path("t").write_bytes(opening(len(ring), OPEN) + ring)
     answer = query("life", "t", "0x1000", timeout=60)
     assert answer["summary"]["born"] == len(threads) - 1
 
 
-# For each count of a record: the tag, and the fields before the count.
+# For each count field in a record: the record's tag, and the bytes that precede the count.
 MLPD_COUNTS = {
     "frames of an allocation": (0x10, b"\0\0\x10"),
     "moves": (0x31, b""),
@@ -192,7 +192,7 @@ MLPD_COUNTS = {
 @pytest.mark.parametrize("name", MLPD_COUNTS)
 def test_each_count_of_an_mlpd_record(name):
     tag, before = MLPD_COUNTS[name]
-    # Those whose products wrap around to little are among them.
+    # Some of these counts overflow to a small number when multiplied by an item's size.
     for count in 0, 2**31 - 2, 2**32, 2**61, 2**63, MASK - 1, MASK:
         capture = Capture().collect(0).flush()
         capture.begin(tag).put(before, unsigned(count), b"\0" * (name == "addresses of a sample"))

@@ -1,4 +1,4 @@
-"""A reader written from docs/format.md alone must find the events that gctrail finds."""
+"""Tests that a reader written from docs/format.md alone finds the same events as gctrail."""
 
 import json
 import math
@@ -20,7 +20,7 @@ SETTINGS = ["", "--order exact", "--limit 128K", "--order exact --limit 128K"]
 
 
 def shown(type_, value):
-    """A field's value as grep's JSON has it."""
+    """Returns a field's value as grep's JSON has it."""
     if type_ in ("addr", "vtable"):
         return hex(value)
     if type_ == "list":
@@ -47,7 +47,7 @@ def as_row(event):
 
 
 def added_by_grep(kind):
-    """It puts a type's name beside each vtable."""
+    """Returns the keys that grep adds to an event: `hit`, and a type name for each vtable."""
     vtables = [name for name, type_ in kind.fields if type_ == "vtable"]
     return {"hit"} | {
         name[:-6] + "type" if name.endswith("vtable") else name + "_type" for name in vtables
@@ -86,7 +86,9 @@ def test_example_collector(settings):
 
 
 def kill_once_drained(recorder, path, limited):
-    """Waits for blocks, or under a limit for a reused segment, so that both parts are read."""
+    """Kills the recorder once it has written blocks or, under a limit, reused a segment.
+
+    The trace then has events both in blocks and in rings."""
     deadline = time.monotonic() + 60
     while recorder.poll() is None:
         assert time.monotonic() < deadline
@@ -101,7 +103,7 @@ def kill_once_drained(recorder, path, limited):
 
 @pytest.mark.parametrize("settings", SETTINGS)
 def test_killed_example_collector(settings):
-    # Without a limit only a short run keeps the trace small, and it may end before the signal.
+    # Without a limit the run must be short to keep the trace small, so it may end before the kill.
     limited = "--limit" in settings
     command = [EXAMPLE, "--steps", str(10**7 if limited else 4000)]
     # The collector runs alone, since `record` would turn its rings into blocks after the kill.
@@ -125,7 +127,7 @@ def test_killed_example_collector(settings):
 
 
 def test_ties_between_rings():
-    """The page allows any order, but the other tests are exact only while both take file order."""
+    """The format allows any order for ties, but these tests need both readers to use file order."""
     script, random = Script("level=objects").at(MS), Random(SEED)
     for i in range(200):
         script.thread(random.randrange(4)).emit("alloc", 32 * i, 0x100, 32)

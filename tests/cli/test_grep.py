@@ -1,4 +1,4 @@
-"""`gctrail grep` against a model, on a random script."""
+"""Compares `gctrail grep` with a simple model, on a trace from a random script."""
 
 import random
 
@@ -11,7 +11,8 @@ HEAP = 0x7F00_0000_AB00
 VTABLES = [0x100, 0x108, 0x110, 0x118]
 TYPES = ["Node", "App.Node", "App.Leaf", "App.List<App.Node>", "Node[]"]
 
-# For each kind: the fields that begin a range of `size` bytes, and those that must be equal.
+# For each kind of event, the fields that can hit an address: first those that begin a range of
+# `size` bytes, and then those that must equal the address.
 ABOUT = {
     "alloc": (["obj"], []),
     "copy": (["from", "to"], []),
@@ -150,7 +151,7 @@ def test_kinds(script):
     )
 
 
-def test_needles_add_up_and_kinds_narrow(script):
+def test_addresses_and_vtables_widen_a_search_and_kinds_narrow_it(script):
     assert check(
         script,
         [hex(HEAP + 64), "--type", "Leaf", "--vtable", "118", "--event", "alloc"],
@@ -257,6 +258,6 @@ def test_a_sampled_trace_says_what_it_lacks(search, hinted):
     assert (b"--level objects" in gctrail("grep", trace, *search).stderr) == hinted
 
 
-def test_no_match_in_a_full_trace_is_just_that():
+def test_no_match_in_a_full_trace_gives_no_advice():
     done = gctrail("grep", small_program().record(), "--event", "copy")
     assert (done.stdout, done.stderr) == (b"", b"gctrail: no event matches\n")

@@ -1,7 +1,7 @@
-"""Time and memory grow with the trace, and no faster.
+"""Tests that time and memory grow no faster than the trace does.
 
 Nothing is timed against a clock. Each size is one at which linear work takes about a second and
-quadratic work takes many minutes, and the limit on CPU time ends the latter."""
+quadratic work takes many minutes, so a limit on CPU time tells them apart."""
 
 import json
 import random
@@ -53,7 +53,7 @@ def test_many_spaces_before_the_scope():
     ["report --html out", "export --to pprof -o out", "export --to folded -o out"],
 )
 def test_stacks_that_are_deep_share_their_memory(command):
-    """Keeping 512 frames apart for each stack would take 32 KiB a stack."""
+    """A separate copy of 512 frames would take 32 KiB for each stack."""
     name, *options = command.split()
     small, large = (peak_bytes(name, shaped("deep", count), *options) for count in (1000, 5000))
     assert large - small < 4000 * 4096
@@ -70,7 +70,7 @@ def test_stacks_that_are_cut_alike_make_one_line():
 
 
 def test_a_root_belongs_to_the_range_that_starts_last():
-    """Ranges overlap, come and go."""
+    """The root ranges overlap, and are registered and unregistered between snapshots."""
     rng, script = random.Random(SEED), Script()
     live, expected = {}, []
     for source in range(1, 9):

@@ -1,4 +1,4 @@
-"""`heap` and `why`, against a naive model and on heaps with a known shape."""
+"""Tests `heap` and `why` against a naive model, and on heaps with a known shape."""
 
 import csv
 import random
@@ -14,7 +14,7 @@ from script import small_program
 
 
 def random_heap(seed, size, unique_types):
-    """Sparse enough for deep dominator trees, with cycles, many roots and unreachable parts."""
+    """The heap has cycles, many roots and unreachable parts, and a deep dominator tree."""
     choices = random.Random(f"{SEED} {seed}")
     heap = Heap()
     objects = [
@@ -50,7 +50,7 @@ def objects_by_type(heap):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_retained_sizes_equal_the_naive_model(seed):
-    """With a type for each object, that checks the whole dominator tree."""
+    """When each object has its own type, the sizes by type check the whole dominator tree."""
     heap, order = random_heap(seed, 20 + 8 * seed, unique_types=seed % 3 > 0)
     answer = query("heap", Recording().snapshot(heap, order).record())
     dominated, types = heap.dominated(), objects_by_type(heap)
@@ -78,7 +78,7 @@ def test_retained_sizes_equal_the_naive_model(seed):
 
 
 def has_path(heap, path, goal):
-    """Whether a chain of these types leads from a strong root to the object."""
+    """Returns whether a chain of these types leads from a strong root to the object."""
     at = {obj for obj, depth in heap.depths().items() if depth == 1}
     for name, following in zip(path, path[1:] + [None]):
         if name == GAP:
@@ -206,7 +206,7 @@ def test_mlpd_shots_with_a_large_array(version):
     assert by_type(query("heap", trace), "retained") == {"Item[]": 2432 + 9600, "Item": 9600}
 
 
-def test_what_why_takes():
+def test_why_accepts_types_patterns_and_addresses():
     heap = Heap()
     face = heap.hold(heap.add("Face"))
     heap.hold(heap.add("Ui.Widgets.Button"))

@@ -1,4 +1,5 @@
-"""The heap shots of real captures: what their program is known to hold, and Mono's own figures."""
+"""Compares the heap shots of real captures with their programs' known contents and Mono's
+report."""
 
 import csv
 import re
@@ -64,7 +65,7 @@ def test_the_planted_leak_is_the_only_one(capture):
     assert leak["site"] == ("P:Leak ()" if "alloc" in capture else None)
     if leak["site"]:
         assert {row["site"] for row in answer["summary"]["stacks"]} == {"P:Leak ()"}
-        # Each has a delegate and a payload, and the list has one array.
+        # Each of 1000 new tickets has a delegate and a payload, and the list has one array.
         assert sum(row["count"] for row in answer["summary"]["stacks"]) == 3 * 1000 + 1
 
 

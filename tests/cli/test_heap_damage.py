@@ -1,4 +1,4 @@
-"""Snapshots that are cut short, damaged or inconsistent."""
+"""Tests snapshots that are cut short, damaged or inconsistent."""
 
 import random
 from pathlib import Path
@@ -57,7 +57,7 @@ def test_a_missing_beginning():
 
 
 def test_a_damaged_block_without_totals():
-    """Sizes that do not compress put the middle of the file among the objects."""
+    """The sizes do not compress, so the middle of the file falls among the snapshot's objects."""
     choices, heap = random.Random(SEED), Heap()
     for _ in range(6000):
         heap.add("Node", choices.randrange(1 << 32))
@@ -72,7 +72,7 @@ def test_a_damaged_block_without_totals():
 
 
 def two_shots():
-    """The second takes three buffers."""
+    """Returns a capture with two snapshots, of which the second spans three buffers."""
     capture = Capture().type(0x500, "Node").shot([0x1000], [(0x1000, 0x500, 32)]).flush()
     capture.stop(1).begin_shot()
     for i in range(3):
@@ -96,7 +96,7 @@ def test_dangling_references_duplicates_and_garbage_sizes():
     recording = Recording().begin()
     node, big = recording.vtable("Node"), recording.vtable("Big")
     for event in [
-        ("reference", 0x1040, 8, 0x1060),  # before its object
+        ("reference", 0x1040, 8, 0x1060),  # logged before its object
         ("root", 8, 0x1000),
         ("root", 8, 0x5555),
         ("root", 8, 0),
@@ -160,7 +160,7 @@ def test_too_many_objects_are_refused_at_once():
 
 @pytest.mark.parametrize("moves", [[(0x8000, 0x9000), (0x9000, 0x1020)], []])
 def test_roots_from_before_the_move_in_mono_4(moves):
-    """The owner is in a cycle, and comes after what it holds."""
+    """The owner is part of a cycle, and is logged after the object that it holds."""
     capture = Capture(13).type(0x500, "Owner").type(0x600, "Item").stop(1)
     capture.phase("collection_begin", 1).roots([0x8000])
     capture.phase("collection_end", 1).begin_shot().heap_object(0x1000, 0x600, 32)

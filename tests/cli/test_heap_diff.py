@@ -1,4 +1,4 @@
-"""`diff` of two traces and of two snapshots, and its limit."""
+"""Tests `diff` of two traces and of two snapshots, and its option --fail-above."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from harness import gctrail, query
 from heap_model import Recording, listeners, recorded
 from script import MS, small_program
 
-OTHER_BYTES = 96  # of the list and its array
+OTHER_BYTES = 96  # the size of the list and its array
 
 
 def program(path, kept, allocated, pause_ms=1, type_name="Ticket"):

@@ -1,4 +1,4 @@
-"""Heaps that would overflow a stack, or take quadratic time or too much memory."""
+"""Tests heaps that could overflow a stack, or take quadratic time or too much memory."""
 
 import json
 import os
@@ -39,8 +39,8 @@ def test_a_long_list_that_shares_its_end_with_a_root():
     assert [step["count"] for step in steps] == [1, nodes - 2, 1]
 
 
-def test_more_shapes_than_are_kept():
-    """That takes the full size in any build."""
+def test_more_patterns_than_are_kept():
+    """Only a heap of the full size has too many path patterns, so no build scales it down."""
     answer = query("why", large("jumble", 700_000), "0x20")
     assert sum(row["count"] for row in answer["rows"]) == answer["summary"]["count"] > 500
     (rest,) = [row for row in answer["rows"] if row["count"] > 20]

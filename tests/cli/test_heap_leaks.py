@@ -1,4 +1,4 @@
-"""`leaks`: what counts as one, how it is ranked and named, and where it was allocated."""
+"""Tests what `leaks` counts as a leak, how it ranks and names one, and which site it reports."""
 
 import random
 
@@ -14,7 +14,7 @@ LEAKS = {
     "from halfway": [5, 5, 5, 5, 5, 10, 15, 20, 25],
     "uneven": [10, 18, 31, 36, 49, 61, 66, 80],
     "an extra snapshot in the last step": [10, 20, 30, 40, 50, 55, 60],
-    "that, and level at exit": [10, 20, 30, 40, 50, 55, 60, 60],
+    "an extra snapshot, and level at exit": [10, 20, 30, 40, 50, 55, 60, 60],
     "an extra snapshot in a longer run": [*range(10, 130, 10), 121, 130],
     "in steps": [10 * (i // 3) for i in range(24)],
     "under a sawtooth": [4 * i + 10 * (i % 3) for i in range(18)],
@@ -27,10 +27,10 @@ SETTLED = {
     "a cache that fills": [10, 20, 30, 40, 40, 40],
     "a cache that fills late": [10, 20, 30, 40, 50, 60, 70, 70, 70],
     "a cache that fills ever slower": [0, 64, 96, 112, 120, 124, 126, 127],
-    "that, in fewer snapshots": [0, 64, 96, 112, 120, 124],
-    "a cache that fills, and a trifle": [10, 20, 30, 40, 41, 41],
+    "a cache that fills ever slower, in fewer snapshots": [0, 64, 96, 112, 120, 124],
+    "a cache that fills, and then grows slightly": [10, 20, 30, 40, 41, 41],
     "one step at the end": [10, 10, 10, 10, 50],
-    "a trifle and then a jump": [10, 11, 11, 11, 50],
+    "slight growth and then a jump": [10, 11, 11, 11, 50],
 }
 STEADY = {
     "flat": [20] * 5,
@@ -62,7 +62,7 @@ def test_no_leak(name):
 
 
 def test_a_sawtooth_that_even_steps_would_take_for_a_ramp():
-    """Of these snapshots every 41st is read, more or less."""
+    """About every 41st of these snapshots is compared, and the sawtooth has a period of 40."""
     heaps = [Heap() for _ in range(30 * 41 + 2)]
     for i, heap in enumerate(heaps):
         heap.hold(heap.add("Buffer", 1024 * (i % 40 + 1)))
@@ -153,7 +153,7 @@ def test_too_few_snapshots():
 
 
 def moving_program(between=lambda recording: None, samples_leak=True):
-    """Every Ticket is born at one address, where a dead one from Churn was, and moves twice."""
+    """Each Ticket is allocated where a dead one from Churn was, and then moves twice."""
     recording = Recording()
     methods = ["P:Leak ()", "P:Churn ()", "P:Fill ()", "Ticket:.ctor ()", "(wrapper alloc) New ()"]
     for method, name in enumerate(methods, 1):

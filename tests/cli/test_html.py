@@ -1,4 +1,4 @@
-"""What `report --html` writes: its figures against the other commands' and against models."""
+"""Compares the figures in `report --html` with those of the other commands and of models."""
 
 import os
 import random
@@ -18,7 +18,7 @@ TOPICS = {"pauses", "heap_size", "allocations", "cpu", "snapshots", "leaks", "ch
 
 
 def assert_begins(report, part, key, expected):
-    """The page has the first of these rows, and counts the rest."""
+    """Asserts that the page's table begins with these rows, and counts the ones it omits."""
     rows = report.rows(part, key)
     assert len(rows) + report.tables(part)[key]["omitted"] == len(expected), (part, key)
     assert len(rows) >= min(len(expected), 100), (part, key)
@@ -30,7 +30,7 @@ def assert_begins(report, part, key, expected):
 
 
 def assert_agrees(trace, *scope):
-    """Returns the report, and the commands that it was held against."""
+    """Compares the page with the commands. Returns the report and the commands compared."""
     report = Report(trace, "--arguments", *scope)
     commands = [part for part in report.parts if report.parts[part]["tables"]]
     commands = set(commands) - {"timeline", "flames"}
@@ -170,8 +170,8 @@ def test_thinning_keeps_the_extremes():
     assert sum(report.column("timeline", "bins", "paused_ns")) == total_ns
 
 
-def test_no_names_make_it_large():
-    """Each < takes six bytes in the page."""
+def test_long_names_do_not_make_the_page_large():
+    """The names consist of "<", which takes six bytes in the page once it is escaped."""
     script, heap = Recording("level=sampled"), Heap()
     for n in range(1, 1001):
         name = f"{n:<<2000}"
@@ -242,7 +242,7 @@ def test_retained_flame_of_a_random_heap(round):
     assert {path: weight for path, weight in weights.items() if weight} == expected
 
 
-def test_a_list_of_two_types_ends_in_a_rest():
+def test_a_list_of_two_alternating_types_is_cut_short():
     heap = Heap()
     heap.hold(heap.chain(["A", "B"] * 500 + ["Tail"]), name="Head")
     flame = Report(recorded(heap)).flame("retained")

@@ -1,4 +1,4 @@
-"""The HTML report in headless Chromium. Every test also fails on a console message or a request."""
+"""Tests the HTML report in headless Chromium. Any console message or request fails a test."""
 
 import re
 
@@ -13,7 +13,7 @@ from script import MS, Script
 PAUSES = '[data-lane="pauses"]'
 ALLOCATIONS = '[data-flame="allocations"]'
 
-# How many columns near the top of the chart have the colour of a major pause.
+# Counts the pixel columns near the top of the chart that have the colour of a major pause.
 FIND_MAJOR_BARS = """
 const canvas = document.querySelector('[data-lane="pauses"] canvas');
 const copy = new OffscreenCanvas(canvas.width, 30).getContext("2d");
@@ -33,7 +33,7 @@ def view_ms(page):
 
 
 def box_widths(page, flame):
-    """As shares of the graph's."""
+    """Returns each box's width as a share of the whole flame graph."""
     script = """const boxes = [...document.querySelectorAll(arguments[0] + " .box")];
         const width = (box) => box.getBoundingClientRect().width;
         return boxes.map((box) => [box.textContent, width(box) / width(boxes[0])]);"""
@@ -81,7 +81,7 @@ def test_zooming_the_timeline(page):
     assert view_ms(page) == [4321, 4501]
 
 
-def test_the_worst_of_many_pauses_is_drawn_and_told(page):
+def test_the_worst_of_many_pauses_is_drawn_and_described(page):
     script = Script("level=gc")
     for n in range(10_000):
         script.at(n * 10 * MS).emit("world_stopping", 0)

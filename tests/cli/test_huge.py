@@ -1,9 +1,8 @@
-"""Traces of over 4 GiB, with a tenth of that for the program's whole address space.
+"""Tests traces of over 4 GiB, with gctrail's address space limited to a tenth of that.
 
-It takes minutes and 9 GB in TMPDIR, so it runs only with GCT_HUGE=1; add -s for the figures.
-Each trace is ROUNDS times a megabyte of ballast, an allocation and a pause, so that the last
-object and the snapshots lie past 4 GiB.
-"""
+This takes minutes and 9 GB in TMPDIR, so it runs only with GCT_HUGE=1; add -s for the figures. Each
+trace repeats a megabyte of padding, an allocation and a pause ROUNDS times, so that the last object
+and the snapshots lie past 4 GiB."""
 
 import json
 import os
@@ -94,7 +93,7 @@ def column(answer, key):
     return [row[key] for row in answer["rows"]]
 
 
-# What each must answer. SGen has no calls, samples or snapshots.
+# Each command, and a test of its answer. SGen has no calls, samples or snapshots.
 QUESTIONS = {
     "info TRACE": lambda a: {"event": "alloc", "count": ROUNDS} in a["rows"],
     f"grep TRACE {LAST:x} --event alloc": lambda a: column(a, "obj") == [hex(LAST)],

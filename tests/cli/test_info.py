@@ -1,4 +1,4 @@
-"""`gctrail info`, and what every report says of an incomplete trace."""
+"""Tests `gctrail info`, and what every command says about an incomplete trace."""
 
 import os
 from collections import Counter
@@ -52,7 +52,7 @@ def test_a_trace_without_events(command):
 
 
 @pytest.mark.parametrize("command", REPORTS)
-def test_a_killed_recording_is_whole_and_says_so(command):
+def test_a_killed_recording_is_complete_and_says_so(command):
     def rows(trace):
         return [{**row, "tid": None, "thread": None} for row in query(command, trace)["rows"]]
 

@@ -1,4 +1,4 @@
-"""Where a trace comes from, and what damage does to the reports."""
+"""Tests compressed and piped input, and how damage affects the reports."""
 
 import gzip
 import os
@@ -74,7 +74,7 @@ def test_a_flipped_bit_costs_one_block_and_invents_nothing(trace):
         assert place - 2000 < offset <= place
         rows = query("grep", "flipped.gct", status=3)["rows"]
         assert len(rows) >= len(whole) - 120 and all(row == whole[row["entry"]] for row in rows)
-        # A command that skips the damaged block has the whole answer.
+        # A command that does not need the damaged block gives the complete answer.
         for command in "pauses", "allocs":
             result = query(command, "flipped.gct", status=None)
             gctrail(command, "flipped.gct", status=3 if result["summary"]["damaged"] else 0)

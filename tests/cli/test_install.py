@@ -1,4 +1,4 @@
-"""The .deb and `cmake --install`, used as by someone who has neither checkout nor build folder."""
+"""Tests the .deb and `cmake --install`, as a user with no checkout or build folder sees them."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from mono import BINARY_TREES
 
 pytestmark = [pytest.mark.extended, not_sanitized]
 
-# Nothing of the caller's may point into the checkout.
+# Use a fresh environment, since the caller's might point into the checkout.
 ENVIRONMENT = {"PATH": os.defpath + ":/usr/local/bin", "LC_ALL": "C.UTF-8"}
 LIBRARIES = "gctrail", "gctrail-read"
 
@@ -38,7 +38,7 @@ def need(*programs):
 
 
 def clone_of_the_work_tree(folder):
-    """It has what a commit of the work tree would, so also changes that are not yet committed."""
+    """Clones the work tree, including the changes that are not yet committed."""
     origin = folder / "origin.git"
     run("git", "init", "-q", "--bare", origin)
     git = "git", f"--git-dir={origin}", f"--work-tree={ROOT}"
@@ -50,7 +50,7 @@ def clone_of_the_work_tree(folder):
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    """One build gives both. It is not optimised, which takes less than half the time."""
+    """Makes the .deb and a CMake installation from one build, which is unoptimised for speed."""
     need("git", "dpkg-deb", "dpkg-shlibdeps")
     folder = tmp_path_factory.mktemp("install")
     clone, refusers = clone_of_the_work_tree(folder), folder / "refusers"
@@ -97,7 +97,7 @@ def page_examples(page, language):
 
 
 def record_and_count(prefix, *program):
-    """By a link to the program, as from ~/bin. Returns the pauses, and the bytes of each type."""
+    """Records through a link, as from ~/bin. Returns the pause count and each type's bytes."""
     os.symlink(prefix / "bin" / "gctrail", "linked")
     run("./linked", "record", "--level", "objects", "--", *program)
     pauses = run("./linked", "pauses", "trace.gct", "--format", "csv").splitlines()[1:]
@@ -139,7 +139,7 @@ def test_a_project_builds_by_pkg_config(prefix, is_static):
     (commands,) = [text for text in page_examples("install.md", "sh") if "pkg-config" in text]
     if is_static:
         commands = commands.replace("cc ", "cc -static ").replace("--libs", "--libs --static")
-    # pkg-config escapes a space, which takes the second look of make or eval.
+    # pkg-config escapes spaces, so its output must be parsed again, as make or eval does.
     commands = re.sub(r"^cc (.*)", r'eval "cc \1"', commands, flags=re.M)
     env = {"PKG_CONFIG_PATH": library_folder(prefix) / "pkgconfig"}
     run("sh", "-ec", commands, env=env)

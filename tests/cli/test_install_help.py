@@ -1,4 +1,4 @@
-"""The manual page and the bash completion, against the help that both come from."""
+"""Compares the manual page and the bash completion with the help that both are made from."""
 
 import os
 import pty
@@ -49,7 +49,7 @@ def test_the_manual_page_has_every_line_of_help():
 
 
 def completions(*lines):
-    """For each line, what is offered at its end."""
+    """Returns the completions that bash offers at the end of each line."""
     script = f"source {shlex.quote(str(COMPLETION))}\n"
     for line in lines:
         words = [str(GCTRAIL), *re.findall(r"=|[^ =]+|(?<= )$|^$", line)]

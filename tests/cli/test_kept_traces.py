@@ -1,4 +1,4 @@
-"""No run destroys the trace of an earlier one, or any other file."""
+"""Tests that no run destroys the trace of an earlier run, or any other file."""
 
 import os
 import signal
@@ -15,9 +15,8 @@ from endings import (
     number_of,
     numbers_by_name,
     record,
-    wait_until,
 )
-from harness import GCTRAIL, SANITIZERS, gctrail, query
+from harness import GCTRAIL, SANITIZERS, gctrail, query, wait_until
 from sgen_model import Entry, Variant
 
 pytestmark = pytest.mark.only_when("thread" not in SANITIZERS, reason="TSan forbids these forks")
@@ -30,12 +29,12 @@ def endings(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def without_the_leak_checker(monkeypatch):
-    """It cannot follow a fork from a process with threads."""
+    """The leak checker cannot follow a fork from a process with threads."""
     monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
 
 
 def run_alone(endings, steps, settings="output=trace.gct"):
-    """Without `record`. Returns the messages."""
+    """Runs the program without `record`, and returns its messages."""
     environment = {**os.environ, "GCTRAIL": settings}
     done = subprocess.run([endings, *steps.split()], env=environment, capture_output=True)
     return done.stderr.decode().splitlines()

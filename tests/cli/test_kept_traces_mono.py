@@ -1,4 +1,4 @@
-"""The trace of a Mono program that crashed survives the runs after it."""
+"""Tests that the trace of a crashed Mono program survives later runs."""
 
 import os
 from pathlib import Path

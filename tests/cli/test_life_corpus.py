@@ -1,4 +1,4 @@
-"""`life` on real traces: Mono's heavy SGen files, and MLPD captures."""
+"""Tests `life` on real traces: Mono's heavy SGen files, and MLPD captures."""
 
 import random
 from pathlib import Path
@@ -27,7 +27,7 @@ def test_truth_from_the_first_and_the_last_address(heavy, row):
         assert [r["entry"] for r in answer["rows"] if r["event"] == "copy"] == arrivals[1:]
 
 
-def test_the_story_of_a_lost_card(heavy):
+def test_the_history_of_an_object_behind_a_lost_card(heavy):
     answer = life(heavy("bad-lost-card"), 0x7F513B422248, 153979)
     store = next(row for row in answer["rows"] if row["entry"] == 145851)
     assert (store["slot"], store["holder"]) == ("0x7f513abb41e0", "0x7f513abb41d0")
@@ -35,20 +35,20 @@ def test_the_story_of_a_lost_card(heavy):
     assert (dead["entry"], dead["collection"], freed["event"]) == (153979, "minor 14", "empty")
 
 
-def test_a_second_copy_is_told(heavy):
+def test_a_second_copy_is_reported(heavy):
     rows = life(heavy("bad-double-copy"), 0x7FBE79489388, 149199)["rows"]
     assert [row["entry"] for row in rows if "second time" in row["what"]] == [149203]
 
 
-def test_a_story_that_begins_before_the_scope(heavy):
+def test_a_history_that_begins_before_the_scope(heavy):
     answer = life(heavy("ok-pins"), 0x7FA3157981D0, None, "--since", 20000, "--until", 100000)
     assert addresses(answer) == [0x7FA316004038, 0x7FA3157981D0]
     assert (answer["summary"]["born"], answer["summary"]["fate"]) == (None, "alive")
-    # Nothing says what was there before the scope.
+    # No event in the scope says what was at the address before the scope began.
     life(heavy("ok-pins"), 0x7FA316004038, 100, "--since", 20000, status=1)
 
 
-def test_an_object_without_a_birth_is_not_there_from_the_start(heavy):
+def test_an_object_without_an_allocation_is_not_there_from_the_start(heavy):
     trace = heavy("ok-pins")
     born = {
         row.get("obj", row.get("to"))

@@ -1,4 +1,4 @@
-"""`life` against collectors that know the truth, and on traces that hide part of it."""
+"""Compares `life` with the true histories from toy_collector.py, and tests incomplete traces."""
 
 import random
 
@@ -10,7 +10,7 @@ from script import MS, Script
 from toy_collector import DESIGNS, PROMISED, Toy
 
 
-def assert_tells(trace, thing, rng, order):
+def assert_history_matches(trace, thing, rng, order):
     start, arrival = rng.choice(thing.stays)
     offset = rng.randrange(thing.size)
     answer = life(trace, start + offset, arrival.entry)
@@ -40,10 +40,10 @@ def test_random_objects(design, order):
     trace = toy.record(order)
     busiest = sorted(toy.objects, key=lambda thing: len(thing.stays) + len(thing.stores))[-60:]
     for thing in rng.sample(busiest, scaled(8)) + rng.sample(toy.objects, scaled(4)):
-        assert_tells(trace, thing, rng, order)
+        assert_history_matches(trace, thing, rng, order)
 
 
-def test_every_tenant_is_listed_and_the_last_is_told():
+def test_every_occupant_is_listed_and_the_last_is_described():
     toy = Toy("generational", SEED)
     trace, address = toy.record("exact"), toy.spaces[0].start + 1000
     stays = sorted(
@@ -96,7 +96,7 @@ def test_a_compaction_keeps_neighbours_apart():
     script.emit("copy", 0x10010, 0x10000, 1, 16).emit("copy", 0x10020, 0x10010, 2, 16)
     rows = life(script.emit("finalizer_queue", 0x10010).record(), 0x10000)["rows"]
     assert [(row["what"].split()[0], row["slot"]) for row in rows] == [
-        ("born", None),
+        ("allocated", None),
         ("given", "0xa0"),
         ("marked", None),
         ("followed", "0xa0"),
@@ -105,16 +105,16 @@ def test_a_compaction_keeps_neighbours_apart():
     ]
 
 
-def test_a_birth_just_before_a_cut_is_not_dropped():
+def test_an_allocation_just_before_a_cut_is_not_dropped():
     script = promising("order=epoch").emit("alloc", 0x10000, 1, 16)
     script.emit("world_restarted", 0).thread(1).emit("alloc", 0x10000, 2, 16)
-    birth = len(script.events) - 1
+    alloc = len(script.events) - 1
     trace = script.at(10).thread(2).emit("empty", 0x10000, 16).record()
-    assert life(trace, 0x10000)["summary"]["born"] == birth
-    assert life(trace, 0x10000, None, "--until", birth)["summary"]["born"] == birth
+    assert life(trace, 0x10000)["summary"]["born"] == alloc
+    assert life(trace, 0x10000, None, "--until", alloc)["summary"]["born"] == alloc
 
 
-def test_a_store_of_the_next_tenant_that_is_logged_early():
+def test_a_store_of_the_next_occupant_that_is_logged_early():
     script = promising("order=epoch").emit("alloc", 0x10000, 1, 16)
     script.emit("collection_begin", 0, 0).emit("collection_end", 0, 0)
     script.emit("wbarrier", 0xA0, 0x10000, 2).at(10).thread(1)
@@ -124,7 +124,7 @@ def test_a_store_of_the_next_tenant_that_is_logged_early():
     assert [row["event"] for row in second["rows"]] == ["alloc", "wbarrier"]
 
 
-def test_a_gap_ends_the_story_and_may_hide_a_later_object():
+def test_a_gap_ends_the_history_and_may_hide_a_later_object():
     script = promising().emit("alloc", 0x10000, 1, 16).emit("alloc", 0x10010, 1, 16)
     script.emit("empty", 0x10010, 16).level("gc").level("objects").emit("mark", 0x10000, 1, 16)
     trace, born = script.record(), 1 + len(PROMISED)
@@ -149,7 +149,7 @@ def test_a_slot_that_sgen_logs_too_high_gets_no_holder():
     assert [row["holder"] for row in rows[1:]] == [None, "0x10020"]
 
 
-def test_a_story_in_part_of_a_trace():
+def test_a_history_in_part_of_a_trace():
     toy, rng = Toy("copying", SEED), random.Random(SEED)
     trace = toy.record("exact")
     for thing in rng.sample([thing for thing in toy.objects if len(thing.stays) > 3], scaled(8)):
@@ -168,7 +168,7 @@ def test_handles_and_finalizers():
     rows = life(script.record(), 0x10000)["rows"]
     assert [row["what"] for row in rows[1:]] == [
         "given to pinning handle 0x7",
-        "let go by pinning handle 0x7",
+        "released by pinning handle 0x7",
         "given a finalizer",
         "unreachable, and kept for its finalizer",
         "its finalizer began",
@@ -193,7 +193,7 @@ def test_threads_that_race_for_a_slot_of_libgc(steps, apart_ms, fate):
     script.emit("native_frame", 1, 0x400000).emit("native_site", 1, 1, "normal", 0)
     for index, (step, thread) in enumerate(map(str.split, steps.split(","))):
         script.say("flush").at(int((1 + index * apart_ms) * MS)).thread(int(thread))
-        script.name_thread(thread)  # which gives its next event this time
+        script.name_thread(thread)  # gives the thread's next event this time
         if step == "snapshot":
             script.emit("snapshot_begin").emit("snapshot_object", 0x10000, 1, 16)
             script.emit("snapshot_end")
@@ -212,10 +212,10 @@ def test_advice_on_a_missing_stack(stacks):
 
 
 @not_sanitized
-def test_memory_does_not_follow_the_earlier_tenants_of_an_address():
-    def peak(tenants):
+def test_memory_does_not_grow_with_the_earlier_occupants_of_an_address():
+    def peak(occupants):
         script = promising().emit("heap_space", 1 << 32, 1 << 32, 1, 0, "old")
-        for index in range(tenants):
+        for index in range(occupants):
             last = (1 << 32) + (index << 16)
             script.emit("alloc", 0x10000, 1, 16).emit("collection_begin", index, 0)
             script.emit("copy", 0x10000, last, 1, 16).emit("empty", 0x10000, 16)

@@ -1,4 +1,4 @@
-"""When `life` may take absence from a snapshot for death, and how it lists an address's objects."""
+"""Tests when `life` infers death from a snapshot, and how it lists an address's other objects."""
 
 import re
 import subprocess
@@ -55,7 +55,8 @@ def test_a_promise_of_moves_and_no_move_rules_them_out(loses_a_move, fate):
 
 
 def test_moves_whose_order_is_open_do_not_lead_in_a_circle():
-    """The mark has no object yet, so it holds up the first move, but only in a search of OLD."""
+    """The mark refers to no known object, so it defers the first move, but only when `life` is
+    asked about OLD."""
     script = Script("order=epoch")
     for kind in "alloc", "copy", "empty":
         script.emit("promise", kind)
@@ -71,29 +72,30 @@ def other_rows(*words):
 
 
 def reusing(vtables):
-    """The address gets an object of each of these types in turn. Returns their entries too."""
-    script, births = Script(), []
+    """Allocates and frees each type in turn at OLD. Returns the trace and the allocations'
+    entries."""
+    script, allocs = Script(), []
     for vtable in sorted(set(vtables)):
         script.emit("type_name", vtable, f"Type{vtable}.")
     for vtable in vtables:
-        births.append(len(script.events))
+        allocs.append(len(script.events))
         script.emit("alloc", OLD, vtable, 16).emit("empty", OLD, 16)
-    return script.record(), births
+    return script.record(), allocs
 
 
 def test_repeats_fold_on_each_side_of_the_object_asked_about():
-    trace, births = reusing([1] + [2, 3] * 20)
-    rows = other_rows(trace, f"{OLD:x}@{births[11]}")
+    trace, allocs = reusing([1] + [2, 3] * 20)
+    rows = other_rows(trace, f"{OLD:x}@{allocs[11]}")
     folded = [re.search(r"(\d+) .*(Type\d)\. +(-|.*)", row).groups() for row in rows]
     assert folded == [
-        (str(births[0]), "Type1", "-"),
-        (str(births[1]), "Type2", f"5 objects, the last from {births[9]}"),
-        (str(births[2]), "Type3", f"5 objects, the last from {births[10]}"),
-        (str(births[12]), "Type3", f"15 objects, the last from {births[40]}"),
-        (str(births[13]), "Type2", f"14 objects, the last from {births[39]}"),
+        (str(allocs[0]), "Type1", "-"),
+        (str(allocs[1]), "Type2", f"5 objects, the last from {allocs[9]}"),
+        (str(allocs[2]), "Type3", f"5 objects, the last from {allocs[10]}"),
+        (str(allocs[12]), "Type3", f"15 objects, the last from {allocs[40]}"),
+        (str(allocs[13]), "Type2", f"14 objects, the last from {allocs[39]}"),
     ]
-    others = life(trace, OLD, births[11])["summary"]["others"]
-    assert [row["from"] for row in others] == births[:11] + births[12:]
+    others = life(trace, OLD, allocs[11])["summary"]["others"]
+    assert [row["from"] for row in others] == allocs[:11] + allocs[12:]
     assert set(others[0]) == set("from until address size left moved_to vtable type".split())
     assert len(other_rows(trace, f"{OLD:x}", "--all")) == 40
 

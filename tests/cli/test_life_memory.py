@@ -1,5 +1,5 @@
-"""`life` needs little memory however many objects a trace has, and `check` replays only if a rule
-applies. A model of all the objects in these traces would take 20 MB or more."""
+"""Tests that `life` needs little memory however many objects a trace has, and that `check` replays
+only if a rule applies. A model of all these objects would take 20 MB or more."""
 
 import pytest
 
@@ -25,7 +25,7 @@ def assert_small(command, trace, *words):
 @each_promise
 @pytest.mark.parametrize("stride", [16, 4096, 1 << 20])
 def test_objects_that_never_move(stride, promised):
-    trace, start = shaped("births", COUNT, stride, promised), HEAP + (COUNT - 7) * stride
+    trace, start = shaped("allocations", COUNT, stride, promised), HEAP + (COUNT - 7) * stride
     answer = life(trace, start + stride - 1)
     assert (addresses(answer), answer["summary"]["size"]) == ([start], stride)
     assert_small("life", trace, hex(start))
@@ -72,7 +72,7 @@ def test_an_address_that_is_reused_all_the_time(promised):
     [((), ()), (("alloc", "copy"), ()), (IDENTITY, ("--skip", "no-overlap,phases"))],
 )
 def test_check_replays_nothing_if_no_rule_applies(promised, options):
-    trace = shaped("births", COUNT, 32, promised)
+    trace = shaped("allocations", COUNT, 32, promised)
     answer = ask("check", trace, *options)
     assert (answer["summary"]["rules_applied"], answer["summary"]["events"]) == (0, 0)
     assert len(answer["summary"]["not_applied"]) == 16

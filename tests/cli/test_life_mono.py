@@ -1,4 +1,4 @@
-"""`life` and `check` on our own recordings of a stock Mono."""
+"""Tests `life` and `check` on our own recordings of a stock Mono."""
 
 import random
 
@@ -19,7 +19,7 @@ def last_tree(kind):
     return int(rows[-1]["obj"], 16), rows[-1]["entry"]
 
 
-def test_every_birth_and_move(exe):
+def test_every_allocation_and_move(exe):
     record_trees(exe, "--level objects", "nursery-size=128k,minor=split")
     assert_lives_follow_moves("trace.gct", random.Random(SEED), scaled(12))
     answer = assert_silent("trace.gct")
@@ -29,16 +29,16 @@ def test_every_birth_and_move(exe):
     )
 
 
-def test_the_stack_and_the_thread_of_a_birth(exe):
+def test_the_stack_and_the_thread_of_an_allocation(exe):
     record_trees(exe, "--level objects --stacks all")
     address, entry = last_tree("alloc")
-    [birth] = query("grep", "trace.gct", "--since", entry, "--until", entry)["rows"]
+    [alloc] = query("grep", "trace.gct", "--since", entry, "--until", entry)["rows"]
     answer = life("trace.gct", address, entry)
     assert answer["summary"]["stack"]
-    assert answer["summary"]["thread"] == birth["tid"]
+    assert answer["summary"]["thread"] == alloc["tid"]
 
 
-def test_the_default_level_knows_only_the_birth_of_a_sample(exe):
+def test_the_default_level_knows_only_the_allocation_of_a_sample(exe):
     record_trees(exe, "")
     address, entry = last_tree("alloc_sample")
     answer = life("trace.gct", address, entry)

@@ -1,4 +1,4 @@
-"""Dropped events are counted by family, and cost an analysis only what they can have touched."""
+"""Tests that lost events are counted by family, and affect only analyses of that family."""
 
 import struct
 from collections import Counter
@@ -92,21 +92,21 @@ def sampled_objects_and_a_loss(lose):
     ],
     ids=["cpu", "tracing", "object", "no family"],
 )
-def test_only_a_lost_birth_or_move_costs_live_objects_their_stacks(lose, keeps_stacks):
+def test_only_a_lost_allocation_or_move_costs_live_objects_their_stacks(lose, keeps_stacks):
     trace = sampled_objects_and_a_loss(lose)
     done = gctrail("export", trace, "--to=folded", "--profile=heap-sites", "-o", "-", status=None)
     assert (b"leak" in done.stdout) is keeps_stacks, done.stderr
 
 
 @pytest.mark.parametrize("kind, is_whole", [("cpu_sample", True), ("snapshot_object", False)])
-def test_a_snapshot_without_totals_is_doubted_only_for_its_own_family(kind, is_whole):
+def test_only_lost_snapshot_events_make_a_snapshot_without_totals_incomplete(kind, is_whole):
     recording = Recording().begin().contents(listeners(3)).say("flush").lose_event(kind)
     trace = recording.say("flush").end().record()
     assert query("heap", trace)["summary"]["complete"] is is_whole
 
 
 @pytest.mark.parametrize("kind, type_name", [("cpu_sample", "Oops"), ("copy", None)])
-def test_the_type_of_an_exception_needs_only_births_and_moves(kind, type_name):
+def test_the_type_of_an_exception_needs_only_allocations_and_moves(kind, type_name):
     script = Script().emit("type_name", 0x100, "Oops").emit("alloc", 0x1000, 0x100, 32)
     script.emit("copy", 0x1000, 0x2000, 0x100, 32).emit("exception_throw", 0x2000, 0)
     (row,) = query("report", script.lose_event(kind).record())["summary"]["exceptions"]
@@ -115,11 +115,11 @@ def test_the_type_of_an_exception_needs_only_births_and_moves(kind, type_name):
 
 @pytest.mark.parametrize("kind, is_followed", [("cpu_sample", True), ("copy", False)])
 def test_life_follows_an_object_across_a_loss_that_cannot_have_moved_it(kind, is_followed):
-    def story(lose):
+    def history(lose):
         script = Script().emit("alloc", 0x1000, 0x100, 32).say("flush")
         lose(script).say("flush").at(10**9).emit("world_stopping", 0).emit("collection_begin", 0, 0)
         script.emit("copy", 0x1000, 0x2000, 0x100, 32).emit("collection_end", 0, 0)
         answer = query("life", script.emit("world_restarted", 0).record(), "0x2000")
         return [row["event"] for row in answer["rows"]]
 
-    assert (story(lambda script: script.lose_event(kind)) == story(lambda s: s)) is is_followed
+    assert (history(lambda script: script.lose_event(kind)) == history(lambda s: s)) is is_followed

@@ -1,4 +1,4 @@
-"""The recorder built for other machines. This machine's program must read the same events."""
+"""Tests the recorder on other architectures, by reading its traces with this machine's gctrail."""
 
 import json
 import os
@@ -12,10 +12,10 @@ import script
 from harness import BUILD, ROOT, SEED, not_sanitized, query
 from script import KINDS, Script
 
-# Debian's libzstd-dev for those machines, unpacked; see ./dev.
+# ./dev unpacks Debian's libzstd-dev for those architectures here.
 FOREIGN = BUILD / "foreign"
 
-# The compiler, the folder of its libraries, and what runs its programs.
+# For each architecture: the compiler, its library folder, and the emulator if it needs one.
 MACHINES = {
     "i686": ("i686-linux-gnu-gcc", "i386-linux-gnu", []),
     "aarch64": ("aarch64-linux-gnu-gcc", "aarch64-linux-gnu", ["qemu-aarch64"]),
@@ -31,7 +31,7 @@ def sources_of(*targets):
 
 @pytest.fixture(scope="module", params=MACHINES)
 def programs(request, tmp_path_factory):
-    """A folder with scripts that run scripted-events and example-collector."""
+    """Returns a folder with scripts that run scripted-events and example-collector."""
     compiler, libraries, runner = MACHINES[request.param]
     zstd = FOREIGN / "usr" / "lib" / libraries / "libzstd.a"
     if not zstd.exists() or not all(map(shutil.which, [compiler, *runner])):
@@ -70,10 +70,10 @@ def every_kind(killed):
 
     events = Script()
     kinds = sorted(set(KINDS) - {"lost", "level_change", "recorder_wait"})
-    # More than a ring holds.
+    # This is more events than a ring holds.
     for step in range(40_000):
         if step % 1000 == 0:
-            # An event that reads the clock, or the times of the others would depend on the tick.
+            # This event reads the clock, so the next times do not depend on the epoch timer.
             events.at(step * 10**6).thread(choices.randrange(2)).emit("heap_size", step)
         kind = kinds[step] if step < len(kinds) else choices.choice(["copy", "alloc", "empty"])
         events.emit(kind, *(value(field) for field, _ in KINDS[kind][1]))

@@ -1,4 +1,4 @@
-"""Real captures of Mono's log profiler: what their programs are known to do."""
+"""Compares real captures of Mono's log profiler with what their programs are known to do."""
 
 import csv
 import re
@@ -33,7 +33,7 @@ REPORTS = {
 # Versions 12 and 16 have the layouts of 11 and 17, so the slow builds take each layout once.
 SKIPPED = re.compile("v12|v16|v17-mono-6.8" if SANITIZERS else "$^")
 CAPTURES = [name for name in REPORTS if not SKIPPED.match(name)]
-# What has few events, and so can be fetched in one run of the program.
+# These kinds have few events, so one run of gctrail fetches them all.
 FEW = ["type_name", "root_register", "counter_name", "counter_int", "counter_uint"]
 
 
@@ -42,7 +42,7 @@ class Shot:
         self.objects, self.references, self.roots = {}, defaultdict(list), []
 
     def paths(self):
-        """The types on a shortest path from a root to each object."""
+        """Returns the types on a shortest path from a root to each object."""
         paths = {root["obj"]: () for root in self.roots if root["obj"] in self.objects}
         queue = deque(paths)
         while queue:
@@ -121,7 +121,7 @@ def check_truths(capture, name):
         metric = row["metric"].removesuffix("_upper_bound")
         got = getattr(capture, metric)(*row["subject"].split(" @ "))
         if metric != row["metric"]:
-            # What mprof-report could read is there at least.
+            # The count must be at least what mprof-report could read.
             least = int(row["reference_prints"].replace("-", "1"))
             assert least <= got <= int(row["value"]), row
         elif metric.endswith("_approx"):

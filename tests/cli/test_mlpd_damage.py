@@ -1,4 +1,4 @@
-"""What the commands say of damaged MLPD files. tests/format/test_mlpd.c does the random damage."""
+"""Tests the messages about damaged MLPD files. tests/format/test_mlpd.c tests random damage."""
 
 import gzip
 import struct
@@ -41,7 +41,7 @@ def complaint(trace, status=3):
 @pytest.mark.parametrize(
     "offset, replacement, cause",
     [
-        (1, b"?", "no buffer header"),
+        (1, b"?", "a buffer header is missing"),
         (4, struct.pack("<I", 2**32 - 1), "length is wrong"),
         (4, struct.pack("<I", 5000), "length is wrong"),
         (4, struct.pack("<I", 80), "length is wrong"),

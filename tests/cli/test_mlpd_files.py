@@ -1,4 +1,4 @@
-"""The MLPD reader against files that mlpd_model.py writes."""
+"""Tests the MLPD reader on files that mlpd_model.py writes."""
 
 import gzip
 import random
@@ -219,7 +219,7 @@ def test_a_zero_before_the_base_is_not_taken_for_the_base(follows_a_buffer):
     c.clause(2, 0, METHOD, 0).alloc(OBJECT, TYPE, 16).clause(2, 1, METHOD, OBJECT)
     c.clause(2, 2, METHOD, 0)
     expected = c.expected()
-    del of_kind(expected, "exception_clause")[0]["obj"]  # which cannot be told
+    del of_kind(expected, "exception_clause")[0]["obj"]  # the reader cannot know this value
     assert as_modelled(events_of(c.save())) == expected
 
 
@@ -280,12 +280,13 @@ def test_promises_need_a_whole_capture():
     def promises(capture):
         return [event["kind"] for event in of_kind(events_of(capture.save()), "promise")]
 
-    def births():
+    def with_allocation():
         return Capture().alloc(OBJECT, TYPE, 16)
 
-    assert promises(births().shut_down()) == ["alloc"]
-    assert promises(births().moves([(OBJECT, OBJECT + 64)]).shut_down()) == ["alloc", "copy"]
-    assert promises(Capture().shut_down()) == promises(births()) == []
+    assert promises(with_allocation().shut_down()) == ["alloc"]
+    with_move = with_allocation().moves([(OBJECT, OBJECT + 64)])
+    assert promises(with_move.shut_down()) == ["alloc", "copy"]
+    assert promises(Capture().shut_down()) == promises(with_allocation()) == []
 
 
 def test_a_capture_without_a_shutdown_is_not_closed():
@@ -297,10 +298,10 @@ def test_a_capture_without_a_shutdown_is_not_closed():
 
 
 def test_advice_names_the_profilers_options():
-    no_births = Capture().shut_down().save("gc.mlpd")
+    no_allocations = Capture().shut_down().save("gc.mlpd")
     no_stacks = Capture().alloc(OBJECT, TYPE, 16).shut_down().save()
     gctrail("convert", no_stacks, "--to", "gct", "-o", "a.gct")
-    for arguments in [[no_births], [no_stacks, "--by=site"], ["a.gct", "--by=site"]]:
+    for arguments in [[no_allocations], [no_stacks, "--by=site"], ["a.gct", "--by=site"]]:
         advice = notices("allocs", *arguments)
         assert "--profile=log:alloc" in advice and "`record" not in advice
 

@@ -1,4 +1,4 @@
-"""What the Mono module says was allocated, against programs that know."""
+"""Compares the allocations that the Mono adapter records with what the test programs allocate."""
 
 import shutil
 from collections import Counter
@@ -86,7 +86,7 @@ def test_sizes_of_strings_and_arrays_are_the_collectors(exe):
         distance = int(following["obj"], 16) - int(row["obj"], 16)
         assert not 0 <= distance < row["size"], row
         exact[row["type"]] += distance == row["size"]
-    # The others end one of the thread's allocation buffers.
+    # The distance differs only for an object that ends one of the thread's allocation buffers.
     for name in "System.String", "System.Byte[]", "System.Byte[,]", "Point[,,]", "System.Int16[*]":
         assert exact[name] >= 32, exact
 
@@ -144,7 +144,7 @@ def test_the_programs_own_arguments_are_not_monos(exe):
 def test_sampling_is_fair_to_mixed_sizes(exe):
     record("", exe("shapes"), "Mixed")
     found = totals()
-    # The recorder seeds itself; 20% is seven standard deviations for the rarest class.
+    # The sampler's seed cannot be fixed. For the rarest class, 20% is seven standard deviations.
     assert found["Small"][0] == pytest.approx(4000 * 512, rel=0.2)
     assert found["Small[]"][0] == pytest.approx(4000 * 16, rel=0.2)
     assert found["Point[]"][0] == pytest.approx(4000, rel=0.2)

@@ -1,4 +1,4 @@
-"""A recorded Mono and its trace stay bounded, however much of one thing the program makes."""
+"""Tests that Mono's memory and trace stay bounded with very many stacks, threads or methods."""
 
 from pathlib import Path
 
@@ -23,7 +23,7 @@ def sites(wanted_type):
 
 
 def stacks_through(method):
-    """Each stack of an allocation that has the method, outermost frame first."""
+    """Returns the allocation stacks that contain the method, outermost frame first."""
     folded = gctrail("export", "trace.gct", "--to", "folded", "--profile", "allocs").stdout.decode()
     return [line.split(";") for line in folded.splitlines() if method in line]
 
@@ -64,7 +64,7 @@ def event_counts():
 
 def test_a_limit_bounds_the_names_of_dynamic_methods(exe):
     run(exe, "--limit 128K", "methods", 4000)
-    # Without a budget there would be one of each for every method.
+    # Without a budget, every method would add a method_name and a stack_frame.
     counts = event_counts()
     assert counts["method_name"] < 3000 and counts["stack_frame"] < 8192 + 2048 + 2100
     assert "(wrapper dynamic-method) [name omitted]" in sites("System.Byte[]")

@@ -1,4 +1,4 @@
-"""`record --calls` on Mono: filters, the depth limit, and pairing whatever the program does."""
+"""Tests `record --calls` on Mono: filters, the depth limit, and that enters and leaves pair up."""
 
 import os
 import subprocess
@@ -17,7 +17,8 @@ SLEEP = "System.Threading.Thread:Sleep"
 
 
 def finished_calls():
-    """Each as (method, depth from 1, nanoseconds). Fails unless every end is of the innermost."""
+    """Returns each call as (method, depth from 1, nanoseconds). Fails unless every leave or unwind
+    ends the innermost open call."""
     names = Names()
     stacks = defaultdict(list)
     calls = []

@@ -1,4 +1,4 @@
-"""What the Mono module says about code and metadata, and the stacks of CPU samples."""
+"""Tests the Mono module's events about code and metadata, and the stacks of CPU samples."""
 
 import os
 import signal
@@ -69,13 +69,13 @@ def test_names_stay_right_when_code_is_unloaded(exe):
     record("--cpu=1000", exe("unloading"), exe("plugin-red"), exe("plugin-tan"))
     plugins = ["plugin-red", "plugin-tan"] * 3
     for kind, key in ("assembly", "name"), ("image", "path"):
-        story = [
+        logged = [
             (row["event"], plugin)
             for row in events(f"{kind}_load", f"{kind}_unload")
             for plugin in set(plugins)
             if plugin in row[key]
         ]
-        assert story == [(f"{kind}_{step}", p) for p in plugins for step in ("load", "unload")]
+        assert logged == [(f"{kind}_{step}", p) for p in plugins for step in ("load", "unload")]
 
     names = Names()
     seen = []
@@ -94,7 +94,7 @@ def test_names_stay_right_when_code_is_unloaded(exe):
 
 
 def sampled_stacks(names):
-    """Fails unless every frame has a name."""
+    """Returns the stack of each CPU sample. Fails unless every frame has a name."""
     return [[names.method(m, sample) for m in sample["methods"]] for sample in events("cpu_sample")]
 
 
@@ -120,7 +120,7 @@ def test_a_sample_leaves_the_record_of_an_ending_thread_alone(exe):
 
 def test_precompiled_frames_have_names_even_after_a_kill(exe, monkeypatch):
     program = exe("precompiled")
-    # Only so does Mono call a precompiled method directly, without announcing it.
+    # Only in this mode does Mono call a precompiled method without announcing it.
     monkeypatch.setenv("MONO_THREADS_SUSPEND", "preemptive")
     subprocess.run(["mono", "--aot=dedup-skip", program], check=True)
     record("--level gc --cpu=1000", program, status=-signal.SIGKILL)
@@ -129,7 +129,7 @@ def test_precompiled_frames_have_names_even_after_a_kill(exe, monkeypatch):
     assert {tuple(names.method(m, s) for m in s["methods"][:3]) for s in inner} == {
         ("Arithmetic:Inner", "Arithmetic:Outer", "Precompiled:Main")
     }
-    # The walk gave no method for it, so it goes by the address of its code.
+    # The stack walk gave no method for this frame, so its id is the address of its code.
     (code,) = [row["code"] for _, row in names.code if row["name"].startswith("Arithmetic:Inner")]
     assert {sample["methods"][0] for sample in inner} == {code}
 

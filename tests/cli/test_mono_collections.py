@@ -1,4 +1,4 @@
-"""Mono's pauses, collections and moves, against Mono's own counts and log."""
+"""Compares the recorded pauses, collections and moves with Mono's own counts and log."""
 
 import os
 import re
@@ -39,7 +39,9 @@ def check_counts(done):
 
 
 def check_moves():
-    """Each moved object was last seen at its old address, with the same class and size."""
+    """Checks that each move starts where its object last was, with the same class and size.
+
+    Returns the number of moves that have only addresses."""
     objects = {}
     moves = bare = 0
     for event in events("alloc,copy"):
@@ -74,7 +76,7 @@ def test_serial_collectors(exe, monkeypatch, collector):
         "mode=pause:20",
     ],
 )
-def test_parallel_collectors_go_without_moves(exe, monkeypatch, collector):
+def test_parallel_collectors_are_recorded_without_moves(exe, monkeypatch, collector):
     monkeypatch.setenv("MONO_GC_PARAMS", collector + ",nursery-size=8m")
     done = record("--level objects", exe("churn"), 15000)
     assert done.stderr.count(NO_MOVES) == 1

@@ -1,4 +1,4 @@
-"""The Mono module in a child of the program, and after the recording has ended early."""
+"""Tests the Mono module in a forked child, and after the recording has ended early."""
 
 import resource
 from pathlib import Path

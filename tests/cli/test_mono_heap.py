@@ -1,4 +1,4 @@
-"""Snapshots of a real Mono: what they hold and name."""
+"""Tests the contents and names in snapshots of a real Mono."""
 
 import re
 from collections import defaultdict
@@ -22,8 +22,10 @@ LARGEST_EXACT_SLOT = 64
 
 
 def unexplained_objects(first_entry):
-    """The objects of the snapshot that begins there, for which Mono must have a root but the trace
-    has none. A stale stack word that points into a slot's padding keeps the slot's object alive,
+    """Finds the objects that Mono must have a root for, but that have none in the snapshot that
+    begins at `first_entry`.
+
+    A stale stack word that points into a slot's padding keeps the slot's object alive,
     and Mono reports no root for it. That cannot happen to an object that fills its slot."""
     since = "grep", "trace.gct", "--since", first_entry
     (end,) = query(*since, "--event", "snapshot_end", "--top", 1)["rows"]
@@ -107,7 +109,7 @@ def test_a_steady_heap_has_no_leak(exe):
     assert len(leaks["summary"]["shots_read"]) >= 10 and leaks["rows"] == []
 
 
-def test_a_growing_heap_has_one(exe):
+def test_a_growing_heap_has_a_leak(exe):
     record("--heap", exe("server"), input=b"add 5000\nchurn 1\ncollect 1\n" * 10)
     (leak,) = query("leaks", "trace.gct")["rows"]
     assert (leak["root"], leak["count"]) == ("static Server.items", 50000)
@@ -120,7 +122,8 @@ def test_snapshots_among_threads_and_unloading_domains(exe, monkeypatch):
     shots = query("heap", "trace.gct")["summary"]["shots"]
     assert shots >= 3
     checked = [whole_heap(shot)["summary"] for shot in range(0, shots, max(shots // 20, 1))]
-    # Stale words come and go, but a kind of root that we miss would be missing from every snapshot.
+    # Stale stack words affect only some snapshots, but a kind of root that we miss would leave
+    # unreached objects in all of them.
     assert min(summary["unreached_count"] for summary in checked) == 0
 
 

@@ -1,4 +1,4 @@
-"""When a real Mono takes snapshots, and asking it for one."""
+"""Tests when a real Mono takes snapshots, and how `gctrail snapshot` asks it for one."""
 
 import os
 import shutil
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import GCTRAIL, gctrail, query
+from harness import GCTRAIL, gctrail, query, wait_until
 from mono import needs_mono, record
 from recorded import events
 
@@ -56,13 +56,6 @@ def items(*options):
     return sum(row["count"] for row in answer["rows"] if row["type"] == "Item")
 
 
-def await_true(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def test_every_nth_major_collection(exe):
     record("--heap=3GC", exe("server"), input=b"add 1\ncollect 1\n" * 10)
     assert [items("--shot", shot) for shot in range(shot_count())] == [3, 6, 9]
@@ -72,7 +65,7 @@ def test_concurrent_collections_count_and_ours_do_not(exe):
     with serving(exe, "--heap=2gc") as server:
         while len(events("concurrent_finish")) < 4:
             server.say("churn 1")
-        await_true(lambda: shot_count() >= 2)
+        wait_until(lambda: shot_count() >= 2)
         shots = shot_count()
         assert shots <= (int(server.say("add 0")) - shots) // 2
 
@@ -85,7 +78,7 @@ def test_at_exit(exe, ending, status):
 
 def test_a_period_passes_in_an_idle_program(exe):
     with serving(exe, "--heap=50ms"):
-        await_true(lambda: shot_count() >= 4)
+        wait_until(lambda: shot_count() >= 4)
     marks = events("snapshot_begin", "snapshot_end")
     gaps = [begin["time_ns"] - end["time_ns"] for end, begin in zip(marks[1::2], marks[2::2])]
     assert min(gaps) >= 50e6
@@ -124,17 +117,17 @@ def test_a_request_that_cannot_be_served_says_why(exe):
         assert server.say("stick 1000") == "stuck"
         assert "stuck in a finalizer" in refusal(server.pid, "--timeout", "200ms")
         server.say("collect 1")
-        await_true(lambda: shot_count() == 1)
+        wait_until(lambda: shot_count() == 1)
         asker = subprocess.Popen([GCTRAIL, "snapshot", str(server.pid)], stderr=subprocess.PIPE)
-        await_true(lambda: "gctrail-desk" in Path(f"/proc/{asker.pid}/maps").read_text())
+        wait_until(lambda: "gctrail-desk" in Path(f"/proc/{asker.pid}/maps").read_text())
     assert b"stopped recording" in asker.communicate()[1] and asker.returncode == 2
 
 
 def test_one_of_several_processes_must_be_named(exe):
     two = 'mkfifo idle; mono "$0" <> idle & mono "$0"'
     with serving(exe, "--heap=request", program=("sh", "-c", two)) as server:
-        await_true(lambda: len(list(Path().glob("trace*.gct"))) == 2)
-        await_true(lambda: gctrail("snapshot", server.pid, status=None).returncode == 2)
+        wait_until(lambda: len(list(Path().glob("trace*.gct"))) == 2)
+        wait_until(lambda: gctrail("snapshot", server.pid, status=None).returncode == 2)
         for pid in refusal(server.pid).partition("name one of:")[2].split():
             trace = gctrail("snapshot", pid).stdout.decode().strip()
             assert query("info", trace)["summary"]["pid"] == int(pid)
@@ -160,11 +153,11 @@ def test_a_snapshot_that_a_kill_cut_short_is_marked(exe):
         size = Path("trace.gct").stat().st_size
         server.process.stdin.write("collect 100\n")
         server.process.stdin.flush()
-        await_true(lambda: Path("trace.gct").stat().st_size > size + 100_000)
-        # Stopped between two snapshots, it has to go on.
+        wait_until(lambda: Path("trace.gct").stat().st_size > size + 100_000)
+        # Stop Mono again and again, until it happens to stop in the middle of a snapshot.
         while True:
             os.kill(pid, signal.SIGSTOP)
-            await_true(lambda: Path(f"/proc/{pid}/stat").read_text().split()[2] == "T")
+            wait_until(lambda: Path(f"/proc/{pid}/stat").read_text().split()[2] == "T")
             time.sleep(0.05)
             if events("snapshot_begin", "snapshot_end")[-1]["event"] == "snapshot_begin":
                 break

@@ -1,4 +1,4 @@
-"""A stack overflow that a Mono program can catch stays catchable while it is recorded."""
+"""Tests that a Mono program can still catch a stack overflow while it is recorded."""
 
 import platform
 import resource

@@ -1,4 +1,4 @@
-"""What the commands say of Mono's traces that have snapshots or a size limit."""
+"""Tests the commands on Mono traces that have snapshots or a size limit."""
 
 from harness import gctrail, query
 from mono import needs_mono, record

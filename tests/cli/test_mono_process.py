@@ -1,15 +1,14 @@
-"""How the Mono module gets loaded, and what it does to a program and its end."""
+"""Tests how the Mono module is loaded, and that it does not change how a program runs or ends."""
 
 import os
 import resource
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from harness import GCTRAIL, gctrail, query
+from harness import GCTRAIL, gctrail, query, traces
 from mono import MODULE, needs_mono, record
 
 pytestmark = needs_mono
@@ -21,10 +20,6 @@ def victims(trace="trace.gct"):
 
 
 ALL_VICTIMS = [("Endings:Make ()", 1000)]
-
-
-def traces():
-    return sorted(path.name for path in Path().glob("*.gct"))
 
 
 @pytest.mark.parametrize(

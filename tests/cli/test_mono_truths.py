@@ -1,5 +1,5 @@
-"""The mlpd-*.cs programs, whose numbers are known from their source. The corpus holds captures of
-them by Mono's log profiler, with the same numbers in its TRUTH.tsv."""
+"""Records the mlpd-*.cs programs, whose numbers are known from their source. The corpus holds
+captures of them by Mono's log profiler, with the same numbers in its TRUTH.tsv."""
 
 import re
 import signal
@@ -69,15 +69,15 @@ def test_domains(exe):
     assert_allocated({"Guest": (750, 18000)})
     answers = Answers("trace.gct")
     assert (answers.domain_named("child-1"), answers.domain_unloads("*")) == (1, 3)
-    story = events("domain_load", "domain_name", "domain_unload_begin", "domain_unload_end")
-    assert [row.get("name", row["event"]) for row in story] == [
+    logged = events("domain_load", "domain_name", "domain_unload_begin", "domain_unload_end")
+    assert [row.get("name", row["event"]) for row in logged] == [
         *("domain_load", "mlpd-domains.exe"),
         *("domain_load", "child-0", "domain_unload_begin", "domain_unload_end"),
         *("domain_load", "child-1", "domain_unload_begin", "domain_unload_end"),
         *("domain_load", "child-2", "domain_unload_begin", "domain_unload_end"),
     ]
-    assert [row["domain"] != "0x0" for row in story] == [False] * 2 + [True] * 12
-    children = {row["domain"] for row in story[2:]}
+    assert [row["domain"] != "0x0" for row in logged] == [False] * 2 + [True] * 12
+    children = {row["domain"] for row in logged[2:]}
     assert {row["domain"] for row in events("context_load")} == {"0x0", *children}
     assert {row["domain"] for row in events("context_unload")} >= children
     (guest,) = {row["klass"] for row in events("class_load") if row["name"] == "Guest"}

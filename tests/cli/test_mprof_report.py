@@ -1,4 +1,4 @@
-"""The options of `gctrail mprof-report`."""
+"""Tests the options of `gctrail mprof-report`."""
 
 import re
 import subprocess
@@ -17,7 +17,7 @@ def report(*arguments, **options):
 
 @pytest.fixture
 def trace():
-    """In second n, thread n makes n objects under Outer, Middle and Inner."""
+    """In second n, thread n allocates n objects with the stack Outer, Middle, Inner."""
     script = Script("stacks=all").emit("type_name", 1, "Node")
     for n, name in enumerate(["Outer", "Middle", "Inner"], 1):
         script.emit("method_name", n, name).emit("stack_frame", n, n - 1, n)
@@ -113,7 +113,8 @@ WRAPPERS = ["(wrapper alloc) object:Alloc", "(wrapper managed-to-native) object:
 
 
 def allocating_through_wrappers(by_calls):
-    """One object under each number of wrappers, with a stack of its own or among open calls."""
+    """Allocates one object under each number of wrappers. Each object gets its stack from a sample
+    or from the open calls."""
     script = Script("level=objects,stacks=all").emit("type_name", 1, "Node")
     for n, name in enumerate(["(wrapper runtime-invoke) Start", *CHAIN, *WRAPPERS], 1):
         script.emit("method_name", n, name).emit("stack_frame", n, n - 1, n)

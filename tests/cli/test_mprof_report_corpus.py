@@ -1,5 +1,7 @@
-"""`gctrail mprof-report` against every report that Mono's made of the corpus. A section must be
-the same, unless it has a function here; each says which of Mono's faults it allows for."""
+"""Compares `gctrail mprof-report` with every report that Mono's tool made of the corpus.
+
+A section must be identical unless it has a function in COMPARISONS. Each function's docstring names
+the fault in Mono's tool that the function allows for."""
 
 import os
 import re
@@ -22,7 +24,8 @@ def events_of(trace, *options):
 
 
 def sections(text):
-    """Each title's text. Mono leaves a stray d after some numbers, and tells of unpaired calls."""
+    """Returns each section's text by its title. It drops the stray "d" that Mono prints after some
+    numbers, and Mono's warnings about unpaired calls."""
     text = re.sub(r"(?m)^unmatched leave.*\n", "", text)
     text = re.sub(r"(?<=\d)d(?= objects| root| pinning| references|,|\)|$)", "", text, flags=re.M)
     text = (
@@ -50,12 +53,12 @@ def without_stacks(theirs, ours, case):
 
 
 def same_lines(theirs, ours, _):
-    """Ties, and images, come in another order."""
+    """Mono lists images, and rows that tie, in another order."""
     assert sorted(theirs.splitlines()) == sorted(ours.splitlines())
 
 
 def jit(theirs, ours, case):
-    """Mono counts a method without code."""
+    """Mono also counts a method that has no code."""
     pattern = r"Compiled methods: (\d+)"
     assert re.sub(pattern, "", theirs) == re.sub(pattern, "", ours)
     if theirs != ours:
@@ -86,7 +89,7 @@ def gc(theirs, ours, case):
 
 
 def samples(theirs, ours, _):
-    """Mono counts sleepers, under whatever symbol is near."""
+    """Mono also counts the samples of sleeping threads, under the nearest symbol."""
     for pattern in r"Managed hits: +(\d+)", r"(\d+) +[\d.]+ (P:.*)":
         assert sorted(re.findall(pattern, theirs)) == sorted(re.findall(pattern, ours))
     before, after = (int(re.search(r"Unmanaged hits: +(\d+)", text)[1]) for text in (theirs, ours))
@@ -94,7 +97,8 @@ def samples(theirs, ours, _):
 
 
 def classes(theirs, ours, reuses_vtables=False):
-    """Mono loses names. Each class must have what Mono gives it, and the rest make up the loss."""
+    """Mono loses the names of some classes. Each class must have at least what Mono gives it, and
+    the surplus must equal what Mono lost."""
     found = Counter(), Counter()
     for totals, text in zip(found, (theirs, ours)):
         for size, count, name in re.findall(
@@ -136,7 +140,7 @@ def exceptions(theirs, ours, case):
 
 
 def monitors(theirs, ours, case):
-    """Mono lists the one lock again after each move."""
+    """Mono lists the same lock again each time its object moves."""
     theirs, ours = without_stacks(theirs, ours, case)
     assert theirs.splitlines()[-3:] == ours.splitlines()[-3:]
     for pattern in r"(\d+) contentions", r"([\d.]+) secs total":
@@ -148,7 +152,7 @@ def monitors(theirs, ours, case):
 
 def items(kind):
     def compare(theirs, ours, case):
-        """Mono merges those that had one id in turn, and lists threads that never register."""
+        """Mono merges items that reused an id, and lists threads that never registered."""
         listed = {line for line in theirs.splitlines() if line and "Thread: (nil)" not in line}
         for line in listed - set(ours.splitlines()):
             handle = re.fullmatch(r'\tThread: (\w+), name: ""', line)[1]
@@ -210,9 +214,9 @@ def test_a_report(row):
     done = gctrail("mprof-report", *options, case.trace, status=3 * is_cut, env=environment)
     expected = subprocess.check_output(["zstd", "-dcf", MLPD / row["expected_output"]])
     theirs, ours = (sections(text.decode(errors="replace")) for text in (expected, done.stdout))
-    if is_cut:  # Mono drops the buffer with the cut, whose whole events we keep
+    if is_cut:  # Mono drops the truncated buffer, but we keep its complete events
         theirs = {title: theirs[title] for title in theirs if "profiler data" in title}
-    else:  # Mono 4.8 lacks these two
+    else:  # Mono 4.8 does not print these two sections
         assert set(ours) - set(theirs) <= {"Domain summary", "Context summary"}
     assert [title for title in ours if title in theirs] == list(theirs)
     for title in theirs:

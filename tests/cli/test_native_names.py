@@ -1,4 +1,4 @@
-"""Symbols keep their whole names, and a file that gives none is explained."""
+"""Tests that native symbols keep their whole names, and that missing names are explained."""
 
 import shutil
 import subprocess
@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from boehm import PROGRAMS, needs, needs_boehm, record, traces
+from boehm import PROGRAMS, needs, needs_boehm, record
 from boehm_programs import build
-from harness import ROOT, gctrail, not_sanitized, query
+from harness import ROOT, gctrail, not_sanitized, query, traces
 
 pytestmark = needs_boehm
 
@@ -63,7 +63,7 @@ def test_record_says_once_why_a_file_gives_no_names(change, cause):
     assert message.startswith(f"gctrail: {Path.cwd()}/app {cause}")
 
 
-def test_so_does_a_command_that_looks_the_names_up_itself():
+def test_a_command_that_looks_up_names_says_why_a_file_gives_none():
     shutil.copy(PROGRAMS / "holders", "app")
     record("-o unused.gct", "sh", "-c", "GCTRAIL=level=objects,heap=major,output=trace.gct ./app")
     assert b"no names" not in gctrail("heap", "trace.gct").stderr

@@ -1,5 +1,6 @@
-"""Whenever memory runs out, a command says so, exits 2 and leaves no file. Otherwise its result is
-the one that it gives with plenty of memory."""
+"""Tests that a command which runs out of memory says so, exits with 2 and leaves no file.
+
+A command that does not run out must give the same result as with plenty of memory."""
 
 import gzip
 import itertools
@@ -48,7 +49,7 @@ COMMANDS = [
 
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
-    """The traces that the commands name. They lie outside the folder in which a command runs."""
+    """Makes the traces that COMMANDS names, outside the folder in which a command runs."""
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("inputs"))
         trace = shaped("everything", 1500, 32, IDENTITY)
@@ -61,7 +62,7 @@ def inputs(tmp_path_factory):
 
 
 def run(words, limit=resource.RLIM_INFINITY, **variables):
-    """Returns the process and the files that it left, and removes those."""
+    """Runs gctrail, and returns the process and the files that it wrote. Removes those files."""
     done = subprocess.run(
         [GCTRAIL, *words],
         capture_output=True,
@@ -77,7 +78,7 @@ def run(words, limit=resource.RLIM_INFINITY, **variables):
 
 @cache
 def least_limit():
-    """With much less than this the dynamic linker fails, before any code of ours runs."""
+    """Returns the smallest limit under which the dynamic linker can start gctrail."""
     limits = itertools.count(2048 * KIB, 128 * KIB)
     return next(limit for limit in limits if run(["--version"], limit)[0].returncode in (0, 2))
 
@@ -89,7 +90,7 @@ def assert_out_of_memory(done, files):
 
 
 def outcome(done, files):
-    """Each .gct file has a random number in it, so its events stand for it."""
+    """Returns a comparable result. A .gct file has a random id, so its events are compared."""
     if "out.gct" in files:
         files = {**files, "out.gct": gctrail("grep", "-", input=files["out.gct"]).stdout}
     return done.returncode, done.stdout, done.stderr, files
@@ -142,7 +143,7 @@ def test_snapshot():
 
 
 class TestNativeNames:
-    """libdw and the C++ demangler would quietly leave names out."""
+    """Tests that no native name is dropped, as libdw and the demangler would do silently."""
 
     pytestmark = needs_boehm
 

@@ -1,4 +1,4 @@
-"""Text, JSON and CSV, and where they go."""
+"""Tests the text, JSON and CSV formats, and writing them to terminals, pipes and full disks."""
 
 import csv
 import io
@@ -24,7 +24,7 @@ REPORTS = [
     ["allocs", "--by", "thread"],
 ]
 
-# A name, and how the text of a table shows it.
+# Each pair is a name, and how a table in the text output shows that name.
 NAMES = {
     b"\x1b[2J\x07": r"\u001b[2J\u0007",
     b"two\nlines\r\t": r"two\u000alines\u000d\u0009",
@@ -177,7 +177,7 @@ def read_terminal(master):
     while select.select([master], [], [], 60)[0]:
         try:
             text += os.read(master, 65536)
-        except OSError:  # how a pty ends
+        except OSError:  # reading a pty fails once it is closed
             break
     os.close(master)
     return text
@@ -219,7 +219,7 @@ def test_progress_is_for_a_terminal(trace, on_terminal):
         env={**os.environ, "TERM": "xterm"},
     ) as process:
         os.close(terminal)
-        # The full pipe makes the pass last long enough.
+        # Leave the output unread. The full pipe makes the pass last long enough to show progress.
         select.select([process.stdout], [], [], 60)
         time.sleep(0.4)
         output, errors = process.communicate()
@@ -235,7 +235,7 @@ def test_a_closed_pipe_is_quiet_and_a_full_disk_is_not(trace, command, form):
     reader, writer = os.pipe()
     os.close(reader)
     assert gctrail(*arguments, stdout=writer, status=-signal.SIGPIPE).stderr == b""
-    # Python ignores SIGPIPE, and this hands that on.
+    # Python ignores SIGPIPE, and here the child inherits that.
     assert gctrail(*arguments, stdout=writer, restore_signals=False).stderr == b""
     os.close(writer)
     with open("/dev/full", "wb") as full:

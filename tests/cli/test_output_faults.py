@@ -1,4 +1,5 @@
-"""Every command that writes, against a closed pipe, a full disk, a signal and its own input."""
+"""Tests every command that writes against a closed pipe, a full disk, a signal and its own
+input."""
 
 import gzip
 import os
@@ -54,7 +55,7 @@ def trace(in_scratch_folder, capture):
 
 
 def refused(line, *more, **options):
-    """Returns the one message. Mono's mprof-report fails with 1."""
+    """Runs a command that must fail, and returns its one message. mprof-report exits with 1."""
     status = 1 if line.startswith("mprof-report t") else 2
     (message,) = gctrail(*line.split(), *more, status=status, **options).stderr.splitlines()
     return message.decode()
@@ -67,7 +68,7 @@ def test_a_closed_pipe_is_a_quiet_end(line):
     reader, writer = os.pipe()
     os.close(reader)
     assert gctrail(*line.split(), stdout=writer, status=-signal.SIGPIPE).stderr == b""
-    # Python ignores SIGPIPE, and this hands that on.
+    # Python ignores SIGPIPE, and here the child inherits that.
     done = gctrail(*line.split(), stdout=writer, restore_signals=False, status=whole.returncode)
     os.close(writer)
     assert set(done.stderr.splitlines()) <= set(whole.stderr.splitlines())
@@ -127,7 +128,7 @@ def test_the_input_is_refused_by_any_name(line, capture):
 
 @pytest.mark.parametrize("name", ["SIGHUP", "SIGINT", "SIGQUIT", "SIGPIPE", "SIGTERM"])
 def test_a_signal_leaves_no_half_file(name):
-    """The pipe stays open, so the command is still writing."""
+    """The input pipe stays open, so the command is still writing when the signal arrives."""
     number = getattr(signal, name)
 
     def prepare():

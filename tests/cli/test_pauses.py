@@ -1,4 +1,4 @@
-"""`gctrail pauses` against a model, on scripts whose clock is exact."""
+"""Compares `gctrail pauses` with a simple model, on scripted traces whose times are exact."""
 
 import itertools
 import math
@@ -9,7 +9,8 @@ import pytest
 from harness import SEED, gctrail, query
 from script import MS, Script
 
-STEP = 50_000  # all times of the random script are multiples of it, for the brute force
+# Every time in the random script is a multiple of this, so a test can try every window.
+STEP = 50_000
 FIELDS = ("start_ns", "duration_ns", "generation", "stop_ns")
 
 
@@ -107,7 +108,7 @@ def test_top_keeps_the_longest_and_the_whole_summary(case):
     assert f"top 20 of {len(pauses)}".encode() in gctrail("pauses", script.path).stdout
 
 
-def test_a_pause_that_begins_in_scope_counts_whole(case):
+def test_a_pause_that_begins_in_scope_counts_in_full(case):
     script, pauses, _ = case
     by_time = query(
         "pauses", script.path, "--since", f"{pauses[10][0]}ns", "--until", f"{pauses[30][0]}ns"
@@ -146,7 +147,7 @@ def test_a_concurrent_collection_is_not_a_pause():
     )
 
 
-def test_incomplete_pauses_are_told_and_not_counted():
+def test_incomplete_pauses_are_reported_and_not_counted():
     script = Script().at(1 * MS).emit("world_stopping", 0).pause(5 * MS, MS)
     trace = script.at(9 * MS).emit("world_stopping", 0).say("kill").record()
     result = query("pauses", trace)
@@ -191,7 +192,7 @@ def test_the_rest_of_a_pause_that_since_cuts_is_not_the_programs_time():
     assert (summary["span_ns"], summary["total_ns"]) == (10 * MS, 1 * MS)
 
 
-def test_an_empty_scope_is_told():
+def test_an_empty_scope_is_reported():
     trace = Script().pause(10 * MS, 1 * MS).record()
     for scope in (["--since", "5s"], ["--since", "999"], ["--thread", "0"]):
         assert b"leave no event" in gctrail("pauses", trace, *scope).stderr
@@ -203,7 +204,7 @@ def test_the_snapshots_share_of_a_pause_leaves_out_the_collection():
     script = Script().at(10 * MS).emit("world_stopping", 1).emit("collection_begin", 0, 1)
     script.emit("snapshot_begin").at(15 * MS).emit("collection_end", 0, 1)
     script.at(35 * MS).emit("snapshot_end").at(36 * MS).emit("world_restarted", 1)
-    # libgc walks it after marking, and ends the snapshot when the world runs again.
+    # libgc walks the heap after marking, and ends the snapshot when the world runs again.
     script.at(50 * MS).emit("collection_begin", 1, 1).emit("world_stopping", 1)
     script.at(53 * MS).emit("mark_end", 1).emit("snapshot_begin")
     script.at(60 * MS).emit("world_restarted", 1).at(64 * MS).emit("snapshot_end")

@@ -1,8 +1,7 @@
-"""On an emulated x86-64 processor that lacks one feature, the program gives the same answers.
+"""Tests that gctrail gives the same answers on an emulated x86-64 CPU that lacks one feature.
 
 QEMU has AVX2 but not AVX-512. It refuses most instructions of a feature that is switched off, and
-runs LZCNT and TZCNT as the older instructions with the same encoding, as real processors do.
-"""
+runs LZCNT and TZCNT as the older instructions with the same encoding, as real processors do."""
 
 import json
 import os
@@ -25,7 +24,7 @@ each_processor = pytest.mark.parametrize(
     "processor", ["max", *(f"max,-{name}" for name in ("avx2", "bmi1", "bmi2", "abm", "popcnt"))]
 )
 
-# The C library would use some features without testing for them, when it finds AVX2.
+# If glibc finds AVX2, it uses some other features without testing for them.
 PLAIN_LIBC = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-SSE4_2"}
 
 
@@ -40,7 +39,7 @@ def emulate(processor, *command, **variables):
     return done.stdout
 
 
-# These two tests keep clear of libzstd, which takes BMI2 to imply BMI1 and LZCNT.
+# These two tests avoid libzstd, which assumes that BMI2 implies BMI1 and LZCNT.
 @each_processor
 def test_an_mlpd_capture_reads_the_same(processor):
     question = "grep", FIXTURES / "mlpd" / "v17.mlpd", "--format", "csv"

@@ -1,4 +1,4 @@
-"""`gctrail record`: its options, its output file and its messages."""
+"""Tests the options, the output file and the messages of `gctrail record`."""
 
 import os
 import shutil

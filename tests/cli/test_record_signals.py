@@ -1,4 +1,4 @@
-"""To its parent and its terminal, `gctrail record` is the program."""
+"""Tests that `gctrail record` behaves like the program itself to its parent and its terminal."""
 
 import fcntl
 import os
@@ -114,7 +114,7 @@ def test_a_terminals_signals_arrive_once():
     ) as process:
         os.close(terminal)
         for key, number in (b"\x03", signal.SIGINT), (b"\x1c", signal.SIGQUIT):
-            # While `record` is stopped, a copy from it cannot merge with the terminal's.
+            # Stop `record`, so that a wrongly forwarded signal cannot merge with the terminal's.
             process.send_signal(signal.SIGSTOP)
             os.waitid(os.P_PID, process.pid, os.WSTOPPED)
             os.write(master, key)

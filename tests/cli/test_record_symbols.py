@@ -1,4 +1,4 @@
-"""The names that `record` gives native code once the program has ended."""
+"""Tests the names that `record` gives native code once the program has ended."""
 
 import os
 import resource
@@ -37,7 +37,7 @@ def record_script(script, **run_options):
 
 
 def stretches(trace="trace.gct"):
-    """For each stretch of work, how often each name was sampled."""
+    """Returns, for each stretch of work, how often each name was sampled."""
     names = Names(trace)
     found = []
     for event in events("sync_point", "cpu_sample", trace=trace):
@@ -81,7 +81,7 @@ def test_plugins_at_one_address_keep_their_own_names():
 )
 def test_a_file_that_has_changed_gives_no_names(change):
     said = record_script(f'"$0" own ./red.so; {change}').stderr
-    # What is left of the cut file still has its build id.
+    # The truncated file still has its build id, so `record` has nothing to report about it.
     assert said.count(b"\n") == said.count(b"red.so ") == ("truncate" not in change)
     assert busiest() == [OWN, None]
     assert Path.cwd() / "red.so" in [Path(row["path"]) for row in events("native_module")]

@@ -1,4 +1,4 @@
-"""`gctrail report` on scripted traces, and both reports on damaged captures."""
+"""Tests `report` on scripted traces, and both `report` and `mprof-report` on damaged captures."""
 
 import random
 import re

@@ -1,4 +1,4 @@
-"""When disk or address space runs out, the recording gives way and the program finishes."""
+"""Tests that when disk or address space runs out, the recording stops and the program finishes."""
 
 import os
 import re
@@ -67,7 +67,7 @@ ON_BTRFS = """
 @pytest.mark.extended
 @pytest.mark.parametrize(
     "before_filling",
-    # A snapshot of the file system makes it copy even the blocks of a file that asked it not to.
+    # After a snapshot, btrfs copies on write even the blocks of a file that opted out of that.
     ["true", "btrfs --quiet subvolume snapshot . backup"],
     ids=["plain", "after a backup"],
 )

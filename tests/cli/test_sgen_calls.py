@@ -1,4 +1,4 @@
-"""<gctrail/sgen.h>, through programs/sgen_calls.c."""
+"""Tests <gctrail/sgen.h>, by running programs/sgen_calls.c."""
 
 import os
 import subprocess
@@ -21,7 +21,7 @@ def run(*arguments):
 
 
 def calls(build):
-    """Each event of the table from the main thread, then from a worker."""
+    """Returns the expected entries: each event of the table from the main thread, then a worker."""
     return [
         Entry(
             row["name"],

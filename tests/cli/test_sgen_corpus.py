@@ -1,4 +1,4 @@
-"""The drop-in against what Mono's own readers printed, and conversions of real traces."""
+"""Compares `gctrail sgen-grep-binprot` with Mono's own readers, and converts real traces."""
 
 import csv
 import hashlib

@@ -1,4 +1,4 @@
-"""Every dialect, layout and byte order against the model, on seeded random files."""
+"""Compares every SGen dialect, layout and byte order with the model, on seeded random files."""
 
 import random
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""SGen files as users have them: piped, rotated, damaged, ambiguous, long."""
+"""Tests SGen files as users have them: piped, rotated, damaged, ambiguous and long."""
 
 import gzip
 import os
@@ -18,7 +18,7 @@ THREAD = 0x7F0012345680
 
 @pytest.fixture(scope="module")
 def entries():
-    """Several of the reader's buffers' worth."""
+    """Returns enough entries to fill the reader's buffer several times."""
     return random_entries(V2, random.Random(SEED), 20000)
 
 
@@ -95,7 +95,7 @@ def test_a_rotated_recording_by_its_base_name(entries):
     Path("t.11").write_bytes(b"")
     Path("t.7c1a").write_bytes(V2.encode(entries[:5]))
     assert drop_in("--all", "-i", "t").stdout == listing(V2, entries[:700], every=True)
-    notice = b"read as one: t.9, t.10.gz, t.11; Mono keeps only two"
+    notice = b"these files were read as one trace: t.9, t.10.gz, t.11. Mono keeps only two pieces"
     assert notice in gctrail("info", "t").stderr and notice in drop_in("-i", "t").stderr
     assert query("info", "t.10.gz")["summary"]["events"] == 400
 
@@ -271,7 +271,7 @@ def test_exit_statuses_of_the_drop_in():
     ]
     + ["--layout lp128", "--dialect v2 --layout lp64", "--input=x"],
 )
-def test_mistakes_are_no_addresses(words):
+def test_a_mistaken_argument_is_not_taken_for_an_address(words):
     done = drop_in(*words.split(), input=V2.encode(pause(1, 2)), status=2)
     assert done.stdout == b"" and done.stderr.startswith(b"gctrail: ")
 
@@ -287,3 +287,16 @@ def test_a_link_with_monos_name(entries):
         ["./sgen-grep-binprot"], input=V2.encode(entries[:99]), capture_output=True
     )
     assert done.stdout == listing(V2, entries[:99])
+
+
+@pytest.mark.parametrize("command", [["heap"], ["why", "Item"], ["leaks"], ["diff"]])
+def test_a_refusal_for_lack_of_snapshots_mentions_damage_in_the_oldest_dialect(command):
+    """This dialect has none of the events that the search for snapshots reads."""
+    variant = Variant("2012", "lp64")
+    data = variant.encode(random_entries(variant, random.Random(SEED), 50))
+    words = [command[0], "old.bin", *command[1:], *variant.options]
+    Path("old.bin").write_bytes(data)
+    assert b"damaged" not in gctrail(*words, status=2).stderr
+    Path("old.bin").write_bytes(data[:-1])
+    told = gctrail(*words, status=2).stderr
+    assert b"no heap snapshot" in told and b"old.bin: damaged at offset" in told

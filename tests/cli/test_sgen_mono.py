@@ -1,4 +1,4 @@
-"""Against the real things: a trace that Mono writes, and Mono 6.12's reader."""
+"""Tests gctrail with a trace that a real Mono writes, and against Mono 6.12's own reader."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""Pages, exports and conversions destroy no trace, and give away no argument."""
+"""Tests that pages, exports and conversions overwrite no trace, and reveal no argument."""
 
 import gzip
 import lzma
@@ -10,6 +10,7 @@ import pytest
 
 import format_model
 from endings import compile_endings
+from format_model import sealed
 from harness import EXAMPLE, gctrail, query
 from mlpd_tour import tour
 from sgen_model import Entry, Variant
@@ -70,12 +71,8 @@ def test_convert_keeps_the_file_that_it_replaces(to):
     assert os.stat("out.old").st_ino == written[1]
 
 
-def sealed(data):
-    return data + struct.pack("<I", format_model.checksum(data))
-
-
 def as_of_first_release(trace, command):
-    """An empty trace with this command, and without the property `program`."""
+    """Returns an empty trace with this command and, like old traces, no property `program`."""
     text = f"version\t1\ncommand\t{command}\n".encode()
     checksum = format_model.checksum(text)
     header = struct.pack("<4sHHQI68xI", b"chnk", 16, 0, len(text), len(text), checksum)
@@ -85,7 +82,7 @@ def as_of_first_release(trace, command):
 
 
 def shared_outputs(trace, *options):
-    """The page and each export that the trace has something for, decompressed."""
+    """Yields the page and each export for which the trace has data, decompressed."""
     for writer in WRITERS:
         if gctrail(*writer, "out", trace, *options, status=None).returncode == 0:
             output = Path("out").read_bytes()

@@ -1,4 +1,4 @@
-"""What real processes and machines do to a recording, for each kind of host."""
+"""Tests full disks, kills, concurrent processes and live readers, for each kind of host."""
 
 import os
 import re
@@ -27,8 +27,9 @@ GUILE_GARBAGE = """
 
 
 class Host:
-    """Shell commands that allocate a little, a lot, and without end. The program's own heap has
-    reached its size after `warm_events`."""
+    """Holds shell commands that allocate a little, a lot, and without end.
+
+    The program's heap has reached its steady size after `warm_events` events."""
 
     def __init__(self, command, brief, busy, endless, warm_events=1_000_000):
         self.warm_events = warm_events
@@ -87,7 +88,7 @@ def test_the_file_reaches_its_limit(host):
 
 @pytest.mark.parametrize("output", ["fifo", "/proc/trace.gct", "missing/trace.gct", "/dev/stdout"])
 def test_an_output_that_cannot_be_written(host, output):
-    """Set below `record`, which would refuse it first."""
+    """The output is set for the program alone, since `record` would refuse it first."""
     os.mkfifo("fifo")
     done = shell(
         f"{RECORD} -- sh -c {shlex.quote(f'GCTRAIL=output={output} {host.brief} 2> said')}"
@@ -115,7 +116,7 @@ def so_far():
 
 @contextmanager
 def endless(host, options=""):
-    """Yields the id of the recording process once it is well under way, and kills it in the end."""
+    """Yields the recorded process's id once it is well under way, and kills it afterwards."""
     command = shlex.split(f"{RECORD} {options} -- {host.endless}")
     with subprocess.Popen(command, start_new_session=True) as record:
         victim = -record.pid
@@ -140,13 +141,14 @@ def test_two_recorders_given_one_path(host):
 
 @not_sanitized  # A sanitizer keeps freed memory.
 def test_a_long_run_under_a_limit_and_then_a_kill(host, monkeypatch):
-    """GCT_SOAK_SECONDS=600 is the long form."""
-    # Mono's heap swings by four nurseries between major collections: 16 MB, unless told.
+    """Set GCT_SOAK_SECONDS=600 to run this as a long soak test."""
+    # Mono's heap varies by four nursery sizes between major collections, or 16 MB by default.
     monkeypatch.setenv("MONO_GC_PARAMS", "nursery-size=256k")
     with endless(host, "--limit 2M") as pid:
 
         def disk_and_memory():
-            """Less the gigabytes that the example collector reserves, and fills by and by."""
+            """Returns both sizes, without the huge region that the example collector slowly
+            fills."""
             smaps = Path(f"/proc/{pid}/smaps").read_text()
             mappings = re.findall(r"^Size: +(\d+) kB$.*?^Rss: +(\d+) kB$", smaps, re.M | re.S)
             resident = sum(int(rss) << 10 for size, rss in mappings if int(size) < 1 << 20)
@@ -182,7 +184,7 @@ def test_a_trace_that_is_being_written_reads_as_a_prefix(host):
 
 
 def stalled_listing(trace):
-    """It has opened the trace, and waits for its output to be read."""
+    """Starts `grep`, and returns once it has opened the trace. It blocks on its unread output."""
     command = [GCTRAIL, "grep", trace, "--all", "--format", "csv"]
     reader = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
     return reader, reader.stdout.read(1)

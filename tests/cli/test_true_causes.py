@@ -1,4 +1,4 @@
-"""When there is no trace, or it cannot be read, the message gives the true cause, once."""
+"""Tests that a missing or unreadable trace gets one message, which gives the true cause."""
 
 import bz2
 import gzip
@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from endings import in_namespaces, wait_until
-from harness import BUILD, EXAMPLE, GCTRAIL, gctrail, not_sanitized, query
+from endings import in_namespaces
+from harness import BUILD, EXAMPLE, GCTRAIL, gctrail, not_sanitized, query, wait_until
 
 PROGRAM = f"{shlex.quote(str(EXAMPLE))} --threads 1 --steps 200"
 
@@ -25,7 +25,7 @@ def messages(*arguments, **options):
 
 
 def on_small_disk(size, script):
-    """Returns the messages of `record`."""
+    """Records the script onto a tmpfs of this size, and returns the messages of `record`."""
     record = f"{shlex.quote(str(GCTRAIL))} record --cpu -o small/t.gct sh -c {shlex.quote(script)}"
     line = f"mkdir small && mount -t tmpfs -o size={size} none small && {record}"
     done = subprocess.run([*in_namespaces("--mount"), "sh", "-c", line], capture_output=True)
@@ -33,7 +33,7 @@ def on_small_disk(size, script):
     return done.stderr.decode().splitlines()
 
 
-def test_a_disk_that_is_full_at_the_start_is_told_once_for_all_processes():
+def test_a_disk_that_is_full_at_the_start_is_reported_once_for_all_processes():
     (message,) = on_small_disk("64K", f"{PROGRAM}; {PROGRAM}; {PROGRAM}")
     assert "not recording" in message and "No space left on device" in message
 
@@ -55,7 +55,7 @@ def test_the_cause_arrives_though_the_programs_own_errors_are_discarded():
 
 
 def record_in_background(script):
-    """The script's background process goes on once `record` has ended."""
+    """Records a script whose background process waits for `record` to end. Returns messages."""
     command = [GCTRAIL, "record", "sh", "-c", f"exec 3<&0; {script}"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as recording:
         assert recording.wait() == 0

@@ -1,4 +1,4 @@
-"""Help, its examples, and mistakes on the command line."""
+"""Tests the help, the examples in it, and mistakes on the command line."""
 
 import os
 import re
@@ -72,7 +72,7 @@ def test_ways_to_ask_for_help(command):
 
 
 def test_the_manual_lists_every_command():
-    table = (ROOT / "docs" / "commands.md").read_text().partition("\n## ")[0]
+    table = (ROOT / "docs" / "reference" / "commands.md").read_text().partition("\n## ")[0]
     assert sorted(re.findall(r"\[`([a-z-]+)`\]", table)) == sorted(COMMANDS)
 
 
@@ -123,7 +123,7 @@ def test_version_and_no_arguments():
         ("life T 10 20", '"20"'),
         ("life T 10 --thread Main", "--thread"),
         ("check T --skip tidy", '"tidy"'),
-        ("check T --skip phases,", "no rule"),
+        ("check T --skip phases,", 'blocks or phases, not ""'),
         ("check T --thread Main", "--thread"),
         ("record", "name a program"),
         ("record --", "name a program"),

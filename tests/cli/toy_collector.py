@@ -1,7 +1,8 @@
-"""Sound collectors of several designs, which log what they do and keep the truth on every object.
+"""Simulates correct collectors of several designs. They log what they do, and remember the true
+history of every object so that tests can compare it with gctrail's.
 
-Threads 0 to 2 run the program and share the tracing. Thread 3 marks and sweeps in the background.
-"""
+Threads 0 to 2 run the program and share the tracing. Thread 3 marks and sweeps in the
+background."""
 
 import random
 from dataclasses import dataclass, field
@@ -16,7 +17,7 @@ HEADER_BYTES = 8
 PROMISED = """alloc copy empty pin mark gray_enqueue gray_dequeue scan_begin scan_process_reference
     ptr_update dislink_add dislink_update dislink_remove""".split()
 
-# What each generation does with its survivors.
+# For each design, what each generation does with its survivors, youngest first.
 DESIGNS = {
     "generational": ["promote", "sweep"],
     "three-generations": ["promote", "promote", "sweep"],
@@ -43,9 +44,9 @@ class Object:
     vtable: int
     slots: list
     generation: int = 0
-    stays: list = field(default_factory=list)  # each an address, and the event that put it there
-    stores: list = field(default_factory=list)  # each an event, and the holder's address
-    end: Event = None  # the one that freed or overwrote it
+    stays: list = field(default_factory=list)  # (address, the event that put it there)
+    stores: list = field(default_factory=list)  # (event, the holder's address)
+    end: Event = None  # the event that freed or overwrote it
     is_dead: bool = False
 
     @property
@@ -61,7 +62,7 @@ class Space:
         self.start = 0x10000000 * (generation + 1)
         self.objects = []
         self.free = [[self.start, self.start + SPACE_BYTES]]
-        self.unswept = []  # each a range, and the dead objects in it
+        self.unswept = []  # (range, the dead objects in it)
 
 
 class Toy:
@@ -75,7 +76,7 @@ class Toy:
         self.events, self.objects = [], []
         self.roots, self.weak_links = [None] * 12, [None] * 4
         self.remembered = {}
-        self.marked, self.unmarked = None, []  # while a concurrent collection is under way
+        self.marked, self.unmarked = None, []  # used during a concurrent collection
         self.thread = 0
         for generation, space in enumerate(self.spaces):
             moving = self.policies[generation] != "sweep"
@@ -108,7 +109,7 @@ class Toy:
         space.objects.append(thing)
         thing.generation = generation
         if self.marked is not None and generation == self.oldest:
-            self.marked.add(thing)  # born black, without an event
+            self.marked.add(thing)  # allocated black, so no mark event is logged
         gap[0] += thing.size
         return gap[0] - thing.size
 
@@ -196,26 +197,26 @@ class Toy:
 
     def collect(self, generation):
         leader = self.thread
-        kept = Tracing(self, generation).kept
+        survivors = Tracing(self, generation).survivors
         self.thread = leader
         self.emit("finish_gray_stack_end", generation)
         if generation == self.oldest:
             self.marked = None
         for younger in range(generation + 1):
-            self.reclaim(younger, kept)
+            self.reclaim(younger, survivors)
         self.remembered = {key: None for key in self.remembered if not key[0].is_dead}
         self.emit("collection_end", self.counts[generation], generation)
         self.counts[generation] += 1
 
-    def reclaim(self, generation, kept):
+    def reclaim(self, generation, survivors):
         space = self.spaces[generation]
         here = {thing for thing in space.objects if thing.generation == generation}
-        space.objects = sorted(here & kept.keys(), key=lambda thing: thing.address)
-        dead = here - kept.keys()
+        space.objects = sorted(here & survivors.keys(), key=lambda thing: thing.address)
+        dead = here - survivors.keys()
         for thing in dead:
             thing.is_dead = True
         if self.policies[generation] == "slide":
-            self.slide(space, kept, dead)
+            self.slide(space, survivors, dead)
         starts = [space.start] + [thing.address + thing.size for thing in space.objects]
         ends = [thing.address for thing in space.objects] + [space.start + SPACE_BYTES]
         space.free = []
@@ -227,11 +228,11 @@ class Toy:
         while space.unswept and self.policies[generation] != "sweep":
             self.sweep(space)
 
-    def slide(self, space, kept, dead):
+    def slide(self, space, survivors, dead):
         """References are updated first, and objects then slide over dead ones and each other."""
         targets, free = {}, space.start
         for thing in space.objects:
-            targets[thing] = thing.address if kept[thing] == "pin" else free
+            targets[thing] = thing.address if survivors[thing] == "pin" else free
             free = targets[thing] + thing.size
         for link, thing in enumerate(self.weak_links):
             if thing in targets and targets[thing] != thing.address:
@@ -245,7 +246,8 @@ class Toy:
                         other.end = other.end or move
 
     def record(self, order, path="toy.gct"):
-        """In epoch order, the threads come one after the other between two phase events."""
+        """Writes the trace. In epoch order, the events between two phase events are grouped by
+        thread."""
         script = Script(f"order={order}")
         runs = [[]]
         for event in self.events:
@@ -267,16 +269,16 @@ class Toy:
 
 
 class Tracing:
-    """Of one generation and the younger ones. `kept` says how each of their survivors was kept."""
+    """Traces one generation and the younger ones. `survivors` says how each object survived."""
 
     def __init__(self, toy, generation):
         self.toy, self.generation = toy, generation
         is_finish = toy.marked is not None and generation == toy.oldest
-        self.kept = dict.fromkeys(toy.marked if is_finish else [], "mark")
-        self.addresses = {}  # that the objects which move had before
+        self.survivors = dict.fromkeys(toy.marked if is_finish else [], "mark")
+        self.addresses = {}  # the old address of each object that moved
         self.gray = []
         for index, thing in enumerate(toy.roots[:2]):
-            if self.is_open(thing):
+            if self.is_white(thing):
                 toy.emit("pin_stage", ROOTS + 8 * index, thing.address + thing.size - 8)
                 self.keep(thing, "pin")
         for index, thing in enumerate(toy.roots):
@@ -290,17 +292,17 @@ class Tracing:
                 self.scan(holder, index)
         while self.gray:
             self.scan_gray_object()
-        self.settle_weak_links()
+        self.update_weak_links()
 
-    def is_open(self, thing):
-        return thing and thing not in self.kept and thing.generation <= self.generation
+    def is_white(self, thing):
+        return thing and thing not in self.survivors and thing.generation <= self.generation
 
     def old_address(self, thing):
         return self.addresses.get(thing, thing.address) if thing else 0
 
     def keep(self, thing, how):
         toy = self.toy
-        self.kept[thing] = how
+        self.survivors[thing] = how
         if how == "copy":
             before = self.addresses[thing] = thing.address
             to = toy.take(thing.generation + (toy.policies[thing.generation] == "promote"), thing)
@@ -311,7 +313,7 @@ class Tracing:
         self.gray.append(thing)
 
     def reach(self, slot, thing):
-        if self.is_open(thing):
+        if self.is_white(thing):
             moves = self.toy.policies[thing.generation] in ("promote", "copy")
             self.keep(thing, "copy" if moves else "mark")
         if thing in self.addresses:
@@ -336,11 +338,11 @@ class Tracing:
         for index in range(len(thing.slots)):
             self.scan(thing, index)
 
-    def settle_weak_links(self):
+    def update_weak_links(self):
         toy = self.toy
         for link, thing in enumerate(toy.weak_links):
             if thing in self.addresses:
                 toy.emit("dislink_update", WEAK_LINKS + 8 * link, thing.address, 0)
-            elif self.is_open(thing):
+            elif self.is_white(thing):
                 toy.weak_links[link] = None
                 toy.emit("dislink_remove", WEAK_LINKS + 8 * link, 0)

@@ -1,4 +1,4 @@
-/* Runs the example collector, and holds its trace against what it prints. */
+/* Runs the example collector, and compares its trace with what it prints. */
 #include "support/support.h"
 
 #include <inttypes.h>
@@ -6,10 +6,10 @@
 
 #define TRACE "trace.gct"
 
-/* Shared between the threads. It takes several major collections. */
+/* The steps are divided among the threads. There are enough for several major collections. */
 enum { TOTAL_STEPS = 24000, MAX_TYPES = 16 };
 
-/* Returns what it printed. NULL settings run it unrecorded. */
+/* Runs the collector and returns what it printed. If the settings are NULL, it is not recorded. */
 static char *run_collector(const char *settings, const char *options, int expected_status)
 {
     g_autofree char *command = g_strdup_printf("'%s' %s", EXAMPLE_COLLECTOR, options);
@@ -82,7 +82,8 @@ static unsigned kind_named(const gct_reader *reader, const char *name)
     return GCT_EV_NONE;
 }
 
-/* Also checks that the trace is whole, and has each kind that it promises. */
+/* Counts the trace's events. Also checks that the trace is complete, and has every kind of event
+ * that it promises. */
 static struct census take_census(void)
 {
     struct census census = {0};
@@ -132,7 +133,7 @@ static void check_recording(unsigned threads, bool exact_order)
     assert_true(census.events[GCT_EV_thread_register] > threads);
     assert_int_equal(census.events[GCT_EV_thread_unregister], census.events[GCT_EV_thread_name]);
     assert_int_equal(census.promoted_bytes, census.copied_bytes);
-    /* Wide, since a run this short takes only a hundred samples or so. */
+    /* The tolerance is wide, because a run this short takes only about a hundred samples. */
     assert_in_range(census.sampled_bytes, census.allocated_bytes / 3 * 2,
                     census.allocated_bytes / 3 * 4);
 }

@@ -1,3 +1,4 @@
+# Builds the tests of the file formats and their readers.
 set(fixtures ${PROJECT_SOURCE_DIR}/tests/fixtures/gct)
 
 add_library(format_harness STATIC anatomy.c craft.c outcome.c random_trace.c workload.c)
@@ -14,7 +15,7 @@ gct_test(format_mlpd test_mlpd.c)
 target_link_libraries(test_format_mlpd PRIVATE format_harness)
 target_compile_definitions(test_format_mlpd PRIVATE
     FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures/mlpd")
-# Only this one of its tests is worth TSan's time.
+# Only the tests of long files use threads, so only they run under TSan.
 add_test(NAME format_mlpd_threads COMMAND test_format_mlpd test_a_long_file_*)
 set_tests_properties(format_mlpd_threads PROPERTIES LABELS concurrent TIMEOUT 300)
 add_dependencies(concurrent_tests test_format_mlpd)

@@ -1,3 +1,4 @@
+/* Records a specimen trace, lists its chunks, and reads it with some bytes changed. */
 #include "anatomy.h"
 
 #include <fcntl.h>
@@ -23,7 +24,7 @@ struct specimen make_specimen(const struct workload *workload)
     memcpy(&specimen.preamble, specimen.file->data, sizeof specimen.preamble);
     add_parts(&specimen, GCT_FIRST_CHUNK_OFFSET, specimen.preamble.length);
     for (uint32_t i = 0; i < specimen.preamble.segment_count; i++) {
-        struct gct_extent segment = specimen.preamble.segments[i];
+        struct gct_file_range segment = specimen.preamble.segments[i];
         add_parts(&specimen, segment.offset, segment.offset + segment.length);
     }
     gct_reader *reader = open_trace(SPECIMEN_PATH);

@@ -1,8 +1,9 @@
-/* Where the chunks of an undamaged trace lie, found without the reader. */
+/* Finds the chunks of an undamaged trace without using the reader, so that a test can damage
+ * them. */
 #ifndef GCT_TESTS_FORMAT_ANATOMY_H
 #define GCT_TESTS_FORMAT_ANATOMY_H
 
-#include "format/gct/ring.h"
+#include "container/ring.h"
 #include "workload.h"
 
 #define SPECIMEN_PATH "specimen.gct"
@@ -30,7 +31,7 @@ void clear_specimen(struct specimen *specimen);
 struct outcome *read_changed(const struct specimen *specimen, uint64_t offset, const void *bytes,
                              size_t size);
 
-/* The offset and contents of a rings chunk's first state. */
+/* These return the offset and the contents of the first ring state in a rings chunk. */
 uint64_t ring_state_offset(const struct part *part);
 struct gct_ring_state ring_state(const struct specimen *specimen, const struct part *part);
 

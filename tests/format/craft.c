@@ -1,6 +1,7 @@
+/* Builds the preambles, descriptions and blocks of a crafted trace. */
 #include "craft.h"
 
-#include "format/gct/varint.h"
+#include "container/varint.h"
 
 #include <string.h>
 #include <zstd.h>

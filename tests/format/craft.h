@@ -1,8 +1,8 @@
-/* Traces put together byte by byte, for what the recorder would never write. */
+/* Builds traces byte by byte, to test the reader on what the recorder would never write. */
 #ifndef GCT_TESTS_FORMAT_CRAFT_H
 #define GCT_TESTS_FORMAT_CRAFT_H
 
-#include "format/gct/layout.h"
+#include "container/layout.h"
 #include "outcome.h"
 
 struct bytes {
@@ -16,10 +16,10 @@ struct bytes {
     "\x00\x01\x0a\x00" \
     "\x00\x00\x00\x05\x00\x07\x00\x00\x00\x00"
 
-/* Room for the preambles, and both descriptions. */
+/* Returns the start of a file: space for the preambles, and both copies of the description. */
 GByteArray *craft_begin(struct bytes description);
 
-/* The header of a bulk block of consecutive events of one kind, all at time 5. */
+/* Returns the header of a bulk block of consecutive events of one kind, all at time 5. */
 struct gct_chunk craft_header(unsigned kind, uint64_t first_entry, uint32_t events);
 
 /* Sets the header's lengths and checksums. Returns the chunk's offset. */

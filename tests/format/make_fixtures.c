@@ -3,7 +3,7 @@
 
 #include <sys/utsname.h>
 
-/* Replaces libc's, to keep the machine's name out of the traces. */
+/* This replaces the function in libc, to keep the machine's name out of the traces. */
 int uname(struct utsname *name)
 {
     *name = (struct utsname){.nodename = "fixture", .machine = "any"};

@@ -1,6 +1,7 @@
+/* Reads a trace into an outcome, and compares outcomes. */
 #include "outcome.h"
 
-#include "format/gct/layout.h"
+#include "container/layout.h"
 
 #include <malloc.h>
 #include <stdio.h>
@@ -105,7 +106,7 @@ GByteArray *load_file(const char *path)
 
 void save_file(const char *path, const void *bytes, size_t length)
 {
-    /* Rewriting a file in place makes ext4 wait for the disk. */
+    /* Remove the file first, because rewriting it in place makes ext4 wait for the disk. */
     remove(path);
     assert_true(g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE,
                                          0600, NULL));

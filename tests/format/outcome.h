@@ -1,4 +1,5 @@
-/* All that reading a trace gave, in a form that outlives the reader and compares with memcmp. */
+/* An outcome is everything that reading a trace gave. It outlives the reader, and its events can be
+ * compared with memcmp. */
 #ifndef GCT_TESTS_FORMAT_OUTCOME_H
 #define GCT_TESTS_FORMAT_OUTCOME_H
 
@@ -16,20 +17,20 @@ struct kept {
 };
 
 struct outcome {
-    struct gct_error error; /* GCT_OK if it opened */
+    struct gct_error error; /* GCT_OK if the trace opened */
     struct gct_trace_info info;
     GArray *events;    /* of struct kept */
     GArray *damage;    /* of struct gct_error */
-    size_t heap_bytes; /* that the reader held at its end; 0 under a sanitizer */
+    size_t heap_bytes; /* the memory that the reader held at the end; 0 under a sanitizer */
 };
 
 #define EVENT_AT(outcome, index) (&g_array_index((outcome)->events, struct kept, index))
 #define DAMAGE_AT(outcome, index) (&g_array_index((outcome)->damage, struct gct_error, index))
 
-/* A number as it is; the length and checksum of a text or list. */
+/* Returns a number unchanged, and for a text or a list combines its length and checksum. */
 uint64_t digest_value(enum gct_field_type type, gct_value value);
 
-/* Reads on to the end. */
+/* Reads from the reader's current position to the end. */
 struct outcome *read_rest(gct_reader *reader);
 struct outcome *read_path(const char *path);
 struct outcome *read_bytes(const void *bytes, size_t length);

@@ -1,7 +1,8 @@
+/* Records random events, and keeps what a reader should find. */
 #include "random_trace.h"
 
+#include "container/layout.h"
 #include "event/vocabulary.h"
-#include "format/gct/layout.h"
 
 #include <gctrail/record.h>
 #include <string.h>
@@ -28,9 +29,9 @@ const char *random_trace_rules(unsigned kind)
 }
 
 struct choice {
-    unsigned number; /* to emit */
-    unsigned kind;   /* to read */
-    unsigned count;  /* of the fields emitted */
+    unsigned number; /* the kind as it is emitted */
+    unsigned kind;   /* the kind as it is read */
+    unsigned count;  /* the number of fields emitted */
     struct gct_schema schema;
 };
 
@@ -89,7 +90,8 @@ static uint64_t pick_number(GRand *random)
     }
 }
 
-/* Takes from `room`, the bytes that the event has left for texts and lists. */
+/* Returns a random text or list. Its size is subtracted from `room`, the bytes that the event has
+ * left. */
 static gct_value pick_data(GRand *random, enum gct_field_type type, size_t *room, GPtrArray *owner)
 {
     size_t bytes =

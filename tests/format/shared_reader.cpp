@@ -1,4 +1,5 @@
-// Uses every call of the shared reader library from C++, on the closed fixture.
+/* Checks that a C++ program can include the reader's header and use its shared library. It makes
+ * every call of the library, on the closed fixture. */
 #include <gctrail/read.h>
 
 #include <cstdio>

@@ -1,7 +1,8 @@
-/* Columns alone. Buffers are exactly as large as column.h promises, for the sanitizer to check. */
-#include "format/gct/column.h"
-#include "format/gct/column_decode.h"
+/* Tests the encoding and decoding of columns. The buffers are exactly as large as column.h
+ * requires, so that a sanitizer catches any overrun. */
+#include "container/column.h"
 #include "outcome.h"
+#include "read/gct/column_decode.h"
 
 #include <string.h>
 
@@ -35,7 +36,7 @@ static GByteArray *encode(const struct gct_column_loops *loops, const uint64_t *
     return g_byte_array_new_take(out, length);
 }
 
-/* True if the bytes are exactly one column. */
+/* Returns true if the bytes are exactly one column. */
 static bool decode(const struct gct_decoding_loops *loops, const void *column, size_t length,
                    uint64_t *values, size_t count)
 {

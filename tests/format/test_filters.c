@@ -1,4 +1,4 @@
-/* Random filters give what a naive model picks from all the events. */
+/* Checks that random filters pass the same events as a simple model picks from the whole trace. */
 #include "random_trace.h"
 
 #include <stdio.h>
@@ -35,7 +35,8 @@ static bool find_field(const struct gct_event_type *type, const struct kept *eve
     return false;
 }
 
-/* Works from the text of the rules, as docs/events.md defines them. */
+/* Returns whether the event matches the address. It interprets the text of the match rules, as
+ * docs/events.md defines them. */
 static bool hits(const struct gct_event_type *type, const struct kept *event, uint64_t address)
 {
     char test[8], first[GCT_NAME_SIZE];
@@ -89,7 +90,8 @@ static const struct kept *any_event(GRand *random, const struct outcome *all)
     return EVENT_AT(all, random_below(random, all->events->len));
 }
 
-/* A value in the trace, or one off: the edges are where filters go wrong. */
+/* Returns a value from the trace, or one that is off by one, since filters tend to go wrong at the
+ * edges. */
 static uint64_t near(GRand *random, uint64_t value)
 {
     return value + random_below(random, 3) - 1;
@@ -158,7 +160,7 @@ static size_t check_model(gct_reader *reader, const struct outcome *all, const s
     }
     assert_int_equal(got->events->len, next);
 
-    /* The next rewind comes in the middle of a block. */
+    /* Read one batch, so that the next rewind happens in the middle of a block. */
     gct_reader_rewind(reader, NULL);
     gct_reader_next(reader, &events.next);
     gct_filter_free(filter);

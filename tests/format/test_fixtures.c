@@ -1,9 +1,9 @@
-/* Traces of format version 1, which every later release must read as they were written. */
-#include "format/gct/layout.h"
+/* Tests the saved traces of format version 1, which every later release must still read. */
+#include "container/layout.h"
 #include "workload.h"
 
-/* The workload gives every field. `contexts` is the checksum of what it cannot give: each event's
- * entry, time and thread. */
+/* The workload determines every field. `contexts` is a checksum of what it does not determine: each
+ * event's entry, time and thread. */
 static void check(const struct workload *workload, guint events, uint64_t first_entry,
                   uint32_t contexts)
 {

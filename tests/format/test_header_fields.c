@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-/* A buffer for the largest block, which GLib rounds up to 32 MiB, and little else. */
+/* The reader may hold a buffer for the largest block, which GLib rounds up to 32 MiB, and little
+ * else. */
 #define MAX_HEAP_BYTES (36U << 20)
 #define WRONG_VALUES 6
 
@@ -19,7 +20,7 @@ struct field {
 #name, offsetof(struct type, name), sizeof((struct type *)NULL)->name \
     }
 
-/* False if that leaves the field as it was. */
+/* Returns false if the field already has that value. */
 static bool set_wrong(void *header, struct field field, int which)
 {
     uint64_t old = 0;
@@ -33,8 +34,8 @@ static bool set_wrong(void *header, struct field field, int which)
     return value != old || field.size > sizeof old;
 }
 
-static void judge(const struct specimen *specimen, const struct outcome *got, struct field field,
-                  int which)
+static void assert_damaged_or_unchanged(const struct specimen *specimen, const struct outcome *got,
+                                        struct field field, int which)
 {
     assert_in_range(got->heap_bytes, 0, MAX_HEAP_BYTES);
     const GArray *wanted = specimen->whole->events;
@@ -52,10 +53,11 @@ static struct outcome *read_with_preamble(const struct specimen *specimen,
     return read_changed(specimen, 0, copies, sizeof copies);
 }
 
-/* These say which ring records to recover and how, so a wrong value is just another trace. */
+/* These fields say which ring records to recover and how, so a wrong value gives a different but
+ * valid trace. */
 static bool steers_recovery(const char *name)
 {
-    const char *const names[] = {"state", "drains", "highest_key", NULL};
+    const char *const names[] = {"state", "drains", "highest_sequence", NULL};
     return g_strv_contains(names, name);
 }
 
@@ -72,7 +74,7 @@ static void change_preamble(const struct workload *workload)
         FIELD(gct_preamble, entries),
         FIELD(gct_preamble, first_entry),
         FIELD(gct_preamble, lost),
-        FIELD(gct_preamble, highest_key),
+        FIELD(gct_preamble, highest_sequence),
         FIELD(gct_preamble, time_ns),
         FIELD(gct_preamble, failure_errno),
         FIELD(gct_preamble, segment_count),
@@ -90,7 +92,7 @@ static void change_preamble(const struct workload *workload)
                 continue;
             g_autoptr(outcome_t) got = read_with_preamble(&specimen, preamble);
             if (!workload->killed || !steers_recovery(field->name))
-                judge(&specimen, got, *field, which);
+                assert_damaged_or_unchanged(&specimen, got, *field, which);
         }
     }
     clear_specimen(&specimen);
@@ -133,10 +135,11 @@ static void change_chunk(const struct specimen *specimen, const struct part *par
                 continue;
             chunk.checksum = gct_checksum(&chunk, offsetof(struct gct_chunk, checksum));
             g_autoptr(outcome_t) got = read_changed(specimen, part->start, &chunk, sizeof chunk);
-            /* With another type it may be a later release's chunk, which is rightly skipped. */
+            /* With another type the chunk may pass for one of a later release, which the reader
+             * rightly skips. */
             if (chunk.type == part->header.type ||
                 gct_stream_of_type(chunk.type) < GCT_STREAM_COUNT)
-                judge(specimen, got, *field, which);
+                assert_damaged_or_unchanged(specimen, got, *field, which);
         }
     }
 }
@@ -168,7 +171,7 @@ static void ring_fields_at_their_maximum(void **state)
         FIELD(gct_ring_state, head),
         FIELD(gct_ring_state, base),
         FIELD(gct_ring_state, capacity),
-        FIELD(gct_ring_state, cursors[0].position),
+        FIELD(gct_ring_state, checkpoints[0].position),
     };
     struct specimen specimen = make_specimen(&killed_workload);
     const struct part *part = PART_AT(&specimen, 0);
@@ -177,9 +180,9 @@ static void ring_fields_at_their_maximum(void **state)
     for (const struct field *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {
         struct gct_ring_state ring = ring_state(&specimen, part);
         memset((uint8_t *)&ring + field->offset, 0xff, field->size);
-        ring.cursors[1].position = ring.cursors[0].position;
-        for (size_t i = 0; i < G_N_ELEMENTS(ring.cursors); i++)
-            ring.cursors[i].checksum = gct_cursor_checksum(&ring.cursors[i]);
+        ring.checkpoints[1].position = ring.checkpoints[0].position;
+        for (size_t i = 0; i < G_N_ELEMENTS(ring.checkpoints); i++)
+            ring.checkpoints[i].checksum = gct_checkpoint_checksum(&ring.checkpoints[i]);
         g_autoptr(outcome_t) got =
             read_changed(&specimen, ring_state_offset(part), &ring, sizeof ring);
         assert_int_equal(got->damage->len, 1);

@@ -1,4 +1,5 @@
-/* The ways a trace can arrive: compressed, in members, through a pipe, or not at all. */
+/* Tests the ways in which a trace can arrive: compressed, in several members, or through a pipe. It
+ * also tests input that cannot be read. */
 #include "anatomy.h"
 
 #include <errno.h>
@@ -98,7 +99,8 @@ static GByteArray *pack_in_members(enum method method, const GByteArray *plain, 
     static const guint8 skippable_frame[] = {0x50, 0x2a, 0x4d, 0x18, 1, 0, 0, 0, 0};
     if (method == ZSTD)
         g_byte_array_append(packed, skippable_frame, sizeof skippable_frame);
-    /* One is empty, one splits the magic, and one ends as the reader's buffer fills. */
+    /* The first member is empty, the second splits the magic bytes, and the third ends just as the
+     * reader's buffer fills. */
     const size_t first_sizes[] = {0, 3, (128 << 10) - 3};
     for (size_t done = 0, i = 0; done < plain->len; i++) {
         size_t size = i < G_N_ELEMENTS(first_sizes) ? first_sizes[i] : random_below(random, 400000);
@@ -196,7 +198,7 @@ static void flips_in_a_stream_give_no_wrong_event(void **state)
     clear_specimen(&specimen);
 }
 
-/* Zeros take no room in the reader's temporary copy. */
+/* The test uses zeros because they take no disk space in the reader's temporary copy. */
 static void expansion_is_limited(void **state)
 {
     (void)state;

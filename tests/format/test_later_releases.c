@@ -1,4 +1,4 @@
-/* Files as a later release may write them. */
+/* Tests that the reader copes with files that a later release may write. */
 #include "craft.h"
 
 #include <string.h>
@@ -65,7 +65,7 @@ static void fields_are_matched_by_name_and_type(void **state)
 static void new_kinds_are_shown(void **state)
 {
     (void)state;
-    /* With the number that alloc has in this release. */
+    /* The new kind reuses the number that alloc has in this release. */
     g_autoptr(GByteArray) file =
         craft_begin(BYTES("event\t36\tteleport\tplain\tgc\tto:addr n:u64\tin(to,n)\n"));
     craft_block(file, craft_header(36, 0, 1), BYTES("\x00\x24"),
@@ -87,7 +87,7 @@ static void new_kinds_are_shown(void **state)
     gct_filter_free(filter);
 }
 
-/* Two blocks of one event; the first has this header, and a context flag that is not defined. */
+/* Reads two blocks of one event each. The first has this header and an undefined context flag. */
 static struct outcome *read_with_first(struct gct_chunk header, uint64_t *offset)
 {
     g_autoptr(GByteArray) file = craft_begin(BYTES("custom\t1\ta\tplain\tgc\t\t\n"));

@@ -1,4 +1,4 @@
-/* Blocks and descriptions whose checksums hold but which break the format. */
+/* Tests blocks and descriptions that have valid checksums but break the format. */
 #include "craft.h"
 
 #include <string.h>
@@ -109,7 +109,7 @@ static void wrong_entries(void **state)
     GByteArray *file = begin();
     assert_refused(file, add_good_block(file, 0), 1);
 
-    /* Its range takes in the next block's entry. */
+    /* This block's range of entries includes the next block's entry. */
     file = begin();
     struct gct_chunk header = craft_header(1, 1, 1);
     header.last_entry = 2;
@@ -119,7 +119,8 @@ static void wrong_entries(void **state)
         2);
 }
 
-/* They compress to almost nothing, and an index of them would take many times the block's size. */
+/* The tiles compress to almost nothing, and an index of them would take many times the block's
+ * size. */
 static void a_million_tiles(void **state)
 {
     (void)state;

@@ -1,9 +1,9 @@
-/* MLPD files under random damage and filters, and long ones. What the events of an intact file
- * should be is for tests/cli/test_mlpd_files.py to say. */
+/* Tests long MLPD files, and MLPD files with random damage and random filters.
+ * tests/cli/test_mlpd_files.py checks the events of intact files. */
 #include "outcome.h"
 
-#include "format/hurry.h"
-#include "format/mlpd/mlpd.h"
+#include "read/cursor.h"
+#include "read/mlpd/mlpd.h"
 
 #include <malloc.h>
 #include <string.h>
@@ -111,8 +111,8 @@ static void test_filters_change_no_event(void **state)
     }
 }
 
-/* Whatever the bytes, it gives events in order, the same ones under a filter, in little memory.
- * Returns whether it has seen the damage. */
+/* Checks that, whatever the bytes are, the reader gives events in order, gives the same ones under
+ * a filter, and uses little memory. Returns whether the reader has noticed damage. */
 static bool read_damaged(const GByteArray *file, GRand *random)
 {
     g_autoptr(outcome_t) outcome = read_bytes(file->data, file->len);
@@ -180,7 +180,7 @@ static void test_cuts(void **state)
     }
 }
 
-/* The fixture's buffers again and again, each copy `step_ns` after the one before. */
+/* Saves a file that repeats the fixture's buffers, each copy `step_ns` after the one before. */
 static void save_copies(const char *fixture, size_t copies, uint64_t step_ns)
 {
     g_autoptr(GByteArray) file = load_file(fixture);
@@ -207,7 +207,7 @@ static size_t count_kind(const struct outcome *outcome, unsigned kind)
     return count;
 }
 
-/* The file is long enough for the survey to take a second thread. */
+/* The file is long enough for the index pass to use a second thread. */
 static void test_a_long_file_reads_alike_each_time(void **state)
 {
     (void)state;
@@ -227,15 +227,14 @@ static void test_a_long_file_reads_alike_each_time(void **state)
     check_filters("copies", first, random, 2);
 }
 
-/* Returns how many events it stands for. */
-static size_t assert_run_is_at(const struct gct_event *event, const struct outcome *all,
-                               size_t entry)
+/* Returns how many calls the run has. */
+static size_t assert_run_is_at(struct gct_call_run run, const struct outcome *all, size_t entry)
 {
-    struct gct_call_run run = gct_call_run_of(event);
+    assert_int_equal(run.first_entry, entry);
     assert_in_range(entry + run.count, entry + 1, all->events->len);
     for (size_t i = 0; i < run.count; i++) {
         const struct kept *kept = EVENT_AT(all, entry + i);
-        assert_int_equal(event->thread, kept->thread);
+        assert_int_equal(run.thread, kept->thread);
         assert_int_equal(gct_call_kind(run.calls[i]), kept->kind);
         assert_int_equal(gct_call_time(run.calls[i]), kept->time_ns);
         assert_int_equal(run.calls[i].method, kept->values[0]);
@@ -243,36 +242,43 @@ static size_t assert_run_is_at(const struct gct_event *event, const struct outco
     return run.count;
 }
 
-/* Returns how many it has read. */
-static size_t assert_hurried_events(gct_reader *reader, const struct outcome *all, size_t most)
+static void assert_event_is_at(const gct_reader *reader, const struct gct_event *event,
+                               const struct outcome *all, size_t entry)
 {
-    gct_reader_rewind(reader, NULL);
-    gct_reader_hurry(reader, GCT_CALLS_AS_RUNS);
-    struct events events = {.reader = reader};
+    assert_int_equal(event->entry, entry);
+    assert_in_range(entry, 0, all->events->len - 1);
+    const struct kept *kept = EVENT_AT(all, entry);
+    assert_int_equal(event->kind, kept->kind);
+    const struct gct_event_type *type = gct_reader_event_type(reader, event->kind);
+    for (unsigned i = 0; i < type->field_count; i++)
+        assert_int_equal(digest_value(type->fields[i].type, event->as.values[i]), kept->values[i]);
+}
+
+/* Reads at least `most` events with packed calls, if there are that many. Returns their number. */
+static size_t assert_packed_events(gct_reader *reader, const struct outcome *all, size_t most)
+{
+    g_autoptr(gct_read_cursor) cursor = gct_cursor_open(reader, NULL, GCT_CURSOR_PACKS_CALLS);
     size_t entry = 0;
-    for (const struct gct_event *event; entry < most && (event = next_event(&events));) {
-        assert_int_equal(event->entry, entry);
-        if (event->kind == GCT_CALL_RUN) {
-            entry += assert_run_is_at(event, all, entry);
-            continue;
+    for (const struct gct_batch *batch;
+         entry < most && !gct_batch_is_empty(batch = gct_cursor_next(cursor));) {
+        assert_non_null(batch->runs);
+        size_t run = 0;
+        for (size_t i = 0; i <= batch->count; i++) {
+            for (; run < batch->run_count && batch->runs[run].events_before == i; run++)
+                entry += assert_run_is_at(batch->runs[run].run, all, entry);
+            if (i < batch->count)
+                assert_event_is_at(reader, &batch->events[i], all, entry++);
         }
-        assert_in_range(entry, 0, all->events->len - 1);
-        const struct kept *kept = EVENT_AT(all, entry++);
-        assert_int_equal(event->kind, kept->kind);
-        const struct gct_event_type *type = gct_reader_event_type(reader, event->kind);
-        for (unsigned i = 0; i < type->field_count; i++)
-            assert_int_equal(digest_value(type->fields[i].type, event->as.values[i]),
-                             kept->values[i]);
     }
     return entry;
 }
 
-static void test_a_long_file_reads_alike_in_a_hurry(void **state)
+static void test_a_long_file_reads_alike_with_packed_calls(void **state)
 {
     (void)state;
     save_copies(fixtures[2], 30, 1ULL << 40);
     g_autoptr(GByteArray) file = load_file("copies");
-    /* More calls in a row than a batch has room for. */
+    /* Append more consecutive calls than a batch has room for. */
     const uint8_t call[] = {0x23, 1, 8};
     const uint64_t calls = 50000;
     uint64_t header[] = {0x4d504c01 | calls * sizeof call << 32, 1ULL << 50, 0, 0, 1000, 0};
@@ -282,19 +288,20 @@ static void test_a_long_file_reads_alike_in_a_hurry(void **state)
     g_autoptr(outcome_t) all = read_bytes(file->data, file->len);
     assert_undamaged(all);
     gct_reader *reader = open_trace("bytes");
-    assert_true(assert_hurried_events(reader, all, 3000) >= 3000);
-    assert_int_equal(assert_hurried_events(reader, all, SIZE_MAX), all->events->len);
+    assert_true(assert_packed_events(reader, all, 3000) >= 3000);
+    assert_int_equal(assert_packed_events(reader, all, SIZE_MAX), all->events->len);
     gct_reader_rewind(reader, NULL);
     g_autoptr(outcome_t) again = read_rest(reader);
     assert_same_events(again, all);
-    assert_hurried_events(reader, all, 1);
+    assert_packed_events(reader, all, 1);
     gct_reader_close(reader);
 }
 
 #define RECORDS_IN_BUFFER 250U
 #define RECORD_BYTES 256U
 
-/* Buffers of version 11, which has no sync points, full of long records a nanosecond apart. */
+/* Saves a file of version 11, which has no sync points. Its buffers are full of long records that
+ * are a nanosecond apart. */
 static void save_long_file(size_t buffers, uint64_t step_ns)
 {
     g_autoptr(GByteArray) file = load_file(fixtures[0]);
@@ -321,7 +328,7 @@ static size_t heap_bytes(void)
     return heap.uordblks + heap.hblkhd;
 }
 
-/* It is 0 under a sanitizer. */
+/* Returns 0 under a sanitizer, which replaces malloc. */
 static size_t peak_heap_of_reading(size_t buffers, uint64_t step_ns)
 {
     save_long_file(buffers, step_ns);
@@ -346,7 +353,8 @@ static size_t peak_heap_of_reading(size_t buffers, uint64_t step_ns)
 static void test_memory_stays_flat(void **state)
 {
     (void)state;
-    /* 32 MB, with a few buffers open at any time, and then with all of them. */
+    /* Each file is 32 MB. In the first only a few buffers overlap in time, and in the second all
+     * do. */
     assert_in_range(peak_heap_of_reading(500, 100), 0, 1U << 20);
     assert_in_range(peak_heap_of_reading(500, 0), 0, 10U << 20);
 }
@@ -406,7 +414,8 @@ static void test_statistics_and_properties(void **state)
         bytes += statistics->tags[tag].total_bytes;
     assert_int_equal(bytes, file->len);
     assert_int_equal(statistics->tags[0x23].count, count_kind(all, GCT_EV_method_enter));
-    /* A tag, a time and a method of one byte each; and of up to four and seven. */
+    /* The smallest record has a tag, a time and a method of one byte each. In the largest, the time
+     * takes up to four bytes and the method up to seven. */
     assert_int_equal(statistics->tags[0x23].least_bytes, 3);
     assert_in_range(statistics->tags[0x23].most_bytes, 9, 13);
 
@@ -437,7 +446,7 @@ int main(int count, char **arguments)
         SCRATCH_TEST(test_numbers_at_their_limits),
         SCRATCH_TEST(test_cuts),
         SCRATCH_TEST(test_a_long_file_reads_alike_each_time),
-        SCRATCH_TEST(test_a_long_file_reads_alike_in_a_hurry),
+        SCRATCH_TEST(test_a_long_file_reads_alike_with_packed_calls),
         SCRATCH_TEST(test_memory_stays_flat),
         SCRATCH_TEST(test_the_buffers_of_one_thread_share_their_index),
         SCRATCH_TEST(test_a_file_that_changes_while_it_is_read),

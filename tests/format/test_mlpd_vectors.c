@@ -1,12 +1,11 @@
-/* The vector loops of the MLPD reader against the portable ones. Random captures, made of the
+/* Compares the vector loops of the MLPD reader with the portable ones. Random captures, made of the
  * records that those loops take, are read once with each, and must give the same events and the
  * same damage. */
 #include "outcome.h"
 
-#include "format/call_run.h"
-#include "format/hurry.h"
-#include "format/mlpd/mlpd.h"
-#include "format/x86_features.h"
+#include "base/x86_features.h"
+#include "read/cursor.h"
+#include "read/mlpd/mlpd.h"
 
 #include <string.h>
 
@@ -16,7 +15,7 @@
 #define MOVES_TAG 0x31
 #define RESIZE_TAG 0x21
 
-/* Each fixture lends its file header. */
+/* The random captures take their file header from these fixtures. */
 static const struct version {
     const char *fixture;
     bool has_generations;
@@ -37,7 +36,7 @@ struct writer {
     GRand *random;
     GByteArray *file;
     bool has_generations;
-    size_t one_long_in; /* how seldom a number may take more than three bytes */
+    size_t one_long_in; /* one in this many numbers may take more than three bytes */
 };
 
 static void put_byte(struct writer *writer, size_t byte)
@@ -157,27 +156,38 @@ static struct outcome *read_with(bool vectors, const gct_filter *filter)
     return outcome;
 }
 
-/* Returns the calls that a reader in a hurry packs into runs, with those that it leaves as events.
- */
+static void append_call(GArray *calls, unsigned kind, uint64_t time_ns, uint64_t method)
+{
+    uint64_t call[] = {kind, time_ns, method};
+    g_array_append_vals(calls, call, 1);
+}
+
+static void append_calls(GArray *calls, const struct gct_batch *batch)
+{
+    size_t next_run = 0;
+    for (size_t i = 0; i <= batch->count; i++) {
+        while (next_run < batch->run_count && batch->runs[next_run].events_before == i) {
+            struct gct_call_run run = batch->runs[next_run++].run;
+            for (const struct gct_packed_call *at = run.calls; at < run.calls + run.count; at++)
+                append_call(calls, gct_call_kind(*at), gct_call_time(*at), at->method);
+        }
+        const struct gct_event *event = &batch->events[i];
+        if (i < batch->count && event->kind >= GCT_EV_method_enter &&
+            event->kind <= GCT_EV_method_unwind)
+            append_call(calls, event->kind, event->time_ns, event->as.method_enter.method);
+    }
+}
+
+/* Returns the calls that a cursor packs into runs, together with those that it leaves as events. */
 static GArray *packed_calls_with(bool vectors)
 {
     use_vectors = vectors;
     gct_reader *reader = open_trace("capture");
-    gct_reader_hurry(reader, GCT_CALLS_AS_RUNS);
+    gct_read_cursor *cursor = gct_cursor_open(reader, NULL, GCT_CURSOR_PACKS_CALLS);
     GArray *calls = g_array_new(false, false, 3 * sizeof(uint64_t));
-    struct events events = {.reader = reader};
-    for (const struct gct_event *event; (event = next_event(&events));) {
-        if (event->kind >= GCT_EV_method_enter && event->kind <= GCT_EV_method_unwind) {
-            uint64_t call[] = {event->kind, event->time_ns, event->as.method_enter.method};
-            g_array_append_vals(calls, call, 1);
-        } else if (event->kind == GCT_CALL_RUN) {
-            struct gct_call_run run = gct_call_run_of(event);
-            for (const struct gct_packed_call *at = run.calls; at < run.calls + run.count; at++) {
-                uint64_t call[] = {gct_call_kind(*at), gct_call_time(*at), at->method};
-                g_array_append_vals(calls, call, 1);
-            }
-        }
-    }
+    for (const struct gct_batch *batch; !gct_batch_is_empty(batch = gct_cursor_next(cursor));)
+        append_calls(calls, batch);
+    gct_cursor_close(cursor);
     gct_reader_close(reader);
     return calls;
 }

@@ -1,4 +1,4 @@
-/* What is emitted is what is read. */
+/* Checks that the reader gives back exactly the events that were emitted. */
 #include "random_trace.h"
 
 #include <gctrail/record.h>

@@ -1,4 +1,4 @@
-/* What the code takes for granted about the event table. */
+/* Checks the assumptions that the code makes about the event table. */
 #include "event/vocabulary.h"
 #include "support/support.h"
 

@@ -1,6 +1,7 @@
+/* Records the workloads of workload.h, and checks that a trace holds their events. */
 #include "workload.h"
 
-#include "format/gct/layout.h"
+#include "container/layout.h"
 
 #include <gctrail/record.h>
 #include <pthread.h>
@@ -40,8 +41,8 @@ static gct_value noise(uint64_t index)
     return gct_u64((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9);
 }
 
-/* The per-object events are alike in every round: blocks are large, yet the file compresses well.
- */
+/* The per-object events are the same in every round, so blocks are large and yet the file
+ * compresses well. */
 static struct step step_at(uint64_t turn, uint64_t index)
 {
     static const uint64_t items[] = {UINT64_MAX, 0, 0x401000, 1ULL << 63};
@@ -73,7 +74,7 @@ static struct step step_at(uint64_t turn, uint64_t index)
                     index % 2 ? noise(seed) : gct_u64(0), vtable);
 }
 
-/* Per-object events take the inline path, where many share one mark. */
+/* Per-object events take the inline path, where many share one context record. */
 static void emit(const struct step *step)
 {
     if (step->kind == GCT_EV_alloc || step->kind == GCT_EV_copy || step->kind == GCT_EV_wbarrier)
@@ -136,7 +137,7 @@ static bool last_round_is_undrained(const struct workload *workload, const char 
 
 void record_workload(const struct workload *workload, const char *path)
 {
-    /* On a busy machine the drain's timer may come before the kill. */
+    /* Retry if the drain emptied the rings before the kill, as it may on a busy machine. */
     do {
         remove(path);
         pid_t child = fork();
@@ -170,7 +171,7 @@ void assert_is_workload(const struct workload *workload, gct_reader *reader)
     g_autoptr(outcome_t) all = read_rest(reader);
     assert_undamaged(all);
 
-    /* Counted back from the end, since a limit removes the beginning. */
+    /* Count back from the end, since a size limit removes the beginning. */
     uint64_t total = 2ULL * workload->rounds * workload->turn_events;
     uint64_t step = total;
     for (guint i = 0; i < all->events->len; i++)

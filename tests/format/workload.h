@@ -1,11 +1,11 @@
-/* A fixed program of events, recorded by two threads in turn. The fixtures hold its events, so it
- * must never change. */
+/* Defines fixed sequences of events, which two threads record in turn. The fixtures hold these
+ * events, so they must never change. */
 #ifndef GCT_TESTS_FORMAT_WORKLOAD_H
 #define GCT_TESTS_FORMAT_WORKLOAD_H
 
 #include "outcome.h"
 
-/* A round is a turn of each thread, and ends in a flush unless the kill comes first. */
+/* In a round each thread has one turn. A round ends in a flush, unless the kill comes first. */
 struct workload {
     const char *name;
     unsigned rounds;
@@ -19,7 +19,7 @@ extern const struct workload killed_workload;
 extern const struct workload limited_workload;
 extern const struct workload limited_killed_workload;
 
-/* If it is killed, the last round is left in the rings. */
+/* A workload that ends in a kill leaves its last round in the rings. */
 void record_workload(const struct workload *workload, const char *path);
 
 /* Checks the kind, fields and worker of every event, and that none is missing. */

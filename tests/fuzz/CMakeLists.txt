@@ -1,7 +1,8 @@
-# The program's own objects, so that a trial runs a command as main would.
+# Builds the fuzzing harness. It links gctrail's own objects, so that a trial runs a command as main
+# would.
 get_target_property(program_libraries gctrail LINK_LIBRARIES)
 add_library(fuzz_trial STATIC events_shape.c file_shapes.c trial.c
-    "$<FILTER:$<TARGET_OBJECTS:gctrail>,EXCLUDE,/cli/main[.]c>")
+    "$<FILTER:$<TARGET_OBJECTS:gctrail>,EXCLUDE,/main[.]c>")
 add_dependencies(fuzz_trial gctrail)
 target_include_directories(fuzz_trial PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fuzz_trial PUBLIC ${program_libraries} PkgConfig::ZSTD)
@@ -10,7 +11,7 @@ add_executable(make-seeds make_seeds.c)
 target_link_libraries(make-seeds PRIVATE fuzz_trial)
 set_target_properties(make-seeds PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-# Every build compiles it, but only run.sh's has libFuzzer to link it with.
+# Every build compiles the entry point, but only the build of run.sh has libFuzzer to link it with.
 add_library(fuzzer_entry OBJECT fuzzer.c)
 target_link_libraries(fuzzer_entry PUBLIC fuzz_trial)
 if(CMAKE_C_FLAGS MATCHES fuzzer-no-link)

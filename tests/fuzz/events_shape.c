@@ -1,13 +1,13 @@
-/* Inputs that are a list of events, around which a valid .gct file is built. Every mutation then
+/* The shape `events`: a list of events, from which a valid .gct file is built. Every mutation then
  * reaches the analyses, with any event of the table and any values.
  *
  *     struct opening | pool | struct row | struct row | ...
  *
  * The pool begins with the trace's properties, up to a NUL, and holds the texts and lists. */
+#include "container/encoder.h"
+#include "container/ring.h"
 #include "event/vocabulary.h"
-#include "format/gct/encoder.h"
-#include "format/gct/ring.h"
-#include "format/trace.h"
+#include "read/trace.h"
 #include "trial.h"
 
 #include <string.h>
@@ -61,7 +61,7 @@ static struct row row_at(const uint8_t *rows, size_t index)
     return row;
 }
 
-/* Each kind gets a number for each set of fields that it comes with. */
+/* Each combination of a kind and a set of present fields gets its own number. */
 struct numbering {
     struct gct_wire_table wire;
     uint8_t numbers[UINT8_MAX + 1][UINT8_MAX + 1];
@@ -108,8 +108,9 @@ static void encode(gct_encoder *encoder, const struct numbering *numbering,
         end += field == GCT_FIELD_TEXT ? (bytes + sizeof *end - 1) / sizeof *end : record[stored];
     }
     record[0] = GCT_RECORD_HEADER(number, (size_t)(end - record));
-    gct_encoder_set_context(encoder, (struct gct_context){row->time_ns, row->thread, row->worker,
-                                                          row->flags & GCT_EVENT_LATE});
+    gct_encoder_set_context(encoder,
+                            (struct gct_event_context){row->time_ns, row->thread, row->worker,
+                                                       row->flags & GCT_EVENT_LATE});
     gct_encoder_take(encoder, &(const uint64_t *){record}, end);
 }
 
@@ -184,7 +185,7 @@ static struct row row_of(const struct gct_event *event, const struct gct_event_t
     return row;
 }
 
-/* Takes at most `quota` events of each kind. False if they are too many. */
+/* Takes at most `quota` events of each kind. Returns false if the total is too large. */
 static bool gather_rows(gct_reader *reader, unsigned quota, GString *pool, GArray *rows)
 {
     unsigned taken[GCT_BUILT_IN_LIMIT] = {0};

@@ -1,7 +1,8 @@
-/* Inputs that are a trace's own bytes. What a mutation would break for no gain is put right first:
- * checksums nearly always, and lengths unless the manner says otherwise. */
-#include "format/gct/ring.h"
-#include "format/mlpd/mlpd.h"
+/* The shapes whose input is a trace's own bytes. A mutation that only breaks a checksum or a length
+ * would test nothing new. So checksums are nearly always repaired first, and lengths too unless the
+ * input's `manner` says otherwise. */
+#include "container/ring.h"
+#include "read/mlpd/mlpd.h"
 #include "trial.h"
 
 #include <string.h>
@@ -9,7 +10,7 @@
 
 enum { KEEPS_LENGTHS = 1, KEEPS_CHECKSUMS = 255 };
 
-/* The offset of the next mark, or the end. */
+/* Returns the offset of the next occurrence of the magic bytes, or else the end. */
 static size_t find_mark(const GByteArray *bytes, size_t from, uint32_t mark)
 {
     const uint8_t *found = from < bytes->len
@@ -18,15 +19,16 @@ static size_t find_mark(const GByteArray *bytes, size_t from, uint32_t mark)
     return found ? (size_t)(found - bytes->data) : bytes->len;
 }
 
-static void seal_cursors(uint8_t *area, size_t length)
+static void seal_checkpoints(uint8_t *area, size_t length)
 {
     struct gct_ring_state states[GCT_RINGS_PER_THREAD];
     if (length < sizeof states)
         return;
     memcpy(states, area, sizeof states);
     for (size_t role = 0; role < GCT_RINGS_PER_THREAD; role++)
-        for (size_t i = 0; i < G_N_ELEMENTS(states->cursors); i++)
-            states[role].cursors[i].checksum = gct_cursor_checksum(&states[role].cursors[i]);
+        for (size_t i = 0; i < G_N_ELEMENTS(states->checkpoints); i++)
+            states[role].checkpoints[i].checksum =
+                gct_checkpoint_checksum(&states[role].checkpoints[i]);
     memcpy(area, states, sizeof states);
 }
 
@@ -42,7 +44,7 @@ static void seal_chunk(uint8_t *start, size_t room, bool keeps_lengths)
         chunk.length = room;
     }
     if (chunk.type == GCT_CHUNK_RINGS && chunk.length <= room && chunk.raw_length <= chunk.length)
-        seal_cursors(payload + chunk.length - chunk.raw_length, chunk.raw_length);
+        seal_checkpoints(payload + chunk.length - chunk.raw_length, chunk.raw_length);
     chunk.payload_checksum = gct_checksum(payload, (size_t)MIN(chunk.length, room));
     gct_chunk_seal(&chunk);
     memcpy(start, &chunk, sizeof chunk);
@@ -77,7 +79,7 @@ static void append_small_rings(GByteArray *to, const uint8_t *area)
     area += sizeof states;
     for (struct gct_ring_state *state = states; state < states + GCT_RINGS_PER_THREAD; state++) {
         uint64_t head = (state->head.address - state->base) / sizeof(uint64_t);
-        uint64_t kept = MIN(head + GCT_MARK_WORDS, state->capacity);
+        uint64_t kept = MIN(head + GCT_CONTEXT_RECORD_WORDS, state->capacity);
         g_byte_array_append(words, area, (guint)(kept * sizeof(uint64_t)));
         area += state->capacity * sizeof(uint64_t);
         state->capacity = kept;
@@ -86,7 +88,7 @@ static void append_small_rings(GByteArray *to, const uint8_t *area)
     g_byte_array_append(to, words->data, words->len);
 }
 
-/* The trace with one description, and nothing compressed. */
+/* Returns the trace with only one description, and with nothing compressed. */
 static GByteArray *unpack_gct(const char *path)
 {
     g_autoptr(GByteArray) file = load_trace(path, "gct");
@@ -134,7 +136,8 @@ static GByteArray *load_mlpd(const char *path)
     return load_trace(path, "mlpd");
 }
 
-/* Now and then compressed, and perhaps cut, since a stream is read in another way than a file. */
+/* The input is sometimes compressed, and perhaps cut, since the reader treats a stream differently
+ * from a file. */
 static void pack_sgen(GByteArray *bytes, uint8_t manner)
 {
     enum { FIRST_PACKED = 240 };

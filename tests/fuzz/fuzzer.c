@@ -1,4 +1,4 @@
-/* What libFuzzer calls. GCT_FUZZ_SHAPE names the shape of the inputs. */
+/* The entry points that libFuzzer calls. GCT_FUZZ_SHAPE names the shape of the inputs. */
 #include "trial.h"
 
 #include <stdio.h>
@@ -26,8 +26,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t size)
     return 0;
 }
 
-/* A trace that took one command somewhere new is worth showing to the others, and blind mutation
- * would seldom hit the few bytes that choose. */
+/* A trace that reached new code in one command is worth trying with the others. Blind mutation
+ * would seldom hit the few bytes that choose the command. */
 __attribute__((visibility("default"))) size_t LLVMFuzzerCustomMutator(uint8_t *input, size_t size,
                                                                       size_t room, unsigned seed)
 {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: tests/fuzz/run.sh [SECONDS [SHAPE...]]. See README.md beside it.
+# Builds and runs the fuzzer; see README.md. Usage: tests/fuzz/run.sh [SECONDS [SHAPE...]]
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 root=$PWD
@@ -8,10 +8,10 @@ seconds=${1:-1200}
 shapes=("${@:2}")
 ((${#shapes[@]})) || shapes=(events gct mlpd sgen)
 
-# Longer inputs reach little more, and take longer.
+# Longer inputs reach little more code, and take longer to run.
 declare -A max_bytes=([events]=49152 [gct]=24576 [mlpd]=12288 [sgen]=6144)
 
-# These write small traces with one thing in each: a leak, a faulty step, a dialect.
+# These tests write small traces with one feature each, such as a leak or a faulty step.
 seed_tests=(allocs calls check_designs check_rules cpu heap_diff heap_leaks life_designs mlpd_files
     pauses report sgen_files)
 

@@ -1,11 +1,11 @@
-/* Keeps the harnesses working. It needs no libFuzzer. */
+/* Runs the fuzzing harness on fixed inputs, so that it keeps working. This needs no libFuzzer. */
 #include "cli/command.h"
 #include "support/support.h"
 #include "trial.h"
 
 #define MUTANTS 150
 
-/* Each way of printing meets each command, over a few inputs. */
+/* Runs every command. `turn` rotates the output formats, so a few inputs cover every pair. */
 static void try_every_command(const struct shape *shape, struct choices choices,
                               const uint8_t *rest, size_t size, unsigned turn)
 {
@@ -16,7 +16,7 @@ static void try_every_command(const struct shape *shape, struct choices choices,
     }
 }
 
-/* A seed that reads as damaged would leave the fuzzer at the door. */
+/* A seed must read as undamaged, or the fuzzer would never get past the reader. */
 static void try_seed(const struct shape *shape, const char *path, unsigned turn)
 {
     g_autoptr(GByteArray) input = shape->make_input(path);

@@ -1,7 +1,10 @@
+/* Builds a command line from an input, runs it on the trace, and checks what it prints. */
 #include "trial.h"
 
 #include "cli/command.h"
-#include "format/trace.h"
+#include "compat/mprof/command.h"
+#include "compat/sgen_grep/command.h"
+#include "read/trace.h"
 
 #include <inttypes.h>
 #include <json.h>
@@ -23,7 +26,7 @@ enum takes { NOTHING, SCOPE, SCOPE_AND_FORMAT };
 static const struct line {
     const struct gct_command *command;
     enum takes takes;
-    const char *words; /* ADDRESS stands for one of the trace's */
+    const char *words; /* ADDRESS is replaced by an address from the trace */
 } lines[] = {
     {&gct_info_command, SCOPE_AND_FORMAT, TRACE},
     {&gct_grep_command, SCOPE_AND_FORMAT, TRACE},
@@ -159,7 +162,8 @@ static char *command_line(const struct line *line, struct choices choices)
     return g_string_free(text, FALSE);
 }
 
-/* The sanitizers and libFuzzer keep the real standard error. */
+/* Runs the command with its output in files. Only the FILE objects are swapped, so the sanitizers
+ * and libFuzzer keep the real standard error. */
 static int run_captured(const struct gct_command *command, char **arguments)
 {
     FILE *real_output = stdout;

@@ -1,7 +1,8 @@
+# Builds the tests of the recorder, which run it in real host processes.
 add_library(recorder_harness OBJECT burn.c hooks.c host.c numbered.c)
 target_link_libraries(recorder_harness PUBLIC gct_test_support)
 foreach(function gct_write_at gct_read_at gct_futex_wait gct_futex_wake_all
-        gct_ring_view_set_head)
+        gct_ring_view_set_head mremap)
     target_link_options(recorder_harness INTERFACE LINKER:--wrap=${function})
 endforeach()
 
@@ -14,15 +15,15 @@ foreach(name calls controls cpu footprint full limit order output signals suspen
     recorder_test(${name} CONCURRENT)
 endforeach()
 foreach(name bus_errors cpu_guest crowds declared fork guest kill limit_snapshots linking namespaces
-        no_objects sample settings snapshots)
+        no_objects ring_check sample settings snapshots)
     recorder_test(${name})
 endforeach()
 if(GCT_SANITIZE)
     target_compile_definitions(recorder_harness PUBLIC GCT_TEST_SANITIZED)
 else()
-    # A sanitizer needs terabytes of address space.
+    # This test limits the address space, and a sanitizer needs terabytes of it.
     recorder_test(resource_limits)
-    # It is about the instructions that ship, and a sanitizer adds many.
+    # This test single-steps the released code, to which a sanitizer would add many instructions.
     recorder_test(every_step)
     target_link_options(test_recorder_every_step PRIVATE LINKER:--wrap=clock_gettime)
 endif()

@@ -1,3 +1,4 @@
+/* Uses up CPU time, and counts the samples that a trace has of it. */
 #include "recorder/burn.h"
 
 #include <time.h>

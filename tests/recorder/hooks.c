@@ -1,7 +1,8 @@
+/* Wraps the recorder's functions, so that the hooks of hooks.h run before them. */
 #include "recorder/hooks.h"
 
-#include "format/gct/file_io.h"
-#include "format/gct/merge.h"
+#include "container/file_io.h"
+#include "container/merge.h"
 #include "record/os.h"
 
 #include <signal.h>
@@ -34,7 +35,7 @@ int hooked_gct_read_at(int fd, void *bytes, size_t length, uint64_t offset)
 
 void hooked_gct_futex_wait(_Atomic uint32_t *word, uint32_t seen, uint64_t timeout_ns)
 {
-    /* Only the drain sleeps with a time limit. */
+    /* Only the drain thread sleeps with a time limit. */
     void (*wait)(void) = hooks.wait;
     uint64_t (*drain_sleep)(uint64_t) = hooks.drain_sleep;
     if (timeout_ns == GCT_FOREVER && wait)
@@ -60,9 +61,9 @@ bool hooked_gct_ring_view_set_head(struct gct_ring_view *view, uint64_t base, ui
     return real_gct_ring_view_set_head(view, base, head_address);
 }
 
-void settle_drain(void)
+void wait_for_drain(void)
 {
-    /* The first may find it halfway through. */
+    /* Flush twice, because the first flush may find the drain thread halfway through its loop. */
     gct_flush();
     gct_flush();
 }
@@ -84,7 +85,7 @@ void stall_drain(void)
     sem_init(&stalled, 0, 0);
     sem_init(&released, 0, 0);
     gct_thread_attach();
-    settle_drain();
+    wait_for_drain();
     hooks.write = stall;
     gct_emit_sync_point(0);
     gct_flush_soon();
@@ -94,6 +95,26 @@ void stall_drain(void)
 void release_drain(void)
 {
     sem_post(&released);
+}
+
+#ifdef __SANITIZE_THREAD__
+void ignore_races(const char *file, int line, void *start, size_t bytes,
+                  const char *reason) __asm__("AnnotateBenignRaceSized");
+#endif
+void *real_mremap(void *from, size_t bytes, size_t new_bytes, int flags,
+                  void *to) __asm__("__real_mremap");
+void *hooked_mremap(void *from, size_t bytes, size_t new_bytes, int flags,
+                    void *to) __asm__("__wrap_mremap");
+
+/* When the recorder detaches the rings, it moves fresh pages over them. ThreadSanitizer does not
+ * see mremap, so it would take a late store to the new pages for a race with the drain's reading of
+ * the old ones. */
+void *hooked_mremap(void *from, size_t bytes, size_t new_bytes, int flags, void *to)
+{
+#ifdef __SANITIZE_THREAD__
+    ignore_races(__FILE__, __LINE__, to, new_bytes, "detached rings");
+#endif
+    return real_mremap(from, bytes, new_bytes, flags, to);
 }
 
 static uint64_t *trap_page;

@@ -1,6 +1,7 @@
+/* Starts recording programs as child processes, and checks how they end and what they print. */
 #include "recorder/host.h"
 
-#include "format/gct/file_io.h"
+#include "container/file_io.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +17,7 @@
 
 #define HANG_SECONDS 120
 
-/* The standard error of all hosts since it was last read. */
+/* This file holds what the hosts have written to standard error since it was last read. */
 static int messages = -1;
 static bool is_host;
 
@@ -28,7 +29,7 @@ int leak_check_is_off(void)
     return is_host;
 }
 
-/* Each host would sleep a second on exit. */
+/* By default TSan would make each host sleep for a second when it exits. */
 GCT_API const char *race_check_options(void) __asm__("__tsan_default_options");
 const char *race_check_options(void)
 {
@@ -41,12 +42,12 @@ static void become_host(void)
     dup2(messages, STDERR_FILENO);
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    /* cmocka's handlers would go on to the next test. */
+    /* Remove cmocka's signal handlers, which would make a crashed host run the next test. */
     const int caught[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGSYS};
     for (size_t i = 0; i < G_N_ELEMENTS(caught); i++)
         signal(caught[i], SIG_DFL);
 
-    /* Not an alarm: a host that hangs may have every signal blocked. */
+    /* Kill a host that hangs. An alarm would not work, because the host may block every signal. */
     timer_t timer;
     timer_create(CLOCK_MONOTONIC,
                  &(struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL}, &timer);

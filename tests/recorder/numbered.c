@@ -1,3 +1,4 @@
+/* Emits the numbered events of numbered.h, and checks them when they are read back. */
 #include "recorder/numbered.h"
 
 #include <inttypes.h>

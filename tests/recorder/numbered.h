@@ -1,6 +1,7 @@
-/* A workload that checks itself. Each writer numbers its events from 0, and an event's kind and
- * contents follow from its writer and number, so a torn, repeated or missing one shows. The mix has
- * every timing, and records of fixed and of variable size. */
+/* A workload that can be checked without a record of what it emitted. Each writer thread numbers
+ * its events from 0. An event's kind and contents are computed from its writer and number, so the
+ * reader can detect a torn, repeated or missing event. The events have every timing, and both fixed
+ * and variable sizes. */
 #ifndef GCT_TESTS_RECORDER_NUMBERED_H
 #define GCT_TESTS_RECORDER_NUMBERED_H
 
@@ -8,7 +9,7 @@
 
 #define MAX_WRITERS 64
 
-/* More than a thread's ring holds. */
+/* This many events are more than a thread's ring can hold. */
 #define RINGFUL 30000U
 
 void emit_numbered(unsigned writer, uint64_t number);
@@ -17,7 +18,7 @@ void signal_numbered(unsigned writer, uint64_t number);
 /* Emits the numbers from `first` up to, but not including, `end`. */
 void emit_range(unsigned writer, uint64_t first, uint64_t end);
 
-/* How many of a writer's first `count` events are names. */
+/* Returns how many of a writer's first `count` events are name events. */
 uint64_t names_among(uint64_t count);
 
 struct numbered {
@@ -25,7 +26,7 @@ struct numbered {
     uint64_t number;
 };
 
-/* False for an event of another kind. Fails the test if the event is torn. */
+/* Decodes a numbered event, or returns false for any other. Fails the test if it is torn. */
 bool read_numbered(const struct gct_event *event, struct numbered *numbered);
 
 struct tally {
@@ -33,7 +34,7 @@ struct tally {
     uint64_t lost;
     uint64_t waits;
     struct writer_tally {
-        uint64_t count; /* without the names from before `first_entry` */
+        uint64_t count; /* excluding name events from before `first_entry` */
         uint64_t first;
         uint64_t end; /* the last number, plus 1 */
         uint64_t names;

@@ -1,5 +1,6 @@
-/* A file that fails under the rings ends the recording and not the program, and the program's own
- * bus errors go where they would have gone unrecorded. */
+/* Tests the handling of SIGBUS. If the file that backs the rings fails, the recording ends and the
+ * program continues. The program's own bus errors are delivered as they would be without a
+ * recording. */
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 
@@ -18,11 +19,12 @@ static void await_end_of_recording(void)
         g_usleep(1000);
 }
 
-/* As logrotate's copytruncate does. The drain is asleep, so the program's store finds out. */
+/* Truncates the trace as logrotate's copytruncate does. The drain is asleep, so it is the program's
+ * next store that meets the truncation. */
 static void truncate_and_go_on(void)
 {
     emit_range(0, 0, 100);
-    settle_drain();
+    wait_for_drain();
     assert_int_equal(truncate(TRACE, 0), 0);
     emit_range(0, 100, 3 * RINGFUL);
     await_end_of_recording();
@@ -31,7 +33,7 @@ static void truncate_and_go_on(void)
 static void truncate_while_idle(void)
 {
     emit_range(0, 0, 100);
-    settle_drain();
+    wait_for_drain();
     assert_int_equal(truncate(TRACE, 0), 0);
     await_end_of_recording();
     emit_range(0, 100, 3 * RINGFUL);
@@ -52,7 +54,7 @@ static void truncating_the_trace_ends_only_the_recording(void **state)
 static void remove_after_truncating(void)
 {
     emit_range(0, 0, 100);
-    settle_drain();
+    wait_for_drain();
     closefrom(STDERR_FILENO + 1);
     assert_int_equal(truncate(TRACE, 0) + unlink(TRACE), 0);
     emit_range(0, 100, 3 * RINGFUL);
@@ -67,20 +69,20 @@ static void restore_our_handler_badly_and_truncate(void)
     truncate_and_go_on();
 }
 
-static void emit_on_the_prompter(void)
+static void emit_in_a_collection_request(void)
 {
     gct_set_snapshot_prompt(NULL);
     truncate_and_go_on();
 }
 
-static void truncate_on_the_prompter(void)
+static void truncate_in_a_collection_request(void)
 {
-    gct_set_snapshot_prompt(emit_on_the_prompter);
+    gct_set_snapshot_prompt(emit_in_a_collection_request);
     gct_snapshot_ask();
     await_end_of_recording();
 }
 
-/* The sampler's signal and the SIGBUS that its store raises both ask for the alternate stack. */
+/* Both the sampler's signal and the SIGBUS that its store raises use the alternate stack. */
 static void truncate_under_a_sample(void)
 {
     static char stack[64U << 10];
@@ -88,18 +90,18 @@ static void truncate_under_a_sample(void)
     sigaction(SIGBUS, &(struct sigaction){.sa_handler = _exit, .sa_flags = SA_ONSTACK}, NULL);
     assert_true(gct_start(OBJECTS(.cpu_hz = 1000)));
     emit_range(0, 0, 100);
-    settle_drain();
+    wait_for_drain();
     assert_int_equal(truncate(TRACE, 0), 0);
     while (gct_output_path())
         continue;
 }
 
-static void so_it_does_in_awkward_circumstances(void **state)
+static void truncation_is_survived_in_special_contexts(void **state)
 {
     (void)state;
     run_host_saying(OBJECTS(), remove_after_truncating, "gctrail: recording stopped: *");
     run_host_saying(OBJECTS(), restore_our_handler_badly_and_truncate, TRUNCATED);
-    run_host_saying(OBJECTS(.heap = GCT_HEAP_REQUEST), truncate_on_the_prompter, TRUNCATED);
+    run_host_saying(OBJECTS(.heap = GCT_HEAP_REQUEST), truncate_in_a_collection_request, TRUNCATED);
     run_host_saying(NULL, truncate_under_a_sample, TRUNCATED);
 }
 
@@ -125,7 +127,7 @@ static void the_programs_own_bus_errors_still_kill_it(void **state)
 static struct sigaction found_by_host;
 static unsigned *host_handler_calls;
 
-/* As runtimes do that install a handler and pass on what is not theirs. */
+/* Acts like a runtime's handler, which passes on the signals that it does not recognise. */
 static void count_and_pass_on(int signal, siginfo_t *info, void *context)
 {
     sigset_t blocked;
@@ -171,7 +173,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(truncating_the_trace_ends_only_the_recording),
-        SCRATCH_TEST(so_it_does_in_awkward_circumstances),
+        SCRATCH_TEST(truncation_is_survived_in_special_contexts),
         SCRATCH_TEST(the_programs_own_bus_errors_still_kill_it),
         SCRATCH_TEST(a_later_handler_gets_its_own_faults_once_and_none_of_ours),
     };

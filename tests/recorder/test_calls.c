@@ -1,11 +1,11 @@
-/* Calls have a path of their own, on which several may share a time. */
+/* Tests the fast path for method calls, on which several events may share one timestamp. */
 #include "recorder/host.h"
 
 #include <pthread.h>
 #include <signal.h>
 #include <time.h>
 
-#define CALLS 150000U /* several times round a ring */
+#define CALLS 150000U /* enough to fill a ring several times */
 #define THREADS 2U
 
 static void *call(void *unused)
@@ -92,7 +92,7 @@ static void make_calls_of_known_length(void)
     gct_emit_method_enter(TRACE);
 }
 
-static void a_call_longer_than_a_moment_has_its_length(void **state)
+static void a_long_call_has_its_full_duration(void **state)
 {
     (void)state;
     run_host(OBJECTS(), make_calls_of_known_length);
@@ -109,7 +109,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(every_call_is_there_once_and_in_order),
-        SCRATCH_TEST(a_call_longer_than_a_moment_has_its_length),
+        SCRATCH_TEST(a_long_call_has_its_full_duration),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,10 +1,10 @@
-/* Flushing, workers, levels, stopping and starting again. */
+/* Tests flushing, workers, levels, stopping and starting again. */
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 
 #include <unistd.h>
 
-static uint64_t skip_idle_passes(uint64_t timeout_ns)
+static uint64_t skip_idle_transfers(uint64_t timeout_ns)
 {
     return timeout_ns > 1000000 ? UINT64_MAX : timeout_ns;
 }
@@ -34,7 +34,7 @@ static void await_heap_sizes(uint64_t count)
 
 static void flush_soon_and_read(void)
 {
-    hooks.drain_sleep = skip_idle_passes;
+    hooks.drain_sleep = skip_idle_transfers;
     stall_drain();
     gct_emit_heap_size(1);
     gct_flush_soon();
@@ -46,7 +46,7 @@ static void flush_soon_and_read(void)
     await_heap_sizes(2);
 }
 
-static void flush_soon_does_not_wait_but_gets_there(void **state)
+static void flush_soon_returns_at_once_and_flushes_later(void **state)
 {
     (void)state;
     run_host(OBJECTS(), flush_soon_and_read);
@@ -64,7 +64,7 @@ static void an_idle_programs_events_reach_a_live_reader(void **state)
     run_host(OBJECTS(), idle_and_read);
 }
 
-/* Each event says in its fields what its context should be. */
+/* Each event stores its expected thread and worker in its own fields. */
 static void work_as(unsigned index)
 {
     const uint16_t workers[] = {0, (uint16_t)(index + 1), UINT16_MAX, 0};
@@ -128,15 +128,16 @@ static void the_level_changes_while_recording(void **state)
 {
     (void)state;
     run_host(&(struct gct_config){0}, change_levels);
-    g_autoptr(GString) story = g_string_new("");
+    g_autoptr(GString) sequence = g_string_new("");
     struct events events = {.reader = open_whole_trace(TRACE, GCT_ENDING_CLOSED)};
     for (const struct gct_event *event; (event = next_event(&events));)
-        g_string_append_printf(story, "%s(%d) ",
+        g_string_append_printf(sequence, "%s(%d) ",
                                gct_reader_event_type(events.reader, event->kind)->name,
                                (int)event->as.values[0].u);
-    assert_string_equal(story->str, "heap_size(0) alloc_sample(0) "
-                                    "level_change(3) heap_size(0) alloc_sample(0) alloc(0) mark(0) "
-                                    "empty(0) level_change(1) heap_size(0) ");
+    assert_string_equal(sequence->str,
+                        "heap_size(0) alloc_sample(0) "
+                        "level_change(3) heap_size(0) alloc_sample(0) alloc(0) mark(0) "
+                        "empty(0) level_change(1) heap_size(0) ");
     assert_int_equal(gct_reader_info(events.reader)->lost, 0);
     gct_reader_close(events.reader);
 }
@@ -166,7 +167,7 @@ static void change_levels_in_a_full_ring(void)
 static void no_event_is_missing_while_the_trace_claims_its_level(void **state)
 {
     (void)state;
-    /* In one run the change that waits is a rise, and in the other a fall. */
+    /* In one run the change that has to wait raises the level, and in the other it lowers it. */
     run_host(OBJECTS(), change_levels_in_a_full_ring);
     shifts_the_wait = true;
     run_host(OBJECTS(), change_levels_in_a_full_ring);
@@ -249,7 +250,7 @@ static void restart_under_running_threads(void)
     run_writers(3, write_or_restart);
 }
 
-static void restarts_tear_nothing_under_running_threads(void **state)
+static void restarts_under_running_threads_tear_no_event(void **state)
 {
     (void)state;
     run_host(OBJECTS(), restart_under_running_threads);
@@ -263,7 +264,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_live_reader_sees_all_that_was_flushed),
-        SCRATCH_TEST(flush_soon_does_not_wait_but_gets_there),
+        SCRATCH_TEST(flush_soon_returns_at_once_and_flushes_later),
         SCRATCH_TEST(an_idle_programs_events_reach_a_live_reader),
         SCRATCH_TEST(events_carry_their_thread_and_worker),
         SCRATCH_TEST(the_level_changes_while_recording),
@@ -271,7 +272,7 @@ int main(void)
         SCRATCH_TEST(calls_do_nothing_without_a_recording),
         SCRATCH_TEST(a_stopped_recorder_starts_again),
         SCRATCH_TEST(a_second_start_is_ignored),
-        SCRATCH_TEST(restarts_tear_nothing_under_running_threads),
+        SCRATCH_TEST(restarts_under_running_threads_tear_no_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* What the CPU sampler counts. */
+/* Tests what the CPU sampler counts. */
 #include "recorder/burn.h"
 #include "recorder/hooks.h"
 
@@ -13,7 +13,7 @@
 enum { HOT, WARM, SLEEPER, ROLES };
 static uint64_t *threads;
 
-/* It emits nothing, so the recorder has to find it. */
+/* This thread emits no events, so the recorder has to find it by searching. */
 static void *work(void *role)
 {
     threads[(size_t)role] = gct_thread_id();
@@ -22,7 +22,7 @@ static void *work(void *role)
     return NULL;
 }
 
-/* poll is never restarted after a handler. */
+/* A signal handler always makes poll fail with EINTR, so this detects any sample. */
 static void *sleep_undisturbed(void *pipe_end)
 {
     threads[SLEEPER] = gct_thread_id();
@@ -135,7 +135,7 @@ static void a_full_ring_counts_lost_samples(void **state)
 {
     (void)state;
     run_host(SAMPLING, burn_with_the_drain_stuck);
-    /* The ring holds 59 of these. */
+    /* The signal ring holds 59 of these samples. */
     assert_in_range(samples_of(TRACE, 0), 50, 80);
     assert_in_range(samples_of(TRACE, 0) + lost_in(TRACE), 270, 330);
 }
@@ -210,7 +210,7 @@ static uint64_t tick_ns(void)
 
 static _Atomic uint64_t signals_taken;
 
-/* Each signal gets its own number as its method, so that its copies can be counted. */
+/* Each signal stores its own number as the method, so the test can count the samples per signal. */
 static void number_the_signal(void *context, struct gct_frames *frames)
 {
     (void)context;
@@ -252,7 +252,7 @@ static void a_late_signal_is_not_repeated_for_all_that_it_missed(void **state)
         most_copies = MAX(most_copies, copies);
     }
     gct_reader_close(events.reader);
-    /* Two ticks can fall into one system call. */
+    /* Two kernel ticks can fall within one system call, and are then delivered as one signal. */
     assert_in_range(most_copies, 1, 2 + 2 * tick_ns() / 1000000);
     assert_in_range(accounted_ms(), 195, 260);
     assert_int_equal(unsampled_ms_in(TRACE, true), 0);

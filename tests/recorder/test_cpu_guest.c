@@ -1,4 +1,4 @@
-/* The CPU sampler in a host that has its own ideas about signals, descriptors and processes. */
+/* Tests the CPU sampler in a host that itself uses signals, descriptors and child processes. */
 #include "recorder/burn.h"
 
 #include <execinfo.h>
@@ -56,7 +56,7 @@ static void take_the_signal_later(void)
     assert_int_equal(hosts_signals, 0);
 }
 
-static void the_sampler_gives_way(void **state)
+static void the_sampler_gives_up_a_signal_that_the_host_takes(void **state)
 {
     (void)state;
     run_host(SAMPLING, take_the_signal_later);
@@ -144,7 +144,8 @@ static void a_forked_child_is_sampled_into_its_own_trace(void **state)
     assert_int_equal(samples_of(TRACE, (uint64_t)*child), 0);
 }
 
-/* With a signal that would kill, and one of them pending. */
+/* Calls exec while the sampler uses a signal that kills by default, and one such signal is
+ * pending. */
 static void exec_with_a_sample_due(void)
 {
     signal(SIGURG, SIG_IGN);
@@ -247,7 +248,8 @@ static char *map_guarded_stack(size_t size)
     return memory + guard;
 }
 
-/* Its stack is too small for the kernel's signal frame, and the alternate one for the walker. */
+/* The coroutine's stack is too small for the kernel's signal frame, and the alternate stack is too
+ * small for the frame walker. */
 static void run_a_small_coroutine(void)
 {
     enum { ALTERNATE_BYTES = 24 << 10, COROUTINE_BYTES = 768 };
@@ -306,7 +308,7 @@ int main(int count, char **arguments)
         return run_after_exec();
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(the_hosts_signals_are_left_alone),
-        SCRATCH_TEST(the_sampler_gives_way),
+        SCRATCH_TEST(the_sampler_gives_up_a_signal_that_the_host_takes),
         SCRATCH_TEST(resetting_signals_and_descriptors_does_no_harm),
         SCRATCH_TEST(a_signal_that_others_send_acts_as_before),
         SCRATCH_TEST(without_a_free_signal_the_rest_is_recorded),

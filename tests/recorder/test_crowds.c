@@ -1,4 +1,4 @@
-/* Very many threads, exits and signals. */
+/* Tests the recorder with very many threads, exits and signals. */
 #include "recorder/numbered.h"
 
 #include <errno.h>
@@ -30,7 +30,7 @@ static void write_or_exit(unsigned writer)
         emit_numbered(writer, number);
         if (number == 0)
             sem_post(&writing);
-        /* Or eight threads on two cores would keep the exiting one waiting. */
+        /* Without this, eight threads on two cores would keep the exiting thread waiting. */
         if (number % 64 == 0)
             g_usleep(20);
     }
@@ -65,7 +65,7 @@ static void exit_keeps_its_status_and_the_trace(void **state)
 static pthread_key_t key;
 static pthread_barrier_t all_started;
 
-/* It sets the key again, so it runs in every round of destructors that libc makes. */
+/* This destructor sets the key again, so it runs in every round of destructors that libc makes. */
 static void emit_from_destructor(void *rounds_left)
 {
     gct_emit_empty(NULL, 1);
@@ -131,7 +131,7 @@ static void run_a_crowd(void)
     pthread_key_create(&key, emit_from_destructor);
     pthread_barrier_init(&all_started, NULL, CROWD);
     run_at_once(CROWD, &all_started);
-    /* A thread that records little touches little of its megabyte. */
+    /* Each thread reserves a megabyte, but one that records little touches only a little of it. */
     assert_growth_below(before, 16 * MEGABYTE + CROWD * MEGABYTE / 10);
 }
 
@@ -182,7 +182,8 @@ static void a_fast_timer_without_restart_costs_no_event(void **state)
     assert_true(*ticks > 10);
 }
 
-/* Blocked only after the start, so a thread of the recorder's that let it in would die of it. */
+/* SIGTERM is blocked only after recording starts, so the process would die if a thread of the
+ * recorder had left it unblocked. */
 static void wait_for_own_sigterm(void)
 {
     sigset_t term;

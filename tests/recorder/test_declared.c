@@ -1,4 +1,4 @@
-/* Events that the program declares, texts and lists, and mistakes in either. */
+/* Tests events that the program declares, text and list fields, and mistakes in using them. */
 #include "recorder/host.h"
 
 #include <math.h>
@@ -164,7 +164,7 @@ static void emit_wrongly(void)
     gct_emit(GCT_EV_alloc, values, 3);
 }
 
-static void a_wrong_kind_or_count_is_said_once_and_counted(void **state)
+static void a_wrong_kind_or_count_is_reported_once_and_counted(void **state)
 {
     (void)state;
     run_host_saying(OBJECTS(), emit_wrongly,
@@ -228,7 +228,7 @@ int main(void)
         SCRATCH_TEST(declared_events_keep_every_field_type),
         SCRATCH_TEST(a_variant_reads_as_its_built_in_event_and_has_its_level),
         SCRATCH_TEST(long_texts_and_lists_are_cut_between_characters),
-        SCRATCH_TEST(a_wrong_kind_or_count_is_said_once_and_counted),
+        SCRATCH_TEST(a_wrong_kind_or_count_is_reported_once_and_counted),
         SCRATCH_TEST(a_bad_declaration_is_named_and_the_host_runs_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

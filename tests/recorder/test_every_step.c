@@ -1,6 +1,5 @@
-/* A kill at any instruction of the drain. A kill leaves the file as it is at that instant, so the
- * drain is single-stepped, and each state that the file passes through is read as a killed trace.
- */
+/* Tests a kill at every instruction of the drain thread. A kill leaves the file as it is at that
+ * instant, so we single-step the drain and read each state of the file as a killed trace. */
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 
@@ -28,14 +27,15 @@ static struct shared {
     _Atomic unsigned rounds_drained;
 } * shared;
 
-/* The vDSO's clock starts over whenever the kernel's ticks, which at this pace it may always do. */
+/* The vDSO retries reading the clock whenever a kernel tick intervenes. When single-stepped it
+ * might retry for ever, so the system call is used instead. */
 int clock_by_system_call(clockid_t clock, struct timespec *now) __asm__("__wrap_clock_gettime");
 int clock_by_system_call(clockid_t clock, struct timespec *now)
 {
     return (int)syscall(SYS_clock_gettime, clock, now);
 }
 
-/* Never sleeping, it cannot keep the test waiting in a step. */
+/* The drain is kept from sleeping, so that no single step keeps the test waiting. */
 static uint64_t introduce_drain(uint64_t timeout_ns)
 {
     (void)timeout_ns;
@@ -48,7 +48,7 @@ static void emit_in_rounds(void)
     gct_thread_attach();
     hooks.drain_sleep = introduce_drain;
     while (!shared->drain)
-        settle_drain();
+        wait_for_drain();
     sem_post(&shared->started);
     for (unsigned round = 0;; shared->rounds_drained = ++round) {
         await(&shared->go_on);
@@ -107,7 +107,8 @@ static void step_through_round(struct watch *watch, unsigned round)
         if (quiet == QUIET_STEPS) {
             move_drain(PTRACE_SYSCALL);
             assert_false(has_changed(watch));
-            /* The call itself, and no more unless it changes the file. */
+            /* Steps through the system call, and goes on stepping only if the call changes the
+             * file. */
             quiet = QUIET_STEPS - 1;
         }
         move_drain(PTRACE_SINGLESTEP);
@@ -141,20 +142,21 @@ static struct watch step_through(uint64_t limit, unsigned rounds)
     return watch;
 }
 
-/* Three blocks, the stores of a cursor, and the commit. */
-#define STATES_OF_A_ROUND 7
+/* The file changes for three blocks, for the stores of a checkpoint, and for the commit. */
+#define STATES_OF_A_BLOCK_SET 7
 
 static void every_step_of_the_drain(void **state)
 {
     (void)state;
-    assert_true(step_through(0, 2).states >= 2 * STATES_OF_A_ROUND);
+    assert_true(step_through(0, 2).states >= 2 * STATES_OF_A_BLOCK_SET);
 }
 
 static void every_step_of_adding_and_reusing_segments(void **state)
 {
     (void)state;
     struct watch watch = step_through(128U << 10, 4);
-    assert_in_range(watch.trimmed_states, STATES_OF_A_ROUND, watch.states - STATES_OF_A_ROUND);
+    assert_in_range(watch.trimmed_states, STATES_OF_A_BLOCK_SET,
+                    watch.states - STATES_OF_A_BLOCK_SET);
 }
 
 int main(void)

@@ -1,4 +1,4 @@
-/* What the recorder takes: rings, memory and calls to malloc. */
+/* Tests the recorder's use of rings, memory and malloc. */
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 
@@ -26,7 +26,7 @@ static void run_threads_in_turn(void)
 {
     for (; next_writer < MAX_WRITERS; next_writer++) {
         run_writers(1, write_briefly);
-        /* A join may return before the kernel has forgotten the thread. */
+        /* A join may return before the kernel has removed the thread. */
         while (tgkill(getpid(), last_thread, 0) == 0)
             g_usleep(100);
     }
@@ -75,7 +75,8 @@ static void let_a_crowd_come_and_go(void)
     run_writers(CROWD, write_in_a_crowd);
     while (disk_bytes() > 3 * MEGABYTE)
         g_usleep(10000);
-    /* The second crowd gets the same rings, and its last events are still in them at the kill. */
+    /* The second group of threads reuses the rings. Its last events are still in them at the
+     * kill. */
     first_writer = CROWD;
     run_writers(CROWD, write_in_a_crowd);
     raise(SIGKILL);
@@ -91,7 +92,7 @@ static void the_rings_of_ended_threads_give_their_disk_space_back(void **state)
     gct_reader_close(reader);
 }
 
-/* A sanitizer has a malloc of its own, and multiplies the memory. */
+/* A sanitizer replaces malloc and multiplies memory use, so these tests cannot run under one. */
 #ifndef GCT_TEST_SANITIZED
 
 static unsigned thread_count;
@@ -159,7 +160,7 @@ static void note_allocation(void)
         ++*(strcmp(name, "gctrail") == 0 ? &drain_allocations : &host_allocations);
 }
 
-/* These stand in for libc's own, in every library. */
+/* These functions replace libc's allocation functions in every library of the process. */
 #define INTERPOSE(name, parameters, arguments)              \
     void *libc_##name parameters __asm__("__libc_" #name);  \
     GCT_API void *watched_##name parameters __asm__(#name); \

@@ -1,5 +1,6 @@
-/* Children of a recording process. Not under TSan, which forbids them threads. */
-#include "format/gct/layout.h"
+/* Tests the children of a recording process. It does not run under TSan, which does not let a
+ * forked child start threads. */
+#include "container/layout.h"
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 
@@ -23,20 +24,21 @@ static const char *trace_of(pid_t process)
     return path;
 }
 
-/* The names and heap sizes in a trace, whose entries must be consecutive. */
-static void assert_story(const char *path, enum gct_ending ending, const char *expected)
+/* Asserts the trace's sequence of type names and heap sizes, and that its entries are
+ * consecutive. */
+static void assert_names_and_sizes(const char *path, enum gct_ending ending, const char *expected)
 {
-    g_autoptr(GString) story = g_string_new("");
+    g_autoptr(GString) sequence = g_string_new("");
     struct events events = {.reader = open_whole_trace(path, ending)};
     uint64_t entry = 0;
     for (const struct gct_event *event; (event = next_event(&events));) {
         assert_int_equal(event->entry, entry++);
         if (event->kind == GCT_EV_type_name)
-            g_string_append_printf(story, " %s", event->as.type_name.name.text);
+            g_string_append_printf(sequence, " %s", event->as.type_name.name.text);
         if (event->kind == GCT_EV_heap_size)
-            g_string_append_printf(story, " %d", (int)event->as.heap_size.size);
+            g_string_append_printf(sequence, " %d", (int)event->as.heap_size.size);
     }
-    assert_string_equal(g_strchug(story->str), expected);
+    assert_string_equal(g_strchug(sequence->str), expected);
     gct_reader_close(events.reader);
 }
 
@@ -72,9 +74,11 @@ static void a_child_has_its_own_trace_with_the_names_so_far(void **state)
     for (unsigned round = 0; round < 4; round++) {
         pid_t parent = start_host(OBJECTS(.order = round % 2, .limit = round / 2 << 20), be_parent);
         expect_exit(parent);
-        assert_story(TRACE, GCT_ENDING_CLOSED, "Early 1 Unflushed Later 3");
-        assert_story(trace_of(shared->child), GCT_ENDING_CLOSED, "Early Unflushed Child 2");
-        assert_story(trace_of(shared->grandchild), GCT_ENDING_CLOSED, "Early Unflushed Child 4");
+        assert_names_and_sizes(TRACE, GCT_ENDING_CLOSED, "Early 1 Unflushed Later 3");
+        assert_names_and_sizes(trace_of(shared->child), GCT_ENDING_CLOSED,
+                               "Early Unflushed Child 2");
+        assert_names_and_sizes(trace_of(shared->grandchild), GCT_ENDING_CLOSED,
+                               "Early Unflushed Child 4");
         gct_reader *reader = open_trace(trace_of(shared->child));
         assert_int_equal(g_ascii_strtoll(gct_reader_property(reader, "forked_from"), NULL, 10),
                          parent);
@@ -129,18 +133,18 @@ static void let_the_daemon_record(void)
 {
     sem_post(&shared->go);
     await(&shared->done);
-    assert_story(trace_of(shared->child), GCT_ENDING_CLOSED, "Name 2");
+    assert_names_and_sizes(trace_of(shared->child), GCT_ENDING_CLOSED, "Name 2");
 }
 
 static void a_daemon_outlives_its_parent(void **state)
 {
     (void)state;
     run_host(OBJECTS(), leave_a_daemon);
-    assert_story(TRACE, GCT_ENDING_CLOSED, "Name 1");
+    assert_names_and_sizes(TRACE, GCT_ENDING_CLOSED, "Name 1");
     let_the_daemon_record();
 
     expect_death(start_host(OBJECTS(), leave_a_daemon_and_die), SIGKILL);
-    assert_story(TRACE, GCT_ENDING_KILLED, "Name 1");
+    assert_names_and_sizes(TRACE, GCT_ENDING_KILLED, "Name 1");
     let_the_daemon_record();
 }
 
@@ -180,9 +184,9 @@ static void the_hosts_fork_handlers_may_emit(void **state)
     (void)state;
     for (order = GCT_ORDER_EPOCH; order <= GCT_ORDER_EXACT; order++) {
         run_host(NULL, fork_with_earlier_handlers);
-        assert_story(TRACE, GCT_ENDING_CLOSED, "Prepare 1");
+        assert_names_and_sizes(TRACE, GCT_ENDING_CLOSED, "Prepare 1");
         assert_int_equal(count_of_kind(TRACE, GCT_EV_mark), 2);
-        assert_story(trace_of(shared->child), GCT_ENDING_CLOSED, "Prepare 2 3");
+        assert_names_and_sizes(trace_of(shared->child), GCT_ENDING_CLOSED, "Prepare 2 3");
         assert_int_equal(count_of_kind(trace_of(shared->child), GCT_EV_mark), 1);
     }
 }
@@ -203,7 +207,7 @@ static void a_drop_from_before_the_childs_trace_is_counted(void **state)
 {
     (void)state;
     run_host(OBJECTS(), fork_a_dropping_child);
-    assert_story(trace_of(shared->child), GCT_ENDING_KILLED, "2");
+    assert_names_and_sizes(trace_of(shared->child), GCT_ENDING_KILLED, "2");
     assert_int_equal(count_of_kind(trace_of(shared->child), GCT_EV_lost), 1);
     assert_int_equal(count_of_kind(TRACE, GCT_EV_lost), 0);
 }
@@ -239,10 +243,10 @@ static void a_child_that_cannot_get_the_names_says_so_and_records(void **state)
     (void)state;
     run_host_saying(OBJECTS(), fork_without_the_trace,
                     "gctrail: the trace of process * lacks the names in */trace.gct: No such *");
-    assert_story(trace_of(shared->child), GCT_ENDING_CLOSED, "3");
+    assert_names_and_sizes(trace_of(shared->child), GCT_ENDING_CLOSED, "3");
     run_host_saying(OBJECTS(), fork_with_failing_reads,
                     "gctrail: the trace of process * lacks the names in *: Input/output error");
-    assert_story(trace_of(shared->child), GCT_ENDING_CLOSED, "3");
+    assert_names_and_sizes(trace_of(shared->child), GCT_ENDING_CLOSED, "3");
 }
 
 #define BUSY_FORKS 20

@@ -1,4 +1,4 @@
-/* A full ring waits or drops, and the trace says so. */
+/* Tests that a thread with a full ring waits or drops events, and that the trace reports it. */
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 

@@ -1,4 +1,4 @@
-/* The host goes about its business as if the recorder were not there. */
+/* Tests that the host behaves as it would without the recorder. */
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 
@@ -31,7 +31,7 @@ static void release_once(void)
 
 static void call_with_errno_set(void)
 {
-    /* Writing a message fails too. */
+    /* Make standard error unwritable, so that writing a message also fails and sets errno. */
     assert_int_equal(dup2(open(".", O_RDONLY), STDERR_FILENO), STDERR_FILENO);
     KEEPS_ERRNO(gct_start_from_env(NULL));
     KEEPS_ERRNO(gct_start(OBJECTS(.output = "missing/trace.gct")));
@@ -82,7 +82,7 @@ static void take_a_signal_in_turn(void)
     sigset_t before;
     pthread_sigmask(SIG_BLOCK, &usr1, &before);
     assert_false(sigismember(&before, SIGTERM));
-    /* If the drain took it, the process would die. */
+    /* If the drain received this signal, the process would die. */
     kill(getpid(), SIGUSR1);
     gct_flush();
     assert_int_equal(sigwaitinfo(&usr1, NULL), SIGUSR1);
@@ -112,7 +112,7 @@ static void close_everything_and_go_on(void)
 {
     hooks.write = note_descriptor;
     emit_range(0, 0, RINGFUL);
-    settle_drain();
+    wait_for_drain();
     int taken = trace_descriptor;
     closefrom(STDERR_FILENO + 1);
     int own = open("own", O_RDWR | O_CREAT, 0600);
@@ -182,7 +182,8 @@ static pthread_t main_thread;
 static void *outlive_main(void *unused)
 {
     pthread_join(main_thread, NULL);
-    /* Through an idle pass, at which the drain looks whether it is alone. */
+    /* Stays alive through an idle transfer, at which the drain checks whether it is the only thread
+     * left. */
     gct_emit_heap_size(0);
     while (count_of_kind(TRACE, GCT_EV_heap_size) == 0)
         g_usleep(20000);
@@ -283,7 +284,7 @@ static void store_wildly(void)
 {
     stall_drain();
     emit_range(0, 0, 10);
-    /* The header of the last event, a copy. */
+    /* Overwrites the header of the last event, which is a `copy`. */
     (*gct_lane.head)[-5] = 0x4141414141414141U;
     release_drain();
     emit_range(0, 10, 3 * RINGFUL);

@@ -1,4 +1,5 @@
-/* However a process dies, its trace holds every committed event once, in order and whole. */
+/* Tests that a trace holds every committed event once, in order and intact, however the process
+ * dies. */
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 
@@ -18,7 +19,7 @@
 #endif
 #define SMALL_LIMIT (128U << 10)
 
-/* Bounds the work of reading, however late a kill arrives. */
+/* This limit bounds the time spent reading, however late a kill arrives. */
 #define MAX_EVENTS (3 * RINGFUL / 2)
 
 enum death { BY_SIGKILL, BY_SIGSEGV, BY_ABORT, DEATHS };
@@ -73,7 +74,8 @@ static void reset_shared(void)
     sem_init(&shared->armed, 1, 0);
 }
 
-/* A writer may have died between committing an event and saying so. */
+/* Checks the trace against the writers' shared counts. A writer may have died after committing an
+ * event but before counting it. */
 static struct tally check_trace(void)
 {
     struct tally tally = tally_trace(TRACE, GCT_ENDING_KILLED);
@@ -124,7 +126,7 @@ static int die_in_write(int fd, const void *bytes, size_t length, uint64_t offse
 {
     if (shared->committed[0].count < armed_at || writes_to_live-- > 0)
         return 0;
-    /* A kill does not split a write within one page, as that of the preambles is. */
+    /* The preambles, at offset 0, lie within one page, and a kill cannot split such a write. */
     if (fatal_moment == HALF_WRITTEN && offset > 0)
         length /= 2;
     if (fatal_moment != BEFORE_WRITE && pwrite(fd, bytes, length, (off_t)offset) < 0)
@@ -142,8 +144,8 @@ static void write_until_the_drain_dies(void)
     }
 }
 
-/* Without a limit the count starts at once, so the first writes add rings. With one it starts when
- * the segments are being reused. */
+/* Without a size limit we count writes from the start, which covers the writes that add rings. With
+ * a limit we start counting once segments are being reused. */
 static void kills_around_each_write_of_the_drain(void **state)
 {
     (void)state;

@@ -1,4 +1,5 @@
-/* A size limit keeps the newest events and all names, under their own entry numbers. */
+/* Tests that a size limit keeps the newest events and all names, with their original entry
+ * numbers. */
 #include "recorder/numbered.h"
 
 #include <signal.h>
@@ -7,7 +8,7 @@
 #define EVENTS 600000U
 #define WRITERS 3
 
-/* Generous for the header and the names of these tests. */
+/* This is ample for the header and the names in these tests. */
 #define FIXED_BYTES (96U << 10)
 #define RINGS_BYTES (1U << 20)
 
@@ -18,7 +19,8 @@ static uint64_t size_of(const char *path)
     return (uint64_t)status.st_size;
 }
 
-/* It never has to wait, so the trace has no other events, and each number is its entry. */
+/* This writer never has to wait, so the trace has no other events and each event's number equals
+ * its entry. */
 static void write_alone(void)
 {
     for (uint64_t first = 0; first < EVENTS; first += 10000) {

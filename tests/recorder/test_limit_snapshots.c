@@ -1,4 +1,5 @@
-/* Under a size limit, snapshots and threads cannot push the history out or grow the file. */
+/* Tests that under a size limit, snapshots and threads neither displace the other events nor make
+ * the file grow. */
 #include "recorder/numbered.h"
 
 #include <gctrail/snapshot.h>
@@ -9,7 +10,7 @@
 #define TOO_LARGE "gctrail: a heap snapshot is too large for the size limit*"
 #define MOST_SNAPSHOTS 200
 
-/* The header and the names of these tests take less. */
+/* This is ample for the header and the names in these tests. */
 #define FIXED_BYTES (64 * KILOBYTE)
 
 /* Each object takes a little over 8 bytes, since its address does not compress. */
@@ -83,7 +84,7 @@ static void new_snapshots_replace_old_ones_and_no_pause(void **state)
     (void)state;
     const uint64_t limits[] = {128 * KILOBYTE, 320 * KILOBYTE, 2048 * KILOBYTE};
     for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
-        /* Together they are four times the limit. */
+        /* The snapshots add up to four times the limit. */
         plan(64, limits[i] / 16 / 8);
         const struct gct_config *config = OBJECTS(.limit = limits[i], .heap = GCT_HEAP_REQUEST);
         run_host(config, take_snapshots);
@@ -97,7 +98,7 @@ static void new_snapshots_replace_old_ones_and_no_pause(void **state)
     }
 }
 
-static void a_snapshot_that_is_too_large_replaces_nothing_that_matters(void **state)
+static void an_oversized_snapshot_replaces_nothing_that_matters(void **state)
 {
     (void)state;
     const struct gct_config *config = OBJECTS(.limit = 512 * KILOBYTE, .heap = GCT_HEAP_REQUEST);
@@ -121,7 +122,8 @@ static void take_snapshots_among_other_events(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (uint64_t i = 0; i < 30; i++) {
-        /* At times the history turns over faster than the snapshots, and at times slower. */
+        /* Sometimes the other events are replaced faster than the snapshots, and sometimes
+         * slower. */
         for (unsigned count = i % 10 == 0 ? 60000 : 300; count > 0; count--)
             gct_emit_heap_size((uint64_t)g_rand_int(random) << 32 | g_rand_int(random));
         pause_for_snapshot(random, i % 20 < 10 ? 100 : 5000);
@@ -171,7 +173,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(new_snapshots_replace_old_ones_and_no_pause),
-        SCRATCH_TEST(a_snapshot_that_is_too_large_replaces_nothing_that_matters),
+        SCRATCH_TEST(an_oversized_snapshot_replaces_nothing_that_matters),
         SCRATCH_TEST(nothing_older_than_the_history_is_read),
         SCRATCH_TEST(the_first_threads_and_the_newest_keep_their_names),
     };

@@ -1,4 +1,4 @@
-/* The libraries as other programs meet them. */
+/* Tests linking and loading the libraries from other programs. */
 #include "recorder/host.h"
 
 #include <dlfcn.h>

@@ -1,4 +1,4 @@
-/* Raw clones, unshare and setns work in a program that records as they do in one that does not. */
+/* Tests that raw clones, unshare and setns work the same with and without a recording. */
 #include "recorder/numbered.h"
 
 #include <errno.h>
@@ -15,7 +15,7 @@
 static void clone_and_emit_on_both_sides(void)
 {
     emit_range(0, 0, 100);
-    /* This event leaves the inline path open. */
+    /* After this plain event, the next one takes the inline fast path. */
     gct_emit_card_scan(NULL, 0);
     pid_t child = (pid_t)syscall(SYS_clone, SIGCHLD, NULL, NULL, NULL, NULL);
     if (child == 0) {
@@ -52,18 +52,18 @@ static void a_raw_clone_is_safe_on_both_sides_of_a_fork(void **state)
     assert_complete(TRACE, GCT_ENDING_CLOSED, 1, 200);
 }
 
-static sem_t prompted;
+static sem_t requested;
 
-static void note_prompt(void)
+static void note_request(void)
 {
-    sem_post(&prompted);
+    sem_post(&requested);
 }
 
 /* The kernel allows this call to any user, but only in a process that has a single thread. */
 static void unshare_between_events(void)
 {
-    sem_init(&prompted, 0, 0);
-    gct_set_snapshot_prompt(note_prompt);
+    sem_init(&requested, 0, 0);
+    gct_set_snapshot_prompt(note_request);
     assert_int_equal(unshare(CLONE_VM), -1);
     for (uint64_t round = 0; round < 200; round++) {
         emit_range(0, round * 1000, (round + 1) * 1000);
@@ -72,10 +72,10 @@ static void unshare_between_events(void)
         assert_int_equal(errno, EDOM);
     }
     gct_snapshot_ask();
-    await(&prompted);
+    await(&requested);
 }
 
-static void our_threads_make_way_and_carry_on(void **state)
+static void our_threads_stop_for_unshare_and_restart(void **state)
 {
     (void)state;
     need_unshare();
@@ -188,7 +188,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_raw_clone_runs_and_records_nothing),
         SCRATCH_TEST(a_raw_clone_is_safe_on_both_sides_of_a_fork),
-        SCRATCH_TEST(our_threads_make_way_and_carry_on),
+        SCRATCH_TEST(our_threads_stop_for_unshare_and_restart),
         SCRATCH_TEST(a_call_that_fails_unrecorded_still_fails),
         SCRATCH_TEST(our_threads_keep_no_old_descriptors_open),
         SCRATCH_TEST(containers_work_as_they_do_unrecorded),

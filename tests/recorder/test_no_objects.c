@@ -1,4 +1,5 @@
-/* GCT_NO_OBJECT_EVENTS removes the per-object events, arguments and all, and no others. */
+/* Tests that GCT_NO_OBJECT_EVENTS removes the per-object events, including the evaluation of their
+ * arguments, and no other events. */
 #define GCT_NO_OBJECT_EVENTS
 #include "recorder/host.h"
 

@@ -1,4 +1,4 @@
-/* What a trace promises about the order and the times of its events. */
+/* Tests what a trace promises about the order and the times of its events. */
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 
@@ -96,7 +96,7 @@ static void phase_events_are_ordered_against_all_threads(void **state)
     }
 }
 
-/* The threads number their events together, under a lock: so that is their true order. */
+/* The threads take numbers from one counter under a lock, so the numbers give the true order. */
 static void write_under_lock(unsigned writer)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -148,13 +148,14 @@ static void emit_the_effect(unsigned unused)
     gct_emit_mark(NULL, NULL, 0);
 }
 
-/* The drain misses the cause, in the first ring, and then finds its effect in another. */
+/* Emits an event into the first ring just after the drain has read that ring, and then a dependent
+ * event into a ring that the drain has yet to read. */
 static void emit_between_two_looks(void)
 {
     sem_init(&first_ring_seen, 0, 0);
     sem_init(&may_see_the_rest, 0, 0);
     gct_thread_attach();
-    settle_drain();
+    wait_for_drain();
     hooks.ring_seen = hold_after_the_first_ring;
     gct_flush_soon();
     await(&first_ring_seen);
@@ -163,7 +164,7 @@ static void emit_between_two_looks(void)
     sem_post(&may_see_the_rest);
 }
 
-static void a_pass_takes_no_effect_without_its_cause(void **state)
+static void a_transfer_never_takes_an_effect_before_its_cause(void **state)
 {
     (void)state;
     for (enum gct_order order = GCT_ORDER_EPOCH; order <= GCT_ORDER_EXACT; order++) {
@@ -181,10 +182,10 @@ static void emit_with_gaps(void)
 {
     for (unsigned i = 0; i < 4; i++) {
         gct_emit_mark(NULL, NULL, i);
-        /* So that the drain has had its turn, however busy the machine is. */
-        settle_drain();
+        /* Make sure that the drain has run, however busy the machine is. */
+        wait_for_drain();
         g_usleep(GAP_US);
-        settle_drain();
+        wait_for_drain();
     }
 }
 
@@ -200,7 +201,7 @@ static void assert_gaps_between_marks(unsigned count)
     gct_reader_close(events.reader);
 }
 
-static void the_tick_gives_plain_events_their_time(void **state)
+static void the_epoch_timer_gives_plain_events_their_time(void **state)
 {
     (void)state;
     for (enum gct_order order = GCT_ORDER_EPOCH; order <= GCT_ORDER_EXACT; order++) {
@@ -222,8 +223,8 @@ static int hold_each_commit(int fd, const void *bytes, size_t length, uint64_t o
     return 0;
 }
 
-/* Under the smallest limit a ringful takes the drain many rounds, in one pass. */
-static void emit_during_a_long_pass(void)
+/* Under the smallest size limit, one transfer of a full ring takes many block sets. */
+static void emit_during_a_long_transfer(void)
 {
     sem_init(&at_commit, 0, 0);
     sem_init(&may_commit, 0, 0);
@@ -235,7 +236,8 @@ static void emit_during_a_long_pass(void)
     await(&at_commit);
     for (unsigned i = 0; i < 3; i++) {
         gct_emit_mark(NULL, NULL, i);
-        /* Three commits, since one may only add a segment, and the ticks may have to start. */
+        /* Waits for three commits, since one may only add a segment, and the epoch timer may have
+         * to start. */
         for (unsigned commit = 0; commit < 3; commit++) {
             g_usleep(GAP_US);
             sem_post(&may_commit);
@@ -246,10 +248,10 @@ static void emit_during_a_long_pass(void)
     sem_post(&may_commit);
 }
 
-static void the_tick_goes_on_during_a_long_pass(void **state)
+static void the_epoch_timer_runs_during_a_long_transfer(void **state)
 {
     (void)state;
-    run_host(OBJECTS(.limit = 128U << 10), emit_during_a_long_pass);
+    run_host(OBJECTS(.limit = 128U << 10), emit_during_a_long_transfer);
     assert_gaps_between_marks(3);
 }
 
@@ -259,9 +261,9 @@ int main(void)
         SCRATCH_TEST(a_thread_keeps_its_order_and_its_time_never_falls),
         SCRATCH_TEST(phase_events_are_ordered_against_all_threads),
         SCRATCH_TEST(exact_order_is_one_total_order),
-        SCRATCH_TEST(a_pass_takes_no_effect_without_its_cause),
-        SCRATCH_TEST(the_tick_gives_plain_events_their_time),
-        SCRATCH_TEST(the_tick_goes_on_during_a_long_pass),
+        SCRATCH_TEST(a_transfer_never_takes_an_effect_before_its_cause),
+        SCRATCH_TEST(the_epoch_timer_gives_plain_events_their_time),
+        SCRATCH_TEST(the_epoch_timer_runs_during_a_long_transfer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

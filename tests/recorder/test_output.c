@@ -1,4 +1,4 @@
-/* Which file a process records to, and what happens when it cannot. */
+/* Tests which file a process records to, and what happens when it cannot. */
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 
@@ -49,7 +49,8 @@ static void an_empty_file_is_replaced_by_a_private_one_and_not_written_to(void *
     assert_files("link " TRACE);
 }
 
-/* A file that is created under the name would be empty at first, to a reader or after a kill. */
+/* The trace is prepared first and renamed into place. If it were created under its final name, a
+ * reader could find it empty, and a kill could leave it so. */
 static void a_new_trace_is_readable_as_soon_as_it_has_its_name(void **state)
 {
     (void)state;
@@ -82,7 +83,7 @@ static const char *output;
 
 static void run_on_without_a_trace(void)
 {
-    /* With its capabilities, root may write anywhere. */
+    /* Drop all capabilities, since with them root may write anywhere. */
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
     struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {{0}};
     assert_int_equal(syscall(SYS_capset, &header, none), 0);

@@ -1,4 +1,5 @@
-/* The recorder leaves the program its address space, and says truly what it lacks itself. */
+/* Tests that the recorder leaves the program its address space, and reports the true cause when it
+ * runs out of a resource itself. */
 #include "recorder/numbered.h"
 
 #include <errno.h>
@@ -13,7 +14,8 @@
 
 #define MEGABYTE ((uint64_t)1 << 20)
 
-/* Every thread's stack has to make room for this. */
+/* Thread-local data is carved out of each thread's stack, so the recorder's threads must allow for
+ * this. */
 static __thread volatile char large_thread_local[2 * MEGABYTE];
 
 struct limit {
@@ -65,7 +67,7 @@ static void grow_up_to_the_limit(void)
     emit_range(0, 1000, 2 * RINGFUL);
 }
 
-static void the_recording_ends_and_gives_way_as_the_program_grows(void **state)
+static void the_recording_frees_its_memory_when_the_program_needs_it(void **state)
 {
     (void)state;
     for (limit = limits; limit < limits + G_N_ELEMENTS(limits); limit++) {
@@ -75,7 +77,7 @@ static void the_recording_ends_and_gives_way_as_the_program_grows(void **state)
     }
 }
 
-/* By default a thread's stack is as large as the main thread's may grow. */
+/* By default a new thread's stack is as large as the limit on the main thread's stack. */
 static void start_where_stacks_are_huge(void)
 {
     pthread_attr_t defaults;
@@ -157,8 +159,7 @@ static void start_without_shared_mappings(void)
 static void a_file_system_that_cannot_map_is_named_as_the_cause(void **state)
 {
     (void)state;
-    /* FUSE with direct I/O gives the first, and the shared folders of virtual machines the second.
-     */
+    /* FUSE with direct I/O gives ENODEV, and the shared folders of virtual machines give EINVAL. */
     const uint32_t errors[] = {ENODEV, EINVAL};
     for (size_t i = 0; i < G_N_ELEMENTS(errors); i++) {
         mapping_error = errors[i];
@@ -172,7 +173,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_tight_limit_is_left_to_the_program),
-        SCRATCH_TEST(the_recording_ends_and_gives_way_as_the_program_grows),
+        SCRATCH_TEST(the_recording_frees_its_memory_when_the_program_needs_it),
         SCRATCH_TEST(our_threads_have_small_stacks_that_suffice),
         SCRATCH_TEST(a_thread_that_cannot_start_is_named_as_the_cause),
         SCRATCH_TEST(a_file_system_that_cannot_map_is_named_as_the_cause),

@@ -1,5 +1,5 @@
-/* gct_sample estimates without bias. It seeds itself from the clock, so each statistical bound here
- * is at least 7 standard deviations wide. */
+/* Tests that gct_sample estimates without bias. The sampler seeds itself from the clock, so each
+ * statistical bound here is at least 7 standard deviations wide. */
 #include "recorder/numbered.h"
 
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-/* The variable GCTRAIL and struct gct_config. */
+/* Tests the settings in the variable GCTRAIL and in struct gct_config. */
 #include "recorder/host.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* Events from signal handlers. */
+/* Tests events that are emitted from signal handlers. */
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 

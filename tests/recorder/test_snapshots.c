@@ -1,4 +1,4 @@
-/* When snapshots are due, and the prompts for them. */
+/* Tests when snapshots are due, and when the recorder asks the runtime to collect for one. */
 #include "recorder/host.h"
 
 #include <gctrail/snapshot.h>
@@ -47,56 +47,56 @@ static void every_nth_counts_the_programs_own_collections(void **state)
     run_host(OBJECTS(.heap = GCT_HEAP_MAJOR, .heap_every = 3), count_collections);
 }
 
-static sem_t prompted;
-static _Atomic bool prompt_has_returned;
+static sem_t requested;
+static _Atomic bool request_has_returned;
 
-static void note_prompt(void)
+static void note_request(void)
 {
-    sem_post(&prompted);
+    sem_post(&requested);
 }
 
-static void prompt_slowly(void)
+static void handle_request_slowly(void)
 {
-    sem_post(&prompted);
+    sem_post(&requested);
     usleep(50000);
-    prompt_has_returned = true;
+    request_has_returned = true;
 }
 
-static void await_prompt(void (*prompt)(void))
+static void await_request(void (*callback)(void))
 {
-    sem_init(&prompted, 0, 0);
-    gct_set_snapshot_prompt(prompt);
+    sem_init(&requested, 0, 0);
+    gct_set_snapshot_prompt(callback);
     gct_snapshot_ask();
-    await(&prompted);
+    await(&requested);
 }
 
-static void ignore_a_prompt(void)
+static void ignore_a_request(void)
 {
-    await_prompt(note_prompt);
-    await(&prompted);
-    await(&prompted);
+    await_request(note_request);
+    await(&requested);
+    await(&requested);
 }
 
-static void a_prompt_is_repeated(void **state)
+static void an_ignored_collection_request_is_repeated(void **state)
 {
     (void)state;
-    run_host(OBJECTS(.heap = GCT_HEAP_REQUEST), ignore_a_prompt);
+    run_host(OBJECTS(.heap = GCT_HEAP_REQUEST), ignore_a_request);
 }
 
-static void end_the_prompts(void)
+static void remove_the_callback(void)
 {
-    await_prompt(prompt_slowly);
+    await_request(handle_request_slowly);
     gct_set_snapshot_prompt(NULL);
-    assert_true(prompt_has_returned);
+    assert_true(request_has_returned);
 }
 
-static void ending_the_prompts_waits_for_a_running_one(void **state)
+static void removing_the_callback_waits_until_it_returns(void **state)
 {
     (void)state;
-    run_host(OBJECTS(.heap = GCT_HEAP_REQUEST), end_the_prompts);
+    run_host(OBJECTS(.heap = GCT_HEAP_REQUEST), remove_the_callback);
 }
 
-static unsigned count_desks(void)
+static unsigned count_channels(void)
 {
     unsigned count = 0;
     g_autoptr(GDir) listing = g_dir_open("/proc/self/fd", 0, NULL);
@@ -110,10 +110,10 @@ static unsigned count_desks(void)
 
 static void be_a_child(void)
 {
-    assert_int_equal(count_desks(), 0);
+    assert_int_equal(count_channels(), 0);
     assert_false(gct_snapshot_wanted());
-    await_prompt(note_prompt);
-    assert_int_equal(count_desks(), 1);
+    await_request(note_request);
+    assert_int_equal(count_channels(), 1);
     take_snapshot();
 }
 
@@ -123,10 +123,10 @@ static void fork_with_one_wanted(void)
     run_host(NULL, be_a_child);
     assert_true(gct_snapshot_wanted());
     gct_stop();
-    assert_int_equal(count_desks(), 0);
+    assert_int_equal(count_channels(), 0);
 }
 
-static void a_forked_child_answers_for_itself(void **state)
+static void a_forked_child_handles_its_own_requests(void **state)
 {
     (void)state;
     run_host(OBJECTS(.heap = GCT_HEAP_REQUEST), fork_with_one_wanted);
@@ -138,7 +138,7 @@ static void leave_by_pthread_exit(void)
     pthread_exit(NULL);
 }
 
-static void the_prompting_thread_keeps_no_process_alive(void **state)
+static void the_requesting_thread_keeps_no_process_alive(void **state)
 {
     (void)state;
     run_host(OBJECTS(.heap = GCT_HEAP_REQUEST), leave_by_pthread_exit);
@@ -164,10 +164,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(none_is_due_unless_the_settings_say_so),
         SCRATCH_TEST(every_nth_counts_the_programs_own_collections),
-        SCRATCH_TEST(a_prompt_is_repeated),
-        SCRATCH_TEST(ending_the_prompts_waits_for_a_running_one),
-        SCRATCH_TEST(a_forked_child_answers_for_itself),
-        SCRATCH_TEST(the_prompting_thread_keeps_no_process_alive),
+        SCRATCH_TEST(an_ignored_collection_request_is_repeated),
+        SCRATCH_TEST(removing_the_callback_waits_until_it_returns),
+        SCRATCH_TEST(a_forked_child_handles_its_own_requests),
+        SCRATCH_TEST(the_requesting_thread_keeps_no_process_alive),
         SCRATCH_TEST(a_limit_on_files_does_not_kill_the_host),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
-/* A thread that is frozen inside the recorder, as by a collector's signal, holds up nobody. */
+/* Tests that a thread which is suspended inside the recorder, for example by a collector's signal,
+ * blocks no other thread. */
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 
@@ -149,7 +150,7 @@ static void record_past_a_frozen_thread(void)
 
 static void assert_only_the_victim_is_late(void)
 {
-    g_autoptr(GString) story = g_string_new("");
+    g_autoptr(GString) sequence = g_string_new("");
     struct events events = {.reader = open_trace(TRACE)};
     for (const struct gct_event *event; (event = next_event(&events));) {
         assert_int_equal(event->flags, event->kind == VICTIM_KIND ? GCT_EVENT_LATE : 0);
@@ -157,10 +158,10 @@ static void assert_only_the_victim_is_late(void)
             assert_int_equal(event->as.values[0].list->items[0], TRAP_ITEM);
         struct numbered numbered;
         if (event->kind != GCT_EV_recorder_wait && !read_numbered(event, &numbered))
-            g_string_append_printf(story, "%s ",
+            g_string_append_printf(sequence, "%s ",
                                    gct_reader_event_type(events.reader, event->kind)->name);
     }
-    assert_string_equal(story->str, "mark world_stopped world_restarting victim mark ");
+    assert_string_equal(sequence->str, "mark world_stopped world_restarting victim mark ");
     gct_reader_close(events.reader);
 }
 
@@ -185,7 +186,8 @@ static void an_event_frozen_across_a_flush_is_late(void **state)
 static sem_t drain_is_asleep;
 static _Thread_local bool freezes_on_waking;
 
-/* Then a call that gets lost is a hang, where it would otherwise be a pause half a second long. */
+/* The drain sleeps until it is woken, so that a lost wake-up hangs the test. Otherwise it would
+ * only cause a delay of half a second. */
 static uint64_t sleep_until_called(uint64_t timeout_ns)
 {
     if (timeout_ns <= 1000000)
@@ -233,7 +235,7 @@ static void record_past_a_frozen_call(void)
     run_writers(2, call_the_drain_or_record);
 }
 
-/* Timed events, since plain ones would wake the drain for its tick. */
+/* Uses timed events, since plain ones would wake the drain to run the epoch timer. */
 static void fill_the_ring(void)
 {
     for (unsigned i = 0; i < RINGFUL; i++)

@@ -1,4 +1,4 @@
-# For tests/cli/test_heap_large.py.
+# Builds the program that records the large snapshots of tests/cli/test_heap_large.py.
 add_executable(large-snapshot large_snapshot.c)
 set_target_properties(large-snapshot PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -31,7 +31,7 @@ static void add_object(uint64_t type)
     gct_emit_snapshot_object(address_of(objects++), vtable_of(type), OBJECT_BYTES);
 }
 
-/* From the object added last. */
+/* Adds a reference from the object that was added last. */
 static void add_reference(uint64_t offset, uint64_t target)
 {
     gct_emit_snapshot_reference(address_of(objects - 1), offset, address_of(target));

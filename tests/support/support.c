@@ -1,3 +1,4 @@
+/* The helpers that every C test is linked with. */
 #include "support/support.h"
 
 #include <ftw.h>

@@ -1,5 +1,5 @@
-/* What every C test needs: cmocka, a scratch folder, seeded randomness and a way through a trace.
- */
+/* Helpers for every C test: cmocka, a scratch folder, seeded random numbers and an iterator over a
+ * trace's events. */
 #ifndef GCT_TESTS_SUPPORT_H
 #define GCT_TESTS_SUPPORT_H
 
@@ -17,20 +17,20 @@
 int enter_scratch(void **state);
 int leave_scratch(void **state);
 
-/* Seeded from GCT_TEST_SEED, or with a fixed number. The seed is printed. */
+/* Returns a generator seeded from GCT_TEST_SEED, or else with 1, and prints the seed. */
 GRand *seeded_random(void);
 
 /* Fails the test if the trace does not open. */
 gct_reader *open_trace(const char *path);
 
-/* Hands out a reader's events one by one: struct events events = {.reader = reader}. */
+/* An iterator over a reader's events. Start with: struct events events = {.reader = reader}. */
 struct events {
     gct_reader *reader;
     const struct gct_event *next;
     size_t left;
 };
 
-/* NULL at the end. */
+/* Returns the next event, or NULL at the end of the trace. */
 const struct gct_event *next_event(struct events *events);
 
 #endif

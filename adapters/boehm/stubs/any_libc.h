@@ -1,6 +1,7 @@
-/* Everything that the preloaded stubs use of the C library. The build includes this in each of
- * their files, and links them to no library, so they have no symbol versions and load beside any C
- * library, or none. The link fails if they use a function that is not listed here.
+/* Lists every function of the C library that the preloaded stubs use. The build includes this in
+ * each of their files and links them to no library. So they depend on no symbol versions, and can
+ * be loaded with any C library or with none. The link fails if they use a function that is not
+ * listed.
  *
  * A function that the process lacks has the address NULL. A file that tests for that must also tell
  * the compiler, with `#pragma weak`. */
@@ -12,7 +13,7 @@ __asm__(".weak __errno_location, _exit, dl_iterate_phdr, dprintf, getpagesize, m
 __asm__(".weak memcpy, memset, secure_getenv, strcasecmp, strcmp, strerror, strlen, strncmp");
 __asm__(".weak strrchr, close, connect, send, snprintf, socket, vsnprintf");
 
-/* These two tell which C library it is. */
+/* The presence of these two tells us which C library the process has. */
 __asm__(".weak _dl_find_object, gnu_get_libc_version");
 
 /* These are used only with a glibc that can load the adapter. */

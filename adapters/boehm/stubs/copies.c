@@ -1,4 +1,4 @@
-/* Gives each plugin its own copy of libgc back; see copies.h. */
+/* Rebinds each plugin to its own copy of libgc; see copies.h. */
 #include "copies.h"
 
 #include "elf_module.h"
@@ -28,7 +28,8 @@ bool gct_boehm_has_copies(const char *name)
     return gct_elf_visit_modules(count_definition, &(struct count){name, 0});
 }
 
-/* The global scope comes first, and then the module and its own libraries. */
+/* Looks `name` up as the dynamic linker does: in the global scope first, and then in the module and
+ * the libraries that it depends on. */
 static gct_boehm_function find_for(const struct gct_elf_module *module, const char *name)
 {
     void *function = dlsym(RTLD_DEFAULT, name);
@@ -62,7 +63,8 @@ static bool keep_if_nth(const struct gct_elf_module *module, void *data)
     return wanted->left-- == 0;
 }
 
-/* The work is done between the visits, since dlopen must not be called within one. */
+/* This fetches the modules one at a time, because dlopen must not be called from a visitor of
+ * gct_elf_visit_modules. */
 void gct_boehm_bind_past_stubs(void)
 {
     static const char in_stubs = 0;

@@ -54,7 +54,8 @@ static uintptr_t value_of(const struct gct_elf_module *module, long tag)
     return 0;
 }
 
-/* glibc adds the bias to these entries, on most machines. musl does not. */
+/* Returns the table that a dynamic entry points to. On most machines glibc has already added the
+ * load bias to the entry, but musl has not. */
 static const void *table_of(const struct gct_elf_module *module, long tag)
 {
     uintptr_t value = value_of(module, tag);
@@ -137,7 +138,8 @@ const ElfW(Sym) * gct_elf_find_symbol(const struct gct_elf_module *module, const
 {
     if (module->gnu_hash)
         return find_by_gnu_hash(module, name);
-    /* Few modules have only the older table. Its second word is the number of symbols. */
+    /* A few modules have only the older DT_HASH table, whose second word is the number of
+     * symbols. */
     const ElfW(Sym) *best = NULL;
     for (size_t index = 0; module->hash && index < module->hash[1]; index++)
         best = better_of(module, index, name, best);
@@ -151,7 +153,7 @@ void gct_elf_visit_references(const struct gct_elf_module *module,
 {
     const size_t call_stride =
         value_of(module, DT_PLTREL) == DT_RELA ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
-    /* A table may begin with a counted run of relocations that have no symbol. */
+    /* `first` skips the relative relocations at the start of a table, which have no symbol. */
     const struct {
         long tag;
         size_t size;
@@ -166,7 +168,7 @@ void gct_elf_visit_references(const struct gct_elf_module *module,
         const char *table = table_of(module, tables[i].tag);
         size_t stride = tables[i].stride;
         for (size_t at = tables[i].first * stride; table && at < tables[i].size; at += stride) {
-            /* Both forms of a relocation begin alike. */
+            /* Rel and Rela relocations begin with the same members. */
             const ElfW(Rel) *relocation = (const void *)(table + at);
             if (SYMBOL_OF(relocation->r_info) == STN_UNDEF)
                 continue;
@@ -179,7 +181,8 @@ void gct_elf_visit_references(const struct gct_elf_module *module,
     }
 }
 
-/* After relocating, the dynamic linker seals the pages that end within the PT_GNU_RELRO segment. */
+/* Returns the protection that the page has. After relocating a module, the dynamic linker makes the
+ * pages that end within its PT_GNU_RELRO segment read-only. */
 static int protection_of(const struct gct_elf_module *module, uintptr_t address, uintptr_t page_end)
 {
     if (segment_at(module, PT_GNU_RELRO, page_end - 1))

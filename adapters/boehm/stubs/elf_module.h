@@ -1,5 +1,5 @@
-/* Reads and changes the dynamic linker's tables in a loaded module. The stubs cannot leave look-ups
- * to dlsym: before glibc 2.34 most programs do not have it, and it may allocate. */
+/* Reads and changes the dynamic linker's tables in a loaded module. The stubs cannot use dlsym for
+ * their look-ups, because it may allocate, and before glibc 2.34 most programs do not have it. */
 #ifndef GCT_BOEHM_ELF_MODULE_H
 #define GCT_BOEHM_ELF_MODULE_H
 
@@ -12,7 +12,7 @@
 
 /* The tables are NULL where the module has none. */
 struct gct_elf_module {
-    const char *path; /* empty for the program, under glibc */
+    const char *path; /* under glibc, this is empty for the program itself */
     uintptr_t bias;
     const ElfW(Phdr) * segments;
     size_t segment_count;
@@ -24,17 +24,18 @@ struct gct_elf_module {
     const Elf_Symndx *hash;
 };
 
-/* Visits the loaded modules in the order of their loading, until `visit` returns true. Returns
- * whether it did. glibc holds a lock meanwhile, so a visitor must not open or close a library. */
+/* Visits the loaded modules in the order in which they were loaded, and returns true as soon as
+ * `visit` does. glibc holds a lock meanwhile, so `visit` must not open or close a library. */
 bool gct_elf_visit_modules(bool (*visit)(const struct gct_elf_module *module, void *data),
                            void *data);
 
 bool gct_elf_holds(const struct gct_elf_module *module, const void *address);
 
-/* Finds the module that holds `address`. The result is valid while that stays loaded. */
+/* Finds the module that contains `address`. The result is valid while that module stays loaded. */
 bool gct_elf_find_holder(const void *address, struct gct_elf_module *module);
 
-/* Returns the module's definition of `name`, or NULL. Of several versions it takes the default. */
+/* Returns the module's definition of `name`, or NULL. If it has several versions, this returns the
+ * default one. */
 const ElfW(Sym) * gct_elf_find_symbol(const struct gct_elf_module *module, const char *name);
 
 /* A word into which the dynamic linker puts the address of a symbol. */
@@ -49,8 +50,9 @@ void gct_elf_visit_references(const struct gct_elf_module *module,
                                             const struct gct_elf_reference *reference, void *data),
                               void *data);
 
-/* Writes to a table that may be read-only. Call it from a visitor of modules, whose lock keeps two
- * writers from changing one page's protection. Returns false with errno set if it cannot. */
+/* Writes to one of the module's tables, even if it is read-only. Call this from a visitor of
+ * gct_elf_visit_modules, whose lock keeps two threads from changing the same page's protection. On
+ * failure it returns false and sets errno. */
 bool gct_elf_write(const struct gct_elf_module *module, const void *place, const void *value,
                    size_t size);
 

@@ -1,6 +1,6 @@
-/* Stubs for the functions of libc_hooks.h. In a process without the adapter they only pass the call
- * on. They also serve a program with the linked stubs, which is recorded only if these are loaded.
- */
+/* Stubs for the C library functions that libc_hooks.h describes. In a process without the adapter
+ * they only pass the call on. A program that links the libgc stubs statically uses these too, since
+ * it is recorded only if this library is preloaded. */
 #include "next_symbol.h"
 #include "preload.h"
 
@@ -45,19 +45,21 @@ static const char *const names[NEXT_COUNT] = {"dlclose", "unshare", "setns",
                                               "syscall", "prctl",   PRIVILEGE_CALLS(AS_NAME)};
 static _Atomic gct_boehm_function nexts[NEXT_COUNT];
 
-/* A look-up takes the dynamic linker's lock, which may never come free in a forked child. */
+/* Looks everything up at the start, because a look-up takes the dynamic linker's lock, which may
+ * never be released in a forked child. */
 __attribute__((constructor)) static void find_nexts(void)
 {
     for (size_t i = 0; dl_iterate_phdr && i < NEXT_COUNT; i++)
         nexts[i] = gct_boehm_find_next(names[i]);
 }
 
-/* Other libraries' constructors run before ours, and an old glibc's libdl may be loaded later. */
+/* For a call from a library whose constructor runs before ours, or to an old glibc's libdl, which
+ * may be loaded later. */
 static __attribute__((noinline, cold)) gct_boehm_function find_late(enum next index)
 {
     nexts[index] = gct_boehm_find_next(names[index]);
     if (!nexts[index])
-        gct_boehm_exit_for_lack_of(names[index]);
+        gct_boehm_exit_undefined_symbol(names[index]);
     return nexts[index];
 }
 
@@ -108,7 +110,8 @@ PRIVILEGE_CALLS(AS_STUB)
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
-/* Libraries probe for seccomp with calls that must fail, such as one without a filter. */
+/* These two tell a real filter from a test for seccomp support. Libraries make such tests with
+ * calls that must fail, for example with a NULL filter. */
 static bool prctl_installs_filter(long option, long mode, long filter)
 {
     return (int)option == PR_SET_SECCOMP &&
@@ -121,7 +124,7 @@ static bool seccomp_installs_filter(long operation, long flags, long filter)
            ((int)operation == SECCOMP_SET_MODE_FILTER && filter != 0);
 }
 
-/* This is `prctl`, declared with all the words that libc's own definition reads. */
+/* This is `prctl`, declared with all the arguments that libc's own definition reads. */
 GCT_BOEHM_EXPORT int gct_boehm_prctl(int option, long a, long b, long c, long d) __asm__("prctl");
 
 int gct_boehm_prctl(int option, long a, long b, long c, long d)
@@ -133,7 +136,7 @@ int gct_boehm_prctl(int option, long a, long b, long c, long d)
     return result;
 }
 
-/* This is `syscall`, declared with all the words that libc's own definition reads. */
+/* This is `syscall`, declared with all the arguments that libc's own definition reads. */
 GCT_BOEHM_EXPORT long gct_boehm_syscall(long number, long a, long b, long c, long d, long e,
                                         long f) __asm__("syscall");
 
@@ -146,8 +149,9 @@ long gct_boehm_syscall(long number, long a, long b, long c, long d, long e, long
     if ((number == SYS_seccomp && seccomp_installs_filter(a, b, c)) ||
         (number == SYS_prctl && prctl_installs_filter(a, b, c)))
         gct_boehm_before_filter();
-    /* This must not become a tail call, which would store the last arguments back where it read
-     * them. If the caller passed fewer, those words are its variables, and may even be a futex. */
+    /* This must not become a tail call, which would write the last arguments back to the stack
+     * words that it read them from. If the caller passed fewer arguments, those words are its own
+     * variables, and another thread may be changing them. */
     volatile long result = NEXT(gct_boehm_syscall, NEXT_SYSCALL)(number, a, b, c, d, e, f);
     return result;
 }

@@ -1,5 +1,6 @@
-/* Binds the stubs in a program with a static libgc, whose functions have been renamed. The program
- * needs nothing of gctrail to run: it finds the adapter only under `gctrail record`. */
+/* Binds the stubs in a program that has a static libgc, whose functions have been renamed to
+ * gct_real_GC_NAME. The program needs nothing from gctrail to run. It finds the adapter only when
+ * `gctrail record` has preloaded gct_boehm_load_adapter. */
 #include "stubs.h"
 
 #include <dlfcn.h>

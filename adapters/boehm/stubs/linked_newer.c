@@ -1,6 +1,6 @@
-/* The stubs of the functions that only some versions of a static libgc have. They are a member of
- * the archive by themselves, so only a program that cannot be linked without one gets them. One
- * that merely looks for them with a weak symbol finds none. */
+/* Stubs for the functions that only some versions of a static libgc have. They are a separate
+ * member of the archive, so the linker includes them only if the program requires one. A program
+ * that merely tests for them with a weak symbol finds none. */
 #include "stubs.h"
 
 #define WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e

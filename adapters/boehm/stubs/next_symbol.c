@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define EXIT_UNDEFINED_SYMBOL 127 /* as the dynamic linker has it */
+#define EXIT_UNDEFINED_SYMBOL 127 /* the status that the dynamic linker uses */
 
 struct search {
     const char *name;
@@ -36,7 +36,7 @@ gct_boehm_function gct_boehm_find_next(const char *name)
     return (gct_boehm_function)search.address;
 }
 
-void gct_boehm_exit_for_lack_of(const char *name)
+void gct_boehm_exit_undefined_symbol(const char *name)
 {
     dprintf(STDERR_FILENO, "gctrail: the program calls %s, which no library defines\n", name);
     _exit(EXIT_UNDEFINED_SYMBOL);

@@ -1,10 +1,12 @@
-# The dynamic linker of a 32-bit program warns about a preloaded library of 64 bits. So `record`
-# preloads platforms/${PLATFORM}/libgctrail-boehm.so, in which glibc puts its name for the processor.
-# This file makes those folders. The 64-bit ones link to the stubs, and to the adapter that the stubs
-# look for beside themselves. The 32-bit ones have an empty library.
+# Makes a folder of stubs for each x86 platform. The dynamic linker of a 32-bit program warns about a
+# preloaded 64-bit library. So `record` preloads platforms/${PLATFORM}/libgctrail-boehm.so, where
+# glibc replaces the variable by its name for the processor. The 64-bit folders have links to the
+# stubs, and to the adapter, which the stubs look for in their own folder. The 32-bit folders have an
+# empty library.
 set(platforms ${folder}/platforms)
 
-# musl leaves the variable as it is, and a shell that evaluates the path leaves nothing of it.
+# The last two are for musl, which does not expand ${PLATFORM}, and for a shell script that
+# evaluates the path and so expands it to nothing.
 foreach(platform x86_64/ haswell/ xeon_phi/ "\${PLATFORM}/" "")
     string(REGEX REPLACE ".+" "../" up "${platform}")
     file(MAKE_DIRECTORY "${platforms}/${platform}")
@@ -13,7 +15,7 @@ foreach(platform x86_64/ haswell/ xeon_phi/ "\${PLATFORM}/" "")
     endforeach()
 endforeach()
 
-# It needs no 32-bit headers or libraries, so every x86-64 compiler can build it.
+# The empty library needs no 32-bit headers or libraries, so any x86-64 compiler can build it.
 file(MAKE_DIRECTORY ${platforms}/i686)
 file(CREATE_LINK i686 ${platforms}/i586 SYMBOLIC)
 add_custom_command(TARGET gctrail-boehm POST_BUILD

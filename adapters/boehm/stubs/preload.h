@@ -7,10 +7,12 @@
 /* NULL until the adapter is loaded. */
 extern const struct gct_boehm_libc_hooks *_Atomic gct_boehm_hooks;
 
-/* Call it before the program installs a seccomp filter. No recording starts or goes on after it. */
+/* Call this before the program installs a seccomp filter. It ends the recording, and keeps a new
+ * one from starting. */
 void gct_boehm_before_filter(void);
 
-/* Makes the stubs whose functions have been unloaded look for new ones at their next call. */
+/* Resets each stub whose target has been unloaded, so that its next call looks the function up
+ * again. */
 void gct_boehm_unbind_unloaded(void);
 
 #endif

@@ -1,7 +1,8 @@
-/* Turns the calls of libgc's newer functions to the adapter, of which this file is a part.
+/* Redirects the calls of libgc's newer functions to the adapter; see ../redirect.h. This file is
+ * linked into the adapter, and not into the stubs.
  *
- * A module that is loaded already may have bound its calls, so its references are rewritten. Later
- * look-ups, for dlopen, dlsym or a lazy binding, read libgc's dynamic symbol, so that is too. */
+ * A module that is already loaded may have bound its calls, so we rewrite its references. Later
+ * look-ups by dlopen, dlsym or lazy binding read libgc's dynamic symbol, so we rewrite that too. */
 #include "../redirect.h"
 
 #include "../libgc.h"
@@ -20,7 +21,8 @@ struct redirection {
     int error;
 };
 
-/* libgc's own calls are bound to the real function, so that they do not follow the symbol. */
+/* libgc's own references are bound to the real function, so that the rewritten symbol does not send
+ * them to the adapter. */
 static void rebind(const struct gct_elf_module *module, const struct gct_elf_reference *reference,
                    void *data)
 {
@@ -35,7 +37,8 @@ static void rebind(const struct gct_elf_module *module, const struct gct_elf_ref
 static bool redirect_in(const struct gct_elf_module *module, void *data)
 {
     struct redirection *how = data;
-    /* Another thread may still be relocating the module, which is found only once that is done. */
+    /* Skip a module that another thread is still relocating, which _dl_find_object does not
+     * find. */
     if (_dl_find_object((void *)module->dynamic, &(struct dl_find_object){0}) != 0)
         return false;
     gct_elf_visit_references(module, rebind, how);
@@ -52,7 +55,7 @@ static void redirect(const char *name, const gct_boehm_function *real,
 {
     struct redirection how = {name, *(void *const *)real, *(void *const *)target, 0};
     struct gct_elf_module libgc;
-    /* In a program with a static libgc the name belongs to a stub, if it is exported at all. */
+    /* In a program with a static libgc, the name belongs to a stub or is not exported at all. */
     if (!how.real || how.target == how.real || !gct_elf_find_holder(how.real, &libgc))
         return;
     const ElfW(Sym) *symbol = gct_elf_find_symbol(&libgc, name);
@@ -60,7 +63,9 @@ static void redirect(const char *name, const gct_boehm_function *real,
         return;
     gct_elf_visit_modules(redirect_in, &how);
     if (how.error)
-        dprintf(STDERR_FILENO, "gctrail: calls of %s go unseen, since they cannot be rebound: %s\n",
+        dprintf(STDERR_FILENO,
+                "gctrail: calls of %s are not recorded, because they cannot be redirected to the "
+                "adapter: %s\n",
                 name, strerror(how.error));
 }
 

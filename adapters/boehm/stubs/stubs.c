@@ -1,5 +1,5 @@
-/* A stub passes on six words whatever its function takes, so it also serves a library that only
- * shares a name with libgc. */
+/* Defines the stubs; see stubs.h. Each passes on six arguments, however many libgc's function
+ * takes. So a stub also works for an unrelated library that happens to use one of libgc's names. */
 #include "stubs.h"
 
 #define WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f

@@ -1,4 +1,4 @@
-/* Keeps the stubs out of sight while there is no libgc; see visibility.h. */
+/* Hides the stubs from the program while it has no libgc; see visibility.h. */
 #include "visibility.h"
 
 #include "next_symbol.h"
@@ -7,7 +7,8 @@
 
 #define STUB_PREFIX "GC_"
 
-/* The second version of preload.map. Nothing is bound to a symbol that has it and is hidden. */
+/* The index of GCTRAIL_UNBOUND in preload.map. The dynamic linker binds nothing to a symbol that
+ * has this version and is hidden. */
 #define UNBOUND_VERSION 3
 
 static const char in_stubs;
@@ -22,8 +23,8 @@ bool gct_boehm_leads_to_stub(const struct gct_elf_reference *reference,
     return gct_elf_holds(stubs, target);
 }
 
-static void clear_if_unbacked(const struct gct_elf_module *module,
-                              const struct gct_elf_reference *reference, void *stubs)
+static void clear_if_undefined(const struct gct_elf_module *module,
+                               const struct gct_elf_reference *reference, void *stubs)
 {
     if (ELF32_ST_BIND(reference->symbol->st_info) == STB_WEAK &&
         gct_boehm_leads_to_stub(reference, stubs) && !gct_boehm_find_next(reference->name))
@@ -32,7 +33,7 @@ static void clear_if_unbacked(const struct gct_elf_module *module,
 
 static bool clear_in_module(const struct gct_elf_module *module, void *stubs)
 {
-    gct_elf_visit_references(module, clear_if_unbacked, stubs);
+    gct_elf_visit_references(module, clear_if_undefined, stubs);
     return false;
 }
 
@@ -74,7 +75,7 @@ void gct_boehm_withdraw_stub(const char *name)
     gct_elf_visit_modules(set_version_if_stubs, &change);
 }
 
-/* Returns true only once the symbol leads to the stub. */
+/* Points the real function's symbol at the stub. Returns true if it has done so. */
 static bool redefine_if_holder(const struct gct_elf_module *module, void *data)
 {
     const struct change *change = data;

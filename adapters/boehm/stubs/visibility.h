@@ -1,8 +1,9 @@
-/* A program that asks whether libgc is there must get the answer that it gets unrecorded.
+/* Controls whether the program can see the stubs. A program that tests whether libgc is present
+ * must get the same answer as it would without gctrail.
  *
- * So each preloaded stub has a hidden symbol version, which is also the library's first. glibc
- * binds references without a version to such a symbol, but its dlsym does not find it. musl ignores
- * the symbol altogether, and there the program calls libgc directly. */
+ * So each preloaded stub has a hidden symbol version, which is also the library's first version.
+ * glibc binds unversioned references to such a symbol, but its dlsym does not find it. musl ignores
+ * the symbol altogether, so under musl the program calls libgc directly. */
 #ifndef GCT_BOEHM_VISIBILITY_H
 #define GCT_BOEHM_VISIBILITY_H
 
@@ -12,17 +13,18 @@
 bool gct_boehm_leads_to_stub(const struct gct_elf_reference *reference,
                              const struct gct_elf_module *stubs);
 
-/* Clears the weak references that were bound to a stub with no function behind it. */
+/* Sets to NULL each weak reference that is bound to a stub for which no real function exists. */
 void gct_boehm_clear_weak_references(void);
 
-/* Lets dlsym find this stub from now on. */
+/* Lets dlsym find this stub. */
 void gct_boehm_reveal_stub(const char *name);
 
 /* Keeps the dynamic linker from binding anything more to this stub. */
 void gct_boehm_withdraw_stub(const char *name);
 
-/* For a function that a plugin has brought. From now on the dynamic linker finds the stub in place
- * of that very definition, and nowhere else. So a later plugin with another libgc gets its own. */
+/* For a libgc that a plugin has loaded. It points the symbol of `function` at the stub, and
+ * withdraws the stub's own symbol. The stub then replaces only that definition, so a later plugin
+ * with another libgc is bound to its own copy. */
 void gct_boehm_move_stub(const char *name, const void *function);
 
 #endif

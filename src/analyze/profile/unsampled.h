@@ -1,26 +1,28 @@
-/* The CPU time that no sample stands for, by thread. `cpu`, `report` and `info` all show it. */
+/* Sums the CPU time that no sample stands for, by thread, from the `cpu_unsampled` events. */
 #ifndef GCT_ANALYZE_PROFILE_UNSAMPLED_H
 #define GCT_ANALYZE_PROFILE_UNSAMPLED_H
 
-#include "analyze/scan.h"
-#include "analyze/table.h"
+#include "base/numbering.h"
+#include "trace/driver.h"
 
-typedef struct gct_unsampled gct_unsampled;
+struct gct_unsampled_time {
+    uint64_t thread;     /* 0 for time that belongs to no known thread, and in the total */
+    uint64_t blocked_ns; /* the thread was blocking the sampler's signal */
+    uint64_t missed_ns;  /* the time went unsampled for any other reason */
+};
 
-gct_unsampled *gct_unsampled_new(void);
+typedef struct gct_unsampled {
+    gct_keyed_array threads; /* of struct gct_unsampled_time */
+    struct gct_unsampled_time total;
+} gct_unsampled;
+
+gct_unsampled *gct_unsampled_collect(gct_driver *driver);
 void gct_unsampled_free(gct_unsampled *unsampled);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_unsampled, gct_unsampled_free)
 
-/* Takes a `cpu_unsampled` event. */
-void gct_unsampled_add(gct_unsampled *unsampled, const struct gct_event *event);
-
-uint64_t gct_unsampled_total_ns(const gct_unsampled *unsampled);
-
-/* Adds the fact `unsampled_ns`, the table `unsampled`, and notices if the time is enough to matter
- * beside that of the `samples`. */
-void gct_unsampled_report(const gct_unsampled *unsampled, const struct gct_subject *subject,
-                          uint64_t samples, struct gct_result *result);
-
-/* The CPU time that one sample stands for; 0 if the trace does not say. */
-uint64_t gct_sample_period_ns(const struct gct_subject *subject);
+static inline uint64_t gct_unsampled_total_ns(const gct_unsampled *unsampled)
+{
+    return unsampled->total.blocked_ns + unsampled->total.missed_ns;
+}
 
 #endif

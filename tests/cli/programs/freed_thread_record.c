@@ -7,7 +7,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Long enough for several samples, even if the kernel's timers tick only every 10 ms. */
+/* The delay is long enough for several samples, even if the kernel's timers tick only every 10
+ * ms. */
 #define LINGER_NS 50000000L
 
 __attribute__((weak)) void *mono_thread_info_current_unchecked(void);
@@ -28,7 +29,8 @@ __attribute__((noinline)) static void linger_after_free(void)
             continue;
 }
 
-/* A new thread allocates its record while it has none, so such blocks get pages of their own. */
+/* A new thread allocates its record before it has one. Every block allocated at such a time gets
+ * its own pages, so that it can be made unreadable when it is freed. */
 void *calloc(size_t nmemb, size_t size)
 {
     if (gettid() == getpid() || mono_thread_info_current_unchecked())

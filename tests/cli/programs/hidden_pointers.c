@@ -19,8 +19,8 @@ __attribute__((noinline)) static void make_victims(void)
 __attribute__((noinline)) static void churn(void)
 {
     for (int i = 0; i < 100000; i++) {
-        /* How often libgc collects by itself depends on the size of the roots, which ASan swells.
-         */
+        /* Collect explicitly. How often libgc collects by itself depends on the size of the roots,
+         * which ASan enlarges. */
         if (i % 5000 == 0)
             GC_gcollect();
         sink = memset(GC_MALLOC(BYTES), 'c', BYTES);

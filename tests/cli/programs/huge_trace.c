@@ -5,7 +5,7 @@
 
 #define TEXTS_IN_ROUND 64
 #define TEXT_BYTES 16000
-#define SUPPLY_BYTES (4 << 20) /* more than a block holds, so that no text repeats in one */
+#define SUPPLY_BYTES (4 << 20) /* larger than a block, so no text repeats within one */
 
 #define NODE ((const void *)0x500)
 #define BUILD ((const void *)0x900)

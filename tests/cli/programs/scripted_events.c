@@ -58,7 +58,7 @@ static uint64_t next_number(void)
     return strtoull(next_word(), NULL, 10);
 }
 
-/* In place. */
+/* Decodes a text from hex, in place. */
 static const char *decode_text(char *word)
 {
     char *out = word;
@@ -68,7 +68,7 @@ static const char *decode_text(char *word)
     return word;
 }
 
-/* An event can have two lists at most. */
+/* Decodes a list into one of two alternating buffers, since an event has at most two lists. */
 static const struct gct_u64_list *decode_list(char *word)
 {
     static uint64_t items[2][MAX_ITEMS];
@@ -132,7 +132,8 @@ static void obey(const char *verb)
         abort();
 }
 
-/* Returns the turn of the thread that goes on, or NULL at the end of the script. */
+/* Runs commands until the script switches threads. Returns the semaphore of the next thread, or
+ * NULL at the end of the script. */
 static sem_t *take_turn(void)
 {
     pid_t child = -1;

@@ -16,7 +16,7 @@ static int counted(int number)
     return number;
 }
 
-/* A call's nth argument. */
+/* These make a call's nth argument, and count how many arguments are evaluated. */
 #define NUMBER(n) counted(n)
 #define POINTER(n) ((void *)(uintptr_t)(0x1000 * NUMBER(n)))
 

@@ -31,13 +31,14 @@ static void *object(uint64_t index)
     return at(HEAP + index * stride);
 }
 
-/* Stands for both a type and a method. */
+/* Returns an id that serves as both a vtable and a method. */
 static void *name(uint64_t index)
 {
     return at(NAMES + index * 8);
 }
 
-/* The stack `index + 1` gets the method `index` as its innermost frame. */
+/* Names the type and the method `index`, and defines the stack `index + 1` with that method as its
+ * innermost frame. */
 static void define(uint64_t index, const char *prefix, uint64_t caller)
 {
     char text[64];
@@ -81,13 +82,13 @@ static void end_snapshot(void)
     end_pause();
 }
 
-static void births(void)
+static void allocations(void)
 {
     for (uint64_t i = 0; i < count; i++)
         gct_emit_alloc(object(i), name(0), stride);
 }
 
-/* One address is used again and again, as with explicit frees. The first object there differs. */
+/* Reuses one address again and again, as explicit frees do. The first object has its own type. */
 static void reuse(void)
 {
     for (uint64_t i = 0; i < count; i++) {
@@ -96,7 +97,8 @@ static void reuse(void)
     }
 }
 
-/* Every object is born in a nursery of 1000 and promoted, so object i ends at index 1000 + i. */
+/* Every object is allocated in a nursery of 1000 and promoted, so object i ends at index 1000 +
+ * i. */
 static void promote(bool gives_sizes)
 {
     enum { NURSERY = 1000 };
@@ -122,10 +124,10 @@ static void unsized_promotions(void)
     promote(false);
 }
 
-/* Every object is copied nine times between two halves. Each time its place moves on by one. */
+/* Every object is copied nine times between two semispaces. Each copy shifts its index by one. */
 static void semispace(void)
 {
-    births();
+    allocations();
     for (uint64_t round = 0; round < 9; round++) {
         uint64_t from = round % 2 * count;
         uint64_t to = count - from;
@@ -137,10 +139,10 @@ static void semispace(void)
     }
 }
 
-/* A snapshot of a linked list. */
+/* Logs a snapshot of a linked list. */
 static void list(void)
 {
-    births();
+    allocations();
     begin_snapshot();
     for (uint64_t i = 0; i < count; i++) {
         gct_emit_snapshot_object(object(i), name(0), stride);
@@ -162,7 +164,7 @@ static void ranges(void)
     end_snapshot();
 }
 
-/* A first snapshot with many types, then many tiny ones, each with one more range of roots. */
+/* Logs a first snapshot with many types, then many tiny ones, each with one more range of roots. */
 static void snapshots(void)
 {
     begin_snapshot();
@@ -177,7 +179,7 @@ static void snapshots(void)
     }
 }
 
-/* One stack of different methods, with an allocation at every depth. */
+/* Logs one stack of different methods, with an allocation at every depth. */
 static void descend(const char *prefix)
 {
     for (uint64_t i = 1; i < count; i++) {
@@ -219,7 +221,7 @@ static void *work(void *argument)
     return NULL;
 }
 
-/* A little of everything, for the tests that run every command. */
+/* Logs a little of everything, for the tests that run every command. */
 static void everything(void)
 {
     for (uint64_t i = 1; i < count; i++) {
@@ -249,7 +251,7 @@ static const struct shape {
     const char *name;
     void (*record)(void);
 } shapes[] = {
-    {"births", births},
+    {"allocations", allocations},
     {"reuse", reuse},
     {"promotions", promotions},
     {"unsized-promotions", unsized_promotions},

@@ -1,5 +1,5 @@
-// Usage: churn.exe STEPS [interrupt]. Causes collections of every sort, then prints Mono's own
-// counts of them and how many Links the steps made.
+// Causes collections of every sort, then prints Mono's own counts of them and how many Links the
+// steps made. Usage: churn.exe STEPS [interrupt]
 using System;
 using System.Threading;
 

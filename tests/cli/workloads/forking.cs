@@ -1,8 +1,8 @@
-// Forks many times while other threads keep the recorder busy, and prints how many children ended
-// well. The argument is "fork", or "clone" for a raw clone, which runs no fork handlers.
+// Forks many times while other threads keep the recorder busy, and prints how many children exited
+// successfully. The argument is "fork", or "clone" for a raw clone, which runs no fork handlers.
 //
-// Handles are the busy work because Mono takes no lock of its own for them, and a recorder takes a
-// stack for each. Nothing is allocated, since a child could not collect.
+// The busy threads create and free GC handles, because Mono takes no lock of its own for them, and
+// a recorder takes a stack for each. Nothing is allocated, since a child could not collect.
 using System;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -36,7 +36,7 @@ static class Forking {
 		return 0;
 	}
 
-	// New stacks make the recorder hold its locks for longest.
+	// Keeps making new stacks, because those make the recorder hold its locks the longest.
 	static void KeepBusy () {
 		for (uint path = 0; !done; path++)
 			Left (60, path);

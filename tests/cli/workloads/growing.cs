@@ -23,7 +23,7 @@ static class Growing {
 	static object sink;
 	[ThreadStatic] static object perThread;
 
-	// Each level takes one of two ways, so hardly any stack occurs twice.
+	// Each level calls Left or Right at random, so hardly any stack occurs twice.
 	[MethodImpl (MethodImplOptions.NoInlining)]
 	static int Left (int depth) {
 		return 1 + (depth == 0 ? Leaf () : random.Next (2) == 0 ? Left (depth - 1) : Right (depth - 1));

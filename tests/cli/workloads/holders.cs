@@ -1,4 +1,5 @@
-// Every way to hold an object, each with a class of its own. It collects once while all hold.
+// Holds objects in every possible way, with one class for each way, and collects while all of them
+// are held.
 using System;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;

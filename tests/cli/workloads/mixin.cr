@@ -1,4 +1,5 @@
-# Methods of an included module get symbols such as *Job@Work#crunch.
+# A Crystal program whose methods come from an included module, so that they get symbols such as
+# *Job@Work#crunch.
 module Work
   def crunch(rounds)
     hash = 0_u64

@@ -1,4 +1,5 @@
-// The two plugins differ only in a name, so that one is likely to get the other's addresses.
+// A plugin for unloading.cs. It differs from plugin-tan.cs only in a name, so each is likely to be
+// loaded at the other's addresses.
 static class Red {
 	static ulong state;
 	static void Spin () {

@@ -1,4 +1,5 @@
-// Outer and Inner need nothing from the runtime, so precompiled code can call them directly.
+// A program to be compiled ahead of time. Outer and Inner need nothing from the runtime, so
+// precompiled code can call them directly.
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;

@@ -1,4 +1,4 @@
-// Does what each line of its input says, and answers with its count of major collections.
+// Runs one command for each line of input, and answers with its count of major collections.
 using System;
 using System.Collections.Generic;
 using System.Threading;

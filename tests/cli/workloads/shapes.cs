@@ -39,7 +39,7 @@ public static class Shapes {
 		Repeat (3, () => new Small [100000]);
 	}
 
-	// Neighbours in the nursery, so that their addresses tell their sizes.
+	// Allocates neighbours in the nursery, so that their addresses reveal their sizes.
 	public static void Sizes () {
 		var thread = new Thread (() => {
 			for (int n = 0; n < 40; n++) {
@@ -82,7 +82,7 @@ public static class Shapes {
 		}
 	}
 
-	// A round takes 65,536 bytes, the period that would fool a sampler with a fixed step.
+	// Each round allocates 65,536 bytes, the period that would bias a sampler with a fixed step.
 	public static void Mixed () {
 		for (int round = 0; round < 4000; round++) {
 			for (int i = 0; i < 512; i++) sink = new Small ();
@@ -105,7 +105,7 @@ public static class Shapes {
 			running.SignalAndWait ();
 			Repeat (300, () => new Small ());
 		});
-		// One after another, so that each gets the pthread_t of the last.
+		// These threads run one after another, so that each reuses the pthread_t of the one before.
 		before.Start (); before.Join ();
 		itself.Start (); itself.Join ();
 		other.Start ();

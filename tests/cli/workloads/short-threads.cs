@@ -1,4 +1,4 @@
-// Starts a few threads that end at once, and stays until the kernel has seen the last of each.
+// Starts a few threads that end at once, and waits until the kernel has removed them all.
 using System;
 using System.IO;
 using System.Threading;

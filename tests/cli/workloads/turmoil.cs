@@ -1,4 +1,4 @@
-// Everything that could trip a recorder, on three threads at once: precompiled library code,
+// Does everything that could upset a recorder, on three threads at once: precompiled library code,
 // exceptions, locks, handles, finalizers, dynamic methods, tail calls, short threads and domains.
 using System;
 using System.Collections.Generic;
@@ -9,7 +9,7 @@ using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
 
-class Doomed { ~Doomed () { } }
+class Finalizable { ~Finalizable () { } }
 
 static class Turmoil {
 	static readonly object gate = new object ();
@@ -28,7 +28,7 @@ static class Turmoil {
 		try {
 			return depth > 0 ? Throw (depth - 1, nothing) + 1 : nothing == null ? nothing.Length : int.Parse ("x");
 		} finally {
-			GCHandle.Alloc (new Doomed ()).Free ();
+			GCHandle.Alloc (new Finalizable ()).Free ();
 		}
 	}
 
@@ -72,7 +72,7 @@ static class Turmoil {
 	[MethodImpl (MethodImplOptions.NoInlining)]
 	static int Overflow (int n) { return Overflow (n + 1) + 1; }
 
-	// MILLISECONDS [overflow]
+	// Usage: turmoil.exe MILLISECONDS [overflow]
 	static void Main (string[] args) {
 		long milliseconds = long.Parse (args [0]);
 		var threads = new Action [] { Round, InThread, InDomain }

@@ -1,4 +1,5 @@
-// Does what its arguments say, in order. Each stretch of work begins with a sync_point.
+// A native program for the tests of symbol names. It does what its arguments say, in order. Each
+// stretch of work begins with a sync_point.
 //
 //     own       work in a C++ function of the program
 //     FILE.so   load that plugin, work in it, and unload it
@@ -53,7 +54,7 @@ static void flood()
         gct_emit_counter_uint(1, noise = noise * 6364136223846793005U + 1);
 }
 
-// Returns in the child, with the descriptor whose closing lets the parent end.
+// Forks and returns in the child. The parent ends when the returned descriptor is closed.
 static int leave_parent()
 {
     int ends[2];

@@ -1,4 +1,5 @@
-/* SPIN is local, so a stripped copy has no name for it, but has one for its neighbour. */
+/* A plugin for native_host.cpp. SPIN is a local symbol, so a stripped copy has no name for it, but
+ * still has one for the function next to it. */
 #include <stdint.h>
 
 #ifndef SPIN

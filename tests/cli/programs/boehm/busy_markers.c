@@ -29,7 +29,7 @@ int main(void)
     blocks = GC_malloc(BLOCKS * sizeof *blocks);
     for (int i = 0; i < BLOCKS; i++)
         blocks[i] = GC_malloc(BLOCK_BYTES);
-    /* It goes on until the other threads have had their share, however loaded the machine is. */
+    /* Continue until the marker threads have used enough CPU time, however busy the machine is. */
     while (cpu_seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu_seconds(CLOCK_THREAD_CPUTIME_ID) < 0.3) {
         leak();
         GC_gcollect();

@@ -1,4 +1,4 @@
-/* Allocates under frames that are hard to walk. Each way asks for its own number of bytes. */
+/* Allocates under frames that are hard to walk. Each case allocates a different number of bytes. */
 #include <gc/gc.h>
 
 #include <alloca.h>
@@ -51,8 +51,8 @@ FRAME void handler(int signal)
 }
 
 #if defined(__x86_64__)
-/* The first has a frame pointer and no table. The second's table puts its caller a page past the
- * end of the coroutine's stack, where nothing is readable. */
+/* no_table has a frame pointer but no unwind table. wrong_table has an unwind table that puts its
+ * caller one page past the end of the coroutine's stack, where nothing is readable. */
 void no_table(size_t size);
 void wrong_table(size_t size);
 __asm__(".text\n"
@@ -95,7 +95,7 @@ int main(void)
     GC_INIT();
     GC_disable();
     signal(SIGUSR1, handler);
-    /* The second round finds the layouts that the first has cached. */
+    /* The second round uses the frame layouts that the unwinder cached in the first. */
     for (volatile int round = 0; round < 2; round++) {
         realigned(REALIGNED);
         large();

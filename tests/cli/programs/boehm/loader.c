@@ -52,7 +52,7 @@ static void *hold(void *unused)
 
 static void allocate_while_lock_is_held(void)
 {
-    /* A collection would take the lock too. */
+    /* Disable collections, because they would need the linker's lock too. */
     GC_disable();
     pthread_t holder;
     pthread_create(&holder, NULL, hold, NULL);

@@ -70,7 +70,8 @@ static long squeeze(long before)
 {
     rlim_t size = (rlim_t)status_bytes("VmSize:");
     setrlimit(RLIMIT_AS, &(struct rlimit){size, size});
-    /* A few new stacks find no memory. Too many would empty the table by filling it. */
+    /* Make only a few new stacks, for which the table finds no memory. Too many would fill the
+     * table, which would then be emptied. */
     long now = allocate_often(1000, DEPTH);
     for (time_t end = time(NULL) + PATIENCE_SECONDS; now > before / 2 && time(NULL) < end;)
         now = allocate_often(1000, 0);

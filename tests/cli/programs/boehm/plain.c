@@ -11,7 +11,7 @@ int main(void)
     printf("unshare %d\n", unshare(CLONE_FS));
     int result = setns(-1, 0);
     printf("setns %d, %d\n", result, errno == EBADF);
-    /* This call has six arguments, of which the last is the length of the address. */
+    /* sendto takes six arguments, so this checks that the stub passes all of them on. */
     long sent = syscall(SYS_sendto, -1, "", 0, 0, NULL, 0);
     printf("syscall %ld, %d, %d\n", sent, errno == EBADF, syscall(SYS_getpid) == getpid());
     return 7;

@@ -29,7 +29,7 @@ static __attribute__((noinline)) void work(void)
     GC_gcollect();
 }
 
-/* This is how a server changes its user and keeps some of its rights. */
+/* Changes user but keeps some capabilities, as a server does. */
 static int keep_capabilities(void)
 {
     struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};

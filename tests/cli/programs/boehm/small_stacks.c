@@ -2,7 +2,7 @@
  *
  *     small_stacks spin       a coroutine computes, on the first thread and on another
  *     small_stacks allocate   a coroutine allocates and collects
- *     small_stacks start      the same, and it is the first to call libgc
+ *     small_stacks start      like allocate, but the coroutine makes the first call to libgc
  *     small_stacks handler    prints whether a handler of the program's ran on the thread's stack
  */
 #define GC_THREADS
@@ -75,7 +75,8 @@ static void run_on_both_threads(void *(*routine)(void *), void *argument)
 int main(int argc, char **argv)
 {
     (void)argc;
-    /* It lies within the thread's stack, so that libgc finds the end of what it must scan. */
+    /* The coroutine's stack lies within the thread's stack, so that libgc can find the end of what
+     * it must scan. */
     unsigned char room[STACK_BYTES];
     stack = room;
     if (strcmp(argv[1], "start") != 0)

@@ -1,5 +1,5 @@
-/* Stands in for libgc beside a C library for which no real one is at hand. With CLIENT it is
- * instead a program that uses it. */
+/* Imitates libgc under a C library for which no real libgc is available. With CLIENT defined, it is
+ * instead a program that uses that imitation. */
 #include <stdio.h>
 #include <stdlib.h>
 

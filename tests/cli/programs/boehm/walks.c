@@ -1,6 +1,7 @@
-/* Holds the adapter's unwinder to the C library's backtrace, which uses the compiler's. It is
- * linked with the unwinder's sources. A timer interrupts varied work at any instruction, and there
- * both the walker of CPU samples and that of allocations must find what backtrace finds. */
+/* Compares the adapter's unwinder with the C library's backtrace, which uses the compiler's
+ * unwinder. This program is linked with our unwinder's sources. A timer interrupts varied work at
+ * any instruction, and there both the walk for CPU samples and the walk for allocations must find
+ * the same frames as backtrace. */
 #include "../../../../adapters/boehm/address_cache.h"
 #include "../../../../adapters/boehm/unwinding.h"
 
@@ -36,7 +37,8 @@ void gct_set_frame_walker(gct_frame_walker *walker)
     sample_walker = walker;
 }
 
-/* A call is given by an address within it, and backtrace gives the address after it. */
+/* Our walker gives an address inside each call instruction, while backtrace gives the return
+ * address, so the two may differ by one. */
 static void compare(const uint64_t *found, size_t count, void *const *expected, size_t wanted)
 {
     bool is_same = count == wanted;
@@ -60,13 +62,13 @@ static void on_timer(int signal, siginfo_t *info, void *context)
     alarms++;
     if (!USES_LIBC && !is_working)
         return;
-    /* The first two are this handler and the code that returns from it. */
+    /* The first two frames are this handler and the signal trampoline. */
     void *expected[2 + GCT_MAX_FRAMES];
     int count = backtrace(expected, 2 + GCT_MAX_FRAMES);
     struct gct_frames frames = {.address_count = 1, .addresses = {(uintptr_t)expected[2]}};
     sample_walker(context, &frames);
     compare(frames.addresses, frames.address_count, expected + 2, (size_t)count - 2);
-#if !defined(__aarch64__) /* whose signal frames have no table */
+#if !defined(__aarch64__) /* AArch64's signal frames have no unwind table */
     check_allocation_walk();
 #endif
     deep_samples += count > 10;
@@ -108,7 +110,7 @@ int main(void)
     for (int depth = 0; depth < 50; depth++)
         descend(depth);
     sigaction(SIGALRM, &(struct sigaction){.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO}, NULL);
-    /* The timer is set anew each time, so that a slow machine still gets on with the work. */
+    /* A one-shot timer lets the work make progress between signals, even on a slow machine. */
     while (samples < SAMPLES) {
         int before = alarms;
         setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 1 + rand() % INTERVAL_US}},

@@ -1,0 +1,143 @@
+/* Runs the collections that snapshots need; see collection_requests.h.
+ *
+ * Collecting from the recorder's thread has two costs: libgc stops the program with a signal, which
+ * cuts its sleeps short, and libgc must have been told to expect threads. So normally a request
+ * only sets a flag, and the program's next allocation collects. The exception is --heap=request,
+ * under which the recorder's thread collects, so that an idle program can answer too. */
+#include "collection_requests.h"
+
+#include "state.h"
+#include "threads.h"
+
+#include <gctrail/snapshot.h>
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool collects_in_background;
+static _Atomic bool expects_threads;
+static _Atomic bool is_collection_requested;
+
+/* Returns the reason why we must not collect at present, or NULL if we may. */
+static const char *find_obstacle(void)
+{
+    if (!LIBGC(is_init_called)())
+        return "the program has not initialised libgc";
+    if (LIBGC(is_disabled)() || LIBGC(get_disable_automatic_collection)())
+        return "the program has switched collections off";
+    if (LIBGC(get_find_leak)())
+        return "libgc is in its leak-finding mode";
+    /* libgc might wait for threads that exist only in the parent. */
+    if (gct_boehm_last_collector != getpid() &&
+        (gct_boehm_has_had_other_threads() || LIBGC(get_parallel)()))
+        return "this process was forked from one with threads and has not collected since, so a "
+               "collection could hang";
+    return NULL;
+}
+
+static void collect(void)
+{
+    gct_boehm_is_collecting_on_request = true;
+    LIBGC(gcollect)();
+    gct_boehm_is_collecting_on_request = false;
+}
+
+/* The program does not expect finalizers to run on this thread or at this time. */
+static void *collect_without_finalizers(void *unused)
+{
+    int on_demand = LIBGC(get_finalize_on_demand)();
+    GC_finalizer_notifier_proc notifier = LIBGC(get_finalizer_notifier)();
+    LIBGC(set_finalize_on_demand)(true);
+    LIBGC(set_finalizer_notifier)(NULL);
+    collect();
+    LIBGC(set_finalizer_notifier)(notifier);
+    LIBGC(set_finalize_on_demand)(on_demand);
+    return unused;
+}
+
+static void collect_on_unregistered_thread(void)
+{
+    struct GC_stack_base base;
+    if (LIBGC(get_stack_base)(&base) != GC_SUCCESS ||
+        LIBGC(register_my_thread)(&base) != GC_SUCCESS)
+        return;
+    collect_without_finalizers(NULL);
+    LIBGC(unregister_my_thread)();
+}
+
+void gct_boehm_collect_if_requested(void)
+{
+    if (atomic_load_explicit(&is_collection_requested, memory_order_relaxed) &&
+        gct_wants(GCT_LEVEL_GC) && atomic_exchange(&is_collection_requested, false) &&
+        gct_snapshot_wanted() && LIBGC(thread_is_registered)() && !find_obstacle())
+        collect();
+}
+
+void gct_boehm_request_collection(void)
+{
+    gct_snapshot_ask();
+    is_collection_requested = true;
+}
+
+static void on_collection_request(void)
+{
+    if (!expects_threads)
+        is_collection_requested = true;
+    else if (!find_obstacle())
+        collect_on_unregistered_thread();
+}
+
+static void at_exit(void)
+{
+    /* Do not start a trace just for this snapshot in a forked child that has recorded nothing. */
+    if (!gct_wants(GCT_LEVEL_GC) || !gct_output_path())
+        return;
+    const char *obstacle = gct_boehm_is_allocating || gct_boehm_is_collecting
+                               ? "the program exits from within libgc"
+                               : find_obstacle();
+    bool is_unregistered = !obstacle && !LIBGC(thread_is_registered)();
+    if (is_unregistered && !gct_boehm_has_had_other_threads())
+        obstacle = "the program exits on a thread that libgc does not know";
+    if (obstacle) {
+        dprintf(STDERR_FILENO, "gctrail: no snapshot at exit: %s\n", obstacle);
+        return;
+    }
+    gct_snapshot_ask();
+    if (is_unregistered)
+        collect_on_unregistered_thread();
+    else
+        LIBGC(call_with_gc_active)(collect_without_finalizers, NULL);
+}
+
+/* Tells libgc to expect threads. That normally starts its marker threads too, unless GC_parallel
+ * says that they exist already. A program that has no threads may depend on having none, for
+ * example to call unshare. So we set GC_parallel for the duration of the call. libgc still starts
+ * its markers if the program creates a thread later. */
+static void expect_threads(void)
+{
+    int *markers = (int *)(uintptr_t)gct_boehm_real[GCT_BOEHM_parallel];
+    bool is_alone = markers && *markers == 0 && !gct_boehm_has_had_other_threads();
+    if (is_alone)
+        *markers = 1;
+    LIBGC(allow_register_threads)();
+    if (is_alone)
+        *markers = 0;
+}
+
+void gct_boehm_allow_background_collections(void)
+{
+    if (collects_in_background && !expects_threads && LIBGC(thread_is_registered)()) {
+        expect_threads();
+        expects_threads = true;
+    }
+}
+
+void gct_boehm_watch_collection_requests(const struct gct_config *config)
+{
+    collects_in_background = config->heap == GCT_HEAP_REQUEST;
+    gct_set_snapshot_prompt(on_collection_request);
+    if (config->heap == GCT_HEAP_EXIT)
+        atexit(at_exit);
+}

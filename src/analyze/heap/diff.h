@@ -1,0 +1,90 @@
+/* The `diff` analysis: it compares two traces, or two snapshots of one trace.
+ *
+ * Each of the two is a side, and the earlier side comes first. Three measures are compared: the
+ * heap, the allocations and the pauses. If both sides are in one trace, the allocations and pauses
+ * of each are counted up to its snapshot. */
+#ifndef GCT_ANALYZE_HEAP_DIFF_H
+#define GCT_ANALYZE_HEAP_DIFF_H
+
+#include "analyze/heap/census.h"
+#include "analyze/pauses/pauses.h"
+#include "analyze/profile/profile.h"
+
+enum gct_diff_measure { GCT_DIFF_HEAP, GCT_DIFF_ALLOCATIONS, GCT_DIFF_PAUSES, GCT_DIFF_MEASURES };
+
+/* Says what to use as one side. */
+struct gct_diff_source {
+    const gct_snapshot_set *snapshots;
+    struct gct_snapshot *snapshot; /* NULL if the trace has none */
+    /* The snapshot stands in for the first or last one of the run, which the trace lacks. */
+    bool is_substitute;
+};
+
+struct gct_diff_side {
+    struct gct_diff_source source;
+    struct gct_context context;
+    gct_census *census; /* NULL unless the snapshot is whole */
+    gct_profile *profile;
+    const struct gct_allocations *allocations; /* by type; they belong to the profile */
+    gct_pauses *pauses;
+    struct gct_completeness completeness;
+    bool is_recorded[GCT_DIFF_MEASURES]; /* the trace has data for the measure */
+    /* The trace has at most a part of the measure. Comparing a part of one run with the whole of
+     * another would show a false change, so such a measure is not compared. */
+    bool is_partial[GCT_DIFF_MEASURES];
+};
+
+static inline bool gct_has_measure(const struct gct_diff_side *side, enum gct_diff_measure measure)
+{
+    return side->is_recorded[measure] && !side->is_partial[measure];
+}
+
+/* A type whose objects differ between the sides, in the heap or in the allocations. */
+struct gct_type_change {
+    const char *type;
+    enum gct_diff_measure measure;
+    uint64_t bytes[2];
+    uint64_t counts[2];
+};
+
+/* How much the bytes in the heap may grow, and likewise the allocated bytes. If both sides are in
+ * one trace, the limit applies to the heap alone. */
+struct gct_diff_limit {
+    bool is_set;
+    bool is_percentage;
+    double amount;
+};
+
+/* Why the limit cannot be checked. */
+enum gct_diff_obstacle {
+    GCT_NO_OBSTACLE,
+    GCT_OBSTACLE_DAMAGE,
+    GCT_OBSTACLE_PARTIAL_RUN,
+    GCT_OBSTACLE_NO_SNAPSHOT, /* the intended snapshot is missing or incomplete */
+    GCT_OBSTACLE_ONE_SIDED,   /* only one side has the measure */
+    GCT_OBSTACLE_NO_DATA      /* neither side has a heap or allocations */
+};
+
+typedef struct gct_diff {
+    struct gct_diff_side sides[2];
+    GArray *changes; /* of struct gct_type_change, the largest change in bytes first */
+
+    struct gct_diff_limit limit;
+    bool exceeds_limit[GCT_DIFF_MEASURES];
+    enum gct_diff_obstacle obstacle;
+    size_t obstacle_side;                   /* the side that causes the obstacle */
+    enum gct_diff_measure obstacle_measure; /* for GCT_OBSTACLE_ONE_SIDED */
+} gct_diff;
+
+/* The sides differ in their trace or their scope, so this reads each with its own driver. */
+gct_diff *gct_diff_of(const struct gct_diff_source sources[2], struct gct_diff_limit limit);
+void gct_diff_free(gct_diff *diff);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_diff, gct_diff_free)
+
+static inline bool gct_is_above_limit(const gct_diff *diff)
+{
+    return !diff->obstacle &&
+           (diff->exceeds_limit[GCT_DIFF_HEAP] || diff->exceeds_limit[GCT_DIFF_ALLOCATIONS]);
+}
+
+#endif

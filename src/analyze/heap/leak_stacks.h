@@ -1,0 +1,39 @@
+/* Totals the sampled allocations of one leak by the stack that made them. */
+#ifndef GCT_ANALYZE_HEAP_LEAK_STACKS_H
+#define GCT_ANALYZE_HEAP_LEAK_STACKS_H
+
+#include "analyze/heap/live_samples.h"
+
+struct gct_leak_stack {
+    uint64_t stack;
+    const char *site;
+    /* The names of the innermost methods, without signatures or the runtime's wrappers. There is at
+     * least one, and NULL ends the list. Stacks with the same site and names count as one. */
+    char **frames;
+    bool has_more_frames;
+    double count;
+    double bytes;
+};
+
+struct gct_leak_stacks {
+    gct_keyed_array list; /* of struct gct_leak_stack, by the id of the stack */
+    bool is_estimated;    /* some sample stands for more than its own object */
+    const char *site;     /* the site that allocated the most bytes; NULL if none is known */
+};
+
+/* To free the stacks, clear their `list`. */
+struct gct_leak_stacks gct_leak_stacks_new(void);
+
+static inline struct gct_leak_stack *gct_leak_stack_at(const struct gct_leak_stacks *stacks,
+                                                       guint index)
+{
+    return &g_array_index(stacks->list.items, struct gct_leak_stack, index);
+}
+
+void gct_leak_stacks_add(struct gct_leak_stacks *stacks, const struct gct_live_sample *sample);
+
+/* Names the stacks, merges the equal ones, sets `site`, and sorts the list with the most bytes
+ * first. No sample can be added afterwards. */
+void gct_leak_stacks_finish(struct gct_leak_stacks *stacks, const gct_names *names);
+
+#endif

@@ -1,0 +1,102 @@
+/* Searches a graph breadth first, adding the roots in their order of preference. */
+#include "analyze/heap/paths.h"
+
+const char gct_ambiguous_field[] = "";
+
+enum rank { RANK_STATIC, RANK_OTHER, RANK_STACK, RANK_CONDITIONAL, RANK_WEAK };
+
+static enum rank rank_of(const struct gct_root *root)
+{
+    if (root->strength != GCT_ROOT_STRONG)
+        return root->strength == GCT_ROOT_WEAK ? RANK_WEAK : RANK_CONDITIONAL;
+    if (root->is_static)
+        return RANK_STATIC;
+    return root->is_stack ? RANK_STACK : RANK_OTHER;
+}
+
+static void add_roots(gct_paths *paths, const gct_graph *graph, enum rank rank)
+{
+    for (uint32_t i = 0; i < graph->roots->len; i++) {
+        const struct gct_root *root = gct_root_at(graph, i);
+        if (rank_of(root) != rank || paths->parents[root->object] != GCT_NONE)
+            continue;
+        paths->parents[root->object] = root->object;
+        paths->order[paths->reached++] = root->object;
+        *(const struct gct_root **)gct_keyed_item(&paths->starts, root->object) = root;
+    }
+}
+
+/* Follows the references of the objects in `order`, starting at index `next`, until no more objects
+ * can be reached. Returns the index at which to continue after adding more roots. */
+static uint32_t search(gct_paths *paths, const gct_graph *graph, uint32_t next)
+{
+    for (; next < paths->reached; next++) {
+        uint32_t from = paths->order[next];
+        if (paths->reached - next > 2 * GCT_PREFETCH_DISTANCE) {
+            __builtin_prefetch(
+                &graph->first_reference[paths->order[next + 2 * GCT_PREFETCH_DISTANCE]]);
+            __builtin_prefetch(
+                &graph
+                     ->targets[graph->first_reference[paths->order[next + GCT_PREFETCH_DISTANCE]]]);
+        }
+        for (uint32_t i = graph->first_reference[from]; i < graph->first_reference[from + 1]; i++) {
+            uint32_t to = graph->targets[i];
+            if (paths->parents[to] != GCT_NONE)
+                continue;
+            paths->parents[to] = from;
+            paths->order[paths->reached++] = to;
+            if (paths->offsets && graph->offsets)
+                paths->offsets[to] = graph->offsets[i];
+        }
+    }
+    return next;
+}
+
+gct_paths *gct_paths_find(const gct_graph *graph, enum gct_path_choice choice)
+{
+    gct_paths *paths = g_new(gct_paths, 1);
+    *paths = (gct_paths){.order = GCT_NEW_ARRAY(uint32_t, graph->count),
+                         .parents = gct_new_nones(graph->count),
+                         .offsets = graph->offsets ? GCT_NEW_ARRAY(uint16_t, graph->count) : NULL,
+                         .starts = gct_keyed_array_new(sizeof(struct gct_root *))};
+    add_roots(paths, graph, RANK_STATIC);
+    add_roots(paths, graph, RANK_OTHER);
+    bool defers_stacks = choice == GCT_PATHS_STABLE || graph->context->traits.is_conservative;
+    uint32_t done = defers_stacks ? search(paths, graph, 0) : 0;
+    add_roots(paths, graph, RANK_STACK);
+    done = search(paths, graph, done);
+    add_roots(paths, graph, RANK_CONDITIONAL);
+    search(paths, graph, done);
+    return paths;
+}
+
+void gct_paths_keep_only_starts(gct_paths *paths)
+{
+    g_clear_pointer(&paths->order, g_free);
+    g_clear_pointer(&paths->parents, g_free);
+    g_clear_pointer(&paths->offsets, g_free);
+}
+
+void gct_paths_free(gct_paths *paths)
+{
+    gct_paths_keep_only_starts(paths);
+    gct_keyed_array_clear(&paths->starts);
+    g_free(paths);
+}
+
+const struct gct_root *gct_paths_root(const gct_paths *paths, uint32_t object)
+{
+    const struct gct_root **root = (const struct gct_root **)gct_keyed_find(&paths->starts, object);
+    return root ? *root : NULL;
+}
+
+const char *gct_paths_field(const gct_paths *paths, const gct_graph *graph, uint32_t object)
+{
+    uint32_t parent = paths->parents[object];
+    if (!paths->offsets || parent == object || paths->offsets[object] == GCT_FAR_OFFSET)
+        return NULL;
+    if (paths->offsets[object] == GCT_AMBIGUOUS_OFFSET)
+        return gct_ambiguous_field;
+    return gct_metadata_field(graph->metadata, gct_vtable_of(graph, parent)->address,
+                              paths->offsets[object]);
+}

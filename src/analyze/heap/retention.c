@@ -1,0 +1,205 @@
+/* Selects the objects that the user asks about, and lists the paths to them. */
+#include "analyze/heap/retention.h"
+
+#include <string.h>
+
+/* On the path to a single object, a gap replaces the middle of any run of more than MAX_RUN objects
+ * of one type. If more than MAX_LINKS steps remain, a gap also replaces the middle of the path. */
+#define MAX_RUN 3U
+#define MAX_LINKS 60U
+
+/* Selects the graph's type of this name. Returns false if there is none. */
+static bool select_exactly(const gct_graph *graph, const char *name, bool *is_selected)
+{
+    bool found = false;
+    for (guint i = 0; i < graph->vtables->len; i++) {
+        uint32_t type = g_array_index(graph->vtables, struct gct_graph_vtable, i).type;
+        found |= is_selected[type] =
+            strcmp(gct_metadata_type_name(graph->metadata, type), name) == 0;
+    }
+    return found;
+}
+
+static bool select_loosely(const gct_graph *graph, const char *wanted, bool *is_selected)
+{
+    g_autoptr(GHashTable) texts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) vtables = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    gct_names_search(graph->context->names, GCT_NAMES_TYPE, wanted, texts, vtables);
+    bool found = false;
+    for (guint i = 0; i < graph->vtables->len; i++) {
+        uint32_t type = g_array_index(graph->vtables, struct gct_graph_vtable, i).type;
+        found |= is_selected[type] =
+            g_hash_table_contains(texts, gct_metadata_type_name(graph->metadata, type));
+    }
+    return found;
+}
+
+/* One object on a path. If `object` is GCT_NONE, this is a gap that stands for `count` objects. */
+struct link {
+    uint32_t object;
+    uint32_t count;
+};
+
+static void shorten(GArray *links)
+{
+    while (links->len > MAX_LINKS) {
+        struct link *middle = &g_array_index(links, struct link, MAX_LINKS / 2);
+        *middle = (struct link){GCT_NONE, middle[0].count + middle[1].count};
+        g_array_remove_index(links, MAX_LINKS / 2 + 1);
+    }
+}
+
+/* Lists the path from the object back to its root. */
+static GArray *list_links(const gct_graph *graph, const gct_paths *paths, uint32_t object)
+{
+    GArray *links = g_array_new(FALSE, FALSE, sizeof(struct link));
+    for (bool is_done = false; !is_done;) {
+        uint32_t run = 1;
+        uint32_t top = object;
+        for (uint32_t parent = 0; (parent = paths->parents[top]) != top && parent != GCT_NONE &&
+                                  gct_type_of(graph, parent) == gct_type_of(graph, object);
+             top = parent)
+            run++;
+        if (run > MAX_RUN) {
+            g_array_append_vals(links, (struct link[]){{object, 1}, {GCT_NONE, run - 2}}, 2);
+            object = top;
+        }
+        g_array_append_vals(links, &(struct link){object, 1}, 1);
+        shorten(links);
+        is_done = paths->parents[object] == object || paths->parents[object] == GCT_NONE;
+        object = paths->parents[object];
+    }
+    return links;
+}
+
+static struct gct_retention_path path_to_object(const gct_graph *graph, uint32_t object)
+{
+    struct gct_retention_path path = {.objects = {1, graph->sizes[object]},
+                                      .example = graph->addresses[object],
+                                      .type = gct_type_name_of(graph, object)};
+    g_autoptr(gct_paths) paths = gct_paths_find(graph, GCT_PATHS_SHORTEST);
+    if (paths->parents[object] == GCT_NONE) {
+        path.route = gct_route_new(NULL, NULL);
+        gct_route_add(&path.route, NULL, path.type);
+        return path;
+    }
+    g_autoptr(GArray) links = list_links(graph, paths, object);
+    const struct gct_root *root =
+        gct_paths_root(paths, g_array_index(links, struct link, links->len - 1).object);
+    path.route = gct_route_new(root->name, root->kind);
+    for (guint i = links->len; i-- > 0;) {
+        struct link link = g_array_index(links, struct link, i);
+        struct gct_route_step step = {.count = link.count};
+        if (link.object != GCT_NONE) {
+            step.field = gct_paths_field(paths, graph, link.object);
+            step.type = gct_type_name_of(graph, link.object);
+            step.address = graph->addresses[link.object];
+        }
+        g_array_append_val(path.route.steps, step);
+        path.depth += link.count;
+    }
+    return path;
+}
+
+static void add_path(gct_retention *retention, struct gct_retention_path path,
+                     struct gct_object_total ambiguous)
+{
+    g_array_append_val(retention->paths, path);
+    gct_add_objects(&retention->objects, path.objects.count, path.objects.bytes);
+    gct_add_objects(&retention->ambiguous, ambiguous.count, ambiguous.bytes);
+    retention->unreached_count += path.route.root ? 0 : path.objects.count;
+}
+
+static void clear_path(void *path)
+{
+    gct_route_clear(&((struct gct_retention_path *)path)->route);
+}
+
+gct_retention *gct_retention_new(const gct_graph *graph, struct gct_retention_query query)
+{
+    gct_retention *retention = g_new(gct_retention, 1);
+    *retention =
+        (gct_retention){.query = query,
+                        .object = GCT_NONE,
+                        .paths = g_array_new(FALSE, FALSE, sizeof(struct gct_retention_path))};
+    g_array_set_clear_func(retention->paths, clear_path);
+    uint32_t type_count = gct_metadata_type_count(graph->metadata);
+    g_autofree bool *is_selected = GCT_NEW_ARRAY0(bool, type_count);
+    bool is_exact = select_exactly(graph, query.text, is_selected);
+    if (query.is_address && !is_exact)
+        retention->object = gct_graph_object_around(graph, query.address);
+    if (retention->object != GCT_NONE) {
+        struct gct_retention_path path = path_to_object(graph, retention->object);
+        bool is_ambiguous = gct_is_held_ambiguously(graph, retention->object);
+        add_path(retention, path, is_ambiguous ? path.objects : (struct gct_object_total){0});
+        retention->has_batches =
+            gct_metadata_is_batch(graph->metadata, gct_type_of(graph, retention->object));
+    } else if (is_exact || select_loosely(graph, query.text, is_selected)) {
+        for (uint32_t type = 0; type < type_count; type++)
+            retention->has_batches |=
+                is_selected[type] && gct_metadata_is_batch(graph->metadata, type);
+        retention->is_selected = g_steal_pointer(&is_selected);
+    }
+    return retention;
+}
+
+void gct_retention_free(gct_retention *retention)
+{
+    g_array_unref(retention->paths);
+    g_free(retention->is_selected);
+    g_free(retention);
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    const struct gct_retention_path *a = left;
+    const struct gct_retention_path *b = right;
+    return a->retained != b->retained ? gct_order(b->retained, a->retained)
+                                      : gct_order(b->objects.count, a->objects.count);
+}
+
+static void measure_types(gct_retention *retention, const gct_graph *graph,
+                          const gct_grouping *grouping, const gct_dominators *tree)
+{
+    /* Two ways of putting the selected patterns in sets: each in its own, and all in one. */
+    uint32_t pattern_count = grouping->groups->len;
+    g_autofree uint32_t *apart = gct_new_nones(pattern_count);
+    g_autofree uint32_t *together = gct_new_nones(pattern_count);
+    for (uint32_t pattern = 0; pattern < pattern_count; pattern++) {
+        if (gct_group_at(grouping, pattern)->count > 0 &&
+            retention->is_selected[gct_pattern_at(grouping->patterns, pattern)->type]) {
+            apart[pattern] = pattern;
+            together[pattern] = 0;
+        }
+    }
+    g_autofree uint64_t *retained =
+        gct_retained_by_set(tree, grouping->pattern_of, apart, pattern_count);
+    g_autofree uint64_t *in_all = gct_retained_by_set(tree, grouping->pattern_of, together, 1);
+    retention->retained = in_all[0];
+    for (uint32_t pattern = 0; pattern < pattern_count; pattern++) {
+        if (apart[pattern] == GCT_NONE)
+            continue;
+        const struct gct_group *group = gct_group_at(grouping, pattern);
+        struct gct_retention_path path = {.objects = {group->count, group->bytes},
+                                          .retained = retained[pattern],
+                                          .depth = group->depth,
+                                          .example = graph->addresses[group->example],
+                                          .type = gct_type_name_of(graph, group->example),
+                                          .route = gct_group_route(grouping, pattern)};
+        add_path(retention, path, gct_ambiguous_members(grouping, pattern));
+    }
+    g_array_sort(retention->paths, compare_paths);
+}
+
+void gct_retention_measure(gct_retention *retention, const gct_graph *graph,
+                           const gct_grouping *grouping, const gct_dominators *tree)
+{
+    if (retention->is_selected)
+        measure_types(retention, graph, grouping, tree);
+    if (retention->object == GCT_NONE)
+        return;
+    for (uint32_t position = 0; position < tree->count; position++)
+        if (tree->objects[position] == retention->object)
+            retention->retained = gct_retained_at(tree, position);
+    g_array_index(retention->paths, struct gct_retention_path, 0).retained = retention->retained;
+}

@@ -1,0 +1,38 @@
+/* One pause: an interval in which the collector kept the program's threads from running. */
+#ifndef GCT_ANALYZE_PAUSES_PAUSE_H
+#define GCT_ANALYZE_PAUSES_PAUSE_H
+
+#include <glib.h>
+#include <stdint.h>
+
+/* What the collector can do in a pause. A concurrent collection runs beside the program, and needs
+ * one pause to start, one to finish, and possibly some between them to update its marks. */
+enum gct_pause_work {
+    GCT_WORK_MINOR = 1,
+    GCT_WORK_MAJOR = 2,
+    GCT_WORK_CONCURRENT_START = 4,
+    GCT_WORK_CONCURRENT_UPDATE = 8,
+    GCT_WORK_CONCURRENT_FINISH = 16,
+    GCT_WORK_CONCURRENT_UPDATE_OR_FINISH = 32 /* the trace does not say which of the two */
+};
+
+#define GCT_UNKNOWN_DURATION UINT64_MAX
+
+struct gct_pause {
+    uint64_t entry; /* the entry of its `world_stopping` event */
+    uint64_t start_ns;
+    uint64_t duration_ns;
+    /* These three are parts of the duration, and they may overlap. */
+    uint64_t stop_ns;          /* the time to stop all threads, or GCT_UNKNOWN_DURATION */
+    uint64_t recorder_wait_ns; /* the time in which some thread was waiting for the recorder */
+    uint64_t snapshot_ns;      /* the time spent on writing a heap snapshot */
+    int64_t generation;        /* the oldest generation that was collected */
+    unsigned work;             /* a set of enum gct_pause_work */
+};
+
+static inline const struct gct_pause *gct_pause_at(const GArray *pauses, size_t index)
+{
+    return &g_array_index(pauses, struct gct_pause, index);
+}
+
+#endif

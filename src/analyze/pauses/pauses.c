@@ -1,0 +1,322 @@
+/* Finds the pauses and collections of a trace, in one pass. The tracker of activities says where
+ * each pause begins and ends, and this file works out what happened inside it. */
+#include "analyze/pauses/pauses.h"
+
+#include "analyze/pauses/activities.h"
+#include "base/sorted.h"
+
+/* Gives each stretch of stopped time to at most one open collection. */
+struct collection_timer {
+    struct open_collection {
+        bool is_open;
+        uint64_t stopped_ns; /* the time that it has been given so far */
+    } generations[GCT_TIMED_GENERATIONS];
+    struct open_collection *running; /* gets the time that passes next; may be NULL */
+    uint64_t running_since_ns;
+};
+
+/* The consumer's state, which lives only until the pass has ended. */
+struct finder {
+    const struct gct_context *context;
+    gct_pauses *result;
+    gct_activity_tracker *tracker;
+    struct collection_timer timer;
+    GArray *waits; /* of struct gct_time_span: each wait for the recorder, in or out of scope */
+
+    struct gct_pause pause;  /* the latest pause that began */
+    bool scope_has_begun;    /* the scope began before that pause did */
+    uint64_t resumed_ns;     /* the end of the last pause that began before the scope */
+    bool next_is_concurrent; /* the next major collection will be a concurrent one */
+    bool is_in_snapshot;
+    uint64_t snapshot_start_ns;
+};
+
+/* Collections. */
+
+static void run_timer_for(struct collection_timer *timer, struct open_collection *collection,
+                          uint64_t time_ns)
+{
+    if (timer->running)
+        timer->running->stopped_ns += gct_time_between(timer->running_since_ns, time_ns);
+    timer->running = collection;
+    timer->running_since_ns = time_ns;
+}
+
+static struct open_collection *oldest_open_collection(struct collection_timer *timer)
+{
+    for (size_t i = GCT_TIMED_GENERATIONS; i-- > 0;)
+        if (timer->generations[i].is_open)
+            return &timer->generations[i];
+    return NULL;
+}
+
+static size_t timed_generation(int64_t generation)
+{
+    return (size_t)CLAMP(generation, 0, GCT_TIMED_GENERATIONS - 1);
+}
+
+static void start_timing(struct finder *finder, const struct gct_event *event)
+{
+    size_t generation = timed_generation(event->as.collection_begin.generation);
+    struct open_collection *collection = &finder->timer.generations[generation];
+    run_timer_for(&finder->timer, collection, event->time_ns);
+    *collection = (struct open_collection){.is_open = true};
+    finder->result->collection_times[generation].count++;
+}
+
+static void stop_timing(struct finder *finder, const struct gct_event *event)
+{
+    size_t generation = timed_generation(event->as.collection_end.generation);
+    struct open_collection *collection = &finder->timer.generations[generation];
+    struct gct_collection_times *times = &finder->result->collection_times[generation];
+    run_timer_for(&finder->timer, NULL, event->time_ns);
+    if (collection->is_open) {
+        times->total_ns += collection->stopped_ns;
+        times->max_ns = MAX(times->max_ns, collection->stopped_ns);
+    }
+    collection->is_open = false;
+}
+
+static void count_collection(struct finder *finder, int64_t generation, bool is_in_scope)
+{
+    bool is_concurrent = finder->next_is_concurrent && generation > 0;
+    finder->result->collections += is_in_scope;
+    finder->result->concurrent_collections += is_in_scope && is_concurrent;
+    if (is_concurrent)
+        finder->next_is_concurrent = false;
+    else
+        finder->pause.work |= generation > 0 ? GCT_WORK_MAJOR : GCT_WORK_MINOR;
+}
+
+/* Pauses. */
+
+static void begin_pause(struct finder *finder, const struct gct_event *event, bool is_in_scope)
+{
+    const struct gct_scope *scope = &finder->context->scope;
+    finder->result->clock_goes_back |= is_in_scope && event->time_ns < finder->pause.start_ns;
+    finder->scope_has_begun |=
+        event->entry >= scope->first_entry && event->time_ns >= scope->first_ns;
+    finder->is_in_snapshot = false;
+    finder->pause = (struct gct_pause){
+        .entry = event->entry, .start_ns = event->time_ns, .stop_ns = GCT_UNKNOWN_DURATION};
+}
+
+static void end_snapshot(struct finder *finder, uint64_t time_ns)
+{
+    if (finder->is_in_snapshot)
+        finder->pause.snapshot_ns +=
+            gct_time_between(MAX(finder->snapshot_start_ns, finder->pause.start_ns), time_ns);
+    finder->is_in_snapshot = false;
+}
+
+/* The tracker calls this for each pause in scope, once it knows how the pause ends. */
+static void take_pause(void *state, const struct gct_activity *activity)
+{
+    struct finder *finder = state;
+    gct_pauses *result = finder->result;
+    struct gct_pause *pause = &finder->pause;
+    if (activity->outcome == GCT_ACTIVITY_ENDED) {
+        end_snapshot(finder, activity->end_ns);
+        pause->duration_ns = activity->end_ns - activity->start_ns;
+        pause->snapshot_ns = MIN(pause->snapshot_ns, pause->duration_ns);
+        /* A minor collection can turn into a major one, so only the last event can say. */
+        pause->generation = activity->last_event->as.world_restarted.generation;
+        g_array_append_val(result->list, *pause);
+    } else if (activity->outcome == GCT_ACTIVITY_UNFINISHED) {
+        result->ends_in_pause = true;
+        result->unfinished_entry = pause->entry;
+    } else {
+        result->missing_ends++;
+    }
+}
+
+/* A wait is logged when it is over, which may be after the pause that it overlaps. So the waits are
+ * kept, and matched with the pauses at the end. */
+static void keep_wait(struct finder *finder, const struct gct_event *event, bool is_in_scope)
+{
+    uint64_t duration_ns = MIN(event->as.recorder_wait.duration_ns, event->time_ns);
+    struct gct_time_span wait = {event->time_ns - duration_ns, event->time_ns};
+    g_array_append_val(finder->waits, wait);
+    finder->result->recorder_waits += is_in_scope;
+    finder->result->recorder_wait_ns += is_in_scope ? duration_ns : 0;
+}
+
+/* The pass. */
+
+static void add_event(struct finder *finder, const struct gct_event *event)
+{
+    bool is_in_scope = gct_is_in_scope(&finder->context->scope, event);
+    struct gct_pause *pause = &finder->pause;
+    struct collection_timer *timer = &finder->timer;
+    gct_activity_tracker_add(finder->tracker, event);
+    switch (event->kind) {
+    case GCT_EV_world_stopping:
+        begin_pause(finder, event, is_in_scope);
+        break;
+    case GCT_EV_world_stopped:
+        pause->stop_ns = gct_time_between(pause->start_ns, event->time_ns);
+        run_timer_for(timer, oldest_open_collection(timer), event->time_ns);
+        break;
+    case GCT_EV_world_restarting:
+        run_timer_for(timer, NULL, event->time_ns);
+        break;
+    case GCT_EV_world_restarted:
+        if (!finder->scope_has_begun)
+            finder->resumed_ns = event->time_ns;
+        break;
+
+    case GCT_EV_collection:
+        count_collection(finder, event->as.collection.generation, is_in_scope);
+        break;
+    case GCT_EV_collection_begin:
+        count_collection(finder, event->as.collection_begin.generation, is_in_scope);
+        start_timing(finder, event);
+        break;
+    case GCT_EV_collection_end:
+        stop_timing(finder, event);
+        finder->snapshot_start_ns = event->time_ns;
+        break;
+    case GCT_EV_concurrent_start:
+        finder->next_is_concurrent = true;
+        pause->work |= GCT_WORK_CONCURRENT_START;
+        break;
+    case GCT_EV_concurrent_update:
+        pause->work |= GCT_WORK_CONCURRENT_UPDATE;
+        break;
+    case GCT_EV_concurrent_finish:
+        pause->work |= GCT_WORK_CONCURRENT_FINISH;
+        break;
+    case GCT_EV_concurrent_update_finish:
+        pause->work |= GCT_WORK_CONCURRENT_UPDATE_OR_FINISH;
+        break;
+
+    /* A snapshot may begin before its collection, because it needs the collection's roots. But the
+     * heap is walked only afterwards, so the snapshot's time starts again whenever the collector
+     * finishes marking, reclaiming or the whole collection. */
+    case GCT_EV_snapshot_begin:
+    case GCT_EV_mark_end:
+    case GCT_EV_reclaim_end:
+        finder->is_in_snapshot |= event->kind == GCT_EV_snapshot_begin;
+        finder->snapshot_start_ns = event->time_ns;
+        break;
+    case GCT_EV_snapshot_end:
+        end_snapshot(finder, event->time_ns);
+        break;
+
+    case GCT_EV_recorder_wait:
+        keep_wait(finder, event, is_in_scope);
+        break;
+    default:
+        break;
+    }
+}
+
+static bool consume(void *finder, const struct gct_event *events, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        add_event(finder, &events[i]);
+    return true;
+}
+
+/* After the pass. */
+
+/* Sets the recorder_wait_ns of each pause. Time in which several threads waited counts once. */
+static void match_waits_with_pauses(GArray *waits, GArray *pauses)
+{
+    g_array_sort(waits, gct_compare_keys);
+    guint next = 0;
+    uint64_t counted_to_ns = 0;
+    for (guint i = 0; i < pauses->len; i++) {
+        struct gct_pause *pause = &g_array_index(pauses, struct gct_pause, i);
+        uint64_t end_ns = pause->start_ns + pause->duration_ns;
+        counted_to_ns = MAX(counted_to_ns, pause->start_ns);
+        for (; next < waits->len; next++) {
+            struct gct_time_span wait = g_array_index(waits, struct gct_time_span, next);
+            if (wait.first_ns >= end_ns)
+                break;
+            uint64_t until_ns = MIN(wait.last_ns, end_ns);
+            pause->recorder_wait_ns +=
+                gct_time_between(MAX(wait.first_ns, counted_to_ns), until_ns);
+            counted_to_ns = MAX(counted_to_ns, until_ns);
+            if (wait.last_ns > end_ns) /* so it may overlap the next pause too */
+                break;
+        }
+    }
+}
+
+static struct gct_time_span find_period(const struct finder *finder)
+{
+    struct gct_time_span period = gct_scope_times(finder->context);
+    const struct gct_trace_info *info = gct_reader_info(finder->context->reader);
+    /* If the scope begins inside a pause, the period begins after that pause. Otherwise the rest of
+     * the pause, which is not listed, would count as time in which the program ran. */
+    period.first_ns = MAX(period.first_ns, MAX(info->start_ns, finder->resumed_ns));
+    period.last_ns = MAX(period.first_ns, MIN(period.last_ns, info->end_ns));
+    const GArray *pauses = finder->result->list;
+    for (guint i = 0; i < pauses->len; i++) {
+        const struct gct_pause *pause = gct_pause_at(pauses, i);
+        period.first_ns = MIN(period.first_ns, pause->start_ns);
+        period.last_ns = MAX(period.last_ns, pause->start_ns + pause->duration_ns);
+    }
+    return period;
+}
+
+static void finish(void *state)
+{
+    g_autofree struct finder *finder = state;
+    const struct gct_context *context = finder->context;
+    gct_pauses *result = finder->result;
+    gct_activity_tracker_end(finder->tracker);
+    match_waits_with_pauses(finder->waits, result->list);
+    if (!result->clock_goes_back)
+        result->period = find_period(finder);
+    result->statistics = gct_pause_statistics_of(result->list, result->period);
+    result->are_known = context->traits.has_clock &&
+                        (result->collections == 0 || gct_trace_has(context, GCT_EV_world_stopping));
+    result->completeness = gct_completeness_of(context);
+    g_array_unref(finder->waits);
+}
+
+gct_pauses *gct_pauses_collect(gct_driver *driver)
+{
+    /* The tracker adds the kinds that begin and end a pause. */
+    static const enum gct_kind kinds[] = {
+        GCT_EV_world_stopped,     GCT_EV_world_restarting,  GCT_EV_collection,
+        GCT_EV_collection_begin,  GCT_EV_collection_end,    GCT_EV_concurrent_start,
+        GCT_EV_concurrent_update, GCT_EV_concurrent_finish, GCT_EV_concurrent_update_finish,
+        GCT_EV_snapshot_begin,    GCT_EV_mark_end,          GCT_EV_reclaim_end,
+        GCT_EV_snapshot_end,      GCT_EV_recorder_wait};
+    /* The filter ignores the scope, because a pause that begins in scope may end outside it. Most
+     * analyses need only the events in scope, and start from gct_scope_filter. */
+    gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
+    const struct gct_context *context = gct_driver_context(driver);
+
+    gct_pauses *result = g_new0(gct_pauses, 1);
+    result->list = g_array_new(FALSE, FALSE, sizeof(struct gct_pause));
+    struct finder *finder = g_new(struct finder, 1);
+    *finder =
+        (struct finder){.context = context,
+                        .result = result,
+                        .tracker = gct_activity_tracker_new(
+                            &context->scope, 1U << GCT_ACTIVITY_PAUSE, filter, take_pause, finder),
+                        .waits = g_array_new(FALSE, FALSE, sizeof(struct gct_time_span))};
+    gct_driver_add(driver,
+                   (struct gct_consumer){
+                       .filter = filter, .consume = consume, .finish = finish, .state = finder});
+    return result;
+}
+
+void gct_pauses_free(gct_pauses *pauses)
+{
+    gct_pause_statistics_clear(&pauses->statistics);
+    g_array_unref(pauses->list);
+    g_free(pauses);
+}
+
+bool gct_paused_share(const gct_pauses *pauses, double *share)
+{
+    uint64_t period_ns = gct_length_of(pauses->period);
+    bool is_known = pauses->are_known && period_ns > 0;
+    *share = is_known ? (double)pauses->statistics.durations.total_ns / (double)period_ns : 0;
+    return is_known;
+}

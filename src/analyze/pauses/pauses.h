@@ -1,0 +1,69 @@
+/* The `pauses` analysis: when the collector stopped the program, for how long, and to do what.
+ *
+ * A pause lasts from a `world_stopping` event to the next `world_restarted`. A collection lasts
+ * from `collection_begin` to `collection_end`. The two are independent: one pause may hold several
+ * collections or none, and a concurrent collection stretches over several pauses. The time between
+ * those pauses belongs to the program.
+ *
+ * A pause is in scope if it begins in scope, and it then counts in full. A pause whose end is not
+ * in the trace has no duration, so it is left out of the list and of all statistics.
+ *
+ * This analysis has the shape that all of them have. gct_pauses_collect adds a consumer to the
+ * driver, the consumer fills in a plain struct, and report/pauses.c turns that struct into tables
+ * and sentences. cli/pauses.c connects the three steps. */
+#ifndef GCT_ANALYZE_PAUSES_PAUSES_H
+#define GCT_ANALYZE_PAUSES_PAUSES_H
+
+#include "analyze/pauses/statistics.h"
+#include "trace/completeness.h"
+#include "trace/driver.h"
+
+#define GCT_TIMED_GENERATIONS 3 /* any older generation counts as the last of these */
+
+/* The collections of one generation. A collection's time is the time for which the program was
+ * stopped on its behalf. So a concurrent collection's time includes neither its background work nor
+ * the younger collections that run while it is open. */
+struct gct_collection_times {
+    uint64_t count;
+    uint64_t total_ns;
+    uint64_t max_ns;
+};
+
+typedef struct gct_pauses {
+    /* False if the trace has no clock, or logs collections but not pauses. An empty list then does
+     * not mean that the program was never paused. */
+    bool are_known;
+    GArray *list; /* of struct gct_pause, in trace order */
+    struct gct_pause_statistics statistics;
+
+    /* The time that the scope covers, widened so that every listed pause lies within it. It is
+     * empty if the clock goes back. */
+    struct gct_time_span period;
+    bool clock_goes_back; /* a pause begins before the previous one, as when traces were joined */
+
+    /* The pauses that are not listed. */
+    uint64_t missing_ends; /* how many have no end, although the trace goes on */
+    bool ends_in_pause;
+    uint64_t unfinished_entry; /* the first entry of the pause in which the trace ends */
+
+    /* These count what happened in scope, inside pauses or not. */
+    uint64_t collections;
+    uint64_t concurrent_collections;
+    uint64_t recorder_waits; /* how often a thread had to wait for room to record an event */
+    uint64_t recorder_wait_ns;
+
+    /* Indexed by generation. Unlike the rest, this covers the whole trace whatever the scope is. */
+    struct gct_collection_times collection_times[GCT_TIMED_GENERATIONS];
+
+    struct gct_completeness completeness;
+} gct_pauses;
+
+/* The result is filled in when the driver's next pass has ended. */
+gct_pauses *gct_pauses_collect(gct_driver *driver);
+void gct_pauses_free(gct_pauses *pauses);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_pauses, gct_pauses_free)
+
+/* Finds the share of the period in which the program was paused. Returns false if unknown. */
+bool gct_paused_share(const gct_pauses *pauses, double *share);
+
+#endif

@@ -1,0 +1,247 @@
+/* Sums alloc events and samples in groups, and works out how far the sums can be trusted. */
+#include "analyze/profile/allocations.h"
+
+#include "base/sorted.h"
+#include "trace/sites.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define CACHE_SLOTS 8192
+
+/* Names are interned, so they are compared by address. */
+struct key {
+    const char *type;
+    uint64_t vtable; /* 0 unless the type has no name */
+    const char *site;
+    uint64_t thread;
+};
+
+struct sum {
+    struct key key;
+    uint64_t count;         /* from alloc events */
+    double estimated_count; /* from samples */
+    uint64_t bytes;
+    uint64_t last_entry;
+};
+
+/* The cache saves a search for the type's name and a hash look-up for nearly every event. */
+struct cached_sum {
+    uint64_t vtable;
+    uint64_t origin;     /* the stack, the site or the thread, as the grouping requires */
+    uint64_t last_entry; /* after which the vtable may have another name */
+    struct sum *sum;
+};
+
+struct gct_allocation_sums {
+    const struct gct_context *context;
+    const GArray *level_changes;
+    guint next_change;
+    uint64_t level; /* at the latest sample */
+    GHashTable *by_key;
+    GStringChunk *texts;
+    struct cached_sum cache[CACHE_SLOTS];
+};
+
+static guint hash_key(const void *data)
+{
+    const struct key *key = data;
+    uint64_t mixed = (uintptr_t)key->type * 31 + key->vtable;
+    mixed = (mixed * 31 + (uintptr_t)key->site) * 31 + key->thread;
+    return (guint)(mixed ^ mixed >> 32);
+}
+
+static gboolean is_same_key(const void *left, const void *right)
+{
+    const struct key *a = left;
+    const struct key *b = right;
+    return a->type == b->type && a->vtable == b->vtable && a->site == b->site &&
+           a->thread == b->thread;
+}
+
+struct gct_allocations *gct_allocations_new(const struct gct_context *context,
+                                            enum gct_allocs_by by, const GArray *level_changes)
+{
+    struct gct_allocation_sums *sums = g_new0(struct gct_allocation_sums, 1);
+    sums->context = context;
+    sums->level_changes = level_changes;
+    sums->level = context->traits.first_level;
+    sums->by_key = g_hash_table_new_full(hash_key, is_same_key, g_free, NULL);
+    sums->texts = g_string_chunk_new(256);
+
+    /* Only samples have stacks, so totals by site come from the samples if there are any. */
+    bool needs_samples = by == GCT_ALLOCS_BY_SITE && !gct_types_are_sites(context->names) &&
+                         gct_trace_has(context, GCT_EV_alloc_sample);
+    bool counts_alloc_events = gct_trace_has_alloc_events(context) && !needs_samples;
+    bool sites_come_from_calls = by == GCT_ALLOCS_BY_SITE && counts_alloc_events &&
+                                 gct_trace_has(context, GCT_EV_method_enter);
+    struct gct_allocations allocations = {
+        .by = by,
+        .groups = g_array_new(FALSE, FALSE, sizeof(struct gct_allocation_group)),
+        .counts_alloc_events = counts_alloc_events,
+        .sites_come_from_calls = sites_come_from_calls,
+        .has_sites = sites_come_from_calls || gct_trace_has(context, GCT_EV_stack_frame) ||
+                     gct_types_are_sites(context->names),
+        .sums = sums,
+    };
+    return g_memdup2(&allocations, sizeof allocations);
+}
+
+void gct_allocations_add_kinds(const struct gct_allocations *allocations, gct_filter *filter)
+{
+    const struct gct_allocation_sums *sums = allocations->sums;
+    if (allocations->counts_alloc_events)
+        gct_filter_add_alloc_events(filter);
+    /* Samples are not needed if alloc events are counted, and cover the whole trace. */
+    if (!allocations->counts_alloc_events ||
+        sums->context->traits.first_level != GCT_LEVEL_OBJECTS || sums->level_changes->len > 0)
+        gct_filter_add_kind(filter, GCT_EV_alloc_sample);
+}
+
+void gct_allocations_free(struct gct_allocations *allocations)
+{
+    g_string_chunk_free(allocations->sums->texts);
+    g_hash_table_unref(allocations->sums->by_key);
+    g_free(allocations->sums);
+    g_array_unref(allocations->groups);
+    g_free(allocations);
+}
+
+static struct sum *find_sum(const struct gct_allocations *allocations,
+                            const struct gct_event *event, uint64_t vtable, uint64_t stack,
+                            const char *site)
+{
+    struct gct_allocation_sums *sums = allocations->sums;
+    bool is_by_site = allocations->by == GCT_ALLOCS_BY_SITE;
+    uint64_t thread = allocations->by == GCT_ALLOCS_BY_THREAD ? event->thread : 0;
+    uint64_t origin = is_by_site ? stack + (uintptr_t)site : thread;
+    struct cached_sum *cached =
+        &sums->cache[((vtable + origin * 37) * 0x9e3779b97f4a7c15U >> 32) % CACHE_SLOTS];
+    if (cached->sum && cached->vtable == vtable && cached->origin == origin &&
+        event->entry <= cached->last_entry)
+        return cached->sum;
+
+    const gct_names *names = sums->context->names;
+    struct gct_name type = gct_names_find(names, GCT_NAMES_TYPE, vtable, event->entry);
+    if (is_by_site && !site)
+        site = gct_site_of_type(names, type.text).site;
+    if (is_by_site && !site)
+        site = gct_site_of(names, stack);
+    struct key key = {type.text, type.text ? 0 : vtable, site, thread};
+    struct sum *sum = g_hash_table_lookup(sums->by_key, &key);
+    if (!sum) {
+        sum = g_new0(struct sum, 1);
+        sum->key = key;
+        g_hash_table_add(sums->by_key, sum);
+    }
+    *cached = (struct cached_sum){vtable, origin, type.last_entry, sum};
+    return sum;
+}
+
+/* The entry must not be lower than in the previous call. */
+static uint64_t level_at(struct gct_allocation_sums *sums, uint64_t entry)
+{
+    for (; sums->next_change < sums->level_changes->len; sums->next_change++) {
+        const struct gct_event *change =
+            &g_array_index(sums->level_changes, struct gct_event, sums->next_change);
+        if (change->entry > entry)
+            break;
+        sums->level = change->as.level_change.level;
+    }
+    return sums->level;
+}
+
+static void add_sample(struct gct_allocations *allocations, const struct gct_event *event)
+{
+    /* At the level `objects`, a sample repeats an allocation that has an alloc event too. */
+    if (allocations->counts_alloc_events &&
+        level_at(allocations->sums, event->entry) == GCT_LEVEL_OBJECTS)
+        return;
+    const struct gct_alloc_sample_fields *sample = &event->as.alloc_sample;
+    struct sum *sum = find_sum(allocations, event, sample->vtable, sample->stack, NULL);
+    sum->estimated_count += sample->size ? (double)sample->weight / (double)sample->size : 1;
+    sum->bytes += sample->weight;
+    sum->last_entry = event->entry;
+    allocations->samples++;
+}
+
+void gct_allocations_add(struct gct_allocations *allocations, const struct gct_event *event,
+                         const char *site)
+{
+    if (event->kind == GCT_EV_alloc_sample) {
+        add_sample(allocations, event);
+    } else if (allocations->counts_alloc_events) {
+        struct sum *sum = find_sum(allocations, event, event->as.alloc.vtable, 0, site);
+        sum->count++;
+        sum->bytes += event->as.alloc.size;
+        sum->last_entry = event->entry;
+    }
+}
+
+/* Whether any part of the scope was recorded at this level. */
+static bool scope_has_level(const struct gct_allocation_sums *sums, enum gct_level wanted)
+{
+    const struct gct_context *context = sums->context;
+    const struct gct_scope *scope = &context->scope;
+    uint64_t first_entry = MAX(scope->first_entry, gct_reader_info(context->reader)->first_entry);
+    uint64_t level = context->traits.first_level;
+    for (guint i = 0; i < sums->level_changes->len; i++) {
+        const struct gct_event *change = &g_array_index(sums->level_changes, struct gct_event, i);
+        if (change->entry > scope->last_entry || change->time_ns > scope->last_ns)
+            break;
+        if (level == wanted && change->entry > first_entry && change->time_ns >= scope->first_ns)
+            return true;
+        level = change->as.level_change.level;
+    }
+    return level == wanted;
+}
+
+static int compare_sums(const void *left, const void *right)
+{
+    const struct sum *a = left;
+    const struct sum *b = right;
+    int order = gct_order(b->bytes, a->bytes);
+    order = order ? order : g_strcmp0(a->key.type, b->key.type);
+    return order ? order : gct_order(a->last_entry, b->last_entry);
+}
+
+static void add_group(struct gct_allocations *allocations, const struct sum *sum)
+{
+    const gct_names *names = allocations->sums->context->names;
+    const struct key *key = &sum->key;
+    g_autofree char *unnamed = key->type ? NULL : g_strdup_printf("0x%" PRIx64, key->vtable);
+    struct gct_allocation_group group = {
+        .type = key->type ? key->type : g_string_chunk_insert(allocations->sums->texts, unnamed),
+        .site = key->site,
+        .thread = key->thread,
+        .thread_name = gct_names_find(names, GCT_NAMES_THREAD, key->thread, sum->last_entry).text,
+        .count = sum->count + (uint64_t)MIN(round(sum->estimated_count), 0x1p63),
+        .bytes = sum->bytes,
+    };
+    g_array_append_val(allocations->groups, group);
+    allocations->count += group.count;
+    allocations->bytes += group.bytes;
+    if (gct_site_of_type(names, key->type).is_batched)
+        allocations->batched_bytes += group.bytes;
+}
+
+void gct_allocations_finish(struct gct_allocations *allocations)
+{
+    const struct gct_allocation_sums *sums = allocations->sums;
+    const struct gct_context *context = sums->context;
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(sums->by_key), compare_sums);
+    for (const GList *item = sorted; item; item = item->next)
+        add_group(allocations, item->data);
+    g_hash_table_remove_all(sums->by_key);
+
+    bool was_sampling = scope_has_level(sums, GCT_LEVEL_SAMPLED);
+    bool was_recording =
+        (was_sampling || scope_has_level(sums, GCT_LEVEL_OBJECTS)) &&
+        (gct_trace_has(context, GCT_EV_alloc_sample) || gct_trace_has_alloc_events(context));
+    allocations->is_known = allocations->groups->len > 0 || was_recording;
+    /* An interval at the level `sampled` makes the totals an estimate even if it has no sample. */
+    allocations->is_estimated =
+        allocations->is_known && !context->traits.samples_every_allocation &&
+        (allocations->samples > 0 || was_sampling || !allocations->counts_alloc_events);
+    allocations->misses_gc_level = scope_has_level(sums, GCT_LEVEL_GC);
+}

@@ -1,0 +1,72 @@
+/* Adds up allocations by type, by site or by thread.
+ *
+ * A trace can record an allocation in two ways. At the level `objects`, every allocation has an
+ * alloc event: `alloc`, `alloc_pinned` or `alloc_degraded`, which all have the same fields. At the
+ * levels `sampled` and `objects`, some allocations have an `alloc_sample`, which has a stack and
+ * stands for a number of bytes. The level can change during a recording. Totals are counted from
+ * alloc events where there are any, and estimated from the samples elsewhere. */
+#ifndef GCT_ANALYZE_PROFILE_ALLOCATIONS_H
+#define GCT_ANALYZE_PROFILE_ALLOCATIONS_H
+
+#include "trace/context.h"
+
+enum gct_allocs_by {
+    GCT_ALLOCS_BY_TYPE,
+    GCT_ALLOCS_BY_SITE,
+    GCT_ALLOCS_BY_THREAD,
+    GCT_ALLOCS_GROUPINGS
+};
+
+/* The allocations of one type: all of them, or those at one site or on one thread. */
+struct gct_allocation_group {
+    const char *type;        /* the vtable in hex, if the trace gives no name */
+    const char *site;        /* NULL if it is unknown, or groups are not split by site */
+    uint64_t thread;         /* 0 if it is unknown, or groups are not split by thread */
+    const char *thread_name; /* or NULL */
+    uint64_t count;
+    uint64_t bytes;
+};
+
+struct gct_allocations {
+    enum gct_allocs_by by;
+    GArray *groups; /* of struct gct_allocation_group, with the most bytes first */
+    uint64_t count;
+    uint64_t bytes;
+    uint64_t batched_bytes; /* of the types that are batched; see struct gct_type_site */
+    uint64_t samples;       /* how many samples went into the totals */
+    bool is_known;          /* false if allocations were not being recorded in scope */
+    bool is_estimated;
+    bool counts_alloc_events;   /* false if the totals come from samples alone */
+    bool sites_come_from_calls; /* no allocation has a stack, so the open calls give the sites */
+    bool has_sites;             /* the trace has stacks or another source of sites */
+    bool misses_gc_level; /* part of the scope is at the level `gc`, which has no allocations */
+
+    struct gct_allocation_sums *sums; /* private */
+};
+
+static inline const struct gct_allocation_group *
+gct_allocation_group_at(const struct gct_allocations *allocations, size_t index)
+{
+    return &g_array_index(allocations->groups, struct gct_allocation_group, index);
+}
+
+/* Whether allocations that were grouped by site have any sites to show. */
+static inline bool gct_has_allocation_sites(const struct gct_allocations *by_site)
+{
+    return by_site->has_sites && by_site->groups->len > 0;
+}
+
+/* gct_profile_collect uses the following functions to fill in a struct gct_allocations.
+ * `level_changes` holds every `level_change` event of the trace, in or out of scope, and must last
+ * until gct_allocations_finish. */
+struct gct_allocations *gct_allocations_new(const struct gct_context *context,
+                                            enum gct_allocs_by by, const GArray *level_changes);
+void gct_allocations_add_kinds(const struct gct_allocations *allocations, gct_filter *filter);
+
+/* Takes an alloc event or a sample in scope. `site` is NULL unless the sites come from calls. */
+void gct_allocations_add(struct gct_allocations *allocations, const struct gct_event *event,
+                         const char *site);
+void gct_allocations_finish(struct gct_allocations *allocations);
+void gct_allocations_free(struct gct_allocations *allocations);
+
+#endif

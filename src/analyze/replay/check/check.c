@@ -1,0 +1,334 @@
+/* Runs the passes of `check`, and hands each step of the replay to the rules that it concerns. */
+#include "analyze/replay/check/check.h"
+
+#include "analyze/replay/check/address_history.h"
+#include "analyze/replay/check/object_rules.h"
+#include "analyze/replay/check/reached.h"
+#include "analyze/replay/check/remembered.h"
+#include "analyze/replay/check/updates.h"
+#include "analyze/replay/check/weak_links.h"
+#include "analyze/replay/check/work_list.h"
+
+/* The state of a check until its result is complete. */
+struct checker {
+    gct_check *result;
+    gct_driver *driver;
+    struct gct_context context;
+    struct gct_replay replay;
+    struct gct_findings findings;
+    struct gct_reached reached;
+    struct gct_updates updates;
+    struct gct_work_list work_list;
+    struct gct_remembered remembered;
+    struct gct_weak_links weak_links;
+    bool seen[GCT_KIND_LIMIT];
+};
+
+/* Drops what the rules have kept from before a gap. */
+static void forget(struct checker *checker)
+{
+    gct_reached_forget(&checker->reached);
+    gct_updates_forget(&checker->updates);
+    gct_work_list_forget(&checker->work_list);
+    gct_remembered_forget(&checker->remembered);
+    gct_weak_links_forget(&checker->weak_links);
+}
+
+static void end_tracing(struct checker *checker)
+{
+    gct_work_list_end_tracing(&checker->work_list);
+    gct_remembered_end_tracing(&checker->remembered);
+    gct_reached_end_tracing(&checker->reached);
+    gct_updates_end_tracing(&checker->updates);
+    gct_check_swept(&checker->findings);
+}
+
+static void inspect_value(struct checker *checker, const struct gct_step *step, uint64_t holder)
+{
+    if (step->extent.start == 0)
+        return;
+    gct_reached_note_scan(&checker->reached, step, holder);
+    gct_updates_note_scan(&checker->updates, step);
+}
+
+static void inspect_scan(struct checker *checker, const struct gct_step *step)
+{
+    uint64_t address = step->event->as.scan_process_reference.obj;
+    const struct gct_object *holder = gct_map_at(&checker->replay.model.objects, address);
+    if (holder && !gct_range_contains(holder->extent, step->slot))
+        gct_check_outside_slot(&checker->findings, step, holder);
+    gct_remembered_note_scan(&checker->remembered, step, holder);
+    inspect_value(checker, step, address);
+}
+
+/* A thread that was suspended in the middle of logging an event finishes it after the pause. The
+ * rules did not see that event in time, so what they found about its addresses may be false. */
+static void withdraw_for_late_event(struct checker *checker, const struct gct_step *step)
+{
+    const struct gct_event *event = step->event;
+    struct gct_address_range range =
+        step->role == GCT_ROLE_ALLOCATION || step->role == GCT_ROLE_FREE
+            ? step->extent
+            : (struct gct_address_range){event->as.values[0].u, 1};
+    gct_findings_withdraw(&checker->findings, range, event->time_ns);
+}
+
+static bool consume_past_the_scope(void *state, const struct gct_event *events, size_t count)
+{
+    struct checker *checker = state;
+    for (const struct gct_event *event = events; event < events + count; event++) {
+        struct gct_step step;
+        gct_model_resolve(&checker->replay.model, event, gct_roles[event->kind], &step);
+        if (step.is_late)
+            withdraw_for_late_event(checker, &step);
+    }
+    return true;
+}
+
+/* A late event may have an entry past the end of the scope, although its time is within it. */
+static void look_for_late_events(struct checker *checker)
+{
+    uint64_t last_entry = checker->context.scope.last_entry;
+    if (checker->findings.causes == 0 || last_entry == UINT64_MAX)
+        return;
+    gct_filter *filter = gct_filter_new();
+    gct_filter_set_entries(filter, last_entry + 1, UINT64_MAX);
+    gct_filter_set_times(filter, 0, checker->replay.model.collector.stopped_ns);
+    gct_run_pass(&checker->context, (struct gct_consumer){.filter = filter,
+                                                          .consume = consume_past_the_scope,
+                                                          .state = checker});
+}
+
+static void inspect_event(struct checker *checker, const struct gct_step *step)
+{
+    struct gct_findings *findings = &checker->findings;
+    const struct gct_event *event = step->event;
+    switch (event->kind) {
+    case GCT_EV_alloc:
+    case GCT_EV_alloc_pinned:
+    case GCT_EV_alloc_degraded:
+        gct_check_allocation(findings, step);
+        break;
+    case GCT_EV_wbarrier:
+    case GCT_EV_global_remset:
+        gct_remembered_note_store(&checker->remembered, step);
+        break;
+    case GCT_EV_scan_process_reference:
+        inspect_scan(checker, step);
+        break;
+    case GCT_EV_scan_root:
+        inspect_value(checker, step, 0);
+        break;
+    case GCT_EV_ptr_update:
+        gct_updates_note_update(&checker->updates, event);
+        break;
+    case GCT_EV_copy:
+        gct_check_move(findings, step);
+        gct_reached_note_move(&checker->reached, step);
+        if (findings->causes > 0)
+            gct_findings_follow_move(findings, step->extent.start, step->target.start);
+        break;
+    case GCT_EV_mark:
+        gct_check_mark(findings, step);
+        gct_reached_note_survivor(&checker->reached, step->extent.start);
+        break;
+    case GCT_EV_pin_stage:
+        gct_reached_note_stage(&checker->reached, event);
+        break;
+    case GCT_EV_gray_enqueue:
+        if (findings->applies[GCT_GRAY_SCANNED])
+            gct_work_list_enqueue(&checker->work_list, event);
+        break;
+    case GCT_EV_gray_dequeue:
+        if (findings->applies[GCT_GRAY_SCANNED])
+            gct_work_list_dequeue(&checker->work_list, event);
+        break;
+    case GCT_EV_scan_begin:
+        gct_work_list_begin_scan(&checker->work_list, event);
+        break;
+    case GCT_EV_dislink_add:
+    case GCT_EV_dislink_update:
+    case GCT_EV_dislink_remove:
+        gct_weak_links_note(&checker->weak_links, step);
+        break;
+    case GCT_EV_missing_remset:
+        gct_check_missing_remset(findings, event);
+        break;
+    case GCT_EV_collection_end:
+        gct_updates_end_collection(&checker->updates);
+        gct_weak_links_end_collection(&checker->weak_links);
+        checker->result->collections++;
+        break;
+    case GCT_EV_collection_begin:
+        gct_work_list_begin_collection(&checker->work_list);
+        gct_reached_forget(&checker->reached);
+        break;
+    case GCT_EV_concurrent_finish:
+    case GCT_EV_world_restarting:
+    case GCT_EV_world_restarted:
+        gct_updates_forget(&checker->updates);
+        gct_reached_forget(&checker->reached);
+        break;
+    default:
+        break;
+    }
+}
+
+static void inspect(void *user_data, const struct gct_step *step)
+{
+    struct checker *checker = user_data;
+    checker->findings.step = step;
+    if (step->role == GCT_ROLE_GAP) {
+        forget(checker);
+    } else if (checker->replay.is_in_gap) {
+        return;
+    } else if (step->role == GCT_ROLE_END_OF_TRACING) {
+        end_tracing(checker);
+    } else {
+        checker->seen[step->event->kind] = true;
+        if (step->is_late)
+            withdraw_for_late_event(checker, step);
+        if (!gct_step_is_valid(step))
+            gct_check_invalid_step(&checker->findings, step);
+        inspect_event(checker, step);
+    }
+}
+
+static void note_change(void *user_data, enum gct_change change, const struct gct_object *object,
+                        const struct gct_step *step)
+{
+    struct checker *checker = user_data;
+    if (change == GCT_REMOVED && step->role == GCT_ROLE_FREE && !checker->replay.is_in_gap)
+        gct_check_freed(&checker->findings, step, object);
+}
+
+/* Sets the coverage of each rule, for a trace with the kinds of event in `has_kind`. */
+static void assess_rules(gct_check *result, const bool has_kind[GCT_KIND_LIMIT])
+{
+    result->has_object_events = has_kind[GCT_EV_alloc] || has_kind[GCT_EV_copy] ||
+                                has_kind[GCT_EV_mark] || result->guarantees.promised[GCT_EV_alloc];
+    result->rules_applied = 0;
+    for (enum gct_check_rule rule = 0; rule < GCT_CHECK_RULES; rule++) {
+        result->coverage[rule] = result->options.skipped[rule]
+                                     ? (struct gct_rule_coverage){.status = GCT_RULE_IS_SKIPPED}
+                                     : gct_coverage_of_rule(rule, &result->guarantees, has_kind);
+        result->rules_applied += result->coverage[rule].status == GCT_RULE_APPLIES;
+    }
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct gct_finding *a = *(const struct gct_finding *const *)left;
+    const struct gct_finding *b = *(const struct gct_finding *const *)right;
+    int order = gct_order(a->cause != NULL, b->cause != NULL);
+    return order != 0 ? order : gct_order(a->entry, b->entry);
+}
+
+/* Moves the findings that are to be listed into the result. */
+static void list_findings(gct_check *result, struct gct_findings *findings)
+{
+    result->cause_count = result->unlisted_causes = findings->unlisted_causes;
+    for (guint i = 0; i < findings->all->len; i++) {
+        const struct gct_finding *finding = findings->all->pdata[i];
+        if (finding->is_withdrawn || (finding->cause && !result->options.lists_consequences))
+            continue;
+        result->cause_count += !finding->cause;
+        result->consequence_count += finding->consequences;
+        g_ptr_array_add(result->findings, g_steal_pointer(&findings->all->pdata[i]));
+    }
+    g_ptr_array_sort(result->findings, compare_findings);
+}
+
+static void finish_check(struct checker *checker)
+{
+    checker->result->completeness = gct_completeness_of(&checker->context);
+    g_free(checker);
+}
+
+static void finish_replay(void *state)
+{
+    struct checker *checker = state;
+    gct_check *result = checker->result;
+    look_for_late_events(checker);
+    list_findings(result, &checker->findings);
+    assess_rules(result, checker->seen);
+    const struct gct_replay_totals *totals = &checker->replay.totals;
+    result->replay = *totals;
+    result->events_checked = totals->events - totals->events_in_gaps - totals->dropped_events;
+    result->peak_objects = checker->replay.model.objects.peak_count;
+
+    gct_weak_links_clear(&checker->weak_links);
+    gct_remembered_clear(&checker->remembered);
+    gct_work_list_clear(&checker->work_list);
+    gct_updates_clear(&checker->updates);
+    gct_reached_clear(&checker->reached);
+    gct_findings_clear(&checker->findings);
+    gct_model_clear(&checker->replay.model);
+
+    struct gct_context replayed = checker->context;
+    if (totals->next_process_entry > 0)
+        replayed.scope.last_entry = totals->next_process_entry;
+    gct_look_up_histories(&replayed, result->findings);
+    finish_check(checker);
+}
+
+static void start_replay(struct checker *checker)
+{
+    struct gct_replay *replay = &checker->replay;
+    *replay = (struct gct_replay){
+        .model = {&checker->result->guarantees, .discovers_values = true, .changed = note_change,
+                  .user_data = checker},
+        .inspect = inspect,
+        .finish = finish_replay,
+        .resolves_uses = true,
+        .drops_deferred_at_cut = true,
+    };
+    gct_model_init(&replay->model);
+    gct_findings_init(&checker->findings, &replay->model);
+    for (enum gct_check_rule rule = 0; rule < GCT_CHECK_RULES; rule++) {
+        /* Only the replay shows for certain which events there are. */
+        enum gct_rule_status status = checker->result->coverage[rule].status;
+        checker->findings.applies[rule] =
+            status == GCT_RULE_APPLIES || status == GCT_RULE_LACKS_EVENTS;
+    }
+    gct_reached_init(&checker->reached, &checker->findings);
+    gct_updates_init(&checker->updates, &checker->findings);
+    gct_work_list_init(&checker->work_list, &checker->findings);
+    gct_remembered_init(&checker->remembered, &checker->findings);
+    gct_weak_links_init(&checker->weak_links, &checker->findings);
+    gct_driver_add(checker->driver, gct_replay_consumer(replay, &checker->context, NULL));
+}
+
+static void choose_rules(void *state)
+{
+    struct checker *checker = state;
+    bool may_have_kind[GCT_KIND_LIMIT];
+    for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++)
+        may_have_kind[kind] = gct_trace_has(&checker->context, kind);
+    assess_rules(checker->result, may_have_kind);
+    checker->result->was_replayed = checker->result->rules_applied > 0;
+    if (checker->result->was_replayed)
+        start_replay(checker);
+    else
+        finish_check(checker);
+}
+
+gct_check *gct_check_collect(gct_driver *driver, struct gct_check_options options)
+{
+    gct_check *result = g_new(gct_check, 1);
+    *result = (gct_check){.options = options, .findings = g_ptr_array_new_with_free_func(g_free)};
+    struct checker *checker = g_new0(struct checker, 1);
+    checker->result = result;
+    checker->driver = driver;
+    checker->context = *gct_driver_context(driver);
+    checker->context.scope.thread_count = 0;
+    gct_guarantees_collect(driver, &result->guarantees, choose_rules, checker);
+    return result;
+}
+
+void gct_check_free(gct_check *check)
+{
+    g_ptr_array_unref(check->findings);
+    gct_guarantees_clear(&check->guarantees);
+    g_free(check);
+}

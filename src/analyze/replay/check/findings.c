@@ -1,0 +1,116 @@
+/* Sorts findings into first causes and consequences, by the addresses that each one taints. */
+#include "analyze/replay/check/findings.h"
+
+void gct_findings_init(struct gct_findings *findings, struct gct_heap_model *model)
+{
+    *findings = (struct gct_findings){
+        .model = model,
+        .all = g_ptr_array_new_with_free_func(g_free),
+        .tainted = g_hash_table_new(NULL, NULL),
+    };
+}
+
+void gct_findings_clear(struct gct_findings *findings)
+{
+    g_hash_table_unref(findings->tainted);
+    g_ptr_array_unref(findings->all);
+}
+
+static struct gct_finding *taint_of(const struct gct_findings *findings, uint64_t address)
+{
+    struct gct_finding *cause = g_hash_table_lookup(findings->tainted, GCT_KEY(address));
+    return cause && !cause->is_withdrawn ? cause : NULL;
+}
+
+static void taint(struct gct_findings *findings, uint64_t address, struct gct_finding *cause)
+{
+    enum { MAX_TAINTED = 1000000 };
+    if (address != 0 && g_hash_table_size(findings->tainted) < MAX_TAINTED &&
+        !taint_of(findings, address))
+        g_hash_table_insert(findings->tainted, GCT_KEY(address), cause);
+}
+
+static struct gct_finding *find_cause(const struct gct_findings *findings,
+                                      const struct gct_finding *finding)
+{
+    struct gct_finding *cause = taint_of(findings, finding->address);
+    for (size_t i = 0; !cause && i < GCT_MAX_INVOLVED; i++)
+        cause = taint_of(findings, finding->involved[i]);
+    struct gct_finding *latest = findings->latest[finding->rule];
+    if (!cause && latest && !latest->is_withdrawn &&
+        latest->entry > findings->model->collector.phase_entry)
+        cause = latest->cause ? latest->cause : latest;
+    return cause;
+}
+
+void gct_add_finding(struct gct_findings *findings, struct gct_finding finding)
+{
+    const struct gct_step *step = findings->step;
+    if (!findings->applies[finding.rule] || step->is_late)
+        return;
+    finding.entry = step->event->entry;
+    finding.time_ns = step->event->time_ns;
+    struct gct_finding *cause = finding.cause = find_cause(findings, &finding);
+    if (cause)
+        cause->consequences++;
+    else if (findings->causes == GCT_MAX_CAUSES)
+        findings->unlisted_causes++;
+
+    if (cause ? findings->all->len - findings->causes < GCT_MAX_CONSEQUENCES
+              : findings->causes < GCT_MAX_CAUSES) {
+        const struct gct_collector_state *collector = &findings->model->collector;
+        finding.event_kind = step->event->kind;
+        finding.position = gct_position_of(collector, step->event);
+        finding.collection = gct_identify_collection(gct_current_collection(collector));
+        struct gct_finding *stored = g_memdup2(&finding, sizeof finding);
+        g_ptr_array_add(findings->all, stored);
+        findings->latest[finding.rule] = stored;
+        findings->causes += !cause;
+        cause = cause ? cause : stored;
+    }
+    if (!cause)
+        return;
+    taint(findings, finding.address, cause);
+    for (size_t i = 0; i < GCT_MAX_INVOLVED; i++)
+        taint(findings, finding.involved[i], cause);
+}
+
+void gct_findings_follow_move(struct gct_findings *findings, uint64_t from, uint64_t to)
+{
+    struct gct_finding *cause = taint_of(findings, from);
+    if (cause)
+        taint(findings, to, cause);
+}
+
+static bool touches(const struct gct_finding *finding, struct gct_address_range range)
+{
+    for (size_t i = 0; i < GCT_MAX_INVOLVED; i++)
+        if (finding->involved[i] != 0 && gct_range_contains(range, finding->involved[i]))
+            return true;
+    return gct_range_contains(range, finding->address);
+}
+
+void gct_findings_withdraw(struct gct_findings *findings, struct gct_address_range range,
+                           uint64_t since_ns)
+{
+    for (guint i = 0; i < findings->all->len; i++) {
+        struct gct_finding *finding = findings->all->pdata[i];
+        if (finding->is_withdrawn || finding->time_ns < since_ns || !touches(finding, range))
+            continue;
+        finding->is_withdrawn = true;
+        if (finding->cause)
+            finding->cause->consequences--;
+    }
+    /* A finding that was a consequence only because it repeated a rule may still be true. The first
+     * of those becomes a first cause, and the rest become its consequences. */
+    struct gct_finding *new_cause = NULL;
+    for (guint i = 0; i < findings->all->len; i++) {
+        struct gct_finding *finding = findings->all->pdata[i];
+        if (finding->is_withdrawn || !finding->cause || !finding->cause->is_withdrawn)
+            continue;
+        finding->cause = new_cause;
+        if (new_cause)
+            new_cause->consequences++;
+        new_cause = new_cause ? new_cause : finding;
+    }
+}

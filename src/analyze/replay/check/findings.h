@@ -1,0 +1,45 @@
+/* Collects the findings of the rules, and files each consequence under its first cause.
+ *
+ * One fault leads to many violations. For example, a lost object leaves dangling references, which
+ * the collector then copies and scans. So a finding taints the addresses that it involves, and the
+ * taint follows an object when it moves. A later finding is a consequence if it involves a tainted
+ * address, or if it breaks the same rule again before the next phase event. Any other finding is a
+ * first cause. */
+#ifndef GCT_ANALYZE_REPLAY_CHECK_FINDINGS_H
+#define GCT_ANALYZE_REPLAY_CHECK_FINDINGS_H
+
+#include "analyze/replay/check/violations.h"
+#include "analyze/replay/model/heap_model.h"
+
+/* Findings beyond these limits are counted, but not kept. */
+#define GCT_MAX_CAUSES 1000U
+#define GCT_MAX_CONSEQUENCES 10000U
+
+struct gct_findings {
+    struct gct_heap_model *model;
+    const struct gct_step *step; /* the one that the rules are looking at */
+    bool applies[GCT_CHECK_RULES];
+    GPtrArray *all;      /* of struct gct_finding, in the order in which they were found */
+    GHashTable *tainted; /* from an address to the first cause that tainted it */
+    struct gct_finding *latest[GCT_CHECK_RULES];
+    size_t causes;
+    uint64_t unlisted_causes; /* those beyond GCT_MAX_CAUSES */
+};
+
+void gct_findings_init(struct gct_findings *findings, struct gct_heap_model *model);
+void gct_findings_clear(struct gct_findings *findings);
+
+/* Adds a finding at the current step. Does nothing if its rule does not apply, or if the step's
+ * event was logged late. */
+void gct_add_finding(struct gct_findings *findings, struct gct_finding finding)
+    __attribute__((cold));
+
+/* Passes any taint of an object on to its copy. */
+void gct_findings_follow_move(struct gct_findings *findings, uint64_t from, uint64_t to);
+
+/* Withdraws the findings that touch the range and were made at or after `since_ns`. This is for an
+ * event that was logged late, whose absence may have caused them. */
+void gct_findings_withdraw(struct gct_findings *findings, struct gct_address_range range,
+                           uint64_t since_ns);
+
+#endif

@@ -1,0 +1,173 @@
+/* Keeps the obligations of the collection under way, and reports those that it does not meet. */
+#include "analyze/replay/check/reached.h"
+
+#define MIN_PRUNED_LENGTH 4096U
+
+void gct_reached_init(struct gct_reached *reached, struct gct_findings *findings)
+{
+    *reached = (struct gct_reached){
+        .findings = findings,
+        .scanned = g_array_new(FALSE, FALSE, sizeof(struct gct_obligation)),
+        .staged = g_array_new(FALSE, FALSE, sizeof(struct gct_obligation)),
+        .prune_at = MIN_PRUNED_LENGTH,
+    };
+}
+
+void gct_reached_clear(struct gct_reached *reached)
+{
+    g_array_unref(reached->scanned);
+    g_array_unref(reached->staged);
+}
+
+static struct gct_obligation *obligation_at(const GArray *obligations, guint index)
+{
+    return &g_array_index(obligations, struct gct_obligation, index);
+}
+
+static struct gct_object *object_of(const struct gct_reached *reached,
+                                    const struct gct_obligation *obligation)
+{
+    return gct_map_at(&reached->findings->model->objects, obligation->address);
+}
+
+void gct_reached_forget(struct gct_reached *reached)
+{
+    for (guint i = 0; i < reached->staged->len; i++) {
+        struct gct_object *object = object_of(reached, obligation_at(reached->staged, i));
+        if (object)
+            object->flags &= (uint16_t)~GCT_OBJECT_STAGED;
+    }
+    g_array_set_size(reached->staged, 0);
+    g_array_set_size(reached->scanned, 0);
+    reached->prune_at = MIN_PRUNED_LENGTH;
+    reached->latest.address = 0;
+}
+
+/* Removes the obligations from scans that have been met. */
+static void prune(struct gct_reached *reached)
+{
+    GArray *obligations = reached->scanned;
+    guint left = 0;
+    for (guint i = 0; i < obligations->len; i++) {
+        const struct gct_object *object = object_of(reached, obligation_at(obligations, i));
+        if (!object || !gct_has_survived(reached->findings->model, object))
+            *obligation_at(obligations, left++) = *obligation_at(obligations, i);
+    }
+    g_array_set_size(obligations, left);
+    reached->prune_at = MAX(2 * left, MIN_PRUNED_LENGTH);
+}
+
+static void store_latest(struct gct_reached *reached)
+{
+    if (reached->latest.address != 0)
+        g_array_append_val(reached->scanned, reached->latest);
+    if (reached->scanned->len >= reached->prune_at)
+        prune(reached);
+}
+
+void gct_reached_note_scan(struct gct_reached *reached, const struct gct_step *step,
+                           uint64_t holder)
+{
+    struct gct_heap_model *model = reached->findings->model;
+    const struct gct_object *object = step->object;
+    uint8_t generation =
+        object ? object->generation : gct_space_around(model, step->extent.start)->generation;
+    if (!gct_decides_liveness(&model->collector, generation) ||
+        (object && !gct_is_white(model, object)) || step->is_background ||
+        step->violation != GCT_ADDRESS_IS_VALID ||
+        gct_current_collection(&model->collector)->has_finished_tracing)
+        return;
+    store_latest(reached);
+    reached->latest =
+        (struct gct_obligation){step->extent.start, step->event->entry, step->slot, holder};
+}
+
+void gct_reached_note_stage(struct gct_reached *reached, const struct gct_event *event)
+{
+    struct gct_heap_model *model = reached->findings->model;
+    const struct gct_pin_stage_fields *stage = &event->as.pin_stage;
+    struct gct_object *object = gct_map_around(&model->objects, stage->addr);
+    if (!object || object->generation != 0 || !gct_decides_liveness(&model->collector, 0) ||
+        object->flags & (GCT_OBJECT_STAGED | GCT_OBJECT_UNCERTAIN) || gct_is_dead(model, object) ||
+        object->arrived_at > gct_generation_state_of(model, object)->condemned_at)
+        return;
+    object->flags |= GCT_OBJECT_STAGED;
+    struct gct_obligation obligation = {object->extent.start, event->entry, stage->addr_ptr, 0};
+    g_array_append_val(reached->staged, obligation);
+}
+
+static struct gct_finding about_staged(enum gct_violation violation,
+                                       const struct gct_obligation *obligation,
+                                       const struct gct_object *object)
+{
+    return (struct gct_finding){GCT_STAGED_PINNED,
+                                violation,
+                                obligation->address,
+                                object->vtable,
+                                .involved = {obligation->slot},
+                                .evidence = GCT_EVIDENCE(obligation->entry),
+                                .slot = obligation->slot};
+}
+
+void gct_reached_note_move(struct gct_reached *reached, const struct gct_step *step)
+{
+    struct gct_object *object = step->object;
+    gct_reached_note_survivor(reached, step->extent.start);
+    if (!object || !(object->flags & GCT_OBJECT_STAGED))
+        return;
+    /* If the object was pinned as well, pinned-stays reports the move, which says more. */
+    bool was_pinned =
+        object->flags & GCT_OBJECT_PINNED && gct_has_survived(reached->findings->model, object);
+    for (guint i = 0; i < reached->staged->len; i++) {
+        struct gct_obligation *obligation = obligation_at(reached->staged, i);
+        if (obligation->address != object->extent.start)
+            continue;
+        struct gct_finding finding = about_staged(GCT_STAGED_THEN_COPIED, obligation, object);
+        finding.destination = step->target.start;
+        if (!was_pinned)
+            gct_add_finding(reached->findings, finding);
+        g_array_remove_index_fast(reached->staged, i);
+        break;
+    }
+    object->flags &= (uint16_t)~GCT_OBJECT_STAGED;
+}
+
+static void check_staged(const struct gct_reached *reached, const struct gct_obligation *obligation)
+{
+    struct gct_object *object = object_of(reached, obligation);
+    if (!object || !(object->flags & GCT_OBJECT_STAGED))
+        return;
+    object->flags &= (uint16_t)~GCT_OBJECT_STAGED;
+    bool has_moved = object->flags & GCT_OBJECT_MOVED;
+    bool has_survived = gct_has_survived(reached->findings->model, object);
+    if (has_survived && !has_moved)
+        return;
+    struct gct_finding finding =
+        about_staged(has_moved ? GCT_STAGED_AFTER_MOVE : GCT_STAGED_NOT_PINNED, obligation, object);
+    finding.wanted_lookup = has_survived ? GCT_NO_LOOKUP : GCT_LOOK_AHEAD;
+    gct_add_finding(reached->findings, finding);
+}
+
+static void report_untraced(const struct gct_reached *reached,
+                            const struct gct_obligation *obligation)
+{
+    const struct gct_object *object = object_of(reached, obligation);
+    gct_add_finding(reached->findings,
+                    (struct gct_finding){GCT_REACHED_SURVIVES, GCT_REACHED_NOT_TRACED,
+                                         obligation->address, object ? object->vtable : 0,
+                                         .involved = {obligation->slot, obligation->holder},
+                                         .evidence = GCT_EVIDENCE(obligation->entry),
+                                         .wanted_lookup = GCT_LOOK_AHEAD, .slot = obligation->slot,
+                                         .holder = obligation->holder});
+}
+
+void gct_reached_end_tracing(struct gct_reached *reached)
+{
+    for (guint i = 0; i < reached->staged->len; i++)
+        check_staged(reached, obligation_at(reached->staged, i));
+    store_latest(reached);
+    prune(reached);
+    for (guint i = 0; i < reached->scanned->len; i++)
+        report_untraced(reached, obligation_at(reached->scanned, i));
+    gct_reached_forget(reached);
+}

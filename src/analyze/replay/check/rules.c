@@ -1,0 +1,75 @@
+/* The table of what each rule needs from a trace. */
+#include "analyze/replay/check/rules.h"
+
+#define IDENTITY GCT_EV_alloc, GCT_EV_copy, GCT_EV_empty
+#define SURVIVAL IDENTITY, GCT_EV_pin, GCT_EV_mark
+#define ALLOCATIONS GCT_EV_alloc, GCT_EV_alloc_pinned, GCT_EV_alloc_degraded
+#define SCANS GCT_EV_scan_process_reference, GCT_EV_scan_root
+
+/* A list of kinds ends at GCT_EV_NONE, unless it is full. */
+static const struct requirements {
+    enum gct_kind promised[GCT_MAX_RULE_KINDS]; /* all of these must be promised */
+    bool needs_spaces;
+    enum gct_kind checked[GCT_MAX_RULE_KINDS]; /* at least one of these must occur */
+} rules[GCT_CHECK_RULES] = {
+    [GCT_NO_OVERLAP] = {{GCT_EV_empty}, false, {ALLOCATIONS, GCT_EV_copy}},
+    [GCT_MOVED_ONCE] = {{IDENTITY}, false, {GCT_EV_copy}},
+    [GCT_PINNED_STAYS] = {{IDENTITY}, false, {GCT_EV_copy}},
+    [GCT_STAGED_PINNED] = {{SURVIVAL}, true, {GCT_EV_pin_stage}},
+    [GCT_LIVE_NOT_FREED] = {{SURVIVAL}, true, {GCT_EV_empty}},
+    [GCT_REACHED_SURVIVES] = {{SURVIVAL}, true, {SCANS}},
+    [GCT_GRAY_SCANNED] = {{GCT_EV_gray_enqueue, GCT_EV_gray_dequeue, GCT_EV_scan_begin},
+                          false,
+                          {GCT_EV_gray_enqueue, GCT_EV_gray_dequeue}},
+    [GCT_REMEMBERED_SCANNED] = {{SURVIVAL, GCT_EV_scan_process_reference},
+                                true,
+                                {GCT_EV_wbarrier, GCT_EV_global_remset}},
+    [GCT_NO_DANGLING] = {{IDENTITY},
+                         false,
+                         {GCT_EV_wbarrier, SCANS, GCT_EV_dislink_add, GCT_EV_dislink_update}},
+    [GCT_NO_MISSING_REMSET] = {{0}, false, {GCT_EV_missing_remset}},
+    [GCT_KNOWN_OBJECT] = {{IDENTITY},
+                          false,
+                          {GCT_EV_copy, GCT_EV_pin, GCT_EV_mark, GCT_EV_scan_begin, GCT_EV_cement,
+                           GCT_EV_cleanup, GCT_EV_scan_process_reference}},
+    [GCT_WEAK_FOLLOWS] = {{IDENTITY, GCT_EV_dislink_add, GCT_EV_dislink_update,
+                           GCT_EV_dislink_remove},
+                          false,
+                          {GCT_EV_dislink_add, GCT_EV_dislink_update}},
+    [GCT_MARKED_ONCE] = {{IDENTITY}, false, {GCT_EV_mark}},
+    [GCT_SWEPT_IN_TIME] = {{SURVIVAL}, true, {GCT_EV_collection_begin}},
+    [GCT_BLOCKS] = {{GCT_EV_empty, GCT_EV_block_alloc, GCT_EV_block_free},
+                    false,
+                    {GCT_EV_block_alloc, GCT_EV_block_free, GCT_EV_block_set_state}},
+    [GCT_PHASES] = {{IDENTITY}, false, {ALLOCATIONS, GCT_EV_copy, GCT_EV_mark}},
+};
+
+/* Lists those of `kinds` that are not `present`. Returns whether any of them is present. */
+static bool list_missing(struct gct_rule_coverage *coverage, const enum gct_kind *kinds,
+                         const bool *present)
+{
+    bool has_any = false;
+    for (size_t i = 0; i < GCT_MAX_RULE_KINDS && kinds[i] != GCT_EV_NONE; i++) {
+        if (present[kinds[i]])
+            has_any = true;
+        else
+            coverage->missing[coverage->missing_count++] = kinds[i];
+    }
+    return has_any;
+}
+
+struct gct_rule_coverage gct_coverage_of_rule(enum gct_check_rule rule,
+                                              const struct gct_guarantees *guarantees,
+                                              const bool has_kind[GCT_KIND_LIMIT])
+{
+    struct gct_rule_coverage coverage = {GCT_RULE_LACKS_GUARANTEES,
+                                         .lacks_spaces =
+                                             rules[rule].needs_spaces && !guarantees->has_spaces};
+    list_missing(&coverage, rules[rule].promised, guarantees->promised);
+    if (coverage.missing_count > 0 || coverage.lacks_spaces)
+        return coverage;
+    coverage.status = GCT_RULE_LACKS_EVENTS;
+    if (!list_missing(&coverage, rules[rule].checked, has_kind))
+        return coverage;
+    return (struct gct_rule_coverage){.status = GCT_RULE_APPLIES};
+}

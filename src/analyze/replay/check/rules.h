@@ -1,0 +1,51 @@
+/* The rules of `check`, each of which is an invariant of a correct collector, and what a trace must
+ * provide for each rule to be applied. docs/reference/check.md describes the rules. */
+#ifndef GCT_ANALYZE_REPLAY_CHECK_RULES_H
+#define GCT_ANALYZE_REPLAY_CHECK_RULES_H
+
+#include "analyze/replay/model/guarantees.h"
+
+enum gct_check_rule {
+    GCT_NO_OVERLAP,
+    GCT_MOVED_ONCE,
+    GCT_PINNED_STAYS,
+    GCT_STAGED_PINNED,
+    GCT_LIVE_NOT_FREED,
+    GCT_REACHED_SURVIVES,
+    GCT_GRAY_SCANNED,
+    GCT_REMEMBERED_SCANNED,
+    GCT_NO_DANGLING,
+    GCT_NO_MISSING_REMSET,
+    GCT_KNOWN_OBJECT,
+    GCT_WEAK_FOLLOWS,
+    GCT_MARKED_ONCE,
+    GCT_SWEPT_IN_TIME,
+    GCT_BLOCKS,
+    GCT_PHASES,
+    GCT_CHECK_RULES
+};
+
+#define GCT_MAX_RULE_KINDS 8
+
+enum gct_rule_status {
+    GCT_RULE_APPLIES,
+    GCT_RULE_IS_SKIPPED,
+    GCT_RULE_LACKS_GUARANTEES, /* it could give false findings, since events may be unlogged */
+    GCT_RULE_LACKS_EVENTS      /* the trace has nothing for it to check */
+};
+
+struct gct_rule_coverage {
+    enum gct_rule_status status;
+    /* The kinds of event that are not promised, or else those that the rule would have checked. */
+    enum gct_kind missing[GCT_MAX_RULE_KINDS];
+    size_t missing_count;
+    bool lacks_spaces; /* the rule needs generations, and the trace declares no space */
+};
+
+/* Says whether a rule applies to a trace with these guarantees and with the kinds of event that are
+ * set in `has_kind`. */
+struct gct_rule_coverage gct_coverage_of_rule(enum gct_check_rule rule,
+                                              const struct gct_guarantees *guarantees,
+                                              const bool has_kind[GCT_KIND_LIMIT]);
+
+#endif

@@ -1,0 +1,128 @@
+/* The state of the modelled collector: its pauses, its collections, and what it last decided about
+ * each generation.
+ *
+ * A generation is condemned while a collection is tracing it. When tracing ends, that collection
+ * has decided the liveness of the generation: an object that it did not pin, mark or move is dead.
+ * The decision stands until the next collection of the generation ends its tracing.
+ *
+ * At most two collections are open at once. The outer one is concurrent if it outlasts a pause, and
+ * whole collections of younger generations may then be nested in it. A concurrent collection keeps
+ * its own generation condemned throughout. It condemns the younger ones only during a pause that no
+ * nested collection is using.
+ *
+ * All points in time here are entries, unless their name ends in _ns. */
+#ifndef GCT_ANALYZE_REPLAY_MODEL_COLLECTOR_STATE_H
+#define GCT_ANALYZE_REPLAY_MODEL_COLLECTOR_STATE_H
+
+#include "analyze/replay/model/guarantees.h"
+
+#define GCT_NO_ENTRY UINT64_MAX
+
+/* Identifies a collection to the user. */
+struct gct_collection_id {
+    bool is_known; /* false for a collection that began before the replay did */
+    uint8_t generation;
+    int64_t index;
+};
+
+/* Places an event among the collections. */
+struct gct_cycle_position {
+    struct gct_collection_id collection; /* not known if the event precedes every collection */
+    bool is_after;                       /* the event follows that collection, and is in none */
+};
+
+struct gct_collection_state {
+    bool is_open;
+    bool saw_begin; /* if this is false, the collection is only assumed and may not exist */
+    bool is_concurrent;
+    bool is_finishing; /* a concurrent collection is in its last pause */
+    bool has_finished_tracing;
+    uint8_t generation;
+    int64_t index;
+    uint64_t begin_entry;
+};
+
+struct gct_generation_state {
+    bool is_known; /* the model has every live object of the generation */
+    bool is_condemned;
+    uint64_t condemned_at;
+    /* The last decision. An object is dead if it arrived before `unreachable_before` and has not
+     * survived since `decision_began_at`. An object that arrived between `unreachable_before` and
+     * `decided_at` may have been spared without any event, so it is neither dead nor alive. */
+    uint64_t unreachable_before;
+    uint64_t decision_began_at;
+    uint64_t decided_at;
+    struct gct_collection_id decided_by;
+};
+
+enum gct_world { GCT_WORLD_UNKNOWN, GCT_WORLD_RUNNING, GCT_WORLD_STOPPED };
+
+struct gct_collector_state {
+    const struct gct_guarantees *guarantees;
+    enum gct_world world;
+    uint64_t world_entry; /* when `world` last changed */
+    uint64_t stopped_ns;  /* when the world last stopped */
+    uint64_t stopped_by;  /* the thread that stopped it */
+    uint64_t phase_entry; /* the last phase event; all threads are ordered exactly against these */
+    /* When a concurrent collection last condemned the younger generations. */
+    uint64_t young_condemned_at;
+    bool is_unloading;
+    struct gct_collection_state outer;
+    struct gct_collection_state nested;
+    struct gct_collection_id previous; /* the last collection that ended */
+    struct gct_generation_state generations[GCT_NO_GENERATION + 1];
+};
+
+/* Unless `from_start` is true, the state assumes that any phase of any collection may be under
+ * way. */
+void gct_collector_init(struct gct_collector_state *collector,
+                        const struct gct_guarantees *guarantees, bool from_start);
+
+/* Takes an event whose role is GCT_ROLE_PHASE. */
+void gct_collector_apply(struct gct_collector_state *collector, const struct gct_event *event);
+
+/* Whether this phase event ends the tracing of the current collection. */
+bool gct_phase_ends_tracing(const struct gct_collector_state *collector,
+                            const struct gct_event *event);
+void gct_collector_end_tracing(struct gct_collector_state *collector, uint64_t entry);
+
+/* Returns the innermost collection. If none is under way, the result is not open. */
+static inline const struct gct_collection_state *
+gct_current_collection(const struct gct_collector_state *collector)
+{
+    return collector->nested.is_open ? &collector->nested : &collector->outer;
+}
+
+/* Whether the current collection decides the liveness of this generation, and the replay has seen
+ * all of its work on that generation. */
+bool gct_decides_liveness(const struct gct_collector_state *collector, uint8_t generation);
+
+/* Whether the collector may be sliding objects together, which it does after tracing has ended. */
+static inline bool gct_may_be_compacting(const struct gct_collector_state *collector)
+{
+    const struct gct_collection_state *current = gct_current_collection(collector);
+    return current->is_open && (current->has_finished_tracing ||
+                                (!current->saw_begin && collector->world == GCT_WORLD_UNKNOWN));
+}
+
+/* Whether the event is background work of a concurrent collection. Such work races with the
+ * program and with nested collections. */
+static inline bool gct_is_background(const struct gct_collector_state *collector,
+                                     const struct gct_event *event)
+{
+    return collector->outer.is_concurrent && !collector->outer.is_finishing &&
+           (collector->world != GCT_WORLD_STOPPED || event->worker != 0 ||
+            event->thread != collector->stopped_by);
+}
+
+static inline struct gct_collection_id
+gct_identify_collection(const struct gct_collection_state *collection)
+{
+    return (struct gct_collection_id){collection->saw_begin, collection->generation,
+                                      collection->index};
+}
+
+struct gct_cycle_position gct_position_of(const struct gct_collector_state *collector,
+                                          const struct gct_event *event);
+
+#endif

@@ -1,0 +1,233 @@
+/* Works out the guarantees of a trace, from its declarations and from its traits. */
+#include "analyze/replay/model/guarantees.h"
+
+#include "base/arithmetic.h"
+
+#include <string.h>
+
+/* This is longer than the recorder's drain thread ever lags behind the program's threads. */
+#define LONGEST_LOSS_NS 1000000000U
+
+struct search {
+    struct gct_guarantees *guarantees;
+    const struct gct_context *context;
+    void (*done)(void *state);
+    void *state;
+
+    struct gct_range_set spaces; /* those that were declared before the scope */
+    bool has_moving_space;
+    uint64_t announced_losses; /* the sum of the counts in the `lost` events */
+    bool was_collected[GCT_NO_GENERATION + 1];
+    bool seen[GCT_KIND_LIMIT];
+};
+
+static void add_promise(struct gct_guarantees *guarantees, const gct_reader *reader,
+                        const struct gct_event *event)
+{
+    for (unsigned kind = 0; kind < GCT_FIRST_FOREIGN_KIND; kind++) {
+        const struct gct_event_type *type = gct_reader_event_type(reader, kind);
+        if (type && !guarantees->promised[kind] &&
+            strcmp(type->name, event->as.promise.kind.text) == 0) {
+            guarantees->promised[kind] = true;
+            guarantees->promised_from = event->entry;
+        }
+    }
+}
+
+static void note_generation(struct gct_guarantees *guarantees, int64_t generation)
+{
+    if (generation >= 0)
+        guarantees->oldest_generation =
+            MAX(guarantees->oldest_generation, gct_generation_of(generation));
+}
+
+void gct_add_space(struct gct_range_set *spaces, struct gct_space space)
+{
+    gct_range_set_remove_overlapping(spaces, space.extent);
+    if (space.extent.size > 0)
+        gct_range_set_add(spaces, g_memdup2(&space, sizeof space));
+}
+
+static gboolean list_space(void *start, void *space, void *list)
+{
+    (void)start;
+    g_array_append_vals(list, space, 1);
+    return FALSE;
+}
+
+static void note_event_before_scope(struct search *search, const struct gct_event *event)
+{
+    struct gct_guarantees *guarantees = search->guarantees;
+    if (event->kind == GCT_EV_level_change)
+        guarantees->logs_objects_at_start = event->as.level_change.level == GCT_LEVEL_OBJECTS;
+    else if (gct_marks_loss_of(event, GCT_HEAP_FAMILIES))
+        guarantees->lost_until_ns = MAX(guarantees->lost_until_ns, event->as.lost.until_ns);
+    else if (event->kind == GCT_EV_heap_space)
+        gct_add_space(&search->spaces, gct_space_of(&event->as.heap_space));
+    else if (event->kind == GCT_EV_heap_space_removed)
+        gct_range_set_remove_overlapping(&search->spaces,
+                                         gct_space_of(&event->as.heap_space).extent);
+}
+
+static void note_collection(struct search *search, const struct gct_collection_begin_fields *begin)
+{
+    bool *was_collected = &search->was_collected[gct_generation_of(begin->generation)];
+    /* If the first collection of a generation is not number 0, the recorder was started in a
+     * program that had already collected. */
+    search->guarantees->starts_empty &= *was_collected || begin->index == 0;
+    *was_collected = true;
+    note_generation(search->guarantees, begin->generation);
+}
+
+static bool read_declarations(void *state, const struct gct_event *events, size_t count)
+{
+    struct search *search = state;
+    const struct gct_context *context = search->context;
+    for (const struct gct_event *event = events; event < events + count; event++) {
+        search->seen[event->kind] = true;
+        if (event->entry < gct_first_entry_of(context) || event->time_ns < context->scope.first_ns)
+            note_event_before_scope(search, event);
+        if (event->kind == GCT_EV_promise) {
+            add_promise(search->guarantees, context->reader, event);
+        } else if (event->kind == GCT_EV_collection_begin) {
+            note_collection(search, &event->as.collection_begin);
+        } else if (event->kind == GCT_EV_lost) {
+            search->announced_losses =
+                gct_capped_sum(search->announced_losses, event->as.lost.count);
+        } else if (event->kind == GCT_EV_heap_space) {
+            note_generation(search->guarantees, event->as.heap_space.generation);
+            search->has_moving_space |= event->as.heap_space.moving != 0;
+        }
+    }
+    return true;
+}
+
+/* Any sign of a move outweighs what the trace declares. The absence of moves proves something only
+ * if every move would have been logged. */
+static bool never_moves(const struct search *search)
+{
+    const struct gct_guarantees *guarantees = search->guarantees;
+    const struct gct_context *context = search->context;
+    if (search->has_moving_space || gct_trace_has(context, GCT_EV_copy) ||
+        context->traits.movement == GCT_OBJECTS_MOVE)
+        return false;
+    bool logs_all_moves = guarantees->promised[GCT_EV_copy] && guarantees->logs_objects_at_start &&
+                          !search->seen[GCT_EV_level_change] &&
+                          !(gct_reader_info(context->reader)->lost_families & GCT_HEAP_FAMILIES) &&
+                          gct_reader_damage_count(context->reader) == 0;
+    return guarantees->has_spaces || logs_all_moves || context->traits.movement == GCT_OBJECTS_STAY;
+}
+
+static void finish_search(struct search *search)
+{
+    search->guarantees->starts_empty &= search->guarantees->logs_objects_at_start;
+    search->done(search->state);
+    gct_range_set_clear(&search->spaces);
+    g_free(search);
+}
+
+static void finish_declarations(void *state)
+{
+    struct search *search = state;
+    struct gct_guarantees *guarantees = search->guarantees;
+    const bool *seen = search->seen;
+    g_tree_foreach(search->spaces.tree, list_space, guarantees->spaces);
+    guarantees->has_spaces = seen[GCT_EV_heap_space];
+    guarantees->never_moves = never_moves(search);
+    guarantees->logs_end_of_tracing = seen[GCT_EV_finish_gray_stack_end];
+    guarantees->logs_pauses = seen[GCT_EV_world_stopped] && seen[GCT_EV_world_restarting];
+    /* The size limit may have discarded a `lost` event but kept part of the time that it covers. */
+    const struct gct_trace_info *info = gct_reader_info(search->context->reader);
+    if (info->first_entry > 0 && search->announced_losses < info->lost &&
+        info->lost_families & GCT_HEAP_FAMILIES)
+        guarantees->lost_until_ns =
+            MAX(guarantees->lost_until_ns, info->start_ns + LONGEST_LOSS_NS);
+    /* The consumer of a known collector finishes after this one. */
+    if (!search->context->traits.collector)
+        finish_search(search);
+}
+
+static void finish_inference(void *state, const struct gct_inferred_declarations *inferred)
+{
+    struct search *search = state;
+    struct gct_guarantees *guarantees = search->guarantees;
+    const struct gct_known_collector *known = search->context->traits.collector;
+    memcpy(guarantees->promised, inferred->promised, sizeof guarantees->promised);
+    const struct gct_space nursery = {
+        {inferred->nursery_start, inferred->nursery_size}, .generation = 0, .moving = true};
+    if (nursery.extent.size > 0)
+        g_array_append_val(guarantees->spaces, nursery);
+    guarantees->has_spaces = true;
+    guarantees->outside_generation = guarantees->oldest_generation = 1;
+    guarantees->logs_pauses = inferred->logs_pauses;
+    guarantees->logs_end_of_tracing = inferred->logs_end_of_tracing;
+    guarantees->starts_empty &= inferred->shows_start_of_run;
+    guarantees->has_exact_order &= !inferred->may_be_reordered;
+    guarantees->is_untested_release = inferred->is_untested_release;
+    guarantees->allocates_white = known->allocates_white;
+    guarantees->deviations = known->deviations;
+    finish_search(search);
+}
+
+void gct_guarantees_collect(gct_driver *driver, struct gct_guarantees *guarantees,
+                            void (*done)(void *state), void *state)
+{
+    static const enum gct_kind kinds[] = {
+        GCT_EV_promise,      GCT_EV_heap_space,       GCT_EV_heap_space_removed,
+        GCT_EV_level_change, GCT_EV_collection_begin, GCT_EV_finish_gray_stack_end,
+        GCT_EV_lost,         GCT_EV_world_stopped,    GCT_EV_world_restarting};
+    const struct gct_context *context = gct_driver_context(driver);
+    *guarantees = (struct gct_guarantees){
+        .spaces = g_array_new(FALSE, FALSE, sizeof(struct gct_space)),
+        .outside_generation = GCT_NO_GENERATION,
+        .logs_objects_at_start = context->traits.first_level == GCT_LEVEL_OBJECTS,
+        .starts_empty = gct_first_entry_of(context) == 0 && context->scope.first_ns == 0 &&
+                        !context->traits.begins_after_fork,
+        .has_exact_order = context->traits.has_exact_order,
+    };
+    struct search *search = g_new(struct search, 1);
+    *search =
+        (struct search){.guarantees = guarantees, .context = context, .done = done, .state = state};
+    gct_range_set_init(&search->spaces, g_free);
+
+    const struct gct_known_collector *known = context->traits.collector;
+    if (!known || known->may_declare)
+        gct_driver_add(driver,
+                       (struct gct_consumer){.filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds)),
+                                             .consume = read_declarations,
+                                             .finish = finish_declarations,
+                                             .state = search});
+    if (known)
+        known->infer(driver, finish_inference, search);
+}
+
+static bool read_moves(void *state, const struct gct_event *events, size_t count)
+{
+    struct gct_guarantees *guarantees = state;
+    for (const struct gct_event *event = events; event < events + count; event++) {
+        const struct gct_copy_fields *copy = &event->as.copy;
+        if (copy->size != 0 && copy->vtable != 0)
+            continue;
+        if (!guarantees->unsized_sources)
+            guarantees->unsized_sources = g_hash_table_new(NULL, NULL);
+        g_hash_table_add(guarantees->unsized_sources, GCT_KEY(copy->from / GCT_CACHE_SPAN_BYTES));
+    }
+    return true;
+}
+
+void gct_guarantees_collect_unsized_moves(gct_driver *driver, struct gct_guarantees *guarantees)
+{
+    const struct gct_context *context = gct_driver_context(driver);
+    if (!gct_trace_has(context, GCT_EV_copy) || context->traits.logs_size_of_moves)
+        return;
+    gct_filter *filter = gct_scope_filter(&context->scope);
+    gct_filter_add_kind(filter, GCT_EV_copy);
+    gct_driver_add(driver, (struct gct_consumer){
+                               .filter = filter, .consume = read_moves, .state = guarantees});
+}
+
+void gct_guarantees_clear(struct gct_guarantees *guarantees)
+{
+    g_clear_pointer(&guarantees->unsized_sources, g_hash_table_unref);
+    g_array_unref(guarantees->spaces);
+}

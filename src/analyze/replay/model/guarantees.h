@@ -1,0 +1,120 @@
+/* The guarantees of a trace: what the replay may assume about the heap and about the events.
+ *
+ * Most guarantees come from the trace's own declarations. A `promise` says that every event of a
+ * kind is logged, so that the absence of one proves something. A `heap_space` gives a range of
+ * addresses its generation, and says whether objects there can move. For a trace that declares
+ * nothing, `traits.collector` infers the same facts. The model and the rules learn about the
+ * collector from this struct alone. */
+#ifndef GCT_ANALYZE_REPLAY_MODEL_GUARANTEES_H
+#define GCT_ANALYZE_REPLAY_MODEL_GUARANTEES_H
+
+#include "analyze/replay/model/ranges.h"
+#include "trace/known_collector.h"
+
+/* Any older generation is treated as the last one. */
+#define GCT_LAST_GENERATION 6
+/* The generation of objects whose liveness cannot be decided, because they lie outside every space
+ * or in a space that is never collected. */
+#define GCT_NO_GENERATION (GCT_LAST_GENERATION + 1)
+
+/* The families of events without which the model of the heap would be wrong. */
+#define GCT_HEAP_FAMILIES                                                            \
+    (GCT_FAMILY_BIT(COLLECTION) | GCT_FAMILY_BIT(OBJECT) | GCT_FAMILY_BIT(TRACING) | \
+     GCT_FAMILY_BIT(NAME))
+
+struct gct_space {
+    struct gct_address_range extent;
+    uint8_t generation;
+    bool moving;
+    bool has_blocks; /* the replay has seen a block in this space */
+};
+
+struct gct_guarantees {
+    /* The events. */
+    bool promised[GCT_FIRST_FOREIGN_KIND]; /* every event of this kind is logged */
+    uint64_t promised_from;                /* the entry from which all of those promises hold */
+    bool logs_end_of_tracing;
+    bool logs_pauses;           /* the trace has `world_stopped` and `world_restarting` events */
+    bool logs_objects_at_start; /* the level is `objects` where the scope begins */
+    uint64_t lost_until_ns;     /* the end of a loss of events that began before the scope, or 0 */
+    bool has_exact_order;
+
+    /* The heap. */
+    GArray *spaces;             /* of struct gct_space, as they are where the scope begins */
+    uint8_t outside_generation; /* of the addresses that lie in no space */
+    bool has_spaces;            /* a space is declared somewhere in the trace */
+    uint8_t oldest_generation;
+    bool starts_empty; /* no object is older than the scope */
+
+    /* The collector. */
+    bool allocates_white; /* an object that arrives during a collection dies unless it is marked */
+    bool never_moves;     /* the trace shows or declares that no object moves */
+    struct gct_deviations deviations;
+    bool is_untested_release; /* see struct gct_inferred_declarations */
+    /* An unsized move is a `copy` that lacks the size or the type of its object. This set has the
+     * source of each, divided by GCT_CACHE_SPAN_BYTES. It is NULL if there is none, or if
+     * gct_guarantees_collect_unsized_moves has not been called. */
+    GHashTable *unsized_sources;
+};
+
+/* Fills in `guarantees` during the driver's next pass, and then calls `done`. */
+void gct_guarantees_collect(gct_driver *driver, struct gct_guarantees *guarantees,
+                            void (*done)(void *state), void *state);
+void gct_guarantees_clear(struct gct_guarantees *guarantees);
+
+/* Call this right after gct_guarantees_collect to fill in `unsized_sources` in the same pass. Only
+ * a replay that watches a few addresses needs them. */
+void gct_guarantees_collect_unsized_moves(gct_driver *driver, struct gct_guarantees *guarantees);
+
+/* Returns the first entry that is in scope and that no size limit has removed. */
+static inline uint64_t gct_first_entry_of(const struct gct_context *context)
+{
+    return MAX(context->scope.first_entry, gct_reader_info(context->reader)->first_entry);
+}
+
+/* Whether a replay has to remember an object that starts here, to know its size when it moves. */
+static inline bool gct_may_move_unsized(const struct gct_guarantees *guarantees, uint64_t start)
+{
+    return guarantees->unsized_sources &&
+           g_hash_table_contains(guarantees->unsized_sources,
+                                 GCT_KEY(start / GCT_CACHE_SPAN_BYTES));
+}
+
+static inline uint8_t gct_generation_of(int64_t logged)
+{
+    return logged < 0 ? GCT_NO_GENERATION : (uint8_t)MIN(logged, GCT_LAST_GENERATION);
+}
+
+static inline struct gct_space gct_space_of(const struct gct_heap_space_fields *declared)
+{
+    return (struct gct_space){gct_range_of(declared->start, declared->size),
+                              gct_generation_of(declared->generation), declared->moving != 0,
+                              false};
+}
+
+/* Adds a space to a set of them, in place of any that it overlaps. */
+void gct_add_space(struct gct_range_set *spaces, struct gct_space space);
+
+/* Whether the trace shows, at every moment, which object is at an address. */
+static inline bool gct_can_identify_objects(const struct gct_guarantees *guarantees)
+{
+    const bool *promised = guarantees->promised;
+    return promised[GCT_EV_alloc] && promised[GCT_EV_copy] && promised[GCT_EV_empty];
+}
+
+/* Whether the events that mention an address are enough to know the objects there. They are not
+ * if frees are unlogged, since an object then also ends when a neighbour is allocated over a part
+ * of it. */
+static inline bool gct_can_filter_by_address(const struct gct_guarantees *guarantees)
+{
+    return gct_can_identify_objects(guarantees) && !guarantees->unsized_sources;
+}
+
+/* Whether the trace shows which objects survive a collection. */
+static inline bool gct_can_decide_liveness(const struct gct_guarantees *guarantees)
+{
+    return gct_can_identify_objects(guarantees) && guarantees->promised[GCT_EV_pin] &&
+           guarantees->promised[GCT_EV_mark] && guarantees->has_spaces;
+}
+
+#endif

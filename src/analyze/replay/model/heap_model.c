@@ -1,0 +1,310 @@
+/* Applies a resolved step to the heap model. */
+#include "analyze/replay/model/heap_model.h"
+
+#define SURVIVAL_FLAGS (GCT_OBJECT_PINNED | GCT_OBJECT_MARKED)
+
+/* Resets the collector and the blocks. `from_start` is true if the heap is empty at this point. */
+static void begin_modelling(struct gct_heap_model *model, bool from_start)
+{
+    const bool *promised = model->guarantees->promised;
+    model->knows_all_objects = from_start;
+    gct_collector_init(&model->collector, model->guarantees, from_start);
+    gct_blocks_init(&model->blocks,
+                    from_start && promised[GCT_EV_block_alloc] && promised[GCT_EV_block_free]);
+}
+
+void gct_model_init(struct gct_heap_model *model)
+{
+    const struct gct_guarantees *guarantees = model->guarantees;
+    model->outside =
+        (struct gct_space){.generation = guarantees->outside_generation, .moving = true};
+    model->unloaded = g_hash_table_new(NULL, NULL);
+    gct_map_init(&model->objects);
+    gct_range_set_init(&model->spaces, g_free);
+    for (guint i = 0; i < guarantees->spaces->len; i++)
+        gct_add_space(&model->spaces, g_array_index(guarantees->spaces, struct gct_space, i));
+    begin_modelling(model, guarantees->starts_empty);
+}
+
+void gct_model_clear(struct gct_heap_model *model)
+{
+    gct_blocks_clear(&model->blocks);
+    gct_range_set_clear(&model->spaces);
+    gct_map_clear(&model->objects);
+    g_hash_table_unref(model->unloaded);
+}
+
+static void notify(const struct gct_heap_model *model, enum gct_change change,
+                   const struct gct_object *object, const struct gct_step *step)
+{
+    if (model->changed)
+        model->changed(model->user_data, change, object, step);
+}
+
+struct removal {
+    struct gct_heap_model *model;
+    const struct gct_step *step;
+};
+
+static bool remove_object(void *user_data, struct gct_object *object)
+{
+    const struct removal *removal = user_data;
+    struct gct_heap_model *model = removal->model;
+    const struct gct_step *step = removal->step;
+    if (step->role == GCT_ROLE_FREE && !(object->flags & GCT_OBJECT_MOVED) &&
+        gct_is_unordered(model, step->event, object->arrived_at, object->thread)) {
+        object->flags |= GCT_OBJECT_UNCERTAIN;
+        notify(model, GCT_MAYBE_FREED, object, step);
+        return false;
+    }
+    if (object->generation > 0 && model->guarantees->deviations.has_unlogged_allocations)
+        gct_blocks_note_freed(&model->blocks, object->extent.start);
+    notify(model, GCT_REMOVED, object, step);
+    return true;
+}
+
+static void remove_range(struct gct_heap_model *model, struct gct_address_range range,
+                         const struct gct_step *step)
+{
+    gct_map_sweep(&model->objects, range, remove_object, &(struct removal){model, step});
+}
+
+struct arrival {
+    uint64_t vtable;
+    uint64_t id;
+    uint64_t survived_at;
+    unsigned flags;
+};
+
+/* Adds an object to the map. The caller has removed any objects that were in its way. */
+static inline struct gct_object *place(struct gct_heap_model *model, const struct gct_step *step,
+                                       const struct gct_space *space,
+                                       struct gct_address_range extent, struct arrival arrival)
+{
+    if (!space->moving || gct_is_large(model, extent.size))
+        arrival.flags |= GCT_OBJECT_IMMOVABLE;
+    struct gct_object *object = gct_map_add(&model->objects, extent);
+    object->vtable = arrival.vtable;
+    object->id = arrival.id;
+    object->arrived_at = step->event->entry;
+    object->survived_at = arrival.survived_at;
+    object->thread = (uint32_t)step->event->thread;
+    object->flags = (uint16_t)arrival.flags;
+    object->generation = space->generation;
+    notify(model, GCT_ARRIVED, object, step);
+    return object;
+}
+
+/* Removes the objects at the step's target. If one is a placeholder for the arriving object, what
+ * has happened to it carries over into the result. */
+static struct arrival clear_target(struct gct_heap_model *model, const struct gct_step *step,
+                                   struct arrival arrival)
+{
+    const struct gct_object *placeholder = gct_map_at(&model->objects, step->target.start);
+    if (placeholder && gct_is_placeholder(model, step, placeholder)) {
+        arrival.survived_at = MAX(arrival.survived_at, placeholder->survived_at);
+        arrival.flags |= placeholder->flags & (SURVIVAL_FLAGS | GCT_OBJECT_MOVED);
+    }
+    remove_range(model, step->target, step);
+    return arrival;
+}
+
+static void grow_nursery(struct gct_heap_model *model, struct gct_step *step)
+{
+    struct gct_space nursery = g_array_index(model->guarantees->spaces, struct gct_space, 0);
+    while (nursery.extent.size <= step->target.start - nursery.extent.start)
+        nursery.extent = gct_range_of(nursery.extent.start, 2 * nursery.extent.size);
+    gct_add_space(&model->spaces, nursery);
+    step->space = gct_space_around(model, step->target.start);
+}
+
+static void allocate(struct gct_heap_model *model, struct gct_step *step)
+{
+    struct arrival allocated = {.vtable = step->vtable, .id = step->event->entry};
+    if (step->is_repeat) {
+        step->obstacle->flags |= GCT_OBJECT_LOGGED_TWICE;
+        return;
+    }
+    if (step->is_late) {
+        /* The object may have moved or died in the pause, and its memory may have been reused. */
+        if (step->overlaps)
+            return;
+        allocated.flags |= GCT_OBJECT_UNCERTAIN;
+    }
+    if (step->event->kind == GCT_EV_alloc_pinned)
+        allocated.flags |= GCT_OBJECT_IMMOVABLE;
+    if (step->extent.size == 0)
+        allocated.flags |= GCT_OBJECT_UNSIZED;
+    if (gct_outgrows_nursery(model, step))
+        grow_nursery(model, step);
+    if (step->obstacle)
+        allocated = clear_target(model, step, allocated);
+    place(model, step, step->space, step->target, allocated);
+}
+
+static struct gct_object *discover(struct gct_heap_model *model, const struct gct_step *step)
+{
+    struct gct_address_range extent = gct_object_extent(step->extent.start, step->extent.size);
+    const struct arrival found = {
+        .vtable = step->vtable,
+        .id = step->event->entry,
+        .flags = GCT_OBJECT_DISCOVERED | (step->extent.size == 0 ? GCT_OBJECT_UNSIZED : 0),
+    };
+    /* An invalid event must not remove the valid objects that it overlaps. */
+    if (step->violation != GCT_ADDRESS_IS_VALID && gct_map_overlapping(&model->objects, extent))
+        return NULL;
+    remove_range(model, extent, step);
+    return place(model, step, gct_space_around(model, extent.start), extent, found);
+}
+
+/* If the trace does not log every allocation, move and free, the object that the model has at an
+ * address may have left long ago. */
+static bool is_outdated(const struct gct_heap_model *model, const struct gct_step *step)
+{
+    const struct gct_object *object = step->object;
+    return !gct_can_identify_objects(model->guarantees) &&
+           (object->flags & GCT_OBJECT_MOVED ||
+            (step->vtable != 0 && object->vtable != 0 && step->vtable != object->vtable));
+}
+
+static void learn_size(struct gct_heap_model *model, const struct gct_step *step,
+                       struct gct_object *object)
+{
+    if (gct_map_overlapping(&model->objects, step->extent) != object)
+        return;
+    object->extent = step->extent;
+    object->vtable = step->vtable;
+    object->flags &= (uint16_t)~GCT_OBJECT_UNSIZED;
+}
+
+/* Returns the object that the step names, and adds it to the model if it is new. Returns NULL if
+ * other objects are in its way. */
+static inline struct gct_object *find_or_discover(struct gct_heap_model *model,
+                                                  const struct gct_step *step)
+{
+    struct gct_object *object = step->object;
+    if (!object || is_outdated(model, step))
+        return discover(model, step);
+    if (object->flags & GCT_OBJECT_UNSIZED && step->extent.size > 0)
+        learn_size(model, step, object);
+    return object;
+}
+
+static void visit(struct gct_heap_model *model, const struct gct_step *step)
+{
+    struct gct_object *object = find_or_discover(model, step);
+    unsigned kind = step->event->kind;
+    if (!object || object->flags & GCT_OBJECT_MOVED || (kind != GCT_EV_pin && kind != GCT_EV_mark))
+        return;
+    if (!gct_has_survived(model, object))
+        object->flags &= (uint16_t) ~(SURVIVAL_FLAGS | GCT_OBJECT_UNCERTAIN);
+    object->flags |= kind == GCT_EV_pin ? GCT_OBJECT_PINNED : GCT_OBJECT_MARKED;
+    object->survived_at = step->event->entry;
+}
+
+static void move(struct gct_heap_model *model, const struct gct_step *step)
+{
+    uint64_t entry = step->event->entry;
+    struct gct_object *source = find_or_discover(model, step);
+    struct arrival copy = {.vtable = step->vtable, .id = entry};
+    /* If an object is copied twice, the second copy counts as a new object. */
+    if (source && !(source->flags & GCT_OBJECT_MOVED)) {
+        copy.id = source->id;
+        copy.vtable = step->vtable ? step->vtable : source->vtable;
+        copy.flags = step->extent.size == 0 ? source->flags & GCT_OBJECT_UNSIZED : 0;
+        source->flags |= GCT_OBJECT_MOVED;
+        source->survived_at = entry;
+        notify(model, GCT_VACATED, source, step);
+    }
+    /* An object that a nested collection promotes must still be marked by the outer collection. */
+    if (step->space->generation <= gct_current_collection(&model->collector)->generation)
+        copy.survived_at = entry;
+    if (gct_map_overlapping(&model->objects, step->target))
+        copy = clear_target(model, step, copy);
+    place(model, step, step->space, step->target, copy);
+}
+
+static void unload(struct gct_heap_model *model, const struct gct_step *step)
+{
+    const struct gct_object *object = step->is_repeat ? NULL : find_or_discover(model, step);
+    if (!object)
+        return;
+    g_hash_table_add(model->unloaded, GCT_KEY(step->extent.start));
+    remove_range(model, object->extent, step);
+}
+
+static bool assign_to_space(void *user_data, struct gct_object *object)
+{
+    const struct gct_space *space = user_data;
+    /* The object stays uncertain until it survives a collection of its new generation. */
+    if (object->generation != space->generation)
+        object->flags |= GCT_OBJECT_UNCERTAIN;
+    object->generation = space->generation;
+    if (space->moving)
+        object->flags &= (uint16_t)~GCT_OBJECT_IMMOVABLE;
+    return false;
+}
+
+static void change_space(struct gct_heap_model *model, const struct gct_step *step)
+{
+    if (step->event->kind == GCT_EV_heap_space_removed) {
+        remove_range(model, step->extent, step);
+        gct_range_set_remove_overlapping(&model->blocks.set, step->extent);
+        gct_range_set_remove_overlapping(&model->spaces, step->extent);
+        return;
+    }
+    struct gct_space space = gct_space_of(&step->event->as.heap_space);
+    gct_add_space(&model->spaces, space);
+    gct_map_sweep(&model->objects, space.extent, assign_to_space, &space);
+}
+
+void gct_model_apply(struct gct_heap_model *model, struct gct_step *step)
+{
+    const struct gct_event *event = step->event;
+    switch (step->role) {
+    case GCT_ROLE_ALLOCATION:
+        allocate(model, step);
+        break;
+    case GCT_ROLE_MOVE:
+        move(model, step);
+        break;
+    case GCT_ROLE_VISIT:
+        visit(model, step);
+        break;
+    case GCT_ROLE_UNLOAD:
+        unload(model, step);
+        break;
+    case GCT_ROLE_USE:
+        /* Add an object whose allocation was not logged, so that its later uses are valid too. */
+        if (!step->object && !step->around && step->vtable != 0 &&
+            step->violation == GCT_ADDRESS_IS_VALID && !step->is_mid_compaction &&
+            model->discovers_values)
+            discover(model, step);
+        break;
+    case GCT_ROLE_FREE:
+        remove_range(model, step->extent, step);
+        break;
+    case GCT_ROLE_BLOCK:
+        gct_space_around(model, step->extent.start)->has_blocks = true;
+        gct_blocks_apply(&model->blocks, event);
+        break;
+    case GCT_ROLE_SPACE:
+        change_space(model, step);
+        break;
+    case GCT_ROLE_PHASE:
+        if (event->kind == GCT_EV_world_stopped || event->kind == GCT_EV_collection_begin)
+            g_hash_table_remove_all(model->unloaded);
+        gct_collector_apply(&model->collector, event);
+        break;
+    case GCT_ROLE_END_OF_TRACING:
+        gct_collector_end_tracing(&model->collector, event->entry);
+        break;
+    case GCT_ROLE_GAP:
+        remove_range(model, GCT_ALL_ADDRESSES, step);
+        gct_blocks_clear(&model->blocks);
+        begin_modelling(model, false);
+        break;
+    case GCT_ROLE_NONE:
+        break;
+    }
+}

@@ -1,0 +1,36 @@
+/* Computes and tests the checksums of preambles and chunks. */
+#include "container/layout.h"
+
+/* xxHash is compiled in, so that the recorder needs no library for it. */
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+uint32_t gct_checksum(const void *bytes, size_t length)
+{
+    return (uint32_t)XXH64(bytes, length, 0);
+}
+
+void gct_preamble_seal(struct gct_preamble *preamble)
+{
+    preamble->magic = GCT_FILE_MAGIC;
+    preamble->version = GCT_FORMAT_VERSION;
+    preamble->checksum = gct_checksum(preamble, offsetof(struct gct_preamble, checksum));
+}
+
+bool gct_preamble_is_intact(const struct gct_preamble *preamble)
+{
+    return preamble->magic == GCT_FILE_MAGIC &&
+           preamble->checksum == gct_checksum(preamble, offsetof(struct gct_preamble, checksum));
+}
+
+void gct_chunk_seal(struct gct_chunk *chunk)
+{
+    chunk->sync = GCT_CHUNK_SYNC;
+    chunk->checksum = gct_checksum(chunk, offsetof(struct gct_chunk, checksum));
+}
+
+bool gct_chunk_is_intact(const struct gct_chunk *chunk)
+{
+    return chunk->sync == GCT_CHUNK_SYNC &&
+           chunk->checksum == gct_checksum(chunk, offsetof(struct gct_chunk, checksum));
+}

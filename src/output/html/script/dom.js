@@ -1,0 +1,67 @@
+// Helpers that make elements. A name from the trace only ever becomes a text node, never markup.
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {string} className
+ * @param {(Node | string)[]} children
+ */
+function make(tag, className, ...children) {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  element.append(...children);
+  return element;
+}
+
+/**
+ * @param {string} label
+ * @param {() => void} act
+ */
+function makeButton(label, act, className = "button") {
+  const button = make("button", className, label);
+  button.addEventListener("click", act);
+  return button;
+}
+
+/**
+ * Makes a search box. It matches plain text, in any letter case.
+ * @param {string} label
+ * @param {(wanted: string) => void} search Gets the text in lower case.
+ */
+function makeSearch(label, search) {
+  const input = make("input", "");
+  input.type = "search";
+  input.placeholder = label;
+  input.setAttribute("aria-label", label);
+  input.addEventListener("input", () => search(input.value.trim().toLowerCase()));
+  return input;
+}
+
+/**
+ * Makes a paragraph of our own text. Words between backquotes are set as code.
+ * @param {string} className
+ * @param {string} words
+ */
+function makeProse(className, words) {
+  const pieces = words.split(/`([^`]*)`/);
+  return make("p", className, ...pieces.map((text, i) => (i % 2 ? make("code", "", text) : text)));
+}
+
+/**
+ * Returns the advice on how to record something, or nothing if the trace already has it.
+ * @param {string} topic
+ */
+function makeAdvice(topic) {
+  const advice = findFact(`advice.${topic}`);
+  return advice ? [makeProse("advice", advice.text)] : [];
+}
+
+/**
+ * @param {string} selector
+ * @returns {HTMLElement[]}
+ */
+function findAll(selector) {
+  return [...document.querySelectorAll(selector)].filter(
+    /** @returns {element is HTMLElement} */ (element) => element instanceof HTMLElement,
+  );
+}

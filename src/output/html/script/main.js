@@ -1,0 +1,114 @@
+// Fills the places that page.html marks with data- attributes.
+
+/**
+ * @param {string} attribute
+ * @param {(value: string, host: HTMLElement) => Node[]} contents
+ */
+function fill(attribute, contents) {
+  for (const host of findAll(`[data-${attribute}]`)) {
+    host.append(...contents(host.getAttribute(`data-${attribute}`) ?? "", host));
+    host.hidden = !host.hasChildNodes();
+  }
+}
+
+function showOrigin() {
+  const words = ["command", "runtime", "duration_ns", "started"].flatMap(
+    (key) => findFact(`info.${key}`)?.text ?? [],
+  );
+  findAll("#origin")[0].append(words.join(" · "));
+}
+
+/** @param {string} part */
+function makeFacts(part) {
+  const items = PARTS[part].facts.flatMap(({ label, cell }) =>
+    label && cell ? make("div", "", make("dt", "", label), make("dd", "", cell.text)) : [],
+  );
+  return items.length ? [make("dl", "facts", ...items)] : [];
+}
+
+/** @param {HTMLElement} host */
+function exceptionsOf(host) {
+  return host.dataset.except?.split(" ") ?? [];
+}
+
+/**
+ * @param {string} part
+ * @param {HTMLElement} host It names the parts whose notices this one repeats.
+ */
+function makeNotices(part, host) {
+  const elsewhere = exceptionsOf(host).flatMap((other) => PARTS[other].notices);
+  return PARTS[part].notices
+    .filter((notice) => !elsewhere.includes(notice))
+    .map((notice) => makeProse("notice", asSentence(notice)));
+}
+
+/**
+ * @param {string} path
+ * @param {HTMLElement} host
+ * @param {Timeline | undefined} timeline
+ */
+function makeTable(path, host, timeline) {
+  const table = findTable(path);
+  if (!table?.rows.length) return [];
+  /** @param {number} startNs */
+  const act = (startNs) => {
+    const pause = timeline?.pauses.find((pause) => pause.start_ns === startNs);
+    if (pause) timeline?.showPause(pause);
+  };
+  const link = timeline && path === "pauses.rows" ? { key: "start_ns", act } : undefined;
+  return new TableView(table, host.dataset.title ?? table.label ?? "", link).elements;
+}
+
+/** Appends a section for each table that page.html has no place for. */
+function placeOtherTables() {
+  fill("other-tables", (part, host) =>
+    PARTS[part].tables.flatMap(({ key, rows }) => {
+      const isPlaced = findAll(`[data-table="${part}.${key}"]`).length > 0;
+      if (isPlaced || !rows.length || exceptionsOf(host).includes(key)) return [];
+      const place = make("div", "");
+      place.dataset.table = `${part}.${key}`;
+      return place;
+    }),
+  );
+}
+
+function showFlames() {
+  /** @type {FlameView[]} */
+  const views = [];
+  fill("flame", (key, host) => {
+    const trees = [key, `${key}_inverted`].flatMap((name) => readTree(name) ?? []);
+    if (!trees.length) return [];
+    views.push(new FlameView(trees, host.dataset));
+    return views[views.length - 1].elements;
+  });
+  for (const view of views) view.draw();
+}
+
+function finishSections() {
+  for (const section of findAll("section")) {
+    const advice = makeAdvice(section.dataset.needs ?? "");
+    const [heading, ...contents] = section.children;
+    heading.after(...advice);
+    section.hidden = !advice.length && !contents.some((element) => element.hasChildNodes());
+    if (section.hidden) continue;
+    const link = make("a", advice.length ? "lacking" : "", heading.textContent ?? "");
+    link.href = `#${section.id}`;
+    findAll("#sections")[0].append(link);
+  }
+}
+
+function showPage() {
+  showOrigin();
+  const [from, to] = ["start_ns", "end_ns"].map((key) => findFact(`timeline.${key}`)?.value ?? 0);
+  const timeline = to > from ? new Timeline(findAll("#lanes")[0], { from, to }) : undefined;
+  placeOtherTables();
+  fill("facts", (part) => (findFact(`advice.${part}`) ? [] : makeFacts(part)));
+  fill("notices", makeNotices);
+  fill("advice", makeAdvice);
+  fill("table", (path, host) => makeTable(path, host, timeline));
+  showUtilisation(findAll("#utilisation")[0]);
+  showFlames();
+  finishSections();
+}
+
+showPage();

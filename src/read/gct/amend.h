@@ -1,0 +1,27 @@
+/* Makes an amended copy of a trace whose process has ended. The copy has no rings, and may have
+ * additional names.
+ *
+ * The trace cannot be amended in place. A closed file would appear damaged between the write and
+ * the commit, and in a killed one the events in the rings would get other entries. */
+#ifndef GCT_READ_GCT_AMEND_H
+#define GCT_READ_GCT_AMEND_H
+
+#include "container/layout.h"
+
+#include <gctrail/read.h>
+
+/* Looks only at the chunk headers of a file that the recorder wrote. Returns false if the file
+ * certainly has no event of this kind, whose timing must be `name`. */
+bool gct_may_hold_name(const char *path, enum gct_kind kind);
+
+/* Returns how many bytes smaller a copy would be. It omits the rings and the unused parts of
+ * segments. */
+uint64_t gct_idle_bytes(int fd, const struct gct_preamble *preamble);
+
+/* Copies the reader's .gct trace to `fd`. Its blocks stay as they are, and the events in its rings
+ * become blocks. Then `names` are appended with their own times; their kinds must have the timing
+ * `name`, and no lists. Returns 0 or an errno value, which is EBUSY if the trace is being recorded
+ * and EBADMSG if it is damaged. */
+int gct_write_amended(gct_reader *reader, const struct gct_event *names, size_t count, int fd);
+
+#endif

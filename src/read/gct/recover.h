@@ -1,0 +1,14 @@
+/* Recovers the last events of a killed process from its rings. The events go through the drain's
+ * own merge and encoder. They therefore become ordinary blocks, in the order that the drain would
+ * have given them. */
+#ifndef GCT_READ_GCT_RECOVER_H
+#define GCT_READ_GCT_RECOVER_H
+
+#include "read/gct/header.h"
+
+/* `chunks` holds a struct gct_found_chunk for each chunk of rings. Adds a region with the recovered
+ * blocks to the header's map, and updates its preamble. Returns the descriptor of that region,
+ * which the caller must close, or -1. */
+int gct_recover_rings(struct gct_header *header, const GArray *chunks);
+
+#endif

@@ -1,0 +1,16 @@
+/* The signal that the CPU sampler's timers send, and its handler, which takes the samples. timers.h
+ * has the timers. The drain calls the functions here. */
+#ifndef GCT_RECORD_SAMPLER_SIGNAL_H
+#define GCT_RECORD_SAMPLER_SIGNAL_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* Installs the handler for a signal that the host neither handles, ignores nor has in `blocked`.
+ * Returns that signal, or 0. A timer must send it with one of the recorder's accounts as its value.
+ * The handler stays for good, since a signal may be pending for any length of time. */
+int gct_cpu_signal_claim(const sigset_t *blocked);
+
+bool gct_cpu_signal_is_ours(int signal);
+
+#endif

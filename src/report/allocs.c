@@ -1,0 +1,107 @@
+/* The report of the `allocs` command. */
+#include "report/allocs.h"
+
+#include "report/advice.h"
+#include "report/notice.h"
+
+struct gct_cell gct_allocation_share(const struct gct_allocations *allocations,
+                                     const struct gct_allocation_group *group)
+{
+    return GCT_CELL(FRACTION, f, (double)group->bytes / (double)MAX(allocations->bytes, 1));
+}
+
+struct gct_table *gct_add_allocation_table(const struct gct_allocations *allocations,
+                                           size_t max_rows, struct gct_column name,
+                                           struct gct_result *result)
+{
+    static const struct gct_column by_site[] = {{"bytes", "Bytes"},
+                                                {"share", "Share"},
+                                                {"count", "Objects"},
+                                                {"type", "Type"},
+                                                {"site", "Site"}};
+    static const struct gct_column by_thread[] = {{"bytes", "Bytes"},   {"share", "Share"},
+                                                  {"count", "Objects"}, {"type", "Type"},
+                                                  {"thread", "Thread"}, {"thread_name", "Name"}};
+    static const size_t column_counts[GCT_ALLOCS_GROUPINGS] = {
+        [GCT_ALLOCS_BY_TYPE] = G_N_ELEMENTS(by_site) - 1,
+        [GCT_ALLOCS_BY_SITE] = G_N_ELEMENTS(by_site),
+        [GCT_ALLOCS_BY_THREAD] = G_N_ELEMENTS(by_thread)};
+    bool is_by_thread = allocations->by == GCT_ALLOCS_BY_THREAD;
+    struct gct_table *table = gct_result_add_table(result, name, is_by_thread ? by_thread : by_site,
+                                                   column_counts[allocations->by]);
+    for (size_t i = 0; i < MIN(allocations->groups->len, max_rows); i++) {
+        const struct gct_allocation_group *group = gct_allocation_group_at(allocations, i);
+        struct gct_cell site = gct_text_cell(group->site ? group->site : GCT_UNKNOWN_SITE);
+        struct gct_cell thread = group->thread ? GCT_CELL(ID, u, group->thread) : GCT_NO_CELL;
+        gct_table_add_row(
+            table, (struct gct_cell[]){
+                       GCT_CELL(BYTES, u, group->bytes), gct_allocation_share(allocations, group),
+                       GCT_CELL(COUNT, u, group->count), gct_text_cell(group->type),
+                       is_by_thread ? thread : site, gct_text_cell(group->thread_name)});
+    }
+    return table;
+}
+
+void gct_add_allocation_notices(const struct gct_context *context,
+                                const struct gct_allocations *allocations,
+                                struct gct_result *result)
+{
+    if (allocations->batched_bytes > 0)
+        GCT_ADD_NOTICE(result, BATCHES);
+    if (allocations->sites_come_from_calls) {
+        GCT_ADD_NOTICE(result, SITES_FROM_CALLS);
+        return;
+    }
+    if (!allocations->is_known) {
+        GCT_ADD_NOTICE(result, NO_ALLOCATIONS, gct_advice(context, GCT_NEED_ALLOCATIONS));
+        return;
+    }
+    bool needs_stacks =
+        allocations->by == GCT_ALLOCS_BY_SITE && !gct_types_are_sites(context->names);
+    if (needs_stacks && allocations->counts_alloc_events)
+        GCT_ADD_NOTICE(result, NO_ALLOCATION_STACKS, gct_advice(context, GCT_NEED_EVERY_STACK));
+    if (allocations->misses_gc_level)
+        GCT_ADD_NOTICE(result, ALLOCATIONS_AT_GC_LEVEL);
+    if (allocations->is_estimated)
+        GCT_ADD_NOTICE(
+            result, ALLOCATIONS_ESTIMATED,
+            gct_advice(context, needs_stacks ? GCT_NEED_EVERY_STACK : GCT_NEED_EVERY_OBJECT));
+}
+
+void gct_add_allocation_stack_notices(const struct gct_context *context, const gct_profile *profile,
+                                      struct gct_result *result)
+{
+    const struct gct_allocations *totals = profile->allocations[GCT_ALLOCS_BY_TYPE];
+    struct gct_cell advice = gct_advice(context, GCT_NEED_EVERY_STACK);
+    gct_add_allocation_notices(context, totals, result);
+    if (!totals->is_known)
+        return;
+    if (profile->allocation_stacks_are_estimated && !totals->is_estimated)
+        GCT_ADD_NOTICE(result, ALLOCATION_SPLIT_ESTIMATED, advice);
+    else if (profile->allocation_stacks_come_from_calls)
+        GCT_ADD_NOTICE(result, STACKS_FROM_CALLS);
+    else if (!gct_trace_has(context, GCT_EV_alloc_sample))
+        GCT_ADD_NOTICE(result, NO_ALLOCATION_STACKS, advice);
+}
+
+void gct_report_allocs(const struct gct_context *context, const struct gct_allocations *allocations,
+                       struct gct_result *result)
+{
+    bool is_known = allocations->is_known;
+    bool is_estimated = allocations->is_estimated;
+    gct_result_add_fact(result, "count", "Objects",
+                        is_known ? GCT_CELL(COUNT, u, allocations->count) : GCT_NO_CELL);
+    gct_result_add_fact(result, "bytes", "Bytes",
+                        is_known ? GCT_CELL(BYTES, u, allocations->bytes) : GCT_NO_CELL);
+    gct_result_add_fact(result, "estimated", is_estimated ? "Estimated" : NULL,
+                        GCT_CELL(BOOL, u, is_estimated));
+    gct_result_add_fact(result, "samples", is_estimated ? "From samples" : NULL,
+                        GCT_CELL(COUNT, u, allocations->samples));
+    if (gct_types_are_sites(context->names))
+        gct_result_add_fact(result, "batched_bytes",
+                            allocations->batched_bytes ? "Taken in batches" : NULL,
+                            GCT_CELL(BYTES, u, allocations->batched_bytes));
+    gct_add_allocation_table(allocations, SIZE_MAX, (struct gct_column){"rows", "Allocations"},
+                             result);
+    gct_add_allocation_notices(context, allocations, result);
+}

@@ -1,0 +1,164 @@
+/* Builds the tables, facts and notices of `check`. */
+#include "report/check.h"
+
+#include "base/word_list.h"
+#include "report/advice.h"
+#include "report/check_explanation.h"
+#include "report/notice.h"
+#include "report/replay.h"
+
+#include <inttypes.h>
+
+const char *const gct_check_rule_names[GCT_CHECK_RULES + 1] = {
+    [GCT_NO_OVERLAP] = "no-overlap",
+    [GCT_MOVED_ONCE] = "moved-once",
+    [GCT_PINNED_STAYS] = "pinned-stays",
+    [GCT_STAGED_PINNED] = "staged-pinned",
+    [GCT_LIVE_NOT_FREED] = "live-not-freed",
+    [GCT_REACHED_SURVIVES] = "reached-survives",
+    [GCT_GRAY_SCANNED] = "gray-scanned",
+    [GCT_REMEMBERED_SCANNED] = "remembered-scanned",
+    [GCT_NO_DANGLING] = "no-dangling",
+    [GCT_NO_MISSING_REMSET] = "no-missing-remset",
+    [GCT_KNOWN_OBJECT] = "known-object",
+    [GCT_WEAK_FOLLOWS] = "weak-follows",
+    [GCT_MARKED_ONCE] = "marked-once",
+    [GCT_SWEPT_IN_TIME] = "swept-in-time",
+    [GCT_BLOCKS] = "blocks",
+    [GCT_PHASES] = "phases",
+};
+
+static void add_row(struct gct_table *table, const struct gct_context *context,
+                    const gct_check *check, const struct gct_finding *finding)
+{
+    struct gct_evidence sorted = finding->evidence;
+    qsort(sorted.entries, sorted.count, sizeof *sorted.entries, gct_compare_keys);
+    const struct gct_u64_list evidence = {sorted.entries, sorted.count};
+    struct gct_name type =
+        gct_names_find(context->names, GCT_NAMES_TYPE, finding->vtable, finding->entry);
+    g_autofree char *position = gct_name_position(&check->guarantees, finding->position);
+    g_autofree char *explanation = gct_explain_finding(check, finding);
+    gct_table_add_row(table,
+                      (struct gct_cell[]){
+                          GCT_CELL(ID, u, finding->entry),
+                          gct_text_cell(gct_check_rule_name(finding->rule)),
+                          GCT_CELL(ADDRESS, u, finding->address),
+                          gct_text_cell(type.text),
+                          gct_text_cell(position),
+                          finding->cause ? GCT_NO_CELL : GCT_CELL(COUNT, u, finding->consequences),
+                          finding->cause ? GCT_CELL(ID, u, finding->cause->entry) : GCT_NO_CELL,
+                          GCT_CELL(ID_LIST, list, &evidence),
+                          gct_text_cell(explanation),
+                      });
+}
+
+static void add_findings(const struct gct_context *context, const gct_check *check,
+                         struct gct_result *result)
+{
+    static const struct gct_column columns[] = {
+        {"entry", "Entry"},     {"rule", "Rule"},       {"address", "Object"},
+        {"type", "Type"},       {"collection", "When"}, {"consequences", "Consequences"},
+        {"cause", "Caused at"}, {"evidence", NULL},     {"explanation", NULL},
+    };
+    struct gct_table *table = gct_result_add_table(result, (struct gct_column){"rows", "Findings"},
+                                                   columns, G_N_ELEMENTS(columns));
+    table->note_key = "explanation";
+    table->hides_empty_columns = true;
+    for (guint i = 0; i < check->findings->len; i++)
+        add_row(table, context, check, check->findings->pdata[i]);
+}
+
+/* Returns why a rule was not applied, which the caller frees. */
+static char *explain_coverage(const gct_reader *reader, const struct gct_rule_coverage *coverage)
+{
+    if (coverage->status == GCT_RULE_IS_SKIPPED)
+        return g_strdup("it was left out with --skip");
+    if (coverage->missing_count == 0)
+        return g_strdup("the collector declares no heap_space");
+    const char *missing[GCT_MAX_RULE_KINDS + 1] = {NULL};
+    for (size_t i = 0; i < coverage->missing_count; i++)
+        missing[i] = gct_reader_event_type(reader, coverage->missing[i])->name;
+    if (coverage->status == GCT_RULE_LACKS_EVENTS) {
+        g_autofree char *kinds = gct_list_words(missing, "or");
+        return g_strdup_printf("the trace has no %s event to check", kinds);
+    }
+    g_autofree char *kinds = gct_list_words(missing, "and");
+    return g_strdup_printf("the collector does not promise to log every %s event%s", kinds,
+                           coverage->lacks_spaces ? "; it also declares no heap_space" : "");
+}
+
+static void add_unapplied_rules(const struct gct_context *context, const gct_check *check,
+                                struct gct_result *result)
+{
+    static const struct gct_column columns[] = {{"rule", "Rule"}, {"reason", "Why not"}};
+    struct gct_table *table =
+        gct_result_add_table(result, (struct gct_column){"not_applied", "Rules not applied"},
+                             columns, G_N_ELEMENTS(columns));
+    for (enum gct_check_rule rule = 0; rule < GCT_CHECK_RULES; rule++) {
+        if (check->coverage[rule].status == GCT_RULE_APPLIES)
+            continue;
+        g_autofree char *reason = explain_coverage(context->reader, &check->coverage[rule]);
+        gct_table_add_row(table, (struct gct_cell[]){gct_text_cell(gct_check_rule_name(rule)),
+                                                     gct_text_cell(reason)});
+    }
+}
+
+/* The text leaves the count out unless `is_shown` is true. */
+static void add_count(struct gct_result *result, const char *key, const char *label, bool is_shown,
+                      uint64_t count)
+{
+    gct_result_add_fact(result, key, is_shown ? label : NULL, GCT_CELL(COUNT, u, count));
+}
+
+static void add_summary(const gct_check *check, struct gct_result *result)
+{
+    g_autofree char *share =
+        g_strdup_printf("%" PRIu64 " of %d", check->rules_applied, GCT_CHECK_RULES);
+    add_count(result, "findings", "Findings", true, check->cause_count);
+    add_count(result, "consequences", "Consequences", check->consequence_count > 0,
+              check->consequence_count);
+    gct_result_add_fact(result, NULL, "Rules applied", gct_text_cell(share));
+    gct_result_add_fact(result, "rules_applied", NULL, GCT_CELL(COUNT, u, check->rules_applied));
+    add_count(result, "events", "Events checked", check->was_replayed, check->events_checked);
+    add_count(result, "collections", "Collections", check->was_replayed, check->collections);
+    add_count(result, "peak_objects", "Objects at the peak", check->was_replayed,
+              check->peak_objects);
+}
+
+static void add_notices(const struct gct_context *context, const gct_check *check,
+                        struct gct_result *result)
+{
+    const struct gct_replay_totals *replay = &check->replay;
+    if (check->unlisted_causes > 0)
+        GCT_ADD_NOTICE(result, TOO_MANY_FINDINGS, GCT_CELL(COUNT, u, GCT_MAX_CAUSES));
+    if (check->options.lists_consequences && check->consequence_count > GCT_MAX_CONSEQUENCES)
+        GCT_ADD_NOTICE(result, TOO_MANY_CONSEQUENCES, GCT_CELL(COUNT, u, GCT_MAX_CONSEQUENCES));
+    gct_add_replay_notices(replay, result);
+    if (!check->has_object_events) {
+        GCT_ADD_NOTICE(result, NOTHING_TO_CHECK, gct_advice(context, GCT_NEED_COLLECTOR_STEPS));
+        return;
+    }
+    if (check->rules_applied == 0)
+        GCT_ADD_NOTICE(result, NO_RULE_APPLIED);
+    if (replay->events_in_gaps > 0)
+        GCT_ADD_NOTICE(result, CHECK_SKIPPED_GAPS, GCT_CELL(COUNT, u, replay->events_in_gaps));
+    else if (replay->gaps > 0)
+        GCT_ADD_NOTICE(result, CHECK_HAS_GAPS);
+    else if (!check->guarantees.starts_empty && check->rules_applied > 0)
+        GCT_ADD_NOTICE(result, CHECK_BEGINS_MIDWAY);
+    if (replay->dropped_events > 0)
+        GCT_ADD_NOTICE(result, CHECK_IS_CUT, GCT_CELL(COUNT, u, replay->dropped_events));
+    const struct gct_known_collector *known = context->traits.collector;
+    if (check->cause_count > 0 && check->guarantees.is_untested_release)
+        GCT_ADD_NOTICE(result, UNTESTED_RELEASE, gct_text_cell(known->name),
+                       gct_text_cell(known->tested_release));
+}
+
+void gct_report_check(const struct gct_context *context, const gct_check *check,
+                      struct gct_result *result)
+{
+    add_findings(context, check, result);
+    add_unapplied_rules(context, check, result);
+    add_summary(check, result);
+    add_notices(context, check, result);
+}

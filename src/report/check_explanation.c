@@ -1,0 +1,195 @@
+/* The sentence for each kind of violation. A name in braces stands for a detail of the finding, and
+ * {first} and {second} stand for the first two entries of its evidence. */
+#include "report/check_explanation.h"
+
+#include "report/replay.h"
+
+#include <inttypes.h>
+
+#define FREED "it was freed with the {size} bytes at {start}, but "
+#define STILL_LIVE " at {first}, and no collection has found it dead since"
+#define STAGED "the word at {slot} was found pointing into it at {first}, but "
+#define NOT_SCANNED \
+    " old slot {slot} of {holder} at {first}, but {collection} never scanned that slot{stale}"
+#define LINK "weak link {slot} was set to it at {first}, but {collection} ended without "
+
+static const char *const templates[GCT_VIOLATIONS] = {
+    [GCT_NO_OBJECT_THERE] = "it was {action}, but no object is at this address",
+    [GCT_INTERIOR_ADDRESS] = "it was {action}, but this address is inside the object at {other}, "
+                             "which {arrival} at {first}",
+    [GCT_WRONG_SIZE] = "it was {action} as {size} bytes, but it had {object_size} when it "
+                       "{arrival} at {first}; its header may be corrupt",
+    [GCT_USED_AFTER_DEATH] = "it was {action}, but it is dead: {decided_by} finished tracing at "
+                             "{second} without reaching it",
+    [GCT_USED_AFTER_MOVE] = "it was {action}, but it had moved away at {first}",
+    [GCT_PINNED_AFTER_MOVE] = "it was pinned, but the same collection had moved it at {first}",
+    [GCT_COPIED_TWICE] = "it was {action}, but it had already been copied at {first}, so "
+                         "references to it now lead to two objects",
+
+    [GCT_OVERWRITTEN] = "the {size} bytes at {start} were given to {newcomer}, but this object of "
+                        "{object_size} bytes, which {arrival} at {first}, had not been freed",
+    [GCT_ALLOCATED_IN_PAUSE] =
+        "it was allocated although the world had stopped at {first}, so a thread is still running",
+    [GCT_MOVED_OUTSIDE_PAUSE] =
+        "it was copied to {destination} although the world had restarted at {first}",
+    [GCT_MOVED_AFTER_PIN] =
+        "it was pinned at {first}, and then copied to {destination} by the same collection",
+    [GCT_MOVED_IMMOVABLE] = "it was copied to {destination}, but its allocation, size or space "
+                            "made it immovable at {first}",
+
+    [GCT_MARKED_OUTSIDE_COLLECTION] =
+        "it was marked while no collection of its generation was under way",
+    [GCT_MARKED_TWICE] = "it had already been marked at {first}, so that mark was lost or two "
+                         "threads raced to set it",
+    [GCT_SLOT_OUTSIDE_OBJECT] = "slot {slot} was scanned as part of it, but it has had only "
+                                "{object_size} bytes since {first}",
+    [GCT_STAGED_THEN_COPIED] = STAGED "it was copied to {destination} instead of being pinned",
+    [GCT_STAGED_AFTER_MOVE] = STAGED "it had already moved",
+    [GCT_STAGED_NOT_PINNED] = STAGED "it was never pinned",
+    [GCT_REACHED_NOT_TRACED] = "it was reached through {slot_or_root} at {first}, but {collection} "
+                               "never marked, pinned or copied it",
+    [GCT_LEFT_ON_WORK_LIST] =
+        "it was put on the work list at {first}, and was still there when tracing ended",
+    [GCT_DEQUEUED_NOT_ENQUEUED] =
+        "it was taken from the work list at {first}, but had never been put on it",
+    [GCT_DEQUEUED_NOT_SCANNED] = "it was taken from the work list at {first} but never scanned, so "
+                                 "its referents may be lost",
+
+    [GCT_NOT_REMEMBERED] = "the collector's own check found it in unremembered old slot {slot} of "
+                           "{holder}; look for a store without a write barrier",
+    [GCT_STORE_NOT_SCANNED] = "it was stored into" NOT_SCANNED,
+    [GCT_REMEMBERED_NOT_SCANNED] = "it was remembered in" NOT_SCANNED,
+    [GCT_SLOT_NOT_UPDATED] = "it was scanned in slot {slot} at {first} and moved at {second}, but "
+                             "{collection} ended without updating that slot",
+    [GCT_LINK_NOT_UPDATED] = LINK "clearing or updating the link",
+    [GCT_LINK_TO_DEAD_OBJECT] = LINK "clearing the link, although the object is dead",
+
+    [GCT_FREED_AFTER_MARK] = FREED "it was marked" STILL_LIVE,
+    [GCT_FREED_AFTER_PIN] = FREED "it was pinned" STILL_LIVE,
+    [GCT_FREED_AFTER_MOVE] = FREED "it was moved there" STILL_LIVE,
+    [GCT_FREED_BEFORE_TRACING] =
+        FREED "no collection of its generation has finished tracing since it arrived at {first}",
+    [GCT_FREED_IN_PART] =
+        "the {size} bytes freed at {start} cover only part of its {object_size} bytes",
+    [GCT_NOT_SWEPT] = "{decided_by} left it unmarked at {second}, and it is still not freed now "
+                      "that {collection} has finished marking",
+
+    [GCT_OUTSIDE_ANY_BLOCK] =
+        "the {size} bytes at {start} were given to an object, but lie in no allocated block",
+    [GCT_BLOCK_NOT_ALLOCATED] = "the block of {size} bytes at {start} is not allocated",
+    [GCT_BLOCK_OVER_BLOCK] =
+        "this block was allocated over the one at {other}, which has been in use since {first}",
+    [GCT_BLOCK_FREED_IN_USE] =
+        "the block at {start} was freed with it still inside; it {arrival} at {first}",
+    [GCT_BLOCK_STATE_DIFFERS] =
+        "the block left state {logged_state}, but had been in state {known_state} since {first}",
+};
+
+/* What an event did with the object that it names. */
+static const char *action_of(unsigned kind)
+{
+    static const char *const actions[GCT_KIND_LIMIT] = {
+        [GCT_EV_wbarrier] = "stored into slot {slot}",
+        [GCT_EV_scan_process_reference] = "scanned in slot {slot} of {holder}",
+        [GCT_EV_scan_root] = "scanned in root {slot}",
+        [GCT_EV_global_remset] = "remembered in slot {slot}",
+        [GCT_EV_dislink_add] = "stored into weak link {slot}",
+        [GCT_EV_dislink_update] = "stored into weak link {slot}",
+        [GCT_EV_copy] = "copied to {destination}",
+        [GCT_EV_pin] = "pinned",
+        [GCT_EV_mark] = "marked",
+        [GCT_EV_cement] = "cemented",
+        [GCT_EV_cleanup] = "unloaded",
+    };
+    return actions[kind] ? actions[kind] : "scanned";
+}
+
+static void fill(GString *text, const char *placeholder, const char *words)
+{
+    g_string_replace(text, placeholder, words, 0);
+}
+
+G_GNUC_PRINTF(3, 4)
+static void fill_number(GString *text, const char *placeholder, const char *format, ...)
+{
+    char number[24];
+    va_list arguments;
+    va_start(arguments, format);
+    g_vsnprintf(number, sizeof number, format, arguments);
+    va_end(arguments);
+    fill(text, placeholder, number);
+}
+
+/* The phrases come first, because some of them have placeholders of their own. */
+static void fill_details(GString *text, const gct_check *check, const struct gct_finding *finding)
+{
+    static const char *const arrivals[] = {[GCT_BY_ALLOCATION] = "was allocated",
+                                           [GCT_BY_MOVE] = "moved there",
+                                           [GCT_BY_DISCOVERY] = "was first seen"};
+    g_autofree char *collection = gct_name_collection(&check->guarantees, finding->collection);
+    g_autofree char *decided_by = gct_name_collection(&check->guarantees, finding->decided_by);
+    fill(text, "{action}", action_of(finding->event_kind));
+    fill(text, "{arrival}", arrivals[finding->arrival]);
+    fill(text, "{newcomer}", finding->event_kind == GCT_EV_copy ? "a copy" : "a new object");
+    fill(text, "{slot_or_root}", finding->holder ? "slot {slot} of {holder}" : "root {slot}");
+    fill(text, "{stale}", finding->has_moved ? ", which still has its old address" : "");
+    fill(text, "{collection}", collection);
+    fill(text, "{decided_by}", decided_by);
+
+    fill_number(text, "{first}", "%" PRIu64, finding->evidence.entries[0]);
+    fill_number(text, "{second}", "%" PRIu64, finding->evidence.entries[1]);
+    fill_number(text, "{slot}", "0x%" PRIx64, finding->slot);
+    fill_number(text, "{holder}", "0x%" PRIx64, finding->holder);
+    fill_number(text, "{destination}", "0x%" PRIx64, finding->destination);
+    fill_number(text, "{other}", "0x%" PRIx64, finding->other_address);
+    fill_number(text, "{start}", "0x%" PRIx64, finding->range.start);
+    fill_number(text, "{size}", "%" PRIu64, finding->range.size);
+    fill_number(text, "{object_size}", "%" PRIu64, finding->object_size);
+    fill_number(text, "{logged_state}", "%" PRId64, finding->logged_state);
+    fill_number(text, "{known_state}", "%" PRId64, finding->known_state);
+}
+
+static const char *verb_of_free(const struct gct_address_history *history)
+{
+    return history->was_unloaded ? "unloaded" : "freed";
+}
+
+static void append_later_history(GString *text, const struct gct_address_history *history)
+{
+    if (history->moved_at != GCT_NO_ENTRY)
+        g_string_append_printf(text, "; it moved to 0x%" PRIx64 " at %" PRIu64, history->moved_to,
+                               history->moved_at);
+    else if (history->freed_at != GCT_NO_ENTRY)
+        g_string_append_printf(text, "; it was %s at %" PRIu64, verb_of_free(history),
+                               history->freed_at);
+}
+
+static void append_earlier_history(GString *text, const struct gct_address_history *history)
+{
+    if (history->moved_at != GCT_NO_ENTRY) {
+        g_string_append_printf(text,
+                               "; the last object there moved to 0x%" PRIx64 " at %" PRIu64
+                               ", and this reference was not updated",
+                               history->moved_to, history->moved_at);
+    } else if (history->arrived_at == GCT_NO_ENTRY) {
+        g_string_append(text, "; the trace shows no object that began there");
+    } else if (history->freed_at != GCT_NO_ENTRY) {
+        g_string_append_printf(
+            text, "; the last object there arrived at %" PRIu64 " and was %s at %" PRIu64,
+            history->arrived_at, verb_of_free(history), history->freed_at);
+        if (history->freed_again_at != GCT_NO_ENTRY)
+            g_string_append_printf(text, "; its memory was last freed at %" PRIu64,
+                                   history->freed_again_at);
+    }
+}
+
+char *gct_explain_finding(const gct_check *check, const struct gct_finding *finding)
+{
+    GString *text = g_string_new(templates[finding->violation]);
+    fill_details(text, check, finding);
+    if (finding->history.lookup == GCT_LOOK_AHEAD)
+        append_later_history(text, &finding->history);
+    else if (finding->history.lookup == GCT_LOOK_BACK)
+        append_earlier_history(text, &finding->history);
+    return g_string_free(text, FALSE);
+}

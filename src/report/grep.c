@@ -1,0 +1,92 @@
+/* Streams the rows of `grep`, and explains why a search may have found less than expected. */
+#include "report/grep.h"
+
+#include "report/advice.h"
+#include "report/notice.h"
+#include "runtime/runtime.h"
+
+struct row_stream {
+    const gct_row_maker *maker;
+    const struct gct_row_sink *sink;
+};
+
+static bool give_row(void *state, const struct gct_event *event, enum gct_grep_role role)
+{
+    const struct row_stream *stream = state;
+    struct gct_event_row row;
+    gct_make_row(stream->maker, event, role == GCT_GREP_HIT, &row);
+    row.is_landmark = role == GCT_GREP_LANDMARK;
+    return stream->sink->add(stream->sink->state, &row);
+}
+
+gct_grep *gct_stream_grep_rows(gct_driver *driver, const struct gct_search *search,
+                               const struct gct_row_sink *sink)
+{
+    g_autofree gct_row_maker *maker = gct_row_maker_new(gct_driver_context(driver));
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    /* The keys of the kinds that the user named come first. */
+    for (guint i = 0; i < search->kinds->len; i++)
+        gct_list_fact_keys(maker, g_array_index(search->kinds, unsigned, i), keys);
+    if (search->all || search->kinds->len == 0)
+        for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++)
+            gct_list_fact_keys(maker, kind, keys);
+    sink->begin(sink->state, keys);
+
+    struct row_stream stream = {maker, sink};
+    gct_grep *grep = gct_grep_collect(
+        driver, search, (struct gct_grep_sink){give_row, sink->wants_landmarks, &stream});
+    gct_driver_run(driver);
+    return grep;
+}
+
+/* Whether events of this kind are recorded only at the level `objects`. */
+static bool is_per_object(unsigned kind)
+{
+#define AS_LEVEL(id, name, family, timing, level, match, fields, meaning) [id] = GCT_LEVEL_##level,
+    static const enum gct_level levels[GCT_KIND_LIMIT] = {
+        GCT_EVENTS(AS_LEVEL, GCT_SKIP_FIELD, GCT_SKIP_FIELD, )};
+#undef AS_LEVEL
+    return levels[kind] == GCT_LEVEL_OBJECTS;
+}
+
+static bool records_every_object(const struct gct_context *context)
+{
+    /* With SGen it is the build that decides, whatever the level is. And every build of SGen logs
+     * `cement` events, so those prove nothing. */
+    bool is_sgen = gct_source_of(context->reader) == GCT_SOURCE_SGEN;
+    if (!is_sgen && g_strcmp0(gct_reader_property(context->reader, "level"), "objects") == 0)
+        return true;
+    for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++)
+        if (is_per_object(kind) && gct_trace_has(context, kind) &&
+            !(is_sgen && kind == GCT_EV_cement))
+            return true;
+    return false;
+}
+
+static bool seeks_objects(const gct_grep *grep)
+{
+    const GArray *kinds = grep->search->kinds;
+    for (guint i = 0; i < kinds->len; i++)
+        if (is_per_object(g_array_index(kinds, unsigned, i)))
+            return true;
+    return kinds->len == 0 && (gct_seeks_addresses_or_vtables(grep->search) || grep->found_a_type);
+}
+
+void gct_report_grep(const struct gct_context *context, const gct_grep *grep,
+                     struct gct_result *result)
+{
+    gct_result_add_fact(result, "hits", NULL, GCT_CELL(COUNT, u, grep->hits));
+    gct_result_add_fact(result, "more", NULL, GCT_CELL(BOOL, u, grep->has_more));
+    for (guint i = 0; i < grep->unknown_types->len; i++) {
+        if (gct_names_any(context->names, GCT_NAMES_TYPE))
+            GCT_ADD_NOTICE(result, GREP_UNKNOWN_TYPE, gct_text_cell(grep->unknown_types->pdata[i]));
+        else if (gct_source_of(context->reader) == GCT_SOURCE_SGEN)
+            GCT_ADD_NOTICE(result, GREP_ONLY_VTABLES);
+        else
+            GCT_ADD_NOTICE(result, GREP_NO_TYPE_NAMES, gct_advice(context, GCT_NEED_EVERY_OBJECT));
+    }
+    if (grep->hits == 0 && !grep->has_more)
+        GCT_ADD_NOTICE(result, GREP_NO_HITS);
+    if (seeks_objects(grep) && !records_every_object(context))
+        GCT_ADD_NOTICE(result, GREP_LACKS_OBJECTS, gct_advice(context, GCT_NEED_EVERY_OBJECT));
+}

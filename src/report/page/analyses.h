@@ -1,0 +1,30 @@
+/* The analyses from which the HTML report is made. They all run on one driver, so they share its
+ * passes, and each heap snapshot is loaded once. */
+#ifndef GCT_REPORT_PAGE_ANALYSES_H
+#define GCT_REPORT_PAGE_ANALYSES_H
+
+#include "analyze/pauses/timeline.h"
+#include "analyze/replay/check/check.h"
+#include "analyze/search/info.h"
+#include "report/summary/summary.h"
+
+struct gct_page_analyses {
+    const struct gct_context *context;
+    gct_info *info;
+    gct_summary *summary;
+    gct_timeline *timeline;
+    gct_check *check;
+    struct gct_completeness completeness;
+};
+
+/* Adds the analyses to the driver, and runs it. */
+struct gct_page_analyses gct_run_page_analyses(gct_driver *driver);
+void gct_page_analyses_clear(struct gct_page_analyses *analyses);
+
+/* Whether there were enough whole snapshots to tell a leak from a program that is warming up. */
+static inline bool gct_page_can_show_leaks(const struct gct_page_analyses *analyses)
+{
+    return analyses->summary->heap->leaks->snapshot_count >= GCT_MIN_SNAPSHOTS_FOR_LEAK;
+}
+
+#endif

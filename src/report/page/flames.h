@@ -1,0 +1,17 @@
+/* The page's flame graphs of CPU samples and allocations. */
+#ifndef GCT_REPORT_PAGE_FLAMES_H
+#define GCT_REPORT_PAGE_FLAMES_H
+
+#include "analyze/profile/profile.h"
+#include "report/table.h"
+
+/* Adds up to four tables in the form that flame_graph.h describes, and the notices about them.
+ * `cpu` goes from the outermost frame to the running code, and `allocations` from the outermost
+ * frame to the allocated type. `cpu_inverted` and `allocations_inverted` go the other way. If the
+ * allocations have no stacks, only `allocations_inverted` shows them, and it has only types.
+ *
+ * The profile must be that of a summary which was collected for the page. */
+void gct_report_flames(const struct gct_context *context, const gct_profile *profile,
+                       struct gct_result *result);
+
+#endif

@@ -1,0 +1,187 @@
+/* Builds what `pauses` shows: a row for each pause, a summary, and three tables of statistics. */
+#include "report/pauses.h"
+
+#include "report/notice.h"
+
+char *gct_describe_pause_work(const struct gct_pause *pause)
+{
+    /* These are in the order of the bits of enum gct_pause_work. */
+    static const char *const words[] = {"minor",
+                                        "major",
+                                        "concurrent start",
+                                        "concurrent update",
+                                        "concurrent finish",
+                                        "concurrent update or finish"};
+    GString *text = g_string_new(pause->work ? "" : "no collection");
+    for (unsigned bit = 0; bit < G_N_ELEMENTS(words); bit++)
+        if (pause->work & 1U << bit)
+            g_string_append_printf(text, "%s%s", text->len ? " + " : "", words[bit]);
+    return g_string_free(text, FALSE);
+}
+
+struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_column name,
+                                      struct gct_result *result)
+{
+    /* The text output leaves out a column that has no label. JSON and CSV always have it. */
+#define PAUSE_COLUMNS(snapshot_label)                                                              \
+    {"entry", "Entry"}, {"start_ns", "Start"}, {"duration_ns", "Duration"},                        \
+        {"stop_ns", "To stop"}, {"recorder_wait_ns", "Recorder"}, {"snapshot_ns", snapshot_label}, \
+        {"generation", "Generation"}, {"work", "Work"},
+    static const struct gct_column with_snapshots[] = {PAUSE_COLUMNS("Snapshot")};
+    static const struct gct_column without_snapshots[] = {PAUSE_COLUMNS(NULL)};
+#undef PAUSE_COLUMNS
+    return gct_result_add_table(
+        result, name, pauses->statistics.snapshot_ns > 0 ? with_snapshots : without_snapshots,
+        G_N_ELEMENTS(with_snapshots));
+}
+
+void gct_add_pause_row(struct gct_table *table, const struct gct_pause *pause)
+{
+    g_autofree char *work = gct_describe_pause_work(pause);
+    gct_table_add_row(table, (struct gct_cell[]){
+                                 GCT_CELL(ID, u, pause->entry), GCT_CELL(TIME, u, pause->start_ns),
+                                 GCT_CELL(DURATION, u, pause->duration_ns),
+                                 gct_stop_time_cell(pause->stop_ns),
+                                 GCT_CELL(DURATION, u, pause->recorder_wait_ns),
+                                 GCT_CELL(DURATION, u, pause->snapshot_ns),
+                                 GCT_CELL(INT, i, pause->generation), gct_text_cell(work)});
+}
+
+static void add_rows(const gct_pauses *pauses, struct gct_result *result)
+{
+    struct gct_table *table =
+        gct_add_pause_table(pauses, (struct gct_column){"rows", "Pauses"}, result);
+    table->worst_key = "duration_ns";
+    for (guint i = 0; i < pauses->list->len; i++)
+        gct_add_pause_row(table, gct_pause_at(pauses->list, i));
+}
+
+/* An empty cell is null in JSON, so a reader can tell "unknown" from 0. */
+static struct gct_cell cell_if(bool is_known, struct gct_cell cell)
+{
+    return is_known ? cell : GCT_NO_CELL;
+}
+
+/* A fact without a label is left out of the text output, which keeps that short. */
+static void add_summary(const gct_pauses *pauses, struct gct_result *result)
+{
+    const struct gct_pause_statistics *statistics = &pauses->statistics;
+    const struct gct_durations *all = &statistics->durations;
+    bool known = pauses->are_known;
+    bool any = all->count > 0;
+    double share = 0;
+    bool has_share = gct_paused_share(pauses, &share);
+
+    gct_result_add_fact(result, "pauses", "Pauses", cell_if(known, GCT_CELL(COUNT, u, all->count)));
+    gct_result_add_fact(result, "total_ns", "Paused for",
+                        cell_if(known, GCT_CELL(DURATION, u, all->total_ns)));
+    gct_result_add_fact(result, "snapshot_ns",
+                        statistics->snapshot_ns ? "Of that for snapshots" : NULL,
+                        cell_if(known, GCT_CELL(DURATION, u, statistics->snapshot_ns)));
+    gct_result_add_fact(result, "span_ns", "Out of",
+                        cell_if(known && !pauses->clock_goes_back,
+                                GCT_CELL(DURATION, u, gct_length_of(pauses->period))));
+    gct_result_add_fact(result, "paused_fraction", "Paused share",
+                        cell_if(has_share, GCT_CELL(FRACTION, f, share)));
+    gct_result_add_fact(result, "p50_ns", NULL, cell_if(any, GCT_CELL(DURATION, u, all->p50_ns)));
+    gct_result_add_fact(result, "p90_ns", NULL, cell_if(any, GCT_CELL(DURATION, u, all->p90_ns)));
+    gct_result_add_fact(result, "p99_ns", NULL, cell_if(any, GCT_CELL(DURATION, u, all->p99_ns)));
+    gct_result_add_fact(result, "max_ns", "Longest",
+                        cell_if(any, GCT_CELL(DURATION, u, all->max_ns)));
+    gct_result_add_fact(result, "max_stop_ns", "Longest time to stop",
+                        gct_stop_time_cell(statistics->max_stop_ns));
+    gct_result_add_fact(result, "collections", "Collections",
+                        GCT_CELL(COUNT, u, pauses->collections));
+    gct_result_add_fact(result, "concurrent_collections",
+                        pauses->concurrent_collections ? "Of them concurrent" : NULL,
+                        GCT_CELL(COUNT, u, pauses->concurrent_collections));
+    gct_result_add_fact(result, "recorder_waits", pauses->recorder_waits ? "Recorder waits" : NULL,
+                        GCT_CELL(COUNT, u, pauses->recorder_waits));
+    gct_result_add_fact(result, "recorder_wait_ns", pauses->recorder_waits ? "Waited for" : NULL,
+                        GCT_CELL(DURATION, u, pauses->recorder_wait_ns));
+    gct_result_add_fact(result, "incomplete", NULL,
+                        GCT_CELL(COUNT, u, pauses->missing_ends + pauses->ends_in_pause));
+}
+
+static void add_histogram(const GArray *buckets, struct gct_result *result)
+{
+    static const struct gct_column columns[] = {
+        {"from_ns", "From"}, {"below_ns", "Below"}, {"count", "Pauses"}};
+    struct gct_table *table = gct_result_add_table(
+        result, (struct gct_column){"histogram", "Histogram"}, columns, G_N_ELEMENTS(columns));
+    table->bar_key = "count";
+    for (guint i = 0; i < buckets->len; i++) {
+        const struct gct_pause_bucket *bucket = &g_array_index(buckets, struct gct_pause_bucket, i);
+        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(DURATION, u, bucket->from_ns),
+                                                     GCT_CELL(DURATION, u, bucket->below_ns),
+                                                     GCT_CELL(COUNT, u, bucket->count)});
+    }
+}
+
+struct gct_table *gct_add_generation_table(const gct_pauses *pauses, struct gct_column name,
+                                           struct gct_result *result)
+{
+    static const struct gct_column columns[] = {{"generation", "Generation"},
+                                                {"count", "Pauses"},
+                                                {"total_ns", "Total"},
+                                                {"p50_ns", "p50"},
+                                                {"p90_ns", "p90"},
+                                                {"p99_ns", "p99"},
+                                                {"max_ns", "Max"}};
+    struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
+    const GArray *groups = pauses->statistics.generations;
+    for (guint i = 0; i < groups->len; i++) {
+        const struct gct_generation_durations *group =
+            &g_array_index(groups, struct gct_generation_durations, i);
+        const struct gct_durations *durations = &group->durations;
+        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(INT, i, group->generation),
+                                                     GCT_CELL(COUNT, u, durations->count),
+                                                     GCT_CELL(DURATION, u, durations->total_ns),
+                                                     GCT_CELL(DURATION, u, durations->p50_ns),
+                                                     GCT_CELL(DURATION, u, durations->p90_ns),
+                                                     GCT_CELL(DURATION, u, durations->p99_ns),
+                                                     GCT_CELL(DURATION, u, durations->max_ns)});
+    }
+    return table;
+}
+
+void gct_add_utilisation_table(const GArray *points, struct gct_column name,
+                               struct gct_result *result)
+{
+    static const struct gct_column columns[] = {{"window_ns", "Window"},
+                                                {"utilisation", "Left to the program"}};
+    struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < points->len; i++) {
+        struct gct_utilisation point = g_array_index(points, struct gct_utilisation, i);
+        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(DURATION, u, point.window_ns),
+                                                     GCT_CELL(FRACTION, f, point.share)});
+    }
+}
+
+/* The words of these notices are in notices/pauses.def. */
+void gct_add_pause_notices(const struct gct_context *context, const gct_pauses *pauses,
+                           struct gct_result *result)
+{
+    if (pauses->ends_in_pause)
+        GCT_ADD_NOTICE(result, ENDS_IN_PAUSE, GCT_CELL(ID, u, pauses->unfinished_entry));
+    if (pauses->missing_ends > 0)
+        GCT_ADD_NOTICE(result, PAUSE_ENDS_MISSING, GCT_CELL(COUNT, u, pauses->missing_ends));
+    if (context->scope.thread_count > 0)
+        GCT_ADD_NOTICE(result, PAUSES_OF_THREAD);
+    if (pauses->clock_goes_back)
+        GCT_ADD_NOTICE(result, CLOCK_GOES_BACK);
+    if (!pauses->are_known)
+        GCT_ADD_NOTICE(result, PAUSES_UNKNOWN);
+}
+
+void gct_report_pauses(const struct gct_context *context, const gct_pauses *pauses,
+                       struct gct_result *result)
+{
+    add_rows(pauses, result);
+    add_summary(pauses, result);
+    add_histogram(pauses->statistics.histogram, result);
+    gct_add_generation_table(pauses, (struct gct_column){"generations", "By generation"}, result);
+    gct_add_utilisation_table(pauses->statistics.utilisation,
+                              (struct gct_column){"mmu", "Minimum mutator utilisation"}, result);
+    gct_add_pause_notices(context, pauses, result);
+}

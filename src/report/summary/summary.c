@@ -1,0 +1,172 @@
+/* Collects the summary, and builds its sections on pauses, allocations, CPU samples and calls. */
+#include "report/summary/summary.h"
+
+#include "report/allocs.h"
+#include "report/calls.h"
+#include "report/cpu.h"
+#include "report/pauses.h"
+#include "report/profile.h"
+#include "report/summary/sections.h"
+
+gct_summary *gct_summary_collect(gct_driver *driver, bool for_page)
+{
+    const struct gct_profile_options options = {
+        .allocations = {[GCT_ALLOCS_BY_TYPE] = true, [GCT_ALLOCS_BY_SITE] = true},
+        .calls = true,
+        .cpu = true,
+        .runtime = true,
+        .runtime_sites = true,
+        .stacks = for_page ? GCT_STACKS_BY_ALLOCATION : GCT_NO_STACKS,
+    };
+    gct_summary *summary = g_new(gct_summary, 1);
+    summary->profile = gct_profile_collect(driver, &options);
+    summary->pauses = gct_pauses_collect(driver);
+    summary->heap = gct_snapshot_results_collect(
+        driver,
+        for_page ? GCT_PAGE_SNAPSHOT_OPTIONS : (struct gct_snapshot_options){.census = true});
+    return summary;
+}
+
+void gct_summary_free(gct_summary *summary)
+{
+    gct_snapshot_results_free(summary->heap);
+    gct_pauses_free(summary->pauses);
+    gct_profile_free(summary->profile);
+    g_free(summary);
+}
+
+static void add_origin(const struct gct_report *report)
+{
+    const gct_reader *reader = report->context->reader;
+    gct_result_add_fact(report->result, "command", "Command",
+                        gct_text_cell(gct_text_property(reader, "command")));
+    gct_result_add_fact(report->result, "runtime", "Runtime",
+                        gct_text_cell(gct_text_property(reader, "runtime")));
+    const struct gct_trace_info *info = gct_reader_info(reader);
+    gct_result_add_fact(
+        report->result, "duration_ns", "Duration",
+        report->context->traits.has_clock
+            ? GCT_CELL(DURATION, u, info->end_ns - MIN(info->start_ns, info->end_ns))
+            : GCT_NO_CELL);
+}
+
+static void add_pause_headlines(const struct gct_report *report, const gct_pauses *pauses)
+{
+    const struct gct_durations *durations = &pauses->statistics.durations;
+    g_autofree char *detail = g_strdup_printf("in %" G_GUINT64_FORMAT " pause%s", durations->count,
+                                              durations->count == 1 ? "" : "s");
+    double share = 0;
+    bool has_share = gct_paused_share(pauses, &share);
+    gct_add_headline(report, "Paused", GCT_CELL(DURATION, u, durations->total_ns),
+                     has_share ? GCT_CELL(FRACTION, f, share) : GCT_NO_CELL, detail);
+    if (pauses->statistics.snapshot_ns > 0)
+        gct_add_headline(report, "Of that for snapshots",
+                         GCT_CELL(DURATION, u, pauses->statistics.snapshot_ns), GCT_NO_CELL,
+                         "spent on writing snapshots, and not on collecting");
+    gct_add_headline(report, "Longest pause", GCT_CELL(DURATION, u, durations->max_ns), GCT_NO_CELL,
+                     NULL);
+}
+
+static void add_pauses(const struct gct_report *report, const gct_pauses *pauses)
+{
+    uint64_t count = pauses->statistics.durations.count;
+    gct_result_add_fact(report->result, "pauses", NULL,
+                        pauses->are_known ? GCT_CELL(COUNT, u, count) : GCT_NO_CELL);
+    gct_result_add_fact(report->result, "collections", NULL,
+                        GCT_CELL(COUNT, u, pauses->collections));
+    if (pauses->are_known && count > 0)
+        add_pause_headlines(report, pauses);
+    gct_as_section(gct_add_generation_table(pauses, (struct gct_column){"generations", "Pauses"},
+                                            report->result));
+    gct_add_pause_notices(report->context, pauses, report->result);
+
+    const struct gct_heap_activity *heap = &report->profile->heap;
+    gct_add_event_count(report, "moves", GCT_EV_copy, heap->moves);
+    if (heap->resizes > 0)
+        gct_add_headline(report, "Largest heap", GCT_CELL(BYTES, u, heap->max_bytes), GCT_NO_CELL,
+                         NULL);
+}
+
+static void add_allocations(const struct gct_report *report)
+{
+    struct gct_result *result = report->result;
+    const struct gct_allocations *types = report->profile->allocations[GCT_ALLOCS_BY_TYPE];
+    const struct gct_allocations *sites = report->profile->allocations[GCT_ALLOCS_BY_SITE];
+    gct_as_section(gct_add_allocation_table(
+        types, SIZE_MAX, (struct gct_column){"allocations", "Allocations"}, result));
+    gct_as_section(gct_add_allocation_table(
+        sites, sites->has_sites ? SIZE_MAX : 0,
+        (struct gct_column){"allocation_sites", "Allocation sites"}, result));
+    gct_result_add_fact(result, "allocated_bytes", NULL,
+                        types->is_known ? GCT_CELL(BYTES, u, types->bytes) : GCT_NO_CELL);
+    gct_result_add_fact(result, "allocated_objects", NULL,
+                        types->is_known ? GCT_CELL(COUNT, u, types->count) : GCT_NO_CELL);
+    gct_result_add_fact(result, "estimated", NULL, GCT_CELL(BOOL, u, types->is_estimated));
+    gct_result_add_fact(result, "sites_estimated", NULL, GCT_CELL(BOOL, u, sites->is_estimated));
+    if (types->groups->len > 0) {
+        const struct gct_allocation_group *top = gct_allocation_group_at(types, 0);
+        gct_add_headline(report, "Allocated", GCT_CELL(BYTES, u, types->bytes), GCT_NO_CELL,
+                         types->is_estimated ? "estimated from samples" : NULL);
+        gct_add_headline(report, "Top type", GCT_CELL(BYTES, u, top->bytes),
+                         gct_allocation_share(types, top), top->type);
+        gct_add_allocation_notices(report->context, sites->has_sites ? sites : types, result);
+    }
+    if (gct_has_allocation_sites(sites)) {
+        const struct gct_allocation_group *top = gct_allocation_group_at(sites, 0);
+        g_autofree char *detail =
+            g_strdup_printf("%s in %s", top->type, top->site ? top->site : GCT_UNKNOWN_SITE);
+        gct_add_headline(report, "Top site", GCT_CELL(BYTES, u, top->bytes),
+                         gct_allocation_share(sites, top), detail);
+    }
+}
+
+static void add_cpu(const struct gct_report *report)
+{
+    const struct gct_cpu_samples *samples = &report->profile->cpu;
+    g_autoptr(GArray) functions = gct_cpu_functions(samples, false);
+    gct_as_section(gct_add_function_table(report->context, samples, functions, false,
+                                          (struct gct_column){"cpu", "CPU samples"},
+                                          report->result));
+    if (functions->len > 0) {
+        const struct gct_cpu_sum *top = &g_array_index(functions, struct gct_cpu_sum, 0);
+        gct_add_headline(report, "Most CPU samples", GCT_CELL(COUNT, u, top->self),
+                         gct_cpu_share(samples, top->self), top->name);
+    }
+    gct_report_unsampled(report->context, report->profile->unsampled, samples->count,
+                         report->result);
+}
+
+static void add_calls(const struct gct_report *report)
+{
+    g_autoptr(GPtrArray) methods = gct_called_methods(report->profile->methods);
+    gct_as_section(gct_add_method_table(methods, GCT_BY_SELF_TIME,
+                                        (struct gct_column){"calls", "Calls, by own time"},
+                                        report->result));
+    uint64_t all_ns = report->profile->calls.time_ns;
+    if (all_ns > 0 && methods->len > 0) {
+        const struct gct_method *top = methods->pdata[0];
+        gct_add_headline(report, "Most time in calls", GCT_CELL(DURATION, u, top->self_ns),
+                         GCT_CELL(FRACTION, f, (double)top->self_ns / (double)all_ns), top->name);
+    }
+}
+
+void gct_report_summary(const struct gct_context *context, const gct_summary *summary,
+                        struct gct_result *result)
+{
+    static const struct gct_column columns[] = {
+        {"topic", "Topic"}, {"amount", "Amount"}, {"share", "Share"}, {"detail", "Detail"}};
+    const struct gct_report report = {
+        context, summary->profile, result,
+        gct_result_add_table(result, (struct gct_column){"rows", "At a glance"}, columns,
+                             G_N_ELEMENTS(columns))};
+    report.headlines->is_whole = true;
+    add_origin(&report);
+    add_pauses(&report, summary->pauses);
+    add_allocations(&report);
+    gct_report_snapshots(&report, summary->heap);
+    add_cpu(&report);
+    add_calls(&report);
+    gct_report_runtime_events(&report);
+    gct_report_inventory(&report);
+    gct_add_profile_notices(context, summary->profile, result);
+}

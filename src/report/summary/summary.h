@@ -1,0 +1,30 @@
+/* The summary of a trace, which the `report` command prints and the HTML page builds on. It
+ * combines the profile, the pauses and the heap snapshots.
+ *
+ * Its first table has the headlines, which are the few figures that a reader should see first. Each
+ * further table is a section, and covers one topic. */
+#ifndef GCT_REPORT_SUMMARY_SUMMARY_H
+#define GCT_REPORT_SUMMARY_SUMMARY_H
+
+#include "analyze/heap/results.h"
+#include "analyze/pauses/pauses.h"
+#include "analyze/profile/profile.h"
+#include "report/table.h"
+
+typedef struct gct_summary {
+    gct_profile *profile; /* with the allocations by type and by site, and every other part */
+    gct_pauses *pauses;
+    gct_snapshot_results *heap; /* with the census, and for the page with all that it shows */
+} gct_summary;
+
+/* With `for_page`, the same passes also collect what only the page shows. The summary is
+ * filled in when the driver has run. Its parts finish in different passes, and any pass may find
+ * damage, so take the completeness of the whole from gct_completeness_of after the run. */
+gct_summary *gct_summary_collect(gct_driver *driver, bool for_page);
+void gct_summary_free(gct_summary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_summary, gct_summary_free)
+
+void gct_report_summary(const struct gct_context *context, const gct_summary *summary,
+                        struct gct_result *result);
+
+#endif

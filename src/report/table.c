@@ -1,0 +1,118 @@
+/* Builds results, and sorts and shortens their tables. */
+#include "report/table.h"
+
+#include <string.h>
+
+static void free_table(void *data)
+{
+    struct gct_table *table = data;
+    g_array_unref(table->cells);
+    g_free(table);
+}
+
+struct gct_result *gct_result_new(void)
+{
+    struct gct_result *result = g_new(struct gct_result, 1);
+    *result = (struct gct_result){
+        .summary = g_array_new(FALSE, FALSE, sizeof(struct gct_fact)),
+        .tables = g_ptr_array_new_with_free_func(free_table),
+        .notices = g_ptr_array_new_with_free_func(g_free),
+        .texts = g_string_chunk_new(4096),
+        .lists = g_ptr_array_new_with_free_func(g_free),
+    };
+    return result;
+}
+
+void gct_result_free(struct gct_result *result)
+{
+    g_array_unref(result->summary);
+    g_ptr_array_unref(result->tables);
+    g_ptr_array_unref(result->notices);
+    g_string_chunk_free(result->texts);
+    g_ptr_array_unref(result->lists);
+    g_free(result);
+}
+
+static void *keep(struct gct_result *result, const void *bytes, size_t size)
+{
+    g_ptr_array_add(result->lists, g_memdup2(bytes, size));
+    return result->lists->pdata[result->lists->len - 1];
+}
+
+static struct gct_cell owned(struct gct_result *result, struct gct_cell cell)
+{
+    if (cell.type == GCT_CELL_TEXT) {
+        cell.value.text = g_string_chunk_insert_const(result->texts, cell.value.text);
+    } else if (gct_is_list(cell)) {
+        struct gct_u64_list list = *cell.value.list;
+        uint64_t *items = keep(result, list.items, list.count * sizeof *list.items);
+        for (size_t i = 0; cell.type == GCT_CELL_TEXT_LIST && i < list.count; i++)
+            items[i] =
+                (uintptr_t)g_string_chunk_insert_const(result->texts, gct_listed_text(&list, i));
+        list.items = items;
+        cell.value.list = keep(result, &list, sizeof list);
+    }
+    return cell;
+}
+
+void gct_result_add_fact(struct gct_result *result, const char *key, const char *label,
+                         struct gct_cell cell)
+{
+    struct gct_fact fact = {{key, label}, owned(result, cell)};
+    g_array_append_val(result->summary, fact);
+}
+
+struct gct_table *gct_result_add_table(struct gct_result *result, struct gct_column name,
+                                       const struct gct_column *columns, size_t column_count)
+{
+    struct gct_table *table = g_new(struct gct_table, 1);
+    *table = (struct gct_table){.name = name,
+                                .columns = columns,
+                                .column_count = column_count,
+                                .cells = g_array_new(FALSE, FALSE, sizeof(struct gct_cell)),
+                                .owner = result};
+    g_ptr_array_add(result->tables, table);
+    return table;
+}
+
+void gct_table_add_row(struct gct_table *table, const struct gct_cell *cells)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        struct gct_cell cell = owned(table->owner, cells[i]);
+        g_array_append_val(table->cells, cell);
+    }
+}
+
+size_t gct_table_column(const struct gct_table *table, const char *key)
+{
+    size_t index = 0;
+    while (g_strcmp0(table->columns[index].key, key) != 0)
+        index++;
+    return index;
+}
+
+static int compare_rows(const void *left, const void *right, void *column)
+{
+    uint64_t a = ((const struct gct_cell *)left)[GPOINTER_TO_SIZE(column)].value.u;
+    uint64_t b = ((const struct gct_cell *)right)[GPOINTER_TO_SIZE(column)].value.u;
+    return (a < b) - (a > b);
+}
+
+void gct_table_sort(struct gct_table *table, const char *key)
+{
+    if (table->cells->len > 0)
+        g_qsort_with_data(table->cells->data, (gint)gct_table_row_count(table),
+                          table->column_count * sizeof(struct gct_cell), compare_rows,
+                          GSIZE_TO_POINTER(gct_table_column(table, key)));
+}
+
+void gct_table_keep_top(struct gct_table *table, size_t count)
+{
+    size_t rows = gct_table_row_count(table);
+    if (rows <= count)
+        return;
+    if (table->worst_key)
+        gct_table_sort(table, table->worst_key);
+    g_array_set_size(table->cells, (guint)(count * table->column_count));
+    table->omitted = rows - count;
+}

@@ -1,0 +1,75 @@
+/* Mono's catalogue of counters, and the names of the modules that it compiles ahead of time. */
+#include "runtime/mono.h"
+
+#include "base/units.h"
+#include "trace/counter_catalogue.h"
+
+#include <glib.h>
+
+/* Mono keeps the unit in the high bits, and numbers units in the order of enum gct_counter_unit. */
+#define UNIT_SHIFT 24
+
+/* Mono counts time in the ticks of a TimeSpan, unless the kind of value is an interval. */
+#define NS_PER_TICK 100
+
+/* These are the counters that Mono's mprof-report shows without --verbose. */
+static const char *const notable_counters[] = {"User Time",
+                                               "System Time",
+                                               "Total Time",
+                                               "Working Set",
+                                               "Private Bytes",
+                                               "Virtual Bytes",
+                                               "Page Faults",
+                                               "CPU Load Average - 1min",
+                                               "CPU Load Average - 5min",
+                                               "CPU Load Average - 15min",
+                                               "Methods from AOT",
+                                               "Methods JITted using mono JIT",
+                                               "Methods JITted using LLVM",
+                                               "Total time spent JITting (sec)",
+                                               NULL};
+
+static const char *section_name(uint64_t number)
+{
+    static const struct {
+        uint64_t number;
+        const char *name;
+    } sections[] = {
+        {0x100, "Mono JIT"},      {0x200, "Mono GC"},         {0x400, "Mono Metadata"},
+        {0x800, "Mono Generics"}, {0x1000, "Mono Security"},  {0x2000, "Mono Runtime"},
+        {0x4000, "Mono System"},  {0x10000, "Mono Profiler"}, {0x20000, "Mono Interp"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+        if (sections[i].number == number)
+            return sections[i].name;
+    return "<unknown>";
+}
+
+static struct gct_counter_meaning explain_counter(const struct gct_counter_name_fields *definition)
+{
+    struct gct_counter_meaning meaning = {
+        .section = section_name(definition->section),
+        .unit = (enum gct_counter_unit)MIN(definition->unit >> UNIT_SHIFT, GCT_UNIT_UNKNOWN),
+        .is_notable = g_strv_contains(notable_counters, definition->name.text),
+    };
+    uint64_t kind = definition->value_kind;
+    if (kind == GCT_MONO_COUNTER_INTERVAL)
+        meaning.ns_per_tick = GCT_NS_PER_US;
+    else if ((kind == GCT_MONO_COUNTER_LONG || kind == GCT_MONO_COUNTER_ULONG) &&
+             meaning.unit == GCT_UNIT_TIME)
+        meaning.ns_per_tick = NS_PER_TICK;
+    return meaning;
+}
+
+static bool is_precompiled_module(const char *path)
+{
+    return g_str_has_suffix(path, ".dll.so") || g_str_has_suffix(path, ".exe.so");
+}
+
+void gct_add_mono_traits(const gct_reader *reader, struct gct_traits *traits)
+{
+    static const struct gct_counter_catalogue counters = {explain_counter};
+    (void)reader;
+    traits->counters = &counters;
+    traits->is_precompiled_module = is_precompiled_module;
+}

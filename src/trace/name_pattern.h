@@ -1,0 +1,27 @@
+/* Matches a name that the user typed, such as "tree*", with the names in a trace. A pattern ignores
+ * letter case, takes * and ? as wildcards, and may leave out the less telling parts of a name. */
+#ifndef GCT_TRACE_NAME_PATTERN_H
+#define GCT_TRACE_NAME_PATTERN_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* The form of a name decides which of its parts a pattern may match, besides the whole. */
+enum gct_name_form {
+    GCT_PLAIN_NAME,
+    /* "Plants.Tree" also matches "Tree". */
+    GCT_TYPE_NAME,
+    /* "Plants.Tree:Build (int)" also matches "Plants.Tree:Build", "Tree:Build" and "Build". */
+    GCT_METHOD_NAME,
+    /* "ns::make(int) at a.cc:3" also matches "ns::make(int)", "ns::make", "make" and "a.cc:3". */
+    GCT_NATIVE_CALL_NAME,
+    /* A native call that serves as a type, as in "make at a.cc:3 (atomic)". The last word says what
+     * kind of object the call allocates. A pattern may leave it out, and match as for a call. */
+    GCT_NATIVE_TYPE_NAME
+};
+
+GPatternSpec *gct_name_pattern_new(const char *text);
+
+bool gct_name_matches(GPatternSpec *pattern, const char *name, enum gct_name_form form);
+
+#endif

@@ -1,0 +1,89 @@
+/* The names of the types, methods and threads in a trace, and the frames of its stacks.
+ *
+ * Events refer to these things by an id, such as the address of a vtable, and a name event defines
+ * the id. A runtime may reuse an id, so each look-up also takes an entry. The id then means what
+ * its latest definition up to that entry says or, if there is none yet, what its first one says.
+ *
+ * Texts are interned: equal texts are the same pointer, valid until the names are freed. */
+#ifndef GCT_TRACE_NAMES_H
+#define GCT_TRACE_NAMES_H
+
+#include <gctrail/read.h>
+#include <glib.h>
+
+typedef struct gct_names gct_names;
+
+enum gct_name_space { GCT_NAMES_TYPE, GCT_NAMES_METHOD, GCT_NAMES_THREAD, GCT_NAME_SPACES };
+
+/* The id has this name from `first_entry` to `last_entry`. */
+struct gct_name {
+    const char *text; /* NULL if the trace does not name the id */
+    uint64_t first_entry;
+    uint64_t last_entry;
+};
+
+struct gct_frame {
+    uint64_t caller; /* the stack without this frame, or 0 if this is the outermost frame */
+    const char *method;
+};
+
+/* Makes one pass over the trace's name events. */
+gct_names *gct_names_load(gct_reader *reader);
+void gct_names_free(gct_names *names);
+
+/* Whether the trace names anything of this sort. */
+bool gct_names_any(const gct_names *names, enum gct_name_space space);
+
+struct gct_name gct_names_find(const gct_names *names, enum gct_name_space space, uint64_t id,
+                               uint64_t entry);
+
+/* A cache in front of gct_names_find, for a consumer that looks up the type of nearly every event.
+ * It must be zeroed before use, and the entries of its look-ups must not decrease. */
+struct gct_recent_types {
+    struct gct_recent_type {
+        uint64_t vtable;
+        struct gct_name name;
+    } slots[4096];
+};
+
+static inline const char *gct_recent_type(struct gct_recent_types *types, const gct_names *names,
+                                          uint64_t vtable, uint64_t entry)
+{
+    struct gct_recent_type *recent =
+        &types->slots[(vtable * 0x9e3779b97f4a7c15U >> 32) % G_N_ELEMENTS(types->slots)];
+    if (recent->vtable != vtable || entry >= recent->name.last_entry)
+        *recent =
+            (struct gct_recent_type){vtable, gct_names_find(names, GCT_NAMES_TYPE, vtable, entry)};
+    return recent->name.text;
+}
+
+/* Finds the innermost frame of a stack. Returns false if the trace does not define the stack. A
+ * chain of callers never forms a cycle, even in a damaged trace. */
+bool gct_names_frame(const gct_names *names, uint64_t stack, struct gct_frame *frame);
+
+/* Finds the names that the user means by `wanted`, and returns whether there are any. It adds their
+ * texts to the set `texts`, and their ids to `ids`. If some name is exactly `wanted`, no other name
+ * counts. Otherwise `wanted` is a pattern, as name_pattern.h describes. */
+bool gct_names_search(const gct_names *names, enum gct_name_space space, const char *wanted,
+                      GHashTable *texts, GArray *ids);
+
+/* Some collectors know no types. In their traces, each native call that allocates serves as the
+ * type of its objects, so the type of an object also gives its allocation site. */
+bool gct_types_are_sites(const gct_names *names);
+
+struct gct_type_site {
+    const char *site;
+    bool is_batched; /* the call takes a whole free list at a time, and not a single object */
+};
+
+/* `type` must be a text from these names. The site is NULL for a type that is not a native call. */
+struct gct_type_site gct_site_of_type(const gct_names *names, const char *type);
+
+/* Whether the names of native calls were looked up in this machine's files. That happens when the
+ * trace lacks them, because `record` appends them only after the program has ended. */
+bool gct_names_are_looked_up(const gct_names *names);
+
+/* Returns the message from src/symbols about a file that gave no names, or NULL after the last. */
+const char *gct_names_problem(const gct_names *names, size_t index);
+
+#endif

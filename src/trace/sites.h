@@ -1,0 +1,20 @@
+/* The site of a stack is the frame that gets the credit for an allocation or another event. It is
+ * the innermost frame of the program's own code, or failing that of a library; see
+ * <gctrail/site_rank.h>. */
+#ifndef GCT_TRACE_SITES_H
+#define GCT_TRACE_SITES_H
+
+#include "trace/names.h"
+
+#include <gctrail/site_rank.h>
+
+#define GCT_UNKNOWN_SITE "(unknown)"
+
+/* When a stack is truncated, up to this many of the runtime's wrappers at its inner end are dropped
+ * before any outer frame is. Mono allocates through one or two wrappers. */
+#define GCT_MAX_INNER_WRAPPERS 4
+
+/* Returns the site's name, or NULL if the trace does not define the stack or name its site. */
+const char *gct_site_of(const gct_names *names, uint64_t stack);
+
+#endif

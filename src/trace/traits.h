@@ -1,0 +1,58 @@
+/* The traits of a trace: what an analysis needs to know about the collector and the tool that
+ * recorded it, beyond the events themselves.
+ *
+ * An analysis tests a trait, and never asks which runtime or file format the trace comes from. So
+ * supporting another runtime means setting traits in src/runtime, and changes no analysis. The
+ * traits are filled in once, when the trace is opened. */
+#ifndef GCT_TRACE_TRAITS_H
+#define GCT_TRACE_TRAITS_H
+
+#include <gctrail/read.h>
+
+enum gct_movement {
+    GCT_MOVEMENT_UNKNOWN, /* only the events can tell whether objects move */
+    GCT_OBJECTS_MOVE,
+    GCT_OBJECTS_STAY
+};
+
+struct gct_traits {
+    /* The recording. */
+    enum gct_level first_level; /* a trace that states no level counts as GCT_LEVEL_OBJECTS */
+    bool has_clock;             /* events have times */
+    bool times_only_pauses;     /* other events repeat the time of the last pause event */
+    bool has_threads;           /* events say which thread wrote them */
+    bool has_exact_order;       /* the events of different threads are in their true order */
+    bool has_size_limit;        /* the recorder removes old events to stay within a size */
+    bool survives_kill;         /* killing the process loses no event that it has logged */
+    bool begins_after_fork;     /* the process inherited a heap whose allocations are not here */
+    bool lacks_first_pieces;    /* log rotation has deleted the files that held the first events */
+    bool has_damaged_source;    /* the trace was converted from a damaged one */
+
+    /* Allocations and CPU samples. */
+    bool samples_every_allocation; /* so totals that come from the samples are exact */
+    bool samples_idle_threads;     /* CPU samples are also taken of threads that are asleep */
+    uint64_t sample_period_ns;     /* the CPU time that one sample stands for; 0 if unknown */
+    /* If this is not NULL, it tells from a module's path whether the module holds methods that were
+     * compiled ahead of time. The runtime may name such methods before it logs their module. */
+    bool (*is_precompiled_module)(const char *path);
+
+    /* Heap snapshots. */
+    bool schedules_snapshots;    /* the recorder was told to take them, and not only on request */
+    bool is_conservative;        /* any word may count as a reference, so some roots are false */
+    bool logs_roots_before_move; /* a root may have the address that its object had before */
+    bool logs_moves_after_snapshot; /* the last moves of a pause may follow that pause's snapshot */
+    /* If this is not NULL, the names of the standard library's types begin with it. A leak is named
+     * after one of the program's own types where that is possible. */
+    const char *library_type_prefix;
+
+    /* The collector. */
+    enum gct_movement movement;
+    bool logs_size_of_moves; /* every `copy` event gives the size and the type of its object */
+
+    /* Knowledge that takes more than a flag. Each is NULL where the trace itself declares it. */
+    const struct gct_counter_catalogue *counters; /* see trace/counter_catalogue.h */
+    const struct gct_root_catalogue *roots;       /* see trace/root_catalogue.h */
+    const struct gct_known_collector *collector;  /* see trace/known_collector.h */
+};
+
+#endif

@@ -1,0 +1,16 @@
+# Each file test_NAME.c here is a unit test of the analysis library, and is called analysis_NAME.
+add_library(gct_scripted_trace OBJECT scripted_trace.c)
+target_link_libraries(gct_scripted_trace PUBLIC gct_test_support gct_analysis)
+target_link_options(gct_scripted_trace INTERFACE LINKER:--wrap=clock_gettime)
+
+file(GLOB files CONFIGURE_DEPENDS test_*.c)
+foreach(file IN LISTS files)
+    get_filename_component(name ${file} NAME_WE)
+    string(REGEX REPLACE ^test_ analysis_ name ${name})
+    gct_test(${name} ${file})
+    target_link_libraries(test_${name} PRIVATE gct_scripted_trace)
+endforeach()
+
+# This test's cursors read ahead on several threads.
+set_tests_properties(analysis_driver PROPERTIES LABELS concurrent)
+add_dependencies(concurrent_tests test_analysis_driver)

@@ -1,0 +1,108 @@
+"""Checks the manual: its links, the options in its reference, its recipe and its leak example."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, ROOT, gctrail, not_sanitized, query
+from mono import needs_mono
+
+REFERENCE = ROOT / "docs" / "reference"
+PAGES = sorted(
+    [*ROOT.glob("*.md")]
+    + [page for folder in ("docs", "examples", "tests") for page in (ROOT / folder).rglob("*.md")]
+)
+
+
+def prose(page):
+    """Returns the page without its fenced blocks of code."""
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchor_of(heading):
+    """Returns the anchor that GitHub gives to a heading."""
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
+def anchors(page):
+    return {anchor_of(heading) for heading in re.findall(r"^#+ (.*)", prose(page), re.M)}
+
+
+def test_every_relative_link_has_its_file_and_its_heading():
+    assert ROOT / "README.md" in PAGES and REFERENCE / "commands.md" in PAGES
+    broken = []
+    for page in PAGES:
+        for link in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose(page)):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.relative_to(ROOT)}: {link}")
+    assert broken == []
+
+
+def section(link):
+    """Returns the text under the second-level heading that a link in commands.md points to."""
+    page, _, anchor = link.partition("#")
+    sections = (REFERENCE / (page or "commands.md")).read_text().split("\n## ")
+    (text,) = [text for text in sections if anchor_of(text.partition("\n")[0]) == anchor]
+    return text
+
+
+def test_the_reference_has_every_option_under_its_command():
+    index = (REFERENCE / "commands.md").read_text().partition("\n## ")[0]
+    links = dict(re.findall(r"\[`([a-z-]+)`\]\((.*?)\)", index))
+    overview = gctrail("--help").stdout.decode().partition("\nExamples:")[0]
+    missing = []
+    for command in re.findall(r"^  ([a-z-]+) ", overview, re.M):
+        text = index + section(links[command])
+        if links[command].startswith("#"):
+            text += section("#what-the-analyses-share")
+        usage = gctrail(command, "--help").stdout.decode()
+        options = re.findall(r"^  (?:(-[a-z]), )?(--[a-z-]+)", usage, re.M)
+        assert options, command
+        documented = set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", text)) | {""}
+        missing += [(command, name) for pair in options for name in pair if name not in documented]
+    assert missing == []
+
+
+def test_the_recipe_for_an_analysis_compiles():
+    """The recipe's files go into a folder that comes before the real source on the include path."""
+    design = (ROOT / "docs" / "design.md").read_text()
+    files = {name: text for text, name in re.findall(r"```c\n(/\* (\S+):.*?)```", design, re.S)}
+    notices = "src/report/notices/pauses.def"
+    files[notices] = (ROOT / notices).read_text() + re.search(r"^NOTICE.*\n", design, re.M)[0]
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    sources = [name for name in files if name.endswith(".c")]
+    assert len(sources) == 3
+    glib = subprocess.check_output(["pkg-config", "--cflags", "glib-2.0"], text=True).split()
+    includes = ["-Isrc", "-I", ROOT / "src", "-I", ROOT / "include", *glib]
+    subprocess.run(["cc", "-fsyntax-only", "-Wall", "-Werror", *includes, *sources], check=True)
+
+
+def with_mono(test):
+    for mark in needs_mono:
+        test = mark(test)
+    return test
+
+
+@with_mono
+@pytest.mark.extended
+@not_sanitized
+def test_the_readmes_example_finds_the_leak_and_its_fix_removes_it():
+    example = re.search(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    commands = "\n".join(re.findall(r"^\$ (.*)", example, re.M))
+    os.symlink(ROOT / "examples", "examples")
+    env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
+    subprocess.run(["bash", "-ec", commands], env=env, check=True, timeout=120)
+    (leak,) = query("leaks", "trace.gct")["rows"]
+    assert (leak["type"], leak["root"]) == ("Session", "static Catalogue.PriceChanged")
+    assert leak["route"] in " ".join(example.split())
+
+    fixed = commands.replace("mono shop.exe", "mono shop.exe --fixed")
+    subprocess.run(["bash", "-ec", fixed], env=env, check=True, timeout=120)
+    assert query("leaks", "trace.gct")["rows"] == []
