@@ -139,7 +139,11 @@ bool gct_analysis_open(gct_analysis *analysis)
                        gct_text_cell(gct_names_problem(context->names, i)));
     analysis->output = (struct gct_output){
         .file = stdout, .colour = gct_output_takes_colour(), .pending = g_string_new(NULL)};
-    return !analysis->threads || set_threads(analysis);
+    if (analysis->threads && !set_threads(analysis))
+        return false;
+    /* This may find damage, so it comes before any result notes how complete the trace is. */
+    analysis->scope_is_empty = gct_scope_is_empty(context);
+    return true;
 }
 
 /* Applies --top to the first table. The text output also shortens the other tables that are
@@ -175,7 +179,7 @@ bool gct_analysis_print(gct_analysis *analysis)
 int gct_analysis_show(gct_analysis *analysis, struct gct_completeness completeness, int status)
 {
     /* Otherwise a mistyped thread or bound would give totals of 0, as if that were the answer. */
-    if (completeness.scope_is_empty)
+    if (analysis->scope_is_empty)
         GCT_ADD_NOTICE(analysis->result, EMPTY_SCOPE);
     gct_add_completeness_facts(&completeness, analysis->result);
     gct_add_completeness_notices(&analysis->context, &completeness, analysis->result);

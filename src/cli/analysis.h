@@ -34,6 +34,7 @@ typedef struct {
     const struct gct_presenter *presenter;
     struct gct_output output;
     struct gct_context context;
+    bool scope_is_empty;
     gct_driver *driver;
     struct gct_result *result;
 } gct_analysis;

@@ -11,7 +11,7 @@ static bool note_event(void *has_event, const struct gct_event *events, size_t c
     return false;
 }
 
-static bool scope_is_empty(const struct gct_context *context)
+bool gct_scope_is_empty(const struct gct_context *context)
 {
     if (gct_scope_is_everything(&context->scope))
         return false;
@@ -41,7 +41,7 @@ static bool end_is_recorded(const struct gct_context *context)
     case GCT_ENDING_DISCARDED:
         return false;
     default:
-        return gct_scope_times(context).last_ns < info->end_ns;
+        return gct_scope_last_ns(context) < info->end_ns;
     }
 }
 
@@ -67,7 +67,7 @@ static unsigned families_lost_in_scope(const struct gct_context *context)
     /* A size limit may have removed the `lost` events, which say when the losses happened. */
     if (info->lost_families == 0 || info->first_entry > 0)
         return info->lost_families;
-    struct loss_search search = {gct_scope_times(context).first_ns, 0};
+    struct loss_search search = {gct_scope_first_ns(context), 0};
     gct_filter *filter = gct_kind_filter((const enum gct_kind[]){GCT_EV_lost}, 1);
     gct_filter_set_entries(filter, 0, context->scope.last_entry);
     gct_filter_set_times(filter, 0, context->scope.last_ns);
@@ -78,9 +78,8 @@ static unsigned families_lost_in_scope(const struct gct_context *context)
 
 struct gct_completeness gct_completeness_of(const struct gct_context *context)
 {
-    /* These three may read the trace and find more damage, so they come first. */
-    struct gct_completeness completeness = {.scope_is_empty = scope_is_empty(context)};
-    completeness.end_is_recorded = end_is_recorded(context);
+    /* These two may read the trace and find more damage, so they come first. */
+    struct gct_completeness completeness = {.end_is_recorded = end_is_recorded(context)};
     completeness.families_lost_in_scope = families_lost_in_scope(context);
 
     const struct gct_trace_info *info = gct_reader_info(context->reader);

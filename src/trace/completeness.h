@@ -16,7 +16,6 @@ struct gct_completeness {
     bool damage_may_hide_events; /* false if the only damage is extra bytes after the end */
 
     /* These members describe the scope. */
-    bool scope_is_empty;  /* the user's options leave no event */
     bool start_is_kept;   /* no size limit or log rotation has removed the start of the scope */
     bool end_is_recorded; /* the recording ran until the end of the scope, or of the process */
     unsigned families_lost_in_scope;
@@ -27,5 +26,9 @@ struct gct_completeness gct_completeness_of(const struct gct_context *context);
 
 /* Whether the trace has every event of the set of `families` that the process logged in scope. */
 bool gct_is_complete(const struct gct_completeness *completeness, unsigned families);
+
+/* Whether the user's options leave no event. This reads up to the first event in scope, which can
+ * be most of a file that has no index. So a command asks once, and no analysis does. */
+bool gct_scope_is_empty(const struct gct_context *context);
 
 #endif

@@ -35,17 +35,25 @@ uint64_t gct_time_of_entry(const struct gct_context *context, uint64_t entry)
     return search.is_found ? search.time_ns : gct_reader_info(context->reader)->end_ns;
 }
 
-struct gct_time_span gct_scope_times(const struct gct_context *context)
+uint64_t gct_scope_first_ns(const struct gct_context *context)
 {
     const struct gct_scope *scope = &context->scope;
-    struct gct_time_span span = {scope->first_ns, scope->last_ns};
-    if (scope->first_entry > 0) {
-        uint64_t entry_ns = gct_time_of_entry(context, scope->first_entry);
-        span.first_ns = MAX(span.first_ns, entry_ns);
-    }
-    if (scope->last_entry < UINT64_MAX) {
-        uint64_t entry_ns = gct_time_of_entry(context, scope->last_entry);
-        span.last_ns = MIN(span.last_ns, entry_ns);
-    }
-    return span;
+    if (scope->first_entry == 0)
+        return scope->first_ns;
+    uint64_t entry_ns = gct_time_of_entry(context, scope->first_entry);
+    return MAX(scope->first_ns, entry_ns);
+}
+
+uint64_t gct_scope_last_ns(const struct gct_context *context)
+{
+    const struct gct_scope *scope = &context->scope;
+    if (scope->last_entry == UINT64_MAX)
+        return scope->last_ns;
+    uint64_t entry_ns = gct_time_of_entry(context, scope->last_entry);
+    return MIN(scope->last_ns, entry_ns);
+}
+
+struct gct_time_span gct_scope_times(const struct gct_context *context)
+{
+    return (struct gct_time_span){gct_scope_first_ns(context), gct_scope_last_ns(context)};
 }

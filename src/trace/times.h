@@ -1,5 +1,5 @@
-/* Converts entries to times. A scope can be given as either, but durations need times. Both
- * functions may make a short pass, so a consumer must not call them from `consume`. */
+/* Converts entries to times. A scope can be given as either, but durations need times. Each
+ * conversion makes a pass up to the entry, so a consumer must not ask for one from `consume`. */
 #ifndef GCT_TRACE_TIMES_H
 #define GCT_TRACE_TIMES_H
 
@@ -25,8 +25,10 @@ static inline uint64_t gct_length_of(struct gct_time_span span)
  * past the last one, and for the names that `record` appends after the program has ended. */
 uint64_t gct_time_of_entry(const struct gct_context *context, uint64_t entry);
 
-/* Returns the ends of the scope as times. An end that is not limited is 0 or UINT64_MAX. If an end
- * is limited both by an entry and by a time, the tighter limit counts. */
+/* These return the ends of the scope as times. An end that is not limited is 0 or UINT64_MAX. If an
+ * end is limited both by an entry and by a time, the tighter limit counts. */
+uint64_t gct_scope_first_ns(const struct gct_context *context);
+uint64_t gct_scope_last_ns(const struct gct_context *context);
 struct gct_time_span gct_scope_times(const struct gct_context *context);
 
 #endif

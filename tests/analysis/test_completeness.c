@@ -44,7 +44,7 @@ static void traits_can_make_a_closed_trace_incomplete(void **state)
     struct gct_context context = two_pauses();
     struct gct_completeness completeness = gct_completeness_of(&context);
     assert_true(gct_is_complete(&completeness, GCT_ALL_FAMILIES));
-    assert_false(completeness.scope_is_empty);
+    assert_false(gct_scope_is_empty(&context));
 
     context.traits.lacks_first_pieces = true;
     completeness = gct_completeness_of(&context);
@@ -58,7 +58,32 @@ static void a_scope_between_events_is_empty(void **state)
     struct gct_context context = two_pauses();
     context.scope.first_ns = 1200;
     context.scope.last_ns = 1900;
-    assert_true(gct_completeness_of(&context).scope_is_empty);
+    assert_true(gct_scope_is_empty(&context));
+    context.scope.last_ns = 2000;
+    assert_false(gct_scope_is_empty(&context));
+    close_trace(&context);
+}
+
+static unsigned passes;
+
+static void count_pass(double fraction)
+{
+    passes += fraction == 1;
+}
+
+/* A page has many results, so each pass that is made here would be made many times. */
+static void completeness_makes_no_pass_to_the_start_of_the_scope(void **state)
+{
+    (void)state;
+    struct gct_context context = two_pauses();
+    context.scope.first_entry = entry_at_time(&context, 2000);
+    context.progress = count_pass;
+    passes = 0;
+    gct_completeness_of(&context);
+    assert_int_equal(gct_scope_last_ns(&context), UINT64_MAX);
+    assert_int_equal(passes, 0);
+    assert_int_equal(gct_scope_first_ns(&context), 2000);
+    assert_int_equal(passes, 1);
     close_trace(&context);
 }
 
@@ -68,6 +93,7 @@ int main(void)
         SCRATCH_TEST(a_scope_of_entries_has_times),
         SCRATCH_TEST(traits_can_make_a_closed_trace_incomplete),
         SCRATCH_TEST(a_scope_between_events_is_empty),
+        SCRATCH_TEST(completeness_makes_no_pass_to_the_start_of_the_scope),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
