@@ -34,11 +34,18 @@ static inline size_t gct_count_up_to(const void *items, size_t count, size_t ite
     return low;
 }
 
+/* The search only asks whether an item comes after the key. GCC does not reduce gct_order to that
+ * one test, and the extra work slows a search of a trace for 100 addresses by several percent. */
+static inline int gct_key_is_after(const void *item, const void *key)
+{
+    return *(const uint64_t *)item > *(const uint64_t *)key;
+}
+
 /* gct_count_up_to for items that are sorted by their first member, which is a uint64_t. */
 static inline size_t gct_count_keys_up_to(const void *items, size_t count, size_t item_size,
                                           uint64_t key)
 {
-    return gct_count_up_to(items, count, item_size, &key, gct_compare_keys);
+    return gct_count_up_to(items, count, item_size, &key, gct_key_is_after);
 }
 
 #endif
