@@ -1,6 +1,7 @@
 /* Streams the rows of `grep`, and explains why a search may have found less than expected. */
 #include "report/grep.h"
 
+#include "event/vocabulary.h"
 #include "report/advice.h"
 #include "report/notice.h"
 #include "runtime/runtime.h"
@@ -42,11 +43,8 @@ gct_grep *gct_stream_grep_rows(gct_driver *driver, const struct gct_search *sear
 /* Whether events of this kind are recorded only at the level `objects`. */
 static bool is_per_object(unsigned kind)
 {
-#define AS_LEVEL(id, name, family, timing, level, match, fields, meaning) [id] = GCT_LEVEL_##level,
-    static const enum gct_level levels[GCT_KIND_LIMIT] = {
-        GCT_EVENTS(AS_LEVEL, GCT_SKIP_FIELD, GCT_SKIP_FIELD, )};
-#undef AS_LEVEL
-    return levels[kind] == GCT_LEVEL_OBJECTS;
+    struct gct_schema schema;
+    return gct_built_in_schema(kind, &schema) && schema.level == GCT_LEVEL_OBJECTS;
 }
 
 static bool records_every_object(const struct gct_context *context)
@@ -57,7 +55,7 @@ static bool records_every_object(const struct gct_context *context)
     if (!is_sgen && g_strcmp0(gct_reader_property(context->reader, "level"), "objects") == 0)
         return true;
     for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++)
-        if (is_per_object(kind) && gct_trace_has(context, kind) &&
+        if (gct_trace_has(context, kind) && is_per_object(kind) &&
             !(is_sgen && kind == GCT_EV_cement))
             return true;
     return false;
