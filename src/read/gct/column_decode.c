@@ -1,18 +1,12 @@
 /* Parses a column, and has the portable loops that decode it. */
 #include "read/gct/column_decode.h"
 
+#include "base/unaligned.h"
 #include "container/layout.h"
 
 #include <string.h>
 
 #define LOW_BITS 0x0101010101010101U
-
-static inline uint64_t word_at(const uint8_t *bytes)
-{
-    uint64_t word = 0;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
 
 static size_t count_overflows(const uint8_t *codes, size_t count)
 {
@@ -20,7 +14,7 @@ static size_t count_overflows(const uint8_t *codes, size_t count)
     size_t overflows = 0;
     size_t i = 0;
     for (; i + 8 <= count; i += 8) {
-        uint64_t word = word_at(codes + i);
+        uint64_t word = gct_word_at(codes + i);
         uint64_t is_overflow = (((word & 0x7f * LOW_BITS) + LOW_BITS) & word) >> 7 & LOW_BITS;
         overflows += (size_t)(is_overflow * LOW_BITS >> 56);
     }
@@ -38,7 +32,7 @@ static void add_up(const struct gct_differences *differences, uint64_t *values)
     for (size_t i = 0; i < in.count; i++) {
         uint64_t code = in.codes[i];
         uint64_t overflowed = 0 - (uint64_t)(code == GCT_COLUMN_OVERFLOW);
-        code = (word_at(overflows) & width_mask & overflowed) | (code & ~overflowed);
+        code = (gct_word_at(overflows) & width_mask & overflowed) | (code & ~overflowed);
         overflows += in.width & overflowed;
         values[i + 1] = value += gct_unzigzag(code) << in.shift;
     }
@@ -94,7 +88,7 @@ static size_t count_set_bits(const uint8_t *bitmap, size_t bits)
     size_t count = 0;
     for (size_t at = 0; at < bits; at += 64) {
         uint64_t used = bits - at < 64 ? (1ULL << (bits - at)) - 1 : UINT64_MAX;
-        count += (size_t)__builtin_popcountll(word_at(bitmap + at / 8) & used);
+        count += (size_t)__builtin_popcountll(gct_word_at(bitmap + at / 8) & used);
     }
     return count;
 }

@@ -4,6 +4,7 @@
 #ifndef GCT_READ_MLPD_DECODER_H
 #define GCT_READ_MLPD_DECODER_H
 
+#include "base/unaligned.h"
 #include "read/mlpd/buffers.h"
 
 #include <string.h>
@@ -70,9 +71,7 @@ static inline bool gct_mlpd_has_bytes(struct gct_mlpd_decoder *in, ptrdiff_t cou
 
 static inline uint64_t gct_mlpd_word_at(const uint8_t *bytes)
 {
-    uint64_t word = 0;
-    memcpy(&word, bytes, sizeof word);
-    return GUINT64_FROM_LE(word);
+    return GUINT64_FROM_LE(gct_word_at(bytes));
 }
 
 static inline uint64_t gct_mlpd_take_byte(struct gct_mlpd_decoder *in)

@@ -1,6 +1,8 @@
 /* Builds the table that says which entries can be skipped, and has the loop that skips them. */
 #include "read/sgen/skip.h"
 
+#include "base/unaligned.h"
+
 static bool add_key(struct gct_sgen_keys *keys, unsigned *count, uint8_t offset)
 {
     if (*count == GCT_SGEN_MAX_KEYS)
@@ -64,13 +66,6 @@ void gct_sgen_skip_table_init(struct gct_sgen_skip_table *skip_table,
     }
 }
 
-static inline uint64_t word_at(const uint8_t *bytes)
-{
-    uint64_t word = 0;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
 /* No branch depends on an entry's kind, so the loop is as fast as it can find the next entry. The
  * keys of an unwanted kind have offset 0. Testing those bytes is pointless, but at worst it causes
  * an entry to be decoded needlessly. */
@@ -85,10 +80,10 @@ static inline const uint8_t *skip(const struct gct_sgen_skip_table *skip_table,
         if (step == 0)
             break;
         if (prefilter) {
-            uint64_t may_hit = word_at(next + keys->size) & keys->reach_mask;
+            uint64_t may_hit = gct_word_at(next + keys->size) & keys->reach_mask;
 #pragma GCC unroll 3
             for (size_t i = 0; i < GCT_SGEN_MAX_KEYS; i++)
-                may_hit |= prefilter[gct_prefilter_cell(word_at(next + keys->addresses[i]))];
+                may_hit |= prefilter[gct_prefilter_cell(gct_word_at(next + keys->addresses[i]))];
             if (may_hit)
                 break;
         }
