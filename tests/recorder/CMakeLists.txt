@@ -18,6 +18,7 @@ foreach(name bus_errors cpu_guest crowds declared fork guest kill limit_snapshot
         no_objects ring_check sample settings snapshots)
     recorder_test(${name})
 endforeach()
+gct_test(recorder_notes test_notes.c ${PROJECT_SOURCE_DIR}/src/cli/record/notes.c)
 if(GCT_SANITIZE)
     target_compile_definitions(recorder_harness PUBLIC GCT_TEST_SANITIZED)
 else()

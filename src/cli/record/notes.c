@@ -37,6 +37,13 @@ struct process_info {
 #define GET_PROCESS_INFO _IOWR(0xFF, 11, struct process_info)
 #define PROCESS_INFO_EXIT (1U << 3)
 
+/* A connection gets its place in the order when it is accepted. Its note may be read only after
+ * those of later connections. */
+struct connection {
+    int fd;
+    uint64_t order;
+};
+
 struct sender {
     uint64_t trace_id; /* must be first, because it is the key in `senders` */
     uint64_t order;
@@ -48,10 +55,10 @@ struct gct_notes {
     char key[GCT_NOTIFY_KEY_DIGITS + 1];
     char variable[GCT_NOTIFY_VALUE_BYTES];
     int listener;        /* or -1 */
-    GArray *connections; /* the descriptors of the connections whose note has not arrived */
+    GArray *connections; /* of struct connection: those whose note has not arrived */
     GHashTable *senders;
     GHashTable *printed_messages;
-    uint64_t traces_announced;
+    uint64_t connections_accepted;
     bool has_failure;
     pid_t program;
     bool has_ended; /* whether the program has ended, with the status below */
@@ -68,7 +75,7 @@ static void free_sender(void *item)
 
 static void close_connection(void *item)
 {
-    close(*(int *)item);
+    close(((struct connection *)item)->fd);
 }
 
 static int listen_at(const char *key)
@@ -91,7 +98,7 @@ gct_notes *gct_notes_new(void)
                g_random_int(), g_random_int());
     gct_notify_value(notes->key, notes->variable);
     notes->listener = listen_at(notes->key);
-    notes->connections = g_array_new(FALSE, FALSE, sizeof(int));
+    notes->connections = g_array_new(FALSE, FALSE, sizeof(struct connection));
     g_array_set_clear_func(notes->connections, close_connection);
     notes->senders = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_sender, NULL);
     notes->printed_messages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -118,13 +125,13 @@ int gct_notes_descriptor(const gct_notes *notes)
     return notes->listener;
 }
 
-static void add_sender(gct_notes *notes, int connection, uint64_t trace_id)
+static void add_sender(gct_notes *notes, struct connection connection, uint64_t trace_id)
 {
     struct ucred peer = {0};
-    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    getsockopt(connection.fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
     struct sender *sender = g_new(struct sender, 1);
-    *sender = (struct sender){trace_id, notes->traces_announced++, peer.pid, -1};
-    getsockopt(connection, SOL_SOCKET, SO_PEERPIDFD, &sender->pidfd, &(socklen_t){sizeof(int)});
+    *sender = (struct sender){trace_id, connection.order, peer.pid, -1};
+    getsockopt(connection.fd, SOL_SOCKET, SO_PEERPIDFD, &sender->pidfd, &(socklen_t){sizeof(int)});
     struct rlimit descriptors;
     getrlimit(RLIMIT_NOFILE, &descriptors);
     if (sender->pidfd >= 0 && (rlim_t)sender->pidfd + SPARE_DESCRIPTORS > descriptors.rlim_cur) {
@@ -135,10 +142,10 @@ static void add_sender(gct_notes *notes, int connection, uint64_t trace_id)
 }
 
 /* Reads and handles the connection's note. Returns false if the note has not arrived yet. */
-static bool take_note(gct_notes *notes, int connection)
+static bool take_note(gct_notes *notes, struct connection connection)
 {
     struct gct_note note = {0};
-    if (recv(connection, &note, sizeof note - 1, MSG_DONTWAIT) < 0)
+    if (recv(connection.fd, &note, sizeof note - 1, MSG_DONTWAIT) < 0)
         return errno != EAGAIN;
     if (memcmp(note.key, notes->key, sizeof note.key) != 0)
         return true;
@@ -154,15 +161,16 @@ void gct_notes_receive(gct_notes *notes)
 {
     GArray *waiting = notes->connections;
     for (int fd = -1; (fd = accept4(notes->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
-        if (take_note(notes, fd))
+        struct connection connection = {fd, notes->connections_accepted++};
+        if (take_note(notes, connection))
             close(fd);
         else
-            g_array_append_val(waiting, fd);
+            g_array_append_val(waiting, connection);
         if (waiting->len > MAX_SILENT_CONNECTIONS)
             g_array_remove_index(waiting, 0);
     }
     for (guint i = waiting->len; i-- > 0;)
-        if (take_note(notes, g_array_index(waiting, int, i)))
+        if (take_note(notes, g_array_index(waiting, struct connection, i)))
             g_array_remove_index(waiting, i);
 }
 
@@ -179,7 +187,7 @@ void gct_notes_close(gct_notes *notes, int wait_status)
     shutdown(notes->listener, SHUT_RD);
     gct_notes_receive(notes);
     for (guint i = 0; i < notes->connections->len; i++)
-        shutdown(g_array_index(notes->connections, int, i), SHUT_RD);
+        shutdown(g_array_index(notes->connections, struct connection, i).fd, SHUT_RD);
     gct_notes_receive(notes);
 }
 

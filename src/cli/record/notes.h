@@ -33,8 +33,8 @@ void gct_notes_close(gct_notes *notes, int wait_status);
 /* Whether a recorder has said why it makes no trace, or why it has stopped. */
 bool gct_notes_have_failure(const gct_notes *notes);
 
-/* Returns the position of this trace in the order of the announcements, or UINT64_MAX if it was not
- * announced. */
+/* Returns a number that is lower for a trace whose sender connected earlier, or UINT64_MAX if the
+ * trace was not announced. */
 uint64_t gct_notes_order(const gct_notes *notes, uint64_t trace_id);
 
 enum gct_sender_state {
