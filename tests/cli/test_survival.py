@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLE, GCTRAIL, gctrail, not_sanitized, query
+from harness import EXAMPLE, GCTRAIL, gctrail, not_sanitized, query, wait_until
 from mono import MODULE
 
 SOAK_SECONDS = float(os.environ.get("GCT_SOAK_SECONDS", "2"))
@@ -190,12 +190,24 @@ def stalled_listing(trace):
     return reader, reader.stdout.read(1)
 
 
+@contextmanager
+def stopped(pid):
+    """Keeps every thread of the process stopped, including the recorder's."""
+    os.kill(pid, signal.SIGSTOP)
+    threads = Path(f"/proc/{pid}/task")
+    wait_until(lambda: all("(stopped)" in path.read_text() for path in threads.glob("*/status")))
+    yield
+    os.kill(pid, signal.SIGCONT)
+
+
 def test_segments_that_are_reused_under_a_reader(host):
-    with endless(host, "--limit 1M"):
+    with endless(host, "--limit 1M") as pid:
         while so_far()["first_entry"] == 0:
             time.sleep(0.02)
-        reader, start = stalled_listing("trace.gct")
-        seen = so_far()
+        # A running recorder could overtake `info` too, which would then count too few events.
+        with stopped(pid):
+            reader, start = stalled_listing("trace.gct")
+            seen = summary()
         while so_far()["first_entry"] < seen["first_entry"] + 2 * seen["events"]:
             time.sleep(0.02)
         listing, said = reader.communicate()
