@@ -407,7 +407,36 @@
     /* What a snapshot lacks */ \
     E(147, snapshot_missing_roots, SNAPSHOT, PHASE, GC, "", F(text, what), \
       "The open snapshot has every object, but lacks the roots that `what` names, such as a " \
-      "thread's stack.")
+      "thread's stack.") \
+    /* Samples that are followed until they die */ \
+    E(148, followed_sample, ALLOC_SAMPLE, PLAIN, SAMPLED, "", \
+      F(u64, sample) F(vtable, vtable) F(u64, size) F(u64, weight) F(u64, stack) F(u64, born) \
+      F(i64, generation) F(u64, died), \
+      "The state of the sample with this number, as the next `sample_check` found it. `born` is " \
+      "the allocation clock at its birth. `died` is the index of the check that found it dead, " \
+      "or 0. A new `weight` holds for the sample's whole life, and 0 means that it is dropped.") \
+    E(149, sample_check, ALLOC_SAMPLE, PHASE, SAMPLED, "", \
+      F(u64, index) F(u64, clock) F(u64, clock_ns) F(u64, proven) F(u64, changes), \
+      "The followed samples were checked after a collection, which gave `changes` events of the " \
+      "kind `followed_sample`. `index` counts from 1. The allocation clock has stood at `clock` " \
+      "bytes since the time `clock_ns`. A surviving sample that was born before `proven` was " \
+      "reachable at that clock; `proven` is 0 unless the collection was a full one.") \
+    E(150, sample_table, ALLOC_SAMPLE, PHASE, SAMPLED, "", \
+      F(u64, index) F(u64, checks) F(u64, samples), \
+      "Under a size limit, the recorder repeats what it knows up to the check `index`. That " \
+      "many earlier `sample_check` events follow at once, and then that many `followed_sample` " \
+      "events.") \
+    E(151, snapshot_sample, SNAPSHOT, PLAIN, GC, "eq(obj)", F(u64, sample) F(addr, obj), \
+      "The followed sample with this number is the object `obj` of the open snapshot.") \
+    E(152, type_reference, NAME, NAME, GC, "", F(vtable, vtable) F(vtable, target), \
+      "A surviving sample of the type `vtable` referred to an object of the type `target`.") \
+    /* The process */ \
+    E(153, teardown, RUNTIME, PHASE, GC, "", NONE, \
+      "The program has finished its work, and may have let go of the objects that it held.") \
+    E(154, resident_size, COUNTER, TIMED, GC, "", F(u64, size) F(u64, peak), \
+      "The process has `size` bytes in physical memory, and has had at most `peak`.") \
+    E(155, finalizer_blocked, RUNTIME, TIMED, GC, "", F(vtable, vtable) F(u64, duration_ns), \
+      "A finalizer of this type has been running for so long, and the others wait behind it.")
 /* clang-format on */
 
 #endif
