@@ -9,8 +9,8 @@ cd "$(dirname "$0")/.."
 
 readers='read read/gct read/sgen read/mlpd'
 for_analyses='base event trace'
-analyses='analyze/pauses analyze/profile analyze/profile/weights analyze/heap analyze/search
-    analyze/replay/model analyze/replay/check analyze/replay/life'
+analyses='analyze/pauses analyze/profile analyze/profile/weights analyze/lifetimes analyze/heap
+    analyze/search analyze/replay/model analyze/replay/check analyze/replay/life'
 reports='report report/notices report/summary report/page report/timeline'
 outputs='output output/html output/export'
 
@@ -34,7 +34,9 @@ declare -A allowed=(
     [src/analyze/pauses]=$for_analyses
     [src/analyze/profile]="$for_analyses analyze/pauses"
     [src/analyze/profile/weights]="$for_analyses analyze/profile"
-    [src/analyze/heap]="$for_analyses analyze/pauses analyze/profile analyze/profile/weights"
+    [src/analyze/lifetimes]=$for_analyses
+    [src/analyze/heap]="$for_analyses analyze/pauses analyze/profile analyze/profile/weights
+        analyze/lifetimes"
     [src/analyze/search]=$for_analyses
     [src/analyze/replay/model]=$for_analyses
     [src/analyze/replay/check]="$for_analyses analyze/replay/model"
