@@ -20,7 +20,7 @@ def compiler_trace(harness: Harness) -> Path:
     report except the checks."""
     trace = harness.scratch / "html-mcs.gct"
     write_source(harness.scratch, max(1, harness.events(MCS_CLASSES)))
-    options = ["--level", "objects", "--stacks", "all", "--calls", "--cpu", "--heap"]
+    options = ["--level", "objects", "--stacks", "all", "--calls", "--cpu", "--heap=major"]
     harness.run(
         [harness.build / "gctrail", "record", "-o", trace, *options, "--", *compile_command()]
     )

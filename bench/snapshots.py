@@ -76,7 +76,7 @@ def pause(harness: Harness) -> Iterator[Row]:
     # The profiler listens on every network interface, so run it in a private network.
     contenders: dict[str, Command] = {
         "none": ["mono"],
-        "ours": [gctrail, "record", "--level", "gc", "--heap", "--", "mono"],
+        "ours": [gctrail, "record", "--level", "gc", "--heap=major", "--", "mono"],
         "log": [*unshare("--net"), "mono", "--profile=log:heapshot"],
     }
 

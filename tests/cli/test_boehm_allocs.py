@@ -30,7 +30,7 @@ def counted(answer):
 
 
 @pytest.mark.parametrize(
-    "options", ["--level objects", "--stacks all", "--level objects --stacks all --heap"]
+    "options", ["--level objects", "--stacks all", "--level objects --stacks all --heap=major"]
 )
 def test_every_entry_point_counts_once_at_its_line(options):
     done = record(options, PROGRAMS / "sites", 120)
@@ -84,7 +84,7 @@ def test_stacks_have_every_caller_with_its_line():
 
 
 def test_cxx_names_are_demangled_and_headers_skipped():
-    record("--level objects --heap", PROGRAMS / "shapes")
+    record("--level objects --heap=major", PROGRAMS / "shapes")
     rows = query("allocs", "trace.gct", "--by", "site")["rows"]
     sites = {row["bytes"] // row["count"]: row["site"] for row in rows}
     at = lambda text: f" at shapes.cpp:{line_of('shapes.cpp', text)}"
@@ -117,7 +117,7 @@ def names_in_trace():
 def test_names_outlive_the_binary(tmp_path):
     program = tmp_path / "my prógram"
     shutil.copy(PROGRAMS / "holders", program)
-    record("--level objects --heap", program)
+    record("--level objects --heap=major", program)
     types, roots = names_in_trace()
     assert types[0].startswith("open_session at holders.c") and roots[0] == "static sessions"
     shutil.copy(PROGRAMS / "sites", program)
@@ -129,7 +129,7 @@ def test_names_outlive_the_binary(tmp_path):
 def test_a_binary_that_is_rebuilt_as_it_runs_gives_no_names():
     shutil.copy(PROGRAMS / "holders", "app")
     shutil.copy(PROGRAMS / "sites", "next")
-    record("--level objects --heap", "./app", "-", "next")
+    record("--level objects --heap=major", "./app", "-", "next")
     types, roots = names_in_trace()
     assert all(re.fullmatch(r"\[app.*\+0x[0-9a-f]+\] \(.*\)", type) for type in types)
     assert roots[0] == "static (app)"
@@ -153,7 +153,7 @@ def test_plugins_at_one_address_keep_their_own_names():
     for name in "red", "tan", "red":
         names = f"-DMAKE=make_{name}", f"-DKEPT=kept_{name}"
         plugins.append(build_library(SOURCES / "plugin.c", *names, AT_ONE_ADDRESS, "-lgc"))
-    done = record("--level objects --stacks all --heap", PROGRAMS / "host", *plugins)
+    done = record("--level objects --stacks all --heap=major", PROGRAMS / "host", *plugins)
     addresses = done.stdout.split()[1::2]
     assert addresses[1] == addresses[2] == addresses[3]
     rows = query("allocs", "trace.gct", "--by", "site")["rows"]

@@ -41,8 +41,8 @@ def runs(tmp_path_factory):
         return {
             name: Run(folder / f"{name}.gct", options, PROGRAMS / "holders", name)
             for name, options in [
-                ("interior", "--heap --level objects --stacks all"),
-                ("exact", "--heap --level gc"),
+                ("interior", "--heap=major --level objects --stacks all"),
+                ("exact", "--heap=major --level gc"),
             ]
         }
 
@@ -152,7 +152,7 @@ def test_without_snapshots_a_fate_is_unknown():
 
 
 def test_what_only_finalization_keeps_is_in_the_heap():
-    run = Run("trace.gct", "--level objects --heap", PROGRAMS / "oddities")
+    run = Run("trace.gct", "--level objects --heap=major", PROGRAMS / "oddities")
     leak = query("leaks", run.trace)["rows"][0]
     assert leak["site"].startswith("make_cycle") and leak["root"] == "finalization"
     assert query("why", run.trace, "make_cycle")["summary"]["count"] == 800
@@ -233,6 +233,6 @@ def test_a_static_libgc_gets_advice_that_works():
     assert b"statically" in message and bytes(stubs) in message
     assert subprocess.run(["./linked"], capture_output=True).stderr == b""
     gctrail("info", "trace.gct", status=2)
-    record("--level objects --heap", "./linked")
+    record("--level objects --heap=major", "./linked")
     assert query("allocs", "trace.gct")["rows"][0]["count"] == 800
     assert_finds_the_leak("trace.gct")

@@ -13,7 +13,7 @@ pytestmark = needs_boehm
 SETTINGS = [
     "--level gc",
     "--level sampled --cpu=1000",
-    "--level objects --stacks all --heap",
+    "--level objects --stacks all --heap=major",
     "--heap=request",
     "--heap=exit",
     "--heap=1ms",
@@ -62,7 +62,7 @@ def test_unshare_works(options, forks):
 
 @pytest.mark.parametrize("way", ["setns", "syscall"])
 def test_setns_and_the_raw_system_call_work(way):
-    assert_enters("--level objects --heap --cpu", way)
+    assert_enters("--level objects --heap=major --cpu", way)
 
 
 @not_sanitized
@@ -88,7 +88,7 @@ def test_a_child_that_runs_no_fork_handlers_is_unharmed_and_records_nothing(opti
 
 @needs("guile")
 @not_sanitized
-@pytest.mark.parametrize("options", ["", "--level objects --heap --cpu"])
+@pytest.mark.parametrize("options", ["", "--level objects --heap=major --cpu"])
 def test_a_raw_clone_of_guile_is_unharmed(options, monkeypatch):
     monkeypatch.setenv("GC_MARKERS", "1")
     # A collection in the child would wait for any thread that Guile has started, even unrecorded.

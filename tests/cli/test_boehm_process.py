@@ -19,7 +19,7 @@ SETTINGS = [
     "--level gc",
     "--level sampled --cpu=1000",
     "--level objects",
-    "--level objects --stacks all --heap",
+    "--level objects --stacks all --heap=major",
     "--level gc --heap=exit",
 ]
 
@@ -63,7 +63,7 @@ def test_threads_parallel_marking_and_fork(options, monkeypatch):
         assert all(query("heap", trace)["summary"]["complete"] for trace in traces())
 
 
-@pytest.mark.parametrize("options", ["--level gc", "--stacks all --heap"])
+@pytest.mark.parametrize("options", ["--level gc", "--stacks all --heap=major"])
 @pytest.mark.parametrize("habit", ["callbacks", "abandon", "incremental"])
 def test_collections_are_counted_as_libgc_does(habit, options):
     done = assert_unchanged(options, [HABITS, habit])
@@ -107,7 +107,7 @@ def test_no_snapshot_is_forced_on_a_program_that_does_not_collect(monkeypatch):
 
 def test_descriptors_and_errno_are_left_alone(monkeypatch):
     monkeypatch.setenv("CHECK_ERRNO", "1")
-    done = assert_unchanged("--level objects --stacks all --heap", [HABITS, "descriptors"])
+    done = assert_unchanged("--level objects --stacks all --heap=major", [HABITS, "descriptors"])
     assert b"its size 0" in done.stdout
 
 
@@ -128,7 +128,7 @@ def test_children_of_a_script_are_followed():
 )
 def test_a_process_without_libgc_is_left_alone(command):
     plain = subprocess.run(command, capture_output=True)
-    done = record("--level objects --heap --cpu", *command, status=plain.returncode)
+    done = record("--level objects --heap=major --cpu", *command, status=plain.returncode)
     assert done.stdout.split()[0] == plain.stdout.split()[0]
     assert done.stderr.startswith(plain.stderr + b"gctrail: nothing was recorded")
     assert traces() == []

@@ -128,7 +128,7 @@ def test_a_leak_in_guile_has_the_right_size(monkeypatch):
           (gc))"""
     )
     subprocess.run([*GUILE, '(compile-file "leak.scm" #:output-file "leak.go")'], check=True)
-    record("--heap", *GUILE, '(load-compiled "leak.go")')
+    record("--heap=major", *GUILE, '(load-compiled "leak.go")')
     (leak,) = query("leaks", "trace.gct")["rows"]
     assert (leak["count_growth"], leak["growth"]) == (6 * 50, 6 * 50 * 8000)
     assert leak["site"] == "scm_c_make_vector"
@@ -143,7 +143,7 @@ def test_a_weak_table_is_not_taken_for_the_holder():
     (define kept (list (list (list (list (make-vector 50000 0))))))
     (hashq-set! table (caaaar kept) #t)
     (gc) (gc)"""
-    record("--heap", *GUILE, NO_FINALIZER_THREAD + script)
+    record("--heap=major", *GUILE, NO_FINALIZER_THREAD + script)
     rows = query("why", "trace.gct", "scm_c_make_vector")["rows"]
     (row,) = [row for row in rows if row["bytes"] >= 400000]
     assert "~>" not in row["route"] and "(typed)" not in row["route"]

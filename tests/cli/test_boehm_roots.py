@@ -40,7 +40,7 @@ def program(request, monkeypatch):
 
 def run(*command):
     """Returns the numbers that the program printed, by name."""
-    done = record("--heap", *command)
+    done = record("--heap=major", *command)
     assert b"gctrail" not in done.stderr
     return {name: int(value) for name, value in map(str.split, done.stdout.decode().splitlines())}
 
@@ -135,7 +135,7 @@ def test_an_overflow_of_the_mark_stack_repeats_no_root(build, monkeypatch):
 
 def test_a_size_limit_removes_old_ranges_and_keeps_the_last(monkeypatch):
     monkeypatch.setenv("GC_MARKERS", "1")
-    done = record("--heap --level gc --limit 128K", PROGRAMS / "shifting", 1500)
+    done = record("--heap=major --level gc --limit 128K", PROGRAMS / "shifting", 1500)
     thread = int(done.stdout.split()[1])
     first_kept = min(event["entry"] for event in events("world_stopping"))
     lasting = [event for event in events("root_register") if event["entry"] < first_kept]
@@ -145,7 +145,7 @@ def test_a_size_limit_removes_old_ranges_and_keeps_the_last(monkeypatch):
 
 
 def test_collections_of_several_pauses_lead_to_snapshots():
-    assert record("--heap", PROGRAMS / "increments").stdout == b"incremental 1\n"
+    assert record("--heap=major", PROGRAMS / "increments").stdout == b"incremental 1\n"
     assert "no collection" in {row["work"] for row in query("pauses", "trace.gct")["rows"]}
     (leak,) = query("leaks", "trace.gct")["rows"]
     assert leak["root"] == "static leaked" and leak["count"] > 30000
@@ -166,6 +166,6 @@ def test_guiles_roots_are_the_same_where_libgc_hides_them(monkeypatch):
 
 
 def test_a_pointer_into_the_unused_end_of_a_large_objects_block_is_its_root():
-    assert record("--heap", build_with_libgc("past_the_end.c")).stdout == b"50\n"
+    assert record("--heap=major", build_with_libgc("past_the_end.c")).stdout == b"50\n"
     rows = query("why", "trace.gct", "make")["rows"]
     assert sum(row["count"] for row in rows) == 50 and all(row["root"] for row in rows)

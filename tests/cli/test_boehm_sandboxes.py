@@ -14,7 +14,7 @@ from harness import GCTRAIL, gctrail, not_sanitized, query, traces
 
 pytestmark = [*needs_boehm, not_sanitized]
 as_root = pytest.mark.only_when(os.geteuid() == 0, reason="only root has privileges to drop")
-SETTINGS = ["", "--level objects --heap --cpu", "--heap=request", "--heap=exit"]
+SETTINGS = ["", "--level objects --heap=major --cpu", "--heap=request", "--heap=exit"]
 
 
 def program(steps):
@@ -67,7 +67,7 @@ def test_a_filter_from_before_the_first_allocation_prevents_the_recording():
 
 @pytest.mark.parametrize("steps", ["busy-setuid", "interrupted-unshare"])
 def test_replacing_our_thread_hangs_nobody(steps):
-    assert_unchanged("--heap", program(steps))
+    assert_unchanged("--heap=major", program(steps))
     assert query("info", "trace.gct")["summary"]["ending"] == "closed"
 
 

@@ -28,7 +28,7 @@ def stacks_by_size(trace="trace.gct"):
     return found
 
 
-@pytest.mark.parametrize("options", ["", "--cpu=1000", "--stacks all", "--heap --stacks all"])
+@pytest.mark.parametrize("options", ["", "--cpu=1000", "--stacks all", "--heap=major --stacks all"])
 @pytest.mark.parametrize("habit", ["hold", "iterate"])
 def test_no_walk_waits_for_the_dynamic_linker(habit, options):
     assert_unchanged(options, [build_with_libgc("loader.c"), habit])
@@ -36,7 +36,7 @@ def test_no_walk_waits_for_the_dynamic_linker(habit, options):
     assert all(len(stack) > 2 for stack in stacks_by_size()[2000])
 
 
-@pytest.mark.parametrize("options", ["", "--cpu=1000 --heap"])
+@pytest.mark.parametrize("options", ["", "--cpu=1000 --heap=major"])
 def test_plugins_that_take_turns_at_an_address_keep_their_frames(options):
     sizes = {"red": 200, "tan": 400, "wan": 600}
     common = "reloaded.c", AT_ONE_ADDRESS, "-lgc"
@@ -99,7 +99,7 @@ def test_memory_is_bounded_however_many_stacks_there_are(limit):
 
 
 @not_sanitized
-@pytest.mark.parametrize("options", ["", "--heap"])
+@pytest.mark.parametrize("options", ["", "--heap=major"])
 def test_the_tables_are_freed_when_address_space_runs_short(options):
     done = record(f"--stacks all {options}", build_with_libgc("many_stacks.c"), 9000, "squeeze")
     before, after = map(int, done.stdout.split())
@@ -143,7 +143,7 @@ def test_cpu_samples_take_nothing_from_a_coroutines_stack():
 @not_sanitized
 @pytest.mark.parametrize("habit", ["allocate", "start"])
 def test_the_adapter_needs_less_stack_than_libgc_itself(habit):
-    (plain,), (recorded,) = stack_bytes_used("--level objects --stacks all --heap", habit)
+    (plain,), (recorded,) = stack_bytes_used("--level objects --stacks all --heap=major", habit)
     # The adapter adds only the frame that calls libgc.
     assert recorded - plain <= 256
 

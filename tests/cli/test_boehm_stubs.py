@@ -22,7 +22,7 @@ def own_messages(command):
 
     Returns that message in a list, or an empty list if it is the general "nothing was recorded"."""
     plain = subprocess.run(command, capture_output=True, timeout=60)
-    done = record("--level objects --heap --cpu", *command, status=plain.returncode)
+    done = record("--level objects --heap=major --cpu", *command, status=plain.returncode)
     assert done.stdout == plain.stdout != b"" and plain.stderr == b"" and traces() == []
     (message,) = done.stderr.decode().splitlines()
     return [] if message.startswith("gctrail: nothing was recorded") else [message]

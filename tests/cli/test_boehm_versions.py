@@ -43,7 +43,7 @@ def assert_counted_and_reached(names):
 
 
 def test_the_new_allocators_are_counted_once(newer_program):
-    done = assert_unchanged("--level objects --heap", [newer_program])
+    done = assert_unchanged("--level objects --heap=major", [newer_program])
     assert done.stdout.decode().split() == [*SIZES, "done"]
     assert_counted_and_reached(SIZES)
 
@@ -53,18 +53,18 @@ def test_the_new_allocators_of_a_static_libgc_are_counted_once():
     subprocess.run(["cc", "-O2", "-DKEEP_VERSION", "-c", SOURCES / "newer.c"], check=True)
     program = Path("entries").resolve()
     link_statically(program, "entries.c", "-DREQUIRE_NEWER", additions=["newer.o"])
-    record("--level objects --heap", program)
+    record("--level objects --heap=major", program)
     assert_counted_and_reached(set(SIZES) - {"make_looked_up"})
 
 
 def test_a_program_finds_only_the_functions_that_its_libgc_has():
-    assert_unchanged("--level objects --heap", [PROGRAMS / "entries"])
+    assert_unchanged("--level objects --heap=major", [PROGRAMS / "entries"])
 
 
 @not_sanitized
 def test_a_program_finds_only_the_functions_of_its_static_libgc():
     program = link_statically(Path("entries").resolve(), "entries.c")
-    assert assert_unchanged("--level objects --heap", [program]).stdout == b"done\n"
+    assert assert_unchanged("--level objects --heap=major", [program]).stdout == b"done\n"
 
 
 @pytest.mark.parametrize("minor, is_known", [(3, True), (4, False)])
@@ -76,7 +76,7 @@ def test_a_newer_version_is_recorded_with_a_warning(newer_program, minor, is_kno
 
 
 def test_the_last_word_holds_where_libgc_does_not_pad():
-    record("--heap", PROGRAMS / "entries", "unpadded")
+    record("--heap=major", PROGRAMS / "entries", "unpadded")
     answer = query("why", "trace.gct", "link_by_last_word")
     assert (answer["summary"]["count"], answer["summary"]["unreached_count"]) == (100, 0)
     assert {row["root"] for row in answer["rows"]} == {"static kept"}

@@ -257,7 +257,7 @@ class TestMono:
     pytestmark = needs_mono
 
     def test_a_recorded_leak(self, page, exe):
-        record("--heap --cpu --level objects --stacks all", exe("mlpd-leak"))
+        record("--heap=major --cpu --level objects --stacks all", exe("mlpd-leak"))
         page.report("trace.gct")
         leak = page.texts(".findings p")[0]
         assert re.search(r"leak: Ticket .* static Hub\.Instance.* in P:Leak", leak)

@@ -112,7 +112,7 @@ class TestLibgc:
     def test_an_object_that_was_freed_too_early_shows(self):
         source = ROOT / "tests" / "cli" / "programs" / "hidden_pointers.c"
         subprocess.run(["cc", "-g", "-O1", source, "-o", "program", "-lgc"], check=True)
-        done = gctrail("record", "--heap", "--level", "objects", "--", "./program")
+        done = gctrail("record", "--heap=major", "--level", "objects", "--", "./program")
         victim, *later = other_rows("trace.gct", done.stdout.decode().strip())
         assert "died" in victim and "make_victims" in victim
         assert 1 <= len(later) <= 3 and all("churn" in row for row in later)

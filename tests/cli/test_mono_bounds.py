@@ -77,7 +77,7 @@ def test_without_a_limit_every_dynamic_method_is_named(exe):
 
 
 def test_a_limit_bounds_the_roots_of_threads_and_a_snapshot_still_names_them(exe):
-    run(exe, "--heap --limit 1M", "threads", 500)
+    run(exe, "--heap=major --limit 1M", "threads", 500)
     counts = event_counts()
     assert counts["root_register"] < 500 and counts["root_unregister"] < 500
     for wanted, root in ("OnStack", "stack"), ("InThreadStatic", "thread static"):

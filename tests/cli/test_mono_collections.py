@@ -101,7 +101,8 @@ def test_a_parallel_collector_is_noticed_in_a_response_file(exe):
 @pytest.mark.extended
 @pytest.mark.skipif(not shutil.which("mono-boehm"), reason="mono-runtime-boehm is not installed")
 def test_mono_boehm_has_collections_and_says_that_it_has_no_snapshots(exe):
-    done = gctrail("record", "--heap", "--level", "objects", "--", "mono-boehm", exe("churn"), 3000)
+    options = "--heap=major", "--level", "objects"
+    done = gctrail("record", *options, "--", "mono-boehm", exe("churn"), 3000)
     assert done.stderr.count(b"gctrail: ") == done.stderr.count(b"not taking snapshots") == 1
     answer = query("pauses", "trace.gct", "--top", "all")
     assert {pause["work"] for pause in answer["rows"]} == {"major"}

@@ -33,7 +33,7 @@ def test_no_stacks_are_taken_once_the_recording_has_stopped(exe):
 
     program = exe("growing"), "stacks", 12000
     without_stacks_kib = int(record("--level gc", *program).stdout)
-    options = "--level objects --stacks all --calls --heap --cpu"
+    options = "--level objects --stacks all --calls --heap=major --cpu"
     done = record(options, *program, preexec_fn=with_small_files)
     assert done.stderr.count(b"gctrail: recording stopped") == 1
     # A full table of stacks would take 12 MiB, and half as much again while it grew.

@@ -64,7 +64,7 @@ def routes(name):
 @pytest.mark.parametrize("collector", COLLECTORS)
 def test_every_holder_is_named(exe, monkeypatch, collector, level):
     monkeypatch.setenv("MONO_GC_PARAMS", collector)
-    record(f"--heap --level {level}", exe("holders"))
+    record(f"--heap=major --level {level}", exe("holders"))
     held = {row["type"]: (row["count"], row["bytes"]) for row in whole_heap(0)["rows"]}
     assert (held["ByArray"], held["Derived"], held["ByPin[]"]) == ((1000, 16000), (1, 64), (1, 48))
     assert "ByWeak" not in held and "Dropped" not in held
@@ -92,7 +92,7 @@ def test_every_holder_is_named(exe, monkeypatch, collector, level):
 
 @pytest.mark.parametrize("stacks", ["all", "sampled"])
 def test_the_planted_leak_comes_first_with_its_field_and_site(exe, stacks):
-    record(f"--heap --level objects --stacks {stacks}", exe("mlpd-leak"))
+    record(f"--heap=major --level objects --stacks {stacks}", exe("mlpd-leak"))
     (leak,) = query("leaks", "trace.gct")["rows"]
     assert (leak["type"], leak["count"], leak["site"]) == ("Ticket", 1500, "P:Leak ()")
     assert leak["route"].startswith("static Hub.Instance -> Hub.Listeners -> List<Action>._items")
@@ -104,13 +104,13 @@ def test_the_planted_leak_comes_first_with_its_field_and_site(exe, stacks):
 
 def test_a_steady_heap_has_no_leak(exe):
     rounds = b"add 20000\n" + b"replace 15000\nchurn 1\ncollect 1\n" * 10
-    record("--heap", exe("server"), input=rounds)
+    record("--heap=major", exe("server"), input=rounds)
     leaks = query("leaks", "trace.gct")
     assert len(leaks["summary"]["shots_read"]) >= 10 and leaks["rows"] == []
 
 
 def test_a_growing_heap_has_a_leak(exe):
-    record("--heap", exe("server"), input=b"add 5000\nchurn 1\ncollect 1\n" * 10)
+    record("--heap=major", exe("server"), input=b"add 5000\nchurn 1\ncollect 1\n" * 10)
     (leak,) = query("leaks", "trace.gct")["rows"]
     assert (leak["root"], leak["count"]) == ("static Server.items", 50000)
 
@@ -128,14 +128,14 @@ def test_snapshots_among_threads_and_unloading_domains(exe, monkeypatch):
 
 
 def test_an_object_held_by_the_padding_of_its_slot_is_shown_without_a_root(exe):
-    record("--heap", exe("slot-padding"))
+    record("--heap=major", exe("slot-padding"))
     assert whole_heap(1)["summary"]["unreached_count"] >= 1
     (row,) = query("why", "trace.gct", "Cell[]", "--shot", 1)["rows"]
     assert (row["route"], row["bytes"]) == ("(no root) -> Cell[]", 304)
 
 
 def test_a_reused_vtable_has_the_new_names(exe):
-    record("--heap", exe("unloading"), exe("mlpd-leak"), exe("holders"))
+    record("--heap=major", exe("unloading"), exe("mlpd-leak"), exe("holders"))
     seen = set()
     for shot in range(query("heap", "trace.gct")["summary"]["shots"]):
         for name in "Ticket", "ByStruct":

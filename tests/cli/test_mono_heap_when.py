@@ -145,7 +145,7 @@ def test_another_user_cannot_ask(exe):
 
 
 def test_a_snapshot_that_a_kill_cut_short_is_marked(exe):
-    with serving(exe, "--heap", "--level", "gc") as server:
+    with serving(exe, "--heap=major", "--level", "gc") as server:
         server.say("add 10")
         server.say("collect 1")
         pid = server.mono_pid()

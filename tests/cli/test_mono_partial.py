@@ -7,7 +7,7 @@ pytestmark = needs_mono
 
 
 def test_a_snapshots_share_of_its_pause_begins_when_the_collection_has_ended(exe):
-    record("--heap", exe("holders"))
+    record("--heap=major", exe("holders"))
     kinds = "--event=collection_end", "--event=snapshot_end"
     events = query("grep", "trace.gct", *kinds)["rows"]
     walks = [

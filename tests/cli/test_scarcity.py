@@ -35,7 +35,7 @@ def test_mono_runs_under_every_limit_that_it_fits(exe, limit):
         if subprocess.run(command, capture_output=True, timeout=120).returncode != 0:
             continue
         trace = Path(f"{megabytes}.gct")
-        done = gctrail("record", "--heap", "-o", trace, "--", *command)
+        done = gctrail("record", "--heap=major", "-o", trace, "--", *command)
         assert done.stdout == b"finished\n"
         if trace.exists():
             assert query("heap", trace)["summary"]["closed"]

@@ -28,7 +28,7 @@ make_traces() {
     mcs -out:trees.exe "$root/examples/binary-trees.cs"
     record mono-heap --level objects --stacks all --heap=exit -- mono trees.exe 4
     record mono-calls --calls -- mono trees.exe 4
-    record mono-cpu --cpu=1000 --heap -- mono trees.exe 14
+    record mono-cpu --cpu=1000 --heap=major -- mono trees.exe 14
     for dialect in 2012 3.0.4 3.0.7 2013 3.4 2014 4.0 4.2 4.4 v1 v2; do
         "$gctrail" convert example.gct --to "sgen-$dialect" -o "$dialect.bin" 2>/dev/null
     done
