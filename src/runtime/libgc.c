@@ -1,13 +1,25 @@
 /* The traits of a trace that the Boehm adapter recorded. */
 #include "runtime/libgc.h"
 
+#include "trace/root_catalogue.h"
+
 #include <glib.h>
+
+/* The adapter gives these types to the objects that libgc has allocated for itself. */
+static bool is_bookkeeping_type(const char *name)
+{
+    return g_str_has_prefix(name, "[libgc's tables and free lists]");
+}
 
 void gct_add_libgc_traits(const gct_reader *reader, struct gct_traits *traits)
 {
+    static const struct gct_root_knowledge known = {.is_bookkeeping_type = is_bookkeeping_type};
+    static const struct gct_root_catalogue roots = {.known = &known};
     const char *runtime = gct_reader_property(reader, "runtime");
-    if (runtime && g_str_has_prefix(runtime, "libgc "))
+    if (runtime && g_str_has_prefix(runtime, "libgc ")) {
         traits->movement = GCT_OBJECTS_STAY;
+        traits->roots = &roots;
+    }
     /* A trace has `native_site` events if its collector knows no types, so that allocation sites
      * stand in for them. Such a collector cannot know which words of an object are references. */
     traits->is_conservative = gct_reader_event_type(reader, GCT_EV_native_site)->in_trace;

@@ -2,7 +2,7 @@
 #include "runtime/log_profiler.h"
 
 #include "read/mlpd/mlpd.h"
-#include "trace/root_catalogue.h"
+#include "runtime/mono.h"
 
 #include <gctrail/mono_roots.h>
 
@@ -45,7 +45,8 @@ static struct gct_root_kind kind_of_range(uint64_t source, const char *name)
             (source == SOURCE_HANDLE && strstr(name, GCT_MONO_PINNING_HANDLES))};
 }
 
-static const struct gct_root_catalogue roots = {kind_of_root, kind_of_range, OTHER_KIND};
+static const struct gct_root_catalogue roots = {kind_of_root, kind_of_range, OTHER_KIND,
+                                                &gct_mono_roots};
 
 bool gct_is_log_profiler_trace(const gct_reader *reader)
 {

@@ -1,10 +1,12 @@
-/* Mono's catalogue of counters, and the names of the modules that it compiles ahead of time. */
+/* Mono's catalogues of counters and of roots, and the names of the modules that it compiles ahead
+ * of time. */
 #include "runtime/mono.h"
 
 #include "base/units.h"
 #include "trace/counter_catalogue.h"
 
 #include <glib.h>
+#include <string.h>
 
 /* Mono keeps the unit in the high bits, and numbers units in the order of enum gct_counter_unit. */
 #define UNIT_SHIFT 24
@@ -66,10 +68,37 @@ static bool is_precompiled_module(const char *path)
     return g_str_has_suffix(path, ".dll.so") || g_str_has_suffix(path, ".exe.so");
 }
 
+/* These ranges grow only with the code that has run. A domain's other ranges are missing here on
+ * purpose: they hold the handlers of its events, and what AppDomain.SetData has stored. So are the
+ * ranges of generated assemblies, of which a program can make any number. */
+static bool is_bookkeeping_range(const char *name)
+{
+    static const char *const names[] = {"Domain String Pool Table",
+                                        "Domain Reflection Type Table",
+                                        "Domain Reflection Object Table",
+                                        "Domain Type Initialization Exception Table",
+                                        "Reflection Type Object",
+                                        "Marshal Dummy String",
+                                        NULL};
+    return g_strv_contains(names, name) || g_str_has_prefix(name, "Debugger ");
+}
+
+/* Mono makes one such object for each type that is asked about. Its older versions do not describe
+ * their ranges, so there only the type tells. */
+static bool is_bookkeeping_type(const char *name)
+{
+    return strcmp(name, "System.RuntimeType") == 0 || strcmp(name, "System.MonoType") == 0;
+}
+
+const struct gct_root_knowledge gct_mono_roots = {is_bookkeeping_range, is_bookkeeping_type};
+
 void gct_add_mono_traits(const gct_reader *reader, struct gct_traits *traits)
 {
     static const struct gct_counter_catalogue counters = {explain_counter};
-    (void)reader;
+    static const struct gct_root_catalogue roots = {.known = &gct_mono_roots};
+    const char *runtime = gct_reader_property(reader, "runtime");
+    if (runtime && g_str_has_prefix(runtime, "Mono "))
+        traits->roots = &roots;
     traits->counters = &counters;
     traits->is_precompiled_module = is_precompiled_module;
 }

@@ -1,7 +1,13 @@
 /* The kinds of root that a heap snapshot can have.
  *
  * A trace normally describes its kinds of root with `root_source` events. Some formats have only
- * the runtime's own numbers, and then `traits.roots` supplies a catalogue that explains those. */
+ * the runtime's own numbers, and then `traits.roots` supplies a catalogue that explains those. The
+ * catalogue also adds what is known about a runtime but stands in no trace.
+ *
+ * Bookkeeping is what a runtime keeps for its own purposes, such as a collector's tables or a pool
+ * of string literals. It grows as the program warms up, and the program cannot free it. Anything
+ * that the program fills, such as a table of handles or a queue of finalizers, is not
+ * bookkeeping. */
 #ifndef GCT_TRACE_ROOT_CATALOGUE_H
 #define GCT_TRACE_ROOT_CATALOGUE_H
 
@@ -22,6 +28,15 @@ struct gct_root_kind {
 
 #define GCT_UNKNOWN_ROOT_KIND ((struct gct_root_kind){"unknown", GCT_ROOT_STRONG, false})
 
+/* What is known about a runtime, whichever tool recorded it. Each function may be NULL. */
+struct gct_root_knowledge {
+    /* Whether the range with this name holds only bookkeeping. */
+    bool (*is_bookkeeping_range)(const char *name);
+    /* Whether the objects of this type are bookkeeping, whatever holds them. */
+    bool (*is_bookkeeping_type)(const char *name);
+};
+
+/* All members but the last are NULL if the trace describes its own kinds of root. */
 struct gct_root_catalogue {
     /* Explains the `root_kind` field of a `snapshot_root` event that has one. */
     struct gct_root_kind (*kind_of_root)(uint64_t root_kind);
@@ -29,6 +44,7 @@ struct gct_root_catalogue {
     struct gct_root_kind (*kind_of_range)(uint64_t source, const char *name);
     /* The name of the kind for roots that must be guessed; see analyze/heap/stale_roots.h. */
     const char *guessed_kind;
+    const struct gct_root_knowledge *known;
 };
 
 #endif

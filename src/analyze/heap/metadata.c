@@ -32,12 +32,20 @@ struct gct_snapshot_metadata {
     GArray *variables;
     struct gct_numbering type_numbers; /* the key is the address of the type's name */
     GPtrArray *type_names;
-    uint64_t last_entry; /* of the selected snapshot */
+    GByteArray *bookkeeping; /* by type: whether it is the runtime's own */
+    uint64_t last_entry;     /* of the selected snapshot */
 };
 
 static const char *intern(gct_snapshot_metadata *metadata, const char *text)
 {
     return g_string_chunk_insert_const(metadata->texts, text);
+}
+
+static const struct gct_root_catalogue *catalogue_of(const struct gct_context *context)
+{
+    static const struct gct_root_knowledge nothing;
+    static const struct gct_root_catalogue empty = {.known = &nothing};
+    return context->traits.roots ? context->traits.roots : &empty;
 }
 
 static int compare_locations(const void *left, const void *right)
@@ -113,7 +121,8 @@ gct_snapshot_metadata *gct_metadata_new(const struct gct_context *context)
         .slots = g_array_new(FALSE, FALSE, sizeof(struct location_name)),
         .variables = g_array_new(FALSE, FALSE, sizeof(struct location_name)),
         .type_numbers = gct_numbering_new(),
-        .type_names = g_ptr_array_new()};
+        .type_names = g_ptr_array_new(),
+        .bookkeeping = g_byte_array_new()};
     return metadata;
 }
 
@@ -138,6 +147,7 @@ void gct_metadata_complete(gct_snapshot_metadata *metadata)
 
 void gct_metadata_free(gct_snapshot_metadata *metadata)
 {
+    g_byte_array_unref(metadata->bookkeeping);
     g_ptr_array_unref(metadata->type_names);
     gct_numbering_clear(&metadata->type_numbers);
     g_array_unref(metadata->variables);
@@ -185,12 +195,12 @@ static struct gct_root_kind kind_of(const gct_snapshot_metadata *metadata,
                                     const struct gct_event *event,
                                     const struct gct_root_range *range)
 {
-    const struct gct_root_catalogue *catalogue = metadata->context->traits.roots;
-    if (catalogue && GCT_HAS(event, snapshot_root, root_kind))
+    const struct gct_root_catalogue *catalogue = catalogue_of(metadata->context);
+    if (catalogue->kind_of_root && GCT_HAS(event, snapshot_root, root_kind))
         return catalogue->kind_of_root(event->as.snapshot_root.root_kind);
     if (!range)
         return GCT_UNKNOWN_ROOT_KIND;
-    if (catalogue)
+    if (catalogue->kind_of_range)
         return catalogue->kind_of_range(range->source, range->name);
     const struct gct_root_kind *declared = gct_keyed_find(&metadata->sources, range->source);
     return declared ? *declared : GCT_UNKNOWN_ROOT_KIND;
@@ -232,6 +242,9 @@ struct gct_root gct_metadata_root(gct_snapshot_metadata *metadata, const struct 
                             .is_stack = g_str_has_suffix(kind.name, "stack"),
                             .is_static = strcmp(kind.name, "static") == 0,
                             .is_ambiguous = event->as.snapshot_root.doubtful != 0};
+    const struct gct_root_knowledge *known = catalogue_of(metadata->context)->known;
+    root.is_bookkeeping =
+        range && known->is_bookkeeping_range && known->is_bookkeeping_range(range->name);
     g_autofree char *name = new_root_name(metadata, &root, range, slot);
     /* Patterns are keyed by the root's name, so an ambiguous root needs a name of its own. */
     g_autofree char *marked = root.is_ambiguous ? g_strconcat(name, " (doubtful)", NULL) : NULL;
@@ -241,9 +254,8 @@ struct gct_root gct_metadata_root(gct_snapshot_metadata *metadata, const struct 
 
 struct gct_root gct_metadata_guessed_root(gct_snapshot_metadata *metadata)
 {
-    const struct gct_root_catalogue *catalogue = metadata->context->traits.roots;
-    const char *kind =
-        intern(metadata, catalogue ? catalogue->guessed_kind : GCT_UNKNOWN_ROOT_KIND.name);
+    const char *guessed = catalogue_of(metadata->context)->guessed_kind;
+    const char *kind = intern(metadata, guessed ? guessed : GCT_UNKNOWN_ROOT_KIND.name);
     return (struct gct_root){.kind = kind, .name = kind, .strength = GCT_ROOT_CONDITIONAL};
 }
 
@@ -255,8 +267,11 @@ uint32_t gct_metadata_type(gct_snapshot_metadata *metadata, uint64_t vtable)
         name = intern(metadata, address);
     }
     uint32_t type = gct_number(&metadata->type_numbers, (uintptr_t)name);
-    if (type == metadata->type_names->len)
+    if (type == metadata->type_names->len) {
         g_ptr_array_add(metadata->type_names, (void *)name);
+        uint8_t is_bookkeeping = gct_is_bookkeeping_type(metadata->context, name);
+        g_byte_array_append(metadata->bookkeeping, &is_bookkeeping, 1);
+    }
     return type;
 }
 
@@ -274,6 +289,17 @@ bool gct_metadata_is_batch(const gct_snapshot_metadata *metadata, uint32_t type)
 {
     return gct_site_of_type(metadata->context->names, gct_metadata_type_name(metadata, type))
         .is_batched;
+}
+
+bool gct_is_bookkeeping_type(const struct gct_context *context, const char *type_name)
+{
+    const struct gct_root_knowledge *known = catalogue_of(context)->known;
+    return known->is_bookkeeping_type && known->is_bookkeeping_type(type_name);
+}
+
+bool gct_metadata_is_bookkeeping(const gct_snapshot_metadata *metadata, uint32_t type)
+{
+    return metadata->bookkeeping->data[type];
 }
 
 bool gct_metadata_has_fields(const gct_snapshot_metadata *metadata)

@@ -18,7 +18,8 @@ struct gct_root {
     bool pins;
     bool is_stack;
     bool is_static;
-    bool is_ambiguous; /* see ambiguous.h */
+    bool is_ambiguous;   /* see ambiguous.h */
+    bool is_bookkeeping; /* the runtime's own; see trace/root_catalogue.h */
 };
 
 /* To read the metadata, run its consumer. Then, after that pass, call gct_metadata_complete. */
@@ -46,6 +47,11 @@ const char *gct_metadata_type_name(const gct_snapshot_metadata *metadata, uint32
 
 /* Whether the type stands for whole free lists that the program took; see struct gct_type_site. */
 bool gct_metadata_is_batch(const gct_snapshot_metadata *metadata, uint32_t type);
+
+/* Whether the type's objects are the runtime's own; see trace/root_catalogue.h. The second function
+ * serves an analysis that has no snapshots. */
+bool gct_metadata_is_bookkeeping(const gct_snapshot_metadata *metadata, uint32_t type);
+bool gct_is_bookkeeping_type(const struct gct_context *context, const char *type_name);
 
 bool gct_metadata_has_fields(const gct_snapshot_metadata *metadata);
 

@@ -3,12 +3,24 @@
 
 const char gct_ambiguous_field[] = "";
 
-enum rank { RANK_STATIC, RANK_OTHER, RANK_STACK, RANK_CONDITIONAL, RANK_WEAK };
+enum rank {
+    RANK_STATIC,
+    RANK_OTHER,
+    RANK_STACK,
+    RANK_TO_BOOKKEEPING, /* an ordinary root that points to one of the runtime's own objects */
+    RANK_BOOKKEEPING,
+    RANK_CONDITIONAL,
+    RANK_WEAK
+};
 
-static enum rank rank_of(const struct gct_root *root)
+static enum rank rank_of(const gct_graph *graph, const struct gct_root *root)
 {
     if (root->strength != GCT_ROOT_STRONG)
         return root->strength == GCT_ROOT_WEAK ? RANK_WEAK : RANK_CONDITIONAL;
+    if (root->is_bookkeeping)
+        return RANK_BOOKKEEPING;
+    if (gct_metadata_is_bookkeeping(graph->metadata, gct_type_of(graph, root->object)))
+        return RANK_TO_BOOKKEEPING;
     if (root->is_static)
         return RANK_STATIC;
     return root->is_stack ? RANK_STACK : RANK_OTHER;
@@ -18,7 +30,7 @@ static void add_roots(gct_paths *paths, const gct_graph *graph, enum rank rank)
 {
     for (uint32_t i = 0; i < graph->roots->len; i++) {
         const struct gct_root *root = gct_root_at(graph, i);
-        if (rank_of(root) != rank || paths->parents[root->object] != GCT_NONE)
+        if (paths->parents[root->object] != GCT_NONE || rank_of(graph, root) != rank)
             continue;
         paths->parents[root->object] = root->object;
         paths->order[paths->reached++] = root->object;
@@ -63,10 +75,10 @@ gct_paths *gct_paths_find(const gct_graph *graph, enum gct_path_choice choice)
     add_roots(paths, graph, RANK_OTHER);
     bool defers_stacks = choice == GCT_PATHS_STABLE || graph->context->traits.is_conservative;
     uint32_t done = defers_stacks ? search(paths, graph, 0) : 0;
-    add_roots(paths, graph, RANK_STACK);
-    done = search(paths, graph, done);
-    add_roots(paths, graph, RANK_CONDITIONAL);
-    search(paths, graph, done);
+    for (enum rank rank = RANK_STACK; rank < RANK_WEAK; rank++) {
+        add_roots(paths, graph, rank);
+        done = search(paths, graph, done);
+    }
     return paths;
 }
 

@@ -1,8 +1,9 @@
 /* Finds a shortest path from a root to each object, with a breadth-first search.
  *
  * The object before another on its path is that object's parent. Among paths of the same length,
- * one from a static field is preferred, and one from a stack comes last. A path starts at a
- * conditional root only if there is no other. */
+ * one from a static field is preferred, and one from a stack comes last. A path starts at the
+ * runtime's bookkeeping only if none of the program's roots has one, and at a conditional root only
+ * if there is no other at all. */
 #ifndef GCT_ANALYZE_HEAP_PATHS_H
 #define GCT_ANALYZE_HEAP_PATHS_H
 

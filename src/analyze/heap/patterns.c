@@ -74,19 +74,29 @@ static uint32_t add_pattern(gct_patterns *patterns, struct gct_pattern pattern)
 static uint32_t add_child(gct_patterns *patterns, uint32_t parent, const char *field, uint32_t type,
                           bool follows_gap)
 {
-    struct gct_pattern above = *gct_pattern_at(patterns, parent);
-    return add_pattern(patterns,
-                       (struct gct_pattern){parent, type, field, above.root, above.root_kind,
-                                            (uint16_t)(above.steps + 1), follows_gap});
+    struct gct_pattern child = *gct_pattern_at(patterns, parent);
+    child.parent = parent;
+    child.type = type;
+    child.field = field;
+    child.steps++;
+    child.follows_gap = follows_gap;
+    child.is_bookkeeping =
+        child.has_bookkeeping_root || gct_metadata_is_bookkeeping(patterns->metadata, type);
+    return add_pattern(patterns, child);
 }
 
-static uint32_t root_pattern(gct_patterns *patterns, const char *name, const char *kind)
+static uint32_t root_pattern(gct_patterns *patterns, const struct gct_root *root)
 {
-    const uint32_t *known = gct_keyed_find(&patterns->roots, (uintptr_t)name);
+    const uint32_t *known = gct_keyed_find(&patterns->roots, (uintptr_t)root->name);
     if (known)
         return *known;
-    struct gct_pattern root = {GCT_NONE, GCT_NONE, NULL, name, kind, 0, false};
-    return remember(&patterns->roots, (uintptr_t)name, add_pattern(patterns, root));
+    struct gct_pattern pattern = {.parent = GCT_NONE,
+                                  .type = GCT_NONE,
+                                  .root = root->name,
+                                  .root_kind = root->kind,
+                                  .is_bookkeeping = root->is_bookkeeping,
+                                  .has_bookkeeping_root = root->is_bookkeeping};
+    return remember(&patterns->roots, (uintptr_t)root->name, add_pattern(patterns, pattern));
 }
 
 static uint32_t after_gap(gct_patterns *patterns, uint32_t before, uint32_t type)
@@ -210,8 +220,7 @@ static void assign_all(struct grouper *grouper)
         depths[object] = parent == object ? 1 : depths[parent] + 1;
         if (parent == object) {
             const struct gct_root *root = gct_paths_root(paths, object);
-            assign(grouper, object, root_pattern(grouper->patterns, root->name, root->kind),
-                   NO_FIELD, 1);
+            assign(grouper, object, root_pattern(grouper->patterns, root), NO_FIELD, 1);
         } else {
             assign(grouper, object, grouper->grouping->pattern_of[parent],
                    field_holding(grouper, object), depths[object]);
@@ -219,7 +228,8 @@ static void assign_all(struct grouper *grouper)
     }
     for (uint32_t object = 0; paths->reached < graph->count && object < graph->count; object++)
         if (paths->parents[object] == GCT_NONE)
-            assign(grouper, object, root_pattern(grouper->patterns, NULL, NULL), NO_FIELD, 1);
+            assign(grouper, object, root_pattern(grouper->patterns, &(struct gct_root){0}),
+                   NO_FIELD, 1);
 }
 
 static struct gct_object_total *total_ambiguous_members(const gct_grouping *grouping,

@@ -22,6 +22,9 @@ struct gct_pattern {
     const char *root_kind;
     uint16_t steps;
     bool follows_gap; /* a gap lies between the parent and the last step */
+    /* The root or the last step's type is the runtime's own; see trace/root_catalogue.h. */
+    bool is_bookkeeping;
+    bool has_bookkeeping_root;
 };
 
 /* The patterns seen so far. Snapshots of one set can share them, and then number them alike. */
