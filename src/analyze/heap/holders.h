@@ -1,0 +1,56 @@
+/* Finds the holders of a set of objects, and what it would free to cut each of them.
+ *
+ * A holder is a route from a root to some of the objects, with a cut: the root or the field on that
+ * route which the program would have to clear. Holders are independent, which means that each still
+ * holds its objects when all the others are cut. These routes are not holders of their own:
+ *   - Routes that differ only inside one container, such as by the slot of an array.
+ *   - Routes that pass through one of the objects.
+ *   - Routes that lead to the owner of a container. The cut is then the owner's field.
+ *   - A stack that points to another holder's container, or to a tiny part of the objects.
+ *
+ * Which routes are told apart is a judgement. The figures are exact for the cuts that are named,
+ * and treat conditional roots and ambiguous references as the dominators do. */
+#ifndef GCT_ANALYZE_HEAP_HOLDERS_H
+#define GCT_ANALYZE_HEAP_HOLDERS_H
+
+#include "analyze/heap/graph.h"
+#include "analyze/heap/route.h"
+
+/* Each holder costs a few passes over the objects that lead to the set. */
+#define GCT_MAX_HOLDERS 8U
+
+/* Either some roots that have the route's name, or some references of objects of one type. */
+struct gct_cut {
+    const char *owner;    /* the type of the objects that have the references; NULL for roots */
+    uint32_t owner_count; /* how many such objects there are */
+    uint64_t address;     /* of one of them */
+    GPtrArray *fields;    /* the names of the references; empty if they have none */
+    const char *target;   /* the type that the route reaches by way of the cut */
+    GArray *indexes;      /* of uint32_t: the graph's roots, or its references */
+};
+
+struct gct_holder {
+    struct gct_route route;
+    struct gct_cut cut;
+    uint32_t held_count;  /* how many of the objects it holds, alone or not */
+    uint64_t freed_bytes; /* of all objects that no root reaches if only this holder is cut */
+    bool is_stack;        /* the route starts at a stack */
+    bool is_ambiguous;    /* the route has an ambiguous step */
+};
+
+/* It refers only to names, so it can outlive the graph. */
+typedef struct gct_holders {
+    /* The holder of the most objects comes first, but ambiguous holders come last. */
+    struct gct_holder list[GCT_MAX_HOLDERS];
+    uint32_t count;
+    bool is_truncated;    /* there are further holders */
+    uint64_t freed_bytes; /* if all the listed holders are cut */
+    uint8_t *held_by; /* for each object of the set, in order: bit i is set if list[i] holds it */
+} gct_holders;
+
+/* The objects must be distinct. The graph must still have its references and their offsets. */
+gct_holders *gct_holders_find(const gct_graph *graph, const uint32_t *objects, size_t count);
+void gct_holders_free(gct_holders *holders);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_holders, gct_holders_free)
+
+#endif
