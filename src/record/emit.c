@@ -4,6 +4,8 @@
  *
  * It may wait for the drain, but never for a thread of the host, so it may run with the world
  * stopped. It may run after a fork, but not in a signal handler. */
+#include "record/emit.h"
+
 #include "record/attach.h"
 #include "record/epoch_timer.h"
 #include "record/event_writer.h"
@@ -35,7 +37,7 @@ static bool make_room(struct gct_recorder *recorder, struct gct_ring *ring,
         uint32_t seen = atomic_load(&session->progress);
         room = gct_find_room(session, ring, wanted, essential ? 0 : RESERVED_WORDS);
         if (room >= wanted || !gct_is_recording(recorder) ||
-            (!essential && recorder->settings.on_full == GCT_ON_FULL_DROP))
+            (!essential && !event->must_wait && recorder->settings.on_full == GCT_ON_FULL_DROP))
             break;
         began = began ? began : gct_now_ns(recorder);
         gct_request_and_wake(session, &session->transfer_wanted);
@@ -197,6 +199,7 @@ void gct_emit(unsigned kind, const gct_value *values, size_t count)
     struct gct_pending_event event;
     event.kind = kind_to_store(recorder, kind);
     event.values = values;
+    event.must_wait = false;
     enum gct_event_status status = gct_check_event(recorder, gate, &event, count);
     if (status == GCT_EVENT_WANTED && !emit_at_write_cursor(gate, &event) &&
         !emit_in_exact_order(recorder, gate, &event))
@@ -206,4 +209,18 @@ void gct_emit(unsigned kind, const gct_value *values, size_t count)
         if (!atomic_exchange(&said_malformed, true))
             gct_say("dropping an event: no kind %u with %zu fields is declared", kind, count);
     }
+}
+
+void gct_emit_surely(struct gct_recorder *recorder, unsigned kind, const gct_value *values)
+{
+    uint64_t gate = gct_load_gate();
+    if (!(gate & GCT_LEVEL_BITS) || atomic_load(&gct_current_recorder) != recorder)
+        return;
+    struct gct_pending_event event = {.kind = kind,
+                                      .schema = &recorder->table.kinds[kind].schema,
+                                      .values = values,
+                                      .must_wait = true};
+    gct_measure_event(&event);
+    if (!emit_at_write_cursor(gate, &event) && !emit_in_exact_order(recorder, gate, &event))
+        emit_slowly(recorder, &event);
 }

@@ -30,6 +30,7 @@ struct gct_pending_event {
     unsigned kind;
     const struct gct_schema *schema;
     const gct_value *values;
+    bool must_wait; /* for room in the main ring, even under on-full=drop */
     size_t words;
     size_t lengths[GCT_MAX_FIELDS]; /* of the texts and lists, after any truncation */
 };

@@ -1,6 +1,8 @@
 /* The recorder's fork handlers. */
 #include "record/fork.h"
 
+#include "record/sample_pool.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -68,6 +70,7 @@ static void become_child(void)
     if (atomic_exchange(&gct_self.forking_from, 0) != 0 && recorder) {
         atomic_store(&gct_self.recorder, NULL);
         forget_session(recorder);
+        gct_pool_after_fork();
     }
     pthread_setcancelstate(cancel_state, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -88,6 +88,17 @@ struct gct_snapshot_schedule {
     _Atomic uint32_t ticket_being_served; /* the last request made before this snapshot began */
 };
 
+/* The part of <gctrail/follow.h> that belongs to one session. sample_pool.h has the samples. */
+struct gct_following {
+    _Atomic uint64_t clock;     /* the allocation clock */
+    _Atomic uint64_t clock_ns;  /* when it last advanced */
+    _Atomic uint32_t recording; /* see gct_recording_number */
+    _Atomic bool is_marking;    /* whether a concurrent collection began at `marking_clock` */
+    _Atomic uint64_t marking_clock;
+    _Atomic uint64_t live_bytes; /* as of the last check */
+    _Atomic uint64_t unproven_bytes;
+};
+
 /* Everything that a forked child starts afresh. */
 struct gct_session { /* NOLINT(clang-analyzer-optin.performance.Padding): it is on purpose */
     /* The next sequence number under order=exact. Every event then takes one, so the counter
@@ -129,6 +140,8 @@ struct gct_session { /* NOLINT(clang-analyzer-optin.performance.Padding): it is 
     struct gct_descriptor task_folder; /* /proc/self/task, where the CPU sampler finds threads */
     struct gct_module_log modules;
     struct gct_snapshot_schedule snapshots;
+    _Atomic bool snapshot_is_open; /* between gct_snapshot_begin and gct_snapshot_end */
+    alignas(64) struct gct_following following;
 };
 
 struct gct_recorder {
