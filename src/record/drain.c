@@ -19,6 +19,7 @@ static void end_recorder(struct gct_recorder *recorder)
     struct gct_session *session = &recorder->session;
     gct_schedule_close(&session->snapshots);
     gct_descriptor_close(&session->memory_usage);
+    gct_resident_meter_close(&session->resident);
     if (session->drain)
         munmap(session->drain, gct_drain_size());
     if (session->pool)
@@ -55,6 +56,7 @@ static bool begin_recording(struct gct_drain *drain)
         return false;
     }
     gct_store_early_drops(&recorder->session);
+    gct_resident_meter_start(&recorder->session.resident, &recorder->settings);
     gct_cpu_timers_start(&drain->timers, recorder);
     atomic_store(&recorder->state, GCT_RECORDER_RECORDING);
     gct_announce_progress(&recorder->session);

@@ -99,7 +99,8 @@ int gct_drain_serve(struct gct_drain *drain)
 {
     struct gct_recorder *recorder = drain->recorder;
     struct gct_session *session = &recorder->session;
-    drain->next_idle_transfer_ns = gct_now_ns(recorder) + IDLE_TRANSFER_NS;
+    drain->next_idle_transfer_ns =
+        gct_now_ns(recorder) + gct_resident_meter_wait_ns(&session->resident, IDLE_TRANSFER_NS);
     for (;;) {
         uint32_t wake_counter = atomic_load(&session->wake_counter);
         if (atomic_load(&session->suspension_wanted))
@@ -127,7 +128,8 @@ int gct_drain_serve(struct gct_drain *drain)
             error = gct_transfer_events(recorder, &drain->merge, last);
             if (error || last)
                 return error ? error : atomic_load(&session->stop_reason);
-            drain->next_idle_transfer_ns = now + IDLE_TRANSFER_NS;
+            drain->next_idle_transfer_ns =
+                now + gct_resident_meter_wait_ns(&session->resident, IDLE_TRANSFER_NS);
             error = do_upkeep(drain, now);
             if (error)
                 return error;

@@ -50,6 +50,7 @@ static void forget_session(struct gct_recorder *recorder)
     gct_file_forget(file);
     gct_descriptor_close(&recorder->session.task_folder);
     gct_descriptor_close(&recorder->session.memory_usage);
+    gct_resident_meter_close(&recorder->session.resident);
     /* The child must not answer requests for snapshots of its parent. */
     gct_descriptor_close(&recorder->session.snapshots.descriptor);
     recorder->session = (struct gct_session){.pid = getpid()};

@@ -37,6 +37,7 @@
 #include "record/gate.h"
 #include "record/os.h"
 #include "record/own_thread.h"
+#include "record/resident_size.h"
 #include "record/rings.h"
 #include "record/sampler/account.h"
 #include "record/segments.h"
@@ -133,6 +134,7 @@ struct gct_session { /* NOLINT(clang-analyzer-optin.performance.Padding): it is 
     _Atomic uint32_t drain_handovers;
     struct gct_drain *drain; /* the drain's memory, which is kept when its thread is replaced */
     struct gct_descriptor memory_usage;
+    struct gct_resident_meter resident;
     struct gct_ring_pool *pool;
     struct gct_trace_file file;
     struct gct_segments segments;

@@ -178,6 +178,11 @@ int gct_transfer_events(struct gct_recorder *recorder, struct gct_merge *merge, 
         return 0;
     }
 
+    /* The reading follows this transfer's events, so it gets the time of their cutoff. */
+    any_records |=
+        gct_resident_meter_read(&session->resident, last ? gct_now_ns(recorder) : merge->last_ns,
+                                ring_count / GCT_RINGS_PER_THREAD * GCT_RINGS_BYTES, last);
+
     /* The drops are read after the heads, so that a `lost` event comes before any event that
      * followed the drop. */
     if (!announce_drops(recorder, merge, ring_count) && !any_records && !last)
@@ -187,7 +192,7 @@ int gct_transfer_events(struct gct_recorder *recorder, struct gct_merge *merge, 
         gct_merge_add(merge, &ring_at(session, index)->view);
     int error = 0;
     for (bool more = true; more && !error;) {
-        more = gct_merge_fill(merge);
+        more = gct_merge_fill(merge) || !gct_resident_meter_log(&session->resident, merge->encoder);
         error = commit_block_set(recorder, merge, ring_count);
         /* With many threads, one transfer lasts for many epochs. */
         gct_run_epoch_timer(session, gct_now_ns(recorder));
