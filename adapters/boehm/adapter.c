@@ -25,6 +25,7 @@
 #include "roots.h"
 #include "signal_stack.h"
 #include "snapshot.h"
+#include "teardown.h"
 #include "threads.h"
 #include "unwinding.h"
 
@@ -107,6 +108,7 @@ static void watch(struct gct_boehm_binding *binding, const struct gct_config *co
         gct_boehm_use_signal_stacks();
         gct_boehm_give_samples_stacks();
     }
+    gct_boehm_watch_teardown();
     gct_boehm_redirect_newer(targets);
     warn_if_libgc_is_newer();
 }

@@ -4,6 +4,7 @@
 
 #include "code_ids.h"
 #include "collection_requests.h"
+#include "following.h"
 #include "object_info.h"
 #include "state.h"
 #include "typed_arrays.h"
@@ -88,7 +89,10 @@ INLINE void note_allocation(void *object, size_t size, uint32_t type)
 OUT_OF_LINE void note_sample(void *object, size_t size, uint32_t type, uintptr_t caller,
                              uint64_t weight)
 {
-    gct_emit_alloc_sample(object, vtable_of(type), size, weight, gct_boehm_current_stack(caller));
+    uint64_t stack = gct_boehm_current_stack(caller);
+    gct_emit_alloc_sample(object, vtable_of(type), size, weight, stack);
+    if (weight != 0)
+        gct_boehm_follow(object, vtable_of(type), size, weight, stack);
 }
 
 /* Records a new object, and returns it. */
@@ -100,8 +104,10 @@ static void *note_object(void *object, size_t size, unsigned kind, uintptr_t cal
     uint32_t type = gct_boehm_type(caller, kind);
     note_allocation(object, size, type);
     uint64_t weight = gct_sample(size);
-    if (weight != 0 || takes_all_stacks)
+    if (weight != 0 || takes_all_stacks) {
         note_sample(object, size, type, caller, weight);
+        gct_boehm_erase_dead_frames();
+    }
     return object;
 }
 
@@ -199,20 +205,22 @@ static int on_posix_memalign(void **object, size_t alignment, size_t size)
 
 /* A batch is a list of free objects from GC_malloc_many. Measuring every list would add a tenth to
  * the cost of using it. So each is sampled as if it filled a block, and only a sampled list is
- * measured, to scale the sample's weight. */
-static void sample_batch(void *list, size_t size, uint32_t type, uintptr_t caller)
+ * measured, to scale the sample's weight.
+ *
+ * The head of the list is followed for all of it. That object goes to the code that asked for the
+ * list, so it is the only one whose fate belongs to this stack. */
+OUT_OF_LINE void sample_batch(void *list, size_t size, uint32_t type, uintptr_t caller,
+                              uint64_t block_weight)
 {
-    uint64_t weight = gct_sample(GCT_BOEHM_BLOCK_BYTES);
-    if (weight == 0)
-        return;
     uint64_t stack = gct_boehm_current_stack(caller);
     uint64_t bytes = 0;
     for (void *object = list; object; object = GC_NEXT(object), bytes += size)
         if (takes_all_stacks)
             gct_emit_alloc_sample(object, vtable_of(type), size, size, stack);
+    uint64_t weight = block_weight / GCT_BOEHM_BLOCK_BYTES * bytes;
     if (!takes_all_stacks)
-        gct_emit_alloc_sample(list, vtable_of(type), size, weight / GCT_BOEHM_BLOCK_BYTES * bytes,
-                              stack);
+        gct_emit_alloc_sample(list, vtable_of(type), size, weight, stack);
+    gct_boehm_follow(list, vtable_of(type), size, weight, stack);
 }
 
 static void note_batch(void *list, size_t size, unsigned kind, uintptr_t caller)
@@ -223,7 +231,11 @@ static void note_batch(void *list, size_t size, unsigned kind, uintptr_t caller)
     uint32_t type = gct_boehm_type(caller, kind | GCT_KIND_BATCHED);
     for (void *object = list; records_every_object && object; object = GC_NEXT(object))
         note_allocation(object, size, type);
-    sample_batch(list, size, type, caller);
+    uint64_t block_weight = gct_sample(GCT_BOEHM_BLOCK_BYTES);
+    if (block_weight != 0) {
+        sample_batch(list, size, type, caller, block_weight);
+        gct_boehm_erase_dead_frames();
+    }
 }
 
 static void *on_malloc_many(size_t size)
@@ -273,29 +285,35 @@ static void note_free(const struct old_object *old)
 }
 
 /* The free is logged before libgc is called, because another thread may get the slot at once. */
-#define FREE(name)                                    \
-    static void on_##name(void *object)               \
-    {                                                 \
-        if (records_every_object) {                   \
-            struct old_object old = describe(object); \
-            note_free(&old);                          \
-        }                                             \
-        LIBGC(name)(object);                          \
+#define FREE(name)                                           \
+    static void on_##name(void *object)                      \
+    {                                                        \
+        if (records_every_object) {                          \
+            struct old_object old = describe(object);        \
+            note_free(&old);                                 \
+        }                                                    \
+        gct_boehm_end_sample(gct_boehm_find_sample(object)); \
+        LIBGC(name)(object);                                 \
     }
 FREE(free)
 FREE(debug_free)
 
-/* A reallocation is recorded as a free and an allocation, even if the object stays in place. */
+/* A reallocation is recorded as a free and an allocation, even if the object stays in place. A
+ * sample ends only once libgc has returned. The call may fail, and a collection that it starts must
+ * find the old object alive, since the new one is not followed yet. */
 #define REALLOCATOR(name, parameters, arguments)                       \
     static void *on_##name parameters                                  \
     {                                                                  \
-        if (skips_recording(size))                                     \
+        uintptr_t sample = gct_boehm_find_sample(object);              \
+        if (sample == 0 && skips_recording(size))                      \
             return LIBGC(name) arguments;                              \
         struct old_object old = describe(object);                      \
         before_libgc();                                                \
         void *resized = LIBGC(name) arguments;                         \
-        if (resized || size == 0)                                      \
+        if (resized || size == 0) {                                    \
             note_free(&old);                                           \
+            gct_boehm_end_sample(sample);                              \
+        }                                                              \
         return note_object(resized, size, old.kind, GCT_BOEHM_CALLER); \
     }
 REALLOCATOR(realloc, (void *object, size_t size), (object, size))
@@ -310,6 +328,8 @@ void gct_boehm_watch_allocations(gct_boehm_function *targets, const struct gct_c
         keeps_object_info || takes_all_stacks || config->level == GCT_LEVEL_OBJECTS;
     if (keeps_object_info)
         gct_boehm_prepare_object_info();
+    if (config->level >= GCT_LEVEL_SAMPLED)
+        gct_boehm_start_following();
     GCT_BOEHM_ALLOCATORS(GCT_BOEHM_REPLACE)
     GCT_BOEHM_REPLACE(valloc)
     GCT_BOEHM_REPLACE(pvalloc)

@@ -8,6 +8,7 @@
 #include "collections.h"
 
 #include "collection_requests.h"
+#include "following.h"
 #include "markers.h"
 #include "roots.h"
 #include "snapshot.h"
@@ -81,6 +82,15 @@ static bool needs_roots(void)
            (takes_scheduled_snapshots || !has_gathered_roots || gct_snapshot_wanted());
 }
 
+/* A stop function can end a full collection after libgc has announced it, but before it has cleared
+ * the marks. No event says so, and in the incremental mode the next collection may be partial. */
+static void notice_if_full_collection_was_dropped(void)
+{
+    if (generation == FULL && markings == 0 && has_stop_function && LIBGC(is_incremental_mode)() &&
+        gct_boehm_has_marked_sample())
+        generation = PARTIAL;
+}
+
 static void begin_marking(void)
 {
     /* If the marking could be abandoned, the collection is logged only when the marking ends. */
@@ -89,6 +99,8 @@ static void begin_marking(void)
     gct_emit_mark_start(generation);
     is_marking = true;
     markings++;
+    if (generation == FULL && markings == 1)
+        gct_boehm_note_full_marking();
     is_gathering_roots = needs_roots();
     has_gathered_roots |= is_gathering_roots;
     if (is_gathering_roots)
@@ -117,6 +129,7 @@ static void end_marking(bool is_complete)
 static void end_collection(void)
 {
     gct_emit_reclaim_end(generation);
+    gct_boehm_check_samples(generation == FULL);
     if (takes_snapshots)
         gct_boehm_after_finalization();
     if (wants_snapshots())
@@ -131,6 +144,7 @@ static void record_phase(GC_EventType phase)
 {
     switch (phase) {
     case GC_EVENT_PRE_STOP_WORLD:
+        notice_if_full_collection_was_dropped();
         if (samples_cpu)
             gct_boehm_name_markers();
         if (wants_snapshots())

@@ -71,6 +71,11 @@ enum gct_boehm_kind {
     GCT_KIND_BATCHED = 128 /* a flag added to any kind, for objects from GC_malloc_many */
 };
 
+static inline bool gct_boehm_is_uncollectable(int kind)
+{
+    return kind == GCT_KIND_UNCOLLECTABLE || kind == GCT_KIND_ATOMIC_UNCOLLECTABLE;
+}
+
 /* The size of libgc's heap blocks. A list from GC_malloc_many holds about this many bytes. */
 #define GCT_BOEHM_BLOCK_BYTES 4096U
 
