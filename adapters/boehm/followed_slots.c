@@ -8,7 +8,7 @@
 
 /* There are at least twice as many homes as the recorder follows samples, so that a slot almost
  * always finds room. */
-#define HOME_BITS 17
+#define HOME_BITS 16
 #define NEIGHBOURS 32U
 #define ENTRIES (((size_t)1 << HOME_BITS) + NEIGHBOURS)
 #define INDEX_BITS (HOME_BITS + 1)
