@@ -75,7 +75,9 @@ static gct_snapshot_set *find_snapshots(const gct_analysis *analysis)
 
 static struct gct_diff_source choose_source(const gct_snapshot_set *set, uint64_t number)
 {
-    struct gct_diff_source source = {set, gct_choose_snapshot(set, number), false};
+    struct gct_diff_source source = {.snapshots = set,
+                                     .snapshot = gct_choose_snapshot(set, number),
+                                     .is_default = number == GCT_LAST_SHOT};
     if (source.snapshot && number == GCT_LAST_SHOT)
         source.is_substitute = source.snapshot != gct_find_snapshot(set, GCT_LAST_SHOT) ||
                                !gct_completeness_of(set->context).end_is_recorded;
@@ -86,8 +88,10 @@ static struct gct_diff_source choose_source(const gct_snapshot_set *set, uint64_
 static struct gct_diff_source choose_first_source(const gct_snapshot_set *set)
 {
     struct gct_snapshot *first = gct_choose_first_snapshot(set);
-    return (struct gct_diff_source){set, first,
-                                    first != gct_snapshot_at(set, 0) ||
+    return (struct gct_diff_source){.snapshots = set,
+                                    .snapshot = first,
+                                    .is_substitute =
+                                        first != gct_snapshot_at(set, 0) ||
                                         !gct_completeness_of(set->context).start_is_kept};
 }
 
@@ -96,12 +100,13 @@ static int compare_traces(gct_analysis analyses[2], const uint64_t numbers[2],
 {
     g_autoptr(gct_snapshot_set) before = find_snapshots(&analyses[0]);
     g_autoptr(gct_snapshot_set) after = find_snapshots(&analyses[1]);
-    const struct gct_diff_source sources[2] = {choose_source(before, numbers[0]),
-                                               choose_source(after, numbers[1])};
+    struct gct_diff_source sources[2] = {choose_source(before, numbers[0]),
+                                         choose_source(after, numbers[1])};
     for (size_t side = 0; side < 2; side++)
         if (!sources[side].snapshot && numbers[side] != GCT_LAST_SHOT)
             return gct_refuse_shot(&analyses[side], sources[side].snapshots, numbers[side],
                                    analyses[side].arguments[0]);
+    gct_match_moments(sources);
     return show(analyses, 2, sources, limit);
 }
 
@@ -121,6 +126,10 @@ static int compare_snapshots(gct_analysis *analysis, const uint64_t numbers[2],
         g_autofree char *reason = gct_word_notice(GCT_NOTICE_TOO_FEW_AFTER_LIMIT, NULL, 0);
         return gct_refuse_trace(analysis, reason);
     }
+    if (sources[0].snapshot == sources[1].snapshot && sources[1].is_default &&
+        gct_snapshot_at(set, set->list->len - 1)->is_teardown)
+        return gct_refuse_trace(analysis, "only one snapshot shows the program at work; name a "
+                                          "second trace, or two snapshots with --shot");
     if (sources[0].snapshot == sources[1].snapshot)
         return gct_refuse_trace(analysis, "both sides are the same snapshot; name a second trace, "
                                           "or two snapshots with --shot");
@@ -168,7 +177,8 @@ const struct gct_command gct_diff_command = {
     "Two traces are compared by their allocations, their pauses and their last snapshots. A\n"
     "single trace is compared at two snapshots, by default its first and last, and --fail-above\n"
     "then applies only to the heap. With --fail-above, the exit status is 2 if either side lacks\n"
-    "the data that the check needs.\n"
+    "the data that the check needs. A snapshot of the program's teardown is used only if --shot\n"
+    "names it.\n"
     "\n"
     "Examples:\n"
     "  gctrail diff before.gct after.gct\n"

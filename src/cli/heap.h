@@ -5,8 +5,9 @@
 #include "analyze/heap/results.h"
 #include "cli/analysis.h"
 
-#define GCT_SHOT_OPTION(target) \
-    GCT_OPTION("shot", 0, target, "N", "Which snapshot, counting from 0; by default the last")
+#define GCT_SHOT_OPTION(target)        \
+    GCT_OPTION("shot", 0, target, "N", \
+               "Which snapshot, from 0; by default the last before teardown")
 
 /* Parses the value of --shot. If `text` is NULL, the number is GCT_LAST_SHOT. Returns false after
  * printing a message. */

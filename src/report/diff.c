@@ -21,6 +21,10 @@ static void add_heap_notices(struct gct_diff_source source, struct gct_result *n
     } else {
         if (source.is_substitute)
             gct_add_truncation_notice(source.snapshots, notices);
+        if (source.is_matched)
+            GCT_ADD_NOTICE(notices, MATCHED_MOMENT, GCT_CELL(ID, u, source.snapshot->number));
+        else
+            gct_add_teardown_notice(source.snapshots, source.snapshot, source.is_default, notices);
         gct_add_snapshot_notices(source.snapshot, notices);
     }
 }
@@ -194,6 +198,7 @@ static void add_limit(const gct_diff *diff, const char *const names[2], struct g
         [GCT_OBSTACLE_DAMAGE] = GCT_NOTICE_LIMIT_SIDE_DAMAGED,
         [GCT_OBSTACLE_PARTIAL_RUN] = GCT_NOTICE_LIMIT_SIDE_PARTIAL,
         [GCT_OBSTACLE_NO_SNAPSHOT] = GCT_NOTICE_LIMIT_SIDE_LACKS_SNAPSHOT,
+        [GCT_OBSTACLE_UNLIKE_MOMENTS] = GCT_NOTICE_LIMIT_UNLIKE_MOMENTS,
         [GCT_OBSTACLE_ONE_SIDED] = GCT_NOTICE_LIMIT_ONE_SIDED,
         [GCT_OBSTACLE_NO_DATA] = GCT_NOTICE_LIMIT_WITHOUT_DATA};
     for (enum gct_diff_measure measure = 0; measure < GCT_DIFF_MEASURES; measure++)

@@ -54,6 +54,18 @@ void gct_add_truncation_notice(const gct_snapshot_set *set, struct gct_result *r
                        GCT_CELL(COUNT, u, set->list->len));
 }
 
+void gct_add_teardown_notice(const gct_snapshot_set *set, const struct gct_snapshot *chosen,
+                             bool by_default, struct gct_result *result)
+{
+    const struct gct_snapshot *last = gct_snapshot_at(set, set->list->len - 1);
+    struct gct_cell number = GCT_CELL(ID, u, chosen->number);
+    /* Only a whole snapshot from before the teardown can show that this one has lost nothing. */
+    if (chosen->is_teardown || (chosen->follows_teardown && !gct_last_working_snapshot(set)))
+        GCT_ADD_NOTICE(result, AFTER_TEARDOWN, number);
+    else if (by_default && last->is_teardown)
+        GCT_ADD_NOTICE(result, TEARDOWN_SKIPPED, GCT_CELL(ID, u, last->number), number);
+}
+
 static void append_count(GString *text, const char *what, uint64_t count)
 {
     if (count > 0)
@@ -112,6 +124,7 @@ void gct_describe_chosen_snapshot(const gct_snapshot_results *results, struct gc
     gct_result_add_fact(result, "bad_sizes", NULL,
                         GCT_CELL(COUNT, u, counts->impossible_sizes + counts->overlaps));
 
+    gct_add_teardown_notice(set, snapshot, results->options.shot == GCT_LAST_SHOT, result);
     /* Say so if an earlier snapshot stands in for a last one that the size limit has truncated. */
     if (!results->options.prefers_whole &&
         snapshot != gct_find_snapshot(set, results->options.shot) && gct_last_whole_snapshot(set))

@@ -18,6 +18,11 @@ void gct_explain_missing_graph(const gct_snapshot_results *results, struct gct_r
 /* Adds one notice about the snapshots that the size limit has truncated, if there are any. */
 void gct_add_truncation_notice(const gct_snapshot_set *set, struct gct_result *result);
 
+/* Adds a notice if the teardown has affected what `chosen` holds, or if it was chosen `by_default`
+ * in place of a snapshot of the teardown. */
+void gct_add_teardown_notice(const gct_snapshot_set *set, const struct gct_snapshot *chosen,
+                             bool by_default, struct gct_result *result);
+
 /* Adds notices about a loaded snapshot's missing roots, guessed roots and inconsistencies. */
 void gct_add_snapshot_notices(const struct gct_snapshot *snapshot, struct gct_result *result);
 

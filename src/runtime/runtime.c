@@ -6,6 +6,7 @@
 #include "runtime/libgc.h"
 #include "runtime/log_profiler.h"
 #include "runtime/mono.h"
+#include "runtime/process.h"
 #include "runtime/sgen.h"
 
 static bool property_is(const gct_reader *reader, const char *key, const char *value)
@@ -56,5 +57,6 @@ struct gct_context gct_context_of(gct_reader *reader)
     gct_add_mono_traits(reader, &traits);
     gct_add_log_profiler_traits(reader, &traits);
     gct_add_sgen_traits(reader, &traits);
+    gct_add_process_traits(reader, &traits);
     return (struct gct_context){.reader = reader, .traits = traits, .scope = GCT_WHOLE_TRACE};
 }

@@ -49,6 +49,15 @@ struct gct_traits {
     enum gct_movement movement;
     bool logs_size_of_moves; /* every `copy` event gives the size and the type of its object */
 
+    /* The process. */
+    /* For a trace without a `teardown` event: how many full collections run after the program has
+     * finished its work. If the flag is set, they have run once context 0 of domain 0 is unloaded,
+     * and otherwise once the trace is closed. */
+    unsigned teardown_collections;
+    bool teardown_unloads_first_context;
+    bool logs_every_heap_resize;       /* at the latest in the next collection */
+    const char *resident_size_counter; /* the name of the runtime's counter for it, or NULL */
+
     /* Knowledge that takes more than a flag. Each is NULL where the trace itself declares it. */
     const struct gct_counter_catalogue *counters; /* see trace/counter_catalogue.h */
     const struct gct_root_catalogue *roots;       /* see trace/root_catalogue.h */

@@ -5,6 +5,24 @@
 
 #include <string.h>
 
+/* Whether both snapshots are defaults, and only the one of `own` follows the teardown. */
+static bool is_later_moment(const struct gct_diff_source *own, const struct gct_diff_source *other)
+{
+    return own->is_default && other->is_default && own->snapshot && other->snapshot &&
+           own->snapshot->follows_teardown && !other->snapshot->follows_teardown;
+}
+
+void gct_match_moments(struct gct_diff_source sources[2])
+{
+    for (size_t i = 0; i < 2; i++) {
+        struct gct_snapshot *working = gct_last_working_snapshot(sources[i].snapshots);
+        if (working && is_later_moment(&sources[i], &sources[1 - i])) {
+            sources[i].snapshot = working;
+            sources[i].is_matched = true;
+        }
+    }
+}
+
 static void take_census(void *state, struct gct_snapshot *snapshot, gct_graph *loaded)
 {
     struct gct_diff_side *side = state;
@@ -162,6 +180,11 @@ static enum gct_diff_obstacle find_obstacle(gct_diff *diff, enum gct_diff_measur
             return GCT_OBSTACLE_PARTIAL_RUN;
         if (!has_intended_heap(side))
             return GCT_OBSTACLE_NO_SNAPSHOT;
+    }
+    for (size_t i = 0; i < 2; i++) {
+        diff->obstacle_side = i;
+        if (is_later_moment(&diff->sides[i].source, &diff->sides[1 - i].source))
+            return GCT_OBSTACLE_UNLIKE_MOMENTS;
     }
     bool has_any = false;
     for (enum gct_diff_measure measure = GCT_DIFF_HEAP; measure <= last; measure++) {

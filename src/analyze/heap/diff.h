@@ -18,7 +18,14 @@ struct gct_diff_source {
     struct gct_snapshot *snapshot; /* NULL if the trace has none */
     /* The snapshot stands in for the first or last one of the run, which the trace lacks. */
     bool is_substitute;
+    bool is_default; /* the user did not name the snapshot, and it is meant to be the last */
+    bool is_matched; /* gct_match_moments has put it in place of one that follows the teardown */
 };
+
+/* A snapshot that follows the teardown cannot be compared with one from a program at work. If the
+ * default snapshots of two traces differ in that way, this makes both come from before the teardown
+ * where it can. */
+void gct_match_moments(struct gct_diff_source sources[2]);
 
 struct gct_diff_side {
     struct gct_diff_source source;
@@ -60,9 +67,10 @@ enum gct_diff_obstacle {
     GCT_NO_OBSTACLE,
     GCT_OBSTACLE_DAMAGE,
     GCT_OBSTACLE_PARTIAL_RUN,
-    GCT_OBSTACLE_NO_SNAPSHOT, /* the intended snapshot is missing or incomplete */
-    GCT_OBSTACLE_ONE_SIDED,   /* only one side has the measure */
-    GCT_OBSTACLE_NO_DATA      /* neither side has a heap or allocations */
+    GCT_OBSTACLE_NO_SNAPSHOT,    /* the intended snapshot is missing or incomplete */
+    GCT_OBSTACLE_UNLIKE_MOMENTS, /* only this side's snapshot follows the teardown */
+    GCT_OBSTACLE_ONE_SIDED,      /* only one side has the measure */
+    GCT_OBSTACLE_NO_DATA         /* neither side has a heap or allocations */
 };
 
 typedef struct gct_diff {

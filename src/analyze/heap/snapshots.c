@@ -1,6 +1,9 @@
 /* Lists the snapshots of a trace from the events that mark their ends, and chooses among them. */
 #include "analyze/heap/snapshots.h"
 
+#include "analyze/heap/type_losses.h"
+#include "trace/teardown.h"
+
 /* A period in which snapshot events were lost. */
 struct loss {
     uint64_t thread; /* 0 if the events of any thread may be lost */
@@ -8,6 +11,7 @@ struct loss {
 };
 
 struct finder {
+    gct_driver *driver;
     gct_snapshot_set *set;
     void (*on_found)(void *state, gct_snapshot_set *set);
     void *state;
@@ -23,11 +27,23 @@ struct finder {
     uint64_t pause_ns;
     uint64_t pause_entry;
     GArray *losses; /* those that may extend into the next snapshot */
+    struct gct_teardown_finder teardown;
+
+    /* The second pass compares the snapshots that follow the teardown with an earlier one. */
+    guint measured; /* the index of the snapshot that is being read */
+    bool has_earlier;
+    struct gct_type_sizes earlier;
+    struct gct_type_sizes sizes;
 };
+
+static struct gct_snapshot *found_at(const struct finder *finder, guint index)
+{
+    return &g_array_index(finder->all, struct gct_snapshot, index);
+}
 
 static struct gct_snapshot *newest(const struct finder *finder)
 {
-    return &g_array_index(finder->all, struct gct_snapshot, finder->all->len - 1);
+    return found_at(finder, finder->all->len - 1);
 }
 
 static void add_snapshot(struct finder *finder, uint64_t first_entry, uint64_t time_ns)
@@ -112,6 +128,8 @@ static void add_event(struct finder *finder, const struct gct_event *event)
 {
     if (finder->is_open && event->flags & GCT_EVENT_AFTER_GAP)
         newest(finder)->flaw = GCT_SNAPSHOT_EVENTS_MISSING;
+    if (gct_teardown_finder_add(&finder->teardown, event))
+        return;
     switch (event->kind) {
     case GCT_EV_snapshot_begin:
         begin(finder, event);
@@ -139,11 +157,14 @@ static void add_event(struct finder *finder, const struct gct_event *event)
         if (gct_marks_loss_of(event, GCT_FAMILY_BIT(SNAPSHOT)))
             add_loss(finder, event);
         break;
-    default: /* the world has stopped or restarted */
+    case GCT_EV_world_stopped:
+    case GCT_EV_world_restarted:
         finder->is_in_pause = event->kind == GCT_EV_world_stopped;
         finder->pause_ns = event->time_ns;
         finder->pause_entry = event->entry;
         finder->has_outlasted_pause |= !finder->is_in_pause;
+        break;
+    default:
         break;
     }
 }
@@ -155,15 +176,12 @@ static bool consume(void *finder, const struct gct_event *events, size_t count)
     return true;
 }
 
-static void finish(void *state)
+static void complete_set(struct finder *finder)
 {
-    g_autofree struct finder *finder = state;
     gct_snapshot_set *set = finder->set;
-    if (finder->is_open)
-        newest(finder)->flaw = GCT_SNAPSHOT_NO_END;
     const struct gct_scope *scope = &set->context->scope;
     for (guint i = 0; i < finder->all->len; i++) {
-        const struct gct_snapshot *snapshot = &g_array_index(finder->all, struct gct_snapshot, i);
+        const struct gct_snapshot *snapshot = found_at(finder, i);
         if (snapshot->first_entry >= scope->first_entry &&
             snapshot->first_entry <= scope->last_entry && snapshot->time_ns >= scope->first_ns &&
             snapshot->time_ns <= scope->last_ns)
@@ -176,6 +194,88 @@ static void finish(void *state)
         gct_metadata_complete(set->metadata);
     if (finder->on_found)
         finder->on_found(finder->state, set);
+    g_free(finder);
+}
+
+/* Judges the snapshot that has been read, and moves on to the next. An incomplete snapshot cannot
+ * show that something is gone, but it can show that something was there. */
+static void judge_measured(struct finder *finder)
+{
+    struct gct_snapshot *snapshot = found_at(finder, finder->measured++);
+    snapshot->is_teardown = finder->has_earlier && snapshot->follows_teardown && !snapshot->flaw &&
+                            gct_has_lost_much(&finder->earlier, &finder->sizes);
+    if (!finder->has_earlier || (!snapshot->flaw && !snapshot->is_teardown)) {
+        gct_type_sizes_clear(&finder->earlier);
+        finder->earlier = finder->sizes;
+        finder->has_earlier = true;
+    } else {
+        gct_type_sizes_clear(&finder->sizes);
+    }
+    finder->sizes = gct_type_sizes_new();
+}
+
+static bool consume_objects(void *state, const struct gct_event *events, size_t count)
+{
+    struct finder *finder = state;
+    for (const struct gct_event *event = events; event < events + count; event++) {
+        while (event->entry > found_at(finder, finder->measured)->last_entry &&
+               finder->measured + 1 < finder->all->len)
+            judge_measured(finder);
+        if (event->entry >= found_at(finder, finder->measured)->first_entry)
+            gct_type_sizes_add(&finder->sizes, &event->as.snapshot_object);
+    }
+    return true;
+}
+
+static void finish_objects(void *state)
+{
+    struct finder *finder = state;
+    while (finder->measured < finder->all->len)
+        judge_measured(finder);
+    gct_type_sizes_clear(&finder->earlier);
+    gct_type_sizes_clear(&finder->sizes);
+    complete_set(finder);
+}
+
+/* Returns the index of the snapshot with which the comparisons begin: the last whole one before the
+ * teardown, or failing that the last one with any contents, or else the first after it. */
+static guint first_to_measure(const struct finder *finder, guint first_after)
+{
+    guint best = first_after;
+    for (guint i = first_after; i-- > 0;) {
+        enum gct_snapshot_flaw flaw = found_at(finder, i)->flaw;
+        if (!flaw)
+            return i;
+        if (best == first_after && flaw != GCT_SNAPSHOT_REMOVED_BY_LIMIT)
+            best = i;
+    }
+    return best;
+}
+
+static void finish(void *state)
+{
+    struct finder *finder = state;
+    if (finder->is_open)
+        newest(finder)->flaw = GCT_SNAPSHOT_NO_END;
+    /* The teardown may be known only by its collection, which can begin inside the snapshot. */
+    uint64_t teardown = gct_teardown_found(&finder->teardown).entry;
+    guint first_after = finder->all->len;
+    while (first_after > 0 && found_at(finder, first_after - 1)->last_entry > teardown)
+        found_at(finder, --first_after)->follows_teardown = true;
+    finder->measured = first_to_measure(finder, first_after);
+    if (first_after == finder->all->len || finder->measured + 1 == finder->all->len) {
+        complete_set(finder);
+        return;
+    }
+    finder->earlier = gct_type_sizes_new();
+    finder->sizes = gct_type_sizes_new();
+    gct_filter *filter = gct_kind_filter((const enum gct_kind[]){GCT_EV_snapshot_object}, 1);
+    gct_filter_set_entries(filter, found_at(finder, finder->measured)->first_entry,
+                           newest(finder)->last_entry);
+    gct_driver_add(finder->driver, (struct gct_consumer){.filter = filter,
+                                                         .consume = consume_objects,
+                                                         .finish = finish_objects,
+                                                         .state = finder});
 }
 
 gct_snapshot_set *gct_snapshot_set_collect(gct_driver *driver,
@@ -187,7 +287,8 @@ gct_snapshot_set *gct_snapshot_set_collect(gct_driver *driver,
     *set = (gct_snapshot_set){context, g_array_new(FALSE, FALSE, sizeof(struct gct_snapshot)), 0,
                               gct_metadata_new(context)};
     struct finder *finder = g_new(struct finder, 1);
-    *finder = (struct finder){.set = set,
+    *finder = (struct finder){.driver = driver,
+                              .set = set,
                               .on_found = on_found,
                               .state = state,
                               .all = g_array_new(FALSE, FALSE, sizeof(struct gct_snapshot)),
@@ -199,6 +300,7 @@ gct_snapshot_set *gct_snapshot_set_collect(gct_driver *driver,
         GCT_EV_snapshot_missing_roots, GCT_EV_lost,         GCT_EV_world_stopped,
         GCT_EV_world_restarted};
     gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
+    finder->teardown = gct_teardown_finder_start(context, filter);
     if (context->traits.has_size_limit)
         gct_filter_add_families(filter, GCT_FAMILY_BIT(SNAPSHOT));
     gct_driver_add(driver,
@@ -223,25 +325,57 @@ static bool is_truncated(const struct gct_snapshot *snapshot)
            snapshot->flaw == GCT_SNAPSHOT_REMOVED_BY_LIMIT;
 }
 
-struct gct_snapshot *gct_find_snapshot(const gct_snapshot_set *set, uint64_t number)
+static bool is_not_teardown(const struct gct_snapshot *snapshot)
+{
+    return !snapshot->is_teardown;
+}
+
+static bool is_whole(const struct gct_snapshot *snapshot)
+{
+    return !snapshot->flaw;
+}
+
+static bool is_whole_and_not_teardown(const struct gct_snapshot *snapshot)
+{
+    return !snapshot->flaw && !snapshot->is_teardown;
+}
+
+static bool is_whole_and_working(const struct gct_snapshot *snapshot)
+{
+    return !snapshot->flaw && !snapshot->follows_teardown;
+}
+
+static bool is_cut(const struct gct_snapshot *snapshot)
+{
+    return snapshot->flaw == GCT_SNAPSHOT_CUT_BY_LIMIT;
+}
+
+static struct gct_snapshot *last_that(const gct_snapshot_set *set,
+                                      bool (*passes)(const struct gct_snapshot *snapshot))
 {
     for (guint i = set->list->len; i-- > 0;)
-        if (number == GCT_LAST_SHOT || gct_snapshot_at(set, i)->number == number)
+        if (passes(gct_snapshot_at(set, i)))
             return gct_snapshot_at(set, i);
     return NULL;
 }
 
-static struct gct_snapshot *last_with_flaw(const gct_snapshot_set *set, enum gct_snapshot_flaw flaw)
+struct gct_snapshot *gct_find_snapshot(const gct_snapshot_set *set, uint64_t number)
 {
-    for (guint i = set->list->len; i-- > 0;)
-        if (gct_snapshot_at(set, i)->flaw == flaw)
+    struct gct_snapshot *last = number == GCT_LAST_SHOT ? last_that(set, is_not_teardown) : NULL;
+    for (guint i = set->list->len; !last && i-- > 0;)
+        if (number == GCT_LAST_SHOT || gct_snapshot_at(set, i)->number == number)
             return gct_snapshot_at(set, i);
-    return NULL;
+    return last;
 }
 
 struct gct_snapshot *gct_last_whole_snapshot(const gct_snapshot_set *set)
 {
-    return last_with_flaw(set, GCT_SNAPSHOT_WHOLE);
+    return last_that(set, is_whole_and_not_teardown);
+}
+
+struct gct_snapshot *gct_last_working_snapshot(const gct_snapshot_set *set)
+{
+    return last_that(set, is_whole_and_working);
 }
 
 struct gct_snapshot *gct_choose_snapshot(const gct_snapshot_set *set, uint64_t number)
@@ -250,9 +384,11 @@ struct gct_snapshot *gct_choose_snapshot(const gct_snapshot_set *set, uint64_t n
     if (!snapshot || !is_truncated(snapshot))
         return snapshot;
     if (number != GCT_LAST_SHOT)
-        return snapshot->flaw == GCT_SNAPSHOT_CUT_BY_LIMIT ? snapshot : NULL;
-    struct gct_snapshot *whole = gct_last_whole_snapshot(set);
-    return whole ? whole : last_with_flaw(set, GCT_SNAPSHOT_CUT_BY_LIMIT);
+        return is_cut(snapshot) ? snapshot : NULL;
+    snapshot = gct_last_whole_snapshot(set);
+    if (!snapshot)
+        snapshot = last_that(set, is_cut);
+    return snapshot ? snapshot : last_that(set, is_whole);
 }
 
 struct gct_snapshot *gct_choose_first_snapshot(const gct_snapshot_set *set)

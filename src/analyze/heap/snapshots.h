@@ -56,6 +56,10 @@ struct gct_snapshot {
     bool has_totals;
     struct gct_snapshot_totals_fields totals; /* how many events the recorder says that it wrote */
     char missing_roots[160]; /* describes the roots that were not logged, or is "" */
+    bool follows_teardown;   /* it was taken after the program had finished its work */
+    /* It follows the teardown, and has lost much of what the snapshot before it held. Such a
+     * snapshot shows what the program left behind, so it is not chosen by default. */
+    bool is_teardown;
 
     /* These members are 0 until the snapshot has been loaded. */
     uint64_t objects;
@@ -72,8 +76,9 @@ typedef struct gct_snapshot_set {
     gct_snapshot_metadata *metadata;
 } gct_snapshot_set;
 
-/* Finds the snapshots and their metadata in one pass, without loading any. If `on_found` is not
- * NULL, it is called when the set is complete, and may add consumers for the next pass. */
+/* Finds the snapshots and their metadata without loading any. That takes one pass, and a short
+ * second one if a snapshot follows the teardown. If `on_found` is not NULL, it is called when the
+ * set is complete, and may add consumers for the next pass. */
 gct_snapshot_set *gct_snapshot_set_collect(gct_driver *driver,
                                            void (*on_found)(void *state, gct_snapshot_set *set),
                                            void *state);
@@ -85,18 +90,23 @@ static inline struct gct_snapshot *gct_snapshot_at(const gct_snapshot_set *set, 
     return &g_array_index(set->list, struct gct_snapshot, index);
 }
 
-/* In place of a snapshot's number, this asks for the last snapshot in scope. */
+/* In place of a snapshot's number, this asks for the last snapshot in scope that is not of the
+ * teardown, or for the very last if they all are. */
 #define GCT_LAST_SHOT UINT64_MAX
 
 /* Returns the snapshot with this number, or NULL if it is not in scope. */
 struct gct_snapshot *gct_find_snapshot(const gct_snapshot_set *set, uint64_t number);
 
-/* Returns NULL if no snapshot is whole. */
+/* Returns the last whole snapshot that is not of the teardown, or NULL if there is none. */
 struct gct_snapshot *gct_last_whole_snapshot(const gct_snapshot_set *set);
+
+/* Returns the last whole snapshot from before the teardown, or NULL if there is none. */
+struct gct_snapshot *gct_last_working_snapshot(const gct_snapshot_set *set);
 
 /* Returns the snapshot to analyse when the user asks for `number`, or NULL if there is none with
  * any contents. If the user asks for the last snapshot and the size limit has truncated it, this
- * returns the last whole one instead, or failing that the last one that has some contents. */
+ * returns the last whole one instead, or failing that the last one that has some contents,
+ * or else one of the teardown. */
 struct gct_snapshot *gct_choose_snapshot(const gct_snapshot_set *set, uint64_t number);
 
 /* Returns the first snapshot, or the first whole one if the size limit has truncated the first. The

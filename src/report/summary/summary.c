@@ -5,6 +5,7 @@
 #include "report/calls.h"
 #include "report/cpu.h"
 #include "report/pauses.h"
+#include "report/process.h"
 #include "report/profile.h"
 #include "report/summary/sections.h"
 
@@ -21,6 +22,8 @@ gct_summary *gct_summary_collect(gct_driver *driver, bool for_page)
     gct_summary *summary = g_new(gct_summary, 1);
     summary->profile = gct_profile_collect(driver, &options);
     summary->pauses = gct_pauses_collect(driver);
+    summary->process_size = gct_process_size_collect(driver);
+    summary->blocked_finalizer = gct_blocked_finalizer_collect(driver);
     summary->heap = gct_snapshot_results_collect(
         driver,
         for_page ? GCT_PAGE_SNAPSHOT_OPTIONS : (struct gct_snapshot_options){.census = true});
@@ -30,6 +33,8 @@ gct_summary *gct_summary_collect(gct_driver *driver, bool for_page)
 void gct_summary_free(gct_summary *summary)
 {
     gct_snapshot_results_free(summary->heap);
+    g_free(summary->blocked_finalizer);
+    g_free(summary->process_size);
     gct_pauses_free(summary->pauses);
     gct_profile_free(summary->profile);
     g_free(summary);
@@ -85,6 +90,19 @@ static void add_pauses(const struct gct_report *report, const gct_pauses *pauses
     if (heap->resizes > 0)
         gct_add_headline(report, "Largest heap", GCT_CELL(BYTES, u, heap->max_bytes), GCT_NO_CELL,
                          NULL);
+}
+
+static void add_process(const struct gct_report *report, const gct_summary *summary)
+{
+    const gct_process_size *size = summary->process_size;
+    struct gct_cell peak = size->peak_bytes ? GCT_CELL(BYTES, u, size->peak_bytes) : GCT_NO_CELL;
+    gct_result_add_fact(report->result, "peak_rss_bytes", NULL, peak);
+    if (size->peak_bytes)
+        gct_add_headline(report, "Peak resident size", peak, GCT_NO_CELL,
+                         size->peak_is_lower_bound ? "or more, between the runtime's readings"
+                                                   : "of the whole process");
+    gct_add_process_growth_notice(size, report->result);
+    gct_add_blocked_finalizer_notice(summary->blocked_finalizer, report->result);
 }
 
 static void add_allocations(const struct gct_report *report)
@@ -162,6 +180,7 @@ void gct_report_summary(const struct gct_context *context, const gct_summary *su
     report.headlines->is_whole = true;
     add_origin(&report);
     add_pauses(&report, summary->pauses);
+    add_process(&report, summary);
     add_allocations(&report);
     gct_report_snapshots(&report, summary->heap);
     add_cpu(&report);

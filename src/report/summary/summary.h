@@ -8,12 +8,16 @@
 
 #include "analyze/heap/results.h"
 #include "analyze/pauses/pauses.h"
+#include "analyze/profile/blocked_finalizer.h"
+#include "analyze/profile/process_size.h"
 #include "analyze/profile/profile.h"
 #include "report/table.h"
 
 typedef struct gct_summary {
     gct_profile *profile; /* with the allocations by type and by site, and every other part */
     gct_pauses *pauses;
+    gct_process_size *process_size;
+    gct_blocked_finalizer *blocked_finalizer;
     gct_snapshot_results *heap; /* with the census, and for the page with all that it shows */
 } gct_summary;
 

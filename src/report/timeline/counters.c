@@ -1,4 +1,4 @@
-/* Draws the heap's size, the runtime's own counters and the allocated bytes as they are read. */
+/* Draws the sizes of the heap and the process, the runtime's counters and the allocated bytes. */
 #include "report/timeline/counters.h"
 
 #include "analyze/pauses/allocated.h"
@@ -23,7 +23,8 @@ struct counter_painter {
     struct gct_scope scope;
     struct gct_runtime_counters counters;
     GHashTable *track_of_counter;
-    uint64_t heap_track; /* 0 until it is needed */
+    uint64_t heap_track;     /* 0 until it is needed */
+    uint64_t resident_track; /* likewise */
 };
 
 static void draw_counter(const struct counter_painter *painter,
@@ -44,12 +45,12 @@ static void draw_counter(const struct counter_painter *painter,
     draw_value(painter->tracks, track, time_ns, value);
 }
 
-static void draw_heap_size(struct counter_painter *painter, const struct gct_event *event)
+static void draw_size(struct gct_tracks *tracks, uint64_t *track, const char *name,
+                      uint64_t time_ns, uint64_t bytes)
 {
-    if (!painter->heap_track)
-        painter->heap_track = gct_new_counter_track(painter->tracks, "Heap size", GCT_UNIT_BYTES);
-    draw_value(painter->tracks, painter->heap_track, event->time_ns,
-               GCT_CELL(BYTES, u, event->as.heap_size.size));
+    if (!*track)
+        *track = gct_new_counter_track(tracks, name, GCT_UNIT_BYTES);
+    draw_value(tracks, *track, time_ns, GCT_CELL(BYTES, u, bytes));
 }
 
 static bool consume_counters(void *state, const struct gct_event *events, size_t count)
@@ -61,7 +62,12 @@ static bool consume_counters(void *state, const struct gct_event *events, size_t
         } else if (!gct_is_in_scope(&painter->scope, event)) {
             continue;
         } else if (event->kind == GCT_EV_heap_size) {
-            draw_heap_size(painter, event);
+            draw_size(painter->tracks, &painter->heap_track, "Heap size", event->time_ns,
+                      event->as.heap_size.size);
+        } else if (event->kind == GCT_EV_resident_size) {
+            if (event->as.resident_size.size > 0)
+                draw_size(painter->tracks, &painter->resident_track, "Resident size",
+                          event->time_ns, event->as.resident_size.size);
         } else {
             const struct gct_runtime_counter *counter =
                 gct_runtime_counters_read(&painter->counters, event);
@@ -74,7 +80,8 @@ static bool consume_counters(void *state, const struct gct_event *events, size_t
 
 void gct_draw_counters(struct gct_tracks *tracks)
 {
-    static const enum gct_kind kinds[] = {GCT_EV_heap_size, GCT_EV_counter_name, GCT_EV_counter_int,
+    static const enum gct_kind kinds[] = {GCT_EV_heap_size,    GCT_EV_resident_size,
+                                          GCT_EV_counter_name, GCT_EV_counter_int,
                                           GCT_EV_counter_uint, GCT_EV_counter_float};
     g_autoptr(GHashTable) track_of_counter = g_hash_table_new(NULL, NULL);
     struct counter_painter painter = {
