@@ -6,6 +6,7 @@
  * after the level has risen again. */
 #include "record/emit.h"
 #include "record/follow.h"
+#include "record/sample_history.h"
 #include "record/thinning.h"
 
 #include <string.h>
@@ -47,14 +48,20 @@ static void discard_all(struct gct_sample_pool *pool, struct gct_sample_list *li
 }
 
 /* Empties the table if it belongs to an earlier recording, or to the parent process. */
-static void adopt_table(struct gct_sample_pool *pool, uint32_t recording)
+static void adopt_table(struct gct_sample_pool *pool, struct gct_recorder *recorder)
 {
     struct gct_sample_table *table = &pool->table;
+    uint32_t recording = gct_recording_number(pool, &recorder->session.following);
     if (table->recording == recording)
         return;
     discard_all(pool, &table->old);
     discard_all(pool, &table->young);
-    *table = (struct gct_sample_table){.recording = recording};
+    gct_history_free(table->history);
+    *table = (struct gct_sample_table){.recording = recording,
+                                       .capacity = gct_sample_capacity(&recorder->settings)};
+    if (recorder->settings.limit != 0)
+        table->history = gct_history_new(table->capacity);
+    atomic_store(&recorder->session.following.history, table->history);
 }
 
 static void visit_old_samples(struct check *check)
@@ -119,11 +126,11 @@ static void locate(const struct check *check, struct gct_sample_slot *slot)
     slot->is_proven |= slot->state.born < check->state.proven;
 }
 
-static void thin(struct check *check, size_t capacity)
+static void thin(struct check *check)
 {
     struct gct_sample_pool *pool = check->pool;
     visit_old_samples(check);
-    struct gct_thinning thinning = gct_thinning_begin(capacity);
+    struct gct_thinning thinning = gct_thinning_begin(pool->table.capacity);
     do {
         GCT_FOR_EACH_SAMPLE (slot, pool, check->visited)
             if (is_live(slot))
@@ -141,16 +148,24 @@ static void thin(struct check *check, size_t capacity)
     }
 }
 
-/* Returns how many samples were new. */
-static uint32_t number_changes(struct check *check)
+/* Numbers the new samples, counts the changes, and passes them on to the history if there is one.
+ * Returns how many samples were new. */
+static uint32_t commit_changes(struct check *check)
 {
     struct gct_sample_table *table = &check->pool->table;
     uint64_t numbers_before = table->numbers;
     GCT_FOR_EACH_SAMPLE (slot, check->pool, check->visited) {
-        if (slot->state.number == 0)
+        if (!slot->has_changed)
+            continue;
+        check->state.changes++;
+        bool is_new = slot->state.number == 0;
+        if (is_new)
             slot->state.number = ++table->numbers;
-        check->state.changes += slot->has_changed;
+        if (table->history && (!is_new || is_live(slot)))
+            gct_history_add_change(check->recorder, &slot->state);
     }
+    if (table->history)
+        gct_history_add_check(check->recorder, &check->state);
     table->checks++;
     return (uint32_t)(table->numbers - numbers_before);
 }
@@ -209,7 +224,7 @@ static void run_check(struct check *check)
 {
     struct gct_sample_pool *pool = check->pool;
     struct gct_session *session = &check->recorder->session;
-    adopt_table(pool, gct_recording_number(pool, &session->following));
+    adopt_table(pool, check->recorder);
     gather(check);
     read_clock(check);
     GCT_FOR_EACH_SAMPLE (slot, pool, check->visited)
@@ -218,10 +233,9 @@ static void run_check(struct check *check)
 
     uint32_t no_longer_new = 0;
     if (gct_wants(GCT_LEVEL_SAMPLED)) {
-        size_t capacity = GCT_MAX_TABLE_SAMPLES;
-        while (pool->table.live_count > capacity)
-            thin(check, capacity);
-        no_longer_new = number_changes(check);
+        while (pool->table.live_count > pool->table.capacity)
+            thin(check);
+        no_longer_new = commit_changes(check);
         log_changes(check);
         if (check->is_full && atomic_load(&session->snapshot_is_open))
             log_addresses(check);

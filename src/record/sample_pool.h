@@ -71,12 +71,13 @@ struct gct_sample_table {
     uint64_t checks;
     uint64_t numbers;
     size_t live_count;
+    size_t capacity; /* a check thins the live samples if there are more */
     /* A partial check skips `old`. It visits `young`, which has the samples of generation 0 and
      * those with a change that is still to be logged. */
     struct gct_sample_list young;
     struct gct_sample_list old;
     struct gct_live_bytes old_bytes;
-    struct gct_sample_history *history; /* NULL unless there is a size limit */
+    struct gct_sample_history *history; /* the session's, kept here to be freed after it */
 };
 
 struct gct_sample_pool {

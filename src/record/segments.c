@@ -27,7 +27,20 @@ uint64_t gct_segments_init(struct gct_segments *segments, uint64_t limit, bool t
     segments->bytes_each = limit / count;
     segments->allowed[GCT_SEGMENT_SNAPSHOTS] = takes_snapshots ? count / 2 : 0;
     segments->allowed[GCT_SEGMENT_HISTORY] = count - segments->allowed[GCT_SEGMENT_SNAPSHOTS];
+    segments->restated_in = 1;
     return segments->bytes_each;
+}
+
+bool gct_segments_need_restatement(const struct gct_segments *segments)
+{
+    return segments->bytes_each > 0 &&
+           segments->history_begun >=
+               segments->restated_in + segments->allowed[GCT_SEGMENT_HISTORY] / 2;
+}
+
+void gct_segments_note_restatement(struct gct_segments *segments)
+{
+    segments->restated_in = segments->history_begun;
 }
 
 /* The segments that now have one role. */
@@ -61,6 +74,7 @@ static bool has_room(const struct gct_segments *segments, const struct gct_trace
 static void begin_newest(struct gct_segments *segments, const struct gct_trace_file *file,
                          enum gct_segment_role role)
 {
+    segments->history_begun += role == GCT_SEGMENT_HISTORY;
     segments->all[file->draft.segment_count - 1] =
         (struct gct_segment){role, {file->draft.entries, file->draft.entries}, 0};
 }

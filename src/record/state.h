@@ -98,6 +98,7 @@ struct gct_following {
     _Atomic uint64_t marking_clock;
     _Atomic uint64_t live_bytes; /* as of the last check */
     _Atomic uint64_t unproven_bytes;
+    struct gct_sample_history *_Atomic history; /* from the first check under a size limit on */
 };
 
 /* Everything that a forked child starts afresh. */

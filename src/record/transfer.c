@@ -2,6 +2,7 @@
 #include "record/transfer.h"
 
 #include "record/epoch_timer.h"
+#include "record/sample_history.h"
 
 static struct gct_ring *ring_at(const struct gct_session *session, size_t index)
 {
@@ -112,6 +113,26 @@ static int commit_block_set(struct gct_recorder *recorder, const struct gct_merg
     return error;
 }
 
+/* Call this between block sets. */
+static int restate_samples_if_due(struct gct_recorder *recorder, const struct gct_merge *merge,
+                                  size_t ring_count)
+{
+    struct gct_session *session = &recorder->session;
+    if (!gct_segments_need_restatement(&session->segments) ||
+        !gct_history_begin_restatement(session))
+        return 0;
+    gct_encoder_set_context(merge->encoder,
+                            (struct gct_event_context){.time_ns = merge->latest_ns});
+    bool more = gct_history_restate(session, merge->encoder);
+    int error = commit_block_set(recorder, merge, ring_count);
+    gct_segments_note_restatement(&session->segments);
+    while (more && !error) {
+        more = gct_history_restate(session, merge->encoder);
+        error = commit_block_set(recorder, merge, ring_count);
+    }
+    return error;
+}
+
 void gct_store_early_drops(struct gct_session *session)
 {
     for (unsigned family = 1; family < GCT_FAMILY_LIMIT; family++) {
@@ -162,6 +183,7 @@ static int check_held_back(const struct gct_session *session, size_t ring_count)
 int gct_transfer_events(struct gct_recorder *recorder, struct gct_merge *merge, bool last)
 {
     struct gct_session *session = &recorder->session;
+    gct_history_catch_up(session);
     set_cutoff(recorder, merge, last);
     size_t ring_count = atomic_load(&session->pool->count) * GCT_RINGS_PER_THREAD;
     bool any_records = false;
@@ -194,6 +216,8 @@ int gct_transfer_events(struct gct_recorder *recorder, struct gct_merge *merge, 
     for (bool more = true; more && !error;) {
         more = gct_merge_fill(merge) || !gct_resident_meter_log(&session->resident, merge->encoder);
         error = commit_block_set(recorder, merge, ring_count);
+        if (!error)
+            error = restate_samples_if_due(recorder, merge, ring_count);
         /* With many threads, one transfer lasts for many epochs. */
         gct_run_epoch_timer(session, gct_now_ns(recorder));
     }
