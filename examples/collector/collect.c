@@ -159,6 +159,19 @@ static void update_weak_link(struct gc_object **link)
     }
 }
 
+/* Tells the recorder what became of a sampled object. The answer is known from the end of tracing
+ * until the spaces are reset and swept. */
+const void *locate_sample(uintptr_t address, int *generation)
+{
+    const struct gc_object *object = (const struct gc_object *)address;
+    if (is_being_collected(object) && object->state == UNMARKED)
+        return NULL;
+    if (object->state == MOVED)
+        object = object->moved_to;
+    *generation = is_in(nursery, object) ? GC_YOUNG : GC_OLD;
+    return object;
+}
+
 void collect(enum gc_generation generation)
 {
     int64_t index = collection_counts[generation]++;
@@ -173,6 +186,7 @@ void collect(enum gc_generation generation)
         for (size_t i = 0; i < GC_WEAK_LINKS; i++)
             update_weak_link(&thread->weak_links[i]);
     gct_emit_finish_gray_stack_end(generation);
+    gct_check_samples(is_major);
 
     nursery_reset();
     if (is_major) {

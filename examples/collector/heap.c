@@ -131,10 +131,12 @@ struct gc_object *gc_alloc(struct gc_thread *self, const struct gc_type *type, u
 
     /* Log the allocation before the next safepoint, so that it never falls inside a pause.
      * gct_sample then says whether to log it as a sample too, which is all that the default level
-     * records. */
+     * records. The recorder follows each sample until it dies; see locate_sample. */
     gct_emit_alloc(object, type, size);
     uint64_t weight = gct_sample(size);
-    if (weight)
+    if (weight) {
         gct_emit_alloc_sample(object, type, size, weight, 0);
+        gct_follow_sample(object, type, size, weight, 0);
+    }
     return object;
 }

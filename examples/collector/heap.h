@@ -21,6 +21,7 @@
 
 #include "gc.h"
 
+#include <gctrail/follow.h>
 #include <gctrail/record.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -85,8 +86,9 @@ void remembered_add(struct gc_object *holder, struct gc_object **slot);
 void remembered_drain(void (*visit)(struct gc_object *holder, struct gc_object **slot));
 void remembered_clear(void);
 
-/* collect.c. Call this only with the world stopped. */
+/* collect.c. Call these only with the world stopped. */
 void collect(enum gc_generation generation);
+const void *locate_sample(uintptr_t address, int *generation);
 
 /* nursery.c */
 void nursery_pin(struct gc_object *object);

@@ -49,6 +49,8 @@ void recording_start(const struct gc_type *types, size_t type_count)
         .event_count = COUNT(own_events),
     });
 
+    gct_set_sample_follower(&(struct gct_sample_follower){.locate = locate_sample});
+
     gct_emit_heap_space(nursery.start, range_bytes(nursery), GC_YOUNG, true, "nursery");
     gct_emit_heap_space(old_space.start, range_bytes(old_space), GC_OLD, false, "old");
     gct_emit_heap_space(large_space.start, range_bytes(large_space), GC_OLD, false, "large");

@@ -168,6 +168,58 @@ static void the_default_level_has_samples_and_no_promises(void **state)
     assert_int_equal(census.events[GCT_EV_promise], 0);
 }
 
+/* A sampled object, as the events of the collector itself show it. */
+struct sample {
+    uint64_t address;
+    bool is_reached; /* in this collection */
+    bool is_said_dead;
+};
+
+static void note_reached(GArray *samples, uint64_t from, uint64_t to)
+{
+    for (struct sample *sample = &g_array_index(samples, struct sample, 0);
+         sample < &g_array_index(samples, struct sample, samples->len); sample++) {
+        if (sample->address == from && !sample->is_said_dead) {
+            sample->address = to;
+            sample->is_reached = true;
+        }
+    }
+}
+
+static void the_followed_samples_are_those_that_the_collector_reaches(void **state)
+{
+    (void)state;
+    g_free(run_workload("level=objects,output=" TRACE, 1));
+    g_autoptr(GArray) samples = g_array_sized_new(FALSE, FALSE, sizeof(struct sample), 1);
+    size_t survivals = 0;
+    struct events events = {.reader = open_trace(TRACE)};
+    for (const struct gct_event *event; (event = next_event(&events));) {
+        if (event->kind == GCT_EV_alloc_sample)
+            g_array_append_vals(samples, &(struct sample){.address = event->as.alloc_sample.obj},
+                                1);
+        if (event->kind == GCT_EV_copy)
+            note_reached(samples, event->as.copy.from, event->as.copy.to);
+        if (event->kind == GCT_EV_mark)
+            note_reached(samples, event->as.mark.obj, event->as.mark.obj);
+        if (event->kind == GCT_EV_pin)
+            note_reached(samples, event->as.pin.obj, event->as.pin.obj);
+        if (event->kind == GCT_EV_followed_sample && event->as.followed_sample.died != 0) {
+            assert_in_range(event->as.followed_sample.sample, 1, samples->len);
+            g_array_index(samples, struct sample, event->as.followed_sample.sample - 1)
+                .is_said_dead = true;
+        }
+        for (size_t i = 0; event->kind == GCT_EV_sample_check && i < samples->len; i++) {
+            struct sample *sample = &g_array_index(samples, struct sample, i);
+            if (sample->is_reached || event->as.sample_check.proven != 0)
+                assert_int_not_equal(sample->is_reached, sample->is_said_dead);
+            survivals += sample->is_reached;
+            sample->is_reached = false;
+        }
+    }
+    gct_reader_close(events.reader);
+    assert_true(survivals > 0);
+}
+
 static void the_seed_decides_the_allocations(void **state)
 {
     (void)state;
@@ -196,6 +248,7 @@ int main(void)
         SCRATCH_TEST(four_threads_in_epoch_order),
         SCRATCH_TEST(four_threads_in_exact_order),
         SCRATCH_TEST(the_default_level_has_samples_and_no_promises),
+        SCRATCH_TEST(the_followed_samples_are_those_that_the_collector_reaches),
         SCRATCH_TEST(the_seed_decides_the_allocations),
         SCRATCH_TEST(bad_options_are_refused),
     };
