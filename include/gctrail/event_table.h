@@ -436,7 +436,19 @@
     E(154, resident_size, COUNTER, TIMED, GC, "", F(u64, size) F(u64, peak), \
       "The process has `size` bytes in physical memory, and has had at most `peak`.") \
     E(155, finalizer_blocked, RUNTIME, TIMED, GC, "", F(vtable, vtable) F(u64, duration_ns), \
-      "A finalizer of this type has been running for so long, and the others wait behind it.")
+      "A finalizer of this type has been running for so long, and the others wait behind it.") \
+    /* Weak tables, and the roots of threads */ \
+    E(156, snapshot_ephemeron, SNAPSHOT, PLAIN, GC, "eq(table) eq(key) eq(value)", \
+      F(addr, table) F(addr, key) F(addr, value), \
+      "The object `table` keeps `value` alive for as long as `key` lives. This counts as one " \
+      "reference in `snapshot_totals`.") \
+    E(157, snapshot_thread, SNAPSHOT, PHASE, GC, "eq(key)", \
+      F(addr, key) F(u64, thread) F(text, name), \
+      "In the open snapshot, the stack and the thread statics that were registered with `key` " \
+      "belong to the thread with this id and name. The name may be empty.") \
+    E(158, root_offset_name, NAME, NAME, GC, "", F(u64, source) F(u64, offset) F(text, name), \
+      "Names the variable at `offset` in every range of roots that has this `source`, such as " \
+      "a field of which each thread has a copy.")
 /* clang-format on */
 
 #endif

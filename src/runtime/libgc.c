@@ -13,7 +13,8 @@ static bool is_bookkeeping_type(const char *name)
 
 void gct_add_libgc_traits(const gct_reader *reader, struct gct_traits *traits)
 {
-    static const struct gct_root_knowledge known = {.is_bookkeeping_type = is_bookkeeping_type};
+    static const struct gct_root_knowledge known = {.is_bookkeeping_type = is_bookkeeping_type,
+                                                    .kind_like_stack = "pushed"};
     static const struct gct_root_catalogue roots = {.known = &known};
     const char *runtime = gct_reader_property(reader, "runtime");
     if (runtime && g_str_has_prefix(runtime, "libgc ")) {

@@ -90,7 +90,27 @@ static bool is_bookkeeping_type(const char *name)
     return strcmp(name, "System.RuntimeType") == 0 || strcmp(name, "System.MonoType") == 0;
 }
 
-const struct gct_root_knowledge gct_mono_roots = {is_bookkeeping_range, is_bookkeeping_type};
+static const char *explain_range(const char *name)
+{
+    static const struct {
+        const char *prefix;
+        const char *meaning;
+    } ranges[] = {
+        {"GC Handle Bucket (SGen, Normal)", "a GCHandle that has not been freed"},
+        {"GC Handle Bucket (SGen, Pinned)", "a pinning GCHandle that has not been freed"},
+        {"Finalizer Queue", "waiting for its finalizer to run"},
+        {"Ephemerons", "a value in a ConditionalWeakTable"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(ranges); i++)
+        if (g_str_has_prefix(name, ranges[i].prefix))
+            return ranges[i].meaning;
+    return name;
+}
+
+const struct gct_root_knowledge gct_mono_roots = {.is_bookkeeping_range = is_bookkeeping_range,
+                                                  .is_bookkeeping_type = is_bookkeeping_type,
+                                                  .explain_range = explain_range,
+                                                  .main_thread_name = "Main"};
 
 void gct_add_mono_traits(const gct_reader *reader, struct gct_traits *traits)
 {

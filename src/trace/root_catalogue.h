@@ -28,12 +28,18 @@ struct gct_root_kind {
 
 #define GCT_UNKNOWN_ROOT_KIND ((struct gct_root_kind){"unknown", GCT_ROOT_STRONG, false})
 
-/* What is known about a runtime, whichever tool recorded it. Each function may be NULL. */
+/* What is known about a runtime, whichever tool recorded it. Each member may be NULL. */
 struct gct_root_knowledge {
     /* Whether the range with this name holds only bookkeeping. */
     bool (*is_bookkeeping_range)(const char *name);
     /* Whether the objects of this type are bookkeeping, whatever holds them. */
     bool (*is_bookkeeping_type)(const char *name);
+    /* Returns what to call a range in place of the runtime's own name for it, or that name. */
+    const char *(*explain_range)(const char *name);
+    /* The kind of the roots that are often, but not always, the stacks of coroutines. */
+    const char *kind_like_stack;
+    /* The name that the runtime gives to the thread on which the program starts. */
+    const char *main_thread_name;
 };
 
 /* All members but the last are NULL if the trace describes its own kinds of root. */

@@ -12,7 +12,16 @@ void gct_graph_free(gct_graph *graph)
     g_free(graph->offsets);
     g_array_unref(graph->vtables);
     g_array_unref(graph->roots);
+    g_array_unref(graph->ephemerons);
     g_free(graph);
+}
+
+uint32_t gct_graph_weak_table(const gct_graph *graph, uint32_t key, uint32_t value)
+{
+    const struct gct_ephemeron *all = (const void *)graph->ephemerons->data;
+    uint64_t wanted = gct_pair_key(key, value);
+    size_t count = gct_count_keys_up_to(all, graph->ephemerons->len, sizeof *all, wanted);
+    return count > 0 && all[count - 1].key_and_value == wanted ? all[count - 1].table : GCT_NONE;
 }
 
 uint32_t gct_graph_object_around(const gct_graph *graph, uint64_t address)

@@ -14,7 +14,9 @@
 #include "base/numbering.h"
 
 /* Stands for this offset and every higher one. Only the elements of arrays have such offsets. */
-#define GCT_FAR_OFFSET (UINT16_MAX - 1)
+#define GCT_FAR_OFFSET (UINT16_MAX - 2)
+/* The reference from a weak table's key to its value has this value in place of its offset. */
+#define GCT_EPHEMERON_OFFSET (UINT16_MAX - 1)
 /* An ambiguous reference has this value in place of its offset. */
 #define GCT_AMBIGUOUS_OFFSET UINT16_MAX
 
@@ -26,6 +28,13 @@ struct gct_graph_vtable {
     uint32_t type; /* as the metadata numbers it */
 };
 
+/* An entry of a weak table, which keeps the value alive for as long as the key lives. The graph has
+ * a reference from the key to the value, and none from the table. So the key retains the value. */
+struct gct_ephemeron {
+    uint64_t key_and_value; /* the two objects, joined by gct_pair_key */
+    uint32_t table;
+};
+
 typedef struct gct_graph {
     const struct gct_context *context;
     gct_snapshot_metadata *metadata;
@@ -35,6 +44,7 @@ typedef struct gct_graph {
     GArray *vtables;        /* of struct gct_graph_vtable */
     GArray *roots;          /* of struct gct_root */
     uint32_t guessed_roots; /* this many at the end of `roots` are guessed; see stale_roots.h */
+    GArray *ephemerons;     /* of struct gct_ephemeron, sorted */
 
     /* These arrays have an item for each object. */
     uint64_t *addresses;
@@ -47,7 +57,7 @@ typedef struct gct_graph {
     uint32_t reference_count;
     uint32_t *first_reference;
     uint32_t *targets;
-    uint16_t *offsets; /* NULL if no field has a name and no reference is ambiguous */
+    uint16_t *offsets; /* NULL if no field has a name and all references are ordinary */
 } gct_graph;
 
 void gct_graph_free(gct_graph *graph);
@@ -109,6 +119,9 @@ void gct_mark_from_roots(const struct gct_marking *marking, uint8_t mark);
 
 /* Removes the references whose target has been set to GCT_NONE. */
 void gct_graph_compact_references(gct_graph *graph);
+
+/* Returns the weak table in which `key` has `value`, or GCT_NONE. */
+uint32_t gct_graph_weak_table(const gct_graph *graph, uint32_t key, uint32_t value);
 
 /* Returns the object that contains this address, or GCT_NONE. This is a linear search. */
 uint32_t gct_graph_object_around(const gct_graph *graph, uint64_t address);

@@ -19,6 +19,7 @@
 struct detached_reference {
     uint64_t from;
     uint64_t to;
+    uint64_t table; /* only for the reference from an ephemeron's key to its value */
     uint16_t offset;
 };
 
@@ -82,12 +83,16 @@ static void add_object(gct_graph_builder *builder, const struct gct_snapshot_obj
     graph->bytes += size;
 }
 
+static void keep_offsets(gct_graph_builder *builder)
+{
+    if (!builder->graph->offsets)
+        builder->graph->offsets = GCT_NEW_ARRAY0(uint16_t, builder->reference_capacity);
+}
+
 static uint16_t ambiguous_offset(gct_graph_builder *builder)
 {
-    gct_graph *graph = builder->graph;
     builder->has_ambiguity = true;
-    if (!graph->offsets)
-        graph->offsets = GCT_NEW_ARRAY0(uint16_t, builder->reference_capacity);
+    keep_offsets(builder);
     return GCT_AMBIGUOUS_OFFSET;
 }
 
@@ -101,7 +106,7 @@ static void add_reference(gct_graph_builder *builder,
     uint16_t offset = fields->doubtful ? ambiguous_offset(builder)
                                        : (uint16_t)MIN(fields->offset, GCT_FAR_OFFSET);
     if (graph->count == 0 || graph->addresses[graph->count - 1] != fields->obj) {
-        struct detached_reference reference = {fields->obj, fields->value, offset};
+        struct detached_reference reference = {fields->obj, fields->value, 0, offset};
         g_array_append_val(builder->detached, reference);
         return;
     }
@@ -112,6 +117,18 @@ static void add_reference(gct_graph_builder *builder,
     builder->page_offsets[reference] = gct_offset_in_page(fields->value);
     if (graph->offsets)
         graph->offsets[reference] = offset;
+}
+
+static void add_ephemeron(gct_graph_builder *builder,
+                          const struct gct_snapshot_ephemeron_fields *fields)
+{
+    builder->seen.references++;
+    if (fields->value == 0)
+        return;
+    keep_offsets(builder);
+    struct detached_reference reference = {fields->key, fields->value, fields->table,
+                                           GCT_EPHEMERON_OFFSET};
+    g_array_append_val(builder->detached, reference);
 }
 
 static void add_root(gct_graph_builder *builder, const struct gct_event *event)
@@ -133,7 +150,8 @@ gct_graph_builder *gct_graph_builder_new(const gct_snapshot_set *set, struct gct
                          .metadata = set->metadata,
                          .snapshot = snapshot,
                          .vtables = g_array_new(FALSE, FALSE, sizeof(struct gct_graph_vtable)),
-                         .roots = g_array_new(FALSE, FALSE, sizeof(struct gct_root))};
+                         .roots = g_array_new(FALSE, FALSE, sizeof(struct gct_root)),
+                         .ephemerons = g_array_new(FALSE, FALSE, sizeof(struct gct_ephemeron))};
     gct_graph_builder *builder = g_new(gct_graph_builder, 1);
     *builder = (gct_graph_builder){.graph = graph,
                                    .index = gct_index_new(),
@@ -162,6 +180,8 @@ void gct_graph_builder_add(gct_graph_builder *builder, const struct gct_event *e
             add_object(builder, &event->as.snapshot_object);
         else if (event->kind == GCT_EV_snapshot_root)
             add_root(builder, event);
+        else if (event->kind == GCT_EV_snapshot_ephemeron)
+            add_ephemeron(builder, &event->as.snapshot_ephemeron);
     }
     /* The limit is far enough below 2^32 for one batch of events to exceed it safely. */
     if (!gct_fits_in_graph(builder->seen.objects, builder->seen.references))
@@ -225,6 +245,63 @@ struct edge {
     uint16_t offset;
 };
 
+static int compare_sources(const void *left, const void *right)
+{
+    return gct_order(((const struct edge *)left)->from, ((const struct edge *)right)->from);
+}
+
+/* Returns the detached references as edges, sorted by their source, and lists the ephemerons. */
+static GArray *resolve_detached(gct_graph_builder *builder)
+{
+    GArray *edges = g_array_new(FALSE, FALSE, sizeof(struct edge));
+    for (guint i = 0; i < builder->detached->len; i++) {
+        struct detached_reference reference =
+            g_array_index(builder->detached, struct detached_reference, i);
+        struct edge edge = {gct_index_find(&builder->index, reference.from),
+                            gct_index_find(&builder->index, reference.to), reference.offset};
+        if (edge.from == GCT_NONE || edge.to == GCT_NONE) {
+            builder->inconsistencies.dangling++;
+            continue;
+        }
+        g_array_append_val(edges, edge);
+        if (edge.offset != GCT_EPHEMERON_OFFSET)
+            continue;
+        struct gct_ephemeron ephemeron = {gct_pair_key(edge.from, edge.to),
+                                          gct_index_find(&builder->index, reference.table)};
+        if (ephemeron.table != GCT_NONE)
+            g_array_append_val(builder->graph->ephemerons, ephemeron);
+    }
+    g_array_sort(edges, compare_sources);
+    return edges;
+}
+
+/* Puts the detached references after the other references of their objects. It works in place and
+ * from the end, because most snapshots of some runtimes have a few ephemerons. */
+static void attach_references(gct_graph_builder *builder)
+{
+    gct_graph *graph = builder->graph;
+    g_autoptr(GArray) edges = resolve_detached(builder);
+    const struct edge *all = (const void *)edges->data;
+    uint32_t left = edges->len;
+    graph->reference_count += left;
+    while (builder->reference_capacity < graph->reference_count)
+        grow_references(builder);
+    for (uint32_t object = graph->count; left > 0; object--) {
+        uint32_t end = graph->first_reference[object];
+        graph->first_reference[object] += left;
+        for (; left > 0 && all[left - 1].from == object - 1; left--) {
+            graph->targets[end + left - 1] = all[left - 1].to;
+            if (graph->offsets)
+                graph->offsets[end + left - 1] = all[left - 1].offset;
+        }
+        for (uint32_t i = end; left > 0 && i-- > graph->first_reference[object - 1];) {
+            graph->targets[i + left] = graph->targets[i];
+            if (graph->offsets)
+                graph->offsets[i + left] = graph->offsets[i];
+        }
+    }
+}
+
 /* Returns an array with the new number of each object, which the caller frees. A duplicate gets the
  * number of the first object at its address. */
 static uint32_t *drop_duplicates(gct_graph *graph, const struct gct_address_index *index)
@@ -247,9 +324,8 @@ static uint32_t *drop_duplicates(gct_graph *graph, const struct gct_address_inde
     return renumbered;
 }
 
-static GArray *list_edges(gct_graph_builder *builder)
+static GArray *list_edges(const gct_graph *graph)
 {
-    gct_graph *graph = builder->graph;
     GArray *edges = g_array_new(FALSE, FALSE, sizeof(struct edge));
     for (uint32_t from = 0; from < graph->count; from++) {
         for (uint32_t i = graph->first_reference[from]; i < graph->first_reference[from + 1]; i++) {
@@ -257,33 +333,25 @@ static GArray *list_edges(gct_graph_builder *builder)
             g_array_append_val(edges, edge);
         }
     }
-    for (guint i = 0; i < builder->detached->len; i++) {
-        struct detached_reference reference =
-            g_array_index(builder->detached, struct detached_reference, i);
-        struct edge edge = {gct_index_find(&builder->index, reference.from),
-                            gct_index_find(&builder->index, reference.to), reference.offset};
-        if (edge.from != GCT_NONE && edge.to != GCT_NONE)
-            g_array_append_val(edges, edge);
-        else
-            builder->inconsistencies.dangling++;
-    }
     return edges;
 }
 
-/* Merges duplicate objects, and gives detached references to their objects. This is slow, but a
- * normal snapshot has neither. */
-static void rebuild(gct_graph_builder *builder)
+/* This is slow, but a normal snapshot has no duplicates. */
+static void merge_duplicates(gct_graph_builder *builder)
 {
     gct_graph *graph = builder->graph;
-    g_autoptr(GArray) edges = list_edges(builder);
+    g_autoptr(GArray) edges = list_edges(graph);
     g_autofree uint32_t *renumbered = drop_duplicates(graph, &builder->index);
     for (guint i = 0; i < graph->roots->len; i++) {
         struct gct_root *root = &g_array_index(graph->roots, struct gct_root, i);
         root->object = renumbered[root->object];
     }
-    while (builder->reference_capacity < edges->len)
-        grow_references(builder);
-    graph->reference_count = edges->len;
+    for (guint i = 0; i < graph->ephemerons->len; i++) {
+        struct gct_ephemeron *entry = &g_array_index(graph->ephemerons, struct gct_ephemeron, i);
+        *entry = (struct gct_ephemeron){gct_pair_key(renumbered[entry->key_and_value >> 32],
+                                                     renumbered[(uint32_t)entry->key_and_value]),
+                                        renumbered[entry->table]};
+    }
     memset(graph->first_reference, 0, ((size_t)graph->count + 1) * sizeof(uint32_t));
     for (guint i = 0; i < edges->len; i++)
         graph->first_reference[renumbered[g_array_index(edges, struct edge, i).from]]++;
@@ -321,8 +389,10 @@ static void resolve(gct_graph_builder *builder)
     if (is_stale)
         gct_update_stale_roots(graph->context, graph->snapshot, builder->root_addresses);
     uint64_t dangling_roots = resolve_roots(builder);
-    if (builder->inconsistencies.duplicates > 0 || builder->detached->len > 0)
-        rebuild(builder);
+    attach_references(builder);
+    if (builder->inconsistencies.duplicates > 0)
+        merge_duplicates(builder);
+    g_array_sort(graph->ephemerons, gct_compare_keys);
     if (is_stale && dangling_roots > 0 && !graph->snapshot->flaw)
         graph->guessed_roots = gct_guess_roots(graph);
     else

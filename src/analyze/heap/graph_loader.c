@@ -105,7 +105,7 @@ static void advance(void *state)
         return;
     }
     static const enum gct_kind kinds[] = {GCT_EV_snapshot_object, GCT_EV_snapshot_reference,
-                                          GCT_EV_snapshot_root};
+                                          GCT_EV_snapshot_root, GCT_EV_snapshot_ephemeron};
     gct_filter *filter = loader->shares_pass && !needs_every_event(loader)
                              ? gct_kind_filter(kinds, G_N_ELEMENTS(kinds))
                              : gct_filter_new();

@@ -2,6 +2,7 @@
 #include "analyze/heap/metadata.h"
 
 #include "analyze/heap/root_ranges.h"
+#include "analyze/heap/root_threads.h"
 #include "base/numbering.h"
 #include "trace/variables.h"
 
@@ -11,6 +12,7 @@
 /* The name that a location got at an entry. `base` and `offset` identify the location:
  *   - for a field, they are the vtable and the field's offset;
  *   - for the slot of a root, they are the slot's address and 0;
+ *   - for a variable in every range of a source, they are the source and the variable's offset;
  *   - for a native variable, they are the key of its root range and its address. */
 struct location_name {
     uint64_t base;
@@ -23,12 +25,15 @@ struct location_name {
 struct gct_snapshot_metadata {
     const struct gct_context *context;
     GStringChunk *texts;
+    GString *scratch;        /* in which a text is put together before it is interned */
     gct_keyed_array sources; /* of struct gct_root_kind */
     GArray *registrations;   /* of struct gct_root_range, until they are turned into `ranges` */
     gct_root_ranges *ranges;
-    /* These three hold struct location_name, and are sorted with compare_locations. */
+    gct_root_threads *threads;
+    /* These four hold struct location_name, and are sorted with compare_locations. */
     GArray *fields;
     GArray *slots;
+    GArray *offsets;
     GArray *variables;
     struct gct_numbering type_numbers; /* the key is the address of the type's name */
     GPtrArray *type_names;
@@ -74,6 +79,10 @@ static void add_range(gct_snapshot_metadata *metadata, const struct gct_event *e
         range.source = fields->source;
         range.key = fields->key;
         range.name = intern(metadata, fields->name.text);
+        const struct gct_root_knowledge *known = catalogue_of(metadata->context)->known;
+        range.meaning = known->explain_range ? known->explain_range(range.name) : range.name;
+        range.is_bookkeeping =
+            known->is_bookkeeping_range && known->is_bookkeeping_range(range.name);
     }
     g_array_append_val(metadata->registrations, range);
 }
@@ -99,6 +108,13 @@ static void add_event(gct_snapshot_metadata *metadata, const struct gct_event *e
         struct location_name name = {fields->key, fields->addr, 0,
                                      intern(metadata, fields->name.text), fields->size};
         g_array_append_val(metadata->variables, name);
+    } else if (event->kind == GCT_EV_root_offset_name) {
+        const struct gct_root_offset_name_fields *fields = &event->as.root_offset_name;
+        struct location_name name = {fields->source, fields->offset, event->entry,
+                                     intern(metadata, fields->name.text), 0};
+        g_array_append_val(metadata->offsets, name);
+    } else {
+        gct_root_threads_add(metadata->threads, event);
     }
 }
 
@@ -115,10 +131,14 @@ gct_snapshot_metadata *gct_metadata_new(const struct gct_context *context)
     *metadata = (gct_snapshot_metadata){
         .context = context,
         .texts = g_string_chunk_new(4096),
+        .scratch = g_string_new(NULL),
+        .threads = gct_root_threads_new(gct_number_property(context->reader, "pid"),
+                                        catalogue_of(context)->known->main_thread_name),
         .sources = gct_keyed_array_new(sizeof(struct gct_root_kind)),
         .registrations = g_array_new(FALSE, FALSE, sizeof(struct gct_root_range)),
         .fields = g_array_new(FALSE, FALSE, sizeof(struct location_name)),
         .slots = g_array_new(FALSE, FALSE, sizeof(struct location_name)),
+        .offsets = g_array_new(FALSE, FALSE, sizeof(struct location_name)),
         .variables = g_array_new(FALSE, FALSE, sizeof(struct location_name)),
         .type_numbers = gct_numbering_new(),
         .type_names = g_ptr_array_new(),
@@ -128,9 +148,10 @@ gct_snapshot_metadata *gct_metadata_new(const struct gct_context *context)
 
 struct gct_consumer gct_metadata_consumer(gct_snapshot_metadata *metadata)
 {
-    static const enum gct_kind kinds[] = {GCT_EV_root_source,     GCT_EV_root_register,
-                                          GCT_EV_root_unregister, GCT_EV_root_name,
-                                          GCT_EV_field_name,      GCT_EV_variable_name};
+    static const enum gct_kind kinds[] = {
+        GCT_EV_root_source, GCT_EV_root_register,  GCT_EV_root_unregister,  GCT_EV_root_name,
+        GCT_EV_field_name,  GCT_EV_variable_name,  GCT_EV_root_offset_name, GCT_EV_thread_register,
+        GCT_EV_thread_name, GCT_EV_snapshot_thread};
     return (struct gct_consumer){.filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds)),
                                  .consume = consume,
                                  .state = metadata};
@@ -142,6 +163,7 @@ void gct_metadata_complete(gct_snapshot_metadata *metadata)
     metadata->ranges = gct_root_ranges_new(g_steal_pointer(&metadata->registrations));
     g_array_sort(metadata->fields, compare_locations);
     g_array_sort(metadata->slots, compare_locations);
+    g_array_sort(metadata->offsets, compare_locations);
     g_array_sort(metadata->variables, compare_locations);
 }
 
@@ -151,11 +173,14 @@ void gct_metadata_free(gct_snapshot_metadata *metadata)
     g_ptr_array_unref(metadata->type_names);
     gct_numbering_clear(&metadata->type_numbers);
     g_array_unref(metadata->variables);
+    g_array_unref(metadata->offsets);
     g_array_unref(metadata->slots);
     g_array_unref(metadata->fields);
     g_clear_pointer(&metadata->ranges, gct_root_ranges_free);
     g_clear_pointer(&metadata->registrations, g_array_unref);
     gct_keyed_array_clear(&metadata->sources);
+    gct_root_threads_free(metadata->threads);
+    g_string_free(metadata->scratch, TRUE);
     g_string_chunk_free(metadata->texts);
     g_free(metadata);
 }
@@ -211,23 +236,54 @@ static struct gct_name name_of_type(const gct_snapshot_metadata *metadata, uint6
     return gct_names_find(metadata->context->names, GCT_NAMES_TYPE, vtable, metadata->last_entry);
 }
 
-/* A slot's name is valid only while its range is registered. So a root that lies in no range is
- * named by its kind alone. */
-static char *new_root_name(const gct_snapshot_metadata *metadata, const struct gct_root *root,
-                           const struct gct_root_range *range, uint64_t slot)
+/* A slot's name is valid only while its range is registered. */
+static const char *name_of_slot(const gct_snapshot_metadata *metadata, const struct gct_root *root,
+                                const struct gct_root_range *range, uint64_t slot)
 {
-    if (!range)
-        return g_strdup(root->kind);
     const char *name =
         name_of_location(metadata->slots, slot, 0, range->first_entry, range->last_entry);
+    if (!name)
+        name = name_of_location(metadata->offsets, range->source, slot - range->start, 0,
+                                metadata->last_entry);
     if (!name)
         name = name_of_variable(metadata, range->key, slot);
     if (!name && root->is_static && range->key != 0)
         name = name_of_type(metadata, range->key).text;
-    if (name)
-        return g_strdup_printf("%s %s", root->kind, name);
-    return *range->name ? g_strdup_printf("%s (%s)", root->kind, range->name)
-                        : g_strdup(root->kind);
+    return name;
+}
+
+/* Appends the thread that owns the range. Returns false if there is none, or if it is unknown. */
+static bool append_thread(GString *text, const gct_snapshot_metadata *metadata,
+                          const struct gct_root *root, const struct gct_root_range *range)
+{
+    struct gct_root_thread thread;
+    if (!(root->is_stack || strcmp(root->kind, "thread static") == 0) || range->key == 0 ||
+        !gct_root_threads_find(metadata->threads, range->key, metadata->last_entry, &thread))
+        return false;
+    if (thread.is_main)
+        g_string_append(text, " (main thread)");
+    else if (thread.name)
+        g_string_append_printf(text, " (thread \"%s\")", thread.name);
+    else if (root->is_stack)
+        g_string_append_printf(text, " (thread %" PRIu64 ")", thread.id);
+    else /* An id would split what one field holds into as many parts as there are threads. */
+        g_string_append(text, " (unnamed thread)");
+    return true;
+}
+
+/* A root that lies in no range is named by its kind alone. */
+static const char *name_of_root(gct_snapshot_metadata *metadata, const struct gct_root *root,
+                                const struct gct_root_range *range)
+{
+    GString *text = g_string_assign(metadata->scratch, root->kind);
+    if (root->variable)
+        g_string_append_printf(text, " %s", root->variable);
+    if (range && !append_thread(text, metadata, root, range) && !root->variable && *range->meaning)
+        g_string_append_printf(text, " (%s)", range->meaning);
+    /* Patterns are keyed by the root's name, so an ambiguous root needs a name of its own. */
+    if (root->is_ambiguous)
+        g_string_append(text, " (doubtful)");
+    return intern(metadata, text->str);
 }
 
 struct gct_root gct_metadata_root(gct_snapshot_metadata *metadata, const struct gct_event *event)
@@ -236,19 +292,18 @@ struct gct_root gct_metadata_root(gct_snapshot_metadata *metadata, const struct 
     const struct gct_root_range *range =
         GCT_HAS(event, snapshot_root, ptr) ? gct_root_range_around(metadata->ranges, slot) : NULL;
     struct gct_root_kind kind = kind_of(metadata, event, range);
+    const char *kind_like_stack = catalogue_of(metadata->context)->known->kind_like_stack;
     struct gct_root root = {.kind = intern(metadata, kind.name),
                             .strength = kind.strength,
                             .pins = kind.pins,
                             .is_stack = g_str_has_suffix(kind.name, "stack"),
+                            .may_be_stack = g_strcmp0(kind.name, kind_like_stack) == 0,
+                            .is_finalizer_queue = strcmp(kind.name, "finalizer queue") == 0,
+                            .is_bookkeeping = range && range->is_bookkeeping,
                             .is_static = strcmp(kind.name, "static") == 0,
                             .is_ambiguous = event->as.snapshot_root.doubtful != 0};
-    const struct gct_root_knowledge *known = catalogue_of(metadata->context)->known;
-    root.is_bookkeeping =
-        range && known->is_bookkeeping_range && known->is_bookkeeping_range(range->name);
-    g_autofree char *name = new_root_name(metadata, &root, range, slot);
-    /* Patterns are keyed by the root's name, so an ambiguous root needs a name of its own. */
-    g_autofree char *marked = root.is_ambiguous ? g_strconcat(name, " (doubtful)", NULL) : NULL;
-    root.name = intern(metadata, marked ? marked : name);
+    root.variable = range ? name_of_slot(metadata, &root, range, slot) : NULL;
+    root.name = name_of_root(metadata, &root, range);
     return root;
 }
 
@@ -312,4 +367,13 @@ const char *gct_metadata_field(const gct_snapshot_metadata *metadata, uint64_t v
 {
     struct gct_name type = name_of_type(metadata, vtable);
     return name_of_location(metadata->fields, vtable, offset, type.first_entry, type.last_entry);
+}
+
+const char *gct_metadata_weak_table(gct_snapshot_metadata *metadata, const char *holder,
+                                    const char *field)
+{
+    if (holder)
+        g_string_printf(metadata->scratch, "[value in weak table %s%s%s]", holder, field ? "." : "",
+                        field ? field : "");
+    return intern(metadata, holder ? metadata->scratch->str : "[value in a weak table]");
 }

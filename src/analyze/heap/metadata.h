@@ -11,12 +11,15 @@
 typedef struct gct_snapshot_metadata gct_snapshot_metadata;
 
 struct gct_root {
-    const char *kind; /* such as "static" */
-    const char *name; /* such as "static Hub.Instance" */
-    uint32_t object;  /* the object that the root points to, as numbered in its graph */
+    const char *kind;     /* such as "static" */
+    const char *name;     /* such as "static Hub.Instance" */
+    const char *variable; /* such as "Hub.Instance"; NULL if the root's slot has no name */
+    uint32_t object;      /* the object that the root points to, as numbered in its graph */
     enum gct_root_strength strength;
     bool pins;
     bool is_stack;
+    bool may_be_stack; /* the trace does not say whether it is the stack of a coroutine */
+    bool is_finalizer_queue;
     bool is_static;
     bool is_ambiguous;   /* see ambiguous.h */
     bool is_bookkeeping; /* the runtime's own; see trace/root_catalogue.h */
@@ -58,5 +61,10 @@ bool gct_metadata_has_fields(const gct_snapshot_metadata *metadata);
 /* Returns NULL if the field has no name. */
 const char *gct_metadata_field(const gct_snapshot_metadata *metadata, uint64_t vtable,
                                uint64_t offset);
+
+/* Returns what stands in for a field on the step from a weak table's key to its value. The table is
+ * named by its holder, in up to two parts that are joined with a dot. Both may be NULL. */
+const char *gct_metadata_weak_table(gct_snapshot_metadata *metadata, const char *holder,
+                                    const char *field);
 
 #endif

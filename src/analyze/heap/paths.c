@@ -1,12 +1,17 @@
 /* Searches a graph breadth first, adding the roots in their order of preference. */
 #include "analyze/heap/paths.h"
 
+/* A weak table's entries lie this many objects below the table's holder at most. */
+#define MAX_TABLE_DEPTH 8U
+
 const char gct_ambiguous_field[] = "";
 
 enum rank {
     RANK_STATIC,
     RANK_OTHER,
+    RANK_LIKE_STACK,
     RANK_STACK,
+    RANK_FINALIZER_QUEUE,
     RANK_TO_BOOKKEEPING, /* an ordinary root that points to one of the runtime's own objects */
     RANK_BOOKKEEPING,
     RANK_CONDITIONAL,
@@ -23,6 +28,10 @@ static enum rank rank_of(const gct_graph *graph, const struct gct_root *root)
         return RANK_TO_BOOKKEEPING;
     if (root->is_static)
         return RANK_STATIC;
+    if (root->is_finalizer_queue)
+        return RANK_FINALIZER_QUEUE;
+    if (root->may_be_stack)
+        return RANK_LIKE_STACK;
     return root->is_stack ? RANK_STACK : RANK_OTHER;
 }
 
@@ -71,13 +80,15 @@ gct_paths *gct_paths_find(const gct_graph *graph, enum gct_path_choice choice)
                          .parents = gct_new_nones(graph->count),
                          .offsets = graph->offsets ? GCT_NEW_ARRAY(uint16_t, graph->count) : NULL,
                          .starts = gct_keyed_array_new(sizeof(struct gct_root *))};
-    add_roots(paths, graph, RANK_STATIC);
-    add_roots(paths, graph, RANK_OTHER);
-    bool defers_stacks = choice == GCT_PATHS_STABLE || graph->context->traits.is_conservative;
-    uint32_t done = defers_stacks ? search(paths, graph, 0) : 0;
-    for (enum rank rank = RANK_STACK; rank < RANK_WEAK; rank++) {
+    /* The roots up to this rank compete on the length of their paths. Those of each later rank get
+     * only the objects that are left. */
+    bool is_stable = choice == GCT_PATHS_STABLE || graph->context->traits.is_conservative;
+    enum rank last_equal = is_stable ? RANK_OTHER : RANK_FINALIZER_QUEUE;
+    uint32_t done = 0;
+    for (enum rank rank = RANK_STATIC; rank < RANK_WEAK; rank++) {
         add_roots(paths, graph, rank);
-        done = search(paths, graph, done);
+        if (rank >= last_equal)
+            done = search(paths, graph, done);
     }
     return paths;
 }
@@ -102,13 +113,44 @@ const struct gct_root *gct_paths_root(const gct_paths *paths, uint32_t object)
     return root ? *root : NULL;
 }
 
+/* Returns NULL if the reference has no name, or is not an ordinary one. */
+static const char *ordinary_field(const gct_paths *paths, const gct_graph *graph, uint32_t object)
+{
+    if (paths->offsets[object] >= GCT_FAR_OFFSET)
+        return NULL;
+    return gct_metadata_field(graph->metadata,
+                              gct_vtable_of(graph, paths->parents[object])->address,
+                              paths->offsets[object]);
+}
+
+/* Names a weak table as its programmer would: by the nearest field of one of the program's own
+ * types on the table's path, or else by the root. */
+static const char *name_weak_table(const gct_paths *paths, const gct_graph *graph, uint32_t table)
+{
+    const char *library = graph->context->traits.library_type_prefix;
+    for (unsigned depth = 0;
+         depth < MAX_TABLE_DEPTH && table != GCT_NONE && paths->parents[table] != GCT_NONE;
+         depth++, table = paths->parents[table]) {
+        const struct gct_root *root = gct_paths_root(paths, table);
+        /* Only a variable's name is of use. The name of a stack would change over time. */
+        if (root)
+            return gct_metadata_weak_table(graph->metadata, root->variable, NULL);
+        const char *holder = gct_type_name_of(graph, paths->parents[table]);
+        const char *field = ordinary_field(paths, graph, table);
+        if (field && !(library && g_str_has_prefix(holder, library)))
+            return gct_metadata_weak_table(graph->metadata, holder, field);
+    }
+    return gct_metadata_weak_table(graph->metadata, NULL, NULL);
+}
+
 const char *gct_paths_field(const gct_paths *paths, const gct_graph *graph, uint32_t object)
 {
     uint32_t parent = paths->parents[object];
-    if (!paths->offsets || parent == object || paths->offsets[object] == GCT_FAR_OFFSET)
+    if (!paths->offsets || parent == object)
         return NULL;
     if (paths->offsets[object] == GCT_AMBIGUOUS_OFFSET)
         return gct_ambiguous_field;
-    return gct_metadata_field(graph->metadata, gct_vtable_of(graph, parent)->address,
-                              paths->offsets[object]);
+    if (paths->offsets[object] == GCT_EPHEMERON_OFFSET)
+        return name_weak_table(paths, graph, gct_graph_weak_table(graph, parent, object));
+    return ordinary_field(paths, graph, object);
 }

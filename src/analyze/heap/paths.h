@@ -13,7 +13,8 @@ enum gct_path_choice {
     GCT_PATHS_SHORTEST,
     /* A path starts at a stack only if no other strong root reaches the object. A stack holds
      * whatever its thread is working on, so this keeps paths the same from one snapshot to the
-     * next. It is always done for a conservative collector, where many stack roots are false. */
+     * next. It is always done for a conservative collector, where many stack roots are false.
+     * The queue of finalizers comes after the stacks, because it holds its objects only briefly. */
     GCT_PATHS_STABLE
 };
 
@@ -39,7 +40,8 @@ const struct gct_root *gct_paths_root(const gct_paths *paths, uint32_t object);
 /* Stands in for the field of an ambiguous reference. Compare with it by address. */
 extern const char gct_ambiguous_field[];
 
-/* Returns the name of the parent's field that refers to the object, or NULL if it has no name. */
+/* Returns the name of the parent's field that refers to the object, or NULL if it has no name. If
+ * the parent is the object's key in a weak table, the name says so, and which table that is. */
 const char *gct_paths_field(const gct_paths *paths, const gct_graph *graph, uint32_t object);
 
 #endif

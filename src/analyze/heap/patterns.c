@@ -169,6 +169,9 @@ static uint32_t field_holding(struct grouper *grouper, uint32_t object)
     const gct_paths *paths = grouper->paths;
     if (!paths->offsets)
         return NO_FIELD;
+    /* The name of such a step depends on the weak table, and not on the type of the key. */
+    if (paths->offsets[object] == GCT_EPHEMERON_OFFSET)
+        return number_field(grouper->patterns, gct_paths_field(paths, grouper->graph, object));
     uint32_t vtable = grouper->graph->vtable_of[paths->parents[object]];
     uint64_t slot = gct_pair_key(vtable, paths->offsets[object]);
     const uint32_t *known = gct_keyed_find(grouper->slot_fields, slot);

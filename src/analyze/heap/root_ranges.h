@@ -7,6 +7,7 @@
 #define GCT_ANALYZE_HEAP_ROOT_RANGES_H
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 struct gct_root_range {
@@ -14,7 +15,9 @@ struct gct_root_range {
     uint64_t last; /* the last address in the range */
     uint64_t source;
     uint64_t key;
-    const char *name; /* NULL if this item only unregisters the earlier range at `start` */
+    const char *name;    /* NULL if this item only unregisters the earlier range at `start` */
+    const char *meaning; /* what results call the range */
+    bool is_bookkeeping;
     uint64_t first_entry;
     uint64_t last_entry;
 };
