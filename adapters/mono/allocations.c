@@ -1,15 +1,29 @@
-/* Records Mono's allocations, and samples some of them with their stacks. */
+/* Records Mono's allocations, samples some of them with their stacks, and follows the samples. */
+#include "following.h"
 #include "module.h"
 #include "object_size.h"
 #include "overflow.h"
+#include "stale_addresses.h"
+#include "type_sampler.h"
 
-/* The object cannot move during the stack walk, because the pointer in this native frame pins
- * it. */
-static __attribute__((noinline)) void emit_sample(MonoObject *object, uint64_t size,
+#include <gctrail/follow.h>
+
+static bool follows;
+
+/* `weight` is 0 if only the sampler by type has picked the object. The object cannot move during
+ * the stack walk, because the pointer in this native frame pins it. */
+static __attribute__((noinline)) void take_sample(MonoObject *object, uint64_t size, uint32_t rate,
                                                   uint64_t weight)
 {
+    uint64_t followed_weight = gct_mono_followed_weight(object->vtable, size, rate, weight);
+    bool is_followed = follows && followed_weight != 0;
+    if (weight == 0 && !is_followed)
+        return;
     uint64_t stack = gct_mono_current_stack();
-    gct_emit_alloc_sample(object, object->vtable, size, weight, stack);
+    if (weight != 0)
+        gct_emit_alloc_sample(object, object->vtable, size, weight, stack);
+    if (is_followed)
+        gct_follow_sample(object, object->vtable, size, followed_weight, stack);
 }
 
 static void on_allocation(MonoProfiler *profiler, MonoObject *object)
@@ -19,12 +33,17 @@ static void on_allocation(MonoProfiler *profiler, MonoObject *object)
     uint64_t size = gct_mono_object_size(object);
     gct_emit_alloc(object, object->vtable, size);
     uint64_t weight = gct_sample((size_t)size);
-    if (weight != 0)
-        emit_sample(object, size, weight);
+    uint32_t rate = gct_mono_type_rate(object->vtable);
+    if (gct_mono_advance_type_sampler(rate) || weight != 0) {
+        take_sample(object, size, rate, weight);
+        if (follows)
+            gct_mono_erase_stale_addresses();
+    }
 }
 
-void gct_mono_watch_allocations(MonoProfilerHandle handle)
+void gct_mono_watch_allocations(MonoProfilerHandle handle, const struct gct_config *config)
 {
+    follows = gct_mono_follow_samples(config);
     mono_profiler_enable_allocations();
     mono_profiler_set_gc_allocation_callback(handle, on_allocation);
     if (gct_wants(GCT_LEVEL_OBJECTS))

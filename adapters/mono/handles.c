@@ -1,5 +1,6 @@
-/* Records GC handles. A stack walk costs many times as much as creating a handle, so handles get
- * stacks only if the user has asked for every object or every stack. */
+/* Records the program's GC handles. A stack walk costs many times as much as creating a handle, so
+ * handles get stacks only if the user has asked for every object or every stack. */
+#include "following.h"
 #include "module.h"
 
 static bool with_stacks;
@@ -14,13 +15,15 @@ static void on_created(MonoProfiler *profiler, uint32_t handle, MonoGCHandleType
                        MonoObject *object)
 {
     (void)profiler;
-    gct_emit_handle_created(handle, kind, object, stack_if_wanted());
+    if (!gct_mono_handle_is_ours())
+        gct_emit_handle_created(handle, kind, object, stack_if_wanted());
 }
 
 static void on_freed(MonoProfiler *profiler, uint32_t handle, MonoGCHandleType kind)
 {
     (void)profiler;
-    gct_emit_handle_freed(handle, kind, stack_if_wanted());
+    if (!gct_mono_handle_is_ours())
+        gct_emit_handle_freed(handle, kind, stack_if_wanted());
 }
 
 void gct_mono_watch_handles(MonoProfilerHandle handle, const struct gct_config *config)

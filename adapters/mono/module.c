@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include <mono/jit/jit.h>
+#include <mono/metadata/mono-gc.h>
 
 static const struct gct_event_spec declared_events[] = {
     [GCT_MONO_BARE_COPY] = {.variant_of = GCT_EV_copy, .fields = "from:addr to:addr"},
@@ -51,6 +52,8 @@ static void on_runtime_up(MonoProfiler *profiler)
     const struct gct_config *config = gct_config_in_force();
     if (!config)
         return;
+    /* SGen reports the heap's size only after a collection, and a program may never have one. */
+    gct_emit_heap_size((uint64_t)mono_gc_get_heap_size());
     bool walks = config->level >= GCT_LEVEL_SAMPLED || config->cpu_hz > 0;
     if (walks)
         start_stacks(config);
@@ -87,7 +90,8 @@ static void watch(const struct gct_config *config)
         gct_mono_watch_snapshots();
     }
     if (sampled) {
-        gct_mono_watch_allocations(handle);
+        /* This must come after the snapshots; see gct_mono_follow_samples. */
+        gct_mono_watch_allocations(handle, config);
         gct_mono_watch_exceptions(handle);
         gct_mono_watch_monitors(handle);
         gct_mono_watch_handles(handle, config);

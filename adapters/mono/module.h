@@ -19,7 +19,7 @@ enum {
     GCT_MONO_TRANSIENT_UNREGISTER
 };
 
-void gct_mono_watch_allocations(MonoProfilerHandle handle);
+void gct_mono_watch_allocations(MonoProfilerHandle handle, const struct gct_config *config);
 void gct_mono_watch_assemblies(MonoProfilerHandle handle);
 void gct_mono_watch_calls(MonoProfilerHandle handle, const struct gct_config *config);
 void gct_mono_watch_classes(MonoProfilerHandle handle, const struct gct_config *config);

@@ -1,0 +1,225 @@
+/* Gives the recorder a weak handle for each sample, and has the samples checked at the end of each
+ * pause, while the world is still stopped. The handles track resurrection, so an object that waits
+ * for its finalizer counts as alive. SGen creates, reads and frees them without a lock.
+ *
+ * Unloading a domain frees the handles of its objects, living or dead, without any event, and Mono
+ * then gives their numbers to the program. So the recorder knows a sample by its *watch*, which
+ * holds the handle and remembers the domain. */
+#include "following.h"
+
+#include "bridge.h"
+#include "module.h"
+#include "overflow.h"
+#include "stale_addresses.h"
+#include "type_references.h"
+
+#include <gctrail/follow.h>
+
+#include <mono/metadata/mono-gc.h>
+#include <stdatomic.h>
+
+/* This is more than the recorder holds at once. Only the watches in use take memory. */
+#define MAX_WATCHES 65536U
+
+/* In one pause we visit at most this many watches, and read the references of this many objects. */
+#define VISITS_PER_PAUSE 2048U
+#define READINGS_PER_PAUSE 512U
+
+struct watch {
+    MonoDomain *_Atomic domain; /* NULL if the watch is free */
+    _Atomic uint32_t handle;    /* 0 until the watch is ready, and once Mono has freed the handle */
+    uint32_t readings;          /* how often the object's references have been read */
+    uint64_t next_reading;      /* the number of the check at which they are due again */
+    const struct gct_mono_layout *layout; /* NULL if there is nothing to read */
+};
+
+static struct watch watches[MAX_WATCHES];
+static _Atomic uint32_t watches_touched;
+static _Atomic uint32_t first_free; /* only a hint */
+
+static __thread bool handle_is_ours __attribute__((tls_model("initial-exec")));
+static __thread MonoDomain *unloading __attribute__((tls_model("initial-exec")));
+
+/* The collector's lock guards these. */
+static enum { NOTHING, NURSERY, WHOLE_HEAP } collected; /* in this pause */
+static uint64_t checks;
+static uint32_t next_visit;
+/* After an unload, garbage may refer to freed objects until a full collection has removed it. */
+static bool references_may_dangle;
+
+bool gct_mono_handle_is_ours(void)
+{
+    return handle_is_ours;
+}
+
+static struct watch *claim_watch(MonoDomain *domain)
+{
+    uint32_t start = atomic_load(&first_free);
+    for (uint32_t i = 0; i < MAX_WATCHES; i++) {
+        uint32_t index = (start + i) % MAX_WATCHES;
+        MonoDomain *none = NULL;
+        if (atomic_load(&watches[index].domain) ||
+            !atomic_compare_exchange_strong(&watches[index].domain, &none, domain))
+            continue;
+        atomic_compare_exchange_strong(&first_free, &start, index + 1);
+        uint32_t touched = atomic_load(&watches_touched);
+        while (touched <= index &&
+               !atomic_compare_exchange_weak(&watches_touched, &touched, index + 1))
+            continue;
+        return &watches[index];
+    }
+    return NULL;
+}
+
+static uintptr_t watch_object(const void *address)
+{
+    MonoObject *object = (MonoObject *)address;
+    if (!gct_mono_stack_has_room())
+        return 0;
+    struct watch *watch = claim_watch(mono_vtable_domain(object->vtable));
+    if (!watch)
+        return 0;
+    watch->readings = 0;
+    watch->next_reading = 0;
+    watch->layout = gct_mono_layout_of(object->vtable);
+    handle_is_ours = true;
+    atomic_store(&watch->handle, mono_gchandle_new_weakref(object, true));
+    handle_is_ours = false;
+    return (uintptr_t)watch;
+}
+
+static MonoObject *object_of(const struct watch *watch)
+{
+    uint32_t handle = atomic_load(&watch->handle);
+    return handle != 0 ? mono_gchandle_get_target(handle) : NULL;
+}
+
+static const void *locate(uintptr_t watch, int *generation)
+{
+    MonoObject *object = object_of((const struct watch *)watch);
+    if (object)
+        *generation = mono_gc_get_generation(object);
+    return object;
+}
+
+static void release(uintptr_t address)
+{
+    struct watch *watch = (struct watch *)address;
+    uint32_t handle = atomic_exchange(&watch->handle, 0);
+    if (handle != 0) {
+        handle_is_ours = true;
+        mono_gchandle_free(handle);
+        handle_is_ours = false;
+    }
+    atomic_store(&watch->domain, NULL);
+    uint32_t index = (uint32_t)(watch - watches);
+    if (index < atomic_load(&first_free))
+        atomic_store(&first_free, index);
+}
+
+/* This runs in the pause in which Mono has freed the handles, so the program has had no chance to
+ * take their numbers. */
+static void forget_domain(MonoDomain *domain)
+{
+    uint32_t count = atomic_load(&watches_touched);
+    for (uint32_t i = 0; i < count; i++)
+        if (atomic_load(&watches[i].domain) == domain)
+            atomic_store(&watches[i].handle, 0);
+    gct_mono_forget_layouts(domain);
+    references_may_dangle = true;
+}
+
+/* A program fills in fields after an object's birth, so a survivor is read again, at intervals that
+ * grow fourfold. */
+static void read_references(void)
+{
+    uint32_t count = atomic_load(&watches_touched);
+    uint32_t readings = 0;
+    for (uint32_t i = 0; i < count && i < VISITS_PER_PAUSE && readings < READINGS_PER_PAUSE; i++) {
+        next_visit = next_visit + 1 < count ? next_visit + 1 : 0;
+        struct watch *watch = &watches[next_visit];
+        if (atomic_load(&watch->handle) == 0 || !watch->layout || watch->next_reading > checks)
+            continue;
+        watch->next_reading = checks + (UINT64_C(1) << 2 * watch->readings++);
+        MonoObject *object = object_of(watch);
+        if (object)
+            gct_mono_log_references(object, watch->layout);
+        readings++;
+    }
+}
+
+/* This is not inlined, so that its frame is among those that the caller erases. */
+static __attribute__((noinline)) void check_samples(bool full)
+{
+    checks++;
+    gct_check_samples(full);
+    if (!references_may_dangle && gct_wants(GCT_LEVEL_SAMPLED))
+        read_references();
+}
+
+static void finish_pause(void)
+{
+    if (collected == WHOLE_HEAP)
+        references_may_dangle = false;
+    if (unloading)
+        forget_domain(unloading);
+    /* If a check is left out, a later one finds the deaths. */
+    if (collected != NOTHING && gct_mono_stack_has_room() && !gct_mono_bridge_is_busy()) {
+        check_samples(collected == WHOLE_HEAP);
+        gct_mono_erase_stale_addresses();
+    }
+    collected = NOTHING;
+}
+
+/* Each call of Mono's API saves some of the stack in a buffer of the thread. The first call may
+ * have to enlarge that buffer, and a stopped thread may hold the lock of malloc. */
+static void prepare_pause(void)
+{
+    if (gct_mono_stack_has_room())
+        mono_gchandle_get_target(0);
+}
+
+static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t generation,
+                     mono_bool mode)
+{
+    (void)profiler, (void)mode;
+    bool major = generation > 0;
+    /* We note the start of every major collection, because a serial one can follow a concurrent one
+     * in the same pause, and then proves more than that did. */
+    if (phase == MONO_GC_EVENT_START && major)
+        gct_note_concurrent_marking();
+    else if (phase == MONO_GC_EVENT_END && collected != WHOLE_HEAP)
+        collected = major ? WHOLE_HEAP : NURSERY;
+    else if (phase == MONO_GC_EVENT_PRE_START_WORLD)
+        finish_pause();
+    else if (phase == MONO_GC_EVENT_PRE_STOP_WORLD)
+        prepare_pause();
+}
+
+/* Between these two events, the same thread stops the world to remove the domain's objects. */
+static void on_domain_unloading(MonoProfiler *profiler, MonoDomain *domain)
+{
+    (void)profiler;
+    unloading = domain;
+}
+
+static void on_domain_unloaded(MonoProfiler *profiler, MonoDomain *domain)
+{
+    (void)profiler, (void)domain;
+    unloading = NULL;
+}
+
+bool gct_mono_follow_samples(const struct gct_config *config)
+{
+    /* Reading a weak handle of mono-boehm takes libgc's lock, which the collecting thread holds. */
+    if (gct_mono_uses_boehm() || !gct_mono_can_avoid_bridge())
+        return false;
+    gct_mono_limit_references(config->limit);
+    gct_set_sample_follower(
+        &(struct gct_sample_follower){.watch = watch_object, .locate = locate, .release = release});
+    MonoProfilerHandle handle = mono_profiler_create(NULL);
+    mono_profiler_set_gc_event_callback(handle, on_phase);
+    mono_profiler_set_domain_unloading_callback(handle, on_domain_unloading);
+    mono_profiler_set_domain_unloaded_callback(handle, on_domain_unloaded);
+    return true;
+}

@@ -1,0 +1,161 @@
+/* Finds the layouts of types, and logs the types that objects refer to; see type_references.h. */
+#include "type_references.h"
+
+#include "random.h"
+
+#include <gctrail/record.h>
+
+#include <mono/metadata/attrdefs.h>
+#include <mono/metadata/class.h>
+#include <mono/metadata/metadata.h>
+#include <stdatomic.h>
+
+#define LAYOUT_SLOTS 8192U
+#define MAX_PROBES 32U
+#define MAX_REFERENCES 48U /* of one object or element; the base classes' are left out first */
+#define MAX_STRUCT_DEPTH 8U
+#define ELEMENTS_PER_READING 8U
+
+#define PAIR_SLOTS 65536U
+#define LIMIT_BYTES_PER_PAIR 64U
+
+struct gct_mono_layout {
+    MonoVTable *_Atomic vtable; /* NULL if the slot is free */
+    _Atomic bool is_ready;      /* whether the thread that took the slot has filled in the rest */
+    uint8_t count;
+    uint32_t element_size; /* 0 unless this is an array */
+    uint64_t serial;       /* tells it from an unloaded type that had the same vtable */
+    /* The places of the references, in words from the start of the object or of an element. */
+    uint16_t words[MAX_REFERENCES];
+};
+
+static struct gct_mono_layout layouts[LAYOUT_SLOTS];
+static _Atomic uint64_t serials;
+
+/* The collector's lock guards these. A pair is known by a hash of 64 bits, and 0 is a free slot. */
+static uint64_t logged_pairs[PAIR_SLOTS];
+static uint64_t pairs_left = PAIR_SLOTS / 2;
+static uint64_t element_random;
+
+void gct_mono_limit_references(uint64_t limit)
+{
+    if (limit > 0 && limit / LIMIT_BYTES_PER_PAIR < pairs_left)
+        pairs_left = limit / LIMIT_BYTES_PER_PAIR;
+}
+
+static void add_fields(struct gct_mono_layout *layout, MonoClass *class, size_t base,
+                       unsigned depth);
+
+/* NOLINTNEXTLINE(misc-no-recursion): as deep as structs are nested, up to a limit */
+static void add_value(struct gct_mono_layout *layout, MonoType *type, size_t offset, unsigned depth)
+{
+    size_t word = offset / sizeof(void *);
+    if (layout->count == MAX_REFERENCES || word > UINT16_MAX)
+        return;
+    if (mono_type_is_reference(type))
+        layout->words[layout->count++] = (uint16_t)word;
+    else if (mono_type_is_struct(type) && depth < MAX_STRUCT_DEPTH)
+        /* Mono gives a struct's offsets as in its boxed form, which has an object header. */
+        add_fields(layout, mono_class_from_mono_type(type), offset - sizeof(MonoObject), depth + 1);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): see add_value */
+static void add_fields(struct gct_mono_layout *layout, MonoClass *class, size_t base,
+                       unsigned depth)
+{
+    void *iterator = NULL;
+    for (MonoClassField *field = NULL; (field = mono_class_get_fields(class, &iterator));) {
+        if (mono_field_get_flags(field) & (MONO_FIELD_ATTR_STATIC | MONO_FIELD_ATTR_HAS_RVA))
+            continue;
+        MonoType *type = mono_field_get_type(field);
+        /* The collector does not trace the fields that follow a by-reference one. */
+        if (!type || mono_type_is_byref(type))
+            return;
+        add_value(layout, type, base + mono_field_get_offset(field), depth);
+    }
+}
+
+static void fill_in(struct gct_mono_layout *layout, MonoClass *class)
+{
+    layout->count = 0;
+    layout->element_size = 0;
+    layout->serial = atomic_fetch_add(&serials, 1);
+    if (mono_class_get_rank(class) > 0) {
+        layout->element_size = (uint32_t)mono_array_element_size(class);
+        add_value(layout, mono_class_get_type(mono_class_get_element_class(class)), 0, 0);
+    } else {
+        for (; class; class = mono_class_get_parent(class))
+            add_fields(layout, class, 0, 0);
+    }
+    atomic_store(&layout->is_ready, true);
+}
+
+const struct gct_mono_layout *gct_mono_layout_of(MonoVTable *vtable)
+{
+    uint64_t hash = gct_mono_scramble((uintptr_t)vtable);
+    for (unsigned probe = 0; probe < MAX_PROBES; probe++) {
+        struct gct_mono_layout *layout = &layouts[(hash + probe) % LAYOUT_SLOTS];
+        MonoVTable *owner = atomic_load(&layout->vtable);
+        if (!owner && atomic_compare_exchange_strong(&layout->vtable, &owner, vtable))
+            fill_in(layout, mono_vtable_class(vtable));
+        else if (owner != vtable)
+            continue;
+        return atomic_load(&layout->is_ready) && layout->count > 0 ? layout : NULL;
+    }
+    return NULL;
+}
+
+/* A freed slot can hide a layout that lies beyond it. That type then gets a second layout, which
+ * costs only a few repeated events. */
+void gct_mono_forget_layouts(MonoDomain *domain)
+{
+    for (struct gct_mono_layout *layout = layouts; layout < layouts + LAYOUT_SLOTS; layout++) {
+        MonoVTable *vtable = atomic_load(&layout->vtable);
+        if (vtable && mono_vtable_domain(vtable) == domain) {
+            atomic_store(&layout->is_ready, false);
+            atomic_store(&layout->vtable, NULL);
+        }
+    }
+}
+
+static void log_pair(const struct gct_mono_layout *layout, const MonoVTable *target)
+{
+    uint64_t hash = gct_mono_scramble(gct_mono_scramble(layout->serial) + (uintptr_t)target) | 1;
+    uint64_t slot = (hash >> 1) % PAIR_SLOTS;
+    while (logged_pairs[slot] != 0 && logged_pairs[slot] != hash)
+        slot = (slot + 1) % PAIR_SLOTS;
+    if (logged_pairs[slot] == hash || pairs_left == 0)
+        return;
+    logged_pairs[slot] = hash;
+    pairs_left--;
+    gct_emit_type_reference(atomic_load(&layout->vtable), target);
+}
+
+static void log_targets(const void *start, const struct gct_mono_layout *layout)
+{
+    for (unsigned i = 0; i < layout->count; i++) {
+        const MonoObject *target = ((MonoObject *const *)start)[layout->words[i]];
+        if (target)
+            log_pair(layout, target->vtable);
+    }
+}
+
+void gct_mono_log_references(MonoObject *object, const struct gct_mono_layout *layout)
+{
+    if (layout->element_size == 0) {
+        log_targets(object, layout);
+        return;
+    }
+    /* We read one element in each of several equal parts. In the first part it is the first one,
+     * because a list may have filled only the start of its array. */
+    MonoArray *array = (MonoArray *)object;
+    uint64_t length = mono_array_length(array);
+    uint64_t parts = length < ELEMENTS_PER_READING ? length : ELEMENTS_PER_READING;
+    const char *elements = mono_array_addr_with_size(array, 0, 0);
+    for (uint64_t part = 0; part < parts; part++) {
+        uint64_t index = part * length / parts;
+        if (part > 0)
+            index += gct_mono_next_random(&element_random) % (length / parts);
+        log_targets(elements + index * layout->element_size, layout);
+    }
+}

@@ -1,0 +1,80 @@
+/* The rare path of the sampler by type; see type_sampler.h. It takes no lock. */
+#include "type_sampler.h"
+
+#include "random.h"
+
+#include <gctrail/record.h>
+
+#include <math.h>
+#include <time.h>
+
+/* A pick takes one part in this many off the rate of its type. */
+#define RATE_DECAY 16U
+#define LEAST_MEAN_DISTANCE (4.0 * UINT32_MAX)
+
+/* A pick adds this much to the debt, and a sample by bytes takes 1 off. The mean distance doubles
+ * with each DEBT_PER_DOUBLING. */
+#define DEBT_PER_PICK 8U
+#define DEBT_PER_DOUBLING (128U * DEBT_PER_PICK)
+#define MAX_DEBT (20U * DEBT_PER_DOUBLING)
+
+_Atomic uint32_t gct_mono_type_rates[GCT_MONO_RATE_SLOTS];
+__thread int64_t gct_mono_type_distance;
+
+static _Atomic uint32_t debt;
+
+static __thread struct {
+    uint64_t random;
+    double mean_distance; /* of the distance drawn last; 0 before the first */
+} sampler __attribute__((tls_model("initial-exec")));
+
+/* Returns a number above 0 and at most 1. */
+static double random_fraction(void)
+{
+    if (sampler.random == 0) {
+        struct timespec now;
+        clock_gettime(CLOCK_MONOTONIC, &now);
+        sampler.random = gct_mono_scramble((uint64_t)now.tv_nsec) + (uintptr_t)&sampler;
+    }
+    return (double)((gct_mono_next_random(&sampler.random) >> 11) + 1) * 0x1p-53;
+}
+
+/* Threads may overwrite each other's changes, which does no harm. */
+static uint32_t update_debt(bool by_type, bool by_bytes)
+{
+    uint32_t owed = atomic_load(&debt);
+    if (by_bytes && owed > 0)
+        owed--;
+    else if (!by_bytes && by_type && owed < MAX_DEBT)
+        owed += DEBT_PER_PICK;
+    atomic_store(&debt, owed);
+    return owed;
+}
+
+static void draw_distance(uint32_t owed)
+{
+    sampler.mean_distance = LEAST_MEAN_DISTANCE * exp2((double)owed / DEBT_PER_DOUBLING);
+    gct_mono_type_distance = (int64_t)(-log(random_fraction()) * sampler.mean_distance);
+}
+
+uint64_t gct_mono_followed_weight(const void *vtable, uint64_t size, uint32_t rate,
+                                  uint64_t byte_weight)
+{
+    bool has_begun = sampler.mean_distance > 0;
+    bool by_type = has_begun && gct_mono_type_distance < 0;
+    double type_chance = has_begun ? -expm1(-(double)rate / sampler.mean_distance) : 0;
+    double byte_chance = (double)size / GCT_SAMPLE_BYTES;
+    /* With `stacks=all` every object is a sample, which is too many to follow. */
+    uint64_t byte_hits =
+        byte_weight == size ? random_fraction() <= byte_chance : byte_weight / GCT_SAMPLE_BYTES;
+    if (has_begun && !by_type && byte_hits == 0)
+        return 0;
+
+    if (by_type)
+        atomic_store(gct_mono_rate_slot(vtable), ~(rate - rate / RATE_DECAY));
+    draw_distance(update_debt(by_type, byte_hits > 0));
+    if (size >= GCT_SAMPLE_BYTES)
+        return size;
+    /* The divisor is the expected number of hits, so the expected weight is the size. */
+    return (uint64_t)llround((double)(size * (byte_hits + by_type)) / (byte_chance + type_chance));
+}
