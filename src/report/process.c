@@ -7,7 +7,7 @@ void gct_add_process_growth_notice(const gct_process_size *size, struct gct_resu
 {
     const struct gct_cell values[] = {
         GCT_CELL(BYTES, u, size->growth_bytes), GCT_CELL(DURATION, u, size->growth_ns),
-        GCT_CELL(BYTES, u, size->last_bytes), GCT_CELL(BYTES, u, size->last_heap_bytes)};
+        GCT_CELL(BYTES, u, size->peak_bytes), GCT_CELL(BYTES, u, size->last_heap_bytes)};
     if (size->grows_outside_heap)
         gct_add_notice(result,
                        size->last_heap_bytes ? GCT_NOTICE_GROWS_OUTSIDE_HEAP

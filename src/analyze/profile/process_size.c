@@ -181,7 +181,6 @@ static void judge_growth(const struct collector *collector)
     result->grows_outside_heap = true;
     result->growth_bytes = growth;
     result->growth_ns = gct_length_of(span) / PARTS * (PARTS - 1);
-    result->last_bytes = last->size;
     result->last_heap_bytes = last->heap;
 }
 

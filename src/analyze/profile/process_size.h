@@ -21,7 +21,6 @@ typedef struct gct_process_size {
     /* These members describe that growth, up to the teardown or the end of the scope. */
     uint64_t growth_bytes;
     uint64_t growth_ns;
-    uint64_t last_bytes;      /* the resident size at its end */
     uint64_t last_heap_bytes; /* 0 if a size limit has removed the last change to it */
 } gct_process_size;
 

@@ -97,6 +97,9 @@ static void add_process(const struct gct_report *report, const gct_summary *summ
     const gct_process_size *size = summary->process_size;
     struct gct_cell peak = size->peak_bytes ? GCT_CELL(BYTES, u, size->peak_bytes) : GCT_NO_CELL;
     gct_result_add_fact(report->result, "peak_rss_bytes", NULL, peak);
+    gct_result_add_fact(report->result, "peak_rss_is_lower_bound", NULL,
+                        size->peak_bytes ? GCT_CELL(BOOL, u, size->peak_is_lower_bound)
+                                         : GCT_NO_CELL);
     if (size->peak_bytes)
         gct_add_headline(report, "Peak resident size", peak, GCT_NO_CELL,
                          size->peak_is_lower_bound ? "or more, between the runtime's readings"
