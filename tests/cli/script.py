@@ -53,8 +53,9 @@ class Script:
     `events[entry]` holds each expected event: its kind under `event`, its thread (0 to 3) under
     `by`, and its fields. The caller must emit only events that the current level records."""
 
-    def __init__(self, settings=""):
+    def __init__(self, settings="", runtime=""):
         self.settings = settings
+        self.runtime = runtime
         self.lines = []
         self.events = []
         self.current = 0
@@ -114,7 +115,11 @@ class Script:
             text=True,
             timeout=120,
             capture_output=True,
-            env={**os.environ, "GCTRAIL": f"output={path},{self.settings}"},
+            env={
+                **os.environ,
+                "GCTRAIL": f"output={path},{self.settings}",
+                "SCRIPTED_RUNTIME": self.runtime,
+            },
         )
         assert done.returncode == (-9 if "kill" in self.lines else 0), done.stderr
         self.tids = dict(map(int, line.split()) for line in done.stdout.splitlines())

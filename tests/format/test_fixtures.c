@@ -11,7 +11,7 @@ static void check(const struct workload *workload, guint events, uint64_t first_
     gct_reader *reader = open_trace(path);
     assert_int_equal(gct_reader_info(reader)->version, 1);
     assert_int_equal(gct_reader_info(reader)->first_entry, first_entry);
-    assert_string_equal(gct_reader_property(reader, "runtime"), "workload");
+    assert_string_equal(gct_reader_property(reader, "level"), "objects");
     assert_string_equal(gct_reader_property(reader, "host"), "fixture");
     assert_string_equal(gct_reader_property(reader, "command"), "./make_fixtures");
     assert_is_workload(workload, reader);

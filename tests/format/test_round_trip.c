@@ -46,7 +46,8 @@ static void named_members_hold_the_fields(void **state)
     (void)state;
     static char too_long[GCT_MAX_EVENT_DATA + 10];
     memset(too_long, 'x', sizeof too_long - 1);
-    assert_true(gct_start(&(struct gct_config){.output = "trace.gct", .runtime = "a\tb"}));
+    assert_true(gct_start(
+        &(struct gct_config){.output = "trace.gct", .order = GCT_ORDER_EXACT, .runtime = "a\tb"}));
     gct_emit_world_stopping(-1);
     gct_emit_counter_float(7, -2.5);
     gct_emit_image_load((void *)0x10, too_long, "no room");
@@ -57,7 +58,7 @@ static void named_members_hold_the_fields(void **state)
     assert_string_equal(gct_reader_property(reader, "runtime"), "a\tb");
     assert_null(gct_reader_property(reader, "no such key"));
     const struct gct_event *events = NULL;
-    assert_int_equal(gct_reader_next(reader, &events), 4);
+    assert_int_equal(gct_reader_next(reader, &events), 5);
     assert_int_equal(events[0].as.world_stopping.generation, -1);
     assert_true(GCT_HAS(&events[0], world_stopping, generation));
     assert_false(GCT_HAS(&events[0], world_stopping, timestamp));
@@ -67,6 +68,7 @@ static void named_members_hold_the_fields(void **state)
     assert_int_equal(events[3].as.cpu_sample.addresses.list->count, 0);
     assert_int_equal(events[3].as.cpu_sample.methods.list->items[1], 3);
     assert_int_equal(events[3].as.cpu_sample.il_offsets.list->count, 0);
+    assert_int_equal(events[4].kind, GCT_EV_resident_size);
     assert_int_equal(gct_reader_next(reader, &events), 0);
     assert_int_equal(gct_reader_next(reader, &events), 0);
 

@@ -110,10 +110,10 @@ static void *play(void *argument)
 
 static void run_child(const struct workload *workload, const char *path)
 {
+    /* It names no runtime, so that the trace has no readings of the resident size. */
     gct_start(&(struct gct_config){.output = path,
                                    .level = GCT_LEVEL_OBJECTS,
                                    .limit = workload->limit,
-                                   .runtime = "workload",
                                    .events = declared,
                                    .event_count = G_N_ELEMENTS(declared)});
     pthread_barrier_t barrier;

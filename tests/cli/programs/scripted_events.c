@@ -177,6 +177,7 @@ int main(int argc, char **argv)
 {
     const struct gct_config config = {.level = GCT_LEVEL_OBJECTS,
                                       .order = GCT_ORDER_EXACT,
+                                      .runtime = getenv("SCRIPTED_RUNTIME"),
                                       .events = declared,
                                       .event_count = sizeof declared / sizeof *declared};
     if (argc > 1)
