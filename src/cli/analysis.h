@@ -29,12 +29,12 @@ typedef struct {
     char **threads;
     GArray *thread_ids;
     struct gct_trace_choice choice;
+    bool scope_is_empty;
     bool top_given;
     uint64_t top;
     const struct gct_presenter *presenter;
     struct gct_output output;
     struct gct_context context;
-    bool scope_is_empty;
     gct_driver *driver;
     struct gct_result *result;
 } gct_analysis;

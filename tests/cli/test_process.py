@@ -30,13 +30,15 @@ def readings(trace="trace.gct"):
     return query("grep", trace, "--event", "resident_size", "--top", "all", status=None)["rows"]
 
 
-def sizes(resident, heap=lambda step: 4, script=None):
+def sizes(resident, heap=lambda step: 4, methods=0):
     """Scripts 100 s of sizes, which are functions from the second to MiB."""
-    script, peak = script or Script(), 0
+    script, peak = Script(), 0
     for step in range(100):
         script.at(step * 1000 * MS)
         if heap and (step == 0 or heap(step) != heap(step - 1)):
             script.emit("heap_size", heap(step) * MIB)
+        for method in range(methods):
+            script.emit("method_name", 1 + step * methods + method, "P:M ()")
         peak = max(peak, resident(step))
         if step == 0 or resident(step) != resident(step - 1):
             script.emit("resident_size", resident(step) * MIB, peak * MIB)
@@ -48,7 +50,7 @@ LEAKING = {
     "in bursts": (lambda t: 20 + t // 20 * 30,),
     "from the middle on": (lambda t: 20 + 2 * max(t - 55, 0),),
     "under a sawtooth": (lambda t: 20 + t + t % 7 * 10,),
-    "after the heap has shrunk": (lambda t: 520 if t < 9 else 20 + t, lambda t: 500 if t < 9 else 4),
+    "after a large heap": (lambda t: 520 if t < 9 else 20 + t, lambda t: 500 if t < 9 else 4),
 }
 HEALTHY = {
     "start-up": (lambda t: 20 + 20 * min(t, 10),),
@@ -75,7 +77,14 @@ def test_growth_is_judged_in_scope_and_before_the_teardown():
     script = sizes(lambda t: 20 + t).emit("teardown")
     trace = script.at(500_000 * MS).emit("resident_size", 10 * MIB, 119 * MIB).record()
     assert b"up to 119 MiB of resident memory, over a heap of 4.00 MiB" in notices(trace)
-    assert GROWS in notices(trace, "--since", "30s") and GROWS not in notices(trace, "--until", "20s")
+    assert GROWS in notices(trace, "--since", "30s")
+    assert GROWS not in notices(trace, "--until", "20s")
+
+
+@pytest.mark.parametrize("methods_per_second, is_reported", [(10, True), (300, False)])
+def test_compiled_code_is_no_leak(methods_per_second, is_reported):
+    trace = sizes(lambda t: 20 + t, methods=methods_per_second).record()
+    assert (GROWS in notices(trace)) == is_reported
 
 
 def test_the_peak_is_that_of_the_scope():
@@ -123,7 +132,7 @@ def finalizer_notice(script, *options, until_ms=9000):
 
 def test_a_finalizer_without_an_end_is_blocked():
     found = finalizer_notice(finalizer())
-    assert b"of unknown type is blocked: it began at 1.000000s, and had not returned 8.00 s" in found
+    assert b"unknown type is blocked: it began at 1.000000s, and had not returned 8.00 s" in found
     assert b"returned 4.00 s" in finalizer_notice(finalizer(), "--since", "3s", "--until", "5s")
     assert not finalizer_notice(finalizer(), "--until", "1.5s")
     assert not finalizer_notice(finalizer(), until_ms=1900)
@@ -198,7 +207,8 @@ class TestOnLibgc:
             launch = f"import os, sys; big = b'x' * {mebibytes * MIB}; os.execv(sys.argv[1], ['a'])"
             command = [sys.executable, "-c", launch, build_with_libgc("resident.c")]
             if not has_proc:
-                command = [*private, "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "-", *command]
+                hide_proc = 'mount -t tmpfs none /proc && exec "$@"'
+                command = [*private, "sh", "-c", hide_proc, "-", *command]
             Path("trace.gct").unlink(missing_ok=True)
             boehm.record("", *command, input=steps)
             return summary()["peak_rss_bytes"]

@@ -67,7 +67,7 @@ def test_every_command_makes_the_same_choice():
     assert query("why", trace, "Local")["summary"]["shot"] == 1
     assert query("diff", trace, "--fail-above", "1M", status=1)["summary"]["shot_after"] == 1
     assert query("diff", trace, "--fail-above", "9M")["summary"]["above_limit"] is False
-    assert b"Local" in gctrail("export", trace, "--format", "folded", "--profile", "heap").stdout
+    assert b"Local" in gctrail("export", trace, "--to", "folded", "--profile", "heap").stdout
     assert query("report", trace)["summary"]["live"][0]["type"] == "Local"
     gctrail("report", trace, "--html", "page.html")
     assert SKIPPED + b"2" in open("page.html", "rb").read()

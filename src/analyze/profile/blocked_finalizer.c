@@ -14,6 +14,7 @@ struct collector {
     bool is_running;
     gct_blocked_finalizer running; /* `is_found` once an event has called it blocked */
     uint64_t flushed_ns;           /* the time of the last `sync_point` */
+    uint64_t lost_until_ns;        /* the end of a finalizer may be missing up to this time */
 };
 
 static void end_running(struct collector *collector, const struct gct_event *event)
@@ -55,9 +56,9 @@ static void add_event(struct collector *collector, const struct gct_event *event
     case GCT_EV_sync_point:
         collector->flushed_ns = event->time_ns;
         break;
-    case GCT_EV_lost: /* the finalizer's end may be among the lost events */
+    case GCT_EV_lost:
         if (gct_marks_loss_of(event, GCT_FAMILY_BIT(RUNTIME)))
-            end_running(collector, event);
+            collector->lost_until_ns = MAX(collector->lost_until_ns, event->as.lost.until_ns);
         break;
     default:
         end_running(collector, event);
@@ -93,7 +94,9 @@ static void finish(void *state)
         return;
     gct_blocked_finalizer last = collector->running;
     last.duration_ns = gct_time_between(last.since_ns, known_until_ns(collector));
-    last.is_found |= last.duration_ns > BLOCKED_AFTER_NS;
+    bool may_have_lost_end =
+        collector->lost_until_ns > 0 && collector->lost_until_ns >= last.since_ns;
+    last.is_found |= last.duration_ns > BLOCKED_AFTER_NS && !may_have_lost_end;
     last.lasts_to_end = true;
     if (last.is_found)
         *collector->result = last;

@@ -19,11 +19,17 @@
 #define LEAST_GROWTH_BYTES (UINT64_C(32) << 20)
 #define LEAST_GROWTH_DIVISOR 4U
 
+/* Compiling a method takes native memory for its code and its metadata. One to two kibibytes is
+ * usual, and this much of the growth is put down to each. */
+#define BYTES_PER_METHOD 4096U
+
 struct reading {
     uint64_t entry;
     uint64_t time_ns;
     uint64_t size;
     uint64_t heap;
+    uint64_t
+        methods; /* how many have been named so far, which a runtime does as it compiles them */
 };
 
 struct collector {
@@ -34,6 +40,7 @@ struct collector {
 
     GArray *readings; /* those in scope, after the one that was in force at its start */
     uint64_t peak;    /* since the start of the process */
+    uint64_t methods;
     bool has_counter;
     uint64_t counter; /* the id of the runtime's counter for the resident size */
 
@@ -69,7 +76,8 @@ static void add_reading(struct collector *collector, const struct gct_event *eve
     result->peak_bytes = MAX(result->peak_bytes, size);
     collector->peak = MAX(collector->peak, peak);
     /* While a process keeps growing, its peak is its size, and can stand in for an unknown one. */
-    struct reading reading = {event->entry, event->time_ns, size ? size : peak, collector->heap};
+    struct reading reading = {event->entry, event->time_ns, size ? size : peak, collector->heap,
+                              collector->methods};
     g_array_append_val(collector->readings, reading);
 }
 
@@ -94,6 +102,8 @@ static void add_event(struct collector *collector, const struct gct_event *event
         add_reading(collector, event, as->resident_size.size, as->resident_size.peak);
     } else if (event->kind == GCT_EV_heap_size) {
         add_heap_size(collector, as->heap_size.size);
+    } else if (event->kind == GCT_EV_method_name) {
+        collector->methods++;
     } else if (event->kind == GCT_EV_counter_name) {
         const char *wanted = collector->context->traits.resident_size_counter;
         if (strcmp(as->counter_name.name.text, wanted) == 0) {
@@ -113,9 +123,10 @@ static bool consume(void *collector, const struct gct_event *events, size_t coun
     return true;
 }
 
-/* Finds the floor and the heap's size at the start of each part, and at the end of the last. */
+/* Finds the floor and the reading in force at the start of each part, and at the end of the last.
+ */
 static void measure_parts(const GArray *readings, struct gct_time_span span,
-                          uint64_t floors[PARTS + 1], uint64_t heaps[PARTS + 1])
+                          uint64_t floors[PARTS + 1], struct reading in_force[PARTS + 1])
 {
     guint index = readings->len - 1;
     const struct reading *reading = reading_at(readings, index);
@@ -127,7 +138,7 @@ static void measure_parts(const GArray *readings, struct gct_time_span span,
             floor = MIN(floor, excess(reading->size, reading->heap));
         }
         floors[part] = floor;
-        heaps[part] = reading->heap;
+        in_force[part] = *reading;
     }
 }
 
@@ -169,13 +180,16 @@ static void judge_growth(const struct collector *collector)
     span.last_ns = MIN(span.last_ns, teardown.time_ns);
 
     uint64_t floors[PARTS + 1];
-    uint64_t heaps[PARTS + 1];
-    measure_parts(readings, span, floors, heaps);
-    const struct reading *last = reading_at(readings, readings->len - 1);
+    struct reading in_force[PARTS + 1];
+    measure_parts(readings, span, floors, in_force);
+    const struct reading *first = &in_force[1];
+    const struct reading *last = &in_force[PARTS];
     uint64_t growth = floors[PARTS] - floors[1];
+    uint64_t unexplained = excess(growth, (last->methods - first->methods) * BYTES_PER_METHOD);
     /* A collector's own tables grow with its heap, so the growth must also outrun the heap's. */
-    if (growth < LEAST_GROWTH_BYTES || growth < last->size / LEAST_GROWTH_DIVISOR ||
-        growth < excess(heaps[PARTS], heaps[1]) || !keeps_rising(floors) || !knows_heap(collector))
+    if (unexplained < LEAST_GROWTH_BYTES || unexplained < last->size / LEAST_GROWTH_DIVISOR ||
+        unexplained < excess(last->heap, first->heap) || !keeps_rising(floors) ||
+        !knows_heap(collector))
         return;
     gct_process_size *result = collector->result;
     result->grows_outside_heap = true;
@@ -201,7 +215,8 @@ gct_process_size *gct_process_size_collect(gct_driver *driver)
     result->peak_is_lower_bound = !has_events;
 
     /* The pass ignores the scope, because each size holds until the next one is logged. */
-    static const enum gct_kind kinds[] = {GCT_EV_heap_size, GCT_EV_resident_size};
+    static const enum gct_kind kinds[] = {GCT_EV_heap_size, GCT_EV_resident_size,
+                                          GCT_EV_method_name};
     gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
     if (!has_events) {
         gct_filter_add_kind(filter, GCT_EV_counter_name);

@@ -5,7 +5,8 @@
  * time is the least excess from then on, which is the memory that is never given back.
  *
  * The process grows outside the heap if the floor rises by much, in several parts of the run, and
- * still does so near the end. Start-up and a one-time load therefore do not count. */
+ * still does so near the end. Start-up and a one-time load therefore do not count, and an
+ * allowance is made for the code that the runtime compiles. */
 #ifndef GCT_ANALYZE_PROFILE_PROCESS_SIZE_H
 #define GCT_ANALYZE_PROFILE_PROCESS_SIZE_H
 
