@@ -4,6 +4,7 @@
  * A concurrent collection keeps the objects that died while it ran. So if a snapshot is due then,
  * we run a collection of our own right after it. Our collections run on the finalizer thread,
  * because any thread can wake that one. */
+#include "ephemerons.h"
 #include "module.h"
 #include "object_size.h"
 #include "transient_roots.h"
@@ -38,11 +39,11 @@ static void on_roots(MonoProfiler *profiler, uint64_t count, const mono_byte *co
 static int on_object(MonoObject *object, MonoClass *class, uintptr_t slot_size, uintptr_t count,
                      MonoObject **values, uintptr_t *offsets, void *data)
 {
-    (void)class;
     (void)data;
     if (slot_size > 0) {
         gct_emit_snapshot_object(object, object->vtable, gct_mono_object_size(object));
         totals.objects++;
+        totals.references += gct_mono_log_ephemerons(object, class);
     }
     for (uintptr_t i = 0; i < count; i++)
         gct_emit_snapshot_reference(object, offsets[i], values[i]);
