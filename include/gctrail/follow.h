@@ -69,7 +69,7 @@ GCT_API void gct_note_concurrent_marking(void);
 
 /* Returns the share of the followed bytes, from 0 to 1, that have survived a partial collection but
  * no full one, and stores their number in `*bytes`. Those objects may be garbage that nothing has
- * collected yet. */
+ * collected yet. Until the first check, that is true of everything that has been allocated. */
 GCT_API double gct_unproven_survivors(uint64_t *bytes);
 
 #ifdef __cplusplus

@@ -98,8 +98,14 @@ void gct_note_concurrent_marking(void)
 double gct_unproven_survivors(uint64_t *bytes)
 {
     struct gct_recorder *recorder = gct_recorder_at_level(GCT_LEVEL_GC);
-    uint64_t unproven = recorder ? atomic_load(&recorder->session.following.unproven_bytes) : 0;
-    uint64_t live = recorder ? atomic_load(&recorder->session.following.live_bytes) : 0;
+    uint64_t unproven = 0;
+    uint64_t live = 0;
+    if (recorder) {
+        const struct gct_following *following = &recorder->session.following;
+        unproven = atomic_load(atomic_load(&following->is_checked) ? &following->unproven_bytes
+                                                                   : &following->clock);
+        live = atomic_load(&following->live_bytes);
+    }
     if (bytes)
         *bytes = unproven;
     /* A check may come between the two loads, so the part can exceed the whole. */

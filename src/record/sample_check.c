@@ -218,6 +218,7 @@ static void sort_back(struct check *check)
     struct gct_following *following = &check->recorder->session.following;
     atomic_store(&following->live_bytes, table->old_bytes.all + young_bytes.all);
     atomic_store(&following->unproven_bytes, table->old_bytes.unproven + young_bytes.unproven);
+    atomic_store(&following->is_checked, true);
 }
 
 static void run_check(struct check *check)

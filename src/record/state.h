@@ -96,7 +96,8 @@ struct gct_following {
     _Atomic uint32_t recording; /* see gct_recording_number */
     _Atomic bool is_marking;    /* whether a concurrent collection began at `marking_clock` */
     _Atomic uint64_t marking_clock;
-    _Atomic uint64_t live_bytes; /* as of the last check */
+    _Atomic bool is_checked; /* whether there has been a check, which sets the next two */
+    _Atomic uint64_t live_bytes;
     _Atomic uint64_t unproven_bytes;
     struct gct_sample_history *_Atomic history; /* from the first check under a size limit on */
 };
