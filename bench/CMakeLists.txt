@@ -47,3 +47,31 @@ gct_bench_program(trees-malloc boehm/trees.c)
 gct_bench_program(trees-libgc boehm/trees.c)
 target_compile_definitions(bench-trees-libgc PRIVATE WITH_LIBGC)
 target_link_libraries(bench-trees-libgc PRIVATE gc)
+
+gct_bench_program(live-heap following/live_heap.c)
+target_link_libraries(bench-live-heap PRIVATE gc)
+
+# The peer for following samples: an adapter's own object files, except that `source` takes the
+# place of allocations.c.
+function(gct_bench_adapter adapter source)
+    if(NOT TARGET ${adapter})
+        return()
+    endif()
+    set(peer bench-${adapter})
+    add_library(${peer} MODULE ${source}
+        "$<FILTER:$<TARGET_OBJECTS:${adapter}>,EXCLUDE,/allocations[.]c[.]o$>")
+    set_target_properties(${peer} PROPERTIES OUTPUT_NAME ${adapter}
+        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/not-following)
+    foreach(property LINK_LIBRARIES LINK_OPTIONS COMPILE_OPTIONS INCLUDE_DIRECTORIES)
+        get_property(value TARGET ${adapter} PROPERTY ${property})
+        set_property(TARGET ${peer} PROPERTY ${property} "${value}")
+    endforeach()
+    target_include_directories(${peer} SYSTEM PRIVATE ${ARGN})
+    # If a function is renamed, the macro that removes its calls must not quietly stop doing so.
+    target_compile_options(${peer} PRIVATE -Werror=unused-macros)
+    add_dependencies(${peer} ${adapter})
+    add_dependencies(bench ${peer})
+endfunction()
+
+gct_bench_adapter(gctrail-boehm-adapter following/boehm_peer.c ${BOEHM_INCLUDE_DIRS})
+gct_bench_adapter(mono-profiler-gctrail following/mono_peer.c ${MONO_INCLUDE_DIRS})

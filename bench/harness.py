@@ -80,13 +80,18 @@ class Harness:
         """Returns the count of each kind, mix_events and block_bytes. Fails if events were lost."""
         return self.numbers([self.driver("trace"), "count", trace])
 
-    def check_and_remove_trace(self, trace: Path, required_events: Sequence[str]) -> None:
-        """Checks that the trace has the required kinds of event, and removes it.
+    def check_and_remove_trace(
+        self, trace: Path, required_events: Sequence[str], forbidden_events: Sequence[str] = ()
+    ) -> None:
+        """Checks that the trace has the required kinds of event and no forbidden one.
 
-        Without this check, a recording that missed its events would look cheap."""
-        missing = set(required_events) - set(self.count_trace(trace))
-        if missing:
+        Without this check, a recording that missed its events would look cheap. The trace is then
+        removed."""
+        kinds = set(self.count_trace(trace))
+        if missing := set(required_events) - kinds:
             raise BenchError(f"a trace lacks {', '.join(missing)}")
+        if unwanted := set(forbidden_events) & kinds:
+            raise BenchError(f"a trace has {', '.join(unwanted)}")
         trace.unlink()
 
     def recorded_seconds(

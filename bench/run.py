@@ -13,6 +13,7 @@ from pathlib import Path
 import boehm_cost
 import caller_cost
 import file_cost
+import following_cost
 import heap_model
 import html_report
 import memory_use
@@ -41,6 +42,7 @@ SECTIONS: dict[str, Callable[[Harness], Iterator[Row]]] = {
     "heap-shots": snapshots.heap_shots_of_mcs,
     "boehm": boehm_cost.levels,
     "boehm-stacks": boehm_cost.all_stacks,
+    "following": following_cost.cpu_and_memory,
     "html": html_report.page_size,
 }
 

@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from harness import BenchError, Command, Harness, environment
 from pairing import Samples, take_rounds
@@ -27,6 +28,9 @@ class Contender:
     record_options: Sequence[str] | None = None
     # The kinds of event that the trace must have for the measurement to count.
     required_events: Sequence[str] = ()
+    forbidden_events: Sequence[str] = ()
+    # The program that records, if it is not the build's own.
+    gctrail: Path | None = None
 
 
 def at_level(level: str, program: Command) -> Contender:
@@ -94,14 +98,17 @@ def side_by_side(
 
     def command(name: str) -> Command:
         program, options = contenders[name].program, contenders[name].record_options
-        record: Command = [harness.build / "gctrail", "record", "-o", traces[name]]
+        gctrail = contenders[name].gctrail or harness.build / "gctrail"
+        record: Command = [gctrail, "record", "-o", traces[name]]
         return program if options is None else [*record, *options, "--", *program]
 
     def one_round(order: Sequence[str]) -> dict[str, float]:
         seconds = cpu_seconds_in_slices(harness, {name: command(name) for name in order})
         for name, contender in contenders.items():
             if contender.record_options is not None:
-                harness.check_and_remove_trace(traces[name], contender.required_events)
+                harness.check_and_remove_trace(
+                    traces[name], contender.required_events, contender.forbidden_events
+                )
         return seconds
 
     return take_rounds(title, harness.rounds(rounds), list(contenders), one_round)
