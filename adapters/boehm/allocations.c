@@ -9,6 +9,8 @@
 #include "state.h"
 #include "typed_arrays.h"
 
+#include <gctrail/snapshot.h>
+
 #include <errno.h>
 #include <string.h>
 #include <wchar.h>
@@ -75,6 +77,7 @@ OUT_OF_LINE void store_info(void *object, size_t size, uint32_t type)
     const void *slot = LIBGC(base)(object);
     if (slot)
         gct_boehm_put_info(slot, object, size, type);
+    gct_snapshot_count_allocation(size);
 }
 
 INLINE void note_allocation(void *object, size_t size, uint32_t type)

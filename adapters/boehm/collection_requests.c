@@ -3,9 +3,14 @@
  * Collecting from the recorder's thread has two costs: libgc stops the program with a signal, which
  * cuts its sleeps short, and libgc must have been told to expect threads. So normally a request
  * only sets a flag, and the program's next allocation collects. The exception is --heap=request,
- * under which the recorder's thread collects, so that an idle program can answer too. */
+ * under which the recorder's thread collects, so that an idle program can answer too.
+ *
+ * That thread also collects when SIGINT or SIGTERM is about to kill the program. The interrupted
+ * thread is held in the signal's handler meanwhile, and never runs again, so neither cost arises.
+ */
 #include "collection_requests.h"
 
+#include "safe_points.h"
 #include "state.h"
 #include "threads.h"
 
@@ -17,6 +22,7 @@
 #include <unistd.h>
 
 static bool collects_in_background;
+static bool relies_on_exit; /* the schedule has no snapshot but the last */
 static _Atomic bool expects_threads;
 static _Atomic bool is_collection_requested;
 
@@ -71,8 +77,13 @@ void gct_boehm_collect_if_requested(void)
 {
     if (atomic_load_explicit(&is_collection_requested, memory_order_relaxed) &&
         gct_wants(GCT_LEVEL_GC) && atomic_exchange(&is_collection_requested, false) &&
-        gct_snapshot_wanted() && LIBGC(thread_is_registered)() && !find_obstacle())
-        collect();
+        gct_snapshot_wanted() && LIBGC(thread_is_registered)() && !find_obstacle()) {
+        if (gct_is_ending())
+            collect_without_finalizers(NULL);
+        else
+            collect();
+        gct_deliver_ending_signal();
+    }
 }
 
 void gct_boehm_request_collection(void)
@@ -83,10 +94,13 @@ void gct_boehm_request_collection(void)
 
 static void on_collection_request(void)
 {
-    if (!expects_threads)
+    if (!expects_threads) {
         is_collection_requested = true;
-    else if (!find_obstacle())
+        return;
+    }
+    if (!find_obstacle())
         collect_on_unregistered_thread();
+    gct_deliver_ending_signal();
 }
 
 static void at_exit(void)
@@ -100,8 +114,11 @@ static void at_exit(void)
     bool is_unregistered = !obstacle && !LIBGC(thread_is_registered)();
     if (is_unregistered && !gct_boehm_has_had_other_threads())
         obstacle = "the program exits on a thread that libgc does not know";
+    if (!obstacle && !is_unregistered && !gct_boehm_is_on_known_stack())
+        obstacle = "the program exits on a stack that libgc does not know";
     if (obstacle) {
-        dprintf(STDERR_FILENO, "gctrail: no snapshot at exit: %s\n", obstacle);
+        if (relies_on_exit)
+            dprintf(STDERR_FILENO, "gctrail: no snapshot at exit: %s\n", obstacle);
         return;
     }
     gct_snapshot_ask();
@@ -134,10 +151,38 @@ void gct_boehm_allow_background_collections(void)
     }
 }
 
+static bool on_ending_signal(const struct gct_interruption *interruption)
+{
+    if (!expects_threads && !gct_boehm_is_collecting && !gct_snapshot_wanted())
+        gct_deliver_ending_signal();
+    if (!gct_boehm_is_outside_libgc(interruption))
+        return false;
+    /* A sleeping thread is held even if that is of no use to us, or it would see EINTR. */
+    bool is_sleeping = interruption->activity == GCT_ACTIVITY_SLEEPING;
+    if (expects_threads)
+        return is_sleeping;
+    if (find_obstacle())
+        gct_deliver_ending_signal();
+    if (!LIBGC(thread_is_registered)())
+        return is_sleeping;
+    if (!gct_boehm_is_on_known_stack()) {
+        if (is_sleeping)
+            gct_deliver_ending_signal();
+        return false;
+    }
+    expect_threads();
+    expects_threads = true;
+    return true;
+}
+
 void gct_boehm_watch_collection_requests(const struct gct_config *config)
 {
     collects_in_background = config->heap == GCT_HEAP_REQUEST;
+    relies_on_exit = config->heap == GCT_HEAP_EXIT;
     gct_set_snapshot_prompt(on_collection_request);
-    if (config->heap == GCT_HEAP_EXIT)
+    if (gct_snapshot_at_end()) {
         atexit(at_exit);
+        gct_boehm_prepare_safe_points();
+        gct_delay_ending_signals(on_ending_signal);
+    }
 }

@@ -1,5 +1,6 @@
 /* Collection requests. A snapshot can only be taken during a full collection, so the adapter runs
- * one when the user asks for a snapshot, when a period has passed, and at exit. */
+ * one when the user asks for a snapshot, when the schedule wants one, and when the program
+ * ends. */
 #ifndef GCT_BOEHM_COLLECTION_REQUESTS_H
 #define GCT_BOEHM_COLLECTION_REQUESTS_H
 

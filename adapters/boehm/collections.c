@@ -23,6 +23,7 @@ enum { PARTIAL, FULL, GENERATIONS };
 
 static bool takes_snapshots;
 static bool takes_scheduled_snapshots;
+static bool takes_auto_snapshots; /* gct_snapshot_due then counts nothing, and may be asked twice */
 static bool samples_cpu;
 static _Atomic bool has_stop_function;
 
@@ -79,7 +80,9 @@ static bool wants_snapshots(void)
 static bool needs_roots(void)
 {
     return wants_snapshots() && generation == FULL && markings == 1 &&
-           (takes_scheduled_snapshots || !has_gathered_roots || gct_snapshot_wanted());
+           (takes_scheduled_snapshots || !has_gathered_roots ||
+            (takes_auto_snapshots ? gct_snapshot_due(gct_boehm_is_collecting_on_request)
+                                  : gct_snapshot_wanted()));
 }
 
 /* A stop function can end a full collection after libgc has announced it, but before it has cleared
@@ -245,6 +248,7 @@ void gct_boehm_watch_collections(gct_boehm_function *targets, const struct gct_c
 {
     takes_snapshots = config->heap != GCT_HEAP_OFF;
     takes_scheduled_snapshots = config->heap == GCT_HEAP_MAJOR;
+    takes_auto_snapshots = config->heap == GCT_HEAP_AUTO;
     samples_cpu = config->cpu_hz > 0;
     gct_boehm_last_collector = getpid();
     TAKE_OVER(on_collection_event, on_phase)

@@ -5,6 +5,7 @@
 #include "code_ids.h"
 #include "libgc.h"
 
+#include <gctrail/ending.h>
 #include <gctrail/record.h>
 
 /* gct_unshare and gct_setns make the same call themselves, which comes through the stubs again. */
@@ -48,4 +49,6 @@ static void before_filter(void)
 }
 
 const struct gct_boehm_libc_hooks gct_boehm_libc_hooks = {
-    on_dlclose, on_unshare, on_setns, gct_before_dropping_privileges, before_filter};
+    on_dlclose,    on_unshare,
+    on_setns,      gct_before_dropping_privileges,
+    before_filter, gct_after_signal_action};

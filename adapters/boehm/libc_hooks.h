@@ -6,6 +6,8 @@
 
 #include "functions.h"
 
+struct sigaction;
+
 struct gct_boehm_libc_hooks {
     int (*dlclose)(int (*next)(void *), void *handle);
     int (*unshare)(int (*next)(int), int flags);
@@ -14,6 +16,9 @@ struct gct_boehm_libc_hooks {
     /* These two are called before the program's own call, which then goes ahead unchanged. */
     void (*before_dropping_privileges)(void);
     void (*before_filtering_system_calls)(void);
+
+    /* This is called after sigaction or signal has succeeded, and may change the old action. */
+    void (*after_signal_action)(int number, struct sigaction *old);
 };
 
 #define GCT_BOEHM_LIBC_HOOKS "gct_boehm_libc_hooks"

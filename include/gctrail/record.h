@@ -56,13 +56,16 @@ enum gct_on_full { GCT_ON_FULL_WAIT, GCT_ON_FULL_DROP };
 enum gct_stacks { GCT_STACKS_SAMPLED, GCT_STACKS_ALL };
 
 /* When to take heap snapshots; see <gctrail/snapshot.h>. With every value but GCT_HEAP_OFF,
- * `gctrail snapshot` can also request one. */
+ * `gctrail snapshot` can also request one. All the others but GCT_HEAP_REQUEST also want one when
+ * the program ends. */
 enum gct_heap {
     GCT_HEAP_OFF,
     GCT_HEAP_MAJOR,  /* at every `heap_every`th full collection; by default at each */
     GCT_HEAP_PERIOD, /* `heap_every` nanoseconds after the previous snapshot */
     GCT_HEAP_EXIT,
-    GCT_HEAP_REQUEST
+    GCT_HEAP_REQUEST,
+    GCT_HEAP_AUTO, /* a few, spread over the run, in about a tenth of its time */
+    GCT_HEAP_SIZE  /* after every `heap_every` bytes of allocation */
 };
 
 /* The settings of a recording. A member that is zero gets its default. gct_start copies what it

@@ -30,16 +30,25 @@ GCT_API bool gct_snapshot_due(bool prompted);
 /* Returns whether a snapshot is wanted, and is waiting for the next full collection. */
 GCT_API bool gct_snapshot_wanted(void);
 
-/* Asks for a snapshot at the next full collection. Under GCT_HEAP_EXIT, call this as the runtime
- * shuts down, and then run a full collection. */
+/* Asks for a snapshot at the next full collection. */
 GCT_API void gct_snapshot_ask(void);
+
+/* Returns whether the schedule wants a last snapshot. If so, call gct_snapshot_ask as the runtime
+ * shuts down, and then run a full collection. For an end by a signal, see <gctrail/ending.h>. */
+GCT_API bool gct_snapshot_at_end(void);
+
+/* GCT_HEAP_AUTO and GCT_HEAP_SIZE go by the bytes that gct_sample has seen. At GCT_LEVEL_GC it sees
+ * none, so report them here, singly or in bulk. An estimate will do. At higher levels this does
+ * nothing. Without any bytes, GCT_HEAP_AUTO goes by time, and GCT_HEAP_SIZE is never due. */
+GCT_API void gct_snapshot_count_allocation(uint64_t bytes);
 
 /* Begins a snapshot. A second call in the same pause starts the snapshot afresh. */
 GCT_API void gct_snapshot_begin(void);
 
 /* Ends the snapshot. The arguments say how many snapshot_object, snapshot_reference and
  * snapshot_root events you have emitted since gct_snapshot_begin, so that a reader can tell if any
- * were lost. Do not call this if the walk of the heap was incomplete. */
+ * were lost. Count each snapshot_ephemeron event as a reference. Do not call this if the walk of
+ * the heap was incomplete. */
 GCT_API void gct_snapshot_end(uint64_t objects, uint64_t references, uint64_t roots);
 
 /* Sets the function by which the recorder requests a full collection from the runtime. When a

@@ -73,8 +73,8 @@ static bool ask(const struct gct_found_channel *found, uint64_t timeout_ns)
             return false;
         }
         if (gct_monotonic_ns() >= deadline) {
-            gct_tell("process %d has not finished the snapshot in time; it may be stopped, or "
-                     "stuck in a finalizer. The request is still pending",
+            gct_tell("process %d has not finished the snapshot in time; it may be stopped or "
+                     "idle. The request is still pending",
                      found->pid);
             return false;
         }

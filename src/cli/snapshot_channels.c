@@ -20,17 +20,18 @@ bool gct_channel_is_still_open(const struct gct_found_channel *found)
 
 /* The process may have reused the descriptor for another file since we looked. So this checks that
  * the file has the size and the seals of a channel. */
-static struct gct_snapshot_channel *map_channel(const char *link)
+static struct gct_snapshot_channel *map_channel(const char *link, size_t *size)
 {
     int fd = open(link, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return NULL;
-    struct stat status;
+    struct stat status = {0};
     struct gct_snapshot_channel *channel = MAP_FAILED;
     if (fcntl(fd, F_GET_SEALS) == GCT_SNAPSHOT_CHANNEL_SEALS && fstat(fd, &status) == 0 &&
-        status.st_size == sizeof *channel)
+        status.st_size >= (off_t)offsetof(struct gct_snapshot_channel, announced_signal))
         channel = mmap(NULL, sizeof *channel, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
+    *size = (size_t)status.st_size;
     if (channel != MAP_FAILED && !atomic_load(&channel->is_open)) {
         munmap(channel, sizeof *channel);
         return NULL;
@@ -44,10 +45,13 @@ static bool add_own_channel(GArray *channels, int pid)
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name = NULL; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *link = g_build_filename(folder, name, NULL);
-        struct gct_snapshot_channel *channel = leads_to_channel(link) ? map_channel(link) : NULL;
+        size_t size = 0;
+        struct gct_snapshot_channel *channel =
+            leads_to_channel(link) ? map_channel(link, &size) : NULL;
         if (channel) {
-            g_array_append_vals(
-                channels, &(struct gct_found_channel){pid, g_steal_pointer(&link), channel}, 1);
+            struct gct_found_channel found = {pid, g_steal_pointer(&link), channel,
+                                              size >= sizeof *channel};
+            g_array_append_val(channels, found);
             return true;
         }
     }

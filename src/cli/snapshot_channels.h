@@ -10,6 +10,7 @@ struct gct_found_channel {
     int pid;
     char *link; /* the path of the channel's descriptor under /proc */
     struct gct_snapshot_channel *channel;
+    bool takes_announcements; /* false if the channel ends before `announced_signal` */
 };
 
 /* Returns an array of struct gct_found_channel. It holds the channel of the process `pid`, or, if

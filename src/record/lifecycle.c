@@ -7,6 +7,8 @@
 #include "record/output_path.h"
 #include "record/process.h"
 
+#include <gctrail/ending.h>
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -149,6 +151,7 @@ void gct_stop(void)
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
     if (!recorder || !gct_belongs_to_this_process(recorder))
         return;
+    gct_deliver_ending_signal();
     enum gct_recorder_state forked = GCT_RECORDER_FORKED;
     atomic_compare_exchange_strong(&recorder->state, &forked, GCT_RECORDER_ENDED);
     bool recording = gct_drain_await_start(recorder);

@@ -4,6 +4,7 @@
  * sampling at random intervals, this never gets the total wrong by more than one window.
  *
  * It takes no lock and never waits, so it may run with the world stopped or after a fork. */
+#include "record/snapshot_schedule.h"
 #include "record/thread.h"
 
 struct sampler {
@@ -31,11 +32,10 @@ static uint64_t open_window(void)
     return distance;
 }
 
-uint64_t gct_sample_slowly(size_t size)
+static uint64_t weight_of(const struct gct_recorder *recorder, size_t size)
 {
     /* An object as large as a window would always be hit, so it stands for itself, exactly. */
-    if (size >= GCT_SAMPLE_BYTES ||
-        atomic_load(&gct_current_recorder)->settings.stacks == GCT_STACKS_ALL)
+    if (size >= GCT_SAMPLE_BYTES || recorder->settings.stacks == GCT_STACKS_ALL)
         return size;
     if (sampler.random == 0) {
         sampler.random = gct_monotonic_ns() ^ (uint64_t)gct_kernel_thread_id() << 40;
@@ -45,5 +45,13 @@ uint64_t gct_sample_slowly(size_t size)
     for (; gct_lane.bytes_before_sample < size; weight += GCT_SAMPLE_BYTES)
         gct_lane.bytes_before_sample += open_window();
     gct_lane.bytes_before_sample -= size;
+    return weight;
+}
+
+uint64_t gct_sample_slowly(size_t size)
+{
+    struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
+    uint64_t weight = weight_of(recorder, size);
+    gct_schedule_count_allocation(recorder, weight);
     return weight;
 }

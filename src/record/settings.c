@@ -13,7 +13,8 @@
 const char *const gct_stacks_words[] = {"sampled", "all", NULL};
 const char *const gct_order_words[] = {"epoch", "exact", NULL};
 const char *const gct_on_full_words[] = {"wait", "drop", NULL};
-const char *const gct_heap_words[] = {"off", "major", "period", "exit", "request", NULL};
+const char *const gct_heap_words[] = {"off",     "major", "period", "exit",
+                                      "request", "auto",  "size",   NULL};
 static const char *const drain_words[] = {"write", "discard", NULL};
 
 enum key { OUTPUT, LEVEL, STACKS, LIMIT, ORDER, ON_FULL, RUN, DRAIN, CALLS, CALL_DEPTH, CPU, HEAP };
@@ -80,6 +81,8 @@ static const char *set_heap(struct gct_settings *settings, enum gct_heap heap, u
 {
     if (heap == GCT_HEAP_PERIOD && (every < GCT_NS_PER_MS || every > INT64_MAX))
         return "the period between snapshots must be at least 1ms";
+    if (heap == GCT_HEAP_SIZE && (every < GCT_MIN_SNAPSHOT_BYTES || every > INT64_MAX))
+        return "the allocation between snapshots must be at least 64KiB";
     settings->heap = heap;
     settings->heap_every = heap == GCT_HEAP_MAJOR && every == 0 ? 1 : every;
     return NULL;
@@ -90,26 +93,30 @@ static const char *parse_heap(struct gct_settings *settings, const char *when)
     int word = find_word(gct_heap_words, when);
     unsigned collections = 0;
     uint64_t period_ns = 0;
-    if (word >= 0 && word != GCT_HEAP_PERIOD)
+    uint64_t bytes = 0;
+    if (word >= 0 && word != GCT_HEAP_PERIOD && word != GCT_HEAP_SIZE)
         return set_heap(settings, (enum gct_heap)word, 0);
     if (gct_parse_times(when, "gc", INT_MAX, &collections) && collections > 0)
         return set_heap(settings, GCT_HEAP_MAJOR, collections);
-    uint64_t bytes = 0;
-    if (gct_parse_duration(when, &period_ns) && gct_parse_size(when, &bytes))
-        return "a bare M could mean minutes or megabytes; for a period write min, as in 100min. "
-               "Snapshots cannot follow a size such as 100MiB, but can follow a number of major "
-               "collections, such as 5gc";
-    if (gct_parse_duration(when, &period_ns))
+    bool is_period = gct_parse_duration(when, &period_ns);
+    /* A number without a unit could as well count collections or seconds. */
+    bool is_size = when[strspn(when, "0123456789. ")] != '\0' && gct_parse_size(when, &bytes);
+    if (is_period && is_size)
+        return "a bare M could mean minutes or megabytes; write min for a period, as in 100min, or "
+               "MiB for a size, as in 100MiB";
+    if (is_period)
         return set_heap(settings, GCT_HEAP_PERIOD, period_ns);
-    return "heap must be major, a number of major collections such as 5gc, a period such as 30s, "
-           "exit, request or off";
+    if (is_size)
+        return set_heap(settings, GCT_HEAP_SIZE, bytes);
+    return "heap must be auto, major, a number of major collections such as 5gc, a period such as "
+           "30s, a size such as 256MiB, exit, request or off";
 }
 
 const char *gct_settings_from_config(struct gct_settings *settings, const struct gct_config *config)
 {
     if ((unsigned)config->level > GCT_LEVEL_OBJECTS || (unsigned)config->stacks > GCT_STACKS_ALL ||
         (unsigned)config->order > GCT_ORDER_EXACT || (unsigned)config->on_full > GCT_ON_FULL_DROP ||
-        (unsigned)config->heap > GCT_HEAP_REQUEST)
+        (unsigned)config->heap > GCT_HEAP_SIZE)
         return "level, stacks, order, on_full or heap is out of range";
     if (config->cpu_hz > GCT_MAX_CPU_HZ)
         return "cpu_hz must be at most 1000";
@@ -160,7 +167,7 @@ const char *gct_settings_bare_value(const char *key)
     if (word == CALLS)
         return GCT_ALL_CALLS;
     if (word == HEAP)
-        return gct_heap_words[GCT_HEAP_MAJOR];
+        return gct_heap_words[GCT_HEAP_AUTO];
     return word == CPU ? GCT_DEFAULT_CPU_HZ : NULL;
 }
 

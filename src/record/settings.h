@@ -12,6 +12,7 @@
 
 #define GCT_DEFAULT_OUTPUT "trace.gct"
 #define GCT_MIN_LIMIT (128U << 10)
+#define GCT_MIN_SNAPSHOT_BYTES (64U << 10)
 #define GCT_ALL_CALLS "all"
 #define GCT_DEFAULT_CPU_HZ "100"
 #define GCT_MAX_CPU_HZ 1000U
@@ -32,6 +33,11 @@ struct gct_settings {
     enum gct_heap heap;
     uint64_t heap_every;
 };
+
+static inline bool gct_takes_last_snapshot(enum gct_heap heap)
+{
+    return heap != GCT_HEAP_OFF && heap != GCT_HEAP_REQUEST;
+}
 
 extern const char *const gct_stacks_words[];
 extern const char *const gct_order_words[];

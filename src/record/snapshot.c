@@ -1,4 +1,5 @@
 /* The functions of <gctrail/snapshot.h> that a runtime calls around its walk of the heap. */
+#include "record/follow.h"
 #include "record/fork.h"
 #include "record/snapshot_schedule.h"
 
@@ -24,12 +25,20 @@ bool gct_snapshot_wanted(void)
 bool gct_snapshot_due(bool prompted)
 {
     struct gct_recorder *recorder = recorder_taking_snapshots();
-    if (recorder && !prompted && recorder->settings.heap == GCT_HEAP_MAJOR) {
-        uint64_t count = atomic_fetch_add(&recorder->session.snapshots.collections, 1) + 1;
-        if (count % recorder->settings.heap_every == 0)
-            return true;
-    }
-    return gct_snapshot_wanted();
+    return (recorder && !prompted && gct_schedule_chooses_collection(recorder)) ||
+           gct_snapshot_wanted();
+}
+
+bool gct_snapshot_at_end(void)
+{
+    const struct gct_config *config = gct_config_in_force();
+    return config && gct_takes_last_snapshot(config->heap);
+}
+
+void gct_snapshot_count_allocation(uint64_t bytes)
+{
+    if (gct_wants(GCT_LEVEL_GC) && !gct_wants(GCT_LEVEL_SAMPLED))
+        gct_schedule_count_allocation(atomic_load(&gct_current_recorder), bytes);
 }
 
 void gct_snapshot_ask(void)
@@ -44,19 +53,30 @@ void gct_snapshot_ask(void)
     gct_channel_wake_recorder(atomic_load(&recorder->session.snapshots.channel));
 }
 
+/* The followed samples are located in any snapshot, even one that no schedule has asked for. */
+static void set_open(bool is_open)
+{
+    struct gct_recorder *recorder = gct_recorder_at_level(GCT_LEVEL_GC);
+    if (recorder)
+        atomic_store(&recorder->session.snapshot_is_open, is_open);
+}
+
 void gct_snapshot_begin(void)
 {
     gct_emit_snapshot_begin();
+    set_open(true);
     struct gct_recorder *recorder = recorder_taking_snapshots();
     if (!recorder)
         return;
     struct gct_snapshot_schedule *snapshots = &recorder->session.snapshots;
     atomic_store(&snapshots->ticket_being_served,
                  atomic_load(&atomic_load(&snapshots->channel)->asked));
+    gct_schedule_note_begin(recorder);
 }
 
 void gct_snapshot_end(uint64_t objects, uint64_t references, uint64_t roots)
 {
+    set_open(false);
     gct_emit_snapshot_totals(objects, references, roots);
     gct_emit_snapshot_end();
     struct gct_recorder *recorder = recorder_taking_snapshots();
@@ -74,7 +94,7 @@ void gct_snapshot_end(uint64_t objects, uint64_t references, uint64_t roots)
         atomic_store(&channel->served, ticket);
         gct_shared_futex_wake_all(&channel->served);
     }
+    gct_schedule_note_end(recorder, objects + references);
     atomic_store(&snapshots->asked_by_runtime, false);
-    atomic_store(&snapshots->last_end_ns, gct_now_ns(recorder));
     gct_channel_wake_recorder(channel);
 }

@@ -74,7 +74,7 @@ struct gct_module_log {
     struct gct_logged_module latest[GCT_REMEMBERED_MODULES];
 };
 
-/* The state of snapshot_schedule.h. It is all zeros if the recording takes no snapshots. */
+/* The state of snapshot_schedule.h. It has no channel if the recording takes no snapshots. */
 struct gct_snapshot_schedule {
     struct gct_snapshot_channel *_Atomic channel; /* never unmapped; a forked child lacks it */
     struct gct_descriptor descriptor; /* closed if other processes cannot reach the channel */
@@ -84,9 +84,29 @@ struct gct_snapshot_schedule {
     _Atomic uint32_t requesting_thread; /* its id while it runs the runtime's callback, or 0 */
 
     _Atomic uint64_t collections; /* the full collections that count towards `heap_every` */
+    _Atomic uint64_t allocated_bytes;
+    uint64_t start_ns;
+
+    /* The snapshots so far. Only the thread that takes one writes these. A reader that sees half
+     * of an update at worst asks for a collection too early. */
+    _Atomic uint64_t count;
+    _Atomic uint64_t spent_ns;
+    _Atomic uint64_t last_begin_ns;
     _Atomic uint64_t last_end_ns;
+    _Atomic uint64_t last_allocated_bytes;
+    _Atomic uint64_t last_peak_resident_bytes;
+    _Atomic uint64_t last_items; /* objects and references */
+    _Atomic bool is_level;
+
     _Atomic bool asked_by_runtime;
     _Atomic uint32_t ticket_being_served; /* the last request made before this snapshot began */
+
+    /* The signal that `gctrail record` is holding back, and the one that ending.c is delaying. A
+     * time is 0 if there is no such signal. */
+    uint64_t announced_ns;
+    _Atomic uint64_t announcement_served_ns;
+    _Atomic int delayed_signal;
+    _Atomic uint64_t delayed_since_ns;
 };
 
 /* The part of <gctrail/follow.h> that belongs to one session. sample_pool.h has the samples. */

@@ -10,6 +10,7 @@
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -38,11 +39,15 @@ enum next {
     NEXT_SETNS,
     NEXT_SYSCALL,
     NEXT_PRCTL,
+    NEXT_SIGACTION,
+    NEXT_SIGNAL,
+    NEXT_SYSV_SIGNAL,
     PRIVILEGE_CALLS(AS_INDEX) NEXT_COUNT
 };
 
-static const char *const names[NEXT_COUNT] = {"dlclose", "unshare", "setns",
-                                              "syscall", "prctl",   PRIVILEGE_CALLS(AS_NAME)};
+static const char *const names[NEXT_COUNT] = {"dlclose", "unshare",       "setns",
+                                              "syscall", "prctl",         "sigaction",
+                                              "signal",  "__sysv_signal", PRIVILEGE_CALLS(AS_NAME)};
 static _Atomic gct_boehm_function nexts[NEXT_COUNT];
 
 /* Looks everything up at the start, because a look-up takes the dynamic linker's lock, which may
@@ -95,6 +100,36 @@ GCT_BOEHM_EXPORT int setns(int fd, int type)
     const struct gct_boehm_libc_hooks *hooks = gct_boehm_hooks;
     __typeof__(&setns) next = NEXT(setns, NEXT_SETNS);
     return hooks ? hooks->setns(next, fd, type) : next(fd, type);
+}
+
+GCT_BOEHM_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+    int result = NEXT(sigaction, NEXT_SIGACTION)(number, action, old);
+    if (result == 0 && gct_boehm_hooks)
+        gct_boehm_hooks->after_signal_action(number, old);
+    return result;
+}
+
+static sighandler_t after_signal(int number, sighandler_t handler)
+{
+    struct sigaction old = {.sa_handler = handler};
+    if (handler != SIG_ERR && gct_boehm_hooks)
+        gct_boehm_hooks->after_signal_action(number, &old);
+    return old.sa_handler;
+}
+
+GCT_BOEHM_EXPORT sighandler_t signal(int number, sighandler_t handler)
+{
+    return after_signal(number, NEXT(signal, NEXT_SIGNAL)(number, handler));
+}
+
+/* This is what `signal` means in a program that is compiled as strict ISO C. */
+GCT_BOEHM_EXPORT sighandler_t gct_boehm_sysv_signal(int number,
+                                                    sighandler_t handler) __asm__("__sysv_signal");
+
+sighandler_t gct_boehm_sysv_signal(int number, sighandler_t handler)
+{
+    return after_signal(number, NEXT(signal, NEXT_SYSV_SIGNAL)(number, handler));
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own. */

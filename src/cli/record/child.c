@@ -2,6 +2,8 @@
 #include "cli/record/child.h"
 
 #include "cli/command.h"
+#include "cli/record/last_snapshot.h"
+#include "record/os.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,6 +17,9 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNAL_BASE 128
+
+/* For so long after announcing a signal, `record` passes further ones on at once. */
+#define IMPATIENT_NS (3 * GCT_NS_PER_S)
 
 /* The signal state that `record` started with, which the program must inherit. */
 struct inherited {
@@ -79,9 +84,16 @@ int gct_wait_for_child(pid_t child)
 {
     sigset_t forwarded = forwarded_signals();
     int status = 0;
-    for (siginfo_t signal; waitpid(child, &status, WNOHANG) == 0;)
-        if (sigwaitinfo(&forwarded, &signal) > 0 && needs_forwarding(&signal, child))
+    uint64_t patient_from_ns = 0;
+    for (siginfo_t signal; waitpid(child, &status, WNOHANG) == 0;) {
+        if (sigwaitinfo(&forwarded, &signal) <= 0)
+            continue;
+        if (gct_monotonic_ns() >= patient_from_ns &&
+            gct_await_last_snapshots(child, signal.si_signo))
+            patient_from_ns = gct_monotonic_ns() + IMPATIENT_NS;
+        if (needs_forwarding(&signal, child))
             kill(child, signal.si_signo);
+    }
     return status;
 }
 

@@ -1,6 +1,7 @@
 /* Chooses the CPU sampler's signal, and takes a sample in its handler. */
 #include "record/sampler/signal.h"
 
+#include "record/interruption.h"
 #include "record/modules.h"
 #include "record/sampler/stack.h"
 #include "record/thread.h"
@@ -19,22 +20,6 @@ void gct_set_frame_walker(gct_frame_walker *walker)
     atomic_store(&frame_walker, walker);
 }
 
-static uint64_t interrupted_address(const ucontext_t *context)
-{
-#if defined(__x86_64__)
-    return (uint64_t)context->uc_mcontext.gregs[REG_RIP];
-#elif defined(__i386__)
-    return (uint32_t)context->uc_mcontext.gregs[REG_EIP];
-#elif defined(__aarch64__)
-    return context->uc_mcontext.pc;
-#elif defined(__arm__)
-    return context->uc_mcontext.arm_pc;
-#else
-    (void)context;
-    return 0;
-#endif
-}
-
 static struct gct_u64_list list_of(const uint64_t *items, size_t count)
 {
     return (struct gct_u64_list){items, count < GCT_MAX_FRAMES ? count : GCT_MAX_FRAMES};
@@ -43,7 +28,7 @@ static struct gct_u64_list list_of(const uint64_t *items, size_t count)
 static void take_sample(struct gct_recorder *recorder, void *context, uint64_t copies)
 {
     struct gct_frames frames;
-    frames.addresses[0] = interrupted_address(context);
+    frames.addresses[0] = gct_interrupted_address(context);
     frames.address_count = 1;
     frames.method_count = 0;
     gct_frame_walker *walker = atomic_load(&frame_walker);
