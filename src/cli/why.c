@@ -10,6 +10,7 @@ static bool parse_query(const struct gct_command *command, const char *text,
     if (!text || !*text)
         return gct_refuse(command, "name a type or an address after the trace");
     query->text = text;
+    query->wants_holders = true;
     query->is_address = gct_parse_address(text, &query->address);
     return true;
 }
@@ -42,6 +43,9 @@ const struct gct_command gct_why_command = {
     "of a list or tree. An address may point inside its object. A type's namespace may be left\n"
     "out, and * and ? are wildcards. The exit status is 1 if the snapshot is whole and has no\n"
     "such object.\n"
+    "\n"
+    "If independent routes hold the objects, a second table lists up to 8 of them, with the\n"
+    "root or field at which to cut each, and the memory that this would free.\n"
     "\n"
     "Examples:\n"
     "  gctrail why trace.gct Ticket\n"

@@ -189,9 +189,11 @@ static void show(struct gct_output *output, const struct gct_result *result)
     if (output->keys)
         return;
     show_summary(output, result->summary);
-    for (guint i = 0; i < result->tables->len; i++)
-        if (gct_table_row_count(result->tables->pdata[i]) > 0)
-            show_table(output, result->tables->pdata[i]);
+    for (guint i = 0; i < result->tables->len; i++) {
+        const struct gct_table *table = result->tables->pdata[i];
+        if (table->name.label && gct_table_row_count(table) > 0)
+            show_table(output, table);
+    }
 }
 
 static void begin_rows(void *state, GPtrArray *keys)

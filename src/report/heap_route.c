@@ -15,7 +15,7 @@ const char *gct_step_field_text(const struct gct_route_step *step)
 
 /* A word counts as a namespace only if both it and the word after its dot are capitalised. So a
  * file name such as main.c, in the name of an allocation site, stays whole. */
-static void append_without_namespaces(GString *text, const char *type)
+void gct_append_short_type(GString *text, const char *type)
 {
     while (*type) {
         size_t length = 0;
@@ -41,7 +41,7 @@ gct_worded_route gct_word_route(const struct gct_route *route)
         if (field && field != gct_ambiguous_field)
             g_string_append_printf(text, ".%s", field);
         g_string_append(text, field == gct_ambiguous_field ? " ~> " : " -> ");
-        append_without_namespaces(text, gct_step_type_text(&steps[i]));
+        gct_append_short_type(text, gct_step_type_text(&steps[i]));
         types[i] = (uintptr_t)gct_step_type_text(&steps[i]);
     }
     return (gct_worded_route){route, text, {types, route->steps->len}};

@@ -20,6 +20,9 @@ gct_worded_route gct_word_route(const struct gct_route *route);
 void gct_worded_route_clear(gct_worded_route *worded);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gct_worded_route, gct_worded_route_clear)
 
+/* Appends the name of a type without its namespaces. */
+void gct_append_short_type(GString *text, const char *type);
+
 /* These return the texts for a step's type and field. A field without a name gives NULL. */
 const char *gct_step_type_text(const struct gct_route_step *step);
 const char *gct_step_field_text(const struct gct_route_step *step);

@@ -3,6 +3,7 @@
 
 #include "report/heap_route.h"
 #include "report/heap_snapshot.h"
+#include "report/holders.h"
 #include "report/notice.h"
 
 #include <inttypes.h>
@@ -11,9 +12,11 @@ static struct gct_table *add_paths(const gct_retention *retention, struct gct_re
 {
     static const struct gct_column columns[] = {
         {"count", "Objects"},   {"bytes", "Bytes"}, {"retained", "Retained"}, {"depth", "Depth"},
-        {"example", "Example"}, {"type", "Type"},   GCT_ROUTE_COLUMNS};
-    struct gct_table *table = gct_result_add_table(
-        result, (struct gct_column){"rows", "Shortest paths"}, columns, G_N_ELEMENTS(columns));
+        {"example", "Example"}, {"type", "Type"},   GCT_ROUTE_COLUMNS,        {"holders", NULL}};
+    /* The last column is left out if the holders were not sought. */
+    struct gct_table *table =
+        gct_result_add_table(result, (struct gct_column){"rows", "Shortest paths"}, columns,
+                             G_N_ELEMENTS(columns) - !retention->query.wants_holders);
     table->note_key = GCT_ROUTE_KEY;
     for (guint i = 0; i < retention->paths->len; i++) {
         const struct gct_retention_path *path =
@@ -21,13 +24,16 @@ static struct gct_table *add_paths(const gct_retention *retention, struct gct_re
         g_auto(gct_worded_route) route = gct_word_route(&path->route);
         if (path->objects.count > 1)
             g_string_append_printf(route.text, " x%" PRIu64, path->objects.count);
+        g_auto(gct_worded_holders) holders =
+            gct_word_holders(path->route.root && retention->holders ? &path->route : NULL,
+                             retention->holders, path->other_holders);
         gct_table_add_row(
             table, (struct gct_cell[]){
                        GCT_CELL(COUNT, u, path->objects.count),
                        GCT_CELL(BYTES, u, path->objects.bytes), GCT_CELL(BYTES, u, path->retained),
                        path->route.root ? GCT_CELL(COUNT, u, path->depth) : GCT_NO_CELL,
                        GCT_CELL(ADDRESS, u, path->example), gct_text_cell(path->type),
-                       GCT_ROUTE_CELLS(route)});
+                       GCT_ROUTE_CELLS(route), GCT_HOLDERS_CELL(holders)});
     }
     return table;
 }
@@ -70,6 +76,18 @@ static void add_summary(const gct_snapshot_results *results, struct gct_result *
         GCT_ADD_NOTICE(result, BATCHES);
 }
 
+static void add_holders(const gct_holders *holders, struct gct_result *result)
+{
+    bool has_several = holders && holders->count > 1;
+    gct_result_add_fact(result, "holder_count", has_several ? "Holders" : NULL,
+                        GCT_CELL(COUNT, u, holders ? holders->count : 0));
+    gct_result_add_fact(result, "has_more_holders", NULL,
+                        GCT_CELL(BOOL, u, holders && holders->is_truncated));
+    gct_result_add_fact(result, "all_freed_bytes", NULL,
+                        GCT_CELL(BYTES, u, holders ? holders->freed_bytes : 0));
+    gct_add_holders_table(result, &holders, 1, false);
+}
+
 void gct_report_why(const gct_snapshot_results *results, struct gct_result *result)
 {
     const gct_retention *retention = results->retention;
@@ -77,6 +95,7 @@ void gct_report_why(const gct_snapshot_results *results, struct gct_result *resu
     if (retention->object != GCT_NONE)
         add_steps(&g_array_index(retention->paths, struct gct_retention_path, 0).route, result);
     add_summary(results, result);
+    add_holders(retention->holders, result);
     if (retention->objects.count > 0)
         return;
     struct gct_cell shot = GCT_CELL(ID, u, results->chosen->number);

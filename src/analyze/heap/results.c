@@ -1,7 +1,8 @@
 /* Decides which graphs to load, and runs the wanted analyses on each.
  *
  * The work on one graph has a fixed order, because finding the dominators frees the references:
- * first the paths and groupings, then the dominators, and then the results that need both. */
+ * first the paths, groupings and holders, then the dominators, and then the results that need both.
+ */
 #include "analyze/heap/results.h"
 
 #include "analyze/heap/graph_loader.h"
@@ -57,11 +58,8 @@ static void find_paths(const struct collector *collector, gct_graph *graph, bool
     bool needs_shortest =
         is_chosen && (options->contents || options->retained_tree || options->weights_by_path ||
                       (results->retention && results->retention->is_selected));
-    /* The offsets are freed after the last search for paths, to keep peak memory low. */
     if (is_for_leaks || (is_chosen && options->retained_tree)) {
         views->stable_paths = gct_paths_find(graph, GCT_PATHS_STABLE);
-        if (!needs_shortest)
-            g_clear_pointer(&graph->offsets, g_free);
         if (is_for_leaks)
             views->stable_grouping = gct_group_by_pattern(
                 gct_leak_finder_patterns(collector->leak_finder), graph, views->stable_paths);
@@ -69,7 +67,9 @@ static void find_paths(const struct collector *collector, gct_graph *graph, bool
     }
     if (needs_shortest) {
         g_autoptr(gct_paths) paths = gct_paths_find(graph, GCT_PATHS_SHORTEST);
-        g_clear_pointer(&graph->offsets, g_free);
+        /* This keeps peak memory low. But the search for a leak's holders needs the offsets. */
+        if (!is_for_leaks)
+            g_clear_pointer(&graph->offsets, g_free);
         views->shortest_patterns = gct_patterns_new(graph->metadata);
         views->shortest_grouping = gct_group_by_pattern(views->shortest_patterns, graph, paths);
     }

@@ -101,9 +101,55 @@ static struct gct_retention_path path_to_object(const gct_graph *graph, uint32_t
     return path;
 }
 
-static void add_path(gct_retention *retention, struct gct_retention_path path,
-                     struct gct_object_total ambiguous)
+static bool passes_cut(const struct gct_route *route, const struct gct_holder *holder)
 {
+    const struct gct_cut *cut = &holder->cut;
+    const struct gct_route_step *steps = (const void *)route->steps->data;
+    if (!cut->owner)
+        return route->root == holder->route.root;
+    for (guint i = 1; i < route->steps->len; i++)
+        if (steps[i - 1].type == cut->owner &&
+            (cut->fields->len > 0 ? g_ptr_array_find(cut->fields, steps[i].field, NULL)
+                                  : steps[i].type == cut->target))
+            return true;
+    return false;
+}
+
+/* Removes from the bits of `held_by` the holder to which the route itself belongs. */
+static uint8_t other_holders(const gct_holders *holders, uint8_t held_by,
+                             const struct gct_route *route)
+{
+    for (uint32_t i = 0; holders && i < holders->count; i++)
+        if (held_by & 1U << i && passes_cut(route, &holders->list[i]))
+            return (uint8_t)(held_by & ~(1U << i));
+    return held_by;
+}
+
+static gct_holders *find_holders_of_types(const gct_graph *graph, const bool *is_selected)
+{
+    g_autofree uint32_t *objects = GCT_NEW_ARRAY(uint32_t, graph->count);
+    size_t count = 0;
+    for (uint32_t object = 0; object < graph->count; object++)
+        if (is_selected[gct_type_of(graph, object)])
+            objects[count++] = object;
+    return gct_holders_find(graph, objects, count);
+}
+
+/* Returns, for each pattern, the bits of the holders that hold any of its objects. */
+static uint8_t *holders_by_pattern(const gct_retention *retention, const gct_graph *graph,
+                                   const gct_grouping *grouping)
+{
+    uint8_t *held_by = GCT_NEW_ARRAY0(uint8_t, grouping->groups->len);
+    for (uint32_t object = 0, member = 0; retention->holders && object < graph->count; object++)
+        if (retention->is_selected[gct_type_of(graph, object)])
+            held_by[grouping->pattern_of[object]] |= retention->holders->held_by[member++];
+    return held_by;
+}
+
+static void add_path(gct_retention *retention, struct gct_retention_path path,
+                     struct gct_object_total ambiguous, uint8_t held_by)
+{
+    path.other_holders = other_holders(retention->holders, held_by, &path.route);
     g_array_append_val(retention->paths, path);
     gct_add_objects(&retention->objects, path.objects.count, path.objects.bytes);
     gct_add_objects(&retention->ambiguous, ambiguous.count, ambiguous.bytes);
@@ -131,13 +177,18 @@ gct_retention *gct_retention_new(const gct_graph *graph, struct gct_retention_qu
     if (retention->object != GCT_NONE) {
         struct gct_retention_path path = path_to_object(graph, retention->object);
         bool is_ambiguous = gct_is_held_ambiguously(graph, retention->object);
-        add_path(retention, path, is_ambiguous ? path.objects : (struct gct_object_total){0});
+        if (query.wants_holders)
+            retention->holders = gct_holders_find(graph, &retention->object, 1);
+        add_path(retention, path, is_ambiguous ? path.objects : (struct gct_object_total){0},
+                 retention->holders ? retention->holders->held_by[0] : 0);
         retention->has_batches =
             gct_metadata_is_batch(graph->metadata, gct_type_of(graph, retention->object));
     } else if (is_exact || select_loosely(graph, query.text, is_selected)) {
         for (uint32_t type = 0; type < type_count; type++)
             retention->has_batches |=
                 is_selected[type] && gct_metadata_is_batch(graph->metadata, type);
+        if (query.wants_holders)
+            retention->holders = find_holders_of_types(graph, is_selected);
         retention->is_selected = g_steal_pointer(&is_selected);
     }
     return retention;
@@ -145,6 +196,7 @@ gct_retention *gct_retention_new(const gct_graph *graph, struct gct_retention_qu
 
 void gct_retention_free(gct_retention *retention)
 {
+    g_clear_pointer(&retention->holders, gct_holders_free);
     g_array_unref(retention->paths);
     g_free(retention->is_selected);
     g_free(retention);
@@ -176,6 +228,7 @@ static void measure_types(gct_retention *retention, const gct_graph *graph,
         gct_retained_by_set(tree, grouping->pattern_of, apart, pattern_count);
     g_autofree uint64_t *in_all = gct_retained_by_set(tree, grouping->pattern_of, together, 1);
     retention->retained = in_all[0];
+    g_autofree uint8_t *held_by = holders_by_pattern(retention, graph, grouping);
     for (uint32_t pattern = 0; pattern < pattern_count; pattern++) {
         if (apart[pattern] == GCT_NONE)
             continue;
@@ -186,7 +239,7 @@ static void measure_types(gct_retention *retention, const gct_graph *graph,
                                           .example = graph->addresses[group->example],
                                           .type = gct_type_name_of(graph, group->example),
                                           .route = gct_group_route(grouping, pattern)};
-        add_path(retention, path, gct_ambiguous_members(grouping, pattern));
+        add_path(retention, path, gct_ambiguous_members(grouping, pattern), held_by[pattern]);
     }
     g_array_sort(retention->paths, compare_paths);
 }

@@ -3,6 +3,7 @@
 #define GCT_ANALYZE_HEAP_RETENTION_H
 
 #include "analyze/heap/dominators.h"
+#include "analyze/heap/holders.h"
 #include "analyze/heap/patterns.h"
 
 /* Says which objects to explain. A word such as "Face" can be a type or an address. It means the
@@ -12,6 +13,7 @@ struct gct_retention_query {
     const char *text;
     bool is_address; /* `text` can be read as `address` */
     uint64_t address;
+    bool wants_holders;
 };
 
 /* The selected objects that share one path pattern. */
@@ -22,6 +24,8 @@ struct gct_retention_path {
     uint64_t example; /* the address of the one with the shortest path */
     const char *type;
     struct gct_route route;
+    /* Bit i is set if holder i holds any of these objects, and `route` is not that holder's. */
+    uint8_t other_holders;
 };
 
 typedef struct gct_retention {
@@ -34,11 +38,13 @@ typedef struct gct_retention {
     struct gct_object_total ambiguous; /* those that are held ambiguously */
     uint64_t unreached_count;          /* those that no root reaches */
     uint64_t retained;
-    bool has_batches; /* see gct_metadata_is_batch */
-    GArray *paths;    /* of struct gct_retention_path, the most retained bytes first */
+    bool has_batches;     /* see gct_metadata_is_batch */
+    GArray *paths;        /* of struct gct_retention_path, the most retained bytes first */
+    gct_holders *holders; /* of all the selected objects; NULL unless the query wants them */
 } gct_retention;
 
-/* Selects the objects. The graph must still have its references. */
+/* Selects the objects, and finds their holders. The graph must still have its references and their
+ * offsets. */
 gct_retention *gct_retention_new(const gct_graph *graph, struct gct_retention_query query);
 void gct_retention_free(gct_retention *retention);
 

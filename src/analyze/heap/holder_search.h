@@ -1,0 +1,89 @@
+/* The state of the search for holders, and the tree that each round of the search begins with.
+ *
+ * A member is one of the objects whose holders are sought. An approach is any other object from
+ * which references lead to a member. The search looks only at members and approaches, which are
+ * mostly a small part of the heap. */
+#ifndef GCT_ANALYZE_HEAP_HOLDER_SEARCH_H
+#define GCT_ANALYZE_HEAP_HOLDER_SEARCH_H
+
+#include "analyze/heap/paths.h"
+
+enum gct_object_flag {
+    GCT_IS_STRONG = 1 << 0, /* a strong root reaches it */
+    GCT_IS_MEMBER = 1 << 1,
+    GCT_IS_APPROACH = 1 << 2,
+    GCT_IS_CHAINED = 1 << 3,    /* a member that refers to another, or that another refers to */
+    GCT_IS_JOINED = 1 << 4,     /* an approach that several references lead to */
+    GCT_IS_ABOVE_CUT = 1 << 5,  /* the route of an earlier holder passes it before its cut */
+    GCT_IS_FROM_STACK = 1 << 6, /* its path in the tree starts at a stack */
+    GCT_IS_IN_USE = 1 << 7      /* a stack refers to it, or an object that only stacks reach does */
+};
+
+struct gct_holder_search {
+    const gct_graph *graph;
+    gct_paths *paths; /* in the whole graph, without cuts */
+    uint8_t *flags;   /* by object */
+    /* By reference and by root: 0, or one more than the number of the holder that is cut there. */
+    uint8_t *reference_cuts;
+    uint8_t *root_cuts;
+    bool skips_stacks;
+
+    /* The tree of the shortest paths that cross no cut and end at the first member. */
+    uint32_t reached;
+    uint32_t *order;   /* the objects of the tree, each after its parent */
+    uint32_t *parents; /* by object, as in gct_paths */
+    uint32_t *weights; /* by object: the members in its subtree. Ambiguous ones count only last. */
+};
+
+struct gct_holder_search gct_holder_search_new(const gct_graph *graph, const uint32_t *members,
+                                               size_t count);
+void gct_holder_search_clear(struct gct_holder_search *search);
+
+/* Finds the tree anew. Returns false if it has no member. */
+bool gct_holder_search_grow(struct gct_holder_search *search);
+
+static inline bool gct_has_flag(const struct gct_holder_search *search, uint32_t object,
+                                unsigned flags)
+{
+    return (search->flags[object] & flags) != 0;
+}
+
+static inline bool gct_is_stack_root(const struct gct_root *root)
+{
+    return root->is_stack;
+}
+
+/* A conditional root, and all that only such roots reach, hold nothing that a strong root reaches.
+ */
+static inline bool gct_root_holds(const struct gct_holder_search *search,
+                                  const struct gct_root *root)
+{
+    return root->strength == GCT_ROOT_STRONG ||
+           (root->strength == GCT_ROOT_CONDITIONAL &&
+            !gct_has_flag(search, root->object, GCT_IS_STRONG));
+}
+
+static inline bool gct_reference_holds(const struct gct_holder_search *search, uint32_t from,
+                                       uint32_t to)
+{
+    return gct_has_flag(search, from, GCT_IS_STRONG) || !gct_has_flag(search, to, GCT_IS_STRONG);
+}
+
+/* These return whether a root or a reference leads to a member, and is not yet cut. */
+static inline bool gct_root_is_open(const struct gct_holder_search *search, uint32_t index)
+{
+    const struct gct_root *root = gct_root_at(search->graph, index);
+    return gct_has_flag(search, root->object, GCT_IS_MEMBER | GCT_IS_APPROACH) &&
+           gct_root_holds(search, root) && !search->root_cuts[index] &&
+           !(search->skips_stacks && gct_is_stack_root(root));
+}
+
+static inline bool gct_reference_is_open(const struct gct_holder_search *search, uint32_t from,
+                                         uint32_t reference)
+{
+    uint32_t to = search->graph->targets[reference];
+    return gct_has_flag(search, to, GCT_IS_MEMBER | GCT_IS_APPROACH) &&
+           gct_reference_holds(search, from, to) && !search->reference_cuts[reference];
+}
+
+#endif
