@@ -43,8 +43,8 @@ static char *new_cut_text(const struct gct_holder *holder)
         g_string_append_printf(text, ".%s", (const char *)cut->fields->pdata[i]);
     }
     if (cut->fields->len == 0) {
-        gct_append_short_type(text, cut->owner);
-        gct_append_short_type(g_string_append(text, " -> "), cut->target);
+        gct_append_short_type(g_string_append(text, "references from "), cut->owner);
+        gct_append_short_type(g_string_append(text, " to "), cut->target);
     }
     if (cut->owner_count > 1)
         g_string_append_printf(text, ", in %" PRIu32 " objects", cut->owner_count);
@@ -79,8 +79,8 @@ static bool shares_objects(const gct_holders *holders)
     return one_by_one < holders->freed_bytes - holders->freed_bytes / 2;
 }
 
-void gct_add_holders_table(struct gct_result *result, const gct_holders *const *sets, size_t count,
-                           bool has_rank)
+struct gct_table *gct_add_holders_table(struct gct_result *result, const gct_holders *const *sets,
+                                        size_t count, bool has_rank)
 {
     static const struct gct_column columns[] = {{"rank", "#"},
                                                 {"count", "Objects"},
@@ -109,4 +109,5 @@ void gct_add_holders_table(struct gct_result *result, const gct_holders *const *
         else if (shares_objects(sets[i]))
             GCT_ADD_NOTICE(result, SHARED_BY_HOLDERS);
     }
+    return table;
 }

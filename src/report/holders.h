@@ -23,7 +23,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gct_worded_holders, gct_worded_holders_clear)
 /* Adds the table `holders`, and its notices. `sets` has an item for each set of objects, which may
  * be NULL. With `has_rank`, a first column numbers the sets from 1. The text output shows the table
  * only if some set has several holders. */
-void gct_add_holders_table(struct gct_result *result, const gct_holders *const *sets, size_t count,
-                           bool has_rank);
+struct gct_table *gct_add_holders_table(struct gct_result *result, const gct_holders *const *sets,
+                                        size_t count, bool has_rank);
 
 #endif

@@ -25,8 +25,8 @@ static struct gct_table *add_paths(const gct_retention *retention, struct gct_re
         if (path->objects.count > 1)
             g_string_append_printf(route.text, " x%" PRIu64, path->objects.count);
         g_auto(gct_worded_holders) holders =
-            gct_word_holders(path->route.root && retention->holders ? &path->route : NULL,
-                             retention->holders, path->other_holders);
+            gct_word_holders(path->route.root && path->holders ? &path->route : NULL, path->holders,
+                             path->other_holders);
         gct_table_add_row(
             table, (struct gct_cell[]){
                        GCT_CELL(COUNT, u, path->objects.count),
@@ -76,8 +76,9 @@ static void add_summary(const gct_snapshot_results *results, struct gct_result *
         GCT_ADD_NOTICE(result, BATCHES);
 }
 
-static void add_holders(const gct_holders *holders, struct gct_result *result)
+static void add_holders(const gct_retention *retention, struct gct_result *result)
 {
+    const gct_holders *holders = retention->holders;
     bool has_several = holders && holders->count > 1;
     gct_result_add_fact(result, "holder_count", has_several ? "Holders" : NULL,
                         GCT_CELL(COUNT, u, holders ? holders->count : 0));
@@ -85,7 +86,11 @@ static void add_holders(const gct_holders *holders, struct gct_result *result)
                         GCT_CELL(BOOL, u, holders && holders->is_truncated));
     gct_result_add_fact(result, "all_freed_bytes", NULL,
                         GCT_CELL(BYTES, u, holders ? holders->freed_bytes : 0));
-    gct_add_holders_table(result, &holders, 1, false);
+    struct gct_table *table = gct_add_holders_table(result, &holders, 1, false);
+    /* The shortest path often starts at a stack that merely points into the only real holder. */
+    if (holders && holders->count == 1 &&
+        g_array_index(retention->paths, struct gct_retention_path, 0).other_holders != 0)
+        table->name.label = "The holder of the objects";
 }
 
 void gct_report_why(const gct_snapshot_results *results, struct gct_result *result)
@@ -95,7 +100,7 @@ void gct_report_why(const gct_snapshot_results *results, struct gct_result *resu
     if (retention->object != GCT_NONE)
         add_steps(&g_array_index(retention->paths, struct gct_retention_path, 0).route, result);
     add_summary(results, result);
-    add_holders(retention->holders, result);
+    add_holders(retention, result);
     if (retention->objects.count > 0)
         return;
     struct gct_cell shot = GCT_CELL(ID, u, results->chosen->number);

@@ -71,6 +71,12 @@ static const char *field_of(struct tracer *tracer, uint32_t from, uint32_t refer
     uint16_t offset = graph->offsets[reference];
     if (offset == GCT_AMBIGUOUS_OFFSET)
         return gct_ambiguous_field;
+    if (offset == GCT_EPHEMERON_OFFSET) {
+        const gct_paths *paths = tracer->search->paths;
+        uint32_t value = graph->targets[reference];
+        return paths->parents[value] == from ? gct_paths_field(paths, graph, value)
+                                             : gct_metadata_weak_table(graph->metadata, NULL, NULL);
+    }
     uint64_t key = gct_pair_key(graph->vtable_of[from], offset);
     const char **known = (const char **)gct_keyed_find(&tracer->field_names, key);
     if (known)
@@ -413,7 +419,8 @@ static void cut_roots(const struct tracer *tracer, struct gct_cut *cut)
 
 static void flag_above_cut(struct gct_holder_search *search, uint32_t object)
 {
-    /* The whole path is flagged each round, since a path may change when a cut is made. */
+    /* A path may differ from that of an earlier round, so the flag cannot end the loop. The weight
+     * records what this round has flagged. */
     for (; search->weights[object] != GCT_NONE; object = search->parents[object]) {
         search->weights[object] = GCT_NONE;
         search->flags[object] |= GCT_IS_ABOVE_CUT;
@@ -424,6 +431,7 @@ static void cut_references(struct tracer *tracer, uint32_t level, struct gct_cut
 {
     const gct_graph *graph = tracer->graph;
     g_autoptr(GHashTable) fields = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) owners = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     cut->owner = gct_type_name_of(graph, example_of(tracer, level));
     for (uint32_t at = 0; at < tracer->object_count; at++) {
         uint32_t from = tracer->objects[at];
@@ -431,19 +439,22 @@ static void cut_references(struct tracer *tracer, uint32_t level, struct gct_cut
             continue;
         guint before = cut->indexes->len;
         for (uint32_t i = graph->first_reference[from]; i < graph->first_reference[from + 1]; i++) {
-            if (!gct_reference_is_open(tracer->search, from, i) || !is_on_route(tracer, from, i))
+            /* The route of an earlier holder must stay whole. */
+            if (!gct_reference_is_open(tracer->search, from, i) || !is_on_route(tracer, from, i) ||
+                gct_has_flag(tracer->search, graph->targets[i], GCT_IS_ABOVE_CUT))
                 continue;
             g_array_append_val(cut->indexes, i);
             const char *field = field_of(tracer, from, i);
             if (is_named(field) && g_hash_table_add(fields, (void *)field))
                 g_ptr_array_add(cut->fields, (void *)field);
         }
-        if (cut->indexes->len == before)
-            continue;
-        if (cut->owner_count++ == 0)
-            cut->address = graph->addresses[from];
-        flag_above_cut(tracer->search, from);
+        if (cut->indexes->len > before)
+            g_array_append_val(owners, from);
     }
+    cut->owner_count = owners->len;
+    cut->address = graph->addresses[g_array_index(owners, uint32_t, 0)];
+    for (guint i = 0; i < owners->len; i++)
+        flag_above_cut(tracer->search, g_array_index(owners, uint32_t, i));
 }
 
 static struct gct_cut place_cut(struct tracer *tracer)

@@ -125,14 +125,14 @@ static void reach(struct gct_holder_search *search, uint32_t object, uint32_t pa
 }
 
 /* The roots of each rank get only the objects that the earlier ranks have left. */
-enum rank { RANK_LASTING, RANK_STACK, RANK_BOOKKEEPING, RANK_CONDITIONAL, RANK_COUNT };
+enum rank { RANK_LASTING, RANK_STACK, RANK_RUNTIME, RANK_CONDITIONAL, RANK_COUNT };
 
 static enum rank rank_of(const struct gct_root *root)
 {
     if (root->strength != GCT_ROOT_STRONG)
         return RANK_CONDITIONAL;
-    if (root->is_bookkeeping)
-        return RANK_BOOKKEEPING;
+    if (root->is_bookkeeping || root->is_finalizer_queue)
+        return RANK_RUNTIME;
     return gct_is_stack_root(root) ? RANK_STACK : RANK_LASTING;
 }
 

@@ -50,7 +50,7 @@ static inline bool gct_has_flag(const struct gct_holder_search *search, uint32_t
 
 static inline bool gct_is_stack_root(const struct gct_root *root)
 {
-    return root->is_stack;
+    return root->is_stack || root->may_be_stack;
 }
 
 /* A conditional root, and all that only such roots reach, hold nothing that a strong root reaches.

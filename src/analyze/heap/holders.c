@@ -28,10 +28,10 @@ static void set_cut(struct gct_holder_search *search, const struct gct_cut *cut,
         cuts[index_at(cut, i)] = (uint8_t)value;
 }
 
-/* Marks with `bit` all that the cut leads to without crossing a cut. Returns how many members that
- * is. The marks must not have the bit yet. */
+/* Marks with `bit` all that the cut leads to without crossing a cut, or entering an object that has
+ * the flag `barrier`. Returns how many members that is. The marks must not have the bit yet. */
 static uint32_t mark_held(const struct gct_holder_search *search, const struct gct_cut *cut,
-                          uint8_t *marks, uint8_t bit)
+                          unsigned barrier, uint8_t *marks, uint8_t bit)
 {
     const gct_graph *graph = search->graph;
     g_autofree uint32_t *queue = GCT_NEW_ARRAY(uint32_t, graph->count);
@@ -49,7 +49,8 @@ static uint32_t mark_held(const struct gct_holder_search *search, const struct g
         members += gct_has_flag(search, from, GCT_IS_MEMBER);
         for (uint32_t i = graph->first_reference[from]; i < graph->first_reference[from + 1]; i++) {
             uint32_t to = graph->targets[i];
-            if (!gct_reference_is_open(search, from, i) || marks[to] & bit)
+            if (!gct_reference_is_open(search, from, i) || marks[to] & bit ||
+                gct_has_flag(search, to, barrier))
                 continue;
             marks[to] |= bit;
             queue[queued++] = to;
@@ -64,7 +65,7 @@ static bool is_passing(const struct gct_holder_search *search, const struct gct_
     if (!holder->is_stack)
         return false;
     g_autofree uint8_t *marks = GCT_NEW_ARRAY0(uint8_t, search->graph->count);
-    uint64_t held = mark_held(search, &holder->cut, marks, 1);
+    uint64_t held = mark_held(search, &holder->cut, 0, marks, 1);
     return held == 1 ? member_count > 2 : held * 100 < (uint64_t)member_count * MIN_STACK_PERCENT;
 }
 
@@ -159,11 +160,14 @@ static void count_and_sort(const struct gct_holder_search *search, const uint32_
                            size_t count, gct_holders *holders)
 {
     g_autofree uint8_t *marks = GCT_NEW_ARRAY0(uint8_t, search->graph->count);
+    /* A reference back to an owner would lead on to the objects of the holders that are unlisted.
+     */
+    unsigned barrier = holders->is_truncated ? GCT_IS_ABOVE_CUT : 0;
     uint8_t bits[GCT_MAX_HOLDERS]; /* by position in the sorted list */
     for (uint32_t i = 0; i < holders->count; i++) {
         struct gct_holder holder = holders->list[i];
         uint8_t bit = (uint8_t)(1U << i);
-        holder.held_count = mark_held(search, &holder.cut, marks, bit);
+        holder.held_count = mark_held(search, &holder.cut, barrier, marks, bit);
         uint32_t at = i;
         for (; at > 0 && precedes(&holder, &holders->list[at - 1]); at--) {
             holders->list[at] = holders->list[at - 1];

@@ -67,12 +67,14 @@ static void find_paths(const struct collector *collector, gct_graph *graph, bool
     }
     if (needs_shortest) {
         g_autoptr(gct_paths) paths = gct_paths_find(graph, GCT_PATHS_SHORTEST);
-        /* This keeps peak memory low. But the search for a leak's holders needs the offsets. */
-        if (!is_for_leaks)
+        /* This keeps peak memory low. But a search for holders needs the offsets. */
+        if (!is_for_leaks && !options->retention.wants_holders)
             g_clear_pointer(&graph->offsets, g_free);
         views->shortest_patterns = gct_patterns_new(graph->metadata);
         views->shortest_grouping = gct_group_by_pattern(views->shortest_patterns, graph, paths);
     }
+    if (is_chosen && results->retention)
+        gct_retention_search_paths(results->retention, graph, views->shortest_grouping);
 }
 
 static void analyse_chosen(gct_snapshot_results *results, gct_graph *graph, struct views *views)

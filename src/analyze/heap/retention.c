@@ -8,6 +8,11 @@
 #define MAX_RUN 3U
 #define MAX_LINKS 60U
 
+/* The limits on gct_retention_search_paths. Each search is charged for all the objects and
+ * references of the graph, so together they take a fraction of a second. */
+#define MAX_PATH_SEARCHES 20U
+#define PATH_SEARCH_BUDGET 2000000U
+
 /* Selects the graph's type of this name. Returns false if there is none. */
 static bool select_exactly(const gct_graph *graph, const char *name, bool *is_selected)
 {
@@ -101,12 +106,14 @@ static struct gct_retention_path path_to_object(const gct_graph *graph, uint32_t
     return path;
 }
 
-static bool passes_cut(const struct gct_route *route, const struct gct_holder *holder)
+static bool belongs_to(const struct gct_route *route, const struct gct_holder *holder)
 {
     const struct gct_cut *cut = &holder->cut;
     const struct gct_route_step *steps = (const void *)route->steps->data;
+    if (route->root != holder->route.root)
+        return false;
     if (!cut->owner)
-        return route->root == holder->route.root;
+        return true;
     for (guint i = 1; i < route->steps->len; i++)
         if (steps[i - 1].type == cut->owner &&
             (cut->fields->len > 0 ? g_ptr_array_find(cut->fields, steps[i].field, NULL)
@@ -115,14 +122,15 @@ static bool passes_cut(const struct gct_route *route, const struct gct_holder *h
     return false;
 }
 
-/* Removes from the bits of `held_by` the holder to which the route itself belongs. */
-static uint8_t other_holders(const gct_holders *holders, uint8_t held_by,
-                             const struct gct_route *route)
+/* `held_by` has the bits of the holders that hold any of the path's objects. */
+static void set_holders(struct gct_retention_path *path, const gct_holders *holders,
+                        uint8_t held_by)
 {
-    for (uint32_t i = 0; holders && i < holders->count; i++)
-        if (held_by & 1U << i && passes_cut(route, &holders->list[i]))
-            return (uint8_t)(held_by & ~(1U << i));
-    return held_by;
+    path->holders = holders;
+    path->other_holders = held_by;
+    for (uint32_t i = 0; holders && i < holders->count && path->other_holders == held_by; i++)
+        if (belongs_to(&path->route, &holders->list[i]))
+            path->other_holders &= (uint8_t) ~(1U << i);
 }
 
 static gct_holders *find_holders_of_types(const gct_graph *graph, const bool *is_selected)
@@ -147,9 +155,8 @@ static uint8_t *holders_by_pattern(const gct_retention *retention, const gct_gra
 }
 
 static void add_path(gct_retention *retention, struct gct_retention_path path,
-                     struct gct_object_total ambiguous, uint8_t held_by)
+                     struct gct_object_total ambiguous)
 {
-    path.other_holders = other_holders(retention->holders, held_by, &path.route);
     g_array_append_val(retention->paths, path);
     gct_add_objects(&retention->objects, path.objects.count, path.objects.bytes);
     gct_add_objects(&retention->ambiguous, ambiguous.count, ambiguous.bytes);
@@ -161,6 +168,11 @@ static void clear_path(void *path)
     gct_route_clear(&((struct gct_retention_path *)path)->route);
 }
 
+static void free_holders(void *holders)
+{
+    gct_holders_free(holders);
+}
+
 gct_retention *gct_retention_new(const gct_graph *graph, struct gct_retention_query query)
 {
     gct_retention *retention = g_new(gct_retention, 1);
@@ -169,6 +181,7 @@ gct_retention *gct_retention_new(const gct_graph *graph, struct gct_retention_qu
                         .object = GCT_NONE,
                         .paths = g_array_new(FALSE, FALSE, sizeof(struct gct_retention_path))};
     g_array_set_clear_func(retention->paths, clear_path);
+    retention->holders_of_paths = g_hash_table_new_full(NULL, NULL, NULL, free_holders);
     uint32_t type_count = gct_metadata_type_count(graph->metadata);
     g_autofree bool *is_selected = GCT_NEW_ARRAY0(bool, type_count);
     bool is_exact = select_exactly(graph, query.text, is_selected);
@@ -177,10 +190,11 @@ gct_retention *gct_retention_new(const gct_graph *graph, struct gct_retention_qu
     if (retention->object != GCT_NONE) {
         struct gct_retention_path path = path_to_object(graph, retention->object);
         bool is_ambiguous = gct_is_held_ambiguously(graph, retention->object);
-        if (query.wants_holders)
+        if (query.wants_holders) {
             retention->holders = gct_holders_find(graph, &retention->object, 1);
-        add_path(retention, path, is_ambiguous ? path.objects : (struct gct_object_total){0},
-                 retention->holders ? retention->holders->held_by[0] : 0);
+            set_holders(&path, retention->holders, retention->holders->held_by[0]);
+        }
+        add_path(retention, path, is_ambiguous ? path.objects : (struct gct_object_total){0});
         retention->has_batches =
             gct_metadata_is_batch(graph->metadata, gct_type_of(graph, retention->object));
     } else if (is_exact || select_loosely(graph, query.text, is_selected)) {
@@ -194,8 +208,44 @@ gct_retention *gct_retention_new(const gct_graph *graph, struct gct_retention_qu
     return retention;
 }
 
+/* Returns the selected pattern with the most bytes that has no holders of its own, or GCT_NONE. */
+static uint32_t largest_unsearched(const gct_retention *retention, const gct_grouping *grouping)
+{
+    uint32_t largest = GCT_NONE;
+    for (uint32_t pattern = 0; pattern < grouping->groups->len; pattern++) {
+        const struct gct_group *group = gct_group_at(grouping, pattern);
+        if (group->count > 0 &&
+            retention->is_selected[gct_pattern_at(grouping->patterns, pattern)->type] &&
+            (largest == GCT_NONE || group->bytes > gct_group_at(grouping, largest)->bytes) &&
+            !g_hash_table_contains(retention->holders_of_paths, GUINT_TO_POINTER(pattern)))
+            largest = pattern;
+    }
+    return largest;
+}
+
+void gct_retention_search_paths(gct_retention *retention, const gct_graph *graph,
+                                const gct_grouping *grouping)
+{
+    if (!retention->is_selected || !retention->holders || !retention->holders->is_truncated)
+        return;
+    uint64_t affordable = PATH_SEARCH_BUDGET / ((uint64_t)graph->count + graph->reference_count);
+    g_autofree uint32_t *objects = GCT_NEW_ARRAY(uint32_t, graph->count);
+    for (uint64_t left = MIN(affordable, MAX_PATH_SEARCHES); left > 0; left--) {
+        uint32_t pattern = largest_unsearched(retention, grouping);
+        if (pattern == GCT_NONE)
+            return;
+        size_t count = 0;
+        for (uint32_t object = 0; object < graph->count; object++)
+            if (grouping->pattern_of[object] == pattern)
+                objects[count++] = object;
+        g_hash_table_insert(retention->holders_of_paths, GUINT_TO_POINTER(pattern),
+                            gct_holders_find(graph, objects, count));
+    }
+}
+
 void gct_retention_free(gct_retention *retention)
 {
+    g_hash_table_unref(retention->holders_of_paths);
     g_clear_pointer(&retention->holders, gct_holders_free);
     g_array_unref(retention->paths);
     g_free(retention->is_selected);
@@ -239,7 +289,10 @@ static void measure_types(gct_retention *retention, const gct_graph *graph,
                                           .example = graph->addresses[group->example],
                                           .type = gct_type_name_of(graph, group->example),
                                           .route = gct_group_route(grouping, pattern)};
-        add_path(retention, path, gct_ambiguous_members(grouping, pattern), held_by[pattern]);
+        const gct_holders *own =
+            g_hash_table_lookup(retention->holders_of_paths, GUINT_TO_POINTER(pattern));
+        set_holders(&path, own ? own : retention->holders, own ? UINT8_MAX : held_by[pattern]);
+        add_path(retention, path, gct_ambiguous_members(grouping, pattern));
     }
     g_array_sort(retention->paths, compare_paths);
 }

@@ -24,6 +24,7 @@ struct gct_retention_path {
     uint64_t example; /* the address of the one with the shortest path */
     const char *type;
     struct gct_route route;
+    const gct_holders *holders; /* of these objects and maybe others; NULL if they are not wanted */
     /* Bit i is set if holder i holds any of these objects, and `route` is not that holder's. */
     uint8_t other_holders;
 };
@@ -41,12 +42,18 @@ typedef struct gct_retention {
     bool has_batches;     /* see gct_metadata_is_batch */
     GArray *paths;        /* of struct gct_retention_path, the most retained bytes first */
     gct_holders *holders; /* of all the selected objects; NULL unless the query wants them */
+    GHashTable *holders_of_paths; /* by pattern; see gct_retention_search_paths */
 } gct_retention;
 
 /* Selects the objects, and finds their holders. The graph must still have its references and their
  * offsets. */
 gct_retention *gct_retention_new(const gct_graph *graph, struct gct_retention_query query);
 void gct_retention_free(gct_retention *retention);
+
+/* If the selected objects have too many holders to list, this finds those of the largest paths one
+ * by one. The graph must still have its references and their offsets. */
+void gct_retention_search_paths(gct_retention *retention, const gct_graph *graph,
+                                const gct_grouping *grouping);
 
 /* Fills in the rest of the result. It needs the tree if anything is selected. If types are
  * selected, it also needs the grouping, by paths of the kind GCT_PATHS_SHORTEST. */
