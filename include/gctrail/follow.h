@@ -49,7 +49,8 @@ struct gct_sample_follower {
 GCT_API void gct_set_sample_follower(const struct gct_sample_follower *follower);
 
 /* Advances the allocation clock by `weight`, and follows the object. The arguments are those of
- * its `alloc_sample` event. */
+ * its `alloc_sample` event. Under stacks=all, where an object's weight is its size, only about one
+ * such object in 64 KiB is followed. */
 GCT_API void gct_follow_sample(const void *object, const void *vtable, uint64_t size,
                                uint64_t weight, uint64_t stack);
 

@@ -28,10 +28,10 @@ void gct_set_sample_follower(const struct gct_sample_follower *follower)
 }
 
 /* Returns the least weight that a sample must have, or be given, to be followed. */
-static uint64_t admission_threshold(const struct gct_recorder *recorder, uint32_t new_count)
+static uint64_t admission_threshold(bool is_unsampled, uint32_t new_count)
 {
     if (new_count < FREELY_ADMITTED)
-        return recorder->settings.stacks == GCT_STACKS_ALL ? GCT_SAMPLE_BYTES : 0;
+        return is_unsampled ? GCT_SAMPLE_BYTES : 0;
     return (uint64_t)GCT_SAMPLE_BYTES << (1 + (new_count - FREELY_ADMITTED) / ADMISSION_STEP);
 }
 
@@ -60,8 +60,10 @@ void gct_follow_sample(const void *object, const void *vtable, uint64_t size, ui
         return;
     struct gct_following *following = &recorder->session.following;
     uint64_t born = atomic_fetch_add(&following->clock, weight);
+    /* Under stacks=all, a weight other than the size shows that the caller has sampled already. */
+    bool is_unsampled = recorder->settings.stacks == GCT_STACKS_ALL && weight == size;
     weight = admitted_weight(recorder->origin_ns, born, weight,
-                             admission_threshold(recorder, atomic_load(&pool->new_count)));
+                             admission_threshold(is_unsampled, atomic_load(&pool->new_count)));
     struct gct_sample_slot *slot = weight != 0 ? gct_pool_claim(pool) : NULL;
     if (slot) {
         slot->state = (struct gct_sample_state){.vtable = (uintptr_t)vtable,
