@@ -2,8 +2,8 @@
 #ifndef GCT_ANALYZE_HEAP_HOLDER_ROUTE_H
 #define GCT_ANALYZE_HEAP_HOLDER_ROUTE_H
 
+#include "analyze/heap/holder.h"
 #include "analyze/heap/holder_search.h"
-#include "analyze/heap/holders.h"
 
 /* Returns the route that leads to the most members, with its cut but without figures. The tree must
  * have a member. This flags the objects above the cut, and uses up the tree's weights. */
