@@ -33,5 +33,8 @@ void gct_add_process_traits(const gct_reader *reader, struct gct_traits *traits)
         /* libgc itself does nothing at exit. */
         traits->teardown_collections = takes_snapshot_at_exit(reader);
         traits->logs_every_heap_resize = true;
+        /* For a heap of small objects, libgc's own tables come to 40% of it. For snapshots, the
+         * adapter also keeps the type and size of each object. */
+        traits->heap_overhead_percent = gct_text_property(reader, "heap") ? 100 : 50;
     }
 }

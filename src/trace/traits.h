@@ -57,6 +57,8 @@ struct gct_traits {
     bool teardown_unloads_first_context;
     bool logs_every_heap_resize;       /* at the latest in the next collection */
     const char *resident_size_counter; /* the name of the runtime's counter for it, or NULL */
+    /* The tables of the collector and the adapter may take this much memory beside the heap. */
+    unsigned heap_overhead_percent;
 
     /* Knowledge that takes more than a flag. Each is NULL where the trace itself declares it. */
     const struct gct_counter_catalogue *counters; /* see trace/counter_catalogue.h */

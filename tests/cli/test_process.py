@@ -30,9 +30,9 @@ def readings(trace="trace.gct"):
     return query("grep", trace, "--event", "resident_size", "--top", "all", status=None)["rows"]
 
 
-def sizes(resident, heap=lambda step: 4, methods=0):
+def sizes(resident, heap=lambda step: 4, methods=0, script=None):
     """Scripts 100 s of sizes, which are functions from the second to MiB."""
-    script, peak = Script(), 0
+    script, peak = script or Script(), 0
     for step in range(100):
         script.at(step * 1000 * MS)
         if heap and (step == 0 or heap(step) != heap(step - 1)):
@@ -84,6 +84,13 @@ def test_growth_is_judged_in_scope_and_before_the_teardown():
 @pytest.mark.parametrize("methods_per_second, is_reported", [(10, True), (300, False)])
 def test_compiled_code_is_no_leak(methods_per_second, is_reported):
     trace = sizes(lambda t: 20 + t, methods=methods_per_second).record()
+    assert (GROWS in notices(trace)) == is_reported
+
+
+@pytest.mark.parametrize("settings, is_reported", [("", True), ("heap=major", False)])
+def test_the_tables_for_libgcs_snapshots_are_no_leak(settings, is_reported):
+    script = Script(settings, runtime="libgc 8.2")
+    trace = sizes(lambda t: 20 + 8 * t, lambda t: 384, script=script).emit("teardown").record()
     assert (GROWS in notices(trace)) == is_reported
 
 

@@ -150,6 +150,7 @@ static void add_event(struct finder *finder, const struct gct_event *event)
         break;
     case GCT_EV_snapshot_object:
     case GCT_EV_snapshot_reference:
+    case GCT_EV_snapshot_ephemeron:
     case GCT_EV_snapshot_root:
         finder->contents++;
         break;

@@ -123,19 +123,26 @@ static bool consume(void *collector, const struct gct_event *events, size_t coun
     return true;
 }
 
+static uint64_t excess_of(const struct collector *collector, const struct reading *reading)
+{
+    uint64_t overhead = reading->heap / 100 * collector->context->traits.heap_overhead_percent;
+    return excess(excess(reading->size, reading->heap), overhead);
+}
+
 /* Finds the floor and the reading in force at the start of each part, and at the end of the last.
  */
-static void measure_parts(const GArray *readings, struct gct_time_span span,
+static void measure_parts(const struct collector *collector, struct gct_time_span span,
                           uint64_t floors[PARTS + 1], struct reading in_force[PARTS + 1])
 {
+    const GArray *readings = collector->readings;
     guint index = readings->len - 1;
     const struct reading *reading = reading_at(readings, index);
-    uint64_t floor = excess(reading->size, reading->heap);
+    uint64_t floor = excess_of(collector, reading);
     for (unsigned part = PARTS + 1; part-- > 0;) {
         uint64_t time_ns = span.last_ns - gct_length_of(span) / PARTS * (PARTS - part);
         while (index > 0 && reading->time_ns > time_ns) {
             reading = reading_at(readings, --index);
-            floor = MIN(floor, excess(reading->size, reading->heap));
+            floor = MIN(floor, excess_of(collector, reading));
         }
         floors[part] = floor;
         in_force[part] = *reading;
@@ -181,7 +188,7 @@ static void judge_growth(const struct collector *collector)
 
     uint64_t floors[PARTS + 1];
     struct reading in_force[PARTS + 1];
-    measure_parts(readings, span, floors, in_force);
+    measure_parts(collector, span, floors, in_force);
     const struct reading *first = &in_force[1];
     const struct reading *last = &in_force[PARTS];
     uint64_t growth = floors[PARTS] - floors[1];

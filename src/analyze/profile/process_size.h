@@ -1,8 +1,9 @@
 /* The resident size of the process: its peak, and whether it keeps growing outside the heap.
  *
- * The excess is the resident size minus the size of the heap. A heap counts in full before its
- * pages are touched, so filling a nursery or a large initial heap adds no excess. The floor at some
- * time is the least excess from then on, which is the memory that is never given back.
+ * The excess is the resident size minus the size of the heap and its tables. A heap counts in full
+ * before its pages are touched, so filling a nursery or a large initial heap adds no excess. The
+ * floor at some time is the least excess from then on, which is the memory that is never given
+ * back.
  *
  * The process grows outside the heap if the floor rises by much, in several parts of the run, and
  * still does so near the end. Start-up and a one-time load therefore do not count, and an
