@@ -78,7 +78,7 @@ void gct_boehm_collect_if_requested(void)
     if (atomic_load_explicit(&is_collection_requested, memory_order_relaxed) &&
         gct_wants(GCT_LEVEL_GC) && atomic_exchange(&is_collection_requested, false) &&
         gct_snapshot_wanted() && LIBGC(thread_is_registered)() && !find_obstacle()) {
-        if (gct_is_ending())
+        if (gct_is_ending() || gct_snapshot_precedes_signal())
             collect_without_finalizers(NULL);
         else
             collect();

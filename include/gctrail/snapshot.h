@@ -37,6 +37,10 @@ GCT_API void gct_snapshot_ask(void);
  * shuts down, and then run a full collection. For an end by a signal, see <gctrail/ending.h>. */
 GCT_API bool gct_snapshot_at_end(void);
 
+/* Returns whether `gctrail record` is holding back a signal until the wanted snapshot is taken. The
+ * signal may end the program, which would then never have run the finalizers of its garbage. */
+GCT_API bool gct_snapshot_precedes_signal(void);
+
 /* GCT_HEAP_AUTO and GCT_HEAP_SIZE go by the bytes that gct_sample has seen. At GCT_LEVEL_GC it sees
  * none, so report them here, singly or in bulk. An estimate will do. At higher levels this does
  * nothing. Without any bytes, GCT_HEAP_AUTO goes by time, and GCT_HEAP_SIZE is never due. */

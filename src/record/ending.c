@@ -28,8 +28,9 @@ static const int ending_signals[] = {SIGINT, SIGTERM};
 
 static gct_ending_handler *_Atomic runtime_handler;
 
-/* Set while we call sigaction ourselves, which may lead to gct_after_signal_action. */
-static __thread bool is_own_call __attribute__((tls_model("initial-exec")));
+/* Set while we call sigaction ourselves, which may lead to gct_after_signal_action. It is
+ * volatile because glibc promises the compiler that sigaction never calls back into this file. */
+static __thread volatile bool is_own_call __attribute__((tls_model("initial-exec")));
 static __thread bool is_in_handler __attribute__((tls_model("initial-exec")));
 
 static void on_signal(int number, siginfo_t *info, void *context);

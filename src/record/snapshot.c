@@ -35,6 +35,13 @@ bool gct_snapshot_at_end(void)
     return config && gct_takes_last_snapshot(config->heap);
 }
 
+bool gct_snapshot_precedes_signal(void)
+{
+    struct gct_recorder *recorder = recorder_taking_snapshots();
+    return recorder &&
+           atomic_load(&atomic_load(&recorder->session.snapshots.channel)->announced_signal) != 0;
+}
+
 void gct_snapshot_count_allocation(uint64_t bytes)
 {
     if (gct_wants(GCT_LEVEL_GC) && !gct_wants(GCT_LEVEL_SAMPLED))

@@ -27,12 +27,12 @@
 
 /* Snapshots may take this share of the program's own time, plus the grace. */
 #define TIME_SHARE 0.1
-#define GRACE_NS (150 * GCT_NS_PER_MS)
+#define GRACE_NS (200 * GCT_NS_PER_MS)
 
 /* A program that never collects spends no time on it, and only a snapshot shows what it keeps. So
  * the peak of such a program is followed more closely, with a longer grace. */
 #define STEP_IF_UNCOLLECTED 1.35
-#define GRACE_IF_UNCOLLECTED_NS (1 * GCT_NS_PER_S)
+#define GRACE_IF_UNCOLLECTED_NS (1500 * GCT_NS_PER_MS)
 
 #define LEVEL_TOLERANCE 0.01
 
@@ -49,7 +49,9 @@ static bool is_within_budget(const struct gct_snapshot_history *history, uint64_
                              uint64_t grace_ns)
 {
     double own_ns = (double)elapsed_ns - (double)history->spent_ns;
-    return (double)history->spent_ns <= own_ns * TIME_SHARE + (double)grace_ns;
+    /* The next snapshot is expected to take as long as the latest. */
+    return (double)(history->spent_ns + history->last_cost_ns) <=
+           own_ns * TIME_SHARE + (double)grace_ns;
 }
 
 bool gct_is_auto_snapshot_due(const struct gct_snapshot_history *history,
@@ -71,7 +73,8 @@ bool gct_is_auto_snapshot_due(const struct gct_snapshot_history *history,
     double step = is_collecting ? STEP_IF_COLLECTING : STEP;
     if (has_grown(last->peak_resident_bytes, now->peak_resident_bytes, step, LEAST_RESIDENT_BYTES))
         return true;
-    double factor = history->is_level ? STEP_IF_LEVEL / STEP : 1;
+    double factor =
+        history->is_level && history->count >= EARLY_SNAPSHOTS ? STEP_IF_LEVEL / STEP : 1;
     if (!now->has_clock)
         return has_grown(last->elapsed_ns, now->elapsed_ns, step * factor, 0);
     if (has_grown(last->allocated_bytes, now->allocated_bytes, step * factor,

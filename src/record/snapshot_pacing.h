@@ -9,7 +9,7 @@
  *   - by time, for a program that allocates much at its start and little afterwards.
  *
  * A snapshot is due a little earlier in a full collection of the program's own, which saves forcing
- * one. None is due while the snapshots so far have used up their share of the run's time. */
+ * one. None is due if the snapshots would then exceed their share of the run's time. */
 #ifndef GCT_RECORD_SNAPSHOT_PACING_H
 #define GCT_RECORD_SNAPSHOT_PACING_H
 
@@ -30,6 +30,7 @@ struct gct_snapshot_history {
     struct gct_run_progress last; /* at the latest one, or else at the start */
     uint64_t count;
     uint64_t spent_ns;
+    uint64_t last_cost_ns;
     bool is_level; /* the latest two found heaps of about the same size */
 };
 

@@ -99,6 +99,7 @@ static bool is_auto_due(struct gct_recorder *recorder, bool is_collecting)
         .last.peak_resident_bytes = atomic_load(&snapshots->last_peak_resident_bytes),
         .count = atomic_load(&snapshots->count),
         .spent_ns = atomic_load(&snapshots->spent_ns),
+        .last_cost_ns = atomic_load(&snapshots->last_cost_ns),
         .is_level = atomic_load(&snapshots->is_level),
     };
     uint64_t allocated_bytes = atomic_load(&snapshots->allocated_bytes);
@@ -164,7 +165,9 @@ void gct_schedule_note_end(struct gct_recorder *recorder, uint64_t items)
     struct gct_snapshot_schedule *snapshots = &recorder->session.snapshots;
     uint64_t now = gct_now_ns(recorder);
     atomic_fetch_add(&snapshots->count, 1);
-    atomic_fetch_add(&snapshots->spent_ns, now - atomic_load(&snapshots->last_begin_ns));
+    uint64_t cost_ns = now - atomic_load(&snapshots->last_begin_ns);
+    atomic_fetch_add(&snapshots->spent_ns, cost_ns);
+    atomic_store(&snapshots->last_cost_ns, cost_ns);
     atomic_store(&snapshots->is_level,
                  gct_is_heap_level(atomic_exchange(&snapshots->last_items, items), items));
     /* The snapshot itself takes memory, which must not count as growth of the program. */

@@ -91,6 +91,7 @@ struct gct_snapshot_schedule {
      * of an update at worst asks for a collection too early. */
     _Atomic uint64_t count;
     _Atomic uint64_t spent_ns;
+    _Atomic uint64_t last_cost_ns;
     _Atomic uint64_t last_begin_ns;
     _Atomic uint64_t last_end_ns;
     _Atomic uint64_t last_allocated_bytes;

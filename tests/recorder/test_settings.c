@@ -150,7 +150,7 @@ static void a_bad_setting_is_named_once_and_the_host_runs_on(void **state)
         {"call-depth", "* settings have the form key=value*"},
         {"cpu=1001", "* cpu must be off, or a rate of up to 1000 *"},
         {"cpu=1.5", "* cpu must be *"},
-        {"heap=5", "* heap must be major, a number of major collections such as 5gc, *"},
+        {"heap=5", "* heap must be auto, major, a number of major collections such as 5gc, *"},
         {"heap=0gc", "* heap must be *"},
         {"heap=1.5gc", "* heap must be *"},
         {"heap=1000000", "* heap must be *"},
