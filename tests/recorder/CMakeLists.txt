@@ -1,6 +1,6 @@
 # Builds the tests of the recorder, which run it in real host processes.
-add_library(recorder_harness OBJECT burn.c hooks.c host.c numbered.c)
-target_link_libraries(recorder_harness PUBLIC gct_test_support)
+add_library(recorder_harness OBJECT burn.c followed.c hooks.c host.c numbered.c)
+target_link_libraries(recorder_harness PUBLIC gct_test_support m)
 foreach(function gct_write_at gct_read_at gct_futex_wait gct_futex_wake_all
         gct_ring_view_set_head mremap)
     target_link_options(recorder_harness INTERFACE LINKER:--wrap=${function})
@@ -11,7 +11,8 @@ function(recorder_test name)
     target_link_libraries(test_recorder_${name} PRIVATE recorder_harness)
 endfunction()
 
-foreach(name calls controls cpu footprint full limit order output signals suspend)
+foreach(name calls controls cpu follow follow_limit footprint full limit order output signals
+        suspend)
     recorder_test(${name} CONCURRENT)
 endforeach()
 foreach(name bus_errors cpu_guest crowds declared fork guest kill limit_snapshots linking namespaces
