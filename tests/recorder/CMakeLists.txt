@@ -20,6 +20,8 @@ foreach(name bus_errors cpu_guest crowds declared fork guest kill limit_snapshot
     recorder_test(${name})
 endforeach()
 gct_test(recorder_notes test_notes.c ${PROJECT_SOURCE_DIR}/src/cli/record/notes.c)
+recorder_test(ending)
+recorder_test(snapshot_pacing)
 if(GCT_SANITIZE)
     target_compile_definitions(recorder_harness PUBLIC GCT_TEST_SANITIZED)
 else()

@@ -47,6 +47,33 @@ static void every_nth_counts_the_programs_own_collections(void **state)
     run_host(OBJECTS(.heap = GCT_HEAP_MAJOR, .heap_every = 3), count_collections);
 }
 
+static void allocate(size_t bytes)
+{
+    for (size_t done = 0; done < bytes; done += 1024) {
+        gct_sample(1024);
+        gct_snapshot_count_allocation(1024);
+    }
+}
+
+static void count_bytes(void)
+{
+    for (int round = 0; round < 5; round++) {
+        allocate(round == 0 ? 768 << 10 : 512 << 10);
+        assert_false(gct_snapshot_due(false));
+        allocate(512 << 10);
+        assert_true(gct_snapshot_wanted());
+        take_snapshot();
+    }
+}
+
+static void a_size_counts_each_byte_once_at_any_level(void **state)
+{
+    (void)state;
+    struct gct_config config = {.heap = GCT_HEAP_SIZE, .heap_every = 1 << 20};
+    for (config.level = GCT_LEVEL_GC; config.level <= GCT_LEVEL_OBJECTS; config.level++)
+        run_host(&config, count_bytes);
+}
+
 static sem_t requested;
 static _Atomic bool request_has_returned;
 
@@ -164,6 +191,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(none_is_due_unless_the_settings_say_so),
         SCRATCH_TEST(every_nth_counts_the_programs_own_collections),
+        SCRATCH_TEST(a_size_counts_each_byte_once_at_any_level),
         SCRATCH_TEST(an_ignored_collection_request_is_repeated),
         SCRATCH_TEST(removing_the_callback_waits_until_it_returns),
         SCRATCH_TEST(a_forked_child_handles_its_own_requests),
