@@ -4,6 +4,7 @@
  * the trace every leave or unwind ends the innermost enter. */
 #include "call_filter.h"
 #include "detach.h"
+#include "exits.h"
 #include "module.h"
 #include "overflow.h"
 
@@ -25,6 +26,9 @@ static __thread struct open_calls calls __attribute__((tls_model("initial-exec")
 static pthread_key_t release_key;
 static size_t max_depth;
 static _Atomic bool any_instrumented;
+
+/* Main, if the filter leaves it out. Its events arrive anyway, because exits.c asks for them. */
+static MonoMethod *_Atomic unwanted_main;
 
 static void release(void *methods)
 {
@@ -48,7 +52,7 @@ static void on_enter(MonoProfiler *profiler, MonoMethod *method, MonoProfilerCal
 {
     (void)profiler, (void)context;
     gct_mono_probe_stack(GCT_MONO_HOOK_CALL);
-    if (!gct_mono_is_recording())
+    if (!gct_mono_is_recording() || method == atomic_load(&unwanted_main))
         return;
     if (calls.depth == calls.capacity && (calls.untracked > 0 || !grow())) {
         calls.untracked++;
@@ -114,8 +118,11 @@ static void on_unwind(MonoProfiler *profiler, MonoMethod *method, MonoObject *ex
 static MonoProfilerCallInstrumentationFlags choose(MonoProfiler *profiler, MonoMethod *method)
 {
     (void)profiler;
-    if (!gct_mono_call_filter_passes(method))
+    if (!gct_mono_call_filter_passes(method)) {
+        if (gct_mono_is_main(method))
+            atomic_store(&unwanted_main, method);
         return MONO_PROFILER_CALL_INSTRUMENTATION_NONE;
+    }
     atomic_store(&any_instrumented, true);
     return MONO_PROFILER_CALL_INSTRUMENTATION_ENTER | MONO_PROFILER_CALL_INSTRUMENTATION_LEAVE |
            MONO_PROFILER_CALL_INSTRUMENTATION_TAIL_CALL |

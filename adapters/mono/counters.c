@@ -1,17 +1,16 @@
-/* Records Mono's counters once a second and at exit. After its first value, a counter is recorded
- * only when it changes. Counters can be read from any thread, so ours is not attached to Mono and
- * never delays a collection. */
+/* Records Mono's counters at each tick of the helper thread, and at exit. After its first value, a
+ * counter is recorded only when it changes. */
+#include "counters.h"
+
 #include "module.h"
 
 #include <mono/utils/mono-counters.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #define MAX_COUNTERS 4096 /* Mono has a few hundred */
 #define MAX_TEXT_BYTES 1024
-#define THREAD_STACK_BYTES (256U << 10)
 
 union reading {
     int32_t i32;
@@ -24,7 +23,7 @@ union reading {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool has_ended;
+static bool is_watching;
 static pid_t process;
 /* Under a size limit unchanged values are logged too, because the limit removes old events. */
 static bool repeats_values;
@@ -81,26 +80,19 @@ static mono_bool read_counter(MonoCounter *counter, void *data)
     return id < MAX_COUNTERS;
 }
 
-/* Returns whether another reading may follow. */
-static bool read_counters(bool last)
+static void read_counters(bool last)
 {
     pthread_mutex_lock(&lock);
     uint64_t id = 0;
-    if (!has_ended && gct_wants(GCT_LEVEL_GC))
+    if (is_watching && gct_wants(GCT_LEVEL_GC))
         mono_counters_foreach(read_counter, &id);
-    has_ended |= last;
-    bool goes_on = !has_ended;
+    is_watching &= !last;
     pthread_mutex_unlock(&lock);
-    return goes_on;
 }
 
-static void *read_every_second(void *unused)
+void gct_mono_read_counters(void)
 {
-    pthread_setname_np(pthread_self(), "gctrail-counter");
-    do
-        sleep(1);
-    while (gct_wants(GCT_LEVEL_GC) && read_counters(false));
-    return unused;
+    read_counters(false);
 }
 
 /* This is also an atexit handler, because an unhandled exception exits without shutting Mono down.
@@ -117,28 +109,11 @@ static void on_shutdown(MonoProfiler *profiler)
     read_at_exit();
 }
 
-static void start_thread(void)
-{
-    /* Start no thread under a limit on address space. Reading the counters calls malloc, which
-     * reserves 64 MiB of addresses for each new thread, and the program may need them. */
-    struct rlimit addresses;
-    if (getrlimit(RLIMIT_AS, &addresses) != 0 || addresses.rlim_cur != RLIM_INFINITY)
-        return;
-    /* The thread inherits our signal mask, as the collector's threads do, so it can be sampled. */
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_t thread;
-    (void)pthread_create(&thread, &attributes, read_every_second, NULL);
-    pthread_attr_destroy(&attributes);
-}
-
 void gct_mono_watch_counters(MonoProfilerHandle handle, const struct gct_config *config)
 {
     process = getpid();
     repeats_values = config->limit > 0;
-    start_thread();
+    is_watching = true;
     (void)atexit(read_at_exit);
     mono_profiler_set_runtime_shutdown_end_callback(handle, on_shutdown);
 }

@@ -4,10 +4,14 @@
  * a callback that ignores those slows a short loop by a quarter. So below the level `objects`, the
  * callback is installed only between a throw and its catch. It stays installed after an exception
  * that nothing catches. */
+#include "exceptions.h"
+
 #include "detach.h"
 #include "module.h"
 #include "overflow.h"
 
+#include <mono/metadata/appdomain.h>
+#include <mono/metadata/loader.h>
 #include <pthread.h>
 
 static MonoProfilerHandle our_handle;
@@ -17,6 +21,14 @@ static bool wants_every_clause;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t uncaught;
 static __thread uint64_t uncaught_on_this_thread __attribute__((tls_model("initial-exec")));
+
+/* The complement of the address, because Mono scans a thread's own variables with its stack. */
+static __thread uintptr_t last_handled __attribute__((tls_model("initial-exec")));
+
+bool gct_mono_program_has_handled(const MonoObject *exception)
+{
+    return last_handled == ~(uintptr_t)exception;
+}
 
 static void note_catch(void)
 {
@@ -39,6 +51,9 @@ static void on_clause(MonoProfiler *profiler, MonoMethod *method, uint32_t index
      * name. */
     if (exception && gct_mono_stack_has_room())
         gct_mono_name_method(method, method);
+    if (exception && kind != MONO_EXCEPTION_CLAUSE_FILTER &&
+        mono_class_get_image(mono_method_get_class(method)) != mono_get_corlib())
+        last_handled = ~(uintptr_t)exception;
     gct_emit_exception_clause(kind, index, method, exception);
     if (!wants_every_clause && kind == MONO_EXCEPTION_CLAUSE_NONE)
         note_catch();

@@ -2,19 +2,24 @@
  * and the heap can be walked just before the world restarts.
  *
  * A concurrent collection keeps the objects that died while it ran. So if a snapshot is due then,
- * we run a collection of our own right after it. Our collections run on the finalizer thread,
- * because any thread can wake that one. */
+ * we ask for a collection of our own right after it. */
+#include "snapshots.h"
+
 #include "ephemerons.h"
 #include "module.h"
 #include "object_size.h"
 #include "transient_roots.h"
 
+#include <gctrail/ending.h>
 #include <gctrail/snapshot.h>
 
 #include <mono/metadata/mono-gc.h>
+#include <stdatomic.h>
 
 static MonoProfilerHandle own_handle;
 static __thread bool collecting_for_snapshot;
+static _Atomic bool has_taken_last;
+static _Atomic uint64_t nursery_bytes;
 
 /* The collector's lock guards these. */
 static bool due_after_concurrent;
@@ -53,7 +58,8 @@ static int on_object(MonoObject *object, MonoClass *class, uintptr_t slot_size, 
 
 static void begin_collection(bool major, bool concurrent)
 {
-    bool due = major && !taking && gct_snapshot_due(collecting_for_snapshot);
+    bool due = major && !taking && !atomic_load(&has_taken_last) &&
+               gct_snapshot_due(collecting_for_snapshot);
     if (concurrent) {
         due_after_concurrent = due;
     } else if (due || taking) {
@@ -84,6 +90,9 @@ static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t
     (void)profiler;
     bool major = generation > 0;
     if (phase == MONO_GC_EVENT_START) {
+        /* Without samples, the best measure of allocation is that the nursery has filled up. */
+        if (!major)
+            gct_snapshot_count_allocation(atomic_load(&nursery_bytes));
         begin_collection(major, major && mode);
     } else if (phase == MONO_GC_EVENT_END && major && due_after_concurrent) {
         due_after_concurrent = false;
@@ -93,37 +102,44 @@ static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t
     }
 }
 
-static void collect_if_wanted(MonoProfiler *profiler)
+bool gct_mono_takes_snapshots(void)
 {
-    (void)profiler;
+    return own_handle != NULL;
+}
+
+bool gct_mono_snapshot_is_wanted(void)
+{
+    return gct_mono_takes_snapshots() && !atomic_load(&has_taken_last) && gct_snapshot_wanted();
+}
+
+void gct_mono_take_wanted_snapshot(void)
+{
     collecting_for_snapshot = true;
     /* Try twice, because the first call may only finish a concurrent collection. */
-    for (int tries = 0; tries < 2 && gct_snapshot_wanted(); tries++)
+    for (int tries = 0; tries < 2 && gct_mono_snapshot_is_wanted(); tries++)
         mono_gc_collect(mono_gc_max_generation());
     collecting_for_snapshot = false;
 }
 
+void gct_mono_take_last_snapshot(void)
+{
+    /* For a signal the recorder has asked already, unless it has just got a snapshot for it. */
+    if (!gct_is_ending())
+        gct_snapshot_ask();
+    gct_mono_take_wanted_snapshot();
+    atomic_store(&has_taken_last, true);
+}
+
+/* SGen counts the whole nursery as used, and the rest of the heap is still nearly empty. */
 static void on_initialized(MonoProfiler *profiler)
 {
     (void)profiler;
-    gct_set_snapshot_prompt(mono_gc_finalize_notify);
-}
-
-static void on_shutdown(MonoProfiler *profiler)
-{
-    gct_set_snapshot_prompt(NULL);
-    mono_profiler_set_gc_finalized_callback(own_handle, NULL);
-    const struct gct_config *config = gct_config_in_force();
-    if (config && config->heap == GCT_HEAP_EXIT)
-        gct_snapshot_ask();
-    collect_if_wanted(profiler);
+    atomic_store(&nursery_bytes, (uint64_t)mono_gc_get_used_size());
 }
 
 void gct_mono_watch_snapshots(void)
 {
     own_handle = mono_profiler_create(NULL);
     mono_profiler_set_gc_event_callback(own_handle, on_phase);
-    mono_profiler_set_gc_finalized_callback(own_handle, collect_if_wanted);
     mono_profiler_set_runtime_initialized_callback(own_handle, on_initialized);
-    mono_profiler_set_runtime_shutdown_begin_callback(own_handle, on_shutdown);
 }

@@ -56,9 +56,9 @@ def items(*options):
     return sum(row["count"] for row in answer["rows"] if row["type"] == "Item")
 
 
-def test_every_nth_major_collection(exe):
+def test_every_nth_major_collection_and_the_end(exe):
     record("--heap=3GC", exe("server"), input=b"add 1\ncollect 1\n" * 10)
-    assert [items("--shot", shot) for shot in range(shot_count())] == [3, 6, 9]
+    assert [items("--shot", shot) for shot in range(shot_count())] == [3, 6, 9, 10]
 
 
 def test_concurrent_collections_count_and_ours_do_not(exe):
@@ -82,6 +82,25 @@ def test_a_period_passes_in_an_idle_program(exe):
     marks = events("snapshot_begin", "snapshot_end")
     gaps = [begin["time_ns"] - end["time_ns"] for end, begin in zip(marks[1::2], marks[2::2])]
     assert min(gaps) >= 50e6
+
+
+@pytest.mark.parametrize("suspend", ["hybrid", "coop", "preemptive"])
+def test_a_blocked_finalizer_does_not_stop_snapshots(exe, monkeypatch, suspend):
+    monkeypatch.setenv("MONO_THREADS_SUSPEND", suspend)
+    with serving(exe, "--heap=request") as server:
+        assert server.say("stick 1000") == "stuck"
+        gctrail("snapshot", server.pid)
+    paths = query("why", "trace.gct", "Stuck")["rows"]
+    assert sum(row["count"] for row in paths if "finalizer queue" in str(row)) > 900
+
+
+def test_a_blocked_finalizer_is_reported_again_and_again_in_an_idle_program(exe):
+    with serving(exe) as server:
+        assert server.say("stick 1000") == "stuck"
+        wait_until(lambda: len(events("finalizer_blocked")) >= 2)
+    first, second = events("finalizer_blocked")[:2]
+    assert 1e9 <= first["duration_ns"] < second["duration_ns"]
+    assert query("grep", "trace.gct", "--event=finalizer_blocked", "--type=Stuck")["rows"]
 
 
 def test_on_request(exe):
@@ -114,10 +133,14 @@ def test_a_request_that_cannot_be_served_says_why(exe):
     assert "a time with a unit" in refusal(server.pid, "--timeout", "5")
 
     with serving(exe, "--heap=request") as server:
-        assert server.say("stick 1000") == "stuck"
-        assert "stuck in a finalizer" in refusal(server.pid, "--timeout", "200ms")
-        server.say("collect 1")
+        pid = server.mono_pid()
+        os.kill(pid, signal.SIGSTOP)
+        wait_until(lambda: Path(f"/proc/{pid}/stat").read_text().split()[2] == "T")
+        assert "may be stopped" in refusal(server.pid, "--timeout", "200ms")
+        os.kill(pid, signal.SIGCONT)
         wait_until(lambda: shot_count() == 1)
+        os.kill(pid, signal.SIGSTOP)
+        wait_until(lambda: Path(f"/proc/{pid}/stat").read_text().split()[2] == "T")
         asker = subprocess.Popen([GCTRAIL, "snapshot", str(server.pid)], stderr=subprocess.PIPE)
         wait_until(lambda: "gctrail-desk" in Path(f"/proc/{asker.pid}/maps").read_text())
     assert b"stopped recording" in asker.communicate()[1] and asker.returncode == 2

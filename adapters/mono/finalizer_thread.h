@@ -1,0 +1,27 @@
+/* Watches Mono's one finalizer thread, and can hold it back.
+ *
+ * A finalizer that does not return keeps every later one waiting, and their objects alive. A hold
+ * is for our last collection, which finds objects to finalize sooner than the program would have,
+ * or in a program that would have died without finalizing them. */
+#ifndef GCT_MONO_FINALIZER_THREAD_H
+#define GCT_MONO_FINALIZER_THREAD_H
+
+#include <mono/metadata/profiler.h>
+
+void gct_mono_watch_finalizer_thread(MonoProfilerHandle handle);
+
+/* Call this for each phase of a collection. */
+void gct_mono_finalizers_note_phase(MonoProfilerGCEvent phase);
+
+/* Emits `finalizer_blocked` if one finalizer has been running for a second, unless that was emitted
+ * a moment ago. Any thread may call this. */
+void gct_mono_check_finalizer(void);
+
+/* Keeps further finalizers from starting, until one of the next two functions is called. */
+void gct_mono_hold_finalizers(void);
+void gct_mono_release_finalizers(void);
+
+/* Ends the hold at the next collection or in a second, because the program may wait for them. */
+void gct_mono_release_finalizers_soon(void);
+
+#endif

@@ -1,0 +1,156 @@
+/* Copies stacks, and registers the copies as conservative roots; see saved_frames.h. */
+#include "saved_frames.h"
+
+#include "overflow.h"
+
+#include <mono/metadata/appdomain.h>
+#include <mono/metadata/mono-gc.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_WORDS 16384U
+
+/* Mono exports this, but declares it in a header that it does not install. A root without a
+ * descriptor is scanned as a stack is. There is no such function to remove a root. */
+int mono_gc_register_root(char *start, size_t size, void *descriptor, MonoGCRootSource source,
+                          void *key, const char *name);
+
+struct copy {
+    pthread_t thread;
+    int collections;
+    size_t count;
+    uintptr_t words[MAX_WORDS];
+};
+
+static __thread struct {
+    uintptr_t stack_end;
+    bool has_saved;
+    bool is_intact;
+} own __attribute__((tls_model("initial-exec")));
+
+static pthread_key_t own_copy_key;
+static bool has_key;
+
+static struct copy earlier;
+static struct copy *restored_own; /* never freed, because it stays a root */
+static _Atomic bool is_restored;
+
+void gct_mono_prepare_saved_frames(void)
+{
+    has_key = pthread_key_create(&own_copy_key, free) == 0;
+}
+
+static int count_collections(void)
+{
+    return mono_gc_collection_count(0) + mono_gc_collection_count(mono_gc_max_generation());
+}
+
+static bool find_stack_end(void)
+{
+    pthread_attr_t attributes;
+    if (own.stack_end == 0 && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *start = NULL;
+        size_t size = 0;
+        if (pthread_attr_getstack(&attributes, &start, &size) == 0)
+            own.stack_end = (uintptr_t)start + size;
+        pthread_attr_destroy(&attributes);
+    }
+    return own.stack_end != 0;
+}
+
+/* A stack that is too deep keeps its outer frames, which hold the long-lived data. */
+static __attribute__((noinline, no_sanitize_address)) void copy_callers(struct copy *copy)
+{
+    size_t used = (own.stack_end - (uintptr_t)__builtin_frame_address(0)) / sizeof(uintptr_t);
+    size_t count = used < MAX_WORDS ? used : MAX_WORDS;
+    /* Volatile, so that the loop does not become a memcpy, which a sanitizer would check. */
+    const volatile uintptr_t *words = (const uintptr_t *)own.stack_end - count;
+    for (size_t i = 0; i < count; i++)
+        copy->words[i] = words[i];
+    copy->count = count;
+}
+
+/* Returns whether the whole stack was copied. */
+static __attribute__((noinline)) bool copy_stack(struct copy *copy)
+{
+    copy->count = 0;
+    if (!gct_mono_stack_has_room() || !find_stack_end())
+        return false;
+    __builtin_unwind_init(); /* puts the callers' registers on the stack */
+    copy_callers(copy);
+    copy->thread = pthread_self();
+    copy->collections = count_collections();
+    return copy->count < MAX_WORDS;
+}
+
+static struct copy *make_own_copy(void)
+{
+    struct copy *copy = pthread_getspecific(own_copy_key);
+    copy = copy ? copy : malloc(sizeof *copy);
+    if (copy && pthread_setspecific(own_copy_key, copy) != 0) {
+        free(copy);
+        return NULL;
+    }
+    return copy;
+}
+
+void gct_mono_save_own_frames(bool intact)
+{
+    struct copy *copy = has_key && !atomic_load(&is_restored) ? make_own_copy() : NULL;
+    own.has_saved = true;
+    own.is_intact = copy && copy_stack(copy) && intact;
+}
+
+static struct copy *lasting_own_copy(void)
+{
+    struct copy *copy = has_key ? pthread_getspecific(own_copy_key) : NULL;
+    return copy && copy->count > 0 && copy->collections == count_collections() ? copy : NULL;
+}
+
+bool gct_mono_has_saved_own_frames(void)
+{
+    return own.has_saved;
+}
+
+bool gct_mono_has_lost_own_frames(void)
+{
+    return own.has_saved && !(own.is_intact && lasting_own_copy());
+}
+
+/* The helper thread has no domain. Its collections do not move what the program's stacks hold. */
+void gct_mono_save_collecting_frames(void)
+{
+    if (mono_domain_get() && !atomic_load(&is_restored))
+        copy_stack(&earlier);
+}
+
+/* Mono gives the same source, key and name to the stack itself. */
+static void register_root(struct copy *copy)
+{
+    size_t count = copy->count;
+    if (count > 0)
+        mono_gc_register_root((char *)copy->words, count * sizeof *copy->words, NULL,
+                              MONO_ROOT_SOURCE_STACK, (void *)copy->thread, "Thread Stack");
+}
+
+void gct_mono_restore_frames(bool with_earlier)
+{
+    atomic_store(&is_restored, true);
+    restored_own = lasting_own_copy();
+    if (restored_own) {
+        pthread_setspecific(own_copy_key, NULL);
+        register_root(restored_own);
+    }
+    if (with_earlier)
+        register_root(&earlier);
+}
+
+void gct_mono_clear_frames(void)
+{
+    if (restored_own)
+        memset(restored_own->words, 0, restored_own->count * sizeof *restored_own->words);
+    memset(earlier.words, 0, earlier.count * sizeof *earlier.words);
+}

@@ -1,0 +1,218 @@
+"""Tests the last snapshot or collection of a real Mono program, and its `teardown` event."""
+
+import os
+import pty
+import re
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+from harness import GCTRAIL, query
+from mono import needs_mono, record
+from recorded import events
+
+pytestmark = needs_mono
+
+ITEMS = 4000
+ITEM_BYTES = ITEMS * 2000
+SUSPEND_MODES = ["hybrid", "coop", "preemptive"]
+
+
+def history():
+    """Returns a letter for each major collection, snapshot and teardown."""
+    letters = {"collection_begin": "M", "snapshot_end": "S", "teardown": "T"}
+    return "".join(letters[row["event"]] for row in events(*letters) if row.get("generation", 1))
+
+
+def items_in_last_snapshot():
+    answer = query("heap", "trace.gct", "--shot", history().count("S") - 1)
+    assert answer["summary"]["complete"]
+    return sum(row["count"] for row in answer["rows"] if row["type"] == "Item")
+
+
+def bytes_alive_at_first_full_check():
+    samples = {}
+    for row in events("followed_sample", "sample_check"):
+        if row["event"] == "followed_sample":
+            samples[row["sample"]] = 0 if row["died"] else row["weight"]
+        elif row["proven"]:
+            return sum(samples.values())
+    return None
+
+
+def unrecorded(program, words):
+    done = subprocess.run(["mono", program, *words.split()], capture_output=True, timeout=100)
+    return done.returncode, done.stdout, done.stderr
+
+
+def record_as_unrecorded(options, program, words):
+    status, output, errors = unrecorded(program, words)
+    done = record(options, program, *words.split(), status=status)
+    assert (done.stdout, re.sub(rb"(?m)^gctrail: .*\n", b"", done.stderr)) == (output, errors)
+
+
+# The final M is the collection with which Mono shuts down.
+@pytest.mark.parametrize(
+    "words, expected",
+    [
+        ("return", "TMSM"),
+        ("local", "TMSM"),
+        ("recurse", "TMSM"),
+        ("background", "TMSM"),
+        ("return handlers finalizers", "TMSM"),
+        ("return waits finalizers", "TMSM"),
+        ("foreground", "MTMSM"),
+        ("foreground handlers", "MTMSM"),
+        ("abort", "MTMSM"),
+        ("exit", "MSTM"),
+        ("exit handlers finalizers", "MSTM"),
+        ("foreground-exit", "MSTM"),
+        ("throw finalizers", "MST"),
+        ("throw-thread", "MST"),
+        ("throw-pool", "MST"),
+        ("throw-finalizer", "MMST"),
+        ("throw-and-exit", "MSTM"),
+        ("throw-finally", "TMS"),
+        ("throw-task", "TMS"),
+    ],
+)
+def test_one_last_snapshot_has_the_data(exe, monkeypatch, words, expected):
+    # A minor collection while Mono prints an exception would outdate the frames that were saved.
+    monkeypatch.setenv("MONO_GC_PARAMS", "nursery-size=32m")
+    record_as_unrecorded("--heap=exit", exe("last-look"), words)
+    assert (history(), items_in_last_snapshot()) == (expected, ITEMS)
+
+
+@pytest.mark.parametrize(
+    "schedule, expected", [("major", "MSTMSM"), ("100s", "MTMSM"), ("request", "MTM")]
+)
+def test_every_schedule_but_request_has_a_last_snapshot(exe, schedule, expected):
+    record(f"--heap={schedule}", exe("last-look"), "foreground")
+    assert history() == expected
+
+
+@pytest.mark.parametrize("words", ["receiver", "worker"])
+def test_only_the_schedule_exit_leaves_out_what_ended_frames_held(exe, words):
+    record("--heap=100s", exe("last-look"), words)
+    assert (history(), items_in_last_snapshot()) == ("TMSM", ITEMS)
+    assert "stack" in str(query("why", "trace.gct", "Item")["rows"][0])
+    record("--heap=exit", exe("last-look"), words)
+    assert items_in_last_snapshot() == 0
+
+
+@pytest.mark.parametrize(
+    "words, expected",
+    [
+        ("local", "TMM"),
+        ("local items=1000", "TMM"),
+        ("receiver", "TMM"),
+        ("background", "TMM"),
+        ("return handlers finalizers", "TMM"),
+        ("worker", "TM"),
+        ("exit", "MT"),
+        ("receiver-exit", "MT"),
+        ("throw-thread finalizers", "MT"),
+    ],
+)
+def test_without_snapshots_a_last_collection_proves_what_is_alive(exe, words, expected):
+    record_as_unrecorded("", exe("last-look"), words)
+    assert history() in (expected, "TM") if "throw" in words else history() == expected
+    share = 0.25 if "items=" in words else 1
+    assert bytes_alive_at_first_full_check() == pytest.approx(share * ITEM_BYTES, rel=0.25)
+
+
+@pytest.mark.parametrize(
+    "options, words, expected",
+    [
+        ("", "local items=10", "TM"),
+        ("", "throw items=10", "T"),
+        ("", "abort", "MTM"),
+        ("--level=gc", "local", "TM"),
+        ("--level=gc", "exit", "TM"),
+        ("--level=gc", "throw", "T"),
+    ],
+)
+def test_no_collection_is_added_that_would_decide_nothing(exe, options, words, expected):
+    record(options, exe("last-look"), *words.split(), status=None)
+    assert history() == expected
+
+
+def test_a_large_heap_is_not_collected(exe, monkeypatch):
+    monkeypatch.setenv("MONO_GC_PARAMS", "nursery-size=128m")
+    record("", exe("last-look"), "throw", status=1)
+    assert history() == "T"
+
+
+@pytest.mark.parametrize("words", ["return", "recurse", "foreground"])
+@pytest.mark.parametrize("mode", ["interpreted", "precompiled"])
+def test_main_need_not_be_compiled_just_in_time(exe, mode, words):
+    program = shutil.copy(exe("last-look"), ".")
+    if mode == "precompiled":
+        subprocess.run(["mono", "--aot", program], check=True, capture_output=True)
+    record("--heap=exit", *(["--interpreter"] if mode == "interpreted" else []), program, words)
+    assert history() == ("MTMSM" if words == "foreground" else "TMSM")
+    assert items_in_last_snapshot() == ITEMS
+
+
+def test_main_stays_out_of_the_calls_if_the_filter_says_so(exe):
+    record("--calls=M::Fill", exe("last-look"), "recurse")
+    assert [row["event"] for row in events("method_enter", "method_leave")] == [
+        "method_enter",
+        "method_leave",
+    ]
+
+
+def read_all(terminal):
+    output = b""
+    with suppress(OSError):  # a terminal gives EIO in place of an end of file
+        while more := os.read(terminal, 4096):
+            output += more
+    return output
+
+
+def interrupt(options, program, words, how):
+    """Records the program on a terminal, and ends it once it waits. Returns its exit status, and
+    whether a finalizer printed anything."""
+    terminal, device = pty.openpty()
+    command = ["setsid", "--ctty", GCTRAIL, "record", *options, "--", "mono", program]
+    settings = dict(stdin=device, stdout=device, env={**os.environ, "TERM": "xterm"})
+    with subprocess.Popen(command + words.split(), **settings) as process:
+        os.close(device)
+        try:
+            output = b""
+            while b"waiting" not in output:
+                output += os.read(terminal, 4096)
+            if how == "Ctrl-C":
+                os.write(terminal, b"\x03")
+            else:
+                process.send_signal(how)
+            return process.wait(100), b"finalized" in output + read_all(terminal)
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+            os.close(terminal)
+
+
+@pytest.mark.parametrize("suspend", SUSPEND_MODES)
+@pytest.mark.parametrize("words, how", [("wait", "Ctrl-C"), ("spin", signal.SIGTERM)])
+def test_a_signal_gives_a_last_snapshot(exe, monkeypatch, suspend, words, how):
+    monkeypatch.setenv("MONO_THREADS_SUSPEND", suspend)
+    ending = interrupt(["--heap=exit"], exe("last-look"), words, how)
+    assert ending == (-signal.SIGINT if how == "Ctrl-C" else -how, False)
+    assert (history(), items_in_last_snapshot()) == ("MST", ITEMS)
+
+
+@pytest.mark.parametrize("words, expected", [("wait finalizers", "MT"), ("wait items=10", "T")])
+def test_a_signal_without_snapshots(exe, words, expected):
+    assert interrupt([], exe("last-look"), words, "Ctrl-C") == (-signal.SIGINT, False)
+    assert history() == expected
+    if "M" in expected:
+        assert bytes_alive_at_first_full_check() == pytest.approx(ITEM_BYTES, rel=0.25)
+
+
+def test_a_signal_that_the_program_survives_is_no_teardown(exe):
+    assert interrupt(["--heap=exit"], exe("last-look"), "cancel", "Ctrl-C")[0] == 0
+    assert re.fullmatch("M[MS]*TMSM", history())
