@@ -32,8 +32,14 @@ void begin_trace(void)
 {
     set_clock(0);
     unlink(PATH);
-    assert_true(gct_start(&(struct gct_config){
-        .output = PATH, .level = GCT_LEVEL_OBJECTS, .order = GCT_ORDER_EXACT}));
+    static const struct gct_event_spec doubtful_reference = {
+        .variant_of = GCT_EV_snapshot_reference,
+        .fields = "obj:addr offset:u64 value:addr doubtful:flag"};
+    assert_true(gct_start(&(struct gct_config){.output = PATH,
+                                               .level = GCT_LEVEL_OBJECTS,
+                                               .order = GCT_ORDER_EXACT,
+                                               .events = &doubtful_reference,
+                                               .event_count = 1}));
 }
 
 struct gct_context end_trace(void)

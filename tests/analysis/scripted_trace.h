@@ -16,6 +16,9 @@
 
 #include <gctrail/record.h>
 
+/* A `snapshot_reference` that has the field `doubtful`, for gct_emit. */
+#define DOUBTFUL_REFERENCE GCT_USER_EVENT(0)
+
 /* Starts recording at the level `objects`, in exact order. */
 void begin_trace(void);
 

@@ -17,7 +17,7 @@ function(boehm_target name)
 endfunction()
 
 add_custom_target(boehm-programs)
-foreach(name sites habits holders oddities turmoil roots entries crowded refusal shifting
+foreach(name sites habits holders indexes oddities turmoil roots entries crowded refusal shifting
         increments)
     add_executable(boehm-${name} ${name}.c)
     boehm_target(${name} ${BOEHM_LINK_LIBRARIES})

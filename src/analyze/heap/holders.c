@@ -156,19 +156,26 @@ static bool precedes(const struct gct_holder *a, const struct gct_holder *b)
                                           : b->is_stack && !a->is_stack;
 }
 
-static void count_and_sort(const struct gct_holder_search *search, const uint32_t *objects,
-                           size_t count, gct_holders *holders)
+/* Also drops a holder whose route was cut again further on, in a later round. */
+static void count_and_sort(struct gct_holder_search *search, const uint32_t *objects, size_t count,
+                           gct_holders *holders)
 {
     g_autofree uint8_t *marks = GCT_NEW_ARRAY0(uint8_t, search->graph->count);
     /* A reference back to an owner would lead on to the objects of the holders that are unlisted.
      */
     unsigned barrier = holders->is_truncated ? GCT_IS_ABOVE_CUT : 0;
     uint8_t bits[GCT_MAX_HOLDERS]; /* by position in the sorted list */
+    uint32_t kept = 0;
     for (uint32_t i = 0; i < holders->count; i++) {
         struct gct_holder holder = holders->list[i];
         uint8_t bit = (uint8_t)(1U << i);
         holder.held_count = mark_held(search, &holder.cut, barrier, marks, bit);
-        uint32_t at = i;
+        if (holder.held_count == 0) {
+            set_cut(search, &holder.cut, 0);
+            clear_holder(&holder);
+            continue;
+        }
+        uint32_t at = kept++;
         for (; at > 0 && precedes(&holder, &holders->list[at - 1]); at--) {
             holders->list[at] = holders->list[at - 1];
             bits[at] = bits[at - 1];
@@ -176,6 +183,9 @@ static void count_and_sort(const struct gct_holder_search *search, const uint32_
         holders->list[at] = holder;
         bits[at] = bit;
     }
+    holders->count = kept;
+    for (uint32_t i = 0; i < kept; i++)
+        set_cut(search, &holders->list[i].cut, i + 1);
     for (size_t member = 0; member < count; member++)
         for (uint32_t i = 0; i < holders->count; i++)
             holders->held_by[member] |= (uint8_t)(marks[objects[member]] & bits[i] ? 1U << i : 0);
@@ -189,8 +199,8 @@ gct_holders *gct_holders_find(const gct_graph *graph, const uint32_t *objects, s
         return holders;
     struct gct_holder_search search = gct_holder_search_new(graph, objects, count);
     find_cuts(&search, count, holders);
-    measure_freed_bytes(&search, holders);
     count_and_sort(&search, objects, count, holders);
+    measure_freed_bytes(&search, holders);
     gct_holder_search_clear(&search);
     return holders;
 }
