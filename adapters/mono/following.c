@@ -28,9 +28,9 @@
 struct watch {
     MonoDomain *_Atomic domain; /* NULL if the watch is free */
     _Atomic uint32_t handle;    /* 0 until the watch is ready, and once Mono has freed the handle */
-    uint32_t readings;          /* how often the object's references have been read */
+    uint32_t readings;          /* how often the object's references have been due */
     uint64_t next_reading;      /* the number of the check at which they are due again */
-    const struct gct_mono_layout *layout; /* NULL if there is nothing to read */
+    struct gct_mono_layout *layout; /* NULL if there is nothing to read */
 };
 
 static struct watch watches[MAX_WATCHES];
@@ -141,6 +141,8 @@ static void read_references(void)
         if (atomic_load(&watch->handle) == 0 || !watch->layout || watch->next_reading > checks)
             continue;
         watch->next_reading = checks + (UINT64_C(1) << 2 * watch->readings++);
+        if (!gct_mono_is_worth_reading(watch->layout))
+            continue;
         MonoObject *object = object_of(watch);
         if (object)
             gct_mono_log_references(object, watch->layout);

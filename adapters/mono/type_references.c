@@ -16,13 +16,19 @@
 #define MAX_STRUCT_DEPTH 8U
 #define ELEMENTS_PER_READING 8U
 
+/* For so many fruitless readings of a type, one more of its objects is passed over between two. */
+#define FRUITLESS_PER_PASS 4U
+#define MAX_FRUITLESS 200U
+
 #define PAIR_SLOTS 65536U
-#define LIMIT_BYTES_PER_PAIR 64U
+#define LIMIT_BYTES_PER_PAIR 128U
 
 struct gct_mono_layout {
     MonoVTable *_Atomic vtable; /* NULL if the slot is free */
     _Atomic bool is_ready;      /* whether the thread that took the slot has filled in the rest */
     uint8_t count;
+    uint8_t fruitless;     /* readings since the last new pair */
+    uint8_t passed_over;   /* objects since the last reading */
     uint32_t element_size; /* 0 unless this is an array */
     uint64_t serial;       /* tells it from an unloaded type that had the same vtable */
     /* The places of the references, in words from the start of the object or of an element. */
@@ -77,7 +83,7 @@ static void add_fields(struct gct_mono_layout *layout, MonoClass *class, size_t 
 
 static void fill_in(struct gct_mono_layout *layout, MonoClass *class)
 {
-    layout->count = 0;
+    layout->count = layout->fruitless = layout->passed_over = 0;
     layout->element_size = 0;
     layout->serial = atomic_fetch_add(&serials, 1);
     if (mono_class_get_rank(class) > 0) {
@@ -90,7 +96,7 @@ static void fill_in(struct gct_mono_layout *layout, MonoClass *class)
     atomic_store(&layout->is_ready, true);
 }
 
-const struct gct_mono_layout *gct_mono_layout_of(MonoVTable *vtable)
+struct gct_mono_layout *gct_mono_layout_of(MonoVTable *vtable)
 {
     uint64_t hash = gct_mono_scramble((uintptr_t)vtable);
     for (unsigned probe = 0; probe < MAX_PROBES; probe++) {
@@ -118,7 +124,17 @@ void gct_mono_forget_layouts(MonoDomain *domain)
     }
 }
 
-static void log_pair(const struct gct_mono_layout *layout, const MonoVTable *target)
+bool gct_mono_is_worth_reading(struct gct_mono_layout *layout)
+{
+    if (pairs_left == 0 || layout->passed_over++ < layout->fruitless / FRUITLESS_PER_PASS)
+        return false;
+    layout->passed_over = 0;
+    if (layout->fruitless < MAX_FRUITLESS)
+        layout->fruitless++;
+    return true;
+}
+
+static void log_pair(struct gct_mono_layout *layout, const MonoVTable *target)
 {
     uint64_t hash = gct_mono_scramble(gct_mono_scramble(layout->serial) + (uintptr_t)target) | 1;
     uint64_t slot = (hash >> 1) % PAIR_SLOTS;
@@ -128,10 +144,11 @@ static void log_pair(const struct gct_mono_layout *layout, const MonoVTable *tar
         return;
     logged_pairs[slot] = hash;
     pairs_left--;
+    layout->fruitless = 0;
     gct_emit_type_reference(atomic_load(&layout->vtable), target);
 }
 
-static void log_targets(const void *start, const struct gct_mono_layout *layout)
+static void log_targets(const void *start, struct gct_mono_layout *layout)
 {
     for (unsigned i = 0; i < layout->count; i++) {
         const MonoObject *target = ((MonoObject *const *)start)[layout->words[i]];
@@ -140,7 +157,7 @@ static void log_targets(const void *start, const struct gct_mono_layout *layout)
     }
 }
 
-void gct_mono_log_references(MonoObject *object, const struct gct_mono_layout *layout)
+void gct_mono_log_references(MonoObject *object, struct gct_mono_layout *layout)
 {
     if (layout->element_size == 0) {
         log_targets(object, layout);

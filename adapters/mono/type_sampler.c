@@ -12,48 +12,55 @@
 #define RATE_DECAY 16U
 #define LEAST_MEAN_DISTANCE (4.0 * UINT32_MAX)
 
-/* A pick adds this much to the debt, and a sample by bytes takes 1 off. The mean distance doubles
- * with each DEBT_PER_DOUBLING. */
-#define DEBT_PER_PICK 8U
-#define DEBT_PER_DOUBLING (128U * DEBT_PER_PICK)
-#define MAX_DEBT (20U * DEBT_PER_DOUBLING)
+/* A pick adds to a debt, which the passing of time pays off. Beyond the free picks, the mean
+ * distance doubles with each PICKS_PER_DOUBLING that are owed. A pick takes about 15 microseconds.
+ */
+#define DEBT_PER_PICK_NS 20000000
+#define FREE_PICKS 256.0
+#define PICKS_PER_DOUBLING 32.0
+#define MAX_DOUBLINGS 20.0
 
 _Atomic uint32_t gct_mono_type_rates[GCT_MONO_RATE_SLOTS];
 __thread int64_t gct_mono_type_distance;
 
-static _Atomic uint32_t debt;
+static _Atomic int64_t debt_ends_ns;
 
 static __thread struct {
     uint64_t random;
     double mean_distance; /* of the distance drawn last; 0 before the first */
 } sampler __attribute__((tls_model("initial-exec")));
 
+static int64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
 /* Returns a number above 0 and at most 1. */
 static double random_fraction(void)
 {
-    if (sampler.random == 0) {
-        struct timespec now;
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        sampler.random = gct_mono_scramble((uint64_t)now.tv_nsec) + (uintptr_t)&sampler;
-    }
+    if (sampler.random == 0)
+        sampler.random = gct_mono_scramble((uint64_t)now_ns()) + (uintptr_t)&sampler;
     return (double)((gct_mono_next_random(&sampler.random) >> 11) + 1) * 0x1p-53;
 }
 
-/* Threads may overwrite each other's changes, which does no harm. */
-static uint32_t update_debt(bool by_type, bool by_bytes)
+/* Returns how many picks are owed. Threads may overwrite each other's debts, which does no harm. */
+static double update_debt(bool has_picked)
 {
-    uint32_t owed = atomic_load(&debt);
-    if (by_bytes && owed > 0)
-        owed--;
-    else if (!by_bytes && by_type && owed < MAX_DEBT)
-        owed += DEBT_PER_PICK;
-    atomic_store(&debt, owed);
-    return owed;
+    int64_t now = now_ns();
+    int64_t end = atomic_load(&debt_ends_ns);
+    if (has_picked) {
+        end = (end > now ? end : now) + DEBT_PER_PICK_NS;
+        atomic_store(&debt_ends_ns, end);
+    }
+    return (double)(end - now) / DEBT_PER_PICK_NS;
 }
 
-static void draw_distance(uint32_t owed)
+static void draw_distance(double picks_owed)
 {
-    sampler.mean_distance = LEAST_MEAN_DISTANCE * exp2((double)owed / DEBT_PER_DOUBLING);
+    double doublings = (picks_owed - FREE_PICKS) / PICKS_PER_DOUBLING;
+    sampler.mean_distance = LEAST_MEAN_DISTANCE * exp2(fmin(fmax(doublings, 0), MAX_DOUBLINGS));
     gct_mono_type_distance = (int64_t)(-log(random_fraction()) * sampler.mean_distance);
 }
 
@@ -72,7 +79,7 @@ uint64_t gct_mono_followed_weight(const void *vtable, uint64_t size, uint32_t ra
 
     if (by_type)
         atomic_store(gct_mono_rate_slot(vtable), ~(rate - rate / RATE_DECAY));
-    draw_distance(update_debt(by_type, byte_hits > 0));
+    draw_distance(update_debt(by_type && byte_hits == 0));
     if (size >= GCT_SAMPLE_BYTES)
         return size;
     /* The divisor is the expected number of hits, so the expected weight is the size. */

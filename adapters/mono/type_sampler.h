@@ -8,7 +8,7 @@
  * distributed, so the probability of a pick is known exactly, whatever came before.
  *
  * Each pick costs a stack walk. In a program with many types, the distances therefore grow until
- * there is only one pick for several samples by bytes. */
+ * there are only 50 picks a second. */
 #ifndef GCT_MONO_TYPE_SAMPLER_H
 #define GCT_MONO_TYPE_SAMPLER_H
 
