@@ -12,14 +12,18 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* The keys of static ranges start above all types, because a reader could take a key for a type. */
 #define FIRST_KEY (1ULL << 32)
+
+#define THREAD_NAME_BYTES 16
 
 /* Ranges are compared with memcmp, so this must have no padding. */
 struct range {
@@ -27,6 +31,8 @@ struct range {
     uint64_t size;
     uint64_t source;
     uint64_t dlclose_count; /* after a dlclose, a static range may be another library's */
+    uint64_t thread;        /* of a stack: the id and the pthread_t of its thread */
+    uint64_t handle;
     char name[64];
 };
 
@@ -43,7 +49,7 @@ static bool is_limited;
 
 static bool has_no_slots(uint64_t source)
 {
-    return source < GCT_ROOTS_STATIC ||
+    return source < GCT_ROOTS_STATIC || source == GCT_ROOTS_COROUTINE ||
            (is_limited && (source == GCT_ROOTS_REGISTERED || source == GCT_ROOTS_PUSHED));
 }
 
@@ -64,6 +70,7 @@ void gct_boehm_declare_sources(void)
         [GCT_ROOTS_STACK] = "stack",
         [GCT_ROOTS_REGISTERED] = "registered",
         [GCT_ROOTS_PUSHED] = "pushed",
+        [GCT_ROOTS_COROUTINE] = "stack",
     };
     for (uintptr_t source = GCT_ROOTS_UNCOLLECTABLE; source < GCT_ROOTS_SOURCES; source++) {
         /* An object that a mark procedure or finalization marks counts as a root only if no
@@ -72,7 +79,8 @@ void gct_boehm_declare_sources(void)
                              source == GCT_ROOTS_MARK_PROCEDURE ||
                                  source == GCT_ROOTS_FINALIZATION);
         if (has_no_slots(source))
-            gct_emit_root_register((const void *)source, 1, source, NULL, "");
+            gct_emit_root_register((const void *)source, 1, source, NULL,
+                                   source == GCT_ROOTS_COROUTINE ? "fiber or coroutine" : "");
     }
 }
 
@@ -116,7 +124,11 @@ bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source o
     struct gct_boehm_stack stack;
     struct dl_find_object module;
     if (gct_boehm_stack_around(start, &stack)) {
-        range = (struct range){.start = stack.start, .size = stack.size, .source = GCT_ROOTS_STACK};
+        range = (struct range){.start = stack.start,
+                               .size = stack.size,
+                               .source = GCT_ROOTS_STACK,
+                               .thread = stack.thread,
+                               .handle = (uintptr_t)stack.handle};
         if (stack.thread == (uint64_t)getpid())
             snprintf(range.name, sizeof range.name, "main thread");
         else
@@ -129,6 +141,8 @@ bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source o
         range.dlclose_count = gct_boehm_dlclose_count();
         snprintf(range.name, sizeof range.name, "%s",
                  *path ? basename(path) : program_invocation_short_name);
+    } else if (otherwise == GCT_ROOTS_REGISTERED && gct_boehm_looks_like_stack(start, end)) {
+        range.source = GCT_ROOTS_COROUTINE;
     }
     *pseudo_slot = has_no_slots(range.source) ? (uintptr_t)range.source : 0;
     return *pseudo_slot || add(&range);
@@ -137,7 +151,8 @@ bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source o
 static void emit_register(unsigned kind, const struct range *range)
 {
     const void *start = (const void *)(uintptr_t)range->start;
-    uint64_t key = range->source == GCT_ROOTS_STATIC && gct_note_module(start) ? next_key++ : 0;
+    uint64_t key =
+        range->source == GCT_ROOTS_STATIC && gct_note_module(start) ? next_key++ : range->handle;
     gct_emit(kind,
              (const gct_value[]){gct_addr(start), gct_u64(range->size), gct_u64(range->source),
                                  gct_u64(key), gct_text(range->name)},
@@ -165,12 +180,33 @@ void gct_boehm_register_ranges(void)
     ranges = (struct range_set){0};
 }
 
+/* A thread may rename itself at any time, and no call of libgc tells us. */
+static void emit_thread(const struct range *stack)
+{
+    int saved = errno;
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%" PRIu64 "/comm", stack->thread);
+    char name[THREAD_NAME_BYTES + 1] = "";
+    /* These are raw system calls, because open, read and close are cancellation points. */
+    long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (file >= 0) {
+        long length = syscall(SYS_read, file, name, THREAD_NAME_BYTES);
+        name[length > 0 ? length - 1 : 0] = '\0'; /* in place of the newline */
+        syscall(SYS_close, file);
+    }
+    errno = saved;
+    gct_emit_snapshot_thread((const void *)(uintptr_t)stack->handle, stack->thread, name);
+}
+
 void gct_boehm_register_transient_ranges(void)
 {
     const struct range *all = logged.list.items;
-    for (size_t i = 0; i < logged.list.count; i++)
+    for (size_t i = 0; i < logged.list.count; i++) {
         if (is_transient(&all[i]))
             emit_register(GCT_USER_EVENT(GCT_BOEHM_TRANSIENT_REGISTER), &all[i]);
+        if (all[i].source == GCT_ROOTS_STACK)
+            emit_thread(&all[i]);
+    }
 }
 
 void gct_boehm_unregister_transient_ranges(void)

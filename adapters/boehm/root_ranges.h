@@ -20,7 +20,10 @@ enum gct_boehm_source {
     GCT_ROOTS_STATIC,
     GCT_ROOTS_STACK,
     GCT_ROOTS_REGISTERED, /* with GC_add_roots */
-    GCT_ROOTS_PUSHED,     /* by the program's callback; also a stack that belongs to no thread */
+    GCT_ROOTS_PUSHED,     /* by the program's callback */
+    /* A stack that belongs to no thread. A program may have very many, and nothing tells them
+     * apart, so these roots always have a pseudo slot. */
+    GCT_ROOTS_COROUTINE,
     GCT_ROOTS_SOURCES
 };
 
@@ -29,15 +32,17 @@ void gct_boehm_declare_sources(void);
 void gct_boehm_clear_ranges(void);
 
 /* Adds a range that holds roots. Its source is `otherwise` unless it lies in a thread's stack or in
- * a module. Sets *pseudo_slot to the pseudo slot that the range's roots must give, or to 0 if they
- * give their real addresses. Returns false if there is no memory. */
+ * a module, or was registered and looks like a stack. Sets *pseudo_slot to the pseudo slot that the
+ * range's roots must give, or to 0 if they give their real addresses. Returns false if there is no
+ * memory. */
 bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source otherwise,
                          uintptr_t *pseudo_slot);
 
 /* Logs how the ranges differ from those of the last snapshot. Call it before a snapshot begins. */
 void gct_boehm_register_ranges(void);
 
-/* Call the first when a snapshot has begun, and the second when it has ended. */
+/* Call the first when a snapshot has begun, and the second when it has ended. The first also
+ * says which thread owns each stack. */
 void gct_boehm_register_transient_ranges(void);
 void gct_boehm_unregister_transient_ranges(void);
 

@@ -114,7 +114,16 @@ static void note_stack(uintptr_t start, uintptr_t end, uintptr_t caller)
         gct_boehm_note_observed_stack(start, end, is_libgcs(caller) && !is_libgcs(start));
 }
 
-static void note_push(uintptr_t start, uintptr_t end)
+/* In the last stage libgc pushes only stacks. One that is no thread's own is that of a coroutine
+ * which a thread is running. */
+static enum gct_boehm_source source_of_push(uintptr_t caller)
+{
+    if (stage != PUSHING_OTHERS)
+        return GCT_ROOTS_REGISTERED;
+    return is_libgcs(caller) ? GCT_ROOTS_COROUTINE : GCT_ROOTS_PUSHED;
+}
+
+static void note_push(uintptr_t start, uintptr_t end, uintptr_t caller)
 {
     if (stage == NOT_PUSHING || start >= end)
         return;
@@ -122,14 +131,13 @@ static void note_push(uintptr_t start, uintptr_t end)
     if (stage == PUSHING_TABLE && !gct_boehm_map_get(&observed_table_ranges, last_word_end))
         is_complete &= gct_boehm_map_add(&observed_table_ranges, last_word_end, true);
     has_observed_library_data |= stage == PUSHING_TABLE && !is_libgcs(start);
-    scan(start, end, scan_mode_at(start),
-         stage == PUSHING_OTHERS ? GCT_ROOTS_PUSHED : GCT_ROOTS_REGISTERED);
+    scan(start, end, scan_mode_at(start), source_of_push(caller));
 }
 
 static void on_push_all(void *start, void *end)
 {
     note_stack((uintptr_t)start, (uintptr_t)end, GCT_BOEHM_CALLER);
-    note_push((uintptr_t)start, (uintptr_t)end);
+    note_push((uintptr_t)start, (uintptr_t)end, GCT_BOEHM_CALLER);
     LIBGC(push_all)(start, end);
 }
 
@@ -138,7 +146,7 @@ static void on_push_conditional(void *start, void *end, int is_all)
 {
     enum stage outer = stage;
     if (is_all) {
-        note_push((uintptr_t)start, (uintptr_t)end);
+        note_push((uintptr_t)start, (uintptr_t)end, GCT_BOEHM_CALLER);
         stage = NOT_PUSHING;
     }
     LIBGC(push_conditional)(start, end, is_all);
@@ -147,9 +155,11 @@ static void on_push_conditional(void *start, void *end, int is_all)
 
 static void scan_stack(uintptr_t start, uintptr_t end)
 {
-    scan(start, end, GCT_SCAN_AS_STACK, GCT_ROOTS_PUSHED);
+    scan(start, end, GCT_SCAN_AS_STACK, GCT_ROOTS_COROUTINE);
 }
 
+/* A program calls this for its own stacks, because it accepts pointers into the middle of objects.
+ */
 static void on_push_all_eager(void *start, void *end)
 {
     note_stack((uintptr_t)start, (uintptr_t)end, GCT_BOEHM_CALLER);

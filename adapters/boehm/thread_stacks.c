@@ -13,6 +13,8 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* The deepest nesting of GC_do_blocking and GC_call_with_gc_active that we can follow. */
@@ -25,7 +27,6 @@ struct entry {
     _Atomic bool is_taken;
     _Atomic bool is_valid;
     struct gct_boehm_stack stack;
-    pthread_t thread;
     void *_Atomic handle; /* libgc's handle for the thread, as GC_set_stackbottom takes it */
     _Atomic uintptr_t bottom;
     _Atomic uintptr_t stopped_at; /* the top, while the thread is stopped or collecting; else 0 */
@@ -88,8 +89,8 @@ void gct_boehm_add_stack(void)
     if (!gct_find_own_stack(&stack.start, &stack.size) || !(own_entry = take_entry()))
         return;
     stack.thread = gct_thread_id();
+    stack.handle = pthread_self();
     own_entry->stack = stack;
-    own_entry->thread = pthread_self();
     own_entry->bottom = stack.start + stack.size;
     own_entry->is_valid = true;
 }
@@ -119,6 +120,32 @@ bool gct_boehm_stack_around(uintptr_t address, struct gct_boehm_stack *stack)
             return true;
         }
     }
+    return false;
+}
+
+/* A guard page is mapped, but cannot be read. The kernel reads a set of signals before it rejects
+ * the invalid operation, so that call changes nothing. */
+static bool is_guard_page(uintptr_t page)
+{
+    int saved = errno;
+    unsigned char is_resident = 0;
+    bool is_guard = mincore((void *)page, 1, &is_resident) == 0 &&
+                    syscall(SYS_rt_sigprocmask, -1, page, NULL, _NSIG / 8) != 0 && errno == EFAULT;
+    errno = saved;
+    return is_guard;
+}
+
+/* Nothing tells libgc what such a range is. But a stack has a guard page below it, and its frames
+ * point to one another. */
+__attribute__((no_sanitize("address", "thread"))) bool gct_boehm_looks_like_stack(uintptr_t start,
+                                                                                  uintptr_t end)
+{
+    uintptr_t page_bytes = (uintptr_t)getpagesize();
+    if (start % page_bytes != 0 || end % page_bytes != 0 || !is_guard_page(start - page_bytes))
+        return false;
+    for (const uintptr_t *word = (const uintptr_t *)end; word-- > (const uintptr_t *)start;)
+        if (*word - start < end - start)
+            return true;
     return false;
 }
 
@@ -251,7 +278,7 @@ void gct_boehm_prepare_stacks(bool has_other_threads)
 bool gct_boehm_note_suspension(const void *thread)
 {
     for (struct entry *entry = entries; entry; entry = entry->next)
-        if (entry->is_valid && (const void *)entry->thread == thread)
+        if (entry->is_valid && (const void *)entry->stack.handle == thread)
             return entry->is_suspended = true;
     return false;
 }

@@ -7,10 +7,13 @@
 
 #include "libgc.h"
 
+#include <pthread.h>
+
 struct gct_boehm_stack {
     uintptr_t start;
     size_t size;
     uint64_t thread;
+    pthread_t handle;
 };
 
 void gct_boehm_watch_stacks(gct_boehm_function *targets);
@@ -39,5 +42,8 @@ bool gct_boehm_are_stacks_observed(void);
 
 /* Finds the thread's stack that contains `address`. Returns false if there is none. */
 bool gct_boehm_stack_around(uintptr_t address, struct gct_boehm_stack *stack);
+
+/* Whether a range that the program has registered as roots is the stack of a coroutine. */
+bool gct_boehm_looks_like_stack(uintptr_t start, uintptr_t end);
 
 #endif

@@ -9,4 +9,7 @@
 void gct_mono_name_fields(MonoVTable *vtable);
 void gct_mono_name_statics(MonoVTable *vtable, const void *data, size_t size);
 
+/* Names the class's thread-static and context-static fields, once Mono has created the vtable. */
+void gct_mono_name_local_statics(MonoVTable *vtable);
+
 #endif

@@ -1,5 +1,7 @@
 /* Records the ranges of memory that hold roots, and the source of each. */
+#include "ephemerons.h"
 #include "fields.h"
+#include "local_statics.h"
 #include "module.h"
 #include "transient_roots.h"
 
@@ -16,9 +18,11 @@ static bool has_limit;
 
 static bool is_transient(MonoGCRootSource source)
 {
-    return source == MONO_ROOT_SOURCE_STACK || source == MONO_ROOT_SOURCE_HANDLE ||
-           source == MONO_ROOT_SOURCE_THREAD_STATIC || source == MONO_ROOT_SOURCE_THREADING ||
-           source == MONO_ROOT_SOURCE_CONTEXT_STATIC || source == MONO_ROOT_SOURCE_REFLECTION;
+    if (gct_mono_has_chunks(source))
+        return true;
+    return has_limit &&
+           (source == MONO_ROOT_SOURCE_STACK || source == MONO_ROOT_SOURCE_HANDLE ||
+            source == MONO_ROOT_SOURCE_THREADING || source == MONO_ROOT_SOURCE_REFLECTION);
 }
 
 static void on_register(MonoProfiler *profiler, const mono_byte *start, uintptr_t size,
@@ -26,8 +30,7 @@ static void on_register(MonoProfiler *profiler, const mono_byte *start, uintptr_
 {
     (void)profiler;
     name = name ? name : "";
-    if (has_limit && is_transient(source) &&
-        gct_mono_add_transient_range(start, size, source, key, name))
+    if (is_transient(source) && gct_mono_add_transient_range(start, size, source, key, name))
         return;
     bool pins = source == MONO_ROOT_SOURCE_GC_HANDLE && strstr(name, GCT_MONO_PINNING_HANDLES);
     gct_emit_root_register(start, size, pins ? PINNING_HANDLES : source, key, name);
@@ -42,13 +45,27 @@ static void on_unregister(MonoProfiler *profiler, const mono_byte *start)
         gct_emit_root_unregister(start);
 }
 
+static void on_vtable_loaded(MonoProfiler *profiler, MonoVTable *vtable)
+{
+    (void)profiler;
+    if (!gct_wants(GCT_LEVEL_GC))
+        return;
+    gct_mono_look_for_ephemerons(vtable);
+    gct_mono_name_local_statics(vtable);
+}
+
 void gct_mono_watch_roots(MonoProfilerHandle handle, const struct gct_config *config)
 {
     has_limit = config->limit > 0;
-    for (size_t source = 0; source < sizeof kinds / sizeof *kinds; source++)
+    for (size_t source = 0; source < sizeof kinds / sizeof *kinds; source++) {
         gct_emit_root_source(source, kinds[source], source == MONO_ROOT_SOURCE_STACK, false,
                              source == MONO_ROOT_SOURCE_EPHEMERON);
+        for (unsigned i = 1; gct_mono_has_chunks(source) && i < GCT_MONO_CHUNKS; i++)
+            gct_emit_root_source(gct_mono_source_of_chunk(source, i), kinds[source], false, false,
+                                 false);
+    }
     gct_emit_root_source(PINNING_HANDLES, kinds[MONO_ROOT_SOURCE_GC_HANDLE], true, false, false);
     mono_profiler_set_gc_root_register_callback(handle, on_register);
     mono_profiler_set_gc_root_unregister_callback(handle, on_unregister);
+    mono_profiler_set_vtable_loaded_callback(handle, on_vtable_loaded);
 }

@@ -5,6 +5,7 @@
 #include "detach.h"
 #include "module.h"
 #include "overflow.h"
+#include "transient_roots.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -88,6 +89,7 @@ static void on_named(MonoProfiler *profiler, uintptr_t handle, const char *name)
         id = gct_thread_id();
     if (id != 0)
         gct_emit_thread_name(id, name);
+    gct_mono_name_transient_stack((const void *)handle, name ? name : "");
 }
 
 /* Another thread may have been changing the tree at the fork, and no other thread exists here. */

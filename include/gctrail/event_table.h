@@ -434,7 +434,8 @@
     E(153, teardown, RUNTIME, PHASE, GC, "", NONE, \
       "The program has finished its work, and may have let go of the objects that it held.") \
     E(154, resident_size, COUNTER, TIMED, GC, "", F(u64, size) F(u64, peak), \
-      "The process has `size` bytes in physical memory, and has had at most `peak`.") \
+      "The process has `size` bytes in physical memory without the recorder's rings, or 0 if " \
+      "that is unknown. With the rings, it has had at most `peak`.") \
     E(155, finalizer_blocked, RUNTIME, TIMED, GC, "", F(vtable, vtable) F(u64, duration_ns), \
       "A finalizer of this type has been running for so long, and the others wait behind it.") \
     /* Weak tables, and the roots of threads */ \

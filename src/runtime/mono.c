@@ -99,6 +99,8 @@ static const char *explain_range(const char *name)
         {"GC Handle Bucket (SGen, Normal)", "a GCHandle that has not been freed"},
         {"GC Handle Bucket (SGen, Pinned)", "a pinning GCHandle that has not been freed"},
         {"Finalizer Queue", "waiting for its finalizer to run"},
+        {"Thread Stack", "unknown thread"},
+        {"ThreadStatic Fields", "unknown thread"},
         {"Ephemerons", "a value in a ConditionalWeakTable"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(ranges); i++)

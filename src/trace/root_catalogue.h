@@ -50,7 +50,7 @@ struct gct_root_catalogue {
     struct gct_root_kind (*kind_of_range)(uint64_t source, const char *name);
     /* The name of the kind for roots that must be guessed; see analyze/heap/stale_roots.h. */
     const char *guessed_kind;
-    const struct gct_root_knowledge *known;
+    const struct gct_root_knowledge *known; /* may be NULL */
 };
 
 #endif

@@ -22,6 +22,7 @@ HIDDEN_CALLS = {
     "inlined push_all": "GC_push_all",
     "inlined push_all_eager": "GC_push_all_eager",
 }
+COROUTINE = "stack (fiber or coroutine)"
 DECOYS = "excluded removed thread_local dead_frame blocked_frame skipped_frame".split()
 
 
@@ -62,7 +63,7 @@ def expected_roots(printed):
         "by_partly_removed": "registered",
         "by_pushed": "pushed",
         "by_conditional_push": "pushed",
-        "by_coroutine": "pushed",
+        "by_coroutine": COROUTINE,
         "by_procedure": "mark procedure",
         "by_main_thread": "stack (main thread)",
         **{f"by_{name}_thread": f"stack (thread {printed[name]})" for name in threads},
@@ -86,7 +87,7 @@ def test_a_module_that_the_program_has_filtered_out_holds_nothing(build, monkeyp
 
 def test_a_stack_that_cannot_be_read_is_reported(monkeypatch):
     run(PROGRAMS / "roots", "altstack")
-    assert roots_of("by_signal_handler") == {"by_signal_handler": "pushed"}
+    assert roots_of("by_signal_handler") == {"by_signal_handler": COROUTINE}
     assert query("heap", "trace.gct")["summary"]["missing_roots"] is None
 
     use_libgc("symbolic", monkeypatch)

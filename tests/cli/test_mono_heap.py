@@ -81,7 +81,7 @@ def test_every_holder_is_named(exe, monkeypatch, collector, level):
     kinds = {
         "ByHandle": "handle",
         "ByPin[]": "handle",
-        "ByEphemeron": "ephemeron",
+        "ByEphemeron": "static",
         "ByThreadStatic": "thread static",
         "ByStack": "stack",
     }

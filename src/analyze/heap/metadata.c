@@ -48,9 +48,15 @@ static const char *intern(gct_snapshot_metadata *metadata, const char *text)
 
 static const struct gct_root_catalogue *catalogue_of(const struct gct_context *context)
 {
-    static const struct gct_root_knowledge nothing;
-    static const struct gct_root_catalogue empty = {.known = &nothing};
+    static const struct gct_root_catalogue empty;
     return context->traits.roots ? context->traits.roots : &empty;
+}
+
+static const struct gct_root_knowledge *knowledge_of(const struct gct_context *context)
+{
+    static const struct gct_root_knowledge nothing;
+    const struct gct_root_knowledge *known = catalogue_of(context)->known;
+    return known ? known : &nothing;
 }
 
 static int compare_locations(const void *left, const void *right)
@@ -79,7 +85,7 @@ static void add_range(gct_snapshot_metadata *metadata, const struct gct_event *e
         range.source = fields->source;
         range.key = fields->key;
         range.name = intern(metadata, fields->name.text);
-        const struct gct_root_knowledge *known = catalogue_of(metadata->context)->known;
+        const struct gct_root_knowledge *known = knowledge_of(metadata->context);
         range.meaning = known->explain_range ? known->explain_range(range.name) : range.name;
         range.is_bookkeeping =
             known->is_bookkeeping_range && known->is_bookkeeping_range(range.name);
@@ -133,7 +139,7 @@ gct_snapshot_metadata *gct_metadata_new(const struct gct_context *context)
         .texts = g_string_chunk_new(4096),
         .scratch = g_string_new(NULL),
         .threads = gct_root_threads_new(gct_number_property(context->reader, "pid"),
-                                        catalogue_of(context)->known->main_thread_name),
+                                        knowledge_of(context)->main_thread_name),
         .sources = gct_keyed_array_new(sizeof(struct gct_root_kind)),
         .registrations = g_array_new(FALSE, FALSE, sizeof(struct gct_root_range)),
         .fields = g_array_new(FALSE, FALSE, sizeof(struct location_name)),
@@ -292,7 +298,7 @@ struct gct_root gct_metadata_root(gct_snapshot_metadata *metadata, const struct 
     const struct gct_root_range *range =
         GCT_HAS(event, snapshot_root, ptr) ? gct_root_range_around(metadata->ranges, slot) : NULL;
     struct gct_root_kind kind = kind_of(metadata, event, range);
-    const char *kind_like_stack = catalogue_of(metadata->context)->known->kind_like_stack;
+    const char *kind_like_stack = knowledge_of(metadata->context)->kind_like_stack;
     struct gct_root root = {.kind = intern(metadata, kind.name),
                             .strength = kind.strength,
                             .pins = kind.pins,
@@ -348,7 +354,7 @@ bool gct_metadata_is_batch(const gct_snapshot_metadata *metadata, uint32_t type)
 
 bool gct_is_bookkeeping_type(const struct gct_context *context, const char *type_name)
 {
-    const struct gct_root_knowledge *known = catalogue_of(context)->known;
+    const struct gct_root_knowledge *known = knowledge_of(context);
     return known->is_bookkeeping_type && known->is_bookkeeping_type(type_name);
 }
 

@@ -83,7 +83,7 @@ gct_paths *gct_paths_find(const gct_graph *graph, enum gct_path_choice choice)
     /* The roots up to this rank compete on the length of their paths. Those of each later rank get
      * only the objects that are left. */
     bool is_stable = choice == GCT_PATHS_STABLE || graph->context->traits.is_conservative;
-    enum rank last_equal = is_stable ? RANK_OTHER : RANK_FINALIZER_QUEUE;
+    enum rank last_equal = is_stable ? RANK_OTHER : RANK_STACK;
     uint32_t done = 0;
     for (enum rank rank = RANK_STATIC; rank < RANK_WEAK; rank++) {
         add_roots(paths, graph, rank);
@@ -114,13 +114,11 @@ const struct gct_root *gct_paths_root(const gct_paths *paths, uint32_t object)
 }
 
 /* Returns NULL if the reference has no name, or is not an ordinary one. */
-static const char *ordinary_field(const gct_paths *paths, const gct_graph *graph, uint32_t object)
+static const char *ordinary_field(const gct_graph *graph, uint32_t from, uint16_t offset)
 {
-    if (paths->offsets[object] >= GCT_FAR_OFFSET)
+    if (offset >= GCT_FAR_OFFSET)
         return NULL;
-    return gct_metadata_field(graph->metadata,
-                              gct_vtable_of(graph, paths->parents[object])->address,
-                              paths->offsets[object]);
+    return gct_metadata_field(graph->metadata, gct_vtable_of(graph, from)->address, offset);
 }
 
 /* Names a weak table as its programmer would: by the nearest field of one of the program's own
@@ -136,11 +134,21 @@ static const char *name_weak_table(const gct_paths *paths, const gct_graph *grap
         if (root)
             return gct_metadata_weak_table(graph->metadata, root->variable, NULL);
         const char *holder = gct_type_name_of(graph, paths->parents[table]);
-        const char *field = ordinary_field(paths, graph, table);
+        const char *field = ordinary_field(graph, paths->parents[table], paths->offsets[table]);
         if (field && !(library && g_str_has_prefix(holder, library)))
             return gct_metadata_weak_table(graph->metadata, holder, field);
     }
     return gct_metadata_weak_table(graph->metadata, NULL, NULL);
+}
+
+const char *gct_reference_field(const gct_paths *paths, const gct_graph *graph, uint32_t from,
+                                uint16_t offset, uint32_t to)
+{
+    if (offset == GCT_AMBIGUOUS_OFFSET)
+        return gct_ambiguous_field;
+    if (offset == GCT_EPHEMERON_OFFSET)
+        return name_weak_table(paths, graph, gct_graph_weak_table(graph, from, to));
+    return ordinary_field(graph, from, offset);
 }
 
 const char *gct_paths_field(const gct_paths *paths, const gct_graph *graph, uint32_t object)
@@ -148,9 +156,5 @@ const char *gct_paths_field(const gct_paths *paths, const gct_graph *graph, uint
     uint32_t parent = paths->parents[object];
     if (!paths->offsets || parent == object)
         return NULL;
-    if (paths->offsets[object] == GCT_AMBIGUOUS_OFFSET)
-        return gct_ambiguous_field;
-    if (paths->offsets[object] == GCT_EPHEMERON_OFFSET)
-        return name_weak_table(paths, graph, gct_graph_weak_table(graph, parent, object));
-    return ordinary_field(paths, graph, object);
+    return gct_reference_field(paths, graph, parent, paths->offsets[object], object);
 }

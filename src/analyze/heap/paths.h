@@ -1,9 +1,9 @@
 /* Finds a shortest path from a root to each object, with a breadth-first search.
  *
  * The object before another on its path is that object's parent. Among paths of the same length,
- * one from a static field is preferred, and one from a stack comes last. A path starts at the
- * runtime's bookkeeping only if none of the program's roots has one, and at a conditional root only
- * if there is no other at all. */
+ * one from a static field is preferred, and one from a stack comes last. Three sorts of root get
+ * only the objects that all roots before them have left: the queue of finalizers, whose objects are
+ * garbage, then the runtime's bookkeeping, and then the conditional roots. */
 #ifndef GCT_ANALYZE_HEAP_PATHS_H
 #define GCT_ANALYZE_HEAP_PATHS_H
 
@@ -13,8 +13,7 @@ enum gct_path_choice {
     GCT_PATHS_SHORTEST,
     /* A path starts at a stack only if no other strong root reaches the object. A stack holds
      * whatever its thread is working on, so this keeps paths the same from one snapshot to the
-     * next. It is always done for a conservative collector, where many stack roots are false.
-     * The queue of finalizers comes after the stacks, because it holds its objects only briefly. */
+     * next. It is always done for a conservative collector, where many stack roots are false. */
     GCT_PATHS_STABLE
 };
 
@@ -43,5 +42,9 @@ extern const char gct_ambiguous_field[];
 /* Returns the name of the parent's field that refers to the object, or NULL if it has no name. If
  * the parent is the object's key in a weak table, the name says so, and which table that is. */
 const char *gct_paths_field(const gct_paths *paths, const gct_graph *graph, uint32_t object);
+
+/* Does the same for any reference of `from`. The paths serve only to name a weak table. */
+const char *gct_reference_field(const gct_paths *paths, const gct_graph *graph, uint32_t from,
+                                uint16_t offset, uint32_t to);
 
 #endif
