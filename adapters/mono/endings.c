@@ -150,6 +150,16 @@ void gct_mono_stop_serving(void)
     gct_mono_release_finalizers();
 }
 
+static void take_requested_snapshot(void)
+{
+    bool may_be_last = gct_snapshot_precedes_signal();
+    if (may_be_last)
+        gct_mono_hold_finalizers();
+    gct_mono_take_wanted_snapshot();
+    if (may_be_last)
+        gct_mono_release_finalizers_soon();
+}
+
 /* The helper attaches as a tools thread, which has no managed Thread, so the program cannot see it.
  * Mono does not scan the stack of such a thread, and does not wait for it at exit. */
 static void serve(void)
@@ -161,7 +171,7 @@ static void serve(void)
         if (signalled)
             end_once((struct gct_mono_ending){.interrupts_work = true, .is_fatal = true});
         else
-            gct_mono_take_wanted_snapshot();
+            take_requested_snapshot();
         mono_thread_info_detach();
     }
     if (signalled)

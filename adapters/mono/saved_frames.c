@@ -1,7 +1,10 @@
 /* Copies stacks, and registers the copies as conservative roots; see saved_frames.h. */
 #include "saved_frames.h"
 
+#include "base/sorted.h"
 #include "overflow.h"
+
+#include <gctrail/record.h>
 
 #include <mono/metadata/appdomain.h>
 #include <mono/metadata/mono-gc.h>
@@ -35,8 +38,11 @@ static pthread_key_t own_copy_key;
 static bool has_key;
 
 static struct copy earlier;
-static struct copy *restored_own; /* never freed, because it stays a root */
 static _Atomic bool is_restored;
+
+/* The copies that are roots, or NULL. They are never freed, and their words are sorted. */
+enum { OWN, EARLIER, COPIES };
+static struct copy *_Atomic restored[COPIES];
 
 void gct_mono_prepare_saved_frames(void)
 {
@@ -127,30 +133,69 @@ void gct_mono_save_collecting_frames(void)
         copy_stack(&earlier);
 }
 
-/* Mono gives the same source, key and name to the stack itself. */
-static void register_root(struct copy *copy)
+static int compare_words(const void *left, const void *right)
+{
+    return gct_order(*(const uintptr_t *)left, *(const uintptr_t *)right);
+}
+
+static void restore(size_t which, struct copy *copy)
 {
     size_t count = copy->count;
-    if (count > 0)
-        mono_gc_register_root((char *)copy->words, count * sizeof *copy->words, NULL,
-                              MONO_ROOT_SOURCE_STACK, (void *)copy->thread, "Thread Stack");
+    if (count == 0)
+        return;
+    qsort(copy->words, count, sizeof *copy->words, compare_words);
+    atomic_store(&restored[which], copy);
+    /* Mono gives the same source, key and name to the stack itself. */
+    mono_gc_register_root((char *)copy->words, count * sizeof *copy->words, NULL,
+                          MONO_ROOT_SOURCE_STACK, (void *)copy->thread, "Thread Stack");
 }
 
 void gct_mono_restore_frames(bool with_earlier)
 {
     atomic_store(&is_restored, true);
-    restored_own = lasting_own_copy();
-    if (restored_own) {
+    /* This takes the collector's lock, and so waits for a thread that is making the earlier copy.
+     */
+    (void)mono_gc_get_used_size();
+    struct copy *own_copy = lasting_own_copy();
+    if (own_copy) {
         pthread_setspecific(own_copy_key, NULL);
-        register_root(restored_own);
+        restore(OWN, own_copy);
     }
     if (with_earlier)
-        register_root(&earlier);
+        restore(EARLIER, &earlier);
 }
 
 void gct_mono_clear_frames(void)
 {
-    if (restored_own)
-        memset(restored_own->words, 0, restored_own->count * sizeof *restored_own->words);
-    memset(earlier.words, 0, earlier.count * sizeof *earlier.words);
+    for (size_t i = 0; i < COPIES; i++) {
+        struct copy *copy = atomic_load(&restored[i]);
+        if (copy)
+            memset(copy->words, 0, copy->count * sizeof *copy->words);
+    }
+}
+
+bool gct_mono_is_restored_slot(const void *slot)
+{
+    for (size_t i = 0; i < COPIES; i++) {
+        const struct copy *copy = atomic_load(&restored[i]);
+        if (copy && (uintptr_t)slot - (uintptr_t)copy->words < sizeof copy->words)
+            return true;
+    }
+    return false;
+}
+
+uint64_t gct_mono_log_restored_roots(const void *object, uint64_t size)
+{
+    uint64_t roots = 0;
+    for (size_t i = 0; i < COPIES; i++) {
+        const struct copy *copy = atomic_load(&restored[i]);
+        uintptr_t last = (uintptr_t)object + (uintptr_t)size - 1;
+        size_t end =
+            copy ? gct_count_up_to(copy->words, copy->count, sizeof last, &last, compare_words) : 0;
+        if (end > 0 && copy->words[end - 1] >= (uintptr_t)object) {
+            gct_emit_snapshot_root(&copy->words[end - 1], object);
+            roots++;
+        }
+    }
+    return roots;
 }

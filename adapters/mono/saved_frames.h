@@ -12,6 +12,7 @@
 #define GCT_MONO_SAVED_FRAMES_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 void gct_mono_prepare_saved_frames(void);
 
@@ -30,5 +31,11 @@ void gct_mono_save_collecting_frames(void);
  * cleared. Each may be called once. */
 void gct_mono_restore_frames(bool with_earlier);
 void gct_mono_clear_frames(void);
+
+/* Mono reports every word of a restored copy as a root, whether or not it is an object's address.
+ * So a snapshot skips those slots, and instead asks for each object before it logs it. The second
+ * function logs a root for each copy that points into the object, and returns how many. */
+bool gct_mono_is_restored_slot(const void *slot);
+uint64_t gct_mono_log_restored_roots(const void *object, uint64_t size);
 
 #endif

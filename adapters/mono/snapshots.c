@@ -8,6 +8,7 @@
 #include "ephemerons.h"
 #include "module.h"
 #include "object_size.h"
+#include "saved_frames.h"
 #include "transient_roots.h"
 
 #include <gctrail/ending.h>
@@ -34,9 +35,12 @@ static void on_roots(MonoProfiler *profiler, uint64_t count, const mono_byte *co
                      MonoObject *const *objects)
 {
     (void)profiler;
-    for (uint64_t i = 0; i < count; i++)
+    for (uint64_t i = 0; i < count; i++) {
+        if (gct_mono_is_restored_slot(slots[i]))
+            continue;
         gct_emit_snapshot_root(slots[i], objects[i]);
-    totals.roots += count;
+        totals.roots++;
+    }
 }
 
 /* Mono calls this several times for an object with many references. `slot_size` is 0 in all but the
@@ -46,7 +50,9 @@ static int on_object(MonoObject *object, MonoClass *class, uintptr_t slot_size, 
 {
     (void)data;
     if (slot_size > 0) {
-        gct_emit_snapshot_object(object, object->vtable, gct_mono_object_size(object));
+        uint64_t size = gct_mono_object_size(object);
+        totals.roots += gct_mono_log_restored_roots(object, size);
+        gct_emit_snapshot_object(object, object->vtable, size);
         totals.objects++;
         totals.references += gct_mono_log_ephemerons(object, class);
     }

@@ -1,5 +1,6 @@
 """Tests the last snapshot or collection of a real Mono program, and its `teardown` event."""
 
+import json
 import os
 import pty
 import re
@@ -10,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 
-from harness import GCTRAIL, query
+from harness import GCTRAIL, gctrail, query
 from mono import needs_mono, record
 from recorded import events
 
@@ -28,7 +29,9 @@ def history():
 
 
 def items_in_last_snapshot():
-    answer = query("heap", "trace.gct", "--shot", history().count("S") - 1)
+    done = gctrail("heap", "trace.gct", "--shot", history().count("S") - 1, "--format=json")
+    assert b"not consistent" not in done.stderr
+    answer = json.loads(done.stdout)
     assert answer["summary"]["complete"]
     return sum(row["count"] for row in answer["rows"] if row["type"] == "Item")
 
@@ -119,7 +122,8 @@ def test_only_the_schedule_exit_leaves_out_what_ended_frames_held(exe, words):
 )
 def test_without_snapshots_a_last_collection_proves_what_is_alive(exe, words, expected):
     record_as_unrecorded("", exe("last-look"), words)
-    assert history() in (expected, "TM") if "throw" in words else history() == expected
+    # A minor collection while Mono prints an exception outdates the frames that were saved.
+    assert history() == expected or ("throw" in words and history() == "TM")
     share = 0.25 if "items=" in words else 1
     assert bytes_alive_at_first_full_check() == pytest.approx(share * ITEM_BYTES, rel=0.25)
 
@@ -200,7 +204,7 @@ def interrupt(options, program, words, how):
 @pytest.mark.parametrize("words, how", [("wait", "Ctrl-C"), ("spin", signal.SIGTERM)])
 def test_a_signal_gives_a_last_snapshot(exe, monkeypatch, suspend, words, how):
     monkeypatch.setenv("MONO_THREADS_SUSPEND", suspend)
-    ending = interrupt(["--heap=exit"], exe("last-look"), words, how)
+    ending = interrupt(["--heap=exit"], exe("last-look"), words + " finalizers", how)
     assert ending == (-signal.SIGINT if how == "Ctrl-C" else -how, False)
     assert (history(), items_in_last_snapshot()) == ("MST", ITEMS)
 
