@@ -4,7 +4,6 @@
 
 #define COUNT 1000
 #define BUCKETS 64
-#define USER_BYTES 496
 #define APART static __attribute__((noinline))
 
 struct entry {
@@ -32,20 +31,21 @@ static struct entry **volatile open_orders, **volatile all_orders;
 static struct notebook *volatile notebook;
 static void *volatile newest;
 
-/* Each of these is an allocation site. The store keeps the call from becoming a jump. */
+/* Each of these is an allocation site with a size of its own, so it becomes a type of its own. The
+ * store keeps the call from becoming a jump. */
 #define MAKER(name, bytes)                \
     APART void *name(void)                \
     {                                     \
         return newest = GC_MALLOC(bytes); \
     }
 
-MAKER(new_server, sizeof(struct server))
+MAKER(new_server, 64)
 MAKER(new_table, BUCKETS * sizeof(struct entry *))
 MAKER(new_entry, sizeof(struct entry))
-MAKER(new_user, USER_BYTES)
-MAKER(new_order, USER_BYTES)
-MAKER(new_notebook, sizeof(struct notebook))
-MAKER(new_note, sizeof(struct note))
+MAKER(new_user, 480)
+MAKER(new_order, 320)
+MAKER(new_notebook, 96)
+MAKER(new_note, 128)
 
 APART void insert(struct entry **table, int key, void *value)
 {
