@@ -11,6 +11,12 @@ def events(*kinds, trace="trace.gct"):
     return query("grep", trace, *options)["rows"]
 
 
+def shots_before_teardown(trace="trace.gct"):
+    """Returns the numbers of the snapshots that the program took while it was working."""
+    kinds = [event["event"] for event in events("snapshot_begin", "teardown", trace=trace)]
+    return range([*kinds, "teardown"].index("teardown"))
+
+
 def in_force(definitions, time_ns):
     """Returns the last definition made by `time_ns`, or else the first. They are in time order."""
     for row in reversed(definitions):

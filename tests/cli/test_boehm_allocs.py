@@ -9,7 +9,7 @@ import pytest
 from boehm import PROGRAMS, SOURCES, collections, line_of, needs_boehm, record
 from boehm_programs import AT_ONE_ADDRESS, build_library
 from harness import gctrail, query
-from recorded import Names, events
+from recorded import Names, events, shots_before_teardown
 
 pytestmark = needs_boehm
 
@@ -39,7 +39,8 @@ def test_every_entry_point_counts_once_at_its_line(options):
         answer = query("allocs", "trace.gct", "--by", by)
         assert counted(answer) == made_by(done)
         assert not answer["summary"]["estimated"]
-    assert done.stderr == b"collections %d\n" % collections()
+    # The last snapshot takes a collection after the program has printed its count.
+    assert done.stderr == b"collections %d\n" % (collections() - ("heap" in options))
 
 
 def test_samples_estimate_the_bytes_of_calls_and_of_batches():
@@ -164,7 +165,7 @@ def test_plugins_at_one_address_keep_their_own_names():
     names = Names()
     stacks = {tuple(f.split()[0] for f in names.stack(e)[:3]) for e in events("alloc_sample")}
     assert stacks == {("make_red", "run", "main"), ("make_tan", "run", "main")}
-    last = query("heap", "trace.gct")["summary"]["shot"]
+    last = shots_before_teardown()[-1]
     for shot, name in (last - 1, "tan"), (last, "red"):
         roots = [r["root"] for r in query("why", "trace.gct", "make_*", "--shot", shot)["rows"]]
         assert {root for root in roots if "kept" in root} == {

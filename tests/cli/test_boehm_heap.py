@@ -6,6 +6,7 @@ import pytest
 
 from boehm import ADAPTERS, PROGRAMS, SOURCES, line_of, needs_boehm, record, set_environment
 from harness import GCTRAIL, gctrail, not_sanitized, query
+from recorded import shots_before_teardown
 
 pytestmark = needs_boehm
 SITE = f"open_session at holders.c:{line_of('holders.c', 'the leak')}"
@@ -20,7 +21,7 @@ class Run:
         self.addresses = {name: hex(bits ^ (2**64 - 1)) for name, bits in printed.items()}
 
     def why(self, maker):
-        answer = query("why", self.trace, maker)
+        answer = query("why", self.trace, maker, "--shot", shots_before_teardown(self.trace)[-1])
         (row,) = answer["rows"]
         assert row["example"] == self.addresses[maker]
         return {**answer["summary"], **row}

@@ -48,7 +48,7 @@ def test_threads_parallel_marking_and_fork(options, monkeypatch):
     monkeypatch.setenv("FORK", "1")
     done = assert_unchanged(options, [HABITS, "threads"])
     assert b"markers 2" in done.stdout and b"child" in done.stdout
-    assert_counts_collections(extra="exit" in options)
+    assert_counts_collections(extra="heap" in options)
     # The child that never calls libgc leaves no trace.
     (child,) = set(traces()) - {"trace.gct"}
     assert collections(child) > 0
@@ -69,7 +69,7 @@ def test_collections_are_counted_as_libgc_does(habit, options):
     done = assert_unchanged(options, [HABITS, habit])
     expected = {"callbacks": b"1 1 1 1, and kept 1", "abandon": b"finished 0"}
     assert expected.get(habit, b"incremental 1") in done.stdout
-    assert_counts_collections()
+    assert_counts_collections(extra="heap" in options)
     kinds = Counter(event["event"] for event in events("mark_start", "mark_end", "collection_end"))
     assert kinds["mark_start"] == kinds["mark_end"] >= kinds["collection_end"] == collections()
     if "heap" in options:

@@ -141,8 +141,10 @@ def test_a_size_limit_removes_old_ranges_and_keeps_the_last(monkeypatch):
     first_kept = min(event["entry"] for event in events("world_stopping"))
     lasting = [event for event in events("root_register") if event["entry"] < first_kept]
     assert first_kept > 1000 and len(lasting) < 15
+    before_exit = query("heap", "trace.gct")["summary"]["shots"] - 2
     for site, root in ("register_new", "registered"), ("collect", f"stack (thread {thread})"):
-        assert root in [row["root"] for row in query("why", "trace.gct", site)["rows"]]
+        rows = query("why", "trace.gct", site, "--shot", before_exit)["rows"]
+        assert root in [row["root"] for row in rows]
 
 
 def test_collections_of_several_pauses_lead_to_snapshots():

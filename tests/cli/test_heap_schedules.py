@@ -9,7 +9,7 @@ import boehm
 import mono
 from boehm_programs import build_with_libgc
 from harness import query
-from recorded import events
+from recorded import shots_before_teardown
 
 MIB = 1 << 20
 
@@ -32,8 +32,7 @@ def marked(marks):
 
 def heap_sizes():
     """Returns the bytes in each snapshot before the teardown."""
-    order = [event["event"] for event in events("snapshot_end", "teardown")] + ["teardown"]
-    shots = range(order.index("teardown"))
+    shots = shots_before_teardown()
     return [query("heap", "trace.gct", "--shot", shot)["summary"]["bytes"] for shot in shots]
 
 
