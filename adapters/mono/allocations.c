@@ -30,10 +30,10 @@ static void on_allocation(MonoProfiler *profiler, MonoObject *object)
 {
     (void)profiler;
     gct_mono_probe_stack(GCT_MONO_HOOK_ALLOCATION);
+    uint32_t rate = gct_mono_type_rate(object->vtable);
     uint64_t size = gct_mono_object_size(object);
     gct_emit_alloc(object, object->vtable, size);
     uint64_t weight = gct_sample((size_t)size);
-    uint32_t rate = gct_mono_type_rate(object->vtable);
     if (gct_mono_advance_type_sampler(rate) || weight != 0) {
         take_sample(object, size, rate, weight);
         if (follows)

@@ -7,7 +7,7 @@
 
 #define ALIGNMENT 8U
 
-_Atomic uint64_t gct_mono_sizes[GCT_MONO_SIZE_SLOTS];
+struct gct_mono_vtable_slot gct_mono_vtable_slots[GCT_MONO_VTABLE_SLOTS];
 
 static uint64_t aligned(uint64_t size)
 {

@@ -4,6 +4,8 @@
 #ifndef GCT_MONO_OBJECT_SIZE_H
 #define GCT_MONO_OBJECT_SIZE_H
 
+#include "vtable_cache.h"
+
 #include <mono/metadata/object.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -11,19 +13,16 @@
 /* A cache entry is one word, so that threads can read and write it atomically. Its lowest
  * GCT_MONO_SIZE_BITS hold the size and the shape, and the rest hold the vtable's address. */
 #define GCT_MONO_SIZE_BITS 16
-#define GCT_MONO_SIZE_SLOTS 4096
 
 /* Sizes are multiples of 8, so the lowest three bits are free for the shape. A vector is an array
  * with one dimension, and its entry holds 8 times the size of an element. */
 enum gct_mono_shape { GCT_MONO_FIXED, GCT_MONO_VECTOR, GCT_MONO_STRING, GCT_MONO_SHAPE_BITS = 7 };
 
-extern _Atomic uint64_t gct_mono_sizes[GCT_MONO_SIZE_SLOTS];
-
 uint64_t gct_mono_measure(MonoObject *object, uint64_t entry);
 
 static inline _Atomic uint64_t *gct_mono_size_slot(const MonoVTable *vtable)
 {
-    return &gct_mono_sizes[(uintptr_t)vtable / 8 % GCT_MONO_SIZE_SLOTS];
+    return &gct_mono_vtable_slot(vtable)->size_entry;
 }
 
 static inline uint64_t gct_mono_object_size(MonoObject *object)

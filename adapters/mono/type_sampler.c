@@ -1,12 +1,12 @@
 /* The rare path of the sampler by type; see type_sampler.h. It takes no lock. */
 #include "type_sampler.h"
 
+#include "clock.h"
 #include "random.h"
 
 #include <gctrail/record.h>
 
 #include <math.h>
-#include <time.h>
 
 /* A pick takes one part in this many off the rate of its type. */
 #define RATE_DECAY 16U
@@ -20,7 +20,6 @@
 #define PICKS_PER_DOUBLING 32.0
 #define MAX_DOUBLINGS 20.0
 
-_Atomic uint32_t gct_mono_type_rates[GCT_MONO_RATE_SLOTS];
 __thread int64_t gct_mono_type_distance;
 
 static _Atomic int64_t debt_ends_ns;
@@ -30,25 +29,18 @@ static __thread struct {
     double mean_distance; /* of the distance drawn last; 0 before the first */
 } sampler __attribute__((tls_model("initial-exec")));
 
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* Returns a number above 0 and at most 1. */
 static double random_fraction(void)
 {
     if (sampler.random == 0)
-        sampler.random = gct_mono_scramble((uint64_t)now_ns()) + (uintptr_t)&sampler;
+        sampler.random = gct_mono_scramble((uint64_t)gct_mono_now_ns()) + (uintptr_t)&sampler;
     return (double)((gct_mono_next_random(&sampler.random) >> 11) + 1) * 0x1p-53;
 }
 
 /* Returns how many picks are owed. Threads may overwrite each other's debts, which does no harm. */
 static double update_debt(bool has_picked)
 {
-    int64_t now = now_ns();
+    int64_t now = gct_mono_now_ns();
     int64_t end = atomic_load(&debt_ends_ns);
     if (has_picked) {
         end = (end > now ? end : now) + DEBT_PER_PICK_NS;
@@ -78,7 +70,7 @@ uint64_t gct_mono_followed_weight(const void *vtable, uint64_t size, uint32_t ra
         return 0;
 
     if (by_type)
-        atomic_store(gct_mono_rate_slot(vtable), ~(rate - rate / RATE_DECAY));
+        atomic_store(&gct_mono_vtable_slot(vtable)->rate_complement, ~(rate - rate / RATE_DECAY));
     draw_distance(update_debt(by_type && byte_hits == 0));
     if (size >= GCT_SAMPLE_BYTES)
         return size;

@@ -12,28 +12,22 @@
 #ifndef GCT_MONO_TYPE_SAMPLER_H
 #define GCT_MONO_TYPE_SAMPLER_H
 
+#include "vtable_cache.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Types that share a slot share a rate, which makes their samples fewer but does not bias them. */
-#define GCT_MONO_RATE_SLOTS 65536
-
 #pragma GCC visibility push(hidden)
-/* Each slot holds the complement of a rate, so that a slot of zeros is the highest rate. */
-extern _Atomic uint32_t gct_mono_type_rates[GCT_MONO_RATE_SLOTS];
 extern __thread int64_t gct_mono_type_distance __attribute__((tls_model("initial-exec")));
 #pragma GCC visibility pop
 
-static inline _Atomic uint32_t *gct_mono_rate_slot(const void *vtable)
-{
-    return &gct_mono_type_rates[(uintptr_t)vtable / 8 % GCT_MONO_RATE_SLOTS];
-}
-
-/* Relaxed order is enough, because any rate is right as long as the weight uses the same one. */
+/* Types that share a slot share a rate, which makes their samples fewer but does not bias them.
+ * Relaxed order is enough, because any rate is right as long as the weight uses the same one. */
 static inline uint32_t gct_mono_type_rate(const void *vtable)
 {
-    return ~atomic_load_explicit(gct_mono_rate_slot(vtable), memory_order_relaxed);
+    return ~atomic_load_explicit(&gct_mono_vtable_slot(vtable)->rate_complement,
+                                 memory_order_relaxed);
 }
 
 /* Call this for every allocation. If it returns true, call gct_mono_followed_weight. */

@@ -17,6 +17,13 @@ add_executable(huge-trace programs/huge_trace.c)
 set_target_properties(huge-trace PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_libraries(huge-trace PRIVATE gctrail_static Threads::Threads)
 
+if(MONO_FOUND)
+    add_library(followed-native MODULE programs/mono_native.c)
+    set_target_properties(followed-native PROPERTIES
+        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    target_include_directories(followed-native SYSTEM PRIVATE ${MONO_INCLUDE_DIRS})
+endif()
+
 foreach(build light heavy)
     add_executable(sgen-calls-${build} programs/sgen_calls.c)
     set_target_properties(sgen-calls-${build} PROPERTIES

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from harness import ROOT, gctrail, query
+from harness import BUILD, gctrail, query
 from mono import needs_mono, record
 from recorded import Names, events
 
@@ -157,11 +157,8 @@ def test_a_size_limit_bounds_the_pairs_of_types(exe):
 
 
 @pytest.fixture
-def native_library(monkeypatch, tmp_path):
-    flags = subprocess.check_output(["pkg-config", "--cflags", "mono-2"], text=True).split()
-    source = ROOT / "tests" / "cli" / "programs" / "mono_native.c"
-    subprocess.run(["cc", "-shared", "-fPIC", *flags, source, "-o", "libnative.so"], check=True)
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+def native_library(monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(BUILD / "tests"))
 
 
 @pytest.mark.usefixtures("native_library")

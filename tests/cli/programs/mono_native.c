@@ -5,9 +5,11 @@
 
 #define HANDLES 2000
 
+#pragma GCC visibility push(default)
 void register_bridge(void);
 void take_handles_at_unload(uint32_t handle);
 int count_intact_handles(void);
+#pragma GCC visibility pop
 
 static uint32_t target;
 static uint32_t handles[HANDLES];

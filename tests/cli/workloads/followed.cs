@@ -55,9 +55,9 @@ class Holder : Base {
 
 // These are in programs/mono_native.c.
 static class Native {
-	[DllImport ("libnative.so")] public static extern void register_bridge ();
-	[DllImport ("libnative.so")] public static extern void take_handles_at_unload (int handle);
-	[DllImport ("libnative.so")] public static extern int count_intact_handles ();
+	[DllImport ("libfollowed-native.so")] public static extern void register_bridge ();
+	[DllImport ("libfollowed-native.so")] public static extern void take_handles_at_unload (int handle);
+	[DllImport ("libfollowed-native.so")] public static extern int count_intact_handles ();
 }
 
 static class Followed {
