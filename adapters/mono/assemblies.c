@@ -1,5 +1,6 @@
 /* Records the loading and unloading of images, assemblies, domains and contexts. Events identify a
  * domain or a context by the small number that Mono gives it. */
+#include "following.h"
 #include "module.h"
 
 #include <mono/metadata/assembly.h>
@@ -63,6 +64,7 @@ static void on_domain_named(MonoProfiler *profiler, MonoDomain *domain, const ch
 static void on_domain_unloading(MonoProfiler *profiler, MonoDomain *domain)
 {
     (void)profiler;
+    gct_mono_following_note_unloading(domain);
     gct_emit_domain_unload_begin(gct_mono_domain_id(domain));
 }
 
@@ -71,6 +73,7 @@ static void on_domain_unloaded(MonoProfiler *profiler, MonoDomain *domain)
 {
     (void)profiler;
     atomic_fetch_add(&unloads, 1);
+    gct_mono_following_note_unloading(NULL);
     gct_emit_domain_unload_end(gct_mono_domain_id(domain));
 }
 

@@ -2,6 +2,7 @@
  * lock, so only one callback runs at a time. Most run with the world stopped, so nothing here may
  * take a lock, allocate or look up a name. */
 #include "detach.h"
+#include "following.h"
 #include "module.h"
 
 enum { NURSERY, MAJOR, GENERATIONS };
@@ -38,6 +39,7 @@ static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t
                      mono_bool mode)
 {
     (void)profiler;
+    gct_mono_following_note_phase(phase, generation != NURSERY);
     if (!gct_mono_is_recording())
         return;
     generation = generation == NURSERY ? NURSERY : MAJOR;

@@ -33,6 +33,7 @@ struct watch {
     struct gct_mono_layout *layout; /* NULL if there is nothing to read */
 };
 
+static bool is_following;
 static struct watch watches[MAX_WATCHES];
 static _Atomic uint32_t watches_touched;
 static _Atomic uint32_t first_free; /* only a hint */
@@ -181,11 +182,10 @@ static void prepare_pause(void)
         mono_gchandle_get_target(0);
 }
 
-static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t generation,
-                     mono_bool mode)
+void gct_mono_following_note_phase(MonoProfilerGCEvent phase, bool major)
 {
-    (void)profiler, (void)mode;
-    bool major = generation > 0;
+    if (!is_following)
+        return;
     /* We note the start of every major collection, because a serial one can follow a concurrent one
      * in the same pause, and then proves more than that did. */
     if (phase == MONO_GC_EVENT_START && major)
@@ -198,30 +198,31 @@ static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t
         prepare_pause();
 }
 
-/* Between these two events, the same thread stops the world to remove the domain's objects. */
-static void on_domain_unloading(MonoProfiler *profiler, MonoDomain *domain)
+void gct_mono_following_note_unloading(MonoDomain *domain)
 {
-    (void)profiler;
     unloading = domain;
 }
 
-static void on_domain_unloaded(MonoProfiler *profiler, MonoDomain *domain)
+/* Finishes the pause ahead of the snapshot. The usual call then finds nothing left to check. */
+static void on_phase_before_snapshot(MonoProfiler *profiler, MonoProfilerGCEvent phase,
+                                     uint32_t generation, mono_bool mode)
 {
-    (void)profiler, (void)domain;
-    unloading = NULL;
+    (void)profiler, (void)generation, (void)mode;
+    if (phase == MONO_GC_EVENT_PRE_START_WORLD)
+        finish_pause();
 }
 
 bool gct_mono_follow_samples(const struct gct_config *config)
 {
     /* Reading a weak handle of mono-boehm takes libgc's lock, which the collecting thread holds. */
-    if (gct_mono_uses_boehm() || !gct_mono_can_avoid_bridge())
+    is_following = !gct_mono_uses_boehm() && gct_mono_can_avoid_bridge();
+    if (!is_following)
         return false;
     gct_mono_limit_references(config->limit);
     gct_set_sample_follower(
         &(struct gct_sample_follower){.watch = watch_object, .locate = locate, .release = release});
-    MonoProfilerHandle handle = mono_profiler_create(NULL);
-    mono_profiler_set_gc_event_callback(handle, on_phase);
-    mono_profiler_set_domain_unloading_callback(handle, on_domain_unloading);
-    mono_profiler_set_domain_unloaded_callback(handle, on_domain_unloaded);
+    /* Each profiler handle slows every allocation, so we create this one only if it is needed. */
+    if (config->heap != GCT_HEAP_OFF)
+        mono_profiler_set_gc_event_callback(mono_profiler_create(NULL), on_phase_before_snapshot);
     return true;
 }
