@@ -9,8 +9,10 @@
  * lies below the places where other routes join, if that spares the user a list of those routes. */
 #include "analyze/heap/holder_route.h"
 
-/* A gap replaces the middle of a route that has more levels than this. */
-#define MAX_SHOWN_LEVELS 40U
+/* A gap replaces the part of a route between this many levels of one type. */
+#define MIN_FOLDED_LEVELS 3U
+/* A gap also replaces all but the last of the steps after this many. */
+#define MAX_SHOWN_STEPS 40U
 /* Where fields have no names, an object with more references than this is taken for an array. */
 #define MAX_RECORD_REFERENCES 8U
 #define OFF_ROUTE 0U
@@ -66,23 +68,32 @@ static bool is_member(const struct tracer *tracer, uint32_t object)
 static const char *field_of(struct tracer *tracer, uint32_t from, uint32_t reference)
 {
     const gct_graph *graph = tracer->graph;
-    if (!graph->offsets || graph->offsets[reference] == GCT_FAR_OFFSET)
+    if (!graph->offsets)
         return NULL;
     uint16_t offset = graph->offsets[reference];
-    if (offset == GCT_AMBIGUOUS_OFFSET)
-        return gct_ambiguous_field;
-    if (offset == GCT_EPHEMERON_OFFSET) {
-        const gct_paths *paths = tracer->search->paths;
-        uint32_t value = graph->targets[reference];
-        return paths->parents[value] == from ? gct_paths_field(paths, graph, value)
-                                             : gct_metadata_weak_table(graph->metadata, NULL, NULL);
-    }
     uint64_t key = gct_pair_key(graph->vtable_of[from], offset);
     const char **known = (const char **)gct_keyed_find(&tracer->field_names, key);
     if (known)
         return *known;
-    return *(const char **)gct_keyed_item(&tracer->field_names, key) =
-               gct_metadata_field(graph->metadata, gct_vtable_of(graph, from)->address, offset);
+    const char *name =
+        gct_reference_field(tracer->search->paths, graph, from, offset, graph->targets[reference]);
+    /* One key can be in several weak tables, so such a name depends on the target too. */
+    if (offset != GCT_EPHEMERON_OFFSET)
+        *(const char **)gct_keyed_item(&tracer->field_names, key) = name;
+    return name;
+}
+
+/* Returns `objects[at]` for a loop that follows the references of each of the objects. */
+G_ALWAYS_INLINE static inline uint32_t visit(const struct tracer *tracer, uint32_t at)
+{
+    gct_prefetch_references(tracer->search, tracer->objects + at, tracer->object_count - at,
+                            tracer->level_of);
+    if (tracer->object_count - at > GCT_PREFETCH_DISTANCE) {
+        uint32_t later = tracer->objects[at + GCT_PREFETCH_DISTANCE];
+        __builtin_prefetch(&tracer->level_of[later]);
+        __builtin_prefetch(&tracer->graph->vtable_of[later]);
+    }
+    return tracer->objects[at];
 }
 
 static bool is_named(const char *field)
@@ -190,7 +201,7 @@ static struct tally weigh_steps(struct tracer *tracer)
     uint32_t level = last_level(tracer);
     struct tally best = {0};
     for (uint32_t at = level_at(tracer, level)->first; at < tracer->object_count; at++) {
-        uint32_t from = tracer->objects[at];
+        uint32_t from = visit(tracer, at);
         for (uint32_t i = graph->first_reference[from]; i < graph->first_reference[from + 1]; i++) {
             uint32_t to = graph->targets[i];
             if (!is_unplaced_child(tracer, from, i))
@@ -234,7 +245,7 @@ static void add_next_level(struct tracer *tracer)
         level_at(tracer, above)->count == 1 &&
         is_unnamed_record(tracer, example_of(tracer, above)) && !is_member(tracer, best.heaviest);
     for (uint32_t at = level_at(tracer, above)->first; at < end; at++) {
-        uint32_t from = tracer->objects[at];
+        uint32_t from = visit(tracer, at);
         for (uint32_t i = graph->first_reference[from]; i < graph->first_reference[from + 1]; i++)
             if (is_unplaced_child(tracer, from, i) && takes_step(tracer, from, i))
                 place(tracer, graph->targets[i], level);
@@ -247,7 +258,7 @@ static void widen_levels(struct tracer *tracer)
 {
     const gct_graph *graph = tracer->graph;
     for (uint32_t at = 0; at < tracer->object_count; at++) {
-        uint32_t from = tracer->objects[at];
+        uint32_t from = visit(tracer, at);
         uint32_t level = tracer->level_of[from];
         if (level == last_level(tracer))
             continue;
@@ -326,6 +337,12 @@ static void find_outcomes(const struct tracer *tracer)
     struct gct_holder_search *search = tracer->search;
     for (uint32_t at = search->reached; at-- > 0;) {
         uint32_t from = search->order[at];
+        if (at >= GCT_PREFETCH_DISTANCE) {
+            uint32_t later = search->order[at - GCT_PREFETCH_DISTANCE];
+            __builtin_prefetch(&search->weights[later]);
+            __builtin_prefetch(&tracer->level_of[later]);
+            __builtin_prefetch(&graph->first_reference[later]);
+        }
         search->weights[from] = LEADS_NOWHERE;
         if (tracer->level_of[from] != OFF_ROUTE || is_member(tracer, from))
             continue;
@@ -362,7 +379,7 @@ static uint32_t deepest_fork(struct tracer *tracer)
     find_outcomes(tracer);
     uint32_t deepest = 0;
     for (uint32_t at = 0; at < tracer->object_count; at++) {
-        uint32_t from = tracer->objects[at];
+        uint32_t from = visit(tracer, at);
         uint32_t level = tracer->level_of[from];
         if (level == last_level(tracer))
             continue;
@@ -434,7 +451,7 @@ static void cut_references(struct tracer *tracer, uint32_t level, struct gct_cut
     g_autoptr(GArray) owners = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     cut->owner = gct_type_name_of(graph, example_of(tracer, level));
     for (uint32_t at = 0; at < tracer->object_count; at++) {
-        uint32_t from = tracer->objects[at];
+        uint32_t from = visit(tracer, at);
         if (tracer->level_of[from] != level)
             continue;
         guint before = cut->indexes->len;
@@ -472,23 +489,38 @@ static struct gct_cut place_cut(struct tracer *tracer)
     return cut;
 }
 
+/* Returns the last level that has the same type as this one, if the route keeps coming back to that
+ * type, and otherwise this level. */
+static uint32_t end_of_loop(const struct tracer *tracer, uint32_t level)
+{
+    uint32_t type = level_at(tracer, level)->step.type;
+    uint32_t end = last_level(tracer) - 1;
+    if (end <= level || tracer->levels_with_type[type] < MIN_FOLDED_LEVELS)
+        return level;
+    while (level_at(tracer, end)->step.type != type)
+        end--;
+    return end;
+}
+
 /* Call this before the levels are widened, so that it shows the paths that the tree has. */
 static struct gct_route describe_route(const struct tracer *tracer)
 {
     struct gct_route route = gct_route_new(tracer->root->name, tracer->root->kind);
     uint32_t last = last_level(tracer);
     for (uint32_t at = 1; at <= last; at++) {
-        if (last > MAX_SHOWN_LEVELS && at == MAX_SHOWN_LEVELS / 2) {
+        if (route.steps->len >= MAX_SHOWN_STEPS && at < last) {
             gct_route_add(&route, NULL, NULL);
-            at = last - MAX_SHOWN_LEVELS / 4;
+            at = last;
         }
         const struct level *level = level_at(tracer, at);
         const char *type = gct_metadata_type_name(tracer->graph->metadata, level->step.type);
         gct_route_add(&route, at > 1 ? level->step.field : NULL, type);
-        if (level->is_linked) {
+        uint32_t end = end_of_loop(tracer, at);
+        if (level->is_linked || end > at) {
             gct_route_add(&route, NULL, NULL);
             gct_route_add(&route, NULL, type);
         }
+        at = end;
     }
     return route;
 }

@@ -147,6 +147,8 @@ static void grow_from_rank(struct gct_holder_search *search, enum rank rank)
     }
     for (; next < search->reached; next++) {
         uint32_t from = search->order[next];
+        gct_prefetch_references(search, search->order + next, search->reached - next,
+                                search->parents);
         if (gct_has_flag(search, from, GCT_IS_MEMBER))
             continue;
         for (uint32_t i = graph->first_reference[from]; i < graph->first_reference[from + 1]; i++)

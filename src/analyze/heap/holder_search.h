@@ -86,4 +86,31 @@ static inline bool gct_reference_is_open(const struct gct_holder_search *search,
            gct_reference_holds(search, from, to) && !search->reference_cuts[reference];
 }
 
+/* Serves a loop that follows the references of the `count` objects in `queue`, and is at the first.
+ * It prefetches what the loop will read, which includes the items of `by_target`. */
+G_ALWAYS_INLINE static inline void gct_prefetch_references(const struct gct_holder_search *search,
+                                                           const uint32_t *queue, uint32_t count,
+                                                           const uint32_t *by_target)
+{
+    const gct_graph *graph = search->graph;
+    if (count <= GCT_PREFETCH_DISTANCE)
+        return;
+    __builtin_prefetch(&graph->first_reference[queue[GCT_PREFETCH_DISTANCE]]);
+    __builtin_prefetch(&search->flags[queue[GCT_PREFETCH_DISTANCE]]);
+    uint32_t first = graph->first_reference[queue[GCT_PREFETCH_DISTANCE / 2]];
+    __builtin_prefetch(&graph->targets[first]);
+    __builtin_prefetch(&search->reference_cuts[first]);
+    if (graph->offsets && by_target)
+        __builtin_prefetch(&graph->offsets[first]);
+    const uint32_t *range = &graph->first_reference[queue[GCT_PREFETCH_DISTANCE / 4]];
+    for (uint32_t i = range[0]; i < range[1] && i - range[0] < GCT_PREFETCH_DISTANCE / 4; i++) {
+        __builtin_prefetch(&search->flags[graph->targets[i]]);
+        if (!by_target)
+            continue;
+        __builtin_prefetch(&search->parents[graph->targets[i]]);
+        __builtin_prefetch(&by_target[graph->targets[i]]);
+        __builtin_prefetch(&graph->vtable_of[graph->targets[i]]);
+    }
+}
+
 #endif

@@ -46,6 +46,7 @@ static uint32_t mark_held(const struct gct_holder_search *search, const struct g
     uint32_t members = 0;
     for (uint32_t next = 0; next < queued; next++) {
         uint32_t from = queue[next];
+        gct_prefetch_references(search, queue + next, queued - next, NULL);
         members += gct_has_flag(search, from, GCT_IS_MEMBER);
         for (uint32_t i = graph->first_reference[from]; i < graph->first_reference[from + 1]; i++) {
             uint32_t to = graph->targets[i];
