@@ -71,6 +71,15 @@ static void add_rows(struct gct_table *table, const gct_holders *holders, size_t
     }
 }
 
+static bool has_cut_inside_container(const gct_holders *holders)
+{
+    for (uint32_t i = 0; i < holders->count; i++)
+        if (holders->list[i].cut.is_below_stack && holders->list[i].cut.fields->len == 0)
+            return true;
+    return false;
+}
+
+/* Whether most of what all the cuts free together is freed by none of them alone. */
 static bool shares_objects(const gct_holders *holders)
 {
     uint64_t one_by_one = 0;
@@ -104,6 +113,8 @@ struct gct_table *gct_add_holders_table(struct gct_result *result, const gct_hol
         if (!sets[i])
             continue;
         add_rows(table, sets[i], i + 1, has_rank);
+        if (sets[i]->count > 1 && has_cut_inside_container(sets[i]))
+            GCT_ADD_NOTICE(result, CUT_BELOW_STACK);
         if (sets[i]->is_truncated)
             GCT_ADD_NOTICE(result, MORE_HOLDERS, GCT_CELL(COUNT, u, GCT_MAX_HOLDERS));
         else if (shares_objects(sets[i]))

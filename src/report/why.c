@@ -8,6 +8,13 @@
 
 #include <inttypes.h>
 
+static const struct gct_route *own_holder(const struct gct_retention_path *path)
+{
+    if (!path->holders || !path->route.root)
+        return NULL;
+    return path->joined_route ? path->joined_route : &path->route;
+}
+
 static struct gct_table *add_paths(const gct_retention *retention, struct gct_result *result)
 {
     static const struct gct_column columns[] = {
@@ -25,8 +32,7 @@ static struct gct_table *add_paths(const gct_retention *retention, struct gct_re
         if (path->objects.count > 1)
             g_string_append_printf(route.text, " x%" PRIu64, path->objects.count);
         g_auto(gct_worded_holders) holders =
-            gct_word_holders(path->route.root && path->holders ? &path->route : NULL, path->holders,
-                             path->other_holders);
+            gct_word_holders(own_holder(path), path->holders, path->other_holders);
         gct_table_add_row(
             table, (struct gct_cell[]){
                        GCT_CELL(COUNT, u, path->objects.count),
@@ -87,9 +93,12 @@ static void add_holders(const gct_retention *retention, struct gct_result *resul
     gct_result_add_fact(result, "all_freed_bytes", NULL,
                         GCT_CELL(BYTES, u, holders ? holders->freed_bytes : 0));
     struct gct_table *table = gct_add_holders_table(result, &holders, 1, false);
+    if (!holders || holders->count != 1)
+        return;
     /* The shortest path often starts at a stack that merely points into the only real holder. */
-    if (holders && holders->count == 1 &&
-        g_array_index(retention->paths, struct gct_retention_path, 0).other_holders != 0)
+    const struct gct_retention_path *first =
+        &g_array_index(retention->paths, struct gct_retention_path, 0);
+    if (first->joined_route || first->other_holders != 0)
         table->name.label = "The holder of the objects";
 }
 

@@ -45,8 +45,8 @@ class TestMono:
             assert max(holder["freed_bytes"] for holder in holders) < COUNT * PAYLOAD_BYTES / 4
             assert answer["summary"]["all_freed_bytes"] > COUNT * PAYLOAD_BYTES
             row = answer["rows"][0]
-            assert row["route"] == f"{row['holders'][0]} x{row['count']}"
-            assert names_all(row["holders"], *routes)
+            assert row["route"].split(" -> ")[-2] == row["holders"][0].split(" -> ")[-2]
+            assert len(row["holders"]) == 2 and names_all(row["holders"], *routes)
             assert names_all(why(row["example"])["rows"][0]["holders"], *routes)
         text, notices = text_of_why("ByFields")
         assert "Independent holders" in text and "cutting only one frees little" in notices
@@ -67,6 +67,8 @@ class TestMono:
             assert holder["count"] == COUNT and holder["freed_bytes"] > COUNT * PAYLOAD_BYTES
             assert "Independent holders" not in text_of_why(name)[0]
         # The shortest path starts at the stack, so the text has to name the holder as well.
+        (route,) = why("InOneList")["rows"][0]["holders"]
+        assert route.startswith("static Program.Server -> Server.Log -> ")
         assert "Server.Log" in text_of_why("InOneList")[0]
 
     def test_a_row_has_its_holders_when_the_type_has_too_many(self):

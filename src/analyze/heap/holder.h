@@ -11,6 +11,7 @@ struct gct_cut {
     uint64_t address;     /* of one of them */
     GPtrArray *fields;    /* the names of the references; empty if they have none */
     const char *target;   /* the type that the route reaches by way of the cut */
+    bool is_below_stack;  /* a stack also points into the route, above the cut */
     GArray *indexes;      /* of uint32_t: the graph's roots, or its references */
 };
 

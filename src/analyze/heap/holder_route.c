@@ -9,6 +9,8 @@
  * lies below the places where other routes join, if that spares the user a list of those routes. */
 #include "analyze/heap/holder_route.h"
 
+#include <assert.h>
+
 /* A gap replaces the part of a route between this many levels of one type. */
 #define MIN_FOLDED_LEVELS 3U
 /* A gap also replaces all but the last of the steps after this many. */
@@ -165,12 +167,15 @@ static void add_first_level(struct tracer *tracer)
 {
     const gct_graph *graph = tracer->graph;
     struct tally best = {0};
+    uint32_t chosen = 0;
     for (uint32_t i = 0; i < graph->roots->len; i++) {
         const struct gct_root *root = gct_root_at(graph, i);
         struct step step = {root->name, gct_type_of(graph, root->object)};
         if (starts_path(tracer, i) && add_to_tally(tracer, step, root->object, &best))
-            tracer->root = root;
+            chosen = i;
     }
+    assert(best.weight > 0);
+    tracer->root = gct_root_at(graph, chosen);
     add_level(tracer, best.step);
     for (uint32_t i = 0; i < graph->roots->len; i++) {
         const struct gct_root *root = gct_root_at(graph, i);
@@ -393,6 +398,12 @@ static uint32_t deepest_fork(struct tracer *tracer)
     return deepest;
 }
 
+static bool is_joined_by_stack(const struct tracer *tracer, uint32_t object)
+{
+    return gct_has_flag(tracer->search, object, GCT_IS_IN_USE) &&
+           !gct_has_flag(tracer->search, object, GCT_IS_FROM_STACK);
+}
+
 /* Returns the deepest level at which other routes join this one and should not be listed, or 0.
  *
  * The trunk is the first part of the route, in which each level is one object. It ends with the
@@ -412,8 +423,7 @@ static uint32_t deepest_join(const struct tracer *tracer)
         container = trunk;
     for (uint32_t level = trunk; level > 0; level--) {
         uint32_t object = example_of(tracer, level);
-        if ((gct_has_flag(tracer->search, object, GCT_IS_IN_USE) &&
-             !gct_has_flag(tracer->search, object, GCT_IS_FROM_STACK)) ||
+        if (is_joined_by_stack(tracer, object) ||
             (level < container && gct_has_flag(tracer->search, object, GCT_IS_JOINED)))
             return level;
     }
@@ -482,6 +492,8 @@ static struct gct_cut place_cut(struct tracer *tracer)
     struct gct_cut cut = {.fields = g_ptr_array_new(),
                           .target = gct_type_name_of(tracer->graph, example_of(tracer, level + 1)),
                           .indexes = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    for (uint32_t above = 1; above <= level; above++)
+        cut.is_below_stack |= is_joined_by_stack(tracer, example_of(tracer, above));
     if (level == 0)
         cut_roots(tracer, &cut);
     else

@@ -106,14 +106,12 @@ static struct gct_retention_path path_to_object(const gct_graph *graph, uint32_t
     return path;
 }
 
-static bool belongs_to(const struct gct_route *route, const struct gct_holder *holder)
+static bool crosses_cut(const struct gct_route *route, const struct gct_holder *holder)
 {
     const struct gct_cut *cut = &holder->cut;
     const struct gct_route_step *steps = (const void *)route->steps->data;
-    if (route->root != holder->route.root)
-        return false;
     if (!cut->owner)
-        return true;
+        return route->root == holder->route.root;
     for (guint i = 1; i < route->steps->len; i++)
         if (steps[i - 1].type == cut->owner &&
             (cut->fields->len > 0 ? g_ptr_array_find(cut->fields, steps[i].field, NULL)
@@ -122,15 +120,33 @@ static bool belongs_to(const struct gct_route *route, const struct gct_holder *h
     return false;
 }
 
+/* Returns the holder among `held_by` to which the route belongs, or GCT_NONE. The route may start
+ * at the holder's root, or else at a stack that points into the holder. */
+static uint32_t holder_of(const struct gct_route *route, const gct_holders *holders,
+                          uint8_t held_by)
+{
+    uint32_t joined = GCT_NONE;
+    for (uint32_t i = 0; holders && i < holders->count; i++) {
+        const struct gct_holder *holder = &holders->list[i];
+        if (!(held_by & 1U << i) || !crosses_cut(route, holder))
+            continue;
+        if (route->root == holder->route.root)
+            return i;
+        if (holder->cut.is_below_stack)
+            joined = MIN(joined, i);
+    }
+    return joined;
+}
+
 /* `held_by` has the bits of the holders that hold any of the path's objects. */
 static void set_holders(struct gct_retention_path *path, const gct_holders *holders,
                         uint8_t held_by)
 {
+    uint32_t own = holder_of(&path->route, holders, held_by);
     path->holders = holders;
-    path->other_holders = held_by;
-    for (uint32_t i = 0; holders && i < holders->count && path->other_holders == held_by; i++)
-        if (belongs_to(&path->route, &holders->list[i]))
-            path->other_holders &= (uint8_t) ~(1U << i);
+    path->other_holders = own == GCT_NONE ? held_by : (uint8_t)(held_by & ~(1U << own));
+    if (own != GCT_NONE && holders->list[own].route.root != path->route.root)
+        path->joined_route = &holders->list[own].route;
 }
 
 static gct_holders *find_holders_of_types(const gct_graph *graph, const bool *is_selected)

@@ -27,6 +27,8 @@ struct gct_retention_path {
     const gct_holders *holders; /* of these objects and maybe others; NULL if they are not wanted */
     /* Bit i is set if holder i holds any of these objects, and `route` is not that holder's. */
     uint8_t other_holders;
+    /* If `route` starts at a stack that merely points into a holder, this is the holder's route. */
+    const struct gct_route *joined_route;
 };
 
 typedef struct gct_retention {
