@@ -30,5 +30,6 @@ class Program
         var worker = new Thread(() => Serve(arguments.Length > 0));
         worker.Start();
         worker.Join();
+        GC.Collect(0); // it takes no snapshot, and shows that no stack holds the list any more
     }
 }
