@@ -21,9 +21,12 @@
 /* This is more than the recorder holds at once. Only the watches in use take memory. */
 #define MAX_WATCHES 65536U
 
-/* In one pause we visit at most this many watches, and read the references of this many objects. */
+/* In one pause we visit at most this many watches. */
 #define VISITS_PER_PAUSE 2048U
-#define READINGS_PER_PAUSE 512U
+
+/* Each pause allows us to read the references of so many objects. Unused readings are saved up. */
+#define READINGS_PER_PAUSE 16U
+#define MAX_SAVED_READINGS 512U
 
 struct watch {
     MonoDomain *_Atomic domain; /* NULL if the watch is free */
@@ -45,6 +48,7 @@ static __thread MonoDomain *unloading __attribute__((tls_model("initial-exec")))
 static enum { NOTHING, NURSERY, WHOLE_HEAP } collected; /* in this pause */
 static uint64_t checks;
 static uint32_t next_visit;
+static uint32_t readings_left = MAX_SAVED_READINGS;
 /* After an unload, garbage may refer to freed objects until a full collection has removed it. */
 static bool references_may_dangle;
 
@@ -135,8 +139,9 @@ static void forget_domain(MonoDomain *domain)
 static void read_references(void)
 {
     uint32_t count = atomic_load(&watches_touched);
-    uint32_t readings = 0;
-    for (uint32_t i = 0; i < count && i < VISITS_PER_PAUSE && readings < READINGS_PER_PAUSE; i++) {
+    if (readings_left + READINGS_PER_PAUSE <= MAX_SAVED_READINGS)
+        readings_left += READINGS_PER_PAUSE;
+    for (uint32_t i = 0; i < count && i < VISITS_PER_PAUSE && readings_left > 0; i++) {
         next_visit = next_visit + 1 < count ? next_visit + 1 : 0;
         struct watch *watch = &watches[next_visit];
         if (atomic_load(&watch->handle) == 0 || !watch->layout || watch->next_reading > checks)
@@ -147,7 +152,7 @@ static void read_references(void)
         MonoObject *object = object_of(watch);
         if (object)
             gct_mono_log_references(object, watch->layout);
-        readings++;
+        readings_left--;
     }
 }
 

@@ -5,75 +5,110 @@
 #include "random.h"
 
 #include <gctrail/record.h>
+#include <gctrail/site_rank.h>
 
 #include <math.h>
+#include <mono/metadata/class.h>
+#include <mono/metadata/image.h>
 
-/* A pick takes one part in this many off the rate of its type. */
+/* A candidate takes one part in this many off the rate of its type. */
 #define RATE_DECAY 16U
-#define LEAST_MEAN_DISTANCE (4.0 * UINT32_MAX)
+#define MEAN_DISTANCE (4.0 * UINT32_MAX)
 
-/* A pick adds to a debt, which the passing of time pays off. Beyond the free picks, the mean
- * distance doubles with each PICKS_PER_DOUBLING that are owed. A pick takes about 15 microseconds.
+/* Beyond the free picks, the share of candidates that is picked halves for so many that are owed.
  */
-#define DEBT_PER_PICK_NS 20000000
-#define FREE_PICKS 256.0
-#define PICKS_PER_DOUBLING 32.0
-#define MAX_DOUBLINGS 20.0
+#define PICKS_PER_HALVING 16
+#define MAX_HALVINGS 20
+
+/* A pick adds to a debt, which the passing of time pays off. */
+struct budget {
+    int64_t free_picks;
+    int64_t ns_per_pick;
+    _Atomic int64_t debt_ends_ns;
+};
+
+/* A pick takes about 10 microseconds. The class library has a budget of its own, because a server
+ * uses hundreds of its types, which would leave nothing for the program's few. */
+static struct budget program_budget = {.free_picks = 192, .ns_per_pick = GCT_MONO_SECOND_NS / 25};
+static struct budget library_budget = {.free_picks = 64, .ns_per_pick = GCT_MONO_SECOND_NS / 10};
 
 __thread int64_t gct_mono_type_distance;
 
-static _Atomic int64_t debt_ends_ns;
-
-static __thread struct {
-    uint64_t random;
-    double mean_distance; /* of the distance drawn last; 0 before the first */
-} sampler __attribute__((tls_model("initial-exec")));
+/* It is 0 until the thread has drawn its first distance. */
+static __thread uint64_t random_state __attribute__((tls_model("initial-exec")));
 
 /* Returns a number above 0 and at most 1. */
 static double random_fraction(void)
 {
-    if (sampler.random == 0)
-        sampler.random = gct_mono_scramble((uint64_t)gct_mono_now_ns()) + (uintptr_t)&sampler;
-    return (double)((gct_mono_next_random(&sampler.random) >> 11) + 1) * 0x1p-53;
+    return (double)((gct_mono_next_random(&random_state) >> 11) + 1) * 0x1p-53;
 }
 
-/* Returns how many picks are owed. Threads may overwrite each other's debts, which does no harm. */
-static double update_debt(bool has_picked)
+static void draw_distance(void)
 {
-    int64_t now = gct_mono_now_ns();
-    int64_t end = atomic_load(&debt_ends_ns);
-    if (has_picked) {
-        end = (end > now ? end : now) + DEBT_PER_PICK_NS;
-        atomic_store(&debt_ends_ns, end);
-    }
-    return (double)(end - now) / DEBT_PER_PICK_NS;
+    gct_mono_type_distance = (int64_t)(-log(random_fraction()) * MEAN_DISTANCE);
 }
 
-static void draw_distance(double picks_owed)
+static struct budget *budget_of(MonoVTable *vtable)
 {
-    double doublings = (picks_owed - FREE_PICKS) / PICKS_PER_DOUBLING;
-    sampler.mean_distance = LEAST_MEAN_DISTANCE * exp2(fmin(fmax(doublings, 0), MAX_DOUBLINGS));
-    gct_mono_type_distance = (int64_t)(-log(random_fraction()) * sampler.mean_distance);
+    const char *name = mono_image_get_name(mono_class_get_image(mono_vtable_class(vtable)));
+    bool is_library = name && (strcmp(name, "mscorlib") == 0 || strcmp(name, "System") == 0 ||
+                               gct_name_has_prefix(name, "System."));
+    return is_library ? &library_budget : &program_budget;
 }
 
-uint64_t gct_mono_followed_weight(const void *vtable, uint64_t size, uint32_t rate,
+static double picked_share(const struct budget *budget, int64_t now)
+{
+    int64_t owed = (atomic_load(&budget->debt_ends_ns) - now) / budget->ns_per_pick;
+    int64_t halvings =
+        owed > budget->free_picks ? (owed - budget->free_picks) / PICKS_PER_HALVING : 0;
+    return 1.0 / (1 << (halvings < MAX_HALVINGS ? halvings : MAX_HALVINGS));
+}
+
+/* Threads may overwrite each other's debts, which does no harm. */
+static void charge(struct budget *budget, int64_t now)
+{
+    int64_t end = atomic_load(&budget->debt_ends_ns);
+    atomic_store(&budget->debt_ends_ns, (end > now ? end : now) + budget->ns_per_pick);
+}
+
+uint64_t gct_mono_followed_weight(MonoVTable *vtable, uint64_t size, uint32_t rate,
                                   uint64_t byte_weight)
 {
-    bool has_begun = sampler.mean_distance > 0;
-    bool by_type = has_begun && gct_mono_type_distance < 0;
-    double type_chance = has_begun ? -expm1(-(double)rate / sampler.mean_distance) : 0;
-    double byte_chance = (double)size / GCT_SAMPLE_BYTES;
-    /* With `stacks=all` every object is a sample, which is too many to follow. */
-    uint64_t byte_hits =
-        byte_weight == size ? random_fraction() <= byte_chance : byte_weight / GCT_SAMPLE_BYTES;
-    if (has_begun && !by_type && byte_hits == 0)
-        return 0;
-
-    if (by_type)
+    if (random_state == 0) {
+        random_state = gct_mono_scramble((uint64_t)gct_mono_now_ns()) + (uintptr_t)&random_state;
+        draw_distance();
+        gct_mono_advance_type_sampler(rate);
+    }
+    bool is_candidate = gct_mono_type_distance < 0;
+    if (is_candidate) {
         atomic_store(&gct_mono_vtable_slot(vtable)->rate_complement, ~(rate - rate / RATE_DECAY));
-    draw_distance(update_debt(by_type && byte_hits == 0));
+        draw_distance();
+    }
     if (size >= GCT_SAMPLE_BYTES)
         return size;
+    double byte_chance = (double)size / GCT_SAMPLE_BYTES;
+    /* With `stacks=all` every object is a sample, which is too many to follow. */
+    uint64_t hits =
+        byte_weight == size ? random_fraction() <= byte_chance : byte_weight / GCT_SAMPLE_BYTES;
+    if (hits == 0 && !is_candidate)
+        return 0;
+
+    int64_t now = gct_mono_now_ns();
+    double program_share = picked_share(&program_budget, now);
+    double library_share = picked_share(&library_budget, now);
+    double lot = random_fraction();
+    /* Looking at the class costs several cache misses, and most candidates lose either way. */
+    if (hits == 0 && lot > program_share && lot > library_share)
+        return 0;
+    struct budget *budget = budget_of(vtable);
+    double share = budget == &library_budget ? library_share : program_share;
+    if (is_candidate && lot <= share) {
+        charge(budget, now);
+        hits++;
+    }
+    if (hits == 0)
+        return 0;
     /* The divisor is the expected number of hits, so the expected weight is the size. */
-    return (uint64_t)llround((double)(size * (byte_hits + by_type)) / (byte_chance + type_chance));
+    double type_chance = -expm1(-(double)rate / MEAN_DISTANCE) * share;
+    return (uint64_t)llround((double)(size * hits) / (byte_chance + type_chance));
 }

@@ -1,19 +1,22 @@
 /* Picks a few objects of every type to be followed. One sample in 64 KiB seldom hits the small
  * object that holds a leak's buffers, and yet the leak should be named after that object.
  *
- * Each type has a *rate*, which falls a little with each pick. Its k-th object is thus picked with
- * a probability of about 16/k, but at most 1/4: a type with 20 objects gets about 4 picks, one with
- * 1,000 about 45, and each doubling adds 11. Each thread subtracts the rates of its new objects
- * from a random *distance*, and picks the object that uses it up. The distance is exponentially
- * distributed, so the probability of a pick is known exactly, whatever came before.
+ * Each type has a *rate*, which falls a little with each of its *candidates*. Its k-th object is
+ * thus a candidate with a probability of about 16/k, but at most 1/4: a type with 20 objects has
+ * about 4 candidates, one with 1,000 about 45, and each doubling adds 11. Each thread subtracts the
+ * rates of its new objects from a random *distance*, and the object that uses it up is a candidate.
+ * The distance is exponentially distributed, so that probability is known exactly, whatever came
+ * before.
  *
- * Each pick costs a stack walk. In a program with many types, the distances therefore grow until
- * there are only 50 picks a second. */
+ * Every candidate is picked until a budget runs low, because a pick costs a stack walk. After that
+ * a random share of them is, so that the types in use get about the same number of picks, however
+ * many objects they have. */
 #ifndef GCT_MONO_TYPE_SAMPLER_H
 #define GCT_MONO_TYPE_SAMPLER_H
 
 #include "vtable_cache.h"
 
+#include <mono/metadata/object.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -39,7 +42,7 @@ static inline bool gct_mono_advance_type_sampler(uint32_t rate)
 /* Returns the weight with which to follow an object that either sampler may have picked, or 0.
  * `rate` is the one that the sampler advanced by, and `byte_weight` is what gct_sample returned.
  * The results add up to an unbiased estimate of the bytes of any set of objects. */
-uint64_t gct_mono_followed_weight(const void *vtable, uint64_t size, uint32_t rate,
+uint64_t gct_mono_followed_weight(MonoVTable *vtable, uint64_t size, uint32_t rate,
                                   uint64_t byte_weight);
 
 #endif

@@ -104,6 +104,13 @@ def test_live_samples_estimate_the_live_bytes(exe, monkeypatch, collector, suspe
     assert lagging or collector != "major=marksweep-conc"
 
 
+def test_the_librarys_types_do_not_crowd_out_the_programs(exe):
+    record("", exe("followed"), "BusyLibrary")
+    _, live = list(checks())[-2]
+    rare = of_type(live, "Rare")
+    assert len(rare) >= 8 and estimates(rare, 1000 * rare[0]["size"])
+
+
 def test_live_samples_agree_with_a_snapshot(exe):
     record("--heap=major", exe("followed"), "Mixture")
     # This is the first snapshot after the threads have ended, which holds every `Kept`.

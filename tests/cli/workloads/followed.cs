@@ -125,6 +125,19 @@ static class Followed {
 		GC.Collect ();
 	}
 
+	// Uses many objects of 200 of the library's types, as a server does, and keeps a few of its own.
+	public static void BusyLibrary () {
+		var types = typeof (object).Assembly.GetExportedTypes ()
+			.Where (type => type.IsClass && !type.IsAbstract && !type.ContainsGenericParameters).Take (200).ToArray ();
+		for (int i = 0; i < 1500; i++) {
+			foreach (var type in types)
+				Array.CreateInstance (type, 0);
+			if (i >= 500)
+				kept.Add (MakeRare ());
+		}
+		GC.Collect ();
+	}
+
 	public static void References () {
 		var holders = Enumerable.Range (0, 300).Select (_ => new Holder ()).ToList ();
 		var elements = new Element [10000];
@@ -153,7 +166,7 @@ static class Followed {
 			var type = typeof (Pair<,>).MakeGenericType (types [i / 50], types [i % 50]);
 			Array.Fill (array, Activator.CreateInstance (type), i % Parts * PartLength, PartLength);
 		}
-		for (int i = 0; i < 10; i++)
+		for (int i = 0; i < 40; i++)
 			GC.Collect (0);
 	}
 
