@@ -52,8 +52,11 @@ static void on_runtime_up(MonoProfiler *profiler)
     const struct gct_config *config = gct_config_in_force();
     if (!config)
         return;
-    /* SGen reports the heap's size only after a collection, and a program may never have one. */
-    gct_emit_heap_size((uint64_t)mono_gc_get_heap_size());
+    /* SGen reports the heap's size only after a collection, and a program may never have one. Its
+     * heap is now little more than the nursery, which it counts as used. Its own figure for the
+     * heap's size would include the card tables. */
+    gct_emit_heap_size(
+        (uint64_t)(gct_mono_uses_boehm() ? mono_gc_get_heap_size() : mono_gc_get_used_size()));
     bool walks = config->level >= GCT_LEVEL_SAMPLED || config->cpu_hz > 0;
     if (walks)
         start_stacks(config);
