@@ -76,9 +76,11 @@ struct gct_config {
     enum gct_stacks stacks;
     enum gct_order order;
     enum gct_on_full on_full;
-    uint64_t limit;      /* if not 0, only the newest events are kept, in this many bytes */
-    uint64_t run;        /* processes with the same run never replace each other's traces */
-    const char *runtime; /* a name for the runtime, which `gctrail info` shows */
+    uint64_t limit; /* if not 0, only the newest events are kept, in this many bytes */
+    uint64_t run;   /* processes with the same run never replace each other's traces */
+    /* A name for the runtime, which `gctrail info` shows. If it is set, the recorder also logs the
+     * resident size of the process. */
+    const char *runtime;
     const struct gct_event_spec *events;
     size_t event_count;
     bool discard; /* throws the events away, to measure what emitting them costs */

@@ -241,6 +241,10 @@ class TestOnMono:
         assert summary()["peak_rss_bytes"] > 84 * MIB
         assert (GROWS in notices()) == (kind == "native")
 
+    def test_the_first_heap_size_is_the_nurserys(self, exe):
+        mono.record("", exe("resident"), input=b"")
+        assert 4 * MIB <= query("info", "trace.gct")["summary"]["peak_heap_bytes"] < 8 * MIB
+
     def test_a_blocked_finalizer(self, exe):
         mono.record("", exe("stuck-finalizer"), status=None)
-        assert b"is blocked: it began at" in notices()
+        assert b"the finalizer of Stuck is blocked: it began at" in notices()
