@@ -36,16 +36,11 @@ struct target {
     bool is_doubtful;
 };
 
-static bool is_uncollectable(int kind)
-{
-    return kind == GCT_KIND_UNCOLLECTABLE || kind == GCT_KIND_ATOMIC_UNCOLLECTABLE;
-}
-
 /* libgc keeps the free slots of the uncollectable kinds marked, so a mark does not prove that such
  * a slot holds an object. */
 static bool is_free(union gct_boehm_object_info info, const void *slot)
 {
-    return info.type == 0 && is_uncollectable(LIBGC(get_kind_and_size)(slot, NULL));
+    return info.type == 0 && gct_boehm_is_uncollectable(LIBGC(get_kind_and_size)(slot, NULL));
 }
 
 static bool is_displacement(uintptr_t offset)
@@ -123,7 +118,7 @@ static void add_object(void *slot, size_t slot_size, void *data)
     int kind = LIBGC(get_kind_and_size)(slot, NULL);
     const char *object = (const char *)slot + info.offset;
     bool has_size = info.type != 0 && info.size != GCT_BOEHM_WHOLE_SLOT;
-    if (is_uncollectable(kind))
+    if (gct_boehm_is_uncollectable(kind))
         emit_root(walk, GCT_ROOTS_UNCOLLECTABLE, (struct target){object, false});
     gct_emit_snapshot_object(object, (const void *)(info.type ? info.type : internal_type(kind)),
                              has_size ? info.size : slot_size - info.offset);
