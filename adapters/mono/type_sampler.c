@@ -11,8 +11,12 @@
 #include <mono/metadata/class.h>
 #include <mono/metadata/image.h>
 
-/* A candidate takes one part in this many off the rate of its type. */
-#define RATE_DECAY 16U
+/* A candidate takes one part in this many off the rate of its type. One that is rejected takes
+ * more, because a program with many types would otherwise spend more on candidates than on picks.
+ */
+#define PICKED_DECAY 16U
+#define REJECTED_DECAY 6U
+
 #define MEAN_DISTANCE (4.0 * UINT32_MAX)
 
 /* Beyond the free picks, the share of candidates that is picked halves for so many that are owed.
@@ -48,6 +52,12 @@ static void draw_distance(void)
     gct_mono_type_distance = (int64_t)(-log(random_fraction()) * MEAN_DISTANCE);
 }
 
+static void lower_rate(const MonoVTable *vtable, uint32_t rate, uint32_t decay)
+{
+    atomic_store_explicit(&gct_mono_vtable_slot(vtable)->rate_complement, ~(rate - rate / decay),
+                          memory_order_relaxed);
+}
+
 static struct budget *budget_of(MonoVTable *vtable)
 {
     const char *name = mono_image_get_name(mono_class_get_image(mono_vtable_class(vtable)));
@@ -80,10 +90,8 @@ uint64_t gct_mono_followed_weight(MonoVTable *vtable, uint64_t size, uint32_t ra
         gct_mono_advance_type_sampler(rate);
     }
     bool is_candidate = gct_mono_type_distance < 0;
-    if (is_candidate) {
-        atomic_store(&gct_mono_vtable_slot(vtable)->rate_complement, ~(rate - rate / RATE_DECAY));
+    if (is_candidate)
         draw_distance();
-    }
     if (size >= GCT_SAMPLE_BYTES)
         return size;
     double byte_chance = (double)size / GCT_SAMPLE_BYTES;
@@ -93,18 +101,15 @@ uint64_t gct_mono_followed_weight(MonoVTable *vtable, uint64_t size, uint32_t ra
     if (hits == 0 && !is_candidate)
         return 0;
 
-    int64_t now = gct_mono_now_ns();
-    double program_share = picked_share(&program_budget, now);
-    double library_share = picked_share(&library_budget, now);
-    double lot = random_fraction();
-    /* Looking at the class costs several cache misses, and most candidates lose either way. */
-    if (hits == 0 && lot > program_share && lot > library_share)
-        return 0;
     struct budget *budget = budget_of(vtable);
-    double share = budget == &library_budget ? library_share : program_share;
-    if (is_candidate && lot <= share) {
+    int64_t now = gct_mono_now_ns();
+    double share = picked_share(budget, now);
+    if (is_candidate && random_fraction() <= share) {
+        lower_rate(vtable, rate, PICKED_DECAY);
         charge(budget, now);
         hits++;
+    } else if (is_candidate) {
+        lower_rate(vtable, rate, REJECTED_DECAY);
     }
     if (hits == 0)
         return 0;
