@@ -226,8 +226,14 @@ static void on_process_exit(int status, void *unused)
     if (status != 0)
         gct_mark_crashed();
     /* Any other exit may come from inside the collector, where we could not collect. */
-    if (status != 0 && has_just_invoked_to_string && mono_domain_get() && !gct_mono_is_collecting())
+    if (status != 0 && has_just_invoked_to_string && mono_domain_get() &&
+        !gct_mono_is_collecting()) {
+        has_just_invoked_to_string = false;
+        /* Several threads may fail at once. Each handler runs on only one of them, so the next
+         * thread needs another to wait in, or it would end the process during the snapshot. */
+        (void)on_exit(on_process_exit, NULL);
         gct_mono_end((struct gct_mono_ending){.interrupts_work = true, .is_fatal = true});
+    }
     /* A forked child that has recorded nothing gets no trace just for this. */
     if (gct_output_path())
         gct_mono_emit_teardown();
@@ -249,6 +255,8 @@ void gct_mono_watch_exits(MonoProfilerHandle handle)
     mono_profiler_set_method_exception_leave_callback(own_handle, on_unwind);
     mono_profiler_set_exception_throw_callback(own_handle, on_throw);
     mono_profiler_set_runtime_shutdown_begin_callback(own_handle, on_shutdown);
-    /* Exit handlers run in reverse order, so this runs before the recorder's closes the trace. */
+    /* Exit handlers run in reverse order, so this runs before the recorder's closes the trace. The
+     * second is a spare, for a thread that arrives before the first has been replaced. */
+    (void)on_exit(on_process_exit, NULL);
     (void)on_exit(on_process_exit, NULL);
 }

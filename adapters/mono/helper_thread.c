@@ -26,9 +26,10 @@ void gct_mono_wake_helper(void)
 
 static void sleep_unless_woken(int64_t duration_ns)
 {
-    const struct timespec duration = {(time_t)(duration_ns / GCT_MONO_SECOND_NS),
-                                      (long)(duration_ns % GCT_MONO_SECOND_NS)};
-    syscall(SYS_futex, &is_woken, FUTEX_WAIT_PRIVATE, false, &duration, NULL, 0);
+    /* The system call takes two longs, whatever the size of time_t is. */
+    const long duration[] = {(long)(duration_ns / GCT_MONO_SECOND_NS),
+                             (long)(duration_ns % GCT_MONO_SECOND_NS)};
+    syscall(SYS_futex, &is_woken, FUTEX_WAIT_PRIVATE, false, duration, NULL, 0);
 }
 
 static void *run(void *unused)

@@ -19,6 +19,7 @@
 
 static MonoProfilerHandle own_handle;
 static __thread bool collecting_for_snapshot;
+static _Atomic bool next_is_last;
 static _Atomic bool has_taken_last;
 static _Atomic uint64_t nursery_bytes;
 
@@ -88,6 +89,8 @@ static void finish_pause(void)
     mono_gc_walk_heap(0, on_object, NULL);
     gct_snapshot_end(totals.objects, totals.references, totals.roots);
     gct_mono_unregister_transient_ranges();
+    if (atomic_load(&next_is_last))
+        atomic_store(&has_taken_last, true);
 }
 
 static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t generation,
@@ -129,6 +132,7 @@ void gct_mono_take_wanted_snapshot(void)
 
 void gct_mono_take_last_snapshot(void)
 {
+    atomic_store(&next_is_last, true);
     /* For a signal the recorder has asked already, unless it has just got a snapshot for it. */
     if (!gct_is_ending())
         gct_snapshot_ask();

@@ -161,6 +161,38 @@ def test_main_need_not_be_compiled_just_in_time(exe, mode, words):
     assert items_in_last_snapshot() == ITEMS
 
 
+def test_threads_that_fail_together_wait_for_the_snapshot(exe):
+    record("--heap=exit", exe("last-look"), "throw-together", "items=20000", status=1)
+    assert (history().count("S"), items_in_last_snapshot()) == (1, 20000)
+
+
+EMBEDDER = """
+#include <mono/jit/jit.h>
+#include <mono/metadata/assembly.h>
+#include <mono/metadata/mono-config.h>
+#include <mono/metadata/mono-gc.h>
+#include <mono/metadata/profiler.h>
+
+int main(int count, char **words)
+{
+    mono_config_parse(NULL);
+    mono_profiler_load("gctrail");
+    MonoDomain *domain = mono_jit_init(words[1]);
+    mono_jit_exec(domain, mono_domain_assembly_open(domain, words[1]), count - 1, words + 1);
+    mono_gc_collect(mono_gc_max_generation());
+    mono_jit_cleanup(domain);
+}
+"""
+
+
+def test_a_program_that_embeds_mono_goes_on_after_main(exe):
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "mono-2"], text=True)
+    command = ["cc", "-xc", "-", "-o", "host", *flags.split()]
+    subprocess.run(command, input=EMBEDDER, text=True, check=True)
+    gctrail("record", "--heap=exit", "--", "./host", exe("last-look"), "return")
+    assert (history(), items_in_last_snapshot()) == ("MTMSM", ITEMS)
+
+
 def test_main_stays_out_of_the_calls_if_the_filter_says_so(exe):
     record("--calls=M::Fill", exe("last-look"), "recurse")
     assert [row["event"] for row in events("method_enter", "method_leave")] == [

@@ -135,6 +135,13 @@ static class LastLook {
 		case "throw-thread":
 			Start (() => FillAnd (Fail)).Join ();
 			break;
+		case "throw-together":
+			kept = Fill ();
+			for (int i = 0; i < 3; i++)
+				Start (() => { filled.WaitOne (); Fail (); });
+			filled.Set ();
+			Thread.Sleep (Timeout.Infinite);
+			break;
 		case "throw-pool":
 			ThreadPool.QueueUserWorkItem (delegate { FillAnd (Fail); });
 			filled.WaitOne ();
