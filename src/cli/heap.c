@@ -20,13 +20,9 @@ static bool skip_events(void *state, const struct gct_event *events, size_t coun
     return true;
 }
 
-int gct_refuse_trace(const gct_analysis *analysis, const char *reason)
+void gct_report_unread_damage(const gct_analysis *analysis)
 {
     gct_reader *reader = analysis->context.reader;
-    gct_tell("%s", reason);
-    gct_tell_completeness(reader);
-    if (gct_reader_damage_count(reader) > 0)
-        return gct_report_damage(reader, analysis->arguments[0], GCT_EXIT_UNUSABLE);
     /* A pass reads nothing if the format has none of the kinds that it wants, as with the oldest
      * SGen files. A pass for the first event of any kind makes the reader skim such a file to its
      * end. Damage that shows only then is not why the command cannot answer, so it does not change
@@ -38,6 +34,16 @@ int gct_refuse_trace(const gct_analysis *analysis, const char *reason)
                      (struct gct_consumer){.filter = filter, .consume = skip_events});
         gct_report_damage(reader, analysis->arguments[0], GCT_EXIT_UNUSABLE);
     }
+}
+
+int gct_refuse_trace(const gct_analysis *analysis, const char *reason)
+{
+    gct_reader *reader = analysis->context.reader;
+    gct_tell("%s", reason);
+    gct_tell_completeness(reader);
+    if (gct_reader_damage_count(reader) > 0)
+        return gct_report_damage(reader, analysis->arguments[0], GCT_EXIT_UNUSABLE);
+    gct_report_unread_damage(analysis);
     return GCT_EXIT_UNUSABLE;
 }
 

@@ -13,6 +13,9 @@
  * printing a message. */
 bool gct_parse_shot(const struct gct_command *command, const char *text, uint64_t *number);
 
+/* Reports the damage in a trace that has none of the events that the command reads. */
+void gct_report_unread_damage(const gct_analysis *analysis);
+
 /* These three say why the command cannot answer and what the trace lacks, and return the exit
  * status. gct_refuse_shot is for a snapshot that is missing. Its message begins with `trace_name`
  * unless that is NULL. gct_refuse_graph is for results for which gct_has_chosen_graph is false. */

@@ -1,40 +1,41 @@
-/* The `leaks` command, which shows what keeps growing from one snapshot to the next. */
+/* The `leaks` command, which says whether the program leaks, and what. */
 #include "report/leaks.h"
 
 #include "cli/heap.h"
-#include "report/notice.h"
 
-static int refuse_too_few(const gct_analysis *analysis)
+static int status_of(const gct_leaks *leaks, bool fails)
 {
-    for (guint i = 0; i < analysis->result->notices->len; i++)
-        gct_tell("%s", gct_notice_at(analysis->result, i)->text);
-    return gct_refuse_trace(
-        analysis, "the trace has fewer than two whole snapshots. Two are needed to show growth, "
-                  "and three to name a leak. To look at a single one, use `gctrail heap`");
+    if (leaks->doubt == GCT_DOUBT_NO_DATA || (fails && leaks->verdict == GCT_VERDICT_UNKNOWN))
+        return GCT_EXIT_UNUSABLE;
+    return fails && leaks->verdict == GCT_VERDICT_LEAKING ? GCT_EXIT_FINDING : GCT_EXIT_DONE;
 }
 
 static int run(const struct gct_command *command, char **arguments)
 {
+    gboolean fails = false;
+    const GOptionEntry options[] = {
+        GCT_FLAG("fail", 0, &fails, "Exit 1 if the program leaks, and 2 if that is unknown"),
+        G_OPTION_ENTRY_NULL};
     g_auto(gct_analysis) analysis = {.needs_all_threads = true};
-    if (!gct_analysis_parse(&analysis, command, NULL, arguments, 0) ||
+    if (!gct_analysis_parse(&analysis, command, options, arguments, 0) ||
         !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
     g_autoptr(gct_snapshot_results) results =
         gct_snapshot_results_collect(analysis.driver, (struct gct_snapshot_options){.leaks = true});
     gct_driver_run(analysis.driver);
-    if (results->snapshots->list->len == 0)
-        return gct_refuse_shot(&analysis, results->snapshots, GCT_LAST_SHOT, NULL);
     gct_report_leaks(results, analysis.result);
-    if (results->leaks->snapshot_count < 2)
-        return refuse_too_few(&analysis);
-    return gct_analysis_show(&analysis, results->completeness, GCT_EXIT_DONE);
+    int status =
+        gct_analysis_show(&analysis, results->completeness, status_of(results->leaks, fails));
+    if (results->leaks->doubt == GCT_DOUBT_NO_DATA && status == GCT_EXIT_UNUSABLE)
+        gct_report_unread_damage(&analysis);
+    return status;
 }
 
 const struct gct_command gct_leaks_command = {
-    "leaks", "TRACE", "Show what keeps growing, what holds it, and who allocated it",
-    "The trace needs at least three snapshots, from `record --heap` or Mono's\n"
-    "`--profile=log:heapshot`. To see allocation sites too, add `--level objects --stacks all`\n"
-    "to the first, or `alloc` to the second. Use --since to skip the program's warm-up.\n"
+    "leaks", "TRACE", "Say whether the program leaks, what, and who allocated it",
+    "The verdict is leaking, clean, or unknown with the reason. A trace from plain `record` is\n"
+    "enough; with `record --heap`, each leak also has its holders. A capture of Mono's log\n"
+    "profiler needs three heap shots. Use --since to skip the program's warm-up.\n"
     "\n"
     "Examples:\n"
     "  gctrail leaks trace.gct\n"

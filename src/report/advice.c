@@ -24,9 +24,12 @@ static const char *const advice[GCT_NEEDS][GCT_SOURCES] = {
     [GCT_NEED_CALLS] = {"`record --calls`", "`--profile=log:calls`"},
     [GCT_NEED_CPU_SAMPLES] = {"`record --cpu`", "`--profile=log:sample`"},
     [GCT_NEED_SNAPSHOTS] = {"`record --heap`", "`--profile=log:heapshot`"},
-    [GCT_NEED_MORE_SNAPSHOTS] = {"`record --heap` for one at each major collection, or "
-                                 "`--heap=30s` for one every 30 seconds",
-                                 "`--profile=log:heapshot`"},
+    [GCT_NEED_FULL_COLLECTIONS] = {"`record --heap`, which runs full collections of its own",
+                                   "`--profile=log:heapshot=1000ms`"},
+    [GCT_NEED_LIFETIMES] = {"`record` at its default level, or `record --heap`; a collector "
+                            "of your own must follow its samples with <gctrail/follow.h>",
+                            "`record`, or `--profile=log:heapshot` with three shots or more",
+                            "`record`"},
     [GCT_NEED_COLLECTOR_STEPS] = {"`record --level objects --order exact` with a collector that "
                                   "emits them. Stock Mono and libgc do not",
                                   HEAVY_SGEN ". Mono's log profiler cannot record them",
@@ -35,6 +38,8 @@ static const char *const advice[GCT_NEEDS][GCT_SOURCES] = {
 
 struct gct_cell gct_advice(const struct gct_context *context, enum gct_need need)
 {
+    if (need == GCT_NEED_FULL_COLLECTIONS && context->traits.schedules_snapshots)
+        return gct_text_cell("a shorter period or a smaller size for `--heap`");
     const char *phrase = advice[need][gct_source_of(context->reader)];
     return gct_text_cell(phrase ? phrase : advice[need][GCT_SOURCE_RECORDER]);
 }

@@ -17,7 +17,8 @@ enum gct_need {
     GCT_NEED_CALLS,
     GCT_NEED_CPU_SAMPLES,
     GCT_NEED_SNAPSHOTS,
-    GCT_NEED_MORE_SNAPSHOTS,
+    GCT_NEED_FULL_COLLECTIONS,
+    GCT_NEED_LIFETIMES,       /* or enough snapshots, to find leaks */
     GCT_NEED_COLLECTOR_STEPS, /* its work on each object, which `check` needs */
     GCT_NEEDS
 };

@@ -49,6 +49,7 @@ gct_worded_route gct_word_route(const struct gct_route *route)
 
 void gct_worded_route_clear(gct_worded_route *worded)
 {
-    g_string_free(worded->text, TRUE);
+    if (worded->text)
+        g_string_free(worded->text, TRUE);
     g_free((void *)worded->types.items);
 }

@@ -1,153 +1,84 @@
-/* The tables of the `leaks` command. */
+/* The verdict of the `leaks` command, with its summary and its notices. */
 #include "report/leaks.h"
 
 #include "report/advice.h"
-#include "report/heap_route.h"
 #include "report/heap_snapshot.h"
+#include "report/leak_rows.h"
 #include "report/notice.h"
+#include "report/process.h"
+
+#include <gctrail/record.h>
 
 #include <inttypes.h>
 #include <math.h>
 
-#define ENOUGH_SNAPSHOTS 5U /* with fewer than this, a suspected leak comes with a warning */
-#define DETAILED_LEAKS 5U   /* only this many leaks have their parts and stacks listed */
-#define DETAIL_ROWS 5U      /* the most parts or stacks that are listed for one leak */
-#define SETTLED_ROWS 10U
+#define LIVE_SITE_ROWS 100U
 
-static const struct gct_leak *leak_at(const GArray *leaks, guint index)
+char *gct_explain_verdict(const gct_leaks *leaks)
 {
-    return &g_array_index(leaks, struct gct_leak, index);
+    static const struct {
+        enum gct_notice_code code;
+        enum gct_need need;
+    } reasons[] = {
+        [GCT_DOUBT_NO_DATA] = {GCT_NOTICE_LEAKS_NO_DATA, GCT_NEED_LIFETIMES},
+        [GCT_DOUBT_TWO_SNAPSHOTS] = {GCT_NOTICE_LEAKS_TWO_SNAPSHOTS, GCT_NEED_LIFETIMES},
+        [GCT_DOUBT_UNPROVEN] = {GCT_NOTICE_LEAKS_UNPROVEN, GCT_NEED_FULL_COLLECTIONS},
+        [GCT_DOUBT_UNCLEAR] = {GCT_NOTICE_LEAKS_UNCLEAR},
+        [GCT_DOUBT_PROCESS_GROWS] = {GCT_NOTICE_LEAKS_PROCESS_GROWS},
+        [GCT_DOUBT_FINALIZER] = {GCT_NOTICE_LEAKS_FINALIZER},
+        [GCT_DOUBT_EVENTS_MISSING] = {GCT_NOTICE_LEAKS_EVENTS_MISSING},
+        [GCT_DOUBT_UNSEEN] = {GCT_NOTICE_LEAKS_UNSEEN, GCT_NEED_FULL_COLLECTIONS},
+        [GCT_DOUBT_TOO_SHORT] = {GCT_NOTICE_LEAKS_TOO_SHORT, GCT_NEED_FULL_COLLECTIONS},
+    };
+    if (leaks->doubt == GCT_DOUBT_NONE)
+        return NULL;
+    const struct gct_cell values[] = {
+        gct_advice(leaks->lifetimes->context, reasons[leaks->doubt].need),
+        GCT_CELL(BYTES, u, leaks->progress->unseen), GCT_CELL(COUNT, u, leaks->snapshot_count)};
+    return gct_word_notice(reasons[leaks->doubt].code, values, G_N_ELEMENTS(values));
 }
 
-static struct gct_cell type_cell(const gct_snapshot_results *results, uint32_t type)
+/* Returns the half-width of an interval of about 95%. The variance is itself estimated from the
+ * samples, so the interval allows for samples that happen to be missing. */
+static struct gct_cell error_cell(struct gct_estimate estimate)
 {
-    return gct_text_cell(gct_metadata_type_name(results->snapshots->metadata, type));
+    double missing = estimate.variance > 0 ? 2.0 * GCT_SAMPLE_BYTES : 0;
+    return GCT_CELL(BYTES, u, gct_rounded(2 * sqrt(estimate.variance) + missing));
 }
 
-/* Draws the sizes as a line of bars. The caller frees the text. */
-static char *draw_trend(const uint64_t *sizes, size_t count)
+static void add_live_sites(const gct_leaks *leaks, struct gct_result *result)
 {
-    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-    uint64_t low = UINT64_MAX;
-    uint64_t high = 0;
-    for (size_t i = 0; i < count; i++) {
-        low = MIN(low, sizes[i]);
-        high = MAX(high, sizes[i]);
-    }
-    double span = (double)MAX(high - low, 1);
-    GString *line = g_string_new(NULL);
-    for (size_t i = 0; i < count; i++)
-        g_string_append(line,
-                        bars[(size_t)((double)(sizes[i] - low) / span * (G_N_ELEMENTS(bars) - 1))]);
-    return g_string_free(line, FALSE);
-}
-
-static struct gct_table *add_leak_table(struct gct_result *result, struct gct_column name)
-{
-    static const struct gct_column columns[] = {{"rank", "#"},
-                                                {"growth", "Grew by"},
-                                                {"retained", "Retains"},
-                                                {NULL, "Trend"},
-                                                {"count_growth", "More objects"},
-                                                {"count", "Now"},
-                                                {"type", "Type"},
-                                                {"site", "Site"},
-                                                {"sizes", NULL},
-                                                {"doubtful_bytes", NULL},
-                                                GCT_ROUTE_COLUMNS};
-    struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
-    table->note_key = GCT_ROUTE_KEY;
-    table->hides_empty_columns = true;
-    return table;
-}
-
-static void add_leak(struct gct_table *table, const gct_snapshot_results *results,
-                     const struct gct_leak *leak, struct gct_cell rank)
-{
-    struct gct_u64_list sizes = {leak->history.bytes, results->leaks->snapshot_count};
-    g_autofree char *trend = draw_trend(sizes.items, sizes.count);
-    g_auto(gct_worded_route) route = gct_word_route(&leak->route);
-    gct_table_add_row(
-        table,
-        (struct gct_cell[]){
-            rank, GCT_CELL(BYTES, u, (uint64_t)leak->growth), GCT_CELL(BYTES, u, leak->retained),
-            gct_text_cell(trend), GCT_CELL(COUNT, u, leak->named_part.count_growth),
-            GCT_CELL(COUNT, u, leak->named_part.count), type_cell(results, leak->named_part.type),
-            gct_text_cell(leak->site), GCT_CELL(ID_LIST, list, &sizes),
-            GCT_CELL(BYTES, u, leak->ambiguous_bytes), GCT_ROUTE_CELLS(route)});
-}
-
-static void add_parts(struct gct_table *table, const gct_snapshot_results *results,
-                      const GArray *parts, struct gct_cell rank)
-{
-    for (guint i = 0; i < MIN(parts->len, DETAIL_ROWS); i++) {
-        const struct gct_leak_part *part = &g_array_index(parts, struct gct_leak_part, i);
-        gct_table_add_row(
-            table,
-            (struct gct_cell[]){rank, GCT_CELL(BYTES, u, (uint64_t)MAX(part->growth, 0)),
-                                GCT_CELL(COUNT, u, part->count_growth),
-                                GCT_CELL(COUNT, u, part->count), type_cell(results, part->type)});
-    }
-}
-
-static uint64_t rounded(double number)
-{
-    return (uint64_t)MIN(round(number), 0x1p63);
-}
-
-static void add_stacks(struct gct_table *table, const struct gct_leak_stacks *stacks,
-                       struct gct_cell rank)
-{
-    for (guint i = 0; i < MIN(stacks->list.items->len, DETAIL_ROWS); i++) {
-        const struct gct_leak_stack *stack = gct_leak_stack_at(stacks, i);
-        g_autofree char *frames = g_strjoinv(" <- ", stack->frames);
-        g_autofree char *text = g_strconcat(frames, stack->has_more_frames ? " <- ..." : "", NULL);
+    static const struct gct_column columns[] = {
+        {"type", NULL}, {"site", NULL}, {"bytes", NULL}, {"error", NULL}, {"count", NULL}};
+    struct gct_table *table = gct_result_add_table(result, (struct gct_column){"live", NULL},
+                                                   columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < MIN(leaks->live_sites->len, LIVE_SITE_ROWS); i++) {
+        const struct gct_live_site *site =
+            &g_array_index(leaks->live_sites, struct gct_live_site, i);
         gct_table_add_row(table,
-                          (struct gct_cell[]){rank, GCT_CELL(BYTES, u, rounded(stack->bytes)),
-                                              GCT_CELL(COUNT, u, rounded(stack->count)),
-                                              GCT_CELL(BOOL, u, stacks->is_estimated),
-                                              gct_text_cell(stack->site), gct_text_cell(text)});
+                          (struct gct_cell[]){gct_text_cell(site->type), gct_text_cell(site->site),
+                                              GCT_CELL(BYTES, u, gct_rounded(site->live.bytes)),
+                                              error_cell(site->live),
+                                              GCT_CELL(COUNT, u, gct_rounded(site->live.count))});
     }
 }
 
-static void add_tables(const gct_snapshot_results *results, struct gct_result *result)
+static void add_sample_facts(const gct_leaks *leaks, struct gct_result *result)
 {
-    static const struct gct_column part_columns[] = {{"rank", "#"},
-                                                     {"growth", "Grew by"},
-                                                     {"count_growth", "More objects"},
-                                                     {"count", "Now"},
-                                                     {"type", "Type"}};
-    static const struct gct_column stack_columns[] = {{"rank", "#"},        {"bytes", "Bytes"},
-                                                      {"count", "Objects"}, {"estimated", NULL},
-                                                      {"site", "Site"},     {"stack", NULL}};
-    const gct_leaks *leaks = results->leaks;
-    struct gct_table *growing =
-        add_leak_table(result, (struct gct_column){"rows", "Suspected leaks"});
-    struct gct_table *parts =
-        gct_result_add_table(result, (struct gct_column){"parts", "What they consist of"},
-                             part_columns, G_N_ELEMENTS(part_columns));
-    struct gct_table *stacks =
-        gct_result_add_table(result, (struct gct_column){"stacks", "Who allocated the survivors"},
-                             stack_columns, G_N_ELEMENTS(stack_columns));
-    stacks->note_key = "stack";
-    for (guint i = 0; i < leaks->growing->len; i++) {
-        const struct gct_leak *leak = leak_at(leaks->growing, i);
-        struct gct_cell rank = GCT_CELL(ID, u, i + 1);
-        add_leak(growing, results, leak, rank);
-        if (i < DETAILED_LEAKS) {
-            add_parts(parts, results, leak->parts, rank);
-            add_stacks(stacks, &leak->stacks, rank);
-        }
-    }
-    const char *label = leaks->snapshot_count < GCT_MIN_SNAPSHOTS_FOR_LEAK
-                            ? "What grew"
-                            : "What grew, but does not keep growing";
-    struct gct_table *settled = add_leak_table(result, (struct gct_column){"settled", label});
-    for (guint i = 0; i < MIN(leaks->settled->len, SETTLED_ROWS); i++)
-        add_leak(settled, results, leak_at(leaks->settled, i), GCT_NO_CELL);
+    bool is_known = leaks->has_samples;
+    bool is_proven =
+        gct_last_full_check(leaks->lifetimes) || leaks->lifetimes->after_teardown.index;
+    const char *label = is_proven ? "Alive, about" : "Alive, at most about";
+    gct_result_add_fact(result, "allocated_bytes", "Allocated",
+                        is_known ? GCT_CELL(BYTES, u, leaks->allocated) : GCT_NO_CELL);
+    gct_result_add_fact(result, "live_bytes", leaks->snapshot_count == 0 ? label : NULL,
+                        is_known ? GCT_CELL(BYTES, u, gct_rounded(leaks->live.bytes))
+                                 : GCT_NO_CELL);
+    gct_result_add_fact(result, "live_error", NULL,
+                        is_known ? error_cell(leaks->live) : GCT_NO_CELL);
 }
 
-static void add_summary(const gct_snapshot_results *results, struct gct_result *result)
+static void add_snapshot_facts(const gct_snapshot_results *results, struct gct_result *result)
 {
     const gct_leaks *leaks = results->leaks;
     size_t count = leaks->snapshot_count;
@@ -155,47 +86,55 @@ static void add_summary(const gct_snapshot_results *results, struct gct_result *
     for (size_t i = 0; i < count; i++)
         numbers[i] = leaks->snapshots[i]->number;
     struct gct_u64_list compared = {numbers, count};
-    const struct gct_snapshot *first = leaks->snapshots[0];
-    const struct gct_snapshot *last = leaks->snapshots[count - 1];
-    g_autofree char *which =
-        g_strdup_printf("%zu, from %" PRIu32 " to %" PRIu32, count, first->number, last->number);
+    g_autofree char *which = count > 1 ? g_strdup_printf("%zu, from %" PRIu64 " to %" PRIu64, count,
+                                                         numbers[0], numbers[count - 1])
+                                       : NULL;
     gct_result_add_fact(result, NULL, "Snapshots", gct_text_cell(which));
     gct_result_add_fact(result, "shots", NULL, GCT_CELL(COUNT, u, results->snapshots->in_trace));
     gct_result_add_fact(result, "shots_read", NULL, GCT_CELL(ID_LIST, list, &compared));
-    gct_result_add_fact(result, "first_bytes", "Heap at first", GCT_CELL(BYTES, u, first->bytes));
-    gct_result_add_fact(result, "last_bytes", "Heap at last", GCT_CELL(BYTES, u, last->bytes));
-    gct_result_add_fact(
-        result, "leaks", "Suspected leaks",
-        count < GCT_MIN_SNAPSHOTS_FOR_LEAK ? GCT_NO_CELL : GCT_CELL(COUNT, u, leaks->growing->len));
+    gct_result_add_fact(result, "first_bytes", count > 1 ? "Heap at first" : NULL,
+                        count > 0 ? GCT_CELL(BYTES, u, leaks->snapshots[0]->bytes) : GCT_NO_CELL);
+    gct_result_add_fact(result, "last_bytes", "Heap at last",
+                        count > 0 ? GCT_CELL(BYTES, u, leaks->snapshots[count - 1]->bytes)
+                                  : GCT_NO_CELL);
 }
 
-static void add_notices(const gct_snapshot_results *results, struct gct_result *result)
+static void add_summary(const gct_snapshot_results *results, struct gct_result *result)
 {
-    const struct gct_context *context = results->snapshots->context;
     const gct_leaks *leaks = results->leaks;
-    bool is_ambiguous = false;
-    bool lacks_stacks = false;
-    bool is_estimated = false;
-    for (guint i = 0; i < leaks->growing->len; i++) {
-        const struct gct_leak *leak = leak_at(leaks->growing, i);
-        is_ambiguous |= gct_is_mostly_ambiguous(leak);
-        lacks_stacks |= !leak->stacks.site;
-        is_estimated |= leak->stacks.is_estimated;
-        if (gct_metadata_is_batch(results->snapshots->metadata, leak->named_part.type))
+    g_autofree char *reason = gct_explain_verdict(leaks);
+    gct_result_add_fact(result, "verdict", "Verdict",
+                        gct_text_cell(gct_verdict_word(leaks->verdict)));
+    gct_result_add_fact(result, "reason", NULL, gct_text_cell(reason));
+    gct_result_add_fact(result, "leaks", "Leaks",
+                        reason ? GCT_NO_CELL : GCT_CELL(COUNT, u, leaks->growing_count));
+    add_sample_facts(leaks, result);
+    add_snapshot_facts(results, result);
+    if (reason)
+        GCT_ADD_NOTICE(result, VERDICT_UNKNOWN, gct_text_cell(reason));
+}
+
+static void add_suspect_notices(const gct_leaks *leaks, struct gct_result *result)
+{
+    const struct gct_context *context = leaks->lifetimes->context;
+    for (guint i = 0; i < leaks->suspects->len; i++) {
+        const struct gct_leak *leak = gct_leak_at(leaks->suspects, i);
+        if (!leaks->has_samples && leaks->snapshot_count < GCT_CONVINCING_POINTS - 1)
+            GCT_ADD_NOTICE(result, FEW_SNAPSHOTS);
+        if (gct_is_mostly_ambiguous(leak))
+            GCT_ADD_NOTICE(result, AMBIGUOUS_LEAK);
+        if (gct_site_of_type(context->names, leak->type).is_batched)
             GCT_ADD_NOTICE(result, BATCHES);
+        if (!gct_stack_of_leak(leak))
+            GCT_ADD_NOTICE(result, LEAK_LACKS_STACK,
+                           gct_advice(context, GCT_NEED_STACKS_AND_MOVES));
+        if (!gct_has_route(leak) && context->traits.schedules_snapshots)
+            GCT_ADD_NOTICE(result, LEAK_NOT_IN_SNAPSHOT);
+        else if (!gct_has_route(leak))
+            GCT_ADD_NOTICE(result, LEAK_LACKS_HOLDERS, gct_advice(context, GCT_NEED_SNAPSHOTS));
+        else if (leak->stacks.is_estimated)
+            GCT_ADD_NOTICE(result, LEAK_STACKS_ESTIMATED);
     }
-    if (leaks->snapshot_count < GCT_MIN_SNAPSHOTS_FOR_LEAK)
-        GCT_ADD_NOTICE(result, TWO_SNAPSHOTS_ONLY);
-    else if (leaks->snapshot_count < ENOUGH_SNAPSHOTS && leaks->growing->len > 0)
-        GCT_ADD_NOTICE(result, FEW_SNAPSHOTS);
-    if (is_ambiguous)
-        GCT_ADD_NOTICE(result, AMBIGUOUS_LEAK);
-    if (lacks_stacks && gct_types_are_sites(context->names))
-        GCT_ADD_NOTICE(result, LEAK_LACKS_CALLERS, gct_advice(context, GCT_NEED_STACKS_AND_MOVES));
-    else if (lacks_stacks)
-        GCT_ADD_NOTICE(result, LEAK_LACKS_SITE, gct_advice(context, GCT_NEED_STACKS_AND_MOVES));
-    if (is_estimated)
-        GCT_ADD_NOTICE(result, LEAK_STACKS_ESTIMATED, gct_advice(context, GCT_NEED_EVERY_STACK));
 }
 
 static void add_incomplete_snapshots(const gct_snapshot_set *set, struct gct_result *result)
@@ -217,12 +156,17 @@ static void add_incomplete_snapshots(const gct_snapshot_set *set, struct gct_res
 
 void gct_report_leaks(const gct_snapshot_results *results, struct gct_result *result)
 {
-    for (size_t i = 0; i < results->leaks->snapshot_count; i++)
-        gct_add_snapshot_notices(results->leaks->snapshots[i], result);
-    if (results->leaks->snapshot_count >= 2) {
-        add_tables(results, result);
-        add_summary(results, result);
-        add_notices(results, result);
-    }
+    const gct_leaks *leaks = results->leaks;
+    add_summary(results, result);
+    gct_add_leak_tables(leaks, result);
+    add_live_sites(leaks, result);
+    gct_add_process_growth_notice(leaks->process_size, result);
+    gct_add_blocked_finalizer_notice(leaks->blocked_finalizer, result);
+    for (size_t i = 0; i < leaks->snapshot_count; i++)
+        gct_add_snapshot_notices(leaks->snapshots[i], result);
+    if (leaks->has_samples && leaks->lifetimes->gap)
+        GCT_ADD_NOTICE(result, SAMPLES_END_EARLY,
+                       GCT_CELL(TIME, u, leaks->lifetimes->last_at_work.clock_ns));
+    add_suspect_notices(leaks, result);
     add_incomplete_snapshots(results->snapshots, result);
 }

@@ -1,12 +1,15 @@
-/* Turns the result of the `leaks` analysis into facts, tables and notices. */
+/* Turns the `leaks` analysis into a result. */
 #ifndef GCT_REPORT_LEAKS_H
 #define GCT_REPORT_LEAKS_H
 
 #include "analyze/heap/results.h"
 #include "report/table.h"
 
-/* Adds everything that the `leaks` command shows. `results->leaks` must not be NULL. If fewer than
- * two snapshots were compared, this adds no tables and only reports flaws. */
+/* The results must have been collected with the option `leaks`. */
 void gct_report_leaks(const gct_snapshot_results *results, struct gct_result *result);
+
+/* Says why the verdict is unknown, and what to record. It returns NULL for any other verdict. The
+ * caller frees the text. */
+char *gct_explain_verdict(const gct_leaks *leaks);
 
 #endif

@@ -9,6 +9,8 @@
 #include "runtime/process.h"
 #include "runtime/sgen.h"
 
+#include <gctrail/site_rank.h>
+
 static bool property_is(const gct_reader *reader, const char *key, const char *value)
 {
     return g_strcmp0(gct_reader_property(reader, key), value) == 0;
@@ -40,6 +42,15 @@ static struct gct_traits declared_traits(const gct_reader *reader)
     };
 }
 
+/* These are the conventions of .NET, where a compiler begins the names of its classes for closures
+ * and iterators with "<". They apply to every trace, because a trace does not say which language
+ * its program was written in. */
+static bool is_own_type(const char *name)
+{
+    return gct_rank_site(name) != GCT_SITE_LIBRARY && !g_str_has_suffix(name, "]") &&
+           *name != '<' && !strstr(name, ".<");
+}
+
 enum gct_source gct_source_of(const gct_reader *reader)
 {
     if (gct_is_sgen_trace(reader))
@@ -50,9 +61,7 @@ enum gct_source gct_source_of(const gct_reader *reader)
 struct gct_context gct_context_of(gct_reader *reader)
 {
     struct gct_traits traits = declared_traits(reader);
-    /* This is the namespace of .NET's library. It applies to every trace, because a trace does not
-     * say which language its program was written in. */
-    traits.library_type_prefix = "System.";
+    traits.is_own_type = is_own_type;
     gct_add_libgc_traits(reader, &traits);
     gct_add_mono_traits(reader, &traits);
     gct_add_log_profiler_traits(reader, &traits);

@@ -1,6 +1,8 @@
 /* Finds the site of a stack that the trace defines. */
 #include "trace/sites.h"
 
+#include "symbols/found_names.h"
+
 /* The search gives up after this many frames, which bounds its cost when no frame is the program's
  * own. */
 #define MAX_SITE_FRAMES 512U
@@ -17,4 +19,26 @@ const char *gct_site_of(const gct_names *names, uint64_t stack)
         best = MAX(best, rank);
     }
     return site;
+}
+
+static size_t function_length(const char *frame)
+{
+    const char *place = g_strrstr(frame, GCT_PLACE_SEPARATOR);
+    return place ? (size_t)(place - frame) : strlen(frame);
+}
+
+bool gct_is_same_function(const char *frame, const char *other)
+{
+    if (frame == other || *frame != *other)
+        return frame == other;
+    size_t length = function_length(frame);
+    return length == function_length(other) && strncmp(frame, other, length) == 0;
+}
+
+bool gct_is_method_of(const char *frame, const char *type)
+{
+    /* The name of a nested class has a slash in a method's name, and a dot in a type's. */
+    for (; *type && (*frame == *type || (*frame == '/' && *type == '.')); type++)
+        frame++;
+    return !*type && *frame == ':';
 }

@@ -41,9 +41,9 @@ struct gct_traits {
     bool is_conservative;        /* any word may count as a reference, so some roots are false */
     bool logs_roots_before_move; /* a root may have the address that its object had before */
     bool logs_moves_after_snapshot; /* the last moves of a pause may follow that pause's snapshot */
-    /* If this is not NULL, the names of the standard library's types begin with it. A leak is named
-     * after one of the program's own types where that is possible. */
-    const char *library_type_prefix;
+    /* Whether the program's author wrote this type, as opposed to a library's or a compiler's. A
+     * leak is named after such a type where that is possible. */
+    bool (*is_own_type)(const char *name);
 
     /* The collector. */
     enum gct_movement movement;

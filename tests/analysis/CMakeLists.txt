@@ -14,3 +14,5 @@ endforeach()
 # This test's cursors read ahead on several threads.
 set_tests_properties(analysis_driver PROPERTIES LABELS concurrent)
 add_dependencies(concurrent_tests test_analysis_driver)
+
+target_sources(test_analysis_leak_simulation PRIVATE simulated_program.c)

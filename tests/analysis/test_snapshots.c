@@ -239,23 +239,6 @@ static void a_stale_root_follows_its_object(void **state)
     close_trace(&context);
 }
 
-#define TREND(...)                                      \
-    gct_classify_trend((const uint64_t[]){__VA_ARGS__}, \
-                       sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
-
-static void only_lasting_growth_is_a_leak(void **state)
-{
-    (void)state;
-    assert_int_equal(TREND(100, 200, 300, 400, 500), GCT_TREND_GROWING);
-    assert_int_equal(TREND(100, 200, 300, 400, 400), GCT_TREND_GROWING);
-    assert_int_equal(TREND(100, 200, 300, 300, 300, 300), GCT_TREND_SETTLED);
-    assert_int_equal(TREND(100, 100, 100, 101, 900), GCT_TREND_SETTLED);
-    assert_int_equal(TREND(100, 200), GCT_TREND_SETTLED);
-    assert_int_equal(TREND(100, 300, 100, 300, 100, 300), GCT_TREND_STEADY);
-    assert_int_equal(TREND(1000, 1010, 1005, 1020), GCT_TREND_STEADY);
-    assert_int_equal(TREND(500, 400, 300), GCT_TREND_STEADY);
-}
-
 #define LEAKY_SNAPSHOTS 4
 
 /* A static list gains two nodes from one snapshot to the next, and each node owns an item. If
@@ -281,13 +264,13 @@ static struct gct_context leaky_list(bool last_is_flawed)
 static void assert_list_leaks(const gct_leaks *leaks, uint64_t snapshots)
 {
     assert_int_equal(leaks->snapshot_count, snapshots);
-    assert_int_equal(leaks->growing->len, 1);
+    assert_int_equal(leaks->suspects->len, 1);
     assert_int_equal(leaks->settled->len, 0);
-    const struct gct_leak *leak = &g_array_index(leaks->growing, struct gct_leak, 0);
+    const struct gct_leak *leak = gct_leak_at(leaks->suspects, 0);
     assert_int_equal(leak->retained, 4 * snapshots * SIZE);
     assert_int_equal(leak->growth, 4 * (snapshots - 1) * SIZE);
-    assert_int_equal(leak->named_part.count, 2 * snapshots);
-    assert_int_equal(leak->parts->len, 2);
+    assert_int_equal(gct_named_part(leak)->count, 2 * snapshots);
+    assert_int_equal(leak->parts.items->len, 2);
     assert_string_equal(leak->route.root, "static");
 }
 
@@ -295,21 +278,21 @@ static void assert_leak_is_named(const struct gct_context *context, const char *
 {
     g_autoptr(gct_snapshot_results) results =
         analyse(context, (struct gct_snapshot_options){.leaks = true});
-    const struct gct_leak *leak = &g_array_index(results->leaks->growing, struct gct_leak, 0);
-    assert_string_equal(gct_metadata_type_name(results->snapshots->metadata, leak->named_part.type),
-                        type);
+    assert_string_equal(gct_leak_at(results->leaks->suspects, 0)->type, type);
+}
+
+static bool is_not_a_node(const char *type)
+{
+    return !g_str_equal(type, "Node");
 }
 
 static void a_leak_is_not_named_after_a_library_type(void **state)
 {
     (void)state;
     struct gct_context context = leaky_list(false);
-    assert_string_equal(context.traits.library_type_prefix, "System.");
     assert_leak_is_named(&context, "Node");
-    context.traits.library_type_prefix = "No";
+    context.traits.is_own_type = is_not_a_node;
     assert_leak_is_named(&context, "Item");
-    context.traits.library_type_prefix = NULL;
-    assert_leak_is_named(&context, "Node");
     close_trace(&context);
 }
 
@@ -395,7 +378,6 @@ int main(void)
         SCRATCH_TEST(contents_count_a_nested_type_once),
         SCRATCH_TEST(traits_change_the_path),
         SCRATCH_TEST(a_stale_root_follows_its_object),
-        cmocka_unit_test(only_lasting_growth_is_a_leak),
         SCRATCH_TEST(a_leak_is_not_named_after_a_library_type),
         SCRATCH_TEST(the_page_finds_the_same_leak_in_two_passes),
         SCRATCH_TEST(a_flaw_that_loading_reveals_changes_the_choice),

@@ -11,6 +11,9 @@ from script import MS
 
 HOSTILE = "</script><img src=x onerror=alert(1)><!--<script>\"'&amp;{}{{data}}`"
 
+# The page leaves out the values of these columns, which are lists of texts.
+TEXT_LISTS = {"path", "stack", "holders"}
+
 
 class Report:
     def __init__(self, trace, *options, status=0, **run_options):
@@ -42,7 +45,7 @@ class Report:
             {
                 column["key"]: self.value(cell, column["type"])
                 for column, cell in zip(table["columns"], row)
-                if column["key"] not in (None, "path")
+                if column["key"] and not (column["key"] in TEXT_LISTS and column["type"] == "none")
             }
             for row in table["rows"]
         ]

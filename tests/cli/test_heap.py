@@ -245,7 +245,8 @@ def test_advice_without_snapshots(command):
         (Capture().collect(1).save(), b"`--profile=log:heapshot`"),
     ]:
         done = gctrail(command[0], trace, *command[1:], status=2)
-        assert advice in done.stderr and done.stdout == b""
+        assert advice in done.stderr
+        assert done.stdout == (b"Verdict  unknown\n" if command == ["leaks"] else b"")
 
 
 def test_names_stay_text():

@@ -13,8 +13,6 @@ LEAKS = {
     "after a warm-up": [0, 300, 310, 320, 330, 340],
     "from halfway": [5, 5, 5, 5, 5, 10, 15, 20, 25],
     "uneven": [10, 18, 31, 36, 49, 61, 66, 80],
-    "an extra snapshot in the last step": [10, 20, 30, 40, 50, 55, 60],
-    "an extra snapshot, and level at exit": [10, 20, 30, 40, 50, 55, 60, 60],
     "an extra snapshot in a longer run": [*range(10, 130, 10), 121, 130],
     "in steps": [10 * (i // 3) for i in range(24)],
     "under a sawtooth": [4 * i + 10 * (i % 3) for i in range(18)],
@@ -29,6 +27,7 @@ SETTLED = {
     "a cache that fills ever slower": [0, 64, 96, 112, 120, 124, 126, 127],
     "a cache that fills ever slower, in fewer snapshots": [0, 64, 96, 112, 120, 124],
     "a cache that fills, and then grows slightly": [10, 20, 30, 40, 41, 41],
+    "jitter": [200, 202, 204],
     "one step at the end": [10, 10, 10, 10, 50],
     "slight growth and then a jump": [10, 11, 11, 11, 50],
 }
@@ -38,7 +37,6 @@ STEADY = {
     "released at the end": [10, 20, 30, 40, 10],
     "sawtooth": [10, 20, 30] * 3,
     "sawtooth that ends high": [20, 30, 40, 10, 20, 30, 40, 45],
-    "jitter": [200, 202, 204],
 }
 
 
@@ -59,6 +57,53 @@ def test_no_leak(name):
     answer = leaks_of({**SETTLED, **STEADY}[name])
     assert answer["rows"] == [] and answer["summary"]["leaks"] == 0
     assert [row["type"] for row in answer["summary"]["settled"]] == ["Ticket"] * (name in SETTLED)
+
+
+def on_a_clock(points):
+    """Records a snapshot for each pair of the MiB allocated so far and the number of Tickets."""
+    recording, clock = Recording("level=sampled"), 0
+    for allocated, count in points:
+        if allocated > clock:
+            recording.emit("alloc_sample", 64, 1, 64, (allocated - clock) << 20, 0)
+        clock = allocated
+        recording.snapshot(listeners(count))
+    return query("leaks", recording.record())
+
+
+@pytest.mark.parametrize(
+    "clock",
+    [[10, 20, 30, 40, 50, 55, 60, 60], [10, 20, 30, 40, 40, 40, 40, 40], [1, 2, 4, 8, 16, 32, 64]],
+    ids=["extra snapshots", "an idle end", "ever fewer snapshots"],
+)
+def test_the_times_of_the_snapshots_change_nothing(clock):
+    answer = on_a_clock([(allocated, 10 * allocated) for allocated in clock])
+    assert answer["summary"]["verdict"] == "leaking" and answer["rows"][0]["type"] == "Ticket"
+    filled = on_a_clock([(allocated, min(100, 10 * allocated)) for allocated in [0, *clock]])
+    assert filled["summary"]["verdict"] == "clean"
+
+
+def test_without_a_clock_an_unchanged_heap_may_be_idle():
+    answer = leaks_of([500, 1000, 1500, 2000, 2000, 2000, 2000])
+    assert (answer["summary"]["verdict"], answer["rows"][0]["verdict"]) == ("unknown", "unknown")
+
+
+@pytest.mark.parametrize("last_step, verdict", [(8, "leaking"), (4, "clean")])
+def test_a_buffer_that_doubles_leaks_until_its_next_step_is_overdue(last_step, verdict):
+    heaps = [Heap() for _ in range(17)]
+    for i, heap in enumerate(heaps):
+        steps = [step for step in (last_step / 4, last_step / 2, last_step) if step <= i]
+        heap.hold(heap.add("Int64[]", 1 << (20 + len(steps))))
+        heap.hold(heap.add("Scratch", 1 << (20 + i % 2)))
+    answer = query("leaks", recorded(*heaps))
+    assert answer["summary"]["verdict"] == verdict
+    assert [row["type"] for row in answer["rows"]] == ["Int64[]"] * (verdict == "leaking")
+
+
+@pytest.mark.parametrize("counts, status", [([10, 20, 30], 1), ([20, 20, 20], 0), ([10, 20], 2)])
+def test_the_gate(counts, status):
+    trace = recorded(*map(listeners, counts))
+    gctrail("leaks", trace, "--fail", status=status)
+    gctrail("leaks", trace)
 
 
 def test_a_sawtooth_that_even_steps_would_take_for_a_ramp():
@@ -146,7 +191,7 @@ def test_ranking_is_by_retained_growth():
 
 
 def test_too_few_snapshots():
-    assert b"two whole" in gctrail("leaks", recorded(listeners(1)), status=2).stderr
+    assert b"only one whole" in gctrail("leaks", recorded(listeners(1)), status=2).stderr
     answer = leaks_of([10, 20])
     assert answer["summary"]["leaks"] is None and answer["rows"] == []
     assert answer["summary"]["settled"][0]["count_growth"] == 10

@@ -102,9 +102,7 @@ def test_a_boehm_program_with_native_stacks():
 def test_findings():
     report = Report(full_program().record())
     assert [sentence for _, sentence in report.findings] == [
-        "Suspected leak: Ticket keeps growing. What it retains rose by 40.0 KiB, to 50.0 KiB."
-        " It is held from static Hub.All.",
-        "Suspects in all: 1, from 5 snapshots. A cache that is still filling looks the same.",
+        "Suspected leak: Ticket keeps growing, so far by 40.0 KiB. It is held from static Hub.All.",
         "The longest pause took 250 ms, at 3.500000s (major). The next took 24.0 ms and 23.0 ms.",
         "The program was paused 26 times, for 540 ms in all: 10.0% of the time."
         " The median pause took 12.0 ms.",
@@ -267,7 +265,7 @@ def test_the_heap_is_that_of_the_last_whole_snapshot():
     assert (report.facts("heap")["shot"], report.rows("heap")[0]["count"]) == (0, 5)
     assert report.says("ended without closing the trace") == "warning"
     assert report.says("ends inside the pause that began at entry") == "warning"
-    assert "three whole heap snapshots" in report.facts("advice")["leaks"]
+    assert "nor enough snapshots" in report.facts("advice")["leaks"]
 
 
 def test_an_empty_trace_says_how_to_record_each_section():
@@ -314,7 +312,7 @@ def test_a_name_is_never_markup():
     report = Report(full_program(HOSTILE, HOSTILE, HOSTILE).record(HOSTILE.replace("/", "")))
     assert "<img" not in report.html and "<!--" not in report.html
     assert report.html.count("<script") == report.html.count("</script") == 2
-    assert report.says(f"Suspected leak: {HOSTILE} keeps growing. What it retains rose by 40.0 KiB")
+    assert report.says(f"Suspected leak: {HOSTILE} keeps growing, so far by 40.0 KiB")
     assert report.rows("heap")[0]["type"] == HOSTILE
 
 

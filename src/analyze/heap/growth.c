@@ -1,4 +1,4 @@
-/* Classifies the trend of each pattern, and gathers the patterns that grow into suspects. */
+/* Judges the trend of each pattern; see growth.h. */
 #include "analyze/heap/growth.h"
 
 #include <assert.h>
@@ -7,6 +7,13 @@
 /* A pattern does not count as growing if the total of its type changes by less than a tenth of the
  * pattern's growth. Its objects have then only passed to it from another holder. */
 #define HANDOVER_DIVISOR 10
+/* A program can fill some of the runtime's tables, as by interning strings. Growth beyond this is
+ * more than warm-up explains. */
+#define MAX_BOOKKEEPING_GROWTH (1 << 20)
+/* A pattern takes the trend of its samples if it has so many of them, or this share of a cluster.
+ */
+#define MIN_PATTERN_SAMPLES 3U
+#define MIN_CLUSTER_SHARE 0.25
 
 static struct gct_object_total size_of(const gct_growth *growth, size_t snapshot, uint32_t pattern)
 {
@@ -24,180 +31,138 @@ void gct_add_to_history(struct gct_size_history *history, const gct_growth *grow
     history->last_count += size_of(growth, growth->count - 1, pattern).count;
 }
 
-static int64_t growth_of(const gct_growth *growth, uint32_t pattern)
-{
-    return (int64_t)size_of(growth, growth->count - 1, pattern).bytes -
-           (int64_t)size_of(growth, 0, pattern).bytes;
-}
-
-static const struct gct_pattern *pattern_at(const gct_growth *growth, uint32_t pattern)
-{
-    return gct_pattern_at(growth->patterns, pattern);
-}
-
-static const char *type_of(const gct_growth *growth, uint32_t pattern)
-{
-    return gct_metadata_type_name(growth->metadata, pattern_at(growth, pattern)->type);
-}
-
-static bool is_array(const gct_growth *growth, uint32_t pattern)
-{
-    return pattern_at(growth, pattern)->steps > 0 &&
-           g_str_has_suffix(type_of(growth, pattern), "]");
-}
-
-/* Returns an array with the history of each type. The caller frees it. */
-static struct gct_size_history *sum_types(const gct_growth *growth)
+struct gct_size_history *gct_type_histories(const gct_growth *growth)
 {
     struct gct_size_history *types =
         GCT_NEW_ARRAY0(struct gct_size_history, gct_metadata_type_count(growth->metadata));
-    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++)
-        if (pattern_at(growth, pattern)->steps > 0)
-            gct_add_to_history(&types[pattern_at(growth, pattern)->type], growth, pattern);
+    for (uint32_t i = 0; i < growth->pattern_count; i++) {
+        const struct gct_pattern *pattern = gct_pattern_at(growth->patterns, i);
+        if (pattern->steps > 0)
+            gct_add_to_history(&types[pattern->type], growth, i);
+    }
     return types;
 }
 
-static enum gct_trend classify(const gct_growth *growth, const struct gct_size_history *history)
+/* Judges the first `count` sizes. */
+static enum gct_trend judge_history(const struct gct_size_history *history,
+                                    const gct_growth *growth, size_t count)
 {
-    enum gct_trend trend = gct_classify_trend(history->bytes, growth->count);
-    /* One small object that appears, and later moves to a larger slot, makes the size rise twice.
-     * That is no leak. */
-    bool is_negligible = history->last_count < history->first_count + 2 &&
-                         gct_bytes_gained(history, growth) < GCT_MIN_GROWTH_BYTES;
-    return trend == GCT_TREND_GROWING && is_negligible ? GCT_TREND_SETTLED : trend;
+    struct gct_point points[GCT_MAX_COMPARED_SNAPSHOTS];
+    double end = growth->positions[count - 1];
+    for (size_t i = 0; i < count; i++)
+        points[i] =
+            (struct gct_point){end > 0 ? growth->positions[i] / end : 0, (double)history->bytes[i]};
+    /* If the bytes grow and the objects do not, those objects are buffers. */
+    return history->last_count <= MAX(history->first_count, 1)
+               ? gct_trend_of_capacity(points, count)
+               : gct_trend_of_sizes(points, count);
 }
 
-static enum gct_trend classify_pattern(const gct_growth *growth, uint32_t pattern,
-                                       const struct gct_size_history *types)
+enum gct_trend gct_trend_of_history(const struct gct_size_history *history,
+                                    const gct_growth *growth)
 {
-    int64_t grown = growth_of(growth, pattern);
-    if (grown <= 0 || llabs(gct_bytes_gained(&types[pattern_at(growth, pattern)->type], growth)) <
-                          grown / HANDOVER_DIVISOR)
-        return GCT_TREND_STEADY;
+    enum gct_trend trend = judge_history(history, growth, growth->count);
+    if (trend == GCT_TREND_SETTLED &&
+        judge_history(history, growth, growth->busy_count) == GCT_TREND_GROWING)
+        return GCT_TREND_UNCLEAR;
+    return trend;
+}
+
+static struct gct_pattern_growth judge_sizes(const gct_growth *growth, uint32_t number,
+                                             const struct gct_size_history *types)
+{
+    const struct gct_pattern *pattern = gct_pattern_at(growth->patterns, number);
+    struct gct_object_total first = size_of(growth, 0, number);
+    struct gct_object_total last = size_of(growth, growth->count - 1, number);
+    struct gct_pattern_growth result = {.bytes = (int64_t)last.bytes - (int64_t)first.bytes,
+                                        .count = (int64_t)last.count - (int64_t)first.count};
+    if (result.bytes <= 0)
+        return result;
+    if (pattern->is_bookkeeping && (result.bytes < MAX_BOOKKEEPING_GROWTH ||
+                                    gct_metadata_is_bookkeeping(growth->metadata, pattern->type)))
+        return (struct gct_pattern_growth){0};
+    if (llabs(gct_bytes_gained(&types[pattern->type], growth)) < result.bytes / HANDOVER_DIVISOR)
+        return result;
     struct gct_size_history history = {0};
-    gct_add_to_history(&history, growth, pattern);
-    return classify(growth, &history);
+    gct_add_to_history(&history, growth, number);
+    result.trend = gct_trend_of_history(&history, growth);
+    if (pattern->is_bookkeeping)
+        result.trend = MIN(result.trend, GCT_TREND_UNCLEAR);
+    return result;
 }
 
-static uint32_t add_suspect(gct_growth *growth, enum gct_trend trend)
-{
-    struct gct_suspect suspect = {trend, GCT_NONE, g_array_new(FALSE, FALSE, sizeof(uint32_t))};
-    g_array_append_val(growth->suspects, suspect);
-    return growth->suspects->len - 1;
-}
+/* What the samples say about one pattern. */
+struct hint {
+    enum gct_trend trend;
+    double share; /* of its bytes, which have piled up */
+    unsigned samples;
+    double cluster_share;
+};
 
-static void add_member(gct_growth *growth, uint32_t suspect, uint32_t pattern)
+static struct hint *collect_hints(const gct_growth *growth, const gct_sampled_growth *sampled,
+                                  const GArray *placed)
 {
-    growth->suspect_of[pattern] = suspect;
-    g_array_append_val(g_array_index(growth->suspects, struct gct_suspect, suspect).members,
-                       pattern);
-}
-
-/* Makes a suspect from each topmost pattern that has this trend and no suspect yet, or from its
- * parent if that is an array. The members are the patterns from there down that have grown. */
-static void gather_subtrees(gct_growth *growth, const uint8_t *trends, enum gct_trend trend)
-{
-    g_autofree bool *is_top = GCT_NEW_ARRAY0(bool, growth->pattern_count);
-    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
-        uint32_t parent = pattern_at(growth, pattern)->parent;
-        if (trends[pattern] == trend && growth->suspect_of[pattern] == GCT_NONE)
-            is_top[is_array(growth, parent) ? parent : pattern] = true;
-    }
-    /* By pattern: the suspect that was made from it or from a pattern above it, or GCT_NONE. */
-    g_autofree uint32_t *under = gct_new_nones(growth->pattern_count);
-    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
-        if (pattern_at(growth, pattern)->steps == 0)
+    struct hint *hints = GCT_NEW_ARRAY0(struct hint, growth->pattern_count);
+    for (guint i = 0; i < placed->len; i++) {
+        struct gct_placed_sample at = gct_placed_at(placed, i);
+        struct gct_sample_role role = sampled->roles[at.sample];
+        enum gct_trend trend = gct_trend_of_sample(sampled, at.sample);
+        struct hint *hint = &hints[at.pattern];
+        if (role.growth == 0 || trend < MAX(hint->trend, GCT_TREND_UNCLEAR))
             continue;
-        under[pattern] = under[pattern_at(growth, pattern)->parent];
-        if (under[pattern] == GCT_NONE && is_top[pattern])
-            under[pattern] = add_suspect(growth, trend);
-        if (under[pattern] != GCT_NONE && growth->suspect_of[pattern] == GCT_NONE &&
-            growth_of(growth, pattern) > 0)
-            add_member(growth, under[pattern], pattern);
+        if (trend > hint->trend)
+            *hint = (struct hint){.trend = trend};
+        hint->share +=
+            role.growth / (double)MAX(size_of(growth, growth->count - 1, at.pattern).bytes, 1);
+        hint->cluster_share +=
+            role.growth / gct_cluster_at(sampled->clusters, role.cluster)->growth;
+        hint->samples++;
     }
+    for (struct hint *hint = hints; hint < hints + growth->pattern_count; hint++)
+        if (hint->samples < MIN_PATTERN_SAMPLES && hint->cluster_share < MIN_CLUSTER_SHARE)
+            *hint = (struct hint){0};
+    return hints;
 }
 
-/* A type can keep growing although none of its patterns does, if the paths to its objects change or
- * new ones keep appearing. Such a type becomes a suspect of its own. */
-static void gather_scattered(gct_growth *growth, const struct gct_size_history *types)
+/* If most objects of `to` have an object of `from` as their parent or their child, then what has
+ * piled up in the one has piled up in the other, even if no sample has hit it. */
+static void pass_hint(const gct_growth *growth, struct hint *hints, uint32_t from, uint32_t to)
 {
-    uint32_t type_count = gct_metadata_type_count(growth->metadata);
-    g_autofree int64_t *explained = GCT_NEW_ARRAY0(int64_t, type_count);
-    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++)
-        if (growth->suspect_of[pattern] != GCT_NONE)
-            explained[pattern_at(growth, pattern)->type] += growth_of(growth, pattern);
-    g_autofree uint32_t *suspects = gct_new_nones(type_count);
-    for (uint32_t type = 0; type < type_count; type++)
-        if (explained[type] < gct_bytes_gained(&types[type], growth) / 2 &&
-            classify(growth, &types[type]) == GCT_TREND_GROWING)
-            suspects[type] = add_suspect(growth, GCT_TREND_GROWING);
-    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
-        uint32_t type = pattern_at(growth, pattern)->type;
-        if (type != GCT_NONE && suspects[type] != GCT_NONE &&
-            growth->suspect_of[pattern] == GCT_NONE)
-            add_member(growth, suspects[type], pattern);
-    }
+    uint64_t from_count = size_of(growth, growth->count - 1, from).count;
+    uint64_t to_count = size_of(growth, growth->count - 1, to).count;
+    if (hints[to].trend < hints[from].trend && from_count >= GCT_MIN_POINTS &&
+        2 * to_count >= from_count)
+        hints[to] = hints[from];
 }
 
-/* Rates how well a member would name its suspect; higher is better. People recognise a leak by a
- * class of their own, and not by the library's collections that lead to it. */
-static int rank_as_name(const gct_growth *growth, uint32_t pattern, bool holds_most)
+static void apply_hints(gct_growth *growth, struct hint *hints)
 {
-    if (size_of(growth, growth->count - 1, pattern).count <= size_of(growth, 0, pattern).count)
-        return 0;
-    const char *prefix = growth->traits->library_type_prefix;
-    bool is_own = !is_array(growth, pattern) &&
-                  !(prefix && g_str_has_prefix(type_of(growth, pattern), prefix));
-    return is_own && holds_most ? 2 : 1;
-}
-
-static void name_suspects(gct_growth *growth)
-{
-    /* For each pattern, its own growth plus that of the members of its suspect below it. */
-    g_autofree int64_t *subtree_growth = GCT_NEW_ARRAY0(int64_t, growth->pattern_count);
-    g_autofree int64_t *totals = GCT_NEW_ARRAY0(int64_t, growth->suspects->len);
-    for (uint32_t pattern = growth->pattern_count; pattern-- > 0;) {
-        uint32_t suspect = growth->suspect_of[pattern];
-        if (suspect == GCT_NONE)
+    for (uint32_t i = growth->pattern_count; i-- > 0;)
+        if (gct_pattern_at(growth->patterns, i)->steps > 0)
+            pass_hint(growth, hints, i, gct_pattern_at(growth->patterns, i)->parent);
+    for (uint32_t i = 0; i < growth->pattern_count; i++) {
+        if (gct_pattern_at(growth->patterns, i)->steps > 0)
+            pass_hint(growth, hints, gct_pattern_at(growth->patterns, i)->parent, i);
+        if (hints[i].trend <= growth->of[i].trend)
             continue;
-        subtree_growth[pattern] += growth_of(growth, pattern);
-        totals[suspect] += growth_of(growth, pattern);
-        if (growth->suspect_of[pattern_at(growth, pattern)->parent] == suspect)
-            subtree_growth[pattern_at(growth, pattern)->parent] += subtree_growth[pattern];
-    }
-    for (guint i = 0; i < growth->suspects->len; i++) {
-        struct gct_suspect *suspect = &g_array_index(growth->suspects, struct gct_suspect, i);
-        int best = -1;
-        for (guint k = 0; k < suspect->members->len; k++) {
-            uint32_t pattern = g_array_index(suspect->members, uint32_t, k);
-            int rank = rank_as_name(growth, pattern, subtree_growth[pattern] >= totals[i] / 2);
-            if (rank > best ||
-                (rank == best && subtree_growth[pattern] > subtree_growth[suspect->pattern])) {
-                best = rank;
-                suspect->pattern = pattern;
-            }
-        }
+        struct gct_object_total size = size_of(growth, growth->count - 1, i);
+        double share = MIN(hints[i].share, 1);
+        growth->of[i] = (struct gct_pattern_growth){
+            .trend = hints[i].trend,
+            .rests_on_samples = true,
+            .bytes = MAX((int64_t)(share * (double)size.bytes), 1),
+            .count = size.count >= GCT_MIN_POINTS ? (int64_t)(share * (double)size.count) : 0};
     }
 }
 
-void gct_growth_find_suspects(gct_growth *growth)
+void gct_growth_judge(gct_growth *growth, const gct_sampled_growth *sampled, const GArray *placed)
 {
-    growth->suspect_of = gct_new_nones(growth->pattern_count);
-    if (growth->count < 2)
-        return;
-    g_autofree struct gct_size_history *types = sum_types(growth);
-    g_autofree uint8_t *trends = GCT_NEW_ARRAY(uint8_t, growth->pattern_count);
+    g_autofree struct gct_size_history *types = gct_type_histories(growth);
+    growth->of = GCT_NEW_ARRAY(struct gct_pattern_growth, growth->pattern_count);
     for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++)
-        trends[pattern] = (uint8_t)classify_pattern(growth, pattern, types);
-    gather_subtrees(growth, trends, GCT_TREND_GROWING);
-    gather_scattered(growth, types);
-    gather_subtrees(growth, trends, GCT_TREND_SETTLED);
-    name_suspects(growth);
-}
-
-static void clear_suspect(void *suspect)
-{
-    g_array_unref(((struct gct_suspect *)suspect)->members);
+        growth->of[pattern] = judge_sizes(growth, pattern, types);
+    g_autofree struct hint *hints = collect_hints(growth, sampled, placed);
+    apply_hints(growth, hints);
 }
 
 gct_growth *gct_growth_new(const gct_snapshot_set *set)
@@ -205,15 +170,13 @@ gct_growth *gct_growth_new(const gct_snapshot_set *set)
     gct_growth *growth = g_new(gct_growth, 1);
     *growth = (gct_growth){.traits = &set->context->traits,
                            .metadata = set->metadata,
-                           .patterns = gct_patterns_new(set->metadata),
-                           .suspects = g_array_new(FALSE, FALSE, sizeof(struct gct_suspect))};
-    g_array_set_clear_func(growth->suspects, clear_suspect);
+                           .patterns = gct_patterns_new(set->metadata)};
     return growth;
 }
 
 void gct_growth_add(gct_growth *growth, const gct_grouping *grouping)
 {
-    assert(growth->count < GCT_MAX_COMPARED_SNAPSHOTS && !growth->suspect_of);
+    assert(growth->count < GCT_MAX_COMPARED_SNAPSHOTS && !growth->of);
     growth->pattern_count = grouping->groups->len;
     GArray *totals =
         g_array_sized_new(FALSE, FALSE, sizeof(struct gct_object_total), growth->pattern_count);
@@ -230,7 +193,6 @@ void gct_growth_free(gct_growth *growth)
     for (size_t i = 0; i < growth->count; i++)
         g_array_unref(growth->totals[i]);
     gct_patterns_free(growth->patterns);
-    g_array_unref(growth->suspects);
-    g_free(growth->suspect_of);
+    g_free(growth->of);
     g_free(growth);
 }

@@ -1,17 +1,15 @@
-/* Finds what grows from one snapshot to the next.
+/* Finds the path patterns that grow, from their sizes in the snapshots and from their samples.
  *
  * Objects are compared by the pattern of their path, so that leaked strings stand apart from all
- * other strings. A suspect is a set of patterns that grow together, because they lie below one
- * another or below the same array. Those patterns are the suspect's members, and a pattern belongs
- * to at most one suspect. */
+ * other strings. The sizes are exact, and so show a small leak. The samples have ages, and so show
+ * a leak that a working set hides, even in a single snapshot. */
 #ifndef GCT_ANALYZE_HEAP_GROWTH_H
 #define GCT_ANALYZE_HEAP_GROWTH_H
 
-#include "analyze/heap/patterns.h"
-#include "analyze/heap/trend.h"
+#include "analyze/heap/placed_samples.h"
+#include "analyze/lifetimes/sampled_growth.h"
 
-/* Growth by fewer bytes than this is not reported. */
-#define GCT_MIN_GROWTH_BYTES 1024
+#define GCT_MAX_COMPARED_SNAPSHOTS 32U
 
 /* The size of a pattern, a type or a suspect in each of the compared snapshots. */
 struct gct_size_history {
@@ -20,10 +18,11 @@ struct gct_size_history {
     uint64_t last_count;
 };
 
-struct gct_suspect {
+struct gct_pattern_growth {
     enum gct_trend trend;
-    uint32_t pattern; /* the member after which the suspect is named */
-    GArray *members;  /* of uint32_t */
+    bool rests_on_samples; /* the sizes alone do not show that trend */
+    int64_t bytes;
+    int64_t count;
 };
 
 typedef struct gct_growth {
@@ -34,8 +33,10 @@ typedef struct gct_growth {
     size_t count; /* of snapshots */
     /* For each snapshot, an array with a struct gct_object_total for each pattern. */
     GArray *totals[GCT_MAX_COMPARED_SNAPSHOTS];
-    GArray *suspects;     /* of struct gct_suspect */
-    uint32_t *suspect_of; /* by pattern, or GCT_NONE; NULL until gct_growth_find_suspects */
+    /* The caller sets these two, with gct_position_snapshots, before gct_growth_judge sets `of`. */
+    double positions[GCT_MAX_COMPARED_SNAPSHOTS];
+    size_t busy_count;
+    struct gct_pattern_growth *of; /* by pattern */
 } gct_growth;
 
 gct_growth *gct_growth_new(const gct_snapshot_set *set);
@@ -44,12 +45,18 @@ void gct_growth_free(gct_growth *growth);
 /* Adds the next snapshot, which must have been grouped with the growth's `patterns`. */
 void gct_growth_add(gct_growth *growth, const gct_grouping *grouping);
 
-/* Call this once, after the last snapshot. With fewer than two snapshots there are no suspects. */
-void gct_growth_find_suspects(gct_growth *growth);
+/* Call this once, after the last snapshot. `placed` lists the samples of that snapshot. */
+void gct_growth_judge(gct_growth *growth, const gct_sampled_growth *sampled, const GArray *placed);
 
 /* Adds the sizes of a pattern to a history. */
 void gct_add_to_history(struct gct_size_history *history, const gct_growth *growth,
                         uint32_t pattern);
+
+/* Returns an array with the history of each type. The caller frees it. */
+struct gct_size_history *gct_type_histories(const gct_growth *growth);
+
+enum gct_trend gct_trend_of_history(const struct gct_size_history *history,
+                                    const gct_growth *growth);
 
 /* Returns the change in bytes from the first snapshot to the last. */
 static inline int64_t gct_bytes_gained(const struct gct_size_history *history,

@@ -3,7 +3,7 @@
 
 #include "trace/sites.h"
 
-#define MAX_FRAMES 10U
+#define MAX_FRAMES 16U
 
 static void clear_item(void *item)
 {
@@ -17,13 +17,14 @@ struct gct_leak_stacks gct_leak_stacks_new(void)
     return stacks;
 }
 
-void gct_leak_stacks_add(struct gct_leak_stacks *stacks, const struct gct_live_sample *sample)
+void gct_leak_stacks_add(struct gct_leak_stacks *stacks, uint64_t stack, uint64_t size,
+                         uint64_t weight)
 {
-    struct gct_leak_stack *item = gct_keyed_item(&stacks->list, sample->stack);
-    item->stack = sample->stack;
-    item->count += sample->size > 0 ? (double)sample->weight / (double)sample->size : 1;
-    item->bytes += (double)sample->weight;
-    stacks->is_estimated |= sample->weight != sample->size;
+    struct gct_leak_stack *item = gct_keyed_item(&stacks->list, stack);
+    item->stack = stack;
+    item->count += size > 0 ? (double)weight / (double)size : 1;
+    item->bytes += (double)weight;
+    stacks->is_estimated |= weight != size;
 }
 
 static char *without_signature(const char *method)

@@ -2,7 +2,8 @@
 #ifndef GCT_ANALYZE_HEAP_LEAK_STACKS_H
 #define GCT_ANALYZE_HEAP_LEAK_STACKS_H
 
-#include "analyze/heap/live_samples.h"
+#include "base/numbering.h"
+#include "trace/names.h"
 
 struct gct_leak_stack {
     uint64_t stack;
@@ -30,7 +31,8 @@ static inline struct gct_leak_stack *gct_leak_stack_at(const struct gct_leak_sta
     return &g_array_index(stacks->list.items, struct gct_leak_stack, index);
 }
 
-void gct_leak_stacks_add(struct gct_leak_stacks *stacks, const struct gct_live_sample *sample);
+void gct_leak_stacks_add(struct gct_leak_stacks *stacks, uint64_t stack, uint64_t size,
+                         uint64_t weight);
 
 /* Names the stacks, merges the equal ones, sets `site`, and sorts the list with the most bytes
  * first. No sample can be added afterwards. */

@@ -1,257 +1,250 @@
-/* Picks the snapshots to compare, and measures each suspect in the first and the last of them. */
+/* Ranks the leaks from both sources of evidence, and gives the verdict. */
 #include "analyze/heap/leaks.h"
 
-#include "analyze/heap/pattern_dominators.h"
+#include "trace/completeness.h"
+#include "trace/sites.h"
 
-#include <math.h>
+/* Exact growth is listed from 1 KiB, or a thousandth of what was allocated, but always from
+ * GCT_MIN_SAMPLED_GROWTH. */
+#define MIN_EXACT_GROWTH 1024
+#define ALLOCATED_DIVISOR 1000
+/* Unclear growth stands in the way of a clean verdict if it is this large, and this share of the
+ * live heap. */
+#define MIN_UNCLEAR_GROWTH (768 << 10)
+#define MIN_UNCLEAR_SHARE 0.015
+/* Unclear growth ranks as lasting growth of this share of its size would. */
+#define UNCLEAR_DISCOUNT 0.25
+/* With less than this, the samples are too few to show that nothing grows. */
+#define MIN_ALLOCATED (2 << 20)
 
-struct gct_leak_finder {
-    const gct_snapshot_set *set;
-    bool avoids_reload;
-    GPtrArray *picked; /* the snapshots to compare, unless loading shows them to have a flaw */
-    gct_leaks *leaks;  /* its `snapshots` are those that have been added to `growth` */
-    gct_growth *growth;
-    gct_pattern_dominators *first; /* of the first compared snapshot; NULL until it is measured */
-    struct gct_leak *measured;     /* by suspect; NULL until the last snapshot is measured */
-};
-
-/* Returns which of `count` snapshots becomes the compared snapshot at `index`. If there are too
- * many, this picks the first and the last, divides the rest into equal stretches, and picks one
- * from each. The position within the stretch varies, because evenly spaced samples of a sawtooth
- * can look like steady growth. */
-static guint pick(guint index, guint count)
+gct_leaks *gct_leaks_collect(gct_driver *driver)
 {
-    const guint most = GCT_MAX_COMPARED_SNAPSHOTS;
-    if (count <= most || index == 0)
-        return index;
-    if (index == most - 1)
-        return count - 1;
-    uint64_t first = 1 + (uint64_t)(index - 1) * (count - 2) / (most - 2);
-    uint64_t end = 1 + (uint64_t)index * (count - 2) / (most - 2);
-    return (guint)(first + (uint64_t)(fmod(index * G_SQRT2, 1) * (double)(end - first)));
-}
-
-static void clear_leak(void *data)
-{
-    struct gct_leak *leak = data;
-    gct_route_clear(&leak->route);
-    g_array_unref(leak->parts);
-    gct_keyed_array_clear(&leak->stacks.list);
-}
-
-static GArray *new_leak_list(void)
-{
-    GArray *list = g_array_new(FALSE, FALSE, sizeof(struct gct_leak));
-    g_array_set_clear_func(list, clear_leak);
-    return list;
-}
-
-gct_leak_finder *gct_leak_finder_new(const gct_snapshot_set *set, bool avoids_reload)
-{
-    gct_leaks *leaks = g_new(gct_leaks, 1);
-    *leaks = (gct_leaks){.growing = new_leak_list(), .settled = new_leak_list()};
-    gct_leak_finder *finder = g_new(gct_leak_finder, 1);
-    *finder = (gct_leak_finder){.set = set,
-                                .avoids_reload = avoids_reload,
-                                .picked = g_ptr_array_new(),
-                                .leaks = leaks,
-                                .growth = gct_growth_new(set)};
-    g_autoptr(GPtrArray) whole = g_ptr_array_new();
-    for (guint i = 0; i < set->list->len; i++)
-        if (!gct_snapshot_at(set, i)->flaw)
-            g_ptr_array_add(whole, gct_snapshot_at(set, i));
-    for (guint i = 0; i < MIN(whole->len, GCT_MAX_COMPARED_SNAPSHOTS); i++)
-        g_ptr_array_add(finder->picked, whole->pdata[pick(i, whole->len)]);
-    return finder;
-}
-
-static bool knows_suspects(const gct_leak_finder *finder)
-{
-    return finder->growth->suspect_of != NULL;
-}
-
-/* Returns the snapshot in which the suspects must be measured next, or NULL. */
-static struct gct_snapshot *next_to_measure(const gct_leak_finder *finder)
-{
-    if (finder->growth->suspects->len == 0)
-        return NULL;
-    if (!finder->measured)
-        return finder->leaks->snapshots[finder->leaks->snapshot_count - 1];
-    return finder->first ? NULL : finder->leaks->snapshots[0];
-}
-
-bool gct_leak_finder_wants(const gct_leak_finder *finder, const struct gct_snapshot *snapshot)
-{
-    if (knows_suspects(finder))
-        return snapshot == next_to_measure(finder);
-    return !snapshot->flaw && g_ptr_array_find(finder->picked, snapshot, NULL);
-}
-
-gct_patterns *gct_leak_finder_patterns(const gct_leak_finder *finder)
-{
-    return finder->growth->patterns;
-}
-
-bool gct_leak_finder_add(gct_leak_finder *finder, const gct_graph *graph,
-                         const gct_grouping *grouping)
-{
-    if (knows_suspects(finder))
-        return true;
-    gct_growth_add(finder->growth, grouping);
-    finder->leaks->snapshots[finder->leaks->snapshot_count++] = graph->snapshot;
-    /* The suspects can be found only after the last snapshot. Until then, the only dominators that
-     * may be of use are those of the first. */
-    if (graph->snapshot != finder->picked->pdata[finder->picked->len - 1])
-        return finder->avoids_reload && finder->leaks->snapshot_count == 1;
-    return gct_leak_finder_missing(finder) != NULL;
-}
-
-struct gct_snapshot *gct_leak_finder_missing(gct_leak_finder *finder)
-{
-    if (!knows_suspects(finder))
-        gct_growth_find_suspects(finder->growth);
-    return next_to_measure(finder);
-}
-
-static const struct gct_suspect *suspect_at(const gct_growth *growth, guint index)
-{
-    return &g_array_index(growth->suspects, struct gct_suspect, index);
-}
-
-/* Returns an array by suspect, which the caller frees. */
-static uint64_t *retained_by_suspects(const gct_growth *growth,
-                                      const gct_pattern_dominators *dominators)
-{
-    return gct_retained_by_patterns(dominators, growth->suspect_of, growth->pattern_count,
-                                    growth->suspects->len);
-}
-
-bool gct_leak_finder_measure(gct_leak_finder *finder, const gct_graph *graph,
-                             const gct_grouping *grouping, const gct_dominators *tree)
-{
-    gct_pattern_dominators *dominators = gct_pattern_dominators_new(tree, grouping);
-    if (graph->snapshot == finder->leaks->snapshots[0]) {
-        finder->first = dominators;
-        return false;
-    }
-    const gct_growth *growth = finder->growth;
-    g_autofree uint64_t *retained = retained_by_suspects(growth, dominators);
-    g_array_unref(dominators);
-    finder->measured = g_new(struct gct_leak, growth->suspects->len);
-    for (guint i = 0; i < growth->suspects->len; i++)
-        finder->measured[i] =
-            (struct gct_leak){.retained = retained[i],
-                              .route = gct_group_route(grouping, suspect_at(growth, i)->pattern),
-                              .stacks = gct_leak_stacks_new()};
-    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++)
-        if (growth->suspect_of[pattern] != GCT_NONE)
-            finder->measured[growth->suspect_of[pattern]].ambiguous_bytes +=
-                gct_ambiguous_members(grouping, pattern).bytes;
-    return true;
-}
-
-void gct_leak_finder_add_samples(gct_leak_finder *finder, const gct_graph *graph,
-                                 const gct_grouping *grouping, const gct_live_samples *samples)
-{
-    const gct_growth *growth = finder->growth;
-    const struct gct_snapshot *first = finder->leaks->snapshots[0];
-    for (uint32_t object = 0; samples && object < graph->count; object++) {
-        uint32_t pattern = grouping->pattern_of[object];
-        if (pattern >= growth->pattern_count || growth->suspect_of[pattern] == GCT_NONE)
-            continue;
-        /* An object that existed at the first snapshot is not part of the growth, and it may have
-         * been allocated somewhere else. */
-        const struct gct_live_sample *sample = gct_sample_of(samples, graph, object);
-        if (sample && sample->entry > first->last_entry)
-            gct_leak_stacks_add(&finder->measured[growth->suspect_of[pattern]].stacks, sample);
-    }
-}
-
-/* Puts the largest growth first. That is the first member of both a leak and a part. */
-static int compare_growth(const void *left, const void *right)
-{
-    int64_t a = *(const int64_t *)left;
-    int64_t b = *(const int64_t *)right;
-    return (a < b) - (a > b);
-}
-
-/* Fills in the leak's `history`, `parts` and `named_part`. */
-static void add_up_members(struct gct_leak *leak, const gct_growth *growth,
-                           const struct gct_suspect *suspect)
-{
-    g_auto(gct_keyed_array) histories = gct_keyed_array_new(sizeof(struct gct_size_history));
-    g_auto(gct_keyed_array) parts = gct_keyed_array_new(sizeof(struct gct_leak_part));
-    for (guint i = 0; i < suspect->members->len; i++) {
-        uint32_t pattern = g_array_index(suspect->members, uint32_t, i);
-        uint32_t type = gct_pattern_at(growth->patterns, pattern)->type;
-        struct gct_size_history *history = gct_keyed_item(&histories, type);
-        gct_add_to_history(history, growth, pattern);
-        gct_add_to_history(&leak->history, growth, pattern);
-        *(struct gct_leak_part *)gct_keyed_item(&parts, type) = (struct gct_leak_part){
-            gct_bytes_gained(history, growth), type, history->last_count,
-            history->last_count - MIN(history->first_count, history->last_count)};
-    }
-    uint32_t named = gct_pattern_at(growth->patterns, suspect->pattern)->type;
-    leak->named_part = *(struct gct_leak_part *)gct_keyed_item(&parts, named);
-    leak->parts = g_steal_pointer(&parts.items);
-    g_array_sort(leak->parts, compare_growth);
-}
-
-/* Returns the suspect's item of `measured`, with the remaining members filled in. */
-static struct gct_leak describe_suspect(const gct_leak_finder *finder, guint index,
-                                        uint64_t retained_at_first)
-{
-    const gct_growth *growth = finder->growth;
-    const gct_names *names = finder->set->context->names;
-    struct gct_leak leak = finder->measured[index];
-    add_up_members(&leak, growth, suspect_at(growth, index));
-    /* Everything that grows below a suspect is one of its members. So if the retained size has
-     * grown by more than the members have, the excess belongs to another suspect or has changed
-     * holder. */
-    leak.growth =
-        MIN((int64_t)(leak.retained - retained_at_first), gct_bytes_gained(&leak.history, growth));
-    gct_leak_stacks_finish(&leak.stacks, names);
-    leak.site = leak.stacks.site;
-    /* Where allocation sites stand in for types, the type gives the site exactly. */
-    if (gct_types_are_sites(names)) {
-        uint32_t type = g_array_index(leak.parts, struct gct_leak_part, 0).type;
-        leak.site = gct_site_of_type(names, gct_metadata_type_name(growth->metadata, type)).site;
-    }
-    return leak;
-}
-
-static void list_leaks(const gct_leak_finder *finder, gct_leaks *leaks)
-{
-    const gct_growth *growth = finder->growth;
-    g_autofree uint64_t *retained_at_first = retained_by_suspects(growth, finder->first);
-    for (guint i = 0; i < growth->suspects->len; i++) {
-        struct gct_leak leak = describe_suspect(finder, i, retained_at_first[i]);
-        bool is_growing = suspect_at(growth, i)->trend == GCT_TREND_GROWING;
-        if (leak.growth >= GCT_MIN_GROWTH_BYTES)
-            g_array_append_val(is_growing ? leaks->growing : leaks->settled, leak);
-        else
-            clear_leak(&leak);
-    }
-    g_array_sort(leaks->growing, compare_growth);
-    g_array_sort(leaks->settled, compare_growth);
-}
-
-gct_leaks *gct_leak_finder_finish(gct_leak_finder *finder)
-{
-    gct_leaks *leaks = finder->leaks;
-    if (finder->measured)
-        list_leaks(finder, leaks);
-    g_free(finder->measured);
-    g_clear_pointer(&finder->first, g_array_unref);
-    gct_growth_free(finder->growth);
-    g_ptr_array_unref(finder->picked);
-    g_free(finder);
+    gct_leaks *leaks = g_new0(gct_leaks, 1);
+    leaks->suspects = gct_leak_list_new();
+    leaks->settled = gct_leak_list_new();
+    leaks->lifetimes = gct_lifetimes_collect(driver);
+    leaks->progress = gct_progress_collect(driver);
+    leaks->process_size = gct_process_size_collect(driver);
+    leaks->blocked_finalizer = gct_blocked_finalizer_collect(driver);
     return leaks;
 }
 
 void gct_leaks_free(gct_leaks *leaks)
 {
-    g_array_unref(leaks->growing);
+    g_array_unref(leaks->suspects);
     g_array_unref(leaks->settled);
+    g_array_unref(leaks->live_sites);
+    gct_sampled_growth_free(leaks->sampled);
+    gct_lifetimes_free(leaks->lifetimes);
+    gct_progress_free(leaks->progress);
+    g_free(leaks->process_size);
+    g_free(leaks->blocked_finalizer);
     g_free(leaks);
+}
+
+static double heap_bytes(const gct_leaks *leaks)
+{
+    size_t count = leaks->snapshot_count;
+    return count > 0 ? (double)leaks->snapshots[count - 1]->bytes : leaks->live.bytes;
+}
+
+static bool is_large_enough(const gct_leaks *leaks, const struct gct_leak *leak)
+{
+    double allocated = MAX((double)leaks->progress->allocated, heap_bytes(leaks));
+    double least = leak->is_estimated ? GCT_MIN_SAMPLED_GROWTH : allocated / ALLOCATED_DIVISOR;
+    return (double)leak->growth >= CLAMP(least, MIN_EXACT_GROWTH, GCT_MIN_SAMPLED_GROWTH);
+}
+
+bool gct_is_suspect(const gct_leaks *leaks, const struct gct_leak *leak)
+{
+    if (leak->trend != GCT_TREND_UNCLEAR)
+        return leak->trend == GCT_TREND_GROWING && is_large_enough(leaks, leak);
+    /* Two snapshots make everything that grew between them unclear, which singles out nothing. */
+    return (leak->is_estimated || leaks->snapshot_count >= GCT_MIN_POINTS) &&
+           (double)leak->growth >= MAX(MIN_UNCLEAR_GROWTH, MIN_UNCLEAR_SHARE * heap_bytes(leaks));
+}
+
+static int compare_growth(const void *left, const void *right)
+{
+    int64_t a = ((const struct gct_leak *)left)->growth;
+    int64_t b = ((const struct gct_leak *)right)->growth;
+    return (a < b) - (a > b);
+}
+
+static double rank_of(const struct gct_leak *leak)
+{
+    return (double)leak->growth * (leak->trend == GCT_TREND_GROWING ? 1 : UNCLEAR_DISCOUNT);
+}
+
+int gct_compare_leaks(const void *left, const void *right)
+{
+    return (rank_of(left) < rank_of(right)) - (rank_of(left) > rank_of(right));
+}
+
+static int compare_live_bytes(const void *left, const void *right)
+{
+    double a = ((const struct gct_live_site *)left)->live.bytes;
+    double b = ((const struct gct_live_site *)right)->live.bytes;
+    return (a < b) - (a > b);
+}
+
+static double weigh_survivors(const gct_lifetimes *lifetimes, const struct gct_sample_check *check)
+{
+    double bytes = 0;
+    for (guint i = 0; i < lifetimes->samples->len; i++)
+        if (gct_is_alive_at(gct_sample_at(lifetimes, i), check))
+            bytes += (double)gct_sample_at(lifetimes, i)->weight;
+    return bytes;
+}
+
+const struct gct_sample_check *gct_final_check(const gct_leaks *leaks)
+{
+    const gct_lifetimes *lifetimes = leaks->lifetimes;
+    const struct gct_snapshot *last =
+        leaks->snapshot_count > 0 ? leaks->snapshots[leaks->snapshot_count - 1] : NULL;
+    const struct gct_sample_check *check =
+        last ? gct_check_between(lifetimes, last->first_entry, last->last_entry) : NULL;
+    if (check)
+        return check;
+    check = gct_last_full_check(lifetimes);
+    const struct gct_sample_check *after = &lifetimes->after_teardown;
+    if (after->index > 0 &&
+        (!check || weigh_survivors(lifetimes, after) >= weigh_survivors(lifetimes, check)))
+        return after;
+    return check ? check : &lifetimes->last_at_work;
+}
+
+static void estimate_live_sites(gct_leaks *leaks)
+{
+    const gct_lifetimes *lifetimes = leaks->lifetimes;
+    const struct gct_sample_check *check = gct_final_check(leaks);
+    struct gct_numbering texts = gct_numbering_new();
+    g_auto(gct_keyed_array) sites = gct_keyed_array_new(sizeof(struct gct_live_site));
+    for (guint i = 0; i < lifetimes->samples->len; i++) {
+        const struct gct_followed_sample *sample = gct_sample_at(lifetimes, i);
+        if (!gct_is_alive_at(sample, check))
+            continue;
+        const struct gct_sample_origin *origin = gct_origin_at(lifetimes, sample->origin);
+        const char *site = gct_site_of(lifetimes->context->names, origin->stack);
+        uint32_t type = gct_number(&texts, (uintptr_t)origin->type);
+        struct gct_live_site *total =
+            gct_keyed_item(&sites, gct_pair_key(type, gct_number(&texts, (uintptr_t)site)));
+        total->type = origin->type;
+        total->site = site;
+        gct_estimate_add(&total->live, sample);
+        gct_estimate_add(&leaks->live, sample);
+    }
+    gct_numbering_clear(&texts);
+    g_array_sort(sites.items, compare_live_bytes);
+    leaks->live_sites = g_steal_pointer(&sites.items);
+    leaks->has_samples = check->index > 0;
+    leaks->allocated = lifetimes->end - MIN(lifetimes->start, lifetimes->end);
+}
+
+/* Beside a leak, unclear growth is a suspect only if it is larger. */
+static void fill_lists(gct_leaks *leaks, GArray *found)
+{
+    gsize count = 0;
+    g_autofree struct gct_leak *all = g_array_steal(found, &count);
+    int64_t largest_leak = 0;
+    for (const struct gct_leak *leak = all; leak < all + count; leak++) {
+        if (leak->trend == GCT_TREND_GROWING && gct_is_suspect(leaks, leak)) {
+            largest_leak = MAX(largest_leak, leak->growth);
+            leaks->growing_count++;
+        }
+    }
+    for (struct gct_leak *leak = all; leak < all + count; leak++) {
+        if (gct_is_suspect(leaks, leak) &&
+            (leak->trend == GCT_TREND_GROWING || leak->growth > largest_leak))
+            g_array_append_val(leaks->suspects, *leak);
+        else if (is_large_enough(leaks, leak))
+            g_array_append_val(leaks->settled, *leak);
+        else
+            gct_leak_clear(leak);
+    }
+    g_array_sort(leaks->suspects, gct_compare_leaks);
+    g_array_sort(leaks->settled, compare_growth);
+}
+
+/* Growth that is spread thinly over many types may be no suspect anywhere, and yet be large. */
+static bool has_diffuse_growth(const gct_leaks *leaks)
+{
+    const gct_sampled_growth *sampled = leaks->sampled;
+    g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (guint i = 0; i < sampled->clusters->len; i++) {
+        const struct gct_cluster *cluster = gct_cluster_at(sampled->clusters, i);
+        for (guint k = 0; cluster->trend >= GCT_TREND_UNCLEAR && k < cluster->parts->len; k++) {
+            const GArray *more = ((const struct gct_part *)cluster->parts->pdata[k])->origins;
+            g_array_append_vals(origins, more->data, more->len);
+        }
+    }
+    struct gct_survival all =
+        gct_survival_of(leaks->lifetimes, (const void *)origins->data, origins->len);
+    return all.trend >= GCT_TREND_UNCLEAR &&
+           all.growth >= MAX(2 * MIN_UNCLEAR_GROWTH, 2 * MIN_UNCLEAR_SHARE * heap_bytes(leaks));
+}
+
+static bool lacks_events(const gct_leaks *leaks)
+{
+    struct gct_completeness completeness = gct_completeness_of(leaks->lifetimes->context);
+    return completeness.damage_may_hide_events || completeness.is_cut ||
+           (leaks->lifetimes->gap && leaks->snapshot_count < GCT_MIN_POINTS);
+}
+
+static enum gct_leak_doubt explain_lack_of_data(const gct_leaks *leaks)
+{
+    const struct gct_context *context = leaks->lifetimes->context;
+    if (leaks->snapshot_count == 2)
+        return GCT_DOUBT_TWO_SNAPSHOTS;
+    if (!gct_trace_has(context, GCT_EV_sample_check) || leaks->progress->allocated == 0 ||
+        leaks->snapshot_count > 0)
+        return GCT_DOUBT_NO_DATA;
+    return leaks->lifetimes->gap ? GCT_DOUBT_EVENTS_MISSING : GCT_DOUBT_UNSEEN;
+}
+
+/* Returns the reason why a trace in which nothing keeps growing cannot be called clean. */
+static enum gct_leak_doubt find_doubt(const gct_leaks *leaks)
+{
+    const gct_lifetimes *lifetimes = leaks->lifetimes;
+    bool has_snapshots = leaks->snapshot_count >= GCT_MIN_POINTS;
+    if (leaks->suspects->len > 0)
+        return gct_leak_at(leaks->suspects, 0)->is_unproven ? GCT_DOUBT_UNPROVEN
+                                                            : GCT_DOUBT_UNCLEAR;
+    if (leaks->process_size->grows_outside_heap)
+        return GCT_DOUBT_PROCESS_GROWS;
+    if (leaks->blocked_finalizer->is_found && leaks->blocked_finalizer->lasts_to_end)
+        return GCT_DOUBT_FINALIZER;
+    if (!leaks->has_samples && !has_snapshots)
+        return explain_lack_of_data(leaks);
+    if (lacks_events(leaks))
+        return GCT_DOUBT_EVENTS_MISSING;
+    if (has_diffuse_growth(leaks))
+        return gct_last_full_check(lifetimes) ? GCT_DOUBT_UNCLEAR : GCT_DOUBT_UNPROVEN;
+    uint64_t unseen = leaks->progress->unseen;
+    uint64_t seen =
+        MAX(leaks->progress->allocated - unseen,
+            lifetimes->last_at_work.clock - MIN(lifetimes->start, lifetimes->last_at_work.clock));
+    if (unseen > MAX(seen, MIN_ALLOCATED))
+        return GCT_DOUBT_UNSEEN;
+    return has_snapshots || seen >= MIN_ALLOCATED ? GCT_DOUBT_NONE : GCT_DOUBT_TOO_SHORT;
+}
+
+void gct_leaks_conclude(gct_leaks *leaks, GArray *found, const bool *is_explained)
+{
+    estimate_live_sites(leaks);
+    /* Snapshots that can be compared say exactly what has grown and settled. */
+    enum gct_trend least = leaks->snapshot_count >= 2 ? GCT_TREND_UNCLEAR : GCT_TREND_SETTLED;
+    for (guint i = 0; i < leaks->sampled->clusters->len; i++) {
+        const struct gct_cluster *cluster = gct_cluster_at(leaks->sampled->clusters, i);
+        if (is_explained[i] || cluster->trend < least || cluster->growth < GCT_MIN_SAMPLED_GROWTH)
+            continue;
+        struct gct_leak leak = gct_leak_of_cluster(leaks->sampled, i);
+        g_array_append_val(found, leak);
+    }
+    fill_lists(leaks, found);
+    leaks->doubt = leaks->growing_count > 0 ? GCT_DOUBT_NONE : find_doubt(leaks);
+    if (leaks->growing_count > 0)
+        leaks->verdict = GCT_VERDICT_LEAKING;
+    else
+        leaks->verdict = leaks->doubt ? GCT_VERDICT_UNKNOWN : GCT_VERDICT_CLEAN;
 }

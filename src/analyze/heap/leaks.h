@@ -1,82 +1,87 @@
-/* The `leaks` analysis: what keeps growing over the snapshots, what holds it, and who allocated it.
+/* The `leaks` analysis: what keeps growing, who allocated it, what holds it, and the verdict.
  *
- * growth.h finds the suspects. This module measures each of them in the first and the last of the
- * compared snapshots. A suspect that keeps growing is a suspected leak. */
+ * It has two sources of evidence, and a trace may have either or both:
+ *
+ *     followed samples --> analyze/lifetimes --> clusters ------------------+--> leaks, verdict
+ *                                                   |                       |
+ *     snapshots ---------------------------> growth.h --> suspects.h --> suspect_leaks.h
+ *
+ * A suspect in the snapshots takes the place of the cluster whose samples lie in it. */
 #ifndef GCT_ANALYZE_HEAP_LEAKS_H
 #define GCT_ANALYZE_HEAP_LEAKS_H
 
-#include "analyze/heap/dominators.h"
-#include "analyze/heap/growth.h"
-#include "analyze/heap/leak_stacks.h"
+#include "analyze/heap/leak.h"
+#include "analyze/heap/progress.h"
+#include "analyze/profile/blocked_finalizer.h"
+#include "analyze/profile/process_size.h"
 
-/* The objects of one type within a suspect. */
-struct gct_leak_part {
-    int64_t growth; /* in bytes */
-    uint32_t type;
-    uint64_t count;        /* in the last snapshot */
-    uint64_t count_growth; /* 0 if the count has fallen */
+enum gct_verdict { GCT_VERDICT_CLEAN, GCT_VERDICT_LEAKING, GCT_VERDICT_UNKNOWN };
+
+/* Why the verdict is unknown. */
+enum gct_leak_doubt {
+    GCT_DOUBT_NONE,
+    GCT_DOUBT_NO_DATA,        /* there are no followed samples, and fewer than two snapshots */
+    GCT_DOUBT_TWO_SNAPSHOTS,  /* there are no followed samples, and two snapshots */
+    GCT_DOUBT_UNPROVEN,       /* something has grown, but it may be uncollected garbage */
+    GCT_DOUBT_UNCLEAR,        /* something has grown, and may or may not go on */
+    GCT_DOUBT_PROCESS_GROWS,  /* the process grows, and the heap does not */
+    GCT_DOUBT_FINALIZER,      /* a finalizer is blocked */
+    GCT_DOUBT_EVENTS_MISSING, /* events were lost, or the trace is damaged or cut */
+    GCT_DOUBT_UNSEEN,         /* most of the allocations came after the last collection */
+    GCT_DOUBT_TOO_SHORT       /* the program has allocated too little */
 };
 
-struct gct_leak {
-    int64_t growth;                  /* of the retained bytes, since the first snapshot */
-    struct gct_leak_part named_part; /* the type after which the suspect is named */
-    uint64_t retained;               /* in the last snapshot */
-    uint64_t ambiguous_bytes;        /* of the members that are held ambiguously */
-    struct gct_size_history history; /* of the members' own sizes */
-    struct gct_route route;
-    const char *site;              /* NULL if it is unknown */
-    GArray *parts;                 /* of struct gct_leak_part, the largest growth first */
-    struct gct_leak_stacks stacks; /* of the members that were allocated after the first snapshot */
+/* The live objects of one type from one site, as the samples estimate them. */
+struct gct_live_site {
+    struct gct_estimate live;
+    const char *type;
+    const char *site;
 };
-
-static inline bool gct_is_mostly_ambiguous(const struct gct_leak *leak)
-{
-    return leak->ambiguous_bytes > leak->retained / 2;
-}
 
 typedef struct gct_leaks {
-    /* The whole snapshots that were compared. With fewer than two, the lists below are empty. With
-     * fewer than GCT_MIN_SNAPSHOTS_FOR_LEAK, an empty `growing` does not rule out a leak. */
+    enum gct_verdict verdict;
+    enum gct_leak_doubt doubt;
+
+    /* Both hold struct gct_leak, with the largest growth first. Growth that is unclear counts for
+     * less in the order of the suspects. */
+    GArray *suspects;
+    GArray *settled; /* these have grown, but are not seen to go on */
+    size_t growing_count;
+
+    /* The whole snapshots that were compared. */
     size_t snapshot_count;
     struct gct_snapshot *snapshots[GCT_MAX_COMPARED_SNAPSHOTS];
-    /* Both hold struct gct_leak, with the largest growth first. */
-    GArray *growing;
-    GArray *settled; /* these have grown, but do not keep growing */
+
+    /* These members describe the check that gct_final_check returns. */
+    bool has_samples;
+    uint64_t allocated; /* on the allocation clock, since the start of the scope */
+    struct gct_estimate live;
+    GArray *live_sites; /* of struct gct_live_site, with the most bytes first */
+
+    gct_lifetimes *lifetimes;
+    gct_sampled_growth *sampled;
+    gct_progress *progress;
+    gct_process_size *process_size;
+    gct_blocked_finalizer *blocked_finalizer;
 } gct_leaks;
 
+/* Adds the consumers of the first pass. leak_finder.h does the rest. */
+gct_leaks *gct_leaks_collect(gct_driver *driver);
 void gct_leaks_free(gct_leaks *leaks);
 
-/* The leak finder holds the analysis's state between graphs. results.c drives it in these steps:
- *   1. It passes each graph that the finder wants to gct_leak_finder_add, in order. When that asks
- *      for the dominators, it passes those to gct_leak_finder_measure.
- *   2. It does the same for each snapshot that gct_leak_finder_missing names.
- *   3. It calls gct_leak_finder_finish. */
-typedef struct gct_leak_finder gct_leak_finder;
+/* Returns the check that shows best what is alive at the end: that of the last compared snapshot,
+ * or else the last full one that the teardown has not emptied, or else the last of any kind. */
+const struct gct_sample_check *gct_final_check(const gct_leaks *leaks);
 
-/* The dominators of the first snapshot are needed only if there turn out to be suspects. With
- * `avoids_reload`, the finder asks for them at once, and so does not need that snapshot twice. */
-gct_leak_finder *gct_leak_finder_new(const gct_snapshot_set *set, bool avoids_reload);
+/* Whether a leak is suspect and large enough to be listed. It needs the snapshots and the first
+ * pass. */
+bool gct_is_suspect(const gct_leaks *leaks, const struct gct_leak *leak);
 
-bool gct_leak_finder_wants(const gct_leak_finder *finder, const struct gct_snapshot *snapshot);
+/* Orders two leaks as the lists do. */
+int gct_compare_leaks(const void *left, const void *right);
 
-/* The patterns with which each graph must be grouped, along paths of the kind GCT_PATHS_STABLE. */
-gct_patterns *gct_leak_finder_patterns(const gct_leak_finder *finder);
-
-/* Returns whether the finder needs this graph's dominators. */
-bool gct_leak_finder_add(gct_leak_finder *finder, const gct_graph *graph,
-                         const gct_grouping *grouping);
-
-/* Returns true if this is the last snapshot, whose samples gct_leak_finder_add_samples needs. */
-bool gct_leak_finder_measure(gct_leak_finder *finder, const gct_graph *graph,
-                             const gct_grouping *grouping, const gct_dominators *tree);
-
-void gct_leak_finder_add_samples(gct_leak_finder *finder, const gct_graph *graph,
-                                 const gct_grouping *grouping, const gct_live_samples *samples);
-
-/* Returns a snapshot that must be loaded again, or NULL if the finder has all that it needs. */
-struct gct_snapshot *gct_leak_finder_missing(gct_leak_finder *finder);
-
-/* Frees the finder. */
-gct_leaks *gct_leak_finder_finish(gct_leak_finder *finder);
+/* Fills in the lists and the verdict. It takes the leaks out of `found`, and adds one for each
+ * cluster that those do not explain. */
+void gct_leaks_conclude(gct_leaks *leaks, GArray *found, const bool *is_explained);
 
 #endif

@@ -3,6 +3,11 @@
 
 /* A weak table's entries lie this many objects below the table's holder at most. */
 #define MAX_TABLE_DEPTH 8U
+/* These bound the search for the containers that objects on stacks own. An object with more
+ * references than an owner may have is a container itself. */
+#define MAX_OWNER_DEPTH 4U
+#define MAX_OWNER_FIELDS 64U
+#define MAX_OWNER_SEARCH 100000U
 
 const char gct_ambiguous_field[] = "";
 
@@ -35,11 +40,52 @@ static enum rank rank_of(const gct_graph *graph, const struct gct_root *root)
     return root->is_stack ? RANK_STACK : RANK_OTHER;
 }
 
-static void add_roots(gct_paths *paths, const gct_graph *graph, enum rank rank)
+static uint32_t count_references(const gct_graph *graph, uint32_t object)
+{
+    return graph->first_reference[object + 1] - graph->first_reference[object];
+}
+
+/* While a thread works on a list, its stack points to the list's array as well as to the list's
+ * owner. This finds the containers that lie a few fields below an object on a stack, so that their
+ * paths can go through that owner. */
+static struct gct_numbering find_owned_containers(const gct_graph *graph)
+{
+    struct gct_numbering owned = gct_numbering_new();
+    struct gct_numbering seen = gct_numbering_new();
+    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t i = 0; i < graph->roots->len; i++)
+        if (gct_root_at(graph, i)->is_stack)
+            g_array_append_val(queue, gct_root_at(graph, i)->object);
+    guint next = 0;
+    for (unsigned depth = 0; depth < MAX_OWNER_DEPTH; depth++) {
+        for (guint end = queue->len; next < end && next < MAX_OWNER_SEARCH; next++) {
+            uint32_t from = g_array_index(queue, uint32_t, next);
+            if (count_references(graph, from) > MAX_OWNER_FIELDS ||
+                gct_numbering_find(&seen, from) != GCT_NONE)
+                continue;
+            gct_numbering_add(&seen, from);
+            for (uint32_t i = graph->first_reference[from]; i < graph->first_reference[from + 1];
+                 i++) {
+                uint32_t to = graph->targets[i];
+                g_array_append_val(queue, to);
+                if (count_references(graph, to) > MAX_OWNER_FIELDS ||
+                    !graph->context->traits.is_own_type(gct_type_name_of(graph, to)))
+                    gct_number(&owned, to);
+            }
+        }
+    }
+    gct_numbering_clear(&seen);
+    return owned;
+}
+
+/* Adds the roots of this rank, apart from those that point to a `postponed` object. */
+static void add_roots(gct_paths *paths, const gct_graph *graph, enum rank rank,
+                      const struct gct_numbering *postponed)
 {
     for (uint32_t i = 0; i < graph->roots->len; i++) {
         const struct gct_root *root = gct_root_at(graph, i);
-        if (paths->parents[root->object] != GCT_NONE || rank_of(graph, root) != rank)
+        if (paths->parents[root->object] != GCT_NONE || rank_of(graph, root) != rank ||
+            (postponed && gct_numbering_find(postponed, root->object) != GCT_NONE))
             continue;
         paths->parents[root->object] = root->object;
         paths->order[paths->reached++] = root->object;
@@ -86,7 +132,13 @@ gct_paths *gct_paths_find(const gct_graph *graph, enum gct_path_choice choice)
     enum rank last_equal = is_stable ? RANK_OTHER : RANK_STACK;
     uint32_t done = 0;
     for (enum rank rank = RANK_STATIC; rank < RANK_WEAK; rank++) {
-        add_roots(paths, graph, rank);
+        if (rank == RANK_STACK) {
+            struct gct_numbering owned = find_owned_containers(graph);
+            add_roots(paths, graph, rank, &owned);
+            done = search(paths, graph, done);
+            gct_numbering_clear(&owned);
+        }
+        add_roots(paths, graph, rank, NULL);
         if (rank >= last_equal)
             done = search(paths, graph, done);
     }
@@ -125,7 +177,6 @@ static const char *ordinary_field(const gct_graph *graph, uint32_t from, uint16_
  * types on the table's path, or else by the root. */
 static const char *name_weak_table(const gct_paths *paths, const gct_graph *graph, uint32_t table)
 {
-    const char *library = graph->context->traits.library_type_prefix;
     for (unsigned depth = 0;
          depth < MAX_TABLE_DEPTH && table != GCT_NONE && paths->parents[table] != GCT_NONE;
          depth++, table = paths->parents[table]) {
@@ -135,7 +186,7 @@ static const char *name_weak_table(const gct_paths *paths, const gct_graph *grap
             return gct_metadata_weak_table(graph->metadata, root->variable, NULL);
         const char *holder = gct_type_name_of(graph, paths->parents[table]);
         const char *field = ordinary_field(graph, paths->parents[table], paths->offsets[table]);
-        if (field && !(library && g_str_has_prefix(holder, library)))
+        if (field && graph->context->traits.is_own_type(holder))
             return gct_metadata_weak_table(graph->metadata, holder, field);
     }
     return gct_metadata_weak_table(graph->metadata, NULL, NULL);

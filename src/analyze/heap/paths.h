@@ -3,7 +3,10 @@
  * The object before another on its path is that object's parent. Among paths of the same length,
  * one from a static field is preferred, and one from a stack comes last. Three sorts of root get
  * only the objects that all roots before them have left: the queue of finalizers, whose objects are
- * garbage, then the runtime's bookkeeping, and then the conditional roots. */
+ * garbage, then the runtime's bookkeeping, and then the conditional roots.
+ *
+ * A stack that points both to a container and to the object that owns it reaches the container
+ * through that owner, although that path is longer. */
 #ifndef GCT_ANALYZE_HEAP_PATHS_H
 #define GCT_ANALYZE_HEAP_PATHS_H
 

@@ -131,7 +131,7 @@ static void visit_in_order(void *state, struct gct_snapshot *snapshot, gct_graph
 {
     const struct collector *collector = state;
     gct_snapshot_results *results = collector->results;
-    if (results->options.census && !snapshot->flaw) {
+    if (results->options.census && !snapshot->flaw && !snapshot->is_teardown) {
         g_clear_pointer(&results->last_census, gct_census_free);
         *(results->first_census ? &results->last_census : &results->first_census) =
             gct_census_of(graph);
@@ -175,8 +175,8 @@ static void advance(void *state)
         return;
     }
     if (collector->leak_finder)
-        results->leaks = gct_leak_finder_finish(collector->leak_finder);
-    if (results->snapshots->list->len > 0 || results->options.census)
+        gct_leak_finder_finish(collector->leak_finder);
+    if (results->snapshots->list->len > 0 || results->options.census || results->leaks)
         results->completeness = gct_completeness_of(results->snapshots->context);
     g_free(collector);
 }
@@ -189,7 +189,7 @@ static void load_wanted_graphs(void *state, gct_snapshot_set *set)
         update_choice(results);
     /* With `census`, every snapshot is loaded anyway, and none should have to be loaded twice. */
     if (results->options.leaks)
-        collector->leak_finder = gct_leak_finder_new(set, results->options.census);
+        collector->leak_finder = gct_leak_finder_new(results->leaks, set, results->options.census);
     g_autoptr(GPtrArray) wanted = g_ptr_array_new();
     for (guint i = 0; i < set->list->len; i++) {
         struct gct_snapshot *snapshot = gct_snapshot_at(set, i);
@@ -213,6 +213,9 @@ gct_snapshot_results *gct_snapshot_results_collect(gct_driver *driver,
         .results = results,
         .awaits_chosen = options.contents || options.retained_tree || options.retention.text ||
                          options.weights_by_path || options.weights_by_site};
+    /* These consumers come first, so that they have finished when the snapshots are found. */
+    if (options.leaks)
+        results->leaks = gct_leaks_collect(driver);
     results->snapshots = gct_snapshot_set_collect(driver, load_wanted_graphs, collector);
     return results;
 }

@@ -8,7 +8,7 @@
 
 #include "analyze/heap/census.h"
 #include "analyze/heap/contents.h"
-#include "analyze/heap/leaks.h"
+#include "analyze/heap/leak_finder.h"
 #include "analyze/heap/retained_tree.h"
 #include "analyze/heap/retention.h"
 #include "analyze/heap/weights.h"

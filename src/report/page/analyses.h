@@ -21,10 +21,11 @@ struct gct_page_analyses {
 struct gct_page_analyses gct_run_page_analyses(gct_driver *driver);
 void gct_page_analyses_clear(struct gct_page_analyses *analyses);
 
-/* Whether there were enough whole snapshots to tell a leak from a program that is warming up. */
+/* Whether the trace has the kind of data that can show a leak. */
 static inline bool gct_page_can_show_leaks(const struct gct_page_analyses *analyses)
 {
-    return analyses->summary->heap->leaks->snapshot_count >= GCT_MIN_SNAPSHOTS_FOR_LEAK;
+    enum gct_leak_doubt doubt = analyses->summary->heap->leaks->doubt;
+    return doubt != GCT_DOUBT_NO_DATA && doubt != GCT_DOUBT_TWO_SNAPSHOTS;
 }
 
 #endif

@@ -7,8 +7,10 @@
 #include "report/check_explanation.h"
 #include "report/completeness.h"
 #include "report/cpu.h"
+#include "report/leaks.h"
 #include "report/notice.h"
 #include "report/pauses.h"
+#include "report/process.h"
 
 #include <string.h>
 
@@ -101,37 +103,61 @@ static void describe_check(struct writer writer, const struct gct_context *conte
     add_notices(writer, false, report);
 }
 
-static void describe_leak(struct writer writer, const gct_snapshot_results *heap,
-                          const struct gct_leak *leak)
+static void describe_leak(struct writer writer, const struct gct_leak *leak)
 {
-    const char *root = leak->route.root;
-    g_autofree char *words = g_strconcat(
-        "Suspected leak: {} keeps growing. What it retains rose by {}, to {}.",
-        root ? " It is held from {}." : " No recorded root holds it.",
-        leak->site ? " It is allocated in {}." : "",
-        gct_is_mostly_ambiguous(leak) ? " Most of it is held only through doubtful references."
-                                      : "",
-        NULL);
-    const char *type = gct_metadata_type_name(heap->snapshots->metadata, leak->named_part.type);
-    ADD(writer, WARNING, words, gct_text_cell(type), GCT_CELL(BYTES, u, (uint64_t)leak->growth),
-        GCT_CELL(BYTES, u, leak->retained), gct_text_cell(root ? root : leak->site),
-        gct_text_cell(leak->site));
+    g_autoptr(GString) words = g_string_new(leak->trend == GCT_TREND_GROWING
+                                                ? "Suspected leak: {} keeps growing, so far by {}."
+                                                : "Possible leak: {} has grown by {}.");
+    struct gct_cell values[GCT_FINDING_VALUES] = {gct_text_cell(leak->type),
+                                                  GCT_CELL(BYTES, u, (uint64_t)leak->growth)};
+    size_t count = 2;
+    if (gct_has_route(leak))
+        g_string_append(words,
+                        leak->route.root ? " It is held from {}." : " No recorded root holds it.");
+    if (leak->route.root)
+        values[count++] = gct_text_cell(leak->route.root);
+    const char *site = gct_site_of_leak(leak);
+    const struct gct_leak_part *largest = gct_leak_part_at(leak, 0);
+    if (site) {
+        bool differs = largest->site && largest->site != site;
+        g_string_append(words, differs ? " It is allocated in {}; its {} in {}."
+                                       : " It is allocated in {}.");
+        values[count++] = gct_text_cell(site);
+        values[count++] = differs ? gct_text_cell(largest->type) : GCT_NO_CELL;
+        values[count] = differs ? gct_text_cell(largest->site) : GCT_NO_CELL;
+    }
+    if (gct_is_mostly_ambiguous(leak))
+        g_string_append(words, " Most of it is held only through doubtful references.");
+    add_finding(writer, GCT_TONE_WARNING, words->str, values);
 }
 
-static void describe_leaks(struct writer writer, const gct_snapshot_results *heap)
+static void describe_leaks(struct writer writer, const gct_leaks *leaks)
 {
-    const gct_leaks *leaks = heap->leaks;
-    if (leaks->growing->len == 0) {
+    for (guint i = 0; i < MIN(leaks->suspects->len, MAX_LISTED); i++)
+        describe_leak(writer, gct_leak_at(leaks->suspects, i));
+    if (leaks->suspects->len > MAX_LISTED)
+        ADD(writer, PLAIN, "There are {} suspected leaks in all.",
+            GCT_CELL(COUNT, u, leaks->suspects->len));
+    g_autofree char *reason = gct_explain_verdict(leaks);
+    g_autofree char *words =
+        g_strconcat("Whether the program leaks is unknown: ", reason, ".", NULL);
+    if (reason)
+        ADD(writer, PLAIN, words, GCT_NO_CELL);
+    else if (leaks->verdict == GCT_VERDICT_CLEAN && leaks->has_samples)
+        ADD(writer, SOUND, "Nothing kept growing while the program allocated {}.",
+            GCT_CELL(BYTES, u, leaks->allocated));
+    else if (leaks->verdict == GCT_VERDICT_CLEAN)
         ADD(writer, SOUND, "Nothing keeps growing. What is alive went from {} to {}.",
             GCT_CELL(BYTES, u, leaks->snapshots[0]->bytes),
             GCT_CELL(BYTES, u, leaks->snapshots[leaks->snapshot_count - 1]->bytes));
-        return;
-    }
-    for (guint i = 0; i < MIN(leaks->growing->len, MAX_LISTED); i++)
-        describe_leak(writer, heap, &g_array_index(leaks->growing, struct gct_leak, i));
-    ADD(writer, PLAIN,
-        "Suspects in all: {}, from {} snapshots. A cache that is still filling looks the same.",
-        GCT_CELL(COUNT, u, leaks->growing->len), GCT_CELL(COUNT, u, leaks->snapshot_count));
+}
+
+static void describe_process(struct writer writer, const gct_summary *summary)
+{
+    g_autoptr(gct_result) problems = gct_result_new();
+    gct_add_blocked_finalizer_notice(summary->blocked_finalizer, problems);
+    gct_add_process_growth_notice(summary->process_size, problems);
+    add_notices(writer, true, problems);
 }
 
 /* There must be at least one pause. */
@@ -305,7 +331,8 @@ GArray *gct_page_findings(const struct gct_page_analyses *analyses)
     bool has_gaps = findings->len > 0;
     describe_check((struct writer){findings, "Checks", "checks"}, context, analyses->check);
     if (gct_page_can_show_leaks(analyses))
-        describe_leaks((struct writer){findings, "Leaks", "leaks"}, summary->heap);
+        describe_leaks((struct writer){findings, "Leaks", "leaks"}, summary->heap->leaks);
+    describe_process((struct writer){findings, "Process", "leaks"}, summary);
     describe_pauses(findings, context, summary);
     describe_allocations((struct writer){findings, "Allocations", "allocations"}, summary->profile);
     describe_cpu((struct writer){findings, "CPU", "cpu"}, &summary->profile->cpu);

@@ -42,12 +42,10 @@ void gct_report_missing_data(const struct gct_page_analyses *analyses, struct gc
          has_allocations && !has_sites},
         {"cpu", "No CPU samples were recorded. To get them", GCT_NEED_CPU_SAMPLES,
          profile->cpu.count == 0},
-        {"snapshots", "No heap snapshot was recorded. To get one at each major collection",
-         GCT_NEED_SNAPSHOTS, summary->heap->snapshots->list->len == 0},
-        {"leaks",
-         "It takes three whole heap snapshots to tell a leak from a program that is warming up. To "
-         "get them",
-         GCT_NEED_MORE_SNAPSHOTS, !gct_page_can_show_leaks(analyses)},
+        {"snapshots", "No heap snapshot was recorded. To get some", GCT_NEED_SNAPSHOTS,
+         summary->heap->snapshots->list->len == 0},
+        {"leaks", "Neither samples nor enough snapshots show what stays alive. To find leaks",
+         GCT_NEED_LIFETIMES, !gct_page_can_show_leaks(analyses)},
         {"check",
          "The collector was not checked, because the trace lacks its steps on each object. To get "
          "them",

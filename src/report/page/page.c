@@ -21,7 +21,7 @@ static void add_heap_parts(const gct_snapshot_results *heap, struct gct_result *
         gct_report_retained_flame(heap->retained_tree, parts[GCT_PAGE_FLAMES]);
         gct_report_all_paths(heap, parts[GCT_PAGE_WHY]);
     }
-    if (heap->snapshots->list->len > 1)
+    if (heap->leaks->doubt != GCT_DOUBT_NO_DATA)
         gct_report_leaks(heap, parts[GCT_PAGE_LEAKS]);
 }
 

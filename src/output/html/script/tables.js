@@ -61,6 +61,7 @@ function makeSteps(route) {
 
 /** Columns that the page shows, although the text output omits them or draws them in characters. */
 const MORE_LABELS = new Map([
+  ["ages", "Born"],
   ["sizes", "Trend"],
   ["evidence", "Evidence"],
 ]);
@@ -142,7 +143,8 @@ class TableView {
       className,
       ...(typeof cell === "string" ? withBreaks(text) : [text]),
     );
-    if (Array.isArray(cell) && column.key === "sizes") element.replaceChildren(makeTrend(cell));
+    if (Array.isArray(cell) && ["ages", "sizes"].includes(column.key))
+      element.replaceChildren(makeTrend(cell));
     if (typeof cell !== "number") return element;
     element.style.setProperty("--share", `${(100 * cell) / fullBar}%`);
     if (column.type === "bytes") element.title = `${FORMATS.count(cell)} bytes`;

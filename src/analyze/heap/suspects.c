@@ -1,0 +1,269 @@
+/* Makes a suspect of each subtree of patterns that grows, merges those that are one leak, and names
+ * them; see suspects.h. */
+#include "analyze/heap/suspects.h"
+
+#include "base/disjoint_sets.h"
+
+/* A suspect holds another jointly if it refers to half the objects of a member that has gained at
+ * least this many. */
+#define MIN_SHARED_OBJECTS 4
+
+struct search {
+    const gct_growth *growth;
+    gct_suspects *suspects;
+};
+
+static const struct gct_pattern *pattern_at(const gct_growth *growth, uint32_t pattern)
+{
+    return gct_pattern_at(growth->patterns, pattern);
+}
+
+static bool has_own_type(const gct_growth *growth, uint32_t pattern)
+{
+    uint32_t type = pattern_at(growth, pattern)->type;
+    return growth->traits->is_own_type(gct_metadata_type_name(growth->metadata, type));
+}
+
+static uint32_t add_suspect(gct_suspects *suspects, enum gct_trend trend)
+{
+    struct gct_suspect suspect = {.trend = trend,
+                                  .pattern = GCT_NONE,
+                                  .members = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+    g_array_append_val(suspects->list, suspect);
+    return suspects->list->len - 1;
+}
+
+static void add_member(const struct search *search, uint32_t index, uint32_t pattern)
+{
+    struct gct_suspect *suspect = gct_suspect_at(search->suspects, index);
+    search->suspects->suspect_of[pattern] = index;
+    g_array_append_val(suspect->members, pattern);
+    suspect->growth += search->growth->of[pattern].bytes;
+}
+
+/* Returns the outermost of the library's objects that directly enclose the pattern, such as the
+ * dictionary around its arrays, or else the pattern itself. */
+static uint32_t container_of(const gct_growth *growth, uint32_t pattern)
+{
+    while (pattern_at(growth, pattern)->steps > 1 &&
+           !has_own_type(growth, pattern_at(growth, pattern)->parent))
+        pattern = pattern_at(growth, pattern)->parent;
+    return pattern;
+}
+
+/* Makes a suspect from the container of each topmost pattern that has this trend and no suspect
+ * yet. The members are the patterns from there down that have grown. */
+static void gather_subtrees(const struct search *search, enum gct_trend trend)
+{
+    const gct_growth *growth = search->growth;
+    const uint32_t *suspect_of = search->suspects->suspect_of;
+    g_autofree bool *is_top = GCT_NEW_ARRAY0(bool, growth->pattern_count);
+    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++)
+        if (growth->of[pattern].trend == trend && suspect_of[pattern] == GCT_NONE)
+            is_top[container_of(growth, pattern)] = true;
+    /* By pattern: the suspect that was made from it or from a pattern above it, or GCT_NONE. */
+    g_autofree uint32_t *under = gct_new_nones(growth->pattern_count);
+    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
+        if (pattern_at(growth, pattern)->steps == 0)
+            continue;
+        under[pattern] = under[pattern_at(growth, pattern)->parent];
+        if (under[pattern] == GCT_NONE && is_top[pattern])
+            under[pattern] = add_suspect(search->suspects, trend);
+        if (under[pattern] != GCT_NONE && suspect_of[pattern] == GCT_NONE &&
+            growth->of[pattern].bytes > 0)
+            add_member(search, under[pattern], pattern);
+    }
+}
+
+/* A type can keep growing although none of its patterns does, if the paths to its objects change or
+ * new ones keep appearing. Such a type becomes a suspect of its own. */
+static void gather_scattered(const struct search *search)
+{
+    const gct_growth *growth = search->growth;
+    const uint32_t *suspect_of = search->suspects->suspect_of;
+    uint32_t type_count = gct_metadata_type_count(growth->metadata);
+    g_autofree struct gct_size_history *types = gct_type_histories(growth);
+    g_autofree int64_t *explained = GCT_NEW_ARRAY0(int64_t, type_count);
+    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
+        const struct gct_pattern *at = pattern_at(growth, pattern);
+        if (at->steps > 0 && (suspect_of[pattern] != GCT_NONE || at->is_bookkeeping)) {
+            struct gct_size_history history = {0};
+            gct_add_to_history(&history, growth, pattern);
+            explained[at->type] += gct_bytes_gained(&history, growth);
+        }
+    }
+    g_autofree uint32_t *suspects = gct_new_nones(type_count);
+    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
+        const struct gct_pattern *at = pattern_at(growth, pattern);
+        if (at->steps == 0 || at->is_bookkeeping || suspect_of[pattern] != GCT_NONE ||
+            explained[at->type] >= gct_bytes_gained(&types[at->type], growth) / 2)
+            continue;
+        if (suspects[at->type] == GCT_NONE &&
+            gct_trend_of_history(&types[at->type], growth) == GCT_TREND_GROWING)
+            suspects[at->type] = add_suspect(search->suspects, GCT_TREND_GROWING);
+        if (suspects[at->type] != GCT_NONE)
+            add_member(search, suspects[at->type], pattern);
+        else
+            explained[at->type] = INT64_MAX;
+    }
+}
+
+/* Rates how well a member would name its suspect; higher is better. People recognise a leak by a
+ * class of their own, and not by the library's collections that lead to it. */
+static int rank_as_name(const gct_growth *growth, uint32_t pattern, bool holds_much)
+{
+    if (growth->of[pattern].count <= 1)
+        return 0;
+    return holds_much && has_own_type(growth, pattern) ? 2 : 1;
+}
+
+static void name_suspects(const struct search *search)
+{
+    const gct_growth *growth = search->growth;
+    const uint32_t *suspect_of = search->suspects->suspect_of;
+    /* For each pattern, its own growth plus that of the members of its suspect below it. */
+    g_autofree int64_t *subtree_growth = GCT_NEW_ARRAY0(int64_t, growth->pattern_count);
+    for (uint32_t pattern = growth->pattern_count; pattern-- > 0;) {
+        if (suspect_of[pattern] == GCT_NONE)
+            continue;
+        subtree_growth[pattern] += growth->of[pattern].bytes;
+        if (suspect_of[pattern_at(growth, pattern)->parent] == suspect_of[pattern])
+            subtree_growth[pattern_at(growth, pattern)->parent] += subtree_growth[pattern];
+    }
+    for (guint i = 0; i < search->suspects->list->len; i++) {
+        struct gct_suspect *suspect = gct_suspect_at(search->suspects, i);
+        int best = -1;
+        for (guint k = 0; k < suspect->members->len; k++) {
+            uint32_t pattern = g_array_index(suspect->members, uint32_t, k);
+            int rank =
+                rank_as_name(growth, pattern, subtree_growth[pattern] >= suspect->growth / 20);
+            if (rank > best ||
+                (rank == best && subtree_growth[pattern] > subtree_growth[suspect->pattern])) {
+                best = rank;
+                suspect->pattern = pattern;
+            }
+        }
+    }
+}
+
+/* Joins two suspects if one refers to most of the objects in a member of the other, as when two
+ * dictionaries index the same objects. A reference on those objects' own path does not count. */
+static void join_by_references(const struct search *search, const gct_graph *graph,
+                               const gct_grouping *grouping, uint32_t *sets)
+{
+    const uint32_t *suspect_of = search->suspects->suspect_of;
+    g_autofree bool *is_counted = GCT_NEW_ARRAY0(bool, graph->count);
+    g_auto(gct_keyed_array) shared = gct_keyed_array_new(sizeof(uint64_t));
+    for (uint32_t object = 0; object < graph->count; object++) {
+        uint32_t holder = suspect_of[grouping->pattern_of[object]];
+        for (uint32_t i = graph->first_reference[object];
+             holder != GCT_NONE && i < graph->first_reference[object + 1]; i++) {
+            uint32_t pattern = grouping->pattern_of[graph->targets[i]];
+            if (suspect_of[pattern] == GCT_NONE || suspect_of[pattern] == holder ||
+                pattern_at(search->growth, pattern)->parent == grouping->pattern_of[object] ||
+                search->growth->of[pattern].count < MIN_SHARED_OBJECTS ||
+                is_counted[graph->targets[i]])
+                continue;
+            is_counted[graph->targets[i]] = true;
+            uint64_t *count = gct_keyed_item(&shared, gct_pair_key(holder, pattern));
+            if (2 * ++*count > (uint64_t)search->growth->of[pattern].count)
+                gct_unite_sets(sets, holder, suspect_of[pattern]);
+        }
+    }
+}
+
+/* Each thread has its own stack and its own copy of a thread-local variable, so one leak can have
+ * many such roots. This joins the suspects that have the same type below the same kind of root. */
+static void join_by_name(const struct search *search, const gct_graph *graph, uint32_t *sets)
+{
+    g_auto(gct_keyed_array) static_kinds = gct_keyed_array_new(sizeof(bool));
+    for (guint i = 0; i < graph->roots->len; i++)
+        if (gct_root_at(graph, i)->is_static)
+            gct_keyed_item(&static_kinds, (uintptr_t)gct_root_at(graph, i)->kind);
+    struct gct_numbering kinds = gct_numbering_new();
+    g_auto(gct_keyed_array) firsts = gct_keyed_array_new(sizeof(uint32_t));
+    for (uint32_t i = 0; i < search->suspects->list->len; i++) {
+        const struct gct_pattern *named =
+            pattern_at(search->growth, gct_suspect_at(search->suspects, i)->pattern);
+        if (gct_keyed_find(&static_kinds, (uintptr_t)named->root_kind))
+            continue;
+        uint64_t key = gct_pair_key(gct_number(&kinds, (uintptr_t)named->root_kind), named->type);
+        const uint32_t *first = gct_keyed_find(&firsts, key);
+        if (first)
+            gct_unite_sets(sets, *first, i);
+        else
+            *(uint32_t *)gct_keyed_item(&firsts, key) = i;
+    }
+    gct_numbering_clear(&kinds);
+}
+
+static void clear_suspect(void *suspect)
+{
+    g_array_unref(((struct gct_suspect *)suspect)->members);
+}
+
+static GArray *new_suspect_list(void)
+{
+    GArray *list = g_array_new(FALSE, FALSE, sizeof(struct gct_suspect));
+    g_array_set_clear_func(list, clear_suspect);
+    return list;
+}
+
+/* The suspects must be in the order of falling trend, so that a set takes that of its first. */
+static void merge_suspects(const struct search *search, const gct_graph *graph,
+                           const gct_grouping *grouping)
+{
+    gct_suspects *suspects = search->suspects;
+    g_autofree uint32_t *sets = gct_disjoint_sets_new(suspects->list->len);
+    name_suspects(search);
+    join_by_references(search, graph, grouping, sets);
+    join_by_name(search, graph, sets);
+    g_autoptr(GArray) before = suspects->list;
+    suspects->list = new_suspect_list();
+    g_autofree uint32_t *merged = gct_new_nones(before->len);
+    for (uint32_t i = 0; i < before->len; i++) {
+        const struct gct_suspect *suspect = &g_array_index(before, struct gct_suspect, i);
+        uint32_t set = gct_find_set(sets, i);
+        if (set == i)
+            merged[i] = add_suspect(suspects, suspect->trend);
+        for (guint k = 0; k < suspect->members->len; k++)
+            add_member(search, merged[set], g_array_index(suspect->members, uint32_t, k));
+    }
+}
+
+/* A suspect's figures come from the sizes if those show the trend for most of its growth. */
+static void note_evidence(const gct_growth *growth, struct gct_suspect *suspect)
+{
+    int64_t from_samples = 0;
+    for (guint i = 0; i < suspect->members->len; i++) {
+        const struct gct_pattern_growth *member =
+            &growth->of[g_array_index(suspect->members, uint32_t, i)];
+        from_samples += member->rests_on_samples ? member->bytes : 0;
+    }
+    suspect->rests_on_samples = from_samples > suspect->growth / 2;
+}
+
+gct_suspects *gct_suspects_find(const gct_growth *growth, const gct_graph *graph,
+                                const gct_grouping *grouping)
+{
+    gct_suspects *suspects = g_new(gct_suspects, 1);
+    *suspects = (gct_suspects){new_suspect_list(), gct_new_nones(growth->pattern_count)};
+    const struct search search = {growth, suspects};
+    gather_subtrees(&search, GCT_TREND_GROWING);
+    gather_scattered(&search);
+    gather_subtrees(&search, GCT_TREND_UNCLEAR);
+    if (suspects->list->len > 1)
+        merge_suspects(&search, graph, grouping);
+    gather_subtrees(&search, GCT_TREND_SETTLED);
+    name_suspects(&search);
+    for (guint i = 0; i < suspects->list->len; i++)
+        note_evidence(growth, gct_suspect_at(suspects, i));
+    return suspects;
+}
+
+void gct_suspects_free(gct_suspects *suspects)
+{
+    g_array_unref(suspects->list);
+    g_free(suspects->suspect_of);
+    g_free(suspects);
+}

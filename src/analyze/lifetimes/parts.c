@@ -1,0 +1,89 @@
+/* Judges each origin alone, and then pools the origins of each part and judges those together. */
+#include "analyze/lifetimes/parts.h"
+
+#include "trace/sites.h"
+
+/* Frames that lie deeper than this below the site do not tell parts apart. */
+#define MAX_INNER_FRAMES 16U
+
+static uint32_t number_pair(struct gct_numbering *numbering, uint32_t number, const void *text)
+{
+    return gct_number(numbering, gct_pair_key(number, gct_number(numbering, (uintptr_t)text)));
+}
+
+/* Returns a number that stands for the origin's type, its site, and the frames in between. */
+static uint32_t number_call_path(struct gct_numbering *numbering, const gct_names *names,
+                                 const struct gct_sample_origin *origin, const char *site)
+{
+    uint32_t number = number_pair(numbering, number_pair(numbering, 1, origin->type), site);
+    struct gct_frame frame = {origin->stack, NULL};
+    for (unsigned depth = 0; depth < MAX_INNER_FRAMES &&
+                             gct_names_frame(names, frame.caller, &frame) && frame.method != site;
+         depth++)
+        if (gct_rank_site(frame.method) != GCT_SITE_WRAPPER)
+            number = number_pair(numbering, number, frame.method);
+    return number;
+}
+
+static void list_own_frames(struct gct_part *part, const gct_names *names)
+{
+    size_t count = 0;
+    struct gct_frame frame = {part->stack, NULL};
+    for (unsigned depth = 0;
+         depth < MAX_INNER_FRAMES + GCT_NEAR_FRAMES && count < GCT_NEAR_FRAMES &&
+         gct_names_frame(names, frame.caller, &frame);
+         depth++)
+        if (frame.method && gct_rank_site(frame.method) >= GCT_SITE_CONSTRUCTOR)
+            part->frames[count++] = frame.method;
+}
+
+static void clear_part(void *part)
+{
+    g_array_unref(((struct gct_part *)part)->origins);
+}
+
+static int compare_growth(const void *left, const void *right)
+{
+    double a = ((const struct gct_part *)left)->survival.growth;
+    double b = ((const struct gct_part *)right)->survival.growth;
+    return (a < b) - (a > b);
+}
+
+GArray *gct_parts_of(const gct_lifetimes *lifetimes)
+{
+    const gct_names *names = lifetimes->context->names;
+    struct gct_numbering call_paths = gct_numbering_new();
+    g_auto(gct_keyed_array) parts = gct_keyed_array_new(sizeof(struct gct_part));
+    g_array_set_clear_func(parts.items, clear_part);
+    for (uint32_t index = 0; index < lifetimes->origins->len; index++) {
+        const struct gct_sample_origin *origin = gct_origin_at(lifetimes, index);
+        struct gct_survival alone = gct_survival_of(lifetimes, &index, 1);
+        if (alone.live.bytes == 0)
+            continue;
+        const char *site = gct_site_of(names, origin->stack);
+        uint32_t call_path = number_call_path(&call_paths, names, origin, site);
+        struct gct_part *part =
+            gct_keyed_item(&parts, gct_pair_key(call_path, MIN(alone.trend, GCT_TREND_UNCLEAR)));
+        if (!part->origins)
+            *part = (struct gct_part){.type = origin->type,
+                                      .site = site,
+                                      .origins = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+        /* Until the pool is judged, `survival` is that of the origin which has grown most. */
+        if (part->origins->len == 0 || alone.growth > part->survival.growth) {
+            part->vtable = origin->vtable;
+            part->stack = origin->stack;
+            part->survival = alone;
+        }
+        g_array_append_val(part->origins, index);
+    }
+    gct_numbering_clear(&call_paths);
+    for (guint i = 0; i < parts.items->len; i++) {
+        struct gct_part *part = &g_array_index(parts.items, struct gct_part, i);
+        list_own_frames(part, names);
+        if (part->origins->len > 1)
+            part->survival =
+                gct_survival_of(lifetimes, (const void *)part->origins->data, part->origins->len);
+    }
+    g_array_sort(parts.items, compare_growth);
+    return g_steal_pointer(&parts.items);
+}

@@ -1,0 +1,209 @@
+/* Puts each leak into a row, and lists the parts, stacks and holders of the largest ones. */
+#include "report/leak_rows.h"
+
+#include "report/heap_route.h"
+#include "report/holders.h"
+
+#include <math.h>
+
+#define DETAILED_LEAKS 5U /* only this many leaks have their parts and stacks listed */
+#define DETAIL_ROWS 5U    /* the most parts or stacks that are listed for one leak */
+#define SETTLED_ROWS 10U
+#define CALLERS_KEY "callers"
+
+const char *gct_verdict_word(enum gct_verdict verdict)
+{
+    static const char *const words[] = {[GCT_VERDICT_CLEAN] = "clean",
+                                        [GCT_VERDICT_LEAKING] = "leaking",
+                                        [GCT_VERDICT_UNKNOWN] = "unknown"};
+    return words[verdict];
+}
+
+uint64_t gct_rounded(double estimate)
+{
+    return (uint64_t)CLAMP(round(estimate), 0, 0x1p63);
+}
+
+/* Draws the values as a line of bars, in which only 0 gets the lowest. The caller frees the text.
+ */
+static char *draw_bars(struct gct_u64_list values)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    uint64_t high = 1;
+    for (size_t i = 0; i < values.count; i++)
+        high = MAX(high, values.items[i]);
+    GString *line = g_string_new(NULL);
+    for (size_t i = 0; i < values.count; i++) {
+        double height = ceil((double)values.items[i] / (double)high * (G_N_ELEMENTS(bars) - 1));
+        g_string_append(line, bars[(size_t)height]);
+    }
+    return g_string_free(line, FALSE);
+}
+
+/* The caller frees the text. */
+static char *word_stack(const struct gct_leak_stack *stack)
+{
+    g_autofree char *frames = g_strjoinv(" <- ", stack->frames);
+    return g_strconcat(frames, stack->has_more_frames ? " <- ..." : "", NULL);
+}
+
+static struct gct_cell cell_if(bool is_known, struct gct_cell cell)
+{
+    return is_known ? cell : GCT_NO_CELL;
+}
+
+static struct gct_table *add_leak_table(struct gct_result *result, struct gct_column name,
+                                        const gct_leaks *leaks)
+{
+    static const struct gct_column columns[] = {{"rank", "#"},
+                                                {"verdict", NULL},
+                                                {NULL, "Evidence"},
+                                                {"growth", "Grew by"},
+                                                {"bytes_per_second", "Per second"},
+                                                {"bytes", NULL},
+                                                {"retained", "Retains"},
+                                                {NULL, "Born"},
+                                                {NULL, "Trend"},
+                                                {"median_age_ns", "Age"},
+                                                {"count_growth", NULL},
+                                                {"count", "Objects"},
+                                                {"type", "Type"},
+                                                {"site", "Site"},
+                                                {"estimated", NULL},
+                                                {"ages", NULL},
+                                                {"sizes", NULL},
+                                                {"doubtful_bytes", NULL},
+                                                {"stack", NULL},
+                                                {CALLERS_KEY, NULL},
+                                                {"holders", NULL},
+                                                GCT_ROUTE_COLUMNS};
+    struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
+    table->note_key = leaks->snapshot_count > 0 ? GCT_ROUTE_KEY : CALLERS_KEY;
+    table->hides_empty_columns = true;
+    return table;
+}
+
+static void add_leak(struct gct_table *table, const gct_leaks *leaks, const struct gct_leak *leak,
+                     uint64_t rank)
+{
+    bool has_route = gct_has_route(leak);
+    bool is_growing = rank > 0 && leak->trend == GCT_TREND_GROWING;
+    const char *weakness = leak->is_unproven ? "unproven" : "unclear";
+    const struct gct_leak_part *named = gct_named_part(leak);
+    struct gct_u64_list ages = {leak->ages, leak->has_ages ? GCT_AGE_PERIODS : 0};
+    struct gct_u64_list sizes = {leak->history.bytes, has_route ? leaks->snapshot_count : 0};
+    g_autofree char *born = leak->has_ages ? draw_bars(ages) : NULL;
+    g_autofree char *trend = !leaks->has_samples && has_route ? draw_bars(sizes) : NULL;
+
+    const struct gct_leak_stack *stack = gct_stack_of_leak(leak);
+    g_autofree char *callers = stack ? word_stack(stack) : NULL;
+    const char *site = gct_site_of_leak(leak);
+    struct gct_u64_list frames = {NULL, stack ? g_strv_length(stack->frames) : site != NULL};
+    g_autofree uint64_t *texts = g_new(uint64_t, frames.count + 1);
+    for (size_t i = 0; i < frames.count; i++)
+        texts[i] = (uintptr_t)(stack ? stack->frames[i] : site);
+    frames.items = texts;
+
+    bool has_holders = leak->holders && leak->holders->count > 0;
+    g_auto(gct_worded_holders) holders = gct_word_holders(
+        has_holders || !leak->route.root ? NULL : &leak->route, leak->holders, GCT_ALL_HOLDERS);
+    g_auto(gct_worded_route) route =
+        has_route ? gct_word_route(&leak->route) : (gct_worded_route){0};
+    gct_table_add_row(
+        table, (struct gct_cell[]){
+                   cell_if(rank > 0, GCT_CELL(ID, u, rank)),
+                   cell_if(rank > 0, gct_text_cell(gct_verdict_word(
+                                         is_growing ? GCT_VERDICT_LEAKING : GCT_VERDICT_UNKNOWN))),
+                   cell_if(rank > 0 && !is_growing, gct_text_cell(weakness)),
+                   GCT_CELL(BYTES, u, (uint64_t)leak->growth),
+                   cell_if(rank > 0 && leak->bytes_per_second > 0,
+                           GCT_CELL(BYTES, u, gct_rounded(leak->bytes_per_second))),
+                   GCT_CELL(BYTES, u, gct_rounded(leak->bytes)),
+                   cell_if(has_route, GCT_CELL(BYTES, u, leak->retained)),
+                   gct_text_cell(born),
+                   gct_text_cell(trend),
+                   cell_if(leak->has_ages, GCT_CELL(DURATION, u, leak->median_age_ns)),
+                   GCT_CELL(COUNT, u, gct_rounded(named->count_growth)),
+                   GCT_CELL(COUNT, u, gct_rounded(named->count)),
+                   gct_text_cell(leak->type),
+                   gct_text_cell(site),
+                   GCT_CELL(BOOL, u, leak->is_estimated),
+                   GCT_CELL(ID_LIST, list, &ages),
+                   GCT_CELL(ID_LIST, list, &sizes),
+                   cell_if(has_route, GCT_CELL(BYTES, u, leak->ambiguous_bytes)),
+                   GCT_CELL(TEXT_LIST, list, &frames),
+                   gct_text_cell(callers),
+                   GCT_HOLDERS_CELL(holders),
+                   gct_text_cell(leak->route.root),
+                   gct_text_cell(leak->route.root_kind),
+                   GCT_CELL(TEXT_LIST, list, &route.types),
+                   gct_text_cell(has_route ? route.text->str : NULL)});
+}
+
+static void add_parts(const gct_leaks *leaks, struct gct_result *result)
+{
+    static const struct gct_column columns[] = {{"rank", "#"},          {"growth", "Grew by"},
+                                                {"count_growth", NULL}, {"count", "Objects"},
+                                                {"type", "Type"},       {"site", "Site"}};
+    struct gct_table *table =
+        gct_result_add_table(result, (struct gct_column){"parts", "What they consist of"}, columns,
+                             G_N_ELEMENTS(columns));
+    table->hides_empty_columns = true;
+    for (guint rank = 1; rank <= MIN(leaks->suspects->len, DETAILED_LEAKS); rank++) {
+        const struct gct_leak *leak = gct_leak_at(leaks->suspects, rank - 1);
+        for (guint i = 0; i < MIN(leak->parts.items->len, DETAIL_ROWS); i++) {
+            const struct gct_leak_part *part = gct_leak_part_at(leak, i);
+            gct_table_add_row(
+                table, (struct gct_cell[]){GCT_CELL(ID, u, rank),
+                                           GCT_CELL(BYTES, u, (uint64_t)MAX(part->growth, 0)),
+                                           GCT_CELL(COUNT, u, gct_rounded(part->count_growth)),
+                                           GCT_CELL(COUNT, u, gct_rounded(part->count)),
+                                           gct_text_cell(part->type), gct_text_cell(part->site)});
+        }
+    }
+}
+
+static void add_stacks(const gct_leaks *leaks, struct gct_result *result)
+{
+    static const struct gct_column columns[] = {{"rank", "#"},        {"bytes", "Bytes"},
+                                                {"count", "Objects"}, {"estimated", NULL},
+                                                {"site", "Site"},     {"stack", NULL}};
+    struct gct_table *table =
+        gct_result_add_table(result, (struct gct_column){"stacks", "Who allocated the survivors"},
+                             columns, G_N_ELEMENTS(columns));
+    table->note_key = "stack";
+    for (guint rank = 1; rank <= MIN(leaks->suspects->len, DETAILED_LEAKS); rank++) {
+        const struct gct_leak_stacks *stacks = &gct_leak_at(leaks->suspects, rank - 1)->stacks;
+        for (guint i = 0; i < MIN(stacks->list.items->len, DETAIL_ROWS); i++) {
+            const struct gct_leak_stack *stack = gct_leak_stack_at(stacks, i);
+            g_autofree char *text = word_stack(stack);
+            gct_table_add_row(table,
+                              (struct gct_cell[]){GCT_CELL(ID, u, rank),
+                                                  GCT_CELL(BYTES, u, gct_rounded(stack->bytes)),
+                                                  GCT_CELL(COUNT, u, gct_rounded(stack->count)),
+                                                  GCT_CELL(BOOL, u, stacks->is_estimated),
+                                                  gct_text_cell(stack->site), gct_text_cell(text)});
+        }
+    }
+}
+
+void gct_add_leak_tables(const gct_leaks *leaks, struct gct_result *result)
+{
+    struct gct_table *suspects =
+        add_leak_table(result, (struct gct_column){"rows", "Suspected leaks"}, leaks);
+    g_autoptr(GPtrArray) holders = g_ptr_array_new();
+    for (guint i = 0; i < leaks->suspects->len; i++) {
+        add_leak(suspects, leaks, gct_leak_at(leaks->suspects, i), i + 1);
+        g_ptr_array_add(holders, gct_leak_at(leaks->suspects, i)->holders);
+    }
+    gct_add_holders_table(result, (const gct_holders *const *)holders->pdata, holders->len, true);
+    add_parts(leaks, result);
+    add_stacks(leaks, result);
+    const char *label = leaks->doubt == GCT_DOUBT_TWO_SNAPSHOTS
+                            ? "What grew"
+                            : "What grew, but was not seen to keep growing";
+    struct gct_table *settled =
+        add_leak_table(result, (struct gct_column){"settled", label}, leaks);
+    for (guint i = 0; i < MIN(leaks->settled->len, SETTLED_ROWS); i++)
+        add_leak(settled, leaks, gct_leak_at(leaks->settled, i), 0);
+}
