@@ -29,6 +29,8 @@
 
 static MonoMethod *_Atomic entry_point;
 static _Atomic bool has_shut_down;
+static MonoClassField *inner_exception_field;
+static MonoClassField *earlier_traces_field;
 
 static __thread enum {
     NOT_IN_MAIN,
@@ -44,9 +46,11 @@ static __thread bool throw_is_first __attribute__((tls_model("initial-exec")));
 /* The last thing that Mono does for an unhandled exception is to invoke its ToString. */
 static __thread bool has_just_invoked_to_string __attribute__((tls_model("initial-exec")));
 
+/* This runs for every call through reflection. Testing one letter first saves most of its cost. */
 static bool has_name(MonoMethod *method, const char *name)
 {
-    return strcmp(mono_method_get_name(method), name) == 0;
+    const char *actual = mono_method_get_name(method);
+    return *actual == *name && strcmp(actual, name) == 0;
 }
 
 static bool is_corlib_method(MonoMethod *method, const char *class_name, const char *name)
@@ -132,9 +136,8 @@ static bool is_start_of_thread(MonoMethod *method)
            is_corlib_method(method, "_ThreadPoolWaitCallback", "PerformWaitCallback");
 }
 
-static bool has_field_set(MonoObject *exception, const char *name)
+static bool has_field_set(MonoObject *exception, MonoClassField *field)
 {
-    MonoClassField *field = mono_class_get_field_from_name(mono_get_exception_class(), name);
     void *value = NULL;
     if (field)
         mono_field_get_value(exception, field, (void *)&value);
@@ -146,8 +149,9 @@ static bool has_field_set(MonoObject *exception, const char *name)
 static void on_throw(MonoProfiler *profiler, MonoObject *exception)
 {
     (void)profiler;
-    throw_is_first = gct_mono_stack_has_room() && !has_field_set(exception, "_innerException") &&
-                     !has_field_set(exception, "captured_traces");
+    throw_is_first = gct_mono_stack_has_room() &&
+                     !has_field_set(exception, inner_exception_field) &&
+                     !has_field_set(exception, earlier_traces_field);
 }
 
 /* Mono raises this while the frames are still on the stack. The exception need not be fatal, and a
@@ -199,6 +203,9 @@ static void on_invoked(MonoProfiler *profiler, MonoMethod *method)
 static void on_initialized(MonoProfiler *profiler)
 {
     (void)profiler;
+    MonoClass *exception = mono_get_exception_class();
+    inner_exception_field = mono_class_get_field_from_name(exception, "_innerException");
+    earlier_traces_field = mono_class_get_field_from_name(exception, "captured_traces");
     gct_mono_count_later_threads();
     gct_mono_begin_serving();
 }
