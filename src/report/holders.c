@@ -115,6 +115,8 @@ struct gct_table *gct_add_holders_table(struct gct_result *result, const gct_hol
         add_rows(table, sets[i], i + 1, has_rank);
         if (sets[i]->count > 1 && has_cut_inside_container(sets[i]))
             GCT_ADD_NOTICE(result, CUT_BELOW_STACK);
+        if (sets[i]->count > 1 && sets[i]->releases_stacks)
+            GCT_ADD_NOTICE(result, STACKS_RELEASED);
         if (sets[i]->is_truncated)
             GCT_ADD_NOTICE(result, MORE_HOLDERS, GCT_CELL(COUNT, u, GCT_MAX_HOLDERS));
         else if (shares_objects(sets[i]))

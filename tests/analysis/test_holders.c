@@ -25,6 +25,7 @@ static struct {
     struct gct_context context;
     gct_snapshot_set *set;
     gct_graph *graph;
+    bool wants_lasting;
     gct_holders *holders;
 } heap;
 
@@ -49,6 +50,7 @@ static void begin_snapshot(bool has_field_names)
     static const char *const kinds[] = {NULL, "first", "second", "third", "stack", "queue", "weak"};
     heap.references = g_array_new(FALSE, FALSE, sizeof(struct reference));
     heap.count = 0;
+    heap.wants_lasting = false;
     begin_trace();
     for (enum type type = ITEM; type < TYPE_END; type++) {
         gct_emit_type_name(pointer(type), types[type]);
@@ -169,14 +171,23 @@ static bool is_cut(unsigned cuts, bool is_root, uint32_t index)
     return false;
 }
 
-/* Marks what the roots of one strength reach if `cuts` are made. It enters no object in `barred`.
- */
-static void mark(enum gct_root_strength strength, unsigned cuts, const bool *barred, bool *marks)
+enum rank { STRONG_RANK, RELEASED_RANK, CONDITIONAL_RANK, WEAK_RANK };
+
+static enum rank rank_of(const struct gct_root *root)
+{
+    if (root->strength != GCT_ROOT_STRONG)
+        return root->strength == GCT_ROOT_WEAK ? WEAK_RANK : CONDITIONAL_RANK;
+    return root->is_stack && heap.holders->releases_stacks ? RELEASED_RANK : STRONG_RANK;
+}
+
+/* Marks what the roots of one rank reach if `cuts` are made. It starts at no object in `taken`, and
+ * enters none in `barred`. */
+static void mark(enum rank rank, unsigned cuts, const bool *taken, const bool *barred, bool *marks)
 {
     const gct_graph *graph = heap.graph;
     for (uint32_t i = 0; i < graph->roots->len; i++) {
         const struct gct_root *root = gct_root_at(graph, i);
-        if (root->strength == strength && !barred[root->object] && !is_cut(cuts, true, i))
+        if (rank_of(root) == rank && !taken[root->object] && !is_cut(cuts, true, i))
             marks[root->object] = true;
     }
     for (bool has_changed = true; has_changed;) {
@@ -198,9 +209,13 @@ static uint64_t find_survivors(unsigned cuts, bool *survives)
     bool none[MAX_OBJECTS] = {0};
     bool is_strong[MAX_OBJECTS] = {0};
     memset(survives, 0, MAX_OBJECTS);
-    mark(GCT_ROOT_STRONG, 0, none, is_strong);
-    mark(GCT_ROOT_STRONG, cuts, none, survives);
-    mark(GCT_ROOT_CONDITIONAL, cuts, is_strong, survives);
+    bool is_taken[MAX_OBJECTS] = {0};
+    mark(STRONG_RANK, 0, none, none, is_strong);
+    mark(STRONG_RANK, 0, none, none, is_taken);
+    mark(RELEASED_RANK, 0, none, none, is_taken);
+    mark(STRONG_RANK, cuts, none, none, survives);
+    mark(RELEASED_RANK, cuts, is_strong, is_strong, survives);
+    mark(CONDITIONAL_RANK, cuts, is_taken, is_strong, survives);
     uint64_t bytes = 0;
     for (uint32_t object = 0; object < heap.count; object++)
         bytes += survives[object] ? SIZE : 0;
@@ -238,7 +253,9 @@ static void find_holders(bool is_complete)
     for (uint32_t object = 0; object < heap.count; object++)
         if (heap.types[object] == ITEM)
             items[count++] = object;
-    const gct_holders *holders = heap.holders = gct_holders_find(heap.graph, items, count);
+    const gct_holders *holders = heap.holders =
+        (heap.wants_lasting ? gct_lasting_holders_find : gct_holders_find)(heap.graph, items,
+                                                                           count);
     bool survives[MAX_OBJECTS];
     uint64_t before = find_survivors(0, survives);
     assert_int_equal(holders->freed_bytes, before - find_survivors(UINT8_MAX, survives));
@@ -306,6 +323,7 @@ static void random_heaps_agree_with_the_model(void **state)
             has_stack |= root == STACK;
             hold(root, (uint32_t)g_rand_int_range(random, 0, count / 2));
         }
+        heap.wants_lasting = g_rand_boolean(random);
         find_holders(!has_stack);
         with_several += heap.holders->count > 1;
         free_heap();
@@ -410,6 +428,27 @@ static void a_stack_with_its_own_container_is_listed(void **state)
     assert_holders("first root 20 2, stack root 20 2, all 24");
 }
 
+static void lasting_holders_leave_out_work_in_progress(void **state)
+{
+    (void)state;
+    for (int has_own_container = 0; has_own_container <= 1; has_own_container++) {
+        begin_snapshot(true);
+        uint32_t items = add_items();
+        hold(FIRST, add_table(items, MANY));
+        hold(STACK, hold(SECOND, add_table(items, MANY)) + 1);
+        uint32_t copy = add_table(items, MANY - 1);
+        if (has_own_container)
+            refer(hold(STACK, add(SERVER)), A, copy);
+        else
+            hold(STACK, copy);
+        heap.wants_lasting = true;
+        find_holders(true);
+        assert_holders(has_own_container
+                           ? "first root 20 2, second Array 20 0, stack root 19 3, all 25"
+                           : "first root 20 2, second root 20 2, all 24");
+    }
+}
+
 static void an_ambiguous_holder_comes_last(void **state)
 {
     (void)state;
@@ -451,6 +490,7 @@ int main(void)
         SCRATCH_TEST(the_head_and_tail_of_a_list_of_items_are_one_holder),
         SCRATCH_TEST(a_stack_that_only_works_on_a_holder_is_not_listed),
         SCRATCH_TEST(a_stack_with_its_own_container_is_listed),
+        SCRATCH_TEST(lasting_holders_leave_out_work_in_progress),
         SCRATCH_TEST(an_ambiguous_holder_comes_last),
         SCRATCH_TEST(too_many_holders_truncate_the_list),
         SCRATCH_TEST(random_heaps_agree_with_the_model),

@@ -3,14 +3,16 @@
 
 static void flag_strong_objects(struct gct_holder_search *search)
 {
-    /* The paths from strong roots come first. */
+    /* The paths from strong roots come first, and those from lasting roots before the stacks. */
     const gct_paths *paths = search->paths;
     for (uint32_t i = 0; i < paths->reached; i++) {
         uint32_t object = paths->order[i];
         if (paths->reached - i > GCT_PREFETCH_DISTANCE)
             __builtin_prefetch(&paths->parents[paths->order[i + GCT_PREFETCH_DISTANCE]]);
-        if (paths->parents[object] == object &&
-            gct_paths_root(paths, object)->strength != GCT_ROOT_STRONG)
+        const struct gct_root *root =
+            paths->parents[object] == object ? gct_paths_root(paths, object) : NULL;
+        if (root && (root->strength != GCT_ROOT_STRONG ||
+                     (search->releases_stacks && gct_is_stack_root(root))))
             return;
         search->flags[object] |= GCT_IS_STRONG;
     }
@@ -84,9 +86,10 @@ static void flag_approaches(struct gct_holder_search *search, const uint32_t *me
 }
 
 struct gct_holder_search gct_holder_search_new(const gct_graph *graph, const uint32_t *members,
-                                               size_t count)
+                                               size_t count, bool releases_stacks)
 {
     struct gct_holder_search search = {.graph = graph,
+                                       .releases_stacks = releases_stacks,
                                        .paths = gct_paths_find(graph, GCT_PATHS_STABLE),
                                        .flags = GCT_NEW_ARRAY0(uint8_t, graph->count),
                                        .reference_cuts =

@@ -26,7 +26,8 @@ struct gct_holder_search {
     /* By reference and by root: 0, or one more than the number of the holder that is cut there. */
     uint8_t *reference_cuts;
     uint8_t *root_cuts;
-    bool skips_stacks;
+    bool releases_stacks; /* stacks do not count as strong roots */
+    bool skips_stacks;    /* no further holder may start at a stack */
 
     /* The tree of the shortest paths that cross no cut and end at the first member. */
     uint32_t reached;
@@ -36,7 +37,7 @@ struct gct_holder_search {
 };
 
 struct gct_holder_search gct_holder_search_new(const gct_graph *graph, const uint32_t *members,
-                                               size_t count);
+                                               size_t count, bool releases_stacks);
 void gct_holder_search_clear(struct gct_holder_search *search);
 
 /* Finds the tree anew. Returns false if it has no member. */
@@ -54,13 +55,15 @@ static inline bool gct_is_stack_root(const struct gct_root *root)
 }
 
 /* A conditional root, and all that only such roots reach, hold nothing that a strong root reaches.
- */
+ * The same goes for a stack that is released. */
 static inline bool gct_root_holds(const struct gct_holder_search *search,
                                   const struct gct_root *root)
 {
-    return root->strength == GCT_ROOT_STRONG ||
-           (root->strength == GCT_ROOT_CONDITIONAL &&
-            !gct_has_flag(search, root->object, GCT_IS_STRONG));
+    if (root->strength == GCT_ROOT_STRONG)
+        return !(search->releases_stacks && gct_is_stack_root(root) &&
+                 gct_has_flag(search, root->object, GCT_IS_STRONG));
+    const struct gct_root *first = gct_paths_root(search->paths, root->object);
+    return root->strength == GCT_ROOT_CONDITIONAL && first && first->strength != GCT_ROOT_STRONG;
 }
 
 static inline bool gct_reference_holds(const struct gct_holder_search *search, uint32_t from,

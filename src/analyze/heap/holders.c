@@ -67,7 +67,8 @@ static bool is_passing(const struct gct_holder_search *search, const struct gct_
         return false;
     g_autofree uint8_t *marks = GCT_NEW_ARRAY0(uint8_t, search->graph->count);
     uint64_t held = mark_held(search, &holder->cut, 0, marks, 1);
-    return held == 1 ? member_count > 2 : held * 100 < (uint64_t)member_count * MIN_STACK_PERCENT;
+    return held == 1 ? member_count > 2 || search->releases_stacks
+                     : held * 100 < (uint64_t)member_count * MIN_STACK_PERCENT;
 }
 
 static void find_cuts(struct gct_holder_search *search, size_t member_count, gct_holders *holders)
@@ -192,18 +193,60 @@ static void count_and_sort(struct gct_holder_search *search, const uint32_t *obj
             holders->held_by[member] |= (uint8_t)(marks[objects[member]] & bits[i] ? 1U << i : 0);
 }
 
-gct_holders *gct_holders_find(const gct_graph *graph, const uint32_t *objects, size_t count)
+static gct_holders *find(const gct_graph *graph, const uint32_t *objects, size_t count,
+                         bool releases_stacks)
 {
     gct_holders *holders = g_new0(gct_holders, 1);
+    holders->releases_stacks = releases_stacks;
     holders->held_by = GCT_NEW_ARRAY0(uint8_t, count);
     if (count == 0)
         return holders;
-    struct gct_holder_search search = gct_holder_search_new(graph, objects, count);
+    struct gct_holder_search search = gct_holder_search_new(graph, objects, count, releases_stacks);
     find_cuts(&search, count, holders);
     count_and_sort(&search, objects, count, holders);
     measure_freed_bytes(&search, holders);
     gct_holder_search_clear(&search);
     return holders;
+}
+
+gct_holders *gct_holders_find(const gct_graph *graph, const uint32_t *objects, size_t count)
+{
+    return find(graph, objects, count, false);
+}
+
+static bool ends_with_types(const GArray *steps, const GArray *ending)
+{
+    for (guint back = 1; back <= ending->len; back++)
+        if (back > steps->len ||
+            g_array_index(steps, struct gct_route_step, steps->len - back).type !=
+                g_array_index(ending, struct gct_route_step, ending->len - back).type)
+            return false;
+    return true;
+}
+
+static bool is_working_copy(const gct_holders *holders, const struct gct_holder *stack)
+{
+    for (uint32_t i = 0; i < holders->count; i++)
+        if (!holders->list[i].is_stack &&
+            ends_with_types(holders->list[i].route.steps, stack->route.steps))
+            return true;
+    return false;
+}
+
+gct_holders *gct_lasting_holders_find(const gct_graph *graph, const uint32_t *objects, size_t count)
+{
+    gct_holders *holders = find(graph, objects, count, false);
+    bool has_work_in_progress = false;
+    for (uint32_t i = 0; i < holders->count; i++) {
+        const struct gct_holder *holder = &holders->list[i];
+        if (holder->is_stack && !is_working_copy(holders, holder))
+            return holders;
+        has_work_in_progress |= holder->is_stack || holder->cut.is_below_stack;
+    }
+    if (!has_work_in_progress)
+        return holders;
+    gct_holders_free(holders);
+    return find(graph, objects, count, true);
 }
 
 void gct_holders_free(gct_holders *holders)

@@ -25,12 +25,20 @@ typedef struct gct_holders {
     struct gct_holder list[GCT_MAX_HOLDERS];
     uint32_t count;
     bool is_truncated;    /* there are further holders */
+    bool releases_stacks; /* see gct_lasting_holders_find */
     uint64_t freed_bytes; /* if all the listed holders are cut */
     uint8_t *held_by; /* for each object of the set, in order: bit i is set if list[i] holds it */
 } gct_holders;
 
 /* The objects must be distinct. The graph must still have its references and their offsets. */
 gct_holders *gct_holders_find(const gct_graph *graph, const uint32_t *objects, size_t count);
+
+/* Does the same, but looks past the work that threads are doing at the moment of the snapshot. If
+ * the stacks only point into other holders, or have copies of their containers, they are released:
+ * they then count only for the objects that no other root reaches. That takes a second search. */
+gct_holders *gct_lasting_holders_find(const gct_graph *graph, const uint32_t *objects,
+                                      size_t count);
+
 void gct_holders_free(gct_holders *holders);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_holders, gct_holders_free)
 
