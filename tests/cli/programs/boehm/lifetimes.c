@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SITE static __attribute__((noipa))
+#define SITE static __attribute__((noinline))
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 enum { KIB = 1024, MIB = KIB * KIB, SMALL = 1000, LARGE = 64 * KIB, MANY = 4096 };
