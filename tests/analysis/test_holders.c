@@ -428,6 +428,20 @@ static void a_stack_with_its_own_container_is_listed(void **state)
     assert_holders("first root 20 2, stack root 20 2, all 24");
 }
 
+static void a_route_from_a_stack_starts_at_the_outermost_object(void **state)
+{
+    (void)state;
+    begin_snapshot(true);
+    uint32_t table = add_table(add_items(), MANY);
+    hold(STACK, table + 1);
+    refer(hold(STACK, add(SERVER)), B, hold(STACK, table));
+    find_holders(true);
+    const struct gct_route_step *steps = (const void *)heap.holders->list[0].route.steps->data;
+    assert_string_equal(steps[0].type, "Server");
+    assert_string_equal(steps[1].field, "b");
+    assert_holders("stack root 20 23, all 23");
+}
+
 static void lasting_holders_leave_out_work_in_progress(void **state)
 {
     (void)state;
@@ -490,6 +504,7 @@ int main(void)
         SCRATCH_TEST(the_head_and_tail_of_a_list_of_items_are_one_holder),
         SCRATCH_TEST(a_stack_that_only_works_on_a_holder_is_not_listed),
         SCRATCH_TEST(a_stack_with_its_own_container_is_listed),
+        SCRATCH_TEST(a_route_from_a_stack_starts_at_the_outermost_object),
         SCRATCH_TEST(lasting_holders_leave_out_work_in_progress),
         SCRATCH_TEST(an_ambiguous_holder_comes_last),
         SCRATCH_TEST(too_many_holders_truncate_the_list),

@@ -128,25 +128,36 @@ static void reach(struct gct_holder_search *search, uint32_t object, uint32_t pa
 }
 
 /* The roots of each rank get only the objects that the earlier ranks have left. */
-enum rank { RANK_LASTING, RANK_STACK, RANK_RUNTIME, RANK_CONDITIONAL, RANK_COUNT };
+enum rank {
+    RANK_LASTING,
+    /* A stack often points to an owner and also into its container. The owner tells more. */
+    RANK_STACK_TO_OUTERMOST,
+    RANK_STACK,
+    RANK_RUNTIME,
+    RANK_CONDITIONAL,
+    RANK_COUNT
+};
 
-static enum rank rank_of(const struct gct_root *root)
+static enum rank rank_of(const struct gct_holder_search *search, const struct gct_root *root)
 {
     if (root->strength != GCT_ROOT_STRONG)
         return RANK_CONDITIONAL;
     if (root->is_bookkeeping || root->is_finalizer_queue)
         return RANK_RUNTIME;
-    return gct_is_stack_root(root) ? RANK_STACK : RANK_LASTING;
+    if (!gct_is_stack_root(root))
+        return RANK_LASTING;
+    return gct_has_flag(search, root->object, GCT_IS_JOINED) ? RANK_STACK : RANK_STACK_TO_OUTERMOST;
 }
 
 static void grow_from_rank(struct gct_holder_search *search, enum rank rank)
 {
     const gct_graph *graph = search->graph;
     uint32_t next = search->reached;
+    bool is_stack = rank == RANK_STACK_TO_OUTERMOST || rank == RANK_STACK;
     for (uint32_t i = 0; i < graph->roots->len; i++) {
         const struct gct_root *root = gct_root_at(graph, i);
-        if (rank_of(root) == rank && gct_root_is_open(search, i))
-            reach(search, root->object, root->object, rank == RANK_STACK);
+        if (rank_of(search, root) == rank && gct_root_is_open(search, i))
+            reach(search, root->object, root->object, is_stack);
     }
     for (; next < search->reached; next++) {
         uint32_t from = search->order[next];
@@ -156,7 +167,7 @@ static void grow_from_rank(struct gct_holder_search *search, enum rank rank)
             continue;
         for (uint32_t i = graph->first_reference[from]; i < graph->first_reference[from + 1]; i++)
             if (gct_reference_is_open(search, from, i))
-                reach(search, graph->targets[i], from, rank == RANK_STACK);
+                reach(search, graph->targets[i], from, is_stack);
     }
 }
 

@@ -214,21 +214,11 @@ gct_holders *gct_holders_find(const gct_graph *graph, const uint32_t *objects, s
     return find(graph, objects, count, false);
 }
 
-static bool ends_with_types(const GArray *steps, const GArray *ending)
-{
-    for (guint back = 1; back <= ending->len; back++)
-        if (back > steps->len ||
-            g_array_index(steps, struct gct_route_step, steps->len - back).type !=
-                g_array_index(ending, struct gct_route_step, ending->len - back).type)
-            return false;
-    return true;
-}
-
 static bool is_working_copy(const gct_holders *holders, const struct gct_holder *stack)
 {
     for (uint32_t i = 0; i < holders->count; i++)
         if (!holders->list[i].is_stack &&
-            ends_with_types(holders->list[i].route.steps, stack->route.steps))
+            gct_route_ends_with(&holders->list[i].route, &stack->route))
             return true;
     return false;
 }

@@ -145,8 +145,13 @@ static void set_holders(struct gct_retention_path *path, const gct_holders *hold
     uint32_t own = holder_of(&path->route, holders, held_by);
     path->holders = holders;
     path->other_holders = own == GCT_NONE ? held_by : (uint8_t)(held_by & ~(1U << own));
-    if (own != GCT_NONE && holders->list[own].route.root != path->route.root)
-        path->joined_route = &holders->list[own].route;
+    if (own == GCT_NONE)
+        return;
+    const struct gct_route *route = &holders->list[own].route;
+    bool is_shortcut = holders->list[own].is_stack && route->steps->len > path->route.steps->len &&
+                       gct_route_ends_with(route, &path->route);
+    if (route->root != path->route.root || is_shortcut)
+        path->joined_route = route;
 }
 
 static gct_holders *find_holders_of_types(const gct_graph *graph, const bool *is_selected)

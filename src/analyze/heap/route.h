@@ -35,4 +35,18 @@ static inline void gct_route_add(struct gct_route *route, const char *field, con
     g_array_append_vals(route->steps, &(struct gct_route_step){.field = field, .type = type}, 1);
 }
 
+/* Whether the types of `ending` are the last types of `route`. */
+static inline bool gct_route_ends_with(const struct gct_route *route,
+                                       const struct gct_route *ending)
+{
+    if (ending->steps->len > route->steps->len)
+        return false;
+    guint skipped = route->steps->len - ending->steps->len;
+    for (guint i = 0; i < ending->steps->len; i++)
+        if (g_array_index(route->steps, struct gct_route_step, skipped + i).type !=
+            g_array_index(ending->steps, struct gct_route_step, i).type)
+            return false;
+    return true;
+}
+
 #endif
