@@ -124,7 +124,7 @@ class Structure:
     item: Item | None  # is None for Pattern.APPEND
     spans: tuple[Span, ...]
     capacity: int = 0
-    period: int = 1  # for Pattern.POOL, the number of ids after which the load is at its full
+    period: int = 1  # for Pattern.POOL, the number of ids until the load first reaches its peak
 
     @property
     def ids(self) -> int:

@@ -18,7 +18,7 @@ if (id >= $N$unless_forgotten) {
 }"""
 
 POOL = """\
-long percent = 50 + mix(id) % 70;
+long percent = id + 1 == $period ? 100 : 50 + mix(id) % 70;
 long wanted = ramp(id + 1, 0, $period, percent < 100 ? $N * percent / 100 : $N);
 $declare_busy
 for (long i = 0; i < wanted; i++) {
