@@ -432,14 +432,17 @@ static void a_route_from_a_stack_starts_at_the_outermost_object(void **state)
 {
     (void)state;
     begin_snapshot(true);
-    uint32_t table = add_table(add_items(), MANY);
+    /* Only an array with many references counts as a container. */
+    for (int i = 0; i < 10; i++)
+        add_items();
+    uint32_t table = add_table(0, 10 * MANY);
     hold(STACK, table + 1);
-    refer(hold(STACK, add(SERVER)), B, hold(STACK, table));
+    refer(hold(STACK, add(SERVER)), B, table);
     find_holders(true);
     const struct gct_route_step *steps = (const void *)heap.holders->list[0].route.steps->data;
     assert_string_equal(steps[0].type, "Server");
     assert_string_equal(steps[1].field, "b");
-    assert_holders("stack root 20 23, all 23");
+    assert_holders("stack root 200 203, all 203");
 }
 
 static void lasting_holders_leave_out_work_in_progress(void **state)

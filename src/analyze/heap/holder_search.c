@@ -146,7 +146,8 @@ static enum rank rank_of(const struct gct_holder_search *search, const struct gc
         return RANK_RUNTIME;
     if (!gct_is_stack_root(root))
         return RANK_LASTING;
-    return gct_has_flag(search, root->object, GCT_IS_JOINED) ? RANK_STACK : RANK_STACK_TO_OUTERMOST;
+    return search->paths->parents[root->object] != root->object ? RANK_STACK
+                                                                : RANK_STACK_TO_OUTERMOST;
 }
 
 static void grow_from_rank(struct gct_holder_search *search, enum rank rank)
