@@ -81,26 +81,33 @@ static void collect_last(struct gct_mono_ending ending, bool with_earlier_frames
         gct_mono_release_finalizers_soon();
 }
 
+/* The frames of the earlier collection bring back what the program has dropped since. That helps to
+ * find leaks, but would falsify a snapshot that stands for this very moment. */
+static bool wants_exact_snapshot(void)
+{
+    const struct gct_config *config = gct_config_in_force();
+    return wants_last_snapshot() && config && config->heap == GCT_HEAP_EXIT;
+}
+
 static void take_last_look(struct gct_mono_ending ending)
 {
-    bool holds_data = ending.interrupts_work && !gct_mono_has_lost_own_frames();
+    /* A program that calls Environment.Exit may have just returned from its work, so it has all its
+     * data only together with the earlier frames. */
+    bool has_frames = ending.interrupts_work && !gct_mono_has_lost_own_frames();
+    bool is_working = has_frames && ending.is_fatal;
+    bool with_earlier_frames = !is_working && !wants_exact_snapshot();
     gct_mono_check_finalizer();
-    if (!holds_data)
+    if (!is_working && !(has_frames && with_earlier_frames))
         gct_mono_emit_teardown();
 
-    /* The frames of an earlier collection bring back what the program has dropped since. That helps
-     * to find leaks, but would falsify a snapshot that stands for this very moment. */
-    if (wants_last_snapshot()) {
-        const struct gct_config *config = gct_config_in_force();
-        collect_last(ending, !holds_data && config && config->heap != GCT_HEAP_EXIT);
-    } else if (is_worth_a_collection()) {
-        if (ending.mono_collects_next) {
-            gct_mono_restore_frames(true);
-            teardown_follows_pause = true;
-            return;
-        }
-        collect_last(ending, !holds_data || !ending.is_fatal);
+    bool is_needed = wants_last_snapshot() || is_worth_a_collection();
+    if (is_needed && ending.mono_collects_next && !wants_last_snapshot()) {
+        gct_mono_restore_frames(with_earlier_frames);
+        teardown_follows_pause = true;
+        return;
     }
+    if (is_needed)
+        collect_last(ending, with_earlier_frames);
     gct_mono_emit_teardown();
 }
 

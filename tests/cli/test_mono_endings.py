@@ -85,7 +85,7 @@ def record_as_unrecorded(options, program, words):
 def test_one_last_snapshot_has_the_data(exe, monkeypatch, words, expected):
     # A minor collection while Mono prints an exception would outdate the frames that were saved.
     monkeypatch.setenv("MONO_GC_PARAMS", "nursery-size=32m")
-    record_as_unrecorded("--heap=exit", exe("last-look"), words)
+    record_as_unrecorded("--heap=100s", exe("last-look"), words)
     assert (history(), items_in_last_snapshot()) == (expected, ITEMS)
 
 
@@ -97,13 +97,16 @@ def test_every_schedule_but_request_has_a_last_snapshot(exe, schedule, expected)
     assert history() == expected
 
 
-@pytest.mark.parametrize("words", ["receiver", "worker"])
-def test_only_the_schedule_exit_leaves_out_what_ended_frames_held(exe, words):
-    record("--heap=100s", exe("last-look"), words)
-    assert (history(), items_in_last_snapshot()) == ("TMSM", ITEMS)
+@pytest.mark.parametrize(
+    "words, status, expected",
+    [("receiver", 0, "TMSM"), ("worker", 0, "TMSM"), ("receiver-exit", 7, "MSTM")],
+)
+def test_only_the_schedule_exit_leaves_out_what_ended_frames_held(exe, words, status, expected):
+    record("--heap=100s", exe("last-look"), words, status=status)
+    assert (history(), items_in_last_snapshot()) == (expected, ITEMS)
     assert "stack" in str(query("why", "trace.gct", "Item")["rows"][0])
-    record("--heap=exit", exe("last-look"), words)
-    assert items_in_last_snapshot() == 0
+    record("--heap=exit", exe("last-look"), words, status=status)
+    assert (history(), items_in_last_snapshot()) == ("TMSM", 0)
 
 
 @pytest.mark.parametrize(
