@@ -15,7 +15,7 @@ from harness import BenchError, Harness
 from leak_programs.model import Runtime
 from leak_programs.plan import KINDS, SEEDS_FOR_ALL_KINDS, plan_for
 from leak_programs.trial import Outcome, TrialError, run_trial
-from table import Row, print_table, verdict
+from table import Row, print_rows, verdict
 
 # To keep the figures honest, work on the analysis uses only the seeds below this one.
 FIRST_SEED = 10_000
@@ -135,7 +135,7 @@ def main() -> None:
         except (TrialError, OSError) as error:
             sys.exit(str(error))
     print_details(outcomes, arguments.heap)
-    print_table(rows_for(outcomes, arguments.heap))
+    print_rows(rows_for(outcomes, arguments.heap))
 
 
 if __name__ == "__main__":

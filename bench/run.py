@@ -16,6 +16,7 @@ import file_cost
 import following_cost
 import heap_model
 import html_report
+import leak_accuracy
 import memory_use
 import mlpd_reading
 import mono_cost
@@ -43,6 +44,7 @@ SECTIONS: dict[str, Callable[[Harness], Iterator[Row]]] = {
     "boehm": boehm_cost.levels,
     "boehm-stacks": boehm_cost.all_stacks,
     "following": following_cost.cpu_and_memory,
+    "leak-accuracy": leak_accuracy.generated_programs,
     "html": html_report.page_size,
 }
 

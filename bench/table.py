@@ -41,8 +41,12 @@ def ratio_row(
     return Row(measure, f"at most {most:.3g}x", measured, result)
 
 
-def print_table(rows: Iterable[Row]) -> None:
+def print_rows(rows: Iterable[Row]) -> None:
     print(HEADING)
     for row in rows:
         print("|", " | ".join(astuple(row)), "|")
+
+
+def print_table(rows: Iterable[Row]) -> None:
+    print_rows(rows)
     print(f"\n{FOOTNOTE}")
