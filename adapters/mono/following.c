@@ -1,6 +1,10 @@
 /* Gives the recorder a weak handle for each sample, and has the samples checked at the end of each
- * pause, while the world is still stopped. The handles track resurrection, so an object that waits
- * for its finalizer counts as alive. SGen creates, reads and frees them without a lock.
+ * pause, while the world is still stopped. SGen creates, reads and frees the handles without a lock.
+ *
+ * Garbage that has a finalizer survives one more collection, and SGen may run only one major
+ * collection in a whole run. So a handle normally counts its object as dead once it is unreachable.
+ * Only while the finalizers fall behind do new handles track resurrection, so that the objects which
+ * pile up in the queue count as alive.
  *
  * Unloading a domain frees the handles of its objects, living or dead, without any event, and Mono
  * then gives their numbers to the program. So the recorder knows a sample by its *watch*, which
@@ -25,8 +29,11 @@
 #define VISITS_PER_PAUSE 2048U
 
 /* Each pause allows us to read the references of so many objects. Unused readings are saved up. */
-#define READINGS_PER_PAUSE 16U
-#define MAX_SAVED_READINGS 512U
+#define READINGS_PER_PAUSE 96U
+#define MAX_SAVED_READINGS 2048U
+
+/* The finalizers have fallen behind if some were waiting at the start of so many pauses in a row. */
+#define PAUSES_FOR_BACKLOG 2U
 
 struct watch {
     MonoDomain *_Atomic domain; /* NULL if the watch is free */
@@ -40,6 +47,7 @@ static bool is_following;
 static struct watch watches[MAX_WATCHES];
 static _Atomic uint32_t watches_touched;
 static _Atomic uint32_t first_free; /* only a hint */
+static _Atomic uint32_t pauses_with_finalizers_waiting;
 
 static __thread bool handle_is_ours __attribute__((tls_model("initial-exec")));
 static __thread MonoDomain *unloading __attribute__((tls_model("initial-exec")));
@@ -87,8 +95,9 @@ static uintptr_t watch_object(const void *address)
     watch->readings = 0;
     watch->next_reading = 0;
     watch->layout = gct_mono_layout_of(object->vtable);
+    bool has_backlog = atomic_load(&pauses_with_finalizers_waiting) >= PAUSES_FOR_BACKLOG;
     handle_is_ours = true;
-    atomic_store(&watch->handle, mono_gchandle_new_weakref(object, true));
+    atomic_store(&watch->handle, mono_gchandle_new_weakref(object, has_backlog));
     handle_is_ours = false;
     return (uintptr_t)watch;
 }
@@ -183,8 +192,12 @@ static void finish_pause(void)
  * have to enlarge that buffer, and a stopped thread may hold the lock of malloc. */
 static void prepare_pause(void)
 {
-    if (gct_mono_stack_has_room())
-        mono_gchandle_get_target(0);
+    if (!gct_mono_stack_has_room())
+        return;
+    mono_gchandle_get_target(0);
+    uint32_t pauses = atomic_load(&pauses_with_finalizers_waiting);
+    atomic_store(&pauses_with_finalizers_waiting,
+                 mono_gc_pending_finalizers() ? pauses + (pauses < PAUSES_FOR_BACKLOG) : 0);
 }
 
 void gct_mono_following_note_phase(MonoProfilerGCEvent phase, bool major)

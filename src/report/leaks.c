@@ -168,5 +168,9 @@ void gct_report_leaks(const gct_snapshot_results *results, struct gct_result *re
         GCT_ADD_NOTICE(result, SAMPLES_END_EARLY,
                        GCT_CELL(TIME, u, leaks->lifetimes->last_at_work.clock_ns));
     add_suspect_notices(leaks, result);
+    for (guint i = 0; i < leaks->settled->len; i++)
+        if (gct_leak_at(leaks->settled, i)->awaits_timeouts)
+            GCT_ADD_NOTICE(result, AWAITS_TIMEOUTS,
+                           GCT_CELL(BYTES, u, (uint64_t)gct_leak_at(leaks->settled, i)->growth));
     add_incomplete_snapshots(results->snapshots, result);
 }

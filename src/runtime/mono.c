@@ -121,6 +121,7 @@ void gct_add_mono_traits(const gct_reader *reader, struct gct_traits *traits)
     const char *runtime = gct_reader_property(reader, "runtime");
     if (runtime && g_str_has_prefix(runtime, "Mono "))
         traits->roots = &roots;
+    traits->timer_type = "System.Threading.Timer";
     traits->counters = &counters;
     traits->is_precompiled_module = is_precompiled_module;
 }

@@ -44,6 +44,9 @@ struct gct_traits {
     /* Whether the program's author wrote this type, as opposed to a library's or a compiler's. A
      * leak is named after such a type where that is possible. */
     bool (*is_own_type)(const char *name);
+    /* If this is not NULL, it is the type of the library's timers. One that the library has set for
+     * itself is a timeout, and holds its target until it is due even if it has been cancelled. */
+    const char *timer_type;
 
     /* The collector. */
     enum gct_movement movement;

@@ -14,6 +14,8 @@
 #define MIN_UNCLEAR_SHARE 0.015
 /* Unclear growth ranks as lasting growth of this share of its size would. */
 #define UNCLEAR_DISCOUNT 0.25
+/* What awaits timeouts may be this much larger than its estimate. */
+#define TIMEOUT_MARGIN 0.2
 /* With less than this, the samples are too few to show that nothing grows. */
 #define MIN_ALLOCATED (2 << 20)
 
@@ -141,13 +143,33 @@ static void estimate_live_sites(gct_leaks *leaks)
     leaks->allocated = lifetimes->end - MIN(lifetimes->start, lifetimes->end);
 }
 
+/* Whether the library has set a timer for most of the objects, and nothing of the program's own is
+ * among them or collects them. */
+static bool awaits_timeouts(const struct gct_traits *traits, const struct gct_leak *leak)
+{
+    bool has_timeouts = false;
+    for (guint i = 0; traits->timer_type && i < leak->parts.items->len; i++) {
+        const struct gct_leak_part *part = gct_leak_part_at(leak, i);
+        bool has_own_site = part->site && gct_rank_site(part->site) >= GCT_SITE_CONSTRUCTOR;
+        bool is_timer = g_str_equal(part->type, traits->timer_type);
+        if (traits->is_own_type(part->type) ||
+            (has_own_site && (is_timer || (part->count_growth == 0 && part->growth > 0))))
+            return false;
+        has_timeouts |= is_timer && part->site &&
+                        part->count_growth >= gct_leak_part_at(leak, 0)->count_growth / 4;
+    }
+    return has_timeouts;
+}
+
 /* Beside a leak, unclear growth is a suspect only if it is larger. */
 static void fill_lists(gct_leaks *leaks, GArray *found)
 {
     gsize count = 0;
     g_autofree struct gct_leak *all = g_array_steal(found, &count);
     int64_t largest_leak = 0;
-    for (const struct gct_leak *leak = all; leak < all + count; leak++) {
+    for (struct gct_leak *leak = all; leak < all + count; leak++) {
+        leak->awaits_timeouts = awaits_timeouts(&leaks->lifetimes->context->traits, leak);
+        leak->trend = leak->awaits_timeouts ? GCT_TREND_SETTLED : leak->trend;
         if (leak->trend == GCT_TREND_GROWING && gct_is_suspect(leaks, leak)) {
             largest_leak = MAX(largest_leak, leak->growth);
             leaks->growing_count++;
@@ -180,6 +202,9 @@ static bool has_diffuse_growth(const gct_leaks *leaks)
     }
     struct gct_survival all =
         gct_survival_of(leaks->lifetimes, (const void *)origins->data, origins->len);
+    for (guint i = 0; i < leaks->settled->len; i++)
+        if (gct_leak_at(leaks->settled, i)->awaits_timeouts)
+            all.growth -= gct_leak_at(leaks->settled, i)->bytes * (1 + TIMEOUT_MARGIN);
     return all.trend >= GCT_TREND_UNCLEAR &&
            all.growth >= MAX(2 * MIN_UNCLEAR_GROWTH, 2 * MIN_UNCLEAR_SHARE * heap_bytes(leaks));
 }

@@ -110,11 +110,11 @@ static void gather_scattered(const struct search *search)
 
 /* Rates how well a member would name its suspect; higher is better. People recognise a leak by a
  * class of their own, and not by the library's collections that lead to it. */
-static int rank_as_name(const gct_growth *growth, uint32_t pattern, bool holds_much)
+static int rank_as_name(const gct_growth *growth, uint32_t pattern, bool is_sizeable)
 {
     if (growth->of[pattern].count <= 1)
         return 0;
-    return holds_much && has_own_type(growth, pattern) ? 2 : 1;
+    return is_sizeable && has_own_type(growth, pattern) ? 2 : 1;
 }
 
 static void name_suspects(const struct search *search)
@@ -132,11 +132,16 @@ static void name_suspects(const struct search *search)
     }
     for (guint i = 0; i < search->suspects->list->len; i++) {
         struct gct_suspect *suspect = gct_suspect_at(search->suspects, i);
+        int64_t most_objects = 0;
+        for (guint k = 0; k < suspect->members->len; k++)
+            most_objects =
+                MAX(most_objects, growth->of[g_array_index(suspect->members, uint32_t, k)].count);
         int best = -1;
         for (guint k = 0; k < suspect->members->len; k++) {
             uint32_t pattern = g_array_index(suspect->members, uint32_t, k);
-            int rank =
-                rank_as_name(growth, pattern, subtree_growth[pattern] >= suspect->growth / 20);
+            int rank = rank_as_name(growth, pattern,
+                                    subtree_growth[pattern] >= suspect->growth / 20 ||
+                                        growth->of[pattern].count >= most_objects / 8);
             if (rank > best ||
                 (rank == best && subtree_growth[pattern] > subtree_growth[suspect->pattern])) {
                 best = rank;

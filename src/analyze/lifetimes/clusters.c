@@ -53,6 +53,31 @@ static void join_to_holders(const struct forest *forest)
     }
 }
 
+/* Parts that refer to each other choose each other as their holders. This joins such a cycle to its
+ * likeliest holder from outside, unless the program's own types make it a leak in its own right. */
+static void join_cycles(const struct forest *forest)
+{
+    for (uint32_t leader = 0; leader < forest->count; leader++) {
+        bool is_anonymous_cycle = gct_find_set(forest->sets, leader) == leader;
+        uint32_t holder = GCT_NONE;
+        unsigned best = 0;
+        for (uint32_t held = leader; is_anonymous_cycle && held < forest->count; held++) {
+            if (gct_find_set(forest->sets, held) != leader)
+                continue;
+            const struct member *member = &forest->members[held];
+            is_anonymous_cycle = member->holder != GCT_NONE && !member->can_name;
+            for (uint32_t other = 0; other < forest->count; other++) {
+                unsigned score =
+                    gct_find_set(forest->sets, other) == leader ? 0 : kinship(forest, other, held);
+                holder = score > best ? other : holder;
+                best = MAX(best, score);
+            }
+        }
+        if (is_anonymous_cycle && holder != GCT_NONE)
+            gct_unite_sets(forest->sets, leader, holder);
+    }
+}
+
 /* Whether a part is likely to be a small companion of a leak, such as its keys in a dictionary. */
 static bool is_companion(const struct gct_part *part, const struct gct_part *named,
                          double growth_of_part, double growth_of_named)
@@ -168,14 +193,13 @@ static void judge_cluster(const gct_lifetimes *lifetimes, const GArray *parts,
     enum gct_trend pooled =
         gct_survival_of(lifetimes, (const void *)origins->data, origins->len).trend;
     cluster->trend = MAX(pooled, has_stopped_buffer ? GCT_TREND_SETTLED : of_buffers);
-    /* A part that grows is not excused by the company of larger ones that cannot be judged. */
+    /* A part that grows is not excused by the company of others that cannot be judged. The part
+     * that names the cluster is often small, but is sampled more densely than the others. */
     for (guint i = 0; i < cluster->parts->len; i++) {
-        const struct gct_survival *survival =
-            &((const struct gct_part *)cluster->parts->pdata[i])->survival;
-        bool is_main = survival->growth >= cluster->growth / 4;
-        if (!survival->is_buffer && (is_main || pooled >= GCT_TREND_UNCLEAR))
-            cluster->trend =
-                MAX(cluster->trend, is_main ? survival->trend : MIN(survival->trend, pooled));
+        const struct gct_part *part = cluster->parts->pdata[i];
+        if (!part->survival.is_buffer && (part->survival.growth >= cluster->growth / 4 ||
+                                          (part == cluster->named && pooled >= GCT_TREND_UNCLEAR)))
+            cluster->trend = MAX(cluster->trend, part->survival.trend);
     }
     if (cluster->growth < GCT_MIN_SAMPLED_GROWTH)
         cluster->trend = MIN(cluster->trend, GCT_TREND_UNCLEAR);
@@ -220,6 +244,7 @@ static void add_joined(const gct_lifetimes *lifetimes, const GArray *parts, GArr
         }
     }
     join_to_holders(&forest);
+    join_cycles(&forest);
     join_containers(&forest);
     for (uint32_t leader = 0; leader < forest.count; leader++) {
         if (gct_find_set(sets, leader) != leader)
