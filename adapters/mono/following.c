@@ -1,10 +1,11 @@
 /* Gives the recorder a weak handle for each sample, and has the samples checked at the end of each
- * pause, while the world is still stopped. SGen creates, reads and frees the handles without a lock.
+ * pause, while the world is still stopped. SGen creates, reads and frees the handles without a
+ * lock.
  *
  * Garbage that has a finalizer survives one more collection, and SGen may run only one major
  * collection in a whole run. So a handle normally counts its object as dead once it is unreachable.
- * Only while the finalizers fall behind do new handles track resurrection, so that the objects which
- * pile up in the queue count as alive.
+ * Only while the finalizers fall behind do new handles track resurrection, so that the objects
+ * which pile up in the queue count as alive.
  *
  * Unloading a domain frees the handles of its objects, living or dead, without any event, and Mono
  * then gives their numbers to the program. So the recorder knows a sample by its *watch*, which
@@ -32,7 +33,8 @@
 #define READINGS_PER_PAUSE 96U
 #define MAX_SAVED_READINGS 2048U
 
-/* The finalizers have fallen behind if some were waiting at the start of so many pauses in a row. */
+/* The finalizers have fallen behind if some were waiting at the start of so many pauses in a row.
+ */
 #define PAUSES_FOR_BACKLOG 2U
 
 struct watch {

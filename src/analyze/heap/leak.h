@@ -23,7 +23,7 @@ struct gct_leak {
     int64_t growth; /* in bytes */
     enum gct_trend trend;
     bool is_unproven;        /* no full collection shows that the objects are more than garbage */
-    bool awaits_timeouts; /* it is held by timeouts of the library, and so is freed in time */
+    bool awaits_timeouts;    /* it is held by timeouts of the library, and so is freed in time */
     bool is_estimated;       /* `growth` comes from samples */
     double bytes;            /* of its objects at the end */
     double bytes_per_second; /* 0 if it is unknown */

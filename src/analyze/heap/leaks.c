@@ -10,7 +10,7 @@
 #define ALLOCATED_DIVISOR 1000
 /* Unclear growth stands in the way of a clean verdict if it is this large, and this share of the
  * live heap. */
-#define MIN_UNCLEAR_GROWTH (768 << 10)
+#define MIN_UNCLEAR_GROWTH (384 << 10)
 #define MIN_UNCLEAR_SHARE 0.015
 /* Unclear growth ranks as lasting growth of this share of its size would. */
 #define UNCLEAR_DISCOUNT 0.25
@@ -206,7 +206,7 @@ static bool has_diffuse_growth(const gct_leaks *leaks)
         if (gct_leak_at(leaks->settled, i)->awaits_timeouts)
             all.growth -= gct_leak_at(leaks->settled, i)->bytes * (1 + TIMEOUT_MARGIN);
     return all.trend >= GCT_TREND_UNCLEAR &&
-           all.growth >= MAX(2 * MIN_UNCLEAR_GROWTH, 2 * MIN_UNCLEAR_SHARE * heap_bytes(leaks));
+           all.growth >= MAX(3 * MIN_UNCLEAR_GROWTH, 2 * MIN_UNCLEAR_SHARE * heap_bytes(leaks));
 }
 
 static bool lacks_events(const gct_leaks *leaks)

@@ -145,7 +145,7 @@ static void add_holders(gct_suspect_leaks *found, const gct_graph *graph,
             if (found->suspects->suspect_of[grouping->pattern_of[object]] == suspect &&
                 gct_type_name_of(graph, object) == leak->type)
                 g_array_append_val(objects, object);
-        leak->holders = gct_holders_find(graph, (const void *)objects->data, objects->len);
+        leak->holders = gct_lasting_holders_find(graph, (const void *)objects->data, objects->len);
     }
 }
 

@@ -53,19 +53,20 @@ static void join_to_holders(const struct forest *forest)
     }
 }
 
-/* Parts that refer to each other choose each other as their holders. This joins such a cycle to its
- * likeliest holder from outside, unless the program's own types make it a leak in its own right. */
-static void join_cycles(const struct forest *forest)
+/* Parts that refer to each other choose each other as their holders, which splits a structure of the
+ * library into pieces. This joins each piece to its likeliest holder from outside, unless one of the
+ * program's own types or a growing buffer makes it a leak in its own right. */
+static void join_pieces(const struct forest *forest)
 {
-    for (uint32_t leader = 0; leader < forest->count; leader++) {
-        bool is_anonymous_cycle = gct_find_set(forest->sets, leader) == leader;
+    for (uint32_t leader = forest->count; leader-- > 0;) {
+        bool is_piece = gct_find_set(forest->sets, leader) == leader;
         uint32_t holder = GCT_NONE;
         unsigned best = 0;
-        for (uint32_t held = leader; is_anonymous_cycle && held < forest->count; held++) {
+        for (uint32_t held = leader; is_piece && held < forest->count; held++) {
             if (gct_find_set(forest->sets, held) != leader)
                 continue;
             const struct member *member = &forest->members[held];
-            is_anonymous_cycle = member->holder != GCT_NONE && !member->can_name;
+            is_piece = !member->can_name && !member->part->survival.is_buffer;
             for (uint32_t other = 0; other < forest->count; other++) {
                 unsigned score =
                     gct_find_set(forest->sets, other) == leader ? 0 : kinship(forest, other, held);
@@ -73,7 +74,7 @@ static void join_cycles(const struct forest *forest)
                 best = MAX(best, score);
             }
         }
-        if (is_anonymous_cycle && holder != GCT_NONE)
+        if (is_piece && holder != GCT_NONE)
             gct_unite_sets(forest->sets, leader, holder);
     }
 }
@@ -244,7 +245,7 @@ static void add_joined(const gct_lifetimes *lifetimes, const GArray *parts, GArr
         }
     }
     join_to_holders(&forest);
-    join_cycles(&forest);
+    join_pieces(&forest);
     join_containers(&forest);
     for (uint32_t leader = 0; leader < forest.count; leader++) {
         if (gct_find_set(sets, leader) != leader)

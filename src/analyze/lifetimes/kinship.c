@@ -8,14 +8,20 @@
  * functions that its own site calls, up to this depth. */
 #define MAX_CALL_DEPTH 3U
 
-/* Returns how many frames the two stacks have below the innermost function that they share. */
+/* Returns how many frames the two stacks have below the innermost function that they share. All
+ * threads begin in the same functions of the library, so those count only if no frame of the
+ * program's own lies below them. */
 static unsigned distance_between(const struct gct_part *a, const struct gct_part *b)
 {
     unsigned distance = FARTHEST;
-    for (unsigned i = 0; a->frames[i]; i++)
-        for (unsigned k = 0; b->frames[k] && i + k < distance; k++)
+    bool is_above_own_code = false;
+    for (unsigned i = 0; a->frames[i]; i++) {
+        bool is_own = gct_rank_site(a->frames[i]) >= GCT_SITE_CONSTRUCTOR;
+        is_above_own_code |= is_own;
+        for (unsigned k = 0; (is_own || !is_above_own_code) && b->frames[k] && i + k < distance; k++)
             if (gct_is_same_function(a->frames[i], b->frames[k]))
                 distance = i + k;
+    }
     return distance;
 }
 
@@ -50,5 +56,16 @@ unsigned gct_kinship(const gct_lifetimes *lifetimes, const struct gct_part *hold
     if (is_made_by_class(held, holder->type))
         return FARTHEST + 2;
     /* Many objects do not each hold the same buffer, so that reference was to another array. */
-    return held->survival.is_buffer ? 0 : FARTHEST + 1 - distance_between(holder, held);
+    if (held->survival.is_buffer)
+        return 0;
+    /* Strings and delegates are everywhere. So if the library made a part in some other place, only
+     * a type that nothing else refers to shows that it belongs with one of the program's types. */
+    bool (*is_own_type)(const char *) = lifetimes->context->traits.is_own_type;
+    const struct gct_part *own = is_own_type(holder->type) ? holder : held;
+    unsigned distance = distance_between(own, own == holder ? held : holder);
+    if (distance == FARTHEST && is_own_type(holder->type) != is_own_type(held->type) &&
+        gct_count_referring_types(lifetimes, held->vtable) > 1 &&
+        !(own == held && holder->survival.is_buffer))
+        return 0;
+    return FARTHEST + 1 - distance;
 }

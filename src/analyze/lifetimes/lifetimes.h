@@ -88,6 +88,7 @@ typedef struct gct_lifetimes {
 
     struct gct_numbering sample_indexes;  /* maps a sample's number to its index in `samples` */
     struct gct_numbering type_references; /* see gct_type_refers_to */
+    gct_keyed_array referring_types; /* by vtable: an unsigned count of the pairs that end in it */
     struct gct_numbering vtables;         /* numbers the vtables for the keys of other tables */
     GQueue snapshots;                     /* see gct_sample_places */
     GStringChunk *texts;
@@ -150,6 +151,12 @@ static inline bool gct_knows_type_references(const gct_lifetimes *lifetimes)
 
 /* Whether a survivor of the one type was seen to refer to an object of the other. */
 bool gct_type_refers_to(const gct_lifetimes *lifetimes, uint64_t vtable, uint64_t target);
+
+static inline unsigned gct_count_referring_types(const gct_lifetimes *lifetimes, uint64_t vtable)
+{
+    const unsigned *count = gct_keyed_find(&lifetimes->referring_types, vtable);
+    return count ? *count : 0;
+}
 
 /* Returns an array of struct gct_sample_place for the snapshot between these entries. Returns NULL
  * if the trace does not say where the samples are, or if it is not among the last few snapshots. */

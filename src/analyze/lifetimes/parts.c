@@ -25,7 +25,7 @@ static uint32_t number_call_path(struct gct_numbering *numbering, const gct_name
     return number;
 }
 
-static void list_own_frames(struct gct_part *part, const gct_names *names)
+static void list_frames(struct gct_part *part, const gct_names *names)
 {
     size_t count = 0;
     struct gct_frame frame = {part->stack, NULL};
@@ -33,7 +33,7 @@ static void list_own_frames(struct gct_part *part, const gct_names *names)
          depth < MAX_INNER_FRAMES + GCT_NEAR_FRAMES && count < GCT_NEAR_FRAMES &&
          gct_names_frame(names, frame.caller, &frame);
          depth++)
-        if (frame.method && gct_rank_site(frame.method) >= GCT_SITE_CONSTRUCTOR)
+        if (frame.method && gct_rank_site(frame.method) != GCT_SITE_WRAPPER)
             part->frames[count++] = frame.method;
 }
 
@@ -79,7 +79,7 @@ GArray *gct_parts_of(const gct_lifetimes *lifetimes)
     gct_numbering_clear(&call_paths);
     for (guint i = 0; i < parts.items->len; i++) {
         struct gct_part *part = &g_array_index(parts.items, struct gct_part, i);
-        list_own_frames(part, names);
+        list_frames(part, names);
         if (part->origins->len > 1)
             part->survival =
                 gct_survival_of(lifetimes, (const void *)part->origins->data, part->origins->len);

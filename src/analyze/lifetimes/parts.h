@@ -8,14 +8,14 @@
 
 #include "analyze/lifetimes/survival.h"
 
-#define GCT_NEAR_FRAMES 12U
+#define GCT_NEAR_FRAMES 16U
 
 struct gct_part {
     const char *type;
     const char *site; /* NULL if it is unknown */
     uint64_t vtable;
     uint64_t stack; /* the one that allocated most of what has piled up */
-    /* The innermost of that stack's frames that are the program's own. NULL ends the list. */
+    /* The innermost frames of that stack, without the runtime's wrappers. NULL ends the list. */
     const char *frames[GCT_NEAR_FRAMES + 1];
     GArray *origins; /* of uint32_t */
     struct gct_survival survival;
