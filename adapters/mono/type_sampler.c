@@ -34,7 +34,7 @@ struct budget {
 /* A pick takes about 10 microseconds. The class library has a budget of its own, because a server
  * uses hundreds of its types, which would leave nothing for the program's few. */
 static struct budget program_budget = {.free_picks = 192, .ns_per_pick = GCT_MONO_SECOND_NS / 25};
-static struct budget library_budget = {.free_picks = 64, .ns_per_pick = GCT_MONO_SECOND_NS / 10};
+static struct budget library_budget = {.free_picks = 64, .ns_per_pick = GCT_MONO_SECOND_NS / 30};
 
 __thread int64_t gct_mono_type_distance;
 

@@ -37,8 +37,8 @@ struct gct_sample_follower {
     uintptr_t (*watch)(const void *object);
 
     /* Returns the object's address, or NULL if it has died. An object that waits for its finalizer
-     * is still alive. If the object is in an older generation, this also sets `*generation`, which
-     * is 0 before the call. gct_check_samples calls it, at most once for each handle. */
+     * may count as either. If the object is in an older generation, this also sets `*generation`,
+     * which is 0 before the call. gct_check_samples calls it, at most once for each handle. */
     const void *(*locate)(uintptr_t handle, int *generation);
 
     /* If this is not NULL, it is called once for each handle that the recorder no longer needs. */

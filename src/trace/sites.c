@@ -21,18 +21,11 @@ const char *gct_site_of(const gct_names *names, uint64_t stack)
     return site;
 }
 
-static size_t function_length(const char *frame)
+const char *gct_function_of(const char *frame, GStringChunk *texts)
 {
     const char *place = g_strrstr(frame, GCT_PLACE_SEPARATOR);
-    return place ? (size_t)(place - frame) : strlen(frame);
-}
-
-bool gct_is_same_function(const char *frame, const char *other)
-{
-    if (frame == other || *frame != *other)
-        return frame == other;
-    size_t length = function_length(frame);
-    return length == function_length(other) && strncmp(frame, other, length) == 0;
+    g_autofree char *function = place ? g_strndup(frame, (size_t)(place - frame)) : NULL;
+    return g_string_chunk_insert_const(texts, function ? function : frame);
 }
 
 bool gct_is_method_of(const char *frame, const char *type)

@@ -17,8 +17,9 @@
 /* Returns the site's name, or NULL if the trace does not define the stack or name its site. */
 const char *gct_site_of(const gct_names *names, uint64_t stack);
 
-/* Whether two frames are in the same function. The name of a native frame also has its line. */
-bool gct_is_same_function(const char *frame, const char *other);
+/* Returns the name of the frame's function, which it interns in `texts`. The name of a native frame
+ * also has its line, and this leaves that out. */
+const char *gct_function_of(const char *frame, GStringChunk *texts);
 
 /* Whether the frame is in a method of this type. */
 bool gct_is_method_of(const char *frame, const char *type);

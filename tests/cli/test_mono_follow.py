@@ -48,9 +48,9 @@ def test_following_changes_no_finalizer_or_weak_reference(exe, monkeypatch, susp
     assert record("", *program).stdout == plain
     rows = [tuple(map(int, line.split()[:3])) for line in plain.splitlines()]
     assert rows == [(60, 30, 90), (60, 30, 60), (90, 0, 30), (90, 0, 0), (90, 0, 0)]
-    # A sample lives exactly as long as a long weak reference does.
+    # A sample lives exactly as long as a short weak reference does.
     alive = [len(of_type(live, "Mortal")) for _, live in checks()]
-    assert alive[:5] == [90, 60, 30, 0, 0]
+    assert alive[:5] == [row[1] for row in rows]
     # Each object has the program's two handles in the trace, and not ours.
     created = events("handle_created")
     mortals = {sample["obj"] for sample in of_type(events("alloc_sample"), "Mortal")}

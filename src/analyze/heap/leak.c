@@ -172,7 +172,11 @@ struct gct_leak gct_leak_of_cluster(const gct_sampled_growth *sampled, uint32_t 
     leak.growth = gct_whole_bytes(from->growth);
     leak.is_unproven = from->is_unproven;
     leak.is_estimated = true;
-    leak.type = gct_leak_part_of(&leak, from->named->type)->type;
+    const struct gct_survival *lead = &from->named->survival;
+    leak.is_pile = !lead->has_turnover && !lead->is_unproven &&
+                   lead->recent_samples >= GCT_MIN_POINTS + 1 && lead->latest_bytes > 0 &&
+                   lead->latest_bytes < lead->recent_bytes;
+    leak.type = from->owner ? from->owner->type : from->named->type;
     g_autoptr(GArray) live = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     uint64_t onset = UINT64_MAX;
     uint64_t now = 0;
@@ -180,18 +184,19 @@ struct gct_leak gct_leak_of_cluster(const gct_sampled_growth *sampled, uint32_t 
         const struct gct_part *part = from->parts->pdata[i];
         struct gct_leak_part *total = gct_leak_part_of(&leak, part->type);
         total->growth = gct_whole_bytes((double)total->growth + part->survival.growth);
+        total->vtable = part->vtable;
         total->count += part->survival.live.count;
         leak.bytes += part->survival.live.bytes;
         uint64_t first_birth = add_samples(&leak, sampled, part, live);
         onset = MIN(onset, part->survival.rests_on_ages ? first_birth : lifetimes->start);
         now = MAX(now, gct_horizon_of(&part->survival.check));
     }
-    /* A borrowed name has no samples that have piled up, so it counts as many as what it holds. */
+    /* An owner without samples of its own is taken to be as numerous as what it owns. */
+    struct gct_leak_part owned = *gct_leak_part_of(&leak, from->named->type);
     struct gct_leak_part *named = gct_leak_part_of(&leak, leak.type);
     if (named->count == 0) {
-        const struct gct_part *lead = from->parts->pdata[0];
-        named->count = gct_leak_part_of(&leak, lead->type)->count;
-        named->count_growth = gct_leak_part_of(&leak, lead->type)->count_growth;
+        named->count = owned.count;
+        named->count_growth = owned.count_growth;
     }
     gct_leak_set_ages(&leak, lifetimes, live, now);
     gct_leak_set_rate(&leak, lifetimes, MAX(onset, lifetimes->start), now);

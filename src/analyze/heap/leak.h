@@ -13,6 +13,7 @@
 struct gct_leak_part {
     int64_t growth; /* in bytes */
     const char *type;
+    uint64_t vtable;     /* 0 if the part comes from a snapshot */
     double count;        /* at the end */
     double count_growth; /* 0 if the count has fallen */
     const char *site;    /* NULL if it is unknown */
@@ -22,10 +23,11 @@ struct gct_leak_part {
 struct gct_leak {
     int64_t growth; /* in bytes */
     enum gct_trend trend;
-    bool is_unproven;        /* no full collection shows that the objects are more than garbage */
-    bool awaits_timeouts;    /* it is held by timeouts of the library, and so is freed in time */
-    bool is_estimated;       /* `growth` comes from samples */
-    double bytes;            /* of its objects at the end */
+    bool is_unproven;     /* no full collection shows that the objects are more than garbage */
+    bool awaits_timeouts; /* it is held by timeouts of the library, and so is freed in time */
+    bool is_pile;      /* the samples show many objects from all over the run, and hardly a death */
+    bool is_estimated; /* `growth` comes from samples */
+    double bytes;      /* of its objects at the end */
     double bytes_per_second; /* 0 if it is unknown */
     const char *type;        /* that of the part after which it is named */
     gct_keyed_array parts;   /* of struct gct_leak_part; in the end, the largest growth is first */

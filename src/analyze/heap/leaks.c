@@ -9,9 +9,10 @@
 #define MIN_EXACT_GROWTH 1024
 #define ALLOCATED_DIVISOR 1000
 /* Unclear growth stands in the way of a clean verdict if it is this large, and this share of the
- * live heap. */
-#define MIN_UNCLEAR_GROWTH (384 << 10)
-#define MIN_UNCLEAR_SHARE 0.015
+ * live heap. The first size is for objects of which hardly any have died. */
+#define MIN_UNCLEAR_PILE (160 << 10)
+#define MIN_UNCLEAR_GROWTH (768 << 10)
+#define MIN_UNCLEAR_SHARE 0.005
 /* Unclear growth ranks as lasting growth of this share of its size would. */
 #define UNCLEAR_DISCOUNT 0.25
 /* What awaits timeouts may be this much larger than its estimate. */
@@ -63,7 +64,8 @@ bool gct_is_suspect(const gct_leaks *leaks, const struct gct_leak *leak)
         return leak->trend == GCT_TREND_GROWING && is_large_enough(leaks, leak);
     /* Two snapshots make everything that grew between them unclear, which singles out nothing. */
     return (leak->is_estimated || leaks->snapshot_count >= GCT_MIN_POINTS) &&
-           (double)leak->growth >= MAX(MIN_UNCLEAR_GROWTH, MIN_UNCLEAR_SHARE * heap_bytes(leaks));
+           (double)leak->growth >= MAX(leak->is_pile ? MIN_UNCLEAR_PILE : MIN_UNCLEAR_GROWTH,
+                                       MIN_UNCLEAR_SHARE * heap_bytes(leaks));
 }
 
 static int compare_growth(const void *left, const void *right)
@@ -143,22 +145,45 @@ static void estimate_live_sites(gct_leaks *leaks)
     leaks->allocated = lifetimes->end - MIN(lifetimes->start, lifetimes->end);
 }
 
-/* Whether the library has set a timer for most of the objects, and nothing of the program's own is
- * among them or collects them. */
-static bool awaits_timeouts(const struct gct_traits *traits, const struct gct_leak *leak)
+static bool is_library_site(const char *site)
 {
-    bool has_timeouts = false;
-    for (guint i = 0; traits->timer_type && i < leak->parts.items->len; i++) {
+    return site && gct_rank_site(site) == GCT_SITE_LIBRARY;
+}
+
+/* Whether the library made the objects by itself and set timers for them, and nothing of the
+ * program's own is among them or collects them. `timers` holds the vtables of the timers' type. */
+static bool awaits_timeouts(const gct_lifetimes *lifetimes, const GArray *timers,
+                            const struct gct_leak *leak)
+{
+    const struct gct_traits *traits = &lifetimes->context->traits;
+    bool has_timers = false;
+    for (guint i = 0; timers->len > 0 && i < leak->parts.items->len; i++) {
         const struct gct_leak_part *part = gct_leak_part_at(leak, i);
-        bool has_own_site = part->site && gct_rank_site(part->site) >= GCT_SITE_CONSTRUCTOR;
         bool is_timer = g_str_equal(part->type, traits->timer_type);
+        bool is_buffer = part->count_growth == 0 && part->growth >= GCT_MIN_SAMPLED_GROWTH;
         if (traits->is_own_type(part->type) ||
-            (has_own_site && (is_timer || (part->count_growth == 0 && part->growth > 0))))
+            (part->site && !is_library_site(part->site) && (is_timer || is_buffer)))
             return false;
-        has_timeouts |= is_timer && part->site &&
-                        part->count_growth >= gct_leak_part_at(leak, 0)->count_growth / 4;
+        has_timers |= is_timer;
+        for (guint k = 0; k < timers->len; k++)
+            has_timers |=
+                gct_type_refers_to(lifetimes, part->vtable, g_array_index(timers, uint64_t, k));
     }
-    return has_timeouts;
+    return has_timers && is_library_site(gct_leak_part_at(leak, 0)->site);
+}
+
+static void excuse_timeouts(const gct_lifetimes *lifetimes, GArray *found)
+{
+    const struct gct_context *context = lifetimes->context;
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) timers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    if (context->traits.timer_type)
+        gct_names_search(context->names, GCT_NAMES_TYPE, context->traits.timer_type, names, timers);
+    for (guint i = 0; i < found->len; i++) {
+        struct gct_leak *leak = gct_leak_at(found, i);
+        leak->awaits_timeouts = awaits_timeouts(lifetimes, timers, leak);
+        leak->trend = leak->awaits_timeouts ? GCT_TREND_SETTLED : leak->trend;
+    }
 }
 
 /* Beside a leak, unclear growth is a suspect only if it is larger. */
@@ -168,8 +193,6 @@ static void fill_lists(gct_leaks *leaks, GArray *found)
     g_autofree struct gct_leak *all = g_array_steal(found, &count);
     int64_t largest_leak = 0;
     for (struct gct_leak *leak = all; leak < all + count; leak++) {
-        leak->awaits_timeouts = awaits_timeouts(&leaks->lifetimes->context->traits, leak);
-        leak->trend = leak->awaits_timeouts ? GCT_TREND_SETTLED : leak->trend;
         if (leak->trend == GCT_TREND_GROWING && gct_is_suspect(leaks, leak)) {
             largest_leak = MAX(largest_leak, leak->growth);
             leaks->growing_count++;
@@ -206,7 +229,7 @@ static bool has_diffuse_growth(const gct_leaks *leaks)
         if (gct_leak_at(leaks->settled, i)->awaits_timeouts)
             all.growth -= gct_leak_at(leaks->settled, i)->bytes * (1 + TIMEOUT_MARGIN);
     return all.trend >= GCT_TREND_UNCLEAR &&
-           all.growth >= MAX(3 * MIN_UNCLEAR_GROWTH, 2 * MIN_UNCLEAR_SHARE * heap_bytes(leaks));
+           all.growth >= MAX(1.5 * MIN_UNCLEAR_GROWTH, 6 * MIN_UNCLEAR_SHARE * heap_bytes(leaks));
 }
 
 static bool lacks_events(const gct_leaks *leaks)
@@ -266,6 +289,7 @@ void gct_leaks_conclude(gct_leaks *leaks, GArray *found, const bool *is_explaine
         struct gct_leak leak = gct_leak_of_cluster(leaks->sampled, i);
         g_array_append_val(found, leak);
     }
+    excuse_timeouts(leaks->lifetimes, found);
     fill_lists(leaks, found);
     leaks->doubt = leaks->growing_count > 0 ? GCT_DOUBT_NONE : find_doubt(leaks);
     if (leaks->growing_count > 0)

@@ -4,6 +4,8 @@
 #include "analyze/lifetimes/kinship.h"
 #include "base/disjoint_sets.h"
 
+#include <gctrail/record.h>
+
 /* Joining takes quadratic time, so only this many of the parts that grew most take part in it. */
 #define MAX_JOINED 256U
 /* A type can name a leak if this many of its recent samples have survived. One may be chance. */
@@ -12,6 +14,14 @@
  * third of the run. */
 #define MIN_LATE_ELEMENTS 0.15
 #define COMPANION_SHARE 0.25
+#define MAX_POOLED_GROWTH (GCT_MIN_SAMPLES_ALONE * GCT_SAMPLE_BYTES)
+
+/* What all the steps work on. */
+struct search {
+    const gct_lifetimes *lifetimes;
+    const gct_kinship *kinship;
+    const GArray *parts;
+};
 
 struct member {
     const struct gct_part *part;
@@ -20,7 +30,7 @@ struct member {
 };
 
 struct forest {
-    const gct_lifetimes *lifetimes;
+    const gct_kinship *kinship;
     struct member *members;
     uint32_t count;
     uint32_t *sets; /* the clusters; the leader of each is its first member */
@@ -29,9 +39,9 @@ struct forest {
 static unsigned kinship(const struct forest *forest, uint32_t holder, uint32_t held)
 {
     const struct member *members = forest->members;
-    return holder == held
+    return holder == held || !gct_are_of_an_age(members[holder].part, members[held].part)
                ? 0
-               : gct_kinship(forest->lifetimes, members[holder].part, members[held].part);
+               : gct_kinship_of(forest->kinship, members[holder].part, members[held].part);
 }
 
 static void join_to_holders(const struct forest *forest)
@@ -40,22 +50,24 @@ static void join_to_holders(const struct forest *forest)
         struct member *member = &forest->members[held];
         unsigned best = 0;
         for (uint32_t other = 0; other < forest->count; other++) {
-            bool is_same_type = member->part->type == forest->members[other].part->type;
-            unsigned score = is_same_type ? 0 : kinship(forest, other, held);
+            const struct gct_part *part = forest->members[other].part;
+            if (part->type == member->part->type && gct_are_of_an_age(part, member->part) &&
+                gct_are_alike(forest->kinship, part, member->part)) {
+                gct_unite_sets(forest->sets, held, other);
+                continue;
+            }
+            unsigned score = kinship(forest, other, held);
             member->holder = score > best ? other : member->holder;
             best = MAX(best, score);
-            /* The same type from another site is the same leak, unless it is a library's type. */
-            if (is_same_type && (member->can_name || kinship(forest, other, held) > 0))
-                gct_unite_sets(forest->sets, held, other);
         }
         if (member->holder != GCT_NONE)
             gct_unite_sets(forest->sets, held, member->holder);
     }
 }
 
-/* Parts that refer to each other choose each other as their holders, which splits a structure of the
- * library into pieces. This joins each piece to its likeliest holder from outside, unless one of the
- * program's own types or a growing buffer makes it a leak in its own right. */
+/* Parts that refer to each other choose each other as their holders, which splits a structure of
+ * the library into pieces. This joins each piece to its likeliest holder from outside, unless one
+ * of the program's own types or a growing buffer makes it a leak in its own right. */
 static void join_pieces(const struct forest *forest)
 {
     for (uint32_t leader = forest->count; leader-- > 0;) {
@@ -84,7 +96,7 @@ static bool is_companion(const struct gct_part *part, const struct gct_part *nam
                          double growth_of_part, double growth_of_named)
 {
     return part->site && part->site == named->site && !part->survival.is_buffer &&
-           growth_of_part < COMPANION_SHARE * growth_of_named;
+           gct_are_of_an_age(part, named) && growth_of_part < COMPANION_SHARE * growth_of_named;
 }
 
 /* A part has only one holder so far. This adds the other containers of the program's own types, and
@@ -154,17 +166,16 @@ static void add_part(struct gct_cluster *cluster, const struct gct_part *part)
 }
 
 /* A buffer that has been enlarged may never fill. If it holds objects, their births tell. */
-static bool has_stopped_filling(const gct_lifetimes *lifetimes, const GArray *parts,
-                                const struct gct_part *buffer)
+static bool has_stopped_filling(const struct search *search, const struct gct_part *buffer)
 {
-    bool knows_references = gct_knows_type_references(lifetimes);
+    bool knows_references = gct_knows_type_references(search->lifetimes);
     double all = 0;
     double latest = 0;
-    for (guint i = 0; i < parts->len; i++) {
-        const struct gct_part *part = gct_part_at(parts, i);
+    for (guint i = 0; i < search->parts->len; i++) {
+        const struct gct_part *part = gct_part_at(search->parts, i);
         if (part->survival.is_buffer || part->survival.trend == GCT_TREND_STEADY ||
-            (gct_kinship(lifetimes, buffer, part) == 0 &&
-             (knows_references || gct_kinship(lifetimes, part, buffer) == 0)))
+            (gct_kinship_of(search->kinship, buffer, part) == 0 &&
+             (knows_references || gct_kinship_of(search->kinship, part, buffer) == 0)))
             continue;
         if (part->survival.trend == GCT_TREND_GROWING)
             return false;
@@ -175,8 +186,7 @@ static bool has_stopped_filling(const gct_lifetimes *lifetimes, const GArray *pa
 }
 
 /* Parts that are too small to judge alone may be large enough together. */
-static void judge_cluster(const gct_lifetimes *lifetimes, const GArray *parts,
-                          struct gct_cluster *cluster)
+static void judge_cluster(const struct search *search, struct gct_cluster *cluster)
 {
     g_autoptr(GArray) origins = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     enum gct_trend of_buffers = GCT_TREND_STEADY;
@@ -186,13 +196,13 @@ static void judge_cluster(const gct_lifetimes *lifetimes, const GArray *parts,
         cluster->is_unproven |= part->survival.is_unproven;
         if (part->survival.is_buffer) {
             of_buffers = MAX(of_buffers, part->survival.trend);
-            has_stopped_buffer |= has_stopped_filling(lifetimes, parts, part);
+            has_stopped_buffer |= has_stopped_filling(search, part);
         } else {
             g_array_append_vals(origins, part->origins->data, part->origins->len);
         }
     }
     enum gct_trend pooled =
-        gct_survival_of(lifetimes, (const void *)origins->data, origins->len).trend;
+        gct_survival_of(search->lifetimes, (const void *)origins->data, origins->len).trend;
     cluster->trend = MAX(pooled, has_stopped_buffer ? GCT_TREND_SETTLED : of_buffers);
     /* A part that grows is not excused by the company of others that cannot be judged. The part
      * that names the cluster is often small, but is sampled more densely than the others. */
@@ -212,33 +222,24 @@ static bool may_grow(const struct gct_part *part)
            (part->survival.recent_samples > 0 || part->survival.is_buffer);
 }
 
-/* A small object may have no sample among those that leak, while the buffers that it holds have
- * many. If the leak hides among a working set, the samples of that working set supply the name. */
-static void borrow_name(const gct_lifetimes *lifetimes, const GArray *parts,
-                        struct gct_cluster *cluster)
+static bool has_holder(const struct forest *forest, const struct gct_part *part)
 {
-    const struct gct_part *lead = cluster->named;
-    if (!lead->survival.has_turnover || lifetimes->context->traits.is_own_type(lead->type))
-        return;
-    for (guint i = 0; i < parts->len && cluster->named == lead; i++) {
-        const struct gct_part *part = gct_part_at(parts, i);
-        if (part->survival.trend == GCT_TREND_STEADY && part->site == lead->site &&
-            lifetimes->context->traits.is_own_type(part->type) &&
-            gct_kinship(lifetimes, part, lead) > 0)
-            cluster->named = part;
-    }
+    for (uint32_t i = 0; i < forest->count; i++)
+        if (forest->members[i].part == part)
+            return forest->members[i].holder != GCT_NONE;
+    return false;
 }
 
-static void add_joined(const gct_lifetimes *lifetimes, const GArray *parts, GArray *clusters)
+static void add_joined(const struct search *search, GArray *clusters)
 {
     struct member members[MAX_JOINED];
     g_autofree uint32_t *sets = gct_disjoint_sets_new(MAX_JOINED);
-    struct forest forest = {lifetimes, members, 0, sets};
-    for (guint i = 0; i < parts->len; i++) {
-        const struct gct_part *part = gct_part_at(parts, i);
+    struct forest forest = {search->kinship, members, 0, sets};
+    for (guint i = 0; i < search->parts->len; i++) {
+        const struct gct_part *part = gct_part_at(search->parts, i);
         if (may_grow(part) && forest.count < MAX_JOINED) {
             bool can_name = part->survival.recent_samples >= MIN_NAMING_SAMPLES &&
-                            lifetimes->context->traits.is_own_type(part->type);
+                            search->lifetimes->context->traits.is_own_type(part->type);
             members[forest.count++] = (struct member){part, can_name, GCT_NONE};
         } else if (part->survival.trend > GCT_TREND_STEADY && part->survival.growth > 0) {
             add_part(add_cluster(clusters, part), part);
@@ -255,7 +256,10 @@ static void add_joined(const gct_lifetimes *lifetimes, const GArray *parts, GArr
         for (uint32_t i = leader; i < forest.count; i++)
             if (gct_find_set(sets, i) == leader)
                 add_part(cluster, members[i].part);
-        borrow_name(lifetimes, parts, cluster);
+        /* What a library's container holds directly has no owner in between. */
+        if (cluster->growth >= GCT_MIN_SAMPLED_GROWTH && !cluster->named->survival.is_buffer &&
+            !has_holder(&forest, cluster->named))
+            cluster->owner = gct_find_owner(search->kinship, cluster->named);
     }
 }
 
@@ -280,18 +284,19 @@ static GArray *new_clusters(void)
 
 /* A leak may be spread over so many sites that none has enough samples. This pools the unclear
  * clusters that are named after the same type. It takes ownership of `clusters`. */
-static GArray *pool_by_type(const gct_lifetimes *lifetimes, const GArray *parts, GArray *clusters)
+static GArray *pool_by_type(const struct search *search, GArray *clusters)
 {
     GArray *pooled = new_clusters();
     g_auto(gct_keyed_array) rows = gct_keyed_array_new(sizeof(guint));
     for (guint i = 0; i < clusters->len; i++) {
         const struct gct_cluster *cluster = gct_cluster_at(clusters, i);
         guint own_row = 0;
-        guint *row = cluster->trend == GCT_TREND_UNCLEAR
+        guint *row = cluster->trend == GCT_TREND_UNCLEAR && cluster->growth < MAX_POOLED_GROWTH &&
+                             cluster->named->survival.sample_count < GCT_MIN_SAMPLES_ALONE
                          ? gct_keyed_item(&rows, (uintptr_t)cluster->named->type)
                          : &own_row;
         if (*row == 0) {
-            add_cluster(pooled, cluster->named);
+            add_cluster(pooled, cluster->named)->owner = cluster->owner;
             *row = pooled->len;
         }
         for (guint k = 0; k < cluster->parts->len; k++)
@@ -300,18 +305,20 @@ static GArray *pool_by_type(const gct_lifetimes *lifetimes, const GArray *parts,
     }
     g_array_unref(clusters);
     for (guint i = 0; i < pooled->len; i++)
-        judge_cluster(lifetimes, parts, &g_array_index(pooled, struct gct_cluster, i));
+        judge_cluster(search, &g_array_index(pooled, struct gct_cluster, i));
     return pooled;
 }
 
 GArray *gct_clusters_of(const gct_lifetimes *lifetimes, const GArray *parts)
 {
+    g_autoptr(gct_kinship) kinship = gct_kinship_new(lifetimes);
+    const struct search *search = &(struct search){lifetimes, kinship, parts};
     GArray *clusters = new_clusters();
-    add_joined(lifetimes, parts, clusters);
+    add_joined(search, clusters);
     for (guint i = 0; i < clusters->len; i++)
-        judge_cluster(lifetimes, parts, &g_array_index(clusters, struct gct_cluster, i));
+        judge_cluster(search, &g_array_index(clusters, struct gct_cluster, i));
     g_array_sort(clusters, compare_growth);
-    clusters = pool_by_type(lifetimes, parts, clusters);
+    clusters = pool_by_type(search, clusters);
     g_array_sort(clusters, compare_growth);
     return clusters;
 }

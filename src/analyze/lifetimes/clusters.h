@@ -14,8 +14,10 @@ struct gct_cluster {
     enum gct_trend trend;
     bool is_unproven;
     double growth;
-    const struct gct_part *named; /* it may be a steady part, which is not in the list */
-    GPtrArray *parts;             /* of struct gct_part, with the largest growth first */
+    const struct gct_part *named;
+    /* If this is not NULL, its type owns the objects of `named` and names the cluster instead. */
+    const struct gct_sample_origin *owner;
+    GPtrArray *parts; /* of struct gct_part, with the largest growth first */
 };
 
 /* Returns an array of struct gct_cluster, with the largest growth first. Steady parts belong to no

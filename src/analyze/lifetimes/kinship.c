@@ -1,71 +1,249 @@
-/* Compares the types and the stacks of two parts; see kinship.h. */
+/* Compares the types, the stacks and the ages of two parts; see kinship.h. */
 #include "analyze/lifetimes/kinship.h"
 
 #include "trace/sites.h"
 
+#include <math.h>
+
 #define FARTHEST (2 * GCT_NEAR_FRAMES)
-/* Where types are not known to refer to each other, a part may hold what is allocated by the
- * functions that its own site calls, up to this depth. */
-#define MAX_CALL_DEPTH 3U
+/* A function that allocates for this many others is a helper, such as xmalloc. */
+#define MIN_HELPER_CALLERS 3U
+#define MAX_HELPER_DEPTH 4U
+/* Where types are not known to refer to each other, a function may hold what is allocated up to so
+ * many calls below it. */
+#define MAX_CALL_DEPTH 2U
+/* A function through which this share of all allocation passes is a main loop. */
+#define MAIN_LOOP_SHARE 0.9
+/* The mean positions of the births may differ by this much, beyond what sampling explains. */
+#define AGE_TOLERANCE 0.08
 
-/* Returns how many frames the two stacks have below the innermost function that they share. All
- * threads begin in the same functions of the library, so those count only if no frame of the
- * program's own lies below them. */
-static unsigned distance_between(const struct gct_part *a, const struct gct_part *b)
+/* What the stacks of all samples say about one function. */
+struct function {
+    double bytes;          /* that were allocated in it or below it */
+    uint32_t last_origin;  /* plus 1; so that recursion counts once */
+    unsigned caller_count; /* up to MIN_HELPER_CALLERS, where it is near the inner end of a stack */
+    const char *callers[MIN_HELPER_CALLERS];
+};
+
+struct gct_kinship {
+    const gct_lifetimes *lifetimes;
+    gct_keyed_array functions; /* of struct function, by the address of the name */
+    double allocated;
+    gct_keyed_array objects; /* by the address of a type's name: how many were allocated */
+};
+
+static void add_caller(struct function *function, const char *caller)
 {
-    unsigned distance = FARTHEST;
-    bool is_above_own_code = false;
-    for (unsigned i = 0; a->frames[i]; i++) {
-        bool is_own = gct_rank_site(a->frames[i]) >= GCT_SITE_CONSTRUCTOR;
-        is_above_own_code |= is_own;
-        for (unsigned k = 0; (is_own || !is_above_own_code) && b->frames[k] && i + k < distance; k++)
-            if (gct_is_same_function(a->frames[i], b->frames[k]))
-                distance = i + k;
+    for (unsigned i = 0; i < function->caller_count; i++)
+        if (function->callers[i] == caller)
+            return;
+    if (caller && function->caller_count < MIN_HELPER_CALLERS)
+        function->callers[function->caller_count++] = caller;
+}
+
+gct_kinship *gct_kinship_new(const gct_lifetimes *lifetimes)
+{
+    gct_kinship *kinship = g_new(gct_kinship, 1);
+    *kinship = (gct_kinship){lifetimes, gct_keyed_array_new(sizeof(struct function)), 0,
+                             gct_keyed_array_new(sizeof(double))};
+    for (uint32_t index = 0; index < lifetimes->origins->len; index++) {
+        const struct gct_sample_origin *origin = gct_origin_at(lifetimes, index);
+        kinship->allocated += origin->allocated.bytes;
+        *(double *)gct_keyed_item(&kinship->objects, (uintptr_t)origin->type) +=
+            origin->allocated.count;
+        struct gct_near_frames near = gct_near_frames_of(lifetimes, origin->stack);
+        for (unsigned i = 0; near.functions[i]; i++) {
+            struct function *function =
+                gct_keyed_item(&kinship->functions, (uintptr_t)near.functions[i]);
+            function->bytes += function->last_origin == index + 1 ? 0 : origin->allocated.bytes;
+            function->last_origin = index + 1;
+            if (i < MAX_HELPER_DEPTH)
+                add_caller(function, near.functions[i + 1]);
+        }
     }
-    return distance;
+    return kinship;
 }
 
-static bool is_made_by_class(const struct gct_part *part, const char *type)
+void gct_kinship_free(gct_kinship *kinship)
 {
-    for (unsigned i = 0; part->frames[i]; i++)
-        if (gct_is_method_of(part->frames[i], type))
+    gct_keyed_array_clear(&kinship->functions);
+    gct_keyed_array_clear(&kinship->objects);
+    g_free(kinship);
+}
+
+static const struct function *function_named(const gct_kinship *kinship, const char *name)
+{
+    return gct_keyed_find(&kinship->functions, (uintptr_t)name);
+}
+
+static bool is_main_loop(const gct_kinship *kinship, const char *name)
+{
+    return function_named(kinship, name)->bytes >= MAIN_LOOP_SHARE * kinship->allocated;
+}
+
+/* Returns how many of the innermost frames belong to helpers. */
+static unsigned count_helpers(const gct_kinship *kinship, const struct gct_near_frames *near)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < MAX_HELPER_DEPTH && near->functions[i]; i++) {
+        unsigned callers = function_named(kinship, near->functions[i])->caller_count;
+        if (callers >= MIN_HELPER_CALLERS)
+            count = i + 1;
+        else if (count > 0 || callers > 1)
+            break;
+    }
+    return count;
+}
+
+/* Where two stacks meet: the innermost function that they share. */
+struct meeting {
+    const char *function; /* NULL if there is none */
+    unsigned depths[2];   /* how many frames each stack has below it, apart from those skipped */
+};
+
+/* All threads begin in the same functions of the library, so those count only if no frame of the
+ * program's own lies below them in the first stack. */
+static struct meeting find_meeting(const char *const *first, const char *const *second)
+{
+    struct meeting meeting = {NULL, {GCT_NEAR_FRAMES, GCT_NEAR_FRAMES}};
+    bool is_above_own_code = false;
+    for (unsigned i = 0; first[i]; i++) {
+        bool is_own = gct_rank_site(first[i]) >= GCT_SITE_CONSTRUCTOR;
+        is_above_own_code |= is_own;
+        for (unsigned k = 0; (is_own || !is_above_own_code) && second[k]; k++)
+            if (first[i] == second[k] && i + k < meeting.depths[0] + meeting.depths[1])
+                meeting = (struct meeting){first[i], {i, k}};
+    }
+    return meeting;
+}
+
+static unsigned closeness(struct meeting meeting)
+{
+    return FARTHEST + 1 - meeting.depths[0] - meeting.depths[1];
+}
+
+/* A function holds what it has others allocate for it. So do two that it calls in turn, unless it
+ * is the main loop, which calls everything. */
+static unsigned judge_by_stacks(const gct_kinship *kinship, const struct gct_part *holder,
+                                const struct gct_part *held)
+{
+    struct meeting meeting =
+        find_meeting(holder->near.functions + count_helpers(kinship, &holder->near),
+                     held->near.functions + count_helpers(kinship, &held->near));
+    if (!meeting.function || meeting.depths[0] > MIN(meeting.depths[1], 1) ||
+        meeting.depths[1] > MAX_CALL_DEPTH)
+        return 0;
+    return meeting.depths[0] == 0 || !is_main_loop(kinship, meeting.function) ? closeness(meeting)
+                                                                              : 0;
+}
+
+static bool is_made_by_class(const struct gct_near_frames *near, const char *type)
+{
+    for (unsigned i = 0; near->functions[i]; i++)
+        if (gct_is_method_of(near->functions[i], type))
             return true;
     return false;
 }
 
-static bool is_made_under(const struct gct_part *part, const char *site)
+static unsigned judge_by_types(const gct_lifetimes *lifetimes, const struct gct_part *holder,
+                               const struct gct_part *held)
 {
-    for (unsigned i = 0; site && part->frames[i] && i < MAX_CALL_DEPTH; i++)
-        if (gct_is_same_function(part->frames[i], site))
-            return true;
-    return false;
-}
-
-unsigned gct_kinship(const gct_lifetimes *lifetimes, const struct gct_part *holder,
-                     const struct gct_part *held)
-{
-    /* A hash table allocates its two arrays in one call, and neither refers to the other. */
-    if (holder->survival.is_buffer && held->survival.is_buffer && holder->stack != 0 &&
-        holder->stack == held->stack)
-        return FARTHEST + 2;
-    if (!gct_knows_type_references(lifetimes))
-        return is_made_under(held, holder->site) ? FARTHEST + 1 - distance_between(holder, held)
-                                                 : 0;
     if (!gct_type_refers_to(lifetimes, holder->vtable, held->vtable))
         return 0;
-    if (is_made_by_class(held, holder->type))
-        return FARTHEST + 2;
+    bool holder_is_own = lifetimes->context->traits.is_own_type(holder->type);
+    bool held_is_own = lifetimes->context->traits.is_own_type(held->type);
+    struct meeting meeting = held_is_own
+                                 ? find_meeting(held->near.functions, holder->near.functions)
+                                 : find_meeting(holder->near.functions, held->near.functions);
+    if (is_made_by_class(&held->near, holder->type) &&
+        (holder_is_own || holder->site == held->site))
+        return FARTHEST + 1 + closeness(meeting);
     /* Many objects do not each hold the same buffer, so that reference was to another array. */
     if (held->survival.is_buffer)
         return 0;
     /* Strings and delegates are everywhere. So if the library made a part in some other place, only
      * a type that nothing else refers to shows that it belongs with one of the program's types. */
-    bool (*is_own_type)(const char *) = lifetimes->context->traits.is_own_type;
-    const struct gct_part *own = is_own_type(holder->type) ? holder : held;
-    unsigned distance = distance_between(own, own == holder ? held : holder);
-    if (distance == FARTHEST && is_own_type(holder->type) != is_own_type(held->type) &&
+    if (!meeting.function && holder_is_own != held_is_own &&
         gct_count_referring_types(lifetimes, held->vtable) > 1 &&
-        !(own == held && holder->survival.is_buffer))
+        !(held_is_own && holder->survival.is_buffer))
         return 0;
-    return FARTHEST + 1 - distance;
+    return closeness(meeting);
+}
+
+unsigned gct_kinship_of(const gct_kinship *kinship, const struct gct_part *holder,
+                        const struct gct_part *held)
+{
+    /* A hash table allocates its two arrays in one call, and neither refers to the other. */
+    if (holder->stack != 0 && holder->stack == held->stack && holder->type != held->type &&
+        (holder->survival.is_buffer || held->survival.is_buffer))
+        return 2 * FARTHEST + 3;
+    return gct_knows_type_references(kinship->lifetimes)
+               ? judge_by_types(kinship->lifetimes, holder, held)
+               : judge_by_stacks(kinship, holder, held);
+}
+
+bool gct_are_of_an_age(const struct gct_part *a, const struct gct_part *b)
+{
+    const struct gct_survival *one = &a->survival;
+    const struct gct_survival *other = &b->survival;
+    if (!one->rests_on_ages || !other->rests_on_ages || one->has_turnover != other->has_turnover)
+        return true;
+    /* Evenly spread positions have a variance of a twelfth. */
+    double error = sqrt((1 / MAX(one->sample_count, 1) + 1 / MAX(other->sample_count, 1)) / 12);
+    return fabs(one->mean_birth - other->mean_birth) <= AGE_TOLERANCE + 2.5 * error;
+}
+
+bool gct_are_alike(const gct_kinship *kinship, const struct gct_part *a, const struct gct_part *b)
+{
+    const gct_lifetimes *lifetimes = kinship->lifetimes;
+    if (!gct_types_are_sites(lifetimes->context->names) &&
+        lifetimes->context->traits.is_own_type(a->type))
+        return true;
+    if (a->site != b->site || a->survival.is_buffer != b->survival.is_buffer)
+        return false;
+    /* A helper serves different purposes, which their sizes may tell apart. */
+    double sizes[] = {a->survival.live.bytes / a->survival.live.count,
+                      b->survival.live.bytes / b->survival.live.count};
+    return a->call_path == b->call_path &&
+           (count_helpers(kinship, &a->near) == 0 || fabs(sizes[0] - sizes[1]) <= sizes[0] / 4);
+}
+
+/* Returns 0 if the origin's objects are unlikely to own those of the part. */
+static unsigned rate_owner(const gct_kinship *kinship, const struct gct_sample_origin *owner,
+                           const struct gct_part *part)
+{
+    const gct_lifetimes *lifetimes = kinship->lifetimes;
+    bool (*is_own_type)(const char *) = lifetimes->context->traits.is_own_type;
+    const double *owners = gct_keyed_find(&kinship->objects, (uintptr_t)owner->type);
+    if (owner->type == part->type || !is_own_type(owner->type) ||
+        *owners < MAX(part->survival.live.count / 16, GCT_MIN_POINTS))
+        return 0;
+    struct gct_near_frames near = gct_near_frames_of(lifetimes, owner->stack);
+    struct meeting meeting = find_meeting(near.functions, part->near.functions);
+    /* The outermost constructor is that of the whole object. */
+    for (unsigned i = GCT_NEAR_FRAMES; i-- > 0;)
+        if (part->near.functions[i] && gct_is_method_of(part->near.functions[i], owner->type) &&
+            gct_rank_site(part->near.functions[i]) == GCT_SITE_CONSTRUCTOR)
+            return (2 + i) * (FARTHEST + 1) + closeness(meeting);
+    if (is_own_type(part->type) || !gct_type_refers_to(lifetimes, owner->vtable, part->vtable))
+        return 0;
+    if (is_made_by_class(&part->near, owner->type))
+        return FARTHEST + 1 + closeness(meeting);
+    return meeting.depths[0] == 0 &&
+                   (meeting.depths[1] == 0 || !is_main_loop(kinship, meeting.function))
+               ? closeness(meeting)
+               : 0;
+}
+
+const struct gct_sample_origin *gct_find_owner(const gct_kinship *kinship,
+                                               const struct gct_part *part)
+{
+    const struct gct_sample_origin *owner = NULL;
+    unsigned best = 0;
+    for (uint32_t i = 0; i < kinship->lifetimes->origins->len; i++) {
+        unsigned score = rate_owner(kinship, gct_origin_at(kinship->lifetimes, i), part);
+        owner = score > best ? gct_origin_at(kinship->lifetimes, i) : owner;
+        best = MAX(best, score);
+    }
+    return owner;
 }

@@ -126,6 +126,7 @@ static void apply_change(struct collector *collector,
         g_array_index(lifetimes->samples, struct gct_followed_sample, index) = sample;
         return;
     }
+    gct_estimate_add(&origin->allocated, &sample);
     if (sample.size >= GCT_SAMPLE_BYTES) {
         struct gct_birth *birth = birth_near(&origin->large_births, sample.born);
         birth->bytes = MAX(birth->bytes, sample.size);
@@ -413,7 +414,7 @@ gct_lifetimes *gct_lifetimes_collect(gct_driver *driver)
                         .sample_indexes = gct_numbering_new(),
                         .type_references = gct_numbering_new(),
                         .referring_types = gct_keyed_array_new(sizeof(unsigned)),
-.vtables = gct_numbering_new(),
+                        .vtables = gct_numbering_new(),
                         .texts = g_string_chunk_new(256)};
     g_array_set_clear_func(lifetimes->origins, clear_origin);
     if (!gct_trace_has(context, GCT_EV_sample_check))

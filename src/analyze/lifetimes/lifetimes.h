@@ -36,6 +36,13 @@ struct gct_followed_sample {
     uint32_t origin;
 };
 
+/* An estimate of a number of objects and their bytes. */
+struct gct_estimate {
+    double count;
+    double bytes;
+    double variance; /* of `bytes` */
+};
+
 struct gct_birth {
     uint64_t born;
     uint64_t bytes;
@@ -46,6 +53,7 @@ struct gct_sample_origin {
     uint64_t vtable;
     const char *type;
     uint64_t stack;
+    struct gct_estimate allocated;
     double dead_bytes;     /* the weight of all that have died, whether they are kept or not */
     uint32_t first_sample; /* its kept samples are consecutive, in order of birth */
     uint32_t sample_count;
@@ -89,8 +97,8 @@ typedef struct gct_lifetimes {
     struct gct_numbering sample_indexes;  /* maps a sample's number to its index in `samples` */
     struct gct_numbering type_references; /* see gct_type_refers_to */
     gct_keyed_array referring_types; /* by vtable: an unsigned count of the pairs that end in it */
-    struct gct_numbering vtables;         /* numbers the vtables for the keys of other tables */
-    GQueue snapshots;                     /* see gct_sample_places */
+    struct gct_numbering vtables;    /* numbers the vtables for the keys of other tables */
+    GQueue snapshots;                /* see gct_sample_places */
     GStringChunk *texts;
 } gct_lifetimes;
 
@@ -131,6 +139,14 @@ static inline double gct_objects_of(const struct gct_followed_sample *sample)
 static inline double gct_variance_of(const struct gct_followed_sample *sample)
 {
     return (double)sample->weight * (double)(sample->weight - MIN(sample->size, sample->weight));
+}
+
+static inline void gct_estimate_add(struct gct_estimate *estimate,
+                                    const struct gct_followed_sample *sample)
+{
+    estimate->count += gct_objects_of(sample);
+    estimate->bytes += (double)sample->weight;
+    estimate->variance += gct_variance_of(sample);
 }
 
 /* Returns the last reviewed check, or NULL if there was no full check before the teardown. */

@@ -25,16 +25,18 @@ static uint32_t number_call_path(struct gct_numbering *numbering, const gct_name
     return number;
 }
 
-static void list_frames(struct gct_part *part, const gct_names *names)
+struct gct_near_frames gct_near_frames_of(const gct_lifetimes *lifetimes, uint64_t stack)
 {
+    const gct_names *names = lifetimes->context->names;
+    struct gct_near_frames near = {0};
     size_t count = 0;
-    struct gct_frame frame = {part->stack, NULL};
-    for (unsigned depth = 0;
-         depth < MAX_INNER_FRAMES + GCT_NEAR_FRAMES && count < GCT_NEAR_FRAMES &&
-         gct_names_frame(names, frame.caller, &frame);
+    struct gct_frame frame = {stack, NULL};
+    for (unsigned depth = 0; depth < 2 * GCT_NEAR_FRAMES && count < GCT_NEAR_FRAMES &&
+                             gct_names_frame(names, frame.caller, &frame);
          depth++)
         if (frame.method && gct_rank_site(frame.method) != GCT_SITE_WRAPPER)
-            part->frames[count++] = frame.method;
+            near.functions[count++] = gct_function_of(frame.method, lifetimes->texts);
+    return near;
 }
 
 static void clear_part(void *part)
@@ -62,11 +64,15 @@ GArray *gct_parts_of(const gct_lifetimes *lifetimes)
             continue;
         const char *site = gct_site_of(names, origin->stack);
         uint32_t call_path = number_call_path(&call_paths, names, origin, site);
-        struct gct_part *part =
-            gct_keyed_item(&parts, gct_pair_key(call_path, MIN(alone.trend, GCT_TREND_UNCLEAR)));
+        bool stands_alone = alone.is_buffer || (alone.trend > GCT_TREND_STEADY &&
+                                                alone.sample_count >= GCT_MIN_SAMPLES_ALONE);
+        struct gct_part *part = gct_keyed_item(
+            &parts, stands_alone ? gct_pair_key(GCT_NONE, index)
+                                 : gct_pair_key(call_path, MIN(alone.trend, GCT_TREND_UNCLEAR)));
         if (!part->origins)
             *part = (struct gct_part){.type = origin->type,
                                       .site = site,
+                                      .call_path = call_path,
                                       .origins = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
         /* Until the pool is judged, `survival` is that of the origin which has grown most. */
         if (part->origins->len == 0 || alone.growth > part->survival.growth) {
@@ -79,7 +85,7 @@ GArray *gct_parts_of(const gct_lifetimes *lifetimes)
     gct_numbering_clear(&call_paths);
     for (guint i = 0; i < parts.items->len; i++) {
         struct gct_part *part = &g_array_index(parts.items, struct gct_part, i);
-        list_frames(part, names);
+        part->near = gct_near_frames_of(lifetimes, part->stack);
         if (part->origins->len > 1)
             part->survival =
                 gct_survival_of(lifetimes, (const void *)part->origins->data, part->origins->len);

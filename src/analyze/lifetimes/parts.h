@@ -1,23 +1,33 @@
 /* Groups the followed samples into parts, and judges each part.
  *
- * A part holds the objects of one type that one site allocates in one way, whoever calls that site.
- * A stack whose own samples show it to be healthy is kept apart from the others of its site, so
- * that a working set or a table does not hide a leak that is allocated by the same code. */
+ * A part holds objects of one type. It has one stack, if that has enough samples to be judged
+ * alone. Otherwise it has all such stacks that allocate in the same way at the same site, whoever
+ * calls that site. So a working set or a table does not hide a leak that is allocated by the same
+ * code. */
 #ifndef GCT_ANALYZE_LIFETIMES_PARTS_H
 #define GCT_ANALYZE_LIFETIMES_PARTS_H
 
 #include "analyze/lifetimes/survival.h"
 
+#define GCT_MIN_SAMPLES_ALONE 12
 #define GCT_NEAR_FRAMES 16U
+
+/* The functions of a stack's innermost frames, without the runtime's wrappers. Equal names are the
+ * same pointer, and NULL ends the list. */
+struct gct_near_frames {
+    const char *functions[GCT_NEAR_FRAMES + 1];
+};
+
+struct gct_near_frames gct_near_frames_of(const gct_lifetimes *lifetimes, uint64_t stack);
 
 struct gct_part {
     const char *type;
     const char *site; /* NULL if it is unknown */
     uint64_t vtable;
     uint64_t stack; /* the one that allocated most of what has piled up */
-    /* The innermost frames of that stack, without the runtime's wrappers. NULL ends the list. */
-    const char *frames[GCT_NEAR_FRAMES + 1];
-    GArray *origins; /* of uint32_t */
+    struct gct_near_frames near;
+    uint32_t call_path; /* the same for parts whose frames are, from the site inwards */
+    GArray *origins;    /* of uint32_t */
     struct gct_survival survival;
 };
 

@@ -75,6 +75,9 @@ static struct gct_gains count_births(const struct cohort *cohort, uint64_t end,
     struct gct_gains gains = {.resolution = GCT_SAMPLE_BYTES};
     survival->working_set_from = end;
     survival->recent_samples = 0;
+    double bytes = 0;
+    double squares = 0;
+    double moment = 0;
     for (guint i = 0; i < cohort->samples->len; i++) {
         const struct gct_followed_sample *sample = member_at(cohort, i);
         if (!gct_has_piled_up(survival, sample) || sample->born < cohort->lifetimes->start)
@@ -82,7 +85,12 @@ static struct gct_gains count_births(const struct cohort *cohort, uint64_t end,
         double position = position_of(cohort, sample->born, end);
         gct_gains_add(&gains, position, (double)sample->weight, gct_variance_of(sample));
         survival->recent_samples += position >= 1.0 / 3;
+        bytes += (double)sample->weight;
+        squares += pow((double)sample->weight, 2);
+        moment += position * (double)sample->weight;
     }
+    survival->mean_birth = moment / MAX(bytes, 1);
+    survival->sample_count = bytes * bytes / MAX(squares, 1);
     survival->latest_bytes = gct_gains_in_third(&gains, 2);
     survival->recent_bytes = gct_gains_in_third(&gains, 1) + survival->latest_bytes;
     survival->growth = gct_lasting_gains(&gains);
@@ -199,7 +207,8 @@ static void judge_sizes(const struct cohort *cohort, struct gct_survival *surviv
     overrule(cohort, survival, convinces ? trend : MIN(trend, GCT_TREND_UNCLEAR), rise);
 }
 
-/* Judges by the size of the largest object that was born in each period. */
+/* Judges by the size of the largest object that was born in each period. If a size limit or a scope
+ * has left only the last step or two, a late one is unclear. */
 static void judge_buffer(const struct cohort *cohort, struct gct_survival *survival)
 {
     struct gct_point periods[BUFFER_PERIODS] = {0};
@@ -217,10 +226,14 @@ static void judge_buffer(const struct cohort *cohort, struct gct_survival *survi
     for (size_t i = 0; i < BUFFER_PERIODS; i++)
         if (periods[i].bytes > 0)
             periods[count++] = periods[i];
-    if (count < GCT_MIN_POINTS || periods[count - 1].bytes > survival->live.bytes ||
-        periods[count - 1].bytes < MIN_BUFFER_FACTOR * periods[0].bytes)
+    if (count < 2 || periods[count - 1].bytes > survival->live.bytes)
         return;
-    enum gct_trend trend = gct_trend_of_capacity(periods, count);
+    double factor = periods[count - 1].bytes / periods[0].bytes;
+    enum gct_trend trend = GCT_TREND_STEADY;
+    if (count >= GCT_MIN_POINTS && factor >= MIN_BUFFER_FACTOR)
+        trend = gct_trend_of_capacity(periods, count);
+    else if (count <= GCT_MIN_POINTS && factor >= GCT_MIN_STEP_FACTOR && survival->live.count < 2)
+        trend = periods[count - 1].position >= 0.5 ? GCT_TREND_UNCLEAR : GCT_TREND_SETTLED;
     survival->is_buffer = trend > GCT_TREND_STEADY;
     overrule(cohort, survival, trend, survival->live.bytes - periods[0].bytes);
 }

@@ -15,21 +15,6 @@
 /* Growth that is estimated from samples is not reported below this size. */
 #define GCT_MIN_SAMPLED_GROWTH (64 << 10)
 
-/* An estimate of a number of objects and their bytes. */
-struct gct_estimate {
-    double count;
-    double bytes;
-    double variance; /* of `bytes` */
-};
-
-static inline void gct_estimate_add(struct gct_estimate *estimate,
-                                    const struct gct_followed_sample *sample)
-{
-    estimate->count += gct_objects_of(sample);
-    estimate->bytes += (double)sample->weight;
-    estimate->variance += gct_variance_of(sample);
-}
-
 struct gct_survival {
     enum gct_trend trend;
     bool is_unproven; /* no full check shows that the survivors are more than garbage */
@@ -40,6 +25,8 @@ struct gct_survival {
     struct gct_estimate live;      /* at that check */
     double growth;                 /* the bytes of those survivors that have piled up */
     uint64_t working_set_from;     /* survivors that were born from here on prove nothing */
+    double mean_birth;             /* the mean position of the others */
+    double sample_count;           /* how many equal samples would tell as much as those do */
     /* These leave out the first third of the run, which may be a warm-up, and the working set. */
     double recent_bytes;
     double latest_bytes; /* of the last third only */

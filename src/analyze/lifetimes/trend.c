@@ -22,6 +22,9 @@
 #define MAX_SAMPLES 400.0
 #define MIN_SAMPLES 5.0
 #define MIN_BURSTS 2.5
+/* After a warm-up, gains count as a trickle up to so many samples, or this share of all gains. */
+#define TRICKLE_SAMPLES 14
+#define TRICKLE_SHARE 0.04
 /* Growth that is crowded into less than this share of the run may be a single event. */
 #define MIN_SPREAD 0.22
 /* So may a rise between two points that makes up more than this share of all the growth. */
@@ -31,8 +34,6 @@
 /* The slowest filling that is told from a leak has this share of the run as its time constant. */
 #define DECAY_TIME 0.3
 
-/* A buffer that grows by at least this factor grows in steps, and not continuously. */
-#define MIN_STEP_FACTOR 1.4
 /* If a buffer's next step was due before these positions, its growth is unclear or has settled. */
 #define DUE_IF_GROWING 0.9
 #define DUE_IF_UNCLEAR 0.6
@@ -175,6 +176,12 @@ static bool has_settled(const struct gct_gains *gains)
     if (favours_slowdown(gains, stop, VERY_LIKELY) ||
         (favours_slowdown(gains, stop, LIKELY) && favours_slowdown(gains, overall, BEYOND_DOUBT)))
         return true;
+    /* A pool or a table of results gains a little now and then for ever. */
+    double trickle =
+        MAX(TRICKLE_SAMPLES * gains->resolution, TRICKLE_SHARE * sum(gains->bytes, whole_run));
+    if (gains->resolution > 0 && favours_slowdown(gains, overall, BEYOND_DOUBT) &&
+        gct_lasting_gains(gains) < trickle && odds_for_even_pace(gains, recent) < VERY_LIKELY)
+        return true;
     if (count_if_sparse(gains, whole_run) < MIN_SAMPLES)
         return false;
     return sum(gains->bytes, last_two_thirds) == 0 ||
@@ -311,8 +318,8 @@ enum gct_trend gct_trend_of_capacity(const struct gct_point *points, size_t coun
         steps[1] = steps[0];
         steps[0] = points[i];
     }
-    if (steps[2].bytes == 0 || steps[0].bytes < MIN_STEP_FACTOR * steps[1].bytes ||
-        steps[1].bytes < MIN_STEP_FACTOR * steps[2].bytes)
+    if (steps[2].bytes == 0 || steps[0].bytes < GCT_MIN_STEP_FACTOR * steps[1].bytes ||
+        steps[1].bytes < GCT_MIN_STEP_FACTOR * steps[2].bytes)
         return gct_trend_of_sizes(points, count);
     /* The last step came when the room that the step before had added was used up. */
     double wait = (steps[0].position - steps[1].position) * (steps[0].bytes - steps[1].bytes) /

@@ -53,6 +53,9 @@ struct gct_point {
 /* Tests whether a series rises, and keeps up its pace. It takes time quadratic in `count`. */
 enum gct_trend gct_trend_of_sizes(const struct gct_point *points, size_t count);
 
+/* A buffer that grows by at least this factor grows in steps, and not continuously. */
+#define GCT_MIN_STEP_FACTOR 1.4
+
 /* Does the same for the capacity of a buffer. A buffer that doubles grows ever more rarely, so it
  * counts as growing for as long as its next step is not overdue. */
 enum gct_trend gct_trend_of_capacity(const struct gct_point *points, size_t count);
