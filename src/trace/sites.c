@@ -35,3 +35,17 @@ bool gct_is_method_of(const char *frame, const char *type)
         frame++;
     return !*type && *frame == ':';
 }
+
+const char *gct_class_of_method(const gct_names *names, const char *method)
+{
+    g_autofree char *wanted = g_strdelimit(g_strndup(method, strcspn(method, ":")), "/", '.');
+    g_autoptr(GHashTable) texts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    gct_names_search(names, GCT_NAMES_TYPE, wanted, texts, ids);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, texts);
+    for (void *text = NULL; g_hash_table_iter_next(&iterator, &text, NULL);)
+        if (g_str_equal(text, wanted))
+            return text;
+    return NULL;
+}

@@ -24,4 +24,7 @@ const char *gct_function_of(const char *frame, GStringChunk *texts);
 /* Whether the frame is in a method of this type. */
 bool gct_is_method_of(const char *frame, const char *type);
 
+/* Returns the name of the method's class as the trace names that type, or NULL if it does not. */
+const char *gct_class_of_method(const gct_names *names, const char *method);
+
 #endif

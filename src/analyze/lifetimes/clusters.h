@@ -15,8 +15,8 @@ struct gct_cluster {
     bool is_unproven;
     double growth;
     const struct gct_part *named;
-    /* If this is not NULL, its type owns the objects of `named` and names the cluster instead. */
-    const struct gct_sample_origin *owner;
+    /* If this is not NULL, this type owns the objects of `named` and names the cluster instead. */
+    const char *owner;
     GPtrArray *parts; /* of struct gct_part, with the largest growth first */
 };
 

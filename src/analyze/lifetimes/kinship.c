@@ -16,6 +16,8 @@
 #define MAIN_LOOP_SHARE 0.9
 /* The mean positions of the births may differ by this much, beyond what sampling explains. */
 #define AGE_TOLERANCE 0.08
+#define MIN_SAMPLES_APART 5
+#define MAX_OBJECTS_PER_OWNER 32
 
 /* What the stacks of all samples say about one function. */
 struct function {
@@ -29,7 +31,8 @@ struct gct_kinship {
     const gct_lifetimes *lifetimes;
     gct_keyed_array functions; /* of struct function, by the address of the name */
     double allocated;
-    gct_keyed_array objects; /* by the address of a type's name: how many were allocated */
+    struct gct_near_frames *frames; /* by origin */
+    gct_keyed_array objects;        /* by the address of a type's name: how many were allocated */
 };
 
 static void add_caller(struct function *function, const char *caller)
@@ -44,14 +47,17 @@ static void add_caller(struct function *function, const char *caller)
 gct_kinship *gct_kinship_new(const gct_lifetimes *lifetimes)
 {
     gct_kinship *kinship = g_new(gct_kinship, 1);
-    *kinship = (gct_kinship){lifetimes, gct_keyed_array_new(sizeof(struct function)), 0,
-                             gct_keyed_array_new(sizeof(double))};
+    *kinship = (gct_kinship){.lifetimes = lifetimes,
+                             .functions = gct_keyed_array_new(sizeof(struct function)),
+                             .frames = g_new(struct gct_near_frames, lifetimes->origins->len + 1),
+                             .objects = gct_keyed_array_new(sizeof(double))};
     for (uint32_t index = 0; index < lifetimes->origins->len; index++) {
         const struct gct_sample_origin *origin = gct_origin_at(lifetimes, index);
         kinship->allocated += origin->allocated.bytes;
         *(double *)gct_keyed_item(&kinship->objects, (uintptr_t)origin->type) +=
             origin->allocated.count;
-        struct gct_near_frames near = gct_near_frames_of(lifetimes, origin->stack);
+        struct gct_near_frames near = kinship->frames[index] =
+            gct_near_frames_of(lifetimes, origin->stack);
         for (unsigned i = 0; near.functions[i]; i++) {
             struct function *function =
                 gct_keyed_item(&kinship->functions, (uintptr_t)near.functions[i]);
@@ -68,6 +74,7 @@ void gct_kinship_free(gct_kinship *kinship)
 {
     gct_keyed_array_clear(&kinship->functions);
     gct_keyed_array_clear(&kinship->objects);
+    g_free(kinship->frames);
     g_free(kinship);
 }
 
@@ -122,6 +129,13 @@ static unsigned closeness(struct meeting meeting)
     return FARTHEST + 1 - meeting.depths[0] - meeting.depths[1];
 }
 
+/* Whether the stacks meet in a function that has more to do with them than the main loop has. */
+static bool is_near(const gct_kinship *kinship, struct meeting meeting)
+{
+    return meeting.function && (MIN(meeting.depths[0], meeting.depths[1]) == 0 ||
+                                !is_main_loop(kinship, meeting.function));
+}
+
 /* A function holds what it has others allocate for it. So do two that it calls in turn, unless it
  * is the main loop, which calls everything. */
 static unsigned judge_by_stacks(const gct_kinship *kinship, const struct gct_part *holder,
@@ -130,24 +144,24 @@ static unsigned judge_by_stacks(const gct_kinship *kinship, const struct gct_par
     struct meeting meeting =
         find_meeting(holder->near.functions + count_helpers(kinship, &holder->near),
                      held->near.functions + count_helpers(kinship, &held->near));
-    if (!meeting.function || meeting.depths[0] > MIN(meeting.depths[1], 1) ||
-        meeting.depths[1] > MAX_CALL_DEPTH)
-        return 0;
-    return meeting.depths[0] == 0 || !is_main_loop(kinship, meeting.function) ? closeness(meeting)
-                                                                              : 0;
+    return is_near(kinship, meeting) && meeting.depths[0] <= MIN(meeting.depths[1], 1) &&
+                   meeting.depths[1] <= MAX_CALL_DEPTH
+               ? closeness(meeting)
+               : 0;
 }
 
-static bool is_made_by_class(const struct gct_near_frames *near, const char *type)
+bool gct_is_made_by_class(const struct gct_part *part, const char *type)
 {
-    for (unsigned i = 0; near->functions[i]; i++)
-        if (gct_is_method_of(near->functions[i], type))
+    for (unsigned i = 0; part->near.functions[i]; i++)
+        if (gct_is_method_of(part->near.functions[i], type))
             return true;
     return false;
 }
 
-static unsigned judge_by_types(const gct_lifetimes *lifetimes, const struct gct_part *holder,
+static unsigned judge_by_types(const gct_kinship *kinship, const struct gct_part *holder,
                                const struct gct_part *held)
 {
+    const gct_lifetimes *lifetimes = kinship->lifetimes;
     if (!gct_type_refers_to(lifetimes, holder->vtable, held->vtable))
         return 0;
     bool holder_is_own = lifetimes->context->traits.is_own_type(holder->type);
@@ -155,19 +169,24 @@ static unsigned judge_by_types(const gct_lifetimes *lifetimes, const struct gct_
     struct meeting meeting = held_is_own
                                  ? find_meeting(held->near.functions, holder->near.functions)
                                  : find_meeting(holder->near.functions, held->near.functions);
-    if (is_made_by_class(&held->near, holder->type) &&
-        (holder_is_own || holder->site == held->site))
+    if (gct_is_made_by_class(held, holder->type) && (holder_is_own || holder->site == held->site))
         return FARTHEST + 1 + closeness(meeting);
     /* Many objects do not each hold the same buffer, so that reference was to another array. */
     if (held->survival.is_buffer)
         return 0;
-    /* Strings and delegates are everywhere. So if the library made a part in some other place, only
-     * a type that nothing else refers to shows that it belongs with one of the program's types. */
-    if (!meeting.function && holder_is_own != held_is_own &&
-        gct_count_referring_types(lifetimes, held->vtable) > 1 &&
-        !(held_is_own && holder->survival.is_buffer))
-        return 0;
-    return closeness(meeting);
+    if (holder_is_own == held_is_own || is_near(kinship, meeting) ||
+        (held_is_own && gct_count_referring_types(lifetimes, held->vtable) == 1))
+        return closeness(meeting);
+    /* Strings and delegates are everywhere. So a part that the library made in some other place
+     * belongs with one of the program's types only if both have enough samples to show their ages.
+     */
+    bool are_known =
+        MIN(holder->survival.sample_count, held->survival.sample_count) >= MIN_SAMPLES_APART;
+    return (held_is_own && holder->survival.is_buffer) ||
+                   (are_known &&
+                    (meeting.function || gct_count_referring_types(lifetimes, held->vtable) == 1))
+               ? closeness(meeting)
+               : 0;
 }
 
 unsigned gct_kinship_of(const gct_kinship *kinship, const struct gct_part *holder,
@@ -177,9 +196,8 @@ unsigned gct_kinship_of(const gct_kinship *kinship, const struct gct_part *holde
     if (holder->stack != 0 && holder->stack == held->stack && holder->type != held->type &&
         (holder->survival.is_buffer || held->survival.is_buffer))
         return 2 * FARTHEST + 3;
-    return gct_knows_type_references(kinship->lifetimes)
-               ? judge_by_types(kinship->lifetimes, holder, held)
-               : judge_by_stacks(kinship, holder, held);
+    return gct_knows_type_references(kinship->lifetimes) ? judge_by_types(kinship, holder, held)
+                                                         : judge_by_stacks(kinship, holder, held);
 }
 
 bool gct_are_of_an_age(const struct gct_part *a, const struct gct_part *b)
@@ -205,44 +223,65 @@ bool gct_are_alike(const gct_kinship *kinship, const struct gct_part *a, const s
     double sizes[] = {a->survival.live.bytes / a->survival.live.count,
                       b->survival.live.bytes / b->survival.live.count};
     return a->call_path == b->call_path &&
-           (count_helpers(kinship, &a->near) == 0 || fabs(sizes[0] - sizes[1]) <= sizes[0] / 4);
+           MAX(sizes[0], sizes[1]) <=
+               MIN(sizes[0], sizes[1]) * (count_helpers(kinship, &a->near) ? 1.25 : 2);
+}
+
+static double least_owners(const struct gct_part *part)
+{
+    return MAX(part->survival.live.count / MAX_OBJECTS_PER_OWNER, GCT_MIN_POINTS + 2);
+}
+
+/* Returns the class of the part's outermost constructor, which is that of the whole object, if the
+ * trace knows that class and it may have enough objects. Otherwise it returns NULL. */
+static const char *find_constructed_type(const gct_kinship *kinship, const struct gct_part *part)
+{
+    const gct_lifetimes *lifetimes = kinship->lifetimes;
+    const char *found = NULL;
+    for (unsigned i = 0; part->near.functions[i]; i++) {
+        const char *function = part->near.functions[i];
+        if (gct_rank_site(function) != GCT_SITE_CONSTRUCTOR)
+            continue;
+        const char *type = gct_class_of_method(lifetimes->context->names, function);
+        if (!type || type == part->type || !lifetimes->context->traits.is_own_type(type))
+            continue;
+        /* A constructor that does the program's work has only one object. */
+        const double *objects = gct_keyed_find(&kinship->objects, (uintptr_t)type);
+        if (objects ? *objects >= least_owners(part) : part->near.functions[0] == function)
+            found = type;
+    }
+    return found;
 }
 
 /* Returns 0 if the origin's objects are unlikely to own those of the part. */
-static unsigned rate_owner(const gct_kinship *kinship, const struct gct_sample_origin *owner,
-                           const struct gct_part *part)
+static unsigned rate_owner(const gct_kinship *kinship, uint32_t origin, const struct gct_part *part)
 {
     const gct_lifetimes *lifetimes = kinship->lifetimes;
-    bool (*is_own_type)(const char *) = lifetimes->context->traits.is_own_type;
-    const double *owners = gct_keyed_find(&kinship->objects, (uintptr_t)owner->type);
-    if (owner->type == part->type || !is_own_type(owner->type) ||
-        *owners < MAX(part->survival.live.count / 16, GCT_MIN_POINTS))
+    const struct gct_sample_origin *owner = gct_origin_at(lifetimes, origin);
+    if (!gct_type_refers_to(lifetimes, owner->vtable, part->vtable) ||
+        !lifetimes->context->traits.is_own_type(owner->type) ||
+        *(const double *)gct_keyed_find(&kinship->objects, (uintptr_t)owner->type) <
+            least_owners(part))
         return 0;
-    struct gct_near_frames near = gct_near_frames_of(lifetimes, owner->stack);
-    struct meeting meeting = find_meeting(near.functions, part->near.functions);
-    /* The outermost constructor is that of the whole object. */
-    for (unsigned i = GCT_NEAR_FRAMES; i-- > 0;)
-        if (part->near.functions[i] && gct_is_method_of(part->near.functions[i], owner->type) &&
-            gct_rank_site(part->near.functions[i]) == GCT_SITE_CONSTRUCTOR)
-            return (2 + i) * (FARTHEST + 1) + closeness(meeting);
-    if (is_own_type(part->type) || !gct_type_refers_to(lifetimes, owner->vtable, part->vtable))
-        return 0;
-    if (is_made_by_class(&part->near, owner->type))
+    struct meeting meeting = find_meeting(kinship->frames[origin].functions, part->near.functions);
+    if (gct_is_made_by_class(part, owner->type))
         return FARTHEST + 1 + closeness(meeting);
-    return meeting.depths[0] == 0 &&
+    return meeting.depths[0] <= 1 && is_near(kinship, meeting) &&
                    (meeting.depths[1] == 0 || !is_main_loop(kinship, meeting.function))
                ? closeness(meeting)
                : 0;
 }
 
-const struct gct_sample_origin *gct_find_owner(const gct_kinship *kinship,
-                                               const struct gct_part *part)
+const char *gct_find_owner(const gct_kinship *kinship, const struct gct_part *part)
 {
-    const struct gct_sample_origin *owner = NULL;
+    const gct_lifetimes *lifetimes = kinship->lifetimes;
+    const char *owner = find_constructed_type(kinship, part);
+    if (owner || lifetimes->context->traits.is_own_type(part->type))
+        return owner;
     unsigned best = 0;
-    for (uint32_t i = 0; i < kinship->lifetimes->origins->len; i++) {
-        unsigned score = rate_owner(kinship, gct_origin_at(kinship->lifetimes, i), part);
-        owner = score > best ? gct_origin_at(kinship->lifetimes, i) : owner;
+    for (uint32_t i = 0; i < lifetimes->origins->len; i++) {
+        unsigned score = rate_owner(kinship, i, part);
+        owner = score > best ? gct_origin_at(lifetimes, i)->type : owner;
         best = MAX(best, score);
     }
     return owner;

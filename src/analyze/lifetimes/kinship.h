@@ -24,10 +24,12 @@ bool gct_are_of_an_age(const struct gct_part *a, const struct gct_part *b);
 /* Whether two parts of the same type differ only by chance, such as by the caller of their site. */
 bool gct_are_alike(const gct_kinship *kinship, const struct gct_part *a, const struct gct_part *b);
 
+/* Whether a method of this type allocated the part, or had it allocated. */
+bool gct_is_made_by_class(const struct gct_part *part, const char *type);
+
 /* A small object may have no sample among those that leak, while its buffers have many. This looks
  * among all samples, the dead too, for one of the program's own types whose objects own those of
  * the part. It returns NULL if there is none. */
-const struct gct_sample_origin *gct_find_owner(const gct_kinship *kinship,
-                                               const struct gct_part *part);
+const char *gct_find_owner(const gct_kinship *kinship, const struct gct_part *part);
 
 #endif

@@ -11,7 +11,8 @@
  *     survival.h    whether the survivors among some samples pile up
  *     parts.h       the samples, grouped by type and site and judged in that way
  *     kinship.h     whether one part is likely to hold another
- *     clusters.h    the parts that belong to the same leak
+ *     forest.h      the parts that belong to the same leak
+ *     clusters.h    the judgement on each such set of parts
  *     sampled_growth.h    the entry point to all of that */
 #ifndef GCT_ANALYZE_LIFETIMES_LIFETIMES_H
 #define GCT_ANALYZE_LIFETIMES_LIFETIMES_H

@@ -17,8 +17,9 @@
 /* Old objects that are seen to die rule out a leak if they weigh this share of the old survivors.
  */
 #define OLD_DEATHS_SHARE (1.0 / 3)
-/* A full check between these positions would have seen old objects that have died since. */
-#define FIRST_WITNESS 0.45
+/* A full check would have seen old objects that have died since, if it came this much later than
+ * their age, and no later than this position. */
+#define WITNESS_MARGIN 0.2
 #define LAST_WITNESS 0.85
 #define EVEN_PACE_ODDS 3.0
 /* The last full check must have come this late for its proof to count, or later with turnover. */
@@ -113,11 +114,12 @@ static double weigh_old_deaths(const struct cohort *cohort, const struct gct_sam
     return bytes;
 }
 
-static bool could_see_old_deaths(const struct cohort *cohort, const struct gct_sample_check *last)
+static bool could_see_old_deaths(const struct cohort *cohort, const struct gct_sample_check *last,
+                                 double age)
 {
     for (guint i = 0; i < cohort->lifetimes->reviewed->len; i++) {
         double position = position_of(cohort, reviewed_at(cohort, i)->proven, gct_horizon_of(last));
-        if (position >= FIRST_WITNESS && position <= LAST_WITNESS)
+        if (position >= age + WITNESS_MARGIN && position <= LAST_WITNESS)
             return true;
     }
     return false;
@@ -134,7 +136,7 @@ static enum gct_trend judge_old(const struct cohort *cohort, double age,
     if (weigh_old_deaths(cohort, &survival->check, SEEN_AGE_SHARE * age_bytes) >=
         OLD_DEATHS_SHARE * survival->recent_bytes)
         return GCT_TREND_STEADY;
-    bool is_witnessed = age <= OLD_AGE && could_see_old_deaths(cohort, &survival->check);
+    bool is_witnessed = could_see_old_deaths(cohort, &survival->check, age);
     enum gct_trend trend = gct_trend_of_gains(&old);
     return is_witnessed || gct_log_odds_of_even_pace(&old) >= EVEN_PACE_ODDS
                ? trend
@@ -202,9 +204,11 @@ static void judge_sizes(const struct cohort *cohort, struct gct_survival *surviv
     enum gct_trend trend = gct_trend_of_sizes((const void *)points->data, points->len);
     /* Collections can keep step with a sawtooth, and catch it a little later each time. So a rise
      * convinces only if the objects have some age. */
-    bool convinces =
-        points->len >= GCT_CONVINCING_POINTS - 1 && oldest_age(cohort, last) >= OLD_AGE / 2;
-    overrule(cohort, survival, convinces ? trend : MIN(trend, GCT_TREND_UNCLEAR), rise);
+    bool is_long = points->len >= GCT_CONVINCING_POINTS - 1;
+    bool is_aged = oldest_age(cohort, last) >= OLD_AGE / 2;
+    if (is_long || is_aged)
+        overrule(cohort, survival, is_long && is_aged ? trend : MIN(trend, GCT_TREND_UNCLEAR),
+                 rise);
 }
 
 /* Judges by the size of the largest object that was born in each period. If a size limit or a scope

@@ -22,6 +22,7 @@
 #define MAX_SAMPLES 400.0
 #define MIN_SAMPLES 5.0
 #define MIN_BURSTS 2.5
+#define OVERDUE_FACTOR 3U
 /* After a warm-up, gains count as a trickle up to so many samples, or this share of all gains. */
 #define TRICKLE_SAMPLES 14
 #define TRICKLE_SHARE 0.04
@@ -36,7 +37,7 @@
 
 /* If a buffer's next step was due before these positions, its growth is unclear or has settled. */
 #define DUE_IF_GROWING 0.9
-#define DUE_IF_UNCLEAR 0.6
+#define DUE_IF_UNCLEAR 0.72
 
 /* The periods from `first` up to but not including `end`. */
 struct stretch {
@@ -168,6 +169,23 @@ static bool is_crowded(const struct gct_gains *gains, struct stretch stretch)
     return quantile(gains, stretch, 0.95) - quantile(gains, stretch, 0.05) < MIN_SPREAD;
 }
 
+/* Whether the gains have paused for much longer than they ever did before. */
+static bool is_overdue(const struct gct_gains *gains)
+{
+    unsigned longest = 0;
+    unsigned pause = 0;
+    bool has_begun = false;
+    for (unsigned i = 0; i < GCT_PERIODS; i++) {
+        if (gains->bytes[i] > 0) {
+            longest = has_begun ? MAX(longest, pause) : 0;
+            has_begun = true;
+        }
+        pause = gains->bytes[i] > 0 ? 0 : pause + 1;
+    }
+    unsigned least = is_crowded(gains, whole_run) ? THIRD / 2 : THIRD;
+    return pause >= MAX(least, OVERDUE_FACTOR * (longest + 1));
+}
+
 static bool has_settled(const struct gct_gains *gains)
 {
     /* The late share of a leak is taken to be lower here than elsewhere, so that growth which has
@@ -184,9 +202,7 @@ static bool has_settled(const struct gct_gains *gains)
         return true;
     if (count_if_sparse(gains, whole_run) < MIN_SAMPLES)
         return false;
-    return sum(gains->bytes, last_two_thirds) == 0 ||
-           (is_crowded(gains, whole_run) && sum(gains->bytes, last_sixth) == 0 &&
-            count_samples(gains, last_two_thirds) >= MIN_SAMPLES);
+    return sum(gains->bytes, last_two_thirds) == 0 || is_overdue(gains);
 }
 
 /* Compares an even pace over the whole run with one that decays exponentially, as when a table of
