@@ -1,6 +1,8 @@
 /* Judges the trend of each pattern; see growth.h. */
 #include "analyze/heap/growth.h"
 
+#include <gctrail/record.h>
+
 #include <assert.h>
 #include <stdlib.h>
 
@@ -14,6 +16,15 @@
  */
 #define MIN_PATTERN_SAMPLES 3U
 #define MIN_CLUSTER_SHARE 0.25
+/* A snapshot with fewer samples than this is judged by the sizes. */
+#define MIN_WITNESSES 8U
+/* Growth of this size would have had samples, so their absence speaks against it. */
+#define SAMPLED_GROWTH (8 * (int64_t)GCT_SAMPLE_BYTES)
+/* The sizes give the growth unless they exceed what has piled up by this factor, as they do when a
+ * working set was still filling at the first snapshot. */
+#define MAX_EXACT_EXCESS 1.5
+/* Where there are samples, sizes alone convince only if no gap between snapshots is longer. */
+#define MAX_CONVINCING_GAP 0.45
 
 static struct gct_object_total size_of(const gct_growth *growth, size_t snapshot, uint32_t pattern)
 {
@@ -93,8 +104,8 @@ static struct gct_pattern_growth judge_sizes(const gct_growth *growth, uint32_t 
 
 /* What the samples say about one pattern. */
 struct hint {
-    enum gct_trend trend;
-    double share; /* of its bytes, which have piled up */
+    enum gct_trend trend; /* as in gct_pattern_growth.by_samples */
+    double share;         /* of its bytes, which have piled up */
     unsigned samples;
     double cluster_share;
 };
@@ -103,11 +114,13 @@ static struct hint *collect_hints(const gct_growth *growth, const gct_sampled_gr
                                   const GArray *placed)
 {
     struct hint *hints = GCT_NEW_ARRAY0(struct hint, growth->pattern_count);
+    g_autofree uint32_t *steady_samples = GCT_NEW_ARRAY0(uint32_t, growth->pattern_count);
     for (guint i = 0; i < placed->len; i++) {
         struct gct_placed_sample at = gct_placed_at(placed, i);
         struct gct_sample_role role = sampled->roles[at.sample];
         enum gct_trend trend = gct_trend_of_sample(sampled, at.sample);
         struct hint *hint = &hints[at.pattern];
+        steady_samples[at.pattern] += role.cluster == GCT_NONE;
         if (role.growth == 0 || trend < MAX(hint->trend, GCT_TREND_UNCLEAR))
             continue;
         if (trend > hint->trend)
@@ -118,24 +131,63 @@ static struct hint *collect_hints(const gct_growth *growth, const gct_sampled_gr
             role.growth / gct_cluster_at(sampled->clusters, role.cluster)->growth;
         hint->samples++;
     }
-    for (struct hint *hint = hints; hint < hints + growth->pattern_count; hint++)
-        if (hint->samples < MIN_PATTERN_SAMPLES && hint->cluster_share < MIN_CLUSTER_SHARE)
-            *hint = (struct hint){0};
+    for (uint32_t i = 0; placed->len > 0 && i < growth->pattern_count; i++) {
+        struct hint *hint = &hints[i];
+        double piled = hint->share * (double)size_of(growth, growth->count - 1, i).bytes;
+        bool is_slight =
+            hint->trend == GCT_TREND_UNCLEAR && piled < (double)growth->of[i].bytes / 4;
+        if (is_slight ||
+            (hint->samples < MIN_PATTERN_SAMPLES && hint->cluster_share < MIN_CLUSTER_SHARE))
+            *hint = (struct hint){.trend = growth->of[i].bytes >= SAMPLED_GROWTH ||
+                                                   (steady_samples[i] >= 2 && hint->samples == 0 &&
+                                                    placed->len >= MIN_WITNESSES)
+                                               ? GCT_TREND_SETTLED
+                                               : GCT_TREND_STEADY};
+    }
     return hints;
 }
 
-/* If most objects of `to` have an object of `from` as their parent or their child, then what has
- * piled up in the one has piled up in the other, even if no sample has hit it. */
+/* If most objects of `to` have an object of `from` as their parent or their child, then what the
+ * samples say about the one holds for the other, even if no sample has hit it. */
 static void pass_hint(const gct_growth *growth, struct hint *hints, uint32_t from, uint32_t to)
 {
     uint64_t from_count = size_of(growth, growth->count - 1, from).count;
     uint64_t to_count = size_of(growth, growth->count - 1, to).count;
-    if (hints[to].trend < hints[from].trend && from_count >= GCT_MIN_POINTS &&
+    if (hints[to].trend == GCT_TREND_STEADY && from_count >= GCT_MIN_POINTS &&
         2 * to_count >= from_count)
         hints[to] = hints[from];
 }
 
-static void apply_hints(gct_growth *growth, struct hint *hints)
+static bool sizes_convince(const gct_growth *growth)
+{
+    for (size_t i = 1; i < growth->count; i++)
+        if (growth->positions[i] - growth->positions[i - 1] > MAX_CONVINCING_GAP)
+            return false;
+    return growth->count >= GCT_CONVINCING_POINTS && growth->reaches_end;
+}
+
+/* The ages of the samples are better evidence than a few sizes, which can happen to catch a
+ * sawtooth or a filling cache ever higher. */
+static struct gct_pattern_growth weigh_evidence(struct gct_pattern_growth exact, struct hint hint,
+                                                struct gct_object_total size, bool is_convincing)
+{
+    if (hint.trend <= GCT_TREND_SETTLED) {
+        enum gct_trend most = is_convincing ? GCT_TREND_GROWING : GCT_TREND_UNCLEAR;
+        exact.trend = MIN(exact.trend, hint.trend == GCT_TREND_SETTLED ? hint.trend : most);
+        return exact;
+    }
+    double share = MIN(hint.share, 1);
+    if (exact.trend == GCT_TREND_GROWING &&
+        (double)exact.bytes <= MAX_EXACT_EXCESS * share * (double)size.bytes + GCT_SAMPLE_BYTES)
+        return exact;
+    return (struct gct_pattern_growth){
+        .trend = hint.trend,
+        .rests_on_samples = true,
+        .bytes = MAX((int64_t)(share * (double)size.bytes), 1),
+        .count = size.count >= GCT_MIN_POINTS ? (int64_t)(share * (double)size.count) : 0};
+}
+
+static void apply_hints(gct_growth *growth, struct hint *hints, bool is_convincing)
 {
     for (uint32_t i = growth->pattern_count; i-- > 0;)
         if (gct_pattern_at(growth->patterns, i)->steps > 0)
@@ -143,15 +195,9 @@ static void apply_hints(gct_growth *growth, struct hint *hints)
     for (uint32_t i = 0; i < growth->pattern_count; i++) {
         if (gct_pattern_at(growth->patterns, i)->steps > 0)
             pass_hint(growth, hints, gct_pattern_at(growth->patterns, i)->parent, i);
-        if (hints[i].trend <= growth->of[i].trend)
-            continue;
-        struct gct_object_total size = size_of(growth, growth->count - 1, i);
-        double share = MIN(hints[i].share, 1);
-        growth->of[i] = (struct gct_pattern_growth){
-            .trend = hints[i].trend,
-            .rests_on_samples = true,
-            .bytes = MAX((int64_t)(share * (double)size.bytes), 1),
-            .count = size.count >= GCT_MIN_POINTS ? (int64_t)(share * (double)size.count) : 0};
+        growth->of[i] = weigh_evidence(growth->of[i], hints[i],
+                                       size_of(growth, growth->count - 1, i), is_convincing);
+        growth->of[i].by_samples = hints[i].trend;
     }
 }
 
@@ -162,13 +208,15 @@ void gct_growth_judge(gct_growth *growth, const gct_sampled_growth *sampled, con
     for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++)
         growth->of[pattern] = judge_sizes(growth, pattern, types);
     g_autofree struct hint *hints = collect_hints(growth, sampled, placed);
-    apply_hints(growth, hints);
+    growth->has_samples = placed->len >= MIN_WITNESSES;
+    apply_hints(growth, hints, !growth->has_samples || sizes_convince(growth));
 }
 
 gct_growth *gct_growth_new(const gct_snapshot_set *set)
 {
     gct_growth *growth = g_new(gct_growth, 1);
     *growth = (gct_growth){.traits = &set->context->traits,
+                           .names = set->context->names,
                            .metadata = set->metadata,
                            .patterns = gct_patterns_new(set->metadata)};
     return growth;

@@ -20,22 +20,26 @@ struct gct_size_history {
 
 struct gct_pattern_growth {
     enum gct_trend trend;
-    bool rests_on_samples; /* the sizes alone do not show that trend */
+    enum gct_trend by_samples; /* SETTLED if they speak against it, and STEADY if they are silent */
+    bool rests_on_samples;     /* the sizes alone do not show that trend */
     int64_t bytes;
     int64_t count;
 };
 
 typedef struct gct_growth {
     const struct gct_traits *traits;
+    const gct_names *names;
     const gct_snapshot_metadata *metadata;
     gct_patterns *patterns; /* shared by all the snapshots */
     uint32_t pattern_count;
     size_t count; /* of snapshots */
     /* For each snapshot, an array with a struct gct_object_total for each pattern. */
     GArray *totals[GCT_MAX_COMPARED_SNAPSHOTS];
-    /* The caller sets these two, with gct_position_snapshots, before gct_growth_judge sets `of`. */
+    /* The caller sets these three, from progress.h, before gct_growth_judge sets `of`. */
     double positions[GCT_MAX_COMPARED_SNAPSHOTS];
     size_t busy_count;
+    bool reaches_end;              /* the program did little after the last snapshot */
+    bool has_samples;              /* enough of them to overrule the sizes */
     struct gct_pattern_growth *of; /* by pattern */
 } gct_growth;
 

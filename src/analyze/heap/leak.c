@@ -118,19 +118,19 @@ const struct gct_leak_part *gct_named_part(const struct gct_leak *leak)
     return gct_leak_part_at(leak, index);
 }
 
+static const struct gct_leak_stacks *telling_stacks(const struct gct_leak *leak)
+{
+    return gct_named_part(leak)->stacks.site ? &gct_named_part(leak)->stacks : &leak->stacks;
+}
+
 const char *gct_site_of_leak(const struct gct_leak *leak)
 {
-    const char *site = gct_named_part(leak)->site;
-    return site ? site : leak->stacks.site;
+    return telling_stacks(leak)->site ? telling_stacks(leak)->site : gct_named_part(leak)->site;
 }
 
 const struct gct_leak_stack *gct_stack_of_leak(const struct gct_leak *leak)
 {
-    const struct gct_leak_stacks *stacks = &gct_named_part(leak)->stacks;
-    /* The site of the named type may be known although it has no stack. */
-    if (!stacks->site &&
-        (!gct_named_part(leak)->site || gct_named_part(leak)->site == leak->stacks.site))
-        stacks = &leak->stacks;
+    const struct gct_leak_stacks *stacks = telling_stacks(leak);
     for (guint i = 0; stacks->site && i < stacks->list.items->len; i++)
         if (gct_leak_stack_at(stacks, i)->site == stacks->site)
             return gct_leak_stack_at(stacks, i);
@@ -150,8 +150,9 @@ static uint64_t add_samples(struct gct_leak *leak, const gct_sampled_growth *sam
         for (uint32_t k = origin->first_sample; k < origin->first_sample + origin->sample_count;
              k++) {
             const struct gct_followed_sample *sample = gct_sample_at(lifetimes, k);
-            if (gct_is_alive_at(sample, &part->survival.check))
-                g_array_append_val(live, k);
+            if (!gct_is_alive_at(sample, &part->survival.check))
+                continue;
+            g_array_append_val(live, k);
             if (sampled->roles[k].growth == 0)
                 continue;
             gct_leak_add_stack(leak, part->type, origin->stack, sample->size, sample->weight);

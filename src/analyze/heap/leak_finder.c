@@ -102,6 +102,7 @@ bool gct_leak_finder_add(gct_leak_finder *finder, const gct_graph *graph,
         return finder->avoids_reload && leaks->snapshot_count == 1;
     finder->growth->busy_count = gct_position_snapshots(
         leaks->progress, leaks->snapshots, leaks->snapshot_count, finder->growth->positions);
+    finder->growth->reaches_end = gct_is_near_end(leaks->progress, graph->snapshot);
     finder->found = gct_suspect_leaks_find(leaks, finder->growth, graph, grouping);
     return gct_suspect_count(finder->found) > 0;
 }

@@ -115,3 +115,8 @@ size_t gct_position_snapshots(const gct_progress *progress, struct gct_snapshot 
         busy--;
     return busy;
 }
+
+bool gct_is_near_end(const gct_progress *progress, const struct gct_snapshot *snapshot)
+{
+    return progress->allocated - mark_of(progress, snapshot).allocated <= progress->allocated / 5;
+}

@@ -25,4 +25,7 @@ void gct_progress_free(gct_progress *progress);
 size_t gct_position_snapshots(const gct_progress *progress, struct gct_snapshot *const *snapshots,
                               size_t count, double *positions);
 
+/* Whether at most a fifth of the allocation came after the snapshot. */
+bool gct_is_near_end(const gct_progress *progress, const struct gct_snapshot *snapshot);
+
 #endif

@@ -6,8 +6,6 @@
 
 /* Finding holders takes several passes over the graph, so only this many leaks get them. */
 #define MAX_WITH_HOLDERS 12U
-/* A suspect's samples can speak against its sizes if there are at least this many. */
-#define MIN_WITNESSES 8U
 
 struct gct_suspect_leaks {
     const gct_leaks *leaks;
@@ -51,32 +49,6 @@ static struct gct_leak add_up_members(const gct_growth *growth, const struct gct
     return leak;
 }
 
-/* A few snapshots can happen to catch a sawtooth ever higher. The ages of the objects tell. */
-static void hear_witnesses(struct gct_leak *leak, const gct_suspect_leaks *found,
-                           const GArray *samples)
-{
-    if (leak->is_estimated || samples->len < MIN_WITNESSES)
-        return;
-    double all = 0;
-    double suspicious = 0;
-    for (guint i = 0; i < samples->len; i++) {
-        uint32_t sample = g_array_index(samples, uint32_t, i);
-        enum gct_trend trend = gct_trend_of_sample(found->leaks->sampled, sample);
-        double weight = (double)gct_sample_at(found->leaks->lifetimes, sample)->weight;
-        all += weight;
-        suspicious += trend >= GCT_TREND_UNCLEAR ? weight : 0;
-    }
-    double old = 0;
-    for (unsigned i = 0; i < GCT_AGE_PERIODS / 2 + 1; i++)
-        old += (double)leak->ages[i];
-    if (found->growth->count >= GCT_CONVINCING_POINTS && leak->trend == GCT_TREND_GROWING)
-        return;
-    if (suspicious < all / 10 && (double)leak->growth > all / 4)
-        leak->trend = MIN(leak->trend, GCT_TREND_SETTLED);
-    else if (old < all / 5)
-        leak->trend = MIN(leak->trend, GCT_TREND_UNCLEAR);
-}
-
 static void add_ages(gct_suspect_leaks *found)
 {
     const gct_sampled_growth *sampled = found->leaks->sampled;
@@ -92,7 +64,6 @@ static void add_ages(gct_suspect_leaks *found)
     for (guint i = 0; i < lists->len; i++) {
         gct_leak_set_ages(&found->list[i], sampled->lifetimes, lists->pdata[i], now);
         gct_leak_set_rate(&found->list[i], sampled->lifetimes, sampled->lifetimes->start, now);
-        hear_witnesses(&found->list[i], found, lists->pdata[i]);
     }
 }
 

@@ -4,13 +4,18 @@
 
 #include "base/disjoint_sets.h"
 
+#include <string.h>
+
 /* A suspect holds another jointly if it refers to half the objects of a member that has gained at
  * least this many. */
 #define MIN_SHARED_OBJECTS 4
+/* A byte that samples show to have piled up outweighs so many that they clear. */
+#define CREDIT 4
 
 struct search {
     const gct_growth *growth;
     gct_suspects *suspects;
+    uint8_t *most; /* by pattern: the highest trend that it may have */
 };
 
 static const struct gct_pattern *pattern_at(const gct_growth *growth, uint32_t pattern)
@@ -51,27 +56,67 @@ static uint32_t container_of(const gct_growth *growth, uint32_t pattern)
     return pattern;
 }
 
+/* Returns an array by pattern, with the topmost container at or above it that encloses a pattern of
+ * this trend which has no suspect yet, or GCT_NONE. The caller frees it. */
+static uint32_t *find_tops(const struct search *search, enum gct_trend trend)
+{
+    const gct_growth *growth = search->growth;
+    uint32_t *top_of = gct_new_nones(growth->pattern_count);
+    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
+        if (MIN(growth->of[pattern].trend, search->most[pattern]) == trend &&
+            search->suspects->suspect_of[pattern] == GCT_NONE)
+            top_of[container_of(growth, pattern)] = container_of(growth, pattern);
+    }
+    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
+        const struct gct_pattern *at = pattern_at(growth, pattern);
+        if (at->steps > 0 && top_of[at->parent] != GCT_NONE)
+            top_of[pattern] = top_of[at->parent];
+    }
+    return top_of;
+}
+
+/* A container's own arrays are too small for samples, and may seem to grow although the samples of
+ * its contents show that it has filled. So a subtree in which the samples speak against more bytes
+ * than they speak for is lowered to settled. */
+static void overrule_subtrees(const struct search *search, const uint32_t *top_of,
+                              enum gct_trend trend)
+{
+    const gct_growth *growth = search->growth;
+    g_autofree int64_t *against = GCT_NEW_ARRAY0(int64_t, growth->pattern_count);
+    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
+        const struct gct_pattern_growth *of = &growth->of[pattern];
+        if (top_of[pattern] != GCT_NONE && of->bytes > 0 && of->by_samples > GCT_TREND_STEADY)
+            against[top_of[pattern]] += of->by_samples == GCT_TREND_SETTLED ? of->bytes
+                                        : of->by_samples >= trend           ? -CREDIT * of->bytes
+                                                                            : 0;
+    }
+    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++)
+        if (top_of[pattern] != GCT_NONE && against[top_of[pattern]] > 0 &&
+            growth->of[pattern].by_samples != GCT_TREND_GROWING)
+            search->most[pattern] = GCT_TREND_SETTLED;
+}
+
 /* Makes a suspect from the container of each topmost pattern that has this trend and no suspect
  * yet. The members are the patterns from there down that have grown. */
 static void gather_subtrees(const struct search *search, enum gct_trend trend)
 {
     const gct_growth *growth = search->growth;
-    const uint32_t *suspect_of = search->suspects->suspect_of;
-    g_autofree bool *is_top = GCT_NEW_ARRAY0(bool, growth->pattern_count);
-    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++)
-        if (growth->of[pattern].trend == trend && suspect_of[pattern] == GCT_NONE)
-            is_top[container_of(growth, pattern)] = true;
-    /* By pattern: the suspect that was made from it or from a pattern above it, or GCT_NONE. */
-    g_autofree uint32_t *under = gct_new_nones(growth->pattern_count);
+    if (trend > GCT_TREND_SETTLED) {
+        g_autofree uint32_t *candidates = find_tops(search, trend);
+        overrule_subtrees(search, candidates, trend);
+    }
+    g_autofree uint32_t *top_of = find_tops(search, trend);
+    g_autofree uint32_t *suspect_under = gct_new_nones(growth->pattern_count);
     for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
-        if (pattern_at(growth, pattern)->steps == 0)
+        uint32_t top = top_of[pattern];
+        bool is_cleared =
+            trend > GCT_TREND_SETTLED && growth->of[pattern].by_samples == GCT_TREND_SETTLED;
+        if (top == GCT_NONE || is_cleared || search->suspects->suspect_of[pattern] != GCT_NONE ||
+            growth->of[pattern].bytes <= 0)
             continue;
-        under[pattern] = under[pattern_at(growth, pattern)->parent];
-        if (under[pattern] == GCT_NONE && is_top[pattern])
-            under[pattern] = add_suspect(search->suspects, trend);
-        if (under[pattern] != GCT_NONE && suspect_of[pattern] == GCT_NONE &&
-            growth->of[pattern].bytes > 0)
-            add_member(search, under[pattern], pattern);
+        if (suspect_under[top] == GCT_NONE)
+            suspect_under[top] = add_suspect(search->suspects, trend);
+        add_member(search, suspect_under[top], pattern);
     }
 }
 
@@ -121,6 +166,7 @@ static void name_suspects(const struct search *search)
 {
     const gct_growth *growth = search->growth;
     const uint32_t *suspect_of = search->suspects->suspect_of;
+    bool types_are_sites = gct_types_are_sites(growth->names);
     /* For each pattern, its own growth plus that of the members of its suspect below it. */
     g_autofree int64_t *subtree_growth = GCT_NEW_ARRAY0(int64_t, growth->pattern_count);
     for (uint32_t pattern = growth->pattern_count; pattern-- > 0;) {
@@ -137,14 +183,18 @@ static void name_suspects(const struct search *search)
             most_objects =
                 MAX(most_objects, growth->of[g_array_index(suspect->members, uint32_t, k)].count);
         int best = -1;
+        int64_t most_bytes = 0;
         for (guint k = 0; k < suspect->members->len; k++) {
             uint32_t pattern = g_array_index(suspect->members, uint32_t, k);
-            int rank = rank_as_name(growth, pattern,
-                                    subtree_growth[pattern] >= suspect->growth / 20 ||
-                                        growth->of[pattern].count >= most_objects / 8);
-            if (rank > best ||
-                (rank == best && subtree_growth[pattern] > subtree_growth[suspect->pattern])) {
+            /* Where sites stand in for types, the cells of a list count as the program's own. */
+            bool is_sizeable = types_are_sites ? growth->of[pattern].bytes >= suspect->growth / 8
+                                               : subtree_growth[pattern] >= suspect->growth / 20 ||
+                                                     growth->of[pattern].count >= most_objects / 8;
+            int rank = rank_as_name(growth, pattern, is_sizeable);
+            int64_t bytes = rank > 0 ? subtree_growth[pattern] : growth->of[pattern].bytes;
+            if (rank > best || (rank == best && bytes > most_bytes)) {
                 best = rank;
+                most_bytes = bytes;
                 suspect->pattern = pattern;
             }
         }
@@ -253,9 +303,12 @@ gct_suspects *gct_suspects_find(const gct_growth *growth, const gct_graph *graph
 {
     gct_suspects *suspects = g_new(gct_suspects, 1);
     *suspects = (gct_suspects){new_suspect_list(), gct_new_nones(growth->pattern_count)};
-    const struct search search = {growth, suspects};
+    g_autofree uint8_t *most = GCT_NEW_ARRAY(uint8_t, growth->pattern_count);
+    memset(most, GCT_TREND_GROWING, growth->pattern_count);
+    const struct search search = {growth, suspects, most};
     gather_subtrees(&search, GCT_TREND_GROWING);
-    gather_scattered(&search);
+    if (!growth->has_samples)
+        gather_scattered(&search);
     gather_subtrees(&search, GCT_TREND_UNCLEAR);
     if (suspects->list->len > 1)
         merge_suspects(&search, graph, grouping);

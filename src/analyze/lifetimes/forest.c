@@ -26,13 +26,16 @@ struct forest {
 static unsigned kinship(const struct forest *forest, uint32_t holder, uint32_t held)
 {
     const struct member *members = forest->members;
-    bool has_other_owner = members[holder].is_own && !members[held].is_own && members[held].owner &&
-                           !gct_is_made_by_class(members[held].part, members[holder].part->type) &&
-                           members[held].owner != members[holder].part->type;
-    return holder == held || has_other_owner ||
-                   !gct_are_of_an_age(members[holder].part, members[held].part)
-               ? 0
-               : gct_kinship_of(forest->kinship, members[holder].part, members[held].part);
+    const struct member *above = &members[holder];
+    const struct member *below = &members[held];
+    if (holder == held || !gct_are_of_an_age(above->part, below->part))
+        return 0;
+    unsigned score = gct_kinship_of(forest->kinship, above->part, below->part);
+    if (below->owner == above->part->type)
+        return MAX(score, 1);
+    bool has_other_owner = above->is_own && !below->is_own && below->owner &&
+                           !gct_is_made_by_class(below->part, above->part->type);
+    return has_other_owner ? 0 : score;
 }
 
 static void join_to_holders(const struct forest *forest)
@@ -42,12 +45,13 @@ static void join_to_holders(const struct forest *forest)
         unsigned best = 0;
         for (uint32_t other = 0; other < forest->count; other++) {
             const struct gct_part *part = forest->members[other].part;
-            if (part->type == member->part->type && gct_are_of_an_age(part, member->part) &&
-                gct_are_alike(forest->kinship, part, member->part)) {
+            bool are_alike = (member->owner && member->owner == forest->members[other].owner) ||
+                             (part->type == member->part->type &&
+                              gct_are_alike(forest->kinship, part, member->part));
+            if (are_alike && gct_are_of_an_age(part, member->part))
                 gct_unite_sets(forest->sets, held, other);
-                continue;
-            }
-            unsigned score = kinship(forest, other, held);
+            unsigned score =
+                are_alike && part->type == member->part->type ? 0 : kinship(forest, other, held);
             member->holder = score > best ? other : member->holder;
             best = MAX(best, score);
         }
@@ -90,6 +94,11 @@ static bool is_companion(const struct gct_part *part, const struct gct_part *nam
            gct_are_of_an_age(part, named) && growth_of_part < COMPANION_SHARE * growth_of_named;
 }
 
+static bool has_own_name(const struct member *member)
+{
+    return member->can_name || member->owner;
+}
+
 /* A part has only one holder so far. This adds the other containers of the program's own types, and
  * their companions. */
 static void join_containers(const struct forest *forest)
@@ -97,7 +106,7 @@ static void join_containers(const struct forest *forest)
     g_autofree bool *is_named = g_new0(bool, forest->count + 1);
     g_autofree double *growth = g_new0(double, forest->count + 1);
     for (uint32_t i = 0; i < forest->count; i++) {
-        is_named[gct_find_set(forest->sets, i)] |= forest->members[i].can_name;
+        is_named[gct_find_set(forest->sets, i)] |= has_own_name(&forest->members[i]);
         growth[gct_find_set(forest->sets, i)] += forest->members[i].part->survival.growth;
     }
     for (uint32_t container = 0; container < forest->count; container++) {
@@ -105,7 +114,7 @@ static void join_containers(const struct forest *forest)
         uint32_t held = GCT_NONE;
         unsigned best = 0;
         for (uint32_t other = 0; !is_named[set] && other < forest->count; other++) {
-            if (!forest->members[other].can_name)
+            if (!has_own_name(&forest->members[other]))
                 continue;
             unsigned score =
                 2 * kinship(forest, container, other) +
@@ -148,10 +157,11 @@ static struct member member_of(const gct_lifetimes *lifetimes, const gct_kinship
 {
     bool is_own = lifetimes->context->traits.is_own_type(part->type);
     unsigned enough = part->survival.live.count >= MIN_NAMING_OBJECTS ? 1 : 2;
+    const char *owner = part->survival.is_buffer ? NULL : gct_find_owner(kinship, part);
     return (struct member){.part = part,
                            .is_own = is_own,
                            .can_name = is_own && part->survival.recent_samples >= enough,
-                           .owner = part->survival.is_buffer ? NULL : gct_find_owner(kinship, part),
+                           .owner = owner,
                            .holder = GCT_NONE};
 }
 

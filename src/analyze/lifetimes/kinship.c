@@ -169,7 +169,8 @@ static unsigned judge_by_types(const gct_kinship *kinship, const struct gct_part
     struct meeting meeting = held_is_own
                                  ? find_meeting(held->near.functions, holder->near.functions)
                                  : find_meeting(holder->near.functions, held->near.functions);
-    if (gct_is_made_by_class(held, holder->type) && (holder_is_own || holder->site == held->site))
+    if (gct_is_made_by_class(held, holder->type) &&
+        (holder_is_own || (holder->site == held->site && !held->survival.is_buffer)))
         return FARTHEST + 1 + closeness(meeting);
     /* Many objects do not each hold the same buffer, so that reference was to another array. */
     if (held->survival.is_buffer)

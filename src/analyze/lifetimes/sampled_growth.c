@@ -11,7 +11,10 @@ static void share_out(gct_sampled_growth *growth, const struct gct_part *part, u
             gct_origin_at(lifetimes, g_array_index(part->origins, uint32_t, i));
         for (uint32_t k = origin->first_sample; k < origin->first_sample + origin->sample_count;
              k++) {
-            growth->roles[k].cluster = cluster;
+            /* A snapshot may have come while an earlier copy of a buffer was in use. */
+            double as_copy =
+                part->survival.is_buffer ? (double)gct_sample_at(lifetimes, k)->weight : 0;
+            growth->roles[k] = (struct gct_sample_role){cluster, as_copy};
             if (gct_has_piled_up(&part->survival, gct_sample_at(lifetimes, k))) {
                 g_array_append_val(piled, k);
                 bytes += (double)gct_sample_at(lifetimes, k)->weight;

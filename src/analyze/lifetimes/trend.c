@@ -30,6 +30,8 @@
 #define MIN_SPREAD 0.22
 /* So may a rise between two points that makes up more than this share of all the growth. */
 #define MAX_STEP_SHARE 0.8
+/* A series says too little about a gap between two points that is longer than this. */
+#define MAX_GAP 0.6
 /* In a short series, a rise by less than this share may be noise. */
 #define MIN_SHORT_RISE 0.05
 /* The slowest filling that is told from a leak has this share of the run as its time constant. */
@@ -271,6 +273,7 @@ struct movement {
     double mark;
     double largest_late_rise; /* of those that reach into the last third */
     double deepest_fall;
+    double widest_gap; /* between two points */
 };
 
 static void spread_gain(struct gct_gains *gains, double from, double until, double bytes)
@@ -291,6 +294,7 @@ static struct movement movement_of(const struct gct_point *points, size_t count)
     for (size_t i = 1; i < count; i++) {
         double mark = movement.mark;
         movement.deepest_fall = MAX(movement.deepest_fall, mark - points[i].bytes);
+        movement.widest_gap = MAX(movement.widest_gap, points[i].position - points[i - 1].position);
         if (points[i].bytes <= mark)
             continue;
         spread_gain(&movement.gains, points[i - 1].position, points[i].position,
@@ -316,8 +320,8 @@ enum gct_trend gct_trend_of_sizes(const struct gct_point *points, size_t count)
     bool is_one_step =
         movement.largest_late_rise > MAX_STEP_SHARE * (movement.mark - points[0].bytes);
     bool is_slight = count < GCT_CONVINCING_POINTS && growth < MIN_SHORT_RISE * points[0].bytes;
-    bool is_doubtful =
-        count < GCT_MIN_POINTS || is_slight || is_one_step || growth < 2 * movement.deepest_fall;
+    bool is_doubtful = count < GCT_MIN_POINTS || is_slight || movement.widest_gap > MAX_GAP ||
+                       is_one_step || growth < 2 * movement.deepest_fall;
     return is_doubtful ? MIN(trend, GCT_TREND_UNCLEAR) : trend;
 }
 
