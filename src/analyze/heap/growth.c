@@ -120,7 +120,7 @@ static struct hint *collect_hints(const gct_growth *growth, const gct_sampled_gr
         struct gct_sample_role role = sampled->roles[at.sample];
         enum gct_trend trend = gct_trend_of_sample(sampled, at.sample);
         struct hint *hint = &hints[at.pattern];
-        steady_samples[at.pattern] += role.cluster == GCT_NONE;
+        steady_samples[at.pattern] += role.is_steady;
         if (role.growth == 0 || trend < MAX(hint->trend, GCT_TREND_UNCLEAR))
             continue;
         if (trend > hint->trend)
@@ -153,8 +153,11 @@ static void pass_hint(const gct_growth *growth, struct hint *hints, uint32_t fro
 {
     uint64_t from_count = size_of(growth, growth->count - 1, from).count;
     uint64_t to_count = size_of(growth, growth->count - 1, to).count;
-    if (hints[to].trend == GCT_TREND_STEADY && from_count >= GCT_MIN_POINTS &&
-        2 * to_count >= from_count)
+    bool is_owner =
+        to < from && hints[from].trend == GCT_TREND_GROWING && to_count <= 2 * from_count;
+    if ((hints[to].trend == GCT_TREND_STEADY ||
+         (is_owner && hints[to].trend < GCT_TREND_GROWING)) &&
+        from_count >= GCT_MIN_POINTS && 2 * to_count >= from_count)
         hints[to] = hints[from];
 }
 

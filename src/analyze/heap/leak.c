@@ -144,23 +144,21 @@ static uint64_t add_samples(struct gct_leak *leak, const gct_sampled_growth *sam
 {
     const gct_lifetimes *lifetimes = sampled->lifetimes;
     uint64_t first_birth = UINT64_MAX;
-    for (guint i = 0; i < part->origins->len; i++) {
-        const struct gct_sample_origin *origin =
-            gct_origin_at(lifetimes, g_array_index(part->origins, uint32_t, i));
-        for (uint32_t k = origin->first_sample; k < origin->first_sample + origin->sample_count;
-             k++) {
-            const struct gct_followed_sample *sample = gct_sample_at(lifetimes, k);
-            if (!gct_is_alive_at(sample, &part->survival.check))
-                continue;
-            g_array_append_val(live, k);
-            if (sampled->roles[k].growth == 0)
-                continue;
-            gct_leak_add_stack(leak, part->type, origin->stack, sample->size, sample->weight);
-            if (!part->survival.is_buffer)
-                gct_leak_part_of(leak, part->type)->count_growth +=
-                    sampled->roles[k].growth / (double)MAX(sample->size, 1);
-            first_birth = MIN(first_birth, sample->born);
-        }
+    g_autoptr(GArray) samples = gct_samples_of(lifetimes, part);
+    for (guint i = 0; i < samples->len; i++) {
+        uint32_t index = g_array_index(samples, uint32_t, i);
+        const struct gct_followed_sample *sample = gct_sample_at(lifetimes, index);
+        if (!gct_is_alive_at(sample, &part->survival.check))
+            continue;
+        g_array_append_val(live, index);
+        if (sampled->roles[index].growth == 0)
+            continue;
+        gct_leak_add_stack(leak, part->type, gct_origin_at(lifetimes, sample->origin)->stack,
+                           sample->size, sample->weight);
+        if (!part->survival.is_buffer)
+            gct_leak_part_of(leak, part->type)->count_growth +=
+                sampled->roles[index].growth / (double)MAX(sample->size, 1);
+        first_birth = MIN(first_birth, sample->born);
     }
     return first_birth;
 }

@@ -93,3 +93,16 @@ GArray *gct_parts_of(const gct_lifetimes *lifetimes)
     g_array_sort(parts.items, compare_growth);
     return g_steal_pointer(&parts.items);
 }
+
+GArray *gct_samples_of(const gct_lifetimes *lifetimes, const struct gct_part *part)
+{
+    GArray *samples = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (guint i = 0; i < part->origins->len; i++) {
+        const struct gct_sample_origin *origin =
+            gct_origin_at(lifetimes, g_array_index(part->origins, uint32_t, i));
+        for (uint32_t k = origin->first_sample; k < origin->first_sample + origin->sample_count;
+             k++)
+            g_array_append_val(samples, k);
+    }
+    return samples;
+}

@@ -35,6 +35,9 @@ struct gct_part {
  * first. */
 GArray *gct_parts_of(const gct_lifetimes *lifetimes);
 
+/* Returns an array of uint32_t, with the index of each of the part's samples. */
+GArray *gct_samples_of(const gct_lifetimes *lifetimes, const struct gct_part *part);
+
 static inline const struct gct_part *gct_part_at(const GArray *parts, guint index)
 {
     return &g_array_index(parts, struct gct_part, index);

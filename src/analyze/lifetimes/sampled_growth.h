@@ -5,7 +5,8 @@
 #include "analyze/lifetimes/clusters.h"
 
 struct gct_sample_role {
-    uint32_t cluster; /* GCT_NONE if the sample is part of a steady size */
+    uint32_t cluster; /* GCT_NONE if its part has not grown */
+    bool is_steady;   /* its part is a working set, whose objects come and go */
     double growth;    /* its share of the cluster's growth; 0 if it has not piled up */
 };
 
