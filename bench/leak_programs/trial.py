@@ -1,6 +1,7 @@
 """Compiles and records a generated program, and compares what `leaks` says with the truth."""
 
 import json
+import os
 import re
 import signal
 import subprocess
@@ -63,8 +64,8 @@ class Outcome:
         return "\n    ".join(lines)
 
 
-def output_of(command: list[str | Path]) -> str:
-    done = subprocess.run(command, capture_output=True, text=True)
+def output_of(command: list[str | Path], env: dict[str, str] | None = None) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, env=env)
     if done.returncode != 0:
         raise TrialError(f"{command}: exit {done.returncode}\n{done.stdout}{done.stderr}")
     return done.stdout
@@ -76,7 +77,8 @@ def build(plan: Plan, folder: Path) -> list[str | Path]:
     path = folder / f"program-{plan.seed}{language.SUFFIX}"
     heading = "".join(f"// {line}\n" for line in plan.describe())
     path.write_text(heading + language.source(plan))
-    output_of(language.compile_command(plan, path))
+    # The tests of a sanitized build preload a library that is not meant for the compilers.
+    output_of(language.compile_command(plan, path), {"PATH": os.environ["PATH"]})
     command: list[str | Path] = language.run_command(path)
     return command
 
