@@ -172,9 +172,9 @@ struct gct_leak gct_leak_of_cluster(const gct_sampled_growth *sampled, uint32_t 
     leak.is_unproven = from->is_unproven;
     leak.is_estimated = true;
     const struct gct_survival *lead = &from->named->survival;
-    leak.is_pile = !lead->has_turnover && !lead->is_unproven &&
-                   lead->recent_samples >= GCT_MIN_POINTS + 1 && lead->latest_bytes > 0 &&
-                   lead->latest_bytes < lead->recent_bytes;
+    leak.is_pile =
+        !lead->has_turnover && !lead->is_unproven && lead->recent_samples >= GCT_MIN_POINTS &&
+        lead->latest_bytes < lead->recent_bytes && lead->recent_bytes >= lead->live.bytes / 3;
     leak.type = from->owner ? from->owner : from->named->type;
     g_autoptr(GArray) live = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     uint64_t onset = UINT64_MAX;

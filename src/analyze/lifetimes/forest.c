@@ -6,7 +6,9 @@
 /* A type can name a leak if two of its recent samples have survived, or one that stands for so many
  * objects. A single object is more likely to be the holder of the whole leak. */
 #define MIN_NAMING_OBJECTS 16
+/* These bound the size of a companion and of a container, against that of the leak. */
 #define COMPANION_SHARE 0.25
+#define MAX_CONTAINER_FACTOR 4
 
 struct member {
     const struct gct_part *part;
@@ -38,25 +40,42 @@ static unsigned kinship(const struct forest *forest, uint32_t holder, uint32_t h
     return has_other_owner ? 0 : score;
 }
 
+static bool are_alike(const struct forest *forest, uint32_t a, uint32_t b)
+{
+    const struct gct_part *one = forest->members[a].part;
+    const struct gct_part *other = forest->members[b].part;
+    return one->type == other->type && gct_are_alike(forest->kinship, one, other);
+}
+
+static void choose_holder(const struct forest *forest, uint32_t held)
+{
+    struct member *member = &forest->members[held];
+    unsigned best = 0;
+    for (uint32_t other = 0; other < forest->count; other++) {
+        unsigned score = are_alike(forest, other, held) ? 0 : kinship(forest, other, held);
+        member->holder = score > best ? other : member->holder;
+        best = MAX(best, score);
+    }
+    /* One of the library's objects is a likelier holder than a type that was only allocated nearby.
+     */
+    if (member->holder != GCT_NONE && !forest->members[member->holder].is_own && member->owner &&
+        !gct_is_made_by_class(member->part, member->owner))
+        member->owner = NULL;
+}
+
 static void join_to_holders(const struct forest *forest)
 {
-    for (uint32_t held = 0; held < forest->count; held++) {
-        struct member *member = &forest->members[held];
-        unsigned best = 0;
-        for (uint32_t other = 0; other < forest->count; other++) {
-            const struct gct_part *part = forest->members[other].part;
-            bool are_alike = (member->owner && member->owner == forest->members[other].owner) ||
-                             (part->type == member->part->type &&
-                              gct_are_alike(forest->kinship, part, member->part));
-            if (are_alike && gct_are_of_an_age(part, member->part))
-                gct_unite_sets(forest->sets, held, other);
-            unsigned score =
-                are_alike && part->type == member->part->type ? 0 : kinship(forest, other, held);
-            member->holder = score > best ? other : member->holder;
-            best = MAX(best, score);
-        }
-        if (member->holder != GCT_NONE)
-            gct_unite_sets(forest->sets, held, member->holder);
+    const struct member *members = forest->members;
+    for (uint32_t i = 0; i < forest->count; i++)
+        choose_holder(forest, i);
+    for (uint32_t i = 0; i < forest->count; i++) {
+        if (members[i].holder != GCT_NONE)
+            gct_unite_sets(forest->sets, i, members[i].holder);
+        for (uint32_t k = 0; k < i; k++)
+            if ((are_alike(forest, i, k) ||
+                 (members[i].owner && members[i].owner == members[k].owner)) &&
+                gct_are_of_an_age(members[i].part, members[k].part))
+                gct_unite_sets(forest->sets, i, k);
     }
 }
 
@@ -114,7 +133,8 @@ static void join_containers(const struct forest *forest)
         uint32_t held = GCT_NONE;
         unsigned best = 0;
         for (uint32_t other = 0; !is_named[set] && other < forest->count; other++) {
-            if (!has_own_name(&forest->members[other]))
+            if (!has_own_name(&forest->members[other]) ||
+                growth[set] > MAX_CONTAINER_FACTOR * growth[gct_find_set(forest->sets, other)])
                 continue;
             unsigned score =
                 2 * kinship(forest, container, other) +
