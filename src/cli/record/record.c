@@ -164,9 +164,9 @@ static int run(const struct gct_command *command, char **arguments)
 const struct gct_command gct_record_command = {
     "record", "-- PROGRAM [ARGUMENT...]", "Run a program and record its collector",
     "The level gc records collections and pauses. The level sampled also records one\n"
-    "allocation with its stack about every 64 KiB, and objects records every allocation\n"
-    "and move. The trace is readable however the program ends, and `record` exits with\n"
-    "the program's status.\n"
+    "allocation with its stack about every 64 KiB, and follows it until it dies, which is\n"
+    "enough for `leaks`. The level objects records every allocation and move. The trace is\n"
+    "readable however the program ends, and `record` exits with the program's status.\n"
     "\n"
     "If the program starts other processes, each writes its own trace, named FILE with\n"
     "the process id before the suffix. An existing trace is renamed to FILE.old. If its\n"
