@@ -68,6 +68,16 @@ def test_the_reference_has_every_option_under_its_command():
     assert missing == []
 
 
+def undocumented_keys(answer, *links):
+    """Returns the keys of a JSON answer that these sections of commands.md do not name."""
+    keys = set(answer["summary"])
+    for table in answer["rows"], *answer["summary"].values():
+        if isinstance(table, list):
+            keys.update(key for row in table if isinstance(row, dict) for key in row)
+    text = "".join(map(section, ["#what-the-analyses-share", *links]))
+    return keys - set(re.findall(r"`(\w+)`", text))
+
+
 def test_the_recipe_for_an_analysis_compiles():
     """The recipe's files go into a folder that comes before the real source on the include path."""
     design = (ROOT / "docs" / "design.md").read_text()
@@ -90,19 +100,30 @@ def with_mono(test):
     return test
 
 
+def run_example(example, program="mono shop.exe"):
+    """Runs the commands of a console block, and returns what `leaks` says about their trace."""
+    commands = "\n".join(re.findall(r"^\$ (.*)", example, re.M)).replace("mono shop.exe", program)
+    env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
+    subprocess.run(["bash", "-ec", commands], env=env, check=True, timeout=120)
+    return query("leaks", "trace.gct")
+
+
 @with_mono
 @pytest.mark.extended
 @not_sanitized
 def test_the_readmes_example_finds_the_leak_and_its_fix_removes_it():
-    example = re.search(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
-    commands = "\n".join(re.findall(r"^\$ (.*)", example, re.M))
+    plain, with_heap = re.findall(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
     os.symlink(ROOT / "examples", "examples")
-    env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
-    subprocess.run(["bash", "-ec", commands], env=env, check=True, timeout=120)
-    (leak,) = query("leaks", "trace.gct")["rows"]
-    assert (leak["type"], leak["root"]) == ("Session", "static Catalogue.PriceChanged")
-    assert leak["route"] in " ".join(example.split())
+    for example, root, line in (
+        (plain, None, "callers"),
+        (with_heap, "static Catalogue.PriceChanged", "route"),
+    ):
+        answer = run_example(example)
+        assert answer["summary"]["verdict"] == "leaking"
+        (leak,) = answer["rows"]
+        assert (leak["type"], leak["root"]) == ("Session", root)
+        assert f"{leak['type']} {leak['site']} {leak[line]} ..." in " ".join(example.split())
+        assert undocumented_keys(answer, "#leaks", "#why") == set()
 
-    fixed = commands.replace("mono shop.exe", "mono shop.exe --fixed")
-    subprocess.run(["bash", "-ec", fixed], env=env, check=True, timeout=120)
-    assert query("leaks", "trace.gct")["rows"] == []
+        answer = run_example(example, "mono shop.exe --fixed")
+        assert (answer["summary"]["verdict"], answer["rows"]) == ("clean", [])
