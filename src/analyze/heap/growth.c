@@ -110,17 +110,16 @@ struct hint {
     double cluster_share;
 };
 
-static struct hint *collect_hints(const gct_growth *growth, const gct_sampled_growth *sampled,
+static struct hint *collect_hints(gct_growth *growth, const gct_sampled_growth *sampled,
                                   const GArray *placed)
 {
     struct hint *hints = GCT_NEW_ARRAY0(struct hint, growth->pattern_count);
-    g_autofree uint32_t *steady_samples = GCT_NEW_ARRAY0(uint32_t, growth->pattern_count);
     for (guint i = 0; i < placed->len; i++) {
         struct gct_placed_sample at = gct_placed_at(placed, i);
         struct gct_sample_role role = sampled->roles[at.sample];
         enum gct_trend trend = gct_trend_of_sample(sampled, at.sample);
         struct hint *hint = &hints[at.pattern];
-        steady_samples[at.pattern] += role.is_steady;
+        growth->of[at.pattern].steady_samples += role.is_steady;
         if (role.growth == 0 || trend < MAX(hint->trend, GCT_TREND_UNCLEAR))
             continue;
         if (trend > hint->trend)
@@ -136,13 +135,13 @@ static struct hint *collect_hints(const gct_growth *growth, const gct_sampled_gr
         double piled = hint->share * (double)size_of(growth, growth->count - 1, i).bytes;
         bool is_slight =
             hint->trend == GCT_TREND_UNCLEAR && piled < (double)growth->of[i].bytes / 4;
-        if (is_slight ||
-            (hint->samples < MIN_PATTERN_SAMPLES && hint->cluster_share < MIN_CLUSTER_SHARE))
-            *hint = (struct hint){.trend = growth->of[i].bytes >= SAMPLED_GROWTH ||
-                                                   (steady_samples[i] >= 2 && hint->samples == 0 &&
-                                                    placed->len >= MIN_WITNESSES)
-                                               ? GCT_TREND_SETTLED
-                                               : GCT_TREND_STEADY};
+        if (!is_slight &&
+            (hint->samples >= MIN_PATTERN_SAMPLES || hint->cluster_share >= MIN_CLUSTER_SHARE))
+            continue;
+        bool is_working_set = growth->has_samples && hint->samples == 0 &&
+                              growth->of[i].steady_samples >= GCT_MIN_STEADY_SAMPLES;
+        bool is_cleared = is_working_set || growth->of[i].bytes >= SAMPLED_GROWTH;
+        *hint = (struct hint){.trend = is_cleared ? GCT_TREND_SETTLED : GCT_TREND_STEADY};
     }
     return hints;
 }
@@ -210,8 +209,8 @@ void gct_growth_judge(gct_growth *growth, const gct_sampled_growth *sampled, con
     growth->of = GCT_NEW_ARRAY(struct gct_pattern_growth, growth->pattern_count);
     for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++)
         growth->of[pattern] = judge_sizes(growth, pattern, types);
-    g_autofree struct hint *hints = collect_hints(growth, sampled, placed);
     growth->has_samples = placed->len >= MIN_WITNESSES;
+    g_autofree struct hint *hints = collect_hints(growth, sampled, placed);
     apply_hints(growth, hints, !growth->has_samples || sizes_convince(growth));
 }
 

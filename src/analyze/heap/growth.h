@@ -10,6 +10,8 @@
 #include "analyze/lifetimes/sampled_growth.h"
 
 #define GCT_MAX_COMPARED_SNAPSHOTS 32U
+/* So many samples of a working set speak against growth, unless some other sample speaks for it. */
+#define GCT_MIN_STEADY_SAMPLES 2U
 
 /* The size of a pattern, a type or a suspect in each of the compared snapshots. */
 struct gct_size_history {
@@ -22,6 +24,7 @@ struct gct_pattern_growth {
     enum gct_trend trend;
     enum gct_trend by_samples; /* SETTLED if they speak against it, and STEADY if they are silent */
     bool rests_on_samples;     /* the sizes alone do not show that trend */
+    uint32_t steady_samples;   /* those of its samples that belong to a working set */
     int64_t bytes;
     int64_t count;
 };

@@ -9,7 +9,7 @@
 /* A suspect holds another jointly if it refers to half the objects of a member that has gained at
  * least this many. */
 #define MIN_SHARED_OBJECTS 4
-/* A byte that samples show to have piled up outweighs so many that they clear. */
+/* A byte that has piled up outweighs so many that have settled. */
 #define CREDIT 4
 
 struct search {
@@ -75,25 +75,42 @@ static uint32_t *find_tops(const struct search *search, enum gct_trend trend)
     return top_of;
 }
 
-/* A container's own arrays are too small for samples, and may seem to grow although the samples of
- * its contents show that it has filled. So a subtree in which the samples speak against more bytes
- * than they speak for is lowered to settled. */
+/* The evidence within one subtree of patterns. */
+struct vote {
+    int64_t against; /* in bytes */
+    uint32_t steady_samples;
+    bool has_piled_samples;
+};
+
+static void add_vote(struct vote *vote, const struct gct_pattern_growth *of, enum gct_trend trend)
+{
+    if (of->trend >= trend)
+        vote->against -= CREDIT * of->bytes;
+    else if (of->trend <= GCT_TREND_SETTLED)
+        vote->against += of->bytes;
+    vote->steady_samples += of->steady_samples;
+    vote->has_piled_samples |= of->by_samples >= GCT_TREND_UNCLEAR;
+}
+
+/* Among the many patterns of a structure that has filled, a small one can seem to grow by chance.
+ * So a subtree is lowered to settled if the evidence in all of it speaks against the trend. */
 static void overrule_subtrees(const struct search *search, const uint32_t *top_of,
                               enum gct_trend trend)
 {
     const gct_growth *growth = search->growth;
-    g_autofree int64_t *against = GCT_NEW_ARRAY0(int64_t, growth->pattern_count);
-    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
-        const struct gct_pattern_growth *of = &growth->of[pattern];
-        if (top_of[pattern] != GCT_NONE && of->bytes > 0 && of->by_samples > GCT_TREND_STEADY)
-            against[top_of[pattern]] += of->by_samples == GCT_TREND_SETTLED ? of->bytes
-                                        : of->by_samples >= trend           ? -CREDIT * of->bytes
-                                                                            : 0;
-    }
+    g_autofree struct vote *votes = GCT_NEW_ARRAY0(struct vote, growth->pattern_count);
     for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++)
-        if (top_of[pattern] != GCT_NONE && against[top_of[pattern]] > 0 &&
-            growth->of[pattern].by_samples != GCT_TREND_GROWING)
+        if (top_of[pattern] != GCT_NONE && growth->of[pattern].bytes > 0)
+            add_vote(&votes[top_of[pattern]], &growth->of[pattern], trend);
+    for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
+        if (top_of[pattern] == GCT_NONE || growth->of[pattern].by_samples == GCT_TREND_GROWING)
+            continue;
+        const struct vote *vote = &votes[top_of[pattern]];
+        bool is_working_set = growth->has_samples && !vote->has_piled_samples &&
+                              vote->steady_samples >= GCT_MIN_STEADY_SAMPLES;
+        if (vote->against > 0 || is_working_set)
             search->most[pattern] = GCT_TREND_SETTLED;
+    }
 }
 
 /* Makes a suspect from the container of each topmost pattern that has this trend and no suspect
@@ -179,9 +196,15 @@ static void name_suspects(const struct search *search)
     for (guint i = 0; i < search->suspects->list->len; i++) {
         struct gct_suspect *suspect = gct_suspect_at(search->suspects, i);
         int64_t most_objects = 0;
-        for (guint k = 0; k < suspect->members->len; k++)
-            most_objects =
-                MAX(most_objects, growth->of[g_array_index(suspect->members, uint32_t, k)].count);
+        int64_t in_buffers = 0;
+        for (guint k = 0; k < suspect->members->len; k++) {
+            const struct gct_pattern_growth *of =
+                &growth->of[g_array_index(suspect->members, uint32_t, k)];
+            most_objects = MAX(most_objects, of->count);
+            in_buffers += of->count <= 1 ? of->bytes : 0;
+        }
+        /* The few objects on the way to a buffer are not what piles up. */
+        bool is_buffer = in_buffers > suspect->growth - suspect->growth / 50;
         int best = -1;
         int64_t most_bytes = 0;
         for (guint k = 0; k < suspect->members->len; k++) {
@@ -190,7 +213,7 @@ static void name_suspects(const struct search *search)
             bool is_sizeable = types_are_sites ? growth->of[pattern].bytes >= suspect->growth / 8
                                                : subtree_growth[pattern] >= suspect->growth / 20 ||
                                                      growth->of[pattern].count >= most_objects / 8;
-            int rank = rank_as_name(growth, pattern, is_sizeable);
+            int rank = is_buffer ? 0 : rank_as_name(growth, pattern, is_sizeable);
             int64_t bytes = rank > 0 ? subtree_growth[pattern] : growth->of[pattern].bytes;
             if (rank > best || (rank == best && bytes > most_bytes)) {
                 best = rank;
