@@ -189,6 +189,8 @@ static void excuse_timeouts(const gct_lifetimes *lifetimes, GArray *found)
 /* Beside a leak, unclear growth is a suspect only if it is larger. */
 static void fill_lists(gct_leaks *leaks, GArray *found)
 {
+    if (found->len == 0)
+        return;
     gsize count = 0;
     g_autofree struct gct_leak *all = g_array_steal(found, &count);
     int64_t largest_leak = 0;
