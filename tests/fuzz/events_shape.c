@@ -289,7 +289,7 @@ size_t mutate_events(uint8_t *rest, size_t size, size_t room, GRand *random,
     struct script script = parse(rest, size);
     if (script.row_count == 0)
         return mutate_bytes(rest, size, room);
-    size_t what = below(random, 11);
+    size_t what = below(random, 12);
     if (what == 0) {
         mutate_bytes(rest, script.rows_offset, script.rows_offset);
         return size;
@@ -308,6 +308,10 @@ size_t mutate_events(uint8_t *rest, size_t size, size_t room, GRand *random,
                             rest + script.rows_offset + at * sizeof other, count);
     } else if (what == 4) {
         change_kind(rows, &other, random);
+    } else if (what == 6) {
+        /* Only the recorder's own thread, 0, may write the events of a `sample_table`. */
+        for (guint i = at; i < at + count; i++)
+            g_array_index(rows, struct row, i).thread = 0;
     } else {
         if (what == 5)
             g_array_insert_val(rows, at, other);
