@@ -1,7 +1,7 @@
 /* Finds the layouts of types, and logs the types that objects refer to; see type_references.h. */
 #include "type_references.h"
 
-#include "random.h"
+#include "base/random.h"
 
 #include <gctrail/record.h>
 
@@ -98,7 +98,7 @@ static void fill_in(struct gct_mono_layout *layout, MonoClass *class)
 
 struct gct_mono_layout *gct_mono_layout_of(MonoVTable *vtable)
 {
-    uint64_t hash = gct_mono_scramble((uintptr_t)vtable);
+    uint64_t hash = gct_scramble((uintptr_t)vtable);
     for (unsigned probe = 0; probe < MAX_PROBES; probe++) {
         struct gct_mono_layout *layout = &layouts[(hash + probe) % LAYOUT_SLOTS];
         MonoVTable *owner = atomic_load(&layout->vtable);
@@ -136,7 +136,7 @@ bool gct_mono_is_worth_reading(struct gct_mono_layout *layout)
 
 static void log_pair(struct gct_mono_layout *layout, const MonoVTable *target)
 {
-    uint64_t hash = gct_mono_scramble(gct_mono_scramble(layout->serial) + (uintptr_t)target) | 1;
+    uint64_t hash = gct_scramble(gct_scramble(layout->serial) + (uintptr_t)target) | 1;
     uint64_t slot = (hash >> 1) % PAIR_SLOTS;
     while (logged_pairs[slot] != 0 && logged_pairs[slot] != hash)
         slot = (slot + 1) % PAIR_SLOTS;
@@ -172,7 +172,7 @@ void gct_mono_log_references(MonoObject *object, struct gct_mono_layout *layout)
     for (uint64_t part = 0; part < parts; part++) {
         uint64_t index = part * length / parts;
         if (part > 0)
-            index += gct_mono_next_random(&element_random) % (length / parts);
+            index += gct_next_random(&element_random) % (length / parts);
         log_targets(elements + index * layout->element_size, layout);
     }
 }

@@ -1,8 +1,8 @@
 /* The rare path of the sampler by type; see type_sampler.h. It takes no lock. */
 #include "type_sampler.h"
 
+#include "base/random.h"
 #include "clock.h"
-#include "random.h"
 
 #include <gctrail/record.h>
 #include <gctrail/site_rank.h>
@@ -44,7 +44,7 @@ static __thread uint64_t random_state __attribute__((tls_model("initial-exec")))
 /* Returns a number above 0 and at most 1. */
 static double random_fraction(void)
 {
-    return (double)((gct_mono_next_random(&random_state) >> 11) + 1) * 0x1p-53;
+    return (double)((gct_next_random(&random_state) >> 11) + 1) * 0x1p-53;
 }
 
 static void draw_distance(void)
@@ -85,7 +85,7 @@ uint64_t gct_mono_followed_weight(MonoVTable *vtable, uint64_t size, uint32_t ra
                                   uint64_t byte_weight)
 {
     if (random_state == 0) {
-        random_state = gct_mono_scramble((uint64_t)gct_mono_now_ns()) + (uintptr_t)&random_state;
+        random_state = gct_scramble((uint64_t)gct_mono_now_ns()) + (uintptr_t)&random_state;
         draw_distance();
         gct_mono_advance_type_sampler(rate);
     }

@@ -1,7 +1,7 @@
 /* The functions of <gctrail/follow.h> other than the check. They are lock-free. */
 #include "record/follow.h"
 
-#include "record/random.h"
+#include "base/random.h"
 
 #include <errno.h>
 

@@ -4,6 +4,7 @@
  * sampling at random intervals, this never gets the total wrong by more than one window.
  *
  * It takes no lock and never waits, so it may run with the world stopped or after a fork. */
+#include "base/random.h"
 #include "record/snapshot_schedule.h"
 #include "record/thread.h"
 
@@ -14,19 +15,10 @@ struct sampler {
 
 static __thread struct sampler sampler __attribute__((tls_model("initial-exec")));
 
-/* SplitMix64 (Steele, Lea and Flood, 2014). */
-static uint64_t next_random(void)
-{
-    uint64_t bits = sampler.random += 0x9e3779b97f4a7c15ULL;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9ULL;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebULL;
-    return bits ^ (bits >> 31);
-}
-
 /* Returns the distance from the byte chosen last to the one chosen in the next window. */
 static uint64_t open_window(void)
 {
-    uint64_t chosen = next_random() % GCT_SAMPLE_BYTES;
+    uint64_t chosen = gct_next_random(&sampler.random) % GCT_SAMPLE_BYTES;
     uint64_t distance = sampler.bytes_after + chosen;
     sampler.bytes_after = GCT_SAMPLE_BYTES - chosen;
     return distance;

@@ -1,8 +1,8 @@
 /* Finds the threshold at which the expected number of kept samples is the target. */
 #include "record/thinning.h"
 
+#include "base/random.h"
 #include "record/os.h"
-#include "record/random.h"
 
 struct gct_thinning gct_thinning_begin(size_t capacity)
 {
