@@ -1,6 +1,7 @@
 /* Copies stacks, and registers the copies as conservative roots; see saved_frames.h. */
 #include "saved_frames.h"
 
+#include "../common/own_stack.h"
 #include "base/sorted.h"
 #include "overflow.h"
 
@@ -29,7 +30,8 @@ struct copy {
 };
 
 static __thread struct {
-    uintptr_t stack_end;
+    uintptr_t stack_start;
+    size_t stack_size;
     bool has_saved;
     bool is_intact;
 } own __attribute__((tls_model("initial-exec")));
@@ -54,26 +56,22 @@ static int count_collections(void)
     return mono_gc_collection_count(0) + mono_gc_collection_count(mono_gc_max_generation());
 }
 
-static bool find_stack_end(void)
+/* Returns false on any other stack, such as that of a signal handler or of a host's coroutine. */
+static bool is_on_own_stack(void)
 {
-    pthread_attr_t attributes;
-    if (own.stack_end == 0 && pthread_getattr_np(pthread_self(), &attributes) == 0) {
-        void *start = NULL;
-        size_t size = 0;
-        if (pthread_attr_getstack(&attributes, &start, &size) == 0)
-            own.stack_end = (uintptr_t)start + size;
-        pthread_attr_destroy(&attributes);
-    }
-    return own.stack_end != 0;
+    if (own.stack_size == 0 && !gct_find_own_stack(&own.stack_start, &own.stack_size))
+        return false;
+    return (uintptr_t)__builtin_frame_address(0) - own.stack_start < own.stack_size;
 }
 
 /* A stack that is too deep keeps its outer frames, which hold the long-lived data. */
 static __attribute__((noinline, no_sanitize_address)) void copy_callers(struct copy *copy)
 {
-    size_t used = (own.stack_end - (uintptr_t)__builtin_frame_address(0)) / sizeof(uintptr_t);
+    uintptr_t stack_end = own.stack_start + own.stack_size;
+    size_t used = (stack_end - (uintptr_t)__builtin_frame_address(0)) / sizeof(uintptr_t);
     size_t count = used < MAX_WORDS ? used : MAX_WORDS;
     /* Volatile, so that the loop does not become a memcpy, which a sanitizer would check. */
-    const volatile uintptr_t *words = (const uintptr_t *)own.stack_end - count;
+    const volatile uintptr_t *words = (const uintptr_t *)stack_end - count;
     for (size_t i = 0; i < count; i++)
         copy->words[i] = words[i];
     copy->count = count;
@@ -83,7 +81,7 @@ static __attribute__((noinline, no_sanitize_address)) void copy_callers(struct c
 static __attribute__((noinline)) bool copy_stack(struct copy *copy)
 {
     copy->count = 0;
-    if (!gct_mono_stack_has_room() || !find_stack_end())
+    if (!gct_mono_stack_has_room() || !is_on_own_stack())
         return false;
     __builtin_unwind_init(); /* puts the callers' registers on the stack */
     copy_callers(copy);
