@@ -30,9 +30,12 @@ static void add_part(struct gct_cluster *cluster, const struct gct_part *part)
     cluster->growth += part->survival.growth;
 }
 
-/* A buffer that has been enlarged may never fill. If it holds objects, their births tell. */
+/* A buffer that has been enlarged may never fill. If it holds objects, their births tell. Each
+ * buffer is compared with every part, so only the buffers that have grown most are looked at. */
 static bool has_stopped_filling(const struct search *search, const struct gct_part *buffer)
 {
+    if (buffer - gct_part_at(search->parts, 0) >= GCT_MAX_JOINED)
+        return false;
     bool knows_references = gct_knows_type_references(search->lifetimes);
     double all = 0;
     double latest = 0;
