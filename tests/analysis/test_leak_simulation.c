@@ -62,7 +62,7 @@ static struct program make_program(GRand *random, enum habit habit)
 struct tally {
     unsigned programs;
     unsigned verdicts[GCT_VERDICT_UNKNOWN + 1];
-    unsigned first; /* how often the first structure was the first suspect */
+    unsigned found; /* see is_found */
 };
 
 static void describe(const struct program *program, const gct_leaks *leaks)
@@ -77,6 +77,18 @@ static void describe(const struct program *program, const gct_leaks *leaks)
     printf("\n");
 }
 
+/* Whether the first structure is the first suspect. A program that is killed before any full
+ * collection has uncollected garbage, which nothing can tell from a leak, so there any rank will
+ * do. */
+static bool is_found(const gct_leaks *leaks)
+{
+    guint ranks = gct_last_full_check(leaks->lifetimes) ? 1 : leaks->suspects->len;
+    for (guint i = 0; i < MIN(ranks, leaks->suspects->len); i++)
+        if (g_str_equal(gct_leak_at(leaks->suspects, i)->type, "First"))
+            return true;
+    return false;
+}
+
 static void try_program(GRand *random, enum habit habit, bool is_verbose, struct tally *tally)
 {
     struct program program = make_program(random, habit);
@@ -88,12 +100,10 @@ static void try_program(GRand *random, enum habit habit, bool is_verbose, struct
         gct_snapshot_results_collect(driver, (struct gct_snapshot_options){.leaks = true});
     gct_driver_run(driver);
     const gct_leaks *leaks = results->leaks;
-    bool is_first =
-        leaks->suspects->len > 0 && g_str_equal(gct_leak_at(leaks->suspects, 0)->type, "First");
     tally->programs++;
     tally->verdicts[leaks->verdict]++;
-    tally->first += is_first;
-    if (is_verbose && (is_leak(habit) ? leaks->verdict != GCT_VERDICT_LEAKING || !is_first
+    tally->found += is_found(leaks);
+    if (is_verbose && (is_leak(habit) ? leaks->verdict != GCT_VERDICT_LEAKING || !is_found(leaks)
                                       : leaks->verdict != GCT_VERDICT_CLEAN))
         describe(&program, leaks);
     gct_snapshot_results_free(results);
@@ -104,7 +114,7 @@ static void try_program(GRand *random, enum habit habit, bool is_verbose, struct
 static void add_tally(struct tally *total, const struct tally *more)
 {
     total->programs += more->programs;
-    total->first += more->first;
+    total->found += more->found;
     for (size_t i = 0; i < G_N_ELEMENTS(total->verdicts); i++)
         total->verdicts[i] += more->verdicts[i];
 }
@@ -121,13 +131,13 @@ static void leaks_are_told_from_healthy_programs(void **state)
         struct tally tally = {0};
         while (tally.programs < programs / HABITS)
             try_program(random, habit, wanted != NULL, &tally);
-        printf("%-9s %u leaking, %u unknown, %u clean; first suspect %u times\n",
-               habits[habit].name, tally.verdicts[GCT_VERDICT_LEAKING],
-               tally.verdicts[GCT_VERDICT_UNKNOWN], tally.verdicts[GCT_VERDICT_CLEAN], tally.first);
+        printf("%-9s %u leaking, %u unknown, %u clean; suspected %u times\n", habits[habit].name,
+               tally.verdicts[GCT_VERDICT_LEAKING], tally.verdicts[GCT_VERDICT_UNKNOWN],
+               tally.verdicts[GCT_VERDICT_CLEAN], tally.found);
         add_tally(is_leak(habit) ? &leaking : &healthy, &tally);
     }
     assert_int_equal(leaking.verdicts[GCT_VERDICT_CLEAN], 0);
-    assert_true(leaking.first >= 0.98 * leaking.programs);
+    assert_true(leaking.found >= 0.98 * leaking.programs);
     assert_true(healthy.verdicts[GCT_VERDICT_LEAKING] <= 0.01 * healthy.programs);
     /* Answering `unknown` every time would meet the targets above. */
     assert_true(leaking.verdicts[GCT_VERDICT_LEAKING] >= 0.6 * leaking.programs);

@@ -4,6 +4,7 @@
 #include <gctrail/record.h>
 
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 
 /* A pattern does not count as growing if the total of its type changes by less than a tenth of the
@@ -25,6 +26,11 @@
 #define MAX_EXACT_EXCESS 1.5
 /* Where there are samples, sizes alone convince only if no gap between snapshots is longer. */
 #define MAX_CONVINCING_GAP 0.45
+/* A pattern of so many objects is level if, since this position, its size has changed by no more
+ * than this share of what the samples take to have piled up. */
+#define MIN_LEVEL_OBJECTS 32U
+#define LEVEL_FROM 0.65
+#define MAX_LEVEL_CHANGE 0.04
 
 static struct gct_object_total size_of(const gct_growth *growth, size_t snapshot, uint32_t pattern)
 {
@@ -108,6 +114,7 @@ struct hint {
     double share;         /* of its bytes, which have piled up */
     unsigned samples;
     double cluster_share;
+    bool has_full_buffer;
 };
 
 static struct hint *collect_hints(gct_growth *growth, const gct_sampled_growth *sampled,
@@ -120,6 +127,7 @@ static struct hint *collect_hints(gct_growth *growth, const gct_sampled_growth *
         enum gct_trend trend = gct_trend_of_sample(sampled, at.sample);
         struct hint *hint = &hints[at.pattern];
         growth->of[at.pattern].steady_samples += role.is_steady;
+        hint->has_full_buffer |= role.is_full_buffer;
         if (role.growth == 0 || trend < MAX(hint->trend, GCT_TREND_UNCLEAR))
             continue;
         if (trend > hint->trend)
@@ -140,7 +148,8 @@ static struct hint *collect_hints(gct_growth *growth, const gct_sampled_growth *
             continue;
         bool is_working_set = growth->has_samples && hint->samples == 0 &&
                               growth->of[i].steady_samples >= GCT_MIN_STEADY_SAMPLES;
-        bool is_cleared = is_working_set || growth->of[i].bytes >= SAMPLED_GROWTH;
+        bool is_cleared =
+            is_working_set || hint->has_full_buffer || growth->of[i].bytes >= SAMPLED_GROWTH;
         *hint = (struct hint){.trend = is_cleared ? GCT_TREND_SETTLED : GCT_TREND_STEADY};
     }
     return hints;
@@ -179,14 +188,34 @@ static struct gct_pattern_growth weigh_evidence(struct gct_pattern_growth exact,
         return exact;
     }
     double share = MIN(hint.share, 1);
+    double sampling_error =
+        (exact.steady_samples > 0 ? 1 : 2 * sqrt(MAX(hint.samples, 1))) * GCT_SAMPLE_BYTES;
     if (exact.trend == GCT_TREND_GROWING &&
-        (double)exact.bytes <= MAX_EXACT_EXCESS * share * (double)size.bytes + GCT_SAMPLE_BYTES)
+        (double)exact.bytes <= MAX_EXACT_EXCESS * share * (double)size.bytes + sampling_error)
         return exact;
     return (struct gct_pattern_growth){
         .trend = hint.trend,
         .rests_on_samples = true,
         .bytes = MAX((int64_t)(share * (double)size.bytes), 1),
         .count = size.count >= GCT_MIN_POINTS ? (int64_t)(share * (double)size.count) : 0};
+}
+
+/* Samples judge a whole cluster, which may include objects that something else holds. Those are
+ * cleared if their exact size has stayed the same for a long time. That says nothing about a
+ * buffer, which grows in rare steps. */
+static bool has_levelled_off(const gct_growth *growth, uint32_t pattern, struct hint hint)
+{
+    struct gct_object_total last = size_of(growth, growth->count - 1, pattern);
+    double tolerance = MAX_LEVEL_CHANGE * MIN(hint.share, 1) * (double)last.bytes;
+    if (!growth->reaches_end || last.count < MIN_LEVEL_OBJECTS)
+        return false;
+    for (size_t i = growth->count - 1; i-- > 0;) {
+        if (fabs((double)size_of(growth, i, pattern).bytes - (double)last.bytes) > tolerance)
+            return false;
+        if (growth->positions[i] <= LEVEL_FROM)
+            return true;
+    }
+    return false;
 }
 
 static void apply_hints(gct_growth *growth, struct hint *hints, bool is_convincing)
@@ -197,6 +226,8 @@ static void apply_hints(gct_growth *growth, struct hint *hints, bool is_convinci
     for (uint32_t i = 0; i < growth->pattern_count; i++) {
         if (gct_pattern_at(growth->patterns, i)->steps > 0)
             pass_hint(growth, hints, gct_pattern_at(growth->patterns, i)->parent, i);
+        if (hints[i].trend >= GCT_TREND_UNCLEAR && has_levelled_off(growth, i, hints[i]))
+            hints[i] = (struct hint){.trend = GCT_TREND_SETTLED};
         growth->of[i] = weigh_evidence(growth->of[i], hints[i],
                                        size_of(growth, growth->count - 1, i), is_convincing);
         growth->of[i].by_samples = hints[i].trend;

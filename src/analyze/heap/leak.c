@@ -68,7 +68,8 @@ void gct_leak_set_ages(struct gct_leak *leak, const gct_lifetimes *lifetimes, GA
         const struct gct_followed_sample *sample =
             gct_sample_at(lifetimes, g_array_index(samples, uint32_t, i));
         double period = ((double)sample->born - (double)lifetimes->start) / span * GCT_AGE_PERIODS;
-        leak->ages[(size_t)CLAMP(period, 0, GCT_AGE_PERIODS - 1)] += sample->weight;
+        if (period >= 0)
+            leak->ages[(size_t)MIN(period, GCT_AGE_PERIODS - 1)] += sample->weight;
         older += (double)sample->weight / 2;
     }
     uint64_t now_ns = gct_time_at_clock(lifetimes, now);

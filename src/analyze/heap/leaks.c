@@ -17,7 +17,8 @@
 #define UNCLEAR_DISCOUNT 0.25
 /* What awaits timeouts may be this much larger than its estimate. */
 #define TIMEOUT_MARGIN 0.2
-/* With less than this, the samples are too few to show that nothing grows. */
+/* With less than this, the samples are too few to show that nothing grows, and what does grow
+ * cannot be told from start-up. */
 #define MIN_ALLOCATED (2 << 20)
 
 gct_leaks *gct_leaks_collect(gct_driver *driver)
@@ -186,6 +187,21 @@ static void excuse_timeouts(const gct_lifetimes *lifetimes, GArray *found)
     }
 }
 
+static void doubt_start_up(const gct_leaks *leaks, GArray *found)
+{
+    for (guint i = 0; leaks->allocated < MIN_ALLOCATED && i < found->len; i++)
+        if (gct_leak_at(found, i)->is_estimated)
+            gct_leak_at(found, i)->trend = MIN(gct_leak_at(found, i)->trend, GCT_TREND_UNCLEAR);
+}
+
+/* Snapshots that can be compared say exactly what has grown and settled, so that estimates of it
+ * would only be repetitions. */
+static bool is_worth_mentioning(const gct_leaks *leaks, const struct gct_leak *leak)
+{
+    return is_large_enough(leaks, leak) &&
+           (leaks->snapshot_count < 2 || gct_has_route(leak) || leak->awaits_timeouts);
+}
+
 /* Beside a leak, unclear growth is a suspect only if it is larger. */
 static void fill_lists(gct_leaks *leaks, GArray *found)
 {
@@ -204,7 +220,7 @@ static void fill_lists(gct_leaks *leaks, GArray *found)
         if (gct_is_suspect(leaks, leak) &&
             (leak->trend == GCT_TREND_GROWING || leak->growth > largest_leak))
             g_array_append_val(leaks->suspects, *leak);
-        else if (is_large_enough(leaks, leak))
+        else if (is_worth_mentioning(leaks, leak))
             g_array_append_val(leaks->settled, *leak);
         else
             gct_leak_clear(leak);
@@ -257,9 +273,12 @@ static enum gct_leak_doubt find_doubt(const gct_leaks *leaks)
 {
     const gct_lifetimes *lifetimes = leaks->lifetimes;
     bool has_snapshots = leaks->snapshot_count >= GCT_MIN_POINTS;
-    if (leaks->suspects->len > 0)
-        return gct_leak_at(leaks->suspects, 0)->is_unproven ? GCT_DOUBT_UNPROVEN
-                                                            : GCT_DOUBT_UNCLEAR;
+    if (leaks->suspects->len > 0) {
+        const struct gct_leak *first = gct_leak_at(leaks->suspects, 0);
+        if (first->is_estimated && leaks->allocated < MIN_ALLOCATED)
+            return GCT_DOUBT_TOO_SHORT;
+        return first->is_unproven ? GCT_DOUBT_UNPROVEN : GCT_DOUBT_UNCLEAR;
+    }
     if (leaks->process_size->grows_outside_heap)
         return GCT_DOUBT_PROCESS_GROWS;
     if (leaks->blocked_finalizer->is_found && leaks->blocked_finalizer->lasts_to_end)
@@ -271,9 +290,9 @@ static enum gct_leak_doubt find_doubt(const gct_leaks *leaks)
     if (has_diffuse_growth(leaks))
         return gct_last_full_check(lifetimes) ? GCT_DOUBT_UNCLEAR : GCT_DOUBT_UNPROVEN;
     uint64_t unseen = leaks->progress->unseen;
-    uint64_t seen =
-        MAX(leaks->progress->allocated - unseen,
-            lifetimes->last_at_work.clock - MIN(lifetimes->start, lifetimes->last_at_work.clock));
+    uint64_t seen = MAX(lifetimes->last_at_work.clock, lifetimes->start) - lifetimes->start;
+    if (leaks->snapshot_count > 0)
+        seen = MAX(seen, leaks->progress->allocated - unseen);
     if (unseen > MAX(seen, MIN_ALLOCATED))
         return GCT_DOUBT_UNSEEN;
     return has_snapshots || seen >= MIN_ALLOCATED ? GCT_DOUBT_NONE : GCT_DOUBT_TOO_SHORT;
@@ -282,16 +301,16 @@ static enum gct_leak_doubt find_doubt(const gct_leaks *leaks)
 void gct_leaks_conclude(gct_leaks *leaks, GArray *found, const bool *is_explained)
 {
     estimate_live_sites(leaks);
-    /* Snapshots that can be compared say exactly what has grown and settled. */
-    enum gct_trend least = leaks->snapshot_count >= 2 ? GCT_TREND_UNCLEAR : GCT_TREND_SETTLED;
     for (guint i = 0; i < leaks->sampled->clusters->len; i++) {
         const struct gct_cluster *cluster = gct_cluster_at(leaks->sampled->clusters, i);
-        if (is_explained[i] || cluster->trend < least || cluster->growth < GCT_MIN_SAMPLED_GROWTH)
+        if (is_explained[i] || cluster->trend == GCT_TREND_STEADY ||
+            cluster->growth < GCT_MIN_SAMPLED_GROWTH)
             continue;
         struct gct_leak leak = gct_leak_of_cluster(leaks->sampled, i);
         g_array_append_val(found, leak);
     }
     excuse_timeouts(leaks->lifetimes, found);
+    doubt_start_up(leaks, found);
     fill_lists(leaks, found);
     leaks->doubt = leaks->growing_count > 0 ? GCT_DOUBT_NONE : find_doubt(leaks);
     if (leaks->growing_count > 0)

@@ -6,6 +6,8 @@
 
 /* Finding holders takes several passes over the graph, so only this many leaks get them. */
 #define MAX_WITH_HOLDERS 12U
+/* A working set distorts the counts if it has one sample for every so many of the leak. */
+#define MAX_SAMPLES_PER_OTHER 3
 
 struct gct_suspect_leaks {
     const gct_leaks *leaks;
@@ -49,40 +51,68 @@ static struct gct_leak add_up_members(const gct_growth *growth, const struct gct
     return leak;
 }
 
-static void add_ages(gct_suspect_leaks *found)
-{
-    const gct_sampled_growth *sampled = found->leaks->sampled;
-    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    for (guint i = 0; i < gct_suspect_count(found); i++)
-        g_ptr_array_add(lists, g_array_new(FALSE, FALSE, sizeof(uint32_t)));
-    for (guint i = 0; i < found->placed->len; i++) {
-        struct gct_placed_sample at = gct_placed_at(found->placed, i);
-        if (found->suspects->suspect_of[at.pattern] != GCT_NONE)
-            g_array_append_val(lists->pdata[found->suspects->suspect_of[at.pattern]], at.sample);
-    }
-    uint64_t now = gct_horizon_of(gct_final_check(found->leaks));
-    for (guint i = 0; i < lists->len; i++) {
-        gct_leak_set_ages(&found->list[i], sampled->lifetimes, lists->pdata[i], now);
-        gct_leak_set_rate(&found->list[i], sampled->lifetimes, sampled->lifetimes->start, now);
-    }
-}
-
 static bool has_piled_up(const gct_sampled_growth *sampled, uint32_t sample)
 {
     return sampled->roles[sample].growth > 0 &&
            gct_trend_of_sample(sampled, sample) >= GCT_TREND_UNCLEAR;
 }
 
-/* If some of a suspect's samples have piled up, those of its working set are left out. */
+/* Returns an array by suspect that says whether some of its samples have piled up. If so, those of
+ * its working set do not describe the leak. The caller frees it. */
+static bool *find_piles(const gct_suspect_leaks *found)
+{
+    bool *has_pile = g_new0(bool, gct_suspect_count(found) + 1);
+    for (guint i = 0; i < found->placed->len; i++) {
+        struct gct_placed_sample at = gct_placed_at(found->placed, i);
+        uint32_t suspect = found->suspects->suspect_of[at.pattern];
+        if (suspect != GCT_NONE && has_piled_up(found->leaks->sampled, at.sample))
+            has_pile[suspect] = true;
+    }
+    return has_pile;
+}
+
+/* The objects that a leak shares its path with are not counted as its own. */
+static void leave_out_working_set(struct gct_leak *leak)
+{
+    for (guint i = 0; i < leak->parts.items->len; i++) {
+        struct gct_leak_part *part = gct_leak_part_at(leak, i);
+        part->count = part->count_growth > 0 ? part->count_growth : part->count;
+    }
+    leak->bytes = (double)leak->growth;
+}
+
+static void add_ages(gct_suspect_leaks *found)
+{
+    const gct_sampled_growth *sampled = found->leaks->sampled;
+    g_autofree bool *has_pile = find_piles(found);
+    g_autofree int *balance = g_new0(int, gct_suspect_count(found) + 1);
+    g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (guint i = 0; i < gct_suspect_count(found); i++)
+        g_ptr_array_add(lists, g_array_new(FALSE, FALSE, sizeof(uint32_t)));
+    for (guint i = 0; i < found->placed->len; i++) {
+        struct gct_placed_sample at = gct_placed_at(found->placed, i);
+        uint32_t suspect = found->suspects->suspect_of[at.pattern];
+        if (suspect == GCT_NONE)
+            continue;
+        bool is_other =
+            has_pile[suspect] && gct_trend_of_sample(sampled, at.sample) == GCT_TREND_STEADY;
+        balance[suspect] += is_other ? MAX_SAMPLES_PER_OTHER : -1;
+        if (!is_other)
+            g_array_append_val(lists->pdata[suspect], at.sample);
+    }
+    uint64_t now = gct_horizon_of(gct_final_check(found->leaks));
+    for (guint i = 0; i < lists->len; i++) {
+        if (found->list[i].is_estimated && balance[i] > 0)
+            leave_out_working_set(&found->list[i]);
+        gct_leak_set_ages(&found->list[i], sampled->lifetimes, lists->pdata[i], now);
+        gct_leak_set_rate(&found->list[i], sampled->lifetimes, sampled->lifetimes->start, now);
+    }
+}
+
 static void add_followed_stacks(gct_suspect_leaks *found)
 {
     const gct_sampled_growth *sampled = found->leaks->sampled;
-    g_autofree bool *has_pile = g_new0(bool, gct_suspect_count(found) + 1);
-    for (guint i = 0; i < found->placed->len; i++) {
-        struct gct_placed_sample at = gct_placed_at(found->placed, i);
-        if (found->suspects->suspect_of[at.pattern] != GCT_NONE && has_piled_up(sampled, at.sample))
-            has_pile[found->suspects->suspect_of[at.pattern]] = true;
-    }
+    g_autofree bool *has_pile = find_piles(found);
     for (guint i = 0; i < found->placed->len; i++) {
         struct gct_placed_sample at = gct_placed_at(found->placed, i);
         uint32_t suspect = found->suspects->suspect_of[at.pattern];

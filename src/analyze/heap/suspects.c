@@ -126,8 +126,9 @@ static void gather_subtrees(const struct search *search, enum gct_trend trend)
     g_autofree uint32_t *suspect_under = gct_new_nones(growth->pattern_count);
     for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
         uint32_t top = top_of[pattern];
-        bool is_cleared =
-            trend > GCT_TREND_SETTLED && growth->of[pattern].by_samples == GCT_TREND_SETTLED;
+        /* A container's array belongs with its contents, whenever it was last enlarged. */
+        bool is_cleared = trend > GCT_TREND_SETTLED && growth->of[pattern].count > 1 &&
+                          growth->of[pattern].by_samples == GCT_TREND_SETTLED;
         if (top == GCT_NONE || is_cleared || search->suspects->suspect_of[pattern] != GCT_NONE ||
             growth->of[pattern].bytes <= 0)
             continue;
@@ -250,6 +251,22 @@ static void join_by_references(const struct search *search, const gct_graph *gra
     }
 }
 
+/* Types that were gathered one by one are joined where most of one hangs from the other. */
+static void join_by_parents(const struct search *search, uint32_t *sets)
+{
+    const gct_suspects *suspects = search->suspects;
+    for (uint32_t pattern = 0; pattern < search->growth->pattern_count; pattern++) {
+        uint32_t below = suspects->suspect_of[pattern];
+        if (below == GCT_NONE ||
+            search->growth->of[pattern].bytes <= gct_suspect_at(suspects, below)->growth / 2)
+            continue;
+        uint32_t above = suspects->suspect_of[pattern_at(search->growth, pattern)->parent];
+        if (above != GCT_NONE &&
+            gct_suspect_at(suspects, above)->trend == gct_suspect_at(suspects, below)->trend)
+            gct_unite_sets(sets, above, below);
+    }
+}
+
 /* Each thread has its own stack and its own copy of a thread-local variable, so one leak can have
  * many such roots. This joins the suspects that have the same type below the same kind of root. */
 static void join_by_name(const struct search *search, const gct_graph *graph, uint32_t *sets)
@@ -295,6 +312,7 @@ static void merge_suspects(const struct search *search, const gct_graph *graph,
     g_autofree uint32_t *sets = gct_disjoint_sets_new(suspects->list->len);
     name_suspects(search);
     join_by_references(search, graph, grouping, sets);
+    join_by_parents(search, sets);
     join_by_name(search, graph, sets);
     g_autoptr(GArray) before = suspects->list;
     suspects->list = new_suspect_list();

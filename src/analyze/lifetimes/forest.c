@@ -73,6 +73,8 @@ static void join_to_holders(const struct forest *forest)
             gct_unite_sets(forest->sets, i, members[i].holder);
         for (uint32_t k = 0; k < i; k++)
             if ((are_alike(forest, i, k) ||
+                 (members[i].is_own && members[k].is_own &&
+                  gct_are_siblings(forest->kinship, members[i].part, members[k].part)) ||
                  (members[i].owner && members[i].owner == members[k].owner)) &&
                 gct_are_of_an_age(members[i].part, members[k].part))
                 gct_unite_sets(forest->sets, i, k);

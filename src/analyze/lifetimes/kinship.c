@@ -176,7 +176,7 @@ static unsigned judge_by_types(const gct_kinship *kinship, const struct gct_part
     if (held->survival.is_buffer)
         return 0;
     if (holder_is_own == held_is_own || is_near(kinship, meeting) ||
-        (held_is_own && gct_count_referring_types(lifetimes, held->vtable) == 1))
+        (held_is_own && gct_referrers_of(lifetimes, held->vtable).count == 1))
         return closeness(meeting);
     /* Strings and delegates are everywhere. So a part that the library made in some other place
      * belongs with one of the program's types only if both have enough samples to show their ages.
@@ -185,7 +185,7 @@ static unsigned judge_by_types(const gct_kinship *kinship, const struct gct_part
         MIN(holder->survival.sample_count, held->survival.sample_count) >= MIN_SAMPLES_APART;
     return (held_is_own && holder->survival.is_buffer) ||
                    (are_known &&
-                    (meeting.function || gct_count_referring_types(lifetimes, held->vtable) == 1))
+                    (meeting.function || gct_referrers_of(lifetimes, held->vtable).count == 1))
                ? closeness(meeting)
                : 0;
 }
@@ -226,6 +226,14 @@ bool gct_are_alike(const gct_kinship *kinship, const struct gct_part *a, const s
     return a->call_path == b->call_path &&
            MAX(sizes[0], sizes[1]) <=
                MIN(sizes[0], sizes[1]) * (count_helpers(kinship, &a->near) ? 1.25 : 2);
+}
+
+bool gct_are_siblings(const gct_kinship *kinship, const struct gct_part *a,
+                      const struct gct_part *b)
+{
+    struct gct_referrers one = gct_referrers_of(kinship->lifetimes, a->vtable);
+    struct gct_referrers other = gct_referrers_of(kinship->lifetimes, b->vtable);
+    return a->site == b->site && one.count == 1 && other.count == 1 && one.last == other.last;
 }
 
 static double least_owners(const struct gct_part *part)

@@ -24,6 +24,11 @@ bool gct_are_of_an_age(const struct gct_part *a, const struct gct_part *b);
 /* Whether two parts of the same type differ only by chance, such as by the caller of their site. */
 bool gct_are_alike(const gct_kinship *kinship, const struct gct_part *a, const struct gct_part *b);
 
+/* Whether two parts have the same site and the same sole holder, as a table's keys and values do.
+ */
+bool gct_are_siblings(const gct_kinship *kinship, const struct gct_part *a,
+                      const struct gct_part *b);
+
 /* Whether a method of this type allocated the part, or had it allocated. */
 bool gct_is_made_by_class(const struct gct_part *part, const char *type);
 

@@ -329,7 +329,8 @@ static void add_type_reference(gct_lifetimes *lifetimes,
     uint32_t from = gct_number(&lifetimes->vtables, reference->vtable);
     gct_number(&lifetimes->type_references,
                gct_pair_key(from, gct_number(&lifetimes->vtables, reference->target)));
-    ++*(unsigned *)gct_keyed_item(&lifetimes->referring_types, reference->target);
+    struct gct_referrers *referrers = gct_keyed_item(&lifetimes->referrers, reference->target);
+    *referrers = (struct gct_referrers){referrers->count + 1, reference->vtable};
 }
 
 static bool consume(void *state, const struct gct_event *events, size_t count)
@@ -413,7 +414,7 @@ gct_lifetimes *gct_lifetimes_collect(gct_driver *driver)
                         .origins = g_array_new(FALSE, FALSE, sizeof(struct gct_sample_origin)),
                         .sample_indexes = gct_numbering_new(),
                         .type_references = gct_numbering_new(),
-                        .referring_types = gct_keyed_array_new(sizeof(unsigned)),
+                        .referrers = gct_keyed_array_new(sizeof(struct gct_referrers)),
                         .vtables = gct_numbering_new(),
                         .texts = g_string_chunk_new(256)};
     g_array_set_clear_func(lifetimes->origins, clear_origin);
@@ -444,7 +445,7 @@ void gct_lifetimes_free(gct_lifetimes *lifetimes)
     g_array_unref(lifetimes->origins);
     gct_numbering_clear(&lifetimes->sample_indexes);
     gct_numbering_clear(&lifetimes->type_references);
-    gct_keyed_array_clear(&lifetimes->referring_types);
+    gct_keyed_array_clear(&lifetimes->referrers);
     gct_numbering_clear(&lifetimes->vtables);
     g_queue_clear_full(&lifetimes->snapshots, free_snapshot);
     g_string_chunk_free(lifetimes->texts);

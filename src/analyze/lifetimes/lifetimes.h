@@ -70,6 +70,12 @@ struct gct_sample_place {
     uint64_t number;
 };
 
+/* The types that were seen to refer to one type. */
+struct gct_referrers {
+    unsigned count;
+    uint64_t last; /* a vtable */
+};
+
 /* Why the samples cannot be followed to the end of the scope. */
 enum gct_lifetimes_gap {
     GCT_NO_GAP,
@@ -97,9 +103,9 @@ typedef struct gct_lifetimes {
 
     struct gct_numbering sample_indexes;  /* maps a sample's number to its index in `samples` */
     struct gct_numbering type_references; /* see gct_type_refers_to */
-    gct_keyed_array referring_types; /* by vtable: an unsigned count of the pairs that end in it */
-    struct gct_numbering vtables;    /* numbers the vtables for the keys of other tables */
-    GQueue snapshots;                /* see gct_sample_places */
+    gct_keyed_array referrers;            /* of struct gct_referrers, by vtable */
+    struct gct_numbering vtables;         /* numbers the vtables for the keys of other tables */
+    GQueue snapshots;                     /* see gct_sample_places */
     GStringChunk *texts;
 } gct_lifetimes;
 
@@ -169,10 +175,10 @@ static inline bool gct_knows_type_references(const gct_lifetimes *lifetimes)
 /* Whether a survivor of the one type was seen to refer to an object of the other. */
 bool gct_type_refers_to(const gct_lifetimes *lifetimes, uint64_t vtable, uint64_t target);
 
-static inline unsigned gct_count_referring_types(const gct_lifetimes *lifetimes, uint64_t vtable)
+static inline struct gct_referrers gct_referrers_of(const gct_lifetimes *lifetimes, uint64_t vtable)
 {
-    const unsigned *count = gct_keyed_find(&lifetimes->referring_types, vtable);
-    return count ? *count : 0;
+    const struct gct_referrers *referrers = gct_keyed_find(&lifetimes->referrers, vtable);
+    return referrers ? *referrers : (struct gct_referrers){0};
 }
 
 /* Returns an array of struct gct_sample_place for the snapshot between these entries. Returns NULL

@@ -13,7 +13,11 @@ static void share_out(gct_sampled_growth *growth, const struct gct_part *part, u
     for (guint i = 0; i < samples->len; i++) {
         const struct gct_followed_sample *sample = gct_sample_at(lifetimes, indexes[i]);
         struct gct_sample_role *role = &growth->roles[indexes[i]];
-        *role = (struct gct_sample_role){cluster, part->survival.trend == GCT_TREND_STEADY, 0};
+        *role =
+            (struct gct_sample_role){.cluster = cluster,
+                                     .is_steady = part->survival.trend == GCT_TREND_STEADY,
+                                     .is_full_buffer = part->survival.is_buffer &&
+                                                       part->survival.trend == GCT_TREND_SETTLED};
         if (cluster != GCT_NONE && gct_has_piled_up(&part->survival, sample))
             role->growth = part->survival.growth * (double)sample->weight / piled_bytes;
         /* A snapshot may have come while an earlier copy of a buffer was in use. */

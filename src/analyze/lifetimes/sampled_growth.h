@@ -5,9 +5,10 @@
 #include "analyze/lifetimes/clusters.h"
 
 struct gct_sample_role {
-    uint32_t cluster; /* GCT_NONE if its part has not grown */
-    bool is_steady;   /* its part is a working set, whose objects come and go */
-    double growth;    /* its share of the cluster's growth; 0 if it has not piled up */
+    uint32_t cluster;    /* GCT_NONE if its part has not grown */
+    bool is_steady;      /* its part is a working set, whose objects come and go */
+    bool is_full_buffer; /* it is a buffer that has stopped growing */
+    double growth;       /* its share of the cluster's growth; 0 if it has not piled up */
 };
 
 typedef struct gct_sampled_growth {
