@@ -84,10 +84,12 @@ static bool is_bookkeeping_range(const char *name)
 }
 
 /* Mono makes one such object for each type that is asked about. Its older versions do not describe
- * their ranges, so there only the type tells. */
+ * their ranges, so there only the type tells. A weak table's entries grow only because something
+ * else holds their keys. */
 static bool is_bookkeeping_type(const char *name)
 {
-    return strcmp(name, "System.RuntimeType") == 0 || strcmp(name, "System.MonoType") == 0;
+    return strcmp(name, "System.RuntimeType") == 0 || strcmp(name, "System.MonoType") == 0 ||
+           strcmp(name, "System.Runtime.CompilerServices.Ephemeron[]") == 0;
 }
 
 static const char *explain_range(const char *name)

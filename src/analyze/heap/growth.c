@@ -112,7 +112,8 @@ static struct gct_pattern_growth judge_sizes(const gct_growth *growth, uint32_t 
 struct hint {
     enum gct_trend trend; /* as in gct_pattern_growth.by_samples */
     double share;         /* of its bytes, which have piled up */
-    unsigned samples;
+    unsigned samples;     /* that have piled up */
+    unsigned other_samples;
     double cluster_share;
     bool has_full_buffer;
 };
@@ -128,10 +129,13 @@ static struct hint *collect_hints(gct_growth *growth, const gct_sampled_growth *
         struct hint *hint = &hints[at.pattern];
         growth->of[at.pattern].steady_samples += role.is_steady;
         hint->has_full_buffer |= role.is_full_buffer;
-        if (role.growth == 0 || trend < MAX(hint->trend, GCT_TREND_UNCLEAR))
+        if (role.growth == 0 || trend < MAX(hint->trend, GCT_TREND_UNCLEAR)) {
+            hint->other_samples++;
             continue;
+        }
         if (trend > hint->trend)
-            *hint = (struct hint){.trend = trend};
+            *hint =
+                (struct hint){.trend = trend, .other_samples = hint->other_samples + hint->samples};
         hint->share +=
             role.growth / (double)MAX(size_of(growth, growth->count - 1, at.pattern).bytes, 1);
         hint->cluster_share +=
@@ -188,10 +192,10 @@ static struct gct_pattern_growth weigh_evidence(struct gct_pattern_growth exact,
         return exact;
     }
     double share = MIN(hint.share, 1);
-    double sampling_error =
-        (exact.steady_samples > 0 ? 1 : 2 * sqrt(MAX(hint.samples, 1))) * GCT_SAMPLE_BYTES;
+    bool is_all_pile = hint.other_samples == 0;
     if (exact.trend == GCT_TREND_GROWING &&
-        (double)exact.bytes <= MAX_EXACT_EXCESS * share * (double)size.bytes + sampling_error)
+        (is_all_pile ||
+         (double)exact.bytes <= MAX_EXACT_EXCESS * share * (double)size.bytes + GCT_SAMPLE_BYTES))
         return exact;
     return (struct gct_pattern_growth){
         .trend = hint.trend,

@@ -62,12 +62,11 @@ void gct_leak_set_ages(struct gct_leak *leak, const gct_lifetimes *lifetimes, GA
                        uint64_t now)
 {
     g_array_sort_with_data(samples, compare_births, (void *)lifetimes);
-    double span = MAX((double)now - (double)lifetimes->start, 1);
     double older = 0;
     for (guint i = 0; i < samples->len; i++) {
         const struct gct_followed_sample *sample =
             gct_sample_at(lifetimes, g_array_index(samples, uint32_t, i));
-        double period = ((double)sample->born - (double)lifetimes->start) / span * GCT_AGE_PERIODS;
+        double period = gct_position_at_clock(lifetimes, sample->born, now) * GCT_AGE_PERIODS;
         if (period >= 0)
             leak->ages[(size_t)MIN(period, GCT_AGE_PERIODS - 1)] += sample->weight;
         older += (double)sample->weight / 2;

@@ -262,10 +262,14 @@ static enum gct_leak_doubt explain_lack_of_data(const gct_leaks *leaks)
     const struct gct_context *context = leaks->lifetimes->context;
     if (leaks->snapshot_count == 2)
         return GCT_DOUBT_TWO_SNAPSHOTS;
-    if (!gct_trace_has(context, GCT_EV_sample_check) || leaks->progress->allocated == 0 ||
-        leaks->snapshot_count > 0)
-        return GCT_DOUBT_NO_DATA;
-    return leaks->lifetimes->gap ? GCT_DOUBT_EVENTS_MISSING : GCT_DOUBT_UNSEEN;
+    if (leaks->lifetimes->gap)
+        return GCT_DOUBT_EVENTS_MISSING;
+    /* A recorder that follows samples checks them at each collection. */
+    bool may_follow = gct_trace_has(context, GCT_EV_sample_check) ||
+                      !gct_trace_has(context, GCT_EV_collection_end);
+    return may_follow && leaks->progress->allocated > 0 && leaks->snapshot_count == 0
+               ? GCT_DOUBT_UNSEEN
+               : GCT_DOUBT_NO_DATA;
 }
 
 /* Returns the reason why a trace in which nothing keeps growing cannot be called clean. */
@@ -273,6 +277,9 @@ static enum gct_leak_doubt find_doubt(const gct_leaks *leaks)
 {
     const gct_lifetimes *lifetimes = leaks->lifetimes;
     bool has_snapshots = leaks->snapshot_count >= GCT_MIN_POINTS;
+    const gct_blocked_finalizer *finalizer = leaks->blocked_finalizer;
+    if (finalizer->is_found && finalizer->lasts_to_end && !finalizer->follows_teardown)
+        return GCT_DOUBT_FINALIZER;
     if (leaks->suspects->len > 0) {
         const struct gct_leak *first = gct_leak_at(leaks->suspects, 0);
         if (first->is_estimated && leaks->allocated < MIN_ALLOCATED)
@@ -281,8 +288,6 @@ static enum gct_leak_doubt find_doubt(const gct_leaks *leaks)
     }
     if (leaks->process_size->grows_outside_heap)
         return GCT_DOUBT_PROCESS_GROWS;
-    if (leaks->blocked_finalizer->is_found && leaks->blocked_finalizer->lasts_to_end)
-        return GCT_DOUBT_FINALIZER;
     if (!leaks->has_samples && !has_snapshots)
         return explain_lack_of_data(leaks);
     if (lacks_events(leaks))

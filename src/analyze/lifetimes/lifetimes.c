@@ -4,6 +4,8 @@
  * only when that count has shown that none is missing. */
 #include "analyze/lifetimes/lifetimes.h"
 
+#include "event/vocabulary.h"
+
 #include <gctrail/record.h>
 
 #include <inttypes.h>
@@ -30,6 +32,7 @@ struct collector {
     uint64_t last_index;
     bool is_torn_down;
     bool begins_snapshot;
+    bool has_late_loss; /* since the last check, so that the next check may be among what is lost */
     guint prune_at;
 
     /* While a `sample_table` is being read, these count its remaining events. */
@@ -127,6 +130,10 @@ static void apply_change(struct collector *collector,
         return;
     }
     gct_estimate_add(&origin->allocated, &sample);
+    if (collector->restated_samples == 0) {
+        gct_work_clock_add(lifetimes->work_clock, sample.origin, sample.born, sample.size,
+                           sample.weight);
+    }
     if (sample.size >= GCT_SAMPLE_BYTES) {
         struct gct_birth *birth = birth_near(&origin->large_births, sample.born);
         birth->bytes = MAX(birth->bytes, sample.size);
@@ -224,6 +231,7 @@ static bool end_check(struct collector *collector, const struct gct_event *event
     gct_lifetimes *lifetimes = collector->lifetimes;
     const struct gct_sample_check_fields *fields = &event->as.sample_check;
     GArray *changes = collector->changes;
+    collector->has_late_loss = false;
     if (fields->index == 1 && fields->changes == changes->len)
         collector->awaits_table = false;
     if (fields->index > collector->last_index && !collector->awaits_table) {
@@ -348,6 +356,8 @@ static bool consume(void *state, const struct gct_event *events, size_t count)
             continue;
         else if (event->kind == GCT_EV_teardown)
             collector->is_torn_down = true;
+        else if (event->kind == GCT_EV_lost)
+            collector->has_late_loss |= gct_marks_loss_of(event, GCT_FAMILY_BIT(ALLOC_SAMPLE));
         else if (event->kind == GCT_EV_snapshot_begin)
             collector->begins_snapshot = true;
         else if (event->kind == GCT_EV_snapshot_sample)
@@ -377,6 +387,9 @@ static void finish(void *state)
         g_array_set_size(lifetimes->checks, 0);
         g_array_set_size(lifetimes->samples, 0);
     }
+    if (collector->has_late_loss && !lifetimes->gap && lifetimes->after_teardown.index == 0)
+        lifetimes->gap = GCT_GAP_LOST_EVENTS;
+    gct_work_clock_finish(lifetimes->work_clock);
     prune_samples(lifetimes);
     g_array_sort(lifetimes->samples, compare_origins_then_births);
     index_samples(lifetimes);
@@ -402,12 +415,14 @@ static void clear_origin(void *origin)
 gct_lifetimes *gct_lifetimes_collect(gct_driver *driver)
 {
     static const enum gct_kind kinds[] = {
-        GCT_EV_followed_sample, GCT_EV_sample_check,    GCT_EV_sample_table,   GCT_EV_teardown,
-        GCT_EV_snapshot_begin,  GCT_EV_snapshot_sample, GCT_EV_type_reference, GCT_EV_alloc_sample};
+        GCT_EV_followed_sample, GCT_EV_sample_check,   GCT_EV_sample_table,
+        GCT_EV_teardown,        GCT_EV_snapshot_begin, GCT_EV_snapshot_sample,
+        GCT_EV_type_reference,  GCT_EV_alloc_sample,   GCT_EV_lost};
     const struct gct_context *context = gct_driver_context(driver);
     gct_lifetimes *lifetimes = g_new(gct_lifetimes, 1);
     *lifetimes =
         (gct_lifetimes){.context = context,
+                        .work_clock = gct_work_clock_new(),
                         .checks = g_array_new(FALSE, FALSE, sizeof(struct gct_sample_check)),
                         .reviewed = g_array_new(FALSE, FALSE, sizeof(struct gct_sample_check)),
                         .samples = g_array_new(FALSE, FALSE, sizeof(struct gct_followed_sample)),
@@ -439,6 +454,7 @@ gct_lifetimes *gct_lifetimes_collect(gct_driver *driver)
 
 void gct_lifetimes_free(gct_lifetimes *lifetimes)
 {
+    gct_work_clock_free(lifetimes->work_clock);
     g_array_unref(lifetimes->checks);
     g_array_unref(lifetimes->reviewed);
     g_array_unref(lifetimes->samples);
@@ -469,6 +485,20 @@ const struct gct_sample_check *gct_check_between(const gct_lifetimes *lifetimes,
             return check;
     }
     return NULL;
+}
+
+double gct_position_at_clock(const gct_lifetimes *lifetimes, uint64_t clock, uint64_t end)
+{
+    const gct_work_clock *work = lifetimes->work_clock;
+    double start = gct_work_at(work, lifetimes->start);
+    return (gct_work_at(work, clock) - start) / MAX(gct_work_at(work, end) - start, 1);
+}
+
+uint64_t gct_clock_at_position(const gct_lifetimes *lifetimes, double position, uint64_t end)
+{
+    const gct_work_clock *work = lifetimes->work_clock;
+    double start = gct_work_at(work, lifetimes->start);
+    return gct_allocated_at(work, start + position * (gct_work_at(work, end) - start));
 }
 
 uint64_t gct_time_at_clock(const gct_lifetimes *lifetimes, uint64_t clock)

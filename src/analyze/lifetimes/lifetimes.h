@@ -7,16 +7,18 @@
  * the deaths in the older generations. The files of this folder build on each other in this order:
  *
  *     trend.h       tests for lasting growth
+ *     work_clock.h  a correction of the clock for ever larger copies
  *     lifetimes.h   the samples and the checks
  *     survival.h    whether the survivors among some samples pile up
  *     parts.h       the samples, grouped by type and site and judged in that way
  *     kinship.h     whether one part is likely to hold another
  *     forest.h      the parts that belong to the same leak
  *     clusters.h    the judgement on each such set of parts
- *     sampled_growth.h    the entry point to all of that */
+ *     sampled_growth.h  the entry point to all of that */
 #ifndef GCT_ANALYZE_LIFETIMES_LIFETIMES_H
 #define GCT_ANALYZE_LIFETIMES_LIFETIMES_H
 
+#include "analyze/lifetimes/work_clock.h"
 #include "base/numbering.h"
 #include "trace/driver.h"
 
@@ -58,8 +60,7 @@ struct gct_sample_origin {
     double dead_bytes;     /* the weight of all that have died, whether they are kept or not */
     uint32_t first_sample; /* its kept samples are consecutive, in order of birth */
     uint32_t sample_count;
-    /* Each of these holds struct gct_birth, or is NULL. Births that are close together are merged.
-     */
+    /* Each of these holds struct gct_birth, or is NULL. Close births are merged. */
     GArray *large_births;     /* the sizes of objects that are so large that they are all sampled */
     GArray *unchecked_births; /* the weights of the samples that came after the last check */
 };
@@ -89,6 +90,7 @@ typedef struct gct_lifetimes {
     uint64_t start_ns;
     uint64_t end; /* the clock at the teardown, or at the end of the scope */
     enum gct_lifetimes_gap gap;
+    gct_work_clock *work_clock;
 
     /* These hold struct gct_sample_check, for the checks in scope. The reviewed checks are a few
      * dozen full ones from before the teardown, spread over the clock and ending with the last. */
@@ -163,6 +165,13 @@ const struct gct_sample_check *gct_last_full_check(const gct_lifetimes *lifetime
  * it have not been kept. */
 const struct gct_sample_check *gct_check_between(const gct_lifetimes *lifetimes,
                                                  uint64_t first_entry, uint64_t last_entry);
+
+/* Returns how much of the work from the start of the scope to `end` was done by this value of the
+ * clock. The result is below 0 or above 1 for a value outside that range. */
+double gct_position_at_clock(const gct_lifetimes *lifetimes, uint64_t clock, uint64_t end);
+
+/* The inverse of that. */
+uint64_t gct_clock_at_position(const gct_lifetimes *lifetimes, double position, uint64_t end);
 
 /* Estimates the time at which the allocation clock had this value. */
 uint64_t gct_time_at_clock(const gct_lifetimes *lifetimes, uint64_t clock);

@@ -14,8 +14,7 @@
 #define OLD_AGE_STEP 0.125
 /* Checks see an object only now and then, so a death counts as old from this share of that age. */
 #define SEEN_AGE_SHARE 0.7
-/* Old objects that are seen to die rule out a leak if they weigh this share of the old survivors.
- */
+/* Old deaths rule out a leak if they weigh this share of the old survivors. */
 #define OLD_DEATHS_SHARE (1.0 / 3)
 /* A full check would have seen old objects that have died since, if it came this much later than
  * their age, and no later than this position. */
@@ -54,8 +53,7 @@ static const struct gct_sample_check *reviewed_at(const struct cohort *cohort, g
 
 static double position_of(const struct cohort *cohort, uint64_t clock, uint64_t end)
 {
-    double start = (double)cohort->lifetimes->start;
-    return ((double)clock - start) / MAX((double)end - start, 1);
+    return gct_position_at_clock(cohort->lifetimes, clock, end);
 }
 
 static struct gct_estimate live_at(const struct cohort *cohort,
@@ -102,13 +100,15 @@ static struct gct_gains count_births(const struct cohort *cohort, uint64_t end,
 static double weigh_old_deaths(const struct cohort *cohort, const struct gct_sample_check *last,
                                double old_age)
 {
+    uint64_t end = gct_horizon_of(last);
     double bytes = 0;
     for (guint i = 0; i < cohort->samples->len; i++) {
         const struct gct_followed_sample *sample = member_at(cohort, i);
+        double born = position_of(cohort, sample->born, end);
         bool was_old = false;
         for (guint k = 0; sample->died <= last->index && k < cohort->lifetimes->reviewed->len; k++)
             was_old |= gct_is_alive_at(sample, reviewed_at(cohort, k)) &&
-                       (double)(reviewed_at(cohort, k)->proven - sample->born) >= old_age;
+                       position_of(cohort, reviewed_at(cohort, k)->proven, end) - born >= old_age;
         bytes += was_old ? (double)sample->weight : 0;
     }
     return bytes;
@@ -129,11 +129,11 @@ static bool could_see_old_deaths(const struct cohort *cohort, const struct gct_s
 static enum gct_trend judge_old(const struct cohort *cohort, double age,
                                 struct gct_survival *survival)
 {
-    uint64_t horizon = gct_horizon_of(&survival->check);
-    double age_bytes = age * (double)(horizon - cohort->lifetimes->start);
-    struct gct_gains old = count_births(cohort, horizon - (uint64_t)age_bytes, survival);
+    uint64_t end =
+        gct_clock_at_position(cohort->lifetimes, 1 - age, gct_horizon_of(&survival->check));
+    struct gct_gains old = count_births(cohort, end, survival);
     survival->growth = MIN(survival->growth / (1 - age), survival->live.bytes);
-    if (weigh_old_deaths(cohort, &survival->check, SEEN_AGE_SHARE * age_bytes) >=
+    if (weigh_old_deaths(cohort, &survival->check, SEEN_AGE_SHARE * age) >=
         OLD_DEATHS_SHARE * survival->recent_bytes)
         return GCT_TREND_STEADY;
     bool is_witnessed = could_see_old_deaths(cohort, &survival->check, age);

@@ -12,6 +12,7 @@ struct collector {
     const struct gct_context *context;
     gct_blocked_finalizer *result;
     bool is_running;
+    bool is_torn_down;
     gct_blocked_finalizer running; /* `is_found` once an event has called it blocked */
     uint64_t flushed_ns;           /* the time of the last `sync_point` */
     uint64_t lost_until_ns;        /* the end of a finalizer may be missing up to this time */
@@ -49,6 +50,10 @@ static void add_event(struct collector *collector, const struct gct_event *event
         end_running(collector, event);
         collector->is_running = true;
         collector->running.since_ns = event->time_ns;
+        collector->running.follows_teardown = collector->is_torn_down;
+        break;
+    case GCT_EV_teardown:
+        collector->is_torn_down = true;
         break;
     case GCT_EV_finalizer_blocked:
         mark_blocked(collector, event);
@@ -112,8 +117,9 @@ gct_blocked_finalizer *gct_blocked_finalizer_collect(gct_driver *driver)
     struct collector *collector = g_new(struct collector, 1);
     *collector = (struct collector){.context = context, .result = result};
     /* The pass ignores the scope, because the finalizer may have begun before it. */
-    static const enum gct_kind kinds[] = {GCT_EV_finalizer_begin, GCT_EV_finalizer_end,
-                                          GCT_EV_finalizer_blocked, GCT_EV_sync_point, GCT_EV_lost};
+    static const enum gct_kind kinds[] = {
+        GCT_EV_finalizer_begin, GCT_EV_finalizer_end, GCT_EV_finalizer_blocked,
+        GCT_EV_sync_point,      GCT_EV_lost,          GCT_EV_teardown};
     gct_driver_add(driver,
                    (struct gct_consumer){.filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds)),
                                          .consume = consume,

@@ -11,8 +11,9 @@
 /* If several were blocked, this is one that still was at the end, or else the longest. */
 typedef struct gct_blocked_finalizer {
     bool is_found;
-    bool lasts_to_end; /* it was still running at the end of the scope */
-    const char *type;  /* NULL if the trace does not say */
+    bool lasts_to_end;     /* it was still running at the end of the scope */
+    bool follows_teardown; /* it began when the program's work was over */
+    const char *type;      /* NULL if the trace does not say */
     uint64_t since_ns;
     uint64_t duration_ns;
 } gct_blocked_finalizer;
