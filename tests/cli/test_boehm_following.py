@@ -186,6 +186,7 @@ def test_nothing_is_followed_when_libgc_looks_for_leaks():
     assert events("alloc_sample") and not events("followed_sample")
 
 
+@not_sanitized  # a sanitizer replaces calloc, and `teardown` then follows the later handlers
 @pytest.mark.parametrize("ending", ["return", "exit", "thread"])
 @pytest.mark.parametrize("mode", ["--level gc", "", "--heap=exit"])
 def test_teardown_comes_before_all_other_work_at_exit(mode, ending):

@@ -158,6 +158,8 @@ static void unmap(char **arguments)
 SITE void grow(char **arguments)
 {
     (void)arguments;
+    /* Otherwise libgc collects less often if the roots are large, as a sanitizer's are. */
+    GC_set_free_space_divisor(100);
     for (size_t size = LARGE; size <= 16 * MIB; size *= 2)
         list = GC_realloc(list, size);
     collect();
