@@ -123,7 +123,7 @@ static void take_lock(void)
     pthread_mutex_lock(&lock);
 }
 
-void gct_mono_end(struct gct_mono_ending ending)
+GCT_MONO_HAS_STACK_MARK void gct_mono_end(struct gct_mono_ending ending)
 {
     if (!gct_wants(GCT_LEVEL_GC))
         return;

@@ -11,8 +11,11 @@ void *mono_threads_enter_gc_safe_region(void **stack_mark);
 void mono_threads_exit_gc_safe_region(void *cookie, void **stack_mark);
 void mono_thread_info_detach(void);
 
+/* Mono copies the stack below a `stack_mark`, which must not have a sanitizer's guards in it. */
+#define GCT_MONO_HAS_STACK_MARK __attribute__((no_sanitize_address))
+
 /* Calls `wait`, which must not call Mono. The calling thread must be attached to Mono. */
-static inline void gct_mono_wait_safely(void (*wait)(void))
+GCT_MONO_HAS_STACK_MARK static inline void gct_mono_wait_safely(void (*wait)(void))
 {
     /* Mono aborts if a thread that is already safe declares it again, so we first undo that. */
     void *outer_mark = 0;
