@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from harness import BUILD, gctrail, query
+from harness import BUILD, gctrail, not_sanitized, query
 from mono import needs_mono, record
 from recorded import Names, events
 
@@ -59,6 +59,7 @@ def test_following_changes_no_finalizer_or_weak_reference(exe, monkeypatch, susp
     assert {event["handle"] for event in events("handle_freed")} <= {e["handle"] for e in created}
 
 
+@not_sanitized  # the module erases as much of the stack as its plain frames take
 @pytest.mark.parametrize("suspend", SUSPENDS)
 def test_no_stale_address_keeps_a_sample(exe, monkeypatch, suspend):
     monkeypatch.setenv("MONO_THREADS_SUSPEND", suspend)
