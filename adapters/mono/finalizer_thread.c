@@ -64,6 +64,14 @@ static void on_end(MonoProfiler *profiler, MonoObject *object)
     atomic_store_explicit(&running_vtable, NULL, memory_order_release);
 }
 
+int64_t gct_mono_finalizer_duration_ns(void)
+{
+    if (!atomic_load(&running_vtable))
+        return 0;
+    int64_t now_ns = gct_mono_now_ns();
+    return now_ns - atomic_load(&paused_ns) - atomic_load(&running_since_ns);
+}
+
 void gct_mono_check_finalizer(void)
 {
     /* The time is read first, so a delay of this thread can only shorten the duration. */

@@ -7,11 +7,15 @@
 #define GCT_MONO_FINALIZER_THREAD_H
 
 #include <mono/metadata/profiler.h>
+#include <stdint.h>
 
 void gct_mono_watch_finalizer_thread(MonoProfilerHandle handle);
 
 /* Call this for each phase of a collection. */
 void gct_mono_finalizers_note_phase(MonoProfilerGCEvent phase);
+
+/* Returns how long the current finalizer has been running, not counting pauses, or 0 if none is. */
+int64_t gct_mono_finalizer_duration_ns(void);
 
 /* Emits `finalizer_blocked` if one finalizer has been running for a second, unless that was emitted
  * a moment ago. Any thread may call this. */

@@ -13,6 +13,7 @@
 #include "following.h"
 
 #include "bridge.h"
+#include "finalizer_thread.h"
 #include "module.h"
 #include "overflow.h"
 #include "stale_addresses.h"
@@ -33,9 +34,10 @@
 #define READINGS_PER_PAUSE 96U
 #define MAX_SAVED_READINGS 2048U
 
-/* The finalizers have fallen behind if some were waiting at the start of so many pauses in a row.
- */
-#define PAUSES_FOR_BACKLOG 2U
+/* The finalizers have fallen behind if some were waiting at the start of every pause for this long,
+ * or if one has been running for a good part of that. A busy machine causes shorter delays. */
+#define BACKLOG_NS (GCT_MONO_SECOND_NS / 2)
+#define SLOW_FINALIZER_NS (GCT_MONO_SECOND_NS / 8)
 
 struct watch {
     MonoDomain *_Atomic domain; /* NULL if the watch is free */
@@ -48,8 +50,9 @@ struct watch {
 static bool is_following;
 static struct watch watches[MAX_WATCHES];
 static _Atomic uint32_t watches_touched;
-static _Atomic uint32_t first_free; /* only a hint */
-static _Atomic uint32_t pauses_with_finalizers_waiting;
+static _Atomic uint32_t first_free;      /* only a hint */
+static _Atomic int64_t waiting_since_ns; /* 0 if no finalizer was waiting at the last pause */
+static _Atomic bool has_long_queue;
 
 static __thread bool handle_is_ours __attribute__((tls_model("initial-exec")));
 static __thread MonoDomain *unloading __attribute__((tls_model("initial-exec")));
@@ -97,7 +100,8 @@ static uintptr_t watch_object(const void *address)
     watch->readings = 0;
     watch->next_reading = 0;
     watch->layout = gct_mono_layout_of(object->vtable);
-    bool has_backlog = atomic_load(&pauses_with_finalizers_waiting) >= PAUSES_FOR_BACKLOG;
+    bool has_backlog =
+        atomic_load(&has_long_queue) || gct_mono_finalizer_duration_ns() >= SLOW_FINALIZER_NS;
     handle_is_ours = true;
     atomic_store(&watch->handle, mono_gchandle_new_weakref(object, has_backlog));
     handle_is_ours = false;
@@ -197,9 +201,12 @@ static void prepare_pause(void)
     if (!gct_mono_stack_has_room())
         return;
     mono_gchandle_get_target(0);
-    uint32_t pauses = atomic_load(&pauses_with_finalizers_waiting);
-    atomic_store(&pauses_with_finalizers_waiting,
-                 mono_gc_pending_finalizers() ? pauses + (pauses < PAUSES_FOR_BACKLOG) : 0);
+    int64_t since_ns = 0;
+    if (mono_gc_pending_finalizers())
+        since_ns =
+            atomic_load(&waiting_since_ns) ? atomic_load(&waiting_since_ns) : gct_mono_now_ns();
+    atomic_store(&waiting_since_ns, since_ns);
+    atomic_store(&has_long_queue, since_ns != 0 && gct_mono_now_ns() - since_ns >= BACKLOG_NS);
 }
 
 void gct_mono_following_note_phase(MonoProfilerGCEvent phase, bool major)

@@ -192,11 +192,13 @@ static struct gct_pattern_growth weigh_evidence(struct gct_pattern_growth exact,
         return exact;
     }
     double share = MIN(hint.share, 1);
-    bool is_all_pile = hint.other_samples == 0;
-    if (exact.trend == GCT_TREND_GROWING &&
-        (is_all_pile ||
-         (double)exact.bytes <= MAX_EXACT_EXCESS * share * (double)size.bytes + GCT_SAMPLE_BYTES))
+    bool is_excessive =
+        (double)exact.bytes > MAX_EXACT_EXCESS * share * (double)size.bytes + GCT_SAMPLE_BYTES;
+    /* If hardly any sample is of a working set, the excess is what the samples have missed. */
+    if (is_excessive ? hint.other_samples <= hint.samples / 8 : exact.trend == GCT_TREND_GROWING) {
+        exact.trend = MAX(exact.trend, hint.trend);
         return exact;
+    }
     return (struct gct_pattern_growth){
         .trend = hint.trend,
         .rests_on_samples = true,

@@ -171,6 +171,7 @@ struct gct_leak gct_leak_of_cluster(const gct_sampled_growth *sampled, uint32_t 
     leak.growth = gct_whole_bytes(from->growth);
     leak.is_unproven = from->is_unproven;
     leak.is_estimated = true;
+    leak.awaits_timeouts = from->named->awaits_timeouts;
     const struct gct_survival *lead = &from->named->survival;
     leak.is_pile =
         !lead->has_turnover && !lead->is_unproven && lead->recent_samples >= GCT_MIN_POINTS &&
@@ -183,7 +184,6 @@ struct gct_leak gct_leak_of_cluster(const gct_sampled_growth *sampled, uint32_t 
         const struct gct_part *part = from->parts->pdata[i];
         struct gct_leak_part *total = gct_leak_part_of(&leak, part->type);
         total->growth = gct_whole_bytes((double)total->growth + part->survival.growth);
-        total->vtable = part->vtable;
         total->count += part->survival.live.count;
         leak.bytes += part->survival.live.bytes;
         uint64_t first_birth = add_samples(&leak, sampled, part, live);

@@ -13,7 +13,6 @@
 struct gct_leak_part {
     int64_t growth; /* in bytes */
     const char *type;
-    uint64_t vtable;     /* 0 if the part comes from a snapshot */
     double count;        /* at the end */
     double count_growth; /* 0 if the count has fallen */
     const char *site;    /* NULL if it is unknown */

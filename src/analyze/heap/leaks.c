@@ -1,8 +1,10 @@
 /* Ranks the leaks from both sources of evidence, and gives the verdict. */
 #include "analyze/heap/leaks.h"
 
+#include "analyze/lifetimes/timeouts.h"
 #include "trace/completeness.h"
 #include "trace/sites.h"
+#include "trace/times.h"
 
 /* Exact growth is listed from 1 KiB, or a thousandth of what was allocated, but always from
  * GCT_MIN_SAMPLED_GROWTH. */
@@ -15,8 +17,6 @@
 #define MIN_UNCLEAR_SHARE 0.005
 /* Unclear growth ranks as lasting growth of this share of its size would. */
 #define UNCLEAR_DISCOUNT 0.25
-/* What awaits timeouts may be this much larger than its estimate. */
-#define TIMEOUT_MARGIN 0.2
 /* With less than this, the samples are too few to show that nothing grows, and what does grow
  * cannot be told from start-up. */
 #define MIN_ALLOCATED (2 << 20)
@@ -146,43 +146,35 @@ static void estimate_live_sites(gct_leaks *leaks)
     leaks->allocated = lifetimes->end - MIN(lifetimes->start, lifetimes->end);
 }
 
-static bool is_library_site(const char *site)
+/* Whether a leak in the snapshots hangs from timers, and nothing of the program's own is among its
+ * objects or has allocated them; see lifetimes/timeouts.h. */
+static bool awaits_timeouts(const struct gct_traits *traits, const struct gct_leak *leak)
 {
-    return site && gct_rank_site(site) == GCT_SITE_LIBRARY;
-}
-
-/* Whether the library made the objects by itself and set timers for them, and nothing of the
- * program's own is among them or collects them. `timers` holds the vtables of the timers' type. */
-static bool awaits_timeouts(const gct_lifetimes *lifetimes, const GArray *timers,
-                            const struct gct_leak *leak)
-{
-    const struct gct_traits *traits = &lifetimes->context->traits;
     bool has_timers = false;
-    for (guint i = 0; timers->len > 0 && i < leak->parts.items->len; i++) {
+    for (guint i = 0; i < leak->parts.items->len; i++) {
         const struct gct_leak_part *part = gct_leak_part_at(leak, i);
         bool is_timer = g_str_equal(part->type, traits->timer_type);
         bool is_buffer = part->count_growth == 0 && part->growth >= GCT_MIN_SAMPLED_GROWTH;
         if (traits->is_own_type(part->type) ||
-            (part->site && !is_library_site(part->site) && (is_timer || is_buffer)))
+            (part->site && !gct_is_library_site(part->site) && (is_timer || is_buffer)))
             return false;
         has_timers |= is_timer;
-        for (guint k = 0; k < timers->len; k++)
-            has_timers |=
-                gct_type_refers_to(lifetimes, part->vtable, g_array_index(timers, uint64_t, k));
     }
-    return has_timers && is_library_site(gct_leak_part_at(leak, 0)->site);
+    return has_timers && gct_is_library_site(gct_leak_part_at(leak, 0)->site);
 }
 
-static void excuse_timeouts(const gct_lifetimes *lifetimes, GArray *found)
+/* `found` holds the leaks in the snapshots. */
+static void excuse_timeouts(const gct_leaks *leaks, GArray *found)
 {
-    const struct gct_context *context = lifetimes->context;
-    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) timers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    if (context->traits.timer_type)
-        gct_names_search(context->names, GCT_NAMES_TYPE, context->traits.timer_type, names, timers);
+    const struct gct_context *context = leaks->lifetimes->context;
+    if (found->len == 0 ||
+        !gct_may_await_timeouts(
+            context, gct_time_between(leaks->snapshots[0]->time_ns,
+                                      leaks->snapshots[leaks->snapshot_count - 1]->time_ns)))
+        return;
     for (guint i = 0; i < found->len; i++) {
         struct gct_leak *leak = gct_leak_at(found, i);
-        leak->awaits_timeouts = awaits_timeouts(lifetimes, timers, leak);
+        leak->awaits_timeouts = awaits_timeouts(&context->traits, leak);
         leak->trend = leak->awaits_timeouts ? GCT_TREND_SETTLED : leak->trend;
     }
 }
@@ -198,8 +190,7 @@ static void doubt_start_up(const gct_leaks *leaks, GArray *found)
  * would only be repetitions. */
 static bool is_worth_mentioning(const gct_leaks *leaks, const struct gct_leak *leak)
 {
-    return is_large_enough(leaks, leak) &&
-           (leaks->snapshot_count < 2 || gct_has_route(leak) || leak->awaits_timeouts);
+    return is_large_enough(leaks, leak) && (leaks->snapshot_count < 2 || gct_has_route(leak));
 }
 
 /* Beside a leak, unclear growth is a suspect only if it is larger. */
@@ -243,9 +234,6 @@ static bool has_diffuse_growth(const gct_leaks *leaks)
     }
     struct gct_survival all =
         gct_survival_of(leaks->lifetimes, (const void *)origins->data, origins->len);
-    for (guint i = 0; i < leaks->settled->len; i++)
-        if (gct_leak_at(leaks->settled, i)->awaits_timeouts)
-            all.growth -= gct_leak_at(leaks->settled, i)->bytes * (1 + TIMEOUT_MARGIN);
     return all.trend >= GCT_TREND_UNCLEAR &&
            all.growth >= MAX(1.5 * MIN_UNCLEAR_GROWTH, 6 * MIN_UNCLEAR_SHARE * heap_bytes(leaks));
 }
@@ -306,6 +294,7 @@ static enum gct_leak_doubt find_doubt(const gct_leaks *leaks)
 void gct_leaks_conclude(gct_leaks *leaks, GArray *found, const bool *is_explained)
 {
     estimate_live_sites(leaks);
+    excuse_timeouts(leaks, found);
     for (guint i = 0; i < leaks->sampled->clusters->len; i++) {
         const struct gct_cluster *cluster = gct_cluster_at(leaks->sampled->clusters, i);
         if (is_explained[i] || cluster->trend == GCT_TREND_STEADY ||
@@ -314,7 +303,6 @@ void gct_leaks_conclude(gct_leaks *leaks, GArray *found, const bool *is_explaine
         struct gct_leak leak = gct_leak_of_cluster(leaks->sampled, i);
         g_array_append_val(found, leak);
     }
-    excuse_timeouts(leaks->lifetimes, found);
     doubt_start_up(leaks, found);
     fill_lists(leaks, found);
     leaks->doubt = leaks->growing_count > 0 ? GCT_DOUBT_NONE : find_doubt(leaks);

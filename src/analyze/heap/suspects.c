@@ -15,7 +15,8 @@
 struct search {
     const gct_growth *growth;
     gct_suspects *suspects;
-    uint8_t *most; /* by pattern: the highest trend that it may have */
+    uint8_t *most;                       /* by pattern: the highest trend that it may have */
+    const gct_keyed_array *static_kinds; /* the kinds of root that are static variables */
 };
 
 static const struct gct_pattern *pattern_at(const gct_growth *growth, uint32_t pattern)
@@ -27,6 +28,11 @@ static bool has_own_type(const gct_growth *growth, uint32_t pattern)
 {
     uint32_t type = pattern_at(growth, pattern)->type;
     return growth->traits->is_own_type(gct_metadata_type_name(growth->metadata, type));
+}
+
+static bool is_static(const struct search *search, const struct gct_pattern *pattern)
+{
+    return gct_keyed_find(search->static_kinds, (uintptr_t)pattern->root_kind) != NULL;
 }
 
 static uint32_t add_suspect(gct_suspects *suspects, enum gct_trend trend)
@@ -103,7 +109,9 @@ static void overrule_subtrees(const struct search *search, const uint32_t *top_o
         if (top_of[pattern] != GCT_NONE && growth->of[pattern].bytes > 0)
             add_vote(&votes[top_of[pattern]], &growth->of[pattern], trend);
     for (uint32_t pattern = 0; pattern < growth->pattern_count; pattern++) {
-        if (top_of[pattern] == GCT_NONE || growth->of[pattern].by_samples == GCT_TREND_GROWING)
+        const struct gct_pattern_growth *of = &growth->of[pattern];
+        if (top_of[pattern] == GCT_NONE ||
+            (of->trend == GCT_TREND_GROWING && of->by_samples >= GCT_TREND_UNCLEAR))
             continue;
         const struct vote *vote = &votes[top_of[pattern]];
         bool is_working_set = growth->has_samples && !vote->has_piled_samples &&
@@ -251,36 +259,57 @@ static void join_by_references(const struct search *search, const gct_graph *gra
     }
 }
 
-/* Types that were gathered one by one are joined where most of one hangs from the other. */
+/* Types that were gathered one by one are joined if most paths to the one lead through the other.
+ */
 static void join_by_parents(const struct search *search, uint32_t *sets)
 {
     const gct_suspects *suspects = search->suspects;
+    g_auto(gct_keyed_array) paths = gct_keyed_array_new(sizeof(guint));
     for (uint32_t pattern = 0; pattern < search->growth->pattern_count; pattern++) {
         uint32_t below = suspects->suspect_of[pattern];
-        if (below == GCT_NONE ||
-            search->growth->of[pattern].bytes <= gct_suspect_at(suspects, below)->growth / 2)
+        if (below == GCT_NONE)
             continue;
         uint32_t above = suspects->suspect_of[pattern_at(search->growth, pattern)->parent];
-        if (above != GCT_NONE &&
-            gct_suspect_at(suspects, above)->trend == gct_suspect_at(suspects, below)->trend)
+        if (above == GCT_NONE ||
+            gct_suspect_at(suspects, above)->trend != gct_suspect_at(suspects, below)->trend)
+            continue;
+        guint *count = gct_keyed_item(&paths, gct_pair_key(above, below));
+        if (2 * ++*count > gct_suspect_at(suspects, below)->members->len)
             gct_unite_sets(sets, above, below);
+    }
+}
+
+/* A stale word on a stack may hold an earlier copy of a buffer, which is no leak of its own. */
+static void join_stale_copies(const struct search *search, uint32_t *sets)
+{
+    const gct_suspects *suspects = search->suspects;
+    g_auto(gct_keyed_array) holders = gct_keyed_array_new(sizeof(uint32_t));
+    for (uint32_t pattern = 0; pattern < search->growth->pattern_count; pattern++) {
+        const struct gct_pattern *at = pattern_at(search->growth, pattern);
+        if (suspects->suspect_of[pattern] != GCT_NONE && search->growth->of[pattern].count <= 1 &&
+            (at->steps > 1 || is_static(search, at)))
+            *(uint32_t *)gct_keyed_item(&holders, at->type) = suspects->suspect_of[pattern];
+    }
+    for (uint32_t i = 0; i < suspects->list->len; i++) {
+        uint32_t pattern = gct_suspect_at(suspects, i)->pattern;
+        const struct gct_pattern *at = pattern_at(search->growth, pattern);
+        const uint32_t *holder = gct_keyed_find(&holders, at->type);
+        if (holder && at->steps == 1 && !is_static(search, at) &&
+            search->growth->of[pattern].count <= 1)
+            gct_unite_sets(sets, *holder, i);
     }
 }
 
 /* Each thread has its own stack and its own copy of a thread-local variable, so one leak can have
  * many such roots. This joins the suspects that have the same type below the same kind of root. */
-static void join_by_name(const struct search *search, const gct_graph *graph, uint32_t *sets)
+static void join_by_name(const struct search *search, uint32_t *sets)
 {
-    g_auto(gct_keyed_array) static_kinds = gct_keyed_array_new(sizeof(bool));
-    for (guint i = 0; i < graph->roots->len; i++)
-        if (gct_root_at(graph, i)->is_static)
-            gct_keyed_item(&static_kinds, (uintptr_t)gct_root_at(graph, i)->kind);
     struct gct_numbering kinds = gct_numbering_new();
     g_auto(gct_keyed_array) firsts = gct_keyed_array_new(sizeof(uint32_t));
     for (uint32_t i = 0; i < search->suspects->list->len; i++) {
         const struct gct_pattern *named =
             pattern_at(search->growth, gct_suspect_at(search->suspects, i)->pattern);
-        if (gct_keyed_find(&static_kinds, (uintptr_t)named->root_kind))
+        if (is_static(search, named))
             continue;
         uint64_t key = gct_pair_key(gct_number(&kinds, (uintptr_t)named->root_kind), named->type);
         const uint32_t *first = gct_keyed_find(&firsts, key);
@@ -313,7 +342,8 @@ static void merge_suspects(const struct search *search, const gct_graph *graph,
     name_suspects(search);
     join_by_references(search, graph, grouping, sets);
     join_by_parents(search, sets);
-    join_by_name(search, graph, sets);
+    join_stale_copies(search, sets);
+    join_by_name(search, sets);
     g_autoptr(GArray) before = suspects->list;
     suspects->list = new_suspect_list();
     g_autofree uint32_t *merged = gct_new_nones(before->len);
@@ -346,7 +376,11 @@ gct_suspects *gct_suspects_find(const gct_growth *growth, const gct_graph *graph
     *suspects = (gct_suspects){new_suspect_list(), gct_new_nones(growth->pattern_count)};
     g_autofree uint8_t *most = GCT_NEW_ARRAY(uint8_t, growth->pattern_count);
     memset(most, GCT_TREND_GROWING, growth->pattern_count);
-    const struct search search = {growth, suspects, most};
+    g_auto(gct_keyed_array) static_kinds = gct_keyed_array_new(sizeof(bool));
+    for (guint i = 0; i < graph->roots->len; i++)
+        if (gct_root_at(graph, i)->is_static)
+            gct_keyed_item(&static_kinds, (uintptr_t)gct_root_at(graph, i)->kind);
+    const struct search search = {growth, suspects, most, &static_kinds};
     gather_subtrees(&search, GCT_TREND_GROWING);
     if (!growth->has_samples)
         gather_scattered(&search);

@@ -100,7 +100,8 @@ static void add_joined(const struct search *search, GArray *clusters)
         const struct gct_part *part = gct_part_at(search->parts, i);
         if (may_grow(part) && count < GCT_MAX_JOINED)
             joined[count++] = part;
-        else if (part->survival.trend > GCT_TREND_STEADY && part->survival.growth > 0)
+        else if (part->survival.trend > GCT_TREND_STEADY && part->survival.growth > 0 &&
+                 !part->awaits_timeouts)
             add_part(add_cluster(clusters, part), part);
     }
     struct gct_tree_place places[GCT_MAX_JOINED];
@@ -113,6 +114,18 @@ static void add_joined(const struct search *search, GArray *clusters)
         for (uint32_t i = 0; i < count; i++)
             if (places[i].named == named)
                 add_part(cluster, joined[i]);
+    }
+}
+
+static void add_timeouts(GArray *clusters, const GArray *parts)
+{
+    struct gct_cluster *cluster = NULL;
+    for (guint i = 0; i < parts->len; i++) {
+        if (!gct_part_at(parts, i)->awaits_timeouts)
+            continue;
+        cluster = cluster ? cluster : add_cluster(clusters, gct_part_at(parts, i));
+        cluster->trend = GCT_TREND_SETTLED;
+        add_part(cluster, gct_part_at(parts, i));
     }
 }
 
@@ -172,6 +185,7 @@ GArray *gct_clusters_of(const gct_lifetimes *lifetimes, const GArray *parts)
         judge_cluster(search, &g_array_index(clusters, struct gct_cluster, i));
     g_array_sort(clusters, compare_growth);
     clusters = pool_by_type(search, clusters);
+    add_timeouts(clusters, parts);
     g_array_sort(clusters, compare_growth);
     return clusters;
 }

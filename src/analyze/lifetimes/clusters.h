@@ -3,8 +3,8 @@
  * A leaked Session comes with its buffer, its name, and the delegate or the node that holds it.
  * Without a snapshot, what joins them is that objects of the one type were seen to refer to objects
  * of the other, and that their stacks are close. Where a trace does not say what types refer to,
- * the stacks must do alone. A cluster is named after the topmost of the program's own types in it.
- */
+ * the stacks must do alone. A cluster is named after the topmost of the program's own types in
+ * it. */
 #ifndef GCT_ANALYZE_LIFETIMES_CLUSTERS_H
 #define GCT_ANALYZE_LIFETIMES_CLUSTERS_H
 

@@ -150,14 +150,6 @@ static unsigned judge_by_stacks(const gct_kinship *kinship, const struct gct_par
                : 0;
 }
 
-bool gct_is_made_by_class(const struct gct_part *part, const char *type)
-{
-    for (unsigned i = 0; part->near.functions[i]; i++)
-        if (gct_is_method_of(part->near.functions[i], type))
-            return true;
-    return false;
-}
-
 static unsigned judge_by_types(const gct_kinship *kinship, const struct gct_part *holder,
                                const struct gct_part *held)
 {

@@ -29,9 +29,6 @@ bool gct_are_alike(const gct_kinship *kinship, const struct gct_part *a, const s
 bool gct_are_siblings(const gct_kinship *kinship, const struct gct_part *a,
                       const struct gct_part *b);
 
-/* Whether a method of this type allocated the part, or had it allocated. */
-bool gct_is_made_by_class(const struct gct_part *part, const char *type);
-
 /* A small object may have no sample among those that leak, while its buffers have many. This looks
  * among all samples, the dead too, for one of the program's own types whose objects own those of
  * the part. It returns NULL if there is none. */

@@ -11,6 +11,7 @@
  *     lifetimes.h   the samples and the checks
  *     survival.h    whether the survivors among some samples pile up
  *     parts.h       the samples, grouped by type and site and judged in that way
+ *     timeouts.h    the parts that a timeout of the library will free
  *     kinship.h     whether one part is likely to hold another
  *     forest.h      the parts that belong to the same leak
  *     clusters.h    the judgement on each such set of parts

@@ -106,3 +106,11 @@ GArray *gct_samples_of(const gct_lifetimes *lifetimes, const struct gct_part *pa
     }
     return samples;
 }
+
+bool gct_is_made_by_class(const struct gct_part *part, const char *type)
+{
+    for (unsigned i = 0; part->near.functions[i]; i++)
+        if (gct_is_method_of(part->near.functions[i], type))
+            return true;
+    return false;
+}

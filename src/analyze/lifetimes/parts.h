@@ -29,6 +29,7 @@ struct gct_part {
     uint32_t call_path; /* the same for parts whose frames are, from the site inwards */
     GArray *origins;    /* of uint32_t */
     struct gct_survival survival;
+    bool awaits_timeouts; /* see timeouts.h */
 };
 
 /* Returns an array of struct gct_part, for the origins that have survivors, with the largest growth
@@ -37,6 +38,9 @@ GArray *gct_parts_of(const gct_lifetimes *lifetimes);
 
 /* Returns an array of uint32_t, with the index of each of the part's samples. */
 GArray *gct_samples_of(const gct_lifetimes *lifetimes, const struct gct_part *part);
+
+/* Whether a method of this type allocated the part, or had it allocated. */
+bool gct_is_made_by_class(const struct gct_part *part, const char *type);
 
 static inline const struct gct_part *gct_part_at(const GArray *parts, guint index)
 {
