@@ -13,6 +13,7 @@
 #include "following.h"
 
 #include "bridge.h"
+#include "clock.h"
 #include "finalizer_thread.h"
 #include "module.h"
 #include "overflow.h"

@@ -3,6 +3,7 @@
 
 #include "cli/terminal.h"
 #include "cli/values.h"
+#include "report/advice.h"
 #include "report/completeness.h"
 #include "report/notice.h"
 #include "runtime/runtime.h"
@@ -179,8 +180,11 @@ bool gct_analysis_print(gct_analysis *analysis)
 int gct_analysis_show(gct_analysis *analysis, struct gct_completeness completeness, int status)
 {
     /* Otherwise a mistyped thread or bound would give totals of 0, as if that were the answer. */
-    if (analysis->scope_is_empty)
-        GCT_ADD_NOTICE(analysis->result, EMPTY_SCOPE);
+    if (analysis->scope_is_empty) {
+        unsigned count = 0;
+        struct gct_cell options = gct_scope_options(&analysis->context.scope, &count);
+        GCT_ADD_NOTICE(analysis->result, EMPTY_SCOPE, options, GCT_CELL(COUNT, u, count));
+    }
     gct_add_completeness_facts(&completeness, analysis->result);
     gct_add_completeness_notices(&analysis->context, &completeness, analysis->result);
     return gct_analysis_print(analysis)

@@ -87,7 +87,7 @@ struct column_shape {
 static struct column_shape shape_of(const struct gct_table *table, size_t column)
 {
     const char *label = table->columns[column].label;
-    if (!label)
+    if (!label || gct_is_column_hidden(table, column))
         return (struct column_shape){0};
     struct column_shape shape = {width_of(label), false, !table->hides_empty_columns};
     g_autoptr(GString) text = g_string_new(NULL);
@@ -141,16 +141,24 @@ static void show_title(struct gct_output *output, const struct gct_table *table)
 
 /* Writes the note below a row. It wraps only at spaces, so that addresses and entries can be copied
  * whole. */
-static void show_note(struct gct_output *output, struct gct_cell note)
+static void show_note(struct gct_output *output, const char *label, struct gct_cell note)
 {
+    if (note.type == GCT_CELL_NONE)
+        return;
     g_autoptr(GString) text = g_string_new(NULL);
     gct_append_readable(text, note);
     g_auto(GStrv) words = g_strsplit(text->str, " ", 0);
     GString *line = output->pending;
+    g_string_append_printf(line, NOTE_INDENT "%s%s", label ? label : "", label ? " " : "");
+    size_t indent = width_of(line->str);
     for (char **word = words; *word; word++) {
-        if (line->len > 0 && width_of(line->str) + 1 + width_of(*word) > NOTE_WIDTH)
+        if (word > words && width_of(line->str) + 1 + width_of(*word) > NOTE_WIDTH) {
             gct_output_end_line(output);
-        g_string_append(g_string_append(line, line->len > 0 ? " " : NOTE_INDENT), *word);
+            pad(line, 0, indent, true);
+        } else if (word > words) {
+            g_string_append_c(line, ' ');
+        }
+        g_string_append(line, *word);
     }
     gct_output_end_line(output);
 }
@@ -178,8 +186,9 @@ static void show_table(struct gct_output *output, const struct gct_table *table)
         if (table->bar_key)
             append_bar(output, table, row);
         end_row(output);
-        if (table->note_key)
-            show_note(output, gct_table_row(table, row)[gct_table_column(table, table->note_key)]);
+        for (size_t i = 0; i < GCT_MAX_NOTES && table->notes[i].key; i++)
+            show_note(output, table->notes[i].label,
+                      gct_table_row(table, row)[gct_table_column(table, table->notes[i].key)]);
     }
     g_free(shapes);
 }

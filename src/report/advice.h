@@ -1,5 +1,6 @@
 /* How to record what a trace lacks. The advice depends on the tool that recorded the trace, so that
- * a user of Mono's log profiler is given that profiler's options. */
+ * a user of Mono's log profiler is given that profiler's options. It also depends on how the trace
+ * was recorded, so that it does not name an option that was used and did not help. */
 #ifndef GCT_REPORT_ADVICE_H
 #define GCT_REPORT_ADVICE_H
 
@@ -14,6 +15,7 @@ enum gct_need {
     GCT_NEED_EVERY_OBJECT,     /* every allocation and move */
     GCT_NEED_EVERY_STACK,      /* a stack for each allocation */
     GCT_NEED_STACKS_AND_MOVES, /* enough to tell where each live object was allocated */
+    GCT_NEED_LEAK_STACKS,      /* the same, or followed samples */
     GCT_NEED_CALLS,
     GCT_NEED_CPU_SAMPLES,
     GCT_NEED_SNAPSHOTS,
@@ -23,7 +25,21 @@ enum gct_need {
     GCT_NEEDS
 };
 
-/* Returns a phrase that can follow "use" in a notice, such as "`record --cpu`". */
+/* Returns a phrase that can follow "use" in a notice, such as "`record --cpu`". The text is never
+ * freed. */
 struct gct_cell gct_advice(const struct gct_context *context, enum gct_need need);
+
+/* Whether gctrail's adapter for Mono or for libgc recorded the trace. */
+bool gct_is_from_adapter(const struct gct_context *context);
+
+/* Whether an adapter recorded the trace, in a release that followed no samples. */
+bool gct_is_from_older_release(const struct gct_context *context);
+
+/* Whether the trace has no samples because it was recorded with `--level gc`. */
+bool gct_is_at_gc_level(const struct gct_context *context);
+
+/* Returns the options that have set the scope, such as "--since and --until", and stores their
+ * number in `*count`. The text is never freed. */
+struct gct_cell gct_scope_options(const struct gct_scope *scope, unsigned *count);
 
 #endif

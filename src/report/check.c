@@ -62,7 +62,7 @@ static void add_findings(const struct gct_context *context, const gct_check *che
     };
     struct gct_table *table = gct_result_add_table(result, (struct gct_column){"rows", "Findings"},
                                                    columns, G_N_ELEMENTS(columns));
-    table->note_key = "explanation";
+    table->notes[0].key = "explanation";
     table->hides_empty_columns = true;
     for (guint i = 0; i < check->findings->len; i++)
         add_row(table, context, check, check->findings->pdata[i]);

@@ -57,7 +57,7 @@ static void add_dominators(const gct_snapshot_results *results, struct gct_resul
     struct gct_table *table =
         gct_result_add_table(result, (struct gct_column){"dominators", "Biggest dominators"},
                              columns, G_N_ELEMENTS(columns));
-    table->note_key = GCT_ROUTE_KEY;
+    table->notes[0].key = GCT_ROUTE_KEY;
     table->hides_empty_columns = true;
     const GArray *dominators = results->contents->dominators;
     for (guint i = 0; i < dominators->len; i++) {

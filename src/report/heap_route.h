@@ -28,7 +28,7 @@ const char *gct_step_type_text(const struct gct_route_step *step);
 const char *gct_step_field_text(const struct gct_route_step *step);
 
 /* The columns that every table uses for a route, and their cells for a gct_worded_route. The text
- * output shows only the last column, which a table names as its `note_key`. */
+ * output shows only the last column, which a table has among its `notes`. */
 #define GCT_ROUTE_KEY "route"
 /* clang-format off */
 #define GCT_ROUTE_COLUMNS {"root", NULL}, {"root_kind", NULL}, {"path", NULL}, {GCT_ROUTE_KEY, NULL}

@@ -107,7 +107,7 @@ struct gct_table *gct_add_holders_table(struct gct_result *result, const gct_hol
         result,
         (struct gct_column){"holders", has_several ? "Independent holders of the objects" : NULL},
         columns + skipped, G_N_ELEMENTS(columns) - skipped);
-    table->note_key = GCT_ROUTE_KEY;
+    table->notes[0].key = GCT_ROUTE_KEY;
     table->is_whole = true;
     for (size_t i = 0; i < count; i++) {
         if (!sets[i])

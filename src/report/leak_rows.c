@@ -3,12 +3,15 @@
 
 #include "report/heap_route.h"
 #include "report/holders.h"
+#include "trace/sites.h"
 
 #include <math.h>
+#include <string.h>
 
 #define DETAILED_LEAKS 5U /* only this many leaks have their parts and stacks listed */
 #define DETAIL_ROWS 5U    /* the most parts or stacks that are listed for one leak */
 #define SETTLED_ROWS 10U
+#define NOTABLE_SHARE 0.1 /* of a leak's bytes, for a stack to be worth a table */
 #define CALLERS_KEY "callers"
 
 const char *gct_verdict_word(enum gct_verdict verdict)
@@ -40,11 +43,29 @@ static char *draw_bars(struct gct_u64_list values)
     return g_string_free(line, FALSE);
 }
 
+/* Whether the C library starts every process or thread with this frame. */
+static bool is_start_up_frame(const char *frame)
+{
+    return g_str_has_prefix(frame, "__libc_start_") || g_str_equal(frame, "start_thread") ||
+           g_str_has_prefix(frame, "start_thread at ");
+}
+
 /* The caller frees the text. */
 static char *word_stack(const struct gct_leak_stack *stack)
 {
-    g_autofree char *frames = g_strjoinv(" <- ", stack->frames);
-    return g_strconcat(frames, stack->has_more_frames ? " <- ..." : "", NULL);
+    GString *text = g_string_new(stack->frames[0]);
+    char *const *frame = stack->frames + 1;
+    for (; *frame && !is_start_up_frame(*frame); frame++)
+        g_string_append_printf(text, " <- %s", *frame);
+    if (stack->has_more_frames && !*frame)
+        g_string_append(text, " <- ...");
+    return g_string_free(text, FALSE);
+}
+
+/* If so, a column of sites would repeat the types or the stacks. */
+static bool types_are_sites(const gct_leaks *leaks)
+{
+    return gct_types_are_sites(leaks->lifetimes->context->names);
 }
 
 static struct gct_cell cell_if(bool is_known, struct gct_cell cell)
@@ -57,7 +78,7 @@ static struct gct_table *add_leak_table(struct gct_result *result, struct gct_co
 {
     static const struct gct_column columns[] = {{"rank", "#"},
                                                 {"verdict", NULL},
-                                                {NULL, "Evidence"},
+                                                {"evidence", "Evidence"},
                                                 {"growth", "Grew by"},
                                                 {"bytes_per_second", "Per second"},
                                                 {"bytes", NULL},
@@ -78,8 +99,13 @@ static struct gct_table *add_leak_table(struct gct_result *result, struct gct_co
                                                 {"holders", NULL},
                                                 GCT_ROUTE_COLUMNS};
     struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
-    table->note_key = leaks->snapshot_count > 0 ? GCT_ROUTE_KEY : CALLERS_KEY;
+    table->notes[0] = (struct gct_column){GCT_ROUTE_KEY, "held by:"};
+    table->notes[1] = (struct gct_column){CALLERS_KEY, "made in:"};
     table->hides_empty_columns = true;
+    if (leaks->has_samples)
+        gct_table_hide_column(table, "sizes");
+    if (types_are_sites(leaks))
+        gct_table_hide_column(table, "site");
     return table;
 }
 
@@ -99,7 +125,7 @@ static void add_leak(struct gct_table *table, const gct_leaks *leaks, const stru
     g_autofree char *callers = stack ? word_stack(stack) : NULL;
     const char *site = gct_site_of_leak(leak);
     struct gct_u64_list frames = {NULL, stack ? g_strv_length(stack->frames) : site != NULL};
-    g_autofree uint64_t *texts = g_new(uint64_t, frames.count + 1);
+    uint64_t *texts = g_new(uint64_t, frames.count + 1);
     for (size_t i = 0; i < frames.count; i++)
         texts[i] = (uintptr_t)(stack ? stack->frames[i] : site);
     frames.items = texts;
@@ -114,7 +140,7 @@ static void add_leak(struct gct_table *table, const gct_leaks *leaks, const stru
                    cell_if(rank > 0, GCT_CELL(ID, u, rank)),
                    cell_if(rank > 0, gct_text_cell(gct_verdict_word(
                                          is_growing ? GCT_VERDICT_LEAKING : GCT_VERDICT_UNKNOWN))),
-                   cell_if(rank > 0 && !is_growing, gct_text_cell(weakness)),
+                   cell_if(rank > 0, gct_text_cell(is_growing ? "clear" : weakness)),
                    GCT_CELL(BYTES, u, (uint64_t)leak->growth),
                    cell_if(rank > 0 && leak->bytes_per_second > 0,
                            GCT_CELL(BYTES, u, gct_rounded(leak->bytes_per_second))),
@@ -138,17 +164,20 @@ static void add_leak(struct gct_table *table, const gct_leaks *leaks, const stru
                    gct_text_cell(leak->route.root_kind),
                    GCT_CELL(TEXT_LIST, list, &route.types),
                    gct_text_cell(has_route ? route.text->str : NULL)});
+    g_free(texts);
 }
 
-static void add_parts(const gct_leaks *leaks, struct gct_result *result)
+static void add_parts(const gct_leaks *leaks, bool is_shown, struct gct_result *result)
 {
     static const struct gct_column columns[] = {{"rank", "#"},          {"growth", "Grew by"},
                                                 {"count_growth", NULL}, {"count", "Objects"},
                                                 {"type", "Type"},       {"site", "Site"}};
-    struct gct_table *table =
-        gct_result_add_table(result, (struct gct_column){"parts", "What they consist of"}, columns,
-                             G_N_ELEMENTS(columns));
+    struct gct_table *table = gct_result_add_table(
+        result, (struct gct_column){"parts", is_shown ? "What they consist of" : NULL}, columns,
+        G_N_ELEMENTS(columns));
     table->hides_empty_columns = true;
+    if (types_are_sites(leaks))
+        gct_table_hide_column(table, "site");
     for (guint rank = 1; rank <= MIN(leaks->suspects->len, DETAILED_LEAKS); rank++) {
         const struct gct_leak *leak = gct_leak_at(leaks->suspects, rank - 1);
         for (guint i = 0; i < MIN(leak->parts.items->len, DETAIL_ROWS); i++) {
@@ -163,15 +192,17 @@ static void add_parts(const gct_leaks *leaks, struct gct_result *result)
     }
 }
 
-static void add_stacks(const gct_leaks *leaks, struct gct_result *result)
+static void add_stacks(const gct_leaks *leaks, bool is_shown, struct gct_result *result)
 {
     static const struct gct_column columns[] = {{"rank", "#"},        {"bytes", "Bytes"},
                                                 {"count", "Objects"}, {"estimated", NULL},
                                                 {"site", "Site"},     {"stack", NULL}};
-    struct gct_table *table =
-        gct_result_add_table(result, (struct gct_column){"stacks", "Who allocated the survivors"},
-                             columns, G_N_ELEMENTS(columns));
-    table->note_key = "stack";
+    struct gct_table *table = gct_result_add_table(
+        result, (struct gct_column){"stacks", is_shown ? "Where they were allocated" : NULL},
+        columns, G_N_ELEMENTS(columns));
+    table->notes[0].key = "stack";
+    if (types_are_sites(leaks))
+        gct_table_hide_column(table, "site");
     for (guint rank = 1; rank <= MIN(leaks->suspects->len, DETAILED_LEAKS); rank++) {
         const struct gct_leak_stacks *stacks = &gct_leak_at(leaks->suspects, rank - 1)->stacks;
         for (guint i = 0; i < MIN(stacks->list.items->len, DETAIL_ROWS); i++) {
@@ -187,23 +218,107 @@ static void add_stacks(const gct_leaks *leaks, struct gct_result *result)
     }
 }
 
+/* Returns the frames from the stack's site outwards, or all of them if the site is not among them.
+ */
+static char *const *frames_from_site(const struct gct_leak_stack *stack)
+{
+    for (char *const *frame = stack->frames; stack->site && *frame; frame++) {
+        size_t length = strlen(*frame);
+        if (strncmp(stack->site, *frame, length) == 0 &&
+            (stack->site[length] == ' ' || stack->site[length] == '\0'))
+            return frame;
+    }
+    return stack->frames;
+}
+
+/* Stacks are cut off at different depths, so only the frames that both have are compared. */
+static bool reach_site_alike(const struct gct_leak_stack *left, const struct gct_leak_stack *right)
+{
+    char *const *a = frames_from_site(left);
+    char *const *b = frames_from_site(right);
+    for (; *a && *b; a++, b++)
+        if (!g_str_equal(*a, *b))
+            return false;
+    return true;
+}
+
+static bool is_site_of_part(const struct gct_leak *leak, const char *site)
+{
+    for (guint i = 0; i < MIN(leak->parts.items->len, DETAIL_ROWS); i++)
+        if (gct_leak_part_at(leak, i)->site == site)
+            return true;
+    return false;
+}
+
+/* Whether much of the leak comes from code that neither its row nor its parts lead to. A part names
+ * its site, which is enough unless the site is reached in several ways or may be a mere wrapper. */
+static bool has_other_stack(const gct_leaks *leaks, const struct gct_leak *leak)
+{
+    const struct gct_leak_stacks *stacks = &leak->stacks;
+    const struct gct_leak_stack *shown = gct_stack_of_leak(leak);
+    double total = 0;
+    for (guint i = 0; i < stacks->list.items->len; i++)
+        total += gct_leak_stack_at(stacks, i)->bytes;
+    for (guint i = 0; i < MIN(stacks->list.items->len, DETAIL_ROWS); i++) {
+        const struct gct_leak_stack *stack = gct_leak_stack_at(stacks, i);
+        if (stack->bytes < NOTABLE_SHARE * total || (shown && reach_site_alike(stack, shown)))
+            continue;
+        if (types_are_sites(leaks) || !is_site_of_part(leak, stack->site) ||
+            (shown && shown->site == stack->site))
+            return true;
+        for (guint k = 0; k < i; k++) {
+            const struct gct_leak_stack *larger = gct_leak_stack_at(stacks, k);
+            if (larger->site == stack->site && !reach_site_alike(larger, stack))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The text output and the page show these tables only if they add to the rows. */
+static void add_details(const gct_leaks *leaks, struct gct_result *result)
+{
+    bool shows_parts = false;
+    bool shows_stacks = false;
+    for (guint i = 0; i < MIN(leaks->suspects->len, DETAILED_LEAKS); i++) {
+        const struct gct_leak *leak = gct_leak_at(leaks->suspects, i);
+        shows_parts |= leak->parts.items->len > 1;
+        shows_stacks |= has_other_stack(leaks, leak);
+    }
+    add_parts(leaks, shows_parts && !(shows_stacks && types_are_sites(leaks)), result);
+    add_stacks(leaks, shows_stacks, result);
+}
+
+static void add_settled(const gct_leaks *leaks, struct gct_result *result)
+{
+    const char *label = "What else grew, but was not seen to keep growing";
+    if (leaks->verdict == GCT_VERDICT_CLEAN)
+        label = "What grew but does not count as a leak, such as a cache that has filled";
+    else if (leaks->doubt == GCT_DOUBT_TWO_SNAPSHOTS)
+        label = "What grew";
+    else if (leaks->suspects->len == 0)
+        label = "What grew, but was not seen to keep growing";
+    struct gct_table *table = add_leak_table(result, (struct gct_column){"settled", label}, leaks);
+    /* A container that has stopped growing may retain a leak, and would then look like one. */
+    gct_table_hide_column(table, "retained");
+    for (guint i = 0; i < MIN(leaks->settled->len, SETTLED_ROWS); i++)
+        add_leak(table, leaks, gct_leak_at(leaks->settled, i), 0);
+}
+
 void gct_add_leak_tables(const gct_leaks *leaks, struct gct_result *result)
 {
-    struct gct_table *suspects =
-        add_leak_table(result, (struct gct_column){"rows", "Suspected leaks"}, leaks);
+    bool are_all_clear = leaks->growing_count == leaks->suspects->len;
+    const char *label = leaks->growing_count > 0 ? "Leaks and possible leaks" : "Possible leaks";
+    struct gct_table *suspects = add_leak_table(
+        result, (struct gct_column){"rows", are_all_clear ? "What keeps growing" : label}, leaks);
+    if (are_all_clear)
+        gct_table_hide_column(suspects, "evidence");
     g_autoptr(GPtrArray) holders = g_ptr_array_new();
     for (guint i = 0; i < leaks->suspects->len; i++) {
         add_leak(suspects, leaks, gct_leak_at(leaks->suspects, i), i + 1);
         g_ptr_array_add(holders, gct_leak_at(leaks->suspects, i)->holders);
     }
     gct_add_holders_table(result, (const gct_holders *const *)holders->pdata, holders->len, true);
-    add_parts(leaks, result);
-    add_stacks(leaks, result);
-    const char *label = leaks->doubt == GCT_DOUBT_TWO_SNAPSHOTS
-                            ? "What grew"
-                            : "What grew, but was not seen to keep growing";
-    struct gct_table *settled =
-        add_leak_table(result, (struct gct_column){"settled", label}, leaks);
-    for (guint i = 0; i < MIN(leaks->settled->len, SETTLED_ROWS); i++)
-        add_leak(settled, leaks, gct_leak_at(leaks->settled, i), 0);
+    add_details(leaks, result);
+    add_settled(leaks, result);
 }

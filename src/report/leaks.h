@@ -10,6 +10,9 @@ void gct_report_leaks(const gct_snapshot_results *results, struct gct_result *re
 
 /* Says why the verdict is unknown, and what to record. It returns NULL for any other verdict. The
  * caller frees the text. */
-char *gct_explain_verdict(const gct_leaks *leaks);
+char *gct_explain_verdict(const gct_snapshot_results *results);
+
+/* Whether a notice about the process gives the reason for the verdict, and in more detail. */
+bool gct_doubt_has_own_notice(const gct_leaks *leaks);
 
 #endif

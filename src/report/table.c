@@ -1,6 +1,7 @@
 /* Builds results, and sorts and shortens their tables. */
 #include "report/table.h"
 
+#include <assert.h>
 #include <string.h>
 
 static void free_table(void *data)
@@ -89,6 +90,13 @@ size_t gct_table_column(const struct gct_table *table, const char *key)
     while (g_strcmp0(table->columns[index].key, key) != 0)
         index++;
     return index;
+}
+
+void gct_table_hide_column(struct gct_table *table, const char *key)
+{
+    size_t column = gct_table_column(table, key);
+    assert(column < 64);
+    table->hidden_columns |= UINT64_C(1) << column;
 }
 
 static int compare_rows(const void *left, const void *right, void *column)

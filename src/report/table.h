@@ -65,6 +65,8 @@ struct gct_fact {
     struct gct_cell cell;
 };
 
+#define GCT_MAX_NOTES 2U
+
 struct gct_table {
     struct gct_column name;
     const struct gct_column *columns;
@@ -72,11 +74,14 @@ struct gct_table {
     GArray *cells;            /* row after row */
     const char *bar_key;      /* the text output draws this column as bars */
     const char *worst_key;    /* --top keeps the rows that are highest in this column */
-    const char *note_key;     /* the text output puts this column below its row */
     bool is_whole;            /* the text output shows every row by default */
     size_t text_rows;         /* if not 0, the rows that the text output shows by default */
     bool hides_empty_columns; /* in the text output */
     size_t omitted;           /* rows removed by gct_table_keep_top */
+    uint64_t hidden_columns;  /* a set of indexes; see gct_table_hide_column */
+    /* The text output and the page put these columns below their row, each after its label if it
+     * has one. An unused note has no key. */
+    struct gct_column notes[GCT_MAX_NOTES];
     struct gct_result *owner;
 };
 
@@ -114,6 +119,14 @@ static inline const struct gct_cell *gct_table_row(const struct gct_table *table
 
 /* The index of the column with this key, which must exist. */
 size_t gct_table_column(const struct gct_table *table, const char *key);
+
+/* Leaves a column out of the text output and the page. JSON and CSV still have it. */
+void gct_table_hide_column(struct gct_table *table, const char *key);
+
+static inline bool gct_is_column_hidden(const struct gct_table *table, size_t column)
+{
+    return column < 64 && (table->hidden_columns >> column & 1);
+}
 
 /* Sorts the rows by a column of unsigned numbers, highest first. Equal rows keep their order. */
 void gct_table_sort(struct gct_table *table, const char *key);

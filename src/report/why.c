@@ -24,7 +24,7 @@ static struct gct_table *add_paths(const gct_retention *retention, struct gct_re
     struct gct_table *table =
         gct_result_add_table(result, (struct gct_column){"rows", "Shortest paths"}, columns,
                              G_N_ELEMENTS(columns) - !retention->query.wants_holders);
-    table->note_key = GCT_ROUTE_KEY;
+    table->notes[0].key = GCT_ROUTE_KEY;
     for (guint i = 0; i < retention->paths->len; i++) {
         const struct gct_retention_path *path =
             &g_array_index(retention->paths, struct gct_retention_path, i);

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static bool runs_on(const gct_reader *reader, const char *name)
+bool gct_runs_on(const gct_reader *reader, const char *name)
 {
     const char *runtime = gct_text_property(reader, "runtime");
     return runtime && g_str_has_prefix(runtime, name);
@@ -22,14 +22,14 @@ static bool takes_snapshot_at_exit(const gct_reader *reader)
 
 void gct_add_process_traits(const gct_reader *reader, struct gct_traits *traits)
 {
-    if (runs_on(reader, "Mono")) {
+    if (gct_runs_on(reader, "Mono")) {
         /* Mono shuts down with a full collection, and then finalizes every object of the root
          * domain. One of those is the default context. */
         traits->teardown_collections = 1 + takes_snapshot_at_exit(reader);
         traits->teardown_unloads_first_context = true;
         traits->resident_size_counter = "Working Set";
         traits->logs_every_heap_resize = true;
-    } else if (runs_on(reader, "libgc ")) {
+    } else if (gct_runs_on(reader, "libgc ")) {
         /* libgc itself does nothing at exit. */
         traits->teardown_collections = takes_snapshot_at_exit(reader);
         traits->logs_every_heap_resize = true;

@@ -6,4 +6,7 @@
 
 void gct_add_process_traits(const gct_reader *reader, struct gct_traits *traits);
 
+/* Whether the name of the recorded runtime begins with `name`. */
+bool gct_runs_on(const gct_reader *reader, const char *name);
+
 #endif

@@ -114,15 +114,14 @@ def run_example(example, program="mono shop.exe"):
 def test_the_readmes_example_finds_the_leak_and_its_fix_removes_it():
     plain, with_heap = re.findall(r"```console\n(.*?)```", (ROOT / "README.md").read_text(), re.S)
     os.symlink(ROOT / "examples", "examples")
-    for example, root, line in (
-        (plain, None, "callers"),
-        (with_heap, "static Catalogue.PriceChanged", "route"),
-    ):
+    for example, root in (plain, None), (with_heap, "static Catalogue.PriceChanged"):
         answer = run_example(example)
         assert answer["summary"]["verdict"] == "leaking"
         (leak,) = answer["rows"]
         assert (leak["type"], leak["root"]) == ("Session", root)
-        assert f"{leak['type']} {leak['site']} {leak[line]} ..." in " ".join(example.split())
+        holder = f" held by: {leak['route']}" if root else ""
+        row = f"{leak['type']} {leak['site']}{holder} made in: {leak['callers']} ..."
+        assert row in " ".join(example.split())
         assert undocumented_keys(answer, "#leaks", "#why") == set()
 
         answer = run_example(example, "mono shop.exe --fixed")

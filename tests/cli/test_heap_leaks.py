@@ -240,4 +240,4 @@ def test_the_site_is_that_of_the_new_survivors():
 def test_no_site_is_better_than_a_wrong_one(options):
     trace = moving_program(**options)
     assert query("leaks", trace)["rows"][0]["site"] is None
-    assert b"--level objects --stacks all" in gctrail("leaks", trace).stderr
+    assert b"`--stacks all` added" in gctrail("leaks", trace).stderr

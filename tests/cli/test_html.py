@@ -73,7 +73,7 @@ def test_agrees_with_the_commands(scope):
 @pytest.mark.parametrize(
     "name, command, words",
     [
-        ("mlpd/v17-mono-6.8.0/leak-alloc.mlpd.zst", "leaks", "leak: Ticket keeps growing"),
+        ("mlpd/v17-mono-6.8.0/leak-alloc.mlpd.zst", "leaks", "Leak: Ticket keeps growing"),
         ("mlpd/v17-mono-6.12.0/sample.mlpd", "report", "The busiest code is P:"),
         ("mlpd/v13-mono-4.8.1/alloc-calls.mlpd.zst", "report", "The top allocator is P:"),
         ("sgen/real/mono-6.12-long.bin.zst", "pauses", "The longest pause took"),
@@ -102,7 +102,7 @@ def test_a_boehm_program_with_native_stacks():
 def test_findings():
     report = Report(full_program().record())
     assert [sentence for _, sentence in report.findings] == [
-        "Suspected leak: Ticket keeps growing, so far by 40.0 KiB. It is held from static Hub.All.",
+        "Leak: Ticket keeps growing, so far by 40.0 KiB. It is held from static Hub.All.",
         "The longest pause took 250 ms, at 3.500000s (major). The next took 24.0 ms and 23.0 ms.",
         "The program was paused 26 times, for 540 ms in all: 10.0% of the time."
         " The median pause took 12.0 ms.",
@@ -312,7 +312,7 @@ def test_a_name_is_never_markup():
     report = Report(full_program(HOSTILE, HOSTILE, HOSTILE).record(HOSTILE.replace("/", "")))
     assert "<img" not in report.html and "<!--" not in report.html
     assert report.html.count("<script") == report.html.count("</script") == 2
-    assert report.says(f"Suspected leak: {HOSTILE} keeps growing, so far by 40.0 KiB")
+    assert report.says(f"Leak: {HOSTILE} keeps growing, so far by 40.0 KiB")
     assert report.rows("heap")[0]["type"] == HOSTILE
 
 

@@ -260,5 +260,5 @@ class TestMono:
         record("--heap=major --cpu --level objects --stacks all", exe("mlpd-leak"))
         page.report("trace.gct")
         leak = page.texts(".findings p")[0]
-        assert re.search(r"leak: Ticket .* static Hub\.Instance.* in P:Leak", leak)
+        assert re.search(r"Leak: Ticket .* static Hub\.Instance.* in P:Leak", leak)
         assert box_widths(page, '[data-flame="retained"]')["static Hub.Instance"] > 0.7

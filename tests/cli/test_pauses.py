@@ -195,7 +195,7 @@ def test_the_rest_of_a_pause_that_since_cuts_is_not_the_programs_time():
 def test_an_empty_scope_is_reported():
     trace = Script().pause(10 * MS, 1 * MS).record()
     for scope in (["--since", "5s"], ["--since", "999"], ["--thread", "0"]):
-        assert b"leave no event" in gctrail("pauses", trace, *scope).stderr
+        assert b" no event of the trace" in gctrail("pauses", trace, *scope).stderr
     assert gctrail("pauses", trace, "--since", "1ms").stderr == b""
 
 

@@ -180,13 +180,18 @@ static void append_table(struct encoder *encoder, const struct gct_table *table,
     size_t start = bytes_used(encoder);
     enum gct_cell_type *types = g_new(enum gct_cell_type, table->column_count);
     append_name(out, table->name);
-    append_string(g_string_append(out, ",\"noteKey\":"), table->note_key);
-    append_string(g_string_append(out, ",\"barKey\":"), table->bar_key);
+    g_string_append(out, ",\"notes\":[");
+    for (size_t i = 0; i < GCT_MAX_NOTES && table->notes[i].key; i++) {
+        append_name(g_string_append(out, i ? "," : ""), table->notes[i]);
+        g_string_append_c(out, '}');
+    }
+    append_string(g_string_append(out, "],\"barKey\":"), table->bar_key);
     g_string_append(out, ",\"columns\":[");
     for (size_t i = 0; i < table->column_count; i++) {
         types[i] = column_type(table, i);
         append_name(g_string_append(out, i ? "," : ""), table->columns[i]);
-        g_string_append_printf(out, ",\"type\":\"%s\"}", type_names[types[i]]);
+        g_string_append_printf(out, ",\"type\":\"%s\"%s}", type_names[types[i]],
+                               gct_is_column_hidden(table, i) ? ",\"isHidden\":true" : "");
     }
     g_string_append(out, "],\"rows\":[");
     size_t row_limit = MIN(gct_table_row_count(table), max_rows);

@@ -105,9 +105,11 @@ static void describe_check(struct writer writer, const struct gct_context *conte
 
 static void describe_leak(struct writer writer, const struct gct_leak *leak)
 {
-    g_autoptr(GString) words = g_string_new(leak->trend == GCT_TREND_GROWING
-                                                ? "Suspected leak: {} keeps growing, so far by {}."
-                                                : "Possible leak: {} has grown by {}.");
+    const char *possible =
+        leak->is_unproven ? "Possible leak: {} has grown by {}, which may be uncollected garbage."
+                          : "Possible leak: {} has grown by {}, but may have stopped.";
+    g_autoptr(GString) words = g_string_new(
+        leak->trend == GCT_TREND_GROWING ? "Leak: {} keeps growing, so far by {}." : possible);
     struct gct_cell values[GCT_FINDING_VALUES] = {gct_text_cell(leak->type),
                                                   GCT_CELL(BYTES, u, (uint64_t)leak->growth)};
     size_t count = 2;
@@ -120,7 +122,7 @@ static void describe_leak(struct writer writer, const struct gct_leak *leak)
     const struct gct_leak_part *largest = gct_leak_part_at(leak, 0);
     if (site) {
         bool differs = largest->site && largest->site != site;
-        g_string_append(words, differs ? " It is allocated in {}; its {} in {}."
+        g_string_append(words, differs ? " It is allocated in {}. Its largest part is {}, from {}."
                                        : " It is allocated in {}.");
         values[count++] = gct_text_cell(site);
         values[count++] = differs ? gct_text_cell(largest->type) : GCT_NO_CELL;
@@ -131,14 +133,15 @@ static void describe_leak(struct writer writer, const struct gct_leak *leak)
     add_finding(writer, GCT_TONE_WARNING, words->str, values);
 }
 
-static void describe_leaks(struct writer writer, const gct_leaks *leaks)
+static void describe_leaks(struct writer writer, const gct_snapshot_results *results)
 {
+    const gct_leaks *leaks = results->leaks;
     for (guint i = 0; i < MIN(leaks->suspects->len, MAX_LISTED); i++)
         describe_leak(writer, gct_leak_at(leaks->suspects, i));
     if (leaks->suspects->len > MAX_LISTED)
-        ADD(writer, PLAIN, "There are {} suspected leaks in all.",
+        ADD(writer, PLAIN, "There are {} leaks or possible leaks in all.",
             GCT_CELL(COUNT, u, leaks->suspects->len));
-    g_autofree char *reason = gct_explain_verdict(leaks);
+    g_autofree char *reason = gct_doubt_has_own_notice(leaks) ? NULL : gct_explain_verdict(results);
     g_autofree char *words =
         g_strconcat("Whether the program leaks is unknown: ", reason, ".", NULL);
     if (reason)
@@ -331,7 +334,7 @@ GArray *gct_page_findings(const struct gct_page_analyses *analyses)
     bool has_gaps = findings->len > 0;
     describe_check((struct writer){findings, "Checks", "checks"}, context, analyses->check);
     if (gct_page_can_show_leaks(analyses))
-        describe_leaks((struct writer){findings, "Leaks", "leaks"}, summary->heap->leaks);
+        describe_leaks((struct writer){findings, "Leaks", "leaks"}, summary->heap);
     describe_process((struct writer){findings, "Process", "leaks"}, summary);
     describe_pauses(findings, context, summary);
     describe_allocations((struct writer){findings, "Allocations", "allocations"}, summary->profile);

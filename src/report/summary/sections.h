@@ -47,6 +47,13 @@ static inline void gct_add_event_count(const struct gct_report *report, const ch
                                                              : GCT_NO_CELL);
 }
 
+/* Whether the verdict on leaks needs only the pass that the summary makes anyway. Comparing
+ * snapshots would take twice as long as the rest of the summary. */
+bool gct_is_verdict_cheap(const struct gct_context *context);
+
+/* Gives the verdict if that is cheap, and otherwise points to `leaks` if that can give one. */
+void gct_add_leak_headline(const struct gct_report *report, const gct_snapshot_results *results);
+
 void gct_report_snapshots(const struct gct_report *report, const gct_snapshot_results *results);
 
 /* Adds the sections on exceptions, locks, handles and finalizers. */

@@ -15,9 +15,8 @@ static void add_growth(const struct gct_report *report, const gct_census *first,
         name = growth > most ? type->name : name;
         most = MAX(most, growth);
     }
-    g_autofree char *detail = g_strconcat(name, "; see `gctrail leaks`", NULL);
     if (name)
-        gct_add_headline(report, "Grew most", GCT_CELL(BYTES, u, most), GCT_NO_CELL, detail);
+        gct_add_headline(report, "Grew most", GCT_CELL(BYTES, u, most), GCT_NO_CELL, name);
 }
 
 static void add_types(const struct gct_report *report, const gct_census *last)

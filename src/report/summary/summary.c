@@ -24,9 +24,10 @@ gct_summary *gct_summary_collect(gct_driver *driver, bool for_page)
     summary->pauses = gct_pauses_collect(driver);
     summary->process_size = gct_process_size_collect(driver);
     summary->blocked_finalizer = gct_blocked_finalizer_collect(driver);
-    summary->heap = gct_snapshot_results_collect(
-        driver,
-        for_page ? GCT_PAGE_SNAPSHOT_OPTIONS : (struct gct_snapshot_options){.census = true});
+    const struct gct_snapshot_options for_text = {
+        .census = true, .leaks = gct_is_verdict_cheap(gct_driver_context(driver))};
+    summary->heap =
+        gct_snapshot_results_collect(driver, for_page ? GCT_PAGE_SNAPSHOT_OPTIONS : for_text);
     return summary;
 }
 
@@ -182,6 +183,7 @@ void gct_report_summary(const struct gct_context *context, const gct_summary *su
                              G_N_ELEMENTS(columns))};
     report.headlines->is_whole = true;
     add_origin(&report);
+    gct_add_leak_headline(&report, summary->heap);
     add_pauses(&report, summary->pauses);
     add_process(&report, summary);
     add_allocations(&report);

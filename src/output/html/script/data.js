@@ -3,12 +3,12 @@
 /** @typedef {{text: string, value: number | null}} Worded */
 /** @typedef {null | number | string | number[] | Worded} Cell */
 /** @typedef {{key: string | null, label: string | null}} Name */
-/** @typedef {Name & {type: string}} Column */
+/** @typedef {Name & {type: string, isHidden?: boolean}} Column */
 /**
  * @typedef {object} Table
  * @property {string} key
  * @property {string | null} label
- * @property {string | null} noteKey The column that is shown below its row.
+ * @property {Name[]} notes The columns that are shown below their row.
  * @property {string | null} barKey The column that is drawn as bars.
  * @property {Column[]} columns
  * @property {Cell[][]} rows

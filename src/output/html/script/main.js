@@ -37,9 +37,20 @@ function exceptionsOf(host) {
  */
 function makeNotices(part, host) {
   const elsewhere = exceptionsOf(host).flatMap((other) => PARTS[other].notices);
+  elsewhere.push(findFact(`${part}.reason`)?.text ?? "");
   return PARTS[part].notices
     .filter((notice) => !elsewhere.includes(notice))
     .map((notice) => makeProse("notice", asSentence(notice)));
+}
+
+/**
+ * Says why a verdict is unknown, unless the section's advice on missing data does.
+ * @param {string} part
+ */
+function makeReason(part) {
+  const reason = findFact(`${part}.reason`);
+  if (!reason || findFact(`advice.${part}`)) return [];
+  return [makeProse("reason", asSentence(reason.text))];
 }
 
 /**
@@ -49,14 +60,16 @@ function makeNotices(part, host) {
  */
 function makeTable(path, host, timeline) {
   const table = findTable(path);
-  if (!table?.rows.length) return [];
+  // As in the text output, a table without a title has nothing to add to the others.
+  const title = host.dataset.title ?? table?.label;
+  if (!table?.rows.length || !title) return [];
   /** @param {number} startNs */
   const act = (startNs) => {
     const pause = timeline?.pauses.find((pause) => pause.start_ns === startNs);
     if (pause) timeline?.showPause(pause);
   };
   const link = timeline && path === "pauses.rows" ? { key: "start_ns", act } : undefined;
-  return new TableView(table, host.dataset.title ?? table.label ?? "", link).elements;
+  return new TableView(table, title, link).elements;
 }
 
 /** Appends a section for each table that page.html has no place for. */
@@ -103,6 +116,7 @@ function showPage() {
   const timeline = to > from ? new Timeline(findAll("#lanes")[0], { from, to }) : undefined;
   placeOtherTables();
   fill("facts", (part) => (findFact(`advice.${part}`) ? [] : makeFacts(part)));
+  fill("reason", makeReason);
   fill("notices", makeNotices);
   fill("advice", makeAdvice);
   fill("table", (path, host) => makeTable(path, host, timeline));

@@ -53,10 +53,26 @@ function withBreaks(name) {
   return name.split(/(?<=[.:,/])(?=\w)/).flatMap((part) => [part, make("wbr", "")]);
 }
 
-/** @param {string} route */
-function makeSteps(route) {
-  const pieces = route.split(/( [-~]> )/);
-  return pieces.map((text, i) => (i % 2 ? text.replace("->", "→") : make("span", "step", text)));
+/** The arrows between the steps of a route or a stack, by the key of the column. */
+const ARROWS = new Map([
+  ["route", /( [-~]> )/],
+  ["callers", /( <- )/],
+  ["stack", /( <- )/],
+]);
+
+/**
+ * @param {Name} note
+ * @param {string} text
+ */
+function makeNote({ key, label }, text) {
+  const arrows = ARROWS.get(key ?? "");
+  if (!arrows) return [text];
+  const steps = text
+    .split(arrows)
+    .map((piece, i) =>
+      i % 2 ? piece.replace("->", "→").replace("<-", "←") : make("span", "step", piece),
+    );
+  return label ? [`${label} `, ...steps] : steps;
 }
 
 /** Columns that the page shows, although the text output omits them or draws them in characters. */
@@ -64,6 +80,13 @@ const MORE_LABELS = new Map([
   ["ages", "Born"],
   ["sizes", "Trend"],
   ["evidence", "Evidence"],
+]);
+
+/** What a column means, where its label cannot say it. */
+const HINTS = new Map([
+  ["ages", "The bytes that are still alive from each tenth of the run, oldest first"],
+  ["sizes", "The size in each snapshot"],
+  ["median_age_ns", "The median age of the objects"],
 ]);
 
 class TableView {
@@ -78,10 +101,11 @@ class TableView {
     this.sorted = table.rows;
     this.wanted = "";
     this.limit = table.barKey ? Infinity : FIRST_ROWS;
-    this.note = table.noteKey ? table.columns.findIndex(({ key }) => key === table.noteKey) : -1;
+    this.notes = table.notes.map((note) => table.columns.findIndex(({ key }) => key === note.key));
     this.shown = table.columns.flatMap((column, index) => {
       const label = column.key && (column.label ?? MORE_LABELS.get(column.key));
-      return label && column.type !== "none" ? [this.describe(column, index, label)] : [];
+      const isEmpty = table.rows.every((row) => row[index] === null || String(row[index]) === "");
+      return label && !column.isHidden && !isEmpty ? [this.describe(column, index, label)] : [];
     });
     this.head = make("thead", "", make("tr", "", ...this.shown.map(({ header }) => header)));
     const hasNames = table.barKey || this.shown.some(({ column }) => column.type === "text");
@@ -105,6 +129,7 @@ class TableView {
     const isShort = cells.every((cell) => cellText(cell, column).length <= SHORT_TEXT);
     const header = make("th", isWords || isBar ? "" : "number");
     header.append(makeButton(label, () => this.sort(index, header), ""));
+    header.title = HINTS.get(column.key ?? "") ?? "";
     let className = isWords ? `text${isShort ? " short" : ""}` : `number ${column.type}`;
     if (isBar || column.type === "fraction") className += isBar ? " bar" : " share";
     const fullBar = isBar ? Math.max(...cells.map(Number)) : 1;
@@ -143,7 +168,7 @@ class TableView {
       className,
       ...(typeof cell === "string" ? withBreaks(text) : [text]),
     );
-    if (Array.isArray(cell) && ["ages", "sizes"].includes(column.key))
+    if (Array.isArray(cell) && ["ages", "sizes"].includes(column.key ?? ""))
       element.replaceChildren(makeTrend(cell));
     if (typeof cell !== "number") return element;
     element.style.setProperty("--share", `${(100 * cell) / fullBar}%`);
@@ -159,23 +184,20 @@ class TableView {
   makeRow(row) {
     const cells = this.shown.map((shown) => this.makeCell(row[shown.index], shown));
     const group = make("tbody", "", make("tr", "", ...cells));
-    const note = row[this.note];
-    if (typeof note === "string") {
-      const below = make(
-        "td",
-        "note",
-        ...(this.table.noteKey === "route" ? makeSteps(note) : [note]),
-      );
+    this.notes.forEach((index, i) => {
+      const text = row[index];
+      if (typeof text !== "string") return;
+      const below = make("td", "note", ...makeNote(this.table.notes[i], text));
       below.colSpan = cells.length;
       group.append(make("tr", "", below));
-    }
+    });
     return group;
   }
 
   /** @param {Cell[]} row */
   matches(row) {
-    return [...this.shown.map(({ index }) => index), this.note].some(
-      (i) => i >= 0 && cellText(row[i], this.table.columns[i]).toLowerCase().includes(this.wanted),
+    return [...this.shown.map(({ index }) => index), ...this.notes].some((i) =>
+      cellText(row[i], this.table.columns[i]).toLowerCase().includes(this.wanted),
     );
   }
 

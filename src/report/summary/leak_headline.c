@@ -1,0 +1,34 @@
+/* The headline of the report that says whether the program leaks. */
+#include "report/leak_rows.h"
+#include "report/summary/sections.h"
+
+bool gct_is_verdict_cheap(const struct gct_context *context)
+{
+    return gct_trace_has(context, GCT_EV_sample_check) &&
+           !gct_trace_has(context, GCT_EV_snapshot_begin);
+}
+
+void gct_add_leak_headline(const struct gct_report *report, const gct_snapshot_results *results)
+{
+    if (!gct_is_verdict_cheap(report->context)) {
+        if (gct_trace_has(report->context, GCT_EV_sample_check) ||
+            results->snapshots->list->len >= GCT_MIN_POINTS)
+            gct_add_headline(report, "Leaks", GCT_NO_CELL, GCT_NO_CELL,
+                             "not judged here; see `gctrail leaks`");
+        return;
+    }
+    const gct_leaks *leaks = results->leaks;
+    const struct gct_leak *top = NULL;
+    for (guint i = 0; !top && i < leaks->suspects->len; i++)
+        if (gct_leak_at(leaks->suspects, i)->trend == GCT_TREND_GROWING)
+            top = gct_leak_at(leaks->suspects, i);
+    g_autoptr(GString) detail = g_string_new(gct_verdict_word(leaks->verdict));
+    if (top)
+        g_string_append_printf(detail, ": %s", top->type);
+    if (top && gct_site_of_leak(top) && !gct_types_are_sites(report->context->names))
+        g_string_append_printf(detail, " in %s", gct_site_of_leak(top));
+    if (leaks->verdict != GCT_VERDICT_CLEAN)
+        g_string_append(detail, "; see `gctrail leaks`");
+    gct_add_headline(report, "Leaks", top ? GCT_CELL(BYTES, u, (uint64_t)top->growth) : GCT_NO_CELL,
+                     GCT_NO_CELL, detail->str);
+}
