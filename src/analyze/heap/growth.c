@@ -196,7 +196,7 @@ static struct gct_pattern_growth weigh_evidence(struct gct_pattern_growth exact,
         (double)exact.bytes > MAX_EXACT_EXCESS * share * (double)size.bytes + GCT_SAMPLE_BYTES;
     /* If hardly any sample is of a working set, the excess is what the samples have missed. */
     if (is_excessive ? hint.other_samples <= hint.samples / 8 : exact.trend == GCT_TREND_GROWING) {
-        exact.trend = MAX(exact.trend, hint.trend);
+        exact.trend = is_convincing ? MAX(exact.trend, hint.trend) : hint.trend;
         return exact;
     }
     return (struct gct_pattern_growth){

@@ -83,7 +83,8 @@ static void judge_cluster(const struct search *search, struct gct_cluster *clust
                                           (part == cluster->named && pooled >= GCT_TREND_UNCLEAR)))
             cluster->trend = MAX(cluster->trend, part->survival.trend);
     }
-    if (cluster->growth < GCT_MIN_SAMPLED_GROWTH)
+    if (cluster->growth < GCT_MIN_SAMPLED_GROWTH ||
+        (cluster->named->may_await_timeouts && !cluster->owner))
         cluster->trend = MIN(cluster->trend, GCT_TREND_UNCLEAR);
 }
 

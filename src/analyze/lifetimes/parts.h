@@ -30,6 +30,7 @@ struct gct_part {
     GArray *origins;    /* of uint32_t */
     struct gct_survival survival;
     bool awaits_timeouts; /* see timeouts.h */
+    bool may_await_timeouts;
 };
 
 /* Returns an array of struct gct_part, for the origins that have survivors, with the largest growth

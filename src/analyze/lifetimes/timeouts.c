@@ -89,6 +89,11 @@ void gct_excuse_timeouts(const gct_lifetimes *lifetimes, GArray *parts)
     if (!gct_may_await_timeouts(lifetimes->context, end_ns - MIN(lifetimes->start_ns, end_ns)))
         return;
     const char *setter = find_setter(lifetimes, parts);
+    for (guint i = 0; !setter && i < parts->len; i++) {
+        struct gct_part *part = &g_array_index(parts, struct gct_part, i);
+        part->may_await_timeouts = gct_is_library_site(part->site) && !part->survival.is_buffer &&
+                                   !lifetimes->context->traits.is_own_type(part->type);
+    }
     if (!setter || is_kept(lifetimes, parts, setter))
         return;
     for (guint i = 0; i < parts->len; i++) {

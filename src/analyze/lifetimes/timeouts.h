@@ -13,7 +13,9 @@ bool gct_is_library_site(const char *site);
 /* Whether the runtime has such timers, and a run of this length may end before they are due. */
 bool gct_may_await_timeouts(const struct gct_context *context, uint64_t duration_ns);
 
-/* Sets `awaits_timeouts` for the parts that have grown for that reason, and makes them settled. */
+/* Sets `awaits_timeouts` for the parts that have grown for that reason, and makes them settled. If
+ * no timer has a sample, it sets `may_await_timeouts` for what the library has allocated by itself.
+ */
 void gct_excuse_timeouts(const gct_lifetimes *lifetimes, GArray *parts);
 
 #endif
