@@ -50,16 +50,21 @@ static bool is_start_up_frame(const char *frame)
            g_str_has_prefix(frame, "start_thread at ");
 }
 
-/* The caller frees the text. */
+/* Leaves out the outermost frames that only lead to the program's own code, such as those of a
+ * thread pool. The caller frees the text. */
 static char *word_stack(const struct gct_leak_stack *stack)
 {
+    size_t count = 1;
+    while (stack->frames[count] && !is_start_up_frame(stack->frames[count]))
+        count++;
+    bool has_more = stack->has_more_frames && !stack->frames[count];
+    size_t own = count;
+    while (own > 0 && gct_rank_site(stack->frames[own - 1]) <= GCT_SITE_LIBRARY)
+        own--;
     GString *text = g_string_new(stack->frames[0]);
-    char *const *frame = stack->frames + 1;
-    for (; *frame && !is_start_up_frame(*frame); frame++)
-        g_string_append_printf(text, " <- %s", *frame);
-    if (stack->has_more_frames && !*frame)
-        g_string_append(text, " <- ...");
-    return g_string_free(text, FALSE);
+    for (size_t i = 1; i < (own > 0 ? own : count); i++)
+        g_string_append_printf(text, " <- %s", stack->frames[i]);
+    return g_string_free(g_string_append(text, has_more ? " <- ..." : ""), FALSE);
 }
 
 /* If so, a column of sites would repeat the types or the stacks. */

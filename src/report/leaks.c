@@ -18,6 +18,9 @@
 #define MIN_BYTES_FOR_SNAPSHOTS (4U << 20)
 /* An estimate of fewer bytes rests on so few samples that the text output leaves it out. */
 #define MIN_SHOWN_ESTIMATE ((uint64_t)8 * GCT_SAMPLE_BYTES)
+/* Samples alone may miss a leak that is below this size, or below this share of the live heap. */
+#define SMALLEST_SAMPLED_LEAK (1 << 20)
+#define SMALLEST_SAMPLED_SHARE 0.03
 
 static bool is_bounded(const struct gct_context *context)
 {
@@ -209,12 +212,21 @@ static void explain_missing_route(const gct_snapshot_results *results, struct gc
     }
 }
 
+/* Says what a verdict cannot rule out. */
+static void qualify_verdict(const gct_leaks *leaks, struct gct_result *result)
+{
+    if (leaks->verdict == GCT_VERDICT_LEAKING)
+        GCT_ADD_NOTICE(result, KEPT_ON_PURPOSE);
+    double smallest = MAX(SMALLEST_SAMPLED_LEAK, SMALLEST_SAMPLED_SHARE * leaks->live.bytes);
+    if (leaks->verdict == GCT_VERDICT_CLEAN && leaks->snapshot_count < GCT_MIN_POINTS)
+        GCT_ADD_NOTICE(result, CLEAN_BY_SAMPLES, GCT_CELL(BYTES, u, gct_rounded(smallest)),
+                       gct_advice(leaks->lifetimes->context, GCT_NEED_SNAPSHOTS));
+}
+
 static void add_suspect_notices(const gct_snapshot_results *results, struct gct_result *result)
 {
     const gct_leaks *leaks = results->leaks;
     const struct gct_context *context = leaks->lifetimes->context;
-    if (leaks->verdict == GCT_VERDICT_LEAKING)
-        GCT_ADD_NOTICE(result, KEPT_ON_PURPOSE);
     for (guint i = 0; i < leaks->suspects->len; i++) {
         const struct gct_leak *leak = gct_leak_at(leaks->suspects, i);
         if (!leaks->has_samples && leaks->snapshot_count < GCT_CONVINCING_POINTS - 1)
@@ -264,6 +276,7 @@ void gct_report_leaks(const gct_snapshot_results *results, struct gct_result *re
     if (leaks->has_samples && leaks->lifetimes->gap)
         GCT_ADD_NOTICE(result, SAMPLES_END_EARLY,
                        GCT_CELL(TIME, u, leaks->lifetimes->last_at_work.clock_ns));
+    qualify_verdict(leaks, result);
     add_suspect_notices(results, result);
     for (guint i = 0; i < leaks->settled->len; i++)
         if (gct_leak_at(leaks->settled, i)->awaits_timeouts)

@@ -78,6 +78,23 @@ def test_the_parts_are_shown_only_if_there_are_several():
     assert "consist of" in leaks(recorded(*heaps))[0]
 
 
+def test_a_stack_ends_with_the_programs_own_code():
+    recording = Recording("stacks=all")
+    methods = ["System.Threading.Thread:Start ()", "P:Work ()", "System.Lazy:Get ()", "P:New ()"]
+    for frame, name in enumerate(methods, 1):
+        recording.emit("method_name", frame, name).emit("stack_frame", frame, frame - 1, frame)
+    vtable = recording.vtable("Ticket")
+    for count in 10, 20, 30, 40:
+        heap = listeners(count)
+        for obj in list(heap.types)[count - 10 : count]:
+            recording.emit("alloc", obj, vtable, 1024)
+            recording.emit("alloc_sample", obj, vtable, 1024, 1024, len(methods))
+        recording.snapshot(heap)
+    (leak,) = query("leaks", recording.record())["rows"]
+    assert leak["callers"] == "P:New <- System.Lazy:Get <- P:Work"
+    assert leak["stack"][-1] == "System.Threading.Thread:Start"
+
+
 def test_the_help_explains_the_columns():
     usage = gctrail("leaks", "--help").stdout.decode()
     for column in "Grew by", "Retains", "Born", "Trend", "Age", "Evidence":
@@ -190,6 +207,15 @@ class TestLibgc:
         row = headline()
         assert row["amount"] == leak["growth"]
         assert row["detail"].startswith(f"leaking: {leak['type']}")
+
+    def test_clean_says_what_the_samples_may_have_missed(self):
+        program = build_with_libgc("piling.c", "-O1", "-DKEEPS=0")
+        record("", program, 20_000)
+        text, notices = leaks()
+        assert "clean" in text and headline()["detail"] == "clean"
+        (notice,) = notices.splitlines()
+        assert re.search(r"less than about 1\.00 MiB.* use `record --heap`", notice)
+        assert "may miss" not in leaks(tickets(10, 10, 10))[1]
 
     def test_the_level_gc(self, run):
         run("--level gc")

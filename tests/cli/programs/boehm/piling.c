@@ -3,6 +3,10 @@
 #include <gc.h>
 #include <stdlib.h>
 
+#ifndef KEEPS
+#define KEEPS 1 /* with 0, nothing piles up */
+#endif
+
 struct node {
     struct node *next;
 };
@@ -13,7 +17,7 @@ static void *volatile scratch;
 __attribute__((noinline)) static struct node *new_node(void)
 {
     struct node *node = GC_MALLOC(1000);
-    node->next = kept;
+    node->next = KEEPS ? kept : NULL;
     return node;
 }
 
