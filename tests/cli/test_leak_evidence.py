@@ -1,0 +1,200 @@
+"""Tests how `leaks` weighs samples against snapshots, on scripted programs that leave nothing to
+chance."""
+
+import dataclasses
+
+import pytest
+
+from harness import query
+from heap_model import Heap, Recording, recorded
+from script import MS
+
+KIB = 1 << 10
+MIB = 1 << 20
+WEIGHT = 64 * KIB
+STEPS = 20
+FOREVER = 1 << 30
+
+
+@dataclasses.dataclass
+class Sample:
+    fields: tuple
+    last_step: int
+
+
+class Program(Recording):
+    """Each step allocates, and ends in a full collection. Every sample stands for `WEIGHT`."""
+
+    def __init__(self, step_ms=100):
+        super().__init__("level=sampled")
+        self.runtime = "Mono 6.8"
+        self.step_ms, self.step, self.clock, self.count = step_ms, 0, 0, 0
+        self.alive, self.new, self.stacks = {}, {}, {}
+
+    def stack(self, method):
+        if method not in self.stacks:
+            number = self.stacks[method] = len(self.stacks) + 1
+            self.emit("method_name", number, method).emit("stack_frame", number, 0, number)
+        return self.stacks[method]
+
+    def allocate(self, type_name, method, samples=1, size=256, lives=FOREVER):
+        for _ in range(samples):
+            fields = self.vtable(type_name), size, max(size, WEIGHT), self.stack(method)
+            self.emit("alloc_sample", 64, *fields)
+            self.count += 1
+            self.new[self.count] = Sample((*fields, self.clock), self.step + lives)
+            self.clock += max(size, WEIGHT)
+
+    def garbage(self, samples=16):
+        self.allocate("System.String", "App:Render ()", samples, lives=0)
+
+    def refers(self, type_name, target):
+        self.emit("type_reference", self.vtable(type_name), self.vtable(target))
+
+    def collect(self, is_full=True):
+        self.step += 1
+        self.at(self.step * self.step_ms * MS)
+        every = self.alive | self.new
+        self.alive = {n: sample for n, sample in every.items() if sample.last_step >= self.step}
+        changed = [n for n in every if n in self.new or n not in self.alive]
+        for n in changed:
+            self.emit("followed_sample", n, *every[n].fields, 1, self.step * (n not in self.alive))
+        self.new = {}
+        time = self.step * self.step_ms * MS
+        self.emit("sample_check", self.step, self.clock, time, self.clock * is_full, len(changed))
+
+    def run(self, work, steps=STEPS):
+        for _ in range(steps):
+            work(self)
+            self.collect()
+        return self
+
+
+def verdict_and_types(trace, *options):
+    answer = query("leaks", trace, *options, status=None)
+    return answer["summary"]["verdict"], [row["type"] for row in answer["rows"]]
+
+
+def leak_tickets(program):
+    program.allocate("Ticket", "App:Open ()", 4)
+    program.garbage()
+
+
+def test_start_up_is_no_leak():
+    def load(program):
+        program.allocate("Ticket", "App:Open ()")
+
+    assert verdict_and_types(Program().run(load).record("short.gct")) == ("unknown", ["Ticket"])
+    trace = Program().run(load, 3 * STEPS).record("long.gct")
+    assert verdict_and_types(trace) == ("leaking", ["Ticket"])
+
+
+def test_a_scope_in_which_nothing_was_checked_at_work_is_not_clean():
+    program = Program().run(leak_tickets)
+    program.garbage(64)
+    program.collect(is_full=False)
+    program.garbage(64)
+    program.emit("teardown")
+    for sample in program.alive.values():
+        sample.last_step = 0
+    program.collect()
+    trace = program.record()
+    assert verdict_and_types(trace) == ("leaking", ["Ticket"])
+    assert verdict_and_types(trace, "--since", f"{100 * STEPS + 50}ms") == ("unknown", [])
+
+
+@pytest.mark.parametrize("steps_of_filling, verdict", [(FOREVER, "leaking"), (30, "clean")])
+def test_ever_larger_copies_do_not_hide_a_leak_or_make_one(steps_of_filling, verdict):
+    def subscribe(program):
+        if program.step < steps_of_filling:
+            program.allocate("Subscriber", "App:Subscribe ()")
+        copy = 16 * KIB * (program.step + 4)
+        program.allocate("System.Delegate[]", "App:Notify ()", 4, copy, lives=0)
+
+    assert verdict_and_types(Program().run(subscribe, 100).record())[0] == verdict
+
+
+def test_the_keys_and_the_values_of_a_table_are_one_leak():
+    def remember(program):
+        program.allocate("Key", "App:Remember ()", 2)
+        program.allocate("Value", "App:Remember ()", 4)
+        program.garbage()
+
+    program = Program()
+    for target in "Key", "Value":
+        program.refers("System.Collections.Generic.Dictionary.Entry<Key,Value>[]", target)
+    assert verdict_and_types(program.run(remember).record()) == ("leaking", ["Value"])
+
+
+class TestTimeouts:
+    SITE = "System.Net.HttpConnection:.ctor ()"
+
+    def serve(self, step_ms, leaks=False, has_timer_samples=True):
+        def accept(program):
+            program.allocate("System.Byte[]", self.SITE, 8, 8 * KIB)
+            if has_timer_samples:
+                program.allocate("System.Net.HttpConnection", self.SITE)
+            if leaks:
+                program.allocate("Session", "App:Handle ()")
+            program.garbage()
+
+        program = Program(step_ms)
+        for target in "System.Threading.Timer", "System.Byte[]":
+            program.refers("System.Net.HttpConnection", target)
+        program.refers("Session", "System.Byte[]")
+        return program.run(accept).record()
+
+    def test_they_are_no_leak_in_a_short_run(self):
+        assert verdict_and_types(self.serve(500)) == ("clean", [])
+
+    def test_they_are_not_charged_to_a_leak(self):
+        (leak,) = query("leaks", self.serve(500, leaks=True))["rows"]
+        assert (leak["type"], leak["growth"]) == ("Session", STEPS * WEIGHT)
+
+    def test_without_a_sample_that_shows_them_the_growth_is_unclear(self):
+        assert verdict_and_types(self.serve(500, has_timer_samples=False))[0] == "unknown"
+
+    def test_what_outlasts_any_timeout_is_a_leak(self):
+        assert verdict_and_types(self.serve(60_000))[0] == "leaking"
+
+
+def test_a_path_that_stays_level_is_no_part_of_a_leak():
+    """A window holds the latest of the Tickets that a list loses."""
+    program = Program(step_ms=1000)
+    for step in range(1, STEPS + 1):
+        leak_tickets(program)
+        heap = Heap()
+        tickets = heap.many(32 * step, "Ticket", WEIGHT // 8)
+        heap.hold(heap.add("Window", 32, *tickets[-96:]), name="App.Latest")
+        heap.hold(heap.add("Hub", 32, heap.add("Ticket[]", 64, *tickets)), name="App.Hub")
+        program.begin().collect()
+        for number, ticket in zip(program.alive, tickets[::8]):
+            program.emit("snapshot_sample", number, ticket)
+        program.contents(heap).totals(heap).end()
+    assert [row["root"] for row in query("leaks", program.record())["rows"]] == ["static App.Hub"]
+
+
+def test_objects_and_their_buffers_are_one_leak_although_their_path_changes():
+    heaps = [Heap() for _ in range(6)]
+    for i, heap in enumerate(heaps):
+        jobs = [heap.add("Job", 64, heap.add("System.Byte[]", KIB)) for _ in range(40 * i + 40)]
+        heap.hold(heap.add(f"Frame{i}", 32, *jobs), "stack")
+    assert verdict_and_types(recorded(*heaps)) == ("leaking", ["Job"])
+
+
+def test_a_stale_copy_of_a_buffer_is_no_second_leak():
+    heaps = [Heap() for _ in range(8)]
+    for i, heap in enumerate(heaps):
+        heap.hold(heap.add("Series", 32, heap.add("System.Int64[]", (i + 2) * MIB)))
+        heap.hold(heap.add("System.Int64[]", (i + 1) * MIB), "stack")
+    (leak,) = query("leaks", recorded(*heaps))["rows"]
+    assert leak["path"] == ["Series", "System.Int64[]"]
+
+
+def test_a_buffer_is_not_named_after_the_few_objects_that_lead_to_it():
+    heaps = [Heap() for _ in range(8)]
+    for i, heap in enumerate(heaps):
+        threads = heap.many(i + 1, "System.Threading.Thread")
+        heap.link(threads[0], heap.add("System.Double[]", (i + 1) * MIB))
+        heap.hold(heap.add("System.Threading.Thread[]", 64, *threads))
+    assert verdict_and_types(recorded(*heaps)) == ("leaking", ["System.Double[]"])
