@@ -3,8 +3,10 @@
 The verdict and the site must be right at the default level, and the holders with `--heap`. Sampling
 is random, so each leak is large enough that no run misses it."""
 
+import http.client
 import re
 import signal
+import socket
 import subprocess
 from pathlib import Path
 
@@ -14,7 +16,7 @@ import boehm
 import format_model
 import mono
 from boehm_programs import build_with_libgc
-from harness import gctrail, not_sanitized, query
+from harness import GCTRAIL, gctrail, not_sanitized, query
 from page_model import Report
 from script import MS, Script
 
@@ -108,6 +110,11 @@ class SteadyLeak:
         steady("--level gc", 200, 64)
         assert_unknown("the level gc")
 
+    def test_a_program_that_never_collects(self, steady, monkeypatch):
+        monkeypatch.setenv(*self.LARGE_HEAP)
+        steady("", 200, 64, "kill", status=-signal.SIGKILL)
+        assert_unknown("never collected")
+
 
 class TestSteadyLeakOnLibgc(SteadyLeak):
     pytestmark = [*boehm.needs_boehm, boehm.needs("cc")]
@@ -120,11 +127,6 @@ class TestSteadyLeakOnLibgc(SteadyLeak):
     def steady(self):
         program = build_with_libgc("leaking.c")
         return lambda options, *words, **run: boehm.record(options, program, *words, **run)
-
-    def test_a_program_that_never_collects(self, steady, monkeypatch):
-        monkeypatch.setenv(*self.LARGE_HEAP)
-        steady("", 200, 64, "kill", status=-signal.SIGKILL)
-        assert_unknown("never collected")
 
     def test_a_trace_that_ends_inside_its_first_table_is_not_clean(self, steady):
         steady("--limit 128K", 400, 6144, "healthy")
@@ -151,6 +153,7 @@ class TestSteadyLeakOnMono(SteadyLeak):
     SITE = "Steady:Lose"
     # When the heap is full, Mono's concurrent collector may fail an unrelated assertion.
     SMALL_HEAP = "MONO_GC_PARAMS", "major=marksweep,max-heap-size=48m"
+    LARGE_HEAP = "MONO_GC_PARAMS", "nursery-size=64m"
     OUT_OF_MEMORY = b"OutOfMemory|[Cc]ould not allocate"
 
     @pytest.fixture
@@ -181,9 +184,11 @@ class TestOnMono:
         [
             ("CleanExit", "Session", "CleanExit:Run", "CleanExit.sessions"),
             ("IdleTail", "Session", "IdleTail:Run", "static IdleTail.sessions"),
+            ("DoublingList", "System.Int64[]", "DoublingList:Run", "static DoublingList.latencies"),
             ("UnderNoise", "UnderNoise.Connection", "UnderNoise:Forgotten", "UnderNoise.open"),
             ("TwoHolders", "TwoHolders.User", "TwoHolders:Run", "static TwoHolders.by"),
             ("Logins", "Logins.Visitor", "Logins:Login", "static Logins.visitors"),
+            ("Interning", "System.String", "Interning:Run", "String Pool"),
         ],
         ids=lambda value: value if value.isalpha() else "",
     )
@@ -196,7 +201,7 @@ class TestOnMono:
         assert gate() == 1
 
     @plain_and_heap
-    @pytest.mark.parametrize("case", ["CacheAndTable"])
+    @pytest.mark.parametrize("case", ["CacheAndTable", "FinalizedCache"])
     def test_a_bounded_cache_is_clean(self, record, options, case):
         record(options, case)
         assert_clean()
@@ -228,7 +233,7 @@ class TestOnMono:
         largest = report.rows("leaks", "parts")[0]
         assert (largest["type"], largest["site"]) == ("System.Byte[]", "Logins:ReadFile ()")
 
-    @pytest.mark.parametrize("options", [pytest.param("--heap=500ms", marks=extended)])
+    @pytest.mark.parametrize("options", ["", pytest.param("--heap=500ms", marks=extended)])
     def test_a_blocked_finalizer(self, record, options):
         record(options, "BlockedFinalizer", status=-signal.SIGKILL)
         leak = only_leak()
@@ -306,13 +311,36 @@ class TestService:
         mono.record(options, exe("leaky-service"), "none", REQUESTS)
         assert_clean()
 
+    def test_all_leaks_at_once(self, exe, options):
+        mono.record(options, exe("leaky-service"), ",".join(SERVICE_LEAKS), REQUESTS)
+        assert_service_leaks(SERVICE_LEAKS, has_holders=bool(options))
+
     @extended
-    @pytest.mark.parametrize(
-        "method", sorted(SERVICE_LEAKS.keys() - {"Subscribe", "Attach", "Measure", "Await"})
-    )
+    @pytest.mark.parametrize("method", SERVICE_LEAKS)
     def test_one_leak(self, exe, options, method):
         mono.record(options, exe("leaky-service"), method, REQUESTS)
         assert_service_leaks([method], has_holders=bool(options))
+
+    @extended
+    def test_connections_that_wait_for_a_timeout_are_no_leak(self, exe, options):
+        """HttpListener holds each connection for 15 s, so connections pile up in a short run."""
+        requests = 3000
+        with socket.create_server(("127.0.0.1", 0)) as unused:
+            port = unused.getsockname()[1]
+        service = "mono", exe("leaky-service"), "none", str(requests), str(port)
+        command = [GCTRAIL, "record", *options.split(), "--", *service]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as recorder:
+            try:
+                assert recorder.stdout.readline() == b"listening\n"
+                for _ in range(requests):
+                    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=100)
+                    connection.request("GET", "/")
+                    connection.getresponse().read()
+                    connection.close()
+                assert recorder.wait(100) == 0
+            finally:
+                recorder.terminate()
+        assert_clean()
 
 
 CHECKS = 40
