@@ -1,5 +1,6 @@
 /* Records Mono's allocations, samples some of them with their stacks, and follows the samples. */
 #include "following.h"
+#include "interned_strings.h"
 #include "module.h"
 #include "object_size.h"
 #include "overflow.h"
@@ -9,6 +10,7 @@
 #include <gctrail/follow.h>
 
 static bool follows;
+static bool samples_all; /* so that each sample must agree with its `alloc` */
 
 /* `weight` is 0 if only the sampler by type has picked the object. The object cannot move during
  * the stack walk, because the pointer in this native frame pins it. */
@@ -33,6 +35,8 @@ static void on_allocation(MonoProfiler *profiler, MonoObject *object)
     uint32_t rate = gct_mono_type_rate(object->vtable);
     uint64_t size = gct_mono_object_size(object);
     gct_emit_alloc(object, object->vtable, size);
+    if (gct_mono_may_be_interned(object, size) && !samples_all)
+        size = gct_mono_estimate_interned(object, size);
     uint64_t weight = gct_sample((size_t)size);
     if (gct_mono_advance_type_sampler(rate) || weight != 0) {
         take_sample(object, size, rate, weight);
@@ -44,6 +48,7 @@ static void on_allocation(MonoProfiler *profiler, MonoObject *object)
 void gct_mono_watch_allocations(MonoProfilerHandle handle, const struct gct_config *config)
 {
     follows = gct_mono_follow_samples(config);
+    samples_all = config->stacks == GCT_STACKS_ALL;
     mono_profiler_enable_allocations();
     mono_profiler_set_gc_allocation_callback(handle, on_allocation);
     if (gct_wants(GCT_LEVEL_OBJECTS))

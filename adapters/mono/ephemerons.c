@@ -18,16 +18,21 @@ struct ephemeron {
 /* All domains share this class, and it is never unloaded. */
 static MonoClass *_Atomic array_class;
 
+bool gct_mono_is_ephemeron_array(MonoClass *class)
+{
+    if (mono_type_get_type(mono_class_get_type(class)) != MONO_TYPE_SZARRAY)
+        return false;
+    MonoClass *element = mono_class_get_element_class(class);
+    return mono_class_get_rank(element) == 0 &&
+           mono_class_get_image(element) == mono_get_corlib() &&
+           strcmp(mono_class_get_name(element), "Ephemeron") == 0 &&
+           mono_array_element_size(class) == sizeof(struct ephemeron);
+}
+
 void gct_mono_look_for_ephemerons(MonoVTable *vtable)
 {
-    MonoClass *class = mono_vtable_class(vtable);
-    if (mono_type_get_type(mono_class_get_type(class)) != MONO_TYPE_SZARRAY)
-        return;
-    MonoClass *element = mono_class_get_element_class(class);
-    if (mono_class_get_rank(element) == 0 && mono_class_get_image(element) == mono_get_corlib() &&
-        strcmp(mono_class_get_name(element), "Ephemeron") == 0 &&
-        mono_array_element_size(class) == sizeof(struct ephemeron))
-        atomic_store(&array_class, class);
+    if (gct_mono_is_ephemeron_array(mono_vtable_class(vtable)))
+        atomic_store(&array_class, mono_vtable_class(vtable));
 }
 
 uint64_t gct_mono_log_ephemerons(MonoObject *object, MonoClass *class)

@@ -4,6 +4,10 @@
 #define GCT_MONO_EPHEMERONS_H
 
 #include <mono/metadata/object.h>
+#include <stdbool.h>
+
+/* Whether this is the class of a table's array, whose elements are pairs of a key and a value. */
+bool gct_mono_is_ephemeron_array(MonoClass *class);
 
 /* Call this for each new vtable, so that the class of the tables' arrays is recognised. */
 void gct_mono_look_for_ephemerons(MonoVTable *vtable);

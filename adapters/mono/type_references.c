@@ -2,6 +2,7 @@
 #include "type_references.h"
 
 #include "base/random.h"
+#include "ephemerons.h"
 
 #include <gctrail/record.h>
 
@@ -26,6 +27,7 @@
 struct gct_mono_layout {
     MonoVTable *_Atomic vtable; /* NULL if the slot is free */
     _Atomic bool is_ready;      /* whether the thread that took the slot has filled in the rest */
+    bool has_ephemerons;
     uint8_t count;
     uint8_t fruitless;     /* readings since the last new pair */
     uint8_t passed_over;   /* objects since the last reading */
@@ -85,6 +87,7 @@ static void fill_in(struct gct_mono_layout *layout, MonoClass *class)
 {
     layout->count = layout->fruitless = layout->passed_over = 0;
     layout->element_size = 0;
+    layout->has_ephemerons = gct_mono_is_ephemeron_array(class);
     layout->serial = atomic_fetch_add(&serials, 1);
     if (mono_class_get_rank(class) > 0) {
         layout->element_size = (uint32_t)mono_array_element_size(class);
@@ -134,9 +137,11 @@ bool gct_mono_is_worth_reading(struct gct_mono_layout *layout)
     return true;
 }
 
-static void log_pair(struct gct_mono_layout *layout, const MonoVTable *target)
+static void log_pair(struct gct_mono_layout *layout, const MonoVTable *from,
+                     const MonoVTable *target)
 {
-    uint64_t hash = gct_scramble(gct_scramble(layout->serial) + (uintptr_t)target) | 1;
+    uint64_t source = gct_scramble(gct_scramble(layout->serial) + (uintptr_t)from);
+    uint64_t hash = gct_scramble(source + (uintptr_t)target) | 1;
     uint64_t slot = (hash >> 1) % PAIR_SLOTS;
     while (logged_pairs[slot] != 0 && logged_pairs[slot] != hash)
         slot = (slot + 1) % PAIR_SLOTS;
@@ -145,16 +150,18 @@ static void log_pair(struct gct_mono_layout *layout, const MonoVTable *target)
     logged_pairs[slot] = hash;
     pairs_left--;
     layout->fruitless = 0;
-    gct_emit_type_reference(atomic_load(&layout->vtable), target);
+    gct_emit_type_reference(from, target);
 }
 
 static void log_targets(const void *start, struct gct_mono_layout *layout)
 {
-    for (unsigned i = 0; i < layout->count; i++) {
-        const MonoObject *target = ((MonoObject *const *)start)[layout->words[i]];
-        if (target)
-            log_pair(layout, target->vtable);
-    }
+    MonoObject *const *words = start;
+    for (unsigned i = 0; i < layout->count; i++)
+        if (words[layout->words[i]])
+            log_pair(layout, atomic_load(&layout->vtable), words[layout->words[i]]->vtable);
+    /* In a weak table, it is the key that keeps the value alive. */
+    if (layout->has_ephemerons && words[0] && words[1])
+        log_pair(layout, words[0]->vtable, words[1]->vtable);
 }
 
 void gct_mono_log_references(MonoObject *object, struct gct_mono_layout *layout)

@@ -44,10 +44,12 @@ bool gct_is_from_adapter(const struct gct_context *context)
            (gct_runs_on(reader, "Mono") || gct_runs_on(reader, "libgc "));
 }
 
-/* These kinds of event came in the same release as followed samples. */
+/* These kinds of event came in the same release as followed samples. A program that is killed
+ * before its first collection may have logged none of them. */
 bool gct_is_from_older_release(const struct gct_context *context)
 {
-    return gct_is_from_adapter(context) && !gct_trace_has(context, GCT_EV_resident_size) &&
+    return gct_is_from_adapter(context) && gct_trace_has(context, GCT_EV_collection_end) &&
+           !gct_trace_has(context, GCT_EV_resident_size) &&
            !gct_trace_has(context, GCT_EV_sample_check) && !gct_trace_has(context, GCT_EV_teardown);
 }
 

@@ -19,8 +19,8 @@
 /* An estimate of fewer bytes rests on so few samples that the text output leaves it out. */
 #define MIN_SHOWN_ESTIMATE ((uint64_t)8 * GCT_SAMPLE_BYTES)
 /* Samples alone may miss a leak that is below this size, or below this share of the live heap. */
-#define SMALLEST_SAMPLED_LEAK (1 << 20)
-#define SMALLEST_SAMPLED_SHARE 0.03
+#define SMALLEST_SAMPLED_LEAK (2 << 20)
+#define SMALLEST_SAMPLED_SHARE 0.05
 
 static bool is_bounded(const struct gct_context *context)
 {
@@ -48,8 +48,7 @@ static enum gct_notice_code cause_of_scarcity(const gct_snapshot_results *result
     if (!has_checks && set->list->len >= GCT_MIN_POINTS && gct_count_truncated_snapshots(set) > 0)
         return GCT_NOTICE_LEAKS_CUT_BY_LIMIT;
     const gct_progress *progress = leaks->progress;
-    bool would_check = has_checks || (gct_trace_has(context, GCT_EV_resident_size) &&
-                                      !gct_trace_has(context, GCT_EV_collection_end) &&
+    bool would_check = has_checks || (!gct_trace_has(context, GCT_EV_collection_end) &&
                                       gct_is_from_adapter(context));
     if (!would_check || !results->completeness.start_is_kept)
         return general;

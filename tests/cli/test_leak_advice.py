@@ -214,7 +214,7 @@ class TestLibgc:
         text, notices = leaks()
         assert "clean" in text and headline()["detail"] == "clean"
         (notice,) = notices.splitlines()
-        assert re.search(r"less than about 1\.00 MiB.* use `record --heap`", notice)
+        assert re.search(r"less than about 2\.00 MiB.* use `record --heap`", notice)
         assert "may miss" not in leaks(tickets(10, 10, 10))[1]
 
     def test_the_level_gc(self, run):

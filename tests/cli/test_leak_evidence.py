@@ -98,9 +98,13 @@ def test_a_scope_in_which_nothing_was_checked_at_work_is_not_clean():
     for sample in program.alive.values():
         sample.last_step = 0
     program.collect()
-    trace = program.record()
-    assert verdict_and_types(trace) == ("leaking", ["Ticket"])
-    assert verdict_and_types(trace, "--since", f"{100 * STEPS + 50}ms") == ("unknown", [])
+    assert verdict_and_types(program.record(), "--since", f"{100 * STEPS + 50}ms") == ("unknown", [])
+
+
+@pytest.mark.parametrize("later_steps, verdict", [(0, "leaking"), (7, "unknown"), (30, "clean")])
+def test_growth_that_ends_late_is_not_clean(later_steps, verdict):
+    program = Program().run(leak_tickets).run(Program.garbage, later_steps)
+    assert verdict_and_types(program.record())[0] == verdict
 
 
 @pytest.mark.parametrize("steps_of_filling, verdict", [(FOREVER, "leaking"), (30, "clean")])

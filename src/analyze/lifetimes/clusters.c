@@ -149,6 +149,17 @@ static GArray *new_clusters(void)
     return clusters;
 }
 
+/* Sampling error can make the parts of one leak seem to differ in age. */
+static bool is_same_leak(const struct search *search, const struct gct_cluster *a,
+                         const struct gct_cluster *b)
+{
+    const struct gct_context *context = search->lifetimes->context;
+    const char *name = a->owner ? a->owner : a->named->type;
+    return a->trend == GCT_TREND_GROWING && b->trend == GCT_TREND_GROWING &&
+           name == (b->owner ? b->owner : b->named->type) && a->named->site == b->named->site &&
+           context->traits.is_own_type(name) && !gct_types_are_sites(context->names);
+}
+
 /* A leak may be spread over so many sites that none has enough samples. This pools the unclear
  * clusters that are named after the same type. It takes ownership of `clusters`. */
 static GArray *pool_by_type(const struct search *search, GArray *clusters)
@@ -162,8 +173,12 @@ static GArray *pool_by_type(const struct search *search, GArray *clusters)
                              cluster->named->survival.sample_count < GCT_MIN_SAMPLES_ALONE
                          ? gct_keyed_item(&rows, (uintptr_t)cluster->named->type)
                          : &own_row;
+        for (guint k = 0; cluster->trend == GCT_TREND_GROWING && k < pooled->len; k++)
+            own_row = is_same_leak(search, cluster, gct_cluster_at(pooled, k)) ? k + 1 : own_row;
         if (*row == 0) {
-            add_cluster(pooled, cluster->named)->owner = cluster->owner;
+            struct gct_cluster *added = add_cluster(pooled, cluster->named);
+            added->owner = cluster->owner;
+            added->trend = cluster->trend;
             *row = pooled->len;
         }
         for (guint k = 0; k < cluster->parts->len; k++)

@@ -150,6 +150,11 @@ static unsigned judge_by_stacks(const gct_kinship *kinship, const struct gct_par
                : 0;
 }
 
+static bool is_programs(const char *site)
+{
+    return site && gct_rank_site(site) >= GCT_SITE_CONSTRUCTOR;
+}
+
 static unsigned judge_by_types(const gct_kinship *kinship, const struct gct_part *holder,
                                const struct gct_part *held)
 {
@@ -167,7 +172,10 @@ static unsigned judge_by_types(const gct_kinship *kinship, const struct gct_part
     /* Many objects do not each hold the same buffer, so that reference was to another array. */
     if (held->survival.is_buffer)
         return 0;
-    if (holder_is_own == held_is_own || is_near(kinship, meeting) ||
+    /* The library's objects that two functions of the program have asked for are rarely related. */
+    bool are_apart = !holder_is_own && !holder->survival.is_buffer && holder->site != held->site &&
+                     is_programs(holder->site) && is_programs(held->site);
+    if ((holder_is_own == held_is_own && !are_apart) || is_near(kinship, meeting) ||
         (held_is_own && gct_referrers_of(lifetimes, held->vtable).count == 1))
         return closeness(meeting);
     /* Strings and delegates are everywhere. So a part that the library made in some other place
@@ -176,7 +184,7 @@ static unsigned judge_by_types(const gct_kinship *kinship, const struct gct_part
     bool are_known =
         MIN(holder->survival.sample_count, held->survival.sample_count) >= MIN_SAMPLES_APART;
     return (held_is_own && holder->survival.is_buffer) ||
-                   (are_known &&
+                   (are_known && (held_is_own || !are_apart) &&
                     (meeting.function || gct_referrers_of(lifetimes, held->vtable).count == 1))
                ? closeness(meeting)
                : 0;

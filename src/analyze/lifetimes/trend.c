@@ -26,6 +26,10 @@
 /* After a warm-up, gains count as a trickle up to so many samples, or this share of all gains. */
 #define TRICKLE_SAMPLES 14
 #define TRICKLE_SHARE 0.04
+/* Growth has stopped late if the first periods of the last third still had this share of its pace.
+ */
+#define LATE_PERIODS 3U
+#define MIN_LATE_PACE 0.7
 /* Growth that is crowded into less than this share of the run may be a single event. */
 #define MIN_SPREAD 0.22
 /* So may a rise between two points that makes up more than this share of all the growth. */
@@ -188,8 +192,21 @@ static bool is_overdue(const struct gct_gains *gains)
     return pause >= MAX(least, OVERDUE_FACTOR * (longest + 1));
 }
 
+/* Growth that kept its pace for most of the run may have ended only because the load did. */
+static bool has_stopped_late(const struct gct_gains *gains)
+{
+    const struct stretch early = {0, 2 * THIRD};
+    const struct stretch late = {early.end, early.end + LATE_PERIODS};
+    return gains->resolution > 0 && count_samples(gains, late) >= MIN_SAMPLES &&
+           sum(gains->bytes, late) / LATE_PERIODS >=
+               MIN_LATE_PACE * sum(gains->bytes, early) / early.end &&
+           count_bursts(gains, whole_run) >= MIN_SAMPLES;
+}
+
 static bool has_settled(const struct gct_gains *gains)
 {
+    if (has_stopped_late(gains))
+        return false;
     /* The late share of a leak is taken to be lower here than elsewhere, so that growth which has
      * only eased does not count as settled. */
     const struct comparison stop = {last_two_thirds, last_third, 0.4, 0.1};

@@ -1,9 +1,9 @@
 /* Corrects the allocation clock for a buffer that is copied whenever something is added to it.
  *
- * Subscribing to an event, or appending to an immutable string, copies all that is there already. So
- * such a leak makes each unit of work allocate more, and on the plain clock it seems to slow down.
- * The work clock counts each of those copies at their mean size. Without such copies, and at the
- * start and the end of the run, it equals the allocation clock. */
+ * Subscribing to an event, or appending to an immutable string, copies all that is there already.
+ * So such a leak makes each unit of work allocate more, and on the plain clock it seems to slow
+ * down. The work clock counts each of those copies at their mean size. Without such copies, and at
+ * the start and the end of the run, it equals the allocation clock. */
 #ifndef GCT_ANALYZE_LIFETIMES_WORK_CLOCK_H
 #define GCT_ANALYZE_LIFETIMES_WORK_CLOCK_H
 
