@@ -86,7 +86,9 @@ class SteadyLeak:
         assert self.SITE in leak["site"], printed()
         return leak
 
-    def test_after_sigkill(self, steady):
+    def test_after_sigkill(self, steady, monkeypatch):
+        # A busy machine can delay concurrent marking so much that the last proof comes too early.
+        monkeypatch.setenv("MONO_GC_PARAMS", "major=marksweep")
         steady("", 600, 64, "kill", status=-signal.SIGKILL)
         self.assert_named()
         assert not leaks()["summary"]["closed"] and gate() == 1
