@@ -31,6 +31,9 @@
 #define MIN_LEVEL_OBJECTS 32U
 #define LEVEL_FROM 0.65
 #define MAX_LEVEL_CHANGE 0.04
+/* These are the shares of the run and of the mean pace for gct_has_kept_pace. */
+#define MIN_STRETCH 0.15
+#define MIN_PACE 0.25
 
 static struct gct_object_total size_of(const gct_growth *growth, size_t snapshot, uint32_t pattern)
 {
@@ -83,6 +86,23 @@ enum gct_trend gct_trend_of_history(const struct gct_size_history *history,
         judge_history(history, growth, growth->busy_count) == GCT_TREND_GROWING)
         return GCT_TREND_UNCLEAR;
     return trend;
+}
+
+bool gct_has_kept_pace(const struct gct_size_history *history, const gct_growth *growth)
+{
+    unsigned stretches = 0;
+    size_t end = growth->count - 1;
+    for (size_t start = end; stretches < 2 && start-- > 0;) {
+        double length = growth->positions[end] - growth->positions[start];
+        if (length < MIN_STRETCH)
+            continue;
+        if ((double)history->bytes[end] - (double)history->bytes[start] <
+            MIN_PACE * length * (double)gct_bytes_gained(history, growth))
+            return false;
+        stretches++;
+        end = start;
+    }
+    return stretches == 2;
 }
 
 static struct gct_pattern_growth judge_sizes(const gct_growth *growth, uint32_t number,

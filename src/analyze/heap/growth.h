@@ -65,6 +65,10 @@ struct gct_size_history *gct_type_histories(const gct_growth *growth);
 enum gct_trend gct_trend_of_history(const struct gct_size_history *history,
                                     const gct_growth *growth);
 
+/* Whether the size has grown in each of the last two stretches of the run, and not much more slowly
+ * than over the whole of it. */
+bool gct_has_kept_pace(const struct gct_size_history *history, const gct_growth *growth);
+
 /* Returns the change in bytes from the first snapshot to the last. */
 static inline int64_t gct_bytes_gained(const struct gct_size_history *history,
                                        const gct_growth *growth)

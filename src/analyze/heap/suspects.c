@@ -369,6 +369,24 @@ static void note_evidence(const gct_growth *growth, struct gct_suspect *suspect)
     suspect->rests_on_samples = from_samples > suspect->growth / 2;
 }
 
+/* A heap has many small structures, and the few sizes of some rise by chance. So one that no
+ * samples vouch for must have kept its pace as a whole, unless it is a buffer that grows in steps.
+ */
+static void check_pace(const gct_growth *growth, struct gct_suspect *suspect)
+{
+    struct gct_size_history total = {0};
+    int64_t in_objects = 0;
+    for (guint i = 0; i < suspect->members->len; i++) {
+        uint32_t pattern = g_array_index(suspect->members, uint32_t, i);
+        if (growth->of[pattern].by_samples == GCT_TREND_GROWING)
+            return;
+        gct_add_to_history(&total, growth, pattern);
+        in_objects += growth->of[pattern].count > 1 ? growth->of[pattern].bytes : 0;
+    }
+    if (in_objects > suspect->growth / 10 && !gct_has_kept_pace(&total, growth))
+        suspect->trend = MIN(suspect->trend, GCT_TREND_UNCLEAR);
+}
+
 gct_suspects *gct_suspects_find(const gct_growth *growth, const gct_graph *graph,
                                 const gct_grouping *grouping)
 {
@@ -389,8 +407,11 @@ gct_suspects *gct_suspects_find(const gct_growth *growth, const gct_graph *graph
         merge_suspects(&search, graph, grouping);
     gather_subtrees(&search, GCT_TREND_SETTLED);
     name_suspects(&search);
-    for (guint i = 0; i < suspects->list->len; i++)
+    for (guint i = 0; i < suspects->list->len; i++) {
         note_evidence(growth, gct_suspect_at(suspects, i));
+        if (growth->has_samples)
+            check_pace(growth, gct_suspect_at(suspects, i));
+    }
     return suspects;
 }
 
