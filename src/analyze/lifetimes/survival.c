@@ -303,6 +303,9 @@ static struct gct_survival judge(const struct cohort *cohort)
         return later.trend == GCT_TREND_UNCLEAR && proven_share < PROOF_POSITION ? later : proven;
     if (proven_share < PROOF_POSITION)
         return later;
+    /* A buffer that has not been enlarged since needs no proof that it has stopped. */
+    if (proven.is_buffer && later.is_buffer && later.trend < GCT_TREND_UNCLEAR)
+        proven.trend = later.trend;
     if (proven.has_turnover && !proven.is_buffer && proven_share < PROOF_POSITION_WITH_TURNOVER)
         proven.trend = GCT_TREND_UNCLEAR;
     return proven;

@@ -44,6 +44,8 @@
 /* If a buffer's next step was due before these positions, its growth is unclear or has settled. */
 #define DUE_IF_GROWING 0.9
 #define DUE_IF_UNCLEAR 0.72
+/* It has slowed if its last step took this many times as long as the one before led to expect. */
+#define MAX_STEP_DELAY 4
 
 /* The periods from `first` up to but not including `end`. */
 struct stretch {
@@ -359,10 +361,12 @@ enum gct_trend gct_trend_of_capacity(const struct gct_point *points, size_t coun
         steps[1].bytes < GCT_MIN_STEP_FACTOR * steps[2].bytes)
         return gct_trend_of_sizes(points, count);
     /* The last step came when the room that the step before had added was used up. */
-    double wait = (steps[0].position - steps[1].position) * (steps[0].bytes - steps[1].bytes) /
-                  (steps[1].bytes - steps[2].bytes);
+    double factor = (steps[0].bytes - steps[1].bytes) / (steps[1].bytes - steps[2].bytes);
+    double wait = (steps[0].position - steps[1].position) * factor;
+    bool has_slowed = steps[0].position - steps[1].position >
+                      MAX_STEP_DELAY * factor * (steps[1].position - steps[2].position);
     double due = steps[0].position + wait;
-    if (due >= DUE_IF_GROWING && wait >= MIN_SPREAD)
+    if (due >= DUE_IF_GROWING && wait >= MIN_SPREAD && !has_slowed)
         return GCT_TREND_GROWING;
     return due >= DUE_IF_UNCLEAR && (wait >= MIN_SPREAD / 2 || due >= DUE_IF_GROWING)
                ? GCT_TREND_UNCLEAR
