@@ -220,6 +220,12 @@ static void fill_lists(gct_leaks *leaks, GArray *found)
     g_array_sort(leaks->settled, compare_growth);
 }
 
+/* A sum over many parts has the noise of them all, and so must be larger than one suspect. */
+static double least_diffuse_growth(const gct_leaks *leaks)
+{
+    return MAX(1.5 * MIN_UNCLEAR_GROWTH, 6 * MIN_UNCLEAR_SHARE * heap_bytes(leaks));
+}
+
 /* Growth that is spread thinly over many types may be no suspect anywhere, and yet be large. */
 static bool has_diffuse_growth(const gct_leaks *leaks)
 {
@@ -234,8 +240,23 @@ static bool has_diffuse_growth(const gct_leaks *leaks)
     }
     struct gct_survival all =
         gct_survival_of(leaks->lifetimes, (const void *)origins->data, origins->len);
-    return all.trend >= GCT_TREND_UNCLEAR &&
-           all.growth >= MAX(1.5 * MIN_UNCLEAR_GROWTH, 6 * MIN_UNCLEAR_SHARE * heap_bytes(leaks));
+    return all.trend >= GCT_TREND_UNCLEAR && all.growth >= least_diffuse_growth(leaks);
+}
+
+/* If the last full check came early, the old members of a large working set may have been a leak
+ * that was still too small to stand out. */
+static bool may_hide_leak(const gct_leaks *leaks)
+{
+    const gct_lifetimes *lifetimes = leaks->lifetimes;
+    double old_bytes = 0;
+    for (guint i = 0; i < leaks->sampled->parts->len; i++) {
+        const struct gct_survival *survival = &gct_part_at(leaks->sampled->parts, i)->survival;
+        if (survival->has_turnover && !survival->is_buffer && survival->check.proven &&
+            gct_position_at_clock(lifetimes, survival->check.proven, lifetimes->end) <
+                GCT_PROOF_POSITION_WITH_TURNOVER)
+            old_bytes += survival->growth;
+    }
+    return old_bytes >= least_diffuse_growth(leaks);
 }
 
 static bool lacks_events(const gct_leaks *leaks)
@@ -282,6 +303,8 @@ static enum gct_leak_doubt find_doubt(const gct_leaks *leaks)
         return GCT_DOUBT_EVENTS_MISSING;
     if (has_diffuse_growth(leaks))
         return gct_last_full_check(lifetimes) ? GCT_DOUBT_UNCLEAR : GCT_DOUBT_UNPROVEN;
+    if (may_hide_leak(leaks))
+        return GCT_DOUBT_UNPROVEN;
     uint64_t unseen = leaks->progress->unseen;
     uint64_t seen = MAX(lifetimes->last_at_work.clock, lifetimes->start) - lifetimes->start;
     if (leaks->snapshot_count > 0)
