@@ -21,7 +21,7 @@
 #define FRUITLESS_PER_PASS 4U
 #define MAX_FRUITLESS 200U
 
-#define PAIR_SLOTS 65536U
+#define PAIR_SLOTS 32768U
 #define LIMIT_BYTES_PER_PAIR 128U
 
 struct gct_mono_layout {
@@ -156,6 +156,9 @@ static void log_pair(struct gct_mono_layout *layout, const MonoVTable *from,
 static void log_targets(const void *start, struct gct_mono_layout *layout)
 {
     MonoObject *const *words = start;
+    /* The targets are rarely in the cache, and this lets their misses overlap. */
+    for (unsigned i = 0; i < layout->count; i++)
+        __builtin_prefetch(words[layout->words[i]]);
     for (unsigned i = 0; i < layout->count; i++)
         if (words[layout->words[i]])
             log_pair(layout, atomic_load(&layout->vtable), words[layout->words[i]]->vtable);
