@@ -409,7 +409,7 @@
       "The open snapshot has every object, but lacks the roots that `what` names, such as a " \
       "thread's stack.") \
     /* Samples that are followed until they die */ \
-    E(148, followed_sample, ALLOC_SAMPLE, PLAIN, SAMPLED, "", \
+    E(148, followed_sample, ALLOC_SAMPLE, TIMED, SAMPLED, "", \
       F(u64, sample) F(vtable, vtable) F(u64, size) F(u64, weight) F(u64, stack) F(u64, born) \
       F(i64, generation) F(u64, died), \
       "The state of the sample with this number, as the next `sample_check` found it. `born` is " \
