@@ -98,7 +98,8 @@ def test_a_scope_in_which_nothing_was_checked_at_work_is_not_clean():
     for sample in program.alive.values():
         sample.last_step = 0
     program.collect()
-    assert verdict_and_types(program.record(), "--since", f"{100 * STEPS + 50}ms") == ("unknown", [])
+    since = f"{100 * STEPS + 50}ms"
+    assert verdict_and_types(program.record(), "--since", since) == ("unknown", [])
 
 
 @pytest.mark.parametrize("later_steps, verdict", [(0, "leaking"), (7, "unknown"), (30, "clean")])
