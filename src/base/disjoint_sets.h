@@ -3,13 +3,15 @@
 #ifndef GCT_BASE_DISJOINT_SETS_H
 #define GCT_BASE_DISJOINT_SETS_H
 
+#include "base/arrays.h"
+
 #include <glib.h>
 #include <stdint.h>
 
 /* Puts each number in a set of its own. Free the result with g_free. */
 static inline uint32_t *gct_disjoint_sets_new(uint32_t count)
 {
-    uint32_t *parents = g_new(uint32_t, (size_t)count + 1);
+    uint32_t *parents = GCT_NEW_ARRAY(uint32_t, count);
     for (uint32_t i = 0; i <= count; i++)
         parents[i] = i;
     return parents;

@@ -125,11 +125,12 @@ static double allocated_by(const struct structure *structure, double position)
 
 static void allocate(size_t type, double bytes)
 {
-    for (run.to_next_sample -= bytes; run.to_next_sample < 0;
-         run.to_next_sample += 2 * GCT_SAMPLE_BYTES * g_rand_double(run.random)) {
+    run.to_next_sample -= bytes;
+    while (run.to_next_sample < 0) {
         add_sample(type, OBJECT_BYTES, GCT_SAMPLE_BYTES,
                    type == 0 ? 0 : death_of(&run.program->structures[type - 1]));
         collect_if_due();
+        run.to_next_sample += 2 * GCT_SAMPLE_BYTES * g_rand_double(run.random);
     }
 }
 

@@ -119,6 +119,28 @@ def test_ever_larger_copies_do_not_hide_a_leak_or_make_one(steps_of_filling, ver
     assert verdict_and_types(Program().run(subscribe, 100).record())[0] == verdict
 
 
+@pytest.mark.parametrize("full_steps, verdict", [(40, "clean"), (24, "unknown")])
+def test_a_working_set_with_old_members_needs_a_late_full_collection(full_steps, verdict):
+    program = Program()
+    for step in range(40):
+        for lives in 1, 2, 4, 8, 16:
+            program.allocate("Tile", "App:Cache ()", 4, lives=lives)
+        program.collect(is_full=step < full_steps)
+    assert verdict_and_types(program.record())[0] == verdict
+
+
+@pytest.mark.parametrize("steps, verdict", [((7, 14, 28), "leaking"), ((1, 2, 16), "unknown")])
+def test_a_buffer_whose_steps_have_slowed_may_have_filled(steps, verdict):
+    def append(program):
+        if program.step in steps:
+            done = steps.index(program.step)
+            lives = (*steps, FOREVER)[done + 1] - program.step
+            program.allocate("System.Int64[]", "App:Append ()", size=MIB << done, lives=lives)
+        program.garbage(160)
+
+    assert verdict_and_types(Program().run(append, 40).record())[0] == verdict
+
+
 def test_the_keys_and_the_values_of_a_table_are_one_leak():
     def remember(program):
         program.allocate("Key", "App:Remember ()", 2)

@@ -128,7 +128,7 @@ void gct_leak_finder_add_samples(gct_leak_finder *finder, const gct_graph *graph
 void gct_leak_finder_finish(gct_leak_finder *finder)
 {
     g_autoptr(GArray) found = gct_leak_list_new();
-    g_autofree bool *is_explained = g_new0(bool, finder->leaks->sampled->clusters->len + 1);
+    g_autofree bool *is_explained = GCT_NEW_ARRAY0(bool, finder->leaks->sampled->clusters->len);
     if (finder->found)
         gct_suspect_leaks_finish(finder->found, finder->first, finder->last, found, is_explained);
     gct_leaks_conclude(finder->leaks, found, is_explained);

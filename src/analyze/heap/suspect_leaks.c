@@ -61,7 +61,7 @@ static bool has_piled_up(const gct_sampled_growth *sampled, uint32_t sample)
  * its working set do not describe the leak. The caller frees it. */
 static bool *find_piles(const gct_suspect_leaks *found)
 {
-    bool *has_pile = g_new0(bool, gct_suspect_count(found) + 1);
+    bool *has_pile = GCT_NEW_ARRAY0(bool, gct_suspect_count(found));
     for (guint i = 0; i < found->placed->len; i++) {
         struct gct_placed_sample at = gct_placed_at(found->placed, i);
         uint32_t suspect = found->suspects->suspect_of[at.pattern];
@@ -85,7 +85,7 @@ static void add_ages(gct_suspect_leaks *found)
 {
     const gct_sampled_growth *sampled = found->leaks->sampled;
     g_autofree bool *has_pile = find_piles(found);
-    g_autofree int *balance = g_new0(int, gct_suspect_count(found) + 1);
+    g_autofree int *balance = GCT_NEW_ARRAY0(int, gct_suspect_count(found));
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (guint i = 0; i < gct_suspect_count(found); i++)
         g_ptr_array_add(lists, g_array_new(FALSE, FALSE, sizeof(uint32_t)));
@@ -101,7 +101,7 @@ static void add_ages(gct_suspect_leaks *found)
             g_array_append_val(lists->pdata[suspect], at.sample);
     }
     uint64_t now = gct_horizon_of(gct_final_check(found->leaks));
-    for (guint i = 0; i < lists->len; i++) {
+    for (guint i = 0; i < gct_suspect_count(found); i++) {
         if (found->list[i].is_estimated && balance[i] > 0)
             leave_out_working_set(&found->list[i]);
         gct_leak_set_ages(&found->list[i], sampled->lifetimes, lists->pdata[i], now);
@@ -236,7 +236,7 @@ static void complete_leaks(gct_suspect_leaks *found, const gct_pattern_dominator
 static void find_explained(const gct_suspect_leaks *found, bool *is_explained)
 {
     const gct_sampled_growth *sampled = found->leaks->sampled;
-    g_autofree double *balance = g_new0(double, sampled->clusters->len + 1);
+    g_autofree double *balance = GCT_NEW_ARRAY0(double, sampled->clusters->len);
     for (guint i = 0; i < found->placed->len; i++) {
         struct gct_placed_sample at = gct_placed_at(found->placed, i);
         struct gct_sample_role role = sampled->roles[at.sample];

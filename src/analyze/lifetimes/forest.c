@@ -1,6 +1,7 @@
 /* Joins the parts in three rounds, from the surest links to the least sure; see forest.h. */
 #include "analyze/lifetimes/forest.h"
 
+#include "base/arrays.h"
 #include "base/disjoint_sets.h"
 
 /* A type can name a leak if two of its recent samples have survived, or one that stands for so many
@@ -12,10 +13,10 @@
 
 struct member {
     const struct gct_part *part;
-    bool is_own; /* its type is one of the program's */
-    bool can_name;
     const char *owner; /* see gct_find_owner */
     uint32_t holder;   /* or GCT_NONE */
+    bool is_own;       /* its type is one of the program's */
+    bool can_name;
 };
 
 struct forest {
@@ -124,8 +125,8 @@ static bool has_own_name(const struct member *member)
  * their companions. */
 static void join_containers(const struct forest *forest)
 {
-    g_autofree bool *is_named = g_new0(bool, forest->count + 1);
-    g_autofree double *growth = g_new0(double, forest->count + 1);
+    g_autofree bool *is_named = GCT_NEW_ARRAY0(bool, forest->count);
+    g_autofree double *growth = GCT_NEW_ARRAY0(double, forest->count);
     for (uint32_t i = 0; i < forest->count; i++) {
         is_named[gct_find_set(forest->sets, i)] |= has_own_name(&forest->members[i]);
         growth[gct_find_set(forest->sets, i)] += forest->members[i].part->survival.growth;

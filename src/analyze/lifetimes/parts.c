@@ -69,13 +69,14 @@ GArray *gct_parts_of(const gct_lifetimes *lifetimes)
         struct gct_part *part = gct_keyed_item(
             &parts, stands_alone ? gct_pair_key(GCT_NONE, index)
                                  : gct_pair_key(call_path, MIN(alone.trend, GCT_TREND_UNCLEAR)));
-        if (!part->origins)
+        bool is_new = !part->origins;
+        if (is_new)
             *part = (struct gct_part){.type = origin->type,
                                       .site = site,
                                       .call_path = call_path,
                                       .origins = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
         /* Until the pool is judged, `survival` is that of the origin which has grown most. */
-        if (part->origins->len == 0 || alone.growth > part->survival.growth) {
+        if (is_new || alone.growth > part->survival.growth) {
             part->vtable = origin->vtable;
             part->stack = origin->stack;
             part->survival = alone;

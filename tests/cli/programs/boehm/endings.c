@@ -93,8 +93,9 @@ static void sleep_in_coroutine(void)
 static void kill_a_child(void)
 {
     pid_t child = fork();
-    while (child == 0)
-        pause();
+    if (child == 0)
+        for (;;)
+            pause();
     int status = 0;
     kill(child, SIGTERM);
     waitpid(child, &status, 0);

@@ -9,7 +9,7 @@ int main(int argc, char **argv)
 {
     GC_INIT();
     void **volatile list = NULL;
-    for (int mebibytes = argc > 1 ? atoi(argv[1]) : 0; mebibytes > 0; mebibytes--) {
+    for (long mebibytes = argc > 1 ? strtol(argv[1], NULL, 10) : 0; mebibytes > 0; mebibytes--) {
         for (int i = 0; i < 64; i++) {
             void **block = GC_MALLOC(16384);
             *block = list;
