@@ -32,7 +32,7 @@
 #define VISITS_PER_PAUSE 2048U
 
 /* Each pause allows us to read the references of so many objects. Unused readings are saved up. */
-#define READINGS_PER_PAUSE 48U
+#define READINGS_PER_PAUSE 96U
 #define MAX_SAVED_READINGS 2048U
 
 /* The finalizers have fallen behind if some were waiting at the start of every pause for this long,

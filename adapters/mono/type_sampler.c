@@ -15,7 +15,7 @@
  * more, because a program with many types would otherwise spend more on candidates than on picks.
  */
 #define PICKED_DECAY 16U
-#define REJECTED_DECAY 3U
+#define REJECTED_DECAY 6U
 
 #define MEAN_DISTANCE (4.0 * UINT32_MAX)
 

@@ -17,6 +17,8 @@
 #define MIN_UNCLEAR_SHARE 0.005
 /* Unclear growth ranks as lasting growth of this share of its size would. */
 #define UNCLEAR_DISCOUNT 0.25
+/* A full check from this position on has seen nearly all of a leak. */
+#define LATE_CHECK_POSITION 0.88
 /* With less than this, the samples are too few to show that nothing grows, and what does grow
  * cannot be told from start-up. */
 #define MIN_ALLOCATED (2 << 20)
@@ -253,7 +255,7 @@ static bool may_hide_leak(const gct_leaks *leaks)
         const struct gct_survival *survival = &gct_part_at(leaks->sampled->parts, i)->survival;
         if (survival->has_turnover && !survival->is_buffer && survival->check.proven &&
             gct_position_at_clock(lifetimes, survival->check.proven, lifetimes->end) <
-                GCT_PROOF_POSITION_WITH_TURNOVER)
+                LATE_CHECK_POSITION)
             old_bytes += survival->growth;
     }
     return old_bytes >= least_diffuse_growth(leaks);

@@ -21,8 +21,9 @@
 #define WITNESS_MARGIN 0.2
 #define LAST_WITNESS 0.85
 #define EVEN_PACE_ODDS 3.0
-/* The last full check must have come this late for its proof to count. */
+/* The last full check must have come this late for its proof to count, or later with turnover. */
 #define PROOF_POSITION 0.45
+#define PROOF_POSITION_WITH_TURNOVER 0.7
 /* The live bytes are compared from this position on, so that a cache has had time to fill. */
 #define SIZES_FROM 0.3
 /* A rise of the live bytes must be this many standard errors. */
@@ -305,7 +306,7 @@ static struct gct_survival judge(const struct cohort *cohort)
     /* A buffer that has not been enlarged since needs no proof that it has stopped. */
     if (proven.is_buffer && later.is_buffer && later.trend < GCT_TREND_UNCLEAR)
         proven.trend = later.trend;
-    if (proven.has_turnover && !proven.is_buffer && proven_share < GCT_PROOF_POSITION_WITH_TURNOVER)
+    if (proven.has_turnover && !proven.is_buffer && proven_share < PROOF_POSITION_WITH_TURNOVER)
         proven.trend = GCT_TREND_UNCLEAR;
     return proven;
 }

@@ -14,8 +14,6 @@
 
 /* Growth that is estimated from samples is not reported below this size. */
 #define GCT_MIN_SAMPLED_GROWTH (64 << 10)
-/* Where many objects die, a full check proves a trend only from this position on. */
-#define GCT_PROOF_POSITION_WITH_TURNOVER 0.7
 
 struct gct_survival {
     enum gct_trend trend;
