@@ -19,7 +19,7 @@ from table import Row, print_rows, verdict
 
 # To keep the figures honest, work on the analysis uses only the seeds below this one.
 FIRST_SEED = 40_000
-PROGRAMS = 240
+PROGRAMS = 960
 
 LEAST_FIRST = 0.98
 MOST_FALSE_ALARMS = 0.01
