@@ -290,7 +290,7 @@ SERVICE_LEAKS = {
     "Journal": (r"System.Byte\[\]", "static Leaks.journal"),
     "Await": ("Waiter", "static Leaks.shutdown"),
 }
-REQUESTS = 10_000
+REQUESTS = 20_000
 
 
 def assert_service_leaks(methods, has_holders):

@@ -31,11 +31,15 @@ class Program(Recording):
         self.step_ms, self.step, self.clock, self.count = step_ms, 0, 0, 0
         self.alive, self.new, self.stacks = {}, {}, {}
 
-    def stack(self, method):
-        if method not in self.stacks:
-            number = self.stacks[method] = len(self.stacks) + 1
-            self.emit("method_name", number, method).emit("stack_frame", number, 0, number)
-        return self.stacks[method]
+    def stack(self, methods):
+        """Takes one method, or a tuple that has the outermost first."""
+        methods = (methods,) if isinstance(methods, str) else methods
+        if methods and methods not in self.stacks:
+            caller = self.stack(methods[:-1])
+            number = self.stacks[methods] = len(self.stacks) + 1
+            self.emit("method_name", number, methods[-1])
+            self.emit("stack_frame", number, caller, number)
+        return self.stacks.get(methods, 0)
 
     def allocate(self, type_name, method, samples=1, size=256, lives=FOREVER):
         for _ in range(samples):
@@ -139,6 +143,32 @@ def test_a_buffer_whose_steps_have_slowed_may_have_filled(steps, verdict):
         program.garbage(160)
 
     assert verdict_and_types(Program().run(append, 40).record())[0] == verdict
+
+
+def test_a_change_of_wrapper_does_not_split_a_leak():
+    def open_tickets(program):
+        wrapper = "Fast" if program.step < STEPS / 2 else "Slow"
+        program.allocate("Ticket", ("App:Open ()", f"(wrapper alloc) object:{wrapper} ()"), 4)
+        program.garbage()
+
+    (leak,) = query("leaks", Program().run(open_tickets).record())["rows"]
+    assert leak["growth"] == 4 * STEPS * WEIGHT
+
+
+def test_a_table_is_one_leak_with_what_its_nodes_hold():
+    def remember(program):
+        if program.step in (3, 7, 15):
+            size = 8 * KIB * (program.step + 1) * 2
+            program.allocate("System.Node[]", "App:Remember ()", size=size, lives=program.step + 1)
+        program.allocate("Session", "App:Remember ()", 4)
+        program.garbage()
+
+    program = Program()
+    program.refers("System.Node[]", "System.Node")
+    program.refers("System.Node", "Session")
+    answer = query("leaks", program.run(remember).record())
+    assert [part["type"] for part in answer["summary"]["parts"]] == ["Session", "System.Node[]"]
+    assert len(answer["rows"]) == 1
 
 
 def test_the_keys_and_the_values_of_a_table_are_one_leak():

@@ -195,23 +195,23 @@ static bool is_worth_mentioning(const gct_leaks *leaks, const struct gct_leak *l
     return is_large_enough(leaks, leak) && (leaks->snapshot_count < 2 || gct_has_route(leak));
 }
 
-/* Beside a leak, unclear growth is a suspect only if it is larger. */
+/* Beside leaks, unclear growth is a suspect only if it is larger than one of them. */
 static void fill_lists(gct_leaks *leaks, GArray *found)
 {
     if (found->len == 0)
         return;
     gsize count = 0;
     g_autofree struct gct_leak *all = g_array_steal(found, &count);
-    int64_t largest_leak = 0;
+    int64_t smallest_leak = 0;
     for (struct gct_leak *leak = all; leak < all + count; leak++) {
         if (leak->trend == GCT_TREND_GROWING && gct_is_suspect(leaks, leak)) {
-            largest_leak = MAX(largest_leak, leak->growth);
+            smallest_leak = smallest_leak > 0 ? MIN(smallest_leak, leak->growth) : leak->growth;
             leaks->growing_count++;
         }
     }
     for (struct gct_leak *leak = all; leak < all + count; leak++) {
         if (gct_is_suspect(leaks, leak) &&
-            (leak->trend == GCT_TREND_GROWING || leak->growth > largest_leak))
+            (leak->trend == GCT_TREND_GROWING || leak->growth > smallest_leak))
             g_array_append_val(leaks->suspects, *leak);
         else if (is_worth_mentioning(leaks, leak))
             g_array_append_val(leaks->settled, *leak);

@@ -4,6 +4,8 @@
 #include "base/arrays.h"
 #include "base/disjoint_sets.h"
 
+#include <string.h>
+
 /* A type can name a leak if two of its recent samples have survived, or one that stands for so many
  * objects. A single object is more likely to be the holder of the whole leak. */
 #define MIN_NAMING_OBJECTS 16
@@ -13,9 +15,10 @@
 
 struct member {
     const struct gct_part *part;
-    const char *owner; /* see gct_find_owner */
-    uint32_t holder;   /* or GCT_NONE */
-    bool is_own;       /* its type is one of the program's */
+    const char *possible_owner; /* see gct_find_owner */
+    const char *owner;          /* the same, or NULL if a holder is likelier */
+    uint32_t holder;            /* or GCT_NONE */
+    bool is_own;                /* its type is one of the program's */
     bool can_name;
 };
 
@@ -121,6 +124,15 @@ static bool has_own_name(const struct member *member)
     return member->can_name || member->owner;
 }
 
+/* The type that links two parts may be so small that none of its samples has piled up. A table has
+ * the type of its contents in its own name. */
+static bool share_owner(const struct member *a, const struct member *b)
+{
+    return b->owner && a->part->site == b->part->site &&
+           (a->part->survival.is_buffer ? strstr(a->part->type, b->owner) != NULL
+                                        : a->possible_owner == b->owner);
+}
+
 /* A part has only one holder so far. This adds the other containers of the program's own types, and
  * their companions. */
 static void join_containers(const struct forest *forest)
@@ -141,6 +153,9 @@ static void join_containers(const struct forest *forest)
                 continue;
             unsigned score =
                 2 * kinship(forest, container, other) +
+                gct_holds_through_nodes(forest->kinship, forest->members[container].part,
+                                        forest->members[other].part) +
+                share_owner(&forest->members[container], &forest->members[other]) +
                 is_companion(forest->members[container].part, forest->members[other].part,
                              growth[set], growth[gct_find_set(forest->sets, other)]);
             held = score > best ? other : held;
@@ -184,6 +199,7 @@ static struct member member_of(const gct_lifetimes *lifetimes, const gct_kinship
     return (struct member){.part = part,
                            .is_own = is_own,
                            .can_name = is_own && part->survival.recent_samples >= enough,
+                           .possible_owner = owner,
                            .owner = owner,
                            .holder = GCT_NONE};
 }

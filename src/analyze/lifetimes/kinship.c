@@ -228,6 +228,13 @@ bool gct_are_alike(const gct_kinship *kinship, const struct gct_part *a, const s
                MIN(sizes[0], sizes[1]) * (count_helpers(kinship, &a->near) ? 1.25 : 2);
 }
 
+bool gct_holds_through_nodes(const gct_kinship *kinship, const struct gct_part *buffer,
+                             const struct gct_part *held)
+{
+    return buffer->survival.is_buffer && !held->survival.is_buffer && buffer->site == held->site &&
+           gct_type_leads_to(kinship->lifetimes, buffer->vtable, held->vtable);
+}
+
 bool gct_are_siblings(const gct_kinship *kinship, const struct gct_part *a,
                       const struct gct_part *b)
 {

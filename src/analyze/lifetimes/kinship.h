@@ -24,6 +24,11 @@ bool gct_are_of_an_age(const struct gct_part *a, const struct gct_part *b);
 /* Whether two parts of the same type differ only by chance, such as by the caller of their site. */
 bool gct_are_alike(const gct_kinship *kinship, const struct gct_part *a, const struct gct_part *b);
 
+/* Whether a buffer holds a part of the same site through nodes, which may be too small or too young
+ * to have piled up themselves. */
+bool gct_holds_through_nodes(const gct_kinship *kinship, const struct gct_part *buffer,
+                             const struct gct_part *held);
+
 /* Whether two parts have the same site and the same sole holder, as a table's keys and values do.
  */
 bool gct_are_siblings(const gct_kinship *kinship, const struct gct_part *a,

@@ -5,6 +5,7 @@
 #include "analyze/lifetimes/lifetimes.h"
 
 #include "event/vocabulary.h"
+#include "trace/sites.h"
 
 #include <gctrail/record.h>
 
@@ -27,6 +28,7 @@ struct collector {
     gct_lifetimes *lifetimes;
     struct gct_numbering origin_numbers; /* by the numbers of the vtable and the stack */
     struct gct_numbering stacks;
+    gct_keyed_array unwrapped_stacks; /* of uint64_t, by stack; see unwrap */
     GArray *changes;           /* of struct gct_followed_sample_fields, since the last check */
     GArray *unchecked_origins; /* of uint32_t: those that have unchecked births */
     uint64_t last_index;
@@ -47,12 +49,31 @@ static struct gct_sample_check *check_at(const GArray *checks, guint index)
     return &g_array_index(checks, struct gct_sample_check, index);
 }
 
+/* A runtime has several wrappers for one allocation, such as a fast and a slow one. Which of them
+ * runs can change in mid-run, and must not split the samples by age. */
+static uint64_t unwrap(struct collector *collector, uint64_t stack)
+{
+    uint64_t *unwrapped = gct_keyed_item(&collector->unwrapped_stacks, stack);
+    if (*unwrapped != 0)
+        return *unwrapped;
+    struct gct_frame frame = {0};
+    for (unsigned i = 0;
+         i < GCT_MAX_INNER_WRAPPERS &&
+         gct_names_frame(collector->lifetimes->context->names, stack, &frame) &&
+         frame.caller != 0 && frame.method && gct_rank_site(frame.method) == GCT_SITE_WRAPPER;
+         i++)
+        stack = frame.caller;
+    *unwrapped = stack;
+    return stack;
+}
+
 static uint32_t number_origin(struct collector *collector,
                               const struct gct_followed_sample_fields *fields, uint64_t entry)
 {
     gct_lifetimes *lifetimes = collector->lifetimes;
+    uint64_t stack = unwrap(collector, fields->stack);
     uint64_t key = gct_pair_key(gct_number(&lifetimes->vtables, fields->vtable),
-                                gct_number(&collector->stacks, fields->stack));
+                                gct_number(&collector->stacks, stack));
     uint32_t number = gct_number(&collector->origin_numbers, key);
     if (number < lifetimes->origins->len)
         return number;
@@ -60,7 +81,7 @@ static uint32_t number_origin(struct collector *collector,
         .vtable = fields->vtable,
         .type =
             gct_names_find(lifetimes->context->names, GCT_NAMES_TYPE, fields->vtable, entry).text,
-        .stack = fields->stack};
+        .stack = stack};
     if (!origin.type) {
         g_autofree char *address = g_strdup_printf("0x%" PRIx64, fields->vtable);
         origin.type = g_string_chunk_insert_const(lifetimes->texts, address);
@@ -85,8 +106,9 @@ static struct gct_birth *birth_near(GArray **births, uint64_t born)
 static void add_unchecked(struct collector *collector, const struct gct_alloc_sample_fields *sample)
 {
     gct_lifetimes *lifetimes = collector->lifetimes;
-    uint64_t key = gct_pair_key(gct_numbering_find(&lifetimes->vtables, sample->vtable),
-                                gct_numbering_find(&collector->stacks, sample->stack));
+    uint64_t key =
+        gct_pair_key(gct_numbering_find(&lifetimes->vtables, sample->vtable),
+                     gct_numbering_find(&collector->stacks, unwrap(collector, sample->stack)));
     uint32_t number = gct_numbering_find(&collector->origin_numbers, key);
     if (number != GCT_NONE) {
         GArray **births =
@@ -401,6 +423,7 @@ static void finish(void *state)
     }
     gct_numbering_clear(&collector->origin_numbers);
     gct_numbering_clear(&collector->stacks);
+    gct_keyed_array_clear(&collector->unwrapped_stacks);
     g_array_unref(collector->changes);
     g_array_unref(collector->unchecked_origins);
     g_free(collector);
@@ -440,6 +463,7 @@ gct_lifetimes *gct_lifetimes_collect(gct_driver *driver)
         .lifetimes = lifetimes,
         .origin_numbers = gct_numbering_new(),
         .stacks = gct_numbering_new(),
+        .unwrapped_stacks = gct_keyed_array_new(sizeof(uint64_t)),
         .changes = g_array_new(FALSE, FALSE, sizeof(struct gct_followed_sample_fields)),
         .unchecked_origins = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         .prune_at = MIN_SAMPLES_TO_PRUNE,
@@ -518,11 +542,26 @@ uint64_t gct_time_at_clock(const gct_lifetimes *lifetimes, uint64_t clock)
     return before.clock_ns + (uint64_t)MIN(share * (double)between_ns, 0x1p63);
 }
 
+/* `from` and `to` are numbers of vtables. */
+static bool has_reference(const gct_lifetimes *lifetimes, uint32_t from, uint32_t to)
+{
+    return gct_numbering_find(&lifetimes->type_references, gct_pair_key(from, to)) != GCT_NONE;
+}
+
 bool gct_type_refers_to(const gct_lifetimes *lifetimes, uint64_t vtable, uint64_t target)
 {
-    uint64_t key = gct_pair_key(gct_numbering_find(&lifetimes->vtables, vtable),
-                                gct_numbering_find(&lifetimes->vtables, target));
-    return gct_numbering_find(&lifetimes->type_references, key) != GCT_NONE;
+    return has_reference(lifetimes, gct_numbering_find(&lifetimes->vtables, vtable),
+                         gct_numbering_find(&lifetimes->vtables, target));
+}
+
+bool gct_type_leads_to(const gct_lifetimes *lifetimes, uint64_t vtable, uint64_t target)
+{
+    uint32_t from = gct_numbering_find(&lifetimes->vtables, vtable);
+    uint32_t to = gct_numbering_find(&lifetimes->vtables, target);
+    for (uint32_t between = 0; between < lifetimes->vtables.count; between++)
+        if (has_reference(lifetimes, from, between) && has_reference(lifetimes, between, to))
+            return true;
+    return false;
 }
 
 const GArray *gct_sample_places(const gct_lifetimes *lifetimes, uint64_t first_entry,

@@ -185,6 +185,10 @@ static inline bool gct_knows_type_references(const gct_lifetimes *lifetimes)
 /* Whether a survivor of the one type was seen to refer to an object of the other. */
 bool gct_type_refers_to(const gct_lifetimes *lifetimes, uint64_t vtable, uint64_t target);
 
+/* The same, for a path through one other type. It takes time in proportion to the number of types.
+ */
+bool gct_type_leads_to(const gct_lifetimes *lifetimes, uint64_t vtable, uint64_t target);
+
 static inline struct gct_referrers gct_referrers_of(const gct_lifetimes *lifetimes, uint64_t vtable)
 {
     const struct gct_referrers *referrers = gct_keyed_find(&lifetimes->referrers, vtable);

@@ -178,6 +178,19 @@ static double oldest_age(const struct cohort *cohort, const struct gct_sample_ch
     return 1 - position_of(cohort, born, check->proven);
 }
 
+/* A check after concurrent marking misses the objects that were born while that ran. To compare
+ * checks, this leaves the same span of the youngest objects out of each of them. */
+static struct gct_estimate comparable_live_at(const struct cohort *cohort,
+                                              const struct gct_sample_check *check)
+{
+    uint64_t lag = 0;
+    for (guint i = 0; i < cohort->lifetimes->reviewed->len; i++)
+        lag = MAX(lag, reviewed_at(cohort, i)->clock - reviewed_at(cohort, i)->proven);
+    struct gct_sample_check earlier = *check;
+    earlier.proven = MIN(check->proven, MAX(check->clock, lag + 1) - lag);
+    return live_at(cohort, &earlier);
+}
+
 /* Judges by the live bytes at the full checks. */
 static void judge_sizes(const struct cohort *cohort, struct gct_survival *survival)
 {
@@ -185,21 +198,21 @@ static void judge_sizes(const struct cohort *cohort, struct gct_survival *surviv
     if (!last->proven || survival->live.bytes < GCT_MIN_SAMPLED_GROWTH)
         return;
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(struct gct_point));
-    struct gct_estimate first = survival->live;
+    struct gct_estimate final = comparable_live_at(cohort, last);
+    struct gct_estimate first = final;
     for (guint i = 0; i <= cohort->lifetimes->reviewed->len; i++) {
         const struct gct_sample_check *check =
             i < cohort->lifetimes->reviewed->len ? reviewed_at(cohort, i) : last;
         double position = position_of(cohort, check->proven, last->proven);
         if (position < SIZES_FROM || (check != last && position >= 1))
             continue;
-        struct gct_estimate live = live_at(cohort, check);
+        struct gct_estimate live = comparable_live_at(cohort, check);
         first = points->len == 0 ? live : first;
         struct gct_point point = {(position - SIZES_FROM) / (1 - SIZES_FROM), live.bytes};
         g_array_append_val(points, point);
     }
-    double rise = survival->live.bytes - first.bytes;
-    if (points->len < GCT_MIN_POINTS ||
-        rise < MIN_RISE * sqrt(first.variance + survival->live.variance))
+    double rise = final.bytes - first.bytes;
+    if (points->len < GCT_MIN_POINTS || rise < MIN_RISE * sqrt(first.variance + final.variance))
         return;
     enum gct_trend trend = gct_trend_of_sizes((const void *)points->data, points->len);
     /* Collections can keep step with a sawtooth, and catch it a little later each time. So a rise
