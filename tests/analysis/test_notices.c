@@ -38,8 +38,8 @@ static void a_notice_is_given_once(void **state)
     g_autoptr(gct_result) part = gct_result_new();
     g_autoptr(gct_result) whole = gct_result_new();
     GCT_ADD_NOTICE(part, STILL_RECORDING);
-    GCT_ADD_NOTICE(part, EMPTY_SCOPE);
-    GCT_ADD_NOTICE(whole, EMPTY_SCOPE);
+    GCT_ADD_NOTICE(part, DISCARDED);
+    GCT_ADD_NOTICE(whole, DISCARDED);
     gct_copy_notices(whole, part);
     assert_int_equal(whole->notices->len, 2);
     assert_int_equal(gct_notice_at(whole, 1)->code, GCT_NOTICE_STILL_RECORDING);
