@@ -18,7 +18,7 @@ from leak_programs.trial import Outcome, TrialError, run_trial
 from table import Row, print_rows, verdict
 
 # To keep the figures honest, work on the analysis uses only the seeds below this one.
-FIRST_SEED = 40_000
+FIRST_SEED = 60_000
 PROGRAMS = 960
 
 LEAST_FIRST = 0.98
