@@ -72,6 +72,12 @@ struct gct_sample_place {
     uint64_t number;
 };
 
+/* The places of the samples in one snapshot. */
+struct gct_snapshot_samples {
+    uint64_t first_entry; /* of its first `snapshot_sample` */
+    GArray *places;
+};
+
 /* The types that were seen to refer to one type. */
 struct gct_referrers {
     unsigned count;
@@ -108,7 +114,7 @@ typedef struct gct_lifetimes {
     struct gct_numbering type_references; /* see gct_type_refers_to */
     gct_keyed_array referrers;            /* of struct gct_referrers, by vtable */
     struct gct_numbering vtables;         /* numbers the vtables for the keys of other tables */
-    GQueue snapshots;                     /* see gct_sample_places */
+    GQueue snapshots;                     /* of struct gct_snapshot_samples, the last few */
     GStringChunk *texts;
 } gct_lifetimes;
 
@@ -126,6 +132,11 @@ static inline const struct gct_sample_origin *gct_origin_at(const gct_lifetimes 
                                                             uint32_t index)
 {
     return &g_array_index(lifetimes->origins, struct gct_sample_origin, index);
+}
+
+static inline const struct gct_sample_check *gct_check_at(const GArray *checks, guint index)
+{
+    return &g_array_index(checks, struct gct_sample_check, index);
 }
 
 /* A partial check is taken at its word here, although some of its survivors may be garbage. */

@@ -48,7 +48,7 @@ static const struct gct_followed_sample *member_at(const struct cohort *cohort, 
 
 static const struct gct_sample_check *reviewed_at(const struct cohort *cohort, guint index)
 {
-    return &g_array_index(cohort->lifetimes->reviewed, struct gct_sample_check, index);
+    return gct_check_at(cohort->lifetimes->reviewed, index);
 }
 
 static double position_of(const struct cohort *cohort, uint64_t clock, uint64_t end)
