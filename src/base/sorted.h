@@ -12,6 +12,11 @@ static inline int gct_order(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
+static inline int gct_order_doubles(double a, double b)
+{
+    return (a > b) - (a < b);
+}
+
 /* Compares two items whose first member is a uint64_t key. */
 static inline int gct_compare_keys(const void *left, const void *right)
 {

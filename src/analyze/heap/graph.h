@@ -86,6 +86,11 @@ static inline const struct gct_root *gct_root_at(const gct_graph *graph, uint32_
     return &g_array_index(graph->roots, struct gct_root, index);
 }
 
+static inline uint32_t gct_count_references(const gct_graph *graph, uint32_t object)
+{
+    return graph->first_reference[object + 1] - graph->first_reference[object];
+}
+
 static inline bool gct_is_ambiguous_reference(const gct_graph *graph, uint32_t reference)
 {
     return graph->offsets && graph->offsets[reference] == GCT_AMBIGUOUS_OFFSET;

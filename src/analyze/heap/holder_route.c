@@ -108,8 +108,7 @@ static bool is_unnamed_record(const struct tracer *tracer, uint32_t object)
 {
     const gct_graph *graph = tracer->graph;
     return !gct_metadata_has_fields(graph->metadata) &&
-           graph->first_reference[object + 1] - graph->first_reference[object] <=
-               MAX_RECORD_REFERENCES;
+           gct_count_references(graph, object) <= MAX_RECORD_REFERENCES;
 }
 
 static void place(struct tracer *tracer, uint32_t object, uint32_t level)

@@ -66,7 +66,7 @@ static int compare_bytes(const void *left, const void *right)
 {
     double a = ((const struct gct_leak_stack *)left)->bytes;
     double b = ((const struct gct_leak_stack *)right)->bytes;
-    return (a < b) - (a > b);
+    return gct_order_doubles(b, a);
 }
 
 /* The list must be sorted by site. */

@@ -85,14 +85,14 @@ static double rank_of(const struct gct_leak *leak)
 
 int gct_compare_leaks(const void *left, const void *right)
 {
-    return (rank_of(left) < rank_of(right)) - (rank_of(left) > rank_of(right));
+    return gct_order_doubles(rank_of(right), rank_of(left));
 }
 
 static int compare_live_bytes(const void *left, const void *right)
 {
     double a = ((const struct gct_live_site *)left)->live.bytes;
     double b = ((const struct gct_live_site *)right)->live.bytes;
-    return (a < b) - (a > b);
+    return gct_order_doubles(b, a);
 }
 
 static double weigh_survivors(const gct_lifetimes *lifetimes, const struct gct_sample_check *check)

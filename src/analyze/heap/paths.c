@@ -40,11 +40,6 @@ static enum rank rank_of(const gct_graph *graph, const struct gct_root *root)
     return root->is_stack ? RANK_STACK : RANK_OTHER;
 }
 
-static uint32_t count_references(const gct_graph *graph, uint32_t object)
-{
-    return graph->first_reference[object + 1] - graph->first_reference[object];
-}
-
 /* While a thread works on a list, its stack points to the list's array as well as to the list's
  * owner. This finds the containers that lie a few fields below an object on a stack, so that their
  * paths can go through that owner. */
@@ -60,7 +55,7 @@ static struct gct_numbering find_owned_containers(const gct_graph *graph)
     for (unsigned depth = 0; depth < MAX_OWNER_DEPTH; depth++) {
         for (guint end = queue->len; next < end && next < MAX_OWNER_SEARCH; next++) {
             uint32_t from = g_array_index(queue, uint32_t, next);
-            if (count_references(graph, from) > MAX_OWNER_FIELDS ||
+            if (gct_count_references(graph, from) > MAX_OWNER_FIELDS ||
                 gct_numbering_find(&seen, from) != GCT_NONE)
                 continue;
             gct_numbering_add(&seen, from);
@@ -68,7 +63,7 @@ static struct gct_numbering find_owned_containers(const gct_graph *graph)
                  i++) {
                 uint32_t to = graph->targets[i];
                 g_array_append_val(queue, to);
-                if (count_references(graph, to) > MAX_OWNER_FIELDS ||
+                if (gct_count_references(graph, to) > MAX_OWNER_FIELDS ||
                     !graph->context->traits.is_own_type(gct_type_name_of(graph, to)))
                     gct_number(&owned, to);
             }

@@ -81,10 +81,9 @@ static void leave_out_working_set(struct gct_leak *leak)
     leak->bytes = (double)leak->growth;
 }
 
-static void add_ages(gct_suspect_leaks *found)
+static void add_ages(gct_suspect_leaks *found, const bool *has_pile)
 {
     const gct_sampled_growth *sampled = found->leaks->sampled;
-    g_autofree bool *has_pile = find_piles(found);
     g_autofree int *balance = GCT_NEW_ARRAY0(int, gct_suspect_count(found));
     g_autoptr(GPtrArray) lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (guint i = 0; i < gct_suspect_count(found); i++)
@@ -109,10 +108,9 @@ static void add_ages(gct_suspect_leaks *found)
     }
 }
 
-static void add_followed_stacks(gct_suspect_leaks *found)
+static void add_followed_stacks(gct_suspect_leaks *found, const bool *has_pile)
 {
     const gct_sampled_growth *sampled = found->leaks->sampled;
-    g_autofree bool *has_pile = find_piles(found);
     for (guint i = 0; i < found->placed->len; i++) {
         struct gct_placed_sample at = gct_placed_at(found->placed, i);
         uint32_t suspect = found->suspects->suspect_of[at.pattern];
@@ -162,9 +160,10 @@ gct_suspect_leaks *gct_suspect_leaks_find(const gct_leaks *leaks, gct_growth *gr
     found->list = g_new(struct gct_leak, gct_suspect_count(found) + 1);
     for (guint i = 0; i < gct_suspect_count(found); i++)
         found->list[i] = add_up_members(growth, gct_suspect_at(found->suspects, i), grouping);
-    add_ages(found);
+    g_autofree bool *has_pile = find_piles(found);
+    add_ages(found, has_pile);
     if (!gct_suspect_leaks_need_moves(found))
-        add_followed_stacks(found);
+        add_followed_stacks(found, has_pile);
     add_holders(found, graph, grouping);
     return found;
 }

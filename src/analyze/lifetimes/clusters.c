@@ -134,7 +134,7 @@ static int compare_growth(const void *left, const void *right)
 {
     double a = ((const struct gct_cluster *)left)->growth;
     double b = ((const struct gct_cluster *)right)->growth;
-    return (a < b) - (a > b);
+    return gct_order_doubles(b, a);
 }
 
 static void clear_cluster(void *cluster)

@@ -102,6 +102,11 @@ static unsigned count_helpers(const gct_kinship *kinship, const struct gct_near_
     return count;
 }
 
+static bool is_own_code(const char *site)
+{
+    return site && gct_rank_site(site) >= GCT_SITE_CONSTRUCTOR;
+}
+
 /* Where two stacks meet: the innermost function that they share. */
 struct meeting {
     const char *function; /* NULL if there is none */
@@ -115,7 +120,7 @@ static struct meeting find_meeting(const char *const *first, const char *const *
     struct meeting meeting = {NULL, {GCT_NEAR_FRAMES, GCT_NEAR_FRAMES}};
     bool is_above_own_code = false;
     for (unsigned i = 0; first[i]; i++) {
-        bool is_own = gct_rank_site(first[i]) >= GCT_SITE_CONSTRUCTOR;
+        bool is_own = is_own_code(first[i]);
         is_above_own_code |= is_own;
         for (unsigned k = 0; (is_own || !is_above_own_code) && second[k]; k++)
             if (first[i] == second[k] && i + k < meeting.depths[0] + meeting.depths[1])
@@ -150,11 +155,6 @@ static unsigned judge_by_stacks(const gct_kinship *kinship, const struct gct_par
                : 0;
 }
 
-static bool is_programs(const char *site)
-{
-    return site && gct_rank_site(site) >= GCT_SITE_CONSTRUCTOR;
-}
-
 static unsigned judge_by_types(const gct_kinship *kinship, const struct gct_part *holder,
                                const struct gct_part *held)
 {
@@ -174,7 +174,7 @@ static unsigned judge_by_types(const gct_kinship *kinship, const struct gct_part
         return 0;
     /* The library's objects that two functions of the program have asked for are rarely related. */
     bool are_apart = !holder_is_own && !holder->survival.is_buffer && holder->site != held->site &&
-                     is_programs(holder->site) && is_programs(held->site);
+                     is_own_code(holder->site) && is_own_code(held->site);
     if ((holder_is_own == held_is_own && !are_apart) || is_near(kinship, meeting) ||
         (held_is_own && gct_referrers_of(lifetimes, held->vtable).count == 1))
         return closeness(meeting);

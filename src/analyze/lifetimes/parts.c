@@ -48,7 +48,7 @@ static int compare_growth(const void *left, const void *right)
 {
     double a = ((const struct gct_part *)left)->survival.growth;
     double b = ((const struct gct_part *)right)->survival.growth;
-    return (a < b) - (a > b);
+    return gct_order_doubles(b, a);
 }
 
 GArray *gct_parts_of(const gct_lifetimes *lifetimes)

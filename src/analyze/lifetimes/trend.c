@@ -5,6 +5,8 @@
  * with the shares that a leak and a filling cache would have there. */
 #include "analyze/lifetimes/trend.h"
 
+#include "base/sorted.h"
+
 #include <glib.h>
 #include <math.h>
 #include <stdbool.h>
@@ -280,8 +282,7 @@ static bool rises_significantly(const struct gct_point *points, size_t count)
     double score = 0;
     for (size_t later = 1; later < count; later++)
         for (size_t i = 0; i < later; i++)
-            score +=
-                (points[later].bytes > points[i].bytes) - (points[later].bytes < points[i].bytes);
+            score += gct_order_doubles(points[later].bytes, points[i].bytes);
     double n = (double)count;
     return score - 1 >= Z_FOR_ONE_PERCENT * sqrt(n * (n - 1) * (2 * n + 5) / 18);
 }
