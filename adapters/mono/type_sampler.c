@@ -19,8 +19,8 @@
 
 #define MEAN_DISTANCE (4.0 * UINT32_MAX)
 
-/* Beyond the free picks, the share of candidates that is picked halves for so many that are owed.
- */
+/* Once the free picks of a budget are used up, each further debt of this many picks halves the
+ * share of candidates that is picked. */
 #define PICKS_PER_HALVING 16
 #define MAX_HALVINGS 20
 

@@ -31,7 +31,8 @@
 #define MIN_LEVEL_OBJECTS 32U
 #define LEVEL_FROM 0.65
 #define MAX_LEVEL_CHANGE 0.04
-/* These are the shares of the run and of the mean pace for gct_has_kept_pace. */
+/* gct_has_kept_pace looks at stretches of at least this share of the run. Each must grow by at
+ * least this share of the run's mean pace. */
 #define MIN_STRETCH 0.15
 #define MIN_PACE 0.25
 

@@ -6,7 +6,8 @@
 
 /* Finding holders takes several passes over the graph, so only this many leaks get them. */
 #define MAX_WITH_HOLDERS 12U
-/* A working set distorts the counts if it has one sample for every so many of the leak. */
+/* A working set on the leak's path distorts its counts, unless the leak has at least this many
+ * samples for each one of the working set. */
 #define MAX_SAMPLES_PER_OTHER 3
 
 struct gct_suspect_leaks {

@@ -9,7 +9,8 @@
 /* A suspect holds another jointly if it refers to half the objects of a member that has gained at
  * least this many. */
 #define MIN_SHARED_OBJECTS 4
-/* A byte that has piled up outweighs so many that have settled. */
+/* In the vote on a subtree, a byte that keeps growing counts this many times as much as one that
+ * has settled. */
 #define CREDIT 4
 
 struct search {

@@ -124,8 +124,9 @@ static bool has_own_name(const struct member *member)
     return member->can_name || member->owner;
 }
 
-/* The type that links two parts may be so small that none of its samples has piled up. A table has
- * the type of its contents in its own name. */
+/* Whether two parts of one site go with the same owner, whose objects may be so small that none of
+ * their samples has piled up. A buffer goes with the type that its own name mentions, as
+ * Entry<Int32,Order>[] does with Order. */
 static bool share_owner(const struct member *a, const struct member *b)
 {
     return b->owner && a->part->site == b->part->site &&

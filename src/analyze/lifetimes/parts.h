@@ -26,8 +26,9 @@ struct gct_part {
     uint64_t vtable;
     uint64_t stack; /* the one that allocated most of what has piled up */
     struct gct_near_frames near;
-    uint32_t call_path; /* the same for parts whose frames are, from the site inwards */
-    GArray *origins;    /* of uint32_t */
+    /* Parts share this number if they have the same type, site and frames below the site. */
+    uint32_t call_path;
+    GArray *origins; /* of uint32_t */
     struct gct_survival survival;
     bool awaits_timeouts; /* see timeouts.h */
     bool may_await_timeouts;

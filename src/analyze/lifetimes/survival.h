@@ -26,7 +26,7 @@ struct gct_survival {
     double growth;                 /* the bytes of those survivors that have piled up */
     uint64_t working_set_from;     /* survivors that were born from here on prove nothing */
     double mean_birth;             /* the mean position of the others */
-    double sample_count;           /* how many equal samples would tell as much as those do */
+    double sample_count;           /* their effective sample size, given their weights */
     /* These leave out the first third of the run, which may be a warm-up, and the working set. */
     double recent_bytes;
     double latest_bytes; /* of the last third only */
