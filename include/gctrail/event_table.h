@@ -332,8 +332,9 @@
       "The waiting thread gives up without getting the lock.") \
     E(123, cpu_sample, CPU, TIMED, GC, "", \
       F(list, addresses) F(list, methods) X(u64, trigger) X(list, il_offsets) \
-      X(list, native_offsets), \
-      "Where this thread was: native addresses and managed methods, innermost first.") \
+      X(list, native_offsets) X(u64, role), \
+      "Where this thread was: native addresses and managed methods, innermost first. `role` is " \
+      "an `enum gct_role`, if the adapter knew whose work the thread was doing.") \
     E(124, counter_name, NAME, NAME, GC, "", \
       F(u64, counter) F(text, name) F(u64, section) F(text, section_name) F(u64, value_kind) \
       F(u64, unit) F(u64, variance), "Defines a counter.") \
@@ -449,7 +450,29 @@
       "belong to the thread with this id and name. The name may be empty.") \
     E(158, root_offset_name, NAME, NAME, GC, "", F(u64, source) F(u64, offset) F(text, name), \
       "Names the variable at `offset` in every range of roots that has this `source`, such as " \
-      "a field of which each thread has a copy.")
+      "a field of which each thread has a copy.") \
+    /* The program in its own language */ \
+    E(159, source_line, NAME, NAME, GC, "eq(frame) eq(method)", \
+      F(addr, frame) F(addr, method) F(text, file) F(u64, line) F(u64, start_line) F(u64, role), \
+      "From here on the id `frame` stands for this line of `method`, which begins at " \
+      "`start_line`. Stacks and samples can use it in place of a method, and the two ids may be " \
+      "the same. An unknown file is empty, and an unknown line is 0. `role` is an " \
+      "`enum gct_role`.") \
+    E(160, sampled_address, NAME, NAME, GC, "eq(addr)", F(addr, addr) F(addr, frame), \
+      "In CPU samples from this time on, the native address `addr` stands for `frame`, and for " \
+      "the frames into which that was inlined.") \
+    E(161, site_type, NAME, NAME, GC, "", \
+      F(vtable, vtable) F(u64, stack) F(text, kind) F(flag, batched), \
+      "`vtable` stands for the objects of this `kind` that are allocated from `stack`, and is " \
+      "named after that stack's site. `batched` is as in `native_site`.") \
+    E(162, type_role, NAME, NAME, GC, "", F(vtable, vtable) F(u64, role), \
+      "Says whether this type is the program's own or a library's, as an `enum gct_role`.") \
+    E(163, language, NAME, NAME, GC, "", F(text, name) F(text, version) F(text, problem), \
+      "The program is written in this language. If `problem` is not empty, it says why the " \
+      "trace has native names in place of some or all of the language's.") \
+    E(164, missing_names, NAME, NAME, GC, "", F(text, path) F(u64, cause) F(text, package), \
+      "Code from this file lacks names or lines. `cause` is an `enum gct_missing_names`, and " \
+      "`package` is the one that would supply them, if that is known.")
 /* clang-format on */
 
 #endif
