@@ -4,7 +4,8 @@ set(folder ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
 
 # The adapter, which the stubs load into a process that uses libgc. It finds libgc through them.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_library(gctrail-boehm-adapter MODULE ${sources} stubs/redirect.c stubs/elf_module.c
+file(GLOB_RECURSE languages CONFIGURE_DEPENDS languages/*.c)
+add_library(gctrail-boehm-adapter MODULE ${sources} ${languages} stubs/redirect.c stubs/elf_module.c
     ../common/not_recording.c ../common/pair_table.c ../common/stack_table.c)
 target_include_directories(gctrail-boehm-adapter SYSTEM PRIVATE
     ${BOEHM_INCLUDE_DIRS} ${LIBDW_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})

@@ -1,0 +1,163 @@
+/* The interface between the Boehm adapter and a language module, which knows one runtime that is
+ * built on libgc. A module lets a trace speak of the program's own functions, types and variables.
+ * It defines one `struct gct_language`, and has one line in list.h. docs/languages.md is the guide.
+ *
+ * A module is a guest in the program. It checks every pointer that it follows, with the functions
+ * of reading.h, and it gives no name unless it is certain. It never keeps the address of an object
+ * in a variable, because libgc would take that for a root.
+ *
+ * `recognise` and `start` may call the C library freely. Every other hook may run while other
+ * threads are suspended at any instruction, so it must not take a lock, call malloc, or call any
+ * function of the runtime that might. buffer.h and address_map.h supply memory. The adapter
+ * preserves errno. */
+#ifndef GCT_BOEHM_LANGUAGE_H
+#define GCT_BOEHM_LANGUAGE_H
+
+#include <gctrail/record.h>
+#include <gctrail/role.h>
+
+#define GCT_LANGUAGE_NAME_BYTES 256
+#define GCT_LANGUAGE_PATH_BYTES 1024
+
+/* What `recognise` has found. */
+struct gct_language_runtime {
+    char version[32]; /* empty if it is unknown */
+    /* Why the module cannot read this runtime, as in "gctrail knows only Guile 3.0". If this is not
+     * empty, no other hook is called, and the trace has native names. */
+    char problem[GCT_LANGUAGE_NAME_BYTES];
+};
+
+/* A place is a number that a module chooses for a position in the program, such as the address of a
+ * bytecode instruction. It is above 0 and below this flag, and keeps its meaning for good. */
+#define GCT_LANGUAGE_PLACE_FLAG (1ULL << 63)
+
+/* A stack that is being walked, innermost frame first. */
+struct gct_language_stack {
+    uint64_t *frames; /* each is a place with GCT_LANGUAGE_PLACE_FLAG, or a native address */
+    size_t count;
+    size_t capacity;
+};
+
+/* Adds a frame, and returns whether there is room for another. A frame that repeats the previous
+ * one is left out, so that a recursive library function does not hide its caller. A walk therefore
+ * needs its own bound on the number of steps. */
+static inline bool gct_language_add_frame(struct gct_language_stack *stack, uint64_t frame)
+{
+    if (stack->count < stack->capacity &&
+        (stack->count == 0 || stack->frames[stack->count - 1] != frame))
+        stack->frames[stack->count++] = frame;
+    return stack->count < stack->capacity;
+}
+
+static inline bool gct_language_add_place(struct gct_language_stack *stack, uint64_t place)
+{
+    return gct_language_add_frame(stack, place | GCT_LANGUAGE_PLACE_FLAG);
+}
+
+/* The description of a place. It starts out empty. */
+struct gct_language_frame {
+    char function[GCT_LANGUAGE_NAME_BYTES];
+    char file[GCT_LANGUAGE_PATH_BYTES]; /* the full path, or empty */
+    unsigned line;
+    unsigned start_line; /* of the function */
+    enum gct_role role;
+    /* If this is not 0, the members above are ignored, and src/symbols names this address when the
+     * program has ended. Unless the dynamic linker loaded the file that holds it, the module must
+     * have emitted a `native_module` event for that file, with gct_language_emit. */
+    uintptr_t address;
+};
+
+/* An object that the program has allocated. It may be garbage, on a free list of the runtime, or
+ * only partly initialised. */
+struct gct_language_object {
+    const void *address;
+    size_t size;        /* this many bytes can be read; it may be more than the program asked for */
+    int kind;           /* libgc's: GC_I_PTRFREE, GC_I_NORMAL, or a later one */
+    uint32_t site_type; /* the type that the object has if the module does not name it */
+};
+
+enum gct_language_root_kind {
+    GCT_LANGUAGE_VARIABLE, /* a global variable of the language */
+    GCT_LANGUAGE_FIBER,    /* the stack of a fiber or a coroutine */
+    GCT_LANGUAGE_ROOT_KINDS
+};
+
+/* The trace defines each distinct name once and for good, so a name should not hold an address or a
+ * serial number. */
+struct gct_language_root {
+    enum gct_language_root_kind kind;
+    char name[GCT_LANGUAGE_NAME_BYTES];
+};
+
+/* Adds a root to the open snapshot. It does nothing unless `value` points to a live object. */
+typedef void gct_language_root_visitor(const struct gct_language_root *root, uintptr_t value);
+
+/* Any hook but `recognise` may be NULL. */
+struct gct_language {
+    const char *name;
+
+    /* Returns whether the process runs this language, and if so fills in `runtime`. It is called
+     * once, at the program's first call of libgc, when the runtime is loaded but has not started.
+     * It must change nothing in the process. */
+    bool (*recognise)(struct gct_language_runtime *runtime);
+
+    /* Prepares the module, if `recognise` has found no problem. */
+    void (*start)(const struct gct_config *config);
+
+    /* Adds the calling thread's frames. It is called just after libgc has allocated an object or a
+     * free list for the call that returns to `caller`. If it adds none, the native stack is used.
+     * To mix in native frames, pass results of gct_boehm_unwind to gct_language_add_frame.
+     *
+     * With snapshots or at the level `objects`, this runs for every call of an allocator. */
+    void (*walk_allocation)(uintptr_t caller, struct gct_language_stack *stack);
+
+    /* Adds the places of the thread that a CPU sample has interrupted, which may be any thread at
+     * any instruction. It runs in the signal handler. `context` is the handler's ucontext_t, and
+     * `native` already has the native addresses. */
+    void (*walk_sample)(void *context, const struct gct_frames *native,
+                        struct gct_language_stack *stack);
+
+    /* Describes a place that is new to the trace. It is called just after the walk that found the
+     * place and on the same thread, so it runs in a signal handler if that walk did. */
+    void (*describe_place)(uint64_t place, struct gct_language_frame *frame);
+
+    /* Returns a result of gct_language_type, or 0 if the object's type is not certain. It is called
+     * under libgc's lock, before anything is swept: for each object of a snapshot, and for each
+     * followed sample at the first collection after its birth. */
+    uint32_t (*name_object)(const struct gct_language_object *object);
+
+    /* Called around the calls of name_object for one collection. The first runs with the world
+     * stopped and the marking complete. */
+    void (*begin_naming)(bool is_snapshot);
+    void (*end_naming)(void);
+
+    /* Visits the language's own roots, such as its global variables. It runs with the world
+     * stopped, after begin_naming and before the objects of a snapshot are named. */
+    void (*visit_roots)(gct_language_root_visitor *visit);
+
+    /* Names a range of roots that the program has pushed or registered, and that is neither in a
+     * thread's stack nor in a module. Returns false if it does not know the range. It runs with the
+     * world stopped, during the marking. */
+    bool (*name_range)(uintptr_t start, uintptr_t end, struct gct_language_root *root);
+};
+
+/* The hooks may call the functions below, none of which takes a lock or calls malloc. */
+
+/* Returns the number of the type with this name and `variant`, or 0 if there are too many types.
+ * `variant` tells apart types that have the same name but different fields, and is usually 0.
+ *
+ * The first call for a type emits its name and role, and sets `*is_new`, if that is not NULL. The
+ * module may then name the fields. If `name` is NULL, the module must define the type itself. */
+uint32_t gct_language_type(const char *name, uint64_t variant, enum gct_role role, bool *is_new);
+
+/* Names the reference at `offset` bytes from the start of each object of this type. */
+void gct_language_name_field(uint32_t type, size_t offset, const char *name);
+
+/* Calls gct_signal_emit during a CPU sample, and otherwise gct_emit. */
+void gct_language_emit(unsigned kind, const gct_value *values, size_t count);
+
+/* Tells the user why some names are missing although the runtime was recognised. Only the first
+ * call has an effect. */
+void gct_language_report_problem(const char *problem);
+
+#endif
