@@ -67,7 +67,7 @@ static void withdraw_for_late_event(struct checker *checker, const struct gct_st
 {
     const struct gct_event *event = step->event;
     struct gct_address_range range =
-        step->role == GCT_ROLE_ALLOCATION || step->role == GCT_ROLE_FREE
+        step->role == GCT_EVENT_ROLE_ALLOCATION || step->role == GCT_EVENT_ROLE_FREE
             ? step->extent
             : (struct gct_address_range){event->as.values[0].u, 1};
     gct_findings_withdraw(&checker->findings, range, event->time_ns);
@@ -178,11 +178,11 @@ static void inspect(void *user_data, const struct gct_step *step)
 {
     struct checker *checker = user_data;
     checker->findings.step = step;
-    if (step->role == GCT_ROLE_GAP) {
+    if (step->role == GCT_EVENT_ROLE_GAP) {
         forget(checker);
     } else if (checker->replay.is_in_gap) {
         return;
-    } else if (step->role == GCT_ROLE_END_OF_TRACING) {
+    } else if (step->role == GCT_EVENT_ROLE_END_OF_TRACING) {
         end_tracing(checker);
     } else {
         checker->seen[step->event->kind] = true;
@@ -198,7 +198,7 @@ static void note_change(void *user_data, enum gct_change change, const struct gc
                         const struct gct_step *step)
 {
     struct checker *checker = user_data;
-    if (change == GCT_REMOVED && step->role == GCT_ROLE_FREE && !checker->replay.is_in_gap)
+    if (change == GCT_REMOVED && step->role == GCT_EVENT_ROLE_FREE && !checker->replay.is_in_gap)
         gct_check_freed(&checker->findings, step, object);
 }
 

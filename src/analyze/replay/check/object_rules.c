@@ -41,7 +41,7 @@ static struct gct_finding overlap_finding(const struct gct_step *step)
 static struct gct_finding block_finding(const struct gct_heap_blocks *blocks,
                                         const struct gct_step *step)
 {
-    bool is_block_event = step->role == GCT_ROLE_BLOCK;
+    bool is_block_event = step->role == GCT_EVENT_ROLE_BLOCK;
     struct gct_address_range range = is_block_event ? step->extent : step->target;
     struct gct_finding finding = {GCT_BLOCKS, .address = range.start, .vtable = step->vtable,
                                   .range = range};
@@ -83,7 +83,7 @@ static void describe_moved_object(struct gct_finding *finding, const struct gct_
                                   const struct gct_step *step)
 {
     finding->evidence = GCT_EVIDENCE(step->object->survived_at);
-    if (step->role == GCT_ROLE_MOVE) {
+    if (step->role == GCT_EVENT_ROLE_MOVE) {
         finding->rule = GCT_MOVED_ONCE;
         finding->violation = GCT_COPIED_TWICE;
     } else if (step->event->kind == GCT_EV_pin && gct_has_survived(model, step->object)) {
@@ -102,7 +102,7 @@ static struct gct_finding object_finding(const struct gct_heap_model *model,
     uint64_t holder =
         event->kind == GCT_EV_scan_process_reference ? event->as.scan_process_reference.obj : 0;
     struct gct_finding finding = {
-        .rule = step->role == GCT_ROLE_USE ? GCT_NO_DANGLING : GCT_KNOWN_OBJECT,
+        .rule = step->role == GCT_EVENT_ROLE_USE ? GCT_NO_DANGLING : GCT_KNOWN_OBJECT,
         .address = step->extent.start,
         .vtable = object ? object->vtable : 0,
         .involved = {step->slot, holder, step->target.start},

@@ -46,7 +46,7 @@ static void note_first_arrival(struct follower *follower, const struct gct_objec
                                const struct gct_step *step)
 {
     struct gct_life_summary *summary = &follower->summary;
-    if (step->role == GCT_ROLE_ALLOCATION) {
+    if (step->role == GCT_EVENT_ROLE_ALLOCATION) {
         summary->allocated_at = step->event->entry;
         summary->thread = step->event->thread;
         add_event(follower, step, GCT_LIFE_ALLOCATED);
@@ -137,8 +137,8 @@ static void note_mention(struct follower *follower, const struct gct_step *step)
     struct gct_life_summary *summary = &follower->summary;
     const struct gct_event *event = step->event;
     bool names_object = event->as.alloc.obj == summary->last.extent.start;
-    if (event->kind == GCT_EV_alloc_sample && names_object && step->role != GCT_ROLE_ALLOCATION &&
-        step->vtable == summary->last.vtable)
+    if (event->kind == GCT_EV_alloc_sample && names_object &&
+        step->role != GCT_EVENT_ROLE_ALLOCATION && step->vtable == summary->last.vtable)
         summary->stack = event->as.alloc_sample.stack;
     if ((event->kind == GCT_EV_mark || event->kind == GCT_EV_pin) && names_object) {
         summary->unreachable_at = GCT_NO_ENTRY;
@@ -170,9 +170,9 @@ static void inspect(void *user_data, const struct gct_step *step)
         return;
     }
     replay->resolves_uses = follower->summary.unreachable_at != GCT_NO_ENTRY;
-    if (replay->is_done || step->role == GCT_ROLE_GAP)
+    if (replay->is_done || step->role == GCT_EVENT_ROLE_GAP)
         return;
-    if (step->role == GCT_ROLE_END_OF_TRACING)
+    if (step->role == GCT_EVENT_ROLE_END_OF_TRACING)
         note_end_of_tracing(follower, step);
     else if (step->event->kind == GCT_EV_collection_end ||
              step->event->kind == GCT_EV_world_restarted)

@@ -23,7 +23,7 @@ static bool is_certain(const struct gct_heap_model *model, const struct gct_obje
 static void inspect(void *user_data, const struct gct_step *step)
 {
     struct search *search = user_data;
-    if (step->role != GCT_ROLE_NONE)
+    if (step->role != GCT_EVENT_ROLE_NONE)
         return;
     struct gct_life_event *event = g_hash_table_lookup(search->by_entry, &step->event->entry);
     if (!event)

@@ -21,7 +21,7 @@ struct search {
 
 static bool is_allocation(const struct gct_event *event)
 {
-    return gct_roles[event->kind] == GCT_ROLE_ALLOCATION;
+    return gct_roles[event->kind] == GCT_EVENT_ROLE_ALLOCATION;
 }
 
 static void end_stay(const struct search *search, enum gct_departure departure, uint64_t entry)

@@ -10,14 +10,14 @@ struct search {
 enum gct_departure gct_departure_by(const struct gct_heap_model *model, const struct gct_step *step)
 {
     switch (step->role) {
-    case GCT_ROLE_FREE:
-    case GCT_ROLE_SPACE:
+    case GCT_EVENT_ROLE_FREE:
+    case GCT_EVENT_ROLE_SPACE:
         return GCT_WAS_FREED;
-    case GCT_ROLE_UNLOAD:
+    case GCT_EVENT_ROLE_UNLOAD:
         return GCT_WAS_UNLOADED;
-    case GCT_ROLE_GAP:
+    case GCT_EVENT_ROLE_GAP:
         return GCT_LOST_IN_GAP;
-    case GCT_ROLE_MOVE: /* a compaction frees a dead object by sliding another over it */
+    case GCT_EVENT_ROLE_MOVE: /* a compaction frees a dead object by sliding another over it */
         return model->guarantees->promised[GCT_EV_empty] && !step->overlaps ? GCT_WAS_FREED
                                                                             : GCT_WAS_REPLACED;
     default:
@@ -33,8 +33,8 @@ static bool was_placeholder(const struct gct_heap_model *model, const struct gct
     const struct gct_object *object = &occupant->object;
     return occupant->left_at == step->event->entry && object->flags & GCT_OBJECT_DISCOVERED &&
            object->extent.start == step->target.start &&
-           (step->is_late ||
-            (step->role == GCT_ROLE_MOVE && object->arrived_at > model->collector.phase_entry));
+           (step->is_late || (step->role == GCT_EVENT_ROLE_MOVE &&
+                              object->arrived_at > model->collector.phase_entry));
 }
 
 static void note_arrival(struct search *search, const struct gct_object *object,
@@ -49,7 +49,7 @@ static void note_arrival(struct search *search, const struct gct_object *object,
                                 gct_can_identify_objects(replay->model.guarantees);
     struct gct_occupant occupant = {
         .object = *object,
-        .has_moved_in = step->role == GCT_ROLE_MOVE && !is_discovered,
+        .has_moved_in = step->role == GCT_EVENT_ROLE_MOVE && !is_discovered,
         .came_from = step->extent.start,
         .present_from = is_older_than_replay ? search->first_entry : object->arrived_at,
     };
@@ -64,7 +64,7 @@ static void note_arrival(struct search *search, const struct gct_object *object,
 static void note_gap(void *user_data, const struct gct_step *step)
 {
     struct search *search = user_data;
-    if (step->role == GCT_ROLE_GAP)
+    if (step->role == GCT_EVENT_ROLE_GAP)
         g_array_append_val(search->found.gaps, step->event->entry);
 }
 

@@ -78,7 +78,7 @@ struct gct_collector_state {
 void gct_collector_init(struct gct_collector_state *collector,
                         const struct gct_guarantees *guarantees, bool from_start);
 
-/* Takes an event whose role is GCT_ROLE_PHASE. */
+/* Takes an event whose role is GCT_EVENT_ROLE_PHASE. */
 void gct_collector_apply(struct gct_collector_state *collector, const struct gct_event *event);
 
 /* Whether this phase event ends the tracing of the current collection. */

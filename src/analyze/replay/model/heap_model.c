@@ -51,7 +51,7 @@ static bool remove_object(void *user_data, struct gct_object *object)
     const struct removal *removal = user_data;
     struct gct_heap_model *model = removal->model;
     const struct gct_step *step = removal->step;
-    if (step->role == GCT_ROLE_FREE && !(object->flags & GCT_OBJECT_MOVED) &&
+    if (step->role == GCT_EVENT_ROLE_FREE && !(object->flags & GCT_OBJECT_MOVED) &&
         gct_is_unordered(model, step->event, object->arrived_at, object->thread)) {
         object->flags |= GCT_OBJECT_UNCERTAIN;
         notify(model, GCT_MAYBE_FREED, object, step);
@@ -262,49 +262,49 @@ void gct_model_apply(struct gct_heap_model *model, struct gct_step *step)
 {
     const struct gct_event *event = step->event;
     switch (step->role) {
-    case GCT_ROLE_ALLOCATION:
+    case GCT_EVENT_ROLE_ALLOCATION:
         allocate(model, step);
         break;
-    case GCT_ROLE_MOVE:
+    case GCT_EVENT_ROLE_MOVE:
         move(model, step);
         break;
-    case GCT_ROLE_VISIT:
+    case GCT_EVENT_ROLE_VISIT:
         visit(model, step);
         break;
-    case GCT_ROLE_UNLOAD:
+    case GCT_EVENT_ROLE_UNLOAD:
         unload(model, step);
         break;
-    case GCT_ROLE_USE:
+    case GCT_EVENT_ROLE_USE:
         /* Add an object whose allocation was not logged, so that its later uses are valid too. */
         if (!step->object && !step->around && step->vtable != 0 &&
             step->violation == GCT_ADDRESS_IS_VALID && !step->is_mid_compaction &&
             model->discovers_values)
             discover(model, step);
         break;
-    case GCT_ROLE_FREE:
+    case GCT_EVENT_ROLE_FREE:
         remove_range(model, step->extent, step);
         break;
-    case GCT_ROLE_BLOCK:
+    case GCT_EVENT_ROLE_BLOCK:
         gct_space_around(model, step->extent.start)->has_blocks = true;
         gct_blocks_apply(&model->blocks, event);
         break;
-    case GCT_ROLE_SPACE:
+    case GCT_EVENT_ROLE_SPACE:
         change_space(model, step);
         break;
-    case GCT_ROLE_PHASE:
+    case GCT_EVENT_ROLE_PHASE:
         if (event->kind == GCT_EV_world_stopped || event->kind == GCT_EV_collection_begin)
             g_hash_table_remove_all(model->unloaded);
         gct_collector_apply(&model->collector, event);
         break;
-    case GCT_ROLE_END_OF_TRACING:
+    case GCT_EVENT_ROLE_END_OF_TRACING:
         gct_collector_end_tracing(&model->collector, event->entry);
         break;
-    case GCT_ROLE_GAP:
+    case GCT_EVENT_ROLE_GAP:
         remove_range(model, GCT_ALL_ADDRESSES, step);
         gct_blocks_clear(&model->blocks);
         begin_modelling(model, false);
         break;
-    case GCT_ROLE_NONE:
+    case GCT_EVENT_ROLE_NONE:
         break;
     }
 }

@@ -30,21 +30,21 @@
 #include <stdalign.h>
 
 /* What an event means to the model. */
-enum gct_role {
-    GCT_ROLE_NONE,
-    GCT_ROLE_ALLOCATION,
-    GCT_ROLE_MOVE,
-    GCT_ROLE_VISIT,  /* names an existing object with its type and size, as a `mark` does */
-    GCT_ROLE_UNLOAD, /* destroys one object, whether or not it is reachable */
-    GCT_ROLE_USE,    /* stores or scans a reference */
-    GCT_ROLE_FREE,
-    GCT_ROLE_BLOCK,
-    GCT_ROLE_SPACE,
-    GCT_ROLE_PHASE,
+enum gct_event_role {
+    GCT_EVENT_ROLE_NONE,
+    GCT_EVENT_ROLE_ALLOCATION,
+    GCT_EVENT_ROLE_MOVE,
+    GCT_EVENT_ROLE_VISIT,  /* names an existing object with its type and size, as a `mark` does */
+    GCT_EVENT_ROLE_UNLOAD, /* destroys one object, whether or not it is reachable */
+    GCT_EVENT_ROLE_USE,    /* stores or scans a reference */
+    GCT_EVENT_ROLE_FREE,
+    GCT_EVENT_ROLE_BLOCK,
+    GCT_EVENT_ROLE_SPACE,
+    GCT_EVENT_ROLE_PHASE,
     /* No kind of event has one of these two roles. The replay inserts such a step before the step
      * of the event that shows the end of tracing, or the gap. */
-    GCT_ROLE_END_OF_TRACING,
-    GCT_ROLE_GAP
+    GCT_EVENT_ROLE_END_OF_TRACING,
+    GCT_EVENT_ROLE_GAP
 };
 
 /* What is wrong with the address by which an event names an object. */
@@ -61,7 +61,7 @@ struct gct_step {
     /* A step is cleared for each event, and a store that straddles two pages of the stack is slow.
      * The alignment prevents that. */
     alignas(64) const struct gct_event *event;
-    enum gct_role role;
+    enum gct_event_role role;
     /* The event's thread was suspended while logging it, so it may belong before the last pause. */
     bool is_late;
     bool is_background; /* see gct_is_background */
@@ -115,10 +115,10 @@ struct gct_heap_model {
 void gct_model_init(struct gct_heap_model *model);
 void gct_model_clear(struct gct_heap_model *model);
 
-extern const uint8_t gct_roles[GCT_KIND_LIMIT]; /* enum gct_role, by kind of event */
+extern const uint8_t gct_roles[GCT_KIND_LIMIT]; /* enum gct_event_role, by kind of event */
 
 void gct_model_resolve(struct gct_heap_model *model, const struct gct_event *event,
-                       enum gct_role role, struct gct_step *step);
+                       enum gct_event_role role, struct gct_step *step);
 void gct_model_apply(struct gct_heap_model *model, struct gct_step *step);
 
 /* For a trace that does not log the end of tracing: whether this `empty` event shows that tracing

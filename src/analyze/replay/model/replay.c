@@ -42,7 +42,8 @@ static inline void take(struct gct_replay *replay, struct gct_step *step)
     gct_model_apply(&replay->model, step);
 }
 
-static void take_as(struct gct_replay *replay, const struct gct_event *event, enum gct_role role)
+static void take_as(struct gct_replay *replay, const struct gct_event *event,
+                    enum gct_event_role role)
 {
     struct gct_step step;
     gct_model_resolve(&replay->model, event, role, &step);
@@ -54,20 +55,20 @@ static inline bool try_event(struct run *run, const struct gct_event *event, boo
 {
     struct gct_replay *replay = run->replay;
     struct gct_heap_model *model = &replay->model;
-    enum gct_role role = gct_roles[event->kind];
-    if (role == GCT_ROLE_USE && !replay->resolves_uses)
-        role = GCT_ROLE_NONE;
+    enum gct_event_role role = gct_roles[event->kind];
+    if (role == GCT_EVENT_ROLE_USE && !replay->resolves_uses)
+        role = GCT_EVENT_ROLE_NONE;
     else if (event->kind == GCT_EV_alloc_sample && !run->logs_objects)
-        role = GCT_ROLE_ALLOCATION; /* at this level, no `alloc` comes with it */
-    else if (role == GCT_ROLE_FREE && !model->guarantees->logs_end_of_tracing &&
+        role = GCT_EVENT_ROLE_ALLOCATION; /* at this level, no `alloc` comes with it */
+    else if (role == GCT_EVENT_ROLE_FREE && !model->guarantees->logs_end_of_tracing &&
              gct_free_ends_tracing(model, event))
-        take_as(replay, event, GCT_ROLE_END_OF_TRACING);
+        take_as(replay, event, GCT_EVENT_ROLE_END_OF_TRACING);
     struct gct_step step;
     gct_model_resolve(model, event, role, &step);
     /* With a watch, the model does not follow the other end of a move, so a move may only seem to
      * be invalid. */
     if (may_defer && !gct_step_is_valid(&step) && !step.is_late &&
-        !(run->has_watch && role == GCT_ROLE_MOVE))
+        !(run->has_watch && role == GCT_EVENT_ROLE_MOVE))
         return false;
     take(replay, &step);
     return true;
@@ -103,14 +104,15 @@ static void advance_queues(struct run *run)
 /* Whether the event provides the object, the block or the free memory that the step lacks. */
 static bool supplies(const struct gct_event *event, const struct gct_step *step)
 {
-    if (gct_roles[event->kind] == GCT_ROLE_ALLOCATION || event->kind == GCT_EV_copy)
+    if (gct_roles[event->kind] == GCT_EVENT_ROLE_ALLOCATION || event->kind == GCT_EV_copy)
         return step->violation != GCT_ADDRESS_IS_VALID &&
                step->extent.start ==
                    (event->kind == GCT_EV_copy ? event->as.copy.to : event->as.alloc.obj);
     struct gct_address_range range = gct_range_of(event->as.empty.start, event->as.empty.size);
     if (event->kind == GCT_EV_empty)
         return step->obstacle && gct_range_contains(range, step->obstacle->extent.start);
-    return gct_roles[event->kind] == GCT_ROLE_BLOCK && step->block_violation != GCT_BLOCK_VALID &&
+    return gct_roles[event->kind] == GCT_EVENT_ROLE_BLOCK &&
+           step->block_violation != GCT_BLOCK_VALID &&
            gct_range_contains(range, step->target.size ? step->target.start : step->extent.start);
 }
 
@@ -226,7 +228,7 @@ static void take_ordered_event(struct run *run, const struct gct_event *event)
     struct gct_replay *replay = run->replay;
     flush_queues(run);
     if (gct_phase_ends_tracing(&replay->model.collector, event))
-        take_as(replay, event, GCT_ROLE_END_OF_TRACING);
+        take_as(replay, event, GCT_EVENT_ROLE_END_OF_TRACING);
     take_as(replay, event, gct_roles[event->kind]);
     if (event->kind == GCT_EV_collection_end && replay->is_prefiltered &&
         replay->watch.range.size > 0)
@@ -245,7 +247,7 @@ static void empty_queues_at_cut(struct run *run)
 static void take_gap(struct run *run, const struct gct_event *event)
 {
     empty_queues_at_cut(run);
-    take_as(run->replay, event, GCT_ROLE_GAP);
+    take_as(run->replay, event, GCT_EVENT_ROLE_GAP);
 }
 
 /* Follows what the trace says about its own gaps. The model starts again at both ends of a gap. */
@@ -289,13 +291,13 @@ static void track_entries(struct run *run, const struct gct_event *event)
 static inline void take_event(struct run *run, const struct gct_event *event)
 {
     struct gct_replay *replay = run->replay;
-    enum gct_role role = gct_roles[event->kind];
-    if (role == GCT_ROLE_NONE || event->flags || replay->is_in_gap ||
+    enum gct_event_role role = gct_roles[event->kind];
+    if (role == GCT_EVENT_ROLE_NONE || event->flags || replay->is_in_gap ||
         event->entry < replay->model.guarantees->promised_from) {
         track_gaps(run, event);
         replay->totals.events_in_gaps += replay->is_in_gap;
     }
-    if (role == GCT_ROLE_PHASE || role == GCT_ROLE_SPACE)
+    if (role == GCT_EVENT_ROLE_PHASE || role == GCT_EVENT_ROLE_SPACE)
         take_ordered_event(run, event);
     else if (run->has_watch && !replay->is_prefiltered &&
              !gct_watch_needs(&replay->watch, &replay->model, event))
@@ -427,10 +429,10 @@ gct_filter *gct_replay_filter(const struct gct_scope *scope)
 {
     gct_filter *filter = gct_scope_filter(scope);
     for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++) {
-        enum gct_role role = gct_roles[kind];
-        if (role == GCT_ROLE_PHASE || role == GCT_ROLE_SPACE)
+        enum gct_event_role role = gct_roles[kind];
+        if (role == GCT_EVENT_ROLE_PHASE || role == GCT_EVENT_ROLE_SPACE)
             gct_filter_add_landmark(filter, kind);
-        else if (role != GCT_ROLE_NONE && role != GCT_ROLE_USE)
+        else if (role != GCT_EVENT_ROLE_NONE && role != GCT_EVENT_ROLE_USE)
             gct_filter_add_kind(filter, kind);
     }
     gct_filter_add_landmark(filter, GCT_EV_lost);

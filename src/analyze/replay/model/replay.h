@@ -38,7 +38,7 @@ struct gct_replay {
     struct gct_watch watch;
     /* The filter or `wants` already removes the events that do not concern the watch. */
     bool is_prefiltered;
-    /* If this is false, `inspect` gets uses of references unresolved, with GCT_ROLE_NONE. */
+    /* If this is false, `inspect` gets uses of references unresolved, with GCT_EVENT_ROLE_NONE. */
     bool resolves_uses;
     /* A cut is a gap, or an end of the trace that is not the end of the run. An event that is still
      * deferred there may depend on a missing event. This drops such events instead of applying

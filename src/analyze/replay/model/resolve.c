@@ -3,40 +3,40 @@
 #include "analyze/replay/model/heap_model.h"
 
 const uint8_t gct_roles[GCT_KIND_LIMIT] = {
-    [GCT_EV_alloc] = GCT_ROLE_ALLOCATION,
-    [GCT_EV_alloc_pinned] = GCT_ROLE_ALLOCATION,
-    [GCT_EV_alloc_degraded] = GCT_ROLE_ALLOCATION,
-    [GCT_EV_copy] = GCT_ROLE_MOVE,
-    [GCT_EV_pin] = GCT_ROLE_VISIT,
-    [GCT_EV_mark] = GCT_ROLE_VISIT,
-    [GCT_EV_cement] = GCT_ROLE_VISIT,
-    [GCT_EV_scan_begin] = GCT_ROLE_VISIT,
-    [GCT_EV_alloc_sample] = GCT_ROLE_VISIT,
-    [GCT_EV_snapshot_object] = GCT_ROLE_VISIT,
-    [GCT_EV_cleanup] = GCT_ROLE_UNLOAD,
-    [GCT_EV_wbarrier] = GCT_ROLE_USE,
-    [GCT_EV_global_remset] = GCT_ROLE_USE,
-    [GCT_EV_scan_process_reference] = GCT_ROLE_USE,
-    [GCT_EV_scan_root] = GCT_ROLE_USE,
-    [GCT_EV_dislink_add] = GCT_ROLE_USE,
-    [GCT_EV_dislink_update] = GCT_ROLE_USE,
-    [GCT_EV_empty] = GCT_ROLE_FREE,
-    [GCT_EV_block_alloc] = GCT_ROLE_BLOCK,
-    [GCT_EV_block_free] = GCT_ROLE_BLOCK,
-    [GCT_EV_block_set_state] = GCT_ROLE_BLOCK,
-    [GCT_EV_heap_space] = GCT_ROLE_SPACE,
-    [GCT_EV_heap_space_removed] = GCT_ROLE_SPACE,
-    [GCT_EV_world_stopping] = GCT_ROLE_PHASE,
-    [GCT_EV_world_stopped] = GCT_ROLE_PHASE,
-    [GCT_EV_world_restarting] = GCT_ROLE_PHASE,
-    [GCT_EV_world_restarted] = GCT_ROLE_PHASE,
-    [GCT_EV_collection_begin] = GCT_ROLE_PHASE,
-    [GCT_EV_collection_end] = GCT_ROLE_PHASE,
-    [GCT_EV_concurrent_finish] = GCT_ROLE_PHASE,
-    [GCT_EV_finish_gray_stack_end] = GCT_ROLE_PHASE,
-    [GCT_EV_sweep_begin] = GCT_ROLE_PHASE,
-    [GCT_EV_domain_unload_begin] = GCT_ROLE_PHASE,
-    [GCT_EV_domain_unload_end] = GCT_ROLE_PHASE,
+    [GCT_EV_alloc] = GCT_EVENT_ROLE_ALLOCATION,
+    [GCT_EV_alloc_pinned] = GCT_EVENT_ROLE_ALLOCATION,
+    [GCT_EV_alloc_degraded] = GCT_EVENT_ROLE_ALLOCATION,
+    [GCT_EV_copy] = GCT_EVENT_ROLE_MOVE,
+    [GCT_EV_pin] = GCT_EVENT_ROLE_VISIT,
+    [GCT_EV_mark] = GCT_EVENT_ROLE_VISIT,
+    [GCT_EV_cement] = GCT_EVENT_ROLE_VISIT,
+    [GCT_EV_scan_begin] = GCT_EVENT_ROLE_VISIT,
+    [GCT_EV_alloc_sample] = GCT_EVENT_ROLE_VISIT,
+    [GCT_EV_snapshot_object] = GCT_EVENT_ROLE_VISIT,
+    [GCT_EV_cleanup] = GCT_EVENT_ROLE_UNLOAD,
+    [GCT_EV_wbarrier] = GCT_EVENT_ROLE_USE,
+    [GCT_EV_global_remset] = GCT_EVENT_ROLE_USE,
+    [GCT_EV_scan_process_reference] = GCT_EVENT_ROLE_USE,
+    [GCT_EV_scan_root] = GCT_EVENT_ROLE_USE,
+    [GCT_EV_dislink_add] = GCT_EVENT_ROLE_USE,
+    [GCT_EV_dislink_update] = GCT_EVENT_ROLE_USE,
+    [GCT_EV_empty] = GCT_EVENT_ROLE_FREE,
+    [GCT_EV_block_alloc] = GCT_EVENT_ROLE_BLOCK,
+    [GCT_EV_block_free] = GCT_EVENT_ROLE_BLOCK,
+    [GCT_EV_block_set_state] = GCT_EVENT_ROLE_BLOCK,
+    [GCT_EV_heap_space] = GCT_EVENT_ROLE_SPACE,
+    [GCT_EV_heap_space_removed] = GCT_EVENT_ROLE_SPACE,
+    [GCT_EV_world_stopping] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_world_stopped] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_world_restarting] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_world_restarted] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_collection_begin] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_collection_end] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_concurrent_finish] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_finish_gray_stack_end] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_sweep_begin] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_domain_unload_begin] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_domain_unload_end] = GCT_EVENT_ROLE_PHASE,
 };
 
 /* Collectors log some sizes exactly and some rounded up, so sizes are compared in granules. */
@@ -67,7 +67,7 @@ static bool may_have_unlogged_allocation(const struct gct_heap_model *model,
 
 static void resolve_unknown(struct gct_heap_model *model, struct gct_step *step)
 {
-    if (step->role == GCT_ROLE_UNLOAD &&
+    if (step->role == GCT_EVENT_ROLE_UNLOAD &&
         g_hash_table_contains(model->unloaded, GCT_KEY(step->extent.start))) {
         step->is_repeat = true;
         return;
@@ -93,14 +93,14 @@ static inline void resolve_object(struct gct_heap_model *model, struct gct_step 
     } else if (object->flags & GCT_OBJECT_MOVED) {
         /* Slots still hold the old address for as long as the collection is updating them. */
         bool may_be_unupdated =
-            step->role == GCT_ROLE_USE &&
+            step->role == GCT_EVENT_ROLE_USE &&
             (gct_has_survived(model, object) || !gct_generation_state_of(model, object)->is_known);
         if (!may_be_unupdated && gct_can_identify_objects(model->guarantees))
             step->violation = GCT_ADDRESS_WAS_VACATED;
     } else if (gct_is_dead(model, object)) {
         step->violation =
-            step->role == GCT_ROLE_UNLOAD ? GCT_ADDRESS_IS_VALID : GCT_ADDRESS_IS_DEAD;
-    } else if (step->role != GCT_ROLE_USE && !is_size_of(model, object, step->extent.size) &&
+            step->role == GCT_EVENT_ROLE_UNLOAD ? GCT_ADDRESS_IS_VALID : GCT_ADDRESS_IS_DEAD;
+    } else if (step->role != GCT_EVENT_ROLE_USE && !is_size_of(model, object, step->extent.size) &&
                step->event->kind != GCT_EV_snapshot_object &&
                gct_can_identify_objects(model->guarantees)) {
         step->violation = GCT_ADDRESS_HAS_OTHER_SIZE;
@@ -110,7 +110,7 @@ static inline void resolve_object(struct gct_heap_model *model, struct gct_step 
 static bool repeats_allocation(const struct gct_heap_model *model, const struct gct_step *step)
 {
     const struct gct_object *first = step->obstacle;
-    return step->role == GCT_ROLE_ALLOCATION && gct_is_large(model, step->target.size) &&
+    return step->role == GCT_EVENT_ROLE_ALLOCATION && gct_is_large(model, step->target.size) &&
            first->extent.start == step->target.start && first->vtable == step->vtable &&
            !(first->flags & GCT_OBJECT_LOGGED_TWICE) && !gct_is_dead(model, first);
 }
@@ -119,7 +119,7 @@ static bool may_be_overwritten(const struct gct_heap_model *model, const struct 
                                const struct gct_object *object)
 {
     /* A sliding collector moves an object over dead ones, and over memory that others have left. */
-    bool slides = step->role == GCT_ROLE_MOVE && gct_may_be_compacting(&model->collector) &&
+    bool slides = step->role == GCT_EVENT_ROLE_MOVE && gct_may_be_compacting(&model->collector) &&
                   (!gct_is_alive(model, object) || object == step->object);
     return slides || object->flags & GCT_OBJECT_UNCERTAIN ||
            gct_is_placeholder(model, step, object);
@@ -208,7 +208,7 @@ static void resolve_block(struct gct_heap_model *model, struct gct_step *step)
 }
 
 void gct_model_resolve(struct gct_heap_model *model, const struct gct_event *event,
-                       enum gct_role role, struct gct_step *step)
+                       enum gct_event_role role, struct gct_step *step)
 {
     /* The members are cleared one by one, because GCC clears a whole struct with an instruction
      * that is slow to start. */
@@ -223,27 +223,27 @@ void gct_model_resolve(struct gct_heap_model *model, const struct gct_event *eve
     step->violation = GCT_ADDRESS_IS_VALID;
     step->block_violation = GCT_BLOCK_VALID;
     switch (role) {
-    case GCT_ROLE_ALLOCATION:
-    case GCT_ROLE_VISIT:
-    case GCT_ROLE_UNLOAD: /* these events all begin with the same three fields */
+    case GCT_EVENT_ROLE_ALLOCATION:
+    case GCT_EVENT_ROLE_VISIT:
+    case GCT_EVENT_ROLE_UNLOAD: /* these events all begin with the same three fields */
         step->extent = gct_range_of(event->as.alloc.obj, event->as.alloc.size);
         step->vtable = event->as.alloc.vtable;
-        if (role == GCT_ROLE_ALLOCATION)
+        if (role == GCT_EVENT_ROLE_ALLOCATION)
             resolve_target(model, step, step->extent.start, step->extent.size);
         else
             resolve_object(model, step);
         break;
-    case GCT_ROLE_MOVE:
+    case GCT_EVENT_ROLE_MOVE:
         resolve_move(model, step);
         break;
-    case GCT_ROLE_USE:
+    case GCT_EVENT_ROLE_USE:
         resolve_use(model, step);
         break;
-    case GCT_ROLE_FREE:
-    case GCT_ROLE_SPACE:
+    case GCT_EVENT_ROLE_FREE:
+    case GCT_EVENT_ROLE_SPACE:
         step->extent = gct_range_of(event->as.empty.start, event->as.empty.size);
         break;
-    case GCT_ROLE_BLOCK:
+    case GCT_EVENT_ROLE_BLOCK:
         resolve_block(model, step);
         break;
     default:

@@ -23,11 +23,11 @@ bool gct_watch_needs(const struct gct_watch *watch, const struct gct_heap_model 
 {
     const struct gct_copy_fields *copy = &event->as.copy;
     switch (gct_roles[event->kind]) {
-    case GCT_ROLE_ALLOCATION:
-    case GCT_ROLE_VISIT:
-    case GCT_ROLE_UNLOAD:
+    case GCT_EVENT_ROLE_ALLOCATION:
+    case GCT_EVENT_ROLE_VISIT:
+    case GCT_EVENT_ROLE_UNLOAD:
         return matters(watch, model, event->as.alloc.obj, event->as.alloc.size);
-    case GCT_ROLE_MOVE:
+    case GCT_EVENT_ROLE_MOVE:
         return matters(watch, model, copy->from, copy->size) ||
                matters(watch, model, copy->to, copy->size);
     default:
