@@ -66,7 +66,11 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
     const GOptionEntry common[] = {
         GCT_OPTION("since", 0, &since, "ENTRY|TIME", "Start at this entry, or a time such as 1.5s"),
         GCT_OPTION("until", 0, &until, "ENTRY|TIME", "End at this entry or time, inclusive"),
-        thread, GCT_CHOICE_OPTIONS(&analysis->choice), G_OPTION_ENTRY_NULL};
+        thread,
+        GCT_REPEATED_OPTION("skip-frame", 0, &analysis->skipped_frames, "PATTERN",
+                            "This function or file is a wrapper, and never a site; repeatable"),
+        GCT_CHOICE_OPTIONS(&analysis->choice),
+        G_OPTION_ENTRY_NULL};
     g_autoptr(GOptionContext) options = gct_options_new(command);
     if (own)
         g_option_context_add_main_entries(options, own, NULL);
@@ -131,13 +135,18 @@ bool gct_analysis_open(gct_analysis *analysis)
         gct_tell("--thread cannot apply: SGen does not say which thread wrote an entry");
         return false;
     }
-    context->names = gct_names_load(reader);
+    context->traits.naming.skipped = analysis->skipped_frames;
+    context->names = gct_names_load(reader, &context->traits.naming);
     context->progress = gct_show_progress;
     analysis->driver = gct_driver_new(context);
     analysis->result = gct_result_new();
     for (size_t i = 0; gct_names_problem(context->names, i); i++)
         GCT_ADD_NOTICE(analysis->result, NO_NATIVE_NAMES,
                        gct_text_cell(gct_names_problem(context->names, i)));
+    for (size_t i = 0; analysis->skipped_frames && analysis->skipped_frames[i]; i++)
+        if (!gct_names_have_skipped(context->names, i))
+            GCT_ADD_NOTICE(analysis->result, NO_FRAME_SKIPPED,
+                           gct_text_cell(analysis->skipped_frames[i]));
     analysis->output = (struct gct_output){
         .file = stdout, .colour = gct_output_takes_colour(), .pending = g_string_new(NULL)};
     if (analysis->threads && !set_threads(analysis))
@@ -204,5 +213,6 @@ void gct_analysis_clear(gct_analysis *analysis)
     gct_reader_close(analysis->context.reader);
     gct_trace_choice_clear(&analysis->choice);
     g_strfreev(analysis->threads);
+    g_strfreev(analysis->skipped_frames);
     g_strfreev(analysis->arguments);
 }

@@ -27,6 +27,7 @@ typedef struct {
 
     char **arguments; /* the arguments that are not options; the first is the trace */
     char **threads;
+    char **skipped_frames;
     GArray *thread_ids;
     struct gct_trace_choice choice;
     bool scope_is_empty;

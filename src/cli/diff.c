@@ -47,6 +47,7 @@ static bool open_second(const gct_analysis *first, gct_analysis *second)
     second->arguments = g_strdupv(first->arguments + 1);
     second->choice =
         (struct gct_trace_choice){g_strdup(first->choice.dialect), g_strdup(first->choice.layout)};
+    second->skipped_frames = g_strdupv(first->skipped_frames);
     second->context.scope = first->context.scope;
     return gct_analysis_open(second);
 }

@@ -147,7 +147,7 @@ static void add_stack(const struct gct_context *context, const gct_life *life,
     static const struct gct_column columns[] = {{"method", "Method"}};
     struct gct_table *table = gct_result_add_table(
         result, (struct gct_column){"stack", "Allocated by, innermost first"}, columns, 1);
-    for (struct gct_frame frame = {life->summary.stack, NULL};
+    for (struct gct_frame frame = {.caller = life->summary.stack};
          gct_names_frame(context->names, frame.caller, &frame);)
         gct_table_add_row(
             table, (struct gct_cell[]){gct_text_cell(frame.method ? frame.method : "(unknown)")});

@@ -3,6 +3,7 @@
 #include "runtime/runtime.h"
 
 #include "base/units.h"
+#include "runtime/csharp.h"
 #include "runtime/libgc.h"
 #include "runtime/log_profiler.h"
 #include "runtime/mono.h"
@@ -45,7 +46,7 @@ static struct gct_traits declared_traits(const gct_reader *reader)
 /* These are the conventions of .NET, where a compiler begins the names of its classes for closures
  * and iterators with "<". They apply to every trace, because a trace does not say which language
  * its program was written in. */
-static bool is_own_type(const char *name)
+static bool is_own_type_name(const char *name)
 {
     return gct_rank_site(name) != GCT_SITE_LIBRARY && !g_str_has_suffix(name, "]") &&
            *name != '<' && !strstr(name, ".<");
@@ -61,7 +62,9 @@ enum gct_source gct_source_of(const gct_reader *reader)
 struct gct_context gct_context_of(gct_reader *reader)
 {
     struct gct_traits traits = declared_traits(reader);
-    traits.is_own_type = is_own_type;
+    traits.is_own_type_name = is_own_type_name;
+    traits.naming.find_written_method = gct_csharp_find_written_method;
+    traits.naming.is_plumbing = gct_csharp_is_plumbing;
     gct_add_libgc_traits(reader, &traits);
     gct_add_mono_traits(reader, &traits);
     gct_add_log_profiler_traits(reader, &traits);

@@ -21,6 +21,16 @@ uint64_t gct_number_property(const gct_reader *reader, const char *key)
     return text ? g_ascii_strtoull(text, NULL, 10) : 0;
 }
 
+bool gct_is_own_type(const struct gct_context *context, const char *type)
+{
+    /* Where a language has named types, those that are left with their sites are raw buffers. */
+    if (gct_types_have_sites(context->names) && !gct_types_are_sites(context->names))
+        return gct_role_of_type(context->names, type) == GCT_ROLE_PROGRAM;
+    enum gct_role role = gct_role_of_type(context->names, type);
+    return role != GCT_ROLE_UNSTATED ? role == GCT_ROLE_PROGRAM
+                                     : context->traits.is_own_type_name(type);
+}
+
 bool gct_scope_is_everything(const struct gct_scope *scope)
 {
     return scope->first_entry == 0 && scope->last_entry == UINT64_MAX && scope->first_ns == 0 &&

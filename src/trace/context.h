@@ -40,6 +40,10 @@ bool gct_trace_has(const struct gct_context *context, unsigned kind);
 const char *gct_text_property(const gct_reader *reader, const char *key);
 uint64_t gct_number_property(const gct_reader *reader, const char *key);
 
+/* Whether the program's author wrote this type. A leak is named after such a type where that is
+ * possible. */
+bool gct_is_own_type(const struct gct_context *context, const char *type);
+
 bool gct_scope_is_everything(const struct gct_scope *scope);
 
 /* This tries the scope's threads one by one. To test very many events, use gct_scope_filter. */

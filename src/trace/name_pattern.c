@@ -60,6 +60,14 @@ static bool matches_call(GPatternSpec *pattern, char *name)
            (scope && g_pattern_spec_match_string(pattern, scope + strlen("::")));
 }
 
+static bool matches_path(GPatternSpec *pattern, const char *path)
+{
+    while ((path = strchr(path, '/')))
+        if (g_pattern_spec_match_string(pattern, ++path))
+            return true;
+    return false;
+}
+
 bool gct_name_matches(GPatternSpec *pattern, const char *name, enum gct_name_form form)
 {
     g_autofree char *folded = fold_case(name);
@@ -68,10 +76,13 @@ bool gct_name_matches(GPatternSpec *pattern, const char *name, enum gct_name_for
     switch (form) {
     case GCT_TYPE_NAME:
         return g_pattern_spec_match_string(pattern, without_namespace(folded));
-    case GCT_METHOD_NAME:
-        return matches_method(pattern, cut_parentheses(folded));
-    case GCT_NATIVE_CALL_NAME:
-        return matches_call(pattern, folded);
+    case GCT_FUNCTION_NAME:
+        /* Only a managed method has a space before its parameters. */
+        return strstr(folded, " (") && !strstr(folded, GCT_PLACE_SEPARATOR)
+                   ? matches_method(pattern, cut_parentheses(folded))
+                   : matches_call(pattern, folded) || matches_method(pattern, folded);
+    case GCT_FILE_NAME:
+        return matches_path(pattern, folded);
     case GCT_NATIVE_TYPE_NAME:
         return matches_call(pattern, cut_parentheses(folded));
     default:

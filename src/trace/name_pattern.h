@@ -11,10 +11,11 @@ enum gct_name_form {
     GCT_PLAIN_NAME,
     /* "Plants.Tree" also matches "Tree". */
     GCT_TYPE_NAME,
-    /* "Plants.Tree:Build (int)" also matches "Plants.Tree:Build", "Tree:Build" and "Build". */
-    GCT_METHOD_NAME,
-    /* "ns::make(int) at a.cc:3" also matches "ns::make(int)", "ns::make", "make" and "a.cc:3". */
-    GCT_NATIVE_CALL_NAME,
+    /* "Plants.Tree:Build (int)" also matches "Plants.Tree:Build", "Tree:Build" and "Build".
+     * "ns::make(int) at a.cc:3" also matches "ns::make(int)", "ns::make", "make" and "a.cc:3". */
+    GCT_FUNCTION_NAME,
+    /* "/src/lib/pool.c" also matches "lib/pool.c" and "pool.c". */
+    GCT_FILE_NAME,
     /* A native call that serves as a type, as in "make at a.cc:3 (atomic)". The last word says what
      * kind of object the call allocates. A pattern may leave it out, and match as for a call. */
     GCT_NATIVE_TYPE_NAME

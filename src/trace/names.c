@@ -1,150 +1,200 @@
-/* Loads the name events of a trace into sorted arrays, and searches those. */
+/* Loads the name events of a trace, and answers questions about them. */
 #include "trace/names.h"
 
-#include "base/sorted.h"
+#include "base/numbering.h"
 #include "symbols/each_event.h"
 #include "symbols/native_names.h"
+#include "trace/method_names.h"
 #include "trace/name_pattern.h"
 
 #include <string.h>
 
-/* One recorded frame stands for several frames if its method was inlined into others. The trace has
- * no ids for those further frames, so we make them up: the top bits of a stack's id count the steps
- * from the recorded method towards the one that it was inlined into. This applies only to traces
- * that have `inlined_in` events. */
-#define INLINING_SHIFT 56
-#define ONE_INLINING (1ULL << INLINING_SHIFT)
-
-/* Every struct that is sorted here begins with its id, as gct_compare_keys requires. */
-struct definition {
-    uint64_t id;
-    uint64_t entry;
-    const char *text;
-};
-
-struct frame_definition {
-    uint64_t stack;
-    uint64_t entry;
-    uint64_t caller;
-    uint64_t method;
-};
-
 struct gct_names {
-    GArray *spaces[GCT_NAME_SPACES]; /* of struct definition, by id and then entry */
-    GArray *frames;                  /* of struct frame_definition, by stack */
-    GArray *inlinings;               /* of struct gct_inlined_in_fields, by method */
+    GArray *spaces[GCT_NAME_SPACES]; /* of struct gct_definition */
+    struct gct_call_stacks stacks;
+    gct_locations *locations;
     GStringChunk *texts;
-    GHashTable *sites;   /* of struct gct_type_site, by the type's text */
-    GPtrArray *problems; /* NULL unless the native names were looked up */
-
-    /* These two exist only while the names are loaded. */
-    GHashTable *latest_methods; /* the latest name of each method */
-    /* Of struct gct_native_site_fields. They are resolved last, because they refer to names that
-     * may come later. */
-    GArray *unresolved_sites;
+    gct_keyed_array vtable_sites; /* of struct gct_type_site */
+    GHashTable *type_sites;       /* of struct gct_type_site, by the type's text */
+    GHashTable *type_roles;       /* by the type's text */
+    GPtrArray *problems;          /* NULL unless the native names were looked up */
 };
 
-static int compare_ids_then_entries(const void *left, const void *right)
-{
-    const struct definition *a = left;
-    const struct definition *b = right;
-    return a->id != b->id ? gct_order(a->id, b->id) : gct_order(a->entry, b->entry);
-}
+/* A `native_site` or a `site_type` event, which has a method or a stack. */
+struct site_definition {
+    uint64_t vtable;
+    uint64_t entry;
+    uint64_t method;
+    uint64_t stack;
+    const char *kind;
+    bool is_batched;
+};
+
+struct role_definition {
+    struct gct_type_role_fields fields;
+    uint64_t entry;
+};
+
+/* Sites and roles are resolved last, because they refer to names that may come later. */
+struct loading {
+    gct_names *names;
+    gct_method_names *methods;
+    GArray *sites; /* of struct site_definition */
+    GArray *roles; /* of struct role_definition */
+    bool has_native_frames;
+    uint64_t first_native_frame;
+};
 
 static void define(gct_names *names, enum gct_name_space space, uint64_t id, const char *text,
                    uint64_t entry)
 {
-    struct definition definition = {id, entry, g_string_chunk_insert_const(names->texts, text)};
-    /* A runtime names its methods again after each unload, and such a repeat can be dropped. A
-     * type's repeat is kept, because a new type of the same name may have other fields. */
-    if (space == GCT_NAMES_METHOD) {
-        if (g_hash_table_lookup(names->latest_methods, GSIZE_TO_POINTER(id)) == definition.text)
-            return;
-        g_hash_table_insert(names->latest_methods, GSIZE_TO_POINTER(id), (void *)definition.text);
-    }
+    struct gct_definition definition = {id, entry, g_string_chunk_insert_const(names->texts, text),
+                                        NULL};
     g_array_append_val(names->spaces[space], definition);
+}
+
+static void add_site(struct loading *loading, const struct gct_event *event)
+{
+    const struct gct_native_site_fields *call = &event->as.native_site;
+    const struct gct_site_type_fields *type = &event->as.site_type;
+    struct site_definition site =
+        event->kind == GCT_EV_native_site
+            ? (struct site_definition){call->vtable,    event->entry,      call->method, 0,
+                                       call->kind.text, call->batched != 0}
+            : (struct site_definition){type->vtable, event->entry,    0,
+                                       type->stack,  type->kind.text, type->batched != 0};
+    site.kind = g_string_chunk_insert_const(loading->names->texts, site.kind);
+    g_array_append_val(loading->sites, site);
 }
 
 static void add_event(const struct gct_event *event, void *data)
 {
-    gct_names *names = data;
-    if (event->kind == GCT_EV_type_name) {
-        const struct gct_type_name_fields *type = &event->as.type_name;
-        define(names, GCT_NAMES_TYPE, type->vtable, type->name.text, event->entry);
-    } else if (event->kind == GCT_EV_method_name) {
-        const struct gct_method_name_fields *method = &event->as.method_name;
-        define(names, GCT_NAMES_METHOD, method->method, method->name.text, event->entry);
-    } else if (event->kind == GCT_EV_thread_name) {
-        const struct gct_thread_name_fields *thread = &event->as.thread_name;
-        define(names, GCT_NAMES_THREAD, thread->thread, thread->name.text, event->entry);
-    } else if (event->kind == GCT_EV_inlined_in) {
-        g_array_append_val(names->inlinings, event->as.inlined_in);
-    } else if (event->kind == GCT_EV_native_site) {
-        g_array_append_val(names->unresolved_sites, event->as.native_site);
-    } else {
-        const struct gct_stack_frame_fields *frame = &event->as.stack_frame;
-        struct frame_definition definition = {frame->stack, event->entry, frame->caller,
-                                              frame->method};
-        g_array_append_val(names->frames, definition);
+    struct loading *loading = data;
+    gct_names *names = loading->names;
+    switch (event->kind) {
+    case GCT_EV_type_name:
+        define(names, GCT_NAMES_TYPE, event->as.type_name.vtable, event->as.type_name.name.text,
+               event->entry);
+        break;
+    case GCT_EV_thread_name:
+        define(names, GCT_NAMES_THREAD, event->as.thread_name.thread,
+               event->as.thread_name.name.text, event->entry);
+        break;
+    case GCT_EV_method_name:
+    case GCT_EV_source_line:
+        gct_method_names_add(loading->methods, event);
+        break;
+    case GCT_EV_stack_frame:
+    case GCT_EV_inlined_in:
+        gct_call_stacks_add(&names->stacks, event);
+        break;
+    case GCT_EV_native_site:
+    case GCT_EV_site_type:
+        add_site(loading, event);
+        break;
+    case GCT_EV_type_role:
+        g_array_append_vals(loading->roles,
+                            &(struct role_definition){event->as.type_role, event->entry}, 1);
+        break;
+    case GCT_EV_native_frame:
+        if (!loading->has_native_frames)
+            loading->first_native_frame = event->as.native_frame.method;
+        loading->has_native_frames = true;
+        break;
+    default:
+        break;
     }
 }
 
 /* Looks up the names of native calls in this machine's files. The trace lacks them if the process
  * still runs, or if `record` stopped before the process did. */
-static void look_up_calls(gct_names *names, gct_reader *reader)
+static void look_up_calls(struct loading *loading, gct_reader *reader)
 {
     struct gct_native_names found = gct_native_names_find(reader, GCT_NATIVE_CALLS);
     for (guint i = 0; i < found.events->len; i++)
-        add_event(&g_array_index(found.events, struct gct_event, i), names);
-    names->problems = g_ptr_array_ref(found.problems);
+        add_event(&g_array_index(found.events, struct gct_event, i), loading);
+    loading->names->problems = g_ptr_array_ref(found.problems);
     gct_native_names_clear(&found);
 }
 
-static void add_sites(gct_names *names, const GArray *sites)
+/* Names each type of a `site_type` event after its site, unless a language has named it. This
+ * happens here and not in the trace, because the user's choice of wrappers changes the sites. */
+static void resolve_sites(gct_names *names, const GArray *sites)
 {
+    GArray *types = names->spaces[GCT_NAMES_TYPE];
+    g_autoptr(GArray) added = g_array_new(FALSE, FALSE, sizeof(struct gct_definition));
     for (guint i = 0; i < sites->len; i++) {
-        const struct gct_native_site_fields *fields =
-            &g_array_index(sites, struct gct_native_site_fields, i);
-        const char *type = gct_names_find(names, GCT_NAMES_TYPE, fields->vtable, 0).text;
+        const struct site_definition *defined = &g_array_index(sites, struct site_definition, i);
         struct gct_type_site site = {
-            gct_names_find(names, GCT_NAMES_METHOD, fields->method, 0).text, fields->batched != 0};
-        if (type)
-            g_hash_table_insert(names->sites, (void *)type, g_memdup2(&site, sizeof site));
+            .location = defined->stack != 0 ? gct_site_location(names, defined->stack)
+                                            : gct_names_location(names, defined->method, 0),
+            .is_batched = defined->is_batched};
+        site.site = site.location ? site.location->name : NULL;
+        *(struct gct_type_site *)gct_keyed_item(&names->vtable_sites, defined->vtable) = site;
+        const char *type = gct_names_find(names, GCT_NAMES_TYPE, defined->vtable, 0).text;
+        bool is_named_by_language = type && defined->stack != 0;
+        if (!type && site.site) {
+            g_autofree char *text = g_strdup_printf("%s (%s%s)", site.site, defined->kind,
+                                                    site.is_batched ? ", batch" : "");
+            type = g_string_chunk_insert_const(names->texts, text);
+            g_array_append_vals(
+                added, &(struct gct_definition){defined->vtable, defined->entry, type, NULL}, 1);
+        }
+        if (type && !is_named_by_language)
+            g_hash_table_insert(names->type_sites, (void *)type, g_memdup2(&site, sizeof site));
+    }
+    g_array_append_vals(types, added->data, added->len);
+    if (added->len > 0)
+        g_array_sort(types, gct_compare_keys);
+}
+
+static void resolve_roles(gct_names *names, const GArray *roles)
+{
+    for (guint i = 0; i < roles->len; i++) {
+        const struct role_definition *role = &g_array_index(roles, struct role_definition, i);
+        const char *type =
+            gct_names_find(names, GCT_NAMES_TYPE, role->fields.vtable, role->entry).text;
+        if (type && role->fields.role < GCT_ROLES)
+            g_hash_table_insert(names->type_roles, (void *)type,
+                                GSIZE_TO_POINTER(role->fields.role));
     }
 }
 
-gct_names *gct_names_load(gct_reader *reader)
+gct_names *gct_names_load(gct_reader *reader, const struct gct_naming *naming)
 {
     static const enum gct_kind kinds[] = {
-        GCT_EV_type_name,  GCT_EV_method_name, GCT_EV_thread_name, GCT_EV_stack_frame,
-        GCT_EV_inlined_in, GCT_EV_native_site, GCT_EV_NONE};
-    gct_names *names = g_new0(gct_names, 1);
-    for (size_t space = 0; space < GCT_NAME_SPACES; space++)
-        names->spaces[space] = g_array_new(FALSE, FALSE, sizeof(struct definition));
-    names->frames = g_array_new(FALSE, FALSE, sizeof(struct frame_definition));
-    names->inlinings = g_array_new(FALSE, FALSE, sizeof(struct gct_inlined_in_fields));
-    names->texts = g_string_chunk_new(65536);
-    names->latest_methods = g_hash_table_new(NULL, NULL);
-    names->sites = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    GArray *sites = g_array_new(FALSE, FALSE, sizeof(struct gct_native_site_fields));
-    names->unresolved_sites = sites;
+        GCT_EV_type_name,   GCT_EV_thread_name,  GCT_EV_method_name, GCT_EV_source_line,
+        GCT_EV_stack_frame, GCT_EV_inlined_in,   GCT_EV_native_site, GCT_EV_site_type,
+        GCT_EV_type_role,   GCT_EV_native_frame, GCT_EV_NONE};
+    gct_names *names = g_new(gct_names, 1);
+    *names = (gct_names){
+        .spaces = {[GCT_NAMES_TYPE] = g_array_new(FALSE, FALSE, sizeof(struct gct_definition)),
+                   [GCT_NAMES_THREAD] = g_array_new(FALSE, FALSE, sizeof(struct gct_definition))},
+        .stacks = gct_call_stacks_new(),
+        .texts = g_string_chunk_new(65536),
+        .vtable_sites = gct_keyed_array_new(sizeof(struct gct_type_site)),
+        .type_sites = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .type_roles = g_hash_table_new(g_str_hash, g_str_equal),
+    };
+    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct site_definition));
+    g_autoptr(GArray) roles = g_array_new(FALSE, FALSE, sizeof(struct role_definition));
+    struct loading loading = {names, gct_method_names_new(names->texts), sites, roles, false, 0};
 
     /* A driver cannot make this pass, because its context needs the names. */
-    gct_for_each_event(reader, kinds, add_event, names);
-    /* `record` names the calls of all sites together, so it is enough to test the first. */
-    const struct gct_native_site_fields *first_site = (const void *)sites->data;
-    if (sites->len > 0 &&
-        !g_hash_table_contains(names->latest_methods, GSIZE_TO_POINTER(first_site->method)))
-        look_up_calls(names, reader);
-    g_clear_pointer(&names->latest_methods, g_hash_table_unref);
+    gct_for_each_event(reader, kinds, add_event, &loading);
+    /* `record` names all calls together, so it is enough to test the first. */
+    if (loading.has_native_frames &&
+        !gct_method_names_have(loading.methods, loading.first_native_frame))
+        look_up_calls(&loading, reader);
 
     /* GLib's sort is stable, so the definitions of one id stay in the order of their entries. */
-    for (size_t space = 0; space < GCT_NAME_SPACES; space++)
-        g_array_sort(names->spaces[space], gct_compare_keys);
-    g_array_sort(names->frames, gct_compare_keys);
-    g_array_sort(names->inlinings, gct_compare_keys);
-    add_sites(names, sites);
-    g_clear_pointer(&names->unresolved_sites, g_array_unref);
+    g_array_sort(names->spaces[GCT_NAMES_TYPE], gct_compare_keys);
+    g_array_sort(names->spaces[GCT_NAMES_THREAD], gct_compare_keys);
+    names->locations = gct_locations_new(names->texts, naming);
+    names->spaces[GCT_NAMES_METHOD] = gct_method_names_finish(loading.methods, names->locations);
+    gct_call_stacks_finish(&names->stacks, names->spaces[GCT_NAMES_METHOD]);
+    resolve_sites(names, sites);
+    resolve_roles(names, roles);
     return names;
 }
 
@@ -155,9 +205,11 @@ void gct_names_free(gct_names *names)
     for (size_t space = 0; space < GCT_NAME_SPACES; space++)
         g_array_unref(names->spaces[space]);
     g_clear_pointer(&names->problems, g_ptr_array_unref);
-    g_array_unref(names->inlinings);
-    g_array_unref(names->frames);
-    g_hash_table_unref(names->sites);
+    gct_call_stacks_clear(&names->stacks);
+    gct_locations_free(names->locations);
+    gct_keyed_array_clear(&names->vtable_sites);
+    g_hash_table_unref(names->type_sites);
+    g_hash_table_unref(names->type_roles);
     g_string_chunk_free(names->texts);
     g_free(names);
 }
@@ -165,82 +217,73 @@ void gct_names_free(gct_names *names)
 struct gct_name gct_names_find(const gct_names *names, enum gct_name_space space, uint64_t id,
                                uint64_t entry)
 {
-    const struct definition *all = (const void *)names->spaces[space]->data;
-    size_t count = names->spaces[space]->len;
-    size_t after = gct_count_up_to(all, count, sizeof *all, &(struct definition){id, entry, NULL},
-                                   compare_ids_then_entries);
-    size_t at = after > 0 && all[after - 1].id == id ? after - 1 : after;
-    if (at == count || all[at].id != id)
+    const GArray *all = names->spaces[space];
+    const struct gct_definition *found = gct_find_definition(all, id, entry);
+    if (!found)
         return (struct gct_name){NULL, 0, UINT64_MAX};
+    const struct gct_definition *first = (const void *)all->data;
     return (struct gct_name){
-        all[at].text,
-        at > 0 && all[at - 1].id == id ? all[at].entry : 0,
-        at + 1 < count && all[at + 1].id == id ? all[at + 1].entry - 1 : UINT64_MAX,
+        found->text,
+        found > first && found[-1].id == id ? found->entry : 0,
+        found + 1 < first + all->len && found[1].id == id ? found[1].entry - 1 : UINT64_MAX,
     };
 }
 
-static const struct frame_definition *find_frame(const gct_names *names, uint64_t stack)
+const struct gct_location *gct_names_location(const gct_names *names, uint64_t id, uint64_t entry)
 {
-    guint index = 0;
-    if (stack == 0 || !g_array_binary_search(names->frames, &stack, gct_compare_keys, &index))
-        return NULL;
-    return &g_array_index(names->frames, struct frame_definition, index);
+    const struct gct_definition *found =
+        gct_find_definition(names->spaces[GCT_NAMES_METHOD], id, entry);
+    return found ? found->location : NULL;
 }
 
-/* Replaces `method` with the method that it was inlined into. Returns false if there is none. */
-static bool leave_inlined(const gct_names *names, uint64_t *method)
+bool gct_names_leave_inlined(const gct_names *names, uint64_t *id)
 {
-    guint index = 0;
-    if (!g_array_binary_search(names->inlinings, method, gct_compare_keys, &index))
-        return false;
-    *method = g_array_index(names->inlinings, struct gct_inlined_in_fields, index).caller;
-    return true;
+    return gct_call_stacks_leave_inlined(&names->stacks, id);
 }
 
 bool gct_names_frame(const gct_names *names, uint64_t stack, struct gct_frame *frame)
 {
-    uint64_t steps = names->inlinings->len > 0 ? stack >> INLINING_SHIFT : 0;
-    const struct frame_definition *found = find_frame(names, stack - steps * ONE_INLINING);
-    if (!found)
-        return false;
-    uint64_t method = found->method;
-    for (uint64_t step = 0; step < steps; step++)
-        leave_inlined(names, &method);
-    frame->method = gct_names_find(names, GCT_NAMES_METHOD, method, found->entry).text;
-    if (stack + ONE_INLINING > stack && leave_inlined(names, &method)) {
-        frame->caller = stack + ONE_INLINING;
-        return true;
-    }
-    /* A caller must have been defined before its callee, which makes cycles impossible. */
-    const struct frame_definition *caller = find_frame(names, found->caller);
-    frame->caller = caller && caller->entry < found->entry ? found->caller : 0;
-    if (names->inlinings->len > 0 && frame->caller >= ONE_INLINING)
-        frame->caller = 0;
-    return true;
+    return gct_call_stacks_frame(&names->stacks, stack, frame);
 }
 
-static enum gct_name_form form_of(const gct_names *names, enum gct_name_space space)
+const struct gct_location *gct_site_location(const gct_names *names, uint64_t stack)
+{
+    return gct_call_stacks_site(&names->stacks, stack);
+}
+
+enum gct_site_rank gct_names_rank(const gct_names *names, const char *frame)
+{
+    return gct_locations_rank(names->locations, frame);
+}
+
+bool gct_names_have_skipped(const gct_names *names, size_t index)
+{
+    return gct_locations_have_skipped(names->locations, index);
+}
+
+static enum gct_name_form form_of(const gct_names *names, enum gct_name_space space,
+                                  const char *text)
 {
     if (space == GCT_NAMES_THREAD)
         return GCT_PLAIN_NAME;
-    if (gct_types_are_sites(names))
-        return space == GCT_NAMES_TYPE ? GCT_NATIVE_TYPE_NAME : GCT_NATIVE_CALL_NAME;
-    return space == GCT_NAMES_TYPE ? GCT_TYPE_NAME : GCT_METHOD_NAME;
+    if (space == GCT_NAMES_METHOD)
+        return GCT_FUNCTION_NAME;
+    return gct_site_of_type(names, text).site ? GCT_NATIVE_TYPE_NAME : GCT_TYPE_NAME;
 }
 
 bool gct_names_search(const gct_names *names, enum gct_name_space space, const char *wanted,
                       GHashTable *texts, GArray *ids)
 {
     g_autoptr(GPatternSpec) pattern = gct_name_pattern_new(wanted);
-    enum gct_name_form form = form_of(names, space);
     const GArray *all = names->spaces[space];
     bool found = false;
     for (int exact = 1; exact >= 0 && !found; exact--) {
         for (guint i = 0; i < all->len; i++) {
-            const struct definition *definition = &g_array_index(all, struct definition, i);
-            if (exact ? strcmp(definition->text, wanted) == 0
-                      : gct_name_matches(pattern, definition->text, form)) {
-                g_hash_table_add(texts, (void *)definition->text);
+            const struct gct_definition *definition = &g_array_index(all, struct gct_definition, i);
+            const char *text = definition->text;
+            if (text && (exact ? strcmp(text, wanted) == 0
+                               : gct_name_matches(pattern, text, form_of(names, space, text)))) {
+                g_hash_table_add(texts, (void *)text);
                 g_array_append_val(ids, definition->id);
                 found = true;
             }
@@ -249,15 +292,31 @@ bool gct_names_search(const gct_names *names, enum gct_name_space space, const c
     return found;
 }
 
+bool gct_types_have_sites(const gct_names *names)
+{
+    return names->vtable_sites.items->len > 0;
+}
+
 bool gct_types_are_sites(const gct_names *names)
 {
-    return g_hash_table_size(names->sites) > 0;
+    return gct_types_have_sites(names) && g_hash_table_size(names->type_roles) == 0;
 }
 
 struct gct_type_site gct_site_of_type(const gct_names *names, const char *type)
 {
-    const struct gct_type_site *site = g_hash_table_lookup(names->sites, type);
-    return site ? *site : (struct gct_type_site){NULL, false};
+    const struct gct_type_site *site = g_hash_table_lookup(names->type_sites, type);
+    return site ? *site : (struct gct_type_site){0};
+}
+
+struct gct_type_site gct_site_of_vtable(const gct_names *names, uint64_t vtable)
+{
+    const struct gct_type_site *site = gct_keyed_find(&names->vtable_sites, vtable);
+    return site ? *site : (struct gct_type_site){0};
+}
+
+enum gct_role gct_role_of_type(const gct_names *names, const char *type)
+{
+    return (enum gct_role)GPOINTER_TO_SIZE(g_hash_table_lookup(names->type_roles, type));
 }
 
 bool gct_names_are_looked_up(const gct_names *names)

@@ -1,15 +1,13 @@
 /* The names of the types, methods and threads in a trace, and the frames of its stacks.
  *
  * Events refer to these things by an id, such as the address of a vtable, and a name event defines
- * the id. A runtime may reuse an id, so each look-up also takes an entry. The id then means what
- * its latest definition up to that entry says or, if there is none yet, what its first one says.
+ * the id. A runtime may reuse an id, so each look-up also takes an entry; see definitions.h.
  *
  * Texts are interned: equal texts are the same pointer, valid until the names are freed. */
 #ifndef GCT_TRACE_NAMES_H
 #define GCT_TRACE_NAMES_H
 
-#include <gctrail/read.h>
-#include <glib.h>
+#include "trace/call_stacks.h"
 
 typedef struct gct_names gct_names;
 
@@ -22,18 +20,14 @@ struct gct_name {
     uint64_t last_entry;
 };
 
-struct gct_frame {
-    uint64_t caller; /* the stack without this frame, or 0 if this is the outermost frame */
-    const char *method;
-};
-
-/* Makes one pass over the trace's name events. */
-gct_names *gct_names_load(gct_reader *reader);
+/* Makes one pass over the trace's name events. The patterns of `naming` must outlive the names. */
+gct_names *gct_names_load(gct_reader *reader, const struct gct_naming *naming);
 void gct_names_free(gct_names *names);
 
 /* Whether the trace names anything of this sort. */
 bool gct_names_any(const gct_names *names, enum gct_name_space space);
 
+/* Returns the name as the trace has it, even for a method that a compiler has generated. */
 struct gct_name gct_names_find(const gct_names *names, enum gct_name_space space, uint64_t id,
                                uint64_t entry);
 
@@ -57,9 +51,25 @@ static inline const char *gct_recent_type(struct gct_recent_types *types, const 
     return recent->name.text;
 }
 
-/* Finds the innermost frame of a stack. Returns false if the trace does not define the stack. A
- * chain of callers never forms a cycle, even in a damaged trace. */
+/* Returns what the id of a method or a line means to the user, or NULL if it has no name. */
+const struct gct_location *gct_names_location(const gct_names *names, uint64_t id, uint64_t entry);
+
+/* Replaces the id with that of the frame into which it was inlined. Returns false if there is none.
+ * In a damaged trace the ids may form a cycle. */
+bool gct_names_leave_inlined(const gct_names *names, uint64_t *id);
+
+/* Finds the innermost frame of a stack that is not plumbing. Returns false if the trace does not
+ * define the stack. A chain of callers never forms a cycle, even in a damaged trace. */
 bool gct_names_frame(const gct_names *names, uint64_t stack, struct gct_frame *frame);
+
+/* Returns the stack's site (see sites.h), or NULL if the trace does not define or name it. */
+const struct gct_location *gct_site_location(const gct_names *names, uint64_t stack);
+
+/* Returns the rank of the frames that have this name or this function. */
+enum gct_site_rank gct_names_rank(const gct_names *names, const char *frame);
+
+/* Whether the pattern at this index of the naming's `skipped` matches any frame. */
+bool gct_names_have_skipped(const gct_names *names, size_t index);
 
 /* Finds the names that the user means by `wanted`, and returns whether there are any. It adds their
  * texts to the set `texts`, and their ids to `ids`. If some name is exactly `wanted`, no other name
@@ -67,17 +77,26 @@ bool gct_names_frame(const gct_names *names, uint64_t stack, struct gct_frame *f
 bool gct_names_search(const gct_names *names, enum gct_name_space space, const char *wanted,
                       GHashTable *texts, GArray *ids);
 
-/* Some collectors know no types. In their traces, each native call that allocates serves as the
- * type of its objects, so the type of an object also gives its allocation site. */
+/* Some collectors know no types. In their traces, the site that allocates an object serves as its
+ * type. The first function says whether that holds for any types, and the second whether it holds
+ * for all, because no language has named any. */
+bool gct_types_have_sites(const gct_names *names);
 bool gct_types_are_sites(const gct_names *names);
 
 struct gct_type_site {
-    const char *site;
-    bool is_batched; /* the call takes a whole free list at a time, and not a single object */
+    const struct gct_location *location;
+    const char *site; /* the location's name */
+    bool is_batched;  /* the call takes a whole free list at a time, and not a single object */
 };
 
-/* `type` must be a text from these names. The site is NULL for a type that is not a native call. */
+/* `type` must be a text from these names. The site is NULL unless the type is named after it. */
 struct gct_type_site gct_site_of_type(const gct_names *names, const char *type);
+
+/* This also finds the site if a language has given the objects of that site a type's name. */
+struct gct_type_site gct_site_of_vtable(const gct_names *names, uint64_t vtable);
+
+/* Returns the role that the trace states for a type, if any. */
+enum gct_role gct_role_of_type(const gct_names *names, const char *type);
 
 /* Whether the names of native calls were looked up in this machine's files. That happens when the
  * trace lacks them, because `record` appends them only after the program has ended. */

@@ -1,31 +1,15 @@
-/* Finds the site of a stack that the trace defines. */
+/* Relates the frames of stacks to sites and to classes. */
 #include "trace/sites.h"
-
-#include "symbols/found_names.h"
-
-/* The search gives up after this many frames, which bounds its cost when no frame is the program's
- * own. */
-#define MAX_SITE_FRAMES 512U
 
 const char *gct_site_of(const gct_names *names, uint64_t stack)
 {
-    const char *site = NULL;
-    int best = -1;
-    size_t depth = 0;
-    for (struct gct_frame frame = {stack, NULL}; best < GCT_SITE_OWN && depth++ < MAX_SITE_FRAMES &&
-                                                 gct_names_frame(names, frame.caller, &frame);) {
-        int rank = (int)gct_rank_site(frame.method);
-        site = rank > best ? frame.method : site;
-        best = MAX(best, rank);
-    }
-    return site;
+    const struct gct_location *site = gct_site_location(names, stack);
+    return site ? site->name : NULL;
 }
 
-const char *gct_function_of(const char *frame, GStringChunk *texts)
+bool gct_is_constructor(const char *frame)
 {
-    const char *place = g_strrstr(frame, GCT_PLACE_SEPARATOR);
-    g_autofree char *function = place ? g_strndup(frame, (size_t)(place - frame)) : NULL;
-    return g_string_chunk_insert_const(texts, function ? function : frame);
+    return strstr(frame, ":.ctor ") != NULL;
 }
 
 bool gct_is_method_of(const char *frame, const char *type)

@@ -17,9 +17,12 @@
 /* Returns the site's name, or NULL if the trace does not define the stack or name its site. */
 const char *gct_site_of(const gct_names *names, uint64_t stack);
 
-/* Returns the name of the frame's function, which it interns in `texts`. The name of a native frame
- * also has its line, and this leaves that out. */
-const char *gct_function_of(const char *frame, GStringChunk *texts);
+static inline bool gct_is_wrapper(const struct gct_frame *frame)
+{
+    return frame->location && gct_rank_of_role(frame->location->role) == GCT_SITE_WRAPPER;
+}
+
+bool gct_is_constructor(const char *frame);
 
 /* Whether the frame is in a method of this type. */
 bool gct_is_method_of(const char *frame, const char *type);

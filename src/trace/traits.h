@@ -7,6 +7,8 @@
 #ifndef GCT_TRACE_TRAITS_H
 #define GCT_TRACE_TRAITS_H
 
+#include "trace/location.h"
+
 #include <gctrail/read.h>
 
 enum gct_movement {
@@ -36,14 +38,16 @@ struct gct_traits {
      * compiled ahead of time. The runtime may name such methods before it logs their module. */
     bool (*is_precompiled_module)(const char *path);
 
+    struct gct_naming naming; /* how the code that compilers generate is shown */
+
     /* Heap snapshots. */
     bool schedules_snapshots;    /* the recorder was told to take them, and not only on request */
     bool is_conservative;        /* any word may count as a reference, so some roots are false */
     bool logs_roots_before_move; /* a root may have the address that its object had before */
     bool logs_moves_after_snapshot; /* the last moves of a pause may follow that pause's snapshot */
-    /* Whether the program's author wrote this type, as opposed to a library's or a compiler's. A
-     * leak is named after such a type where that is possible. */
-    bool (*is_own_type)(const char *name);
+    /* Whether the program's author wrote this type, as opposed to a library's or a compiler's, as
+     * far as its name tells. Analyses call gct_is_own_type. */
+    bool (*is_own_type_name)(const char *name);
     /* If this is not NULL, it is the type of the library's timers. One that the library has set for
      * itself is a timeout, and holds its target until it is due even if it has been cancelled. */
     const char *timer_type;

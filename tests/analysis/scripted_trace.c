@@ -46,7 +46,7 @@ struct gct_context end_trace(void)
 {
     gct_stop();
     struct gct_context context = gct_context_of(open_trace(PATH));
-    context.names = gct_names_load(context.reader);
+    context.names = gct_names_load(context.reader, &context.traits.naming);
     return context;
 }
 

@@ -291,7 +291,7 @@ static void a_leak_is_not_named_after_a_library_type(void **state)
     (void)state;
     struct gct_context context = leaky_list(false);
     assert_leak_is_named(&context, "Node");
-    context.traits.is_own_type = is_not_a_node;
+    context.traits.is_own_type_name = is_not_a_node;
     assert_leak_is_named(&context, "Item");
     close_trace(&context);
 }

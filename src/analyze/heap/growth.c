@@ -275,8 +275,7 @@ void gct_growth_judge(gct_growth *growth, const gct_sampled_growth *sampled, con
 gct_growth *gct_growth_new(const gct_snapshot_set *set)
 {
     gct_growth *growth = g_new(gct_growth, 1);
-    *growth = (gct_growth){.traits = &set->context->traits,
-                           .names = set->context->names,
+    *growth = (gct_growth){.context = set->context,
                            .metadata = set->metadata,
                            .patterns = gct_patterns_new(set->metadata)};
     return growth;

@@ -30,8 +30,7 @@ struct gct_pattern_growth {
 };
 
 typedef struct gct_growth {
-    const struct gct_traits *traits;
-    const gct_names *names;
+    const struct gct_context *context;
     const gct_snapshot_metadata *metadata;
     gct_patterns *patterns; /* shared by all the snapshots */
     uint32_t pattern_count;

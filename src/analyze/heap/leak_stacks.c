@@ -38,9 +38,9 @@ static void name_stack(struct gct_leak_stack *item, const gct_names *names)
     item->site = gct_site_of(names, item->stack);
     item->frames = g_new0(char *, MAX_FRAMES + 1);
     size_t count = 0;
-    for (struct gct_frame frame = {item->stack, NULL};
+    for (struct gct_frame frame = {.caller = item->stack};
          !item->has_more_frames && gct_names_frame(names, frame.caller, &frame);) {
-        if (gct_rank_site(frame.method) == GCT_SITE_WRAPPER)
+        if (gct_is_wrapper(&frame))
             continue;
         if (count < MAX_FRAMES)
             item->frames[count++] =

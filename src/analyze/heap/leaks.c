@@ -150,19 +150,19 @@ static void estimate_live_sites(gct_leaks *leaks)
 
 /* Whether a leak in the snapshots hangs from timers, and nothing of the program's own is among its
  * objects or has allocated them; see lifetimes/timeouts.h. */
-static bool awaits_timeouts(const struct gct_traits *traits, const struct gct_leak *leak)
+static bool awaits_timeouts(const struct gct_context *context, const struct gct_leak *leak)
 {
     bool has_timers = false;
     for (guint i = 0; i < leak->parts.items->len; i++) {
         const struct gct_leak_part *part = gct_leak_part_at(leak, i);
-        bool is_timer = g_str_equal(part->type, traits->timer_type);
+        bool is_timer = g_str_equal(part->type, context->traits.timer_type);
         bool is_buffer = part->count_growth == 0 && part->growth >= GCT_MIN_SAMPLED_GROWTH;
-        if (traits->is_own_type(part->type) ||
-            (part->site && !gct_is_library_site(part->site) && (is_timer || is_buffer)))
+        if (gct_is_own_type(context, part->type) ||
+            (part->site && !gct_is_library_site(context, part->site) && (is_timer || is_buffer)))
             return false;
         has_timers |= is_timer;
     }
-    return has_timers && gct_is_library_site(gct_leak_part_at(leak, 0)->site);
+    return has_timers && gct_is_library_site(context, gct_leak_part_at(leak, 0)->site);
 }
 
 /* `found` holds the leaks in the snapshots. */
@@ -176,7 +176,7 @@ static void excuse_timeouts(const gct_leaks *leaks, GArray *found)
         return;
     for (guint i = 0; i < found->len; i++) {
         struct gct_leak *leak = gct_leak_at(found, i);
-        leak->awaits_timeouts = awaits_timeouts(&context->traits, leak);
+        leak->awaits_timeouts = awaits_timeouts(context, leak);
         leak->trend = leak->awaits_timeouts ? GCT_TREND_SETTLED : leak->trend;
     }
 }

@@ -64,7 +64,7 @@ static struct gct_numbering find_owned_containers(const gct_graph *graph)
                 uint32_t to = graph->targets[i];
                 g_array_append_val(queue, to);
                 if (gct_count_references(graph, to) > MAX_OWNER_FIELDS ||
-                    !graph->context->traits.is_own_type(gct_type_name_of(graph, to)))
+                    !gct_is_own_type(graph->context, gct_type_name_of(graph, to)))
                     gct_number(&owned, to);
             }
         }
@@ -181,7 +181,7 @@ static const char *name_weak_table(const gct_paths *paths, const gct_graph *grap
             return gct_metadata_weak_table(graph->metadata, root->variable, NULL);
         const char *holder = gct_type_name_of(graph, paths->parents[table]);
         const char *field = ordinary_field(graph, paths->parents[table], paths->offsets[table]);
-        if (field && graph->context->traits.is_own_type(holder))
+        if (field && gct_is_own_type(graph->context, holder))
             return gct_metadata_weak_table(graph->metadata, holder, field);
     }
     return gct_metadata_weak_table(graph->metadata, NULL, NULL);

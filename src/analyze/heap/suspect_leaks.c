@@ -171,7 +171,7 @@ gct_suspect_leaks *gct_suspect_leaks_find(const gct_leaks *leaks, gct_growth *gr
 
 bool gct_suspect_leaks_need_moves(const gct_suspect_leaks *found)
 {
-    const struct gct_traits *traits = found->growth->traits;
+    const struct gct_traits *traits = &found->growth->context->traits;
     return found->placed->len == 0 ||
            (traits->samples_every_allocation && traits->first_level == GCT_LEVEL_OBJECTS &&
             !traits->has_size_limit);

@@ -28,7 +28,7 @@ static const struct gct_pattern *pattern_at(const gct_growth *growth, uint32_t p
 static bool has_own_type(const gct_growth *growth, uint32_t pattern)
 {
     uint32_t type = pattern_at(growth, pattern)->type;
-    return growth->traits->is_own_type(gct_metadata_type_name(growth->metadata, type));
+    return gct_is_own_type(growth->context, gct_metadata_type_name(growth->metadata, type));
 }
 
 static bool is_static(const struct search *search, const struct gct_pattern *pattern)
@@ -193,7 +193,7 @@ static void name_suspects(const struct search *search)
 {
     const gct_growth *growth = search->growth;
     const uint32_t *suspect_of = search->suspects->suspect_of;
-    bool types_are_sites = gct_types_are_sites(growth->names);
+    bool types_are_sites = gct_types_are_sites(growth->context->names);
     /* For each pattern, its own growth plus that of the members of its suspect below it. */
     g_autofree int64_t *subtree_growth = GCT_NEW_ARRAY0(int64_t, growth->pattern_count);
     for (uint32_t pattern = growth->pattern_count; pattern-- > 0;) {

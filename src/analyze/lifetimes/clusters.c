@@ -157,7 +157,7 @@ static bool is_same_leak(const struct search *search, const struct gct_cluster *
     const char *name = a->owner ? a->owner : a->named->type;
     return a->trend == GCT_TREND_GROWING && b->trend == GCT_TREND_GROWING &&
            name == (b->owner ? b->owner : b->named->type) && a->named->site == b->named->site &&
-           context->traits.is_own_type(name) && !gct_types_are_sites(context->names);
+           gct_is_own_type(context, name) && !gct_types_are_sites(context->names);
 }
 
 /* A leak may be spread over so many sites that none has enough samples. This pools the unclear

@@ -46,10 +46,9 @@ static uint64_t unwrap(struct collector *collector, uint64_t stack)
     if (*unwrapped != 0)
         return *unwrapped;
     struct gct_frame frame = {0};
-    for (unsigned i = 0;
-         i < GCT_MAX_INNER_WRAPPERS &&
-         gct_names_frame(collector->lifetimes->context->names, stack, &frame) &&
-         frame.caller != 0 && frame.method && gct_rank_site(frame.method) == GCT_SITE_WRAPPER;
+    for (unsigned i = 0; i < GCT_MAX_INNER_WRAPPERS &&
+                         gct_names_frame(collector->lifetimes->context->names, stack, &frame) &&
+                         frame.caller != 0 && gct_is_wrapper(&frame);
          i++)
         stack = frame.caller;
     *unwrapped = stack;

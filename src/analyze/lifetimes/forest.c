@@ -194,7 +194,7 @@ static uint32_t find_name(const struct forest *forest, uint32_t leader)
 static struct member member_of(const gct_lifetimes *lifetimes, const gct_kinship *kinship,
                                const struct gct_part *part)
 {
-    bool is_own = lifetimes->context->traits.is_own_type(part->type);
+    bool is_own = gct_is_own_type(lifetimes->context, part->type);
     unsigned enough = part->survival.live.count >= MIN_NAMING_OBJECTS ? 1 : 2;
     const char *owner = part->survival.is_buffer ? NULL : gct_find_owner(kinship, part);
     return (struct member){.part = part,

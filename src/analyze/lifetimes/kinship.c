@@ -102,9 +102,9 @@ static unsigned count_helpers(const gct_kinship *kinship, const struct gct_near_
     return count;
 }
 
-static bool is_own_code(const char *site)
+static bool is_own_code(const gct_kinship *kinship, const char *site)
 {
-    return site && gct_rank_site(site) >= GCT_SITE_CONSTRUCTOR;
+    return site && gct_names_rank(kinship->lifetimes->context->names, site) == GCT_SITE_OWN;
 }
 
 /* Where two stacks meet: the innermost function that they share. */
@@ -115,12 +115,13 @@ struct meeting {
 
 /* All threads begin in the same functions of the library, so those count only if no frame of the
  * program's own lies below them in the first stack. */
-static struct meeting find_meeting(const char *const *first, const char *const *second)
+static struct meeting find_meeting(const gct_kinship *kinship, const char *const *first,
+                                   const char *const *second)
 {
     struct meeting meeting = {NULL, {GCT_NEAR_FRAMES, GCT_NEAR_FRAMES}};
     bool is_above_own_code = false;
     for (unsigned i = 0; first[i]; i++) {
-        bool is_own = is_own_code(first[i]);
+        bool is_own = is_own_code(kinship, first[i]);
         is_above_own_code |= is_own;
         for (unsigned k = 0; (is_own || !is_above_own_code) && second[k]; k++)
             if (first[i] == second[k] && i + k < meeting.depths[0] + meeting.depths[1])
@@ -147,7 +148,7 @@ static unsigned judge_by_stacks(const gct_kinship *kinship, const struct gct_par
                                 const struct gct_part *held)
 {
     struct meeting meeting =
-        find_meeting(holder->near.functions + count_helpers(kinship, &holder->near),
+        find_meeting(kinship, holder->near.functions + count_helpers(kinship, &holder->near),
                      held->near.functions + count_helpers(kinship, &held->near));
     return is_near(kinship, meeting) && meeting.depths[0] <= MIN(meeting.depths[1], 1) &&
                    meeting.depths[1] <= MAX_CALL_DEPTH
@@ -161,11 +162,11 @@ static unsigned judge_by_types(const gct_kinship *kinship, const struct gct_part
     const gct_lifetimes *lifetimes = kinship->lifetimes;
     if (!gct_type_refers_to(lifetimes, holder->vtable, held->vtable))
         return 0;
-    bool holder_is_own = lifetimes->context->traits.is_own_type(holder->type);
-    bool held_is_own = lifetimes->context->traits.is_own_type(held->type);
-    struct meeting meeting = held_is_own
-                                 ? find_meeting(held->near.functions, holder->near.functions)
-                                 : find_meeting(holder->near.functions, held->near.functions);
+    bool holder_is_own = gct_is_own_type(lifetimes->context, holder->type);
+    bool held_is_own = gct_is_own_type(lifetimes->context, held->type);
+    struct meeting meeting =
+        held_is_own ? find_meeting(kinship, held->near.functions, holder->near.functions)
+                    : find_meeting(kinship, holder->near.functions, held->near.functions);
     if (gct_is_made_by_class(held, holder->type) &&
         (holder_is_own || (holder->site == held->site && !held->survival.is_buffer)))
         return FARTHEST + 1 + closeness(meeting);
@@ -174,7 +175,7 @@ static unsigned judge_by_types(const gct_kinship *kinship, const struct gct_part
         return 0;
     /* The library's objects that two functions of the program have asked for are rarely related. */
     bool are_apart = !holder_is_own && !holder->survival.is_buffer && holder->site != held->site &&
-                     is_own_code(holder->site) && is_own_code(held->site);
+                     is_own_code(kinship, holder->site) && is_own_code(kinship, held->site);
     if ((holder_is_own == held_is_own && !are_apart) || is_near(kinship, meeting) ||
         (held_is_own && gct_referrers_of(lifetimes, held->vtable).count == 1))
         return closeness(meeting);
@@ -216,7 +217,7 @@ bool gct_are_alike(const gct_kinship *kinship, const struct gct_part *a, const s
 {
     const gct_lifetimes *lifetimes = kinship->lifetimes;
     if (!gct_types_are_sites(lifetimes->context->names) &&
-        lifetimes->context->traits.is_own_type(a->type))
+        gct_is_own_type(lifetimes->context, a->type))
         return true;
     if (a->site != b->site || a->survival.is_buffer != b->survival.is_buffer)
         return false;
@@ -256,10 +257,10 @@ static const char *find_constructed_type(const gct_kinship *kinship, const struc
     const char *found = NULL;
     for (unsigned i = 0; part->near.functions[i]; i++) {
         const char *function = part->near.functions[i];
-        if (gct_rank_site(function) != GCT_SITE_CONSTRUCTOR)
+        if (!gct_is_constructor(function) || !is_own_code(kinship, function))
             continue;
         const char *type = gct_class_of_method(lifetimes->context->names, function);
-        if (!type || type == part->type || !lifetimes->context->traits.is_own_type(type))
+        if (!type || type == part->type || !gct_is_own_type(lifetimes->context, type))
             continue;
         /* A constructor that does the program's work has only one object. */
         const double *objects = gct_keyed_find(&kinship->objects, (uintptr_t)type);
@@ -275,11 +276,12 @@ static unsigned rate_owner(const gct_kinship *kinship, uint32_t origin, const st
     const gct_lifetimes *lifetimes = kinship->lifetimes;
     const struct gct_sample_origin *owner = gct_origin_at(lifetimes, origin);
     if (!gct_type_refers_to(lifetimes, owner->vtable, part->vtable) ||
-        !lifetimes->context->traits.is_own_type(owner->type) ||
+        !gct_is_own_type(lifetimes->context, owner->type) ||
         *(const double *)gct_keyed_find(&kinship->objects, (uintptr_t)owner->type) <
             least_owners(part))
         return 0;
-    struct meeting meeting = find_meeting(kinship->frames[origin].functions, part->near.functions);
+    struct meeting meeting =
+        find_meeting(kinship, kinship->frames[origin].functions, part->near.functions);
     if (gct_is_made_by_class(part, owner->type))
         return FARTHEST + 1 + closeness(meeting);
     return meeting.depths[0] <= 1 && is_near(kinship, meeting) &&
@@ -292,7 +294,7 @@ const char *gct_find_owner(const gct_kinship *kinship, const struct gct_part *pa
 {
     const gct_lifetimes *lifetimes = kinship->lifetimes;
     const char *owner = find_constructed_type(kinship, part);
-    if (owner || lifetimes->context->traits.is_own_type(part->type))
+    if (owner || gct_is_own_type(lifetimes->context, part->type))
         return owner;
     unsigned best = 0;
     for (uint32_t i = 0; i < lifetimes->origins->len; i++) {

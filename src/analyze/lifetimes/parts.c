@@ -16,11 +16,11 @@ static uint32_t number_call_path(struct gct_numbering *numbering, const gct_name
                                  const struct gct_sample_origin *origin, const char *site)
 {
     uint32_t number = number_pair(numbering, number_pair(numbering, 1, origin->type), site);
-    struct gct_frame frame = {origin->stack, NULL};
+    struct gct_frame frame = {.caller = origin->stack};
     for (unsigned depth = 0; depth < MAX_INNER_FRAMES &&
                              gct_names_frame(names, frame.caller, &frame) && frame.method != site;
          depth++)
-        if (gct_rank_site(frame.method) != GCT_SITE_WRAPPER)
+        if (!gct_is_wrapper(&frame))
             number = number_pair(numbering, number, frame.method);
     return number;
 }
@@ -30,12 +30,12 @@ struct gct_near_frames gct_near_frames_of(const gct_lifetimes *lifetimes, uint64
     const gct_names *names = lifetimes->context->names;
     struct gct_near_frames near = {0};
     size_t count = 0;
-    struct gct_frame frame = {stack, NULL};
+    struct gct_frame frame = {.caller = stack};
     for (unsigned depth = 0; depth < 2 * GCT_NEAR_FRAMES && count < GCT_NEAR_FRAMES &&
                              gct_names_frame(names, frame.caller, &frame);
          depth++)
-        if (frame.method && gct_rank_site(frame.method) != GCT_SITE_WRAPPER)
-            near.functions[count++] = gct_function_of(frame.method, lifetimes->texts);
+        if (frame.location && !gct_is_wrapper(&frame))
+            near.functions[count++] = frame.location->function;
     return near;
 }
 

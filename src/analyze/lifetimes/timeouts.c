@@ -9,9 +9,9 @@
 /* This bounds a search whose time is quadratic. The parts with the largest growth come first. */
 #define MAX_COMPARED 128U
 
-bool gct_is_library_site(const char *site)
+bool gct_is_library_site(const struct gct_context *context, const char *site)
 {
-    return site && gct_rank_site(site) == GCT_SITE_LIBRARY;
+    return site && gct_names_rank(context->names, site) == GCT_SITE_LIBRARY;
 }
 
 bool gct_may_await_timeouts(const struct gct_context *context, uint64_t duration_ns)
@@ -39,7 +39,7 @@ static const char *find_setter(const gct_lifetimes *lifetimes, const GArray *par
     gct_names_search(context->names, GCT_NAMES_TYPE, context->traits.timer_type, names, timers);
     for (guint i = 0; i < MIN(parts->len, MAX_COMPARED); i++) {
         const struct gct_part *part = gct_part_at(parts, i);
-        if (!may_grow(part) || !gct_is_library_site(part->site))
+        if (!may_grow(part) || !gct_is_library_site(lifetimes->context, part->site))
             continue;
         if (is_timer(lifetimes, part->type))
             return gct_class_of_method(context->names, part->site);
@@ -53,8 +53,9 @@ static const char *find_setter(const gct_lifetimes *lifetimes, const GArray *par
 static bool goes_with(const gct_lifetimes *lifetimes, const struct gct_part *part,
                       const char *setter)
 {
-    return !part->survival.is_buffer && !lifetimes->context->traits.is_own_type(part->type) &&
-           (gct_is_library_site(part->site) || gct_is_made_by_class(part, setter));
+    return !part->survival.is_buffer && !gct_is_own_type(lifetimes->context, part->type) &&
+           (gct_is_library_site(lifetimes->context, part->site) ||
+            gct_is_made_by_class(part, setter));
 }
 
 /* Whether the program collects objects of the library that lead to the setter's, such as requests.
@@ -73,8 +74,9 @@ static bool is_kept(const gct_lifetimes *lifetimes, const GArray *parts, const c
                 gct_type_refers_to(lifetimes, held->vtable, g_array_index(vtables, uint64_t, k));
         for (guint k = 0; leads_there && k < count; k++) {
             const struct gct_part *holder = gct_part_at(parts, k);
-            bool is_programs = lifetimes->context->traits.is_own_type(holder->type) ||
-                               (holder->survival.is_buffer && !gct_is_library_site(holder->site));
+            bool is_programs = gct_is_own_type(lifetimes->context, holder->type) ||
+                               (holder->survival.is_buffer &&
+                                !gct_is_library_site(lifetimes->context, holder->site));
             if (is_programs && holder->survival.trend == GCT_TREND_GROWING &&
                 gct_type_refers_to(lifetimes, holder->vtable, held->vtable))
                 return true;
@@ -91,8 +93,9 @@ void gct_excuse_timeouts(const gct_lifetimes *lifetimes, GArray *parts)
     const char *setter = find_setter(lifetimes, parts);
     for (guint i = 0; !setter && i < parts->len; i++) {
         struct gct_part *part = &g_array_index(parts, struct gct_part, i);
-        part->may_await_timeouts = gct_is_library_site(part->site) && !part->survival.is_buffer &&
-                                   !lifetimes->context->traits.is_own_type(part->type);
+        part->may_await_timeouts = gct_is_library_site(lifetimes->context, part->site) &&
+                                   !part->survival.is_buffer &&
+                                   !gct_is_own_type(lifetimes->context, part->type);
     }
     if (!setter || is_kept(lifetimes, parts, setter))
         return;

@@ -8,7 +8,7 @@
 #include "analyze/lifetimes/parts.h"
 
 /* Whether the site is in a library, which means that none of the program's code is on its stack. */
-bool gct_is_library_site(const char *site);
+bool gct_is_library_site(const struct gct_context *context, const char *site);
 
 /* Whether the runtime has such timers, and a run of this length may end before they are due. */
 bool gct_may_await_timeouts(const struct gct_context *context, uint64_t duration_ns);

@@ -50,7 +50,8 @@ static struct gct_method *find_or_add(struct gct_methods *methods, const char *n
     struct record *record = g_hash_table_lookup(methods->by_name_and_id, &key);
     if (!record) {
         key.method.index = methods->all->len;
-        key.method.rank = gct_rank_site(name);
+        key.method.rank =
+            methods->names ? gct_names_rank(methods->names, name) : gct_rank_site(name);
         record = g_memdup2(&key, sizeof key);
         g_ptr_array_add(methods->all, record);
         g_hash_table_add(methods->by_name_and_id, record);

@@ -177,7 +177,7 @@ static struct gct_stack *truncated_stack_of_id(gct_stack_tree *tree, uint64_t id
 {
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
     guint wrappers = 0; /* how many of the innermost frames the runtime generated */
-    for (struct gct_frame frame = {id, NULL};
+    for (struct gct_frame frame = {.caller = id};
          frames->len - wrappers < tree->max_frames &&
          gct_names_frame(tree->methods->names, frame.caller, &frame);) {
         struct gct_method *method = method_of(tree, frame);

@@ -180,7 +180,7 @@ static int run(const struct gct_command *command, char **arguments)
     if (!reader)
         return EXIT_REFUSED;
     struct gct_context context = gct_context_of(reader);
-    context.names = gct_names_load(reader);
+    context.names = gct_names_load(reader, &(struct gct_naming){0});
     context.progress = request.tracks || request.lists_events ? NULL : gct_show_progress;
     FILE *file = request.output ? gct_output_file_begin(request.output, reader) : stdout;
     int status = file ? report(&context, &request, file) : EXIT_REFUSED;

@@ -15,8 +15,7 @@ struct path {
 
 static struct gct_stack *push_code(void *flame, struct gct_stack *parent, struct gct_method *method)
 {
-    enum gct_flame_kind kind =
-        method->rank < GCT_SITE_CONSTRUCTOR ? GCT_FLAME_LIBRARY : GCT_FLAME_OWN_CODE;
+    enum gct_flame_kind kind = method->rank < GCT_SITE_OWN ? GCT_FLAME_LIBRARY : GCT_FLAME_OWN_CODE;
     if (g_str_equal(method->name, GCT_UNKNOWN_SITE))
         kind = GCT_FLAME_NOTE;
     return gct_flame_push_limited(flame, parent, method->name, kind);

@@ -1,0 +1,166 @@
+/* Turns what a trace says about a frame into a location; see location.h. */
+#include "trace/location.h"
+
+#include "symbols/found_names.h"
+#include "trace/name_pattern.h"
+
+struct gct_locations {
+    GStringChunk *texts;
+    struct gct_naming naming;
+    GPtrArray *patterns; /* of GPatternSpec, one for each of `naming.skipped` */
+    bool *has_matched;   /* for each pattern */
+    /* From a method's name without parameters to its full name, or to NULL if it has overloads. */
+    GHashTable *full_names;
+    GHashTable *all;   /* a set of struct gct_location */
+    GHashTable *ranks; /* from a name or a function to its highest rank, plus 1 */
+};
+
+static guint hash_location(const void *data)
+{
+    const struct gct_location *location = data;
+    return g_direct_hash(location->name) * 31 + g_direct_hash(location->file) + location->line;
+}
+
+static gboolean is_same_location(const void *left, const void *right)
+{
+    const struct gct_location *a = left;
+    const struct gct_location *b = right;
+    return a->name == b->name && a->file == b->file && a->line == b->line &&
+           a->start_line == b->start_line && a->role == b->role &&
+           a->is_generated == b->is_generated;
+}
+
+gct_locations *gct_locations_new(GStringChunk *texts, const struct gct_naming *naming)
+{
+    gct_locations *locations = g_new(gct_locations, 1);
+    *locations = (gct_locations){
+        .texts = texts,
+        .naming = *naming,
+        .patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free),
+        .full_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .all = g_hash_table_new_full(hash_location, is_same_location, g_free, NULL),
+        .ranks = g_hash_table_new(g_str_hash, g_str_equal),
+    };
+    for (char *const *pattern = naming->skipped; pattern && *pattern; pattern++)
+        g_ptr_array_add(locations->patterns, gct_name_pattern_new(*pattern));
+    locations->has_matched = g_new0(bool, locations->patterns->len);
+    return locations;
+}
+
+void gct_locations_free(gct_locations *locations)
+{
+    g_hash_table_unref(locations->ranks);
+    g_hash_table_unref(locations->all);
+    g_hash_table_unref(locations->full_names);
+    g_free(locations->has_matched);
+    g_ptr_array_unref(locations->patterns);
+    g_free(locations);
+}
+
+char *gct_location_text(const struct gct_location *location)
+{
+    if (!location->file || location->line == 0)
+        return g_strdup(location->function);
+    return g_strdup_printf("%s" GCT_PLACE_SEPARATOR "%s:%u", location->function,
+                           basename(location->file), location->line);
+}
+
+void gct_locations_know_method(gct_locations *locations, const char *name)
+{
+    const char *parameters = locations->naming.find_written_method ? strstr(name, " (") : NULL;
+    if (!parameters)
+        return;
+    char *key = g_strndup(name, (size_t)(parameters - name));
+    void *known = NULL;
+    bool has_overloads =
+        g_hash_table_lookup_extended(locations->full_names, key, NULL, &known) && known != name;
+    g_hash_table_insert(locations->full_names, key, has_overloads ? NULL : (void *)name);
+}
+
+/* Separates a name such as "parse at lexer.c:12" into its parts. The file and the line are used
+ * only if the trace does not give them itself. */
+static void split_name(gct_locations *locations, struct gct_location *location)
+{
+    const char *place = g_strrstr(location->name, GCT_PLACE_SEPARATOR);
+    const char *colon = place ? strrchr(place, ':') : NULL;
+    guint64 line = 0;
+    if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 0, UINT32_MAX, &line, NULL))
+        return;
+    g_autofree char *function = g_strndup(location->name, (size_t)(place - location->name));
+    location->function = g_string_chunk_insert_const(locations->texts, function);
+    if (location->file)
+        return;
+    place += strlen(GCT_PLACE_SEPARATOR);
+    g_autofree char *file = g_strndup(place, (size_t)(colon - place));
+    location->file = g_string_chunk_insert_const(locations->texts, file);
+    location->line = (uint32_t)line;
+}
+
+static void fold_generated_code(gct_locations *locations, struct gct_location *location)
+{
+    const struct gct_naming *naming = &locations->naming;
+    g_autofree char *written =
+        naming->find_written_method ? naming->find_written_method(location->name) : NULL;
+    if (written) {
+        const char *full_name = g_hash_table_lookup(locations->full_names, written);
+        location->name = location->function =
+            full_name ? full_name : g_string_chunk_insert_const(locations->texts, written);
+        location->is_generated = true;
+    }
+    if (naming->is_plumbing && naming->is_plumbing(location->name))
+        location->role = GCT_ROLE_PLUMBING;
+}
+
+static bool is_skipped(gct_locations *locations, const struct gct_location *location)
+{
+    bool matches = false;
+    for (guint i = 0; i < locations->patterns->len; i++) {
+        GPatternSpec *pattern = locations->patterns->pdata[i];
+        if (gct_name_matches(pattern, location->name, GCT_FUNCTION_NAME) ||
+            (location->file && gct_name_matches(pattern, location->file, GCT_FILE_NAME)))
+            matches = locations->has_matched[i] = true;
+    }
+    return matches;
+}
+
+static void note_rank(gct_locations *locations, const char *text, enum gct_role role)
+{
+    guint rank = gct_rank_of_role(role) + 1;
+    if (rank > GPOINTER_TO_UINT(g_hash_table_lookup(locations->ranks, text)))
+        g_hash_table_insert(locations->ranks, (void *)text, GUINT_TO_POINTER(rank));
+}
+
+const struct gct_location *gct_location_of(gct_locations *locations, struct gct_frame_facts facts)
+{
+    struct gct_location location = {
+        .name = facts.name,
+        .function = facts.name,
+        .file = facts.file,
+        .line = facts.line,
+        .start_line = facts.start_line,
+        .role = facts.role != GCT_ROLE_UNSTATED ? facts.role : gct_role_by_name(facts.name),
+    };
+    split_name(locations, &location);
+    fold_generated_code(locations, &location);
+    if (is_skipped(locations, &location) && gct_rank_of_role(location.role) > GCT_SITE_WRAPPER)
+        location.role = GCT_ROLE_WRAPPER;
+    struct gct_location *known = g_hash_table_lookup(locations->all, &location);
+    if (!known) {
+        known = g_memdup2(&location, sizeof location);
+        g_hash_table_add(locations->all, known);
+        note_rank(locations, known->name, known->role);
+        note_rank(locations, known->function, known->role);
+    }
+    return known;
+}
+
+enum gct_site_rank gct_locations_rank(const gct_locations *locations, const char *text)
+{
+    guint rank = text ? GPOINTER_TO_UINT(g_hash_table_lookup(locations->ranks, text)) : 0;
+    return rank > 0 ? (enum gct_site_rank)(rank - 1) : gct_rank_site(text);
+}
+
+bool gct_locations_have_skipped(const gct_locations *locations, size_t index)
+{
+    return locations->has_matched[index];
+}

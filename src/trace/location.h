@@ -1,0 +1,75 @@
+/* A location is what a frame means to the user: a function as its author would call it, the line if
+ * that is known, and whose code it is. Locations and their texts are interned, so they are compared
+ * by address. */
+#ifndef GCT_TRACE_LOCATION_H
+#define GCT_TRACE_LOCATION_H
+
+#include <gctrail/site_rank.h>
+#include <glib.h>
+#include <stdint.h>
+
+struct gct_location {
+    /* What a table of sites shows. For code on libgc this includes the line, as in "parse at
+     * lexer.c:12", and for a managed method it is the same as `function`. */
+    const char *name;
+    const char *function;
+    const char *file;    /* the path as the compiler recorded it, or NULL */
+    uint32_t line;       /* 0 if it is unknown */
+    uint32_t start_line; /* of the function, or 0 */
+    enum gct_role role;  /* never GCT_ROLE_UNSTATED */
+    /* The compiler has moved this part of `function` into a method of its own, as it does with a
+     * lambda or with the body of an async method. */
+    bool is_generated;
+};
+
+/* Whether a stack leaves `caller` out, given the frame inside it that is shown. An async method's
+ * own frame only starts its generated body, so showing both would look like recursion. */
+static inline bool gct_hides_caller(const struct gct_location *shown,
+                                    const struct gct_location *caller)
+{
+    return caller->role == GCT_ROLE_PLUMBING ||
+           (shown && shown->is_generated && !caller->is_generated &&
+            caller->function == shown->function);
+}
+
+/* Returns "function at file:line" with the file's base name, or only the function if the line is
+ * unknown. The caller frees it. */
+char *gct_location_text(const struct gct_location *location);
+
+/* How the names of a trace become locations. If it is all zeros, names stay as they are. */
+struct gct_naming {
+    /* For a method that a compiler has generated from part of another, this returns the other's
+     * name without its parameters, which the caller frees. Otherwise it returns NULL. */
+    char *(*find_written_method)(const char *method);
+    bool (*is_plumbing)(const char *method);
+    /* The user's patterns for frames that are wrappers; see name_pattern.h. It ends with NULL. */
+    char *const *skipped;
+};
+
+/* What the trace says about a frame. The texts must come from the table's `texts`. */
+struct gct_frame_facts {
+    const char *name;
+    const char *file;
+    uint32_t line;
+    uint32_t start_line;
+    enum gct_role role;
+};
+
+typedef struct gct_locations gct_locations;
+
+/* `texts` and the patterns must outlive the table. */
+gct_locations *gct_locations_new(GStringChunk *texts, const struct gct_naming *naming);
+void gct_locations_free(gct_locations *locations);
+
+/* Tell the table of every method before asking for a location, so that generated code gets the full
+ * name of the method that it came from. */
+void gct_locations_know_method(gct_locations *locations, const char *name);
+const struct gct_location *gct_location_of(gct_locations *locations, struct gct_frame_facts facts);
+
+/* Returns the rank of the frames that have this name or function. `text` need not be interned. */
+enum gct_site_rank gct_locations_rank(const gct_locations *locations, const char *text);
+
+/* Whether the pattern at this index of `skipped` has matched a location. */
+bool gct_locations_have_skipped(const gct_locations *locations, size_t index);
+
+#endif
