@@ -12,6 +12,7 @@ for_analyses='base event trace'
 analyses='analyze/pauses analyze/profile analyze/profile/weights analyze/lifetimes analyze/heap
     analyze/search analyze/replay/model analyze/replay/check analyze/replay/life'
 reports='report report/notices report/summary report/page report/timeline'
+for_languages='base ../adapters/common ../adapters/boehm ../adapters/boehm/stubs'
 outputs='output output/html output/export'
 
 # For each folder, the folders under src/ that it may include. It may also include its own files
@@ -57,7 +58,11 @@ declare -A allowed=(
     [src]='cli compat/mprof compat/sgen_grep'
     [adapters/common]='base control'
     [adapters/mono]='base ../adapters/common'
-    [adapters/boehm]='base ../adapters/common'
+    [adapters/boehm]='base ../adapters/common ../adapters/boehm/languages'
+    [adapters/boehm/languages]="$for_languages"
+    [adapters/boehm/languages/guile]="$for_languages ../adapters/boehm/languages"
+    [adapters/boehm/languages/crystal]="$for_languages ../adapters/boehm/languages"
+    [adapters/boehm/languages/nix]="$for_languages ../adapters/boehm/languages"
     [adapters/boehm/stubs]='../adapters/common ../adapters/boehm'
     [examples/collector]=''
     [examples/faulty]='../examples/collector'
