@@ -13,7 +13,7 @@
  * unless their comment says otherwise. While nothing is being recorded, emitting an event does
  * nothing. Three situations need care:
  *
- *   - A signal handler may call only gct_signal_NAME, gct_signal_emit and gct_wants.
+ *   - A signal handler may call only gct_signal_NAME, gct_signal_emit, gct_set_role and gct_wants.
  *   - While the world is stopped, that is, while a collector has suspended the other threads, you
  *     may emit events and flush. Functions that need the world running say so.
  *   - A forked child may call every function, and gets a trace of its own. Its first event creates
@@ -26,6 +26,7 @@
 #define GCTRAIL_RECORD_H
 
 #include <gctrail/event.h>
+#include <gctrail/role.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -106,6 +107,8 @@ struct gct_frames {
     uint64_t addresses[GCT_MAX_FRAMES];
     /* Managed methods. Each needs a method_name event, which may come after the sample. */
     uint64_t methods[GCT_MAX_FRAMES];
+    /* Whose work the thread is doing. It begins as what gct_set_role last said. */
+    enum gct_role role;
 };
 
 /* A function of yours that adds a thread's stack to `frames`, which already holds the address of
@@ -160,6 +163,13 @@ GCT_API const struct gct_config *gct_config_in_force(void);
 /* Sets the function that finds the stacks of CPU samples, or removes it if `walker` is NULL. The
  * previous function may still be running on another thread when this returns. */
 GCT_API void gct_set_frame_walker(gct_frame_walker *walker);
+
+/* Says whose work the calling thread does from now on, for the sake of its CPU samples, and returns
+ * the role that it had. The roles that count are GCT_ROLE_COLLECTOR, GCT_ROLE_JIT and
+ * GCT_ROLE_RECORDER, and GCT_ROLE_UNSTATED ends them. A worker, and a thread within a pause or a
+ * collection that it has logged, count as the collector without this. A signal handler may call
+ * it. */
+GCT_API enum gct_role gct_set_role(enum gct_role role);
 
 /* Emits a native_module event for the executable or library that holds `address`, unless the trace
  * has one already. `gctrail record` needs that event to name the address. Returns false if the

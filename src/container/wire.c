@@ -82,6 +82,10 @@ void gct_wire_add_built_ins(struct gct_wire_table *table)
         &(struct gct_event_spec){.variant_of = GCT_EV_thread_name,
                                  .fields = gct_built_in_recorded_fields(GCT_EV_thread_name),
                                  .timing = GCT_TIMING_PHASE});
+    assert(!gct_built_in_recorded_fields(GCT_WIRE_SAMPLE_WITH_ROLE));
+    gct_wire_declare(table, GCT_WIRE_SAMPLE_WITH_ROLE,
+                     &(struct gct_event_spec){.variant_of = GCT_EV_cpu_sample,
+                                              .fields = "addresses:list methods:list role:u64"});
 }
 
 struct writer {

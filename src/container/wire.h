@@ -25,8 +25,11 @@ struct gct_wire_table {
 /* The number of the variant of `thread_name` that a size limit removes like any other old event. */
 #define GCT_WIRE_REMOVABLE_THREAD_NAME 190U
 
+/* The number of the variant of `cpu_sample` that has a role, which the CPU sampler writes. */
+#define GCT_WIRE_SAMPLE_WITH_ROLE 189U
+
 /* Gives each built-in event its id from the table, and the fields that gct_emit takes. Also adds
- * the two variants above. */
+ * the three variants above. */
 void gct_wire_add_built_ins(struct gct_wire_table *table);
 
 /* Adds the kind that `spec` declares. Returns NULL, or a sentence that says what is wrong with

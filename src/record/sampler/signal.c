@@ -20,6 +20,16 @@ void gct_set_frame_walker(gct_frame_walker *walker)
     atomic_store(&frame_walker, walker);
 }
 
+static __thread _Atomic enum gct_role thread_role __attribute__((tls_model("initial-exec")));
+
+/* The accesses are relaxed because only this thread and its signal handlers use the variable. */
+enum gct_role gct_set_role(enum gct_role role)
+{
+    enum gct_role before = atomic_load_explicit(&thread_role, memory_order_relaxed);
+    atomic_store_explicit(&thread_role, role, memory_order_relaxed);
+    return before;
+}
+
 static struct gct_u64_list list_of(const uint64_t *items, size_t count)
 {
     return (struct gct_u64_list){items, count < GCT_MAX_FRAMES ? count : GCT_MAX_FRAMES};
@@ -31,6 +41,7 @@ static void take_sample(struct gct_recorder *recorder, void *context, uint64_t c
     frames.addresses[0] = gct_interrupted_address(context);
     frames.address_count = 1;
     frames.method_count = 0;
+    frames.role = atomic_load_explicit(&thread_role, memory_order_relaxed);
     gct_frame_walker *walker = atomic_load(&frame_walker);
     if (walker)
         walker(context, &frames);
@@ -44,8 +55,9 @@ static void take_sample(struct gct_recorder *recorder, void *context, uint64_t c
         placed = gct_log_module_at(&recorder->session.modules, (uintptr_t)addresses.items[i]);
     if (!placed)
         gct_count_drops(recorder, NULL, GCT_FAMILY_CPU, copies);
+    const gct_value values[] = {gct_list(&addresses), gct_list(&methods), gct_u64(frames.role)};
     for (uint64_t i = 0; placed && i < copies; i++)
-        gct_signal_cpu_sample(&addresses, &methods);
+        gct_signal_emit(GCT_WIRE_SAMPLE_WITH_ROLE, values, sizeof values / sizeof *values);
 }
 
 /* Handles a signal that no timer sent. Its sender expects what would happen without our handler. */
