@@ -8,8 +8,8 @@
 #include <string.h>
 
 struct gct_address_space {
-    GArray *mappings;     /* sorted by time */
-    GHashTable *binaries; /* keyed by build id and path; NULL if the file did not open */
+    GArray *mappings;    /* sorted by time */
+    GHashTable *modules; /* keyed by build id and path */
     GPtrArray *problems;
 };
 
@@ -18,6 +18,15 @@ static void clear_mapping(void *data)
     struct gct_mapping *mapping = data;
     g_free(mapping->path);
     g_free(mapping->build_id);
+}
+
+static void free_module(void *data)
+{
+    struct gct_module *module = data;
+    if (module->language && module->language->free_state)
+        module->language->free_state(module->state);
+    gct_binary_close(module->binary);
+    g_free(module);
 }
 
 /* Whether two mappings share an address, and are not just the same module logged twice. */
@@ -52,8 +61,7 @@ gct_address_space *gct_address_space_load(gct_reader *reader, GPtrArray *problem
     space->problems = problems;
     space->mappings = g_array_new(FALSE, FALSE, sizeof(struct gct_mapping));
     g_array_set_clear_func(space->mappings, clear_mapping);
-    space->binaries =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)gct_binary_close);
+    space->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module);
 
     static const enum gct_kind kinds[] = {GCT_EV_native_module, GCT_EV_NONE};
     gct_for_each_event(reader, kinds, add_mapping, space->mappings);
@@ -64,8 +72,13 @@ gct_address_space *gct_address_space_load(gct_reader *reader, GPtrArray *problem
 void gct_address_space_free(gct_address_space *space)
 {
     g_array_unref(space->mappings);
-    g_hash_table_unref(space->binaries);
+    g_hash_table_unref(space->modules);
     g_free(space);
+}
+
+const GArray *gct_address_space_mappings(const gct_address_space *space)
+{
+    return space->mappings;
 }
 
 const struct gct_mapping *gct_address_space_find(const gct_address_space *space, uint64_t address,
@@ -117,14 +130,28 @@ static gct_binary *open_binary(gct_address_space *space, const struct gct_mappin
     return binary;
 }
 
-const gct_binary *gct_address_space_binary(gct_address_space *space,
-                                           const struct gct_mapping *mapping)
+static char *key_of(const struct gct_mapping *mapping)
 {
-    g_autofree char *key = g_strconcat(mapping->build_id, " ", mapping->path, NULL);
-    void *binary = NULL;
-    if (!g_hash_table_lookup_extended(space->binaries, key, NULL, &binary)) {
-        binary = open_binary(space, mapping);
-        g_hash_table_insert(space->binaries, g_steal_pointer(&key), binary);
-    }
-    return binary;
+    return g_strconcat(mapping->build_id, " ", mapping->path, NULL);
+}
+
+const struct gct_module *gct_address_space_module_if_open(const gct_address_space *space,
+                                                          const struct gct_mapping *mapping)
+{
+    g_autofree char *key = key_of(mapping);
+    return g_hash_table_lookup(space->modules, key);
+}
+
+const struct gct_module *gct_address_space_module(gct_address_space *space,
+                                                  const struct gct_mapping *mapping)
+{
+    const struct gct_module *known = gct_address_space_module_if_open(space, mapping);
+    if (known)
+        return known;
+    struct gct_module *module = g_new0(struct gct_module, 1);
+    module->binary = open_binary(space, mapping);
+    if (module->binary)
+        module->language = gct_recognise_language(module->binary, &module->state);
+    g_hash_table_insert(space->modules, key_of(mapping), module);
+    return module;
 }

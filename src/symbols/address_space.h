@@ -3,26 +3,26 @@
 #ifndef GCT_SYMBOLS_ADDRESS_SPACE_H
 #define GCT_SYMBOLS_ADDRESS_SPACE_H
 
-#include "symbols/binary.h"
+#include "symbols/language.h"
 
 #include <gctrail/read.h>
 
 typedef struct gct_address_space gct_address_space;
 
-struct gct_mapping {
-    uint64_t since_ns; /* first, because mappings are sorted by it */
-    uint64_t since_entry;
-    uint64_t address;
-    uint64_t size;
-    char *path; /* empty if the event says that the range was unmapped */
-    char *build_id;
-    bool is_reused; /* another module had part of this range at another time */
+/* What is known about the file of a mapping. */
+struct gct_module {
+    gct_binary *binary;                         /* NULL if it is missing or is a different build */
+    const struct gct_binary_language *language; /* NULL for C and C++ */
+    void *state;                                /* the language's */
 };
 
-/* Reads the mappings. Later, gct_address_space_binary adds a message to `problems` for each file
+/* Reads the mappings. Later, gct_address_space_module adds a message to `problems` for each file
  * that has changed or cannot be opened. */
 gct_address_space *gct_address_space_load(gct_reader *reader, GPtrArray *problems);
 void gct_address_space_free(gct_address_space *space);
+
+/* Returns every struct gct_mapping, in the order of their times. */
+const GArray *gct_address_space_mappings(const gct_address_space *space);
 
 /* Returns the mapping that held `address` at the given time, or NULL if there was none. */
 const struct gct_mapping *gct_address_space_find(const gct_address_space *space, uint64_t address,
@@ -32,9 +32,12 @@ const struct gct_mapping *gct_address_space_find(const gct_address_space *space,
 const struct gct_mapping *gct_address_space_at_entry(const gct_address_space *space,
                                                      uint64_t address, uint64_t entry);
 
-/* Returns the mapping's file, or NULL if that is missing or is a different build. The address space
- * owns the result, and opens each file only once. */
-const gct_binary *gct_address_space_binary(gct_address_space *space,
-                                           const struct gct_mapping *mapping);
+/* Returns the mapping's module. The address space owns the result, and opens each file only once.
+ */
+const struct gct_module *gct_address_space_module(gct_address_space *space,
+                                                  const struct gct_mapping *mapping);
+/* Returns NULL if nothing has asked for the module yet. */
+const struct gct_module *gct_address_space_module_if_open(const gct_address_space *space,
+                                                          const struct gct_mapping *mapping);
 
 #endif

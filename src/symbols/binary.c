@@ -2,6 +2,7 @@
 #include "symbols/binary.h"
 
 #include "base/sorted.h"
+#include "symbols/debug_info.h"
 #include "symbols/symbol_versions.h"
 
 #include <elfutils/libdwfl.h>
@@ -13,6 +14,7 @@
 #include <unistd.h>
 
 struct gct_binary {
+    char *path;
     Dwfl *session;
     Dwfl_Module *module;
     uint64_t header_address; /* the ELF header's address in the file's own tables */
@@ -20,6 +22,10 @@ struct gct_binary {
     GArray *functions;
     GArray *variables;
     GStringChunk *names; /* holds the names that differ from those in the file */
+
+    /* These are NULL until they are needed. */
+    GHashTable *functions_by_name;
+    gct_debug_info *debug_info;
 };
 
 /* libdw's standard callback would also ask debuginfod servers over the network. */
@@ -81,24 +87,38 @@ static int compare_symbols(const void *left, const void *right)
     return strcmp(b->name, a->name);
 }
 
+/* A linker lists the static symbols of each object file after a symbol that names the file. With
+ * link-time optimisation, the whole program is in a file that has no real name. */
+static const char *object_named(gct_binary *binary, const char *name)
+{
+    bool is_real = name && *name && *name != '<' && !g_str_has_prefix(name, "ld-temp");
+    return is_real ? g_string_chunk_insert(binary->names, name) : NULL;
+}
+
 static void list_symbols(gct_binary *binary)
 {
     GElf_Addr bias = 0;
     Elf *elf = dwfl_module_getelf(binary->module, &bias);
     g_autoptr(GHashTable) false_versions = gct_find_false_versions(elf);
     int count = dwfl_module_getsymtab(binary->module);
+    const char *object = NULL;
     for (int i = 0; i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr address = 0;
         GElf_Word section = SHN_UNDEF;
         const char *name =
             dwfl_module_getsym_info(binary->module, i, &symbol, &address, &section, NULL, NULL);
+        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+            object = object_named(binary, name);
         if (!name || !*name || section == SHN_UNDEF || symbol.st_size == 0)
             continue;
         name = gct_whole_symbol_name(
             name, g_hash_table_lookup(false_versions, GSIZE_TO_POINTER(symbol.st_value)),
             binary->names);
-        struct gct_symbol found = {address - binary->header_address, symbol.st_size, name};
+        bool is_static = GELF_ST_BIND(symbol.st_info) == STB_LOCAL &&
+                         GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
+        struct gct_symbol found = {address - binary->header_address, symbol.st_size, name,
+                                   is_static ? object : NULL};
         int type = GELF_ST_TYPE(symbol.st_info);
         if (type == STT_FUNC || type == STT_GNU_IFUNC)
             g_array_append_val(binary->functions, found);
@@ -116,6 +136,7 @@ gct_binary *gct_binary_open(const char *path, const char *build_id, int *error)
     if (fd < 0)
         return NULL;
     gct_binary *binary = g_new0(gct_binary, 1);
+    binary->path = g_strdup(path);
     binary->names = g_string_chunk_new(4096);
     binary->functions = g_array_new(FALSE, FALSE, sizeof(struct gct_symbol));
     binary->variables = g_array_new(FALSE, FALSE, sizeof(struct gct_symbol));
@@ -132,11 +153,46 @@ void gct_binary_close(gct_binary *binary)
 {
     if (!binary)
         return;
+    g_clear_pointer(&binary->debug_info, gct_debug_info_free);
+    g_clear_pointer(&binary->functions_by_name, g_hash_table_unref);
     g_array_unref(binary->variables);
     g_array_unref(binary->functions);
     g_string_chunk_free(binary->names);
     dwfl_end(binary->session);
+    g_free(binary->path);
     g_free(binary);
+}
+
+const char *gct_binary_path(const gct_binary *binary)
+{
+    return binary->path;
+}
+
+const GArray *gct_binary_functions(const gct_binary *binary)
+{
+    return binary->functions;
+}
+
+const GArray *gct_binary_variables(const gct_binary *binary)
+{
+    return binary->variables;
+}
+
+size_t gct_binary_functions_up_to(const gct_binary *binary, uint64_t offset)
+{
+    const GArray *functions = binary->functions;
+    return gct_count_keys_up_to(functions->data, functions->len, sizeof(struct gct_symbol), offset);
+}
+
+const struct gct_symbol *gct_binary_function_named(gct_binary *binary, const char *name)
+{
+    if (!binary->functions_by_name) {
+        binary->functions_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+        struct gct_symbol *all = (void *)binary->functions->data;
+        for (guint i = 0; i < binary->functions->len; i++)
+            g_hash_table_insert(binary->functions_by_name, (void *)all[i].name, &all[i]);
+    }
+    return g_hash_table_lookup(binary->functions_by_name, name);
 }
 
 static const struct gct_symbol *find_symbol(const GArray *symbols, uint64_t offset)
@@ -166,7 +222,54 @@ GPtrArray *gct_binary_names_of(const gct_binary *binary, const struct gct_symbol
     return names;
 }
 
-GArray *gct_binary_source_at(const gct_binary *binary, uint64_t offset)
+const char *gct_binary_object_at(const gct_binary *binary, uint64_t offset)
 {
-    return gct_find_source_places(binary->module, binary->header_address + offset);
+    const struct gct_symbol *function = gct_binary_function_at(binary, offset);
+    if (function && function->object)
+        return function->object;
+    const struct gct_symbol *all = (const void *)binary->functions->data;
+    size_t before = gct_binary_functions_up_to(binary, offset);
+    size_t after = before;
+    while (before > 0 && !all[before - 1].object)
+        before--;
+    while (before > 0 && after < binary->functions->len && !all[after].object)
+        after++;
+    bool is_inside =
+        before > 0 && after < binary->functions->len && all[before - 1].object == all[after].object;
+    return is_inside ? all[after].object : NULL;
+}
+
+const uint8_t *gct_binary_bytes(const gct_binary *binary, uint64_t offset, uint64_t size)
+{
+    GElf_Addr bias = 0;
+    Elf *elf = dwfl_module_getelf(binary->module, &bias);
+    size_t file_size = 0;
+    const uint8_t *file = (const uint8_t *)elf_rawfile(elf, &file_size);
+    GElf_Phdr segment;
+    for (int i = 0; file && gelf_getphdr(elf, i, &segment); i++) {
+        uint64_t inside = binary->header_address + offset - bias - segment.p_vaddr;
+        if (segment.p_type == PT_LOAD && segment.p_offset <= file_size &&
+            segment.p_filesz <= file_size - segment.p_offset && inside <= segment.p_filesz &&
+            size <= segment.p_filesz - inside)
+            return file + segment.p_offset + inside;
+    }
+    return NULL;
+}
+
+Dwarf *gct_binary_dwarf(gct_binary *binary, uint64_t *header_address)
+{
+    Dwarf_Addr bias = 0;
+    Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
+    *header_address = binary->header_address - bias;
+    return dwarf;
+}
+
+void gct_binary_source_at(gct_binary *binary, uint64_t offset, GArray *places)
+{
+    uint64_t header_address = 0;
+    Dwarf *dwarf = gct_binary_dwarf(binary, &header_address);
+    if (dwarf && !binary->debug_info)
+        binary->debug_info = gct_debug_info_new(dwarf);
+    if (dwarf)
+        gct_debug_info_find(binary->debug_info, header_address + offset, places);
 }

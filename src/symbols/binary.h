@@ -6,6 +6,8 @@
 
 #include "symbols/source_place.h"
 
+#include <elfutils/libdw.h>
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,6 +17,8 @@ struct gct_symbol {
     uint64_t offset; /* first, because symbols are searched by it */
     uint64_t size;
     const char *name; /* without a version; valid until the binary is closed */
+    /* The source or object file of a static symbol, or NULL. Equal pointers mean the same file. */
+    const char *object;
 };
 
 /* Opens the file if it has the given build id, which is in hex. Otherwise it returns NULL, and sets
@@ -22,6 +26,18 @@ struct gct_symbol {
  * Separate debug files are looked for by build id, and only on this machine. */
 gct_binary *gct_binary_open(const char *path, const char *build_id, int *error);
 void gct_binary_close(gct_binary *binary);
+
+const char *gct_binary_path(const gct_binary *binary);
+
+/* These return every struct gct_symbol of the sort, in the order of their offsets. */
+const GArray *gct_binary_functions(const gct_binary *binary);
+const GArray *gct_binary_variables(const gct_binary *binary);
+
+/* Returns how many functions start at `offset` or before it. */
+size_t gct_binary_functions_up_to(const gct_binary *binary, uint64_t offset);
+
+/* Returns NULL if the binary defines no function of this name. */
+const struct gct_symbol *gct_binary_function_named(gct_binary *binary, const char *name);
 
 /* These return the symbol that contains `offset`, or NULL. They do not fall back on the nearest
  * symbol, because most functions in a stripped file have none. `binary` may be NULL. */
@@ -32,7 +48,17 @@ const struct gct_symbol *gct_binary_variable_at(const gct_binary *binary, uint64
  * gct_binary_function_at. The caller frees the array, but not the names. */
 GPtrArray *gct_binary_names_of(const gct_binary *binary, const struct gct_symbol *function);
 
-/* Returns what gct_find_source_places finds for the instruction at `offset`. */
-GArray *gct_binary_source_at(const gct_binary *binary, uint64_t offset);
+/* Returns the `object` of the static functions on both sides of `offset`, or NULL if they differ.
+ */
+const char *gct_binary_object_at(const gct_binary *binary, uint64_t offset);
+
+/* Returns the file's contents at `offset`, or NULL unless it has all `size` bytes. */
+const uint8_t *gct_binary_bytes(const gct_binary *binary, uint64_t offset, uint64_t size);
+
+/* Returns the debug information, or NULL. An offset plus `*header_address` is an address in it. */
+Dwarf *gct_binary_dwarf(gct_binary *binary, uint64_t *header_address);
+
+/* Appends what gct_debug_info_find finds for the instruction at `offset`. */
+void gct_binary_source_at(gct_binary *binary, uint64_t offset, GArray *places);
 
 #endif

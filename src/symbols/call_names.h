@@ -2,11 +2,12 @@
 #ifndef GCT_SYMBOLS_CALL_NAMES_H
 #define GCT_SYMBOLS_CALL_NAMES_H
 
-#include "symbols/address_space.h"
 #include "symbols/found_names.h"
+#include "symbols/frames.h"
 
-/* Adds a method_name event for each native_frame, and a type_name event for each native_site. For
- * an inlined call, it also adds an inlined_in and a method_name for each function around it. */
-void gct_name_calls(gct_reader *reader, gct_address_space *space, struct gct_native_names *names);
+/* Defines the frames of each native_frame as frame_events.h describes, and adds a type_name event
+ * for each native_site. */
+void gct_name_calls(gct_reader *reader, gct_address_space *space, gct_frame_finder *finder,
+                    struct gct_native_names *names);
 
 #endif

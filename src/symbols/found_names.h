@@ -4,6 +4,13 @@
 
 #include <glib.h>
 
+enum gct_native_name_kinds {
+    GCT_NATIVE_SAMPLES = 1,   /* see sample_names.h */
+    GCT_NATIVE_CALLS = 2,     /* see call_names.h */
+    GCT_NATIVE_VARIABLES = 4, /* see variable_names.h */
+    GCT_NATIVE_ALL = 7
+};
+
 struct gct_native_names {
     GArray *events;      /* of struct gct_event: the name events that the trace lacks */
     GStringChunk *texts; /* owns the texts of those events */

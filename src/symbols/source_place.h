@@ -1,22 +1,22 @@
-/* Finds the source line that an instruction comes from, using a file's DWARF debug information. */
+/* A source place is one frame of native code: a function, and the line that it has reached. One
+ * instruction has several places if its function was inlined. */
 #ifndef GCT_SYMBOLS_SOURCE_PLACE_H
 #define GCT_SYMBOLS_SOURCE_PLACE_H
 
-#include <elfutils/libdwfl.h>
-#include <glib.h>
+#include <elfutils/libdw.h>
+#include <gctrail/role.h>
 #include <stdbool.h>
 
-/* The texts are valid as long as the module. */
 struct gct_source_place {
-    const char *function; /* perhaps mangled */
+    const char *symbol;   /* the function as the binary names it, or NULL if it does not */
+    const char *function; /* the name that users see */
+    const char *file;     /* the full path, or NULL */
+    int line;             /* 0 if unknown */
+    int start_line;       /* where the function begins in `file`, or 0 */
+    Dwarf_Die die;        /* of the function or its inlined copy; its `addr` is NULL without one */
+    enum gct_role role;
     bool is_inlined;
-    const char *file;
-    int line;
+    bool returns_untyped_memory; /* it is declared to return `void *` or `char *` */
 };
-
-/* Returns an array of struct gct_source_place, which the caller frees. It has the function at
- * `address`, and then those into which that was inlined. Functions that were inlined from system
- * headers are left out. The array is empty if the file has no debug information for the address. */
-GArray *gct_find_source_places(Dwfl_Module *module, Dwarf_Addr address);
 
 #endif

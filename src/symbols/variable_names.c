@@ -42,11 +42,19 @@ static void change_ranges(GArray *ranges, const gct_address_space *space,
     g_array_append_val(ranges, range);
 }
 
+static char *readable_name(const struct gct_module *module, const char *symbol)
+{
+    if (module->language && module->language->name_variable)
+        return module->language->name_variable(module->state, symbol);
+    return gct_demangle(symbol);
+}
+
 static void name_root(const struct search *search, const struct range *range, uint64_t slot)
 {
     const struct gct_mapping *mapping = range->mapping;
-    const gct_binary *binary = gct_address_space_binary(search->space, mapping);
-    const struct gct_symbol *variable = gct_binary_variable_at(binary, slot - mapping->address);
+    const struct gct_module *module = gct_address_space_module(search->space, mapping);
+    const struct gct_symbol *variable =
+        gct_binary_variable_at(module->binary, slot - mapping->address);
     if (!variable || !g_hash_table_add(range->named, GSIZE_TO_POINTER(variable->offset)))
         return;
     struct gct_event event = {.kind = GCT_EV_variable_name, .time_ns = mapping->since_ns};
@@ -54,7 +62,7 @@ static void name_root(const struct search *search, const struct range *range, ui
     event.as.variable_name.addr = mapping->address + variable->offset;
     event.as.variable_name.size = variable->size;
     event.as.variable_name.name.text =
-        gct_native_names_keep(search->names, gct_demangle(variable->name));
+        gct_native_names_keep(search->names, readable_name(module, variable->name));
     g_array_append_val(search->names->events, event);
 }
 

@@ -96,7 +96,12 @@ def test_nothing_else_changes(ending, limit, monkeypatch):
     before, after = events(trace="before"), events()
     assert after[: len(before)] == before
     added = after[len(before) :]
-    assert {row["event"] for row in added} == {"native_symbol"}
+    assert {row["event"] for row in added} == {
+        "native_symbol",
+        "sampled_address",
+        "method_name",
+        "source_line",
+    }
     assert added[0]["entry"] == before[-1]["entry"] + 1
     assert busiest() == ["spin_red"]
     old, new = (query("info", trace)["summary"] for trace in ("before", "trace.gct"))
