@@ -6,13 +6,15 @@
 
 static const char *const groupings[GCT_ALLOCS_GROUPINGS + 1] = {[GCT_ALLOCS_BY_TYPE] = "type",
                                                                 [GCT_ALLOCS_BY_SITE] = "site",
-                                                                [GCT_ALLOCS_BY_THREAD] = "thread"};
+                                                                [GCT_ALLOCS_BY_THREAD] = "thread",
+                                                                [GCT_ALLOCS_BY_LINE] = "line",
+                                                                [GCT_ALLOCS_BY_STACK] = "stack"};
 
 static int run(const struct gct_command *command, char **arguments)
 {
     g_autofree char *word = NULL;
     const GOptionEntry options[] = {
-        GCT_OPTION("by", 0, &word, "type|site|thread", "Split each type by site or by thread"),
+        GCT_OPTION("by", 0, &word, "type|site|line|stack|thread", "What to split each type by"),
         G_OPTION_ENTRY_NULL};
     unsigned by = GCT_ALLOCS_BY_TYPE;
     g_auto(gct_analysis) analysis = {0};
@@ -30,11 +32,12 @@ static int run(const struct gct_command *command, char **arguments)
 const struct gct_command gct_allocs_command = {
     "allocs", "TRACE", "Show what was allocated, and by whom",
     "The totals are exact if the trace was recorded with `--level objects`. The split by\n"
-    "site is exact if it was recorded with `--stacks all`. Otherwise the figures are\n"
-    "estimated from samples, and the output says so.\n"
+    "site, line or stack is exact if it was recorded with `--stacks all`. Otherwise the\n"
+    "figures are estimated from samples, and the output says so.\n"
     "\n"
     "Examples:\n"
     "  gctrail allocs trace.gct\n"
     "  gctrail allocs trace.gct --by site --top 10\n"
+    "  gctrail allocs trace.gct --by line\n"
     "  gctrail allocs trace.gct --thread Main --until 2s --format json",
     run};

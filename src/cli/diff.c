@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "cli/heap.h"
+#include "cli/values.h"
 #include "report/notice.h"
 
 #include <string.h>
@@ -39,6 +40,18 @@ static bool parse_shots(const struct gct_command *command, char **texts, bool is
 }
 
 /* Opens the second trace with the options that were parsed for the first. */
+static bool parse_grouping(const struct gct_command *command, const char *word,
+                           enum gct_allocs_by *by)
+{
+    static const char *const words[] = {"type", "site", "line", "stack", NULL};
+    static const enum gct_allocs_by groupings[] = {GCT_ALLOCS_BY_TYPE, GCT_ALLOCS_BY_SITE,
+                                                   GCT_ALLOCS_BY_LINE, GCT_ALLOCS_BY_STACK};
+    unsigned index = 0;
+    bool is_known = gct_parse_keyword(command, "--by", word, words, &index);
+    *by = groupings[index];
+    return is_known;
+}
+
 static bool open_second(const gct_analysis *first, gct_analysis *second)
 {
     if (strcmp(first->arguments[0], "-") == 0 && strcmp(first->arguments[1], "-") == 0)
@@ -52,11 +65,16 @@ static bool open_second(const gct_analysis *first, gct_analysis *second)
     return gct_analysis_open(second);
 }
 
+struct request {
+    enum gct_allocs_by by;
+    struct gct_diff_limit limit;
+};
+
 /* Compares the sides and prints the result. `count` is the number of traces, 1 or 2. */
 static int show(gct_analysis *analyses, size_t count, const struct gct_diff_source sources[2],
-                struct gct_diff_limit limit)
+                struct request request)
 {
-    g_autoptr(gct_diff) diff = gct_diff_of(sources, limit);
+    g_autoptr(gct_diff) diff = gct_diff_of(sources, request.by, request.limit);
     const char *const names[2] = {analyses[0].arguments[0], analyses[count - 1].arguments[0]};
     gct_report_diff(diff, names, analyses[0].result);
     if (!gct_analysis_print(&analyses[0]))
@@ -97,7 +115,7 @@ static struct gct_diff_source choose_first_source(const gct_snapshot_set *set)
 }
 
 static int compare_traces(gct_analysis analyses[2], const uint64_t numbers[2],
-                          struct gct_diff_limit limit)
+                          struct request request)
 {
     g_autoptr(gct_snapshot_set) before = find_snapshots(&analyses[0]);
     g_autoptr(gct_snapshot_set) after = find_snapshots(&analyses[1]);
@@ -108,11 +126,11 @@ static int compare_traces(gct_analysis analyses[2], const uint64_t numbers[2],
             return gct_refuse_shot(&analyses[side], sources[side].snapshots, numbers[side],
                                    analyses[side].arguments[0]);
     gct_match_moments(sources);
-    return show(analyses, 2, sources, limit);
+    return show(analyses, 2, sources, request);
 }
 
 static int compare_snapshots(gct_analysis *analysis, const uint64_t numbers[2],
-                             struct gct_diff_limit limit)
+                             struct request request)
 {
     g_autoptr(gct_snapshot_set) set = find_snapshots(analysis);
     struct gct_diff_source sources[2];
@@ -134,31 +152,34 @@ static int compare_snapshots(gct_analysis *analysis, const uint64_t numbers[2],
     if (sources[0].snapshot == sources[1].snapshot)
         return gct_refuse_trace(analysis, "both sides are the same snapshot; name a second trace, "
                                           "or two snapshots with --shot");
-    return show(analysis, 1, sources, limit);
+    return show(analysis, 1, sources, request);
 }
 
-static int compare(gct_analysis analyses[2], char **shots, const char *limit_text)
+static int compare(gct_analysis analyses[2], char **shots, const char *by, const char *limit_text)
 {
     const struct gct_command *command = analyses[0].command;
     char **paths = analyses[0].arguments;
     bool has_two_shots = shots && shots[0] && shots[1];
     bool is_one_trace = !paths[1] || (has_two_shots && strcmp(paths[0], paths[1]) == 0);
     uint64_t numbers[2] = {0};
-    struct gct_diff_limit limit = {0};
-    if (!parse_limit(command, limit_text, &limit) ||
+    struct request request = {0};
+    if (!parse_limit(command, limit_text, &request.limit) ||
+        !parse_grouping(command, by, &request.by) ||
         !parse_shots(command, shots, is_one_trace, numbers) ||
         (!is_one_trace && !open_second(&analyses[0], &analyses[1])) ||
         !gct_analysis_open(&analyses[0]))
         return GCT_EXIT_UNUSABLE;
-    return is_one_trace ? compare_snapshots(&analyses[0], numbers, limit)
-                        : compare_traces(analyses, numbers, limit);
+    return is_one_trace ? compare_snapshots(&analyses[0], numbers, request)
+                        : compare_traces(analyses, numbers, request);
 }
 
 static int run(const struct gct_command *command, char **arguments)
 {
     g_auto(GStrv) shots = NULL;
     g_autofree char *limit = NULL;
+    g_autofree char *by = NULL;
     const GOptionEntry options[] = {
+        GCT_OPTION("by", 0, &by, "type|site|line|stack", "What a row stands for"),
         GCT_REPEATED_OPTION("shot", 0, &shots, "N",
                             "Which snapshot; give it twice to choose one for each side"),
         GCT_OPTION("fail-above", 0, &limit, "SIZE|N%",
@@ -166,7 +187,7 @@ static int run(const struct gct_command *command, char **arguments)
         G_OPTION_ENTRY_NULL};
     gct_analysis analyses[2] = {{.needs_all_threads = true}};
     int status = gct_analysis_parse(&analyses[0], command, options, arguments, 1)
-                     ? compare(analyses, shots, limit)
+                     ? compare(analyses, shots, by, limit)
                      : GCT_EXIT_UNUSABLE;
     gct_analysis_clear(&analyses[1]);
     gct_analysis_clear(&analyses[0]);
@@ -183,6 +204,7 @@ const struct gct_command gct_diff_command = {
     "\n"
     "Examples:\n"
     "  gctrail diff before.gct after.gct\n"
+    "  gctrail diff before.gct after.gct --by site\n"
     "  gctrail diff before.gct after.gct --fail-above 5%\n"
     "  gctrail diff trace.gct --shot 1 --shot 2 --fail-above 10M",
     run};

@@ -3,6 +3,8 @@
 
 #include "report/advice.h"
 #include "report/notice.h"
+#include "report/source_cells.h"
+#include "trace/sites.h"
 
 struct gct_cell gct_allocation_share(const struct gct_allocations *allocations,
                                      const struct gct_allocation_group *group)
@@ -10,35 +12,67 @@ struct gct_cell gct_allocation_share(const struct gct_allocations *allocations,
     return GCT_CELL(FRACTION, f, (double)group->bytes / (double)MAX(allocations->bytes, 1));
 }
 
+/* clang-format off */
+#define GROUP_COLUMNS {"bytes", "Bytes"}, {"share", "Share"}, {"count", "Objects"}, {"type", "Type"}
+/* clang-format on */
+#define GROUP_CELLS(allocations, group)                                           \
+    GCT_CELL(BYTES, u, (group)->bytes), gct_allocation_share(allocations, group), \
+        GCT_CELL(COUNT, u, (group)->count), gct_text_cell((group)->type)
+
+static void add_thread_row(struct gct_table *table, const struct gct_allocations *allocations,
+                           const struct gct_allocation_group *group)
+{
+    gct_table_add_row(
+        table, (struct gct_cell[]){GROUP_CELLS(allocations, group),
+                                   group->thread ? GCT_CELL(ID, u, group->thread) : GCT_NO_CELL,
+                                   gct_text_cell(group->thread_name)});
+}
+
+static void add_code_row(struct gct_table *table, const struct gct_allocations *allocations,
+                         const struct gct_allocation_group *group)
+{
+    const gct_names *names = allocations->names;
+    g_auto(gct_worded_site) site =
+        gct_word_site(group->code.site, GCT_UNKNOWN_SITE, group->other_lines);
+    bool repeats_type = group->site && gct_site_of_type(names, group->type).site == group->site;
+    g_auto(gct_worded_stack) stack = {0};
+    if (allocations->by == GCT_ALLOCS_BY_STACK)
+        stack = gct_word_attributed_stack(names, group->code, true);
+    gct_table_add_row(table, (struct gct_cell[]){GROUP_CELLS(allocations, group),
+                                                 GCT_SITE_CELLS(site, !repeats_type),
+                                                 GCT_CELL(TEXT_LIST, list, &stack.frames),
+                                                 gct_text_cell(stack.text)});
+}
+
 struct gct_table *gct_add_allocation_table(const struct gct_allocations *allocations,
                                            size_t max_rows, struct gct_column name,
                                            struct gct_result *result)
 {
-    static const struct gct_column by_site[] = {{"bytes", "Bytes"},
-                                                {"share", "Share"},
-                                                {"count", "Objects"},
-                                                {"type", "Type"},
-                                                {"site", "Site"}};
-    static const struct gct_column by_thread[] = {{"bytes", "Bytes"},   {"share", "Share"},
-                                                  {"count", "Objects"}, {"type", "Type"},
-                                                  {"thread", "Thread"}, {"thread_name", "Name"}};
-    static const size_t column_counts[GCT_ALLOCS_GROUPINGS] = {
-        [GCT_ALLOCS_BY_TYPE] = G_N_ELEMENTS(by_site) - 1,
-        [GCT_ALLOCS_BY_SITE] = G_N_ELEMENTS(by_site),
-        [GCT_ALLOCS_BY_THREAD] = G_N_ELEMENTS(by_thread)};
-    bool is_by_thread = allocations->by == GCT_ALLOCS_BY_THREAD;
-    struct gct_table *table = gct_result_add_table(result, name, is_by_thread ? by_thread : by_site,
-                                                   column_counts[allocations->by]);
-    for (size_t i = 0; i < MIN(allocations->groups->len, max_rows); i++) {
-        const struct gct_allocation_group *group = gct_allocation_group_at(allocations, i);
-        struct gct_cell site = gct_text_cell(group->site ? group->site : GCT_UNKNOWN_SITE);
-        struct gct_cell thread = group->thread ? GCT_CELL(ID, u, group->thread) : GCT_NO_CELL;
-        gct_table_add_row(
-            table, (struct gct_cell[]){
-                       GCT_CELL(BYTES, u, group->bytes), gct_allocation_share(allocations, group),
-                       GCT_CELL(COUNT, u, group->count), gct_text_cell(group->type),
-                       is_by_thread ? thread : site, gct_text_cell(group->thread_name)});
-    }
+    static const struct gct_column by_type[] = {GROUP_COLUMNS};
+    static const struct gct_column by_site[] = {GROUP_COLUMNS, GCT_SITE_COLUMNS};
+    static const struct gct_column by_stack[] = {GROUP_COLUMNS, GCT_SITE_COLUMNS,
+                                                 GCT_STACK_COLUMNS};
+    static const struct gct_column by_thread[] = {
+        GROUP_COLUMNS, {"thread", "Thread"}, {"thread_name", "Name"}};
+    static const struct {
+        const struct gct_column *columns;
+        size_t count;
+    } layouts[GCT_ALLOCS_GROUPINGS] = {
+        [GCT_ALLOCS_BY_TYPE] = {by_type, G_N_ELEMENTS(by_type)},
+        [GCT_ALLOCS_BY_SITE] = {by_site, G_N_ELEMENTS(by_site)},
+        [GCT_ALLOCS_BY_THREAD] = {by_thread, G_N_ELEMENTS(by_thread)},
+        [GCT_ALLOCS_BY_LINE] = {by_site, G_N_ELEMENTS(by_site)},
+        [GCT_ALLOCS_BY_STACK] = {by_stack, G_N_ELEMENTS(by_stack)},
+    };
+    enum gct_allocs_by by = allocations->by;
+    struct gct_table *table =
+        gct_result_add_table(result, name, layouts[by].columns, layouts[by].count);
+    table->hides_empty_columns = gct_is_by_code(by);
+    if (by == GCT_ALLOCS_BY_STACK)
+        table->notes[0].key = GCT_CALLERS_KEY;
+    for (size_t i = 0; i < MIN(allocations->groups->len, max_rows); i++)
+        (gct_is_by_code(by) ? add_code_row : add_thread_row)(
+            table, allocations, gct_allocation_group_at(allocations, i));
     return table;
 }
 
@@ -48,6 +82,9 @@ void gct_add_allocation_notices(const struct gct_context *context,
 {
     if (allocations->batched_bytes > 0)
         GCT_ADD_NOTICE(result, BATCHES);
+    if (allocations->by == GCT_ALLOCS_BY_LINE && gct_has_allocation_sites(allocations) &&
+        !allocations->has_lines)
+        GCT_ADD_NOTICE(result, NO_LINES);
     if (allocations->sites_come_from_calls) {
         GCT_ADD_NOTICE(result, SITES_FROM_CALLS);
         return;
@@ -56,8 +93,7 @@ void gct_add_allocation_notices(const struct gct_context *context,
         GCT_ADD_NOTICE(result, NO_ALLOCATIONS, gct_advice(context, GCT_NEED_ALLOCATIONS));
         return;
     }
-    bool needs_stacks =
-        allocations->by == GCT_ALLOCS_BY_SITE && !gct_types_are_sites(context->names);
+    bool needs_stacks = gct_needs_stacks(context->names, allocations->by);
     if (needs_stacks && allocations->counts_alloc_events)
         GCT_ADD_NOTICE(result, NO_ALLOCATION_STACKS, gct_advice(context, GCT_NEED_EVERY_STACK));
     if (allocations->misses_gc_level)
@@ -97,7 +133,7 @@ void gct_report_allocs(const struct gct_context *context, const struct gct_alloc
                         GCT_CELL(BOOL, u, is_estimated));
     gct_result_add_fact(result, "samples", is_estimated ? "From samples" : NULL,
                         GCT_CELL(COUNT, u, allocations->samples));
-    if (gct_types_are_sites(context->names))
+    if (gct_types_have_sites(context->names))
         gct_result_add_fact(result, "batched_bytes",
                             allocations->batched_bytes ? "Taken in batches" : NULL,
                             GCT_CELL(BYTES, u, allocations->batched_bytes));

@@ -6,13 +6,20 @@
 #include "report/heap_snapshot.h"
 #include "report/notice.h"
 #include "report/pauses.h"
+#include "report/source_cells.h"
+#include "trace/sites.h"
 
 #include <inttypes.h>
 
 static const char *const measure_names[GCT_DIFF_MEASURES] = {"heap", "allocations", "pauses"};
 
-static void add_heap_notices(struct gct_diff_source source, struct gct_result *notices)
+static void add_heap_notices(const struct gct_diff_side *side, struct gct_result *notices)
 {
+    struct gct_diff_source source = side->source;
+    if (side->lacks_heap_rows)
+        GCT_ADD_NOTICE(notices, HEAP_WITHOUT_SITES);
+    if (side->heap_rows_are_estimated)
+        GCT_ADD_NOTICE(notices, HEAP_SITES_ESTIMATED);
     if (!source.snapshot) {
         gct_explain_missing_snapshot(source.snapshots, GCT_LAST_SHOT, notices);
     } else if (source.snapshot->flaw) {
@@ -42,7 +49,7 @@ static struct gct_result *notices_of(const struct gct_diff_side *side,
     bool withholds_allocations = is_withheld(side, GCT_DIFF_ALLOCATIONS);
     bool withholds_both = withholds_allocations && is_withheld(side, GCT_DIFF_PAUSES);
     if (measure == GCT_DIFF_HEAP)
-        add_heap_notices(side->source, notices);
+        add_heap_notices(side, notices);
     else if (measure == GCT_DIFF_ALLOCATIONS && !withholds_allocations)
         gct_add_allocation_notices(&side->context, side->allocations, notices);
     else if (!is_withheld(side, measure))
@@ -107,25 +114,51 @@ static void set_change(struct gct_cell *cells, struct gct_cell before, struct gc
                    : GCT_NO_CELL;
 }
 
-static void add_types(const GArray *changes, struct gct_result *result)
+static void add_change(struct gct_table *table, enum gct_allocs_by by,
+                       const struct gct_change *change)
+{
+    /* Unless the rows are lines, they may cover several, and the line differs between builds. */
+    struct gct_location code = change->code.site ? *change->code.site : (struct gct_location){0};
+    code.name = code.function;
+    code.line = by == GCT_ALLOCS_BY_LINE ? code.line : 0;
+    g_auto(gct_worded_site) site = gct_word_site(change->code.site ? &code : NULL,
+                                                 gct_is_by_code(by) ? GCT_UNKNOWN_SITE : NULL, 0);
+    bool type_is_site = gct_site_of_type(change->names, change->type).site != NULL;
+    g_auto(gct_worded_stack) stack = {0};
+    if (by == GCT_ALLOCS_BY_STACK)
+        stack = gct_word_attributed_stack(change->names, change->code, false);
+    struct gct_cell cells[] = {
+        [CHANGE_CELLS] = GCT_CELL(COUNT, u, change->counts[0]),
+        GCT_CELL(COUNT, u, change->counts[1]),
+        GCT_CELL(INT, u, change->counts[1] - change->counts[0]),
+        gct_text_cell(measure_names[change->measure]),
+        gct_text_cell(gct_is_by_code(by) && type_is_site ? NULL : change->type),
+        GCT_SITE_CELLS(site, gct_is_by_code(by) || !type_is_site),
+        GCT_CELL(TEXT_LIST, list, &stack.frames),
+        gct_text_cell(stack.text)};
+    set_change(cells, GCT_CELL(BYTES, u, change->bytes[0]), GCT_CELL(BYTES, u, change->bytes[1]));
+    gct_table_add_row(table, cells);
+}
+
+static void add_changes(const gct_diff *diff, struct gct_result *result)
 {
     static const struct gct_column columns[] = {CHANGE_COLUMNS,        {"count_before", NULL},
                                                 {"count_after", NULL}, {"count_change", "Objects"},
-                                                {"measure", "In"},     {"type", "Type"}};
-    struct gct_table *table = gct_result_add_table(
-        result, (struct gct_column){"rows", "Bytes by type"}, columns, G_N_ELEMENTS(columns));
+                                                {"measure", "In"},     {"type", "Type"},
+                                                GCT_SITE_COLUMNS,      GCT_STACK_COLUMNS};
+    static const char *const labels[GCT_ALLOCS_GROUPINGS] = {
+        [GCT_ALLOCS_BY_TYPE] = "Bytes by type",
+        [GCT_ALLOCS_BY_SITE] = "Bytes by site, with the type that changed most",
+        [GCT_ALLOCS_BY_LINE] = "Bytes by line, with the type that changed most",
+        [GCT_ALLOCS_BY_STACK] = "Bytes by stack, with the type that changed most"};
+    bool has_stacks = diff->by == GCT_ALLOCS_BY_STACK;
+    struct gct_table *table =
+        gct_result_add_table(result, (struct gct_column){"rows", labels[diff->by]}, columns,
+                             G_N_ELEMENTS(columns) - (has_stacks ? 0 : 2));
     table->hides_empty_columns = true;
-    for (guint i = 0; i < changes->len; i++) {
-        const struct gct_type_change *change = &g_array_index(changes, struct gct_type_change, i);
-        struct gct_cell cells[] = {[CHANGE_CELLS] = GCT_CELL(COUNT, u, change->counts[0]),
-                                   GCT_CELL(COUNT, u, change->counts[1]),
-                                   GCT_CELL(INT, u, change->counts[1] - change->counts[0]),
-                                   gct_text_cell(measure_names[change->measure]),
-                                   gct_text_cell(change->type)};
-        set_change(cells, GCT_CELL(BYTES, u, change->bytes[0]),
-                   GCT_CELL(BYTES, u, change->bytes[1]));
-        gct_table_add_row(table, cells);
-    }
+    table->notes[0].key = has_stacks ? GCT_CALLERS_KEY : NULL;
+    for (guint i = 0; i < diff->changes->len; i++)
+        add_change(table, diff->by, &g_array_index(diff->changes, struct gct_change, i));
 }
 
 enum total {
@@ -275,7 +308,7 @@ void gct_report_diff(const gct_diff *diff, const char *const names[2], struct gc
     bool has_estimate = is_estimated(&diff->sides[0]) || is_estimated(&diff->sides[1]);
     gct_result_add_fact(result, "estimated", has_estimate ? "Allocations estimated" : NULL,
                         GCT_CELL(BOOL, u, has_estimate));
-    add_types(diff->changes, result);
+    add_changes(diff, result);
     add_totals(diff, result);
     add_limit(diff, names, result);
     add_completeness(diff, names, result);

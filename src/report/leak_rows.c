@@ -3,6 +3,7 @@
 
 #include "report/heap_route.h"
 #include "report/holders.h"
+#include "report/source_cells.h"
 #include "trace/sites.h"
 
 #include <math.h>
@@ -12,7 +13,6 @@
 #define DETAIL_ROWS 5U    /* the most parts or stacks that are listed for one leak */
 #define SETTLED_ROWS 10U
 #define NOTABLE_SHARE 0.1 /* of a leak's bytes, for a stack to be worth a table */
-#define CALLERS_KEY "callers"
 
 const char *gct_verdict_word(enum gct_verdict verdict)
 {
@@ -43,34 +43,20 @@ static char *draw_bars(struct gct_u64_list values)
     return g_string_free(line, FALSE);
 }
 
-/* Whether the C library starts every process or thread with this frame. */
-static bool is_start_up_frame(const char *frame)
+static gct_worded_stack word_stack(const struct gct_leak_stack *stack)
 {
-    return g_str_has_prefix(frame, "__libc_start_") || g_str_equal(frame, "start_thread") ||
-           g_str_has_prefix(frame, "start_thread at ");
-}
-
-/* Leaves out the outermost frames that only lead to the program's own code, such as those of a
- * thread pool. The caller frees the text. */
-static char *word_stack(const struct gct_leak_stack *stack)
-{
-    size_t count = 1;
-    while (stack->frames[count] && !is_start_up_frame(stack->frames[count]))
-        count++;
-    bool has_more = stack->has_more_frames && !stack->frames[count];
-    size_t own = count;
-    while (own > 0 && gct_rank_site(stack->frames[own - 1]) <= GCT_SITE_LIBRARY)
-        own--;
-    GString *text = g_string_new(stack->frames[0]);
-    for (size_t i = 1; i < (own > 0 ? own : count); i++)
-        g_string_append_printf(text, " <- %s", stack->frames[i]);
-    return g_string_free(g_string_append(text, has_more ? " <- ..." : ""), FALSE);
+    return gct_word_stack(stack->frames, stack->has_more_frames, true);
 }
 
 /* If so, a column of sites would repeat the types or the stacks. */
 static bool types_are_sites(const gct_leaks *leaks)
 {
     return gct_types_are_sites(leaks->lifetimes->context->names);
+}
+
+static bool is_site(const gct_leaks *leaks, const char *type)
+{
+    return gct_site_of_type(leaks->lifetimes->context->names, type).site != NULL;
 }
 
 static struct gct_cell cell_if(bool is_known, struct gct_cell cell)
@@ -94,23 +80,20 @@ static struct gct_table *add_leak_table(struct gct_result *result, struct gct_co
                                                 {"count_growth", NULL},
                                                 {"count", "Objects"},
                                                 {"type", "Type"},
-                                                {"site", "Site"},
+                                                GCT_SITE_COLUMNS,
                                                 {"estimated", NULL},
                                                 {"ages", NULL},
                                                 {"sizes", NULL},
                                                 {"doubtful_bytes", NULL},
-                                                {"stack", NULL},
-                                                {CALLERS_KEY, NULL},
+                                                GCT_STACK_COLUMNS,
                                                 {"holders", NULL},
                                                 GCT_ROUTE_COLUMNS};
     struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
     table->notes[0] = (struct gct_column){GCT_ROUTE_KEY, "held by:"};
-    table->notes[1] = (struct gct_column){CALLERS_KEY, "made in:"};
+    table->notes[1] = (struct gct_column){GCT_CALLERS_KEY, "made in:"};
     table->hides_empty_columns = true;
     if (leaks->has_samples)
         gct_table_hide_column(table, "sizes");
-    if (types_are_sites(leaks))
-        gct_table_hide_column(table, "site");
     return table;
 }
 
@@ -127,13 +110,11 @@ static void add_leak(struct gct_table *table, const gct_leaks *leaks, const stru
     g_autofree char *trend = !leaks->has_samples && has_route ? draw_bars(sizes) : NULL;
 
     const struct gct_leak_stack *stack = gct_stack_of_leak(leak);
-    g_autofree char *callers = stack ? word_stack(stack) : NULL;
-    const char *site = gct_site_of_leak(leak);
-    struct gct_u64_list frames = {NULL, stack ? g_strv_length(stack->frames) : site != NULL};
-    uint64_t *texts = g_new(uint64_t, frames.count + 1);
-    for (size_t i = 0; i < frames.count; i++)
-        texts[i] = (uintptr_t)(stack ? stack->frames[i] : site);
-    frames.items = texts;
+    g_auto(gct_worded_site) site = gct_word_site(gct_site_of_leak(leak), NULL, 0);
+    g_auto(gct_worded_stack) frames =
+        stack ? word_stack(stack)
+              : gct_word_attributed_stack(leaks->lifetimes->context->names,
+                                          (struct gct_attribution){site.location, 0}, true);
 
     bool has_holders = leak->holders && leak->holders->count > 0;
     g_auto(gct_worded_holders) holders = gct_word_holders(
@@ -157,42 +138,41 @@ static void add_leak(struct gct_table *table, const gct_leaks *leaks, const stru
                    GCT_CELL(COUNT, u, gct_rounded(named->count_growth)),
                    GCT_CELL(COUNT, u, gct_rounded(named->count)),
                    gct_text_cell(leak->type),
-                   gct_text_cell(site),
+                   GCT_SITE_CELLS(site, !is_site(leaks, leak->type)),
                    GCT_CELL(BOOL, u, leak->is_estimated),
                    GCT_CELL(ID_LIST, list, &ages),
                    GCT_CELL(ID_LIST, list, &sizes),
                    cell_if(has_route, GCT_CELL(BYTES, u, leak->ambiguous_bytes)),
-                   GCT_CELL(TEXT_LIST, list, &frames),
-                   gct_text_cell(callers),
+                   GCT_CELL(TEXT_LIST, list, &frames.frames),
+                   gct_text_cell(stack ? frames.text : NULL),
                    GCT_HOLDERS_CELL(holders),
                    gct_text_cell(leak->route.root),
                    gct_text_cell(leak->route.root_kind),
                    GCT_CELL(TEXT_LIST, list, &route.types),
                    gct_text_cell(has_route ? route.text->str : NULL)});
-    g_free(texts);
 }
 
 static void add_parts(const gct_leaks *leaks, bool is_shown, struct gct_result *result)
 {
     static const struct gct_column columns[] = {{"rank", "#"},          {"growth", "Grew by"},
                                                 {"count_growth", NULL}, {"count", "Objects"},
-                                                {"type", "Type"},       {"site", "Site"}};
+                                                {"type", "Type"},       GCT_SITE_COLUMNS};
     struct gct_table *table = gct_result_add_table(
         result, (struct gct_column){"parts", is_shown ? "What they consist of" : NULL}, columns,
         G_N_ELEMENTS(columns));
     table->hides_empty_columns = true;
-    if (types_are_sites(leaks))
-        gct_table_hide_column(table, "site");
     for (guint rank = 1; rank <= MIN(leaks->suspects->len, DETAILED_LEAKS); rank++) {
         const struct gct_leak *leak = gct_leak_at(leaks->suspects, rank - 1);
         for (guint i = 0; i < MIN(leak->parts.items->len, DETAIL_ROWS); i++) {
             const struct gct_leak_part *part = gct_leak_part_at(leak, i);
+            g_auto(gct_worded_site) site = gct_word_site(part->site, NULL, 0);
             gct_table_add_row(
                 table, (struct gct_cell[]){GCT_CELL(ID, u, rank),
                                            GCT_CELL(BYTES, u, (uint64_t)MAX(part->growth, 0)),
                                            GCT_CELL(COUNT, u, gct_rounded(part->count_growth)),
                                            GCT_CELL(COUNT, u, gct_rounded(part->count)),
-                                           gct_text_cell(part->type), gct_text_cell(part->site)});
+                                           gct_text_cell(part->type),
+                                           GCT_SITE_CELLS(site, !is_site(leaks, part->type))});
         }
     }
 }
@@ -201,56 +181,50 @@ static void add_stacks(const gct_leaks *leaks, bool is_shown, struct gct_result 
 {
     static const struct gct_column columns[] = {{"rank", "#"},        {"bytes", "Bytes"},
                                                 {"count", "Objects"}, {"estimated", NULL},
-                                                {"site", "Site"},     {"stack", NULL}};
+                                                GCT_SITE_COLUMNS,     {"stack", NULL}};
     struct gct_table *table = gct_result_add_table(
         result, (struct gct_column){"stacks", is_shown ? "Where they were allocated" : NULL},
         columns, G_N_ELEMENTS(columns));
     table->notes[0].key = "stack";
-    if (types_are_sites(leaks))
-        gct_table_hide_column(table, "site");
+    table->hides_empty_columns = true;
     for (guint rank = 1; rank <= MIN(leaks->suspects->len, DETAILED_LEAKS); rank++) {
         const struct gct_leak_stacks *stacks = &gct_leak_at(leaks->suspects, rank - 1)->stacks;
         for (guint i = 0; i < MIN(stacks->list.items->len, DETAIL_ROWS); i++) {
             const struct gct_leak_stack *stack = gct_leak_stack_at(stacks, i);
-            g_autofree char *text = word_stack(stack);
+            g_auto(gct_worded_stack) frames = word_stack(stack);
+            g_auto(gct_worded_site) site = gct_word_site(stack->site, NULL, 0);
             gct_table_add_row(table,
                               (struct gct_cell[]){GCT_CELL(ID, u, rank),
                                                   GCT_CELL(BYTES, u, gct_rounded(stack->bytes)),
                                                   GCT_CELL(COUNT, u, gct_rounded(stack->count)),
                                                   GCT_CELL(BOOL, u, stacks->is_estimated),
-                                                  gct_text_cell(stack->site), gct_text_cell(text)});
+                                                  GCT_SITE_CELLS(site, !types_are_sites(leaks)),
+                                                  gct_text_cell(frames.text)});
         }
     }
 }
 
-/* Returns the frames from the stack's site outwards, or all of them if the site is not among them.
- */
-static char *const *frames_from_site(const struct gct_leak_stack *stack)
+/* Returns the index of the stack's site among its frames, or 0 if it is not among them. */
+static guint index_of_site(const struct gct_leak_stack *stack)
 {
-    for (char *const *frame = stack->frames; stack->site && *frame; frame++) {
-        size_t length = strlen(*frame);
-        if (strncmp(stack->site, *frame, length) == 0 &&
-            (stack->site[length] == ' ' || stack->site[length] == '\0'))
-            return frame;
-    }
-    return stack->frames;
+    guint index = 0;
+    return g_ptr_array_find(stack->frames, stack->site, &index) ? index : 0;
 }
 
 /* Stacks are cut off at different depths, so only the frames that both have are compared. */
-static bool reach_site_alike(const struct gct_leak_stack *left, const struct gct_leak_stack *right)
+static bool reach_site_alike(const struct gct_leak_stack *a, const struct gct_leak_stack *b)
 {
-    char *const *a = frames_from_site(left);
-    char *const *b = frames_from_site(right);
-    for (; *a && *b; a++, b++)
-        if (!g_str_equal(*a, *b))
+    for (guint i = index_of_site(a), k = index_of_site(b); i < a->frames->len && k < b->frames->len;
+         i++, k++)
+        if (!gct_is_same_line(a->frames->pdata[i], b->frames->pdata[k]))
             return false;
     return true;
 }
 
-static bool is_site_of_part(const struct gct_leak *leak, const char *site)
+static bool is_site_of_part(const struct gct_leak *leak, const struct gct_location *site)
 {
     for (guint i = 0; i < MIN(leak->parts.items->len, DETAIL_ROWS); i++)
-        if (gct_leak_part_at(leak, i)->site == site)
+        if (gct_is_same_line(gct_leak_part_at(leak, i)->site, site))
             return true;
     return false;
 }
@@ -269,11 +243,11 @@ static bool has_other_stack(const gct_leaks *leaks, const struct gct_leak *leak)
         if (stack->bytes < NOTABLE_SHARE * total || (shown && reach_site_alike(stack, shown)))
             continue;
         if (types_are_sites(leaks) || !is_site_of_part(leak, stack->site) ||
-            (shown && shown->site == stack->site))
+            (shown && gct_is_same_line(shown->site, stack->site)))
             return true;
         for (guint k = 0; k < i; k++) {
             const struct gct_leak_stack *larger = gct_leak_stack_at(stacks, k);
-            if (larger->site == stack->site && !reach_site_alike(larger, stack))
+            if (gct_is_same_line(larger->site, stack->site) && !reach_site_alike(larger, stack))
                 return true;
         }
     }

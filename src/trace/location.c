@@ -11,8 +11,9 @@ struct gct_locations {
     bool *has_matched;   /* for each pattern */
     /* From a method's name without parameters to its full name, or to NULL if it has overloads. */
     GHashTable *full_names;
-    GHashTable *all;   /* a set of struct gct_location */
-    GHashTable *ranks; /* from a name or a function to its highest rank, plus 1 */
+    GHashTable *all;              /* a set of struct gct_location */
+    GHashTable *by_recorded_name; /* those that have no line */
+    GHashTable *ranks;            /* from a name or a function to its highest rank, plus 1 */
 };
 
 static guint hash_location(const void *data)
@@ -39,6 +40,7 @@ gct_locations *gct_locations_new(GStringChunk *texts, const struct gct_naming *n
         .patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free),
         .full_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .all = g_hash_table_new_full(hash_location, is_same_location, g_free, NULL),
+        .by_recorded_name = g_hash_table_new(g_str_hash, g_str_equal),
         .ranks = g_hash_table_new(g_str_hash, g_str_equal),
     };
     for (char *const *pattern = naming->skipped; pattern && *pattern; pattern++)
@@ -50,6 +52,7 @@ gct_locations *gct_locations_new(GStringChunk *texts, const struct gct_naming *n
 void gct_locations_free(gct_locations *locations)
 {
     g_hash_table_unref(locations->ranks);
+    g_hash_table_unref(locations->by_recorded_name);
     g_hash_table_unref(locations->all);
     g_hash_table_unref(locations->full_names);
     g_free(locations->has_matched);
@@ -146,12 +149,21 @@ const struct gct_location *gct_location_of(gct_locations *locations, struct gct_
         location.role = GCT_ROLE_WRAPPER;
     struct gct_location *known = g_hash_table_lookup(locations->all, &location);
     if (!known) {
+        g_autofree char *text = gct_location_text(&location);
+        location.text = g_string_chunk_insert_const(locations->texts, text);
         known = g_memdup2(&location, sizeof location);
         g_hash_table_add(locations->all, known);
         note_rank(locations, known->name, known->role);
         note_rank(locations, known->function, known->role);
     }
+    if (facts.line == 0)
+        g_hash_table_insert(locations->by_recorded_name, (void *)facts.name, known);
     return known;
+}
+
+const struct gct_location *gct_locations_find(const gct_locations *locations, const char *name)
+{
+    return g_hash_table_lookup(locations->by_recorded_name, name);
 }
 
 enum gct_site_rank gct_locations_rank(const gct_locations *locations, const char *text)

@@ -13,6 +13,7 @@ struct gct_location {
      * lexer.c:12", and for a managed method it is the same as `function`. */
     const char *name;
     const char *function;
+    const char *text;    /* what gct_location_text returns */
     const char *file;    /* the path as the compiler recorded it, or NULL */
     uint32_t line;       /* 0 if it is unknown */
     uint32_t start_line; /* of the function, or 0 */
@@ -21,6 +22,16 @@ struct gct_location {
      * lambda or with the body of an async method. */
     bool is_generated;
 };
+
+static inline const char *gct_name_of(const struct gct_location *location)
+{
+    return location ? location->name : NULL;
+}
+
+static inline bool gct_is_same_line(const struct gct_location *a, const struct gct_location *b)
+{
+    return a && b ? a->name == b->name && a->file == b->file && a->line == b->line : a == b;
+}
 
 /* Whether a stack leaves `caller` out, given the frame inside it that is shown. An async method's
  * own frame only starts its generated body, so showing both would look like recursion. */
@@ -65,6 +76,9 @@ void gct_locations_free(gct_locations *locations);
  * name of the method that it came from. */
 void gct_locations_know_method(gct_locations *locations, const char *name);
 const struct gct_location *gct_location_of(gct_locations *locations, struct gct_frame_facts facts);
+
+/* Returns the location of the method that has this name in the trace, or NULL. */
+const struct gct_location *gct_locations_find(const gct_locations *locations, const char *name);
 
 /* Returns the rank of the frames that have this name or function. `text` need not be interned. */
 enum gct_site_rank gct_locations_rank(const gct_locations *locations, const char *text);

@@ -129,7 +129,7 @@ static void resolve_sites(gct_names *names, const GArray *sites)
             .location = defined->stack != 0 ? gct_site_location(names, defined->stack)
                                             : gct_names_location(names, defined->method, 0),
             .is_batched = defined->is_batched};
-        site.site = site.location ? site.location->name : NULL;
+        site.site = gct_name_of(site.location);
         *(struct gct_type_site *)gct_keyed_item(&names->vtable_sites, defined->vtable) = site;
         const char *type = gct_names_find(names, GCT_NAMES_TYPE, defined->vtable, 0).text;
         bool is_named_by_language = type && defined->stack != 0;
@@ -234,6 +234,11 @@ const struct gct_location *gct_names_location(const gct_names *names, uint64_t i
     const struct gct_definition *found =
         gct_find_definition(names->spaces[GCT_NAMES_METHOD], id, entry);
     return found ? found->location : NULL;
+}
+
+const struct gct_location *gct_names_location_named(const gct_names *names, const char *method)
+{
+    return gct_locations_find(names->locations, method);
 }
 
 bool gct_names_leave_inlined(const gct_names *names, uint64_t *id)

@@ -54,6 +54,9 @@ static inline const char *gct_recent_type(struct gct_recent_types *types, const 
 /* Returns what the id of a method or a line means to the user, or NULL if it has no name. */
 const struct gct_location *gct_names_location(const gct_names *names, uint64_t id, uint64_t entry);
 
+/* The same, for a method's name as gct_names_find returns it. */
+const struct gct_location *gct_names_location_named(const gct_names *names, const char *method);
+
 /* Replaces the id with that of the frame into which it was inlined. Returns false if there is none.
  * In a damaged trace the ids may form a cycle. */
 bool gct_names_leave_inlined(const gct_names *names, uint64_t *id);

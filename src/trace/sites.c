@@ -3,8 +3,19 @@
 
 const char *gct_site_of(const gct_names *names, uint64_t stack)
 {
-    const struct gct_location *site = gct_site_location(names, stack);
-    return site ? site->name : NULL;
+    return gct_name_of(gct_site_location(names, stack));
+}
+
+GPtrArray *gct_shown_frames(const gct_names *names, uint64_t stack, unsigned most)
+{
+    GPtrArray *frames = g_ptr_array_new();
+    struct gct_frame frame = {.caller = stack};
+    for (unsigned depth = 0; depth < 2 * GCT_MAX_SHOWN_FRAMES && frames->len < most &&
+                             gct_names_frame(names, frame.caller, &frame);
+         depth++)
+        if (!gct_is_wrapper(&frame) || g_str_equal(frame.method, GCT_CALLERS_OMITTED))
+            g_ptr_array_add(frames, (void *)frame.location);
+    return frames;
 }
 
 bool gct_is_constructor(const char *frame)

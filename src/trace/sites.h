@@ -17,6 +17,13 @@
 /* Returns the site's name, or NULL if the trace does not define the stack or name its site. */
 const char *gct_site_of(const gct_names *names, uint64_t stack);
 
+/* A table shows at most this many frames of a stack. */
+#define GCT_MAX_SHOWN_FRAMES 512U
+
+/* Returns a new array with the locations of up to `most` frames, innermost first and without the
+ * wrappers. A frame that has no name is NULL. */
+GPtrArray *gct_shown_frames(const gct_names *names, uint64_t stack, unsigned most);
+
 static inline bool gct_is_wrapper(const struct gct_frame *frame)
 {
     return frame->location && gct_rank_of_role(frame->location->role) == GCT_SITE_WRAPPER;

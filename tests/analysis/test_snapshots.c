@@ -357,7 +357,7 @@ static void an_unknown_ending_stays_unknown_beside_a_damaged_trace(void **state)
     g_autoptr(gct_snapshot_results) after = analyse(&damaged, (struct gct_snapshot_options){0});
     const struct gct_diff_source sources[2] = {{.snapshots = before->snapshots},
                                                {.snapshots = after->snapshots}};
-    g_autoptr(gct_diff) diff = gct_diff_of(sources, (struct gct_diff_limit){0});
+    g_autoptr(gct_diff) diff = gct_diff_of(sources, GCT_ALLOCS_BY_TYPE, (struct gct_diff_limit){0});
     g_autoptr(gct_result) result = gct_result_new();
     gct_report_diff(diff, (const char *const[]){"a", "b"}, result);
     const struct gct_fact *last =

@@ -1,9 +1,8 @@
-/* Measures both sides of a comparison, lists the types that differ, and checks the limit. */
+/* Measures both sides of a comparison, lists what differs, and checks the limit. */
 #include "analyze/heap/diff.h"
 
 #include "analyze/heap/graph_loader.h"
-
-#include <string.h>
+#include "analyze/heap/snapshot_samples.h"
 
 /* Whether both snapshots are defaults, and only the one of `own` follows the teardown. */
 static bool is_later_moment(const struct gct_diff_source *own, const struct gct_diff_source *other)
@@ -38,26 +37,101 @@ static unsigned families_of(const struct gct_allocations *allocations)
     return GCT_FAMILY_BIT(OBJECT) | (uses_samples ? GCT_FAMILY_BIT(ALLOC_SAMPLE) : 0);
 }
 
+static void add_item(GArray *items, struct gct_diff_item item)
+{
+    g_array_append_val(items, item);
+}
+
+static void list_allocations(const struct gct_allocations *allocations, GArray *items)
+{
+    for (guint i = 0; i < allocations->groups->len; i++) {
+        const struct gct_allocation_group *group = gct_allocation_group_at(allocations, i);
+        add_item(items, (struct gct_diff_item){group->type, group->code, group->bytes,
+                                               (double)group->count});
+    }
+}
+
+static void list_census(struct gct_diff_side *side, bool gives_code)
+{
+    const struct gct_diff_items *items = &side->items[GCT_DIFF_HEAP];
+    for (guint i = 0; i < side->census->types->len; i++) {
+        const struct gct_type_census *row = gct_census_row(side->census, i);
+        struct gct_diff_item item = {row->name, {0}, row->bytes, (double)row->count};
+        add_item(items->by_type, item);
+        item.code.site = gct_site_of_type(items->names, row->name).location;
+        if (gives_code)
+            add_item(items->by_code, item);
+    }
+}
+
+static void list_samples(struct gct_diff_side *side, const GArray *samples)
+{
+    const struct gct_diff_items *items = &side->items[GCT_DIFF_HEAP];
+    for (guint i = 0; i < samples->len; i++) {
+        const struct gct_followed_sample_fields *sample =
+            &g_array_index(samples, struct gct_followed_sample_fields, i);
+        const char *type = gct_names_find(items->names, GCT_NAMES_TYPE, sample->vtable,
+                                          side->source.snapshot->last_entry)
+                               .text;
+        if (sample->weight > 0)
+            add_item(items->by_code,
+                     (struct gct_diff_item){
+                         type ? type : "",
+                         *gct_attribute(side->attributions, sample->vtable, sample->stack),
+                         sample->weight, (double)sample->weight / (double)MAX(sample->size, 1)});
+    }
+}
+
+/* Where types are sites, the census tells which code allocated the objects. Elsewhere only the
+ * followed samples among them do. */
+static void measure_heap(struct gct_diff_side *side, gct_driver *driver, enum gct_allocs_by by)
+{
+    const struct gct_context *context = &side->context;
+    bool census_gives_code = gct_types_are_sites(context->names) && by != GCT_ALLOCS_BY_STACK;
+    bool uses_samples = !census_gives_code && gct_trace_has(context, GCT_EV_snapshot_sample);
+    g_auto(gct_keyed_array) samples =
+        gct_keyed_array_new(sizeof(struct gct_followed_sample_fields));
+    gct_load_graph(driver, side->source.snapshots, side->source.snapshot,
+                   (struct gct_graph_visitor){.visit = take_census, .state = side});
+    if (uses_samples)
+        gct_collect_snapshot_samples(driver, side->source.snapshot, &samples);
+    gct_driver_run(driver);
+    if (!side->census)
+        return;
+    list_census(side, census_gives_code);
+    list_samples(side, samples.items);
+    side->heap_rows_are_estimated = gct_is_by_code(by) && uses_samples;
+    side->lacks_heap_rows = gct_is_by_code(by) && !census_gives_code && !uses_samples;
+}
+
 static void measure_side(struct gct_diff_side *side, struct gct_diff_source source,
-                         bool ends_at_snapshot)
+                         enum gct_allocs_by by, bool ends_at_snapshot)
 {
     *side = (struct gct_diff_side){.source = source, .context = *source.snapshots->context};
+    side->attributions = gct_attributions_new(side->context.names, by == GCT_ALLOCS_BY_STACK);
+    for (size_t i = 0; i < G_N_ELEMENTS(side->items); i++)
+        side->items[i] = (struct gct_diff_items){
+            side->context.names, g_array_new(FALSE, FALSE, sizeof(struct gct_diff_item)),
+            g_array_new(FALSE, FALSE, sizeof(struct gct_diff_item))};
     if (ends_at_snapshot)
         side->context.scope.last_entry =
             MIN(side->context.scope.last_entry, source.snapshot->last_entry);
     g_autoptr(gct_driver) driver = gct_driver_new(&side->context);
     /* The graph is freed before the other analyses begin, to keep peak memory low. */
     if (source.snapshot && !source.snapshot->flaw)
-        gct_load_graph(driver, source.snapshots, source.snapshot,
-                       (struct gct_graph_visitor){.visit = take_census, .state = side});
-    gct_driver_run(driver);
-    side->profile = gct_profile_collect(
-        driver, &(struct gct_profile_options){.allocations[GCT_ALLOCS_BY_TYPE] = true});
+        measure_heap(side, driver, by);
+    enum gct_allocs_by by_code = gct_is_by_code(by) ? by : GCT_ALLOCS_BY_SITE;
+    struct gct_profile_options options = {0};
+    options.allocations[by] = options.allocations[by_code] = true;
+    side->profile = gct_profile_collect(driver, &options);
     side->pauses = gct_pauses_collect(driver);
     gct_driver_run(driver);
 
-    const struct gct_allocations *allocations = side->allocations =
-        side->profile->allocations[GCT_ALLOCS_BY_TYPE];
+    const struct gct_allocations *allocations = side->allocations = side->profile->allocations[by];
+    const struct gct_diff_items *items = &side->items[GCT_DIFF_ALLOCATIONS];
+    list_allocations(side->profile->allocations[by_code], items->by_code);
+    if (by == GCT_ALLOCS_BY_TYPE)
+        list_allocations(allocations, items->by_type);
     side->completeness = gct_completeness_of(&side->context);
     side->is_recorded[GCT_DIFF_HEAP] = side->census != NULL;
     side->is_recorded[GCT_DIFF_ALLOCATIONS] = allocations->is_known;
@@ -74,75 +148,17 @@ static bool both_have(const gct_diff *diff, enum gct_diff_measure measure)
     return gct_has_measure(&diff->sides[0], measure) && gct_has_measure(&diff->sides[1], measure);
 }
 
-/* Returns the item for a type, and adds it if it is new. `indexes` maps names to the items. */
-static struct gct_type_change *change_of(GArray *changes, GHashTable *indexes,
-                                         enum gct_diff_measure measure, const char *type)
-{
-    if (!g_hash_table_contains(indexes, type)) {
-        g_hash_table_insert(indexes, (void *)type, GUINT_TO_POINTER(changes->len));
-        g_array_append_vals(changes, &(struct gct_type_change){.type = type, .measure = measure},
-                            1);
-    }
-    return &g_array_index(changes, struct gct_type_change,
-                          GPOINTER_TO_UINT(g_hash_table_lookup(indexes, type)));
-}
-
-static void add_heap_types(const gct_diff *diff, GArray *changes)
-{
-    g_autoptr(GHashTable) indexes = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t side = 0; side < 2; side++) {
-        const gct_census *census = diff->sides[side].census;
-        for (guint i = 0; i < census->types->len; i++) {
-            const struct gct_type_census *row = gct_census_row(census, i);
-            struct gct_type_change *change = change_of(changes, indexes, GCT_DIFF_HEAP, row->name);
-            change->bytes[side] += row->bytes;
-            change->counts[side] += row->count;
-        }
-    }
-}
-
-static void add_allocated_types(const gct_diff *diff, GArray *changes)
-{
-    g_autoptr(GHashTable) indexes = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t side = 0; side < 2; side++) {
-        const struct gct_allocations *allocations = diff->sides[side].allocations;
-        for (guint i = 0; i < allocations->groups->len; i++) {
-            const struct gct_allocation_group *group = gct_allocation_group_at(allocations, i);
-            struct gct_type_change *change =
-                change_of(changes, indexes, GCT_DIFF_ALLOCATIONS, group->type);
-            change->bytes[side] += group->bytes;
-            change->counts[side] += group->count;
-        }
-    }
-}
-
-static uint64_t size_of_change(const struct gct_type_change *change)
-{
-    return MAX(change->bytes[0], change->bytes[1]) - MIN(change->bytes[0], change->bytes[1]);
-}
-
-static int compare_changes(const void *left, const void *right)
-{
-    const struct gct_type_change *a = left;
-    const struct gct_type_change *b = right;
-    int order = gct_order(size_of_change(b), size_of_change(a));
-    return order ? order : strcmp(a->type, b->type);
-}
-
 static GArray *list_changes(const gct_diff *diff)
 {
-    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct gct_type_change));
-    if (both_have(diff, GCT_DIFF_HEAP))
-        add_heap_types(diff, all);
-    if (both_have(diff, GCT_DIFF_ALLOCATIONS))
-        add_allocated_types(diff, all);
-    GArray *changes = g_array_new(FALSE, FALSE, sizeof(struct gct_type_change));
-    for (guint i = 0; i < all->len; i++) {
-        const struct gct_type_change *change = &g_array_index(all, struct gct_type_change, i);
-        if (change->bytes[0] != change->bytes[1] || change->counts[0] != change->counts[1])
-            g_array_append_val(changes, *change);
-    }
-    g_array_sort(changes, compare_changes);
+    const struct gct_diff_side *sides = diff->sides;
+    GArray *changes = g_array_new(FALSE, FALSE, sizeof(struct gct_change));
+    for (enum gct_diff_measure measure = 0; measure < GCT_DIFF_PAUSES; measure++)
+        if (both_have(diff, measure) &&
+            (measure != GCT_DIFF_HEAP || !(sides[0].lacks_heap_rows || sides[1].lacks_heap_rows)))
+            gct_add_changes(
+                changes, measure, diff->by,
+                (const struct gct_diff_items[]){sides[0].items[measure], sides[1].items[measure]});
+    gct_sort_changes(changes);
     return changes;
 }
 
@@ -198,13 +214,15 @@ static enum gct_diff_obstacle find_obstacle(gct_diff *diff, enum gct_diff_measur
     return has_any ? GCT_NO_OBSTACLE : GCT_OBSTACLE_NO_DATA;
 }
 
-gct_diff *gct_diff_of(const struct gct_diff_source sources[2], struct gct_diff_limit limit)
+gct_diff *gct_diff_of(const struct gct_diff_source sources[2], enum gct_allocs_by by,
+                      struct gct_diff_limit limit)
 {
     gct_diff *diff = g_new0(gct_diff, 1);
     struct gct_diff_side *sides = diff->sides;
     bool is_one_trace = sources[0].snapshots == sources[1].snapshots;
     for (size_t i = 0; i < 2; i++)
-        measure_side(&sides[i], sources[i], is_one_trace);
+        measure_side(&sides[i], sources[i], by, is_one_trace);
+    diff->by = by;
     diff->changes = list_changes(diff);
     diff->limit = limit;
     if (!limit.is_set)
@@ -222,6 +240,11 @@ void gct_diff_free(gct_diff *diff)
 {
     for (size_t i = 0; i < 2; i++) {
         g_clear_pointer(&diff->sides[i].census, gct_census_free);
+        for (size_t k = 0; k < G_N_ELEMENTS(diff->sides[i].items); k++) {
+            g_array_unref(diff->sides[i].items[k].by_type);
+            g_array_unref(diff->sides[i].items[k].by_code);
+        }
+        gct_attributions_free(diff->sides[i].attributions);
         gct_profile_free(diff->sides[i].profile);
         gct_pauses_free(diff->sides[i].pauses);
     }

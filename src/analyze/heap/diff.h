@@ -7,10 +7,9 @@
 #define GCT_ANALYZE_HEAP_DIFF_H
 
 #include "analyze/heap/census.h"
+#include "analyze/heap/diff_rows.h"
 #include "analyze/pauses/pauses.h"
 #include "analyze/profile/profile.h"
-
-enum gct_diff_measure { GCT_DIFF_HEAP, GCT_DIFF_ALLOCATIONS, GCT_DIFF_PAUSES, GCT_DIFF_MEASURES };
 
 /* Says what to use as one side. */
 struct gct_diff_source {
@@ -32,7 +31,11 @@ struct gct_diff_side {
     struct gct_context context;
     gct_census *census; /* NULL unless the snapshot is whole */
     gct_profile *profile;
-    const struct gct_allocations *allocations; /* by type; they belong to the profile */
+    const struct gct_allocations *allocations; /* for the rows; they belong to the profile */
+    gct_attributions *attributions;
+    struct gct_diff_items items[GCT_DIFF_PAUSES]; /* for the heap and the allocations */
+    bool heap_rows_are_estimated;
+    bool lacks_heap_rows; /* the trace cannot tell which code allocated the snapshot's objects */
     gct_pauses *pauses;
     struct gct_completeness completeness;
     bool is_recorded[GCT_DIFF_MEASURES]; /* the trace has data for the measure */
@@ -45,14 +48,6 @@ static inline bool gct_has_measure(const struct gct_diff_side *side, enum gct_di
 {
     return side->is_recorded[measure] && !side->is_partial[measure];
 }
-
-/* A type whose objects differ between the sides, in the heap or in the allocations. */
-struct gct_type_change {
-    const char *type;
-    enum gct_diff_measure measure;
-    uint64_t bytes[2];
-    uint64_t counts[2];
-};
 
 /* How much the bytes in the heap may grow, and likewise the allocated bytes. If both sides are in
  * one trace, the limit applies to the heap alone. */
@@ -75,7 +70,8 @@ enum gct_diff_obstacle {
 
 typedef struct gct_diff {
     struct gct_diff_side sides[2];
-    GArray *changes; /* of struct gct_type_change, the largest change in bytes first */
+    enum gct_allocs_by by;
+    GArray *changes; /* of struct gct_change, the largest change in bytes first */
 
     struct gct_diff_limit limit;
     bool exceeds_limit[GCT_DIFF_MEASURES];
@@ -85,7 +81,8 @@ typedef struct gct_diff {
 } gct_diff;
 
 /* The sides differ in their trace or their scope, so this reads each with its own driver. */
-gct_diff *gct_diff_of(const struct gct_diff_source sources[2], struct gct_diff_limit limit);
+gct_diff *gct_diff_of(const struct gct_diff_source sources[2], enum gct_allocs_by by,
+                      struct gct_diff_limit limit);
 void gct_diff_free(gct_diff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_diff, gct_diff_free)
 

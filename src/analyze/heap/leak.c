@@ -105,7 +105,7 @@ void gct_leak_finish(struct gct_leak *leak, const gct_names *names)
         gct_leak_stacks_finish(&part->stacks, names);
         /* Where allocation sites stand in for types, the type gives the site without any sample. */
         part->site =
-            part->stacks.site ? part->stacks.site : gct_site_of_type(names, part->type).site;
+            part->stacks.site ? part->stacks.site : gct_site_of_type(names, part->type).location;
     }
     g_array_sort(leak->parts.items, compare_growth);
 }
@@ -123,7 +123,7 @@ static const struct gct_leak_stacks *telling_stacks(const struct gct_leak *leak)
     return gct_named_part(leak)->stacks.site ? &gct_named_part(leak)->stacks : &leak->stacks;
 }
 
-const char *gct_site_of_leak(const struct gct_leak *leak)
+const struct gct_location *gct_site_of_leak(const struct gct_leak *leak)
 {
     return telling_stacks(leak)->site ? telling_stacks(leak)->site : gct_named_part(leak)->site;
 }
@@ -132,7 +132,7 @@ const struct gct_leak_stack *gct_stack_of_leak(const struct gct_leak *leak)
 {
     const struct gct_leak_stacks *stacks = telling_stacks(leak);
     for (guint i = 0; stacks->site && i < stacks->list.items->len; i++)
-        if (gct_leak_stack_at(stacks, i)->site == stacks->site)
+        if (gct_is_same_line(gct_leak_stack_at(stacks, i)->site, stacks->site))
             return gct_leak_stack_at(stacks, i);
     return NULL;
 }

@@ -13,9 +13,9 @@
 struct gct_leak_part {
     int64_t growth; /* in bytes */
     const char *type;
-    double count;        /* at the end */
-    double count_growth; /* 0 if the count has fallen */
-    const char *site;    /* NULL if it is unknown */
+    double count;                    /* at the end */
+    double count_growth;             /* 0 if the count has fallen */
+    const struct gct_location *site; /* NULL if it is unknown */
     struct gct_leak_stacks stacks;
 };
 
@@ -100,7 +100,7 @@ const struct gct_leak_part *gct_named_part(const struct gct_leak *leak);
 
 /* These return where the named type is allocated or, if that is unknown, where most of the bytes
  * are. They return NULL if that is unknown too. */
-const char *gct_site_of_leak(const struct gct_leak *leak);
+const struct gct_location *gct_site_of_leak(const struct gct_leak *leak);
 const struct gct_leak_stack *gct_stack_of_leak(const struct gct_leak *leak);
 
 /* Describes a cluster by its samples alone. */

@@ -7,7 +7,7 @@
 
 static void clear_item(void *item)
 {
-    g_strfreev(((struct gct_leak_stack *)item)->frames);
+    g_clear_pointer(&((struct gct_leak_stack *)item)->frames, g_ptr_array_unref);
 }
 
 struct gct_leak_stacks gct_leak_stacks_new(void)
@@ -27,38 +27,31 @@ void gct_leak_stacks_add(struct gct_leak_stacks *stacks, uint64_t stack, uint64_
     stacks->is_estimated |= weight != size;
 }
 
-static char *without_signature(const char *method)
-{
-    const char *signature = g_str_has_suffix(method, ")") ? g_strrstr(method, " (") : NULL;
-    return signature ? g_strndup(method, (size_t)(signature - method)) : g_strdup(method);
-}
-
 static void name_stack(struct gct_leak_stack *item, const gct_names *names)
 {
-    item->site = gct_site_of(names, item->stack);
-    item->frames = g_new0(char *, MAX_FRAMES + 1);
-    size_t count = 0;
-    for (struct gct_frame frame = {.caller = item->stack};
-         !item->has_more_frames && gct_names_frame(names, frame.caller, &frame);) {
-        if (gct_is_wrapper(&frame))
-            continue;
-        if (count < MAX_FRAMES)
-            item->frames[count++] =
-                without_signature(frame.method ? frame.method : GCT_UNKNOWN_SITE);
-        else
-            item->has_more_frames = true;
-    }
-    if (count == 0)
-        item->frames[0] = g_strdup(GCT_UNKNOWN_SITE);
+    item->site = gct_site_location(names, item->stack);
+    item->frames = gct_shown_frames(names, item->stack, MAX_FRAMES + 1);
+    item->has_more_frames = item->frames->len > MAX_FRAMES;
+    g_ptr_array_set_size(item->frames, (gint)CLAMP(item->frames->len, 1, MAX_FRAMES));
+}
+
+static int compare_lines(const struct gct_location *a, const struct gct_location *b)
+{
+    int order = g_strcmp0(gct_name_of(a), gct_name_of(b));
+    if (order != 0 || !a)
+        return order;
+    order = g_strcmp0(a->file, b->file);
+    return order ? order : gct_order(a->line, b->line);
 }
 
 static int compare_names(const void *left, const void *right)
 {
     const struct gct_leak_stack *a = left;
     const struct gct_leak_stack *b = right;
-    int order = g_strcmp0(a->site, b->site);
-    for (size_t i = 0; order == 0 && i < MAX_FRAMES; i++)
-        order = g_strcmp0(a->frames[i], b->frames[i]);
+    int order = compare_lines(a->site, b->site);
+    order = order ? order : gct_order(a->frames->len, b->frames->len);
+    for (guint i = 0; order == 0 && i < a->frames->len; i++)
+        order = compare_lines(a->frames->pdata[i], b->frames->pdata[i]);
     return order ? order : a->has_more_frames - b->has_more_frames;
 }
 
@@ -69,21 +62,29 @@ static int compare_bytes(const void *left, const void *right)
     return gct_order_doubles(b, a);
 }
 
-/* The list must be sorted by site. */
-static const char *heaviest_site(const struct gct_leak_stacks *stacks)
+/* The list must be sorted by site, and then by line. */
+static const struct gct_location *heaviest_site(const struct gct_leak_stacks *stacks)
 {
-    const char *heaviest = NULL;
-    double most = 0;
-    double bytes = 0;
+    struct weighed {
+        const struct gct_location *location;
+        double bytes;
+    } heaviest = {0}, site = {0}, line = {0};
+    double most_on_a_line = 0;
     for (guint i = 0; i < stacks->list.items->len; i++) {
         const struct gct_leak_stack *item = gct_leak_stack_at(stacks, i);
-        bytes = item->bytes + (i > 0 && item[-1].site == item->site ? bytes : 0);
-        if (bytes > most) {
-            most = bytes;
-            heaviest = item->site;
+        if (gct_name_of(site.location) != gct_name_of(item->site))
+            site.bytes = most_on_a_line = 0;
+        if (!gct_is_same_line(line.location, item->site))
+            line = (struct weighed){item->site, 0};
+        site.bytes += item->bytes;
+        line.bytes += item->bytes;
+        if (line.bytes >= most_on_a_line) {
+            most_on_a_line = line.bytes;
+            site.location = item->site;
         }
+        heaviest = site.bytes > heaviest.bytes ? site : heaviest;
     }
-    return heaviest;
+    return heaviest.location;
 }
 
 void gct_leak_stacks_finish(struct gct_leak_stacks *stacks, const gct_names *names)

@@ -7,10 +7,10 @@
 
 struct gct_leak_stack {
     uint64_t stack;
-    const char *site;
-    /* The names of the innermost methods, without signatures or the runtime's wrappers. There is at
-     * least one, and NULL ends the list. Stacks with the same site and names count as one. */
-    char **frames;
+    const struct gct_location *site; /* NULL if it is unknown */
+    /* The innermost frames, as gct_shown_frames gives them. There is at least one. Stacks with the
+     * same site and frames count as one. */
+    GPtrArray *frames;
     bool has_more_frames;
     double count;
     double bytes;
@@ -19,7 +19,8 @@ struct gct_leak_stack {
 struct gct_leak_stacks {
     gct_keyed_array list; /* of struct gct_leak_stack, by the id of the stack */
     bool is_estimated;    /* some sample stands for more than its own object */
-    const char *site;     /* the site that allocated the most bytes; NULL if none is known */
+    /* The line that allocated most within the site that allocated most; NULL if none is known. */
+    const struct gct_location *site;
 };
 
 /* To free the stacks, clear their `list`. */

@@ -158,11 +158,12 @@ static bool awaits_timeouts(const struct gct_context *context, const struct gct_
         bool is_timer = g_str_equal(part->type, context->traits.timer_type);
         bool is_buffer = part->count_growth == 0 && part->growth >= GCT_MIN_SAMPLED_GROWTH;
         if (gct_is_own_type(context, part->type) ||
-            (part->site && !gct_is_library_site(context, part->site) && (is_timer || is_buffer)))
+            (part->site && !gct_is_library_site(context, part->site->name) &&
+             (is_timer || is_buffer)))
             return false;
         has_timers |= is_timer;
     }
-    return has_timers && gct_is_library_site(context, gct_leak_part_at(leak, 0)->site);
+    return has_timers && gct_is_library_site(context, gct_name_of(gct_leak_part_at(leak, 0)->site));
 }
 
 /* `found` holds the leaks in the snapshots. */

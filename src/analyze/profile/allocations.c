@@ -12,8 +12,8 @@
 /* Names are interned, so they are compared by address. */
 struct key {
     const char *type;
-    uint64_t vtable; /* 0 unless the type has no name */
-    const char *site;
+    uint64_t vtable;                    /* 0 unless the type has no name */
+    const struct gct_attribution *code; /* NULL unless groups are split by code */
     uint64_t thread;
 };
 
@@ -23,6 +23,8 @@ struct sum {
     double estimated_count; /* from samples */
     uint64_t bytes;
     uint64_t last_entry;
+    unsigned other_lines;
+    bool is_batched;
 };
 
 /* The cache saves a search for the type's name and a hash look-up for nearly every event. */
@@ -39,6 +41,7 @@ struct gct_allocation_sums {
     guint next_change;
     uint64_t level; /* at the latest sample */
     GHashTable *by_key;
+    gct_attributions *attributions;
     GStringChunk *texts;
     struct cached_sum cache[CACHE_SLOTS];
 };
@@ -47,7 +50,7 @@ static guint hash_key(const void *data)
 {
     const struct key *key = data;
     uint64_t mixed = (uintptr_t)key->type * 31 + key->vtable;
-    mixed = (mixed * 31 + (uintptr_t)key->site) * 31 + key->thread;
+    mixed = (mixed * 31 + (uintptr_t)key->code) * 31 + key->thread;
     return (guint)(mixed ^ mixed >> 32);
 }
 
@@ -55,7 +58,7 @@ static gboolean is_same_key(const void *left, const void *right)
 {
     const struct key *a = left;
     const struct key *b = right;
-    return a->type == b->type && a->vtable == b->vtable && a->site == b->site &&
+    return a->type == b->type && a->vtable == b->vtable && a->code == b->code &&
            a->thread == b->thread;
 }
 
@@ -69,19 +72,22 @@ struct gct_allocations *gct_allocations_new(const struct gct_context *context,
     sums->by_key = g_hash_table_new_full(hash_key, is_same_key, g_free, NULL);
     sums->texts = g_string_chunk_new(256);
 
-    /* Only samples have stacks, so totals by site come from the samples if there are any. */
-    bool needs_samples = by == GCT_ALLOCS_BY_SITE && !gct_types_are_sites(context->names) &&
-                         gct_trace_has(context, GCT_EV_alloc_sample);
+    sums->attributions = gct_attributions_new(context->names, by == GCT_ALLOCS_BY_STACK);
+
+    /* Only samples have stacks, so totals by code come from the samples if there are any. */
+    bool needs_samples =
+        gct_needs_stacks(context->names, by) && gct_trace_has(context, GCT_EV_alloc_sample);
     bool counts_alloc_events = gct_trace_has_alloc_events(context) && !needs_samples;
-    bool sites_come_from_calls = by == GCT_ALLOCS_BY_SITE && counts_alloc_events &&
-                                 gct_trace_has(context, GCT_EV_method_enter);
+    bool sites_come_from_calls =
+        gct_is_by_code(by) && counts_alloc_events && gct_trace_has(context, GCT_EV_method_enter);
     struct gct_allocations allocations = {
         .by = by,
+        .names = context->names,
         .groups = g_array_new(FALSE, FALSE, sizeof(struct gct_allocation_group)),
         .counts_alloc_events = counts_alloc_events,
         .sites_come_from_calls = sites_come_from_calls,
         .has_sites = sites_come_from_calls || gct_trace_has(context, GCT_EV_stack_frame) ||
-                     gct_types_are_sites(context->names),
+                     gct_types_have_sites(context->names),
         .sums = sums,
     };
     return g_memdup2(&allocations, sizeof allocations);
@@ -102,6 +108,7 @@ void gct_allocations_free(struct gct_allocations *allocations)
 {
     g_string_chunk_free(allocations->sums->texts);
     g_hash_table_unref(allocations->sums->by_key);
+    gct_attributions_free(allocations->sums->attributions);
     g_free(allocations->sums);
     g_array_unref(allocations->groups);
     g_free(allocations);
@@ -112,9 +119,9 @@ static struct sum *find_sum(const struct gct_allocations *allocations,
                             const char *site)
 {
     struct gct_allocation_sums *sums = allocations->sums;
-    bool is_by_site = allocations->by == GCT_ALLOCS_BY_SITE;
+    bool is_by_code = gct_is_by_code(allocations->by);
     uint64_t thread = allocations->by == GCT_ALLOCS_BY_THREAD ? event->thread : 0;
-    uint64_t origin = is_by_site ? stack + (uintptr_t)site : thread;
+    uint64_t origin = is_by_code ? stack + (uintptr_t)site : thread;
     struct cached_sum *cached =
         &sums->cache[((vtable + origin * 37) * 0x9e3779b97f4a7c15U >> 32) % CACHE_SLOTS];
     if (cached->sum && cached->vtable == vtable && cached->origin == origin &&
@@ -123,15 +130,16 @@ static struct sum *find_sum(const struct gct_allocations *allocations,
 
     const gct_names *names = sums->context->names;
     struct gct_name type = gct_names_find(names, GCT_NAMES_TYPE, vtable, event->entry);
-    if (is_by_site && !site)
-        site = gct_site_of_type(names, type.text).site;
-    if (is_by_site && !site)
-        site = gct_site_of(names, stack);
-    struct key key = {type.text, type.text ? 0 : vtable, site, thread};
+    struct key key = {type.text, type.text ? 0 : vtable, NULL, thread};
+    if (is_by_code)
+        key.code =
+            site ? gct_attribute_to_site(sums->attributions, gct_names_location_named(names, site))
+                 : gct_attribute(sums->attributions, vtable, stack);
     struct sum *sum = g_hash_table_lookup(sums->by_key, &key);
     if (!sum) {
         sum = g_new0(struct sum, 1);
         sum->key = key;
+        sum->is_batched = gct_site_of_vtable(names, vtable).is_batched;
         g_hash_table_add(sums->by_key, sum);
     }
     *cached = (struct cached_sum){vtable, origin, type.last_entry, sum};
@@ -205,6 +213,33 @@ static int compare_sums(const void *left, const void *right)
     return order ? order : gct_order(a->last_entry, b->last_entry);
 }
 
+static const char *site_of(const struct sum *sum)
+{
+    return sum->key.code ? gct_name_of(sum->key.code->site) : NULL;
+}
+
+/* Adds the lines of each site to the first of them, and removes them from the sorted list. */
+static GList *merge_lines(GList *sorted)
+{
+    g_autoptr(GHashTable) firsts = g_hash_table_new_full(hash_key, is_same_key, g_free, NULL);
+    for (GList *item = sorted, *next = NULL; item; item = next) {
+        next = item->next;
+        struct sum *sum = item->data;
+        struct key key = {sum->key.type, sum->key.vtable, NULL, (uintptr_t)site_of(sum)};
+        struct sum *first = g_hash_table_lookup(firsts, &key);
+        if (!first) {
+            g_hash_table_insert(firsts, g_memdup2(&key, sizeof key), sum);
+            continue;
+        }
+        first->count += sum->count;
+        first->estimated_count += sum->estimated_count;
+        first->bytes += sum->bytes;
+        first->other_lines++;
+        sorted = g_list_delete_link(sorted, item);
+    }
+    return g_list_sort(sorted, compare_sums);
+}
+
 static void add_group(struct gct_allocations *allocations, const struct sum *sum)
 {
     const gct_names *names = allocations->sums->context->names;
@@ -212,7 +247,9 @@ static void add_group(struct gct_allocations *allocations, const struct sum *sum
     g_autofree char *unnamed = key->type ? NULL : g_strdup_printf("0x%" PRIx64, key->vtable);
     struct gct_allocation_group group = {
         .type = key->type ? key->type : g_string_chunk_insert(allocations->sums->texts, unnamed),
-        .site = key->site,
+        .site = site_of(sum),
+        .code = key->code ? *key->code : (struct gct_attribution){0},
+        .other_lines = sum->other_lines,
         .thread = key->thread,
         .thread_name = gct_names_find(names, GCT_NAMES_THREAD, key->thread, sum->last_entry).text,
         .count = sum->count + (uint64_t)MIN(round(sum->estimated_count), 0x1p63),
@@ -221,7 +258,8 @@ static void add_group(struct gct_allocations *allocations, const struct sum *sum
     g_array_append_val(allocations->groups, group);
     allocations->count += group.count;
     allocations->bytes += group.bytes;
-    if (gct_site_of_type(names, key->type).is_batched)
+    allocations->has_lines |= group.code.site && group.code.site->line > 0;
+    if (sum->is_batched)
         allocations->batched_bytes += group.bytes;
 }
 
@@ -230,6 +268,8 @@ void gct_allocations_finish(struct gct_allocations *allocations)
     const struct gct_allocation_sums *sums = allocations->sums;
     const struct gct_context *context = sums->context;
     g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(sums->by_key), compare_sums);
+    if (allocations->by == GCT_ALLOCS_BY_SITE)
+        sorted = merge_lines(sorted);
     for (const GList *item = sorted; item; item = item->next)
         add_group(allocations, item->data);
     g_hash_table_remove_all(sums->by_key);

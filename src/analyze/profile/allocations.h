@@ -1,4 +1,4 @@
-/* Adds up allocations by type, by site or by thread.
+/* Adds up allocations by type, and within each type by code or by thread.
  *
  * A trace can record an allocation in two ways. At the level `objects`, every allocation has an
  * alloc event: `alloc`, `alloc_pinned` or `alloc_degraded`, which all have the same fields. At the
@@ -8,19 +8,17 @@
 #ifndef GCT_ANALYZE_PROFILE_ALLOCATIONS_H
 #define GCT_ANALYZE_PROFILE_ALLOCATIONS_H
 
+#include "analyze/profile/attribution.h"
 #include "trace/context.h"
 
-enum gct_allocs_by {
-    GCT_ALLOCS_BY_TYPE,
-    GCT_ALLOCS_BY_SITE,
-    GCT_ALLOCS_BY_THREAD,
-    GCT_ALLOCS_GROUPINGS
-};
-
-/* The allocations of one type: all of them, or those at one site or on one thread. */
+/* The allocations of one type: all of them, or those of some code or of one thread. */
 struct gct_allocation_group {
-    const char *type;        /* the vtable in hex, if the trace gives no name */
-    const char *site;        /* NULL if it is unknown, or groups are not split by site */
+    const char *type; /* the vtable in hex, if the trace gives no name */
+    const char *site; /* NULL if it is unknown, or groups are not split by code */
+    /* In a group by site, this is the line that allocated most, and `other_lines` counts the rest.
+     */
+    struct gct_attribution code;
+    unsigned other_lines;
     uint64_t thread;         /* 0 if it is unknown, or groups are not split by thread */
     const char *thread_name; /* or NULL */
     uint64_t count;
@@ -29,6 +27,7 @@ struct gct_allocation_group {
 
 struct gct_allocations {
     enum gct_allocs_by by;
+    const gct_names *names;
     GArray *groups; /* of struct gct_allocation_group, with the most bytes first */
     uint64_t count;
     uint64_t bytes;
@@ -39,6 +38,7 @@ struct gct_allocations {
     bool counts_alloc_events;   /* false if the totals come from samples alone */
     bool sites_come_from_calls; /* no allocation has a stack, so the open calls give the sites */
     bool has_sites;             /* the trace has stacks or another source of sites */
+    bool has_lines;
     bool misses_gc_level; /* part of the scope is at the level `gc`, which has no allocations */
 
     struct gct_allocation_sums *sums; /* private */
@@ -48,6 +48,12 @@ static inline const struct gct_allocation_group *
 gct_allocation_group_at(const struct gct_allocations *allocations, size_t index)
 {
     return &g_array_index(allocations->groups, struct gct_allocation_group, index);
+}
+
+/* Whether this grouping needs more than an allocation's type and thread. */
+static inline bool gct_needs_stacks(const gct_names *names, enum gct_allocs_by by)
+{
+    return by == GCT_ALLOCS_BY_STACK || (gct_is_by_code(by) && !gct_types_have_sites(names));
 }
 
 /* Whether allocations that were grouped by site have any sites to show. */

@@ -118,15 +118,15 @@ static void describe_leak(struct writer writer, const struct gct_leak *leak)
                         leak->route.root ? " It is held from {}." : " No recorded root holds it.");
     if (leak->route.root)
         values[count++] = gct_text_cell(leak->route.root);
-    const char *site = gct_site_of_leak(leak);
+    const struct gct_location *site = gct_site_of_leak(leak);
     const struct gct_leak_part *largest = gct_leak_part_at(leak, 0);
     if (site) {
-        bool differs = largest->site && largest->site != site;
+        bool differs = largest->site && largest->site->name != site->name;
         g_string_append(words, differs ? " It is allocated in {}. Its largest part is {}, from {}."
                                        : " It is allocated in {}.");
-        values[count++] = gct_text_cell(site);
+        values[count++] = gct_text_cell(site->text);
         values[count++] = differs ? gct_text_cell(largest->type) : GCT_NO_CELL;
-        values[count] = differs ? gct_text_cell(largest->site) : GCT_NO_CELL;
+        values[count] = differs ? gct_text_cell(largest->site->text) : GCT_NO_CELL;
     }
     if (gct_is_mostly_ambiguous(leak))
         g_string_append(words, " Most of it is held only through doubtful references.");

@@ -1,0 +1,154 @@
+/* Matches the items of two sides by a text, because each side has its own names; see diff_rows.h.
+ */
+#include "analyze/heap/diff_rows.h"
+
+#include "base/sorted.h"
+#include "trace/sites.h"
+
+#include <math.h>
+
+struct sum {
+    struct gct_change change;
+    double counts[2];
+    uint64_t largest_item; /* the bytes of the item that `change.code` comes from */
+};
+
+struct sums {
+    GPtrArray *all;     /* of struct sum, in the order in which they were added */
+    GHashTable *by_key; /* the same, by their texts */
+};
+
+static struct sums new_sums(void)
+{
+    return (struct sums){g_ptr_array_new_with_free_func(g_free),
+                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+}
+
+static void clear_sums(struct sums *sums)
+{
+    g_hash_table_unref(sums->by_key);
+    g_ptr_array_unref(sums->all);
+}
+
+static void append_code(GString *key, const gct_names *names, struct gct_attribution code,
+                        enum gct_allocs_by by)
+{
+    const struct gct_location *site = code.site;
+    g_string_append(key, site ? site->function : "");
+    if (by == GCT_ALLOCS_BY_LINE && site && site->file)
+        g_string_append_printf(key, "\n%s\n%u", basename(site->file), site->line);
+    if (by != GCT_ALLOCS_BY_STACK)
+        return;
+    g_autoptr(GPtrArray) frames = gct_shown_frames(names, code.stack, GCT_MAX_SHOWN_FRAMES);
+    for (guint i = 0; i < frames->len; i++) {
+        const struct gct_location *frame = frames->pdata[i];
+        g_string_append_printf(key, "\n%s", frame ? frame->function : "");
+    }
+}
+
+/* Returns the text by which a row is found. With GCT_ALLOCS_BY_TYPE it has no code. */
+static char *key_of(const char *type, const gct_names *names, struct gct_attribution code,
+                    enum gct_allocs_by by)
+{
+    GString *key = g_string_new(type);
+    g_string_append_c(key, '\n');
+    if (by != GCT_ALLOCS_BY_TYPE)
+        append_code(key, names, code, by);
+    return g_string_free(key, FALSE);
+}
+
+static struct sums sum_items(const struct gct_diff_items sides[2], enum gct_allocs_by by,
+                             bool splits_types)
+{
+    struct sums sums = new_sums();
+    for (size_t side = 0; side < 2; side++) {
+        const GArray *items = by == GCT_ALLOCS_BY_TYPE ? sides[side].by_type : sides[side].by_code;
+        for (guint i = 0; i < items->len; i++) {
+            const struct gct_diff_item *item = &g_array_index(items, struct gct_diff_item, i);
+            g_autofree char *key =
+                key_of(splits_types ? item->type : "", sides[side].names, item->code, by);
+            struct sum *sum = g_hash_table_lookup(sums.by_key, key);
+            if (!sum) {
+                sum = g_new0(struct sum, 1);
+                g_ptr_array_add(sums.all, sum);
+                g_hash_table_insert(sums.by_key, g_steal_pointer(&key), sum);
+            }
+            /* A row shows the later side's line where it can, since that is the code at hand. */
+            if (sum->change.bytes[side] == 0 || item->bytes > sum->largest_item) {
+                sum->largest_item = item->bytes;
+                sum->change.type = item->type;
+                sum->change.code = item->code;
+                sum->change.names = sides[side].names;
+            }
+            sum->change.bytes[side] += item->bytes;
+            sum->counts[side] += item->count;
+        }
+    }
+    return sums;
+}
+
+static double growth_of(const struct gct_change *change)
+{
+    return (double)change->bytes[1] - (double)change->bytes[0];
+}
+
+/* Gives each row the site or the type of the part of it that changed most in its direction. */
+static void explain_rows(const struct sums *rows, const struct gct_diff_items sides[2],
+                         enum gct_allocs_by by)
+{
+    bool is_by_type = by == GCT_ALLOCS_BY_TYPE;
+    struct sums parts = sum_items(sides, is_by_type ? GCT_ALLOCS_BY_SITE : by, true);
+    g_autoptr(GHashTable) best_parts = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < parts.all->len; i++) {
+        const struct gct_change *part = parts.all->pdata[i];
+        g_autofree char *key = key_of(is_by_type ? part->type : "", part->names, part->code, by);
+        struct gct_change *row = g_hash_table_lookup(rows->by_key, key);
+        const struct gct_change *best = g_hash_table_lookup(best_parts, row);
+        if (!row || growth_of(row) == 0 ||
+            growth_of(part) / growth_of(row) <= (best ? growth_of(best) / growth_of(row) : 0))
+            continue;
+        g_hash_table_insert(best_parts, row, (void *)part);
+        /* A part that changed far more than its row shows the error of sampling, or a move. */
+        double share = growth_of(part) / growth_of(row);
+        if (is_by_type)
+            row->code = share >= 0.5 && share <= 2 ? part->code : (struct gct_attribution){0};
+        else
+            row->type = part->type;
+    }
+    clear_sums(&parts);
+}
+
+void gct_add_changes(GArray *changes, enum gct_diff_measure measure, enum gct_allocs_by by,
+                     const struct gct_diff_items sides[2])
+{
+    struct sums rows = sum_items(sides, by, by == GCT_ALLOCS_BY_TYPE);
+    explain_rows(&rows, sides, by);
+    for (guint i = 0; i < rows.all->len; i++) {
+        const struct sum *sum = rows.all->pdata[i];
+        struct gct_change change = sum->change;
+        change.measure = measure;
+        for (size_t side = 0; side < 2; side++)
+            change.counts[side] = (uint64_t)MIN(round(sum->counts[side]), 0x1p63);
+        if (change.bytes[0] != change.bytes[1] || change.counts[0] != change.counts[1])
+            g_array_append_val(changes, change);
+    }
+    clear_sums(&rows);
+}
+
+static uint64_t size_of_change(const struct gct_change *change)
+{
+    return MAX(change->bytes[0], change->bytes[1]) - MIN(change->bytes[0], change->bytes[1]);
+}
+
+static int compare_changes(const void *left, const void *right)
+{
+    const struct gct_change *a = left;
+    const struct gct_change *b = right;
+    int order = gct_order(size_of_change(b), size_of_change(a));
+    return order ? order : g_strcmp0(a->type, b->type);
+}
+
+void gct_sort_changes(GArray *changes)
+{
+    g_array_sort(changes, compare_changes);
+}

@@ -1,0 +1,87 @@
+/* Numbers lines and stacks by what they show, and keeps an attribution for each number. */
+#include "analyze/profile/attribution.h"
+
+#include "base/numbering.h"
+#include "trace/sites.h"
+
+struct gct_attributions {
+    const gct_names *names;
+    bool by_stack;
+    struct gct_numbering values; /* of names, files and lines */
+    struct gct_numbering lists;  /* of a list's number and the next value's */
+    GHashTable *by_list;         /* owns the attributions */
+    gct_keyed_array by_stack_id; /* of pointers to attributions */
+};
+
+gct_attributions *gct_attributions_new(const gct_names *names, bool by_stack)
+{
+    gct_attributions *attributions = g_new(gct_attributions, 1);
+    *attributions = (gct_attributions){names,
+                                       by_stack,
+                                       gct_numbering_new(),
+                                       gct_numbering_new(),
+                                       g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                       gct_keyed_array_new(sizeof(void *))};
+    return attributions;
+}
+
+void gct_attributions_free(gct_attributions *attributions)
+{
+    gct_keyed_array_clear(&attributions->by_stack_id);
+    g_hash_table_unref(attributions->by_list);
+    gct_numbering_clear(&attributions->lists);
+    gct_numbering_clear(&attributions->values);
+    g_free(attributions);
+}
+
+/* Returns the number of the list that `list` becomes with this frame. The empty list is GCT_NONE.
+ */
+static uint32_t append_frame(gct_attributions *attributions, uint32_t list,
+                             const struct gct_location *frame)
+{
+    const struct gct_location *known = frame ? frame : &(const struct gct_location){0};
+    const uint64_t values[] = {(uintptr_t)known->name, (uintptr_t)known->file, known->line};
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        list = gct_number(&attributions->lists,
+                          gct_pair_key(list, gct_number(&attributions->values, values[i])));
+    return list;
+}
+
+static const struct gct_attribution *intern(gct_attributions *attributions,
+                                            struct gct_attribution wanted)
+{
+    uint32_t list = append_frame(attributions, GCT_NONE, wanted.site);
+    if (attributions->by_stack) {
+        g_autoptr(GPtrArray) frames =
+            gct_shown_frames(attributions->names, wanted.stack, GCT_MAX_SHOWN_FRAMES);
+        for (guint i = 0; i < frames->len; i++)
+            list = append_frame(attributions, list, frames->pdata[i]);
+    }
+    struct gct_attribution *known =
+        g_hash_table_lookup(attributions->by_list, GUINT_TO_POINTER(list));
+    if (!known) {
+        known = g_memdup2(&wanted, sizeof wanted);
+        g_hash_table_insert(attributions->by_list, GUINT_TO_POINTER(list), known);
+    }
+    return known;
+}
+
+const struct gct_attribution *gct_attribute_to_site(gct_attributions *attributions,
+                                                    const struct gct_location *site)
+{
+    return intern(attributions, (struct gct_attribution){site, 0});
+}
+
+const struct gct_attribution *gct_attribute(gct_attributions *attributions, uint64_t vtable,
+                                            uint64_t stack)
+{
+    if (stack == 0)
+        return gct_attribute_to_site(attributions,
+                                     gct_site_of_vtable(attributions->names, vtable).location);
+    const struct gct_attribution **known = gct_keyed_item(&attributions->by_stack_id, stack);
+    if (!*known)
+        *known =
+            intern(attributions,
+                   (struct gct_attribution){gct_site_location(attributions->names, stack), stack});
+    return *known;
+}
