@@ -8,8 +8,8 @@
  *
  *     slot      the memory that libgc reserves for one object; for a root, the word that holds it
  *     kind      libgc's class of an object, which decides how it is scanned, such as atomic
- *     site      the call in the program that allocates an object
- *     type      a site and a kind, which we record because libgc's objects have no types
+ *     site      the call in the user's own code to which an object is charged
+ *     site type a short stack and a kind, which we record because libgc's objects have no types
  *     marking   one run of libgc's mark phase; an incremental collection can take several
  *     module    the program or one of its shared libraries
  *
@@ -21,6 +21,9 @@
 #include "collection_requests.h"
 #include "collections.h"
 #include "events.h"
+#include "languages/current.h"
+#include "languages/places.h"
+#include "linked_allocators.h"
 #include "redirect.h"
 #include "roots.h"
 #include "signal_stack.h"
@@ -76,6 +79,12 @@ static void stop_watching_allocations(void)
         programs_targets[i] = gct_boehm_real[i];
 }
 
+static void walk_sample(void *context, struct gct_frames *frames)
+{
+    gct_boehm_unwind_sample(context, frames);
+    gct_language_walk_sample(context, frames);
+}
+
 static void warn_if_libgc_is_newer(void)
 {
     unsigned version = LIBGC(get_version)() >> 8;
@@ -104,9 +113,11 @@ static void watch(struct gct_boehm_binding *binding, const struct gct_config *co
     if ((takes_snapshots || config->level >= GCT_LEVEL_SAMPLED) &&
         gct_boehm_watch_code(config, stop_watching_allocations))
         gct_boehm_watch_allocations(targets, config);
+    gct_language_watch(targets);
     if (config->cpu_hz > 0) {
         gct_boehm_use_signal_stacks();
-        gct_boehm_give_samples_stacks();
+        gct_boehm_find_linked_allocators();
+        gct_set_frame_walker(walk_sample);
     }
     gct_boehm_watch_teardown();
     gct_boehm_redirect_newer(targets);

@@ -16,7 +16,7 @@
 #define GCT_CACHE_ADDRESS_BITS 48
 
 enum gct_cache {
-    GCT_CACHE_TYPES,   /* keyed by a return address and eight bits of kind */
+    GCT_CACHE_TYPES,   /* keyed by a hash of a stack and a kind */
     GCT_CACHE_LAYOUTS, /* keyed by the address of a call */
     GCT_CACHE_COUNT
 };
@@ -64,8 +64,8 @@ static inline uint32_t gct_cache_get(enum gct_cache cache, uint64_t key)
     return 0;
 }
 
-/* The key's address must belong to a function on the calling thread's stack, which ensures that its
- * module is not unloaded during this call. */
+/* The key must come from addresses on the calling thread's stack, which ensures that their
+ * modules are not unloaded during this call. */
 void gct_cache_put(enum gct_cache cache, uint64_t key, uint32_t value);
 
 /* Call the first before each dlclose, and the second after it. */

@@ -1,10 +1,13 @@
 /* Replaces libgc's functions that allocate and free. A stub reaches each on_NAME function by a
- * jump, so the function's return address is the allocation site in the program. */
+ * jump, so the function's return address is in the code that called libgc. */
 #include "allocations.h"
 
+#include "../common/own_work.h"
+#include "base/random.h"
 #include "code_ids.h"
 #include "collection_requests.h"
 #include "following.h"
+#include "languages/current.h"
 #include "object_info.h"
 #include "state.h"
 #include "typed_arrays.h"
@@ -18,6 +21,8 @@
 #define INLINE static inline __attribute__((always_inline))
 #define OUT_OF_LINE static __attribute__((noinline))
 
+#define MOST_LEFT_OUT 7U /* of a sampled list; see break_rhythm */
+
 #ifdef GC_ADD_CALLER
 #define EXTRAS ra, s, i
 #else
@@ -27,6 +32,7 @@
 static bool records_every_object; /* false if only sampled allocations are recorded */
 static bool takes_all_stacks;
 static bool keeps_object_info;
+static bool wants_each_site; /* the user has asked for the site of every object */
 static _Atomic bool has_allocated;
 
 INLINE void before_libgc(void)
@@ -73,6 +79,7 @@ INLINE const void *vtable_of(uint32_t type)
 
 OUT_OF_LINE void store_info(void *object, size_t size, uint32_t type)
 {
+    GCT_OWN_WORK;
     /* GC_base returns NULL if the memory came from the program's out-of-memory handler. */
     const void *slot = LIBGC(base)(object);
     if (slot)
@@ -80,22 +87,24 @@ OUT_OF_LINE void store_info(void *object, size_t size, uint32_t type)
     gct_snapshot_count_allocation(size);
 }
 
-INLINE void note_allocation(void *object, size_t size, uint32_t type)
+INLINE void note_allocation(void *object, size_t size, uint32_t type, uint32_t type_in_snapshots)
 {
     /* Store the info before logging the allocation. Otherwise a snapshot between the two would take
      * the object for one of libgc's own. */
     if (__builtin_expect(keeps_object_info, 0))
-        store_info(object, size, type);
+        store_info(object, size, type_in_snapshots);
     gct_emit_alloc(object, vtable_of(type), size);
 }
 
-OUT_OF_LINE void note_sample(void *object, size_t size, uint32_t type, uintptr_t caller,
+OUT_OF_LINE void note_sample(void *object, size_t size, unsigned kind, uintptr_t caller,
                              uint64_t weight)
 {
-    uint64_t stack = gct_boehm_current_stack(caller);
-    gct_emit_alloc_sample(object, vtable_of(type), size, weight, stack);
+    GCT_OWN_WORK;
+    struct gct_boehm_origin origin = gct_boehm_current_origin(caller, kind);
+    note_allocation(object, size, origin.type, origin.type);
+    gct_emit_alloc_sample(object, vtable_of(origin.type), size, weight, origin.stack);
     if (weight != 0)
-        gct_boehm_follow(object, vtable_of(type), size, weight, stack);
+        gct_boehm_follow(object, vtable_of(origin.type), size, weight, origin.stack);
 }
 
 /* Records a new object, and returns it. */
@@ -104,12 +113,14 @@ static void *note_object(void *object, size_t size, unsigned kind, uintptr_t cal
     after_libgc();
     if (!object)
         return NULL;
-    uint32_t type = gct_boehm_type(caller, kind);
-    note_allocation(object, size, type);
     uint64_t weight = gct_sample(size);
     if (weight != 0 || takes_all_stacks) {
-        note_sample(object, size, type, caller, weight);
+        note_sample(object, size, kind, caller, weight);
         gct_boehm_erase_dead_frames();
+    } else if (records_every_object || !gct_wants(GCT_LEVEL_GC)) {
+        /* Once the recording has ended, this is what makes us stop watching. */
+        uint32_t type = gct_boehm_current_type(caller, kind);
+        note_allocation(object, size, type, type);
     }
     return object;
 }
@@ -206,24 +217,57 @@ static int on_posix_memalign(void **object, size_t alignment, size_t size)
     return error;
 }
 
-/* A batch is a list of free objects from GC_malloc_many. Measuring every list would add a tenth to
- * the cost of using it. So each is sampled as if it filled a block, and only a sampled list is
- * measured, to scale the sample's weight.
+/* Logs every object of a batch, which is a list of free objects from GC_malloc_many. The code that
+ * asks for lists allocates from them in proportion, so its type is right for counting allocations.
+ * But any one object may go to other code, and those that survive are no fair sample. So snapshots
+ * give the objects only the site that they all share, which is the caller of libgc. */
+static void note_each_object(void *list, size_t size, unsigned kind, uintptr_t caller,
+                             uint32_t type)
+{
+    uint32_t shared_type = keeps_object_info ? gct_boehm_callers_type(caller, kind) : 0;
+    for (void *object = list; records_every_object && object; object = GC_NEXT(object))
+        note_allocation(object, size, type, shared_type);
+}
+
+/* A loop that allocates four objects uses up a list of 128 at the same line every time, so that
+ * line would get all the samples. Leaving a few objects out of a sampled list moves the loop on to
+ * another line. They are garbage, and come to less than 1% of what the program allocates. */
+static void break_rhythm(void *list, size_t length, unsigned kind)
+{
+    static _Atomic uint64_t draws;
+    kind %= GCT_KIND_BATCHED;
+    if (!gct_language_has_stacks() || (kind != GCT_KIND_NORMAL && kind != GCT_KIND_ATOMIC))
+        return;
+    uint64_t choices = length / 4 < MOST_LEFT_OUT ? length / 4 + 1 : MOST_LEFT_OUT + 1;
+    for (uint64_t count = gct_random_at(0, draws++) % choices; count > 0; count--) {
+        void *left_out = GC_NEXT(list);
+        GC_NEXT(list) = GC_NEXT(left_out);
+        GC_NEXT(left_out) = NULL;
+    }
+}
+
+/* Measuring every list would add a tenth to the cost of using it. So each is sampled as if it
+ * filled a block, and only a sampled list is measured, to scale the sample's weight.
  *
  * The head of the list is followed for all of it. That object goes to the code that asked for the
  * list, so it is the only one whose fate belongs to this stack. */
-OUT_OF_LINE void sample_batch(void *list, size_t size, uint32_t type, uintptr_t caller,
+OUT_OF_LINE void sample_batch(void *list, size_t size, unsigned kind, uintptr_t caller,
                               uint64_t block_weight)
 {
-    uint64_t stack = gct_boehm_current_stack(caller);
-    uint64_t bytes = 0;
-    for (void *object = list; object; object = GC_NEXT(object), bytes += size)
-        if (takes_all_stacks)
-            gct_emit_alloc_sample(object, vtable_of(type), size, size, stack);
-    uint64_t weight = block_weight / GCT_BOEHM_BLOCK_BYTES * bytes;
+    GCT_OWN_WORK;
+    struct gct_boehm_origin origin = gct_boehm_current_origin(caller, kind);
+    const void *vtable = vtable_of(origin.type);
+    size_t length = 0;
+    for (void *object = list; object; object = GC_NEXT(object))
+        length++;
+    uint64_t weight = block_weight / GCT_BOEHM_BLOCK_BYTES * length * size;
+    break_rhythm(list, length, kind);
+    note_each_object(list, size, kind, caller, origin.type);
+    for (void *object = list; takes_all_stacks && object; object = GC_NEXT(object))
+        gct_emit_alloc_sample(object, vtable, size, size, origin.stack);
     if (!takes_all_stacks)
-        gct_emit_alloc_sample(list, vtable_of(type), size, weight, stack);
-    gct_boehm_follow(list, vtable_of(type), size, weight, stack);
+        gct_emit_alloc_sample(list, vtable, size, weight, origin.stack);
+    gct_boehm_follow(list, vtable, size, weight, origin.stack);
 }
 
 static void note_batch(void *list, size_t size, unsigned kind, uintptr_t caller)
@@ -231,20 +275,41 @@ static void note_batch(void *list, size_t size, unsigned kind, uintptr_t caller)
     after_libgc();
     if (!list)
         return;
-    uint32_t type = gct_boehm_type(caller, kind | GCT_KIND_BATCHED);
-    for (void *object = list; records_every_object && object; object = GC_NEXT(object))
-        note_allocation(object, size, type);
+    kind |= GCT_KIND_BATCHED;
     uint64_t block_weight = gct_sample(GCT_BOEHM_BLOCK_BYTES);
     if (block_weight != 0) {
-        sample_batch(list, size, type, caller, block_weight);
+        sample_batch(list, size, kind, caller, block_weight);
         gct_boehm_erase_dead_frames();
+    } else {
+        bool needs_type = gct_wants(GCT_LEVEL_OBJECTS) || !gct_wants(GCT_LEVEL_GC);
+        note_each_object(list, size, kind, caller,
+                         needs_type ? gct_boehm_current_type(caller, kind) : 0);
     }
+}
+
+/* libgc promises no particular length of a list. If a language's runtime gets lists of one object,
+ * every object has its true stack. */
+static bool splits_batches(int kind)
+{
+    return wants_each_site && gct_language_has_stacks() &&
+           (kind == GCT_KIND_NORMAL || kind == GCT_KIND_ATOMIC);
+}
+
+static void *allocate_list_of_one(size_t size, int kind, uintptr_t caller)
+{
+    before_libgc();
+    void *object = LIBGC(generic_malloc)(size, kind);
+    if (object)
+        GC_NEXT(object) = NULL;
+    return note_object(object, size, (unsigned)kind | GCT_KIND_BATCHED | GCT_KIND_ALONE, caller);
 }
 
 static void *on_malloc_many(size_t size)
 {
     if (skips_recording(GCT_BOEHM_BLOCK_BYTES))
         return LIBGC(malloc_many)(size);
+    if (splits_batches(GCT_KIND_NORMAL))
+        return allocate_list_of_one(size, GCT_KIND_NORMAL, GCT_BOEHM_CALLER);
     before_libgc();
     void *list = LIBGC(malloc_many)(size);
     note_batch(list, size, GCT_KIND_NORMAL, GCT_BOEHM_CALLER);
@@ -255,11 +320,13 @@ static void on_generic_malloc_many(size_t size, int kind, void **list)
 {
     if (skips_recording(GCT_BOEHM_BLOCK_BYTES)) {
         LIBGC(generic_malloc_many)(size, kind, list);
-        return;
+    } else if (splits_batches(kind)) {
+        *list = allocate_list_of_one(size, kind, GCT_BOEHM_CALLER);
+    } else {
+        before_libgc();
+        LIBGC(generic_malloc_many)(size, kind, list);
+        note_batch(*list, size, (unsigned)kind, GCT_BOEHM_CALLER);
     }
-    before_libgc();
-    LIBGC(generic_malloc_many)(size, kind, list);
-    note_batch(*list, size, (unsigned)kind, GCT_BOEHM_CALLER);
 }
 
 /* An object that is about to be freed or resized. */
@@ -327,8 +394,8 @@ void gct_boehm_watch_allocations(gct_boehm_function *targets, const struct gct_c
 {
     keeps_object_info = config->heap != GCT_HEAP_OFF;
     takes_all_stacks = config->stacks == GCT_STACKS_ALL && config->level >= GCT_LEVEL_SAMPLED;
-    records_every_object =
-        keeps_object_info || takes_all_stacks || config->level == GCT_LEVEL_OBJECTS;
+    wants_each_site = takes_all_stacks || config->level == GCT_LEVEL_OBJECTS;
+    records_every_object = keeps_object_info || wants_each_site;
     if (keeps_object_info)
         gct_boehm_prepare_object_info();
     if (config->level >= GCT_LEVEL_SAMPLED)

@@ -1,22 +1,27 @@
-/* Defines frames, types and stacks in the trace; see code_ids.h.
+/* Defines frames and stacks in the trace, and guards the site types; see code_ids.h.
  *
- * A frame identifies a call in one build of one module. So a plugin that is loaded again keeps its
- * frames, and a different plugin at the same address gets new ones. All generated code counts as
- * one frame. The program's size therefore bounds the number of frames and types, and the stack
- * table has a bound of its own.
+ * A native frame identifies a call in one build of one module. So a plugin that is loaded again
+ * keeps its frames, and a different plugin at the same address gets new ones. All generated code
+ * counts as one frame. The program's size therefore bounds the number of frames. The stack table
+ * and the site types have bounds of their own.
  *
  * An era is the time between two calls of dlclose, during which an address always means the same
  * code. */
 #include "code_ids.h"
 
+#include "../common/own_work.h"
 #include "../common/stack_table.h"
+#include "address_cache.h"
+#include "following.h"
+#include "languages/current.h"
+#include "languages/places.h"
+#include "recursion.h"
 #include "unwinding.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -26,21 +31,27 @@
 #define MAX_REMEMBERED (1U << 16)
 #define HEADER_PAGE_BYTES 4096U
 
-_Static_assert(GCT_CACHE_VALUE_LIMIT(GCT_CACHE_TYPES) <= 1U << GCT_BOEHM_TYPE_BITS,
-               "Every type that the cache can hold must fit in an object's info.");
+_Static_assert(GCT_BOEHM_SITE_TYPE_LIMIT <= GCT_CACHE_VALUE_LIMIT(GCT_CACHE_TYPES),
+               "Every site type must fit in its cache.");
 
-/* Guards the tables below. A thread that holds it never calls libgc or waits for the dynamic
- * linker, and a collection never takes it. The child of a raw clone must not take it, because the
- * thread that held it may not exist there. */
+/* The frames that a walk has found, innermost first. Each is a native address or a language's
+ * place. */
+struct walk {
+    uint64_t frames[GCT_MAX_FRAMES];
+    size_t count;
+};
+
+/* Guards the tables below and those of site_types.h. A thread that holds it never calls libgc or
+ * waits for the dynamic linker, and a collection never takes it. The child of a raw clone must not
+ * take it, because the thread that held it may not exist there. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gct_pair_table frames; /* keyed by the call's address and its module's fingerprint */
-static struct gct_pair_table types;  /* keyed by frame and kind */
 static struct gct_stack_table stacks;
 
 /* These two are caches. Their keys come from addresses, and so include the era. `walks` maps a hash
- * of all the addresses that a stack walk found to the stack's number. It saves a look-up for each
- * frame, which would slow Nix by 2% because the tables leave the processor's caches between
- * samples. */
+ * of all the addresses that a stack walk found to the stack's number or to the type. It saves a
+ * look-up for each frame, which would slow Nix by 2% because the tables leave the processor's
+ * caches between samples. */
 static struct gct_pair_table frames_by_address;
 static struct gct_pair_table walks;
 
@@ -97,7 +108,7 @@ void gct_boehm_release_code_ids(void)
     struct callers_state state = enter();
     pthread_mutex_lock(&lock);
     gct_pair_table_clear(&frames);
-    gct_pair_table_clear(&types);
+    gct_boehm_forget_site_types();
     gct_stack_table_forget(&stacks);
     gct_pair_table_clear(&frames_by_address);
     gct_pair_table_clear(&walks);
@@ -124,7 +135,7 @@ static uint64_t fingerprint_of(const struct dl_find_object *module)
 }
 
 /* Returns 0 if there is no memory. */
-static uint64_t frame_of(uint64_t address, uint64_t era)
+static uint64_t native_frame_of(uint64_t address, uint64_t era)
 {
     uint64_t frame = gct_pair_table_get(&frames_by_address, (struct gct_pair){address, era});
     if (frame != 0)
@@ -144,88 +155,129 @@ static uint64_t frame_of(uint64_t address, uint64_t era)
     return frame;
 }
 
-void gct_boehm_name_kind(unsigned kind, char name[GCT_BOEHM_KIND_NAME_BYTES])
+/* Replaces the addresses and places by the numbers of their frames. Returns false if there is no
+ * memory. */
+static bool number_frames(uint64_t *found, size_t count, uint64_t era)
 {
-    static const char *const names[GCT_KIND_BATCHED] = {
-        [GCT_KIND_ATOMIC] = "atomic",
-        [GCT_KIND_NORMAL] = "normal",
-        [GCT_KIND_UNCOLLECTABLE] = "uncollectable",
-        [GCT_KIND_ATOMIC_UNCOLLECTABLE] = "atomic uncollectable",
-        [GCT_KIND_TYPED] = "typed",
-        [GCT_KIND_GCJ] = "gcj",
-        [GCT_KIND_FINALIZED] = "finalized",
-    };
-    kind %= GCT_KIND_BATCHED;
-    if (names[kind])
-        snprintf(name, GCT_BOEHM_KIND_NAME_BYTES, "%s", names[kind]);
-    else
-        snprintf(name, GCT_BOEHM_KIND_NAME_BYTES, "kind %u", kind);
-}
-
-static uint32_t type_of(uint64_t frame, unsigned kind)
-{
-    const struct gct_pair key = {frame, kind};
-    uint64_t type = gct_pair_table_get(&types, key);
-    if (type != 0 || frame == 0 || types.count + 1 == GCT_CACHE_VALUE_LIMIT(GCT_CACHE_TYPES) ||
-        (type = add_numbered(&types, key)) == 0)
-        return (uint32_t)type;
-    char name[GCT_BOEHM_KIND_NAME_BYTES];
-    gct_boehm_name_kind(kind, name);
-    gct_emit(GCT_EV_native_site,
-             (const gct_value[]){gct_u64(type), gct_u64(frame), gct_text(name),
-                                 gct_flag(kind >= GCT_KIND_BATCHED)},
-             4);
-    return (uint32_t)type;
-}
-
-uint32_t gct_boehm_find_type(uintptr_t caller, unsigned kind)
-{
-    if (is_busy)
-        return 0;
-    if (!gct_wants(GCT_LEVEL_GC)) {
-        gct_boehm_release_code_ids();
-        return 0;
+    for (size_t i = 0; i < count; i++) {
+        found[i] = found[i] & GCT_LANGUAGE_PLACE_FLAG ? gct_language_frame_of(found[i])
+                                                      : native_frame_of(found[i], era);
+        if (found[i] == 0)
+            return false;
     }
+    return true;
+}
+
+static void walk_stack(uintptr_t caller, size_t capacity, bool is_for_type, struct walk *walk)
+{
+    struct gct_language_stack stack = {walk->frames, 0, capacity, is_for_type};
+    gct_language_walk_allocation(caller, &stack);
+    walk->count = stack.count > 0 ? stack.count : gct_boehm_unwind(caller, walk->frames, capacity);
+}
+
+/* The slow path of type_of. It overwrites the frames. */
+static __attribute__((noinline)) uint32_t define_type(uint64_t *found, size_t count,
+                                                      struct gct_boehm_site_kind kind, uint64_t key)
+{
+    GCT_OWN_WORK;
     struct callers_state state = enter();
     pthread_mutex_lock(&lock);
-    uint32_t type = type_of(frame_of(caller - 1, current_era()), kind);
+    uint64_t era = current_era();
+    uint32_t type = (uint32_t)gct_pair_table_get(&walks, (struct gct_pair){key, era});
+    if (type == 0) {
+        count = gct_boehm_fit_stack(found, count);
+        if (number_frames(found, count, era))
+            type = gct_boehm_site_type(&stacks, found, count, kind);
+        if (type != 0 && era != 0)
+            remember(&walks, (struct gct_pair){key, era}, type);
+    }
     pthread_mutex_unlock(&lock);
     leave(state);
     if (type != 0)
-        gct_cache_put(GCT_CACHE_TYPES, gct_boehm_site_key(caller, kind), type);
+        gct_cache_put(GCT_CACHE_TYPES, key, type);
+    gct_boehm_erase_dead_frames();
     return type;
 }
 
-/* Returns the number of the stack whose addresses are in `calls`, and may overwrite them. */
-static uint64_t stack_of(uint64_t *calls, size_t count)
+static inline uint32_t type_of(uint64_t *found, size_t count, struct gct_boehm_site_kind kind)
 {
+    uint64_t key = gct_boehm_hash_distinct(found, count, gct_boehm_site_kind_key(kind));
+    uint32_t type = gct_cache_get(GCT_CACHE_TYPES, key);
+    return type != 0 ? type : define_type(found, count, kind, key);
+}
+
+/* Returns 0 if there is no memory, or if a size limit leaves no room for a new stack. It overwrites
+ * the frames. */
+static uint64_t stack_of(uint64_t *found, size_t count)
+{
+    count = gct_boehm_fit_stack(found, count);
+    XXH128_hash_t hash = XXH3_128bits(found, count * sizeof *found);
+    pthread_mutex_lock(&lock);
     uint64_t era = current_era();
-    XXH128_hash_t hash = XXH3_128bits(calls, count * sizeof *calls);
     const struct gct_pair key = {hash.low64, hash.high64 + era};
     uint64_t stack = gct_pair_table_get(&walks, key);
-    if (stack != 0)
-        return stack;
-    for (size_t i = 0; i < count; i++)
-        if ((calls[i] = frame_of(calls[i], era)) == 0)
-            return 0;
-    stack = gct_stack_table_define(&stacks, calls, count, 0);
-    if (era != 0)
-        remember(&walks, key, stack);
+    if (stack == 0 && number_frames(found, count, era)) {
+        stack = gct_stack_table_define_whole(&stacks, found, count);
+        if (stack != 0 && era != 0)
+            remember(&walks, key, stack);
+    }
+    pthread_mutex_unlock(&lock);
     return stack;
 }
 
-uint64_t gct_boehm_current_stack(uintptr_t caller)
+static bool may_define(void)
 {
-    if (is_busy || !gct_wants(GCT_LEVEL_GC))
+    if (gct_wants(GCT_LEVEL_GC))
+        return !is_busy;
+    if (!is_busy)
+        gct_boehm_release_code_ids();
+    return false;
+}
+
+static struct gct_boehm_site_kind site_kind(uintptr_t caller, unsigned kind)
+{
+    return (struct gct_boehm_site_kind){kind, gct_language_name_kind(caller, kind)};
+}
+
+uint32_t gct_boehm_current_type(uintptr_t caller, unsigned kind)
+{
+    if (!may_define())
         return 0;
+    struct walk walk;
+    walk_stack(caller, gct_boehm_site_reach(), true, &walk);
+    return type_of(walk.frames, walk.count, site_kind(caller, kind));
+}
+
+uint32_t gct_boehm_callers_type(uintptr_t caller, unsigned kind)
+{
+    return may_define() ? type_of(&(uint64_t){caller - 1}, 1, site_kind(caller, kind)) : 0;
+}
+
+struct gct_boehm_origin gct_boehm_current_origin(uintptr_t caller, unsigned kind)
+{
+    struct gct_boehm_origin origin = {0};
+    if (!may_define())
+        return origin;
     struct callers_state state = enter();
-    uint64_t calls[GCT_BOEHM_MAX_FRAMES];
-    size_t count = gct_boehm_unwind(caller, calls);
-    pthread_mutex_lock(&lock);
-    uint64_t stack = stack_of(calls, count);
-    pthread_mutex_unlock(&lock);
+    gct_boehm_look_up_own_stack();
+    struct walk walk;
+    walk_stack(caller, GCT_MAX_FRAMES, false, &walk);
+    uint64_t innermost[GCT_BOEHM_MAX_REACH];
+    size_t reach = gct_boehm_site_reach();
+    size_t count = walk.count < reach ? walk.count : reach;
+    memcpy(innermost, walk.frames, count * sizeof *innermost);
+    /* The stack comes first, so that a new type can share its definition. */
+    origin.stack = stack_of(walk.frames, walk.count);
     leave(state);
-    return stack;
+    origin.type = type_of(innermost, count, site_kind(caller, kind));
+    if (origin.stack == 0) {
+        is_busy = true;
+        pthread_mutex_lock(&lock);
+        origin.stack = gct_boehm_stack_of_site_type(origin.type);
+        pthread_mutex_unlock(&lock);
+        is_busy = false;
+    }
+    return origin;
 }
 
 /* This runs before the recorder's own fork handler, so the child's tables match the definitions
@@ -257,7 +309,9 @@ bool gct_boehm_watch_code(const struct gct_config *config, void (*when_over)(voi
 {
     owner = getpid();
     when_recording_is_over = when_over;
-    gct_stack_table_init(&stacks, config->limit);
+    /* The stacks of samples and those of types each get half of the room for definitions. */
+    gct_stack_table_init(&stacks, config->limit / 2);
+    gct_boehm_prepare_site_types(config->limit);
     return gct_caches_create() &&
            pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
 }

@@ -10,6 +10,7 @@
  */
 #include "collection_requests.h"
 
+#include "../common/own_work.h"
 #include "safe_points.h"
 #include "state.h"
 #include "threads.h"
@@ -45,6 +46,7 @@ static const char *find_obstacle(void)
 
 static void collect(void)
 {
+    GCT_OWN_WORK;
     gct_boehm_is_collecting_on_request = true;
     LIBGC(gcollect)();
     gct_boehm_is_collecting_on_request = false;

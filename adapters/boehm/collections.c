@@ -7,8 +7,10 @@
  * has only a start. */
 #include "collections.h"
 
+#include "../common/own_work.h"
 #include "collection_requests.h"
 #include "following.h"
+#include "languages/types.h"
 #include "markers.h"
 #include "roots.h"
 #include "snapshot.h"
@@ -120,6 +122,8 @@ static void end_marking(bool is_complete)
         gct_boehm_end_roots();
     if (is_gathering_roots && is_complete && wants_snapshots())
         gct_boehm_snapshot_if_due();
+    if (is_complete)
+        gct_boehm_name_new_samples();
     if (takes_snapshots)
         gct_boehm_forget_roots();
     /* A collection that took several markings cannot give a snapshot. If one is due, ask for
@@ -135,6 +139,7 @@ static void end_collection(void)
     gct_boehm_check_samples(generation == FULL);
     if (takes_snapshots)
         gct_boehm_after_finalization();
+    gct_language_end_naming();
     if (wants_snapshots())
         gct_boehm_last_collector = getpid();
     gct_emit_collection_end(collections_begun[generation] - 1, generation);
@@ -145,6 +150,7 @@ static void end_collection(void)
 
 static void record_phase(GC_EventType phase)
 {
+    GCT_OWN_WORK;
     switch (phase) {
     case GC_EVENT_PRE_STOP_WORLD:
         notice_if_full_collection_was_dropped();

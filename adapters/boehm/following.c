@@ -2,6 +2,7 @@
 #include "following.h"
 
 #include "followed_slots.h"
+#include "languages/types.h"
 #include "libgc.h"
 
 #include <gctrail/follow.h>
@@ -94,6 +95,27 @@ void gct_boehm_note_full_marking(void)
 {
     if (is_following)
         gct_note_concurrent_marking();
+}
+
+static const void *name_sample(uintptr_t handle, const void *vtable, uint64_t size)
+{
+    struct gct_boehm_followed followed = gct_boehm_get_followed(handle);
+    if (!followed.slot)
+        return vtable;
+    gct_language_begin_naming(false);
+    struct gct_language_object object = gct_language_describe_object(
+        followed.slot, followed.offset, (size_t)size, (uint32_t)(uintptr_t)vtable);
+    object.is_sample = true;
+    uint32_t type = gct_language_name_object(&object);
+    return type != 0 ? (const void *)(uintptr_t)type : vtable;
+}
+
+void gct_boehm_name_new_samples(void)
+{
+    if (is_following && gct_wants(GCT_LEVEL_GC) && gct_language_names_objects()) {
+        gct_retype_new_samples(name_sample);
+        gct_boehm_erase_dead_frames();
+    }
 }
 
 void gct_boehm_check_samples(bool is_full)

@@ -31,6 +31,10 @@ bool gct_boehm_has_marked_sample(void);
 void gct_boehm_note_full_marking(void);
 void gct_boehm_check_samples(bool is_full);
 
+/* Gives the samples that are new since the last check their language's types. Call it at the end
+ * of a marking, when they are initialised and even the dead ones are still intact. */
+void gct_boehm_name_new_samples(void);
+
 /* Erases the stack below the caller's frame. libgc would take an address that the functions above
  * have left there for a root. */
 void gct_boehm_erase_dead_frames(void);

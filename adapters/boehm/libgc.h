@@ -68,7 +68,8 @@ enum gct_boehm_kind {
     GCT_KIND_TYPED = 64,
     GCT_KIND_GCJ,
     GCT_KIND_FINALIZED,
-    GCT_KIND_BATCHED = 128 /* a flag added to any kind, for objects from GC_malloc_many */
+    GCT_KIND_BATCHED = 128, /* a flag added to any kind, for objects from GC_malloc_many */
+    GCT_KIND_ALONE = 256    /* a further flag, if the list has only that object */
 };
 
 static inline bool gct_boehm_is_uncollectable(int kind)

@@ -5,7 +5,7 @@
 #ifndef GCT_BOEHM_OBJECT_INFO_H
 #define GCT_BOEHM_OBJECT_INFO_H
 
-#include "code_ids.h"
+#include "site_types.h"
 
 #define GCT_BOEHM_OFFSET_BITS 12
 #define GCT_BOEHM_SIZE_BITS (64 - GCT_BOEHM_TYPE_BITS - GCT_BOEHM_OFFSET_BITS - 1)

@@ -2,10 +2,11 @@
  * difference between them; see root_ranges.h. */
 #include "root_ranges.h"
 
+#include "address_cache.h"
 #include "address_map.h"
 #include "buffer.h"
-#include "code_ids.h"
 #include "events.h"
+#include "languages/named_roots.h"
 #include "thread_stacks.h"
 
 #include <gctrail/record.h>
@@ -118,7 +119,7 @@ static bool add(const struct range *range)
 }
 
 bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source otherwise,
-                         uintptr_t *pseudo_slot)
+                         uint64_t *pseudo_slot)
 {
     struct range range = {.start = start, .size = end - start, .source = otherwise};
     struct gct_boehm_stack stack;
@@ -141,10 +142,12 @@ bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source o
         range.dlclose_count = gct_boehm_dlclose_count();
         snprintf(range.name, sizeof range.name, "%s",
                  *path ? basename(path) : program_invocation_short_name);
+    } else if ((*pseudo_slot = gct_language_slot_of_range(start, end)) != 0) {
+        return true;
     } else if (otherwise == GCT_ROOTS_REGISTERED && gct_boehm_looks_like_stack(start, end)) {
         range.source = GCT_ROOTS_COROUTINE;
     }
-    *pseudo_slot = has_no_slots(range.source) ? (uintptr_t)range.source : 0;
+    *pseudo_slot = has_no_slots(range.source) ? range.source : 0;
     return *pseudo_slot || add(&range);
 }
 

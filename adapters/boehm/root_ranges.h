@@ -32,11 +32,11 @@ void gct_boehm_declare_sources(void);
 void gct_boehm_clear_ranges(void);
 
 /* Adds a range that holds roots. Its source is `otherwise` unless it lies in a thread's stack or in
- * a module, or was registered and looks like a stack. Sets *pseudo_slot to the pseudo slot that the
- * range's roots must give, or to 0 if they give their real addresses. Returns false if there is no
- * memory. */
+ * a module, is known to the language, or was registered and looks like a stack. Sets *pseudo_slot
+ * to the pseudo slot that the range's roots must give, or to 0 if they give their real addresses.
+ * Returns false if there is no memory. */
 bool gct_boehm_add_range(uintptr_t start, uintptr_t end, enum gct_boehm_source otherwise,
-                         uintptr_t *pseudo_slot);
+                         uint64_t *pseudo_slot);
 
 /* Logs how the ranges differ from those of the last snapshot. Call it before a snapshot begins. */
 void gct_boehm_register_ranges(void);

@@ -83,7 +83,7 @@ scan(uintptr_t start, uintptr_t end, enum gct_boehm_scan_mode mode, enum gct_boe
     for (uintptr_t slot = first_slot(start); slot + sizeof slot <= end; slot += sizeof slot)
         add_root(slot, *(const uintptr_t *)slot,
                  is_in_arrays_head(slot) ? GCT_SCAN_AS_INTERNAL : mode);
-    uintptr_t pseudo_slot = 0;
+    uint64_t pseudo_slot = 0;
     if (roots.count > first && !gct_boehm_add_range(start, end, source, &pseudo_slot))
         is_complete = false;
     for (size_t i = first; pseudo_slot && i < roots.count; i++)

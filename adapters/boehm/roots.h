@@ -25,7 +25,7 @@ enum gct_boehm_scan_mode {
 
 /* A word that points into the heap, although perhaps not at a live object. */
 struct gct_boehm_root {
-    uintptr_t slot;
+    uint64_t slot; /* its address, or a pseudo slot; see root_ranges.h */
     uintptr_t value;
     enum gct_boehm_scan_mode mode;
 };

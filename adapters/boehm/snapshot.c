@@ -2,6 +2,8 @@
 #include "snapshot.h"
 
 #include "events.h"
+#include "languages/named_roots.h"
+#include "languages/types.h"
 #include "object_info.h"
 #include "root_ranges.h"
 #include "roots.h"
@@ -24,6 +26,7 @@ struct walk {
     bool is_complete;
     bool takes_interior_pointers;
     bool pads_objects;
+    bool has_language;
     uint64_t objects;
     uint64_t references;
     uint64_t roots;
@@ -62,14 +65,15 @@ static struct target resolve(uintptr_t value, bool takes_interior_pointers)
     return (struct target){slot + info.offset, !is_sure};
 }
 
-static void emit_root(struct walk *walk, uintptr_t slot, struct target target)
+static void emit_root(struct walk *walk, uint64_t slot, struct target target)
 {
     walk->roots++;
     if (target.is_doubtful)
         gct_emit(GCT_USER_EVENT(GCT_BOEHM_DOUBTFUL_ROOT),
                  (const gct_value[]){gct_u64(slot), gct_addr(target.object), gct_flag(true)}, 3);
     else
-        gct_emit_snapshot_root((const void *)slot, target.object);
+        gct_emit(GCT_EV_snapshot_root, (const gct_value[]){gct_u64(slot), gct_addr(target.object)},
+                 2);
 }
 
 static void emit_reference(struct walk *walk, const char *object, const char *word,
@@ -109,19 +113,32 @@ static bool skips_last_word(const struct walk *walk, union gct_boehm_object_info
     return walk->pads_objects && (slot_size < GCT_BOEHM_BLOCK_BYTES || info.size != slot_size);
 }
 
+static struct target judge(const struct gct_language_object *object, uint32_t type, size_t offset,
+                           struct target target)
+{
+    enum gct_language_reference verdict =
+        gct_language_judge_reference(object, type, offset, target.object);
+    return (struct target){verdict != GCT_LANGUAGE_NO_REFERENCE ? target.object : NULL,
+                           target.is_doubtful && verdict != GCT_LANGUAGE_CERTAIN};
+}
+
 static void add_object(void *slot, size_t slot_size, void *data)
 {
     struct walk *walk = data;
     union gct_boehm_object_info info = gct_boehm_info_of(slot);
     if (is_free(info, slot))
         return;
-    int kind = LIBGC(get_kind_and_size)(slot, NULL);
-    const char *object = (const char *)slot + info.offset;
     bool has_size = info.type != 0 && info.size != GCT_BOEHM_WHOLE_SLOT;
+    const struct gct_language_object described = gct_language_describe_object(
+        slot, info.offset, has_size ? info.size : slot_size - info.offset, info.type);
+    const char *object = described.address;
+    int kind = described.kind;
     if (gct_boehm_is_uncollectable(kind))
         emit_root(walk, GCT_ROOTS_UNCOLLECTABLE, (struct target){object, false});
-    gct_emit_snapshot_object(object, (const void *)(info.type ? info.type : internal_type(kind)),
-                             has_size ? info.size : slot_size - info.offset);
+    bool asks_language = walk->has_language && info.type != 0;
+    uint32_t named = asks_language ? gct_language_name_object(&described) : 0;
+    uintptr_t type = named != 0 ? named : info.type != 0 ? info.type : internal_type(kind);
+    gct_emit_snapshot_object(object, (const void *)type, described.size);
     walk->objects++;
     if (kind == GCT_KIND_ATOMIC || kind == GCT_KIND_ATOMIC_UNCOLLECTABLE)
         return;
@@ -134,6 +151,8 @@ static void add_object(void *slot, size_t slot_size, void *data)
     for (const uintptr_t *word = slot; word < (const uintptr_t *)slot + words; word++) {
         struct target target = resolve(*word, walk->takes_interior_pointers);
         target.is_doubtful |= is_opaque;
+        if (target.object && asks_language && (const char *)word >= object)
+            target = judge(&described, named, (size_t)((const char *)word - object), target);
         if (target.object)
             emit_reference(walk, object, (const char *)word, target);
     }
@@ -143,7 +162,8 @@ static void add_root(struct walk *walk, const struct gct_boehm_root *root)
 {
     struct target target =
         resolve(root->value, walk->takes_interior_pointers || root->mode == GCT_SCAN_AS_STACK);
-    if (!target.object)
+    if (!target.object ||
+        (root->slot == GCT_ROOTS_MARK_PROCEDURE && gct_language_replaces_marked_root(root->value)))
         return;
     if ((root->mode == GCT_SCAN_AS_OWN || root->mode == GCT_SCAN_AS_INTERNAL) &&
         gct_boehm_info_of(gct_boehm_slot_held_by(root->value)).bits != 0) {
@@ -152,6 +172,14 @@ static void add_root(struct walk *walk, const struct gct_boehm_root *root)
         target.is_doubtful = true;
     }
     emit_root(walk, root->slot, target);
+}
+
+static void add_named_root(const struct gct_language_root *root, uintptr_t value)
+{
+    struct target target = resolve(value, true);
+    uint64_t slot = target.object ? gct_language_slot_of_root(root) : 0;
+    if (slot != 0)
+        emit_root(&current, slot, target);
 }
 
 static void emit_missing_roots(const struct gct_boehm_roots *roots)
@@ -181,6 +209,7 @@ void gct_boehm_snapshot_if_due(void)
         .is_open = true,
         .is_complete = roots.is_complete,
         .takes_interior_pointers = LIBGC(get_all_interior_pointers)(),
+        .has_language = gct_language_names_objects(),
         .pads_objects = LIBGC(get_size_map_at)(GC_GRANULE_BYTES) > GC_GRANULE_BYTES,
     };
     gct_boehm_register_ranges();
@@ -191,6 +220,8 @@ void gct_boehm_snapshot_if_due(void)
     if (gct_boehm_has_lost_info())
         return;
     emit_missing_roots(&roots);
+    gct_language_begin_naming(true);
+    gct_language_visit_roots(add_named_root);
     for (size_t i = 0; i < roots.count; i++)
         add_root(&current, &roots.all[i]);
     LIBGC(enumerate_reachable_objects_inner)(add_object, &current);

@@ -331,8 +331,12 @@ static bool find_row(const struct dl_find_object *module, uintptr_t address,
 {
     const uint8_t *index = module->dlfo_eh_frame;
     const struct index_entry *entry = index ? search_index(index, address) : NULL;
-    return entry && build_row(module, index + entry->record,
-                              address - (uintptr_t)(index + entry->code), row);
+    if (!entry)
+        return false;
+    uintptr_t function = (uintptr_t)(index + entry->code);
+    bool is_found = build_row(module, index + entry->record, address - function, row);
+    row->function = function;
+    return is_found;
 }
 
 enum gct_row_search gct_find_unwind_row(uintptr_t address, struct gct_unwind_row *row)

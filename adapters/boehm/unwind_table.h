@@ -33,6 +33,7 @@ struct gct_unwind_rules {
 
 struct gct_unwind_row {
     struct gct_unwind_rules rules;
+    uintptr_t function;   /* the start of the function */
     bool is_signal_frame; /* the caller was interrupted by a signal, and made no call */
     const uint8_t *index; /* the module's .eh_frame_hdr; expressions are offsets from it */
 };

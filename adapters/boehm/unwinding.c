@@ -14,12 +14,12 @@
 #include "../common/own_stack.h"
 #include "address_cache.h"
 #include "libgc.h"
+#include "linked_allocators.h"
 #include "unwind_step.h"
-
-#include <gctrail/record.h>
 
 #define WORD sizeof(uintptr_t)
 #define MAX_OWN_FRAMES 12U /* the most of our own frames that a walk skips */
+#define LEAST_PAGE_BYTES 4096U
 #define MAX_GUESSED_FRAME_BYTES 16384U
 
 enum layout_kind { LAYOUT_UNKNOWN, LAYOUT_OUTERMOST, LAYOUT_FROM_SP, LAYOUT_FROM_FP };
@@ -46,8 +46,10 @@ _Static_assert(1U << (CFA_BITS + 2 * SLOT_BITS + 2) <= GCT_CACHE_VALUE_LIMIT(GCT
 static GCT_BOEHM_THREAD_LOCAL bool has_looked_up_own_stack;
 static GCT_BOEHM_THREAD_LOCAL struct gct_readable_range own_stack;
 
-static __attribute__((noinline)) void look_up_own_stack(void)
+void gct_boehm_look_up_own_stack(void)
 {
+    if (has_looked_up_own_stack)
+        return;
     has_looked_up_own_stack = true;
     uintptr_t start = 0;
     size_t size = 0;
@@ -55,12 +57,12 @@ static __attribute__((noinline)) void look_up_own_stack(void)
         own_stack = (struct gct_readable_range){start, size};
 }
 
-/* Returns the part of the thread's own stack that is in use. The range is empty if `sp` is in
- * another stack, such as a coroutine's, whose bounds we do not know. */
+/* Returns the part of the thread's own stack that is in use. If `sp` is in a stack whose bounds
+ * we do not know, such as a coroutine's, the range ends with its page. */
 static struct gct_readable_range readable_above(uintptr_t sp)
 {
     if (sp - own_stack.start >= own_stack.size)
-        return (struct gct_readable_range){0, 0};
+        return (struct gct_readable_range){sp, LEAST_PAGE_BYTES - sp % LEAST_PAGE_BYTES};
     return (struct gct_readable_range){sp, (own_stack.start + own_stack.size - sp) / WORD * WORD};
 }
 
@@ -159,47 +161,88 @@ step_by_table(struct position at, struct gct_readable_range *range, struct gct_r
     return gct_unwind_step(&row, range, frame) ? position_of(frame) : (struct position){0};
 }
 
-size_t gct_boehm_unwind(uintptr_t caller, uint64_t calls[GCT_BOEHM_MAX_FRAMES])
+static inline __attribute__((always_inline)) void walk(gct_boehm_frame_visitor *visit, void *data)
 {
-    if (!has_looked_up_own_stack)
-        look_up_own_stack();
     struct gct_registers frame;
     gct_registers_here(&frame);
     struct position at = position_of(&frame);
     struct gct_readable_range range = readable_above(at.sp);
-    size_t count = 0;
-    for (size_t own = 0; at.place != 0 && own < MAX_OWN_FRAMES;) {
-        if (count > 0 || at.place == caller - 1)
-            calls[count++] = at.place;
-        else
-            own++;
-        if (count == GCT_BOEHM_MAX_FRAMES)
-            break;
+    while (at.place != 0 && visit(at.place, at.sp, data)) {
         const union layout layout = {.bits = gct_cache_get(GCT_CACHE_LAYOUTS, at.place)};
         if (layout.bits == 0)
             at = step_by_table(at, &range, &frame);
         else if (!step_by_layout(layout, &range, &at))
             break;
     }
-    calls[0] = caller - 1;
-    return count > 0 ? count : 1;
 }
 
-static void walk_sample(void *context, struct gct_frames *frames)
+void gct_boehm_visit_frames(gct_boehm_frame_visitor *visit, void *data)
+{
+    walk(visit, data);
+}
+
+struct call_list {
+    uintptr_t first;
+    uint64_t *calls;
+    size_t count;
+    size_t capacity;
+    size_t own_frames;
+};
+
+static inline __attribute__((always_inline)) bool add_call(uintptr_t place, uintptr_t sp,
+                                                           void *data)
+{
+    (void)sp;
+    struct call_list *list = data;
+    if (list->count == 0 && place != list->first)
+        return ++list->own_frames < MAX_OWN_FRAMES;
+    list->calls[list->count++] = place;
+    return list->count < list->capacity;
+}
+
+size_t gct_boehm_unwind(uintptr_t caller, uint64_t *calls, size_t capacity)
+{
+    struct call_list list = {.first = caller - 1, .calls = calls, .capacity = capacity};
+    walk(add_call, &list);
+    calls[0] = list.first;
+    return list.count > 0 ? list.count : 1;
+}
+
+/* Steps to the caller without the cache, and sets `function` to the start of the function that it
+ * leaves, if that is known. */
+static bool step_in_sample(struct gct_registers *frame, struct gct_readable_range *range,
+                           uintptr_t *function)
+{
+    struct gct_unwind_row row;
+    bool is_found = gct_find_unwind_row(frame->place, &row) == GCT_ROW_FOUND;
+    *function = is_found ? row.function : 0;
+    return is_found && gct_unwind_step(&row, range, frame);
+}
+
+void gct_boehm_visit_sampled_frames(void *context, gct_boehm_frame_visitor *visit, void *data)
+{
+    struct gct_registers frame;
+    gct_registers_of_signal(context, &frame);
+    struct gct_readable_range range = {0, 0};
+    uintptr_t function = 0;
+    while (visit(frame.place, frame.values[GCT_REGISTER_SP], data) &&
+           step_in_sample(&frame, &range, &function))
+        continue;
+}
+
+void gct_boehm_unwind_sample(void *context, struct gct_frames *frames)
 {
     struct gct_registers frame;
     gct_registers_of_signal(context, &frame);
     /* The thread may have overflowed its stack, so not even the page of its stack pointer is known
      * to be readable. */
     struct gct_readable_range range = {0, 0};
-    struct gct_unwind_row row;
-    while (frames->address_count < GCT_MAX_FRAMES &&
-           gct_find_unwind_row(frame.place, &row) == GCT_ROW_FOUND &&
-           gct_unwind_step(&row, &range, &frame))
-        frames->addresses[frames->address_count++] = frame.place;
-}
-
-void gct_boehm_give_samples_stacks(void)
-{
-    gct_set_frame_walker(walk_sample);
+    for (bool has_caller = true; has_caller && frames->address_count < GCT_MAX_FRAMES;) {
+        uintptr_t function = 0;
+        has_caller = step_in_sample(&frame, &range, &function);
+        if (function != 0)
+            gct_boehm_note_sampled_function(function, frames);
+        if (has_caller)
+            frames->addresses[frames->address_count++] = frame.place;
+    }
 }

@@ -92,15 +92,20 @@ static uint64_t complete(struct gct_stack_table *table, struct gct_frame_tree *t
     return match.stack;
 }
 
-static uint64_t define_without_callers(struct gct_stack_table *table, struct gct_frame_tree *tree,
-                                       const uint64_t *frames, size_t count)
+static uint64_t omitted_callers(struct gct_stack_table *table)
 {
     if (table->omitted_callers == 0) {
         /* The table's address serves as the id, because no method or instruction can have it. */
         gct_emit_method_name(table, GCT_CALLERS_OMITTED);
         table->omitted_callers = emit_frame(table, 0, (uintptr_t)table);
     }
-    struct match match = extend_match(tree, (struct match){table->omitted_callers, count}, frames);
+    return table->omitted_callers;
+}
+
+static uint64_t define_without_callers(struct gct_stack_table *table, struct gct_frame_tree *tree,
+                                       const uint64_t *frames, size_t count)
+{
+    struct match match = extend_match(tree, (struct match){omitted_callers(table), count}, frames);
     return complete(table, tree, match, frames);
 }
 
@@ -110,10 +115,26 @@ uint64_t gct_stack_table_find(struct gct_stack_table *table, const uint64_t *fra
     return match.missing == 0 ? match.stack : 0;
 }
 
+uint64_t gct_stack_table_define_whole(struct gct_stack_table *table, const uint64_t *frames,
+                                      size_t count)
+{
+    return complete(table, &table->whole, match_whole(table, frames, count), frames);
+}
+
+uint64_t gct_stack_table_define_once(struct gct_stack_table *table, const uint64_t *frames,
+                                     size_t count, bool omits_callers)
+{
+    struct match match = omits_callers ? (struct match){omitted_callers(table), count}
+                                       : match_whole(table, frames, count);
+    while (match.missing > 0)
+        match.stack = emit_frame(table, match.stack, frames[--match.missing]);
+    return match.stack;
+}
+
 uint64_t gct_stack_table_define(struct gct_stack_table *table, const uint64_t *frames, size_t count,
                                 size_t site)
 {
-    uint64_t stack = complete(table, &table->whole, match_whole(table, frames, count), frames);
+    uint64_t stack = gct_stack_table_define_whole(table, frames, count);
     if (stack != 0 || count == 0)
         return stack;
     size_t kept = site < INNERMOST_FRAMES_KEPT ? INNERMOST_FRAMES_KEPT : site + 1;

@@ -53,6 +53,14 @@ uint64_t gct_stack_table_find(struct gct_stack_table *table, const uint64_t *fra
 uint64_t gct_stack_table_define(struct gct_stack_table *table, const uint64_t *frames, size_t count,
                                 size_t site);
 
+/* These two are for an adapter that cannot tell which frame is the site, and so shortens stacks by
+ * rules of its own. The first gives the first form or else 0. The second is not charged to any
+ * budget and is not remembered, so the caller must bound its use. */
+uint64_t gct_stack_table_define_whole(struct gct_stack_table *table, const uint64_t *frames,
+                                      size_t count);
+uint64_t gct_stack_table_define_once(struct gct_stack_table *table, const uint64_t *frames,
+                                     size_t count, bool omits_callers);
+
 /* Empties the table. Call this when a frame's value may have been reused for other code. */
 void gct_stack_table_forget(struct gct_stack_table *table);
 

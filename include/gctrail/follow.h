@@ -54,6 +54,12 @@ GCT_API void gct_set_sample_follower(const struct gct_sample_follower *follower)
 GCT_API void gct_follow_sample(const void *object, const void *vtable, uint64_t size,
                                uint64_t weight, uint64_t stack);
 
+/* Replaces the type of each sample that no check has seen yet by the result of `type_of`. It is for
+ * a runtime that stores an object's type only after allocating it. Call it before
+ * gct_check_samples, and not at the same time. The `alloc_sample` event keeps the old type. */
+GCT_API void gct_retype_new_samples(const void *(*type_of)(uintptr_t handle, const void *vtable,
+                                                           uint64_t size));
+
 /* Finds out which samples have survived a collection, and logs what has changed. Call it for every
  * collection, at a moment when `locate` can answer, and from one thread at a time. Pass false for
  * `full` if the collection left the older generations alone; only the samples that were last seen

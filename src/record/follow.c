@@ -87,6 +87,24 @@ void gct_follow_sample(const void *object, const void *vtable, uint64_t size, ui
     atomic_store(&following->clock_ns, gct_now_ns(recorder));
 }
 
+void gct_retype_new_samples(const void *(*type_of)(uintptr_t handle, const void *vtable,
+                                                   uint64_t size))
+{
+    struct gct_recorder *recorder = gct_recorder_at_level(GCT_LEVEL_GC);
+    struct gct_sample_pool *pool = atomic_load(&gct_sample_pool);
+    if (!recorder || !pool)
+        return;
+    uint32_t recording = gct_recording_number(pool, &recorder->session.following);
+    /* Other threads only add to the top of the intake, so the slots below it stay as they are. */
+    const struct gct_sample_list intake = {.first = atomic_load(&pool->intake)};
+    GCT_FOR_EACH_SAMPLE (slot, pool, intake) {
+        struct gct_sample_state *state = &slot->state;
+        if (slot->recording == recording)
+            state->vtable = (uintptr_t)type_of(slot->handle, (const void *)(uintptr_t)state->vtable,
+                                               state->size);
+    }
+}
+
 void gct_note_concurrent_marking(void)
 {
     struct gct_recorder *recorder = gct_recorder_at_level(GCT_LEVEL_GC);

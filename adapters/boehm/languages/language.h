@@ -6,7 +6,7 @@
  * of reading.h, and it gives no name unless it is certain. It never keeps the address of an object
  * in a variable, because libgc would take that for a root.
  *
- * `recognise` and `start` may call the C library freely. Every other hook may run while other
+ * The first three hooks may call the C library freely. Every other hook may run while other
  * threads are suspended at any instruction, so it must not take a lock, call malloc, or call any
  * function of the runtime that might. buffer.h and address_map.h supply memory. The adapter
  * preserves errno. */
@@ -36,6 +36,9 @@ struct gct_language_stack {
     uint64_t *frames; /* each is a place with GCT_LANGUAGE_PLACE_FLAG, or a native address */
     size_t count;
     size_t capacity;
+    /* The stack will only serve to give an object its site type, so a costly walk may end a few
+     * frames after the program's innermost one. */
+    bool is_for_type;
 };
 
 /* Adds a frame, and returns whether there is room for another. A frame that repeats the previous
@@ -71,22 +74,33 @@ struct gct_language_frame {
  * only partly initialised. */
 struct gct_language_object {
     const void *address;
-    size_t size;        /* this many bytes can be read; it may be more than the program asked for */
+    size_t size;        /* as the program asked for it */
+    size_t slot_size;   /* this many bytes can be read at `address` */
     int kind;           /* libgc's: GC_I_PTRFREE, GC_I_NORMAL, or a later one */
     uint32_t site_type; /* the type that the object has if the module does not name it */
+    bool is_batched;    /* it came from a free list of GC_malloc_many or GC_generic_malloc_many */
+    bool is_sample; /* it is a followed sample, and may be dead; otherwise it is in a snapshot */
 };
 
-enum gct_language_root_kind {
-    GCT_LANGUAGE_VARIABLE, /* a global variable of the language */
-    GCT_LANGUAGE_FIBER,    /* the stack of a fiber or a coroutine */
-    GCT_LANGUAGE_ROOT_KINDS
+/* What a word of an object is, if it points to a live object. */
+enum gct_language_reference {
+    GCT_LANGUAGE_AS_SCANNED, /* the module has no opinion */
+    GCT_LANGUAGE_CERTAIN,
+    /* The snapshot leaves it out. If it does keep its target alive, the module must give the target
+     * a root instead. */
+    GCT_LANGUAGE_NO_REFERENCE
 };
 
 /* The trace defines each distinct name once and for good, so a name should not hold an address or a
- * serial number. */
+ * serial number. Under a size limit, only the first few names are kept. */
 struct gct_language_root {
-    enum gct_language_root_kind kind;
-    char name[GCT_LANGUAGE_NAME_BYTES];
+    /* A string literal, such as "variable". If it ends in "stack", as "fiber stack" does, reports
+     * treat the root as they treat a thread's stack. */
+    const char *kind;
+    char name[GCT_LANGUAGE_NAME_BYTES]; /* it may be empty */
+    /* If this is not 0, src/symbols names the root after this code when the program has ended. The
+     * root has a range of one byte with this `key`, for which a `variable_name` can be added. */
+    uintptr_t address;
 };
 
 /* Adds a root to the open snapshot. It does nothing unless `value` points to a live object. */
@@ -97,25 +111,33 @@ struct gct_language {
     const char *name;
 
     /* Returns whether the process runs this language, and if so fills in `runtime`. It is called
-     * once, at the program's first call of libgc, when the runtime is loaded but has not started.
-     * It must change nothing in the process. */
+     * at the program's first call of libgc, when the runtime is loaded but has not started. While
+     * no language is known, it is called again when another library calls GC_add_roots. It must
+     * change nothing in the process. */
     bool (*recognise)(struct gct_language_runtime *runtime);
 
     /* Prepares the module, if `recognise` has found no problem. */
     void (*start)(const struct gct_config *config);
 
+    /* Called after GC_add_roots, which a runtime may call for each piece of code that it loads. */
+    void (*note_added_roots)(uintptr_t start, uintptr_t end);
+
     /* Adds the calling thread's frames. It is called just after libgc has allocated an object or a
      * free list for the call that returns to `caller`. If it adds none, the native stack is used.
-     * To mix in native frames, pass results of gct_boehm_unwind to gct_language_add_frame.
+     * To mix in native frames, pass places from unwinding.h to gct_language_add_frame.
      *
      * With snapshots or at the level `objects`, this runs for every call of an allocator. */
     void (*walk_allocation)(uintptr_t caller, struct gct_language_stack *stack);
 
+    /* Returns a string literal for the `kind` of a site type, such as "list", or NULL for libgc's
+     * word. `kind` is an `enum gct_boehm_kind`, with GCT_KIND_BATCHED for a free list. */
+    const char *(*name_kind)(uintptr_t caller, unsigned kind);
+
     /* Adds the places of the thread that a CPU sample has interrupted, which may be any thread at
      * any instruction. It runs in the signal handler. `context` is the handler's ucontext_t, and
-     * `native` already has the native addresses. */
-    void (*walk_sample)(void *context, const struct gct_frames *native,
-                        struct gct_language_stack *stack);
+     * `native` already has the native addresses. Reports put those inside the places, so the hook
+     * should cut off the ones that the places replace. It may also set a role that is unstated. */
+    void (*walk_sample)(void *context, struct gct_frames *native, struct gct_language_stack *stack);
 
     /* Describes a place that is new to the trace. It is called just after the walk that found the
      * place and on the same thread, so it runs in a signal handler if that walk did. */
@@ -126,6 +148,12 @@ struct gct_language {
      * followed sample at the first collection after its birth. */
     uint32_t (*name_object)(const struct gct_language_object *object);
 
+    /* Judges the word at `offset` in an object of a snapshot, for which name_object has just
+     * returned `type`. The word points into the live object `target`. */
+    enum gct_language_reference (*judge_reference)(const struct gct_language_object *object,
+                                                   uint32_t type, size_t offset,
+                                                   const void *target);
+
     /* Called around the calls of name_object for one collection. The first runs with the world
      * stopped and the marking complete. */
     void (*begin_naming)(bool is_snapshot);
@@ -134,6 +162,10 @@ struct gct_language {
     /* Visits the language's own roots, such as its global variables. It runs with the world
      * stopped, after begin_naming and before the objects of a snapshot are named. */
     void (*visit_roots)(gct_language_root_visitor *visit);
+
+    /* Returns whether to leave out a root that a mark procedure has given to libgc, because
+     * visit_roots has just given it a better name. */
+    bool (*replaces_marked_root)(uintptr_t value);
 
     /* Names a range of roots that the program has pushed or registered, and that is neither in a
      * thread's stack nor in a module. Returns false if it does not know the range. It runs with the
@@ -149,6 +181,10 @@ struct gct_language {
  * The first call for a type emits its name and role, and sets `*is_new`, if that is not NULL. The
  * module may then name the fields. If `name` is NULL, the module must define the type itself. */
 uint32_t gct_language_type(const char *name, uint64_t variant, enum gct_role role, bool *is_new);
+
+/* Returns the number of a site type whose stack is this one place, or 0 if there are too many
+ * types. Reports name it as in "parse at lexer.scm:12 (closure)". `kind` is a string literal. */
+uint32_t gct_language_type_at(uint64_t place, const char *kind);
 
 /* Names the reference at `offset` bytes from the start of each object of this type. */
 void gct_language_name_field(uint32_t type, size_t offset, const char *name);

@@ -3,6 +3,7 @@
  * any instruction, and there both the walk for CPU samples and the walk for allocations must find
  * the same frames as backtrace. */
 #include "../../../../adapters/boehm/address_cache.h"
+#include "../../../../adapters/boehm/linked_allocators.h"
 #include "../../../../adapters/boehm/unwinding.h"
 
 #include <gctrail/record.h>
@@ -15,7 +16,7 @@
 #include <string.h>
 #include <sys/time.h>
 
-enum { SAMPLES = 2000, INTERVAL_US = 200 };
+enum { SAMPLES = 2000, INTERVAL_US = 200, FRAMES = 32 };
 
 /* Some of glibc's assembly for i386 has no table, or a wrong one that crashes backtrace. */
 #if defined(__i386__)
@@ -24,7 +25,6 @@ enum { SAMPLES = 2000, INTERVAL_US = 200 };
 #define USES_LIBC 1
 #endif
 
-static gct_frame_walker *sample_walker;
 static volatile int alarms;
 static volatile int samples;
 static volatile int deep_samples;
@@ -32,9 +32,10 @@ static volatile int mismatches;
 static volatile bool is_working;
 static void *volatile kept;
 
-void gct_set_frame_walker(gct_frame_walker *walker)
+/* This program has no libgc. */
+void gct_boehm_note_sampled_function(uintptr_t function, struct gct_frames *frames)
 {
-    sample_walker = walker;
+    (void)function, (void)frames;
 }
 
 /* Our walker gives an address inside each call instruction, while backtrace gives the return
@@ -49,10 +50,10 @@ static void compare(const uint64_t *found, size_t count, void *const *expected, 
 
 static __attribute__((noinline)) void check_allocation_walk(void)
 {
-    void *expected[1 + GCT_BOEHM_MAX_FRAMES];
-    int count = backtrace(expected, 1 + GCT_BOEHM_MAX_FRAMES);
-    uint64_t calls[GCT_BOEHM_MAX_FRAMES];
-    size_t found = gct_boehm_unwind((uintptr_t)__builtin_return_address(0), calls);
+    void *expected[1 + FRAMES];
+    int count = backtrace(expected, 1 + FRAMES);
+    uint64_t calls[FRAMES];
+    size_t found = gct_boehm_unwind((uintptr_t)__builtin_return_address(0), calls, FRAMES);
     compare(calls, found, expected + 1, (size_t)count - 1);
 }
 
@@ -66,7 +67,7 @@ static void on_timer(int signal, siginfo_t *info, void *context)
     void *expected[2 + GCT_MAX_FRAMES];
     int count = backtrace(expected, 2 + GCT_MAX_FRAMES);
     struct gct_frames frames = {.address_count = 1, .addresses = {(uintptr_t)expected[2]}};
-    sample_walker(context, &frames);
+    gct_boehm_unwind_sample(context, &frames);
     compare(frames.addresses, frames.address_count, expected + 2, (size_t)count - 2);
 #if !defined(__aarch64__) /* AArch64's signal frames have no unwind table */
     check_allocation_walk();
@@ -106,7 +107,8 @@ static __attribute__((noinline)) void descend(int depth)
 int main(void)
 {
     gct_caches_create();
-    gct_boehm_give_samples_stacks();
+    descend(1000);
+    gct_boehm_look_up_own_stack();
     for (int depth = 0; depth < 50; depth++)
         descend(depth);
     sigaction(SIGALRM, &(struct sigaction){.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO}, NULL);
