@@ -1,4 +1,5 @@
 /* Records Mono's allocations, samples some of them with their stacks, and follows the samples. */
+#include "../common/own_work.h"
 #include "following.h"
 #include "interned_strings.h"
 #include "module.h"
@@ -17,6 +18,7 @@ static bool samples_all; /* so that each sample must agree with its `alloc` */
 static __attribute__((noinline)) void take_sample(MonoObject *object, uint64_t size, uint32_t rate,
                                                   uint64_t weight)
 {
+    GCT_OWN_WORK;
     uint64_t followed_weight = gct_mono_followed_weight(object->vtable, size, rate, weight);
     bool is_followed = follows && followed_weight != 0;
     if (weight == 0 && !is_followed)

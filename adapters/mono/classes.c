@@ -1,5 +1,6 @@
 /* Records classes and their vtables as they are loaded. Mono has no event for unloading either: a
  * class is unloaded with its image, and a vtable with its domain. */
+#include "../common/own_work.h"
 #include "fields.h"
 #include "module.h"
 #include "object_size.h"
@@ -19,6 +20,7 @@ static bool names_fields;
 
 static void on_class(MonoProfiler *profiler, MonoClass *class)
 {
+    GCT_OWN_WORK;
     (void)profiler;
     if (!atomic_load(&can_name)) {
         if (early_count < MAX_EARLY_CLASSES)
@@ -35,6 +37,7 @@ static void on_class(MonoProfiler *profiler, MonoClass *class)
  * this thread already holds the loader lock, which is the only lock that naming takes. */
 static void on_vtable(MonoProfiler *profiler, MonoVTable *vtable)
 {
+    GCT_OWN_WORK;
     if (!atomic_exchange(&can_name, true))
         for (size_t i = 0; i < early_count; i++)
             on_class(profiler, early_classes[i]);

@@ -12,6 +12,7 @@
  * holds the handle and remembers the domain. */
 #include "following.h"
 
+#include "../common/own_work.h"
 #include "bridge.h"
 #include "clock.h"
 #include "finalizer_thread.h"
@@ -175,6 +176,7 @@ static void read_references(void)
 /* This is not inlined, so that its frame is among those that the caller erases. */
 static __attribute__((noinline)) void check_samples(bool full)
 {
+    GCT_OWN_WORK;
     checks++;
     gct_check_samples(full);
     if (!references_may_dangle && gct_wants(GCT_LEVEL_SAMPLED))

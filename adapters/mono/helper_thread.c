@@ -1,6 +1,7 @@
 /* Runs the module's thread; see helper_thread.h. */
 #include "helper_thread.h"
 
+#include "../common/own_work.h"
 #include "clock.h"
 
 #include <gctrail/record.h>
@@ -34,6 +35,7 @@ static void sleep_unless_woken(int64_t duration_ns)
 
 static void *run(void *unused)
 {
+    GCT_OWN_WORK;
     pthread_setname_np(pthread_self(), "gctrail-mono");
     int64_t tick_ns = gct_mono_now_ns() + GCT_MONO_SECOND_NS;
     while (gct_wants(GCT_LEVEL_GC)) {

@@ -8,6 +8,7 @@
  * under a limit their names have a budget. Its first half is for methods as they are compiled. The
  * second half is kept for those that appear in a stack, a sample or an exception clause. Once it is
  * spent, dynamic methods get no name, and stacks show one placeholder for all of them. */
+#include "../common/own_work.h"
 #include "../common/pair_table.h"
 #include "detach.h"
 #include "module.h"
@@ -83,6 +84,7 @@ static struct gct_pair_table *choose_table(const char *name, const void *code)
 /* Logs the method's name if the budget allows. Returns the value that look_up then gives for it. */
 static uint64_t emit_name(const void *id, MonoMethod *method, const void *code, uint64_t code_size)
 {
+    GCT_OWN_WORK;
     char *name = mono_method_full_name(method, true);
     struct gct_pair_table *table = choose_table(name, code);
     uint64_t value = table ? gct_rank_site(name) + 1 : UNNAMED;

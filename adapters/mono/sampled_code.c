@@ -1,6 +1,7 @@
 /* Remembers the code that CPU samples find, and names it later; see sampled_code.h. */
 #include "sampled_code.h"
 
+#include "../common/own_work.h"
 #include "module.h"
 
 #include <stdatomic.h>
@@ -85,6 +86,7 @@ static void name(const struct slot *slot)
 
 void gct_mono_name_sampled_code(void)
 {
+    GCT_OWN_WORK;
     for (const struct slot *slot = atomic_exchange(&unnamed, NULL); slot; slot = slot->next_unnamed)
         name(slot);
 }

@@ -1,4 +1,5 @@
 /* Adds the managed frames to CPU samples. */
+#include "cpu_roles.h"
 #include "module.h"
 #include "sampled_code.h"
 #include "signal_walk.h"
@@ -26,6 +27,7 @@ static mono_bool add_frame(MonoMethod *method, MonoDomain *domain, void *code, i
 
 static void walk(void *context, struct gct_frames *frames)
 {
+    gct_mono_recognise_worker(frames);
     atomic_fetch_add(&walks_under_way, 1);
     if (atomic_load(&may_walk))
         gct_mono_signal_walk(add_frame, context, frames);
@@ -79,6 +81,7 @@ void gct_mono_watch_samples(void)
     }
     /* This part needs its own handle, because other parts use some of the same events. */
     MonoProfilerHandle handle = mono_profiler_create(NULL);
+    gct_mono_watch_cpu_roles(handle);
     if (!gct_mono_signal_walk_enable(handle)) {
         warn_of_missing_stacks("another profiler is sampling");
         return;

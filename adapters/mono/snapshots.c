@@ -5,6 +5,7 @@
  * we ask for a collection of our own right after it. */
 #include "snapshots.h"
 
+#include "../common/own_work.h"
 #include "ephemerons.h"
 #include "module.h"
 #include "object_size.h"
@@ -82,6 +83,7 @@ static void begin_collection(bool major, bool concurrent)
 
 static void finish_pause(void)
 {
+    GCT_OWN_WORK;
     if (!taking)
         return;
     taking = false;
@@ -123,6 +125,7 @@ bool gct_mono_snapshot_is_wanted(void)
 
 void gct_mono_take_wanted_snapshot(void)
 {
+    GCT_OWN_WORK;
     collecting_for_snapshot = true;
     /* Try twice, because the first call may only finish a concurrent collection. */
     for (int tries = 0; tries < 2 && gct_mono_snapshot_is_wanted(); tries++)

@@ -1,6 +1,7 @@
 /* Walks managed stacks, and numbers them with the shared stack table. Naming a method can load
  * classes and allocate. So the methods are named after the walk and outside our lock, and `walking`
  * guards against re-entry. */
+#include "../common/own_work.h"
 #include "../common/stack_table.h"
 #include "detach.h"
 #include "module.h"
@@ -73,6 +74,7 @@ static mono_bool add_frame(MonoMethod *method, int32_t native_offset, int32_t il
 /* This is not inlined, because its caller must first check that the stack has room for `frames`. */
 static __attribute__((noinline)) uint64_t walk(void)
 {
+    GCT_OWN_WORK;
     struct frames frames;
     frames.count = 0;
     mono_stack_walk_no_il(add_frame, &frames);
