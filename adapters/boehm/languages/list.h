@@ -8,6 +8,7 @@
 
 /* clang-format off */
 #define GCT_LANGUAGES(L) \
+    L(guile) \
     /* the end of the list */
 /* clang-format on */
 

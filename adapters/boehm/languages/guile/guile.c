@@ -1,0 +1,23 @@
+/* The language module for Guile 3.0. It needs none of Guile's headers: layout.h has the structures,
+ * runtime.h checks them, images.h keeps the compiled code, and stacks.h walks the VM's stack. */
+#include "../list.h"
+#include "images.h"
+#include "runtime.h"
+#include "stacks.h"
+
+/* Only Guile's loader registers the data of an image, so such a call comes from inside Guile. */
+static void note_added_roots(uintptr_t start, uintptr_t end)
+{
+    struct gct_guile_image image;
+    if (gct_guile_read_image(start, end, &image) && gct_guile_confirm())
+        gct_guile_add_image(&image);
+}
+
+const struct gct_language gct_language_guile = {
+    .name = "Guile",
+    .recognise = gct_guile_recognise,
+    .note_added_roots = note_added_roots,
+    .walk_allocation = gct_guile_walk_allocation,
+    .walk_sample = gct_guile_walk_sample,
+    .describe_place = gct_guile_describe_place,
+};

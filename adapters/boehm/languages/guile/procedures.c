@@ -1,0 +1,336 @@
+/* An image has a symbol for each procedure and a source position for each instruction. It does not
+ * say how procedures nest, or what was inlined, so this file works that out from positions.
+ *
+ * The first procedure of an image runs its top-level forms, so the positions of its instructions
+ * show the lines on which forms begin. Within a form, the *definition* is the procedure that is
+ * indented least. An instruction whose position is in another form than its procedure was inlined
+ * from there, or comes from a macro. */
+#include "procedures.h"
+
+#include "../../buffer.h"
+#include "layout.h"
+#include "text.h"
+
+#include <link.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#define ANONYMOUS "lambda"
+#define TOP_LEVEL "top level"
+#define FLAGS_ARE_KNOWN 0x80U
+
+struct procedure {
+    uint32_t start; /* offsets in the bytecode */
+    uint32_t end;
+    uint32_t first_row; /* its rows, including one that begins in an earlier procedure */
+    uint32_t end_row;
+    struct gct_guile_position position;
+    const char *name; /* empty if it has none */
+};
+
+struct index {
+    const struct gct_guile_image *image;
+    struct procedure *procedures;
+    size_t procedure_count;
+    struct gct_guile_row *rows;
+    size_t row_count;
+    _Atomic uint8_t *flags; /* for each word of the bytecode */
+};
+
+/* What is known about one address. */
+struct location {
+    const struct procedure *procedure;
+    const struct procedure *inlined; /* NULL if the code is the procedure's own */
+    struct gct_guile_position position;
+};
+
+static struct gct_guile_source_file file_of(const struct index *index,
+                                            struct gct_guile_position position)
+{
+    if (position.file - 1U < index->image->file_count)
+        return index->image->files[position.file - 1];
+    return (struct gct_guile_source_file){"", GCT_ROLE_PROGRAM};
+}
+
+/* A library's macro can put its own position on the start of a procedure of the user's. */
+static struct gct_guile_position position_of(const struct index *index,
+                                             const struct procedure *procedure)
+{
+    for (size_t i = procedure->first_row; i < procedure->end_row; i++) {
+        struct gct_guile_position position = index->rows[i].position;
+        if (position.file != 0 && file_of(index, position).role == GCT_ROLE_PROGRAM)
+            return position;
+    }
+    return procedure->first_row < procedure->end_row ? index->rows[procedure->first_row].position
+                                                     : (struct gct_guile_position){0};
+}
+
+static const char *name_of(const struct gct_guile_image *image, const ElfW(Sym) * symbol)
+{
+    struct gct_guile_section names = image->symbol_names;
+    bool is_valid = symbol->st_name < names.size && names.bytes[names.size - 1] == '\0';
+    return is_valid ? (const char *)names.bytes + symbol->st_name : "";
+}
+
+static bool is_top_level(const struct index *index, const struct procedure *procedure)
+{
+    return procedure == index->procedures ||
+           (uintptr_t)index->image->code.bytes + procedure->start == index->image->initialiser;
+}
+
+/* The symbols are in order of address. Any that is not is left out. */
+static void add_procedures(struct index *index, size_t symbol_count)
+{
+    const struct gct_guile_image *image = index->image;
+    const ElfW(Sym) *symbols = (const ElfW(Sym) *)(const void *)image->symbols.bytes;
+    uint32_t row = 0;
+    uint32_t end = 0;
+    for (const ElfW(Sym) *symbol = symbols; symbol < symbols + symbol_count; symbol++) {
+        if (symbol->st_value < end || symbol->st_value > image->code.size ||
+            symbol->st_size > image->code.size - symbol->st_value)
+            continue;
+        end = (uint32_t)(symbol->st_value + symbol->st_size);
+        struct procedure procedure = {(uint32_t)symbol->st_value, end,
+                                      .name = name_of(image, symbol)};
+        while (row + 1 < index->row_count && index->rows[row + 1].offset <= procedure.start)
+            row++;
+        procedure.first_row = procedure.end_row = row;
+        while (procedure.end_row < index->row_count && index->rows[procedure.end_row].offset < end)
+            procedure.end_row++;
+        procedure.position = position_of(index, &procedure);
+        /* The initialiser has no rows of its own, so it takes only the file from the top level. */
+        if (index->procedure_count > 0 && is_top_level(index, &procedure)) {
+            procedure.end_row = procedure.first_row;
+            procedure.position =
+                (struct gct_guile_position){.file = index->procedures->position.file};
+        }
+        index->procedures[index->procedure_count++] = procedure;
+    }
+}
+
+/* Returns NULL if there is no memory. Pages that are never written cost nothing, so the index is
+ * given room for the most rows that the table could have. */
+static __attribute__((noinline)) const struct index *make_index(struct gct_guile_image *image)
+{
+    size_t symbol_count = image->symbols.size / sizeof(ElfW(Sym));
+    size_t flag_bytes = (image->code.size / GCT_GUILE_CODE_BYTES + 8) / 8 * 8;
+    size_t bytes = sizeof(struct index) + symbol_count * sizeof(struct procedure) + flag_bytes +
+                   image->lines.size * sizeof(struct gct_guile_row);
+    struct index *index = gct_boehm_take_pages(bytes);
+    if (!index)
+        return NULL;
+    index->image = image;
+    index->procedures = (struct procedure *)(index + 1);
+    index->flags = (_Atomic uint8_t *)(index->procedures + symbol_count);
+    index->rows = (struct gct_guile_row *)((uintptr_t)index->flags + flag_bytes);
+    struct gct_guile_line_table table;
+    if (gct_guile_open_line_table(image->lines.bytes, image->lines.size, &table))
+        while (gct_guile_next_row(&table))
+            index->rows[index->row_count++] = table.row;
+    add_procedures(index, symbol_count);
+    void *other = NULL;
+    if (atomic_compare_exchange_strong(&image->procedures, &other, index))
+        return index;
+    gct_boehm_return_pages(index, bytes);
+    return other;
+}
+
+static const struct index *index_of(struct gct_guile_image *image)
+{
+    const struct index *index = image->procedures;
+    return index ? index : make_index(image);
+}
+
+static const struct procedure *procedure_at(const struct index *index, uintptr_t address)
+{
+    uintptr_t offset = address - (uintptr_t)index->image->code.bytes;
+    size_t low = 0;
+    size_t high = index->procedure_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (index->procedures[middle].end <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    bool is_found = low < index->procedure_count && index->procedures[low].start <= offset;
+    return is_found ? &index->procedures[low] : NULL;
+}
+
+static bool is_before(struct gct_guile_position a, struct gct_guile_position b)
+{
+    return a.line < b.line || (a.line == b.line && a.column < b.column);
+}
+
+/* Returns the latest line, up to that of `position`, on which the top level runs any code. */
+static uint32_t form_line(const struct index *index, struct gct_guile_position position)
+{
+    uint32_t line = 0;
+    for (size_t i = index->procedures->first_row; i < index->procedures->end_row; i++) {
+        struct gct_guile_position form = index->rows[i].position;
+        if (form.file == position.file && form.line <= position.line && form.line > line)
+            line = form.line;
+    }
+    return line;
+}
+
+static bool is_made_at_top_level(const struct index *index, const struct procedure *procedure)
+{
+    for (size_t i = index->procedures->first_row; i < index->procedures->end_row; i++)
+        if (memcmp(&index->rows[i].position, &procedure->position, sizeof procedure->position) == 0)
+            return true;
+    return false;
+}
+
+/* Says which of two procedures of the same form is more likely to contain a later position. */
+static const struct procedure *outer_of(const struct index *index, uint32_t form,
+                                        const struct procedure *a, const struct procedure *b)
+{
+    const struct procedure *earlier = is_before(b->position, a->position) ? b : a;
+    const struct procedure *later = earlier == a ? b : a;
+    if (!is_before(earlier->position, later->position))
+        return *a->name || !*b->name ? a : b;
+    bool is_separate = later->position.column <= earlier->position.column ||
+                       (later->position.line == form && is_made_at_top_level(index, later));
+    return is_separate ? later : earlier;
+}
+
+/* Guile makes a small procedure, with a name such as `sort@guile`, to look up an imported name. */
+static bool is_written_by_user(const struct procedure *procedure)
+{
+    return !*procedure->name || !strchr(procedure->name + 1, '@');
+}
+
+/* Returns the definition that contains a position, or NULL. */
+static const struct procedure *definition_at(const struct index *index,
+                                             struct gct_guile_position position)
+{
+    uint32_t form = form_line(index, position);
+    const struct procedure *found = NULL;
+    for (size_t i = 1; position.line != 0 && i < index->procedure_count; i++) {
+        const struct procedure *other = &index->procedures[i];
+        if (other->position.file == position.file && other->position.line >= form &&
+            !is_before(position, other->position) && is_written_by_user(other))
+            found = found ? outer_of(index, form, found, other) : other;
+    }
+    return found;
+}
+
+/* Returns false if the position is not in the procedure or in a definition that it has inlined. */
+static bool take_position(const struct index *index, struct gct_guile_position position,
+                          struct location *location)
+{
+    const struct procedure *procedure = location->procedure;
+    if (position.file != procedure->position.file)
+        return false;
+    if (!is_top_level(index, procedure) &&
+        form_line(index, position) != form_line(index, procedure->position)) {
+        const struct procedure *definition = definition_at(index, position);
+        if (!definition || !*definition->name)
+            return false;
+        location->inlined = definition;
+    }
+    location->position = position;
+    return true;
+}
+
+/* Code from a macro is given the nearest position before it that is the procedure's own. */
+static struct location locate(const struct index *index, uintptr_t address)
+{
+    struct location location = {.procedure = index ? procedure_at(index, address) : NULL};
+    if (!location.procedure)
+        return location;
+    location.position = location.procedure->position;
+    uintptr_t offset = address - (uintptr_t)index->image->code.bytes;
+    for (size_t i = location.procedure->end_row; i-- > location.procedure->first_row;)
+        if (index->rows[i].offset <= offset &&
+            take_position(index, index->rows[i].position, &location))
+            break;
+    return location;
+}
+
+unsigned gct_guile_code_flags(struct gct_guile_image *image, uintptr_t address)
+{
+    const struct index *index = index_of(image);
+    if (!index)
+        return 0;
+    _Atomic uint8_t *cached =
+        &index->flags[(address - (uintptr_t)image->code.bytes) / GCT_GUILE_CODE_BYTES];
+    /* Relaxed, because every thread would work out the same value. */
+    unsigned flags = atomic_load_explicit(cached, memory_order_relaxed);
+    if (flags == 0) {
+        struct location location = locate(index, address);
+        bool is_program = file_of(index, location.position).role == GCT_ROLE_PROGRAM;
+        flags = FLAGS_ARE_KNOWN | (is_program ? GCT_GUILE_IS_PROGRAM : 0) |
+                (location.inlined ? GCT_GUILE_IS_INLINED : 0);
+        atomic_store_explicit(cached, (uint8_t)flags, memory_order_relaxed);
+    }
+    return flags & ~FLAGS_ARE_KNOWN;
+}
+
+static void append_name(struct gct_language_frame *frame, const char *text)
+{
+    gct_guile_append(frame->function, sizeof frame->function, text, SIZE_MAX);
+}
+
+/* A definition such as a GOOPS method has no name in the image, but its source has one. */
+static void name_procedure(const struct index *index, const struct procedure *procedure,
+                           struct gct_language_frame *frame)
+{
+    const struct procedure *definition = definition_at(index, procedure->position);
+    const char *own = *procedure->name ? procedure->name : ANONYMOUS;
+    const char *outer = definition ? definition->name : "";
+    char defined[GCT_LANGUAGE_NAME_BYTES / 2];
+    if (!*outer &&
+        gct_guile_read_defined_name(frame->file, procedure->position.line, defined, sizeof defined))
+        outer = defined;
+    bool is_definition = strcmp(own, outer) == 0 ||
+                         (*outer && definition == procedure && procedure->position.column == 1);
+    append_name(frame, is_definition ? outer : own);
+    if (*outer && !is_definition) {
+        append_name(frame, " in ");
+        append_name(frame, outer);
+    }
+}
+
+static void describe(const struct index *index, const struct procedure *procedure,
+                     struct gct_language_frame *frame)
+{
+    if (!procedure) {
+        append_name(frame, "[unnamed Scheme code]");
+        frame->role = GCT_ROLE_PROGRAM;
+        return;
+    }
+    struct gct_guile_source_file file = file_of(index, procedure->position);
+    gct_guile_append(frame->file, sizeof frame->file, file.path, SIZE_MAX);
+    frame->role = file.role;
+    if (is_top_level(index, procedure)) {
+        append_name(frame, TOP_LEVEL);
+        return;
+    }
+    frame->start_line = *file.path ? procedure->position.line : 0;
+    name_procedure(index, procedure, frame);
+}
+
+void gct_guile_describe_code(struct gct_guile_image *image, uintptr_t address,
+                             struct gct_language_frame *frame)
+{
+    const struct index *index = index_of(image);
+    struct location location = locate(index, address);
+    describe(index, location.inlined ? location.inlined : location.procedure, frame);
+    frame->line = *frame->file ? location.position.line : 0;
+}
+
+void gct_guile_describe_procedure(struct gct_guile_image *image, uintptr_t address,
+                                  struct gct_language_frame *frame)
+{
+    const struct index *index = index_of(image);
+    describe(index, index ? procedure_at(index, address) : NULL, frame);
+}
+
+uintptr_t gct_guile_procedure_start(struct gct_guile_image *image, uintptr_t address)
+{
+    const struct index *index = index_of(image);
+    const struct procedure *procedure = index ? procedure_at(index, address) : NULL;
+    return procedure ? (uintptr_t)image->code.bytes + procedure->start : 0;
+}

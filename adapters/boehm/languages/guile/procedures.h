@@ -1,0 +1,33 @@
+/* Names the code at an address in an image: its procedure, its file and its line.
+ *
+ * A procedure inside another is named after both, as in `lp in parse` and `lambda in parse`. The
+ * code outside all procedures is `top level`.
+ *
+ * Every function here may run in a signal handler or with the world stopped. `address` must be in
+ * the image's bytecode. */
+#ifndef GCT_GUILE_PROCEDURES_H
+#define GCT_GUILE_PROCEDURES_H
+
+#include "../language.h"
+#include "images.h"
+
+enum {
+    GCT_GUILE_IS_PROGRAM = 1, /* the code is the user's */
+    GCT_GUILE_IS_INLINED = 2, /* the compiler copied it here from another definition */
+};
+
+/* Returns the flags above. They are cached, so that a walk can ask for every frame. */
+unsigned gct_guile_code_flags(struct gct_guile_image *image, uintptr_t address);
+
+/* `frame` must be empty. For inlined code, this describes the definition that it came from. */
+void gct_guile_describe_code(struct gct_guile_image *image, uintptr_t address,
+                             struct gct_language_frame *frame);
+
+/* Describes the procedure that holds the address, without a line. `frame` must be empty. */
+void gct_guile_describe_procedure(struct gct_guile_image *image, uintptr_t address,
+                                  struct gct_language_frame *frame);
+
+/* Returns the address at which the procedure begins, or 0. */
+uintptr_t gct_guile_procedure_start(struct gct_guile_image *image, uintptr_t address);
+
+#endif

@@ -1,0 +1,230 @@
+/* Each frame of the VM's stack has the bytecode address to return to, whether the interpreter or
+ * machine code made it. So only the innermost position is hard to find. At an allocation it is the
+ * VM's `ip`, and for a CPU sample it comes from interruption.h. */
+#include "stacks.h"
+
+#include "../../unwinding.h"
+#include "interruption.h"
+#include "procedures.h"
+#include "runtime.h"
+#include "stubs.h"
+#include "text.h"
+
+#include <stdatomic.h>
+
+/* Added to an address, this stands for the procedure into which the code there was inlined. */
+#define INLINED_INTO 1U
+
+/* The places that are not addresses. */
+enum { STARTING = 1, UNCOMPILED, IN_VM, UNKNOWN_CODE, OMITTED, FIRST_ADDRESS };
+
+static const char *const place_names[FIRST_ADDRESS] = {
+    [STARTING] = "[Guile start-up]",
+    [UNCOMPILED] = "[uncompiled code]",
+    [IN_VM] = "[Guile VM]",
+    [UNKNOWN_CODE] = "[unknown Scheme code]",
+    [OMITTED] = "[more library frames]",
+};
+
+/* These bound the cost of a walk in a deep recursion. */
+#define MAX_STEPS 4096U
+#define REPEATS_BEFORE_SITE 1024U
+#define REPEATS_AFTER_SITE 8U
+
+#define MAX_NATIVE_FRAMES 32U
+#define FRAMES_AFTER_SITE_FOR_TYPE 3U
+#define ROOM_FOR_SITE 3U /* OMITTED, and an inlined procedure with its caller */
+
+/* The user is told about uncompiled code once it has this many samples, and this share of all. */
+#define NOTABLE_SAMPLES 16U
+#define NOTABLE_PERCENT 15U
+
+struct walk {
+    struct gct_language_stack *stack;
+    struct gct_readable_range known;
+    struct gct_guile_image *image; /* that of the latest frame, which is often that of the next */
+    uintptr_t top;
+    bool has_site; /* whether a frame of the user's has been added */
+    bool has_omitted;
+    size_t frames_after_site;
+};
+
+struct frame {
+    uintptr_t return_address;
+    uintptr_t bytes; /* up to the caller's frame pointer */
+};
+
+/* Returns whether the walk should go on. Library frames leave room for the site, however many of
+ * them there are. */
+static bool add(struct walk *walk, uint64_t place, unsigned flags)
+{
+    struct gct_language_stack *stack = walk->stack;
+    walk->frames_after_site += walk->has_site;
+    if (!walk->has_site && flags & GCT_GUILE_IS_PROGRAM) {
+        walk->has_site = true;
+        if (walk->has_omitted)
+            gct_language_add_place(stack, OMITTED);
+    }
+    if (!walk->has_site && stack->count + ROOM_FOR_SITE >= stack->capacity) {
+        walk->has_omitted = true;
+        return gct_guile_has_program_code();
+    }
+    bool has_room = gct_language_add_place(stack, place);
+    if (flags & GCT_GUILE_IS_INLINED)
+        has_room = gct_language_add_place(stack, place + INLINED_INTO);
+    return has_room &&
+           !(stack->is_for_type && walk->frames_after_site >= FRAMES_AFTER_SITE_FOR_TYPE);
+}
+
+/* A return address follows its call. But where C code or an interrupt has entered the VM, the saved
+ * address is that of the current instruction. `*is_exact` says which, and is updated for the next
+ * frame. Returns whether the walk should go on. */
+static bool add_code(struct walk *walk, uintptr_t address, bool *is_exact)
+{
+    uintptr_t instruction = *is_exact ? address : address - GCT_GUILE_CODE_BYTES;
+    *is_exact = false;
+    if (!gct_guile_has_code_at(walk->image, instruction))
+        walk->image = gct_guile_image_at(instruction);
+    if (gct_guile_has_code_at(walk->image, instruction) && address % GCT_GUILE_CODE_BYTES == 0)
+        return walk->image->is_evaluator
+                   ? add(walk, UNCOMPILED, 0)
+                   : add(walk, instruction, gct_guile_code_flags(walk->image, instruction));
+    enum gct_guile_stub stub = gct_guile_stub_at(address);
+    *is_exact = stub == GCT_GUILE_BUILT_IN;
+    if (stub == GCT_GUILE_NO_STUB)
+        return address != 0 && add(walk, UNKNOWN_CODE, 0);
+    return stub == GCT_GUILE_BUILT_IN || add(walk, address, 0);
+}
+
+static bool read_frame(struct walk *walk, uintptr_t fp, struct frame *frame)
+{
+    uintptr_t slots = 0;
+    if (fp >= walk->top ||
+        !gct_language_read_word(&walk->known, fp + GCT_GUILE_RETURN_SLOT * GCT_GUILE_SLOT_BYTES,
+                                &frame->return_address) ||
+        !gct_language_read_word(&walk->known, fp + GCT_GUILE_LINK_SLOT * GCT_GUILE_SLOT_BYTES,
+                                &slots))
+        return false;
+    frame->bytes = slots * GCT_GUILE_SLOT_BYTES;
+    return slots >= GCT_GUILE_FRAME_SLOTS && slots <= (walk->top - fp) / GCT_GUILE_SLOT_BYTES;
+}
+
+static bool is_same(struct frame a, struct frame b)
+{
+    return a.return_address == b.return_address && a.bytes == b.bytes;
+}
+
+/* Returns the last of the equal frames that begin at `fp`. A procedure such as `map` makes one for
+ * each element of a list, so a long run is crossed in steps that double and then halve. Such a step
+ * could pass over a few other frames between two runs, but it never invents a frame. */
+static uintptr_t skip_recursion(struct walk *walk, uintptr_t fp, struct frame frame)
+{
+    struct frame other;
+    for (size_t i = walk->has_site ? REPEATS_AFTER_SITE : REPEATS_BEFORE_SITE; i > 0; i--) {
+        if (!read_frame(walk, fp + frame.bytes, &other) || !is_same(other, frame))
+            return fp;
+        fp += frame.bytes;
+    }
+    bool is_growing = true;
+    for (uintptr_t step = frame.bytes; step >= frame.bytes;) {
+        bool is_in_run =
+            step < walk->top - fp && read_frame(walk, fp + step, &other) && is_same(other, frame);
+        fp += is_in_run ? step : 0;
+        is_growing &= is_in_run;
+        step = is_growing ? step * 2 : step / 2;
+    }
+    return fp;
+}
+
+/* `ip` is 0 if the innermost position is unknown. */
+static void walk_vm(struct walk *walk, uintptr_t ip, uintptr_t fp)
+{
+    bool is_exact = ip != 0;
+    bool goes_on = ip ? add_code(walk, ip, &is_exact) : add(walk, IN_VM, 0);
+    struct frame frame;
+    for (size_t step = 0; goes_on && step < MAX_STEPS && read_frame(walk, fp, &frame); step++) {
+        goes_on = add_code(walk, frame.return_address, &is_exact);
+        fp = (goes_on ? skip_recursion(walk, fp, frame) : fp) + frame.bytes;
+    }
+}
+
+/* Uncompiled code has no positions, and Guile's evaluator keeps no trace of which procedure it is
+ * running. So all that can be done is to say so. */
+static void count_sample(const struct gct_language_stack *stack)
+{
+    static _Atomic uint64_t samples;
+    static _Atomic uint64_t uncompiled_samples;
+    uint64_t all = ++samples;
+    bool is_uncompiled = false;
+    for (size_t i = 0; i < stack->count && i < 2; i++) /* the first may be a primitive */
+        is_uncompiled |= stack->frames[i] == (UNCOMPILED | GCT_LANGUAGE_PLACE_FLAG);
+    uint64_t count = is_uncompiled ? ++uncompiled_samples : 0;
+    if (count >= NOTABLE_SAMPLES && count * 100 >= all * NOTABLE_PERCENT)
+        gct_language_report_problem(
+            "some of the program ran uncompiled, and Guile keeps no names or lines for such code. "
+            "To get them, leave auto-compilation on, or load files from `guild compile`, and call "
+            "`compile` in place of `eval`");
+}
+
+/* Adds the C functions that an extension has called, up to the VM. */
+static void add_native_frames(uintptr_t caller, struct gct_language_stack *stack)
+{
+    uint64_t calls[MAX_NATIVE_FRAMES];
+    size_t count = gct_boehm_unwind(caller, calls, MAX_NATIVE_FRAMES);
+    for (size_t i = 0; i < count && stack->count < stack->capacity / 2; i++) {
+        if (gct_guile_is_vm_entry(calls[i]) || gct_guile_is_generated(calls[i]))
+            return;
+        if (!gct_guile_is_in_libguile(calls[i]))
+            gct_language_add_frame(stack, calls[i]);
+    }
+}
+
+void gct_guile_walk_allocation(uintptr_t caller, struct gct_language_stack *stack)
+{
+    const struct gct_guile_thread *thread = gct_guile_current_thread();
+    if (!thread && gct_guile_is_starting() && gct_guile_is_in_libguile(caller))
+        gct_language_add_place(stack, STARTING);
+    if (!thread || thread->vm.fp == thread->vm.stack_top)
+        return;
+    const struct gct_guile_vm *vm = &thread->vm;
+    if (!gct_guile_image_at(vm->ip) && gct_guile_stub_at(vm->ip) == GCT_GUILE_EXTENSION)
+        add_native_frames(caller, stack);
+    /* Only this thread can move its stack, and it does not allocate meanwhile. */
+    struct walk walk = {
+        stack, {vm->stack_bottom, vm->stack_top - vm->stack_bottom}, .top = vm->stack_top};
+    walk_vm(&walk, vm->ip, vm->fp);
+    if (!stack->is_for_type)
+        count_sample(stack);
+}
+
+void gct_guile_walk_sample(void *context, struct gct_frames *native,
+                           struct gct_language_stack *stack)
+{
+    const struct gct_guile_thread *thread = gct_guile_current_thread();
+    if (!thread || thread->vm.fp == thread->vm.stack_top)
+        return;
+    if (native->role == GCT_ROLE_UNSTATED && gct_guile_is_compiling(thread))
+        native->role = GCT_ROLE_JIT;
+    struct gct_guile_interruption found = gct_guile_find_interruption(context, native);
+    native->address_count = found.native_count;
+    /* The signal may have come while the stack was being moved, so none of it is taken on trust. */
+    struct walk walk = {stack, .top = thread->vm.stack_top};
+    walk_vm(&walk, found.bytecode, thread->vm.fp);
+    count_sample(stack);
+}
+
+void gct_guile_describe_place(uint64_t place, struct gct_language_frame *frame)
+{
+    uintptr_t address = (uintptr_t)place & ~(uintptr_t)INLINED_INTO;
+    struct gct_guile_image *image = gct_guile_image_at(address);
+    if (place < FIRST_ADDRESS) {
+        gct_guile_append(frame->function, sizeof frame->function, place_names[place], SIZE_MAX);
+        frame->role = place == OMITTED ? GCT_ROLE_WRAPPER : GCT_ROLE_LIBRARY;
+    } else if (!gct_guile_has_code_at(image, address)) {
+        gct_guile_describe_stub(address, frame);
+    } else if (place & INLINED_INTO) {
+        gct_guile_describe_procedure(image, address, frame);
+    } else {
+        gct_guile_describe_code(image, address, frame);
+    }
+}
