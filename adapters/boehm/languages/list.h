@@ -9,6 +9,7 @@
 /* clang-format off */
 #define GCT_LANGUAGES(L) \
     L(guile) \
+    L(nix) \
     /* the end of the list */
 /* clang-format on */
 

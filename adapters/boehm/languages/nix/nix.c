@@ -1,0 +1,160 @@
+/* The language module for Nix 2.8. This file connects the module to the evaluator.
+ *
+ *     library.c   recognises Nix, and tells from a native caller what is being allocated
+ *     syntax.c    gives every expression a place as soon as it is parsed; places.c stores them
+ *     notes.c     notes which expression each native frame is evaluating
+ *     stacks.c    makes stacks of places from those notes
+ *     values.c    names the values in a snapshot
+ *
+ * libnixexpr calls its own functions through vtables and through its global offset table, so the
+ * hooks go there, and no code is changed. */
+#include "../../stubs/elf_module.h"
+#include "../list.h"
+#include "library.h"
+#include "notes.h"
+#include "stacks.h"
+#include "syntax.h"
+#include "values.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define NO_MEMORY "there was not enough memory for the positions of its expressions"
+
+struct string_view {
+    size_t length;
+    const char *text;
+};
+
+typedef uintptr_t parse_function(void *state, char *text, size_t length, enum gct_nix_origin origin,
+                                 struct string_view path, struct string_view folder,
+                                 void *variables);
+
+static _Atomic bool has_given_up;
+
+static void give_up(const char *problem)
+{
+    has_given_up = true;
+    gct_nix_enable_stacks(false);
+    gct_language_report_problem(problem);
+}
+
+/* Nixpkgs' lib is the language's standard library in all but name. It can be anywhere, but it
+ * always has the file minver.nix. */
+static __attribute__((noinline)) bool is_in_nixpkgs_lib(const char *path)
+{
+    char marker[GCT_LANGUAGE_PATH_BYTES + sizeof "minver.nix"];
+    for (const char *lib = path; (lib = strstr(lib, "/lib/")); lib++) {
+        snprintf(marker, sizeof marker, "%.*s/lib/minver.nix", (int)(lib - path), path);
+        if (access(marker, F_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Returns NULL if there is no memory. */
+static const struct gct_nix_file *describe_file(enum gct_nix_origin origin, struct string_view path,
+                                                struct string_view folder)
+{
+    if (origin != GCT_NIX_FROM_FILE) {
+        /* The expressions that are built into Nix are strings whose folder is the root. */
+        static const struct gct_nix_file input = {"(stdin)", GCT_ROLE_PROGRAM};
+        static const struct gct_nix_file string = {"(string)", GCT_ROLE_PROGRAM};
+        static const struct gct_nix_file built_in = {"(string)", GCT_ROLE_LIBRARY};
+        return origin == GCT_NIX_FROM_STDIN ? &input : folder.length == 1 ? &built_in : &string;
+    }
+    size_t length = path.length < GCT_LANGUAGE_PATH_BYTES ? path.length : 0;
+    struct gct_nix_file *file = gct_nix_take_memory(sizeof *file + length + 1);
+    if (!file)
+        return NULL;
+    file->path = memcpy(file + 1, path.text, length);
+    bool is_library = strncmp(file->path, "//builtin/", strlen("//builtin/")) == 0 ||
+                      is_in_nixpkgs_lib(file->path);
+    file->role = is_library ? GCT_ROLE_LIBRARY : GCT_ROLE_PROGRAM;
+    return file;
+}
+
+/* A syntax error passes through this function as a C++ exception, so it has nothing to undo. */
+static uintptr_t on_parse(void *state, char *text, size_t length, enum gct_nix_origin origin,
+                          struct string_view path, struct string_view folder, void *variables)
+{
+    uintptr_t root = ((parse_function *)gct_nix_library.parse)(state, text, length, origin, path,
+                                                               folder, variables);
+    if (has_given_up)
+        return root;
+    int saved = errno;
+    const struct gct_nix_file *file = describe_file(origin, path, folder);
+    enum gct_nix_outcome outcome = file ? gct_nix_place_tree(root, file) : GCT_NIX_NO_MEMORY;
+    if (outcome == GCT_NIX_NO_MEMORY)
+        give_up(NO_MEMORY);
+    else if (outcome == GCT_NIX_UNEXPECTED_LAYOUT)
+        give_up("this build's expressions do not have the layout of Nix 2.8");
+    errno = saved;
+    return root;
+}
+
+struct installation {
+    bool has_parse_hook;
+    bool has_failed;
+};
+
+static void hook_reference(const struct gct_elf_module *module,
+                           const struct gct_elf_reference *reference, void *data)
+{
+    struct installation *installation = data;
+    bool is_parse = strcmp(reference->name, GCT_NIX_PARSE) == 0;
+    if (!is_parse && strcmp(reference->name, GCT_NIX_CALL_FUNCTION) != 0)
+        return;
+    uintptr_t hook = is_parse ? (uintptr_t)on_parse : gct_nix_call_hook();
+    installation->has_parse_hook |= is_parse;
+    installation->has_failed |= !gct_elf_write(module, reference->slot, &hook, sizeof hook);
+}
+
+static bool hook_module(const struct gct_elf_module *module, void *data)
+{
+    struct installation *installation = data;
+    gct_elf_visit_references(module, hook_reference, installation);
+    for (enum gct_nix_class class = 0; class < GCT_NIX_ACTIVE_COUNT; class ++) {
+        const uintptr_t *slot = &gct_nix_library.vtables[class]->functions.eval;
+        uintptr_t hook = gct_nix_eval_hook(class);
+        if (gct_elf_holds(module, slot))
+            installation->has_failed |= !gct_elf_write(module, slot, &hook, sizeof hook);
+    }
+    return false;
+}
+
+static void start(const struct gct_config *config)
+{
+    if (config->level < GCT_LEVEL_SAMPLED && config->heap == GCT_HEAP_OFF && config->cpu_hz == 0)
+        return;
+    if (!gct_nix_prepare_places() || !gct_nix_prepare_notes()) {
+        give_up(NO_MEMORY);
+        return;
+    }
+    gct_nix_prepare_syntax();
+    struct installation installation = {false, false};
+    gct_elf_visit_modules(hook_module, &installation);
+    if (installation.has_failed || !installation.has_parse_hook)
+        give_up("the calls within this build of libnixexpr cannot be watched");
+    else
+        gct_nix_enable_stacks(true);
+}
+
+static uint32_t name_object(const struct gct_language_object *object)
+{
+    return has_given_up ? 0 : gct_nix_name_object(object);
+}
+
+const struct gct_language gct_language_nix = {
+    .name = "Nix",
+    .recognise = gct_nix_recognise,
+    .start = start,
+    .walk_allocation = gct_nix_walk_allocation,
+    .walk_sample = gct_nix_walk_sample,
+    .describe_place = gct_nix_describe_frame,
+    .name_kind = gct_nix_name_kind,
+    .name_object = name_object,
+};

@@ -1,0 +1,15 @@
+/* Turns a thread's native stack into places in .nix files. These are hooks of language.h. */
+#ifndef GCT_NIX_STACKS_H
+#define GCT_NIX_STACKS_H
+
+#include "../language.h"
+
+void gct_nix_walk_allocation(uintptr_t caller, struct gct_language_stack *stack);
+void gct_nix_walk_sample(void *context, struct gct_frames *native,
+                         struct gct_language_stack *stack);
+void gct_nix_describe_frame(uint64_t place, struct gct_language_frame *frame);
+
+/* Makes the walks find frames, or none. They find none at first. */
+void gct_nix_enable_stacks(bool is_enabled);
+
+#endif
