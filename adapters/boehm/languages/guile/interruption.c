@@ -6,7 +6,6 @@
 #include "../reading.h"
 #include "images.h"
 #include "machine_code.h"
-#include "procedures.h"
 #include "runtime.h"
 #include "stubs.h"
 
@@ -50,39 +49,36 @@ static bool unwind_to(void *context, size_t depth, struct gct_registers *frame)
     return true;
 }
 
-/* Returns the start of the procedure or stub that has this bytecode, or 0. */
-static uintptr_t procedure_of(uintptr_t address)
+static bool is_bytecode(uintptr_t address)
 {
-    struct gct_guile_image *image = gct_guile_image_at(address);
-    if (address % GCT_GUILE_CODE_BYTES != 0)
-        return 0;
-    if (gct_guile_has_code_at(image, address))
-        return gct_guile_procedure_start(image, address);
-    return image || gct_guile_stub_at(address) == GCT_GUILE_NO_STUB ? 0
-                                                                    : gct_guile_stub_start(address);
+    const struct gct_guile_image *image = gct_guile_image_at(address);
+    if (image)
+        return address % GCT_GUILE_CODE_BYTES == 0 && gct_guile_has_code_at(image, address);
+    return gct_guile_stub_at(address) != GCT_GUILE_NO_STUB;
 }
 
-/* The compiler that built Guile chose the register. Another one can hold a left-over position, so
- * this returns 0 if two of them are in different procedures. */
-static uintptr_t position_in(const struct gct_registers *interpreter)
+/* The compiler that built Guile chose the register, and another one can hold a left-over position.
+ * If there are several, the right one is that which the interpreter's code stores in the VM. */
+static uintptr_t position_in(const struct gct_registers *interpreter,
+                             const struct gct_guile_thread *thread)
 {
-    uintptr_t position = 0;
-    uintptr_t procedure = 0;
+    uint64_t candidates = 0;
+    uint64_t holding_thread = 0;
     for (unsigned i = 0; i < GCT_REGISTER_COUNT; i++) {
-        bool is_candidate = interpreter->known & PRESERVED_REGISTERS & GCT_REGISTER_BIT(i);
-        uintptr_t other = is_candidate ? procedure_of(interpreter->values[i]) : 0;
-        if (other != 0 && procedure != 0 && other != procedure)
-            return 0;
-        if (other != 0 && procedure == 0) {
-            procedure = other;
-            position = interpreter->values[i];
-        }
+        uint64_t bit = interpreter->known & PRESERVED_REGISTERS & GCT_REGISTER_BIT(i);
+        if (bit && interpreter->values[i] == (uintptr_t)thread)
+            holding_thread |= bit;
+        else if (bit && is_bytecode(interpreter->values[i]))
+            candidates |= bit;
     }
-    return position;
+    if (__builtin_popcountll(candidates) > 1)
+        candidates = gct_guile_stored_as_ip(interpreter->place, candidates, holding_thread);
+    return candidates ? interpreter->values[__builtin_ctzll(candidates)] : 0;
 }
 
 struct gct_guile_interruption gct_guile_find_interruption(void *context,
-                                                          const struct gct_frames *native)
+                                                          const struct gct_frames *native,
+                                                          const struct gct_guile_thread *thread)
 {
     for (size_t i = 0; i < native->address_count; i++) {
         uintptr_t address = (uintptr_t)native->addresses[i];
@@ -90,7 +86,7 @@ struct gct_guile_interruption gct_guile_find_interruption(void *context,
             struct gct_registers interpreter;
             if (i == 0 || !unwind_to(context, i - 1, &interpreter))
                 return (struct gct_guile_interruption){0, i};
-            return (struct gct_guile_interruption){position_in(&interpreter), i - 1};
+            return (struct gct_guile_interruption){position_in(&interpreter, thread), i - 1};
         }
         if (gct_guile_is_generated(address))
             return (struct gct_guile_interruption){gct_guile_bytecode_near(address, i > 0), i};

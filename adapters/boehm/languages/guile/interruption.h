@@ -11,9 +11,10 @@ struct gct_guile_interruption {
     size_t native_count; /* how many native frames, innermost first, that procedure has called */
 };
 
-/* The arguments are those of the hook `walk_sample`. */
+/* The first two arguments are those of the hook `walk_sample`. */
 struct gct_guile_interruption gct_guile_find_interruption(void *context,
-                                                          const struct gct_frames *native);
+                                                          const struct gct_frames *native,
+                                                          const struct gct_guile_thread *thread);
 
 /* Whether the JIT compiler is running on this thread. */
 bool gct_guile_is_compiling(const struct gct_guile_thread *thread);

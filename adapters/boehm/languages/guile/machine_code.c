@@ -31,7 +31,7 @@
 
 enum { REX_B = 0x41, REX_W = 0x48, REX_WB = 0x49, REX_WR = 0x4c };
 enum { MOV_IMMEDIATE = 0xb8, MOV_TO_MEMORY = 0x89, TWO_BYTES = 0x0f, JCC = 0x80, INT3 = 0xcc };
-enum { RCX = 1, RBX = 3, DISPLACEMENT_8 = 0x40 };
+enum { RCX = 1, RBX = 3, NEEDS_INDEX_BYTE = 4, DISPLACEMENT_8 = 0x40, NO_INDEX = 0x24 };
 
 struct reader {
     struct gct_readable_range code;
@@ -143,7 +143,53 @@ uintptr_t gct_guile_bytecode_near(uintptr_t address, bool is_call)
     return behind.bytecode ? behind.bytecode : ahead.bytecode;
 }
 
+/* Counts the instructions `mov %source, 8(%base)`. The arguments are as in the unwind tables, which
+ * number the first eight registers differently. */
+static unsigned count_stores(const uint8_t *code, size_t size, unsigned source, unsigned base)
+{
+    static const uint8_t numbers[] = {0, 2, 1, 3, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15};
+    source = numbers[source];
+    base = numbers[base];
+    uint8_t store[] = {(uint8_t)(REX_W | source >> 3 << 2 | base >> 3), MOV_TO_MEMORY,
+                       (uint8_t)(DISPLACEMENT_8 | (source & 7) << 3 | (base & 7)), NO_INDEX, 8};
+    size_t length = (base & 7) == NEEDS_INDEX_BYTE ? sizeof store : sizeof store - 1;
+    store[length - 1] = 8;
+    unsigned count = 0;
+    for (size_t i = 0; i + length <= size; i++)
+        count += code[i] == store[0] && memcmp(code + i, store, length) == 0;
+    return count;
+}
+
+uint64_t gct_guile_stored_as_ip(uintptr_t address, uint64_t candidates, uint64_t threads)
+{
+    struct gct_readable_range known = {0};
+    uint8_t code[2 * MAX_DISTANCE];
+    if (!gct_language_read(&known, address - MAX_DISTANCE, code, sizeof code))
+        return 0;
+    uint64_t best = 0;
+    unsigned most = 0;
+    unsigned all = 0;
+    for (; candidates; candidates &= candidates - 1) {
+        unsigned source = (unsigned)__builtin_ctzll(candidates);
+        unsigned count = 0;
+        for (uint64_t rest = threads; rest; rest &= rest - 1)
+            count += count_stores(code, sizeof code, source, (unsigned)__builtin_ctzll(rest));
+        best = count > most ? 1ULL << source : best;
+        most = count > most ? count : most;
+        all += count;
+    }
+    return most > 2 * (all - most) ? best : 0;
+}
+
 #else
+
+uint64_t gct_guile_stored_as_ip(uintptr_t address, uint64_t candidates, uint64_t threads)
+{
+    (void)address;
+    (void)candidates;
+    (void)threads;
+    return 0;
+}
 
 uintptr_t gct_guile_bytecode_near(uintptr_t address, bool is_call)
 {

@@ -1,4 +1,5 @@
-/* Finds the bytecode from which Guile's JIT compiler made a piece of machine code. */
+/* Reads machine code, from the JIT compiler or in the interpreter, to find the bytecode that it is
+ * running. */
 #ifndef GCT_GUILE_MACHINE_CODE_H
 #define GCT_GUILE_MACHINE_CODE_H
 
@@ -10,5 +11,10 @@
  * always on processors other than x86-64. `is_call` says that `address` is in a call of C
  * code. It may run in a signal handler. */
 uintptr_t gct_guile_bytecode_near(uintptr_t address, bool is_call);
+
+/* Returns the one of `candidates` that the code around `address` most often stores as the `ip` of
+ * the thread in one of `threads`, or 0 if none stands out. All three are sets of GCT_REGISTER_BIT.
+ * It too works only on x86-64, and may run in a signal handler. */
+uint64_t gct_guile_stored_as_ip(uintptr_t address, uint64_t candidates, uint64_t threads);
 
 #endif

@@ -205,7 +205,7 @@ void gct_guile_walk_sample(void *context, struct gct_frames *native,
         return;
     if (native->role == GCT_ROLE_UNSTATED && gct_guile_is_compiling(thread))
         native->role = GCT_ROLE_JIT;
-    struct gct_guile_interruption found = gct_guile_find_interruption(context, native);
+    struct gct_guile_interruption found = gct_guile_find_interruption(context, native, thread);
     native->address_count = found.native_count;
     /* The signal may have come while the stack was being moved, so none of it is taken on trust. */
     struct walk walk = {stack, .top = thread->vm.stack_top};
