@@ -308,8 +308,10 @@
       F(addr, addr) F(u64, size) F(u64, code_kind) F(text, name), \
       "The runtime has generated code.") \
     E(112, native_module, NAME, NAME, GC, "in(addr,size)", \
-      F(addr, addr) F(u64, size) F(u64, offset) F(text, path) F(text, build_id), \
-      "Part of an executable file is mapped here.") \
+      F(addr, addr) F(u64, size) F(u64, offset) F(text, path) F(text, build_id) \
+      X(u64, fingerprint), \
+      "Part of an executable file is mapped here. If the file has no `build_id`, `fingerprint` " \
+      "is a hash of its identity and its mapped code.") \
     E(113, native_symbol, NAME, NAME, GC, "in(addr,size)", \
       F(addr, addr) F(u64, size) F(text, name), \
       "Names native code.") \
@@ -472,7 +474,9 @@
       "trace has native names in place of some or all of the language's.") \
     E(164, missing_names, NAME, NAME, GC, "", F(text, path) F(u64, cause) F(text, package), \
       "Code from this file lacks names or lines. `cause` is an `enum gct_missing_names`, and " \
-      "`package` is the one that would supply them, if that is known.")
+      "`package` is the one that would supply them, if that is known.") \
+    E(165, recorder_cpu, CPU, TIMED, GC, "", F(u64, duration_ns), \
+      "The recorder's own threads, which are never sampled, have used this much more CPU time.")
 /* clang-format on */
 
 #endif

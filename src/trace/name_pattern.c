@@ -60,6 +60,21 @@ static bool matches_call(GPatternSpec *pattern, char *name)
            (scope && g_pattern_spec_match_string(pattern, scope + strlen("::")));
 }
 
+static bool matches_type(GPatternSpec *pattern, char *name)
+{
+    char *last = name + MAX(strlen(name), 1) - 1;
+    char *kind = *last == ')' ? g_strrstr(name, " (") : NULL;
+    if (kind) {
+        *kind = *last = '\0';
+        return g_pattern_spec_match_string(pattern, kind + strlen(" (")) ||
+               matches_call(pattern, name);
+    }
+    if (*name != '<' || *last != '>')
+        return g_pattern_spec_match_string(pattern, without_namespace(name));
+    *last = '\0';
+    return g_pattern_spec_match_string(pattern, name + 1);
+}
+
 static bool matches_path(GPatternSpec *pattern, const char *path)
 {
     while ((path = strchr(path, '/')))
@@ -75,7 +90,7 @@ bool gct_name_matches(GPatternSpec *pattern, const char *name, enum gct_name_for
         return true;
     switch (form) {
     case GCT_TYPE_NAME:
-        return g_pattern_spec_match_string(pattern, without_namespace(folded));
+        return matches_type(pattern, folded);
     case GCT_FUNCTION_NAME:
         /* Only a managed method has a space before its parameters. */
         return strstr(folded, " (") && !strstr(folded, GCT_PLACE_SEPARATOR)
@@ -83,8 +98,6 @@ bool gct_name_matches(GPatternSpec *pattern, const char *name, enum gct_name_for
                    : matches_call(pattern, folded) || matches_method(pattern, folded);
     case GCT_FILE_NAME:
         return matches_path(pattern, folded);
-    case GCT_NATIVE_TYPE_NAME:
-        return matches_call(pattern, cut_parentheses(folded));
     default:
         return false;
     }

@@ -9,16 +9,14 @@
 /* The form of a name decides which of its parts a pattern may match, besides the whole. */
 enum gct_name_form {
     GCT_PLAIN_NAME,
-    /* "Plants.Tree" also matches "Tree". */
+    /* "Plants.Tree" also matches "Tree", and Scheme's "<tree>" matches "tree". A type such as
+     * "make at a.cc:3 (atomic)" is a piece of code and a kind of object, and matches either. */
     GCT_TYPE_NAME,
     /* "Plants.Tree:Build (int)" also matches "Plants.Tree:Build", "Tree:Build" and "Build".
      * "ns::make(int) at a.cc:3" also matches "ns::make(int)", "ns::make", "make" and "a.cc:3". */
     GCT_FUNCTION_NAME,
     /* "/src/lib/pool.c" also matches "lib/pool.c" and "pool.c". */
-    GCT_FILE_NAME,
-    /* A native call that serves as a type, as in "make at a.cc:3 (atomic)". The last word says what
-     * kind of object the call allocates. A pattern may leave it out, and match as for a call. */
-    GCT_NATIVE_TYPE_NAME
+    GCT_FILE_NAME
 };
 
 GPatternSpec *gct_name_pattern_new(const char *text);

@@ -266,19 +266,13 @@ bool gct_names_have_skipped(const gct_names *names, size_t index)
     return gct_locations_have_skipped(names->locations, index);
 }
 
-static enum gct_name_form form_of(const gct_names *names, enum gct_name_space space,
-                                  const char *text)
-{
-    if (space == GCT_NAMES_THREAD)
-        return GCT_PLAIN_NAME;
-    if (space == GCT_NAMES_METHOD)
-        return GCT_FUNCTION_NAME;
-    return gct_site_of_type(names, text).site ? GCT_NATIVE_TYPE_NAME : GCT_TYPE_NAME;
-}
-
 bool gct_names_search(const gct_names *names, enum gct_name_space space, const char *wanted,
                       GHashTable *texts, GArray *ids)
 {
+    static const enum gct_name_form forms[GCT_NAME_SPACES] = {[GCT_NAMES_TYPE] = GCT_TYPE_NAME,
+                                                              [GCT_NAMES_METHOD] =
+                                                                  GCT_FUNCTION_NAME,
+                                                              [GCT_NAMES_THREAD] = GCT_PLAIN_NAME};
     g_autoptr(GPatternSpec) pattern = gct_name_pattern_new(wanted);
     const GArray *all = names->spaces[space];
     bool found = false;
@@ -287,7 +281,7 @@ bool gct_names_search(const gct_names *names, enum gct_name_space space, const c
             const struct gct_definition *definition = &g_array_index(all, struct gct_definition, i);
             const char *text = definition->text;
             if (text && (exact ? strcmp(text, wanted) == 0
-                               : gct_name_matches(pattern, text, form_of(names, space, text)))) {
+                               : gct_name_matches(pattern, text, forms[space]))) {
                 g_hash_table_add(texts, (void *)text);
                 g_array_append_val(ids, definition->id);
                 found = true;

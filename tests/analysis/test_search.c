@@ -131,10 +131,12 @@ static void a_pattern_may_leave_out_parts_of_a_name(void **state)
     assert_true(matches("TREE", "Plants.Tree", GCT_TYPE_NAME));
     assert_false(matches("tree", "Plants.Tree", GCT_PLAIN_NAME));
     assert_false(matches("Tree>", "List<Plants.Tree>", GCT_TYPE_NAME));
-    assert_true(matches("Tree:Build", "Plants.Tree:Build (int)", GCT_METHOD_NAME));
-    assert_true(matches("bui*", "Plants.Tree:Build (int)", GCT_METHOD_NAME));
-    assert_true(matches("make", "ns::make(int) at a.cc:3", GCT_NATIVE_CALL_NAME));
-    assert_true(matches("a.cc:3", "ns::make(int) at a.cc:3 (atomic)", GCT_NATIVE_TYPE_NAME));
+    assert_true(matches("Tree:Build", "Plants.Tree:Build (int)", GCT_FUNCTION_NAME));
+    assert_true(matches("bui*", "Plants.Tree:Build (int)", GCT_FUNCTION_NAME));
+    assert_true(matches("make", "ns::make(int) at a.cc:3", GCT_FUNCTION_NAME));
+    assert_true(matches("a.cc:3", "ns::make(int) at a.cc:3 (atomic)", GCT_TYPE_NAME));
+    assert_true(matches("closure", "count at a.scm:3 (closure)", GCT_TYPE_NAME));
+    assert_true(matches("ticket", "<ticket>", GCT_TYPE_NAME));
 }
 
 int main(void)
