@@ -1,7 +1,7 @@
 /* Lists the languages that describe their own binaries; see language.h. */
 #include "symbols/language.h"
 
-#define LANGUAGES(L) L(mono) L(guile)
+#define LANGUAGES(L) L(mono) L(guile) L(crystal)
 
 #define AS_DECLARATION(name) extern const struct gct_binary_language gct_##name##_binaries;
 #define AS_ADDRESS(name) &gct_##name##_binaries,

@@ -10,6 +10,7 @@
 #define GCT_LANGUAGES(L) \
     L(guile) \
     L(nix) \
+    L(crystal) \
     /* the end of the list */
 /* clang-format on */
 

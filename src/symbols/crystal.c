@@ -1,0 +1,97 @@
+/* Describes the executables that the Crystal compiler builds; see language.h. Crystal's stacks are
+ * native, so nearly all its names are found here, after the program has ended. */
+#include "symbols/crystal_frames.h"
+#include "symbols/crystal_types.h"
+#include "symbols/each_event.h"
+#include "symbols/language.h"
+
+/* The symbols and the way of allocating are the same from 1.6 to 1.21. If a version is not in the
+ * file, the symbols that identified the program have to vouch for it. */
+static bool is_known_version(const struct gct_crystal_program *program)
+{
+    return !program->version || g_str_has_prefix(program->version, "1.");
+}
+
+static void *recognise(gct_binary *binary)
+{
+    return gct_crystal_program_open(binary);
+}
+
+static void free_state(void *program)
+{
+    gct_crystal_program_close(program);
+}
+
+static void describe_frames(void *program, uint64_t offset, GArray *frames, GStringChunk *texts)
+{
+    if (is_known_version(program))
+        gct_crystal_describe_frames(program, offset, frames, texts);
+}
+
+static char *name_variable(void *program, const char *symbol)
+{
+    return is_known_version(program) ? gct_crystal_variable_name(symbol) : g_strdup(symbol);
+}
+
+struct fiber_search {
+    struct gct_crystal_program *program;
+    const struct gct_mapping *mapping;
+    struct gct_native_names *names;
+};
+
+/* The adapter registers one byte for all the fibers that run the same block, with the block's
+ * address as its key. */
+static void name_fiber(const struct gct_event *event, void *data)
+{
+    const struct fiber_search *search = data;
+    const struct gct_root_register_fields *range = &event->as.root_register;
+    uint64_t offset = range->key - search->mapping->address;
+    g_autofree char *place = range->size == 1 && offset < search->mapping->size
+                                 ? gct_crystal_place_of_block(search->program, offset)
+                                 : NULL;
+    if (!place)
+        return;
+    struct gct_event named = {.kind = GCT_EV_variable_name, .time_ns = event->time_ns};
+    named.as.variable_name.key = range->key;
+    named.as.variable_name.addr = range->start;
+    named.as.variable_name.size = 1;
+    named.as.variable_name.name.text =
+        gct_native_names_keep(search->names, g_strconcat("spawned at ", place, NULL));
+    g_array_append_val(search->names->events, named);
+}
+
+static char *describe_problem(const struct gct_crystal_program *program, const char *missing_source)
+{
+    if (!is_known_version(program))
+        return g_strdup("gctrail knows only Crystal 1");
+    if (missing_source)
+        return g_strdup_printf("the classes of an optimised build are read from its source, but %s "
+                               "is missing or is newer than the program",
+                               missing_source);
+    return g_strdup("");
+}
+
+static void add_names(void *state, gct_reader *reader, const struct gct_mapping *mapping,
+                      enum gct_native_name_kinds kinds, struct gct_native_names *names)
+{
+    struct gct_crystal_program *program = state;
+    const char *missing_source = NULL;
+    if (is_known_version(program) && (kinds & (GCT_NATIVE_CALLS | GCT_NATIVE_VARIABLES)))
+        missing_source = gct_crystal_name_types(program, reader, mapping, kinds, names);
+    if (is_known_version(program) && (kinds & GCT_NATIVE_VARIABLES))
+        gct_for_each_event(reader, (const enum gct_kind[]){GCT_EV_root_register, GCT_EV_NONE},
+                           name_fiber, &(struct fiber_search){program, mapping, names});
+    struct gct_event event = {.kind = GCT_EV_language, .time_ns = mapping->since_ns};
+    event.as.language.name.text = "Crystal";
+    event.as.language.version.text =
+        g_string_chunk_insert_const(names->texts, program->version ? program->version : "");
+    event.as.language.problem.text =
+        gct_native_names_keep(names, describe_problem(program, missing_source));
+    g_array_append_val(names->events, event);
+}
+
+const struct gct_binary_language gct_crystal_binaries = {.recognise = recognise,
+                                                         .free_state = free_state,
+                                                         .describe_frames = describe_frames,
+                                                         .name_variable = name_variable,
+                                                         .add_names = add_names};

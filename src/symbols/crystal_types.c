@@ -1,0 +1,126 @@
+/* Follows the trace's definitions from each site_type to the addresses of its calls; see
+ * crystal_types.h. */
+#include "symbols/crystal_types.h"
+
+#include "symbols/crystal_classes.h"
+#include "symbols/crystal_fields.h"
+#include "symbols/each_event.h"
+
+/* The innermost calls of a stack that lie in the program, as offsets. Unused ones are 0. */
+struct calls {
+    uint64_t offsets[GCT_CRYSTAL_MAX_CALLS];
+};
+
+struct search {
+    struct gct_crystal_program *program;
+    const struct gct_mapping *mapping;
+    enum gct_native_name_kinds kinds;
+    struct gct_native_names *names;
+    gct_crystal_classes *classes;
+    gct_crystal_fields *fields;        /* NULL until it is needed */
+    GHashTable *frames;                /* from the id of a native_frame to its offset */
+    GHashTable *stacks;                /* from the id of a stack to its struct calls */
+    const struct gct_event *site_type; /* the one that is being named */
+};
+
+static void put(GHashTable *table, uint64_t id, const void *value, size_t size)
+{
+    g_hash_table_insert(table, g_memdup2(&id, sizeof id), g_memdup2(value, size));
+}
+
+static void add_frame(struct search *search, const struct gct_native_frame_fields *frame)
+{
+    uint64_t offset = frame->addr - search->mapping->address;
+    if (offset < search->mapping->size)
+        put(search->frames, frame->method, &offset, sizeof offset);
+}
+
+static void add_stack(struct search *search, const struct gct_stack_frame_fields *stack)
+{
+    const uint64_t *offset = g_hash_table_lookup(search->frames, &stack->method);
+    const struct calls *callers = g_hash_table_lookup(search->stacks, &stack->caller);
+    if (!offset)
+        return;
+    struct calls calls = {{*offset}};
+    for (size_t i = 1; callers && i < GCT_CRYSTAL_MAX_CALLS; i++)
+        calls.offsets[i] = callers->offsets[i - 1];
+    put(search->stacks, stack->stack, &calls, sizeof calls);
+}
+
+static void add_field(uint64_t offset, const char *name, void *data)
+{
+    const struct search *search = data;
+    struct gct_event event = {.kind = GCT_EV_field_name, .time_ns = search->site_type->time_ns};
+    event.as.field_name.vtable = search->site_type->as.site_type.vtable;
+    event.as.field_name.offset = offset;
+    event.as.field_name.name.text = g_string_chunk_insert_const(search->names->texts, name);
+    g_array_append_val(search->names->events, event);
+}
+
+static void add_class(const struct search *search, const char *name)
+{
+    uint64_t vtable = search->site_type->as.site_type.vtable;
+    struct gct_event named = {.kind = GCT_EV_type_name, .time_ns = search->site_type->time_ns};
+    named.as.type_name.vtable = vtable;
+    named.as.type_name.name.text = g_string_chunk_insert_const(search->names->texts, name);
+    g_array_append_val(search->names->events, named);
+    struct gct_event role = {.kind = GCT_EV_type_role, .time_ns = named.time_ns};
+    role.as.type_role.vtable = vtable;
+    role.as.type_role.role =
+        gct_crystal_is_standard_name(name) ? GCT_ROLE_LIBRARY : GCT_ROLE_PROGRAM;
+    g_array_append_val(search->names->events, role);
+}
+
+static void name_type(struct search *search, const struct gct_event *event)
+{
+    const struct calls *calls = g_hash_table_lookup(search->stacks, &event->as.site_type.stack);
+    size_t count = 0;
+    while (calls && count < GCT_CRYSTAL_MAX_CALLS && calls->offsets[count] != 0)
+        count++;
+    g_autofree char *name =
+        count > 0 ? gct_crystal_class_of(search->classes, calls->offsets, count) : NULL;
+    if (!name)
+        return;
+    search->site_type = event;
+    if (search->kinds & GCT_NATIVE_CALLS)
+        add_class(search, name);
+    if (search->kinds & GCT_NATIVE_VARIABLES) {
+        if (!search->fields)
+            search->fields = gct_crystal_fields_load(search->program->binary);
+        gct_crystal_visit_fields(search->fields, name, add_field, search);
+    }
+}
+
+static void visit_definition(const struct gct_event *event, void *search)
+{
+    if (event->kind == GCT_EV_native_frame)
+        add_frame(search, &event->as.native_frame);
+    else if (event->kind == GCT_EV_stack_frame)
+        add_stack(search, &event->as.stack_frame);
+    else
+        name_type(search, event);
+}
+
+const char *gct_crystal_name_types(struct gct_crystal_program *program, gct_reader *reader,
+                                   const struct gct_mapping *mapping,
+                                   enum gct_native_name_kinds kinds, struct gct_native_names *names)
+{
+    g_autoptr(GHashTable) frames =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    g_autoptr(GHashTable) stacks =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    struct search search = {.program = program,
+                            .mapping = mapping,
+                            .kinds = kinds,
+                            .names = names,
+                            .classes = gct_crystal_classes_new(program),
+                            .frames = frames,
+                            .stacks = stacks};
+    static const enum gct_kind definitions[] = {GCT_EV_native_frame, GCT_EV_stack_frame,
+                                                GCT_EV_site_type, GCT_EV_NONE};
+    gct_for_each_event(reader, definitions, visit_definition, &search);
+    const char *missing_source = gct_crystal_missing_source(search.classes);
+    g_clear_pointer(&search.fields, gct_crystal_fields_free);
+    gct_crystal_classes_free(search.classes);
+    return missing_source;
+}

@@ -1,0 +1,19 @@
+/* Names the site types of a Crystal program's trace after their classes, and their fields. */
+#ifndef GCT_SYMBOLS_CRYSTAL_TYPES_H
+#define GCT_SYMBOLS_CRYSTAL_TYPES_H
+
+#include "symbols/crystal_program.h"
+#include "symbols/found_names.h"
+#include "symbols/mapping.h"
+
+#include <gctrail/read.h>
+
+/* Adds type_name and type_role events for GCT_NATIVE_CALLS, and field_name events for
+ * GCT_NATIVE_VARIABLES. Returns the path of a source file for lack of which some class has no name,
+ * or NULL. */
+const char *gct_crystal_name_types(struct gct_crystal_program *program, gct_reader *reader,
+                                   const struct gct_mapping *mapping,
+                                   enum gct_native_name_kinds kinds,
+                                   struct gct_native_names *names);
+
+#endif
