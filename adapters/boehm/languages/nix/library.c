@@ -70,7 +70,8 @@ static bool find_symbols(const struct gct_elf_module *module)
             return false;
     gct_nix_library.call_function = (uintptr_t)gct_language_find_symbol(GCT_NIX_CALL_FUNCTION);
     gct_nix_library.parse = (uintptr_t)gct_language_find_symbol(GCT_NIX_PARSE);
-    return gct_nix_library.parse != 0;
+    gct_nix_library.destructor = (uintptr_t)gct_language_find_symbol(GCT_NIX_DESTRUCTOR);
+    return gct_nix_library.parse != 0 && gct_nix_library.destructor != 0;
 }
 
 bool gct_nix_recognise(struct gct_language_runtime *runtime)

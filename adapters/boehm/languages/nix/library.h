@@ -9,11 +9,13 @@
 #define GCT_NIX_PARSE                                                                       \
     "_ZN3nix9EvalState5parseEPcmNS_10FileOriginESt17basic_string_viewIcSt11char_traitsIcEE" \
     "S6_RNS_9StaticEnvE"
+#define GCT_NIX_DESTRUCTOR "_ZN3nix9EvalStateD1Ev"
 
 struct gct_nix_library {
     const struct gct_nix_vtable *vtables[GCT_NIX_CLASS_COUNT];
     uintptr_t call_function;
     uintptr_t parse;
+    uintptr_t destructor; /* of EvalState */
 };
 
 /* It is complete once gct_nix_recognise has found no problem. */

@@ -1,15 +1,18 @@
 /* The language module for Nix 2.8. This file connects the module to the evaluator.
  *
- *     library.c   recognises Nix, and tells from a native caller what is being allocated
- *     syntax.c    gives every expression a place as soon as it is parsed; places.c stores them
- *     notes.c     notes which expression each native frame is evaluating
- *     stacks.c    makes stacks of places from those notes
- *     values.c    names the values in a snapshot
+ *     library.c         recognises Nix, and tells from a native caller what is being allocated
+ *     syntax.c          gives every expression a place as soon as it is parsed
+ *     places.c          stores those places
+ *     notes.c           notes which expression each native frame is evaluating
+ *     stacks.c          makes stacks of places from those notes
+ *     values.c          names the values in a snapshot
+ *     last_snapshot.c   shows the heap as it was at the end of the evaluation
  *
  * libnixexpr calls its own functions through vtables and through its global offset table, so the
  * hooks go there, and no code is changed. */
 #include "../../stubs/elf_module.h"
 #include "../list.h"
+#include "last_snapshot.h"
 #include "library.h"
 #include "notes.h"
 #include "stacks.h"
@@ -96,6 +99,23 @@ static uintptr_t on_parse(void *state, char *text, size_t length, enum gct_nix_o
     return root;
 }
 
+static void on_destroy_evaluator(void *state)
+{
+    int saved = errno;
+    gct_nix_take_last_snapshot();
+    errno = saved;
+    ((void (*)(void *))gct_nix_library.destructor)(state);
+}
+
+static uintptr_t hook_for(const char *symbol)
+{
+    if (strcmp(symbol, GCT_NIX_PARSE) == 0)
+        return (uintptr_t)on_parse;
+    if (strcmp(symbol, GCT_NIX_DESTRUCTOR) == 0)
+        return (uintptr_t)on_destroy_evaluator;
+    return strcmp(symbol, GCT_NIX_CALL_FUNCTION) == 0 ? gct_nix_call_hook() : 0;
+}
+
 struct installation {
     bool has_parse_hook;
     bool has_failed;
@@ -105,11 +125,10 @@ static void hook_reference(const struct gct_elf_module *module,
                            const struct gct_elf_reference *reference, void *data)
 {
     struct installation *installation = data;
-    bool is_parse = strcmp(reference->name, GCT_NIX_PARSE) == 0;
-    if (!is_parse && strcmp(reference->name, GCT_NIX_CALL_FUNCTION) != 0)
+    uintptr_t hook = hook_for(reference->name);
+    if (hook == 0)
         return;
-    uintptr_t hook = is_parse ? (uintptr_t)on_parse : gct_nix_call_hook();
-    installation->has_parse_hook |= is_parse;
+    installation->has_parse_hook |= hook == (uintptr_t)on_parse;
     installation->has_failed |= !gct_elf_write(module, reference->slot, &hook, sizeof hook);
 }
 
@@ -135,12 +154,22 @@ static void start(const struct gct_config *config)
         return;
     }
     gct_nix_prepare_syntax();
+    gct_nix_prepare_last_snapshot();
     struct installation installation = {false, false};
     gct_elf_visit_modules(hook_module, &installation);
     if (installation.has_failed || !installation.has_parse_hook)
         give_up("the calls within this build of libnixexpr cannot be watched");
     else
         gct_nix_enable_stacks(true);
+}
+
+static void walk_allocation(uintptr_t caller, struct gct_language_stack *stack)
+{
+    (void)caller;
+    gct_nix_walk_allocation(stack);
+    /* What Nix allocates to print a result is not part of the evaluation. */
+    if (stack->count > 0)
+        gct_nix_copy_stack_if_due(!stack->is_for_type);
 }
 
 static uint32_t name_object(const struct gct_language_object *object)
@@ -152,7 +181,7 @@ const struct gct_language gct_language_nix = {
     .name = "Nix",
     .recognise = gct_nix_recognise,
     .start = start,
-    .walk_allocation = gct_nix_walk_allocation,
+    .walk_allocation = walk_allocation,
     .walk_sample = gct_nix_walk_sample,
     .describe_place = gct_nix_describe_frame,
     .name_kind = gct_nix_name_kind,

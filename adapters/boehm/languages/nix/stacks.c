@@ -87,9 +87,8 @@ static bool visit_frame(uintptr_t place, uintptr_t sp, void *data)
                                                : pass_call(walk, note);
 }
 
-void gct_nix_walk_allocation(uintptr_t caller, struct gct_language_stack *stack)
+void gct_nix_walk_allocation(struct gct_language_stack *stack)
 {
-    (void)caller;
     if (finds_frames)
         gct_boehm_visit_frames(visit_frame, &(struct walk){.stack = stack});
 }

@@ -1,10 +1,10 @@
-/* Turns a thread's native stack into places in .nix files. These are hooks of language.h. */
+/* Turns a thread's native stack into places in .nix files. */
 #ifndef GCT_NIX_STACKS_H
 #define GCT_NIX_STACKS_H
 
 #include "../language.h"
 
-void gct_nix_walk_allocation(uintptr_t caller, struct gct_language_stack *stack);
+void gct_nix_walk_allocation(struct gct_language_stack *stack);
 void gct_nix_walk_sample(void *context, struct gct_frames *native,
                          struct gct_language_stack *stack);
 void gct_nix_describe_frame(uint64_t place, struct gct_language_frame *frame);
