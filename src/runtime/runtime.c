@@ -3,6 +3,7 @@
 #include "runtime/runtime.h"
 
 #include "base/units.h"
+#include "runtime/code_roles.h"
 #include "runtime/csharp.h"
 #include "runtime/libgc.h"
 #include "runtime/log_profiler.h"
@@ -63,6 +64,7 @@ struct gct_context gct_context_of(gct_reader *reader)
 {
     struct gct_traits traits = declared_traits(reader);
     traits.is_own_type_name = is_own_type_name;
+    traits.code = gct_code_catalogue_of(reader);
     traits.naming.find_written_method = gct_csharp_find_written_method;
     traits.naming.is_plumbing = gct_csharp_is_plumbing;
     gct_add_libgc_traits(reader, &traits);

@@ -7,6 +7,7 @@
 #ifndef GCT_TRACE_TRAITS_H
 #define GCT_TRACE_TRAITS_H
 
+#include "trace/code_catalogue.h"
 #include "trace/location.h"
 
 #include <gctrail/read.h>
@@ -38,6 +39,7 @@ struct gct_traits {
      * compiled ahead of time. The runtime may name such methods before it logs their module. */
     bool (*is_precompiled_module)(const char *path);
 
+    struct gct_code_catalogue code;
     struct gct_naming naming; /* how the code that compilers generate is shown */
 
     /* Heap snapshots. */

@@ -7,7 +7,8 @@
 /* A symbol without a size is taken to cover this many bytes. */
 #define UNSIZED_SYMBOL_BYTES 4096U
 
-enum layer { METHODS, SYMBOLS, RUNTIME_HELPERS, UNSIZED_SYMBOLS, MODULES, LAYERS };
+/* The last layer has no names, but the frames that single native addresses stand for. */
+enum layer { METHODS, SYMBOLS, RUNTIME_HELPERS, UNSIZED_SYMBOLS, MODULES, ADDRESSES, LAYERS };
 
 struct range {
     uint64_t start;
@@ -15,6 +16,13 @@ struct range {
     uint64_t max_last; /* the highest `last` of this range and all earlier ones in its layer */
     uint64_t time_ns;  /* when it was named */
     const char *name;  /* NULL if a module was unmapped here */
+    uint64_t frame;    /* of a method or an address */
+    uint64_t entry;
+
+    /* These are set for a module. */
+    enum gct_role role;
+    bool is_c_library;
+    bool is_installed;
     bool is_precompiled_module;
 };
 
@@ -30,6 +38,7 @@ gct_code_map *gct_code_map_new(const struct gct_traits *traits, gct_filter *filt
     gct_filter_add_kind(filter, GCT_EV_code_buffer);
     gct_filter_add_kind(filter, GCT_EV_native_symbol);
     gct_filter_add_kind(filter, GCT_EV_native_module);
+    gct_filter_add_kind(filter, GCT_EV_sampled_address);
     gct_code_map *map = g_new(gct_code_map, 1);
     *map = (gct_code_map){.traits = traits, .texts = g_string_chunk_new(65536)};
     for (size_t layer = 0; layer < LAYERS; layer++)
@@ -45,43 +54,65 @@ void gct_code_map_free(gct_code_map *map)
     g_free(map);
 }
 
+/* `range` has the members that only some layers use. */
 static void add_range(gct_code_map *map, enum layer layer, const struct gct_event *event,
-                      uint64_t start, uint64_t size, const char *name)
+                      uint64_t start, uint64_t size, struct range range)
 {
-    struct range range = {
-        .start = start,
-        .last = start + MIN(size - 1, UINT64_MAX - start),
-        .time_ns = event->time_ns,
-        .name = name ? g_string_chunk_insert_const(map->texts, name) : NULL,
-        .is_precompiled_module =
-            layer == MODULES && map->traits->is_precompiled_module &&
-            map->traits->is_precompiled_module(event->as.native_module.path.text),
-    };
+    range.start = start;
+    range.last = start + MIN(size - 1, UINT64_MAX - start);
+    range.time_ns = event->time_ns;
+    range.entry = event->entry;
+    range.name = range.name ? g_string_chunk_insert_const(map->texts, range.name) : NULL;
     if (size > 0)
         g_array_append_val(map->layers[layer], range);
+}
+
+static void add_module(gct_code_map *map, const struct gct_event *event)
+{
+    const struct gct_traits *traits = map->traits;
+    const struct gct_native_module_fields *module = &event->as.native_module;
+    const char *path = module->path.text;
+    g_autofree char *file = g_path_get_basename(path);
+    g_autofree char *name = *path ? g_strdup_printf("[%s]", file) : NULL;
+    add_range(map, MODULES, event, module->addr, module->size,
+              (struct range){.name = name,
+                             .role = traits->code.role_of_module(file),
+                             .is_c_library = traits->code.is_c_library(file),
+                             .is_installed = traits->code.is_installed(path),
+                             .is_precompiled_module = traits->is_precompiled_module &&
+                                                      traits->is_precompiled_module(path)});
+}
+
+static void add_symbol(gct_code_map *map, const struct gct_event *event)
+{
+    const struct gct_native_symbol_fields *symbol = &event->as.native_symbol;
+    if (symbol->size > 0) {
+        add_range(map, SYMBOLS, event, symbol->addr, symbol->size,
+                  (struct range){.name = symbol->name.text});
+        return;
+    }
+    g_autofree char *name = g_strdup_printf("[near %s]", symbol->name.text);
+    add_range(map, UNSIZED_SYMBOLS, event, symbol->addr, UNSIZED_SYMBOL_BYTES,
+              (struct range){.name = name});
 }
 
 void gct_code_map_add(gct_code_map *map, const struct gct_event *event)
 {
     const __typeof__(event->as) *as = &event->as;
-    g_autofree char *name = NULL;
-    if (event->kind == GCT_EV_method_name) {
-        add_range(map, METHODS, event, as->method_name.code, as->method_name.code_size,
-                  as->method_name.name.text);
-    } else if (event->kind == GCT_EV_code_buffer) {
+    if (event->kind == GCT_EV_method_name)
+        add_range(
+            map, METHODS, event, as->method_name.code, as->method_name.code_size,
+            (struct range){.name = as->method_name.name.text, .frame = as->method_name.method});
+    else if (event->kind == GCT_EV_code_buffer)
         add_range(map, RUNTIME_HELPERS, event, as->code_buffer.addr, as->code_buffer.size,
-                  "[runtime helper]");
-    } else if (event->kind == GCT_EV_native_module) {
-        g_autofree char *file = g_path_get_basename(as->native_module.path.text);
-        name = *as->native_module.path.text ? g_strdup_printf("[%s]", file) : NULL;
-        add_range(map, MODULES, event, as->native_module.addr, as->native_module.size, name);
-    } else if (as->native_symbol.size > 0) {
-        add_range(map, SYMBOLS, event, as->native_symbol.addr, as->native_symbol.size,
-                  as->native_symbol.name.text);
-    } else {
-        name = g_strdup_printf("[near %s]", as->native_symbol.name.text);
-        add_range(map, UNSIZED_SYMBOLS, event, as->native_symbol.addr, UNSIZED_SYMBOL_BYTES, name);
-    }
+                  (struct range){.name = "[runtime helper]"});
+    else if (event->kind == GCT_EV_sampled_address)
+        add_range(map, ADDRESSES, event, as->sampled_address.addr, 1,
+                  (struct range){.frame = as->sampled_address.frame});
+    else if (event->kind == GCT_EV_native_module)
+        add_module(map, event);
+    else if (event->kind == GCT_EV_native_symbol)
+        add_symbol(map, event);
 }
 
 void gct_code_map_finish(gct_code_map *map)
@@ -145,13 +176,39 @@ static bool is_valid(const gct_code_map *map, enum layer layer, const struct ran
            (module->is_precompiled_module || !has_replaced(module, range, time_ns));
 }
 
+/* Code outside every module was generated by the runtime. */
+static struct gct_code describe_native(const gct_code_map *map, const char *name, uint64_t address,
+                                       uint64_t time_ns)
+{
+    struct gct_code code = {.kind = GCT_CODE_NATIVE, .name = name, .role = GCT_ROLE_LIBRARY};
+    const struct range *module = find_range(map, MODULES, address, time_ns);
+    if (module && module->name) {
+        code.role = module->role != GCT_ROLE_UNSTATED ? module->role : GCT_ROLE_PROGRAM;
+        code.is_in_c_library = module->is_c_library;
+        code.is_installed = module->is_installed;
+    }
+    const struct range *sampled = find_range(map, ADDRESSES, address, time_ns);
+    if (sampled && sampled->time_ns <= time_ns && !has_replaced(module, sampled, time_ns)) {
+        code.frame = sampled->frame;
+        code.entry = sampled->entry;
+    }
+    return code;
+}
+
 struct gct_code gct_code_at(const gct_code_map *map, uint64_t address, uint64_t time_ns)
 {
-    for (enum layer layer = 0; layer < LAYERS; layer++) {
+    for (enum layer layer = 0; layer <= MODULES; layer++) {
         const struct range *range = find_range(map, layer, address, time_ns);
-        if (range && is_valid(map, layer, range, address, time_ns))
-            return (struct gct_code){layer == METHODS ? GCT_CODE_MANAGED : GCT_CODE_NATIVE,
-                                     range->name};
+        if (!range || !is_valid(map, layer, range, address, time_ns))
+            continue;
+        if (layer != METHODS)
+            return describe_native(map, range->name, address, time_ns);
+        return (struct gct_code){.kind = GCT_CODE_MANAGED,
+                                 .name = range->name,
+                                 .frame = range->frame,
+                                 .entry = range->entry,
+                                 .role = GCT_ROLE_PROGRAM};
     }
-    return (struct gct_code){GCT_CODE_UNKNOWN, GCT_UNKNOWN_CODE};
+    return (struct gct_code){
+        .kind = GCT_CODE_UNKNOWN, .name = GCT_UNKNOWN_CODE, .role = GCT_ROLE_LIBRARY};
 }

@@ -14,11 +14,17 @@ enum gct_code_kind { GCT_CODE_MANAGED, GCT_CODE_NATIVE, GCT_CODE_UNKNOWN, GCT_CO
 struct gct_code {
     enum gct_code_kind kind;
     const char *name; /* in brackets if it is not the name of a function, such as [libc.so.6] */
+    /* Unless it is 0, this is an id that says more than the name, as it is defined at `entry`. */
+    uint64_t frame;
+    uint64_t entry;
+    enum gct_role role; /* as far as the module tells */
+    bool is_in_c_library;
+    bool is_installed; /* its module came with the system */
 };
 
 typedef struct gct_code_map gct_code_map;
 
-/* Adds the kinds of event that gct_code_map_add takes to `filter`. */
+/* Adds the kinds of event that gct_code_map_add needs to `filter`. It ignores any others. */
 gct_code_map *gct_code_map_new(const struct gct_traits *traits, gct_filter *filter);
 void gct_code_map_add(gct_code_map *map, const struct gct_event *event);
 void gct_code_map_finish(gct_code_map *map);

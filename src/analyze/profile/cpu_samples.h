@@ -1,4 +1,5 @@
-/* Counts CPU samples by stack and thread, and sums them by function, by thread or as a call tree.
+/* Counts CPU samples by stack, thread and role. sample_frames.h says how a sample gets its stack
+ * and its role, and cpu_sums.h adds the stacks up.
  *
  * Some profilers sample every thread, even while it sleeps, and do not say which samples those are;
  * see the trait `samples_idle_threads`. A sleeping thread is found at the same native instruction
@@ -7,51 +8,43 @@
 #ifndef GCT_ANALYZE_PROFILE_CPU_SAMPLES_H
 #define GCT_ANALYZE_PROFILE_CPU_SAMPLES_H
 
-#include "analyze/profile/code_map.h"
 #include "analyze/profile/counts.h"
-#include "analyze/profile/stack_tree.h"
+#include "analyze/profile/sample_frames.h"
+
+struct gct_thread_samples {
+    uint64_t thread;
+    uint64_t by_role[GCT_ROLES];
+};
 
 struct gct_cpu_samples {
     /* These are valid after gct_cpu_samples_finish. */
-    bool is_known; /* false if the CPU was not being sampled */
+    bool is_known;     /* false if the CPU was not being sampled */
+    bool states_roles; /* the recorder could say whose work a sample shows */
     uint64_t count;
     uint64_t by_kind[GCT_CODE_KINDS]; /* of the code that was running */
     uint64_t idle;
-    /* The innermost frame of a stack is the code that was running. A weight's count is the number
-     * of samples, and its amount is their CPU time, or 0 if the sampling period is unknown. */
+    gct_keyed_array threads; /* of struct gct_thread_samples */
+    /* A frame is a line of a function, where the line is known. A weight's count is the number of
+     * samples, and its amount is their CPU time, or 0 if the sampling period is unknown. */
     gct_stack_tree *tree;
+    const struct gct_context *context;
 
     /* The rest is private. */
-    const struct gct_traits *traits;
-    struct gct_counts unfiltered; /* with the idle samples; by location, stack and thread */
-    GHashTable *locations;
-    gct_keyed_array last_locations; /* by thread */
+    gct_sample_resolver *resolver; /* NULL until gct_cpu_samples_prepare */
+    struct gct_counts unfiltered;  /* with the idle samples; by use, stack and thread */
+    GHashTable *spots;
+    gct_keyed_array last_spots; /* by thread */
 };
 
-void gct_cpu_samples_init(struct gct_cpu_samples *samples, const struct gct_context *context,
-                          struct gct_methods *methods);
-void gct_cpu_samples_add(struct gct_cpu_samples *samples, const gct_code_map *code_map,
-                         const struct gct_event *event);
-void gct_cpu_samples_finish(struct gct_cpu_samples *samples);
+void gct_cpu_samples_init(struct gct_cpu_samples *samples, const struct gct_context *context);
 void gct_cpu_samples_clear(struct gct_cpu_samples *samples);
 
-/* The samples of a function, of a node of the call tree, or of a thread. */
-struct gct_cpu_sum {
-    const char *name; /* of the function; NULL for a thread */
-    uint64_t thread;  /* 0 if the threads are taken together */
-    uint64_t self;    /* the samples in the function itself */
-    uint64_t total;   /* the samples in the function or in anything that it called */
-    uint32_t depth;   /* in the call tree; 0 for an outermost frame */
-};
+/* Returns the resolver, which belongs to `samples`, and must be fed and finished before the first
+ * sample is added. The arguments are those of gct_sample_resolver_new. */
+gct_sample_resolver *gct_cpu_samples_prepare(struct gct_cpu_samples *samples, bool is_raw,
+                                             gct_filter *filter);
 
-/* Each of these returns a new array of struct gct_cpu_sum. Functions are sorted by their self
- * samples and threads by their total, highest first. The call tree is listed depth first, with the
- * heaviest branch first. */
-GArray *gct_cpu_functions(const struct gct_cpu_samples *samples, bool by_thread);
-GArray *gct_cpu_call_tree(const struct gct_cpu_samples *samples, bool by_thread);
-GArray *gct_cpu_threads(const struct gct_cpu_samples *samples);
-
-/* Returns a copy of the samples' tree, with stacks of at most GCT_MAX_EXPORTED_FRAMES frames. */
-gct_stack_tree *gct_cpu_stacks_for_export(const struct gct_cpu_samples *samples);
+void gct_cpu_samples_add(struct gct_cpu_samples *samples, const struct gct_event *event);
+void gct_cpu_samples_finish(struct gct_cpu_samples *samples);
 
 #endif

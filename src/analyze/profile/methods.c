@@ -72,6 +72,21 @@ struct gct_method *gct_method_at(struct gct_methods *methods, const char *name)
     return *method;
 }
 
+struct gct_method *gct_method_of_location(struct gct_methods *methods,
+                                          const struct gct_location *location)
+{
+    struct gct_method **method = gct_keyed_item(&methods->by_name_address, (uintptr_t)location);
+    if (!*method) {
+        *method = g_new(struct gct_method, 1);
+        **method = (struct gct_method){.name = location->name,
+                                       .index = methods->all->len,
+                                       .rank = gct_rank_of_role(location->role),
+                                       .location = location};
+        g_ptr_array_add(methods->all, *method);
+    }
+    return *method;
+}
+
 struct gct_method *gct_find_uncached_method(struct gct_methods *methods, uint64_t id,
                                             uint64_t entry)
 {

@@ -16,6 +16,7 @@ struct gct_method {
     const char *name; /* the id in hex, if the trace gives no name */
     uint32_t index;   /* in the table's `all` */
     enum gct_site_rank rank;
+    const struct gct_location *location; /* NULL unless gct_method_of_location made the record */
 
     /* The call tracker keeps these up to date. */
     uint64_t calls;
@@ -23,6 +24,12 @@ struct gct_method {
     uint64_t self_ns;  /* the time for which the method was the innermost call */
     uint64_t total_ns; /* the time for which it had a call open, so recursion counts only once */
 };
+
+/* Returns the name without the line that it may include. */
+static inline const char *gct_function_name(const struct gct_method *method)
+{
+    return method->location ? method->location->function : method->name;
+}
 
 /* A method has time but no calls if its only call began before the scope. */
 static inline bool gct_was_called(const struct gct_method *method)
@@ -44,7 +51,7 @@ struct gct_methods {
     bool keeps_ids_apart;
     GHashTable *by_name_and_id;
     GStringChunk *texts;
-    gct_keyed_array by_name_address; /* of pointers to methods */
+    gct_keyed_array by_name_address; /* of pointers to methods; also by location */
     struct gct_cached_method cache[GCT_METHOD_CACHE_SLOTS];
 };
 
@@ -58,6 +65,11 @@ struct gct_method *gct_method_named(struct gct_methods *methods, const char *nam
 /* Works like gct_method_named, but is faster because it remembers the address of the name. The text
  * at that address must not change while the table is in use. */
 struct gct_method *gct_method_at(struct gct_methods *methods, const char *name);
+
+/* Returns the record of one line of a method, and adds it if it is new. The location must outlive
+ * the table. Several such records may have the same name. */
+struct gct_method *gct_method_of_location(struct gct_methods *methods,
+                                          const struct gct_location *location);
 
 static inline struct gct_cached_method *gct_method_cache_slot(struct gct_methods *methods,
                                                               uint64_t id)

@@ -15,8 +15,8 @@ struct collector {
     gct_profile *profile;
 
     /* From the preparatory pass. */
-    GArray *level_changes;  /* of struct gct_event */
-    gct_code_map *code_map; /* NULL unless there are CPU samples to resolve */
+    GArray *level_changes;         /* of struct gct_event */
+    gct_sample_resolver *resolver; /* NULL unless there are CPU samples to resolve */
 
     bool is_scoped;
     bool has_alloc_samples;
@@ -180,7 +180,7 @@ static void add_event(struct collector *collector, const struct gct_event *event
             add_allocation(collector, event);
     } else if (event->kind == GCT_EV_cpu_sample) {
         if (is_in_scope)
-            gct_cpu_samples_add(&profile->cpu, collector->code_map, event);
+            gct_cpu_samples_add(&profile->cpu, event);
     } else {
         if (event->kind == GCT_EV_thread_unregister)
             gct_call_tracker_end_thread(&collector->tracker, event->thread, event->time_ns);
@@ -270,7 +270,6 @@ static void free_collector(void *state)
     struct collector *collector = state;
     g_clear_pointer(&collector->split, gct_type_split_free);
     gct_call_tracker_clear(&collector->tracker);
-    g_clear_pointer(&collector->code_map, gct_code_map_free);
     g_array_unref(collector->level_changes);
     g_free(collector);
 }
@@ -365,7 +364,7 @@ static void init_parts(struct collector *collector)
         collector->tracks_calls |= profile->allocations[by]->sites_come_from_calls;
     }
     gct_counts_init(&profile->bytes_by_stack);
-    gct_cpu_samples_init(&profile->cpu, context, profile->methods);
+    gct_cpu_samples_init(&profile->cpu, context);
     gct_runtime_events_init(&profile->events, profile->methods);
     gct_inventory_init(&profile->inventory);
     gct_runtime_counters_init(&profile->counters, context, options->counter_readings);
@@ -405,7 +404,7 @@ static gct_filter *make_filter(const struct collector *collector)
         gct_filter_add_families(filter, GCT_FAMILY_BIT(CALL));
         gct_filter_add_kind(filter, GCT_EV_thread_unregister);
     }
-    if (collector->code_map)
+    if (collector->resolver)
         gct_filter_add_kind(filter, GCT_EV_cpu_sample);
     if (options->runtime) {
         gct_filter_add_families(filter, GCT_FAMILY_BIT(RUNTIME) | GCT_FAMILY_BIT(NAME) |
@@ -422,8 +421,8 @@ static gct_filter *make_filter(const struct collector *collector)
 static void begin_main_pass(void *state)
 {
     struct collector *collector = state;
-    if (collector->code_map)
-        gct_code_map_finish(collector->code_map);
+    if (collector->resolver)
+        gct_sample_resolver_finish(collector->resolver);
     if (collector->options.cpu)
         collector->profile->unsampled = gct_unsampled_collect(collector->driver);
     /* This is decided late, because the preparatory pass may have found damage. */
@@ -448,7 +447,7 @@ static bool consume_preparation(void *state, const struct gct_event *events, siz
         if (events[i].kind == GCT_EV_level_change)
             g_array_append_val(collector->level_changes, events[i]);
         else
-            gct_code_map_add(collector->code_map, &events[i]);
+            gct_sample_resolver_note(collector->resolver, &events[i]);
     }
     return true;
 }
@@ -478,7 +477,9 @@ gct_profile *gct_profile_collect(gct_driver *driver, const struct gct_profile_op
     }
     /* This pass ignores the scope, because a name or a level from outside it may hold inside it. */
     gct_filter *filter = gct_kind_filter((enum gct_kind[]){GCT_EV_level_change}, 1);
-    collector->code_map = needs_code ? gct_code_map_new(&context->traits, filter) : NULL;
+    if (needs_code)
+        collector->resolver =
+            gct_cpu_samples_prepare(&profile->cpu, options->raw_cpu_stacks, filter);
     gct_driver_add(driver, (struct gct_consumer){.filter = filter,
                                                  .consume = consume_preparation,
                                                  .finish = begin_main_pass,

@@ -160,7 +160,10 @@ static struct gct_stack *whole_stack_of_id(gct_stack_tree *tree, uint64_t id)
     g_autoptr(GArray) new_frames = g_array_new(FALSE, FALSE, sizeof(struct new_frame));
     struct gct_stack *stack = NULL;
     for (struct gct_frame frame; !stack && gct_names_frame(tree->methods->names, id, &frame);) {
-        g_array_append_vals(new_frames, &(struct new_frame){id, method_of(tree, frame)}, 1);
+        struct gct_method *method = frame.location
+                                        ? gct_method_of_location(tree->methods, frame.location)
+                                        : method_of(tree, frame);
+        g_array_append_vals(new_frames, &(struct new_frame){id, method}, 1);
         id = frame.caller;
         stack = g_hash_table_lookup(tree->by_id, GSIZE_TO_POINTER(id));
     }
@@ -238,6 +241,34 @@ struct gct_stack *gct_copy_stack(gct_stack_copier *copier, const struct gct_stac
         copy = copier->copies[stack->index] = copier->push(copier->target, copy, stack->method);
     }
     return copy;
+}
+
+struct relabelling {
+    gct_stack_tree *tree;
+    gct_frame_label *label;
+};
+
+static struct gct_stack *push_label(void *target, struct gct_stack *caller,
+                                    struct gct_method *method)
+{
+    const struct relabelling *copy = target;
+    return gct_push_frame(copy->tree, caller,
+                          gct_method_at(copy->tree->methods, copy->label(method)));
+}
+
+gct_stack_tree *gct_relabel_stacks(const gct_stack_tree *source, gct_frame_label *label)
+{
+    struct relabelling copy = {gct_stack_tree_new(NULL), label};
+    g_auto(gct_stack_copier) copier =
+        gct_stack_copier_new(source, copy.tree->empty, push_label, &copy);
+    for (guint i = 0; i < source->weights->len; i++) {
+        const struct gct_weight *weight = gct_weight_at(source, i);
+        struct gct_weight *sum =
+            gct_stack_weight(copy.tree, gct_copy_stack(&copier, weight->stack), 0);
+        sum->count += weight->count;
+        sum->amount += weight->amount;
+    }
+    return copy.tree;
 }
 
 void gct_stack_copier_clear(gct_stack_copier *copier)

@@ -90,7 +90,8 @@ static inline struct gct_stack *gct_push_exported_name(gct_stack_tree *tree,
 struct gct_stack *gct_truncate_stack(gct_stack_tree *tree, struct gct_stack *stack);
 
 /* Returns the stack that the trace defines under `id`, with at most `max_frames` frames. A stack
- * that is too deep first loses the runtime's wrappers at its inner end, and then outer frames. */
+ * that is too deep first loses the runtime's wrappers at its inner end, and then outer frames.
+ * In a tree of whole stacks, each line of a method is a frame of its own. */
 struct gct_stack *gct_stack_of_id(gct_stack_tree *tree, uint64_t id);
 
 /* Returns the weight of a stack on a thread, for the caller to add to. A new weight is zero. */
@@ -125,5 +126,12 @@ gct_stack_copier gct_stack_copier_new(const gct_stack_tree *source, struct gct_s
 struct gct_stack *gct_copy_stack(gct_stack_copier *copier, const struct gct_stack *stack);
 void gct_stack_copier_clear(gct_stack_copier *copier);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gct_stack_copier, gct_stack_copier_clear)
+
+/* Returns a text for a frame, such as gct_function_name does. */
+typedef const char *gct_frame_label(const struct gct_method *frame);
+
+/* Returns a new tree whose frames are the labels of those in `source`. Stacks that have the same
+ * labels become one, and so do the threads. */
+gct_stack_tree *gct_relabel_stacks(const gct_stack_tree *source, gct_frame_label *label);
 
 #endif

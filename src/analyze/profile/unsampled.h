@@ -14,6 +14,7 @@ struct gct_unsampled_time {
 typedef struct gct_unsampled {
     gct_keyed_array threads; /* of struct gct_unsampled_time */
     struct gct_unsampled_time total;
+    uint64_t recorder_ns; /* the time of the recorder's own threads, which is not in `total` */
 } gct_unsampled;
 
 gct_unsampled *gct_unsampled_collect(gct_driver *driver);

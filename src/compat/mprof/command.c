@@ -83,6 +83,7 @@ static void print_sections(struct gct_mprof *mprof, const gct_mprof_request *req
         .cpu = needs & GCT_MPROF_CPU,
         .runtime = needs & GCT_MPROF_RUNTIME,
         .counter_readings = request->options.verbose,
+        .raw_cpu_stacks = true,
         .keeps_ids_apart = true,
         .stacks = request->options.max_frames > 0 ? GCT_STACKS_OF_EVENTS : GCT_NO_STACKS,
         .max_frames = request->options.max_frames,

@@ -60,9 +60,16 @@ static const struct gct_stack *first_with_same_line(GHashTable *deep, struct gct
     return first ? first : stack;
 }
 
+static const char *name_of(const struct gct_method *frame)
+{
+    return frame->name;
+}
+
 void gct_export_folded(const struct gct_export *export, struct gct_measured_stacks stacks)
 {
-    const gct_stack_tree *tree = stacks.tree;
+    /* The frames are those of the tables of `cpu` and of `allocs --by site`. */
+    g_autoptr(gct_stack_tree) tree = gct_relabel_stacks(
+        stacks.tree, stacks.measure == GCT_MEASURE_CPU ? gct_function_name : name_of);
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < tree->methods->all->len; i++)
         g_ptr_array_add(texts,

@@ -7,6 +7,7 @@
 #include "output/export/message.h"
 #include "report/notice.h"
 
+#include <inttypes.h>
 #include <pprof.pb-c.h>
 #include <zlib.h>
 
@@ -33,7 +34,9 @@ struct writer {
     z_stream gzip;
     GString *pending;
     GHashTable *texts;
-    GHashTable *functions; /* by name */
+    /* The keys of these two are the fields of the message, as a text. */
+    GHashTable *functions;
+    GHashTable *locations;
     size_t value_count;
 };
 
@@ -72,30 +75,45 @@ static int64_t text_index(struct writer *writer, const char *text)
     return (int64_t)number - 1;
 }
 
-/* Returns the id of a function's only location, which is also the function's own id. */
-static uint64_t location_of(struct writer *writer, const char *name)
+static uint64_t function_id(struct writer *writer, const struct gct_method *frame)
 {
-    bool is_new = false;
-    uint64_t id = gct_number_text(writer->functions, name, &is_new);
-    if (!is_new)
-        return id;
+    const struct gct_location *source = frame->location;
     /* Without a system_name, pprof shows the name as it is and does not demangle it. */
     Pprof__Function function = PPROF__FUNCTION__INIT;
-    function.id = id;
-    function.name = text_index(writer, name);
+    function.name = text_index(writer, gct_function_name(frame));
+    function.filename = source && source->file ? text_index(writer, source->file) : 0;
+    function.start_line = source ? source->start_line : 0;
+    g_autofree char *key = g_strdup_printf("%" PRId64 " %" PRId64 " %" PRId64, function.name,
+                                           function.filename, function.start_line);
+    bool is_new = false;
+    function.id = gct_number_text(writer->functions, key, &is_new);
+    Pprof__Profile part = PPROF__PROFILE__INIT;
+    part.n_function = 1;
+    part.function = (Pprof__Function *[]){&function};
+    if (is_new)
+        write_part(writer, &part);
+    return function.id;
+}
+
+/* Each line of a function is one of pprof's locations. */
+static uint64_t location_id(struct writer *writer, const struct gct_method *frame)
+{
     Pprof__Line line = PPROF__LINE__INIT;
-    line.function_id = id;
+    line.function_id = function_id(writer, frame);
+    line.line = frame->location ? frame->location->line : 0;
+    g_autofree char *key = g_strdup_printf("%" PRIu64 " %" PRId64, line.function_id, line.line);
+    bool is_new = false;
     Pprof__Location location = PPROF__LOCATION__INIT;
-    location.id = id;
+    location.id = gct_number_text(writer->locations, key, &is_new);
     location.mapping_id = MAPPING;
     location.n_line = 1;
     location.line = (Pprof__Line *[]){&line};
     Pprof__Profile part = PPROF__PROFILE__INIT;
-    part.n_function = part.n_location = 1;
-    part.function = (Pprof__Function *[]){&function};
+    part.n_location = 1;
     part.location = (Pprof__Location *[]){&location};
-    write_part(writer, &part);
-    return id;
+    if (is_new)
+        write_part(writer, &part);
+    return location.id;
 }
 
 static Pprof__ValueType value_type(struct writer *writer, const char *type, const char *unit)
@@ -133,7 +151,7 @@ static void write_metadata(struct writer *writer)
     /* This mapping tells pprof that there is no binary to look for. */
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
     mapping.id = MAPPING;
-    mapping.has_functions = true;
+    mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers = true;
     Pprof__Profile part = PPROF__PROFILE__INIT;
     part.n_mapping = 1;
     part.mapping = (Pprof__Mapping *[]){&mapping};
@@ -178,7 +196,7 @@ static void write_samples(struct writer *writer, const gct_stack_tree *tree, siz
              frame->method && sample.n_location_id < GCT_MAX_EXPORTED_FRAMES;
              frame = frame->caller) {
             uint64_t *location = &location_by_frame[frame->method->index];
-            *location = *location ? *location : location_of(writer, frame->method->name);
+            *location = *location ? *location : location_id(writer, frame->method);
             locations[sample.n_location_id++] = *location;
         }
         sample.location_id = locations;
@@ -203,8 +221,12 @@ void gct_export_pprof(const struct gct_export *export, const struct gct_measured
     g_autoptr(GString) pending = g_string_new(NULL);
     g_autoptr(GHashTable) texts = gct_text_numbers_new();
     g_autoptr(GHashTable) functions = gct_text_numbers_new();
-    struct writer writer = {
-        .export = export, .pending = pending, .texts = texts, .functions = functions};
+    g_autoptr(GHashTable) locations = gct_text_numbers_new();
+    struct writer writer = {.export = export,
+                            .pending = pending,
+                            .texts = texts,
+                            .functions = functions,
+                            .locations = locations};
     if (deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         g_error("out of memory");

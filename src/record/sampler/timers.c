@@ -20,6 +20,9 @@
 #define SEARCH_INTERVAL_NS (50 * GCT_NS_PER_MS)
 #define SEARCH_INTERVAL_PER_THREAD_NS (GCT_NS_PER_MS / 2)
 
+/* The drain logs its own CPU time in steps of at least this much. */
+#define OWN_TIME_STEP_NS (10 * GCT_NS_PER_MS)
+
 static uint64_t period_of(const struct gct_cpu_timers *timers)
 {
     return GCT_NS_PER_S / timers->recorder->settings.cpu_hz;
@@ -136,7 +139,27 @@ static void log_unsampled(const struct gct_cpu_timers *timers, uint32_t thread, 
                           bool blocked)
 {
     const gct_value values[] = {gct_u64(periods * period_of(timers)), gct_flag(blocked)};
-    gct_emit_from_drain(timers->recorder, thread, GCT_EV_cpu_unsampled, values);
+    bool is_ours =
+        thread != 0 && thread == atomic_load(&timers->recorder->session.snapshots.requester.id);
+    gct_emit_from_drain(timers->recorder, thread,
+                        is_ours ? GCT_EV_recorder_cpu : GCT_EV_cpu_unsampled, values);
+}
+
+/* Logs the CPU time that the drain has used since it last did so, if that is at least `least_ns`.
+ */
+static void log_own_time(struct gct_cpu_timers *timers, uint64_t least_ns)
+{
+    uint64_t used_ns = 0;
+    gct_read_cpu_clock(0, GCT_CPU_EXACT, &used_ns);
+    /* A drain that has taken over from another has a new clock. */
+    if (timers->logged_thread != gct_kernel_thread_id())
+        timers->logged_own_ns = 0;
+    timers->logged_thread = gct_kernel_thread_id();
+    if (used_ns - timers->logged_own_ns < least_ns || !claim_rings(timers->recorder))
+        return;
+    gct_emit_from_drain(timers->recorder, timers->logged_thread, GCT_EV_recorder_cpu,
+                        (const gct_value[]){gct_u64(used_ns - timers->logged_own_ns)});
+    timers->logged_own_ns = used_ns;
 }
 
 /* Logs as unsampled the periods that were due at the last check and are not accounted for. It does
@@ -231,6 +254,7 @@ void gct_cpu_timers_report(struct gct_cpu_timers *timers)
     uint64_t periods = used_ns / period_of(timers);
     if (periods > accounted && claim_rings(timers->recorder))
         log_unsampled(timers, 0, periods - accounted, false);
+    log_own_time(timers, period_of(timers));
 }
 
 void gct_cpu_timers_stop(struct gct_cpu_timers *timers)
@@ -281,6 +305,7 @@ size_t gct_cpu_timers_search(struct gct_cpu_timers *timers, uint64_t now_ns)
             return 0;
     }
     check_threads(timers);
+    log_own_time(timers, OWN_TIME_STEP_NS);
     size_t before = timers->count;
     add_new_threads(timers);
     timers->next_search_ns =

@@ -31,6 +31,8 @@ struct gct_cpu_timers {
     uint64_t next_search_ns; /* GCT_FOREVER if nothing is being sampled */
     uint64_t host_cpu_at_start_ns;
     uint64_t accounted_by_former_timers; /* counted in periods */
+    uint32_t logged_thread;              /* the drain, when it last looked at its own CPU time */
+    uint64_t logged_own_ns;              /* how much of that time is in the trace */
     size_t count;
     /* The timers, in ascending order of thread id. The entries after the first `count` hold the
      * accounts that are free for reuse. */

@@ -2,6 +2,7 @@
 #include "report/page/flame_graph.h"
 
 #include "base/arithmetic.h"
+#include "report/source_cells.h"
 
 #define MAX_DEPTH 128U
 #define MAX_ROWS 16384U
@@ -87,7 +88,8 @@ void gct_report_flame_graph(gct_flame_graph *flame, const char *key, enum gct_ce
                                         [GCT_FLAME_TYPE] = "type",
                                         [GCT_FLAME_GC_ROOT] = "root"};
     static const struct gct_column columns[] = {
-        {"parent", NULL}, {"total", NULL}, {"self", NULL}, {"name", NULL}, {"kind", NULL}};
+        {"parent", NULL}, {"total", NULL}, {"self", NULL}, {"name", NULL},
+        {"kind", NULL},   {"file", NULL},  {"line", NULL}, {"line_total", NULL}};
     compute_totals(flame);
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     gct_flame_rank_nodes(flame, shown, 0, gct_flame_bar(flame, flame->tree->empty)->total);
@@ -107,7 +109,12 @@ void gct_report_flame_graph(gct_flame_graph *flame, const char *key, enum gct_ce
                                 {unit, {.u = bar->total}},
                                 {unit, {.u = gct_stack_amount(node)}},
                                 gct_text_cell(node->method ? node->method->name : "all"),
-                                gct_text_cell(kinds[bar->kind])});
+                                gct_text_cell(kinds[bar->kind]),
+                                gct_file_cell(bar->line),
+                                gct_line_cell(bar->line),
+                                bar->line && bar->line_total < bar->total
+                                    ? (struct gct_cell){unit, {.u = bar->line_total}}
+                                    : GCT_NO_CELL});
     }
     g_free(row_of_node);
 }

@@ -22,6 +22,9 @@ typedef struct {
 struct gct_flame_bar {
     enum gct_flame_kind kind;
     uint64_t total; /* of the node and all its descendants; set when the table is made */
+    /* Of the lines of code that the node stands for, the heaviest one, or NULL. */
+    const struct gct_location *line;
+    uint64_t line_total;
 };
 
 gct_flame_graph gct_flame_graph_new(void);

@@ -1,6 +1,7 @@
 /* Builds flame graphs from the weighted stacks of a profile, both upright and inverted. */
 #include "report/page/flames.h"
 
+#include "analyze/profile/counts.h"
 #include "base/arithmetic.h"
 #include "report/allocs.h"
 #include "report/page/flame_graph.h"
@@ -13,28 +14,77 @@ struct path {
     struct gct_stack *node; /* in an inverted graph, the node that the path has reached */
 };
 
-static struct gct_stack *push_code(void *flame, struct gct_stack *parent, struct gct_method *method)
+/* A flame graph of code. */
+struct graph {
+    gct_flame_graph flame;
+    gct_frame_label *label;
+    struct gct_counts lines; /* the weight of each location (`what`) at each node (`where`) */
+};
+
+static struct graph new_graph(gct_frame_label *label)
 {
+    struct graph graph = {.flame = gct_flame_graph_new(), .label = label};
+    gct_counts_init(&graph.lines);
+    return graph;
+}
+
+static struct gct_stack *push_code(void *target, struct gct_stack *parent,
+                                   struct gct_method *method)
+{
+    struct graph *graph = target;
     enum gct_flame_kind kind = method->rank < GCT_SITE_OWN ? GCT_FLAME_LIBRARY : GCT_FLAME_OWN_CODE;
     if (g_str_equal(method->name, GCT_UNKNOWN_SITE))
         kind = GCT_FLAME_NOTE;
-    return gct_flame_push_limited(flame, parent, method->name, kind);
+    return gct_flame_push_limited(&graph->flame, parent, graph->label(method), kind);
 }
 
-static void add_graph(const gct_stack_tree *source, const GArray *paths, const char *key,
-                      enum gct_cell_type unit, struct gct_result *result)
+static void count_line(struct graph *graph, const struct gct_stack *node,
+                       const struct gct_method *frame, uint64_t amount)
 {
-    g_auto(gct_flame_graph) flame = gct_flame_graph_new();
+    if (frame->location && frame->location->file &&
+        gct_flame_bar(&graph->flame, node)->kind != GCT_FLAME_NOTE)
+        gct_counts_add(&graph->lines, (struct gct_count){frame->location, node, 0, amount});
+}
+
+/* Gives each node its heaviest line, adds the graph to the result, and frees it. */
+static void finish_graph(struct graph *graph, const char *key, enum gct_cell_type unit,
+                         struct gct_result *result)
+{
+    for (guint i = 0; i < graph->lines.all->len; i++) {
+        const struct gct_count *line = gct_count_at(&graph->lines, i);
+        struct gct_flame_bar *bar = gct_flame_bar(&graph->flame, line->where);
+        if (line->amount > bar->line_total) {
+            bar->line = line->what;
+            bar->line_total = line->amount;
+        }
+    }
+    gct_report_flame_graph(&graph->flame, key, unit, result);
+    gct_counts_clear(&graph->lines);
+    gct_flame_graph_clear(&graph->flame);
+}
+
+static void add_graph(const gct_stack_tree *source, const GArray *paths, gct_frame_label *label,
+                      const char *key, enum gct_cell_type unit, struct gct_result *result)
+{
+    struct graph graph = new_graph(label);
     g_auto(gct_stack_copier) copier =
-        gct_stack_copier_new(source, flame.tree->empty, push_code, &flame);
+        gct_stack_copier_new(source, graph.flame.tree->empty, push_code, &graph);
+    g_autofree uint64_t *totals = g_new0(uint64_t, source->stacks->len);
     for (guint i = 0; i < paths->len; i++) {
         const struct path *path = &g_array_index(paths, struct path, i);
         struct gct_stack *node = gct_copy_stack(&copier, path->stack);
         if (path->type)
-            node = gct_flame_push(&flame, node, path->type, GCT_FLAME_TYPE);
-        gct_flame_add_weight(&flame, node, path->amount);
+            node = gct_flame_push(&graph.flame, node, path->type, GCT_FLAME_TYPE);
+        gct_flame_add_weight(&graph.flame, node, path->amount);
+        totals[path->stack->index] = gct_capped_sum(totals[path->stack->index], path->amount);
     }
-    gct_report_flame_graph(&flame, key, unit, result);
+    for (guint i = source->stacks->len; i-- > 1;) {
+        const struct gct_stack *stack = source->stacks->pdata[i];
+        totals[stack->caller->index] = gct_capped_sum(totals[stack->caller->index], totals[i]);
+        if (totals[i] > 0)
+            count_line(&graph, copier.copies[i], stack->method, totals[i]);
+    }
+    finish_graph(&graph, key, unit, result);
 }
 
 /* Whether the node is among `shown`, which is sorted by total and then by index. */
@@ -51,19 +101,22 @@ static bool is_shown(const gct_flame_graph *flame, const GPtrArray *shown,
 
 /* Extends each path by its next caller. If a path has no more callers, or its node is too light to
  * be shown, its amount goes to that node and the path is removed. */
-static void extend_paths(gct_flame_graph *flame, GArray *paths, const GPtrArray *shown)
+static void extend_paths(struct graph *graph, GArray *paths, const GPtrArray *shown)
 {
+    gct_flame_graph *flame = &graph->flame;
     guint remaining = 0;
     for (guint i = 0; i < paths->len; i++) {
         struct path path = g_array_index(paths, struct path, i);
         struct gct_stack *next = path.stack->method && is_shown(flame, shown, path.node)
-                                     ? push_code(flame, path.node, path.stack->method)
+                                     ? push_code(graph, path.node, path.stack->method)
                                      : path.node;
-        if (next == path.node)
+        if (next == path.node) {
             gct_flame_add_weight(flame, path.node, path.amount);
-        else
-            g_array_index(paths, struct path, remaining++) =
-                (struct path){NULL, path.stack->caller, path.amount, next};
+            continue;
+        }
+        count_line(graph, next, path.stack->method, path.amount);
+        g_array_index(paths, struct path, remaining++) =
+            (struct path){NULL, path.stack->caller, path.amount, next};
     }
     g_array_set_size(paths, remaining);
 }
@@ -71,30 +124,31 @@ static void extend_paths(gct_flame_graph *flame, GArray *paths, const GPtrArray 
 /* Stacks that are read from their innermost frame share few nodes, so a whole inverted tree would
  * be huge. This builds one level at a time, and only below the nodes that are heavy enough to be
  * shown. It empties `paths`. */
-static void add_inverted_graph(GArray *paths, const char *key, enum gct_cell_type unit,
-                               struct gct_result *result)
+static void add_inverted_graph(GArray *paths, gct_frame_label *label, const char *key,
+                               enum gct_cell_type unit, struct gct_result *result)
 {
-    g_auto(gct_flame_graph) flame = gct_flame_graph_new();
+    struct graph graph = new_graph(label);
+    gct_flame_graph *flame = &graph.flame;
     uint64_t whole = 0;
     for (guint i = 0; i < paths->len; i++) {
         struct path *path = &g_array_index(paths, struct path, i);
-        path->node = flame.tree->empty;
+        path->node = flame->tree->empty;
         if (path->type)
-            path->node = gct_flame_push(&flame, path->node, path->type, GCT_FLAME_TYPE);
+            path->node = gct_flame_push(flame, path->node, path->type, GCT_FLAME_TYPE);
         whole = gct_capped_sum(whole, path->amount);
     }
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     for (size_t first_new = 0; paths->len > 0;) {
         for (guint i = 0; i < paths->len; i++) {
             const struct path *path = &g_array_index(paths, struct path, i);
-            struct gct_flame_bar *bar = gct_flame_bar(&flame, path->node);
+            struct gct_flame_bar *bar = gct_flame_bar(flame, path->node);
             bar->total = gct_capped_sum(bar->total, path->amount);
         }
-        gct_flame_rank_nodes(&flame, shown, first_new, whole);
-        first_new = flame.bars->len;
-        extend_paths(&flame, paths, shown);
+        gct_flame_rank_nodes(flame, shown, first_new, whole);
+        first_new = flame->bars->len;
+        extend_paths(&graph, paths, shown);
     }
-    gct_report_flame_graph(&flame, key, unit, result);
+    finish_graph(&graph, key, unit, result);
 }
 
 static void add_cpu_graphs(const gct_stack_tree *tree, struct gct_result *result)
@@ -105,10 +159,16 @@ static void add_cpu_graphs(const gct_stack_tree *tree, struct gct_result *result
         struct path path = {.stack = weight->stack, .amount = weight->count};
         g_array_append_val(paths, path);
     }
-    add_graph(tree, paths, "cpu", GCT_CELL_COUNT, result);
-    add_inverted_graph(paths, "cpu_inverted", GCT_CELL_COUNT, result);
+    add_graph(tree, paths, gct_function_name, "cpu", GCT_CELL_COUNT, result);
+    add_inverted_graph(paths, gct_function_name, "cpu_inverted", GCT_CELL_COUNT, result);
 }
 
+static const char *name_with_line(const struct gct_method *frame)
+{
+    return frame->location ? frame->location->text : frame->name;
+}
+
+/* Each line that allocates has its own box, but the samples of a function share one. */
 static void add_allocation_graphs(const gct_stack_tree *tree, bool has_stacks,
                                   struct gct_result *result)
 {
@@ -121,8 +181,8 @@ static void add_allocation_graphs(const gct_stack_tree *tree, bool has_stacks,
         g_array_append_val(paths, path);
     }
     if (has_stacks)
-        add_graph(tree, paths, "allocations", GCT_CELL_BYTES, result);
-    add_inverted_graph(paths, "allocations_inverted", GCT_CELL_BYTES, result);
+        add_graph(tree, paths, name_with_line, "allocations", GCT_CELL_BYTES, result);
+    add_inverted_graph(paths, name_with_line, "allocations_inverted", GCT_CELL_BYTES, result);
 }
 
 void gct_report_flames(const struct gct_context *context, const gct_profile *profile,

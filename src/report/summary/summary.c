@@ -154,6 +154,20 @@ static void add_cpu(const struct gct_report *report)
         gct_add_headline(report, "Most CPU samples", GCT_CELL(COUNT, u, top->self),
                          gct_cpu_share(samples, top->self), top->name);
     }
+    if (gct_cpu_has_lines(samples))
+        gct_as_section(gct_add_cpu_site_table(
+            samples, true, (struct gct_column){"cpu_lines", "CPU samples by line"},
+            report->result));
+    const struct gct_cpu_time time = gct_divide_cpu_time(samples, report->profile->unsampled);
+    gct_report_cpu_roles(samples, &time, (struct gct_column){"cpu_roles", "CPU time"},
+                         report->result);
+    if (time.has_collector_share)
+        gct_add_headline(report, "CPU in the collector",
+                         time.total_ns > 0
+                             ? GCT_CELL(DURATION, u, time.times_ns[GCT_ROLE_COLLECTOR])
+                             : GCT_CELL(COUNT, u, time.samples[GCT_ROLE_COLLECTOR]),
+                         GCT_CELL(FRACTION, f, time.shares[GCT_ROLE_COLLECTOR]),
+                         "with its allocator and its threads");
     gct_report_unsampled(report->context, report->profile->unsampled, samples->count,
                          report->result);
 }

@@ -10,6 +10,9 @@ const LEAST_LABEL_PIXELS = 24;
  * @property {string} kind
  * @property {number} total
  * @property {number} self
+ * @property {string | null} [file]
+ * @property {number | null} [line] The heaviest line of the box.
+ * @property {number | null} [line_total] Its weight, unless it is the only one.
  * @property {Frame | undefined} parent
  * @property {Frame[]} children The heaviest first.
  */
@@ -139,11 +142,18 @@ class FlameView {
     return this.amount(frame.total) + own;
   }
 
+  /** @param {Frame} frame */
+  source({ file, line, line_total }) {
+    const place = `${file ?? ""}${line ? `:${line}` : ""}`;
+    return line && line_total ? `${place} has ${this.tree.format(line_total)}` : place;
+  }
+
   /** @param {Frame | undefined} frame */
   tell(frame) {
     this.detail.replaceChildren(
       ...(frame ? [make("code", "", frame.name), ` ${this.figures(frame)}`] : [this.hint]),
     );
+    if (frame?.file) this.detail.append(` · ${this.source(frame)}`);
   }
 
   /** @param {Frame} frame */
@@ -177,7 +187,7 @@ class FlameView {
   makeBox(frame, depth, left, width, hasLabel) {
     const box = make("div", `box ${frame.kind}`, hasLabel ? shortName(frame) : "");
     box.classList.toggle("match", this.matches(frame));
-    box.title = `${frame.name}\n${this.figures(frame)}`;
+    box.title = `${frame.name}\n${this.figures(frame)}\n${this.source(frame)}`.trimEnd();
     box.style.cssText = `top: ${depth * BOX_PITCH}px; left: ${100 * left}%; width: ${100 * width}%`;
     box.style.setProperty("--shade", String(shadeOf(frame.name)));
     if (hasLabel) box.tabIndex = 0;

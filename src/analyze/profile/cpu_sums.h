@@ -1,0 +1,48 @@
+/* Adds up CPU samples by function, by site, by line, by stack, by thread or as a call tree. */
+#ifndef GCT_ANALYZE_PROFILE_CPU_SUMS_H
+#define GCT_ANALYZE_PROFILE_CPU_SUMS_H
+
+#include "analyze/profile/cpu_samples.h"
+
+/* The samples of a function, of a node of the call tree, or of a thread. */
+struct gct_cpu_sum {
+    const char *name; /* of the function; NULL for a thread */
+    /* A line of the function, for the sake of its file and its first line, or NULL. */
+    const struct gct_location *location;
+    uint64_t thread; /* 0 if the threads are taken together */
+    uint64_t self;   /* the samples in the function itself */
+    uint64_t total;  /* the samples in the function or in anything that it called */
+    uint32_t depth;  /* in the call tree; 0 for an outermost frame */
+};
+
+/* Each of these returns a new array of struct gct_cpu_sum. Functions are sorted by their self
+ * samples and threads by their total, highest first. The call tree is listed depth first, with the
+ * heaviest branch first. */
+GArray *gct_cpu_functions(const struct gct_cpu_samples *samples, bool by_thread);
+GArray *gct_cpu_call_tree(const struct gct_cpu_samples *samples, bool by_thread);
+GArray *gct_cpu_threads(const struct gct_cpu_samples *samples);
+
+/* The samples whose site is in one function, or on one line. The recorder's work is not the
+ * program's cost, so its frame is a site of its own. */
+struct gct_cpu_site {
+    const struct gct_method *line; /* of a function, the one with the most samples */
+    uint64_t samples;
+    uint64_t collector_samples; /* those of `samples` that are the collector's work */
+    uint64_t jit_samples;
+    unsigned lines; /* how many have samples */
+};
+
+/* Returns a new array of struct gct_cpu_site, with the most samples first. */
+GArray *gct_cpu_sites(const struct gct_cpu_samples *samples, bool by_line);
+
+/* Whether any line of the program's own code is known. */
+bool gct_cpu_has_lines(const struct gct_cpu_samples *samples);
+
+/* Returns a tree with one weight for each stack, on all threads together and with the most samples
+ * first. It uses the frames of the samples' tree. */
+gct_stack_tree *gct_cpu_stacks(const struct gct_cpu_samples *samples);
+
+/* Returns a copy of the samples' tree, with stacks of at most GCT_MAX_EXPORTED_FRAMES frames. */
+gct_stack_tree *gct_cpu_stacks_for_export(const struct gct_cpu_samples *samples);
+
+#endif

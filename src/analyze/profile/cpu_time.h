@@ -1,0 +1,26 @@
+/* Divides the CPU time of the process among the program, the collector, the JIT compiler and the
+ * recorder. It joins the samples with the time that has none:
+ *
+ *   - A thread that is known to be the collector's or the recorder's gives all its time to that.
+ *   - The time that the sampler missed on another thread is divided as that thread's samples are.
+ *   - The role of any other time without samples is unknown. */
+#ifndef GCT_ANALYZE_PROFILE_CPU_TIME_H
+#define GCT_ANALYZE_PROFILE_CPU_TIME_H
+
+#include "analyze/profile/cpu_samples.h"
+#include "analyze/profile/unsampled.h"
+
+/* Each array is indexed by role, and GCT_ROLE_UNSTATED stands for the unknown. */
+struct gct_cpu_time {
+    uint64_t samples[GCT_ROLES];
+    double shares[GCT_ROLES];
+    uint64_t times_ns[GCT_ROLES]; /* all 0 if the sampling period is unknown */
+    uint64_t total_ns;
+    /* False if there are no samples, or if the role of most of the time is unknown. */
+    bool has_collector_share;
+};
+
+struct gct_cpu_time gct_divide_cpu_time(const struct gct_cpu_samples *samples,
+                                        const gct_unsampled *unsampled);
+
+#endif
