@@ -2,6 +2,8 @@
  * runtime.h checks them, images.h keeps the compiled code, and stacks.h walks the VM's stack. */
 #include "../list.h"
 #include "images.h"
+#include "objects.h"
+#include "parts.h"
 #include "runtime.h"
 #include "stacks.h"
 
@@ -16,8 +18,15 @@ static void note_added_roots(uintptr_t start, uintptr_t end)
 const struct gct_language gct_language_guile = {
     .name = "Guile",
     .recognise = gct_guile_recognise,
+    .start = gct_guile_start_objects,
     .note_added_roots = note_added_roots,
     .walk_allocation = gct_guile_walk_allocation,
     .walk_sample = gct_guile_walk_sample,
     .describe_place = gct_guile_describe_place,
+    .name_object = gct_guile_name_object,
+    .judge_reference = gct_guile_judge_reference,
+    .begin_naming = gct_guile_begin_naming,
+    .end_naming = gct_guile_end_naming,
+    .visit_roots = gct_guile_visit_roots,
+    .replaces_marked_root = gct_guile_is_held_by_thread,
 };
