@@ -8,7 +8,7 @@ static bool parse_query(const struct gct_command *command, const char *text,
                         struct gct_retention_query *query)
 {
     if (!text || !*text)
-        return gct_refuse(command, "name a type or an address after the trace");
+        return gct_refuse(command, "name a type or an address, or a variable, after the trace");
     query->text = text;
     query->wants_holders = true;
     query->is_address = gct_parse_address(text, &query->address);
@@ -38,11 +38,11 @@ static int run(const struct gct_command *command, char **arguments)
 }
 
 const struct gct_command gct_why_command = {
-    "why", "TRACE TYPE|ADDRESS", "Show the paths from roots that keep objects alive",
+    "why", "TRACE TYPE|VARIABLE|ADDRESS", "Show the paths from roots that keep objects alive",
     "Objects whose shortest paths look alike share one row, in which ... stands for the middle\n"
-    "of a list or tree. An address may point inside its object. A type's namespace may be left\n"
-    "out, and * and ? are wildcards. The exit status is 1 if the snapshot is whole and has no\n"
-    "such object.\n"
+    "of a list or tree. An address may point inside its object. A type's namespace or angle\n"
+    "brackets may be left out, and * and ? are wildcards. A variable of a Guile module stands\n"
+    "for its value. The exit status is 1 if the snapshot is whole and has no such object.\n"
     "\n"
     "If independent routes hold the objects, a second table lists up to 8 of them, with the\n"
     "root or field at which to cut each, and the memory that this would free.\n"

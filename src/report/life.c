@@ -15,10 +15,9 @@ static struct gct_cell entry_cell(uint64_t entry)
     return entry == GCT_NO_ENTRY ? GCT_NO_CELL : GCT_CELL(ID, u, entry);
 }
 
-static struct gct_cell type_cell(const gct_names *names, const struct gct_object *object)
+static struct gct_cell type_cell(const gct_names *names, uint64_t vtable, uint64_t entry)
 {
-    return gct_text_cell(
-        gct_names_find(names, GCT_NAMES_TYPE, object->vtable, object->arrived_at).text);
+    return gct_text_cell(gct_names_find(names, GCT_NAMES_TYPE, vtable, entry).text);
 }
 
 static struct gct_cell address_cell(uint64_t address)
@@ -97,7 +96,8 @@ static void add_object_facts(const struct gct_context *context, const gct_life *
                              struct gct_result *result)
 {
     const struct gct_life_summary *summary = &life->summary;
-    struct gct_cell type = type_cell(context->names, &summary->last);
+    struct gct_cell type =
+        type_cell(context->names, summary->last.vtable, summary->last.arrived_at);
     uint64_t offset = life->chosen ? life->query.address - life->chosen->object.extent.start : 0;
     const struct gct_u64_list addresses = {(const void *)summary->addresses->data,
                                            summary->addresses->len};
@@ -130,6 +130,9 @@ static void add_lifetime_facts(const struct gct_context *context, const gct_life
     bool is_gone =
         summary->departure == GCT_WAS_REPLACED || summary->departure == GCT_MISSING_FROM_SNAPSHOT;
     gct_result_add_fact(result, "born", "Allocated", entry_cell(summary->allocated_at));
+    /* The site need not be repeated if it is the object's type. */
+    gct_result_add_fact(result, "site", life->chosen && life->chosen->later_vtable ? "Site" : NULL,
+                        gct_text_cell(life->site));
     gct_result_add_fact(result, "thread", "By thread",
                         summary->thread ? GCT_CELL(ID, u, summary->thread) : GCT_NO_CELL);
     gct_result_add_fact(result, "thread_name", "Thread name", gct_text_cell(thread.text));
@@ -162,7 +165,7 @@ static void add_occupant(struct gct_table *table, const gct_names *names,
         [GCT_MISSING_FROM_SNAPSHOT] = "died", [GCT_LOST_IN_GAP] = "lost sight",
     };
     const struct gct_object *object = &occupant->object;
-    struct gct_cell type = type_cell(names, object);
+    struct gct_cell type = type_cell(names, gct_vtable_of_occupant(occupant), object->arrived_at);
     bool shows_move = occupant->departure == GCT_MOVED_AWAY && occupant->repeats == 0;
     g_autofree char *repeats =
         occupant->repeats == 0 ? NULL

@@ -20,7 +20,8 @@ struct gct_root {
     bool is_stack;
     bool may_be_stack; /* the trace does not say whether it is the stack of a coroutine */
     bool is_finalizer_queue;
-    bool is_static;
+    bool is_static;      /* a global variable of any sort */
+    bool is_variable;    /* one that the program's language has named, as in "log in (app)" */
     bool is_ambiguous;   /* see ambiguous.h */
     bool is_bookkeeping; /* the runtime's own; see trace/root_catalogue.h */
 };

@@ -39,6 +39,26 @@ static bool select_loosely(const gct_graph *graph, const char *wanted, bool *is_
     return found;
 }
 
+/* Returns the first root that is a variable of this name, or NULL. The name may leave out the
+ * module. A class is the value of a variable too, but whoever names it means its objects. */
+static const struct gct_root *find_variable(const gct_graph *graph, const char *wanted)
+{
+    g_autoptr(GHashTable) texts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) vtables = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    bool has_wildcards = strpbrk(wanted, "*?") != NULL;
+    if (*wanted == '<' || (!has_wildcards && gct_names_search(graph->context->names, GCT_NAMES_TYPE,
+                                                              wanted, texts, vtables)))
+        return NULL;
+    size_t length = strlen(wanted);
+    for (uint32_t i = 0; strcmp(wanted, "*") != 0 && i < graph->roots->len; i++) {
+        const struct gct_root *root = gct_root_at(graph, i);
+        if (root->is_variable && root->variable && strncmp(root->variable, wanted, length) == 0 &&
+            (root->variable[length] == '\0' || g_str_has_prefix(root->variable + length, " in ")))
+            return root;
+    }
+    return NULL;
+}
+
 /* One object on a path. If `object` is GCT_NONE, this is a gap that stands for `count` objects. */
 struct link {
     uint32_t object;
@@ -208,6 +228,10 @@ gct_retention *gct_retention_new(const gct_graph *graph, struct gct_retention_qu
     bool is_exact = select_exactly(graph, query.text, is_selected);
     if (query.is_address && !is_exact)
         retention->object = gct_graph_object_around(graph, query.address);
+    const struct gct_root *variable =
+        is_exact || retention->object != GCT_NONE ? NULL : find_variable(graph, query.text);
+    if (variable)
+        retention->object = variable->object;
     if (retention->object != GCT_NONE) {
         struct gct_retention_path path = path_to_object(graph, retention->object);
         bool is_ambiguous = gct_is_held_ambiguously(graph, retention->object);

@@ -7,8 +7,9 @@
 #include "analyze/heap/patterns.h"
 
 /* Says which objects to explain. A word such as "Face" can be a type or an address. It means the
- * type of exactly that name if there is one, otherwise the object at that address, and otherwise
- * the types that match it as gct_names_search defines. */
+ * type of exactly that name if there is one, otherwise the object at that address, otherwise the
+ * value of the variable of that name, and otherwise the types that match it as gct_names_search
+ * defines. */
 struct gct_retention_query {
     const char *text;
     bool is_address; /* `text` can be read as `address` */

@@ -55,7 +55,11 @@ static void follow_in_non_moving_heap(gct_life *life, const struct gct_context *
     const struct gct_object *object = &life->summary.last;
     struct gct_name type =
         gct_names_find(context->names, GCT_NAMES_TYPE, object->vtable, object->arrived_at);
-    life->caveats[GCT_IS_A_BATCH] = gct_site_of_type(context->names, type.text).is_batched;
+    struct gct_type_site site = gct_site_of_type(context->names, type.text);
+    life->site = site.site;
+    life->caveats[GCT_IS_A_BATCH] = site.is_batched && life->chosen->later_vtable == 0;
+    if (life->chosen->later_vtable != 0)
+        life->summary.last.vtable = life->chosen->later_vtable;
 }
 
 static void note_missing_events(gct_life *life, const struct gct_context *context)

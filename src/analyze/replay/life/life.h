@@ -63,6 +63,7 @@ typedef struct {
     struct gct_life_summary summary;
     struct gct_history history;
     enum gct_fate fate;
+    const char *site; /* that allocated it, if the type with which it arrived says so */
 
     bool caveats[GCT_LIFE_CAVEATS];
     struct gct_replay_totals replay; /* of the search for the occupants */

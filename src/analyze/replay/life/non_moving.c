@@ -12,6 +12,7 @@
 
 struct search {
     const struct gct_guarantees *guarantees;
+    bool has_late_types; /* see `later_vtable` in struct gct_occupant */
     gct_occupants found;
     uint64_t seen_at;     /* the last entry that showed the last occupant */
     uint64_t snapshot_at; /* where the current snapshot began; 0 outside a complete one */
@@ -40,7 +41,11 @@ static bool shows_last_occupant(const struct search *search, const struct gct_ev
     bool logs_allocations =
         search->guarantees->promised[GCT_EV_alloc] && search->guarantees->logs_objects_at_start;
     if (!last || last->object.extent.start != extent.start ||
-        last->object.extent.size != extent.size || last->object.vtable != event->as.alloc.vtable)
+        last->object.extent.size != extent.size)
+        return false;
+    bool may_be_retyped =
+        search->has_late_types && logs_allocations && event->kind == GCT_EV_snapshot_object;
+    if (gct_vtable_of_occupant(last) != event->as.alloc.vtable && !may_be_retyped)
         return false;
     if (event->kind != GCT_EV_snapshot_object)
         return event->kind == GCT_EV_alloc_sample && logs_allocations &&
@@ -57,9 +62,12 @@ static void note_object(struct search *search, const struct gct_event *event)
     struct gct_address_range extent = gct_object_extent(event->as.alloc.obj, event->as.alloc.size);
     search->seen_at = event->entry;
     if (shows_last_occupant(search, event, extent)) {
-        gct_last_occupant(&search->found)->departure = GCT_STAYED;
+        struct gct_occupant *last = gct_last_occupant(&search->found);
+        last->departure = GCT_STAYED;
+        if (gct_vtable_of_occupant(last) != event->as.alloc.vtable)
+            last->later_vtable = event->as.alloc.vtable;
         if (event->kind == GCT_EV_snapshot_object)
-            gct_last_occupant(&search->found)->object.flags = 0;
+            last->object.flags = 0;
         return;
     }
     end_stay(search, GCT_WAS_REPLACED, event->entry);
@@ -67,6 +75,23 @@ static void note_object(struct search *search, const struct gct_event *event)
         .object = {.extent = extent, .vtable = event->as.alloc.vtable, .arrived_at = event->entry},
         .present_from = event->entry};
     gct_occupants_add(&search->found, occupant);
+}
+
+/* The snapshot's object is a followed sample. So it has not replaced the sample before it, as its
+ * type suggested, but is that sample. */
+static void join_with_sample(const struct search *search)
+{
+    struct gct_occupant *last = gct_last_occupant(&search->found);
+    if (!search->has_late_types || search->found.list->len < 2 || search->snapshot_at == 0 ||
+        last->object.arrived_at < search->snapshot_at)
+        return;
+    struct gct_occupant *sample = last - 1;
+    if (sample->departure != GCT_WAS_REPLACED || sample->left_at != last->object.arrived_at ||
+        sample->object.extent.start != last->object.extent.start)
+        return;
+    sample->departure = GCT_STAYED;
+    sample->later_vtable = last->object.vtable;
+    g_array_set_size(search->found.list, search->found.list->len - 1);
 }
 
 /* Takes an allocation or a free, and flags the occupants whose order it leaves in doubt. One
@@ -105,6 +130,9 @@ static void add_event(struct search *search, const struct gct_event *event)
             end_stay(search, GCT_MISSING_FROM_SNAPSHOT, event->entry);
         search->snapshot_at = 0;
         break;
+    case GCT_EV_snapshot_sample:
+        join_with_sample(search);
+        break;
     case GCT_EV_empty:
         end_stay(search, GCT_WAS_FREED, event->entry);
         break;
@@ -136,8 +164,10 @@ gct_occupants gct_find_non_moving_occupants(const struct gct_context *context,
 {
     static const enum gct_kind kinds[] = {
         GCT_EV_alloc,           GCT_EV_alloc_pinned, GCT_EV_alloc_degraded, GCT_EV_alloc_sample,
-        GCT_EV_snapshot_object, GCT_EV_empty,        GCT_EV_cleanup};
+        GCT_EV_snapshot_object, GCT_EV_empty,        GCT_EV_cleanup,        GCT_EV_snapshot_sample};
     struct search search = {.guarantees = guarantees,
+                            .has_late_types = gct_types_have_sites(context->names) &&
+                                              !gct_types_are_sites(context->names),
                             .found = gct_occupants_new(context->names, query),
                             .lost_until_ns = guarantees->lost_until_ns};
     gct_filter *filter = gct_scope_filter(&context->scope);

@@ -46,10 +46,11 @@ static bool fold(gct_occupants *occupants, guint index)
         !is_later && (occupant == gct_last_occupant(occupants) || occupant[1].present_from > entry);
     if (may_be_chosen || occupant->left_at == entry)
         return false;
+    uint64_t vtable = gct_vtable_of_occupant(occupant);
     const char *type =
-        gct_names_find(occupants->names, GCT_NAMES_TYPE, object->vtable, object->arrived_at).text;
-    const struct likeness likeness = {object->extent, object->vtable, (uintptr_t)type,
-                                      occupant->departure, is_later};
+        gct_names_find(occupants->names, GCT_NAMES_TYPE, vtable, object->arrived_at).text;
+    const struct likeness likeness = {object->extent, vtable, (uintptr_t)type, occupant->departure,
+                                      is_later};
     g_autoptr(GBytes) key = g_bytes_new(&likeness, sizeof likeness);
     void *group = NULL;
     if (!g_hash_table_lookup_extended(occupants->groups, key, NULL, &group)) {

@@ -29,6 +29,9 @@ enum gct_departure {
 
 struct gct_occupant {
     struct gct_object object; /* as it was when it arrived */
+    /* A language may know an object's type only once the program has initialised it. This is that
+     * type as the last snapshot gave it, or 0 if it is the one with which the object arrived. */
+    uint64_t later_vtable;
     bool has_moved_in;
     bool is_listed; /* set by gct_occupants_select */
     enum gct_departure departure;
@@ -41,6 +44,11 @@ struct gct_occupant {
     uint64_t repeats;         /* how many later occupants are folded into this one */
     uint64_t last_arrived_at; /* when the last of those arrived, or else this one */
 };
+
+static inline uint64_t gct_vtable_of_occupant(const struct gct_occupant *occupant)
+{
+    return occupant->later_vtable ? occupant->later_vtable : occupant->object.vtable;
+}
 
 typedef struct {
     GArray *list; /* of struct gct_occupant, in order of arrival */
