@@ -273,7 +273,8 @@ static void append_name(struct gct_language_frame *frame, const char *text)
     gct_guile_append(frame->function, sizeof frame->function, text, SIZE_MAX);
 }
 
-/* A definition such as a GOOPS method has no name in the image, but its source has one. */
+/* A definition such as a GOOPS method has no name in the image, but its source has one. Only
+ * the user's files are worth the time that reading takes. */
 static void name_procedure(const struct index *index, const struct procedure *procedure,
                            struct gct_language_frame *frame)
 {
@@ -281,7 +282,7 @@ static void name_procedure(const struct index *index, const struct procedure *pr
     const char *own = *procedure->name ? procedure->name : ANONYMOUS;
     const char *outer = definition ? definition->name : "";
     char defined[GCT_LANGUAGE_NAME_BYTES / 2];
-    if (!*outer &&
+    if (!*outer && frame->role == GCT_ROLE_PROGRAM &&
         gct_guile_read_defined_name(frame->file, procedure->position.line, defined, sizeof defined))
         outer = defined;
     bool is_definition = strcmp(own, outer) == 0 ||

@@ -94,26 +94,29 @@ struct gct_guile_source_file gct_guile_find_source(const char *name)
                        (*library && starts_with(path, library)) || is_guild(path));
 }
 
-/* The first bytes of the latest top-level form. Such a form starts in the first column. */
+/* The first line of the latest top-level form. Such a form starts in the first column. */
 struct form_search {
     unsigned line;
     bool is_at_line_start;
-    unsigned form_line;
-    size_t length;
+    bool is_in_first_line;
     char form[FORM_START_BYTES];
 };
 
 static void search_bytes(struct form_search *search, const char *bytes, size_t count, unsigned line)
 {
-    for (size_t i = 0; i < count && search->line <= line; i++) {
-        if (search->is_at_line_start && bytes[i] == '(') {
-            search->form_line = search->line;
-            search->length = 0;
+    for (const char *end = bytes + count; bytes < end && search->line <= line;) {
+        const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
+        size_t length = (size_t)((newline ? newline + 1 : end) - bytes);
+        if (search->is_at_line_start && *bytes == '(') {
+            search->form[0] = '\0';
+            search->is_in_first_line = true;
         }
-        if (search->length + 1 < sizeof search->form)
-            search->form[search->length++] = bytes[i];
-        search->is_at_line_start = bytes[i] == '\n';
-        search->line += search->is_at_line_start;
+        if (search->is_in_first_line)
+            gct_guile_append(search->form, sizeof search->form, bytes, length);
+        search->is_at_line_start = newline != NULL;
+        search->is_in_first_line &= !newline;
+        search->line += newline != NULL;
+        bytes += length;
     }
 }
 
@@ -126,30 +129,29 @@ static bool find_form(const char *path, unsigned line, struct form_search *searc
         return false;
     /* Reading from a pipe or a terminal would take the program's input, and neither can seek. */
     bool is_file = lseek((int)file, 0, SEEK_END) > 0 && lseek((int)file, 0, SEEK_SET) == 0;
-    char bytes[1024];
+    char bytes[2048];
     long count = 0;
     while (is_file && search->line <= line &&
            (count = syscall(SYS_read, file, bytes, sizeof bytes)) > 0)
         search_bytes(search, bytes, (size_t)count, line);
     syscall(SYS_close, file);
-    search->form[search->length] = '\0';
     return search->line >= line;
 }
 
-unsigned gct_guile_read_defined_name(const char *path, unsigned line, char *name, size_t capacity)
+bool gct_guile_read_defined_name(const char *path, unsigned line, char *name, size_t capacity)
 {
     struct form_search search = {.line = 1, .is_at_line_start = true};
     if (*path != '/' || starts_with(path, "/dev/") || !find_form(path, line, &search) ||
         !starts_with(search.form, "(define"))
-        return 0;
+        return false;
     const char *at = search.form + strcspn(search.form, " \t\r\n");
     at += strspn(at, " \t\r\n(");
     size_t length = strcspn(at, " \t\r\n();");
     /* `define-library` and `define-module` name a whole module, and `setter` names no procedure. */
     if (length == 0 || at[length] == '\0' || starts_with(search.form, "(define-library") ||
         starts_with(search.form, "(define-module") || starts_with(at, "setter "))
-        return 0;
+        return false;
     *name = '\0';
     gct_guile_append(name, capacity, at, length);
-    return search.form_line;
+    return true;
 }

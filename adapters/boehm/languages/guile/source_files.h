@@ -17,8 +17,8 @@ struct gct_guile_source_file {
 struct gct_guile_source_file gct_guile_find_source(const char *name);
 
 /* If the top-level form that contains `line` is a definition, such as `(define-method (area`,
- * copies the name that it defines and returns its first line. Otherwise returns 0. It reads the
+ * copies the name that it defines and returns true. It reads the
  * file, and may run in a signal handler. */
-unsigned gct_guile_read_defined_name(const char *path, unsigned line, char *name, size_t capacity);
+bool gct_guile_read_defined_name(const char *path, unsigned line, char *name, size_t capacity);
 
 #endif

@@ -32,7 +32,12 @@ static const char *const place_names[FIRST_ADDRESS] = {
 #define REPEATS_AFTER_SITE 8U
 
 #define MAX_NATIVE_FRAMES 32U
-#define FRAMES_AFTER_SITE_FOR_TYPE 3U
+/* A stack that has lost its outer frames shares no definitions with others. Guile's compiler makes
+ * such a stack for most allocations, and defining 32 frames of each would slow it by over 1%. */
+#define ALLOCATION_DEPTH 40U
+#define SHORTENED_DEPTH 12U
+
+#define CALLERS_FOR_TYPE 3U
 #define ROOM_FOR_SITE 3U /* OMITTED, and an inlined procedure with its caller */
 
 /* The user is told about uncompiled code once it has this many samples, and this share of all. */
@@ -44,9 +49,11 @@ struct walk {
     struct gct_readable_range known;
     struct gct_guile_image *image; /* that of the latest frame, which is often that of the next */
     uintptr_t top;
-    bool has_site; /* whether a frame of the user's has been added */
+    size_t depth; /* the most frames to add */
+    /* The counts of frames up to the user's innermost and outermost one, or 0 before the first. */
+    size_t site_end;
+    size_t program_end;
     bool has_omitted;
-    size_t frames_after_site;
 };
 
 struct frame {
@@ -59,21 +66,20 @@ struct frame {
 static bool add(struct walk *walk, uint64_t place, unsigned flags)
 {
     struct gct_language_stack *stack = walk->stack;
-    walk->frames_after_site += walk->has_site;
-    if (!walk->has_site && flags & GCT_GUILE_IS_PROGRAM) {
-        walk->has_site = true;
-        if (walk->has_omitted)
-            gct_language_add_place(stack, OMITTED);
-    }
-    if (!walk->has_site && stack->count + ROOM_FOR_SITE >= stack->capacity) {
+    bool is_site = flags & GCT_GUILE_IS_PROGRAM && walk->site_end == 0;
+    if (is_site && walk->has_omitted)
+        gct_language_add_place(stack, OMITTED);
+    if (!is_site && walk->site_end == 0 && stack->count + ROOM_FOR_SITE >= walk->depth) {
         walk->has_omitted = true;
         return gct_guile_has_program_code();
     }
-    bool has_room = gct_language_add_place(stack, place);
+    gct_language_add_place(stack, place);
     if (flags & GCT_GUILE_IS_INLINED)
-        has_room = gct_language_add_place(stack, place + INLINED_INTO);
-    return has_room &&
-           !(stack->is_for_type && walk->frames_after_site >= FRAMES_AFTER_SITE_FOR_TYPE);
+        gct_language_add_place(stack, place + INLINED_INTO);
+    walk->site_end = is_site ? stack->count : walk->site_end;
+    walk->program_end = flags & GCT_GUILE_IS_PROGRAM ? stack->count : walk->program_end;
+    return stack->count < walk->depth && !(stack->is_for_type && walk->site_end != 0 &&
+                                           stack->count >= walk->site_end + CALLERS_FOR_TYPE);
 }
 
 /* A return address follows its call. But where C code or an interrupt has entered the VM, the saved
@@ -120,7 +126,7 @@ static bool is_same(struct frame a, struct frame b)
 static uintptr_t skip_recursion(struct walk *walk, uintptr_t fp, struct frame frame)
 {
     struct frame other;
-    for (size_t i = walk->has_site ? REPEATS_AFTER_SITE : REPEATS_BEFORE_SITE; i > 0; i--) {
+    for (size_t i = walk->site_end != 0 ? REPEATS_AFTER_SITE : REPEATS_BEFORE_SITE; i > 0; i--) {
         if (!read_frame(walk, fp + frame.bytes, &other) || !is_same(other, frame))
             return fp;
         fp += frame.bytes;
@@ -136,8 +142,10 @@ static uintptr_t skip_recursion(struct walk *walk, uintptr_t fp, struct frame fr
     return fp;
 }
 
-/* `ip` is 0 if the innermost position is unknown. */
-static void walk_vm(struct walk *walk, uintptr_t ip, uintptr_t fp)
+/* `ip` is 0 if the innermost position is unknown. Returns whether the walk came to the outermost
+ * frame. The frames outside the user's code are then left out, since they only load and start it.
+ */
+static bool walk_vm(struct walk *walk, uintptr_t ip, uintptr_t fp)
 {
     bool is_exact = ip != 0;
     bool goes_on = ip ? add_code(walk, ip, &is_exact) : add(walk, IN_VM, 0);
@@ -146,6 +154,9 @@ static void walk_vm(struct walk *walk, uintptr_t ip, uintptr_t fp)
         goes_on = add_code(walk, frame.return_address, &is_exact);
         fp = (goes_on ? skip_recursion(walk, fp, frame) : fp) + frame.bytes;
     }
+    if (fp == walk->top && walk->program_end != 0)
+        walk->stack->count = walk->program_end;
+    return fp == walk->top && !walk->has_omitted;
 }
 
 /* Uncompiled code has no positions, and Guile's evaluator keeps no trace of which procedure it is
@@ -179,6 +190,11 @@ static void add_native_frames(uintptr_t caller, struct gct_language_stack *stack
     }
 }
 
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
 void gct_guile_walk_allocation(uintptr_t caller, struct gct_language_stack *stack)
 {
     const struct gct_guile_thread *thread = gct_guile_current_thread();
@@ -190,9 +206,12 @@ void gct_guile_walk_allocation(uintptr_t caller, struct gct_language_stack *stac
     if (!gct_guile_image_at(vm->ip) && gct_guile_stub_at(vm->ip) == GCT_GUILE_EXTENSION)
         add_native_frames(caller, stack);
     /* Only this thread can move its stack, and it does not allocate meanwhile. */
-    struct walk walk = {
-        stack, {vm->stack_bottom, vm->stack_top - vm->stack_bottom}, .top = vm->stack_top};
-    walk_vm(&walk, vm->ip, vm->fp);
+    struct walk walk = {stack,
+                        {vm->stack_bottom, vm->stack_top - vm->stack_bottom},
+                        .top = vm->stack_top,
+                        .depth = smaller(stack->capacity, ALLOCATION_DEPTH)};
+    if (!walk_vm(&walk, vm->ip, vm->fp) && walk.site_end < SHORTENED_DEPTH)
+        stack->count = smaller(stack->count, SHORTENED_DEPTH);
     if (!stack->is_for_type)
         count_sample(stack);
 }
@@ -208,7 +227,7 @@ void gct_guile_walk_sample(void *context, struct gct_frames *native,
     struct gct_guile_interruption found = gct_guile_find_interruption(context, native, thread);
     native->address_count = found.native_count;
     /* The signal may have come while the stack was being moved, so none of it is taken on trust. */
-    struct walk walk = {stack, .top = thread->vm.stack_top};
+    struct walk walk = {stack, .top = thread->vm.stack_top, .depth = stack->capacity};
     walk_vm(&walk, found.bytecode, thread->vm.fp);
     count_sample(stack);
 }
