@@ -268,7 +268,9 @@ def source(plan: Plan) -> str:
 
 
 def compile_command(plan: Plan, path: Path) -> list[str | Path]:
-    return ["mcs", "-warn:0", "-optimize+" if plan.is_optimized else "-optimize-", path]
+    # With symbols, stacks differ by their lines too, so both forms are tried.
+    options = ["-optimize+"] if plan.is_optimized else ["-optimize-", "-debug"]
+    return ["mcs", "-warn:0", *options, path]
 
 
 def run_command(path: Path) -> list[str | Path]:

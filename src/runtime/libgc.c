@@ -21,7 +21,8 @@ void gct_add_libgc_traits(const gct_reader *reader, struct gct_traits *traits)
         traits->movement = GCT_OBJECTS_STAY;
         traits->roots = &roots;
     }
-    /* A trace has `native_site` events if its collector knows no types, so that allocation sites
-     * stand in for them. Such a collector cannot know which words of an object are references. */
-    traits->is_conservative = gct_reader_event_type(reader, GCT_EV_native_site)->in_trace;
+    /* A trace has these events if its collector knows no types, so that allocation sites stand in
+     * for them. Such a collector cannot know which words of an object are references. */
+    traits->is_conservative = gct_reader_event_type(reader, GCT_EV_native_site)->in_trace ||
+                              gct_reader_event_type(reader, GCT_EV_site_type)->in_trace;
 }

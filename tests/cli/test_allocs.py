@@ -19,7 +19,7 @@ METHODS = [
     "InteropDemo:Run ()",
 ]
 # Each row defines a stack, from id 1 on: its caller, its method, and the method that is its site.
-STACKS = [(0, 0, 0), (1, 1, 1), (2, 3, 1), (2, 2, 1), (4, 3, 1), (0, 3, 3), (1, 4, 4)]
+STACKS = [(0, 0, 0), (1, 1, 1), (2, 3, 1), (2, 2, 2), (4, 3, 2), (0, 3, 3), (1, 4, 4)]
 STACKS += [(2, 5, 1), (0, 5, 5), (9, 3, 5), (9, 2, 2), (1, 6, 6)]
 SITES = {0: "(unknown)", 99: "(unknown)", **{n: METHODS[s[2]] for n, s in enumerate(STACKS, 1)}}
 

@@ -223,7 +223,7 @@ def moving_program(between=lambda recording: None, samples_leak=True):
 
 def test_the_site_is_that_of_the_new_survivors():
     answer = query("leaks", moving_program())
-    assert answer["rows"][0]["site"] == "P:Leak ()"
+    assert answer["rows"][0]["site"] == "Ticket:.ctor ()"
     (stack,) = answer["summary"]["stacks"]
     assert (stack["count"], stack["stack"]) == (20, "Ticket:.ctor <- P:Leak")
 

@@ -22,7 +22,7 @@ struct gct_near_frames gct_near_frames_of(const gct_lifetimes *lifetimes, uint64
 
 struct gct_part {
     const char *type;
-    const char *site; /* NULL if it is unknown */
+    const char *site; /* beyond any constructors; NULL if it is unknown */
     uint64_t vtable;
     uint64_t stack; /* the one that allocated most of what has piled up */
     struct gct_near_frames near;
