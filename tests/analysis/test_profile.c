@@ -1,4 +1,6 @@
 /* Tests allocations, calls, CPU samples, runtime events and counters on small traces. */
+#include "analyze/profile/cpu_sums.h"
+#include "analyze/profile/cpu_time.h"
 #include "analyze/profile/profile.h"
 #include "runtime/mono.h"
 #include "scripted_trace.h"
@@ -197,6 +199,30 @@ static void idle_samples_are_left_out_only_if_the_trait_is_set(void **state)
     close_trace(&context);
 }
 
+static void time_without_samples_goes_to_the_role_of_its_thread(void **state)
+{
+    (void)state;
+    begin_named_trace();
+    sample_at(0x7010);
+    gct_emit_world_stopping(0);
+    sample_at(0x7010);
+    gct_emit_world_restarted(0);
+    gct_emit_cpu_unsampled(20, false);
+    gct_emit_cpu_unsampled(100, true);
+    gct_emit_recorder_cpu(5);
+    struct gct_context context = end_trace();
+    context.traits.sample_period_ns = 10;
+    g_autoptr(gct_profile) profile = collect(&context, (struct gct_profile_options){.cpu = true});
+    struct gct_cpu_time time = gct_divide_cpu_time(&profile->cpu, profile->unsampled);
+    assert_int_equal(time.times_ns[GCT_ROLE_PROGRAM], 20);
+    assert_int_equal(time.times_ns[GCT_ROLE_COLLECTOR], 20);
+    assert_int_equal(time.times_ns[GCT_ROLE_RECORDER], 5);
+    assert_int_equal(time.times_ns[GCT_ROLE_UNSTATED], 100);
+    assert_int_equal(time.total_ns, 145);
+    assert_false(time.has_collector_share);
+    close_trace(&context);
+}
+
 static void a_lock_is_recognised_after_its_object_moves(void **state)
 {
     (void)state;
@@ -266,6 +292,7 @@ int main(void)
         SCRATCH_TEST(open_calls_give_an_allocation_its_site_and_stack),
         SCRATCH_TEST(samples_count_only_below_the_level_objects),
         SCRATCH_TEST(idle_samples_are_left_out_only_if_the_trait_is_set),
+        SCRATCH_TEST(time_without_samples_goes_to_the_role_of_its_thread),
         SCRATCH_TEST(a_lock_is_recognised_after_its_object_moves),
         SCRATCH_TEST(the_catalogue_makes_a_counter_a_time),
         SCRATCH_TEST(a_profile_can_be_freed_before_the_driver_runs),

@@ -1,13 +1,19 @@
-"""Provides a random trace with data for every export format, and scopes to filter it by."""
+"""Provides a random trace with data for every export format, scopes to filter it by, and
+the real pprof."""
 
+import os
 import random
+import subprocess
+from pathlib import Path
 
 import pytest
 
-from harness import SEED
+from export_readers import consumer
+from harness import BUILD, SEED
 from heap_model import Recording, listeners
 from script import MS
 
+GO_SOURCES = "/usr/share/gocode"
 AWKWARD = 'a;b\n"c", =1 \x1b[2J é'
 METHODS = {0x900 + 8 * n: f"App:M{n} ()" for n in range(6)}
 SCOPES = [
@@ -59,3 +65,18 @@ def program(tmp_path_factory):
             stacks[script.current].clear()
     script.snapshot(listeners(3)).snapshot(listeners(20))
     return script.record(tmp_path_factory.mktemp("export") / "a träce.gct")
+
+
+@pytest.fixture(scope="session")
+def pprof_program():
+    """Builds the real pprof. Mark the test `needs_consumer`."""
+    go, program = consumer("go"), BUILD / "tests" / "pprof"
+    if not Path(GO_SOURCES, "src/github.com/google/pprof").is_dir():
+        pytest.skip("golang-github-google-pprof-dev is not installed")
+    settings = {"GO111MODULE": "off", "GOPATH": GO_SOURCES, "GOCACHE": f"{program}-cache"}
+    subprocess.run(
+        [go, "build", "-gcflags=github.com/...=-N -l", "-o", program, "github.com/google/pprof"],
+        env={"PATH": os.environ["PATH"], **settings},
+        check=True,
+    )
+    return program

@@ -5,19 +5,17 @@ import os
 import re
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from export_cases import AWKWARD, SCOPES
 from export_readers import HEAVY, MLPD
 from export_readers import by_innermost, consumer, export, folded, pprof_stacks, real
-from harness import BUILD, gctrail, needs_consumer, query
+from harness import gctrail, needs_consumer, query
 from heap_model import Heap, Recording, listeners, recorded
 from mono import needs_mono, record
 from script import MS, Script, small_program
 
-GO_SOURCES = "/usr/share/gocode"
 FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 MAX_FRAMES = 512
 
@@ -191,22 +189,12 @@ def test_what_is_lacking_is_named(options, advice):
 
 
 @pytest.fixture(scope="module")
-def pprof():
-    go, program = consumer("go"), BUILD / "tests" / "pprof"
-    if not Path(GO_SOURCES, "src/github.com/google/pprof").is_dir():
-        pytest.skip("golang-github-google-pprof-dev is not installed")
-    settings = {"GO111MODULE": "off", "GOPATH": GO_SOURCES, "GOCACHE": f"{program}-cache"}
-    subprocess.run(
-        [go, "build", "-gcflags=github.com/...=-N -l", "-o", program, "github.com/google/pprof"],
-        env={"PATH": os.environ["PATH"], **settings},
-        check=True,
-    )
-
+def pprof(pprof_program):
     def top(kind, *options, path="profile.pb.gz"):
         """Returns each name's own weight, and its weight including its callees."""
         unit = {"alloc_space": "B", "inuse_space": "B", "wall": "ns", "cpu": "ns"}.get(kind, "")
         done = subprocess.run(
-            [program, "-top", "-nodefraction=0", f"-sample_index={kind}", f"-unit={unit}"]
+            [pprof_program, "-top", "-nodefraction=0", f"-sample_index={kind}", f"-unit={unit}"]
             + [*options, path],
             capture_output=True,
             text=True,

@@ -16,6 +16,7 @@
 
 #define MAX_LISTED 3U /* the most leaks, sites or failed checks that get a finding each */
 #define NOTABLE_SHARE 0.1
+#define HIGH_COLLECTOR_SHARE 0.3
 #define LONG_PAUSE_NS (100 * GCT_NS_PER_MS)
 
 /* Says where findings go, and which topic and section of the page they belong to. */
@@ -290,8 +291,14 @@ static void describe_allocations(struct writer writer, const gct_profile *profil
     }
 }
 
-static void describe_cpu(struct writer writer, const struct gct_cpu_samples *samples)
+static void describe_cpu(struct writer writer, const gct_profile *profile)
 {
+    const struct gct_cpu_samples *samples = &profile->cpu;
+    const struct gct_cpu_time time = gct_divide_cpu_time(samples, profile->unsampled);
+    double share = time.shares[GCT_ROLE_COLLECTOR];
+    if (time.has_collector_share)
+        ADD_OR_WARN(writer, share >= HIGH_COLLECTOR_SHARE,
+                    "The collector takes {} of the CPU time.", GCT_CELL(FRACTION, f, share));
     g_autoptr(GArray) functions = gct_cpu_functions(samples, false);
     if (functions->len == 0)
         return;
@@ -338,7 +345,7 @@ GArray *gct_page_findings(const struct gct_page_analyses *analyses)
     describe_process((struct writer){findings, "Process", "leaks"}, summary);
     describe_pauses(findings, context, summary);
     describe_allocations((struct writer){findings, "Allocations", "allocations"}, summary->profile);
-    describe_cpu((struct writer){findings, "CPU", "cpu"}, &summary->profile->cpu);
+    describe_cpu((struct writer){findings, "CPU", "cpu"}, summary->profile);
     describe_heap((struct writer){findings, "Heap", "heap"}, summary->heap);
     if (!has_gaps)
         ADD(on_trace, SOUND, "No loss or damage was found. Events read: {}.",

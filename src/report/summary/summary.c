@@ -7,6 +7,7 @@
 #include "report/pauses.h"
 #include "report/process.h"
 #include "report/profile.h"
+#include "report/source_cells.h"
 #include "report/summary/sections.h"
 
 gct_summary *gct_summary_collect(gct_driver *driver, bool for_page)
@@ -135,8 +136,9 @@ static void add_allocations(const struct gct_report *report)
     }
     if (gct_has_allocation_sites(sites)) {
         const struct gct_allocation_group *top = gct_allocation_group_at(sites, 0);
-        g_autofree char *detail =
-            g_strdup_printf("%s in %s", top->type, top->site ? top->site : GCT_UNKNOWN_SITE);
+        g_auto(gct_worded_site) site =
+            gct_word_site(top->code.site, GCT_UNKNOWN_SITE, top->other_lines);
+        g_autofree char *detail = g_strdup_printf("%s in %s", top->type, site.text);
         gct_add_headline(report, "Top site", GCT_CELL(BYTES, u, top->bytes),
                          gct_allocation_share(sites, top), detail);
     }

@@ -82,6 +82,15 @@ const MORE_LABELS = new Map([
   ["evidence", "Evidence"],
 ]);
 
+/** @param {Column} column */
+function labelOf({ key, label }) {
+  if (key) return label ?? MORE_LABELS.get(key);
+  return [...MORE_LABELS.values()].includes(label ?? "") ? undefined : label;
+}
+
+/** The columns that name a place in the source, without the folder of its file. */
+const SOURCE_LABELS = ["Site", "Source"];
+
 /** What a column means, where its label cannot say it. */
 const HINTS = new Map([
   ["ages", "The bytes that are still alive from each tenth of the run, oldest first"],
@@ -103,7 +112,7 @@ class TableView {
     this.limit = table.barKey ? Infinity : FIRST_ROWS;
     this.notes = table.notes.map((note) => table.columns.findIndex(({ key }) => key === note.key));
     this.shown = table.columns.flatMap((column, index) => {
-      const label = column.key && (column.label ?? MORE_LABELS.get(column.key));
+      const label = labelOf(column);
       const isEmpty = table.rows.every((row) => row[index] === null || String(row[index]) === "");
       return label && !column.isHidden && !isEmpty ? [this.describe(column, index, label)] : [];
     });
@@ -183,6 +192,11 @@ class TableView {
   /** @param {Cell[]} row */
   makeRow(row) {
     const cells = this.shown.map((shown) => this.makeCell(row[shown.index], shown));
+    const file = row[this.table.columns.findIndex(({ key }) => key === "file")];
+    this.shown.forEach(({ column }, i) => {
+      if (typeof file === "string" && SOURCE_LABELS.includes(column.label ?? ""))
+        cells[i].title = file;
+    });
     const group = make("tbody", "", make("tr", "", ...cells));
     this.notes.forEach((index, i) => {
       const text = row[index];
