@@ -49,7 +49,7 @@ static const struct gct_nix_place *_Atomic *entry_in(struct region *region, uint
     return &region->places[expression % (1U << REGION_BITS) >> GRANULE_BITS];
 }
 
-bool gct_nix_put_place(uintptr_t expression, const struct gct_nix_place *place)
+bool gct_nix_put_place(uintptr_t expression, const struct gct_nix_place *place, bool *is_new)
 {
     if ((uint64_t)expression >> ADDRESS_BITS != 0)
         return false;
@@ -62,8 +62,9 @@ bool gct_nix_put_place(uintptr_t expression, const struct gct_nix_place *place)
         if (!atomic_compare_exchange_strong(region, &none, pages))
             gct_boehm_return_pages(pages, sizeof *pages);
     }
-    /* Release, matched by the load in gct_nix_place_of, which therefore sees a whole place. */
-    atomic_store_explicit(entry_in(*region, expression), place, memory_order_release);
+    /* Release, matched by the load in gct_nix_place_of, which therefore sees a whole place. To
+     * read the entry first would cost a new page two faults. */
+    *is_new = !atomic_exchange_explicit(entry_in(*region, expression), place, memory_order_release);
     return true;
 }
 

@@ -37,8 +37,8 @@ bool gct_nix_prepare_places(void);
 /* Returns zeroed memory that lasts for good, or NULL. */
 void *gct_nix_take_memory(size_t bytes);
 
-/* Returns false if there is no memory. */
-bool gct_nix_put_place(uintptr_t expression, const struct gct_nix_place *place);
+/* Sets `*is_new` unless the expression had a place before. Returns false if there is no memory. */
+bool gct_nix_put_place(uintptr_t expression, const struct gct_nix_place *place, bool *is_new);
 
 /* Takes any number, and returns NULL unless it is the address of a known expression. */
 const struct gct_nix_place *gct_nix_place_of(uintptr_t expression);

@@ -17,9 +17,6 @@
 #include <dlfcn.h>
 #include <string.h>
 
-/* A deep recursion adds few frames, since repeats are left out. This bounds its cost. */
-#define MAX_NATIVE_FRAMES 400
-
 #define BUILTIN 1U
 #define BUILTIN_PREFIX "builtins."
 
@@ -29,11 +26,33 @@ static const struct gct_nix_file no_file = {"", GCT_ROLE_PROGRAM};
 static const struct gct_nix_scope no_scope = {.file = &no_file, .name = "(unknown expression)"};
 static const struct gct_nix_place no_place = {.scope = &no_scope};
 
+static const struct gct_nix_file library = {"", GCT_ROLE_LIBRARY};
+static const struct gct_nix_scope gap_scope = {.file = &library, .name = "(more library frames)"};
+static const struct gct_nix_place gap = {.scope = &gap_scope};
+
+/* How far a walk goes. In the module system of Nixpkgs, a hundred library frames can lie between
+ * two of the program's, and a stack has no room for them all. A deep recursion adds few frames,
+ * since repeats are left out, so native frames need a bound of their own. */
+struct limits {
+    unsigned library_run;    /* library frames in a row */
+    unsigned callers;        /* frames after the site, which is the program's innermost one */
+    unsigned native_to_site; /* native frames up to the site, and then after it */
+    unsigned native_after_site;
+};
+
+/* A type needs callers only for --skip-frame, and with snapshots every allocation needs a type. */
+static const struct limits type_limits = {1, 4, 1000, 24};
+static const struct limits allocation_limits = {5, 20, 1000, 200};
+static const struct limits cpu_limits = {24, GCT_MAX_FRAMES, 1000, 1000};
+
 static _Atomic bool finds_frames;
 
 struct walk {
     struct gct_language_stack *stack;
-    unsigned native_frames;
+    const struct limits *limits;
+    size_t length_at_site; /* 0 until the site is found */
+    unsigned native_frames_left;
+    unsigned library_run;
     const struct gct_nix_scope *scope; /* of the run that is being passed, or NULL after a call */
 };
 
@@ -42,11 +61,30 @@ void gct_nix_enable_stacks(bool is_enabled)
     finds_frames = is_enabled;
 }
 
-/* Returns whether the walk should go on. A type needs only the frame that is its site. */
+static struct walk begin_walk(struct gct_language_stack *stack, const struct limits *limits)
+{
+    return (struct walk){stack, limits, .native_frames_left = limits->native_to_site};
+}
+
+/* This and the functions below return whether the walk should go on. */
+static bool add_frame(struct walk *walk, uintptr_t place, bool is_programs)
+{
+    struct gct_language_stack *stack = walk->stack;
+    walk->library_run = is_programs ? 0 : walk->library_run + 1;
+    if (walk->library_run > walk->limits->library_run)
+        place = (uintptr_t)&gap;
+    if (!gct_language_add_place(stack, place))
+        return false;
+    if (walk->length_at_site == 0 && is_programs) {
+        walk->length_at_site = stack->count;
+        walk->native_frames_left = walk->limits->native_after_site;
+    }
+    return walk->length_at_site == 0 || stack->count < walk->length_at_site + walk->limits->callers;
+}
+
 static bool add_place(struct walk *walk, const struct gct_nix_place *place)
 {
-    return gct_language_add_place(walk->stack, (uintptr_t)place) &&
-           !(walk->stack->is_for_type && place->scope->file->role == GCT_ROLE_PROGRAM);
+    return add_frame(walk, (uintptr_t)place, place->scope->file->role == GCT_ROLE_PROGRAM);
 }
 
 static bool pass_expression(struct walk *walk, uintptr_t expression)
@@ -68,7 +106,7 @@ static bool pass_call(struct walk *walk, struct gct_nix_note note)
     bool is_in_body = walk->scope != NULL;
     walk->scope = NULL;
     if (note.activity == GCT_NIX_CALLING_BUILTIN)
-        return gct_language_add_place(walk->stack, note.address + BUILTIN);
+        return add_frame(walk, note.address + BUILTIN, false);
     if (note.activity != GCT_NIX_CALLING_LAMBDA || is_in_body)
         return true;
     const struct gct_nix_place *lambda = gct_nix_place_of(note.address);
@@ -78,7 +116,7 @@ static bool pass_call(struct walk *walk, struct gct_nix_note note)
 static bool visit_frame(uintptr_t place, uintptr_t sp, void *data)
 {
     struct walk *walk = data;
-    if (++walk->native_frames > MAX_NATIVE_FRAMES)
+    if (walk->native_frames_left-- == 0)
         return false;
     struct gct_nix_note note = gct_nix_note_of(place + 1, sp);
     if (note.activity == GCT_NIX_NO_NOTE)
@@ -89,8 +127,9 @@ static bool visit_frame(uintptr_t place, uintptr_t sp, void *data)
 
 void gct_nix_walk_allocation(struct gct_language_stack *stack)
 {
+    struct walk walk = begin_walk(stack, stack->is_for_type ? &type_limits : &allocation_limits);
     if (finds_frames)
-        gct_boehm_visit_frames(visit_frame, &(struct walk){.stack = stack});
+        gct_boehm_visit_frames(visit_frame, &walk);
 }
 
 static const void *module_of(uintptr_t address)
@@ -119,8 +158,9 @@ static void cut_evaluator_frames(struct gct_frames *native)
 
 void gct_nix_walk_sample(void *context, struct gct_frames *native, struct gct_language_stack *stack)
 {
+    struct walk walk = begin_walk(stack, &cpu_limits);
     if (finds_frames)
-        gct_boehm_visit_sampled_frames(context, visit_frame, &(struct walk){.stack = stack});
+        gct_boehm_visit_sampled_frames(context, visit_frame, &walk);
     if (stack->count > 0)
         cut_evaluator_frames(native);
 }

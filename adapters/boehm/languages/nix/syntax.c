@@ -70,7 +70,7 @@ static struct gct_readable_range *range_for(struct walk *walk, uintptr_t address
                                                                         : &walk->elsewhere;
 }
 
-static uintptr_t word_at(struct walk *walk, uintptr_t address)
+static inline uintptr_t word_at(struct walk *walk, uintptr_t address)
 {
     uintptr_t word = 0;
     if (walk->outcome == GCT_NIX_DONE &&
@@ -301,17 +301,21 @@ static void add_other_parts(struct walk *walk, struct task task, enum gct_nix_cl
 
 static void visit_expression(struct walk *walk, struct task task)
 {
-    /* A constant never allocates or gets a thunk. `inherit (set) a b` reaches `set` twice. */
+    /* A constant never allocates or gets a thunk. */
     enum gct_nix_class class = class_of(walk, task.address);
-    if (class >= GCT_NIX_FIRST_CONSTANT || gct_nix_place_of(task.address))
+    if (class >= GCT_NIX_FIRST_CONSTANT)
         return;
     uint32_t line = own_line(walk, task.address, class);
     if (line == 0 && (task.kind != TASK_BOUND_VALUE || class == GCT_NIX_Let))
         line = line_of_parts(walk, task.address, class);
     const struct gct_nix_place *place =
         place_at(walk, task.outer, line, arity_of(walk, task.address));
-    if (!gct_nix_put_place(task.address, place))
+    bool is_new = false;
+    if (!gct_nix_put_place(task.address, place, &is_new))
         fail(walk, GCT_NIX_NO_MEMORY);
+    /* `inherit (set) a b` reaches `set` twice. */
+    if (!is_new)
+        return;
     const uint8_t *offsets = shapes[class].subexpressions;
     for (size_t i = 0; i < MAX_SUBEXPRESSIONS && offsets[i] != 0; i++)
         add_task(walk, TASK_EXPRESSION, word_at(walk, task.address + offsets[i]), place);
