@@ -3,6 +3,7 @@
 #include "following.h"
 #include "interned_strings.h"
 #include "module.h"
+#include "new_exceptions.h"
 #include "object_size.h"
 #include "overflow.h"
 #include "stale_addresses.h"
@@ -19,11 +20,13 @@ static __attribute__((noinline)) void take_sample(MonoObject *object, uint64_t s
                                                   uint64_t weight)
 {
     GCT_OWN_WORK;
+    uint64_t stack = gct_mono_stack_of_new_exception(rate);
     uint64_t followed_weight = gct_mono_followed_weight(object->vtable, size, rate, weight);
     bool is_followed = follows && followed_weight != 0;
     if (weight == 0 && !is_followed)
         return;
-    uint64_t stack = gct_mono_current_stack();
+    if (stack == 0)
+        stack = gct_mono_allocating_stack();
     if (weight != 0)
         gct_emit_alloc_sample(object, object->vtable, size, weight, stack);
     if (is_followed)
@@ -53,6 +56,7 @@ void gct_mono_watch_allocations(MonoProfilerHandle handle, const struct gct_conf
     samples_all = config->stacks == GCT_STACKS_ALL;
     mono_profiler_enable_allocations();
     mono_profiler_set_gc_allocation_callback(handle, on_allocation);
+    gct_mono_watch_new_exceptions(handle);
     if (gct_wants(GCT_LEVEL_OBJECTS))
         gct_emit_promise("alloc");
 }

@@ -4,6 +4,7 @@
 #include "fields.h"
 #include "module.h"
 #include "object_size.h"
+#include "roles.h"
 
 #include <mono/metadata/class.h>
 
@@ -32,6 +33,17 @@ static void on_class(MonoProfiler *profiler, MonoClass *class)
     mono_free(name);
 }
 
+/* States the role of a type whose name would mislead. An array, or a class that the compiler made
+ * up, does not count as the program's own type in any namespace. */
+static void state_role(MonoVTable *vtable, const char *name)
+{
+    MonoClass *class = mono_vtable_class(vtable);
+    enum gct_role role = gct_mono_role_of_class(class);
+    if (role != gct_role_by_name(name) && mono_class_get_rank(class) == 0 &&
+        *mono_class_get_name(class) != '<')
+        gct_emit_type_role(vtable, role);
+}
+
 /* Mono raises this before any thread can use the vtable. So the name comes before every object of
  * the class, even in the trace of a killed process. Naming a class cannot deadlock here, because
  * this thread already holds the loader lock, which is the only lock that naming takes. */
@@ -46,6 +58,7 @@ static void on_vtable(MonoProfiler *profiler, MonoVTable *vtable)
     gct_emit_vtable_load(vtable, gct_mono_domain_id(mono_vtable_domain(vtable)), class);
     char *name = mono_type_get_name(mono_class_get_type(class));
     gct_emit_type_name(vtable, name);
+    state_role(vtable, name);
     mono_free(name);
     if (names_fields)
         gct_mono_name_fields(vtable);

@@ -27,6 +27,8 @@ void gct_mono_detach(void)
     mono_profiler_set_method_leave_callback(handle, NULL);
     mono_profiler_set_method_tail_call_callback(handle, NULL);
     mono_profiler_set_method_exception_leave_callback(handle, NULL);
+    mono_profiler_set_method_begin_invoke_callback(handle, NULL);
+    mono_profiler_set_method_end_invoke_callback(handle, NULL);
     mono_profiler_set_exception_throw_callback(handle, NULL);
     mono_profiler_set_exception_clause_callback(handle, NULL);
     mono_profiler_set_monitor_contention_callback(handle, NULL);

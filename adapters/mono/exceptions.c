@@ -8,6 +8,7 @@
 
 #include "detach.h"
 #include "module.h"
+#include "new_exceptions.h"
 #include "overflow.h"
 
 #include <mono/metadata/appdomain.h>
@@ -73,6 +74,7 @@ static void on_throw(MonoProfiler *profiler, MonoObject *exception)
     (void)profiler;
     if (!gct_mono_is_recording())
         return;
+    gct_mono_forget_new_exception();
     gct_emit_exception_throw(exception, gct_mono_current_stack());
     gct_mono_note_guard_closing();
     if (!wants_every_clause)

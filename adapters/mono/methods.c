@@ -11,9 +11,12 @@
 #include "../common/own_work.h"
 #include "../common/pair_table.h"
 #include "detach.h"
+#include "lines.h"
 #include "module.h"
+#include "roles.h"
 
 #include <mono/metadata/debug-helpers.h>
+#include <mono/metadata/loader.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -81,13 +84,24 @@ static struct gct_pair_table *choose_table(const char *name, const void *code)
     return &dynamic;
 }
 
+/* A wrapper has the class and sometimes the token of the method that it wraps, but not its code. */
+static bool is_wrapper(const char *name)
+{
+    return gct_name_has_prefix(name, "(wrapper ");
+}
+
 /* Logs the method's name if the budget allows. Returns the value that look_up then gives for it. */
-static uint64_t emit_name(const void *id, MonoMethod *method, const void *code, uint64_t code_size)
+static uint64_t emit_name(const void *id, MonoMethod *method, MonoJitInfo *compiled)
 {
     GCT_OWN_WORK;
+    const void *code = compiled ? mono_jit_info_get_code_start(compiled) : NULL;
+    uint64_t code_size = compiled ? (uint64_t)mono_jit_info_get_code_size(compiled) : 0;
     char *name = mono_method_full_name(method, true);
     struct gct_pair_table *table = choose_table(name, code);
-    uint64_t value = table ? gct_rank_site(name) + 1 : UNNAMED;
+    enum gct_role apparent_role = gct_role_by_name(name);
+    enum gct_role role =
+        is_wrapper(name) ? apparent_role : gct_mono_role_of_class(mono_method_get_class(method));
+    uint64_t value = table ? gct_rank_of_role(role) + 1 : UNNAMED;
     if (table && code)
         gct_emit(
             GCT_USER_EVENT(GCT_MONO_METHOD_WITH_CODE),
@@ -95,6 +109,10 @@ static uint64_t emit_name(const void *id, MonoMethod *method, const void *code, 
             4);
     else if (table)
         gct_emit_method_name(id, name);
+    if (role != apparent_role)
+        gct_emit_source_line(id, id, "", 0, 0, role);
+    if (compiled && role == GCT_ROLE_PROGRAM && !is_wrapper(name))
+        gct_mono_learn_lines(compiled);
     mono_free(name);
     if (table)
         remember(table, id, code, value);
@@ -104,14 +122,14 @@ static uint64_t emit_name(const void *id, MonoMethod *method, const void *code, 
 void gct_mono_name_method(const void *id, MonoMethod *method)
 {
     if (gct_mono_is_recording() && look_up(id, NULL) == UNNAMED)
-        emit_name(id, method, NULL, 0);
+        emit_name(id, method, NULL);
 }
 
 uint64_t gct_mono_name_frame(MonoMethod *method, enum gct_site_rank *rank)
 {
     uint64_t found = look_up(method, NULL);
     if (found == UNNAMED)
-        found = emit_name(method, method, NULL, 0);
+        found = emit_name(method, method, NULL);
     if (found != UNNAMED) {
         *rank = (enum gct_site_rank)(found - 1);
         return (uintptr_t)method;
@@ -133,7 +151,7 @@ void gct_mono_name_code(MonoJitInfo *code)
     MonoMethod *method = mono_jit_info_get_method(code);
     const void *start = mono_jit_info_get_code_start(code);
     if (gct_mono_is_recording() && look_up(method, start) == UNNAMED)
-        emit_name(method, method, start, (uint64_t)mono_jit_info_get_code_size(code));
+        emit_name(method, method, code);
 }
 
 /* For shared generic code and for wrappers, Mono raises this several times, and `method` may differ

@@ -103,6 +103,8 @@ static void watch(const struct gct_config *config)
     }
     if (sampled || config->calls || config->cpu_hz > 0)
         gct_mono_watch_code(handle, config);
+    if (sampled || config->cpu_hz > 0)
+        gct_mono_watch_lines(config);
     if (config->calls)
         gct_mono_watch_calls(handle, config);
     if (config->cpu_hz > 0)

@@ -30,6 +30,7 @@ void gct_mono_watch_exceptions(MonoProfilerHandle handle);
 void gct_mono_watch_exits(MonoProfilerHandle handle);
 void gct_mono_watch_finalizers(MonoProfilerHandle handle);
 void gct_mono_watch_handles(MonoProfilerHandle handle, const struct gct_config *config);
+void gct_mono_watch_lines(const struct gct_config *config);
 void gct_mono_watch_monitors(MonoProfilerHandle handle);
 void gct_mono_watch_moves(MonoProfilerHandle handle);
 void gct_mono_watch_roots(MonoProfilerHandle handle, const struct gct_config *config);
@@ -51,6 +52,9 @@ bool gct_mono_options_have(const char *text);
 /* Returns the number of the calling thread's managed stack, after defining the stack and naming its
  * methods in the trace. Returns 0 if the stack cannot be walked. */
 uint64_t gct_mono_current_stack(void);
+
+/* Does the same for an allocation, which the runtime may make where Mono's own walk goes astray. */
+uint64_t gct_mono_allocating_stack(void);
 
 /* These two log a name unless the trace already has it. The first gives `id` the name of `method`.
  * The second names a method together with the range of its code. */

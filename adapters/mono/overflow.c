@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <unwind.h>
 
-/* Walking the stack and naming its methods was measured at under 5 KiB. The probe reaches a little
+/* Walking the stack and naming its methods was measured at under 6 KiB. The probe reaches a little
  * further, so that a callback which has passed it can always walk. */
 #define WALK_BYTES (7U << 10)
 #define PROBE_BYTES (8 << 10)
@@ -46,8 +46,13 @@ void gct_mono_note_stack_end(void)
 
 bool gct_mono_stack_has_room(void)
 {
+    return gct_mono_stack_has_spare_room(0);
+}
+
+bool gct_mono_stack_has_spare_room(size_t bytes)
+{
     uintptr_t above_guard = (uintptr_t)__builtin_frame_address(0) - guard_start;
-    return above_guard >= WALK_BYTES + (guard_is_open ? 0 : GUARD_BYTES);
+    return above_guard >= WALK_BYTES + bytes + (guard_is_open ? 0 : GUARD_BYTES);
 }
 
 void gct_mono_note_guard_closing(void)

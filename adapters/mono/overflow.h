@@ -15,6 +15,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 /* The events that managed code raises directly. Leaving a call needs no probe, because it takes no
  * more stack than entering did. */
@@ -53,6 +54,9 @@ void gct_mono_note_stack_end(void);
 
 /* Whether the calling thread has enough stack left to walk it and to name methods. */
 bool gct_mono_stack_has_room(void);
+
+/* Whether it has that, and this many bytes more. */
+bool gct_mono_stack_has_spare_room(size_t bytes);
 
 /* Call this after recording a throw. If that was for an overflow, Mono is about to protect the
  * guard zone again. */

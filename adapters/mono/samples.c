@@ -1,5 +1,6 @@
 /* Adds the managed frames to CPU samples. */
 #include "cpu_roles.h"
+#include "lines.h"
 #include "module.h"
 #include "sampled_code.h"
 #include "signal_walk.h"
@@ -16,11 +17,19 @@
 static _Atomic bool may_walk;
 static _Atomic unsigned walks_under_way;
 
+struct sample {
+    struct gct_frames *frames;
+    struct gct_mono_positions positions;
+};
+
 static mono_bool add_frame(MonoMethod *method, MonoDomain *domain, void *code, int offset,
                            void *data)
 {
-    (void)offset;
-    struct gct_frames *frames = data;
+    struct sample *sample = data;
+    struct gct_frames *frames = sample->frames;
+    if (frames->method_count == 0 && (uintptr_t)code + (uintptr_t)offset == frames->addresses[0])
+        sample->positions.next_activity = GCT_MONO_RUNNING;
+    gct_mono_add_position(&sample->positions, method, offset);
     frames->methods[frames->method_count++] = gct_mono_sampled_method(method, domain, code);
     return frames->method_count == GCT_MAX_FRAMES;
 }
@@ -29,9 +38,11 @@ static void walk(void *context, struct gct_frames *frames)
 {
     gct_mono_recognise_worker(frames);
     atomic_fetch_add(&walks_under_way, 1);
+    struct sample sample = {.frames = frames, .positions.next_activity = GCT_MONO_CALLING};
     if (atomic_load(&may_walk))
-        gct_mono_signal_walk(add_frame, context, frames);
+        gct_mono_signal_walk(add_frame, context, &sample);
     atomic_fetch_sub(&walks_under_way, 1);
+    gct_mono_add_lines_in_handler(frames->methods, &sample.positions);
 }
 
 static void warn_of_missing_stacks(const char *reason)

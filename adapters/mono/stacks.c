@@ -4,18 +4,20 @@
 #include "../common/own_work.h"
 #include "../common/stack_table.h"
 #include "detach.h"
+#include "lines.h"
 #include "module.h"
 #include "overflow.h"
+#include "unmarked_calls.h"
 
 #include <mono/metadata/appdomain.h>
 #include <mono/metadata/loader.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
+/* The innermost frame comes first; outer ones that do not fit are dropped. */
 struct frames {
-    size_t count;
-    /* The innermost first; outer ones that do not fit are dropped. */
     uint64_t methods[GCT_MAX_FRAMES];
+    struct gct_mono_positions positions;
 };
 
 /* Guards `stacks`. A thread that holds it never calls Mono, and so never reaches a safepoint or
@@ -27,15 +29,17 @@ static uint64_t unloads_seen;
 static _Atomic bool can_walk;
 static __thread bool walking __attribute__((tls_model("initial-exec")));
 
-/* Names each method and replaces it by its id. Returns the index of the stack's site. */
+/* Names each method and replaces it by its id. Returns the index of the stack's site. A line
+ * already has its name, and is always the program's own. */
 static size_t name_frames(struct frames *frames)
 {
     size_t site = 0;
     enum gct_site_rank best = GCT_SITE_WRAPPER;
-    for (size_t i = 0; i < frames->count; i++) {
+    for (size_t i = 0; i < frames->positions.count; i++) {
         MonoMethod *method = (MonoMethod *)(uintptr_t)frames->methods[i];
         enum gct_site_rank rank = GCT_SITE_OWN;
-        frames->methods[i] = gct_mono_name_frame(method, &rank);
+        if (!(frames->methods[i] & GCT_MONO_LINE_ID))
+            frames->methods[i] = gct_mono_name_frame(method, &rank);
         if (rank > best) {
             best = rank;
             site = i;
@@ -46,50 +50,98 @@ static size_t name_frames(struct frames *frames)
 
 static uint64_t intern_stack(struct frames *frames)
 {
+    gct_mono_add_lines(frames->methods, &frames->positions);
     pthread_mutex_lock(&lock);
     if (gct_mono_unloaded_since(&unloads_seen))
         gct_stack_table_forget(&stacks);
-    uint64_t stack = gct_stack_table_find(&stacks, frames->methods, frames->count);
+    uint64_t stack = gct_stack_table_find(&stacks, frames->methods, frames->positions.count);
     pthread_mutex_unlock(&lock);
     if (stack != 0)
         return stack;
 
     size_t site = name_frames(frames);
     pthread_mutex_lock(&lock);
-    stack = gct_stack_table_define(&stacks, frames->methods, frames->count, site);
+    stack = gct_stack_table_define(&stacks, frames->methods, frames->positions.count, site);
     pthread_mutex_unlock(&lock);
     return stack;
+}
+
+/* Returns whether the walk should stop. */
+static bool append(struct frames *frames, MonoMethod *method, int32_t offset)
+{
+    if (method) {
+        frames->methods[frames->positions.count] = (uintptr_t)method;
+        gct_mono_add_position(&frames->positions, method, offset);
+    }
+    return frames->positions.count == GCT_MAX_FRAMES;
 }
 
 static mono_bool add_frame(MonoMethod *method, int32_t native_offset, int32_t il_offset,
                            mono_bool managed, void *data)
 {
-    (void)native_offset, (void)il_offset, (void)managed;
-    struct frames *frames = data;
-    if (method)
-        frames->methods[frames->count++] = (uintptr_t)method;
-    return frames->count == GCT_MAX_FRAMES;
+    (void)il_offset, (void)managed;
+    return append(data, method, native_offset);
+}
+
+static mono_bool add_unwound_frame(MonoMethod *method, MonoDomain *domain, void *code, int offset,
+                                   void *data)
+{
+    (void)domain, (void)code;
+    return append(data, method, offset);
+}
+
+/* Adds no frames unless the first is one of the wrappers through which managed code allocates.
+ * Those run no managed code, so the walk cannot have jumped over any to reach them. */
+static mono_bool add_allocating_frame(MonoMethod *method, int32_t native_offset, int32_t il_offset,
+                                      mono_bool managed, void *data)
+{
+    const struct frames *frames = data;
+    if (frames->positions.count == 0 && method &&
+        !strstr(mono_method_get_name(method), "_gc_alloc"))
+        return true;
+    return add_frame(method, native_offset, il_offset, managed, data);
+}
+
+static bool walk_allocation(struct frames *frames)
+{
+    mono_stack_walk_no_il(add_allocating_frame, frames);
+    return frames->positions.count > 0 ||
+           (gct_mono_stack_has_spare_room(GCT_MONO_UNWINDING_BYTES) &&
+            gct_mono_walk_from_native_code(add_unwound_frame, frames,
+                                           &frames->positions.next_activity));
 }
 
 /* This is not inlined, because its caller must first check that the stack has room for `frames`. */
-static __attribute__((noinline)) uint64_t walk(void)
+static __attribute__((noinline)) uint64_t walk(bool is_allocation)
 {
     GCT_OWN_WORK;
     struct frames frames;
-    frames.count = 0;
-    mono_stack_walk_no_il(add_frame, &frames);
+    frames.positions.count = 0;
+    frames.positions.next_activity = is_allocation ? GCT_MONO_CALLING : GCT_MONO_RUNNING;
+    if (!is_allocation || !walk_allocation(&frames))
+        mono_stack_walk_no_il(add_frame, &frames);
     return intern_stack(&frames);
 }
 
-uint64_t gct_mono_current_stack(void)
+static uint64_t walk_if_possible(bool is_allocation)
 {
     if (walking || !gct_mono_is_recording() || !atomic_load(&can_walk) || !mono_domain_get() ||
         !gct_mono_stack_has_room())
         return 0;
     walking = true;
-    uint64_t stack = walk();
+    uint64_t stack = walk(is_allocation);
     walking = false;
     return stack;
+}
+
+uint64_t gct_mono_current_stack(void)
+{
+    return walk_if_possible(false);
+}
+
+uint64_t gct_mono_allocating_stack(void)
+{
+    return walk_if_possible(true);
 }
 
 static void after_fork_in_child(void)

@@ -217,8 +217,9 @@ GCT_API void gct_emit(unsigned kind, const gct_value *values, size_t count);
 
 /* Emits an event as gct_emit does, but from a signal handler. It never waits. The event is dropped
  * and counted as lost if the thread's ring for signal handlers is full, if the thread can get no
- * rings, or if this handler interrupted another that was emitting. */
-GCT_API void gct_signal_emit(unsigned kind, const gct_value *values, size_t count);
+ * rings, or if this handler interrupted another that was emitting. Returns whether the event was
+ * written. */
+GCT_API bool gct_signal_emit(unsigned kind, const gct_value *values, size_t count);
 
 #ifdef __cplusplus
 }

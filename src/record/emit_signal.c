@@ -51,9 +51,9 @@ bool gct_try_signal_emit(unsigned kind, const gct_value *values, size_t count)
     return signal_emit(kind, values, count, false);
 }
 
-void gct_signal_emit(unsigned kind, const gct_value *values, size_t count)
+bool gct_signal_emit(unsigned kind, const gct_value *values, size_t count)
 {
-    signal_emit(kind, values, count, true);
+    return signal_emit(kind, values, count, true);
 }
 
 void gct_emit_from_drain(struct gct_recorder *recorder, uint32_t thread, enum gct_kind kind,

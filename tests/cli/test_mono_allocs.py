@@ -97,7 +97,7 @@ def test_all_stacks_give_exact_sites(exe, level):
     assert counts_by("site", "Small") == {
         "Shapes:First ()": 300,
         "Shapes:Second ()": 200,
-        "Shapes:Sites ()": 70,
+        "Owner:.ctor ()": 70,
     }
     assert counts_by("site", "Small[]") == {"Shapes:Second ()": 200}
     assert counts_by("site", "Box<System.Int32>") == {"Shapes:Generic<int> ()": 50}

@@ -1,0 +1,12 @@
+/* Decides by its assembly whether a class is the program's or the class library's. A namespace
+ * cannot say that: a program may use `System.Foo`, and `Mono.` has both libraries and programs. */
+#ifndef GCT_MONO_ROLES_H
+#define GCT_MONO_ROLES_H
+
+#include <gctrail/role.h>
+#include <mono/metadata/class.h>
+
+/* Returns GCT_ROLE_PROGRAM or GCT_ROLE_LIBRARY. It takes no lock. */
+enum gct_role gct_mono_role_of_class(MonoClass *class);
+
+#endif
