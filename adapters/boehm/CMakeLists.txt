@@ -10,6 +10,8 @@ add_library(gctrail-boehm-adapter MODULE ${sources} ${languages} stubs/redirect.
 target_include_directories(gctrail-boehm-adapter SYSTEM PRIVATE
     ${BOEHM_INCLUDE_DIRS} ${LIBDW_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
 target_include_directories(gctrail-boehm-adapter PRIVATE ${PROJECT_SOURCE_DIR}/src)
+# A stack walk starts in the adapter, and is fastest through frames that all have the same layout.
+target_compile_options(gctrail-boehm-adapter PRIVATE -fno-omit-frame-pointer)
 target_link_libraries(gctrail-boehm-adapter PRIVATE gctrail_static)
 target_link_options(gctrail-boehm-adapter PRIVATE
     ${GCT_RECORDER_LINK_OPTIONS} LINKER:--exclude-libs,ALL)

@@ -168,7 +168,8 @@ static bool number_frames(uint64_t *found, size_t count, uint64_t era)
     return true;
 }
 
-static void walk_stack(uintptr_t caller, size_t capacity, bool is_for_type, struct walk *walk)
+static inline void walk_stack(uintptr_t caller, size_t capacity, bool is_for_type,
+                              struct walk *walk)
 {
     struct gct_language_stack stack = {walk->frames, 0, capacity, is_for_type};
     gct_language_walk_allocation(caller, &stack);

@@ -19,9 +19,9 @@ static const struct length {
     uint64_t limit_bytes_per_frame;
 } lengths[] = {
     {GCT_BOEHM_MAX_REACH, 1U << 17, 192},
-    {16, 5U << 17, 48},
-    {8, 1U << 18, 128},
-    {4, 1U << 17, 192},
+    {16, 1U << 19, 48},
+    {8, 3U << 16, 128},
+    {4, 1U << 16, 192},
     {1, UINT64_MAX, 0},
 };
 #define LENGTHS (sizeof lengths / sizeof *lengths)

@@ -167,11 +167,21 @@ static inline __attribute__((always_inline)) void walk(gct_boehm_frame_visitor *
     gct_registers_here(&frame);
     struct position at = position_of(&frame);
     struct gct_readable_range range = readable_above(at.sp);
+    union layout previous = {.bits = 0};
     while (at.place != 0 && visit(at.place, at.sp, data)) {
         const union layout layout = {.bits = gct_cache_get(GCT_CACHE_LAYOUTS, at.place)};
-        if (layout.bits == 0)
+        if (layout.bits == 0) {
             at = step_by_table(at, &range, &frame);
-        else if (!step_by_layout(layout, &range, &at))
+            continue;
+        }
+        /* A recursion, and code with frame pointers, has one layout for many frames. This branch
+         * lets the processor take the step without waiting for the look-up. The empty statement
+         * keeps the compiler from removing the branch. */
+        if (layout.bits != previous.bits) {
+            previous = layout;
+            __asm__ volatile("" : "+r"(previous.bits));
+        }
+        if (!step_by_layout(previous, &range, &at))
             break;
     }
 }

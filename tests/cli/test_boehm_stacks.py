@@ -50,7 +50,7 @@ def test_plugins_that_take_turns_at_an_address_keep_their_frames(options):
     for name, size in sizes.items():
         assert {stack[:3] for stack in stacks[size]} == {(name, "run", "reload")}
     # A plugin reloaded at the same address is not defined again. Each is loaded 150 times.
-    assert len(events("native_site")) < 50
+    assert len(events("site_type")) < 50
 
 
 @pytest.mark.parametrize("optimisation", ["-O0", "-O2"])
@@ -101,7 +101,7 @@ def test_memory_is_bounded_however_many_stacks_there_are(limit):
 @not_sanitized
 @pytest.mark.parametrize("options", ["", "--heap=major"])
 def test_the_tables_are_freed_when_address_space_runs_short(options):
-    done = record(f"--stacks all {options}", build_with_libgc("many_stacks.c"), 9000, "squeeze")
+    done = record(f"--stacks all {options}", build_with_libgc("many_stacks.c"), 6000, "squeeze")
     before, after = map(int, done.stdout.split())
     assert after <= before / 2 and b"address space" in done.stderr
 

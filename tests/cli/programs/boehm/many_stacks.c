@@ -18,34 +18,48 @@ enum { DEPTH = 40, PATIENCE_SECONDS = 30 };
 static void *volatile kept;
 static volatile int turns;
 
-static void turn_left(int depth);
-static void turn_right(int depth);
+static inline void go_on(int depth);
+
+#ifdef USES_WRAPPERS
+static __attribute__((noinline)) void *xmalloc(size_t size)
+{
+    return kept = GC_MALLOC_ATOMIC(size);
+}
+
+static __attribute__((noinline)) void *xcalloc(size_t count, size_t size)
+{
+    return memset(xmalloc(count * size), 0, count * size);
+}
+#endif
 
 static __attribute__((noinline)) void allocate(void)
 {
+#ifdef USES_WRAPPERS
+    kept = xcalloc(2, 8);
+#else
     kept = GC_MALLOC_ATOMIC(16);
+#endif
 }
+
+/* With few functions, the stacks would differ only in rounds of recursion, which are folded. */
+#define EIGHT(F, n) F(n##0) F(n##1) F(n##2) F(n##3) F(n##4) F(n##5) F(n##6) F(n##7)
+#define TURNS(F) EIGHT(F, 1) EIGHT(F, 2) EIGHT(F, 3) EIGHT(F, 4)
+#define DEFINE_TURN(n)                                        \
+    static __attribute__((noinline)) void turn_##n(int depth) \
+    {                                                         \
+        go_on(depth);                                         \
+        turns += n;                                           \
+    }
+#define NAME_TURN(n) turn_##n,
+TURNS(DEFINE_TURN)
 
 static inline __attribute__((always_inline)) void go_on(int depth)
 {
+    static void (*const ways[])(int) = {TURNS(NAME_TURN)};
     if (depth == 0)
         allocate();
-    else if (rand() % 2)
-        turn_left(depth - 1);
     else
-        turn_right(depth - 1);
-}
-
-static __attribute__((noinline)) void turn_left(int depth)
-{
-    go_on(depth);
-    turns++;
-}
-
-static __attribute__((noinline)) void turn_right(int depth)
-{
-    go_on(depth);
-    turns--;
+        ways[(size_t)rand() % (sizeof ways / sizeof *ways)](depth - 1);
 }
 
 static long status_bytes(const char *key)
@@ -62,7 +76,7 @@ static long status_bytes(const char *key)
 static long allocate_often(long count, int depth)
 {
     for (long i = 0; i < count; i++)
-        turn_left(depth);
+        turn_10(depth);
     return status_bytes("RssAnon:");
 }
 
