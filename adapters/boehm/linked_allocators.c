@@ -20,7 +20,11 @@ void gct_boehm_note_sampled_function(uintptr_t function, struct gct_frames *fram
 {
     if (!is_linked || frames->role != GCT_ROLE_UNSTATED)
         return;
+    /* A collection sweeps and clears marks before its pause, so the pause does not cover it. */
+    bool is_libgcs =
+        function == (uintptr_t)LIBGC(gcollect) || function == (uintptr_t)LIBGC(try_to_collect);
     for (size_t i = 0; i < GCT_BOEHM_ALLOCATOR_COUNT; i++)
-        if (function == (uintptr_t)gct_boehm_real[i])
-            frames->role = GCT_ROLE_COLLECTOR;
+        is_libgcs |= function == (uintptr_t)gct_boehm_real[i];
+    if (is_libgcs)
+        frames->role = GCT_ROLE_COLLECTOR;
 }

@@ -9,7 +9,8 @@
 void gct_boehm_find_linked_allocators(void);
 
 /* Takes the start of a function that is on a sampled stack, and marks the sample as the collector's
- * if that is such an allocator. It may run in a signal handler. */
+ * if that is such an allocator, or a function that starts a collection. It may run in a signal
+ * handler. */
 void gct_boehm_note_sampled_function(uintptr_t function, struct gct_frames *frames);
 
 #endif

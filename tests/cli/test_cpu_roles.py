@@ -39,11 +39,7 @@ def only_stack(trace, *options):
     [
         ([LIBC, APP], "program", ["memset", "main"]),
         ([LIBGC + 99, LIBGC, APP], "collector", ["[collector]", "main"]),
-        (
-            [LIBC, LIBGC + 99, LIBGC, RECORDER, APP],
-            "collector",
-            ["memset", "GC_malloc", "[collector]", "main"],
-        ),
+        ([LIBC, LIBGC, RECORDER, APP], "collector", ["[collector]", "main"]),
         ([LIBC, RECORDER, LIBGC, APP], "recorder", ["[gctrail]", "main"]),
         ([APP + 16, LIBGC, RECORDER, APP], "program", ["finalize", "GC_malloc", "main"]),
     ],
@@ -106,6 +102,14 @@ def times_by_role():
     return {row["role"]: row["cpu_ns"] / 1e9 for row in roles}
 
 
+def about(share):
+    """Allows for sampling error, and for the time that the sampler has missed on a busy machine,
+    whose role is only estimated."""
+    summary = query("cpu", "trace.gct")["summary"]
+    missed_ns = sum(r["cpu_ns"] for r in summary["unsampled"] if r["reason"] != "signal blocked")
+    return pytest.approx(share, abs=0.07 + missed_ns / summary["cpu_ns"])
+
+
 @not_sanitized
 class TestLibgc:
     pytestmark = boehm.needs_boehm
@@ -113,9 +117,7 @@ class TestLibgc:
     def check_share(self, program, monkeypatch):
         monkeypatch.setenv("GC_MARKERS", "2")
         planted = float(boehm.record("--cpu=250 --level gc", program).stdout)
-        assert query("report", "trace.gct")["summary"]["gc_cpu_share"] == pytest.approx(
-            planted, abs=0.1
-        )
+        assert query("report", "trace.gct")["summary"]["gc_cpu_share"] == about(planted)
         rows = {row["method"]: row for row in query("cpu", "trace.gct")["rows"]}
         assert rows["[collector]"]["total_share"] > 0.25
         assert not [name for name in rows if name.startswith("[libgc")]
@@ -145,9 +147,7 @@ class TestMono:
         planted = dict(zip(["program", "collector", "JIT"], map(float, done.stdout.split())))
         times = times_by_role()
         for role, seconds in planted.items():
-            assert times[role] / sum(times.values()) == pytest.approx(
-                seconds / sum(planted.values()), abs=0.1
-            )
+            assert times[role] / sum(times.values()) == about(seconds / sum(planted.values()))
         rows = query("cpu", "trace.gct", "--by", "site")["rows"]
         assert rows[0]["method"] == "Planted:Compute ()"
         assert rows[0]["jit_samples"] < rows[0]["samples"] / 10

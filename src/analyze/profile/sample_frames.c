@@ -173,9 +173,7 @@ static enum gct_code_kind list_frames(gct_sample_resolver *resolver, const struc
     if (addresses->count > 0 || methods->count == 0) {
         struct gct_code running = gct_code_at(
             resolver->code_map, addresses->count > 0 ? addresses->items[0] : 0, sample->time_ns);
-        bool is_generated = running.kind == GCT_CODE_UNKNOWN && methods->count > 0 &&
-                            resolver->catalogue->methods_are_interpreted;
-        kind = is_generated ? GCT_CODE_MANAGED : running.kind;
+        kind = running.kind;
         if (!is_listed(resolver, running, sample))
             add_code(resolver, running, methods->count > 0);
     }
@@ -306,17 +304,25 @@ static void show_callers(gct_sample_resolver *resolver, struct frames frames, si
     }
 }
 
-/* Shows the role's own frame, and the functions inside it if the running one has a name. Otherwise
- * its time would seem to belong to the nearest caller that happens to be exported. */
+/* The functions of a collector or a compiler matter to whoever has written it, or has installed its
+ * debug information. The few names that a stripped one exports would only scatter its time. */
+static bool is_worth_detail(const struct frame *frame)
+{
+    return frame->is_native && !frame->is_unnamed && !frame->is_in_c_library &&
+           frame->role != GCT_ROLE_RECORDER &&
+           (frame->role == GCT_ROLE_PROGRAM || (frame->location && frame->location->file));
+}
+
+/* Shows the role's own frame for the innermost `count` frames, and inside it their functions if the
+ * running one is worth it. */
 static void show_overhead(gct_sample_resolver *resolver, struct frames frames, size_t count,
                           enum gct_role role)
 {
-    bool has_detail = role != GCT_ROLE_RECORDER && !frames.at[0].is_unnamed;
-    for (size_t i = 0; has_detail && i < MIN(count, frames.native_count); i++) {
-        struct frame frame = frames.at[i];
-        if (!frame.is_unnamed && frame.role != GCT_ROLE_RECORDER)
-            g_array_append_val(resolver->shown, frame);
-    }
+    bool has_detail =
+        role != GCT_ROLE_RECORDER && is_worth_detail(&frames.at[skip_c_library(frames)]);
+    for (size_t i = 0; has_detail && i < count; i++)
+        if (is_worth_detail(&frames.at[i]))
+            g_array_append_vals(resolver->shown, &frames.at[i], 1);
     struct frame frame = {.name = gct_role_frame(&resolver->context->traits, role), .role = role};
     g_array_append_val(resolver->shown, frame);
 }
@@ -355,6 +361,9 @@ struct gct_resolved_sample gct_resolve_sample(gct_sample_resolver *resolver,
     if (!resolver->is_raw) {
         resolved.role = judge_role(resolver, frames_of(resolver), sample);
         choose_frames(resolver, frames_of(resolver), resolved.role);
+        if (resolver->catalogue->methods_are_interpreted && resolved.role == GCT_ROLE_PROGRAM &&
+            !g_array_index(resolver->shown, struct frame, 0).is_native)
+            resolved.kind = GCT_CODE_MANAGED;
     }
     resolved.stack =
         stack_of(resolver->tree, resolver->is_raw ? resolver->frames : resolver->shown);

@@ -10,7 +10,7 @@
  *      method of the collector or of the recorder has called counts as that method.
  *
  * Work that is not the program's gets a frame such as [collector], which takes the place of the
- * code that has no names. So that frame's total is the number of the role's samples. */
+ * code that has no debug information. So that frame's total is the number of the role's samples. */
 #ifndef GCT_ANALYZE_PROFILE_SAMPLE_FRAMES_H
 #define GCT_ANALYZE_PROFILE_SAMPLE_FRAMES_H
 
