@@ -86,6 +86,11 @@ void gct_wire_add_built_ins(struct gct_wire_table *table)
     gct_wire_declare(table, GCT_WIRE_SAMPLE_WITH_ROLE,
                      &(struct gct_event_spec){.variant_of = GCT_EV_cpu_sample,
                                               .fields = "addresses:list methods:list role:u64"});
+    assert(!gct_built_in_recorded_fields(GCT_WIRE_MODULE_WITH_FINGERPRINT));
+    gct_wire_declare(table, GCT_WIRE_MODULE_WITH_FINGERPRINT,
+                     &(struct gct_event_spec){.variant_of = GCT_EV_native_module,
+                                              .fields = "addr:addr size:u64 offset:u64 path:text "
+                                                        "build_id:text fingerprint:u64"});
 }
 
 struct writer {

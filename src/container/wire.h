@@ -28,8 +28,11 @@ struct gct_wire_table {
 /* The number of the variant of `cpu_sample` that has a role, which the CPU sampler writes. */
 #define GCT_WIRE_SAMPLE_WITH_ROLE 189U
 
+/* The number of the variant of `native_module` for a file without a build id. */
+#define GCT_WIRE_MODULE_WITH_FINGERPRINT 188U
+
 /* Gives each built-in event its id from the table, and the fields that gct_emit takes. Also adds
- * the three variants above. */
+ * the four variants above. */
 void gct_wire_add_built_ins(struct gct_wire_table *table);
 
 /* Adds the kind that `spec` declares. Returns NULL, or a sentence that says what is wrong with
