@@ -34,7 +34,8 @@ static void add_code_row(struct gct_table *table, const struct gct_allocations *
     const gct_names *names = allocations->names;
     g_auto(gct_worded_site) site =
         gct_word_site(group->code.site, GCT_UNKNOWN_SITE, group->other_lines);
-    bool repeats_type = group->site && gct_site_of_type(names, group->type).site == group->site;
+    bool repeats_type = gct_types_are_sites(names) && group->site &&
+                        gct_site_of_type(names, group->type).site == group->site;
     g_auto(gct_worded_stack) stack = {0};
     if (allocations->by == GCT_ALLOCS_BY_STACK)
         stack = gct_word_attributed_stack(names, group->code, true);

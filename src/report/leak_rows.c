@@ -54,11 +54,6 @@ static bool types_are_sites(const gct_leaks *leaks)
     return gct_types_are_sites(leaks->lifetimes->context->names);
 }
 
-static bool is_site(const gct_leaks *leaks, const char *type)
-{
-    return gct_site_of_type(leaks->lifetimes->context->names, type).site != NULL;
-}
-
 static struct gct_cell cell_if(bool is_known, struct gct_cell cell)
 {
     return is_known ? cell : GCT_NO_CELL;
@@ -138,7 +133,7 @@ static void add_leak(struct gct_table *table, const gct_leaks *leaks, const stru
                    GCT_CELL(COUNT, u, gct_rounded(named->count_growth)),
                    GCT_CELL(COUNT, u, gct_rounded(named->count)),
                    gct_text_cell(leak->type),
-                   GCT_SITE_CELLS(site, !is_site(leaks, leak->type)),
+                   GCT_SITE_CELLS(site, !types_are_sites(leaks)),
                    GCT_CELL(BOOL, u, leak->is_estimated),
                    GCT_CELL(ID_LIST, list, &ages),
                    GCT_CELL(ID_LIST, list, &sizes),
@@ -172,7 +167,7 @@ static void add_parts(const gct_leaks *leaks, bool is_shown, struct gct_result *
                                            GCT_CELL(COUNT, u, gct_rounded(part->count_growth)),
                                            GCT_CELL(COUNT, u, gct_rounded(part->count)),
                                            gct_text_cell(part->type),
-                                           GCT_SITE_CELLS(site, !is_site(leaks, part->type))});
+                                           GCT_SITE_CELLS(site, !types_are_sites(leaks))});
         }
     }
 }

@@ -3,7 +3,9 @@
 
 #include "trace/sites.h"
 
-#define MAX_FRAMES_ON_A_LINE 16U
+/* If more of a library's frames than this lie inside the site, the line shows only the innermost
+ * one and the one that the program called. */
+#define MAX_LIBRARY_FRAMES 3U
 
 gct_worded_site gct_word_site(const struct gct_location *location, const char *fallback,
                               unsigned other_lines)
@@ -65,10 +67,19 @@ gct_worded_stack gct_word_stack(const GPtrArray *frames, bool has_more, bool wit
     while (own > 0 && !is_own(frames->pdata[own - 1]))
         own--;
     count = own > 0 ? own : count;
+    guint site = 0;
+    while (own > 0 && !is_own(frames->pdata[site]))
+        site++;
     GString *text = g_string_new(gct_listed_text(&stack.frames, 0));
-    for (guint i = 1; i < MIN(count, MAX_FRAMES_ON_A_LINE); i++)
-        g_string_append_printf(text, " <- %s", gct_listed_text(&stack.frames, i));
-    g_string_append(text, has_more || count > MAX_FRAMES_ON_A_LINE ? " <- ..." : "");
+    guint next = 1;
+    if (site > MAX_LIBRARY_FRAMES) {
+        g_string_append(text, " <- ...");
+        next = site - 1;
+    }
+    guint end = MIN(count, site + GCT_FRAMES_FROM_SITE);
+    for (; next < end; next++)
+        g_string_append_printf(text, " <- %s", gct_listed_text(&stack.frames, next));
+    g_string_append(text, has_more || end < count ? " <- ..." : "");
     stack.text = g_string_free(text, FALSE);
     return stack;
 }

@@ -20,6 +20,9 @@ const char *gct_site_of(const gct_names *names, uint64_t stack);
 /* A table shows at most this many frames of a stack. */
 #define GCT_MAX_SHOWN_FRAMES 512U
 
+/* A stack on one line shows this many frames from its site outwards. */
+#define GCT_FRAMES_FROM_SITE 12U
+
 /* Returns a new array with the locations of up to `most` frames, innermost first and without the
  * wrappers. A frame that has no name is NULL. */
 GPtrArray *gct_shown_frames(const gct_names *names, uint64_t stack, unsigned most);

@@ -225,3 +225,11 @@ def test_diff_skips_frames_on_both_sides():
     assert rows("diff", *traces, "--by", "site", "--skip-frame", "Parse", keys="change site") == [
         (3000, "P:Retry ()")
     ]
+
+
+def test_a_stack_on_one_line_keeps_both_ends_of_a_long_way_through_a_library():
+    library = [f"System.Json:Step{depth} ()" for depth in range(40)]
+    trace = Profile().allocate(1000, *library, "P:Load ()", "P:Main ()").record()
+    (row,) = query("allocs", trace, "--by", "stack")["rows"]
+    assert row["callers"] == "System.Json:Step0 <- ... <- System.Json:Step39 <- P:Load <- P:Main"
+    assert len(row["stack"]) == 42

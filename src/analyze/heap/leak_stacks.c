@@ -3,8 +3,6 @@
 
 #include "trace/sites.h"
 
-#define MAX_FRAMES 16U
-
 static void clear_item(void *item)
 {
     g_clear_pointer(&((struct gct_leak_stack *)item)->frames, g_ptr_array_unref);
@@ -30,9 +28,12 @@ void gct_leak_stacks_add(struct gct_leak_stacks *stacks, uint64_t stack, uint64_
 static void name_stack(struct gct_leak_stack *item, const gct_names *names)
 {
     item->site = gct_site_location(names, item->stack);
-    item->frames = gct_shown_frames(names, item->stack, MAX_FRAMES + 1);
-    item->has_more_frames = item->frames->len > MAX_FRAMES;
-    g_ptr_array_set_size(item->frames, (gint)CLAMP(item->frames->len, 1, MAX_FRAMES));
+    item->frames = gct_shown_frames(names, item->stack, GCT_MAX_SHOWN_FRAMES);
+    guint site = 0;
+    g_ptr_array_find(item->frames, item->site, &site);
+    guint most = site + GCT_FRAMES_FROM_SITE;
+    item->has_more_frames = item->frames->len > most;
+    g_ptr_array_set_size(item->frames, (gint)CLAMP(item->frames->len, 1, most));
 }
 
 static int compare_lines(const struct gct_location *a, const struct gct_location *b)
