@@ -12,14 +12,13 @@ from statistics import median
 
 import boehm_cost
 import mcs_input
-from harness import BenchError, Command, Harness
+from harness import ADAPTERS, BenchError, Command, Harness
 from mono_features import MCS_CLASSES
 from pairing import interleave
 from slicing import Contender, side_by_side
 from table import Row, ratio_row, verdict
 
 SOURCES = Path(__file__).resolve().parent / "following"
-ADAPTERS = Path("lib") / "gctrail"
 
 # Identical runs differ by 1 or 2%, so it takes this many to bring the interval within 1%.
 CPU_ROUNDS = {"mcs": 41, "Guile": 61}
@@ -38,18 +37,14 @@ class Installation:
 
 
 def install(harness: Harness) -> dict[str, Installation]:
-    """Makes two copies of gctrail. Their paths have the same length, because they end up in the
-    program's environment and so move its stack."""
-    with_following, without = harness.scratch / "following-1", harness.scratch / "following-0"
-    for folder in with_following, without:
-        shutil.copytree(harness.build / ADAPTERS, folder / ADAPTERS, symlinks=True)
-        shutil.copy(harness.build / "gctrail", folder)
+    with_following = harness.install(harness.build, "following-1")
+    without = harness.install(harness.build, "following-0")
     for adapter in (harness.build / "bench" / "not-following").glob("*.so"):
-        shutil.copy(adapter, without / ADAPTERS)
+        shutil.copy(adapter, without.parent / ADAPTERS)
     events = ["followed_sample", "sample_check"]
     return {
-        "following": Installation(with_following / "gctrail", ["alloc_sample", *events], []),
-        "peer": Installation(without / "gctrail", ["alloc_sample"], events),
+        "following": Installation(with_following, ["alloc_sample", *events], []),
+        "peer": Installation(without, ["alloc_sample"], events),
     }
 
 

@@ -3,6 +3,7 @@
 import os
 import resource
 import shlex
+import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pathlib import Path
 
 Command = Sequence[str | int | Path]
 
+ADAPTERS = Path("lib") / "gctrail"
 OBJECTS = {"GCTRAIL": "level=objects"}
 
 
@@ -72,6 +74,13 @@ class Harness:
         report = self.scratch / "peak"
         self.run(["time", "--format=%M", "--output", report, *command], env, Path(os.devnull))
         return int(report.read_text()) * 1024 / 1e6
+
+    def install(self, build: Path, name: str) -> Path:
+        """Copies a build's program and adapters, and returns the program. Copies that are compared
+        need names of one length, because the path is in the recorded program's environment and so
+        moves its stack."""
+        shutil.copytree(build / ADAPTERS, self.scratch / name / ADAPTERS, symlinks=True)
+        return Path(shutil.copy(build / "gctrail", self.scratch / name))
 
     def driver(self, peer: str) -> Path:
         return self.build / "bench" / f"bench-{peer}"

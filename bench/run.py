@@ -21,6 +21,7 @@ import memory_use
 import mlpd_reading
 import mono_cost
 import mono_features
+import names_cost
 import sgen_reading
 import snapshots
 from harness import BenchError, Harness
@@ -44,6 +45,7 @@ SECTIONS: dict[str, Callable[[Harness], Iterator[Row]]] = {
     "boehm": boehm_cost.levels,
     "boehm-stacks": boehm_cost.all_stacks,
     "following": following_cost.cpu_and_memory,
+    "names": names_cost.default_level,
     "leak-accuracy": leak_accuracy.generated_programs,
     "html": html_report.page_size,
 }
