@@ -11,6 +11,7 @@
 #include "collection_requests.h"
 
 #include "../common/own_work.h"
+#include "languages/current.h"
 #include "safe_points.h"
 #include "state.h"
 #include "threads.h"
@@ -22,8 +23,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define REFUSALS_PER_TEST 61U /* a prime, so that the tests keep out of step with a loop */
+
 static bool collects_in_background;
 static bool relies_on_exit; /* the schedule has no snapshot but the last */
+static GC_push_other_roots_proc first_push_other_roots;
 static _Atomic bool expects_threads;
 static _Atomic bool is_collection_requested;
 
@@ -75,11 +79,34 @@ static void collect_on_unregistered_thread(void)
     LIBGC(unregister_my_thread)();
 }
 
+/* A collection would crash on a coroutine's stack that libgc knows nothing of, although the program
+ * may never collect there by itself. A program with a callback for roots may tell libgc about its
+ * stack only in that callback, as Crystal does. */
+static bool may_hide_stacks(void)
+{
+    return gct_language_hides_stacks() || LIBGC(get_push_other_roots)() == first_push_other_roots;
+}
+
+/* A request stays pending while this is true. The test makes system calls, so a refusal stands for
+ * the next allocations too. */
+static bool is_on_hidden_stack(void)
+{
+    static GCT_BOEHM_THREAD_LOCAL unsigned refusals_left;
+    if (!may_hide_stacks() || !LIBGC(thread_is_registered)())
+        return false;
+    if (refusals_left > 0)
+        refusals_left--;
+    if (refusals_left == 0 && !gct_boehm_is_on_known_stack())
+        refusals_left = REFUSALS_PER_TEST;
+    return refusals_left > 0;
+}
+
 void gct_boehm_collect_if_requested(void)
 {
     if (atomic_load_explicit(&is_collection_requested, memory_order_relaxed) &&
-        gct_wants(GCT_LEVEL_GC) && atomic_exchange(&is_collection_requested, false) &&
-        gct_snapshot_wanted() && LIBGC(thread_is_registered)() && !find_obstacle()) {
+        gct_wants(GCT_LEVEL_GC) && !is_on_hidden_stack() &&
+        atomic_exchange(&is_collection_requested, false) && gct_snapshot_wanted() &&
+        LIBGC(thread_is_registered)() && !find_obstacle()) {
         if (gct_is_ending() || gct_snapshot_precedes_signal())
             collect_without_finalizers(NULL);
         else
@@ -147,7 +174,8 @@ static void expect_threads(void)
 
 void gct_boehm_allow_background_collections(void)
 {
-    if (collects_in_background && !expects_threads && LIBGC(thread_is_registered)()) {
+    if (collects_in_background && !gct_language_hides_stacks() && !expects_threads &&
+        LIBGC(thread_is_registered)()) {
         expect_threads();
         expects_threads = true;
     }
@@ -179,6 +207,7 @@ static bool on_ending_signal(const struct gct_interruption *interruption)
 
 void gct_boehm_watch_collection_requests(const struct gct_config *config)
 {
+    first_push_other_roots = LIBGC(get_push_other_roots)();
     collects_in_background = config->heap == GCT_HEAP_REQUEST;
     relies_on_exit = config->heap == GCT_HEAP_EXIT;
     gct_set_snapshot_prompt(on_collection_request);

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from boehm import needs, needs_boehm, record
+from boehm import assert_unchanged, needs, needs_boehm, record
 from boehm_programs import build_with_libgc
 from harness import ROOT, not_sanitized, query
 
@@ -59,3 +59,8 @@ def test_crystals_fibers_take_nothing_from_a_global_list(monkeypatch):
             kinds[row["kind"]] += row["roots"]
     assert set(tickets) == {"static KEPT"} and tickets["static KEPT"] > 2000
     assert kinds["stack"] > 400 and "pushed" not in kinds
+
+
+def test_a_snapshot_waits_until_the_thread_is_on_a_stack_that_libgc_knows():
+    assert_unchanged("--heap=10ms", [build_with_libgc("hidden_stack.c")])
+    assert query("heap", "trace.gct")["summary"]["shots"] > 2

@@ -43,6 +43,11 @@ void gct_language_report_problem(const char *problem)
         emit_language(problem);
 }
 
+bool gct_language_hides_stacks(void)
+{
+    return recognised && recognised->hides_stacks;
+}
+
 static void recognise(void)
 {
     static atomic_flag is_looking = ATOMIC_FLAG_INIT;

@@ -19,6 +19,9 @@ extern GCT_BOEHM_THREAD_LOCAL bool gct_language_is_in_sample;
  * parts of the adapter have filled in `targets`. */
 void gct_language_watch(gct_boehm_function *targets);
 
+/* See `hides_stacks` in language.h. */
+bool gct_language_hides_stacks(void);
+
 static inline bool gct_language_has_stacks(void)
 {
     return gct_current_language->walk_allocation != NULL;

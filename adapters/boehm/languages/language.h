@@ -110,6 +110,11 @@ typedef void gct_language_root_visitor(const struct gct_language_root *root, uin
 struct gct_language {
     const char *name;
 
+    /* The runtime runs coroutines on stacks that it does not tell libgc about, and a collection
+     * there would crash. So the adapter collects only on a thread's own stack, and never from
+     * another thread. This holds even for a version that the module does not know. */
+    bool hides_stacks;
+
     /* Returns whether the process runs this language, and if so fills in `runtime`. It is called
      * at the program's first call of libgc, when the runtime is loaded but has not started. While
      * no language is known, it is called again when another library calls GC_add_roots. It must

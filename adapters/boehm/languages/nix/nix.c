@@ -179,6 +179,7 @@ static uint32_t name_object(const struct gct_language_object *object)
 
 const struct gct_language gct_language_nix = {
     .name = "Nix",
+    .hides_stacks = true,
     .recognise = gct_nix_recognise,
     .start = start,
     .walk_allocation = walk_allocation,
