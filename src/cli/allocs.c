@@ -14,7 +14,7 @@ static int run(const struct gct_command *command, char **arguments)
 {
     g_autofree char *word = NULL;
     const GOptionEntry options[] = {
-        GCT_OPTION("by", 0, &word, "type|site|line|stack|thread", "What to split each type by"),
+        GCT_OPTION("by", 0, &word, "type|site|line|stack|thread", "What a row stands for"),
         G_OPTION_ENTRY_NULL};
     unsigned by = GCT_ALLOCS_BY_TYPE;
     g_auto(gct_analysis) analysis = {0};

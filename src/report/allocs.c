@@ -13,7 +13,9 @@ struct gct_cell gct_allocation_share(const struct gct_allocations *allocations,
 }
 
 /* clang-format off */
-#define GROUP_COLUMNS {"bytes", "Bytes"}, {"share", "Share"}, {"count", "Objects"}, {"type", "Type"}
+#define TOTAL_COLUMNS {"bytes", "Bytes"}, {"share", "Share"}, {"count", "Objects"}
+#define GROUP_COLUMNS TOTAL_COLUMNS, {"type", "Type"}
+#define CODE_COLUMNS TOTAL_COLUMNS, {"type", "Largest type"}, GCT_SITE_COLUMNS
 /* clang-format on */
 #define GROUP_CELLS(allocations, group)                                           \
     GCT_CELL(BYTES, u, (group)->bytes), gct_allocation_share(allocations, group), \
@@ -34,13 +36,11 @@ static void add_code_row(struct gct_table *table, const struct gct_allocations *
     const gct_names *names = allocations->names;
     g_auto(gct_worded_site) site =
         gct_word_site(group->code.site, GCT_UNKNOWN_SITE, group->other_lines);
-    bool repeats_type = gct_types_are_sites(names) && group->site &&
-                        gct_site_of_type(names, group->type).site == group->site;
     g_auto(gct_worded_stack) stack = {0};
     if (allocations->by == GCT_ALLOCS_BY_STACK)
         stack = gct_word_attributed_stack(names, group->code, true);
     gct_table_add_row(table, (struct gct_cell[]){GROUP_CELLS(allocations, group),
-                                                 GCT_SITE_CELLS(site, !repeats_type),
+                                                 GCT_SITE_CELLS(site, true),
                                                  GCT_CELL(TEXT_LIST, list, &stack.frames),
                                                  gct_text_cell(stack.text)});
 }
@@ -51,8 +51,8 @@ struct gct_table *gct_add_allocation_table(const struct gct_allocations *allocat
 {
     static const struct gct_column by_type[] = {GROUP_COLUMNS};
     static const struct gct_column by_site[] = {GROUP_COLUMNS, GCT_SITE_COLUMNS};
-    static const struct gct_column by_stack[] = {GROUP_COLUMNS, GCT_SITE_COLUMNS,
-                                                 GCT_STACK_COLUMNS};
+    static const struct gct_column by_line[] = {CODE_COLUMNS};
+    static const struct gct_column by_stack[] = {CODE_COLUMNS, GCT_STACK_COLUMNS};
     static const struct gct_column by_thread[] = {
         GROUP_COLUMNS, {"thread", "Thread"}, {"thread_name", "Name"}};
     static const struct {
@@ -62,13 +62,14 @@ struct gct_table *gct_add_allocation_table(const struct gct_allocations *allocat
         [GCT_ALLOCS_BY_TYPE] = {by_type, G_N_ELEMENTS(by_type)},
         [GCT_ALLOCS_BY_SITE] = {by_site, G_N_ELEMENTS(by_site)},
         [GCT_ALLOCS_BY_THREAD] = {by_thread, G_N_ELEMENTS(by_thread)},
-        [GCT_ALLOCS_BY_LINE] = {by_site, G_N_ELEMENTS(by_site)},
+        [GCT_ALLOCS_BY_LINE] = {by_line, G_N_ELEMENTS(by_line)},
         [GCT_ALLOCS_BY_STACK] = {by_stack, G_N_ELEMENTS(by_stack)},
     };
     enum gct_allocs_by by = allocations->by;
     struct gct_table *table =
         gct_result_add_table(result, name, layouts[by].columns, layouts[by].count);
-    table->hides_empty_columns = gct_is_by_code(by);
+    if (gct_is_by_code(by) && gct_types_are_sites(allocations->names))
+        gct_table_hide_column(table, "type");
     if (by == GCT_ALLOCS_BY_STACK)
         table->notes[0].key = GCT_CALLERS_KEY;
     for (size_t i = 0; i < MIN(allocations->groups->len, max_rows); i++)

@@ -80,6 +80,13 @@ def test_a_site_has_its_heaviest_line_and_lines_are_rows_of_their_own():
     ]
 
 
+def test_a_line_is_one_row_whatever_it_allocates():
+    line = ("P:Main ()", 3)
+    trace = Profile().allocate(300, line).allocate(900, line, vtable=TEXT).record()
+    assert rows("allocs", trace, "--by", "line", keys="bytes type") == [(1200, "System.String")]
+    assert len(rows("allocs", trace, "--by", "site", keys="type")) == 2
+
+
 def test_stacks_that_differ_only_in_wrappers_or_ids_are_one_row():
     profile = shop().allocate(700, "(wrapper alloc) object:AllocSmall ()", ("P:Parse ()", 11),
                               ("P:Main ()", 30))

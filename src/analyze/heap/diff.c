@@ -44,8 +44,9 @@ static void add_item(GArray *items, struct gct_diff_item item)
 
 static void list_allocations(const struct gct_allocations *allocations, GArray *items)
 {
-    for (guint i = 0; i < allocations->groups->len; i++) {
-        const struct gct_allocation_group *group = gct_allocation_group_at(allocations, i);
+    for (guint i = 0; i < allocations->parts->len; i++) {
+        const struct gct_allocation_group *group =
+            &g_array_index(allocations->parts, struct gct_allocation_group, i);
         add_item(items, (struct gct_diff_item){group->type, group->code, group->bytes,
                                                (double)group->count});
     }

@@ -23,7 +23,6 @@ struct sum {
     double estimated_count; /* from samples */
     uint64_t bytes;
     uint64_t last_entry;
-    unsigned other_lines;
     bool is_batched;
 };
 
@@ -84,6 +83,7 @@ struct gct_allocations *gct_allocations_new(const struct gct_context *context,
         .by = by,
         .names = context->names,
         .groups = g_array_new(FALSE, FALSE, sizeof(struct gct_allocation_group)),
+        .parts = g_array_new(FALSE, FALSE, sizeof(struct gct_allocation_group)),
         .counts_alloc_events = counts_alloc_events,
         .sites_come_from_calls = sites_come_from_calls,
         .has_sites = sites_come_from_calls || gct_trace_has(context, GCT_EV_stack_frame) ||
@@ -110,6 +110,7 @@ void gct_allocations_free(struct gct_allocations *allocations)
     g_hash_table_unref(allocations->sums->by_key);
     gct_attributions_free(allocations->sums->attributions);
     g_free(allocations->sums);
+    g_array_unref(allocations->parts);
     g_array_unref(allocations->groups);
     g_free(allocations);
 }
@@ -213,49 +214,22 @@ static int compare_sums(const void *left, const void *right)
     return order ? order : gct_order(a->last_entry, b->last_entry);
 }
 
-static const char *site_of(const struct sum *sum)
-{
-    return sum->key.code ? gct_name_of(sum->key.code->site) : NULL;
-}
-
-/* Adds the lines of each site to the first of them, and removes them from the sorted list. */
-static GList *merge_lines(GList *sorted)
-{
-    g_autoptr(GHashTable) firsts = g_hash_table_new_full(hash_key, is_same_key, g_free, NULL);
-    for (GList *item = sorted, *next = NULL; item; item = next) {
-        next = item->next;
-        struct sum *sum = item->data;
-        struct key key = {sum->key.type, sum->key.vtable, NULL, (uintptr_t)site_of(sum)};
-        struct sum *first = g_hash_table_lookup(firsts, &key);
-        if (!first) {
-            g_hash_table_insert(firsts, g_memdup2(&key, sizeof key), sum);
-            continue;
-        }
-        first->count += sum->count;
-        first->estimated_count += sum->estimated_count;
-        first->bytes += sum->bytes;
-        first->other_lines++;
-        sorted = g_list_delete_link(sorted, item);
-    }
-    return g_list_sort(sorted, compare_sums);
-}
-
-static void add_group(struct gct_allocations *allocations, const struct sum *sum)
+static void add_part(struct gct_allocations *allocations, const struct sum *sum)
 {
     const gct_names *names = allocations->sums->context->names;
     const struct key *key = &sum->key;
     g_autofree char *unnamed = key->type ? NULL : g_strdup_printf("0x%" PRIx64, key->vtable);
     struct gct_allocation_group group = {
-        .type = key->type ? key->type : g_string_chunk_insert(allocations->sums->texts, unnamed),
-        .site = site_of(sum),
+        .type =
+            key->type ? key->type : g_string_chunk_insert_const(allocations->sums->texts, unnamed),
+        .site = key->code ? gct_name_of(key->code->site) : NULL,
         .code = key->code ? *key->code : (struct gct_attribution){0},
-        .other_lines = sum->other_lines,
         .thread = key->thread,
         .thread_name = gct_names_find(names, GCT_NAMES_THREAD, key->thread, sum->last_entry).text,
         .count = sum->count + (uint64_t)MIN(round(sum->estimated_count), 0x1p63),
         .bytes = sum->bytes,
     };
-    g_array_append_val(allocations->groups, group);
+    g_array_append_val(allocations->parts, group);
     allocations->count += group.count;
     allocations->bytes += group.bytes;
     allocations->has_lines |= group.code.site && group.code.site->line > 0;
@@ -263,15 +237,57 @@ static void add_group(struct gct_allocations *allocations, const struct sum *sum
         allocations->batched_bytes += group.bytes;
 }
 
+/* Returns what a part has in common with the others of its group. A site has a group for each type,
+ * unless the type is only the site's own name again. A line or a stack has one for all types. */
+static struct key key_of_group(const struct gct_allocations *allocations,
+                               const struct gct_allocation_group *part)
+{
+    if (allocations->by != GCT_ALLOCS_BY_SITE)
+        return (struct key){.vtable = part->code.stack, .thread = (uintptr_t)part->code.site};
+    bool is_site = gct_site_of_type(allocations->names, part->type).site != NULL;
+    return (struct key){.type = is_site ? NULL : part->type, .thread = (uintptr_t)part->site};
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+    return gct_order(((const struct gct_allocation_group *)right)->bytes,
+                     ((const struct gct_allocation_group *)left)->bytes);
+}
+
+/* The largest part of a group comes first, and so gives the group its type and its line. */
+static void merge_parts(struct gct_allocations *allocations)
+{
+    GArray *groups = allocations->groups;
+    g_autoptr(GHashTable) indexes = g_hash_table_new_full(hash_key, is_same_key, g_free, NULL);
+    for (guint i = 0; i < allocations->parts->len; i++) {
+        const struct gct_allocation_group *part =
+            &g_array_index(allocations->parts, struct gct_allocation_group, i);
+        struct key key = key_of_group(allocations, part);
+        void *index = NULL;
+        if (!gct_is_by_code(allocations->by) ||
+            !g_hash_table_lookup_extended(indexes, &key, NULL, &index)) {
+            g_hash_table_insert(indexes, g_memdup2(&key, sizeof key),
+                                GUINT_TO_POINTER(groups->len));
+            g_array_append_val(groups, *part);
+            continue;
+        }
+        struct gct_allocation_group *group =
+            &g_array_index(groups, struct gct_allocation_group, GPOINTER_TO_UINT(index));
+        group->count += part->count;
+        group->bytes += part->bytes;
+        group->other_lines += part->code.site != group->code.site;
+    }
+    g_array_sort(groups, compare_groups);
+}
+
 void gct_allocations_finish(struct gct_allocations *allocations)
 {
     const struct gct_allocation_sums *sums = allocations->sums;
     const struct gct_context *context = sums->context;
     g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(sums->by_key), compare_sums);
-    if (allocations->by == GCT_ALLOCS_BY_SITE)
-        sorted = merge_lines(sorted);
     for (const GList *item = sorted; item; item = item->next)
-        add_group(allocations, item->data);
+        add_part(allocations, item->data);
+    merge_parts(allocations);
     g_hash_table_remove_all(sums->by_key);
 
     bool was_sampling = scope_has_level(sums, GCT_LEVEL_SAMPLED);

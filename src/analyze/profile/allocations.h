@@ -1,4 +1,4 @@
-/* Adds up allocations by type, and within each type by code or by thread.
+/* Adds up allocations by type, by the code that made them, or by thread.
  *
  * A trace can record an allocation in two ways. At the level `objects`, every allocation has an
  * alloc event: `alloc`, `alloc_pinned` or `alloc_degraded`, which all have the same fields. At the
@@ -11,7 +11,8 @@
 #include "analyze/profile/attribution.h"
 #include "trace/context.h"
 
-/* The allocations of one type: all of them, or those of some code or of one thread. */
+/* The allocations of one type: all of them, or those of one site or thread. A group by line
+ * or by stack has all types, and names the one with the most bytes. */
 struct gct_allocation_group {
     const char *type; /* the vtable in hex, if the trace gives no name */
     const char *site; /* NULL if it is unknown, or groups are not split by code */
@@ -29,6 +30,7 @@ struct gct_allocations {
     enum gct_allocs_by by;
     const gct_names *names;
     GArray *groups; /* of struct gct_allocation_group, with the most bytes first */
+    GArray *parts;  /* the same, but each has only one type and one line */
     uint64_t count;
     uint64_t bytes;
     uint64_t batched_bytes; /* of the types that are batched; see struct gct_type_site */
