@@ -8,6 +8,7 @@
 #include "shapes.h"
 #include "structs.h"
 #include "text.h"
+#include "type_references.h"
 #include "variables.h"
 
 #include "../../address_map.h"
@@ -133,19 +134,8 @@ static uint32_t type_of_closure(uintptr_t code)
     return type;
 }
 
-uint32_t gct_guile_name_object(const struct gct_language_object *object)
+static uint32_t type_of_value(struct gct_guile_cell cell, enum gct_guile_shape shape)
 {
-    if (!gct_guile_is_confirmed())
-        return 0;
-    /* A sample must get the same type whether or not its collection takes a snapshot. */
-    enum gct_guile_part part =
-        object->is_sample ? GCT_GUILE_NO_PART : gct_guile_part_at(object->address);
-    if (part != GCT_GUILE_NO_PART)
-        return type_of_part(part);
-    struct gct_guile_cell cell = {object->address, object->size, object->kind};
-    /* Only Scheme code allocates from free lists, so such an object is never a C structure. */
-    enum gct_guile_shape shape =
-        object->is_batched ? gct_guile_apparent_shape(cell) : gct_guile_shape_of(cell);
     switch (shape) {
     case GCT_GUILE_STRUCT:
         return gct_guile_struct_type(cell);
@@ -158,6 +148,29 @@ uint32_t gct_guile_name_object(const struct gct_language_object *object)
     default:
         return type_of_shape(shape);
     }
+}
+
+static uint32_t type_of_cell(struct gct_guile_cell cell)
+{
+    return type_of_value(cell, gct_guile_shape_of(cell));
+}
+
+uint32_t gct_guile_name_object(const struct gct_language_object *object)
+{
+    if (!gct_guile_is_confirmed())
+        return 0;
+    /* A sample must get the same type whether or not its collection takes a snapshot. */
+    enum gct_guile_part part =
+        object->is_sample ? GCT_GUILE_NO_PART : gct_guile_part_at(object->address);
+    if (part != GCT_GUILE_NO_PART)
+        return type_of_part(part);
+    struct gct_guile_cell cell = {object->address, object->size, object->kind};
+    /* Only Scheme code allocates from free lists, so such an object is never a C structure. */
+    uint32_t type =
+        object->is_batched ? type_of_value(cell, gct_guile_apparent_shape(cell)) : type_of_cell(cell);
+    if (type != 0 && object->is_sample && LIBGC(is_marked)(object->address))
+        gct_guile_log_references(cell, type, type_of_cell);
+    return type;
 }
 
 /* libgc scans the entries of weak tables by a bitmap, and threads by a mark procedure. */
@@ -189,7 +202,7 @@ enum gct_language_reference gct_guile_judge_reference(const struct gct_language_
 
 void gct_guile_start_objects(const struct gct_config *config)
 {
-    (void)config;
+    gct_guile_limit_references(config->limit);
     gct_guile_start_shapes();
     gct_guile_start_modules();
 }

@@ -4,7 +4,8 @@
  *     modules.h    the variables of all modules
  *     structs.h    the names and fields of records and classes
  *     parts.h      the objects that belong to a value, and are none themselves
- *     variables.h  the roots that stand for variables */
+ *     variables.h  the roots that stand for variables
+ *     type_references.h  which types the surviving samples refer to */
 #ifndef GCT_GUILE_OBJECTS_H
 #define GCT_GUILE_OBJECTS_H
 

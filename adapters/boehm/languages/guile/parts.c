@@ -85,7 +85,7 @@ static void add_vm_continuation(uintptr_t address)
     if (!data)
         return;
     add_part(data->stack, WORD, GCT_GUILE_CONTINUATION_STACK);
-    add_part(data->dynamic_stack, WORD, GCT_GUILE_CONTINUATION_DATA);
+    add_part(data->dynamic_stack, WORD, GCT_GUILE_CONTINUATION_STACK);
 }
 
 static void add_thread_root(const struct gct_language_root *root, uintptr_t value)
