@@ -49,7 +49,7 @@ static struct gct_pair_table frames; /* keyed by the call's address and its modu
 static struct gct_stack_table stacks;
 
 /* These two are caches. Their keys come from addresses, and so include the era. `walks` maps a hash
- * of all the addresses that a stack walk found to the stack's number or to the type. It saves a
+ * of all the addresses that a stack walk found to the type and, for a sample, the stack. It saves a
  * look-up for each frame, which would slow Nix by 2% because the tables leave the processor's
  * caches between samples. */
 static struct gct_pair_table frames_by_address;
@@ -207,23 +207,25 @@ static inline uint32_t type_of(uint64_t *found, size_t count, struct gct_boehm_s
     return type != 0 ? type : define_type(found, count, kind, key);
 }
 
-/* Returns 0 if there is no memory, or if a size limit leaves no room for a new stack. It overwrites
- * the frames. */
-static uint64_t stack_of(uint64_t *found, size_t count)
+/* Call this under the lock. It overwrites the frames. */
+static struct gct_boehm_origin origin_of(uint64_t *found, size_t count,
+                                         struct gct_boehm_site_kind kind)
 {
-    count = gct_boehm_fit_stack(found, count);
-    XXH128_hash_t hash = XXH3_128bits(found, count * sizeof *found);
-    pthread_mutex_lock(&lock);
     uint64_t era = current_era();
-    const struct gct_pair key = {hash.low64, hash.high64 + era};
-    uint64_t stack = gct_pair_table_get(&walks, key);
-    if (stack == 0 && number_frames(found, count, era)) {
-        stack = gct_stack_table_define_whole(&stacks, found, count);
-        if (stack != 0 && era != 0)
-            remember(&walks, key, stack);
-    }
-    pthread_mutex_unlock(&lock);
-    return stack;
+    XXH128_hash_t hash = XXH3_128bits(found, count * sizeof *found);
+    const struct gct_pair key = {hash.low64 ^ gct_boehm_site_kind_key(kind), hash.high64 + era};
+    uint64_t both = gct_pair_table_get(&walks, key);
+    if (both != 0 || !number_frames(found, count, era))
+        return (struct gct_boehm_origin){both % (1U << GCT_BOEHM_TYPE_BITS),
+                                         both >> GCT_BOEHM_TYPE_BITS};
+    /* The stack comes first, so that a new type can share its definition. */
+    uint64_t stack = gct_stack_table_define_whole(&stacks, found, count);
+    uint32_t type = gct_boehm_site_type(&stacks, found, count, kind);
+    if (stack == 0)
+        stack = gct_boehm_stack_of_site_type(type);
+    if (type != 0 && era != 0)
+        remember(&walks, key, stack << GCT_BOEHM_TYPE_BITS | type);
+    return (struct gct_boehm_origin){type, stack};
 }
 
 static bool may_define(void)
@@ -256,28 +258,18 @@ uint32_t gct_boehm_callers_type(uintptr_t caller, unsigned kind)
 
 struct gct_boehm_origin gct_boehm_current_origin(uintptr_t caller, unsigned kind)
 {
-    struct gct_boehm_origin origin = {0};
     if (!may_define())
-        return origin;
+        return (struct gct_boehm_origin){0};
     struct callers_state state = enter();
     gct_boehm_look_up_own_stack();
     struct walk walk;
     walk_stack(caller, GCT_MAX_FRAMES, false, &walk);
-    uint64_t innermost[GCT_BOEHM_MAX_REACH];
-    size_t reach = gct_boehm_site_reach();
-    size_t count = walk.count < reach ? walk.count : reach;
-    memcpy(innermost, walk.frames, count * sizeof *innermost);
-    /* The stack comes first, so that a new type can share its definition. */
-    origin.stack = stack_of(walk.frames, walk.count);
+    size_t count = gct_boehm_fit_stack(walk.frames, walk.count);
+    struct gct_boehm_site_kind named_kind = site_kind(caller, kind);
+    pthread_mutex_lock(&lock);
+    struct gct_boehm_origin origin = origin_of(walk.frames, count, named_kind);
+    pthread_mutex_unlock(&lock);
     leave(state);
-    origin.type = type_of(innermost, count, site_kind(caller, kind));
-    if (origin.stack == 0) {
-        is_busy = true;
-        pthread_mutex_lock(&lock);
-        origin.stack = gct_boehm_stack_of_site_type(origin.type);
-        pthread_mutex_unlock(&lock);
-        is_busy = false;
-    }
     return origin;
 }
 

@@ -7,8 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* With more frames, a recursive interpreter would define thousands of new ones each second. */
-#define GCT_BOEHM_MAX_FRAMES 32U
+/* Without optimisation, the standard libraries of C++ and Crystal put up to about 30 frames between
+ * the user's code and libgc. Each further frame makes the traces of large programs grow. */
+#define GCT_BOEHM_MAX_FRAMES 40U
 
 /* Shortens a stack to at most GCT_BOEHM_MAX_FRAMES, and returns its new length. A stack that fits
  * stays as it is. A longer one first loses the rounds of a recursion that bring no new frame, and

@@ -18,10 +18,11 @@ static const struct length {
     uint64_t budget;
     uint64_t limit_bytes_per_frame;
 } lengths[] = {
-    {GCT_BOEHM_MAX_REACH, 1U << 17, 192},
-    {16, 1U << 19, 48},
-    {8, 3U << 16, 128},
-    {4, 1U << 16, 192},
+    {GCT_BOEHM_MAX_REACH, 1U << 17, 192}, /* about 3,000 types */
+    {24, 1U << 19, 64},                   /* 19,000 */
+    {12, 3U << 17, 128},                  /* 26,000 */
+    {6, 3U << 17, 128},                   /* 44,000 */
+    {4, 1U << 16, 256},                   /* 9,000 */
     {1, UINT64_MAX, 0},
 };
 #define LENGTHS (sizeof lengths / sizeof *lengths)
@@ -97,7 +98,7 @@ static uint32_t define(struct gct_pair key, uint64_t stack, struct gct_boehm_sit
 uint32_t gct_boehm_site_type(struct gct_stack_table *stacks, const uint64_t *frames, size_t count,
                              struct gct_boehm_site_kind kind)
 {
-    for (size_t i = 0;; i++) {
+    for (size_t i = gct_boehm_reach == lengths[0].frames ? 0 : 1;; i++) {
         size_t kept = count < lengths[i].frames ? count : lengths[i].frames;
         struct gct_pair key = key_of(frames, kept, kind);
         uint32_t type = (uint32_t)gct_pair_table_get(&types, key);

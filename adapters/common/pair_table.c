@@ -1,7 +1,8 @@
-/* The hash table of pair_table.h, with open addressing and linear probing. */
+/* The hash table of pair_table.h, with open addressing and linear probing. Its memory comes
+ * directly from the kernel, because malloc would keep what a growing table has given back. */
 #include "pair_table.h"
 
-#include <stdlib.h>
+#include <sys/mman.h>
 
 #define FIRST_CAPACITY 256U
 
@@ -25,13 +26,14 @@ static bool grow(struct gct_pair_table *table)
 {
     struct gct_pair_table larger = *table;
     larger.capacity = table->capacity > 0 ? 2 * table->capacity : FIRST_CAPACITY;
-    larger.entries = calloc(larger.capacity, sizeof *larger.entries);
-    if (!larger.entries)
+    larger.entries = mmap(NULL, larger.capacity * sizeof *larger.entries, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (larger.entries == MAP_FAILED)
         return false;
     for (size_t i = 0; i < table->capacity; i++)
         if (table->entries[i].value != 0)
             *find(&larger, table->entries[i].key) = table->entries[i];
-    free(table->entries);
+    gct_pair_table_clear(table);
     *table = larger;
     return true;
 }
@@ -47,6 +49,7 @@ void gct_pair_table_put(struct gct_pair_table *table, struct gct_pair key, uint6
 
 void gct_pair_table_clear(struct gct_pair_table *table)
 {
-    free(table->entries);
+    if (table->entries)
+        munmap(table->entries, table->capacity * sizeof *table->entries);
     *table = (struct gct_pair_table){0};
 }

@@ -101,7 +101,7 @@ def test_memory_is_bounded_however_many_stacks_there_are(limit):
 @not_sanitized
 @pytest.mark.parametrize("options", ["", "--heap=major"])
 def test_the_tables_are_freed_when_address_space_runs_short(options):
-    done = record(f"--stacks all {options}", build_with_libgc("many_stacks.c"), 6000, "squeeze")
+    done = record(f"--stacks all {options}", build_with_libgc("many_stacks.c"), 5500, "squeeze")
     before, after = map(int, done.stdout.split())
     assert after <= before / 2 and b"address space" in done.stderr
 

@@ -86,10 +86,11 @@ def test_a_stack_reaches_the_user_through_a_librarys_recursion():
 
 
 def test_the_number_of_types_is_bounded():
-    record("--level objects", build_with_libgc("many_stacks.c"), 100_000)
-    assert 10_000 < len(events("site_type")) < 65_000
+    record("--level objects", build_with_libgc("many_stacks.c"), 150_000)
+    counts = {row["event"]: row["count"] for row in query("info", "trace.gct")["rows"]}
+    assert 10_000 < counts["site_type"] < 105_000
     (row,) = query("allocs", "trace.gct")["rows"]
-    assert (function_of(row["type"]), row["count"]) == ("allocate", 100_000)
+    assert (function_of(row["type"]), row["count"]) == ("allocate", 150_000)
 
 
 def test_stacks_that_a_limit_shortens_still_reach_past_the_wrappers():

@@ -13,7 +13,7 @@
 #include <sys/resource.h>
 #include <time.h>
 
-enum { DEPTH = 40, PATIENCE_SECONDS = 30 };
+enum { DEPTH = 50, PATIENCE_SECONDS = 30 };
 
 static void *volatile kept;
 static volatile int turns;
