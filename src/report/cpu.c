@@ -299,6 +299,7 @@ void gct_report_unsampled(const struct gct_context *context, const gct_unsampled
         add_unsampled_row(context, time->thread, time->missed_ns,
                           time->thread ? "missed" : "not timed", table);
     }
+    add_unsampled_row(context, 0, unsampled->recorder_ns, "recorder", table);
     table->worst_key = "cpu_ns";
     gct_table_sort(table, table->worst_key);
     add_unsampled_notices(context, unsampled, sample_count, result);

@@ -106,7 +106,7 @@ def about(share):
     """Allows for sampling error, and for the time that the sampler has missed on a busy machine,
     whose role is only estimated."""
     summary = query("cpu", "trace.gct")["summary"]
-    missed_ns = sum(r["cpu_ns"] for r in summary["unsampled"] if r["reason"] != "signal blocked")
+    missed_ns = sum(r["cpu_ns"] for r in summary["unsampled"] if r["reason"] == "missed")
     return pytest.approx(share, abs=0.07 + missed_ns / summary["cpu_ns"])
 
 

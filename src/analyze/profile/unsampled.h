@@ -23,7 +23,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_unsampled, gct_unsampled_free)
 
 static inline uint64_t gct_unsampled_total_ns(const gct_unsampled *unsampled)
 {
-    return unsampled->total.blocked_ns + unsampled->total.missed_ns;
+    return unsampled->total.blocked_ns + unsampled->total.missed_ns + unsampled->recorder_ns;
 }
 
 #endif
