@@ -47,9 +47,9 @@ struct gct_table *gct_add_function_table(const struct gct_context *context,
                                          struct gct_column name, struct gct_result *result)
 {
     static const struct gct_column columns[] = {
-        {"samples", "Self"},      {"share", "Share"},   {"total_samples", "Total"},
-        {"total_share", "Share"}, {"method", "Method"}, {"file", NULL},
-        {"line", NULL},           {NULL, "Source"},     {"thread", "Thread"},
+        {"samples", "Self"},      {"share", "Share"}, {"total_samples", "Total"},
+        {"total_share", "Share"}, {NULL, "Source"},   {"method", "Method"},
+        {"file", NULL},           {"line", NULL},     {"thread", "Thread"},
         {"thread_name", "Name"}};
     struct gct_table *table =
         gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns) - (by_thread ? 0 : 2));
@@ -61,8 +61,8 @@ struct gct_table *gct_add_function_table(const struct gct_context *context,
             table,
             (struct gct_cell[]){GCT_CELL(COUNT, u, sum->self), gct_cpu_share(samples, sum->self),
                                 GCT_CELL(COUNT, u, sum->total), gct_cpu_share(samples, sum->total),
-                                gct_text_cell(sum->name), gct_file_cell(sum->location),
-                                start_line_cell(sum->location), gct_text_cell(source),
+                                gct_text_cell(source), gct_text_cell(sum->name),
+                                gct_file_cell(sum->location), start_line_cell(sum->location),
                                 GCT_CELL(ID, u, sum->thread),
                                 gct_text_cell(thread_name(context, sum->thread))});
     }

@@ -70,6 +70,9 @@ static enum gct_role role_of_method(const char *name)
         {ICALL "ves_icall_object_new", GCT_ROLE_COLLECTOR},
         {ICALL "ves_icall_array_new", GCT_ROLE_COLLECTOR},
         {ICALL "ves_icall_string_alloc", GCT_ROLE_COLLECTOR},
+        {NATIVE_STUB "string:FastAllocateString ", GCT_ROLE_COLLECTOR},
+        /* A thread calls this at each safepoint once the collector has begun to stop the world. */
+        {ICALL "mono_threads_state_poll ", GCT_ROLE_COLLECTOR},
         {NATIVE_STUB "System.GC:InternalCollect ", GCT_ROLE_COLLECTOR},
         {ICALL "mono_profiler_raise_", GCT_ROLE_RECORDER},
         {NULL, GCT_ROLE_UNSTATED}};

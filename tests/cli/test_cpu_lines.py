@@ -97,6 +97,7 @@ def test_the_page_shows_lines(page):
     assert page.table("report.cpu_lines")[0]["Site"] == "Shop:Handle () at shop.cs:12"
     (site,) = page.table("report.allocation_sites")
     assert site["Site"].startswith("Shop:Handle () at shop.cs:14")
+    assert not page.texts("#cpu td.bar")
     assert "Shop:Handle () at shop.cs:14" in page.texts('[data-flame="allocations"] .box')
     box = page.find('[data-flame="cpu"] .box[title^="Shop:Handle"]')
     page.mouse().move_to_element(box).perform()

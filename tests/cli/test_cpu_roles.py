@@ -81,6 +81,21 @@ def test_an_interpreter_works_for_the_innermost_frame_of_its_language(addresses,
     assert only_stack(script.emit("cpu_sample", addresses, [1, 2]).record())[1] == stack
 
 
+@pytest.mark.parametrize(
+    "stub, stack",
+    [
+        ("object:__icall_wrapper_mono_gc_alloc_obj (intptr,intptr)", ["[collector]"]),
+        ("object:__icall_wrapper_mono_threads_state_poll ()", ["[collector]"]),
+        ("object:__icall_wrapper_mono_profiler_raise_gc_allocation (object)", ["[gctrail]"]),
+        ("System.Array:FastCopy ()", ["(wrapper managed-to-native) System.Array:FastCopy"]),
+    ],
+)
+def test_stripped_code_counts_as_the_stub_that_called_it(stub, stack):
+    script = with_modules().emit("method_name", 1, f"(wrapper managed-to-native) {stub}")
+    script.emit("method_name", 2, "P:Main ()").emit("cpu_sample", [SYSTEM], [1, 2])
+    assert only_stack(script.record())[1] == [*stack, "P:Main"]
+
+
 def test_report_has_a_share_only_if_the_cpu_was_sampled():
     assert "gc_cpu_share" not in query("report", Script().pause(MS, MS).record())["summary"]
     script = with_modules().emit("cpu_sample", [APP], []).emit("cpu_sample", [LIBGC], [])

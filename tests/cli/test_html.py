@@ -3,12 +3,12 @@
 import os
 import random
 import re
-import shutil
 from collections import Counter
 from pathlib import Path
 
 import pytest
 
+from boehm_programs import build_with_libgc
 from harness import BUILD, CORPUS, SANITIZERS, SEED, gctrail, needs_corpus, not_sanitized, query
 from heap_model import Heap, Recording, listeners, recorded
 from page_model import HOSTILE, Report, full_program
@@ -87,16 +87,14 @@ def test_real_traces_of_each_format(name, command, words):
     assert command in commands and report.says(words)
 
 
-@pytest.mark.skipif(not shutil.which("guile-3.0"), reason="guile-3.0 is not installed")
 @pytest.mark.skipif(not any(BUILD.glob("lib/gctrail/*boehm.so")), reason="no Boehm adapter")
 @not_sanitized
 def test_a_boehm_program_with_native_stacks():
-    program = "(define kept (map (lambda (n) (make-vector 500 n)) (iota 2000))) (gc)"
-    gctrail("record", "--heap=exit", "--", "guile-3.0", "-c", program)
+    gctrail("record", "--heap=exit", "--", build_with_libgc("planted_cpu.c"))
     report, commands = assert_agrees("trace.gct")
-    assert "heap" in commands and report.says("The top allocator is scm_c_make_vector")
-    stacks = report.flame("allocations")
-    assert any(path[-2:] == ("scm_c_make_vector", "scm_c_make_vector (normal)") for path in stacks)
+    assert "heap" in commands and report.says("The top allocator is churn at planted_cpu.c:35")
+    ending = ("churn at planted_cpu.c:35", "churn at planted_cpu.c:35 (normal)")
+    assert any(path[-2:] == ending for path in report.flame("allocations"))
 
 
 def test_findings():
@@ -111,6 +109,7 @@ def test_findings():
         " The top type is Ticket, with 75.0%.",
         "The top allocator is Shop:Sell (), with about 3.75 MiB (75.0%).",
         "Next is P:Log (), with about 1.25 MiB (25.0%).",
+        "The collector takes 0.0% of the CPU time.",
         "The busiest code is P:Log (), with 15 of the samples (75.0%).",
         "Snapshot 4 holds 54.1 KiB. The top type is Ticket, with 92.4%.",
         f"No loss or damage was found. Events read: {len(full_program().events)}.",

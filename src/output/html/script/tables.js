@@ -133,7 +133,7 @@ class TableView {
    */
   describe(column, index, label) {
     const cells = this.table.rows.map((row) => row[index]);
-    const isBar = column.key === this.table.barKey;
+    const isBar = column.key !== null && column.key === this.table.barKey;
     const isWords = column.type === "text" || column.type === "list";
     const isShort = cells.every((cell) => cellText(cell, column).length <= SHORT_TEXT);
     const header = make("th", isWords || isBar ? "" : "number");
