@@ -141,6 +141,42 @@ static void a_check_logs_only_what_has_changed(void **state)
                          "2:300:100:1:0 [5 700 700]");
 }
 
+static const void *add_ten(uintptr_t handle, const void *vtable, uint64_t size)
+{
+    assert_true(heap[handle - 1].is_watched);
+    assert_int_equal(size, 1024);
+    return (const void *)((uintptr_t)vtable + 10);
+}
+
+static void retype_before_each_check(void)
+{
+    set_follower();
+    struct object *first = allocate(1, 100);
+    allocate(2, 100)->is_dead = true;
+    gct_retype_new_samples(add_ten);
+    gct_check_samples(true);
+    first->is_dead = true;
+    allocate(3, 100);
+    gct_retype_new_samples(add_ten);
+    gct_check_samples(true);
+}
+
+static void only_new_samples_are_retyped(void **state)
+{
+    (void)state;
+    run_host(DEFAULTS, retype_before_each_check);
+    size_t count = 0;
+    struct events events = {.reader = open_trace(TRACE)};
+    for (const struct gct_event *event; (event = next_event(&events));) {
+        if (event->kind != GCT_EV_followed_sample)
+            continue;
+        assert_int_equal(event->as.followed_sample.vtable, event->as.followed_sample.sample + 10);
+        count++;
+    }
+    gct_reader_close(events.reader);
+    assert_int_equal(count, 4);
+}
+
 /* Every collection moves each object up by 100, and an object dies if it was at 320. */
 static const void *locate_moved(uintptr_t address, int *generation)
 {
@@ -457,6 +493,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_check_logs_only_what_has_changed),
+        SCRATCH_TEST(only_new_samples_are_retyped),
         SCRATCH_TEST(addresses_and_changes_outlast_a_lower_level),
         SCRATCH_TEST(thinning_keeps_estimates_unbiased),
         SCRATCH_TEST(estimates_stay_unbiased_without_a_collection),

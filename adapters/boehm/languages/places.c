@@ -28,7 +28,8 @@ static void emit_name(uint64_t frame, const struct gct_language_frame *place)
 {
     char name[2 * GCT_LANGUAGE_NAME_BYTES];
     const char *limit = name + sizeof name;
-    char *end = append(name, limit, *place->function ? place->function : "[unknown code]");
+    const char *unnamed = *place->file ? "[anonymous]" : "[unknown code]";
+    char *end = append(name, limit, *place->function ? place->function : unnamed);
     if (*place->file && place->line != 0) {
         char digits[16] = "";
         char *first = digits + sizeof digits - 1;
