@@ -1,7 +1,9 @@
 /* Finds the module at an address, with its path and build id, without taking the loader's lock. */
 #include "record/modules.h"
 
+#include "base/fingerprint.h"
 #include "container/layout.h"
+#include "container/wire.h"
 #include "record/emit_signal.h"
 
 #include <dlfcn.h>
@@ -23,6 +25,9 @@ struct module {
     uintptr_t start;
     uintptr_t end;
     const char *name; /* as the loader has it: maybe relative, and empty for the program */
+    uintptr_t bias;
+    const ElfW(Phdr) * segments; /* NULL if they were not found */
+    size_t segment_count;
     const uint8_t *build_id;
     size_t build_id_bytes;
 };
@@ -64,16 +69,18 @@ static bool is_readable(const ElfW(Phdr) * part, const ElfW(Phdr) * segments, si
 
 /* Reads the build id from memory, since the file may have been replaced. _dl_find_object gives no
  * program headers, but linkers put them in the first page, after the ELF header. */
-static void find_build_id(struct module *module, uintptr_t bias)
+static void read_headers(struct module *module)
 {
     const ElfW(Ehdr) *header = (const void *)module->start;
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_phoff > HEADER_PAGE_BYTES ||
         header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > HEADER_PAGE_BYTES)
         return;
     const ElfW(Phdr) *segments = (const void *)(module->start + header->e_phoff);
+    module->segments = segments;
+    module->segment_count = header->e_phnum;
     for (const ElfW(Phdr) *part = segments; part < segments + header->e_phnum; part++)
         if (part->p_type == PT_NOTE && is_readable(part, segments, header->e_phnum))
-            search_notes(module, (const void *)(bias + part->p_vaddr), part->p_filesz,
+            search_notes(module, (const void *)(module->bias + part->p_vaddr), part->p_filesz,
                          part->p_align == 8 ? 8 : 4);
 }
 
@@ -87,23 +94,49 @@ static bool find_module(uintptr_t address, struct module *module)
     const struct link_map *map = found.dlfo_link_map;
     *module = (struct module){.start = (uintptr_t)found.dlfo_map_start,
                               .end = (uintptr_t)found.dlfo_map_end,
-                              .name = map->l_name};
+                              .name = map->l_name,
+                              .bias = map->l_addr};
     if (!*map->l_name)
         module->start = getauxval(AT_PHDR) / HEADER_PAGE_BYTES * HEADER_PAGE_BYTES;
     if (module->start > address)
         return false;
-    find_build_id(module, map->l_addr);
+    read_headers(module);
     return true;
 #else
-    (void)address, (void)module, (void)find_build_id;
+    (void)address, (void)module, (void)read_headers;
     return false;
 #endif
 }
 
+/* This is computed for every address, so without a build id it covers only the headers. If they are
+ * the same in a new file, the trace keeps the old fingerprint, and neither file gives names. */
 static uint64_t identity_of(const struct module *module)
 {
+    const uint8_t *build = module->build_id;
+    size_t bytes = module->build_id_bytes;
+    if (!build && module->segments) {
+        build = (const uint8_t *)module->start;
+        bytes = (size_t)((const uint8_t *)(module->segments + module->segment_count) - build);
+    }
     return 1ULL << 63 | (uint64_t)gct_checksum(module->name, strlen(module->name)) << 32 |
-           gct_checksum(module->build_id, module->build_id_bytes);
+           gct_checksum(build, bytes);
+}
+
+/* Returns 0 if the module has a build id, or is not a file. */
+static uint64_t fingerprint_of(const struct module *module, const char *path)
+{
+    struct stat file;
+    if (module->build_id || !module->segments ||
+        stat(*module->name ? path : "/proc/self/exe", &file) != 0)
+        return 0;
+    uint64_t fingerprint = gct_fingerprint_begin(&file);
+    for (size_t i = 0; i < module->segment_count; i++) {
+        const ElfW(Phdr) *part = &module->segments[i];
+        fingerprint = gct_fingerprint_add(
+            fingerprint, (const void *)(module->bias + part->p_vaddr),
+            gct_fingerprinted_bytes(part->p_type, part->p_flags, part->p_filesz));
+    }
+    return fingerprint;
 }
 
 /* A relative name is resolved against the current folder. If the program has changed its folder
@@ -132,11 +165,18 @@ static __attribute__((noinline)) bool announce(struct gct_module_log *log,
     char build_id[2 * MAX_BUILD_ID_BYTES + 1] = "";
     for (size_t i = 0; i < 2 * module->build_id_bytes; i++)
         build_id[i] = "0123456789abcdef"[module->build_id[i / 2] >> (i % 2 ? 0 : 4) & 15];
-    char path[MAX_PATH_BYTES];
-    const gct_value values[] = {
-        gct_u64(module->start), gct_u64(module->end - module->start), gct_u64(0),
-        gct_text(identity == NO_MODULE ? "" : path_of(module->name, path)), gct_text(build_id)};
-    if (!gct_try_signal_emit(GCT_EV_native_module, values, sizeof values / sizeof *values))
+    char buffer[MAX_PATH_BYTES];
+    const char *path = identity == NO_MODULE ? "" : path_of(module->name, buffer);
+    uint64_t fingerprint = fingerprint_of(module, path);
+    const gct_value values[] = {gct_u64(module->start),
+                                gct_u64(module->end - module->start),
+                                gct_u64(0),
+                                gct_text(path),
+                                gct_text(build_id),
+                                gct_u64(fingerprint)};
+    size_t count = sizeof values / sizeof *values;
+    if (fingerprint ? !gct_try_signal_emit(GCT_WIRE_MODULE_WITH_FINGERPRINT, values, count)
+                    : !gct_try_signal_emit(GCT_EV_native_module, values, count - 1))
         return false;
     /* The entry is added after the event, because other threads take it as proof that the event was
      * written. Its range stays empty until the last store. */

@@ -5,11 +5,12 @@
 #include "symbols/each_event.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <string.h>
 
 struct gct_address_space {
     GArray *mappings;    /* sorted by time */
-    GHashTable *modules; /* keyed by build id and path */
+    GHashTable *modules; /* keyed by build id, fingerprint and path */
     GPtrArray *problems;
 };
 
@@ -34,7 +35,7 @@ static bool displaces(const struct gct_mapping *a, const struct gct_mapping *b)
 {
     bool overlap = a->address - b->address < b->size || b->address - a->address < a->size;
     return overlap && (a->address != b->address || strcmp(a->path, b->path) != 0 ||
-                       strcmp(a->build_id, b->build_id) != 0);
+                       strcmp(a->build_id, b->build_id) != 0 || a->fingerprint != b->fingerprint);
 }
 
 static void add_mapping(const struct gct_event *event, void *data)
@@ -46,7 +47,8 @@ static void add_mapping(const struct gct_event *event, void *data)
                                 .since_ns = event->time_ns,
                                 .since_entry = event->entry,
                                 .path = g_strdup(module->path.text),
-                                .build_id = g_strdup(module->build_id.text)};
+                                .build_id = g_strdup(module->build_id.text),
+                                .fingerprint = module->fingerprint};
     for (guint i = 0; i < mappings->len; i++) {
         struct gct_mapping *other = &g_array_index(mappings, struct gct_mapping, i);
         if (displaces(&added, other))
@@ -105,12 +107,13 @@ const struct gct_mapping *gct_address_space_at_entry(const gct_address_space *sp
     return latest;
 }
 
-static char *describe_problem(const char *path, int error)
+static char *describe_problem(const struct gct_mapping *mapping, int error)
 {
+    const char *path = mapping->path;
     if (error == 0)
-        return g_strdup_printf("%s has changed since the program loaded it (its build id differs), "
-                               "so its code has no names",
-                               path);
+        return g_strdup_printf(
+            "%s has changed since the program loaded it%s, so its code has no names", path,
+            *mapping->build_id ? " (its build id differs)" : "");
     if (error == ENOENT)
         return g_strdup_printf("%s does not exist any more, so its code has no names", path);
     return g_strdup_printf("%s cannot be read (%s), so its code has no names", path,
@@ -119,12 +122,11 @@ static char *describe_problem(const char *path, int error)
 
 static gct_binary *open_binary(gct_address_space *space, const struct gct_mapping *mapping)
 {
-    /* The vDSO, which the kernel provides, is not a file. Its name has no slash. */
-    if (!*mapping->build_id || !strchr(mapping->path, '/'))
+    if (!gct_is_identified_file(mapping))
         return NULL;
     int error = 0;
-    gct_binary *binary = gct_binary_open(mapping->path, mapping->build_id, &error);
-    g_autofree char *problem = binary ? NULL : describe_problem(mapping->path, error);
+    gct_binary *binary = gct_binary_open(mapping, &error);
+    g_autofree char *problem = binary ? NULL : describe_problem(mapping, error);
     if (problem && !g_ptr_array_find_with_equal_func(space->problems, problem, g_str_equal, NULL))
         g_ptr_array_add(space->problems, g_steal_pointer(&problem));
     return binary;
@@ -132,7 +134,8 @@ static gct_binary *open_binary(gct_address_space *space, const struct gct_mappin
 
 static char *key_of(const struct gct_mapping *mapping)
 {
-    return g_strconcat(mapping->build_id, " ", mapping->path, NULL);
+    return g_strdup_printf("%s %" PRIx64 " %s", mapping->build_id, mapping->fingerprint,
+                           mapping->path);
 }
 
 const struct gct_module *gct_address_space_module_if_open(const gct_address_space *space,

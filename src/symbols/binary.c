@@ -1,17 +1,20 @@
 /* Opens an executable file with libdw, and searches its symbols; see binary.h. */
 #include "symbols/binary.h"
 
+#include "base/fingerprint.h"
 #include "base/sorted.h"
+#include "symbols/debug_file.h"
 #include "symbols/debug_info.h"
 #include "symbols/symbol_versions.h"
 
-#include <elfutils/libdwfl.h>
+#include <elfutils/libdwelf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <glib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define RENAMED "gct_real_"
 
 struct gct_binary {
     char *path;
@@ -23,22 +26,23 @@ struct gct_binary {
     GArray *variables;
     GStringChunk *names; /* holds the names that differ from those in the file */
 
-    /* These are NULL until they are needed. */
+    bool has_symbol_table; /* and not only the dynamic symbols, none of which is local */
+
+    /* These are zero until they are needed. */
     GHashTable *functions_by_name;
     gct_debug_info *debug_info;
+    bool has_sought_dwarf;
+    Dwarf *dwarf;
+    Dwarf_Addr dwarf_bias;
+    const char *missing_debug_file;
 };
 
-/* libdw's standard callback would also ask debuginfod servers over the network. */
-static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
-
 /* Takes ownership of `fd`. */
-static bool load(gct_binary *binary, const char *path, int fd)
+static bool load(gct_binary *binary, int fd)
 {
-    struct stat status;
-    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode))
-        binary->session = dwfl_begin(&callbacks);
+    binary->session = dwfl_begin(&gct_local_debug_files);
     if (binary->session) {
-        binary->module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
+        binary->module = dwfl_report_elf(binary->session, binary->path, binary->path, fd, 0, true);
         dwfl_report_end(binary->session, NULL, NULL);
     }
     /* If there is a module, it owns the descriptor. */
@@ -70,6 +74,21 @@ static bool has_build_id(const gct_binary *binary, const char *wanted)
     for (int i = 0; i < length; i++)
         g_string_append_printf(digits, "%02x", bytes[i]);
     return length > 0 && strcmp(digits->str, wanted) == 0;
+}
+
+static bool has_fingerprint(const gct_binary *binary, const struct stat *status, uint64_t wanted)
+{
+    GElf_Addr bias = 0;
+    Elf *elf = dwfl_module_getelf(binary->module, &bias);
+    uint64_t fingerprint = gct_fingerprint_begin(status);
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
+        size_t size = gct_fingerprinted_bytes(segment.p_type, segment.p_flags, segment.p_filesz);
+        const uint8_t *bytes =
+            gct_binary_bytes(binary, bias + segment.p_vaddr - binary->header_address, size);
+        fingerprint = gct_fingerprint_add(fingerprint, bytes, bytes ? size : 0);
+    }
+    return fingerprint == wanted;
 }
 
 /* Sorts by offset. If a function has several names, the plainest comes last, because the search
@@ -110,11 +129,15 @@ static void list_symbols(gct_binary *binary)
             dwfl_module_getsym_info(binary->module, i, &symbol, &address, &section, NULL, NULL);
         if (name && GELF_ST_TYPE(symbol.st_info) == STT_FILE)
             object = object_named(binary, name);
+        binary->has_symbol_table |= name && *name && GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
         if (!name || !*name || section == SHN_UNDEF || symbol.st_size == 0)
             continue;
         name = gct_whole_symbol_name(
             name, g_hash_table_lookup(false_versions, GSIZE_TO_POINTER(symbol.st_value)),
             binary->names);
+        /* A program that links gctrail's stubs has libgc's functions under other names. */
+        if (g_str_has_prefix(name, RENAMED "GC_"))
+            name += strlen(RENAMED);
         bool is_static = GELF_ST_BIND(symbol.st_info) == STB_LOCAL &&
                          GELF_ST_VISIBILITY(symbol.st_other) == STV_DEFAULT;
         struct gct_symbol found = {address - binary->header_address, symbol.st_size, name,
@@ -129,19 +152,22 @@ static void list_symbols(gct_binary *binary)
     g_array_sort(binary->functions, compare_symbols);
 }
 
-gct_binary *gct_binary_open(const char *path, const char *build_id, int *error)
+gct_binary *gct_binary_open(const struct gct_mapping *mapping, int *error)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int fd = gct_open_regular_file(mapping->path);
     *error = fd < 0 ? errno : 0;
     if (fd < 0)
         return NULL;
+    struct stat status = {0};
+    fstat(fd, &status);
     gct_binary *binary = g_new0(gct_binary, 1);
-    binary->path = g_strdup(path);
+    binary->path = g_strdup(mapping->path);
     binary->names = g_string_chunk_new(4096);
     binary->functions = g_array_new(FALSE, FALSE, sizeof(struct gct_symbol));
     binary->variables = g_array_new(FALSE, FALSE, sizeof(struct gct_symbol));
-    if (!load(binary, path, fd) || !find_header_address(binary) ||
-        !has_build_id(binary, build_id)) {
+    if (!load(binary, fd) || !find_header_address(binary) ||
+        !(*mapping->build_id ? has_build_id(binary, mapping->build_id)
+                             : has_fingerprint(binary, &status, mapping->fingerprint))) {
         gct_binary_close(binary);
         return NULL;
     }
@@ -258,10 +284,19 @@ const uint8_t *gct_binary_bytes(const gct_binary *binary, uint64_t offset, uint6
 
 Dwarf *gct_binary_dwarf(gct_binary *binary, uint64_t *header_address)
 {
-    Dwarf_Addr bias = 0;
-    Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
-    *header_address = binary->header_address - bias;
-    return dwarf;
+    if (!binary->has_sought_dwarf) {
+        binary->has_sought_dwarf = true;
+        Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &binary->dwarf_bias);
+        const char *missing = dwarf ? gct_missing_shared_debug_file(dwarf) : NULL;
+        GElf_Addr bias = 0;
+        GElf_Word checksum = 0;
+        if (!dwarf)
+            missing = dwelf_elf_gnu_debuglink(dwfl_module_getelf(binary->module, &bias), &checksum);
+        binary->missing_debug_file = missing;
+        binary->dwarf = missing ? NULL : dwarf;
+    }
+    *header_address = binary->header_address - binary->dwarf_bias;
+    return binary->dwarf;
 }
 
 void gct_binary_source_at(gct_binary *binary, uint64_t offset, GArray *places)
@@ -269,7 +304,22 @@ void gct_binary_source_at(gct_binary *binary, uint64_t offset, GArray *places)
     uint64_t header_address = 0;
     Dwarf *dwarf = gct_binary_dwarf(binary, &header_address);
     if (dwarf && !binary->debug_info)
-        binary->debug_info = gct_debug_info_new(dwarf);
+        binary->debug_info = gct_debug_info_new(dwarf, binary->path);
     if (dwarf)
         gct_debug_info_find(binary->debug_info, header_address + offset, places);
+}
+
+bool gct_binary_is_stripped(const gct_binary *binary)
+{
+    return !binary->has_symbol_table;
+}
+
+const char *gct_binary_missing_debug_file(const gct_binary *binary)
+{
+    return binary->missing_debug_file;
+}
+
+const char *gct_binary_missing_split_file(const gct_binary *binary)
+{
+    return binary->debug_info ? gct_debug_info_missing_file(binary->debug_info) : NULL;
 }

@@ -4,6 +4,7 @@
 #ifndef GCT_SYMBOLS_BINARY_H
 #define GCT_SYMBOLS_BINARY_H
 
+#include "symbols/mapping.h"
 #include "symbols/source_place.h"
 
 #include <elfutils/libdw.h>
@@ -21,10 +22,10 @@ struct gct_symbol {
     const char *object;
 };
 
-/* Opens the file if it has the given build id, which is in hex. Otherwise it returns NULL, and sets
- * `error` to the errno value if the file could not be opened, or to 0 if it is a different build.
- * Separate debug files are looked for by build id, and only on this machine. */
-gct_binary *gct_binary_open(const char *path, const char *build_id, int *error);
+/* Opens the mapping's file if it has the mapping's build id, or failing that its fingerprint.
+ * Otherwise it returns NULL, and sets `error` to the errno value if the file could not be opened,
+ * or to 0 if it is a different one. */
+gct_binary *gct_binary_open(const struct gct_mapping *mapping, int *error);
 void gct_binary_close(gct_binary *binary);
 
 const char *gct_binary_path(const gct_binary *binary);
@@ -60,5 +61,11 @@ Dwarf *gct_binary_dwarf(gct_binary *binary, uint64_t *header_address);
 
 /* Appends what gct_debug_info_find finds for the instruction at `offset`. */
 void gct_binary_source_at(gct_binary *binary, uint64_t offset, GArray *places);
+
+bool gct_binary_is_stripped(const gct_binary *binary);
+
+/* These return the name of a debug file or a .dwo file that a look-up has missed, or NULL. */
+const char *gct_binary_missing_debug_file(const gct_binary *binary);
+const char *gct_binary_missing_split_file(const gct_binary *binary);
 
 #endif

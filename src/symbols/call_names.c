@@ -1,4 +1,4 @@
-/* Names the calls of stacks and sites, by debug information or symbols; see call_names.h. */
+/* Looks up the address of each native_frame event; see call_names.h. */
 #include "symbols/call_names.h"
 
 #include "symbols/each_event.h"
@@ -10,13 +10,12 @@
 struct search {
     gct_address_space *space;
     gct_frame_finder *finder;
-    struct gct_native_names *names;
     struct gct_frame_writer writer;
-    GHashTable *calls; /* from the `method` of each native_frame so far to its name */
 };
 
-static void add_frame(struct search *search, const struct gct_event *event)
+static void name_call(const struct gct_event *event, void *data)
 {
+    struct search *search = data;
     const struct gct_native_frame_fields *call = &event->as.native_frame;
     const struct gct_mapping *mapping =
         gct_address_space_at_entry(search->space, call->addr, event->entry);
@@ -33,40 +32,14 @@ static void add_frame(struct search *search, const struct gct_event *event)
         count = frames->len;
     }
     uint64_t caller = gct_write_chain(&search->writer, places + 1, count - 1, event->time_ns);
-    const char *name =
-        gct_write_frame(&search->writer, call->method, places, caller, event->time_ns);
-    g_hash_table_insert(search->calls, g_memdup2(&call->method, sizeof call->method), (void *)name);
-}
-
-static void add_site(const struct search *search, const struct gct_event *definition)
-{
-    struct gct_native_names *names = search->names;
-    const struct gct_native_site_fields *site = &definition->as.native_site;
-    const char *call = g_hash_table_lookup(search->calls, &site->method);
-    if (!call)
-        return;
-    struct gct_event event = {.kind = GCT_EV_type_name, .time_ns = definition->time_ns};
-    event.as.type_name.vtable = site->vtable;
-    event.as.type_name.name.text = gct_native_names_keep(
-        names, g_strdup_printf("%s (%s%s)", call, site->kind.text, site->batched ? ", batch" : ""));
-    g_array_append_val(names->events, event);
-}
-
-static void name_definition(const struct gct_event *event, void *search)
-{
-    if (event->kind == GCT_EV_native_frame)
-        add_frame(search, event);
-    else
-        add_site(search, event);
+    gct_write_frame(&search->writer, call->method, places, caller, event->time_ns);
 }
 
 void gct_name_calls(gct_reader *reader, gct_address_space *space, gct_frame_finder *finder,
                     struct gct_native_names *names)
 {
-    g_autoptr(GHashTable) calls = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    struct search search = {space, finder, names,
-                            gct_frame_writer_begin(names, GCT_FIRST_CALLER_ID), calls};
-    static const enum gct_kind kinds[] = {GCT_EV_native_frame, GCT_EV_native_site, GCT_EV_NONE};
-    gct_for_each_event(reader, kinds, name_definition, &search);
+    struct search search = {space, finder, gct_frame_writer_begin(names, GCT_FIRST_CALLER_ID)};
+    static const enum gct_kind kinds[] = {GCT_EV_native_frame, GCT_EV_NONE};
+    gct_for_each_event(reader, kinds, name_call, &search);
     gct_frame_writer_end(&search.writer);
 }

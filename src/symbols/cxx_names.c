@@ -130,3 +130,33 @@ char *gct_bare_name(const char *name)
         bare[strlen(bare) - strlen(" const")] = '\0';
     return bare;
 }
+
+/* Returns the end of the template argument that starts at `at`. */
+static const char *skip_argument(const char *name, const char *at)
+{
+    while (*at && *at != ',' && *at != '>')
+        at = *at == '<' || *at == '(' ? skip_brackets(name, at)
+                                      : at + MAX(operator_length(name, at), 1);
+    return at;
+}
+
+char *gct_invoked_lambda(const char *name)
+{
+    const char *function = "std::_Function_handler<";
+    const char *thread = "std::thread::_State_impl<std::thread::_Invoker<std::tuple<";
+    const char *start = NULL;
+    if (g_str_has_prefix(name, thread) && g_str_has_suffix(name, ">::_M_run()"))
+        start = name + strlen(thread);
+    else if (g_str_has_prefix(name, function) && strstr(name, ">::_M_invoke("))
+        start = skip_argument(name, name + strlen(function));
+    if (!start)
+        return NULL;
+    start += strspn(start, ", ");
+    g_autofree char *type =
+        g_strchomp(g_strndup(start, (size_t)(skip_argument(name, start) - start)));
+    /* GCC calls a lambda {lambda(int)#1}, and Clang calls one that is local to its file $_0. */
+    const char *clangs = g_strrstr(type, "$_");
+    bool is_lambda = g_str_has_suffix(type, "}") ||
+                     (clangs && clangs[2 + strspn(clangs + 2, G_CSET_DIGITS)] == '\0');
+    return is_lambda ? g_steal_pointer(&type) : NULL;
+}

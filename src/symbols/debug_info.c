@@ -1,6 +1,7 @@
 /* Finds the source of an address in DWARF, through inlined calls; see debug_info.h. */
 #include "symbols/debug_info.h"
 
+#include "symbols/dwarf_package.h"
 #include "symbols/function_entry.h"
 #include "symbols/nested_ranges.h"
 #include "symbols/system_headers.h"
@@ -18,11 +19,14 @@ struct scope {
 struct unit {
     Dwarf_Die entry;   /* has the ranges and the table of lines */
     Dwarf_Die content; /* has the functions; differs from `entry` in split DWARF */
+    Dwarf_Addr base;   /* of the ranges in `content`, if that is in a package */
     GArray *scopes;    /* NULL until the unit is indexed */
     GArray *ranges;    /* of the scopes */
 };
 
 struct gct_debug_info {
+    gct_dwarf_package *package; /* may be NULL */
+    const char *missing_split_file;
     GArray *units;
     GArray *ranges;    /* of the units */
     GHashTable *paths; /* from the name in a unit's table of files to the full path */
@@ -36,10 +40,11 @@ static void clear_unit(void *data)
     g_clear_pointer(&unit->ranges, g_array_unref);
 }
 
-gct_debug_info *gct_debug_info_new(Dwarf *dwarf)
+gct_debug_info *gct_debug_info_new(Dwarf *dwarf, const char *binary_path)
 {
     gct_debug_info *info = g_new(gct_debug_info, 1);
-    *info = (gct_debug_info){.units = g_array_new(FALSE, FALSE, sizeof(struct unit)),
+    *info = (gct_debug_info){.package = gct_dwarf_package_open(binary_path),
+                             .units = g_array_new(FALSE, FALSE, sizeof(struct unit)),
                              .ranges = gct_ranges_new(),
                              .paths = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                              .names = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
@@ -47,7 +52,7 @@ gct_debug_info *gct_debug_info_new(Dwarf *dwarf)
     /* Clang writes no index of addresses, so we make our own. */
     struct unit unit = {0};
     for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit.entry, NULL) == 0;)
-        if (unit.entry.addr && gct_ranges_add(info->ranges, &unit.entry, info->units->len))
+        if (unit.entry.addr && gct_ranges_add(info->ranges, &unit.entry, 0, info->units->len))
             g_array_append_val(info->units, unit);
     gct_ranges_finish(info->ranges);
     return info;
@@ -59,6 +64,7 @@ void gct_debug_info_free(gct_debug_info *info)
     g_array_unref(info->ranges);
     g_hash_table_unref(info->paths);
     g_hash_table_unref(info->names);
+    g_clear_pointer(&info->package, gct_dwarf_package_close);
     g_free(info);
 }
 
@@ -75,23 +81,11 @@ static void add_scopes(struct unit *unit, Dwarf_Die *parent, uint32_t outer, uns
         struct scope scope = {child, tag == DW_TAG_subprogram ? GCT_NO_ITEM : outer};
         uint32_t number = unit->scopes->len;
         bool has_code = (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
-                        gct_ranges_add(unit->ranges, &child, number);
+                        gct_ranges_add(unit->ranges, &child, unit->base, number);
         if (has_code)
             g_array_append_val(unit->scopes, scope);
         add_scopes(unit, &child, has_code ? number : scope.outer, depth + 1);
     } while (dwarf_siblingof(&child, &child) == 0);
-}
-
-static void index_unit(struct unit *unit)
-{
-    unit->scopes = g_array_new(FALSE, FALSE, sizeof(struct scope));
-    unit->ranges = gct_ranges_new();
-    uint8_t type = 0;
-    dwarf_cu_info(unit->entry.cu, NULL, &type, NULL, &unit->content, NULL, NULL, NULL);
-    if (type != DW_UT_skeleton || !unit->content.addr)
-        unit->content = unit->entry;
-    add_scopes(unit, &unit->content, GCT_NO_ITEM, 0);
-    gct_ranges_finish(unit->ranges);
 }
 
 static char *full_path(const char *file, const char *folder)
@@ -116,6 +110,34 @@ static const char *path_of(gct_debug_info *info, Dwarf_Die *unit, const char *fi
         g_hash_table_insert(info->paths, (void *)file, path);
     }
     return path;
+}
+
+/* With split DWARF, the binary has only a skeleton of each unit. The rest is in a package, or in a
+ * .dwo file, which libdw finds and checks. */
+static void find_content(gct_debug_info *info, struct unit *unit)
+{
+    uint8_t type = 0;
+    dwarf_cu_info(unit->entry.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL);
+    Dwarf_Die split = {0};
+    if (type == DW_UT_skeleton && info->package &&
+        gct_dwarf_package_find(info->package, &unit->entry, &split))
+        dwarf_lowpc(&unit->entry, &unit->base);
+    else if (type == DW_UT_skeleton)
+        dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+    unit->content = split.addr ? split : unit->entry;
+    Dwarf_Attribute name;
+    if (!split.addr && (dwarf_attr(&unit->entry, DW_AT_dwo_name, &name) ||
+                        dwarf_attr(&unit->entry, DW_AT_GNU_dwo_name, &name)))
+        info->missing_split_file = path_of(info, &unit->entry, dwarf_formstring(&name));
+}
+
+static void index_unit(gct_debug_info *info, struct unit *unit)
+{
+    unit->scopes = g_array_new(FALSE, FALSE, sizeof(struct scope));
+    unit->ranges = gct_ranges_new();
+    find_content(info, unit);
+    add_scopes(unit, &unit->content, GCT_NO_ITEM, 0);
+    gct_ranges_finish(unit->ranges);
 }
 
 static int line_in(Dwarf_Die *entry, unsigned name)
@@ -187,14 +209,15 @@ void gct_debug_info_find(gct_debug_info *info, Dwarf_Addr address, GArray *place
         return;
     struct unit *unit = &g_array_index(info->units, struct unit, number);
     if (!unit->scopes)
-        index_unit(unit);
+        index_unit(info, unit);
     struct gct_source_place place = {0};
     Dwarf_Line *line = dwarf_getsrc_die(&unit->entry, address);
     if (line && dwarf_lineno(line, &place.line) == 0 && place.line > 0)
         place.file = path_of(info, &unit->entry, dwarf_linesrc(line, NULL, NULL));
     place.line = place.file ? place.line : 0;
     number = gct_ranges_find(unit->ranges, address);
-    if (number == GCT_NO_ITEM && place.file)
+    /* Without the functions, a line in a system header may be from one that was inlined. */
+    if (number == GCT_NO_ITEM && place.file && !gct_is_system_header(place.file))
         g_array_append_val(places, place);
     while (number != GCT_NO_ITEM) {
         struct scope *scope = &g_array_index(unit->scopes, struct scope, number);
@@ -205,4 +228,9 @@ void gct_debug_info_find(gct_debug_info *info, Dwarf_Addr address, GArray *place
             .file = file, .line = file ? line_in(&scope->entry, DW_AT_call_line) : 0};
         number = scope->outer;
     }
+}
+
+const char *gct_debug_info_missing_file(const gct_debug_info *info)
+{
+    return info->missing_split_file;
 }

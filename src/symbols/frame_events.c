@@ -16,8 +16,8 @@ void gct_frame_writer_end(struct gct_frame_writer *writer)
     g_hash_table_unref(writer->written);
 }
 
-const char *gct_write_frame(struct gct_frame_writer *writer, uint64_t id,
-                            const struct gct_source_place *place, uint64_t caller, uint64_t time_ns)
+void gct_write_frame(struct gct_frame_writer *writer, uint64_t id,
+                     const struct gct_source_place *place, uint64_t caller, uint64_t time_ns)
 {
     struct gct_native_names *names = writer->names;
     const char *file = place->file ? place->file : "";
@@ -42,7 +42,6 @@ const char *gct_write_frame(struct gct_frame_writer *writer, uint64_t id,
          .as.inlined_in = {.method = id, .caller = caller}},
     };
     g_array_append_vals(names->events, events, caller ? 3 : 2);
-    return name;
 }
 
 uint64_t gct_write_chain(struct gct_frame_writer *writer, const struct gct_source_place *places,

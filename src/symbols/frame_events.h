@@ -28,9 +28,8 @@ void gct_frame_writer_end(struct gct_frame_writer *writer);
 uint64_t gct_write_chain(struct gct_frame_writer *writer, const struct gct_source_place *places,
                          size_t count, uint64_t time_ns);
 
-/* Defines `id` as a frame that was inlined into `caller`, unless that is 0. Returns its name. */
-const char *gct_write_frame(struct gct_frame_writer *writer, uint64_t id,
-                            const struct gct_source_place *place, uint64_t caller,
-                            uint64_t time_ns);
+/* Defines `id` as a frame that was inlined into `caller`, unless that is 0. */
+void gct_write_frame(struct gct_frame_writer *writer, uint64_t id,
+                     const struct gct_source_place *place, uint64_t caller, uint64_t time_ns);
 
 #endif

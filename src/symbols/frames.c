@@ -4,6 +4,7 @@
 
 #include "symbols/cxx_names.h"
 #include "symbols/demangle.h"
+#include "symbols/missing_names.h"
 #include "symbols/roles.h"
 
 #include <string.h>
@@ -15,6 +16,8 @@ struct function_names {
 
 struct gct_frame_finder {
     gct_address_space *space;
+    struct gct_native_names *names;
+    GHashTable *explained; /* the modules that have a missing_names event */
     GArray *frames;
     GStringChunk *texts;
     /* Of struct function_names, by symbol. Many addresses have the same functions, and a C++ name
@@ -29,11 +32,13 @@ struct code {
     enum gct_role role; /* GCT_ROLE_PROGRAM unless it is known without looking at the function */
 };
 
-gct_frame_finder *gct_frame_finder_new(gct_address_space *space)
+gct_frame_finder *gct_frame_finder_new(gct_address_space *space, struct gct_native_names *names)
 {
     gct_frame_finder *finder = g_new(gct_frame_finder, 1);
     *finder =
         (gct_frame_finder){.space = space,
+                           .names = names,
+                           .explained = g_hash_table_new(NULL, NULL),
                            .frames = g_array_new(FALSE, FALSE, sizeof(struct gct_source_place)),
                            .texts = g_string_chunk_new(4096),
                            .functions = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
@@ -45,6 +50,7 @@ void gct_frame_finder_free(gct_frame_finder *finder)
     g_array_unref(finder->frames);
     g_string_chunk_free(finder->texts);
     g_hash_table_unref(finder->functions);
+    g_hash_table_unref(finder->explained);
     g_free(finder);
 }
 
@@ -65,16 +71,21 @@ static char *plain_name(const char *symbol)
     return gct_demangle(name);
 }
 
-static const struct function_names *names_of(gct_frame_finder *finder, const char *symbol)
+static const struct function_names *names_of(gct_frame_finder *finder,
+                                             const struct gct_source_place *place)
 {
+    const char *symbol = place->symbol;
     struct function_names *names = g_hash_table_lookup(finder->functions, symbol);
     if (names)
         return names;
     g_autofree char *plain = plain_name(symbol);
+    /* A lambda is usually inlined into its invoker, and only debug information would show that. */
+    g_autofree char *lambda = place->die.addr ? NULL : gct_invoked_lambda(plain);
+    const char *name = lambda ? lambda : plain;
     /* Other languages put brackets and spaces into their symbols, with other meanings. */
-    bool is_cxx = g_str_has_prefix(symbol, "_Z") || g_ascii_isalpha(*symbol) || *symbol == '_';
-    g_autofree char *readable = is_cxx ? gct_readable_name(plain) : g_strdup(plain);
-    g_autofree char *bare = is_cxx ? gct_bare_name(plain) : g_strdup(plain);
+    bool is_cxx = g_ascii_isalpha(*symbol) || *symbol == '_';
+    g_autofree char *readable = is_cxx ? gct_readable_name(name) : g_strdup(name);
+    g_autofree char *bare = is_cxx ? gct_bare_name(name) : g_strdup(name);
     names = g_new(struct function_names, 1);
     *names = (struct function_names){g_string_chunk_insert_const(finder->texts, readable),
                                      g_string_chunk_insert_const(finder->texts, bare)};
@@ -87,7 +98,7 @@ static void describe(gct_frame_finder *finder, const struct code *code, GArray *
 {
     for (guint i = 0; i < frames->len; i++) {
         struct gct_source_place *place = &g_array_index(frames, struct gct_source_place, i);
-        const struct function_names *names = place->symbol ? names_of(finder, place->symbol) : NULL;
+        const struct function_names *names = place->symbol ? names_of(finder, place) : NULL;
         place->function = names ? names->readable : place->function;
         place->role = code->role == GCT_ROLE_PROGRAM && names
                           ? gct_role_of_function(names->bare, place)
@@ -174,5 +185,9 @@ const GArray *gct_find_frames(gct_frame_finder *finder, const struct gct_mapping
     fill_in_symbols(finder->frames, function ? function->name : NULL,
                     g_string_chunk_insert_const(finder->texts, unnamed));
     describe(finder, &code, finder->frames);
+    if (gct_is_identified_file(mapping) &&
+        gct_lacks_names(binary, (const void *)finder->frames->data) &&
+        g_hash_table_add(finder->explained, (void *)code.module))
+        gct_explain_missing_names(mapping, binary, finder->names);
     return finder->frames;
 }

@@ -7,7 +7,8 @@
 
 typedef struct gct_frame_finder gct_frame_finder;
 
-gct_frame_finder *gct_frame_finder_new(gct_address_space *space);
+/* The finder adds a missing_names event to `names` for each file that leaves a frame incomplete. */
+gct_frame_finder *gct_frame_finder_new(gct_address_space *space, struct gct_native_names *names);
 void gct_frame_finder_free(gct_frame_finder *finder);
 
 /* Returns at least one struct gct_source_place, innermost first. The array is valid until the next

@@ -23,7 +23,7 @@ struct gct_native_names gct_native_names_find(gct_reader *reader, enum gct_nativ
                                      g_string_chunk_new(4096),
                                      g_ptr_array_new_with_free_func(g_free)};
     gct_address_space *space = gct_address_space_load(reader, names.problems);
-    gct_frame_finder *finder = gct_frame_finder_new(space);
+    gct_frame_finder *finder = gct_frame_finder_new(space, &names);
     if (kinds & GCT_NATIVE_SAMPLES)
         gct_name_samples(reader, space, finder, &names);
     if (kinds & GCT_NATIVE_CALLS)

@@ -3,6 +3,8 @@
 
 #include "base/sorted.h"
 
+#include <dwarf.h>
+
 struct range {
     uint64_t start; /* first, because ranges are searched by it */
     uint64_t end;
@@ -15,15 +17,19 @@ GArray *gct_ranges_new(void)
     return g_array_new(FALSE, FALSE, sizeof(struct range));
 }
 
-gboolean gct_ranges_add(GArray *ranges, Dwarf_Die *entry, uint32_t item)
+gboolean gct_ranges_add(GArray *ranges, Dwarf_Die *entry, Dwarf_Addr unit_base, uint32_t item)
 {
     guint before = ranges->len;
     Dwarf_Addr base = 0;
     struct range range = {.item = item};
-    /* A linker moves the code that it has discarded to the address 0 or 1. */
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &range.start, &range.end)) > 0;)
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &range.start, &range.end)) > 0;) {
+        Dwarf_Addr shift = unit_base && !base && dwarf_hasattr(entry, DW_AT_ranges) ? unit_base : 0;
+        range.start += shift;
+        range.end += shift;
+        /* A linker moves the code that it has discarded to the address 0 or 1. */
         if (range.start > 1 && range.start < range.end)
             g_array_append_val(ranges, range);
+    }
     return ranges->len > before;
 }
 

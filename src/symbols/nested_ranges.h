@@ -11,8 +11,9 @@
 GArray *gct_ranges_new(void);
 
 /* Adds the ranges of a DWARF entry, and returns whether it has any. `item` is the caller's number
- * for the entry, and must be higher than that of any entry around it. */
-gboolean gct_ranges_add(GArray *ranges, Dwarf_Die *entry, uint32_t item);
+ * for the entry, and must be higher than that of any entry around it. `unit_base` is 0, unless
+ * libdw does not know the base address of the entry's unit. */
+gboolean gct_ranges_add(GArray *ranges, Dwarf_Die *entry, Dwarf_Addr unit_base, uint32_t item);
 
 /* Call this between the last addition and the first search. */
 void gct_ranges_finish(GArray *ranges);

@@ -31,10 +31,9 @@ enum gct_role gct_role_of_file(const char *path)
     return is_standard ? GCT_ROLE_LIBRARY : GCT_ROLE_PROGRAM;
 }
 
-/* The link library's list of renames gives libgc's functions the prefix "gct_real_". */
 static enum gct_role role_of_prefix(const struct gct_symbol *function)
 {
-    if (gct_has_any_prefix(function->name, GCT_TEXTS("GC_", "gct_real_GC_")))
+    if (g_str_has_prefix(function->name, "GC_"))
         return GCT_ROLE_COLLECTOR;
     return g_str_has_prefix(function->name, "gct_") ? GCT_ROLE_RECORDER : GCT_ROLE_PROGRAM;
 }

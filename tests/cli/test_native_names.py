@@ -42,8 +42,8 @@ def test_crystals_methods_are_told_apart(monkeypatch):
     monkeypatch.setenv("CRYSTAL_CACHE_DIR", str(Path("cache").resolve()))
     subprocess.run(["crystal", "build", ROOT / "tests/cli/workloads/mixin.cr"], check=True)
     record("--cpu=1000", "./mixin")
-    rows = {name.split("<")[0]: row["samples"] for name, row in sampled().items()}
-    assert rows["*Job@Work#crunch"] > 3 * rows["*Job@Work#idle"] > 0
+    rows = {name: row["samples"] for name, row in sampled().items()}
+    assert rows["Work#crunch"] > 3 * rows["Work#idle"] > 0
 
 
 @pytest.mark.parametrize(

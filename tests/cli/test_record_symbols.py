@@ -69,7 +69,7 @@ def test_plugins_at_one_address_keep_their_own_names():
     record("./red.so", "./tan.so", "./bare.so", "./wan.so", "./red.so")
     places = {row["addr"] for row in events("native_module") if str(Path.cwd()) in row["path"]}
     assert len(places) == 1
-    expected = ["spin_red", "spin_tan", "[bare.so]", "[wan.so]", "spin_red"]
+    expected = ["spin_red", "spin_tan", "[bare.so]", "spin_wan", "spin_red"]
     assert busiest() == expected
     for counts, name in zip(stretches(), expected):
         assert set(counts) & set(expected) == {name}
