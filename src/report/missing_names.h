@@ -1,0 +1,16 @@
+/* Tells the user how to get the names that a result lacks. */
+#ifndef GCT_REPORT_MISSING_NAMES_H
+#define GCT_REPORT_MISSING_NAMES_H
+
+#include "report/table.h"
+#include "trace/context.h"
+
+/* Adds at most one notice, and only if a name or a line is missing from one of the result's most
+ * important rows. Call it when the tables are complete. */
+void gct_add_missing_names_notice(const struct gct_context *context, struct gct_result *result);
+
+/* Returns the program's language with its version, as in "Guile 3.0.8", or NULL if the trace names
+ * none. The caller frees it. */
+char *gct_language_text(const struct gct_context *context);
+
+#endif
