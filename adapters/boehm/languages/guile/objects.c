@@ -17,6 +17,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#define MAX_ELEMENTS 8U /* of a vector, that are read to find their type */
+
 static const char *const shape_names[GCT_GUILE_SHAPES] = {
     [GCT_GUILE_PAIR] = "pair",
     [GCT_GUILE_SYMBOL] = "symbol",
@@ -150,9 +152,46 @@ static uint32_t type_of_value(struct gct_guile_cell cell, enum gct_guile_shape s
     }
 }
 
-static uint32_t type_of_cell(struct gct_guile_cell cell)
+/* Returns the type of what a pair or a vector holds, looking through `depth` levels of them. A
+ * record or an instance is preferred, since the value in a table says more than its key. */
+/* NOLINTNEXTLINE(misc-no-recursion): the depth is bounded. */
+static uint32_t type_of_elements(struct gct_guile_cell cell, enum gct_guile_shape shape,
+                                 unsigned depth, bool *is_struct)
 {
-    return type_of_value(cell, gct_guile_shape_of(cell));
+    if (shape != GCT_GUILE_PAIR && shape != GCT_GUILE_VECTOR) {
+        *is_struct = shape == GCT_GUILE_STRUCT;
+        return type_of_value(cell, shape);
+    }
+    bool is_pair = shape == GCT_GUILE_PAIR;
+    size_t last = is_pair ? 1 : gct_guile_vector_length(cell.words);
+    uint32_t found = 0;
+    for (size_t i = !is_pair; depth > 0 && i <= last && i <= MAX_ELEMENTS && !*is_struct; i++) {
+        struct gct_guile_cell element = gct_guile_cell_at(cell.words[i]);
+        enum gct_guile_shape inner = gct_guile_apparent_shape(element);
+        /* The rest of a list would only repeat its first element. */
+        if (inner == GCT_GUILE_VECTOR || (is_pair && i == 1 && inner == GCT_GUILE_PAIR))
+            continue;
+        uint32_t type = type_of_elements(element, inner, depth - is_pair, is_struct);
+        found = found == 0 || *is_struct ? type : found;
+    }
+    return found;
+}
+
+/* Pairs and vectors hold everything, so the references between types would join all leaks into one.
+ * Among the samples they therefore have one variant for each type of element. */
+static uint32_t type_of_sample(struct gct_guile_cell cell, enum gct_guile_shape shape)
+{
+    bool is_struct = false;
+    uint32_t elements = shape == GCT_GUILE_PAIR || shape == GCT_GUILE_VECTOR
+                            ? type_of_elements(cell, shape, 2, &is_struct)
+                            : 0;
+    return elements != 0 ? gct_language_type(shape_names[shape], elements, GCT_ROLE_LIBRARY, NULL)
+                         : type_of_value(cell, shape);
+}
+
+static uint32_t type_of_neighbour(struct gct_guile_cell cell)
+{
+    return type_of_sample(cell, gct_guile_apparent_shape(cell));
 }
 
 uint32_t gct_guile_name_object(const struct gct_language_object *object)
@@ -166,10 +205,13 @@ uint32_t gct_guile_name_object(const struct gct_language_object *object)
         return type_of_part(part);
     struct gct_guile_cell cell = {object->address, object->size, object->kind};
     /* Only Scheme code allocates from free lists, so such an object is never a C structure. */
-    uint32_t type =
-        object->is_batched ? type_of_value(cell, gct_guile_apparent_shape(cell)) : type_of_cell(cell);
-    if (type != 0 && object->is_sample && LIBGC(is_marked)(object->address))
-        gct_guile_log_references(cell, type, type_of_cell);
+    enum gct_guile_shape shape =
+        object->is_batched ? gct_guile_apparent_shape(cell) : gct_guile_shape_of(cell);
+    if (!object->is_sample)
+        return type_of_value(cell, shape);
+    uint32_t type = type_of_sample(cell, shape);
+    if (type != 0 && LIBGC(is_marked)(object->address))
+        gct_guile_log_references(cell, type, type_of_neighbour);
     return type;
 }
 
