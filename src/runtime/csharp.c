@@ -92,3 +92,9 @@ bool gct_csharp_is_plumbing(const char *method)
     const char *colon = strstr(method, "/<") && *method != '(' ? end_of_part(method, ":") : "";
     return *colon == ':' && find_generated_class(method, colon) && !has_users_code(colon + 1);
 }
+
+bool gct_csharp_resumes_method(const char *method)
+{
+    return gct_name_has_prefix(method, "System.Runtime.CompilerServices.AsyncMethodBuilderCore/"
+                                       "MoveNextRunner:InvokeMoveNext ");
+}

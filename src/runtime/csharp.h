@@ -1,5 +1,5 @@
 /* What gctrail knows about the code that C# compilers generate, both Mono's mcs and Roslyn. These
- * two functions are the members of struct gct_naming that have the same names. */
+ * functions are the members of struct gct_naming that have the same names. */
 #ifndef GCT_RUNTIME_CSHARP_H
 #define GCT_RUNTIME_CSHARP_H
 
@@ -7,5 +7,6 @@
 
 char *gct_csharp_find_written_method(const char *method);
 bool gct_csharp_is_plumbing(const char *method);
+bool gct_csharp_resumes_method(const char *method);
 
 #endif

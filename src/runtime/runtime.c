@@ -67,6 +67,7 @@ struct gct_context gct_context_of(gct_reader *reader)
     traits.code = gct_code_catalogue_of(reader);
     traits.naming.find_written_method = gct_csharp_find_written_method;
     traits.naming.is_plumbing = gct_csharp_is_plumbing;
+    traits.naming.resumes_method = gct_csharp_resumes_method;
     gct_add_libgc_traits(reader, &traits);
     gct_add_mono_traits(reader, &traits);
     gct_add_log_profiler_traits(reader, &traits);

@@ -115,7 +115,7 @@ bool gct_call_stacks_frame(const struct gct_call_stacks *stacks, uint64_t stack,
     for (unsigned i = 0; i < MAX_HIDDEN_FRAMES && read_frame(stacks, frame->caller, &next) &&
                          is_hidden(frame->location, &next);
          i++)
-        frame->caller = next.caller;
+        frame->caller = next.location->ends_stack ? 0 : next.caller;
     return true;
 }
 

@@ -112,6 +112,7 @@ static void fold_generated_code(gct_locations *locations, struct gct_location *l
     }
     if (naming->is_plumbing && naming->is_plumbing(location->name))
         location->role = GCT_ROLE_PLUMBING;
+    location->ends_stack = naming->resumes_method && naming->resumes_method(location->name);
 }
 
 static bool is_skipped(gct_locations *locations, const struct gct_location *location)

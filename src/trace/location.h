@@ -21,6 +21,9 @@ struct gct_location {
     /* The compiler has moved this part of `function` into a method of its own, as it does with a
      * lambda or with the body of an async method. */
     bool is_generated;
+    /* This plumbing resumes an async method. The frames beyond it are those of whatever completed
+     * the awaited task, which did not call the method, so a stack ends here. */
+    bool ends_stack;
 };
 
 static inline const char *gct_name_of(const struct gct_location *location)
@@ -53,6 +56,7 @@ struct gct_naming {
      * name without its parameters, which the caller frees. Otherwise it returns NULL. */
     char *(*find_written_method)(const char *method);
     bool (*is_plumbing)(const char *method);
+    bool (*resumes_method)(const char *method); /* see `ends_stack` */
     /* The user's patterns for frames that are wrappers; see name_pattern.h. It ends with NULL. */
     char *const *skipped;
 };

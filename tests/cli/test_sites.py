@@ -188,6 +188,18 @@ def test_the_plumbing_of_an_async_call_is_folded_away():
     ]
 
 
+def test_an_async_method_is_not_called_by_the_one_that_it_awaited():
+    core = "System.Runtime.CompilerServices.AsyncMethodBuilderCore"
+    profile = Profile().allocate(
+        1000,
+        "P/<Outer>c__async0:MoveNext ()",
+        f"{core}/MoveNextRunner:InvokeMoveNext (object)",
+        "System.Threading.Tasks.Task:FinishContinuations ()",
+        "P/<Inner>c__async1:MoveNext ()",
+    )
+    assert rows("allocs", profile.record(), "--by", "stack", keys="stack") == [(["P:Outer"],)]
+
+
 def test_a_stack_of_nothing_but_plumbing_keeps_a_site():
     assert site_of(("A:a ()", 1, PLUMBING), ("B:b ()", 2, PLUMBING)) == "B:b ()"
 
