@@ -12,6 +12,7 @@
 const char gct_ambiguous_field[] = "";
 
 enum rank {
+    RANK_VARIABLE,
     RANK_STATIC,
     RANK_OTHER,
     RANK_LIKE_STACK,
@@ -32,7 +33,7 @@ static enum rank rank_of(const gct_graph *graph, const struct gct_root *root)
     if (gct_metadata_is_bookkeeping(graph->metadata, gct_type_of(graph, root->object)))
         return RANK_TO_BOOKKEEPING;
     if (root->is_static)
-        return RANK_STATIC;
+        return root->is_variable ? RANK_VARIABLE : RANK_STATIC;
     if (root->is_finalizer_queue)
         return RANK_FINALIZER_QUEUE;
     if (root->may_be_stack)
@@ -126,7 +127,7 @@ gct_paths *gct_paths_find(const gct_graph *graph, enum gct_path_choice choice)
     bool is_stable = choice == GCT_PATHS_STABLE || graph->context->traits.is_conservative;
     enum rank last_equal = is_stable ? RANK_OTHER : RANK_STACK;
     uint32_t done = 0;
-    for (enum rank rank = RANK_STATIC; rank < RANK_WEAK; rank++) {
+    for (enum rank rank = RANK_VARIABLE; rank < RANK_WEAK; rank++) {
         if (rank == RANK_STACK) {
             struct gct_numbering owned = find_owned_containers(graph);
             add_roots(paths, graph, rank, &owned);
@@ -134,7 +135,7 @@ gct_paths *gct_paths_find(const gct_graph *graph, enum gct_path_choice choice)
             gct_numbering_clear(&owned);
         }
         add_roots(paths, graph, rank, NULL);
-        if (rank >= last_equal)
+        if (rank == RANK_VARIABLE || rank >= last_equal)
             done = search(paths, graph, done);
     }
     return paths;

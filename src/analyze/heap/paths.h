@@ -5,6 +5,9 @@
  * only the objects that all roots before them have left: the queue of finalizers, whose objects are
  * garbage, then the runtime's bookkeeping, and then the conditional roots.
  *
+ * If a language has named its variables, they get all the objects that they reach. A shorter path
+ * would start in the runtime's own data, and mean nothing to the user.
+ *
  * A stack that points both to a container and to the object that owns it reaches the container
  * through that owner, although that path is longer. */
 #ifndef GCT_ANALYZE_HEAP_PATHS_H

@@ -174,6 +174,16 @@ static void set_holders(struct gct_retention_path *path, const gct_holders *hold
         path->joined_route = route;
 }
 
+/* The value of a language's variable is often a bare list. It has no header at which the search
+ * could see that a thread is only working on that same container. */
+static gct_holders *find_holders(const gct_graph *graph, const uint32_t *objects, size_t count)
+{
+    for (uint32_t i = 0; i < graph->roots->len; i++)
+        if (gct_root_at(graph, i)->is_variable)
+            return gct_lasting_holders_find(graph, objects, count);
+    return gct_holders_find(graph, objects, count);
+}
+
 static gct_holders *find_holders_of_types(const gct_graph *graph, const bool *is_selected)
 {
     g_autofree uint32_t *objects = GCT_NEW_ARRAY(uint32_t, graph->count);
@@ -181,7 +191,7 @@ static gct_holders *find_holders_of_types(const gct_graph *graph, const bool *is
     for (uint32_t object = 0; object < graph->count; object++)
         if (is_selected[gct_type_of(graph, object)])
             objects[count++] = object;
-    return gct_holders_find(graph, objects, count);
+    return find_holders(graph, objects, count);
 }
 
 /* Returns, for each pattern, the bits of the holders that hold any of its objects. */
@@ -236,7 +246,7 @@ gct_retention *gct_retention_new(const gct_graph *graph, struct gct_retention_qu
         struct gct_retention_path path = path_to_object(graph, retention->object);
         bool is_ambiguous = gct_is_held_ambiguously(graph, retention->object);
         if (query.wants_holders) {
-            retention->holders = gct_holders_find(graph, &retention->object, 1);
+            retention->holders = find_holders(graph, &retention->object, 1);
             set_holders(&path, retention->holders, retention->holders->held_by[0]);
         }
         add_path(retention, path, is_ambiguous ? path.objects : (struct gct_object_total){0});
@@ -284,7 +294,7 @@ void gct_retention_search_paths(gct_retention *retention, const gct_graph *graph
             if (grouping->pattern_of[object] == pattern)
                 objects[count++] = object;
         g_hash_table_insert(retention->holders_of_paths, GUINT_TO_POINTER(pattern),
-                            gct_holders_find(graph, objects, count));
+                            find_holders(graph, objects, count));
     }
 }
 

@@ -198,17 +198,16 @@ uint32_t gct_guile_name_object(const struct gct_language_object *object)
 {
     if (!gct_guile_is_confirmed())
         return 0;
-    /* A sample must get the same type whether or not its collection takes a snapshot. */
-    enum gct_guile_part part =
-        object->is_sample ? GCT_GUILE_NO_PART : gct_guile_part_at(object->address);
-    if (part != GCT_GUILE_NO_PART)
-        return type_of_part(part);
     struct gct_guile_cell cell = {object->address, object->size, object->kind};
     /* Only Scheme code allocates from free lists, so such an object is never a C structure. */
     enum gct_guile_shape shape =
         object->is_batched ? gct_guile_apparent_shape(cell) : gct_guile_shape_of(cell);
-    if (!object->is_sample)
-        return type_of_value(cell, shape);
+    /* A sample must get the same type whether or not its collection takes a snapshot. */
+    if (!object->is_sample) {
+        bool is_certain = object->is_batched && shape != GCT_GUILE_NO_SHAPE;
+        enum gct_guile_part part = is_certain ? GCT_GUILE_NO_PART : gct_guile_part_at(cell.words);
+        return part != GCT_GUILE_NO_PART ? type_of_part(part) : type_of_value(cell, shape);
+    }
     uint32_t type = type_of_sample(cell, shape);
     if (type != 0 && LIBGC(is_marked)(object->address))
         gct_guile_log_references(cell, type, type_of_neighbour);
