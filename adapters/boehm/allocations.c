@@ -9,6 +9,7 @@
 #include "following.h"
 #include "languages/current.h"
 #include "object_info.h"
+#include "rare_allocations.h"
 #include "state.h"
 #include "typed_arrays.h"
 
@@ -72,6 +73,18 @@ INLINE bool skips_recording(size_t size)
     return true;
 }
 
+INLINE bool skips_single(size_t size)
+{
+    return skips_recording(size << gct_boehm_density());
+}
+
+/* Snapshots are paced by the weights that gct_sample returns, so those must then be true. */
+INLINE void adapt_density(uint64_t weight, bool is_batch)
+{
+    if (!records_every_object && gct_current_language->current_place)
+        gct_boehm_adapt_density(weight, is_batch);
+}
+
 INLINE const void *vtable_of(uint32_t type)
 {
     return (const void *)(uintptr_t)type;
@@ -113,8 +126,10 @@ static void *note_object(void *object, size_t size, unsigned kind, uintptr_t cal
     after_libgc();
     if (!object)
         return NULL;
-    uint64_t weight = gct_sample(size);
+    unsigned density = gct_boehm_density();
+    uint64_t weight = gct_sample(size << density) >> density;
     if (weight != 0 || takes_all_stacks) {
+        adapt_density(weight, false);
         note_sample(object, size, kind, caller, weight);
         gct_boehm_erase_dead_frames();
     } else if (records_every_object || !gct_wants(GCT_LEVEL_GC)) {
@@ -127,17 +142,17 @@ static void *note_object(void *object, size_t size, unsigned kind, uintptr_t cal
 
 /* Defines on_NAME for an allocator. The slow path is a separate function, so that in the common
  * case on_NAME needs no stack frame and ends in a jump to libgc. */
-#define ALLOCATOR(name, result, parameters, arguments, size, kind)                       \
-    OUT_OF_LINE result watch_##name(UNPACK parameters, uintptr_t caller)                 \
-    {                                                                                    \
-        before_libgc();                                                                  \
-        void *object = LIBGC(name) arguments;                                            \
-        return note_object(object, (size), (unsigned)(kind), caller);                    \
-    }                                                                                    \
-    static result on_##name parameters                                                   \
-    {                                                                                    \
-        return skips_recording(size) ? LIBGC(name) arguments                             \
-                                     : watch_##name(UNPACK arguments, GCT_BOEHM_CALLER); \
+#define ALLOCATOR(name, result, parameters, arguments, size, kind)                    \
+    OUT_OF_LINE result watch_##name(UNPACK parameters, uintptr_t caller)              \
+    {                                                                                 \
+        before_libgc();                                                               \
+        void *object = LIBGC(name) arguments;                                         \
+        return note_object(object, (size), (unsigned)(kind), caller);                 \
+    }                                                                                 \
+    static result on_##name parameters                                                \
+    {                                                                                 \
+        return skips_single(size) ? LIBGC(name) arguments                             \
+                                  : watch_##name(UNPACK arguments, GCT_BOEHM_CALLER); \
     }
 #define UNPACK(...) __VA_ARGS__
 
@@ -270,14 +285,15 @@ OUT_OF_LINE void sample_batch(void *list, size_t size, unsigned kind, uintptr_t 
     gct_boehm_follow(list, vtable, size, weight, origin.stack);
 }
 
-static void note_batch(void *list, size_t size, unsigned kind, uintptr_t caller)
+static void note_batch(void *list, size_t size, unsigned kind, uintptr_t caller, bool is_picked)
 {
     after_libgc();
     if (!list)
         return;
     kind |= GCT_KIND_BATCHED;
-    uint64_t block_weight = gct_sample(GCT_BOEHM_BLOCK_BYTES);
+    uint64_t block_weight = is_picked ? GCT_BOEHM_BLOCK_BYTES : gct_sample(GCT_BOEHM_BLOCK_BYTES);
     if (block_weight != 0) {
+        adapt_density(block_weight, true);
         sample_batch(list, size, kind, caller, block_weight);
         gct_boehm_erase_dead_frames();
     } else {
@@ -304,28 +320,37 @@ static void *allocate_list_of_one(size_t size, int kind, uintptr_t caller)
     return note_object(object, size, (unsigned)kind | GCT_KIND_BATCHED | GCT_KIND_ALONE, caller);
 }
 
+INLINE bool picks_batch(void)
+{
+    return gct_current_language->current_place && !wants_each_site &&
+           gct_wants(GCT_LEVEL_SAMPLED) &&
+           gct_boehm_picks_batch(gct_current_language->current_place());
+}
+
 static void *on_malloc_many(size_t size)
 {
-    if (skips_recording(GCT_BOEHM_BLOCK_BYTES))
+    bool is_picked = picks_batch();
+    if (!is_picked && skips_recording(GCT_BOEHM_BLOCK_BYTES))
         return LIBGC(malloc_many)(size);
     if (splits_batches(GCT_KIND_NORMAL))
         return allocate_list_of_one(size, GCT_KIND_NORMAL, GCT_BOEHM_CALLER);
     before_libgc();
     void *list = LIBGC(malloc_many)(size);
-    note_batch(list, size, GCT_KIND_NORMAL, GCT_BOEHM_CALLER);
+    note_batch(list, size, GCT_KIND_NORMAL, GCT_BOEHM_CALLER, is_picked);
     return list;
 }
 
 static void on_generic_malloc_many(size_t size, int kind, void **list)
 {
-    if (skips_recording(GCT_BOEHM_BLOCK_BYTES)) {
+    bool is_picked = picks_batch();
+    if (!is_picked && skips_recording(GCT_BOEHM_BLOCK_BYTES)) {
         LIBGC(generic_malloc_many)(size, kind, list);
     } else if (splits_batches(kind)) {
         *list = allocate_list_of_one(size, kind, GCT_BOEHM_CALLER);
     } else {
         before_libgc();
         LIBGC(generic_malloc_many)(size, kind, list);
-        note_batch(*list, size, (unsigned)kind, GCT_BOEHM_CALLER);
+        note_batch(*list, size, (unsigned)kind, GCT_BOEHM_CALLER, is_picked);
     }
 }
 
@@ -375,7 +400,7 @@ FREE(debug_free)
     static void *on_##name parameters                                  \
     {                                                                  \
         uintptr_t sample = gct_boehm_find_sample(object);              \
-        if (sample == 0 && skips_recording(size))                      \
+        if (sample == 0 && skips_single(size))                         \
             return LIBGC(name) arguments;                              \
         struct old_object old = describe(object);                      \
         before_libgc();                                                \

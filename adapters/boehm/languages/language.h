@@ -134,6 +134,11 @@ struct gct_language {
      * With snapshots or at the level `objects`, this runs for every call of an allocator. */
     void (*walk_allocation)(uintptr_t caller, struct gct_language_stack *stack);
 
+    /* Returns a number for the code that the calling thread is running, such as its innermost
+     * place. It is called for every free list, so it must be quick, and it must not change errno.
+     * The adapter samples the lists of rare places more often. */
+    uintptr_t (*current_place)(void);
+
     /* Returns a string literal for the `kind` of a site type, such as "list", or NULL for libgc's
      * word. `kind` is an `enum gct_boehm_kind`, with GCT_KIND_BATCHED for a free list. */
     const char *(*name_kind)(uintptr_t caller, unsigned kind);

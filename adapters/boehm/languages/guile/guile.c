@@ -15,12 +15,19 @@ static void note_added_roots(uintptr_t start, uintptr_t end)
         gct_guile_add_image(&image);
 }
 
+static uintptr_t current_place(void)
+{
+    const struct gct_guile_thread *thread = gct_guile_current_thread();
+    return thread ? thread->vm.ip : 0;
+}
+
 const struct gct_language gct_language_guile = {
     .name = "Guile",
     .recognise = gct_guile_recognise,
     .start = gct_guile_start_objects,
     .note_added_roots = note_added_roots,
     .walk_allocation = gct_guile_walk_allocation,
+    .current_place = current_place,
     .walk_sample = gct_guile_walk_sample,
     .describe_place = gct_guile_describe_place,
     .name_object = gct_guile_name_object,
