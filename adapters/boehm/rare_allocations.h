@@ -5,9 +5,10 @@
  *   - The batch of a site that has not asked for any of the last few hundred. It is picked, which
  *     makes it a sample for certain, and it then stands only for itself.
  *   - Single objects, while nearly all bytes come in batches. Each then counts several times
- * towards the next sample, which weighs that much less. Neither choice looks at the sampler's
- * random numbers, so estimates stay unbiased. Each adds at most an eighth to the number of samples.
- */
+ *     towards the next sample, which weighs that much less.
+ *
+ * Neither choice depends on whether the allocation would have been sampled, so estimates stay
+ * unbiased. Each adds at most an eighth to the number of samples. */
 #ifndef GCT_BOEHM_RARE_ALLOCATIONS_H
 #define GCT_BOEHM_RARE_ALLOCATIONS_H
 

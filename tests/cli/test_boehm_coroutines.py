@@ -58,7 +58,7 @@ def test_crystals_fibers_take_nothing_from_a_global_list(monkeypatch):
         for row in query("heap", "trace.gct", "--shot", shot)["summary"]["root_kinds"]:
             kinds[row["kind"]] += row["roots"]
     assert set(tickets) == {"static KEPT"} and tickets["static KEPT"] > 2000
-    assert kinds["stack"] > 400 and "pushed" not in kinds
+    assert kinds["stack"] + kinds["fiber stack"] > 400 and "pushed" not in kinds
 
 
 def test_a_snapshot_waits_until_the_thread_is_on_a_stack_that_libgc_knows():

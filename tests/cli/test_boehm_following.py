@@ -217,7 +217,8 @@ def assert_agreement_with_snapshot(group, least_bytes):
         estimated[group(sample["type"])] += sample["weight"]
         if sample["born"] < check.event["proven"]:
             found = objects[places[number]]
-            assert (found["type"], found["size"]) == (sample["type"], sample["size"])
+            assert group(found["type"]) == group(sample["type"])
+            assert found["size"] == sample["size"]
     for found in objects.values():
         if not found["type"].startswith("[libgc's"):
             exact[group(found["type"])] += found["size"]
@@ -254,8 +255,8 @@ def test_guile():
     cleared = assert_deaths_are_unchanged(command)
     assert live_samples_of_size(80000, 80016) == 200 - cleared
     record("--heap=major", *command)
-    # A snapshot charges a whole batch to the site that took it, though other sites use it too.
-    assert_agreement_with_snapshot(lambda name: "batch" if "batch)" in name else name, 12 * MIB)
+    # Some of Guile's types show only in what refers to the object, which only a snapshot knows.
+    assert_agreement_with_snapshot(lambda name: name if name == "vector" else "other", 12 * MIB)
 
 
 @pytest.mark.extended

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from boehm import assert_unchanged, collections, needs, needs_boehm, record
-from harness import SANITIZERS, gctrail, not_sanitized, query, traces
+from harness import SANITIZERS, not_sanitized, query, traces
 
 pytestmark = needs_boehm
 GUILE = ["guile", "--no-auto-compile", "-c"]
@@ -91,9 +91,10 @@ def test_output_and_status_are_the_same(program, options):
     if "objects" in options:
         allocs = query("allocs", "trace.gct", "--by", "site")
         assert allocs["summary"]["count"] > 10000
-        assert (allocs["summary"]["batched_bytes"] > 0) == (program != "w3m")
-        known = {"guile": "scm_", "w3m": "[w3m+0x", "nix-instantiate": "nix::"}[program]
-        assert any(row["site"].startswith(known) for row in allocs["rows"])
+        # At this level a language's free lists have one object each.
+        assert allocs["summary"]["batched_bytes"] == 0
+        known = {"guile": ".scm:", "w3m": "[w3m+0x", "nix-instantiate": "(string):"}[program]
+        assert any(known in row["site"] for row in allocs["rows"])
         heap = query("heap", "trace.gct")["summary"]
         assert heap["complete"] and heap["dangling"] == heap["bad_sizes"] == 0
         paths = query("why", "trace.gct", "*")["rows"]
@@ -131,8 +132,7 @@ def test_a_leak_in_guile_has_the_right_size(monkeypatch):
     record("--heap=major", *GUILE, '(load-compiled "leak.go")')
     (leak,) = query("leaks", "trace.gct")["rows"]
     assert (leak["count_growth"], leak["growth"]) == (6 * 50, 6 * 50 * 8000)
-    assert leak["site"] == "scm_c_make_vector"
-    assert b"whole free list" in gctrail("heap", "trace.gct").stderr
+    assert (leak["type"], leak["site"]) == ("vector", "top level at leak.scm:10")
 
 
 @not_sanitized
@@ -144,6 +144,6 @@ def test_a_weak_table_is_not_taken_for_the_holder():
     (hashq-set! table (caaaar kept) #t)
     (gc) (gc)"""
     record("--heap=major", *GUILE, NO_FINALIZER_THREAD + script)
-    rows = query("why", "trace.gct", "scm_c_make_vector")["rows"]
+    rows = query("why", "trace.gct", "vector", "--top", "all")["rows"]
     (row,) = [row for row in rows if row["bytes"] >= 400000]
     assert "~>" not in row["route"] and "(typed)" not in row["route"]
