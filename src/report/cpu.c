@@ -113,7 +113,7 @@ static void add_sites(const struct gct_cpu_samples *samples, bool by_line,
 static gct_worded_stack word_stack(const struct gct_stack *stack)
 {
     /* These stand in for the frames that have only a name. */
-    g_autofree struct gct_location *plain = g_new(struct gct_location, stack->depth);
+    struct gct_location *plain = g_new(struct gct_location, stack->depth);
     g_autoptr(GPtrArray) frames = g_ptr_array_new();
     for (; stack->method; stack = stack->caller) {
         const struct gct_method *frame = stack->method;
@@ -122,7 +122,9 @@ static gct_worded_stack word_stack(const struct gct_stack *stack)
             .role = frame->rank == GCT_SITE_OWN ? GCT_ROLE_PROGRAM : GCT_ROLE_LIBRARY};
         g_ptr_array_add(frames, (void *)(frame->location ? frame->location : &plain[frames->len]));
     }
-    return gct_word_stack(frames, false, true);
+    gct_worded_stack worded = gct_word_stack(frames, false, true);
+    g_free(plain);
+    return worded;
 }
 
 static void add_stacks(const struct gct_cpu_samples *samples, struct gct_result *result)
@@ -161,7 +163,7 @@ void gct_report_cpu_roles(const struct gct_cpu_samples *samples, const struct gc
     table->hides_empty_columns = true;
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
         enum gct_role role = roles[i].role;
-        if (time->shares[role] > 0)
+        if (time->is_divisible && time->shares[role] > 0)
             gct_table_add_row(
                 table,
                 (struct gct_cell[]){
@@ -174,7 +176,9 @@ void gct_report_cpu_roles(const struct gct_cpu_samples *samples, const struct gc
                             time->has_collector_share
                                 ? GCT_CELL(FRACTION, f, time->shares[GCT_ROLE_COLLECTOR])
                                 : GCT_NO_CELL);
-    if (samples->by_kind[GCT_CODE_MANAGED] > 0 && !samples->states_roles)
+    if (samples->count > 0 && !time->is_divisible)
+        GCT_ADD_NOTICE(result, CPU_TIME_NOT_DIVIDED);
+    else if (samples->by_kind[GCT_CODE_MANAGED] > 0 && !samples->states_roles)
         GCT_ADD_NOTICE(result, ROLES_NOT_STATED);
 }
 

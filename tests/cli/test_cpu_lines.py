@@ -18,7 +18,7 @@ FILE = "/src/shop.cs"
 
 def shop():
     """An async method with two hot lines, one of which calls a library and a logging helper."""
-    script = Script().emit("type_name", 0x100, "Line")
+    script = Script().pause(0, 0).emit("type_name", 0x100, "Line")
     script.emit("method_name", 0x900, "Shop/<Handle>c__async0:MoveNext ()")
     for frame, line in (BODY_12, 12), (BODY_14, 14):
         script.emit("source_line", frame, 0x900, FILE, line, 11, PROGRAM)

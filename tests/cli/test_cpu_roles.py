@@ -18,7 +18,7 @@ SYSTEM = 0x50000
 
 
 def with_modules(runtime=""):
-    script = Script(runtime=runtime)
+    script = Script(runtime=runtime).pause(0, 0)
     for name, address in MODULES.items():
         script.emit("native_module", address, 0x1000, 0, f"/home/me/{name}", "")
     script.emit("native_module", SYSTEM, 0x1000, 0, "/usr/lib/libvm.so", "")
@@ -110,6 +110,14 @@ def test_the_log_profiler_gives_the_collector_and_says_what_it_lacks():
     assert query("cpu", path)["summary"]["gc_cpu_share"] == 0.5
     assert b"does not mark the JIT compiler" in gctrail("cpu", path).stderr
     assert b"[collector]" not in gctrail("mprof-report", "--reports=sample", path).stdout
+
+
+def test_a_capture_without_pauses_gives_no_share():
+    capture = Capture(17).name_method(0x900, "P:Main ()", 0x9000, 64)
+    path = capture.sample(capture.thread, 0x9000, [0x900]).save()
+    summary = query("cpu", path)["summary"]
+    assert (summary["gc_cpu_share"], summary["roles"]) == (None, [])
+    assert b"may not have recorded them" in gctrail("cpu", path).stderr
 
 
 def times_by_role():

@@ -56,7 +56,9 @@ struct gct_cpu_time gct_divide_cpu_time(const struct gct_cpu_samples *samples,
         time.shares[role] = period_ns > 0
                                 ? (double)time.times_ns[role] / (double)MAX(time.total_ns, 1)
                                 : (double)time.samples[role] / (double)MAX(samples->count, 1);
-    time.has_collector_share =
-        samples->count > 0 && time.shares[GCT_ROLE_UNSTATED] <= MAX_UNKNOWN_SHARE;
+    time.is_divisible =
+        samples->states_roles || gct_trace_has(samples->context, GCT_EV_world_stopping);
+    time.has_collector_share = time.is_divisible && samples->count > 0 &&
+                               time.shares[GCT_ROLE_UNSTATED] <= MAX_UNKNOWN_SHARE;
     return time;
 }

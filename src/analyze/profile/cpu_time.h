@@ -16,7 +16,10 @@ struct gct_cpu_time {
     double shares[GCT_ROLES];
     uint64_t times_ns[GCT_ROLES]; /* all 0 if the sampling period is unknown */
     uint64_t total_ns;
-    /* False if there are no samples, or if the role of most of the time is unknown. */
+    /* False if the samples state no roles and the trace has no pauses, so that it may simply lack
+     * all signs of the collector. */
+    bool is_divisible;
+    /* This is also false if there are no samples, or if the role of most of the time is unknown. */
     bool has_collector_share;
 };
 

@@ -259,8 +259,7 @@ static struct gct_stack *push_label(void *target, struct gct_stack *caller,
 gct_stack_tree *gct_relabel_stacks(const gct_stack_tree *source, gct_frame_label *label)
 {
     struct relabelling copy = {gct_stack_tree_new(NULL), label};
-    g_auto(gct_stack_copier) copier =
-        gct_stack_copier_new(source, copy.tree->empty, push_label, &copy);
+    gct_stack_copier copier = gct_stack_copier_new(source, copy.tree->empty, push_label, &copy);
     for (guint i = 0; i < source->weights->len; i++) {
         const struct gct_weight *weight = gct_weight_at(source, i);
         struct gct_weight *sum =
@@ -268,6 +267,7 @@ gct_stack_tree *gct_relabel_stacks(const gct_stack_tree *source, gct_frame_label
         sum->count += weight->count;
         sum->amount += weight->amount;
     }
+    gct_stack_copier_clear(&copier);
     return copy.tree;
 }
 

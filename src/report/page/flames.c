@@ -69,7 +69,7 @@ static void add_graph(const gct_stack_tree *source, const GArray *paths, gct_fra
     struct graph graph = new_graph(label);
     g_auto(gct_stack_copier) copier =
         gct_stack_copier_new(source, graph.flame.tree->empty, push_code, &graph);
-    g_autofree uint64_t *totals = g_new0(uint64_t, source->stacks->len);
+    uint64_t *totals = g_new0(uint64_t, source->stacks->len);
     for (guint i = 0; i < paths->len; i++) {
         const struct path *path = &g_array_index(paths, struct path, i);
         struct gct_stack *node = gct_copy_stack(&copier, path->stack);
@@ -84,6 +84,7 @@ static void add_graph(const gct_stack_tree *source, const GArray *paths, gct_fra
         if (totals[i] > 0)
             count_line(&graph, copier.copies[i], stack->method, totals[i]);
     }
+    g_free(totals);
     finish_graph(&graph, key, unit, result);
 }
 
