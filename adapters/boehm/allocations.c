@@ -3,7 +3,7 @@
 #include "allocations.h"
 
 #include "../common/own_work.h"
-#include "base/random.h"
+#include "batch_rhythm.h"
 #include "code_ids.h"
 #include "collection_requests.h"
 #include "following.h"
@@ -21,8 +21,6 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define OUT_OF_LINE static __attribute__((noinline))
-
-#define MOST_LEFT_OUT 7U /* of a sampled list; see break_rhythm */
 
 #ifdef GC_ADD_CALLER
 #define EXTRAS ra, s, i
@@ -244,23 +242,6 @@ static void note_each_object(void *list, size_t size, unsigned kind, uintptr_t c
         note_allocation(object, size, type, shared_type);
 }
 
-/* A loop that allocates four objects uses up a list of 128 at the same line every time, so that
- * line would get all the samples. Leaving a few objects out of a sampled list moves the loop on to
- * another line. They are garbage, and come to less than 1% of what the program allocates. */
-static void break_rhythm(void *list, size_t length, unsigned kind)
-{
-    static _Atomic uint64_t draws;
-    kind %= GCT_KIND_BATCHED;
-    if (!gct_language_has_stacks() || (kind != GCT_KIND_NORMAL && kind != GCT_KIND_ATOMIC))
-        return;
-    uint64_t choices = length / 4 < MOST_LEFT_OUT ? length / 4 + 1 : MOST_LEFT_OUT + 1;
-    for (uint64_t count = gct_random_at(0, draws++) % choices; count > 0; count--) {
-        void *left_out = GC_NEXT(list);
-        GC_NEXT(list) = GC_NEXT(left_out);
-        GC_NEXT(left_out) = NULL;
-    }
-}
-
 /* Measuring every list would add a tenth to the cost of using it. So each is sampled as if it
  * filled a block, and only a sampled list is measured, to scale the sample's weight.
  *
@@ -276,7 +257,8 @@ OUT_OF_LINE void sample_batch(void *list, size_t size, unsigned kind, uintptr_t 
     for (void *object = list; object; object = GC_NEXT(object))
         length++;
     uint64_t weight = block_weight / GCT_BOEHM_BLOCK_BYTES * length * size;
-    break_rhythm(list, length, kind);
+    if (gct_language_has_stacks())
+        gct_boehm_break_rhythm(list, length, size, kind % GCT_KIND_BATCHED);
     note_each_object(list, size, kind, caller, origin.type);
     for (void *object = list; takes_all_stacks && object; object = GC_NEXT(object))
         gct_emit_alloc_sample(object, vtable, size, size, origin.stack);
