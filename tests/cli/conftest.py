@@ -12,7 +12,7 @@ pytest.register_assert_rewrite("harness", "script")
 from harness import CORPUS, needs_consumer, not_sanitized  # noqa: E402
 
 # Every test may use the fixtures of these modules without importing them.
-pytest_plugins = ["boehm", "browser", "export_cases", "heap_answers", "mono"]
+pytest_plugins = ["boehm", "browser", "export_cases", "guile", "heap_answers", "mono"]
 
 ALL_SKIPPED = 77  # must match SKIP_RETURN_CODE in CMakeLists.txt
 

@@ -4,6 +4,7 @@
 #include "images.h"
 
 #include "../reading.h"
+#include "layout.h"
 
 #include <link.h>
 #include <stdatomic.h>
@@ -115,7 +116,7 @@ bool gct_guile_read_image(uintptr_t start, uintptr_t end, struct gct_guile_image
     image->symbol_names = section_named(mapped, ".strtab");
     image->lines = section_named(mapped, ".debug_line");
     image->initialiser = find_initialiser(mapped);
-    return image->code.size > 0 && (uintptr_t)image->symbols.bytes % sizeof(uintptr_t) == 0;
+    return image->code.size > 0 && (uintptr_t)image->code.bytes % GCT_GUILE_CODE_BYTES == 0 && (uintptr_t)image->symbols.bytes % sizeof(uintptr_t) == 0;
 }
 
 static void find_files(struct gct_guile_image *image)

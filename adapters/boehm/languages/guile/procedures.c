@@ -17,7 +17,6 @@
 
 #define ANONYMOUS "lambda"
 #define TOP_LEVEL "top level"
-#define FLAGS_ARE_KNOWN 0x80U
 
 struct procedure {
     uint32_t start; /* offsets in the bytecode */
@@ -28,13 +27,23 @@ struct procedure {
     const char *name; /* empty if it has none */
 };
 
+/* A position at which the top level has code. */
+struct form {
+    struct gct_guile_position position;
+    const struct procedure *inlined; /* the procedure that the code was copied from, if any */
+};
+
 struct index {
     const struct gct_guile_image *image;
     struct procedure *procedures;
     size_t procedure_count;
     struct gct_guile_row *rows;
     size_t row_count;
-    _Atomic uint8_t *flags; /* for each word of the bytecode */
+    struct form *forms; /* a hash table, in which a line of 0 marks a free entry */
+    size_t form_capacity;
+    /* For each word of the bytecode, 0 or its gct_guile_code: the offset of the word after the
+     * address, and the flags in the low bits. */
+    _Atomic uint32_t *codes;
 };
 
 /* What is known about one address. */
@@ -108,26 +117,67 @@ static void add_procedures(struct index *index, size_t symbol_count)
     }
 }
 
+static bool is_before(struct gct_guile_position a, struct gct_guile_position b)
+{
+    return a.line < b.line || (a.line == b.line && a.column < b.column);
+}
+
+static bool is_same(struct gct_guile_position a, struct gct_guile_position b)
+{
+    return a.file == b.file && a.line == b.line && a.column == b.column;
+}
+
+/* Returns the position's entry, or the free one where it belongs. */
+static struct form *form_at(const struct index *index, struct gct_guile_position position)
+{
+    size_t at = (position.line * 0x9e3779b1U + position.column) % index->form_capacity;
+    while (index->forms[at].position.line != 0 && !is_same(index->forms[at].position, position))
+        at = (at + 1) % index->form_capacity;
+    return &index->forms[at];
+}
+
+/* A position that a procedure also has, after its own start, was inlined into the top level. */
+static void add_forms(struct index *index)
+{
+    const struct procedure *top = index->procedures;
+    index->form_capacity = 2 * (size_t)(top->end_row - top->first_row) + 1;
+    for (size_t i = top->first_row; i < top->end_row; i++)
+        form_at(index, index->rows[i].position)->position = index->rows[i].position;
+    for (const struct procedure *other = top + 1; other < top + index->procedure_count; other++)
+        for (size_t i = other->first_row; i < other->end_row; i++) {
+            struct gct_guile_position position = index->rows[i].position;
+            struct form *form = form_at(index, position);
+            if (form->position.line != 0 && position.file == other->position.file &&
+                is_before(other->position, position) &&
+                (!form->inlined || is_before(form->inlined->position, other->position)))
+                form->inlined = other;
+        }
+}
+
 /* Returns NULL if there is no memory. Pages that are never written cost nothing, so the index is
  * given room for the most rows that the table could have. */
 static __attribute__((noinline)) const struct index *make_index(struct gct_guile_image *image)
 {
     size_t symbol_count = image->symbols.size / sizeof(ElfW(Sym));
-    size_t flag_bytes = (image->code.size / GCT_GUILE_CODE_BYTES + 8) / 8 * 8;
-    size_t bytes = sizeof(struct index) + symbol_count * sizeof(struct procedure) + flag_bytes +
-                   image->lines.size * sizeof(struct gct_guile_row);
+    size_t most_rows = image->lines.size;
+    size_t words = image->code.size / GCT_GUILE_CODE_BYTES + 1;
+    size_t bytes = sizeof(struct index) + (symbol_count + 1) * sizeof(struct procedure) +
+                   words * sizeof(uint32_t) + most_rows * sizeof(struct gct_guile_row) +
+                   (2 * most_rows + 2) * sizeof(struct form);
     struct index *index = gct_boehm_take_pages(bytes);
     if (!index)
         return NULL;
     index->image = image;
     index->procedures = (struct procedure *)(index + 1);
-    index->flags = (_Atomic uint8_t *)(index->procedures + symbol_count);
-    index->rows = (struct gct_guile_row *)((uintptr_t)index->flags + flag_bytes);
+    index->codes = (_Atomic uint32_t *)(index->procedures + symbol_count + 1);
+    index->rows = (struct gct_guile_row *)(index->codes + words);
     struct gct_guile_line_table table;
     if (gct_guile_open_line_table(image->lines.bytes, image->lines.size, &table))
         while (gct_guile_next_row(&table))
             index->rows[index->row_count++] = table.row;
     add_procedures(index, symbol_count);
+    index->forms = (struct form *)(((uintptr_t)(index->rows + index->row_count) + 7) / 8 * 8);
+    add_forms(index);
     void *other = NULL;
     if (atomic_compare_exchange_strong(&image->procedures, &other, index))
         return index;
@@ -157,27 +207,22 @@ static const struct procedure *procedure_at(const struct index *index, uintptr_t
     return is_found ? &index->procedures[low] : NULL;
 }
 
-static bool is_before(struct gct_guile_position a, struct gct_guile_position b)
-{
-    return a.line < b.line || (a.line == b.line && a.column < b.column);
-}
-
-/* Returns the latest line, up to that of `position`, on which the top level runs any code. */
+/* Returns the latest line, up to that of `position`, on which the top level has its own code. */
 static uint32_t form_line(const struct index *index, struct gct_guile_position position)
 {
     uint32_t line = 0;
-    for (size_t i = index->procedures->first_row; i < index->procedures->end_row; i++) {
-        struct gct_guile_position form = index->rows[i].position;
-        if (form.file == position.file && form.line <= position.line && form.line > line)
-            line = form.line;
-    }
+    for (const struct form *form = index->forms; form < index->forms + index->form_capacity; form++)
+        if (!form->inlined && form->position.file == position.file &&
+            form->position.line <= position.line && form->position.line > line)
+            line = form->position.line;
     return line;
 }
 
-static bool is_made_at_top_level(const struct index *index, const struct procedure *procedure)
+static bool has_code_from(const struct index *index, const struct procedure *procedure,
+                          struct gct_guile_position position)
 {
-    for (size_t i = index->procedures->first_row; i < index->procedures->end_row; i++)
-        if (memcmp(&index->rows[i].position, &procedure->position, sizeof procedure->position) == 0)
+    for (size_t i = procedure->first_row; i < procedure->end_row; i++)
+        if (is_same(index->rows[i].position, position))
             return true;
     return false;
 }
@@ -190,8 +235,9 @@ static const struct procedure *outer_of(const struct index *index, uint32_t form
     const struct procedure *later = earlier == a ? b : a;
     if (!is_before(earlier->position, later->position))
         return *a->name || !*b->name ? a : b;
-    bool is_separate = later->position.column <= earlier->position.column ||
-                       (later->position.line == form && is_made_at_top_level(index, later));
+    bool is_separate =
+        later->position.column <= earlier->position.column ||
+        (later->position.line == form && form_at(index, later->position)->position.line != 0);
     return is_separate ? later : earlier;
 }
 
@@ -223,10 +269,12 @@ static bool take_position(const struct index *index, struct gct_guile_position p
     const struct procedure *procedure = location->procedure;
     if (position.file != procedure->position.file)
         return false;
-    if (!is_top_level(index, procedure) &&
-        form_line(index, position) != form_line(index, procedure->position)) {
+    if (is_top_level(index, procedure)) {
+        location->inlined = form_at(index, position)->inlined;
+    } else if (form_line(index, position) != form_line(index, procedure->position)) {
         const struct procedure *definition = definition_at(index, position);
-        if (!definition || !*definition->name)
+        /* A definition without a name is most often a macro, which has no such code itself. */
+        if (!definition || (!*definition->name && !has_code_from(index, definition, position)))
             return false;
         location->inlined = definition;
     }
@@ -249,23 +297,48 @@ static struct location locate(const struct index *index, uintptr_t address)
     return location;
 }
 
-unsigned gct_guile_code_flags(struct gct_guile_image *image, uintptr_t address)
+/* Returns the first address of the procedure that has the same line and origin as `location`. */
+static uintptr_t first_like(const struct index *index, uintptr_t address, struct location location)
+{
+    const struct procedure *procedure = location.procedure;
+    for (size_t i = procedure->first_row; i < procedure->end_row; i++) {
+        const struct gct_guile_row *row = &index->rows[i];
+        if (row->position.line != location.position.line || row->offset % GCT_GUILE_CODE_BYTES != 0)
+            continue;
+        uintptr_t first = (uintptr_t)index->image->code.bytes +
+                          (row->offset > procedure->start ? row->offset : procedure->start);
+        struct location there = locate(index, first);
+        if (there.inlined == location.inlined && there.position.line == location.position.line)
+            return first;
+    }
+    return address;
+}
+
+static __attribute__((noinline)) uint32_t work_out_code(const struct index *index, uintptr_t address)
+{
+    struct location location = locate(index, address);
+    uintptr_t first = location.procedure ? first_like(index, address, location) : address;
+    uintptr_t word = (first - (uintptr_t)index->image->code.bytes) / GCT_GUILE_CODE_BYTES;
+    bool is_program = file_of(index, location.position).role == GCT_ROLE_PROGRAM;
+    return (uint32_t)(word + 1) * GCT_GUILE_CODE_BYTES | (is_program ? GCT_GUILE_IS_PROGRAM : 0) |
+           (location.inlined ? GCT_GUILE_IS_INLINED : 0);
+}
+
+struct gct_guile_code gct_guile_code_at(struct gct_guile_image *image, uintptr_t address)
 {
     const struct index *index = index_of(image);
     if (!index)
-        return 0;
-    _Atomic uint8_t *cached =
-        &index->flags[(address - (uintptr_t)image->code.bytes) / GCT_GUILE_CODE_BYTES];
+        return (struct gct_guile_code){address, 0};
+    uintptr_t start = (uintptr_t)image->code.bytes;
+    _Atomic uint32_t *cached = &index->codes[(address - start) / GCT_GUILE_CODE_BYTES];
     /* Relaxed, because every thread would work out the same value. */
-    unsigned flags = atomic_load_explicit(cached, memory_order_relaxed);
-    if (flags == 0) {
-        struct location location = locate(index, address);
-        bool is_program = file_of(index, location.position).role == GCT_ROLE_PROGRAM;
-        flags = FLAGS_ARE_KNOWN | (is_program ? GCT_GUILE_IS_PROGRAM : 0) |
-                (location.inlined ? GCT_GUILE_IS_INLINED : 0);
-        atomic_store_explicit(cached, (uint8_t)flags, memory_order_relaxed);
+    uint32_t code = atomic_load_explicit(cached, memory_order_relaxed);
+    if (code == 0) {
+        code = work_out_code(index, address);
+        atomic_store_explicit(cached, code, memory_order_relaxed);
     }
-    return flags & ~FLAGS_ARE_KNOWN;
+    unsigned flags = code % GCT_GUILE_CODE_BYTES;
+    return (struct gct_guile_code){start + code - flags - GCT_GUILE_CODE_BYTES, flags};
 }
 
 static void append_name(struct gct_language_frame *frame, const char *text)

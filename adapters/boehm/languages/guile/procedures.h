@@ -16,8 +16,13 @@ enum {
     GCT_GUILE_IS_INLINED = 2, /* the compiler copied it here from another definition */
 };
 
-/* Returns the flags above. They are cached, so that a walk can ask for every frame. */
-unsigned gct_guile_code_flags(struct gct_guile_image *image, uintptr_t address);
+struct gct_guile_code {
+    uintptr_t address; /* the same for all instructions of one line of a procedure */
+    unsigned flags;
+};
+
+/* The result is cached, so that a walk can ask for every frame. */
+struct gct_guile_code gct_guile_code_at(struct gct_guile_image *image, uintptr_t address);
 
 /* `frame` must be empty. For inlined code, this describes the definition that it came from. */
 void gct_guile_describe_code(struct gct_guile_image *image, uintptr_t address,

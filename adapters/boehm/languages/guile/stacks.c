@@ -91,10 +91,12 @@ static bool add_code(struct walk *walk, uintptr_t address, bool *is_exact)
     *is_exact = false;
     if (!gct_guile_has_code_at(walk->image, instruction))
         walk->image = gct_guile_image_at(instruction);
-    if (gct_guile_has_code_at(walk->image, instruction) && address % GCT_GUILE_CODE_BYTES == 0)
-        return walk->image->is_evaluator
-                   ? add(walk, UNCOMPILED, 0)
-                   : add(walk, instruction, gct_guile_code_flags(walk->image, instruction));
+    if (gct_guile_has_code_at(walk->image, instruction)) {
+        struct gct_guile_code code = walk->image->is_evaluator
+                                         ? (struct gct_guile_code){UNCOMPILED, 0}
+                                         : gct_guile_code_at(walk->image, instruction);
+        return add(walk, code.address, code.flags);
+    }
     enum gct_guile_stub stub = gct_guile_stub_at(address);
     *is_exact = stub == GCT_GUILE_BUILT_IN;
     if (stub == GCT_GUILE_NO_STUB)
