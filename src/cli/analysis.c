@@ -5,6 +5,7 @@
 #include "cli/values.h"
 #include "report/advice.h"
 #include "report/completeness.h"
+#include "report/missing_names.h"
 #include "report/notice.h"
 #include "runtime/runtime.h"
 
@@ -177,6 +178,7 @@ bool gct_analysis_print(gct_analysis *analysis)
 {
     struct gct_result *result = analysis->result;
     cut_tables(analysis);
+    gct_add_missing_names_notice(&analysis->context, result);
     if (!analysis->prints_no_table)
         analysis->presenter->show(&analysis->output, result);
     if (gct_finish_output(GCT_EXIT_DONE) != GCT_EXIT_DONE)
