@@ -116,7 +116,8 @@ bool gct_guile_read_image(uintptr_t start, uintptr_t end, struct gct_guile_image
     image->symbol_names = section_named(mapped, ".strtab");
     image->lines = section_named(mapped, ".debug_line");
     image->initialiser = find_initialiser(mapped);
-    return image->code.size > 0 && (uintptr_t)image->code.bytes % GCT_GUILE_CODE_BYTES == 0 && (uintptr_t)image->symbols.bytes % sizeof(uintptr_t) == 0;
+    return image->code.size > 0 && (uintptr_t)image->code.bytes % GCT_GUILE_CODE_BYTES == 0 &&
+           (uintptr_t)image->symbols.bytes % sizeof(uintptr_t) == 0;
 }
 
 static void find_files(struct gct_guile_image *image)

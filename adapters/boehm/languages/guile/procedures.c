@@ -314,7 +314,8 @@ static uintptr_t first_like(const struct index *index, uintptr_t address, struct
     return address;
 }
 
-static __attribute__((noinline)) uint32_t work_out_code(const struct index *index, uintptr_t address)
+static __attribute__((noinline)) uint32_t work_out_code(const struct index *index,
+                                                        uintptr_t address)
 {
     struct location location = locate(index, address);
     uintptr_t first = location.procedure ? first_like(index, address, location) : address;

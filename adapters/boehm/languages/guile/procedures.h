@@ -24,6 +24,11 @@ struct gct_guile_code {
 /* The result is cached, so that a walk can ask for every frame. */
 struct gct_guile_code gct_guile_code_at(struct gct_guile_image *image, uintptr_t address);
 
+static inline unsigned gct_guile_code_flags(struct gct_guile_image *image, uintptr_t address)
+{
+    return gct_guile_code_at(image, address).flags;
+}
+
 /* `frame` must be empty. For inlined code, this describes the definition that it came from. */
 void gct_guile_describe_code(struct gct_guile_image *image, uintptr_t address,
                              struct gct_language_frame *frame);
