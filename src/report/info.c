@@ -7,6 +7,7 @@
 #include "read/mlpd/mlpd.h"
 #include "read/sgen/variant.h"
 #include "report/cpu.h"
+#include "report/missing_names.h"
 
 #include <string.h>
 
@@ -49,6 +50,8 @@ static void add_recording_facts(const struct gct_context *context, struct gct_re
     gct_result_add_fact(result, "fitting_dialects", several ? "Dialects that fit" : NULL, fitting);
     gct_result_add_fact(result, "command", "Command", text_property(reader, "command"));
     gct_result_add_fact(result, "runtime", "Runtime", text_property(reader, "runtime"));
+    g_autofree char *language = gct_language_text(context);
+    gct_result_add_fact(result, "language", "Language", gct_text_cell(language));
     gct_result_add_fact(result, "profiler_options", "Profiler options",
                         text_property(reader, GCT_MLPD_OPTIONS_KEY));
     gct_result_add_fact(result, "host", "Host", text_property(reader, "host"));

@@ -71,6 +71,15 @@ def test_stacks_leave_the_plumbing_out():
     assert folded(trace, "allocs") == {("Shop:Main ()", "Shop:Handle ()", "Line"): 5 * 65536}
 
 
+def test_a_resumed_method_is_not_under_the_one_that_it_awaited():
+    script = Script().emit("method_name", 1, "P/<Outer>c__async0:MoveNext ()")
+    runner = "System.Runtime.CompilerServices.AsyncMethodBuilderCore/MoveNextRunner"
+    script.emit("method_name", 2, f"{runner}:InvokeMoveNext (object)")
+    script.emit("method_name", 3, "P/<Inner>c__async1:MoveNext ()")
+    rows = query("cpu", script.emit("cpu_sample", [], [1, 2, 3]).record())["rows"]
+    assert [row["method"] for row in rows] == ["P:Outer"]
+
+
 def test_functions_of_one_name_stay_apart():
     script = Script()
     places = [("a", 2, 1), ("a", 3, 1), ("a", 9, 8), ("b", 2, 1)]

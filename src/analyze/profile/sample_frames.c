@@ -296,6 +296,8 @@ static void show_callers(gct_sample_resolver *resolver, struct frames frames, si
 {
     GArray *shown = resolver->shown;
     for (const struct frame *frame = &frames.at[first]; frame < &frames.at[end]; frame++) {
+        if (shown->len > 0 && frame->location && frame->location->ends_stack)
+            break;
         const struct gct_location *callee =
             shown->len > 0 ? g_array_index(shown, struct frame, shown->len - 1).location : NULL;
         if (frame->role != GCT_ROLE_RECORDER &&

@@ -5,6 +5,7 @@
 #include "report/heap.h"
 #include "report/info.h"
 #include "report/leaks.h"
+#include "report/missing_names.h"
 #include "report/notice.h"
 #include "report/page/flames.h"
 #include "report/page/missing_data.h"
@@ -38,6 +39,7 @@ struct gct_page gct_build_page(const struct gct_page_analyses *analyses,
     gct_report_info(context, analyses->info, summary->profile->unsampled, parts[GCT_PAGE_INFO]);
     gct_copy_notices(parts[GCT_PAGE_REPORT], opening_notices);
     gct_report_summary(context, summary, parts[GCT_PAGE_REPORT]);
+    gct_add_missing_names_notice(context, parts[GCT_PAGE_REPORT]);
     gct_report_pauses(context, summary->pauses, parts[GCT_PAGE_PAUSES]);
     gct_table_sort(parts[GCT_PAGE_PAUSES]->tables->pdata[0], "duration_ns");
     gct_report_timeline(analyses->timeline, parts[GCT_PAGE_TIMELINE]);
