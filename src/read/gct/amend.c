@@ -137,7 +137,7 @@ static size_t make_record(struct amendment *amendment, const struct gct_event *n
     }
     size_t words = (size_t)(data - amendment->record);
     amendment->record[0] = GCT_RECORD_HEADER(number, words);
-    return number != 0 ? words : 0;
+    return words;
 }
 
 static int write_block_set(struct amendment *amendment, gct_encoder *encoder)
@@ -149,6 +149,8 @@ static int write_block_set(struct amendment *amendment, gct_encoder *encoder)
 
 static int add_name(struct amendment *amendment, gct_encoder *encoder, const struct gct_event *name)
 {
+    if (number_of(&amendment->header, name->kind) == 0)
+        return 0;
     const uint64_t *next = amendment->record;
     const uint64_t *end = next + make_record(amendment, name);
     gct_encoder_set_context(encoder, (struct gct_event_context){.time_ns = name->time_ns});

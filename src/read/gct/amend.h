@@ -20,8 +20,8 @@ uint64_t gct_idle_bytes(int fd, const struct gct_preamble *preamble);
 
 /* Copies the reader's .gct trace to `fd`. Its blocks stay as they are, and the events in its rings
  * become blocks. Then `names` are appended with their own times; their kinds must have the timing
- * `name`, and no lists. Returns 0 or an errno value, which is EBUSY if the trace is being recorded
- * and EBADMSG if it is damaged. */
+ * `name`, and no lists. A kind that is newer than the trace's recorder is left out. Returns 0 or an
+ * errno value, which is EBUSY if the trace is being recorded and EBADMSG if it is damaged. */
 int gct_write_amended(gct_reader *reader, const struct gct_event *names, size_t count, int fd);
 
 #endif
