@@ -5,8 +5,8 @@
 #include "report/table.h"
 #include "trace/context.h"
 
-/* Adds at most one notice, and only if a name or a line is missing from one of the result's most
- * important rows. Call it when the tables are complete. */
+/* Adds at most one notice, and only if names or lines are missing from a noticeable part of one of
+ * the result's tables. Call it when the tables are complete. */
 void gct_add_missing_names_notice(const struct gct_context *context, struct gct_result *result);
 
 /* Returns the program's language with its version, as in "Guile 3.0.8", or NULL if the trace names

@@ -21,11 +21,20 @@ static bool lists_file(const char *list_name, const char *line)
     return strstr(files, line) || (old_line && strstr(files, old_line));
 }
 
+/* Returns what the package's name probably contains, such as "nix" for libnixexpr.so, and "libc"
+ * for libc.so.6. */
+static char *stem_of(const char *file)
+{
+    size_t length = strcspn(file, ".-_");
+    if (g_str_has_prefix(file, "lib"))
+        return length >= 6 ? g_strndup(file + 3, 3) : g_strndup(file, length);
+    return g_strndup(file, MIN(length, 3));
+}
+
 static char *find_owner(const char *path)
 {
     g_autofree char *line = g_strconcat("\n", path, "\n", NULL);
-    const char *file = basename(path);
-    g_autofree char *hint = g_strndup(file + (g_str_has_prefix(file, "lib") ? 3 : 0), 3);
+    g_autofree char *hint = stem_of(basename(path));
     g_autoptr(GDir) lists = g_dir_open(LISTS_FOLDER, 0, NULL);
     /* Reading all the lists takes tens of milliseconds, so similar names are tried first. */
     for (int similar = 1; lists && similar >= 0; similar--, g_dir_rewind(lists))

@@ -143,9 +143,12 @@ const struct gct_incomplete_file *gct_gap_of_frame(const gct_name_gaps *gaps, co
     return g_hash_table_lookup(gaps->frames, frame);
 }
 
-const struct gct_incomplete_file *gct_assembly_without_lines(const gct_name_gaps *gaps,
-                                                             size_t *count)
+const struct gct_incomplete_file *gct_assembly_without_lines(const gct_name_gaps *gaps)
 {
-    *count = gaps->assemblies;
     return gaps->first_assembly;
+}
+
+size_t gct_count_assemblies_without_lines(const gct_name_gaps *gaps)
+{
+    return gaps->assemblies;
 }

@@ -34,9 +34,9 @@ void gct_name_gaps_free(gct_name_gaps *gaps);
  * of it, or NULL if nothing is known to be missing. */
 const struct gct_incomplete_file *gct_gap_of_frame(const gct_name_gaps *gaps, const char *frame);
 
-/* Returns the first assembly without lines, or NULL, and sets `count` to the number of them. A
- * trace does not say which assembly a method is from. */
-const struct gct_incomplete_file *gct_assembly_without_lines(const gct_name_gaps *gaps,
-                                                             size_t *count);
+/* Returns the first assembly without lines, or NULL. A trace does not say which assembly a method
+ * is from. */
+const struct gct_incomplete_file *gct_assembly_without_lines(const gct_name_gaps *gaps);
+size_t gct_count_assemblies_without_lines(const gct_name_gaps *gaps);
 
 #endif

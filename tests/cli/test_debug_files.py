@@ -11,6 +11,7 @@ from boehm import needs, needs_boehm, record
 from boehm_programs import SOURCES
 from harness import gctrail, query
 from recorded import events
+from script import Script
 
 pytestmark = needs_boehm
 
@@ -223,6 +224,26 @@ def test_missing_names_are_not_mentioned_unless_they_matter():
     record("--stacks all", "./app")
     assert events("missing_names") and len(query("allocs", "trace.gct")["rows"]) == 2
     assert notices() == []
+
+
+def test_many_small_rows_without_names_add_up():
+    calls = "sink = GC_MALLOC(100);" * 50
+    Path("main.c").write_text(f"#include <gc.h>\nvoid *volatile sink; int main() {{ {calls} }}")
+    run("cc -s main.c -o app -lgc")
+    record("--stacks all", "./app")
+    assert_notice("no names")
+
+
+def test_a_languages_problem_is_told_where_names_are_shown():
+    script = Script()
+    script.emit("language", "Neko", "9.1", "gctrail knows only Neko 2")
+    script.emit("type_name", 0x100, "[neko+0x10] (normal)")
+    script.emit("alloc", 0x1000, 0x100, 32)
+    script.record("trace.gct")
+    told = b"names from Neko 9.1 are missing: gctrail knows only Neko 2"
+    assert told in gctrail("allocs", "trace.gct").stderr
+    assert told not in gctrail("pauses", "trace.gct").stderr
+    assert query("info", "trace.gct")["summary"]["language"] == "Neko 9.1"
 
 
 def test_a_trace_without_stored_names_gets_the_notice_too():
