@@ -40,6 +40,12 @@ static bool step_towards(Dwarf_Die *scope, Dwarf_Die *entry)
     return true;
 }
 
+static bool is_call_operator(Dwarf_Die *function)
+{
+    const char *name = dwarf_diename(function);
+    return name && g_str_has_prefix(name, "operator()");
+}
+
 /* Adds the names of the scopes around the declaration, each followed by "::". */
 // NOLINTNEXTLINE(misc-no-recursion)
 static void add_scopes(GString *name, Dwarf_Die *function, unsigned references)
@@ -57,7 +63,7 @@ static void add_scopes(GString *name, Dwarf_Die *function, unsigned references)
         if (tag == DW_TAG_subprogram && name->len == 0)
             add_scopes(name, &scope, references + 1); /* a method is defined outside its class */
         if (is_class && (!part || g_str_has_prefix(part, "<lambda")))
-            part = g_strcmp0(dwarf_diename(function), "operator()") == 0 ? "{lambda}" : NULL;
+            part = is_call_operator(function) ? "{lambda}" : NULL;
         if (part)
             g_string_append_printf(name, "%s::", part);
     }

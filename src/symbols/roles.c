@@ -94,7 +94,7 @@ static bool is_marked_allocator_word(const char *word)
 static bool is_c_wrapper(const char *name, bool returns_untyped_memory)
 {
     const char *const *variants = GCT_TEXTS("atomic", "uncollectable", "pointerless", "noscan",
-                                            "zero", "n", "or", "die", "checked");
+                                            "zero", "n", "or", "die", "checked", "wrapper");
     const char *const *marks = GCT_TEXTS("x", "g", "gc", "ck", "safe", "checked", "must", "try");
     g_autofree char *lower = g_ascii_strdown(name, -1);
     g_auto(GStrv) words = g_strsplit(lower, "_", -1);
@@ -138,8 +138,9 @@ static bool is_library(const char *name, const char *file)
     /* A program may specialise a standard template, such as std::hash, in its own source. */
     if (file && !strstr(file, "include/"))
         return false;
-    return gct_has_any_prefix(name, GCT_TEXTS("std::", "__gnu_", "__cxxabiv1::", "__cxa_",
-                                              "__libc_", "boost::")) ||
+    return gct_has_any_prefix(name,
+                              GCT_TEXTS("std::", "__gnu_", "__cxxabiv1::", "__cxa_", "__libc_",
+                                        "_Unwind_", "boost::", "operator delete")) ||
            strcmp(name, "_start") == 0;
 }
 

@@ -1,6 +1,7 @@
 /* Names the global variables that are roots of a snapshot; see variable_names.h. */
 #include "symbols/variable_names.h"
 
+#include "symbols/cxx_names.h"
 #include "symbols/demangle.h"
 #include "symbols/each_event.h"
 
@@ -46,7 +47,8 @@ static char *readable_name(const struct gct_module *module, const char *symbol)
 {
     if (module->language && module->language->name_variable)
         return module->language->name_variable(module->state, symbol);
-    return gct_demangle(symbol);
+    g_autofree char *name = gct_demangle(symbol);
+    return g_str_has_prefix(symbol, "_Z") ? gct_readable_name(name) : g_steal_pointer(&name);
 }
 
 static void name_root(const struct search *search, const struct range *range, uint64_t slot)

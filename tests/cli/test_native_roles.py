@@ -85,6 +85,16 @@ def test_frames_from_system_headers_are_kept_with_their_files():
     assert "/usr/include/gc/gc_allocator.h" in files[WRAPPER]
 
 
+def test_a_global_variable_has_no_abi_tag():
+    Path("main.cpp").write_text(
+        "#include <gc.h>\n#include <string>\nstd::string *cache;\n"
+        "int main() { cache = (std::string *)GC_MALLOC(99); GC_gcollect(); }"
+    )
+    subprocess.run(["g++", "main.cpp", "-o", "app", "-lgc"], check=True)
+    record("--heap=major", "./app")
+    assert "cache" in {row["name"] for row in events("variable_name")}
+
+
 def test_a_programs_shared_library_keeps_its_sites():
     library = build_library("wrapped.c", "-Dmain=run", "-lgc", name="libcore.so")
     Path("main.c").write_text("int run(void); int main(void) { return run() + 1; }")
