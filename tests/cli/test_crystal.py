@@ -1,0 +1,261 @@
+"""Tests the names in traces of Crystal programs, in every kind of build.
+
+The variable GCT_CRYSTAL selects another compiler than the one on the PATH."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from boehm import ADAPTERS, assert_unchanged, needs, needs_boehm, record
+from harness import GCTRAIL, ROOT, gctrail, not_sanitized, query
+
+CRYSTAL = os.environ.get("GCT_CRYSTAL", "crystal")
+PROJECT = ROOT / "tests/cli/workloads/depot"
+
+pytestmark = [*needs_boehm, pytest.mark.extended, not_sanitized, needs(CRYSTAL)]
+
+FLAGS = {
+    "default": [],
+    "debug": ["--debug"],
+    "bare": ["--no-debug"],
+    "release": ["--release"],
+    "threads": ["-Dpreview_mt"],
+}
+
+# The objects that the program keeps, of the classes that every build can name.
+KEPT = {
+    "Node": 300_000,
+    "Post::Parcel": 300,
+    "Post::Letter": 400,
+    "Crate": 500,
+    "Order": 600,
+    "RushOrder": 700,
+    "Hook": 800,
+    "Secret": 900,
+    "Report": 1,
+    "Watcher": 15,
+}
+
+
+def line_of(text):
+    lines = (PROJECT / "depot.cr").read_text().splitlines()
+    (number,) = [number for number, line in enumerate(lines, 1) if text in line]
+    return number
+
+
+def at(function, text):
+    return f"{function} at depot.cr:{line_of(text)}"
+
+
+class Builds:
+    """Builds each form of the program once, and records its ordinary run once."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        shutil.copytree(PROJECT, folder, dirs_exist_ok=True)
+
+    def compile(self, name, *flags, **variables):
+        environment = {**os.environ, "CRYSTAL_CACHE_DIR": str(self.folder / "cache"), **variables}
+        if not (self.folder / name).exists():
+            command = [CRYSTAL, "build", *flags, "-o", name, "depot.cr"]
+            subprocess.run(command, cwd=self.folder, env=environment, check=True)
+        return self.folder / name
+
+    def program(self, build):
+        return self.compile(build, *FLAGS[build])
+
+    def trace(self, build):
+        path = self.folder / f"{build}.gct"
+        if not path.exists():
+            assert_unchanged(f"--heap=major -o {path}", [self.program(build)])
+        return path
+
+
+@pytest.fixture(scope="module")
+def builds(tmp_path_factory):
+    # A project that is itself in lib/NAME/src must not be taken for a shard.
+    return Builds(tmp_path_factory.mktemp("crystal") / "lib/depot/src")
+
+
+def setting(name):
+    done = subprocess.run([CRYSTAL, "env", name], stdout=subprocess.PIPE, text=True, check=True)
+    return done.stdout.strip()
+
+
+def kept(trace):
+    """Counts the objects by class, without type arguments."""
+    counts = Counter()
+    for row in query("heap", trace, "--top", "all")["rows"]:
+        counts[re.sub(r"(?<! )\(.*", "", row["type"])] += row["count"]
+    return counts
+
+
+def allocations(trace):
+    return query("allocs", trace, "--by", "site", "--top", "all")["rows"]
+
+
+def site_of(rows, size):
+    (site,) = [row["site"] for row in rows if (row["count"], row["bytes"]) == (1, size)]
+    return site
+
+
+def roots_of(trace, type_name):
+    return {row["root"]: row["count"] for row in query("why", trace, type_name)["rows"]}
+
+
+@pytest.mark.parametrize("build", FLAGS)
+def test_a_snapshot_counts_each_class_exactly(builds, build):
+    counts = kept(builds.trace(build))
+    assert {name: counts[name] for name in KEPT} == KEPT
+    assert 20_000 <= counts["String"] < 20_100
+    # The optimiser gives these two one call of the allocator, which then has no class.
+    assert (counts["Circle"], counts["Square"]) == ((0, 0) if build == "release" else (10_000,) * 2)
+
+
+@pytest.mark.parametrize("build", FLAGS)
+def test_a_class_that_is_chosen_at_run_time_gets_no_wrong_name(builds, build):
+    counts = kept(builds.trace(build))
+    assert counts["Animal"] in (0, 30) and counts["Cat"] in (0, 30, 50, 80)
+    assert counts["FAVOURITE"] == 0
+
+
+@pytest.mark.parametrize("build", ["default", "debug", "release", "threads"])
+def test_the_site_is_the_programs_own_line(builds, build):
+    rows = allocations(builds.trace(build))
+    assert (rows[0]["type"], rows[0]["site"]) == ("Node", at("chain", "Node.new"))
+    assert rows[0]["file"] == str(builds.folder / "depot.cr")
+    assert at("load", "# the index") in {row["site"] for row in rows}
+    assert site_of(rows, 800_000) == at("Report#initialize", "# in the constructor")
+    assert site_of(rows, 1_600_000) == at("assortment", "# through the shard")
+    # The compiler expands `map` inside `squares`, and forgets the line of the call.
+    assert site_of(rows, 2_400_000) == at("squares", "def squares")
+
+
+def test_without_debug_information_the_site_is_the_programs_method(builds):
+    rows = allocations(builds.trace("bare"))
+    assert (rows[0]["type"], rows[0]["site"]) == ("Node", "chain")
+    assert "load" in {row["site"] for row in rows}
+    assert site_of(rows, 800_000) == "Report#initialize"
+
+
+def test_the_standard_library_is_found_wherever_it_lies(builds):
+    standard = Path(setting("CRYSTAL_PATH").split(":")[-1])
+    (builds.folder / "standard").symlink_to(standard)
+    record("", builds.compile("moved", CRYSTAL_PATH="lib:standard"))
+    rows = allocations("trace.gct")
+    assert (rows[0]["type"], rows[0]["site"]) == ("Node", at("chain", "Node.new"))
+    assert site_of(rows, 2_400_000) == at("squares", "def squares")
+
+
+@pytest.mark.parametrize("build", FLAGS)
+def test_variables_and_fibers_are_roots(builds, build):
+    trace = builds.trace(build)
+    assert roots_of(trace, "Node") == {"static Store.@@head": 300_000}
+    assert roots_of(trace, "Secret") == {"static KEPT": 900}
+    assert roots_of(trace, "Watcher") == {
+        f"fiber stack spawned at depot.cr:{line_of('spawn(name')}": 12,
+        'fiber stack "porter"': 3,
+    }
+
+
+def test_a_debug_build_names_fields(builds):
+    trace = builds.trace("debug")
+    routes = [row["route"] for row in query("why", trace, "Hash(String, Nil)")["rows"]]
+    assert "-> Crate(Int32).@labels.@hash -> Hash(String, Nil)" in routes[0]
+    assert ").@entries -> " in query("why", trace, "String")["rows"][0]["route"]
+
+
+@pytest.mark.parametrize("build, rounds", [("default", 30_000_000), ("release", 200_000_000)])
+def test_cpu_time_goes_to_the_method_even_if_it_is_inlined(builds, build, rounds):
+    record("--cpu=1000", builds.program(build), "compute", rounds)
+    profile = query("cpu", "trace.gct", "--top", "all")
+    rows = {row["method"]: row for row in profile["rows"]}
+    assert rows["Work#checksum"]["samples"] > profile["summary"]["samples"] / 2
+    assert "top level" in rows and not [name for name in rows if name[0] in "*~"]
+
+
+def test_changed_source_gives_no_class_and_says_why(builds):
+    shutil.copy(builds.program("release"), "release")
+    source = (builds.folder / "depot.cr").stat()
+    os.utime("release", (source.st_atime, source.st_mtime - 1))
+    record("--heap=major", "./release")
+    counts = kept("trace.gct")
+    assert counts["Node"] == 0 and counts[at("chain", "Node.new") + " (normal)"] == 300_000
+    assert b"is missing or is newer than the program" in gctrail("heap", "trace.gct").stderr
+
+
+def test_an_unknown_version_has_native_names_and_says_so(builds):
+    program, count = re.subn(
+        rb"Crystal 1(\.\d+\.\d+ )", rb"Crystal 9\1", builds.program("default").read_bytes()
+    )
+    assert count == 1
+    Path("future").write_bytes(program)
+    Path("future").chmod(0o755)
+    record("", "./future")
+    done = gctrail("allocs", "trace.gct")
+    assert b"gctrail knows only Crystal 1" in done.stderr
+    assert "Node" not in {row["type"] for row in allocations("trace.gct")}
+
+
+@pytest.mark.parametrize("build", ["default", "release", "threads"])
+def test_deep_recursion_and_a_child_process_are_unchanged(builds, build):
+    done = assert_unchanged("--heap=major --cpu", [builds.program(build), "recurse"])
+    assert done.returncode == 3
+    assert site_of(allocations("trace.gct"), 1_000_000).startswith("descend at depot.cr:")
+
+
+@pytest.mark.parametrize(
+    "mode, message", [("raise", b"Unhandled exception: on purpose"), ("overflow", b"Stack overflow")]
+)
+def test_a_failure_is_reported_by_the_program_as_usual(builds, mode, message):
+    command = [builds.program("default"), mode]
+    plain = subprocess.run(command, capture_output=True)
+    done = record("--cpu", *command, status=plain.returncode)
+    assert message in plain.stderr and message in done.stderr
+
+
+def test_a_killed_recording_gets_its_names_from_the_files(builds):
+    command = [GCTRAIL, "record", "--", builds.program("release"), "wait"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as recording:
+        try:
+            assert recording.stdout.readline() == b"ready\n"
+        finally:
+            os.killpg(recording.pid, signal.SIGKILL)
+    row = allocations("trace.gct")[0]
+    assert (row["type"], row["site"]) == ("Node", at("chain", "Node.new"))
+
+
+def test_every_object_has_its_class_at_the_level_objects(builds):
+    record("--level objects", builds.program("release"))
+    rows = {row["type"]: row for row in query("allocs", "trace.gct", "--top", "all")["rows"]}
+    assert (rows["Node"]["count"], rows["Order"]["count"]) == (300_000, 600)
+
+
+def test_a_static_libgc_as_in_the_official_packages(builds):
+    where = ["cc", "-print-file-name=libgc.a"]
+    archive = subprocess.run(where, stdout=subprocess.PIPE, text=True).stdout.strip()
+    Path("official").mkdir()
+    shutil.copy(archive, "official")
+    plain = builds.compile("static", CRYSTAL_LIBRARY_PATH=str(Path("official").resolve()))
+    assert b"statically" in record("", plain).stderr
+
+    Path("gc").mkdir()
+    renames = f"--redefine-syms={ADAPTERS}/boehm-renames.txt"
+    subprocess.run(["objcopy", renames, "official/libgc.a", "gc/libgc.a"], check=True)
+    program = builds.compile(
+        "linked",
+        f"--link-flags={ADAPTERS}/libgctrail-boehm-link.a",
+        CRYSTAL_LIBRARY_PATH=f"{Path('gc').resolve()}:{Path('official').resolve()}",
+    )
+    assert b"libgc.so" not in subprocess.run(["ldd", program], capture_output=True).stdout
+    assert_unchanged("--heap=major", [program])
+    counts = kept("trace.gct")
+    assert {name: counts[name] for name in KEPT} == KEPT
+    assert roots_of("trace.gct", "Node") == {"static Store.@@head": 300_000}
+    assert roots_of("trace.gct", "Watcher")['fiber stack "porter"'] == 3
