@@ -14,6 +14,8 @@ struct gct_crystal_classes {
      * is NULL until it is needed. */
     GHashTable *inlined_news;
     GHashTable *receivers; /* from such an identity to its class, or to NULL if that is unknown */
+    GHashTable *declared;  /* the set of types that `read_files` declare */
+    GHashTable *read_files;
     const char *missing_source;
 };
 
@@ -27,6 +29,8 @@ gct_crystal_classes *gct_crystal_classes_new(struct gct_crystal_program *program
     gct_crystal_classes *classes = g_new0(gct_crystal_classes, 1);
     classes->program = program;
     classes->receivers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    classes->declared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    classes->read_files = g_hash_table_new(g_str_hash, g_str_equal);
     return classes;
 }
 
@@ -35,6 +39,8 @@ void gct_crystal_classes_free(gct_crystal_classes *classes)
     g_clear_pointer(&classes->initializers, g_hash_table_unref);
     g_clear_pointer(&classes->inlined_news, g_hash_table_unref);
     g_hash_table_unref(classes->receivers);
+    g_hash_table_unref(classes->declared);
+    g_hash_table_unref(classes->read_files);
     g_free(classes);
 }
 
@@ -115,22 +121,38 @@ static unsigned call_column(const struct frame *frame)
     return column <= G_MAXINT ? (unsigned)column : 0;
 }
 
-/* Returns the full name of a class that is written as `written` in the frame `caller`. The source
- * gives the full name only of the class that declares the method, which may be a superclass. */
-static char *qualify(gct_crystal_sources *sources, const char *written,
+static void read_declarations(gct_crystal_classes *classes, const char *file)
+{
+    if (file && g_hash_table_add(classes->read_files, (void *)file))
+        gct_crystal_add_declared_types(classes->program->sources, file, classes->declared);
+}
+
+/* Looks a name up in the types around the frame `caller`, from the inside out, as the compiler
+ * does. The debug information lists only the files that have code, so a name may remain as written.
+ */
+static char *qualify(gct_crystal_classes *classes, const char *written,
                      const struct gct_crystal_function *callee, const struct frame *caller)
 {
-    g_autofree char *owner = gct_crystal_type_around(sources, callee->file, callee->line);
-    g_autofree char *scope =
-        gct_crystal_type_around(sources, caller->place.file, (unsigned)caller->place.line);
-    for (char *end = scope + strlen(scope); end && end > scope; end = g_strrstr(scope, "::")) {
+    const GPtrArray *files = classes->program->top_level_files;
+    for (guint i = 0; i < files->len; i++)
+        read_declarations(classes, files->pdata[i]);
+    read_declarations(classes, callee->file);
+    read_declarations(classes, caller->place.file);
+    bool is_global = *written == ':';
+    written += strspn(written, ":");
+    g_autofree char *scope = gct_crystal_type_around(classes->program->sources, caller->place.file,
+                                                     (unsigned)caller->place.line);
+    for (char *end = scope + strlen(scope); !is_global && end && end > scope;
+         end = g_strrstr(scope, "::")) {
         *end = '\0';
         g_autofree char *candidate = g_strconcat(scope, "::", written, NULL);
-        if (g_str_equal(candidate, owner))
-            return g_steal_pointer(&owner);
+        if (g_hash_table_contains(classes->declared, candidate))
+            return g_steal_pointer(&candidate);
     }
     /* A name in capitals is by convention a type parameter, or a constant that holds a class. */
-    return strpbrk(written, G_CSET_a_2_z) || g_str_equal(written, owner) ? g_strdup(written) : NULL;
+    return strpbrk(written, G_CSET_a_2_z) || g_hash_table_contains(classes->declared, written)
+               ? g_strdup(written)
+               : NULL;
 }
 
 /* Whether the frame's line is in the body of its own class method, so that `self` there is that
@@ -179,7 +201,7 @@ static char *find_receiver(gct_crystal_classes *classes, const struct frame *fra
             gct_crystal_receiver_at(sources, caller->place.file, (unsigned)caller->place.line,
                                     call_column(callee), callee->function.name);
         if (written && *written)
-            return qualify(sources, written, &frames->function, caller);
+            return qualify(classes, written, &frames->function, caller);
         if (!written || !is_in_own_class_method(sources, caller))
             return NULL;
         if (caller->function.symbol)
@@ -303,8 +325,10 @@ static char *find_instance_class(gct_crystal_classes *classes, const struct fram
     return name ? g_strdup(name) : find_literal_class(classes->program, function);
 }
 
-char *gct_crystal_class_of(gct_crystal_classes *classes, const uint64_t *calls, size_t count)
+char *gct_crystal_class_of(gct_crystal_classes *classes, const uint64_t *calls, size_t count,
+                           enum gct_role *role)
 {
+    *role = GCT_ROLE_LIBRARY;
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct frame));
     size_t first = 0; /* the innermost frame that is not the allocator's */
     for (size_t i = 0; i < count && first == all->len; i++) {
@@ -329,5 +353,12 @@ char *gct_crystal_class_of(gct_crystal_classes *classes, const uint64_t *calls, 
         g_str_has_prefix(allocator, "__crystal_malloc")
             ? find_instance_class(classes, frames + first, all->len - first, method)
             : NULL;
-    return name && *name ? g_steal_pointer(&name) : NULL;
+    if (!name || !*name)
+        return NULL;
+    /* A program may declare a class inside one of the standard library's namespaces. */
+    const char *file = frames[first].function.file;
+    if (!gct_crystal_is_standard_name(name) ||
+        (file && gct_crystal_role_of_file(classes->program, file) == GCT_ROLE_PROGRAM))
+        *role = GCT_ROLE_PROGRAM;
+    return g_steal_pointer(&name);
 }

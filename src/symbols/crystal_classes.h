@@ -18,8 +18,9 @@ void gct_crystal_classes_free(gct_crystal_classes *classes);
 #define GCT_CRYSTAL_MAX_CALLS 6
 
 /* `calls` has the offsets of a stack's innermost calls, beginning with that of libgc. Returns NULL
- * unless the class is certain. Free the result with g_free. */
-char *gct_crystal_class_of(gct_crystal_classes *classes, const uint64_t *calls, size_t count);
+ * unless the class is certain, and otherwise sets `role`. Free the result with g_free. */
+char *gct_crystal_class_of(gct_crystal_classes *classes, const uint64_t *calls, size_t count,
+                           enum gct_role *role);
 
 /* Returns the first source file that was needed to name a class but was missing, or NULL. */
 const char *gct_crystal_missing_source(const gct_crystal_classes *classes);

@@ -106,7 +106,7 @@ static char *name_function(struct gct_crystal_program *program,
 
 /* The compiler expands a method that yields, such as `times` or `map`, inside its caller, and does
  * not record the line of that call. So a library's line in the program's method stands for the
- * method as a whole, and gets the line of its def. */
+ * method as a whole, and gets the line of its def. Top-level code has no def, and so no line. */
 static void place_in_source(const struct gct_crystal_program *program,
                             const struct gct_crystal_function *function,
                             struct gct_source_place *place)
@@ -118,7 +118,8 @@ static void place_in_source(const struct gct_crystal_program *program,
     } else if (function->file && (place->role == GCT_ROLE_PROGRAM || place->line == 0)) {
         place->file = function->file;
         place->line = place->start_line = (int)function->line;
-    } else if (place->file && !g_str_has_suffix(place->file, ".cr")) {
+    } else if (place->role == GCT_ROLE_PROGRAM ||
+               (place->file && !g_str_has_suffix(place->file, ".cr"))) {
         place->file = NULL;
         place->line = 0;
     }

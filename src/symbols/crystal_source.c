@@ -174,6 +174,17 @@ char *gct_crystal_type_around(gct_crystal_sources *sources, const char *path, un
     return g_string_free(name, FALSE);
 }
 
+void gct_crystal_add_declared_types(gct_crystal_sources *sources, const char *path,
+                                    GHashTable *types)
+{
+    const char *text = NULL;
+    for (unsigned line = 1; (text = gct_crystal_line(sources, path, line)); line++) {
+        g_autofree char *type = declared_type(text);
+        if (type)
+            g_hash_table_add(types, gct_crystal_type_around(sources, path, line));
+    }
+}
+
 char *gct_crystal_method_around(gct_crystal_sources *sources, const char *path, unsigned line,
                                 unsigned *def_line)
 {
@@ -227,8 +238,8 @@ char *gct_crystal_receiver_at(gct_crystal_sources *sources, const char *path, un
     text = g_utf8_offset_to_pointer(text, column - 1);
     if (is_only_call(g_str_has_prefix(text, "self.") ? text + strlen("self.") : text, method))
         return g_strdup("");
-    text += strspn(text, ":");
-    size_t length = g_ascii_isupper(*text) ? strspn(text, CONSTANT_CHARACTERS) : 0;
+    size_t length =
+        g_ascii_isupper(text[strspn(text, ":")]) ? strspn(text, CONSTANT_CHARACTERS) : 0;
     const char *dot = skip_type_arguments(text + length);
     return length > 0 && *dot == '.' && is_only_call(dot + 1, method) ? g_strndup(text, length)
                                                                       : NULL;

@@ -7,6 +7,7 @@
 #ifndef GCT_SYMBOLS_CRYSTAL_SOURCE_H
 #define GCT_SYMBOLS_CRYSTAL_SOURCE_H
 
+#include <glib.h>
 #include <stdbool.h>
 
 typedef struct gct_crystal_sources gct_crystal_sources;
@@ -23,6 +24,10 @@ enum gct_crystal_def { GCT_CRYSTAL_NO_DEF, GCT_CRYSTAL_INSTANCE_DEF, GCT_CRYSTAL
 /* Says how the line defines the method `name`. A method that a macro generates has no def. */
 enum gct_crystal_def gct_crystal_def_at(gct_crystal_sources *sources, const char *path,
                                         unsigned line, const char *name);
+
+/* Adds the full name of each type that the file declares to a set that owns its keys. */
+void gct_crystal_add_declared_types(gct_crystal_sources *sources, const char *path,
+                                    GHashTable *types);
 
 /* Free the results of the functions below with g_free. */
 

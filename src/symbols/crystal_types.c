@@ -57,18 +57,17 @@ static void add_field(uint64_t offset, const char *name, void *data)
     g_array_append_val(search->names->events, event);
 }
 
-static void add_class(const struct search *search, const char *name)
+static void add_class(const struct search *search, const char *name, enum gct_role role)
 {
     uint64_t vtable = search->site_type->as.site_type.vtable;
     struct gct_event named = {.kind = GCT_EV_type_name, .time_ns = search->site_type->time_ns};
     named.as.type_name.vtable = vtable;
     named.as.type_name.name.text = g_string_chunk_insert_const(search->names->texts, name);
     g_array_append_val(search->names->events, named);
-    struct gct_event role = {.kind = GCT_EV_type_role, .time_ns = named.time_ns};
-    role.as.type_role.vtable = vtable;
-    role.as.type_role.role =
-        gct_crystal_is_standard_name(name) ? GCT_ROLE_LIBRARY : GCT_ROLE_PROGRAM;
-    g_array_append_val(search->names->events, role);
+    struct gct_event owned = {.kind = GCT_EV_type_role, .time_ns = named.time_ns};
+    owned.as.type_role.vtable = vtable;
+    owned.as.type_role.role = role;
+    g_array_append_val(search->names->events, owned);
 }
 
 static void name_type(struct search *search, const struct gct_event *event)
@@ -77,13 +76,14 @@ static void name_type(struct search *search, const struct gct_event *event)
     size_t count = 0;
     while (calls && count < GCT_CRYSTAL_MAX_CALLS && calls->offsets[count] != 0)
         count++;
+    enum gct_role role = GCT_ROLE_UNSTATED;
     g_autofree char *name =
-        count > 0 ? gct_crystal_class_of(search->classes, calls->offsets, count) : NULL;
+        count > 0 ? gct_crystal_class_of(search->classes, calls->offsets, count, &role) : NULL;
     if (!name)
         return;
     search->site_type = event;
     if (search->kinds & GCT_NATIVE_CALLS)
-        add_class(search, name);
+        add_class(search, name, role);
     if (search->kinds & GCT_NATIVE_VARIABLES) {
         if (!search->fields)
             search->fields = gct_crystal_fields_load(search->program->binary);

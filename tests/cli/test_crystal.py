@@ -32,6 +32,7 @@ FLAGS = {
 KEPT = {
     "Node": 300_000,
     "Post::Parcel": 300,
+    "Post::Card": 100,
     "Post::Letter": 400,
     "Crate": 500,
     "Order": 600,
@@ -135,6 +136,7 @@ def test_the_site_is_the_programs_own_line(builds, build):
     assert site_of(rows, 1_600_000) == at("assortment", "# through the shard")
     # The compiler expands `map` inside `squares`, and forgets the line of the call.
     assert site_of(rows, 2_400_000) == at("squares", "def squares")
+    assert site_of(rows, 3_200_000) == "top level"
 
 
 def test_without_debug_information_the_site_is_the_programs_method(builds):

@@ -28,8 +28,11 @@ module Post
   class Letter < Parcel
   end
 
+  class Card < Parcel
+  end
+
   def self.stamp(count)
-    count.times { KEPT << Parcel.new(1) }
+    count.times { KEPT << Parcel.new(1) << Card.new(1) }
   end
 end
 
@@ -166,6 +169,7 @@ else
   chain 300_000
   assortment
   puts squares(300_000).size
+  puts Array.new(400_000) { |index| index.to_i64 }.size
   started = Channel(Nil).new
   3.times { watch("porter", started) }
   5.times { |number| watch("worker #{number}", started) }
