@@ -65,9 +65,10 @@ static char *describe_problem(const struct gct_crystal_program *program, const c
     if (!is_known_version(program))
         return g_strdup("gctrail knows only Crystal 1");
     if (missing_source)
-        return g_strdup_printf("the classes of an optimised build are read from its source, but %s "
-                               "is missing or is newer than the program",
-                               missing_source);
+        return g_strdup_printf(
+            "the names of some classes are only in the source, and %s is missing "
+            "or is newer than the program",
+            missing_source);
     return g_strdup("");
 }
 

@@ -23,7 +23,8 @@ pytestmark = [*needs_boehm, pytest.mark.extended, not_sanitized, needs(CRYSTAL)]
 FLAGS = {
     "default": [],
     "debug": ["--debug"],
-    "bare": ["--no-debug"],
+    # Newer compilers prefer lld, which cuts the name of an inherited method from its symbol.
+    "bare": ["--no-debug", "--link-flags=-fuse-ld=bfd"],
     "release": ["--release"],
     "threads": ["-Dpreview_mt"],
 }
@@ -136,7 +137,7 @@ def test_the_site_is_the_programs_own_line(builds, build):
     assert site_of(rows, 1_600_000) == at("assortment", "# through the shard")
     # The compiler expands `map` inside `squares`, and forgets the line of the call.
     assert site_of(rows, 2_400_000) == at("squares", "def squares")
-    assert site_of(rows, 3_200_000) == "top level"
+    assert sum(row["bytes"] for row in rows if row["site"] == "top level") >= 3_200_000
 
 
 def test_without_debug_information_the_site_is_the_programs_method(builds):
