@@ -5,6 +5,7 @@
 
 #include "symbols/text_lists.h"
 
+#include <dwarf.h>
 #include <string.h>
 
 #define TOP_LEVEL "__crystal_main"
@@ -135,14 +136,26 @@ static bool is_generated_new(const struct gct_crystal_function *function,
                                                    g_strcmp0(place->file, function->file) == 0));
 }
 
+static bool is_crystal_code(const struct gct_crystal_function *function,
+                            const struct gct_source_place *place)
+{
+    Dwarf_Die entry = place->die;
+    Dwarf_Die unit;
+    Dwarf_Attribute attribute;
+    if (!entry.addr || !dwarf_diecu(&entry, &unit, NULL, NULL))
+        return function->symbol &&
+               gct_has_any_prefix(function->symbol, GCT_TEXTS("*", "~", "__crystal_"));
+    const char *compiler = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute));
+    return compiler && g_str_has_prefix(compiler, "Crystal");
+}
+
 static void describe(struct gct_crystal_program *program, uint64_t offset,
                      struct gct_source_place *place, GStringChunk *texts)
 {
     struct gct_crystal_function function = gct_crystal_function_of(program, place, offset);
     if (!function.name)
         return;
-    if (!function.file && !strchr("*~", function.symbol ? *function.symbol : '~') &&
-        !g_str_has_prefix(function.name, "__crystal_")) {
+    if (!is_crystal_code(&function, place)) {
         /* This is C code that was linked in, such as libgc or PCRE. */
         place->role =
             place->role == GCT_ROLE_PROGRAM && !place->file ? GCT_ROLE_LIBRARY : place->role;

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from boehm import ADAPTERS, assert_unchanged, needs, needs_boehm, record
-from harness import GCTRAIL, ROOT, gctrail, not_sanitized, query
+from harness import GCTRAIL, ROOT, gctrail, not_sanitized, query, wait_until
 
 CRYSTAL = os.environ.get("GCT_CRYSTAL", "crystal")
 PROJECT = ROOT / "tests/cli/workloads/depot"
@@ -230,6 +230,7 @@ def test_a_killed_recording_gets_its_names_from_the_files(builds):
             assert recording.stdout.readline() == b"ready\n"
         finally:
             os.killpg(recording.pid, signal.SIGKILL)
+    wait_until(lambda: query("info", "trace.gct")["summary"]["ending"] == "killed")
     row = allocations("trace.gct")[0]
     assert (row["type"], row["site"]) == ("Node", at("chain", "Node.new"))
 
