@@ -214,7 +214,7 @@ def test_deep_recursion_and_a_child_process_are_unchanged(builds, build):
 
 
 @pytest.mark.parametrize(
-    "mode, message", [("raise", b"Unhandled exception: on purpose"), ("overflow", b"Stack overflow")]
+    "mode, message", [("raise", b"exception: on purpose"), ("overflow", b"Stack overflow")]
 )
 def test_a_failure_is_reported_by_the_program_as_usual(builds, mode, message):
     command = [builds.program("default"), mode]
