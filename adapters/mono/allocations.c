@@ -11,6 +11,10 @@
 
 #include <gctrail/follow.h>
 
+/* The largest object that a throw allocates is a stack trace of 1,000 frames. Larger ones, all of
+ * which may be samples, need no slow search for a throw. */
+#define MAX_THROW_BYTES (32U << 10)
+
 static bool follows;
 static bool samples_all; /* so that each sample must agree with its `alloc` */
 
@@ -26,7 +30,7 @@ static __attribute__((noinline)) void take_sample(MonoObject *object, uint64_t s
     if (weight == 0 && !is_followed)
         return;
     if (stack == 0)
-        stack = gct_mono_allocating_stack();
+        stack = size <= MAX_THROW_BYTES ? gct_mono_allocating_stack() : gct_mono_current_stack();
     if (weight != 0)
         gct_emit_alloc_sample(object, object->vtable, size, weight, stack);
     if (is_followed)

@@ -3,6 +3,7 @@
 #ifndef GCT_MONO_BYTES_H
 #define GCT_MONO_BYTES_H
 
+#include <endian.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -55,10 +56,11 @@ static inline uint8_t gct_take_byte(struct gct_bytes *bytes)
 /* Takes a little-endian number of at most 4 bytes. */
 static inline uint32_t gct_take_number(struct gct_bytes *bytes, unsigned size)
 {
+    struct gct_bytes taken = gct_take_bytes(bytes, size);
     uint32_t number = 0;
-    for (unsigned i = 0; i < size; i++)
-        number |= (uint32_t)gct_take_byte(bytes) << 8 * i;
-    return number;
+    if (!taken.is_bad)
+        memcpy(&number, taken.next, size);
+    return le32toh(number);
 }
 
 static inline uint32_t gct_number_at(struct gct_bytes whole, uint64_t offset, unsigned size)

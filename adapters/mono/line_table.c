@@ -19,6 +19,7 @@
 
 #define NO_LINE UINT32_MAX
 #define UNSET (UINT32_MAX - 1)
+#define THROW_OPCODE 0x7a
 #define FIRST_CAPACITY 16U
 
 struct gct_mono_code_range {
@@ -181,7 +182,7 @@ static void add_ranges(struct gct_mono_line_table *table, struct gct_bytes il, b
     for (size_t i = 0; i < count; i++)
         is_point[points[i].il_offset] = true;
     const struct method_body body = {table, il, is_point};
-    uint32_t orphans = line_of_orphans(&body);
+    uint32_t orphans = memchr(il.next, THROW_OPCODE, il.left) ? line_of_orphans(&body) : UNSET;
     size_t last_in_order = count - 1;
     while (orphans != UNSET && last_in_order > 0 &&
            end_of_throw(il, points[last_in_order].il_offset) > 0)
@@ -213,7 +214,7 @@ static bool map_code(struct gct_mono_line_table *table, MonoJitInfo *code, struc
     return table->ranges != NULL;
 }
 
-bool gct_mono_build_line_table(struct gct_mono_line_table *table, gct_mono_symbols *symbols,
+void gct_mono_build_line_table(struct gct_mono_line_table *table, gct_mono_symbols *symbols,
                                MonoJitInfo *code)
 {
     /* An instance of a generic method has the token and the image of its definition. */
@@ -226,10 +227,9 @@ bool gct_mono_build_line_table(struct gct_mono_line_table *table, gct_mono_symbo
     if (il.is_bad || !gct_mono_read_statements(symbols, token, add_statement, &reader) ||
         table->line_count == 0 || !map_code(table, code, il)) {
         gct_mono_clear_line_table(table);
-        return false;
+        return;
     }
     set_start_lines(table);
-    return true;
 }
 
 void gct_mono_clear_line_table(struct gct_mono_line_table *table)
@@ -242,6 +242,8 @@ void gct_mono_clear_line_table(struct gct_mono_line_table *table)
 struct gct_mono_line *gct_mono_find_line(const struct gct_mono_line_table *table, uint32_t offset,
                                          enum gct_mono_activity activity)
 {
+    if (table->range_count == 0)
+        return NULL;
     /* The first range begins at 0, so there is always one that holds the offset. */
     size_t low = 0;
     size_t high = table->range_count;

@@ -31,8 +31,8 @@ struct gct_mono_line_table {
     size_t range_count;
 };
 
-/* Returns false, and leaves nothing to clear, if the code has no lines. */
-bool gct_mono_build_line_table(struct gct_mono_line_table *table, gct_mono_symbols *symbols,
+/* The table has no ranges if the code has no lines. */
+void gct_mono_build_line_table(struct gct_mono_line_table *table, gct_mono_symbols *symbols,
                                MonoJitInfo *code);
 void gct_mono_clear_line_table(struct gct_mono_line_table *table);
 

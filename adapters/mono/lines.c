@@ -1,7 +1,8 @@
 /* Keeps the symbols of the program's images and the line tables of its methods; see lines.h.
  *
- * A table is built when its method is compiled, so that a CPU sample needs only a look-up, and the
- * trace of a killed process has every line that it refers to.
+ * Few methods ever appear in a stack, so a table is built when it is first needed. A signal handler
+ * cannot do that, so with CPU samples it is built when the method is compiled. Either way a line is
+ * defined before its first use, and the trace of a killed process has all the lines that it needs.
  *
  * A method is compiled once for each domain, and a stack walk does not say which code a frame runs.
  * The tables are nearly always the same. If they differ, a frame gets a line only where they agree.
@@ -31,17 +32,19 @@ enum { NOT_SEEN, UNLOADED, NO_SYMBOLS };
 
 struct compiled {
     MonoMethod *method;
-    MonoImage *image;
     MonoDomain *domain;
+    gct_mono_symbols *symbols;
+    MonoJitInfo *unread; /* NULL once the table is built, even if that has failed */
     struct gct_mono_line_table table;
     struct compiled *variant; /* the next code of the same method that has a different table */
     struct compiled *next;
 };
 
 static bool is_enabled;
+static bool builds_at_once;
 
-/* Guards `state`. A thread that holds it never calls Mono, and so never reaches a safepoint or
- * delays a collection. */
+/* Guards `state`. A thread that holds it calls only functions of Mono that read metadata, and so
+ * never reaches a safepoint or delays a collection. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct state {
     struct gct_pair_table images;
@@ -57,26 +60,37 @@ static struct compiled *first_variant(uint64_t method)
     return (void *)(uintptr_t)gct_pair_table_get(&state.by_method, (struct gct_pair){method, 0});
 }
 
+static const struct gct_mono_line_table *table_of(struct compiled *code)
+{
+    if (code->unread)
+        gct_mono_build_line_table(&code->table, code->symbols, code->unread);
+    code->unread = NULL;
+    return &code->table;
+}
+
+/* Comparing the variants builds their tables. That must not wait, because Mono may just have freed
+ * the sequence points of one, and could give their memory to those of another method. */
 static void index_code(struct compiled *code)
 {
     code->variant = NULL;
     struct compiled *known = first_variant((uintptr_t)code->method);
-    if (!known)
+    if (!known || table_of(known)->range_count == 0) {
         gct_pair_table_put(&state.by_method, (struct gct_pair){(uintptr_t)code->method, 0},
                            (uintptr_t)code);
-    for (; known && !gct_mono_same_lines(&known->table, &code->table); known = known->variant) {
-        if (!known->variant) {
+        return;
+    }
+    while (table_of(code)->range_count > 0 && !gct_mono_same_lines(&known->table, &code->table)) {
+        if (!known->variant)
             known->variant = code;
-            return;
-        }
+        known = known->variant;
     }
 }
 
 static struct gct_mono_line *find_line(uint64_t method, uint32_t offset,
                                        enum gct_mono_activity activity)
 {
-    const struct compiled *code = first_variant(method);
-    struct gct_mono_line *line = code ? gct_mono_find_line(&code->table, offset, activity) : NULL;
+    struct compiled *code = first_variant(method);
+    struct gct_mono_line *line = code ? gct_mono_find_line(table_of(code), offset, activity) : NULL;
     while (line && (code = code->variant)) {
         const struct gct_mono_line *other = gct_mono_find_line(&code->table, offset, activity);
         if (!other || other->number != line->number || other->file != line->file)
@@ -225,11 +239,10 @@ void gct_mono_learn_lines(MonoJitInfo *code)
     struct compiled *compiled = symbols ? malloc(sizeof *compiled) : NULL;
     if (!compiled)
         return;
-    *compiled = (struct compiled){.method = method, .image = image, .domain = mono_domain_get()};
-    if (!gct_mono_build_line_table(&compiled->table, symbols, code)) {
-        free(compiled);
-        return;
-    }
+    *compiled = (struct compiled){
+        .method = method, .domain = mono_domain_get(), .symbols = symbols, .unread = code};
+    if (builds_at_once)
+        table_of(compiled);
     pthread_mutex_lock(&lock);
     compiled->next = state.compiled;
     state.compiled = compiled;
@@ -237,13 +250,14 @@ void gct_mono_learn_lines(MonoJitInfo *code)
     pthread_mutex_unlock(&lock);
 }
 
-/* Forgets the code of a domain or of an image, before other methods can get its addresses. */
+/* Forgets the code of a domain or of an image's symbols, before other methods can get its
+ * addresses. */
 static void forget_code(const void *owner)
 {
     gct_pair_table_clear(&state.by_method);
     for (struct compiled **link = &state.compiled; *link;) {
         struct compiled *code = *link;
-        if (code->domain == owner || code->image == owner) {
+        if (code->domain == owner || code->symbols == owner) {
             *link = code->next;
             gct_mono_clear_line_table(&code->table);
             free(code);
@@ -274,7 +288,7 @@ static void on_image_unloading(MonoProfiler *profiler, MonoImage *image)
     if (entry != NOT_SEEN)
         set_entry(image, UNLOADED);
     if (symbols_in(entry))
-        forget_code(image);
+        forget_code(symbols_in(entry));
     pthread_mutex_unlock(&lock);
     gct_mono_close_symbols(symbols_in(entry));
 }
@@ -289,6 +303,7 @@ static void after_fork_in_child(void)
 void gct_mono_watch_lines(const struct gct_config *config)
 {
     is_enabled = gct_mono_has_sequence_points();
+    builds_at_once = config->cpu_hz > 0;
     line_budget = config->limit > 0 ? config->limit / LIMIT_BYTES_PER_LINE : UINT64_MAX;
     pthread_atfork(NULL, NULL, after_fork_in_child);
     /* This part needs its own handle, because another part uses the same events. */
