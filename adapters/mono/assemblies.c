@@ -30,6 +30,7 @@ static void on_image_unloading(MonoProfiler *profiler, MonoImage *image)
 {
     (void)profiler;
     atomic_fetch_add(&unloads, 1);
+    gct_mono_forget_lines_of_image(image);
     gct_emit_image_unload(image, mono_image_get_filename(image));
 }
 
@@ -65,6 +66,7 @@ static void on_domain_unloading(MonoProfiler *profiler, MonoDomain *domain)
 {
     (void)profiler;
     gct_mono_following_note_unloading(domain);
+    gct_mono_forget_lines_of_domain(domain);
     gct_emit_domain_unload_begin(gct_mono_domain_id(domain));
 }
 

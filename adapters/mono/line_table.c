@@ -261,5 +261,6 @@ struct gct_mono_line *gct_mono_find_line(const struct gct_mono_line_table *table
 bool gct_mono_same_lines(const struct gct_mono_line_table *a, const struct gct_mono_line_table *b)
 {
     return a->range_count == b->range_count &&
-           memcmp(a->ranges, b->ranges, a->range_count * sizeof *a->ranges) == 0;
+           (a->range_count == 0 ||
+            memcmp(a->ranges, b->ranges, a->range_count * sizeof *a->ranges) == 0);
 }

@@ -20,12 +20,13 @@ struct gct_mono_positions {
     uint8_t activities[GCT_MAX_FRAMES];
 };
 
-/* Adds the next outer frame, whose method may be NULL. A signal handler may call this. */
+/* Adds the next outer frame. `method` is NULL if the frame's id is not its method, and the frame
+ * then gets no line. A signal handler may call this. */
 void gct_mono_add_position(struct gct_mono_positions *positions, MonoMethod *method,
                            int32_t offset);
 
-/* Call this for the code of each of the program's methods, once the method has its name. */
-void gct_mono_learn_lines(MonoJitInfo *code);
+/* Call this for the code of each of the program's methods, once the trace has its name. */
+void gct_mono_learn_lines(MonoJitInfo *info, const char *name);
 
 /* These replace the id of each frame's method by that of its line, if that is known. Only the
  * second may run in a signal handler, and it may do nothing while another thread is using lines. */

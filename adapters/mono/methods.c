@@ -16,7 +16,6 @@
 #include "roles.h"
 
 #include <mono/metadata/debug-helpers.h>
-#include <mono/metadata/loader.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -99,8 +98,7 @@ static uint64_t emit_name(const void *id, MonoMethod *method, MonoJitInfo *compi
     char *name = mono_method_full_name(method, true);
     struct gct_pair_table *table = choose_table(name, code);
     enum gct_role apparent_role = gct_role_by_name(name);
-    enum gct_role role =
-        is_wrapper(name) ? apparent_role : gct_mono_role_of_class(mono_method_get_class(method));
+    enum gct_role role = is_wrapper(name) ? apparent_role : gct_mono_role_of_method(method);
     uint64_t value = table ? gct_rank_of_role(role) + 1 : UNNAMED;
     if (table && code)
         gct_emit(
@@ -112,7 +110,7 @@ static uint64_t emit_name(const void *id, MonoMethod *method, MonoJitInfo *compi
     if (role != apparent_role)
         gct_emit_source_line(id, id, "", 0, 0, role);
     if (compiled && role == GCT_ROLE_PROGRAM && !is_wrapper(name))
-        gct_mono_learn_lines(compiled);
+        gct_mono_learn_lines(compiled, name);
     mono_free(name);
     if (table)
         remember(table, id, code, value);

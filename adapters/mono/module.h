@@ -70,6 +70,10 @@ uint64_t gct_mono_name_frame(MonoMethod *method, enum gct_site_rank *rank);
  * starts at 0. If so, new methods may have the addresses of old ones. */
 bool gct_mono_unloaded_since(uint64_t *seen);
 
+/* assemblies.c calls these as an unloading begins, so that lines.c needs no handle of its own. */
+void gct_mono_forget_lines_of_domain(MonoDomain *domain);
+void gct_mono_forget_lines_of_image(MonoImage *image);
+
 /* Returns the id by which events refer to a domain. */
 const void *gct_mono_domain_id(MonoDomain *domain);
 

@@ -2,6 +2,7 @@
 #include "new_exceptions.h"
 
 #include "module.h"
+#include "roles.h"
 #include "type_sampler.h"
 
 #include <mono/metadata/appdomain.h>
@@ -19,15 +20,10 @@ static __thread struct construction {
  * was last seen is an upper bound. */
 static _Atomic uint32_t last_rate = UINT32_MAX;
 
-static bool is_exception_constructor(MonoMethod *method)
+static bool is_library_constructor(MonoMethod *method)
 {
-    MonoClass *class = mono_method_get_class(method);
-    if (mono_class_get_image(class) != mono_get_corlib() ||
-        strcmp(mono_method_get_name(method), ".ctor") != 0)
-        return false;
-    while (class && class != mono_get_exception_class())
-        class = mono_class_get_parent(class);
-    return class != NULL;
+    return mono_class_get_image(mono_method_get_class(method)) == mono_get_corlib() &&
+           gct_mono_constructs_exception(method);
 }
 
 static bool sample_is_near(void)
@@ -39,7 +35,7 @@ static bool sample_is_near(void)
 static void on_invoking(MonoProfiler *profiler, MonoMethod *method)
 {
     (void)profiler;
-    if (!current.constructor && sample_is_near() && is_exception_constructor(method))
+    if (!current.constructor && sample_is_near() && is_library_constructor(method))
         current = (struct construction){method, gct_mono_allocating_stack()};
 }
 

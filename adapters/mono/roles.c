@@ -6,6 +6,7 @@
 #include <gctrail/site_rank.h>
 #include <mono/metadata/appdomain.h>
 #include <mono/metadata/assembly.h>
+#include <mono/metadata/loader.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -67,4 +68,21 @@ enum gct_role gct_mono_role_of_class(MonoClass *class)
                    (is_base_library(image) || !runs_platform_tool())
                ? GCT_ROLE_LIBRARY
                : GCT_ROLE_PROGRAM;
+}
+
+bool gct_mono_constructs_exception(MonoMethod *method)
+{
+    if (strcmp(mono_method_get_name(method), ".ctor") != 0)
+        return false;
+    MonoClass *class = mono_method_get_class(method);
+    while (class && class != mono_get_exception_class())
+        class = mono_class_get_parent(class);
+    return class != NULL;
+}
+
+enum gct_role gct_mono_role_of_method(MonoMethod *method)
+{
+    enum gct_role role = gct_mono_role_of_class(mono_method_get_class(method));
+    return role == GCT_ROLE_PROGRAM && gct_mono_constructs_exception(method) ? GCT_ROLE_WRAPPER
+                                                                             : role;
 }

@@ -5,8 +5,15 @@
 
 #include <gctrail/role.h>
 #include <mono/metadata/class.h>
+#include <stdbool.h>
 
 /* Returns GCT_ROLE_PROGRAM or GCT_ROLE_LIBRARY. It takes no lock. */
 enum gct_role gct_mono_role_of_class(MonoClass *class);
+
+/* Returns the role of the method's class. The constructor of one of the program's exceptions is a
+ * wrapper instead, so that the whole exception is charged to the code that throws it. */
+enum gct_role gct_mono_role_of_method(MonoMethod *method);
+
+bool gct_mono_constructs_exception(MonoMethod *method);
 
 #endif

@@ -29,8 +29,9 @@ static mono_bool add_frame(MonoMethod *method, MonoDomain *domain, void *code, i
     struct gct_frames *frames = sample->frames;
     if (frames->method_count == 0 && (uintptr_t)code + (uintptr_t)offset == frames->addresses[0])
         sample->positions.next_activity = GCT_MONO_RUNNING;
-    gct_mono_add_position(&sample->positions, method, offset);
-    frames->methods[frames->method_count++] = gct_mono_sampled_method(method, domain, code);
+    uint64_t id = gct_mono_sampled_method(method, domain, code);
+    gct_mono_add_position(&sample->positions, id == (uintptr_t)method ? method : NULL, offset);
+    frames->methods[frames->method_count++] = id;
     return frames->method_count == GCT_MAX_FRAMES;
 }
 

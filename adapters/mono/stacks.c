@@ -18,6 +18,7 @@
 struct frames {
     uint64_t methods[GCT_MAX_FRAMES];
     struct gct_mono_positions positions;
+    MonoMethod *marked; /* the frame at which Mono's own walk began, if we doubt that */
 };
 
 /* Guards `stacks`. A thread that holds it never calls Mono, and so never reaches a safepoint or
@@ -83,32 +84,38 @@ static mono_bool add_frame(MonoMethod *method, int32_t native_offset, int32_t il
     return append(data, method, native_offset);
 }
 
-static mono_bool add_unwound_frame(MonoMethod *method, MonoDomain *domain, void *code, int offset,
-                                   void *data)
-{
-    (void)domain, (void)code;
-    return append(data, method, offset);
-}
-
 /* Adds no frames unless the first is one of the wrappers through which managed code allocates.
  * Those run no managed code, so the walk cannot have jumped over any to reach them. */
 static mono_bool add_allocating_frame(MonoMethod *method, int32_t native_offset, int32_t il_offset,
                                       mono_bool managed, void *data)
 {
-    const struct frames *frames = data;
+    struct frames *frames = data;
     if (frames->positions.count == 0 && method &&
-        !strstr(mono_method_get_name(method), "_gc_alloc"))
+        !strstr(mono_method_get_name(method), "_gc_alloc")) {
+        frames->marked = method;
         return true;
+    }
     return add_frame(method, native_offset, il_offset, managed, data);
 }
 
-static bool walk_allocation(struct frames *frames)
+/* Adds no frames if Mono's own walk has begun at the right one after all. That walk is better,
+ * because it also finds the type arguments of shared generic code. */
+static mono_bool add_unwound_frame(MonoMethod *method, MonoDomain *domain, void *code, int offset,
+                                   void *data)
 {
+    (void)domain, (void)code;
+    const struct frames *frames = data;
+    return (frames->positions.count == 0 && method == frames->marked) ||
+           append(data, method, offset);
+}
+
+static void walk_allocation(struct frames *frames)
+{
+    frames->marked = NULL;
+    frames->positions.next_activity = GCT_MONO_CALLING;
     mono_stack_walk_no_il(add_allocating_frame, frames);
-    return frames->positions.count > 0 ||
-           (gct_mono_stack_has_spare_room(GCT_MONO_UNWINDING_BYTES) &&
-            gct_mono_walk_from_native_code(add_unwound_frame, frames,
-                                           &frames->positions.next_activity));
+    if (frames->positions.count == 0 && gct_mono_stack_has_spare_room(GCT_MONO_UNWINDING_BYTES))
+        gct_mono_walk_from_native_code(add_unwound_frame, frames, &frames->positions.next_activity);
 }
 
 /* This is not inlined, because its caller must first check that the stack has room for `frames`. */
@@ -117,8 +124,10 @@ static __attribute__((noinline)) uint64_t walk(bool is_allocation)
     GCT_OWN_WORK;
     struct frames frames;
     frames.positions.count = 0;
-    frames.positions.next_activity = is_allocation ? GCT_MONO_CALLING : GCT_MONO_RUNNING;
-    if (!is_allocation || !walk_allocation(&frames))
+    frames.positions.next_activity = GCT_MONO_RUNNING;
+    if (is_allocation)
+        walk_allocation(&frames);
+    if (frames.positions.count == 0)
         mono_stack_walk_no_il(add_frame, &frames);
     return intern_stack(&frames);
 }

@@ -4,6 +4,8 @@
 
 #ifdef __x86_64__
 
+#include "call_instructions.h"
+
 #include <mono/metadata/appdomain.h>
 #include <stdint.h>
 #include <ucontext.h>
@@ -97,14 +99,7 @@ static bool leave_fault(struct frame *frame)
     return false;
 }
 
-/* The JIT calls native code by a relative address, or through a register. */
-static bool follows_call(greg_t address)
-{
-    const uint8_t *code = (const uint8_t *)address;
-    return code[-5] == 0xe8 || (code[-2] == 0xff && (code[-1] & 0xf8) == 0xd0);
-}
-
-bool gct_mono_walk_from_native_code(MonoStackWalkAsyncSafe visit, void *data,
+void gct_mono_walk_from_native_code(MonoStackWalkAsyncSafe visit, void *data,
                                     enum gct_mono_activity *activity)
 {
     ucontext_t context = {0};
@@ -112,29 +107,27 @@ bool gct_mono_walk_from_native_code(MonoStackWalkAsyncSafe visit, void *data,
     struct frame frame = {.registers = context.uc_mcontext.gregs};
     if (_Unwind_Backtrace(note_frame, &frame) != _URC_END_OF_STACK || !frame.registers[REG_RIP] ||
         !frame.callees_stack_pointer)
-        return false;
+        return;
     bool has_called = false;
     if (!is_managed(frame.registers[REG_RIP])) {
         if (!leave_throw_stub(&frame))
-            return false;
+            return;
     } else if (!frame.is_interrupted && !leave_fault(&frame)) {
-        if (!follows_call(frame.registers[REG_RIP]))
-            return false;
+        if (!gct_mono_may_follow_call((const uint8_t *)frame.registers[REG_RIP]))
+            return;
         frame.registers[REG_RIP]--;
         has_called = true;
     }
     *activity = has_called ? GCT_MONO_CALLING : GCT_MONO_RUNNING;
     mono_stack_walk_async_safe(visit, &context, data);
-    return true;
 }
 
 #else
 
-bool gct_mono_walk_from_native_code(MonoStackWalkAsyncSafe visit, void *data,
+void gct_mono_walk_from_native_code(MonoStackWalkAsyncSafe visit, void *data,
                                     enum gct_mono_activity *activity)
 {
     (void)visit, (void)data, (void)activity;
-    return false;
 }
 
 #endif

@@ -16,9 +16,9 @@
 #define GCT_MONO_UNWINDING_BYTES (8U << 10)
 
 /* Visits the managed frames, beginning with the one that entered the running native code. Before
- * that it sets `activity` to what that frame is doing. Returns false, and does neither, if the
- * frame cannot be found for certain. */
-bool gct_mono_walk_from_native_code(MonoStackWalkAsyncSafe visit, void *data,
+ * that it sets `activity` to what that frame is doing. It does neither if the frame cannot be found
+ * for certain. */
+void gct_mono_walk_from_native_code(MonoStackWalkAsyncSafe visit, void *data,
                                     enum gct_mono_activity *activity);
 
 #endif

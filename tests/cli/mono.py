@@ -1,6 +1,7 @@
 """Helpers for compiling and recording the C# programs."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -21,18 +22,28 @@ needs_mono = [
 ]
 
 
+def compile_cs(source, program, *options):
+    subprocess.run(
+        ["mcs", *options, "-warn:0", "-codepage:utf8", f"-out:{program}", source],
+        check=True,
+        env={"PATH": os.environ["PATH"]},
+    )
+    return program
+
+
+def marked_lines(source):
+    """Returns the file and the line of each comment "// at NAME", by that name."""
+    marks = [re.search(r"// at (\w+)$", line) for line in source.read_text().splitlines()]
+    return {mark[1]: (str(source), number) for number, mark in enumerate(marks, 1) if mark}
+
+
 @pytest.fixture(scope="session")
 def exe(tmp_path_factory):
     def compiled(name):
         if name not in COMPILED:
             source = BINARY_TREES if name == "binary-trees" else WORKLOADS / f"{name}.cs"
             path = tmp_path_factory.mktemp("exe") / f"{name}.exe"
-            subprocess.run(
-                ["mcs", "-optimize+", "-warn:0", "-codepage:utf8", f"-out:{path}", source],
-                check=True,
-                env={"PATH": os.environ["PATH"]},
-            )
-            COMPILED[name] = path
+            COMPILED[name] = compile_cs(source, path, "-optimize+")
         return COMPILED[name]
 
     return compiled

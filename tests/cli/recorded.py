@@ -32,10 +32,11 @@ def ranges(rows, start, size):
 class Names:
     def __init__(self, trace="trace.gct"):
         self.rows = defaultdict(list)
-        kinds = "method_name", "stack_frame", "native_symbol"
+        kinds = "method_name", "source_line", "stack_frame", "native_symbol"
         for row in sorted(events(*kinds, trace=trace), key=lambda row: row["time_ns"]):
             self.rows[row["event"]].append(row)
         self.frames = {row["stack"]: row for row in self.rows["stack_frame"]}
+        self.source_lines = {row["frame"]: row for row in self.rows["source_line"]}
         self.methods = defaultdict(list)
         self.code = ranges(self.rows["method_name"], "code", "code_size")
         self.symbols = ranges(self.rows["native_symbol"], "addr", "size")
@@ -44,15 +45,27 @@ class Names:
 
     def method(self, method, event):
         """Returns the method's name without its signature. Fails if the method has no name."""
+        method = self.source_lines.get(method, {}).get("method", method)
         return in_force(self.methods[method], event["time_ns"])["name"].rsplit(" (", 1)[0]
+
+    def line(self, frame):
+        """Returns the frame's file and line, or None."""
+        row = self.source_lines.get(frame)
+        return (row["file"], row["line"]) if row and row["line"] else None
+
+    def frame_ids(self, event):
+        stack = event["stack"]
+        while stack:
+            yield self.frames[stack]["method"]
+            stack = self.frames[stack]["caller"]
 
     def stack(self, event):
         """Returns the method names of the event's stack, innermost first."""
-        names, stack = [], event["stack"]
-        while stack:
-            names.append(self.method(self.frames[stack]["method"], event))
-            stack = self.frames[stack]["caller"]
-        return names
+        return [self.method(frame, event) for frame in self.frame_ids(event)]
+
+    def lines(self, event):
+        """Returns the file and line of each frame of the stack that has them, innermost first."""
+        return [line for line in map(self.line, self.frame_ids(event)) if line]
 
     def site(self, event, prefix="P:"):
         return next((name for name in self.stack(event) if name.startswith(prefix)), None)
