@@ -141,7 +141,7 @@ def test_a_procedure_that_is_inlined_into_the_top_level():
     Path("short.scm").write_text(
         """(define-module (short))
            (define (big n)
-             (make-string n))
+             (list (make-string n)))
            (define first (big 4000000))
            (define second (map big '(3000000)))"""
     )
@@ -190,7 +190,7 @@ def test_stacks_that_move_unwind_and_are_interrupted(threshold, monkeypatch):
         assert allocated_under(function) > MIB
     assert "[unknown Scheme code]" not in [row["method"] for row in rows("cpu")]
     (child,) = set(traces()) - {"trace.gct"}
-    assert functions(heaviest_stack(child))[:2] == ["in-a-child", "fork-and-wait"]
+    assert functions(heaviest_stack(child))[:3] == ["make-string", "in-a-child", "fork-and-wait"]
 
 
 def test_a_killed_loop_that_never_allocates_has_its_name():

@@ -138,7 +138,7 @@ static void find_files(struct gct_guile_image *image)
 
 static bool is_from_program(const struct gct_guile_image *image)
 {
-    for (size_t i = 0; i < image->file_count; i++)
+    for (size_t i = 0; image->files && i < image->file_count; i++)
         if (image->files[i].role == GCT_ROLE_PROGRAM)
             return true;
     return image->file_count == 0;

@@ -15,6 +15,10 @@
 /* Added to an address, this stands for the procedure into which the code there was inlined. */
 #define INLINED_INTO 1U
 
+/* Added to the address of a primitive, this keeps it from being the site. It has no line, so in a
+ * stack without the user's code, the library procedure that calls it tells more. */
+#define AS_WRAPPER 2U
+
 /* The places that are not addresses. */
 enum { STARTING = 1, UNCOMPILED, IN_VM, UNKNOWN_CODE, OMITTED, FIRST_ADDRESS };
 
@@ -156,8 +160,12 @@ static bool walk_vm(struct walk *walk, uintptr_t ip, uintptr_t fp)
         goes_on = add_code(walk, frame.return_address, &is_exact);
         fp = (goes_on ? skip_recursion(walk, fp, frame) : fp) + frame.bytes;
     }
+    struct gct_language_stack *stack = walk->stack;
+    if (walk->site_end == 0 && stack->count > 1 &&
+        stack->frames[0] == (ip | GCT_LANGUAGE_PLACE_FLAG) && !gct_guile_image_at(ip))
+        stack->frames[0] += AS_WRAPPER;
     if (fp == walk->top && walk->program_end != 0)
-        walk->stack->count = walk->program_end;
+        stack->count = walk->program_end;
     return fp == walk->top && !walk->has_omitted;
 }
 
@@ -236,13 +244,14 @@ void gct_guile_walk_sample(void *context, struct gct_frames *native,
 
 void gct_guile_describe_place(uint64_t place, struct gct_language_frame *frame)
 {
-    uintptr_t address = (uintptr_t)place & ~(uintptr_t)INLINED_INTO;
+    uintptr_t address = (uintptr_t)place & ~(uintptr_t)(INLINED_INTO | AS_WRAPPER);
     struct gct_guile_image *image = gct_guile_image_at(address);
     if (place < FIRST_ADDRESS) {
         gct_guile_append(frame->function, sizeof frame->function, place_names[place], SIZE_MAX);
-        frame->role = place == OMITTED ? GCT_ROLE_WRAPPER : GCT_ROLE_LIBRARY;
+        frame->role = GCT_ROLE_LIBRARY;
     } else if (!gct_guile_has_code_at(image, address)) {
         gct_guile_describe_stub(address, frame);
+        frame->role = place & AS_WRAPPER ? GCT_ROLE_WRAPPER : frame->role;
     } else if (place & INLINED_INTO) {
         gct_guile_describe_procedure(image, address, frame);
     } else {

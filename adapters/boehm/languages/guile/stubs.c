@@ -99,8 +99,7 @@ void gct_guile_describe_stub(uintptr_t address, struct gct_language_frame *frame
     struct gct_readable_range known = {0};
     struct stub stub;
     uintptr_t call = find_stub(&known, address, &stub) ? subr_call_of(&known, stub) : 0;
-    /* A primitive has no line, so the procedure that calls it makes the better site. */
-    frame->role = GCT_ROLE_WRAPPER;
+    frame->role = GCT_ROLE_LIBRARY;
     if (call == 0 || !gct_guile_read_text(&known, gct_guile_primitive_name(call), frame->function,
                                           sizeof frame->function)) {
         frame->function[0] = '\0';

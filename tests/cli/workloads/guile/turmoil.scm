@@ -45,7 +45,7 @@
   (do ((i 0 (1+ i)) (sum 0 (+ sum (count-pairs 1000)))) ((= i 200) sum)))
 
 (define (in-a-child)
-  (do ((i 0 (1+ i)) (sum 0 (+ sum (vector-length (make-vector (+ 1000 i) 0))))) ((= i 500) sum)))
+  (do ((i 0 (1+ i)) (sum 0 (+ sum (string-length (make-string (+ 8000 i)))))) ((= i 500) sum)))
 
 (define (fork-and-wait)
   (let ((child (primitive-fork)))
