@@ -67,13 +67,18 @@ def own_cache(monkeypatch, tmp_path_factory):
     monkeypatch.delenv("GUILE_AUTO_COMPILE", raising=False)
 
 
-def compiled(text):
+def compiled(text, module="(current-module)"):
     """Returns the command that runs this program, which has been compiled beforehand."""
     write("main.scm", text)
-    script = '(compile-file "main.scm" #:output-file "main.go" #:env (current-module))'
+    script = f'(compile-file "main.scm" #:output-file "main.go" #:env {module})'
     command = ["guile", "-L", ".", "-c", "(use-modules (system base compile))" + script]
     subprocess.run(command, check=True, timeout=120)
     return ["guile", "-L", ".", "-c", '(load-compiled "main.go")']
+
+
+def compiled_alone(text):
+    """As `guild compile` does, this lets the compiler copy variables into closures."""
+    return compiled(text, "(make-fresh-user-module)")
 
 
 def interpreted(text):
@@ -93,7 +98,7 @@ def routes(name):
     return [re.sub(r" x\d+$", "", row["route"]) for row in why(name)["rows"]]
 
 
-@pytest.mark.parametrize("start", [compiled, interpreted])
+@pytest.mark.parametrize("start", [compiled_alone, interpreted])
 def test_records_and_classes_are_counted_and_traced_to_their_variables(start):
     assert_unchanged("--heap=exit", start(SMALL_ORDERS))
     found = counts()
@@ -242,6 +247,7 @@ def test_life_takes_a_type_or_a_variable(level):
     summary = life["summary"]
     assert (summary["type"], summary["fate"]) == ("<order>", "alive")
     assert summary["born"] == life["rows"][0]["entry"] and summary["site"].startswith("add-order!")
+    assert life["rows"][-1]["what"].startswith(("alive in", "held in"))
     assert query("life", "trace.gct", "*clients*")["summary"]["type"] == "hash-table"
     done = gctrail("life", "trace.gct", "draft", status=1)
     assert b'no object of the type "draft"' in done.stderr

@@ -116,7 +116,7 @@ def test_version_and_no_arguments():
         ("grep T --event=", "no event"),
         ("grep T --event copy,", "no event"),
         ("life T", "name an address"),
-        ("life T Node", '"Node"'),
+        ("life T 0xNode", '"0xNode"'),
         ("life T ''", '""'),
         ("life T 10@", "entry"),
         ("life T 10@1s", '"1s"'),

@@ -109,13 +109,13 @@ static void note_standard_struct(const struct gct_guile_binding *binding, void *
 }
 
 /* A type does not say who defined it, so we look for it among the variables of Guile's own modules.
- * GOOPS also makes a hidden class for the slots of each class that can be redefined. */
+ * Two of its types are in none: the printer's state, and the slots of a redefinable class. */
 static enum gct_role role_of(const uintptr_t *vtable)
 {
     if (standard_structs.count == 0)
         gct_guile_visit_bindings(GCT_GUILE_STANDARD_MODULES, note_standard_struct, NULL);
     return standard_structs.count == 0 || gct_boehm_map_get(&standard_structs, (uintptr_t)vtable) ||
-                   is_named(vtable, "indirect-slots")
+                   is_named(vtable, "print-state") || is_named(vtable, "indirect-slots")
                ? GCT_ROLE_LIBRARY
                : GCT_ROLE_PROGRAM;
 }

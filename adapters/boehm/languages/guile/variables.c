@@ -12,7 +12,8 @@
 #define MAX_CLOSURE_WORDS 1024U
 
 static struct gct_boehm_address_map replaced_words;
-static struct gct_boehm_address_map declared_values; /* of the roots in declarative modules */
+static struct gct_boehm_address_map root_values;
+static struct gct_boehm_address_map declared_values; /* those of declarative modules */
 
 /* Returns false if the address was there already, or if there is no memory. */
 static bool add_once(struct gct_boehm_address_map *set, uintptr_t address)
@@ -67,6 +68,7 @@ static void add_root(const struct gct_guile_binding *binding, void *data)
     if (!name_variable(binding, root.name) ||
         !add_once(&replaced_words, (uintptr_t)&binding->variable[1]))
         return;
+    add_once(&root_values, value);
     if (binding->is_declarative)
         add_once(&declared_values, value);
     visit->visitor(&root, value);
@@ -94,19 +96,20 @@ static void find_copies(uintptr_t value, unsigned depth, unsigned *budget)
         return;
     *budget -= (unsigned)count;
     for (const uintptr_t *word = cell.words + first; count > 0; word++, count--) {
-        if (gct_boehm_map_get(&declared_values, *word))
+        if (gct_boehm_map_get(&root_values, *word))
             add_once(&replaced_words, (uintptr_t)word);
         else if (depth < MAX_CLOSURE_DEPTH)
             find_copies(*word, depth + 1, budget);
     }
 }
 
+/* A script that was compiled on its own is declarative, although the module that runs it is not. So
+ * this looks at the top-level procedures of every module. */
 static void find_copies_in_procedure(const struct gct_guile_binding *binding, void *data)
 {
     (void)data;
     unsigned budget = MAX_CLOSURE_WORDS;
-    if (binding->is_declarative)
-        find_copies(binding->variable[1], 0, &budget);
+    find_copies(binding->variable[1], 0, &budget);
 }
 
 void gct_guile_visit_variables(gct_language_root_visitor *visit)
@@ -128,5 +131,6 @@ bool gct_guile_is_replaced_by_root(const uintptr_t *word, bool is_in_closure)
 void gct_guile_forget_variables(void)
 {
     gct_boehm_map_clear(&replaced_words);
+    gct_boehm_map_clear(&root_values);
     gct_boehm_map_clear(&declared_values);
 }

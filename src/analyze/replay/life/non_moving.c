@@ -245,6 +245,7 @@ struct gct_life_summary gct_follow_non_moving(const struct gct_context *context,
     stay.scope.last_entry = has_left ? occupant->left_at - 1 : context->scope.last_entry;
     struct gct_guarantees midway = *guarantees;
     midway.starts_empty = false;
+    midway.types_may_change = occupant->later_vtable != 0;
     struct gct_life_summary summary = gct_follow_object(&stay, &midway, occupant->object, history);
     summary.departure = occupant->departure;
     summary.left_at = occupant->left_at;

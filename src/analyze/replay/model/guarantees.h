@@ -47,8 +47,9 @@ struct gct_guarantees {
     bool starts_empty; /* no object is older than the scope */
 
     /* The collector. */
-    bool allocates_white; /* an object that arrives during a collection dies unless it is marked */
-    bool never_moves;     /* the trace shows or declares that no object moves */
+    bool allocates_white;  /* an object that arrives during a collection dies unless it is marked */
+    bool never_moves;      /* the trace shows or declares that no object moves */
+    bool types_may_change; /* another type at the same address does not mean another object */
     struct gct_deviations deviations;
     bool is_untested_release; /* see struct gct_inferred_declarations */
     /* An unsized move is a `copy` that lacks the size or the type of its object. This set has the

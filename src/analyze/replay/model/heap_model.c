@@ -164,7 +164,8 @@ static bool is_outdated(const struct gct_heap_model *model, const struct gct_ste
     const struct gct_object *object = step->object;
     return !gct_can_identify_objects(model->guarantees) &&
            (object->flags & GCT_OBJECT_MOVED ||
-            (step->vtable != 0 && object->vtable != 0 && step->vtable != object->vtable));
+            (!model->guarantees->types_may_change && step->vtable != 0 && object->vtable != 0 &&
+             step->vtable != object->vtable));
 }
 
 static void learn_size(struct gct_heap_model *model, const struct gct_step *step,
