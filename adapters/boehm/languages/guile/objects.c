@@ -198,7 +198,7 @@ uint32_t gct_guile_name_object(const struct gct_language_object *object)
 {
     if (!gct_guile_is_confirmed())
         return 0;
-    struct gct_guile_cell cell = {object->address, object->size, object->kind};
+    struct gct_guile_cell cell = gct_guile_cell(object->address, object->size, object->kind);
     /* Only Scheme code allocates from free lists, so such an object is never a C structure. */
     enum gct_guile_shape shape =
         object->is_batched ? gct_guile_apparent_shape(cell) : gct_guile_shape_of(cell);

@@ -172,7 +172,7 @@ static void add_parts_of(void *slot, size_t size, void *data)
     /* Pairs and structs are most of a heap, and have no parts. */
     if (words[0] % 2 == 0 || words[0] % 8 == 1)
         return;
-    struct gct_guile_cell cell = {words, size, LIBGC(get_kind_and_size)(slot, NULL)};
+    struct gct_guile_cell cell = gct_guile_cell(words, size, LIBGC(get_kind_and_size)(slot, NULL));
     switch (gct_guile_apparent_shape(cell)) {
     case GCT_GUILE_HASH_TABLE:
         add_part(words[2], WORD, GCT_GUILE_HASH_TABLE_DATA);

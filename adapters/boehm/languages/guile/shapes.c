@@ -84,13 +84,12 @@ bool gct_guile_smob_name(unsigned number, char *name, size_t capacity)
 
 struct gct_guile_cell gct_guile_cell_at(uintptr_t address)
 {
-    struct gct_guile_cell cell = {0};
-    if (address % GC_GRANULE_BYTES == 0 && address >= GCT_BOEHM_BLOCK_BYTES &&
-        LIBGC(base)((void *)address) == (void *)address) {
-        cell.words = (const uintptr_t *)address;
-        cell.kind = LIBGC(get_kind_and_size)(cell.words, &cell.size);
-    }
-    return cell;
+    if (address % GC_GRANULE_BYTES != 0 || address < GCT_BOEHM_BLOCK_BYTES ||
+        LIBGC(base)((void *)address) != (void *)address)
+        return (struct gct_guile_cell){0};
+    size_t size = 0;
+    int kind = LIBGC(get_kind_and_size)((const void *)address, &size);
+    return gct_guile_cell((const void *)address, size, kind);
 }
 
 /* Whether libgc could have given this cell for a request of so many bytes. It rounds up to a
@@ -209,13 +208,14 @@ static bool is_immediate(uintptr_t word)
            ((word & 0xff) == 0x0c && word >> 8 <= 0x10ffff);
 }
 
-static bool is_value(uintptr_t word)
+/* An object of two words shows little of its own, so for its sake we look at what it points to. */
+static bool is_value(uintptr_t word, struct gct_guile_cell holder)
 {
     if (word % 8 != 0)
         return is_immediate(word);
     struct gct_guile_cell cell = gct_guile_cell_at(word);
     if (cell.words)
-        return gct_guile_apparent_shape(cell) != GCT_GUILE_NO_SHAPE;
+        return holder.size > 2 * WORD || gct_guile_apparent_shape(cell) != GCT_GUILE_NO_SHAPE;
     return gct_guile_is_static(word, WORD) || gct_guile_is_in_libguile(word);
 }
 
@@ -223,12 +223,12 @@ enum gct_guile_shape gct_guile_shape_of(struct gct_guile_cell cell)
 {
     enum gct_guile_shape shape = gct_guile_apparent_shape(cell);
     if (shape == GCT_GUILE_PAIR)
-        return shape_if(is_value(cell.words[0]) && is_value(cell.words[1]), shape);
+        return shape_if(is_value(cell.words[0], cell) && is_value(cell.words[1], cell), shape);
     if (shape == GCT_GUILE_NO_SHAPE || shape == GCT_GUILE_STRUCT)
         return shape;
     switch (layouts[cell.words[0] & TAG_MASK].second) {
     case A_VALUE:
-        return shape_if(is_value(cell.words[1]), shape);
+        return shape_if(is_value(cell.words[1], cell), shape);
     case A_SLOT:
         return shape_if(gct_language_slot(cell.words[1], WORD) != NULL, shape);
     default:

@@ -53,12 +53,18 @@ enum gct_guile_shape {
     GCT_GUILE_SHAPES
 };
 
-/* One of libgc's slots. */
+/* One of libgc's slots. It is packed so that it travels in two registers, which makes the naming of
+ * a snapshot much faster. */
 struct gct_guile_cell {
     const uintptr_t *words; /* NULL if there is no such slot */
-    size_t size;
-    int kind;
+    __extension__ uint64_t size : 56;
+    __extension__ uint64_t kind : 8;
 };
+
+static inline struct gct_guile_cell gct_guile_cell(const void *words, uint64_t size, int kind)
+{
+    return (struct gct_guile_cell){words, size & (UINT64_MAX >> 8), (uint8_t)kind};
+}
 
 /* Finds the table of smob types. Call it once, before the functions below. */
 void gct_guile_start_shapes(void);

@@ -15,6 +15,15 @@ static struct gct_boehm_address_map replaced_words;
 static struct gct_boehm_address_map root_values;
 static struct gct_boehm_address_map declared_values; /* those of declarative modules */
 
+/* Every reference of a snapshot is looked up, so these bits rule out most targets at once. */
+#define FILTER_BITS (1U << 16)
+static uint8_t value_filter[FILTER_BITS / 8];
+
+static size_t filter_bit(uintptr_t value)
+{
+    return value / (2 * sizeof value) % FILTER_BITS;
+}
+
 /* Returns false if the address was there already, or if there is no memory. */
 static bool add_once(struct gct_boehm_address_map *set, uintptr_t address)
 {
@@ -69,6 +78,7 @@ static void add_root(const struct gct_guile_binding *binding, void *data)
         !add_once(&replaced_words, (uintptr_t)&binding->variable[1]))
         return;
     add_once(&root_values, value);
+    value_filter[filter_bit(value) / 8] |= (uint8_t)(1U << filter_bit(value) % 8);
     if (binding->is_declarative)
         add_once(&declared_values, value);
     visit->visitor(&root, value);
@@ -124,12 +134,16 @@ void gct_guile_visit_variables(gct_language_root_visitor *visit)
 
 bool gct_guile_is_replaced_by_root(const uintptr_t *word, bool is_in_closure)
 {
+    if (!(value_filter[filter_bit(*word) / 8] >> filter_bit(*word) % 8 & 1))
+        return false;
     return gct_boehm_map_get(&replaced_words, (uintptr_t)word) ||
            (is_in_closure && gct_boehm_map_get(&declared_values, *word));
 }
 
 void gct_guile_forget_variables(void)
 {
+    if (root_values.count > 0)
+        memset(value_filter, 0, sizeof value_filter);
     gct_boehm_map_clear(&replaced_words);
     gct_boehm_map_clear(&root_values);
     gct_boehm_map_clear(&declared_values);
