@@ -17,6 +17,8 @@
 
 #define ANONYMOUS "lambda"
 #define TOP_LEVEL "top level"
+#define MAX_LOOK_UP_BYTES 64U
+#define NO_ADDRESS 1U /* as an entry of `codes` */
 
 struct procedure {
     uint32_t start; /* offsets in the bytecode */
@@ -233,8 +235,9 @@ static const struct procedure *outer_of(const struct index *index, uint32_t form
 {
     const struct procedure *earlier = is_before(b->position, a->position) ? b : a;
     const struct procedure *later = earlier == a ? b : a;
-    if (!is_before(earlier->position, later->position))
-        return *a->name || !*b->name ? a : b;
+    /* Code that the compiler or a macro has made borrows a position, and has few others. */
+    if (is_same(a->position, b->position))
+        return b->end_row - b->first_row > a->end_row - a->first_row ? b : a;
     bool is_separate =
         later->position.column <= earlier->position.column ||
         (later->position.line == form && form_at(index, later->position)->position.line != 0);
@@ -242,23 +245,58 @@ static const struct procedure *outer_of(const struct index *index, uint32_t form
 }
 
 /* Guile makes a small procedure, with a name such as `sort@guile`, to look up an imported name. */
-static bool is_written_by_user(const struct procedure *procedure)
+static bool is_look_up(const struct procedure *procedure)
 {
-    return !*procedure->name || !strchr(procedure->name + 1, '@');
+    return *procedure->name && strchr(procedure->name + 1, '@') &&
+           procedure->end - procedure->start <= MAX_LOOK_UP_BYTES;
 }
 
-/* Returns the definition that contains a position, or NULL. */
-static const struct procedure *definition_at(const struct index *index,
-                                             struct gct_guile_position position)
+/* Returns the least indented procedure that starts after `after` and not after `position`. */
+static const struct procedure *least_indented(const struct index *index, uint32_t form,
+                                              struct gct_guile_position after,
+                                              struct gct_guile_position position)
 {
-    uint32_t form = form_line(index, position);
     const struct procedure *found = NULL;
-    for (size_t i = 1; position.line != 0 && i < index->procedure_count; i++) {
+    for (size_t i = 1; i < index->procedure_count; i++) {
         const struct procedure *other = &index->procedures[i];
-        if (other->position.file == position.file && other->position.line >= form &&
-            !is_before(position, other->position) && is_written_by_user(other))
+        if (other->position.file == position.file && is_before(after, other->position) &&
+            !is_before(position, other->position) && !is_look_up(other))
             found = found ? outer_of(index, form, found, other) : other;
     }
+    return found;
+}
+
+/* Whether the procedure has code on `line` or later. Code from beyond the next procedure that could
+ * be its neighbour does not count, since that may have been inlined. */
+static bool reaches(const struct index *index, const struct procedure *procedure, uint32_t line)
+{
+    struct gct_guile_position start = procedure->position;
+    uint32_t end = UINT32_MAX;
+    for (size_t i = 1; i < index->procedure_count; i++) {
+        struct gct_guile_position other = index->procedures[i].position;
+        if (other.file == start.file && other.line > line + 1 && other.line < end &&
+            other.column <= start.column)
+            end = other.line;
+    }
+    for (size_t i = procedure->first_row; i < procedure->end_row; i++) {
+        struct gct_guile_position own = index->rows[i].position;
+        if (own.file == start.file && own.line >= line && own.line < end)
+            return true;
+    }
+    return false;
+}
+
+/* Returns the definition that contains a position, or NULL. It must also have code as far down as
+ * `line`, because the top level shows no boundary inside a `let` or before a macro's definition. */
+static const struct procedure *definition_at(const struct index *index,
+                                             struct gct_guile_position position, uint32_t line)
+{
+    uint32_t form = form_line(index, position);
+    struct gct_guile_position after = {.line = form};
+    const struct procedure *found = NULL;
+    while (position.line != 0 && (found = least_indented(index, form, after, position)) &&
+           !reaches(index, found, line))
+        after = found->position;
     return found;
 }
 
@@ -272,7 +310,7 @@ static bool take_position(const struct index *index, struct gct_guile_position p
     if (is_top_level(index, procedure)) {
         location->inlined = form_at(index, position)->inlined;
     } else if (form_line(index, position) != form_line(index, procedure->position)) {
-        const struct procedure *definition = definition_at(index, position);
+        const struct procedure *definition = definition_at(index, position, position.line);
         /* A definition without a name is most often a macro, which has no such code itself. */
         if (!definition || (!*definition->name && !has_code_from(index, definition, position)))
             return false;
@@ -318,6 +356,8 @@ static __attribute__((noinline)) uint32_t work_out_code(const struct index *inde
                                                         uintptr_t address)
 {
     struct location location = locate(index, address);
+    if (location.procedure && is_look_up(location.procedure))
+        return NO_ADDRESS;
     uintptr_t first = location.procedure ? first_like(index, address, location) : address;
     uintptr_t word = (first - (uintptr_t)index->image->code.bytes) / GCT_GUILE_CODE_BYTES;
     bool is_program = file_of(index, location.position).role == GCT_ROLE_PROGRAM;
@@ -338,13 +378,24 @@ struct gct_guile_code gct_guile_code_at(struct gct_guile_image *image, uintptr_t
         code = work_out_code(index, address);
         atomic_store_explicit(cached, code, memory_order_relaxed);
     }
+    if (code == NO_ADDRESS)
+        return (struct gct_guile_code){0};
     unsigned flags = code % GCT_GUILE_CODE_BYTES;
     return (struct gct_guile_code){start + code - flags - GCT_GUILE_CODE_BYTES, flags};
 }
 
 static void append_name(struct gct_language_frame *frame, const char *text)
 {
-    gct_guile_append(frame->function, sizeof frame->function, text, SIZE_MAX);
+    static const char suffix[] = "-procedure";
+    size_t length = strlen(text);
+    /* `define-inlinable` and `define-record-type` rename `f` to `% f-procedure` or `%f-procedure`.
+     */
+    if (*text == '%' && length > sizeof suffix + 1 &&
+        strcmp(text + length - strlen(suffix), suffix) == 0) {
+        text += text[1] == ' ' ? 2 : 1;
+        length = strlen(text) - strlen(suffix);
+    }
+    gct_guile_append(frame->function, sizeof frame->function, text, length);
 }
 
 /* A definition such as a GOOPS method has no name in the image, but its source has one. Only
@@ -352,8 +403,13 @@ static void append_name(struct gct_language_frame *frame, const char *text)
 static void name_procedure(const struct index *index, const struct procedure *procedure,
                            struct gct_language_frame *frame)
 {
-    const struct procedure *definition = definition_at(index, procedure->position);
+    /* The call that takes an anonymous procedure often begins on the line before it. */
+    uint32_t line = procedure->position.line - (*procedure->name ? 0 : 1);
+    const struct procedure *definition = definition_at(index, procedure->position, line);
     const char *own = *procedure->name ? procedure->name : ANONYMOUS;
+    /* All the procedures that one use of a macro makes can have the same position. */
+    if (definition && is_same(definition->position, procedure->position))
+        definition = procedure;
     const char *outer = definition ? definition->name : "";
     char defined[GCT_LANGUAGE_NAME_BYTES / 2];
     if (!*outer && frame->role == GCT_ROLE_PROGRAM &&

@@ -17,7 +17,9 @@ enum {
 };
 
 struct gct_guile_code {
-    uintptr_t address; /* the same for all instructions of one line of a procedure */
+    /* The same for all instructions of one line of a procedure. It is 0 in a procedure that the
+     * compiler has made for its own ends, which stacks leave out. */
+    uintptr_t address;
     unsigned flags;
 };
 

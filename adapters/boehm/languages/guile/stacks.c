@@ -99,7 +99,7 @@ static bool add_code(struct walk *walk, uintptr_t address, bool *is_exact)
         struct gct_guile_code code = walk->image->is_evaluator
                                          ? (struct gct_guile_code){UNCOMPILED, 0}
                                          : gct_guile_code_at(walk->image, instruction);
-        return add(walk, code.address, code.flags);
+        return code.address == 0 || add(walk, code.address, code.flags);
     }
     enum gct_guile_stub stub = gct_guile_stub_at(address);
     *is_exact = stub == GCT_GUILE_BUILT_IN;

@@ -7,6 +7,7 @@
   #:export (main))
 
 (define kept #f)
+(define hidden #f)
 (define (keep! value) (set! kept value))
 (define numbers (iota 1000))
 
@@ -47,7 +48,16 @@
     (lambda ()
       (keep! (make-vector size 0))))) ; => lambda in λ-größe
 
+(let ()
+  (define (neighbour)
+    (keep! 'nothing))
+  (define indented-more
+    (lambda ()
+      (keep! (make-list 1000 0)))) ; => indented-more
+  (set! hidden (list neighbour indented-more)))
+
 (define (main)
   (do ((round 0 (1+ round))) ((= round 200))
-    (inlining) (anonymous) (named-let) (through-a-library) (through-macros) (grow 16000) (λ-größe))
+    (inlining) (anonymous) (named-let) (through-a-library) (through-macros)
+    (grow 16000) (λ-größe) ((cadr hidden)))
   (display "done\n"))
