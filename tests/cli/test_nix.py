@@ -178,6 +178,19 @@ def test_the_last_snapshot_has_what_the_evaluation_held(options):
     assert top["bytes"] == pytest.approx(sum(16 + 24 * n for n in range(1, 1501)), abs=400)
 
 
+def test_a_failed_evaluation_has_a_last_snapshot():
+    program = (SOURCES / "merge.nix").read_text().replace("+ fib 20", '+ fib 20 + throw "no"')
+    Path("merge.nix").write_text(program)
+    assert_same_failure("--heap=exit", "merge.nix")
+    assert live_objects()[f"{MERGE} (attribute set)"] >= 1500
+
+
+def test_skip_frame_applies_to_snapshots():
+    evaluate("--heap=exit", "merge.nix")
+    top = query("heap", "trace.gct", "--skip-frame", "mergeAll")["rows"][0]
+    assert top["type"] == "all at merge.nix:7 (attribute set)"
+
+
 def test_kinds_of_value_and_thunks_by_position():
     evaluate("--heap=exit", "kinds.nix")
     found = live_objects()
@@ -236,6 +249,7 @@ def test_recursion_goes_as_deep_as_it_does_unrecorded():
     assert recorded.stderr.count(b"trace:") >= plain.stderr.count(b"trace:") - 1 > 50
 
 
+@not_sanitized
 @pytest.mark.parametrize("options", ["--cpu", "--heap=1MiB"])
 def test_a_filter_runs_in_a_coroutine(options):
     Path("source").mkdir()

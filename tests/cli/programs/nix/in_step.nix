@@ -4,4 +4,4 @@ let
   few = i: [ (i + 1) (i + 2) (i + 3) (i + 4) ];
   many = i: [ (i + 1) (i + 2) (i + 3) (i + 4) (i + 5) (i + 6) (i + 7) (i + 8) (i + 9) (i + 10) ];
   round = sum: i: sum + builtins.length (few i) + builtins.length (many i);
-in builtins.foldl' round 0 (builtins.genList (i: i) 200000)
+in builtins.foldl' round 0 (builtins.genList (i: i) 400000)
