@@ -2,9 +2,11 @@
 #include "image_symbols.h"
 
 #include "../common/pair_table.h"
+#include "roles.h"
 
 #include <gctrail/missing_names.h>
 #include <gctrail/record.h>
+#include <gctrail/site_rank.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -36,7 +38,7 @@ static gct_mono_symbols *symbols_in(uint64_t entry)
 }
 
 /* A program may load the same assembly again and again, and the trace needs to say this once. */
-static void report_missing_symbols(const char *path)
+static void report_missing_symbols(const char *path, const char *package)
 {
     struct gct_pair hash = {0};
     for (const char *next = path; *next; next++)
@@ -44,7 +46,7 @@ static void report_missing_symbols(const char *path)
     if (gct_pair_table_get(&reported, hash) != 0 || reported.count >= report_budget)
         return;
     gct_pair_table_put(&reported, hash, true);
-    gct_emit_missing_names(path, GCT_MISSING_ASSEMBLY_LINES, "");
+    gct_emit_missing_names(path, GCT_MISSING_ASSEMBLY_LINES, package);
 }
 
 /* An image that was made or loaded in memory has a name, but no file. */
@@ -54,17 +56,28 @@ static const char *path_of(MonoImage *image)
     return path && *path == '/' && access(path, F_OK) == 0 ? path : NULL;
 }
 
+/* Debian has the symbols of all of Mono's own assemblies in one package. */
+static const char *package_of_symbols(MonoImage *image)
+{
+    return gct_mono_is_shipped_with_mono(image) &&
+                   gct_name_has_prefix(mono_image_get_filename(image), "/usr/lib/") &&
+                   access("/var/lib/dpkg/info/mono-runtime.list", F_OK) == 0
+               ? "mono-dbg"
+               : "";
+}
+
 static gct_mono_symbols *load_symbols(MonoImage *image)
 {
     const char *path = path_of(image);
     gct_mono_symbols *loaded = path ? gct_mono_open_symbols(image) : NULL;
+    const char *package = path && !loaded ? package_of_symbols(image) : "";
     pthread_mutex_lock(&lock);
     /* Another thread may have loaded them meanwhile. */
     if (entry_of(image) < NO_SYMBOLS)
         set_entry(image, loaded ? (uintptr_t)loaded : NO_SYMBOLS);
     gct_mono_symbols *symbols = symbols_in(entry_of(image));
     if (path && !symbols)
-        report_missing_symbols(path);
+        report_missing_symbols(path, package);
     pthread_mutex_unlock(&lock);
     if (loaded != symbols)
         gct_mono_close_symbols(loaded);

@@ -61,12 +61,16 @@ static bool add_statement(struct gct_mono_statement statement, void *data)
         return true;
     const char *file = gct_mono_document_path(reader->symbols, statement.document);
     const struct gct_mono_line_table *table = reader->table;
-    const struct gct_mono_line *last = table->lines ? &table->lines[table->line_count - 1] : NULL;
-    if (last && last->file == file && last->number == statement.line)
+    struct gct_mono_line *last = table->lines ? &table->lines[table->line_count - 1] : NULL;
+    if (last && last->file == file && last->number == statement.line) {
+        last->last_il_offset = statement.il_offset;
         return true;
-    return file && append_line(reader, (struct gct_mono_line){.file = file,
-                                                              .number = statement.line,
-                                                              .il_offset = statement.il_offset});
+    }
+    return file &&
+           append_line(reader, (struct gct_mono_line){.file = file,
+                                                      .number = statement.line,
+                                                      .il_offset = statement.il_offset,
+                                                      .last_il_offset = statement.il_offset});
 }
 
 static void set_start_lines(struct gct_mono_line_table *table)
@@ -101,23 +105,23 @@ static void merge(uint32_t *line, uint32_t other)
         *line = *line == UNSET || *line == other ? other : NO_LINE;
 }
 
-struct method_body {
+struct il_reader {
     const struct gct_mono_line_table *table;
     struct gct_bytes il;
     const bool *is_point; /* by IL offset */
 };
 
-static uint32_t line_of_orphans(const struct method_body *body)
+static uint32_t line_of_orphans(const struct il_reader *reader)
 {
     uint32_t line = UNSET;
     bool has_point = false;
     bool is_orphan = false;
-    for (size_t offset = 0; offset < body->il.left;) {
-        struct gct_mono_instruction found = gct_mono_instruction_at(body->il, offset);
-        has_point |= body->is_point[offset];
+    for (size_t offset = 0; offset < reader->il.left;) {
+        struct gct_mono_instruction found = gct_mono_instruction_at(reader->il, offset);
+        has_point |= reader->is_point[offset];
         is_orphan |= !has_point && found.kind != GCT_MONO_IL_OTHER;
         if (found.kind == GCT_MONO_IL_THROW && is_orphan)
-            merge(&line, line_at(body->table, offset));
+            merge(&line, line_at(reader->table, offset));
         if (found.kind == GCT_MONO_IL_THROW || found.kind == GCT_MONO_IL_JUMP)
             has_point = is_orphan = false;
         offset = found.end;
@@ -138,35 +142,35 @@ static size_t end_of_throw(struct gct_bytes il, size_t offset)
 }
 
 /* Merges the line of each instruction of a range into that of the activity that it causes. */
-static void merge_instructions(const struct method_body *body, size_t offset, uint32_t *lines)
+static void merge_instructions(const struct il_reader *reader, size_t offset, uint32_t *lines)
 {
-    while (offset < body->il.left) {
-        struct gct_mono_instruction found = gct_mono_instruction_at(body->il, offset);
+    while (offset < reader->il.left) {
+        struct gct_mono_instruction found = gct_mono_instruction_at(reader->il, offset);
         bool calls = found.kind == GCT_MONO_IL_CALL || found.kind == GCT_MONO_IL_CONSTRUCT;
         if (calls)
-            merge(&lines[GCT_MONO_CALLING], line_at(body->table, offset));
+            merge(&lines[GCT_MONO_CALLING], line_at(reader->table, offset));
         if (found.kind == GCT_MONO_IL_CONSTRUCT || found.kind == GCT_MONO_IL_WRAP)
-            merge(&lines[GCT_MONO_CREATING_OBJECT], line_at(body->table, offset));
+            merge(&lines[GCT_MONO_CREATING_OBJECT], line_at(reader->table, offset));
         if (found.kind == GCT_MONO_IL_NEW_ARRAY)
-            merge(&lines[GCT_MONO_CREATING_ARRAY], line_at(body->table, offset));
+            merge(&lines[GCT_MONO_CREATING_ARRAY], line_at(reader->table, offset));
         offset = found.end;
-        if (found.kind == GCT_MONO_IL_JUMP && !body->is_point[offset]) {
-            size_t end = end_of_throw(body->il, offset);
+        if (found.kind == GCT_MONO_IL_JUMP && !reader->is_point[offset]) {
+            size_t end = end_of_throw(reader->il, offset);
             offset = end > 0 ? end : offset;
         }
-        if (calls || found.kind == GCT_MONO_IL_THROW || body->is_point[offset])
+        if (calls || found.kind == GCT_MONO_IL_THROW || reader->is_point[offset])
             return;
     }
 }
 
 /* `orphans` is the line of the orphans that may be in the range, or UNSET. */
-static struct gct_mono_code_range read_range(const struct method_body *body,
+static struct gct_mono_code_range read_range(const struct il_reader *reader,
                                              struct gct_mono_sequence_point point, uint32_t orphans)
 {
     struct gct_mono_code_range range = {point.native_offset, {orphans, orphans, orphans, UNSET}};
     uint32_t *lines = range.lines;
-    merge(&lines[GCT_MONO_RUNNING], line_at(body->table, point.il_offset));
-    merge_instructions(body, point.il_offset, lines);
+    merge(&lines[GCT_MONO_RUNNING], line_at(reader->table, point.il_offset));
+    merge_instructions(reader, point.il_offset, lines);
     /* Other instructions can call the runtime too, and an inlined method can allocate. */
     if (lines[GCT_MONO_CALLING] == UNSET)
         lines[GCT_MONO_CALLING] = lines[GCT_MONO_RUNNING];
@@ -176,13 +180,27 @@ static struct gct_mono_code_range read_range(const struct method_body *body,
     return range;
 }
 
-static void add_ranges(struct gct_mono_line_table *table, struct gct_bytes il, bool *is_point,
-                       const struct gct_mono_sequence_point *points, size_t count)
+/* A handler without a statement is the compiler's own, such as the one that passes an async
+ * method's exception to its task. It has nothing to do with the line before it. */
+static bool is_in_added_handler(const struct gct_mono_line_table *table,
+                                struct gct_mono_method_body body, uint32_t offset)
 {
+    for (uint32_t start = 0, size = 0; gct_mono_take_handler(&body, &start, &size);) {
+        uint32_t line = offset - start < size ? line_at(table, start + size - 1) : NO_LINE;
+        if (line != NO_LINE && table->lines[line].last_il_offset < start)
+            return true;
+    }
+    return false;
+}
+
+static void add_ranges(struct gct_mono_line_table *table, struct gct_mono_method_body body,
+                       bool *is_point, const struct gct_mono_sequence_point *points, size_t count)
+{
+    struct gct_bytes il = body.il;
     for (size_t i = 0; i < count; i++)
         is_point[points[i].il_offset] = true;
-    const struct method_body body = {table, il, is_point};
-    uint32_t orphans = memchr(il.next, THROW_OPCODE, il.left) ? line_of_orphans(&body) : UNSET;
+    const struct il_reader reader = {table, il, is_point};
+    uint32_t orphans = memchr(il.next, THROW_OPCODE, il.left) ? line_of_orphans(&reader) : UNSET;
     size_t last_in_order = count - 1;
     while (orphans != UNSET && last_in_order > 0 &&
            end_of_throw(il, points[last_in_order].il_offset) > 0)
@@ -194,21 +212,26 @@ static void add_ranges(struct gct_mono_line_table *table, struct gct_bytes il, b
     table->range_count = 1;
     for (size_t i = 0; i < count; i++) {
         struct gct_mono_code_range range =
-            read_range(&body, points[i], i >= last_in_order ? orphans : UNSET);
+            read_range(&reader, points[i], i >= last_in_order ? orphans : UNSET);
+        if (is_in_added_handler(table, body, points[i].il_offset))
+            for (size_t activity = 0; activity < GCT_MONO_ACTIVITIES; activity++)
+                range.lines[activity] = NO_LINE;
         const struct gct_mono_code_range *last = &table->ranges[table->range_count - 1];
         if (memcmp(range.lines, last->lines, sizeof range.lines) != 0)
             table->ranges[table->range_count++] = range;
     }
 }
 
-static bool map_code(struct gct_mono_line_table *table, MonoJitInfo *code, struct gct_bytes il)
+static bool map_code(struct gct_mono_line_table *table, MonoJitInfo *code,
+                     struct gct_mono_method_body body)
 {
+    struct gct_bytes il = body.il;
     size_t count = 0;
     struct gct_mono_sequence_point *points = gct_mono_read_sequence_points(code, il.left, &count);
     bool *is_point = points ? calloc(il.left + 1, sizeof *is_point) : NULL;
     table->ranges = is_point ? malloc((count + 1) * sizeof *table->ranges) : NULL;
     if (table->ranges)
-        add_ranges(table, il, is_point, points, count);
+        add_ranges(table, body, is_point, points, count);
     free(is_point);
     free(points);
     return table->ranges != NULL;
@@ -220,12 +243,12 @@ void gct_mono_build_line_table(struct gct_mono_line_table *table, gct_mono_symbo
     /* An instance of a generic method has the token and the image of its definition. */
     MonoMethod *method = mono_jit_info_get_method(code);
     uint32_t token = mono_method_get_token(method);
-    struct gct_bytes il =
-        gct_mono_method_il(mono_class_get_image(mono_method_get_class(method)), token);
+    struct gct_mono_method_body body =
+        gct_mono_body_of(mono_class_get_image(mono_method_get_class(method)), token);
     *table = (struct gct_mono_line_table){0};
-    struct line_reader reader = {.table = table, .symbols = symbols, .il_size = il.left};
-    if (il.is_bad || !gct_mono_read_statements(symbols, token, add_statement, &reader) ||
-        table->line_count == 0 || !map_code(table, code, il)) {
+    struct line_reader reader = {.table = table, .symbols = symbols, .il_size = body.il.left};
+    if (body.il.is_bad || !gct_mono_read_statements(symbols, token, add_statement, &reader) ||
+        table->line_count == 0 || !map_code(table, code, body)) {
         gct_mono_clear_line_table(table);
         return;
     }

@@ -19,8 +19,9 @@ enum gct_mono_activity {
 struct gct_mono_line {
     const char *file; /* owned by the symbols */
     uint32_t number;
-    uint32_t start; /* the method's first line, or 0 if that is in another file */
-    uint32_t il_offset;
+    uint32_t start;     /* the method's first line, or 0 if that is in another file */
+    uint32_t il_offset; /* these two are those of its first and its last statement */
+    uint32_t last_il_offset;
     uint64_t id; /* for the table's owner; it begins as 0 */
 };
 

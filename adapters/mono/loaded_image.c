@@ -29,7 +29,10 @@ enum { KIND_CODEVIEW = 2, KIND_EMBEDDED_PDB = 17 };
 
 #define BODY_FORMAT 3U
 #define TINY_BODY 2U
+#define HAS_SECTIONS 8U
 #define FAT_HEADER_BYTES 12U
+#define SECTION_HEADER_BYTES 4U
+#define FAT_SECTION 0x40U
 
 /* `address` is relative to the image's base. Mono maps only what lies within the file. */
 static struct gct_bytes image_bytes(MonoImage *image, uint32_t address, uint32_t size)
@@ -99,16 +102,42 @@ const uint8_t *gct_mono_module_guid(MonoImage *image)
     return index > 0 ? (const uint8_t *)mono_metadata_guid_heap(image, index) : NULL;
 }
 
-/* mono_method_get_header would also load the types of the method's variables. */
-struct gct_bytes gct_mono_method_il(MonoImage *image, uint32_t token)
+/* The clauses are in a section after the IL, which begins with its kind and its size. */
+static void find_clauses(MonoImage *image, uint32_t end_of_il, struct gct_mono_method_body *body)
 {
+    uint32_t address = (end_of_il + 3) / 4 * 4;
+    struct gct_bytes header = image_bytes(image, address, SECTION_HEADER_BYTES);
+    body->has_fat_clauses = gct_take_byte(&header) & FAT_SECTION;
+    uint32_t size = gct_take_number(&header, body->has_fat_clauses ? 3 : 1);
+    body->clauses = gct_bytes_from(image_bytes(image, address, size), SECTION_HEADER_BYTES);
+}
+
+/* mono_method_get_header would also load the types of the method's variables. */
+struct gct_mono_method_body gct_mono_body_of(MonoImage *image, uint32_t token)
+{
+    struct gct_mono_method_body body = {.il = GCT_BAD_BYTES};
     if (mono_metadata_token_code(token) != MONO_TOKEN_METHOD_DEF)
-        return GCT_BAD_BYTES;
+        return body;
     uint32_t address =
         table_cell(image, MONO_TABLE_METHOD, mono_metadata_token_index(token), MONO_METHOD_RVA);
-    uint32_t first = gct_number_at(image_bytes(image, address, 1), 0, 1);
-    if ((first & BODY_FORMAT) == TINY_BODY)
-        return image_bytes(image, address + 1, first >> 2);
-    struct gct_bytes header = image_bytes(image, address, FAT_HEADER_BYTES);
-    return image_bytes(image, address + FAT_HEADER_BYTES, gct_number_at(header, 4, 4));
+    uint32_t flags = gct_number_at(image_bytes(image, address, 1), 0, 1);
+    if ((flags & BODY_FORMAT) == TINY_BODY) {
+        body.il = image_bytes(image, address + 1, flags >> 2);
+        return body;
+    }
+    uint32_t size = gct_number_at(image_bytes(image, address, FAT_HEADER_BYTES), 4, 4);
+    body.il = image_bytes(image, address + FAT_HEADER_BYTES, size);
+    if (flags & HAS_SECTIONS)
+        find_clauses(image, address + FAT_HEADER_BYTES + size, &body);
+    return body;
+}
+
+/* A clause has its kind, the protected range, the handler, and a type or a filter. */
+bool gct_mono_take_handler(struct gct_mono_method_body *body, uint32_t *start, uint32_t *size)
+{
+    bool is_fat = body->has_fat_clauses;
+    gct_take_bytes(&body->clauses, is_fat ? 12 : 5);
+    *start = gct_take_number(&body->clauses, is_fat ? 4 : 2);
+    *size = gct_take_number(&body->clauses, is_fat ? 4 : 1);
+    return !gct_take_bytes(&body->clauses, 4).is_bad;
 }

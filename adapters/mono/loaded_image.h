@@ -19,7 +19,16 @@ bool gct_mono_find_pdb_link(MonoImage *image, struct gct_mono_pdb_link *link);
 /* Returns the GCT_MONO_GUID_BYTES that identify this build of the image, or NULL. */
 const uint8_t *gct_mono_module_guid(MonoImage *image);
 
-/* Returns the IL of the method with this token. It is bad if there is no such method. */
-struct gct_bytes gct_mono_method_il(MonoImage *image, uint32_t token);
+struct gct_mono_method_body {
+    struct gct_bytes il; /* bad if there is no such method */
+    struct gct_bytes clauses;
+    bool has_fat_clauses;
+};
+
+struct gct_mono_method_body gct_mono_body_of(MonoImage *image, uint32_t token);
+
+/* Takes the next exception clause, and gives the IL offsets of its handler. Returns false if there
+ * are no more. */
+bool gct_mono_take_handler(struct gct_mono_method_body *body, uint32_t *start, uint32_t *size);
 
 #endif

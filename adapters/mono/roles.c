@@ -47,15 +47,24 @@ static bool is_base_library(MonoImage *image)
     return false;
 }
 
+/* Anyone may install an assembly in the global cache, so there the key must decide. */
+bool gct_mono_is_shipped_with_mono(MonoImage *image)
+{
+    const char *path = mono_image_get_filename(image);
+    const char *root = mono_assembly_getrootdir();
+    if (!path || !root || !gct_name_has_prefix(path, root))
+        return false;
+    MonoAssembly *assembly = mono_image_get_assembly(image);
+    return gct_name_has_prefix(path + strlen(root), "/mono/gac/")
+               ? assembly && has_platform_key(assembly)
+               : gct_name_has_prefix(path + strlen(root), "/mono/");
+}
+
 static bool runs_platform_tool(void)
 {
     MonoAssembly *program = mono_assembly_get_main();
-    if (!program)
-        return false;
-    const char *path = mono_image_get_filename(mono_assembly_get_image(program));
-    const char *root = mono_assembly_getrootdir();
-    return has_platform_key(program) || (path && root && gct_name_has_prefix(path, root) &&
-                                         gct_name_has_prefix(path + strlen(root), "/mono/"));
+    return program && (has_platform_key(program) ||
+                       gct_mono_is_shipped_with_mono(mono_assembly_get_image(program)));
 }
 
 enum gct_role gct_mono_role_of_class(MonoClass *class)

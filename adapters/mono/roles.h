@@ -16,4 +16,7 @@ enum gct_role gct_mono_role_of_method(MonoMethod *method);
 
 bool gct_mono_constructs_exception(MonoMethod *method);
 
+/* Whether the image is part of this installation of Mono, as a library or as a tool. */
+bool gct_mono_is_shipped_with_mono(MonoImage *image);
+
 #endif

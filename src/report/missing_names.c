@@ -123,7 +123,7 @@ static void explain_file(const gct_name_gaps *gaps, struct shortfall shortfall,
     struct gct_cell package = gct_text_cell(file->package);
     struct gct_cell flag =
         gct_text_cell(g_strcmp0(language->name, "Crystal") == 0 ? "--debug" : "-g");
-    if (file->cause == GCT_MISSING_ASSEMBLY_LINES)
+    if (file->cause == GCT_MISSING_ASSEMBLY_LINES && !*file->package)
         GCT_ADD_NOTICE(result, NO_ASSEMBLY_LINES, path,
                        GCT_CELL(COUNT, u, gct_count_assemblies_without_lines(gaps)));
     else if (file->cause == GCT_MISSING_BINARY)

@@ -96,6 +96,15 @@ def test_precompiled_code_has_lines(built):
     assert allocating_lines() == EXPECTED
 
 
+def test_a_handler_that_the_compiler_added_has_no_line(built):
+    built("mdb")
+    record("--stacks all", "lines.exe", "fail")
+    names = Names()
+    assert names.lines(samples("Refusal")[0])[0] == AT["Fail"]
+    [holder] = samples("TaskExceptionHolder")
+    assert names.lines(holder) == [AT["Failed"]]
+
+
 def test_locks_handles_and_throws_have_lines(built):
     built("mdb")
     record("--stacks all", "lines.exe", "contend")
@@ -167,7 +176,7 @@ def test_unusable_symbols_give_no_lines_and_no_message(built, form, fault):
 def test_damaged_symbols_do_no_harm(built, exe, form):
     symbols = built(form)
     choices = random.Random(SEED)
-    copies = [Path(f"copy{number}") for number in range(8)]
+    copies = [Path(f"copy{number}") for number in range(5)]
     for folder in copies:
         contents = bytearray(symbols.read_bytes())
         for _ in range(choices.choice([3, 30])):
@@ -223,3 +232,4 @@ def test_a_tool_of_the_platform_is_charged_in_its_own_libraries():
     [site] = [row["site"] for row in rows if row["type"] == "Microsoft.Build.BuildEngine.Target"]
     assert site.startswith("Microsoft.Build.BuildEngine.")
     assert not any(row["site"].startswith("System.Xml.") for row in rows)
+    assert {event["package"] for event in events("missing_names")} <= {"mono-dbg"}

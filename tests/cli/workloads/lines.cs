@@ -49,6 +49,13 @@ static class Lines {
 		sink = new AfterAwait (); // at AfterAwait
 	}
 
+	// The compiler's own handler passes the exception to the task, and has no line.
+	static async Task Fail () {
+		if (total >= 0)
+			throw new Refusal (); // at Fail
+		await Task.Yield ();
+	}
+
 	static string Chained (this string text) {
 		try {
 			sink = new InChain (); // at InChain
@@ -133,6 +140,8 @@ static class Lines {
 		string task = arguments.FirstOrDefault ();
 		if (task == "burn")
 			Burn ();
+		if (task == "fail")
+			Fail (); // at Failed
 		if (task == "contend")
 			Contend ();
 		Allocate (); // at Allocate
