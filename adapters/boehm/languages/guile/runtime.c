@@ -142,7 +142,7 @@ bool gct_guile_confirm(void)
 
 bool gct_guile_is_starting(void)
 {
-    return state == STARTING;
+    return state == STARTING || (state == CONFIRMED && !*scm.module_system_booted_p);
 }
 
 bool gct_guile_is_confirmed(void)

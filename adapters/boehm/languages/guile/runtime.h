@@ -14,7 +14,7 @@ bool gct_guile_confirm(void);
 
 /* The functions below may run in a signal handler. */
 
-/* Whether Guile has yet to load its first image. Until then it runs only C code. */
+/* Whether Guile is still setting itself up, and has not yet made its modules. */
 bool gct_guile_is_starting(void);
 
 /* Whether the checks have passed. */

@@ -208,10 +208,11 @@ static size_t smaller(size_t a, size_t b)
 void gct_guile_walk_allocation(uintptr_t caller, struct gct_language_stack *stack)
 {
     const struct gct_guile_thread *thread = gct_guile_current_thread();
-    if (!thread && gct_guile_is_starting() && gct_guile_is_in_libguile(caller))
-        gct_language_add_place(stack, STARTING);
-    if (!thread || thread->vm.fp == thread->vm.stack_top)
+    if (!thread || thread->vm.fp == thread->vm.stack_top) {
+        if (gct_guile_is_starting() && gct_guile_is_in_libguile(caller))
+            gct_language_add_place(stack, STARTING);
         return;
+    }
     const struct gct_guile_vm *vm = &thread->vm;
     if (!gct_guile_image_at(vm->ip) && gct_guile_stub_at(vm->ip) == GCT_GUILE_EXTENSION)
         add_native_frames(caller, stack);
