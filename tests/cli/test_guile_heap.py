@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from boehm import assert_unchanged, boehm_environment, needs, needs_boehm, record  # noqa: F401
+from guile import guile_cache, guile_environment  # noqa: F401
 from harness import gctrail, query
 
-pytestmark = [*needs_boehm, needs("guile")]
+pytestmark = [*needs_boehm, needs("guile"), pytest.mark.usefixtures("guile_environment")]
 
 ORDERS = """\
 (use-modules (srfi srfi-9) (oop goops))
@@ -59,12 +60,6 @@ VALUES = [
 def write(name, text):
     Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_text(text)
-
-
-@pytest.fixture(autouse=True)
-def own_cache(monkeypatch, tmp_path_factory):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "guile-cache"))
-    monkeypatch.delenv("GUILE_AUTO_COMPILE", raising=False)
 
 
 def compiled(text, module="(current-module)"):

@@ -75,7 +75,8 @@ static const char *const part_names[GCT_GUILE_SMOB_DATA] = {
 static uint32_t shape_types[GCT_GUILE_SHAPES];
 static uint32_t part_types[GCT_GUILE_SMOB_DATA + GCT_GUILE_SMOB_TYPES];
 static uint32_t smob_types[GCT_GUILE_SMOB_TYPES];
-static struct gct_boehm_address_map closure_types; /* by the address of the code */
+static struct gct_boehm_address_map closure_types;     /* by the address of the code */
+static struct gct_boehm_address_map variants_of_sites; /* see name_sample */
 
 static uint32_t library_type(uint32_t *cached, const char *name)
 {
@@ -194,6 +195,25 @@ static uint32_t type_of_neighbour(struct gct_guile_cell cell)
     return type_of_sample(cell, gct_guile_apparent_shape(cell));
 }
 
+/* Most samples are dead, and reading their elements would take a cache miss for each. So all the
+ * pairs or vectors from a site get the variant of its first survivor, and are judged together. */
+static uint32_t name_sample(const struct gct_language_object *object, struct gct_guile_cell cell,
+                            enum gct_guile_shape shape)
+{
+    bool has_variants = shape == GCT_GUILE_PAIR || shape == GCT_GUILE_VECTOR;
+    uintptr_t key = (uintptr_t)object->site_type << 1 | (shape == GCT_GUILE_PAIR);
+    uint32_t of_site = has_variants ? (uint32_t)gct_boehm_map_get(&variants_of_sites, key) : 0;
+    if (!LIBGC(is_marked)(cell.words))
+        return of_site != 0 ? of_site : type_of_value(cell, shape);
+    uint32_t type = of_site != 0 ? of_site : type_of_sample(cell, shape);
+    if (type == 0)
+        return 0;
+    if (has_variants && of_site == 0)
+        gct_boehm_map_add(&variants_of_sites, key, type);
+    gct_guile_log_references(cell, type, type_of_neighbour);
+    return type;
+}
+
 uint32_t gct_guile_name_object(const struct gct_language_object *object)
 {
     if (!gct_guile_is_confirmed())
@@ -208,10 +228,7 @@ uint32_t gct_guile_name_object(const struct gct_language_object *object)
         enum gct_guile_part part = is_certain ? GCT_GUILE_NO_PART : gct_guile_part_at(cell.words);
         return part != GCT_GUILE_NO_PART ? type_of_part(part) : type_of_value(cell, shape);
     }
-    uint32_t type = type_of_sample(cell, shape);
-    if (type != 0 && LIBGC(is_marked)(object->address))
-        gct_guile_log_references(cell, type, type_of_neighbour);
-    return type;
+    return name_sample(object, cell, shape);
 }
 
 /* libgc scans the entries of weak tables by a bitmap, and threads by a mark procedure. */

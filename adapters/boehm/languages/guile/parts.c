@@ -187,7 +187,7 @@ static void add_parts_of(void *slot, size_t size, void *data)
         add_vm_continuation(words[1]);
         break;
     case GCT_GUILE_BYTEVECTOR:
-        if (cell.kind == GC_I_NORMAL && gct_guile_cell_at(words[2]).kind == GC_I_PTRFREE)
+        if (words[2] != (uintptr_t)&words[4])
             add_unless_value(words[2], GCT_GUILE_BYTEVECTOR_DATA);
         break;
     case GCT_GUILE_BITVECTOR:

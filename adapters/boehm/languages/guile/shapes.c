@@ -242,7 +242,35 @@ const uintptr_t *gct_guile_as(enum gct_guile_shape shape, uintptr_t value)
     return gct_guile_apparent_shape(cell) == shape ? cell.words : NULL;
 }
 
+static bool is_readable(uintptr_t address, size_t bytes)
+{
+    return gct_language_slot(address, bytes) || gct_guile_is_static(address, bytes);
+}
+
+/* The general way takes system calls, and a snapshot reads thousands of names. Nearly all are
+ * ASCII, in the heap or in an image. */
+static bool copy_plain_symbol(uintptr_t value, char *text, size_t capacity)
+{
+    const uintptr_t *symbol = gct_guile_as(GCT_GUILE_SYMBOL, value);
+    if (!symbol || symbol[1] % WORD != 0 || !is_readable(symbol[1], 2 * WORD))
+        return false;
+    const uintptr_t *buffer = (const uintptr_t *)symbol[1];
+    size_t length = buffer[1];
+    if ((buffer[0] & (WIDE_BUFFER | TAG_MASK)) != TAG_STRING_BUFFER || length >= capacity ||
+        !is_readable(symbol[1], 2 * WORD + length))
+        return false;
+    const unsigned char *letters = (const unsigned char *)&buffer[2];
+    for (size_t i = 0; i < length; i++) {
+        if (letters[i] == 0 || letters[i] > 0x7f)
+            return false;
+        text[i] = (char)letters[i];
+    }
+    text[length] = '\0';
+    return true;
+}
+
 bool gct_guile_symbol_text(uintptr_t value, char *text, size_t capacity)
 {
-    return gct_guile_read_text(&(struct gct_readable_range){0}, value, text, capacity);
+    return copy_plain_symbol(value, text, capacity) ||
+           gct_guile_read_text(&(struct gct_readable_range){0}, value, text, capacity);
 }

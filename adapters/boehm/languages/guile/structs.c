@@ -28,9 +28,11 @@ enum { IS_VALIDATED = 1 << 0, MAKES_VTABLES = 1 << 1, IS_CLASS = 1 << 9, MAKES_S
 /* The type numbers, by the hash of a type's name and fields. A type that is defined again keeps its
  * number. */
 static struct gct_boehm_address_map types_by_hash;
+/* The vtables in the variables of Guile's own modules, which do not die. */
+static struct gct_boehm_address_map standard_vtables;
 /* These last for one collection. */
 static struct gct_boehm_address_map types_by_vtable;
-static struct gct_boehm_address_map standard_structs; /* the values in Guile's own modules */
+static bool has_searched_modules;
 
 /* Returns the vtable that this first word of a struct leads to, or NULL. */
 static const uintptr_t *vtable_of(uintptr_t header)
@@ -100,24 +102,30 @@ static void name_field(size_t index, const char *name, void *type)
     gct_language_name_field(*(const uint32_t *)type, (index + 1) * WORD, name);
 }
 
-static void note_standard_struct(const struct gct_guile_binding *binding, void *data)
+static bool is_standard(uintptr_t vtable)
+{
+    return gct_boehm_map_get(&standard_vtables, vtable);
+}
+
+static void note_standard_vtable(const struct gct_guile_binding *binding, void *data)
 {
     (void)data;
     uintptr_t value = binding->variable[1];
-    if (gct_guile_as(GCT_GUILE_STRUCT, value) && !gct_boehm_map_get(&standard_structs, value))
-        gct_boehm_map_add(&standard_structs, value, true);
+    if (vtable_of(value + 1) && !is_standard(value))
+        gct_boehm_map_add(&standard_vtables, value, true);
 }
 
 /* A type does not say who defined it, so we look for it among the variables of Guile's own modules.
  * Two of its types are in none: the printer's state, and the slots of a redefinable class. */
 static enum gct_role role_of(const uintptr_t *vtable)
 {
-    if (standard_structs.count == 0)
-        gct_guile_visit_bindings(GCT_GUILE_STANDARD_MODULES, note_standard_struct, NULL);
-    return standard_structs.count == 0 || gct_boehm_map_get(&standard_structs, (uintptr_t)vtable) ||
-                   is_named(vtable, "print-state") || is_named(vtable, "indirect-slots")
-               ? GCT_ROLE_LIBRARY
-               : GCT_ROLE_PROGRAM;
+    if (!has_searched_modules && !is_standard((uintptr_t)vtable)) {
+        gct_guile_visit_bindings(GCT_GUILE_STANDARD_MODULES, note_standard_vtable, NULL);
+        has_searched_modules = true;
+    }
+    bool is_guiles = standard_vtables.count == 0 || is_standard((uintptr_t)vtable) ||
+                     is_named(vtable, "print-state") || is_named(vtable, "indirect-slots");
+    return is_guiles ? GCT_ROLE_LIBRARY : GCT_ROLE_PROGRAM;
 }
 
 static uint32_t type_of_vtable(const uintptr_t *vtable)
@@ -157,5 +165,5 @@ uint32_t gct_guile_struct_type(struct gct_guile_cell cell)
 void gct_guile_forget_vtables(void)
 {
     gct_boehm_map_clear(&types_by_vtable);
-    gct_boehm_map_clear(&standard_structs);
+    has_searched_modules = false;
 }
