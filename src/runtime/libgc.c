@@ -5,10 +5,12 @@
 
 #include <glib.h>
 
-/* The adapter gives these types to the objects that libgc has allocated for itself. */
+/* The adapter gives these types to the objects that libgc has allocated for itself, and to Guile's
+ * table of symbols, which grows only because something else holds them. */
 static bool is_bookkeeping_type(const char *name)
 {
-    return g_str_has_prefix(name, "[libgc's tables and free lists]");
+    return g_str_has_prefix(name, "[libgc's tables and free lists]") ||
+           g_str_equal(name, "weak-set data");
 }
 
 void gct_add_libgc_traits(const gct_reader *reader, struct gct_traits *traits)

@@ -97,9 +97,9 @@ static bool read_frame(const struct gct_call_stacks *stacks, uint64_t stack,
     return true;
 }
 
-static bool is_hidden(const struct gct_location *shown, const struct gct_frame *frame)
+static bool is_hidden(const struct gct_location **callee, const struct gct_frame *frame)
 {
-    return frame->location && gct_hides_caller(shown, frame->location);
+    return frame->location && gct_hides_caller(callee, frame->location);
 }
 
 bool gct_call_stacks_frame(const struct gct_call_stacks *stacks, uint64_t stack,
@@ -107,13 +107,15 @@ bool gct_call_stacks_frame(const struct gct_call_stacks *stacks, uint64_t stack,
 {
     if (!read_frame(stacks, stack, frame))
         return false;
+    const struct gct_location *callee = NULL;
     /* A stack that is all plumbing keeps its outermost frame. */
-    for (unsigned i = 0; i < MAX_HIDDEN_FRAMES && is_hidden(NULL, frame); i++)
+    for (unsigned i = 0; i < MAX_HIDDEN_FRAMES && is_hidden(&callee, frame); i++)
         if (!read_frame(stacks, frame->caller, frame))
             break;
+    callee = frame->location;
     struct gct_frame next;
     for (unsigned i = 0; i < MAX_HIDDEN_FRAMES && read_frame(stacks, frame->caller, &next) &&
-                         is_hidden(frame->location, &next);
+                         is_hidden(&callee, &next);
          i++)
         frame->caller = next.location->ends_stack ? 0 : next.caller;
     return true;

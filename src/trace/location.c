@@ -9,7 +9,7 @@ struct gct_locations {
     struct gct_naming naming;
     GPtrArray *patterns; /* of GPatternSpec, one for each of `naming.skipped` */
     bool *has_matched;   /* for each pattern */
-    /* From a method's name without parameters to its full name, or to NULL if it has overloads. */
+    /* From a method's stem to its full name, or to NULL if several methods have that stem. */
     GHashTable *full_names;
     GHashTable *all;              /* a set of struct gct_location */
     GHashTable *by_recorded_name; /* those that have no line */
@@ -38,7 +38,7 @@ gct_locations *gct_locations_new(GStringChunk *texts, const struct gct_naming *n
         .texts = texts,
         .naming = *naming,
         .patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free),
-        .full_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .full_names = g_hash_table_new(NULL, NULL),
         .all = g_hash_table_new_full(hash_location, is_same_location, g_free, NULL),
         .by_recorded_name = g_hash_table_new(g_str_hash, g_str_equal),
         .ranks = g_hash_table_new(g_str_hash, g_str_equal),
@@ -68,12 +68,27 @@ char *gct_location_text(const struct gct_location *location)
                            basename(location->file), location->line);
 }
 
+/* "Box`1<int>:Put<T> (T)" has the stem "Box`1:Put". */
+static const char *stem_of(gct_locations *locations, const char *method)
+{
+    if (!locations->naming.find_written_method)
+        return method;
+    g_autoptr(GString) stem = g_string_new(NULL);
+    for (int depth = 0; *method && (depth > 0 || !g_str_has_prefix(method, " (")); method++) {
+        depth += *method == '<';
+        if (depth <= 0)
+            g_string_append_c(stem, *method);
+        depth -= *method == '>';
+    }
+    return g_string_chunk_insert_const(locations->texts, stem->str);
+}
+
 void gct_locations_know_method(gct_locations *locations, const char *name)
 {
-    const char *parameters = locations->naming.find_written_method ? strstr(name, " (") : NULL;
-    if (!parameters)
+    /* The stem of a generated method is not that of any method that the user wrote. */
+    if (!strstr(name, " (") || strstr(name, "/<") || strstr(name, ":<"))
         return;
-    char *key = g_strndup(name, (size_t)(parameters - name));
+    void *key = (void *)stem_of(locations, name);
     void *known = NULL;
     bool has_overloads =
         g_hash_table_lookup_extended(locations->full_names, key, NULL, &known) && known != name;
@@ -105,7 +120,8 @@ static void fold_generated_code(gct_locations *locations, struct gct_location *l
     g_autofree char *written =
         naming->find_written_method ? naming->find_written_method(location->name) : NULL;
     if (written) {
-        const char *full_name = g_hash_table_lookup(locations->full_names, written);
+        const char *full_name =
+            g_hash_table_lookup(locations->full_names, stem_of(locations, written));
         location->name = location->function =
             full_name ? full_name : g_string_chunk_insert_const(locations->texts, written);
         location->is_generated = true;
@@ -151,6 +167,7 @@ const struct gct_location *gct_location_of(gct_locations *locations, struct gct_
     struct gct_location *known = g_hash_table_lookup(locations->all, &location);
     if (!known) {
         g_autofree char *text = gct_location_text(&location);
+        location.stem = stem_of(locations, location.function);
         location.text = g_string_chunk_insert_const(locations->texts, text);
         known = g_memdup2(&location, sizeof location);
         g_hash_table_add(locations->all, known);

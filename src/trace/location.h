@@ -13,6 +13,7 @@ struct gct_location {
      * lexer.c:12", and for a managed method it is the same as `function`. */
     const char *name;
     const char *function;
+    const char *stem;    /* the function without its parameters and generic arguments */
     const char *text;    /* what gct_location_text returns */
     const char *file;    /* the path as the compiler recorded it, or NULL */
     uint32_t line;       /* 0 if it is unknown */
@@ -36,14 +37,19 @@ static inline bool gct_is_same_line(const struct gct_location *a, const struct g
     return a && b ? a->name == b->name && a->file == b->file && a->line == b->line : a == b;
 }
 
-/* Whether a stack leaves `caller` out, given the frame inside it that is shown. An async method's
- * own frame only starts its generated body, so showing both would look like recursion. */
-static inline bool gct_hides_caller(const struct gct_location *shown,
+/* Whether a stack leaves `caller` out. `callee` is the frame inside it that is shown, or NULL. An
+ * async method's own frame only starts its generated body, so showing both would look like
+ * recursion. Once that frame is hidden, `callee` becomes NULL, so that it hides no other. */
+static inline bool gct_hides_caller(const struct gct_location **callee,
                                     const struct gct_location *caller)
 {
-    return caller->role == GCT_ROLE_PLUMBING ||
-           (shown && shown->is_generated && !caller->is_generated &&
-            caller->function == shown->function);
+    if (caller->role == GCT_ROLE_PLUMBING)
+        return true;
+    if (!*callee || !(*callee)->is_generated || caller->is_generated ||
+        caller->stem != (*callee)->stem)
+        return false;
+    *callee = NULL;
+    return true;
 }
 
 /* Returns "function at file:line" with the file's base name, or only the function if the line is

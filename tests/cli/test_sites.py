@@ -188,6 +188,12 @@ def test_the_plumbing_of_an_async_call_is_folded_away():
     ]
 
 
+def test_a_generic_async_method_is_one_frame_and_its_overload_another():
+    frames = "P/<Get>d__3`1<string>:MoveNext ()", "P:Get<string> (string)", "P:Get (int)"
+    trace = Profile().allocate(1000, *frames, "P:Main ()").record()
+    assert rows("allocs", trace, "--by", "stack", keys="stack") == [(["P:Get", "P:Get", "P:Main"],)]
+
+
 def test_an_async_method_is_not_called_by_the_one_that_it_awaited():
     core = "System.Runtime.CompilerServices.AsyncMethodBuilderCore"
     profile = Profile().allocate(

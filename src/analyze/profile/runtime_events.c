@@ -111,7 +111,11 @@ static void add_clause(struct gct_runtime_events *events, const struct gct_event
     const struct gct_exception_clause_fields *clause = &event->as.exception_clause;
     if (clause->clause_kind >= GCT_CLAUSE_KINDS)
         return;
-    const char *method = gct_find_method(events->methods, clause->method, event->entry)->name;
+    const struct gct_location *location =
+        gct_names_location(events->methods->names, clause->method, event->entry);
+    const char *method = location
+                             ? location->name
+                             : gct_find_method(events->methods, clause->method, event->entry)->name;
     events->clauses[clause->clause_kind]++;
     gct_counts_add(&events->clauses_by_method,
                    (struct gct_count){NULL, method, clause->clause_kind, 1});

@@ -295,14 +295,15 @@ static void show_callers(gct_sample_resolver *resolver, struct frames frames, si
                          size_t end)
 {
     GArray *shown = resolver->shown;
+    const struct gct_location *callee = NULL;
     for (const struct frame *frame = &frames.at[first]; frame < &frames.at[end]; frame++) {
         if (shown->len > 0 && frame->location && frame->location->ends_stack)
             break;
-        const struct gct_location *callee =
-            shown->len > 0 ? g_array_index(shown, struct frame, shown->len - 1).location : NULL;
-        if (frame->role != GCT_ROLE_RECORDER &&
-            !(frame->location && gct_hides_caller(callee, frame->location)))
-            g_array_append_vals(shown, frame, 1);
+        if (frame->role == GCT_ROLE_RECORDER ||
+            (frame->location && gct_hides_caller(&callee, frame->location)))
+            continue;
+        g_array_append_vals(shown, frame, 1);
+        callee = frame->location;
     }
 }
 

@@ -138,7 +138,9 @@ static void add_allocations(const struct gct_report *report)
         const struct gct_allocation_group *top = gct_allocation_group_at(sites, 0);
         g_auto(gct_worded_site) site =
             gct_word_site(top->code.site, GCT_UNKNOWN_SITE, top->other_lines);
-        g_autofree char *detail = g_strdup_printf("%s in %s", top->type, site.text);
+        g_autofree char *detail = gct_site_of_type(sites->names, top->type).site
+                                      ? g_strdup(site.text)
+                                      : g_strdup_printf("%s in %s", top->type, site.text);
         gct_add_headline(report, "Top site", GCT_CELL(BYTES, u, top->bytes),
                          gct_allocation_share(sites, top), detail);
     }
