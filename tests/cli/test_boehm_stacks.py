@@ -68,6 +68,13 @@ def test_unusual_frames_are_walked(optimisation):
     assert found == {1001 + i: {f"allocate {callers}"} for i, callers in enumerate(expected)}
 
 
+def test_only_a_recursion_that_does_not_fit_is_folded():
+    record("--stacks all", build_with_libgc("recursion.c", "-O0"))
+    found = {size: stack[: stack.index("main")] for size, (stack,) in stacks_by_size().items()}
+    assert found[11] == ("ping", "pong") * 5 + ("ping",)
+    assert found[101] == ("ping", "pong", "ping")
+
+
 def other_machine(compiler, *runner):
     marks = [pytest.mark.extended, *map(needs, [compiler, *runner])]
     return pytest.param(compiler, runner, ["-static", "-fno-pie"], marks=marks, id=compiler)
