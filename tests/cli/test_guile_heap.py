@@ -235,6 +235,19 @@ def test_leaks_are_named_after_records_and_classes(options):
         assert leaks["<client>"]["root"] == "variable *clients*"
 
 
+def test_a_leak_of_continuations_is_one_leak():
+    command = compiled(
+        """(define *parked* '())
+        (define (park! i)
+          (call-with-prompt 'p
+            (lambda () (abort-to-prompt 'p) i)
+            (lambda (k) (set! *parked* (cons k *parked*)))))
+        (do ((i 0 (1+ i))) ((= i 30000)) (park! i) (list-copy (iota 30)))"""
+    )
+    record("--heap", *command)
+    assert [row["root"] for row in query("leaks", "trace.gct")["rows"]] == ["variable *parked*"]
+
+
 @pytest.mark.parametrize("level", ["sampled", "objects"])
 def test_life_takes_a_type_or_a_variable(level):
     record(f"--heap=major --level {level}", *compiled(SMALL_ORDERS + "(gc)"))
