@@ -220,6 +220,19 @@ static uint32_t form_line(const struct index *index, struct gct_guile_position p
     return line;
 }
 
+/* Whether the top level has its own code after one of two lines, up to the other. */
+static bool is_other_form(const struct index *index, struct gct_guile_position a, uint32_t line)
+{
+    uint32_t low = a.line < line ? a.line : line;
+    uint32_t span = (a.line < line ? line : a.line) - low;
+    for (size_t i = 0; span > 0 && i < index->form_capacity; i++) {
+        const struct form *form = &index->forms[i];
+        if (form->position.line - low - 1 < span && form->position.file == a.file && !form->inlined)
+            return true;
+    }
+    return false;
+}
+
 static bool has_code_from(const struct index *index, const struct procedure *procedure,
                           struct gct_guile_position position)
 {
@@ -309,7 +322,7 @@ static bool take_position(const struct index *index, struct gct_guile_position p
         return false;
     if (is_top_level(index, procedure)) {
         location->inlined = form_at(index, position)->inlined;
-    } else if (form_line(index, position) != form_line(index, procedure->position)) {
+    } else if (is_other_form(index, position, procedure->position.line)) {
         const struct procedure *definition = definition_at(index, position, position.line);
         /* A definition without a name is most often a macro, which has no such code itself. */
         if (!definition || (!*definition->name && !has_code_from(index, definition, position)))
@@ -345,6 +358,8 @@ static uintptr_t first_like(const struct index *index, uintptr_t address, struct
             continue;
         uintptr_t first = (uintptr_t)index->image->code.bytes +
                           (row->offset > procedure->start ? row->offset : procedure->start);
+        if (first == address)
+            break;
         struct location there = locate(index, first);
         if (there.inlined == location.inlined && there.position.line == location.position.line)
             return first;

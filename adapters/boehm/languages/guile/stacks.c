@@ -86,6 +86,12 @@ static bool add(struct walk *walk, uint64_t place, unsigned flags)
                                            stack->count >= walk->site_end + CALLERS_FOR_TYPE);
 }
 
+/* A search of the images is slow if it fails, as it does for the few stubs in every stack. */
+static struct gct_guile_image *image_at(uintptr_t address)
+{
+    return gct_guile_is_known_stub(address) ? NULL : gct_guile_image_at(address);
+}
+
 /* A return address follows its call. But where C code or an interrupt has entered the VM, the saved
  * address is that of the current instruction. `*is_exact` says which, and is updated for the next
  * frame. Returns whether the walk should go on. */
@@ -94,7 +100,7 @@ static bool add_code(struct walk *walk, uintptr_t address, bool *is_exact)
     uintptr_t instruction = *is_exact ? address : address - GCT_GUILE_CODE_BYTES;
     *is_exact = false;
     if (!gct_guile_has_code_at(walk->image, instruction))
-        walk->image = gct_guile_image_at(instruction);
+        walk->image = image_at(address);
     if (gct_guile_has_code_at(walk->image, instruction)) {
         struct gct_guile_code code = walk->image->is_evaluator
                                          ? (struct gct_guile_code){UNCOMPILED, 0}
@@ -162,7 +168,7 @@ static bool walk_vm(struct walk *walk, uintptr_t ip, uintptr_t fp)
     }
     struct gct_language_stack *stack = walk->stack;
     if (walk->site_end == 0 && stack->count > 1 &&
-        stack->frames[0] == (ip | GCT_LANGUAGE_PLACE_FLAG) && !gct_guile_image_at(ip))
+        stack->frames[0] == (ip | GCT_LANGUAGE_PLACE_FLAG) && !image_at(ip))
         stack->frames[0] += AS_WRAPPER;
     if (fp == walk->top && walk->program_end != 0)
         stack->count = walk->program_end;
@@ -193,10 +199,11 @@ static void add_native_frames(uintptr_t caller, struct gct_language_stack *stack
     uint64_t calls[MAX_NATIVE_FRAMES];
     size_t count = gct_boehm_unwind(caller, calls, MAX_NATIVE_FRAMES);
     for (size_t i = 0; i < count && stack->count < stack->capacity / 2; i++) {
-        if (gct_guile_is_vm_entry(calls[i]) || gct_guile_is_generated(calls[i]))
+        uintptr_t call = (uintptr_t)calls[i];
+        if (gct_guile_is_vm_entry(call) || gct_guile_is_generated(call))
             return;
-        if (!gct_guile_is_in_libguile(calls[i]))
-            gct_language_add_frame(stack, calls[i]);
+        if (!gct_guile_is_in_libguile(call))
+            gct_language_add_frame(stack, call);
     }
 }
 
@@ -214,7 +221,7 @@ void gct_guile_walk_allocation(uintptr_t caller, struct gct_language_stack *stac
         return;
     }
     const struct gct_guile_vm *vm = &thread->vm;
-    if (!gct_guile_image_at(vm->ip) && gct_guile_stub_at(vm->ip) == GCT_GUILE_EXTENSION)
+    if (!image_at(vm->ip) && gct_guile_stub_at(vm->ip) == GCT_GUILE_EXTENSION)
         add_native_frames(caller, stack);
     /* Only this thread can move its stack, and it does not allocate meanwhile. */
     struct walk walk = {stack,

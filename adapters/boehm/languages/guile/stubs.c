@@ -72,18 +72,28 @@ static enum gct_guile_stub classify(uintptr_t address)
                                                                         : GCT_GUILE_EXTENSION;
 }
 
+static _Atomic uintptr_t *entry_for(uintptr_t address)
+{
+    return &cache[address / GCT_GUILE_CODE_BYTES % CACHE_SIZE];
+}
+
+bool gct_guile_is_known_stub(uintptr_t address)
+{
+    /* Relaxed, because an entry is complete in itself. */
+    uintptr_t cached = atomic_load_explicit(entry_for(address), memory_order_relaxed);
+    return (cached & ~(uintptr_t)KIND_MASK) == address;
+}
+
 enum gct_guile_stub gct_guile_stub_at(uintptr_t address)
 {
     if (address == 0 || address % GCT_GUILE_CODE_BYTES != 0)
         return GCT_GUILE_NO_STUB;
-    _Atomic uintptr_t *entry = &cache[address / GCT_GUILE_CODE_BYTES % CACHE_SIZE];
-    /* Relaxed, because an entry is complete in itself. */
-    uintptr_t cached = atomic_load_explicit(entry, memory_order_relaxed);
+    uintptr_t cached = atomic_load_explicit(entry_for(address), memory_order_relaxed);
     if ((cached & ~(uintptr_t)KIND_MASK) == address)
         return (enum gct_guile_stub)(cached & KIND_MASK);
     enum gct_guile_stub kind = classify(address);
     if (kind != GCT_GUILE_NO_STUB)
-        atomic_store_explicit(entry, address | kind, memory_order_relaxed);
+        atomic_store_explicit(entry_for(address), address | kind, memory_order_relaxed);
     return kind;
 }
 

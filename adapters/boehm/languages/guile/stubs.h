@@ -15,6 +15,9 @@ enum gct_guile_stub {
 
 enum gct_guile_stub gct_guile_stub_at(uintptr_t address);
 
+/* A quick test, which may be false for a stub that was not asked about recently. */
+bool gct_guile_is_known_stub(uintptr_t address);
+
 /* Returns the address at which the stub begins, or 0. */
 uintptr_t gct_guile_stub_start(uintptr_t address);
 
