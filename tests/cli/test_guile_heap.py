@@ -259,3 +259,10 @@ def test_life_takes_a_type_or_a_variable(level):
     assert query("life", "trace.gct", "*clients*")["summary"]["type"] == "hash-table"
     done = gctrail("life", "trace.gct", "draft", status=1)
     assert b'no object of the type "draft"' in done.stderr
+
+
+def test_the_export_of_a_snapshot_has_the_stacks_of_scheme_objects():
+    record("--heap=exit --level objects --stacks all", *compiled(SMALL_ORDERS))
+    folded = gctrail("export", "trace.gct", "--to", "folded", "--profile", "heap-sites")
+    (line,) = [line for line in folded.stdout.decode().splitlines() if ";<order> " in line]
+    assert "add-order!" in line and line.endswith(f" {8000 * 32}")

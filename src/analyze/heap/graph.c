@@ -127,3 +127,16 @@ bool gct_graph_check(const gct_graph *graph)
             return false;
     return true;
 }
+
+bool gct_fits_sample(const gct_graph *graph, uint32_t object, uint64_t vtable)
+{
+    if (vtable == gct_vtable_of(graph, object)->address)
+        return true;
+    const gct_names *names = graph->context->names;
+    const char *type = gct_type_name_of(graph, object);
+    const char *sampled =
+        gct_names_find(names, GCT_NAMES_TYPE, vtable, graph->snapshot->last_entry).text;
+    return sampled && gct_types_have_sites(names) &&
+           gct_role_of_type(names, type) != GCT_ROLE_UNSTATED &&
+           (sampled == type || gct_site_of_type(names, sampled).site);
+}

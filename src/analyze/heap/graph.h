@@ -125,6 +125,10 @@ void gct_mark_from_roots(const struct gct_marking *marking, uint8_t mark);
 /* Removes the references whose target has been set to GCT_NONE. */
 void gct_graph_compact_references(gct_graph *graph);
 
+/* Whether the object may be a sample that has this vtable. A language can have several vtables for
+ * one name, and can name an object that had only its site for a type when it was sampled. */
+bool gct_fits_sample(const gct_graph *graph, uint32_t object, uint64_t vtable);
+
 /* Returns the weak table in which `key` has `value`, or GCT_NONE. */
 uint32_t gct_graph_weak_table(const gct_graph *graph, uint32_t key, uint32_t value);
 

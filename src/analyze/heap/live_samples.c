@@ -143,6 +143,6 @@ const struct gct_live_sample *gct_sample_of(const gct_live_samples *samples, con
     const struct gct_live_sample *sample =
         &g_array_index(samples->all, struct gct_live_sample, number);
     bool is_valid = sample->weight > 0 && sample->entry >= samples->trusted_since &&
-                    sample->vtable == gct_vtable_of(graph, object)->address;
+                    gct_fits_sample(graph, object, sample->vtable);
     return is_valid ? sample : NULL;
 }

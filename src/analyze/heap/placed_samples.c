@@ -1,18 +1,6 @@
 /* Looks up the address of each object among the places of the samples. */
 #include "analyze/heap/placed_samples.h"
 
-/* An object that was born during the collection may not have its type yet. But a language may have
- * several vtables for one name, and may name some objects only in snapshots. */
-static bool has_type_of(const gct_graph *graph, uint32_t object,
-                        const struct gct_sample_origin *origin)
-{
-    const gct_names *names = graph->context->names;
-    const char *type = gct_type_name_of(graph, object);
-    return origin->vtable == gct_vtable_of(graph, object)->address || origin->type == type ||
-           (gct_site_of_type(names, origin->type).site &&
-            gct_role_of_type(names, type) != GCT_ROLE_UNSTATED);
-}
-
 GArray *gct_place_samples(const gct_lifetimes *lifetimes, const gct_graph *graph,
                           const gct_grouping *grouping)
 {
@@ -31,8 +19,10 @@ GArray *gct_place_samples(const gct_lifetimes *lifetimes, const gct_graph *graph
         const uint32_t *sample = gct_keyed_find(&samples, graph->addresses[object]);
         if (!sample || *sample == GCT_NONE)
             continue;
-        if (has_type_of(graph, object,
-                        gct_origin_at(lifetimes, gct_sample_at(lifetimes, *sample)->origin)))
+        /* An object that was born during the collection may not have its type yet. */
+        uint64_t vtable =
+            gct_origin_at(lifetimes, gct_sample_at(lifetimes, *sample)->origin)->vtable;
+        if (gct_fits_sample(graph, object, vtable))
             g_array_append_vals(
                 placed, &(struct gct_placed_sample){*sample, grouping->pattern_of[object]}, 1);
     }
