@@ -394,3 +394,14 @@ def test_checks_without_their_start_are_never_clean(has_table):
     assert query("info", trace)["summary"]["first_entry"] > 0
     assert len(events("sample_check", trace)) > CHECKS
     assert_unknown("lacks events", trace)
+
+
+class TestContainersOnLibgc:
+    pytestmark = [*boehm.needs_boehm, boehm.needs("c++")]
+
+    def test_an_object_and_its_container_are_one_leak_at_the_programs_line(self):
+        boehm.record("", build_with_libgc("lost_documents.cpp", "-O0", compiler="c++"))
+        (row,) = query("leaks", "trace.gct")["rows"]
+        source = Path(row["file"])
+        assert source.name == "lost_documents.cpp"
+        assert "// the leak" in source.read_text().splitlines()[row["line"] - 1]

@@ -40,12 +40,26 @@ static uint32_t number_call_path(struct gct_numbering *numbering, const gct_name
     return number;
 }
 
+/* Where no references between types are known, parts are joined by how near their stacks meet. A
+ * library's frames would push the program's own apart, so those stacks are taken from their sites.
+ */
+static uint64_t skip_to_site(const gct_lifetimes *lifetimes, uint64_t stack)
+{
+    const gct_names *names = lifetimes->context->names;
+    const struct gct_location *site = gct_site_location(names, stack);
+    if (!site || !gct_types_have_sites(names) || gct_knows_type_references(lifetimes))
+        return stack;
+    for (struct gct_frame frame; gct_names_frame(names, stack, &frame) && frame.location != site;)
+        stack = frame.caller;
+    return stack;
+}
+
 struct gct_near_frames gct_near_frames_of(const gct_lifetimes *lifetimes, uint64_t stack)
 {
     const gct_names *names = lifetimes->context->names;
     struct gct_near_frames near = {0};
     size_t count = 0;
-    struct gct_frame frame = {.caller = stack};
+    struct gct_frame frame = {.caller = skip_to_site(lifetimes, stack)};
     for (unsigned depth = 0; depth < 2 * GCT_NEAR_FRAMES && count < GCT_NEAR_FRAMES &&
                              gct_names_frame(names, frame.caller, &frame);
          depth++)

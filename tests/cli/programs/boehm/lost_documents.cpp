@@ -1,0 +1,31 @@
+// Keeps one in ten of its documents by mistake. Most of a document is in a standard container.
+#include <gc/gc_allocator.h>
+#include <gc/gc_cpp.h>
+#include <vector>
+
+struct Document : gc {
+    std::vector<int, gc_allocator<int>> words;
+    Document *next;
+    char title[200];
+
+    explicit Document(Document *older) : words(100), next(older), title()
+    {
+    }
+};
+
+static Document *kept;
+
+static Document *load()
+{
+    return new Document(kept); // the leak
+}
+
+int main()
+{
+    GC_INIT();
+    for (int i = 0; i < 300000; i++) {
+        Document *document = load();
+        kept = i % 10 == 0 ? document : kept;
+    }
+    return kept ? 0 : 1;
+}
