@@ -19,6 +19,9 @@ COMMIT_WITHOUT_NAMES = "2d82341"
 ROUNDS = 31
 MOST_CPU = 1.02
 MOST_CPU_ON_NIX = 1.10
+COMPILE_A_MODULE = """
+(use-modules (system base compile))
+(call-with-input-file (%search-load-path "srfi/srfi-1.scm") read-and-compile)"""
 
 
 def build_commit(harness: Harness, commit: str) -> Path:
@@ -60,6 +63,7 @@ def default_level(harness: Harness) -> Iterator[Row]:
     programs: dict[str, Command] = {
         "C# with symbols": ["mono", "orders.exe", harness.events(500)],
         "Guile": boehm_cost.guile(harness),
+        "Guile's compiler": ["env", "GC_INITIAL_HEAP_SIZE=64M", "guile", "-c", COMPILE_A_MODULE],
         "Crystal": ["./orders", harness.events(100)],
         "Crystal with `--release`": ["./orders-release", harness.events(500)],
     }
