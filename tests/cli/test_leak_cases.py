@@ -400,7 +400,8 @@ class TestContainersOnLibgc:
     pytestmark = [*boehm.needs_boehm, boehm.needs("c++")]
 
     def test_an_object_and_its_container_are_one_leak_at_the_programs_line(self):
-        boehm.record("", build_with_libgc("lost_documents.cpp", "-O0", compiler="c++"))
+        program = build_with_libgc("lost_documents.cpp", "-O0", "-lgccpp", compiler="c++")
+        boehm.record("", program)
         (row,) = query("leaks", "trace.gct")["rows"]
         source = Path(row["file"])
         assert source.name == "lost_documents.cpp"
