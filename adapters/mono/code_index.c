@@ -40,30 +40,31 @@ static const struct gct_mono_line_table *table_of(struct gct_mono_variant *varia
 
 /* Leaves out a variant that adds nothing. Comparing the variants of a method builds their tables.
  * That must not wait, because Mono may just have freed the sequence points of one, and could give
- * their memory to those of another method. */
-static void link_variant(struct gct_mono_code_index *index, struct gct_mono_variant *added)
+ * their memory to those of another method. Returns whether it has joined other variants. */
+static bool link_variant(struct gct_mono_code_index *index, struct gct_mono_variant *added)
 {
     struct gct_pair key = key_of(added->method, added->code.is_shared);
     added->alternative = first_variant(index, key);
     for (struct gct_mono_variant *known = added->alternative; known; known = known->alternative)
         if (known->method == added->method && gct_mono_same_lines(table_of(known), table_of(added)))
-            return;
+            return false;
     gct_pair_table_put(&index->first, key, (uintptr_t)added);
     index->has_shared |= added->code.is_shared;
+    return added->alternative != NULL;
 }
 
-void gct_mono_index_code(struct gct_mono_code_index *index, struct gct_mono_code code,
+bool gct_mono_index_code(struct gct_mono_code_index *index, struct gct_mono_code code,
                          bool builds_table)
 {
     struct gct_mono_variant *added = malloc(sizeof *added);
     if (!added)
-        return;
+        return false;
     *added = (struct gct_mono_variant){
         .code = code, .method = mono_jit_info_get_method(code.info), .next = index->all};
     index->all = added;
     if (builds_table)
         table_of(added);
-    link_variant(index, added);
+    return link_variant(index, added);
 }
 
 void gct_mono_forget_code(struct gct_mono_code_index *index, const void *owner)

@@ -28,8 +28,9 @@ struct gct_mono_code {
     bool is_shared;
 };
 
-/* If every call has `builds_table`, a signal handler may use gct_mono_line_of_frame. */
-void gct_mono_index_code(struct gct_mono_code_index *index, struct gct_mono_code code,
+/* If every call has `builds_table`, a signal handler may use gct_mono_line_of_frame. Returns
+ * whether the code may change the lines that earlier frames were given. */
+bool gct_mono_index_code(struct gct_mono_code_index *index, struct gct_mono_code code,
                          bool builds_table);
 
 /* Forgets the code that has this domain or these symbols. */

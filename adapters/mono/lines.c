@@ -17,18 +17,26 @@
 #include <pthread.h>
 
 #define LIMIT_BYTES_PER_LINE 128U
+#define RECENT_BITS 12
 #define LOCK_TRIES_IN_HANDLER 1000
 
 static bool is_enabled;
 static bool serves_handler;
 static uint64_t line_budget;
 
-/* Guards the next three. A thread that holds it never reaches a safepoint. */
+/* Guards the next four. A thread that holds it never reaches a safepoint. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gct_mono_code_index code_index;
 /* Each instance that borrows a line of shared code has its own id for it, under its own name. */
 static struct gct_pair_table borrowed_ids;
 static uint64_t lines_defined;
+/* The ids that frames have had. A look-up in the index misses the processor's cache several times,
+ * which costs mcs over 1% of its time. */
+static struct recent_frame {
+    uint64_t method;
+    uint64_t position;
+    uint64_t id;
+} recent_frames[1U << RECENT_BITS];
 
 /* Managed code allocates through Mono's wrappers, which have no token. */
 static enum gct_mono_activity activity_of_caller(MonoMethod *method)
@@ -106,9 +114,20 @@ static void replace_ids(uint64_t *ids, const struct gct_mono_positions *position
     for (size_t i = 0; i < positions->count && code_index.all; i++) {
         if (positions->offsets[i] < 0)
             continue;
-        uint64_t id = id_of_line((MonoMethod *)(uintptr_t)ids[i], (uint32_t)positions->offsets[i],
-                                 positions->activities[i], is_in_handler);
-        ids[i] = id != 0 ? id : ids[i];
+        uint32_t offset = (uint32_t)positions->offsets[i];
+        struct recent_frame frame = {ids[i], (uint64_t)offset << 8 | positions->activities[i], 0};
+        uint64_t hash = (frame.method + (frame.position << 24)) * 0x9e3779b97f4a7c15ULL;
+        struct recent_frame *recent = &recent_frames[hash >> (64 - RECENT_BITS)];
+        if (recent->method == frame.method && recent->position == frame.position) {
+            ids[i] = recent->id;
+            continue;
+        }
+        frame.id = id_of_line((MonoMethod *)(uintptr_t)frame.method, offset,
+                              positions->activities[i], is_in_handler);
+        if (frame.id != 0) {
+            *recent = frame;
+            ids[i] = frame.id;
+        }
     }
 }
 
@@ -155,7 +174,8 @@ void gct_mono_learn_lines(MonoJitInfo *info, const char *name)
         return;
     const struct gct_mono_code code = {info, mono_domain_get(), symbols, is_shared(name)};
     pthread_mutex_lock(&lock);
-    gct_mono_index_code(&code_index, code, serves_handler);
+    if (gct_mono_index_code(&code_index, code, serves_handler))
+        memset(recent_frames, 0, sizeof recent_frames);
     pthread_mutex_unlock(&lock);
 }
 
@@ -165,6 +185,7 @@ static void forget_code(const void *owner)
     pthread_mutex_lock(&lock);
     gct_mono_forget_code(&code_index, owner);
     gct_pair_table_clear(&borrowed_ids);
+    memset(recent_frames, 0, sizeof recent_frames);
     pthread_mutex_unlock(&lock);
 }
 
