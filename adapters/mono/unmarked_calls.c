@@ -64,7 +64,7 @@ static bool is_saved_context(const greg_t *words, const struct frame *frame)
         if (words[preserved[i].saved_place] != frame->registers[preserved[i].place])
             return false;
     uint64_t distance = (uint64_t)words[SAVED_RSP] - (uint64_t)frame->registers[REG_RSP];
-    return distance > 0 && distance <= MAX_STUB_BYTES;
+    return distance <= MAX_STUB_BYTES;
 }
 
 /* Moves from the stub that throws to its caller. For a failed check, such as that of a cast, the
@@ -84,8 +84,8 @@ static bool leave_throw_stub(struct frame *frame)
 }
 
 /* After a fault, Mono's signal handler returns into a function that throws, as if the faulting
- * instruction had called it. The unwinder then has the wrong stack pointer, and that function has
- * the right one among its variables. */
+ * instruction had called it. The unwinder may then have the wrong stack pointer, and that function
+ * has the right one among its variables. */
 static bool leave_fault(struct frame *frame)
 {
     const greg_t *end = (const greg_t *)frame->registers[REG_RSP];

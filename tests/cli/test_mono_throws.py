@@ -32,19 +32,17 @@ def repeated_sites(at_least):
 
 @pytest.mark.parametrize("place", ["direct", "nested"])
 def test_every_kind_of_throw_is_charged_to_its_line(program, place):
-    assert record("--stacks all", program, place, 100).stderr == b""
-    assert repeated_sites(100) == EXPECTED
+    assert record("--stacks all", program, place, 300).stderr == b""
+    assert repeated_sites(300) == EXPECTED
     names = Names()
     thrown = Counter(names.lines(event)[0] for event in events("exception_throw"))
-    assert {name: thrown[line] for name, line in AT.items()} == dict.fromkeys(AT, 100)
+    assert {name: thrown[line] for name, line in AT.items()} == dict.fromkeys(AT, 300)
 
 
 def test_samples_are_charged_alike(program):
     record("", program, "direct", 3000)
     rows = query("allocs", "trace.gct", "--by", "site")["rows"]
-    # Mono's exceptions allocate the last of these in their constructor.
-    by_products = "Exception", "System.IntPtr[]", "SafeSerializationManager"
-    sites = {row["site"] for row in rows if row["type"].endswith(by_products)}
-    assert sites - {"(unknown)", "Throwing:Fail ()"} <= {site for site, _ in EXPECTED}
-    unknown = sum(row["bytes"] for row in rows if not row["site"].startswith("Throw"))
-    assert unknown < 0.03 * sum(row["bytes"] for row in rows)
+    throwers = {"Throwing:Fail ()", *(site for site, _ in EXPECTED)}
+    # The rest is what Mono allocates as it starts. Its exceptions' constructors would add a tenth.
+    rest = sum(row["bytes"] for row in rows if row["site"] not in throwers)
+    assert rest < 0.04 * sum(row["bytes"] for row in rows)
