@@ -14,6 +14,33 @@ bool gct_parse_shot(const struct gct_command *command, const char *text, uint64_
            gct_refuse(command, "--shot takes the number of a snapshot, from 0, not \"%s\"", text);
 }
 
+static gct_snapshot_results *analyse(const struct gct_context *context,
+                                     struct gct_snapshot_options options)
+{
+    g_autoptr(gct_driver) driver = gct_driver_new(context);
+    gct_snapshot_results *results = gct_snapshot_results_collect(driver, options);
+    gct_driver_run(driver);
+    return results;
+}
+
+gct_snapshot_results *gct_search_snapshot(const struct gct_context *context,
+                                          struct gct_snapshot_options options)
+{
+    g_autoptr(gct_snapshot_results) first = analyse(context, options);
+    if (options.shot != GCT_LAST_SHOT || options.retention.is_address ||
+        !gct_has_chosen_graph(first))
+        return g_steal_pointer(&first);
+    const struct gct_snapshot *last =
+        gct_snapshot_at(first->snapshots, first->snapshots->list->len - 1);
+    if (last == first->chosen || !last->is_teardown || last->flaw)
+        return g_steal_pointer(&first);
+    options.shot = last->number;
+    g_autoptr(gct_snapshot_results) second = analyse(context, options);
+    bool has_more = gct_has_chosen_graph(second) && !second->chosen->flaw &&
+                    second->retention->objects.count > first->retention->objects.count;
+    return has_more ? g_steal_pointer(&second) : g_steal_pointer(&first);
+}
+
 static bool skip_events(void *state, const struct gct_event *events, size_t count)
 {
     (void)state, (void)events, (void)count;

@@ -13,6 +13,12 @@
  * printing a message. */
 bool gct_parse_shot(const struct gct_command *command, const char *text, uint64_t *number);
 
+/* Runs the search that `options.retention` describes. The default snapshot may be an earlier one,
+ * because the last lacks objects of other types. If the last has more of the objects that are
+ * sought by name, this takes that one after all. */
+gct_snapshot_results *gct_search_snapshot(const struct gct_context *context,
+                                          struct gct_snapshot_options options);
+
 /* Reports the damage in a trace that has none of the events that the command reads. */
 void gct_report_unread_damage(const gct_analysis *analysis);
 

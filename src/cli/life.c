@@ -25,10 +25,9 @@ static bool parse_query(const struct gct_command *command, const char *text,
  * is GCT_EXIT_DONE if there is one. */
 static int look_up_name(gct_analysis *analysis, const char *name, struct gct_life_query *query)
 {
-    g_autoptr(gct_driver) driver = gct_driver_new(&analysis->context);
-    g_autoptr(gct_snapshot_results) results = gct_snapshot_results_collect(
-        driver, (struct gct_snapshot_options){.shot = GCT_LAST_SHOT, .retention.text = name});
-    gct_driver_run(driver);
+    g_autoptr(gct_snapshot_results) results = gct_search_snapshot(
+        &analysis->context,
+        (struct gct_snapshot_options){.shot = GCT_LAST_SHOT, .retention.text = name});
     if (!gct_has_chosen_graph(results)) {
         gct_tell("\"%s\" is not an address, and only a snapshot can give an object for a name",
                  name);

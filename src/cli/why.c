@@ -26,8 +26,7 @@ static int run(const struct gct_command *command, char **arguments)
         !parse_query(command, analysis.arguments[1], &wanted.retention) ||
         !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
-    g_autoptr(gct_snapshot_results) results = gct_snapshot_results_collect(analysis.driver, wanted);
-    gct_driver_run(analysis.driver);
+    g_autoptr(gct_snapshot_results) results = gct_search_snapshot(&analysis.context, wanted);
     if (!gct_has_chosen_graph(results))
         return gct_refuse_graph(&analysis, results);
     gct_report_why(results, analysis.result);

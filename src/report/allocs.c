@@ -15,7 +15,7 @@ struct gct_cell gct_allocation_share(const struct gct_allocations *allocations,
 /* clang-format off */
 #define TOTAL_COLUMNS {"bytes", "Bytes"}, {"share", "Share"}, {"count", "Objects"}
 #define GROUP_COLUMNS TOTAL_COLUMNS, {"type", "Type"}
-#define CODE_COLUMNS TOTAL_COLUMNS, {"type", "Largest type"}, GCT_SITE_COLUMNS
+#define CODE_COLUMNS TOTAL_COLUMNS, GCT_TYPE_COLUMNS("Largest type"), GCT_SITE_COLUMNS
 /* clang-format on */
 #define GROUP_CELLS(allocations, group)                                           \
     GCT_CELL(BYTES, u, (group)->bytes), gct_allocation_share(allocations, group), \
@@ -39,10 +39,12 @@ static void add_code_row(struct gct_table *table, const struct gct_allocations *
     g_auto(gct_worded_stack) stack = {0};
     if (allocations->by == GCT_ALLOCS_BY_STACK)
         stack = gct_word_attributed_stack(names, group->code, true);
-    gct_table_add_row(table, (struct gct_cell[]){GROUP_CELLS(allocations, group),
-                                                 GCT_SITE_CELLS(site, true),
-                                                 GCT_CELL(TEXT_LIST, list, &stack.frames),
-                                                 gct_text_cell(stack.text)});
+    gct_table_add_row(table,
+                      (struct gct_cell[]){GROUP_CELLS(allocations, group),
+                                          gct_text_cell(gct_type_beside(group->type, group->site)),
+                                          GCT_SITE_CELLS(site, true),
+                                          GCT_CELL(TEXT_LIST, list, &stack.frames),
+                                          gct_text_cell(stack.text)});
 }
 
 struct gct_table *gct_add_allocation_table(const struct gct_allocations *allocations,
@@ -50,7 +52,8 @@ struct gct_table *gct_add_allocation_table(const struct gct_allocations *allocat
                                            struct gct_result *result)
 {
     static const struct gct_column by_type[] = {GROUP_COLUMNS};
-    static const struct gct_column by_site[] = {GROUP_COLUMNS, GCT_SITE_COLUMNS};
+    static const struct gct_column by_site[] = {TOTAL_COLUMNS, GCT_TYPE_COLUMNS("Type"),
+                                                GCT_SITE_COLUMNS};
     static const struct gct_column by_line[] = {CODE_COLUMNS};
     static const struct gct_column by_stack[] = {CODE_COLUMNS, GCT_STACK_COLUMNS};
     static const struct gct_column by_thread[] = {
@@ -68,8 +71,6 @@ struct gct_table *gct_add_allocation_table(const struct gct_allocations *allocat
     enum gct_allocs_by by = allocations->by;
     struct gct_table *table =
         gct_result_add_table(result, name, layouts[by].columns, layouts[by].count);
-    if (gct_is_by_code(by) && gct_types_are_sites(allocations->names))
-        gct_table_hide_column(table, "type");
     if (by == GCT_ALLOCS_BY_STACK)
         table->notes[0].key = GCT_CALLERS_KEY;
     for (size_t i = 0; i < MIN(allocations->groups->len, max_rows); i++)

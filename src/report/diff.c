@@ -119,7 +119,10 @@ static void add_change(struct gct_table *table, enum gct_allocs_by by,
 {
     /* Unless the rows are lines, they may cover several, and the line differs between builds. */
     struct gct_location code = change->code.site ? *change->code.site : (struct gct_location){0};
-    code.name = code.function;
+    g_autofree char *with_file = change->needs_file && by != GCT_ALLOCS_BY_LINE
+                                     ? g_strconcat(code.function, " in ", code.short_file, NULL)
+                                     : NULL;
+    code.name = code.function = with_file ? with_file : code.function;
     code.line = by == GCT_ALLOCS_BY_LINE ? code.line : 0;
     g_auto(gct_worded_site) site = gct_word_site(change->code.site ? &code : NULL,
                                                  gct_is_by_code(by) ? GCT_UNKNOWN_SITE : NULL, 0);

@@ -74,7 +74,7 @@ static struct gct_table *add_leak_table(struct gct_result *result, struct gct_co
                                                 {"median_age_ns", "Age"},
                                                 {"count_growth", NULL},
                                                 {"count", "Objects"},
-                                                {"type", "Type"},
+                                                GCT_TYPE_COLUMNS("Type"),
                                                 GCT_SITE_COLUMNS,
                                                 {"estimated", NULL},
                                                 {"ages", NULL},
@@ -132,7 +132,7 @@ static void add_leak(struct gct_table *table, const gct_leaks *leaks, const stru
                    cell_if(leak->has_ages, GCT_CELL(DURATION, u, leak->median_age_ns)),
                    GCT_CELL(COUNT, u, gct_rounded(named->count_growth)),
                    GCT_CELL(COUNT, u, gct_rounded(named->count)),
-                   gct_text_cell(leak->type),
+                   GCT_TYPE_CELLS(leak->type, types_are_sites(leaks) ? NULL : site.name),
                    GCT_SITE_CELLS(site, !types_are_sites(leaks)),
                    GCT_CELL(BOOL, u, leak->is_estimated),
                    GCT_CELL(ID_LIST, list, &ages),
@@ -149,9 +149,9 @@ static void add_leak(struct gct_table *table, const gct_leaks *leaks, const stru
 
 static void add_parts(const gct_leaks *leaks, bool is_shown, struct gct_result *result)
 {
-    static const struct gct_column columns[] = {{"rank", "#"},          {"growth", "Grew by"},
-                                                {"count_growth", NULL}, {"count", "Objects"},
-                                                {"type", "Type"},       GCT_SITE_COLUMNS};
+    static const struct gct_column columns[] = {
+        {"rank", "#"},        {"growth", "Grew by"},    {"count_growth", NULL},
+        {"count", "Objects"}, GCT_TYPE_COLUMNS("Type"), GCT_SITE_COLUMNS};
     struct gct_table *table = gct_result_add_table(
         result, (struct gct_column){"parts", is_shown ? "What they consist of" : NULL}, columns,
         G_N_ELEMENTS(columns));
@@ -162,12 +162,13 @@ static void add_parts(const gct_leaks *leaks, bool is_shown, struct gct_result *
             const struct gct_leak_part *part = gct_leak_part_at(leak, i);
             g_auto(gct_worded_site) site = gct_word_site(part->site, NULL, 0);
             gct_table_add_row(
-                table, (struct gct_cell[]){GCT_CELL(ID, u, rank),
-                                           GCT_CELL(BYTES, u, (uint64_t)MAX(part->growth, 0)),
-                                           GCT_CELL(COUNT, u, gct_rounded(part->count_growth)),
-                                           GCT_CELL(COUNT, u, gct_rounded(part->count)),
-                                           gct_text_cell(part->type),
-                                           GCT_SITE_CELLS(site, !types_are_sites(leaks))});
+                table,
+                (struct gct_cell[]){
+                    GCT_CELL(ID, u, rank), GCT_CELL(BYTES, u, (uint64_t)MAX(part->growth, 0)),
+                    GCT_CELL(COUNT, u, gct_rounded(part->count_growth)),
+                    GCT_CELL(COUNT, u, gct_rounded(part->count)),
+                    GCT_TYPE_CELLS(part->type, types_are_sites(leaks) ? NULL : site.name),
+                    GCT_SITE_CELLS(site, !types_are_sites(leaks))});
         }
     }
 }

@@ -25,6 +25,12 @@ void gct_worded_site_clear(gct_worded_site *site)
     g_free(site->text);
 }
 
+const char *gct_type_beside(const char *type, const char *site)
+{
+    const char *rest = type && site && g_str_has_prefix(type, site) ? type + strlen(site) : "";
+    return g_str_has_prefix(rest, " (") ? rest + 1 : type;
+}
+
 /* A managed method's parameters are left out, because they would make a stack too long to read. */
 static char *word_frame(const struct gct_location *frame, bool with_line)
 {
@@ -34,8 +40,10 @@ static char *word_frame(const struct gct_location *frame, bool with_line)
     const char *parameters = g_str_has_suffix(name, ")") ? g_strrstr(name, " (") : NULL;
     g_autofree char *function =
         parameters ? g_strndup(name, (size_t)(parameters - name)) : g_strdup(name);
-    return gct_location_text(&(struct gct_location){
-        .function = function, .file = frame->file, .line = with_line ? frame->line : 0});
+    return gct_location_text(&(struct gct_location){.function = function,
+                                                    .file = frame->file,
+                                                    .short_file = frame->short_file,
+                                                    .line = with_line ? frame->line : 0});
 }
 
 static bool is_own(const struct gct_location *frame)

@@ -43,6 +43,15 @@ static inline struct gct_cell gct_line_cell(const struct gct_location *location)
     gct_text_cell((site).name), gct_file_cell((site).location), gct_line_cell((site).location), \
         gct_text_cell((is_shown) ? (site).text : NULL)
 
+/* The same for a type in a row that has a site. The text shortens a type that is named after that
+ * site to its kind, such as "(atomic)". */
+/* clang-format off */
+#define GCT_TYPE_COLUMNS(label) {"type", NULL}, {NULL, label}
+/* clang-format on */
+#define GCT_TYPE_CELLS(type, site) gct_text_cell(type), gct_text_cell(gct_type_beside(type, site))
+
+const char *gct_type_beside(const char *type, const char *site);
+
 typedef struct {
     struct gct_u64_list frames; /* for a cell of the type TEXT_LIST, innermost first */
     /* The frames on one line, without the outermost ones that only lead to the program's own code,

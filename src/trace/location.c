@@ -4,6 +4,8 @@
 #include "symbols/found_names.h"
 #include "trace/name_pattern.h"
 
+#define MAX_PATH_PARTS 8U
+
 struct gct_locations {
     GStringChunk *texts;
     struct gct_naming naming;
@@ -11,6 +13,8 @@ struct gct_locations {
     bool *has_matched;   /* for each pattern */
     /* From a method's stem to its full name, or to NULL if several methods have that stem. */
     GHashTable *full_names;
+    /* From the end of a path to the one file that has it, or to NULL if several have. */
+    GHashTable *path_ends;
     GHashTable *all;              /* a set of struct gct_location */
     GHashTable *by_recorded_name; /* those that have no line */
     GHashTable *ranks;            /* from a name or a function to its highest rank, plus 1 */
@@ -39,6 +43,7 @@ gct_locations *gct_locations_new(GStringChunk *texts, const struct gct_naming *n
         .naming = *naming,
         .patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free),
         .full_names = g_hash_table_new(NULL, NULL),
+        .path_ends = g_hash_table_new(g_str_hash, g_str_equal),
         .all = g_hash_table_new_full(hash_location, is_same_location, g_free, NULL),
         .by_recorded_name = g_hash_table_new(g_str_hash, g_str_equal),
         .ranks = g_hash_table_new(g_str_hash, g_str_equal),
@@ -54,6 +59,7 @@ void gct_locations_free(gct_locations *locations)
     g_hash_table_unref(locations->ranks);
     g_hash_table_unref(locations->by_recorded_name);
     g_hash_table_unref(locations->all);
+    g_hash_table_unref(locations->path_ends);
     g_hash_table_unref(locations->full_names);
     g_free(locations->has_matched);
     g_ptr_array_unref(locations->patterns);
@@ -65,7 +71,7 @@ char *gct_location_text(const struct gct_location *location)
     if (!location->file || location->line == 0)
         return g_strdup(location->function);
     return g_strdup_printf("%s" GCT_PLACE_SEPARATOR "%s:%u", location->function,
-                           basename(location->file), location->line);
+                           location->short_file, location->line);
 }
 
 /* "Box`1<int>:Put<T> (T)" has the stem "Box`1:Put". */
@@ -83,16 +89,48 @@ static const char *stem_of(gct_locations *locations, const char *method)
     return g_string_chunk_insert_const(locations->texts, stem->str);
 }
 
-void gct_locations_know_method(gct_locations *locations, const char *name)
+/* Maps the key to the value, or to NULL once it has been claimed for two different values. */
+static void claim(GHashTable *table, const char *key, const char *value)
+{
+    void *known = NULL;
+    bool is_taken = g_hash_table_lookup_extended(table, key, NULL, &known) && known != value;
+    g_hash_table_insert(table, (void *)key, is_taken ? NULL : (void *)value);
+}
+
+static void announce_method(gct_locations *locations, const char *name)
 {
     /* The stem of a generated method is not that of any method that the user wrote. */
     if (!strstr(name, " (") || strstr(name, "/<") || strstr(name, ":<"))
         return;
-    void *key = (void *)stem_of(locations, name);
-    void *known = NULL;
-    bool has_overloads =
-        g_hash_table_lookup_extended(locations->full_names, key, NULL, &known) && known != name;
-    g_hash_table_insert(locations->full_names, key, has_overloads ? NULL : (void *)name);
+    claim(locations->full_names, stem_of(locations, name), name);
+}
+
+/* Returns the end of the path that has one more part than `end`, which may be NULL for none. */
+static const char *longer_end(const char *path, const char *end)
+{
+    const char *slash = memrchr(path, '/', end ? (size_t)(end - 1 - path) : strlen(path));
+    return slash ? slash + 1 : path;
+}
+
+void gct_locations_announce(gct_locations *locations, struct gct_frame_facts facts)
+{
+    if (facts.name)
+        announce_method(locations, facts.name);
+    const char *end = NULL;
+    for (unsigned parts = 0; facts.file && end != facts.file && parts < MAX_PATH_PARTS; parts++) {
+        end = longer_end(facts.file, end);
+        claim(locations->path_ends, end, facts.file);
+    }
+}
+
+static const char *shorten_file(const gct_locations *locations, const char *file)
+{
+    const char *end = longer_end(file, NULL);
+    for (unsigned parts = 1; end != file && parts < MAX_PATH_PARTS &&
+                             g_hash_table_lookup(locations->path_ends, end) != file;
+         parts++)
+        end = longer_end(file, end);
+    return end;
 }
 
 /* Separates a name such as "parse at lexer.c:12" into its parts. The file and the line are used
@@ -106,11 +144,14 @@ static void split_name(gct_locations *locations, struct gct_location *location)
         return;
     g_autofree char *function = g_strndup(location->name, (size_t)(place - location->name));
     location->function = g_string_chunk_insert_const(locations->texts, function);
-    if (location->file)
+    if (location->file) {
+        g_autofree char *name = gct_location_text(location);
+        location->name = g_string_chunk_insert_const(locations->texts, name);
         return;
+    }
     place += strlen(GCT_PLACE_SEPARATOR);
     g_autofree char *file = g_strndup(place, (size_t)(colon - place));
-    location->file = g_string_chunk_insert_const(locations->texts, file);
+    location->file = location->short_file = g_string_chunk_insert_const(locations->texts, file);
     location->line = (uint32_t)line;
 }
 
@@ -156,6 +197,7 @@ const struct gct_location *gct_location_of(gct_locations *locations, struct gct_
         .name = facts.name,
         .function = facts.name,
         .file = facts.file,
+        .short_file = facts.file ? shorten_file(locations, facts.file) : NULL,
         .line = facts.line,
         .start_line = facts.start_line,
         .role = facts.role != GCT_ROLE_UNSTATED ? facts.role : gct_role_by_name(facts.name),

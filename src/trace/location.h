@@ -13,9 +13,11 @@ struct gct_location {
      * lexer.c:12", and for a managed method it is the same as `function`. */
     const char *name;
     const char *function;
-    const char *stem;    /* the function without its parameters and generic arguments */
-    const char *text;    /* what gct_location_text returns */
-    const char *file;    /* the path as the compiler recorded it, or NULL */
+    const char *stem; /* the function without its parameters and generic arguments */
+    const char *text; /* what gct_location_text returns */
+    const char *file; /* the path as the compiler recorded it, or NULL */
+    /* The base name, after as many folders as tell it from the trace's other files. */
+    const char *short_file;
     uint32_t line;       /* 0 if it is unknown */
     uint32_t start_line; /* of the function, or 0 */
     enum gct_role role;  /* never GCT_ROLE_UNSTATED */
@@ -52,7 +54,7 @@ static inline bool gct_hides_caller(const struct gct_location **callee,
     return true;
 }
 
-/* Returns "function at file:line" with the file's base name, or only the function if the line is
+/* Returns "function at file:line" with the short file, or only the function if the line is
  * unknown. The caller frees it. */
 char *gct_location_text(const struct gct_location *location);
 
@@ -82,9 +84,9 @@ typedef struct gct_locations gct_locations;
 gct_locations *gct_locations_new(GStringChunk *texts, const struct gct_naming *naming);
 void gct_locations_free(gct_locations *locations);
 
-/* Tell the table of every method before asking for a location, so that generated code gets the full
- * name of the method that it came from. */
-void gct_locations_know_method(gct_locations *locations, const char *name);
+/* Tell the table of every frame before asking for a location. Generated code then gets the full
+ * name of the method that it came from, and files of the same name are told apart. */
+void gct_locations_announce(gct_locations *locations, struct gct_frame_facts facts);
 const struct gct_location *gct_location_of(gct_locations *locations, struct gct_frame_facts facts);
 
 /* Returns the location of the method that has this name in the trace, or NULL. */

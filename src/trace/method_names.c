@@ -93,8 +93,7 @@ GArray *gct_method_names_finish(gct_method_names *methods, gct_locations *locati
     for (guint i = 0; i < count; i++) {
         struct gct_definition definition = {all[i].id, all[i].entry, all[i].facts.name, NULL};
         g_array_append_val(definitions, definition);
-        if (definition.text)
-            gct_locations_know_method(locations, definition.text);
+        gct_locations_announce(locations, all[i].facts);
     }
     struct gct_definition *defined = (void *)definitions->data;
     for (guint i = 0; i < count; i++) {

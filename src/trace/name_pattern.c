@@ -45,12 +45,21 @@ static bool matches_method(GPatternSpec *pattern, const char *name)
            (colon && g_pattern_spec_match_string(pattern, colon + 1));
 }
 
+static bool matches_path(GPatternSpec *pattern, const char *path)
+{
+    while ((path = strchr(path, '/')))
+        if (g_pattern_spec_match_string(pattern, ++path))
+            return true;
+    return false;
+}
+
 static bool matches_call(GPatternSpec *pattern, char *name)
 {
     bool matches = g_pattern_spec_match_string(pattern, name);
     char *place = g_strrstr(name, GCT_PLACE_SEPARATOR);
     if (place) {
-        matches |= g_pattern_spec_match_string(pattern, place + strlen(GCT_PLACE_SEPARATOR));
+        matches |= g_pattern_spec_match_string(pattern, place + strlen(GCT_PLACE_SEPARATOR)) ||
+                   matches_path(pattern, place);
         *place = '\0';
     }
     matches |= g_pattern_spec_match_string(pattern, name);
@@ -73,14 +82,6 @@ static bool matches_type(GPatternSpec *pattern, char *name)
         return g_pattern_spec_match_string(pattern, without_namespace(name));
     *last = '\0';
     return g_pattern_spec_match_string(pattern, name + 1);
-}
-
-static bool matches_path(GPatternSpec *pattern, const char *path)
-{
-    while ((path = strchr(path, '/')))
-        if (g_pattern_spec_match_string(pattern, ++path))
-            return true;
-    return false;
 }
 
 bool gct_name_matches(GPatternSpec *pattern, const char *name, enum gct_name_form form)

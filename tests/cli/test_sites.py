@@ -26,8 +26,8 @@ class Profile:
                 self.script.emit("method_name", number, frame)
             else:
                 name, line, role = (*frame, 0)[:3]
-                path = f"{self.folder}/shop.cs"
-                self.script.emit("source_line", number, self.frame(name), path, line, 1, role)
+                place = f"{self.folder}/shop.cs", line, line // 10 * 10
+                self.script.emit("source_line", number, self.frame(name), *place, role)
         return self.ids[frame]
 
     def stack(self, *frames):
@@ -238,10 +238,10 @@ def test_diff_matches_code_that_has_moved_between_builds():
     ]
 
 
-def test_diff_by_line_ignores_the_folder():
-    traces = shop().record("a.gct"), shop("/elsewhere", extra=3000).record("b.gct")
+def test_diff_by_line_follows_a_function_that_has_moved():
+    traces = shop().record("a.gct"), shop("/elsewhere", shift=100, extra=3000).record("b.gct")
     assert rows("diff", *traces, "--by", "line", keys="change file line") == [
-        (3000, "/elsewhere/shop.cs", 11)
+        (3000, "/elsewhere/shop.cs", 111)
     ]
 
 
@@ -258,3 +258,34 @@ def test_a_stack_on_one_line_keeps_both_ends_of_a_long_way_through_a_library():
     (row,) = query("allocs", trace, "--by", "stack")["rows"]
     assert row["callers"] == "System.Json:Step0 <- ... <- System.Json:Step39 <- P:Load <- P:Main"
     assert len(row["stack"]) == 42
+
+
+def namesakes(path, shift=0, extra=0):
+    """Two files of one name, each with a function `build` whose line allocates two kinds."""
+    script = Script("level=objects")
+    for number, (folder, size) in enumerate([("web", 800), ("db", 200 + extra)], 1):
+        script.emit("method_name", number, f"build at default.nix:{3 + shift}")
+        file = f"/src/{folder}/default.nix"
+        script.emit("source_line", number, number, file, 3 + shift, 2 + shift, PROGRAM)
+        script.emit("stack_frame", number, 0, number)
+        for vtable, kind, part in (2 * number, "list", size), (2 * number + 1, "string", 8):
+            script.emit("site_type", vtable, number, kind, 0).emit("alloc", 0x1000, vtable, part)
+    return script.record(path)
+
+
+def test_files_of_one_name_are_told_apart():
+    trace = namesakes("a.gct")
+    assert rows("allocs", trace, "--by", "site", keys="bytes site") == [
+        (808, "build at web/default.nix:3"),
+        (208, "build at db/default.nix:3"),
+    ]
+    assert b"more line" not in gctrail("allocs", trace, "--by", "site").stdout
+    assert len(query("grep", trace, "--event", "alloc", "--type", "default.nix:3")["rows"]) == 4
+
+
+def test_diff_matches_types_that_are_named_after_lines_that_have_moved():
+    traces = namesakes("a.gct"), namesakes("b.gct", shift=2, extra=100)
+    assert rows("diff", *traces, keys="change type") == [(100, "build at db/default.nix:5 (list)")]
+    assert rows("diff", *traces, "--by", "site", keys="change site") == [
+        (100, "build in db/default.nix")
+    ]

@@ -61,6 +61,12 @@ def test_a_loss_before_the_teardown_is_no_reason_to_skip():
     assert shot(run_of([heap_of(Local=100), heap_of(Table=1)], [])) == 1
 
 
+def test_why_takes_the_teardown_for_objects_that_came_late():
+    trace = run_of([heap_of(Table=10, Input=1000)], [heap_of(Table=10, Result=5)])
+    for name, chosen in ("Input", 0), ("Table", 0), ("Result", 1):
+        assert query("why", trace, name)["summary"]["shot"] == chosen
+
+
 def test_every_command_makes_the_same_choice():
     working = [heap_of(Table=10, Local=100), heap_of(Table=10, Local=3000)]
     trace = run_of(working, [heap_of(Table=10)])

@@ -30,43 +30,82 @@ static void clear_sums(struct sums *sums)
     g_ptr_array_unref(sums->all);
 }
 
-static void append_code(GString *key, const gct_names *names, struct gct_attribution code,
-                        enum gct_allocs_by by)
+/* What is needed to match the code of one side with that of the other. */
+struct matching {
+    const struct gct_diff_items *sides;
+    GHashTable *namesakes; /* the set of functions that one side has in several files */
+    bool has_start_lines;  /* on both sides */
+};
+
+static struct matching prepare_matching(const struct gct_diff_items sides[2])
 {
-    const struct gct_location *site = code.site;
-    g_string_append(key, site ? site->function : "");
-    if (by == GCT_ALLOCS_BY_LINE && site && site->file)
-        g_string_append_printf(key, "\n%s\n%u", basename(site->file), site->line);
-    if (by != GCT_ALLOCS_BY_STACK)
-        return;
-    g_autoptr(GPtrArray) frames = gct_shown_frames(names, code.stack, GCT_MAX_SHOWN_FRAMES);
-    for (guint i = 0; i < frames->len; i++) {
-        const struct gct_location *frame = frames->pdata[i];
-        g_string_append_printf(key, "\n%s", frame ? frame->function : "");
+    struct matching matching = {sides, g_hash_table_new(g_str_hash, g_str_equal), true};
+    for (size_t side = 0; side < 2; side++) {
+        g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
+        bool has_start_lines = false;
+        for (guint i = 0; i < sides[side].by_code->len; i++) {
+            const struct gct_location *site =
+                g_array_index(sides[side].by_code, struct gct_diff_item, i).code.site;
+            if (!site || !site->file)
+                continue;
+            has_start_lines |= site->start_line > 0;
+            const char *file = g_hash_table_lookup(files, site->function);
+            if (file && file != site->file)
+                g_hash_table_add(matching.namesakes, (void *)site->function);
+            g_hash_table_insert(files, (void *)site->function, (void *)site->file);
+        }
+        matching.has_start_lines &= has_start_lines;
     }
+    return matching;
+}
+
+static bool needs_file(const struct matching *matching, const struct gct_location *site)
+{
+    return site && site->file && g_hash_table_contains(matching->namesakes, site->function);
+}
+
+static void append_site(GString *key, const struct matching *matching,
+                        const struct gct_location *site, bool with_line)
+{
+    g_string_append(key, site ? site->function : "");
+    if (needs_file(matching, site))
+        g_string_append_printf(key, "\n%s", site->short_file);
+    if (site && with_line)
+        g_string_append_printf(key, "\n%u",
+                               site->line - (matching->has_start_lines ? site->start_line : 0));
 }
 
 /* Returns the text by which a row is found. With GCT_ALLOCS_BY_TYPE it has no code. */
-static char *key_of(const char *type, const gct_names *names, struct gct_attribution code,
-                    enum gct_allocs_by by)
+static char *key_of(const struct matching *matching, const char *type, const gct_names *names,
+                    struct gct_attribution code, enum gct_allocs_by by)
 {
-    GString *key = g_string_new(type);
-    g_string_append_c(key, '\n');
+    GString *key = g_string_new(NULL);
+    struct gct_type_site type_site = gct_site_of_type(names, type);
+    if (type_site.site && g_str_has_prefix(type, type_site.site)) {
+        append_site(key, matching, type_site.location, true);
+        type += strlen(type_site.site);
+    }
+    g_string_append_printf(key, "%s\n", type);
     if (by != GCT_ALLOCS_BY_TYPE)
-        append_code(key, names, code, by);
+        append_site(key, matching, code.site, by == GCT_ALLOCS_BY_LINE);
+    g_autoptr(GPtrArray) frames =
+        gct_shown_frames(names, code.stack, by == GCT_ALLOCS_BY_STACK ? GCT_MAX_SHOWN_FRAMES : 0);
+    for (guint i = 0; i < frames->len; i++)
+        append_site(g_string_append_c(key, '\n'), matching, frames->pdata[i], false);
     return g_string_free(key, FALSE);
 }
 
-static struct sums sum_items(const struct gct_diff_items sides[2], enum gct_allocs_by by,
+static struct sums sum_items(const struct matching *matching, enum gct_allocs_by by,
                              bool splits_types)
 {
+    const struct gct_diff_items *sides = matching->sides;
     struct sums sums = new_sums();
     for (size_t side = 0; side < 2; side++) {
         const GArray *items = by == GCT_ALLOCS_BY_TYPE ? sides[side].by_type : sides[side].by_code;
         for (guint i = 0; i < items->len; i++) {
             const struct gct_diff_item *item = &g_array_index(items, struct gct_diff_item, i);
             g_autofree char *key =
-                key_of(splits_types ? item->type : "", sides[side].names, item->code, by);
+                key_of(matching, splits_types ? item->type : "", sides[side].names, item->code, by);
             struct sum *sum = g_hash_table_lookup(sums.by_key, key);
             if (!sum) {
                 sum = g_new0(struct sum, 1);
@@ -93,15 +132,16 @@ static double growth_of(const struct gct_change *change)
 }
 
 /* Gives each row the site or the type of the part of it that changed most in its direction. */
-static void explain_rows(const struct sums *rows, const struct gct_diff_items sides[2],
+static void explain_rows(const struct sums *rows, const struct matching *matching,
                          enum gct_allocs_by by)
 {
     bool is_by_type = by == GCT_ALLOCS_BY_TYPE;
-    struct sums parts = sum_items(sides, is_by_type ? GCT_ALLOCS_BY_SITE : by, true);
+    struct sums parts = sum_items(matching, is_by_type ? GCT_ALLOCS_BY_SITE : by, true);
     g_autoptr(GHashTable) best_parts = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < parts.all->len; i++) {
         const struct gct_change *part = parts.all->pdata[i];
-        g_autofree char *key = key_of(is_by_type ? part->type : "", part->names, part->code, by);
+        g_autofree char *key =
+            key_of(matching, is_by_type ? part->type : "", part->names, part->code, by);
         struct gct_change *row = g_hash_table_lookup(rows->by_key, key);
         const struct gct_change *best = g_hash_table_lookup(best_parts, row);
         if (!row || growth_of(row) == 0 ||
@@ -121,18 +161,21 @@ static void explain_rows(const struct sums *rows, const struct gct_diff_items si
 void gct_add_changes(GArray *changes, enum gct_diff_measure measure, enum gct_allocs_by by,
                      const struct gct_diff_items sides[2])
 {
-    struct sums rows = sum_items(sides, by, by == GCT_ALLOCS_BY_TYPE);
-    explain_rows(&rows, sides, by);
+    struct matching matching = prepare_matching(sides);
+    struct sums rows = sum_items(&matching, by, by == GCT_ALLOCS_BY_TYPE);
+    explain_rows(&rows, &matching, by);
     for (guint i = 0; i < rows.all->len; i++) {
         const struct sum *sum = rows.all->pdata[i];
         struct gct_change change = sum->change;
         change.measure = measure;
+        change.needs_file = needs_file(&matching, change.code.site);
         for (size_t side = 0; side < 2; side++)
             change.counts[side] = (uint64_t)MIN(round(sum->counts[side]), 0x1p63);
         if (change.bytes[0] != change.bytes[1] || change.counts[0] != change.counts[1])
             g_array_append_val(changes, change);
     }
     clear_sums(&rows);
+    g_hash_table_unref(matching.namesakes);
 }
 
 static uint64_t size_of_change(const struct gct_change *change)

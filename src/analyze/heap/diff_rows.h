@@ -1,7 +1,8 @@
 /* Lists what differs between the two sides of a comparison: by type, site, line or stack.
  *
  * The sides may be two builds, in which the same code has other line numbers and another folder. So
- * sites and stacks are matched by their functions alone, and lines by the file's base name. */
+ * sites and stacks are matched by their functions, and lines by their distance from the start of
+ * the function. A file's name counts only for a function whose name several files have. */
 #ifndef GCT_ANALYZE_HEAP_DIFF_ROWS_H
 #define GCT_ANALYZE_HEAP_DIFF_ROWS_H
 
@@ -24,6 +25,7 @@ struct gct_change {
      * accounts for at least half of its change, or none. */
     const char *type;
     struct gct_attribution code;
+    bool needs_file;        /* another file has a function of the same name */
     const gct_names *names; /* of the side that `code` comes from */
     uint64_t bytes[2];
     uint64_t counts[2];

@@ -259,10 +259,14 @@ static void merge_parts(struct gct_allocations *allocations)
 {
     GArray *groups = allocations->groups;
     g_autoptr(GHashTable) indexes = g_hash_table_new_full(hash_key, is_same_key, g_free, NULL);
+    g_autoptr(GHashTable) lines = g_hash_table_new_full(hash_key, is_same_key, g_free, NULL);
     for (guint i = 0; i < allocations->parts->len; i++) {
         const struct gct_allocation_group *part =
             &g_array_index(allocations->parts, struct gct_allocation_group, i);
         struct key key = key_of_group(allocations, part);
+        struct key line = key;
+        line.code = (const void *)part->code.site;
+        bool is_new_line = g_hash_table_add(lines, g_memdup2(&line, sizeof line));
         void *index = NULL;
         if (!gct_is_by_code(allocations->by) ||
             !g_hash_table_lookup_extended(indexes, &key, NULL, &index)) {
@@ -275,7 +279,7 @@ static void merge_parts(struct gct_allocations *allocations)
             &g_array_index(groups, struct gct_allocation_group, GPOINTER_TO_UINT(index));
         group->count += part->count;
         group->bytes += part->bytes;
-        group->other_lines += part->code.site != group->code.site;
+        group->other_lines += is_new_line;
     }
     g_array_sort(groups, compare_groups);
 }
