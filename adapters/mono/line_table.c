@@ -237,22 +237,50 @@ static bool map_code(struct gct_mono_line_table *table, MonoJitInfo *code,
     return table->ranges != NULL;
 }
 
+static bool read_lines(struct gct_mono_line_table *table, gct_mono_symbols *symbols, uint32_t token,
+                       struct gct_bytes il)
+{
+    struct line_reader reader = {.table = table, .symbols = symbols, .il_size = il.left};
+    if (il.is_bad || !gct_mono_read_statements(symbols, token, add_statement, &reader))
+        return false;
+    if (table->line_count > 0)
+        set_start_lines(table);
+    return true;
+}
+
+/* An iterator's own method has no statements, and only creates the state machine that has them. It
+ * gets the first line of that. */
+static bool read_line_of_stub(struct gct_mono_line_table *table, gct_mono_symbols *symbols,
+                              MonoImage *image, struct gct_bytes il)
+{
+    struct gct_mono_instruction found = {GCT_MONO_IL_OTHER, 0};
+    while (found.kind == GCT_MONO_IL_OTHER && found.end < il.left)
+        found = gct_mono_instruction_at(il, found.end);
+    uint32_t token = found.kind == GCT_MONO_IL_CONSTRUCT
+                         ? gct_mono_find_move_next(image, gct_number_at(il, found.end - 4, 4))
+                         : 0;
+    if (!read_lines(table, symbols, token, gct_mono_body_of(image, token).il) ||
+        table->line_count == 0)
+        return false;
+    struct gct_mono_line *line = table->lines;
+    *line = (struct gct_mono_line){.file = line->file, .number = line->start, .start = line->start};
+    table->line_count = 1;
+    return true;
+}
+
 void gct_mono_build_line_table(struct gct_mono_line_table *table, gct_mono_symbols *symbols,
                                MonoJitInfo *code)
 {
     /* An instance of a generic method has the token and the image of its definition. */
     MonoMethod *method = mono_jit_info_get_method(code);
     uint32_t token = mono_method_get_token(method);
-    struct gct_mono_method_body body =
-        gct_mono_body_of(mono_class_get_image(mono_method_get_class(method)), token);
+    MonoImage *image = mono_class_get_image(mono_method_get_class(method));
+    struct gct_mono_method_body body = gct_mono_body_of(image, token);
     *table = (struct gct_mono_line_table){0};
-    struct line_reader reader = {.table = table, .symbols = symbols, .il_size = body.il.left};
-    if (body.il.is_bad || !gct_mono_read_statements(symbols, token, add_statement, &reader) ||
-        table->line_count == 0 || !map_code(table, code, body)) {
+    if (!read_lines(table, symbols, token, body.il) ||
+        (table->line_count == 0 && !read_line_of_stub(table, symbols, image, body.il)) ||
+        !map_code(table, code, body))
         gct_mono_clear_line_table(table);
-        return;
-    }
-    set_start_lines(table);
 }
 
 void gct_mono_clear_line_table(struct gct_mono_line_table *table)

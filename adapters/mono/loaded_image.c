@@ -3,6 +3,7 @@
 #include "loaded_image.h"
 
 #include <fcntl.h>
+#include <mono/metadata/blob.h>
 #include <mono/metadata/metadata.h>
 #include <mono/metadata/row-indexes.h>
 #include <mono/metadata/tokentype.h>
@@ -140,4 +141,51 @@ bool gct_mono_take_handler(struct gct_mono_method_body *body, uint32_t *start, u
     *start = gct_take_number(&body->clauses, is_fat ? 4 : 2);
     *size = gct_take_number(&body->clauses, is_fat ? 4 : 1);
     return !gct_take_bytes(&body->clauses, 4).is_bad;
+}
+
+/* Returns the row of the type that has this constructor, or 0 if another image defines it. The
+ * constructor of a generic type is a reference, whose parent is the signature of an instance. */
+static uint32_t type_of_constructor(MonoImage *image, uint32_t token)
+{
+    if (mono_metadata_token_code(token) == MONO_TOKEN_METHOD_DEF)
+        return mono_metadata_typedef_from_method(image, token);
+    uint32_t parent = mono_metadata_token_code(token) == MONO_TOKEN_MEMBER_REF
+                          ? table_cell(image, MONO_TABLE_MEMBERREF,
+                                       mono_metadata_token_index(token), MONO_MEMBERREF_CLASS)
+                          : 0;
+    if ((parent & MONO_MEMBERREF_PARENT_MASK) != MONO_MEMBERREF_PARENT_TYPESPEC)
+        return 0;
+    const char *signature = mono_metadata_blob_heap(
+        image, table_cell(image, MONO_TABLE_TYPESPEC, parent >> MONO_MEMBERREF_PARENT_BITS,
+                          MONO_TYPESPEC_SIGNATURE));
+    if (mono_metadata_decode_blob_size(signature, &signature) < 3 ||
+        signature[0] != MONO_TYPE_GENERICINST)
+        return 0;
+    uint32_t type = mono_metadata_decode_value(signature + 2, NULL);
+    return (type & MONO_TYPEDEFORREF_MASK) == MONO_TYPEDEFORREF_TYPEDEF
+               ? type >> MONO_TYPEDEFORREF_BITS
+               : 0;
+}
+
+static const char *text_cell(MonoImage *image, int table, uint32_t row, unsigned column)
+{
+    return mono_metadata_string_heap(image, table_cell(image, table, row, column));
+}
+
+uint32_t gct_mono_find_move_next(MonoImage *image, uint32_t constructor)
+{
+    uint32_t type = type_of_constructor(image, constructor);
+    if (*text_cell(image, MONO_TABLE_TYPEDEF, type, MONO_TYPEDEF_NAME) != '<')
+        return 0;
+    /* A type's methods end where those of the next begin, or with the table. */
+    uint32_t end = table_cell(image, MONO_TABLE_TYPEDEF, type + 1, MONO_TYPEDEF_METHOD_LIST);
+    for (uint32_t row = table_cell(image, MONO_TABLE_TYPEDEF, type, MONO_TYPEDEF_METHOD_LIST);
+         row != end; row++) {
+        const char *name = text_cell(image, MONO_TABLE_METHOD, row, MONO_METHOD_NAME);
+        if (*name == '\0')
+            break;
+        if (strcmp(name, "MoveNext") == 0)
+            return MONO_TOKEN_METHOD_DEF | row;
+    }
+    return 0;
 }

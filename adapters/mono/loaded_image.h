@@ -31,4 +31,9 @@ struct gct_mono_method_body gct_mono_body_of(MonoImage *image, uint32_t token);
  * are no more. */
 bool gct_mono_take_handler(struct gct_mono_method_body *body, uint32_t *start, uint32_t *size);
 
+/* If `constructor` is the token of a state machine's constructor, this returns that of its
+ * MoveNext. Otherwise it returns 0. Compilers turn iterators and async methods into state machines.
+ */
+uint32_t gct_mono_find_move_next(MonoImage *image, uint32_t constructor);
+
 #endif

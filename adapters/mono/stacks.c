@@ -14,6 +14,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#define ALLOCATOR_FRAMES 2U
+
 /* The innermost frame comes first; outer ones that do not fit are dropped. */
 struct frames {
     uint64_t methods[GCT_MAX_FRAMES];
@@ -109,11 +111,28 @@ static mono_bool add_unwound_frame(MonoMethod *method, MonoDomain *domain, void 
            append(data, method, offset);
 }
 
+/* The wrapper through which the runtime invokes a method boxes its result. If no managed code has
+ * asked for that call, the stack has only wrappers, and the allocator's would be taken as the site.
+ */
+static void drop_lone_allocator(struct frames *frames)
+{
+    size_t count = frames->positions.count;
+    if (count < 2 || count > ALLOCATOR_FRAMES + 1 ||
+        frames->positions.activities[count - 1] != GCT_MONO_CREATING_OBJECT)
+        return;
+    MonoMethod *caller = (MonoMethod *)(uintptr_t)frames->methods[count - 1];
+    if (mono_method_get_token(caller) == 0) {
+        frames->positions.count = 0;
+        append(frames, caller, -1);
+    }
+}
+
 static void walk_allocation(struct frames *frames)
 {
     frames->marked = NULL;
     frames->positions.next_activity = GCT_MONO_CALLING;
     mono_stack_walk_no_il(add_allocating_frame, frames);
+    drop_lone_allocator(frames);
     if (frames->positions.count == 0 && gct_mono_stack_has_spare_room(GCT_MONO_UNWINDING_BYTES))
         gct_mono_walk_from_native_code(add_unwound_frame, frames, &frames->positions.next_activity);
 }

@@ -105,6 +105,22 @@ def test_a_handler_that_the_compiler_added_has_no_line(built):
     assert names.lines(holder) == [AT["Failed"]]
 
 
+def test_an_iterator_is_created_at_its_first_line(built):
+    built("mdb")
+    record("--stacks all", "-O=-inline", "lines.exe")
+    names = Names()
+    for name in "Iterator", "Repeat":
+        [sample] = samples(f"Lines.<{name}>*")
+        assert names.lines(sample)[0] == AT[name]
+
+
+def test_the_thread_pools_boxes_are_not_charged_to_the_allocator(built):
+    built("mdb")
+    record("--stacks all", "lines.exe")
+    sites = {row["site"] for row in query("allocs", "trace.gct", "--by", "site")["rows"]}
+    assert not [site for site in sites if "gc_alloc" in site or "(wrapper alloc)" in site]
+
+
 def test_locks_handles_and_throws_have_lines(built):
     built("mdb")
     record("--stacks all", "lines.exe", "contend")

@@ -39,9 +39,13 @@ static class Lines {
 		return new InInlined ();
 	}
 
-	static IEnumerable<object> Iterator () {
+	static IEnumerable<object> Iterator () { // at Iterator
 		yield return null;
 		yield return new InIterator (); // at InIterator
+	}
+
+	static IEnumerable<T> Repeat<T> (T item) { // at Repeat
+		yield return item;
 	}
 
 	static async Task Async () {
@@ -81,6 +85,7 @@ static class Lines {
 		Pair<Plain, string> ("");
 		sink = Inlined (); // at InInlined
 		Iterator ().Count ();
+		Repeat ("item").Count ();
 		Action lambda = () => {
 			sink = new InLambda (); // at InLambda
 		};
