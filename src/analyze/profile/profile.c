@@ -110,12 +110,10 @@ static struct gct_call_site call_site_of(const struct collector *collector,
     gct_profile *profile = collector->profile;
     struct gct_call_site call_site = {0};
     if (collector->options.runtime_sites) {
-        /* A site is a key of the counts, so both kinds must be interned in the same table. */
-        const char *site = gct_site_of(collector->context->names, stack);
-        if (site)
-            call_site.site = gct_method_named(profile->methods, site)->name;
-        else if (stack == 0)
-            call_site.site = gct_open_calls_site(&collector->tracker, event->thread);
+        const gct_names *names = collector->context->names;
+        const char *open = stack ? NULL : gct_open_calls_site(&collector->tracker, event->thread);
+        call_site.site =
+            open ? gct_names_location_named(names, open) : gct_site_location(names, stack);
     }
     if (collector->options.stacks == GCT_STACKS_OF_EVENTS)
         call_site.stack = stack ? gct_stack_of_id(profile->stacks, stack)

@@ -102,7 +102,7 @@ static void add_handle(struct gct_runtime_events *events, const struct gct_event
     handles->live = is_created ? handles->live + 1 : handles->live - (handles->live > 0);
     handles->max_live = MAX(handles->max_live, handles->live);
     gct_counts_add(is_created ? &events->handles_created_by_site : &events->handles_freed_by_site,
-                   (struct gct_count){NULL, call_site.site, kind, 1});
+                   (struct gct_count){NULL, gct_name_of(call_site.site), kind, 1});
     count_stack(events, figure, call_site);
 }
 
@@ -127,7 +127,8 @@ static void begin_wait(struct gct_runtime_events *events, const struct gct_event
     uint64_t address = event->as.monitor_contended.obj;
     uint32_t number = gct_address_map_get(events->locks, address);
     if (number == 0) {
-        struct gct_monitor first = {address, type_at(events, address), .site = call_site.site};
+        struct gct_monitor first = {address, type_at(events, address),
+                                    .site = gct_name_of(call_site.site)};
         g_ptr_array_add(events->monitors, g_memdup2(&first, sizeof first));
         number = events->monitors->len;
         gct_address_map_set(events->locks, address, number);

@@ -15,7 +15,7 @@
 
 /* Where the program was when it caused an event. Each member is NULL if it is unknown. */
 struct gct_call_site {
-    const char *site;
+    const struct gct_location *site;
     const struct gct_stack *stack;
 };
 
@@ -47,7 +47,7 @@ struct gct_runtime_events {
     uint64_t locks_failed;   /* the thread gave up waiting */
 
     /* These tables have the highest count first. A type or a site in a key may be NULL. */
-    struct gct_counts throws_by_site;          /* what: the type; where: the site */
+    struct gct_counts throws_by_site;          /* what: the type; where: the location */
     struct gct_counts clauses_by_method;       /* where: the method's name; which: the kind */
     struct gct_counts handles_created_by_site; /* where: the site; which: the kind */
     struct gct_counts handles_freed_by_site;   /* where: the site; which: the kind */

@@ -1,5 +1,6 @@
 /* The sections of the summary on exceptions, locks, handles and finalizers. */
 #include "report/profile.h"
+#include "report/source_cells.h"
 #include "report/summary/sections.h"
 
 static void add_throw_headline(const struct gct_report *report)
@@ -12,8 +13,8 @@ static void add_throw_headline(const struct gct_report *report)
         gct_counts_add(&sites, (struct gct_count){.where = count->where, .amount = count->amount});
     }
     gct_counts_sort(&sites);
-    const char *site = gct_count_at(&sites, 0)->where;
-    g_autofree char *detail = site ? g_strconcat("most in ", site, NULL) : NULL;
+    const struct gct_location *site = gct_count_at(&sites, 0)->where;
+    g_autofree char *detail = site ? g_strconcat("most in ", site->text, NULL) : NULL;
     gct_add_headline(report, "Exceptions thrown", GCT_CELL(COUNT, u, events->throws), GCT_NO_CELL,
                      detail);
     gct_counts_clear(&sites);
@@ -22,16 +23,17 @@ static void add_throw_headline(const struct gct_report *report)
 static void report_exceptions(const struct gct_report *report)
 {
     static const struct gct_column throw_columns[] = {
-        {"count", "Throws"}, {"type", "Type"}, {"site", "Site"}};
+        {"count", "Throws"}, {"type", "Type"}, GCT_SITE_COLUMNS};
     static const struct gct_column clause_columns[] = {
         {"count", "Runs"}, {"kind", "Handler"}, {"method", "Method"}};
     const struct gct_runtime_events *events = &report->profile->events;
     struct gct_table *throws = GCT_ADD_SECTION(report, "exceptions", "Exceptions", throw_columns);
     for (guint i = 0; i < events->throws_by_site.all->len; i++) {
         const struct gct_count *count = gct_count_at(&events->throws_by_site, i);
+        g_auto(gct_worded_site) site = gct_word_site(count->where, NULL, 0);
         gct_table_add_row(throws, (struct gct_cell[]){GCT_CELL(COUNT, u, count->amount),
                                                       gct_text_cell(count->what),
-                                                      gct_text_cell(count->where)});
+                                                      GCT_SITE_CELLS(site, true)});
     }
     struct gct_table *clauses =
         GCT_ADD_SECTION(report, "handlers", "Exception handlers", clause_columns);
