@@ -60,15 +60,15 @@ static void name_fiber(const struct gct_event *event, void *data)
     g_array_append_val(search->names->events, named);
 }
 
-static char *describe_problem(const struct gct_crystal_program *program, const char *missing_source)
+static char *describe_problem(const struct gct_crystal_program *program)
 {
     if (!is_known_version(program))
         return g_strdup("gctrail knows only Crystal 1");
-    if (missing_source)
+    if (program->missing_source)
         return g_strdup_printf(
-            "the names of some classes are only in the source, and %s is missing "
+            "the names of some classes and methods are only in the source, and %s is missing "
             "or is newer than the program",
-            missing_source);
+            program->missing_source);
     return g_strdup("");
 }
 
@@ -76,9 +76,8 @@ static void add_names(void *state, gct_reader *reader, const struct gct_mapping 
                       enum gct_native_name_kinds kinds, struct gct_native_names *names)
 {
     struct gct_crystal_program *program = state;
-    const char *missing_source = NULL;
     if (is_known_version(program) && (kinds & (GCT_NATIVE_CALLS | GCT_NATIVE_VARIABLES)))
-        missing_source = gct_crystal_name_types(program, reader, mapping, kinds, names);
+        gct_crystal_name_types(program, reader, mapping, kinds, names);
     if (is_known_version(program) && (kinds & GCT_NATIVE_VARIABLES))
         gct_for_each_event(reader, (const enum gct_kind[]){GCT_EV_root_register, GCT_EV_NONE},
                            name_fiber, &(struct fiber_search){program, mapping, names});
@@ -86,8 +85,7 @@ static void add_names(void *state, gct_reader *reader, const struct gct_mapping 
     event.as.language.name.text = "Crystal";
     event.as.language.version.text =
         g_string_chunk_insert_const(names->texts, program->version ? program->version : "");
-    event.as.language.problem.text =
-        gct_native_names_keep(names, describe_problem(program, missing_source));
+    event.as.language.problem.text = gct_native_names_keep(names, describe_problem(program));
     g_array_append_val(names->events, event);
 }
 

@@ -1,6 +1,7 @@
 /* Decides the class of an allocation from the frames that made it; see crystal_classes.h. */
 #include "symbols/crystal_classes.h"
 
+#include "symbols/crystal_constants.h"
 #include "symbols/function_entry.h"
 #include "symbols/text_lists.h"
 
@@ -14,9 +15,7 @@ struct gct_crystal_classes {
      * is NULL until it is needed. */
     GHashTable *inlined_news;
     GHashTable *receivers; /* from such an identity to its class, or to NULL if that is unknown */
-    GHashTable *declared;  /* the set of types that `read_files` declare */
-    GHashTable *read_files;
-    const char *missing_source;
+    gct_crystal_constants *constants; /* NULL until it is needed */
 };
 
 struct frame {
@@ -29,8 +28,6 @@ gct_crystal_classes *gct_crystal_classes_new(struct gct_crystal_program *program
     gct_crystal_classes *classes = g_new0(gct_crystal_classes, 1);
     classes->program = program;
     classes->receivers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    classes->declared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    classes->read_files = g_hash_table_new(g_str_hash, g_str_equal);
     return classes;
 }
 
@@ -39,14 +36,8 @@ void gct_crystal_classes_free(gct_crystal_classes *classes)
     g_clear_pointer(&classes->initializers, g_hash_table_unref);
     g_clear_pointer(&classes->inlined_news, g_hash_table_unref);
     g_hash_table_unref(classes->receivers);
-    g_hash_table_unref(classes->declared);
-    g_hash_table_unref(classes->read_files);
+    g_clear_pointer(&classes->constants, gct_crystal_constants_free);
     g_free(classes);
-}
-
-const char *gct_crystal_missing_source(const gct_crystal_classes *classes)
-{
-    return classes->missing_source;
 }
 
 /* Appends at least one struct frame. */
@@ -60,14 +51,6 @@ static void add_frames(struct gct_crystal_program *program, uint64_t offset, GAr
         frame.function = gct_crystal_function_of(program, &frame.place, offset);
         g_array_append_val(frames, frame);
     }
-}
-
-static bool has_source(gct_crystal_classes *classes, const char *file)
-{
-    if (gct_crystal_line(classes->program->sources, file, 1))
-        return true;
-    classes->missing_source = classes->missing_source ? classes->missing_source : file;
-    return false;
 }
 
 static char *signature(const char *class_name, const gct_crystal_method *method)
@@ -107,7 +90,7 @@ static bool is_generated(gct_crystal_classes *classes, const struct gct_crystal_
             return true;
     }
     if (function->file)
-        has_source(classes, function->file);
+        gct_crystal_has_source(classes->program, function->file);
     return false;
 }
 
@@ -121,38 +104,33 @@ static unsigned call_column(const struct frame *frame)
     return column <= G_MAXINT ? (unsigned)column : 0;
 }
 
-static void read_declarations(gct_crystal_classes *classes, const char *file)
+static gct_crystal_constants *read_constants(struct gct_crystal_program *program)
 {
-    if (file && g_hash_table_add(classes->read_files, (void *)file))
-        gct_crystal_add_declared_types(classes->program->sources, file, classes->declared);
+    gct_crystal_constants *constants = gct_crystal_constants_new(program->sources);
+    for (guint i = 0; i < program->top_level_files->len; i++)
+        gct_crystal_constants_read(constants, program->top_level_files->pdata[i]);
+    g_autoptr(GList) files = gct_crystal_files_with_methods(program);
+    for (const GList *file = files; file; file = file->next)
+        gct_crystal_constants_read(constants, file->data);
+    return constants;
 }
 
-/* Looks a name up in the types around the frame `caller`, from the inside out, as the compiler
- * does. The debug information lists only the files that have code, so a name may remain as written.
- */
-static char *qualify(gct_crystal_classes *classes, const char *written,
+/* Returns the class that is `written` in the frame `caller`, or NULL. A macro can declare names
+ * that the source does not show, so the class must also agree with the place of the generated
+ * `new`. */
+static char *resolve(gct_crystal_classes *classes, const char *written,
                      const struct gct_crystal_function *callee, const struct frame *caller)
 {
-    const GPtrArray *files = classes->program->top_level_files;
-    for (guint i = 0; i < files->len; i++)
-        read_declarations(classes, files->pdata[i]);
-    read_declarations(classes, callee->file);
-    read_declarations(classes, caller->place.file);
-    bool is_global = *written == ':';
-    written += strspn(written, ":");
-    g_autofree char *scope = gct_crystal_type_around(classes->program->sources, caller->place.file,
-                                                     (unsigned)caller->place.line);
-    for (char *end = scope + strlen(scope); !is_global && end && end > scope;
-         end = g_strrstr(scope, "::")) {
-        *end = '\0';
-        g_autofree char *candidate = g_strconcat(scope, "::", written, NULL);
-        if (g_hash_table_contains(classes->declared, candidate))
-            return g_steal_pointer(&candidate);
-    }
-    /* A name in capitals is by convention a type parameter, or a constant that holds a class. */
-    return strpbrk(written, G_CSET_a_2_z) || g_hash_table_contains(classes->declared, written)
-               ? g_strdup(written)
-               : NULL;
+    struct gct_crystal_program *program = classes->program;
+    classes->constants = classes->constants ? classes->constants : read_constants(program);
+    g_autofree char *scope =
+        gct_crystal_type_around(program->sources, caller->place.file, (unsigned)caller->place.line);
+    const char *name = gct_crystal_resolve(classes->constants, scope, written);
+    g_autofree char *owner =
+        gct_crystal_def_at(program->sources, callee->file, callee->line, "initialize")
+            ? gct_crystal_type_around(program->sources, callee->file, callee->line)
+            : g_strdup("");
+    return name && gct_crystal_has_new_of(classes->constants, name, owner) ? g_strdup(name) : NULL;
 }
 
 /* Whether the frame's line is in the body of its own class method, so that `self` there is that
@@ -195,13 +173,13 @@ static char *find_receiver(gct_crystal_classes *classes, const struct frame *fra
         const struct frame *callee = &frames[i - 1];
         const struct frame *caller = &frames[i];
         if (!callee->place.is_inlined || !caller->place.file ||
-            !has_source(classes, caller->place.file))
+            !gct_crystal_has_source(classes->program, caller->place.file))
             return NULL;
         g_autofree char *written =
             gct_crystal_receiver_at(sources, caller->place.file, (unsigned)caller->place.line,
                                     call_column(callee), callee->function.name);
         if (written && *written)
-            return qualify(classes, written, &frames->function, caller);
+            return resolve(classes, written, &frames->function, caller);
         if (!written || !is_in_own_class_method(sources, caller))
             return NULL;
         if (caller->function.symbol)
@@ -245,13 +223,12 @@ static GHashTable *find_inlined_news(gct_binary *binary)
     return found;
 }
 
-/* Each class has its own `new`, so any of the calls can name it for all. The longest name is the
- * most complete. */
+/* Each class has its own `new`, so any of the calls can name it for all. */
 static const char *class_of_inlined_new(gct_crystal_classes *classes, const void *identity)
 {
-    char *best = NULL;
-    if (g_hash_table_lookup_extended(classes->receivers, identity, NULL, (void **)&best))
-        return best;
+    char *agreed = NULL;
+    if (g_hash_table_lookup_extended(classes->receivers, identity, NULL, (void **)&agreed))
+        return agreed;
     if (!classes->inlined_news)
         classes->inlined_news = find_inlined_news(classes->program->binary);
     const GArray *offsets = g_hash_table_lookup(classes->inlined_news, identity);
@@ -263,13 +240,14 @@ static const char *class_of_inlined_new(gct_crystal_classes *classes, const void
         while (first < frames->len && all[first].function.identity != identity)
             first++;
         g_autofree char *name = find_receiver(classes, all + first, frames->len - first);
-        if (name && (!best || strlen(name) > strlen(best))) {
-            g_free(best);
-            best = g_steal_pointer(&name);
+        if (name && agreed && !g_str_equal(name, agreed)) {
+            g_clear_pointer(&agreed, g_free);
+            break;
         }
+        agreed = agreed ? agreed : g_steal_pointer(&name);
     }
-    g_hash_table_insert(classes->receivers, (void *)identity, best);
-    return best;
+    g_hash_table_insert(classes->receivers, (void *)identity, agreed);
+    return agreed;
 }
 
 /* Literals and interpolation create these classes without a call in the source. */
@@ -313,7 +291,7 @@ static char *find_instance_class(gct_crystal_classes *classes, const struct fram
             return class_of_symbol(function->symbol, method);
         const struct gct_crystal_function *caller = count > 1 ? &frames[1].function : NULL;
         return caller && g_strcmp0(caller->name, "new") == 0 && caller->file &&
-                       has_source(classes, caller->file)
+                       gct_crystal_has_source(classes->program, caller->file)
                    ? gct_crystal_type_around(classes->program->sources, caller->file, caller->line)
                    : NULL;
     }

@@ -22,7 +22,4 @@ void gct_crystal_classes_free(gct_crystal_classes *classes);
 char *gct_crystal_class_of(gct_crystal_classes *classes, const uint64_t *calls, size_t count,
                            enum gct_role *role);
 
-/* Returns the first source file that was needed to name a class but was missing, or NULL. */
-const char *gct_crystal_missing_source(const gct_crystal_classes *classes);
-
 #endif

@@ -10,12 +10,17 @@
 
 #define TOP_LEVEL "__crystal_main"
 
-static char *name_block(struct gct_crystal_program *program, const char *file, unsigned line)
+/* The name has no line in it, so that it stays the same when lines move. */
+static char *name_block(struct gct_crystal_program *program, const char *file, unsigned line,
+                        bool has_lines)
 {
+    if (!gct_crystal_line(program->sources, file, line))
+        return has_lines ? g_strdup("block") : g_strconcat("block in ", basename(file), NULL);
     unsigned def_line = 0;
     g_autofree char *method = gct_crystal_method_around(program->sources, file, line, &def_line);
-    return method ? g_strconcat("block in ", method, NULL)
-                  : g_strdup_printf("block@%s:%u", basename(file), line);
+    g_autofree char *type = gct_crystal_type_around(program->sources, file, line);
+    const char *outer = method ? method : type;
+    return g_strconcat("block in ", *outer ? outer : "top level", NULL);
 }
 
 /* Returns the variable that a function such as ~Audit::LOG:init initializes, or NULL. */
@@ -84,7 +89,7 @@ static char *name_function(struct gct_crystal_program *program,
         g_autofree char *written = gct_crystal_block_place(function->name, &line);
         const char *file = function->file ? function->file : written;
         *role = file ? gct_crystal_role_of_file(program, file) : GCT_ROLE_LIBRARY;
-        return file ? name_block(program, file, line) : g_strdup("block");
+        return file ? name_block(program, file, line, function->file != NULL) : g_strdup("block");
     }
     g_autofree char *variable = initialized_variable(function->name);
     if (variable) {
@@ -105,24 +110,46 @@ static char *name_function(struct gct_crystal_program *program,
     return g_strconcat("a method of ", receiver, NULL);
 }
 
-/* The compiler expands a method that yields, such as `times` or `map`, inside its caller, and does
- * not record the line of that call. So a library's line in the program's method stands for the
- * method as a whole, and gets the line of its def. Top-level code has no def, and so no line. */
-static void place_in_source(const struct gct_crystal_program *program,
-                            const struct gct_crystal_function *function,
+/* Returns the name of the method that has the frame's line, if that is not the frame's function,
+ * and sets `def_line` if it is known. Otherwise it returns NULL. The compiler expands a method that
+ * yields inside its caller, and the debug information has only the lines to show for it. */
+static char *find_expanded_method(struct gct_crystal_program *program,
+                                  const struct gct_crystal_function *function,
+                                  const struct gct_source_place *place, unsigned *def_line)
+{
+    unsigned line = (unsigned)place->line;
+    bool is_same_file = g_strcmp0(place->file, function->file) == 0;
+    unsigned own_def_line = 0;
+    g_autofree char *own =
+        gct_crystal_method_around(program->sources, function->file, function->line, &own_def_line);
+    g_autofree char *method =
+        gct_crystal_method_around(program->sources, place->file, line, def_line);
+    if (method)
+        return is_same_file && *def_line == own_def_line ? NULL : g_steal_pointer(&method);
+    /* Top-level code is spread over many files, and `new` has the initial values of variables. */
+    if (!function->file || g_str_equal(function->name, "new") ||
+        (!own && gct_crystal_line(program->sources, place->file, line)))
+        return NULL;
+    return is_same_file && line >= function->line &&
+                   !gct_crystal_has_method_between(program, function->file, function->line, line)
+               ? NULL
+               : g_strdup("inlined code");
+}
+
+/* The compiler does not record the line from which it has expanded a method. So a line that is not
+ * the function's own stands for the function as a whole, and is replaced by the line of its def.
+ * Top-level code has no def, and so no line. */
+static void place_in_source(const struct gct_crystal_function *function, bool has_own_line,
                             struct gct_source_place *place)
 {
-    bool has_own_line = place->file && place->line > 0 && g_str_has_suffix(place->file, ".cr") &&
-                        gct_crystal_role_of_file(program, place->file) == GCT_ROLE_PROGRAM;
-    if (has_own_line) {
-        place->role = GCT_ROLE_PROGRAM;
-    } else if (function->file && (place->role == GCT_ROLE_PROGRAM || place->line == 0)) {
+    if (has_own_line)
+        return;
+    if (function->file) {
         place->file = function->file;
         place->line = place->start_line = (int)function->line;
-    } else if (place->role == GCT_ROLE_PROGRAM ||
-               (place->file && !g_str_has_suffix(place->file, ".cr"))) {
+    } else {
         place->file = NULL;
-        place->line = 0;
+        place->line = place->start_line = 0;
     }
 }
 
@@ -149,8 +176,38 @@ static bool is_crystal_code(const struct gct_crystal_function *function,
     return compiler && g_str_has_prefix(compiler, "Crystal");
 }
 
+/* Returns whether the frame's line is its function's own. If the line is in a method of the program
+ * that was expanded in the function, it appends a frame for that method. Those of a library get
+ * none, because the time of a loop belongs to its author and not to `times`. */
+static bool check_line(struct gct_crystal_program *program,
+                       const struct gct_crystal_function *function, struct gct_source_place *place,
+                       GArray *frames, GStringChunk *texts)
+{
+    if (!place->file || place->line <= 0 || !g_str_has_suffix(place->file, ".cr"))
+        return false;
+    bool is_programs_line = gct_crystal_role_of_file(program, place->file) == GCT_ROLE_PROGRAM;
+    if (!is_programs_line && place->role == GCT_ROLE_PROGRAM)
+        return false;
+    if (is_programs_line)
+        gct_crystal_has_source(program, place->file);
+    unsigned def_line = 0;
+    g_autofree char *method = find_expanded_method(program, function, place, &def_line);
+    if (is_programs_line && method) {
+        struct gct_source_place expanded = *place;
+        expanded.function = g_string_chunk_insert_const(texts, method);
+        expanded.start_line = (int)def_line;
+        expanded.role = GCT_ROLE_PROGRAM;
+        expanded.is_inlined = true;
+        g_array_append_val(frames, expanded);
+    } else if (is_programs_line) {
+        place->role = GCT_ROLE_PROGRAM;
+    }
+    return !method;
+}
+
+/* Completes `place`. It may append the frame of an expanded method, which comes before `place`. */
 static void describe(struct gct_crystal_program *program, uint64_t offset,
-                     struct gct_source_place *place, GStringChunk *texts)
+                     struct gct_source_place *place, GArray *frames, GStringChunk *texts)
 {
     struct gct_crystal_function function = gct_crystal_function_of(program, place, offset);
     if (!function.name)
@@ -167,7 +224,7 @@ static void describe(struct gct_crystal_program *program, uint64_t offset,
         place->role = gct_crystal_role_of_file(program, function.file);
     bool is_wrapper = is_generated_new(&function, place) ||
                       g_str_equal(function.name, "new_from_json_pull_parser");
-    place_in_source(program, &function, place);
+    place_in_source(&function, check_line(program, &function, place, frames, texts), place);
     if (is_plumbing(program, &function, name))
         place->role = GCT_ROLE_PLUMBING;
     else if (is_wrapper)
@@ -177,6 +234,11 @@ static void describe(struct gct_crystal_program *program, uint64_t offset,
 void gct_crystal_describe_frames(struct gct_crystal_program *program, uint64_t offset,
                                  GArray *frames, GStringChunk *texts)
 {
-    for (guint i = 0; i < frames->len; i++)
-        describe(program, offset, &g_array_index(frames, struct gct_source_place, i), texts);
+    g_autoptr(GArray) places = g_array_copy(frames);
+    g_array_set_size(frames, 0);
+    for (guint i = 0; i < places->len; i++) {
+        struct gct_source_place *place = &g_array_index(places, struct gct_source_place, i);
+        describe(program, offset, place, frames, texts);
+        g_array_append_vals(frames, place, 1);
+    }
 }

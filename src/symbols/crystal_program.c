@@ -129,6 +129,7 @@ void gct_crystal_program_close(struct gct_crystal_program *program)
     g_ptr_array_unref(program->top_level_files);
     g_clear_pointer(&program->copies, g_hash_table_unref);
     g_hash_table_unref(program->source_names);
+    g_clear_pointer(&program->method_lines, g_hash_table_unref);
     g_free(program);
 }
 
@@ -170,6 +171,57 @@ enum gct_role gct_crystal_role_of_file(const struct gct_crystal_program *program
     bool is_library =
         standard ? !g_str_has_prefix(standard, "compiler/") : is_in_shard(program, path);
     return is_library ? GCT_ROLE_LIBRARY : GCT_ROLE_PROGRAM;
+}
+
+bool gct_crystal_has_source(struct gct_crystal_program *program, const char *path)
+{
+    if (gct_crystal_line(program->sources, path, 1))
+        return true;
+    program->missing_source = program->missing_source ? program->missing_source : path;
+    return false;
+}
+
+static void add_method_line(GHashTable *files, Dwarf_Die *entry)
+{
+    const char *name = dwarf_tag(entry) == DW_TAG_subprogram ? dwarf_diename(entry) : NULL;
+    const char *file = name ? dwarf_decl_file(entry) : NULL;
+    int line = 0;
+    if (!file || *name == '~' || g_str_equal(name, "->") || dwarf_decl_line(entry, &line) != 0)
+        return;
+    if (!g_hash_table_contains(files, file))
+        g_hash_table_insert(files, (void *)file, g_array_new(FALSE, FALSE, sizeof(unsigned)));
+    g_array_append_val((GArray *)g_hash_table_lookup(files, file), line);
+}
+
+static GHashTable *method_lines(struct gct_crystal_program *program)
+{
+    if (program->method_lines)
+        return program->method_lines;
+    program->method_lines =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
+    uint64_t header_address = 0;
+    Dwarf *dwarf = gct_binary_dwarf(program->binary, &header_address);
+    Dwarf_Die unit;
+    Dwarf_Die entry;
+    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
+        for (int end = dwarf_child(&unit, &entry); !end; end = dwarf_siblingof(&entry, &entry))
+            add_method_line(program->method_lines, &entry);
+    return program->method_lines;
+}
+
+GList *gct_crystal_files_with_methods(struct gct_crystal_program *program)
+{
+    return g_hash_table_get_keys(method_lines(program));
+}
+
+bool gct_crystal_has_method_between(struct gct_crystal_program *program, const char *path,
+                                    unsigned first, unsigned last)
+{
+    const GArray *lines = g_hash_table_lookup(method_lines(program), path);
+    for (guint i = 0; lines && i < lines->len; i++)
+        if (g_array_index(lines, unsigned, i) > first && g_array_index(lines, unsigned, i) <= last)
+            return true;
+    return false;
 }
 
 const void *gct_crystal_identity_of(Dwarf_Die *function)

@@ -15,6 +15,10 @@ struct gct_crystal_program {
     GPtrArray *top_level_files; /* those outside the standard library that have top-level code */
     GHashTable *copies; /* from the entry of an inlined method to the symbol of its separate copy */
     GHashTable *source_names; /* from the entry of a method to the name that its source gives */
+    /* From the path of each file that has methods to a GArray of the lines at which they are
+     * declared. It is NULL until it is needed. */
+    GHashTable *method_lines;
+    const char *missing_source; /* the first file that was needed for a name but was missing */
 };
 
 /* Returns NULL if the binary is not a Crystal program. */
@@ -27,6 +31,18 @@ const char *gct_crystal_library_file(const struct gct_crystal_program *program, 
 
 /* Returns GCT_ROLE_LIBRARY for the standard library and for shards, and else GCT_ROLE_PROGRAM. */
 enum gct_role gct_crystal_role_of_file(const struct gct_crystal_program *program, const char *path);
+
+/* Whether the file can be read. If not, it may become the program's `missing_source`. */
+bool gct_crystal_has_source(struct gct_crystal_program *program, const char *path);
+
+/* Returns the paths of the files that have methods. The caller frees the list, but not the paths.
+ */
+GList *gct_crystal_files_with_methods(struct gct_crystal_program *program);
+
+/* Whether the debug information has a method that is declared after the line `first` of the file,
+ * and no later than `last`. */
+bool gct_crystal_has_method_between(struct gct_crystal_program *program, const char *path,
+                                    unsigned first, unsigned last);
 
 /* Returns the address of the entry to which all copies of a function refer. */
 const void *gct_crystal_identity_of(Dwarf_Die *function);

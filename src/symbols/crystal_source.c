@@ -97,15 +97,25 @@ static const char *after_keyword(const char *statement, const char *keyword)
     return after_word(statement, keyword);
 }
 
-static char *declared_type(const char *statement)
+/* Returns the text from the name of the type that the statement declares, or NULL. */
+static const char *type_declaration(const char *statement)
 {
-    static const char *const keywords[] = {"class", "struct", "module", "enum"};
+    static const char *const keywords[] = {"class", "struct", "module", "enum", "lib"};
     for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++) {
         const char *name = after_keyword(statement, keywords[i]);
         if (name && *name != '\0' && (g_ascii_isupper(*name) || strchr(":{", *name)))
-            return g_strndup(name, strcspn(name, " \t(;<"));
+            return name;
     }
-    return NULL;
+    /* `record` is a macro, and a program may have a method of that name too. */
+    const char *name = after_keyword(statement, "record");
+    return name && g_ascii_isupper(*name) && name[strspn(name, CONSTANT_CHARACTERS)] != '.' ? name
+                                                                                            : NULL;
+}
+
+static char *declared_type(const char *statement)
+{
+    const char *name = type_declaration(statement);
+    return name ? g_strndup(name, strcspn(name, " \t(;<,")) : NULL;
 }
 
 static enum gct_crystal_def declared_method(const char *statement, char **name)
@@ -133,6 +143,25 @@ enum gct_crystal_def gct_crystal_def_at(gct_crystal_sources *sources, const char
     return GCT_CRYSTAL_NO_DEF;
 }
 
+/* Whether the line's last word before any comment is `word`. */
+static bool ends_with_word(const char *text, const char *word)
+{
+    for (const char *at = text; (at = strstr(at, word)); at++) {
+        const char *rest = after_word(at, word);
+        if (at > text && strchr(" ;", at[-1]) && rest && (!*rest || *rest == '#'))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the declaration that begins on this line goes on to the next. */
+static bool has_open_body(const char *text)
+{
+    if (after_keyword(text, "record"))
+        return ends_with_word(text, "do");
+    return !ends_with_word(text, "end") && !strstr(text, "abstract def ");
+}
+
 /* Moves `line` up to the nearest line that opens a body around it, and returns that line's text, or
  * NULL. `depth` starts as the line's indentation. An `end` closes the bodies at its own depth.
  * Other lines are ignored, because they may be part of a string. */
@@ -143,10 +172,8 @@ static const char *next_outwards(gct_crystal_sources *sources, const char *path,
         const char *text = gct_crystal_line(sources, path, *line);
         if (indentation(text) >= *depth)
             continue;
-        g_autofree char *type = declared_type(text);
-        bool opens = type || after_keyword(text, "def");
-        bool closes = after_keyword(text, "end") ||
-                      (opens && (g_str_has_suffix(text, " end") || g_str_has_suffix(text, ";end")));
+        bool opens = type_declaration(text) || after_keyword(text, "def");
+        bool closes = after_keyword(text, "end") || (opens && !has_open_body(text));
         if (opens || closes)
             *depth = indentation(text);
         if (opens && !closes)
@@ -155,11 +182,15 @@ static const char *next_outwards(gct_crystal_sources *sources, const char *path,
     return NULL;
 }
 
-char *gct_crystal_type_around(gct_crystal_sources *sources, const char *path, unsigned line)
+/* `own_line` says whether a type that is declared on the line itself counts. */
+static char *type_around(gct_crystal_sources *sources, const char *path, unsigned line,
+                         bool own_line)
 {
     GString *name = g_string_new(NULL);
     const char *text = gct_crystal_line(sources, path, line);
     size_t depth = text ? indentation(text) : 0;
+    if (!own_line)
+        text = next_outwards(sources, path, &line, &depth);
     for (; text && *name->str != ':'; text = next_outwards(sources, path, &line, &depth)) {
         g_autofree char *type = declared_type(text);
         if (type && name->len > 0)
@@ -174,15 +205,18 @@ char *gct_crystal_type_around(gct_crystal_sources *sources, const char *path, un
     return g_string_free(name, FALSE);
 }
 
-void gct_crystal_add_declared_types(gct_crystal_sources *sources, const char *path,
-                                    GHashTable *types)
+char *gct_crystal_type_around(gct_crystal_sources *sources, const char *path, unsigned line)
 {
-    const char *text = NULL;
-    for (unsigned line = 1; (text = gct_crystal_line(sources, path, line)); line++) {
-        g_autofree char *type = declared_type(text);
-        if (type)
-            g_hash_table_add(types, gct_crystal_type_around(sources, path, line));
-    }
+    return type_around(sources, path, line, true);
+}
+
+/* Returns the first method that one of the line's statements defines. */
+static enum gct_crystal_def method_on_line(const char *text, char **name)
+{
+    enum gct_crystal_def def = declared_method(text, name);
+    while (def == GCT_CRYSTAL_NO_DEF && (text = strchr(text, ';')))
+        def = declared_method(++text, name);
+    return def;
 }
 
 char *gct_crystal_method_around(gct_crystal_sources *sources, const char *path, unsigned line,
@@ -192,7 +226,7 @@ char *gct_crystal_method_around(gct_crystal_sources *sources, const char *path, 
     size_t depth = text ? indentation(text) : 0;
     for (; text; text = next_outwards(sources, path, &line, &depth)) {
         g_autofree char *name = NULL;
-        enum gct_crystal_def def = declared_method(text, &name);
+        enum gct_crystal_def def = method_on_line(text, &name);
         if (def == GCT_CRYSTAL_NO_DEF)
             continue;
         *def_line = line;
@@ -243,4 +277,144 @@ char *gct_crystal_receiver_at(gct_crystal_sources *sources, const char *path, un
     const char *dot = skip_type_arguments(text + length);
     return length > 0 && *dot == '.' && is_only_call(dot + 1, method) ? g_strndup(text, length)
                                                                       : NULL;
+}
+
+/* The line whose declarations are being visited. */
+struct visit {
+    gct_crystal_sources *sources;
+    const char *path;
+    unsigned line;
+    gct_crystal_declaration_visitor *function;
+    void *data;
+};
+
+static char *leading_constant(const char *text)
+{
+    return g_strndup(text, strspn(text, CONSTANT_CHARACTERS));
+}
+
+static const char *after_constant(const char *text)
+{
+    text = skip_type_arguments(text + strspn(text, CONSTANT_CHARACTERS));
+    return text + indentation(text);
+}
+
+/* `name` and `other` are texts that begin with the constants. */
+static void report(const struct visit *visit, enum gct_crystal_declaration_kind kind,
+                   const char *name, const char *other)
+{
+    g_autofree char *type = type_around(visit->sources, visit->path, visit->line, true);
+    g_autofree char *first = leading_constant(name);
+    g_autofree char *second = leading_constant(other);
+    struct gct_crystal_declaration found = {kind, type, kind == GCT_CRYSTAL_PARENT ? type : first,
+                                            second};
+    visit->function(&found, visit->data);
+}
+
+/* Reports the type parameters in a list such as "K, *V". */
+static void report_parameters(const struct visit *visit, const char *list)
+{
+    for (list += strspn(list, " *"); g_ascii_isupper(*list); list += strspn(list, " ,*")) {
+        report(visit, GCT_CRYSTAL_VALUE, list, "");
+        list += strspn(list, CONSTANT_CHARACTERS);
+    }
+}
+
+static void visit_type(const struct visit *visit, const char *declaration)
+{
+    g_autofree char *name = type_around(visit->sources, visit->path, visit->line, true);
+    g_autofree char *scope = type_around(visit->sources, visit->path, visit->line, false);
+    if (!*name)
+        return;
+    visit->function(&(struct gct_crystal_declaration){GCT_CRYSTAL_TYPE, scope, name, ""},
+                    visit->data);
+    const char *parameters = declaration + strspn(declaration, CONSTANT_CHARACTERS);
+    if (*parameters == '(')
+        report_parameters(visit, parameters + 1);
+    const char *rest = after_constant(declaration);
+    g_autofree char *parent = *rest == '<' ? leading_constant(rest + strspn(rest, "< ")) : NULL;
+    if (parent)
+        visit->function(&(struct gct_crystal_declaration){GCT_CRYSTAL_PARENT, scope, name, parent},
+                        visit->data);
+}
+
+static void visit_alias(const struct visit *visit, const char *name)
+{
+    const char *target = after_constant(name);
+    target += strspn(target, "= ");
+    const char *rest = after_constant(target);
+    report(visit, GCT_CRYSTAL_ALIAS, name, !*rest || strchr("#;", *rest) ? target : "");
+}
+
+static void visit_statement(const struct visit *visit, const char *statement)
+{
+    const char *included = after_keyword(statement, "include");
+    const char *alias = after_keyword(statement, "alias");
+    const char *macro = after_keyword(statement, "macro");
+    const char *hidden = after_word(statement, "private");
+    const char *constant = hidden ? hidden : statement;
+    if (included)
+        report(visit, GCT_CRYSTAL_PARENT, "", included);
+    else if (alias && g_ascii_isupper(*alias))
+        visit_alias(visit, alias);
+    else if (macro && after_word(macro, "new"))
+        report(visit, GCT_CRYSTAL_NEW_MACRO, "", "");
+    else if (g_ascii_isupper(*constant) && after_constant(constant)[0] == '=' &&
+             after_constant(constant)[1] != '=')
+        report(visit, GCT_CRYSTAL_VALUE, constant, "");
+}
+
+void gct_crystal_visit_declarations(gct_crystal_sources *sources, const char *path,
+                                    gct_crystal_declaration_visitor *visit, void *data)
+{
+    struct visit at = {sources, path, 1, visit, data};
+    for (const char *text = NULL; (text = gct_crystal_line(sources, path, at.line)); at.line++) {
+        if (text[indentation(text)] == '#')
+            continue;
+        const char *type = type_declaration(text);
+        if (type)
+            visit_type(&at, type);
+        const char *free_variables = strstr(text, " forall ");
+        if (free_variables)
+            report_parameters(&at, free_variables + strlen(" forall "));
+        for (; text; text = strchr(text, ';')) {
+            text += strspn(text, "; \t");
+            visit_statement(&at, text);
+        }
+    }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static void add_files_in(const char *folder, bool is_recursive, GPtrArray *paths)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *name = NULL; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_str_has_suffix(name, ".cr"))
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+        else if (is_recursive && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            add_files_in(path, true, paths);
+    }
+}
+
+void gct_crystal_add_required_files(gct_crystal_sources *sources, const char *path,
+                                    GPtrArray *paths)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    const char *text = NULL;
+    for (unsigned line = 1; (text = gct_crystal_line(sources, path, line)); line++) {
+        const char *quoted = after_word(text, "require");
+        if (!quoted || !g_str_has_prefix(quoted, "\"."))
+            continue;
+        g_autofree char *written = g_strndup(quoted + 1, strcspn(quoted + 1, "\"*"));
+        g_autofree char *stem = g_canonicalize_filename(written, folder);
+        const char *stars = quoted + 1 + strlen(written);
+        g_autofree char *file = g_strconcat(stem, g_str_has_suffix(stem, ".cr") ? "" : ".cr", NULL);
+        if (*stars == '*')
+            add_files_in(stem, stars[1] == '*', paths);
+        else if (g_file_test(file, G_FILE_TEST_EXISTS))
+            g_ptr_array_add(paths, g_steal_pointer(&file));
+        else
+            g_ptr_array_add(paths, g_build_filename(stem, basename(file), NULL));
+    }
 }

@@ -25,9 +25,30 @@ enum gct_crystal_def { GCT_CRYSTAL_NO_DEF, GCT_CRYSTAL_INSTANCE_DEF, GCT_CRYSTAL
 enum gct_crystal_def gct_crystal_def_at(gct_crystal_sources *sources, const char *path,
                                         unsigned line, const char *name);
 
-/* Adds the full name of each type that the file declares to a set that owns its keys. */
-void gct_crystal_add_declared_types(gct_crystal_sources *sources, const char *path,
-                                    GHashTable *types);
+enum gct_crystal_declaration_kind {
+    GCT_CRYSTAL_TYPE,      /* `name` is its full name */
+    GCT_CRYSTAL_PARENT,    /* the type with the full name `name` inherits or includes `other` */
+    GCT_CRYSTAL_ALIAS,     /* `name` stands for `other`, which is empty unless it is one type */
+    GCT_CRYSTAL_VALUE,     /* `name` is a constant or a type parameter */
+    GCT_CRYSTAL_NEW_MACRO, /* `scope` has a macro that is called `new` */
+};
+
+struct gct_crystal_declaration {
+    enum gct_crystal_declaration_kind kind;
+    const char *scope; /* the full name of the type in whose body it is */
+    const char *name;
+    const char *other; /* as it is written, without type arguments */
+};
+
+typedef void gct_crystal_declaration_visitor(const struct gct_crystal_declaration *, void *data);
+
+void gct_crystal_visit_declarations(gct_crystal_sources *sources, const char *path,
+                                    gct_crystal_declaration_visitor *visit, void *data);
+
+/* Appends the full paths of the files that this one requires by a relative path. The array must own
+ * its texts. Some of the files may not exist. */
+void gct_crystal_add_required_files(gct_crystal_sources *sources, const char *path,
+                                    GPtrArray *paths);
 
 /* Free the results of the functions below with g_free. */
 

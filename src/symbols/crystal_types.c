@@ -101,9 +101,9 @@ static void visit_definition(const struct gct_event *event, void *search)
         name_type(search, event);
 }
 
-const char *gct_crystal_name_types(struct gct_crystal_program *program, gct_reader *reader,
-                                   const struct gct_mapping *mapping,
-                                   enum gct_native_name_kinds kinds, struct gct_native_names *names)
+void gct_crystal_name_types(struct gct_crystal_program *program, gct_reader *reader,
+                            const struct gct_mapping *mapping, enum gct_native_name_kinds kinds,
+                            struct gct_native_names *names)
 {
     g_autoptr(GHashTable) frames =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
@@ -119,8 +119,6 @@ const char *gct_crystal_name_types(struct gct_crystal_program *program, gct_read
     static const enum gct_kind definitions[] = {GCT_EV_native_frame, GCT_EV_stack_frame,
                                                 GCT_EV_site_type, GCT_EV_NONE};
     gct_for_each_event(reader, definitions, visit_definition, &search);
-    const char *missing_source = gct_crystal_missing_source(search.classes);
     g_clear_pointer(&search.fields, gct_crystal_fields_free);
     gct_crystal_classes_free(search.classes);
-    return missing_source;
 }

@@ -9,11 +9,9 @@
 #include <gctrail/read.h>
 
 /* Adds type_name and type_role events for GCT_NATIVE_CALLS, and field_name events for
- * GCT_NATIVE_VARIABLES. Returns the path of a source file for lack of which some class has no name,
- * or NULL. */
-const char *gct_crystal_name_types(struct gct_crystal_program *program, gct_reader *reader,
-                                   const struct gct_mapping *mapping,
-                                   enum gct_native_name_kinds kinds,
-                                   struct gct_native_names *names);
+ * GCT_NATIVE_VARIABLES. */
+void gct_crystal_name_types(struct gct_crystal_program *program, gct_reader *reader,
+                            const struct gct_mapping *mapping, enum gct_native_name_kinds kinds,
+                            struct gct_native_names *names);
 
 #endif

@@ -45,14 +45,14 @@ KEPT = {
 }
 
 
-def line_of(text):
-    lines = (PROJECT / "depot.cr").read_text().splitlines()
+def line_of(text, file="depot.cr"):
+    lines = (PROJECT / file).read_text().splitlines()
     (number,) = [number for number, line in enumerate(lines, 1) if text in line]
     return number
 
 
-def at(function, text):
-    return f"{function} at depot.cr:{line_of(text)}"
+def at(function, text, file="depot.cr"):
+    return f"{function} at {Path(file).name}:{line_of(text, file)}"
 
 
 class Builds:
@@ -62,10 +62,10 @@ class Builds:
         self.folder = folder
         shutil.copytree(PROJECT, folder, dirs_exist_ok=True)
 
-    def compile(self, name, *flags, **variables):
+    def compile(self, name, *flags, source="depot.cr", **variables):
         environment = {**os.environ, "CRYSTAL_CACHE_DIR": str(self.folder / "cache"), **variables}
         if not (self.folder / name).exists():
-            command = [CRYSTAL, "build", *flags, "-o", name, "depot.cr"]
+            command = [CRYSTAL, "build", *flags, "-o", name, source]
             subprocess.run(command, cwd=self.folder, env=environment, check=True)
         return self.folder / name
 
@@ -77,6 +77,9 @@ class Builds:
         if not path.exists():
             assert_unchanged(f"--heap=major -o {path}", [self.program(build)])
         return path
+
+    def lookups(self, build):
+        return self.compile(f"lookups-{build}", *FLAGS[build], source="lookups.cr")
 
 
 @pytest.fixture(scope="module")
@@ -138,6 +141,66 @@ def test_the_site_is_the_programs_own_line(builds, build):
     # The compiler expands `map` inside `squares`, and forgets the line of the call.
     assert site_of(rows, 2_400_000) == at("squares", "def squares")
     assert sum(row["bytes"] for row in rows if row["site"] == "top level") >= 3_200_000
+
+
+@pytest.mark.parametrize("build", ["default", "release"])
+def test_a_name_in_the_source_gives_the_class_that_it_stands_for_or_none(builds, build):
+    done = record("--heap=major", builds.lookups(build))
+    classes = {count: name for name, count in kept("trace.gct").items() if " at " not in name}
+    expected = {
+        101: "Square",
+        105: "Net::Conn",
+        106: "Net::Client::Reply",
+        107: "Shapes::Triangle",
+        108: "Product",
+        111: "Hidden",
+        113: "Geometry::Circle",
+    }
+    if build == "default":
+        expected |= {102: "Held", 103: "Bagged", 104: "Passed", 109: "Back", 110: "Behind"}
+        expected |= {112: done.stdout.decode().strip()}
+    assert {count: classes[count] for count in range(101, 114) if count in classes} == expected
+
+
+def stacks_by_size(trace):
+    """Returns the frames from the site outwards, for each object that has a stack to itself."""
+    rows = query("allocs", trace, "--by", "stack", "--top", "all")["rows"]
+    return {
+        row["bytes"]: row["stack"][row["stack"].index(row["site"]):]
+        for row in rows
+        if row["count"] == 1
+    }
+
+
+@pytest.mark.parametrize("build", ["default", "release"])
+def test_a_method_that_yields_has_its_own_frame(builds, build):
+    record("--stacks all", builds.lookups(build))
+    stacks = stacks_by_size("trace.gct")
+
+    def here(function, text):
+        return at(function, text, "lookups.cr")
+
+    caller = here("Ledger#round", "def round")
+    assert stacks[100_000][:2] == [here("Ledger#before", "# before its caller"), caller]
+    assert stacks[200_000][0] == here("Ledger#round", "# in the block")
+    assert stacks[300_000][:2] == [here("Ledger#after", "# after its caller"), caller]
+    assert stacks[400_000][:2] == [at("Pool.with_buffer", "400_000", "parts/pool.cr"), caller]
+    assert stacks[500_000][0] == here("top level", "# at the top level")
+    assert stacks[600_000][:2] == [at("Pool.with_scratch", "600_000", "parts/pool.cr"), "top level"]
+    assert stacks[700_000][0] == here("block in top level", "# in a captured block")
+
+
+@pytest.mark.parametrize("build", ["default", "release"])
+def test_without_source_a_method_that_yields_is_not_named_after_its_caller(builds, build):
+    shutil.copy(builds.lookups(build), "old")
+    os.utime("old", (1, 1))
+    record("--stacks all", "./old")
+    stacks = stacks_by_size("trace.gct")
+    assert stacks[100_000][0] == at("inlined code", "# before its caller", "lookups.cr")
+    assert stacks[400_000][0] == at("inlined code", "400_000", "parts/pool.cr")
+    assert stacks[200_000][0].endswith(at("round", "# in the block", "lookups.cr"))
+    assert stacks[700_000][0] == at("block", "# in a captured block", "lookups.cr")
+    assert b"is missing or is newer than the program" in gctrail("allocs", "trace.gct").stderr
 
 
 def test_without_debug_information_the_site_is_the_programs_method(builds):
