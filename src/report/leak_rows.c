@@ -105,7 +105,7 @@ static void add_leak(struct gct_table *table, const gct_leaks *leaks, const stru
     g_autofree char *trend = !leaks->has_samples && has_route ? draw_bars(sizes) : NULL;
 
     const struct gct_leak_stack *stack = gct_stack_of_leak(leak);
-    g_auto(gct_worded_site) site = gct_word_site(gct_site_of_leak(leak), NULL, 0);
+    g_auto(gct_worded_site) site = gct_word_site(leak->site, NULL, 0);
     g_auto(gct_worded_stack) frames =
         stack ? word_stack(stack)
               : gct_word_attributed_stack(leaks->lifetimes->context->names,

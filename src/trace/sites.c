@@ -6,6 +6,20 @@ const char *gct_site_of(const gct_names *names, uint64_t stack)
     return gct_name_of(gct_site_location(names, stack));
 }
 
+const struct gct_location *gct_site_beyond_constructors(const gct_names *names, uint64_t stack)
+{
+    const struct gct_location *site = gct_site_location(names, stack);
+    struct gct_frame frame = {.caller = stack};
+    for (unsigned depth = 0;
+         site && gct_is_constructor(site->name) && depth < GCT_MAX_SHOWN_FRAMES &&
+         gct_names_frame(names, frame.caller, &frame);
+         depth++)
+        if (frame.location && frame.location->role == GCT_ROLE_PROGRAM &&
+            !gct_is_constructor(frame.method))
+            return frame.location;
+    return site;
+}
+
 GPtrArray *gct_shown_frames(const gct_names *names, uint64_t stack, unsigned most)
 {
     GPtrArray *frames = g_ptr_array_new();

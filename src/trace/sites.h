@@ -17,6 +17,9 @@
 /* Returns the site's name, or NULL if the trace does not define the stack or name its site. */
 const char *gct_site_of(const gct_names *names, uint64_t stack);
 
+/* Returns the stack's site or, if that is a constructor, the code that asked for the new object. */
+const struct gct_location *gct_site_beyond_constructors(const gct_names *names, uint64_t stack);
+
 /* A table shows at most this many frames of a stack. */
 #define GCT_MAX_SHOWN_FRAMES 512U
 

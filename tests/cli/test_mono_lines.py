@@ -132,7 +132,7 @@ def test_locks_handles_and_throws_have_lines(built):
     ):
         assert [AT[mark]] in [names.lines(event)[:1] for event in events(kind)], kind
     thrown = query("report", "trace.gct")["summary"]["exceptions"]
-    assert AT["Refusal"] in [row["line"] for row in thrown]
+    assert AT["Refusal"] in [(row["file"], row["line"]) for row in thrown]
 
 
 def test_cpu_samples_have_lines_even_after_a_kill(built):

@@ -2,6 +2,7 @@
 #include "analyze/heap/leak.h"
 
 #include "base/units.h"
+#include "trace/sites.h"
 
 static void clear_part(void *part)
 {
@@ -97,19 +98,6 @@ static int compare_growth(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-void gct_leak_finish(struct gct_leak *leak, const gct_names *names)
-{
-    gct_leak_stacks_finish(&leak->stacks, names);
-    for (guint i = 0; i < leak->parts.items->len; i++) {
-        struct gct_leak_part *part = gct_leak_part_at(leak, i);
-        gct_leak_stacks_finish(&part->stacks, names);
-        /* Where allocation sites stand in for types, the type gives the site without any sample. */
-        part->site =
-            part->stacks.site ? part->stacks.site : gct_site_of_type(names, part->type).location;
-    }
-    g_array_sort(leak->parts.items, compare_growth);
-}
-
 const struct gct_leak_part *gct_named_part(const struct gct_leak *leak)
 {
     guint index = 0;
@@ -123,11 +111,6 @@ static const struct gct_leak_stacks *telling_stacks(const struct gct_leak *leak)
     return gct_named_part(leak)->stacks.site ? &gct_named_part(leak)->stacks : &leak->stacks;
 }
 
-const struct gct_location *gct_site_of_leak(const struct gct_leak *leak)
-{
-    return telling_stacks(leak)->site ? telling_stacks(leak)->site : gct_named_part(leak)->site;
-}
-
 const struct gct_leak_stack *gct_stack_of_leak(const struct gct_leak *leak)
 {
     const struct gct_leak_stacks *stacks = telling_stacks(leak);
@@ -135,6 +118,30 @@ const struct gct_leak_stack *gct_stack_of_leak(const struct gct_leak *leak)
         if (gct_is_same_line(gct_leak_stack_at(stacks, i)->site, stacks->site))
             return gct_leak_stack_at(stacks, i);
     return NULL;
+}
+
+/* If the named type has no sample, the stack is that of one of its parts. A constructor may have
+ * made that part, and its caller the object itself. */
+static const struct gct_location *find_site(const struct gct_leak *leak, const gct_names *names)
+{
+    const struct gct_leak_part *named = gct_named_part(leak);
+    const struct gct_leak_stack *stack = gct_stack_of_leak(leak);
+    return stack && !named->stacks.site ? gct_site_beyond_constructors(names, stack->stack)
+                                        : named->site;
+}
+
+void gct_leak_finish(struct gct_leak *leak, const gct_names *names)
+{
+    gct_leak_stacks_finish(&leak->stacks, names);
+    for (guint i = 0; i < leak->parts.items->len; i++) {
+        struct gct_leak_part *part = gct_leak_part_at(leak, i);
+        gct_leak_stacks_finish(&part->stacks, names);
+        /* Where allocation sites stand in for types, the type gives the site without any sample. */
+        part->site =
+            part->stacks.site ? part->stacks.site : gct_site_of_type(names, part->type).location;
+    }
+    g_array_sort(leak->parts.items, compare_growth);
+    leak->site = find_site(leak, names);
 }
 
 /* Adds the part's samples to the leak, and the indexes of the live ones to `live`. Returns the

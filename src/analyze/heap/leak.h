@@ -31,6 +31,9 @@ struct gct_leak {
     const char *type;        /* that of the part after which it is named */
     gct_keyed_array parts;   /* of struct gct_leak_part; in the end, the largest growth is first */
     struct gct_leak_stacks stacks;
+    /* Where the named type is allocated or, if that is unknown, where most of the bytes are. It is
+     * NULL if that is unknown too. */
+    const struct gct_location *site;
 
     /* These members need followed samples. */
     bool has_ages;
@@ -98,9 +101,7 @@ void gct_leak_finish(struct gct_leak *leak, const gct_names *names);
 
 const struct gct_leak_part *gct_named_part(const struct gct_leak *leak);
 
-/* These return where the named type is allocated or, if that is unknown, where most of the bytes
- * are. They return NULL if that is unknown too. */
-const struct gct_location *gct_site_of_leak(const struct gct_leak *leak);
+/* Returns the stack that goes with the leak's site, or NULL if it is unknown. */
 const struct gct_leak_stack *gct_stack_of_leak(const struct gct_leak *leak);
 
 /* Describes a cluster by its samples alone. */

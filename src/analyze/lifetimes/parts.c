@@ -11,21 +11,6 @@ static uint32_t number_pair(struct gct_numbering *numbering, uint32_t number, co
     return gct_number(numbering, gct_pair_key(number, gct_number(numbering, (uintptr_t)text)));
 }
 
-/* Returns the stack's site or, if that is a constructor, the code that asked for the new object.
- * One class's constructor may serve a leak and a cache alike, and only its callers differ. */
-static const char *find_requester(const gct_names *names, uint64_t stack)
-{
-    const char *site = gct_site_of(names, stack);
-    struct gct_frame frame = {.caller = stack};
-    for (unsigned depth = 0; site && gct_is_constructor(site) && depth < GCT_MAX_SHOWN_FRAMES &&
-                             gct_names_frame(names, frame.caller, &frame);
-         depth++)
-        if (frame.location && frame.location->role == GCT_ROLE_PROGRAM &&
-            !gct_is_constructor(frame.method))
-            return frame.method;
-    return site;
-}
-
 /* Returns a number that stands for the origin's type, its site, and the frames in between. */
 static uint32_t number_call_path(struct gct_numbering *numbering, const gct_names *names,
                                  const struct gct_sample_origin *origin, const char *site)
@@ -91,7 +76,8 @@ GArray *gct_parts_of(const gct_lifetimes *lifetimes)
         struct gct_survival alone = gct_survival_of(lifetimes, &index, 1);
         if (alone.live.bytes == 0)
             continue;
-        const char *site = find_requester(names, origin->stack);
+        /* One constructor may serve a leak and a cache alike, and only its callers differ. */
+        const char *site = gct_name_of(gct_site_beyond_constructors(names, origin->stack));
         uint32_t call_path = number_call_path(&call_paths, names, origin, site);
         bool stands_alone = alone.is_buffer || (alone.trend > GCT_TREND_STEADY &&
                                                 alone.sample_count >= GCT_MIN_SAMPLES_ALONE);

@@ -119,7 +119,7 @@ static void describe_leak(struct writer writer, const struct gct_leak *leak)
                         leak->route.root ? " It is held from {}." : " No recorded root holds it.");
     if (leak->route.root)
         values[count++] = gct_text_cell(leak->route.root);
-    const struct gct_location *site = gct_site_of_leak(leak);
+    const struct gct_location *site = leak->site;
     const struct gct_leak_part *largest = gct_leak_part_at(leak, 0);
     if (site) {
         bool differs = largest->site && largest->site->name != site->name;

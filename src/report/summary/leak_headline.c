@@ -25,8 +25,8 @@ void gct_add_leak_headline(const struct gct_report *report, const gct_snapshot_r
     g_autoptr(GString) detail = g_string_new(gct_verdict_word(leaks->verdict));
     if (top)
         g_string_append_printf(detail, ": %s", top->type);
-    if (top && gct_site_of_leak(top) && !gct_site_of_type(report->context->names, top->type).site)
-        g_string_append_printf(detail, " in %s", gct_site_of_leak(top)->text);
+    if (top && top->site && !gct_site_of_type(report->context->names, top->type).site)
+        g_string_append_printf(detail, " in %s", top->site->text);
     if (leaks->verdict != GCT_VERDICT_CLEAN)
         g_string_append(detail, "; see `gctrail leaks`");
     gct_add_headline(report, "Leaks", top ? GCT_CELL(BYTES, u, (uint64_t)top->growth) : GCT_NO_CELL,
