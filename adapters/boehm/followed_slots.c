@@ -13,6 +13,7 @@
 #define ENTRIES (((size_t)1 << HOME_BITS) + NEIGHBOURS)
 #define INDEX_BITS (HOME_BITS + 1)
 #define OFFSET_BITS 12
+#define HOMES_PER_GROUP 16U
 
 /* An entry in use has an odd serial number, and its handle is that number and its index. So an old
  * handle never finds a later sample in the same entry. These are the other two states. */
@@ -26,15 +27,24 @@ struct entry {
 };
 
 static struct entry *entries;
+
+/* How many slots have their homes in each group. Few of the objects that are freed or resized are
+ * samples, and these counts are small enough to say so from the processor's cache. Looking in
+ * `entries` each time would slow a program that builds many strings by up to a tenth. */
+static _Atomic uint16_t *group_sizes;
+
 static _Atomic uint32_t additions;
 
 bool gct_boehm_create_followed_slots(void)
 {
-    entries = gct_boehm_take_pages(ENTRIES * sizeof *entries);
+    size_t bytes = ENTRIES * sizeof *entries + ENTRIES / HOMES_PER_GROUP * sizeof *group_sizes;
+    entries = gct_boehm_take_pages(bytes);
+    if (!entries)
+        return false;
+    group_sizes = (void *)(entries + ENTRIES);
     /* If the kernel cannot do this, the parent's entries only take up room in a child. */
-    if (entries)
-        (void)madvise(entries, ENTRIES * sizeof *entries, MADV_WIPEONFORK);
-    return entries != NULL;
+    (void)madvise(entries, bytes, MADV_WIPEONFORK);
+    return true;
 }
 
 static uint64_t encode(struct gct_boehm_followed followed)
@@ -58,6 +68,11 @@ static struct entry *home_of(const void *slot)
     return &entries[(hash ^ hash >> 32) * 0xbf58476d1ce4e5b9U >> (64 - HOME_BITS)];
 }
 
+static _Atomic uint16_t *size_of_group(const struct entry *home)
+{
+    return &group_sizes[(size_t)(home - entries) / HOMES_PER_GROUP];
+}
+
 static uintptr_t handle_of(const struct entry *entry, uint32_t serial)
 {
     return (uintptr_t)serial << INDEX_BITS | (uintptr_t)(entry - entries);
@@ -76,6 +91,8 @@ static uint32_t serial_of(uintptr_t handle)
 uintptr_t gct_boehm_find_followed(const void *slot)
 {
     struct entry *home = home_of(slot);
+    if (*size_of_group(home) == 0)
+        return 0;
     for (uint32_t left = home->neighbours; left != 0; left &= left - 1) {
         struct entry *entry = home + __builtin_ctz(left);
         /* The serial is read first. If it is a newcomer's, the old place has been erased. */
@@ -101,6 +118,7 @@ uintptr_t gct_boehm_add_followed(struct gct_boehm_followed followed)
             continue;
         /* Relaxed, because setting the home's bit publishes it. */
         atomic_store_explicit(&entry->place, encode(followed), memory_order_relaxed);
+        ++*size_of_group(home);
         home->neighbours |= 1U << distance;
         return handle_of(entry, serial);
     }
@@ -124,6 +142,7 @@ void gct_boehm_remove_followed(uintptr_t handle)
         return;
     struct entry *home = home_of(decode(entry->place).slot);
     home->neighbours &= ~(1U << (entry - home));
+    --*size_of_group(home);
     atomic_store_explicit(&entry->place, 0, memory_order_relaxed);
     /* Release, matched by the exchange in gct_boehm_add_followed. The next user of the entry must
      * find its place erased. */
