@@ -1,6 +1,7 @@
-/* Maps expressions to places; see places.h. The map has a word for each 16 bytes of the memory that
- * holds expressions, none of which is smaller. Unlike a hash table it never moves, so a signal
- * handler can read it, and filling it is a walk through neighbouring words. */
+/* Maps expressions to places; see places.h. The map has a short list for each 256 bytes of the
+ * memory that holds expressions. Unlike a hash table it never moves, so a signal handler can read
+ * it, and filling it is a walk through neighbouring words. Most of its cost is in page faults, and
+ * a word for each possible address would take several times as many. */
 #include "places.h"
 
 #include "../../buffer.h"
@@ -8,15 +9,22 @@
 
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define ADDRESS_BITS 47
 #define REGION_BITS 26
-#define GRANULE_BITS 4
+#define GRANULE_BITS 8
 #define CHUNK_BYTES 65536U
 #define MAX_NAME_PARTS 4
 
+struct node {
+    uintptr_t expression;
+    const struct gct_nix_place *place;
+    const struct node *next;
+};
+
 struct region {
-    const struct gct_nix_place *_Atomic places[1U << (REGION_BITS - GRANULE_BITS)];
+    const struct node *_Atomic lists[1U << (REGION_BITS - GRANULE_BITS)];
 };
 
 static struct region *_Atomic *regions;
@@ -37,6 +45,8 @@ void *gct_nix_take_memory(size_t bytes)
         char *chunk = bytes <= CHUNK_BYTES ? gct_boehm_take_pages(CHUNK_BYTES) : NULL;
         if (!chunk)
             return NULL;
+        /* This is quicker than a fault for each page. If it fails, the faults do the work. */
+        (void)madvise(chunk, CHUNK_BYTES, MADV_POPULATE_WRITE);
         unused_memory = chunk;
         unused_bytes = CHUNK_BYTES;
     }
@@ -44,9 +54,16 @@ void *gct_nix_take_memory(size_t bytes)
     return unused_memory + unused_bytes;
 }
 
-static const struct gct_nix_place *_Atomic *entry_in(struct region *region, uint64_t expression)
+static const struct node *_Atomic *list_in(struct region *region, uint64_t expression)
 {
-    return &region->places[expression % (1U << REGION_BITS) >> GRANULE_BITS];
+    return &region->lists[expression % (1U << REGION_BITS) >> GRANULE_BITS];
+}
+
+static const struct gct_nix_place *find(const struct node *node, uintptr_t expression)
+{
+    while (node && node->expression != expression)
+        node = node->next;
+    return node ? node->place : NULL;
 }
 
 bool gct_nix_put_place(uintptr_t expression, const struct gct_nix_place *place, bool *is_new)
@@ -62,9 +79,14 @@ bool gct_nix_put_place(uintptr_t expression, const struct gct_nix_place *place, 
         if (!atomic_compare_exchange_strong(region, &none, pages))
             gct_boehm_return_pages(pages, sizeof *pages);
     }
-    /* Release, matched by the load in gct_nix_place_of, which therefore sees a whole place. To
-     * read the entry first would cost a new page two faults. */
-    *is_new = !atomic_exchange_explicit(entry_in(*region, expression), place, memory_order_release);
+    struct node *node = gct_nix_take_memory(sizeof *node);
+    if (!node)
+        return false;
+    *node = (struct node){expression, place, NULL};
+    /* To read the list before the first exchange would cost a new page two faults. */
+    while (!atomic_compare_exchange_weak(list_in(*region, expression), &node->next, node))
+        continue;
+    *is_new = !find(node->next, expression);
     return true;
 }
 
@@ -73,7 +95,7 @@ const struct gct_nix_place *gct_nix_place_of(uintptr_t expression)
     if (!regions || (uint64_t)expression >> ADDRESS_BITS != 0)
         return NULL;
     struct region *region = regions[expression >> REGION_BITS];
-    return region ? *entry_in(region, expression) : NULL;
+    return region ? find(*list_in(region, expression), expression) : NULL;
 }
 
 /* Appends as much of `text` as fits. */
