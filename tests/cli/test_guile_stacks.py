@@ -54,6 +54,14 @@ def test_allocations_are_divided_between_procedures(threshold, monkeypatch):
     assert functions(heaviest_stack()) == ["first-pairs", "main", "top level"]
 
 
+def test_every_object_under_map_has_its_own_caller():
+    record("--level objects", *script("maps.scm"))
+    counts = {row["type"]: row["count"] for row in rows("allocs")}
+    sizes = range(10, 101, 10)
+    assert counts["flat at maps.scm:3 (atomic)"] == sum(30 * size for size in sizes)
+    assert counts["inner at maps.scm:6 (atomic)"] == sum(size // 2 * size for size in sizes)
+
+
 # A free list has 256 pairs, so without care one procedure would make every refill.
 @pytest.mark.parametrize("first, second", [(192, 64), (64, 64), (3072, 1024)])
 def test_a_program_in_step_with_its_free_list(first, second):

@@ -3,6 +3,7 @@
  * VM's `ip`, and for a CPU sample it comes from interruption.h. */
 #include "stacks.h"
 
+#include "../../libgc.h"
 #include "../../unwinding.h"
 #include "interruption.h"
 #include "procedures.h"
@@ -34,6 +35,7 @@ static const char *const place_names[FIRST_ADDRESS] = {
 #define MAX_STEPS 4096U
 #define REPEATS_BEFORE_SITE 1024U
 #define REPEATS_AFTER_SITE 8U
+#define REPEATS_IN_KNOWN_RUN 8U
 
 #define MAX_NATIVE_FRAMES 32U
 /* A stack that has lost its outer frames shares no definitions with others. Guile's compiler makes
@@ -63,6 +65,13 @@ struct walk {
 struct frame {
     uintptr_t return_address;
     uintptr_t bytes; /* up to the caller's frame pointer */
+};
+
+/* A run of equal frames. Its ends are distances from the top, because the stack can move. */
+struct run {
+    struct frame frame;
+    uintptr_t first;
+    uintptr_t last;
 };
 
 /* Returns whether the walk should go on. Library frames leave room for the site, however many of
@@ -114,7 +123,7 @@ static bool add_code(struct walk *walk, uintptr_t address, bool *is_exact)
     return stub == GCT_GUILE_BUILT_IN || add(walk, address, 0);
 }
 
-static bool read_frame(struct walk *walk, uintptr_t fp, struct frame *frame)
+static inline bool read_frame(struct walk *walk, uintptr_t fp, struct frame *frame)
 {
     uintptr_t slots = 0;
     if (fp >= walk->top ||
@@ -132,26 +141,74 @@ static bool is_same(struct frame a, struct frame b)
     return a.return_address == b.return_address && a.bytes == b.bytes;
 }
 
+static inline bool is_at(struct walk *walk, uintptr_t fp, struct frame frame)
+{
+    struct frame found;
+    return read_frame(walk, fp, &found) && is_same(found, frame);
+}
+
+/* Steps over frames that are equal to `frame`, which is at `fp`, but not beyond `limit`. A call
+ * always makes a frame of the same size, so only the last one's size is read. */
+static uintptr_t skip_returns(struct walk *walk, uintptr_t fp, struct frame frame, uintptr_t limit)
+{
+    const uintptr_t offset = frame.bytes + GCT_GUILE_RETURN_SLOT * GCT_GUILE_SLOT_BYTES;
+    uintptr_t found = 0;
+    while (fp + frame.bytes <= limit && gct_language_read_word(&walk->known, fp + offset, &found) &&
+           found == frame.return_address)
+        fp += frame.bytes;
+    return is_at(walk, fp, frame) ? fp : fp - frame.bytes;
+}
+
 /* Returns the last of the equal frames that begin at `fp`. A procedure such as `map` makes one for
  * each element of a list, so a long run is crossed in steps that double and then halve. Such a step
  * could pass over a few other frames between two runs, but it never invents a frame. */
 static uintptr_t skip_recursion(struct walk *walk, uintptr_t fp, struct frame frame)
 {
-    struct frame other;
-    for (size_t i = walk->site_end != 0 ? REPEATS_AFTER_SITE : REPEATS_BEFORE_SITE; i > 0; i--) {
-        if (!read_frame(walk, fp + frame.bytes, &other) || !is_same(other, frame))
-            return fp;
-        fp += frame.bytes;
-    }
+    size_t repeats = walk->site_end != 0 ? REPEATS_AFTER_SITE : REPEATS_BEFORE_SITE;
+    uintptr_t limit = fp + repeats * frame.bytes;
+    fp = skip_returns(walk, fp, frame, limit < walk->top ? limit : walk->top - 1);
+    if (fp != limit)
+        return fp;
     bool is_growing = true;
     for (uintptr_t step = frame.bytes; step >= frame.bytes;) {
-        bool is_in_run =
-            step < walk->top - fp && read_frame(walk, fp + step, &other) && is_same(other, frame);
+        bool is_in_run = step < walk->top - fp && is_at(walk, fp + step, frame);
         fp += is_in_run ? step : 0;
         is_growing &= is_in_run;
         step = is_growing ? step * 2 : step / 2;
     }
     return fp;
+}
+
+/* Whether the run that begins at `fp` is `run`, which has since gained or lost a few frames. This
+ * reads those that it has gained, and the end. */
+static bool is_known_run(struct walk *walk, uintptr_t fp, struct frame frame, struct run run)
+{
+    uintptr_t first = walk->top - fp;
+    uintptr_t margin = REPEATS_IN_KNOWN_RUN * frame.bytes;
+    if (!is_same(run.frame, frame) || first - run.first + margin >= 2 * margin ||
+        first < run.last + margin)
+        return false;
+    for (uintptr_t offset = frame.bytes; offset < margin; offset += frame.bytes)
+        if (!is_at(walk, fp + offset, frame))
+            return false;
+    return is_at(walk, walk->top - run.last, frame) &&
+           !is_at(walk, walk->top - run.last + frame.bytes, frame);
+}
+
+/* Does what skip_recursion does. When every object needs a type, each element that `map` adds would
+ * cost a walk over all the others, so the thread remembers its last long run before the site. */
+static uintptr_t skip_run(struct walk *walk, uintptr_t fp, struct frame frame)
+{
+    static GCT_BOEHM_THREAD_LOCAL struct run known;
+    if (!is_at(walk, fp + frame.bytes, frame))
+        return fp;
+    if (!walk->stack->is_for_type || walk->site_end != 0)
+        return skip_recursion(walk, fp, frame);
+    uintptr_t last = is_known_run(walk, fp, frame, known) ? walk->top - known.last
+                                                          : skip_recursion(walk, fp, frame);
+    if (last - fp >= REPEATS_IN_KNOWN_RUN * frame.bytes)
+        known = (struct run){frame, walk->top - fp, walk->top - last};
+    return last;
 }
 
 /* `ip` is 0 if the innermost position is unknown. Returns whether the walk came to the outermost
@@ -164,7 +221,7 @@ static bool walk_vm(struct walk *walk, uintptr_t ip, uintptr_t fp)
     struct frame frame;
     for (size_t step = 0; goes_on && step < MAX_STEPS && read_frame(walk, fp, &frame); step++) {
         goes_on = add_code(walk, frame.return_address, &is_exact);
-        fp = (goes_on ? skip_recursion(walk, fp, frame) : fp) + frame.bytes;
+        fp = (goes_on ? skip_run(walk, fp, frame) : fp) + frame.bytes;
     }
     struct gct_language_stack *stack = walk->stack;
     if (walk->site_end == 0 && stack->count > 1 &&
