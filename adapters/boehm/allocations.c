@@ -31,7 +31,6 @@
 static bool records_every_object; /* false if only sampled allocations are recorded */
 static bool takes_all_stacks;
 static bool keeps_object_info;
-static bool wants_each_site; /* the user has asked for the site of every object */
 static _Atomic bool has_allocated;
 
 INLINE void before_libgc(void)
@@ -286,10 +285,10 @@ static void note_batch(void *list, size_t size, unsigned kind, uintptr_t caller,
 }
 
 /* libgc promises no particular length of a list. If a language's runtime gets lists of one object,
- * every object has its true stack. */
+ * every object has its true stack. That makes it many times slower. */
 static bool splits_batches(int kind)
 {
-    return wants_each_site && gct_language_has_stacks() &&
+    return takes_all_stacks && gct_language_has_stacks() &&
            (kind == GCT_KIND_NORMAL || kind == GCT_KIND_ATOMIC);
 }
 
@@ -304,7 +303,7 @@ static void *allocate_list_of_one(size_t size, int kind, uintptr_t caller)
 
 INLINE bool picks_batch(void)
 {
-    return gct_current_language->current_place && !wants_each_site &&
+    return gct_current_language->current_place && !takes_all_stacks &&
            gct_wants(GCT_LEVEL_SAMPLED) &&
            gct_boehm_picks_batch(gct_current_language->current_place());
 }
@@ -401,8 +400,8 @@ void gct_boehm_watch_allocations(gct_boehm_function *targets, const struct gct_c
 {
     keeps_object_info = config->heap != GCT_HEAP_OFF;
     takes_all_stacks = config->stacks == GCT_STACKS_ALL && config->level >= GCT_LEVEL_SAMPLED;
-    wants_each_site = takes_all_stacks || config->level == GCT_LEVEL_OBJECTS;
-    records_every_object = keeps_object_info || wants_each_site;
+    records_every_object =
+        keeps_object_info || takes_all_stacks || config->level == GCT_LEVEL_OBJECTS;
     if (keeps_object_info)
         gct_boehm_prepare_object_info();
     if (config->level >= GCT_LEVEL_SAMPLED)

@@ -91,7 +91,7 @@ def test_output_and_status_are_the_same(program, options):
     if "objects" in options:
         allocs = query("allocs", "trace.gct", "--by", "site")
         assert allocs["summary"]["count"] > 10000
-        # At this level a language's free lists have one object each.
+        # With --stacks all, a language's free lists have one object each.
         assert allocs["summary"]["batched_bytes"] == 0
         known = {"guile": ".scm:", "w3m": "[w3m+0x", "nix-instantiate": "(string):"}[program]
         assert any(known in row["site"] for row in allocs["rows"])
