@@ -17,11 +17,12 @@
 
 enum gct_cache {
     GCT_CACHE_TYPES,   /* keyed by a hash of a stack and a kind */
+    GCT_CACHE_WALKS,   /* keyed by a hash; see walk_cache.h */
     GCT_CACHE_LAYOUTS, /* keyed by the address of a call */
     GCT_CACHE_COUNT
 };
 
-#define GCT_CACHE_KEY_BITS(cache) (GCT_CACHE_ADDRESS_BITS + ((cache) == GCT_CACHE_TYPES ? 8 : 0))
+#define GCT_CACHE_KEY_BITS(cache) (GCT_CACHE_ADDRESS_BITS + ((cache) == GCT_CACHE_LAYOUTS ? 0 : 8))
 
 /* Every value must be above 0 and below this limit. */
 #define GCT_CACHE_VALUE_LIMIT(cache) (1U << (64 - GCT_CACHE_KEY_BITS(cache) + GCT_CACHE_INDEX_BITS))

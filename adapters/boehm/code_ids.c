@@ -17,6 +17,7 @@
 #include "languages/places.h"
 #include "recursion.h"
 #include "unwinding.h"
+#include "walk_cache.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -29,6 +30,7 @@
 #include <xxhash.h>
 
 #define MAX_REMEMBERED (1U << 16)
+#define ALLOCATIONS_BEFORE_STACK 1000U
 #define HEADER_PAGE_BYTES 4096U
 
 _Static_assert(GCT_BOEHM_SITE_TYPE_LIMIT <= GCT_CACHE_VALUE_LIMIT(GCT_CACHE_TYPES),
@@ -168,12 +170,14 @@ static bool number_frames(uint64_t *found, size_t count, uint64_t era)
     return true;
 }
 
-static inline void walk_stack(uintptr_t caller, size_t capacity, bool is_for_type,
-                              struct walk *walk)
+/* Returns false if the language has no frames, so that the native stack has to do. */
+static inline bool walk_language(uintptr_t caller, size_t capacity, bool is_for_type,
+                                 struct walk *walk)
 {
     struct gct_language_stack stack = {walk->frames, 0, capacity, is_for_type};
     gct_language_walk_allocation(caller, &stack);
-    walk->count = stack.count > 0 ? stack.count : gct_boehm_unwind(caller, walk->frames, capacity);
+    walk->count = stack.count;
+    return stack.count > 0;
 }
 
 /* The slow path of type_of. It overwrites the frames. */
@@ -242,13 +246,58 @@ static struct gct_boehm_site_kind site_kind(uintptr_t caller, unsigned kind)
     return (struct gct_boehm_site_kind){kind, gct_language_name_kind(caller, kind)};
 }
 
+/* At the level `gc` no sample looks the stack up. A thread's first allocations must not, because a
+ * malloc that is built on libgc makes them while pthread_getattr_np holds the thread's lock. */
+static inline void look_up_own_stack_in_time(void)
+{
+    static GCT_BOEHM_THREAD_LOCAL unsigned allocations;
+    if (__builtin_expect(++allocations != ALLOCATIONS_BEFORE_STACK, 1))
+        return;
+    struct callers_state state = enter();
+    gct_boehm_look_up_own_stack();
+    leave(state);
+}
+
+/* Returns 0 if the language has no frames. */
+static __attribute__((noinline)) uint32_t type_by_language(uintptr_t caller, unsigned kind)
+{
+    struct walk walk;
+    return walk_language(caller, gct_boehm_site_reach(), true, &walk)
+               ? type_of(walk.frames, walk.count, site_kind(caller, kind))
+               : 0;
+}
+
+static __attribute__((noinline)) uint32_t type_by_unwinding(uintptr_t caller,
+                                                            struct gct_boehm_site_kind kind,
+                                                            size_t reach,
+                                                            const struct gct_walk_search *search)
+{
+    uint64_t calls[GCT_BOEHM_MAX_REACH];
+    if (!gct_walk_cache_wants_entry())
+        return type_of(calls, gct_boehm_unwind(caller, calls, reach), kind);
+    struct gct_stack_reads reads;
+    uint32_t type =
+        type_of(calls, gct_boehm_unwind_noting_reads(caller, calls, reach, &reads), kind);
+    if (type != 0)
+        gct_walk_cache_put(search, &reads, type);
+    return type;
+}
+
 uint32_t gct_boehm_current_type(uintptr_t caller, unsigned kind)
 {
     if (!may_define())
         return 0;
-    struct walk walk;
-    walk_stack(caller, gct_boehm_site_reach(), true, &walk);
-    return type_of(walk.frames, walk.count, site_kind(caller, kind));
+    look_up_own_stack_in_time();
+    uint32_t type = gct_language_has_stacks() ? type_by_language(caller, kind) : 0;
+    if (type != 0)
+        return type;
+    struct gct_boehm_site_kind named_kind = site_kind(caller, kind);
+    size_t reach = gct_boehm_site_reach();
+    struct gct_walk_search search = {.base = (uintptr_t)__builtin_frame_address(0)};
+    search.key = gct_boehm_site_kind_key(named_kind) + caller * 0xbf58476d1ce4e5b9U +
+                 search.base * 0x94d049bb133111ebU + reach;
+    type = gct_walk_cache_get(&search);
+    return type != 0 ? type : type_by_unwinding(caller, named_kind, reach, &search);
 }
 
 uint32_t gct_boehm_callers_type(uintptr_t caller, unsigned kind)
@@ -263,7 +312,8 @@ struct gct_boehm_origin gct_boehm_current_origin(uintptr_t caller, unsigned kind
     struct callers_state state = enter();
     gct_boehm_look_up_own_stack();
     struct walk walk;
-    walk_stack(caller, GCT_MAX_FRAMES, false, &walk);
+    if (!walk_language(caller, GCT_MAX_FRAMES, false, &walk))
+        walk.count = gct_boehm_unwind(caller, walk.frames, GCT_MAX_FRAMES);
     size_t count = gct_boehm_fit_stack(walk.frames, walk.count);
     struct gct_boehm_site_kind named_kind = site_kind(caller, kind);
     pthread_mutex_lock(&lock);
@@ -305,6 +355,8 @@ bool gct_boehm_watch_code(const struct gct_config *config, void (*when_over)(voi
     /* The stacks of samples and those of types each get half of the room for definitions. */
     gct_stack_table_init(&stacks, config->limit / 2);
     gct_boehm_prepare_site_types(config->limit);
+    if (config->heap != GCT_HEAP_OFF || config->level == GCT_LEVEL_OBJECTS)
+        gct_walk_cache_create();
     return gct_caches_create() &&
            pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
 }

@@ -15,7 +15,6 @@
 #include "address_cache.h"
 #include "libgc.h"
 #include "linked_allocators.h"
-#include "unwind_step.h"
 
 #define WORD sizeof(uintptr_t)
 #define MAX_OWN_FRAMES 12U /* the most of our own frames that a walk skips */
@@ -57,9 +56,7 @@ void gct_boehm_look_up_own_stack(void)
         own_stack = (struct gct_readable_range){start, size};
 }
 
-/* Returns the part of the thread's own stack that is in use. If `sp` is in a stack whose bounds
- * we do not know, such as a coroutine's, the range ends with its page. */
-static struct gct_readable_range readable_above(uintptr_t sp)
+struct gct_readable_range gct_boehm_readable_above(uintptr_t sp)
 {
     if (sp - own_stack.start >= own_stack.size)
         return (struct gct_readable_range){sp, LEAST_PAGE_BYTES - sp % LEAST_PAGE_BYTES};
@@ -161,17 +158,42 @@ step_by_table(struct position at, struct gct_readable_range *range, struct gct_r
     return gct_unwind_step(&row, range, frame) ? position_of(frame) : (struct position){0};
 }
 
-static inline __attribute__((always_inline)) void walk(gct_boehm_frame_visitor *visit, void *data)
+static inline void note_read(struct gct_stack_reads *reads, uintptr_t address)
 {
+    if (reads->count < GCT_MAX_STACK_READS)
+        reads->addresses[reads->count++] = address;
+    else
+        reads->is_complete = false;
+}
+
+/* Notes the reads of a step that has arrived at `cfa`. Most optimised code keeps any value in the
+ * frame pointer's register, so the word at `*saved_fp` counts only once a frame depends on it. */
+static inline void note_step(struct gct_stack_reads *reads, union layout layout, uintptr_t cfa,
+                             uintptr_t *saved_fp)
+{
+    if (layout.kind == LAYOUT_FROM_FP && *saved_fp != 0)
+        note_read(reads, *saved_fp);
+    note_read(reads, cfa - layout.return_slot * WORD);
+    if (layout.fp_slot != 0)
+        *saved_fp = cfa - layout.fp_slot * WORD;
+}
+
+/* `reads` may be NULL. */
+static inline __attribute__((always_inline)) void walk(gct_boehm_frame_visitor *visit, void *data,
+                                                       struct gct_stack_reads *reads)
+{
+    uintptr_t saved_fp = 0;
     struct gct_registers frame;
     gct_registers_here(&frame);
     struct position at = position_of(&frame);
-    struct gct_readable_range range = readable_above(at.sp);
+    struct gct_readable_range range = gct_boehm_readable_above(at.sp);
     union layout previous = {.bits = 0};
     while (at.place != 0 && visit(at.place, at.sp, data)) {
         const union layout layout = {.bits = gct_cache_get(GCT_CACHE_LAYOUTS, at.place)};
         if (layout.bits == 0) {
             at = step_by_table(at, &range, &frame);
+            if (reads && at.place != 0)
+                reads->is_complete = false;
             continue;
         }
         /* A recursion, and code with frame pointers, has one layout for many frames. This branch
@@ -183,12 +205,14 @@ static inline __attribute__((always_inline)) void walk(gct_boehm_frame_visitor *
         }
         if (!step_by_layout(previous, &range, &at))
             break;
+        if (reads)
+            note_step(reads, previous, at.sp, &saved_fp);
     }
 }
 
 void gct_boehm_visit_frames(gct_boehm_frame_visitor *visit, void *data)
 {
-    walk(visit, data);
+    walk(visit, data, NULL);
 }
 
 struct call_list {
@@ -210,12 +234,26 @@ static inline __attribute__((always_inline)) bool add_call(uintptr_t place, uint
     return list->count < list->capacity;
 }
 
-size_t gct_boehm_unwind(uintptr_t caller, uint64_t *calls, size_t capacity)
+static inline __attribute__((always_inline)) size_t
+list_calls(uintptr_t caller, uint64_t *calls, size_t capacity, struct gct_stack_reads *reads)
 {
     struct call_list list = {.first = caller - 1, .calls = calls, .capacity = capacity};
-    walk(add_call, &list);
+    walk(add_call, &list, reads);
     calls[0] = list.first;
     return list.count > 0 ? list.count : 1;
+}
+
+size_t gct_boehm_unwind(uintptr_t caller, uint64_t *calls, size_t capacity)
+{
+    return list_calls(caller, calls, capacity, NULL);
+}
+
+size_t gct_boehm_unwind_noting_reads(uintptr_t caller, uint64_t *calls, size_t capacity,
+                                     struct gct_stack_reads *reads)
+{
+    reads->is_complete = true;
+    reads->count = 0;
+    return list_calls(caller, calls, capacity, reads);
 }
 
 /* Steps to the caller without the cache, and sets `function` to the start of the function that it

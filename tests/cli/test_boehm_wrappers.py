@@ -79,6 +79,13 @@ def test_every_object_is_counted_and_a_recursion_has_few_types():
     assert len(events("site_type")) == 5 + 5
 
 
+@both_builds
+def test_stacks_of_the_same_depth_are_told_apart(optimisation):
+    record("--level objects", build_with_libgc("same_depth.c", optimisation))
+    found = totals(query("allocs", "trace.gct")["rows"], "type", "count")
+    assert found == {"large_frame": 6 * 1100, "small_frame": 6 * 2000, "equal_frame": 6 * 3000}
+
+
 def test_a_stack_reaches_the_user_through_a_librarys_recursion():
     record("--stacks all", build_containers("-O0"))
     rows = query("allocs", "trace.gct", "--by", "line", "--top", 100)["rows"]

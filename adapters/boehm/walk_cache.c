@@ -1,0 +1,122 @@
+/* Stores walks one after another, and finds them through an address cache; see walk_cache.h. */
+#include "walk_cache.h"
+
+#include "address_cache.h"
+#include "buffer.h"
+#include "libgc.h"
+
+#define WORD sizeof(uintptr_t)
+#define CAPACITY (1U << 19) /* in units of a check, which makes 4 MiB */
+
+/* Most stacks of a large program are rare, and would use up the memory. */
+#define MISSES_PER_ENTRY 16U
+
+/* A check has a word of the stack in its upper bits, and that word's distance from the base, in
+ * words, in its lower bits. */
+#define DISTANCE_BITS (64 - GCT_CACHE_ADDRESS_BITS)
+
+_Static_assert(CAPACITY <= GCT_CACHE_VALUE_LIMIT(GCT_CACHE_WALKS), "An index must fit its cache.");
+
+struct entry {
+    uint32_t type;
+    uint32_t count;
+    uint64_t checks[];
+};
+
+static uint64_t *memory;
+static _Atomic size_t used = 1; /* an index must not be 0 */
+
+void gct_walk_cache_create(void)
+{
+    memory = gct_boehm_take_pages(CAPACITY * sizeof *memory);
+}
+
+static size_t distance_in(uint64_t check)
+{
+    return check % (1U << DISTANCE_BITS);
+}
+
+__attribute__((no_sanitize("address", "thread"))) static inline uint64_t check_at(uintptr_t base,
+                                                                                  size_t distance)
+{
+    return (uint64_t)((const uintptr_t *)base)[distance] << DISTANCE_BITS | distance;
+}
+
+/* On a coroutine's stack, we have to ask the kernel about each further page. Returns how many words
+ * from the base are then known to be readable. */
+static __attribute__((noinline, cold)) size_t extend(uintptr_t base, size_t readable,
+                                                     size_t distance)
+{
+    struct gct_readable_range page;
+    while (readable <= distance && gct_move_readable_range(&page, base + readable * WORD))
+        readable = (page.start + page.size - base) / WORD;
+    return readable;
+}
+
+/* Returns a bit for each check, which says whether it holds. As a part of a child's key, this leads
+ * straight to one of the many stacks of a recursion. */
+static uint64_t pattern_of(uintptr_t base, size_t readable, const uint64_t *check,
+                           const uint64_t *end)
+{
+    uint64_t pattern = 0;
+    for (; check < end && distance_in(*check) < readable; check++)
+        pattern = 2 * pattern + (check_at(base, distance_in(*check)) == *check);
+    return pattern;
+}
+
+uint32_t gct_walk_cache_get(struct gct_walk_search *search)
+{
+    const uintptr_t base = search->base;
+    size_t readable = gct_boehm_readable_above(base).size / WORD;
+    for (uint32_t index = 0; (index = gct_cache_get(GCT_CACHE_WALKS, search->key)) != 0;) {
+        const struct entry *entry = (const void *)&memory[index];
+        const uint64_t *check = entry->checks;
+        const uint64_t *end = check + entry->count;
+        uint64_t found = 0;
+        for (;; check++) {
+            if (check == end)
+                return entry->type;
+            size_t distance = distance_in(*check);
+            if (distance >= readable && distance >= (readable = extend(base, readable, distance)))
+                return 0;
+            if ((found = check_at(base, distance)) != *check)
+                break;
+        }
+        search->words_known += (size_t)(check - entry->checks) + 1;
+        search->key = (found >> DISTANCE_BITS) + (uint64_t)(check - memory) * 0xbf58476d1ce4e5b9U;
+        search->key += pattern_of(base, readable, check + 1, end) * 0x94d049bb133111ebU;
+    }
+    return 0;
+}
+
+bool gct_walk_cache_wants_entry(void)
+{
+    static GCT_BOEHM_THREAD_LOCAL unsigned misses;
+    return ++misses % MISSES_PER_ENTRY == 0 && memory && used < CAPACITY;
+}
+
+void gct_walk_cache_put(const struct gct_walk_search *search, const struct gct_stack_reads *reads,
+                        uint32_t type)
+{
+    /* The frames below the base were those of the walk itself. */
+    size_t first = 0;
+    while (first < reads->count && reads->addresses[first] < search->base)
+        first++;
+    if (!reads->is_complete || first == reads->count || first + search->words_known > reads->count)
+        return;
+    first += search->words_known;
+    for (size_t i = first; i < reads->count; i++)
+        if ((reads->addresses[i] - search->base) / WORD >= 1U << DISTANCE_BITS)
+            return;
+    size_t count = reads->count - first;
+    size_t index = atomic_fetch_add(&used, 1 + count);
+    if (index + 1 + count > CAPACITY)
+        return;
+    struct entry *entry = (void *)&memory[index];
+    entry->type = type;
+    entry->count = (uint32_t)count;
+    for (size_t i = 0; i < count; i++)
+        entry->checks[i] =
+            check_at(search->base, (reads->addresses[first + i] - search->base) / WORD);
+    gct_cache_put(GCT_CACHE_WALKS, search->key, (uint32_t)index);
+}
