@@ -1,5 +1,6 @@
 """Tests the Scheme procedures, files and lines in the stacks of real Guile programs."""
 
+import platform
 import shutil
 import subprocess
 from pathlib import Path
@@ -20,6 +21,8 @@ from guile import (
 from harness import ROOT, gctrail, not_sanitized, query, traces
 
 pytestmark = [*needs_boehm, needs("guile"), pytest.mark.usefixtures("guile_environment")]
+
+on_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64 code")
 
 MIB = 1 << 20
 PAIR_BYTES = 16
@@ -101,6 +104,27 @@ def test_cpu_samples_name_the_running_procedure(threshold, monkeypatch):
         if row["method"] in own:
             (start,) = lines_with("split.scm", f"(define ({row['method']} ")
             assert row["file"] == str(WORKLOADS / "split.scm") and 0 <= row["line"] - start <= 2
+
+
+@not_sanitized
+@on_x86_64
+@pytest.mark.parametrize("threshold", JIT_MODES[:2])
+@pytest.mark.parametrize("work", ["multiply", "compare", "order"])
+def test_time_in_c_goes_to_the_procedure_that_calls_it(work, threshold, monkeypatch):
+    set_jit(monkeypatch, threshold)
+    record("--cpu=1000", *script("into_c.scm", work), status=4)
+    (line,) = lines_with("into_c.scm", f"; {work}")
+    samples = {row["site"]: row["samples"] for row in rows("cpu", "--by", "line")}
+    unknown = sum(row["samples"] for row in rows("cpu") if row["method"] == "[Guile VM]")
+    assert unknown <= 0.05 * samples[f"{work} at into_c.scm:{line}"]
+
+
+@not_sanitized
+@on_x86_64
+def test_a_sample_in_unknown_code_is_not_charged_to_a_caller():
+    record("--cpu=1000", *script("into_c.scm", "count-down"), status=4)
+    for view in "line", "site":
+        assert rows("cpu", "--by", view)[0]["site"] == "[Guile VM]"
 
 
 @not_sanitized

@@ -29,6 +29,11 @@
 /* A slow path may repeat a test, or undo an addition, before it sets `ip`. */
 #define MAX_SLOW_PATH_PREFIX 24U
 
+/* The trampoline that enters and leaves machine code begins a page, and is no longer than this. */
+#define ENTRY_TRAMPOLINE_BYTES 64U
+#define PAGE_BYTES 4096U
+#define R12_IN_UNWIND_TABLES 12
+
 enum { REX_B = 0x41, REX_W = 0x48, REX_WB = 0x49, REX_WR = 0x4c };
 enum { MOV_IMMEDIATE = 0xb8, MOV_TO_MEMORY = 0x89, TWO_BYTES = 0x0f, JCC = 0x80, INT3 = 0xcc };
 enum { RCX = 1, RBX = 3, NEEDS_INDEX_BYTE = 4, DISPLACEMENT_8 = 0x40, NO_INDEX = 0x24 };
@@ -143,6 +148,29 @@ uintptr_t gct_guile_bytecode_near(uintptr_t address, bool is_call)
     return behind.bytecode ? behind.bytecode : ahead.bytecode;
 }
 
+uintptr_t gct_guile_bytecode_after_trampoline(const struct gct_registers *frame, uintptr_t ip)
+{
+    /* mov 16(%rbx), %rax; mov 24(%rbx), %rcx; jmp *%r12 */
+    static const uint8_t enters[] = {0x48, 0x8b, 0x43, 0x10, 0x48, 0x8b,
+                                     0x4b, 0x18, 0x49, 0xff, 0xe4};
+    /* mov 8(%r12), %r13; mov %r13, 8(%rbx); jmp EXIT. Here r12 is the frame that has returned. */
+    static const uint8_t returns[] = {0x4d, 0x8b, 0x6c, 0x24, 0x08, 0x4c, 0x89, 0x6b, 0x08, 0xeb};
+    struct reader reader = {0};
+    uint8_t bytes[ENTRY_TRAMPOLINE_BYTES];
+    uintptr_t offset = frame->place % PAGE_BYTES;
+    uintptr_t start = frame->place - offset % PROCEDURE_ALIGNMENT;
+    uintptr_t bytecode = 0;
+    if (gct_language_read(&reader.code, start, bytes, sizeof returns) &&
+        memcmp(bytes, returns, sizeof returns) == 0)
+        gct_language_read_word(&reader.elsewhere, frame->values[R12_IN_UNWIND_TABLES] + 8,
+                               &bytecode);
+    else if (offset < sizeof bytes &&
+             gct_language_read(&reader.code, frame->place - offset, bytes, sizeof bytes) &&
+             memmem(bytes, sizeof bytes, enters, sizeof enters))
+        bytecode = ip;
+    return bytecode;
+}
+
 /* Counts the instructions `mov %source, 8(%base)`. The arguments are as in the unwind tables, which
  * number the first eight registers differently. */
 static unsigned count_stores(const uint8_t *code, size_t size, unsigned source, unsigned base)
@@ -182,6 +210,13 @@ uint64_t gct_guile_stored_as_ip(uintptr_t address, uint64_t candidates, uint64_t
 }
 
 #else
+
+uintptr_t gct_guile_bytecode_after_trampoline(const struct gct_registers *frame, uintptr_t ip)
+{
+    (void)frame;
+    (void)ip;
+    return 0;
+}
 
 uint64_t gct_guile_stored_as_ip(uintptr_t address, uint64_t candidates, uint64_t threads)
 {

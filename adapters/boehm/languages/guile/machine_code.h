@@ -3,6 +3,8 @@
 #ifndef GCT_GUILE_MACHINE_CODE_H
 #define GCT_GUILE_MACHINE_CODE_H
 
+#include "../../registers.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -11,6 +13,11 @@
  * always on processors other than x86-64. `is_call` says that `address` is in a call of C
  * code. It may run in a signal handler. */
 uintptr_t gct_guile_bytecode_near(uintptr_t address, bool is_call);
+
+/* Returns the bytecode that is to run next, if `frame` was interrupted in one of the trampolines
+ * between the interpreter and machine code, or else 0. `ip` is the VM's. It too works only on
+ * x86-64, and may run in a signal handler. */
+uintptr_t gct_guile_bytecode_after_trampoline(const struct gct_registers *frame, uintptr_t ip);
 
 /* Returns the one of `candidates` that the code around `address` most often stores as the `ip` of
  * the thread in one of `threads`, or 0 if none stands out. All three are sets of GCT_REGISTER_BIT.

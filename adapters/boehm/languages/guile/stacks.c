@@ -313,7 +313,8 @@ void gct_guile_describe_place(uint64_t place, struct gct_language_frame *frame)
     struct gct_guile_image *image = gct_guile_image_at(address);
     if (place < FIRST_ADDRESS) {
         gct_guile_append(frame->function, sizeof frame->function, place_names[place], SIZE_MAX);
-        frame->role = GCT_ROLE_LIBRARY;
+        /* An unknown procedure may be the program's, so its caller must not become the site. */
+        frame->role = place == IN_VM || place == UNKNOWN_CODE ? GCT_ROLE_PROGRAM : GCT_ROLE_LIBRARY;
     } else if (!gct_guile_has_code_at(image, address)) {
         gct_guile_describe_stub(address, frame);
         frame->role = place & AS_WRAPPER ? GCT_ROLE_WRAPPER : frame->role;
