@@ -107,6 +107,12 @@ def test_a_delayed_call_is_charged_to_its_function():
     assert counts["f at map.nix:2 (environment)"] == 1000
 
 
+def test_start_up_is_one_site():
+    record("--level objects", *EVALUATE, "--expr", "{ a = 1; }")
+    assert top_site() == "[Nix start-up]"
+    assert not any("nix::" in site for site in shares())
+
+
 def test_a_loop_in_step_with_the_free_lists():
     evaluate("", "in_step.nix")
     sizes = {row["type"]: row["bytes"] for row in allocations()}

@@ -37,6 +37,7 @@ typedef uintptr_t parse_function(void *state, char *text, size_t length, enum gc
                                  void *variables);
 
 static _Atomic bool has_given_up;
+static _Atomic bool has_program; /* Nix has parsed some of the user's code */
 
 static void give_up(const char *problem)
 {
@@ -90,6 +91,8 @@ static uintptr_t on_parse(void *state, char *text, size_t length, enum gct_nix_o
         return root;
     int saved = errno;
     const struct gct_nix_file *file = describe_file(origin, path, folder);
+    if (file && file->role == GCT_ROLE_PROGRAM)
+        has_program = true;
     enum gct_nix_outcome outcome = file ? gct_nix_place_tree(root, file) : GCT_NIX_NO_MEMORY;
     if (outcome == GCT_NIX_NO_MEMORY)
         give_up(NO_MEMORY);
@@ -170,6 +173,8 @@ static void walk_allocation(uintptr_t caller, struct gct_language_stack *stack)
     /* What Nix allocates to print a result is not part of the evaluation. */
     if (stack->count > 0)
         gct_nix_copy_stack_if_due(!stack->is_for_type);
+    else if (!has_program)
+        gct_nix_add_start_up(stack);
 }
 
 static uint32_t name_object(const struct gct_language_object *object)

@@ -30,6 +30,9 @@ static const struct gct_nix_file library = {"", GCT_ROLE_LIBRARY};
 static const struct gct_nix_scope gap_scope = {.file = &library, .name = "(more library frames)"};
 static const struct gct_nix_place gap = {.scope = &gap_scope};
 
+static const struct gct_nix_scope start_up_scope = {.file = &library, .name = "[Nix start-up]"};
+static const struct gct_nix_place start_up = {.scope = &start_up_scope};
+
 /* How far a walk goes. In the module system of Nixpkgs, a hundred library frames can lie between
  * two of the program's, and a stack has no room for them all. A deep recursion adds few frames,
  * since repeats are left out, so native frames need a bound of their own. */
@@ -59,6 +62,12 @@ struct walk {
 void gct_nix_enable_stacks(bool is_enabled)
 {
     finds_frames = is_enabled;
+}
+
+void gct_nix_add_start_up(struct gct_language_stack *stack)
+{
+    if (finds_frames)
+        gct_language_add_place(stack, (uintptr_t)&start_up);
 }
 
 static struct walk begin_walk(struct gct_language_stack *stack, const struct limits *limits)
