@@ -273,7 +273,7 @@ class TestOnCrystal:
     def test_fibers_do_not_split_a_leak(self, program, options):
         boehm.record(options, program)
         leak = only_leak()
-        assert leak["stack"][0].endswith(" at leaking-fibers.cr:12"), printed()
+        assert leak["site"] == "block in top level at leaking-fibers.cr:12", printed()
         assert not options or leak["root"] == "static KEPT", printed()
 
 
