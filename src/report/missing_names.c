@@ -154,15 +154,14 @@ void gct_add_missing_names_notice(const struct gct_context *context, struct gct_
         g_autofree char *text = text_of(&language);
         GCT_ADD_NOTICE(result, LANGUAGE_NOT_READ, gct_text_cell(text),
                        gct_text_cell(language.problem));
-    } else {
-        gct_name_gaps *gaps = gct_name_gaps_load(context);
-        struct shortfall worst = {0};
-        for (guint i = 0; i < result->tables->len; i++)
-            find_worst_shortfall(gaps, result->tables->pdata[i], &worst);
-        if (worst.file && worst.share >= IMPORTANT_SHARE)
-            explain_file(gaps, worst, &language, result);
-        gct_name_gaps_free(gaps);
     }
+    gct_name_gaps *gaps = gct_name_gaps_load(context);
+    struct shortfall worst = {0};
+    for (guint i = 0; i < result->tables->len; i++)
+        find_worst_shortfall(gaps, result->tables->pdata[i], &worst);
+    if (worst.file && worst.share >= IMPORTANT_SHARE)
+        explain_file(gaps, worst, &language, result);
+    gct_name_gaps_free(gaps);
     gct_program_language_clear(&language);
 }
 

@@ -21,11 +21,17 @@ struct frame_definition {
     uint64_t method;
 };
 
+struct inlining {
+    uint64_t method; /* first, as gct_compare_keys requires */
+    uint64_t caller;
+    const struct inlining *next; /* that of `caller`, or NULL */
+};
+
 struct gct_call_stacks gct_call_stacks_new(void)
 {
     return (struct gct_call_stacks){
         .frames = g_array_new(FALSE, FALSE, sizeof(struct frame_definition)),
-        .inlinings = g_array_new(FALSE, FALSE, sizeof(struct gct_inlined_in_fields)),
+        .inlinings = g_array_new(FALSE, FALSE, sizeof(struct inlining)),
     };
 }
 
@@ -38,7 +44,8 @@ void gct_call_stacks_clear(struct gct_call_stacks *stacks)
 void gct_call_stacks_add(struct gct_call_stacks *stacks, const struct gct_event *event)
 {
     if (event->kind == GCT_EV_inlined_in) {
-        g_array_append_val(stacks->inlinings, event->as.inlined_in);
+        struct inlining inlining = {event->as.inlined_in.method, event->as.inlined_in.caller, NULL};
+        g_array_append_val(stacks->inlinings, inlining);
         return;
     }
     const struct gct_stack_frame_fields *frame = &event->as.stack_frame;
@@ -46,10 +53,22 @@ void gct_call_stacks_add(struct gct_call_stacks *stacks, const struct gct_event 
     g_array_append_val(stacks->frames, definition);
 }
 
+static const struct inlining *find_inlining(const struct gct_call_stacks *stacks, uint64_t method)
+{
+    guint index = 0;
+    return g_array_binary_search(stacks->inlinings, &method, gct_compare_keys, &index)
+               ? &g_array_index(stacks->inlinings, struct inlining, index)
+               : NULL;
+}
+
 void gct_call_stacks_finish(struct gct_call_stacks *stacks, const GArray *methods)
 {
     g_array_sort(stacks->frames, gct_compare_keys);
     g_array_sort(stacks->inlinings, gct_compare_keys);
+    for (guint i = 0; i < stacks->inlinings->len; i++) {
+        struct inlining *inlining = &g_array_index(stacks->inlinings, struct inlining, i);
+        inlining->next = find_inlining(stacks, inlining->caller);
+    }
     stacks->methods = methods;
 }
 
@@ -64,11 +83,10 @@ static const struct frame_definition *find_frame(const struct gct_call_stacks *s
 
 bool gct_call_stacks_leave_inlined(const struct gct_call_stacks *stacks, uint64_t *method)
 {
-    guint index = 0;
-    if (!g_array_binary_search(stacks->inlinings, method, gct_compare_keys, &index))
-        return false;
-    *method = g_array_index(stacks->inlinings, struct gct_inlined_in_fields, index).caller;
-    return true;
+    const struct inlining *inlining = find_inlining(stacks, *method);
+    if (inlining)
+        *method = inlining->caller;
+    return inlining != NULL;
 }
 
 /* Finds the innermost frame, even if it is plumbing. */
@@ -80,12 +98,13 @@ static bool read_frame(const struct gct_call_stacks *stacks, uint64_t stack,
     if (!found)
         return false;
     uint64_t method = found->method;
-    for (uint64_t step = 0; step < steps; step++)
-        gct_call_stacks_leave_inlined(stacks, &method);
+    const struct inlining *inlining = find_inlining(stacks, method);
+    for (uint64_t step = 0; inlining && step < steps; step++, inlining = inlining->next)
+        method = inlining->caller;
     const struct gct_definition *named = gct_find_definition(stacks->methods, method, found->entry);
     frame->location = named ? named->location : NULL;
     frame->method = frame->location ? frame->location->name : NULL;
-    if (stack + ONE_INLINING > stack && gct_call_stacks_leave_inlined(stacks, &method)) {
+    if (stack + ONE_INLINING > stack && inlining) {
         frame->caller = stack + ONE_INLINING;
         return true;
     }
@@ -127,11 +146,14 @@ const struct gct_location *gct_call_stacks_site(const struct gct_call_stacks *st
     const struct gct_location *site = NULL;
     int best = -1;
     size_t depth = 0;
-    for (struct gct_frame frame = {.caller = stack};
-         best < GCT_SITE_OWN && depth++ < MAX_SITE_FRAMES &&
-         gct_call_stacks_frame(stacks, frame.caller, &frame);) {
-        int rank = frame.location ? (int)gct_rank_of_role(frame.location->role) : GCT_SITE_OWN;
-        site = rank > best ? frame.location : site;
+    for (struct gct_frame frame = {.caller = stack}; best < GCT_SITE_OWN &&
+                                                     depth++ < MAX_SITE_FRAMES &&
+                                                     read_frame(stacks, frame.caller, &frame);) {
+        enum gct_role role = frame.location ? frame.location->role : GCT_ROLE_PROGRAM;
+        int rank = role == GCT_ROLE_PLUMBING ? -1 : (int)gct_rank_of_role(role);
+        if (best >= 0 && frame.location && frame.location->ends_stack)
+            break;
+        site = rank > best || best < 0 ? frame.location : site;
         best = MAX(best, rank);
     }
     return site;

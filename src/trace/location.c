@@ -133,26 +133,28 @@ static const char *shorten_file(const gct_locations *locations, const char *file
     return end;
 }
 
-/* Separates a name such as "parse at lexer.c:12" into its parts. The file and the line are used
- * only if the trace does not give them itself. */
+/* Separates a name such as "parse at lexer.c:12" into its parts. If the trace gives the file and
+ * the line itself, only the function is taken from the name. */
 static void split_name(gct_locations *locations, struct gct_location *location)
 {
-    const char *place = g_strrstr(location->name, GCT_PLACE_SEPARATOR);
+    g_autofree char *known =
+        location->file ? g_strconcat(GCT_PLACE_SEPARATOR, basename(location->file), ":", NULL)
+                       : NULL;
+    const char *place = g_strrstr(location->name, known ? known : GCT_PLACE_SEPARATOR);
     const char *colon = place ? strrchr(place, ':') : NULL;
     guint64 line = 0;
     if (!colon || !g_ascii_string_to_unsigned(colon + 1, 10, 0, UINT32_MAX, &line, NULL))
         return;
     g_autofree char *function = g_strndup(location->name, (size_t)(place - location->name));
     location->function = g_string_chunk_insert_const(locations->texts, function);
-    if (location->file) {
-        g_autofree char *name = gct_location_text(location);
-        location->name = g_string_chunk_insert_const(locations->texts, name);
-        return;
+    if (!known) {
+        place += strlen(GCT_PLACE_SEPARATOR);
+        g_autofree char *file = g_strndup(place, (size_t)(colon - place));
+        location->file = location->short_file = g_string_chunk_insert_const(locations->texts, file);
+        location->line = (uint32_t)line;
     }
-    place += strlen(GCT_PLACE_SEPARATOR);
-    g_autofree char *file = g_strndup(place, (size_t)(colon - place));
-    location->file = location->short_file = g_string_chunk_insert_const(locations->texts, file);
-    location->line = (uint32_t)line;
+    g_autofree char *name = gct_location_text(location);
+    location->name = g_string_chunk_insert_const(locations->texts, name);
 }
 
 static void fold_generated_code(gct_locations *locations, struct gct_location *location)

@@ -289,3 +289,24 @@ def test_diff_matches_types_that_are_named_after_lines_that_have_moved():
     assert rows("diff", *traces, "--by", "site", keys="change site") == [
         (100, "build in db/default.nix")
     ]
+
+
+def test_diff_keeps_the_lines_of_a_method_and_of_its_lambda_apart():
+    def build(path, shift, extra):
+        profile = Profile().allocate(1000, ("P:Run ()", 12 + shift))
+        return profile.allocate(500 + extra, ("P:<Run>m__0 ()", 22 + shift)).record(path)
+
+    for shift in 0, 100:
+        traces = build(f"a{shift}.gct", 0, 0), build(f"b{shift}.gct", shift, 300)
+        assert rows("diff", *traces, "--by", "line", keys="before after line") == [
+            (500, 800, 22 + shift)
+        ]
+
+
+def test_a_file_name_may_have_the_word_at():
+    script = Script("level=sampled").emit("method_name", 1, "parse at look at me.scm:4")
+    script.emit("source_line", 1, 1, "/src/look at me.scm", 4, 1, PROGRAM)
+    script.emit("stack_frame", 1, 0, 1).emit("alloc_sample", 0x1000, NODE, 16, 1000, 1)
+    assert rows("allocs", script.record(), "--by", "site", keys="site") == [
+        ("parse at look at me.scm:4",)
+    ]

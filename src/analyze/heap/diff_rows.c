@@ -34,29 +34,39 @@ static void clear_sums(struct sums *sums)
 struct matching {
     const struct gct_diff_items *sides;
     GHashTable *namesakes; /* the set of functions that one side has in several files */
-    bool has_start_lines;  /* on both sides */
+    GHashTable *moves;     /* of struct move, by a function's key */
 };
 
-static struct matching prepare_matching(const struct gct_diff_items sides[2])
+/* Where a function starts on each side. It has several starts if lambdas share its name. */
+struct move {
+    uint32_t first_starts[2];
+    GHashTable *earlier_starts; /* the set of those of the earlier side */
+    bool has_stayed;            /* the sides have a start in common */
+};
+
+static void free_move(void *move)
 {
-    struct matching matching = {sides, g_hash_table_new(g_str_hash, g_str_equal), true};
-    for (size_t side = 0; side < 2; side++) {
-        g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
-        bool has_start_lines = false;
-        for (guint i = 0; i < sides[side].by_code->len; i++) {
-            const struct gct_location *site =
-                g_array_index(sides[side].by_code, struct gct_diff_item, i).code.site;
-            if (!site || !site->file)
-                continue;
-            has_start_lines |= site->start_line > 0;
-            const char *file = g_hash_table_lookup(files, site->function);
-            if (file && file != site->file)
-                g_hash_table_add(matching.namesakes, (void *)site->function);
-            g_hash_table_insert(files, (void *)site->function, (void *)site->file);
-        }
-        matching.has_start_lines &= has_start_lines;
+    g_hash_table_unref(((struct move *)move)->earlier_starts);
+    g_free(move);
+}
+
+static const struct gct_location *site_at(const struct gct_diff_items *side, guint index)
+{
+    return g_array_index(side->by_code, struct gct_diff_item, index).code.site;
+}
+
+static void find_namesakes(const struct gct_diff_items *side, GHashTable *namesakes)
+{
+    g_autoptr(GHashTable) files = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < side->by_code->len; i++) {
+        const struct gct_location *site = site_at(side, i);
+        if (!site || !site->file)
+            continue;
+        const char *file = g_hash_table_lookup(files, site->function);
+        if (file && file != site->file)
+            g_hash_table_add(namesakes, (void *)site->function);
+        g_hash_table_insert(files, (void *)site->function, (void *)site->file);
     }
-    return matching;
 }
 
 static bool needs_file(const struct matching *matching, const struct gct_location *site)
@@ -64,15 +74,59 @@ static bool needs_file(const struct matching *matching, const struct gct_locatio
     return site && site->file && g_hash_table_contains(matching->namesakes, site->function);
 }
 
-static void append_site(GString *key, const struct matching *matching,
+static char *key_of_function(const struct matching *matching, const struct gct_location *site)
+{
+    return g_strjoin("\n", site->function, needs_file(matching, site) ? site->short_file : NULL,
+                     NULL);
+}
+
+static void note_start(const struct matching *matching, size_t side,
+                       const struct gct_location *site)
+{
+    g_autofree char *key = key_of_function(matching, site);
+    struct move *move = g_hash_table_lookup(matching->moves, key);
+    if (!move) {
+        move = g_new0(struct move, 1);
+        move->earlier_starts = g_hash_table_new(NULL, NULL);
+        g_hash_table_insert(matching->moves, g_steal_pointer(&key), move);
+    }
+    if (move->first_starts[side] == 0 || site->start_line < move->first_starts[side])
+        move->first_starts[side] = site->start_line;
+    if (side == 0)
+        g_hash_table_add(move->earlier_starts, GUINT_TO_POINTER(site->start_line));
+    else
+        move->has_stayed |=
+            g_hash_table_contains(move->earlier_starts, GUINT_TO_POINTER(site->start_line));
+}
+
+static struct matching prepare_matching(const struct gct_diff_items sides[2])
+{
+    struct matching matching = {sides, g_hash_table_new(g_str_hash, g_str_equal),
+                                g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_move)};
+    for (size_t side = 0; side < 2; side++)
+        find_namesakes(&sides[side], matching.namesakes);
+    for (size_t side = 0; side < 2; side++)
+        for (guint i = 0; i < sides[side].by_code->len; i++)
+            if (site_at(&sides[side], i) && site_at(&sides[side], i)->start_line > 0)
+                note_start(&matching, side, site_at(&sides[side], i));
+    return matching;
+}
+
+/* The line is that of the later side, even for a site from the earlier side's `names`. */
+static void append_site(GString *key, const struct matching *matching, const gct_names *names,
                         const struct gct_location *site, bool with_line)
 {
-    g_string_append(key, site ? site->function : "");
-    if (needs_file(matching, site))
-        g_string_append_printf(key, "\n%s", site->short_file);
-    if (site && with_line)
-        g_string_append_printf(key, "\n%u",
-                               site->line - (matching->has_start_lines ? site->start_line : 0));
+    if (!site)
+        return;
+    g_autofree char *function = key_of_function(matching, site);
+    g_string_append(key, function);
+    if (!with_line || site->line == 0)
+        return;
+    const struct move *move = g_hash_table_lookup(matching->moves, function);
+    bool has_moved = names != matching->sides[1].names && move && !move->has_stayed &&
+                     move->first_starts[0] > 0 && move->first_starts[1] > 0;
+    g_string_append_printf(
+        key, "\n%u", site->line + (has_moved ? move->first_starts[1] - move->first_starts[0] : 0));
 }
 
 /* Returns the text by which a row is found. With GCT_ALLOCS_BY_TYPE it has no code. */
@@ -82,16 +136,16 @@ static char *key_of(const struct matching *matching, const char *type, const gct
     GString *key = g_string_new(NULL);
     struct gct_type_site type_site = gct_site_of_type(names, type);
     if (type_site.site && g_str_has_prefix(type, type_site.site)) {
-        append_site(key, matching, type_site.location, true);
+        append_site(key, matching, names, type_site.location, true);
         type += strlen(type_site.site);
     }
     g_string_append_printf(key, "%s\n", type);
     if (by != GCT_ALLOCS_BY_TYPE)
-        append_site(key, matching, code.site, by == GCT_ALLOCS_BY_LINE);
+        append_site(key, matching, names, code.site, by == GCT_ALLOCS_BY_LINE);
     g_autoptr(GPtrArray) frames =
         gct_shown_frames(names, code.stack, by == GCT_ALLOCS_BY_STACK ? GCT_MAX_SHOWN_FRAMES : 0);
     for (guint i = 0; i < frames->len; i++)
-        append_site(g_string_append_c(key, '\n'), matching, frames->pdata[i], false);
+        append_site(g_string_append_c(key, '\n'), matching, names, frames->pdata[i], false);
     return g_string_free(key, FALSE);
 }
 
@@ -175,6 +229,7 @@ void gct_add_changes(GArray *changes, enum gct_diff_measure measure, enum gct_al
             g_array_append_val(changes, change);
     }
     clear_sums(&rows);
+    g_hash_table_unref(matching.moves);
     g_hash_table_unref(matching.namesakes);
 }
 

@@ -1,8 +1,8 @@
 /* Lists what differs between the two sides of a comparison: by type, site, line or stack.
  *
  * The sides may be two builds, in which the same code has other line numbers and another folder. So
- * sites and stacks are matched by their functions, and lines by their distance from the start of
- * the function. A file's name counts only for a function whose name several files have. */
+ * sites and stacks are matched by their functions, and a function that has moved takes its lines
+ * along. A file's name counts only for a function whose name several files have. */
 #ifndef GCT_ANALYZE_HEAP_DIFF_ROWS_H
 #define GCT_ANALYZE_HEAP_DIFF_ROWS_H
 
