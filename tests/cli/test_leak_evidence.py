@@ -231,6 +231,27 @@ def test_a_path_that_stays_level_is_no_part_of_a_leak():
     assert [row["root"] for row in query("leaks", program.record())["rows"]] == ["static App.Hub"]
 
 
+def test_a_stray_sample_of_a_leak_does_not_give_its_site_to_a_cache():
+    """The cache fills early with Pages, and holds one of the Tickets that a list loses."""
+    program = Program(step_ms=1000)
+    for step in range(1, STEPS + 1):
+        leak_tickets(program)
+        program.allocate("Page", "App:Load ()", 16 * (step in (2, 3)))
+        program.begin().collect()
+        heap = Heap()
+        objects = {"Page": [], "Ticket": []}
+        for number, sample in program.alive.items():
+            name = "Page" if sample.fields[0] == program.vtable("Page") else "Ticket"
+            objects[name].append(heap.add(name, WEIGHT))
+            program.emit("snapshot_sample", number, objects[name][-1])
+        stray = [objects["Ticket"].pop(4)] if step > 1 else []
+        heap.hold(heap.add("Page[]", 64, *objects["Page"], *stray), name="App.Cache")
+        heap.hold(heap.add("Ticket[]", 64, *objects["Ticket"]), name="App.Hub")
+        program.contents(heap).totals(heap).end()
+    (cache,) = query("leaks", program.record())["summary"]["settled"]
+    assert (cache["type"], cache["site"]) == ("Page", "App:Load ()")
+
+
 def test_objects_and_their_buffers_are_one_leak_although_their_path_changes():
     heaps = [Heap() for _ in range(6)]
     for i, heap in enumerate(heaps):

@@ -9,6 +9,9 @@
 /* A working set on the leak's path distorts its counts, unless the leak has at least this many
  * samples for each one of the working set. */
 #define MAX_SAMPLES_PER_OTHER 3
+/* Samples that have piled up speak for a suspect only if they are this share of its growth. A few
+ * may belong to a minor part, whose site also allocates for some other structure that grows. */
+#define MIN_PILE_SHARE 0.25
 
 struct gct_suspect_leaks {
     const gct_leaks *leaks;
@@ -58,17 +61,26 @@ static bool has_piled_up(const gct_sampled_growth *sampled, uint32_t sample)
            gct_trend_of_sample(sampled, sample) >= GCT_TREND_UNCLEAR;
 }
 
-/* Returns an array by suspect that says whether some of its samples have piled up. If so, those of
- * its working set do not describe the leak. The caller frees it. */
+/* Returns an array by suspect that says whether its growth is in samples that have piled up. If so,
+ * those of its working set do not describe the leak. The caller frees it. */
 static bool *find_piles(const gct_suspect_leaks *found)
 {
-    bool *has_pile = GCT_NEW_ARRAY0(bool, gct_suspect_count(found));
+    const gct_sampled_growth *sampled = found->leaks->sampled;
+    g_autofree double *all = GCT_NEW_ARRAY0(double, gct_suspect_count(found));
+    g_autofree double *piled = GCT_NEW_ARRAY0(double, gct_suspect_count(found));
     for (guint i = 0; i < found->placed->len; i++) {
         struct gct_placed_sample at = gct_placed_at(found->placed, i);
         uint32_t suspect = found->suspects->suspect_of[at.pattern];
-        if (suspect != GCT_NONE && has_piled_up(found->leaks->sampled, at.sample))
-            has_pile[suspect] = true;
+        if (suspect == GCT_NONE)
+            continue;
+        double weight = (double)gct_sample_at(sampled->lifetimes, at.sample)->weight;
+        all[suspect] += weight;
+        piled[suspect] += has_piled_up(sampled, at.sample) ? weight : 0;
     }
+    bool *has_pile = GCT_NEW_ARRAY0(bool, gct_suspect_count(found));
+    for (guint i = 0; i < gct_suspect_count(found); i++)
+        has_pile[i] =
+            piled[i] > 0 && piled[i] >= MIN_PILE_SHARE * MIN(all[i], (double)found->list[i].growth);
     return has_pile;
 }
 
