@@ -9,8 +9,11 @@ import pytest
 from boehm import assert_unchanged, boehm_environment, needs, needs_boehm, record  # noqa: F401
 from guile import guile_cache, guile_environment  # noqa: F401
 from harness import gctrail, query
+from recorded import events
 
 pytestmark = [*needs_boehm, needs("guile"), pytest.mark.usefixtures("guile_environment")]
+
+LIBRARY = 2  # as an enum gct_role
 
 ORDERS = """\
 (use-modules (srfi srfi-9) (oop goops))
@@ -233,6 +236,26 @@ def test_leaks_are_named_after_records_and_classes(options):
     if options:
         assert leaks["<order>"]["root"] == "variable *orders*"
         assert leaks["<client>"]["root"] == "variable *clients*"
+
+
+def test_a_module_is_the_programs_although_its_name_begins_like_one_of_guiles():
+    write(
+        "web/app.scm",
+        """(define-module (web app) #:use-module (srfi srfi-9) #:use-module (web uri)
+          #:export (visit))
+        (define-record-type <visit> (make-visit uri) visit? (uri visit-uri))
+        (define (visit) (make-visit (build-uri 'http)))""",
+    )
+    command = compiled(
+        """(use-modules (web app) (oop goops) (rnrs hashtables) (system base compile))
+        (define *kept* (list (visit) (make-eq-hashtable) (compile '(current-module))))"""
+    )
+    record("--heap=exit", *command)
+    names = {event["vtable"]: event["name"] for event in events("type_name")}
+    roles = {names[event["vtable"]]: event["role"] for event in events("type_role")}
+    assert roles["<uri>"] == LIBRARY
+    programs = [name for name, role in roles.items() if role != LIBRARY]
+    assert [name for name in programs if not name.endswith("(closure)")] == ["<visit>"]
 
 
 def test_a_leak_of_continuations_is_one_leak():

@@ -169,6 +169,22 @@ def test_each_kind_of_procedure_has_the_name_that_its_author_knows(level):
     assert ["make-list", "lambda in anonymous", "sort", "anonymous"] in [s[:4] for s in stacks]
 
 
+def test_methods_are_told_apart_without_the_source_file():
+    text = """(define-module (areas) #:use-module (oop goops))
+(define-method (area (n <integer>))
+  (list (make-string n)))
+(define-method (label (text <string>))
+  (list (string-pad text 3000000)))
+(area 4000000)
+(label "")"""
+    Path("areas.scm").write_text(text)
+    compile_file("areas.scm", "areas.go")
+    Path("areas.scm").write_text(text.replace("(area ", "(edited "))
+    record("", "guile", "-c", '(load-compiled "areas.go")')
+    sites = sorted(list(bytes_by_site())[:2])
+    assert sites == ["lambda on line 2 at areas.scm:3", "lambda on line 4 at areas.scm:5"]
+
+
 def test_a_procedure_that_is_inlined_into_the_top_level():
     Path("short.scm").write_text(
         """(define-module (short))

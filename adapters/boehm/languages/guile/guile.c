@@ -3,9 +3,9 @@
 #include "../list.h"
 #include "images.h"
 #include "objects.h"
-#include "parts.h"
 #include "runtime.h"
 #include "stacks.h"
+#include "thread_roots.h"
 
 /* Only Guile's loader registers the data of an image, so such a call comes from inside Guile. */
 static void note_added_roots(uintptr_t start, uintptr_t end)

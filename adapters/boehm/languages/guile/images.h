@@ -23,8 +23,8 @@ struct gct_guile_image {
     /* File number 1 of the line table is the first of these. */
     struct gct_guile_source_file *files;
     size_t file_count;
-    bool is_evaluator;        /* it is the code that runs uncompiled code */
-    void *_Atomic procedures; /* for procedures.c, which fills it in when it is first needed */
+    bool is_evaluator;                           /* it is the code that runs uncompiled code */
+    const struct gct_guile_index *_Atomic index; /* see procedure_index.h */
 };
 
 /* Returns whether a range of roots is the writable data of an image, and if so fills in `image`

@@ -1,12 +1,53 @@
-/* The structures of Guile 3.0 that the module reads. All but the JIT compiler's state are in
- * Guile's installed headers, and are the same in every 3.0 release. runtime.c checks them against
- * the first thread before anything else relies on them. */
+/* The tags and structures of Guile 3.0 that the module reads. All but the JIT compiler's state are
+ * in Guile's installed headers, and are the same in every 3.0 release. runtime.c checks them
+ * against the first thread before anything else relies on them. */
 #ifndef GCT_GUILE_LAYOUT_H
 #define GCT_GUILE_LAYOUT_H
 
 #include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* Some values that are held in the word itself. */
+#define GCT_GUILE_FALSE 0x004U
+#define GCT_GUILE_EMPTY_LIST 0x304U
+#define GCT_GUILE_TRUE 0x404U
+
+/* The low bits of the first word of a value in memory, unless it is a pair or a struct. */
+#define GCT_GUILE_TAG_MASK 0x7fU
+enum gct_guile_tag {
+    GCT_GUILE_TAG_SYMBOL = 0x05,
+    GCT_GUILE_TAG_VARIABLE = 0x07,
+    GCT_GUILE_TAG_VECTOR = 0x0d,
+    GCT_GUILE_TAG_WEAK_VECTOR = 0x0f,
+    GCT_GUILE_TAG_STRING = 0x15,
+    GCT_GUILE_TAG_NUMBER = 0x17,
+    GCT_GUILE_TAG_HASH_TABLE = 0x1d,
+    GCT_GUILE_TAG_POINTER = 0x1f,
+    GCT_GUILE_TAG_FLUID = 0x25,
+    GCT_GUILE_TAG_STRING_BUFFER = 0x27,
+    GCT_GUILE_TAG_DYNAMIC_STATE = 0x2d,
+    GCT_GUILE_TAG_FRAME = 0x2f,
+    GCT_GUILE_TAG_KEYWORD = 0x35,
+    GCT_GUILE_TAG_ATOMIC_BOX = 0x37,
+    GCT_GUILE_TAG_SYNTAX = 0x3d,
+    GCT_GUILE_TAG_VALUES = 0x3f,
+    GCT_GUILE_TAG_PROGRAM = 0x45,
+    GCT_GUILE_TAG_VM_CONTINUATION = 0x47,
+    GCT_GUILE_TAG_BYTEVECTOR = 0x4d,
+    GCT_GUILE_TAG_WEAK_SET = 0x55,
+    GCT_GUILE_TAG_WEAK_TABLE = 0x57,
+    GCT_GUILE_TAG_ARRAY = 0x5d,
+    GCT_GUILE_TAG_BITVECTOR = 0x5f,
+    GCT_GUILE_TAG_SMOB = 0x77,
+    GCT_GUILE_TAG_PORT = 0x7d,
+};
+
+/* Flags in the same word. */
+#define GCT_GUILE_SHARED_STRING 0x100U /* it refers to another string, and not to a buffer */
+#define GCT_GUILE_WIDE_BUFFER 0x400U   /* it has four bytes for each character */
+#define GCT_GUILE_CONTIGUOUS_BYTEVECTOR (0x100U << 7)
+#define GCT_GUILE_CONTINUATION_FLAGS 0x1800U
 
 #define GCT_GUILE_FREE_LISTS (256 / (2 * sizeof(void *)))
 

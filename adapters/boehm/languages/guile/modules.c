@@ -4,8 +4,11 @@
 #include "../../address_map.h"
 #include "../../libgc.h"
 #include "../language.h"
+#include "../names.h"
 #include "../reading.h"
+#include "layout.h"
 #include "shapes.h"
+#include "source_files.h"
 
 #include <string.h>
 
@@ -89,15 +92,16 @@ struct walk {
     char name[GCT_LANGUAGE_NAME_BYTES]; /* of the current module */
 };
 
-static enum gct_guile_module_set set_of(const char *first_word)
+/* Guile loads the module (web uri) from the file web/uri.scm. Only (guile) has no such file. */
+static enum gct_guile_module_set set_of(const char *module)
 {
-    static const char *const standard[] = {"guile",  "ice-9",   "language", "oop",      "rnrs",
-                                           "scheme", "scripts", "srfi",     "statprof", "sxml",
-                                           "system", "texinfo", "web"};
-    for (size_t i = 0; i < sizeof standard / sizeof *standard; i++)
-        if (strcmp(first_word, standard[i]) == 0)
-            return GCT_GUILE_STANDARD_MODULES;
-    return GCT_GUILE_PROGRAM_MODULES;
+    char file[GCT_LANGUAGE_NAME_BYTES + sizeof ".scm"] = "";
+    gct_language_append(file, sizeof file, module);
+    gct_language_append(file, sizeof file, ".scm");
+    for (char *space = file; (space = strchr(space, ' '));)
+        *space = '/';
+    bool is_standard = strcmp(module, "guile") == 0 || gct_guile_is_library_file(file);
+    return is_standard ? GCT_GUILE_STANDARD_MODULES : GCT_GUILE_PROGRAM_MODULES;
 }
 
 static void visit_variables(const struct walk *walk, const uintptr_t *module)
@@ -128,11 +132,11 @@ static void visit_submodules(struct walk *walk, const uintptr_t *parent, size_t 
         walk->name[length] = ' ';
         if (!module ||
             !gct_guile_symbol_text(entry[0], walk->name + start, sizeof walk->name - start) ||
-            (depth == 0 && set_of(walk->name) != walk->set) ||
             gct_boehm_map_get(&walk->seen, entry[1]) ||
             !gct_boehm_map_add(&walk->seen, entry[1], true))
             continue;
-        visit_variables(walk, module);
+        if (set_of(walk->name) == walk->set)
+            visit_variables(walk, module);
         visit_submodules(walk, module, strlen(walk->name), depth + 1);
     }
 }

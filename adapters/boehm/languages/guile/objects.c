@@ -7,14 +7,14 @@
 #include "runtime.h"
 #include "shapes.h"
 #include "structs.h"
-#include "text.h"
+#include "thread_roots.h"
 #include "type_references.h"
 #include "variables.h"
 
 #include "../../address_map.h"
 #include "../../libgc.h"
+#include "../names.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define MAX_ELEMENTS 8U /* of a vector, that are read to find their type */
@@ -97,7 +97,7 @@ static uint32_t named_after_smob(uint32_t *cached, unsigned number, const char *
     char name[GCT_LANGUAGE_NAME_BYTES];
     if (!gct_guile_smob_name(number, name, sizeof name))
         strcpy(name, "smob");
-    gct_guile_append(name, sizeof name, ending, strlen(ending));
+    gct_language_append(name, sizeof name, ending);
     return library_type(cached, name);
 }
 
@@ -119,13 +119,9 @@ static __attribute__((noinline)) uint32_t describe_closure(uintptr_t code)
         return type_of_shape(GCT_GUILE_CLOSURE);
     struct gct_language_frame frame = {0};
     gct_guile_describe_code(image, code, &frame);
-    const char *slash = strrchr(frame.file, '/');
-    char name[GCT_LANGUAGE_NAME_BYTES];
-    if (frame.line != 0 && *frame.file)
-        snprintf(name, sizeof name, "%.128s at %.96s:%u (closure)", frame.function,
-                 slash ? slash + 1 : frame.file, frame.line);
-    else
-        snprintf(name, sizeof name, "%.128s (closure)", frame.function);
+    char name[GCT_LANGUAGE_FRAME_NAME_BYTES + sizeof " (closure)"] = "";
+    gct_language_append_frame(name, GCT_LANGUAGE_FRAME_NAME_BYTES, &frame);
+    gct_language_append(name, sizeof name, " (closure)");
     return gct_language_type(name, 0, GCT_ROLE_PROGRAM, NULL);
 }
 
@@ -277,12 +273,14 @@ void gct_guile_visit_roots(gct_language_root_visitor *visit)
     if (!gct_guile_is_confirmed())
         return;
     gct_guile_visit_variables(visit);
-    gct_guile_find_parts(visit);
+    gct_guile_find_parts();
+    gct_guile_visit_thread_roots(visit);
 }
 
 void gct_guile_end_naming(void)
 {
     gct_guile_forget_vtables();
     gct_guile_forget_parts();
+    gct_guile_forget_thread_roots();
     gct_guile_forget_variables();
 }

@@ -1,10 +1,11 @@
 /* The hooks of the Guile module that name objects and roots; language.h describes each of them.
  *
- *     shapes.h     what sort of value an object is
- *     modules.h    the variables of all modules
- *     structs.h    the names and fields of records and classes
- *     parts.h      the objects that belong to a value, and are none themselves
- *     variables.h  the roots that stand for variables
+ *     shapes.h           what sort of value an object is
+ *     modules.h          the variables of all modules
+ *     structs.h          the names and fields of records and classes
+ *     parts.h            the objects that belong to a value, and are none themselves
+ *     thread_roots.h     the roots that threads hold
+ *     variables.h        the roots that stand for variables
  *     type_references.h  which types the surviving samples refer to */
 #ifndef GCT_GUILE_OBJECTS_H
 #define GCT_GUILE_OBJECTS_H

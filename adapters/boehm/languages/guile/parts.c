@@ -2,9 +2,9 @@
 #include "parts.h"
 
 #include "../../address_map.h"
+#include "../../buffer.h"
 #include "../../libgc.h"
 #include "../reading.h"
-#include "layout.h"
 #include "shapes.h"
 
 #include <pthread.h>
@@ -29,13 +29,8 @@ struct vm_continuation {
 /* What the first word of a smob's data is. */
 enum smob_data { NOT_LOOKED_UP, A_VALUE, A_THREAD, A_CHARACTER_SET, OTHER_DATA };
 
-static const struct gct_language_root thread_root = {.kind = "thread"};
-static const struct gct_language_root stack_root = {.kind = "Scheme stack"};
-
 static struct gct_boehm_address_map parts;
-static struct gct_boehm_address_map thread_roots;
-static struct gct_boehm_address_map thread_words;
-static gct_language_root_visitor *visit_root;
+static struct gct_boehm_buffer threads; /* pointers to their structures */
 static uint8_t data_of_smobs[GCT_GUILE_SMOB_TYPES];
 
 /* Returns the part, or NULL if no slot of this size starts there or it is a part already. */
@@ -47,8 +42,9 @@ static const void *add_part(uintptr_t address, size_t size, unsigned part)
                : NULL;
 }
 
-/* C code may store either its own data or a Scheme value in such a place. A larger value has proved
- * itself, but data of two words can look like one by chance. */
+/* C code may store either its own data or a Scheme value in such a place. An object of more than
+ * two words that has a shape is a value. One of two words can have a shape by chance, so it is a
+ * part. */
 static const void *add_unless_value(uintptr_t address, unsigned part)
 {
     struct gct_guile_cell cell = gct_guile_cell_at(address);
@@ -88,23 +84,14 @@ static void add_vm_continuation(uintptr_t address)
     add_part(data->dynamic_stack, WORD, GCT_GUILE_CONTINUATION_STACK);
 }
 
-static void add_thread_root(const struct gct_language_root *root, uintptr_t value)
-{
-    if (gct_language_slot(value, WORD) && !gct_boehm_map_get(&thread_roots, value) &&
-        gct_boehm_map_add(&thread_roots, value, true))
-        visit_root(root, value);
-}
-
 /* A thread may have been stopped just as it took an entry, so a list ends at one that has been
- * written to. libgc cannot follow the links of a pointer-free list, so Guile marks each entry. */
+ * written to. */
 static void add_free_list(uintptr_t next, bool is_pointer_free)
 {
     for (const uintptr_t *entry; (entry = gct_language_slot(next, 2 * WORD)); next = entry[0]) {
         if (entry[0] % GC_GRANULE_BYTES != 0 || (!is_pointer_free && entry[1] != 0) ||
             !add_part(next, 2 * WORD, GCT_GUILE_FREE_ENTRY))
             return;
-        if (is_pointer_free)
-            add_thread_root(&thread_root, next);
     }
 }
 
@@ -121,20 +108,7 @@ static void add_thread(uintptr_t address)
         add_free_list(thread->free_lists[i], false);
         add_free_list(thread->pointerless_free_lists[i], true);
     }
-    /* A thread that has ended lives only as long as something refers to it. */
-    if (!thread->has_exited)
-        add_thread_root(&thread_root, address);
-    struct gct_readable_range known = {0};
-    uintptr_t value = 0;
-    for (uintptr_t slot = thread->vm.sp;
-         slot < thread->vm.stack_top && gct_language_read_word(&known, slot, &value);
-         slot += GCT_GUILE_SLOT_BYTES)
-        add_thread_root(&stack_root, value);
-    /* Guile's mark procedure marks these words, and the snapshot has them as references. */
-    for (const uintptr_t *word = (const void *)thread; word < (const uintptr_t *)(thread + 1);
-         word++)
-        if (!gct_boehm_map_get(&thread_words, *word))
-            gct_boehm_map_add(&thread_words, *word, true);
+    gct_boehm_append(&threads, &thread, sizeof(void *));
 }
 
 static enum smob_data data_of_smob(const uintptr_t *smob)
@@ -208,9 +182,8 @@ static void add_parts_of(void *slot, size_t size, void *data)
     }
 }
 
-void gct_guile_find_parts(gct_language_root_visitor *visit)
+void gct_guile_find_parts(void)
 {
-    visit_root = visit;
     LIBGC(enumerate_reachable_objects_inner)(add_parts_of, NULL);
 }
 
@@ -219,14 +192,14 @@ enum gct_guile_part gct_guile_part_at(const void *address)
     return (enum gct_guile_part)gct_boehm_map_get(&parts, (uintptr_t)address);
 }
 
-bool gct_guile_is_held_by_thread(uintptr_t value)
+const struct gct_guile_thread *gct_guile_found_thread(size_t number)
 {
-    return gct_boehm_map_get(&thread_roots, value) || gct_boehm_map_get(&thread_words, value);
+    const struct gct_guile_thread *const *all = threads.items;
+    return number < threads.count ? all[number] : NULL;
 }
 
 void gct_guile_forget_parts(void)
 {
     gct_boehm_map_clear(&parts);
-    gct_boehm_map_clear(&thread_roots);
-    gct_boehm_map_clear(&thread_words);
+    gct_boehm_clear_buffer(&threads);
 }

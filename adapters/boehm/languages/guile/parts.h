@@ -4,7 +4,7 @@
 #ifndef GCT_GUILE_PARTS_H
 #define GCT_GUILE_PARTS_H
 
-#include "../language.h"
+#include "layout.h"
 
 enum gct_guile_part {
     GCT_GUILE_NO_PART,
@@ -29,14 +29,13 @@ enum gct_guile_part {
 /* The words of an entry of a weak table. */
 enum { GCT_GUILE_ENTRY_NEXT = 1, GCT_GUILE_ENTRY_KEY, GCT_GUILE_ENTRY_VALUE };
 
-/* Call this with the world stopped, after the marking. It also visits the roots that the threads
- * hold, on the stacks of their virtual machines and in their own data. */
-void gct_guile_find_parts(gct_language_root_visitor *visit);
+/* Call this with the world stopped, after the marking. */
+void gct_guile_find_parts(void);
 
 enum gct_guile_part gct_guile_part_at(const void *address);
 
-/* Whether that has found this value in a thread. */
-bool gct_guile_is_held_by_thread(uintptr_t value);
+/* Returns one of the threads whose parts were found, counting from 0, or NULL after the last. */
+const struct gct_guile_thread *gct_guile_found_thread(size_t number);
 
 void gct_guile_forget_parts(void);
 

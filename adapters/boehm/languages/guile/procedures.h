@@ -1,8 +1,5 @@
 /* Names the code at an address in an image: its procedure, its file and its line.
  *
- * A procedure inside another is named after both, as in `lp in parse` and `lambda in parse`. The
- * code outside all procedures is `top level`.
- *
  * Every function here may run in a signal handler or with the world stopped. `address` must be in
  * the image's bytecode. */
 #ifndef GCT_GUILE_PROCEDURES_H
@@ -17,8 +14,8 @@ enum {
 };
 
 struct gct_guile_code {
-    /* The same for all instructions of one line of a procedure. It is 0 in a procedure that the
-     * compiler has made for its own ends, which stacks leave out. */
+    /* The same for all instructions of one line of a procedure. It is 0 in a procedure that only
+     * looks up an imported name, which stacks leave out. */
     uintptr_t address;
     unsigned flags;
 };

@@ -15,8 +15,6 @@
 #define KNOWN_SERIES "3.0"
 #define UNKNOWN_VERSION "gctrail can read only Guile " KNOWN_SERIES
 #define FILE_PREFIX "libguile-"
-#define SCHEME_FALSE 4U
-#define TAG_PROGRAM 0x45U
 
 struct range {
     uintptr_t start;
@@ -135,7 +133,7 @@ bool gct_guile_confirm(void)
         gct_language_report_problem(problem);
     /* Once there are modules, this call would throw. */
     else if (!*scm.module_system_booted_p)
-        load_path = scm.module_variable(SCHEME_FALSE, scm.from_utf8_symbol("%load-path"));
+        load_path = scm.module_variable(GCT_GUILE_FALSE, scm.from_utf8_symbol("%load-path"));
     state = problem ? REFUSED : CONFIRMED;
     return !problem;
 }
@@ -173,12 +171,12 @@ bool gct_guile_is_vm_entry(uintptr_t address)
 /* These two functions of Guile only read the procedure's code and a table. */
 uintptr_t gct_guile_primitive_name(uintptr_t call)
 {
-    _Alignas(8) const uintptr_t primitive[] = {TAG_PROGRAM, call};
+    _Alignas(8) const uintptr_t primitive[] = {GCT_GUILE_TAG_PROGRAM, call};
     return scm.subr_name(primitive);
 }
 
 uintptr_t gct_guile_primitive_function(uintptr_t call)
 {
-    _Alignas(8) const uintptr_t primitive[] = {TAG_PROGRAM, call};
+    _Alignas(8) const uintptr_t primitive[] = {GCT_GUILE_TAG_PROGRAM, call};
     return scm.subr_function(primitive);
 }

@@ -8,21 +8,7 @@
 #include "text.h"
 
 #define WORD sizeof(uintptr_t)
-#define TAG_MASK 0x7fU
 #define NO_LENGTH 0
-
-#define WIDE_BUFFER 0x400U
-#define CONTIGUOUS_BYTEVECTOR (0x100U << 7)
-#define CONTINUATION_FLAGS 0x1800U
-
-enum tag {
-    TAG_NUMBER = 0x17,
-    TAG_STRING_BUFFER = 0x27,
-    TAG_PROGRAM = 0x45,
-    TAG_BYTEVECTOR = 0x4d,
-    TAG_ARRAY = 0x5d,
-    TAG_SMOB = 0x77
-};
 
 /* What the second word of a value holds. */
 enum content { ANYTHING, A_VALUE, A_SLOT };
@@ -36,28 +22,28 @@ struct layout {
     uint8_t second;       /* an enum content */
 };
 
-static const struct layout layouts[TAG_MASK + 1] = {
-    [0x05] = {GCT_GUILE_SYMBOL, 0x100, 3, NO_LENGTH, A_VALUE},
-    [0x07] = {GCT_GUILE_VARIABLE, 0, 2, NO_LENGTH, A_VALUE},
-    [0x0d] = {GCT_GUILE_VECTOR, 0x80, 1, 8, ANYTHING},
-    [0x0f] = {GCT_GUILE_WEAK_VECTOR, 0, 1, 8, ANYTHING},
-    [0x15] = {GCT_GUILE_STRING, 0x300, 4, NO_LENGTH, A_VALUE},
-    [0x1d] = {GCT_GUILE_HASH_TABLE, 0, 4, NO_LENGTH, A_VALUE},
-    [0x1f] = {GCT_GUILE_POINTER, 0, 2, NO_LENGTH, ANYTHING},
-    [0x25] = {GCT_GUILE_FLUID, 0x100, 2, NO_LENGTH, A_VALUE},
-    [0x2d] = {GCT_GUILE_DYNAMIC_STATE, 0, 2, NO_LENGTH, A_VALUE},
-    [0x2f] = {GCT_GUILE_FRAME, 0x100, 2, NO_LENGTH, A_SLOT},
-    [0x35] = {GCT_GUILE_KEYWORD, 0, 2, NO_LENGTH, A_VALUE},
-    [0x37] = {GCT_GUILE_ATOMIC_BOX, 0, 2, NO_LENGTH, A_VALUE},
-    [0x3d] = {GCT_GUILE_SYNTAX, 0x100, 4, NO_LENGTH, A_VALUE},
-    [0x3f] = {GCT_GUILE_VALUES, 0, 1, 8, ANYTHING},
-    [TAG_PROGRAM] = {GCT_GUILE_CLOSURE, 0x3f00, 2, 16, ANYTHING},
-    [0x47] = {GCT_GUILE_VM_CONTINUATION, 0, 2, NO_LENGTH, A_SLOT},
-    [0x55] = {GCT_GUILE_WEAK_SET, 0, 2, NO_LENGTH, A_SLOT},
-    [0x57] = {GCT_GUILE_WEAK_TABLE, 0, 2, NO_LENGTH, A_SLOT},
-    [TAG_ARRAY] = {GCT_GUILE_ARRAY, 0x1ff00, 3, 17, A_VALUE},
-    [0x5f] = {GCT_GUILE_BITVECTOR, 0x80, 4, NO_LENGTH, ANYTHING},
-    [0x7d] = {GCT_GUILE_PORT, 0xffffff00, 4, NO_LENGTH, ANYTHING},
+static const struct layout layouts[GCT_GUILE_TAG_MASK + 1] = {
+    [GCT_GUILE_TAG_SYMBOL] = {GCT_GUILE_SYMBOL, 0x100, 3, NO_LENGTH, A_VALUE},
+    [GCT_GUILE_TAG_VARIABLE] = {GCT_GUILE_VARIABLE, 0, 2, NO_LENGTH, A_VALUE},
+    [GCT_GUILE_TAG_VECTOR] = {GCT_GUILE_VECTOR, 0x80, 1, 8, ANYTHING},
+    [GCT_GUILE_TAG_WEAK_VECTOR] = {GCT_GUILE_WEAK_VECTOR, 0, 1, 8, ANYTHING},
+    [GCT_GUILE_TAG_STRING] = {GCT_GUILE_STRING, 0x300, 4, NO_LENGTH, A_VALUE},
+    [GCT_GUILE_TAG_HASH_TABLE] = {GCT_GUILE_HASH_TABLE, 0, 4, NO_LENGTH, A_VALUE},
+    [GCT_GUILE_TAG_POINTER] = {GCT_GUILE_POINTER, 0, 2, NO_LENGTH, ANYTHING},
+    [GCT_GUILE_TAG_FLUID] = {GCT_GUILE_FLUID, 0x100, 2, NO_LENGTH, A_VALUE},
+    [GCT_GUILE_TAG_DYNAMIC_STATE] = {GCT_GUILE_DYNAMIC_STATE, 0, 2, NO_LENGTH, A_VALUE},
+    [GCT_GUILE_TAG_FRAME] = {GCT_GUILE_FRAME, 0x100, 2, NO_LENGTH, A_SLOT},
+    [GCT_GUILE_TAG_KEYWORD] = {GCT_GUILE_KEYWORD, 0, 2, NO_LENGTH, A_VALUE},
+    [GCT_GUILE_TAG_ATOMIC_BOX] = {GCT_GUILE_ATOMIC_BOX, 0, 2, NO_LENGTH, A_VALUE},
+    [GCT_GUILE_TAG_SYNTAX] = {GCT_GUILE_SYNTAX, 0x100, 4, NO_LENGTH, A_VALUE},
+    [GCT_GUILE_TAG_VALUES] = {GCT_GUILE_VALUES, 0, 1, 8, ANYTHING},
+    [GCT_GUILE_TAG_PROGRAM] = {GCT_GUILE_CLOSURE, 0x3f00, 2, 16, ANYTHING},
+    [GCT_GUILE_TAG_VM_CONTINUATION] = {GCT_GUILE_VM_CONTINUATION, 0, 2, NO_LENGTH, A_SLOT},
+    [GCT_GUILE_TAG_WEAK_SET] = {GCT_GUILE_WEAK_SET, 0, 2, NO_LENGTH, A_SLOT},
+    [GCT_GUILE_TAG_WEAK_TABLE] = {GCT_GUILE_WEAK_TABLE, 0, 2, NO_LENGTH, A_SLOT},
+    [GCT_GUILE_TAG_ARRAY] = {GCT_GUILE_ARRAY, 0x1ff00, 3, 17, A_VALUE},
+    [GCT_GUILE_TAG_BITVECTOR] = {GCT_GUILE_BITVECTOR, 0x80, 4, NO_LENGTH, ANYTHING},
+    [GCT_GUILE_TAG_PORT] = {GCT_GUILE_PORT, 0xffffff00, 4, NO_LENGTH, ANYTHING},
 };
 
 /* libguile's scm_smob_descriptor. */
@@ -108,7 +94,7 @@ static enum gct_guile_shape shape_if(bool fits, enum gct_guile_shape shape)
 static enum gct_guile_shape shape_of_number(struct gct_guile_cell cell)
 {
     bool is_pointer_free = cell.kind == GC_I_PTRFREE;
-    switch (cell.words[0] - TAG_NUMBER) {
+    switch (cell.words[0] - GCT_GUILE_TAG_NUMBER) {
     case 0x100:
         return shape_if(is_pointer_free && cell.size >= 3 * WORD, GCT_GUILE_BIGNUM);
     case 0x200:
@@ -126,8 +112,9 @@ static enum gct_guile_shape shape_of_number(struct gct_guile_cell cell)
 static bool is_string_buffer(struct gct_guile_cell cell)
 {
     size_t length = cell.words[1];
-    size_t width = cell.words[0] & WIDE_BUFFER ? 4 : 1;
-    return cell.kind == GC_I_PTRFREE && (cell.words[0] & ~(uintptr_t)0xc00) == TAG_STRING_BUFFER &&
+    size_t width = cell.words[0] & GCT_GUILE_WIDE_BUFFER ? 4 : 1;
+    return cell.kind == GC_I_PTRFREE &&
+           (cell.words[0] & ~(uintptr_t)0xc00) == GCT_GUILE_TAG_STRING_BUFFER &&
            length < cell.size && is_sized_for(cell, 2 * WORD + (length + 1) * width);
 }
 
@@ -136,7 +123,7 @@ static bool is_bytevector(struct gct_guile_cell cell)
 {
     if (cell.size < 4 * WORD || cell.words[0] >> 17 != 0)
         return false;
-    if (!(cell.words[0] & CONTIGUOUS_BYTEVECTOR))
+    if (!(cell.words[0] & GCT_GUILE_CONTIGUOUS_BYTEVECTOR))
         return cell.kind == GC_I_NORMAL && is_sized_for(cell, 4 * WORD);
     return cell.words[2] == (uintptr_t)&cell.words[4] && cell.words[1] <= cell.size - 4 * WORD;
 }
@@ -145,8 +132,9 @@ static bool is_bytevector(struct gct_guile_cell cell)
  * with a hash, are too, but their slots are larger. */
 static bool is_smob(struct gct_guile_cell cell)
 {
-    if (cell.kind == GC_I_PTRFREE || (cell.words[0] & 0xff) != TAG_SMOB || !smob_type_count ||
-        (long)gct_guile_smob_number(cell.words) >= *smob_type_count || cell.words[0] > UINT32_MAX)
+    if (cell.kind == GC_I_PTRFREE || (cell.words[0] & 0xff) != GCT_GUILE_TAG_SMOB ||
+        !smob_type_count || (long)gct_guile_smob_number(cell.words) >= *smob_type_count ||
+        cell.words[0] > UINT32_MAX)
         return false;
     if (cell.kind == GC_I_NORMAL)
         return cell.size <= 6 * WORD;
@@ -156,11 +144,11 @@ static bool is_smob(struct gct_guile_cell cell)
 static enum gct_guile_shape shape_by_layout(struct gct_guile_cell cell)
 {
     uintptr_t header = cell.words[0];
-    unsigned tag = header & TAG_MASK;
+    unsigned tag = header & GCT_GUILE_TAG_MASK;
     const struct layout *layout = &layouts[tag];
     size_t length = layout->length_shift == NO_LENGTH ? 0 : header >> layout->length_shift;
     uintptr_t flags = header - tag - (length << layout->length_shift);
-    size_t words = layout->words + (tag == TAG_ARRAY ? 3 * length : length);
+    size_t words = layout->words + (tag == GCT_GUILE_TAG_ARRAY ? 3 * length : length);
     bool is_pointer_free = layout->shape == GCT_GUILE_WEAK_VECTOR;
     if (cell.kind != (is_pointer_free ? GC_I_PTRFREE : GC_I_NORMAL) ||
         (flags & ~(uintptr_t)layout->flags) != 0 || length > cell.size ||
@@ -170,8 +158,8 @@ static enum gct_guile_shape shape_by_layout(struct gct_guile_cell cell)
      * happens to begin with its tag. */
     if (words == 1 && !is_pointer_free && cell.words[1] != 0)
         return GCT_GUILE_NO_SHAPE;
-    if (tag == TAG_PROGRAM && flags != 0)
-        return flags & CONTINUATION_FLAGS ? GCT_GUILE_CONTINUATION : GCT_GUILE_PRIMITIVE;
+    if (tag == GCT_GUILE_TAG_PROGRAM && flags != 0)
+        return flags & GCT_GUILE_CONTINUATION_FLAGS ? GCT_GUILE_CONTINUATION : GCT_GUILE_PRIMITIVE;
     return layout->shape;
 }
 
@@ -187,14 +175,14 @@ enum gct_guile_shape gct_guile_apparent_shape(struct gct_guile_cell cell)
                         GCT_GUILE_PAIR);
     if (header % 8 == 1)
         return shape_if(cell.kind == GC_I_NORMAL, GCT_GUILE_STRUCT);
-    switch (header & TAG_MASK) {
-    case TAG_NUMBER:
+    switch (header & GCT_GUILE_TAG_MASK) {
+    case GCT_GUILE_TAG_NUMBER:
         return shape_of_number(cell);
-    case TAG_STRING_BUFFER:
+    case GCT_GUILE_TAG_STRING_BUFFER:
         return shape_if(is_string_buffer(cell), GCT_GUILE_STRING_BUFFER);
-    case TAG_BYTEVECTOR:
+    case GCT_GUILE_TAG_BYTEVECTOR:
         return shape_if(is_bytevector(cell), GCT_GUILE_BYTEVECTOR);
-    case TAG_SMOB:
+    case GCT_GUILE_TAG_SMOB:
         return shape_if(is_smob(cell), GCT_GUILE_SMOB);
     default:
         return shape_by_layout(cell);
@@ -208,7 +196,8 @@ static bool is_immediate(uintptr_t word)
            ((word & 0xff) == 0x0c && word >> 8 <= 0x10ffff);
 }
 
-/* An object of two words shows little of its own, so for its sake we look at what it points to. */
+/* Whether a word of `holder` can be a Scheme value. A holder of only two words could match a layout
+ * by chance, so the object that its word points to must then have a shape too. */
 static bool is_value(uintptr_t word, struct gct_guile_cell holder)
 {
     if (word % 8 != 0)
@@ -226,7 +215,7 @@ enum gct_guile_shape gct_guile_shape_of(struct gct_guile_cell cell)
         return shape_if(is_value(cell.words[0], cell) && is_value(cell.words[1], cell), shape);
     if (shape == GCT_GUILE_NO_SHAPE || shape == GCT_GUILE_STRUCT)
         return shape;
-    switch (layouts[cell.words[0] & TAG_MASK].second) {
+    switch (layouts[cell.words[0] & GCT_GUILE_TAG_MASK].second) {
     case A_VALUE:
         return shape_if(is_value(cell.words[1], cell), shape);
     case A_SLOT:
@@ -247,8 +236,8 @@ static bool is_readable(uintptr_t address, size_t bytes)
     return gct_language_slot(address, bytes) || gct_guile_is_static(address, bytes);
 }
 
-/* The general way takes system calls, and a snapshot reads thousands of names. Nearly all are
- * ASCII, in the heap or in an image. */
+/* Copies an ASCII symbol that is in the heap or in an image, as nearly all are. A snapshot reads
+ * thousands of names, and gct_guile_read_text would make system calls for each. */
 static bool copy_plain_symbol(uintptr_t value, char *text, size_t capacity)
 {
     const uintptr_t *symbol = gct_guile_as(GCT_GUILE_SYMBOL, value);
@@ -256,8 +245,8 @@ static bool copy_plain_symbol(uintptr_t value, char *text, size_t capacity)
         return false;
     const uintptr_t *buffer = (const uintptr_t *)symbol[1];
     size_t length = buffer[1];
-    if ((buffer[0] & (WIDE_BUFFER | TAG_MASK)) != TAG_STRING_BUFFER || length >= capacity ||
-        !is_readable(symbol[1], 2 * WORD + length))
+    if ((buffer[0] & (GCT_GUILE_WIDE_BUFFER | GCT_GUILE_TAG_MASK)) != GCT_GUILE_TAG_STRING_BUFFER ||
+        length >= capacity || !is_readable(symbol[1], 2 * WORD + length))
         return false;
     const unsigned char *letters = (const unsigned char *)&buffer[2];
     for (size_t i = 0; i < length; i++) {

@@ -2,19 +2,17 @@
  *
  * The first word of a value is odd and holds a tag, unless the value is a pair. But Guile also
  * keeps C structures and raw data in the heap, and those may begin with anything. So an object has
- * a shape only if its tag, its size, its kind in libgc and its other words all agree. The tags are
- * those of libguile/scm.h, which are fixed for the whole 3.0 series.
+ * a shape only if its tag, its size, its kind in libgc and its other words all agree.
  *
  * Call these functions only under libgc's lock. They need no marks. */
 #ifndef GCT_GUILE_SHAPES_H
 #define GCT_GUILE_SHAPES_H
 
+#include "layout.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#define GCT_GUILE_EMPTY_LIST 0x304U
-#define GCT_GUILE_TRUE 0x404U
 
 enum gct_guile_shape {
     GCT_GUILE_NO_SHAPE,
@@ -103,7 +101,7 @@ static inline size_t gct_guile_vector_length(const uintptr_t *vector)
 
 static inline bool gct_guile_has_procedure_tag(const uintptr_t *value)
 {
-    return (value[0] & 0x7f) == 0x45;
+    return (value[0] & GCT_GUILE_TAG_MASK) == GCT_GUILE_TAG_PROGRAM;
 }
 
 static inline size_t gct_guile_free_variable_count(const uintptr_t *procedure)

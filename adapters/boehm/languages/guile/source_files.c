@@ -2,19 +2,26 @@
  * the full path. A file is part of the library if it is found beside Guile's own boot file. */
 #include "source_files.h"
 
+#include "../names.h"
+#include "../number_table.h"
 #include "runtime.h"
 #include "text.h"
 
-#include <fcntl.h>
-#include <limits.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define BOOT_FILE "ice-9/boot-9.scm"
 #define MAX_DIRECTORIES 1024U /* the list could be circular */
-#define FORM_START_BYTES 128U
+
+/* The files of the library that images have named so far. Entries are only ever added. */
+struct library_file {
+    uint64_t key; /* of its name on the load path */
+    const struct library_file *next;
+};
+
+static const struct library_file *_Atomic library_files;
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -24,9 +31,8 @@ static bool starts_with(const char *text, const char *prefix)
 /* Appends `name` to the directory in `path`, and returns whether there is such a file. */
 static bool has_file(char path[GCT_LANGUAGE_PATH_BYTES], const char *name)
 {
-    gct_guile_append(path, GCT_LANGUAGE_PATH_BYTES, "/", 1);
-    gct_guile_append(path, GCT_LANGUAGE_PATH_BYTES, name, SIZE_MAX);
-    return strlen(path) < GCT_LANGUAGE_PATH_BYTES - 1 && access(path, F_OK) == 0;
+    return gct_language_append(path, GCT_LANGUAGE_PATH_BYTES, "/") &&
+           gct_language_append(path, GCT_LANGUAGE_PATH_BYTES, name) && access(path, F_OK) == 0;
 }
 
 static bool search_load_path(const char *name, char path[GCT_LANGUAGE_PATH_BYTES])
@@ -79,7 +85,7 @@ static struct gct_guile_source_file source_file(const char *path, bool is_librar
     return (struct gct_guile_source_file){path, is_library ? GCT_ROLE_LIBRARY : GCT_ROLE_PROGRAM};
 }
 
-struct gct_guile_source_file gct_guile_find_source(const char *name)
+static struct gct_guile_source_file search(const char *name)
 {
     const char *library = library_folder();
     char path[GCT_LANGUAGE_PATH_BYTES];
@@ -94,64 +100,30 @@ struct gct_guile_source_file gct_guile_find_source(const char *name)
                        (*library && starts_with(path, library)) || is_guild(path));
 }
 
-/* The first line of the latest top-level form. Such a form starts in the first column. */
-struct form_search {
-    unsigned line;
-    bool is_at_line_start;
-    bool is_in_first_line;
-    char form[FORM_START_BYTES];
-};
-
-static void search_bytes(struct form_search *search, const char *bytes, size_t count, unsigned line)
+bool gct_guile_is_library_file(const char *name)
 {
-    for (const char *end = bytes + count; bytes < end && search->line <= line;) {
-        const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
-        size_t length = (size_t)((newline ? newline + 1 : end) - bytes);
-        if (search->is_at_line_start && *bytes == '(') {
-            search->form[0] = '\0';
-            search->is_in_first_line = true;
-        }
-        if (search->is_in_first_line)
-            gct_guile_append(search->form, sizeof search->form, bytes, length);
-        search->is_at_line_start = newline != NULL;
-        search->is_in_first_line &= !newline;
-        search->line += newline != NULL;
-        bytes += length;
-    }
+    uint64_t key = gct_key_of_text(name, 0);
+    const struct library_file *file = library_files;
+    while (file && file->key != key)
+        file = file->next;
+    return file != NULL;
 }
 
-/* The C library's functions would let a thread be cancelled here, so this makes the calls itself.
- */
-static bool find_form(const char *path, unsigned line, struct form_search *search)
+static void add_library_file(const char *name)
 {
-    long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (file < 0)
-        return false;
-    /* Reading from a pipe or a terminal would take the program's input, and neither can seek. */
-    bool is_file = lseek((int)file, 0, SEEK_END) > 0 && lseek((int)file, 0, SEEK_SET) == 0;
-    char bytes[2048];
-    long count = 0;
-    while (is_file && search->line <= line &&
-           (count = syscall(SYS_read, file, bytes, sizeof bytes)) > 0)
-        search_bytes(search, bytes, (size_t)count, line);
-    syscall(SYS_close, file);
-    return search->line >= line;
+    struct library_file *file = gct_guile_is_library_file(name) ? NULL : malloc(sizeof *file);
+    if (!file)
+        return;
+    *file = (struct library_file){gct_key_of_text(name, 0), library_files};
+    while (!atomic_compare_exchange_weak(&library_files, &file->next, file))
+        continue;
 }
 
-bool gct_guile_read_defined_name(const char *path, unsigned line, char *name, size_t capacity)
+struct gct_guile_source_file gct_guile_find_source(const char *name)
 {
-    struct form_search search = {.line = 1, .is_at_line_start = true};
-    if (*path != '/' || starts_with(path, "/dev/") || !find_form(path, line, &search) ||
-        !starts_with(search.form, "(define"))
-        return false;
-    const char *at = search.form + strcspn(search.form, " \t\r\n");
-    at += strspn(at, " \t\r\n(");
-    size_t length = strcspn(at, " \t\r\n();");
-    /* `define-library` and `define-module` name a whole module, and `setter` names no procedure. */
-    if (length == 0 || at[length] == '\0' || starts_with(search.form, "(define-library") ||
-        starts_with(search.form, "(define-module") || starts_with(at, "setter "))
-        return false;
-    *name = '\0';
-    gct_guile_append(name, capacity, at, length);
-    return true;
+    struct gct_guile_source_file file = search(name);
+    const char *library = library_folder();
+    if (file.role == GCT_ROLE_LIBRARY)
+        add_library_file(starts_with(name, library) ? name + strlen(library) : name);
+    return file;
 }

@@ -5,7 +5,6 @@
 #include <gctrail/role.h>
 
 #include <stdbool.h>
-#include <stddef.h>
 
 struct gct_guile_source_file {
     const char *path; /* the name from the image, if the file was not found */
@@ -16,9 +15,8 @@ struct gct_guile_source_file {
  * `name` must last for good. */
 struct gct_guile_source_file gct_guile_find_source(const char *name);
 
-/* If the top-level form that contains `line` is a definition, such as `(define-method (area`,
- * copies the name that it defines and returns true. It reads the
- * file, and may run in a signal handler. */
-bool gct_guile_read_defined_name(const char *path, unsigned line, char *name, size_t capacity);
+/* Whether that function has found a file such as "ice-9/match.scm" to be one of Guile's own. This
+ * one takes no lock and makes no system call. */
+bool gct_guile_is_library_file(const char *name);
 
 #endif

@@ -8,10 +8,9 @@
 #include "../../address_map.h"
 #include "../../libgc.h"
 #include "../language.h"
+#include "../number_table.h"
 #include "../reading.h"
 #include "modules.h"
-
-#include "base/random.h"
 
 #include <string.h>
 
@@ -92,9 +91,7 @@ static void visit_fields(const uintptr_t *vtable, field_visitor *visit, void *da
 static void hash_field(size_t index, const char *name, void *data)
 {
     uint64_t *hash = data;
-    *hash = gct_scramble(*hash + index);
-    for (; *name; name++)
-        *hash = gct_scramble(*hash + (unsigned char)*name);
+    *hash = gct_key_of_text(name, *hash + index);
 }
 
 static void name_field(size_t index, const char *name, void *type)

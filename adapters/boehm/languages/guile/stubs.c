@@ -2,6 +2,7 @@
  * it. That is enough to tell a stub from any other memory. */
 #include "stubs.h"
 
+#include "../names.h"
 #include "runtime.h"
 #include "text.h"
 
@@ -113,6 +114,6 @@ void gct_guile_describe_stub(uintptr_t address, struct gct_language_frame *frame
     if (call == 0 || !gct_guile_read_text(&known, gct_guile_primitive_name(call), frame->function,
                                           sizeof frame->function)) {
         frame->function[0] = '\0';
-        gct_guile_append(frame->function, sizeof frame->function, "[foreign function]", SIZE_MAX);
+        gct_language_append(frame->function, sizeof frame->function, "[foreign function]");
     }
 }

@@ -2,15 +2,11 @@
  * in a separate buffer, as Latin-1 or as UCS-4. */
 #include "text.h"
 
+#include "layout.h"
+
 #include <string.h>
 
 #define WORD sizeof(uintptr_t)
-
-/* The low bits of an object's first word. */
-#define TAG_MASK 0x7fU
-enum { TAG_SYMBOL = 0x05, TAG_VARIABLE = 0x07, TAG_STRING = 0x15, TAG_BUFFER = 0x27 };
-#define SHARED_STRING 0x100U /* it refers to another string, and not to a buffer */
-#define WIDE_BUFFER 0x400U
 
 static bool read_object(struct gct_readable_range *known, uintptr_t value, uintptr_t *words,
                         size_t count)
@@ -33,7 +29,8 @@ static bool read_buffer(struct gct_readable_range *known, uintptr_t buffer, size
                         size_t length, char *text, size_t capacity)
 {
     uintptr_t header[2];
-    if (!read_object(known, buffer, header, 2) || (header[0] & TAG_MASK) != TAG_BUFFER)
+    if (!read_object(known, buffer, header, 2) ||
+        (header[0] & GCT_GUILE_TAG_MASK) != GCT_GUILE_TAG_STRING_BUFFER)
         return false;
     length = length == SIZE_MAX ? header[1] : length;
     if (start > header[1] || length > header[1] - start)
@@ -42,7 +39,7 @@ static bool read_buffer(struct gct_readable_range *known, uintptr_t buffer, size
     for (size_t i = start; i < start + length; i++) {
         uint8_t narrow = 0;
         uint32_t wide = 0;
-        bool is_read = header[0] & WIDE_BUFFER
+        bool is_read = header[0] & GCT_GUILE_WIDE_BUFFER
                            ? gct_language_read(known, buffer + 2 * WORD + 4 * i, &wide, 4)
                            : gct_language_read(known, buffer + 2 * WORD + i, &narrow, 1);
         char bytes[4];
@@ -62,9 +59,9 @@ bool gct_guile_read_text(struct gct_readable_range *known, uintptr_t value, char
     uintptr_t words[4];
     if (!read_object(known, value, words, 2))
         return false;
-    if ((words[0] & TAG_MASK) == TAG_SYMBOL)
+    if ((words[0] & GCT_GUILE_TAG_MASK) == GCT_GUILE_TAG_SYMBOL)
         return read_buffer(known, words[1], 0, SIZE_MAX, text, capacity);
-    return (words[0] & (TAG_MASK | SHARED_STRING)) == TAG_STRING &&
+    return (words[0] & (GCT_GUILE_TAG_MASK | GCT_GUILE_SHARED_STRING)) == GCT_GUILE_TAG_STRING &&
            read_object(known, value, words, 4) &&
            read_buffer(known, words[1], words[2], words[3], text, capacity);
 }
@@ -83,7 +80,8 @@ bool gct_guile_read_pair(struct gct_readable_range *known, uintptr_t value, uint
 bool gct_guile_read_variable(struct gct_readable_range *known, uintptr_t value, uintptr_t *contents)
 {
     uintptr_t words[2];
-    if (!read_object(known, value, words, 2) || (words[0] & TAG_MASK) != TAG_VARIABLE)
+    if (!read_object(known, value, words, 2) ||
+        (words[0] & GCT_GUILE_TAG_MASK) != GCT_GUILE_TAG_VARIABLE)
         return false;
     *contents = words[1];
     return true;

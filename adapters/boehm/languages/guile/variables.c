@@ -2,6 +2,7 @@
 #include "variables.h"
 
 #include "../../address_map.h"
+#include "../names.h"
 #include "modules.h"
 #include "shapes.h"
 
@@ -30,25 +31,17 @@ static bool add_once(struct gct_boehm_address_map *set, uintptr_t address)
     return !gct_boehm_map_get(set, address) && gct_boehm_map_add(set, address, true);
 }
 
-static bool append(char *name, const char *text)
-{
-    size_t length = strlen(name);
-    size_t added = strlen(text);
-    if (added >= GCT_LANGUAGE_NAME_BYTES - length)
-        return false;
-    memcpy(name + length, text, added + 1);
-    return true;
-}
-
 /* A script's variables are in (guile-user), which its author need never have heard of. */
-static bool name_variable(const struct gct_guile_binding *binding, char *name)
+static bool name_variable(const struct gct_guile_binding *binding, char *name, size_t capacity)
 {
-    if (!gct_guile_symbol_text(binding->name, name, GCT_LANGUAGE_NAME_BYTES))
+    if (!gct_guile_symbol_text(binding->name, name, capacity))
         return false;
     if (!binding->module)
-        return append(name, " in an anonymous module");
+        return gct_language_append(name, capacity, " in an anonymous module");
     return strcmp(binding->module, "guile-user") == 0 ||
-           (append(name, " in (") && append(name, binding->module) && append(name, ")"));
+           (gct_language_append(name, capacity, " in (") &&
+            gct_language_append(name, capacity, binding->module) &&
+            gct_language_append(name, capacity, ")"));
 }
 
 /* Guile has thousands of macros and plain procedures, which hold no data. Their names would only
@@ -74,7 +67,7 @@ static void add_root(const struct gct_guile_binding *binding, void *data)
     if (!cell.words || (visit->set == GCT_GUILE_STANDARD_MODULES && is_mere_code(cell)))
         return;
     struct gct_language_root root = {.kind = "variable"};
-    if (!name_variable(binding, root.name) ||
+    if (!name_variable(binding, root.name, sizeof root.name) ||
         !add_once(&replaced_words, (uintptr_t)&binding->variable[1]))
         return;
     add_once(&root_values, value);

@@ -41,12 +41,12 @@
        (keep! (make-point a i)))))) ; => through-macros
 
 (define-method (grow (n <integer>))
-  (keep! (make-string n #\x))) ; => grow
+  (keep! (make-string n #\x))) ; => lambda on line 43
 
 (define λ-größe
   (let ((size 2000))
     (lambda ()
-      (keep! (make-vector size 0))))) ; => lambda in λ-größe
+      (keep! (make-vector size 0))))) ; => lambda on line 48
 
 (let ()
   (define (neighbour)
