@@ -26,8 +26,9 @@ static bool grow(struct gct_pair_table *table)
 {
     struct gct_pair_table larger = *table;
     larger.capacity = table->capacity > 0 ? 2 * table->capacity : FIRST_CAPACITY;
+    /* Each page is read before it is written, which would otherwise take two faults. */
     larger.entries = mmap(NULL, larger.capacity * sizeof *larger.entries, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (larger.entries == MAP_FAILED)
         return false;
     for (size_t i = 0; i < table->capacity; i++)
