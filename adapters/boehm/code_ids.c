@@ -355,8 +355,6 @@ bool gct_boehm_watch_code(const struct gct_config *config, void (*when_over)(voi
     /* The stacks of samples and those of types each get half of the room for definitions. */
     gct_stack_table_init(&stacks, config->limit / 2);
     gct_boehm_prepare_site_types(config->limit);
-    if (config->heap != GCT_HEAP_OFF || config->level == GCT_LEVEL_OBJECTS)
-        gct_walk_cache_create();
     return gct_caches_create() &&
            pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
 }

@@ -7,6 +7,7 @@
 
 #define WORD sizeof(uintptr_t)
 #define CAPACITY (1U << 19) /* in units of a check, which makes 4 MiB */
+#define CHUNK_SIZE (1U << 13)
 
 /* Most stacks of a large program are rare, and would use up the memory. */
 #define MISSES_PER_ENTRY 16U
@@ -23,12 +24,28 @@ struct entry {
     uint64_t checks[];
 };
 
-static uint64_t *memory;
+static uint64_t *_Atomic chunks[CAPACITY / CHUNK_SIZE];
 static _Atomic size_t used = 1; /* an index must not be 0 */
 
-void gct_walk_cache_create(void)
+static struct entry *entry_at(size_t index)
 {
-    memory = gct_boehm_take_pages(CAPACITY * sizeof *memory);
+    /* Relaxed, because the address cache has published the chunk together with the entry. */
+    uint64_t *chunk = atomic_load_explicit(&chunks[index / CHUNK_SIZE], memory_order_relaxed);
+    return (void *)&chunk[index % CHUNK_SIZE];
+}
+
+/* Returns the index of an entry with room for `count` checks, or 0. */
+static size_t add_entry(size_t count)
+{
+    size_t index = atomic_fetch_add(&used, 1 + count);
+    if (index >= CAPACITY || index % CHUNK_SIZE + 1 + count > CHUNK_SIZE)
+        return 0;
+    uint64_t *_Atomic *chunk = &chunks[index / CHUNK_SIZE];
+    uint64_t *none = NULL;
+    uint64_t *pages = *chunk ? NULL : gct_boehm_take_pages(CHUNK_SIZE * sizeof *pages);
+    if (pages && !atomic_compare_exchange_strong(chunk, &none, pages))
+        gct_boehm_return_pages(pages, CHUNK_SIZE * sizeof *pages);
+    return *chunk ? index : 0;
 }
 
 static size_t distance_in(uint64_t check)
@@ -69,7 +86,7 @@ uint32_t gct_walk_cache_get(struct gct_walk_search *search)
     const uintptr_t base = search->base;
     size_t readable = gct_boehm_readable_above(base).size / WORD;
     for (uint32_t index = 0; (index = gct_cache_get(GCT_CACHE_WALKS, search->key)) != 0;) {
-        const struct entry *entry = (const void *)&memory[index];
+        const struct entry *entry = entry_at(index);
         const uint64_t *check = entry->checks;
         const uint64_t *end = check + entry->count;
         uint64_t found = 0;
@@ -82,8 +99,9 @@ uint32_t gct_walk_cache_get(struct gct_walk_search *search)
             if ((found = check_at(base, distance)) != *check)
                 break;
         }
-        search->words_known += (size_t)(check - entry->checks) + 1;
-        search->key = (found >> DISTANCE_BITS) + (uint64_t)(check - memory) * 0xbf58476d1ce4e5b9U;
+        size_t matched = (size_t)(check - entry->checks);
+        search->words_known += matched + 1;
+        search->key = (found >> DISTANCE_BITS) + (uint64_t)(index + matched) * 0xbf58476d1ce4e5b9U;
         search->key += pattern_of(base, readable, check + 1, end) * 0x94d049bb133111ebU;
     }
     return 0;
@@ -92,7 +110,7 @@ uint32_t gct_walk_cache_get(struct gct_walk_search *search)
 bool gct_walk_cache_wants_entry(void)
 {
     static GCT_BOEHM_THREAD_LOCAL unsigned misses;
-    return ++misses % MISSES_PER_ENTRY == 0 && memory && used < CAPACITY;
+    return ++misses % MISSES_PER_ENTRY == 0 && used < CAPACITY;
 }
 
 void gct_walk_cache_put(const struct gct_walk_search *search, const struct gct_stack_reads *reads,
@@ -109,10 +127,10 @@ void gct_walk_cache_put(const struct gct_walk_search *search, const struct gct_s
         if ((reads->addresses[i] - search->base) / WORD >= 1U << DISTANCE_BITS)
             return;
     size_t count = reads->count - first;
-    size_t index = atomic_fetch_add(&used, 1 + count);
-    if (index + 1 + count > CAPACITY)
+    size_t index = add_entry(count);
+    if (index == 0)
         return;
-    struct entry *entry = (void *)&memory[index];
+    struct entry *entry = entry_at(index);
     entry->type = type;
     entry->count = (uint32_t)count;
     for (size_t i = 0; i < count; i++)

@@ -24,9 +24,6 @@ struct gct_walk_search {
     size_t words_known; /* at first 0; after a miss, how many words led to that key */
 };
 
-/* Until this is called, and if there is no memory, nothing is remembered. */
-void gct_walk_cache_create(void);
-
 /* Returns 0 if the stack is not known. */
 uint32_t gct_walk_cache_get(struct gct_walk_search *search);
 
