@@ -2,11 +2,7 @@
 #include "unwind_step.h"
 
 #include <dwarf.h>
-#include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#define LEAST_PAGE_BYTES 4096U
 #define MAX_OPERANDS 8
 
 struct step {
@@ -21,21 +17,6 @@ struct operands {
     uintptr_t values[MAX_OPERANDS];
     size_t count;
 };
-
-bool gct_move_readable_range(struct gct_readable_range *range, uintptr_t address)
-{
-    uintptr_t page = address / LEAST_PAGE_BYTES * LEAST_PAGE_BYTES;
-    int saved = errno;
-    /* This asks the kernel to read the page. The operation -1 is invalid, but the kernel reads the
-     * signal set first, so the error is EINVAL if the page is readable and EFAULT if not. */
-    bool is_readable = page != 0 &&
-                       syscall(SYS_rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) != 0 &&
-                       errno == EINVAL;
-    errno = saved;
-    if (is_readable)
-        *range = (struct gct_readable_range){page, LEAST_PAGE_BYTES};
-    return is_readable;
-}
 
 static bool read_register(const struct gct_registers *frame, uint64_t number, uintptr_t *value)
 {
@@ -81,37 +62,36 @@ static bool combine(uint8_t code, uintptr_t *left, uintptr_t right)
 
 /* Runs one operation of a DWARF expression. Only those are supported that compilers use to describe
  * signal frames, realigned stacks and linkage stubs. */
-static bool operate(const struct step *step, struct gct_dwarf_bytes *bytes,
-                    struct operands *operands)
+static bool operate(const struct step *step, struct gct_bytes *bytes, struct operands *operands)
 {
-    uint8_t code = gct_dwarf_byte(bytes);
+    uint8_t code = gct_take_byte(bytes);
     uintptr_t value = 0;
     if (code >= DW_OP_lit0 && code <= DW_OP_lit31)
         return push(operands, code - (unsigned)DW_OP_lit0);
     if (code >= DW_OP_breg0 && code <= DW_OP_breg31)
         return read_register(step->frame, code - (unsigned)DW_OP_breg0, &value) &&
-               push(operands, value + gct_dwarf_signed(bytes));
+               push(operands, value + gct_take_signed_leb128(bytes));
     if (code == DW_OP_const4s)
-        return push(operands, (uint64_t)(int32_t)gct_dwarf_fixed(bytes, 4));
+        return push(operands, (uint64_t)(int32_t)gct_take_number(bytes, 4));
     if (operands->count == 0)
         return false;
     uintptr_t *top = &operands->values[operands->count - 1];
     if (code == DW_OP_deref)
         return gct_read_stack_word(step->range, *top, top);
     if (code == DW_OP_plus_uconst)
-        return combine(DW_OP_plus, top, (uintptr_t)gct_dwarf_unsigned(bytes));
+        return combine(DW_OP_plus, top, (uintptr_t)gct_take_leb128(bytes));
     operands->count--;
     return code == DW_OP_drop || (operands->count > 0 && combine(code, top - 1, *top));
 }
 
 static bool evaluate(const struct step *step, struct gct_unwind_rule rule, uintptr_t *result)
 {
-    struct gct_dwarf_bytes bytes = gct_unwind_expression(step->row, rule);
+    struct gct_bytes bytes = gct_unwind_expression(step->row, rule);
     struct operands operands = {{step->cfa}, 1};
-    while (gct_dwarf_has_more(&bytes))
+    while (gct_has_bytes(&bytes))
         if (!operate(step, &bytes, &operands))
             return false;
-    if (bytes.has_failed || operands.count == 0)
+    if (bytes.is_bad || operands.count == 0)
         return false;
     *result = operands.values[operands.count - 1];
     return true;

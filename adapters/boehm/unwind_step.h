@@ -7,17 +7,8 @@
 #ifndef GCT_BOEHM_UNWIND_STEP_H
 #define GCT_BOEHM_UNWIND_STEP_H
 
+#include "../common/readable.h"
 #include "unwind_table.h"
-
-/* Memory that stays readable throughout one walk. A range that is all zeros is empty. */
-struct gct_readable_range {
-    uintptr_t start;
-    uintptr_t size; /* both members are multiples of the word size */
-};
-
-/* Asks the kernel whether the page of `address` is readable. If it is, sets `range` to that page
- * and returns true. */
-bool gct_move_readable_range(struct gct_readable_range *range, uintptr_t address);
 
 __attribute__((no_sanitize("address", "thread"))) static inline bool
 gct_read_stack_word(struct gct_readable_range *range, uintptr_t address, uintptr_t *word)

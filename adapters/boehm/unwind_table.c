@@ -36,13 +36,13 @@ struct common_record {
     uint8_t address_encoding;
     bool has_augmentation_data;
     bool is_signal_frame;
-    struct gct_dwarf_bytes instructions;
+    struct gct_bytes instructions;
 };
 
 struct interpreter {
     struct gct_unwind_row *row;
     const struct common_record *common;
-    struct gct_dwarf_bytes bytes;
+    struct gct_bytes bytes;
     uint64_t distance; /* in bytes of code, from the current row to the wanted address */
     bool has_arrived;
     struct gct_unwind_rules initial;
@@ -72,7 +72,7 @@ static const struct index_entry *search_index(const uint8_t *index, uintptr_t ad
 }
 
 /* Returns the content of the FDE or CIE at `start`, which must lie within the module. */
-static struct gct_dwarf_bytes open_record(const struct dl_find_object *module, const uint8_t *start)
+static struct gct_bytes open_record(const struct dl_find_object *module, const uint8_t *start)
 {
     const uint8_t *end = module->dlfo_map_end;
     /* If a program has gaps between its segments, _dl_find_object gives the range of only one, and
@@ -80,68 +80,60 @@ static struct gct_dwarf_bytes open_record(const struct dl_find_object *module, c
     struct dl_find_object holder;
     if (start < (const uint8_t *)module->dlfo_map_start || start >= end)
         end = _dl_find_object((void *)start, &holder) == 0 ? holder.dlfo_map_end : start;
-    struct gct_dwarf_bytes bytes = {start, end, false};
-    uint64_t length = gct_dwarf_fixed(&bytes, 4);
-    const uint8_t *content = bytes.at;
-    gct_dwarf_skip(&bytes, length);
-    return (struct gct_dwarf_bytes){content, bytes.at, bytes.has_failed};
+    struct gct_bytes bytes = {start, (size_t)(end - start), false};
+    return gct_take_bytes(&bytes, gct_take_number(&bytes, 4));
 }
 
 /* Reads a pointer as it is stored, without adding the base that its encoding names. */
-static uint64_t read_encoded(struct gct_dwarf_bytes *bytes, uint8_t encoding)
+static uint64_t read_encoded(struct gct_bytes *bytes, uint8_t encoding)
 {
-    switch (encoding & FORMAT_BITS) {
-    case DW_EH_PE_absptr:
-        return gct_dwarf_fixed(bytes, sizeof(void *));
-    case DW_EH_PE_udata4:
-    case DW_EH_PE_sdata4:
-        return gct_dwarf_fixed(bytes, 4);
-    case DW_EH_PE_udata8:
-    case DW_EH_PE_sdata8:
-        return gct_dwarf_fixed(bytes, 8);
-    default:
-        bytes->has_failed = true;
-        return 0;
-    }
+    uint8_t format = encoding & FORMAT_BITS;
+    if (format == DW_EH_PE_absptr)
+        format = sizeof(void *) == 4 ? DW_EH_PE_udata4 : DW_EH_PE_udata8;
+    uint64_t low = gct_take_number(bytes, 4);
+    if (format == DW_EH_PE_udata4 || format == DW_EH_PE_sdata4)
+        return low;
+    if (format == DW_EH_PE_udata8 || format == DW_EH_PE_sdata8)
+        return low | (uint64_t)gct_take_number(bytes, 4) << 32;
+    *bytes = GCT_BAD_BYTES;
+    return 0;
 }
 
 /* Each letter of a CIE's augmentation string announces one item of `data`. */
-static bool read_augmentation(const char *letters, struct gct_dwarf_bytes data,
+static bool read_augmentation(const char *letters, struct gct_bytes data,
                               struct common_record *common)
 {
     for (; *letters; letters++) {
         if (*letters == 'R')
-            common->address_encoding = gct_dwarf_byte(&data);
+            common->address_encoding = gct_take_byte(&data);
         else if (*letters == 'P')
-            read_encoded(&data, gct_dwarf_byte(&data));
+            read_encoded(&data, gct_take_byte(&data));
         else if (*letters == 'L')
-            gct_dwarf_byte(&data);
+            gct_take_byte(&data);
         else if (*letters == 'S')
             common->is_signal_frame = true;
     }
-    return !data.has_failed;
+    return !data.is_bad;
 }
 
-static bool read_common_record(struct gct_dwarf_bytes bytes, struct common_record *common)
+static bool read_common_record(struct gct_bytes bytes, struct common_record *common)
 {
-    uint64_t id = gct_dwarf_fixed(&bytes, 4);
-    uint8_t version = gct_dwarf_byte(&bytes);
-    const char *letters = (const char *)bytes.at;
-    while (gct_dwarf_byte(&bytes) != 0)
+    uint64_t id = gct_take_number(&bytes, 4);
+    uint8_t version = gct_take_byte(&bytes);
+    if (bytes.is_bad || id != 0 || version > 3)
+        return false;
+    const char *letters = (const char *)bytes.next;
+    while (gct_take_byte(&bytes) != 0)
         continue;
     *common = (struct common_record){.address_encoding = DW_EH_PE_absptr};
-    common->code_factor = gct_dwarf_unsigned(&bytes);
-    common->data_factor = gct_dwarf_signed(&bytes);
-    uint64_t return_column = gct_dwarf_unsigned(&bytes);
-    if (bytes.has_failed || id != 0 || version > 3 || return_column != GCT_REGISTER_RA)
+    common->code_factor = gct_take_leb128(&bytes);
+    common->data_factor = gct_take_signed_leb128(&bytes);
+    uint64_t return_column = gct_take_leb128(&bytes);
+    if (bytes.is_bad || return_column != GCT_REGISTER_RA)
         return false;
     common->has_augmentation_data = *letters == 'z';
-    struct gct_dwarf_bytes data = bytes;
-    if (common->has_augmentation_data) {
-        uint64_t length = gct_dwarf_unsigned(&data);
-        bytes = data;
-        gct_dwarf_skip(&bytes, length);
-    }
+    struct gct_bytes data =
+        gct_take_bytes(&bytes, common->has_augmentation_data ? gct_take_leb128(&bytes) : 0);
     common->instructions = bytes;
     return common->has_augmentation_data ? read_augmentation(letters, data, common) : !*letters;
 }
@@ -169,31 +161,31 @@ static void restore_rule(struct interpreter *state, uint64_t number)
 
 static uint64_t read_offset(struct interpreter *state, bool is_signed)
 {
-    return gct_dwarf_leb128(&state->bytes, is_signed) * state->common->data_factor;
+    return gct_take_any_leb128(&state->bytes, is_signed) * state->common->data_factor;
 }
 
 /* Steps over an expression, and returns the operand by which a rule refers to it. */
 static uint64_t read_expression(struct interpreter *state)
 {
-    uint64_t operand = (uint64_t)(state->bytes.at - state->row->index);
-    gct_dwarf_skip(&state->bytes, gct_dwarf_unsigned(&state->bytes));
+    uint64_t operand = (uint64_t)(state->bytes.next - state->row->index);
+    gct_take_bytes(&state->bytes, gct_take_leb128(&state->bytes));
     return operand;
 }
 
-struct gct_dwarf_bytes gct_unwind_expression(const struct gct_unwind_row *row,
-                                             struct gct_unwind_rule rule)
+struct gct_bytes gct_unwind_expression(const struct gct_unwind_row *row,
+                                       struct gct_unwind_rule rule)
 {
     const uint8_t *start = row->index + rule.operand;
-    struct gct_dwarf_bytes bytes = {start, start + MAX_LEB128_BYTES, false};
-    uint64_t length = gct_dwarf_unsigned(&bytes);
-    bytes.end = bytes.at + length;
+    struct gct_bytes bytes = {start, MAX_LEB128_BYTES, false};
+    uint64_t length = gct_take_leb128(&bytes);
+    bytes.left = (size_t)length;
     return bytes;
 }
 
 /* Runs an instruction that sets the rule of the register which its first operand names. */
 static bool run_register_instruction(struct interpreter *state, uint8_t code)
 {
-    uint64_t number = gct_dwarf_unsigned(&state->bytes);
+    uint64_t number = gct_take_leb128(&state->bytes);
     switch (code) {
     case DW_CFA_offset_extended:
     case DW_CFA_offset_extended_sf:
@@ -214,7 +206,7 @@ static bool run_register_instruction(struct interpreter *state, uint8_t code)
         set_rule(state, number, GCT_RULE_UNCHANGED, 0);
         return true;
     case DW_CFA_register:
-        set_rule(state, number, GCT_RULE_REGISTER, gct_dwarf_unsigned(&state->bytes));
+        set_rule(state, number, GCT_RULE_REGISTER, gct_take_leb128(&state->bytes));
         return true;
     case DW_CFA_expression:
         set_rule(state, number, GCT_RULE_AT_EXPRESSION, read_expression(state));
@@ -229,7 +221,7 @@ static bool run_register_instruction(struct interpreter *state, uint8_t code)
 
 static struct gct_unwind_rule read_cfa_register(struct interpreter *state)
 {
-    return (struct gct_unwind_rule){GCT_RULE_REGISTER, (int32_t)gct_dwarf_unsigned(&state->bytes)};
+    return (struct gct_unwind_rule){GCT_RULE_REGISTER, (int32_t)gct_take_leb128(&state->bytes)};
 }
 
 /* Returns false if the instruction is unknown, or makes no sense here. */
@@ -241,7 +233,7 @@ static bool run_instruction(struct interpreter *state, uint8_t code)
     case DW_CFA_GNU_window_save: /* on AArch64 it says that the return address is signed */
         return true;
     case DW_CFA_GNU_args_size:
-        gct_dwarf_unsigned(&state->bytes);
+        gct_take_leb128(&state->bytes);
         return true;
     case DW_CFA_advance_loc:
         advance(state, code & OPERAND_BITS);
@@ -249,7 +241,7 @@ static bool run_instruction(struct interpreter *state, uint8_t code)
     case DW_CFA_advance_loc1:
     case DW_CFA_advance_loc2:
     case DW_CFA_advance_loc4:
-        advance(state, gct_dwarf_fixed(&state->bytes, 1U << (code - DW_CFA_advance_loc1)));
+        advance(state, gct_take_number(&state->bytes, 1U << (code - DW_CFA_advance_loc1)));
         return true;
     case DW_CFA_offset:
         set_rule(state, code & OPERAND_BITS, GCT_RULE_AT_OFFSET, read_offset(state, false));
@@ -269,7 +261,7 @@ static bool run_instruction(struct interpreter *state, uint8_t code)
         return true;
     case DW_CFA_def_cfa:
         rules->cfa = read_cfa_register(state);
-        rules->cfa_offset = (int32_t)gct_dwarf_unsigned(&state->bytes);
+        rules->cfa_offset = (int32_t)gct_take_leb128(&state->bytes);
         return true;
     case DW_CFA_def_cfa_sf:
         rules->cfa = read_cfa_register(state);
@@ -279,7 +271,7 @@ static bool run_instruction(struct interpreter *state, uint8_t code)
         rules->cfa = read_cfa_register(state);
         return true;
     case DW_CFA_def_cfa_offset:
-        rules->cfa_offset = (int32_t)gct_dwarf_unsigned(&state->bytes);
+        rules->cfa_offset = (int32_t)gct_take_leb128(&state->bytes);
         return true;
     case DW_CFA_def_cfa_offset_sf:
         rules->cfa_offset = (int32_t)read_offset(state, true);
@@ -292,30 +284,30 @@ static bool run_instruction(struct interpreter *state, uint8_t code)
     }
 }
 
-static bool run_instructions(struct interpreter *state, struct gct_dwarf_bytes instructions)
+static bool run_instructions(struct interpreter *state, struct gct_bytes instructions)
 {
     state->bytes = instructions;
-    while (!state->has_arrived && gct_dwarf_has_more(&state->bytes))
-        if (!run_instruction(state, gct_dwarf_byte(&state->bytes)))
+    while (!state->has_arrived && gct_has_bytes(&state->bytes))
+        if (!run_instruction(state, gct_take_byte(&state->bytes)))
             return false;
-    return !state->bytes.has_failed;
+    return !state->bytes.is_bad;
 }
 
 /* Builds the row that lies `distance` bytes into the function whose FDE is at `record`. */
 static bool build_row(const struct dl_find_object *module, const uint8_t *record, uint64_t distance,
                       struct gct_unwind_row *row)
 {
-    struct gct_dwarf_bytes bytes = open_record(module, record);
-    const uint8_t *link = bytes.at;
-    link -= gct_dwarf_fixed(&bytes, 4);
+    struct gct_bytes bytes = open_record(module, record);
+    const uint8_t *link = bytes.next;
+    uint32_t back = gct_take_number(&bytes, 4);
     struct common_record common;
-    if (bytes.has_failed || !read_common_record(open_record(module, link), &common))
+    if (bytes.is_bad || !read_common_record(open_record(module, link - back), &common))
         return false;
     read_encoded(&bytes, common.address_encoding); /* skip the function's start */
     if (distance >= read_encoded(&bytes, common.address_encoding))
         return false;
     if (common.has_augmentation_data)
-        gct_dwarf_skip(&bytes, gct_dwarf_unsigned(&bytes));
+        gct_take_bytes(&bytes, gct_take_leb128(&bytes));
 
     *row = (struct gct_unwind_row){.is_signal_frame = common.is_signal_frame,
                                    .index = module->dlfo_eh_frame};

@@ -6,7 +6,7 @@
 #ifndef GCT_BOEHM_UNWIND_TABLE_H
 #define GCT_BOEHM_UNWIND_TABLE_H
 
-#include "dwarf_bytes.h"
+#include "../common/bytes.h"
 #include "registers.h"
 
 /* How to find the value that a register has in the caller. */
@@ -47,7 +47,7 @@ enum gct_row_search {
 enum gct_row_search gct_find_unwind_row(uintptr_t address, struct gct_unwind_row *row);
 
 /* Returns the operations of the expression that a rule of `row` refers to. */
-struct gct_dwarf_bytes gct_unwind_expression(const struct gct_unwind_row *row,
-                                             struct gct_unwind_rule rule);
+struct gct_bytes gct_unwind_expression(const struct gct_unwind_row *row,
+                                       struct gct_unwind_rule rule);
 
 #endif

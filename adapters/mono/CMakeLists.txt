@@ -1,7 +1,7 @@
 # Builds the Mono module. It links to nothing of Mono, which supplies the mono_ symbols at run time.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(mono-profiler-gctrail MODULE ${sources} ../common/not_recording.c
-    ../common/pair_table.c ../common/stack_table.c)
+    ../common/pair_table.c ../common/readable.c ../common/stack_table.c)
 set_target_properties(mono-profiler-gctrail PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
 target_include_directories(mono-profiler-gctrail SYSTEM PRIVATE ${MONO_INCLUDE_DIRS} ${ZLIB_INCLUDE_DIRS})

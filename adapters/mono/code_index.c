@@ -102,15 +102,15 @@ static bool could_run(const struct gct_mono_variant *variant, uint32_t offset,
 
 struct gct_mono_line *gct_mono_line_of_frame(struct gct_mono_code_index *index, MonoMethod *method,
                                              uint32_t offset, enum gct_mono_activity activity,
-                                             bool *is_borrowed)
+                                             bool *runs_shared_code)
 {
     struct gct_mono_variant *variant = first_variant(index, key_of(method, false));
     if (!variant && index->has_shared)
         variant = first_variant(index, key_of(method, true));
-    *is_borrowed = !has_method(variant, method);
+    *runs_shared_code = !has_method(variant, method);
     struct gct_mono_line *line = NULL;
     for (; variant; variant = variant->alternative) {
-        if (*is_borrowed ? !could_run(variant, offset, activity) : variant->method != method)
+        if (*runs_shared_code ? !could_run(variant, offset, activity) : variant->method != method)
             continue;
         /* Mono discards the code of a second compilation, and its table is usually unreadable. */
         if (table_of(variant)->range_count == 0)

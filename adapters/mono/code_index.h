@@ -36,10 +36,10 @@ bool gct_mono_index_code(struct gct_mono_code_index *index, struct gct_mono_code
 /* Forgets the code that has this domain or these symbols. */
 void gct_mono_forget_code(struct gct_mono_code_index *index, const void *owner);
 
-/* Returns NULL if the line is not certain. Sets `is_borrowed` if the line belongs to shared code,
- * which was compiled for some other method than this one. */
+/* Returns NULL if the line is not certain. Sets `runs_shared_code` if the method is a generic
+ * instance that has no code of its own, so that the line is from the shared code's table. */
 struct gct_mono_line *gct_mono_line_of_frame(struct gct_mono_code_index *index, MonoMethod *method,
                                              uint32_t offset, enum gct_mono_activity activity,
-                                             bool *is_borrowed);
+                                             bool *runs_shared_code);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef GCT_MONO_INSTRUCTIONS_H
 #define GCT_MONO_INSTRUCTIONS_H
 
-#include "bytes.h"
+#include "../common/bytes.h"
 
 struct gct_mono_instruction {
     enum {

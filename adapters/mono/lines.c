@@ -12,6 +12,7 @@
 #include "module.h"
 #include "sequence_points.h"
 
+#include <mono/jit/jit.h>
 #include <mono/metadata/appdomain.h>
 #include <mono/metadata/loader.h>
 #include <pthread.h>
@@ -24,12 +25,14 @@ static bool is_enabled;
 static bool serves_handler;
 static uint64_t line_budget;
 
-/* Guards the next four. A thread that holds it never reaches a safepoint. */
+/* Guards the next five. A thread that holds it never reaches a safepoint. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gct_mono_code_index code_index;
-/* Each instance that borrows a line of shared code has its own id for it, under its own name. */
-static struct gct_pair_table borrowed_ids;
+/* A generic instance that runs shared code uses that code's line table. It has its own id for each
+ * line, under its own name. */
+static struct gct_pair_table instance_ids;
 static uint64_t lines_defined;
+static uint64_t unloads;
 /* The ids that frames have had. A look-up in the index misses the processor's cache several times,
  * which costs mcs over 1% of its time. */
 static struct recent_frame {
@@ -75,20 +78,25 @@ static uint64_t define_line(const struct gct_mono_line *line, uint64_t method, b
     return id;
 }
 
-/* Mono has compiled nothing for this method, so it may have no name yet. Naming it needs the lock
- * released, and the line stays valid meanwhile, because this thread is running its code. */
-static uint64_t borrow_line(const struct gct_mono_line *line, MonoMethod *method)
+/* Returns the id of a line of shared code, for a generic instance that runs that code. Mono has
+ * compiled nothing for the instance, so it may have no name yet, and naming it needs the lock
+ * released. Meanwhile another domain's unload may free the line. Its file stays valid, because that
+ * belongs to the image whose code this thread is running. */
+static uint64_t id_for_instance(const struct gct_mono_line *shared, MonoMethod *instance)
 {
-    const struct gct_pair key = {(uintptr_t)method, (uintptr_t)line};
-    uint64_t id = gct_pair_table_get(&borrowed_ids, key);
+    const struct gct_pair key = {(uintptr_t)instance, (uintptr_t)shared};
+    uint64_t id = gct_pair_table_get(&instance_ids, key);
     if (id != 0 || lines_defined >= line_budget)
         return id;
+    const struct gct_mono_line line = *shared;
+    uint64_t unloads_before = unloads;
     pthread_mutex_unlock(&lock);
-    gct_mono_name_method(method, method);
+    gct_mono_name_method(instance, instance);
     pthread_mutex_lock(&lock);
-    id = define_line(line, (uintptr_t)method, false);
-    if (id != 0)
-        gct_pair_table_put(&borrowed_ids, key, id);
+    id = define_line(&line, (uintptr_t)instance, false);
+    /* After an unload, some other line may get the address that is in the key. */
+    if (id != 0 && unloads == unloads_before)
+        gct_pair_table_put(&instance_ids, key, id);
     return id;
 }
 
@@ -96,13 +104,13 @@ static uint64_t borrow_line(const struct gct_mono_line *line, MonoMethod *method
 static uint64_t id_of_line(MonoMethod *method, uint32_t offset, enum gct_mono_activity activity,
                            bool is_in_handler)
 {
-    bool is_borrowed = false;
+    bool runs_shared_code = false;
     struct gct_mono_line *line =
-        gct_mono_line_of_frame(&code_index, method, offset, activity, &is_borrowed);
-    if (!line || (is_borrowed && is_in_handler))
+        gct_mono_line_of_frame(&code_index, method, offset, activity, &runs_shared_code);
+    if (!line || (runs_shared_code && is_in_handler))
         return 0;
-    if (is_borrowed)
-        return borrow_line(line, method);
+    if (runs_shared_code)
+        return id_for_instance(line, method);
     if (line->id == 0)
         line->id = define_line(line, (uintptr_t)method, is_in_handler);
     return line->id;
@@ -183,8 +191,9 @@ void gct_mono_learn_lines(MonoJitInfo *info, const char *name)
 static void forget_code(const void *owner)
 {
     pthread_mutex_lock(&lock);
+    unloads++;
     gct_mono_forget_code(&code_index, owner);
-    gct_pair_table_clear(&borrowed_ids);
+    gct_pair_table_clear(&instance_ids);
     memset(recent_frames, 0, sizeof recent_frames);
     pthread_mutex_unlock(&lock);
 }
@@ -209,12 +218,17 @@ static void after_fork_in_child(void)
 {
     pthread_mutex_init(&lock, NULL);
     code_index = (struct gct_mono_code_index){0};
-    borrowed_ids = (struct gct_pair_table){0};
+    instance_ids = (struct gct_pair_table){0};
 }
 
 void gct_mono_watch_lines(const struct gct_config *config)
 {
-    is_enabled = gct_mono_has_sequence_points();
+    char *version = mono_get_runtime_build_info();
+    version[strcspn(version, " ")] = '\0';
+    is_enabled = gct_mono_has_sequence_points(version);
+    if (!is_enabled)
+        gct_emit_language("Mono", version, "gctrail can find source lines only in Mono 6");
+    mono_free(version);
     serves_handler = config->cpu_hz > 0;
     line_budget = config->limit > 0 ? config->limit / LIMIT_BYTES_PER_LINE : UINT64_MAX;
     gct_mono_prepare_image_symbols(config->limit);

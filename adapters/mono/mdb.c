@@ -79,13 +79,13 @@ static bool read_statements(const struct gct_mono_symbol_tables *tables, uint32_
             break;
         }
         case ADD_TO_OFFSET:
-            state.il_offset += gct_take_leb128(&program);
+            state.il_offset += (uint32_t)gct_take_leb128(&program);
             break;
         case ADD_TO_LINE:
-            state.line += gct_take_leb128(&program); /* a step back wraps around */
+            state.line += (uint32_t)gct_take_leb128(&program); /* a step back wraps around */
             break;
         case SET_DOCUMENT:
-            state.document = gct_take_leb128(&program);
+            state.document = (uint32_t)gct_take_leb128(&program);
             break;
         case ADD_LARGEST_OFFSET:
             state.il_offset += (UINT8_MAX - FIRST_SPECIAL) / LINE_RANGE;

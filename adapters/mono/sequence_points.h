@@ -15,7 +15,7 @@ struct gct_mono_sequence_point {
 };
 
 /* Whether this version of Mono is known to keep the table where we look for it. */
-bool gct_mono_has_sequence_points(void);
+bool gct_mono_has_sequence_points(const char *version);
 
 /* Returns the points by ascending native offset, and sets `count`. The caller frees them. Returns
  * NULL if there is no valid table for a method with `il_size` bytes of IL. */

@@ -4,7 +4,7 @@
 #ifndef GCT_MONO_STATEMENTS_H
 #define GCT_MONO_STATEMENTS_H
 
-#include "bytes.h"
+#include "../common/bytes.h"
 
 #define GCT_MONO_GUID_BYTES 16U
 #define GCT_MONO_PDB_ID_BYTES 20U

@@ -22,6 +22,12 @@ if(MONO_FOUND)
     set_target_properties(followed-native PROPERTIES
         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     target_include_directories(followed-native SYSTEM PRIVATE ${MONO_INCLUDE_DIRS})
+
+    add_executable(stale-sequence-points programs/stale_sequence_points.c
+        ${PROJECT_SOURCE_DIR}/adapters/common/readable.c)
+    set_target_properties(stale-sequence-points PROPERTIES
+        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+    target_include_directories(stale-sequence-points SYSTEM PRIVATE ${MONO_INCLUDE_DIRS})
 endif()
 
 foreach(build light heavy)

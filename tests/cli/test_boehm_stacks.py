@@ -90,7 +90,7 @@ def other_machine(compiler, *runner):
     ],
 )
 def test_walks_agree_with_the_compilers_unwinder(compiler, runner, options):
-    names = "unwinding", "unwind_step", "unwind_table", "address_cache"
+    names = "unwinding", "unwind_step", "unwind_table", "address_cache", "../common/readable"
     options = [*options, "-O2", "-Wno-psabi", "-Wl,--eh-frame-hdr"]
     options += [f"-I{ROOT}/include", f"-I{ROOT}/src", "-idirafter", "/usr/include"]
     program = build("walks.c", *options, *(ADAPTER / f"{n}.c" for n in names), compiler=compiler)

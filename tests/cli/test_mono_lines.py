@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import SEED, gctrail, query
+from harness import BUILD, SEED, gctrail, query
 from mono import WORKLOADS, compile_cs, marked_lines, needs_mono, record
 from recorded import Names, events
 
@@ -156,6 +156,26 @@ def test_the_programs_own_stack_traces_do_not_change(built):
         assert (done.stdout, done.stderr) == (alone.stdout, b"")
         assert (b"lines.cs" in alone.stdout) == bool(options)
         assert allocating_lines() == EXPECTED
+
+
+def test_a_freed_table_of_sequence_points_does_no_harm():
+    counts = subprocess.check_output([BUILD / "tests" / "stale-sequence-points"])
+    assert counts.split() == [b"2", b"2", b"0", b"0", b"0", b"0"]
+
+
+def test_the_user_is_told_why_another_version_of_mono_gives_no_lines(built):
+    built("mdb")
+    record("", "lines.exe")
+    assert events("language") == []
+    version = query("info", "trace.gct")["summary"]["runtime"].removeprefix("Mono ")
+    other = "5" + version[1:]
+    runtime = Path(shutil.which("mono")).read_bytes()
+    Path("mono").write_bytes(runtime.replace(version.encode(), other.encode()))
+    Path("mono").chmod(0o755)
+    gctrail("record", "--stacks", "all", "--", "./mono", "lines.exe")
+    assert allocating_lines() == NO_LINES
+    told = f"from Mono {other} are missing: gctrail can find source lines only in Mono 6"
+    assert told in gctrail("allocs", "trace.gct").stderr.decode()
 
 
 def test_lines_stay_right_when_domains_come_and_go(built, exe):

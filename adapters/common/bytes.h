@@ -1,7 +1,8 @@
 /* Reads numbers from bytes that cannot be trusted. A read beyond the end gives 0 and marks the
- * bytes as bad, so a parser needs to check only before it relies on what it has read. */
-#ifndef GCT_MONO_BYTES_H
-#define GCT_MONO_BYTES_H
+ * bytes as bad, so a parser needs to check only before it relies on what it has read. Bad bytes are
+ * always empty. */
+#ifndef GCT_COMMON_BYTES_H
+#define GCT_COMMON_BYTES_H
 
 #include <endian.h>
 #include <stdbool.h>
@@ -34,6 +35,11 @@ static inline struct gct_bytes gct_take_bytes(struct gct_bytes *bytes, uint64_t 
     struct gct_bytes taken = gct_bytes_at(*bytes, 0, size);
     *bytes = gct_bytes_from(*bytes, size);
     return taken;
+}
+
+static inline bool gct_has_bytes(const struct gct_bytes *bytes)
+{
+    return bytes->left > 0;
 }
 
 /* Takes `size` bytes, and returns whether they are the expected ones. */
@@ -69,18 +75,31 @@ static inline uint32_t gct_number_at(struct gct_bytes whole, uint64_t offset, un
     return gct_take_number(&bytes, size);
 }
 
-/* Takes an unsigned LEB128 number of at most 32 bits. */
-static inline uint32_t gct_take_leb128(struct gct_bytes *bytes)
+static inline uint64_t gct_take_any_leb128(struct gct_bytes *bytes, bool is_signed)
 {
-    uint32_t number = 0;
-    for (unsigned shift = 0; shift < 32; shift += 7) {
+    uint64_t number = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
         uint8_t byte = gct_take_byte(bytes);
-        number |= (byte & 0x7fU) << shift;
-        if (byte < 0x80)
-            return number;
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte & 0x80)
+            continue;
+        bool is_negative = is_signed && byte & 0x40 && shift + 7 < 64;
+        return is_negative ? number | UINT64_MAX << (shift + 7) : number;
     }
     *bytes = GCT_BAD_BYTES;
     return 0;
+}
+
+static inline uint64_t gct_take_leb128(struct gct_bytes *bytes)
+{
+    return gct_take_any_leb128(bytes, false);
+}
+
+/* Returns the two's complement as an unsigned number, so that arithmetic on it is never
+ * undefined. */
+static inline uint64_t gct_take_signed_leb128(struct gct_bytes *bytes)
+{
+    return gct_take_any_leb128(bytes, true);
 }
 
 #endif
