@@ -33,6 +33,7 @@ struct gct_binary {
     gct_debug_info *debug_info;
     bool has_sought_dwarf;
     Dwarf *dwarf;
+    char *dwarf_folder;
     Dwarf_Addr dwarf_bias;
     const char *missing_debug_file;
 };
@@ -185,6 +186,7 @@ void gct_binary_close(gct_binary *binary)
     g_array_unref(binary->functions);
     g_string_chunk_free(binary->names);
     dwfl_end(binary->session);
+    g_free(binary->dwarf_folder);
     g_free(binary->path);
     g_free(binary);
 }
@@ -287,7 +289,9 @@ Dwarf *gct_binary_dwarf(gct_binary *binary, uint64_t *header_address)
     if (!binary->has_sought_dwarf) {
         binary->has_sought_dwarf = true;
         Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &binary->dwarf_bias);
-        const char *missing = dwarf ? gct_missing_shared_debug_file(dwarf) : NULL;
+        binary->dwarf_folder = dwarf ? gct_folder_of_dwarf(binary->module, dwarf) : NULL;
+        const char *missing =
+            dwarf ? gct_missing_shared_debug_file(dwarf, binary->dwarf_folder) : NULL;
         GElf_Addr bias = 0;
         GElf_Word checksum = 0;
         if (!dwarf)
@@ -304,7 +308,7 @@ void gct_binary_source_at(gct_binary *binary, uint64_t offset, GArray *places)
     uint64_t header_address = 0;
     Dwarf *dwarf = gct_binary_dwarf(binary, &header_address);
     if (dwarf && !binary->debug_info)
-        binary->debug_info = gct_debug_info_new(dwarf, binary->path);
+        binary->debug_info = gct_debug_info_new(dwarf, binary->path, binary->dwarf_folder);
     if (dwarf)
         gct_debug_info_find(binary->debug_info, header_address + offset, places);
 }

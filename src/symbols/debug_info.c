@@ -1,6 +1,7 @@
 /* Finds the source of an address in DWARF, through inlined calls; see debug_info.h. */
 #include "symbols/debug_info.h"
 
+#include "symbols/debug_file.h"
 #include "symbols/dwarf_package.h"
 #include "symbols/function_entry.h"
 #include "symbols/nested_ranges.h"
@@ -22,10 +23,12 @@ struct unit {
     Dwarf_Addr base;   /* of the ranges in `content`, if that is in a package */
     GArray *scopes;    /* NULL until the unit is indexed */
     GArray *ranges;    /* of the scopes */
+    Dwarf_Off indexed; /* the last entry that the index has taken in */
 };
 
 struct gct_debug_info {
     gct_dwarf_package *package; /* may be NULL */
+    char *folder;               /* of the file that has the DWARF */
     const char *missing_split_file;
     GArray *units;
     GArray *ranges;    /* of the units */
@@ -40,10 +43,11 @@ static void clear_unit(void *data)
     g_clear_pointer(&unit->ranges, g_array_unref);
 }
 
-gct_debug_info *gct_debug_info_new(Dwarf *dwarf, const char *binary_path)
+gct_debug_info *gct_debug_info_new(Dwarf *dwarf, const char *binary_path, const char *folder)
 {
     gct_debug_info *info = g_new(gct_debug_info, 1);
     *info = (gct_debug_info){.package = gct_dwarf_package_open(binary_path),
+                             .folder = g_strdup(folder),
                              .units = g_array_new(FALSE, FALSE, sizeof(struct unit)),
                              .ranges = gct_ranges_new(),
                              .paths = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -65,6 +69,7 @@ void gct_debug_info_free(gct_debug_info *info)
     g_hash_table_unref(info->paths);
     g_hash_table_unref(info->names);
     g_clear_pointer(&info->package, gct_dwarf_package_close);
+    g_free(info->folder);
     g_free(info);
 }
 
@@ -77,6 +82,10 @@ static void add_scopes(struct unit *unit, Dwarf_Die *parent, uint32_t outer, uns
     if (depth == GCT_MAX_DWARF_NESTING || dwarf_child(parent, &child) != 0)
         return;
     do {
+        /* A damaged link to a sibling may lead to a child, which must not be searched again. */
+        if (dwarf_dieoffset(&child) <= unit->indexed)
+            return;
+        unit->indexed = dwarf_dieoffset(&child);
         int tag = dwarf_tag(&child);
         struct scope scope = {child, tag == DW_TAG_subprogram ? GCT_NO_ITEM : outer};
         uint32_t number = unit->scopes->len;
@@ -113,7 +122,7 @@ static const char *path_of(gct_debug_info *info, Dwarf_Die *unit, const char *fi
 }
 
 /* With split DWARF, the binary has only a skeleton of each unit. The rest is in a package, or in a
- * .dwo file, which libdw finds and checks. */
+ * .dwo file. */
 static void find_content(gct_debug_info *info, struct unit *unit)
 {
     uint8_t type = 0;
@@ -123,12 +132,11 @@ static void find_content(gct_debug_info *info, struct unit *unit)
         gct_dwarf_package_find(info->package, &unit->entry, &split))
         dwarf_lowpc(&unit->entry, &unit->base);
     else if (type == DW_UT_skeleton)
-        dwarf_cu_info(unit->entry.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+        split = gct_find_split_unit(&unit->entry, info->folder);
     unit->content = split.addr ? split : unit->entry;
-    Dwarf_Attribute name;
-    if (!split.addr && (dwarf_attr(&unit->entry, DW_AT_dwo_name, &name) ||
-                        dwarf_attr(&unit->entry, DW_AT_GNU_dwo_name, &name)))
-        info->missing_split_file = path_of(info, &unit->entry, dwarf_formstring(&name));
+    const char *name = split.addr ? NULL : gct_split_file_name(&unit->entry);
+    if (name)
+        info->missing_split_file = path_of(info, &unit->entry, name);
 }
 
 static void index_unit(gct_debug_info *info, struct unit *unit)

@@ -10,8 +10,8 @@
 
 typedef struct gct_debug_info gct_debug_info;
 
-/* `dwarf` must outlive the result. */
-gct_debug_info *gct_debug_info_new(Dwarf *dwarf, const char *binary_path);
+/* `dwarf` must outlive the result. `folder` is from gct_folder_of_dwarf. */
+gct_debug_info *gct_debug_info_new(Dwarf *dwarf, const char *binary_path, const char *folder);
 void gct_debug_info_free(gct_debug_info *info);
 
 /* Appends to `places` the struct gct_source_place of the function at `address`, and then of those

@@ -54,14 +54,18 @@ static void add_scopes(GString *name, Dwarf_Die *function, unsigned references)
     Dwarf_Die scope;
     if (references == MAX_REFERENCES || !dwarf_diecu(&declaration, &scope, NULL, NULL))
         return;
+    bool is_in_function = false;
     for (unsigned depth = 0; depth < GCT_MAX_DWARF_NESTING && step_towards(&scope, &declaration) &&
                              scope.addr != declaration.addr;
          depth++) {
         int tag = dwarf_tag(&scope);
         const char *part = dwarf_diename(&scope);
         bool is_class = tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
-        if (tag == DW_TAG_subprogram && name->len == 0)
-            add_scopes(name, &scope, references + 1); /* a method is defined outside its class */
+        /* A method is defined outside its class. That concerns only the outermost function, and
+         * following each one could take exponential time. */
+        if (tag == DW_TAG_subprogram && name->len == 0 && !is_in_function)
+            add_scopes(name, &scope, references + 1);
+        is_in_function |= tag == DW_TAG_subprogram;
         if (is_class && (!part || g_str_has_prefix(part, "<lambda")))
             part = is_call_operator(function) ? "{lambda}" : NULL;
         if (part)
