@@ -3,7 +3,6 @@
 
 #include "symbols/address_space.h"
 #include "symbols/each_event.h"
-#include "symbols/native_names.h"
 
 struct gct_name_gaps {
     GHashTable *files;  /* of struct gct_incomplete_file, by path */
@@ -40,6 +39,7 @@ struct gct_program_language gct_language_of(const struct gct_context *context)
     static const enum gct_kind kinds[] = {GCT_EV_language, GCT_EV_NONE};
     if (gct_trace_has(context, GCT_EV_language))
         gct_for_each_event(context->reader, kinds, add_language, &language);
+    gct_for_each_looked_up_name(context->names, kinds, add_language, &language);
     return language;
 }
 
@@ -75,16 +75,10 @@ static void add_file(const struct gct_event *event, void *data)
 }
 
 /* A file that cannot be used at all has already been reported by gct_names_problem. */
-static void look_up_files(gct_name_gaps *gaps, gct_reader *reader)
+static void add_looked_up_file(const struct gct_event *event, void *gaps)
 {
-    struct gct_native_names found = gct_native_names_find(reader, GCT_NATIVE_CALLS);
-    for (guint i = 0; i < found.events->len; i++) {
-        const struct gct_event *event = &g_array_index(found.events, struct gct_event, i);
-        if (event->kind == GCT_EV_missing_names &&
-            event->as.missing_names.cause != GCT_MISSING_BINARY)
-            add_file(event, gaps);
-    }
-    gct_native_names_clear(&found);
+    if (event->as.missing_names.cause != GCT_MISSING_BINARY)
+        add_file(event, gaps);
 }
 
 static void link_frame(const struct gct_event *event, void *data)
@@ -120,13 +114,13 @@ gct_name_gaps *gct_name_gaps_load(const struct gct_context *context)
     static const enum gct_kind file_kinds[] = {GCT_EV_missing_names, GCT_EV_NONE};
     if (gct_trace_has(context, GCT_EV_missing_names))
         gct_for_each_event(context->reader, file_kinds, add_file, gaps);
-    if (gct_names_are_looked_up(context->names))
-        look_up_files(gaps, context->reader);
+    gct_for_each_looked_up_name(context->names, file_kinds, add_looked_up_file, gaps);
     if (g_hash_table_size(gaps->files) == gaps->assemblies)
         return gaps;
     struct linking linking = {gaps, context->names, gct_address_space_load(context->reader, NULL)};
     static const enum gct_kind kinds[] = {GCT_EV_native_frame, GCT_EV_sampled_address, GCT_EV_NONE};
     gct_for_each_event(context->reader, kinds, link_frame, &linking);
+    gct_for_each_looked_up_name(context->names, kinds, link_frame, &linking);
     gct_address_space_free(linking.space);
     return gaps;
 }

@@ -17,7 +17,8 @@ struct gct_names {
     gct_keyed_array vtable_sites; /* of struct gct_type_site */
     GHashTable *type_sites;       /* of struct gct_type_site, by the type's text */
     GHashTable *type_roles;       /* by the type's text */
-    GPtrArray *problems;          /* NULL unless the native names were looked up */
+    enum gct_native_name_kinds lacking;
+    struct gct_native_names looked_up; /* all zeros unless the trace lacks some kind */
 };
 
 /* A `native_site` or a `site_type` event, which has a method or a stack. */
@@ -106,15 +107,35 @@ static void add_event(const struct gct_event *event, void *data)
     }
 }
 
-/* Looks up the names of native calls in this machine's files. The trace lacks them if the process
- * still runs, or if `record` stopped before the process did. */
-static void look_up_calls(struct loading *loading, gct_reader *reader)
+static bool has_kind(const gct_reader *reader, enum gct_kind kind)
 {
-    struct gct_native_names found = gct_native_names_find(reader, GCT_NATIVE_CALLS);
-    for (guint i = 0; i < found.events->len; i++)
-        add_event(&g_array_index(found.events, struct gct_event, i), loading);
-    loading->names->problems = g_ptr_array_ref(found.problems);
-    gct_native_names_clear(&found);
+    const struct gct_event_type *type = gct_reader_event_type(reader, kind);
+    return type && type->in_trace;
+}
+
+/* Only gctrail's own sampler states a rate, and leaves the names of its addresses to `record`. */
+static bool lacks_names_of_samples(const gct_reader *reader)
+{
+    return gct_reader_property(reader, "cpu_hz") && has_kind(reader, GCT_EV_cpu_sample) &&
+           !has_kind(reader, GCT_EV_sampled_address) && !has_kind(reader, GCT_EV_native_symbol);
+}
+
+/* Looks up the names of native calls and samples in this machine's files. The trace lacks them if
+ * the process still runs, or if `record` stopped before the process did. */
+static void look_up_native_names(struct loading *loading, gct_reader *reader)
+{
+    gct_names *names = loading->names;
+    /* `record` names all calls together, so it is enough to test the first. */
+    if (loading->has_native_frames &&
+        !gct_method_names_have(loading->methods, loading->first_native_frame))
+        names->lacking |= GCT_NATIVE_CALLS;
+    if (lacks_names_of_samples(reader))
+        names->lacking |= GCT_NATIVE_SAMPLES;
+    if (!names->lacking)
+        return;
+    names->looked_up = gct_native_names_find(reader, names->lacking);
+    for (guint i = 0; i < names->looked_up.events->len; i++)
+        add_event(&g_array_index(names->looked_up.events, struct gct_event, i), loading);
 }
 
 /* Names each type of a `site_type` event after its site, unless a language has named it. This
@@ -182,10 +203,7 @@ gct_names *gct_names_load(gct_reader *reader, const struct gct_naming *naming)
 
     /* A driver cannot make this pass, because its context needs the names. */
     gct_for_each_event(reader, kinds, add_event, &loading);
-    /* `record` names all calls together, so it is enough to test the first. */
-    if (loading.has_native_frames &&
-        !gct_method_names_have(loading.methods, loading.first_native_frame))
-        look_up_calls(&loading, reader);
+    look_up_native_names(&loading, reader);
 
     /* GLib's sort is stable, so the definitions of one id stay in the order of their entries. */
     g_array_sort(names->spaces[GCT_NAMES_TYPE], gct_compare_keys);
@@ -204,7 +222,8 @@ void gct_names_free(gct_names *names)
         return;
     for (size_t space = 0; space < GCT_NAME_SPACES; space++)
         g_array_unref(names->spaces[space]);
-    g_clear_pointer(&names->problems, g_ptr_array_unref);
+    if (names->lacking)
+        gct_native_names_clear(&names->looked_up);
     gct_call_stacks_clear(&names->stacks);
     gct_locations_free(names->locations);
     gct_keyed_array_clear(&names->vtable_sites);
@@ -320,12 +339,26 @@ enum gct_role gct_role_of_type(const gct_names *names, const char *type)
 
 bool gct_names_are_looked_up(const gct_names *names)
 {
-    return names->problems != NULL;
+    return (names->lacking & GCT_NATIVE_CALLS) != 0;
+}
+
+void gct_for_each_looked_up_name(const gct_names *names, const enum gct_kind *kinds,
+                                 void (*visit)(const struct gct_event *event, void *data),
+                                 void *data)
+{
+    const GArray *events = names->looked_up.events;
+    for (guint i = 0; events && i < events->len; i++) {
+        const struct gct_event *event = &g_array_index(events, struct gct_event, i);
+        for (const enum gct_kind *kind = kinds; *kind != GCT_EV_NONE; kind++)
+            if (event->kind == *kind)
+                visit(event, data);
+    }
 }
 
 const char *gct_names_problem(const gct_names *names, size_t index)
 {
-    return names->problems && index < names->problems->len ? names->problems->pdata[index] : NULL;
+    const GPtrArray *problems = names->looked_up.problems;
+    return problems && index < problems->len ? problems->pdata[index] : NULL;
 }
 
 bool gct_names_any(const gct_names *names, enum gct_name_space space)

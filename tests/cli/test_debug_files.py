@@ -113,6 +113,64 @@ def test_a_shared_debug_file_is_used_only_if_it_matches(is_separate):
     assert_notice("no source lines", "common.debug is missing or is from another build")
 
 
+@pytest.mark.parametrize("is_separate", [False, True])
+def test_a_fifo_in_place_of_the_shared_debug_file_is_not_opened(is_separate):
+    compile_app()
+    Path("link").write_bytes(b"common.debug\0" + bytes(range(20)))
+    run("objcopy --add-section .gnu_debugaltlink=link app")
+    if is_separate:
+        split_off()
+        os.renames("app.debug", ".debug/app.debug")
+    os.mkfifo(".debug/common.debug" if is_separate else "common.debug")
+    assert recorded_chains() == {("main",), ("second",)}
+    assert_notice("no source lines", "common.debug is missing")
+
+
+@pytest.mark.parametrize("folder", [".", "installed"])
+def test_a_fifo_in_place_of_a_dwo_file_is_not_opened(folder):
+    compile_app("-g -gsplit-dwarf")
+    run(f"mkdir installed; mv app installed; rm app?.dwo; mkfifo {folder}/app1.dwo")
+    chains = recorded_chains("installed/app")
+    assert chains == {(frame(name, "the leaf"),) for name in ("main", "second")}
+
+
+# An abbreviation has its number, its tag, whether it has children, and attributes with their forms.
+TANGLED_DWARF = """
+    .section .debug_abbrev
+    .byte 1, 0x11, 1,  0x13, 0x0b,  0x11, 0x01,  0x12, 0x0b,  0, 0  /* a unit: language and code */
+    .byte 2, 0x2e, 1,  0, 0                                         /* a function with nothing */
+    .byte 3, 0x2e, 1,  0x01, 0x13,  0, 0                            /* a function: its sibling */
+    .byte 4, 0x2e, 0,  0x03, 0x08,  0x11, 0x01,  0x12, 0x0b,  0, 0  /* a function: name and code */
+    .byte 0
+    .section .debug_info
+unit:
+    .4byte end - unit - 4
+    .2byte 4
+    .4byte 0
+    .byte 8, 1, 4
+    .8byte main
+    .byte 255
+    .rept 100
+    {}
+    .endr
+    .byte 4
+    .asciz "innermost"
+    .8byte main
+    .byte 255
+    .fill 101
+end:
+"""
+
+
+@pytest.mark.parametrize("entry", [".byte 2", ".byte 3; .4byte . + 4 - unit"])
+def test_tangled_dwarf_is_read_in_good_time(entry):
+    """The functions are nested and have no names. In the second case, each child is a sibling."""
+    Path("main.c").write_text("#include <gc.h>\nint main(void) { return !GC_malloc(100); }")
+    Path("dwarf.s").write_text(TANGLED_DWARF.format(entry))
+    run("cc main.c dwarf.s -Wa,--noexecstack -o app -lgc")
+    assert recorded_chains() == {("innermost",)}
+
+
 def split_builds(*builds):
     """A unit in one section counts its ranges from its start, and any other unit from 0."""
     one_section = {"gcc": "-fno-reorder-functions -fno-reorder-blocks-and-partition", "clang": ""}
@@ -251,6 +309,25 @@ def test_a_trace_without_stored_names_gets_the_notice_too():
     record("-o unused.gct", "sh", "-c", "GCTRAIL=level=objects,output=trace.gct ./app")
     assert not events("missing_names")
     assert_notice("no source lines")
+
+
+@pytest.mark.parametrize("level", ["gc", "objects"])
+@pytest.mark.parametrize("ending", ["return 0", "raise(SIGKILL)"])
+def test_cpu_samples_without_stored_names_are_looked_up(level, ending):
+    Path("main.c").write_text(
+        "#include <gc.h>\n#include <signal.h>\n#include <time.h>\n"
+        "static inline void spin(void) { for (volatile int i = 0; i < 1000000; i++); }\n"
+        "int main(void) { GC_malloc(1); while (clock() < CLOCKS_PER_SEC / 10) spin();"
+        f"{ending}; }}"
+    )
+    run("cc -g -O2 main.c -o app -lgc")
+    command = f"GCTRAIL=level={level},cpu=1000,output=trace.gct ./app; true"
+    record("-o unused.gct", "sh", "-c", command)
+    assert not events("sampled_address")
+    top = query("cpu", "trace.gct", "--by", "line")["rows"][0]
+    assert (top["site"], top["line"]) == ("spin at main.c:4", 4)
+    run("mv app moved")
+    assert gctrail("cpu", "trace.gct").stderr.count(b"app does not exist any more") == 1
 
 
 @needs("w3m")

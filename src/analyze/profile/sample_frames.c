@@ -95,9 +95,18 @@ void gct_sample_resolver_note(gct_sample_resolver *resolver, const struct gct_ev
     gct_activity_tracker_add(resolver->tracker, event);
 }
 
+static void add_to_code_map(const struct gct_event *event, void *map)
+{
+    gct_code_map_add(map, event);
+}
+
 void gct_sample_resolver_finish(gct_sample_resolver *resolver)
 {
     g_clear_pointer(&resolver->tracker, gct_activity_tracker_end);
+    static const enum gct_kind kinds[] = {GCT_EV_sampled_address, GCT_EV_native_symbol,
+                                          GCT_EV_NONE};
+    gct_for_each_looked_up_name(resolver->context->names, kinds, add_to_code_map,
+                                resolver->code_map);
     gct_code_map_finish(resolver->code_map);
 }
 
