@@ -1,9 +1,10 @@
 """Tests the Mono module's events about code and metadata, and the stacks of CPU samples."""
 
 import os
+import re
 import signal
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -98,13 +99,31 @@ def sampled_stacks(names):
     return [[names.method(m, sample) for m in sample["methods"]] for sample in events("cpu_sample")]
 
 
+def exported_functions(module):
+    """Returns the names of a position-independent module's functions, by their ranges."""
+    listing = subprocess.check_output(["nm", "-D", "-S", "--defined-only", module["path"]])
+    functions = defaultdict(list)
+    for offset, size, name in re.findall(r"(\w+) (\w+) T (\w+)", listing.decode()):
+        start = int(module["addr"], 16) + int(offset, 16)
+        functions[range(start, start + int(size, 16))].append(name)
+    return functions
+
+
 def test_sampling_goes_on_through_turmoil(exe):
     done = record("--level objects --cpu=1000", exe("turmoil"), 600)
     assert (done.stdout, done.stderr) == (b"done\n", b"")
     names = Names()
     stacks = sampled_stacks(names)
     assert sum("Turmoil:Repeat" in stack for stack in stacks) > len(stacks) / 4
-    assert any(row["name"].startswith("mono_") for row in names.rows["native_symbol"])
+    # Debian's Mono is stripped, and chance decides which of its exported functions are sampled.
+    (mono,) = [row for row in events("native_module") if "/mono-sgen" in row["path"]]
+    exported = exported_functions(mono)
+    sampled = {int(sample["addresses"][0], 16) for sample in events("cpu_sample")}
+    named = {(extent, row["name"]) for extent, row in names.symbols}
+    assert named and exported
+    for extent, aliases in exported.items():
+        if any(address in extent for address in sampled):
+            assert any((extent, name) in named for name in aliases), aliases
 
 
 @not_sanitized  # ASan would replace the allocator that the preloaded library wraps.
