@@ -4,29 +4,15 @@
 #include "../libgc.h"
 #include "../stubs/elf_module.h"
 
-/* The runtime's memory is none of a sanitizer's business, so this does not call memcpy. */
-__attribute__((no_sanitize("address", "thread"))) static bool
-read_byte(struct gct_readable_range *known, uintptr_t address, char *byte)
-{
-    if (address - known->start >= known->size && !gct_move_readable_range(known, address))
-        return false;
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no range includes the first page. */
-    *byte = *(const volatile char *)address;
-    return true;
-}
-
 bool gct_language_read(struct gct_readable_range *known, uintptr_t address, void *copy, size_t size)
 {
-    for (size_t i = 0; i < size; i++)
-        if (!read_byte(known, address + i, (char *)copy + i))
-            return false;
-    return true;
+    return gct_copy_readable(known, address, copy, size) == size;
 }
 
 bool gct_language_read_text(struct gct_readable_range *known, uintptr_t address, char *text,
                             size_t capacity)
 {
-    for (size_t i = 0; i < capacity && read_byte(known, address + i, &text[i]); i++)
+    for (size_t i = 0; i < capacity && gct_language_read(known, address + i, &text[i], 1); i++)
         if (text[i] == '\0')
             return true;
     if (capacity > 0)
