@@ -35,7 +35,8 @@ static const char *const place_names[FIRST_ADDRESS] = {
 #define MAX_STEPS 4096U
 #define REPEATS_BEFORE_SITE 1024U
 #define REPEATS_AFTER_SITE 8U
-#define REPEATS_IN_KNOWN_RUN 8U
+#define REPEATS_IN_KNOWN_RUN 64U
+#define DRIFT_OF_KNOWN_RUN 4U
 
 #define MAX_NATIVE_FRAMES 32U
 /* A stack that has lost its outer frames shares no definitions with others. Guile's compiler makes
@@ -180,23 +181,21 @@ static uintptr_t skip_recursion(struct walk *walk, uintptr_t fp, struct frame fr
 }
 
 /* Whether the run that begins at `fp` is `run`, which has since gained or lost a few frames. This
- * reads those that it has gained, and the end. */
+ * reads only the beginning and the end. */
 static bool is_known_run(struct walk *walk, uintptr_t fp, struct frame frame, struct run run)
 {
     uintptr_t first = walk->top - fp;
-    uintptr_t margin = REPEATS_IN_KNOWN_RUN * frame.bytes;
-    if (!is_same(run.frame, frame) || first - run.first + margin >= 2 * margin ||
-        first < run.last + margin)
+    uintptr_t drift = DRIFT_OF_KNOWN_RUN * frame.bytes;
+    uintptr_t checked = REPEATS_IN_KNOWN_RUN * frame.bytes;
+    if (!is_same(run.frame, frame) || first - run.first + drift >= 2 * drift ||
+        first < run.last + checked || skip_returns(walk, fp, frame, fp + checked) != fp + checked)
         return false;
-    for (uintptr_t offset = frame.bytes; offset < margin; offset += frame.bytes)
-        if (!is_at(walk, fp + offset, frame))
-            return false;
     return is_at(walk, walk->top - run.last, frame) &&
            !is_at(walk, walk->top - run.last + frame.bytes, frame);
 }
 
 /* Does what skip_recursion does. When every object needs a type, each element that `map` adds would
- * cost a walk over all the others, so the thread remembers its last long run before the site. */
+ * cost a walk over all the others, so the thread remembers its last run before the site. */
 static uintptr_t skip_run(struct walk *walk, uintptr_t fp, struct frame frame)
 {
     static GCT_BOEHM_THREAD_LOCAL struct run known;
@@ -206,8 +205,9 @@ static uintptr_t skip_run(struct walk *walk, uintptr_t fp, struct frame frame)
         return skip_recursion(walk, fp, frame);
     uintptr_t last = is_known_run(walk, fp, frame, known) ? walk->top - known.last
                                                           : skip_recursion(walk, fp, frame);
-    if (last - fp >= REPEATS_IN_KNOWN_RUN * frame.bytes)
-        known = (struct run){frame, walk->top - fp, walk->top - last};
+    /* A short run replaces a long one too. It may be that of an inner `map`, which would otherwise
+     * be taken for the outer one once it has grown. */
+    known = (struct run){frame, walk->top - fp, walk->top - last};
     return last;
 }
 
