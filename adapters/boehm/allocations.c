@@ -3,7 +3,7 @@
 #include "allocations.h"
 
 #include "../common/own_work.h"
-#include "batch_rhythm.h"
+#include "batch_trimming.h"
 #include "code_ids.h"
 #include "collection_requests.h"
 #include "following.h"
@@ -257,7 +257,7 @@ OUT_OF_LINE void sample_batch(void *list, size_t size, unsigned kind, uintptr_t 
         length++;
     uint64_t weight = block_weight / GCT_BOEHM_BLOCK_BYTES * length * size;
     if (gct_language_has_stacks())
-        gct_boehm_break_rhythm(list, length, size, kind % GCT_KIND_BATCHED);
+        gct_boehm_trim_batch(list, length, size, kind % GCT_KIND_BATCHED);
     note_each_object(list, size, kind, caller, origin.type);
     for (void *object = list; takes_all_stacks && object; object = GC_NEXT(object))
         gct_emit_alloc_sample(object, vtable, size, size, origin.stack);

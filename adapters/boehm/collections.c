@@ -8,7 +8,7 @@
 #include "collections.h"
 
 #include "../common/own_work.h"
-#include "batch_rhythm.h"
+#include "batch_trimming.h"
 #include "collection_requests.h"
 #include "following.h"
 #include "languages/types.h"
@@ -137,7 +137,7 @@ static void end_marking(bool is_complete)
 static void end_collection(void)
 {
     gct_emit_reclaim_end(generation);
-    gct_boehm_note_rhythm_restored();
+    gct_boehm_forget_long_lists();
     gct_boehm_check_samples(generation == FULL);
     if (takes_snapshots)
         gct_boehm_after_finalization();

@@ -102,7 +102,7 @@ static const void *name_sample(uintptr_t handle, const void *vtable, uint64_t si
     struct gct_boehm_followed followed = gct_boehm_get_followed(handle);
     if (!followed.slot)
         return vtable;
-    gct_language_begin_naming(false);
+    gct_language_begin_naming();
     struct gct_language_object object = gct_language_describe_object(
         followed.slot, followed.offset, (size_t)size, (uint32_t)(uintptr_t)vtable);
     object.is_sample = true;

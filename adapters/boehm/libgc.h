@@ -77,6 +77,8 @@ static inline bool gct_boehm_is_uncollectable(int kind)
     return kind == GCT_KIND_UNCOLLECTABLE || kind == GCT_KIND_ATOMIC_UNCOLLECTABLE;
 }
 
+#define GCT_WORD_BYTES sizeof(uintptr_t)
+
 /* The size of libgc's heap blocks. A list from GC_malloc_many holds about this many bytes. */
 #define GCT_BOEHM_BLOCK_BYTES 4096U
 

@@ -15,10 +15,12 @@
 #define LOAD(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
 #define STORE(variable, value) atomic_store_explicit(&(variable), value, memory_order_relaxed)
 
-/* These count time in batches. */
+/* These are times, measured by the number of batches so far. */
 static _Atomic uint32_t batches;
 static _Atomic uint32_t last_batches[1U << SLOT_BITS];
-static _Atomic uint32_t paid_until; /* each pick moves this on, and it may not pass `batches` */
+/* Picks are limited to one for every BATCHES_PER_PICK batches. The batches after this time have not
+ * yet been counted towards a pick. */
+static _Atomic uint32_t counted_until;
 
 /* These two are halved whenever they add up to a window. */
 static _Atomic uint64_t single_bytes;
@@ -33,12 +35,12 @@ bool gct_boehm_picks_batch(uintptr_t site)
     _Atomic uint32_t *last = &last_batches[site * GCT_RANDOM_STEP >> (64 - SLOT_BITS)];
     uint32_t gap = now - LOAD(*last);
     STORE(*last, now);
-    uint32_t credit = now - LOAD(paid_until);
-    if (gap < MIN_RARE_GAP || credit < BATCHES_PER_PICK)
+    uint32_t uncounted = now - LOAD(counted_until);
+    if (gap < MIN_RARE_GAP || uncounted < BATCHES_PER_PICK)
         return false;
-    if (credit > MAX_SAVED_PICKS * BATCHES_PER_PICK)
-        credit = MAX_SAVED_PICKS * BATCHES_PER_PICK;
-    STORE(paid_until, now - credit + BATCHES_PER_PICK);
+    if (uncounted > MAX_SAVED_PICKS * BATCHES_PER_PICK)
+        uncounted = MAX_SAVED_PICKS * BATCHES_PER_PICK;
+    STORE(counted_until, now - uncounted + BATCHES_PER_PICK);
     return true;
 }
 

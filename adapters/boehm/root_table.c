@@ -7,8 +7,6 @@
 
 #include <stdatomic.h>
 
-#define WORD_BYTES sizeof(uintptr_t)
-
 /* These are arrays of struct gct_boehm_span. */
 static struct gct_boehm_buffer segments;
 static struct gct_boehm_buffer registered;
@@ -21,12 +19,12 @@ static uintptr_t first_segment;
 
 static uintptr_t round_down(const void *address)
 {
-    return (uintptr_t)address / WORD_BYTES * WORD_BYTES;
+    return (uintptr_t)address / GCT_WORD_BYTES * GCT_WORD_BYTES;
 }
 
 static uintptr_t round_up(const void *address)
 {
-    return round_down((const char *)address + WORD_BYTES - 1);
+    return round_down((const char *)address + GCT_WORD_BYTES - 1);
 }
 
 /* As in libgc, a range that has the same start as an existing one only extends that range. */

@@ -116,8 +116,7 @@ static bool skips_last_word(const struct walk *walk, union gct_boehm_object_info
 static struct target judge(const struct gct_language_object *object, uint32_t type, size_t offset,
                            struct target target)
 {
-    enum gct_language_reference verdict =
-        gct_language_judge_reference(object, type, offset, target.object);
+    enum gct_language_reference verdict = gct_language_judge_reference(object, type, offset);
     return (struct target){verdict != GCT_LANGUAGE_NO_REFERENCE ? target.object : NULL,
                            target.is_doubtful && verdict != GCT_LANGUAGE_CERTAIN};
 }
@@ -220,7 +219,7 @@ void gct_boehm_snapshot_if_due(void)
     if (gct_boehm_has_lost_info())
         return;
     emit_missing_roots(&roots);
-    gct_language_begin_naming(true);
+    gct_language_begin_naming();
     gct_language_visit_roots(add_named_root);
     for (size_t i = 0; i < roots.count; i++)
         add_root(&current, &roots.all[i]);

@@ -16,7 +16,6 @@
 #include "libgc.h"
 #include "linked_allocators.h"
 
-#define WORD sizeof(uintptr_t)
 #define MAX_OWN_FRAMES 12U /* the most of our own frames that a walk skips */
 #define LEAST_PAGE_BYTES 4096U
 #define MAX_GUESSED_FRAME_BYTES 16384U
@@ -60,14 +59,15 @@ struct gct_readable_range gct_boehm_readable_above(uintptr_t sp)
 {
     if (sp - own_stack.start >= own_stack.size)
         return (struct gct_readable_range){sp, LEAST_PAGE_BYTES - sp % LEAST_PAGE_BYTES};
-    return (struct gct_readable_range){sp, (own_stack.start + own_stack.size - sp) / WORD * WORD};
+    return (struct gct_readable_range){sp, (own_stack.start + own_stack.size - sp) /
+                                               GCT_WORD_BYTES * GCT_WORD_BYTES};
 }
 
 /* Converts `bytes` to words. Returns 0 if the result is not whole or does not fit in `bits`. */
 static unsigned words_in(int64_t bytes, unsigned bits)
 {
-    uint64_t words = (uint64_t)bytes / WORD;
-    return (uint64_t)bytes % WORD == 0 && words < 1U << bits ? (unsigned)words : 0;
+    uint64_t words = (uint64_t)bytes / GCT_WORD_BYTES;
+    return (uint64_t)bytes % GCT_WORD_BYTES == 0 && words < 1U << bits ? (unsigned)words : 0;
 }
 
 static unsigned slot_of(struct gct_unwind_rule rule)
@@ -107,11 +107,12 @@ struct position {
 static inline __attribute__((always_inline)) bool
 step_by_layout(union layout layout, struct gct_readable_range *range, struct position *at)
 {
-    uintptr_t cfa = (layout.kind == LAYOUT_FROM_SP ? at->sp : at->fp) + layout.cfa * WORD;
+    uintptr_t cfa = (layout.kind == LAYOUT_FROM_SP ? at->sp : at->fp) + layout.cfa * GCT_WORD_BYTES;
     uintptr_t return_address = 0;
     if (layout.kind == LAYOUT_OUTERMOST ||
-        !gct_read_stack_word(range, cfa - layout.return_slot * WORD, &return_address) ||
-        (layout.fp_slot != 0 && !gct_read_stack_word(range, cfa - layout.fp_slot * WORD, &at->fp)))
+        !gct_read_stack_word(range, cfa - layout.return_slot * GCT_WORD_BYTES, &return_address) ||
+        (layout.fp_slot != 0 &&
+         !gct_read_stack_word(range, cfa - layout.fp_slot * GCT_WORD_BYTES, &at->fp)))
         return false;
     at->sp = cfa;
     at->place = gct_plain_return_address(return_address) - 1;
@@ -173,9 +174,9 @@ static inline void note_step(struct gct_stack_reads *reads, union layout layout,
 {
     if (layout.kind == LAYOUT_FROM_FP && *saved_fp != 0)
         note_read(reads, *saved_fp);
-    note_read(reads, cfa - layout.return_slot * WORD);
+    note_read(reads, cfa - layout.return_slot * GCT_WORD_BYTES);
     if (layout.fp_slot != 0)
-        *saved_fp = cfa - layout.fp_slot * WORD;
+        *saved_fp = cfa - layout.fp_slot * GCT_WORD_BYTES;
 }
 
 /* `reads` may be NULL. */

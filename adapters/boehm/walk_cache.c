@@ -5,7 +5,6 @@
 #include "buffer.h"
 #include "libgc.h"
 
-#define WORD sizeof(uintptr_t)
 #define CAPACITY (1U << 19) /* in units of a check, which makes 4 MiB */
 #define CHUNK_SIZE (1U << 13)
 
@@ -65,8 +64,8 @@ static __attribute__((noinline, cold)) size_t extend(uintptr_t base, size_t read
                                                      size_t distance)
 {
     struct gct_readable_range page;
-    while (readable <= distance && gct_move_readable_range(&page, base + readable * WORD))
-        readable = (page.start + page.size - base) / WORD;
+    while (readable <= distance && gct_move_readable_range(&page, base + readable * GCT_WORD_BYTES))
+        readable = (page.start + page.size - base) / GCT_WORD_BYTES;
     return readable;
 }
 
@@ -84,7 +83,7 @@ static uint64_t pattern_of(uintptr_t base, size_t readable, const uint64_t *chec
 uint32_t gct_walk_cache_get(struct gct_walk_search *search)
 {
     const uintptr_t base = search->base;
-    size_t readable = gct_boehm_readable_above(base).size / WORD;
+    size_t readable = gct_boehm_readable_above(base).size / GCT_WORD_BYTES;
     for (uint32_t index = 0; (index = gct_cache_get(GCT_CACHE_WALKS, search->key)) != 0;) {
         const struct entry *entry = entry_at(index);
         const uint64_t *check = entry->checks;
@@ -124,7 +123,7 @@ void gct_walk_cache_put(const struct gct_walk_search *search, const struct gct_s
         return;
     first += search->words_known;
     for (size_t i = first; i < reads->count; i++)
-        if ((reads->addresses[i] - search->base) / WORD >= 1U << DISTANCE_BITS)
+        if ((reads->addresses[i] - search->base) / GCT_WORD_BYTES >= 1U << DISTANCE_BITS)
             return;
     size_t count = reads->count - first;
     size_t index = add_entry(count);
@@ -135,6 +134,6 @@ void gct_walk_cache_put(const struct gct_walk_search *search, const struct gct_s
     entry->count = (uint32_t)count;
     for (size_t i = 0; i < count; i++)
         entry->checks[i] =
-            check_at(search->base, (reads->addresses[first + i] - search->base) / WORD);
+            check_at(search->base, (reads->addresses[first + i] - search->base) / GCT_WORD_BYTES);
     gct_cache_put(GCT_CACHE_WALKS, search->key, (uint32_t)index);
 }

@@ -1,5 +1,6 @@
 """Tests the Scheme procedures, files and lines in the stacks of real Guile programs."""
 
+import os
 import platform
 import shutil
 import subprocess
@@ -160,7 +161,7 @@ def test_each_kind_of_procedure_has_the_name_that_its_author_knows(level):
         for number, line in lines_with("shapes.scm", "; => ").items()
     }
     # At level 1, `do` makes a procedure called `loop`.
-    sites = [site for site, size in bytes_by_site().items() if size > 1.5 * MIB]
+    sites = [site for site, size in bytes_by_site().items() if size > 4 * MIB]
     assert {site.removeprefix("loop in ") for site in sites} == expected
     files = {row["file"] for row in rows("allocs", "--by", "line") if row["site"] in expected}
     assert files == {str(Path("source/shapes.scm").resolve())}
@@ -239,6 +240,27 @@ def test_stacks_that_move_unwind_and_are_interrupted(threshold, monkeypatch):
     assert "[unknown Scheme code]" not in [row["method"] for row in rows("cpu")]
     (child,) = set(traces()) - {"trace.gct"}
     assert functions(heaviest_stack(child))[:3] == ["make-string", "in-a-child", "fork-and-wait"]
+
+
+def keep_the_drain_thread_waiting():
+    """With one processor and this policy, a thread that is woken does not run at once."""
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+
+
+@not_sanitized
+def test_frames_that_overflow_the_signal_ring_are_named_by_a_later_sample():
+    # Each frame's definition has this path, so those of the first sample do not fit in 64 KiB.
+    source = Path(*["d" * 200] * 4, "chain.scm").resolve()
+    source.parent.mkdir(parents=True)
+    calls = [f"(define (f{i} n) (1+ (f{i - 1} n)))" for i in range(1, 101)]
+    spin = "(define (f0 n) (if (eq? n 0) 0 (f0 (- n 1))))"
+    source.write_text("\n".join([spin, *calls, "(f100 100000000)"]))
+    compile_file(source, "chain.go", level=1)
+    command = ["guile", "-c", '(load-compiled "chain.go")']
+    record("--level gc --cpu=1000", *command, preexec_fn=keep_the_drain_thread_waiting)
+    named = {row["method"] for row in rows("cpu") if row["file"] == str(source)}
+    assert named >= {f"f{i}" for i in range(101)}
 
 
 def test_a_killed_loop_that_never_allocates_has_its_name():

@@ -13,6 +13,7 @@ import pytest
 from boehm import assert_unchanged, needs, needs_boehm, record
 from boehm_programs import build_library
 from harness import ROOT, gctrail, not_sanitized, query
+from recorded import events
 
 pytestmark = [*needs_boehm, needs("nix-instantiate"), pytest.mark.extended]
 
@@ -151,6 +152,19 @@ def test_the_text_of_an_expression_is_not_taken_for_a_path():
     assert top_site() == "list at (stdin):2"
     record("", *EVALUATE, "--expr", text.decode())
     assert top_site() == "list at (string):2"
+
+
+def test_an_expression_that_is_given_in_the_root_folder_is_the_users():
+    program = "\nlet list = builtins.genList (i: i) 300000;\nin builtins.length list"
+    record("", "env", "--chdir=/", *EVALUATE, "--expr", program)
+    assert top_site() == "list at (string):2"
+    assert {event["role"] for event in events("source_line") if event["file"] == "(string)"} == {1}
+
+
+def test_an_expression_that_is_built_into_nix_is_a_librarys():
+    Path("fetch.nix").write_text('(import <nix/fetchurl.nix> { url = "file:///none"; }).name')
+    record("--level objects", *EVALUATE, "fetch.nix")
+    assert {event["role"] for event in events("source_line") if event["file"] == "(string)"} == {2}
 
 
 def test_nix_env_and_nix_eval():

@@ -20,27 +20,26 @@ static struct gct_language_runtime runtime;
 
 static __typeof__(&GC_add_roots) next_add_roots;
 
-void gct_language_emit(unsigned kind, const gct_value *values, size_t count)
+bool gct_language_emit(unsigned kind, const gct_value *values, size_t count)
 {
     if (gct_language_is_in_sample)
-        gct_signal_emit(kind, values, count);
-    else
-        gct_emit(kind, values, count);
+        return gct_signal_emit(kind, values, count);
+    gct_emit(kind, values, count);
+    return true;
 }
 
-static void emit_language(const char *problem)
+static bool emit_language(const char *problem)
 {
-    gct_language_emit(GCT_EV_language,
-                      (const gct_value[]){gct_text(recognised->name), gct_text(runtime.version),
-                                          gct_text(problem)},
-                      3);
+    const gct_value values[] = {gct_text(recognised->name), gct_text(runtime.version),
+                                gct_text(problem)};
+    return gct_language_emit(GCT_EV_language, values, 3);
 }
 
 void gct_language_report_problem(const char *problem)
 {
     static atomic_flag has_reported = ATOMIC_FLAG_INIT;
-    if (recognised && !atomic_flag_test_and_set(&has_reported))
-        emit_language(problem);
+    if (recognised && !atomic_flag_test_and_set(&has_reported) && !emit_language(problem))
+        atomic_flag_clear(&has_reported);
 }
 
 bool gct_language_hides_stacks(void)

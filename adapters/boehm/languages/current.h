@@ -19,6 +19,10 @@ extern GCT_BOEHM_THREAD_LOCAL bool gct_language_is_in_sample;
  * parts of the adapter have filled in `targets`. */
 void gct_language_watch(gct_boehm_function *targets);
 
+/* Calls gct_signal_emit during a CPU sample, and otherwise gct_emit. Returns false if the former
+ * has dropped the event. */
+bool gct_language_emit(unsigned kind, const gct_value *values, size_t count);
+
 /* See `hides_stacks` in language.h. */
 bool gct_language_hides_stacks(void);
 

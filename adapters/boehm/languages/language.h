@@ -7,9 +7,9 @@
  * in a variable, because libgc would take that for a root.
  *
  * The first three hooks may call the C library freely. Every other hook may run while other
- * threads are suspended at any instruction, so it must not take a lock, call malloc, or call any
- * function of the runtime that might. buffer.h and address_map.h supply memory. The adapter
- * preserves errno. */
+ * threads are suspended at any instruction, so it must not take a lock, call malloc, read a file,
+ * or call any function of the runtime that might. buffer.h and address_map.h supply memory. The
+ * adapter preserves errno. */
 #ifndef GCT_BOEHM_LANGUAGE_H
 #define GCT_BOEHM_LANGUAGE_H
 
@@ -64,10 +64,6 @@ struct gct_language_frame {
     unsigned line;
     unsigned start_line; /* of the function */
     enum gct_role role;
-    /* If this is not 0, the members above are ignored, and src/symbols names this address when the
-     * program has ended. Unless the dynamic linker loaded the file that holds it, the module must
-     * have emitted a `native_module` event for that file, with gct_language_emit. */
-    uintptr_t address;
 };
 
 /* An object that the program has allocated. It may be garbage, on a free list of the runtime, or
@@ -75,7 +71,6 @@ struct gct_language_frame {
 struct gct_language_object {
     const void *address;
     size_t size;        /* as the program asked for it */
-    size_t slot_size;   /* this many bytes can be read at `address` */
     int kind;           /* libgc's: GC_I_PTRFREE, GC_I_NORMAL, or a later one */
     uint32_t site_type; /* the type that the object has if the module does not name it */
     bool is_batched;    /* it came from a free list of GC_malloc_many or GC_generic_malloc_many */
@@ -149,8 +144,8 @@ struct gct_language {
      * should cut off the ones that the places replace. It may also set a role that is unstated. */
     void (*walk_sample)(void *context, struct gct_frames *native, struct gct_language_stack *stack);
 
-    /* Describes a place that is new to the trace. It is called just after the walk that found the
-     * place and on the same thread, so it runs in a signal handler if that walk did. */
+    /* Describes a place that the trace has not yet defined. It is called just after the walk that
+     * found the place and on the same thread, so it runs in a signal handler if that walk did. */
     void (*describe_place)(uint64_t place, struct gct_language_frame *frame);
 
     /* Returns a result of gct_language_type, or 0 if the object's type is not certain. It is called
@@ -159,14 +154,13 @@ struct gct_language {
     uint32_t (*name_object)(const struct gct_language_object *object);
 
     /* Judges the word at `offset` in an object of a snapshot, for which name_object has just
-     * returned `type`. The word points into the live object `target`. */
+     * returned `type`. The word points into a live object. */
     enum gct_language_reference (*judge_reference)(const struct gct_language_object *object,
-                                                   uint32_t type, size_t offset,
-                                                   const void *target);
+                                                   uint32_t type, size_t offset);
 
     /* Called around the calls of name_object for one collection. The first runs with the world
      * stopped and the marking complete. */
-    void (*begin_naming)(bool is_snapshot);
+    void (*begin_naming)(void);
     void (*end_naming)(void);
 
     /* Visits the language's own roots, such as its global variables. It runs with the world
@@ -192,15 +186,21 @@ struct gct_language {
  * module may then name the fields. If `name` is NULL, the module must define the type itself. */
 uint32_t gct_language_type(const char *name, uint64_t variant, enum gct_role role, bool *is_new);
 
+/* Returns the number of one of the runtime's own types, and keeps it in `*cached`, which starts out
+ * as 0. Returns 0 if `name` is NULL. */
+static inline uint32_t gct_language_library_type(uint32_t *cached, const char *name)
+{
+    if (*cached == 0 && name)
+        *cached = gct_language_type(name, 0, GCT_ROLE_LIBRARY, NULL);
+    return *cached;
+}
+
 /* Returns the number of a site type whose stack is this one place, or 0 if there are too many
  * types. Reports name it as in "parse at lexer.scm:12 (closure)". `kind` is a string literal. */
 uint32_t gct_language_type_at(uint64_t place, const char *kind);
 
 /* Names the reference at `offset` bytes from the start of each object of this type. */
 void gct_language_name_field(uint32_t type, size_t offset, const char *name);
-
-/* Calls gct_signal_emit during a CPU sample, and otherwise gct_emit. */
-void gct_language_emit(unsigned kind, const gct_value *values, size_t count);
 
 /* Tells the user why some names are missing although the runtime was recognised. Only the first
  * call has an effect. */

@@ -9,7 +9,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#define TABLE_BYTES (GCT_NUMBER_LIMIT * sizeof(uint64_t))
+/* The flags follow the keys. */
+#define TABLE_BYTES (GCT_NUMBER_LIMIT * (sizeof(uint64_t) + sizeof(_Atomic bool)))
 #define MAX_KEYS (GCT_NUMBER_LIMIT / 4 * 3)
 
 static _Atomic uint64_t *keys_of(struct gct_number_table *table)
@@ -39,6 +40,13 @@ uint32_t gct_number_of(struct gct_number_table *table, uint64_t key, bool *is_ne
             return index + 1;
     }
     return 0;
+}
+
+_Atomic bool *gct_number_flag(struct gct_number_table *table, uint32_t number)
+{
+    if (number == 0)
+        return &table->overflow_flag;
+    return (_Atomic bool *)(table->keys + GCT_NUMBER_LIMIT) + (number - 1);
 }
 
 uint64_t gct_key_of_text(const char *text, uint64_t word)

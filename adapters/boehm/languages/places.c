@@ -2,12 +2,8 @@
 #include "places.h"
 
 #include "current.h"
+#include "names.h"
 #include "number_table.h"
-
-#include <dlfcn.h>
-#include <link.h>
-#include <stdatomic.h>
-#include <string.h>
 
 /* Native frames count from 1, and no program has this many calls. This frame itself stands for
  * every place for which the table has no room. */
@@ -15,68 +11,36 @@
 
 static struct gct_number_table places;
 
-/* Appends as much of the text as fits. snprintf may not be called in a signal handler. */
-static char *append(char *end, const char *limit, const char *text)
-{
-    while (*text && end + 1 < limit)
-        *end++ = *text++;
-    *end = '\0';
-    return end;
-}
-
-static void emit_name(uint64_t frame, const struct gct_language_frame *place)
-{
-    char name[2 * GCT_LANGUAGE_NAME_BYTES];
-    const char *limit = name + sizeof name;
-    const char *unnamed = *place->file ? "[anonymous]" : "[unknown code]";
-    char *end = append(name, limit, *place->function ? place->function : unnamed);
-    if (*place->file && place->line != 0) {
-        char digits[16] = "";
-        char *first = digits + sizeof digits - 1;
-        for (unsigned rest = place->line; rest != 0; rest /= 10)
-            *--first = (char)('0' + rest % 10);
-        *--first = ':';
-        end = append(append(end, limit, " at "), limit, basename(place->file));
-        append(end, limit, first);
-    }
-    gct_language_emit(GCT_EV_method_name, (const gct_value[]){gct_u64(frame), gct_text(name)}, 2);
-    gct_language_emit(GCT_EV_source_line,
-                      (const gct_value[]){gct_u64(frame), gct_u64(frame), gct_text(place->file),
-                                          gct_u64(place->line), gct_u64(place->start_line),
-                                          gct_u64(place->role)},
-                      6);
-}
-
-static void emit_address(uint64_t frame, uintptr_t address)
-{
-    if (!gct_language_is_in_sample &&
-        _dl_find_object((void *)address, &(struct dl_find_object){0}) == 0)
-        gct_note_module((const void *)address);
-    gct_language_emit(GCT_EV_native_frame, (const gct_value[]){gct_u64(frame), gct_u64(address)},
-                      2);
-}
-
-static __attribute__((noinline)) void define(uint64_t frame, uint64_t place)
+/* Returns whether the whole definition was written. */
+static __attribute__((noinline)) bool define(uint64_t frame, uint64_t place)
 {
     int saved = errno;
-    struct gct_language_frame description = {0};
+    struct gct_language_frame found = {0};
     if (frame != FIRST_FRAME && gct_current_language->describe_place)
-        gct_current_language->describe_place(place & ~GCT_LANGUAGE_PLACE_FLAG, &description);
-    if (description.address != 0)
-        emit_address(frame, description.address);
-    else
-        emit_name(frame, &description);
+        gct_current_language->describe_place(place & ~GCT_LANGUAGE_PLACE_FLAG, &found);
     errno = saved;
+    char name[GCT_LANGUAGE_FRAME_NAME_BYTES] = "";
+    gct_language_append_frame(name, sizeof name, &found);
+    const gct_value method_name[] = {gct_u64(frame), gct_text(name)};
+    const gct_value source_line[] = {gct_u64(frame),
+                                     gct_u64(frame),
+                                     gct_text(found.file),
+                                     gct_u64(found.line),
+                                     gct_u64(found.start_line),
+                                     gct_u64(found.role)};
+    return gct_language_emit(GCT_EV_method_name, method_name, 2) &&
+           gct_language_emit(GCT_EV_source_line, source_line, 6);
 }
 
+/* A signal handler's ring can be full, so a frame is defined at every use until that succeeds. Two
+ * threads may both define it, which does no harm. */
 uint64_t gct_language_frame_of(uint64_t place)
 {
-    static atomic_flag has_overflowed = ATOMIC_FLAG_INIT;
-    bool is_new = false;
-    uint64_t frame = FIRST_FRAME + gct_number_of(&places, place, &is_new);
-    if (is_new || (frame == FIRST_FRAME && !atomic_flag_test_and_set(&has_overflowed)))
-        define(frame, place);
-    return frame;
+    uint32_t number = gct_number_of(&places, place, &(bool){false});
+    _Atomic bool *is_defined = gct_number_flag(&places, number);
+    if (!*is_defined && define(FIRST_FRAME + number, place))
+        *is_defined = true;
+    return FIRST_FRAME + number;
 }
 
 void gct_language_walk_sample(void *context, struct gct_frames *frames)

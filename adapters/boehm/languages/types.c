@@ -61,14 +61,14 @@ bool gct_language_names_objects(void)
     return gct_current_language->name_object != NULL;
 }
 
-void gct_language_begin_naming(bool is_snapshot)
+void gct_language_begin_naming(void)
 {
     if (is_naming)
         return;
     is_naming = true;
     programs_errno = errno;
     if (gct_current_language->begin_naming)
-        gct_current_language->begin_naming(is_snapshot);
+        gct_current_language->begin_naming();
 }
 
 void gct_language_end_naming(void)
@@ -84,12 +84,9 @@ void gct_language_end_naming(void)
 struct gct_language_object gct_language_describe_object(const void *slot, size_t offset,
                                                         size_t size, uint32_t site_type)
 {
-    size_t slot_size = 0;
-    int kind = LIBGC(get_kind_and_size)(slot, &slot_size);
     return (struct gct_language_object){.address = (const char *)slot + offset,
                                         .size = size,
-                                        .slot_size = slot_size - offset,
-                                        .kind = kind,
+                                        .kind = LIBGC(get_kind_and_size)(slot, NULL),
                                         .site_type = site_type,
                                         .is_batched = gct_boehm_is_batched(site_type)};
 }
@@ -100,10 +97,9 @@ uint32_t gct_language_name_object(const struct gct_language_object *object)
 }
 
 enum gct_language_reference gct_language_judge_reference(const struct gct_language_object *object,
-                                                         uint32_t type, size_t offset,
-                                                         const void *target)
+                                                         uint32_t type, size_t offset)
 {
     const struct gct_language *language = gct_current_language;
-    return language->judge_reference ? language->judge_reference(object, type, offset, target)
+    return language->judge_reference ? language->judge_reference(object, type, offset)
                                      : GCT_LANGUAGE_AS_SCANNED;
 }

@@ -1,7 +1,7 @@
 /* The VM's `ip` is of no use between allocations, because calls and returns do not update it. So
  * this file follows the native stack outwards to the VM. If it comes to machine code, that code
  * tells the position. If it comes to the interpreter, one of the registers does. If it ends in C
- * code before either, `ip` serves after all, because the VM sets it before such a call. */
+ * code before either, `ip` is used, because the VM sets it before such a call. */
 #include "interruption.h"
 
 #include "../reading.h"

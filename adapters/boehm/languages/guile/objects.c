@@ -78,16 +78,9 @@ static uint32_t smob_types[GCT_GUILE_SMOB_TYPES];
 static struct gct_boehm_address_map closure_types;     /* by the address of the code */
 static struct gct_boehm_address_map variants_of_sites; /* see name_sample */
 
-static uint32_t library_type(uint32_t *cached, const char *name)
-{
-    if (*cached == 0 && name)
-        *cached = gct_language_type(name, 0, GCT_ROLE_LIBRARY, NULL);
-    return *cached;
-}
-
 static uint32_t type_of_shape(enum gct_guile_shape shape)
 {
-    return library_type(&shape_types[shape], shape_names[shape]);
+    return gct_language_library_type(&shape_types[shape], shape_names[shape]);
 }
 
 static uint32_t named_after_smob(uint32_t *cached, unsigned number, const char *ending)
@@ -98,14 +91,14 @@ static uint32_t named_after_smob(uint32_t *cached, unsigned number, const char *
     if (!gct_guile_smob_name(number, name, sizeof name))
         strcpy(name, "smob");
     gct_language_append(name, sizeof name, ending);
-    return library_type(cached, name);
+    return gct_language_library_type(cached, name);
 }
 
 static uint32_t type_of_part(enum gct_guile_part part)
 {
     if (part >= GCT_GUILE_SMOB_DATA)
         return named_after_smob(&part_types[part], part - GCT_GUILE_SMOB_DATA, " data");
-    return library_type(&part_types[part], part_names[part]);
+    return gct_language_library_type(&part_types[part], part_names[part]);
 }
 
 static __attribute__((noinline)) uint32_t describe_closure(uintptr_t code)
@@ -241,10 +234,8 @@ static enum gct_language_reference judge_word_of_part(enum gct_guile_part part, 
 }
 
 enum gct_language_reference gct_guile_judge_reference(const struct gct_language_object *object,
-                                                      uint32_t type, size_t offset,
-                                                      const void *target)
+                                                      uint32_t type, size_t offset)
 {
-    (void)target;
     const uintptr_t *words = object->address;
     size_t word = offset / sizeof *words;
     if (object->kind != GC_I_NORMAL)
@@ -261,9 +252,8 @@ void gct_guile_start_objects(const struct gct_config *config)
     gct_guile_start_modules();
 }
 
-void gct_guile_begin_naming(bool is_snapshot)
+void gct_guile_begin_naming(void)
 {
-    (void)is_snapshot;
     if (gct_guile_is_confirmed())
         gct_guile_find_modules();
 }

@@ -14,12 +14,11 @@
 
 void gct_guile_start_objects(const struct gct_config *config);
 
-void gct_guile_begin_naming(bool is_snapshot);
+void gct_guile_begin_naming(void);
 void gct_guile_end_naming(void);
 uint32_t gct_guile_name_object(const struct gct_language_object *object);
 enum gct_language_reference gct_guile_judge_reference(const struct gct_language_object *object,
-                                                      uint32_t type, size_t offset,
-                                                      const void *target);
+                                                      uint32_t type, size_t offset);
 void gct_guile_visit_roots(gct_language_root_visitor *visit);
 
 #endif

@@ -10,8 +10,6 @@
 #include <pthread.h>
 #include <string.h>
 
-#define WORD sizeof(uintptr_t)
-
 /* The first members of some structures of libguile. */
 struct weak_table {
     uintptr_t buckets;
@@ -48,30 +46,32 @@ static const void *add_part(uintptr_t address, size_t size, unsigned part)
 static const void *add_unless_value(uintptr_t address, unsigned part)
 {
     struct gct_guile_cell cell = gct_guile_cell_at(address);
-    bool is_value = cell.size > 2 * WORD && gct_guile_shape_of(cell) != GCT_GUILE_NO_SHAPE;
-    return is_value ? NULL : add_part(address, 2 * WORD, part);
+    bool is_value =
+        cell.size > 2 * GCT_WORD_BYTES && gct_guile_shape_of(cell) != GCT_GUILE_NO_SHAPE;
+    return is_value ? NULL : add_part(address, 2 * GCT_WORD_BYTES, part);
 }
 
 static void add_weak_table(uintptr_t address)
 {
     const struct weak_table *table = add_part(address, sizeof *table, GCT_GUILE_WEAK_TABLE_DATA);
-    if (!table || table->weakness > 2 || table->bucket_count > SIZE_MAX / WORD)
+    if (!table || table->weakness > 2 || table->bucket_count > SIZE_MAX / GCT_WORD_BYTES)
         return;
-    const uintptr_t *buckets =
-        add_part(table->buckets, table->bucket_count * WORD, GCT_GUILE_WEAK_TABLE_BUCKETS);
+    const uintptr_t *buckets = add_part(table->buckets, table->bucket_count * GCT_WORD_BYTES,
+                                        GCT_GUILE_WEAK_TABLE_BUCKETS);
     for (size_t i = 0; buckets && i < table->bucket_count; i++) {
         const uintptr_t *entry = NULL;
         for (uintptr_t next = buckets[i];
-             (entry = add_part(next, 4 * WORD, GCT_GUILE_WEAK_KEY_ENTRY + table->weakness));)
+             (entry =
+                  add_part(next, 4 * GCT_WORD_BYTES, GCT_GUILE_WEAK_KEY_ENTRY + table->weakness));)
             next = entry[GCT_GUILE_ENTRY_NEXT];
     }
 }
 
 static void add_weak_set(uintptr_t address)
 {
-    const uintptr_t *set = add_part(address, WORD, GCT_GUILE_WEAK_SET_DATA);
+    const uintptr_t *set = add_part(address, GCT_WORD_BYTES, GCT_GUILE_WEAK_SET_DATA);
     if (set)
-        add_part(set[0], WORD, GCT_GUILE_WEAK_SET_DATA);
+        add_part(set[0], GCT_WORD_BYTES, GCT_GUILE_WEAK_SET_DATA);
 }
 
 static void add_vm_continuation(uintptr_t address)
@@ -80,17 +80,18 @@ static void add_vm_continuation(uintptr_t address)
         add_part(address, sizeof *data, GCT_GUILE_CONTINUATION_DATA);
     if (!data)
         return;
-    add_part(data->stack, WORD, GCT_GUILE_CONTINUATION_STACK);
-    add_part(data->dynamic_stack, WORD, GCT_GUILE_CONTINUATION_STACK);
+    add_part(data->stack, GCT_WORD_BYTES, GCT_GUILE_CONTINUATION_STACK);
+    add_part(data->dynamic_stack, GCT_WORD_BYTES, GCT_GUILE_CONTINUATION_STACK);
 }
 
 /* A thread may have been stopped just as it took an entry, so a list ends at one that has been
  * written to. */
 static void add_free_list(uintptr_t next, bool is_pointer_free)
 {
-    for (const uintptr_t *entry; (entry = gct_language_slot(next, 2 * WORD)); next = entry[0]) {
+    for (const uintptr_t *entry; (entry = gct_language_slot(next, 2 * GCT_WORD_BYTES));
+         next = entry[0]) {
         if (entry[0] % GC_GRANULE_BYTES != 0 || (!is_pointer_free && entry[1] != 0) ||
-            !add_part(next, 2 * WORD, GCT_GUILE_FREE_ENTRY))
+            !add_part(next, 2 * GCT_WORD_BYTES, GCT_GUILE_FREE_ENTRY))
             return;
     }
 }
@@ -101,9 +102,9 @@ static void add_thread(uintptr_t address)
         add_part(address, sizeof *thread, GCT_GUILE_THREAD_DATA);
     if (!thread)
         return;
-    add_part(thread->dynamic_state, WORD, GCT_GUILE_THREAD_DATA);
-    add_part(thread->dynamic_stack[0], WORD, GCT_GUILE_THREAD_DATA);
-    add_part(thread->jit_state, WORD, GCT_GUILE_THREAD_DATA);
+    add_part(thread->dynamic_state, GCT_WORD_BYTES, GCT_GUILE_THREAD_DATA);
+    add_part(thread->dynamic_stack[0], GCT_WORD_BYTES, GCT_GUILE_THREAD_DATA);
+    add_part(thread->jit_state, GCT_WORD_BYTES, GCT_GUILE_THREAD_DATA);
     for (size_t i = 0; i < GCT_GUILE_FREE_LISTS; i++) {
         add_free_list(thread->free_lists[i], false);
         add_free_list(thread->pointerless_free_lists[i], true);
@@ -135,7 +136,7 @@ static void add_smob_data(const uintptr_t *smob)
     } else if (sort != A_VALUE) {
         const uintptr_t *data = add_unless_value(smob[1], part);
         if (data && sort == A_CHARACTER_SET)
-            add_part(data[1], WORD, part);
+            add_part(data[1], GCT_WORD_BYTES, part);
     }
 }
 
@@ -149,7 +150,7 @@ static void add_parts_of(void *slot, size_t size, void *data)
     struct gct_guile_cell cell = gct_guile_cell(words, size, LIBGC(get_kind_and_size)(slot, NULL));
     switch (gct_guile_apparent_shape(cell)) {
     case GCT_GUILE_HASH_TABLE:
-        add_part(words[2], WORD, GCT_GUILE_HASH_TABLE_DATA);
+        add_part(words[2], GCT_WORD_BYTES, GCT_GUILE_HASH_TABLE_DATA);
         break;
     case GCT_GUILE_WEAK_TABLE:
         add_weak_table(words[1]);
@@ -165,11 +166,11 @@ static void add_parts_of(void *slot, size_t size, void *data)
             add_unless_value(words[2], GCT_GUILE_BYTEVECTOR_DATA);
         break;
     case GCT_GUILE_BITVECTOR:
-        add_part(words[2], WORD, GCT_GUILE_BITVECTOR_DATA);
+        add_part(words[2], GCT_WORD_BYTES, GCT_GUILE_BITVECTOR_DATA);
         break;
     case GCT_GUILE_PORT:
         add_unless_value(words[1], GCT_GUILE_PORT_DATA);
-        add_part(words[2], WORD, GCT_GUILE_PORT_DATA);
+        add_part(words[2], GCT_WORD_BYTES, GCT_GUILE_PORT_DATA);
         break;
     case GCT_GUILE_POINTER:
         add_unless_value(words[1], GCT_GUILE_FOREIGN_DATA);

@@ -7,7 +7,6 @@
 #include "runtime.h"
 #include "text.h"
 
-#define WORD sizeof(uintptr_t)
 #define NO_LENGTH 0
 
 /* What the second word of a value holds. */
@@ -96,14 +95,15 @@ static enum gct_guile_shape shape_of_number(struct gct_guile_cell cell)
     bool is_pointer_free = cell.kind == GC_I_PTRFREE;
     switch (cell.words[0] - GCT_GUILE_TAG_NUMBER) {
     case 0x100:
-        return shape_if(is_pointer_free && cell.size >= 3 * WORD, GCT_GUILE_BIGNUM);
+        return shape_if(is_pointer_free && cell.size >= 3 * GCT_WORD_BYTES, GCT_GUILE_BIGNUM);
     case 0x200:
         return shape_if(cell.size <= 2 * sizeof(double), GCT_GUILE_FLONUM);
     case 0x300:
         return shape_if(is_pointer_free && is_sized_for(cell, 3 * sizeof(double)),
                         GCT_GUILE_COMPLEX);
     case 0x400:
-        return shape_if(!is_pointer_free && is_sized_for(cell, 4 * WORD), GCT_GUILE_FRACTION);
+        return shape_if(!is_pointer_free && is_sized_for(cell, 4 * GCT_WORD_BYTES),
+                        GCT_GUILE_FRACTION);
     default:
         return GCT_GUILE_NO_SHAPE;
     }
@@ -115,17 +115,18 @@ static bool is_string_buffer(struct gct_guile_cell cell)
     size_t width = cell.words[0] & GCT_GUILE_WIDE_BUFFER ? 4 : 1;
     return cell.kind == GC_I_PTRFREE &&
            (cell.words[0] & ~(uintptr_t)0xc00) == GCT_GUILE_TAG_STRING_BUFFER &&
-           length < cell.size && is_sized_for(cell, 2 * WORD + (length + 1) * width);
+           length < cell.size && is_sized_for(cell, 2 * GCT_WORD_BYTES + (length + 1) * width);
 }
 
 /* The bytes either follow the four words of the header, or are elsewhere. */
 static bool is_bytevector(struct gct_guile_cell cell)
 {
-    if (cell.size < 4 * WORD || cell.words[0] >> 17 != 0)
+    if (cell.size < 4 * GCT_WORD_BYTES || cell.words[0] >> 17 != 0)
         return false;
     if (!(cell.words[0] & GCT_GUILE_CONTIGUOUS_BYTEVECTOR))
-        return cell.kind == GC_I_NORMAL && is_sized_for(cell, 4 * WORD);
-    return cell.words[2] == (uintptr_t)&cell.words[4] && cell.words[1] <= cell.size - 4 * WORD;
+        return cell.kind == GC_I_NORMAL && is_sized_for(cell, 4 * GCT_WORD_BYTES);
+    return cell.words[2] == (uintptr_t)&cell.words[4] &&
+           cell.words[1] <= cell.size - 4 * GCT_WORD_BYTES;
 }
 
 /* A smob that has a mark function is of a kind of its own. The entries of weak tables, which begin
@@ -137,8 +138,8 @@ static bool is_smob(struct gct_guile_cell cell)
         cell.words[0] > UINT32_MAX)
         return false;
     if (cell.kind == GC_I_NORMAL)
-        return cell.size <= 6 * WORD;
-    return gct_guile_cell_at((uintptr_t)cell.words).size == 4 * WORD;
+        return cell.size <= 6 * GCT_WORD_BYTES;
+    return gct_guile_cell_at((uintptr_t)cell.words).size == 4 * GCT_WORD_BYTES;
 }
 
 static enum gct_guile_shape shape_by_layout(struct gct_guile_cell cell)
@@ -152,7 +153,7 @@ static enum gct_guile_shape shape_by_layout(struct gct_guile_cell cell)
     bool is_pointer_free = layout->shape == GCT_GUILE_WEAK_VECTOR;
     if (cell.kind != (is_pointer_free ? GC_I_PTRFREE : GC_I_NORMAL) ||
         (flags & ~(uintptr_t)layout->flags) != 0 || length > cell.size ||
-        !is_sized_for(cell, words * WORD))
+        !is_sized_for(cell, words * GCT_WORD_BYTES))
         return GCT_GUILE_NO_SHAPE;
     /* libgc has cleared the rest of the slot, which tells an empty vector from a pair of words that
      * happens to begin with its tag. */
@@ -165,13 +166,13 @@ static enum gct_guile_shape shape_by_layout(struct gct_guile_cell cell)
 
 enum gct_guile_shape gct_guile_apparent_shape(struct gct_guile_cell cell)
 {
-    if (!cell.words || cell.size < WORD)
+    if (!cell.words || cell.size < GCT_WORD_BYTES)
         return GCT_GUILE_NO_SHAPE;
     uintptr_t header = cell.words[0];
     /* No value is 0, and an entry of a free list is 0 after its first word. */
     if (header % 2 == 0)
-        return shape_if(cell.kind == GC_I_NORMAL && cell.size == 2 * WORD && header != 0 &&
-                            cell.words[1] != 0 && cell.words[1] % 2 == 0,
+        return shape_if(cell.kind == GC_I_NORMAL && cell.size == 2 * GCT_WORD_BYTES &&
+                            header != 0 && cell.words[1] != 0 && cell.words[1] % 2 == 0,
                         GCT_GUILE_PAIR);
     if (header % 8 == 1)
         return shape_if(cell.kind == GC_I_NORMAL, GCT_GUILE_STRUCT);
@@ -204,8 +205,9 @@ static bool is_value(uintptr_t word, struct gct_guile_cell holder)
         return is_immediate(word);
     struct gct_guile_cell cell = gct_guile_cell_at(word);
     if (cell.words)
-        return holder.size > 2 * WORD || gct_guile_apparent_shape(cell) != GCT_GUILE_NO_SHAPE;
-    return gct_guile_is_static(word, WORD) || gct_guile_is_in_libguile(word);
+        return holder.size > 2 * GCT_WORD_BYTES ||
+               gct_guile_apparent_shape(cell) != GCT_GUILE_NO_SHAPE;
+    return gct_guile_is_static(word, GCT_WORD_BYTES) || gct_guile_is_in_libguile(word);
 }
 
 enum gct_guile_shape gct_guile_shape_of(struct gct_guile_cell cell)
@@ -219,7 +221,7 @@ enum gct_guile_shape gct_guile_shape_of(struct gct_guile_cell cell)
     case A_VALUE:
         return shape_if(is_value(cell.words[1], cell), shape);
     case A_SLOT:
-        return shape_if(gct_language_slot(cell.words[1], WORD) != NULL, shape);
+        return shape_if(gct_language_slot(cell.words[1], GCT_WORD_BYTES) != NULL, shape);
     default:
         return shape;
     }
@@ -241,12 +243,12 @@ static bool is_readable(uintptr_t address, size_t bytes)
 static bool copy_plain_symbol(uintptr_t value, char *text, size_t capacity)
 {
     const uintptr_t *symbol = gct_guile_as(GCT_GUILE_SYMBOL, value);
-    if (!symbol || symbol[1] % WORD != 0 || !is_readable(symbol[1], 2 * WORD))
+    if (!symbol || symbol[1] % GCT_WORD_BYTES != 0 || !is_readable(symbol[1], 2 * GCT_WORD_BYTES))
         return false;
     const uintptr_t *buffer = (const uintptr_t *)symbol[1];
     size_t length = buffer[1];
     if ((buffer[0] & (GCT_GUILE_WIDE_BUFFER | GCT_GUILE_TAG_MASK)) != GCT_GUILE_TAG_STRING_BUFFER ||
-        length >= capacity || !is_readable(symbol[1], 2 * WORD + length))
+        length >= capacity || !is_readable(symbol[1], 2 * GCT_WORD_BYTES + length))
         return false;
     const unsigned char *letters = (const unsigned char *)&buffer[2];
     for (size_t i = 0; i < length; i++) {

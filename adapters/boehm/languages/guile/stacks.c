@@ -5,19 +5,21 @@
 
 #include "../../libgc.h"
 #include "../../unwinding.h"
+#include "../names.h"
+#include "../reading.h"
 #include "interruption.h"
 #include "procedures.h"
 #include "runtime.h"
 #include "stubs.h"
-#include "text.h"
 
 #include <stdatomic.h>
 
-/* Added to an address, this stands for the procedure into which the code there was inlined. */
+/* A place is an address of bytecode, to which one of these two may be added. With the first, the
+ * place stands for the procedure into which the code at that address was inlined. */
 #define INLINED_INTO 1U
 
-/* Added to the address of a primitive, this keeps it from being the site. It has no line, so in a
- * stack without the user's code, the library procedure that calls it tells more. */
+/* The second keeps a primitive from being the site of a stack that has none of the user's code. A
+ * primitive has no line, so the library procedure that calls it makes a better site. */
 #define AS_WRAPPER 2U
 
 /* The places that are not addresses. */
@@ -39,8 +41,9 @@ static const char *const place_names[FIRST_ADDRESS] = {
 #define DRIFT_OF_KNOWN_RUN 4U
 
 #define MAX_NATIVE_FRAMES 32U
-/* A stack that has lost its outer frames shares no definitions with others. Guile's compiler makes
- * such a stack for most allocations, and defining 32 frames of each would slow it by over 1%. */
+/* An allocation's stack that is deeper than the first of these is cut to the second. The trace
+ * shares frames between stacks from the outermost one inwards, so each frame of a cut stack needs
+ * a new event. Most stacks of Guile's compiler are cut, and 32 frames would slow it by over 1%. */
 #define ALLOCATION_DEPTH 40U
 #define SHORTENED_DEPTH 12U
 
@@ -312,7 +315,7 @@ void gct_guile_describe_place(uint64_t place, struct gct_language_frame *frame)
     uintptr_t address = (uintptr_t)place & ~(uintptr_t)(INLINED_INTO | AS_WRAPPER);
     struct gct_guile_image *image = gct_guile_image_at(address);
     if (place < FIRST_ADDRESS) {
-        gct_guile_append(frame->function, sizeof frame->function, place_names[place], SIZE_MAX);
+        gct_language_append(frame->function, sizeof frame->function, place_names[place]);
         /* An unknown procedure may be the program's, so its caller must not become the site. */
         frame->role = place == IN_VM || place == UNKNOWN_CODE ? GCT_ROLE_PROGRAM : GCT_ROLE_LIBRARY;
     } else if (!gct_guile_has_code_at(image, address)) {

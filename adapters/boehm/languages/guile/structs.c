@@ -14,8 +14,6 @@
 
 #include <string.h>
 
-#define WORD sizeof(uintptr_t)
-
 enum { FLAGS = 2, NAME = 5, FIELD_COUNT = 6, VTABLE_WORDS = 9 };
 enum { RECORD_FIELDS = 10, CLASS_SLOTS = 14 };
 enum { SLOT_NAME = 1, SLOT_INDEX = 14, SLOT_SIZE = 15 };
@@ -37,10 +35,10 @@ static bool has_searched_modules;
 static const uintptr_t *vtable_of(uintptr_t header)
 {
     const uintptr_t *vtable =
-        header % 8 == 1 ? gct_language_slot(header - 1, VTABLE_WORDS * WORD) : NULL;
+        header % 8 == 1 ? gct_language_slot(header - 1, VTABLE_WORDS * GCT_WORD_BYTES) : NULL;
     if (!vtable || vtable[0] % 8 != 1 || !(vtable[FLAGS] & IS_VALIDATED))
         return NULL;
-    const uintptr_t *meta = gct_language_slot(vtable[0] - 1, VTABLE_WORDS * WORD);
+    const uintptr_t *meta = gct_language_slot(vtable[0] - 1, VTABLE_WORDS * GCT_WORD_BYTES);
     return meta && meta[FLAGS] & MAKES_VTABLES ? vtable : NULL;
 }
 
@@ -52,7 +50,7 @@ static bool is_named(const uintptr_t *vtable, const char *wanted)
 
 static bool has_word(const uintptr_t *object, size_t index)
 {
-    return gct_language_slot((uintptr_t)object, (index + 1) * WORD) != NULL;
+    return gct_language_slot((uintptr_t)object, (index + 1) * GCT_WORD_BYTES) != NULL;
 }
 
 typedef void field_visitor(size_t index, const char *name, void *data);
@@ -80,7 +78,7 @@ static void visit_fields(const uintptr_t *vtable, field_visitor *visit, void *da
             continue;
         }
         /* A virtual slot, or one that the class holds, takes no word of the instance. */
-        const uintptr_t *slot = gct_language_slot(pair[0], (SLOT_SIZE + 1) * WORD);
+        const uintptr_t *slot = gct_language_slot(pair[0], (SLOT_SIZE + 1) * GCT_WORD_BYTES);
         const uintptr_t *slot_class = slot ? vtable_of(slot[0]) : NULL;
         if (slot_class && slot_class[FLAGS] & MAKES_SLOTS && slot[SLOT_SIZE] == FIXNUM(1) &&
             slot[SLOT_INDEX] % 4 == FIXNUM(0))
@@ -96,7 +94,7 @@ static void hash_field(size_t index, const char *name, void *data)
 
 static void name_field(size_t index, const char *name, void *type)
 {
-    gct_language_name_field(*(const uint32_t *)type, (index + 1) * WORD, name);
+    gct_language_name_field(*(const uint32_t *)type, (index + 1) * GCT_WORD_BYTES, name);
 }
 
 static bool is_standard(uintptr_t vtable)
@@ -156,7 +154,7 @@ uint32_t gct_guile_struct_type(struct gct_guile_cell cell)
             return 0;
         gct_boehm_map_add(&types_by_vtable, header, type);
     }
-    return ((const uintptr_t *)(header - 1))[FIELD_COUNT] < cell.size / WORD ? type : 0;
+    return ((const uintptr_t *)(header - 1))[FIELD_COUNT] < cell.size / GCT_WORD_BYTES ? type : 0;
 }
 
 void gct_guile_forget_vtables(void)

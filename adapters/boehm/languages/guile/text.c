@@ -2,16 +2,15 @@
  * in a separate buffer, as Latin-1 or as UCS-4. */
 #include "text.h"
 
+#include "../../libgc.h"
 #include "layout.h"
 
 #include <string.h>
 
-#define WORD sizeof(uintptr_t)
-
 static bool read_object(struct gct_readable_range *known, uintptr_t value, uintptr_t *words,
                         size_t count)
 {
-    return value % 8 == 0 && gct_language_read(known, value, words, count * WORD);
+    return value % 8 == 0 && gct_language_read(known, value, words, count * GCT_WORD_BYTES);
 }
 
 static size_t encode(uint32_t character, char bytes[4])
@@ -40,8 +39,8 @@ static bool read_buffer(struct gct_readable_range *known, uintptr_t buffer, size
         uint8_t narrow = 0;
         uint32_t wide = 0;
         bool is_read = header[0] & GCT_GUILE_WIDE_BUFFER
-                           ? gct_language_read(known, buffer + 2 * WORD + 4 * i, &wide, 4)
-                           : gct_language_read(known, buffer + 2 * WORD + i, &narrow, 1);
+                           ? gct_language_read(known, buffer + 2 * GCT_WORD_BYTES + 4 * i, &wide, 4)
+                           : gct_language_read(known, buffer + 2 * GCT_WORD_BYTES + i, &narrow, 1);
         char bytes[4];
         size_t count = encode(wide | narrow, bytes);
         if (!is_read || count >= capacity - used)
@@ -85,12 +84,4 @@ bool gct_guile_read_variable(struct gct_readable_range *known, uintptr_t value, 
         return false;
     *contents = words[1];
     return true;
-}
-
-void gct_guile_append(char *text, size_t capacity, const char *more, size_t length)
-{
-    size_t used = strlen(text);
-    length = strnlen(more, length < capacity - 1 - used ? length : capacity - 1 - used);
-    memcpy(text + used, more, length);
-    text[used + length] = '\0';
 }

@@ -17,7 +17,4 @@ bool gct_guile_read_pair(struct gct_readable_range *known, uintptr_t value, uint
 bool gct_guile_read_variable(struct gct_readable_range *known, uintptr_t value,
                              uintptr_t *contents);
 
-/* Appends `length` bytes to `text`, or as many as fit. */
-void gct_guile_append(char *text, size_t capacity, const char *more, size_t length);
-
 #endif

@@ -11,11 +11,11 @@
 
 #include <alloca.h>
 
-#define WORD sizeof(uintptr_t)
 #define MAX_COPY_BYTES (32U << 20)
 
-/* Each allocation pays for copying this many words, which takes a small part of the time that
- * recording it does. A sample also stands for allocations that this module does not see. */
+/* These limit how often the stack is copied. Each allocation adds to an allowance of words, and a
+ * copy is made when the allowance reaches the size of the stack. Copying then takes a small part of
+ * the time that recording does. A sample adds more, because it stands for many allocations. */
 #define WORDS_PER_ALLOCATION 8U
 #define WORDS_PER_SAMPLE 512U
 
@@ -24,7 +24,7 @@ struct stack_copy {
     uintptr_t stack_end;
     size_t capacity;     /* in words, as are the next two */
     size_t count;        /* 0 if there is no copy */
-    size_t paid;         /* since the copy was made */
+    size_t allowance;    /* gathered since the copy was made */
     GC_word collections; /* how many there had been then */
     uintptr_t words[];
 };
@@ -46,7 +46,7 @@ void gct_nix_prepare_last_snapshot(void)
         *copy =
             (struct stack_copy){.count_collections = (__typeof__(&GC_get_gc_no))count_collections,
                                 .stack_end = start + size,
-                                .capacity = bytes / WORD};
+                                .capacity = bytes / GCT_WORD_BYTES};
 }
 
 /* The words include the gaps that a sanitizer leaves in a frame, so this does not call memcpy. */
@@ -61,7 +61,7 @@ copy_words(volatile uintptr_t *to, const volatile uintptr_t *from, size_t count)
  * on a coroutine's stack. */
 static __attribute__((noinline)) size_t words_in_use(void)
 {
-    return (copy->stack_end - (uintptr_t)__builtin_frame_address(0)) / WORD;
+    return (copy->stack_end - (uintptr_t)__builtin_frame_address(0)) / GCT_WORD_BYTES;
 }
 
 static __attribute__((noinline)) void copy_stack(void)
@@ -73,7 +73,7 @@ static __attribute__((noinline)) void copy_stack(void)
         return;
     copy_words(copy->words, (const uintptr_t *)copy->stack_end - count, count);
     copy->count = count;
-    copy->paid = 0;
+    copy->allowance = 0;
     copy->collections = copy->count_collections();
 }
 
@@ -81,8 +81,8 @@ void gct_nix_copy_stack_if_due(bool is_sample)
 {
     if (!copy)
         return;
-    copy->paid += is_sample ? WORDS_PER_SAMPLE : WORDS_PER_ALLOCATION;
-    if (copy->paid >= words_in_use() || copy->collections != copy->count_collections())
+    copy->allowance += is_sample ? WORDS_PER_SAMPLE : WORDS_PER_ALLOCATION;
+    if (copy->allowance >= words_in_use() || copy->collections != copy->count_collections())
         copy_stack();
 }
 
@@ -94,7 +94,7 @@ void gct_nix_take_last_snapshot(void)
     /* On the stack, the roots are scanned and named just as they were before. They are erased
      * afterwards, because later frames may leave some of this memory as it is. */
     size_t count = copy->count;
-    volatile uintptr_t *roots = alloca(count * WORD);
+    volatile uintptr_t *roots = alloca(count * GCT_WORD_BYTES);
     copy_words(roots, copy->words, count);
     copy->count = 0;
     gct_boehm_request_collection();

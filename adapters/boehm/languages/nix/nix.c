@@ -59,16 +59,32 @@ static __attribute__((noinline)) bool is_in_nixpkgs_lib(const char *path)
     return false;
 }
 
+/* Nix parses its own expressions as strings whose folder is the root. The user's `--expr` has
+ * the same folder if Nix is run from there, so only the text tells them apart. */
+static bool is_built_in(const char *text, struct string_view folder)
+{
+    static const char *const beginnings[] = {
+        "\nlockFileStr: rootSrc: rootSubdir:",        /* call-flake.nix */
+        "\nattrs @ { drvPath, outputs, name, ... }:", /* imported-drv-to-derivation.nix */
+        "\n{ system ? \"\" # obsolete",               /* fetchurl.nix */
+        "\n{ derivations, manifest }:",               /* buildenv.nix */
+        "\n{ name, channelName, src }:",              /* unpack-channel.nix */
+    };
+    for (size_t i = 0; folder.length == 1 && i < sizeof beginnings / sizeof *beginnings; i++)
+        if (strncmp(text, beginnings[i], strlen(beginnings[i])) == 0)
+            return true;
+    return false;
+}
+
 /* Returns NULL if there is no memory. */
 static const struct gct_nix_file *describe_file(enum gct_nix_origin origin, struct string_view path,
-                                                struct string_view folder)
+                                                bool is_from_nix)
 {
     if (origin != GCT_NIX_FROM_FILE) {
-        /* The expressions that are built into Nix are strings whose folder is the root. */
         static const struct gct_nix_file input = {"(stdin)", GCT_ROLE_PROGRAM};
         static const struct gct_nix_file string = {"(string)", GCT_ROLE_PROGRAM};
         static const struct gct_nix_file built_in = {"(string)", GCT_ROLE_LIBRARY};
-        return origin == GCT_NIX_FROM_STDIN ? &input : folder.length == 1 ? &built_in : &string;
+        return origin == GCT_NIX_FROM_STDIN ? &input : is_from_nix ? &built_in : &string;
     }
     size_t length = path.length < GCT_LANGUAGE_PATH_BYTES ? path.length : 0;
     struct gct_nix_file *file = gct_nix_take_memory(sizeof *file + length + 1);
@@ -85,12 +101,14 @@ static const struct gct_nix_file *describe_file(enum gct_nix_origin origin, stru
 static uintptr_t on_parse(void *state, char *text, size_t length, enum gct_nix_origin origin,
                           struct string_view path, struct string_view folder, void *variables)
 {
+    /* The parser overwrites parts of the text. */
+    bool is_from_nix = is_built_in(text, folder);
     uintptr_t root = ((parse_function *)gct_nix_library.parse)(state, text, length, origin, path,
                                                                folder, variables);
     if (has_given_up)
         return root;
     int saved = errno;
-    const struct gct_nix_file *file = describe_file(origin, path, folder);
+    const struct gct_nix_file *file = describe_file(origin, path, is_from_nix);
     if (file && file->role == GCT_ROLE_PROGRAM)
         has_program = true;
     enum gct_nix_outcome outcome = file ? gct_nix_place_tree(root, file) : GCT_NIX_NO_MEMORY;

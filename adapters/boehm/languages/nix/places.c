@@ -6,9 +6,9 @@
 
 #include "../../buffer.h"
 #include "../../libgc.h"
+#include "../names.h"
 
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #define ADDRESS_BITS 47
@@ -98,15 +98,6 @@ const struct gct_nix_place *gct_nix_place_of(uintptr_t expression)
     return region ? find(*list_in(region, expression), expression) : NULL;
 }
 
-/* Appends as much of `text` as fits. */
-static void append(char *buffer, size_t capacity, const char *text)
-{
-    size_t used = strlen(buffer);
-    size_t length = strnlen(text, capacity - used - 1);
-    memcpy(buffer + used, text, length);
-    buffer[used + length] = '\0';
-}
-
 void gct_nix_describe_place(const struct gct_nix_place *place, struct gct_language_frame *frame)
 {
     const char *parts[MAX_NAME_PARTS];
@@ -116,10 +107,10 @@ void gct_nix_describe_place(const struct gct_nix_place *place, struct gct_langua
         parts[count++] = scope->name ? scope->name : "(top level)";
     while (count < MAX_NAME_PARTS && (scope = scope->set));
     while (count-- > 0) {
-        append(frame->function, sizeof frame->function, parts[count]);
-        append(frame->function, sizeof frame->function, count > 0 ? "." : "");
+        gct_language_append(frame->function, sizeof frame->function, parts[count]);
+        gct_language_append(frame->function, sizeof frame->function, count > 0 ? "." : "");
     }
-    append(frame->file, sizeof frame->file, place->scope->file->path);
+    gct_language_append(frame->file, sizeof frame->file, place->scope->file->path);
     frame->line = place->line;
     frame->start_line = place->scope->line;
     frame->role = place->scope->file->role;

@@ -3,6 +3,7 @@
  * give 0, so the functions here need not test each of them. */
 #include "syntax.h"
 
+#include "../../libgc.h"
 #include "../reading.h"
 #include "library.h"
 
@@ -10,7 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define WORD sizeof(uintptr_t)
 #define MAX_SUBEXPRESSIONS 3
 #define MAX_ARITY 8U
 #define MAX_DESCENT 8
@@ -21,11 +21,16 @@ static const struct shape {
     uint8_t subexpressions[MAX_SUBEXPRESSIONS];
 } shapes[] = {GCT_NIX_CLASSES(AS_SHAPE)};
 
+/* What the `address` of a task is. */
 enum task_kind {
     TASK_EXPRESSION,
-    TASK_BOUND_VALUE, /* the expression after the `=` of a binding, which `outer` is the place of */
-    TASK_BINDING,     /* a node of a tree of bindings */
-    TASK_MEMBER       /* the same, in a set that is all of the value that `outer` is named after */
+    /* The expression after the `=` of a binding. `outer` is the place of that binding. */
+    TASK_BOUND_VALUE,
+    /* A node of the tree that holds the bindings of a set or of a `let`. */
+    TASK_BINDING,
+    /* Such a node in a set that is itself bound to a name. In `a = { b = 1; }`, the binding of `b`
+     * is a member of `a`, and gets the name `a.b`. */
+    TASK_MEMBER
 };
 
 struct task {
@@ -54,7 +59,7 @@ static uintptr_t first_break;
 
 void gct_nix_prepare_syntax(void)
 {
-    first_break = ((uintptr_t)sbrk(0) + WORD - 1) / WORD * WORD;
+    first_break = ((uintptr_t)sbrk(0) + GCT_WORD_BYTES - 1) / GCT_WORD_BYTES * GCT_WORD_BYTES;
 }
 
 static void fail(struct walk *walk, enum gct_nix_outcome outcome)
@@ -74,7 +79,7 @@ static inline uintptr_t word_at(struct walk *walk, uintptr_t address)
 {
     uintptr_t word = 0;
     if (walk->outcome == GCT_NIX_DONE &&
-        !gct_language_read_word(range_for(walk, address, WORD), address, &word))
+        !gct_language_read_word(range_for(walk, address, GCT_WORD_BYTES), address, &word))
         fail(walk, GCT_NIX_UNEXPECTED_LAYOUT);
     return word;
 }
@@ -86,7 +91,7 @@ static uint32_t line_at(struct walk *walk, uintptr_t pos)
 
 static struct vector vector_at(struct walk *walk, uintptr_t address, size_t item_bytes)
 {
-    struct vector vector = {word_at(walk, address), word_at(walk, address + WORD)};
+    struct vector vector = {word_at(walk, address), word_at(walk, address + GCT_WORD_BYTES)};
     if (vector.end < vector.start || (vector.end - vector.start) % item_bytes != 0)
         fail(walk, GCT_NIX_UNEXPECTED_LAYOUT);
     return walk->outcome == GCT_NIX_DONE ? vector : (struct vector){0, 0};
@@ -116,7 +121,7 @@ static const char *keep_symbol(struct walk *walk, uintptr_t symbol)
 {
     char name[GCT_LANGUAGE_NAME_BYTES];
     uintptr_t text = word_at(walk, symbol);
-    size_t length = word_at(walk, symbol + WORD);
+    size_t length = word_at(walk, symbol + GCT_WORD_BYTES);
     if (length >= sizeof name)
         length = sizeof name - 1;
     if (!gct_language_read(range_for(walk, text, length), text, name, length))
@@ -235,7 +240,8 @@ static uint32_t line_of_parts(struct walk *walk, uintptr_t expression, enum gct_
         if (class == GCT_NIX_Let)
             return line_of_bindings(walk, word_at(walk, expression + GCT_NIX_LET_BINDINGS));
         if (class == GCT_NIX_List) {
-            struct vector elements = vector_at(walk, expression + GCT_NIX_LIST_ELEMENTS, WORD);
+            struct vector elements =
+                vector_at(walk, expression + GCT_NIX_LIST_ELEMENTS, GCT_WORD_BYTES);
             expression = elements.start < elements.end ? word_at(walk, elements.start) : 0;
         } else {
             size_t offset = shapes[class].subexpressions[0];
@@ -280,10 +286,10 @@ static void add_other_parts(struct walk *walk, struct task task, enum gct_nix_cl
         add_bindings(walk, TASK_BINDING, word_at(walk, expression + GCT_NIX_LET_BINDINGS), place);
         break;
     case GCT_NIX_List:
-        add_items(walk, expression + GCT_NIX_LIST_ELEMENTS, WORD, 0, place);
+        add_items(walk, expression + GCT_NIX_LIST_ELEMENTS, GCT_WORD_BYTES, 0, place);
         break;
     case GCT_NIX_Call:
-        add_items(walk, expression + GCT_NIX_CALL_ARGUMENTS, WORD, 0, place);
+        add_items(walk, expression + GCT_NIX_CALL_ARGUMENTS, GCT_WORD_BYTES, 0, place);
         break;
     case GCT_NIX_ConcatStrings:
         add_items(walk, word_at(walk, expression + GCT_NIX_CONCAT_PARTS), GCT_NIX_PART_BYTES,
@@ -325,7 +331,7 @@ static void visit_expression(struct walk *walk, struct task task)
 enum gct_nix_outcome gct_nix_place_tree(uintptr_t root, const struct gct_nix_file *file)
 {
     struct walk walk = {.outcome = GCT_NIX_DONE};
-    uintptr_t last_break = (uintptr_t)sbrk(0) / WORD * WORD;
+    uintptr_t last_break = (uintptr_t)sbrk(0) / GCT_WORD_BYTES * GCT_WORD_BYTES;
     if (first_break != 0 && last_break > first_break)
         walk.heap = (struct gct_readable_range){first_break, last_break - first_break};
     const struct gct_nix_scope top_level = {.file = file, .line = 1};

@@ -49,13 +49,6 @@ static const struct gct_nix_place *place_of(const struct gct_nix_value *value)
     return has_expression ? gct_nix_place_of(value->second) : NULL;
 }
 
-static uint32_t plain_type(uint32_t *known, const char *name)
-{
-    if (*known == 0)
-        *known = gct_language_type(name, 0, GCT_ROLE_LIBRARY, NULL);
-    return *known;
-}
-
 uint32_t gct_nix_name_object(const struct gct_language_object *object)
 {
     /* libgc's lock guards these. */
@@ -71,10 +64,11 @@ uint32_t gct_nix_name_object(const struct gct_language_object *object)
     if (place)
         return gct_language_type_at((uintptr_t)place, name);
     if (name)
-        return plain_type(&value_types[value->tag], name);
+        return gct_language_library_type(&value_types[value->tag], name);
     if (value->first == 0 && value->second == 0)
-        return plain_type(&unused_type, "unused value or environment");
+        return gct_language_library_type(&unused_type, "unused value or environment");
     uintptr_t outer_environment = *(const uintptr_t *)object->address;
-    return gct_language_slot(outer_environment, 1) ? plain_type(&environment_type, "environment")
-                                                   : 0;
+    return gct_language_slot(outer_environment, 1)
+               ? gct_language_library_type(&environment_type, "environment")
+               : 0;
 }

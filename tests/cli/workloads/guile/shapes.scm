@@ -57,7 +57,7 @@
   (set! hidden (list neighbour indented-more)))
 
 (define (main)
-  (do ((round 0 (1+ round))) ((= round 200))
+  (do ((round 0 (1+ round))) ((= round 800))
     (inlining) (anonymous) (named-let) (through-a-library) (through-macros)
     (grow 16000) (λ-größe) ((cadr hidden)))
   (display "done\n"))

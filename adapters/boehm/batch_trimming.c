@@ -1,5 +1,5 @@
-/* Shortens sampled free lists at random; see batch_rhythm.h. */
-#include "batch_rhythm.h"
+/* Shortens sampled free lists at random; see batch_trimming.h. */
+#include "batch_trimming.h"
 
 #include "base/random.h"
 #include "libgc.h"
@@ -9,18 +9,17 @@
 #define MOST_LEFT_OUT 31U
 
 /* A bit for each size and kind of object that has had a long list since the last collection. */
-static _Atomic uint64_t shifted;
+static _Atomic uint64_t has_had_long_list;
 static _Atomic uint64_t draws;
 
-/* The first long list after a collection may lose any number of objects. */
 static bool is_first_long_list(size_t length, size_t size, unsigned kind)
 {
     uint64_t bit = 1ULL << (size / sizeof(void *) + kind) % 64;
     return length * size >= GCT_BOEHM_BLOCK_BYTES / 2 && length > MOST_LEFT_OUT + 1 &&
-           !(atomic_fetch_or(&shifted, bit) & bit);
+           !(atomic_fetch_or(&has_had_long_list, bit) & bit);
 }
 
-void gct_boehm_break_rhythm(void *list, size_t length, size_t size, unsigned kind)
+void gct_boehm_trim_batch(void *list, size_t length, size_t size, unsigned kind)
 {
     /* An object of another kind might never be collected, or might get a finalizer's call. */
     if (kind != GCT_KIND_NORMAL && kind != GCT_KIND_ATOMIC)
@@ -35,7 +34,7 @@ void gct_boehm_break_rhythm(void *list, size_t length, size_t size, unsigned kin
     }
 }
 
-void gct_boehm_note_rhythm_restored(void)
+void gct_boehm_forget_long_lists(void)
 {
-    shifted = 0;
+    has_had_long_list = 0;
 }
