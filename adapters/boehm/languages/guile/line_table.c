@@ -12,70 +12,69 @@ bool gct_guile_open_line_table(const uint8_t *bytes, size_t size,
 {
     if (size == 0)
         return false;
-    struct gct_dwarf_bytes header = {bytes, bytes + size, false};
-    gct_dwarf_skip(&header, 4); /* the length of the unit */
-    uint64_t version = gct_dwarf_fixed(&header, 2);
-    uint64_t header_bytes = gct_dwarf_fixed(&header, 4);
+    struct gct_bytes header = {bytes, size, false};
+    gct_take_bytes(&header, 4); /* the length of the unit */
+    uint64_t version = gct_take_number(&header, 2);
+    uint64_t header_bytes = gct_take_number(&header, 4);
     *table = (struct gct_guile_line_table){.program = header, .row.position = {1, 0, 1}};
-    gct_dwarf_skip(&table->program, header_bytes);
-    header.end = table->program.at;
-    table->instruction_bytes = gct_dwarf_byte(&header);
-    gct_dwarf_skip(&header, 1); /* whether rows begin statements */
-    table->line_base = (gct_dwarf_byte(&header) ^ 0x80) - 0x80;
-    table->line_range = gct_dwarf_byte(&header);
-    table->first_special = gct_dwarf_byte(&header);
-    gct_dwarf_skip(&header, table->first_special - 1ULL); /* the operands of each operation */
-    bool has_directories = gct_dwarf_byte(&header) != 0;
+    header = gct_take_bytes(&table->program, header_bytes);
+    table->instruction_bytes = gct_take_byte(&header);
+    gct_take_bytes(&header, 1); /* whether rows begin statements */
+    table->line_base = (gct_take_byte(&header) ^ 0x80) - 0x80;
+    table->line_range = gct_take_byte(&header);
+    table->first_special = gct_take_byte(&header);
+    gct_take_bytes(&header, table->first_special - 1ULL); /* the operands of each operation */
+    bool has_directories = gct_take_byte(&header) != 0;
     table->files = header;
-    return version == DWARF_VERSION && !header.has_failed && !has_directories &&
-           table->line_range != 0;
+    return version == DWARF_VERSION && !header.is_bad && !has_directories && table->line_range != 0;
 }
 
 const char *gct_guile_next_file(struct gct_guile_line_table *table)
 {
-    struct gct_dwarf_bytes *files = &table->files;
-    if (!gct_dwarf_has_more(files) || *files->at == 0)
+    struct gct_bytes *files = &table->files;
+    if (!gct_has_bytes(files) || *files->next == 0)
         return NULL;
-    const char *name = (const char *)files->at;
-    gct_dwarf_skip(files, strnlen(name, (size_t)(files->end - files->at)) + 1);
+    const char *name = (const char *)files->next;
+    gct_take_bytes(files, strnlen(name, files->left) + 1);
     for (int i = 0; i < 3; i++) /* its directory, time and size */
-        gct_dwarf_unsigned(files);
-    return files->has_failed ? NULL : name;
+        gct_take_leb128(files);
+    return files->is_bad ? NULL : name;
 }
 
 static void advance(struct gct_guile_line_table *table, uint64_t instructions)
 {
     uint64_t offset = table->row.offset + instructions * table->instruction_bytes;
     if ((instructions | offset) > UINT32_MAX)
-        table->program.has_failed = true;
+        table->program = GCT_BAD_BYTES;
     else
         table->row.offset = (uint32_t)offset;
 }
 
-static uint16_t read_short(struct gct_dwarf_bytes *bytes)
+static uint16_t read_short(struct gct_bytes *bytes)
 {
-    uint64_t number = gct_dwarf_unsigned(bytes);
+    uint64_t number = gct_take_leb128(bytes);
     return number < UINT16_MAX ? (uint16_t)number : UINT16_MAX;
 }
 
 /* Returns false at the end of the table. */
 static bool run_standard(struct gct_guile_line_table *table, uint8_t operation)
 {
-    struct gct_dwarf_bytes *program = &table->program;
+    struct gct_bytes *program = &table->program;
     struct gct_guile_position *position = &table->row.position;
     switch (operation) {
     case 0: { /* The only address that is set is the start of the bytecode. */
-        uint64_t length = gct_dwarf_unsigned(program);
-        return gct_dwarf_byte(program) == DW_LNE_set_address && gct_dwarf_skip(program, length - 1);
+        uint64_t length = gct_take_leb128(program);
+        return gct_take_byte(program) == DW_LNE_set_address &&
+               !gct_take_bytes(program, length - 1).is_bad;
     }
     case DW_LNS_advance_pc:
-        advance(table, gct_dwarf_unsigned(program));
+        advance(table, gct_take_leb128(program));
         return true;
     case DW_LNS_const_add_pc:
         advance(table, (255U - table->first_special) / table->line_range);
         return true;
     case DW_LNS_advance_line:
-        position->line += (uint32_t)gct_dwarf_signed(program);
+        position->line += (uint32_t)gct_take_signed_leb128(program);
         return true;
     case DW_LNS_set_file:
         position->file = read_short(program);
@@ -90,13 +89,13 @@ static bool run_standard(struct gct_guile_line_table *table, uint8_t operation)
 
 bool gct_guile_next_row(struct gct_guile_line_table *table)
 {
-    while (gct_dwarf_has_more(&table->program)) {
-        uint8_t operation = gct_dwarf_byte(&table->program);
+    while (gct_has_bytes(&table->program)) {
+        uint8_t operation = gct_take_byte(&table->program);
         if (operation >= table->first_special) {
             int special = operation - table->first_special;
             advance(table, (uint64_t)(special / table->line_range));
             table->row.position.line += (uint32_t)(table->line_base + special % table->line_range);
-            return !table->program.has_failed;
+            return !table->program.is_bad;
         }
         if (!run_standard(table, operation))
             break;

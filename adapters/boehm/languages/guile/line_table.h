@@ -3,7 +3,7 @@
 #ifndef GCT_GUILE_LINE_TABLE_H
 #define GCT_GUILE_LINE_TABLE_H
 
-#include "../../dwarf_bytes.h"
+#include "../../../common/bytes.h"
 
 /* Lines and columns count from 1. */
 struct gct_guile_position {
@@ -19,8 +19,8 @@ struct gct_guile_row {
 };
 
 struct gct_guile_line_table {
-    struct gct_dwarf_bytes files;
-    struct gct_dwarf_bytes program;
+    struct gct_bytes files;
+    struct gct_bytes program;
     uint8_t instruction_bytes;
     int line_base;
     uint8_t line_range;
