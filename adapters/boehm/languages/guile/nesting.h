@@ -22,9 +22,8 @@ struct gct_guile_location {
 struct gct_guile_location gct_guile_locate(const struct gct_guile_index *index, uintptr_t address);
 
 /* Returns the definition that contains a position, or NULL. The definition must also have code on
- * `line` or later. Without that test, an earlier neighbour could be taken for it, because the top
- * level does not show where definitions end inside a `let`, or where a macro's definition begins.
- */
+ * `line` or later. That rules out an earlier neighbour, where the top level shows no boundary
+ * between the two, as inside a `let` or before the definition of a macro. */
 const struct gct_guile_procedure *gct_guile_definition_at(const struct gct_guile_index *index,
                                                           struct gct_guile_position position,
                                                           uint32_t line);
