@@ -144,8 +144,16 @@ static void resolve_sites(gct_names *names, const GArray *sites)
 {
     GArray *types = names->spaces[GCT_NAMES_TYPE];
     g_autoptr(GArray) added = g_array_new(FALSE, FALSE, sizeof(struct gct_definition));
+    /* A language may define a type again with a more telling kind, so the last one counts. */
+    g_autoptr(GHashTable) last = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; i < sites->len; i++) {
+        struct site_definition *defined = &g_array_index(sites, struct site_definition, i);
+        g_hash_table_insert(last, &defined->vtable, defined);
+    }
     for (guint i = 0; i < sites->len; i++) {
         const struct site_definition *defined = &g_array_index(sites, struct site_definition, i);
+        if (defined->stack != 0 && g_hash_table_lookup(last, &defined->vtable) != defined)
+            continue;
         struct gct_type_site site = {
             .location = defined->stack != 0 ? gct_site_location(names, defined->stack)
                                             : gct_names_location(names, defined->method, 0),
