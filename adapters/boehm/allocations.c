@@ -117,6 +117,13 @@ OUT_OF_LINE void note_sample(void *object, size_t size, unsigned kind, uintptr_t
         gct_boehm_follow(object, vtable_of(origin.type), size, weight, origin.stack);
 }
 
+/* A site costs a walk of the stack, which is wasted if only a snapshot will see the object, and
+ * will give it the language's type instead. */
+INLINE bool needs_own_site(size_t size)
+{
+    return size >= gct_current_language->named_below_bytes || gct_wants(GCT_LEVEL_OBJECTS);
+}
+
 /* Records a new object, and returns it. */
 static void *note_object(void *object, size_t size, unsigned kind, uintptr_t caller)
 {
@@ -131,7 +138,8 @@ static void *note_object(void *object, size_t size, unsigned kind, uintptr_t cal
         gct_boehm_erase_dead_frames();
     } else if (records_every_object || !gct_wants(GCT_LEVEL_GC)) {
         /* Once the recording has ended, this is what makes us stop watching. */
-        uint32_t type = gct_boehm_current_type(caller, kind);
+        uint32_t type = needs_own_site(size) ? gct_boehm_current_type(caller, kind)
+                                             : gct_boehm_callers_type(caller, kind);
         note_allocation(object, size, type, type);
     }
     return object;

@@ -120,7 +120,8 @@ def test_the_readmes_example_finds_the_leak_and_its_fix_removes_it():
         (leak,) = answer["rows"]
         assert (leak["type"], leak["root"]) == ("Session", root)
         holder = f" held by: {leak['route']}" if root else ""
-        row = f"{leak['type']} {leak['site']}{holder} made in: {leak['callers']} ..."
+        site = f"{leak['site']} at shop.cs:{leak['line']}"
+        row = f"{leak['type']} {site}{holder} made in: {leak['callers']} ..."
         assert row in " ".join(example.split())
         assert undocumented_keys(answer, "#leaks", "#why") == set()
 

@@ -64,7 +64,10 @@ def test_the_planted_leak_is_the_only_one(capture):
     assert leak["path"][0] == "Hub" and leak["growth"] > 1000 * 1072
     assert leak["site"] == ("P:Leak ()" if "alloc" in capture else None)
     if leak["site"]:
-        assert {row["site"] for row in answer["summary"]["stacks"]} == {"P:Leak ()"}
+        assert {row["site"] for row in answer["summary"]["stacks"]} == {
+            "P:Leak ()",
+            "Ticket:.ctor ()",
+        }
         # Each of 1000 new tickets has a delegate and a payload, and the list has one array.
         assert sum(row["count"] for row in answer["summary"]["stacks"]) == 3 * 1000 + 1
 

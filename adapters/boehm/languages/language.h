@@ -110,6 +110,10 @@ struct gct_language {
      * another thread. This holds even for a version that the module does not know. */
     bool hides_stacks;
 
+    /* name_object names nearly all objects that are smaller than this. For snapshots, the adapter
+     * then does not walk their stacks, and names the exceptions after the caller of libgc. */
+    size_t named_below_bytes;
+
     /* Returns whether the process runs this language, and if so fills in `runtime`. It is called
      * at the program's first call of libgc, when the runtime is loaded but has not started. While
      * no language is known, it is called again when another library calls GC_add_roots. It must

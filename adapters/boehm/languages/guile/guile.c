@@ -23,6 +23,7 @@ static uintptr_t current_place(void)
 
 const struct gct_language gct_language_guile = {
     .name = "Guile",
+    .named_below_bytes = 512,
     .recognise = gct_guile_recognise,
     .start = gct_guile_start_objects,
     .note_added_roots = note_added_roots,

@@ -3,14 +3,17 @@
 #include <gc/gc_cpp.h>
 #include <vector>
 
-struct Document : gc {
-    std::vector<int, gc_allocator<int>> words;
-    Document *next;
-    char title[200];
-
-    explicit Document(Document *older) : words(100), next(older), title()
+class Document : public gc
+{
+  public:
+    explicit Document(Document *older) : words(100), next(older)
     {
     }
+
+  private:
+    std::vector<int, gc_allocator<int>> words;
+    [[maybe_unused]] Document *next;
+    [[maybe_unused]] char title[200] = {};
 };
 
 static Document *kept;
