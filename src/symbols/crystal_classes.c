@@ -303,19 +303,66 @@ static char *find_instance_class(gct_crystal_classes *classes, const struct fram
     return name ? g_strdup(name) : find_literal_class(classes->program, function);
 }
 
+/* Appends the frames of the calls, and returns the index of the innermost that is not the
+ * allocator's. */
+static size_t add_calls(struct gct_crystal_program *program, const uint64_t *calls, size_t count,
+                        GArray *frames)
+{
+    for (size_t i = 0; i < count; i++)
+        add_frames(program, calls[i], frames);
+    size_t first = 0;
+    while (first < frames->len &&
+           gct_crystal_is_allocator(program, &g_array_index(frames, struct frame, first).function))
+        first++;
+    return first;
+}
+
+static bool is_declared_in(const struct gct_crystal_program *program, const struct frame *frame,
+                           const char *file)
+{
+    return g_strcmp0(gct_crystal_library_file(program, frame->function.file), file) == 0;
+}
+
+const char *gct_crystal_buffer_kind(struct gct_crystal_program *program, const uint64_t *calls,
+                                    size_t count)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct frame));
+    size_t first = add_calls(program, calls, count, all);
+    const struct frame *frames = (const void *)all->data;
+    size_t user = first; /* the frame that called Pointer.malloc or Pointer#realloc */
+    while (user < all->len && frames[user].function.name &&
+           g_strv_contains(GCT_TEXTS("malloc", "realloc"), frames[user].function.name) &&
+           (is_declared_in(program, &frames[user], "pointer.cr") ||
+            is_declared_in(program, &frames[user], "primitives.cr")))
+        user++;
+    if (user == first)
+        return NULL;
+    /* Other methods of these classes allocate for their own work, or run the caller's block. */
+    static const struct {
+        const char *file;
+        const char *method;
+        const char *kind;
+    } owners[] = {
+        {"array.cr", "initialize", "Array buffer"},
+        {"array.cr", "*_capacity*", "Array buffer"},
+        {"deque.cr", "initialize", "Deque buffer"},
+        {"deque.cr", "*_capacity*", "Deque buffer"},
+        {"hash.cr", "*alloc_entries", "Hash entries"},
+        {"hash.cr", "*alloc_indices", "Hash indices"},
+    };
+    for (size_t i = 0; user < all->len && i < G_N_ELEMENTS(owners); i++)
+        if (is_declared_in(program, &frames[user], owners[i].file) && frames[user].function.name &&
+            g_pattern_match_simple(owners[i].method, frames[user].function.name))
+            return owners[i].kind;
+    return "buffer";
+}
+
 char *gct_crystal_class_of(gct_crystal_classes *classes, const uint64_t *calls, size_t count,
                            enum gct_role *role)
 {
     *role = GCT_ROLE_LIBRARY;
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct frame));
-    size_t first = 0; /* the innermost frame that is not the allocator's */
-    for (size_t i = 0; i < count && first == all->len; i++) {
-        add_frames(classes->program, calls[i], all);
-        while (first < all->len &&
-               gct_crystal_is_allocator(classes->program,
-                                        &g_array_index(all, struct frame, first).function))
-            first++;
-    }
+    size_t first = add_calls(classes->program, calls, count, all);
     const struct frame *frames = (const void *)all->data;
     /* Without a frame of the allocator, the code is optimised and has no debug information, and the
      * call may belong to anything that was inlined. */

@@ -22,4 +22,8 @@ void gct_crystal_classes_free(gct_crystal_classes *classes);
 char *gct_crystal_class_of(gct_crystal_classes *classes, const uint64_t *calls, size_t count,
                            enum gct_role *role);
 
+/* Returns a kind such as "Array buffer" if the calls allocate a buffer, and otherwise NULL. */
+const char *gct_crystal_buffer_kind(struct gct_crystal_program *program, const uint64_t *calls,
+                                    size_t count);
+
 #endif

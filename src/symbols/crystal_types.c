@@ -70,6 +70,19 @@ static void add_class(const struct search *search, const char *name, enum gct_ro
     g_array_append_val(search->names->events, owned);
 }
 
+/* A buffer keeps the name of its site, but gets a more telling kind than libgc's. */
+static void add_buffer_kind(const struct search *search, const struct gct_event *site_type,
+                            const uint64_t *calls, size_t count)
+{
+    struct gct_event event = {.kind = GCT_EV_site_type, .time_ns = site_type->time_ns};
+    event.as.site_type.vtable = site_type->as.site_type.vtable;
+    event.as.site_type.stack = site_type->as.site_type.stack;
+    event.as.site_type.batched = site_type->as.site_type.batched;
+    event.as.site_type.kind.text = gct_crystal_buffer_kind(search->program, calls, count);
+    if (event.as.site_type.kind.text)
+        g_array_append_val(search->names->events, event);
+}
+
 static void name_type(struct search *search, const struct gct_event *event)
 {
     const struct calls *calls = g_hash_table_lookup(search->stacks, &event->as.site_type.stack);
@@ -79,6 +92,8 @@ static void name_type(struct search *search, const struct gct_event *event)
     enum gct_role role = GCT_ROLE_UNSTATED;
     g_autofree char *name =
         count > 0 ? gct_crystal_class_of(search->classes, calls->offsets, count, &role) : NULL;
+    if (!name && count > 0 && (search->kinds & GCT_NATIVE_CALLS))
+        add_buffer_kind(search, event, calls->offsets, count);
     if (!name)
         return;
     search->site_type = event;

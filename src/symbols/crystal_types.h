@@ -8,7 +8,7 @@
 
 #include <gctrail/read.h>
 
-/* Adds type_name and type_role events for GCT_NATIVE_CALLS, and field_name events for
+/* Adds type_name, type_role and site_type events for GCT_NATIVE_CALLS, and field_name events for
  * GCT_NATIVE_VARIABLES. */
 void gct_crystal_name_types(struct gct_crystal_program *program, gct_reader *reader,
                             const struct gct_mapping *mapping, enum gct_native_name_kinds kinds,

@@ -51,7 +51,7 @@ def test_crystals_fibers_take_nothing_from_a_global_list(monkeypatch):
     tickets = Counter()
     kinds = Counter()
     for shot in range(query("heap", "trace.gct")["summary"]["shots"]):
-        rows = rows_of("*(atomic)", shot)
+        rows = rows_of("*(buffer)", shot)
         # A collection may come while a ticket is being made, and then only a stack holds it.
         held = count_by_root(row for row in rows if row["bytes"] == 1000 * row["count"] > 1000)
         tickets += held

@@ -162,6 +162,20 @@ def test_a_name_in_the_source_gives_the_class_that_it_stands_for_or_none(builds,
     assert {count: classes[count] for count in range(101, 114) if count in classes} == expected
 
 
+@pytest.mark.parametrize("build", ["default", "release"])
+def test_a_buffer_says_what_it_belongs_to(builds, build):
+    record("--heap=major", builds.lookups(build))
+    types = {row["type"] for row in query("heap", "trace.gct", "--top", "all")["rows"]}
+    for function, text, kind in [
+        ("keep", "KEEP << ", "Array buffer"),
+        ("top level", "# in a hash", "Hash entries"),
+        ("top level", "# in a hash", "Hash indices"),
+        ("top level", "# in a deque", "Deque buffer"),
+        ("top level", "# at the top level", "buffer"),
+    ]:
+        assert f"{at(function, text, 'lookups.cr')} ({kind})" in types
+
+
 def stacks_by_size(trace):
     """Returns the frames from the site outwards, for each object that has a stack to itself."""
     rows = query("allocs", trace, "--by", "stack", "--top", "all")["rows"]

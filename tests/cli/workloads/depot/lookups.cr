@@ -146,5 +146,7 @@ end
 Pool.with_scratch { |buffer| keep buffer.to_unsafe }
 spawn { keep Bytes.new(700_000).to_unsafe } # in a captured block
 Fiber.yield
+keep Hash(Int32, Int32).new(initial_capacity: 64).tap(&.[]=(1, 1)) # in a hash
+keep Deque(Int32).new(64)                                          # in a deque
 GC.collect
 exit KEEP.empty? ? 1 : 0
