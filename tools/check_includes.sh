@@ -30,6 +30,7 @@ declare -A allowed=(
     [src/read/sgen]='base event container read'
     [src/read/mlpd]='base event container read'
     [src/symbols]='base event read'
+    [src/symbols/crystal]='base event read symbols'
     [src/trace]='base event read symbols'
     [src/runtime]='base event read/sgen read/mlpd trace'
     [src/analyze/pauses]=$for_analyses

@@ -1,7 +1,7 @@
 /* Tests the reading of Crystal's symbols and source, which needs no Crystal compiler. */
 #include "support/support.h"
-#include "symbols/crystal_source.h"
-#include "symbols/crystal_symbol.h"
+#include "symbols/crystal/scopes.h"
+#include "symbols/crystal/symbol.h"
 
 #include <string.h>
 
@@ -97,7 +97,7 @@ static void the_source_gives_the_declarations_around_a_line_and_the_receiver_of_
     assert_true(g_file_set_contents("shop.cr", source, -1, NULL));
     assert_true(g_file_set_contents("shop", "", -1, NULL));
     g_autofree char *path = g_canonicalize_filename("shop.cr", NULL);
-    gct_crystal_sources *sources = gct_crystal_sources_new("shop");
+    gct_crystal_sources *sources = gct_crystal_sources_new("shop", NULL, NULL);
     assert_text(gct_crystal_type_around(sources, path, 8), "Shop::Cart");
     assert_text(gct_crystal_type_around(sources, path, 11), "Shop::Tag");
     assert_text(gct_crystal_type_around(sources, path, 14), "");

@@ -118,6 +118,7 @@ def roots_of(trace, type_name):
 def test_a_snapshot_counts_each_class_exactly(builds, build):
     counts = kept(builds.trace(build))
     assert {name: counts[name] for name in KEPT} == KEPT
+    assert b"has changed" not in gctrail("heap", builds.trace(build)).stderr
     assert 20_000 <= counts["String"] < 20_100
     # The optimiser gives these two one call of the allocator, which then has no class.
     assert (counts["Circle"], counts["Square"]) == ((0, 0) if build == "release" else (10_000,) * 2)
@@ -214,7 +215,7 @@ def test_without_source_a_method_that_yields_is_not_named_after_its_caller(build
     assert stacks[400_000][0] == at("inlined code", "400_000", "parts/pool.cr")
     assert stacks[200_000][0].endswith(at("round", "# in the block", "lookups.cr"))
     assert stacks[700_000][0] == at("block", "# in a captured block", "lookups.cr")
-    assert b"is missing or is newer than the program" in gctrail("allocs", "trace.gct").stderr
+    assert b"is missing or has changed" in gctrail("allocs", "trace.gct").stderr
 
 
 def test_without_debug_information_the_site_is_the_programs_method(builds):
@@ -267,12 +268,29 @@ def test_changed_source_gives_no_class_and_says_why(builds):
     record("--heap=major", "./release")
     counts = kept("trace.gct")
     assert counts["Node"] == 0 and counts[at("chain", "Node.new") + " (normal)"] == 300_000
-    assert b"is missing or is newer than the program" in gctrail("heap", "trace.gct").stderr
+    assert b"is missing or has changed" in gctrail("heap", "trace.gct").stderr
 
 
-def test_an_unknown_version_has_native_names_and_says_so(builds):
+def test_source_whose_lines_have_moved_is_not_read_even_if_it_is_older(builds):
+    program = builds.lookups("release")
+    source = builds.folder / "lookups.cr"
+    text, before = source.read_text(), source.stat()
+    try:
+        source.write_text("# One line more\n" + text)
+        shutil.copy(program, "copy")
+        record("--heap=major", "./copy")
+    finally:
+        source.write_text(text)
+        os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert b"lookups.cr is missing or has changed" in gctrail("heap", "trace.gct").stderr
+
+
+@pytest.mark.parametrize("version", [b"9.6.0", b"1.22.", b"1.5.0"])
+def test_an_unknown_version_has_native_names_and_says_so(builds, version):
     program, count = re.subn(
-        rb"Crystal 1(\.\d+\.\d+ )", rb"Crystal 9\1", builds.program("default").read_bytes()
+        rb"Crystal 1\.\d+\.\d+ ",
+        lambda found: (b"Crystal " + version).ljust(len(found[0])),
+        builds.program("default").read_bytes(),
     )
     assert count == 1
     Path("future").write_bytes(program)

@@ -1,4 +1,4 @@
-/* The language module for Crystal. Its stacks are native, so src/symbols/crystal.c names methods
+/* The language module for Crystal. Its stacks are native, so src/symbols/crystal/ names methods
  * and classes when the program has ended. This module only tells the stacks of fibers apart.
  *
  * The layout of a Fiber changes with the version and with the compiler's flags, so we assume none.

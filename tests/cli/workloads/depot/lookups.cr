@@ -91,6 +91,17 @@ end
 
 class Behind < Base; end
 
+# The debug information has slightly wrong lines for the methods in a macro's block.
+record Label, size : Int32 do
+  forward_missing_to @size
+
+  def fill
+    Bytes.new(size)
+  end
+end
+
+keep Label.new(8).fill.to_unsafe
+
 private class Hidden < Base; end
 
 module Outer

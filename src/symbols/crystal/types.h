@@ -2,7 +2,7 @@
 #ifndef GCT_SYMBOLS_CRYSTAL_TYPES_H
 #define GCT_SYMBOLS_CRYSTAL_TYPES_H
 
-#include "symbols/crystal_program.h"
+#include "symbols/crystal/program.h"
 #include "symbols/found_names.h"
 #include "symbols/mapping.h"
 

@@ -1,5 +1,5 @@
-/* Parses Crystal's symbols; see crystal_symbol.h. */
-#include "symbols/crystal_symbol.h"
+/* Parses Crystal's symbols; see symbol.h. */
+#include "symbols/crystal/symbol.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef GCT_SYMBOLS_CRYSTAL_CONSTANTS_H
 #define GCT_SYMBOLS_CRYSTAL_CONSTANTS_H
 
-#include "symbols/crystal_source.h"
+#include "symbols/crystal/source.h"
 
 typedef struct gct_crystal_constants gct_crystal_constants;
 

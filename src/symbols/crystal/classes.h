@@ -7,7 +7,7 @@
 #ifndef GCT_SYMBOLS_CRYSTAL_CLASSES_H
 #define GCT_SYMBOLS_CRYSTAL_CLASSES_H
 
-#include "symbols/crystal_program.h"
+#include "symbols/crystal/program.h"
 
 typedef struct gct_crystal_classes gct_crystal_classes;
 

@@ -1,9 +1,9 @@
 /* Follows the trace's definitions from each site_type to the addresses of its calls; see
- * crystal_types.h. */
-#include "symbols/crystal_types.h"
+ * types.h. */
+#include "symbols/crystal/types.h"
 
-#include "symbols/crystal_classes.h"
-#include "symbols/crystal_fields.h"
+#include "symbols/crystal/classes.h"
+#include "symbols/crystal/fields.h"
 #include "symbols/each_event.h"
 
 /* The innermost calls of a stack that lie in the program, as offsets. Unused ones are 0. */

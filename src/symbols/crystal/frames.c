@@ -1,8 +1,10 @@
 /* Names Crystal's frames, from symbols where there are any and else from the source; see
- * crystal_frames.h. A method is named after the type that declares it, so that all its
+ * frames.h. A method is named after the type that declares it, so that all its
  * instantiations are one row in a table. */
-#include "symbols/crystal_frames.h"
+#include "symbols/crystal/frames.h"
 
+#include "symbols/crystal/functions.h"
+#include "symbols/crystal/scopes.h"
 #include "symbols/text_lists.h"
 
 #include <dwarf.h>
@@ -131,7 +133,8 @@ static char *find_expanded_method(struct gct_crystal_program *program,
         (!own && gct_crystal_line(program->sources, place->file, line)))
         return NULL;
     return is_same_file && line >= function->line &&
-                   !gct_crystal_has_method_between(program, function->file, function->line, line)
+                   !gct_crystal_has_method_between(program->methods, function->file, function->line,
+                                                   line)
                ? NULL
                : g_strdup("inlined code");
 }

@@ -1,5 +1,8 @@
-/* Keeps a table of the names that a program declares; see crystal_constants.h. */
-#include "symbols/crystal_constants.h"
+/* Keeps a table of the names that a program declares; see constants.h. */
+#include "symbols/crystal/constants.h"
+
+#include "symbols/crystal/declarations.h"
+#include "symbols/crystal/requires.h"
 
 #include <string.h>
 

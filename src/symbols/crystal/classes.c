@@ -1,7 +1,10 @@
-/* Decides the class of an allocation from the frames that made it; see crystal_classes.h. */
-#include "symbols/crystal_classes.h"
+/* Decides the class of an allocation from the frames that made it; see classes.h. */
+#include "symbols/crystal/classes.h"
 
-#include "symbols/crystal_constants.h"
+#include "symbols/crystal/constants.h"
+#include "symbols/crystal/entries.h"
+#include "symbols/crystal/functions.h"
+#include "symbols/crystal/scopes.h"
 #include "symbols/function_entry.h"
 #include "symbols/text_lists.h"
 
@@ -109,7 +112,7 @@ static gct_crystal_constants *read_constants(struct gct_crystal_program *program
     gct_crystal_constants *constants = gct_crystal_constants_new(program->sources);
     for (guint i = 0; i < program->top_level_files->len; i++)
         gct_crystal_constants_read(constants, program->top_level_files->pdata[i]);
-    g_autoptr(GList) files = gct_crystal_files_with_methods(program);
+    g_autoptr(GList) files = gct_crystal_files_with_methods(program->methods);
     for (const GList *file = files; file; file = file->next)
         gct_crystal_constants_read(constants, file->data);
     return constants;
@@ -172,8 +175,8 @@ static char *find_receiver(gct_crystal_classes *classes, const struct frame *fra
     for (size_t i = 1; i < count; i++) {
         const struct frame *callee = &frames[i - 1];
         const struct frame *caller = &frames[i];
-        if (!callee->place.is_inlined || !caller->place.file ||
-            !gct_crystal_has_source(classes->program, caller->place.file))
+        if (!callee->place.is_inlined || !callee->function.name || !caller->function.name ||
+            !caller->place.file || !gct_crystal_has_source(classes->program, caller->place.file))
             return NULL;
         g_autofree char *written =
             gct_crystal_receiver_at(sources, caller->place.file, (unsigned)caller->place.line,
@@ -188,38 +191,26 @@ static char *find_receiver(gct_crystal_classes *classes, const struct frame *fra
     return NULL;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
-static void add_inlined_news(GHashTable *found, Dwarf_Die *parent, uint64_t header_address,
-                             unsigned depth)
+static void add_inlined_new(Dwarf_Die *entry, uint64_t header_address, void *found)
 {
-    Dwarf_Die entry;
-    for (int end = depth == GCT_MAX_DWARF_NESTING || dwarf_child(parent, &entry); !end;
-         end = dwarf_siblingof(&entry, &entry)) {
-        add_inlined_news(found, &entry, header_address, depth + 1);
-        const char *name =
-            dwarf_tag(&entry) == DW_TAG_inlined_subroutine ? dwarf_diename(&entry) : NULL;
-        Dwarf_Addr base = 0;
-        Dwarf_Addr start = 0;
-        Dwarf_Addr limit = 0;
-        if (!name || !g_str_has_prefix(name, "new") ||
-            dwarf_ranges(&entry, 0, &base, &start, &limit) <= 0)
-            continue;
-        void *identity = (void *)gct_crystal_identity_of(&entry);
-        if (!g_hash_table_contains(found, identity))
-            g_hash_table_insert(found, identity, g_array_new(FALSE, FALSE, sizeof(uint64_t)));
-        uint64_t offset = start - header_address;
-        g_array_append_val((GArray *)g_hash_table_lookup(found, identity), offset);
-    }
+    const char *name = dwarf_tag(entry) == DW_TAG_inlined_subroutine ? dwarf_diename(entry) : NULL;
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr limit = 0;
+    if (!name || !g_str_has_prefix(name, "new") ||
+        dwarf_ranges(entry, 0, &base, &start, &limit) <= 0)
+        return;
+    void *identity = (void *)gct_crystal_identity_of(entry);
+    if (!g_hash_table_contains(found, identity))
+        g_hash_table_insert(found, identity, g_array_new(FALSE, FALSE, sizeof(uint64_t)));
+    uint64_t offset = start - header_address;
+    g_array_append_val((GArray *)g_hash_table_lookup(found, identity), offset);
 }
 
 static GHashTable *find_inlined_news(gct_binary *binary)
 {
     GHashTable *found = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    uint64_t header_address = 0;
-    Dwarf *dwarf = gct_binary_dwarf(binary, &header_address);
-    Dwarf_Die unit;
-    for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
-        add_inlined_news(found, &unit, header_address, 0);
+    gct_visit_entries(binary, GCT_MAX_DWARF_NESTING, add_inlined_new, found);
     return found;
 }
 
@@ -329,14 +320,12 @@ const char *gct_crystal_buffer_kind(struct gct_crystal_program *program, const u
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(struct frame));
     size_t first = add_calls(program, calls, count, all);
     const struct frame *frames = (const void *)all->data;
-    size_t user = first; /* the frame that called Pointer.malloc or Pointer#realloc */
+    size_t user = first; /* past any frames of Pointer.malloc and Pointer#realloc */
     while (user < all->len && frames[user].function.name &&
            g_strv_contains(GCT_TEXTS("malloc", "realloc"), frames[user].function.name) &&
            (is_declared_in(program, &frames[user], "pointer.cr") ||
             is_declared_in(program, &frames[user], "primitives.cr")))
         user++;
-    if (user == first)
-        return NULL;
     /* Other methods of these classes allocate for their own work, or run the caller's block. */
     static const struct {
         const char *file;
@@ -354,7 +343,7 @@ const char *gct_crystal_buffer_kind(struct gct_crystal_program *program, const u
         if (is_declared_in(program, &frames[user], owners[i].file) && frames[user].function.name &&
             g_pattern_match_simple(owners[i].method, frames[user].function.name))
             return owners[i].kind;
-    return "buffer";
+    return user > first ? "buffer" : NULL;
 }
 
 char *gct_crystal_class_of(gct_crystal_classes *classes, const uint64_t *calls, size_t count,

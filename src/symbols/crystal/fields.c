@@ -1,7 +1,8 @@
-/* Reads the layouts of classes from DWARF; see crystal_fields.h. */
-#include "symbols/crystal_fields.h"
+/* Reads the layouts of classes from DWARF; see fields.h. */
+#include "symbols/crystal/fields.h"
 
-#include "symbols/crystal_symbol.h"
+#include "symbols/crystal/entries.h"
+#include "symbols/crystal/symbol.h"
 
 #include <dwarf.h>
 #include <string.h>
@@ -15,9 +16,10 @@ struct gct_crystal_fields {
     GHashTable *classes; /* from a name to its Dwarf_Die, which has no `addr` if it is ambiguous */
 };
 
-static void add_class(GHashTable *classes, Dwarf_Die *entry)
+static void add_class(Dwarf_Die *entry, uint64_t header_address, void *classes)
 {
-    const char *name = dwarf_diename(entry);
+    (void)header_address;
+    const char *name = dwarf_tag(entry) == DW_TAG_structure_type ? dwarf_diename(entry) : NULL;
     if (!name || dwarf_bytesize(entry) <= 0)
         return;
     /* Each unit describes the classes again. Private classes of two files can share a name. */
@@ -33,15 +35,7 @@ gct_crystal_fields *gct_crystal_fields_load(gct_binary *binary)
 {
     gct_crystal_fields *fields = g_new(gct_crystal_fields, 1);
     fields->classes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    uint64_t header_address = 0;
-    Dwarf *dwarf = gct_binary_dwarf(binary, &header_address);
-    Dwarf_Die unit;
-    Dwarf_Die entry;
-    for (Dwarf_CU *at = NULL;
-         dwarf && dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL) == 0;)
-        for (int end = dwarf_child(&unit, &entry); !end; end = dwarf_siblingof(&entry, &entry))
-            if (dwarf_tag(&entry) == DW_TAG_structure_type)
-                add_class(fields->classes, &entry);
+    gct_visit_entries(binary, 1, add_class, fields->classes);
     return fields;
 }
 

@@ -1,15 +1,15 @@
-/* Describes the executables that the Crystal compiler builds; see language.h. Crystal's stacks are
- * native, so nearly all its names are found here, after the program has ended. */
-#include "symbols/crystal_frames.h"
-#include "symbols/crystal_types.h"
+/* Describes the executables that the Crystal compiler builds; see symbols/language.h. Crystal's
+ * stacks are native, so nearly all its names are found here, after the program has ended. */
+#include "symbols/crystal/frames.h"
+#include "symbols/crystal/functions.h"
+#include "symbols/crystal/types.h"
+#include "symbols/crystal/version.h"
 #include "symbols/each_event.h"
 #include "symbols/language.h"
 
-/* The symbols and the way of allocating are the same from 1.6 to 1.21. If a version is not in the
- * file, the symbols that identified the program have to vouch for it. */
 static bool is_known_version(const struct gct_crystal_program *program)
 {
-    return !program->version || g_str_has_prefix(program->version, "1.");
+    return gct_crystal_is_known_version(program->version);
 }
 
 static void *recognise(gct_binary *binary)
@@ -63,11 +63,12 @@ static void name_fiber(const struct gct_event *event, void *data)
 static char *describe_problem(const struct gct_crystal_program *program)
 {
     if (!is_known_version(program))
-        return g_strdup("gctrail knows only Crystal 1");
+        return g_strdup_printf("gctrail knows only Crystal 1.%d to 1.%d", GCT_CRYSTAL_OLDEST_MINOR,
+                               GCT_CRYSTAL_NEWEST_MINOR);
     if (program->missing_source)
         return g_strdup_printf(
             "the names of some classes and methods are only in the source, and %s is missing "
-            "or is newer than the program",
+            "or has changed since the program was built",
             program->missing_source);
     return g_strdup("");
 }
