@@ -13,7 +13,7 @@ declare -A max_bytes=([events]=49152 [gct]=24576 [mlpd]=12288 [sgen]=6144)
 
 # These tests write small traces with one feature each, such as a leak or a faulty step.
 seed_tests=(allocs calls check_designs check_rules cpu heap_diff heap_leaks heap_roots leak_damage
-    life_designs mlpd_files pauses report sgen_files)
+    life_designs mlpd_files pauses report sgen_files sites)
 
 record() {
     "$build/plain/gctrail" record -o "$1.gct" "${@:2}" >/dev/null
