@@ -61,6 +61,7 @@ def test_crystals_fibers_take_nothing_from_a_global_list(monkeypatch):
     assert kinds["stack"] + kinds["fiber stack"] > 400 and "pushed" not in kinds
 
 
+@not_sanitized  # ASan warns of swapcontext, with the id of the process.
 def test_a_snapshot_waits_until_the_thread_is_on_a_stack_that_libgc_knows():
     assert_unchanged("--heap=10ms", [build_with_libgc("hidden_stack.c")])
     assert query("heap", "trace.gct")["summary"]["shots"] > 2

@@ -8,7 +8,7 @@ import pytest
 
 from boehm import ADAPTERS, needs, needs_boehm, record
 from boehm_programs import SOURCES, build, build_library, build_with_libgc
-from harness import query
+from harness import not_sanitized, query
 from recorded import events
 
 pytestmark = needs_boehm
@@ -52,6 +52,7 @@ def test_wrappers_are_skipped_and_their_lookalikes_are_not(compiler, options):
     assert "-g0" in options or "parse" + place("wrapped.c", "parse") in sites()
 
 
+@not_sanitized  # ASan's operator new would take the place of libgccpp's.
 @BUILDS
 @pytest.mark.parametrize("compiler", ["g++", pytest.param("clang++", marks=WITH_CLANG)])
 def test_containers_and_operator_new_are_skipped(compiler, options):
