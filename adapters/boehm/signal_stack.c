@@ -82,6 +82,20 @@ void gct_boehm_update_signal_stack(void)
     errno = saved;
 }
 
+void gct_boehm_replace_signal_stack(void)
+{
+    stack_t stack;
+    int saved = errno;
+    if (is_wanted && sigaltstack(NULL, &stack) == 0 &&
+        !(stack.ss_flags & (SS_DISABLE | SS_ONSTACK))) {
+        stack.ss_sp = mmap(NULL, stack.ss_size, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+        if (stack.ss_sp != MAP_FAILED)
+            sigaltstack(&stack, NULL);
+    }
+    errno = saved;
+}
+
 void gct_boehm_use_signal_stacks(void)
 {
     guard_bytes = (size_t)getpagesize();

@@ -12,4 +12,9 @@ void gct_boehm_use_signal_stacks(void);
  * another. */
 void gct_boehm_update_signal_stack(void);
 
+/* Call this when the thread begins to exit. A program may free its own alternate stack in a
+ * destructor without removing it, as Nix does, and a sample would then be written to freed memory.
+ * So this puts a stack of the same size in its place. */
+void gct_boehm_replace_signal_stack(void);
+
 #endif

@@ -6,6 +6,8 @@
  * and the exit handler serves the other threads. */
 #include "teardown.h"
 
+#include "signal_stack.h"
+
 #include <gctrail/record.h>
 
 #include <dlfcn.h>
@@ -23,8 +25,10 @@ static atomic_flag has_begun = ATOMIC_FLAG_INIT;
 static void at_exit(void)
 {
     /* Do not start a trace just for this event in a forked child that has recorded nothing. */
-    if (gct_wants(GCT_LEVEL_GC) && gct_output_path() && !atomic_flag_test_and_set(&has_begun))
+    if (gct_wants(GCT_LEVEL_GC) && gct_output_path() && !atomic_flag_test_and_set(&has_begun)) {
         gct_emit_teardown();
+        gct_boehm_replace_signal_stack();
+    }
 }
 
 static void at_end_of_main_thread(void *unused)

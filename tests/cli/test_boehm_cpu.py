@@ -2,7 +2,7 @@
 
 import pytest
 
-from boehm import needs_boehm, record
+from boehm import assert_unchanged, needs_boehm, record
 from boehm_programs import build_with_libgc
 from harness import gctrail, query
 
@@ -38,3 +38,7 @@ def test_the_names_that_record_appends_lie_at_the_end_of_the_run(trace):
         entry = query("grep", trace, "--event", kind)["rows"][-1]["entry"]
         assert query("pauses", trace, "--until", entry) == whole
         assert query("pauses", trace, "--since", entry)["summary"]["span_ns"] == 0
+
+
+def test_no_sample_is_written_to_a_signal_stack_that_the_program_frees_at_exit(boehm_environment):
+    assert_unchanged("--cpu=1000", [build_with_libgc("freed_signal_stack.c")])
