@@ -4,7 +4,7 @@ import pytest
 
 from boehm import assert_unchanged, needs_boehm, record
 from boehm_programs import build_with_libgc
-from harness import gctrail, query
+from harness import gctrail, not_sanitized, query
 
 pytestmark = needs_boehm
 
@@ -40,5 +40,6 @@ def test_the_names_that_record_appends_lie_at_the_end_of_the_run(trace):
         assert query("pauses", trace, "--since", entry)["summary"]["span_ns"] == 0
 
 
+@not_sanitized  # With ASan's calloc, the adapter learns of the exit after the program's handler.
 def test_no_sample_is_written_to_a_signal_stack_that_the_program_frees_at_exit(boehm_environment):
     assert_unchanged("--cpu=1000", [build_with_libgc("freed_signal_stack.c")])
