@@ -9,6 +9,7 @@
  * code then seems to be part of whichever range comes before it. */
 #include "line_table.h"
 
+#include "base/sorted.h"
 #include "instructions.h"
 #include "loaded_image.h"
 #include "sequence_points.h"
@@ -84,18 +85,16 @@ static void set_start_lines(struct gct_mono_line_table *table)
         lines[i].start = lines[i].file == lines[0].file ? start : 0;
 }
 
+static int line_is_after(const void *line, const void *il_offset)
+{
+    return ((const struct gct_mono_line *)line)->il_offset > *(const size_t *)il_offset;
+}
+
 static uint32_t line_at(const struct gct_mono_line_table *table, size_t il_offset)
 {
-    size_t low = 0;
-    size_t high = table->line_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (table->lines[middle].il_offset <= il_offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? (uint32_t)(low - 1) : NO_LINE;
+    size_t count = gct_count_up_to(table->lines, table->line_count, sizeof *table->lines,
+                                   &il_offset, line_is_after);
+    return count > 0 ? (uint32_t)(count - 1) : NO_LINE;
 }
 
 /* Several instructions have a line only if it is the same for all of them. */

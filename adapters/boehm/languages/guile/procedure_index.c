@@ -2,6 +2,7 @@
 #include "procedure_index.h"
 
 #include "../../buffer.h"
+#include "base/sorted.h"
 #include "layout.h"
 
 #include <link.h>
@@ -136,19 +137,17 @@ const struct gct_guile_index *gct_guile_make_index(struct gct_guile_image *image
     return other;
 }
 
+static int ends_after(const void *procedure, const void *offset)
+{
+    return ((const struct gct_guile_procedure *)procedure)->end > *(const uintptr_t *)offset;
+}
+
 const struct gct_guile_procedure *gct_guile_procedure_at(const struct gct_guile_index *index,
                                                          uintptr_t address)
 {
     uintptr_t offset = address - (uintptr_t)index->image->code.bytes;
-    size_t low = 0;
-    size_t high = index->procedure_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (index->procedures[middle].end <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    bool is_found = low < index->procedure_count && index->procedures[low].start <= offset;
-    return is_found ? &index->procedures[low] : NULL;
+    size_t ended = gct_count_up_to(index->procedures, index->procedure_count,
+                                   sizeof *index->procedures, &offset, ends_after);
+    bool is_found = ended < index->procedure_count && index->procedures[ended].start <= offset;
+    return is_found ? &index->procedures[ended] : NULL;
 }
