@@ -273,7 +273,19 @@ def test_a_leak_of_continuations_is_one_leak():
 
 @pytest.mark.parametrize("level", ["sampled", "objects"])
 def test_life_takes_a_type_or_a_variable(level):
-    record(f"--heap=major --level {level}", *compiled(SMALL_ORDERS + "(gc)"))
+    # Each 64 KiB of allocation has one sample. The orders fill several such windows with nothing
+    # else between them, so some of them are certain to be followed.
+    command = compiled(
+        """(use-modules (srfi srfi-9))
+        (define-record-type <order> (make-order id lines) order? (id order-id) (lines order-lines))
+        (define *clients* (make-hash-table))
+        (define *orders* (make-vector 16000 #f))
+        (define (add-order! i)
+          (vector-set! *orders* i (make-order i #f)))
+        (do ((i 0 (1+ i))) ((= i 16000)) (add-order! i))
+        (gc)"""
+    )
+    record(f"--heap=major --level {level}", *command)
     life = query("life", "trace.gct", "order")
     summary = life["summary"]
     assert (summary["type"], summary["fate"]) == ("<order>", "alive")
