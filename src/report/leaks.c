@@ -211,14 +211,19 @@ static void explain_missing_route(const gct_snapshot_results *results, struct gc
     }
 }
 
+struct gct_cell gct_smallest_sampled_leak(const gct_leaks *leaks)
+{
+    double smallest = MAX(SMALLEST_SAMPLED_LEAK, SMALLEST_SAMPLED_SHARE * leaks->live.bytes);
+    return GCT_CELL(BYTES, u, gct_rounded(smallest));
+}
+
 /* Says what a verdict cannot rule out. */
 static void qualify_verdict(const gct_leaks *leaks, struct gct_result *result)
 {
     if (leaks->verdict == GCT_VERDICT_LEAKING)
         GCT_ADD_NOTICE(result, KEPT_ON_PURPOSE);
-    double smallest = MAX(SMALLEST_SAMPLED_LEAK, SMALLEST_SAMPLED_SHARE * leaks->live.bytes);
     if (leaks->verdict == GCT_VERDICT_CLEAN && leaks->snapshot_count < GCT_MIN_POINTS)
-        GCT_ADD_NOTICE(result, CLEAN_BY_SAMPLES, GCT_CELL(BYTES, u, gct_rounded(smallest)),
+        GCT_ADD_NOTICE(result, CLEAN_BY_SAMPLES, gct_smallest_sampled_leak(leaks),
                        gct_advice(leaks->lifetimes->context, GCT_NEED_SNAPSHOTS));
 }
 

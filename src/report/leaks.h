@@ -12,6 +12,9 @@ void gct_report_leaks(const gct_snapshot_results *results, struct gct_result *re
  * caller frees the text. */
 char *gct_explain_verdict(const gct_snapshot_results *results);
 
+/* Returns the size below which samples alone may have missed a leak. */
+struct gct_cell gct_smallest_sampled_leak(const gct_leaks *leaks);
+
 /* Whether a notice about the process gives the reason for the verdict, and in more detail. */
 bool gct_doubt_has_own_notice(const gct_leaks *leaks);
 

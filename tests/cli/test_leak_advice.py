@@ -212,7 +212,8 @@ class TestLibgc:
         program = build_with_libgc("piling.c", "-O1", "-DKEEPS=0")
         record("", program, 20_000)
         text, notices = leaks()
-        assert "clean" in text and headline()["detail"] == "clean"
+        assert "clean" in text
+        assert re.fullmatch(r"clean, but .* less than about 2\.00 MiB", headline()["detail"])
         (notice,) = notices.splitlines()
         assert re.search(r"less than about 2\.00 MiB.* use `record --heap`", notice)
         assert "may miss" not in leaks(tickets(10, 10, 10))[1]

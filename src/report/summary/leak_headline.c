@@ -1,5 +1,7 @@
 /* The headline of the report that says whether the program leaks. */
+#include "report/cell_text.h"
 #include "report/leak_rows.h"
+#include "report/leaks.h"
 #include "report/summary/sections.h"
 
 bool gct_is_verdict_cheap(const struct gct_context *context)
@@ -27,8 +29,12 @@ void gct_add_leak_headline(const struct gct_report *report, const gct_snapshot_r
         g_string_append_printf(detail, ": %s", top->type);
     if (top && top->site && !gct_site_of_type(report->context->names, top->type).site)
         g_string_append_printf(detail, " in %s", top->site->text);
-    if (leaks->verdict != GCT_VERDICT_CLEAN)
+    if (leaks->verdict == GCT_VERDICT_CLEAN) {
+        g_string_append(detail, ", but samples may miss a leak of less than about ");
+        gct_append_readable(detail, gct_smallest_sampled_leak(leaks));
+    } else {
         g_string_append(detail, "; see `gctrail leaks`");
+    }
     gct_add_headline(report, "Leaks", top ? GCT_CELL(BYTES, u, (uint64_t)top->growth) : GCT_NO_CELL,
                      GCT_NO_CELL, detail->str);
 }
