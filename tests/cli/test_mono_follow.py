@@ -189,6 +189,7 @@ def test_a_bridge_ends_the_checks_and_hangs_nothing(exe):
     assert [len(of_type(live, "Kept")) for _, live in checks()] == [1]
 
 
+@pytest.mark.extended
 @pytest.mark.skipif(not shutil.which("mono-boehm"), reason="mono-boehm is not installed")
 def test_mono_boehm_is_sampled_but_not_followed(exe):
     gctrail("record", "--", "mono-boehm", exe("followed"), "References")
