@@ -13,9 +13,19 @@ static bool is_bookkeeping_type(const char *name)
            g_str_equal(name, "weak-set data");
 }
 
+/* libgc remembers where its last mapping ended, which is often where an earlier one begins with an
+ * object. The adapter knows this variable for libgc's own only if it lies in a shared library.
+ * These are its symbols from GCC and from clang. */
+static bool is_ambiguous_variable(const char *name)
+{
+    return g_str_has_prefix(name, "last_addr.") ||
+           g_str_equal(name, "GC_unix_mmap_get_mem.last_addr");
+}
+
 void gct_add_libgc_traits(const gct_reader *reader, struct gct_traits *traits)
 {
     static const struct gct_root_knowledge known = {.is_bookkeeping_type = is_bookkeeping_type,
+                                                    .is_ambiguous_variable = is_ambiguous_variable,
                                                     .kind_like_stack = "pushed"};
     static const struct gct_root_catalogue roots = {.known = &known};
     const char *runtime = gct_reader_property(reader, "runtime");

@@ -34,6 +34,8 @@ struct gct_root_knowledge {
     bool (*is_bookkeeping_range)(const char *name);
     /* Whether the objects of this type are bookkeeping, whatever holds them. */
     bool (*is_bookkeeping_type)(const char *name);
+    /* Whether the variable with this name may hold an address that is not meant as a reference. */
+    bool (*is_ambiguous_variable)(const char *name);
     /* Returns what to call a range in place of the runtime's own name for it, or that name. */
     const char *(*explain_range)(const char *name);
     /* The kind of the roots that are often, but not always, the stacks of coroutines. */

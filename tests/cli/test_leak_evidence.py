@@ -252,6 +252,35 @@ def test_a_stray_sample_of_a_leak_does_not_give_its_site_to_a_cache():
     assert (cache["type"], cache["site"]) == ("Page", "App:Load ()")
 
 
+def growing_list(cursor):
+    """A small list grows, and in the end the variable `cursor` points into the middle of it."""
+    program = Program(step_ms=1000)
+    program.runtime = "libgc 8.2.2"
+    for step in range(1, 10):
+        program.allocate("Ticket", "App:Open ()", step % 3 == 1)
+        heap = Heap()
+        heap.hold(heap.chain(["Ticket"] * 600 * min(step, 8)), name="tickets")
+        tickets = list(heap.types)
+        if step >= 8:
+            heap.hold(tickets[4000], name=cursor)
+        program.begin().collect()
+        for number in program.alive:
+            program.emit("snapshot_sample", number, tickets[1800 * (number - 1)])
+        program.contents(heap).totals(heap).end()
+    return program.record()
+
+
+def test_a_few_samples_do_not_hide_a_small_leak_whose_path_changes():
+    (leak,) = query("leaks", growing_list("cursor"))["rows"]
+    assert (leak["type"], leak["growth"], leak["estimated"]) == ("Ticket", 4200 * 32, False)
+
+
+@pytest.mark.parametrize("symbol", ["last_addr.0", "GC_unix_mmap_get_mem.last_addr"])
+def test_a_variable_of_a_static_libgc_is_not_blamed(symbol):
+    (leak,) = query("leaks", growing_list(symbol))["rows"]
+    assert (leak["root"], len(leak["holders"])) == ("static tickets", 1)
+
+
 def test_objects_and_their_buffers_are_one_leak_although_their_path_changes():
     heaps = [Heap() for _ in range(6)]
     for i, heap in enumerate(heaps):

@@ -245,8 +245,20 @@ static bool has_levelled_off(const gct_growth *growth, uint32_t pattern, struct 
     return false;
 }
 
-static void apply_hints(gct_growth *growth, struct hint *hints, bool is_convincing)
+/* The objects of a type that grows may pass from one pattern to another, so that no one pattern has
+ * the type's trend. A few samples must not put an estimate in place of that exact evidence. */
+static bool is_judged_by_type(const gct_growth *growth, uint32_t pattern,
+                              const struct gct_size_history *types)
 {
+    const struct gct_pattern *at = gct_pattern_at(growth->patterns, pattern);
+    return !growth->has_samples && at->steps > 0 &&
+           gct_trend_of_history(&types[at->type], growth) == GCT_TREND_GROWING;
+}
+
+static void apply_hints(gct_growth *growth, struct hint *hints,
+                        const struct gct_size_history *types)
+{
+    bool is_convincing = !growth->has_samples || sizes_convince(growth);
     for (uint32_t i = growth->pattern_count; i-- > 0;)
         if (gct_pattern_at(growth->patterns, i)->steps > 0)
             pass_hint(growth, hints, i, gct_pattern_at(growth->patterns, i)->parent);
@@ -255,8 +267,10 @@ static void apply_hints(gct_growth *growth, struct hint *hints, bool is_convinci
             pass_hint(growth, hints, gct_pattern_at(growth->patterns, i)->parent, i);
         if (hints[i].trend >= GCT_TREND_UNCLEAR && has_levelled_off(growth, i, hints[i]))
             hints[i] = (struct hint){.trend = GCT_TREND_SETTLED};
-        growth->of[i] = weigh_evidence(growth->of[i], hints[i],
-                                       size_of(growth, growth->count - 1, i), is_convincing);
+        struct gct_pattern_growth weighed = weigh_evidence(
+            growth->of[i], hints[i], size_of(growth, growth->count - 1, i), is_convincing);
+        if (!weighed.rests_on_samples || !is_judged_by_type(growth, i, types))
+            growth->of[i] = weighed;
         growth->of[i].by_samples = hints[i].trend;
     }
 }
@@ -269,7 +283,7 @@ void gct_growth_judge(gct_growth *growth, const gct_sampled_growth *sampled, con
         growth->of[pattern] = judge_sizes(growth, pattern, types);
     growth->has_samples = placed->len >= MIN_WITNESSES;
     g_autofree struct hint *hints = collect_hints(growth, sampled, placed);
-    apply_hints(growth, hints, !growth->has_samples || sizes_convince(growth));
+    apply_hints(growth, hints, types);
 }
 
 gct_growth *gct_growth_new(const gct_snapshot_set *set)

@@ -298,19 +298,21 @@ struct gct_root gct_metadata_root(gct_snapshot_metadata *metadata, const struct 
     const struct gct_root_range *range =
         GCT_HAS(event, snapshot_root, ptr) ? gct_root_range_around(metadata->ranges, slot) : NULL;
     struct gct_root_kind kind = kind_of(metadata, event, range);
-    const char *kind_like_stack = knowledge_of(metadata->context)->kind_like_stack;
+    const struct gct_root_knowledge *known = knowledge_of(metadata->context);
     bool is_variable = strcmp(kind.name, "variable") == 0;
     struct gct_root root = {.kind = intern(metadata, kind.name),
                             .strength = kind.strength,
                             .pins = kind.pins,
                             .is_stack = g_str_has_suffix(kind.name, "stack"),
-                            .may_be_stack = g_strcmp0(kind.name, kind_like_stack) == 0,
+                            .may_be_stack = g_strcmp0(kind.name, known->kind_like_stack) == 0,
                             .is_finalizer_queue = strcmp(kind.name, "finalizer queue") == 0,
                             .is_bookkeeping = range && range->is_bookkeeping,
                             .is_static = is_variable || strcmp(kind.name, "static") == 0,
                             .is_variable = is_variable,
                             .is_ambiguous = event->as.snapshot_root.doubtful != 0};
     root.variable = range ? name_of_slot(metadata, &root, range, slot) : NULL;
+    if (root.variable && known->is_ambiguous_variable)
+        root.is_ambiguous |= known->is_ambiguous_variable(root.variable);
     root.name = name_of_root(metadata, &root, range);
     return root;
 }
