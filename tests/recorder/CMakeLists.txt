@@ -15,8 +15,8 @@ foreach(name calls controls cpu follow follow_limit footprint full limit order o
         suspend)
     recorder_test(${name} CONCURRENT)
 endforeach()
-foreach(name bus_errors cpu_guest crowds declared fork guest kill limit_snapshots linking namespaces
-        no_objects ring_check sample settings snapshots)
+foreach(name bus_errors cpu_guest cpu_ticks crowds declared fork guest kill limit_snapshots linking
+        namespaces no_objects ring_check sample settings snapshots)
     recorder_test(${name})
 endforeach()
 gct_test(recorder_notes test_notes.c ${PROJECT_SOURCE_DIR}/src/cli/record/notes.c)

@@ -1,13 +1,21 @@
 /* Uses up CPU time, and counts the samples that a trace has of it. */
 #include "recorder/burn.h"
 
+#include "record/sampler/account.h"
+
 #include <time.h>
+#include <unistd.h>
+
+static uint64_t microseconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
 
 static uint64_t cpu_microseconds(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+    return microseconds(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void burn(unsigned milliseconds)
@@ -20,6 +28,22 @@ void burn(unsigned milliseconds)
         for (gint64 until = g_get_monotonic_time() + (gint64)(end - now);
              g_get_monotonic_time() < until;)
             continue;
+}
+
+unsigned burn_between_ticks(unsigned milliseconds)
+{
+    uint64_t tick = gct_kernel_tick_ns() / 1000;
+    unsigned interruptions = 0;
+    for (uint64_t end = cpu_microseconds() + milliseconds * 1000; cpu_microseconds() < end;) {
+        /* The coarse clock steps at each tick. */
+        for (uint64_t coarse = microseconds(CLOCK_MONOTONIC_COARSE);
+             microseconds(CLOCK_MONOTONIC_COARSE) == coarse;)
+            interruptions += usleep((useconds_t)(tick / 10)) != 0;
+        for (uint64_t until = microseconds(CLOCK_MONOTONIC) + tick / 3;
+             microseconds(CLOCK_MONOTONIC) < until;)
+            continue;
+    }
+    return interruptions;
 }
 
 uint64_t samples_of(const char *path, uint64_t thread)

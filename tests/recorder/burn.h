@@ -11,6 +11,10 @@
 /* Uses this much of the calling thread's CPU time. */
 void burn(unsigned milliseconds);
 
+/* Does the same, but works only in the first third of each of the kernel's ticks, and sleeps
+ * through the next. Returns how many of its sleeps a signal has interrupted. */
+unsigned burn_between_ticks(unsigned milliseconds);
+
 /* Counts the samples of one thread, or of all threads if `thread` is 0. The trace must be closed
  * and undamaged. */
 uint64_t samples_of(const char *path, uint64_t thread);

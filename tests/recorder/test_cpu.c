@@ -1,4 +1,5 @@
 /* Tests what the CPU sampler counts. */
+#include "record/sampler/account.h"
 #include "recorder/burn.h"
 #include "recorder/hooks.h"
 
@@ -7,7 +8,6 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { HOT, WARM, SLEEPER, ROLES };
@@ -194,20 +194,6 @@ static void the_place_that_unblocks_the_signal_is_no_hot_spot(void **state)
     assert_true(accounted_ms() >= 310);
 }
 
-static uint64_t read_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-static uint64_t tick_ns(void)
-{
-    struct timespec tick;
-    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-    return (uint64_t)tick.tv_nsec;
-}
-
 static _Atomic uint64_t signals_taken;
 
 /* Each signal stores its own number as the method, so the test can count the samples per signal. */
@@ -217,21 +203,11 @@ static void number_the_signal(void *context, struct gct_frames *frames)
     frames->methods[frames->method_count++] = ++signals_taken;
 }
 
-/* Works in the first third of each tick and sleeps through the next tick, as a thread on a loaded
- * machine does by chance. The coarse clock steps at each tick. */
 static void work_between_the_ticks(void)
 {
     gct_set_frame_walker(number_the_signal);
     for (int round = 0; round < 4; round++) {
-        uint64_t end_ns = read_ns(CLOCK_THREAD_CPUTIME_ID) + 40000000;
-        while (read_ns(CLOCK_THREAD_CPUTIME_ID) < end_ns) {
-            for (uint64_t coarse = read_ns(CLOCK_MONOTONIC_COARSE);
-                 read_ns(CLOCK_MONOTONIC_COARSE) == coarse;)
-                usleep((useconds_t)(tick_ns() / 10000));
-            for (uint64_t until = read_ns(CLOCK_MONOTONIC) + tick_ns() / 3;
-                 read_ns(CLOCK_MONOTONIC) < until;)
-                continue;
-        }
+        burn_between_ticks(40);
         burn(10);
     }
 }
@@ -253,7 +229,7 @@ static void a_late_signal_is_not_repeated_for_all_that_it_missed(void **state)
     }
     gct_reader_close(events.reader);
     /* Two kernel ticks can fall within one system call, and are then delivered as one signal. */
-    assert_in_range(most_copies, 1, 2 + 2 * tick_ns() / 1000000);
+    assert_in_range(most_copies, 1, 2 + 2 * gct_kernel_tick_ns() / 1000000);
     assert_in_range(accounted_ms(), 195, 260);
     assert_int_equal(unsampled_ms_in(TRACE, true), 0);
 }

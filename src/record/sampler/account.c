@@ -45,6 +45,13 @@ uint64_t gct_kernel_tick_ns(void)
     return nanoseconds(tick);
 }
 
+uint64_t gct_cpu_account_due(const struct gct_cpu_account *account, uint64_t cpu_ns,
+                             uint64_t period_ns)
+{
+    uint64_t first_due_ns = atomic_load(&account->first_due_ns);
+    return cpu_ns < first_due_ns ? 0 : 1 + (cpu_ns - first_due_ns) / period_ns;
+}
+
 uint64_t gct_cpu_account_advance(struct gct_cpu_account *account, uint64_t last)
 {
     uint64_t accounted = atomic_load(&account->accounted);
@@ -65,31 +72,53 @@ static uint64_t lesser(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
+/* Unless the signal is blocked, the first tick in user mode after a period's end brings it. */
+static bool shows_blocking(uint64_t user_ticks_ns, uint64_t period_ns)
+{
+    return user_ticks_ns >= period_ns + 2 * gct_kernel_tick_ns();
+}
+
+/* Takes at most `most` of the due periods as samples, and gives up on too long a backlog. */
+static struct gct_cpu_signal_periods take_samples(struct gct_cpu_account *account, uint64_t due,
+                                                  uint64_t most, uint64_t period_ns)
+{
+    struct gct_cpu_signal_periods periods = {0};
+    periods.samples =
+        gct_cpu_account_advance(account, lesser(due, atomic_load(&account->accounted) + most));
+    periods.unsampled =
+        gct_cpu_account_advance(account, due - lesser(due, MAX_BACKLOG_NS / period_ns));
+    return periods;
+}
+
 struct gct_cpu_signal_periods gct_cpu_account_take_signal(struct gct_cpu_account *account,
                                                           uint64_t expired, uint64_t period_ns)
 {
     uint64_t due = atomic_fetch_add(&account->signalled, expired) + expired;
     uint64_t user_ns = advance_since_last_signal(&account->user_ticks_ns, GCT_CPU_USER_TICKS);
     uint64_t all_ns = advance_since_last_signal(&account->all_ticks_ns, GCT_CPU_ALL_TICKS);
+    bool was_blocked = atomic_exchange(&account->is_blocked, false);
+    if (was_blocked || (expired > 1 && shows_blocking(user_ns, period_ns)))
+        return (struct gct_cpu_signal_periods){.unsampled = gct_cpu_account_advance(account, due),
+                                               .was_blocked = was_blocked};
+
     uint64_t tick_ns = gct_kernel_tick_ns();
-    struct gct_cpu_signal_periods periods = {.was_blocked =
-                                                 atomic_exchange(&account->is_blocked, false)};
-
-    /* Unless the signal is blocked, the first tick in user mode after a period's end brings it. */
-    bool came_late = expired > 1 && user_ns >= period_ns + 2 * tick_ns;
-    if (periods.was_blocked || came_late) {
-        periods.unsampled = gct_cpu_account_advance(account, due);
-        return periods;
-    }
-
     uint64_t system_ns = lesser(all_ns - lesser(user_ns, all_ns), MAX_SYSTEM_CALL_NS);
     uint64_t seen_ns = system_ns > tick_ns ? system_ns : tick_ns;
     /* The signal may stand for one period more than the ticks account for, so that a backlog
      * shrinks. */
-    uint64_t most = 1 + (seen_ns + period_ns - 1) / period_ns;
-    periods.samples =
-        gct_cpu_account_advance(account, lesser(due, atomic_load(&account->accounted) + most));
-    periods.unsampled =
-        gct_cpu_account_advance(account, due - lesser(due, MAX_BACKLOG_NS / period_ns));
-    return periods;
+    return take_samples(account, due, 1 + (seen_ns + period_ns - 1) / period_ns, period_ns);
+}
+
+struct gct_cpu_signal_periods gct_cpu_account_take_perf_signal(struct gct_cpu_account *account,
+                                                               uint64_t period_ns)
+{
+    uint64_t user_ns = 0;
+    uint64_t cpu_ns = 0;
+    gct_read_cpu_clock(0, GCT_CPU_USER_TICKS, &user_ns);
+    gct_read_cpu_clock(0, GCT_CPU_EXACT, &cpu_ns);
+    /* The ordinary timer's signal is then pending too, and accounts for the blocked time. */
+    if (atomic_load(&account->is_blocked) ||
+        shows_blocking(user_ns - atomic_load(&account->user_ticks_ns), period_ns))
+        return (struct gct_cpu_signal_periods){0};
+    return take_samples(account, gct_cpu_account_due(account, cpu_ns, period_ns), 1, period_ns);
 }

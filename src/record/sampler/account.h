@@ -12,7 +12,8 @@
  * The kernel also counts the ticks that have interrupted a thread, in user and in system mode, and
  * those counts tell the three cases apart. The signal handler accounts for the periods that its
  * signal came for. The drain accounts for the time of a thread that keeps the signal blocked, and
- * for whatever is left when a thread ends.
+ * for whatever is left when a thread ends. A thread that keeps running between the ticks may also
+ * get a perf timer, whose signals sample the periods that are still open; see perf_timer.h.
  *
  * All functions here may run in a signal handler. */
 #ifndef GCT_RECORD_SAMPLER_ACCOUNT_H
@@ -23,7 +24,9 @@
 #include <stdint.h>
 
 struct gct_cpu_account {
-    _Atomic uint64_t signalled; /* how many periods the timer's signals have reported */
+    _Atomic uint64_t first_due_ns; /* the end of the first period, on the thread's CPU clock */
+    _Atomic uint32_t perf_thread;  /* the thread, if it has been given a perf timer, or else 0 */
+    _Atomic uint64_t signalled;    /* how many periods the timer's signals have reported */
     _Atomic uint64_t accounted;
     _Atomic bool is_blocked; /* the drain has seen the signal blocked since the last one came */
 
@@ -50,6 +53,10 @@ int gct_cpu_clock_id(uint32_t thread);
 /* Returns the time between two of the kernel's ticks. */
 uint64_t gct_kernel_tick_ns(void);
 
+/* Returns how many periods have ended when the thread's CPU clock reads `cpu_ns`. */
+uint64_t gct_cpu_account_due(const struct gct_cpu_account *account, uint64_t cpu_ns,
+                             uint64_t period_ns);
+
 /* Marks the periods up to number `last` as accounted for. Returns how many of them were not marked
  * before, and the caller must log those. */
 uint64_t gct_cpu_account_advance(struct gct_cpu_account *account, uint64_t last);
@@ -65,5 +72,9 @@ struct gct_cpu_signal_periods {
  * on the account's thread. */
 struct gct_cpu_signal_periods gct_cpu_account_take_signal(struct gct_cpu_account *account,
                                                           uint64_t expired, uint64_t period_ns);
+
+/* Does the same for a signal of the perf timer. */
+struct gct_cpu_signal_periods gct_cpu_account_take_perf_signal(struct gct_cpu_account *account,
+                                                               uint64_t period_ns);
 
 #endif

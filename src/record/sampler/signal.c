@@ -9,10 +9,6 @@
 #include <errno.h>
 #include <ucontext.h>
 
-/* Few programs use SIGURG, and it is ignored by default. So a host that resets all its handlers, as
- * daemons do, comes to no harm, whereas SIGPROF or a real-time signal would kill it. */
-#define FIRST_CHOICE SIGURG
-
 static gct_frame_walker *_Atomic frame_walker;
 
 void gct_set_frame_walker(gct_frame_walker *walker)
@@ -63,7 +59,7 @@ static void take_sample(struct gct_recorder *recorder, void *context, uint64_t c
 /* Handles a signal that no timer sent. Its sender expects what would happen without our handler. */
 static void act_by_default(int signal)
 {
-    if (signal == FIRST_CHOICE)
+    if (signal == GCT_CPU_FIRST_SIGNAL)
         return;
     int saved = errno;
     sigaction(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
@@ -74,7 +70,7 @@ static void act_by_default(int signal)
 struct expiry {
     struct gct_recorder *recorder;
     struct gct_cpu_account *account;
-    uint64_t periods;
+    const siginfo_t *info;
     void *context;
 };
 
@@ -84,7 +80,10 @@ static void handle_expiry(void *argument)
     const struct expiry *expiry = argument;
     uint64_t period_ns = GCT_NS_PER_S / expiry->recorder->settings.cpu_hz;
     struct gct_cpu_signal_periods periods =
-        gct_cpu_account_take_signal(expiry->account, expiry->periods, period_ns);
+        expiry->info->si_code == SI_TIMER
+            ? gct_cpu_account_take_signal(expiry->account, 1 + (uint64_t)expiry->info->si_overrun,
+                                          period_ns)
+            : gct_cpu_account_take_perf_signal(expiry->account, period_ns);
     /* The kernel's frame for this signal may lie on the thread's alternate stack. We have left that
      * stack, so the kernel would put the frame for a fault on top of it. */
     stack_t alternate = {.ss_flags = SS_DISABLE};
@@ -99,12 +98,25 @@ static void handle_expiry(void *argument)
     errno = saved;
 }
 
-/* This function calls nothing in libc until it has left the program's stack. The first call of a
- * function may enter the dynamic linker, which needs several kilobytes of stack. */
+/* The signal of a perf timer carries no value of ours. Returns NULL if the thread has no such
+ * timer. */
+static struct gct_cpu_account *find_perf_account(struct gct_recorder *recorder)
+{
+    uint32_t thread = gct_kernel_thread_id();
+    for (size_t i = 0; i < GCT_MAX_THREADS; i++)
+        if (atomic_load(&recorder->cpu_accounts[i].perf_thread) == thread)
+            return &recorder->cpu_accounts[i];
+    return NULL;
+}
+
+/* The first call of a function in libc may enter the dynamic linker, which needs several kilobytes
+ * of stack. So until this function has left the program's stack, it calls only gettid, which the
+ * drain has called before. */
 static void on_timer(const siginfo_t *info, void *context)
 {
     struct gct_recorder *recorder = atomic_load(&gct_current_recorder);
-    struct gct_cpu_account *account = info->si_value.sival_ptr;
+    struct gct_cpu_account *account =
+        info->si_code == SI_TIMER ? info->si_value.sival_ptr : find_perf_account(recorder);
     /* The signal may be left over from an earlier recording. */
     if ((uintptr_t)account - (uintptr_t)recorder->cpu_accounts >= sizeof recorder->cpu_accounts)
         return;
@@ -112,14 +124,14 @@ static void on_timer(const siginfo_t *info, void *context)
      * another thread, which may be using the account's stack. */
     if (atomic_exchange(&account->stack_in_use, true))
         return;
-    struct expiry expiry = {recorder, account, 1 + (uint64_t)info->si_overrun, context};
+    struct expiry expiry = {recorder, account, info, context};
     gct_call_on_stack(&expiry, handle_expiry, atomic_load(&account->stack_top));
     atomic_store(&account->stack_in_use, false);
 }
 
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
-    if (info->si_code == SI_TIMER)
+    if (info->si_code == SI_TIMER || (signal == GCT_CPU_FIRST_SIGNAL && info->si_code == POLL_IN))
         on_timer(info, context);
     else
         act_by_default(signal);
@@ -163,8 +175,8 @@ static bool claim(int signal, const sigset_t *blocked)
 
 int gct_cpu_signal_claim(const sigset_t *blocked)
 {
-    if (claim(FIRST_CHOICE, blocked))
-        return FIRST_CHOICE;
+    if (claim(GCT_CPU_FIRST_SIGNAL, blocked))
+        return GCT_CPU_FIRST_SIGNAL;
     /* From the top, since runtimes take theirs from the bottom. */
     for (int signal = SIGRTMAX; signal >= SIGRTMIN; signal--)
         if (claim(signal, blocked))

@@ -23,6 +23,9 @@
 /* The drain logs its own CPU time in steps of at least this much. */
 #define OWN_TIME_STEP_NS (10 * GCT_NS_PER_MS)
 
+/* A thread gets a perf timer once the ticks have missed this much of its CPU time in a row. */
+#define MIN_MISSED_NS (20 * GCT_NS_PER_MS)
+
 static uint64_t period_of(const struct gct_cpu_timers *timers)
 {
     return GCT_NS_PER_S / timers->recorder->settings.cpu_hz;
@@ -46,6 +49,7 @@ static bool open_account(struct gct_cpu_account *account, uint32_t thread)
     gct_read_cpu_clock(thread, GCT_CPU_ALL_TICKS, &all_ns);
     atomic_store(&account->user_ticks_ns, user_ns);
     atomic_store(&account->all_ticks_ns, all_ns);
+    atomic_store(&account->perf_thread, 0);
     atomic_store(&account->is_blocked, false);
     atomic_store(&account->signalled, 0);
     atomic_store(&account->accounted, 0);
@@ -70,7 +74,7 @@ static int start_timer(const struct gct_cpu_timers *timers, struct gct_cpu_timer
     uint64_t period_ns = period_of(timers);
     uint64_t now_ns = gct_monotonic_ns();
     uint64_t first_ns = 1 + gct_checksum(&now_ns, sizeof now_ns) % period_ns;
-    timer->first_due_ns = cpu_ns + first_ns;
+    atomic_store(&timer->account->first_due_ns, cpu_ns + first_ns);
     const long times[] = {(long)(period_ns / GCT_NS_PER_S), (long)(period_ns % GCT_NS_PER_S),
                           (long)(first_ns / GCT_NS_PER_S), (long)(first_ns % GCT_NS_PER_S)};
     /* It fails only if the thread has ended, and a later search then deletes the timer. */
@@ -193,16 +197,37 @@ static void watch_for_blocking(struct gct_cpu_timer *timer)
         atomic_store(&timer->account->is_blocked, true);
 }
 
+/* Gives the thread a perf timer if its signal is long overdue for lack of ticks. This is tried only
+ * once for each thread. Ticks go on counting while a signal is blocked or a system call lasts. */
+static void watch_for_missed_ticks(const struct gct_cpu_timers *timers, struct gct_cpu_timer *timer,
+                                   uint64_t overdue_ns)
+{
+    struct gct_cpu_account *account = timer->account;
+    /* Blocked real-time signals would pile up, until the kernel sent a fatal SIGIO instead. */
+    if (timers->signal != GCT_CPU_FIRST_SIGNAL)
+        return;
+    uint64_t ticks_ns = 0;
+    if (atomic_load(&account->perf_thread) != 0 || overdue_ns < MIN_MISSED_NS ||
+        !gct_read_cpu_clock(timer->thread, GCT_CPU_ALL_TICKS, &ticks_ns) ||
+        ticks_ns - atomic_load(&account->all_ticks_ns) > overdue_ns / 2)
+        return;
+    atomic_store(&account->perf_thread, timer->thread);
+    timer->perf_timer = gct_perf_timer_start(timer->thread, period_of(timers), timers->signal);
+}
+
 /* Updates the thread's due periods, and logs those that no signal will come for. Returns whether
  * the thread is still alive. */
 static bool check_thread(const struct gct_cpu_timers *timers, struct gct_cpu_timer *timer)
 {
     uint64_t cpu_ns = 0;
     bool is_alive = gct_read_cpu_clock(timer->thread, GCT_CPU_EXACT, &cpu_ns);
-    if (is_alive && cpu_ns >= timer->first_due_ns)
-        timer->due = 1 + (cpu_ns - timer->first_due_ns) / period_of(timers);
-    if (is_alive && timer->due > atomic_load(&timer->account->signalled))
+    if (is_alive)
+        timer->due = gct_cpu_account_due(timer->account, cpu_ns, period_of(timers));
+    uint64_t signalled = atomic_load(&timer->account->signalled);
+    if (is_alive && timer->due > signalled) {
         watch_for_blocking(timer);
+        watch_for_missed_ticks(timers, timer, (timer->due - signalled - 1) * period_of(timers));
+    }
     if (!is_alive || atomic_load(&timer->account->is_blocked))
         log_due_as_unsampled(timers, timer);
     return is_alive;
@@ -211,6 +236,8 @@ static bool check_thread(const struct gct_cpu_timers *timers, struct gct_cpu_tim
 static void delete_timer(struct gct_cpu_timers *timers, const struct gct_cpu_timer *timer)
 {
     syscall(SYS_timer_delete, timer->id);
+    gct_perf_timer_stop(timer->perf_timer);
+    atomic_store(&timer->account->perf_thread, 0);
     timers->accounted_by_former_timers += atomic_load(&timer->account->accounted);
 }
 

@@ -8,12 +8,13 @@
 #ifndef GCT_RECORD_SAMPLER_TIMERS_H
 #define GCT_RECORD_SAMPLER_TIMERS_H
 
+#include "record/sampler/perf_timer.h"
 #include "record/state.h"
 
 struct gct_cpu_timer {
     uint32_t thread;
     int id;
-    uint64_t first_due_ns; /* on the thread's CPU clock */
+    gct_perf_timer *perf_timer; /* NULL unless the ticks have missed the thread */
     struct gct_cpu_account *account;
 
     /* These members hold what the drain found when it last checked the thread. */
