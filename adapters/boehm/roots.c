@@ -131,7 +131,11 @@ static void note_push(uintptr_t start, uintptr_t end, uintptr_t caller)
     if (stage == PUSHING_TABLE && !gct_boehm_map_get(&observed_table_ranges, last_word_end))
         is_complete &= gct_boehm_map_add(&observed_table_ranges, last_word_end, true);
     has_observed_library_data |= stage == PUSHING_TABLE && !is_libgcs(start);
-    scan(start, end, scan_mode_at(start), source_of_push(caller));
+    enum gct_boehm_scan_mode mode = scan_mode_at(start);
+    /* If any word may point into an object, stacks are pushed like other ranges. */
+    if (stage == PUSHING_OTHERS && mode == GCT_SCAN_AS_HEAP && LIBGC(get_all_interior_pointers)())
+        mode = GCT_SCAN_AS_STACK;
+    scan(start, end, mode, source_of_push(caller));
 }
 
 static void on_push_all(void *start, void *end)

@@ -14,7 +14,7 @@
 enum gct_boehm_scan_mode {
     /* An interior pointer counts only if libgc is set to accept them. */
     GCT_SCAN_AS_HEAP,
-    /* An interior pointer always counts. */
+    /* An interior pointer always counts, and a pointer to a slot without an object is stale. */
     GCT_SCAN_AS_STACK,
     /* A variable of libgc or of the adapter. It holds one of the program's objects only by
      * accident, so such a root is doubtful. */

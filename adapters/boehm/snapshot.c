@@ -164,8 +164,11 @@ static void add_root(struct walk *walk, const struct gct_boehm_root *root)
     if (!target.object ||
         (root->slot == GCT_ROOTS_MARK_PROCEDURE && gct_language_replaces_marked_root(root->value)))
         return;
-    if ((root->mode == GCT_SCAN_AS_OWN || root->mode == GCT_SCAN_AS_INTERNAL) &&
-        gct_boehm_info_of(gct_boehm_slot_held_by(root->value)).bits != 0) {
+    bool is_programs = gct_boehm_info_of(gct_boehm_slot_held_by(root->value)).bits != 0;
+    /* libgc's tables hang from its variables. So this stack has a stale pointer to a free or dead
+     * slot, whose contents are stale too. */
+    target.is_doubtful |= root->mode == GCT_SCAN_AS_STACK && !is_programs;
+    if ((root->mode == GCT_SCAN_AS_OWN || root->mode == GCT_SCAN_AS_INTERNAL) && is_programs) {
         if (root->mode == GCT_SCAN_AS_INTERNAL)
             return;
         target.is_doubtful = true;

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from boehm import ADAPTERS, PROGRAMS, SOURCES, line_of, needs_boehm, record, set_environment
+from boehm_programs import build_with_libgc
 from harness import GCTRAIL, gctrail, not_sanitized, query
 from recorded import shots_before_teardown
 
@@ -203,6 +204,14 @@ def test_periodic_snapshots_force_collections(monkeypatch):
     monkeypatch.setenv("GC_INITIAL_HEAP_SIZE", "2000000000")
     record("--heap=20ms", PROGRAMS / "habits", "spin", status=3)
     assert query("heap", "trace.gct")["summary"]["shots"] >= 2
+
+
+@not_sanitized
+def test_a_stale_pointer_to_a_freed_slot_is_no_holder():
+    record("--heap=major", build_with_libgc("stale_slot.c"))
+    answer = query("why", "trace.gct", "make_item", "--shot", 0)["summary"]
+    assert answer["count"] == 100
+    assert [holder["cut"] for holder in answer["holders"]] == ["static items"]
 
 
 def test_an_idle_program_serves_a_request():
