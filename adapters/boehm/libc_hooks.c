@@ -3,10 +3,14 @@
 
 #include "address_cache.h"
 #include "code_ids.h"
+#include "languages/current.h"
 #include "libgc.h"
+#include "signal_stack.h"
 
 #include <gctrail/ending.h>
 #include <gctrail/record.h>
+
+#include <signal.h>
 
 /* gct_unshare and gct_setns make the same call themselves, which comes through the stubs again. */
 static GCT_BOEHM_THREAD_LOCAL bool is_in_recorder;
@@ -48,7 +52,14 @@ static void before_filter(void)
         gct_boehm_release_code_ids();
 }
 
+static void after_signal_action(int number, struct sigaction *old)
+{
+    if (number == SIGSEGV && gct_current_language->has_small_signal_stack &&
+        gct_wants(GCT_LEVEL_GC))
+        gct_boehm_enlarge_signal_stack();
+    gct_after_signal_action(number, old);
+}
+
 const struct gct_boehm_libc_hooks gct_boehm_libc_hooks = {
-    on_dlclose,    on_unshare,
-    on_setns,      gct_before_dropping_privileges,
-    before_filter, gct_after_signal_action};
+    on_dlclose,    on_unshare,         on_setns, gct_before_dropping_privileges,
+    before_filter, after_signal_action};

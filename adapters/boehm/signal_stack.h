@@ -17,4 +17,7 @@ void gct_boehm_update_signal_stack(void);
  * So this puts a stack of the same size in its place. */
 void gct_boehm_replace_signal_stack(void);
 
+/* If the calling thread's own alternate stack is smaller than one of ours, this replaces it. */
+void gct_boehm_enlarge_signal_stack(void);
+
 #endif

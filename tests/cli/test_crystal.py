@@ -318,6 +318,11 @@ def test_a_failure_is_reported_by_the_program_as_usual(builds, mode, message):
     assert message in plain.stderr and message in done.stderr
 
 
+@pytest.mark.parametrize("options", ["", "--cpu"])
+def test_the_report_of_a_failure_has_room_on_the_signal_stack(builds, options):
+    assert int(record(options, builds.program("default"), "signal-stack").stdout) > 65536
+
+
 def test_a_killed_recording_gets_its_names_from_the_files(builds):
     command = [GCTRAIL, "record", "--", builds.program("release"), "wait"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as recording:

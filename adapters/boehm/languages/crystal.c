@@ -119,6 +119,9 @@ static bool name_range(uintptr_t start, uintptr_t end, struct gct_language_root 
 
 const struct gct_language gct_language_crystal = {
     .name = "Crystal",
+    /* It has 8 KiB from malloc. What an overflow destroys depends on what else has been allocated,
+     * so recording could turn the report of a stack overflow into another crash. */
+    .has_small_signal_stack = true,
     .recognise = recognise,
     .name_range = name_range,
 };

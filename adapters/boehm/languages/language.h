@@ -110,6 +110,10 @@ struct gct_language {
      * another thread. This holds even for a version that the module does not know. */
     bool hides_stacks;
 
+    /* The runtime's handler of SIGSEGV can overflow the alternate stack that it installs, and the
+     * runtime never asks for that stack back. So the adapter puts a larger one in its place. */
+    bool has_small_signal_stack;
+
     /* name_object names nearly all objects that are smaller than this. For snapshots, the adapter
      * then does not walk their stacks, and names the exceptions after the caller of libgc. */
     size_t named_below_bytes;

@@ -156,6 +156,9 @@ when "recurse"
   exit 3
 when "overflow"
   puts descend(-1)
+when "signal-stack"
+  LibC.sigaltstack(nil, out alternate)
+  puts alternate.ss_size
 when "raise"
   puts "raising"
   raise "on purpose"
