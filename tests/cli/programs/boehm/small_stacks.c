@@ -19,9 +19,10 @@ enum { STACK_BYTES = 128 * 1024, UNUSED = 0xa5 };
 static unsigned char *stack;
 static void *volatile kept;
 
+/* This outlasts the 50 ms that the sampler may need to find a new thread several times over. */
 static void spin(void)
 {
-    for (volatile long i = 0; i < 50000000; i++)
+    for (volatile long i = 0; i < 600000000; i++)
         continue;
 }
 
