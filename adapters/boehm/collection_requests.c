@@ -24,6 +24,7 @@
 #include <unistd.h>
 
 #define REFUSALS_PER_TEST 61U /* a prime, so that the tests keep out of step with a loop */
+#define MAX_DISABLED_MS 300U
 
 static bool collects_in_background;
 static bool relies_on_exit; /* the schedule has no snapshot but the last */
@@ -132,11 +133,21 @@ static void on_collection_request(void)
     gct_deliver_ending_signal();
 }
 
+/* Another thread may have switched collections off for a moment, as each new thread of Guile does.
+ */
+static void await_enabled_collections(void)
+{
+    for (unsigned ms = 0;
+         ms < MAX_DISABLED_MS && LIBGC(is_disabled)() && gct_boehm_has_had_other_threads(); ms++)
+        usleep(1000);
+}
+
 static void at_exit(void)
 {
     /* Do not start a trace just for this snapshot in a forked child that has recorded nothing. */
     if (!gct_wants(GCT_LEVEL_GC) || !gct_output_path())
         return;
+    await_enabled_collections();
     const char *obstacle = gct_boehm_is_allocating || gct_boehm_is_collecting
                                ? "the program exits from within libgc"
                                : find_obstacle();

@@ -214,6 +214,12 @@ def test_a_stale_pointer_to_a_freed_slot_is_no_holder():
     assert [holder["cut"] for holder in answer["holders"]] == ["static items"]
 
 
+@not_sanitized
+def test_the_last_snapshot_waits_for_a_thread_that_has_switched_collections_off():
+    record("--heap=exit", build_with_libgc("briefly_disabled.c"))
+    assert query("why", "trace.gct", "main")["rows"][0]["root"] == "static kept"
+
+
 def test_an_idle_program_serves_a_request():
     command = [GCTRAIL, "record", "--heap=request", "--", PROGRAMS / "habits", "idle"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
