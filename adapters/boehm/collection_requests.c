@@ -133,8 +133,7 @@ static void on_collection_request(void)
     gct_deliver_ending_signal();
 }
 
-/* Another thread may have switched collections off for a moment, as each new thread of Guile does.
- */
+/* Another thread may have switched collections off for only a moment. */
 static void await_enabled_collections(void)
 {
     for (unsigned ms = 0;

@@ -132,7 +132,8 @@ static void note_push(uintptr_t start, uintptr_t end, uintptr_t caller)
         is_complete &= gct_boehm_map_add(&observed_table_ranges, last_word_end, true);
     has_observed_library_data |= stage == PUSHING_TABLE && !is_libgcs(start);
     enum gct_boehm_scan_mode mode = scan_mode_at(start);
-    /* If any word may point into an object, stacks are pushed like other ranges. */
+    /* When libgc accepts interior pointers everywhere, it pushes stacks with the same function as
+     * other ranges. Only the stage then shows that this is a stack. */
     if (stage == PUSHING_OTHERS && mode == GCT_SCAN_AS_HEAP && LIBGC(get_all_interior_pointers)())
         mode = GCT_SCAN_AS_STACK;
     scan(start, end, mode, source_of_push(caller));

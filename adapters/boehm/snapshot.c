@@ -165,8 +165,8 @@ static void add_root(struct walk *walk, const struct gct_boehm_root *root)
         (root->slot == GCT_ROOTS_MARK_PROCEDURE && gct_language_replaces_marked_root(root->value)))
         return;
     bool is_programs = gct_boehm_info_of(gct_boehm_slot_held_by(root->value)).bits != 0;
-    /* libgc's tables hang from its variables. So this stack has a stale pointer to a free or dead
-     * slot, whose contents are stale too. */
+    /* A slot without info is free, dead, or one of libgc's tables, which libgc's variables hold. So
+     * a stack's pointer to such a slot is stale, and the slot's contents may be too. */
     target.is_doubtful |= root->mode == GCT_SCAN_AS_STACK && !is_programs;
     if ((root->mode == GCT_SCAN_AS_OWN || root->mode == GCT_SCAN_AS_INTERNAL) && is_programs) {
         if (root->mode == GCT_SCAN_AS_INTERNAL)

@@ -13,9 +13,9 @@ static bool is_bookkeeping_type(const char *name)
            g_str_equal(name, "weak-set data");
 }
 
-/* libgc remembers where its last mapping ended, which is often where an earlier one begins with an
- * object. The adapter knows this variable for libgc's own only if it lies in a shared library.
- * These are its symbols from GCC and from clang. */
+/* libgc's variable `last_addr` holds the end of its latest mapping, which is often the address of
+ * the first object in an earlier one. The adapter recognises libgc's variables only in a shared
+ * library, so for a static libgc we go by the symbols that GCC and clang give it. */
 static bool is_ambiguous_variable(const char *name)
 {
     return g_str_has_prefix(name, "last_addr.") ||

@@ -119,8 +119,8 @@ static bool name_range(uintptr_t start, uintptr_t end, struct gct_language_root 
 
 const struct gct_language gct_language_crystal = {
     .name = "Crystal",
-    /* It has 8 KiB from malloc. What an overflow destroys depends on what else has been allocated,
-     * so recording could turn the report of a stack overflow into another crash. */
+    /* Crystal's signal stack is 8 KiB from malloc, and its handler can overrun it. What that
+     * destroys depends on what else is allocated, so recording could change how a crash ends. */
     .has_small_signal_stack = true,
     .recognise = recognise,
     .name_range = name_range,

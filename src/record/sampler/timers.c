@@ -197,8 +197,9 @@ static void watch_for_blocking(struct gct_cpu_timer *timer)
         atomic_store(&timer->account->is_blocked, true);
 }
 
-/* Gives the thread a perf timer if its signal is long overdue for lack of ticks. This is tried only
- * once for each thread. Ticks go on counting while a signal is blocked or a system call lasts. */
+/* Gives the thread a perf timer if its signal is long overdue because few ticks have hit it. A
+ * blocked signal or a long system call also makes the signal overdue, but the ticks then go on
+ * counting. This is tried only once for each thread. */
 static void watch_for_missed_ticks(const struct gct_cpu_timers *timers, struct gct_cpu_timer *timer,
                                    uint64_t overdue_ns)
 {

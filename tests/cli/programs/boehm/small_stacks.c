@@ -19,7 +19,7 @@ enum { STACK_BYTES = 128 * 1024, UNUSED = 0xa5 };
 static unsigned char *stack;
 static void *volatile kept;
 
-/* This outlasts the 50 ms that the sampler may need to find a new thread several times over. */
+/* The sampler may need 50 ms to find a new thread, so this runs several times as long. */
 static void spin(void)
 {
     for (volatile long i = 0; i < 600000000; i++)
