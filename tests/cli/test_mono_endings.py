@@ -18,7 +18,7 @@ from recorded import events
 pytestmark = needs_mono
 
 ITEMS = 4000
-ITEM_BYTES = ITEMS * 2000
+BUFFER_SIZE = 2032  # of the array that each item holds, with its header
 SUSPEND_MODES = ["hybrid", "coop", "preemptive"]
 
 
@@ -36,13 +36,18 @@ def items_in_last_snapshot():
     return sum(row["count"] for row in answer["rows"] if row["type"] == "Item")
 
 
-def bytes_alive_at_first_full_check():
-    samples = {}
+def fates_of_buffers_at_first_full_check():
+    """Returns what became of the sampled buffers. Their number is random, but their fate is not."""
+    buffers = {}
     for row in events("followed_sample", "sample_check"):
         if row["event"] == "followed_sample":
-            samples[row["sample"]] = 0 if row["died"] else row["weight"]
+            if row["size"] == BUFFER_SIZE:
+                buffers[row["sample"]] = row
         elif row["proven"]:
-            return sum(samples.values())
+            return {
+                "died" if buffer["died"] else "alive" if buffer["born"] < row["proven"] else "open"
+                for buffer in buffers.values()
+            }
     return None
 
 
@@ -127,8 +132,7 @@ def test_without_snapshots_a_last_collection_proves_what_is_alive(exe, words, ex
     record_as_unrecorded("", exe("last-look"), words)
     # A minor collection while Mono prints an exception outdates the frames that were saved.
     assert history() == expected or ("throw" in words and history() == "TM")
-    share = 0.25 if "items=" in words else 1
-    assert bytes_alive_at_first_full_check() == pytest.approx(share * ITEM_BYTES, rel=0.25)
+    assert fates_of_buffers_at_first_full_check() == {"alive"}
 
 
 @pytest.mark.parametrize(
@@ -249,7 +253,7 @@ def test_a_signal_without_snapshots(exe, words, expected):
     assert interrupt([], exe("last-look"), words, "Ctrl-C") == (-signal.SIGINT, False)
     assert history() == expected
     if "M" in expected:
-        assert bytes_alive_at_first_full_check() == pytest.approx(ITEM_BYTES, rel=0.25)
+        assert fates_of_buffers_at_first_full_check() == {"alive"}
 
 
 def test_a_signal_that_the_program_survives_is_no_teardown(exe):
