@@ -36,6 +36,12 @@ def items_in_last_snapshot():
     return sum(row["count"] for row in answer["rows"] if row["type"] == "Item")
 
 
+def fate_of(sample, check):
+    if sample["died"]:
+        return "died"
+    return "alive" if sample["born"] < check["proven"] else "unproven"
+
+
 def fates_of_buffers_at_first_full_check():
     """Returns what became of the sampled buffers. Their number is random, but their fate is not."""
     buffers = {}
@@ -44,10 +50,7 @@ def fates_of_buffers_at_first_full_check():
             if row["size"] == BUFFER_SIZE:
                 buffers[row["sample"]] = row
         elif row["proven"]:
-            return {
-                "died" if buffer["died"] else "alive" if buffer["born"] < row["proven"] else "open"
-                for buffer in buffers.values()
-            }
+            return {fate_of(buffer, row) for buffer in buffers.values()}
     return None
 
 
