@@ -276,7 +276,7 @@
       "This range stops being part of the heap.") \
     E(96, promise, NAME, NAME, GC, "", F(text, kind), \
       "The collector promises to log every event of this kind, so a missing event means that " \
-      "the step did not happen.") \
+      "the step did not happen. Several kinds may be separated by spaces.") \
     /* Code and metadata */ \
     E(97, class_load, NAME, NAME, GC, "eq(klass)", F(addr, klass) F(addr, image) F(text, name), \
       "A class is loaded.") \
@@ -476,7 +476,43 @@
       "Code from this file lacks names or lines. `cause` is an `enum gct_missing_names`, and " \
       "`package` is the one that would supply them, if that is known.") \
     E(165, recorder_cpu, CPU, TIMED, GC, "", F(u64, duration_ns), \
-      "The recorder's own threads, which are never sampled, have used this much more CPU time.")
+      "The recorder's own threads, which are never sampled, have used this much more CPU time.") \
+    /* Collectors of any design */ \
+    E(166, collector_design, NAME, NAME, GC, "", \
+      F(u64, moves) F(u64, ageing) F(u64, births) F(u64, barriers) \
+      F(flag, marks_outside_collections) F(flag, frees_without_tracing), \
+      "The collector declares its design, in the words of `<gctrail/design.h>`.") \
+    E(167, step_begin, COLLECTION, PHASE, GC, "", NONE, \
+      "This thread interrupts the program to do some or all of a collection's work.") \
+    E(168, step_end, COLLECTION, PHASE, GC, "", NONE, "This thread returns to the program.") \
+    E(169, collection_abort, COLLECTION, PHASE, GC, "", NONE, \
+      "The collection under way is abandoned, and its marks count for nothing. This takes the " \
+      "place of its `collection_end`.") \
+    E(170, heap_destroy, COLLECTION, PHASE, GC, "", NONE, \
+      "The whole heap is being destroyed, so any object may be freed from here on.") \
+    E(171, free, OBJECT, PLAIN, OBJECTS, "eq(obj)", F(addr, obj), "One object is freed.") \
+    E(172, empty_space, OBJECT, PHASE, OBJECTS, "", F(addr, space), \
+      "The space that contains this address, or the whole heap if it is 0, is freed apart from " \
+      "the objects that are known to be alive.") \
+    E(173, promote, OBJECT, PLAIN, OBJECTS, "eq(obj)", F(addr, obj) F(i64, generation), \
+      "An object joins this generation without moving.") \
+    E(174, immortal, OBJECT, PLAIN, OBJECTS, "eq(obj)", F(addr, obj), \
+      "An object lives from here on without being marked. It need not have had an `alloc`.") \
+    E(175, resurrect, OBJECT, PLAIN, OBJECTS, "eq(obj)", F(addr, obj), \
+      "A dead object that has not been freed yet is alive again.") \
+    E(176, store, TRACING, PLAIN, OBJECTS, "eq(obj) eq(ptr) eq(old_value) eq(value)", \
+      F(addr, obj) F(addr, ptr) F(addr, old_value) F(addr, value), \
+      "The program replaces `old_value` with `value` in slot `ptr` of `obj`. Either `obj` or " \
+      "`ptr` may be 0, and so may `old_value` if it is unknown.") \
+    E(177, use, TRACING, PLAIN, OBJECTS, "eq(obj)", F(addr, obj), \
+      "The program uses an object, for example to change its reference count.") \
+    E(178, walk_begin, TRACING, PHASE, OBJECTS, "", NONE, \
+      "An independent walk of the heap begins; see `gct_walk_heap`.") \
+    E(179, walk_reference, TRACING, PLAIN, OBJECTS, "eq(obj) eq(ptr) eq(value)", \
+      F(addr, obj) F(addr, ptr) F(addr, value) F(flag, weak), \
+      "The walk first reaches `value`, through slot `ptr` of `obj`. For a root, `obj` is 0.") \
+    E(180, walk_end, TRACING, PHASE, OBJECTS, "", F(flag, complete), \
+      "The walk ends. It is `complete` unless it ran out of memory.")
 /* clang-format on */
 
 #endif

@@ -26,6 +26,14 @@ const char *const gct_check_rule_names[GCT_CHECK_RULES + 1] = {
     [GCT_SWEPT_IN_TIME] = "swept-in-time",
     [GCT_BLOCKS] = "blocks",
     [GCT_PHASES] = "phases",
+    [GCT_REACHABLE_ALIVE] = "reachable-alive",
+    [GCT_BARRIER_HONOURED] = "barrier-honoured",
+    [GCT_SLOT_CURRENT] = "slot-current",
+    [GCT_ROOT_HOLDS] = "root-holds",
+    [GCT_HANDLE_HOLDS] = "handle-holds",
+    [GCT_EPHEMERON_HOLDS] = "ephemeron-holds",
+    [GCT_FREED_ONCE] = "freed-once",
+    [GCT_FINALIZED_FIRST] = "finalized-first",
 };
 
 static void add_row(struct gct_table *table, const struct gct_context *context,

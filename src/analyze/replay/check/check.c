@@ -3,11 +3,7 @@
 
 #include "analyze/replay/check/address_history.h"
 #include "analyze/replay/check/object_rules.h"
-#include "analyze/replay/check/reached.h"
-#include "analyze/replay/check/remembered.h"
-#include "analyze/replay/check/updates.h"
-#include "analyze/replay/check/weak_links.h"
-#include "analyze/replay/check/work_list.h"
+#include "analyze/replay/check/rule_set.h"
 
 /* The state of a check until its result is complete. */
 struct checker {
@@ -16,50 +12,9 @@ struct checker {
     struct gct_context context;
     struct gct_replay replay;
     struct gct_findings findings;
-    struct gct_reached reached;
-    struct gct_updates updates;
-    struct gct_work_list work_list;
-    struct gct_remembered remembered;
-    struct gct_weak_links weak_links;
+    struct gct_rule_set rules;
     bool seen[GCT_KIND_LIMIT];
 };
-
-/* Drops what the rules have kept from before a gap. */
-static void forget(struct checker *checker)
-{
-    gct_reached_forget(&checker->reached);
-    gct_updates_forget(&checker->updates);
-    gct_work_list_forget(&checker->work_list);
-    gct_remembered_forget(&checker->remembered);
-    gct_weak_links_forget(&checker->weak_links);
-}
-
-static void end_tracing(struct checker *checker)
-{
-    gct_work_list_end_tracing(&checker->work_list);
-    gct_remembered_end_tracing(&checker->remembered);
-    gct_reached_end_tracing(&checker->reached);
-    gct_updates_end_tracing(&checker->updates);
-    gct_check_swept(&checker->findings);
-}
-
-static void inspect_value(struct checker *checker, const struct gct_step *step, uint64_t holder)
-{
-    if (step->extent.start == 0)
-        return;
-    gct_reached_note_scan(&checker->reached, step, holder);
-    gct_updates_note_scan(&checker->updates, step);
-}
-
-static void inspect_scan(struct checker *checker, const struct gct_step *step)
-{
-    uint64_t address = step->event->as.scan_process_reference.obj;
-    const struct gct_object *holder = gct_map_at(&checker->replay.model.objects, address);
-    if (holder && !gct_range_contains(holder->extent, step->slot))
-        gct_check_outside_slot(&checker->findings, step, holder);
-    gct_remembered_note_scan(&checker->remembered, step, holder);
-    inspect_value(checker, step, address);
-}
 
 /* A thread that was suspended in the middle of logging an event finishes it after the pause. The
  * rules did not see that event in time, so what they found about its addresses may be false. */
@@ -99,98 +54,26 @@ static void look_for_late_events(struct checker *checker)
                                                           .state = checker});
 }
 
-static void inspect_event(struct checker *checker, const struct gct_step *step)
-{
-    struct gct_findings *findings = &checker->findings;
-    const struct gct_event *event = step->event;
-    switch (event->kind) {
-    case GCT_EV_alloc:
-    case GCT_EV_alloc_pinned:
-    case GCT_EV_alloc_degraded:
-        gct_check_allocation(findings, step);
-        break;
-    case GCT_EV_wbarrier:
-    case GCT_EV_global_remset:
-        gct_remembered_note_store(&checker->remembered, step);
-        break;
-    case GCT_EV_scan_process_reference:
-        inspect_scan(checker, step);
-        break;
-    case GCT_EV_scan_root:
-        inspect_value(checker, step, 0);
-        break;
-    case GCT_EV_ptr_update:
-        gct_updates_note_update(&checker->updates, event);
-        break;
-    case GCT_EV_copy:
-        gct_check_move(findings, step);
-        gct_reached_note_move(&checker->reached, step);
-        if (findings->causes > 0)
-            gct_findings_follow_move(findings, step->extent.start, step->target.start);
-        break;
-    case GCT_EV_mark:
-        gct_check_mark(findings, step);
-        gct_reached_note_survivor(&checker->reached, step->extent.start);
-        break;
-    case GCT_EV_pin_stage:
-        gct_reached_note_stage(&checker->reached, event);
-        break;
-    case GCT_EV_gray_enqueue:
-        if (findings->applies[GCT_GRAY_SCANNED])
-            gct_work_list_enqueue(&checker->work_list, event);
-        break;
-    case GCT_EV_gray_dequeue:
-        if (findings->applies[GCT_GRAY_SCANNED])
-            gct_work_list_dequeue(&checker->work_list, event);
-        break;
-    case GCT_EV_scan_begin:
-        gct_work_list_begin_scan(&checker->work_list, event);
-        break;
-    case GCT_EV_dislink_add:
-    case GCT_EV_dislink_update:
-    case GCT_EV_dislink_remove:
-        gct_weak_links_note(&checker->weak_links, step);
-        break;
-    case GCT_EV_missing_remset:
-        gct_check_missing_remset(findings, event);
-        break;
-    case GCT_EV_collection_end:
-        gct_updates_end_collection(&checker->updates);
-        gct_weak_links_end_collection(&checker->weak_links);
-        checker->result->collections++;
-        break;
-    case GCT_EV_collection_begin:
-        gct_work_list_begin_collection(&checker->work_list);
-        gct_reached_forget(&checker->reached);
-        break;
-    case GCT_EV_concurrent_finish:
-    case GCT_EV_world_restarting:
-    case GCT_EV_world_restarted:
-        gct_updates_forget(&checker->updates);
-        gct_reached_forget(&checker->reached);
-        break;
-    default:
-        break;
-    }
-}
-
 static void inspect(void *user_data, const struct gct_step *step)
 {
     struct checker *checker = user_data;
     checker->findings.step = step;
     if (step->role == GCT_EVENT_ROLE_GAP) {
-        forget(checker);
+        gct_rule_set_forget(&checker->rules);
     } else if (checker->replay.is_in_gap) {
         return;
     } else if (step->role == GCT_EVENT_ROLE_END_OF_TRACING) {
-        end_tracing(checker);
+        gct_rule_set_end_tracing(&checker->rules);
     } else {
         checker->seen[step->event->kind] = true;
         if (step->is_late)
             withdraw_for_late_event(checker, step);
         if (!gct_step_is_valid(step))
             gct_check_invalid_step(&checker->findings, step);
-        inspect_event(checker, step);
+        gct_rule_set_inspect(&checker->rules, step);
+        if (step->role == GCT_EVENT_ROLE_MOVE && checker->findings.causes > 0)
+            gct_findings_follow_move(&checker->findings, step->extent.start, step->target.start);
+        checker->result->collections += step->event->kind == GCT_EV_collection_end;
     }
 }
 
@@ -198,8 +81,8 @@ static void note_change(void *user_data, enum gct_change change, const struct gc
                         const struct gct_step *step)
 {
     struct checker *checker = user_data;
-    if (change == GCT_REMOVED && step->role == GCT_EVENT_ROLE_FREE && !checker->replay.is_in_gap)
-        gct_check_freed(&checker->findings, step, object);
+    if (change == GCT_REMOVED && step->role != GCT_EVENT_ROLE_GAP && !checker->replay.is_in_gap)
+        gct_rule_set_removed(&checker->rules, object, step);
 }
 
 /* Sets the coverage of each rule, for a trace with the kinds of event in `has_kind`. */
@@ -257,11 +140,7 @@ static void finish_replay(void *state)
     result->events_checked = totals->events - totals->events_in_gaps - totals->dropped_events;
     result->peak_objects = checker->replay.model.objects.peak_count;
 
-    gct_weak_links_clear(&checker->weak_links);
-    gct_remembered_clear(&checker->remembered);
-    gct_work_list_clear(&checker->work_list);
-    gct_updates_clear(&checker->updates);
-    gct_reached_clear(&checker->reached);
+    gct_rule_set_clear(&checker->rules);
     gct_findings_clear(&checker->findings);
     gct_model_clear(&checker->replay.model);
 
@@ -291,11 +170,7 @@ static void start_replay(struct checker *checker)
         checker->findings.applies[rule] =
             status == GCT_RULE_APPLIES || status == GCT_RULE_LACKS_EVENTS;
     }
-    gct_reached_init(&checker->reached, &checker->findings);
-    gct_updates_init(&checker->updates, &checker->findings);
-    gct_work_list_init(&checker->work_list, &checker->findings);
-    gct_remembered_init(&checker->remembered, &checker->findings);
-    gct_weak_links_init(&checker->weak_links, &checker->findings);
+    gct_rule_set_init(&checker->rules, &checker->findings);
     gct_driver_add(checker->driver, gct_replay_consumer(replay, &checker->context, NULL));
 }
 

@@ -19,6 +19,9 @@ struct gct_findings {
     struct gct_heap_model *model;
     const struct gct_step *step; /* the one that the rules are looking at */
     bool applies[GCT_CHECK_RULES];
+    /* How many objects or events each rule has judged. A rule counts one only where it could have
+     * found a violation, had the collector been wrong. */
+    uint64_t judged[GCT_CHECK_RULES];
     GPtrArray *all;      /* of struct gct_finding, in the order in which they were found */
     GHashTable *tainted; /* from an address to the first cause that tainted it */
     struct gct_finding *latest[GCT_CHECK_RULES];
@@ -28,6 +31,20 @@ struct gct_findings {
 
 void gct_findings_init(struct gct_findings *findings, struct gct_heap_model *model);
 void gct_findings_clear(struct gct_findings *findings);
+
+/* Returns a finding about an object, with one entry as its evidence. */
+static inline struct gct_finding gct_finding_about(enum gct_check_rule rule,
+                                                   enum gct_violation violation,
+                                                   const struct gct_object *object,
+                                                   uint64_t evidence)
+{
+    return (struct gct_finding){rule,
+                                violation,
+                                object->extent.start,
+                                object->vtable,
+                                .evidence = GCT_EVIDENCE(evidence),
+                                .object_size = object->extent.size};
+}
 
 /* Adds a finding at the current step. Does nothing if its rule does not apply, or if the step's
  * event was logged late. */

@@ -1,18 +1,6 @@
-/* Turns the steps that the model found invalid into findings, and checks single allocations, moves,
- * marks and frees against the state of the model. */
+/* Turns the steps that the model found invalid into findings, and checks single allocations, moves
+ * and marks against the state of the model. */
 #include "analyze/replay/check/object_rules.h"
-
-/* Returns a finding about an object, with one entry as its evidence. */
-static struct gct_finding about(enum gct_check_rule rule, enum gct_violation violation,
-                                const struct gct_object *object, uint64_t evidence)
-{
-    return (struct gct_finding){rule,
-                                violation,
-                                object->extent.start,
-                                object->vtable,
-                                .evidence = GCT_EVIDENCE(evidence),
-                                .object_size = object->extent.size};
-}
 
 /* Makes an object's arrival the evidence of the finding. */
 static void cite_arrival(struct gct_finding *finding, const struct gct_object *object)
@@ -97,10 +85,8 @@ static void describe_moved_object(struct gct_finding *finding, const struct gct_
 static struct gct_finding object_finding(const struct gct_heap_model *model,
                                          const struct gct_step *step)
 {
-    const struct gct_event *event = step->event;
     const struct gct_object *object = step->object;
-    uint64_t holder =
-        event->kind == GCT_EV_scan_process_reference ? event->as.scan_process_reference.obj : 0;
+    uint64_t holder = step->holder;
     struct gct_finding finding = {
         .rule = step->role == GCT_EVENT_ROLE_USE ? GCT_NO_DANGLING : GCT_KNOWN_OBJECT,
         .address = step->extent.start,
@@ -140,8 +126,9 @@ void gct_check_invalid_step(struct gct_findings *findings, const struct gct_step
         gct_add_finding(findings, block_finding(&findings->model->blocks, step));
 }
 
-void gct_check_allocation(struct gct_findings *findings, const struct gct_step *step)
+static void check_allocation(void *state, const struct gct_step *step)
 {
+    struct gct_findings *findings = state;
     const struct gct_collector_state *collector = &findings->model->collector;
     if (collector->world == GCT_WORLD_STOPPED && collector->guarantees->logs_pauses)
         gct_add_finding(findings,
@@ -157,14 +144,16 @@ static void check_stays(struct gct_findings *findings, const struct gct_step *st
     if (!is_pinned && !(object->flags & GCT_OBJECT_IMMOVABLE))
         return;
     struct gct_finding finding =
-        is_pinned ? about(GCT_PINNED_STAYS, GCT_MOVED_AFTER_PIN, object, object->survived_at)
-                  : about(GCT_PINNED_STAYS, GCT_MOVED_IMMOVABLE, object, object->arrived_at);
+        is_pinned
+            ? gct_finding_about(GCT_PINNED_STAYS, GCT_MOVED_AFTER_PIN, object, object->survived_at)
+            : gct_finding_about(GCT_PINNED_STAYS, GCT_MOVED_IMMOVABLE, object, object->arrived_at);
     finding.destination = step->target.start;
     gct_add_finding(findings, finding);
 }
 
-void gct_check_move(struct gct_findings *findings, const struct gct_step *step)
+static void check_move(void *state, const struct gct_step *step)
 {
+    struct gct_findings *findings = state;
     const struct gct_collector_state *collector = &findings->model->collector;
     if (step->object && step->object->flags & (GCT_OBJECT_PINNED | GCT_OBJECT_IMMOVABLE) &&
         step->violation != GCT_ADDRESS_WAS_VACATED)
@@ -177,8 +166,9 @@ void gct_check_move(struct gct_findings *findings, const struct gct_step *step)
                                              .destination = step->target.start});
 }
 
-void gct_check_mark(struct gct_findings *findings, const struct gct_step *step)
+static void check_mark(void *state, const struct gct_step *step)
 {
+    struct gct_findings *findings = state;
     const struct gct_heap_model *model = findings->model;
     const struct gct_collector_state *collector = &model->collector;
     const struct gct_object *object = step->object;
@@ -195,14 +185,15 @@ void gct_check_mark(struct gct_findings *findings, const struct gct_step *step)
                                              object->extent.start, .vtable = object->vtable});
     } else if (object->flags & GCT_OBJECT_MARKED && step->violation == GCT_ADDRESS_IS_VALID &&
                collector->outer.saw_begin && gct_has_survived(model, object)) {
-        gct_add_finding(findings,
-                        about(GCT_MARKED_ONCE, GCT_MARKED_TWICE, object, object->survived_at));
+        gct_add_finding(findings, gct_finding_about(GCT_MARKED_ONCE, GCT_MARKED_TWICE, object,
+                                                    object->survived_at));
     }
 }
 
-void gct_check_missing_remset(struct gct_findings *findings, const struct gct_event *event)
+static void check_missing_remset(void *state, const struct gct_step *step)
 {
-    const struct gct_missing_remset_fields *missing = &event->as.missing_remset;
+    struct gct_findings *findings = state;
+    const struct gct_missing_remset_fields *missing = &step->event->as.missing_remset;
     if (missing->value_pinned)
         return;
     uint64_t slot = missing->obj + (uint64_t)missing->offset;
@@ -220,70 +211,28 @@ void gct_check_missing_remset(struct gct_findings *findings, const struct gct_ev
     gct_add_finding(findings, finding);
 }
 
-void gct_check_outside_slot(struct gct_findings *findings, const struct gct_step *step,
-                            const struct gct_object *holder)
+static void check_slot(void *state, const struct gct_step *step)
 {
-    if (holder->flags & GCT_OBJECT_UNSIZED)
+    struct gct_findings *findings = state;
+    const struct gct_object *holder = gct_map_at(&findings->model->objects, step->holder);
+    if (!holder || gct_range_contains(holder->extent, step->slot) ||
+        holder->flags & GCT_OBJECT_UNSIZED)
         return;
     struct gct_finding finding =
-        about(GCT_KNOWN_OBJECT, GCT_SLOT_OUTSIDE_OBJECT, holder, holder->arrived_at);
+        gct_finding_about(GCT_KNOWN_OBJECT, GCT_SLOT_OUTSIDE_OBJECT, holder, holder->arrived_at);
     finding.slot = step->slot;
     gct_add_finding(findings, finding);
 }
 
-/* Returns what is wrong with freeing this live object. */
-static enum gct_violation violation_of_freeing(const struct gct_object *object)
-{
-    if (object->survived_at == 0)
-        return GCT_FREED_BEFORE_TRACING;
-    if (object->flags & GCT_OBJECT_MARKED)
-        return GCT_FREED_AFTER_MARK;
-    return object->flags & GCT_OBJECT_PINNED ? GCT_FREED_AFTER_PIN : GCT_FREED_AFTER_MOVE;
-}
+static const struct gct_rule_handler handlers[] = {
+    {GCT_EV_alloc, check_allocation},
+    {GCT_EV_alloc_pinned, check_allocation},
+    {GCT_EV_alloc_degraded, check_allocation},
+    {GCT_EV_copy, check_move},
+    {GCT_EV_mark, check_mark},
+    {GCT_EV_scan_process_reference, check_slot},
+    {GCT_EV_missing_remset, check_missing_remset},
+    {GCT_EV_NONE, NULL},
+};
 
-void gct_check_freed(struct gct_findings *findings, const struct gct_step *step,
-                     const struct gct_object *object)
-{
-    const struct gct_heap_model *model = findings->model;
-    struct gct_finding finding;
-    if (gct_is_alive(model, object) && gct_generation_state_of(model, object)->is_known &&
-        !model->collector.is_unloading)
-        finding = about(GCT_LIVE_NOT_FREED, violation_of_freeing(object), object,
-                        object->survived_at ? object->survived_at : object->arrived_at);
-    else if (!gct_range_covers(step->extent, object->extent) &&
-             !(object->flags & GCT_OBJECT_UNCERTAIN))
-        finding = about(GCT_LIVE_NOT_FREED, GCT_FREED_IN_PART, object, object->arrived_at);
-    else
-        return;
-    finding.range = step->extent;
-    gct_add_finding(findings, finding);
-}
-
-/* An object is removed from the model when it is reported for the second time. Otherwise, checking
- * a collector that never sweeps would take time for all of its garbage in every collection. */
-static bool report_if_unswept(void *user_data, struct gct_object *object)
-{
-    struct gct_findings *findings = user_data;
-    const struct gct_heap_model *model = findings->model;
-    if (gct_is_dead(model, object) && gct_decides_liveness(&model->collector, object->generation)) {
-        const struct gct_generation_state *generation = gct_generation_state_of(model, object);
-        gct_add_finding(findings,
-                        (struct gct_finding){
-                            GCT_SWEPT_IN_TIME, GCT_NOT_SWEPT, object->extent.start, object->vtable,
-                            .evidence = GCT_EVIDENCE(object->arrived_at, generation->decided_at),
-                            .decided_by = generation->decided_by});
-        if (object->flags & GCT_OBJECT_OVERDUE)
-            return true;
-        object->flags |= GCT_OBJECT_OVERDUE;
-    }
-    return false;
-}
-
-void gct_check_swept(struct gct_findings *findings)
-{
-    struct gct_heap_model *model = findings->model;
-    if (findings->applies[GCT_SWEPT_IN_TIME] &&
-        gct_current_collection(&model->collector)->generation >=
-            model->guarantees->oldest_generation)
-        gct_map_sweep(&model->objects, GCT_ALL_ADDRESSES, report_if_unswept, findings);
-}
+const struct gct_rule_group gct_object_rules = {.handlers = handlers};

@@ -1,37 +1,57 @@
 /* Keeps the obligations of the collection under way, and reports those that it does not meet. */
 #include "analyze/replay/check/reached.h"
 
+struct reached {
+    struct gct_findings *findings;
+    GArray *scanned; /* obligations from scans; some may have been met since they were added */
+    GArray *staged;  /* obligations from `pin_stage` */
+    guint prune_at;  /* when `scanned` grows to this length, those that were met are removed */
+    /* The obligation from the latest scan stays out of the array, because the next event usually
+     * meets it. */
+    struct obligation {
+        uint64_t address; /* of the object; 0 if there is no obligation */
+        uint64_t entry;
+        uint64_t slot;
+        uint64_t holder;
+    } latest;
+};
+
 #define MIN_PRUNED_LENGTH 4096U
 
-void gct_reached_init(struct gct_reached *reached, struct gct_findings *findings)
+static void *create(struct gct_findings *findings)
 {
-    *reached = (struct gct_reached){
+    struct reached *reached = g_new(struct reached, 1);
+    *reached = (struct reached){
         .findings = findings,
-        .scanned = g_array_new(FALSE, FALSE, sizeof(struct gct_obligation)),
-        .staged = g_array_new(FALSE, FALSE, sizeof(struct gct_obligation)),
+        .scanned = g_array_new(FALSE, FALSE, sizeof(struct obligation)),
+        .staged = g_array_new(FALSE, FALSE, sizeof(struct obligation)),
         .prune_at = MIN_PRUNED_LENGTH,
     };
+    return reached;
 }
 
-void gct_reached_clear(struct gct_reached *reached)
+static void destroy(void *state)
 {
+    struct reached *reached = state;
     g_array_unref(reached->scanned);
     g_array_unref(reached->staged);
+    g_free(reached);
 }
 
-static struct gct_obligation *obligation_at(const GArray *obligations, guint index)
+static struct obligation *obligation_at(const GArray *obligations, guint index)
 {
-    return &g_array_index(obligations, struct gct_obligation, index);
+    return &g_array_index(obligations, struct obligation, index);
 }
 
-static struct gct_object *object_of(const struct gct_reached *reached,
-                                    const struct gct_obligation *obligation)
+static struct gct_object *object_of(const struct reached *reached,
+                                    const struct obligation *obligation)
 {
     return gct_map_at(&reached->findings->model->objects, obligation->address);
 }
 
-void gct_reached_forget(struct gct_reached *reached)
+static void forget(void *state)
 {
+    struct reached *reached = state;
     for (guint i = 0; i < reached->staged->len; i++) {
         struct gct_object *object = object_of(reached, obligation_at(reached->staged, i));
         if (object)
@@ -44,7 +64,7 @@ void gct_reached_forget(struct gct_reached *reached)
 }
 
 /* Removes the obligations from scans that have been met. */
-static void prune(struct gct_reached *reached)
+static void prune(struct reached *reached)
 {
     GArray *obligations = reached->scanned;
     guint left = 0;
@@ -57,7 +77,7 @@ static void prune(struct gct_reached *reached)
     reached->prune_at = MAX(2 * left, MIN_PRUNED_LENGTH);
 }
 
-static void store_latest(struct gct_reached *reached)
+static void store_latest(struct reached *reached)
 {
     if (reached->latest.address != 0)
         g_array_append_val(reached->scanned, reached->latest);
@@ -65,9 +85,11 @@ static void store_latest(struct gct_reached *reached)
         prune(reached);
 }
 
-void gct_reached_note_scan(struct gct_reached *reached, const struct gct_step *step,
-                           uint64_t holder)
+static void note_scan(void *state, const struct gct_step *step)
 {
+    struct reached *reached = state;
+    if (step->extent.start == 0)
+        return;
     struct gct_heap_model *model = reached->findings->model;
     const struct gct_object *object = step->object;
     uint8_t generation =
@@ -79,11 +101,13 @@ void gct_reached_note_scan(struct gct_reached *reached, const struct gct_step *s
         return;
     store_latest(reached);
     reached->latest =
-        (struct gct_obligation){step->extent.start, step->event->entry, step->slot, holder};
+        (struct obligation){step->extent.start, step->event->entry, step->slot, step->holder};
 }
 
-void gct_reached_note_stage(struct gct_reached *reached, const struct gct_event *event)
+static void note_stage(void *state, const struct gct_step *step)
 {
+    struct reached *reached = state;
+    const struct gct_event *event = step->event;
     struct gct_heap_model *model = reached->findings->model;
     const struct gct_pin_stage_fields *stage = &event->as.pin_stage;
     struct gct_object *object = gct_map_around(&model->objects, stage->addr);
@@ -92,12 +116,12 @@ void gct_reached_note_stage(struct gct_reached *reached, const struct gct_event 
         object->arrived_at > gct_generation_state_of(model, object)->condemned_at)
         return;
     object->flags |= GCT_OBJECT_STAGED;
-    struct gct_obligation obligation = {object->extent.start, event->entry, stage->addr_ptr, 0};
+    struct obligation obligation = {object->extent.start, event->entry, stage->addr_ptr, 0};
     g_array_append_val(reached->staged, obligation);
 }
 
 static struct gct_finding about_staged(enum gct_violation violation,
-                                       const struct gct_obligation *obligation,
+                                       const struct obligation *obligation,
                                        const struct gct_object *object)
 {
     return (struct gct_finding){GCT_STAGED_PINNED,
@@ -109,17 +133,25 @@ static struct gct_finding about_staged(enum gct_violation violation,
                                 .slot = obligation->slot};
 }
 
-void gct_reached_note_move(struct gct_reached *reached, const struct gct_step *step)
+static void note_survivor(void *state, const struct gct_step *step)
 {
+    struct reached *reached = state;
+    if (reached->latest.address == step->extent.start)
+        reached->latest.address = 0;
+}
+
+static void note_move(void *state, const struct gct_step *step)
+{
+    struct reached *reached = state;
     struct gct_object *object = step->object;
-    gct_reached_note_survivor(reached, step->extent.start);
+    note_survivor(reached, step);
     if (!object || !(object->flags & GCT_OBJECT_STAGED))
         return;
     /* If the object was pinned as well, pinned-stays reports the move, which says more. */
     bool was_pinned =
         object->flags & GCT_OBJECT_PINNED && gct_has_survived(reached->findings->model, object);
     for (guint i = 0; i < reached->staged->len; i++) {
-        struct gct_obligation *obligation = obligation_at(reached->staged, i);
+        struct obligation *obligation = obligation_at(reached->staged, i);
         if (obligation->address != object->extent.start)
             continue;
         struct gct_finding finding = about_staged(GCT_STAGED_THEN_COPIED, obligation, object);
@@ -132,7 +164,7 @@ void gct_reached_note_move(struct gct_reached *reached, const struct gct_step *s
     object->flags &= (uint16_t)~GCT_OBJECT_STAGED;
 }
 
-static void check_staged(const struct gct_reached *reached, const struct gct_obligation *obligation)
+static void check_staged(const struct reached *reached, const struct obligation *obligation)
 {
     struct gct_object *object = object_of(reached, obligation);
     if (!object || !(object->flags & GCT_OBJECT_STAGED))
@@ -148,8 +180,7 @@ static void check_staged(const struct gct_reached *reached, const struct gct_obl
     gct_add_finding(reached->findings, finding);
 }
 
-static void report_untraced(const struct gct_reached *reached,
-                            const struct gct_obligation *obligation)
+static void report_untraced(const struct reached *reached, const struct obligation *obligation)
 {
     const struct gct_object *object = object_of(reached, obligation);
     gct_add_finding(reached->findings,
@@ -161,13 +192,36 @@ static void report_untraced(const struct gct_reached *reached,
                                          .holder = obligation->holder});
 }
 
-void gct_reached_end_tracing(struct gct_reached *reached)
+static void end_tracing(void *state)
 {
+    struct reached *reached = state;
     for (guint i = 0; i < reached->staged->len; i++)
         check_staged(reached, obligation_at(reached->staged, i));
     store_latest(reached);
     prune(reached);
     for (guint i = 0; i < reached->scanned->len; i++)
         report_untraced(reached, obligation_at(reached->scanned, i));
-    gct_reached_forget(reached);
+    forget(reached);
 }
+
+static void interrupt(void *state, const struct gct_step *step)
+{
+    (void)step;
+    forget(state);
+}
+
+static const struct gct_rule_handler handlers[] = {
+    {GCT_EV_scan_process_reference, note_scan},
+    {GCT_EV_scan_root, note_scan},
+    {GCT_EV_pin_stage, note_stage},
+    {GCT_EV_copy, note_move},
+    {GCT_EV_mark, note_survivor},
+    {GCT_EV_collection_begin, interrupt},
+    {GCT_EV_concurrent_finish, interrupt},
+    {GCT_EV_world_restarting, interrupt},
+    {GCT_EV_world_restarted, interrupt},
+    {GCT_EV_NONE, NULL},
+};
+
+const struct gct_rule_group gct_reached_rules = {create, destroy, handlers,
+                                                 .end_tracing = end_tracing, .forget = forget};

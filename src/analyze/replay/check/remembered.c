@@ -1,6 +1,17 @@
 /* Keeps the stores of young values into old slots, and reports those that no collection scans. */
 #include "analyze/replay/check/remembered.h"
 
+#define RECENT_TYPES 256
+
+struct remembered {
+    struct gct_findings *findings;
+    GHashTable *slots; /* from a slot to the latest store into it, until a collection scans it */
+    /* If the collector scans some types without events, this has the vtables whose scans it is
+     * known to log. The array is a cache that saves most insertions. */
+    GHashTable *scanned_types;
+    uint64_t recent_types[RECENT_TYPES];
+};
+
 /* `entry` comes first so that gct_compare_keys can sort these. */
 struct store {
     uint64_t entry;
@@ -9,28 +20,34 @@ struct store {
     bool by_program; /* a `wbarrier`; otherwise the collector found that the value is still young */
 };
 
-void gct_remembered_init(struct gct_remembered *remembered, struct gct_findings *findings)
+static void *create(struct gct_findings *findings)
 {
-    *remembered = (struct gct_remembered){
+    struct remembered *remembered = g_new(struct remembered, 1);
+    *remembered = (struct remembered){
         .findings = findings,
         .slots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .scanned_types = g_hash_table_new(NULL, NULL),
     };
+    return remembered;
 }
 
-void gct_remembered_clear(struct gct_remembered *remembered)
+static void destroy(void *state)
 {
+    struct remembered *remembered = state;
     g_hash_table_unref(remembered->slots);
     g_hash_table_unref(remembered->scanned_types);
+    g_free(remembered);
 }
 
-void gct_remembered_forget(struct gct_remembered *remembered)
+static void forget(void *state)
 {
+    struct remembered *remembered = state;
     g_hash_table_remove_all(remembered->slots);
 }
 
-void gct_remembered_note_store(struct gct_remembered *remembered, const struct gct_step *step)
+static void note_store(void *state, const struct gct_step *step)
 {
+    struct remembered *remembered = state;
     struct gct_heap_model *model = remembered->findings->model;
     uint8_t slot_generation = gct_space_around(model, step->slot)->generation;
     if (slot_generation == 0 || slot_generation == GCT_NO_GENERATION)
@@ -46,9 +63,9 @@ void gct_remembered_note_store(struct gct_remembered *remembered, const struct g
     g_hash_table_insert(remembered->slots, GCT_KEY(step->slot), g_memdup2(&store, sizeof store));
 }
 
-static void note_type(struct gct_remembered *remembered, uint64_t vtable)
+static void note_type(struct remembered *remembered, uint64_t vtable)
 {
-    uint64_t *recent = &remembered->recent_types[vtable / 8 % GCT_RECENT_TYPES];
+    uint64_t *recent = &remembered->recent_types[vtable / 8 % RECENT_TYPES];
     if (*recent != vtable)
         g_hash_table_add(remembered->scanned_types, GCT_KEY(vtable));
     *recent = vtable;
@@ -56,23 +73,24 @@ static void note_type(struct gct_remembered *remembered, uint64_t vtable)
 
 /* Whether the current collection has to scan the slot. A store that was logged during this
  * collection is left for the next one. */
-static bool is_due(const struct gct_remembered *remembered, const struct store *store)
+static bool is_due(const struct remembered *remembered, const struct store *store)
 {
     return store->entry < remembered->findings->model->collector.generations[0].condemned_at;
 }
 
-static void cross_off(struct gct_remembered *remembered, uint64_t slot, bool only_by_program)
+static void cross_off(struct remembered *remembered, uint64_t slot, bool only_by_program)
 {
     const struct store *store = g_hash_table_lookup(remembered->slots, GCT_KEY(slot));
     if (store && is_due(remembered, store) && (store->by_program || !only_by_program))
         g_hash_table_remove(remembered->slots, GCT_KEY(slot));
 }
 
-void gct_remembered_note_scan(struct gct_remembered *remembered, const struct gct_step *step,
-                              const struct gct_object *holder)
+static void note_scan(void *state, const struct gct_step *step)
 {
+    struct remembered *remembered = state;
     const struct gct_heap_model *model = remembered->findings->model;
     const struct gct_deviations *deviations = &model->guarantees->deviations;
+    const struct gct_object *holder = gct_map_at(&model->objects, step->holder);
     const struct gct_generation_state *young = &model->collector.generations[0];
     if (holder && deviations->has_unlogged_scans)
         note_type(remembered, holder->vtable);
@@ -87,7 +105,7 @@ void gct_remembered_note_scan(struct gct_remembered *remembered, const struct gc
 
 /* Returns the live old object that has certainly contained the slot since the store, provided that
  * its scans are logged. Otherwise returns NULL, and the slot cannot be checked. */
-static const struct gct_object *holder_of(const struct gct_remembered *remembered,
+static const struct gct_object *holder_of(const struct remembered *remembered,
                                           const struct store *store)
 {
     const struct gct_heap_model *model = remembered->findings->model;
@@ -103,7 +121,7 @@ static const struct gct_object *holder_of(const struct gct_remembered *remembere
                : NULL;
 }
 
-static void report(const struct gct_remembered *remembered, const struct store *store,
+static void report(const struct remembered *remembered, const struct store *store,
                    const struct gct_object *holder, const struct gct_object *value)
 {
     enum gct_violation violation =
@@ -119,7 +137,7 @@ static void report(const struct gct_remembered *remembered, const struct store *
 
 /* Reports a store that this collection should have scanned. Returns true instead if the store has
  * to wait for the next collection. */
-static bool check_unscanned(const struct gct_remembered *remembered, const struct store *store)
+static bool check_unscanned(const struct remembered *remembered, const struct store *store)
 {
     const struct gct_heap_model *model = remembered->findings->model;
     const struct gct_object *holder = holder_of(remembered, store);
@@ -135,8 +153,9 @@ static bool check_unscanned(const struct gct_remembered *remembered, const struc
     return false;
 }
 
-void gct_remembered_end_tracing(struct gct_remembered *remembered)
+static void end_tracing(void *state)
 {
+    struct remembered *remembered = state;
     const struct gct_collector_state *collector = &remembered->findings->model->collector;
     bool is_checkable_minor =
         gct_decides_liveness(collector, 0) && gct_current_collection(collector)->generation == 0;
@@ -154,3 +173,13 @@ void gct_remembered_end_tracing(struct gct_remembered *remembered)
             g_hash_table_remove(remembered->slots, GCT_KEY(store->slot));
     }
 }
+
+static const struct gct_rule_handler handlers[] = {
+    {GCT_EV_wbarrier, note_store},
+    {GCT_EV_global_remset, note_store},
+    {GCT_EV_scan_process_reference, note_scan},
+    {GCT_EV_NONE, NULL},
+};
+
+const struct gct_rule_group gct_remembered_rules = {create, destroy, handlers,
+                                                    .end_tracing = end_tracing, .forget = forget};

@@ -4,6 +4,7 @@
 #define IDENTITY GCT_EV_alloc, GCT_EV_copy, GCT_EV_empty
 #define SURVIVAL IDENTITY, GCT_EV_pin, GCT_EV_mark
 #define ALLOCATIONS GCT_EV_alloc, GCT_EV_alloc_pinned, GCT_EV_alloc_degraded
+#define STORES GCT_EV_wbarrier, GCT_EV_store
 #define SCANS GCT_EV_scan_process_reference, GCT_EV_scan_root
 
 /* A list of kinds ends at GCT_EV_NONE, unless it is full. */
@@ -16,17 +17,17 @@ static const struct requirements {
     [GCT_MOVED_ONCE] = {{IDENTITY}, false, {GCT_EV_copy}},
     [GCT_PINNED_STAYS] = {{IDENTITY}, false, {GCT_EV_copy}},
     [GCT_STAGED_PINNED] = {{SURVIVAL}, true, {GCT_EV_pin_stage}},
-    [GCT_LIVE_NOT_FREED] = {{SURVIVAL}, true, {GCT_EV_empty}},
+    [GCT_LIVE_NOT_FREED] = {{SURVIVAL}, true, {GCT_EV_empty, GCT_EV_free}},
     [GCT_REACHED_SURVIVES] = {{SURVIVAL}, true, {SCANS}},
     [GCT_GRAY_SCANNED] = {{GCT_EV_gray_enqueue, GCT_EV_gray_dequeue, GCT_EV_scan_begin},
                           false,
                           {GCT_EV_gray_enqueue, GCT_EV_gray_dequeue}},
     [GCT_REMEMBERED_SCANNED] = {{SURVIVAL, GCT_EV_scan_process_reference},
                                 true,
-                                {GCT_EV_wbarrier, GCT_EV_global_remset}},
+                                {STORES, GCT_EV_global_remset}},
     [GCT_NO_DANGLING] = {{IDENTITY},
                          false,
-                         {GCT_EV_wbarrier, SCANS, GCT_EV_dislink_add, GCT_EV_dislink_update}},
+                         {STORES, SCANS, GCT_EV_use, GCT_EV_dislink_add, GCT_EV_dislink_update}},
     [GCT_NO_MISSING_REMSET] = {{0}, false, {GCT_EV_missing_remset}},
     [GCT_KNOWN_OBJECT] = {{IDENTITY},
                           false,
@@ -42,6 +43,17 @@ static const struct requirements {
                     false,
                     {GCT_EV_block_alloc, GCT_EV_block_free, GCT_EV_block_set_state}},
     [GCT_PHASES] = {{IDENTITY}, false, {ALLOCATIONS, GCT_EV_copy, GCT_EV_mark}},
+    [GCT_REACHABLE_ALIVE] = {{IDENTITY},
+                             false,
+                             {GCT_EV_walk_reference, GCT_EV_snapshot_root,
+                              GCT_EV_snapshot_reference}},
+    [GCT_BARRIER_HONOURED] = {{SURVIVAL}, true, {STORES}},
+    [GCT_SLOT_CURRENT] = {{IDENTITY}, false, {STORES}},
+    [GCT_ROOT_HOLDS] = {{IDENTITY}, false, {GCT_EV_root_register}},
+    [GCT_HANDLE_HOLDS] = {{IDENTITY, GCT_EV_handle_freed}, false, {GCT_EV_handle_created}},
+    [GCT_EPHEMERON_HOLDS] = {{SURVIVAL}, true, {GCT_EV_ephemeron_ref}},
+    [GCT_FREED_ONCE] = {{IDENTITY}, false, {GCT_EV_free, GCT_EV_empty}},
+    [GCT_FINALIZED_FIRST] = {{IDENTITY}, false, {GCT_EV_finalizer_queue, GCT_EV_finalizer_begin}},
 };
 
 /* Lists those of `kinds` that are not `present`. Returns whether any of them is present. */

@@ -1,6 +1,11 @@
 /* Keeps the target of each weak link, and checks them all at the end of each collection. */
 #include "analyze/replay/check/weak_links.h"
 
+struct weak_links {
+    struct gct_findings *findings;
+    GHashTable *links; /* from the address of a link to its latest change */
+};
+
 /* The `valid_at` of a link that was set during a compaction, perhaps before its object moved. */
 #define SET_IN_COMPACTION UINT64_MAX
 
@@ -16,23 +21,29 @@ struct link {
     bool is_racy; /* several threads have changed the link, in an unknown order */
 };
 
-void gct_weak_links_init(struct gct_weak_links *weak, struct gct_findings *findings)
+static void *create(struct gct_findings *findings)
 {
-    *weak = (struct gct_weak_links){findings, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    struct weak_links *weak = g_new(struct weak_links, 1);
+    *weak = (struct weak_links){findings, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    return weak;
 }
 
-void gct_weak_links_clear(struct gct_weak_links *weak)
+static void destroy(void *state)
 {
+    struct weak_links *weak = state;
     g_hash_table_unref(weak->links);
+    g_free(weak);
 }
 
-void gct_weak_links_forget(struct gct_weak_links *weak)
+static void forget(void *state)
 {
+    struct weak_links *weak = state;
     g_hash_table_remove_all(weak->links);
 }
 
-void gct_weak_links_note(struct gct_weak_links *weak, const struct gct_step *step)
+static void note(void *state, const struct gct_step *step)
 {
+    struct weak_links *weak = state;
     const struct gct_heap_model *model = weak->findings->model;
     const struct gct_event *event = step->event;
     uint64_t address = event->as.dislink_remove.link;
@@ -79,8 +90,10 @@ static void report(struct gct_findings *findings, const struct link *link)
                                          .slot = link->address});
 }
 
-void gct_weak_links_end_collection(struct gct_weak_links *weak)
+static void end_collection(void *state, const struct gct_step *step)
 {
+    (void)step;
+    struct weak_links *weak = state;
     const struct gct_heap_model *model = weak->findings->model;
     g_autoptr(GArray) broken = g_array_new(FALSE, FALSE, sizeof(struct link));
     GHashTableIter links;
@@ -102,3 +115,11 @@ void gct_weak_links_end_collection(struct gct_weak_links *weak)
     for (guint i = 0; i < broken->len; i++)
         report(weak->findings, &g_array_index(broken, struct link, i));
 }
+
+static const struct gct_rule_handler handlers[] = {
+    {GCT_EV_dislink_add, note},    {GCT_EV_dislink_update, note},
+    {GCT_EV_dislink_remove, note}, {GCT_EV_collection_end, end_collection},
+    {GCT_EV_NONE, NULL},
+};
+
+const struct gct_rule_group gct_weak_links_rules = {create, destroy, handlers, .forget = forget};

@@ -1,6 +1,16 @@
 /* Matches each enqueue with a dequeue, and each dequeue with a scan. */
 #include "analyze/replay/check/work_list.h"
 
+struct work_list {
+    struct gct_findings *findings;
+    /* The enqueues and dequeues that have not been matched yet. The newest enqueues are in `stack`,
+     * where matching them is fast if the collector uses its list as a stack. The rest are in
+     * `counted`, by address. */
+    GArray *stack;
+    GHashTable *counted;
+    GArray *taken; /* for each thread, the object that it has dequeued and not begun to scan */
+};
+
 /* `entry` comes first so that gct_compare_keys can sort these. */
 struct item {
     uint64_t entry;
@@ -17,31 +27,38 @@ struct taken {
     uint64_t entry;
 };
 
-void gct_work_list_init(struct gct_work_list *list, struct gct_findings *findings)
+static void *create(struct gct_findings *findings)
 {
-    *list = (struct gct_work_list){
+    if (!findings->applies[GCT_GRAY_SCANNED])
+        return NULL;
+    struct work_list *list = g_new(struct work_list, 1);
+    *list = (struct work_list){
         .findings = findings,
         .stack = g_array_new(FALSE, FALSE, sizeof(struct item)),
         .counted = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .taken = g_array_new(FALSE, FALSE, sizeof(struct taken)),
     };
+    return list;
 }
 
-void gct_work_list_clear(struct gct_work_list *list)
+static void destroy(void *state)
 {
+    struct work_list *list = state;
     g_array_unref(list->stack);
     g_hash_table_unref(list->counted);
     g_array_unref(list->taken);
+    g_free(list);
 }
 
-void gct_work_list_forget(struct gct_work_list *list)
+static void forget(void *state)
 {
+    struct work_list *list = state;
     g_array_set_size(list->stack, 0);
     g_hash_table_remove_all(list->counted);
     g_array_set_size(list->taken, 0);
 }
 
-static void count(struct gct_work_list *list, struct item change)
+static void count(struct work_list *list, struct item change)
 {
     struct item *item = g_hash_table_lookup(list->counted, GCT_KEY(change.address));
     if (!item) {
@@ -54,28 +71,32 @@ static void count(struct gct_work_list *list, struct item change)
         g_hash_table_remove(list->counted, GCT_KEY(change.address));
 }
 
-static void count_stack(struct gct_work_list *list)
+static void count_stack(struct work_list *list)
 {
     for (guint i = 0; i < list->stack->len; i++)
         count(list, g_array_index(list->stack, struct item, i));
     g_array_set_size(list->stack, 0);
 }
 
-void gct_work_list_begin_collection(struct gct_work_list *list)
+static void begin_collection(void *state, const struct gct_step *step)
 {
+    (void)step;
+    struct work_list *list = state;
     /* A replay that began in the middle of a collection has missed enqueues and dequeues. */
     const struct gct_collection_state *outer = &list->findings->model->collector.outer;
     if (outer->is_open && !outer->saw_begin)
-        gct_work_list_forget(list);
+        forget(list);
 }
 
-void gct_work_list_enqueue(struct gct_work_list *list, const struct gct_event *event)
+static void enqueue(void *state, const struct gct_step *step)
 {
+    struct work_list *list = state;
+    const struct gct_event *event = step->event;
     struct item item = {event->entry, event->as.gray_enqueue.value, 1};
     g_array_append_val(list->stack, item);
 }
 
-static struct taken *taken_by(const struct gct_work_list *list, const struct gct_event *event)
+static struct taken *taken_by(const struct work_list *list, const struct gct_event *event)
 {
     for (guint i = 0; i < list->taken->len; i++) {
         struct taken *taken = &g_array_index(list->taken, struct taken, i);
@@ -85,7 +106,7 @@ static struct taken *taken_by(const struct gct_work_list *list, const struct gct
     return NULL;
 }
 
-static void report(const struct gct_work_list *list, enum gct_violation violation, uint64_t address,
+static void report(const struct work_list *list, enum gct_violation violation, uint64_t address,
                    uint64_t entry)
 {
     const struct gct_object *object = gct_map_at(&list->findings->model->objects, address);
@@ -94,14 +115,16 @@ static void report(const struct gct_work_list *list, enum gct_violation violatio
                                                          .evidence = GCT_EVIDENCE(entry)});
 }
 
-static void check_scanned(const struct gct_work_list *list, const struct taken *taken)
+static void check_scanned(const struct work_list *list, const struct taken *taken)
 {
     if (taken->address != 0)
         report(list, GCT_DEQUEUED_NOT_SCANNED, taken->address, taken->entry);
 }
 
-void gct_work_list_dequeue(struct gct_work_list *list, const struct gct_event *event)
+static void dequeue(void *state, const struct gct_step *step)
 {
+    struct work_list *list = state;
+    const struct gct_event *event = step->event;
     uint64_t address = event->as.gray_dequeue.value;
     GArray *stack = list->stack;
     if (stack->len > 0 && g_array_index(stack, struct item, stack->len - 1).address == address) {
@@ -120,15 +143,18 @@ void gct_work_list_dequeue(struct gct_work_list *list, const struct gct_event *e
     *taken = now;
 }
 
-void gct_work_list_begin_scan(struct gct_work_list *list, const struct gct_event *event)
+static void begin_scan(void *state, const struct gct_step *step)
 {
+    struct work_list *list = state;
+    const struct gct_event *event = step->event;
     struct taken *taken = taken_by(list, event);
     if (taken && taken->address == event->as.scan_begin.obj)
         taken->address = 0;
 }
 
-void gct_work_list_end_tracing(struct gct_work_list *list)
+static void end_tracing(void *state)
 {
+    struct work_list *list = state;
     const struct gct_collector_state *collector = &list->findings->model->collector;
     if (collector->nested.is_open)
         return; /* the list also has the unfinished work of the outer collection */
@@ -141,5 +167,16 @@ void gct_work_list_end_tracing(struct gct_work_list *list)
         report(list, item->balance > 0 ? GCT_LEFT_ON_WORK_LIST : GCT_DEQUEUED_NOT_ENQUEUED,
                item->address, item->entry);
     }
-    gct_work_list_forget(list);
+    forget(list);
 }
+
+static const struct gct_rule_handler handlers[] = {
+    {GCT_EV_gray_enqueue, enqueue},
+    {GCT_EV_gray_dequeue, dequeue},
+    {GCT_EV_scan_begin, begin_scan},
+    {GCT_EV_collection_begin, begin_collection},
+    {GCT_EV_NONE, NULL},
+};
+
+const struct gct_rule_group gct_work_list_rules = {create, destroy, handlers,
+                                                   .end_tracing = end_tracing, .forget = forget};

@@ -24,14 +24,52 @@ struct search {
 static void add_promise(struct gct_guarantees *guarantees, const gct_reader *reader,
                         const struct gct_event *event)
 {
+    g_auto(GStrv) words = g_strsplit_set(event->as.promise.kind.text, " ,", 0);
+    guarantees->logs_overwrites |= g_strv_contains((const char *const *)words, "overwrite");
     for (unsigned kind = 0; kind < GCT_FIRST_FOREIGN_KIND; kind++) {
         const struct gct_event_type *type = gct_reader_event_type(reader, kind);
         if (type && !guarantees->promised[kind] &&
-            strcmp(type->name, event->as.promise.kind.text) == 0) {
+            g_strv_contains((const char *const *)words, type->name)) {
             guarantees->promised[kind] = true;
             guarantees->promised_from = event->entry;
         }
     }
+}
+
+static void note_design(struct gct_guarantees *guarantees,
+                        const struct gct_collector_design_fields *declared)
+{
+    guarantees->design = (struct gct_declared_design){
+        .is_declared = true,
+        .moves = (enum gct_moves)declared->moves,
+        .ageing = (enum gct_ageing)declared->ageing,
+        .births = (enum gct_birth_colour)declared->births,
+        .barriers = (unsigned)declared->barriers,
+        .marks_outside_collections = declared->marks_outside_collections != 0,
+        .frees_without_tracing = declared->frees_without_tracing != 0,
+    };
+}
+
+static void apply_design(struct search *search)
+{
+    struct gct_guarantees *guarantees = search->guarantees;
+    const struct gct_declared_design *design = &guarantees->design;
+    bool *promised = guarantees->promised;
+    promised[GCT_EV_empty] |= promised[GCT_EV_free] || promised[GCT_EV_empty_space];
+    promised[GCT_EV_wbarrier] |= promised[GCT_EV_store] || guarantees->logs_overwrites;
+    if (!design->is_declared)
+        return;
+    promised[GCT_EV_copy] |= design->moves == GCT_MOVES_NOTHING;
+    promised[GCT_EV_dislink_update] |= design->moves == GCT_MOVES_NOTHING;
+    promised[GCT_EV_mark] |=
+        design->moves == GCT_MOVES_SURVIVORS && !gct_trace_has(search->context, GCT_EV_mark);
+    promised[GCT_EV_pin] |= !gct_trace_has(search->context, GCT_EV_pin);
+    guarantees->has_spaces = true;
+    guarantees->allocates_white = design->births == GCT_BORN_WHITE;
+    guarantees->oldest_generation =
+        design->ageing == GCT_NO_GENERATIONS ? 0 : MAX(guarantees->oldest_generation, 1);
+    guarantees->outside_generation =
+        design->ageing == GCT_AGE_BY_SPACE ? guarantees->oldest_generation : 0;
 }
 
 static void note_generation(struct gct_guarantees *guarantees, int64_t generation)
@@ -89,6 +127,8 @@ static bool read_declarations(void *state, const struct gct_event *events, size_
             note_event_before_scope(search, event);
         if (event->kind == GCT_EV_promise) {
             add_promise(search->guarantees, context->reader, event);
+        } else if (event->kind == GCT_EV_collector_design) {
+            note_design(search->guarantees, &event->as.collector_design);
         } else if (event->kind == GCT_EV_collection_begin) {
             note_collection(search, &event->as.collection_begin);
         } else if (event->kind == GCT_EV_lost) {
@@ -134,6 +174,7 @@ static void finish_declarations(void *state)
     g_tree_foreach(search->spaces.tree, list_space, guarantees->spaces);
     guarantees->has_spaces = seen[GCT_EV_heap_space];
     guarantees->never_moves = never_moves(search);
+    apply_design(search);
     guarantees->logs_end_of_tracing = seen[GCT_EV_finish_gray_stack_end];
     guarantees->logs_pauses = seen[GCT_EV_world_stopped] && seen[GCT_EV_world_restarting];
     /* The size limit may have discarded a `lost` event but kept part of the time that it covers. */
@@ -172,10 +213,16 @@ static void finish_inference(void *state, const struct gct_inferred_declarations
 void gct_guarantees_collect(gct_driver *driver, struct gct_guarantees *guarantees,
                             void (*done)(void *state), void *state)
 {
-    static const enum gct_kind kinds[] = {
-        GCT_EV_promise,      GCT_EV_heap_space,       GCT_EV_heap_space_removed,
-        GCT_EV_level_change, GCT_EV_collection_begin, GCT_EV_finish_gray_stack_end,
-        GCT_EV_lost,         GCT_EV_world_stopped,    GCT_EV_world_restarting};
+    static const enum gct_kind kinds[] = {GCT_EV_promise,
+                                          GCT_EV_heap_space,
+                                          GCT_EV_heap_space_removed,
+                                          GCT_EV_level_change,
+                                          GCT_EV_collection_begin,
+                                          GCT_EV_finish_gray_stack_end,
+                                          GCT_EV_lost,
+                                          GCT_EV_world_stopped,
+                                          GCT_EV_world_restarting,
+                                          GCT_EV_collector_design};
     const struct gct_context *context = gct_driver_context(driver);
     *guarantees = (struct gct_guarantees){
         .spaces = g_array_new(FALSE, FALSE, sizeof(struct gct_space)),

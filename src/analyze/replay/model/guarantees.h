@@ -11,6 +11,8 @@
 #include "analyze/replay/model/ranges.h"
 #include "trace/known_collector.h"
 
+#include <gctrail/design.h>
+
 /* Any older generation is treated as the last one. */
 #define GCT_LAST_GENERATION 6
 /* The generation of objects whose liveness cannot be decided, because they lie outside every space
@@ -29,9 +31,22 @@ struct gct_space {
     bool has_blocks; /* the replay has seen a block in this space */
 };
 
+/* The `collector_design` event. Every member is zero if the trace has none. */
+struct gct_declared_design {
+    bool is_declared;
+    enum gct_moves moves;
+    enum gct_ageing ageing;
+    enum gct_birth_colour births;
+    unsigned barriers; /* of enum gct_barrier */
+    bool marks_outside_collections;
+    bool frees_without_tracing;
+};
+
 struct gct_guarantees {
-    /* The events. */
+    /* The events. A kind also counts as promised if the design has no such step. The promise of
+     * `empty` stands for all three ways to free memory, and that of `wbarrier` for `store` too. */
     bool promised[GCT_FIRST_FOREIGN_KIND]; /* every event of this kind is logged */
+    bool logs_overwrites;                  /* every write to a slot is logged, even of a null */
     uint64_t promised_from;                /* the entry from which all of those promises hold */
     bool logs_end_of_tracing;
     bool logs_pauses;           /* the trace has `world_stopped` and `world_restarting` events */
@@ -47,6 +62,7 @@ struct gct_guarantees {
     bool starts_empty; /* no object is older than the scope */
 
     /* The collector. */
+    struct gct_declared_design design;
     bool allocates_white;  /* an object that arrives during a collection dies unless it is marked */
     bool never_moves;      /* the trace shows or declares that no object moves */
     bool types_may_change; /* another type at the same address does not mean another object */

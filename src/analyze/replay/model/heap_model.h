@@ -72,7 +72,8 @@ struct gct_step {
     /* The object or range that the event names. A size or vtable that it does not give is 0. */
     struct gct_address_range extent;
     uint64_t vtable;
-    uint64_t slot;             /* for a use: the slot that holds the reference */
+    uint64_t slot;             /* for a use: the slot that holds the reference, or 0 */
+    uint64_t holder;           /* for a use: the owner of that slot, if the event names it; or 0 */
     struct gct_object *object; /* the object that starts at the address, or NULL */
     struct gct_object *around; /* if none does: the object that contains the address, or NULL */
     enum gct_object_violation violation;

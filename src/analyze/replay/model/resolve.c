@@ -15,9 +15,11 @@ const uint8_t gct_roles[GCT_KIND_LIMIT] = {
     [GCT_EV_snapshot_object] = GCT_EVENT_ROLE_VISIT,
     [GCT_EV_cleanup] = GCT_EVENT_ROLE_UNLOAD,
     [GCT_EV_wbarrier] = GCT_EVENT_ROLE_USE,
+    [GCT_EV_store] = GCT_EVENT_ROLE_USE,
     [GCT_EV_global_remset] = GCT_EVENT_ROLE_USE,
     [GCT_EV_scan_process_reference] = GCT_EVENT_ROLE_USE,
     [GCT_EV_scan_root] = GCT_EVENT_ROLE_USE,
+    [GCT_EV_walk_reference] = GCT_EVENT_ROLE_USE,
     [GCT_EV_dislink_add] = GCT_EVENT_ROLE_USE,
     [GCT_EV_dislink_update] = GCT_EVENT_ROLE_USE,
     [GCT_EV_empty] = GCT_EVENT_ROLE_FREE,
@@ -35,6 +37,8 @@ const uint8_t gct_roles[GCT_KIND_LIMIT] = {
     [GCT_EV_concurrent_finish] = GCT_EVENT_ROLE_PHASE,
     [GCT_EV_finish_gray_stack_end] = GCT_EVENT_ROLE_PHASE,
     [GCT_EV_sweep_begin] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_walk_begin] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_walk_end] = GCT_EVENT_ROLE_PHASE,
     [GCT_EV_domain_unload_begin] = GCT_EVENT_ROLE_PHASE,
     [GCT_EV_domain_unload_end] = GCT_EVENT_ROLE_PHASE,
 };
@@ -175,8 +179,11 @@ static void resolve_use(struct gct_heap_model *model, struct gct_step *step)
 {
     const struct gct_event *event = step->event;
     /* The slot and the value are the first two fields, unless the holder comes before them. */
-    const gct_value *fields = event->as.values + (event->kind == GCT_EV_scan_process_reference);
-    uint64_t value = fields[1].u;
+    bool has_holder = event->kind == GCT_EV_scan_process_reference || event->kind == GCT_EV_store ||
+                      event->kind == GCT_EV_walk_reference;
+    const gct_value *fields = event->as.values + has_holder;
+    uint64_t value = event->kind == GCT_EV_store ? event->as.store.value : fields[1].u;
+    step->holder = has_holder ? event->as.values[0].u : 0;
     step->slot = fields[0].u;
     step->extent.start = value;
     if (event->kind == GCT_EV_wbarrier || event->kind == GCT_EV_global_remset)
@@ -217,7 +224,7 @@ void gct_model_resolve(struct gct_heap_model *model, const struct gct_event *eve
     step->is_late = event->flags & GCT_EVENT_LATE && event->time_ns <= model->collector.stopped_ns;
     step->is_background = step->is_repeat = step->is_mid_compaction = step->overlaps = false;
     step->extent = step->target = (struct gct_address_range){0};
-    step->vtable = step->slot = 0;
+    step->vtable = step->slot = step->holder = 0;
     step->object = step->around = step->obstacle = NULL;
     step->space = NULL;
     step->violation = GCT_ADDRESS_IS_VALID;

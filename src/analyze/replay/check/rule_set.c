@@ -1,0 +1,76 @@
+/* Lists the groups of rules, and calls them in turn. */
+#include "analyze/replay/check/rule_set.h"
+
+#include "analyze/replay/check/object_rules.h"
+#include "analyze/replay/check/reached.h"
+#include "analyze/replay/check/remembered.h"
+#include "analyze/replay/check/sweeping.h"
+#include "analyze/replay/check/updates.h"
+#include "analyze/replay/check/weak_links.h"
+#include "analyze/replay/check/work_list.h"
+
+/* If several rules are broken at one step, the earliest in this list gives the first cause. So a
+ * rule about the collector's work comes before a rule about the damage that follows from it. */
+static const struct gct_rule_group *const all_groups[] = {
+    &gct_object_rules,     /* single events */
+    &gct_work_list_rules,  /* an object is not scanned */
+    &gct_remembered_rules, /* an old slot is not scanned */
+    &gct_reached_rules,    /* a scanned reference is not followed */
+    &gct_updates_rules,    /* a scanned slot is not updated */
+    &gct_weak_links_rules, /* a weak link is not updated */
+    &gct_sweeping_rules,   /* memory is freed too early or too late */
+};
+
+G_STATIC_ASSERT(G_N_ELEMENTS(all_groups) <= GCT_MAX_RULE_GROUPS);
+
+static void add_handler(struct gct_rule_set *set, const struct gct_rule_handler *handler,
+                        void *state)
+{
+    struct gct_active_handler *last = set->handlers[handler->kind];
+    while (last->inspect)
+        last++;
+    *last = (struct gct_active_handler){handler->inspect, state};
+}
+
+void gct_rule_set_init(struct gct_rule_set *set, struct gct_findings *findings)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(all_groups); i++) {
+        const struct gct_rule_group *group = all_groups[i];
+        void *state = group->create ? group->create(findings) : findings;
+        if (!state)
+            continue;
+        set->groups[set->count++] = (struct gct_active_group){group, state};
+        for (const struct gct_rule_handler *handler = group->handlers;
+             handler && handler->kind != GCT_EV_NONE; handler++)
+            add_handler(set, handler, state);
+    }
+}
+
+void gct_rule_set_clear(struct gct_rule_set *set)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->groups[i].group->destroy)
+            set->groups[i].group->destroy(set->groups[i].state);
+}
+
+void gct_rule_set_end_tracing(const struct gct_rule_set *set)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->groups[i].group->end_tracing)
+            set->groups[i].group->end_tracing(set->groups[i].state);
+}
+
+void gct_rule_set_removed(const struct gct_rule_set *set, const struct gct_object *object,
+                          const struct gct_step *step)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->groups[i].group->removed)
+            set->groups[i].group->removed(set->groups[i].state, object, step);
+}
+
+void gct_rule_set_forget(const struct gct_rule_set *set)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->groups[i].group->forget)
+            set->groups[i].group->forget(set->groups[i].state);
+}
