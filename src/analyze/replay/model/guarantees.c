@@ -14,7 +14,7 @@ struct search {
     void (*done)(void *state);
     void *state;
 
-    struct gct_range_set spaces; /* those that were declared before the scope */
+    struct gct_spaces spaces; /* those that were declared before the scope */
     bool has_moving_space;
     uint64_t announced_losses; /* the sum of the counts in the `lost` events */
     bool was_collected[GCT_NO_GENERATION + 1];
@@ -79,20 +79,6 @@ static void note_generation(struct gct_guarantees *guarantees, int64_t generatio
             MAX(guarantees->oldest_generation, gct_generation_of(generation));
 }
 
-void gct_add_space(struct gct_range_set *spaces, struct gct_space space)
-{
-    gct_range_set_remove_overlapping(spaces, space.extent);
-    if (space.extent.size > 0)
-        gct_range_set_add(spaces, g_memdup2(&space, sizeof space));
-}
-
-static gboolean list_space(void *start, void *space, void *list)
-{
-    (void)start;
-    g_array_append_vals(list, space, 1);
-    return FALSE;
-}
-
 static void note_event_before_scope(struct search *search, const struct gct_event *event)
 {
     struct gct_guarantees *guarantees = search->guarantees;
@@ -101,10 +87,10 @@ static void note_event_before_scope(struct search *search, const struct gct_even
     else if (gct_marks_loss_of(event, GCT_HEAP_FAMILIES))
         guarantees->lost_until_ns = MAX(guarantees->lost_until_ns, event->as.lost.until_ns);
     else if (event->kind == GCT_EV_heap_space)
-        gct_add_space(&search->spaces, gct_space_of(&event->as.heap_space));
+        gct_spaces_add(&search->spaces, gct_space_of(&event->as.heap_space));
     else if (event->kind == GCT_EV_heap_space_removed)
-        gct_range_set_remove_overlapping(&search->spaces,
-                                         gct_space_of(&event->as.heap_space).extent);
+        gct_spaces_remove(&search->spaces, gct_range_of(event->as.heap_space_removed.start,
+                                                        event->as.heap_space_removed.size));
 }
 
 static void note_collection(struct search *search, const struct gct_collection_begin_fields *begin)
@@ -162,7 +148,7 @@ static void finish_search(struct search *search)
 {
     search->guarantees->starts_empty &= search->guarantees->logs_objects_at_start;
     search->done(search->state);
-    gct_range_set_clear(&search->spaces);
+    gct_spaces_clear(&search->spaces);
     g_free(search);
 }
 
@@ -171,7 +157,7 @@ static void finish_declarations(void *state)
     struct search *search = state;
     struct gct_guarantees *guarantees = search->guarantees;
     const bool *seen = search->seen;
-    g_tree_foreach(search->spaces.tree, list_space, guarantees->spaces);
+    gct_spaces_list(&search->spaces, guarantees->spaces);
     guarantees->has_spaces = seen[GCT_EV_heap_space];
     guarantees->never_moves = never_moves(search);
     apply_design(search);
@@ -235,7 +221,6 @@ void gct_guarantees_collect(gct_driver *driver, struct gct_guarantees *guarantee
     struct search *search = g_new(struct search, 1);
     *search =
         (struct search){.guarantees = guarantees, .context = context, .done = done, .state = state};
-    gct_range_set_init(&search->spaces, g_free);
 
     const struct gct_known_collector *known = context->traits.collector;
     if (!known || known->may_declare)

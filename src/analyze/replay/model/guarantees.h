@@ -8,7 +8,7 @@
 #ifndef GCT_ANALYZE_REPLAY_MODEL_GUARANTEES_H
 #define GCT_ANALYZE_REPLAY_MODEL_GUARANTEES_H
 
-#include "analyze/replay/model/ranges.h"
+#include "analyze/replay/model/spaces.h"
 #include "trace/known_collector.h"
 
 #include <gctrail/design.h>
@@ -23,13 +23,6 @@
 #define GCT_HEAP_FAMILIES                                                            \
     (GCT_FAMILY_BIT(COLLECTION) | GCT_FAMILY_BIT(OBJECT) | GCT_FAMILY_BIT(TRACING) | \
      GCT_FAMILY_BIT(NAME))
-
-struct gct_space {
-    struct gct_address_range extent;
-    uint8_t generation;
-    bool moving;
-    bool has_blocks; /* the replay has seen a block in this space */
-};
 
 /* The `collector_design` event. Every member is zero if the trace has none. */
 struct gct_declared_design {
@@ -106,11 +99,8 @@ static inline struct gct_space gct_space_of(const struct gct_heap_space_fields *
 {
     return (struct gct_space){gct_range_of(declared->start, declared->size),
                               gct_generation_of(declared->generation), declared->moving != 0,
-                              false};
+                              .name_hash = g_str_hash(declared->name.text)};
 }
-
-/* Adds a space to a set of them, in place of any that it overlaps. */
-void gct_add_space(struct gct_range_set *spaces, struct gct_space space);
 
 /* Whether the trace shows, at every moment, which object is at an address. */
 static inline bool gct_can_identify_objects(const struct gct_guarantees *guarantees)

@@ -20,16 +20,15 @@ void gct_model_init(struct gct_heap_model *model)
         (struct gct_space){.generation = guarantees->outside_generation, .moving = true};
     model->unloaded = g_hash_table_new(NULL, NULL);
     gct_map_init(&model->objects);
-    gct_range_set_init(&model->spaces, g_free);
     for (guint i = 0; i < guarantees->spaces->len; i++)
-        gct_add_space(&model->spaces, g_array_index(guarantees->spaces, struct gct_space, i));
+        gct_spaces_add(&model->spaces, g_array_index(guarantees->spaces, struct gct_space, i));
     begin_modelling(model, guarantees->starts_empty);
 }
 
 void gct_model_clear(struct gct_heap_model *model)
 {
     gct_blocks_clear(&model->blocks);
-    gct_range_set_clear(&model->spaces);
+    gct_spaces_clear(&model->spaces);
     gct_map_clear(&model->objects);
     g_hash_table_unref(model->unloaded);
 }
@@ -114,7 +113,7 @@ static void grow_nursery(struct gct_heap_model *model, struct gct_step *step)
     struct gct_space nursery = g_array_index(model->guarantees->spaces, struct gct_space, 0);
     while (nursery.extent.size <= step->target.start - nursery.extent.start)
         nursery.extent = gct_range_of(nursery.extent.start, 2 * nursery.extent.size);
-    gct_add_space(&model->spaces, nursery);
+    gct_spaces_add(&model->spaces, nursery);
     step->space = gct_space_around(model, step->target.start);
 }
 
@@ -236,7 +235,7 @@ static void unload(struct gct_heap_model *model, const struct gct_step *step)
 
 static bool assign_to_space(void *user_data, struct gct_object *object)
 {
-    const struct gct_space *space = user_data;
+    const struct gct_space *space = gct_space_around(user_data, object->extent.start);
     /* The object stays uncertain until it survives a collection of its new generation. */
     if (object->generation != space->generation)
         object->flags |= GCT_OBJECT_UNCERTAIN;
@@ -251,12 +250,12 @@ static void change_space(struct gct_heap_model *model, const struct gct_step *st
     if (step->event->kind == GCT_EV_heap_space_removed) {
         remove_range(model, step->extent, step);
         gct_range_set_remove_overlapping(&model->blocks.set, step->extent);
-        gct_range_set_remove_overlapping(&model->spaces, step->extent);
+        gct_spaces_remove(&model->spaces, step->extent);
         return;
     }
     struct gct_space space = gct_space_of(&step->event->as.heap_space);
-    gct_add_space(&model->spaces, space);
-    gct_map_sweep(&model->objects, space.extent, assign_to_space, &space);
+    gct_spaces_add(&model->spaces, space);
+    gct_map_sweep(&model->objects, space.extent, assign_to_space, model);
 }
 
 void gct_model_apply(struct gct_heap_model *model, struct gct_step *step)

@@ -106,7 +106,7 @@ struct gct_heap_model {
 
     struct gct_collector_state collector;
     struct gct_object_map objects;
-    struct gct_range_set spaces;
+    struct gct_spaces spaces;
     struct gct_space outside; /* stands for all addresses that lie in no space */
     struct gct_heap_blocks blocks;
     GHashTable *unloaded;   /* the addresses of the objects that the last unload destroyed */
@@ -134,7 +134,7 @@ static inline bool gct_step_is_valid(const struct gct_step *step)
 
 static inline struct gct_space *gct_space_around(struct gct_heap_model *model, uint64_t address)
 {
-    struct gct_space *space = gct_range_set_find(&model->spaces, address);
+    struct gct_space *space = gct_spaces_find(&model->spaces, address);
     return space ? space : &model->outside;
 }
 
