@@ -60,6 +60,11 @@ GCT_API void gct_walk_reference(gct_walk *walk, const void *slot, const void *va
  * collector must have cleared or updated it. */
 GCT_API void gct_walk_weak_reference(gct_walk *walk, const void *slot, const void *value);
 
+/* A walk means nothing in a trace without births, so it is removed with them. */
+#ifdef GCT_NO_OBJECT_EVENTS
+#define gct_walk_heap(...) GCT_NEVER(gct_walk_heap(__VA_ARGS__))
+#endif
+
 #ifdef __cplusplus
 }
 #endif
