@@ -42,9 +42,10 @@ static int run(const struct gct_command *command, char **arguments)
 
 const struct gct_command gct_check_command = {
     "check", "TRACE", "Find the step at which the collector went wrong",
-    "Replays the trace and checks 16 rules, such as that a pinned object does not move. One\n"
+    "Replays the trace and checks rules such as that a reachable object is not freed. One\n"
     "fault often breaks many rules later, so only first causes are listed, each with a count\n"
-    "of its consequences. The exit status is 1 if there is a finding.\n"
+    "of its consequences. The exit status is 1 if there is a finding, and 2 if no rule had\n"
+    "anything to judge.\n"
     "\n"
     "The collector must log what it does to each object. That means a collector that calls\n"
     "gctrail's recorder, or SGen built with SGEN_HEAVY_BINARY_PROTOCOL.\n"

@@ -1,8 +1,8 @@
 /* Builds the tables, facts and notices of `check`. */
 #include "report/check.h"
 
-#include "base/word_list.h"
 #include "report/advice.h"
+#include "report/check_coverage.h"
 #include "report/check_explanation.h"
 #include "report/notice.h"
 #include "report/replay.h"
@@ -76,41 +76,6 @@ static void add_findings(const struct gct_context *context, const gct_check *che
         add_row(table, context, check, check->findings->pdata[i]);
 }
 
-/* Returns why a rule was not applied, which the caller frees. */
-static char *explain_coverage(const gct_reader *reader, const struct gct_rule_coverage *coverage)
-{
-    if (coverage->status == GCT_RULE_IS_SKIPPED)
-        return g_strdup("it was left out with --skip");
-    if (coverage->missing_count == 0)
-        return g_strdup("the collector declares no heap_space");
-    const char *missing[GCT_MAX_RULE_KINDS + 1] = {NULL};
-    for (size_t i = 0; i < coverage->missing_count; i++)
-        missing[i] = gct_reader_event_type(reader, coverage->missing[i])->name;
-    if (coverage->status == GCT_RULE_LACKS_EVENTS) {
-        g_autofree char *kinds = gct_list_words(missing, "or");
-        return g_strdup_printf("the trace has no %s event to check", kinds);
-    }
-    g_autofree char *kinds = gct_list_words(missing, "and");
-    return g_strdup_printf("the collector does not promise to log every %s event%s", kinds,
-                           coverage->lacks_spaces ? "; it also declares no heap_space" : "");
-}
-
-static void add_unapplied_rules(const struct gct_context *context, const gct_check *check,
-                                struct gct_result *result)
-{
-    static const struct gct_column columns[] = {{"rule", "Rule"}, {"reason", "Why not"}};
-    struct gct_table *table =
-        gct_result_add_table(result, (struct gct_column){"not_applied", "Rules not applied"},
-                             columns, G_N_ELEMENTS(columns));
-    for (enum gct_check_rule rule = 0; rule < GCT_CHECK_RULES; rule++) {
-        if (check->coverage[rule].status == GCT_RULE_APPLIES)
-            continue;
-        g_autofree char *reason = explain_coverage(context->reader, &check->coverage[rule]);
-        gct_table_add_row(table, (struct gct_cell[]){gct_text_cell(gct_check_rule_name(rule)),
-                                                     gct_text_cell(reason)});
-    }
-}
-
 /* The text leaves the count out unless `is_shown` is true. */
 static void add_count(struct gct_result *result, const char *key, const char *label, bool is_shown,
                       uint64_t count)
@@ -142,12 +107,12 @@ static void add_notices(const struct gct_context *context, const gct_check *chec
     if (check->options.lists_consequences && check->consequence_count > GCT_MAX_CONSEQUENCES)
         GCT_ADD_NOTICE(result, TOO_MANY_CONSEQUENCES, GCT_CELL(COUNT, u, GCT_MAX_CONSEQUENCES));
     gct_add_replay_notices(replay, result);
+    gct_add_declaration_notices(check, result);
     if (!check->has_object_events) {
         GCT_ADD_NOTICE(result, NOTHING_TO_CHECK, gct_advice(context, GCT_NEED_COLLECTOR_STEPS));
         return;
     }
-    if (check->rules_applied == 0)
-        GCT_ADD_NOTICE(result, NO_RULE_APPLIED);
+    gct_add_coverage_notices(check, result);
     if (replay->events_in_gaps > 0)
         GCT_ADD_NOTICE(result, CHECK_SKIPPED_GAPS, GCT_CELL(COUNT, u, replay->events_in_gaps));
     else if (replay->gaps > 0)
@@ -166,7 +131,7 @@ void gct_report_check(const struct gct_context *context, const gct_check *check,
                       struct gct_result *result)
 {
     add_findings(context, check, result);
-    add_unapplied_rules(context, check, result);
+    gct_add_coverage(context, check, result);
     add_summary(check, result);
     add_notices(context, check, result);
 }

@@ -99,6 +99,19 @@ static void assess_rules(gct_check *result, const bool has_kind[GCT_KIND_LIMIT])
     }
 }
 
+/* A rule has been applied only if it has judged something. */
+static void count_judged(gct_check *result, const struct gct_findings *findings)
+{
+    result->rules_applied = 0;
+    for (enum gct_check_rule rule = 0; rule < GCT_CHECK_RULES; rule++) {
+        struct gct_rule_coverage *coverage = &result->coverage[rule];
+        uint64_t judged = MAX(findings->judged[rule], findings->latest[rule] != NULL);
+        if (findings->applies[rule] && judged > 0)
+            *coverage = (struct gct_rule_coverage){GCT_RULE_APPLIES, .judged = judged};
+        result->rules_applied += coverage->status == GCT_RULE_APPLIES;
+    }
+}
+
 static int compare_findings(const void *left, const void *right)
 {
     const struct gct_finding *a = *(const struct gct_finding *const *)left;
@@ -135,6 +148,8 @@ static void finish_replay(void *state)
     look_for_late_events(checker);
     list_findings(result, &checker->findings);
     assess_rules(result, checker->seen);
+    count_judged(result, &checker->findings);
+    result->has_too_deep_spaces = checker->replay.model.spaces.is_too_deep;
     const struct gct_replay_totals *totals = &checker->replay.totals;
     result->replay = *totals;
     result->events_checked = totals->events - totals->events_in_gaps - totals->dropped_events;

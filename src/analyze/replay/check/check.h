@@ -2,7 +2,8 @@
  *
  * The check replays the trace on the heap model and shows each step to the rules. A rule is applied
  * only if the trace promises every event that it relies on, because otherwise a step that was not
- * logged would look like a step that was left out. When a rule is broken, the result is a finding.
+ * logged would look like a step that was left out. It counts as applied only if it then had
+ * something to judge. When a rule is broken, the result is a finding.
  * findings.h explains how first causes are told from their consequences.
  *
  * The check takes up to three passes, of which the first two are shared with other consumers:
@@ -24,8 +25,9 @@ struct gct_check_options {
 typedef struct {
     struct gct_check_options options;
     struct gct_guarantees guarantees;
-    bool was_replayed;      /* false if it was clear beforehand that no rule applies */
-    bool has_object_events; /* the trace has or promises allocations, or has moves or marks */
+    bool was_replayed;        /* false if it was clear beforehand that no rule applies */
+    bool has_too_deep_spaces; /* see GCT_MAX_SPACE_DEPTH */
+    bool has_object_events;   /* the trace has or promises allocations, or has moves or marks */
 
     /* Of struct gct_finding: the first causes in order of entry, and then their consequences if the
      * options ask for those. GCT_MAX_CAUSES and GCT_MAX_CONSEQUENCES limit the list. */

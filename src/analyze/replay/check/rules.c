@@ -12,48 +12,60 @@ static const struct requirements {
     enum gct_kind promised[GCT_MAX_RULE_KINDS]; /* all of these must be promised */
     bool needs_spaces;
     enum gct_kind checked[GCT_MAX_RULE_KINDS]; /* at least one of these must occur */
+    unsigned barriers; /* if this is not 0, a declared design must have one of these */
+    bool needs_overwrites;
 } rules[GCT_CHECK_RULES] = {
-    [GCT_NO_OVERLAP] = {{GCT_EV_empty}, false, {ALLOCATIONS, GCT_EV_copy}},
-    [GCT_MOVED_ONCE] = {{IDENTITY}, false, {GCT_EV_copy}},
-    [GCT_PINNED_STAYS] = {{IDENTITY}, false, {GCT_EV_copy}},
-    [GCT_STAGED_PINNED] = {{SURVIVAL}, true, {GCT_EV_pin_stage}},
-    [GCT_LIVE_NOT_FREED] = {{SURVIVAL}, true, {GCT_EV_empty, GCT_EV_free}},
-    [GCT_REACHED_SURVIVES] = {{SURVIVAL}, true, {SCANS}},
+    [GCT_NO_OVERLAP] = {{GCT_EV_empty}, false, .checked = {ALLOCATIONS, GCT_EV_copy}},
+    [GCT_MOVED_ONCE] = {{IDENTITY}, false, .checked = {GCT_EV_copy}},
+    [GCT_PINNED_STAYS] = {{IDENTITY}, false, .checked = {GCT_EV_copy}},
+    [GCT_STAGED_PINNED] = {{SURVIVAL}, true, .checked = {GCT_EV_pin_stage}},
+    [GCT_LIVE_NOT_FREED] = {{SURVIVAL}, true, .checked = {GCT_EV_empty, GCT_EV_free}},
+    [GCT_REACHED_SURVIVES] = {{SURVIVAL}, true, .checked = {SCANS}},
     [GCT_GRAY_SCANNED] = {{GCT_EV_gray_enqueue, GCT_EV_gray_dequeue, GCT_EV_scan_begin},
                           false,
-                          {GCT_EV_gray_enqueue, GCT_EV_gray_dequeue}},
+                          .checked = {GCT_EV_gray_enqueue, GCT_EV_gray_dequeue}},
     [GCT_REMEMBERED_SCANNED] = {{SURVIVAL, GCT_EV_scan_process_reference},
                                 true,
-                                {STORES, GCT_EV_global_remset}},
+                                .checked = {STORES, GCT_EV_global_remset},
+                                .barriers = GCT_BARRIER_GENERATIONAL},
     [GCT_NO_DANGLING] = {{IDENTITY},
                          false,
-                         {STORES, SCANS, GCT_EV_use, GCT_EV_dislink_add, GCT_EV_dislink_update}},
-    [GCT_NO_MISSING_REMSET] = {{0}, false, {GCT_EV_missing_remset}},
+                         .checked = {STORES, SCANS, GCT_EV_use, GCT_EV_dislink_add,
+                                     GCT_EV_dislink_update}},
+    [GCT_NO_MISSING_REMSET] = {{0}, false, .checked = {GCT_EV_missing_remset}},
     [GCT_KNOWN_OBJECT] = {{IDENTITY},
                           false,
-                          {GCT_EV_copy, GCT_EV_pin, GCT_EV_mark, GCT_EV_scan_begin, GCT_EV_cement,
-                           GCT_EV_cleanup, GCT_EV_scan_process_reference}},
+                          .checked = {GCT_EV_copy, GCT_EV_pin, GCT_EV_mark, GCT_EV_scan_begin,
+                                      GCT_EV_cement, GCT_EV_cleanup,
+                                      GCT_EV_scan_process_reference}},
     [GCT_WEAK_FOLLOWS] = {{IDENTITY, GCT_EV_dislink_add, GCT_EV_dislink_update,
                            GCT_EV_dislink_remove},
                           false,
-                          {GCT_EV_dislink_add, GCT_EV_dislink_update}},
-    [GCT_MARKED_ONCE] = {{IDENTITY}, false, {GCT_EV_mark}},
-    [GCT_SWEPT_IN_TIME] = {{SURVIVAL}, true, {GCT_EV_collection_begin}},
+                          .checked = {GCT_EV_dislink_add, GCT_EV_dislink_update}},
+    [GCT_MARKED_ONCE] = {{IDENTITY}, false, .checked = {GCT_EV_mark}},
+    [GCT_SWEPT_IN_TIME] = {{SURVIVAL}, true, .checked = {GCT_EV_collection_begin}},
     [GCT_BLOCKS] = {{GCT_EV_empty, GCT_EV_block_alloc, GCT_EV_block_free},
                     false,
-                    {GCT_EV_block_alloc, GCT_EV_block_free, GCT_EV_block_set_state}},
-    [GCT_PHASES] = {{IDENTITY}, false, {ALLOCATIONS, GCT_EV_copy, GCT_EV_mark}},
+                    .checked = {GCT_EV_block_alloc, GCT_EV_block_free, GCT_EV_block_set_state}},
+    [GCT_PHASES] = {{IDENTITY}, false, .checked = {ALLOCATIONS, GCT_EV_copy, GCT_EV_mark}},
     [GCT_REACHABLE_ALIVE] = {{IDENTITY},
                              false,
-                             {GCT_EV_walk_reference, GCT_EV_snapshot_root,
-                              GCT_EV_snapshot_reference}},
-    [GCT_BARRIER_HONOURED] = {{SURVIVAL}, true, {STORES}},
-    [GCT_SLOT_CURRENT] = {{IDENTITY}, false, {STORES}},
-    [GCT_ROOT_HOLDS] = {{IDENTITY}, false, {GCT_EV_root_register}},
-    [GCT_HANDLE_HOLDS] = {{IDENTITY, GCT_EV_handle_freed}, false, {GCT_EV_handle_created}},
-    [GCT_EPHEMERON_HOLDS] = {{SURVIVAL}, true, {GCT_EV_ephemeron_ref}},
-    [GCT_FREED_ONCE] = {{IDENTITY}, false, {GCT_EV_free, GCT_EV_empty}},
-    [GCT_FINALIZED_FIRST] = {{IDENTITY}, false, {GCT_EV_finalizer_queue, GCT_EV_finalizer_begin}},
+                             .checked = {GCT_EV_walk_reference, GCT_EV_snapshot_root,
+                                         GCT_EV_snapshot_reference}},
+    [GCT_BARRIER_HONOURED] = {{SURVIVAL},
+                              true,
+                              .checked = {STORES},
+                              .barriers = GCT_BARRIER_INCREMENTAL_UPDATE | GCT_BARRIER_SNAPSHOT},
+    [GCT_SLOT_CURRENT] = {{IDENTITY}, false, .checked = {STORES}, .needs_overwrites = true},
+    [GCT_ROOT_HOLDS] = {{IDENTITY}, false, .checked = {GCT_EV_root_register}},
+    [GCT_HANDLE_HOLDS] = {{IDENTITY, GCT_EV_handle_freed},
+                          false,
+                          .checked = {GCT_EV_handle_created}},
+    [GCT_EPHEMERON_HOLDS] = {{SURVIVAL}, true, .checked = {GCT_EV_ephemeron_ref}},
+    [GCT_FREED_ONCE] = {{IDENTITY}, false, .checked = {GCT_EV_free, GCT_EV_empty}},
+    [GCT_FINALIZED_FIRST] = {{IDENTITY},
+                             false,
+                             .checked = {GCT_EV_finalizer_queue, GCT_EV_finalizer_begin}},
 };
 
 /* Lists those of `kinds` that are not `present`. Returns whether any of them is present. */
@@ -74,14 +86,20 @@ struct gct_rule_coverage gct_coverage_of_rule(enum gct_check_rule rule,
                                               const struct gct_guarantees *guarantees,
                                               const bool has_kind[GCT_KIND_LIMIT])
 {
-    struct gct_rule_coverage coverage = {GCT_RULE_LACKS_GUARANTEES,
-                                         .lacks_spaces =
-                                             rules[rule].needs_spaces && !guarantees->has_spaces};
-    list_missing(&coverage, rules[rule].promised, guarantees->promised);
-    if (coverage.missing_count > 0 || coverage.lacks_spaces)
+    const struct requirements *needs = &rules[rule];
+    if (needs->barriers && guarantees->design.is_declared &&
+        !(needs->barriers & guarantees->design.barriers))
+        return (struct gct_rule_coverage){.status = GCT_RULE_LACKS_BARRIER};
+    struct gct_rule_coverage coverage = {
+        GCT_RULE_LACKS_GUARANTEES,
+        .lacks_spaces = needs->needs_spaces && !guarantees->has_spaces,
+        .lacks_overwrites = needs->needs_overwrites && !guarantees->logs_overwrites,
+    };
+    list_missing(&coverage, needs->promised, guarantees->promised);
+    if (coverage.missing_count > 0 || coverage.lacks_spaces || coverage.lacks_overwrites)
         return coverage;
     coverage.status = GCT_RULE_LACKS_EVENTS;
-    if (!list_missing(&coverage, rules[rule].checked, has_kind))
+    if (!list_missing(&coverage, needs->checked, has_kind))
         return coverage;
     return (struct gct_rule_coverage){.status = GCT_RULE_APPLIES};
 }

@@ -39,7 +39,9 @@ enum gct_rule_status {
     GCT_RULE_APPLIES,
     GCT_RULE_IS_SKIPPED,
     GCT_RULE_LACKS_GUARANTEES, /* it could give false findings, since events may be unlogged */
-    GCT_RULE_LACKS_EVENTS      /* the trace has nothing for it to check */
+    GCT_RULE_LACKS_BARRIER,    /* the declared design has no barrier of the kind that it checks */
+    GCT_RULE_LACKS_EVENTS,     /* the trace has no event of the kinds that it checks */
+    GCT_RULE_JUDGED_NOTHING    /* the trace has such events, but none could have broken the rule */
 };
 
 struct gct_rule_coverage {
@@ -47,7 +49,9 @@ struct gct_rule_coverage {
     /* The kinds of event that are not promised, or else those that the rule would have checked. */
     enum gct_kind missing[GCT_MAX_RULE_KINDS];
     size_t missing_count;
-    bool lacks_spaces; /* the rule needs generations, and the trace declares no space */
+    bool lacks_spaces; /* the rule needs generations, and the trace declares no design or space */
+    bool lacks_overwrites; /* the rule needs the promise that every overwrite is logged */
+    uint64_t judged;       /* see struct gct_findings */
 };
 
 /* Says whether a rule applies to a trace with these guarantees and with the kinds of event that are

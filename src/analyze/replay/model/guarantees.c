@@ -14,40 +14,92 @@ struct search {
     void (*done)(void *state);
     void *state;
 
-    struct gct_spaces spaces; /* those that were declared before the scope */
+    struct gct_spaces spaces;                  /* those that were declared before the scope */
+    struct gct_collector_design_fields design; /* the first that was declared */
     bool has_moving_space;
     uint64_t announced_losses; /* the sum of the counts in the `lost` events */
     bool was_collected[GCT_NO_GENERATION + 1];
     bool seen[GCT_KIND_LIMIT];
 };
 
-static void add_promise(struct gct_guarantees *guarantees, const gct_reader *reader,
-                        const struct gct_event *event)
+/* Returns GCT_EV_NONE if the trace has no kind of event with this name. */
+static unsigned kind_named(const gct_reader *reader, const char *name)
 {
-    g_auto(GStrv) words = g_strsplit_set(event->as.promise.kind.text, " ,", 0);
-    guarantees->logs_overwrites |= g_strv_contains((const char *const *)words, "overwrite");
-    for (unsigned kind = 0; kind < GCT_FIRST_FOREIGN_KIND; kind++) {
+    for (unsigned kind = GCT_EV_NONE + 1; kind < GCT_KIND_LIMIT; kind++) {
         const struct gct_event_type *type = gct_reader_event_type(reader, kind);
-        if (type && !guarantees->promised[kind] &&
-            g_strv_contains((const char *const *)words, type->name)) {
-            guarantees->promised[kind] = true;
+        if (type && g_ascii_strcasecmp(type->name, name) == 0)
+            return kind;
+    }
+    return GCT_EV_NONE;
+}
+
+static void note_unknown_promise(GPtrArray *unknown, const char *word)
+{
+    enum { MAX_UNKNOWN = 16 };
+    if (unknown->len < MAX_UNKNOWN &&
+        !g_ptr_array_find_with_equal_func(unknown, word, g_str_equal, NULL))
+        g_ptr_array_add(unknown, g_strdup(word));
+}
+
+static void add_promises(struct gct_guarantees *guarantees, const gct_reader *reader,
+                         const struct gct_event *event)
+{
+    g_auto(GStrv) words = g_strsplit_set(event->as.promise.kind.text, " ,\t\n", 0);
+    for (char **word = words; *word; word++) {
+        unsigned kind = kind_named(reader, *word);
+        bool *promised = NULL;
+        if (g_ascii_strcasecmp(*word, GCT_OVERWRITE_PROMISE) == 0)
+            promised = &guarantees->logs_overwrites;
+        else if (kind != GCT_EV_NONE && kind < GCT_FIRST_FOREIGN_KIND)
+            promised = &guarantees->promised[kind];
+        else if (kind == GCT_EV_NONE && **word != '\0')
+            note_unknown_promise(guarantees->unknown_promises, *word);
+        if (promised && !*promised) {
+            *promised = true;
             guarantees->promised_from = event->entry;
         }
     }
 }
 
-static void note_design(struct gct_guarantees *guarantees,
-                        const struct gct_collector_design_fields *declared)
+static bool is_known_design(const struct gct_collector_design_fields *declared)
 {
-    guarantees->design = (struct gct_declared_design){
-        .is_declared = true,
-        .moves = (enum gct_moves)declared->moves,
-        .ageing = (enum gct_ageing)declared->ageing,
-        .births = (enum gct_birth_colour)declared->births,
-        .barriers = (unsigned)declared->barriers,
-        .marks_outside_collections = declared->marks_outside_collections != 0,
-        .frees_without_tracing = declared->frees_without_tracing != 0,
-    };
+    return declared->moves <= GCT_MOVES_SURVIVORS && declared->ageing <= GCT_AGE_BY_PROMOTION &&
+           declared->births <= GCT_BORN_WHITE && declared->barriers < 2 * GCT_BARRIER_SNAPSHOT;
+}
+
+static void note_design(struct search *search, const struct gct_collector_design_fields *declared)
+{
+    struct gct_guarantees *guarantees = search->guarantees;
+    if (!is_known_design(declared)) {
+        guarantees->has_unknown_design = true;
+    } else if (guarantees->design.is_declared) {
+        guarantees->has_second_design |= memcmp(declared, &search->design, sizeof *declared) != 0;
+    } else {
+        search->design = *declared;
+        guarantees->design = (struct gct_declared_design){
+            .is_declared = true,
+            .moves = (enum gct_moves)declared->moves,
+            .ageing = (enum gct_ageing)declared->ageing,
+            .births = (enum gct_birth_colour)declared->births,
+            .barriers = (unsigned)declared->barriers,
+            .marks_outside_collections = declared->marks_outside_collections != 0,
+            .frees_without_tracing = declared->frees_without_tracing != 0,
+        };
+    }
+}
+
+/* Some promises hold for nothing. A collector makes its promises at every level, although the
+ * recorder keeps their events only at the highest. And the events of a design that this release
+ * does not know may mean anything. */
+static void drop_void_promises(const struct search *search)
+{
+    struct gct_guarantees *guarantees = search->guarantees;
+    bool may_log_objects = search->context->traits.first_level == GCT_LEVEL_OBJECTS ||
+                           search->seen[GCT_EV_level_change];
+    if (may_log_objects && !guarantees->has_unknown_design)
+        return;
+    memset(guarantees->promised, 0, sizeof guarantees->promised);
+    guarantees->logs_overwrites = false;
 }
 
 static void apply_design(struct search *search)
@@ -112,9 +164,9 @@ static bool read_declarations(void *state, const struct gct_event *events, size_
         if (event->entry < gct_first_entry_of(context) || event->time_ns < context->scope.first_ns)
             note_event_before_scope(search, event);
         if (event->kind == GCT_EV_promise) {
-            add_promise(search->guarantees, context->reader, event);
+            add_promises(search->guarantees, context->reader, event);
         } else if (event->kind == GCT_EV_collector_design) {
-            note_design(search->guarantees, &event->as.collector_design);
+            note_design(search, &event->as.collector_design);
         } else if (event->kind == GCT_EV_collection_begin) {
             note_collection(search, &event->as.collection_begin);
         } else if (event->kind == GCT_EV_lost) {
@@ -137,6 +189,8 @@ static bool never_moves(const struct search *search)
     if (search->has_moving_space || gct_trace_has(context, GCT_EV_copy) ||
         context->traits.movement == GCT_OBJECTS_MOVE)
         return false;
+    if (guarantees->design.is_declared)
+        return guarantees->design.moves == GCT_MOVES_NOTHING;
     bool logs_all_moves = guarantees->promised[GCT_EV_copy] && guarantees->logs_objects_at_start &&
                           !search->seen[GCT_EV_level_change] &&
                           !(gct_reader_info(context->reader)->lost_families & GCT_HEAP_FAMILIES) &&
@@ -161,6 +215,7 @@ static void finish_declarations(void *state)
     guarantees->has_spaces = seen[GCT_EV_heap_space];
     guarantees->never_moves = never_moves(search);
     apply_design(search);
+    drop_void_promises(search);
     guarantees->logs_end_of_tracing = seen[GCT_EV_finish_gray_stack_end];
     guarantees->logs_pauses = seen[GCT_EV_world_stopped] && seen[GCT_EV_world_restarting];
     /* The size limit may have discarded a `lost` event but kept part of the time that it covers. */
@@ -212,6 +267,7 @@ void gct_guarantees_collect(gct_driver *driver, struct gct_guarantees *guarantee
     const struct gct_context *context = gct_driver_context(driver);
     *guarantees = (struct gct_guarantees){
         .spaces = g_array_new(FALSE, FALSE, sizeof(struct gct_space)),
+        .unknown_promises = g_ptr_array_new_with_free_func(g_free),
         .outside_generation = GCT_NO_GENERATION,
         .logs_objects_at_start = context->traits.first_level == GCT_LEVEL_OBJECTS,
         .starts_empty = gct_first_entry_of(context) == 0 && context->scope.first_ns == 0 &&
@@ -261,5 +317,6 @@ void gct_guarantees_collect_unsized_moves(gct_driver *driver, struct gct_guarant
 void gct_guarantees_clear(struct gct_guarantees *guarantees)
 {
     g_clear_pointer(&guarantees->unsized_sources, g_hash_table_unref);
+    g_ptr_array_unref(guarantees->unknown_promises);
     g_array_unref(guarantees->spaces);
 }

@@ -24,6 +24,9 @@
     (GCT_FAMILY_BIT(COLLECTION) | GCT_FAMILY_BIT(OBJECT) | GCT_FAMILY_BIT(TRACING) | \
      GCT_FAMILY_BIT(NAME))
 
+/* The one word in a promise that is not a kind of event; see `logs_overwrites`. */
+#define GCT_OVERWRITE_PROMISE "overwrite"
+
 /* The `collector_design` event. Every member is zero if the trace has none. */
 struct gct_declared_design {
     bool is_declared;
@@ -40,7 +43,8 @@ struct gct_guarantees {
      * `empty` stands for all three ways to free memory, and that of `wbarrier` for `store` too. */
     bool promised[GCT_FIRST_FOREIGN_KIND]; /* every event of this kind is logged */
     bool logs_overwrites;                  /* every write to a slot is logged, even of a null */
-    uint64_t promised_from;                /* the entry from which all of those promises hold */
+    GPtrArray *unknown_promises; /* the first few promised words that name no kind of event */
+    uint64_t promised_from;      /* the entry from which all of those promises hold */
     bool logs_end_of_tracing;
     bool logs_pauses;           /* the trace has `world_stopped` and `world_restarting` events */
     bool logs_objects_at_start; /* the level is `objects` where the scope begins */
@@ -56,6 +60,8 @@ struct gct_guarantees {
 
     /* The collector. */
     struct gct_declared_design design;
+    bool has_second_design;  /* a later declaration differs from `design`, and is ignored */
+    bool has_unknown_design; /* a declaration has a value that this release does not know */
     bool allocates_white;  /* an object that arrives during a collection dies unless it is marked */
     bool never_moves;      /* the trace shows or declares that no object moves */
     bool types_may_change; /* another type at the same address does not mean another object */
