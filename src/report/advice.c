@@ -11,7 +11,8 @@
 static const char *const advice[GCT_NEEDS][GCT_SOURCES] = {
     [GCT_NEED_TIMES] = {"`record`, which has one clock for the whole process"},
     [GCT_NEED_PAUSES] =
-        {"`record`; a collector of your own must emit `world_stopping` and `world_restarted`",
+        {"`record`; a collector of your own must emit `world_stopping` and `world_restarted`, or "
+         "`step_begin` and `step_end`",
          "`--profile=log:gc`"},
     [GCT_NEED_HEAP_SIZE] = {"`record`; a collector of your own must emit `heap_size`",
                             "`--profile=log:gc`",

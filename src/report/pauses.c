@@ -11,7 +11,11 @@ char *gct_describe_pause_work(const struct gct_pause *pause)
                                         "concurrent start",
                                         "concurrent update",
                                         "concurrent finish",
-                                        "concurrent update or finish"};
+                                        "concurrent update or finish",
+                                        "collection",
+                                        "marking",
+                                        "sweeping",
+                                        "step"};
     GString *text = g_string_new(pause->work ? "" : "no collection");
     for (unsigned bit = 0; bit < G_N_ELEMENTS(words); bit++)
         if (pause->work & 1U << bit)

@@ -59,6 +59,7 @@ void gct_add_log_profiler_traits(const gct_reader *reader, struct gct_traits *tr
     if (!version)
         return;
     traits->roots = &roots;
+    traits->has_generations = true;
     traits->survives_kill = false;
     traits->samples_idle_threads = true;
     traits->logs_moves_after_snapshot = true;

@@ -121,8 +121,10 @@ void gct_add_mono_traits(const gct_reader *reader, struct gct_traits *traits)
     static const struct gct_counter_catalogue counters = {explain_counter};
     static const struct gct_root_catalogue roots = {.known = &gct_mono_roots};
     const char *runtime = gct_reader_property(reader, "runtime");
-    if (runtime && g_str_has_prefix(runtime, "Mono "))
+    if (runtime && g_str_has_prefix(runtime, "Mono ")) {
         traits->roots = &roots;
+        traits->has_generations = true;
+    }
     traits->timer_type = "System.Threading.Timer";
     traits->counters = &counters;
     traits->is_precompiled_module = is_precompiled_module;

@@ -56,6 +56,7 @@ struct gct_traits {
 
     /* The collector. */
     enum gct_movement movement;
+    bool has_generations;    /* if this is false, only the events can tell */
     bool logs_size_of_moves; /* every `copy` event gives the size and the type of its object */
 
     /* The process. */

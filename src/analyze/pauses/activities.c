@@ -45,6 +45,8 @@ struct gct_activity_tracker {
     const struct gct_scope *scope;
     const struct rule *rule_of[GCT_KIND_LIMIT]; /* NULL for a kind that is not tracked */
     GHashTable *open;                           /* a set of struct open_activity */
+    bool world_is_stopped;
+    GHashTable *stepping; /* the threads that are in a step */
     gct_take_activity *take;
     void *state;
 };
@@ -60,6 +62,37 @@ static gboolean is_same_activity(const void *left, const void *right)
     const struct open_activity *a = left;
     const struct open_activity *b = right;
     return a->rule == b->rule && a->key == b->key;
+}
+
+static bool begins(const struct rule *rule, const struct gct_event *event)
+{
+    return event->kind == rule->begin || event->kind == GCT_EV_step_begin;
+}
+
+static void forget_pause(gct_activity_tracker *tracker)
+{
+    tracker->world_is_stopped = false;
+    g_hash_table_remove_all(tracker->stepping);
+}
+
+/* Follows a stop of the world or a step, and returns whether the event begins or ends a pause. */
+static bool bounds_pause(gct_activity_tracker *tracker, const struct gct_event *event)
+{
+    bool is_step = event->kind == GCT_EV_step_begin || event->kind == GCT_EV_step_end;
+    bool is_begin = begins(&rules[GCT_ACTIVITY_PAUSE], event);
+    void *thread = GSIZE_TO_POINTER(event->thread);
+    if (is_begin &&
+        (is_step ? g_hash_table_contains(tracker->stepping, thread) : tracker->world_is_stopped))
+        forget_pause(tracker); /* its end is missing */
+    unsigned before = tracker->world_is_stopped + g_hash_table_size(tracker->stepping);
+    if (!is_step)
+        tracker->world_is_stopped = is_begin;
+    else if (is_begin)
+        g_hash_table_add(tracker->stepping, thread);
+    else
+        g_hash_table_remove(tracker->stepping, thread);
+    unsigned after = tracker->world_is_stopped + g_hash_table_size(tracker->stepping);
+    return (is_begin ? before : after) == 0;
 }
 
 static uint64_t key_of(const struct rule *rule, const struct gct_event *event)
@@ -106,7 +139,7 @@ static void close_activity(const gct_activity_tracker *tracker, const struct ope
                            const struct gct_event *event)
 {
     struct gct_activity activity = describe(open, GCT_ACTIVITY_END_MISSING);
-    if (event->kind != open->rule->begin && event->time_ns >= activity.start_ns) {
+    if (!begins(open->rule, event) && event->time_ns >= activity.start_ns) {
         activity.outcome = GCT_ACTIVITY_ENDED;
         activity.end_ns = event->time_ns;
         activity.last_event = event;
@@ -139,6 +172,7 @@ gct_activity_tracker *gct_activity_tracker_new(const struct gct_scope *scope, un
     *tracker = (gct_activity_tracker){
         .scope = scope,
         .open = g_hash_table_new_full(hash_activity, is_same_activity, g_free, NULL),
+        .stepping = g_hash_table_new(NULL, NULL),
         .take = take,
         .state = state};
     for (enum gct_activity_type type = 0; type < GCT_ACTIVITY_TYPES; type++) {
@@ -148,34 +182,60 @@ gct_activity_tracker *gct_activity_tracker_new(const struct gct_scope *scope, un
     }
     /* A wait for a lock also ends if the thread gives up. */
     tracker->rule_of[GCT_EV_monitor_failed] = tracker->rule_of[GCT_EV_monitor_acquired];
+    tracker->rule_of[GCT_EV_step_begin] = tracker->rule_of[GCT_EV_step_end] =
+        tracker->rule_of[GCT_EV_world_stopping];
+    tracker->rule_of[GCT_EV_collection_abort] = tracker->rule_of[GCT_EV_collection_end];
     for (unsigned kind = GCT_EV_NONE + 1; kind < GCT_KIND_LIMIT; kind++)
         if (tracker->rule_of[kind] || kind == GCT_EV_lost) /* a `lost` event can mark a gap */
             gct_filter_add_kind(filter, kind);
     return tracker;
 }
 
-void gct_activity_tracker_add(gct_activity_tracker *tracker, const struct gct_event *event)
+/* A `collection_abort` names no generation, and ends the oldest collection that is open. */
+static void abort_collection(const gct_activity_tracker *tracker, const struct gct_event *event)
 {
-    if (gct_marks_gap(event))
+    const struct open_activity *oldest = NULL;
+    GHashTableIter activities;
+    g_hash_table_iter_init(&activities, tracker->open);
+    for (void *key = NULL; g_hash_table_iter_next(&activities, &key, NULL);) {
+        const struct open_activity *open = key;
+        if (open->rule == &rules[GCT_ACTIVITY_COLLECTION] && (!oldest || open->key > oldest->key))
+            oldest = open;
+    }
+    if (oldest)
+        close_activity(tracker, oldest, event);
+}
+
+bool gct_activity_tracker_add(gct_activity_tracker *tracker, const struct gct_event *event)
+{
+    if (gct_marks_gap(event)) {
         close_all(tracker, GCT_ACTIVITY_END_MISSING);
+        forget_pause(tracker);
+    }
     const struct rule *rule = tracker->rule_of[event->kind];
-    if (!rule)
-        return;
+    if (!rule || (rule == &rules[GCT_ACTIVITY_PAUSE] && !bounds_pause(tracker, event)))
+        return false;
+    if (event->kind == GCT_EV_collection_abort) {
+        abort_collection(tracker, event);
+        return false;
+    }
     struct open_activity activity = {rule, key_of(rule, event), *event};
     const struct open_activity *open = g_hash_table_lookup(tracker->open, &activity);
     if (open)
         close_activity(tracker, open, event);
-    if (event->kind != rule->begin || !gct_is_in_scope(tracker->scope, event))
-        return;
+    if (!begins(rule, event) || !gct_is_in_scope(tracker->scope, event))
+        return begins(rule, event);
     if (rule->end == GCT_EV_NONE)
         report_single_event(tracker, &activity);
     else
         g_hash_table_add(tracker->open, g_memdup2(&activity, sizeof activity));
+    return true;
 }
 
 void gct_activity_tracker_end(gct_activity_tracker *tracker)
 {
     close_all(tracker, GCT_ACTIVITY_UNFINISHED);
+    g_hash_table_unref(tracker->stepping);
     g_hash_table_unref(tracker->open);
     g_free(tracker);
 }

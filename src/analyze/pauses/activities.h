@@ -7,6 +7,8 @@
  *   - An activity's end is missing if the same activity begins again first, if its end has an
  *     earlier time than its beginning, or if the trace has a gap. After a gap, the next end may
  *     belong to a later activity. The tracker never guesses a missing end.
+ *   - A pause is a stop of the world or a step of the collector. Those that overlap, such as the
+ *     steps of several threads, make one pause.
  *   - A few types of activity are logged as a single event. Those are reported at once. */
 #ifndef GCT_ANALYZE_PAUSES_ACTIVITIES_H
 #define GCT_ANALYZE_PAUSES_ACTIVITIES_H
@@ -56,6 +58,12 @@ struct gct_activity {
  * are valid only during the call. */
 typedef void gct_take_activity(void *state, const struct gct_activity *activity);
 
+static inline bool gct_trace_logs_pauses(const struct gct_context *context)
+{
+    return gct_trace_has(context, GCT_EV_world_stopping) ||
+           gct_trace_has(context, GCT_EV_step_begin);
+}
+
 typedef struct gct_activity_tracker gct_activity_tracker;
 
 /* `types` is a set of bits 1 << GCT_ACTIVITY_X. The kinds of event that the tracker needs for them
@@ -64,8 +72,9 @@ gct_activity_tracker *gct_activity_tracker_new(const struct gct_scope *scope, un
                                                gct_filter *filter, gct_take_activity *take,
                                                void *state);
 
-/* Takes any event that passed the filter. */
-void gct_activity_tracker_add(gct_activity_tracker *tracker, const struct gct_event *event);
+/* Takes any event that passed the filter. Returns whether it begins an activity, in scope or not.
+ */
+bool gct_activity_tracker_add(gct_activity_tracker *tracker, const struct gct_event *event);
 
 /* Reports the activities that are still open, and frees the tracker. */
 void gct_activity_tracker_end(gct_activity_tracker *tracker);

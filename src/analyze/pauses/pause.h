@@ -13,13 +13,19 @@ enum gct_pause_work {
     GCT_WORK_CONCURRENT_START = 4,
     GCT_WORK_CONCURRENT_UPDATE = 8,
     GCT_WORK_CONCURRENT_FINISH = 16,
-    GCT_WORK_CONCURRENT_UPDATE_OR_FINISH = 32 /* the trace does not say which of the two */
+    GCT_WORK_CONCURRENT_UPDATE_OR_FINISH = 32, /* the trace does not say which of the two */
+    GCT_WORK_COLLECTION = 64, /* a whole one, by a collector that has no generations */
+    /* A part of a collection that is spread over several pauses. Sweeping is all that follows the
+     * end of tracing. */
+    GCT_WORK_MARKING = 128,
+    GCT_WORK_SWEEPING = 256,
+    GCT_WORK_STEP = 512 /* the trace does not say which part */
 };
 
 #define GCT_UNKNOWN_DURATION UINT64_MAX
 
 struct gct_pause {
-    uint64_t entry; /* the entry of its `world_stopping` event */
+    uint64_t entry; /* the entry of its first event */
     uint64_t start_ns;
     uint64_t duration_ns;
     /* These three are parts of the duration, and they may overlap. */

@@ -1,8 +1,9 @@
 /* Finds the pauses and collections of a trace, in one pass. The tracker of activities says where
- * each pause begins and ends, and this file works out what happened inside it. */
+ * each pause begins and ends, work.c says what the collector did in it, and this file times it. */
 #include "analyze/pauses/pauses.h"
 
 #include "analyze/pauses/activities.h"
+#include "analyze/pauses/work.h"
 #include "base/sorted.h"
 
 /* Gives each stretch of stopped time to at most one open collection. */
@@ -20,13 +21,13 @@ struct finder {
     const struct gct_context *context;
     gct_pauses *result;
     gct_activity_tracker *tracker;
+    struct gct_work_tracker work;
     struct collection_timer timer;
     GArray *waits; /* of struct gct_time_span: each wait for the recorder, in or out of scope */
 
-    struct gct_pause pause;  /* the latest pause that began */
-    bool scope_has_begun;    /* the scope began before that pause did */
-    uint64_t resumed_ns;     /* the end of the last pause that began before the scope */
-    bool next_is_concurrent; /* the next major collection will be a concurrent one */
+    struct gct_pause pause; /* the latest pause that began */
+    bool scope_has_begun;   /* the scope began before that pause did */
+    uint64_t resumed_ns;    /* the end of the last pause that began before the scope */
     bool is_in_snapshot;
     uint64_t snapshot_start_ns;
 };
@@ -64,28 +65,24 @@ static void start_timing(struct finder *finder, const struct gct_event *event)
     finder->result->collection_times[generation].count++;
 }
 
-static void stop_timing(struct finder *finder, const struct gct_event *event)
+/* `collection` may be NULL. */
+static void stop_timing(struct finder *finder, struct open_collection *collection, uint64_t time_ns)
 {
-    size_t generation = timed_generation(event->as.collection_end.generation);
-    struct open_collection *collection = &finder->timer.generations[generation];
-    struct gct_collection_times *times = &finder->result->collection_times[generation];
-    run_timer_for(&finder->timer, NULL, event->time_ns);
-    if (collection->is_open) {
-        times->total_ns += collection->stopped_ns;
-        times->max_ns = MAX(times->max_ns, collection->stopped_ns);
-    }
+    run_timer_for(&finder->timer, NULL, time_ns);
+    if (!collection || !collection->is_open)
+        return;
+    struct gct_collection_times *times =
+        &finder->result->collection_times[collection - finder->timer.generations];
+    times->total_ns += collection->stopped_ns;
+    times->max_ns = MAX(times->max_ns, collection->stopped_ns);
     collection->is_open = false;
 }
 
 static void count_collection(struct finder *finder, int64_t generation, bool is_in_scope)
 {
-    bool is_concurrent = finder->next_is_concurrent && generation > 0;
+    bool is_concurrent = finder->work.next_is_concurrent && generation > 0;
     finder->result->collections += is_in_scope;
     finder->result->concurrent_collections += is_in_scope && is_concurrent;
-    if (is_concurrent)
-        finder->next_is_concurrent = false;
-    else
-        finder->pause.work |= generation > 0 ? GCT_WORK_MAJOR : GCT_WORK_MINOR;
 }
 
 /* Pauses. */
@@ -97,6 +94,7 @@ static void begin_pause(struct finder *finder, const struct gct_event *event, bo
     finder->scope_has_begun |=
         event->entry >= scope->first_entry && event->time_ns >= scope->first_ns;
     finder->is_in_snapshot = false;
+    gct_work_begin_pause(&finder->work, event);
     finder->pause = (struct gct_pause){
         .entry = event->entry, .start_ns = event->time_ns, .stop_ns = GCT_UNKNOWN_DURATION};
 }
@@ -119,8 +117,7 @@ static void take_pause(void *state, const struct gct_activity *activity)
         end_snapshot(finder, activity->end_ns);
         pause->duration_ns = activity->end_ns - activity->start_ns;
         pause->snapshot_ns = MIN(pause->snapshot_ns, pause->duration_ns);
-        /* A minor collection can turn into a major one, so only the last event can say. */
-        pause->generation = activity->last_event->as.world_restarted.generation;
+        gct_work_end_pause(&finder->work, activity->last_event, pause);
         g_array_append_val(result->list, *pause);
     } else if (activity->outcome == GCT_ACTIVITY_UNFINISHED) {
         result->ends_in_pause = true;
@@ -148,10 +145,11 @@ static void add_event(struct finder *finder, const struct gct_event *event)
     bool is_in_scope = gct_is_in_scope(&finder->context->scope, event);
     struct gct_pause *pause = &finder->pause;
     struct collection_timer *timer = &finder->timer;
-    gct_activity_tracker_add(finder->tracker, event);
-    switch (event->kind) {
-    case GCT_EV_world_stopping:
+    if (gct_activity_tracker_add(finder->tracker, event))
         begin_pause(finder, event, is_in_scope);
+    switch (event->kind) {
+    case GCT_EV_step_begin:
+        run_timer_for(timer, oldest_open_collection(timer), event->time_ns);
         break;
     case GCT_EV_world_stopped:
         pause->stop_ns = gct_time_between(pause->start_ns, event->time_ns);
@@ -160,6 +158,9 @@ static void add_event(struct finder *finder, const struct gct_event *event)
     case GCT_EV_world_restarting:
         run_timer_for(timer, NULL, event->time_ns);
         break;
+    case GCT_EV_step_end:
+        run_timer_for(timer, NULL, event->time_ns);
+        __attribute__((fallthrough));
     case GCT_EV_world_restarted:
         if (!finder->scope_has_begun)
             finder->resumed_ns = event->time_ns;
@@ -173,21 +174,13 @@ static void add_event(struct finder *finder, const struct gct_event *event)
         start_timing(finder, event);
         break;
     case GCT_EV_collection_end:
-        stop_timing(finder, event);
+        stop_timing(finder,
+                    &timer->generations[timed_generation(event->as.collection_end.generation)],
+                    event->time_ns);
         finder->snapshot_start_ns = event->time_ns;
         break;
-    case GCT_EV_concurrent_start:
-        finder->next_is_concurrent = true;
-        pause->work |= GCT_WORK_CONCURRENT_START;
-        break;
-    case GCT_EV_concurrent_update:
-        pause->work |= GCT_WORK_CONCURRENT_UPDATE;
-        break;
-    case GCT_EV_concurrent_finish:
-        pause->work |= GCT_WORK_CONCURRENT_FINISH;
-        break;
-    case GCT_EV_concurrent_update_finish:
-        pause->work |= GCT_WORK_CONCURRENT_UPDATE_OR_FINISH;
+    case GCT_EV_collection_abort:
+        stop_timing(finder, oldest_open_collection(timer), event->time_ns);
         break;
 
     /* A snapshot may begin before its collection, because it needs the collection's roots. But the
@@ -209,6 +202,7 @@ static void add_event(struct finder *finder, const struct gct_event *event)
     default:
         break;
     }
+    gct_work_add(&finder->work, event);
 }
 
 static bool consume(void *finder, const struct gct_event *events, size_t count)
@@ -267,25 +261,23 @@ static void finish(void *state)
     const struct gct_context *context = finder->context;
     gct_pauses *result = finder->result;
     gct_activity_tracker_end(finder->tracker);
+    gct_work_finish(&finder->work, result->list);
     match_waits_with_pauses(finder->waits, result->list);
     if (!result->clock_goes_back)
         result->period = find_period(finder);
     result->statistics = gct_pause_statistics_of(result->list, result->period);
-    result->are_known = context->traits.has_clock &&
-                        (result->collections == 0 || gct_trace_has(context, GCT_EV_world_stopping));
+    result->are_known =
+        context->traits.has_clock && (result->collections == 0 || gct_trace_logs_pauses(context));
     result->completeness = gct_completeness_of(context);
     g_array_unref(finder->waits);
 }
 
 gct_pauses *gct_pauses_collect(gct_driver *driver)
 {
-    /* The tracker adds the kinds that begin and end a pause. */
+    /* The two trackers add the kinds that begin and end pauses and collections. */
     static const enum gct_kind kinds[] = {
-        GCT_EV_world_stopped,     GCT_EV_world_restarting,  GCT_EV_collection,
-        GCT_EV_collection_begin,  GCT_EV_collection_end,    GCT_EV_concurrent_start,
-        GCT_EV_concurrent_update, GCT_EV_concurrent_finish, GCT_EV_concurrent_update_finish,
-        GCT_EV_snapshot_begin,    GCT_EV_mark_end,          GCT_EV_reclaim_end,
-        GCT_EV_snapshot_end,      GCT_EV_recorder_wait};
+        GCT_EV_world_stopped, GCT_EV_world_restarting, GCT_EV_snapshot_begin, GCT_EV_mark_end,
+        GCT_EV_reclaim_end,   GCT_EV_snapshot_end,     GCT_EV_recorder_wait};
     /* The filter ignores the scope, because a pause that begins in scope may end outside it. Most
      * analyses need only the events in scope, and start from gct_scope_filter. */
     gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
@@ -299,6 +291,7 @@ gct_pauses *gct_pauses_collect(gct_driver *driver)
                         .result = result,
                         .tracker = gct_activity_tracker_new(
                             &context->scope, 1U << GCT_ACTIVITY_PAUSE, filter, take_pause, finder),
+                        .work = gct_work_tracker_start(context, filter),
                         .waits = g_array_new(FALSE, FALSE, sizeof(struct gct_time_span))};
     gct_driver_add(driver,
                    (struct gct_consumer){

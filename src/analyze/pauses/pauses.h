@@ -1,7 +1,8 @@
 /* The `pauses` analysis: when the collector stopped the program, for how long, and to do what.
  *
- * A pause lasts from a `world_stopping` event to the next `world_restarted`. A collection lasts
- * from `collection_begin` to `collection_end`. The two are independent: one pause may hold several
+ * A pause lasts from a `world_stopping` event to the next `world_restarted`, or from `step_begin`
+ * to `step_end` if the collector works on the program's own thread. A collection lasts from
+ * `collection_begin` to `collection_end`. The two are independent: one pause may hold several
  * collections or none, and a concurrent collection stretches over several pauses. The time between
  * those pauses belongs to the program.
  *

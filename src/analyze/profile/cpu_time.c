@@ -1,6 +1,7 @@
 /* Adds up the time of each role, thread by thread. */
 #include "analyze/profile/cpu_time.h"
 
+#include "analyze/pauses/activities.h"
 #include "base/arithmetic.h"
 
 #define MAX_UNKNOWN_SHARE 0.5
@@ -56,8 +57,7 @@ struct gct_cpu_time gct_divide_cpu_time(const struct gct_cpu_samples *samples,
         time.shares[role] = period_ns > 0
                                 ? (double)time.times_ns[role] / (double)MAX(time.total_ns, 1)
                                 : (double)time.samples[role] / (double)MAX(samples->count, 1);
-    time.is_divisible =
-        samples->states_roles || gct_trace_has(samples->context, GCT_EV_world_stopping);
+    time.is_divisible = samples->states_roles || gct_trace_logs_pauses(samples->context);
     time.has_collector_share = time.is_divisible && samples->count > 0 &&
                                time.shares[GCT_ROLE_UNSTATED] <= MAX_UNKNOWN_SHARE;
     return time;

@@ -243,10 +243,11 @@ function pauseLane(pauses) {
       options: { labels: ["time", "pause"], colors: [colour("ink")], plotter: plotPauses(pauses) },
     };
   };
+  const hasMinor = pauses.some(({ work }) => work.includes("minor"));
   return {
     id: "pauses",
     title: "Pauses",
-    keys: !pauses.every(isOld) ? [makeKey("minor", "young"), makeKey("major", "old")] : [],
+    keys: hasMinor ? [makeKey("minor", "young"), makeKey("major", "old")] : [],
     format: FORMATS.duration,
     step: (least) => decimalStep(Math.max(least, 1)),
     draw,
