@@ -60,10 +60,12 @@ GCT_API void gct_walk_reference(gct_walk *walk, const void *slot, const void *va
  * collector must have cleared or updated it. */
 GCT_API void gct_walk_weak_reference(gct_walk *walk, const void *slot, const void *value);
 
-/* A walk means nothing in a trace without births, so it is removed with them. */
-#ifdef GCT_NO_OBJECT_EVENTS
-#define gct_walk_heap(...) GCT_NEVER(gct_walk_heap(__VA_ARGS__))
-#endif
+/* Either address may also be an integer. */
+#define gct_walk_reference(walk, ...) gct_walk_reference(walk, GCT_CAST_AA(__VA_ARGS__))
+#define gct_walk_weak_reference(walk, ...) gct_walk_weak_reference(walk, GCT_CAST_AA(__VA_ARGS__))
+
+/* A walk means nothing in a trace without births, so GCT_NO_OBJECT_EVENTS removes it with them. */
+#define gct_walk_heap(...) GCT_PER_OBJECT(gct_walk_heap(__VA_ARGS__))
 
 #ifdef __cplusplus
 }

@@ -53,6 +53,9 @@ GCT_API void gct_set_sample_follower(const struct gct_sample_follower *follower)
  * such object in 64 KiB is followed. */
 GCT_API void gct_follow_sample(const void *object, const void *vtable, uint64_t size,
                                uint64_t weight, uint64_t stack);
+#ifndef __cplusplus
+#define gct_follow_sample(...) gct_follow_sample(GCT_CAST_AAVVV(__VA_ARGS__))
+#endif
 
 /* Replaces the type of each sample that no check has seen yet by the result of `type_of`. It is for
  * a runtime that stores an object's type only after allocating it. Call it before

@@ -232,11 +232,12 @@ GCT_API bool gct_signal_emit(unsigned kind, const gct_value *values, size_t coun
  *     bool gct_wants(enum gct_level)      says whether events of that level are being recorded
  *     uint64_t gct_sample(size_t size)    decides whether to sample an allocation
  *     gct_value gct_addr(const void *)    makes a value for gct_emit; each field type has such a
- *                                         function, such as gct_u64 and gct_text */
+ *                                         function, such as gct_u64 and gct_text
+ *
+ * An address or a vtable may be given as a pointer or as an integer. */
 #include <gctrail/record_inline.h>
 
-#ifdef GCT_NO_OBJECT_EVENTS
-#include <gctrail/record_no_objects.h>
-#endif
+/* This comes second, because its macros have the names of those functions. */
+#include <gctrail/record_macros.h>
 
 #endif

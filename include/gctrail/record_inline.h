@@ -4,6 +4,7 @@
 #ifndef GCTRAIL_RECORD_INLINE_H
 #define GCTRAIL_RECORD_INLINE_H
 
+#include <gctrail/address.h>
 #include <gctrail/record.h>
 
 #ifdef __cplusplus
@@ -45,7 +46,10 @@ GCT_API void gct_emit_call(unsigned kind, uint64_t method);
 
 #ifdef GCT_NO_OBJECT_EVENTS
 #define GCT_COMPILED_LEVEL GCT_LEVEL_SAMPLED
+/* An empty function would still have its arguments evaluated. This only checks their types. */
+#define GCT_PER_OBJECT(call) (0 ? (call) : (void)0)
 #else
+#define GCT_PER_OBJECT(call) call
 #define GCT_COMPILED_LEVEL GCT_LEVEL_OBJECTS
 #endif
 
@@ -86,8 +90,8 @@ GCT_INLINE uint64_t gct_sample(size_t size)
         value.member = (conversion);                               \
         return value;                                              \
     }
-GCT_FIELD_TYPE(addr, 1, const void *, u, (uintptr_t)from)
-GCT_FIELD_TYPE(vtable, 1, const void *, u, (uintptr_t)from)
+GCT_FIELD_TYPE(addr, 1, gct_address, u, (uintptr_t)(const void *)from)
+GCT_FIELD_TYPE(vtable, 1, gct_address, u, (uintptr_t)(const void *)from)
 GCT_FIELD_TYPE(u64, 1, uint64_t, u, from)
 GCT_FIELD_TYPE(i64, 1, int64_t, i, from)
 GCT_FIELD_TYPE(flag, 1, int64_t, i, from)
@@ -204,6 +208,11 @@ GCT_INLINE void gct_emit_any(unsigned kind, enum gct_level level, enum gct_timin
 
 GCT_EVENTS(GCT_AS_EMITTERS, GCT_AS_PAIR, GCT_SKIP_FIELD, (void, ))
 /* clang-format on */
+
+#ifndef __cplusplus
+#define gct_addr(from) gct_addr(GCT_ADDRESS(from))
+#define gct_vtable(from) gct_vtable(GCT_ADDRESS(from))
+#endif
 
 #ifdef __cplusplus
 }

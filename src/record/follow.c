@@ -51,8 +51,8 @@ static uint64_t admitted_weight(uint64_t seed, uint64_t born, uint64_t weight, u
     return admitted;
 }
 
-void gct_follow_sample(const void *object, const void *vtable, uint64_t size, uint64_t weight,
-                       uint64_t stack)
+void(gct_follow_sample)(const void *object, const void *vtable, uint64_t size, uint64_t weight,
+                        uint64_t stack)
 {
     struct gct_recorder *recorder = gct_recorder_at_level(GCT_LEVEL_SAMPLED);
     struct gct_sample_pool *pool = atomic_load(&gct_sample_pool);

@@ -183,7 +183,7 @@ static inline bool add_key(gct_walk *walk, uintptr_t key)
     return true;
 }
 
-void gct_walk_reference(gct_walk *walk, const void *slot, const void *value)
+void(gct_walk_reference)(gct_walk *walk, const void *slot, const void *value)
 {
     if (!value || !add_key(walk, (uintptr_t)value))
         return;
@@ -191,13 +191,13 @@ void gct_walk_reference(gct_walk *walk, const void *slot, const void *value)
     gct_emit_walk_reference(walk->holder, slot, value, false);
 }
 
-void gct_walk_weak_reference(gct_walk *walk, const void *slot, const void *value)
+void(gct_walk_weak_reference)(gct_walk *walk, const void *slot, const void *value)
 {
     if (value && add_key(walk, (uintptr_t)value ^ WEAK_KEY_BIT))
         gct_emit_walk_reference(walk->holder, slot, value, true);
 }
 
-void gct_walk_heap(gct_root_walker *roots, gct_field_walker *fields, void *context)
+void(gct_walk_heap)(gct_root_walker *roots, gct_field_walker *fields, void *context)
 {
     if (!gct_wants(GCT_LEVEL_OBJECTS))
         return;

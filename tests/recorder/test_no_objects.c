@@ -13,7 +13,7 @@ static void note_evaluation(void)
 static void check_evaluations(const char *name, enum gct_level level, bool has_fields)
 {
     if ((evaluations > 0) != (has_fields && level != GCT_LEVEL_OBJECTS))
-        fail_msg("%s is wrong in record_no_objects.h", name);
+        fail_msg("%s is wrong in record_macros.h", name);
     evaluations = 0;
 }
 
