@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from earlier_build import build_commit
 from example_traces import example_trace
 from harness import BenchError, Command, Harness
 from memory_use import FLAT
@@ -22,6 +23,10 @@ LIFE_PASSES = 2
 CHECK_PASSES = 8
 BYTES_PER_OBJECT = 100
 CANDIDATES = 20
+# The last commit whose `check` knew only the rules for a collector like SGen.
+COMMIT_WITH_FEWER_RULES = "46c31b7"
+MOST_TIME = 1.3
+MOST_MEMORY = 1.5
 
 
 def answer(harness: Harness, *words: str | int | Path) -> Any:
@@ -66,6 +71,23 @@ def speed(harness: Harness, native: Path, raw: Path) -> Iterator[Row]:
     for name, ours in seconds.items():
         measure = f"{name}, against one address pass of `sgen-grep-binprot`"
         yield ratio_row(measure, ours, one_pass, "s", targets.get(name))
+
+
+def cost_of_rules(harness: Harness, traces: dict[str, Path]) -> Iterator[Row]:
+    builds = {"now": harness.build, "before": build_commit(harness, COMMIT_WITH_FEWER_RULES)}
+    for title, trace in traces.items():
+        commands: dict[str, Command] = {
+            name: [build / "gctrail", "check", trace] for name, build in builds.items()
+        }
+        seconds = interleave(
+            f"The rules on {title}",
+            harness.rounds(ROUNDS),
+            {name: partial(wall_seconds, harness, words) for name, words in commands.items()},
+        )
+        measure = f"`check` on {title}, against the same with only SGen's rules"
+        yield ratio_row(f"Time of {measure}", seconds["now"], seconds["before"], "s", MOST_TIME)
+        now, before = ([harness.peak_megabytes(words)] for words in commands.values())
+        yield ratio_row(f"Memory of {measure}", now, before, "MB", MOST_MEMORY)
 
 
 def memory_per_object(harness: Harness, raw: Path) -> Row:
@@ -118,6 +140,7 @@ def life_and_check(harness: Harness) -> Iterator[Row]:
     with raw.open("rb") as file:
         os.fsync(file)
     yield from speed(harness, native, raw)
+    yield from cost_of_rules(harness, {"the SGen file": raw, "the `.gct`": native})
     yield memory_per_object(harness, raw)
     raw.unlink()
     traces = native, example_trace(harness, 10 * events)

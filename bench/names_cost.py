@@ -3,12 +3,12 @@
 The peer is the last commit that had none, built from the history. The times include `record`
 itself, which looks some of the names up when the program has ended."""
 
-import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import boehm_cost
 import mcs_input
+from earlier_build import build_commit
 from harness import Command, Harness
 from mono_features import MCS_CLASSES
 from slicing import Contender, side_by_side
@@ -22,18 +22,6 @@ MOST_CPU_ON_NIX = 1.10
 COMPILE_A_MODULE = """
 (use-modules (system base compile))
 (call-with-input-file (%search-load-path "srfi/srfi-1.scm") read-and-compile)"""
-
-
-def build_commit(harness: Harness, commit: str) -> Path:
-    """Builds an earlier commit of gctrail with the default options, and returns the folder."""
-    source = harness.build / f"commit-{commit}"
-    if not source.exists():
-        archive = harness.scratch / "source.tar"
-        harness.run(["git", "-C", SOURCES.parents[1], "archive", "-o", archive, commit])
-        shutil.unpack_archive(archive, source)
-    harness.run(["cmake", "-S", source, "-B", source / "build", "-G", "Ninja", "-DGCT_TESTS=OFF"])
-    harness.run(["cmake", "--build", source / "build"])
-    return source / "build"
 
 
 def cpu_row(
