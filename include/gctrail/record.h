@@ -128,8 +128,9 @@ static inline bool gct_start(const struct gct_config *config)
     return gct_start_sized(config, sizeof *config, false);
 }
 
-/* Starts recording as gct_start does, but only if the environment variable GCTRAIL is set. The
- * settings in that variable override `defaults`. */
+/* Starts recording as gct_start does, but only if the environment variable GCTRAIL is set.
+ * Otherwise it returns false and prints nothing. The settings in that variable override
+ * `defaults`. */
 static inline bool gct_start_from_env(const struct gct_config *defaults)
 {
     return gct_start_sized(defaults, sizeof *defaults, true);

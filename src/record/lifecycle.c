@@ -116,11 +116,12 @@ static bool start(const struct gct_config *config, const char *variable)
 bool gct_start_sized(const struct gct_config *given, size_t config_size, bool use_env)
 {
     const char *variable = use_env ? secure_getenv(GCT_SETTINGS_VARIABLE) : NULL;
+    /* This is how a collector that has the calls left in normally runs, so nothing is printed. */
+    if (use_env && (!variable || !*variable))
+        return false;
     if (use_env &&
-        (!variable || !*variable ||
-         gct_find_word((const char *const[]){"off", NULL}, variable, strlen(variable)) == 0)) {
-        gct_tell_why_not_recording("not recording: " GCT_SETTINGS_VARIABLE " is %s",
-                                   variable && *variable ? "off" : "not set");
+        gct_find_word((const char *const[]){"off", NULL}, variable, strlen(variable)) == 0) {
+        gct_tell_why_not_recording("not recording: " GCT_SETTINGS_VARIABLE " is off");
         return false;
     }
     struct gct_config config = {0};

@@ -131,8 +131,6 @@ static void a_bad_setting_is_named_once_and_the_host_runs_on(void **state)
     const struct {
         const char *variable, *message;
     } cases[] = {
-        {NULL, "is not set"},
-        {"", "is not set"},
         {"OFF", "is off"},
         {"1", "has \"1\", but settings have the form key=value*"},
         {"output=a,b.gct", "has \"b.gct\", but * a comma in a value is written \\,"},
@@ -178,6 +176,16 @@ static void a_bad_setting_is_named_once_and_the_host_runs_on(void **state)
     assert_files("");
 }
 
+static void without_the_variable_the_host_runs_in_silence(void **state)
+{
+    (void)state;
+    variable = NULL;
+    run_host(NULL, run_on_after_refusal);
+    variable = "";
+    run_host(NULL, run_on_after_refusal);
+    assert_files("");
+}
+
 static void start_out_of_range(void)
 {
     assert_false(gct_start(&(struct gct_config){.level = GCT_LEVEL_OBJECTS + 1}));
@@ -211,6 +219,7 @@ int main(void)
         SCRATCH_TEST(the_variable_overrides_the_programs_defaults),
         SCRATCH_TEST(the_program_can_see_what_is_in_force),
         SCRATCH_TEST(a_bad_setting_is_named_once_and_the_host_runs_on),
+        SCRATCH_TEST(without_the_variable_the_host_runs_in_silence),
         SCRATCH_TEST(a_bad_config_is_refused),
         SCRATCH_TEST(members_that_an_older_program_lacks_get_their_defaults),
     };
