@@ -25,6 +25,7 @@ target_link_libraries(gct_test_support PUBLIC gctrail_static gctrail_read_static
 add_subdirectory(analysis)
 add_subdirectory(boehm)
 add_subdirectory(cli)
+add_subdirectory(collectors)
 add_subdirectory(example)
 add_subdirectory(format)
 add_subdirectory(fuzz)

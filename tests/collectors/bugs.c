@@ -1,0 +1,29 @@
+/* Decides when the seeded bug strikes, and remembers where it did. */
+#include "bugs.h"
+
+#include <string.h>
+
+struct strike strike;
+static const char *planted;
+static unsigned opportunities_left;
+
+void plant_bug(const char *name, unsigned opportunities)
+{
+    planted = name;
+    opportunities_left = opportunities;
+}
+
+bool strikes_slot(const char *name, const struct object *holder, const struct slot *slot,
+                  const struct object *value)
+{
+    if (!planted || strike.object || !value || strcmp(name, planted) != 0 ||
+        opportunities_left-- > 0)
+        return false;
+    strike = (struct strike){value, holder, slot};
+    return true;
+}
+
+bool strikes(const char *name, const struct object *object)
+{
+    return strikes_slot(name, NULL, NULL, object);
+}

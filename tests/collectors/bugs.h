@@ -1,0 +1,25 @@
+/* The seeded bugs. A run has at most one, and it strikes once, at a chosen opportunity, so that
+ * whatever goes wrong has a single known cause. */
+#ifndef COLLECTORS_BUGS_H
+#define COLLECTORS_BUGS_H
+
+#include "object.h"
+
+struct strike {
+    const struct object *object; /* it is NULL until the bug has struck */
+    const struct object *holder;
+    const struct slot *slot;
+};
+
+extern struct strike strike;
+
+/* The bug will let `opportunities` pass, and strike at the next. */
+void plant_bug(const char *name, unsigned opportunities);
+
+/* Each of these is an opportunity for the bug with this name. The caller makes the mistake if it
+ * returns true. */
+bool strikes(const char *name, const struct object *object);
+bool strikes_slot(const char *name, const struct object *holder, const struct slot *slot,
+                  const struct object *value);
+
+#endif
