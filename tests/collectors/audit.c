@@ -42,13 +42,13 @@ const struct audit *audit_heap(const struct collector *collector)
     audited = collector;
     audit.count = 0;
     memset(is_visited, 0, sizeof is_visited);
-    is_visited[roots.immortal->serial] = true;
-    unvisited[unvisited_count++] = roots.immortal;
-    audit_slots(NULL, roots.stack, COUNT_OF(roots.stack), false);
-    audit_slots(NULL, roots.handles, COUNT_OF(roots.handles), false);
-    audit_slots(NULL, roots.globals, COUNT_OF(roots.globals), false);
-    audit_slots(NULL, roots.finalizer_queue, roots.finalizer_count, false);
-    audit_slots(NULL, roots.weak, COUNT_OF(roots.weak), true);
+    is_visited[root_set.immortal->serial] = true;
+    unvisited[unvisited_count++] = root_set.immortal;
+    audit_slots(NULL, root_set.stack, COUNT_OF(root_set.stack), false);
+    audit_slots(NULL, root_set.handles, COUNT_OF(root_set.handles), false);
+    audit_slots(NULL, root_set.globals, COUNT_OF(root_set.globals), false);
+    audit_slots(NULL, root_set.finalizer_queue, root_set.finalizer_count, false);
+    audit_slots(NULL, root_set.weak, COUNT_OF(root_set.weak), true);
     while (unvisited_count > 0) {
         struct object *object = unvisited[--unvisited_count];
         audit_slots(object, &object->weak, 1, true);

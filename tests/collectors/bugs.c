@@ -16,8 +16,12 @@ void plant_bug(const char *name, unsigned opportunities)
 bool strikes_slot(const char *name, const struct object *holder, const struct slot *slot,
                   const struct object *value)
 {
-    if (!planted || strike.object || !value || strcmp(name, planted) != 0 ||
-        opportunities_left-- > 0)
+    if (!planted || !value || strcmp(name, planted) != 0)
+        return false;
+    /* A second visit to the same reference would often undo the mistake. */
+    if (strike.object)
+        return slot && slot == strike.slot && value == strike.object;
+    if (opportunities_left-- > 0)
         return false;
     strike = (struct strike){value, holder, slot};
     return true;

@@ -1,5 +1,5 @@
-/* The seeded bugs. A run has at most one, and it strikes once, at a chosen opportunity, so that
- * whatever goes wrong has a single known cause. */
+/* The seeded bugs. A run has at most one, and it strikes one object, at a chosen opportunity, so
+ * that whatever goes wrong has a single known cause. */
 #ifndef COLLECTORS_BUGS_H
 #define COLLECTORS_BUGS_H
 

@@ -62,7 +62,7 @@ static void collect(void)
     scanned = top = 0;
     begin_tracing(&tracer, 0);
     trace_roots();
-    scan_object(roots.immortal);
+    scan_object(root_set.immortal);
     finish_tracing();
     if (!log_empty_space(from_space))
         log_empty(from_space, SPACE_BYTES);

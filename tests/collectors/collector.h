@@ -20,7 +20,9 @@ struct collector {
     struct object *(*allocate)(enum kind kind, size_t length);
     /* Returns the interned string with this number. */
     struct object *(*intern)(unsigned number);
-    /* The write barrier, which runs before `value` is written to a field. */
+    /* The fast and the slow path of the write barrier, which run before a field gets `value`. */
+    bool (*needs_barrier)(const struct object *holder, const struct slot *slot,
+                          const struct object *value);
     void (*barrier)(struct object *holder, struct slot *slot, struct object *value);
     /* Runs after any strong reference has been written, to a root or to a field. */
     void (*count)(struct object *old_value, struct object *value);

@@ -3,7 +3,6 @@
  * Objects are born white. The barrier sees to it that no black object points to a white one, in one
  * of two ways: Dijkstra's marks the new value, and Steele's has the holder scanned again. The roots
  * have no barrier, so the last step scans them once more. */
-#include "bugs.h"
 #include "log.h"
 #include "malloc_heap.h"
 #include "mark_sweep.h"
@@ -26,20 +25,20 @@ static struct object *intern(unsigned number)
 static bool needs_barrier(const struct object *holder, const struct slot *slot,
                           const struct object *value)
 {
-    return phase == MARKING && value && is_marked(holder) && !holder->is_gray &&
-           !is_marked(value) && !strikes_slot("ignored-store", holder, slot, value);
+    (void)slot;
+    return phase == MARKING && value && is_marked(holder) && !holder->is_gray && !is_marked(value);
 }
 
 static void dijkstra_barrier(struct object *holder, struct slot *slot, struct object *value)
 {
-    if (needs_barrier(holder, slot, value))
-        shade(value);
+    (void)holder, (void)slot;
+    shade(value);
 }
 
 static void steele_barrier(struct object *holder, struct slot *slot, struct object *value)
 {
-    if (needs_barrier(holder, slot, value))
-        push_gray(holder);
+    (void)slot, (void)value;
+    push_gray(holder);
 }
 
 static void mark_step(void)
@@ -47,7 +46,7 @@ static void mark_step(void)
     if (random_below(STEPS_PER_ABORT) == 0) {
         abort_marking();
         /* Unlike the other objects, this one will not be marked afresh. */
-        roots.immortal->is_gray = false;
+        root_set.immortal->is_gray = false;
     } else if (scan_some_gray(1)) {
         trace_roots();
         finish_marking();
@@ -68,10 +67,10 @@ static void work(void)
     }
 }
 
-#define INCREMENTAL                                                                   \
-    .design = {.births = GCT_BORN_WHITE, .barriers = GCT_BARRIER_INCREMENTAL_UPDATE}, \
-    .has_work_list = true, .allocate = allocate, .intern = intern, .work = work,      \
-    .finish = finish_sweep, .is_dead = awaits_sweep, .destroy = free_all_cells
+#define INCREMENTAL                                                                                \
+    .design = {.births = GCT_BORN_WHITE, .barriers = GCT_BARRIER_INCREMENTAL_UPDATE},              \
+    .has_work_list = true, .allocate = allocate, .intern = intern, .needs_barrier = needs_barrier, \
+    .work = work, .finish = finish_sweep, .is_dead = awaits_sweep, .destroy = free_all_cells
 
 const struct collector dijkstra_collector = {"dijkstra", INCREMENTAL, .barrier = dijkstra_barrier};
 const struct collector steele_collector = {"steele", INCREMENTAL, .barrier = steele_barrier};

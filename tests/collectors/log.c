@@ -74,7 +74,7 @@ void start_log(const struct collector *collector, enum section last, bool walks,
     for (size_t kind = 0; kind < KINDS; kind++)
         gct_emit_type_name(&type_names[kind], type_names[kind]);
     if (logs(WEAK_REFERENCES))
-        gct_emit_root_register(roots.globals, sizeof roots.globals, 0, NULL, "globals");
+        gct_emit_root_register(root_set.globals, sizeof root_set.globals, 0, NULL, "globals");
 }
 
 /* 1. Births, moves, frees and the walk */
@@ -108,13 +108,13 @@ static void walk_slots(gct_walk *walk, const struct slot *slots, size_t count)
 static void walk_roots(gct_walk *walk, void *context)
 {
     (void)context;
-    walk_slots(walk, roots.stack, COUNT_OF(roots.stack));
-    walk_slots(walk, roots.handles, COUNT_OF(roots.handles));
-    walk_slots(walk, roots.globals, COUNT_OF(roots.globals));
-    walk_slots(walk, roots.finalizer_queue, roots.finalizer_count);
-    gct_walk_reference(walk, &roots.immortal, roots.immortal);
-    for (size_t i = 0; i < COUNT_OF(roots.weak); i++)
-        gct_walk_weak_reference(walk, &roots.weak[i], roots.weak[i].value);
+    walk_slots(walk, root_set.stack, COUNT_OF(root_set.stack));
+    walk_slots(walk, root_set.handles, COUNT_OF(root_set.handles));
+    walk_slots(walk, root_set.globals, COUNT_OF(root_set.globals));
+    walk_slots(walk, root_set.finalizer_queue, root_set.finalizer_count);
+    gct_walk_reference(walk, &root_set.immortal, root_set.immortal);
+    for (size_t i = 0; i < COUNT_OF(root_set.weak); i++)
+        gct_walk_weak_reference(walk, &root_set.weak[i], root_set.weak[i].value);
 }
 
 static void walk_fields(gct_walk *walk, void *address, void *context)
@@ -325,7 +325,7 @@ void log_handle(const struct slot *handle, const struct object *value)
 {
     if (!logs(WEAK_REFERENCES))
         return;
-    uint64_t number = (uint64_t)(handle - roots.handles) + 1;
+    uint64_t number = (uint64_t)(handle - root_set.handles) + 1;
     if (handle->value)
         gct_emit_handle_freed(number, STRONG_HANDLE, 0);
     if (value)

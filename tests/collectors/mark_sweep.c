@@ -84,7 +84,7 @@ void begin_marking(void)
     phase = MARKING;
     begin_tracing(&tracer, 0);
     trace_roots();
-    scan_object(roots.immortal);
+    scan_object(root_set.immortal);
 }
 
 void abort_marking(void)

@@ -33,13 +33,13 @@ static void set(struct slot *slot, struct object *value)
 
 static void set_field(struct object *holder, struct slot *slot, struct object *value)
 {
-    bool has_barrier = collector->barrier != NULL;
-    const struct object *protected =
+    bool needs_barrier = collector->needs_barrier && collector->needs_barrier(holder, slot, value);
+    const struct object *at_risk =
         collector->design.barriers & GCT_BARRIER_SNAPSHOT ? slot->value : value;
     /* The call that logs a store belongs to the barrier, so both go missing together. */
-    if (!has_barrier || !strikes_slot("missing-barrier", holder, slot, protected)) {
+    if (!needs_barrier || !strikes_slot("missing-barrier", holder, slot, at_risk)) {
         log_store(holder, slot, value);
-        if (has_barrier)
+        if (needs_barrier && !strikes_slot("ignored-store", holder, slot, at_risk))
             collector->barrier(holder, slot, value);
     }
     set(slot, value);
@@ -68,7 +68,7 @@ static struct object *get_weak(const struct slot *slot)
 
 static struct object *any_value(void)
 {
-    return ANY(roots.stack)->value;
+    return ANY(root_set.stack)->value;
 }
 
 static void push(struct object *value)
@@ -76,14 +76,18 @@ static void push(struct object *value)
     if (!value)
         return;
     log_use(value);
-    set(ANY(roots.stack), value);
+    set(ANY(root_set.stack), value);
 }
 
 /* Returns an object whose fields the program may change. */
 static struct object *any_holder(void)
 {
-    struct object *object = any_value();
-    return object && object->kind <= RESOURCE ? object : roots.immortal;
+    for (int tries = 0; tries < 3; tries++) {
+        struct object *object = any_value();
+        if (object && object->kind <= RESOURCE)
+            return object;
+    }
+    return root_set.immortal;
 }
 
 static struct slot *any_field(struct object *holder)
@@ -100,7 +104,7 @@ static struct object *new_record(enum kind kind)
 {
     struct object *record = collector->allocate(kind, 1 + random_below(MAX_FIELDS));
     for (size_t i = 0; i < record->length; i++) {
-        struct slot *source = ANY(roots.stack);
+        struct slot *source = ANY(root_set.stack);
         if (random_below(2))
             continue;
         initialize_field(record, &fields_of(record)[i], source->value);
@@ -108,7 +112,7 @@ static struct object *new_record(enum kind kind)
             set(source, NULL);
     }
     if (kind == RESOURCE && has_weak_references())
-        assign(&roots.finalizable[roots.finalizable_count++], record);
+        assign(&root_set.finalizable[root_set.finalizable_count++], record);
     return record;
 }
 
@@ -171,7 +175,7 @@ static void load(void)
 {
     struct object *object = any_value();
     if (!object)
-        object = roots.immortal;
+        object = root_set.immortal;
     if (object->kind == WEAK_BOX)
         push(get_weak(&object->weak));
     else if (object->kind == EPHEMERON)
@@ -193,7 +197,7 @@ static void move_between_fields(void)
 
 static void swap_with_handle(void)
 {
-    struct slot *handle = ANY(roots.handles);
+    struct slot *handle = ANY(root_set.handles);
     struct object *value = any_value();
     struct slot held = {0};
     set(&held, handle->value);
@@ -205,7 +209,7 @@ static void swap_with_handle(void)
 
 static void use_global(void)
 {
-    struct slot *global = ANY(roots.globals);
+    struct slot *global = ANY(root_set.globals);
     struct object *value = any_value();
     if (random_below(2)) {
         push(global->value);
@@ -217,7 +221,7 @@ static void use_global(void)
 
 static void use_weak_root(void)
 {
-    struct slot *link = ANY(roots.weak);
+    struct slot *link = ANY(root_set.weak);
     if (random_below(2))
         push(get_weak(link));
     else if (has_weak_references())
@@ -227,9 +231,9 @@ static void use_weak_root(void)
 /* Some finalizers make their object reachable again. */
 static void run_one_finalizer(void)
 {
-    if (roots.finalizer_count == 0)
+    if (root_set.finalizer_count == 0)
         return;
-    struct object *resource = roots.finalizer_queue[--roots.finalizer_count].value;
+    struct object *resource = root_set.finalizer_queue[--root_set.finalizer_count].value;
     log_finalizer(resource);
     if (random_below(4) == 0)
         push(resource);
@@ -237,8 +241,8 @@ static void run_one_finalizer(void)
 
 void run_finalizers(void)
 {
-    while (roots.finalizer_count > 0)
-        log_finalizer(roots.finalizer_queue[--roots.finalizer_count].value);
+    while (root_set.finalizer_count > 0)
+        log_finalizer(root_set.finalizer_queue[--root_set.finalizer_count].value);
 }
 
 void start_mutator(const struct collector *chosen)
@@ -246,8 +250,8 @@ void start_mutator(const struct collector *chosen)
     collector = chosen;
     void *memory = malloc(size_of(IMMORTAL, MAX_FIELDS));
     require(memory, "there is no memory");
-    roots.immortal = initialize(memory, IMMORTAL, MAX_FIELDS);
-    log_immortal(roots.immortal);
+    root_set.immortal = initialize(memory, IMMORTAL, MAX_FIELDS);
+    log_immortal(root_set.immortal);
 }
 
 void mutate(void)

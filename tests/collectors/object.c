@@ -9,7 +9,7 @@
 
 #define MAGIC 0x0b1ec7edU
 
-struct roots roots;
+struct root_set root_set;
 static struct slot fields_of_tables[MAX_OBJECTS][MAX_FIELDS];
 static uint32_t last_serial;
 

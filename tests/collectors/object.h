@@ -44,7 +44,7 @@ struct object {
 };
 
 /* No write to a root has a barrier, except under reference counting. */
-struct roots {
+struct root_set {
     struct slot stack[12];
     struct slot handles[3];
     struct slot globals[3]; /* a registered range */
@@ -57,7 +57,7 @@ struct roots {
     size_t finalizer_count;
 };
 
-extern struct roots roots;
+extern struct root_set root_set;
 
 size_t size_of(enum kind kind, size_t length);
 

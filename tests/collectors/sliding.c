@@ -68,15 +68,15 @@ static void update_slots(struct object *holder, struct slot *slots, size_t count
 
 static void update_references(void)
 {
-    update_slots(NULL, roots.stack, COUNT_OF(roots.stack));
-    update_slots(NULL, roots.handles, COUNT_OF(roots.handles));
-    update_slots(NULL, roots.globals, COUNT_OF(roots.globals));
-    update_slots(NULL, roots.finalizer_queue, roots.finalizer_count);
-    update_slots(roots.immortal, roots.immortal->fields, roots.immortal->length);
-    for (size_t i = 0; i < roots.finalizable_count; i++)
-        roots.finalizable[i].value = destination_of(&roots.finalizable[i]);
-    for (size_t i = 0; i < COUNT_OF(roots.weak); i++)
-        update_weak(NULL, &roots.weak[i], destination_of(&roots.weak[i]));
+    update_slots(NULL, root_set.stack, COUNT_OF(root_set.stack));
+    update_slots(NULL, root_set.handles, COUNT_OF(root_set.handles));
+    update_slots(NULL, root_set.globals, COUNT_OF(root_set.globals));
+    update_slots(NULL, root_set.finalizer_queue, root_set.finalizer_count);
+    update_slots(root_set.immortal, root_set.immortal->fields, root_set.immortal->length);
+    for (size_t i = 0; i < root_set.finalizable_count; i++)
+        root_set.finalizable[i].value = destination_of(&root_set.finalizable[i]);
+    for (size_t i = 0; i < COUNT_OF(root_set.weak); i++)
+        update_weak(NULL, &root_set.weak[i], destination_of(&root_set.weak[i]));
     for (size_t offset = 0; offset < top; offset += object_at(offset)->size) {
         struct object *object = object_at(offset);
         if (!object->mark)
@@ -106,7 +106,7 @@ static void collect(void)
     static const struct tracer tracer = {mark, survivor, scan_all_gray};
     begin_tracing(&tracer, 0);
     trace_roots();
-    scan_object(roots.immortal);
+    scan_object(root_set.immortal);
     finish_tracing();
     size_t new_top = choose_addresses();
     update_references();

@@ -30,24 +30,34 @@ static struct object *allocate(enum kind kind, size_t length)
     return allocate_coloured(kind, length, true);
 }
 
-static void add_to_snapshot(const char *bug, const struct object *holder, const struct slot *slot,
-                            struct object *value)
+static bool may_be_missed(const struct object *value)
 {
-    if (phase != MARKING || !value || is_marked(value) || strikes_slot(bug, holder, slot, value))
-        return;
+    return phase == MARKING && value && !is_marked(value);
+}
+
+static void add_to_buffer(struct object *value)
+{
     require(buffered < COUNT_OF(buffer), "the barrier's buffer is full");
     buffer[buffered++] = value;
 }
 
+static bool needs_barrier(const struct object *holder, const struct slot *slot,
+                          const struct object *value)
+{
+    (void)holder, (void)value;
+    return may_be_missed(slot->value);
+}
+
 static void barrier(struct object *holder, struct slot *slot, struct object *value)
 {
-    (void)value;
-    add_to_snapshot("ignored-store", holder, slot, slot->value);
+    (void)holder, (void)value;
+    add_to_buffer(slot->value);
 }
 
 static void read_weak(struct object *value)
 {
-    add_to_snapshot("missing-read-barrier", NULL, NULL, value);
+    if (may_be_missed(value) && !strikes("missing-read-barrier", value))
+        add_to_buffer(value);
 }
 
 static struct object *intern(unsigned number)
@@ -132,8 +142,8 @@ static void work_concurrently(void)
 
 #define SNAPSHOT                                                                                   \
     .design = {.births = GCT_BORN_BLACK, .barriers = GCT_BARRIER_SNAPSHOT}, .has_work_list = true, \
-    .allocate = allocate, .intern = intern, .barrier = barrier, .read_weak = read_weak,            \
-    .finish = finish_sweep, .is_dead = awaits_sweep
+    .allocate = allocate, .intern = intern, .needs_barrier = needs_barrier, .barrier = barrier,    \
+    .read_weak = read_weak, .finish = finish_sweep, .is_dead = awaits_sweep
 
 const struct collector snapshot_collector = {"snapshot", SNAPSHOT, .work = work_in_steps,
                                              .destroy = free_all_cells};

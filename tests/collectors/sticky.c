@@ -74,11 +74,16 @@ static bool is_dead(const struct object *object)
     return !is_marked(object) && object->serial <= youngest_collected;
 }
 
+static bool needs_barrier(const struct object *holder, const struct slot *slot,
+                          const struct object *value)
+{
+    (void)slot;
+    return value && is_marked(holder) && !is_marked(value);
+}
+
 static void barrier(struct object *holder, struct slot *slot, struct object *value)
 {
-    if (!value || !is_marked(holder) || is_marked(value) ||
-        strikes_slot("ignored-store", holder, slot, value))
-        return;
+    (void)value;
     require(remembered_count < COUNT_OF(remembered), "the remembered set is full");
     remembered[remembered_count++] = (struct remembered){holder, slot};
 }
@@ -112,7 +117,7 @@ static struct object *survivor(struct object *object)
 static void pin_ambiguous_roots(bool is_pinned)
 {
     for (size_t i = 0; i < AMBIGUOUS_ROOTS; i++) {
-        struct object *object = roots.stack[i].value;
+        struct object *object = root_set.stack[i].value;
         if (!object)
             continue;
         object->is_pinned = is_pinned;
@@ -159,7 +164,7 @@ static void collect(void)
     pin_ambiguous_roots(true);
     trace_roots();
     if (is_major)
-        scan_object(roots.immortal);
+        scan_object(root_set.immortal);
     else
         trace_remembered_set();
     finish_tracing();
@@ -188,6 +193,7 @@ const struct collector sticky_collector = {
                .barriers = GCT_BARRIER_GENERATIONAL},
     .has_work_list = true,
     .allocate = allocate,
+    .needs_barrier = needs_barrier,
     .barrier = barrier,
     .work = work,
     .is_dead = is_dead,

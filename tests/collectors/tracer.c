@@ -83,10 +83,11 @@ void trace_lone_field(struct object *holder, struct slot *slot)
 
 void trace_roots(void)
 {
-    trace_slots("skipped-root", NULL, roots.stack, COUNT_OF(roots.stack));
-    trace_slots("ignored-handle", NULL, roots.handles, COUNT_OF(roots.handles));
-    trace_slots("ignored-global", NULL, roots.globals, COUNT_OF(roots.globals));
-    trace_slots("skipped-finalizer-queue", NULL, roots.finalizer_queue, roots.finalizer_count);
+    trace_slots("skipped-root", NULL, root_set.stack, COUNT_OF(root_set.stack));
+    trace_slots("ignored-handle", NULL, root_set.handles, COUNT_OF(root_set.handles));
+    trace_slots("ignored-global", NULL, root_set.globals, COUNT_OF(root_set.globals));
+    trace_slots("skipped-finalizer-queue", NULL, root_set.finalizer_queue,
+                root_set.finalizer_count);
 }
 
 void scan_object(struct object *object)
@@ -123,24 +124,25 @@ static void trace_ephemerons(void)
 /* An unreachable resource, and all that it refers to, must live until its finalizer has run. */
 static void queue_finalizers(void)
 {
-    size_t first = roots.finalizer_count;
-    for (size_t i = roots.finalizable_count; i-- > 0;) {
-        struct slot *resource = &roots.finalizable[i];
+    size_t first = root_set.finalizer_count;
+    for (size_t i = root_set.finalizable_count; i-- > 0;) {
+        struct slot *resource = &root_set.finalizable[i];
         struct object *survivor = tracer->survivor(resource->value);
         if (survivor) {
             resource->value = survivor;
         } else {
-            roots.finalizer_queue[roots.finalizer_count++] = *resource;
-            *resource = roots.finalizable[--roots.finalizable_count];
+            root_set.finalizer_queue[root_set.finalizer_count++] = *resource;
+            *resource = root_set.finalizable[--root_set.finalizable_count];
         }
     }
-    trace_slots("finalized-after-free", NULL, &roots.finalizer_queue[first],
-                roots.finalizer_count - first);
+    trace_slots("finalized-after-free", NULL, &root_set.finalizer_queue[first],
+                root_set.finalizer_count - first);
 }
 
 static void clear_weak_references(void)
 {
-    for (struct slot *link = roots.weak; link < roots.weak + COUNT_OF(roots.weak); link++) {
+    for (struct slot *link = root_set.weak; link < root_set.weak + COUNT_OF(root_set.weak);
+         link++) {
         if (link->value)
             update_weak(NULL, link, tracer->survivor(link->value));
     }
