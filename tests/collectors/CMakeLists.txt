@@ -11,6 +11,7 @@ add_executable(seeded-collectors
     mark_sweep.c
     mutator.c
     object.c
+    promoting.c
     sliding.c
     snapshot.c
     sticky.c

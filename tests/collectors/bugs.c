@@ -1,6 +1,8 @@
 /* Decides when the seeded bug strikes, and remembers where it did. */
 #include "bugs.h"
 
+#include "collector.h"
+
 #include <string.h>
 
 struct strike strike;
@@ -23,7 +25,7 @@ bool strikes_slot(const char *name, const struct object *holder, const struct sl
         return slot && slot == strike.slot && value == strike.object;
     if (opportunities_left-- > 0)
         return false;
-    strike = (struct strike){value, holder, slot};
+    strike = (struct strike){value, holder, slot, completed_collections};
     return true;
 }
 

@@ -9,6 +9,7 @@ struct strike {
     const struct object *object; /* it is NULL until the bug has struck */
     const struct object *holder;
     const struct slot *slot;
+    unsigned completed_collections; /* at that moment */
 };
 
 extern struct strike strike;

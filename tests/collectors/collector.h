@@ -38,7 +38,8 @@ struct collector {
 };
 
 extern const struct collector dijkstra_collector, steele_collector, snapshot_collector,
-    concurrent_collector, sticky_collector, cheney_collector, sliding_collector, counting_collector;
+    concurrent_collector, sticky_collector, promoting_collector, cheney_collector,
+    sliding_collector, counting_collector;
 
 /* The collections that have ended, together with their sweeps. */
 extern unsigned completed_collections;

@@ -142,6 +142,12 @@ void log_space(const void *start, size_t size, const char *name)
         gct_emit_heap_space(start, size, 0, true, name);
 }
 
+void log_promote(const struct object *object)
+{
+    if (logs(DESIGN))
+        gct_emit_promote(object, 1);
+}
+
 /* 3. Collections and marks */
 
 void log_step_begin(void)

@@ -32,6 +32,7 @@ void log_empty(const void *start, size_t size);
 void walk_heap(void);
 
 void log_space(const void *start, size_t size, const char *name);
+void log_promote(const struct object *object);
 
 void log_step_begin(void);
 void log_step_end(void);

@@ -22,8 +22,9 @@ unsigned completed_collections;
 static const struct collector *find_collector(const char *name)
 {
     static const struct collector *const all[] = {
-        &dijkstra_collector, &steele_collector, &snapshot_collector, &concurrent_collector,
-        &sticky_collector,   &cheney_collector, &sliding_collector,  &counting_collector};
+        &dijkstra_collector,   &steele_collector,  &snapshot_collector,
+        &concurrent_collector, &sticky_collector,  &promoting_collector,
+        &cheney_collector,     &sliding_collector, &counting_collector};
     for (size_t i = 0; i < COUNT_OF(all); i++) {
         if (strcmp(all[i]->name, name) == 0)
             return all[i];
@@ -45,7 +46,7 @@ static void run(const struct collector *collector)
         bool has_collected = completed_collections > collections;
         if ((has_collected || strike.object) && audit_heap(collector)->count > 0)
             return;
-        if (has_collected && strike.object)
+        if (strike.object && completed_collections > strike.completed_collections)
             return;
     }
 }

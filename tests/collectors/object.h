@@ -34,8 +34,10 @@ struct object {
     uint16_t size;
     uint8_t kind;
     uint8_t length;
-    /* The next four members are the collector's. */
+    /* The members from here to `forward` are the collector's. */
     uint16_t mark; /* the last cycle that marked it, or its reference count */
+    uint8_t age;
+    bool is_remembered;
     bool is_gray;
     bool is_pinned;
     struct object *forward;
