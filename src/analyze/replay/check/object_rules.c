@@ -115,10 +115,11 @@ static struct gct_finding object_finding(const struct gct_heap_model *model,
 
 void gct_check_invalid_step(struct gct_findings *findings, const struct gct_step *step)
 {
-    /* Samples and snapshots come from a profiler, so they do not show a fault of the collector. */
+    /* Samples and snapshots come from a profiler, so they do not show a fault of the collector. The
+     * walk has a rule of its own. */
     unsigned kind = step->event->kind;
     if (step->violation != GCT_ADDRESS_IS_VALID && kind != GCT_EV_alloc_sample &&
-        kind != GCT_EV_snapshot_object)
+        kind != GCT_EV_snapshot_object && kind != GCT_EV_walk_reference)
         gct_add_finding(findings, object_finding(findings->model, step));
     if (step->overlaps)
         gct_add_finding(findings, overlap_finding(step));

@@ -8,7 +8,9 @@
  * At most two collections are open at once. The outer one is concurrent if it outlasts a pause, and
  * whole collections of younger generations may then be nested in it. A concurrent collection keeps
  * its own generation condemned throughout. It condemns the younger ones only during a pause that no
- * nested collection is using.
+ * nested collection is using. That is how SGen works. A collector that declares its design instead
+ * keeps all of them condemned throughout. If it nests a collection, the trace does not show which
+ * marks of young objects outlast that, so the outer collection then finds no young object dead.
  *
  * All points in time here are entries, unless their name ends in _ns. */
 #ifndef GCT_ANALYZE_REPLAY_MODEL_COLLECTOR_STATE_H
@@ -37,6 +39,8 @@ struct gct_collection_state {
     bool is_concurrent;
     bool is_finishing; /* a concurrent collection is in its last pause */
     bool has_finished_tracing;
+    bool has_nested;   /* another collection has begun inside this one */
+    bool has_survivor; /* it has pinned, marked or moved an object */
     uint8_t generation;
     int64_t index;
     uint64_t begin_entry;
@@ -46,12 +50,17 @@ struct gct_generation_state {
     bool is_known; /* the model has every live object of the generation */
     bool is_condemned;
     uint64_t condemned_at;
+    /* An object that was kept alive after this entry has survived the collection under way.
+     * GCT_NO_ENTRY if there is none. */
+    uint64_t survivors_from;
     /* The last decision. An object is dead if it arrived before `unreachable_before` and has not
-     * survived since `decision_began_at`. An object that arrived between `unreachable_before` and
-     * `decided_at` may have been spared without any event, so it is neither dead nor alive. */
+     * survived since `unmarked_since`. It is alive if it arrived after `decided_at` or has survived
+     * since `decision_began_at`. Any other object may have been spared without an event. */
     uint64_t unreachable_before;
+    uint64_t unmarked_since;
     uint64_t decision_began_at;
     uint64_t decided_at;
+    uint64_t previously_decided_at;
     struct gct_collection_id decided_by;
 };
 
@@ -66,7 +75,13 @@ struct gct_collector_state {
     uint64_t phase_entry; /* the last phase event; all threads are ordered exactly against these */
     /* When a concurrent collection last condemned the younger generations. */
     uint64_t young_condemned_at;
+    uint64_t last_began_at; /* the last `collection_begin` */
+    uint64_t nested_by;     /* the thread that began the last nested collection */
+    /* An object whose id is below this belongs to a heap that is or was being destroyed. It is
+     * GCT_NO_ENTRY from `heap_destroy` until the next heap shows itself. */
+    uint64_t destroyed_before;
     bool is_unloading;
+    bool is_in_step;
     struct gct_collection_state outer;
     struct gct_collection_state nested;
     struct gct_collection_id previous; /* the last collection that ended */
@@ -93,9 +108,32 @@ gct_current_collection(const struct gct_collector_state *collector)
     return collector->nested.is_open ? &collector->nested : &collector->outer;
 }
 
+/* The same, for the model to change. */
+static inline struct gct_collection_state *
+gct_innermost_collection(struct gct_collector_state *collector)
+{
+    return collector->nested.is_open ? &collector->nested : &collector->outer;
+}
+
 /* Whether the current collection decides the liveness of this generation, and the replay has seen
  * all of its work on that generation. */
 bool gct_decides_liveness(const struct gct_collector_state *collector, uint8_t generation);
+
+/* Whether a collection is tracing the generation, so that a mark there counts. */
+static inline bool gct_is_tracing(const struct gct_collector_state *collector, uint8_t generation)
+{
+    const struct gct_collection_state *nested = &collector->nested;
+    const struct gct_collection_state *collection =
+        nested->is_open && generation <= nested->generation ? nested : &collector->outer;
+    return collection->is_open && generation <= collection->generation &&
+           !collection->has_finished_tracing;
+}
+
+/* Says that the objects which arrive from `entry` on belong to a new heap. */
+static inline void gct_end_destruction(struct gct_collector_state *collector, uint64_t entry)
+{
+    collector->destroyed_before = MIN(collector->destroyed_before, entry);
+}
 
 /* Whether the collector may be sliding objects together, which it does after tracing has ended. */
 static inline bool gct_may_be_compacting(const struct gct_collector_state *collector)
@@ -105,14 +143,18 @@ static inline bool gct_may_be_compacting(const struct gct_collector_state *colle
                                 (!current->saw_begin && collector->world == GCT_WORLD_UNKNOWN));
 }
 
-/* Whether the event is background work of a concurrent collection. Such work races with the
- * program and with nested collections. */
+/* Whether the event may be background work of a concurrent collection, which races with nested
+ * collections. Without a declared design, all work outside a pause counts as such. */
 static inline bool gct_is_background(const struct gct_collector_state *collector,
                                      const struct gct_event *event)
 {
-    return collector->outer.is_concurrent && !collector->outer.is_finishing &&
-           (collector->world != GCT_WORLD_STOPPED || event->worker != 0 ||
-            event->thread != collector->stopped_by);
+    if (!collector->outer.is_concurrent || collector->outer.is_finishing)
+        return false;
+    if (collector->guarantees->design.is_declared)
+        return collector->outer.has_nested && collector->outer.saw_begin &&
+               (event->worker != 0 || event->thread != collector->nested_by);
+    return collector->world != GCT_WORLD_STOPPED || event->worker != 0 ||
+           event->thread != collector->stopped_by;
 }
 
 static inline struct gct_collection_id

@@ -109,8 +109,13 @@ static void apply_design(struct search *search)
     bool *promised = guarantees->promised;
     promised[GCT_EV_empty] |= promised[GCT_EV_free] || promised[GCT_EV_empty_space];
     promised[GCT_EV_wbarrier] |= promised[GCT_EV_store] || guarantees->logs_overwrites;
+    guarantees->logs_collections = search->seen[GCT_EV_collection_begin];
+    guarantees->logs_marks = promised[GCT_EV_mark] || gct_trace_has(search->context, GCT_EV_mark);
     if (!design->is_declared)
         return;
+    guarantees->may_have_immortals = gct_trace_has(search->context, GCT_EV_immortal) ||
+                                     gct_reader_info(search->context->reader)->first_entry > 0 ||
+                                     search->context->traits.begins_after_fork;
     promised[GCT_EV_copy] |= design->moves == GCT_MOVES_NOTHING;
     promised[GCT_EV_dislink_update] |= design->moves == GCT_MOVES_NOTHING;
     promised[GCT_EV_mark] |=

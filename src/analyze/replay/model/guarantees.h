@@ -45,6 +45,8 @@ struct gct_guarantees {
     bool logs_overwrites;                  /* every write to a slot is logged, even of a null */
     GPtrArray *unknown_promises; /* the first few promised words that name no kind of event */
     uint64_t promised_from;      /* the entry from which all of those promises hold */
+    bool logs_collections;
+    bool logs_marks; /* the trace has marks, or the collector itself has promised them */
     bool logs_end_of_tracing;
     bool logs_pauses;           /* the trace has `world_stopped` and `world_restarting` events */
     bool logs_objects_at_start; /* the level is `objects` where the scope begins */
@@ -56,7 +58,8 @@ struct gct_guarantees {
     uint8_t outside_generation; /* of the addresses that lie in no space */
     bool has_spaces;            /* a space is declared somewhere in the trace */
     uint8_t oldest_generation;
-    bool starts_empty; /* no object is older than the scope */
+    bool may_have_immortals; /* the trace has `immortal` events, or may have had */
+    bool starts_empty;       /* no object is older than the scope */
 
     /* The collector. */
     struct gct_declared_design design;
@@ -108,6 +111,12 @@ static inline struct gct_space gct_space_of(const struct gct_heap_space_fields *
                               .name_hash = g_str_hash(declared->name.text)};
 }
 
+/* Whether the collector has declared that every collection collects the whole heap. */
+static inline bool gct_lacks_generations(const struct gct_guarantees *guarantees)
+{
+    return guarantees->design.is_declared && guarantees->design.ageing == GCT_NO_GENERATIONS;
+}
+
 /* Whether the trace shows, at every moment, which object is at an address. */
 static inline bool gct_can_identify_objects(const struct gct_guarantees *guarantees)
 {
@@ -117,17 +126,19 @@ static inline bool gct_can_identify_objects(const struct gct_guarantees *guarant
 
 /* Whether the events that mention an address are enough to know the objects there. They are not
  * if frees are unlogged, since an object then also ends when a neighbour is allocated over a part
- * of it. */
+ * of it. With a declared design, an event may lack the size, and so mention only the first byte. */
 static inline bool gct_can_filter_by_address(const struct gct_guarantees *guarantees)
 {
-    return gct_can_identify_objects(guarantees) && !guarantees->unsized_sources;
+    return gct_can_identify_objects(guarantees) && !guarantees->unsized_sources &&
+           !guarantees->design.is_declared;
 }
 
 /* Whether the trace shows which objects survive a collection. */
 static inline bool gct_can_decide_liveness(const struct gct_guarantees *guarantees)
 {
     return gct_can_identify_objects(guarantees) && guarantees->promised[GCT_EV_pin] &&
-           guarantees->promised[GCT_EV_mark] && guarantees->has_spaces;
+           guarantees->promised[GCT_EV_mark] && guarantees->has_spaces &&
+           (guarantees->logs_collections || !guarantees->design.is_declared);
 }
 
 #endif

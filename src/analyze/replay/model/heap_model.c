@@ -1,13 +1,15 @@
 /* Applies a resolved step to the heap model. */
 #include "analyze/replay/model/heap_model.h"
 
-#define SURVIVAL_FLAGS (GCT_OBJECT_PINNED | GCT_OBJECT_MARKED)
+#include "analyze/replay/model/survival.h"
 
 /* Resets the collector and the blocks. `from_start` is true if the heap is empty at this point. */
 static void begin_modelling(struct gct_heap_model *model, bool from_start)
 {
     const bool *promised = model->guarantees->promised;
     model->knows_all_objects = from_start;
+    model->has_slid = false;
+    g_array_set_size(model->ageing, 0);
     gct_collector_init(&model->collector, model->guarantees, from_start);
     gct_blocks_init(&model->blocks,
                     from_start && promised[GCT_EV_block_alloc] && promised[GCT_EV_block_free]);
@@ -16,8 +18,15 @@ static void begin_modelling(struct gct_heap_model *model, bool from_start)
 void gct_model_init(struct gct_heap_model *model)
 {
     const struct gct_guarantees *guarantees = model->guarantees;
-    model->outside =
-        (struct gct_space){.generation = guarantees->outside_generation, .moving = true};
+    const struct gct_declared_design *design = &guarantees->design;
+    model->outside = (struct gct_space){
+        .generation = guarantees->outside_generation,
+        .moving = !design->is_declared || design->moves != GCT_MOVES_NOTHING,
+    };
+    model->scanned_objects = g_hash_table_new(NULL, NULL);
+    model->ageing = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    model->recently_freed = design->is_declared ? g_new0(uint64_t, GCT_RECENTLY_FREED_CELLS) : NULL;
+    gct_unswept_init(&model->unswept);
     model->unloaded = g_hash_table_new(NULL, NULL);
     gct_map_init(&model->objects);
     for (guint i = 0; i < guarantees->spaces->len; i++)
@@ -31,6 +40,10 @@ void gct_model_clear(struct gct_heap_model *model)
     gct_spaces_clear(&model->spaces);
     gct_map_clear(&model->objects);
     g_hash_table_unref(model->unloaded);
+    gct_unswept_clear(&model->unswept);
+    g_free(model->recently_freed);
+    g_array_unref(model->ageing);
+    g_hash_table_unref(model->scanned_objects);
 }
 
 static void notify(const struct gct_heap_model *model, enum gct_change change,
@@ -45,17 +58,29 @@ struct removal {
     const struct gct_step *step;
 };
 
+/* Whether the step may be the freeing of an earlier object at the same place. A `free` that comes
+ * too late would have held up the new object's arrival, unless that was allowed to replace it. */
+static bool may_free_predecessor(const struct gct_heap_model *model, const struct gct_step *step,
+                                 const struct gct_object *object)
+{
+    return step->role == GCT_EVENT_ROLE_FREE && !(object->flags & GCT_OBJECT_MOVED) &&
+           (step->event->kind == GCT_EV_empty ||
+            (step->event->kind == GCT_EV_free && object->flags & GCT_OBJECT_REPLACES)) &&
+           gct_is_unordered(model, step->event, object->arrived_at, object->thread);
+}
+
 static bool remove_object(void *user_data, struct gct_object *object)
 {
     const struct removal *removal = user_data;
     struct gct_heap_model *model = removal->model;
     const struct gct_step *step = removal->step;
-    if (step->role == GCT_EVENT_ROLE_FREE && !(object->flags & GCT_OBJECT_MOVED) &&
-        gct_is_unordered(model, step->event, object->arrived_at, object->thread)) {
-        object->flags |= GCT_OBJECT_UNCERTAIN;
+    if (may_free_predecessor(model, step, object)) {
+        object->flags = (uint16_t)((object->flags | GCT_OBJECT_UNCERTAIN) & ~GCT_OBJECT_REPLACES);
         notify(model, GCT_MAYBE_FREED, object, step);
         return false;
     }
+    if (model->recently_freed)
+        *gct_freed_cell(model, object->extent.start) = object->extent.start;
     if (object->generation > 0 && model->guarantees->deviations.has_unlogged_allocations)
         gct_blocks_note_freed(&model->blocks, object->extent.start);
     notify(model, GCT_REMOVED, object, step);
@@ -68,11 +93,52 @@ static void remove_range(struct gct_heap_model *model, struct gct_address_range 
     gct_map_sweep(&model->objects, range, remove_object, &(struct removal){model, step});
 }
 
+static bool remove_if_emptied(void *user_data, struct gct_object *object)
+{
+    const struct removal *removal = user_data;
+    struct gct_heap_model *model = removal->model;
+    const struct gct_step *step = removal->step;
+    if (step->space && gct_space_around(model, object->extent.start) != step->space) {
+        gct_unswept_keep_span(&model->unswept);
+        return false;
+    }
+    enum gct_emptying outcome = gct_outcome_of_emptying(model, step, object);
+    if (outcome == GCT_EMPTYING_FREES)
+        return remove_object(user_data, object);
+    if (outcome == GCT_EMPTYING_KEEPS) {
+        if (object->generation == 0 || !gct_knows_liveness(model, object->generation))
+            gct_unswept_revisit_span(&model->unswept);
+    } else if (!(object->flags & GCT_OBJECT_UNCERTAIN)) {
+        object->flags |= GCT_OBJECT_UNCERTAIN;
+        notify(model, GCT_MAYBE_FREED, object, step);
+    }
+    return false;
+}
+
+static void free_memory(struct gct_heap_model *model, const struct gct_step *step)
+{
+    uint64_t entry = step->event->entry;
+    if (step->event->kind == GCT_EV_empty_space) {
+        if (!model->guarantees->logs_collections)
+            gct_unswept_add_survivors(&model->unswept);
+        gct_unswept_sweep(&model->unswept, &model->objects, step->extent, remove_if_emptied,
+                          &(struct removal){model, step});
+        model->emptied_at = model->collector.phase_entry = entry;
+    } else {
+        remove_range(model, step->extent, step);
+    }
+    model->moves_began_at = entry;
+    if (model->objects.count == 0)
+        gct_end_destruction(&model->collector, entry);
+}
+
 struct arrival {
     uint64_t vtable;
     uint64_t id;
     uint64_t survived_at;
     unsigned flags;
+    uint8_t generation;
+    uint8_t survived_by;
 };
 
 /* Adds an object to the map. The caller has removed any objects that were in its way. */
@@ -89,7 +155,11 @@ static inline struct gct_object *place(struct gct_heap_model *model, const struc
     object->survived_at = arrival.survived_at;
     object->thread = (uint32_t)step->event->thread;
     object->flags = (uint16_t)arrival.flags;
-    object->generation = space->generation;
+    object->generation = arrival.generation;
+    object->survived_by = arrival.survived_by;
+    if (model->guarantees->design.is_declared)
+        gct_note_arrival(model, step, object);
+    gct_unswept_add(&model->unswept, extent.start);
     notify(model, GCT_ARRIVED, object, step);
     return object;
 }
@@ -101,8 +171,14 @@ static struct arrival clear_target(struct gct_heap_model *model, const struct gc
 {
     const struct gct_object *placeholder = gct_map_at(&model->objects, step->target.start);
     if (placeholder && gct_is_placeholder(model, step, placeholder)) {
-        arrival.survived_at = MAX(arrival.survived_at, placeholder->survived_at);
-        arrival.flags |= placeholder->flags & (SURVIVAL_FLAGS | GCT_OBJECT_MOVED);
+        if (placeholder->survived_at > arrival.survived_at) {
+            arrival.survived_at = placeholder->survived_at;
+            arrival.survived_by = placeholder->survived_by;
+        }
+        arrival.flags |=
+            placeholder->flags & (GCT_SURVIVAL_FLAGS | GCT_OBJECT_MOVED | GCT_OBJECT_IMMORTAL);
+    } else if (placeholder) {
+        arrival.flags |= GCT_OBJECT_REPLACES;
     }
     remove_range(model, step->target, step);
     return arrival;
@@ -136,6 +212,9 @@ static void allocate(struct gct_heap_model *model, struct gct_step *step)
         allocated.flags |= GCT_OBJECT_UNSIZED;
     if (gct_outgrows_nursery(model, step))
         grow_nursery(model, step);
+    allocated.generation = gct_generation_at_birth(model, step->space);
+    model->moves_began_at = step->event->entry;
+    model->has_slid = false;
     if (step->obstacle)
         allocated = clear_target(model, step, allocated);
     place(model, step, step->space, step->target, allocated);
@@ -144,7 +223,9 @@ static void allocate(struct gct_heap_model *model, struct gct_step *step)
 static struct gct_object *discover(struct gct_heap_model *model, const struct gct_step *step)
 {
     struct gct_address_range extent = gct_object_extent(step->extent.start, step->extent.size);
+    const struct gct_space *space = gct_space_around(model, extent.start);
     const struct arrival found = {
+        .generation = gct_generation_at_birth(model, space),
         .vtable = step->vtable,
         .id = step->event->entry,
         .flags = GCT_OBJECT_DISCOVERED | (step->extent.size == 0 ? GCT_OBJECT_UNSIZED : 0),
@@ -153,7 +234,7 @@ static struct gct_object *discover(struct gct_heap_model *model, const struct gc
     if (step->violation != GCT_ADDRESS_IS_VALID && gct_map_overlapping(&model->objects, extent))
         return NULL;
     remove_range(model, extent, step);
-    return place(model, step, gct_space_around(model, extent.start), extent, found);
+    return place(model, step, space, extent, found);
 }
 
 /* If the trace does not log every allocation, move and free, the object that the model has at an
@@ -190,37 +271,67 @@ static inline struct gct_object *find_or_discover(struct gct_heap_model *model,
     return object;
 }
 
+static void begin_scan(struct gct_heap_model *model, const struct gct_step *step)
+{
+    uint64_t scanner = gct_scanner_of(step->event);
+    if (scanner != model->scanner)
+        g_hash_table_insert(model->scanned_objects, GCT_KEY(model->scanner),
+                            GCT_KEY(model->scanned_object));
+    model->scanner = scanner;
+    model->scanned_object = step->extent.start;
+}
+
 static void visit(struct gct_heap_model *model, const struct gct_step *step)
 {
     struct gct_object *object = find_or_discover(model, step);
     unsigned kind = step->event->kind;
-    if (!object || object->flags & GCT_OBJECT_MOVED || (kind != GCT_EV_pin && kind != GCT_EV_mark))
-        return;
-    if (!gct_has_survived(model, object))
-        object->flags &= (uint16_t) ~(SURVIVAL_FLAGS | GCT_OBJECT_UNCERTAIN);
-    object->flags |= kind == GCT_EV_pin ? GCT_OBJECT_PINNED : GCT_OBJECT_MARKED;
-    object->survived_at = step->event->entry;
+    if (kind == GCT_EV_scan_begin)
+        begin_scan(model, step);
+    else if (object && !(object->flags & GCT_OBJECT_MOVED) &&
+             (kind == GCT_EV_pin || kind == GCT_EV_mark))
+        gct_note_mark(model, step->event, object);
+}
+
+static void change_status(struct gct_heap_model *model, const struct gct_step *step)
+{
+    struct gct_object *object = step->extent.start != 0 ? find_or_discover(model, step) : NULL;
+    if (object && !(object->flags & GCT_OBJECT_MOVED))
+        gct_change_status(model, step->event, object);
 }
 
 static void move(struct gct_heap_model *model, const struct gct_step *step)
 {
     uint64_t entry = step->event->entry;
+    struct gct_collection_state *current = gct_innermost_collection(&model->collector);
+    bool has_design = model->guarantees->design.is_declared;
     struct gct_object *source = find_or_discover(model, step);
-    struct arrival copy = {.vtable = step->vtable, .id = entry};
+    struct arrival copy = {.vtable = step->vtable, .id = entry, .survived_by = GCT_EV_copy};
+    copy.generation = has_design ? gct_generation_after_move(model, source, step->space)
+                                 : step->space->generation;
     /* If an object is copied twice, the second copy counts as a new object. */
     if (source && !(source->flags & GCT_OBJECT_MOVED)) {
         copy.id = source->id;
         copy.vtable = step->vtable ? step->vtable : source->vtable;
-        copy.flags = step->extent.size == 0 ? source->flags & GCT_OBJECT_UNSIZED : 0;
-        source->flags |= GCT_OBJECT_MOVED;
+        copy.flags = source->flags & (GCT_OBJECT_IMMORTAL | GCT_OBJECT_AGE_UNKNOWN |
+                                      (step->extent.size == 0 ? GCT_OBJECT_UNSIZED : 0));
+        source->flags = (uint16_t)((source->flags | GCT_OBJECT_MOVED) & ~GCT_OBJECT_MAYBE_MARKED);
         source->survived_at = entry;
+        source->survived_by = GCT_EV_copy;
+        gct_unswept_add(&model->unswept, source->extent.start);
         notify(model, GCT_VACATED, source, step);
     }
-    /* An object that a nested collection promotes must still be marked by the outer collection. */
-    if (step->space->generation <= gct_current_collection(&model->collector)->generation)
+    /* In SGen, an object that a nested collection promotes must still be marked by the outer one.
+     * Other collectors may pass its mark on. */
+    if (copy.generation <= current->generation || has_design)
         copy.survived_at = entry;
-    if (gct_map_overlapping(&model->objects, step->target))
+    if (copy.generation > current->generation && has_design &&
+        gct_is_tracing(&model->collector, copy.generation))
+        copy.flags |= GCT_OBJECT_MAYBE_MARKED;
+    current->has_survivor = true;
+    if (gct_map_overlapping(&model->objects, step->target)) {
+        model->has_slid = has_design && !gct_can_decide_liveness(model->guarantees);
         copy = clear_target(model, step, copy);
+    }
     place(model, step, step->space, step->target, copy);
 }
 
@@ -235,11 +346,14 @@ static void unload(struct gct_heap_model *model, const struct gct_step *step)
 
 static bool assign_to_space(void *user_data, struct gct_object *object)
 {
-    const struct gct_space *space = gct_space_around(user_data, object->extent.start);
+    struct gct_heap_model *model = user_data;
+    const struct gct_space *space = gct_space_around(model, object->extent.start);
+    uint8_t generation = gct_generation_after_move(model, object, space);
     /* The object stays uncertain until it survives a collection of its new generation. */
-    if (object->generation != space->generation)
+    if (object->generation != generation)
         object->flags |= GCT_OBJECT_UNCERTAIN;
-    object->generation = space->generation;
+    object->generation = generation;
+    gct_unswept_add(&model->unswept, object->extent.start);
     if (space->moving)
         object->flags &= (uint16_t)~GCT_OBJECT_IMMOVABLE;
     return false;
@@ -256,6 +370,36 @@ static void change_space(struct gct_heap_model *model, const struct gct_step *st
     struct gct_space space = gct_space_of(&step->event->as.heap_space);
     gct_spaces_add(&model->spaces, space);
     gct_map_sweep(&model->objects, space.extent, assign_to_space, model);
+}
+
+static void change_phase(struct gct_heap_model *model, const struct gct_event *event)
+{
+    unsigned kind = event->kind;
+    if (kind == GCT_EV_world_stopped || kind == GCT_EV_collection_begin)
+        g_hash_table_remove_all(model->unloaded);
+    if (kind == GCT_EV_collection_begin || kind == GCT_EV_collection_end ||
+        kind == GCT_EV_walk_begin)
+        model->has_slid = false;
+    if (kind == GCT_EV_collection_begin || kind == GCT_EV_collection_end) {
+        g_hash_table_remove_all(model->scanned_objects);
+        model->scanned_object = 0;
+    }
+    if (kind == GCT_EV_collection_abort || kind == GCT_EV_heap_destroy)
+        g_array_set_size(model->ageing, 0);
+    if (kind == GCT_EV_heap_destroy)
+        gct_unswept_add_all(&model->unswept);
+    model->moves_began_at = event->entry;
+    gct_collector_apply(&model->collector, event);
+}
+
+static void end_tracing(struct gct_heap_model *model, uint64_t entry)
+{
+    gct_age_survivors(model);
+    if (gct_current_collection(&model->collector)->generation > 0)
+        gct_unswept_add_all(&model->unswept);
+    else
+        gct_unswept_add_survivors(&model->unswept);
+    gct_collector_end_tracing(&model->collector, entry);
 }
 
 void gct_model_apply(struct gct_heap_model *model, struct gct_step *step)
@@ -281,8 +425,11 @@ void gct_model_apply(struct gct_heap_model *model, struct gct_step *step)
             model->discovers_values)
             discover(model, step);
         break;
+    case GCT_EVENT_ROLE_STATUS:
+        change_status(model, step);
+        break;
     case GCT_EVENT_ROLE_FREE:
-        remove_range(model, step->extent, step);
+        free_memory(model, step);
         break;
     case GCT_EVENT_ROLE_BLOCK:
         gct_space_around(model, step->extent.start)->has_blocks = true;
@@ -292,12 +439,10 @@ void gct_model_apply(struct gct_heap_model *model, struct gct_step *step)
         change_space(model, step);
         break;
     case GCT_EVENT_ROLE_PHASE:
-        if (event->kind == GCT_EV_world_stopped || event->kind == GCT_EV_collection_begin)
-            g_hash_table_remove_all(model->unloaded);
-        gct_collector_apply(&model->collector, event);
+        change_phase(model, event);
         break;
     case GCT_EVENT_ROLE_END_OF_TRACING:
-        gct_collector_end_tracing(&model->collector, event->entry);
+        end_tracing(model, event->entry);
         break;
     case GCT_EVENT_ROLE_GAP:
         remove_range(model, GCT_ALL_ADDRESSES, step);

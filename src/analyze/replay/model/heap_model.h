@@ -16,7 +16,12 @@
  *     alive      it survived the last decision on its generation, or arrived after that decision
  *     dead       that decision found it unreachable, and its memory has not been freed yet
  *     moved      it has gone to another address, and the memory that it left has not been freed yet
- *     undecided  it arrived during that decision, or it is flagged as uncertain
+ *     undecided  the trace does not show which, for example because it arrived during that decision
+ *
+ * A declared design says what gives an object its generation, and whether it needs a mark if it is
+ * born during tracing; see survival.h. An immortal object is alive and has no generation. After
+ * `heap_destroy` every object is undecided, and so are new ones until the next heap shows itself by
+ * a collection or a walk, or until the last object has been freed.
  *
  * Unless the trace has exact order, the events of different threads between two phase events may be
  * in any order. The model gives the collector the benefit of that doubt: see gct_is_unordered. */
@@ -26,6 +31,7 @@
 #include "analyze/replay/model/blocks.h"
 #include "analyze/replay/model/collector_state.h"
 #include "analyze/replay/model/object_map.h"
+#include "analyze/replay/model/unswept.h"
 
 #include <stdalign.h>
 
@@ -36,7 +42,9 @@ enum gct_event_role {
     GCT_EVENT_ROLE_MOVE,
     GCT_EVENT_ROLE_VISIT,  /* names an existing object with its type and size, as a `mark` does */
     GCT_EVENT_ROLE_UNLOAD, /* destroys one object, whether or not it is reachable */
-    GCT_EVENT_ROLE_USE,    /* stores or scans a reference */
+    GCT_EVENT_ROLE_USE,    /* stores, scans or uses a reference */
+    GCT_EVENT_ROLE_STATUS, /* `promote`, `immortal` or `resurrect` */
+    /* `empty`, `free` or `empty_space`. The step's extent is the range, the object or the space. */
     GCT_EVENT_ROLE_FREE,
     GCT_EVENT_ROLE_BLOCK,
     GCT_EVENT_ROLE_SPACE,
@@ -68,6 +76,8 @@ struct gct_step {
     bool is_repeat;     /* the allocation or unload was logged before, so this changes nothing */
     /* The reference may be an address from before or after a compaction, so it is not resolved. */
     bool is_mid_compaction;
+    /* The holder of a store has been freed or has moved, so the step names it and not the value. */
+    bool names_holder;
 
     /* The object or range that the event names. A size or vtable that it does not give is 0. */
     struct gct_address_range extent;
@@ -111,7 +121,27 @@ struct gct_heap_model {
     struct gct_heap_blocks blocks;
     GHashTable *unloaded;   /* the addresses of the objects that the last unload destroyed */
     bool knows_all_objects; /* the model has seen every event since the heap was empty */
+
+    /* The object of each thread's last `scan_begin`. That of the latest scanner is kept apart. */
+    GHashTable *scanned_objects;
+    uint64_t scanner;
+    uint64_t scanned_object;
+
+    /* The rest is used only for a declared design. */
+    GArray *ageing; /* the addresses of young objects that become old when tracing ends */
+    struct gct_unswept unswept;
+    uint64_t emptied_at;     /* the last `empty_space` */
+    uint64_t moves_began_at; /* the last allocation, free or phase event */
+    bool has_slid; /* since the program last ran, a copy has landed where another object was */
+    uint64_t *recently_freed; /* a direct-mapped cache of addresses; see gct_freed_cell */
 };
+
+#define GCT_RECENTLY_FREED_CELLS 65536U
+
+static inline uint64_t *gct_freed_cell(const struct gct_heap_model *model, uint64_t address)
+{
+    return &model->recently_freed[address / 16 % GCT_RECENTLY_FREED_CELLS];
+}
 
 void gct_model_init(struct gct_heap_model *model);
 void gct_model_clear(struct gct_heap_model *model);
@@ -122,9 +152,20 @@ void gct_model_resolve(struct gct_heap_model *model, const struct gct_event *eve
                        enum gct_event_role role, struct gct_step *step);
 void gct_model_apply(struct gct_heap_model *model, struct gct_step *step);
 
-/* For a trace that does not log the end of tracing: whether this `empty` event shows that tracing
- * has ended. */
-bool gct_free_ends_tracing(const struct gct_heap_model *model, const struct gct_event *event);
+/* For a trace that does not log the end of tracing: whether this event, whose role is
+ * GCT_EVENT_ROLE_FREE, shows that tracing has ended. */
+bool gct_free_ends_tracing(struct gct_heap_model *model, const struct gct_event *event);
+
+/* Returns the object that owns the slot of a scan or a store, or NULL if that is unknown or the
+ * slot is a root. It is the one that the event names, or else the one that contains the slot, or
+ * else, for a scan, the one of the thread's last `scan_begin`. */
+struct gct_object *gct_holder_of(const struct gct_heap_model *model, const struct gct_step *step);
+
+/* Identifies the thread or worker that logged an event. */
+static inline uint64_t gct_scanner_of(const struct gct_event *event)
+{
+    return event->thread ^ (uint64_t)event->worker << 48;
+}
 
 static inline bool gct_step_is_valid(const struct gct_step *step)
 {
@@ -144,12 +185,33 @@ gct_generation_state_of(const struct gct_heap_model *model, const struct gct_obj
     return &model->collector.generations[object->generation];
 }
 
-/* Whether the collection under way has pinned the object, marked it, or moved it here or away. */
+/* Whether the model has the objects of a generation, and can tell the dead from the living. */
+static inline bool gct_knows_liveness(const struct gct_heap_model *model, uint8_t generation)
+{
+    return model->collector.generations[generation].is_known &&
+           gct_can_decide_liveness(model->guarantees);
+}
+
+/* Whether an object that the model does not have may be immortal, and so never shown by a mark. */
+static inline bool gct_may_miss_immortals(const struct gct_heap_model *model)
+{
+    return !model->knows_all_objects && model->guarantees->may_have_immortals;
+}
+
+/* Whether the object belongs to a heap that is or was being destroyed. */
+static inline bool gct_is_doomed(const struct gct_heap_model *model,
+                                 const struct gct_object *object)
+{
+    return object->id < model->collector.destroyed_before;
+}
+
+/* Whether the collection under way has pinned the object, marked it, or moved it here or away. An
+ * object that was born black during its tracing has survived it too. */
 static inline bool gct_has_survived(const struct gct_heap_model *model,
                                     const struct gct_object *object)
 {
-    const struct gct_generation_state *generation = gct_generation_state_of(model, object);
-    return generation->is_condemned && object->survived_at > generation->condemned_at;
+    return object->survived_at > gct_generation_state_of(model, object)->survivors_from &&
+           !(object->flags & GCT_OBJECT_MAYBE_MARKED);
 }
 
 /* Whether a collection has found the object unreachable, so that it only waits to be freed. */
@@ -157,25 +219,35 @@ static inline bool gct_is_dead(const struct gct_heap_model *model, const struct 
 {
     const struct gct_generation_state *generation = gct_generation_state_of(model, object);
     return object->arrived_at < generation->unreachable_before &&
-           object->survived_at <= generation->decision_began_at &&
-           !(object->flags & (GCT_OBJECT_MOVED | GCT_OBJECT_UNCERTAIN));
+           object->survived_at <= generation->unmarked_since &&
+           !(object->flags & (GCT_OBJECT_MOVED | GCT_OBJECT_UNCERTAIN | GCT_OBJECT_UNTRACED)) &&
+           !(object->flags & GCT_OBJECT_MAYBE_MARKED &&
+             object->survived_at >= generation->previously_decided_at) &&
+           !gct_is_doomed(model, object);
 }
 
 /* Whether the object is certainly here, and no collection can have found it unreachable. */
 static inline bool gct_is_alive(const struct gct_heap_model *model, const struct gct_object *object)
 {
     const struct gct_generation_state *generation = gct_generation_state_of(model, object);
-    return !(object->flags & (GCT_OBJECT_MOVED | GCT_OBJECT_UNCERTAIN)) &&
-           (object->arrived_at >= generation->decided_at ||
-            object->survived_at > generation->decision_began_at);
+    uint64_t counts_from = object->flags & GCT_OBJECT_MAYBE_MARKED ? generation->decided_at
+                                                                   : generation->decision_began_at;
+    return !(object->flags & (GCT_OBJECT_MOVED | GCT_OBJECT_UNCERTAIN | GCT_OBJECT_AGE_UNKNOWN)) &&
+           (object->arrived_at >= generation->decided_at || object->survived_at > counts_from) &&
+           !gct_is_doomed(model, object);
 }
 
-/* Whether the object will be dead unless the collection under way still pins, marks or moves it. */
+/* Whether the object will be dead unless the collection under way still pins, marks or moves it.
+ * This means something only if gct_decides_liveness is true of the object's generation. */
 static inline bool gct_is_white(const struct gct_heap_model *model, const struct gct_object *object)
 {
+    const struct gct_generation_state *generation = gct_generation_state_of(model, object);
     return !gct_has_survived(model, object) &&
-           (model->guarantees->allocates_white ||
-            object->arrived_at < gct_generation_state_of(model, object)->condemned_at);
+           (model->guarantees->allocates_white || object->arrived_at < generation->condemned_at) &&
+           !(object->flags & (GCT_OBJECT_IMMORTAL | GCT_OBJECT_UNTRACED)) &&
+           !(object->flags & GCT_OBJECT_MAYBE_MARKED &&
+             object->survived_at >= generation->decided_at) &&
+           !gct_is_doomed(model, object);
 }
 
 /* Whether the event at `earlier_entry` may in truth have happened after this one. A thread of 0 is

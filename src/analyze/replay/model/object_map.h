@@ -28,11 +28,18 @@ enum gct_object_flag {
     GCT_OBJECT_UNCERTAIN = 4,     /* the order of events leaves open whether it is still here */
     GCT_OBJECT_IMMOVABLE = 8,     /* it was allocated pinned, is large, or lies in a fixed space */
     GCT_OBJECT_LOGGED_TWICE = 16, /* its allocation has been logged a second time */
-    GCT_OBJECT_MOVED = 32,   /* it moved away at `survived_at`, and this is the memory it left */
-    GCT_OBJECT_PINNED = 64,  /* it was pinned by the collection in which `survived_at` lies */
-    GCT_OBJECT_MARKED = 128, /* it was marked by that collection */
-    GCT_OBJECT_STAGED = 256, /* for the rule staged-pinned: a `pin_stage` points into it */
-    GCT_OBJECT_OVERDUE = 512 /* for the rule swept-in-time: it has been reported once */
+    GCT_OBJECT_MOVED = 32,    /* it moved away at `survived_at`, and this is the memory it left */
+    GCT_OBJECT_PINNED = 64,   /* it was pinned by the collection in which `survived_at` lies */
+    GCT_OBJECT_MARKED = 128,  /* it was marked by that collection */
+    GCT_OBJECT_STAGED = 256,  /* for the rule staged-pinned: a `pin_stage` points into it */
+    GCT_OBJECT_OVERDUE = 512, /* for the rule swept-in-time: it has been reported once */
+    GCT_OBJECT_IMMORTAL = 1024,
+    /* The event at `survived_at` may or may not count as a mark in the next decision. */
+    GCT_OBJECT_MAYBE_MARKED = 2048,
+    GCT_OBJECT_UNTRACED = 4096,    /* it can survive without any event, so it is never known dead */
+    GCT_OBJECT_AGE_UNKNOWN = 8192, /* it may be younger than its `generation` */
+    /* It arrived on an object that had not been freed, whose `free` may yet come out of order. */
+    GCT_OBJECT_REPLACES = 16384
 };
 
 /* One stay of an object at one address. A move begins a new stay, which has the same `id`. */
@@ -41,11 +48,14 @@ struct gct_object {
     uint64_t vtable;
     uint64_t id;          /* the entry that first showed the object, at any address */
     uint64_t arrived_at;  /* the entry that first showed it at this address */
-    uint64_t survived_at; /* the last entry that pinned, marked or moved it, or 0 */
+    uint64_t survived_at; /* the last entry that kept it alive, such as a mark or a move; or 0 */
     uint32_t thread;      /* the low bits of the thread that logged `arrived_at` */
     uint16_t flags;
     uint8_t generation;
+    uint8_t survived_by; /* the kind of the event at `survived_at` */
 };
+
+G_STATIC_ASSERT(sizeof(struct gct_object) == 56);
 
 /* Returns the extent of an object. It has at least one byte, even at the very last address. */
 static inline struct gct_address_range gct_object_extent(uint64_t start, uint64_t size)

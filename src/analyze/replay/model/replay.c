@@ -109,6 +109,8 @@ static bool supplies(const struct gct_event *event, const struct gct_step *step)
                step->extent.start ==
                    (event->kind == GCT_EV_copy ? event->as.copy.to : event->as.alloc.obj);
     struct gct_address_range range = gct_range_of(event->as.empty.start, event->as.empty.size);
+    if (event->kind == GCT_EV_free)
+        return step->obstacle && step->obstacle->extent.start == event->as.free.obj;
     if (event->kind == GCT_EV_empty)
         return step->obstacle && gct_range_contains(range, step->obstacle->extent.start);
     return gct_roles[event->kind] == GCT_EVENT_ROLE_BLOCK &&
@@ -222,6 +224,12 @@ static void audit_map_if_due(struct run *run)
     run->next_audit = replay->totals.events + EVENTS_PER_OBJECT * replay->model.objects.count;
 }
 
+static inline bool is_ordered(unsigned kind)
+{
+    return gct_roles[kind] == GCT_EVENT_ROLE_PHASE || gct_roles[kind] == GCT_EVENT_ROLE_SPACE ||
+           kind == GCT_EV_empty_space;
+}
+
 /* Takes an event that all threads are ordered against, so no deferred event can belong after it. */
 static void take_ordered_event(struct run *run, const struct gct_event *event)
 {
@@ -229,7 +237,7 @@ static void take_ordered_event(struct run *run, const struct gct_event *event)
     flush_queues(run);
     if (gct_phase_ends_tracing(&replay->model.collector, event))
         take_as(replay, event, GCT_EVENT_ROLE_END_OF_TRACING);
-    take_as(replay, event, gct_roles[event->kind]);
+    try_event(run, event, false);
     if (event->kind == GCT_EV_collection_end && replay->is_prefiltered &&
         replay->watch.range.size > 0)
         forget_unwatched(run);
@@ -297,7 +305,7 @@ static inline void take_event(struct run *run, const struct gct_event *event)
         track_gaps(run, event);
         replay->totals.events_in_gaps += replay->is_in_gap;
     }
-    if (role == GCT_EVENT_ROLE_PHASE || role == GCT_EVENT_ROLE_SPACE)
+    if (is_ordered(event->kind))
         take_ordered_event(run, event);
     else if (run->has_watch && !replay->is_prefiltered &&
              !gct_watch_needs(&replay->watch, &replay->model, event))
@@ -430,7 +438,7 @@ gct_filter *gct_replay_filter(const struct gct_scope *scope)
     gct_filter *filter = gct_scope_filter(scope);
     for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++) {
         enum gct_event_role role = gct_roles[kind];
-        if (role == GCT_EVENT_ROLE_PHASE || role == GCT_EVENT_ROLE_SPACE)
+        if (is_ordered(kind))
             gct_filter_add_landmark(filter, kind);
         else if (role != GCT_EVENT_ROLE_NONE && role != GCT_EVENT_ROLE_USE)
             gct_filter_add_kind(filter, kind);

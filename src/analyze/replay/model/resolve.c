@@ -22,7 +22,13 @@ const uint8_t gct_roles[GCT_KIND_LIMIT] = {
     [GCT_EV_walk_reference] = GCT_EVENT_ROLE_USE,
     [GCT_EV_dislink_add] = GCT_EVENT_ROLE_USE,
     [GCT_EV_dislink_update] = GCT_EVENT_ROLE_USE,
+    [GCT_EV_use] = GCT_EVENT_ROLE_USE,
+    [GCT_EV_promote] = GCT_EVENT_ROLE_STATUS,
+    [GCT_EV_immortal] = GCT_EVENT_ROLE_STATUS,
+    [GCT_EV_resurrect] = GCT_EVENT_ROLE_STATUS,
     [GCT_EV_empty] = GCT_EVENT_ROLE_FREE,
+    [GCT_EV_free] = GCT_EVENT_ROLE_FREE,
+    [GCT_EV_empty_space] = GCT_EVENT_ROLE_FREE,
     [GCT_EV_block_alloc] = GCT_EVENT_ROLE_BLOCK,
     [GCT_EV_block_free] = GCT_EVENT_ROLE_BLOCK,
     [GCT_EV_block_set_state] = GCT_EVENT_ROLE_BLOCK,
@@ -34,6 +40,10 @@ const uint8_t gct_roles[GCT_KIND_LIMIT] = {
     [GCT_EV_world_restarted] = GCT_EVENT_ROLE_PHASE,
     [GCT_EV_collection_begin] = GCT_EVENT_ROLE_PHASE,
     [GCT_EV_collection_end] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_collection_abort] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_step_begin] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_step_end] = GCT_EVENT_ROLE_PHASE,
+    [GCT_EV_heap_destroy] = GCT_EVENT_ROLE_PHASE,
     [GCT_EV_concurrent_finish] = GCT_EVENT_ROLE_PHASE,
     [GCT_EV_finish_gray_stack_end] = GCT_EVENT_ROLE_PHASE,
     [GCT_EV_sweep_begin] = GCT_EVENT_ROLE_PHASE,
@@ -69,6 +79,20 @@ static bool may_have_unlogged_allocation(const struct gct_heap_model *model,
            !gct_block_has_freed(block, step->extent.start);
 }
 
+/* Whether the model has every object of the space, so that any other address there is empty. */
+static bool knows_objects_of(const struct gct_heap_model *model, const struct gct_space *space)
+{
+    const struct gct_guarantees *guarantees = model->guarantees;
+    const struct gct_generation_state *generations = model->collector.generations;
+    if (space->generation == GCT_NO_GENERATION)
+        return space == &model->outside && model->knows_all_objects;
+    if (gct_may_miss_immortals(model))
+        return false;
+    if (guarantees->design.is_declared && guarantees->design.ageing != GCT_AGE_BY_SPACE)
+        return generations[0].is_known && generations[guarantees->oldest_generation].is_known;
+    return generations[space->generation].is_known;
+}
+
 static void resolve_unknown(struct gct_heap_model *model, struct gct_step *step)
 {
     if (step->role == GCT_EVENT_ROLE_UNLOAD &&
@@ -80,13 +104,40 @@ static void resolve_unknown(struct gct_heap_model *model, struct gct_step *step)
         return;
     const struct gct_space *space = gct_space_around(model, step->extent.start);
     step->around = gct_map_around(&model->objects, step->extent.start);
-    bool is_known = space == &model->outside && space->generation == GCT_NO_GENERATION
-                        ? model->knows_all_objects
-                        : model->collector.generations[space->generation].is_known;
-    if (step->around && !(step->around->flags & GCT_OBJECT_UNCERTAIN))
+    if (step->event->kind == GCT_EV_immortal) {
+        /* A static object needs no allocation. */
+        if (step->around && gct_is_alive(model, step->around))
+            step->violation = GCT_ADDRESS_IS_INTERIOR;
+    } else if (step->around && !(step->around->flags & GCT_OBJECT_UNCERTAIN)) {
         step->violation = GCT_ADDRESS_IS_INTERIOR;
-    else if (is_known && !may_have_unlogged_allocation(model, step, space))
+    } else if (knows_objects_of(model, space) &&
+               !may_have_unlogged_allocation(model, step, space)) {
         step->violation = GCT_ADDRESS_IS_EMPTY;
+    }
+}
+
+/* Whether the event may name the address that an object has left. Slots still hold that address
+ * for as long as the collection is updating them. */
+static bool may_name_vacated(const struct gct_heap_model *model, const struct gct_step *step)
+{
+    const struct gct_guarantees *guarantees = model->guarantees;
+    unsigned kind = step->event->kind;
+    if (step->role != GCT_EVENT_ROLE_USE)
+        return kind == GCT_EV_free;
+    if (kind == GCT_EV_walk_reference)
+        return false;
+    bool is_by_program = kind == GCT_EV_store || kind == GCT_EV_wbarrier || kind == GCT_EV_use;
+    if (guarantees->design.is_declared && !guarantees->logs_collections)
+        return !is_by_program;
+    return gct_has_survived(model, step->object) ||
+           !gct_generation_state_of(model, step->object)->is_known;
+}
+
+/* Whether the event may name a dead object. A finalizer may use one until it is freed. */
+static bool may_name_dead(const struct gct_step *step)
+{
+    return step->role == GCT_EVENT_ROLE_UNLOAD || step->role == GCT_EVENT_ROLE_STATUS ||
+           step->role == GCT_EVENT_ROLE_FREE || step->event->kind == GCT_EV_use;
 }
 
 static inline void resolve_object(struct gct_heap_model *model, struct gct_step *step)
@@ -95,15 +146,10 @@ static inline void resolve_object(struct gct_heap_model *model, struct gct_step 
     if (!object) {
         resolve_unknown(model, step);
     } else if (object->flags & GCT_OBJECT_MOVED) {
-        /* Slots still hold the old address for as long as the collection is updating them. */
-        bool may_be_unupdated =
-            step->role == GCT_EVENT_ROLE_USE &&
-            (gct_has_survived(model, object) || !gct_generation_state_of(model, object)->is_known);
-        if (!may_be_unupdated && gct_can_identify_objects(model->guarantees))
+        if (!may_name_vacated(model, step) && gct_can_identify_objects(model->guarantees))
             step->violation = GCT_ADDRESS_WAS_VACATED;
     } else if (gct_is_dead(model, object)) {
-        step->violation =
-            step->role == GCT_EVENT_ROLE_UNLOAD ? GCT_ADDRESS_IS_VALID : GCT_ADDRESS_IS_DEAD;
+        step->violation = may_name_dead(step) ? GCT_ADDRESS_IS_VALID : GCT_ADDRESS_IS_DEAD;
     } else if (step->role != GCT_EVENT_ROLE_USE && !is_size_of(model, object, step->extent.size) &&
                step->event->kind != GCT_EV_snapshot_object &&
                gct_can_identify_objects(model->guarantees)) {
@@ -119,14 +165,33 @@ static bool repeats_allocation(const struct gct_heap_model *model, const struct 
            !(first->flags & GCT_OBJECT_LOGGED_TWICE) && !gct_is_dead(model, first);
 }
 
-static bool may_be_overwritten(const struct gct_heap_model *model, const struct gct_step *step,
+/* Where the trace does not show which objects are dead, a compaction frees them by sliding others
+ * down over them. It cannot do that to an object that it has itself just kept or put there. */
+static bool may_slide_over_garbage(struct gct_heap_model *model, const struct gct_step *step,
+                                   const struct gct_object *object)
+{
+    return step->role == GCT_EVENT_ROLE_MOVE && model->guarantees->design.moves == GCT_MOVES_SOME &&
+           !gct_knows_liveness(model, object->generation) &&
+           step->target.start < step->extent.start &&
+           step->space == gct_space_around(model, step->extent.start) &&
+           object->survived_at <= model->moves_began_at && !(object->flags & GCT_OBJECT_IMMORTAL) &&
+           !(gct_current_collection(&model->collector)->saw_begin &&
+             gct_has_survived(model, object));
+}
+
+static bool may_be_overwritten(struct gct_heap_model *model, const struct gct_step *step,
                                const struct gct_object *object)
 {
     /* A sliding collector moves an object over dead ones, and over memory that others have left. */
     bool slides = step->role == GCT_EVENT_ROLE_MOVE && gct_may_be_compacting(&model->collector) &&
                   (!gct_is_alive(model, object) || object == step->object);
-    return slides || object->flags & GCT_OBJECT_UNCERTAIN ||
-           gct_is_placeholder(model, step, object);
+    if (slides || object->flags & GCT_OBJECT_UNCERTAIN || gct_is_placeholder(model, step, object) ||
+        gct_is_doomed(model, object))
+        return true;
+    /* Many collectors reuse such memory without a step at which they could log that it is free. */
+    return model->guarantees->design.is_declared &&
+           (object->flags & GCT_OBJECT_MOVED || object == step->object ||
+            gct_is_dead(model, object) || may_slide_over_garbage(model, step, object));
 }
 
 static void resolve_obstacle(struct gct_heap_model *model, struct gct_step *step)
@@ -175,30 +240,131 @@ static void resolve_move(struct gct_heap_model *model, struct gct_step *step)
     resolve_target(model, step, copy->to, takes_size ? source->extent.size : copy->size);
 }
 
-static void resolve_use(struct gct_heap_model *model, struct gct_step *step)
+struct gct_object *gct_holder_of(const struct gct_heap_model *model, const struct gct_step *step)
+{
+    unsigned kind = step->event->kind;
+    if (step->holder != 0)
+        return gct_map_at(&model->objects, step->holder);
+    if (kind == GCT_EV_scan_root || kind == GCT_EV_walk_reference)
+        return NULL;
+    struct gct_object *around = step->slot ? gct_map_around(&model->objects, step->slot) : NULL;
+    if (around || kind != GCT_EV_scan_process_reference)
+        return around;
+    uint64_t scanner = gct_scanner_of(step->event);
+    uint64_t scanned =
+        scanner == model->scanner
+            ? model->scanned_object
+            : GPOINTER_TO_SIZE(g_hash_table_lookup(model->scanned_objects, GCT_KEY(scanner)));
+    return scanned != 0 ? gct_map_at(&model->objects, scanned) : NULL;
+}
+
+/* Makes the step name the holder of its store, if that has moved away or has been freed. A holder
+ * that the model never had may be some structure outside the heap. */
+static void resolve_stale_holder(struct gct_heap_model *model, struct gct_step *step)
+{
+    const struct gct_object *holder = gct_map_at(&model->objects, step->holder);
+    if (holder ? !(holder->flags & GCT_OBJECT_MOVED)
+               : *gct_freed_cell(model, step->holder) != step->holder || !model->knows_all_objects)
+        return;
+    struct gct_step of_holder = *step;
+    of_holder.extent.start = step->holder;
+    of_holder.names_holder = true;
+    resolve_object(model, &of_holder);
+    if (of_holder.violation != GCT_ADDRESS_IS_VALID)
+        *step = of_holder;
+}
+
+static void resolve_store(struct gct_heap_model *model, struct gct_step *step)
+{
+    if (step->extent.start != 0)
+        resolve_object(model, step);
+    if (!model->guarantees->design.is_declared)
+        return;
+    if (step->violation == GCT_ADDRESS_IS_VALID) {
+        if (step->holder != 0)
+            resolve_stale_holder(model, step);
+        return;
+    }
+    /* A sweep or a finalizer may write garbage into garbage, which nothing will read. */
+    const struct gct_object *holder = gct_holder_of(model, step);
+    if (holder && (gct_is_dead(model, holder) || gct_is_doomed(model, holder))) {
+        step->violation = GCT_ADDRESS_IS_VALID;
+        step->object = step->around = NULL;
+        step->extent.start = step->vtable = 0;
+    }
+}
+
+/* Resolves a reference that the collector has read or written. */
+static void resolve_traced(struct gct_heap_model *model, struct gct_step *step)
 {
     const struct gct_event *event = step->event;
-    /* The slot and the value are the first two fields, unless the holder comes before them. */
-    bool has_holder = event->kind == GCT_EV_scan_process_reference || event->kind == GCT_EV_store ||
-                      event->kind == GCT_EV_walk_reference;
-    const gct_value *fields = event->as.values + has_holder;
-    uint64_t value = event->kind == GCT_EV_store ? event->as.store.value : fields[1].u;
-    step->holder = has_holder ? event->as.values[0].u : 0;
-    step->slot = fields[0].u;
-    step->extent.start = value;
-    if (event->kind == GCT_EV_wbarrier || event->kind == GCT_EV_global_remset)
-        step->vtable = event->as.wbarrier.value_vtable;
-    else
-        step->is_background = gct_is_background(&model->collector, event);
+    uint64_t value = step->extent.start;
     /* A concurrent marker may log a young value that it read before a minor collection. */
     if (step->is_background && event->kind == GCT_EV_scan_process_reference &&
         model->guarantees->oldest_generation > 0 && gct_space_around(model, value)->generation == 0)
         step->extent.start = 0;
-    step->is_mid_compaction = gct_may_be_compacting(&model->collector) &&
-                              event->kind != GCT_EV_wbarrier &&
+    step->is_mid_compaction = (gct_may_be_compacting(&model->collector) || model->has_slid) &&
                               gct_space_around(model, value)->moving;
     if (step->extent.start != 0 && !step->is_mid_compaction)
         resolve_object(model, step);
+}
+
+static void resolve_use(struct gct_heap_model *model, struct gct_step *step)
+{
+    const struct gct_event *event = step->event;
+    unsigned kind = event->kind;
+    /* The slot and the value are the first two fields, unless the holder comes before them. */
+    bool has_holder = kind == GCT_EV_scan_process_reference || kind == GCT_EV_store ||
+                      kind == GCT_EV_walk_reference;
+    const gct_value *fields = event->as.values + has_holder;
+    step->holder = has_holder ? event->as.values[0].u : 0;
+    step->slot = fields[0].u;
+    step->extent.start = fields[1].u;
+    switch (kind) {
+    case GCT_EV_wbarrier:
+        step->vtable = event->as.wbarrier.value_vtable;
+        resolve_store(model, step);
+        break;
+    case GCT_EV_store:
+        step->extent.start = event->as.store.value;
+        resolve_store(model, step);
+        break;
+    case GCT_EV_use:
+    case GCT_EV_walk_reference:
+        if (kind == GCT_EV_use) {
+            step->slot = 0;
+            step->extent.start = event->as.use.obj;
+        }
+        if (step->extent.start != 0)
+            resolve_object(model, step);
+        break;
+    case GCT_EV_global_remset:
+        step->vtable = event->as.wbarrier.value_vtable;
+        resolve_traced(model, step);
+        break;
+    default:
+        step->is_background = gct_is_background(&model->collector, event);
+        resolve_traced(model, step);
+        break;
+    }
+}
+
+static void resolve_free(struct gct_heap_model *model, struct gct_step *step)
+{
+    const struct gct_event *event = step->event;
+    uint64_t address = event->as.values[0].u;
+    if (event->kind == GCT_EV_empty) {
+        step->extent = gct_range_of(address, event->as.empty.size);
+    } else if (event->kind == GCT_EV_empty_space) {
+        step->space = address != 0 ? gct_space_around(model, address) : NULL;
+        step->extent =
+            step->space && step->space != &model->outside ? step->space->extent : GCT_ALL_ADDRESSES;
+    } else if (address != 0) {
+        step->extent.start = address;
+        resolve_object(model, step);
+        if (step->object)
+            step->extent = step->object->extent;
+    }
 }
 
 static void resolve_block(struct gct_heap_model *model, struct gct_step *step)
@@ -223,6 +389,7 @@ void gct_model_resolve(struct gct_heap_model *model, const struct gct_event *eve
     step->role = role;
     step->is_late = event->flags & GCT_EVENT_LATE && event->time_ns <= model->collector.stopped_ns;
     step->is_background = step->is_repeat = step->is_mid_compaction = step->overlaps = false;
+    step->names_holder = false;
     step->extent = step->target = (struct gct_address_range){0};
     step->vtable = step->slot = step->holder = 0;
     step->object = step->around = step->obstacle = NULL;
@@ -246,7 +413,14 @@ void gct_model_resolve(struct gct_heap_model *model, const struct gct_event *eve
     case GCT_EVENT_ROLE_USE:
         resolve_use(model, step);
         break;
+    case GCT_EVENT_ROLE_STATUS:
+        step->extent.start = event->as.values[0].u;
+        if (step->extent.start != 0)
+            resolve_object(model, step);
+        break;
     case GCT_EVENT_ROLE_FREE:
+        resolve_free(model, step);
+        break;
     case GCT_EVENT_ROLE_SPACE:
         step->extent = gct_range_of(event->as.empty.start, event->as.empty.size);
         break;
@@ -258,13 +432,38 @@ void gct_model_resolve(struct gct_heap_model *model, const struct gct_event *eve
     }
 }
 
-bool gct_free_ends_tracing(const struct gct_heap_model *model, const struct gct_event *event)
+struct garbage_search {
+    const struct gct_heap_model *model;
+    bool has_found;
+};
+
+static bool note_new_garbage(void *user_data, struct gct_object *object)
+{
+    struct garbage_search *search = user_data;
+    search->has_found |= gct_decides_liveness(&search->model->collector, object->generation) &&
+                         gct_is_alive(search->model, object);
+    return false;
+}
+
+bool gct_free_ends_tracing(struct gct_heap_model *model, const struct gct_event *event)
 {
     const struct gct_collection_state *current = gct_current_collection(&model->collector);
-    struct gct_address_range range = gct_range_of(event->as.empty.start, event->as.empty.size);
-    if (!current->is_open || current->has_finished_tracing || range.size == 0)
+    const struct gct_declared_design *design = &model->guarantees->design;
+    if (!current->is_open || current->has_finished_tracing)
         return false;
-    const struct gct_object *object = gct_map_overlapping(&model->objects, range);
+    /* Before the first survivor, the collector may only be making room for its copies. */
+    if (event->kind == GCT_EV_empty_space)
+        return current->has_survivor;
+    struct gct_step step;
+    gct_model_resolve(model, event, GCT_EVENT_ROLE_FREE, &step);
+    if (step.extent.size == 0 || design->frees_without_tracing)
+        return false;
+    if (design->is_declared) {
+        struct garbage_search search = {model, false};
+        gct_map_sweep(&model->objects, step.extent, note_new_garbage, &search);
+        return search.has_found;
+    }
+    const struct gct_object *object = gct_map_overlapping(&model->objects, step.extent);
     if (!object || !gct_decides_liveness(&model->collector, object->generation))
         return false;
     /* A lazy sweep from the previous collection may continue into this one, so freeing an old

@@ -30,6 +30,10 @@ bool gct_watch_needs(const struct gct_watch *watch, const struct gct_heap_model 
     case GCT_EVENT_ROLE_MOVE:
         return matters(watch, model, copy->from, copy->size) ||
                matters(watch, model, copy->to, copy->size);
+    case GCT_EVENT_ROLE_STATUS:
+        return matters(watch, model, event->as.values[0].u, 0);
+    case GCT_EVENT_ROLE_FREE:
+        return event->kind != GCT_EV_free || matters(watch, model, event->as.free.obj, 0);
     default:
         return true;
     }
