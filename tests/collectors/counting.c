@@ -6,18 +6,26 @@
 
 #define STEPS_PER_WALK 100
 
+/* The objects whose count has reached zero, and whose fields have not been released yet. */
+static struct object *dying[MAX_OBJECTS];
+static size_t dying_count;
+
 static void decrement(struct object *object)
 {
-    log_use(object);
-    if (!is_object(object) || --object->mark > 0)
+    if (!object)
         return;
+    log_use(object);
+    if (is_object(object) && --object->mark == 0)
+        dying[dying_count++] = object;
+}
+
+static void reclaim(struct object *object)
+{
     bool is_finalized_late = object->kind == RESOURCE && strikes("finalized-after-free", object);
     if (object->kind == RESOURCE && !is_finalized_late)
         log_finalizer(object);
-    for (size_t i = 0; i < object->length; i++) {
-        if (fields_of(object)[i].value)
-            decrement(fields_of(object)[i].value);
-    }
+    for (size_t i = 0; i < object->length; i++)
+        decrement(fields_of(object)[i].value);
     free_cell(object);
     if (is_finalized_late)
         log_finalizer(object);
@@ -29,8 +37,9 @@ static void count(struct object *old_value, struct object *value)
         log_use(value);
         value->mark++;
     }
-    if (old_value)
-        decrement(old_value);
+    decrement(old_value);
+    while (dying_count > 0)
+        reclaim(dying[--dying_count]);
 }
 
 static void work(void)

@@ -21,11 +21,12 @@ unsigned completed_collections;
 
 static const struct collector *find_collector(const char *name)
 {
-    static const struct collector *const all[] = {
-        &dijkstra_collector,   &steele_collector,  &snapshot_collector,
-        &concurrent_collector, &sticky_collector,  &promoting_collector,
-        &cheney_collector,     &sliding_collector, &counting_collector};
-    for (size_t i = 0; i < COUNT_OF(all); i++) {
+    static const struct collector *const all[] = {&dijkstra_collector, &steele_collector,
+                                                  &snapshot_collector, &concurrent_collector,
+                                                  &sticky_collector,   &promoting_collector,
+                                                  &cheney_collector,   &sliding_collector,
+                                                  &counting_collector, NULL};
+    for (size_t i = 0; all[i]; i++) {
         if (strcmp(all[i]->name, name) == 0)
             return all[i];
     }

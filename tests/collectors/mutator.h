@@ -9,7 +9,7 @@
 void seed_random(uint64_t seed);
 uint32_t random_below(uint32_t limit);
 
-void start_mutator(const struct collector *collector);
+void start_mutator(const struct collector *chosen);
 void mutate(void);
 void run_finalizers(void);
 

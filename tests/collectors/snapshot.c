@@ -37,7 +37,7 @@ static bool may_be_missed(const struct object *value)
 
 static void add_to_buffer(struct object *value)
 {
-    require(buffered < COUNT_OF(buffer), "the barrier's buffer is full");
+    require(buffered < MAX_OBJECTS, "the barrier's buffer is full");
     buffer[buffered++] = value;
 }
 

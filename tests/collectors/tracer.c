@@ -16,7 +16,7 @@ static struct list waiting_ephemerons; /* those whose key has not been reached s
 
 static void append(struct list *list, struct object *object)
 {
-    require(list->count < COUNT_OF(list->objects), "a list is full");
+    require(list->count < MAX_OBJECTS, "a list is full");
     list->objects[list->count++] = object;
 }
 

@@ -15,7 +15,7 @@ struct tracer {
     void (*drain)(void);
 };
 
-void begin_tracing(const struct tracer *tracer, int generation);
+void begin_tracing(const struct tracer *chosen, int generation);
 
 void trace_roots(void);
 void scan_object(struct object *object);
