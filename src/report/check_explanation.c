@@ -9,8 +9,7 @@
 #define FREED "it was freed with the {size} bytes at {start}, but "
 #define STILL_LIVE " at {first}, and no collection has found it dead since"
 #define STAGED "the word at {slot} was found pointing into it at {first}, but "
-#define NOT_SCANNED \
-    " old slot {slot} of {holder} at {first}, but {collection} never scanned that slot{stale}"
+#define NOT_SCANNED ", but {decided_by} never scanned that {slot_or_object}{stale}"
 #define LINK "weak link {slot} was set to it at {first}, but {collection} ended without "
 
 static const char *const templates[GCT_VIOLATIONS] = {
@@ -57,8 +56,22 @@ static const char *const templates[GCT_VIOLATIONS] = {
 
     [GCT_NOT_REMEMBERED] = "the collector's own check found it in unremembered old slot {slot} of "
                            "{holder}; look for a store without a write barrier",
-    [GCT_STORE_NOT_SCANNED] = "it was stored into" NOT_SCANNED,
-    [GCT_REMEMBERED_NOT_SCANNED] = "it was remembered in" NOT_SCANNED,
+    [GCT_STORE_NOT_SCANNED] = "it was stored into old {place} at {first}" NOT_SCANNED,
+    [GCT_REMEMBERED_NOT_SCANNED] = "it was remembered in old {place} at {first}" NOT_SCANNED,
+    [GCT_SURVIVOR_NOT_SCANNED] =
+        "old {place} still holds it, since it stayed young after the scan at {first}" NOT_SCANNED
+        "; the remembered set must keep such a reference from one collection to the next",
+    [GCT_STORE_NOT_TRACED] =
+        "it was stored into {place} at {first}, when marking had already reached that object, but "
+        "{decided_by} neither marked it nor scanned the {slot_or_object} again; look at the write "
+        "barrier, and at the list of objects to rescan",
+    [GCT_OVERWRITTEN_NOT_MARKED] =
+        "it was overwritten in {place} at {first}, during marking, but {collection} never marked "
+        "it; look at the write barrier, and at the buffer of overwritten values",
+    [GCT_STORED_NOT_MARKED] =
+        "it was stored into {place} at {first}, so it was reachable during marking, but "
+        "{collection} never marked it; look for a reference to it that was overwritten without a "
+        "write barrier, or that marking did not scan",
     [GCT_SLOT_NOT_UPDATED] = "it was scanned in slot {slot} at {first} and moved at {second}, but "
                              "{collection} ended without updating that slot",
     [GCT_LINK_NOT_UPDATED] = LINK "clearing or updating the link",
@@ -132,6 +145,8 @@ static void fill_details(GString *text, const gct_check *check, const struct gct
     fill(text, "{arrival}", arrivals[finding->arrival]);
     fill(text, "{newcomer}", finding->event_kind == GCT_EV_copy ? "a copy" : "a new object");
     fill(text, "{slot_or_root}", finding->holder ? "slot {slot} of {holder}" : "root {slot}");
+    fill(text, "{place}", finding->slot ? "slot {slot} of {holder}" : "object {holder}");
+    fill(text, "{slot_or_object}", finding->slot ? "slot" : "object");
     fill(text, "{stale}", finding->has_moved ? ", which still has its old address" : "");
     fill(text, "{collection}", collection);
     fill(text, "{decided_by}", decided_by);

@@ -1,6 +1,8 @@
 /* Sorts findings into first causes and consequences, by the addresses that each one taints. */
 #include "analyze/replay/check/findings.h"
 
+#include "analyze/replay/check/suspicions.h"
+
 void gct_findings_init(struct gct_findings *findings, struct gct_heap_model *model)
 {
     *findings = (struct gct_findings){
@@ -43,11 +45,9 @@ static struct gct_finding *find_cause(const struct gct_findings *findings,
     return cause;
 }
 
-void gct_add_finding(struct gct_findings *findings, struct gct_finding finding)
+static void record(struct gct_findings *findings, struct gct_finding finding)
 {
     const struct gct_step *step = findings->step;
-    if (!findings->applies[finding.rule] || step->is_late)
-        return;
     finding.entry = step->event->entry;
     finding.time_ns = step->event->time_ns;
     struct gct_finding *cause = finding.cause = find_cause(findings, &finding);
@@ -73,6 +73,16 @@ void gct_add_finding(struct gct_findings *findings, struct gct_finding finding)
     taint(findings, finding.address, cause);
     for (size_t i = 0; i < GCT_MAX_INVOLVED; i++)
         taint(findings, finding.involved[i], cause);
+}
+
+void gct_add_finding(struct gct_findings *findings, struct gct_finding finding)
+{
+    if (!findings->applies[finding.rule] || findings->step->is_late)
+        return;
+    struct gct_finding suspicion;
+    if (gct_confirm_suspicion(findings, &finding, &suspicion) && suspicion.rule != finding.rule)
+        record(findings, suspicion);
+    record(findings, finding);
 }
 
 void gct_findings_follow_move(struct gct_findings *findings, uint64_t from, uint64_t to)

@@ -24,6 +24,7 @@ struct gct_findings {
     uint64_t judged[GCT_CHECK_RULES];
     GPtrArray *all;      /* of struct gct_finding, in the order in which they were found */
     GHashTable *tainted; /* from an address to the first cause that tainted it */
+    struct gct_suspicions *suspicions; /* see suspicions.h */
     struct gct_finding *latest[GCT_CHECK_RULES];
     size_t causes;
     uint64_t unlisted_causes; /* those beyond GCT_MAX_CAUSES */
@@ -47,7 +48,7 @@ static inline struct gct_finding gct_finding_about(enum gct_check_rule rule,
 }
 
 /* Adds a finding at the current step. Does nothing if its rule does not apply, or if the step's
- * event was logged late. */
+ * event was logged late. If the finding confirms a suspicion, that is added first. */
 void gct_add_finding(struct gct_findings *findings, struct gct_finding finding)
     __attribute__((cold));
 

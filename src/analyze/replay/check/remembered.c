@@ -1,11 +1,21 @@
-/* Keeps the stores of young values into old slots, and reports those that no collection scans. */
+/* Keeps the references from old objects to young ones, and reports those that a minor collection
+ * overlooks. */
 #include "analyze/replay/check/remembered.h"
+
+#include "analyze/replay/check/references.h"
+#include "analyze/replay/check/suspicions.h"
 
 #define RECENT_TYPES 256
 
+/* A slot whose value keeps surviving without it is given up after this many collections, so that
+ * the work for a collection does not grow with the number of such slots. */
+#define MAX_WAITS 8
+
 struct remembered {
     struct gct_findings *findings;
-    GHashTable *slots; /* from a slot to the latest store into it, until a collection scans it */
+    struct gct_references references;
+    bool learns_from_scans; /* a scan that finds a young value puts its slot into the set */
+    GArray *overlooked;     /* of struct overlooked; used only at the end of tracing */
     /* If the collector scans some types without events, this has the vtables whose scans it is
      * known to log. The array is a cache that saves most insertions. */
     GHashTable *scanned_types;
@@ -13,28 +23,34 @@ struct remembered {
 };
 
 /* `entry` comes first so that gct_compare_keys can sort these. */
-struct store {
+struct overlooked {
     uint64_t entry;
-    uint64_t slot;
-    uint64_t value;
-    bool by_program; /* a `wbarrier`; otherwise the collector found that the value is still young */
+    struct gct_finding finding;
 };
 
 static void *create(struct gct_findings *findings)
 {
+    const struct gct_guarantees *guarantees = findings->model->guarantees;
+    if (!findings->applies[GCT_REMEMBERED_SCANNED] || guarantees->oldest_generation == 0)
+        return NULL;
     struct remembered *remembered = g_new(struct remembered, 1);
     *remembered = (struct remembered){
         .findings = findings,
-        .slots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .learns_from_scans = guarantees->promised[GCT_EV_wbarrier] &&
+                             !guarantees->deviations.has_unlogged_scans &&
+                             guarantees->design.ageing != GCT_AGE_BY_SURVIVAL,
+        .overlooked = g_array_new(FALSE, FALSE, sizeof(struct overlooked)),
         .scanned_types = g_hash_table_new(NULL, NULL),
     };
+    gct_references_init(&remembered->references, findings);
     return remembered;
 }
 
 static void destroy(void *state)
 {
     struct remembered *remembered = state;
-    g_hash_table_unref(remembered->slots);
+    gct_references_clear(&remembered->references);
+    g_array_unref(remembered->overlooked);
     g_hash_table_unref(remembered->scanned_types);
     g_free(remembered);
 }
@@ -42,25 +58,49 @@ static void destroy(void *state)
 static void forget(void *state)
 {
     struct remembered *remembered = state;
-    g_hash_table_remove_all(remembered->slots);
+    gct_references_remove_all(&remembered->references);
+}
+
+static bool is_from_store(const struct gct_reference *reference)
+{
+    return reference->event_kind == GCT_EV_wbarrier || reference->event_kind == GCT_EV_store;
+}
+
+static bool has_young_value(const struct gct_step *step)
+{
+    return step->object && step->object->generation == 0 && !step->is_late &&
+           step->violation == GCT_ADDRESS_IS_VALID;
+}
+
+/* When the collection under way condemned the young generation. */
+static uint64_t start_of(const struct gct_heap_model *model)
+{
+    return model->collector.generations[0].condemned_at;
+}
+
+static bool is_checkable_minor(const struct gct_collector_state *collector)
+{
+    return gct_decides_liveness(collector, 0) && gct_current_collection(collector)->generation == 0;
 }
 
 static void note_store(void *state, const struct gct_step *step)
 {
     struct remembered *remembered = state;
     struct gct_heap_model *model = remembered->findings->model;
-    uint8_t slot_generation = gct_space_around(model, step->slot)->generation;
-    if (slot_generation == 0 || slot_generation == GCT_NO_GENERATION)
+    const struct gct_declared_design *design = &model->guarantees->design;
+    /* Most stores are into the nursery, and this saves the search for their holders. */
+    if (!design->is_declared && step->slot != 0 && step->holder == 0 &&
+        gct_space_around(model, step->slot)->generation == 0)
         return;
-    const struct gct_object *value = step->object;
-    if (!value || value->generation != 0 || step->is_late ||
-        step->violation != GCT_ADDRESS_IS_VALID) {
-        g_hash_table_remove(remembered->slots, GCT_KEY(step->slot));
+    gct_references_note_store(&remembered->references, step);
+    const struct gct_object *holder = has_young_value(step) ? gct_holder_of(model, step) : NULL;
+    if (!holder || (holder->generation == 0 && design->ageing != GCT_AGE_BY_PROMOTION) ||
+        (holder->generation == GCT_NO_GENERATION && !design->is_declared))
         return;
-    }
-    const struct store store = {step->event->entry, step->slot, step->extent.start,
-                                step->event->kind == GCT_EV_wbarrier};
-    g_hash_table_insert(remembered->slots, GCT_KEY(step->slot), g_memdup2(&store, sizeof store));
+    /* The barrier ignores a store into a young object, which may yet be promoted. An object that is
+     * never collected may be treated as a root. */
+    gct_references_add(&remembered->references, step, holder)->is_doubtful =
+        holder->generation == 0 || holder->generation == GCT_NO_GENERATION;
 }
 
 static void note_type(struct remembered *remembered, uint64_t vtable)
@@ -71,114 +111,207 @@ static void note_type(struct remembered *remembered, uint64_t vtable)
     *recent = vtable;
 }
 
-/* Whether the current collection has to scan the slot. A store that was logged during this
- * collection is left for the next one. */
-static bool is_due(const struct remembered *remembered, const struct store *store)
+/* Whether the object was old when the collection under way began, and the collection has left it
+ * alone. One that it has marked or moved is traced like a young one. */
+static bool is_old(const struct gct_heap_model *model, const struct gct_object *object)
 {
-    return store->entry < remembered->findings->model->collector.generations[0].condemned_at;
+    return object->generation > 0 && object->arrived_at < start_of(model) &&
+           object->survived_at < start_of(model);
 }
 
-static void cross_off(struct remembered *remembered, uint64_t slot, bool only_by_program)
+/* Whether the current minor collection has to scan the slot. A reference that was logged during
+ * this collection is left for the next one. */
+static bool is_owed(const struct remembered *remembered, const struct gct_reference *reference)
 {
-    const struct store *store = g_hash_table_lookup(remembered->slots, GCT_KEY(slot));
-    if (store && is_due(remembered, store) && (store->by_program || !only_by_program))
-        g_hash_table_remove(remembered->slots, GCT_KEY(slot));
+    const struct gct_heap_model *model = remembered->findings->model;
+    const struct gct_deviations *deviations = &model->guarantees->deviations;
+    if (reference->entry > start_of(model))
+        return false;
+    const struct gct_object *holder = gct_find_followed(&remembered->references, reference->holder);
+    const struct gct_object *value = gct_find_followed(&remembered->references, reference->value);
+    if (!holder || !value || !gct_is_alive(model, holder) || gct_is_dead(model, value) ||
+        is_old(model, value) || holder->generation == 0 ||
+        (is_from_store(reference) && reference->place.position < deviations->store_slot_slack))
+        return false;
+    /* A concurrent marker may mark an old holder at any time. */
+    if (model->collector.nested.is_open ? holder->arrived_at > start_of(model)
+                                        : !is_old(model, holder))
+        return false;
+    return !deviations->has_unlogged_scans ||
+           g_hash_table_contains(remembered->scanned_types, GCT_KEY(holder->vtable));
 }
 
-static void note_scan(void *state, const struct gct_step *step)
+/* Returns false if the reference has to stay, because this collection has itself remembered it. */
+static bool cross_off(struct remembered *remembered, struct gct_reference *reference)
+{
+    const struct gct_heap_model *model = remembered->findings->model;
+    if (reference->event_kind == GCT_EV_global_remset && reference->entry > start_of(model))
+        return false;
+    remembered->findings->judged[GCT_REMEMBERED_SCANNED] +=
+        is_checkable_minor(&model->collector) && is_owed(remembered, reference);
+    gct_references_remove(&remembered->references, reference);
+    return true;
+}
+
+/* Whether a scan at this point can be one of the remembered set. A collector may also process that
+ * set between collections, when it is full. */
+static bool may_scan_remembered_set(const struct gct_collector_state *collector)
+{
+    const struct gct_collection_state *current = gct_current_collection(collector);
+    return !current->is_open ||
+           (collector->generations[0].is_condemned && !current->has_finished_tracing);
+}
+
+static void note_slot_scan(void *state, const struct gct_step *step)
+{
+    struct remembered *remembered = state;
+    struct gct_heap_model *model = remembered->findings->model;
+    const struct gct_deviations *deviations = &model->guarantees->deviations;
+    const struct gct_collection_state *current = gct_current_collection(&model->collector);
+    const struct gct_object *holder = gct_holder_of(model, step);
+    if (holder && deviations->has_unlogged_scans)
+        note_type(remembered, holder->vtable);
+    if (!may_scan_remembered_set(&model->collector) ||
+        (holder && !remembered->learns_from_scans && current->is_open &&
+         (holder->arrived_at > start_of(model) || holder->generation <= current->generation)))
+        return;
+    struct gct_references *references = &remembered->references;
+    struct gct_reference *reference = gct_references_note_slot_scan(references, step, holder);
+    if (reference && !cross_off(remembered, reference))
+        return;
+    if (deviations->store_slot_slack > 0) {
+        reference = gct_references_find(references, step->slot + deviations->store_slot_slack);
+        if (reference && is_from_store(reference))
+            cross_off(remembered, reference);
+    }
+    /* If the program runs before the collection ends, it may clear the slot before the collector
+     * decides what to remember. */
+    if (remembered->learns_from_scans && holder && has_young_value(step) && current->is_open &&
+        !step->is_background && step->event->kind == GCT_EV_scan_process_reference)
+        gct_references_add(references, step, holder)->is_doubtful =
+            holder->generation == GCT_NO_GENERATION;
+}
+
+static void note_object_scan(void *state, const struct gct_step *step)
 {
     struct remembered *remembered = state;
     const struct gct_heap_model *model = remembered->findings->model;
-    const struct gct_deviations *deviations = &model->guarantees->deviations;
-    const struct gct_object *holder = gct_map_at(&model->objects, step->holder);
-    const struct gct_generation_state *young = &model->collector.generations[0];
-    if (holder && deviations->has_unlogged_scans)
-        note_type(remembered, holder->vtable);
-    if (!young->is_condemned ||
-        (holder && (holder->arrived_at > young->condemned_at ||
-                    holder->generation <= gct_current_collection(&model->collector)->generation)))
+    /* Without a design every scanned reference is strong, so if even nulls are logged, each slot
+     * has to have a scan of its own. */
+    if (!model->guarantees->design.is_declared && remembered->references.logs_null_scans)
         return;
-    cross_off(remembered, step->slot, false);
-    if (deviations->store_slot_slack > 0)
-        cross_off(remembered, step->slot + deviations->store_slot_slack, true);
+    if (may_scan_remembered_set(&model->collector))
+        gct_references_note_object_scan(&remembered->references, step, step->object);
 }
 
-/* Returns the live old object that has certainly contained the slot since the store, provided that
- * its scans are logged. Otherwise returns NULL, and the slot cannot be checked. */
-static const struct gct_object *holder_of(const struct remembered *remembered,
-                                          const struct store *store)
+static void note_move(void *state, const struct gct_step *step)
 {
+    struct remembered *remembered = state;
+    bool may_stay_young =
+        step->space->generation == 0 ||
+        remembered->findings->model->guarantees->design.ageing == GCT_AGE_BY_PROMOTION;
+    gct_references_note_move(&remembered->references, step,
+                             remembered->learns_from_scans && may_stay_young);
+}
+
+static void report(struct remembered *remembered, const struct gct_reference *reference,
+                   bool has_moved)
+{
+    enum gct_violation violation = GCT_SURVIVOR_NOT_SCANNED;
+    if (is_from_store(reference))
+        violation = GCT_STORE_NOT_SCANNED;
+    else if (reference->event_kind == GCT_EV_global_remset)
+        violation = GCT_REMEMBERED_NOT_SCANNED;
+    struct gct_finding finding = gct_finding_about_reference(&remembered->references, reference,
+                                                             GCT_REMEMBERED_SCANNED, violation);
+    if (has_moved) {
+        finding.has_moved = true;
+        finding.address = reference->value->previous_address;
+    }
+    /* A collector without a design is taken to log the scan of every slot that it remembers. */
+    if (gct_is_proven_overlooked(&remembered->references, reference) ||
+        !(remembered->findings->model->guarantees->design.is_declared || reference->is_doubtful))
+        g_array_append_vals(remembered->overlooked, &(struct overlooked){reference->entry, finding},
+                            1);
+    else
+        gct_add_suspicion(remembered->findings, &finding);
+}
+
+/* Whether a scan of the holder has dealt with the reference. */
+static bool is_rescanned(const struct remembered *remembered, const struct gct_reference *reference)
+{
+    uint64_t start = start_of(remembered->findings->model);
+    if (is_from_store(reference))
+        return gct_holder_was_scanned(&remembered->references, reference, reference->entry);
+    return reference->entry < start &&
+           gct_holder_was_scanned(&remembered->references, reference, start);
+}
+
+/* Judges a reference at the end of a minor collection. Returns whether to keep it for the next. */
+static bool check_after_minor(void *state, struct gct_reference *reference)
+{
+    struct remembered *remembered = state;
     const struct gct_heap_model *model = remembered->findings->model;
-    const struct gct_deviations *deviations = &model->guarantees->deviations;
-    const struct gct_object *holder = gct_map_around(&model->objects, store->slot);
-    if (!holder || holder->arrived_at > store->entry || !gct_is_alive(model, holder) ||
-        holder->generation <= gct_current_collection(&model->collector)->generation ||
-        (store->by_program && store->slot - holder->extent.start < deviations->store_slot_slack))
-        return NULL;
-    return !deviations->has_unlogged_scans ||
-                   g_hash_table_contains(remembered->scanned_types, GCT_KEY(holder->vtable))
-               ? holder
-               : NULL;
-}
-
-static void report(const struct remembered *remembered, const struct store *store,
-                   const struct gct_object *holder, const struct gct_object *value)
-{
-    enum gct_violation violation =
-        store->by_program ? GCT_STORE_NOT_SCANNED : GCT_REMEMBERED_NOT_SCANNED;
-    gct_add_finding(remembered->findings,
-                    (struct gct_finding){
-                        GCT_REMEMBERED_SCANNED, violation, store->value, value ? value->vtable : 0,
-                        .involved = {store->slot, holder->extent.start},
-                        .evidence = GCT_EVIDENCE(store->entry), .wanted_lookup = GCT_LOOK_AHEAD,
-                        .slot = store->slot, .holder = holder->extent.start,
-                        .has_moved = value && value->flags & GCT_OBJECT_MOVED});
-}
-
-/* Reports a store that this collection should have scanned. Returns true instead if the store has
- * to wait for the next collection. */
-static bool check_unscanned(const struct remembered *remembered, const struct store *store)
-{
-    const struct gct_heap_model *model = remembered->findings->model;
-    const struct gct_object *holder = holder_of(remembered, store);
-    if (!holder)
+    if (reference->entry > start_of(model)) {
+        reference->is_doubtful |= gct_current_collection(&model->collector)->is_concurrent;
+        return !is_rescanned(remembered, reference);
+    }
+    if (!is_owed(remembered, reference))
         return false;
+    remembered->findings->judged[GCT_REMEMBERED_SCANNED] += reference->waits == 0;
+    if (is_rescanned(remembered, reference))
+        return false;
+    const struct gct_object *value = gct_find_followed(&remembered->references, reference->value);
+    bool has_moved = value->arrived_at > start_of(model);
+    if (has_moved || (value->generation == 0 && gct_is_white(model, value)) ||
+        reference->event_kind == GCT_EV_global_remset) {
+        report(remembered, reference, has_moved);
+        return false;
+    }
     /* A thread may be stopped after logging a store and before making it. Its stack then pins the
-     * value. */
-    const struct gct_object *value = gct_map_at(&model->objects, store->value);
-    if (store->by_program && value && value->flags & GCT_OBJECT_PINNED &&
-        gct_has_survived(model, value))
-        return true;
-    report(remembered, store, holder, value);
-    return false;
+     * value, and the store is as good as new. Otherwise the collector has chosen to do without the
+     * slot, so it would not notice if the program cleared it. */
+    reference->is_doubtful |= !is_from_store(reference) || !(value->flags & GCT_OBJECT_PINNED);
+    return ++reference->waits < MAX_WAITS;
+}
+
+/* Returns whether to keep a reference at the end of any other collection. That collection has
+ * traced the holders, so only what it has itself found is still known. */
+static bool keep_after_major(void *state, struct gct_reference *reference)
+{
+    const struct remembered *remembered = state;
+    const struct gct_heap_model *model = remembered->findings->model;
+    reference->is_doubtful |= reference->event_kind != GCT_EV_global_remset &&
+                              gct_current_collection(&model->collector)->is_concurrent;
+    return reference->entry > start_of(model) && !is_from_store(reference);
 }
 
 static void end_tracing(void *state)
 {
     struct remembered *remembered = state;
-    const struct gct_collector_state *collector = &remembered->findings->model->collector;
-    bool is_checkable_minor =
-        gct_decides_liveness(collector, 0) && gct_current_collection(collector)->generation == 0;
-    g_autoptr(GList) stores = g_hash_table_get_values(remembered->slots);
-    if (is_checkable_minor)
-        stores = g_list_sort(stores, gct_compare_keys);
-    for (const GList *link = stores; link; link = link->next) {
-        const struct store *store = link->data;
-        /* If the trace logs no pauses, a collection of an older generation may already have dealt
-         * with the program's latest stores. */
-        bool is_finished = is_checkable_minor
-                               ? is_due(remembered, store) && !check_unscanned(remembered, store)
-                               : is_due(remembered, store) || store->by_program;
-        if (is_finished)
-            g_hash_table_remove(remembered->slots, GCT_KEY(store->slot));
-    }
+    GArray *overlooked = remembered->overlooked;
+    bool is_minor = is_checkable_minor(&remembered->findings->model->collector);
+    gct_references_filter(&remembered->references, is_minor ? check_after_minor : keep_after_major,
+                          remembered);
+    g_array_sort(overlooked, gct_compare_keys);
+    for (guint i = 0; i < overlooked->len; i++)
+        gct_add_finding(remembered->findings,
+                        g_array_index(overlooked, struct overlooked, i).finding);
+    g_array_set_size(overlooked, 0);
+}
+
+static void interrupt(void *state, const struct gct_step *step)
+{
+    (void)step;
+    forget(state);
 }
 
 static const struct gct_rule_handler handlers[] = {
-    {GCT_EV_wbarrier, note_store},
-    {GCT_EV_global_remset, note_store},
-    {GCT_EV_scan_process_reference, note_scan},
-    {GCT_EV_NONE, NULL},
+    {GCT_EV_wbarrier, note_store},      {GCT_EV_store, note_store},
+    {GCT_EV_global_remset, note_store}, {GCT_EV_scan_process_reference, note_slot_scan},
+    {GCT_EV_scan_root, note_slot_scan}, {GCT_EV_scan_begin, note_object_scan},
+    {GCT_EV_copy, note_move},           {GCT_EV_collection_abort, interrupt},
+    {GCT_EV_heap_destroy, interrupt},   {GCT_EV_NONE, NULL},
 };
 
 const struct gct_rule_group gct_remembered_rules = {create, destroy, handlers,

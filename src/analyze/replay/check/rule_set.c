@@ -1,9 +1,12 @@
 /* Lists the groups of rules, and calls them in turn. */
 #include "analyze/replay/check/rule_set.h"
 
+#include "analyze/replay/check/barrier_incremental.h"
+#include "analyze/replay/check/barrier_snapshot.h"
 #include "analyze/replay/check/object_rules.h"
 #include "analyze/replay/check/reached.h"
 #include "analyze/replay/check/remembered.h"
+#include "analyze/replay/check/suspicions.h"
 #include "analyze/replay/check/sweeping.h"
 #include "analyze/replay/check/updates.h"
 #include "analyze/replay/check/weak_links.h"
@@ -12,13 +15,16 @@
 /* If several rules are broken at one step, the earliest in this list gives the first cause. So a
  * rule about the collector's work comes before a rule about the damage that follows from it. */
 static const struct gct_rule_group *const all_groups[] = {
-    &gct_object_rules,     /* single events */
-    &gct_work_list_rules,  /* an object is not scanned */
-    &gct_remembered_rules, /* an old slot is not scanned */
-    &gct_reached_rules,    /* a scanned reference is not followed */
-    &gct_updates_rules,    /* a scanned slot is not updated */
-    &gct_weak_links_rules, /* a weak link is not updated */
-    &gct_sweeping_rules,   /* memory is freed too early or too late */
+    &gct_object_rules,              /* single events */
+    &gct_work_list_rules,           /* an object is not scanned */
+    &gct_remembered_rules,          /* an old slot is not scanned */
+    &gct_reached_rules,             /* a scanned reference is not followed */
+    &gct_incremental_barrier_rules, /* a store during marking is not traced */
+    &gct_snapshot_barrier_rules,    /* an overwritten value is not marked */
+    &gct_updates_rules,             /* a scanned slot is not updated */
+    &gct_weak_links_rules,          /* a weak link is not updated */
+    &gct_sweeping_rules,            /* memory is freed too early or too late */
+    &gct_suspicion_rules,
 };
 
 G_STATIC_ASSERT(G_N_ELEMENTS(all_groups) <= GCT_MAX_RULE_GROUPS);

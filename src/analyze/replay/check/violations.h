@@ -39,8 +39,12 @@ enum gct_violation {
 
     /* A reference is missed. All of these set `slot`. */
     GCT_NOT_REMEMBERED,         /* the arrival, if it is known; `holder` */
-    GCT_STORE_NOT_SCANNED,      /* the store; `holder`, `has_moved` */
-    GCT_REMEMBERED_NOT_SCANNED, /* the `global_remset`; `holder`, `has_moved` */
+    GCT_STORE_NOT_SCANNED,      /* the store; `holder`, `has_moved`, `decided_by` */
+    GCT_REMEMBERED_NOT_SCANNED, /* the `global_remset`; the same */
+    GCT_SURVIVOR_NOT_SCANNED,   /* the scan by an earlier collection; the same */
+    GCT_STORE_NOT_TRACED,       /* the store; `holder`, `decided_by` */
+    GCT_OVERWRITTEN_NOT_MARKED, /* the store; `holder` */
+    GCT_STORED_NOT_MARKED,      /* the store; `holder` */
     GCT_SLOT_NOT_UPDATED,       /* the scan, the move */
     GCT_LINK_NOT_UPDATED,       /* the setting of the link */
     GCT_LINK_TO_DEAD_OBJECT,    /* the setting of the link */

@@ -278,6 +278,7 @@ void gct_guarantees_collect(gct_driver *driver, struct gct_guarantees *guarantee
         .starts_empty = gct_first_entry_of(context) == 0 && context->scope.first_ns == 0 &&
                         !context->traits.begins_after_fork,
         .has_exact_order = context->traits.has_exact_order,
+        .has_walks = gct_trace_has(context, GCT_EV_walk_begin),
     };
     struct search *search = g_new(struct search, 1);
     *search =

@@ -47,6 +47,7 @@ struct gct_guarantees {
     uint64_t promised_from;      /* the entry from which all of those promises hold */
     bool logs_collections;
     bool logs_marks; /* the trace has marks, or the collector itself has promised them */
+    bool has_walks;  /* the trace has an independent walk of the heap */
     bool logs_end_of_tracing;
     bool logs_pauses;           /* the trace has `world_stopped` and `world_restarting` events */
     bool logs_objects_at_start; /* the level is `objects` where the scope begins */

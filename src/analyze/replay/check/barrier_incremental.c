@@ -1,0 +1,240 @@
+/* Keeps the stores that are made during marking, and reports those whose values are lost. */
+#include "analyze/replay/check/barrier_incremental.h"
+
+#include "analyze/replay/check/references.h"
+#include "analyze/replay/check/suspicions.h"
+
+struct incremental {
+    struct gct_findings *findings;
+    struct gct_references references;
+    /* A value that was born during marking may survive without a mark, unless the design says
+     * otherwise. This maps the id of such a value to the finding to make if the sweep frees it. */
+    GHashTable *undecided;
+    GArray *lost; /* of struct lost_value; used only at the end of tracing */
+};
+
+/* `entry` comes first so that gct_compare_keys can sort these. */
+struct lost_value {
+    uint64_t entry;
+    struct gct_finding finding;
+};
+
+static void *create(struct gct_findings *findings)
+{
+    const struct gct_guarantees *guarantees = findings->model->guarantees;
+    if (!findings->applies[GCT_BARRIER_HONOURED] || guarantees->deviations.has_unlogged_scans ||
+        (guarantees->design.is_declared &&
+         !(guarantees->design.barriers & GCT_BARRIER_INCREMENTAL_UPDATE)))
+        return NULL;
+    struct incremental *incremental = g_new(struct incremental, 1);
+    *incremental = (struct incremental){
+        .findings = findings,
+        .undecided = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .lost = g_array_new(FALSE, FALSE, sizeof(struct lost_value)),
+    };
+    gct_references_init(&incremental->references, findings);
+    return incremental;
+}
+
+static void destroy(void *state)
+{
+    struct incremental *incremental = state;
+    gct_references_clear(&incremental->references);
+    g_hash_table_unref(incremental->undecided);
+    g_array_unref(incremental->lost);
+    g_free(incremental);
+}
+
+static void forget(void *state)
+{
+    struct incremental *incremental = state;
+    gct_references_remove_all(&incremental->references);
+    g_hash_table_remove_all(incremental->undecided);
+}
+
+static bool is_marking(const struct gct_collector_state *collector)
+{
+    return collector->outer.is_open && collector->outer.saw_begin &&
+           !collector->outer.has_finished_tracing;
+}
+
+/* Whether the outer collection may be done with the object, so that it needs a barrier to look at
+ * it again. Only a mark shows that for a young object, which nested collections also trace. */
+static bool may_be_black(const struct gct_heap_model *model, const struct gct_object *object)
+{
+    const struct gct_collection_state *outer = &model->collector.outer;
+    if (object->generation < outer->generation && object->survived_at > outer->begin_entry)
+        return true;
+    return object->generation > outer->generation || !gct_is_white(model, object);
+}
+
+static void note_store(void *state, const struct gct_step *step)
+{
+    struct incremental *incremental = state;
+    struct gct_heap_model *model = incremental->findings->model;
+    if (!is_marking(&model->collector))
+        return;
+    gct_references_note_store(&incremental->references, step);
+    const struct gct_object *value = step->object;
+    if (!value || step->is_late || step->violation != GCT_ADDRESS_IS_VALID ||
+        value->generation > model->collector.outer.generation || gct_has_survived(model, value))
+        return;
+    const struct gct_object *holder = gct_holder_of(model, step);
+    if (holder && may_be_black(model, holder))
+        gct_references_add(&incremental->references, step, holder)->is_doubtful =
+            holder->generation == GCT_NO_GENERATION;
+}
+
+/* The scans of a nested collection mark nothing for the outer one. */
+static bool is_nested_work(const struct gct_collector_state *collector, const struct gct_step *step)
+{
+    return collector->nested.is_open && !gct_is_background(collector, step->event);
+}
+
+static void note_slot_scan(void *state, const struct gct_step *step)
+{
+    struct incremental *incremental = state;
+    struct gct_heap_model *model = incremental->findings->model;
+    struct gct_references *references = &incremental->references;
+    if (!is_marking(&model->collector) || is_nested_work(&model->collector, step))
+        return;
+    struct gct_reference *reference =
+        gct_references_note_slot_scan(references, step, gct_holder_of(model, step));
+    if (reference) {
+        incremental->findings->judged[GCT_BARRIER_HONOURED]++;
+        gct_references_remove(references, reference);
+    }
+}
+
+static void note_object_scan(void *state, const struct gct_step *step)
+{
+    struct incremental *incremental = state;
+    const struct gct_heap_model *model = incremental->findings->model;
+    if (!is_marking(&model->collector) || is_nested_work(&model->collector, step))
+        return;
+    gct_references_note_object_scan(&incremental->references, step,
+                                    step->event->kind == GCT_EV_scan_begin
+                                        ? step->object
+                                        : gct_map_at(&model->objects, step->event->as.values[0].u));
+}
+
+/* A slot that turns out to be a weak link does not keep its value alive. */
+static void note_weak_link(void *state, const struct gct_step *step)
+{
+    struct incremental *incremental = state;
+    struct gct_reference *reference =
+        gct_references_find(&incremental->references, step->event->as.values[0].u);
+    if (reference)
+        gct_references_remove(&incremental->references, reference);
+}
+
+static void note_move(void *state, const struct gct_step *step)
+{
+    struct incremental *incremental = state;
+    gct_references_note_move(&incremental->references, step, false);
+    if (step->object && g_hash_table_size(incremental->undecided) > 0)
+        g_hash_table_remove(incremental->undecided, GCT_KEY(step->object->id));
+}
+
+static bool survives(const struct gct_heap_model *model, const struct gct_object *object)
+{
+    return object->generation > model->collector.outer.generation ? gct_is_alive(model, object)
+                                                                  : gct_has_survived(model, object);
+}
+
+/* Judges a store at the end of tracing. Returns false, since no store outlasts its collection. */
+static bool check_store(void *state, struct gct_reference *reference)
+{
+    struct incremental *incremental = state;
+    const struct gct_heap_model *model = incremental->findings->model;
+    const struct gct_references *references = &incremental->references;
+    const struct gct_object *holder = gct_find_followed(references, reference->holder);
+    const struct gct_object *value = gct_find_followed(references, reference->value);
+    if (!holder || !value || !survives(model, holder) ||
+        !gct_decides_liveness(&model->collector, value->generation))
+        return false;
+    incremental->findings->judged[GCT_BARRIER_HONOURED]++;
+    if (survives(model, value) || gct_holder_was_scanned(references, reference, reference->entry))
+        return false;
+    /* The marker may have been in the middle of the holder. It then read the slot after the store,
+     * and logged nothing if the program had cleared it by then. */
+    reference->is_doubtful |= reference->holder->slot_scanned_at > reference->entry ||
+                              gct_is_contested(references, reference);
+    const struct lost_value lost = {
+        reference->entry, gct_finding_about_reference(references, reference, GCT_BARRIER_HONOURED,
+                                                      GCT_STORE_NOT_TRACED)};
+    bool is_proven = gct_is_proven_overlooked(references, reference);
+    if (is_proven && gct_is_white(model, value)) {
+        g_array_append_val(incremental->lost, lost);
+        return false;
+    }
+    gct_add_suspicion(incremental->findings, &lost.finding);
+    const struct lost_value *other =
+        g_hash_table_lookup(incremental->undecided, GCT_KEY(value->id));
+    if (is_proven && !model->guarantees->design.frees_without_tracing &&
+        (!other || other->entry > lost.entry))
+        g_hash_table_insert(incremental->undecided, GCT_KEY(value->id),
+                            g_memdup2(&lost, sizeof lost));
+    return false;
+}
+
+static void end_tracing(void *state)
+{
+    struct incremental *incremental = state;
+    GArray *lost = incremental->lost;
+    g_hash_table_remove_all(incremental->undecided);
+    if (incremental->findings->model->collector.nested.is_open)
+        return;
+    gct_references_filter(&incremental->references, check_store, incremental);
+    g_array_sort(lost, gct_compare_keys);
+    for (guint i = 0; i < lost->len; i++)
+        gct_add_finding(incremental->findings, g_array_index(lost, struct lost_value, i).finding);
+    g_array_set_size(lost, 0);
+}
+
+static void note_removal(void *state, const struct gct_object *object, const struct gct_step *step)
+{
+    struct incremental *incremental = state;
+    if (g_hash_table_size(incremental->undecided) == 0)
+        return;
+    const struct lost_value *lost =
+        g_hash_table_lookup(incremental->undecided, GCT_KEY(object->id));
+    if (lost && step->role == GCT_EVENT_ROLE_FREE)
+        gct_add_finding(incremental->findings, lost->finding);
+    g_hash_table_remove(incremental->undecided, GCT_KEY(object->id));
+}
+
+/* A collection that replaces the outer one starts its marking afresh. */
+static void begin_collection(void *state, const struct gct_step *step)
+{
+    struct incremental *incremental = state;
+    const struct gct_collection_state *outer = &incremental->findings->model->collector.outer;
+    if (!outer->is_open || step->event->as.collection_begin.generation >= outer->generation)
+        gct_references_remove_all(&incremental->references);
+}
+
+static void interrupt(void *state, const struct gct_step *step)
+{
+    (void)step;
+    forget(state);
+}
+
+static const struct gct_rule_handler handlers[] = {
+    {GCT_EV_wbarrier, note_store},
+    {GCT_EV_store, note_store},
+    {GCT_EV_scan_process_reference, note_slot_scan},
+    {GCT_EV_scan_root, note_slot_scan},
+    {GCT_EV_scan_begin, note_object_scan},
+    {GCT_EV_ephemeron_ref, note_object_scan},
+    {GCT_EV_dislink_add, note_weak_link},
+    {GCT_EV_dislink_remove, note_weak_link},
+    {GCT_EV_copy, note_move},
+    {GCT_EV_collection_begin, begin_collection},
+    {GCT_EV_collection_abort, interrupt},
+    {GCT_EV_heap_destroy, interrupt},
+    {GCT_EV_NONE, NULL},
+};
+
+const struct gct_rule_group gct_incremental_barrier_rules = {
+    create,          destroy, handlers, .end_tracing = end_tracing, .removed = note_removal,
+    .forget = forget};

@@ -1,0 +1,263 @@
+/* Keeps references by their slots, and their holders and values by their ids. */
+#include "analyze/replay/check/references.h"
+
+static guint hash_place(const void *key)
+{
+    const struct gct_place *place = key;
+    return (guint)((place->owner * 0x9e3779b97f4a7c15U + place->position) * 0xff51afd7ed558ccdU >>
+                   32);
+}
+
+static gboolean are_same_place(const void *left, const void *right)
+{
+    const struct gct_place *a = left;
+    const struct gct_place *b = right;
+    return a->kind == b->kind && a->owner == b->owner && a->position == b->position;
+}
+
+void gct_references_init(struct gct_references *references, struct gct_findings *findings)
+{
+    *references = (struct gct_references){
+        .findings = findings,
+        .by_place = g_hash_table_new_full(hash_place, are_same_place, NULL, g_free),
+        .objects = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
+}
+
+void gct_references_clear(struct gct_references *references)
+{
+    g_hash_table_unref(references->by_place);
+    g_hash_table_unref(references->objects);
+}
+
+void gct_references_remove_all(struct gct_references *references)
+{
+    g_hash_table_remove_all(references->by_place);
+    g_hash_table_remove_all(references->objects);
+}
+
+static struct gct_followed_object *followed_as(const struct gct_references *references,
+                                               const struct gct_object *object)
+{
+    return object && g_hash_table_size(references->objects) > 0
+               ? g_hash_table_lookup(references->objects, GCT_KEY(object->id))
+               : NULL;
+}
+
+static struct gct_followed_object *follow(struct gct_references *references,
+                                          const struct gct_object *object)
+{
+    struct gct_followed_object *followed = followed_as(references, object);
+    if (!followed) {
+        followed = g_new(struct gct_followed_object, 1);
+        *followed = (struct gct_followed_object){object->id, .address = object->extent.start};
+        g_hash_table_insert(references->objects, GCT_KEY(object->id), followed);
+    }
+    return followed;
+}
+
+const struct gct_object *gct_find_followed(const struct gct_references *references,
+                                           const struct gct_followed_object *followed)
+{
+    const struct gct_object *object =
+        gct_map_at(&references->findings->model->objects, followed->address);
+    return object && object->id == followed->id && !(object->flags & GCT_OBJECT_MOVED) ? object
+                                                                                       : NULL;
+}
+
+/* `holder` may be NULL, and only saves a search. */
+static struct gct_place place_of(const struct gct_references *references, uint64_t slot,
+                                 const struct gct_object *holder)
+{
+    const struct gct_object *around =
+        holder && gct_range_contains(holder->extent, slot)
+            ? holder
+            : gct_map_around(&references->findings->model->objects, slot);
+    return around ? (struct gct_place){GCT_SLOT_IN_OBJECT, around->id, slot - around->extent.start}
+                  : (struct gct_place){GCT_SLOT_ELSEWHERE, 0, slot};
+}
+
+struct gct_reference *gct_references_add(struct gct_references *references,
+                                         const struct gct_step *step,
+                                         const struct gct_object *holder)
+{
+    struct gct_reference *reference = g_new(struct gct_reference, 1);
+    *reference = (struct gct_reference){
+        .entry = step->event->entry,
+        .epoch = references->findings->model->collector.phase_entry,
+        .place = step->slot ? place_of(references, step->slot, holder)
+                            : (struct gct_place){GCT_SLOT_UNKNOWN, holder->id, step->object->id},
+        .holder = follow(references, holder),
+        .value = follow(references, step->object),
+        .slot = step->slot,
+        .event_kind = (uint16_t)step->event->kind,
+    };
+    g_hash_table_replace(references->by_place, &reference->place, reference);
+    return reference;
+}
+
+static struct gct_reference *find(const struct gct_references *references, uint64_t slot,
+                                  const struct gct_object *holder)
+{
+    if (slot == 0 || g_hash_table_size(references->by_place) == 0)
+        return NULL;
+    const struct gct_place place = place_of(references, slot, holder);
+    return g_hash_table_lookup(references->by_place, &place);
+}
+
+struct gct_reference *gct_references_find(const struct gct_references *references, uint64_t slot)
+{
+    return find(references, slot, NULL);
+}
+
+void gct_references_remove(struct gct_references *references, struct gct_reference *reference)
+{
+    g_hash_table_remove(references->by_place, &reference->place);
+}
+
+void gct_references_filter(struct gct_references *references,
+                           bool (*keep)(void *user_data, struct gct_reference *reference),
+                           void *user_data)
+{
+    GHashTableIter iterator;
+    void *member = NULL;
+    for (g_hash_table_iter_init(&iterator, references->by_place);
+         g_hash_table_iter_next(&iterator, NULL, &member);) {
+        struct gct_reference *reference = member;
+        if (keep(user_data, reference))
+            reference->holder->is_needed = reference->value->is_needed = true;
+        else
+            g_hash_table_iter_remove(&iterator);
+    }
+    for (g_hash_table_iter_init(&iterator, references->objects);
+         g_hash_table_iter_next(&iterator, NULL, &member);) {
+        struct gct_followed_object *followed = member;
+        if (followed->is_needed)
+            followed->is_needed = false;
+        else
+            g_hash_table_iter_remove(&iterator);
+    }
+}
+
+static void note_thread(struct gct_references *references, const struct gct_step *step,
+                        bool is_store)
+{
+    struct gct_epoch *epoch = &references->epoch;
+    uint64_t start = references->findings->model->collector.phase_entry;
+    if (epoch->start != start || epoch->thread == 0)
+        *epoch = (struct gct_epoch){start, .thread = step->event->thread};
+    epoch->has_store |= is_store;
+    epoch->has_other_thread |= step->event->thread != epoch->thread || step->event->thread == 0;
+    if (epoch->has_store && epoch->has_other_thread)
+        references->contested_before = start + 1;
+}
+
+void gct_references_note_store(struct gct_references *references, const struct gct_step *step)
+{
+    const struct gct_object_map *objects = &references->findings->model->objects;
+    note_thread(references, step, true);
+    struct gct_reference *overwritten = find(references, step->slot, NULL);
+    if (overwritten)
+        gct_references_remove(references, overwritten);
+    if (step->event->kind != GCT_EV_store || step->event->as.store.old_value == 0)
+        return;
+    const struct gct_object *holder = gct_holder_of(references->findings->model, step);
+    const struct gct_object *old_value = gct_map_at(objects, step->event->as.store.old_value);
+    if (holder && old_value)
+        g_hash_table_remove(references->by_place,
+                            &(struct gct_place){GCT_SLOT_UNKNOWN, holder->id, old_value->id});
+}
+
+struct gct_reference *gct_references_note_slot_scan(struct gct_references *references,
+                                                    const struct gct_step *step,
+                                                    const struct gct_object *holder)
+{
+    note_thread(references, step, false);
+    references->omits_slots |= step->slot == 0 && holder;
+    references->logs_null_scans |= step->event->kind == GCT_EV_scan_process_reference &&
+                                   step->event->as.scan_process_reference.value == 0;
+    struct gct_followed_object *followed = followed_as(references, holder);
+    if (followed)
+        followed->slot_scanned_at = step->event->entry;
+    struct gct_reference *reference = find(references, step->slot, holder);
+    references->scans_single_slots |= reference && reference->holder->scanned_at < reference->entry;
+    return reference;
+}
+
+void gct_references_note_object_scan(struct gct_references *references, const struct gct_step *step,
+                                     const struct gct_object *object)
+{
+    note_thread(references, step, false);
+    struct gct_followed_object *followed = followed_as(references, object);
+    if (followed)
+        followed->scanned_at = step->event->entry;
+}
+
+void gct_references_note_move(struct gct_references *references, const struct gct_step *step,
+                              bool may_be_added)
+{
+    if (!step->object || step->object->flags & GCT_OBJECT_MOVED)
+        return;
+    struct gct_followed_object *followed =
+        may_be_added ? follow(references, step->object) : followed_as(references, step->object);
+    if (followed) {
+        followed->previous_address = followed->address;
+        followed->address = step->target.start;
+    }
+}
+
+static bool lies_in_holder(const struct gct_reference *reference)
+{
+    return reference->place.kind == GCT_SLOT_IN_OBJECT &&
+           reference->place.owner == reference->holder->id;
+}
+
+bool gct_holder_was_scanned(const struct gct_references *references,
+                            const struct gct_reference *reference, uint64_t since)
+{
+    /* A slot outside its holder may be in an array that has been reallocated without any event. */
+    bool can_match_slots = lies_in_holder(reference) && !references->omits_slots;
+    return reference->holder->scanned_at > since ||
+           (!can_match_slots && reference->holder->slot_scanned_at > since);
+}
+
+bool gct_is_proven_overlooked(const struct gct_references *references,
+                              const struct gct_reference *reference)
+{
+    const struct gct_guarantees *guarantees = references->findings->model->guarantees;
+    bool is_inside = lies_in_holder(reference);
+    if (guarantees->logs_overwrites && is_inside &&
+        (guarantees->has_exact_order || !gct_is_contested(references, reference)))
+        return true;
+    /* What follows is inferred from the collector's habits, and a walk gives a better answer. A
+     * slot outside its holder may be on a stack, which the program writes without a barrier. */
+    if (reference->is_doubtful || guarantees->has_walks ||
+        (!is_inside && reference->place.kind != GCT_SLOT_UNKNOWN))
+        return false;
+    return references->logs_null_scans ||
+           (guarantees->promised[GCT_EV_scan_begin] && !references->scans_single_slots);
+}
+
+struct gct_finding gct_finding_about_reference(const struct gct_references *references,
+                                               const struct gct_reference *reference,
+                                               enum gct_check_rule rule,
+                                               enum gct_violation violation)
+{
+    const struct gct_collector_state *collector = &references->findings->model->collector;
+    const struct gct_object *value = gct_find_followed(references, reference->value);
+    uint64_t holder = reference->holder->address;
+    uint64_t slot =
+        lies_in_holder(reference) ? holder + reference->place.position : reference->slot;
+    return (struct gct_finding){
+        rule,
+        violation,
+        reference->value->address,
+        value ? value->vtable : 0,
+        .involved = {slot, holder},
+        .evidence = GCT_EVIDENCE(reference->entry),
+        .wanted_lookup = GCT_LOOK_AHEAD,
+        .slot = slot,
+        .holder = holder,
+        .decided_by = gct_identify_collection(gct_current_collection(collector)),
+    };
+}

@@ -1,0 +1,126 @@
+/* A table of references that a collector must not overlook, for the rules about barriers. It
+ * follows each reference while its holder and its value move, and notes the scans of the holder.
+ *
+ * A collector seems to have overlooked a reference if the value is lost and the trace has no scan
+ * of the slot. That alone proves nothing. The program may have put a null or a number into the
+ * slot, and most collectors log neither such a store nor the scan of such a slot. So the table also
+ * knows whether the trace would have shown one of the two: see gct_is_proven_overlooked. */
+#ifndef GCT_ANALYZE_REPLAY_CHECK_REFERENCES_H
+#define GCT_ANALYZE_REPLAY_CHECK_REFERENCES_H
+
+#include "analyze/replay/check/findings.h"
+
+/* An object that the table follows. An entry is 0 if there has been no such event. */
+struct gct_followed_object {
+    uint64_t id;
+    uint64_t address;
+    uint64_t previous_address; /* from before its last move, or 0 */
+    uint64_t scanned_at;       /* the last scan of the whole object */
+    uint64_t slot_scanned_at;  /* the last scan of any one of its slots */
+    bool is_needed;            /* used only within gct_references_filter */
+};
+
+/* Identifies a slot in a way that does not change when objects move. */
+struct gct_place {
+    enum gct_place_kind {
+        GCT_SLOT_IN_OBJECT, /* `owner` is the object's id, and `position` is the offset in it */
+        GCT_SLOT_ELSEWHERE, /* `position` is the slot's address */
+        GCT_SLOT_UNKNOWN    /* `owner` is the holder's id, and `position` is the value's id */
+    } kind;
+    uint64_t owner;
+    uint64_t position;
+};
+
+struct gct_reference {
+    uint64_t entry; /* of the event that showed it; this comes first for gct_compare_keys */
+    uint64_t epoch; /* the last phase event before that one */
+    struct gct_place place;
+    struct gct_followed_object *holder;
+    struct gct_followed_object *value;
+    uint64_t slot; /* as it was logged, or 0 */
+    uint16_t event_kind;
+    uint8_t waits;    /* how many collections have let it pass */
+    bool is_doubtful; /* a sound collector may have had no reason to scan the slot */
+};
+
+struct gct_references {
+    struct gct_findings *findings;
+    GHashTable *by_place; /* from a struct gct_place to its reference */
+    GHashTable *objects;  /* from an id to its struct gct_followed_object */
+
+    /* What the trace has shown of the way in which the collector logs its scans. */
+    bool logs_null_scans;
+    bool omits_slots;        /* some scans name no slot */
+    bool scans_single_slots; /* it has come back to a slot without a `scan_begin` of the holder */
+
+    /* An epoch is contested if it has a store, and stores or scans by more than one thread. */
+    struct gct_epoch {
+        uint64_t start;
+        uint64_t thread;
+        bool has_store;
+        bool has_other_thread;
+    } epoch;
+    uint64_t contested_before; /* no epoch that starts here or later is contested */
+};
+
+void gct_references_init(struct gct_references *references, struct gct_findings *findings);
+void gct_references_clear(struct gct_references *references);
+void gct_references_remove_all(struct gct_references *references);
+
+/* Adds the reference that a store or scan shows, in place of any other in that slot. The step must
+ * have an object. */
+struct gct_reference *gct_references_add(struct gct_references *references,
+                                         const struct gct_step *step,
+                                         const struct gct_object *holder);
+
+/* Returns the reference in this slot, or NULL. */
+struct gct_reference *gct_references_find(const struct gct_references *references, uint64_t slot);
+void gct_references_remove(struct gct_references *references, struct gct_reference *reference);
+
+/* Calls `keep` for each reference, and removes those for which it returns false. */
+void gct_references_filter(struct gct_references *references,
+                           bool (*keep)(void *user_data, struct gct_reference *reference),
+                           void *user_data);
+
+/* Removes the reference that a store overwrites. */
+void gct_references_note_store(struct gct_references *references, const struct gct_step *step);
+
+/* Notes the scan of a slot, whose holder may be NULL. Returns the reference in it, or NULL. */
+struct gct_reference *gct_references_note_slot_scan(struct gct_references *references,
+                                                    const struct gct_step *step,
+                                                    const struct gct_object *holder);
+void gct_references_note_object_scan(struct gct_references *references, const struct gct_step *step,
+                                     const struct gct_object *object);
+
+/* Follows a move. If `may_be_added` is true, a reference to the object may still be added by the
+ * address that it has left, until the next call of gct_references_filter. */
+void gct_references_note_move(struct gct_references *references, const struct gct_step *step,
+                              bool may_be_added);
+
+/* Returns the object as the model has it now, or NULL if it has been freed. */
+const struct gct_object *gct_find_followed(const struct gct_references *references,
+                                           const struct gct_followed_object *followed);
+
+/* Whether a scan of the holder after the entry `since` may have covered the reference's slot. */
+bool gct_holder_was_scanned(const struct gct_references *references,
+                            const struct gct_reference *reference, uint64_t since);
+
+/* Whether other threads may have stored or scanned at the same time as the reference's event. */
+static inline bool gct_is_contested(const struct gct_references *references,
+                                    const struct gct_reference *reference)
+{
+    return reference->epoch < references->contested_before;
+}
+
+/* For a reference whose value is lost, and of whose slot the trace has no scan: whether the trace
+ * proves that the collector is at fault. */
+bool gct_is_proven_overlooked(const struct gct_references *references,
+                              const struct gct_reference *reference);
+
+/* Returns a finding about a reference that the current collection has overlooked. */
+struct gct_finding gct_finding_about_reference(const struct gct_references *references,
+                                               const struct gct_reference *reference,
+                                               enum gct_check_rule rule,
+                                               enum gct_violation violation);
+
+#endif
