@@ -85,8 +85,10 @@ static int run(const struct gct_command *command, char **arguments)
 const struct gct_command gct_life_command = {
     "life", "TRACE ADDRESS[@ENTRY]|NAME", "Show what happened to an object, from its allocation on",
     "ADDRESS may be any address that the object has had, and may point inside it. Addresses\n"
-    "are reused, so `life` takes the last object that was there, or the last one up to ENTRY,\n"
-    "and lists the others. The exit status is 1 if no object was there.\n"
+    "are reused, so `life` takes the last object that was there up to ENTRY. Without ENTRY it\n"
+    "takes one that has gone but that a live slot still refers to, or else the very last. It\n"
+    "lists the others, and says what still pointed at the object when it died or moved away.\n"
+    "The exit status is 1 if no object was there.\n"
     "\n"
     "NAME is a type or a variable, as for `why`. `life` then takes one such object from the\n"
     "last snapshot, if possible one whose allocation was sampled.\n"

@@ -3,6 +3,7 @@
 
 #include "report/advice.h"
 #include "report/life_history.h"
+#include "report/life_referrers.h"
 #include "report/notice.h"
 #include "report/replay.h"
 
@@ -35,9 +36,9 @@ static void add_history(const struct gct_context *context, const gct_life *life,
                         struct gct_result *result)
 {
     static const struct gct_column columns[] = {
-        {"entry", "Entry"}, {"time_ns", NULL},    {"collection", "When"},
-        {"event", "Event"}, {"thread", "Thread"}, {"address", NULL},
-        {"slot", NULL},     {"holder", NULL},     {"what", "What"},
+        {"entry", "Entry"},   {"time_ns", NULL},       {"collection", "When"}, {"event", "Event"},
+        {"thread", "Thread"}, {"address", NULL},       {"slot", NULL},         {"holder", NULL},
+        {"what", "What"},     {"pointed_at_by", NULL},
     };
     struct gct_table *table = gct_result_add_table(result, (struct gct_column){"rows", "Life"},
                                                    columns, G_N_ELEMENTS(columns));
@@ -47,6 +48,9 @@ static void add_history(const struct gct_context *context, const gct_life *life,
         const struct gct_life_event *event = &row->first;
         g_autofree char *position = gct_name_position(&life->guarantees, event->position);
         g_autofree char *what = gct_describe_history_row(context, life, row);
+        g_autoptr(GArray) suspects = gct_suspects_at(life, row);
+        const struct gct_u64_list slots = {suspects ? (const void *)suspects->data : NULL,
+                                           suspects ? suspects->len : 0};
         gct_table_add_row(
             table, (struct gct_cell[]){
                        GCT_CELL(ID, u, event->entry),
@@ -58,6 +62,7 @@ static void add_history(const struct gct_context *context, const gct_life *life,
                        address_cell(event->slot),
                        address_cell(event->holder),
                        gct_text_cell(what),
+                       suspects ? GCT_CELL(ADDRESS_LIST, list, &slots) : GCT_NO_CELL,
                    });
     }
 }
@@ -229,6 +234,8 @@ static void add_notices(const struct gct_context *context, const gct_life *life,
         [GCT_GAP_MAY_HIDE_SUCCESSOR] = GCT_NOTICE_LIFE_GAP_MAY_HIDE_SUCCESSOR,
         [GCT_SUCCESSOR_MAY_BE_UNLOGGED] = GCT_NOTICE_LIFE_SUCCESSOR_MAY_BE_UNLOGGED,
         [GCT_EARLIER_OBJECT_BEGAN_HERE] = GCT_NOTICE_LIFE_EARLIER_OBJECT_BEGAN_HERE,
+        [GCT_DANGLING_MAY_BE_MISSED] = GCT_NOTICE_LIFE_DANGLING_MAY_BE_MISSED,
+        [GCT_REFERRERS_ARE_PARTIAL] = GCT_NOTICE_LIFE_REFERRERS_ARE_PARTIAL,
     };
     /* Every caveat's notice gets the same values, and uses those that it needs. */
     const struct gct_cell values[] = {
@@ -254,6 +261,7 @@ void gct_report_life(const struct gct_context *context, const gct_life *life,
     add_history(context, life, result);
     add_object_facts(context, life, result);
     add_lifetime_facts(context, life, result);
+    gct_report_referrers(context, life, result);
     add_stack(context, life, result);
     add_other_occupants(context, life, result);
     add_notices(context, life, result);

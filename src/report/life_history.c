@@ -29,6 +29,14 @@ static const char *const mentions[GCT_FIRST_FOREIGN_KIND] = {
     [GCT_EV_snapshot_object] = "alive in a snapshot",
     [GCT_EV_snapshot_root] = "held in a snapshot by root ",
     [GCT_EV_snapshot_reference] = "held in a snapshot by slot ",
+    [GCT_EV_store] = "stored into slot ",
+    [GCT_EV_walk_reference] = "reached by the walk through slot ",
+    [GCT_EV_use] = "used",
+    [GCT_EV_immortal] = "made immortal: from here on it lives without being marked",
+    [GCT_EV_resurrect] = "resurrected: it is alive again",
+    [GCT_EV_collection_abort] =
+        "the collection was abandoned, so having survived it counts for nothing",
+    [GCT_EV_heap_destroy] = "still there when the whole heap began to be destroyed",
     [GCT_EV_exception_throw] = "thrown",
     [GCT_EV_exception_clause] = "passed to an exception handler",
     [GCT_EV_monitor_contended] = "a thread had to wait for its lock",
@@ -40,6 +48,10 @@ static const char *const mentions[GCT_FIRST_FOREIGN_KIND] = {
 static const char *const actions[] = {
     [GCT_LIFE_UNREACHABLE] = "dead: tracing ended without reaching it",
     [GCT_LIFE_MAYBE_FREED] = "freed, unless this free really came just before the object arrived",
+    [GCT_LIFE_AGED] = "old from here on, because it survived this collection",
+    [GCT_LIFE_OVERWRITTEN] = "overwritten in slot ",
+    [GCT_LIFE_WALKED_FROM_ROOT] = "reached by the walk through root ",
+    [GCT_LIFE_WALKED_WEAKLY] = "seen by the walk in weak slot ",
     [GCT_LIFE_EPHEMERON_KEY] = "a key of ephemeron table ",
     [GCT_LIFE_EPHEMERON_VALUE] = "a value of ephemeron table ",
     [GCT_LIFE_LINK_SET] = "given to weak link ",
@@ -70,12 +82,35 @@ static char *describe_with_slot(const struct gct_context *context,
 {
     if (!g_str_has_suffix(phrase, " "))
         return g_strdup(phrase);
-    if (!event->holder)
-        return g_strdup_printf("%s0x%" PRIx64, phrase, event->slot);
+    GString *text = g_string_new(phrase);
+    if (event->slot)
+        g_string_append_printf(text, "0x%" PRIx64, event->slot);
+    else
+        g_string_append(text, "(not logged)");
     const char *type =
         gct_names_find(context->names, GCT_NAMES_TYPE, event->holder_vtable, event->entry).text;
-    return g_strdup_printf("%s0x%" PRIx64 " of %s 0x%" PRIx64, phrase, event->slot,
-                           type ? type : "object", event->holder);
+    if (event->holder)
+        g_string_append_printf(text, " of %s 0x%" PRIx64, type ? type : "object", event->holder);
+    return g_string_free(text, FALSE);
+}
+
+static const char *describe_end(const struct gct_life_event *event)
+{
+    if (event->departure == GCT_WAS_UNLOADED && event->kind != GCT_EV_cleanup)
+        return "freed with the whole heap";
+    if (event->departure == GCT_WAS_FREED && event->kind == GCT_EV_empty_space)
+        return "freed when its space was emptied";
+    if (event->departure == GCT_WAS_FREED && gct_roles[event->kind] == GCT_EVENT_ROLE_ALLOCATION)
+        return "freed by the allocation of another object in its memory";
+    return endings[event->departure];
+}
+
+static const char *describe_use_after_free(unsigned kind)
+{
+    if (kind == GCT_EV_free)
+        return "freed again";
+    return kind == GCT_EV_use ? "used after it was freed"
+                              : "its finalizer began after it was freed";
 }
 
 /* Returns the phrase for one event, which the caller frees. */
@@ -85,6 +120,9 @@ static char *describe(const struct gct_context *context, const struct gct_life_e
     case GCT_LIFE_ALLOCATED:
         return g_strdup_printf("allocated at 0x%" PRIx64, event->address);
     case GCT_LIFE_DISCOVERED:
+        if (event->kind == GCT_EV_immortal)
+            return g_strdup_printf("declared immortal at 0x%" PRIx64 ", without an allocation",
+                                   event->address);
         return g_strdup_printf("first seen at 0x%" PRIx64 "; its allocation is not in the trace",
                                event->address);
     case GCT_LIFE_COPIED_FROM_NOTHING:
@@ -97,7 +135,16 @@ static char *describe(const struct gct_context *context, const struct gct_life_e
         return g_strdup_printf("copied a second time, from 0x%" PRIx64 " to 0x%" PRIx64,
                                event->copy.from, event->copy.to);
     case GCT_LIFE_ENDED:
-        return g_strdup(endings[event->departure]);
+        return g_strdup(describe_end(event));
+    case GCT_LIFE_MAYBE_FREED:
+        return g_strdup(
+            event->kind == GCT_EV_empty_space
+                ? "freed with its space, unless it survived in a way that the trace does not show"
+                : actions[event->action]);
+    case GCT_LIFE_PROMOTED:
+        return g_strdup_printf("promoted to generation %" PRId64, event->generation);
+    case GCT_LIFE_AFTER_FREE:
+        return g_strdup(describe_use_after_free(event->kind));
     case GCT_LIFE_HANDLE_CREATED:
     case GCT_LIFE_HANDLE_FREED:
         return describe_handle(event);

@@ -4,6 +4,7 @@
 
 #include "analyze/replay/life/mentions.h"
 #include "analyze/replay/life/occupant_search.h"
+#include "analyze/replay/life/sightings.h"
 
 /* Each of the first few moves gets a row of its own. Later ones are folded, because a semispace
  * collector may move an object thousands of times. */
@@ -16,6 +17,8 @@ struct follower {
     struct gct_object first_stay;
     uint64_t id; /* the object's id in the model; GCT_NO_ENTRY until it has arrived */
     struct gct_life_summary summary;
+    struct gct_scanners scanners;
+    bool may_have_been_emptied; /* the object is uncertain only because of an `empty_space` */
 };
 
 static struct gct_life_event event_of(const struct follower *follower, const struct gct_step *step,
@@ -70,6 +73,7 @@ static void note_arrival(struct follower *follower, const struct gct_object *obj
     summary->is_in_gap |= follower->replay.is_in_gap;
     summary->unreachable_at = GCT_NO_ENTRY;
     g_array_append_val(summary->addresses, object->extent.start);
+    g_array_append_val(summary->arrivals, object->arrived_at);
     follower->replay.watch.range = follower->mentions.object = object->extent;
     follower->mentions.old_address = is_first ? object->extent.start : from;
     if (is_first) {
@@ -81,10 +85,12 @@ static void note_arrival(struct follower *follower, const struct gct_object *obj
     add_event(follower, step, GCT_LIFE_MOVED);
 }
 
-static void note_end(struct follower *follower, const struct gct_step *step)
+static void note_end(struct follower *follower, const struct gct_object *object,
+                     const struct gct_step *step)
 {
     struct gct_life_summary *summary = &follower->summary;
-    summary->departure = gct_departure_by(&follower->replay.model, step);
+    summary->departure = gct_departure_by(&follower->replay.model, object, step);
+    summary->is_uncertain &= !follower->may_have_been_emptied;
     summary->left_at = step->event->entry;
     struct gct_life_event end = event_of(follower, step, GCT_LIFE_ENDED);
     end.departure = summary->departure;
@@ -109,10 +115,11 @@ static void note_change(void *user_data, enum gct_change change, const struct gc
     if (change == GCT_ARRIVED) {
         note_arrival(follower, object, step);
     } else if (change == GCT_MAYBE_FREED) {
+        follower->may_have_been_emptied = step->event->kind == GCT_EV_empty_space;
         follower->summary.is_uncertain = true;
         add_event(follower, step, GCT_LIFE_MAYBE_FREED);
     } else if (change == GCT_REMOVED && !(object->flags & GCT_OBJECT_MOVED)) {
-        note_end(follower, step);
+        note_end(follower, object, step);
     }
 }
 
@@ -122,14 +129,34 @@ static void note_end_of_tracing(struct follower *follower, const struct gct_step
     const struct gct_heap_model *model = &follower->replay.model;
     const struct gct_object *object = gct_map_at(&model->objects, summary->last.extent.start);
     if (!object || !gct_can_decide_liveness(model->guarantees) || follower->replay.is_in_gap ||
-        !gct_decides_liveness(&model->collector, object->generation) ||
-        !gct_is_white(model, object) || summary->unreachable_at != GCT_NO_ENTRY)
+        !gct_decides_liveness(&model->collector, object->generation))
+        return;
+    if (model->guarantees->design.ageing == GCT_AGE_BY_SURVIVAL && object->generation == 0 &&
+        gct_has_survived(model, object))
+        add_event(follower, step, GCT_LIFE_AGED);
+    if (!gct_is_white(model, object) || summary->unreachable_at != GCT_NO_ENTRY)
         return;
     summary->unreachable_at = step->event->entry;
     /* A use of the next object at this address may be logged before this one is freed. Resolving
      * uses makes the replay defer such a use. */
     follower->replay.resolves_uses = true;
     add_event(follower, step, GCT_LIFE_UNREACHABLE);
+}
+
+/* An abandoned collection matters to the object only if it loses a mark by that. */
+static void note_abort(const struct follower *follower, const struct gct_step *step)
+{
+    const struct gct_heap_model *model = &follower->replay.model;
+    const struct gct_object *object =
+        gct_map_at(&model->objects, follower->summary.last.extent.start);
+    if (object && gct_has_survived(model, object))
+        add_event(follower, step, GCT_LIFE_MENTIONED);
+}
+
+static bool keeps_alive(unsigned kind)
+{
+    return kind == GCT_EV_mark || kind == GCT_EV_pin || kind == GCT_EV_resurrect ||
+           kind == GCT_EV_immortal;
 }
 
 static void note_mention(struct follower *follower, const struct gct_step *step)
@@ -140,7 +167,7 @@ static void note_mention(struct follower *follower, const struct gct_step *step)
     if (event->kind == GCT_EV_alloc_sample && names_object &&
         step->role != GCT_EVENT_ROLE_ALLOCATION && step->vtable == summary->last.vtable)
         summary->stack = event->as.alloc_sample.stack;
-    if ((event->kind == GCT_EV_mark || event->kind == GCT_EV_pin) && names_object) {
+    if (keeps_alive(event->kind) && names_object) {
         summary->unreachable_at = GCT_NO_ENTRY;
         summary->is_uncertain = false;
     }
@@ -154,6 +181,7 @@ static void note_mention(struct follower *follower, const struct gct_step *step)
     struct gct_life_event mention;
     if (!gct_recognise_mention(&follower->mentions, event, &mention))
         return;
+    mention.scanned_object = gct_scanned_object(&follower->scanners, event);
     mention.position = gct_position_of(collector, event);
     gct_history_add(follower->history, mention);
 }
@@ -172,17 +200,32 @@ static void inspect(void *user_data, const struct gct_step *step)
     replay->resolves_uses = follower->summary.unreachable_at != GCT_NO_ENTRY;
     if (replay->is_done || step->role == GCT_EVENT_ROLE_GAP)
         return;
-    if (step->role == GCT_EVENT_ROLE_END_OF_TRACING)
+    if (step->role == GCT_EVENT_ROLE_END_OF_TRACING) {
         note_end_of_tracing(follower, step);
-    else if (step->event->kind == GCT_EV_collection_end ||
-             step->event->kind == GCT_EV_world_restarted)
+        return;
+    }
+    switch (step->event->kind) {
+    case GCT_EV_collection_end:
+    case GCT_EV_world_restarted:
+    case GCT_EV_walk_begin:
         follower->mentions.old_address = follower->mentions.object.start;
-    else
+        break;
+    case GCT_EV_collection_abort:
+        note_abort(follower, step);
+        break;
+    case GCT_EV_heap_destroy:
+        if (!follower->summary.is_doomed)
+            add_event(follower, step, GCT_LIFE_MENTIONED);
+        follower->summary.is_doomed = true;
+        break;
+    default:
         note_mention(follower, step);
+        break;
+    }
 }
 
 /* Returns false for nearly all the per-object events that are about other objects. It runs for
- * every event in the trace, so it does not branch on the kind. */
+ * every event in the trace, so it hardly branches on the kind. */
 static bool may_concern(void *user_data, const struct gct_event *event)
 {
     /* The index of the field that has the size. That is never the first field, so 0 means none. */
@@ -191,13 +234,20 @@ static bool may_concern(void *user_data, const struct gct_event *event)
         [GCT_EV_alloc_sample] = 2,    [GCT_EV_copy] = 3,         [GCT_EV_empty] = 1,
         [GCT_EV_snapshot_object] = 2,
     };
-    const struct follower *follower = user_data;
+    /* The kinds from `missing_remset` on that are frequent, and that only these fields matter in.
+     */
+    static const bool is_frequent[GCT_KIND_LIMIT] = {[GCT_EV_snapshot_object] = true,
+                                                     [GCT_EV_free] = true,
+                                                     [GCT_EV_use] = true,
+                                                     [GCT_EV_walk_reference] = true};
+    struct follower *follower = user_data;
+    gct_scanners_note(&follower->scanners, event);
     const struct gct_address_range watched = follower->replay.watch.range;
     const gct_value *fields = event->as.values;
     unsigned size_field = size_fields[event->kind];
     uint64_t size = fields[size_field].u * (size_field != 0);
     unsigned may = (event->kind < GCT_EV_alloc) | event->flags |
-                   ((event->kind >= GCT_EV_missing_remset) & (size_field == 0));
+                   ((event->kind >= GCT_EV_missing_remset) & !is_frequent[event->kind]);
     for (size_t i = 0; i < 3; i++)
         may |= (fields[i].u - watched.start < watched.size) | (watched.start - fields[i].u < size) |
                (fields[i].u == follower->mentions.old_address);

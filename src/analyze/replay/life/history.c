@@ -28,10 +28,13 @@ void gct_history_add(struct gct_history *history, struct gct_life_event event)
     unsigned rows_of_kind = 0;
     for (guint i = history->first_foldable; folds && i < history->rows->len; i++) {
         struct gct_history_row *row = gct_history_row(history, i);
-        if (!row->takes_repeats || row->first.kind != event.kind)
+        if (!row->takes_repeats || row->first.kind != event.kind ||
+            row->first.action != event.action)
             continue;
         rows_of_kind++;
-        if (row->first.slot != event.slot && !row->takes_any_slot)
+        bool is_same_place =
+            row->first.slot == event.slot && (event.slot || row->first.holder == event.holder);
+        if (!is_same_place && !row->takes_any_slot)
             continue;
         if (row->repeats++ == 0)
             row->last = g_new(struct gct_life_event, 1);

@@ -17,11 +17,17 @@ enum gct_life_action {
     GCT_LIFE_MOVED,
     GCT_LIFE_COPIED_AGAIN, /* the address that it had left was copied a second time */
     GCT_LIFE_UNREACHABLE,  /* tracing ended, and it was not pinned, marked or moved */
+    GCT_LIFE_AGED,         /* it survived a collection, which makes it old */
     GCT_LIFE_MAYBE_FREED,  /* its memory was freed, but perhaps before it arrived */
     GCT_LIFE_ENDED,
 
     /* The rest are mentions, which refer to the object without moving it or ending it. */
     GCT_LIFE_MENTIONED, /* the kind of the event says it all */
+    GCT_LIFE_PROMOTED,
+    GCT_LIFE_OVERWRITTEN, /* it is the old value of a store */
+    GCT_LIFE_WALKED_FROM_ROOT,
+    GCT_LIFE_WALKED_WEAKLY,
+    GCT_LIFE_AFTER_FREE, /* the event names it although it has been freed */
     GCT_LIFE_EPHEMERON_KEY,
     GCT_LIFE_EPHEMERON_VALUE,
     GCT_LIFE_LINK_SET,
@@ -42,8 +48,9 @@ struct gct_life_event {
     uint64_t address; /* of the object, after the event */
 
     uint64_t slot;   /* the slot, root or link that refers to the object, or 0 */
-    uint64_t holder; /* the object that contains the slot, or 0 if none is known */
+    uint64_t holder; /* the object that owns the slot, or 0 if none is known */
     uint64_t holder_vtable;
+    uint64_t scanned_object; /* the holder if none is named and none contains the slot; or 0 */
 
     union {
         struct {
@@ -54,8 +61,9 @@ struct gct_life_event {
         struct {
             uint64_t id;
             uint64_t kind;
-        } handle;       /* for HANDLE_CREATED and HANDLE_FREED */
-        unsigned field; /* for NAMED_BY_FIELD: the index of the field */
+        } handle;           /* for HANDLE_CREATED and HANDLE_FREED */
+        int64_t generation; /* for PROMOTED */
+        unsigned field;     /* for NAMED_BY_FIELD: the index of the field */
     };
 };
 

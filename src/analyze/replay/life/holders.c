@@ -29,22 +29,31 @@ static void inspect(void *user_data, const struct gct_step *step)
     if (!event)
         return;
     const struct gct_heap_model *model = &search->replay.model;
-    const struct gct_object *holder = gct_map_around(&model->objects, event->slot);
+    uint64_t named = event->holder;
+    const struct gct_object *holder =
+        named || !event->slot ? NULL : gct_map_around(&model->objects, event->slot);
+    if (!holder && (named || event->scanned_object))
+        holder = gct_map_at(&model->objects, named ? named : event->scanned_object);
     if (holder && !search->replay.is_in_gap && is_certain(model, holder, event)) {
         event->holder = holder->extent.start;
         event->holder_vtable = holder->vtable;
     }
 }
 
-/* Returns a new array of the events in the history that have a slot. */
+static bool may_have_holder(const struct gct_life_event *event)
+{
+    return event->slot || event->holder || event->scanned_object;
+}
+
+/* Returns a new array of the events in the history that may have a holder. */
 static GPtrArray *events_with_slots(const struct gct_history *history)
 {
     GPtrArray *events = g_ptr_array_new();
     for (guint i = 0; i < history->rows->len; i++) {
         struct gct_history_row *row = gct_history_row(history, i);
-        if (row->first.slot)
+        if (may_have_holder(&row->first))
             g_ptr_array_add(events, &row->first);
-        if (row->last && row->last->slot)
+        if (row->last && may_have_holder(row->last))
             g_ptr_array_add(events, row->last);
     }
     return events;
@@ -64,7 +73,10 @@ void gct_find_holders(const struct gct_context *context, const struct gct_guaran
         struct gct_life_event *event = events->pdata[i];
         g_hash_table_insert(by_entry, &event->entry, event);
         gct_filter_add_kind(filter, event->kind);
-        g_array_append_val(slots, event->slot);
+        const uint64_t places[] = {event->slot, event->holder, event->scanned_object};
+        for (size_t place = 0; place < G_N_ELEMENTS(places); place++)
+            if (places[place])
+                g_array_append_val(slots, places[place]);
         last_entry = MAX(last_entry, event->entry);
     }
     gct_filter_set_entries(filter, context->scope.first_entry, last_entry);

@@ -1,4 +1,5 @@
-/* Finds the holders of the slots in a history. A slot's holder is the object that contains it. */
+/* Finds the holders of the slots in a history. A slot's holder is the object that the event
+ * names, or else the one that contains the slot, or else the one that was being scanned. */
 #ifndef GCT_ANALYZE_REPLAY_LIFE_HOLDERS_H
 #define GCT_ANALYZE_REPLAY_LIFE_HOLDERS_H
 

@@ -4,6 +4,7 @@
 #include "analyze/replay/life/first_stay.h"
 #include "analyze/replay/life/holders.h"
 #include "analyze/replay/life/non_moving.h"
+#include "analyze/replay/life/use_after_free.h"
 
 static enum gct_fate fate_in_moving_heap(const gct_life *life)
 {
@@ -17,6 +18,8 @@ static enum gct_fate fate_in_moving_heap(const gct_life *life)
         return GCT_FATE_FREED;
     if (!promised[GCT_EV_copy])
         return GCT_FATE_UNKNOWN;
+    if (summary->is_doomed)
+        return GCT_FATE_UNLOADED;
     /* If frees are logged, replacing an object without one is a fault and not a death. */
     if (summary->departure == GCT_WAS_REPLACED)
         return promised[GCT_EV_empty] ? GCT_FATE_UNKNOWN : GCT_FATE_FREED;
@@ -73,13 +76,14 @@ static void note_missing_events(gct_life *life, const struct gct_context *contex
         caveats[GCT_MOVES_NOT_PROMISED] = true;
     else if (!promised[GCT_EV_empty])
         caveats[GCT_FREES_NOT_PROMISED] = true;
-    caveats[GCT_NO_TRACING_LOGGED] = !gct_trace_has(context, GCT_EV_wbarrier) &&
-                                     !gct_trace_has(context, GCT_EV_pin) &&
-                                     !gct_trace_has(context, GCT_EV_mark);
+    caveats[GCT_NO_TRACING_LOGGED] =
+        !gct_trace_has(context, GCT_EV_wbarrier) && !gct_trace_has(context, GCT_EV_store) &&
+        !gct_trace_has(context, GCT_EV_pin) && !gct_trace_has(context, GCT_EV_mark);
     caveats[GCT_REUSED_WITHOUT_FREE] =
         summary->departure == GCT_WAS_REPLACED && promised[GCT_EV_empty] && !summary->is_in_gap;
-    caveats[GCT_DEAD_BUT_NOT_FREED] =
-        summary->departure == GCT_STAYED && summary->unreachable_at != GCT_NO_ENTRY;
+    caveats[GCT_DEAD_BUT_NOT_FREED] = summary->departure == GCT_STAYED &&
+                                      summary->unreachable_at != GCT_NO_ENTRY &&
+                                      !summary->is_doomed;
     if (summary->stack == 0 && summary->allocated_at != GCT_NO_ENTRY &&
         gct_trace_has(context, GCT_EV_stack_frame))
         caveats[context->traits.samples_every_allocation ? GCT_STACK_NOT_GIVEN
@@ -107,6 +111,7 @@ static void follow_in_moving_heap(gct_life *life, const struct gct_context *cont
     struct gct_object first_stay = gct_find_first_stay(context, &life->guarantees, life->chosen,
                                                        life->occupants.gaps->len > 0);
     life->summary = gct_follow_object(context, &life->guarantees, first_stay, &life->history);
+    gct_add_uses_after_free(context, &life->guarantees, &life->summary, &life->history);
     life->fate = fate_in_moving_heap(life);
     note_missing_events(life, context);
     find_earlier_start(life);
@@ -138,6 +143,45 @@ static void note_successors(gct_life *life, const struct gct_context *context)
         life->caveats[GCT_SUCCESSOR_MAY_BE_UNLOGGED] = true;
 }
 
+/* Lists the occupants again if an earlier one has a dangling reference, because that one may have
+ * been folded into others. */
+static void prefer_dangling_occupant(gct_life *life, const struct gct_context *context)
+{
+    const struct gct_occupant *last = gct_last_occupant(&life->occupants);
+    struct gct_dangling dangling =
+        gct_find_dangling_occupant(context, &life->guarantees, &life->occupants);
+    life->caveats[GCT_DANGLING_MAY_BE_MISSED] = dangling.is_partial && !dangling.is_found;
+    if (!dangling.is_found || dangling.arrived_at >= last->object.arrived_at)
+        return;
+    life->dangling = dangling;
+    life->last_arrival = last->object.arrived_at;
+    life->choice.entry = dangling.arrived_at;
+    gct_occupants_clear(&life->occupants);
+    life->occupants = gct_find_occupants(context, &life->guarantees, &life->choice, NULL);
+}
+
+static void find_referrers(gct_life *life, const struct gct_context *context)
+{
+    const struct gct_occupant *chosen = life->chosen;
+    const struct gct_life_summary *summary = &life->summary;
+    guint stays = summary->arrivals->len;
+    if (stays == 0)
+        return;
+    uint64_t *arrivals = &g_array_index(summary->arrivals, uint64_t, 0);
+    if (arrivals[0] == chosen->object.arrived_at)
+        arrivals[0] = chosen->present_from;
+    bool has_died = gct_entry_of_death(summary) != GCT_NO_ENTRY;
+    if (has_died)
+        life->at_death = gct_find_object_referrers(context, &life->guarantees, summary, stays - 1);
+    if (chosen->departure == GCT_MOVED_AWAY && (life->is_stale || !has_died))
+        for (guint stay = 0; stay + 1 < stays && !life->at_move.list; stay++)
+            if (arrivals[stay + 1] == chosen->left_at)
+                life->at_move =
+                    gct_find_object_referrers(context, &life->guarantees, summary, stay);
+    life->caveats[GCT_REFERRERS_ARE_PARTIAL] =
+        life->at_death.is_partial || life->at_move.is_partial;
+}
+
 /* Makes all the passes that follow the first. */
 static void answer(void *state)
 {
@@ -146,8 +190,10 @@ static void answer(void *state)
     const struct gct_guarantees *guarantees = &life->guarantees;
     bool is_non_moving = guarantees->never_moves && !gct_can_identify_objects(guarantees);
     life->occupants = is_non_moving
-                          ? gct_find_non_moving_occupants(context, guarantees, &life->query)
-                          : gct_find_occupants(context, guarantees, &life->query, &life->replay);
+                          ? gct_find_non_moving_occupants(context, guarantees, &life->choice)
+                          : gct_find_occupants(context, guarantees, &life->choice, &life->replay);
+    if (life->query.entry == UINT64_MAX)
+        prefer_dangling_occupant(life, context);
     life->unlisted_occupants = gct_occupants_select(&life->occupants);
     life->chosen = gct_chosen_occupant(&life->occupants);
     if (life->chosen) {
@@ -157,6 +203,7 @@ static void answer(void *state)
             follow_in_moving_heap(life, context);
         note_successors(life, context);
         gct_find_holders(context, guarantees, &life->history);
+        find_referrers(life, context);
     } else {
         life->summary = gct_empty_life_summary();
         note_absence(life, context);
@@ -167,7 +214,7 @@ static void answer(void *state)
 gct_life *gct_life_collect(gct_driver *driver, struct gct_life_query query)
 {
     gct_life *life = g_new(gct_life, 1);
-    *life = (gct_life){.context = gct_driver_context(driver), .query = query};
+    *life = (gct_life){.context = gct_driver_context(driver), .query = query, .choice = query};
     gct_history_init(&life->history, query.folds);
     gct_guarantees_collect(driver, &life->guarantees, answer, life);
     gct_guarantees_collect_unsized_moves(driver, &life->guarantees);
@@ -177,7 +224,9 @@ gct_life *gct_life_collect(gct_driver *driver, struct gct_life_query query)
 void gct_life_free(gct_life *life)
 {
     gct_history_clear(&life->history);
-    g_array_unref(life->summary.addresses);
+    gct_object_referrers_clear(&life->at_move);
+    gct_object_referrers_clear(&life->at_death);
+    gct_life_summary_clear(&life->summary);
     gct_occupants_clear(&life->occupants);
     gct_guarantees_clear(&life->guarantees);
     g_free(life);

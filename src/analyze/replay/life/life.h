@@ -3,16 +3,19 @@
  * Modelling the whole heap would take memory for every object, so `life` makes several passes
  * instead. Each watches only a few addresses, which the pass before it has found:
  *   1. It works out the guarantees of the trace.
- *   2. It lists the occupants of the address, and chooses the one that the query means.
+ *   2. It lists the occupants of the address, and chooses the one that the query means. For a query
+ *      without an entry, that is one with a dangling reference if there is any, and else the last.
  *   3. It follows that object back through its moves, to its first stay.
  *   4. It follows the object forwards from there, and writes its history.
  *   5. It finds the holders of the slots that the history names.
+ *   6. It finds what still pointed at the object when it moved away from the address, or died.
  * Only the first pass is shared with the driver's other consumers. non_moving.h replaces steps 2
  * and 3 for a collector that neither moves objects nor logs their deaths. */
 #ifndef GCT_ANALYZE_REPLAY_LIFE_LIFE_H
 #define GCT_ANALYZE_REPLAY_LIFE_LIFE_H
 
-#include "analyze/replay/life/follow.h"
+#include "analyze/replay/life/dangling.h"
+#include "analyze/replay/life/referrers.h"
 #include "analyze/replay/model/replay.h"
 #include "trace/completeness.h"
 
@@ -45,6 +48,9 @@ enum gct_life_caveat {
     GCT_GAP_MAY_HIDE_SUCCESSOR,
     GCT_SUCCESSOR_MAY_BE_UNLOGGED,
     GCT_EARLIER_OBJECT_BEGAN_HERE, /* the address is interior; see `earlier_arrival` */
+    GCT_DANGLING_MAY_BE_MISSED,    /* there were too many references to follow */
+
+    GCT_REFERRERS_ARE_PARTIAL,
     GCT_LIFE_CAVEATS
 };
 
@@ -53,6 +59,11 @@ typedef struct {
     struct gct_life_query query;
     struct gct_guarantees guarantees;
 
+    /* If a dangling reference has decided the choice, `choice` asks for its occupant. Otherwise it
+     * is the query. */
+    struct gct_life_query choice;
+    struct gct_dangling dangling;
+    uint64_t last_arrival; /* of the last occupant, if `dangling` has been preferred to it */
     gct_occupants occupants;
     uint64_t unlisted_occupants;
     const struct gct_occupant *chosen; /* NULL if no object was found */
@@ -63,6 +74,8 @@ typedef struct {
     struct gct_life_summary summary;
     struct gct_history history;
     enum gct_fate fate;
+    struct gct_object_referrers at_move; /* away from the address that was asked about */
+    struct gct_object_referrers at_death;
     const char *site; /* that allocated it, if the type with which it arrived says so */
 
     bool caveats[GCT_LIFE_CAVEATS];

@@ -17,7 +17,6 @@ static const struct fields {
     [GCT_EV_wbarrier] = {true, 1, 0},
     [GCT_EV_global_remset] = {true, 1, 0},
     [GCT_EV_mod_union_remset] = {true, 2, 1},
-    [GCT_EV_scan_process_reference] = {true, 2, 1},
     [GCT_EV_scan_root] = {true, 1, 0},
     [GCT_EV_dislink_update_staged] = {true, 1, 0},
     [GCT_EV_dislink_process_staged] = {true, 1, 0},
@@ -27,6 +26,9 @@ static const struct fields {
     [GCT_EV_finalizer_end] = {true, 0, NO_FIELD},
     [GCT_EV_snapshot_object] = {true, 0, NO_FIELD},
     [GCT_EV_snapshot_root] = {true, 1, 0},
+    [GCT_EV_immortal] = {true, 0, NO_FIELD},
+    [GCT_EV_resurrect] = {true, 0, NO_FIELD},
+    [GCT_EV_use] = {true, 0, NO_FIELD},
     [GCT_EV_exception_throw] = {true, 0, NO_FIELD},
     [GCT_EV_exception_clause] = {true, 3, NO_FIELD},
     [GCT_EV_monitor_contended] = {true, 0, NO_FIELD},
@@ -132,6 +134,28 @@ bool gct_recognise_mention(struct gct_mentions *mentions, const struct gct_event
         return as->ptr_update.old_value == mentions->old_address &&
                (mentions->old_address == mentions->object.start ||
                 as->ptr_update.new_value == mentions->object.start);
+    case GCT_EV_scan_process_reference:
+        mention->slot = as->scan_process_reference.ptr;
+        mention->holder = as->scan_process_reference.obj;
+        return is_object(mentions, as->scan_process_reference.value);
+    case GCT_EV_store:
+        mention->slot = as->store.ptr;
+        mention->holder = as->store.obj;
+        if (!is_object(mentions, as->store.value))
+            mention->action = GCT_LIFE_OVERWRITTEN;
+        return is_object(mentions, as->store.value) || is_object(mentions, as->store.old_value);
+    case GCT_EV_walk_reference:
+        mention->slot = as->walk_reference.ptr;
+        mention->holder = as->walk_reference.obj;
+        if (as->walk_reference.weak)
+            mention->action = GCT_LIFE_WALKED_WEAKLY;
+        else if (as->walk_reference.obj == 0)
+            mention->action = GCT_LIFE_WALKED_FROM_ROOT;
+        return is_object(mentions, as->walk_reference.value);
+    case GCT_EV_promote:
+        mention->action = GCT_LIFE_PROMOTED;
+        mention->generation = as->promote.generation;
+        return is_object(mentions, as->promote.obj);
     case GCT_EV_missing_remset:
         mention->slot = as->missing_remset.obj + (uint64_t)as->missing_remset.offset;
         return is_object(mentions, as->missing_remset.value);

@@ -23,7 +23,7 @@ void gct_mentions_init(struct gct_mentions *mentions, const gct_reader *reader,
 void gct_mentions_clear(struct gct_mentions *mentions);
 
 /* Returns whether the event mentions the object. If it does, this fills in all of `mention` but its
- * position and its holder. */
+ * position, and has a holder only if the event names one. */
 bool gct_recognise_mention(struct gct_mentions *mentions, const struct gct_event *event,
                            struct gct_life_event *mention);
 

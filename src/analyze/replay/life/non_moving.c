@@ -107,7 +107,7 @@ static void note_uncertain_order(struct search *search, const struct gct_event *
         event->time_ns > before.time_ns + UNORDERED_NS)
         return;
     bool has_replaced = search->found.list->len > 1 && last[-1].departure == GCT_WAS_REPLACED;
-    bool may_be_swapped = before.kind == GCT_EV_empty && !search->guarantees->has_exact_order;
+    bool may_be_swapped = !is_allocation(&before) && !search->guarantees->has_exact_order;
     if (has_replaced || may_be_swapped)
         last->object.flags = GCT_OBJECT_UNCERTAIN;
     if (is_allocation(&before) && is_allocation(event) && has_replaced)
@@ -116,6 +116,9 @@ static void note_uncertain_order(struct search *search, const struct gct_event *
 
 static void add_event(struct search *search, const struct gct_event *event)
 {
+    const struct gct_occupant *last = gct_last_occupant(&search->found);
+    if (event->kind == GCT_EV_free && !(last && last->object.extent.start == event->as.free.obj))
+        return;
     bool is_loss = gct_marks_loss_of(event, NEEDED_FAMILIES);
     if (gct_marks_gap(event) || is_loss) {
         g_array_append_val(search->found.gaps, event->entry);
@@ -133,6 +136,7 @@ static void add_event(struct search *search, const struct gct_event *event)
     case GCT_EV_snapshot_sample:
         join_with_sample(search);
         break;
+    case GCT_EV_free:
     case GCT_EV_empty:
         end_stay(search, GCT_WAS_FREED, event->entry);
         break;
@@ -147,7 +151,7 @@ static void add_event(struct search *search, const struct gct_event *event)
         note_object(search, event);
         break;
     }
-    if (is_allocation(event) || event->kind == GCT_EV_empty)
+    if (is_allocation(event) || event->kind == GCT_EV_empty || event->kind == GCT_EV_free)
         note_uncertain_order(search, event);
 }
 
@@ -174,6 +178,8 @@ gct_occupants gct_find_non_moving_occupants(const struct gct_context *context,
     gct_filter_add_address(filter, query->address);
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         gct_filter_add_kind(filter, kinds[i]);
+    /* A `free` names only the first byte of its object, which the address need not be. */
+    gct_filter_add_landmark(filter, GCT_EV_free);
     gct_filter_add_landmark(filter, GCT_EV_snapshot_begin);
     gct_filter_add_landmark(filter, GCT_EV_snapshot_end);
     gct_filter_add_landmark(filter, GCT_EV_lost);

@@ -7,12 +7,18 @@ struct search {
     gct_occupants found;
 };
 
-enum gct_departure gct_departure_by(const struct gct_heap_model *model, const struct gct_step *step)
+enum gct_departure gct_departure_by(const struct gct_heap_model *model,
+                                    const struct gct_object *object, const struct gct_step *step)
 {
     switch (step->role) {
     case GCT_EVENT_ROLE_FREE:
     case GCT_EVENT_ROLE_SPACE:
-        return GCT_WAS_FREED;
+        return gct_is_doomed(model, object) ? GCT_WAS_UNLOADED : GCT_WAS_FREED;
+    case GCT_EVENT_ROLE_ALLOCATION: /* with a design, a dead object need not be freed before this */
+        return model->guarantees->design.is_declared && model->guarantees->promised[GCT_EV_empty] &&
+                       !step->overlaps && !gct_is_placeholder(model, step, object)
+                   ? GCT_WAS_FREED
+                   : GCT_WAS_REPLACED;
     case GCT_EVENT_ROLE_UNLOAD:
         return GCT_WAS_UNLOADED;
     case GCT_EVENT_ROLE_GAP:
@@ -83,8 +89,8 @@ static void note_change(void *user_data, enum gct_change change, const struct gc
         last->object.extent.start != object->extent.start || last->departure != GCT_STAYED ||
         change == GCT_MAYBE_FREED)
         return;
-    last->departure =
-        change == GCT_VACATED ? GCT_MOVED_AWAY : gct_departure_by(&search->replay.model, step);
+    last->departure = change == GCT_VACATED ? GCT_MOVED_AWAY
+                                            : gct_departure_by(&search->replay.model, object, step);
     last->left_at = step->event->entry;
     last->moved_to = step->target.start;
 }

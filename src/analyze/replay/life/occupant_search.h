@@ -5,9 +5,9 @@
 #include "analyze/replay/life/occupants.h"
 #include "analyze/replay/model/replay.h"
 
-/* Returns how the stay of an object ends if this step removes it. */
+/* Returns how the stay of the object ends if this step removes it. */
 enum gct_departure gct_departure_by(const struct gct_heap_model *model,
-                                    const struct gct_step *step);
+                                    const struct gct_object *object, const struct gct_step *step);
 
 /* Stores the replay's totals in `totals`, unless that is NULL. */
 gct_occupants gct_find_occupants(const struct gct_context *context,
