@@ -10,11 +10,12 @@ char *gct_name_collection(const struct gct_guarantees *guarantees,
 {
     if (!collection.is_known)
         return g_strdup("the collection under way");
+    if (!guarantees->has_generations || guarantees->oldest_generation == 0)
+        return g_strdup_printf("collection %" PRId64, collection.index);
     if (guarantees->oldest_generation > 1)
         return g_strdup_printf("collection %" PRId64 " of generation %u", collection.index,
                                collection.generation);
-    const char *youngest = guarantees->oldest_generation > 0 ? "minor" : "collection";
-    return g_strdup_printf("%s %" PRId64, collection.generation > 0 ? "major" : youngest,
+    return g_strdup_printf("%s %" PRId64, collection.generation > 0 ? "major" : "minor",
                            collection.index);
 }
 

@@ -17,6 +17,7 @@ struct search {
     struct gct_spaces spaces;                  /* those that were declared before the scope */
     struct gct_collector_design_fields design; /* the first that was declared */
     bool has_moving_space;
+    unsigned generations; /* a bit for each that a space or a collection has */
     uint64_t announced_losses; /* the sum of the counts in the `lost` events */
     bool was_collected[GCT_NO_GENERATION + 1];
     bool seen[GCT_KIND_LIMIT];
@@ -125,15 +126,20 @@ static void apply_design(struct search *search)
     guarantees->allocates_white = design->births == GCT_BORN_WHITE;
     guarantees->oldest_generation =
         design->ageing == GCT_NO_GENERATIONS ? 0 : MAX(guarantees->oldest_generation, 1);
+    guarantees->has_generations = design->ageing != GCT_NO_GENERATIONS;
     guarantees->outside_generation =
         design->ageing == GCT_AGE_BY_SPACE ? guarantees->oldest_generation : 0;
 }
 
-static void note_generation(struct gct_guarantees *guarantees, int64_t generation)
+static void note_generation(struct search *search, int64_t generation)
 {
-    if (generation >= 0)
-        guarantees->oldest_generation =
-            MAX(guarantees->oldest_generation, gct_generation_of(generation));
+    struct gct_guarantees *guarantees = search->guarantees;
+    if (generation < 0)
+        return;
+    guarantees->oldest_generation =
+        MAX(guarantees->oldest_generation, gct_generation_of(generation));
+    search->generations |= 1U << gct_generation_of(generation);
+    guarantees->has_generations |= search->generations != 1U << gct_generation_of(generation);
 }
 
 static void note_event_before_scope(struct search *search, const struct gct_event *event)
@@ -157,7 +163,7 @@ static void note_collection(struct search *search, const struct gct_collection_b
      * program that had already collected. */
     search->guarantees->starts_empty &= *was_collected || begin->index == 0;
     *was_collected = true;
-    note_generation(search->guarantees, begin->generation);
+    note_generation(search, begin->generation);
 }
 
 static bool read_declarations(void *state, const struct gct_event *events, size_t count)
@@ -178,7 +184,7 @@ static bool read_declarations(void *state, const struct gct_event *events, size_
             search->announced_losses =
                 gct_capped_sum(search->announced_losses, event->as.lost.count);
         } else if (event->kind == GCT_EV_heap_space) {
-            note_generation(search->guarantees, event->as.heap_space.generation);
+            note_generation(search, event->as.heap_space.generation);
             search->has_moving_space |= event->as.heap_space.moving != 0;
         }
     }
@@ -277,6 +283,7 @@ void gct_guarantees_collect(gct_driver *driver, struct gct_guarantees *guarantee
         .logs_objects_at_start = context->traits.first_level == GCT_LEVEL_OBJECTS,
         .starts_empty = gct_first_entry_of(context) == 0 && context->scope.first_ns == 0 &&
                         !context->traits.begins_after_fork,
+        .has_generations = context->traits.has_generations,
         .has_exact_order = context->traits.has_exact_order,
         .has_walks = gct_trace_has(context, GCT_EV_walk_begin),
     };

@@ -59,6 +59,7 @@ struct gct_guarantees {
     uint8_t outside_generation; /* of the addresses that lie in no space */
     bool has_spaces;            /* a space is declared somewhere in the trace */
     uint8_t oldest_generation;
+    bool has_generations; /* false if the only generation merely has a number above 0 */
     bool may_have_immortals; /* the trace has `immortal` events, or may have had */
     bool starts_empty;       /* no object is older than the scope */
 
