@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-#define FREED "it was freed with the {size} bytes at {start}, but "
+#define FREED "it was freed{with_range}, but "
 #define STILL_LIVE " at {first}, and no collection has found it dead since"
 #define STAGED "the word at {slot} was found pointing into it at {first}, but "
 #define NOT_SCANNED ", but {decided_by} never scanned that {slot_or_object}{stale}"
@@ -80,6 +80,11 @@ static const char *const templates[GCT_VIOLATIONS] = {
     [GCT_FREED_AFTER_MARK] = FREED "it was marked" STILL_LIVE,
     [GCT_FREED_AFTER_PIN] = FREED "it was pinned" STILL_LIVE,
     [GCT_FREED_AFTER_MOVE] = FREED "it was moved there" STILL_LIVE,
+    [GCT_FREED_AFTER_PROMOTION] = FREED "it was alive when it changed its generation" STILL_LIVE,
+    [GCT_FREED_AFTER_RESURRECTION] = FREED "it was resurrected" STILL_LIVE,
+    [GCT_FREED_BORN_BLACK] = FREED "it was born black during marking" STILL_LIVE
+                                   "; look at the colour that the allocator gives to new objects",
+    [GCT_FREED_IMMORTAL] = FREED "it has been immortal since {first}",
     [GCT_FREED_BEFORE_TRACING] =
         FREED "no collection of its generation has finished tracing since it arrived at {first}",
     [GCT_FREED_IN_PART] =
@@ -99,12 +104,13 @@ static const char *const templates[GCT_VIOLATIONS] = {
 };
 
 /* What an event did with the object that it names. */
-static const char *action_of(unsigned kind)
+static const char *action_of(const struct gct_finding *finding)
 {
     static const char *const actions[GCT_KIND_LIMIT] = {
-        [GCT_EV_wbarrier] = "stored into slot {slot}",
-        [GCT_EV_scan_process_reference] = "scanned in slot {slot} of {holder}",
-        [GCT_EV_scan_root] = "scanned in root {slot}",
+        [GCT_EV_wbarrier] = "stored into {some_slot}",
+        [GCT_EV_store] = "stored into {some_slot}",
+        [GCT_EV_scan_process_reference] = "scanned in {some_slot}",
+        [GCT_EV_scan_root] = "scanned in {some_root}",
         [GCT_EV_global_remset] = "remembered in slot {slot}",
         [GCT_EV_dislink_add] = "stored into weak link {slot}",
         [GCT_EV_dislink_update] = "stored into weak link {slot}",
@@ -113,8 +119,23 @@ static const char *action_of(unsigned kind)
         [GCT_EV_mark] = "marked",
         [GCT_EV_cement] = "cemented",
         [GCT_EV_cleanup] = "unloaded",
+        [GCT_EV_use] = "used",
+        [GCT_EV_free] = "freed",
+        [GCT_EV_promote] = "promoted",
+        [GCT_EV_immortal] = "made immortal",
+        [GCT_EV_resurrect] = "resurrected",
     };
-    return actions[kind] ? actions[kind] : "scanned";
+    if (finding->is_about_holder)
+        return "written to by a store";
+    return actions[finding->event_kind] ? actions[finding->event_kind] : "scanned";
+}
+
+/* A collector may leave out the slot or its holder. */
+static const char *name_slot(const struct gct_finding *finding)
+{
+    if (finding->slot)
+        return finding->holder ? "slot {slot} of {holder}" : "slot {slot}";
+    return finding->holder ? "a slot of {holder}" : "a slot";
 }
 
 static void fill(GString *text, const char *placeholder, const char *words)
@@ -141,10 +162,15 @@ static void fill_details(GString *text, const gct_check *check, const struct gct
                                            [GCT_BY_DISCOVERY] = "was first seen"};
     g_autofree char *collection = gct_name_collection(&check->guarantees, finding->collection);
     g_autofree char *decided_by = gct_name_collection(&check->guarantees, finding->decided_by);
-    fill(text, "{action}", action_of(finding->event_kind));
+    fill(text, "{action}", action_of(finding));
+    fill(text, "{with_range}",
+         finding->event_kind == GCT_EV_free ? "" : " with the {size} bytes at {start}");
     fill(text, "{arrival}", arrivals[finding->arrival]);
     fill(text, "{newcomer}", finding->event_kind == GCT_EV_copy ? "a copy" : "a new object");
-    fill(text, "{slot_or_root}", finding->holder ? "slot {slot} of {holder}" : "root {slot}");
+    fill(text, "{slot_or_root}",
+         finding->holder || finding->lacks_holder ? "{some_slot}" : "{some_root}");
+    fill(text, "{some_slot}", name_slot(finding));
+    fill(text, "{some_root}", finding->slot ? "root {slot}" : "a root");
     fill(text, "{place}", finding->slot ? "slot {slot} of {holder}" : "object {holder}");
     fill(text, "{slot_or_object}", finding->slot ? "slot" : "object");
     fill(text, "{stale}", finding->has_moved ? ", which still has its old address" : "");

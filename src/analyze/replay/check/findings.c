@@ -39,8 +39,10 @@ static struct gct_finding *find_cause(const struct gct_findings *findings,
     for (size_t i = 0; !cause && i < GCT_MAX_INVOLVED; i++)
         cause = taint_of(findings, finding->involved[i]);
     struct gct_finding *latest = findings->latest[finding->rule];
-    if (!cause && latest && !latest->is_withdrawn &&
-        latest->entry > findings->model->collector.phase_entry)
+    const struct gct_collector_state *collector = &findings->model->collector;
+    uint64_t phase_began_at = collector->guarantees->design.is_declared ? collector->milestone_entry
+                                                                        : collector->phase_entry;
+    if (!cause && latest && !latest->is_withdrawn && latest->entry > phase_began_at)
         cause = latest->cause ? latest->cause : latest;
     return cause;
 }
@@ -100,19 +102,17 @@ static bool touches(const struct gct_finding *finding, struct gct_address_range 
     return gct_range_contains(range, finding->address);
 }
 
-void gct_findings_withdraw(struct gct_findings *findings, struct gct_address_range range,
-                           uint64_t since_ns)
+static void withdraw(struct gct_finding *finding)
 {
-    for (guint i = 0; i < findings->all->len; i++) {
-        struct gct_finding *finding = findings->all->pdata[i];
-        if (finding->is_withdrawn || finding->time_ns < since_ns || !touches(finding, range))
-            continue;
-        finding->is_withdrawn = true;
-        if (finding->cause)
-            finding->cause->consequences--;
-    }
-    /* A finding that was a consequence only because it repeated a rule may still be true. The first
-     * of those becomes a first cause, and the rest become its consequences. */
+    finding->is_withdrawn = true;
+    if (finding->cause)
+        finding->cause->consequences--;
+}
+
+/* A finding that was a consequence of a withdrawn one may still be true. The first of those becomes
+ * a first cause, and the rest become its consequences. */
+static void adopt_orphans(struct gct_findings *findings)
+{
     struct gct_finding *new_cause = NULL;
     for (guint i = 0; i < findings->all->len; i++) {
         struct gct_finding *finding = findings->all->pdata[i];
@@ -123,4 +123,27 @@ void gct_findings_withdraw(struct gct_findings *findings, struct gct_address_ran
             new_cause->consequences++;
         new_cause = new_cause ? new_cause : finding;
     }
+}
+
+void gct_findings_withdraw(struct gct_findings *findings, struct gct_address_range range,
+                           uint64_t since_ns)
+{
+    for (guint i = 0; i < findings->all->len; i++) {
+        struct gct_finding *finding = findings->all->pdata[i];
+        if (!finding->is_withdrawn && finding->time_ns >= since_ns && touches(finding, range))
+            withdraw(finding);
+    }
+    adopt_orphans(findings);
+}
+
+void gct_findings_withdraw_rule(struct gct_findings *findings, enum gct_check_rule rule)
+{
+    for (guint i = 0; i < findings->all->len; i++) {
+        struct gct_finding *finding = findings->all->pdata[i];
+        if (!finding->is_withdrawn && finding->rule == rule)
+            withdraw(finding);
+    }
+    adopt_orphans(findings);
+    findings->judged[rule] = 0;
+    findings->latest[rule] = NULL;
 }

@@ -3,8 +3,9 @@
  * One fault leads to many violations. For example, a lost object leaves dangling references, which
  * the collector then copies and scans. So a finding taints the addresses that it involves, and the
  * taint follows an object when it moves. A later finding is a consequence if it involves a tainted
- * address, or if it breaks the same rule again before the next phase event. Any other finding is a
- * first cause. */
+ * address, or if it breaks the same rule again before the next phase event. Under a declared design
+ * the ends of steps and pauses do not count as such, since one phase may take many steps. Any other
+ * finding is a first cause. A taint outlasts the reuse of its address, as stale references do. */
 #ifndef GCT_ANALYZE_REPLAY_CHECK_FINDINGS_H
 #define GCT_ANALYZE_REPLAY_CHECK_FINDINGS_H
 
@@ -54,6 +55,9 @@ void gct_add_finding(struct gct_findings *findings, struct gct_finding finding)
 
 /* Passes any taint of an object on to its copy. */
 void gct_findings_follow_move(struct gct_findings *findings, uint64_t from, uint64_t to);
+
+/* Withdraws all that a rule has found and judged, because it turns out not to apply. */
+void gct_findings_withdraw_rule(struct gct_findings *findings, enum gct_check_rule rule);
 
 /* Withdraws the findings that touch the range and were made at or after `since_ns`. This is for an
  * event that was logged late, whose absence may have caused them. */

@@ -1,5 +1,4 @@
-/* The rules that keep no state of their own, because one step and the model are enough to decide
- * them. */
+/* The rules that one step and the model are enough to decide. */
 #ifndef GCT_ANALYZE_REPLAY_CHECK_OBJECT_RULES_H
 #define GCT_ANALYZE_REPLAY_CHECK_OBJECT_RULES_H
 

@@ -62,7 +62,7 @@ static const struct requirements {
                           false,
                           .checked = {GCT_EV_handle_created}},
     [GCT_EPHEMERON_HOLDS] = {{SURVIVAL}, true, .checked = {GCT_EV_ephemeron_ref}},
-    [GCT_FREED_ONCE] = {{IDENTITY}, false, .checked = {GCT_EV_free, GCT_EV_empty}},
+    [GCT_FREED_ONCE] = {{IDENTITY}, false, .checked = {GCT_EV_free}},
     [GCT_FINALIZED_FIRST] = {{IDENTITY},
                              false,
                              .checked = {GCT_EV_finalizer_queue, GCT_EV_finalizer_begin}},

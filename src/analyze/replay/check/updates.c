@@ -4,6 +4,11 @@
 struct updates {
     struct gct_findings *findings;
     GHashTable *slots; /* from a slot to its scan, if no update has followed that */
+    /* The design lets an object move after tracing has ended. The tables have each such move, by
+     * its source and by its target. */
+    bool may_compact;
+    GHashTable *moves_from;
+    GHashTable *moves_to;
     /* The latest scan stays out of the table, because its update usually comes next. */
     struct scanned_slot {
         /* `entry` comes first so that gct_compare_keys can sort these. */
@@ -16,11 +21,25 @@ struct updates {
     } latest;
 };
 
+struct late_move {
+    uint64_t from;
+    uint64_t to;
+    uint64_t entry;
+};
+
 static void *create(struct gct_findings *findings)
 {
+    const struct gct_guarantees *guarantees = findings->model->guarantees;
+    if (!findings->applies[GCT_NO_DANGLING] || !guarantees->promised[GCT_EV_ptr_update])
+        return NULL;
     struct updates *updates = g_new(struct updates, 1);
-    *updates = (struct updates){.findings = findings,
-                                .slots = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    *updates = (struct updates){
+        .findings = findings,
+        .slots = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .may_compact = guarantees->design.moves == GCT_MOVES_SOME,
+        .moves_from = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .moves_to = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    };
     return updates;
 }
 
@@ -28,6 +47,8 @@ static void destroy(void *state)
 {
     struct updates *updates = state;
     g_hash_table_unref(updates->slots);
+    g_hash_table_unref(updates->moves_from);
+    g_hash_table_unref(updates->moves_to);
     g_free(updates);
 }
 
@@ -35,6 +56,8 @@ static void forget(void *state)
 {
     struct updates *updates = state;
     g_hash_table_remove_all(updates->slots);
+    g_hash_table_remove_all(updates->moves_from);
+    g_hash_table_remove_all(updates->moves_to);
     updates->latest.slot = 0;
 }
 
@@ -54,9 +77,9 @@ static void note_scan(void *state, const struct gct_step *step)
     const struct gct_object *object = step->object;
     if (!object || object->flags & GCT_OBJECT_IMMOVABLE || step->is_background ||
         step->violation != GCT_ADDRESS_IS_VALID ||
-        !model->guarantees->promised[GCT_EV_ptr_update] ||
         !gct_decides_liveness(&model->collector, object->generation) ||
-        (gct_has_survived(model, object) && !(object->flags & GCT_OBJECT_MOVED)))
+        (gct_has_survived(model, object) && !(object->flags & GCT_OBJECT_MOVED) &&
+         !updates->may_compact))
         return;
     store_latest(updates);
     updates->latest = (struct scanned_slot){.entry = step->event->entry,
@@ -66,15 +89,57 @@ static void note_scan(void *state, const struct gct_step *step)
                                             .is_root = step->event->kind == GCT_EV_scan_root};
 }
 
-static void note_update(void *state, const struct gct_step *step)
+static void cross_off(struct updates *updates, uint64_t slot)
 {
-    struct updates *updates = state;
-    const struct gct_event *event = step->event;
-    uint64_t slot = event->as.ptr_update.ptr;
     if (updates->latest.slot == slot)
         updates->latest.slot = 0;
     if (g_hash_table_size(updates->slots) > 0)
         g_hash_table_remove(updates->slots, GCT_KEY(slot));
+}
+
+static void cross_off_if_holding(struct updates *updates, uint64_t slot, uint64_t value)
+{
+    const struct scanned_slot *scanned = g_hash_table_lookup(updates->slots, GCT_KEY(slot));
+    if (scanned && scanned->value == value)
+        g_hash_table_remove(updates->slots, GCT_KEY(slot));
+}
+
+static void note_update(void *state, const struct gct_step *step)
+{
+    struct updates *updates = state;
+    const struct gct_ptr_update_fields *update = &step->event->as.ptr_update;
+    if (g_hash_table_size(updates->moves_to) == 0) {
+        cross_off(updates, update->ptr);
+        return;
+    }
+    /* A compaction may update a slot before or after it moves the holder. */
+    cross_off_if_holding(updates, update->ptr, update->old_value);
+    const struct gct_object *holder =
+        gct_map_around(&updates->findings->model->objects, update->ptr);
+    const struct late_move *move =
+        holder ? g_hash_table_lookup(updates->moves_to, GCT_KEY(holder->extent.start)) : NULL;
+    if (move)
+        cross_off_if_holding(updates, update->ptr - move->to + move->from, update->old_value);
+}
+
+/* The program has run since the scan, although the trace does not say so. */
+static void note_store(void *state, const struct gct_step *step)
+{
+    if (step->slot != 0)
+        cross_off(state, step->slot);
+    else
+        forget(state);
+}
+
+static void note_move(void *state, const struct gct_step *step)
+{
+    struct updates *updates = state;
+    const struct late_move move = {step->extent.start, step->target.start, step->event->entry};
+    if (!updates->may_compact || move.from == move.to || g_hash_table_size(updates->slots) == 0 ||
+        !gct_may_be_compacting(&updates->findings->model->collector))
+        return;
+    g_hash_table_insert(updates->moves_from, GCT_KEY(move.from), g_memdup2(&move, sizeof move));
+    g_hash_table_insert(updates->moves_to, GCT_KEY(move.to), g_memdup2(&move, sizeof move));
 }
 
 /* Returns whether the slot's value has not moved. If it has moved, this records when. */
@@ -89,13 +154,6 @@ static gboolean has_stayed(void *slot, void *data, void *model)
     return scanned->moved_at == 0;
 }
 
-static void end_tracing(void *state)
-{
-    struct updates *updates = state;
-    store_latest(updates);
-    g_hash_table_foreach_remove(updates->slots, has_stayed, updates->findings->model);
-}
-
 /* Whether anything can still read the slot. That is so for a root, and for a slot whose holder is
  * alive and has not moved since the scan. */
 static bool still_matters(const struct gct_heap_model *model, const struct scanned_slot *scanned)
@@ -105,26 +163,65 @@ static bool still_matters(const struct gct_heap_model *model, const struct scann
                   : scanned->is_root;
 }
 
+/* Returns whether a compaction need not update the slot. Holders are about to move, so this is the
+ * last moment at which the slot's address shows its holder. */
+static gboolean escapes_compaction(void *slot, void *data, void *user_data)
+{
+    const struct gct_heap_model *model = user_data;
+    const struct scanned_slot *scanned = data;
+    if (!has_stayed(slot, data, user_data))
+        return FALSE;
+    const struct gct_object *holder = gct_map_around(&model->objects, scanned->slot);
+    return holder ? !still_matters(model, scanned) ||
+                        (gct_decides_liveness(&model->collector, holder->generation) &&
+                         gct_is_white(model, holder))
+                  : !scanned->is_root;
+}
+
+static void end_tracing(void *state)
+{
+    struct updates *updates = state;
+    store_latest(updates);
+    g_hash_table_foreach_remove(updates->slots,
+                                updates->may_compact ? escapes_compaction : has_stayed,
+                                updates->findings->model);
+}
+
+/* Returns when the value moved if the slot is left stale, and otherwise 0. */
+static uint64_t stale_since(const struct updates *updates, const struct scanned_slot *scanned)
+{
+    if (scanned->moved_at != 0)
+        return still_matters(updates->findings->model, scanned) ? scanned->moved_at : 0;
+    const struct late_move *move =
+        g_hash_table_lookup(updates->moves_from, GCT_KEY(scanned->value));
+    return move ? move->entry : 0;
+}
+
+static gboolean is_current(void *slot, void *scanned, void *updates)
+{
+    (void)slot;
+    return stale_since(updates, scanned) == 0;
+}
+
 static void end_collection(void *state, const struct gct_step *step)
 {
     (void)step;
     struct updates *updates = state;
-    const struct gct_heap_model *model = updates->findings->model;
+    g_hash_table_foreach_remove(updates->slots, is_current, updates);
     g_autoptr(GList) left = g_list_sort(g_hash_table_get_values(updates->slots), gct_compare_keys);
     for (const GList *link = left; link; link = link->next) {
         const struct scanned_slot *scanned = link->data;
-        if (scanned->moved_at == 0 || !still_matters(model, scanned))
-            continue;
-        gct_add_finding(
-            updates->findings,
-            (struct gct_finding){GCT_NO_DANGLING, GCT_SLOT_NOT_UPDATED, scanned->value,
-                                 scanned->vtable, .involved = {scanned->slot},
-                                 .evidence = GCT_EVIDENCE(scanned->entry, scanned->moved_at),
-                                 .slot = scanned->slot});
+        gct_add_finding(updates->findings,
+                        (struct gct_finding){
+                            GCT_NO_DANGLING, GCT_SLOT_NOT_UPDATED, scanned->value, scanned->vtable,
+                            .involved = {scanned->slot},
+                            .evidence = GCT_EVIDENCE(scanned->entry, stale_since(updates, scanned)),
+                            .slot = scanned->slot});
     }
     forget(updates);
 }
 
+/* Once the program runs, it may overwrite a slot that was scanned. */
 static void interrupt(void *state, const struct gct_step *step)
 {
     (void)step;
@@ -132,10 +229,19 @@ static void interrupt(void *state, const struct gct_step *step)
 }
 
 static const struct gct_rule_handler handlers[] = {
-    {GCT_EV_scan_process_reference, note_scan}, {GCT_EV_scan_root, note_scan},
-    {GCT_EV_ptr_update, note_update},           {GCT_EV_collection_end, end_collection},
-    {GCT_EV_concurrent_finish, interrupt},      {GCT_EV_world_restarting, interrupt},
-    {GCT_EV_world_restarted, interrupt},        {GCT_EV_NONE, NULL},
+    {GCT_EV_scan_process_reference, note_scan},
+    {GCT_EV_scan_root, note_scan},
+    {GCT_EV_ptr_update, note_update},
+    {GCT_EV_collection_end, end_collection},
+    {GCT_EV_concurrent_finish, interrupt},
+    {GCT_EV_world_restarting, interrupt},
+    {GCT_EV_world_restarted, interrupt},
+    {GCT_EV_step_end, interrupt},
+    {GCT_EV_collection_abort, interrupt},
+    {GCT_EV_heap_destroy, interrupt},
+    {GCT_EV_store, note_store},
+    {GCT_EV_copy, note_move},
+    {GCT_EV_NONE, NULL},
 };
 
 const struct gct_rule_group gct_updates_rules = {create, destroy, handlers,

@@ -50,12 +50,16 @@ enum gct_violation {
     GCT_LINK_TO_DEAD_OBJECT,    /* the setting of the link */
 
     /* Memory is freed wrongly. All but the last set `range` to what was freed. */
-    GCT_FREED_AFTER_MARK,     /* the mark */
-    GCT_FREED_AFTER_PIN,      /* the pin */
-    GCT_FREED_AFTER_MOVE,     /* the move */
-    GCT_FREED_BEFORE_TRACING, /* the arrival */
-    GCT_FREED_IN_PART,        /* the arrival; `object_size` */
-    GCT_NOT_SWEPT,            /* the arrival, the end of tracing; `decided_by` */
+    GCT_FREED_AFTER_MARK,         /* the mark */
+    GCT_FREED_AFTER_PIN,          /* the pin */
+    GCT_FREED_AFTER_MOVE,         /* the move */
+    GCT_FREED_AFTER_PROMOTION,    /* the `promote` */
+    GCT_FREED_AFTER_RESURRECTION, /* the `resurrect` */
+    GCT_FREED_BORN_BLACK,         /* the allocation */
+    GCT_FREED_IMMORTAL,           /* the `immortal` */
+    GCT_FREED_BEFORE_TRACING,     /* the arrival */
+    GCT_FREED_IN_PART,            /* the arrival; `object_size` */
+    GCT_NOT_SWEPT,                /* the arrival, the end of tracing; `decided_by` */
 
     /* A block is misused. All of these set `range` to the block or to the new object. */
     GCT_OUTSIDE_ANY_BLOCK,   /* no evidence */
@@ -119,6 +123,8 @@ struct gct_finding {
     struct gct_address_range range;
     enum gct_arrival arrival;
     bool has_moved;
+    bool lacks_holder;    /* the slot is no root, but its holder is unknown */
+    bool is_about_holder; /* the object is the one that a store wrote to, and not the value */
     struct gct_collection_id decided_by; /* the collection that found the object unreachable */
     int64_t logged_state;
     int64_t known_state;

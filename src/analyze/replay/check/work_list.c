@@ -8,7 +8,8 @@ struct work_list {
      * `counted`, by address. */
     GArray *stack;
     GHashTable *counted;
-    GArray *taken; /* for each thread, the object that it has dequeued and not begun to scan */
+    GArray *taken;     /* for each thread, the object that it has dequeued and not begun to scan */
+    uint64_t enqueues; /* those that will have been judged when tracing ends */
 };
 
 /* `entry` comes first so that gct_compare_keys can sort these. */
@@ -17,6 +18,7 @@ struct item {
     uint64_t address;
     /* Enqueues minus dequeues. If threads are unordered, a dequeue may come first. */
     int64_t balance;
+    int64_t optional; /* how many of the enqueues the collector may drop */
 };
 
 /* The object that a thread last took from the list. */
@@ -56,6 +58,7 @@ static void forget(void *state)
     g_array_set_size(list->stack, 0);
     g_hash_table_remove_all(list->counted);
     g_array_set_size(list->taken, 0);
+    list->enqueues = 0;
 }
 
 static void count(struct work_list *list, struct item change)
@@ -67,6 +70,7 @@ static void count(struct work_list *list, struct item change)
         return;
     }
     item->balance += change.balance;
+    item->optional += change.optional;
     if (item->balance == 0)
         g_hash_table_remove(list->counted, GCT_KEY(change.address));
 }
@@ -88,11 +92,28 @@ static void begin_collection(void *state, const struct gct_step *step)
         forget(list);
 }
 
+static void abandon(void *state, const struct gct_step *step)
+{
+    (void)step;
+    forget(state);
+}
+
+/* A barrier may put work on the list between collections, and a collector that wipes its marks
+ * drops that work. */
+static bool is_between_collections(const struct work_list *list)
+{
+    const struct gct_collector_state *collector = &list->findings->model->collector;
+    return collector->guarantees->design.is_declared && !gct_is_tracing(collector, 0) &&
+           !gct_is_tracing(collector, collector->outer.generation);
+}
+
 static void enqueue(void *state, const struct gct_step *step)
 {
     struct work_list *list = state;
     const struct gct_event *event = step->event;
-    struct item item = {event->entry, event->as.gray_enqueue.value, 1};
+    struct item item = {event->entry, event->as.gray_enqueue.value, 1,
+                        is_between_collections(list)};
+    list->enqueues += !item.optional;
     g_array_append_val(list->stack, item);
 }
 
@@ -115,9 +136,19 @@ static void report(const struct work_list *list, enum gct_violation violation, u
                                                          .evidence = GCT_EVIDENCE(entry)});
 }
 
+/* Whether the program has freed the object while it was on the list. */
+static bool may_have_been_freed(const struct gct_heap_model *model, uint64_t address,
+                                uint64_t listed_at)
+{
+    const struct gct_object *object = gct_map_at(&model->objects, address);
+    return model->guarantees->design.frees_without_tracing &&
+           (!object || object->arrived_at > listed_at);
+}
+
 static void check_scanned(const struct work_list *list, const struct taken *taken)
 {
-    if (taken->address != 0)
+    const struct gct_heap_model *model = list->findings->model;
+    if (taken->address != 0 && !may_have_been_freed(model, taken->address, taken->entry))
         report(list, GCT_DEQUEUED_NOT_SCANNED, taken->address, taken->entry);
 }
 
@@ -131,8 +162,10 @@ static void dequeue(void *state, const struct gct_step *step)
         stack->len--;
     } else {
         count_stack(list);
-        count(list, (struct item){event->entry, address, -1});
+        count(list, (struct item){event->entry, address, .balance = -1});
     }
+    if (is_between_collections(list))
+        return;
     const struct taken now = {event->thread, event->worker, address, event->entry};
     struct taken *taken = taken_by(list, event);
     if (!taken) {
@@ -152,6 +185,15 @@ static void begin_scan(void *state, const struct gct_step *step)
         taken->address = 0;
 }
 
+static void check_balance(const struct work_list *list, const struct item *item)
+{
+    const struct gct_heap_model *model = list->findings->model;
+    if (item->balance > item->optional && !may_have_been_freed(model, item->address, item->entry))
+        report(list, GCT_LEFT_ON_WORK_LIST, item->address, item->entry);
+    else if (item->balance < 0 && !model->guarantees->design.marks_outside_collections)
+        report(list, GCT_DEQUEUED_NOT_ENQUEUED, item->address, item->entry);
+}
+
 static void end_tracing(void *state)
 {
     struct work_list *list = state;
@@ -162,11 +204,13 @@ static void end_tracing(void *state)
         check_scanned(list, &g_array_index(list->taken, struct taken, i));
     count_stack(list);
     g_autoptr(GList) left = g_list_sort(g_hash_table_get_values(list->counted), gct_compare_keys);
-    for (const GList *link = left; collector->outer.saw_begin && link; link = link->next) {
-        const struct item *item = link->data;
-        report(list, item->balance > 0 ? GCT_LEFT_ON_WORK_LIST : GCT_DEQUEUED_NOT_ENQUEUED,
-               item->address, item->entry);
-    }
+    /* A nested collection may move the objects on the list, and update the list without events. */
+    bool is_comparable =
+        collector->outer.saw_begin &&
+        !(collector->outer.has_nested && collector->guarantees->design.moves != GCT_MOVES_NOTHING);
+    for (const GList *link = left; is_comparable && link; link = link->next)
+        check_balance(list, link->data);
+    list->findings->judged[GCT_GRAY_SCANNED] += collector->outer.saw_begin ? list->enqueues : 0;
     forget(list);
 }
 
@@ -175,6 +219,8 @@ static const struct gct_rule_handler handlers[] = {
     {GCT_EV_gray_dequeue, dequeue},
     {GCT_EV_scan_begin, begin_scan},
     {GCT_EV_collection_begin, begin_collection},
+    {GCT_EV_collection_abort, abandon},
+    {GCT_EV_heap_destroy, abandon},
     {GCT_EV_NONE, NULL},
 };
 

@@ -54,6 +54,14 @@ static uint8_t generation_collected(const struct gct_collector_state *collector,
     return gct_lacks_generations(collector->guarantees) ? 0 : gct_generation_of(MAX(logged, 0));
 }
 
+bool gct_begins_nested_collection(const struct gct_collector_state *collector,
+                                  const struct gct_event *event)
+{
+    return collector->outer.is_open &&
+           generation_collected(collector, event->as.collection_begin.generation) <
+               collector->outer.generation;
+}
+
 static void begin_collection(struct gct_collector_state *collector, const struct gct_event *event)
 {
     const struct gct_collection_state begun = {
@@ -64,7 +72,7 @@ static void begin_collection(struct gct_collector_state *collector, const struct
         .begin_entry = event->entry,
     };
     collector->last_began_at = event->entry;
-    if (collector->outer.is_open && begun.generation < collector->outer.generation) {
+    if (gct_begins_nested_collection(collector, event)) {
         collector->outer.is_concurrent = collector->outer.has_nested = true;
         collector->nested = begun;
         collector->nested_by = event->thread;
@@ -105,6 +113,13 @@ static void destroy_heap(struct gct_collector_state *collector, uint64_t entry)
     while (gct_current_collection(collector)->is_open)
         abort_collection(collector, entry);
     collector->destroyed_before = GCT_NO_ENTRY;
+}
+
+static bool bounds_pause(unsigned kind)
+{
+    return kind == GCT_EV_step_begin || kind == GCT_EV_step_end || kind == GCT_EV_world_stopping ||
+           kind == GCT_EV_world_stopped || kind == GCT_EV_world_restarting ||
+           kind == GCT_EV_world_restarted;
 }
 
 void gct_collector_apply(struct gct_collector_state *collector, const struct gct_event *event)
@@ -159,6 +174,8 @@ void gct_collector_apply(struct gct_collector_state *collector, const struct gct
         break;
     }
     collector->phase_entry = event->entry;
+    if (!bounds_pause(event->kind))
+        collector->milestone_entry = event->entry;
     update_condemned(collector);
 }
 

@@ -73,6 +73,7 @@ struct gct_collector_state {
     uint64_t stopped_ns;  /* when the world last stopped */
     uint64_t stopped_by;  /* the thread that stopped it */
     uint64_t phase_entry; /* the last phase event; all threads are ordered exactly against these */
+    uint64_t milestone_entry; /* the last of those that does more than begin or end a pause */
     /* When a concurrent collection last condemned the younger generations. */
     uint64_t young_condemned_at;
     uint64_t last_began_at; /* the last `collection_begin` */
@@ -95,6 +96,10 @@ void gct_collector_init(struct gct_collector_state *collector,
 
 /* Takes an event whose role is GCT_EVENT_ROLE_PHASE. */
 void gct_collector_apply(struct gct_collector_state *collector, const struct gct_event *event);
+
+/* Whether this `collection_begin` begins a collection inside the one that is under way. */
+bool gct_begins_nested_collection(const struct gct_collector_state *collector,
+                                  const struct gct_event *event);
 
 /* Whether this phase event ends the tracing of the current collection. */
 bool gct_phase_ends_tracing(const struct gct_collector_state *collector,

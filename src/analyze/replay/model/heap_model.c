@@ -213,7 +213,7 @@ static void allocate(struct gct_heap_model *model, struct gct_step *step)
     if (gct_outgrows_nursery(model, step))
         grow_nursery(model, step);
     allocated.generation = gct_generation_at_birth(model, step->space);
-    model->moves_began_at = step->event->entry;
+    model->allocated_at = model->moves_began_at = step->event->entry;
     model->has_slid = false;
     if (step->obstacle)
         allocated = clear_target(model, step, allocated);

@@ -130,6 +130,7 @@ struct gct_heap_model {
     /* The rest is used only for a declared design. */
     GArray *ageing; /* the addresses of young objects that become old when tracing ends */
     struct gct_unswept unswept;
+    uint64_t allocated_at;   /* the last allocation */
     uint64_t emptied_at;     /* the last `empty_space` */
     uint64_t moves_began_at; /* the last allocation, free or phase event */
     bool has_slid; /* since the program last ran, a copy has landed where another object was */
@@ -160,6 +161,17 @@ bool gct_free_ends_tracing(struct gct_heap_model *model, const struct gct_event 
  * slot is a root. It is the one that the event names, or else the one that contains the slot, or
  * else, for a scan, the one of the thread's last `scan_begin`. */
 struct gct_object *gct_holder_of(const struct gct_heap_model *model, const struct gct_step *step);
+
+/* Returns the address of that holder, or 0. It also works for a holder that the event names and
+ * the model lacks. */
+static inline uint64_t gct_address_of_holder(const struct gct_heap_model *model,
+                                             const struct gct_step *step)
+{
+    if (step->holder != 0 || !model->guarantees->design.is_declared)
+        return step->holder;
+    const struct gct_object *holder = gct_holder_of(model, step);
+    return holder ? holder->extent.start : 0;
+}
 
 /* Identifies the thread or worker that logged an event. */
 static inline uint64_t gct_scanner_of(const struct gct_event *event)
