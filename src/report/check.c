@@ -3,6 +3,7 @@
 
 #include "report/advice.h"
 #include "report/check_coverage.h"
+#include "report/check_diagnosis.h"
 #include "report/check_explanation.h"
 #include "report/notice.h"
 #include "report/replay.h"
@@ -45,7 +46,9 @@ static void add_row(struct gct_table *table, const struct gct_context *context,
     struct gct_name type =
         gct_names_find(context->names, GCT_NAMES_TYPE, finding->vtable, finding->entry);
     g_autofree char *position = gct_name_position(&check->guarantees, finding->position);
-    g_autofree char *explanation = gct_explain_finding(check, finding);
+    g_autofree char *violation = gct_explain_finding(check, finding);
+    g_autofree char *diagnosis = gct_explain_diagnosis(context, check, finding);
+    g_autofree char *explanation = g_strjoin(". Diagnosis: ", violation, diagnosis, NULL);
     gct_table_add_row(table,
                       (struct gct_cell[]){
                           GCT_CELL(ID, u, finding->entry),
@@ -57,6 +60,7 @@ static void add_row(struct gct_table *table, const struct gct_context *context,
                           finding->cause ? GCT_CELL(ID, u, finding->cause->entry) : GCT_NO_CELL,
                           GCT_CELL(ID_LIST, list, &evidence),
                           gct_text_cell(explanation),
+                          gct_text_cell(gct_diagnosis_keyword(finding)),
                       });
 }
 
@@ -67,6 +71,7 @@ static void add_findings(const struct gct_context *context, const gct_check *che
         {"entry", "Entry"},     {"rule", "Rule"},       {"address", "Object"},
         {"type", "Type"},       {"collection", "When"}, {"consequences", "Consequences"},
         {"cause", "Caused at"}, {"evidence", NULL},     {"explanation", NULL},
+        {"diagnosis", NULL},
     };
     struct gct_table *table = gct_result_add_table(result, (struct gct_column){"rows", "Findings"},
                                                    columns, G_N_ELEMENTS(columns));

@@ -77,6 +77,15 @@ static const char *const templates[GCT_VIOLATIONS] = {
     [GCT_LINK_NOT_UPDATED] = LINK "clearing or updating the link",
     [GCT_LINK_TO_DEAD_OBJECT] = LINK "clearing the link, although the object is dead",
 
+    [GCT_REACHABLE_NOT_MARKED] = "the walk reached it through {reached_by} at {first}, but "
+                                 "{collection} did not mark, pin or copy it",
+    [GCT_REACHABLE_FREED] =
+        "the walk reached it through {reached_by} at {first}, but it was freed at "
+        "{second}, before any other collection began",
+    [GCT_REACHABLE_REPLACED] =
+        "it was stored into {reached_by} at {first}, and the walk finds its address still there, "
+        "but another object has been at that address since {second}",
+
     [GCT_FREED_AFTER_MARK] = FREED "it was marked" STILL_LIVE,
     [GCT_FREED_AFTER_PIN] = FREED "it was pinned" STILL_LIVE,
     [GCT_FREED_AFTER_MOVE] = FREED "it was moved there" STILL_LIVE,
@@ -138,6 +147,17 @@ static const char *name_slot(const struct gct_finding *finding)
     return finding->holder ? "a slot of {holder}" : "a slot";
 }
 
+/* The reference through which a walk or a snapshot reached the object. */
+static const char *name_of_reference(const struct gct_finding *finding)
+{
+    static const char *const names[2][2][2] = {
+        {{"a root", "root {slot}"}, {"a slot of {holder}", "slot {slot} of {holder}"}},
+        {{"a weak root", "weak root {slot}"},
+         {"a weak slot of {holder}", "weak slot {slot} of {holder}"}},
+    };
+    return names[finding->is_weak][finding->holder != 0][finding->slot != 0];
+}
+
 static void fill(GString *text, const char *placeholder, const char *words)
 {
     g_string_replace(text, placeholder, words, 0);
@@ -162,6 +182,9 @@ static void fill_details(GString *text, const gct_check *check, const struct gct
                                            [GCT_BY_DISCOVERY] = "was first seen"};
     g_autofree char *collection = gct_name_collection(&check->guarantees, finding->collection);
     g_autofree char *decided_by = gct_name_collection(&check->guarantees, finding->decided_by);
+    if (finding->rule == GCT_REACHABLE_ALIVE)
+        fill(text, "{action}", "reached through {reached_by}");
+    fill(text, "{reached_by}", name_of_reference(finding));
     fill(text, "{action}", action_of(finding));
     fill(text, "{with_range}",
          finding->event_kind == GCT_EV_free ? "" : " with the {size} bytes at {start}");
@@ -192,6 +215,8 @@ static void fill_details(GString *text, const gct_check *check, const struct gct
 
 static const char *verb_of_free(const struct gct_address_history *history)
 {
+    if (history->was_destroyed)
+        return "freed with the whole heap";
     return history->was_unloaded ? "unloaded" : "freed";
 }
 

@@ -5,6 +5,7 @@
 #include "analyze/replay/check/violations.h"
 
 /* Fills in the `history` of each first cause that wants one. This takes a pass, if any does. */
-void gct_look_up_histories(const struct gct_context *context, const GPtrArray *findings);
+void gct_look_up_histories(const struct gct_context *context,
+                           const struct gct_guarantees *guarantees, const GPtrArray *findings);
 
 #endif

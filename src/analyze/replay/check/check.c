@@ -2,6 +2,7 @@
 #include "analyze/replay/check/check.h"
 
 #include "analyze/replay/check/address_history.h"
+#include "analyze/replay/check/diagnosis.h"
 #include "analyze/replay/check/object_rules.h"
 #include "analyze/replay/check/rule_set.h"
 
@@ -162,7 +163,8 @@ static void finish_replay(void *state)
     struct gct_context replayed = checker->context;
     if (totals->next_process_entry > 0)
         replayed.scope.last_entry = totals->next_process_entry;
-    gct_look_up_histories(&replayed, result->findings);
+    gct_look_up_histories(&replayed, &result->guarantees, result->findings);
+    gct_diagnose(&replayed, &result->guarantees, result->findings);
     finish_check(checker);
 }
 

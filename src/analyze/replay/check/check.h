@@ -6,10 +6,11 @@
  * something to judge. When a rule is broken, the result is a finding.
  * findings.h explains how first causes are told from their consequences.
  *
- * The check takes up to three passes, of which the first two are shared with other consumers:
+ * The check takes these passes, of which the first two are shared with other consumers:
  *   1. It works out the guarantees of the trace, and from them which rules apply.
  *   2. If any rule applies, it replays the trace.
- *   3. If a finding needs the history of its address, it looks that up. */
+ *   3. If a finding needs the history of its address, it looks that up.
+ *   4. If a finding is about a dangling reference, it looks for the fault behind that. */
 #ifndef GCT_ANALYZE_REPLAY_CHECK_CHECK_H
 #define GCT_ANALYZE_REPLAY_CHECK_CHECK_H
 

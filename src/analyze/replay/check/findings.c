@@ -47,6 +47,22 @@ static struct gct_finding *find_cause(const struct gct_findings *findings,
     return cause;
 }
 
+static void identify_holder(const struct gct_findings *findings, struct gct_finding *finding)
+{
+    const struct gct_heap_model *model = findings->model;
+    const struct gct_step *step = findings->step;
+    const struct gct_object *holder = NULL;
+    if (finding->holder != 0)
+        holder = gct_map_at(&model->objects, finding->holder);
+    else if (step->role == GCT_EVENT_ROLE_USE && step->slot == finding->slot)
+        holder = gct_holder_of(model, step);
+    finding->holder_id = holder ? holder->id : 0;
+    finding->holder_vtable = holder ? holder->vtable : 0;
+    finding->holder_offset = holder && gct_range_contains(holder->extent, finding->slot)
+                                 ? finding->slot - holder->extent.start
+                                 : GCT_NO_OFFSET;
+}
+
 static void record(struct gct_findings *findings, struct gct_finding finding)
 {
     const struct gct_step *step = findings->step;
@@ -61,6 +77,7 @@ static void record(struct gct_findings *findings, struct gct_finding finding)
     if (cause ? findings->all->len - findings->causes < GCT_MAX_CONSEQUENCES
               : findings->causes < GCT_MAX_CAUSES) {
         const struct gct_collector_state *collector = &findings->model->collector;
+        identify_holder(findings, &finding);
         finding.event_kind = step->event->kind;
         finding.position = gct_position_of(collector, step->event);
         finding.collection = gct_identify_collection(gct_current_collection(collector));
@@ -85,6 +102,18 @@ void gct_add_finding(struct gct_findings *findings, struct gct_finding finding)
     if (gct_confirm_suspicion(findings, &finding, &suspicion) && suspicion.rule != finding.rule)
         record(findings, suspicion);
     record(findings, finding);
+}
+
+void gct_findings_restate(struct gct_findings *findings, struct gct_finding *earlier,
+                          struct gct_finding finding)
+{
+    earlier->address = finding.address;
+    earlier->vtable = finding.vtable;
+    earlier->evidence = finding.evidence;
+    earlier->slot = finding.slot;
+    earlier->holder = finding.holder;
+    earlier->is_weak = finding.is_weak;
+    identify_holder(findings, earlier);
 }
 
 void gct_findings_follow_move(struct gct_findings *findings, uint64_t from, uint64_t to)

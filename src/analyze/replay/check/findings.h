@@ -53,6 +53,11 @@ static inline struct gct_finding gct_finding_about(enum gct_check_rule rule,
 void gct_add_finding(struct gct_findings *findings, struct gct_finding finding)
     __attribute__((cold));
 
+/* Makes an earlier finding be about the object and the slot of `finding`, which show the same fault
+ * better. It keeps its entry and its consequences. */
+void gct_findings_restate(struct gct_findings *findings, struct gct_finding *earlier,
+                          struct gct_finding finding);
+
 /* Passes any taint of an object on to its copy. */
 void gct_findings_follow_move(struct gct_findings *findings, uint64_t from, uint64_t to);
 

@@ -89,8 +89,8 @@ static enum gct_check_rule rule_about_address(const struct gct_step *step)
     return step->role == GCT_EVENT_ROLE_USE ? GCT_NO_DANGLING : GCT_KNOWN_OBJECT;
 }
 
-static struct gct_finding object_finding(const struct gct_heap_model *model,
-                                         const struct gct_step *step)
+struct gct_finding gct_describe_invalid_address(const struct gct_heap_model *model,
+                                                const struct gct_step *step)
 {
     const struct gct_object *object = step->object;
     uint64_t holder = gct_address_of_holder(model, step);
@@ -128,7 +128,7 @@ void gct_check_invalid_step(struct gct_findings *findings, const struct gct_step
     unsigned kind = step->event->kind;
     if (step->violation != GCT_ADDRESS_IS_VALID && kind != GCT_EV_alloc_sample &&
         kind != GCT_EV_snapshot_object && kind != GCT_EV_walk_reference)
-        gct_add_finding(findings, object_finding(findings->model, step));
+        gct_add_finding(findings, gct_describe_invalid_address(findings->model, step));
     if (step->overlaps)
         gct_add_finding(findings, overlap_finding(step));
     if (step->block_violation != GCT_BLOCK_VALID)

@@ -6,9 +6,12 @@
 #include "analyze/replay/check/object_rules.h"
 #include "analyze/replay/check/reached.h"
 #include "analyze/replay/check/remembered.h"
+#include "analyze/replay/check/snapshot_rules.h"
 #include "analyze/replay/check/suspicions.h"
 #include "analyze/replay/check/sweeping.h"
 #include "analyze/replay/check/updates.h"
+#include "analyze/replay/check/walk_rules.h"
+#include "analyze/replay/check/walk_slots.h"
 #include "analyze/replay/check/weak_links.h"
 #include "analyze/replay/check/work_list.h"
 
@@ -24,6 +27,9 @@ static const struct gct_rule_group *const all_groups[] = {
     &gct_updates_rules,             /* a scanned slot is not updated */
     &gct_weak_links_rules,          /* a weak link is not updated */
     &gct_sweeping_rules,            /* memory is freed too early or too late */
+    &gct_walk_rules,                /* a walk reaches a lost object */
+    &gct_walk_slots_rules,          /* a walk finds another object at a stale address */
+    &gct_snapshot_rules,            /* a snapshot reaches a lost object */
     &gct_suspicion_rules,
 };
 

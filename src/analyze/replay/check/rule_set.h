@@ -5,7 +5,7 @@
 
 #include "analyze/replay/check/rule_group.h"
 
-#define GCT_MAX_RULE_GROUPS 16
+#define GCT_MAX_RULE_GROUPS 24
 
 struct gct_rule_set {
     size_t count;

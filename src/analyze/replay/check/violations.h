@@ -2,6 +2,7 @@
 #ifndef GCT_ANALYZE_REPLAY_CHECK_VIOLATIONS_H
 #define GCT_ANALYZE_REPLAY_CHECK_VIOLATIONS_H
 
+#include "analyze/replay/check/faults.h"
 #include "analyze/replay/check/rules.h"
 #include "analyze/replay/model/collector_state.h"
 
@@ -49,6 +50,11 @@ enum gct_violation {
     GCT_LINK_NOT_UPDATED,       /* the setting of the link */
     GCT_LINK_TO_DEAD_OBJECT,    /* the setting of the link */
 
+    /* A walk reaches an object that proves to be lost. All of these set `slot` and `holder`. */
+    GCT_REACHABLE_NOT_MARKED, /* the walk's reference; `is_weak` */
+    GCT_REACHABLE_FREED,      /* the walk's reference, the free; `is_weak` */
+    GCT_REACHABLE_REPLACED,   /* the store, the arrival of the object now there; `value_id` */
+
     /* Memory is freed wrongly. All but the last set `range` to what was freed. */
     GCT_FREED_AFTER_MARK,         /* the mark */
     GCT_FREED_AFTER_PIN,          /* the pin */
@@ -90,6 +96,7 @@ struct gct_address_history {
     uint64_t moved_to;
     uint64_t freed_at;
     bool was_unloaded;       /* the object was unloaded at `freed_at` */
+    bool was_destroyed;      /* the destruction of the heap had begun by then */
     uint64_t freed_again_at; /* the last time that its memory was freed, if that was later */
 };
 
@@ -103,6 +110,7 @@ struct gct_evidence {
     ((struct gct_evidence){sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t), {__VA_ARGS__}})
 
 #define GCT_MAX_INVOLVED 3
+#define GCT_NO_OFFSET UINT64_MAX
 
 struct gct_finding {
     /* The rule fills these in. */
@@ -123,7 +131,9 @@ struct gct_finding {
     struct gct_address_range range;
     enum gct_arrival arrival;
     bool has_moved;
-    bool lacks_holder;    /* the slot is no root, but its holder is unknown */
+    bool is_weak;      /* the slot holds a weak reference */
+    uint64_t value_id; /* of the object that the slot means, if another one is at its address now */
+    bool lacks_holder; /* the slot is no root, but its holder is unknown */
     bool is_about_holder; /* the object is the one that a store wrote to, and not the value */
     struct gct_collection_id decided_by; /* the collection that found the object unreachable */
     int64_t logged_state;
@@ -136,10 +146,14 @@ struct gct_finding {
     struct gct_cycle_position position;
     struct gct_collection_id collection; /* the innermost one under way */
     struct gct_finding *cause;           /* NULL if this is a first cause */
+    uint64_t holder_id; /* 0 if the slot has no holder, or the model does not have it */
+    uint64_t holder_vtable;
+    uint64_t holder_offset; /* of the slot; GCT_NO_OFFSET unless that lies inside the holder */
     uint64_t consequences;
     bool is_withdrawn;
 
     struct gct_address_history history; /* looked up only for first causes */
+    struct gct_diagnosis diagnosis;     /* made only for the earliest of those */
 };
 
 #endif

@@ -17,7 +17,7 @@ struct search {
     struct gct_spaces spaces;                  /* those that were declared before the scope */
     struct gct_collector_design_fields design; /* the first that was declared */
     bool has_moving_space;
-    unsigned generations; /* a bit for each that a space or a collection has */
+    unsigned generations;      /* a bit for each that a space or a collection has */
     uint64_t announced_losses; /* the sum of the counts in the `lost` events */
     bool was_collected[GCT_NO_GENERATION + 1];
     bool seen[GCT_KIND_LIMIT];
@@ -285,6 +285,10 @@ void gct_guarantees_collect(gct_driver *driver, struct gct_guarantees *guarantee
                         !context->traits.begins_after_fork,
         .has_generations = context->traits.has_generations,
         .has_exact_order = context->traits.has_exact_order,
+        .has_current_snapshots = gct_trace_has(context, GCT_EV_snapshot_root) &&
+                                 !context->traits.logs_roots_before_move &&
+                                 !context->traits.logs_moves_after_snapshot,
+        .describes_roots = gct_trace_has(context, GCT_EV_root_source),
         .has_walks = gct_trace_has(context, GCT_EV_walk_begin),
     };
     struct search *search = g_new(struct search, 1);

@@ -48,6 +48,10 @@ struct gct_guarantees {
     bool logs_collections;
     bool logs_marks; /* the trace has marks, or the collector itself has promised them */
     bool has_walks;  /* the trace has an independent walk of the heap */
+    /* The trace has snapshots, and the moves before each one have given its objects the addresses
+     * that it lists. */
+    bool has_current_snapshots;
+    bool describes_roots; /* the trace has `root_source` events, so some roots may be weak */
     bool logs_end_of_tracing;
     bool logs_pauses;           /* the trace has `world_stopped` and `world_restarting` events */
     bool logs_objects_at_start; /* the level is `objects` where the scope begins */
@@ -59,7 +63,7 @@ struct gct_guarantees {
     uint8_t outside_generation; /* of the addresses that lie in no space */
     bool has_spaces;            /* a space is declared somewhere in the trace */
     uint8_t oldest_generation;
-    bool has_generations; /* false if the only generation merely has a number above 0 */
+    bool has_generations;    /* false if the only generation merely has a number above 0 */
     bool may_have_immortals; /* the trace has `immortal` events, or may have had */
     bool starts_empty;       /* no object is older than the scope */
 

@@ -1,0 +1,239 @@
+/* The keyword and the sentence for each fault. A name in braces stands for a detail of the
+ * diagnosis. As in the rest of an explanation, "it" is the object that was lost. */
+#include "report/check_diagnosis.h"
+
+#include "base/word_list.h"
+#include "report/replay.h"
+
+#include <inttypes.h>
+
+#define OLD_HOLDER "{holder} is old and it was young, and {collection} did not {follow} {field}"
+#define HIDDEN                                                                          \
+    "during the marking of {collection} it was moved out of a slot that had yet to be " \
+    "scanned and into {reference}"
+
+static const struct wording {
+    const char *keyword;
+    const char *sentence;
+    bool is_open; /* the trace would have to log more to show the fault */
+} wordings[GCT_FAULTS] = {
+    [GCT_FAULT_ROOT_NOT_SCANNED] = {"skipped-root",
+                                    "a root was skipped: {collection} never scanned {reference}"},
+    [GCT_FAULT_ROOT_NOT_RESCANNED] =
+        {"root-not-rescanned",
+         "a root was not scanned again: the program ran after {collection} had scanned its roots "
+         "at {first}, and {reference} was not scanned before marking ended"},
+    [GCT_FAULT_HOLDER_NOT_SCANNED] =
+        {"unscanned-holder", "the holder was never scanned: {collection} kept {holder} alive at "
+                             "{first}, but did not scan {field} or any other of its slots"},
+    [GCT_FAULT_IMMORTAL_NOT_SCANNED] =
+        {"unscanned-holder", "the holder was never scanned: {holder} lives without being marked, "
+                             "so {collection} had to scan {field} as a root, and did not"},
+    [GCT_FAULT_FIELD_NOT_TRACED] =
+        {"untraced-field",
+         "a field was not traced: {collection} scanned {holder} at {first}, but not {field}"},
+    [GCT_FAULT_VALUE_NOT_MARKED] = {"scanned-not-marked",
+                                    "a scanned reference was not followed: {collection} scanned a "
+                                    "reference to it at {first}, but did not mark or copy it"},
+    [GCT_FAULT_SLOT_NOT_UPDATED] =
+        {"slot-not-updated", "a slot was not updated: {collection} scanned {reference} at {first} "
+                             "and moved it at {lost}, but left the old address in the slot"},
+    [GCT_FAULT_WEAK_NOT_PROCESSED] =
+        {"stale-weak-reference",
+         "a weak reference was not {cleared}: {reference} was left as it was when it {was_lost}"},
+
+    [GCT_FAULT_OLD_STORE_NOT_LOGGED] =
+        {"missing-barrier", "a write barrier call is missing: " OLD_HOLDER
+                            "; no store of it into that slot was logged, so look for the code that "
+                            "writes the slot without the barrier"},
+    [GCT_FAULT_OLD_STORE_FORGOTTEN] =
+        {"lost-remembered-slot",
+         "a remembered slot was lost: " OLD_HOLDER ", although the store was logged at {first}, so "
+         "the barrier ignored the store or the remembered set dropped it"},
+    [GCT_FAULT_OLD_SLOT_DROPPED] =
+        {"lost-remembered-slot",
+         "a remembered slot was lost: " OLD_HOLDER "; an earlier collection scanned the slot at "
+         "{first} and left it young, so the slot had to stay in the remembered set"},
+    [GCT_FAULT_PROMOTED_SLOT_DROPPED] =
+        {"lost-remembered-slot",
+         "a slot was not remembered at promotion: " OLD_HOLDER "; the slot already held it at "
+         "{first}, and the holder became old while it stayed young"},
+
+    [GCT_FAULT_MARKING_STORE_NOT_LOGGED] =
+        {"missing-barrier",
+         "a write barrier call is missing: {collection} scanned {holder} at {first}, and it was "
+         "put "
+         "into {field} afterwards{unlogged}; nothing marked it or scanned the holder again"},
+    [GCT_FAULT_MARKING_STORE_IGNORED] =
+        {"ignored-store",
+         "the barrier ignored a store: {holder} had been black since {first} when it was stored "
+         "into {field} at {second}, but {collection} neither marked it nor scanned the holder "
+         "again"},
+    [GCT_FAULT_BLACK_BIRTH_NOT_SCANNED] =
+        {"missing-barrier",
+         "a write barrier call is missing: {holder} was born at {first}, during the marking of "
+         "{collection}, and was never scanned, and it was put into {field}{unlogged}"},
+    [GCT_FAULT_OVERWRITE_NOT_LOGGED] = {"missing-barrier",
+                                        "a snapshot barrier call is missing: " HIDDEN
+                                        ", and no store was logged that has it as its old value"},
+    [GCT_FAULT_OVERWRITE_IGNORED] = {"ignored-store",
+                                     "the snapshot barrier ignored a store: " HIDDEN
+                                     ", but was not marked when the store at {first} overwrote it"},
+    [GCT_FAULT_BORN_UNMARKED] =
+        {"born-unmarked",
+         "a new object was not marked: it was born at {first}, during the marking of {collection}, "
+         "and a snapshot barrier does not protect such an object"},
+
+    [GCT_FAULT_SWEPT_ALIVE] = {"swept-live-object", "a live object was swept: no collection had "
+                                                    "found it dead between {first} and {lost}"},
+    [GCT_FAULT_FREED_BY_COUNT] =
+        {"freed-by-count",
+         "it was freed by its reference count or on request at {lost} while {referrer} still "
+         "referred to it, so look for a reference that was not counted or was released twice"},
+
+    [GCT_FAULT_UNROOTED] =
+        {"unrooted", "it was not rooted: the program kept its address where {collection} did not "
+                     "look, such as in a local variable, and used that after it {was_lost}"},
+    [GCT_FAULT_UNROOTED_OR_MISSED] =
+        {"missed-reference",
+         "{collection} missed a reference to it, which may have been in a root, in a field or "
+         "only in a local variable",
+         true},
+
+    [GCT_FAULT_ROOT_MISSED] = {"missed-root",
+                               "a root was missed: {collection} did not {follow} {reference}, so "
+                               "look for a skipped root{or_sweep}",
+                               true},
+    [GCT_FAULT_FIELD_MISSED] =
+        {"missed-field",
+         "a field was missed: {collection} did not {follow} {reference}, so look for an untraced "
+         "field or a holder that was never scanned{or_sweep}",
+         true},
+    [GCT_FAULT_OLD_SLOT_MISSED] = {"missed-old-slot",
+                                   "an old slot was missed: " OLD_HOLDER ", so look for a missing "
+                                   "write barrier call or a lost remembered slot{or_sweep}",
+                                   true},
+    [GCT_FAULT_FIELD_MISSED_IN_MARKING] =
+        {"missed-during-marking",
+         "a field was missed: {collection} did not {follow} {reference}, and the program ran "
+         "during "
+         "its marking, so look for a missing write barrier call or an untraced field{or_sweep}",
+         true},
+    [GCT_FAULT_FIELD_OR_BARRIER] =
+        {"missed-during-marking",
+         "a field was missed: {collection} scanned {holder} at {first}, but not {field}, so the "
+         "field is not traced, or it was put there afterwards without a write barrier call",
+         true},
+
+    [GCT_FAULT_NEVER_AN_OBJECT] = {"not-an-object", "{reference} holds something that was never an "
+                                                    "object: look for a corrupt or uninitialised "
+                                                    "slot, a tagged or interior address, a missing "
+                                                    "alloc, or a static object without immortal"},
+};
+
+const char *gct_diagnosis_keyword(const struct gct_finding *finding)
+{
+    return wordings[finding->diagnosis.fault].keyword;
+}
+
+static void fill(GString *text, const char *placeholder, const char *words)
+{
+    g_string_replace(text, placeholder, words, 0);
+}
+
+static void fill_and_free(GString *text, const char *placeholder, char *words)
+{
+    fill(text, placeholder, words);
+    g_free(words);
+}
+
+static char *name_field(const struct gct_finding *finding)
+{
+    if (finding->holder_offset == GCT_NO_OFFSET)
+        return finding->slot ? g_strdup_printf("the slot at 0x%" PRIx64, finding->slot)
+                             : g_strdup("the slot");
+    /* The name may have been cut in the middle of a character. */
+    g_autofree char *name = g_utf8_make_valid(finding->diagnosis.field_name, -1);
+    return g_strdup_printf("the field %s%sat offset %" PRIu64, name, *name ? " " : "",
+                           finding->holder_offset);
+}
+
+/* Says which calls would let the diagnosis choose between the faults that it has named. */
+static void append_advice(GString *text, const struct gct_guarantees *guarantees,
+                          const struct gct_diagnosis *diagnosis)
+{
+    const bool *promised = guarantees->promised;
+    enum gct_fault fault = diagnosis->fault;
+    bool involves_barrier = fault == GCT_FAULT_OLD_SLOT_MISSED ||
+                            fault == GCT_FAULT_FIELD_MISSED_IN_MARKING ||
+                            fault == GCT_FAULT_FIELD_OR_BARRIER;
+    if (!diagnosis->has_reference) {
+        if (!guarantees->has_walks)
+            g_string_append(text, "; to see which, call gct_walk_heap after each collection");
+        return;
+    }
+    const char *calls[5] = {NULL};
+    size_t count = 0;
+    if (!diagnosis->collection.is_known)
+        calls[count++] = "collection_begin";
+    if (!promised[GCT_EV_mark])
+        calls[count++] = "mark";
+    if (diagnosis->is_root ? !promised[GCT_EV_scan_root] : !promised[GCT_EV_scan_process_reference])
+        calls[count++] = diagnosis->is_root ? "scan_root" : "scan_process_reference";
+    if (involves_barrier && !promised[GCT_EV_wbarrier])
+        calls[count++] = "store";
+    if (count == 0)
+        return;
+    g_autofree char *list = gct_list_words(calls, "and");
+    g_string_append_printf(text, "; to narrow this down, log and promise %s", list);
+}
+
+/* The phrases come first, because they have placeholders of their own. The names from the trace
+ * come last, so that braces in them are left alone. */
+static void fill_details(GString *text, const struct gct_context *context, const gct_check *check,
+                         const struct gct_finding *finding)
+{
+    const struct gct_diagnosis *diagnosis = &finding->diagnosis;
+    const bool *promised = check->guarantees.promised;
+    bool has_moved = diagnosis->has_moved;
+    fill(text, "{referrer}", diagnosis->has_reference ? "{reference}" : "the program");
+    fill(text, "{reference}", diagnosis->is_root ? "this root" : "{field} of {holder}");
+    fill(text, "{follow}", has_moved ? "update" : "follow");
+    fill(text, "{cleared}", has_moved ? "updated" : "cleared");
+    fill(text, "{was_lost}", has_moved ? "had moved at {lost}" : "had died at {lost}");
+    fill(text, "{or_sweep}",
+         has_moved || promised[GCT_EV_mark] ? ""
+                                            : ", or else for a sweep that frees a live object");
+    fill(text, "{unlogged}",
+         promised[GCT_EV_wbarrier]
+             ? " by a store that was not logged"
+             : " without the barrier, or by a store that the barrier ignored");
+    fill_and_free(text, "{collection}",
+                  diagnosis->collection.is_known
+                      ? gct_name_collection(&check->guarantees, diagnosis->collection)
+                      : g_strdup("the collector"));
+    fill_and_free(text, "{first}", g_strdup_printf("%" PRIu64, diagnosis->first));
+    fill_and_free(text, "{second}", g_strdup_printf("%" PRIu64, diagnosis->second));
+    fill_and_free(text, "{lost}", g_strdup_printf("%" PRIu64, diagnosis->lost_at));
+    const char *type =
+        gct_names_find(context->names, GCT_NAMES_TYPE, finding->holder_vtable, finding->entry).text;
+    fill_and_free(text, "{holder}",
+                  type ? g_strdup_printf("the holding %s", type) : g_strdup("the holder"));
+    fill_and_free(text, "{field}", name_field(finding));
+}
+
+char *gct_explain_diagnosis(const struct gct_context *context, const gct_check *check,
+                            const struct gct_finding *finding)
+{
+    const struct wording *wording = &wordings[finding->diagnosis.fault];
+    if (!wording->sentence)
+        return NULL;
+    GString *sentence = g_string_new(wording->sentence);
+    if (finding->diagnosis.may_be_stored_later)
+        g_string_append(sentence, ", unless the program had kept it in an unrooted variable and "
+                                  "stored it there only after {lost}");
+    if (wording->is_open)
+        append_advice(sentence, &check->guarantees, &finding->diagnosis);
+    fill_details(sentence, context, check, finding);
+    return g_string_free(sentence, FALSE);
+}
