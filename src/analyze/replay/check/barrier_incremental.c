@@ -10,7 +10,8 @@ struct incremental {
     /* A value that was born during marking may survive without a mark, unless the design says
      * otherwise. This maps the id of such a value to the finding to make if the sweep frees it. */
     GHashTable *undecided;
-    GArray *lost; /* of struct lost_value; used only at the end of tracing */
+    bool has_undecided; /* this saves a call for each object that is freed */
+    GArray *lost;       /* of struct lost_value; used only at the end of tracing */
 };
 
 /* `entry` comes first so that gct_compare_keys can sort these. */
@@ -74,15 +75,15 @@ static void note_store(void *state, const struct gct_step *step)
     struct gct_heap_model *model = incremental->findings->model;
     if (!is_marking(&model->collector))
         return;
-    gct_references_note_store(&incremental->references, step);
+    const struct gct_object *holder = gct_holder_of(model, step);
+    gct_references_note_store(&incremental->references, step, holder);
     const struct gct_object *value = step->object;
     if (!value || step->is_late || step->violation != GCT_ADDRESS_IS_VALID ||
         value->generation > model->collector.outer.generation || gct_has_survived(model, value))
         return;
-    const struct gct_object *holder = gct_holder_of(model, step);
     if (holder && may_be_black(model, holder))
-        gct_references_add(&incremental->references, step, holder)->is_doubtful =
-            holder->generation == GCT_NO_GENERATION;
+        gct_references_add(&incremental->references, gct_sighting_of(step), holder, value)
+            ->is_doubtful = holder->generation == GCT_NO_GENERATION;
 }
 
 /* The scans of a nested collection mark nothing for the outer one. */
@@ -98,8 +99,8 @@ static void note_slot_scan(void *state, const struct gct_step *step)
     struct gct_references *references = &incremental->references;
     if (!is_marking(&model->collector) || is_nested_work(&model->collector, step))
         return;
-    struct gct_reference *reference =
-        gct_references_note_slot_scan(references, step, gct_holder_of(model, step));
+    struct gct_reference *reference = gct_references_note_slot_scan(
+        references, step, references->is_used ? gct_holder_of(model, step) : NULL);
     if (reference) {
         incremental->findings->judged[GCT_BARRIER_HONOURED]++;
         gct_references_remove(references, reference);
@@ -123,7 +124,7 @@ static void note_weak_link(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
     struct gct_reference *reference =
-        gct_references_find(&incremental->references, step->event->as.values[0].u);
+        gct_references_find(&incremental->references, step->event->as.values[0].u, NULL);
     if (reference)
         gct_references_remove(&incremental->references, reference);
 }
@@ -132,7 +133,7 @@ static void note_move(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
     gct_references_note_move(&incremental->references, step, false);
-    if (step->object && g_hash_table_size(incremental->undecided) > 0)
+    if (step->object && incremental->has_undecided)
         g_hash_table_remove(incremental->undecided, GCT_KEY(step->object->id));
 }
 
@@ -186,6 +187,7 @@ static void end_tracing(void *state)
     if (incremental->findings->model->collector.nested.is_open)
         return;
     gct_references_filter(&incremental->references, check_store, incremental);
+    incremental->has_undecided = g_hash_table_size(incremental->undecided) > 0;
     g_array_sort(lost, gct_compare_keys);
     for (guint i = 0; i < lost->len; i++)
         gct_add_finding(incremental->findings, g_array_index(lost, struct lost_value, i).finding);
@@ -195,7 +197,7 @@ static void end_tracing(void *state)
 static void note_removal(void *state, const struct gct_object *object, const struct gct_step *step)
 {
     struct incremental *incremental = state;
-    if (g_hash_table_size(incremental->undecided) == 0)
+    if (!incremental->has_undecided)
         return;
     const struct lost_value *lost =
         g_hash_table_lookup(incremental->undecided, GCT_KEY(object->id));

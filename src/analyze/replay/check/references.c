@@ -1,6 +1,8 @@
 /* Keeps references by their slots, and their holders and values by their ids. */
 #include "analyze/replay/check/references.h"
 
+#include <string.h>
+
 static guint hash_place(const void *key)
 {
     const struct gct_place *place = key;
@@ -13,6 +15,24 @@ static gboolean are_same_place(const void *left, const void *right)
     const struct gct_place *a = left;
     const struct gct_place *b = right;
     return a->kind == b->kind && a->owner == b->owner && a->position == b->position;
+}
+
+static void add_to_filter(struct gct_references *references, uint64_t hash)
+{
+    references->filter[hash / 64 % GCT_REFERENCE_FILTER_WORDS] |= 1ULL << hash % 64;
+    references->is_used = true;
+}
+
+static bool passes_filter(const struct gct_references *references, uint64_t hash)
+{
+    return references->filter[hash / 64 % GCT_REFERENCE_FILTER_WORDS] >> hash % 64 & 1;
+}
+
+static void clear_filter(struct gct_references *references)
+{
+    if (references->is_used)
+        memset(references->filter, 0, sizeof references->filter);
+    references->is_used = false;
 }
 
 void gct_references_init(struct gct_references *references, struct gct_findings *findings)
@@ -34,14 +54,20 @@ void gct_references_remove_all(struct gct_references *references)
 {
     g_hash_table_remove_all(references->by_place);
     g_hash_table_remove_all(references->objects);
+    clear_filter(references);
 }
 
 static struct gct_followed_object *followed_as(const struct gct_references *references,
                                                const struct gct_object *object)
 {
-    return object && g_hash_table_size(references->objects) > 0
+    return object && passes_filter(references, object->id)
                ? g_hash_table_lookup(references->objects, GCT_KEY(object->id))
                : NULL;
+}
+
+bool gct_is_followed(const struct gct_references *references, const struct gct_object *object)
+{
+    return followed_as(references, object) != NULL;
 }
 
 static struct gct_followed_object *follow(struct gct_references *references,
@@ -52,6 +78,7 @@ static struct gct_followed_object *follow(struct gct_references *references,
         followed = g_new(struct gct_followed_object, 1);
         *followed = (struct gct_followed_object){object->id, .address = object->extent.start};
         g_hash_table_insert(references->objects, GCT_KEY(object->id), followed);
+        add_to_filter(references, object->id);
     }
     return followed;
 }
@@ -65,7 +92,6 @@ const struct gct_object *gct_find_followed(const struct gct_references *referenc
                                                                                        : NULL;
 }
 
-/* `holder` may be NULL, and only saves a search. */
 static struct gct_place place_of(const struct gct_references *references, uint64_t slot,
                                  const struct gct_object *holder)
 {
@@ -78,36 +104,35 @@ static struct gct_place place_of(const struct gct_references *references, uint64
 }
 
 struct gct_reference *gct_references_add(struct gct_references *references,
-                                         const struct gct_step *step,
-                                         const struct gct_object *holder)
+                                         struct gct_sighting sighting,
+                                         const struct gct_object *holder,
+                                         const struct gct_object *value)
 {
     struct gct_reference *reference = g_new(struct gct_reference, 1);
     *reference = (struct gct_reference){
-        .entry = step->event->entry,
+        .entry = sighting.entry,
         .epoch = references->findings->model->collector.phase_entry,
-        .place = step->slot ? place_of(references, step->slot, holder)
-                            : (struct gct_place){GCT_SLOT_UNKNOWN, holder->id, step->object->id},
+        .place = sighting.slot ? place_of(references, sighting.slot, holder)
+                               : (struct gct_place){GCT_SLOT_UNKNOWN, holder->id, value->id},
         .holder = follow(references, holder),
-        .value = follow(references, step->object),
-        .slot = step->slot,
-        .event_kind = (uint16_t)step->event->kind,
+        .value = follow(references, value),
+        .slot = sighting.slot,
+        .event_kind = (uint16_t)sighting.event_kind,
     };
     g_hash_table_replace(references->by_place, &reference->place, reference);
+    add_to_filter(references, hash_place(&reference->place));
     return reference;
 }
 
-static struct gct_reference *find(const struct gct_references *references, uint64_t slot,
-                                  const struct gct_object *holder)
+struct gct_reference *gct_references_find(const struct gct_references *references, uint64_t slot,
+                                          const struct gct_object *holder)
 {
-    if (slot == 0 || g_hash_table_size(references->by_place) == 0)
+    if (slot == 0 || !references->is_used)
         return NULL;
     const struct gct_place place = place_of(references, slot, holder);
-    return g_hash_table_lookup(references->by_place, &place);
-}
-
-struct gct_reference *gct_references_find(const struct gct_references *references, uint64_t slot)
-{
-    return find(references, slot, NULL);
+    return passes_filter(references, hash_place(&place))
+               ? g_hash_table_lookup(references->by_place, &place)
+               : NULL;
 }
 
 void gct_references_remove(struct gct_references *references, struct gct_reference *reference)
@@ -121,21 +146,26 @@ void gct_references_filter(struct gct_references *references,
 {
     GHashTableIter iterator;
     void *member = NULL;
+    clear_filter(references);
     for (g_hash_table_iter_init(&iterator, references->by_place);
          g_hash_table_iter_next(&iterator, NULL, &member);) {
         struct gct_reference *reference = member;
-        if (keep(user_data, reference))
+        if (keep(user_data, reference)) {
             reference->holder->is_needed = reference->value->is_needed = true;
-        else
+            add_to_filter(references, hash_place(&reference->place));
+        } else {
             g_hash_table_iter_remove(&iterator);
+        }
     }
     for (g_hash_table_iter_init(&iterator, references->objects);
          g_hash_table_iter_next(&iterator, NULL, &member);) {
         struct gct_followed_object *followed = member;
-        if (followed->is_needed)
+        if (followed->is_needed) {
             followed->is_needed = false;
-        else
+            add_to_filter(references, followed->id);
+        } else {
             g_hash_table_iter_remove(&iterator);
+        }
     }
 }
 
@@ -152,16 +182,16 @@ static void note_thread(struct gct_references *references, const struct gct_step
         references->contested_before = start + 1;
 }
 
-void gct_references_note_store(struct gct_references *references, const struct gct_step *step)
+void gct_references_note_store(struct gct_references *references, const struct gct_step *step,
+                               const struct gct_object *holder)
 {
     const struct gct_object_map *objects = &references->findings->model->objects;
     note_thread(references, step, true);
-    struct gct_reference *overwritten = find(references, step->slot, NULL);
+    struct gct_reference *overwritten = gct_references_find(references, step->slot, holder);
     if (overwritten)
         gct_references_remove(references, overwritten);
     if (step->event->kind != GCT_EV_store || step->event->as.store.old_value == 0)
         return;
-    const struct gct_object *holder = gct_holder_of(references->findings->model, step);
     const struct gct_object *old_value = gct_map_at(objects, step->event->as.store.old_value);
     if (holder && old_value)
         g_hash_table_remove(references->by_place,
@@ -173,13 +203,14 @@ struct gct_reference *gct_references_note_slot_scan(struct gct_references *refer
                                                     const struct gct_object *holder)
 {
     note_thread(references, step, false);
-    references->omits_slots |= step->slot == 0 && holder;
+    references->omits_slots |=
+        step->slot == 0 && step->event->kind == GCT_EV_scan_process_reference;
     references->logs_null_scans |= step->event->kind == GCT_EV_scan_process_reference &&
                                    step->event->as.scan_process_reference.value == 0;
     struct gct_followed_object *followed = followed_as(references, holder);
     if (followed)
         followed->slot_scanned_at = step->event->entry;
-    struct gct_reference *reference = find(references, step->slot, holder);
+    struct gct_reference *reference = gct_references_find(references, step->slot, holder);
     references->scans_single_slots |= reference && reference->holder->scanned_at < reference->entry;
     return reference;
 }

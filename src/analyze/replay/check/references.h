@@ -31,6 +31,18 @@ struct gct_place {
     uint64_t position;
 };
 
+/* The store or scan that shows a reference. */
+struct gct_sighting {
+    uint64_t entry;
+    uint64_t slot;
+    unsigned event_kind;
+};
+
+static inline struct gct_sighting gct_sighting_of(const struct gct_step *step)
+{
+    return (struct gct_sighting){step->event->entry, step->slot, step->event->kind};
+}
+
 struct gct_reference {
     uint64_t entry; /* of the event that showed it; this comes first for gct_compare_keys */
     uint64_t epoch; /* the last phase event before that one */
@@ -43,10 +55,17 @@ struct gct_reference {
     bool is_doubtful; /* a sound collector may have had no reason to scan the slot */
 };
 
+#define GCT_REFERENCE_FILTER_WORDS 2048U
+
 struct gct_references {
     struct gct_findings *findings;
     GHashTable *by_place; /* from a struct gct_place to its reference */
     GHashTable *objects;  /* from an id to its struct gct_followed_object */
+
+    bool is_used; /* either table may have a member */
+    /* A bit for the hash of each place and id in the two tables. Most events are about neither, and
+     * this saves their look-ups, which made `check` a sixth slower. */
+    uint64_t filter[GCT_REFERENCE_FILTER_WORDS];
 
     /* What the trace has shown of the way in which the collector logs its scans. */
     bool logs_null_scans;
@@ -67,14 +86,15 @@ void gct_references_init(struct gct_references *references, struct gct_findings 
 void gct_references_clear(struct gct_references *references);
 void gct_references_remove_all(struct gct_references *references);
 
-/* Adds the reference that a store or scan shows, in place of any other in that slot. The step must
- * have an object. */
+/* Adds the reference that a store or scan shows, in place of any other in that slot. */
 struct gct_reference *gct_references_add(struct gct_references *references,
-                                         const struct gct_step *step,
-                                         const struct gct_object *holder);
+                                         struct gct_sighting sighting,
+                                         const struct gct_object *holder,
+                                         const struct gct_object *value);
 
-/* Returns the reference in this slot, or NULL. */
-struct gct_reference *gct_references_find(const struct gct_references *references, uint64_t slot);
+/* Returns the reference in this slot, or NULL. The holder may be NULL, and only saves a search. */
+struct gct_reference *gct_references_find(const struct gct_references *references, uint64_t slot,
+                                          const struct gct_object *holder);
 void gct_references_remove(struct gct_references *references, struct gct_reference *reference);
 
 /* Calls `keep` for each reference, and removes those for which it returns false. */
@@ -82,8 +102,9 @@ void gct_references_filter(struct gct_references *references,
                            bool (*keep)(void *user_data, struct gct_reference *reference),
                            void *user_data);
 
-/* Removes the reference that a store overwrites. */
-void gct_references_note_store(struct gct_references *references, const struct gct_step *step);
+/* Removes the reference that a store overwrites. The holder may be NULL. */
+void gct_references_note_store(struct gct_references *references, const struct gct_step *step,
+                               const struct gct_object *holder);
 
 /* Notes the scan of a slot, whose holder may be NULL. Returns the reference in it, or NULL. */
 struct gct_reference *gct_references_note_slot_scan(struct gct_references *references,
@@ -96,6 +117,8 @@ void gct_references_note_object_scan(struct gct_references *references, const st
  * address that it has left, until the next call of gct_references_filter. */
 void gct_references_note_move(struct gct_references *references, const struct gct_step *step,
                               bool may_be_added);
+
+bool gct_is_followed(const struct gct_references *references, const struct gct_object *object);
 
 /* Returns the object as the model has it now, or NULL if it has been freed. */
 const struct gct_object *gct_find_followed(const struct gct_references *references,

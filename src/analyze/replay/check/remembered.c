@@ -15,7 +15,14 @@ struct remembered {
     struct gct_findings *findings;
     struct gct_references references;
     bool learns_from_scans; /* a scan that finds a young value puts its slot into the set */
-    GArray *overlooked;     /* of struct overlooked; used only at the end of tracing */
+    /* The latest such scan stays out of the set, because the next event often promotes its value.
+     */
+    struct found_reference {
+        struct gct_sighting sighting;
+        uint64_t holder; /* 0 if there is none */
+        uint64_t value;
+    } latest;
+    GArray *overlooked; /* of struct overlooked; used only at the end of tracing */
     /* If the collector scans some types without events, this has the vtables whose scans it is
      * known to log. The array is a cache that saves most insertions. */
     GHashTable *scanned_types;
@@ -28,6 +35,15 @@ struct overlooked {
     struct gct_finding finding;
 };
 
+/* A young value that survives is old at once with sticky marks. A collector without a design that
+ * promises `global_remset` names the slots itself. */
+static bool learns_from_scans(const struct gct_guarantees *guarantees)
+{
+    return guarantees->promised[GCT_EV_wbarrier] && !guarantees->deviations.has_unlogged_scans &&
+           (guarantees->design.is_declared ? guarantees->design.ageing != GCT_AGE_BY_SURVIVAL
+                                           : !guarantees->promised[GCT_EV_global_remset]);
+}
+
 static void *create(struct gct_findings *findings)
 {
     const struct gct_guarantees *guarantees = findings->model->guarantees;
@@ -36,9 +52,7 @@ static void *create(struct gct_findings *findings)
     struct remembered *remembered = g_new(struct remembered, 1);
     *remembered = (struct remembered){
         .findings = findings,
-        .learns_from_scans = guarantees->promised[GCT_EV_wbarrier] &&
-                             !guarantees->deviations.has_unlogged_scans &&
-                             guarantees->design.ageing != GCT_AGE_BY_SURVIVAL,
+        .learns_from_scans = learns_from_scans(guarantees),
         .overlooked = g_array_new(FALSE, FALSE, sizeof(struct overlooked)),
         .scanned_types = g_hash_table_new(NULL, NULL),
     };
@@ -59,6 +73,7 @@ static void forget(void *state)
 {
     struct remembered *remembered = state;
     gct_references_remove_all(&remembered->references);
+    remembered->latest.holder = 0;
 }
 
 static bool is_from_store(const struct gct_reference *reference)
@@ -83,6 +98,21 @@ static bool is_checkable_minor(const struct gct_collector_state *collector)
     return gct_decides_liveness(collector, 0) && gct_current_collection(collector)->generation == 0;
 }
 
+static void add_latest(struct remembered *remembered)
+{
+    struct found_reference *latest = &remembered->latest;
+    if (latest->holder == 0)
+        return;
+    const struct gct_object_map *objects = &remembered->findings->model->objects;
+    const struct gct_object *holder = gct_map_at(objects, latest->holder);
+    const struct gct_object *value = gct_map_at(objects, latest->value);
+    if (holder && value &&
+        (!(value->flags & GCT_OBJECT_MOVED) || gct_is_followed(&remembered->references, value)))
+        gct_references_add(&remembered->references, latest->sighting, holder, value)->is_doubtful =
+            holder->generation == GCT_NO_GENERATION;
+    latest->holder = 0;
+}
+
 static void note_store(void *state, const struct gct_step *step)
 {
     struct remembered *remembered = state;
@@ -92,15 +122,17 @@ static void note_store(void *state, const struct gct_step *step)
     if (!design->is_declared && step->slot != 0 && step->holder == 0 &&
         gct_space_around(model, step->slot)->generation == 0)
         return;
-    gct_references_note_store(&remembered->references, step);
-    const struct gct_object *holder = has_young_value(step) ? gct_holder_of(model, step) : NULL;
-    if (!holder || (holder->generation == 0 && design->ageing != GCT_AGE_BY_PROMOTION) ||
+    const struct gct_object *holder = gct_holder_of(model, step);
+    add_latest(remembered);
+    gct_references_note_store(&remembered->references, step, holder);
+    if (!holder || !has_young_value(step) ||
+        (holder->generation == 0 && design->ageing != GCT_AGE_BY_PROMOTION) ||
         (holder->generation == GCT_NO_GENERATION && !design->is_declared))
         return;
     /* The barrier ignores a store into a young object, which may yet be promoted. An object that is
      * never collected may be treated as a root. */
-    gct_references_add(&remembered->references, step, holder)->is_doubtful =
-        holder->generation == 0 || holder->generation == GCT_NO_GENERATION;
+    gct_references_add(&remembered->references, gct_sighting_of(step), holder, step->object)
+        ->is_doubtful = holder->generation == 0 || holder->generation == GCT_NO_GENERATION;
 }
 
 static void note_type(struct remembered *remembered, uint64_t vtable)
@@ -162,6 +194,19 @@ static bool may_scan_remembered_set(const struct gct_collector_state *collector)
            (collector->generations[0].is_condemned && !current->has_finished_tracing);
 }
 
+/* Whether a scan shows a reference that may lead from an old object to a young one at the next
+ * collection. If the program runs before this one ends, it may clear the slot before the collector
+ * decides what to remember. */
+static bool may_have_to_be_remembered(const struct gct_heap_model *model,
+                                      const struct gct_step *step, const struct gct_object *holder)
+{
+    const struct gct_collection_state *current = gct_current_collection(&model->collector);
+    bool stays_young = holder->generation == 0 && holder->arrived_at > start_of(model) &&
+                       model->guarantees->design.ageing != GCT_AGE_BY_PROMOTION;
+    return has_young_value(step) && !stays_young && current->is_open && !current->is_concurrent &&
+           !step->is_background && step->event->kind == GCT_EV_scan_process_reference;
+}
+
 static void note_slot_scan(void *state, const struct gct_step *step)
 {
     struct remembered *remembered = state;
@@ -176,20 +221,20 @@ static void note_slot_scan(void *state, const struct gct_step *step)
          (holder->arrived_at > start_of(model) || holder->generation <= current->generation)))
         return;
     struct gct_references *references = &remembered->references;
+    add_latest(remembered);
     struct gct_reference *reference = gct_references_note_slot_scan(references, step, holder);
     if (reference && !cross_off(remembered, reference))
         return;
     if (deviations->store_slot_slack > 0) {
-        reference = gct_references_find(references, step->slot + deviations->store_slot_slack);
+        reference =
+            gct_references_find(references, step->slot + deviations->store_slot_slack, holder);
         if (reference && is_from_store(reference))
             cross_off(remembered, reference);
     }
-    /* If the program runs before the collection ends, it may clear the slot before the collector
-     * decides what to remember. */
-    if (remembered->learns_from_scans && holder && has_young_value(step) && current->is_open &&
-        !step->is_background && step->event->kind == GCT_EV_scan_process_reference)
-        gct_references_add(references, step, holder)->is_doubtful =
-            holder->generation == GCT_NO_GENERATION;
+
+    if (remembered->learns_from_scans && holder && may_have_to_be_remembered(model, step, holder))
+        remembered->latest = (struct found_reference){gct_sighting_of(step), holder->extent.start,
+                                                      step->extent.start};
 }
 
 static void note_object_scan(void *state, const struct gct_step *step)
@@ -210,6 +255,9 @@ static void note_move(void *state, const struct gct_step *step)
     bool may_stay_young =
         step->space->generation == 0 ||
         remembered->findings->model->guarantees->design.ageing == GCT_AGE_BY_PROMOTION;
+    if (!may_stay_young && step->extent.start == remembered->latest.value)
+        remembered->latest.holder = 0;
+    add_latest(remembered);
     gct_references_note_move(&remembered->references, step,
                              remembered->learns_from_scans && may_stay_young);
 }
@@ -291,6 +339,7 @@ static void end_tracing(void *state)
     struct remembered *remembered = state;
     GArray *overlooked = remembered->overlooked;
     bool is_minor = is_checkable_minor(&remembered->findings->model->collector);
+    add_latest(remembered);
     gct_references_filter(&remembered->references, is_minor ? check_after_minor : keep_after_major,
                           remembered);
     g_array_sort(overlooked, gct_compare_keys);
