@@ -86,10 +86,14 @@ static void note_store(void *state, const struct gct_step *step)
             ->is_doubtful = holder->generation == GCT_NO_GENERATION;
 }
 
-/* The scans of a nested collection mark nothing for the outer one. */
-static bool is_nested_work(const struct gct_collector_state *collector, const struct gct_step *step)
+/* Whether a scan may follow a store or race with one. The scans of a nested collection do not
+ * count, because they mark nothing for the outer one. */
+static bool may_be_rescan(const struct incremental *incremental, const struct gct_step *step)
 {
-    return collector->nested.is_open && !gct_is_background(collector, step->event);
+    const struct gct_collector_state *collector = &incremental->findings->model->collector;
+    return (incremental->references.is_used || collector->world != GCT_WORLD_STOPPED) &&
+           is_marking(collector) &&
+           (!collector->nested.is_open || gct_is_background(collector, step->event));
 }
 
 static void note_slot_scan(void *state, const struct gct_step *step)
@@ -97,10 +101,10 @@ static void note_slot_scan(void *state, const struct gct_step *step)
     struct incremental *incremental = state;
     struct gct_heap_model *model = incremental->findings->model;
     struct gct_references *references = &incremental->references;
-    if (!is_marking(&model->collector) || is_nested_work(&model->collector, step))
+    if (!may_be_rescan(incremental, step))
         return;
-    struct gct_reference *reference = gct_references_note_slot_scan(
-        references, step, references->is_used ? gct_holder_of(model, step) : NULL);
+    struct gct_reference *reference =
+        gct_references_note_slot_scan(references, step, gct_holder_of(model, step));
     if (reference) {
         incremental->findings->judged[GCT_BARRIER_HONOURED]++;
         gct_references_remove(references, reference);
@@ -111,7 +115,7 @@ static void note_object_scan(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
     const struct gct_heap_model *model = incremental->findings->model;
-    if (!is_marking(&model->collector) || is_nested_work(&model->collector, step))
+    if (!may_be_rescan(incremental, step))
         return;
     gct_references_note_object_scan(&incremental->references, step,
                                     step->event->kind == GCT_EV_scan_begin

@@ -59,7 +59,7 @@ static bool has_snapshot(const struct snapshot *snapshot)
     return snapshot->first_mark > snapshot->findings->model->collector.outer.begin_entry;
 }
 
-static void note_mark(void *state, const struct gct_step *step)
+static void begin_snapshot(void *state, const struct gct_step *step)
 {
     struct snapshot *snapshot = state;
     if (!is_marking(snapshot) || has_snapshot(snapshot) ||
@@ -161,8 +161,8 @@ static void interrupt(void *state, const struct gct_step *step)
 static const struct gct_rule_handler handlers[] = {
     {GCT_EV_wbarrier, note_store},
     {GCT_EV_store, note_store},
-    {GCT_EV_mark, note_mark},
-    {GCT_EV_scan_root, note_mark},
+    {GCT_EV_mark, begin_snapshot},
+    {GCT_EV_scan_root, begin_snapshot},
     {GCT_EV_collection_abort, interrupt},
     {GCT_EV_heap_destroy, interrupt},
     {GCT_EV_NONE, NULL},

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define MIN_PRUNED_OBJECTS 65536U
+
 static guint hash_place(const void *key)
 {
     const struct gct_place *place = key;
@@ -39,6 +41,7 @@ void gct_references_init(struct gct_references *references, struct gct_findings 
 {
     *references = (struct gct_references){
         .findings = findings,
+        .prune_at = MIN_PRUNED_OBJECTS,
         .by_place = g_hash_table_new_full(hash_place, are_same_place, NULL, g_free),
         .objects = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
@@ -79,6 +82,7 @@ static struct gct_followed_object *follow(struct gct_references *references,
         *followed = (struct gct_followed_object){object->id, .address = object->extent.start};
         g_hash_table_insert(references->objects, GCT_KEY(object->id), followed);
         add_to_filter(references, object->id);
+        references->needs_pruning = g_hash_table_size(references->objects) >= references->prune_at;
     }
     return followed;
 }
@@ -167,6 +171,16 @@ void gct_references_filter(struct gct_references *references,
             g_hash_table_iter_remove(&iterator);
         }
     }
+    references->prune_at =
+        MAX(2 * (g_hash_table_size(references->objects) + g_hash_table_size(references->by_place)),
+            MIN_PRUNED_OBJECTS);
+    references->needs_pruning = false;
+}
+
+static bool still_exists(void *references, struct gct_reference *reference)
+{
+    return gct_find_followed(references, reference->holder) &&
+           gct_find_followed(references, reference->value);
 }
 
 static void note_thread(struct gct_references *references, const struct gct_step *step,
@@ -187,6 +201,9 @@ void gct_references_note_store(struct gct_references *references, const struct g
 {
     const struct gct_object_map *objects = &references->findings->model->objects;
     note_thread(references, step, true);
+    /* Reference counts and minor collections may free many objects before the table is judged. */
+    if (references->needs_pruning && step->event->kind != GCT_EV_global_remset)
+        gct_references_filter(references, still_exists, references);
     struct gct_reference *overwritten = gct_references_find(references, step->slot, holder);
     if (overwritten)
         gct_references_remove(references, overwritten);

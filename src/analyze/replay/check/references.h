@@ -62,9 +62,11 @@ struct gct_references {
     GHashTable *by_place; /* from a struct gct_place to its reference */
     GHashTable *objects;  /* from an id to its struct gct_followed_object */
 
+    guint prune_at; /* with this many objects, those that have been freed are removed */
+    bool needs_pruning;
     bool is_used; /* either table may have a member */
     /* A bit for the hash of each place and id in the two tables. Most events are about neither, and
-     * this saves their look-ups, which made `check` a sixth slower. */
+     * this saves their look-ups. */
     uint64_t filter[GCT_REFERENCE_FILTER_WORDS];
 
     /* What the trace has shown of the way in which the collector logs its scans. */
