@@ -89,7 +89,7 @@ static char *describe_with_slot(const struct gct_context *context,
         g_string_append(text, "(not logged)");
     const char *type =
         gct_names_find(context->names, GCT_NAMES_TYPE, event->holder_vtable, event->entry).text;
-    if (event->holder)
+    if (event->holder && !(event->kind == GCT_EV_ephemeron_ref && event->holder == event->slot))
         g_string_append_printf(text, " of %s 0x%" PRIx64, type ? type : "object", event->holder);
     return g_string_free(text, FALSE);
 }

@@ -199,6 +199,9 @@ static char *describe_suspects(const struct gct_context *context,
                                   : g_strdup("");
     if (first->is_later)
         return g_strdup_printf("%s was given its address afterwards%s", name, others);
+    if (referrers->verdict == GCT_REFERRER_MAY_BE_DEAD)
+        return g_strdup_printf("%s still pointed at it, but may have been dead too%s", name,
+                               others);
     if (gct_is_proven(first))
         return g_strdup_printf("%s still pointed at it%s", name, others);
     return g_strdup_printf(first->evidence == GCT_PASSED_OVER
@@ -213,6 +216,7 @@ static char *describe_verdict(const struct gct_context *context,
 {
     switch (referrers->verdict) {
     case GCT_REFERRER_PROVEN:
+    case GCT_REFERRER_MAY_BE_DEAD:
     case GCT_REFERRER_LAST_KNOWN:
         return describe_suspects(context, referrers);
     case GCT_NO_REFERRER_IN_WALK:
@@ -220,7 +224,7 @@ static char *describe_verdict(const struct gct_context *context,
             "nothing reachable had its address in the walk that ended at %" PRIu64,
             referrers->walked_at);
     case GCT_NO_REFERRER_IN_WRITES:
-        return g_strdup("no live slot or registered root was left with its address");
+        return g_strdup("no live slot or registered root kept its address; other roots may have");
     case GCT_NO_REFERRER_KNOWN:
         return g_strdup("no live slot is known to have kept its address, but the trace does not "
                         "show every write");
@@ -236,9 +240,13 @@ static void add_verdict(const struct gct_context *context,
                         struct gct_result *result)
 {
     static const char *const words[] = {
-        [GCT_REFERRER_PROVEN] = "proven",     [GCT_REFERRER_LAST_KNOWN] = "last known",
-        [GCT_NO_REFERRER_IN_WALK] = "nobody", [GCT_NO_REFERRER_IN_WRITES] = "nobody",
-        [GCT_NO_REFERRER_KNOWN] = "unknown",  [GCT_NO_REFERENCES_LOGGED] = "unknown",
+        [GCT_REFERRER_PROVEN] = "proven",
+        [GCT_REFERRER_LAST_KNOWN] = "last known",
+        [GCT_NO_REFERRER_IN_WALK] = "nobody",
+        [GCT_NO_REFERRER_IN_WRITES] = "no slot",
+        [GCT_REFERRER_MAY_BE_DEAD] = "unfreed holder",
+        [GCT_NO_REFERRER_KNOWN] = "unknown",
+        [GCT_NO_REFERENCES_LOGGED] = "unknown",
     };
     g_autofree char *sentence = describe_verdict(context, referrers);
     gct_result_add_fact(result, name.key, NULL, gct_text_cell(words[referrers->verdict]));

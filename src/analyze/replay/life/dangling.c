@@ -54,6 +54,9 @@ static bool is_dangling(const struct gct_tracker *tracker,
                facts->release == GCT_RELEASED_BY_UNLOAD || facts->release == GCT_RELEASE_UNKNOWN;
     if (facts->release != GCT_NOT_RELEASED)
         return false;
+    const struct gct_object *holder = gct_map_at(&tracker->replay.model.objects, reference->holder);
+    if (holder && holder->flags & GCT_OBJECT_UNCERTAIN)
+        return false;
     /* What a slot was last known to hold means little unless the stores into it are logged. */
     bool logs_stores = guarantees->promised[GCT_EV_wbarrier] || facts->seen_by == GCT_EV_wbarrier ||
                        facts->seen_by == GCT_EV_store;

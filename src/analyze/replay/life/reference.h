@@ -33,7 +33,7 @@ enum gct_release {
     GCT_RELEASED_BY_LATE_UPDATE,     /* the collector followed it when it was already dangling */
     GCT_RELEASED_BY_OTHER_VALUE,     /* it was seen to hold something else */
     GCT_RELEASED_BY_REUSE,           /* it may since have been given the address's next occupant */
-    GCT_RELEASED_BY_REMOVAL,         /* the link was cleared, or the handle or root was given up */
+    GCT_RELEASED_BY_REMOVAL, /* the collector cleared it, or the handle or root was given up */
     GCT_RELEASED_WITH_HOLDER,
     GCT_RELEASED_BY_UNLOAD,
     GCT_RELEASED_BY_WALK, /* a complete walk did not reach the address */

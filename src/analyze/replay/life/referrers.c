@@ -123,7 +123,14 @@ static bool is_suspect(const struct gct_reference *reference)
         return false;
     if (gct_is_weak(reference->kind))
         return gct_is_proven(reference) && release != GCT_RELEASED_BY_REMOVAL;
+    if (reference->kind == GCT_REFERENCE_SLOT && release == GCT_RELEASED_BY_REMOVAL)
+        return false;
     return release != GCT_RELEASED_BY_WALK || reference->evidence == GCT_SEEN_AFTERWARDS;
+}
+
+static bool may_have_dead_holder(const struct gct_reference *reference)
+{
+    return reference->holder_state == GCT_HOLDER_UNFREED;
 }
 
 static int compare_references(const void *first, const void *second)
@@ -134,6 +141,8 @@ static int compare_references(const void *first, const void *second)
         return is_suspect(a) ? -1 : 1;
     if (a->is_later != b->is_later)
         return a->is_later ? 1 : -1;
+    if (may_have_dead_holder(a) != may_have_dead_holder(b))
+        return may_have_dead_holder(a) ? 1 : -1;
     if (a->evidence != b->evidence)
         return a->evidence < b->evidence ? -1 : 1;
     return gct_compare_keys(&a->seen_at, &b->seen_at);
@@ -143,10 +152,12 @@ static enum gct_referrers_verdict verdict_of(const struct search *search,
                                              const struct gct_guarantees *guarantees)
 {
     const struct gct_object_referrers *found = &search->found;
-    if (found->suspects > 0)
-        return gct_is_proven(&g_array_index(found->list, struct gct_reference, 0))
-                   ? GCT_REFERRER_PROVEN
-                   : GCT_REFERRER_LAST_KNOWN;
+    if (found->suspects > 0) {
+        const struct gct_reference *first = &g_array_index(found->list, struct gct_reference, 0);
+        if (!gct_is_proven(first))
+            return GCT_REFERRER_LAST_KNOWN;
+        return may_have_dead_holder(first) ? GCT_REFERRER_MAY_BE_DEAD : GCT_REFERRER_PROVEN;
+    }
     if (found->walked_at != GCT_NO_ENTRY)
         return GCT_NO_REFERRER_IN_WALK;
     /* A slot that the collector updated without an event holds an address that no write shows. */

@@ -10,9 +10,10 @@
 enum gct_referrers_verdict {
     GCT_REFERRERS_NOT_SOUGHT,
     GCT_REFERRER_PROVEN,
+    GCT_REFERRER_MAY_BE_DEAD, /* a slot is proven, but not that its holder was alive */
     GCT_REFERRER_LAST_KNOWN,
     GCT_NO_REFERRER_IN_WALK,   /* see `walked_at` */
-    GCT_NO_REFERRER_IN_WRITES, /* every write is logged, and none left such a reference */
+    GCT_NO_REFERRER_IN_WRITES, /* no slot did, but a root that is not registered may have */
     GCT_NO_REFERRER_KNOWN,     /* but the trace may have missed one */
     GCT_NO_REFERENCES_LOGGED
 };

@@ -81,18 +81,22 @@ void gct_tracker_release(struct gct_tracker *tracker, struct gct_tracked_referen
 void gct_tracker_depart(struct gct_tracker *tracker, struct gct_target *target,
                         const struct gct_step *step, uint64_t moved_to)
 {
-    const struct gct_collection_state *collection =
-        gct_current_collection(&tracker->replay.model.collector);
     target->departed_at = step->event->entry;
     target->moved_to = moved_to;
-    /* Whether the holders survive this collection is known only when its tracing has ended. */
-    if (step->role == GCT_EVENT_ROLE_END_OF_TRACING ||
-        (moved_to && collection->is_open && !collection->has_finished_tracing))
-        return;
-    GCT_FOR_EACH_REFERENCE (tracker, reference) {
-        if (reference->target == target)
+    tracker->has_departure = true;
+}
+
+/* Judges the holders once the step of a departure has been applied. After a move, that must wait
+ * for the end of tracing, which shows whether they survive. */
+static void judge_after_departure(struct gct_tracker *tracker)
+{
+    const struct gct_collection_state *collection =
+        gct_current_collection(&tracker->replay.model.collector);
+    bool is_tracing = collection->is_open && !collection->has_finished_tracing;
+    tracker->has_departure = false;
+    GCT_FOR_EACH_REFERENCE (tracker, reference)
+        if (gct_has_departed(reference->target) && !(reference->target->moved_to && is_tracing))
             gct_tracker_judge(tracker, reference);
-    }
 }
 
 void gct_tracker_note_reuse(struct gct_tracker *tracker, const struct gct_target *target,
@@ -145,16 +149,13 @@ static void remove_holder(struct gct_tracker *tracker, const struct gct_object *
     g_autoptr(GPtrArray) references = copy_references_of(tracker, holder->extent.start);
     for (guint i = 0; i < references->len; i++) {
         struct gct_tracked_reference *reference = references->pdata[i];
-        bool dies_with_target =
-            !reference->is_judged || reference->target->departed_at == step->event->entry;
-        /* The model is being changed, so it cannot be asked about the holder. */
+        /* If the holder has not been judged yet, it has died together with the target. */
         if (!reference->is_judged) {
             reference->is_judged = true;
             reference->facts.slot = reference->slot;
             reference->facts.holder = reference->holder;
-        }
-        if (dies_with_target)
             reference->facts.holder_state = GCT_HOLDER_DEAD;
+        }
         gct_tracker_release(tracker, reference,
                             is_unloaded ? GCT_RELEASED_BY_UNLOAD : GCT_RELEASED_WITH_HOLDER,
                             step->event->entry);
@@ -255,6 +256,8 @@ static void inspect(void *user_data, const struct gct_step *step)
         return;
     if (tracker->tracing_ended_at)
         gct_tracker_end_tracing(tracker);
+    if (tracker->has_departure)
+        judge_after_departure(tracker);
     tracker->client->note_step(tracker, step);
     if (step->role == GCT_EVENT_ROLE_END_OF_TRACING) {
         tracker->tracing_ended_at = step->event->entry;

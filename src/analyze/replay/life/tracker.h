@@ -50,6 +50,7 @@ struct gct_tracker {
     GHashTable *walked; /* the watched addresses that the walk under way has reached */
     bool is_walking;
     bool uses_sieve;
+    bool has_departure;        /* in the last step */
     bool has_given_up;         /* some reference was not followed, because there were too many */
     uint64_t tracing_ended_at; /* not 0 between the end of tracing and the next step */
     uint64_t updated_at; /* the collector has had time to update the slots for all earlier moves */

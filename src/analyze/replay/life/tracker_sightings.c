@@ -124,8 +124,13 @@ static enum gct_release release_by(const struct gct_tracker *tracker,
                                    const struct gct_sighting *sighting)
 {
     const struct gct_target *target = reference->target;
+    /* A collector clears an ephemeron between the end of tracing and the end of the collection. */
+    const struct gct_collection_state *collection =
+        gct_current_collection(&tracker->replay.model.collector);
+    bool may_be_cleared = collection->is_open && collection->has_finished_tracing &&
+                          target->departed_at > collection->begin_entry && !target->moved_to;
     if (sighting->access == GCT_ACCESS_STORE)
-        return sighting->kind != GCT_REFERENCE_SLOT && sighting->value == 0
+        return (sighting->kind != GCT_REFERENCE_SLOT || may_be_cleared) && sighting->value == 0
                    ? GCT_RELEASED_BY_REMOVAL
                    : GCT_RELEASED_BY_STORE;
     bool is_in_time = target->moved_to && target->departed_at >= tracker->updated_at;
