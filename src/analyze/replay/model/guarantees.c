@@ -284,6 +284,7 @@ void gct_guarantees_collect(gct_driver *driver, struct gct_guarantees *guarantee
         .starts_empty = gct_first_entry_of(context) == 0 && context->scope.first_ns == 0 &&
                         !context->traits.begins_after_fork,
         .has_generations = context->traits.has_generations,
+        .has_unsized_frees = gct_trace_has(context, GCT_EV_free),
         .has_exact_order = context->traits.has_exact_order,
         .has_current_snapshots = gct_trace_has(context, GCT_EV_snapshot_root) &&
                                  !context->traits.logs_roots_before_move &&

@@ -57,6 +57,7 @@ struct gct_guarantees {
     bool logs_objects_at_start; /* the level is `objects` where the scope begins */
     uint64_t lost_until_ns;     /* the end of a loss of events that began before the scope, or 0 */
     bool has_exact_order;
+    bool has_unsized_frees; /* the trace has a `free` event */
 
     /* The heap. */
     GArray *spaces;             /* of struct gct_space, as they are where the scope begins */
@@ -132,11 +133,11 @@ static inline bool gct_can_identify_objects(const struct gct_guarantees *guarant
 
 /* Whether the events that mention an address are enough to know the objects there. They are not
  * if frees are unlogged, since an object then also ends when a neighbour is allocated over a part
- * of it. With a declared design, an event may lack the size, and so mention only the first byte. */
+ * of it. A `free`, or any event of a declared design, may mention only the first byte. */
 static inline bool gct_can_filter_by_address(const struct gct_guarantees *guarantees)
 {
     return gct_can_identify_objects(guarantees) && !guarantees->unsized_sources &&
-           !guarantees->design.is_declared;
+           !guarantees->design.is_declared && !guarantees->has_unsized_frees;
 }
 
 /* Whether the trace shows which objects survive a collection. */
