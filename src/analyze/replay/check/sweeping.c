@@ -50,7 +50,7 @@ static void check_freed(struct gct_findings *findings, const struct gct_object *
     const struct gct_heap_model *model = findings->model;
     const struct gct_declared_design *design = &model->guarantees->design;
     bool is_judged = object->flags & GCT_OBJECT_IMMORTAL ||
-                     (gct_generation_state_of(model, object)->is_known &&
+                     (gct_knows_liveness(model, object->generation) &&
                       !model->collector.is_unloading && !design->frees_without_tracing);
     bool is_alive = gct_is_alive(model, object);
     findings->judged[GCT_LIVE_NOT_FREED] +=

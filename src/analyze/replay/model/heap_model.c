@@ -9,6 +9,7 @@ static void begin_modelling(struct gct_heap_model *model, bool from_start)
     const bool *promised = model->guarantees->promised;
     model->knows_all_objects = from_start;
     model->has_slid = false;
+    g_clear_pointer(&model->recently_freed, g_free);
     g_array_set_size(model->ageing, 0);
     gct_collector_init(&model->collector, model->guarantees, from_start);
     gct_blocks_init(&model->blocks,
@@ -25,7 +26,6 @@ void gct_model_init(struct gct_heap_model *model)
     };
     model->scanned_objects = g_hash_table_new(NULL, NULL);
     model->ageing = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    model->recently_freed = design->is_declared ? g_new0(uint64_t, GCT_RECENTLY_FREED_CELLS) : NULL;
     gct_unswept_init(&model->unswept);
     model->unloaded = g_hash_table_new(NULL, NULL);
     gct_map_init(&model->objects);
@@ -69,6 +69,13 @@ static bool may_free_predecessor(const struct gct_heap_model *model, const struc
            gct_is_unordered(model, step->event, object->arrived_at, object->thread);
 }
 
+static void remember_freed(struct gct_heap_model *model, uint64_t address)
+{
+    if (!model->recently_freed)
+        model->recently_freed = g_new0(uint64_t, GCT_RECENTLY_FREED_CELLS);
+    model->recently_freed[gct_freed_cell_of(address)] = address;
+}
+
 static bool remove_object(void *user_data, struct gct_object *object)
 {
     const struct removal *removal = user_data;
@@ -79,8 +86,8 @@ static bool remove_object(void *user_data, struct gct_object *object)
         notify(model, GCT_MAYBE_FREED, object, step);
         return false;
     }
-    if (model->recently_freed)
-        *gct_freed_cell(model, object->extent.start) = object->extent.start;
+    if (model->guarantees->design.is_declared && step->role == GCT_EVENT_ROLE_FREE)
+        remember_freed(model, object->extent.start);
     if (object->generation > 0 && model->guarantees->deviations.has_unlogged_allocations)
         gct_blocks_note_freed(&model->blocks, object->extent.start);
     notify(model, GCT_REMOVED, object, step);
@@ -308,25 +315,24 @@ static void move(struct gct_heap_model *model, const struct gct_step *step)
     struct arrival copy = {.vtable = step->vtable, .id = entry, .survived_by = GCT_EV_copy};
     copy.generation = has_design ? gct_generation_after_move(model, source, step->space)
                                  : step->space->generation;
+    bool is_handed_over = copy.generation > current->generation &&
+                          (!has_design || gct_is_tracing(&model->collector, copy.generation));
+    if (!is_handed_over || gct_may_pass_on_mark(model, source)) {
+        copy.survived_at = entry;
+        copy.flags = is_handed_over ? GCT_OBJECT_MAYBE_MARKED : 0;
+    }
     /* If an object is copied twice, the second copy counts as a new object. */
     if (source && !(source->flags & GCT_OBJECT_MOVED)) {
         copy.id = source->id;
         copy.vtable = step->vtable ? step->vtable : source->vtable;
-        copy.flags = source->flags & (GCT_OBJECT_IMMORTAL | GCT_OBJECT_AGE_UNKNOWN |
-                                      (step->extent.size == 0 ? GCT_OBJECT_UNSIZED : 0));
+        copy.flags |= source->flags & (GCT_OBJECT_IMMORTAL | GCT_OBJECT_AGE_UNKNOWN |
+                                       (step->extent.size == 0 ? GCT_OBJECT_UNSIZED : 0));
         source->flags = (uint16_t)((source->flags | GCT_OBJECT_MOVED) & ~GCT_OBJECT_MAYBE_MARKED);
         source->survived_at = entry;
         source->survived_by = GCT_EV_copy;
         gct_unswept_add(&model->unswept, source->extent.start);
         notify(model, GCT_VACATED, source, step);
     }
-    /* In SGen, an object that a nested collection promotes must still be marked by the outer one.
-     * Other collectors may pass its mark on. */
-    if (copy.generation <= current->generation || has_design)
-        copy.survived_at = entry;
-    if (copy.generation > current->generation && has_design &&
-        gct_is_tracing(&model->collector, copy.generation))
-        copy.flags |= GCT_OBJECT_MAYBE_MARKED;
     current->has_survivor = true;
     if (gct_map_overlapping(&model->objects, step->target)) {
         model->has_slid = has_design && !gct_can_decide_liveness(model->guarantees);

@@ -134,14 +134,16 @@ struct gct_heap_model {
     uint64_t emptied_at;     /* the last `empty_space` */
     uint64_t moves_began_at; /* the last allocation, free or phase event */
     bool has_slid; /* since the program last ran, a copy has landed where another object was */
-    uint64_t *recently_freed; /* a direct-mapped cache of addresses; see gct_freed_cell */
+    /* A direct-mapped cache of the addresses of freed objects. Even where the model does not know
+     * all objects, it knows that these are gone. It is NULL until the first free after a gap. */
+    uint64_t *recently_freed;
 };
 
 #define GCT_RECENTLY_FREED_CELLS 65536U
 
-static inline uint64_t *gct_freed_cell(const struct gct_heap_model *model, uint64_t address)
+static inline size_t gct_freed_cell_of(uint64_t address)
 {
-    return &model->recently_freed[address / 16 % GCT_RECENTLY_FREED_CELLS];
+    return address / 16 % GCT_RECENTLY_FREED_CELLS;
 }
 
 void gct_model_init(struct gct_heap_model *model);

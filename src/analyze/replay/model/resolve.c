@@ -93,6 +93,12 @@ static bool knows_objects_of(const struct gct_heap_model *model, const struct gc
     return generations[space->generation].is_known;
 }
 
+static bool was_recently_freed(const struct gct_heap_model *model, uint64_t address)
+{
+    return model->recently_freed && address != 0 &&
+           model->recently_freed[gct_freed_cell_of(address)] == address;
+}
+
 static void resolve_unknown(struct gct_heap_model *model, struct gct_step *step)
 {
     if (step->role == GCT_EVENT_ROLE_UNLOAD &&
@@ -110,8 +116,9 @@ static void resolve_unknown(struct gct_heap_model *model, struct gct_step *step)
             step->violation = GCT_ADDRESS_IS_INTERIOR;
     } else if (step->around && !(step->around->flags & GCT_OBJECT_UNCERTAIN)) {
         step->violation = GCT_ADDRESS_IS_INTERIOR;
-    } else if (knows_objects_of(model, space) &&
-               !may_have_unlogged_allocation(model, step, space)) {
+    } else if (knows_objects_of(model, space) ? !may_have_unlogged_allocation(model, step, space)
+                                              : space->generation != GCT_NO_GENERATION &&
+                                                    was_recently_freed(model, step->extent.start)) {
         step->violation = GCT_ADDRESS_IS_EMPTY;
     }
 }
@@ -263,8 +270,7 @@ struct gct_object *gct_holder_of(const struct gct_heap_model *model, const struc
 static void resolve_stale_holder(struct gct_heap_model *model, struct gct_step *step)
 {
     const struct gct_object *holder = gct_map_at(&model->objects, step->holder);
-    if (holder ? !(holder->flags & GCT_OBJECT_MOVED)
-               : *gct_freed_cell(model, step->holder) != step->holder || !model->knows_all_objects)
+    if (holder ? !(holder->flags & GCT_OBJECT_MOVED) : !was_recently_freed(model, step->holder))
         return;
     struct gct_step of_holder = *step;
     of_holder.extent.start = step->holder;

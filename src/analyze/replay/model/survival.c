@@ -42,6 +42,13 @@ uint8_t gct_generation_after_move(struct gct_heap_model *model, const struct gct
     return is_tenured ? MAX(object->generation, space->generation) : object->generation;
 }
 
+bool gct_may_pass_on_mark(const struct gct_heap_model *model, const struct gct_object *source)
+{
+    const struct gct_declared_design *design = &model->guarantees->design;
+    return design->is_declared && (design->births != GCT_BORN_WHITE || !source ||
+                                   source->survived_at > model->collector.outer.begin_entry);
+}
+
 static void note_birth(struct gct_heap_model *model, const struct gct_event *event,
                        struct gct_object *object)
 {
@@ -68,6 +75,8 @@ void gct_note_arrival(struct gct_heap_model *model, const struct gct_step *step,
     if (object->generation == GCT_NO_GENERATION)
         return;
     if (object->flags & GCT_OBJECT_DISCOVERED) {
+        if (gct_may_miss_immortals(model))
+            object->flags |= GCT_OBJECT_UNTRACED;
         if (!gct_ages_by_space(model) && !gct_lacks_generations(guarantees))
             forget_age(model, object);
     } else if (step->role == GCT_EVENT_ROLE_ALLOCATION) {

@@ -24,6 +24,10 @@ static inline uint8_t gct_generation_at_birth(const struct gct_heap_model *model
 uint8_t gct_generation_after_move(struct gct_heap_model *model, const struct gct_object *object,
                                   const struct gct_space *space);
 
+/* Whether an object that a nested collection promotes may arrive marked for the outer collection.
+ * If not, that one must still mark it. `source` may be NULL. */
+bool gct_may_pass_on_mark(const struct gct_heap_model *model, const struct gct_object *source);
+
 /* Gives an object that has just been allocated, moved or discovered the colour and the age that
  * follow from the declared design. */
 void gct_note_arrival(struct gct_heap_model *model, const struct gct_step *step,
