@@ -86,6 +86,25 @@ static const char *const templates[GCT_VIOLATIONS] = {
         "it was stored into {reached_by} at {first}, and the walk finds its address still there, "
         "but another object has been at that address since {second}",
 
+    [GCT_LINK_STALE] = "weak link {slot} was set to it at {first}, and was not cleared or updated "
+                       "although {fate}",
+    [GCT_SLOT_STALE] = "slot {slot} of {holder} has held it since {first}, but {fate}{omission}",
+    [GCT_ROOT_STALE] = "root {slot} has held it since {first}, but {fate}{omission}",
+    [GCT_HANDLE_STALE] = "strong handle {handle} has held it since {first}, but {fate}; check that "
+                         "the collector treats the handles as roots",
+    [GCT_PINNING_HANDLE_STALE] = "pinning handle {handle} has held it since {first}, but {fate}; "
+                                 "check that the collector pins the targets of such handles",
+
+    [GCT_EPHEMERON_VALUE_LOST] =
+        "it was the value of key {other} in ephemeron table {holder} at {first}, and {collection} "
+        "kept the key but not the value; check that the pair is visited again once its key is "
+        "reached",
+    [GCT_QUEUED_WHEN_GONE] = "it was queued for its finalizer, but it is no longer at this address",
+    [GCT_FINALIZED_WHEN_GONE] = "its finalizer began, but it is no longer at this address",
+    [GCT_FREED_WHILE_QUEUED] =
+        "it was queued for its finalizer at {first}, but was freed at {lost_at} before that had "
+        "run; check that the collector treats the queue as a root",
+
     [GCT_FREED_AFTER_MARK] = FREED "it was marked" STILL_LIVE,
     [GCT_FREED_AFTER_PIN] = FREED "it was pinned" STILL_LIVE,
     [GCT_FREED_AFTER_MOVE] = FREED "it was moved there" STILL_LIVE,
@@ -174,6 +193,33 @@ static void fill_number(GString *text, const char *placeholder, const char *form
     fill(text, placeholder, number);
 }
 
+/* Says how a reference went stale, and why if that is known. */
+static void fill_loss(GString *text, const struct gct_finding *finding)
+{
+    static const char *const fates[] = {
+        [GCT_FATE_DEAD] = "{decided_by} finished tracing at {lost_at} without reaching it",
+        [GCT_FATE_FREED] = "it was freed at {lost_at}",
+        [GCT_FATE_MOVED] = "it moved away at {lost_at}",
+    };
+    static const char *const omissions[] = {
+        [GCT_OMISSION_UNKNOWN] = "",
+        [GCT_SLOT_SKIPPED] = "; the holder was scanned but this slot was not, so look for a field "
+                             "that the tracing code leaves out",
+        [GCT_HOLDER_NOT_SCANNED] = "; the holder survived, but {decided_by} never scanned it",
+        [GCT_OLD_HOLDER_SKIPPED] = "; the holder is old and {decided_by} never scanned it, so look "
+                                   "at the write barrier and the remembered set",
+        [GCT_HOLDER_NOT_SCANNED_AGAIN] = "; the holder was scanned only before that store, so look "
+                                         "at the write barrier",
+        [GCT_ROOT_SKIPPED] = "; {decided_by} never scanned this root",
+        [GCT_ROOT_NOT_SCANNED_AGAIN] = "; {decided_by} did not scan this root after that store",
+        [GCT_NOT_COUNTED] = "; look for a reference that was not counted, or was released twice",
+    };
+    fill(text, "{fate}", fates[finding->fate]);
+    fill(text, "{omission}", omissions[finding->omission]);
+    fill_number(text, "{lost_at}", "%" PRIu64, finding->lost_at);
+    fill_number(text, "{handle}", "0x%" PRIx64, finding->handle);
+}
+
 /* The phrases come first, because some of them have placeholders of their own. */
 static void fill_details(GString *text, const gct_check *check, const struct gct_finding *finding)
 {
@@ -252,6 +298,7 @@ static void append_earlier_history(GString *text, const struct gct_address_histo
 char *gct_explain_finding(const gct_check *check, const struct gct_finding *finding)
 {
     GString *text = g_string_new(templates[finding->violation]);
+    fill_loss(text, finding);
     fill_details(text, check, finding);
     if (finding->history.lookup == GCT_LOOK_AHEAD)
         append_later_history(text, &finding->history);

@@ -69,6 +69,8 @@ static void inspect(void *user_data, const struct gct_step *step)
         checker->seen[step->event->kind] = true;
         if (step->is_late)
             withdraw_for_late_event(checker, step);
+        if (step->violation != GCT_ADDRESS_IS_VALID)
+            gct_rule_set_explain(&checker->rules, step);
         if (!gct_step_is_valid(step))
             gct_check_invalid_step(&checker->findings, step);
         gct_rule_set_inspect(&checker->rules, step);
@@ -142,10 +144,23 @@ static void finish_check(struct checker *checker)
     g_free(checker);
 }
 
+/* Whether the replay has seen the program's last events. */
+static bool has_reached_end_of_run(const struct checker *checker)
+{
+    const struct gct_context *context = &checker->context;
+    const struct gct_replay *replay = &checker->replay;
+    return gct_reader_info(context->reader)->ending == GCT_ENDING_CLOSED &&
+           context->scope.last_entry == UINT64_MAX && context->scope.last_ns == UINT64_MAX &&
+           gct_reader_damage_count(context->reader) == 0 && !replay->is_done &&
+           replay->totals.dropped_events == 0;
+}
+
 static void finish_replay(void *state)
 {
     struct checker *checker = state;
     gct_check *result = checker->result;
+    if (!checker->replay.is_in_gap)
+        gct_rule_set_finish(&checker->rules, has_reached_end_of_run(checker));
     look_for_late_events(checker);
     list_findings(result, &checker->findings);
     assess_rules(result, checker->seen);
@@ -186,6 +201,7 @@ static void start_replay(struct checker *checker)
         enum gct_rule_status status = checker->result->coverage[rule].status;
         checker->findings.applies[rule] =
             status == GCT_RULE_APPLIES || status == GCT_RULE_LACKS_EVENTS;
+        checker->findings.expects_events[rule] = status == GCT_RULE_APPLIES;
     }
     gct_rule_set_init(&checker->rules, &checker->findings);
     gct_driver_add(checker->driver, gct_replay_consumer(replay, &checker->context, NULL));

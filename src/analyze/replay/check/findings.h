@@ -20,6 +20,8 @@ struct gct_findings {
     struct gct_heap_model *model;
     const struct gct_step *step; /* the one that the rules are looking at */
     bool applies[GCT_CHECK_RULES];
+    /* The rule applies, and the trace says that it has the kinds of event that the rule checks. */
+    bool expects_events[GCT_CHECK_RULES];
     /* How many objects or events each rule has judged. A rule counts one only where it could have
      * found a violation, had the collector been wrong. */
     uint64_t judged[GCT_CHECK_RULES];

@@ -19,6 +19,11 @@ struct gct_rule_group {
     } * handlers;
     void (*end_tracing)(void *state); /* before the model decides liveness */
     void (*removed)(void *state, const struct gct_object *object, const struct gct_step *step);
+    /* Takes a step whose address is not valid, before that is reported. A group that knows where
+     * the address came from can then report the cause first. */
+    void (*explain)(void *state, const struct gct_step *step);
+    /* Follows the last step. `is_end_of_run` says that no event of the program is missing there. */
+    void (*finish)(void *state, bool is_end_of_run);
     void (*forget)(void *state); /* events are missing, so what the group has kept may be false */
 };
 

@@ -3,9 +3,14 @@
 
 #include "analyze/replay/check/barrier_incremental.h"
 #include "analyze/replay/check/barrier_snapshot.h"
+#include "analyze/replay/check/ephemerons.h"
+#include "analyze/replay/check/finalizers.h"
+#include "analyze/replay/check/handles.h"
 #include "analyze/replay/check/object_rules.h"
 #include "analyze/replay/check/reached.h"
 #include "analyze/replay/check/remembered.h"
+#include "analyze/replay/check/roots.h"
+#include "analyze/replay/check/slots.h"
 #include "analyze/replay/check/snapshot_rules.h"
 #include "analyze/replay/check/suspicions.h"
 #include "analyze/replay/check/sweeping.h"
@@ -25,6 +30,12 @@ static const struct gct_rule_group *const all_groups[] = {
     &gct_incremental_barrier_rules, /* a store during marking is not traced */
     &gct_snapshot_barrier_rules,    /* an overwritten value is not marked */
     &gct_updates_rules,             /* a scanned slot is not updated */
+    &gct_ephemerons_rules,          /* the value of a live key is not traced */
+    &gct_roots_rules,               /* a root is not scanned */
+    &gct_strong_handles_rules,      /* a handle is not scanned */
+    &gct_pinning_handles_rules,     /* the target of a handle is not pinned */
+    &gct_slots_rules,               /* a slot is not scanned */
+    &gct_finalizers_rules,          /* an object is not kept for its finalizer */
     &gct_weak_links_rules,          /* a weak link is not updated */
     &gct_sweeping_rules,            /* memory is freed too early or too late */
     &gct_walk_rules,                /* a walk reaches a lost object */
@@ -78,6 +89,20 @@ void gct_rule_set_removed(const struct gct_rule_set *set, const struct gct_objec
     for (size_t i = 0; i < set->count; i++)
         if (set->groups[i].group->removed)
             set->groups[i].group->removed(set->groups[i].state, object, step);
+}
+
+void gct_rule_set_explain(const struct gct_rule_set *set, const struct gct_step *step)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->groups[i].group->explain)
+            set->groups[i].group->explain(set->groups[i].state, step);
+}
+
+void gct_rule_set_finish(const struct gct_rule_set *set, bool is_end_of_run)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->groups[i].group->finish)
+            set->groups[i].group->finish(set->groups[i].state, is_end_of_run);
 }
 
 void gct_rule_set_forget(const struct gct_rule_set *set)

@@ -28,6 +28,8 @@ void gct_rule_set_clear(struct gct_rule_set *set);
 void gct_rule_set_end_tracing(const struct gct_rule_set *set);
 void gct_rule_set_removed(const struct gct_rule_set *set, const struct gct_object *object,
                           const struct gct_step *step);
+void gct_rule_set_explain(const struct gct_rule_set *set, const struct gct_step *step);
+void gct_rule_set_finish(const struct gct_rule_set *set, bool is_end_of_run);
 void gct_rule_set_forget(const struct gct_rule_set *set);
 
 static inline void gct_rule_set_inspect(const struct gct_rule_set *set, const struct gct_step *step)

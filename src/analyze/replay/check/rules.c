@@ -14,6 +14,7 @@ static const struct requirements {
     enum gct_kind checked[GCT_MAX_RULE_KINDS]; /* at least one of these must occur */
     unsigned barriers; /* if this is not 0, a declared design must have one of these */
     bool needs_overwrites;
+    enum gct_kind promised_or_seen; /* this kind, if any, needs a promise unless it occurs */
 } rules[GCT_CHECK_RULES] = {
     [GCT_NO_OVERLAP] = {{GCT_EV_empty}, false, .checked = {ALLOCATIONS, GCT_EV_copy}},
     [GCT_MOVED_ONCE] = {{IDENTITY}, false, .checked = {GCT_EV_copy}},
@@ -38,8 +39,7 @@ static const struct requirements {
                           .checked = {GCT_EV_copy, GCT_EV_pin, GCT_EV_mark, GCT_EV_scan_begin,
                                       GCT_EV_cement, GCT_EV_cleanup,
                                       GCT_EV_scan_process_reference}},
-    [GCT_WEAK_FOLLOWS] = {{IDENTITY, GCT_EV_dislink_add, GCT_EV_dislink_update,
-                           GCT_EV_dislink_remove},
+    [GCT_WEAK_FOLLOWS] = {{IDENTITY, GCT_EV_dislink_add, GCT_EV_dislink_remove},
                           false,
                           .checked = {GCT_EV_dislink_add, GCT_EV_dislink_update}},
     [GCT_MARKED_ONCE] = {{IDENTITY}, false, .checked = {GCT_EV_mark}},
@@ -58,9 +58,10 @@ static const struct requirements {
                               .barriers = GCT_BARRIER_INCREMENTAL_UPDATE | GCT_BARRIER_SNAPSHOT},
     [GCT_SLOT_CURRENT] = {{IDENTITY}, false, .checked = {STORES}, .needs_overwrites = true},
     [GCT_ROOT_HOLDS] = {{IDENTITY}, false, .checked = {GCT_EV_root_register}},
-    [GCT_HANDLE_HOLDS] = {{IDENTITY, GCT_EV_handle_freed},
+    [GCT_HANDLE_HOLDS] = {{IDENTITY},
                           false,
-                          .checked = {GCT_EV_handle_created}},
+                          .checked = {GCT_EV_handle_created},
+                          .promised_or_seen = GCT_EV_handle_freed},
     [GCT_EPHEMERON_HOLDS] = {{SURVIVAL}, true, .checked = {GCT_EV_ephemeron_ref}},
     [GCT_FREED_ONCE] = {{IDENTITY}, false, .checked = {GCT_EV_free}},
     [GCT_FINALIZED_FIRST] = {{IDENTITY},
@@ -96,6 +97,9 @@ struct gct_rule_coverage gct_coverage_of_rule(enum gct_check_rule rule,
         .lacks_overwrites = needs->needs_overwrites && !guarantees->logs_overwrites,
     };
     list_missing(&coverage, needs->promised, guarantees->promised);
+    enum gct_kind wanted = needs->promised_or_seen;
+    if (wanted != GCT_EV_NONE && !guarantees->promised[wanted] && !has_kind[wanted])
+        coverage.missing[coverage.missing_count++] = wanted;
     if (coverage.missing_count > 0 || coverage.lacks_spaces || coverage.lacks_overwrites)
         return coverage;
     coverage.status = GCT_RULE_LACKS_EVENTS;

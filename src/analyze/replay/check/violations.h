@@ -50,6 +50,20 @@ enum gct_violation {
     GCT_LINK_NOT_UPDATED,       /* the setting of the link */
     GCT_LINK_TO_DEAD_OBJECT,    /* the setting of the link */
 
+    /* A reference outlasts its target. All of these have the setting of the reference as evidence,
+     * and set `fate`, `lost_at`, `decided_by` and `omission`. */
+    GCT_LINK_STALE,           /* `slot` */
+    GCT_SLOT_STALE,           /* `slot`, `holder` */
+    GCT_ROOT_STALE,           /* `slot` */
+    GCT_HANDLE_STALE,         /* `handle` */
+    GCT_PINNING_HANDLE_STALE, /* `handle` */
+
+    /* An ephemeron or a finalizer loses its object. */
+    GCT_EPHEMERON_VALUE_LOST, /* the visit; `holder` is the table, and `other_address` the key */
+    GCT_QUEUED_WHEN_GONE,     /* no evidence */
+    GCT_FINALIZED_WHEN_GONE,  /* no evidence */
+    GCT_FREED_WHILE_QUEUED,   /* the `finalizer_queue`; `lost_at` */
+
     /* A walk reaches an object that proves to be lost. All of these set `slot` and `holder`. */
     GCT_REACHABLE_NOT_MARKED, /* the walk's reference; `is_weak` */
     GCT_REACHABLE_FREED,      /* the walk's reference, the free; `is_weak` */
@@ -74,6 +88,21 @@ enum gct_violation {
     GCT_BLOCK_FREED_IN_USE,  /* the arrival of the object; `arrival` */
     GCT_BLOCK_STATE_DIFFERS, /* the last change of state; `logged_state`, `known_state` */
     GCT_VIOLATIONS
+};
+
+/* What became of the target of a stale reference. */
+enum gct_fate { GCT_FATE_DEAD, GCT_FATE_FREED, GCT_FATE_MOVED };
+
+/* What the collector left undone, so that a reference went stale. */
+enum gct_omission {
+    GCT_OMISSION_UNKNOWN,
+    GCT_SLOT_SKIPPED, /* it scanned the holder, but not this slot */
+    GCT_HOLDER_NOT_SCANNED,
+    GCT_OLD_HOLDER_SKIPPED,       /* the holder is older than the generations that it collected */
+    GCT_HOLDER_NOT_SCANNED_AGAIN, /* it scanned the holder only before the store */
+    GCT_ROOT_SKIPPED,
+    GCT_ROOT_NOT_SCANNED_AGAIN,
+    GCT_NOT_COUNTED /* it freed the target without tracing */
 };
 
 /* How an object came to its address. */
@@ -136,6 +165,10 @@ struct gct_finding {
     bool lacks_holder; /* the slot is no root, but its holder is unknown */
     bool is_about_holder; /* the object is the one that a store wrote to, and not the value */
     struct gct_collection_id decided_by; /* the collection that found the object unreachable */
+    enum gct_fate fate;
+    enum gct_omission omission;
+    uint64_t lost_at; /* the entry at which the object met its fate */
+    uint64_t handle;
     int64_t logged_state;
     int64_t known_state;
 

@@ -277,4 +277,4 @@ static const struct gct_rule_handler handlers[] = {
 };
 
 const struct gct_rule_group gct_walk_rules = {create,      destroy,     handlers,
-                                              end_tracing, check_freed, forget};
+                                              end_tracing, check_freed, .forget = forget};

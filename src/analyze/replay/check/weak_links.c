@@ -1,125 +1,240 @@
-/* Keeps the target of each weak link, and checks them all at the end of each collection. */
+/* Works out which link each event means, and tells a judge what that link holds.
+ *
+ * While objects slide, the address of a link and that of its target may each be from before or
+ * after a move. The changes to links are then put off until the compaction is over, when both
+ * meanings of each address are known. */
 #include "analyze/replay/check/weak_links.h"
 
+#include "analyze/replay/check/stale_references.h"
+
 struct weak_links {
-    struct gct_findings *findings;
-    GHashTable *links; /* from the address of a link to its latest change */
+    struct gct_reference_judge judge;
+    GArray *postponed; /* of struct change */
+    /* For each holder of links that has moved in the compaction: from the address that it left to a
+     * struct former_holder. */
+    struct gct_range_set former_holders;
 };
 
-/* The `valid_at` of a link that was set during a compaction, perhaps before its object moved. */
-#define SET_IN_COMPACTION UINT64_MAX
-
-/* `entry` comes first so that gct_compare_keys can sort these. */
-struct link {
-    uint64_t entry;
-    uint64_t address;
-    uint64_t target; /* 0 if the link is clear, or if its target is not known for certain */
-    /* The last entry at which the link was known to be valid. An object that arrived at the target
-     * after that is not the one that the link was set to. */
-    uint64_t valid_at;
-    uint32_t thread;
-    bool is_racy; /* several threads have changed the link, in an unknown order */
+struct change {
+    struct gct_event event;
+    uint64_t target; /* 0 if the link is cleared, or if its target is not known for certain */
+    bool was_in_object;
 };
+
+struct former_holder {
+    struct gct_address_range extent;
+    uint64_t id;
+};
+
+/* At the end of a collection, the finding can say that this collection is at fault. */
+static void describe(struct gct_reference_judge *judge, const struct gct_reference *link,
+                     const struct gct_loss *loss, struct gct_finding *finding)
+{
+    (void)link;
+    if (judge->findings->step->event->kind != GCT_EV_collection_end)
+        return;
+    bool is_dead = loss->fate == GCT_FATE_DEAD;
+    finding->violation = is_dead ? GCT_LINK_TO_DEAD_OBJECT : GCT_LINK_NOT_UPDATED;
+    finding->wanted_lookup = is_dead ? GCT_NO_LOOKUP : GCT_LOOK_BACK;
+}
 
 static void *create(struct gct_findings *findings)
 {
+    if (!findings->expects_events[GCT_WEAK_FOLLOWS])
+        return NULL;
+    bool logs_updates = findings->model->guarantees->promised[GCT_EV_dislink_update];
     struct weak_links *weak = g_new(struct weak_links, 1);
-    *weak = (struct weak_links){findings, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    gct_judge_init(
+        &weak->judge, findings,
+        (struct gct_reference_policy){GCT_WEAK_FOLLOWS, GCT_LINK_STALE,
+                                      logs_updates ? GCT_MUST_BE_SET : GCT_FOLLOWS_SILENTLY,
+                                      .is_weak = true, .describe = describe});
+    weak->postponed = g_array_new(FALSE, FALSE, sizeof(struct change));
+    gct_range_set_init(&weak->former_holders, g_free);
     return weak;
 }
 
 static void destroy(void *state)
 {
     struct weak_links *weak = state;
-    g_hash_table_unref(weak->links);
+    gct_range_set_clear(&weak->former_holders);
+    g_array_unref(weak->postponed);
+    gct_judge_clear(&weak->judge);
     g_free(weak);
+}
+
+static void forget_compaction(struct weak_links *weak)
+{
+    g_array_set_size(weak->postponed, 0);
+    if (g_tree_nnodes(weak->former_holders.tree) > 0)
+        gct_range_set_remove_overlapping(&weak->former_holders, GCT_ALL_ADDRESSES);
 }
 
 static void forget(void *state)
 {
-    struct weak_links *weak = state;
-    g_hash_table_remove_all(weak->links);
+    forget_compaction(state);
+    gct_judge_forget(state);
 }
 
-static void note(void *state, const struct gct_step *step)
+static void set_link(struct weak_links *weak, const struct gct_event *event, struct gct_place place,
+                     const struct gct_object *target)
 {
-    struct weak_links *weak = state;
-    const struct gct_heap_model *model = weak->findings->model;
-    const struct gct_event *event = step->event;
+    struct gct_reference_judge *judge = &weak->judge;
+    struct gct_reference *before = gct_find_reference(&judge->table, place);
+    /* The collector has dealt with a link that it could have overlooked. */
+    if (before && event->kind == GCT_EV_dislink_remove &&
+        gct_current_collection(&judge->findings->model->collector)->is_open)
+        judge->findings->judged[GCT_WEAK_FOLLOWS]++;
+    gct_remove_reference(&judge->table, before);
+    if (target)
+        gct_judge_set(judge, event, (struct gct_reference){place, .holder = place.container},
+                      target);
+}
+
+static struct gct_place present_place(struct weak_links *weak, uint64_t address)
+{
+    const struct gct_object_map *objects = &weak->judge.findings->model->objects;
+    return gct_judge_place(&weak->judge, gct_map_around(objects, address), address);
+}
+
+/* Returns the place that an address had before the compaction. It has no container unless a holder
+ * of links has left that address. */
+static struct gct_place former_place(const struct weak_links *weak, uint64_t address)
+{
+    const struct former_holder *former = gct_range_set_find(&weak->former_holders, address);
+    if (!former)
+        return (struct gct_place){0};
+    return (struct gct_place){g_hash_table_lookup(weak->judge.table.objects, GCT_KEY(former->id)),
+                              address - former->extent.start};
+}
+
+static bool points_to(const struct weak_links *weak, struct gct_place place,
+                      const struct gct_object *target)
+{
+    const struct gct_reference *link = gct_find_reference(&weak->judge.table, place);
+    return link && link->target && target && link->target->id == target->id;
+}
+
+static void apply_postponed(struct weak_links *weak, const struct change *change)
+{
+    const struct gct_event *event = &change->event;
     uint64_t address = event->as.dislink_remove.link;
-    const struct link *before = g_hash_table_lookup(weak->links, GCT_KEY(address));
-    struct link link = {.entry = event->entry,
-                        .address = address,
-                        .valid_at = step->is_mid_compaction ? SET_IN_COMPACTION : event->entry,
-                        .thread = (uint32_t)event->thread};
-    /* Just after a gap or the start of the replay, the missing events may include a change to the
-     * link that was really made after this one. */
-    bool follows_cut = !model->guarantees->has_exact_order && !model->knows_all_objects &&
-                       model->collector.phase_entry == 0;
-    link.is_racy = follows_cut ||
-                   (before && ((before->is_racy && before->entry > model->collector.phase_entry) ||
-                               gct_is_unordered(model, event, before->entry, before->thread)));
-    if ((step->object || step->is_mid_compaction) && step->violation == GCT_ADDRESS_IS_VALID &&
-        !step->is_late && !link.is_racy)
-        link.target = step->extent.start;
-    g_hash_table_insert(weak->links, GCT_KEY(address), g_memdup2(&link, sizeof link));
+    const struct gct_object *target =
+        change->target ? gct_map_at(&weak->judge.findings->model->objects, change->target) : NULL;
+    struct gct_place present = present_place(weak, address);
+    struct gct_place former = former_place(weak, address);
+    if (!former.container) {
+        /* The holder may have been freed since, or have slid away without any link so far. */
+        bool is_orphan = change->was_in_object && !present.container;
+        set_link(weak, event, present, is_orphan ? NULL : target);
+        return;
+    }
+    /* Either link may be meant. One that follows its target stays, and any other is given up. */
+    bool is_former = points_to(weak, former, target);
+    bool is_present = points_to(weak, present, target);
+    if (is_former || !is_present)
+        set_link(weak, event, former, is_former ? target : NULL);
+    if (is_present || !is_former)
+        set_link(weak, event, present, is_present ? target : NULL);
 }
 
-/* Whether the link's own object is alive at the target. A newer object may have that address. */
-static bool is_valid(const struct gct_heap_model *model, const struct link *link)
+static void end_compaction(struct weak_links *weak)
 {
-    const struct gct_object *object = gct_map_at(&model->objects, link->target);
-    if (!object || object->flags & GCT_OBJECT_MOVED || gct_is_dead(model, object))
-        return false;
-    uint64_t begun = gct_current_collection(&model->collector)->begin_entry;
-    return object->arrived_at <= link->valid_at ||
-           (!model->guarantees->has_exact_order &&
-            (link->valid_at > begun || object->arrived_at < begun));
+    for (guint i = 0; i < weak->postponed->len; i++)
+        apply_postponed(weak, &g_array_index(weak->postponed, struct change, i));
+    forget_compaction(weak);
 }
 
-static void report(struct gct_findings *findings, const struct link *link)
+static void note_change(void *state, const struct gct_step *step)
 {
-    const struct gct_object *object = gct_map_at(&findings->model->objects, link->target);
-    bool is_dead = object && gct_is_dead(findings->model, object);
-    enum gct_violation violation = is_dead ? GCT_LINK_TO_DEAD_OBJECT : GCT_LINK_NOT_UPDATED;
-    gct_add_finding(findings,
-                    (struct gct_finding){GCT_WEAK_FOLLOWS, violation, link->target,
-                                         is_dead ? object->vtable : 0, .involved = {link->address},
-                                         .evidence = GCT_EVIDENCE(link->entry),
-                                         .wanted_lookup = is_dead ? GCT_NO_LOOKUP : GCT_LOOK_BACK,
-                                         .slot = link->address});
+    struct weak_links *weak = state;
+    const struct gct_heap_model *model = weak->judge.findings->model;
+    uint64_t address = step->event->as.dislink_remove.link;
+    bool is_known = gct_judge_orders_write(&weak->judge, step, address) &&
+                    step->violation == GCT_ADDRESS_IS_VALID;
+    if (gct_may_be_sliding(model) || weak->postponed->len > 0) {
+        const struct change change = {*step->event, is_known ? step->extent.start : 0,
+                                      gct_map_around(&model->objects, address) != NULL};
+        g_array_append_val(weak->postponed, change);
+    } else {
+        set_link(weak, step->event, present_place(weak, address), is_known ? step->object : NULL);
+    }
+}
+
+static void note_move(void *state, const struct gct_step *step)
+{
+    struct weak_links *weak = state;
+    const struct gct_tracked_object *holder = gct_find_tracked(&weak->judge.table, step->object);
+    if (!holder)
+        return;
+    if (holder->held.length > 0 &&
+        !gct_range_set_overlapping(&weak->former_holders, step->object->extent) &&
+        gct_may_be_sliding(weak->judge.findings->model)) {
+        const struct former_holder former = {step->object->extent, holder->id};
+        gct_range_set_add(&weak->former_holders, g_memdup2(&former, sizeof former));
+    }
+    gct_judge_move(weak, step);
+}
+
+static void resume(void *state, const struct gct_step *step)
+{
+    end_compaction(state);
+    gct_judge_resume(state, step);
+}
+
+static void reach(void *state, const struct gct_step *step)
+{
+    end_compaction(state);
+    gct_judge_reach(state, step);
+}
+
+static void begin_collection(void *state, const struct gct_step *step)
+{
+    (void)step;
+    end_compaction(state);
 }
 
 static void end_collection(void *state, const struct gct_step *step)
 {
-    (void)step;
-    struct weak_links *weak = state;
-    const struct gct_heap_model *model = weak->findings->model;
-    g_autoptr(GArray) broken = g_array_new(FALSE, FALSE, sizeof(struct link));
-    GHashTableIter links;
-    g_hash_table_iter_init(&links, weak->links);
-    for (void *value = NULL; g_hash_table_iter_next(&links, NULL, &value);) {
-        struct link *link = value;
-        if (link->target != 0 && is_valid(model, link)) {
-            link->valid_at = weak->findings->step->event->entry;
-            continue;
-        }
-        /* A link that was set during a compaction may point to an object that the model does not
-         * know, because the object is older than the trace. */
-        if (link->target != 0 &&
-            (link->valid_at != SET_IN_COMPACTION || gct_map_at(&model->objects, link->target)))
-            g_array_append_vals(broken, link, 1);
-        g_hash_table_iter_remove(&links);
+    end_compaction(state);
+    gct_judge_end_collection(state, step);
+}
+
+static void destroy_heap(void *state, const struct gct_step *step)
+{
+    end_compaction(state);
+    gct_judge_destroy_heap(state, step);
+}
+
+static void explain(void *state, const struct gct_step *step)
+{
+    if (gct_is_by_program(step->event)) {
+        end_compaction(state);
+        gct_judge_explain(state, step);
     }
-    g_array_sort(broken, gct_compare_keys);
-    for (guint i = 0; i < broken->len; i++)
-        report(weak->findings, &g_array_index(broken, struct link, i));
+}
+
+static void finish(void *state, bool is_end_of_run)
+{
+    end_compaction(state);
+    gct_judge_finish(state, is_end_of_run);
 }
 
 static const struct gct_rule_handler handlers[] = {
-    {GCT_EV_dislink_add, note},    {GCT_EV_dislink_update, note},
-    {GCT_EV_dislink_remove, note}, {GCT_EV_collection_end, end_collection},
+    {GCT_EV_dislink_add, note_change},
+    {GCT_EV_dislink_update, note_change},
+    {GCT_EV_dislink_remove, note_change},
+    {GCT_EV_copy, note_move},
+    {GCT_EV_alloc, resume},
+    {GCT_EV_walk_begin, resume},
+    {GCT_EV_walk_reference, reach},
+    {GCT_EV_collection_begin, begin_collection},
+    {GCT_EV_collection_end, end_collection},
+    {GCT_EV_collection_abort, gct_judge_abort},
+    {GCT_EV_heap_destroy, destroy_heap},
     {GCT_EV_NONE, NULL},
 };
 
-const struct gct_rule_group gct_weak_links_rules = {create, destroy, handlers, .forget = forget};
+const struct gct_rule_group gct_weak_links_rules = {
+    create,           destroy,         handlers, .removed = gct_judge_removed, .explain = explain,
+    .finish = finish, .forget = forget};

@@ -1,5 +1,5 @@
-/* The rule weak-follows: when a collection ends, every weak link is either clear or has the current
- * address of a live object. */
+/* The rule weak-follows: every weak link is either clear or has the current address of an object
+ * that is still there. A link inside an object moves and dies with that object. */
 #ifndef GCT_ANALYZE_REPLAY_CHECK_WEAK_LINKS_H
 #define GCT_ANALYZE_REPLAY_CHECK_WEAK_LINKS_H
 

@@ -285,6 +285,8 @@ void gct_guarantees_collect(gct_driver *driver, struct gct_guarantees *guarantee
                         !context->traits.begins_after_fork,
         .has_generations = context->traits.has_generations,
         .has_unsized_frees = gct_trace_has(context, GCT_EV_free),
+        .has_lost_runtime_events =
+            gct_reader_info(context->reader)->lost_families & GCT_FAMILY_BIT(RUNTIME),
         .has_exact_order = context->traits.has_exact_order,
         .has_current_snapshots = gct_trace_has(context, GCT_EV_snapshot_root) &&
                                  !context->traits.logs_roots_before_move &&

@@ -56,6 +56,7 @@ struct gct_guarantees {
     bool logs_pauses;           /* the trace has `world_stopped` and `world_restarting` events */
     bool logs_objects_at_start; /* the level is `objects` where the scope begins */
     uint64_t lost_until_ns;     /* the end of a loss of events that began before the scope, or 0 */
+    bool has_lost_runtime_events; /* so the events of handles and finalizers are incomplete */
     bool has_exact_order;
     bool has_unsized_frees; /* the trace has a `free` event */
 

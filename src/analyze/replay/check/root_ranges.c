@@ -1,0 +1,41 @@
+/* Follows the events that register roots and describe their sources. */
+#include "analyze/replay/check/root_ranges.h"
+
+void gct_root_ranges_init(struct gct_root_ranges *ranges)
+{
+    gct_range_set_init(&ranges->set, g_free);
+    ranges->weak_sources = g_hash_table_new(NULL, NULL);
+}
+
+void gct_root_ranges_clear(struct gct_root_ranges *ranges)
+{
+    g_hash_table_unref(ranges->weak_sources);
+    gct_range_set_clear(&ranges->set);
+}
+
+void gct_root_ranges_apply(struct gct_root_ranges *ranges, const struct gct_event *event)
+{
+    if (event->kind == GCT_EV_root_source) {
+        const struct gct_root_source_fields *source = &event->as.root_source;
+        if (source->weak || source->conditional)
+            g_hash_table_add(ranges->weak_sources, GCT_KEY(source->source));
+    } else if (event->kind == GCT_EV_root_unregister) {
+        gct_range_set_remove_overlapping(&ranges->set,
+                                         gct_range_of(event->as.root_unregister.start, 1));
+    } else {
+        const struct gct_root_register_fields *added = &event->as.root_register;
+        const struct gct_root_range range = {gct_range_of(added->start, added->size), added->source,
+                                             event->entry};
+        gct_range_set_remove_overlapping(&ranges->set, range.extent);
+        if (range.extent.size > 0)
+            gct_range_set_add(&ranges->set, g_memdup2(&range, sizeof range));
+    }
+}
+
+const struct gct_root_range *gct_strong_roots_around(const struct gct_root_ranges *ranges,
+                                                     uint64_t address)
+{
+    const struct gct_root_range *range = gct_range_set_find(&ranges->set, address);
+    return range && !g_hash_table_contains(ranges->weak_sources, GCT_KEY(range->source)) ? range
+                                                                                         : NULL;
+}

@@ -1,0 +1,696 @@
+/* Follows the targets of references through their moves and deaths, and decides when a stale
+ * reference is a fault. */
+#include "analyze/replay/check/stale_references.h"
+
+#define SEVERAL_THREADS UINT64_MAX
+
+void gct_judge_init(struct gct_reference_judge *judge, struct gct_findings *findings,
+                    struct gct_reference_policy policy)
+{
+    *judge = (struct gct_reference_judge){
+        .findings = findings,
+        .policy = policy,
+        .batch = g_array_new(FALSE, FALSE, sizeof(struct gct_finding)),
+        .writers = g_hash_table_new(NULL, NULL),
+    };
+    gct_reference_table_init(&judge->table);
+}
+
+void gct_judge_clear(struct gct_reference_judge *judge)
+{
+    gct_reference_table_clear(&judge->table);
+    g_hash_table_unref(judge->writers);
+    g_array_unref(judge->batch);
+}
+
+void gct_judge_forget(void *state)
+{
+    struct gct_reference_judge *judge = state;
+    bool has_several_threads = judge->has_several_threads;
+    gct_judge_clear(judge);
+    gct_judge_init(judge, judge->findings, judge->policy);
+    judge->has_several_threads = has_several_threads;
+}
+
+static const struct gct_heap_model *model_of(const struct gct_reference_judge *judge)
+{
+    return judge->findings->model;
+}
+
+static const struct gct_declared_design *design_of(const struct gct_reference_judge *judge)
+{
+    return &model_of(judge)->guarantees->design;
+}
+
+/* Whether an event that is listed later may really have come before the current one. */
+static bool may_be_overtaken(const struct gct_reference_judge *judge)
+{
+    return judge->has_several_threads && !model_of(judge)->guarantees->has_exact_order &&
+           judge->findings->step->role != GCT_EVENT_ROLE_PHASE;
+}
+
+static const struct gct_object *object_of(const struct gct_reference_judge *judge,
+                                          const struct gct_tracked_object *tracked)
+{
+    const struct gct_object *object = gct_map_at(&model_of(judge)->objects, tracked->address);
+    return object && object->id == tracked->id && !(object->flags & GCT_OBJECT_MOVED) ? object
+                                                                                      : NULL;
+}
+
+static bool is_by_collection(const struct gct_loss *loss)
+{
+    return loss->collection_began_at != GCT_NO_ENTRY;
+}
+
+/* Keeping references */
+
+struct gct_tracked_object *gct_judge_track(struct gct_reference_judge *judge,
+                                           const struct gct_object *object)
+{
+    struct gct_tracked_object *tracked = gct_track(&judge->table, object);
+    if (!tracked->schedule.queue)
+        gct_join_queue(&tracked->schedule, &judge->undecided[object->generation]);
+    return tracked;
+}
+
+struct gct_place gct_judge_place(struct gct_reference_judge *judge, const struct gct_object *holder,
+                                 uint64_t address)
+{
+    if (!holder || !gct_range_contains(holder->extent, address))
+        return (struct gct_place){NULL, address};
+    return (struct gct_place){gct_judge_track(judge, holder), address - holder->extent.start};
+}
+
+bool gct_judge_orders_write(struct gct_reference_judge *judge, const struct gct_step *step,
+                            uint64_t address)
+{
+    const struct gct_heap_model *model = model_of(judge);
+    gct_judge_note_thread(judge, step->event);
+    if (model->guarantees->has_exact_order)
+        return !step->is_late;
+    if (judge->writers_since != model->collector.phase_entry)
+        g_hash_table_remove_all(judge->writers);
+    judge->writers_since = model->collector.phase_entry;
+    uint64_t thread = step->event->thread ? step->event->thread : SEVERAL_THREADS;
+    uint64_t earlier = GPOINTER_TO_SIZE(g_hash_table_lookup(judge->writers, GCT_KEY(address)));
+    bool is_racy = earlier == SEVERAL_THREADS || (earlier != 0 && earlier != thread);
+    if (earlier != thread)
+        g_hash_table_insert(judge->writers, GCT_KEY(address),
+                            GCT_KEY(is_racy ? SEVERAL_THREADS : thread));
+    /* Just after a gap or the start of the replay, the missing events may include a write that was
+     * really made after this one. */
+    bool follows_cut = !model->knows_all_objects && model->collector.phase_entry == 0;
+    return !is_racy && !follows_cut && !step->is_late;
+}
+
+static bool is_certain(struct gct_reference_judge *judge, const struct gct_reference *reference)
+{
+    return (!reference->holder || reference->holder->blurred_at <= reference->set_at) &&
+           (!reference->is_doubtful || judge->outside_blurred_at <= reference->set_at) &&
+           (!judge->policy.is_certain || judge->policy.is_certain(judge, reference));
+}
+
+void gct_judge_set(struct gct_reference_judge *judge, const struct gct_event *event,
+                   struct gct_reference reference, const struct gct_object *target)
+{
+    const struct gct_guarantees *guarantees = model_of(judge)->guarantees;
+    if (gct_is_doomed(model_of(judge), target))
+        return;
+    reference.target = gct_judge_track(judge, target);
+    reference.value = target->extent.start;
+    reference.set_at = reference.visited_at = event->entry;
+    reference.thread = (uint32_t)event->thread;
+    gct_add_reference(&judge->table, &reference);
+    /* Where a free needs no decision of a collection, each reference is at risk from now on. */
+    if ((guarantees->design.frees_without_tracing || !gct_can_decide_liveness(guarantees)) &&
+        !reference.is_doubtful && is_certain(judge, &reference))
+        judge->findings->judged[judge->policy.rule]++;
+}
+
+void gct_judge_note_link(struct gct_reference_judge *judge, struct gct_place place,
+                         const struct gct_event *event)
+{
+    if (event->kind == GCT_EV_dislink_add)
+        gct_add_reference(&judge->table,
+                          &(struct gct_reference){place, place.container, .is_ignored = true});
+    else
+        gct_remove_reference(&judge->table, gct_find_reference(&judge->table, place));
+}
+
+/* Reporting */
+
+/* Whether the reference holds what it was given, and is not known to be garbage itself. */
+static bool may_matter(struct gct_reference_judge *judge, const struct gct_reference *reference)
+{
+    if (!is_certain(judge, reference))
+        return false;
+    if (!reference->holder)
+        return true;
+    const struct gct_object *holder = object_of(judge, reference->holder);
+    return holder && !(holder->flags & GCT_OBJECT_UNCERTAIN) &&
+           !gct_is_dead(model_of(judge), holder);
+}
+
+static bool has_live_holder(const struct gct_reference_judge *judge,
+                            const struct gct_reference *reference)
+{
+    const struct gct_heap_model *model = model_of(judge);
+    const struct gct_object *holder = object_of(judge, reference->holder);
+    if (!holder || !gct_is_alive(model, holder))
+        return false;
+    /* Without a design, a space that is never collected may also be one whose ages are unknown. */
+    return holder->generation == GCT_NO_GENERATION ? design_of(judge)->is_declared
+                                                   : gct_knows_liveness(model, holder->generation);
+}
+
+/* Adds a finding about the reference to the batch, and removes the reference. */
+static void convict(struct gct_reference_judge *judge, struct gct_reference *reference,
+                    const struct gct_loss *loss)
+{
+    const struct gct_place *place = &reference->place;
+    uint64_t slot = place->offset + (place->container ? place->container->address : 0);
+    uint64_t holder = reference->holder ? reference->holder->address : 0;
+    struct gct_finding finding = {judge->policy.rule,
+                                  judge->policy.violation,
+                                  loss->address,
+                                  loss->vtable,
+                                  .involved = {slot, holder},
+                                  .evidence = GCT_EVIDENCE(reference->set_at),
+                                  .slot = slot,
+                                  .holder = holder,
+                                  .fate = loss->fate,
+                                  .lost_at = loss->entry,
+                                  .decided_by = loss->collection,
+                                  .entry = loss->shown_at,
+                                  .time_ns = loss->shown_ns};
+    if (judge->policy.describe)
+        judge->policy.describe(judge, reference, loss, &finding);
+    g_array_append_val(judge->batch, finding);
+    gct_remove_reference(&judge->table, reference);
+}
+
+static void convict_if_it_matters(struct gct_reference_judge *judge,
+                                  struct gct_reference *reference, const struct gct_loss *loss)
+{
+    if (may_matter(judge, reference))
+        convict(judge, reference, loss);
+    else
+        gct_remove_reference(&judge->table, reference);
+}
+
+static void convict_all(struct gct_reference_judge *judge, GQueue *stale)
+{
+    for (struct gct_reference *reference = NULL; (reference = g_queue_peek_head(stale));)
+        convict_if_it_matters(judge, reference, reference->loss);
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const struct gct_finding *a = left;
+    const struct gct_finding *b = right;
+    int order = gct_order(a->evidence.entries[0], b->evidence.entries[0]);
+    return order != 0 ? order : gct_order(a->slot, b->slot);
+}
+
+/* If `dated` is not NULL, it is the event of the current step, and is set to that of each loss. */
+static void report_batch_at(struct gct_reference_judge *judge, struct gct_event *dated)
+{
+    g_array_sort(judge->batch, compare_findings);
+    for (guint i = 0; i < judge->batch->len; i++) {
+        struct gct_finding finding = g_array_index(judge->batch, struct gct_finding, i);
+        if (dated) {
+            dated->entry = finding.entry;
+            dated->time_ns = finding.time_ns;
+        }
+        uint64_t set_at = finding.evidence.entries[0];
+        if (finding.wanted_lookup == GCT_NO_LOOKUP && finding.lost_at > set_at &&
+            finding.lost_at < judge->findings->step->event->entry)
+            finding.evidence = GCT_EVIDENCE(set_at, finding.lost_at);
+        gct_add_finding(judge->findings, finding);
+    }
+    g_array_set_size(judge->batch, 0);
+}
+
+static void report_batch(struct gct_reference_judge *judge)
+{
+    if (judge->batch->len > 0)
+        report_batch_at(judge, NULL);
+}
+
+/* Judging a loss */
+
+/* Returns the queue in which a stale reference waits for proof that it matters, or NULL if there
+ * is proof enough already. */
+static GQueue *queue_to_wait_in(struct gct_reference_judge *judge,
+                                const struct gct_reference *reference, const struct gct_loss *loss)
+{
+    const struct gct_declared_design *design = design_of(judge);
+    if (reference->holder)
+        return is_by_collection(loss) && has_live_holder(judge, reference)
+                   ? NULL
+                   : &reference->holder->dangling;
+    if (!judge->policy.is_weak)
+        return is_by_collection(loss) || !(design->frees_without_tracing || may_be_overtaken(judge))
+                   ? NULL
+                   : &judge->waiting[0];
+    /* A link may lie in memory that a dead object owns, and be removed when that one is swept. */
+    if (design->is_declared && is_by_collection(loss) && loss->fate != GCT_FATE_MOVED)
+        return &judge->waiting[loss->generation];
+    bool is_collecting = gct_current_collection(&model_of(judge)->collector)->is_open;
+    return is_collecting || !design->is_declared || may_be_overtaken(judge) ? &judge->waiting[0]
+                                                                            : NULL;
+}
+
+static void judge_stale(struct gct_reference_judge *judge, struct gct_reference *reference,
+                        const struct gct_loss *loss)
+{
+    if (!may_matter(judge, reference)) {
+        gct_remove_reference(&judge->table, reference);
+        return;
+    }
+    GQueue *queue = reference->is_doubtful ? NULL : queue_to_wait_in(judge, reference, loss);
+    if (!queue && !reference->is_doubtful) {
+        convict(judge, reference, loss);
+        return;
+    }
+    gct_make_stale(&judge->table, reference, loss);
+    gct_join_queue(&reference->wait, queue);
+}
+
+/* Whether a scan that did not say which slot it read may have been a scan of this one. */
+static bool may_have_been_scanned(const struct gct_reference *reference, uint64_t since)
+{
+    const struct gct_tracked_object *target = reference->target;
+    return target->anonymous_at > since || (target->vague_reach_at > since && reference->holder &&
+                                            reference->holder->vague_scan_at > since);
+}
+
+static void examine_move(struct gct_reference_judge *judge, struct gct_tracked_object *target)
+{
+    g_autofree struct gct_loss *loss = g_steal_pointer(&target->loss);
+    for (GList *link = target->incoming.head, *next = NULL; link; link = next) {
+        next = link->next;
+        struct gct_reference *reference = link->data;
+        if (judge->policy.duty == GCT_MUST_BE_SET) {
+            loss->address = reference->value;
+            if (reference->value != target->address)
+                judge_stale(judge, reference, loss);
+        } else if (reference->visited_at > loss->collection_began_at) {
+            continue;
+        } else if (may_have_been_scanned(reference, loss->collection_began_at)) {
+            gct_remove_reference(&judge->table, reference);
+        } else {
+            judge_stale(judge, reference, loss);
+        }
+    }
+}
+
+static struct gct_loss death_of(const struct gct_heap_model *model, const struct gct_object *object)
+{
+    const struct gct_generation_state *generation = gct_generation_state_of(model, object);
+    return (struct gct_loss){.fate = GCT_FATE_DEAD,
+                             .generation = object->generation,
+                             .entry = generation->decided_at,
+                             .collection_began_at = generation->decision_began_at,
+                             .collection = generation->decided_by,
+                             .address = object->extent.start,
+                             .vtable = object->vtable};
+}
+
+/* A reference that cannot be reported yet keeps its target, which may still be resurrected. It is
+ * judged again when the target is freed. */
+static void examine_death(struct gct_reference_judge *judge, struct gct_tracked_object *target,
+                          const struct gct_object *object)
+{
+    /* A collector may clear its weak links at any time before it frees their targets. */
+    if (judge->policy.is_weak && design_of(judge)->is_declared)
+        return;
+    const struct gct_loss loss = death_of(model_of(judge), object);
+    for (GList *link = target->incoming.head, *next = NULL; link; link = next) {
+        next = link->next;
+        struct gct_reference *reference = link->data;
+        if (!reference->is_doubtful && (!reference->holder || has_live_holder(judge, reference)))
+            convict_if_it_matters(judge, reference, &loss);
+    }
+}
+
+static void count_if_judged(struct gct_reference_judge *judge, struct gct_tracked_object *target)
+{
+    for (struct gct_reference *reference = NULL;
+         (reference = g_queue_peek_head(&target->incoming)) && !reference->is_doubtful;) {
+        if (may_matter(judge, reference)) {
+            judge->findings->judged[judge->policy.rule]++;
+            return;
+        }
+        gct_remove_reference(&judge->table, reference);
+    }
+}
+
+/* Reports the stale references of a holder that has survived a collection since they went stale. */
+static void examine_holder(struct gct_reference_judge *judge, struct gct_tracked_object *holder,
+                           const struct gct_object *object)
+{
+    for (struct gct_reference *reference = NULL;
+         (reference = g_queue_peek_head(&holder->dangling)) &&
+         reference->loss->entry < object->survived_at;)
+        convict_if_it_matters(judge, reference, reference->loss);
+}
+
+/* Judges the references to and from an object, and schedules its next examination. */
+static void examine(struct gct_reference_judge *judge, struct gct_tracked_object *tracked)
+{
+    if (tracked->loss && tracked->loss->fate != GCT_FATE_MOVED) {
+        while (!g_queue_is_empty(&tracked->incoming))
+            judge_stale(judge, g_queue_peek_head(&tracked->incoming), tracked->loss);
+        gct_untrack(&judge->table, tracked);
+        return;
+    }
+    count_if_judged(judge, tracked);
+    if (tracked->loss)
+        examine_move(judge, tracked);
+    const struct gct_object *object = object_of(judge, tracked);
+    bool is_dead = object && gct_is_dead(model_of(judge), object);
+    if (is_dead)
+        examine_death(judge, tracked, object);
+    else if (object)
+        examine_holder(judge, tracked, object);
+    bool is_needed = !g_queue_is_empty(&tracked->held) || !g_queue_is_empty(&tracked->incoming) ||
+                     tracked->blurred_at == GCT_NO_ENTRY;
+    if (!object || !is_needed) {
+        gct_untrack(&judge->table, tracked);
+        return;
+    }
+    bool only_awaits_free = is_dead || object->flags & GCT_OBJECT_UNCERTAIN;
+    gct_join_queue(&tracked->schedule,
+                   &judge->undecided[only_awaits_free ? GCT_NO_GENERATION : object->generation]);
+}
+
+/* Examines the objects that are in the queue now, but not those that join it meanwhile. */
+static void examine_queue(struct gct_reference_judge *judge, GQueue *queue)
+{
+    for (guint left = queue->length; left > 0; left--)
+        examine(judge, g_queue_peek_head(queue));
+}
+
+/* Judges all that a collection of this generation has done. */
+static void examine_collection(struct gct_reference_judge *judge, uint8_t collected)
+{
+    const struct gct_generation_state *generations = model_of(judge)->collector.generations;
+    /* An object joins the queue of an older generation as it is examined, so the oldest is first.
+     */
+    for (size_t i = collected + 1U; i-- > 0;) {
+        if (generations[i].decided_at > judge->examined_at[i])
+            examine_queue(judge, &judge->undecided[i]);
+        judge->examined_at[i] = generations[i].decided_at;
+    }
+    examine_queue(judge, &judge->lost);
+    for (size_t i = 0; i <= collected; i++)
+        examine_queue(judge, &judge->moved[i]);
+    for (size_t i = 0; i <= collected; i++)
+        convict_all(judge, &judge->waiting[i]);
+    report_batch(judge);
+}
+
+/* Handling events */
+
+static void set_loss(struct gct_tracked_object *tracked, struct gct_loss loss)
+{
+    g_free(tracked->loss);
+    tracked->loss = g_memdup2(&loss, sizeof loss);
+}
+
+static void note_move(struct gct_reference_judge *judge, struct gct_tracked_object *tracked,
+                      const struct gct_step *step)
+{
+    const struct gct_collection_state *current =
+        gct_current_collection(&model_of(judge)->collector);
+    bool is_collecting = current->is_open && current->saw_begin;
+    const struct gct_loss loss = {
+        .fate = GCT_FATE_MOVED,
+        .entry = step->event->entry,
+        .shown_at = step->event->entry,
+        .shown_ns = step->event->time_ns,
+        .collection_began_at = is_collecting ? current->begin_entry : GCT_NO_ENTRY,
+        .collection = gct_identify_collection(current),
+        .address = step->extent.start,
+        .vtable = step->object->vtable,
+    };
+    if (judge->policy.duty == GCT_MUST_NOT_MOVE) {
+        while (!g_queue_is_empty(&tracked->incoming))
+            judge_stale(judge, g_queue_peek_head(&tracked->incoming), &loss);
+        report_batch(judge);
+    } else if (judge->policy.duty == GCT_MUST_BE_SET ||
+               (judge->policy.duty == GCT_MUST_BE_VISITED && is_collecting)) {
+        if (!tracked->loss)
+            set_loss(tracked, loss);
+        gct_join_queue(&tracked->schedule,
+                       current->is_open ? &judge->moved[current->generation] : &judge->lost);
+    }
+}
+
+void gct_judge_move(void *state, const struct gct_step *step)
+{
+    struct gct_reference_judge *judge = state;
+    struct gct_tracked_object *tracked = gct_find_tracked(&judge->table, step->object);
+    if (!tracked || step->object->flags & GCT_OBJECT_MOVED)
+        return;
+    note_move(judge, tracked, step);
+    tracked->address = step->target.start;
+}
+
+/* The model is in the middle of a change here, so this must not look up any holder. */
+static void note_free(struct gct_reference_judge *judge, struct gct_tracked_object *tracked,
+                      const struct gct_object *object, const struct gct_step *step)
+{
+    const struct gct_heap_model *model = model_of(judge);
+    struct gct_loss loss = death_of(model, object);
+    loss.shown_at = step->event->entry;
+    loss.shown_ns = step->event->time_ns;
+    if (!gct_is_dead(model, object))
+        loss.collection_began_at = GCT_NO_ENTRY;
+    /* A weak link may outlast the death of its target, so there the free is what counts. */
+    if (!is_by_collection(&loss) || judge->policy.is_weak) {
+        loss.fate = GCT_FATE_FREED;
+        loss.entry = loss.shown_at;
+    }
+    for (GList *link = tracked->incoming.head, *next = NULL; link; link = next) {
+        next = link->next;
+        struct gct_reference *reference = link->data;
+        /* Such a reference may really be to the next object at this address. */
+        if (gct_is_unordered(model, step->event, reference->set_at, reference->thread))
+            gct_remove_reference(&judge->table, reference);
+        else if (!reference->holder && !judge->policy.is_weak)
+            judge_stale(judge, reference, &loss);
+    }
+    report_batch(judge);
+    set_loss(tracked, loss);
+    gct_join_queue(&tracked->schedule, &judge->lost);
+}
+
+void gct_judge_removed(void *state, const struct gct_object *object, const struct gct_step *step)
+{
+    struct gct_reference_judge *judge = state;
+    struct gct_tracked_object *tracked = gct_find_tracked(&judge->table, object);
+    if (!tracked || object->flags & GCT_OBJECT_MOVED)
+        return;
+    gct_judge_note_thread(judge, step->event);
+    gct_remove_references(&judge->table, &tracked->held);
+    bool is_excused = object->flags & GCT_OBJECT_UNCERTAIN ||
+                      gct_is_doomed(model_of(judge), object) ||
+                      (step->target.size > 0 && gct_is_placeholder(model_of(judge), step, object));
+    if (!is_excused && !g_queue_is_empty(&tracked->incoming))
+        note_free(judge, tracked, object, step);
+    if (is_excused || g_queue_is_empty(&tracked->incoming))
+        gct_untrack(&judge->table, tracked);
+}
+
+void gct_judge_resume(void *state, const struct gct_step *step)
+{
+    struct gct_reference_judge *judge = state;
+    gct_judge_note_thread(judge, step->event);
+    /* Without a design, the links need to be right only when a collection ends. */
+    if (g_queue_is_empty(&judge->lost) || (judge->policy.is_weak && !design_of(judge)->is_declared))
+        return;
+    examine_queue(judge, &judge->lost);
+    report_batch(judge);
+}
+
+void gct_judge_reach(void *state, const struct gct_step *step)
+{
+    struct gct_reference_judge *judge = state;
+    gct_judge_resume(judge, step);
+    struct gct_tracked_object *holder = gct_find_tracked(&judge->table, step->object);
+    if (!holder || g_queue_is_empty(&holder->dangling) ||
+        (may_be_overtaken(judge) && step->event->kind != GCT_EV_walk_reference))
+        return;
+    convict_all(judge, &holder->dangling);
+    report_batch(judge);
+}
+
+/* Whether the step shows a stale reference that has not been written since it went stale. */
+static bool shows_stale_address(const struct gct_reference_judge *judge,
+                                const struct gct_reference *reference, const struct gct_step *step)
+{
+    if (step->extent.start != reference->loss->address ||
+        (may_be_overtaken(judge) && step->violation == GCT_ADDRESS_IS_VALID))
+        return false;
+    /* A newer object at that address may have been stored elsewhere in the holder's array, and have
+     * come to this slot when the array was reallocated. */
+    return !reference->is_doubtful || step->violation != GCT_ADDRESS_IS_VALID ||
+           (step->object && reference->holder->outside_store_at < step->object->id &&
+            gct_holder_of(model_of(judge), step) == object_of(judge, reference->holder));
+}
+
+void gct_judge_visit(struct gct_reference_judge *judge, struct gct_reference *reference,
+                     const struct gct_step *step)
+{
+    if (!reference || reference->is_ignored)
+        return;
+    if (reference->loss && shows_stale_address(judge, reference, step)) {
+        convict_if_it_matters(judge, reference, reference->loss);
+        report_batch(judge);
+    } else if (reference->target && (step->is_mid_compaction ||
+                                     (step->object && step->object->id == reference->target->id))) {
+        reference->visited_at = step->event->entry;
+        /* The read also shows what a blurred reference holds. */
+        if (!is_certain(judge, reference) && !judge->has_several_threads && reference->holder)
+            reference->set_at = step->event->entry;
+    } else {
+        gct_remove_reference(&judge->table, reference);
+    }
+}
+
+void gct_judge_confirm_lifetime(struct gct_reference_judge *judge, struct gct_reference *reference)
+{
+    const struct gct_heap_model *model = model_of(judge);
+    const struct gct_object *target =
+        reference->target ? object_of(judge, reference->target) : NULL;
+    /* A program may release a target just before it logs that it has dropped the reference. */
+    bool may_be_released = design_of(judge)->frees_without_tracing || may_be_overtaken(judge);
+    uint64_t decided_at = target ? gct_generation_state_of(model, target)->decided_at : 0;
+    judge->findings->judged[judge->policy.rule] +=
+        reference->set_at < decided_at ||
+        !(may_be_released || gct_can_decide_liveness(model->guarantees));
+    if (reference->loss && (is_by_collection(reference->loss) || !may_be_released)) {
+        convict(judge, reference, reference->loss);
+    } else if (target && gct_is_dead(model, target)) {
+        const struct gct_loss loss = death_of(model, target);
+        convict(judge, reference, &loss);
+    } else {
+        gct_remove_reference(&judge->table, reference);
+    }
+    report_batch(judge);
+}
+
+void gct_judge_walk(void *state, const struct gct_step *step)
+{
+    struct gct_reference_judge *judge = state;
+    const struct gct_collection_state *current =
+        gct_current_collection(&model_of(judge)->collector);
+    if (judge->policy.is_weak || (current->is_open && !current->has_finished_tracing))
+        gct_judge_resume(judge, step);
+    else
+        examine_collection(judge, current->is_open ? current->generation : 0);
+}
+
+void gct_judge_end_collection(void *state, const struct gct_step *step)
+{
+    int64_t generation = step->event->as.collection_end.generation;
+    examine_collection(state, gct_generation_of(MAX(generation, 0)));
+}
+
+void gct_judge_abort(void *state, const struct gct_step *step)
+{
+    (void)step;
+    struct gct_reference_judge *judge = state;
+    const struct gct_collection_state *current =
+        gct_current_collection(&model_of(judge)->collector);
+    GQueue *moved = &judge->moved[current->generation];
+    while (!g_queue_is_empty(moved))
+        gct_untrack(&judge->table, g_queue_peek_head(moved));
+}
+
+void gct_judge_explain(void *state, const struct gct_step *step)
+{
+    struct gct_reference_judge *judge = state;
+    /* A scan or a walk says where it found the address, so its own finding explains itself. */
+    if (!gct_is_by_program(step->event) || !design_of(judge)->is_declared)
+        return;
+    examine_queue(judge, &judge->lost);
+    struct gct_tracked_object *target = gct_find_tracked(&judge->table, step->object);
+    if (target && step->violation == GCT_ADDRESS_IS_DEAD) {
+        const struct gct_loss loss = death_of(model_of(judge), step->object);
+        while (!g_queue_is_empty(&target->incoming))
+            convict_if_it_matters(judge, g_queue_peek_head(&target->incoming), &loss);
+    }
+    for (struct gct_reference *reference = NULL;
+         (reference = gct_stale_reference_to(&judge->table, step->extent.start));)
+        convict_if_it_matters(judge, reference, reference->loss);
+    report_batch(judge);
+}
+
+/* The end of the program */
+
+struct garbage_search {
+    const struct gct_heap_model *model;
+    bool has_found;
+};
+
+static bool note_if_dead(void *user_data, struct gct_object *object)
+{
+    struct garbage_search *search = user_data;
+    search->has_found |= gct_is_dead(search->model, object);
+    return false;
+}
+
+static bool matters_at_exit(const struct gct_reference_judge *judge,
+                            const struct gct_reference *reference, bool has_garbage)
+{
+    if (!reference->loss || reference->is_doubtful || judge->policy.may_dangle_at_exit)
+        return false;
+    if (reference->holder)
+        return design_of(judge)->frees_without_tracing && reference->loss->fate == GCT_FATE_FREED;
+    return !judge->policy.is_weak || (design_of(judge)->is_declared && !has_garbage);
+}
+
+/* Reports the references that were waiting to be cleared, or for their holders to be freed. */
+static void convict_at_exit(struct gct_reference_judge *judge, bool may_search_heap)
+{
+    if (g_hash_table_size(judge->table.stale) == 0)
+        return;
+    struct garbage_search search = {model_of(judge), .has_found = !may_search_heap};
+    if (may_search_heap && judge->policy.is_weak)
+        gct_map_sweep(&judge->findings->model->objects, GCT_ALL_ADDRESSES, note_if_dead, &search);
+    g_autoptr(GList) references = g_hash_table_get_keys(judge->table.references);
+    for (const GList *link = references; link; link = link->next) {
+        struct gct_reference *reference = link->data;
+        if (matters_at_exit(judge, reference, search.has_found))
+            convict_if_it_matters(judge, reference, reference->loss);
+    }
+}
+
+void gct_judge_destroy_heap(void *state, const struct gct_step *step)
+{
+    struct gct_reference_judge *judge = state;
+    gct_judge_resume(judge, step);
+    convict_at_exit(judge, false);
+    report_batch(judge);
+    gct_judge_forget(judge);
+}
+
+void gct_judge_finish(void *state, bool is_end_of_run)
+{
+    struct gct_reference_judge *judge = state;
+    /* A weak link may be cleared by the very next event after its target is freed. */
+    if (judge->policy.is_weak && !(is_end_of_run && design_of(judge)->is_declared))
+        return;
+    /* No event is left to report at, so each finding is made at the event that lost its target. */
+    struct gct_event event = {.kind = GCT_EV_free};
+    const struct gct_step step = {.event = &event};
+    judge->findings->step = &step;
+    examine_queue(judge, &judge->lost);
+    if (is_end_of_run)
+        convict_at_exit(judge, true);
+    report_batch_at(judge, &event);
+    judge->findings->step = NULL;
+}

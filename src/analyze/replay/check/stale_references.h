@@ -1,0 +1,161 @@
+/* Finds the references that still hold an object which has died, has been freed or has moved. The
+ * rules about slots, roots, handles and weak links each tell a judge what their references hold.
+ *
+ * A stale reference is not yet a fault, because nothing may be able to read it: its holder may be
+ * garbage that is freed next, or it may be about to be overwritten. It is reported once the trace
+ * proves that it matters:
+ *
+ *   - A collection lost the target, and the holder is alive by the collector's own decision.
+ *   - The holder is stored, is reached by a walk or survives a collection after the loss. A holder
+ *     whose references are counted may also simply outlast the program.
+ *   - There is no holder, and the program has had its chance to clear the reference.
+ *   - The stale address is used, or the reference is read again.
+ *
+ * A doubtful reference is reported only in the last way.
+ *
+ * The work for a collection is in proportion to the tracked objects of the generations that it
+ * collects, since the judge keeps a queue of them for each generation. */
+#ifndef GCT_ANALYZE_REPLAY_CHECK_STALE_REFERENCES_H
+#define GCT_ANALYZE_REPLAY_CHECK_STALE_REFERENCES_H
+
+#include "analyze/replay/check/reference_table.h"
+#include "analyze/replay/check/rule_group.h"
+
+/* What must happen to a reference when its target moves. */
+enum gct_move_duty {
+    GCT_FOLLOWS_SILENTLY,
+    GCT_MUST_BE_VISITED, /* the collection that moves the target scans or updates the reference */
+    GCT_MUST_BE_SET,     /* an event gives the reference the new address */
+    GCT_MUST_NOT_MOVE
+};
+
+struct gct_reference_judge;
+
+struct gct_reference_policy {
+    enum gct_check_rule rule;
+    enum gct_violation violation;
+    enum gct_move_duty duty;
+    bool is_weak;
+    bool may_dangle_at_exit; /* a program that is ending need not clear what it has released */
+    /* If this is not NULL, it says whether a reference is still known to hold what it was given. */
+    bool (*is_certain)(struct gct_reference_judge *judge, const struct gct_reference *reference);
+    /* If this is not NULL, it adds the rule's own details to a finding. */
+    void (*describe)(struct gct_reference_judge *judge, const struct gct_reference *reference,
+                     const struct gct_loss *loss, struct gct_finding *finding);
+};
+
+/* The state of a group that uses a judge begins with this struct. */
+struct gct_reference_judge {
+    struct gct_findings *findings;
+    struct gct_reference_policy policy;
+    struct gct_reference_table table;
+    GArray *batch; /* of struct gct_finding: those of the current step, before they are sorted */
+
+    /* The tracked objects, by when they are examined next. */
+    GQueue undecided[GCT_NO_GENERATION + 1]; /* when a collection has decided this generation */
+    GQueue moved[GCT_NO_GENERATION + 1];     /* when a collection of this generation ends */
+    GQueue lost;                             /* as soon as the program goes on */
+    uint64_t examined_at[GCT_NO_GENERATION]; /* the last decision that has been examined */
+    /* The stale references without a holder that have until a collection of this generation ends.
+     */
+    GQueue waiting[GCT_NO_GENERATION + 1];
+
+    uint64_t outside_blurred_at; /* the last write that may have changed any doubtful reference */
+    GHashTable *writers; /* from an address to the thread that wrote it since `writers_since` */
+    uint64_t writers_since;
+    uint64_t first_thread;
+    bool has_several_threads;
+};
+
+void gct_judge_init(struct gct_reference_judge *judge, struct gct_findings *findings,
+                    struct gct_reference_policy policy);
+void gct_judge_clear(struct gct_reference_judge *judge);
+
+/* Returns the record of an object, and makes one if there is none. */
+struct gct_tracked_object *gct_judge_track(struct gct_reference_judge *judge,
+                                           const struct gct_object *object);
+
+/* Returns the place of an address. It is an offset if the address lies in `holder`, which may be
+ * NULL. */
+struct gct_place gct_judge_place(struct gct_reference_judge *judge, const struct gct_object *holder,
+                                 uint64_t address);
+
+/* Notes that the step writes to `address`, and returns whether it is certainly the last write so
+ * far. It is not if the order of two threads' writes is unknown. */
+bool gct_judge_orders_write(struct gct_reference_judge *judge, const struct gct_step *step,
+                            uint64_t address);
+
+/* Gives a reference its target. The caller fills in `place`, `holder` and `is_doubtful`. */
+void gct_judge_set(struct gct_reference_judge *judge, const struct gct_event *event,
+                   struct gct_reference reference, const struct gct_object *target);
+
+/* Takes a step that reads the reference, which may be NULL. It reports a stale one that still has
+ * the same address, and removes one that has another value than it was given. */
+void gct_judge_visit(struct gct_reference_judge *judge, struct gct_reference *reference,
+                     const struct gct_step *step);
+
+/* Removes a doubtful reference that the step shows to have lasted until now, and reports it if its
+ * target was lost meanwhile. */
+void gct_judge_confirm_lifetime(struct gct_reference_judge *judge, struct gct_reference *reference);
+
+/* Takes a `dislink_add` or a `dislink_remove`. A place is not strong while it is a weak link. */
+void gct_judge_note_link(struct gct_reference_judge *judge, struct gct_place place,
+                         const struct gct_event *event);
+
+/* These take a judge as their state. A group that has a handler of its own for one of their events
+ * calls the function from there. */
+void gct_judge_move(void *state, const struct gct_step *step);
+void gct_judge_resume(void *state, const struct gct_step *step); /* the program goes on */
+void gct_judge_reach(void *state, const struct gct_step *step);  /* the step's value is in use */
+void gct_judge_walk(void *state, const struct gct_step *step);
+void gct_judge_end_collection(void *state, const struct gct_step *step);
+void gct_judge_abort(void *state, const struct gct_step *step);
+void gct_judge_destroy_heap(void *state, const struct gct_step *step);
+
+/* clang-format off */
+#define GCT_STRONG_REFERENCE_HANDLERS                  \
+    {GCT_EV_copy, gct_judge_move},                     \
+    {GCT_EV_alloc, gct_judge_resume},                  \
+    {GCT_EV_step_end, gct_judge_resume},               \
+    {GCT_EV_walk_begin, gct_judge_walk},               \
+    {GCT_EV_collection_end, gct_judge_end_collection}, \
+    {GCT_EV_collection_abort, gct_judge_abort},        \
+    {GCT_EV_heap_destroy, gct_judge_destroy_heap}
+/* clang-format on */
+
+void gct_judge_removed(void *state, const struct gct_object *object, const struct gct_step *step);
+void gct_judge_explain(void *state, const struct gct_step *step);
+void gct_judge_finish(void *state, bool is_end_of_run);
+void gct_judge_forget(void *state);
+
+static inline bool gct_is_by_program(const struct gct_event *event)
+{
+    return event->kind == GCT_EV_store || event->kind == GCT_EV_wbarrier ||
+           event->kind == GCT_EV_use;
+}
+
+/* Whether an address in an event may be from before or after a move that reuses memory. */
+static inline bool gct_may_be_sliding(const struct gct_heap_model *model)
+{
+    return !model->guarantees->never_moves &&
+           (gct_may_be_compacting(&model->collector) || model->has_slid);
+}
+
+/* Whether `step->object` is certainly the object that a store has stored. */
+static inline bool gct_names_stored_object(const struct gct_heap_model *model,
+                                           const struct gct_step *step)
+{
+    /* A collector may log its own updates as stores, but not while the program runs. */
+    bool may_be_update = gct_may_be_sliding(model) && !model->collector.outer.is_concurrent;
+    return step->object && step->violation == GCT_ADDRESS_IS_VALID && !may_be_update;
+}
+
+static inline void gct_judge_note_thread(struct gct_reference_judge *judge,
+                                         const struct gct_event *event)
+{
+    if (judge->first_thread == 0)
+        judge->first_thread = event->thread;
+    judge->has_several_threads |= event->thread != judge->first_thread;
+}
+
+#endif
