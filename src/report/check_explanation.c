@@ -70,8 +70,8 @@ static const char *const templates[GCT_VIOLATIONS] = {
         "it; look at the write barrier, and at the buffer of overwritten values",
     [GCT_STORED_NOT_MARKED] =
         "it was stored into {place} at {first}, so it was reachable during marking, but "
-        "{collection} never marked it; look for a reference to it that was overwritten without a "
-        "write barrier, or that marking did not scan",
+        "{collection} never marked it; the root or slot that held it when marking began was not "
+        "scanned, or was overwritten without a write barrier",
     [GCT_SLOT_NOT_UPDATED] = "it was scanned in slot {slot} at {first} and moved at {second}, but "
                              "{collection} ended without updating that slot",
     [GCT_LINK_NOT_UPDATED] = LINK "clearing or updating the link",

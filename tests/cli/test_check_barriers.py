@@ -279,8 +279,10 @@ SOUND_MINORS = {
         f"{AGED_A}; put A A+8 B; begin 0; mark B; done 0; end 0; begin 0; done 0",
         AGES,
     ),
+    "a weak link": (f"{OLD_A}; put A A+8 B; begin 0; dislink_remove A+8 0; done 0", STICKY),
+    "an ephemeron": (f"{OLD_A}; put A A+8 B; begin 0; ephemeron_ref A B B; done 0", STICKY),
     "an array is reallocated": (
-        f"nursery; new A; new Y; put A ARRAY Y; begin 0; slot A ARRAY+64 Y; move Y C; done 0",
+        "nursery; new A; new Y; put A ARRAY Y; begin 0; slot A ARRAY+64 Y; move Y C; done 0",
         SPACES,
         "overwrite",
     ),

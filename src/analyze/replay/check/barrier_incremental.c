@@ -11,13 +11,6 @@ struct incremental {
      * otherwise. This maps the id of such a value to the finding to make if the sweep frees it. */
     GHashTable *undecided;
     bool has_undecided; /* this saves a call for each object that is freed */
-    GArray *lost;       /* of struct lost_value; used only at the end of tracing */
-};
-
-/* `entry` comes first so that gct_compare_keys can sort these. */
-struct lost_value {
-    uint64_t entry;
-    struct gct_finding finding;
 };
 
 static void *create(struct gct_findings *findings)
@@ -31,7 +24,6 @@ static void *create(struct gct_findings *findings)
     *incremental = (struct incremental){
         .findings = findings,
         .undecided = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .lost = g_array_new(FALSE, FALSE, sizeof(struct lost_value)),
     };
     gct_references_init(&incremental->references, findings);
     return incremental;
@@ -42,7 +34,6 @@ static void destroy(void *state)
     struct incremental *incremental = state;
     gct_references_clear(&incremental->references);
     g_hash_table_unref(incremental->undecided);
-    g_array_unref(incremental->lost);
     g_free(incremental);
 }
 
@@ -114,23 +105,14 @@ static void note_slot_scan(void *state, const struct gct_step *step)
 static void note_object_scan(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
-    const struct gct_heap_model *model = incremental->findings->model;
-    if (!may_be_rescan(incremental, step))
-        return;
-    gct_references_note_object_scan(&incremental->references, step,
-                                    step->event->kind == GCT_EV_scan_begin
-                                        ? step->object
-                                        : gct_map_at(&model->objects, step->event->as.values[0].u));
+    if (may_be_rescan(incremental, step))
+        gct_references_note_object_scan(&incremental->references, step);
 }
 
-/* A slot that turns out to be a weak link does not keep its value alive. */
 static void note_weak_link(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
-    struct gct_reference *reference =
-        gct_references_find(&incremental->references, step->event->as.values[0].u, NULL);
-    if (reference)
-        gct_references_remove(&incremental->references, reference);
+    gct_references_note_weak_link(&incremental->references, step);
 }
 
 static void note_move(void *state, const struct gct_step *step)
@@ -145,6 +127,26 @@ static bool survives(const struct gct_heap_model *model, const struct gct_object
 {
     return object->generation > model->collector.outer.generation ? gct_is_alive(model, object)
                                                                   : gct_has_survived(model, object);
+}
+
+static void report(struct incremental *incremental, const struct gct_reference *reference,
+                   const struct gct_object *value)
+{
+    const struct gct_heap_model *model = incremental->findings->model;
+    const struct gct_finding finding = gct_finding_about_reference(
+        &incremental->references, reference, GCT_BARRIER_HONOURED, GCT_STORE_NOT_TRACED);
+    bool is_proven = gct_is_proven_overlooked(&incremental->references, reference);
+    if (is_proven && gct_is_white(model, value)) {
+        gct_references_report(&incremental->references, &finding);
+        return;
+    }
+    gct_add_suspicion(incremental->findings, &finding);
+    const struct gct_finding *other =
+        g_hash_table_lookup(incremental->undecided, GCT_KEY(value->id));
+    if (is_proven && !model->guarantees->design.frees_without_tracing &&
+        (!other || other->evidence.entries[0] > reference->entry))
+        g_hash_table_insert(incremental->undecided, GCT_KEY(value->id),
+                            g_memdup2(&finding, sizeof finding));
 }
 
 /* Judges a store at the end of tracing. Returns false, since no store outlasts its collection. */
@@ -165,37 +167,17 @@ static bool check_store(void *state, struct gct_reference *reference)
      * and logged nothing if the program had cleared it by then. */
     reference->is_doubtful |= reference->holder->slot_scanned_at > reference->entry ||
                               gct_is_contested(references, reference);
-    const struct lost_value lost = {
-        reference->entry, gct_finding_about_reference(references, reference, GCT_BARRIER_HONOURED,
-                                                      GCT_STORE_NOT_TRACED)};
-    bool is_proven = gct_is_proven_overlooked(references, reference);
-    if (is_proven && gct_is_white(model, value)) {
-        g_array_append_val(incremental->lost, lost);
-        return false;
-    }
-    gct_add_suspicion(incremental->findings, &lost.finding);
-    const struct lost_value *other =
-        g_hash_table_lookup(incremental->undecided, GCT_KEY(value->id));
-    if (is_proven && !model->guarantees->design.frees_without_tracing &&
-        (!other || other->entry > lost.entry))
-        g_hash_table_insert(incremental->undecided, GCT_KEY(value->id),
-                            g_memdup2(&lost, sizeof lost));
+    report(incremental, reference, value);
     return false;
 }
 
 static void end_tracing(void *state)
 {
     struct incremental *incremental = state;
-    GArray *lost = incremental->lost;
     g_hash_table_remove_all(incremental->undecided);
-    if (incremental->findings->model->collector.nested.is_open)
-        return;
-    gct_references_filter(&incremental->references, check_store, incremental);
+    if (!incremental->findings->model->collector.nested.is_open)
+        gct_references_filter(&incremental->references, check_store, incremental);
     incremental->has_undecided = g_hash_table_size(incremental->undecided) > 0;
-    g_array_sort(lost, gct_compare_keys);
-    for (guint i = 0; i < lost->len; i++)
-        gct_add_finding(incremental->findings, g_array_index(lost, struct lost_value, i).finding);
-    g_array_set_size(lost, 0);
 }
 
 static void note_removal(void *state, const struct gct_object *object, const struct gct_step *step)
@@ -203,10 +185,10 @@ static void note_removal(void *state, const struct gct_object *object, const str
     struct incremental *incremental = state;
     if (!incremental->has_undecided)
         return;
-    const struct lost_value *lost =
+    const struct gct_finding *lost =
         g_hash_table_lookup(incremental->undecided, GCT_KEY(object->id));
     if (lost && step->role == GCT_EVENT_ROLE_FREE)
-        gct_add_finding(incremental->findings, lost->finding);
+        gct_add_finding(incremental->findings, *lost);
     g_hash_table_remove(incremental->undecided, GCT_KEY(object->id));
 }
 

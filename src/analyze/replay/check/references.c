@@ -41,6 +41,7 @@ void gct_references_init(struct gct_references *references, struct gct_findings 
 {
     *references = (struct gct_references){
         .findings = findings,
+        .overlooked = g_array_new(FALSE, FALSE, sizeof(struct gct_finding)),
         .prune_at = MIN_PRUNED_OBJECTS,
         .by_place = g_hash_table_new_full(hash_place, are_same_place, NULL, g_free),
         .objects = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -51,6 +52,7 @@ void gct_references_clear(struct gct_references *references)
 {
     g_hash_table_unref(references->by_place);
     g_hash_table_unref(references->objects);
+    g_array_unref(references->overlooked);
 }
 
 void gct_references_remove_all(struct gct_references *references)
@@ -144,6 +146,27 @@ void gct_references_remove(struct gct_references *references, struct gct_referen
     g_hash_table_remove(references->by_place, &reference->place);
 }
 
+void gct_references_report(struct gct_references *references, const struct gct_finding *finding)
+{
+    g_array_append_vals(references->overlooked, finding, 1);
+}
+
+static int compare_evidence(const void *left, const void *right)
+{
+    const struct gct_finding *a = left;
+    const struct gct_finding *b = right;
+    return gct_order(a->evidence.entries[0], b->evidence.entries[0]);
+}
+
+static void add_findings(struct gct_references *references)
+{
+    GArray *overlooked = references->overlooked;
+    g_array_sort(overlooked, compare_evidence);
+    for (guint i = 0; i < overlooked->len; i++)
+        gct_add_finding(references->findings, g_array_index(overlooked, struct gct_finding, i));
+    g_array_set_size(overlooked, 0);
+}
+
 void gct_references_filter(struct gct_references *references,
                            bool (*keep)(void *user_data, struct gct_reference *reference),
                            void *user_data)
@@ -175,6 +198,7 @@ void gct_references_filter(struct gct_references *references,
         MAX(2 * (g_hash_table_size(references->objects) + g_hash_table_size(references->by_place)),
             MIN_PRUNED_OBJECTS);
     references->needs_pruning = false;
+    add_findings(references);
 }
 
 static bool still_exists(void *references, struct gct_reference *reference)
@@ -232,13 +256,24 @@ struct gct_reference *gct_references_note_slot_scan(struct gct_references *refer
     return reference;
 }
 
-void gct_references_note_object_scan(struct gct_references *references, const struct gct_step *step,
-                                     const struct gct_object *object)
+void gct_references_note_object_scan(struct gct_references *references, const struct gct_step *step)
 {
+    const struct gct_object *object =
+        step->event->kind == GCT_EV_scan_begin
+            ? step->object
+            : gct_map_at(&references->findings->model->objects, step->event->as.values[0].u);
     note_thread(references, step, false);
     struct gct_followed_object *followed = followed_as(references, object);
     if (followed)
         followed->scanned_at = step->event->entry;
+}
+
+void gct_references_note_weak_link(struct gct_references *references, const struct gct_step *step)
+{
+    struct gct_reference *reference =
+        gct_references_find(references, step->event->as.values[0].u, NULL);
+    if (reference)
+        gct_references_remove(references, reference);
 }
 
 void gct_references_note_move(struct gct_references *references, const struct gct_step *step,

@@ -44,7 +44,7 @@ static inline struct gct_sighting gct_sighting_of(const struct gct_step *step)
 }
 
 struct gct_reference {
-    uint64_t entry; /* of the event that showed it; this comes first for gct_compare_keys */
+    uint64_t entry; /* of the event that showed it */
     uint64_t epoch; /* the last phase event before that one */
     struct gct_place place;
     struct gct_followed_object *holder;
@@ -62,7 +62,8 @@ struct gct_references {
     GHashTable *by_place; /* from a struct gct_place to its reference */
     GHashTable *objects;  /* from an id to its struct gct_followed_object */
 
-    guint prune_at; /* with this many objects, those that have been freed are removed */
+    guint prune_at;     /* with this many objects, those that have been freed are removed */
+    GArray *overlooked; /* of struct gct_finding; used only within gct_references_filter */
     bool needs_pruning;
     bool is_used; /* either table may have a member */
     /* A bit for the hash of each place and id in the two tables. Most events are about neither, and
@@ -104,6 +105,10 @@ void gct_references_filter(struct gct_references *references,
                            bool (*keep)(void *user_data, struct gct_reference *reference),
                            void *user_data);
 
+/* For `keep` to call. The findings are made after the last call of `keep`, oldest reference first.
+ */
+void gct_references_report(struct gct_references *references, const struct gct_finding *finding);
+
 /* Removes the reference that a store overwrites. The holder may be NULL. */
 void gct_references_note_store(struct gct_references *references, const struct gct_step *step,
                                const struct gct_object *holder);
@@ -112,8 +117,13 @@ void gct_references_note_store(struct gct_references *references, const struct g
 struct gct_reference *gct_references_note_slot_scan(struct gct_references *references,
                                                     const struct gct_step *step,
                                                     const struct gct_object *holder);
-void gct_references_note_object_scan(struct gct_references *references, const struct gct_step *step,
-                                     const struct gct_object *object);
+/* Takes a `scan_begin`, or an `ephemeron_ref`, which shows that the table is being scanned. */
+void gct_references_note_object_scan(struct gct_references *references,
+                                     const struct gct_step *step);
+
+/* Takes a `dislink` event, and removes the reference in that slot, which has turned out to be weak.
+ */
+void gct_references_note_weak_link(struct gct_references *references, const struct gct_step *step);
 
 /* Follows a move. If `may_be_added` is true, a reference to the object may still be added by the
  * address that it has left, until the next call of gct_references_filter. */

@@ -22,17 +22,10 @@ struct remembered {
         uint64_t holder; /* 0 if there is none */
         uint64_t value;
     } latest;
-    GArray *overlooked; /* of struct overlooked; used only at the end of tracing */
     /* If the collector scans some types without events, this has the vtables whose scans it is
      * known to log. The array is a cache that saves most insertions. */
     GHashTable *scanned_types;
     uint64_t recent_types[RECENT_TYPES];
-};
-
-/* `entry` comes first so that gct_compare_keys can sort these. */
-struct overlooked {
-    uint64_t entry;
-    struct gct_finding finding;
 };
 
 /* A young value that survives is old at once with sticky marks. A collector without a design that
@@ -53,7 +46,6 @@ static void *create(struct gct_findings *findings)
     *remembered = (struct remembered){
         .findings = findings,
         .learns_from_scans = learns_from_scans(guarantees),
-        .overlooked = g_array_new(FALSE, FALSE, sizeof(struct overlooked)),
         .scanned_types = g_hash_table_new(NULL, NULL),
     };
     gct_references_init(&remembered->references, findings);
@@ -64,7 +56,6 @@ static void destroy(void *state)
 {
     struct remembered *remembered = state;
     gct_references_clear(&remembered->references);
-    g_array_unref(remembered->overlooked);
     g_hash_table_unref(remembered->scanned_types);
     g_free(remembered);
 }
@@ -246,7 +237,13 @@ static void note_object_scan(void *state, const struct gct_step *step)
     if (!model->guarantees->design.is_declared && remembered->references.logs_null_scans)
         return;
     if (may_scan_remembered_set(&model->collector))
-        gct_references_note_object_scan(&remembered->references, step, step->object);
+        gct_references_note_object_scan(&remembered->references, step);
+}
+
+static void note_weak_link(void *state, const struct gct_step *step)
+{
+    struct remembered *remembered = state;
+    gct_references_note_weak_link(&remembered->references, step);
 }
 
 static void note_move(void *state, const struct gct_step *step)
@@ -279,8 +276,7 @@ static void report(struct remembered *remembered, const struct gct_reference *re
     /* A collector without a design is taken to log the scan of every slot that it remembers. */
     if (gct_is_proven_overlooked(&remembered->references, reference) ||
         !(remembered->findings->model->guarantees->design.is_declared || reference->is_doubtful))
-        g_array_append_vals(remembered->overlooked, &(struct overlooked){reference->entry, finding},
-                            1);
+        gct_references_report(&remembered->references, &finding);
     else
         gct_add_suspicion(remembered->findings, &finding);
 }
@@ -337,16 +333,10 @@ static bool keep_after_major(void *state, struct gct_reference *reference)
 static void end_tracing(void *state)
 {
     struct remembered *remembered = state;
-    GArray *overlooked = remembered->overlooked;
     bool is_minor = is_checkable_minor(&remembered->findings->model->collector);
     add_latest(remembered);
     gct_references_filter(&remembered->references, is_minor ? check_after_minor : keep_after_major,
                           remembered);
-    g_array_sort(overlooked, gct_compare_keys);
-    for (guint i = 0; i < overlooked->len; i++)
-        gct_add_finding(remembered->findings,
-                        g_array_index(overlooked, struct overlooked, i).finding);
-    g_array_set_size(overlooked, 0);
 }
 
 static void interrupt(void *state, const struct gct_step *step)
@@ -356,11 +346,19 @@ static void interrupt(void *state, const struct gct_step *step)
 }
 
 static const struct gct_rule_handler handlers[] = {
-    {GCT_EV_wbarrier, note_store},      {GCT_EV_store, note_store},
-    {GCT_EV_global_remset, note_store}, {GCT_EV_scan_process_reference, note_slot_scan},
-    {GCT_EV_scan_root, note_slot_scan}, {GCT_EV_scan_begin, note_object_scan},
-    {GCT_EV_copy, note_move},           {GCT_EV_collection_abort, interrupt},
-    {GCT_EV_heap_destroy, interrupt},   {GCT_EV_NONE, NULL},
+    {GCT_EV_wbarrier, note_store},
+    {GCT_EV_store, note_store},
+    {GCT_EV_global_remset, note_store},
+    {GCT_EV_scan_process_reference, note_slot_scan},
+    {GCT_EV_scan_root, note_slot_scan},
+    {GCT_EV_scan_begin, note_object_scan},
+    {GCT_EV_ephemeron_ref, note_object_scan},
+    {GCT_EV_dislink_add, note_weak_link},
+    {GCT_EV_dislink_remove, note_weak_link},
+    {GCT_EV_copy, note_move},
+    {GCT_EV_collection_abort, interrupt},
+    {GCT_EV_heap_destroy, interrupt},
+    {GCT_EV_NONE, NULL},
 };
 
 const struct gct_rule_group gct_remembered_rules = {create, destroy, handlers,
