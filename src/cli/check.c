@@ -19,6 +19,14 @@ static bool skip_rules(const struct gct_command *command, char **lists,
     return true;
 }
 
+/* A test that runs `check` must not pass if nothing was judged. */
+static int status_of(const gct_check *check)
+{
+    if (check->cause_count > 0)
+        return GCT_EXIT_FINDING;
+    return check->rules_applied > 0 ? GCT_EXIT_DONE : GCT_EXIT_UNUSABLE;
+}
+
 static int run(const struct gct_command *command, char **arguments)
 {
     g_auto(GStrv) skipped = NULL;
@@ -36,8 +44,7 @@ static int run(const struct gct_command *command, char **arguments)
     g_autoptr(gct_check) check = gct_check_collect(analysis.driver, options);
     gct_driver_run(analysis.driver);
     gct_report_check(&analysis.context, check, analysis.result);
-    return gct_analysis_show(&analysis, check->completeness,
-                             check->cause_count > 0 ? GCT_EXIT_FINDING : GCT_EXIT_DONE);
+    return gct_analysis_show(&analysis, check->completeness, status_of(check));
 }
 
 const struct gct_command gct_check_command = {

@@ -111,6 +111,8 @@ static void count_judged(gct_check *result, const struct gct_findings *findings)
         uint64_t judged = MAX(findings->judged[rule], findings->latest[rule] != NULL);
         if (findings->applies[rule] && judged > 0)
             *coverage = (struct gct_rule_coverage){GCT_RULE_APPLIES, .judged = judged};
+        else if (coverage->status == GCT_RULE_APPLIES)
+            coverage->status = GCT_RULE_JUDGED_NOTHING;
         result->rules_applied += coverage->status == GCT_RULE_APPLIES;
     }
 }

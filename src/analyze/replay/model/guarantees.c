@@ -121,7 +121,8 @@ static void apply_design(struct search *search)
     promised[GCT_EV_dislink_update] |= design->moves == GCT_MOVES_NOTHING;
     promised[GCT_EV_mark] |=
         design->moves == GCT_MOVES_SURVIVORS && !gct_trace_has(search->context, GCT_EV_mark);
-    promised[GCT_EV_pin] |= !gct_trace_has(search->context, GCT_EV_pin);
+    /* A pin is one way to mark, so the promise of `mark` covers it. */
+    promised[GCT_EV_pin] |= promised[GCT_EV_mark] || !gct_trace_has(search->context, GCT_EV_pin);
     guarantees->has_spaces = true;
     guarantees->allocates_white = design->births == GCT_BORN_WHITE;
     guarantees->oldest_generation =
