@@ -269,8 +269,14 @@ SOUND_MINORS = {
     "the barrier marks the value": (f"{OLD_A}; put A A+8 B; mark B; begin 0; done 0", STICKY),
     "the barrier promotes it": (f"{AGED_A}; put A A+8 B; promote B 1; begin 0; done 0", AGES),
     "a young holder": ("new A; new B; put A A+8 B; begin 0; mark A; done 0", STICKY),
-    "the holder is freed": (f"{AGED_A}; put A A+8 B; begin 1; done 1; end 1; begin 0; done 0", AGES),
-    "a survivor's slot is scanned": (f"{SURVIVOR}; begin 0; slot A A+8 Y2; move Y2 C; done 0", None),
+    "the holder is freed": (
+        f"{AGED_A}; put A A+8 B; begin 1; done 1; end 1; begin 0; done 0",
+        AGES,
+    ),
+    "a survivor's slot is scanned": (
+        f"{SURVIVOR}; begin 0; slot A A+8 Y2; move Y2 C; done 0",
+        None,
+    ),
     "a survivor's slot is overwritten": (f"{SURVIVOR}; put A A+8 A; begin 0; done 0", None),
     "a survivor's slot may be cleared": (f"{SURVIVOR}; begin 0; done 0", SPACES),
     "a promoted holder is scanned": (f"{PROMOTED.format(0)}; begin 0; scan A; done 0", AGES),
