@@ -36,6 +36,14 @@ def assert_silent(trace, *options, status=0):
     return answer
 
 
+def assert_part_is_silent(trace, *scope):
+    """A random part of a trace may have nothing to judge, and must then say so."""
+    done = gctrail("check", trace, *scope, "--format", "json", status=None)
+    answer = json.loads(done.stdout)
+    assert answer["rows"] == [], (trace, scope)
+    assert done.returncode == (0 if answer["summary"]["rules_applied"] else 2), done.stderr
+
+
 def findings(trace, *options):
     return ask("check", trace, *options, status=1)["rows"]
 

@@ -6,7 +6,14 @@ from pathlib import Path
 import pytest
 
 from harness import CORPUS, SEED, for_each, gctrail, needs_corpus, query
-from heap_answers import HEADER_BYTES, assert_silent, corpus_table, entry_offsets, findings
+from heap_answers import (
+    HEADER_BYTES,
+    assert_part_is_silent,
+    assert_silent,
+    corpus_table,
+    entry_offsets,
+    findings,
+)
 from heap_answers import scaled
 from script import KINDS, Script
 from sgen_model import DIALECTS
@@ -39,7 +46,7 @@ def test_a_healthy_trace_is_silent_between_any_two_entries(heavy, name):
         # run.
         first = rng.choice([rng.randrange(1, 500), *rng.sample(range(HEALTHY[name]), 2)])
         last = min(first + rng.randrange(250_000), HEALTHY[name] - 1)
-        assert_silent(heavy(name), "--since", first, "--until", last)
+        assert_part_is_silent(heavy(name), "--since", first, "--until", last)
         piece = data[offsets[first] : offsets[last + 1]]
         has_header = rng.random() < 0.5
         Path("cut").write_bytes(data[:HEADER_BYTES] * has_header + piece)

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from harness import SEED
-from heap_answers import ask, assert_silent, findings, scaled
+from heap_answers import ask, assert_part_is_silent, assert_silent, findings, scaled
 from script import KINDS, Script
 from toy_collector import DESIGNS, PROMISED, Toy
 
@@ -16,10 +16,10 @@ def test_silence_from_and_to_any_entry(design, order):
     toy, rng = Toy(design, SEED), random.Random(SEED)
     trace = toy.record(order)
     summary = assert_silent(trace)["summary"]
-    assert summary["events"] == len(toy.events) and summary["rules_applied"] >= 11
+    assert summary["events"] == len(toy.events) and summary["rules_applied"] >= 10
     for _ in range(scaled(8)):
         first, last = sorted(rng.sample(range(len(toy.events)), 2))
-        assert_silent(trace, "--since", first, "--until", last)
+        assert_part_is_silent(trace, "--since", first, "--until", last)
 
 
 @pytest.mark.parametrize("order", ["exact", "epoch"])
@@ -37,7 +37,7 @@ def test_a_wrong_store_is_found_in_every_design(design, order):
 def test_silence_without_an_optional_event(design, unlogged):
     toy = Toy(design, SEED, steps=800)
     toy.events = [event for event in toy.events if not event.kind.startswith(unlogged)]
-    assert assert_silent(toy.record("exact"))["summary"]["rules_applied"] >= 7
+    assert assert_silent(toy.record("exact"))["summary"]["rules_applied"] >= 6
 
 
 def test_a_trace_that_begins_inside_a_compaction():

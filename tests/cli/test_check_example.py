@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD, EXAMPLE, ROOT, SEED, gctrail, query
-from heap_answers import addresses, assert_silent, findings, life, scaled
+from heap_answers import addresses, assert_part_is_silent, assert_silent, findings, life, scaled
 
 FAULTY = BUILD / "faulty-collector"
 RULES = {
@@ -103,9 +103,9 @@ def test_a_long_run_whole_in_part_and_as_sgen(order):
     for _ in range(scaled(3)):
         first, last = sorted(rng.sample(range(summary["events"]), 2))
         for trace in "trace.gct", "trace.bin":
-            assert_silent(trace, "--since", first, "--until", last)
+            assert_part_is_silent(trace, "--since", first, "--until", last)
         first, last = sorted(rng.sample(range(span), 2))
-        assert_silent("trace.gct", "--since", f"{first}ns", "--until", f"{last}ns")
+        assert_part_is_silent("trace.gct", "--since", f"{first}ns", "--until", f"{last}ns")
 
 
 def test_a_size_limit():

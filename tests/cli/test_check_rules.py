@@ -108,10 +108,11 @@ def test_a_rule_fires(rule, address, text, order):
     assert set(evidence) <= set(first["evidence"])
 
 
-def test_every_rule_has_a_case_and_can_be_skipped():
+def test_each_rule_with_a_case_here_can_be_skipped():
     rules = {rule for rule, _, _ in FAULTS}
-    answer = assert_silent(scene(FAULTS[0][2])[0], "--skip", ",".join(rules))
-    assert len(rules) == 16 and {row["rule"] for row in answer["summary"]["not_applied"]} == rules
+    answer = assert_silent(scene(FAULTS[0][2])[0], "--skip", ",".join(rules), status=2)
+    skipped = {row["rule"] for row in answer["summary"]["not_applied"] if "--skip" in row["reason"]}
+    assert len(rules) == 16 and skipped == rules
 
 
 SOUND = {
@@ -192,7 +193,7 @@ def test_a_rule_needs_its_promises():
     reasons = {row["rule"]: row["reason"] for row in answer["summary"]["not_applied"]}
     assert reasons["reached-survives"] == "the collector does not promise to log every mark event"
     assert reasons["no-missing-remset"] == "the trace has no missing_remset event to check"
-    assert answer["summary"]["rules_applied"] == 16 - len(reasons)
+    assert answer["summary"]["rules_applied"] == len(answer["summary"]["coverage"]) - len(reasons)
 
 
 def test_consequences_are_folded_under_their_cause():

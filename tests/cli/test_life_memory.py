@@ -73,8 +73,8 @@ def test_an_address_that_is_reused_all_the_time(promised):
 )
 def test_check_replays_nothing_if_no_rule_applies(promised, options):
     trace = shaped("allocations", COUNT, 32, promised)
-    answer = ask("check", trace, *options)
+    answer = ask("check", trace, *options, status=2)
     assert (answer["summary"]["rules_applied"], answer["summary"]["events"]) == (0, 0)
-    assert len(answer["summary"]["not_applied"]) == 16
+    assert len(answer["summary"]["not_applied"]) == len(answer["summary"]["coverage"])
     assert "no rule could be applied" in answer["notices"]
     assert_small("check", trace, *options)

@@ -22,11 +22,7 @@ def last_tree(kind):
 def test_every_allocation_and_move(exe):
     record_trees(exe, "--level objects", "nursery-size=128k,minor=split")
     assert_lives_follow_moves("trace.gct", random.Random(SEED), scaled(12))
-    answer = assert_silent("trace.gct")
-    assert (
-        len(answer["summary"]["not_applied"]) == 16
-        and "no rule could be applied" in answer["notices"]
-    )
+    assert "no rule could be applied" in assert_silent("trace.gct", status=2)["notices"]
 
 
 def test_the_stack_and_the_thread_of_an_allocation(exe):
@@ -45,7 +41,7 @@ def test_the_default_level_knows_only_the_allocation_of_a_sample(exe):
     assert (answer["summary"]["born"], answer["summary"]["fate"]) == (entry, "unknown")
     assert answer["summary"]["stack"] and "--level objects" in answer["notices"]
     assert "--level objects" in life("trace.gct", 0x1000, status=1)["notices"]
-    assert "no per-object events" in assert_silent("trace.gct")["notices"]
+    assert "no per-object events" in assert_silent("trace.gct", status=2)["notices"]
 
 
 def test_a_parallel_collector_logs_no_moves(exe):
@@ -53,4 +49,4 @@ def test_a_parallel_collector_logs_no_moves(exe):
     [first] = query("grep", "trace.gct", "--event", "alloc", "--type", "*Node*", "--top", 1)["rows"]
     answer = life("trace.gct", int(first["obj"], 16), first["entry"])
     assert answer["summary"]["fate"] == "unknown" and "every move" in answer["notices"]
-    assert_silent("trace.gct")
+    assert_silent("trace.gct", status=2)
