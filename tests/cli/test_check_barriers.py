@@ -105,7 +105,7 @@ LOST_STORES = {
     "a value that a minor collection promotes": (
         C,
         f"""{MARKING_OLD}; new Y; ?put A A+8 Y; begin 0; slot A A+8 Y; move Y C; done 0; end 0;
-        stop; concurrent_finish; done 1; !release C""",
+        stop; concurrent_finish; !done 1""",
         NESTED,
     ),
     "a walk confirms it": (

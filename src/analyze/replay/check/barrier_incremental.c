@@ -1,12 +1,12 @@
 /* Keeps the stores that are made during marking, and reports those whose values are lost. */
 #include "analyze/replay/check/barrier_incremental.h"
 
-#include "analyze/replay/check/references.h"
+#include "analyze/replay/check/pending_references.h"
 #include "analyze/replay/check/suspicions.h"
 
 struct incremental {
     struct gct_findings *findings;
-    struct gct_references references;
+    struct gct_pending_references references;
     /* A value that was born during marking may survive without a mark, unless the design says
      * otherwise. This maps the id of such a value to the finding to make if the sweep frees it. */
     GHashTable *undecided;
@@ -25,14 +25,14 @@ static void *create(struct gct_findings *findings)
         .findings = findings,
         .undecided = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
-    gct_references_init(&incremental->references, findings);
+    gct_pending_init(&incremental->references, findings);
     return incremental;
 }
 
 static void destroy(void *state)
 {
     struct incremental *incremental = state;
-    gct_references_clear(&incremental->references);
+    gct_pending_clear(&incremental->references);
     g_hash_table_unref(incremental->undecided);
     g_free(incremental);
 }
@@ -40,7 +40,7 @@ static void destroy(void *state)
 static void forget(void *state)
 {
     struct incremental *incremental = state;
-    gct_references_remove_all(&incremental->references);
+    gct_pending_remove_all(&incremental->references);
     g_hash_table_remove_all(incremental->undecided);
 }
 
@@ -67,13 +67,13 @@ static void note_store(void *state, const struct gct_step *step)
     if (!is_marking(&model->collector))
         return;
     const struct gct_object *holder = gct_holder_of(model, step);
-    gct_references_note_store(&incremental->references, step, holder);
+    gct_pending_note_store(&incremental->references, step, holder);
     const struct gct_object *value = step->object;
     if (!value || step->is_late || step->violation != GCT_ADDRESS_IS_VALID ||
         value->generation > model->collector.outer.generation || gct_has_survived(model, value))
         return;
     if (holder && may_be_black(model, holder))
-        gct_references_add(&incremental->references, gct_sighting_of(step), holder, value)
+        gct_pending_add(&incremental->references, gct_sighting_of(step), holder, value)
             ->is_doubtful = holder->generation == GCT_NO_GENERATION;
 }
 
@@ -91,14 +91,14 @@ static void note_slot_scan(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
     struct gct_heap_model *model = incremental->findings->model;
-    struct gct_references *references = &incremental->references;
+    struct gct_pending_references *references = &incremental->references;
     if (!may_be_rescan(incremental, step))
         return;
-    struct gct_reference *reference =
-        gct_references_note_slot_scan(references, step, gct_holder_of(model, step));
+    struct gct_pending_reference *reference =
+        gct_pending_note_slot_scan(references, step, gct_holder_of(model, step));
     if (reference) {
         incremental->findings->judged[GCT_BARRIER_HONOURED]++;
-        gct_references_remove(references, reference);
+        gct_pending_remove(references, reference);
     }
 }
 
@@ -106,19 +106,19 @@ static void note_object_scan(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
     if (may_be_rescan(incremental, step))
-        gct_references_note_object_scan(&incremental->references, step);
+        gct_pending_note_object_scan(&incremental->references, step);
 }
 
 static void note_weak_link(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
-    gct_references_note_weak_link(&incremental->references, step);
+    gct_pending_note_weak_link(&incremental->references, step);
 }
 
 static void note_move(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
-    gct_references_note_move(&incremental->references, step, false);
+    gct_pending_note_move(&incremental->references, step, false);
     if (step->object && incremental->has_undecided)
         g_hash_table_remove(incremental->undecided, GCT_KEY(step->object->id));
 }
@@ -129,7 +129,7 @@ static bool survives(const struct gct_heap_model *model, const struct gct_object
                                                                   : gct_has_survived(model, object);
 }
 
-static void report(struct incremental *incremental, const struct gct_reference *reference,
+static void report(struct incremental *incremental, const struct gct_pending_reference *reference,
                    const struct gct_object *value)
 {
     const struct gct_heap_model *model = incremental->findings->model;
@@ -137,7 +137,7 @@ static void report(struct incremental *incremental, const struct gct_reference *
         &incremental->references, reference, GCT_BARRIER_HONOURED, GCT_STORE_NOT_TRACED);
     bool is_proven = gct_is_proven_overlooked(&incremental->references, reference);
     if (is_proven && gct_is_white(model, value)) {
-        gct_references_report(&incremental->references, &finding);
+        gct_pending_report(&incremental->references, &finding);
         return;
     }
     gct_add_suspicion(incremental->findings, &finding);
@@ -150,11 +150,11 @@ static void report(struct incremental *incremental, const struct gct_reference *
 }
 
 /* Judges a store at the end of tracing. Returns false, since no store outlasts its collection. */
-static bool check_store(void *state, struct gct_reference *reference)
+static bool check_store(void *state, struct gct_pending_reference *reference)
 {
     struct incremental *incremental = state;
     const struct gct_heap_model *model = incremental->findings->model;
-    const struct gct_references *references = &incremental->references;
+    const struct gct_pending_references *references = &incremental->references;
     const struct gct_object *holder = gct_find_followed(references, reference->holder);
     const struct gct_object *value = gct_find_followed(references, reference->value);
     if (!holder || !value || !survives(model, holder) ||
@@ -176,7 +176,7 @@ static void end_tracing(void *state)
     struct incremental *incremental = state;
     g_hash_table_remove_all(incremental->undecided);
     if (!incremental->findings->model->collector.nested.is_open)
-        gct_references_filter(&incremental->references, check_store, incremental);
+        gct_pending_filter(&incremental->references, check_store, incremental);
     incremental->has_undecided = g_hash_table_size(incremental->undecided) > 0;
 }
 
@@ -198,7 +198,7 @@ static void begin_collection(void *state, const struct gct_step *step)
     struct incremental *incremental = state;
     const struct gct_collection_state *outer = &incremental->findings->model->collector.outer;
     if (!outer->is_open || step->event->as.collection_begin.generation >= outer->generation)
-        gct_references_remove_all(&incremental->references);
+        gct_pending_remove_all(&incremental->references);
 }
 
 static void interrupt(void *state, const struct gct_step *step)

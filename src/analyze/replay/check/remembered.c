@@ -2,7 +2,7 @@
  * overlooks. */
 #include "analyze/replay/check/remembered.h"
 
-#include "analyze/replay/check/references.h"
+#include "analyze/replay/check/pending_references.h"
 #include "analyze/replay/check/suspicions.h"
 
 #define RECENT_TYPES 256
@@ -13,7 +13,7 @@
 
 struct remembered {
     struct gct_findings *findings;
-    struct gct_references references;
+    struct gct_pending_references references;
     bool learns_from_scans; /* a scan that finds a young value puts its slot into the set */
     /* The latest such scan stays out of the set, because the next event often promotes its value.
      */
@@ -48,14 +48,14 @@ static void *create(struct gct_findings *findings)
         .learns_from_scans = learns_from_scans(guarantees),
         .scanned_types = g_hash_table_new(NULL, NULL),
     };
-    gct_references_init(&remembered->references, findings);
+    gct_pending_init(&remembered->references, findings);
     return remembered;
 }
 
 static void destroy(void *state)
 {
     struct remembered *remembered = state;
-    gct_references_clear(&remembered->references);
+    gct_pending_clear(&remembered->references);
     g_hash_table_unref(remembered->scanned_types);
     g_free(remembered);
 }
@@ -63,11 +63,11 @@ static void destroy(void *state)
 static void forget(void *state)
 {
     struct remembered *remembered = state;
-    gct_references_remove_all(&remembered->references);
+    gct_pending_remove_all(&remembered->references);
     remembered->latest.holder = 0;
 }
 
-static bool is_from_store(const struct gct_reference *reference)
+static bool is_from_store(const struct gct_pending_reference *reference)
 {
     return reference->event_kind == GCT_EV_wbarrier || reference->event_kind == GCT_EV_store;
 }
@@ -99,7 +99,7 @@ static void add_latest(struct remembered *remembered)
     const struct gct_object *value = gct_map_at(objects, latest->value);
     if (holder && value &&
         (!(value->flags & GCT_OBJECT_MOVED) || gct_is_followed(&remembered->references, value)))
-        gct_references_add(&remembered->references, latest->sighting, holder, value)->is_doubtful =
+        gct_pending_add(&remembered->references, latest->sighting, holder, value)->is_doubtful =
             holder->generation == GCT_NO_GENERATION;
     latest->holder = 0;
 }
@@ -115,14 +115,14 @@ static void note_store(void *state, const struct gct_step *step)
         return;
     const struct gct_object *holder = gct_holder_of(model, step);
     add_latest(remembered);
-    gct_references_note_store(&remembered->references, step, holder);
+    gct_pending_note_store(&remembered->references, step, holder);
     if (!holder || !has_young_value(step) ||
         (holder->generation == 0 && design->ageing != GCT_AGE_BY_PROMOTION) ||
         (holder->generation == GCT_NO_GENERATION && !design->is_declared))
         return;
     /* The barrier ignores a store into a young object, which may yet be promoted. An object that is
      * never collected may be treated as a root. */
-    gct_references_add(&remembered->references, gct_sighting_of(step), holder, step->object)
+    gct_pending_add(&remembered->references, gct_sighting_of(step), holder, step->object)
         ->is_doubtful = holder->generation == 0 || holder->generation == GCT_NO_GENERATION;
 }
 
@@ -144,7 +144,8 @@ static bool is_old(const struct gct_heap_model *model, const struct gct_object *
 
 /* Whether the current minor collection has to scan the slot. A reference that was logged during
  * this collection is left for the next one. */
-static bool is_owed(const struct remembered *remembered, const struct gct_reference *reference)
+static bool is_owed(const struct remembered *remembered,
+                    const struct gct_pending_reference *reference)
 {
     const struct gct_heap_model *model = remembered->findings->model;
     const struct gct_deviations *deviations = &model->guarantees->deviations;
@@ -165,14 +166,14 @@ static bool is_owed(const struct remembered *remembered, const struct gct_refere
 }
 
 /* Returns false if the reference has to stay, because this collection has itself remembered it. */
-static bool cross_off(struct remembered *remembered, struct gct_reference *reference)
+static bool cross_off(struct remembered *remembered, struct gct_pending_reference *reference)
 {
     const struct gct_heap_model *model = remembered->findings->model;
     if (reference->event_kind == GCT_EV_global_remset && reference->entry > start_of(model))
         return false;
     remembered->findings->judged[GCT_REMEMBERED_SCANNED] +=
         is_checkable_minor(&model->collector) && is_owed(remembered, reference);
-    gct_references_remove(&remembered->references, reference);
+    gct_pending_remove(&remembered->references, reference);
     return true;
 }
 
@@ -211,14 +212,13 @@ static void note_slot_scan(void *state, const struct gct_step *step)
         (holder && !remembered->learns_from_scans && current->is_open &&
          (holder->arrived_at > start_of(model) || holder->generation <= current->generation)))
         return;
-    struct gct_references *references = &remembered->references;
+    struct gct_pending_references *references = &remembered->references;
     add_latest(remembered);
-    struct gct_reference *reference = gct_references_note_slot_scan(references, step, holder);
+    struct gct_pending_reference *reference = gct_pending_note_slot_scan(references, step, holder);
     if (reference && !cross_off(remembered, reference))
         return;
     if (deviations->store_slot_slack > 0) {
-        reference =
-            gct_references_find(references, step->slot + deviations->store_slot_slack, holder);
+        reference = gct_pending_find(references, step->slot + deviations->store_slot_slack, holder);
         if (reference && is_from_store(reference))
             cross_off(remembered, reference);
     }
@@ -237,13 +237,13 @@ static void note_object_scan(void *state, const struct gct_step *step)
     if (!model->guarantees->design.is_declared && remembered->references.logs_null_scans)
         return;
     if (may_scan_remembered_set(&model->collector))
-        gct_references_note_object_scan(&remembered->references, step);
+        gct_pending_note_object_scan(&remembered->references, step);
 }
 
 static void note_weak_link(void *state, const struct gct_step *step)
 {
     struct remembered *remembered = state;
-    gct_references_note_weak_link(&remembered->references, step);
+    gct_pending_note_weak_link(&remembered->references, step);
 }
 
 static void note_move(void *state, const struct gct_step *step)
@@ -255,11 +255,11 @@ static void note_move(void *state, const struct gct_step *step)
     if (!may_stay_young && step->extent.start == remembered->latest.value)
         remembered->latest.holder = 0;
     add_latest(remembered);
-    gct_references_note_move(&remembered->references, step,
-                             remembered->learns_from_scans && may_stay_young);
+    gct_pending_note_move(&remembered->references, step,
+                          remembered->learns_from_scans && may_stay_young);
 }
 
-static void report(struct remembered *remembered, const struct gct_reference *reference,
+static void report(struct remembered *remembered, const struct gct_pending_reference *reference,
                    bool has_moved)
 {
     enum gct_violation violation = GCT_SURVIVOR_NOT_SCANNED;
@@ -276,13 +276,14 @@ static void report(struct remembered *remembered, const struct gct_reference *re
     /* A collector without a design is taken to log the scan of every slot that it remembers. */
     if (gct_is_proven_overlooked(&remembered->references, reference) ||
         !(remembered->findings->model->guarantees->design.is_declared || reference->is_doubtful))
-        gct_references_report(&remembered->references, &finding);
+        gct_pending_report(&remembered->references, &finding);
     else
         gct_add_suspicion(remembered->findings, &finding);
 }
 
 /* Whether a scan of the holder has dealt with the reference. */
-static bool is_rescanned(const struct remembered *remembered, const struct gct_reference *reference)
+static bool is_rescanned(const struct remembered *remembered,
+                         const struct gct_pending_reference *reference)
 {
     uint64_t start = start_of(remembered->findings->model);
     if (is_from_store(reference))
@@ -292,7 +293,7 @@ static bool is_rescanned(const struct remembered *remembered, const struct gct_r
 }
 
 /* Judges a reference at the end of a minor collection. Returns whether to keep it for the next. */
-static bool check_after_minor(void *state, struct gct_reference *reference)
+static bool check_after_minor(void *state, struct gct_pending_reference *reference)
 {
     struct remembered *remembered = state;
     const struct gct_heap_model *model = remembered->findings->model;
@@ -321,7 +322,7 @@ static bool check_after_minor(void *state, struct gct_reference *reference)
 
 /* Returns whether to keep a reference at the end of any other collection. That collection has
  * traced the holders, so only what it has itself found is still known. */
-static bool keep_after_major(void *state, struct gct_reference *reference)
+static bool keep_after_major(void *state, struct gct_pending_reference *reference)
 {
     const struct remembered *remembered = state;
     const struct gct_heap_model *model = remembered->findings->model;
@@ -335,8 +336,8 @@ static void end_tracing(void *state)
     struct remembered *remembered = state;
     bool is_minor = is_checkable_minor(&remembered->findings->model->collector);
     add_latest(remembered);
-    gct_references_filter(&remembered->references, is_minor ? check_after_minor : keep_after_major,
-                          remembered);
+    gct_pending_filter(&remembered->references, is_minor ? check_after_minor : keep_after_major,
+                       remembered);
 }
 
 static void interrupt(void *state, const struct gct_step *step)

@@ -1,5 +1,5 @@
 /* Keeps references by their slots, and their holders and values by their ids. */
-#include "analyze/replay/check/references.h"
+#include "analyze/replay/check/pending_references.h"
 
 #include <string.h>
 
@@ -7,39 +7,39 @@
 
 static guint hash_place(const void *key)
 {
-    const struct gct_place *place = key;
+    const struct gct_slot_key *place = key;
     return (guint)((place->owner * 0x9e3779b97f4a7c15U + place->position) * 0xff51afd7ed558ccdU >>
                    32);
 }
 
 static gboolean are_same_place(const void *left, const void *right)
 {
-    const struct gct_place *a = left;
-    const struct gct_place *b = right;
+    const struct gct_slot_key *a = left;
+    const struct gct_slot_key *b = right;
     return a->kind == b->kind && a->owner == b->owner && a->position == b->position;
 }
 
-static void add_to_filter(struct gct_references *references, uint64_t hash)
+static void add_to_filter(struct gct_pending_references *references, uint64_t hash)
 {
-    references->filter[hash / 64 % GCT_REFERENCE_FILTER_WORDS] |= 1ULL << hash % 64;
+    references->filter[hash / 64 % GCT_PENDING_FILTER_WORDS] |= 1ULL << hash % 64;
     references->is_used = true;
 }
 
-static bool passes_filter(const struct gct_references *references, uint64_t hash)
+static bool passes_filter(const struct gct_pending_references *references, uint64_t hash)
 {
-    return references->filter[hash / 64 % GCT_REFERENCE_FILTER_WORDS] >> hash % 64 & 1;
+    return references->filter[hash / 64 % GCT_PENDING_FILTER_WORDS] >> hash % 64 & 1;
 }
 
-static void clear_filter(struct gct_references *references)
+static void clear_filter(struct gct_pending_references *references)
 {
     if (references->is_used)
         memset(references->filter, 0, sizeof references->filter);
     references->is_used = false;
 }
 
-void gct_references_init(struct gct_references *references, struct gct_findings *findings)
+void gct_pending_init(struct gct_pending_references *references, struct gct_findings *findings)
 {
-    *references = (struct gct_references){
+    *references = (struct gct_pending_references){
         .findings = findings,
         .overlooked = g_array_new(FALSE, FALSE, sizeof(struct gct_finding)),
         .prune_at = MIN_PRUNED_OBJECTS,
@@ -48,21 +48,21 @@ void gct_references_init(struct gct_references *references, struct gct_findings 
     };
 }
 
-void gct_references_clear(struct gct_references *references)
+void gct_pending_clear(struct gct_pending_references *references)
 {
     g_hash_table_unref(references->by_place);
     g_hash_table_unref(references->objects);
     g_array_unref(references->overlooked);
 }
 
-void gct_references_remove_all(struct gct_references *references)
+void gct_pending_remove_all(struct gct_pending_references *references)
 {
     g_hash_table_remove_all(references->by_place);
     g_hash_table_remove_all(references->objects);
     clear_filter(references);
 }
 
-static struct gct_followed_object *followed_as(const struct gct_references *references,
+static struct gct_followed_object *followed_as(const struct gct_pending_references *references,
                                                const struct gct_object *object)
 {
     return object && passes_filter(references, object->id)
@@ -70,12 +70,13 @@ static struct gct_followed_object *followed_as(const struct gct_references *refe
                : NULL;
 }
 
-bool gct_is_followed(const struct gct_references *references, const struct gct_object *object)
+bool gct_is_followed(const struct gct_pending_references *references,
+                     const struct gct_object *object)
 {
     return followed_as(references, object) != NULL;
 }
 
-static struct gct_followed_object *follow(struct gct_references *references,
+static struct gct_followed_object *follow(struct gct_pending_references *references,
                                           const struct gct_object *object)
 {
     struct gct_followed_object *followed = followed_as(references, object);
@@ -89,7 +90,7 @@ static struct gct_followed_object *follow(struct gct_references *references,
     return followed;
 }
 
-const struct gct_object *gct_find_followed(const struct gct_references *references,
+const struct gct_object *gct_find_followed(const struct gct_pending_references *references,
                                            const struct gct_followed_object *followed)
 {
     const struct gct_object *object =
@@ -98,28 +99,29 @@ const struct gct_object *gct_find_followed(const struct gct_references *referenc
                                                                                        : NULL;
 }
 
-static struct gct_place place_of(const struct gct_references *references, uint64_t slot,
-                                 const struct gct_object *holder)
+static struct gct_slot_key place_of(const struct gct_pending_references *references, uint64_t slot,
+                                    const struct gct_object *holder)
 {
     const struct gct_object *around =
         holder && gct_range_contains(holder->extent, slot)
             ? holder
             : gct_map_around(&references->findings->model->objects, slot);
-    return around ? (struct gct_place){GCT_SLOT_IN_OBJECT, around->id, slot - around->extent.start}
-                  : (struct gct_place){GCT_SLOT_ELSEWHERE, 0, slot};
+    return around
+               ? (struct gct_slot_key){GCT_SLOT_IN_OBJECT, around->id, slot - around->extent.start}
+               : (struct gct_slot_key){GCT_SLOT_ELSEWHERE, 0, slot};
 }
 
-struct gct_reference *gct_references_add(struct gct_references *references,
-                                         struct gct_sighting sighting,
-                                         const struct gct_object *holder,
-                                         const struct gct_object *value)
+struct gct_pending_reference *gct_pending_add(struct gct_pending_references *references,
+                                              struct gct_sighting sighting,
+                                              const struct gct_object *holder,
+                                              const struct gct_object *value)
 {
-    struct gct_reference *reference = g_new(struct gct_reference, 1);
-    *reference = (struct gct_reference){
+    struct gct_pending_reference *reference = g_new(struct gct_pending_reference, 1);
+    *reference = (struct gct_pending_reference){
         .entry = sighting.entry,
         .epoch = references->findings->model->collector.phase_entry,
         .place = sighting.slot ? place_of(references, sighting.slot, holder)
-                               : (struct gct_place){GCT_SLOT_UNKNOWN, holder->id, value->id},
+                               : (struct gct_slot_key){GCT_SLOT_UNKNOWN, holder->id, value->id},
         .holder = follow(references, holder),
         .value = follow(references, value),
         .slot = sighting.slot,
@@ -130,23 +132,25 @@ struct gct_reference *gct_references_add(struct gct_references *references,
     return reference;
 }
 
-struct gct_reference *gct_references_find(const struct gct_references *references, uint64_t slot,
-                                          const struct gct_object *holder)
+struct gct_pending_reference *gct_pending_find(const struct gct_pending_references *references,
+                                               uint64_t slot, const struct gct_object *holder)
 {
     if (slot == 0 || !references->is_used)
         return NULL;
-    const struct gct_place place = place_of(references, slot, holder);
+    const struct gct_slot_key place = place_of(references, slot, holder);
     return passes_filter(references, hash_place(&place))
                ? g_hash_table_lookup(references->by_place, &place)
                : NULL;
 }
 
-void gct_references_remove(struct gct_references *references, struct gct_reference *reference)
+void gct_pending_remove(struct gct_pending_references *references,
+                        struct gct_pending_reference *reference)
 {
     g_hash_table_remove(references->by_place, &reference->place);
 }
 
-void gct_references_report(struct gct_references *references, const struct gct_finding *finding)
+void gct_pending_report(struct gct_pending_references *references,
+                        const struct gct_finding *finding)
 {
     g_array_append_vals(references->overlooked, finding, 1);
 }
@@ -158,7 +162,7 @@ static int compare_evidence(const void *left, const void *right)
     return gct_order(a->evidence.entries[0], b->evidence.entries[0]);
 }
 
-static void add_findings(struct gct_references *references)
+static void add_findings(struct gct_pending_references *references)
 {
     GArray *overlooked = references->overlooked;
     g_array_sort(overlooked, compare_evidence);
@@ -167,16 +171,16 @@ static void add_findings(struct gct_references *references)
     g_array_set_size(overlooked, 0);
 }
 
-void gct_references_filter(struct gct_references *references,
-                           bool (*keep)(void *user_data, struct gct_reference *reference),
-                           void *user_data)
+void gct_pending_filter(struct gct_pending_references *references,
+                        bool (*keep)(void *user_data, struct gct_pending_reference *reference),
+                        void *user_data)
 {
     GHashTableIter iterator;
     void *member = NULL;
     clear_filter(references);
     for (g_hash_table_iter_init(&iterator, references->by_place);
          g_hash_table_iter_next(&iterator, NULL, &member);) {
-        struct gct_reference *reference = member;
+        struct gct_pending_reference *reference = member;
         if (keep(user_data, reference)) {
             reference->holder->is_needed = reference->value->is_needed = true;
             add_to_filter(references, hash_place(&reference->place));
@@ -201,13 +205,13 @@ void gct_references_filter(struct gct_references *references,
     add_findings(references);
 }
 
-static bool still_exists(void *references, struct gct_reference *reference)
+static bool still_exists(void *references, struct gct_pending_reference *reference)
 {
     return gct_find_followed(references, reference->holder) &&
            gct_find_followed(references, reference->value);
 }
 
-static void note_thread(struct gct_references *references, const struct gct_step *step,
+static void note_thread(struct gct_pending_references *references, const struct gct_step *step,
                         bool is_store)
 {
     struct gct_epoch *epoch = &references->epoch;
@@ -220,28 +224,28 @@ static void note_thread(struct gct_references *references, const struct gct_step
         references->contested_before = start + 1;
 }
 
-void gct_references_note_store(struct gct_references *references, const struct gct_step *step,
-                               const struct gct_object *holder)
+void gct_pending_note_store(struct gct_pending_references *references, const struct gct_step *step,
+                            const struct gct_object *holder)
 {
     const struct gct_object_map *objects = &references->findings->model->objects;
     note_thread(references, step, true);
     /* Reference counts and minor collections may free many objects before the table is judged. */
     if (references->needs_pruning && step->event->kind != GCT_EV_global_remset)
-        gct_references_filter(references, still_exists, references);
-    struct gct_reference *overwritten = gct_references_find(references, step->slot, holder);
+        gct_pending_filter(references, still_exists, references);
+    struct gct_pending_reference *overwritten = gct_pending_find(references, step->slot, holder);
     if (overwritten)
-        gct_references_remove(references, overwritten);
+        gct_pending_remove(references, overwritten);
     if (step->event->kind != GCT_EV_store || step->event->as.store.old_value == 0)
         return;
     const struct gct_object *old_value = gct_map_at(objects, step->event->as.store.old_value);
     if (holder && old_value)
         g_hash_table_remove(references->by_place,
-                            &(struct gct_place){GCT_SLOT_UNKNOWN, holder->id, old_value->id});
+                            &(struct gct_slot_key){GCT_SLOT_UNKNOWN, holder->id, old_value->id});
 }
 
-struct gct_reference *gct_references_note_slot_scan(struct gct_references *references,
-                                                    const struct gct_step *step,
-                                                    const struct gct_object *holder)
+struct gct_pending_reference *gct_pending_note_slot_scan(struct gct_pending_references *references,
+                                                         const struct gct_step *step,
+                                                         const struct gct_object *holder)
 {
     note_thread(references, step, false);
     references->omits_slots |=
@@ -251,12 +255,13 @@ struct gct_reference *gct_references_note_slot_scan(struct gct_references *refer
     struct gct_followed_object *followed = followed_as(references, holder);
     if (followed)
         followed->slot_scanned_at = step->event->entry;
-    struct gct_reference *reference = gct_references_find(references, step->slot, holder);
+    struct gct_pending_reference *reference = gct_pending_find(references, step->slot, holder);
     references->scans_single_slots |= reference && reference->holder->scanned_at < reference->entry;
     return reference;
 }
 
-void gct_references_note_object_scan(struct gct_references *references, const struct gct_step *step)
+void gct_pending_note_object_scan(struct gct_pending_references *references,
+                                  const struct gct_step *step)
 {
     const struct gct_object *object =
         step->event->kind == GCT_EV_scan_begin
@@ -268,16 +273,17 @@ void gct_references_note_object_scan(struct gct_references *references, const st
         followed->scanned_at = step->event->entry;
 }
 
-void gct_references_note_weak_link(struct gct_references *references, const struct gct_step *step)
+void gct_pending_note_weak_link(struct gct_pending_references *references,
+                                const struct gct_step *step)
 {
-    struct gct_reference *reference =
-        gct_references_find(references, step->event->as.values[0].u, NULL);
+    struct gct_pending_reference *reference =
+        gct_pending_find(references, step->event->as.values[0].u, NULL);
     if (reference)
-        gct_references_remove(references, reference);
+        gct_pending_remove(references, reference);
 }
 
-void gct_references_note_move(struct gct_references *references, const struct gct_step *step,
-                              bool may_be_added)
+void gct_pending_note_move(struct gct_pending_references *references, const struct gct_step *step,
+                           bool may_be_added)
 {
     if (!step->object || step->object->flags & GCT_OBJECT_MOVED)
         return;
@@ -289,14 +295,14 @@ void gct_references_note_move(struct gct_references *references, const struct gc
     }
 }
 
-static bool lies_in_holder(const struct gct_reference *reference)
+static bool lies_in_holder(const struct gct_pending_reference *reference)
 {
     return reference->place.kind == GCT_SLOT_IN_OBJECT &&
            reference->place.owner == reference->holder->id;
 }
 
-bool gct_holder_was_scanned(const struct gct_references *references,
-                            const struct gct_reference *reference, uint64_t since)
+bool gct_holder_was_scanned(const struct gct_pending_references *references,
+                            const struct gct_pending_reference *reference, uint64_t since)
 {
     /* A slot outside its holder may be in an array that has been reallocated without any event. */
     bool can_match_slots = lies_in_holder(reference) && !references->omits_slots;
@@ -304,8 +310,8 @@ bool gct_holder_was_scanned(const struct gct_references *references,
            (!can_match_slots && reference->holder->slot_scanned_at > since);
 }
 
-bool gct_is_proven_overlooked(const struct gct_references *references,
-                              const struct gct_reference *reference)
+bool gct_is_proven_overlooked(const struct gct_pending_references *references,
+                              const struct gct_pending_reference *reference)
 {
     const struct gct_guarantees *guarantees = references->findings->model->guarantees;
     bool is_inside = lies_in_holder(reference);
@@ -321,8 +327,8 @@ bool gct_is_proven_overlooked(const struct gct_references *references,
            (guarantees->promised[GCT_EV_scan_begin] && !references->scans_single_slots);
 }
 
-struct gct_finding gct_finding_about_reference(const struct gct_references *references,
-                                               const struct gct_reference *reference,
+struct gct_finding gct_finding_about_reference(const struct gct_pending_references *references,
+                                               const struct gct_pending_reference *reference,
                                                enum gct_check_rule rule,
                                                enum gct_violation violation)
 {
