@@ -38,11 +38,12 @@ def gctrail(*arguments, status=0, **options):
     return done
 
 
-def peak_bytes(*arguments):
+def peak_bytes(*arguments, status=0):
     """Returns gctrail's peak resident size. It runs under time(1), because the peak of a direct
     child would start from Python's."""
     command = ["time", "-f", "%M", GCTRAIL, *map(str, arguments)]
-    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    assert done.returncode == status, done.stderr
     return 1024 * int(done.stderr.split()[-1])
 
 

@@ -187,8 +187,9 @@ def test_the_leak_is_in_the_exports_and_the_reports(runs):
 
 def test_every_command_reads_the_trace(runs):
     trace = runs["interior"].trace
-    for command in "info", "pauses", "report", "diff", "check":
+    for command in "info", "pauses", "report", "diff":
         assert gctrail(command, trace).stdout
+    assert gctrail("check", trace, status=2).stdout
     gctrail("convert", trace, "--to", "gct", "-o", "copy.gct")
     assert_finds_the_leak("copy.gct")
 

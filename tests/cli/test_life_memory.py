@@ -18,8 +18,8 @@ each_promise = pytest.mark.parametrize(
 )
 
 
-def assert_small(command, trace, *words):
-    assert peak_bytes(command, trace, *words) < peak_bytes("info", trace) + SLACK
+def assert_small(command, trace, *words, status=0):
+    assert peak_bytes(command, trace, *words, status=status) < peak_bytes("info", trace) + SLACK
 
 
 @each_promise
@@ -69,7 +69,7 @@ def test_an_address_that_is_reused_all_the_time(promised):
 
 @pytest.mark.parametrize(
     "promised, options",
-    [((), ()), (("alloc", "copy"), ()), (IDENTITY, ("--skip", "no-overlap,phases"))],
+    [((), ()), (("alloc", "copy"), ()), (IDENTITY, ("--skip", "no-overlap,phases,root-holds"))],
 )
 def test_check_replays_nothing_if_no_rule_applies(promised, options):
     trace = shaped("allocations", COUNT, 32, promised)
@@ -77,4 +77,4 @@ def test_check_replays_nothing_if_no_rule_applies(promised, options):
     assert (answer["summary"]["rules_applied"], answer["summary"]["events"]) == (0, 0)
     assert len(answer["summary"]["not_applied"]) == len(answer["summary"]["coverage"])
     assert "no rule could be applied" in answer["notices"]
-    assert_small("check", trace, *options)
+    assert_small("check", trace, *options, status=2)
