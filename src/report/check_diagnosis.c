@@ -73,9 +73,10 @@ static const struct wording {
         {"missing-barrier",
          "a write barrier call is missing: {holder} was born at {first}, during the marking of "
          "{collection}, and was never scanned, and it was put into {field}{unlogged}"},
-    [GCT_FAULT_OVERWRITE_NOT_LOGGED] = {"missing-barrier",
-                                        "a snapshot barrier call is missing: " HIDDEN
-                                        ", and no store was logged that has it as its old value"},
+    [GCT_FAULT_OVERWRITE_NOT_LOGGED] =
+        {"missing-barrier", "a snapshot barrier call is missing: " HIDDEN
+                            ", and no store was logged that has it as its old value; or else the "
+                            "collection skipped the slot or root that held it before"},
     [GCT_FAULT_OVERWRITE_IGNORED] = {"ignored-store",
                                      "the snapshot barrier ignored a store: " HIDDEN
                                      ", but was not marked when the store at {first} overwrote it"},
@@ -107,7 +108,7 @@ static const struct wording {
     [GCT_FAULT_FIELD_MISSED] =
         {"missed-field",
          "a field was missed: {collection} did not {follow} {reference}, so look for an untraced "
-         "field or a holder that was never scanned{or_sweep}",
+         "field or a holder that was never scanned{or_barrier}{or_sweep}",
          true},
     [GCT_FAULT_OLD_SLOT_MISSED] = {"missed-old-slot",
                                    "an old slot was missed: " OLD_HOLDER ", so look for a missing "
@@ -119,6 +120,11 @@ static const struct wording {
          "during "
          "its marking, so look for a missing write barrier call or an untraced field{or_sweep}",
          true},
+    [GCT_FAULT_HIDDEN_FROM_SNAPSHOT] = {"missed-during-marking",
+                                        "it was hidden from the marker: " HIDDEN
+                                        ", so look for a missing snapshot barrier call, or for a "
+                                        "slot or root that held it before and was skipped",
+                                        true},
     [GCT_FAULT_FIELD_OR_BARRIER] =
         {"missed-during-marking",
          "a field was missed: {collection} scanned {holder} at {first}, but not {field}, so the "
@@ -164,9 +170,9 @@ static void append_advice(GString *text, const struct gct_guarantees *guarantees
 {
     const bool *promised = guarantees->promised;
     enum gct_fault fault = diagnosis->fault;
-    bool involves_barrier = fault == GCT_FAULT_OLD_SLOT_MISSED ||
-                            fault == GCT_FAULT_FIELD_MISSED_IN_MARKING ||
-                            fault == GCT_FAULT_FIELD_OR_BARRIER;
+    bool involves_barrier =
+        fault == GCT_FAULT_OLD_SLOT_MISSED || fault == GCT_FAULT_FIELD_MISSED_IN_MARKING ||
+        fault == GCT_FAULT_FIELD_OR_BARRIER || fault == GCT_FAULT_HIDDEN_FROM_SNAPSHOT;
     if (!diagnosis->has_reference) {
         if (!guarantees->has_walks)
             g_string_append(text, "; to see which, call gct_walk_heap after each collection");
@@ -188,6 +194,18 @@ static void append_advice(GString *text, const struct gct_guarantees *guarantees
     g_string_append_printf(text, "; to narrow this down, log and promise %s", list);
 }
 
+/* A trace without collections may come from a collector that has yet to declare its barriers. */
+static const char *barrier_to_suspect(const struct gct_guarantees *guarantees,
+                                      const struct gct_diagnosis *diagnosis)
+{
+    if (diagnosis->collection.is_known || guarantees->design.barriers != GCT_BARRIER_NONE)
+        return "";
+    return diagnosis->is_newer_than_holder
+               ? ", or, since it is new and the holder has survived a collection, for a missing "
+                 "write barrier call"
+               : ", or for a missing call of a write barrier if there is one";
+}
+
 /* The phrases come first, because they have placeholders of their own. The names from the trace
  * come last, so that braces in them are left alone. */
 static void fill_details(GString *text, const struct gct_context *context, const gct_check *check,
@@ -201,9 +219,11 @@ static void fill_details(GString *text, const struct gct_context *context, const
     fill(text, "{follow}", has_moved ? "update" : "follow");
     fill(text, "{cleared}", has_moved ? "updated" : "cleared");
     fill(text, "{was_lost}", has_moved ? "had moved at {lost}" : "had died at {lost}");
+    fill(text, "{or_barrier}", barrier_to_suspect(&check->guarantees, diagnosis));
+    const char *or_sweep =
+        promised[GCT_EV_mark] ? "" : ", or else for a sweep that frees a live object";
     fill(text, "{or_sweep}",
-         has_moved || promised[GCT_EV_mark] ? ""
-                                            : ", or else for a sweep that frees a live object");
+         has_moved ? ", or else for a slot that is scanned and not updated" : or_sweep);
     fill(text, "{unlogged}",
          promised[GCT_EV_wbarrier]
              ? " by a store that was not logged"

@@ -39,7 +39,8 @@ static bool program_ran_after(const struct inquiry *inquiry, uint64_t entry)
 static uint64_t held_before(const struct inquiry *inquiry, uint64_t limit)
 {
     const struct gct_reference_signs *signs = &inquiry->history->signs;
-    const uint64_t entries[] = {signs->stored_at, signs->scanned_at, signs->first_walked_at};
+    const uint64_t entries[] = {signs->stored_at, signs->scanned_at, signs->first_walked_at,
+                                signs->stored_nearby_at};
     for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
         if (entries[i] != 0 && entries[i] < limit)
             return entries[i];
@@ -70,7 +71,8 @@ static struct verdict judge_snapshot_barrier(const struct inquiry *inquiry)
         return (struct verdict){GCT_FAULT_BORN_UNMARKED, .first = birth};
     if (overwrite)
         return (struct verdict){GCT_FAULT_OVERWRITE_IGNORED, .first = overwrite};
-    return (struct verdict){.fault = GCT_FAULT_OVERWRITE_NOT_LOGGED};
+    return (struct verdict){.fault = inquiry->shows_stores ? GCT_FAULT_OVERWRITE_NOT_LOGGED
+                                                           : GCT_FAULT_HIDDEN_FROM_SNAPSHOT};
 }
 
 static bool relies_on_snapshot(const struct inquiry *inquiry)
@@ -147,10 +149,13 @@ static struct verdict judge_black_holder(const struct inquiry *inquiry, uint64_t
 {
     const struct gct_loss_history *history = inquiry->history;
     uint64_t black_at = scan ? scan : history->finding->holder_id;
-    uint64_t store = history->signs.stored_at;
+    uint64_t store = MAX(history->signs.stored_at, history->signs.stored_nearby_at);
     bool is_changed = !scan || store > black_at || history->value.id > black_at ||
                       in_collection(inquiry, inquiry->seen->slot_scanned_at);
-    if (!is_changed && held_before(inquiry, black_at))
+    /* A collector that logs the scans of null slots would have logged that of this one. */
+    bool must_show_scan =
+        history->logs_null_scans && history->finding->holder_offset != GCT_NO_OFFSET;
+    if (!is_changed && (must_show_scan || held_before(inquiry, black_at)))
         return (struct verdict){GCT_FAULT_FIELD_NOT_TRACED, .first = scan};
     /* The value got into the slot somehow, and only the first stores into an object may be left
      * out. A field that is traced elsewhere was probably passed over here because it was null. */
@@ -265,6 +270,8 @@ static struct gct_diagnosis diagnose(const struct gct_guarantees *guarantees,
     diagnosis.lost_at = history->lost_at;
     diagnosis.has_moved = history->loss == GCT_LOST_BY_MOVE;
     diagnosis.collection = collection->id;
+    diagnosis.is_newer_than_holder =
+        finding->holder_id < collection->previous_at && collection->previous_at < history->value.id;
     bool shows_later_stores = history->is_root ? guarantees->logs_overwrites : inquiry.shows_stores;
     diagnosis.may_be_stored_later = is_about_reference(verdict.fault) && !shows_later_stores &&
                                     history->program_ran_at > collection->traced_at &&

@@ -14,7 +14,7 @@ enum gct_fault {
 
     /* Tracing misses the reference. */
     GCT_FAULT_ROOT_NOT_SCANNED,
-    GCT_FAULT_ROOT_NOT_RESCANNED, /* the last scan of the root, or of any root */
+    GCT_FAULT_ROOT_NOT_RESCANNED, /* the last scan of the root, or else of any root */
     GCT_FAULT_HOLDER_NOT_SCANNED, /* the holder's mark, pin or move */
     GCT_FAULT_IMMORTAL_NOT_SCANNED,
     GCT_FAULT_FIELD_NOT_TRACED, /* the scan of the holder */
@@ -49,6 +49,7 @@ enum gct_fault {
     GCT_FAULT_FIELD_MISSED,
     GCT_FAULT_OLD_SLOT_MISSED,
     GCT_FAULT_FIELD_MISSED_IN_MARKING,
+    GCT_FAULT_HIDDEN_FROM_SNAPSHOT,
     GCT_FAULT_FIELD_OR_BARRIER, /* the scan of the holder */
 
     GCT_FAULT_NEVER_AN_OBJECT,
@@ -65,6 +66,7 @@ struct gct_diagnosis {
     struct gct_collection_id collection; /* that lost it; not known if the trace does not show it */
     /* The trace leaves open whether the reference existed then, or was stored afterwards. */
     bool may_be_stored_later;
+    bool is_newer_than_holder; /* only the holder is older than the collection before that one */
 
     bool has_reference; /* the finding names a root or a holder */
     bool is_root;

@@ -144,7 +144,7 @@ static void note_change(void *user_data, enum gct_change change, const struct gc
     }
 }
 
-enum match { IS_OTHER, MAY_BE_SLOT, IS_SLOT };
+enum match { IS_OTHER, IS_NEARBY, MAY_BE_SLOT, IS_SLOT };
 
 /* Compares the slot of a step with the reference's. A slot that has no address, or that lies in
  * memory which its holder may reallocate, is known only by its holder. */
@@ -162,8 +162,10 @@ static enum match match_slot(const struct search *search, const struct gct_step 
         return !holder && (step->slot == 0 || finding->slot == 0) ? MAY_BE_SLOT : IS_OTHER;
     if (!is_holder(search, holder))
         return IS_OTHER;
-    if (finding->holder_offset == GCT_NO_OFFSET || !gct_range_contains(holder->extent, step->slot))
+    if (step->slot == 0 || finding->slot == 0)
         return MAY_BE_SLOT;
+    if (!gct_range_contains(holder->extent, step->slot))
+        return IS_NEARBY;
     return step->slot - holder->extent.start == finding->holder_offset ? IS_SLOT : IS_OTHER;
 }
 
@@ -186,10 +188,13 @@ static void note_store(struct search *search, const struct gct_step *step,
     if (event->kind == GCT_EV_store && event->as.store.old_value == address &&
         step->extent.start != address)
         search->seen.value_overwritten_at = event->entry;
-    if (step->names_holder || match_slot(search, step, holder) == IS_OTHER)
+    enum match match = match_slot(search, step, holder);
+    if (step->names_holder || match == IS_OTHER)
         return;
     if (history->loss != GCT_NOT_LOST && step->extent.start == address)
         history->stored_later_at = event->entry;
+    else if (step->object && match == IS_NEARBY)
+        signs_of(search, step->object)->stored_nearby_at = event->entry;
     else if (step->object)
         signs_of(search, step->object)->stored_at = event->entry;
 }
@@ -214,6 +219,8 @@ static void note_scan(struct search *search, const struct gct_step *step,
         search->is_moving && has_address ? &history->value : step->object;
     if (match != IS_OTHER && value)
         signs_of(search, value)->scanned_at = entry;
+    history->logs_null_scans |=
+        holder && step->slot != 0 && step->event->as.scan_process_reference.value == 0;
     history->is_field_traced |=
         holder && holder->vtable == history->finding->holder_vtable &&
         gct_range_contains(holder->extent, step->slot) &&
@@ -262,6 +269,19 @@ static void note_program(struct search *search, const struct gct_heap_model *mod
     search->seen.program_ran_at = search->history->program_ran_at = entry;
 }
 
+/* A collector may log stores and allocations of its own, for example when it clears a weak slot. */
+static bool is_by_program(const struct gct_heap_model *model)
+{
+    const struct gct_collector_state *collector = &model->collector;
+    const struct gct_collection_state *current = gct_current_collection(collector);
+    const struct gct_declared_design *design = &model->guarantees->design;
+    bool may_run_during_marking =
+        !design->is_declared || design->births != GCT_BORN_UNSTATED ||
+        design->barriers & (GCT_BARRIER_INCREMENTAL_UPDATE | GCT_BARRIER_SNAPSHOT);
+    return !collector->is_in_step && collector->world != GCT_WORLD_STOPPED &&
+           (may_run_during_marking || !current->is_open || current->has_finished_tracing);
+}
+
 static void note_event(struct search *search, const struct gct_heap_model *model,
                        const struct gct_step *step, const struct gct_object *holder)
 {
@@ -270,14 +290,18 @@ static void note_event(struct search *search, const struct gct_heap_model *model
     switch (event->kind) {
     case GCT_EV_store:
     case GCT_EV_wbarrier:
-        note_program(search, model, event->entry);
+        if (is_by_program(model))
+            note_program(search, model, event->entry);
         note_store(search, step, holder);
         break;
     case GCT_EV_alloc:
     case GCT_EV_alloc_pinned:
     case GCT_EV_alloc_degraded:
+        if (is_by_program(model))
+            note_program(search, model, event->entry);
+        break;
     case GCT_EV_step_end:
-    case GCT_EV_world_restarted:
+    case GCT_EV_world_restarting:
         note_program(search, model, event->entry);
         break;
     case GCT_EV_wbarrier_range:

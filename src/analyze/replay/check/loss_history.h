@@ -29,6 +29,9 @@ struct gct_sightings {
 /* The signs that the reference held one particular value. */
 struct gct_reference_signs {
     uint64_t stored_at;
+    /* A store into another slot outside the same holder, whose contents may have been moved since,
+     * as when a table grows. */
+    uint64_t stored_nearby_at;
     uint64_t scanned_at;
     uint64_t first_walked_at;
 };
@@ -61,6 +64,7 @@ struct gct_loss_history {
     struct gct_object holder; /* its latest stay; the `id` is 0 if it was not seen */
     uint64_t holder_first_collected_at;
     bool is_field_traced; /* the same field of some object of the holder's type was scanned */
+    bool logs_null_scans; /* a slot of some object was scanned although it was null */
     bool copies_ranges;   /* the program has stored references without naming them */
     uint64_t gap_at;      /* the last gap in the events */
 

@@ -25,7 +25,9 @@ struct slots {
     struct gct_findings *findings;
     GHashTable *set; /* of struct slot */
     uint64_t walk_began_at;
-    bool is_disabled; /* the trace has a store that does not say which slot it writes */
+    uint64_t allocated_at; /* the last allocation */
+    uint64_t allocator;    /* its thread */
+    bool is_disabled;      /* the trace has a store that does not say which slot it writes */
 };
 
 static guint hash_slot(const void *key)
@@ -83,6 +85,13 @@ static bool make_key(const struct slots *slots, const struct gct_step *step, str
     return holder != NULL;
 }
 
+static void note_allocation(void *state, const struct gct_step *step)
+{
+    struct slots *slots = state;
+    slots->allocated_at = step->event->entry;
+    slots->allocator = step->event->thread;
+}
+
 static void note_store(void *state, const struct gct_step *step)
 {
     enum { SLOTS_PER_OBJECT = 8, LEAST_SLOTS = 65536 };
@@ -107,8 +116,11 @@ static void note_store(void *state, const struct gct_step *step)
     slot->address = step->object ? step->extent.start : 0;
     slot->stored_at = slot->known_at = event->entry;
     slot->thread = (uint32_t)event->thread;
-    /* Stores into an object that no collection has seen need not be logged. */
-    slot->is_certain = key.holder_id < slots->walk_began_at && !may_race && !step->is_late;
+    /* Stores into an object need not be logged until a collection can have seen it, which it can
+     * once its thread has allocated again. */
+    bool may_be_seen = key.holder_id < slots->walk_began_at ||
+                       (key.holder_id < slots->allocated_at && slots->allocator == event->thread);
+    slot->is_certain = may_be_seen && !may_race && !step->is_late;
     if (may_race)
         slot->address = 0;
 }
@@ -161,13 +173,10 @@ static void end_walk(void *state, const struct gct_step *step)
 }
 
 static const struct gct_rule_handler handlers[] = {
-    {GCT_EV_store, note_store},
-    {GCT_EV_wbarrier, note_store},
-    {GCT_EV_wbarrier_range, disable},
-    {GCT_EV_walk_begin, begin_walk},
-    {GCT_EV_walk_reference, check_reference},
-    {GCT_EV_walk_end, end_walk},
-    {GCT_EV_NONE, NULL},
+    {GCT_EV_alloc, note_allocation}, {GCT_EV_store, note_store},
+    {GCT_EV_wbarrier, note_store},   {GCT_EV_wbarrier_range, disable},
+    {GCT_EV_walk_begin, begin_walk}, {GCT_EV_walk_reference, check_reference},
+    {GCT_EV_walk_end, end_walk},     {GCT_EV_NONE, NULL},
 };
 
 const struct gct_rule_group gct_walk_slots_rules = {create, destroy, handlers, .forget = forget};
