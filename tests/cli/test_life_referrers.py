@@ -1,15 +1,18 @@
-"""Tests what `life` says still pointed at an object, and which object it takes for a bare address."""
+"""Tests what `life` says still pointed at an object, and which it takes for a bare address."""
 
 import csv
 import io
+import json
 import os
+import random
 import re
+import subprocess
 
 import pytest
 
-from harness import BUILD, CORPUS, gctrail, needs_corpus, not_sanitized, peak_bytes
-from heap_answers import findings, life
-from script import Script
+from harness import BUILD, CORPUS, SEED, gctrail, needs_corpus, not_sanitized, peak_bytes, query
+from heap_answers import findings, life, scaled
+from script import KINDS, Script
 
 HOLDER, TARGET, OTHER, FAR = 0x10000, 0x20000, 0x30000, 0x40000
 SLOT, ROOT, OUTSIDE = HOLDER + 8, 0x900, 0x7000
@@ -132,6 +135,19 @@ def test_a_slot_is_followed_as_its_holder_moves(slot, moved_slot):
     assert referrers(heap.ask(), "slot", "holder", "holder_state") == [
         (hex(moved_slot), hex(FAR), "alive")
     ]
+
+
+@pytest.mark.parametrize("moves", [1, 2, 3, 4, 20])
+@pytest.mark.parametrize("is_overwritten", [False, True])
+def test_a_holder_that_moves_often_in_a_trace_without_a_design(moves, is_overwritten):
+    script = Script().emit("promise", "alloc copy empty wbarrier").emit("alloc", TARGET, 2, 16)
+    script.emit("alloc", FAR, 1, 32).emit("wbarrier", FAR + 8, TARGET, 2).emit("empty", TARGET, 16)
+    for holder in range(FAR, FAR + moves * 4096, 4096):
+        script.emit("copy", holder, holder + 4096, 1, 32).emit("empty", holder, 32)
+    if is_overwritten:
+        script.emit("wbarrier", FAR + moves * 4096 + 8, 0, 0)
+    summary = life(script.emit("alloc", TARGET, 2, 16).record(), TARGET)["summary"]
+    assert summary["chosen_by"] == ("last" if is_overwritten else "dangling")
 
 
 def test_a_scan_of_the_holder_without_the_slot_weakens_the_evidence():
@@ -326,3 +342,45 @@ def test_real_bugs_from_the_bare_address(name, address, born, holder):
     summary = life(CORPUS / "collectors" / f"{name}.gct", address)["summary"]
     assert summary["born"] == born
     assert referrers(summary, "holder", "holder_state", "suspect")[0] == (holder, "alive", True)
+
+
+COLLECTORS = "dijkstra steele snapshot concurrent sticky promoting cheney sliding counting".split()
+
+
+def record_seeded(*words):
+    """Runs one of tests/collectors, and returns what its own audit has found."""
+    env = {**os.environ, "GCTRAIL": "output=seeded.gct,level=objects"}
+    command = [BUILD / "tests" / "seeded-collectors", *map(str, words)]
+    return json.loads(subprocess.run(command, env=env, capture_output=True, check=True).stdout)
+
+
+@pytest.mark.parametrize("collector", COLLECTORS)
+def test_a_healthy_collector_leaves_no_proven_referrer(collector):
+    record_seeded(collector, 1, 6, "walk")
+    births = query("grep", "seeded.gct", "--event", "alloc")["rows"]
+    for birth in random.Random(1).sample(births, 8):
+        summary = life("seeded.gct", int(birth["obj"], 16))["summary"]
+        assert summary["chosen_by"] == "last"
+        assert "proven" not in (summary["pointed_at_move"], summary["pointed_at_death"])
+
+
+def test_any_sequence_of_events_gives_an_answer():
+    rng = random.Random(SEED)
+    places = [0, HOLDER, SLOT, HOLDER + 16, HOLDER + 32, TARGET, TARGET, TARGET + 16, ROOT]
+    kinds = """alloc alloc copy copy free empty empty_space mark store store wbarrier wbarrier_range
+        scan_begin scan_process_reference scan_root pin_stage ptr_update dislink_add dislink_update
+        dislink_remove handle_created handle_freed root_register root_unregister walk_begin
+        walk_reference walk_end collection_begin finish_gray_stack_end collection_end use immortal
+        collection_abort snapshot_object snapshot_reference snapshot_end cleanup""".split()
+    for _ in range(scaled(24)):
+        script = Script(rng.choice(["order=exact", "order=epoch"]))
+        if rng.random() < 0.5:
+            script.emit("collector_design", 1, rng.randrange(4), rng.randrange(3), 0, 0, 0)
+        script.emit("promise", TRACED + rng.choice(["", " overwrite ptr_update dislink_remove"]))
+        script.emit("alloc", TARGET, 1, 16)
+        for kind in rng.choices(kinds, k=400):
+            choices = {"addr": places, "text": ["name"], "u64": [0, 16, 32]}
+            script.thread(rng.randrange(2))
+            script.emit(kind, *(rng.choice(choices.get(of, [0, 1])) for of, _ in KINDS[kind][1]))
+        summary = life(script.record(), TARGET)["summary"]
+        assert all(row["address"] in summary["addresses"] for row in summary["referrers"])

@@ -20,6 +20,14 @@ static struct gct_target *new_target(uint64_t address)
     return g_rc_box_dup(sizeof target, &target);
 }
 
+static void begin(struct gct_tracker *tracker)
+{
+    struct search *search = tracker->client_state;
+    g_hash_table_remove_all(search->latest);
+    g_hash_table_remove_all(search->expected);
+    search->best = (struct gct_dangling){0};
+}
+
 static struct gct_target *target_of(struct gct_tracker *tracker, const struct gct_step *step,
                                     const struct gct_sighting *sighting)
 {
@@ -136,30 +144,22 @@ struct gct_dangling gct_find_dangling_occupant(const struct gct_context *context
                                                const struct gct_guarantees *guarantees,
                                                const gct_occupants *occupants)
 {
-    static const struct gct_tracker_client client = {target_of, report, note_step, note_change,
-                                                     .wants_passed_over = false};
+    static const struct gct_tracker_client client = {
+        begin, target_of, report, note_step, note_change, .wants_passed_over = false};
     if (occupants->list->len < 2 || !gct_can_identify_objects(guarantees) ||
         !gct_trace_has_sightings(context))
         return (struct gct_dangling){0};
     g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (guint i = 0; i < occupants->list->len; i++)
         g_array_append_val(starts, gct_occupant_at(occupants, i)->object.extent.start);
-    const struct gct_slot_query query = {gct_sort_addresses(starts), 0, GCT_NO_ENTRY, 0,
-                                         gct_slots_are_holders(context, guarantees)};
-    struct gct_found_slots slots = gct_find_slots(context, &query);
-    if (slots.sightings == 0) {
-        g_array_unref(slots.addresses);
-        return (struct gct_dangling){0};
-    }
+    const struct gct_slot_query query = {gct_sort_addresses(starts), .departed_at = GCT_NO_ENTRY};
+    struct gct_found_slots slots = gct_find_slots(context, guarantees, &query);
     g_autoptr(GHashTable) latest = g_hash_table_new_full(NULL, NULL, NULL, g_rc_box_release);
     g_autoptr(GHashTable) expected = g_hash_table_new_full(NULL, NULL, NULL, g_rc_box_release);
     struct search search = {occupants->query->address, query.values, latest, expected, {0}};
-    g_autofree struct gct_tracker *tracker = g_new0(struct gct_tracker, 1);
-    tracker->client = &client;
-    tracker->client_state = &search;
-    tracker->slots_are_holders = query.slots_are_holders;
-    tracker->needed_until = slots.last_entry;
-    gct_tracker_run(tracker, context, guarantees, slots.addresses);
-    search.best.is_partial = slots.is_partial || tracker->has_given_up;
+    bool is_whole =
+        slots.sightings == 0 || gct_track_references(context, guarantees, &slots, &client, &search);
+    search.best.is_partial = !is_whole;
+    g_array_unref(slots.addresses);
     return search.best;
 }

@@ -10,6 +10,7 @@ struct search {
     struct gct_object_referrers found;
     uint64_t last_sighting;
     bool is_reused; /* the address may mean another object from here on */
+    bool has_walks;
     bool awaits_walk;
     bool may_miss_writes;
 };
@@ -50,6 +51,18 @@ static bool is_presumed_update(const struct gct_tracker *tracker, const struct g
            tracker->updated_at < arrived_at;
 }
 
+static void begin(struct gct_tracker *tracker)
+{
+    struct search *search = tracker->client_state;
+    *search->target = (struct gct_target){search->found.address, arrival_of(search, search->stay),
+                                          GCT_NO_ENTRY, 0};
+    g_array_set_size(search->found.list, 0);
+    search->found.walked_at = GCT_NO_ENTRY;
+    search->found.is_partial = search->is_reused = search->may_miss_writes = false;
+    search->awaits_walk = search->has_walks;
+    tracker->needed_until = GCT_NO_ENTRY;
+}
+
 static struct gct_target *target_of(struct gct_tracker *tracker, const struct gct_step *step,
                                     const struct gct_sighting *sighting)
 {
@@ -88,7 +101,7 @@ static void note_step(struct gct_tracker *tracker, const struct gct_step *step)
     }
     bool is_gap = step->role == GCT_EVENT_ROLE_GAP || tracker->replay.is_in_gap;
     if (!gct_has_departed(search->target)) {
-        search->may_miss_writes |= is_gap;
+        search->may_miss_writes |= is_gap || tracker->has_unordered_stores;
         return;
     }
     search->is_reused |= is_gap;
@@ -173,27 +186,21 @@ static enum gct_referrers_verdict verdict_of(const struct search *search,
 static void track(const struct gct_context *context, const struct gct_guarantees *guarantees,
                   struct search *search)
 {
-    static const struct gct_tracker_client client = {target_of, report, note_step, note_change,
-                                                     .wants_passed_over = true};
+    static const struct gct_tracker_client client = {
+        begin, target_of, report, note_step, note_change, .wants_passed_over = true};
     guint earlier = search->stay - (search->stay > 0);
     g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    g_array_append_val(values, search->target->address);
+    g_array_append_val(values, search->found.address);
     if (!guarantees->promised[GCT_EV_ptr_update])
         g_array_append_vals(values, &g_array_index(search->summary->addresses, uint64_t, earlier),
                             1);
     const struct gct_slot_query query = {gct_sort_addresses(values), arrival_of(search, earlier),
-                                         search->found.departed_at, search->found.address,
-                                         gct_slots_are_holders(context, guarantees)};
-    struct gct_found_slots slots = gct_find_slots(context, &query);
+                                         search->found.departed_at, search->found.address};
+    struct gct_found_slots slots = gct_find_slots(context, guarantees, &query);
     search->last_sighting = slots.last_entry;
-    g_autofree struct gct_tracker *tracker = g_new0(struct gct_tracker, 1);
-    tracker->client = &client;
-    tracker->client_state = search;
-    tracker->slots_are_holders = query.slots_are_holders;
-    tracker->needed_until = GCT_NO_ENTRY;
-    gct_tracker_run(tracker, context, guarantees, slots.addresses);
-    search->may_miss_writes |= tracker->has_unordered_stores;
-    search->found.is_partial |= slots.is_partial || tracker->has_given_up;
+    if (!gct_track_references(context, guarantees, &slots, &client, search))
+        search->found.is_partial = true;
+    g_array_unref(slots.addresses);
 }
 
 struct gct_object_referrers gct_find_object_referrers(const struct gct_context *context,
@@ -201,7 +208,7 @@ struct gct_object_referrers gct_find_object_referrers(const struct gct_context *
                                                       const struct gct_life_summary *summary,
                                                       guint stay)
 {
-    struct search search = {summary, stay, .awaits_walk = gct_trace_has(context, GCT_EV_walk_end)};
+    struct search search = {summary, stay, .has_walks = gct_trace_has(context, GCT_EV_walk_end)};
     bool has_moved = stay + 1 < summary->addresses->len;
     struct gct_object_referrers *found = &search.found;
     *found = (struct gct_object_referrers){
@@ -212,10 +219,9 @@ struct gct_object_referrers gct_find_object_referrers(const struct gct_context *
         .list = g_array_new(FALSE, FALSE, sizeof(struct gct_reference)),
         .walked_at = GCT_NO_ENTRY,
     };
-    if (!gct_trace_has_sightings(context) && !search.awaits_walk && !guarantees->logs_overwrites)
+    if (!gct_trace_has_sightings(context) && !search.has_walks && !guarantees->logs_overwrites)
         return *found;
-    struct gct_target target = {found->address, arrival_of(&search, stay), GCT_NO_ENTRY, 0};
-    search.target = g_rc_box_dup(sizeof target, &target);
+    search.target = g_rc_box_new(struct gct_target);
     track(context, guarantees, &search);
     g_rc_box_release(search.target);
     g_array_sort(found->list, compare_references);

@@ -12,7 +12,6 @@ struct search {
     GHashTable *newer;
     GHashTable *older;
     struct gct_scanners scanners;
-    bool lacks_holders;
 };
 
 static void add_address(struct search *search, uint64_t address)
@@ -54,12 +53,12 @@ static bool consume(void *state, const struct gct_event *events, size_t count)
         if (reuses_address(search->query, event))
             return false;
         gct_scanners_note(&search->scanners, event);
-        if (!gct_read_sighting(event, search->query->slots_are_holders, &sighting) ||
+        if (!gct_read_sighting(event, search->found.slots_are_holders, &sighting) ||
             !(is_sought(search, sighting.value) || is_sought(search, sighting.old_value)))
             continue;
         search->found.sightings++;
         search->found.last_entry = event->entry;
-        search->lacks_holders |= gct_is_scan_without_holder(event);
+        search->found.lacks_holders |= gct_is_scan_without_holder(event);
         if (!gct_is_handle(sighting.kind))
             add_address(search, sighting.slot);
         add_address(search, sighting.holder);
@@ -96,14 +95,16 @@ static void append_key(void *key, void *value, void *addresses)
 }
 
 struct gct_found_slots gct_find_slots(const struct gct_context *context,
+                                      const struct gct_guarantees *guarantees,
                                       const struct gct_slot_query *query)
 {
     g_autoptr(GHashTable) first = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) second = g_hash_table_new(NULL, NULL);
     struct search search = {query, .newer = first, .older = second};
+    search.found.slots_are_holders = gct_slots_are_holders(context, guarantees);
     run_search(context, &search, false);
     /* Reading every `scan_begin` is slow, and most traces name their holders. */
-    if (search.lacks_holders && gct_trace_has(context, GCT_EV_scan_begin))
+    if (search.found.lacks_holders && gct_trace_has(context, GCT_EV_scan_begin))
         run_search(context, &search, true);
     GArray *addresses = search.found.addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     g_hash_table_foreach(first, append_key, addresses);

@@ -1,4 +1,5 @@
-/* Runs the tracker's replay, follows the holders of its references, and releases references. */
+/* Takes the steps of the tracker's replay, follows the holders of its references, and releases
+ * references. */
 #include "analyze/replay/life/tracker.h"
 
 bool gct_tracker_sees_all_writes(const struct gct_tracker *tracker,
@@ -139,6 +140,7 @@ static void move_holder(struct gct_tracker *tracker, const struct gct_step *step
         if (covered)
             gct_tracker_release(tracker, covered, GCT_RELEASE_UNKNOWN, step->event->entry);
         gct_reference_set_add(&tracker->references, reference);
+        gct_tracker_note_new_place(tracker, reference);
     }
 }
 
@@ -162,8 +164,8 @@ static void remove_holder(struct gct_tracker *tracker, const struct gct_object *
     }
 }
 
-static void note_change(void *user_data, enum gct_change change, const struct gct_object *object,
-                        const struct gct_step *step)
+void gct_tracker_note_change(void *user_data, enum gct_change change,
+                             const struct gct_object *object, const struct gct_step *step)
 {
     struct gct_tracker *tracker = user_data;
     if (tracker->replay.is_done)
@@ -249,7 +251,7 @@ static void take_event(struct gct_tracker *tracker, const struct gct_step *step)
     }
 }
 
-static void inspect(void *user_data, const struct gct_step *step)
+void gct_tracker_inspect(void *user_data, const struct gct_step *step)
 {
     struct gct_tracker *tracker = user_data;
     if (tracker->replay.is_done)
@@ -271,76 +273,7 @@ static void inspect(void *user_data, const struct gct_step *step)
         step->event->entry > tracker->needed_until && tracker->references.all.length == 0;
 }
 
-static void finish(void *user_data)
+void gct_tracker_finish(void *user_data)
 {
     release_all(user_data, GCT_NOT_RELEASED, GCT_NO_ENTRY);
-}
-
-static void note_store(struct gct_tracker *tracker, const struct gct_event *event)
-{
-    tracker->has_unordered_stores |= !tracker->replay.model.guarantees->has_exact_order &&
-                                     tracker->storing_thread != 0 &&
-                                     tracker->storing_thread != event->thread;
-    tracker->storing_thread = event->thread;
-}
-
-/* Returns false for nearly all the frequent events that concern neither a target nor a reference.
- * It runs for every event in the trace, so it hardly branches on the kind. */
-static bool may_concern(void *user_data, const struct gct_event *event)
-{
-    /* For each frequent kind, the index of the field that has a size, or else NO_SIZE. */
-    enum { NO_SIZE = 4 };
-    static const uint8_t size_fields[GCT_KIND_LIMIT] = {
-        [GCT_EV_alloc] = 2,
-        [GCT_EV_copy] = 3,
-        [GCT_EV_empty] = 1,
-        [GCT_EV_wbarrier_range] = 2,
-        [GCT_EV_snapshot_object] = 2,
-        [GCT_EV_mark] = 2,
-        [GCT_EV_pin] = 2,
-        [GCT_EV_scan_begin] = 2,
-        [GCT_EV_free] = NO_SIZE,
-        [GCT_EV_use] = NO_SIZE,
-        [GCT_EV_pin_stage] = NO_SIZE,
-        [GCT_EV_gray_enqueue] = NO_SIZE,
-        [GCT_EV_gray_dequeue] = NO_SIZE,
-        [GCT_EV_scan_process_reference] = NO_SIZE,
-        [GCT_EV_scan_root] = NO_SIZE,
-        [GCT_EV_ptr_update] = NO_SIZE,
-        [GCT_EV_wbarrier] = NO_SIZE,
-        [GCT_EV_store] = NO_SIZE,
-        [GCT_EV_walk_reference] = NO_SIZE,
-    };
-    struct gct_tracker *tracker = user_data;
-    gct_scanners_note(&tracker->scanners, event);
-    if (event->thread != tracker->storing_thread &&
-        (event->kind == GCT_EV_store || event->kind == GCT_EV_wbarrier))
-        note_store(tracker, event);
-    const gct_value *fields = event->as.values;
-    unsigned size_field = size_fields[event->kind];
-    unsigned may = event->flags | (size_field == 0) |
-                   ((size_field != NO_SIZE) & (fields[size_field].u > GCT_SIEVE_CELL_BYTES));
-    for (size_t i = 0; i < 3; i++)
-        may |= tracker->references.sieve[gct_sieve_cell(fields[i].u)];
-    may |= (event->kind == GCT_EV_store) & tracker->references.sieve[gct_sieve_cell(fields[3].u)];
-    return may != 0 || !tracker->uses_sieve;
-}
-
-void gct_tracker_run(struct gct_tracker *tracker, const struct gct_context *context,
-                     const struct gct_guarantees *guarantees, GArray *addresses)
-{
-    tracker->replay = (struct gct_replay){
-        .model = {guarantees, .changed = note_change, .user_data = tracker},
-        .inspect = inspect,
-        .wants = may_concern,
-        .finish = finish,
-    };
-    tracker->uses_sieve = gct_can_identify_objects(guarantees) && !guarantees->unsized_sources;
-    tracker->walked = g_hash_table_new(NULL, NULL);
-    gct_range_set_init(&tracker->registered_roots, g_free);
-    gct_reference_set_init(&tracker->references, &tracker->replay.watch, addresses);
-    gct_replay_run(&tracker->replay, context, NULL);
-    gct_reference_set_clear(&tracker->references);
-    gct_range_set_clear(&tracker->registered_roots);
-    g_hash_table_unref(tracker->walked);
 }

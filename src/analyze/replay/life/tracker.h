@@ -6,8 +6,9 @@
  * reference that lasted until then. The replay watches only the addresses that slot_search.h has
  * found and the holders of the references, so its memory does not depend on the size of the heap.
  *
- * tracker.c runs the replay, tracker_sightings.c applies the sightings, and tracker_phases.c draws
- * conclusions from what a collection or a walk has not done. */
+ * tracker_passes.c runs the replay, tracker.c takes its steps, tracker_sightings.c applies the
+ * sightings, and tracker_phases.c draws conclusions from what a scan, a collection or a walk has
+ * not shown. */
 #ifndef GCT_ANALYZE_REPLAY_LIFE_TRACKER_H
 #define GCT_ANALYZE_REPLAY_LIFE_TRACKER_H
 
@@ -21,6 +22,8 @@
 struct gct_tracker;
 
 struct gct_tracker_client {
+    /* The replay may have to be repeated. This is called before each, to forget the last one. */
+    void (*begin)(struct gct_tracker *tracker);
     /* Returns the target that the sighting's value refers to, or NULL if it is of no interest. */
     struct gct_target *(*target_of)(struct gct_tracker *tracker, const struct gct_step *step,
                                     const struct gct_sighting *sighting);
@@ -34,11 +37,11 @@ struct gct_tracker_client {
 };
 
 struct gct_tracker {
-    /* The caller sets these, and leaves the rest zero. */
     const struct gct_tracker_client *client;
     void *client_state;
     bool slots_are_holders;
-    uint64_t needed_until; /* after this entry, the replay stops once no reference is left */
+    /* After this entry, the replay stops once no reference is left. A client may change it. */
+    uint64_t needed_until;
 
     struct gct_replay replay;
     struct gct_reference_set references;
@@ -48,6 +51,9 @@ struct gct_tracker {
     bool has_unordered_stores;     /* several threads have, in a trace without exact order */
     struct gct_range_set registered_roots;
     GHashTable *walked; /* the watched addresses that the walk under way has reached */
+    /* If the pass has a filter, these are its addresses and those that it should have had too. */
+    struct gct_sorted_values filtered;
+    GArray *missed;
     bool is_walking;
     bool uses_sieve;
     bool has_departure;        /* in the last step */
@@ -56,9 +62,12 @@ struct gct_tracker {
     uint64_t updated_at; /* the collector has had time to update the slots for all earlier moves */
 };
 
-/* Runs the replay. It takes over `addresses`, which come from gct_find_slots. */
-void gct_tracker_run(struct gct_tracker *tracker, const struct gct_context *context,
-                     const struct gct_guarantees *guarantees, GArray *addresses);
+/* Runs the tracker, and may add to the addresses in `slots`. Returns false if there were too many
+ * references to follow them all. */
+bool gct_track_references(const struct gct_context *context,
+                          const struct gct_guarantees *guarantees,
+                          const struct gct_found_slots *slots,
+                          const struct gct_tracker_client *client, void *client_state);
 
 /* The client calls this when a target dies, or with `moved_to` when it moves away. */
 void gct_tracker_depart(struct gct_tracker *tracker, struct gct_target *target,
@@ -101,6 +110,16 @@ void gct_tracker_judge(const struct gct_tracker *tracker, struct gct_tracked_ref
 /* Whether the reference cannot have changed without an event. */
 bool gct_tracker_sees_all_writes(const struct gct_tracker *tracker,
                                  const struct gct_tracked_reference *reference);
+
+/* Takes a reference whose holder has moved, and drops it if the pass cannot follow it there. */
+void gct_tracker_note_new_place(struct gct_tracker *tracker,
+                                struct gct_tracked_reference *reference);
+
+/* The callbacks of the replay. */
+void gct_tracker_inspect(void *user_data, const struct gct_step *step);
+void gct_tracker_note_change(void *user_data, enum gct_change change,
+                             const struct gct_object *object, const struct gct_step *step);
+void gct_tracker_finish(void *user_data);
 
 void gct_tracker_take_sighting(struct gct_tracker *tracker, const struct gct_step *step,
                                struct gct_sighting sighting);
