@@ -42,41 +42,40 @@ static const struct wording {
         {"stale-weak-reference",
          "a weak reference was not {cleared}: {reference} was left as it was when it {was_lost}"},
 
-    [GCT_FAULT_OLD_STORE_NOT_LOGGED] =
-        {"missing-barrier", "a write barrier call is missing: " OLD_HOLDER
-                            "; no store of it into that slot was logged, so look for the code that "
-                            "writes the slot without the barrier"},
-    [GCT_FAULT_OLD_STORE_FORGOTTEN] =
-        {"lost-remembered-slot",
-         "a remembered slot was lost: " OLD_HOLDER ", although the store was logged at {first}, so "
-         "the barrier ignored the store or the remembered set dropped it"},
-    [GCT_FAULT_OLD_SLOT_DROPPED] =
-        {"lost-remembered-slot",
-         "a remembered slot was lost: " OLD_HOLDER "; an earlier collection scanned the slot at "
-         "{first} and left it young, so the slot had to stay in the remembered set"},
+    [GCT_FAULT_OLD_STORE_NOT_LOGGED] = {"missing-barrier",
+                                        "a write barrier call is missing: " OLD_HOLDER
+                                        "; no store of it into that slot was logged, so look for "
+                                        "the code that writes the slot without the barrier"},
+    [GCT_FAULT_OLD_STORE_FORGOTTEN] = {"lost-remembered-slot",
+                                       "a remembered slot was lost: " OLD_HOLDER
+                                       ", although the store was logged at {first}, so the barrier "
+                                       "ignored the store or the remembered set dropped it"},
+    [GCT_FAULT_OLD_SLOT_DROPPED] = {"lost-remembered-slot",
+                                    "a remembered slot was lost: " OLD_HOLDER
+                                    "; an earlier collection scanned the slot at {first} and left "
+                                    "it young, so the slot had to stay in the remembered set"},
     [GCT_FAULT_PROMOTED_SLOT_DROPPED] =
         {"lost-remembered-slot",
-         "a slot was not remembered at promotion: " OLD_HOLDER "; the slot already held it at "
-         "{first}, and the holder became old while it stayed young"},
+         "a slot was not remembered at promotion: " OLD_HOLDER
+         "; the slot already held it at {first}, and the holder became old while it stayed young"},
 
     [GCT_FAULT_MARKING_STORE_NOT_LOGGED] =
         {"missing-barrier",
          "a write barrier call is missing: {collection} scanned {holder} at {first}, and it was "
-         "put "
-         "into {field} afterwards{unlogged}; nothing marked it or scanned the holder again"},
+         "put into {field} afterwards{unlogged}; nothing marked it or scanned the holder again"},
     [GCT_FAULT_MARKING_STORE_IGNORED] =
-        {"ignored-store",
-         "the barrier ignored a store: {holder} had been black since {first} when it was stored "
-         "into {field} at {second}, but {collection} neither marked it nor scanned the holder "
-         "again"},
+        {"ignored-store", "the barrier ignored a store: {holder} had been black since {first} when "
+                          "it was stored into {field} at {second}, but {collection} neither marked "
+                          "it nor scanned the holder again"},
     [GCT_FAULT_BLACK_BIRTH_NOT_SCANNED] =
         {"missing-barrier",
          "a write barrier call is missing: {holder} was born at {first}, during the marking of "
          "{collection}, and was never scanned, and it was put into {field}{unlogged}"},
     [GCT_FAULT_OVERWRITE_NOT_LOGGED] =
         {"missing-barrier", "a snapshot barrier call is missing: " HIDDEN
-                            ", and no store was logged that has it as its old value; or else the "
-                            "collection skipped the slot or root that held it before"},
+                            ", and no store was logged that has it as its old value; or else a "
+                            "weak reference to it was read without a barrier, or the collection "
+                            "skipped the slot or root that held it before"},
     [GCT_FAULT_OVERWRITE_IGNORED] = {"ignored-store",
                                      "the snapshot barrier ignored a store: " HIDDEN
                                      ", but was not marked when the store at {first} overwrote it"},
@@ -85,56 +84,68 @@ static const struct wording {
          "a new object was not marked: it was born at {first}, during the marking of {collection}, "
          "and a snapshot barrier does not protect such an object"},
 
-    [GCT_FAULT_SWEPT_ALIVE] = {"swept-live-object", "a live object was swept: no collection had "
-                                                    "found it dead between {first} and {lost}"},
+    [GCT_FAULT_SWEPT_ALIVE] =
+        {"swept-live-object",
+         "a live object was swept: no collection had found it dead between {first} and {lost}"},
     [GCT_FAULT_FREED_BY_COUNT] =
         {"freed-by-count",
          "it was freed by its reference count or on request at {lost} while {referrer} still "
          "referred to it, so look for a reference that was not counted or was released twice"},
 
     [GCT_FAULT_UNROOTED] =
-        {"unrooted", "it was not rooted: the program kept its address where {collection} did not "
-                     "look, such as in a local variable, and used that after it {was_lost}"},
+        {"unrooted",
+         "it was not rooted: the walk at {first} did not reach it either, so the program kept its "
+         "address in a local variable or the like, and used that after it {was_lost}{or_revived}"},
+    [GCT_FAULT_PROBABLY_UNROOTED] =
+        {"unrooted",
+         "it was probably not rooted: no root or slot that {collection} scanned held it, so the "
+         "program kept its address in a local variable or the like, and stored that after it "
+         "{was_lost}{or_revived}; or it read the address from a reference that the collection had "
+         "missed",
+         true},
     [GCT_FAULT_UNROOTED_OR_MISSED] =
         {"missed-reference",
-         "{collection} missed a reference to it, which may have been in a root, in a field or "
-         "only in a local variable",
+         "{collection} missed a reference to it, which the program went on to use; that may have "
+         "been a skipped root, an untraced field, a slot written without the barrier or an "
+         "unrooted local variable{or_revived}",
          true},
 
     [GCT_FAULT_ROOT_MISSED] = {"missed-root",
                                "a root was missed: {collection} did not {follow} {reference}, so "
-                               "look for a skipped root{or_sweep}",
+                               "look for a skipped root{or_changed}{or_sweep}",
                                true},
     [GCT_FAULT_FIELD_MISSED] =
         {"missed-field",
          "a field was missed: {collection} did not {follow} {reference}, so look for an untraced "
          "field or a holder that was never scanned{or_barrier}{or_sweep}",
          true},
-    [GCT_FAULT_OLD_SLOT_MISSED] = {"missed-old-slot",
-                                   "an old slot was missed: " OLD_HOLDER ", so look for a missing "
-                                   "write barrier call or a lost remembered slot{or_sweep}",
-                                   true},
+    [GCT_FAULT_OLD_SLOT_MISSED] =
+        {"missed-old-slot",
+         "an old slot was missed: " OLD_HOLDER
+         ", so look for a missing write barrier call or a lost remembered slot{or_sweep}",
+         true},
     [GCT_FAULT_FIELD_MISSED_IN_MARKING] =
         {"missed-during-marking",
          "a field was missed: {collection} did not {follow} {reference}, and the program ran "
-         "during "
-         "its marking, so look for a missing write barrier call or an untraced field{or_sweep}",
+         "during its marking, so look for a missing write barrier call or an untraced "
+         "field{or_sweep}",
          true},
-    [GCT_FAULT_HIDDEN_FROM_SNAPSHOT] = {"missed-during-marking",
-                                        "it was hidden from the marker: " HIDDEN
-                                        ", so look for a missing snapshot barrier call, or for a "
-                                        "slot or root that held it before and was skipped",
-                                        true},
+    [GCT_FAULT_HIDDEN_FROM_SNAPSHOT] =
+        {"missed-during-marking",
+         "it was hidden from the marker: " HIDDEN
+         ", so look for a missing snapshot barrier call, a weak reference that is read without a "
+         "barrier, or a slot or root that held it before and was skipped",
+         true},
     [GCT_FAULT_FIELD_OR_BARRIER] =
         {"missed-during-marking",
          "a field was missed: {collection} scanned {holder} at {first}, but not {field}, so the "
          "field is not traced, or it was put there afterwards without a write barrier call",
          true},
 
-    [GCT_FAULT_NEVER_AN_OBJECT] = {"not-an-object", "{reference} holds something that was never an "
-                                                    "object: look for a corrupt or uninitialised "
-                                                    "slot, a tagged or interior address, a missing "
-                                                    "alloc, or a static object without immortal"},
+    [GCT_FAULT_NEVER_AN_OBJECT] = {"not-an-object",
+                                   "{reference} holds something that was never an object: look for "
+                                   "a corrupt or uninitialised slot, a tagged or interior address, "
+                                   "a missing alloc, or a static object without immortal"},
 };
 
 const char *gct_diagnosis_keyword(const struct gct_finding *finding)
@@ -173,9 +184,10 @@ static void append_advice(GString *text, const struct gct_guarantees *guarantees
     bool involves_barrier =
         fault == GCT_FAULT_OLD_SLOT_MISSED || fault == GCT_FAULT_FIELD_MISSED_IN_MARKING ||
         fault == GCT_FAULT_FIELD_OR_BARRIER || fault == GCT_FAULT_HIDDEN_FROM_SNAPSHOT;
-    if (!diagnosis->has_reference) {
-        if (!guarantees->has_walks)
-            g_string_append(text, "; to see which, call gct_walk_heap after each collection");
+    if (fault == GCT_FAULT_PROBABLY_UNROOTED || fault == GCT_FAULT_UNROOTED_OR_MISSED) {
+        g_string_append(
+            text,
+            "; to see which, call gct_walk_heap in each collection, before the program runs again");
         return;
     }
     const char *calls[5] = {NULL};
@@ -206,6 +218,19 @@ static const char *barrier_to_suspect(const struct gct_guarantees *guarantees,
                : ", or for a missing call of a write barrier if there is one";
 }
 
+/* Returns the further ways to lose the object of a root, if the program runs during marking. */
+static const char *root_changes_to_suspect(const struct gct_guarantees *guarantees,
+                                           const struct gct_diagnosis *diagnosis)
+{
+    if (!diagnosis->marks_beside_program)
+        return "";
+    if (guarantees->design.barriers & GCT_BARRIER_SNAPSHOT)
+        return ", or, since the root may have been loaded during marking, for a missing snapshot "
+               "barrier call on the slot that it came from, or a weak reference that is read "
+               "without a barrier";
+    return ", or one that is not scanned again at the end of marking";
+}
+
 /* The phrases come first, because they have placeholders of their own. The names from the trace
  * come last, so that braces in them are left alone. */
 static void fill_details(GString *text, const struct gct_context *context, const gct_check *check,
@@ -219,6 +244,11 @@ static void fill_details(GString *text, const struct gct_context *context, const
     fill(text, "{follow}", has_moved ? "update" : "follow");
     fill(text, "{cleared}", has_moved ? "updated" : "cleared");
     fill(text, "{was_lost}", has_moved ? "had moved at {lost}" : "had died at {lost}");
+    fill(text, "{or_revived}",
+         diagnosis->was_found_dead ? ", unless it was taken from a weak table, such as that of "
+                                     "interned strings, without being revived"
+                                   : "");
+    fill(text, "{or_changed}", root_changes_to_suspect(&check->guarantees, diagnosis));
     fill(text, "{or_barrier}", barrier_to_suspect(&check->guarantees, diagnosis));
     const char *or_sweep =
         promised[GCT_EV_mark] ? "" : ", or else for a sweep that frees a live object";

@@ -12,7 +12,7 @@ function(recorder_test name)
 endfunction()
 
 foreach(name calls controls cpu follow follow_limit footprint full limit order output signals
-        suspend)
+        suspend walk)
     recorder_test(${name} CONCURRENT)
 endforeach()
 foreach(name bus_errors cpu_guest cpu_ticks crowds declared fork guest kill limit_snapshots linking
@@ -52,3 +52,11 @@ cxx_host(CXX_HOST_NO_OBJECTS gctrail_shared)
 target_compile_definitions(cxx_host_no_objects PRIVATE GCT_NO_OBJECT_EVENTS)
 target_compile_definitions(test_recorder_linking PRIVATE
     SHARED_LIBRARY="$<TARGET_FILE:gctrail_shared>" STATIC_LIBRARY="$<TARGET_FILE:gctrail_static>")
+
+add_executable(c89_host c89_host.c)
+set_target_properties(c89_host PROPERTIES C_STANDARD 90 C_EXTENSIONS ON
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+target_compile_options(c89_host PRIVATE -Wall -Wextra $<$<BOOL:${GCT_WERROR}>:-Werror>)
+target_link_libraries(c89_host PRIVATE gctrail_shared)
+add_dependencies(test_recorder_linking c89_host)
+target_compile_definitions(test_recorder_linking PRIVATE C89_HOST="$<TARGET_FILE:c89_host>")

@@ -1,5 +1,5 @@
 /* A C++ program that records. It is linked once to each form of the library. */
-#include <gctrail/record.h>
+#include <gctrail/collector.h>
 
 #include <string>
 #include <thread>
@@ -20,5 +20,11 @@ int main()
     allocate();
     other.join();
     gct_signal_concurrent_start();
+    gct_design design = {};
+    design.moves = GCT_MOVES_SOME;
+    gct_declare_design(&design);
+    gct_walk_heap([](gct_walk *walk, void *root) { gct_walk_reference(walk, nullptr, root); },
+                  [](gct_walk *walk, void *, void *) { gct_walk_weak_reference(walk, 0, 16); },
+                  &design);
     return gct_sample(GCT_SAMPLE_BYTES) == GCT_SAMPLE_BYTES ? 0 : 1;
 }

@@ -26,6 +26,8 @@ static void assert_allocations(const char *path, uint64_t expected)
     assert_int_equal(bytes, expected);
     gct_reader_close(events.reader);
     assert_int_equal(count_of_kind(path, GCT_EV_concurrent_start), 1);
+    assert_int_equal(count_of_kind(path, GCT_EV_collector_design), 1);
+    assert_int_equal(count_of_kind(path, GCT_EV_walk_reference), expected > 0 ? 2 : 0);
 }
 
 static void cxx_records_through_either_library(void **state)
@@ -39,6 +41,14 @@ static void cxx_records_through_either_library(void **state)
     g_free(output_of((const char *[]){"env", "GCTRAIL=level=objects", CXX_HOST_NO_OBJECTS, NULL}));
     assert_allocations(TRACE, 0);
     assert_files(TRACE " " TRACE ".old");
+}
+
+static void a_collector_in_c89_can_walk(void **state)
+{
+    (void)state;
+    g_free(output_of((const char *[]){"env", "GCTRAIL=level=objects", C89_HOST, NULL}));
+    assert_int_equal(count_of_kind(TRACE, GCT_EV_collector_design), 1);
+    assert_int_equal(count_of_kind(TRACE, GCT_EV_walk_reference), 2);
 }
 
 static void a_script_that_runs_two_programs_keeps_both_traces(void **state)
@@ -57,6 +67,7 @@ static void assert_only_our_names(const char *which, const char *library)
         output_of((const char *[]){"nm", which, "--defined-only", "-j", library, NULL});
     g_auto(GStrv) names = g_strsplit(g_strchomp(output), "\n", -1);
     assert_true(g_strv_contains((const char *const *)names, "gct_emit"));
+    assert_true(g_strv_contains((const char *const *)names, "gct_walk_heap"));
     /* ASan adds a name for each variable. */
     for (char **name = names; *name; name++)
         if (!g_str_has_prefix(*name, "gct_") && !g_str_has_prefix(*name, "__odr_asan."))
@@ -94,6 +105,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(cxx_records_through_either_library),
+        SCRATCH_TEST(a_collector_in_c89_can_walk),
         SCRATCH_TEST(a_script_that_runs_two_programs_keeps_both_traces),
         SCRATCH_TEST(the_libraries_define_only_gct_names),
         SCRATCH_TEST(the_shared_library_may_be_loaded_and_unloaded),

@@ -35,6 +35,13 @@ static bool program_ran_after(const struct inquiry *inquiry, uint64_t entry)
     return in_collection(inquiry, inquiry->seen->program_ran_at) > entry;
 }
 
+static bool marks_beside_program(const struct inquiry *inquiry)
+{
+    if (inquiry->collection->id.is_known)
+        return program_ran_after(inquiry, 0);
+    return inquiry->design->barriers & (GCT_BARRIER_INCREMENTAL_UPDATE | GCT_BARRIER_SNAPSHOT);
+}
+
 /* Returns an entry before `limit` which shows that the reference had the value by then, or 0. */
 static uint64_t held_before(const struct inquiry *inquiry, uint64_t limit)
 {
@@ -181,14 +188,10 @@ static struct verdict judge_holder(const struct inquiry *inquiry)
         return judge_old_holder(inquiry);
     uint64_t scan = in_collection(inquiry, seen->holder_scanned_at);
     uint64_t survival = in_collection(inquiry, seen->holder_survived_at);
-    if (!inquiry->shows_scans) {
-        bool marks_beside_program =
-            inquiry->collection->id.is_known
-                ? program_ran_after(inquiry, 0)
-                : design->barriers & (GCT_BARRIER_INCREMENTAL_UPDATE | GCT_BARRIER_SNAPSHOT);
-        return (struct verdict){.fault = marks_beside_program ? GCT_FAULT_FIELD_MISSED_IN_MARKING
-                                                              : GCT_FAULT_FIELD_MISSED};
-    }
+    if (!inquiry->shows_scans)
+        return (struct verdict){.fault = marks_beside_program(inquiry)
+                                             ? GCT_FAULT_FIELD_MISSED_IN_MARKING
+                                             : GCT_FAULT_FIELD_MISSED};
     if (scan)
         return program_ran_after(inquiry, scan)
                    ? judge_black_holder(inquiry, scan)
@@ -201,6 +204,19 @@ static struct verdict judge_holder(const struct inquiry *inquiry)
     return (struct verdict){.fault = inquiry->history->holder.generation == GCT_NO_GENERATION
                                          ? GCT_FAULT_IMMORTAL_NOT_SCANNED
                                          : GCT_FAULT_FIELD_MISSED};
+}
+
+/* The program had the address after the loss. Only a walk can show that it did not read it from a
+ * reference that the collector had missed. */
+static struct verdict judge_unreferenced(const struct inquiry *inquiry)
+{
+    const struct gct_loss_history *history = inquiry->history;
+    if (history->walk_missed_at)
+        return (struct verdict){GCT_FAULT_UNROOTED, .first = history->walk_missed_at};
+    bool was_stored = history->is_from_program || history->stored_later_at != 0;
+    return (struct verdict){.fault = was_stored && inquiry->shows_scans && inquiry->shows_root_scans
+                                         ? GCT_FAULT_PROBABLY_UNROOTED
+                                         : GCT_FAULT_UNROOTED_OR_MISSED};
 }
 
 static struct verdict judge(const struct inquiry *inquiry)
@@ -220,12 +236,8 @@ static struct verdict judge(const struct inquiry *inquiry)
     if (scan && history->loss != GCT_LOST_BY_FREE && !(has_moved && history->stored_later_at))
         return (struct verdict){has_moved ? GCT_FAULT_SLOT_NOT_UPDATED : GCT_FAULT_VALUE_NOT_MARKED,
                                 .first = scan};
-    if (!history->has_reference)
-        return (struct verdict){.fault = history->walk_missed_at || history->is_from_program
-                                             ? GCT_FAULT_UNROOTED
-                                             : GCT_FAULT_UNROOTED_OR_MISSED};
-    if (was_stored_later(inquiry))
-        return (struct verdict){.fault = GCT_FAULT_UNROOTED};
+    if (!history->has_reference || was_stored_later(inquiry))
+        return judge_unreferenced(inquiry);
     return history->is_root ? judge_root(inquiry) : judge_holder(inquiry);
 }
 
@@ -233,7 +245,7 @@ static bool is_about_reference(enum gct_fault fault)
 {
     return fault != GCT_FAULT_SWEPT_ALIVE && fault != GCT_FAULT_FREED_BY_COUNT &&
            fault != GCT_FAULT_VALUE_NOT_MARKED && fault != GCT_FAULT_UNROOTED &&
-           fault != GCT_FAULT_UNROOTED_OR_MISSED;
+           fault != GCT_FAULT_PROBABLY_UNROOTED && fault != GCT_FAULT_UNROOTED_OR_MISSED;
 }
 
 static struct gct_diagnosis diagnose(const struct gct_guarantees *guarantees,
@@ -270,6 +282,8 @@ static struct gct_diagnosis diagnose(const struct gct_guarantees *guarantees,
     diagnosis.lost_at = history->lost_at;
     diagnosis.has_moved = history->loss == GCT_LOST_BY_MOVE;
     diagnosis.collection = collection->id;
+    diagnosis.was_found_dead = history->loss == GCT_LOST_UNMARKED;
+    diagnosis.marks_beside_program = marks_beside_program(&inquiry);
     diagnosis.is_newer_than_holder =
         finding->holder_id < collection->previous_at && collection->previous_at < history->value.id;
     bool shows_later_stores = history->is_root ? guarantees->logs_overwrites : inquiry.shows_stores;
@@ -279,11 +293,17 @@ static struct gct_diagnosis diagnose(const struct gct_guarantees *guarantees,
     return diagnosis;
 }
 
-static bool is_about_dangling_reference(const struct gct_finding *finding)
+static bool is_about_dangling_reference(const struct gct_guarantees *guarantees,
+                                        const struct gct_finding *finding)
 {
     enum gct_violation violation = finding->violation;
-    return finding->rule == GCT_REACHABLE_ALIVE || finding->rule == GCT_SLOT_CURRENT ||
-           violation == GCT_NO_OBJECT_THERE || violation == GCT_INTERIOR_ADDRESS ||
+    if (finding->rule == GCT_REACHABLE_ALIVE || finding->rule == GCT_SLOT_CURRENT)
+        return true;
+    /* A sweep that frees an object twice has followed no reference to it. */
+    if (finding->rule != GCT_NO_DANGLING && finding->rule != GCT_KNOWN_OBJECT &&
+        !(finding->rule == GCT_FREED_ONCE && guarantees->design.frees_without_tracing))
+        return false;
+    return violation == GCT_NO_OBJECT_THERE || violation == GCT_INTERIOR_ADDRESS ||
            violation == GCT_USED_AFTER_DEATH || violation == GCT_USED_AFTER_MOVE;
 }
 
@@ -341,7 +361,7 @@ void gct_diagnose(const struct gct_context *context, const struct gct_guarantees
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     for (guint i = 0; i < findings->len && chosen->len < GCT_MAX_DIAGNOSES; i++) {
         struct gct_finding *finding = findings->pdata[i];
-        if (!finding->cause && is_about_dangling_reference(finding)) {
+        if (!finding->cause && is_about_dangling_reference(guarantees, finding)) {
             histories[chosen->len] = new_history(finding);
             g_ptr_array_add(chosen, finding);
         }

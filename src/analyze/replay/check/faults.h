@@ -41,7 +41,8 @@ enum gct_fault {
     GCT_FAULT_FREED_BY_COUNT,
 
     /* The value was in no slot or root when it was lost, and the program used it afterwards. */
-    GCT_FAULT_UNROOTED,
+    GCT_FAULT_UNROOTED,           /* a walk that did not reach it */
+    GCT_FAULT_PROBABLY_UNROOTED,  /* no scan found it, but a reference may have been missed */
     GCT_FAULT_UNROOTED_OR_MISSED, /* the trace does not show which references there were */
 
     /* The trace does not log enough to tell several faults apart. */
@@ -66,6 +67,8 @@ struct gct_diagnosis {
     struct gct_collection_id collection; /* that lost it; not known if the trace does not show it */
     /* The trace leaves open whether the reference existed then, or was stored afterwards. */
     bool may_be_stored_later;
+    bool was_found_dead;       /* the value was dead for a time before it was freed */
+    bool marks_beside_program; /* the program ran, or may have run, while that collection traced */
     bool is_newer_than_holder; /* only the holder is older than the collection before that one */
 
     bool has_reference; /* the finding names a root or a holder */

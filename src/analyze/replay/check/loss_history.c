@@ -61,7 +61,10 @@ static void lose(struct search *search, enum gct_loss loss, const struct gct_obj
     history->value = *value;
     history->collection = collection;
     history->signs = signs ? *signs : (struct gct_reference_signs){0};
-    history->stored_later_at = history->walk_missed_at = 0;
+    history->stored_later_at = 0;
+    /* The collection's own walk may come before the free. */
+    if (!collection.id.is_known || history->walk_missed_at < collection.began_at)
+        history->walk_missed_at = 0;
     search->is_moving = loss == GCT_LOST_BY_MOVE;
 }
 
