@@ -24,7 +24,8 @@ static int status_of(const gct_check *check)
 {
     if (check->cause_count > 0)
         return GCT_EXIT_FINDING;
-    return check->rules_applied > 0 ? GCT_EXIT_DONE : GCT_EXIT_UNUSABLE;
+    return check->rules_applied > 0 && !check->needs_exact_order ? GCT_EXIT_DONE
+                                                                 : GCT_EXIT_UNUSABLE;
 }
 
 static int run(const struct gct_command *command, char **arguments)

@@ -114,7 +114,9 @@ void gct_add_coverage_notices(const gct_check *check, struct gct_result *result)
     bool has_judged_references = false;
     for (size_t i = 0; i < G_N_ELEMENTS(about_references); i++)
         has_judged_references |= check->coverage[about_references[i]].status == GCT_RULE_APPLIES;
-    if (check->rules_applied == 0)
+    if (check->needs_exact_order)
+        GCT_ADD_NOTICE(result, NEEDS_EXACT_ORDER);
+    else if (check->rules_applied == 0)
         GCT_ADD_NOTICE(result, NO_RULE_APPLIED);
     else if (!has_judged_references && check->cause_count == 0)
         GCT_ADD_NOTICE(result, NO_REFERENCE_JUDGED);

@@ -53,7 +53,7 @@ def collection(generation, marked):
     return WORDS["begin"](generation) + WORDS["mark"](*marked) + ending
 
 
-def scene(design, text):
+def scene(design, text, order="epoch"):
     """Records the events in `text`. A word of `design` that is no part of one is a promise.
 
     Returns the trace, and the entry of the event with the prefix !."""
@@ -62,7 +62,7 @@ def scene(design, text):
     for word in design.split():
         fields.update(DESIGN_WORDS.get(word, {}))
         promises += [word] * (word not in DESIGN_WORDS)
-    script = Script().emit("collector_design", *fields.values())
+    script = Script(f"order={order}").emit("collector_design", *fields.values())
     script.emit("promise", " ".join(promises))
     marked = None
     for sentence in text.split(";"):
@@ -292,3 +292,11 @@ def test_a_partial_trace_may_miss_immortals_and_ages_but_not_frees():
     assert_silent(trace, "--since", start)
     trace, start = scene("promotes mark", f"{text}; use C")
     assert [int(row["address"], 16) for row in findings(trace, "--since", start)] == [C]
+
+
+def test_a_free_that_races_with_another_thread_needs_exact_order():
+    text = "new A; thread 1; step_begin; free A; thread 0; step_end; use A"
+    answer = assert_silent(scene("counts", text)[0], status=2)
+    assert "--order exact" in answer["notices"]
+    assert findings(scene("counts", text, "exact")[0])[0]["rule"] == DANGLING
+    assert_silent(scene("counts", "new A; step_begin; thread 1; use A; free A")[0])

@@ -15,6 +15,8 @@ struct checker {
     struct gct_findings findings;
     struct gct_rule_set rules;
     bool seen[GCT_KIND_LIMIT];
+    bool watches_threads; /* see frees_are_unordered */
+    uint64_t first_thread;
 };
 
 /* A thread that was suspended in the middle of logging an event finishes it after the pause. The
@@ -55,6 +57,24 @@ static void look_for_late_events(struct checker *checker)
                                                           .state = checker});
 }
 
+/* Deferral mends a use that comes before its allocation, but not a free that comes before the last
+ * use. Only the phase events of a collection keep those two in order across threads. */
+static bool frees_are_unordered(const struct gct_guarantees *guarantees)
+{
+    return guarantees->design.is_declared && !guarantees->has_exact_order &&
+           (guarantees->design.frees_without_tracing ||
+            (!guarantees->logs_collections && !guarantees->logs_pauses));
+}
+
+static void note_thread(struct checker *checker, const struct gct_step *step)
+{
+    if (step->extent.start == 0 || step->role == GCT_EVENT_ROLE_SPACE)
+        return;
+    if (checker->first_thread == 0)
+        checker->first_thread = step->event->thread;
+    checker->findings.is_order_too_coarse |= step->event->thread != checker->first_thread;
+}
+
 static void inspect(void *user_data, const struct gct_step *step)
 {
     struct checker *checker = user_data;
@@ -67,6 +87,8 @@ static void inspect(void *user_data, const struct gct_step *step)
         gct_rule_set_end_tracing(&checker->rules);
     } else {
         checker->seen[step->event->kind] = true;
+        if (checker->watches_threads)
+            note_thread(checker, step);
         if (step->is_late)
             withdraw_for_late_event(checker, step);
         if (step->violation != GCT_ADDRESS_IS_VALID)
@@ -167,6 +189,7 @@ static void finish_replay(void *state)
     list_findings(result, &checker->findings);
     assess_rules(result, checker->seen);
     count_judged(result, &checker->findings);
+    result->needs_exact_order = checker->findings.unproven > 0;
     result->has_too_deep_spaces = checker->replay.model.spaces.is_too_deep;
     const struct gct_replay_totals *totals = &checker->replay.totals;
     result->replay = *totals;
@@ -205,6 +228,7 @@ static void start_replay(struct checker *checker)
             status == GCT_RULE_APPLIES || status == GCT_RULE_LACKS_EVENTS;
         checker->findings.expects_events[rule] = status == GCT_RULE_APPLIES;
     }
+    checker->watches_threads = frees_are_unordered(&checker->result->guarantees);
     gct_rule_set_init(&checker->rules, &checker->findings);
     gct_driver_add(checker->driver, gct_replay_consumer(replay, &checker->context, NULL));
 }

@@ -36,6 +36,7 @@ typedef struct {
     uint64_t cause_count; /* including those that are not listed */
     uint64_t unlisted_causes;
     uint64_t consequence_count;
+    bool needs_exact_order; /* there were violations that a coarse order of threads may explain */
 
     struct gct_rule_coverage coverage[GCT_CHECK_RULES];
     uint64_t rules_applied;

@@ -98,6 +98,10 @@ void gct_add_finding(struct gct_findings *findings, struct gct_finding finding)
 {
     if (!findings->applies[finding.rule] || findings->step->is_late)
         return;
+    if (findings->is_order_too_coarse) {
+        findings->unproven++;
+        return;
+    }
     struct gct_finding suspicion;
     if (gct_confirm_suspicion(findings, &finding, &suspicion) && suspicion.rule != finding.rule)
         record(findings, suspicion);

@@ -30,6 +30,10 @@ struct gct_findings {
     struct gct_suspicions *suspicions; /* see suspicions.h */
     struct gct_finding *latest[GCT_CHECK_RULES];
     size_t causes;
+    /* Threads have raced in a way that the order of the trace does not show. Violations from then
+     * on are only counted. */
+    bool is_order_too_coarse;
+    uint64_t unproven;
     uint64_t unlisted_causes; /* those beyond GCT_MAX_CAUSES */
 };
 

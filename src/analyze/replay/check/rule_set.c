@@ -63,6 +63,8 @@ void gct_rule_set_init(struct gct_rule_set *set, struct gct_findings *findings)
         if (!state)
             continue;
         set->groups[set->count++] = (struct gct_active_group){group, state};
+        if (group->removed)
+            set->removers[set->remover_count++] = (struct gct_active_group){group, state};
         for (const struct gct_rule_handler *handler = group->handlers;
              handler && handler->kind != GCT_EV_NONE; handler++)
             add_handler(set, handler, state);
@@ -81,14 +83,6 @@ void gct_rule_set_end_tracing(const struct gct_rule_set *set)
     for (size_t i = 0; i < set->count; i++)
         if (set->groups[i].group->end_tracing)
             set->groups[i].group->end_tracing(set->groups[i].state);
-}
-
-void gct_rule_set_removed(const struct gct_rule_set *set, const struct gct_object *object,
-                          const struct gct_step *step)
-{
-    for (size_t i = 0; i < set->count; i++)
-        if (set->groups[i].group->removed)
-            set->groups[i].group->removed(set->groups[i].state, object, step);
 }
 
 void gct_rule_set_explain(const struct gct_rule_set *set, const struct gct_step *step)

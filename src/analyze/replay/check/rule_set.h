@@ -13,6 +13,9 @@ struct gct_rule_set {
         const struct gct_rule_group *group;
         void *state;
     } groups[GCT_MAX_RULE_GROUPS];
+    /* The groups that have a `removed` function, which is called for nearly every object. */
+    size_t remover_count;
+    struct gct_active_group removers[GCT_MAX_RULE_GROUPS];
     /* For each kind of event, a list that ends at an entry whose `inspect` is NULL. */
     struct gct_active_handler {
         void (*inspect)(void *state, const struct gct_step *step);
@@ -26,11 +29,17 @@ void gct_rule_set_clear(struct gct_rule_set *set);
 
 /* Each of these calls the function of the same name in every group. */
 void gct_rule_set_end_tracing(const struct gct_rule_set *set);
-void gct_rule_set_removed(const struct gct_rule_set *set, const struct gct_object *object,
-                          const struct gct_step *step);
 void gct_rule_set_explain(const struct gct_rule_set *set, const struct gct_step *step);
 void gct_rule_set_finish(const struct gct_rule_set *set, bool is_end_of_run);
 void gct_rule_set_forget(const struct gct_rule_set *set);
+
+static inline void gct_rule_set_removed(const struct gct_rule_set *set,
+                                        const struct gct_object *object,
+                                        const struct gct_step *step)
+{
+    for (size_t i = 0; i < set->remover_count; i++)
+        set->removers[i].group->removed(set->removers[i].state, object, step);
+}
 
 static inline void gct_rule_set_inspect(const struct gct_rule_set *set, const struct gct_step *step)
 {

@@ -3,7 +3,8 @@
 
 struct sweeping {
     struct gct_findings *findings;
-    uint64_t swept; /* the dead objects that have been freed since the last search for others */
+    bool needs_tracing; /* only a collection may free an object, and the trace shows its marks */
+    uint64_t swept;     /* the dead objects that have been freed since the last search for others */
     /* The rest is used only for a declared design. */
     uint64_t swept_at; /* when a dead object was last freed */
     uint64_t searched_at;
@@ -16,8 +17,13 @@ static void *create(struct gct_findings *findings)
     if (!findings->applies[GCT_LIVE_NOT_FREED] && !findings->applies[GCT_SWEPT_IN_TIME])
         return NULL;
     struct sweeping *sweeping = g_new(struct sweeping, 1);
+    const struct gct_guarantees *guarantees = findings->model->guarantees;
     *sweeping = (struct sweeping){
-        findings, .may_leave_garbage = findings->model->guarantees->design.frees_without_tracing};
+        .findings = findings,
+        .needs_tracing =
+            gct_can_decide_liveness(guarantees) && !guarantees->design.frees_without_tracing,
+        .may_leave_garbage = guarantees->design.frees_without_tracing,
+    };
     return sweeping;
 }
 
@@ -44,22 +50,27 @@ static enum gct_violation violation_of_freeing(const struct gct_object *object)
     }
 }
 
-static void check_freed(struct gct_findings *findings, const struct gct_object *object,
-                        const struct gct_step *step)
+static bool judges_freeing(const struct sweeping *sweeping, const struct gct_object *object)
 {
-    const struct gct_heap_model *model = findings->model;
-    const struct gct_declared_design *design = &model->guarantees->design;
-    bool is_judged = object->flags & GCT_OBJECT_IMMORTAL ||
-                     (gct_knows_liveness(model, object->generation) &&
-                      !model->collector.is_unloading && !design->frees_without_tracing);
-    bool is_alive = gct_is_alive(model, object);
-    findings->judged[GCT_LIVE_NOT_FREED] +=
-        is_judged && (is_alive || object->flags & GCT_OBJECT_MOVED || gct_is_dead(model, object));
+    const struct gct_heap_model *model = sweeping->findings->model;
+    return (sweeping->needs_tracing && gct_generation_state_of(model, object)->is_known &&
+            !model->collector.is_unloading) ||
+           object->flags & GCT_OBJECT_IMMORTAL;
+}
+
+static void __attribute__((noinline))
+check_freed(const struct sweeping *sweeping, const struct gct_object *object,
+            const struct gct_step *step)
+{
+    struct gct_findings *findings = sweeping->findings;
+    const struct gct_declared_design *design = &findings->model->guarantees->design;
+    bool is_alive = judges_freeing(sweeping, object) && gct_is_alive(findings->model, object);
+    findings->judged[GCT_LIVE_NOT_FREED] += is_alive;
     /* A collector that frees lines or pages may well free only a part of a dead object. */
     bool is_cut = !gct_range_covers(step->extent, object->extent) && !design->is_declared &&
                   !(object->flags & GCT_OBJECT_UNCERTAIN);
     struct gct_finding finding;
-    if (is_judged && is_alive)
+    if (is_alive)
         finding = gct_finding_about(GCT_LIVE_NOT_FREED, violation_of_freeing(object), object,
                                     object->survived_at ? object->survived_at : object->arrived_at);
     else if (is_cut)
@@ -97,9 +108,15 @@ static void note_swept(struct sweeping *sweeping, const struct gct_object *objec
 static void note_removal(void *state, const struct gct_object *object, const struct gct_step *step)
 {
     struct sweeping *sweeping = state;
-    if (step->role == GCT_EVENT_ROLE_FREE && step->event->kind != GCT_EV_empty_space)
-        check_freed(sweeping->findings, object, step);
-    if (!sweeping->may_leave_garbage && gct_is_dead(sweeping->findings->model, object))
+    bool is_dead = gct_is_dead(sweeping->findings->model, object);
+    bool is_garbage = is_dead || object->flags & GCT_OBJECT_MOVED;
+    if (step->role == GCT_EVENT_ROLE_FREE && step->event->kind != GCT_EV_empty_space) {
+        sweeping->findings->judged[GCT_LIVE_NOT_FREED] +=
+            is_garbage && judges_freeing(sweeping, object);
+        if (!is_garbage || !gct_range_covers(step->extent, object->extent))
+            check_freed(sweeping, object, step);
+    }
+    if (is_dead && !sweeping->may_leave_garbage)
         note_swept(sweeping, object, step);
 }
 
