@@ -227,6 +227,8 @@ SOUND = {
         "", "new A B; begin; done; empty_space 0; end; use A; new B; free A"),
     "sliding without collections": (
         "compacts", "new A B C; alloc D TYPE 96; move B A; move D B; empty D+32 64; use B"),
+    "sliding without the end of tracing": (
+        "compacts mark", "new A B C; begin; mark B C; move B A; move C B; empty C 32; end; use B"),
     "each source is freed as it is copied": (
         "copies", "new A B; begin; move A TO; free A; move B TO+32; free B; end"),
     "slots outside their holder": (
@@ -300,3 +302,10 @@ def test_a_free_that_races_with_another_thread_needs_exact_order():
     assert "--order exact" in answer["notices"]
     assert findings(scene("counts", text, "exact")[0])[0]["rule"] == DANGLING
     assert_silent(scene("counts", "new A; step_begin; thread 1; use A; free A")[0])
+
+
+@pytest.mark.parametrize("first, second", [(0, 1), (1, 0)])
+def test_an_allocation_waits_for_the_sweep_of_another_thread(first, second):
+    text = f"new A B; minor; thread {first}; alloc A TYPE 64; thread {second}; free A; free B"
+    assert_silent(scene("mark", f"{text}; step_begin; use A")[0])
+    assert findings(scene("mark", text, "exact")[0])[0]["rule"] == LIVE

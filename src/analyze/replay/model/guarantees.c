@@ -111,6 +111,7 @@ static void apply_design(struct search *search)
     promised[GCT_EV_empty] |= promised[GCT_EV_free] || promised[GCT_EV_empty_space];
     promised[GCT_EV_wbarrier] |= promised[GCT_EV_store] || guarantees->logs_overwrites;
     guarantees->logs_collections = search->seen[GCT_EV_collection_begin];
+    guarantees->logs_single_frees = gct_trace_has(search->context, GCT_EV_free);
     guarantees->logs_marks = promised[GCT_EV_mark] || gct_trace_has(search->context, GCT_EV_mark);
     if (!design->is_declared)
         return;

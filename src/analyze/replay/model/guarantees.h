@@ -46,8 +46,9 @@ struct gct_guarantees {
     GPtrArray *unknown_promises; /* the first few promised words that name no kind of event */
     uint64_t promised_from;      /* the entry from which all of those promises hold */
     bool logs_collections;
-    bool logs_marks; /* the trace has marks, or the collector itself has promised them */
-    bool has_walks;  /* the trace has an independent walk of the heap */
+    bool logs_single_frees; /* the trace has `free` events */
+    bool logs_marks;        /* the trace has marks, or the collector itself has promised them */
+    bool has_walks;         /* the trace has an independent walk of the heap */
     /* The trace has snapshots, and the moves before each one have given its objects the addresses
      * that it lists. */
     bool has_current_snapshots;

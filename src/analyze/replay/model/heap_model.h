@@ -93,6 +93,8 @@ struct gct_step {
     struct gct_space *space;
     struct gct_object *obstacle; /* the highest object that is in the way, or NULL */
     bool overlaps;               /* the obstacle was not free to be overwritten */
+    /* A dead object is in the way. That is valid, but another thread's `free` of it may be due. */
+    bool awaits_free;
     enum gct_block_violation block_violation;
 };
 
@@ -158,6 +160,9 @@ void gct_model_apply(struct gct_heap_model *model, struct gct_step *step);
 /* For a trace that does not log the end of tracing: whether this event, whose role is
  * GCT_EVENT_ROLE_FREE, shows that tracing has ended. */
 bool gct_free_ends_tracing(struct gct_heap_model *model, const struct gct_event *event);
+
+/* The same for a resolved move. */
+bool gct_move_ends_tracing(const struct gct_heap_model *model, const struct gct_step *step);
 
 /* Returns the object that owns the slot of a scan or a store, or NULL if that is unknown or the
  * slot is a root. It is the one that the event names, or else the one that contains the slot, or

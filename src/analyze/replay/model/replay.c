@@ -65,9 +65,14 @@ static inline bool try_event(struct run *run, const struct gct_event *event, boo
         take_as(replay, event, GCT_EVENT_ROLE_END_OF_TRACING);
     struct gct_step step;
     gct_model_resolve(model, event, role, &step);
+    if (step.overlaps && !model->guarantees->logs_end_of_tracing &&
+        gct_move_ends_tracing(model, &step)) {
+        take_as(replay, event, GCT_EVENT_ROLE_END_OF_TRACING);
+        gct_model_resolve(model, event, role, &step);
+    }
     /* With a watch, the model does not follow the other end of a move, so a move may only seem to
      * be invalid. */
-    if (may_defer && !gct_step_is_valid(&step) && !step.is_late &&
+    if (may_defer && (!gct_step_is_valid(&step) || step.awaits_free) && !step.is_late &&
         !(run->has_watch && role == GCT_EVENT_ROLE_MOVE))
         return false;
     take(replay, &step);

@@ -212,6 +212,7 @@ static void resolve_obstacle(struct gct_heap_model *model, struct gct_step *step
             step->overlaps = true;
             return;
         }
+        step->awaits_free |= model->guarantees->logs_single_frees && gct_is_dead(model, object);
         uint64_t below = object->extent.start - MIN(object->extent.start, step->target.start);
         object = below > 0
                      ? gct_map_overlapping(&model->objects,
@@ -395,7 +396,7 @@ void gct_model_resolve(struct gct_heap_model *model, const struct gct_event *eve
     step->role = role;
     step->is_late = event->flags & GCT_EVENT_LATE && event->time_ns <= model->collector.stopped_ns;
     step->is_background = step->is_repeat = step->is_mid_compaction = step->overlaps = false;
-    step->names_holder = false;
+    step->names_holder = step->awaits_free = false;
     step->extent = step->target = (struct gct_address_range){0};
     step->vtable = step->slot = step->holder = 0;
     step->object = step->around = step->obstacle = NULL;
@@ -477,4 +478,14 @@ bool gct_free_ends_tracing(struct gct_heap_model *model, const struct gct_event 
     bool is_young = object->generation == 0 && model->guarantees->oldest_generation > 0;
     return is_young || (gct_generation_state_of(model, object)->is_known &&
                         (gct_is_alive(model, object) || gct_has_survived(model, object)));
+}
+
+bool gct_move_ends_tracing(const struct gct_heap_model *model, const struct gct_step *step)
+{
+    /* A compaction slides a marked object over one that it has not marked. */
+    return model->guarantees->design.moves == GCT_MOVES_SOME && step->overlaps && step->object &&
+           step->object->flags & GCT_OBJECT_MARKED && gct_has_survived(model, step->object) &&
+           !gct_current_collection(&model->collector)->has_finished_tracing &&
+           gct_decides_liveness(&model->collector, step->obstacle->generation) &&
+           gct_is_white(model, step->obstacle);
 }

@@ -107,7 +107,7 @@ void gct_note_mark(struct gct_heap_model *model, const struct gct_event *event,
         return;
     if (is_early && object->generation == 0)
         forget_age(model, object);
-    else if (!is_early)
+    else if (gct_is_tracing(&model->collector, 0))
         clear_flags(object, GCT_OBJECT_AGE_UNKNOWN);
     if (!had_survived)
         note_possible_survivor(model, object);
