@@ -2,9 +2,11 @@
 
 Each fault has sound twins, which differ from it in the one thing that excuses the collector."""
 
+import random
+
 import pytest
 
-from harness import CORPUS, needs_corpus
+from harness import CORPUS, SEED, needs_corpus
 from heap_answers import ask, assert_silent, findings
 from script import Script
 
@@ -219,6 +221,7 @@ SURVIVOR = """nursery; mature; new A; new Y; put A A+8 Y;
 # A is promoted while B stays young, as with Lua's ages OLD1 and SURVIVAL.
 PROMOTED = "new A; new B; begin {0}; mark A; scan A; ?slot A A+8 B; mark B; done {0}; promote A 1"
 PROMOTED += "; end {0}"
+STORED_Y = "nursery; new A; new Y; put A 0 Y; begin 0"
 STORED, STAYED = "was stored into old", "stayed young"
 SKIPPED_SLOTS = {
     "sticky marks": (B, STORED, f"{OLD_A}; ?put A A+8 B; begin 0; !done 0", STICKY),
@@ -287,6 +290,13 @@ SOUND_MINORS = {
     ),
     "a weak link": (f"{OLD_A}; put A A+8 B; begin 0; dislink_remove A+8 0; done 0", STICKY),
     "an ephemeron": (f"{OLD_A}; put A A+8 B; begin 0; ephemeron_ref A B B; done 0", STICKY),
+    "a scan with only the value": (f"{STORED_Y}; slot 0 0 Y; move Y C; done 0", SPACES),
+    "a slot scanned as a root": (f"{STORED_Y}; scan_root A+8 Y; move Y C; done 0", SPACES),
+    "a root scanned as a slot": (
+        """nursery; mature; new A; new Y; begin 0; scan A; slot 0 ROOT Y; move Y Y2; done 0;
+        release Y; end 0; begin 0; done 0""",
+        None,
+    ),
     "an array is reallocated": (
         "nursery; new A; new Y; put A ARRAY Y; begin 0; slot A ARRAY+64 Y; move Y C; done 0",
         SPACES,
@@ -321,6 +331,27 @@ def test_a_minor_collection_is_excused(case):
 )
 def test_only_what_could_fail_is_judged(rule, cases, case, count):
     assert judged(assert_silent(scene(*cases[case])[0]), rule) == count
+
+
+def test_a_lost_store_outlasts_the_pruning_of_freed_objects():
+    churn = "new C; put A 0 C; release C; " * 70_000
+    text = f"{OLD_A}; ?put A 0 B; {churn} begin 0; !done 0"
+    trace, entry, _ = scene(text, STICKY)
+    rows = findings(trace, "--skip", "live-not-freed")
+    assert [(row["entry"], row["address"]) for row in rows] == [(entry, hex(B))]
+
+
+@pytest.mark.parametrize("ageing", range(4))
+@pytest.mark.parametrize("barriers", [GENERATIONAL | INCREMENTAL, GENERATIONAL | SNAPSHOT])
+def test_events_in_any_order_are_survived(ageing, barriers):
+    rng = random.Random(SEED)
+    shapes = """new @; new @; mark @; scan @; move @ @; release @; promote @ #; put @ @+8 @;
+        store @ 0 @ @; put 0 @+8 @; slot @ @+8 @; slot 0 0 @; begin #; done #; end #; run;
+        collection_abort; walk_begin; walk @ @+8 @; thread #; dislink_remove @+8 0""".split(";")
+    choices = {"@": ["A", "B", "C", "Y", "Y2", "Y3"], "#": "01"}
+    text = ";".join(rng.choices(shapes, k=5000))
+    text = "".join(rng.choice(choices.get(letter, letter)) for letter in text)
+    assert findings(scene(f"nursery; {text}", (ageing, WHITE, barriers), order="epoch")[0])
 
 
 COLLECTORS = CORPUS / "collectors"

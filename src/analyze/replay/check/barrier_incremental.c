@@ -161,7 +161,8 @@ static bool check_store(void *state, struct gct_pending_reference *reference)
         !gct_decides_liveness(&model->collector, value->generation))
         return false;
     incremental->findings->judged[GCT_BARRIER_HONOURED]++;
-    if (survives(model, value) || gct_holder_was_scanned(references, reference, reference->entry))
+    if (survives(model, value) ||
+        gct_may_have_been_scanned(references, reference, reference->entry))
         return false;
     /* The marker may have been in the middle of the holder. It then read the slot after the store,
      * and logged nothing if the program had cleared it by then. */

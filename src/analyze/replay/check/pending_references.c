@@ -127,6 +127,8 @@ struct gct_pending_reference *gct_pending_add(struct gct_pending_references *ref
         .slot = sighting.slot,
         .event_kind = (uint16_t)sighting.event_kind,
     };
+    if (sighting.event_kind == GCT_EV_store || sighting.event_kind == GCT_EV_wbarrier)
+        reference->holder->stored_at = sighting.entry;
     g_hash_table_replace(references->by_place, &reference->place, reference);
     add_to_filter(references, hash_place(&reference->place));
     return reference;
@@ -243,6 +245,15 @@ void gct_pending_note_store(struct gct_pending_references *references, const str
                             &(struct gct_slot_key){GCT_SLOT_UNKNOWN, holder->id, old_value->id});
 }
 
+/* Whether the scan leaves open whose slot it is. A collector may log its remembered set that way.
+ */
+static bool is_anonymous(const struct gct_step *step, const struct gct_object *holder)
+{
+    if (step->event->kind == GCT_EV_scan_root)
+        return step->slot == 0;
+    return step->holder == 0 && !(holder && gct_range_contains(holder->extent, step->slot));
+}
+
 struct gct_pending_reference *gct_pending_note_slot_scan(struct gct_pending_references *references,
                                                          const struct gct_step *step,
                                                          const struct gct_object *holder)
@@ -252,9 +263,16 @@ struct gct_pending_reference *gct_pending_note_slot_scan(struct gct_pending_refe
         step->slot == 0 && step->event->kind == GCT_EV_scan_process_reference;
     references->logs_null_scans |= step->event->kind == GCT_EV_scan_process_reference &&
                                    step->event->as.scan_process_reference.value == 0;
+    if (step->event->kind == GCT_EV_scan_root && references->is_used)
+        holder = gct_map_around(&references->findings->model->objects, step->slot);
     struct gct_followed_object *followed = followed_as(references, holder);
-    if (followed)
+    if (followed) {
         followed->slot_scanned_at = step->event->entry;
+        references->scans_single_slots |= followed->stored_at > followed->scanned_at;
+    }
+    followed = is_anonymous(step, holder) ? followed_as(references, step->object) : NULL;
+    if (followed)
+        followed->found_at = step->event->entry;
     struct gct_pending_reference *reference = gct_pending_find(references, step->slot, holder);
     references->scans_single_slots |= reference && reference->holder->scanned_at < reference->entry;
     return reference;
@@ -301,12 +319,12 @@ static bool lies_in_holder(const struct gct_pending_reference *reference)
            reference->place.owner == reference->holder->id;
 }
 
-bool gct_holder_was_scanned(const struct gct_pending_references *references,
-                            const struct gct_pending_reference *reference, uint64_t since)
+bool gct_may_have_been_scanned(const struct gct_pending_references *references,
+                               const struct gct_pending_reference *reference, uint64_t since)
 {
     /* A slot outside its holder may be in an array that has been reallocated without any event. */
     bool can_match_slots = lies_in_holder(reference) && !references->omits_slots;
-    return reference->holder->scanned_at > since ||
+    return reference->holder->scanned_at > since || reference->value->found_at > since ||
            (!can_match_slots && reference->holder->slot_scanned_at > since);
 }
 

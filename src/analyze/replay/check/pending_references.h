@@ -18,7 +18,9 @@ struct gct_followed_object {
     uint64_t previous_address; /* from before its last move, or 0 */
     uint64_t scanned_at;       /* the last scan of the whole object */
     uint64_t slot_scanned_at;  /* the last scan of any one of its slots */
-    bool is_needed;            /* used only within gct_pending_filter */
+    uint64_t stored_at;        /* the last store into it that is in the table */
+    uint64_t found_at; /* the last scan that found it in a slot that could be any holder's */
+    bool is_needed;    /* used only within gct_pending_filter */
 };
 
 /* Identifies a slot in a way that does not change when objects move. */
@@ -141,9 +143,9 @@ bool gct_is_followed(const struct gct_pending_references *references,
 const struct gct_object *gct_find_followed(const struct gct_pending_references *references,
                                            const struct gct_followed_object *followed);
 
-/* Whether a scan of the holder after the entry `since` may have covered the reference's slot. */
-bool gct_holder_was_scanned(const struct gct_pending_references *references,
-                            const struct gct_pending_reference *reference, uint64_t since);
+/* Whether a scan after the entry `since` may have covered the reference's slot. */
+bool gct_may_have_been_scanned(const struct gct_pending_references *references,
+                               const struct gct_pending_reference *reference, uint64_t since);
 
 /* Whether other threads may have stored or scanned at the same time as the reference's event. */
 static inline bool gct_is_contested(const struct gct_pending_references *references,

@@ -15,8 +15,7 @@ struct remembered {
     struct gct_findings *findings;
     struct gct_pending_references references;
     bool learns_from_scans; /* a scan that finds a young value puts its slot into the set */
-    /* The latest such scan stays out of the set, because the next event often promotes its value.
-     */
+    /* The latest such scan stays out of the set, since the next event often promotes its value. */
     struct found_reference {
         struct gct_sighting sighting;
         uint64_t holder; /* 0 if there is none */
@@ -195,8 +194,11 @@ static bool may_have_to_be_remembered(const struct gct_heap_model *model,
     const struct gct_collection_state *current = gct_current_collection(&model->collector);
     bool stays_young = holder->generation == 0 && holder->arrived_at > start_of(model) &&
                        model->guarantees->design.ageing != GCT_AGE_BY_PROMOTION;
-    return has_young_value(step) && !stays_young && current->is_open && !current->is_concurrent &&
-           !step->is_background && step->event->kind == GCT_EV_scan_process_reference;
+    bool is_holders_slot =
+        model->guarantees->design.is_declared || gct_range_contains(holder->extent, step->slot);
+    return has_young_value(step) && !stays_young && is_holders_slot && current->is_open &&
+           !current->is_concurrent && !step->is_background &&
+           step->event->kind == GCT_EV_scan_process_reference;
 }
 
 static void note_slot_scan(void *state, const struct gct_step *step)
@@ -287,9 +289,9 @@ static bool is_rescanned(const struct remembered *remembered,
 {
     uint64_t start = start_of(remembered->findings->model);
     if (is_from_store(reference))
-        return gct_holder_was_scanned(&remembered->references, reference, reference->entry);
+        return gct_may_have_been_scanned(&remembered->references, reference, reference->entry);
     return reference->entry < start &&
-           gct_holder_was_scanned(&remembered->references, reference, start);
+           gct_may_have_been_scanned(&remembered->references, reference, start);
 }
 
 /* Judges a reference at the end of a minor collection. Returns whether to keep it for the next. */
