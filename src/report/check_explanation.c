@@ -88,8 +88,8 @@ static const char *const templates[GCT_VIOLATIONS] = {
 
     [GCT_LINK_STALE] = "weak link {slot} was set to it at {first}, and was not cleared or updated "
                        "although {fate}",
-    [GCT_SLOT_STALE] = "slot {slot} of {holder} has held it since {first}, but {fate}{omission}",
-    [GCT_ROOT_STALE] = "root {slot} has held it since {first}, but {fate}{omission}",
+    [GCT_SLOT_STALE] = "slot {slot} of {holder} has held it since {first}, but {fate}",
+    [GCT_ROOT_STALE] = "root {slot} has held it since {first}, but {fate}",
     [GCT_HANDLE_STALE] = "strong handle {handle} has held it since {first}, but {fate}; check that "
                          "the collector treats the handles as roots",
     [GCT_PINNING_HANDLE_STALE] = "pinning handle {handle} has held it since {first}, but {fate}; "
@@ -193,7 +193,7 @@ static void fill_number(GString *text, const char *placeholder, const char *form
     fill(text, placeholder, number);
 }
 
-/* Says how a reference went stale, and why if that is known. */
+/* Says how a reference went stale. */
 static void fill_loss(GString *text, const struct gct_finding *finding)
 {
     static const char *const fates[] = {
@@ -201,21 +201,11 @@ static void fill_loss(GString *text, const struct gct_finding *finding)
         [GCT_FATE_FREED] = "it was freed at {lost_at}",
         [GCT_FATE_MOVED] = "it moved away at {lost_at}",
     };
-    static const char *const omissions[] = {
-        [GCT_OMISSION_UNKNOWN] = "",
-        [GCT_SLOT_SKIPPED] = "; the holder was scanned but this slot was not, so look for a field "
-                             "that the tracing code leaves out",
-        [GCT_HOLDER_NOT_SCANNED] = "; the holder survived, but {decided_by} never scanned it",
-        [GCT_OLD_HOLDER_SKIPPED] = "; the holder is old and {decided_by} never scanned it, so look "
-                                   "at the write barrier and the remembered set",
-        [GCT_HOLDER_NOT_SCANNED_AGAIN] = "; the holder was scanned only before that store, so look "
-                                         "at the write barrier",
-        [GCT_ROOT_SKIPPED] = "; {decided_by} never scanned this root",
-        [GCT_ROOT_NOT_SCANNED_AGAIN] = "; {decided_by} did not scan this root after that store",
-        [GCT_NOT_COUNTED] = "; look for a reference that was not counted, or was released twice",
-    };
+    /* A finding that is made at the free itself has no diagnosis to say this. */
+    if (finding->violation == GCT_SLOT_STALE && finding->lost_at == finding->entry &&
+        finding->fate == GCT_FATE_FREED)
+        g_string_append(text, "; look for a reference that was not counted, or was released twice");
     fill(text, "{fate}", fates[finding->fate]);
-    fill(text, "{omission}", omissions[finding->omission]);
     fill_number(text, "{lost_at}", "%" PRIu64, finding->lost_at);
     fill_number(text, "{handle}", "0x%" PRIx64, finding->handle);
 }

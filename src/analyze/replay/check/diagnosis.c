@@ -293,11 +293,18 @@ static struct gct_diagnosis diagnose(const struct gct_guarantees *guarantees,
     return diagnosis;
 }
 
+/* Whether the finding's rule found the value in a root or a slot. */
+static bool names_reference(const struct gct_finding *finding)
+{
+    return finding->rule == GCT_REACHABLE_ALIVE || finding->rule == GCT_SLOT_CURRENT ||
+           finding->rule == GCT_ROOT_HOLDS;
+}
+
 static bool is_about_dangling_reference(const struct gct_guarantees *guarantees,
                                         const struct gct_finding *finding)
 {
     enum gct_violation violation = finding->violation;
-    if (finding->rule == GCT_REACHABLE_ALIVE || finding->rule == GCT_SLOT_CURRENT)
+    if (names_reference(finding))
         return true;
     /* A sweep that frees an object twice has followed no reference to it. */
     if (finding->rule != GCT_NO_DANGLING && finding->rule != GCT_KNOWN_OBJECT &&
@@ -311,9 +318,8 @@ static bool is_about_dangling_reference(const struct gct_guarantees *guarantees,
 static struct gct_loss_history new_history(const struct gct_finding *finding)
 {
     unsigned kind = finding->event_kind;
-    bool is_reached = finding->rule == GCT_REACHABLE_ALIVE || finding->rule == GCT_SLOT_CURRENT;
-    bool is_root =
-        kind == GCT_EV_scan_root || (finding->rule == GCT_REACHABLE_ALIVE && finding->holder == 0);
+    bool is_reached = names_reference(finding);
+    bool is_root = is_reached ? finding->holder == 0 : kind == GCT_EV_scan_root;
     bool has_holder =
         finding->holder_id != 0 && (is_reached || kind == GCT_EV_scan_process_reference);
     return (struct gct_loss_history){

@@ -70,9 +70,9 @@ static void interrupt(void *state, const struct gct_step *step)
     forget(state);
 }
 
-/* Returns the object that was at the address when the pair was visited, or NULL. */
-static const struct gct_object *object_at(const struct gct_heap_model *model,
-                                          const struct pair *pair, const struct gct_object *object)
+/* Returns `object` if it was at its address when the pair was visited, and otherwise NULL. */
+static const struct gct_object *as_visited(const struct gct_heap_model *model,
+                                           const struct pair *pair, const struct gct_object *object)
 {
     if (!object || object->flags & GCT_OBJECT_UNCERTAIN || object->id > pair->entry)
         return NULL;
@@ -98,23 +98,33 @@ static void report(struct gct_findings *findings, const struct pair *pair,
     gct_add_finding(findings, finding);
 }
 
-static void judge_pair(struct ephemerons *ephemerons, const struct pair *pair)
+/* Whether the table may have lost the pair since the visit. */
+static bool may_be_gone(const struct ephemerons *ephemerons, const struct pair *pair,
+                        const struct gct_object *table, const struct gct_object *key)
 {
-    const struct gct_heap_model *model = ephemerons->findings->model;
-    const struct gct_object_map *objects = &model->objects;
-    const struct gct_object *table = object_at(model, pair, gct_map_around(objects, pair->table));
-    const struct gct_object *key = object_at(model, pair, gct_map_at(objects, pair->key));
-    const struct gct_object *value = object_at(model, pair, gct_map_at(objects, pair->value));
-    if (!key || !value || !survives(model, key) ||
-        (table ? !survives(model, table) : pair->is_in_object) ||
-        !gct_decides_liveness(&model->collector, value->generation))
-        return;
     uint64_t changed_at =
         table ? GPOINTER_TO_SIZE(g_hash_table_lookup(ephemerons->changed, GCT_KEY(table->id))) : 0;
     /* Some collectors clear a pair before they resurrect its key for a finalizer. */
     uint64_t queued_at = ephemerons->first_queued_at;
-    bool may_be_cleared = pair->entry < queued_at && queued_at < key->survived_at;
-    if (pair->entry < MAX(changed_at, ephemerons->resumed_at) || may_be_cleared)
+    return pair->entry < MAX(changed_at, ephemerons->resumed_at) ||
+           (pair->entry < queued_at && queued_at < key->survived_at);
+}
+
+static void judge_pair(struct ephemerons *ephemerons, const struct pair *pair)
+{
+    const struct gct_heap_model *model = ephemerons->findings->model;
+    const struct gct_object_map *objects = &model->objects;
+    const struct gct_object *table = as_visited(model, pair, gct_map_around(objects, pair->table));
+    const struct gct_object *key = as_visited(model, pair, gct_map_at(objects, pair->key));
+    const struct gct_object *value = as_visited(model, pair, gct_map_at(objects, pair->value));
+    if (!key || !value || !survives(model, key) ||
+        (table ? !survives(model, table) : pair->is_in_object) ||
+        !gct_decides_liveness(&model->collector, value->generation))
+        return;
+    /* If the key was alive at the visit, the value had to be kept then and there. */
+    bool had_live_key =
+        key->survived_at < pair->entry && (!table || table->survived_at < pair->entry);
+    if (!had_live_key && may_be_gone(ephemerons, pair, table, key))
         return;
     ephemerons->findings->judged[GCT_EPHEMERON_HOLDS]++;
     if (gct_current_collection(&model->collector)->has_finished_tracing

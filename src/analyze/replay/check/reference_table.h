@@ -30,6 +30,7 @@ struct gct_loss {
      * no collection is known to have done so. */
     uint64_t collection_began_at;
     struct gct_collection_id collection;
+    uint64_t target_id;
     uint64_t address; /* that the target had before */
     uint64_t vtable;
 };
@@ -45,9 +46,9 @@ struct gct_tracked_object {
     struct gct_loss *loss;          /* a move or a free that has not been examined yet, or NULL */
 
     /* Each of these is the last entry of its sort, or 0. */
-    uint64_t scanned_at;
     /* A write that may have changed any of its slots. GCT_NO_ENTRY if they are never certain. */
     uint64_t blurred_at;
+    uint64_t moved_at;
     uint64_t outside_store_at; /* a store into a slot that it owns but does not contain */
     uint64_t vague_scan_at;    /* a scan of one of its slots, without saying which */
     uint64_t vague_reach_at;   /* such a scan of another object that found this one */
@@ -66,7 +67,7 @@ struct gct_reference {
     struct gct_tracked_object *holder; /* may be NULL */
     struct gct_tracked_object *target; /* NULL if the reference is stale or `is_ignored` */
     struct gct_loss *loss;             /* NULL unless the reference is stale */
-    uint64_t value;                    /* the address that it was given */
+    uint64_t value;                    /* the address that it was last seen to hold */
     uint64_t set_at;
     uint64_t visited_at; /* the last entry that set, scanned or updated it */
     uint32_t thread;     /* the low bits of the thread that logged `set_at` */

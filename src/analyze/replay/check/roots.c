@@ -33,18 +33,6 @@ static bool is_certain(struct gct_reference_judge *judge, const struct gct_refer
              (roots->has_logged_null_scan && !guarantees->design.frees_without_tracing)));
 }
 
-static void describe(struct gct_reference_judge *judge, const struct gct_reference *root,
-                     const struct gct_loss *loss, struct gct_finding *finding)
-{
-    if (!judge->findings->model->guarantees->promised[GCT_EV_scan_root] ||
-        loss->collection_began_at == GCT_NO_ENTRY)
-        return;
-    if (root->visited_at < loss->collection_began_at)
-        finding->omission = GCT_ROOT_SKIPPED;
-    else if (root->visited_at == root->set_at)
-        finding->omission = GCT_ROOT_NOT_SCANNED_AGAIN;
-}
-
 static void *create(struct gct_findings *findings)
 {
     const struct gct_guarantees *guarantees = findings->model->guarantees;
@@ -57,7 +45,7 @@ static void *create(struct gct_findings *findings)
                    (struct gct_reference_policy){
                        GCT_ROOT_HOLDS, GCT_ROOT_STALE,
                        promised[GCT_EV_scan_root] ? GCT_MUST_BE_VISITED : GCT_FOLLOWS_SILENTLY,
-                       .may_dangle_at_exit = true, .is_certain = is_certain, .describe = describe});
+                       .may_dangle_at_exit = true, .is_certain = is_certain});
     gct_root_ranges_init(&roots->ranges);
     return roots;
 }

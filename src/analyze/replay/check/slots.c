@@ -10,31 +10,6 @@
 #define MAX_COPIED_BYTES 512U
 #define MIN_SLOT_BYTES 4U
 
-static void describe(struct gct_reference_judge *judge, const struct gct_reference *slot,
-                     const struct gct_loss *loss, struct gct_finding *finding)
-{
-    const struct gct_heap_model *model = judge->findings->model;
-    const bool *promised = model->guarantees->promised;
-    const struct gct_tracked_object *holder = slot->holder;
-    uint64_t began_at = loss->collection_began_at;
-    if (began_at == GCT_NO_ENTRY) {
-        if (loss->fate == GCT_FATE_FREED && model->guarantees->design.frees_without_tracing)
-            finding->omission = GCT_NOT_COUNTED;
-    } else if (slot->visited_at > MAX(began_at, slot->set_at) || holder->scanned_at > loss->entry) {
-        return; /* the slot was scanned, or a later scan hides what that collection did */
-    } else if (holder->scanned_at < began_at) {
-        const struct gct_object *object = gct_map_at(&model->objects, holder->address);
-        bool is_older = object->generation > loss->collection.generation &&
-                        object->survived_at < began_at && object->arrived_at < began_at;
-        if (promised[GCT_EV_scan_process_reference])
-            finding->omission = is_older ? GCT_OLD_HOLDER_SKIPPED : GCT_HOLDER_NOT_SCANNED;
-    } else if (slot->set_at > holder->scanned_at) {
-        finding->omission = GCT_HOLDER_NOT_SCANNED_AGAIN;
-    } else if (promised[GCT_EV_scan_process_reference]) {
-        finding->omission = GCT_SLOT_SKIPPED;
-    }
-}
-
 static void *create(struct gct_findings *findings)
 {
     if (!findings->expects_events[GCT_SLOT_CURRENT])
@@ -42,11 +17,10 @@ static void *create(struct gct_findings *findings)
     const bool *promised = findings->model->guarantees->promised;
     bool logs_visits = promised[GCT_EV_scan_process_reference] || promised[GCT_EV_ptr_update];
     struct gct_reference_judge *judge = g_new(struct gct_reference_judge, 1);
-    gct_judge_init(
-        judge, findings,
-        (struct gct_reference_policy){GCT_SLOT_CURRENT, GCT_SLOT_STALE,
-                                      logs_visits ? GCT_MUST_BE_VISITED : GCT_FOLLOWS_SILENTLY,
-                                      .describe = describe});
+    gct_judge_init(judge, findings,
+                   (struct gct_reference_policy){GCT_SLOT_CURRENT, GCT_SLOT_STALE,
+                                                 .duty = logs_visits ? GCT_MUST_BE_VISITED
+                                                                     : GCT_FOLLOWS_SILENTLY});
     return judge;
 }
 
@@ -158,14 +132,6 @@ static void note_copied_range(void *state, const struct gct_step *step)
     }
 }
 
-static void note_scan_begin(void *state, const struct gct_step *step)
-{
-    struct gct_reference_judge *judge = state;
-    struct gct_tracked_object *holder = gct_find_tracked(&judge->table, step->object);
-    if (holder)
-        holder->scanned_at = step->event->entry;
-}
-
 /* Notes that the collector has dealt with some reference to the object at an address. */
 static void note_anonymous_visit(struct gct_reference_judge *judge, const struct gct_step *step,
                                  uint64_t address)
@@ -198,7 +164,6 @@ static void note_scan(void *state, const struct gct_step *step)
             note_anonymous_visit(judge, step, step->extent.start);
         return;
     }
-    owner->scanned_at = step->event->entry;
     struct gct_tracked_object *target =
         place.container == owner ? NULL : gct_find_tracked(&judge->table, step->object);
     if (target)
@@ -231,9 +196,10 @@ static void note_update(void *state, const struct gct_step *step)
     if (slot)
         slot->visited_at = step->event->entry;
     /* With coarse order, the copy that holds the slot may not have been listed yet. */
-    bool may_be_misplaced = gct_may_be_sliding(judge->findings->model) || update->ptr == 0 ||
-                            (!slot && judge->has_several_threads);
-    if (may_be_misplaced) {
+    const struct gct_heap_model *model = judge->findings->model;
+    bool may_be_misplaced =
+        gct_may_be_sliding(model) || update->ptr == 0 || (!slot && judge->has_several_threads);
+    if (may_be_misplaced && !model->guarantees->promised[GCT_EV_scan_process_reference]) {
         note_anonymous_visit(judge, step, update->old_value);
         note_anonymous_visit(judge, step, update->new_value);
     }
@@ -269,7 +235,6 @@ static const struct gct_rule_handler handlers[] = {
     {GCT_EV_store, note_store},
     {GCT_EV_wbarrier, note_store},
     {GCT_EV_wbarrier_range, note_copied_range},
-    {GCT_EV_scan_begin, note_scan_begin},
     {GCT_EV_scan_process_reference, note_scan},
     {GCT_EV_scan_root, note_read},
     {GCT_EV_walk_reference, note_walked},

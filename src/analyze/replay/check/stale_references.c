@@ -178,6 +178,7 @@ static void convict(struct gct_reference_judge *judge, struct gct_reference *ref
                                   .evidence = GCT_EVIDENCE(reference->set_at),
                                   .slot = slot,
                                   .holder = holder,
+                                  .value_id = loss->target_id,
                                   .fate = loss->fate,
                                   .lost_at = loss->entry,
                                   .decided_by = loss->collection,
@@ -313,6 +314,7 @@ static struct gct_loss death_of(const struct gct_heap_model *model, const struct
                              .entry = generation->decided_at,
                              .collection_began_at = generation->decision_began_at,
                              .collection = generation->decided_by,
+                             .target_id = object->id,
                              .address = object->extent.start,
                              .vtable = object->vtable};
 }
@@ -432,6 +434,7 @@ static void note_move(struct gct_reference_judge *judge, struct gct_tracked_obje
         .shown_ns = step->event->time_ns,
         .collection_began_at = is_collecting ? current->begin_entry : GCT_NO_ENTRY,
         .collection = gct_identify_collection(current),
+        .target_id = tracked->id,
         .address = step->extent.start,
         .vtable = step->object->vtable,
     };
@@ -456,6 +459,7 @@ void gct_judge_move(void *state, const struct gct_step *step)
         return;
     note_move(judge, tracked, step);
     tracked->address = step->target.start;
+    tracked->moved_at = step->event->entry;
 }
 
 /* The model is in the middle of a change here, so this must not look up any holder. */
@@ -527,11 +531,12 @@ void gct_judge_reach(void *state, const struct gct_step *step)
     report_batch(judge);
 }
 
-/* Whether the step shows a stale reference that has not been written since it went stale. */
-static bool shows_stale_address(const struct gct_reference_judge *judge,
-                                const struct gct_reference *reference, const struct gct_step *step)
+/* Whether the step shows that the reference has not been written since it held `address`. */
+static bool still_holds(const struct gct_reference_judge *judge,
+                        const struct gct_reference *reference, uint64_t address,
+                        const struct gct_step *step)
 {
-    if (step->extent.start != reference->loss->address ||
+    if (step->extent.start != address ||
         (may_be_overtaken(judge) && step->violation == GCT_ADDRESS_IS_VALID))
         return false;
     /* A newer object at that address may have been stored elsewhere in the holder's array, and have
@@ -546,15 +551,27 @@ void gct_judge_visit(struct gct_reference_judge *judge, struct gct_reference *re
 {
     if (!reference || reference->is_ignored)
         return;
-    if (reference->loss && shows_stale_address(judge, reference, step)) {
+    if (reference->loss && still_holds(judge, reference, reference->loss->address, step)) {
         convict_if_it_matters(judge, reference, reference->loss);
         report_batch(judge);
     } else if (reference->target && (step->is_mid_compaction ||
                                      (step->object && step->object->id == reference->target->id))) {
         reference->visited_at = step->event->entry;
+        reference->value = step->is_mid_compaction ? 0 : step->extent.start;
         /* The read also shows what a blurred reference holds. */
         if (!is_certain(judge, reference) && !judge->has_several_threads && reference->holder)
             reference->set_at = step->event->entry;
+    } else if (reference->target && reference->target->moved_at > reference->set_at &&
+               step->object && step->violation == GCT_ADDRESS_IS_VALID &&
+               still_holds(judge, reference, reference->value, step)) {
+        /* The reference was taken to be updated, but has found another object at the old address.
+         */
+        const struct gct_loss loss = {.fate = GCT_FATE_MOVED,
+                                      .entry = reference->target->moved_at,
+                                      .target_id = reference->target->id,
+                                      .address = reference->value};
+        convict_if_it_matters(judge, reference, &loss);
+        report_batch(judge);
     } else {
         gct_remove_reference(&judge->table, reference);
     }

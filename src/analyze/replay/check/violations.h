@@ -51,7 +51,7 @@ enum gct_violation {
     GCT_LINK_TO_DEAD_OBJECT,    /* the setting of the link */
 
     /* A reference outlasts its target. All of these have the setting of the reference as evidence,
-     * and set `fate`, `lost_at`, `decided_by` and `omission`. */
+     * and set `fate`, `lost_at` and `decided_by`. */
     GCT_LINK_STALE,           /* `slot` */
     GCT_SLOT_STALE,           /* `slot`, `holder` */
     GCT_ROOT_STALE,           /* `slot` */
@@ -92,18 +92,6 @@ enum gct_violation {
 
 /* What became of the target of a stale reference. */
 enum gct_fate { GCT_FATE_DEAD, GCT_FATE_FREED, GCT_FATE_MOVED };
-
-/* What the collector left undone, so that a reference went stale. */
-enum gct_omission {
-    GCT_OMISSION_UNKNOWN,
-    GCT_SLOT_SKIPPED, /* it scanned the holder, but not this slot */
-    GCT_HOLDER_NOT_SCANNED,
-    GCT_OLD_HOLDER_SKIPPED,       /* the holder is older than the generations that it collected */
-    GCT_HOLDER_NOT_SCANNED_AGAIN, /* it scanned the holder only before the store */
-    GCT_ROOT_SKIPPED,
-    GCT_ROOT_NOT_SCANNED_AGAIN,
-    GCT_NOT_COUNTED /* it freed the target without tracing */
-};
 
 /* How an object came to its address. */
 enum gct_arrival { GCT_BY_ALLOCATION, GCT_BY_MOVE, GCT_BY_DISCOVERY };
@@ -166,7 +154,6 @@ struct gct_finding {
     bool is_about_holder; /* the object is the one that a store wrote to, and not the value */
     struct gct_collection_id decided_by; /* the collection that found the object unreachable */
     enum gct_fate fate;
-    enum gct_omission omission;
     uint64_t lost_at; /* the entry at which the object met its fate */
     uint64_t handle;
     int64_t logged_state;

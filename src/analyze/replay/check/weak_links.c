@@ -18,7 +18,8 @@ struct weak_links {
 struct change {
     struct gct_event event;
     uint64_t target; /* 0 if the link is cleared, or if its target is not known for certain */
-    bool was_in_object;
+    uint64_t
+        holder_id; /* of the object around the link then; 0 for none, GCT_NO_ENTRY if unknown */
 };
 
 struct former_holder {
@@ -76,6 +77,25 @@ static void forget(void *state)
     gct_judge_forget(state);
 }
 
+/* Whether a link that lies in no known object may lie in one of which the model knows too little.
+ */
+static bool may_have_unknown_holder(struct gct_heap_model *model, uint64_t address)
+{
+    const struct gct_object *below =
+        address > 0 ? gct_map_overlapping(&model->objects, (struct gct_address_range){0, address})
+                    : NULL;
+    if (below && below->flags & GCT_OBJECT_UNSIZED)
+        return true;
+    if (model->knows_all_objects)
+        return false;
+    const struct gct_generation_state *generations = model->collector.generations;
+    if (model->guarantees->design.is_declared)
+        return !generations[0].is_known ||
+               !generations[model->guarantees->oldest_generation].is_known;
+    const struct gct_space *space = gct_space_around(model, address);
+    return space != &model->outside && !generations[space->generation].is_known;
+}
+
 static void set_link(struct weak_links *weak, const struct gct_event *event, struct gct_place place,
                      const struct gct_object *target)
 {
@@ -86,7 +106,8 @@ static void set_link(struct weak_links *weak, const struct gct_event *event, str
         gct_current_collection(&judge->findings->model->collector)->is_open)
         judge->findings->judged[GCT_WEAK_FOLLOWS]++;
     gct_remove_reference(&judge->table, before);
-    if (target)
+    if (target &&
+        (place.container || !may_have_unknown_holder(judge->findings->model, place.offset)))
         gct_judge_set(judge, event, (struct gct_reference){place, .holder = place.container},
                       target);
 }
@@ -124,9 +145,12 @@ static void apply_postponed(struct weak_links *weak, const struct change *change
     struct gct_place present = present_place(weak, address);
     struct gct_place former = former_place(weak, address);
     if (!former.container) {
-        /* The holder may have been freed since, or have slid away without any link so far. */
-        bool is_orphan = change->was_in_object && !present.container;
-        set_link(weak, event, present, is_orphan ? NULL : target);
+        /* The address may still be the old one of a link that was not known before. */
+        bool is_certain = present.container ? present.container->id == change->holder_id &&
+                                                  event->kind == GCT_EV_dislink_add
+                                            : change->holder_id == 0;
+        set_link(weak, event, present,
+                 is_certain || points_to(weak, present, target) ? target : NULL);
         return;
     }
     /* Either link may be meant. One that follows its target stays, and any other is given up. */
@@ -148,13 +172,16 @@ static void end_compaction(struct weak_links *weak)
 static void note_change(void *state, const struct gct_step *step)
 {
     struct weak_links *weak = state;
-    const struct gct_heap_model *model = weak->judge.findings->model;
+    struct gct_heap_model *model = weak->judge.findings->model;
     uint64_t address = step->event->as.dislink_remove.link;
     bool is_known = gct_judge_orders_write(&weak->judge, step, address) &&
                     step->violation == GCT_ADDRESS_IS_VALID;
     if (gct_may_be_sliding(model) || weak->postponed->len > 0) {
-        const struct change change = {*step->event, is_known ? step->extent.start : 0,
-                                      gct_map_around(&model->objects, address) != NULL};
+        const struct gct_object *holder = gct_map_around(&model->objects, address);
+        struct change change = {*step->event, is_known ? step->extent.start : 0,
+                                holder ? holder->id : 0};
+        if (!holder && may_have_unknown_holder(model, address))
+            change.holder_id = GCT_NO_ENTRY;
         g_array_append_val(weak->postponed, change);
     } else {
         set_link(weak, step->event, present_place(weak, address), is_known ? step->object : NULL);
