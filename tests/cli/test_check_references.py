@@ -134,8 +134,8 @@ FAULTS = {
             "moving", TRACED, """?put A A+8 B; begin; keep A B C; slot A A+8 B; done; move B B2;
             move C B; end; begin; keep A; !slot A A+8 B; keep B; end""", "moved away"),
         "a slide that updates only another slot": (
-            "moving", f"{TRACED} ptr_update", """?put A A+8 B; begin; keep A B C; slot C C+8 B; done;
-            ptr_update C+8 B B2 0 0; move B B2; !end""", "moved away"),
+            "moving", f"{TRACED} ptr_update", """?put A A+8 B; begin; keep A B C; slot C C+8 B;
+            done; ptr_update C+8 B B2 0 0; move B B2; !end""", "moved away"),
         "a move without an update": (
             "moving", "overwrite ptr_update", "?put A A+8 B; begin; move A A2; move B B2; !end",
             f"slot {A2 + 8:#x}"),
@@ -413,6 +413,11 @@ def test_a_reference_is_judged_by_each_collection_of_its_target(rule, promises, 
     for collections, count in [([], 0), ([major, minor, minor], 1), ([major, minor, major], 2)]:
         trace, _, _ = scene("sticky", promises, "; ".join([major, setting, *collections]))
         assert judged(assert_silent(trace), rule) == count
+
+
+def test_a_sweep_that_frees_a_marked_target_is_the_cause():
+    trace, _, _ = scene("sweeping", "handle_freed", "handle 2 B; begin; keep A B C; done; free B")
+    assert [row["rule"] for row in ask("check", trace, status=1)["rows"]] == ["live-not-freed"]
 
 
 def test_an_ephemeron_is_judged_only_if_its_key_survives():

@@ -31,13 +31,13 @@ static const struct gct_rule_group *const all_groups[] = {
     &gct_snapshot_barrier_rules,    /* an overwritten value is not marked */
     &gct_updates_rules,             /* a scanned slot is not updated */
     &gct_ephemerons_rules,          /* the value of a live key is not traced */
+    &gct_sweeping_rules,            /* memory is freed too early or too late */
     &gct_roots_rules,               /* a root is not scanned */
     &gct_strong_handles_rules,      /* a handle is not scanned */
     &gct_pinning_handles_rules,     /* the target of a handle is not pinned */
     &gct_slots_rules,               /* a slot is not scanned */
     &gct_finalizers_rules,          /* an object is not kept for its finalizer */
     &gct_weak_links_rules,          /* a weak link is not updated */
-    &gct_sweeping_rules,            /* memory is freed too early or too late */
     &gct_walk_rules,                /* a walk reaches a lost object */
     &gct_walk_slots_rules,          /* a walk finds another object at a stale address */
     &gct_snapshot_rules,            /* a snapshot reaches a lost object */
