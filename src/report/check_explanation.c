@@ -65,6 +65,9 @@ static const char *const templates[GCT_VIOLATIONS] = {
         "it was stored into {place} at {first}, when marking had already reached that object, but "
         "{decided_by} neither marked it nor scanned the {slot_or_object} again; look at the write "
         "barrier, and at the list of objects to rescan",
+    [GCT_HOLDER_LEFT_GRAY] = "it was stored into {place} at {first}, but {decided_by} marked that "
+                             "object and never scanned it, either before or after the store; look "
+                             "for an object that is lost from the work list",
     [GCT_OVERWRITTEN_NOT_MARKED] =
         "it was overwritten in {place} at {first}, during marking, but {collection} never marked "
         "it; look at the write barrier, and at the buffer of overwritten values",

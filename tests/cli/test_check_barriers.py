@@ -170,6 +170,11 @@ def test_a_store_during_marking_is_lost(case):
     assert_named("barrier-honoured", address, "write barrier", *rest)
 
 
+def test_a_holder_that_is_never_scanned_is_not_the_barriers_fault():
+    text = "new A; new B; begin 0; mark A; run; ?put A A+8 B; stop; !done 0"
+    assert_named("barrier-honoured", B, "work list", text, UPDATE)
+
+
 @pytest.mark.parametrize("case", HONOURED_STORES)
 def test_a_store_during_marking_is_excused(case):
     assert_silent(scene(*HONOURED_STORES[case])[0])

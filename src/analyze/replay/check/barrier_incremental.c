@@ -7,6 +7,9 @@
 struct incremental {
     struct gct_findings *findings;
     struct gct_pending_references references;
+    /* The ids of the objects that the outer collection has scanned. This only improves a finding,
+     * so it is NULL unless the design declares the barrier and `scan_begin` is promised. */
+    GHashTable *scanned;
     /* A value that was born during marking may survive without a mark, unless the design says
      * otherwise. This maps the id of such a value to the finding to make if the sweep frees it. */
     GHashTable *undecided;
@@ -25,6 +28,8 @@ static void *create(struct gct_findings *findings)
         .findings = findings,
         .undecided = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
+    if (guarantees->design.is_declared && guarantees->promised[GCT_EV_scan_begin])
+        incremental->scanned = g_hash_table_new(NULL, NULL);
     gct_pending_init(&incremental->references, findings);
     return incremental;
 }
@@ -34,6 +39,7 @@ static void destroy(void *state)
     struct incremental *incremental = state;
     gct_pending_clear(&incremental->references);
     g_hash_table_unref(incremental->undecided);
+    g_clear_pointer(&incremental->scanned, g_hash_table_unref);
     g_free(incremental);
 }
 
@@ -105,6 +111,9 @@ static void note_slot_scan(void *state, const struct gct_step *step)
 static void note_object_scan(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
+    if (incremental->scanned && step->object &&
+        is_marking(&incremental->findings->model->collector))
+        g_hash_table_add(incremental->scanned, GCT_KEY(step->object->id));
     if (may_be_rescan(incremental, step))
         gct_pending_note_object_scan(&incremental->references, step);
 }
@@ -129,12 +138,22 @@ static bool survives(const struct gct_heap_model *model, const struct gct_object
                                                                   : gct_has_survived(model, object);
 }
 
+/* Whether the collection has marked the object and never scanned it, which no barrier can mend. */
+static bool is_left_gray(const struct incremental *incremental, const struct gct_object *object)
+{
+    const struct gct_collection_state *outer = &incremental->findings->model->collector.outer;
+    return incremental->scanned && object->survived_by == GCT_EV_mark &&
+           object->generation <= outer->generation && object->arrived_at < outer->begin_entry &&
+           !g_hash_table_contains(incremental->scanned, GCT_KEY(object->id));
+}
+
 static void report(struct incremental *incremental, const struct gct_pending_reference *reference,
-                   const struct gct_object *value)
+                   const struct gct_object *holder, const struct gct_object *value)
 {
     const struct gct_heap_model *model = incremental->findings->model;
     const struct gct_finding finding = gct_finding_about_reference(
-        &incremental->references, reference, GCT_BARRIER_HONOURED, GCT_STORE_NOT_TRACED);
+        &incremental->references, reference, GCT_BARRIER_HONOURED,
+        is_left_gray(incremental, holder) ? GCT_HOLDER_LEFT_GRAY : GCT_STORE_NOT_TRACED);
     bool is_proven = gct_is_proven_overlooked(&incremental->references, reference);
     if (is_proven && gct_is_white(model, value)) {
         gct_pending_report(&incremental->references, &finding);
@@ -168,7 +187,7 @@ static bool check_store(void *state, struct gct_pending_reference *reference)
      * and logged nothing if the program had cleared it by then. */
     reference->is_doubtful |= reference->holder->slot_scanned_at > reference->entry ||
                               gct_is_contested(references, reference);
-    report(incremental, reference, value);
+    report(incremental, reference, holder, value);
     return false;
 }
 
@@ -198,8 +217,11 @@ static void begin_collection(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
     const struct gct_collection_state *outer = &incremental->findings->model->collector.outer;
-    if (!outer->is_open || step->event->as.collection_begin.generation >= outer->generation)
-        gct_pending_remove_all(&incremental->references);
+    if (outer->is_open && step->event->as.collection_begin.generation < outer->generation)
+        return;
+    gct_pending_remove_all(&incremental->references);
+    if (incremental->scanned)
+        g_hash_table_remove_all(incremental->scanned);
 }
 
 static void interrupt(void *state, const struct gct_step *step)

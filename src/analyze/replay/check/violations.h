@@ -44,6 +44,7 @@ enum gct_violation {
     GCT_REMEMBERED_NOT_SCANNED, /* the `global_remset`; the same */
     GCT_SURVIVOR_NOT_SCANNED,   /* the scan by an earlier collection; the same */
     GCT_STORE_NOT_TRACED,       /* the store; `holder`, `decided_by` */
+    GCT_HOLDER_LEFT_GRAY,       /* the same */
     GCT_OVERWRITTEN_NOT_MARKED, /* the store; `holder` */
     GCT_STORED_NOT_MARKED,      /* the store; `holder` */
     GCT_SLOT_NOT_UPDATED,       /* the scan, the move */
