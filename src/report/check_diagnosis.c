@@ -7,10 +7,11 @@
 
 #include <inttypes.h>
 
-#define OLD_HOLDER "{holder} is old and it was young, and {collection} did not {follow} {field}"
-#define HIDDEN                                                                          \
-    "during the marking of {collection} it was moved out of a slot that had yet to be " \
-    "scanned and into {reference}"
+#define OLD_HOLDER \
+    "{holder} is old and this object was young, and {collection} did not {follow} {field}"
+#define HIDDEN                                                                               \
+    "during the marking of {collection} the program took it from a slot that had yet to be " \
+    "scanned and put it into {reference}"
 
 static const struct wording {
     const char *keyword;
@@ -36,11 +37,30 @@ static const struct wording {
                                     "a scanned reference was not followed: {collection} scanned a "
                                     "reference to it at {first}, but did not mark or copy it"},
     [GCT_FAULT_SLOT_NOT_UPDATED] =
-        {"slot-not-updated", "a slot was not updated: {collection} scanned {reference} at {first} "
-                             "and moved it at {lost}, but left the old address in the slot"},
-    [GCT_FAULT_WEAK_NOT_PROCESSED] =
-        {"stale-weak-reference",
-         "a weak reference was not {cleared}: {reference} was left as it was when it {was_lost}"},
+        {"slot-not-updated",
+         "a slot was not updated: {collection} scanned {reference} at {first} and moved this "
+         "object at {lost}, but left the old address in the slot"},
+    [GCT_FAULT_WRITTEN_AFTER_SCAN] =
+        {"written-after-scan",
+         "a slot was written after its scan: {collection} scanned {reference} at {first} with "
+         "another value, and then put this object there without tracing it, so look for the root "
+         "or list from which the collector took it{earlier}"},
+    [GCT_FAULT_EARLIER_ROOT_NOT_SCANNED] =
+        {"skipped-root",
+         "a root was skipped: {collection} never scanned root {earlier_slot}, which held it at "
+         "{first}, and the collector then put it into {reference}"},
+    [GCT_FAULT_WEAK_NOT_PROCESSED] = {"stale-weak-reference",
+                                      "a weak reference was not {cleared}: {reference} was left "
+                                      "unchanged after this object {was_lost}"},
+
+    [GCT_FAULT_STALE_SLOT] =
+        {"stale-remembered-slot",
+         "a stale slot was scanned: the object in which the slot lay had moved, died or been freed "
+         "at {first}, so look for an entry of the remembered set that was not dropped or updated"},
+    [GCT_FAULT_STALE_REFERENCE] =
+        {"stale-reference", "the collector followed a stale reference: the walk at {first} did not "
+                            "reach it, so look for a stale entry of the remembered set, or for an "
+                            "address that the program kept unrooted and stored afterwards"},
 
     [GCT_FAULT_OLD_STORE_NOT_LOGGED] = {"missing-barrier",
                                         "a write barrier call is missing: " OLD_HOLDER
@@ -50,35 +70,36 @@ static const struct wording {
                                        "a remembered slot was lost: " OLD_HOLDER
                                        ", although the store was logged at {first}, so the barrier "
                                        "ignored the store or the remembered set dropped it"},
-    [GCT_FAULT_OLD_SLOT_DROPPED] = {"lost-remembered-slot",
-                                    "a remembered slot was lost: " OLD_HOLDER
-                                    "; an earlier collection scanned the slot at {first} and left "
-                                    "it young, so the slot had to stay in the remembered set"},
-    [GCT_FAULT_PROMOTED_SLOT_DROPPED] =
+    [GCT_FAULT_OLD_SLOT_DROPPED] =
         {"lost-remembered-slot",
-         "a slot was not remembered at promotion: " OLD_HOLDER
-         "; the slot already held it at {first}, and the holder became old while it stayed young"},
+         "a remembered slot was lost: " OLD_HOLDER
+         "; an earlier collection scanned the slot at {first} and left this object young, so the "
+         "slot had to stay in the remembered set"},
+    [GCT_FAULT_PROMOTED_SLOT_DROPPED] = {"lost-remembered-slot",
+                                         "a slot was not remembered at promotion: " OLD_HOLDER
+                                         "; the slot already held it at {first}, and the holder "
+                                         "became old while this object stayed young"},
 
     [GCT_FAULT_MARKING_STORE_NOT_LOGGED] =
-        {"missing-barrier",
-         "a write barrier call is missing: {collection} scanned {holder} at {first}, and it was "
-         "put into {field} afterwards{unlogged}; nothing marked it or scanned the holder again"},
+        {"missing-barrier", "a write barrier call is missing: {collection} scanned {holder} at "
+                            "{first}, and this object was put into {field} afterwards{unlogged}; "
+                            "nothing marked it or scanned the holder again"},
     [GCT_FAULT_MARKING_STORE_IGNORED] =
         {"ignored-store", "the barrier ignored a store: {holder} had been black since {first} when "
-                          "it was stored into {field} at {second}, but {collection} neither marked "
-                          "it nor scanned the holder again"},
+                          "this object was stored into {field} at {second}, but {collection} "
+                          "neither marked it nor scanned the holder again"},
     [GCT_FAULT_BLACK_BIRTH_NOT_SCANNED] =
         {"missing-barrier",
          "a write barrier call is missing: {holder} was born at {first}, during the marking of "
-         "{collection}, and was never scanned, and it was put into {field}{unlogged}"},
+         "{collection}, and was never scanned, and this object was put into {field}{unlogged}"},
     [GCT_FAULT_OVERWRITE_NOT_LOGGED] =
         {"missing-barrier", "a snapshot barrier call is missing: " HIDDEN
                             ", and no store was logged that has it as its old value; or else a "
                             "weak reference to it was read without a barrier, or the collection "
-                            "skipped the slot or root that held it before"},
-    [GCT_FAULT_OVERWRITE_IGNORED] = {"ignored-store",
-                                     "the snapshot barrier ignored a store: " HIDDEN
-                                     ", but was not marked when the store at {first} overwrote it"},
+                            "skipped the slot or root that held it before{earlier}"},
+    [GCT_FAULT_OVERWRITE_IGNORED] =
+        {"ignored-store", "the snapshot barrier ignored a store: " HIDDEN
+                          ", but it was not marked when the store at {first} overwrote it"},
     [GCT_FAULT_BORN_UNMARKED] =
         {"born-unmarked",
          "a new object was not marked: it was born at {first}, during the marking of {collection}, "
@@ -96,10 +117,14 @@ static const struct wording {
         {"unrooted",
          "it was not rooted: the walk at {first} did not reach it either, so the program kept its "
          "address in a local variable or the like, and used that after it {was_lost}{or_revived}"},
+    [GCT_FAULT_NOT_REVIVED] =
+        {"not-revived", "the program used it at {first}, after {collection} had found it dead, so "
+                        "it was taken from a weak table, such as that of interned strings, without "
+                        "being revived, or else a snapshot barrier call is missing"},
     [GCT_FAULT_PROBABLY_UNROOTED] =
         {"unrooted",
          "it was probably not rooted: no root or slot that {collection} scanned held it, so the "
-         "program kept its address in a local variable or the like, and stored that after it "
+         "program kept its address in a local variable or the like, and used that after it "
          "{was_lost}{or_revived}; or it read the address from a reference that the collection had "
          "missed",
          true},
@@ -107,7 +132,7 @@ static const struct wording {
         {"missed-reference",
          "{collection} missed a reference to it, which the program went on to use; that may have "
          "been a skipped root, an untraced field, a slot written without the barrier or an "
-         "unrooted local variable{or_revived}",
+         "unrooted local variable{or_revived}{earlier}",
          true},
 
     [GCT_FAULT_ROOT_MISSED] = {"missed-root",
@@ -134,13 +159,13 @@ static const struct wording {
         {"missed-during-marking",
          "it was hidden from the marker: " HIDDEN
          ", so look for a missing snapshot barrier call, a weak reference that is read without a "
-         "barrier, or a slot or root that held it before and was skipped",
+         "barrier, or a slot or root that held it before and was skipped{earlier}",
          true},
-    [GCT_FAULT_FIELD_OR_BARRIER] =
-        {"missed-during-marking",
-         "a field was missed: {collection} scanned {holder} at {first}, but not {field}, so the "
-         "field is not traced, or it was put there afterwards without a write barrier call",
-         true},
+    [GCT_FAULT_FIELD_OR_BARRIER] = {"missed-during-marking",
+                                    "a field was missed: {collection} scanned {holder} at {first}, "
+                                    "but not {field}, so the field is not traced, or this object "
+                                    "was put there afterwards without a write barrier call",
+                                    true},
 
     [GCT_FAULT_NEVER_AN_OBJECT] = {"not-an-object",
                                    "{reference} holds something that was never an object: look for "
@@ -213,8 +238,8 @@ static const char *barrier_to_suspect(const struct gct_guarantees *guarantees,
     if (diagnosis->collection.is_known || guarantees->design.barriers != GCT_BARRIER_NONE)
         return "";
     return diagnosis->is_newer_than_holder
-               ? ", or, since it is new and the holder has survived a collection, for a missing "
-                 "write barrier call"
+               ? ", or, since this object is new and the holder has survived a collection, for a "
+                 "missing write barrier call"
                : ", or for a missing call of a write barrier if there is one";
 }
 
@@ -231,6 +256,15 @@ static const char *root_changes_to_suspect(const struct gct_guarantees *guarante
     return ", or one that is not scanned again at the end of marking";
 }
 
+static const char *name_earlier_reference(const struct gct_walked_reference *earlier)
+{
+    if (earlier->entry == 0)
+        return "";
+    if (earlier->holder != 0)
+        return "; the walk before had reached it through {earlier_holder} at {earlier_at}";
+    return "; the walk before had reached it through a root at {earlier_at}";
+}
+
 /* The phrases come first, because they have placeholders of their own. The names from the trace
  * come last, so that braces in them are left alone. */
 static void fill_details(GString *text, const struct gct_context *context, const gct_check *check,
@@ -239,6 +273,11 @@ static void fill_details(GString *text, const struct gct_context *context, const
     const struct gct_diagnosis *diagnosis = &finding->diagnosis;
     const bool *promised = check->guarantees.promised;
     bool has_moved = diagnosis->has_moved;
+    fill(text, "{earlier}", name_earlier_reference(&diagnosis->earlier));
+    fill_and_free(text, "{earlier_at}", g_strdup_printf("%" PRIu64, diagnosis->earlier.entry));
+    fill_and_free(text, "{earlier_slot}", g_strdup_printf("0x%" PRIx64, diagnosis->earlier.slot));
+    fill_and_free(text, "{earlier_holder}",
+                  g_strdup_printf("0x%" PRIx64, diagnosis->earlier.holder));
     fill(text, "{referrer}", diagnosis->has_reference ? "{reference}" : "the program");
     fill(text, "{reference}", diagnosis->is_root ? "this root" : "{field} of {holder}");
     fill(text, "{follow}", has_moved ? "update" : "follow");
@@ -280,8 +319,8 @@ char *gct_explain_diagnosis(const struct gct_context *context, const gct_check *
         return NULL;
     GString *sentence = g_string_new(wording->sentence);
     if (finding->diagnosis.may_be_stored_later)
-        g_string_append(sentence, ", unless the program had kept it in an unrooted variable and "
-                                  "stored it there only after {lost}");
+        g_string_append(sentence, ", unless the program had kept this object in an unrooted "
+                                  "variable and stored it there only after {lost}");
     if (wording->is_open)
         append_advice(sentence, &check->guarantees, &finding->diagnosis);
     fill_details(sentence, context, check, finding);

@@ -113,7 +113,7 @@ CASES = {
     "smallest, new value": (
         "new H; walk H; new V; {free V;} walk H V",
         "missed-field",
-        "it is new and the holder has survived a collection",
+        "is new and the holder has survived a collection",
     ),
     "smallest, vacated": (
         "new H V; ?move V V2; [walk H V2] {walk H V}",
@@ -231,7 +231,7 @@ CASES = {
     "missing generational barrier": (
         OLD + "new V; [put H V;] begin; root H; [slot H V; mark V;] done; end; walk H V",
         "missing-barrier",
-        "is old and it was young",
+        "is old and this object was young",
         STICKY,
         STORES,
     ),
@@ -307,6 +307,35 @@ CASES = {
         "unrooted",
         "did not reach it either",
     ),
+    "holder that only a weak reference had": (
+        "new H V; step_begin; begin; mark H; scan H; ?slot H 0; run; [mark V;] done; weak H; end;"
+        "walk H V",
+        "missing-barrier",
+        "not logged",
+        DIJKSTRA,
+        STORES,
+    ),
+    "written after its scan": (
+        "new H V; begin; root H; mark H; scan H; ?slot H 0; [mark V;] done; end; walk H V",
+        "written-after-scan",
+        "with another value",
+        SWEEPING,
+        SCANS,
+    ),
+    "taken from a skipped root": (
+        "new H V; walk V; begin; [root V; mark V;] mark H; scan H; slot H 0; done; end; walk H V",
+        "skipped-root",
+        "never scanned root 0x500",
+        SWEEPING,
+        SCANS,
+    ),
+    "used while dead": (
+        "new V; step_begin; begin; root 0; run; done; run; ?use V; [resurrect V;] end; walk V",
+        "not-revived",
+        "interned strings",
+        YUASA,
+        STORES,
+    ),
     "not revived": (
         "new V; begin; done; ?walk; [resurrect V;] walk V; end",
         "unrooted",
@@ -350,6 +379,16 @@ def test_a_dangling_store_or_use_is_diagnosed_too():
     assert_diagnosed(text, "unrooted", "not rooted", SWEEPING, STORES, rule="no-dangling")
     text = "new V; {?free V;} use V"
     assert_diagnosed(text, "freed-by-count", "the program still", COUNTING, rule="no-dangling")
+
+
+@pytest.mark.parametrize("fate", ["?free H;", "?free H; new H;", ""])
+def test_a_stale_slot_of_the_remembered_set(fate):
+    text = (
+        "nursery; new H Y; put H Y; begin 1; done 1; free Y; end 1; walk;"
+        f"{fate} begin; {{scan_process_reference 0 H+8 Y;}} done; end; walk; new V; walk V"
+    )
+    settings = NURSERY, STORES
+    assert_diagnosed(text, "stale-remembered-slot", "", *settings, address=Y, rule="no-dangling")
 
 
 def test_a_skipped_rule_leaves_its_fault_to_the_diagnosis():

@@ -78,6 +78,8 @@ static struct verdict judge_snapshot_barrier(const struct inquiry *inquiry)
         return (struct verdict){GCT_FAULT_BORN_UNMARKED, .first = birth};
     if (overwrite)
         return (struct verdict){GCT_FAULT_OVERWRITE_IGNORED, .first = overwrite};
+    if (inquiry->history->used_at && !held_before(inquiry, inquiry->collection->traced_at))
+        return (struct verdict){GCT_FAULT_NOT_REVIVED, .first = inquiry->history->used_at};
     return (struct verdict){.fault = inquiry->shows_stores ? GCT_FAULT_OVERWRITE_NOT_LOGGED
                                                            : GCT_FAULT_HIDDEN_FROM_SNAPSHOT};
 }
@@ -90,6 +92,19 @@ static bool relies_on_snapshot(const struct inquiry *inquiry)
             in_collection(inquiry, inquiry->seen->value_overwritten_at));
 }
 
+/* The slot was scanned with another value and the program has not run since, so the collector put
+ * the value there itself. It may have read it from a root that it does not scan. */
+static struct verdict judge_rewritten_slot(const struct inquiry *inquiry)
+{
+    const struct gct_sightings *seen = inquiry->seen;
+    const struct gct_walked_reference *earlier = &seen->walked;
+    if (earlier->entry != 0 && earlier->holder == 0 && earlier->slot != 0 &&
+        inquiry->shows_root_scans && !in_collection(inquiry, seen->walked_slot_scanned_at) &&
+        inquiry->history->walked_slot_found_at != 0)
+        return (struct verdict){GCT_FAULT_EARLIER_ROOT_NOT_SCANNED, .first = earlier->entry};
+    return (struct verdict){GCT_FAULT_WRITTEN_AFTER_SCAN, .first = seen->slot_scanned_at};
+}
+
 static struct verdict judge_root(const struct inquiry *inquiry)
 {
     const struct gct_sightings *seen = inquiry->seen;
@@ -100,8 +115,8 @@ static struct verdict judge_root(const struct inquiry *inquiry)
     bool may_have_changed =
         scan && program_ran_after(inquiry, scan) && (own_scan || !held_before(inquiry, scan));
     if (!may_have_changed)
-        return (struct verdict){.fault =
-                                    own_scan ? GCT_FAULT_ROOT_MISSED : GCT_FAULT_ROOT_NOT_SCANNED};
+        return own_scan ? judge_rewritten_slot(inquiry)
+                        : (struct verdict){.fault = GCT_FAULT_ROOT_NOT_SCANNED};
     return relies_on_snapshot(inquiry)
                ? judge_snapshot_barrier(inquiry)
                : (struct verdict){GCT_FAULT_ROOT_NOT_RESCANNED, .first = scan};
@@ -192,10 +207,12 @@ static struct verdict judge_holder(const struct inquiry *inquiry)
         return (struct verdict){.fault = marks_beside_program(inquiry)
                                              ? GCT_FAULT_FIELD_MISSED_IN_MARKING
                                              : GCT_FAULT_FIELD_MISSED};
+    if (scan && program_ran_after(inquiry, scan))
+        return judge_black_holder(inquiry, scan);
+    if (in_collection(inquiry, seen->slot_scanned_at))
+        return judge_rewritten_slot(inquiry);
     if (scan)
-        return program_ran_after(inquiry, scan)
-                   ? judge_black_holder(inquiry, scan)
-                   : (struct verdict){GCT_FAULT_FIELD_NOT_TRACED, .first = scan};
+        return (struct verdict){GCT_FAULT_FIELD_NOT_TRACED, .first = scan};
     if (in_collection(inquiry, inquiry->history->finding->holder_id) &&
         (design->births == GCT_BORN_BLACK || !survival))
         return judge_black_holder(inquiry, 0);
@@ -212,7 +229,10 @@ static struct verdict judge_unreferenced(const struct inquiry *inquiry)
 {
     const struct gct_loss_history *history = inquiry->history;
     if (history->walk_missed_at)
-        return (struct verdict){GCT_FAULT_UNROOTED, .first = history->walk_missed_at};
+        return (struct verdict){history->has_reference || history->is_from_program
+                                    ? GCT_FAULT_UNROOTED
+                                    : GCT_FAULT_STALE_REFERENCE,
+                                .first = history->walk_missed_at};
     bool was_stored = history->is_from_program || history->stored_later_at != 0;
     return (struct verdict){.fault = was_stored && inquiry->shows_scans && inquiry->shows_root_scans
                                          ? GCT_FAULT_PROBABLY_UNROOTED
@@ -245,6 +265,7 @@ static bool is_about_reference(enum gct_fault fault)
 {
     return fault != GCT_FAULT_SWEPT_ALIVE && fault != GCT_FAULT_FREED_BY_COUNT &&
            fault != GCT_FAULT_VALUE_NOT_MARKED && fault != GCT_FAULT_UNROOTED &&
+           fault != GCT_FAULT_NOT_REVIVED && fault != GCT_FAULT_STALE_REFERENCE &&
            fault != GCT_FAULT_PROBABLY_UNROOTED && fault != GCT_FAULT_UNROOTED_OR_MISSED;
 }
 
@@ -268,6 +289,8 @@ static struct gct_diagnosis diagnose(const struct gct_guarantees *guarantees,
     };
     struct gct_diagnosis diagnosis = {.has_reference = history->has_reference,
                                       .is_root = history->is_root};
+    if (history->slot_vacated_at != 0)
+        return (struct gct_diagnosis){GCT_FAULT_STALE_SLOT, .first = history->slot_vacated_at};
     if (history->loss == GCT_NOT_LOST) {
         if (finding->history.lookup == GCT_LOOK_BACK &&
             finding->history.arrived_at == GCT_NO_ENTRY && finding->rule == GCT_REACHABLE_ALIVE &&
@@ -282,6 +305,7 @@ static struct gct_diagnosis diagnose(const struct gct_guarantees *guarantees,
     diagnosis.lost_at = history->lost_at;
     diagnosis.has_moved = history->loss == GCT_LOST_BY_MOVE;
     diagnosis.collection = collection->id;
+    diagnosis.earlier = collection->seen.walked;
     diagnosis.was_found_dead = history->loss == GCT_LOST_UNMARKED;
     diagnosis.marks_beside_program = marks_beside_program(&inquiry);
     diagnosis.is_newer_than_holder =
@@ -326,7 +350,8 @@ static struct gct_loss_history new_history(const struct gct_finding *finding)
         finding,
         .is_root = is_root,
         .has_reference = is_root || has_holder,
-        .is_from_program = !is_reached && (kind == GCT_EV_store || kind == GCT_EV_wbarrier),
+        .is_from_program =
+            !is_reached && (kind == GCT_EV_store || kind == GCT_EV_wbarrier || kind == GCT_EV_use),
     };
 }
 

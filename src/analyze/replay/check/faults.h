@@ -17,10 +17,16 @@ enum gct_fault {
     GCT_FAULT_ROOT_NOT_RESCANNED, /* the last scan of the root, or else of any root */
     GCT_FAULT_HOLDER_NOT_SCANNED, /* the holder's mark, pin or move */
     GCT_FAULT_IMMORTAL_NOT_SCANNED,
-    GCT_FAULT_FIELD_NOT_TRACED, /* the scan of the holder */
-    GCT_FAULT_VALUE_NOT_MARKED, /* the scan of the reference */
-    GCT_FAULT_SLOT_NOT_UPDATED, /* the scan of the reference */
+    GCT_FAULT_FIELD_NOT_TRACED,         /* the scan of the holder */
+    GCT_FAULT_VALUE_NOT_MARKED,         /* the scan of the reference */
+    GCT_FAULT_SLOT_NOT_UPDATED,         /* the scan of the reference */
+    GCT_FAULT_WRITTEN_AFTER_SCAN,       /* the scan of the slot, with another value */
+    GCT_FAULT_EARLIER_ROOT_NOT_SCANNED, /* the last walk's reference from that root */
     GCT_FAULT_WEAK_NOT_PROCESSED,
+
+    /* The collector follows a reference that the program no longer has. */
+    GCT_FAULT_STALE_SLOT,      /* the move, death or free of the object in which the slot lay */
+    GCT_FAULT_STALE_REFERENCE, /* a walk that did not reach the value */
 
     /* A minor collection misses a reference from an old holder. */
     GCT_FAULT_OLD_STORE_NOT_LOGGED,
@@ -42,6 +48,7 @@ enum gct_fault {
 
     /* The value was in no slot or root when it was lost, and the program used it afterwards. */
     GCT_FAULT_UNROOTED,           /* a walk that did not reach it */
+    GCT_FAULT_NOT_REVIVED,        /* a use after its death */
     GCT_FAULT_PROBABLY_UNROOTED,  /* no scan found it, but a reference may have been missed */
     GCT_FAULT_UNROOTED_OR_MISSED, /* the trace does not show which references there were */
 
@@ -57,6 +64,12 @@ enum gct_fault {
     GCT_FAULTS
 };
 
+struct gct_walked_reference {
+    uint64_t entry; /* 0 if there is none */
+    uint64_t holder;
+    uint64_t slot;
+};
+
 struct gct_diagnosis {
     enum gct_fault fault;
     uint64_t first; /* these two are entries, or 0 */
@@ -70,6 +83,8 @@ struct gct_diagnosis {
     bool was_found_dead;       /* the value was dead for a time before it was freed */
     bool marks_beside_program; /* the program ran, or may have run, while that collection traced */
     bool is_newer_than_holder; /* only the holder is older than the collection before that one */
+
+    struct gct_walked_reference earlier; /* how the last walk before the loss reached the value */
 
     bool has_reference; /* the finding names a root or a holder */
     bool is_root;

@@ -18,6 +18,11 @@ struct search {
     uint64_t previous_at;
     bool is_moving; /* the value has moved, and the collection may still update the reference */
     uint64_t walk_began_at; /* 0 once the walk has reached the address */
+    bool has_walked_holder;
+    /* These are about the slot's address, whichever object it belongs to. */
+    uint64_t slot_left_at;
+    uint64_t slot_stored_at;
+    uint64_t collection_began_at;
 };
 
 struct searches {
@@ -61,7 +66,7 @@ static void lose(struct search *search, enum gct_loss loss, const struct gct_obj
     history->value = *value;
     history->collection = collection;
     history->signs = signs ? *signs : (struct gct_reference_signs){0};
-    history->stored_later_at = 0;
+    history->stored_later_at = history->used_at = history->walked_slot_found_at = 0;
     /* The collection's own walk may come before the free. */
     if (!collection.id.is_known || history->walk_missed_at < collection.began_at)
         history->walk_missed_at = 0;
@@ -112,6 +117,7 @@ static void note_change_of_value(struct search *search, const struct gct_heap_mo
     uint64_t entry = step->event->entry;
     if (change == GCT_ARRIVED && !(object->flags & GCT_OBJECT_DISCOVERED)) {
         history->loss = GCT_NOT_LOST;
+        search->seen.walked.entry = 0;
         search->is_moving = false;
     } else if (history->loss != GCT_NOT_LOST) {
         return;
@@ -139,6 +145,11 @@ static void note_change(void *user_data, enum gct_change change, const struct gc
             continue;
         if (change == GCT_ARRIVED && is_holder(search, object))
             search->history->holder = *object;
+        if (gct_range_contains(object->extent, search->history->finding->slot) &&
+            (change == GCT_VACATED ||
+             (change == GCT_REMOVED && !(object->flags & GCT_OBJECT_MOVED) &&
+              step->role != GCT_EVENT_ROLE_GAP)))
+            search->slot_left_at = step->event->entry;
         if (may_be_value(search, object))
             note_change_of_value(search, &searches->replay.model, change, object, step);
         if (change == GCT_REMOVED && !(object->flags & GCT_OBJECT_MOVED) &&
@@ -191,6 +202,8 @@ static void note_store(struct search *search, const struct gct_step *step,
     if (event->kind == GCT_EV_store && event->as.store.old_value == address &&
         step->extent.start != address)
         search->seen.value_overwritten_at = event->entry;
+    if (step->slot == history->finding->slot)
+        search->slot_stored_at = event->entry;
     enum match match = match_slot(search, step, holder);
     if (step->names_holder || match == IS_OTHER)
         return;
@@ -217,6 +230,8 @@ static void note_scan(struct search *search, const struct gct_step *step,
         search->seen.value_scanned_at = entry;
     if (match == IS_SLOT)
         search->seen.slot_scanned_at = entry;
+    if (step->slot == search->seen.walked.slot || step->slot == 0)
+        search->seen.walked_slot_scanned_at = entry;
     /* The model does not resolve the scans of a compaction. */
     const struct gct_object *value =
         search->is_moving && has_address ? &history->value : step->object;
@@ -233,13 +248,37 @@ static void note_scan(struct search *search, const struct gct_step *step,
 static void note_walk_reference(struct search *search, const struct gct_step *step,
                                 const struct gct_object *holder)
 {
-    if (step->extent.start == search->history->finding->address)
+    struct gct_loss_history *history = search->history;
+    bool is_strong = !step->event->as.walk_reference.weak;
+    if (step->extent.start == history->finding->address) {
         search->walk_began_at = 0;
+        if (is_strong && history->loss == GCT_NOT_LOST)
+            search->seen.walked =
+                (struct gct_walked_reference){step->event->entry, step->holder, step->slot};
+    }
+    if (history->loss != GCT_NOT_LOST && step->slot == history->collection.seen.walked.slot)
+        history->walked_slot_found_at = step->event->entry;
+    search->has_walked_holder |= is_strong && is_holder(search, step->object);
     if (!step->object || match_slot(search, step, holder) == IS_OTHER)
         return;
     struct gct_reference_signs *signs = signs_of(search, step->object);
     if (signs->first_walked_at == 0)
         signs->first_walked_at = step->event->entry;
+}
+
+/* A walk that does not reach the holder says nothing about its slots. The program may yet get that
+ * holder back from a weak reference. */
+static void end_walk(struct search *search, const struct gct_event *event)
+{
+    struct gct_loss_history *history = search->history;
+    bool has_holder = history->has_reference && history->holder.id != 0;
+    if (event->as.walk_end.complete && search->walk_began_at != 0) {
+        if (!has_holder || search->has_walked_holder)
+            history->walk_missed_at = search->walk_began_at;
+        if (history->loss == GCT_NOT_LOST)
+            search->seen.walked.entry = 0;
+    }
+    search->previous_at = event->entry;
 }
 
 static void begin_collection(struct search *search, const struct gct_heap_model *model,
@@ -253,6 +292,7 @@ static void begin_collection(struct search *search, const struct gct_heap_model 
         .began_at = event->entry,
         .previous_at = search->previous_at,
     };
+    search->collection_began_at = event->entry;
     if (!is_holder(search, holder))
         return;
     history->holder = *holder;
@@ -332,6 +372,10 @@ static void note_event(struct search *search, const struct gct_heap_model *model
         if (event->as.immortal.obj == history->holder.extent.start)
             history->holder.generation = GCT_NO_GENERATION;
         break;
+    case GCT_EV_use:
+        if (event->as.use.obj == history->finding->address && history->used_at == 0)
+            history->used_at = event->entry;
+        break;
     case GCT_EV_resurrect:
         if (event->as.resurrect.obj == history->finding->address &&
             history->loss == GCT_LOST_UNMARKED)
@@ -348,14 +392,13 @@ static void note_event(struct search *search, const struct gct_heap_model *model
     case GCT_EV_walk_begin:
         end_move(search, event->entry);
         search->walk_began_at = event->entry;
+        search->has_walked_holder = false;
         break;
     case GCT_EV_walk_reference:
         note_walk_reference(search, step, holder);
         break;
     case GCT_EV_walk_end:
-        if (event->as.walk_end.complete && search->walk_began_at > history->lost_at)
-            history->walk_missed_at = search->walk_began_at;
-        search->previous_at = event->entry;
+        end_walk(search, event);
         break;
     default:
         break;
@@ -377,6 +420,38 @@ static void look_for_death(struct search *search, const struct gct_heap_model *m
     if (search->history->loss == GCT_NOT_LOST && may_be_value(search, value) &&
         gct_is_dead(model, value))
         lose(search, GCT_LOST_UNMARKED, value, search->traced.traced_at, search->traced);
+}
+
+/* Whether the finding's scan is of a slot that was remembered in an object which has since gone. A
+ * slot outside the heap's spaces may instead lie in an array that the object being scanned owns. */
+static bool scans_stale_slot(const struct search *search, struct gct_heap_model *model,
+                             const struct gct_step *step, const struct gct_object *holder)
+{
+    if (!holder || holder->flags & GCT_OBJECT_MOVED)
+        return !holder || !gct_has_survived(model, holder);
+    if (step->holder != 0)
+        return false;
+    if (!gct_range_contains(holder->extent, step->slot))
+        return gct_space_around(model, step->slot) != &model->outside;
+    /* The memory has been reused, and the slot is scanned apart from its new holder. */
+    return model->guarantees->oldest_generation > 0 &&
+           model->guarantees->promised[GCT_EV_scan_begin] &&
+           search->seen.holder_scan_began_at < search->collection_began_at &&
+           search->slot_stored_at != 0 && search->slot_stored_at < search->slot_left_at;
+}
+
+static void end_search(struct search *search, struct gct_heap_model *model,
+                       const struct gct_step *step, const struct gct_object *holder)
+{
+    uint64_t *slot_vacated_at = &search->history->slot_vacated_at;
+    end_move(search, step->event->entry);
+    search->is_done = true;
+    if (step->event->kind != GCT_EV_scan_process_reference)
+        return;
+    if (holder && gct_is_dead(model, holder))
+        *slot_vacated_at = gct_generation_state_of(model, holder)->decided_at;
+    else if (search->slot_left_at != 0 && scans_stale_slot(search, model, step, holder))
+        *slot_vacated_at = search->slot_left_at;
 }
 
 /* The search ends before the finding's own event, unless the value has yet to be freed. */
@@ -404,8 +479,7 @@ static void inspect(void *user_data, const struct gct_step *step)
         if (searches->has_just_traced)
             look_for_death(search, model);
         if (has_ended(search, step)) {
-            end_move(search, entry);
-            search->is_done = true;
+            end_search(search, model, step, holder);
             searches->done++;
         } else if (step->role == GCT_EVENT_ROLE_GAP || searches->replay.is_in_gap) {
             note_gap(search, entry);

@@ -24,6 +24,8 @@ struct gct_sightings {
     uint64_t slot_scanned_at;   /* with any value */
     uint64_t value_scanned_at;  /* in any slot or root */
     uint64_t value_overwritten_at;
+    struct gct_walked_reference walked; /* the last walk's strong reference to the value */
+    uint64_t walked_slot_scanned_at;
 };
 
 /* The signs that the reference held one particular value. */
@@ -59,7 +61,7 @@ struct gct_loss_history {
     const struct gct_finding *finding;
     bool has_reference; /* the finding names a root or a holder */
     bool is_root;
-    bool is_from_program; /* the finding is about a value that the program stores */
+    bool is_from_program; /* the finding is about a value that the program stores or uses */
 
     struct gct_object holder; /* its latest stay; the `id` is 0 if it was not seen */
     uint64_t holder_first_collected_at;
@@ -74,9 +76,15 @@ struct gct_loss_history {
     struct gct_losing_collection collection;
     struct gct_reference_signs signs;
 
+    /* For a finding about a scan: when the object in which the slot lay moved, died or was freed,
+     * if the slot seems to have been remembered from before that. */
+    uint64_t slot_vacated_at;
+
     /* What came after the loss. */
-    uint64_t stored_later_at; /* the lost address was stored into the reference */
-    uint64_t walk_missed_at;  /* a whole walk began, which did not reach that address */
+    uint64_t used_at;
+    uint64_t walked_slot_found_at; /* a walk found the slot of `collection.seen.walked` again */
+    uint64_t stored_later_at;      /* the lost address was stored into the reference */
+    uint64_t walk_missed_at;       /* a walk began that reached any holder, but not that address */
     uint64_t program_ran_at;
 };
 
