@@ -47,6 +47,10 @@ static const char *const templates[GCT_VIOLATIONS] = {
     [GCT_STAGED_NOT_PINNED] = STAGED "it was never pinned",
     [GCT_REACHED_NOT_TRACED] = "it was reached through {slot_or_root} at {first}, but {collection} "
                                "never marked, pinned or copied it",
+    [GCT_NEWBORN_NOT_TRACED] = "it was reached through {slot_or_root} at {first}, but {collection} "
+                               "never marked, pinned or "
+                               "copied it; it was born at {second}, during marking, so look at the "
+                               "colour that new objects get",
     [GCT_LEFT_ON_WORK_LIST] =
         "it was put on the work list at {first}, and was still there when tracing ended",
     [GCT_DEQUEUED_NOT_ENQUEUED] =

@@ -110,7 +110,7 @@ FAULTS = {
     "a black birth needs a mark next time": (
         "black mark", "begin; new A; done; end; minor; !root A", DANGLING, A, "it is dead"),
     "a white birth is reached and not marked": (
-        "white mark", "begin; new A; root A; !done", REACHED, A, "root 0x500"),
+        "white mark", "begin; new A; root A; !done", REACHED, A, "born at 3, during marking"),
     "a birth during the sweep is freed": (
         "white mark", "begin; done; new A; !free A", LIVE, A, "since it arrived"),
     "a resurrected object is freed": (
@@ -309,3 +309,11 @@ def test_an_allocation_waits_for_the_sweep_of_another_thread(first, second):
     text = f"new A B; minor; thread {first}; alloc A TYPE 64; thread {second}; free A; free B"
     assert_silent(scene("mark", f"{text}; step_begin; use A")[0])
     assert findings(scene("mark", text, "exact")[0])[0]["rule"] == LIVE
+
+
+def test_a_partial_trace_does_not_know_the_garbage_from_before_it():
+    text = "new A B C; !minor A; use B; put B C; free B; resurrect C; root C"
+    trace, start = scene("mark", text)
+    assert_silent(trace, "--since", start)
+    trace, start = scene("mark", f"{text}; root D")
+    assert [int(row["address"], 16) for row in findings(trace, "--since", start)] == [D]

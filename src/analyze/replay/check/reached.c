@@ -213,14 +213,22 @@ static void check_staged(const struct reached *reached, const struct obligation 
 static void report_untraced(const struct reached *reached, const struct obligation *obligation)
 {
     const struct gct_object *object = object_of(reached, obligation);
-    gct_add_finding(
-        reached->findings,
-        (struct gct_finding){
-            GCT_REACHED_SURVIVES, GCT_REACHED_NOT_TRACED, obligation->address,
-            object ? object->vtable : 0, .involved = {obligation->slot, obligation->holder},
-            .evidence = GCT_EVIDENCE(obligation->entry), .wanted_lookup = GCT_LOOK_AHEAD,
-            .slot = obligation->slot, .holder = obligation->holder,
-            .lacks_holder = !obligation->is_root && obligation->holder == 0});
+    struct gct_finding finding = {GCT_REACHED_SURVIVES,
+                                  GCT_REACHED_NOT_TRACED,
+                                  obligation->address,
+                                  object ? object->vtable : 0,
+                                  .involved = {obligation->slot, obligation->holder},
+                                  .evidence = GCT_EVIDENCE(obligation->entry),
+                                  .wanted_lookup = GCT_LOOK_AHEAD,
+                                  .slot = obligation->slot,
+                                  .holder = obligation->holder,
+                                  .lacks_holder = !obligation->is_root && obligation->holder == 0};
+    if (reached->has_design && object && !(object->flags & GCT_OBJECT_DISCOVERED) &&
+        object->id > gct_generation_state_of(reached->findings->model, object)->condemned_at) {
+        finding.violation = GCT_NEWBORN_NOT_TRACED;
+        finding.evidence = GCT_EVIDENCE(obligation->entry, object->id);
+    }
+    gct_add_finding(reached->findings, finding);
 }
 
 static void end_tracing(void *state)

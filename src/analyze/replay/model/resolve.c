@@ -79,14 +79,25 @@ static bool may_have_unlogged_allocation(const struct gct_heap_model *model,
            !gct_block_has_freed(block, step->extent.start);
 }
 
-/* Whether the model has every object of the space, so that any other address there is empty. */
-static bool knows_objects_of(const struct gct_heap_model *model, const struct gct_space *space)
+/* Whether the event may name a dead object. A finalizer may use one until it is freed. */
+static bool may_name_dead(const struct gct_step *step)
+{
+    return step->role == GCT_EVENT_ROLE_UNLOAD || step->role == GCT_EVENT_ROLE_STATUS ||
+           step->role == GCT_EVENT_ROLE_FREE || step->event->kind == GCT_EV_use;
+}
+
+/* Whether the model has every object of the space that the step may name, so that any other address
+ * there is empty. */
+static bool knows_objects_of(const struct gct_heap_model *model, const struct gct_step *step,
+                             const struct gct_space *space)
 {
     const struct gct_guarantees *guarantees = model->guarantees;
     const struct gct_generation_state *generations = model->collector.generations;
     if (space->generation == GCT_NO_GENERATION)
         return space == &model->outside && model->knows_all_objects;
-    if (gct_may_miss_immortals(model))
+    /* After a gap, a collection shows the live objects, but not the garbage. */
+    if (gct_may_miss_immortals(model) ||
+        (!model->knows_all_objects && may_name_dead(step) && step->role != GCT_EVENT_ROLE_UNLOAD))
         return false;
     if (guarantees->design.is_declared && guarantees->design.ageing != GCT_AGE_BY_SPACE)
         return generations[0].is_known && generations[guarantees->oldest_generation].is_known;
@@ -116,9 +127,10 @@ static void resolve_unknown(struct gct_heap_model *model, struct gct_step *step)
             step->violation = GCT_ADDRESS_IS_INTERIOR;
     } else if (step->around && !(step->around->flags & GCT_OBJECT_UNCERTAIN)) {
         step->violation = GCT_ADDRESS_IS_INTERIOR;
-    } else if (knows_objects_of(model, space) ? !may_have_unlogged_allocation(model, step, space)
-                                              : space->generation != GCT_NO_GENERATION &&
-                                                    was_recently_freed(model, step->extent.start)) {
+    } else if (knows_objects_of(model, step, space)
+                   ? !may_have_unlogged_allocation(model, step, space)
+                   : space->generation != GCT_NO_GENERATION &&
+                         was_recently_freed(model, step->extent.start)) {
         step->violation = GCT_ADDRESS_IS_EMPTY;
     }
 }
@@ -138,13 +150,6 @@ static bool may_name_vacated(const struct gct_heap_model *model, const struct gc
         return !is_by_program;
     return gct_has_survived(model, step->object) ||
            !gct_generation_state_of(model, step->object)->is_known;
-}
-
-/* Whether the event may name a dead object. A finalizer may use one until it is freed. */
-static bool may_name_dead(const struct gct_step *step)
-{
-    return step->role == GCT_EVENT_ROLE_UNLOAD || step->role == GCT_EVENT_ROLE_STATUS ||
-           step->role == GCT_EVENT_ROLE_FREE || step->event->kind == GCT_EV_use;
 }
 
 static inline void resolve_object(struct gct_heap_model *model, struct gct_step *step)
@@ -294,7 +299,8 @@ static void resolve_store(struct gct_heap_model *model, struct gct_step *step)
     }
     /* A sweep or a finalizer may write garbage into garbage, which nothing will read. */
     const struct gct_object *holder = gct_holder_of(model, step);
-    if (holder && (gct_is_dead(model, holder) || gct_is_doomed(model, holder))) {
+    if (holder ? gct_is_dead(model, holder) || gct_is_doomed(model, holder)
+               : step->holder != 0 && !model->knows_all_objects) {
         step->violation = GCT_ADDRESS_IS_VALID;
         step->object = step->around = NULL;
         step->extent.start = step->vtable = 0;
