@@ -125,8 +125,7 @@ static void note_begun(void *state, const struct gct_step *step)
     struct finalizers *finalizers = state;
     uint64_t address = step->event->as.finalizer_begin.obj;
     const struct gct_object *object = gct_map_at(&finalizers->findings->model->objects, address);
-    bool was_queued = object && !(object->flags & GCT_OBJECT_MOVED) &&
-                      g_hash_table_remove(finalizers->queued, GCT_KEY(object->id));
+    bool was_queued = object && g_hash_table_remove(finalizers->queued, GCT_KEY(object->id));
     const struct freed_object *freed = g_hash_table_lookup(finalizers->freed, GCT_KEY(address));
     if (freed && !was_queued && !may_be_misordered(finalizers, step->event))
         report_freed(finalizers->findings, address, freed);

@@ -71,12 +71,19 @@ struct gct_reference {
     uint64_t set_at;
     uint64_t visited_at; /* the last entry that set, scanned or updated it */
     uint32_t thread;     /* the low bits of the thread that logged `set_at` */
+    bool has_followed;   /* it has been found to follow a move, and has not been visited since */
     bool is_doubtful;    /* it may have ceased to exist without an event */
     bool is_ignored;     /* another rule answers for this place */
     GList in_holder;
     struct gct_membership peers; /* the target's `incoming`, or the stale ones of the same value */
     struct gct_membership wait;  /* says what would prove that a stale reference matters */
 };
+
+static inline void gct_note_visit(struct gct_reference *reference, uint64_t entry)
+{
+    reference->visited_at = entry;
+    reference->has_followed = false;
+}
 
 #define GCT_TRACKED_BUCKETS 4096U
 

@@ -118,7 +118,7 @@ static void note_update(void *state, const struct gct_step *step)
 {
     struct gct_reference *root = root_at(state, step->event->as.ptr_update.ptr);
     if (root)
-        root->visited_at = step->event->entry;
+        gct_note_visit(root, step->event->entry);
 }
 
 static void note_link(void *state, const struct gct_step *step)

@@ -194,7 +194,7 @@ static void note_update(void *state, const struct gct_step *step)
     const struct gct_ptr_update_fields *update = &step->event->as.ptr_update;
     struct gct_reference *slot = gct_find_reference(&judge->table, place_of(judge, update->ptr));
     if (slot)
-        slot->visited_at = step->event->entry;
+        gct_note_visit(slot, step->event->entry);
     /* With coarse order, the copy that holds the slot may not have been listed yet. */
     const struct gct_heap_model *model = judge->findings->model;
     bool may_be_misplaced =

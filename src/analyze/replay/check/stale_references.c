@@ -3,6 +3,7 @@
 #include "analyze/replay/check/stale_references.h"
 
 #define SEVERAL_THREADS UINT64_MAX
+#define MAX_WRITERS (1U << 18)
 
 void gct_judge_init(struct gct_reference_judge *judge, struct gct_findings *findings,
                     struct gct_reference_policy policy)
@@ -88,12 +89,16 @@ bool gct_judge_orders_write(struct gct_reference_judge *judge, const struct gct_
     gct_judge_note_thread(judge, step->event);
     if (model->guarantees->has_exact_order)
         return !step->is_late;
-    if (judge->writers_since != model->collector.phase_entry)
+    bool is_new_phase = judge->writers_since != model->collector.phase_entry;
+    if (is_new_phase || g_hash_table_size(judge->writers) == MAX_WRITERS) {
         g_hash_table_remove_all(judge->writers);
+        judge->has_forgotten_writers = !is_new_phase;
+    }
     judge->writers_since = model->collector.phase_entry;
     uint64_t thread = step->event->thread ? step->event->thread : SEVERAL_THREADS;
     uint64_t earlier = GPOINTER_TO_SIZE(g_hash_table_lookup(judge->writers, GCT_KEY(address)));
-    bool is_racy = earlier == SEVERAL_THREADS || (earlier != 0 && earlier != thread);
+    bool is_racy = earlier == SEVERAL_THREADS || (earlier != 0 && earlier != thread) ||
+                   (judge->has_forgotten_writers && judge->has_several_threads);
     if (earlier != thread)
         g_hash_table_insert(judge->writers, GCT_KEY(address),
                             GCT_KEY(is_racy ? SEVERAL_THREADS : thread));
@@ -292,17 +297,18 @@ static void examine_move(struct gct_reference_judge *judge, struct gct_tracked_o
     for (GList *link = target->incoming.head, *next = NULL; link; link = next) {
         next = link->next;
         struct gct_reference *reference = link->data;
-        if (judge->policy.duty == GCT_MUST_BE_SET) {
+        bool must_be_set = judge->policy.duty == GCT_MUST_BE_SET;
+        bool follows = must_be_set ? reference->value == target->address
+                                   : reference->visited_at > loss->collection_began_at;
+        if (must_be_set)
             loss->address = reference->value;
-            if (reference->value != target->address)
-                judge_stale(judge, reference, loss);
-        } else if (reference->visited_at > loss->collection_began_at) {
-            continue;
-        } else if (may_have_been_scanned(reference, loss->collection_began_at)) {
+        /* A reference stays only while new events vouch for it, which bounds the work here. */
+        if (follows && !reference->has_followed)
+            reference->has_followed = true;
+        else if (follows || may_have_been_scanned(reference, loss->collection_began_at))
             gct_remove_reference(&judge->table, reference);
-        } else {
+        else
             judge_stale(judge, reference, loss);
-        }
     }
 }
 
@@ -382,7 +388,7 @@ static void examine(struct gct_reference_judge *judge, struct gct_tracked_object
         gct_untrack(&judge->table, tracked);
         return;
     }
-    bool only_awaits_free = is_dead || object->flags & GCT_OBJECT_UNCERTAIN;
+    bool only_awaits_free = is_dead || object->flags & (GCT_OBJECT_UNCERTAIN | GCT_OBJECT_UNTRACED);
     gct_join_queue(&tracked->schedule,
                    &judge->undecided[only_awaits_free ? GCT_NO_GENERATION : object->generation]);
 }
@@ -556,7 +562,7 @@ void gct_judge_visit(struct gct_reference_judge *judge, struct gct_reference *re
         report_batch(judge);
     } else if (reference->target && (step->is_mid_compaction ||
                                      (step->object && step->object->id == reference->target->id))) {
-        reference->visited_at = step->event->entry;
+        gct_note_visit(reference, step->event->entry);
         reference->value = step->is_mid_compaction ? 0 : step->extent.start;
         /* The read also shows what a blurred reference holds. */
         if (!is_certain(judge, reference) && !judge->has_several_threads && reference->holder)

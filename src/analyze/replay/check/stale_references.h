@@ -63,6 +63,7 @@ struct gct_reference_judge {
     uint64_t outside_blurred_at; /* the last write that may have changed any doubtful reference */
     GHashTable *writers; /* from an address to the thread that wrote it since `writers_since` */
     uint64_t writers_since;
+    bool has_forgotten_writers; /* there were too many of them since then */
     uint64_t first_thread;
     bool has_several_threads;
 };
