@@ -52,6 +52,11 @@ static const struct wording {
     [GCT_FAULT_WEAK_NOT_PROCESSED] = {"stale-weak-reference",
                                       "a weak reference was not {cleared}: {reference} was left "
                                       "unchanged after this object {was_lost}"},
+    [GCT_FAULT_OLD_WEAK_NOT_PROCESSED] =
+        {"stale-weak-reference",
+         "a weak reference in an old object was not {cleared}: {holder} is old, and {collection} "
+         "left {field} unchanged after this object {was_lost}; look for a remembered set that "
+         "lacks the holders of weak references"},
 
     [GCT_FAULT_STALE_SLOT] =
         {"stale-remembered-slot",
@@ -100,6 +105,12 @@ static const struct wording {
     [GCT_FAULT_OVERWRITE_IGNORED] =
         {"ignored-store", "the snapshot barrier ignored a store: " HIDDEN
                           ", but it was not marked when the store at {first} overwrote it"},
+    [GCT_FAULT_HOLDER_NOT_RESCANNED] =
+        {"holder-not-rescanned",
+         "the holder was not scanned again: {collection} did not scan {holder} once this object "
+         "was in {field}; no store into an object of that type is logged, so if such objects have "
+         "no barrier, as stacks do not, every minor collection and every end of marking must scan "
+         "them again; otherwise a write barrier call is missing"},
     [GCT_FAULT_BORN_UNMARKED] =
         {"born-unmarked",
          "a new object was not marked: it was born at {first}, during the marking of {collection}, "
@@ -115,12 +126,13 @@ static const struct wording {
 
     [GCT_FAULT_UNROOTED] =
         {"unrooted",
-         "it was not rooted: the walk at {first} did not reach it either, so the program kept its "
-         "address in a local variable or the like, and used that after it {was_lost}{or_revived}"},
+         "the program got hold of it after it {was_lost}, since the walk at {first} did not reach "
+         "it: it was not rooted, but kept in a local variable or the like{or_revived}"},
     [GCT_FAULT_NOT_REVIVED] =
-        {"not-revived", "the program used it at {first}, after {collection} had found it dead, so "
-                        "it was taken from a weak table, such as that of interned strings, without "
-                        "being revived, or else a snapshot barrier call is missing"},
+        {"not-revived",
+         "the program used it at {first}, after {collection} had found it dead, so it was taken "
+         "from a weak table, such as that of interned strings, without being revived, or else the "
+         "collection missed the reference through which the program got it"},
     [GCT_FAULT_PROBABLY_UNROOTED] =
         {"unrooted",
          "it was probably not rooted: no root or slot that {collection} scanned held it, so the "
@@ -284,8 +296,8 @@ static void fill_details(GString *text, const struct gct_context *context, const
     fill(text, "{cleared}", has_moved ? "updated" : "cleared");
     fill(text, "{was_lost}", has_moved ? "had moved at {lost}" : "had died at {lost}");
     fill(text, "{or_revived}",
-         diagnosis->was_found_dead ? ", unless it was taken from a weak table, such as that of "
-                                     "interned strings, without being revived"
+         diagnosis->was_found_dead ? ", or a weak table, such as that of interned strings, handed "
+                                     "it out without reviving it"
                                    : "");
     fill(text, "{or_changed}", root_changes_to_suspect(&check->guarantees, diagnosis));
     fill(text, "{or_barrier}", barrier_to_suspect(&check->guarantees, diagnosis));

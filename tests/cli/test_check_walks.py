@@ -305,7 +305,7 @@ CASES = {
     "unrooted, then swept": (
         "new H V; begin; ?walk H; {free V;} end; new W; walk H V",
         "unrooted",
-        "did not reach it either",
+        "did not reach it:",
     ),
     "holder that only a weak reference had": (
         "new H V; step_begin; begin; mark H; scan H; ?slot H 0; run; [mark V;] done; weak H; end;"
@@ -329,6 +329,35 @@ CASES = {
         SWEEPING,
         SCANS,
     ),
+    "stack not rescanned": (
+        "alloc H 0x910 32; type_name 0x910 'Thread'; new W V; put W 0; step_begin; begin; mark H;"
+        "?slot H 0; run; [mark V;] done; end; walk H V",
+        "holder-not-rescanned",
+        "the holding Thread",
+        DIJKSTRA,
+        STORES,
+    ),
+    "hidden from a marker that logs no steps": (
+        "new H V; begin; mark H; ?slot H 0; [mark V;] done; end; walk H V",
+        "missing-barrier",
+        "not logged",
+        DIJKSTRA,
+        STORES,
+    ),
+    "weak, in an old holder": (
+        OLD + "new V; begin; [mark V;] ?done; end; walk_begin; walk_reference H H+8 V 1",
+        "stale-weak-reference",
+        "in an old object",
+        STICKY,
+        SCANS,
+    ),
+    "weak, made after the death": (
+        "new V; begin; done; ?walk; [resurrect V;] end; weak V",
+        "unrooted",
+        "without reviving it",
+        SWEEPING,
+        MARKS,
+    ),
     "used while dead": (
         "new V; step_begin; begin; root 0; run; done; run; ?use V; [resurrect V;] end; walk V",
         "not-revived",
@@ -339,7 +368,7 @@ CASES = {
     "not revived": (
         "new V; begin; done; ?walk; [resurrect V;] walk V; end",
         "unrooted",
-        "without being revived",
+        "without reviving it",
         SWEEPING,
         MARKS,
     ),

@@ -35,11 +35,33 @@ static bool program_ran_after(const struct inquiry *inquiry, uint64_t entry)
     return in_collection(inquiry, inquiry->seen->program_ran_at) > entry;
 }
 
+static bool has_marking_barrier(const struct inquiry *inquiry)
+{
+    return inquiry->design->barriers & (GCT_BARRIER_INCREMENTAL_UPDATE | GCT_BARRIER_SNAPSHOT);
+}
+
+/* Whether the program may have written the slot after the collection had scanned it. Without steps
+ * or pauses, a trace need not show that the program ran. */
+static bool may_have_written_after_scan(const struct inquiry *inquiry)
+{
+    uint64_t scan = in_collection(inquiry, inquiry->seen->slot_scanned_at);
+    return scan && (program_ran_after(inquiry, scan) ||
+                    (has_marking_barrier(inquiry) && !inquiry->history->has_pauses));
+}
+
 static bool marks_beside_program(const struct inquiry *inquiry)
 {
-    if (inquiry->collection->id.is_known)
+    if (inquiry->collection->id.is_known &&
+        (inquiry->history->has_pauses || !has_marking_barrier(inquiry)))
         return program_ran_after(inquiry, 0);
-    return inquiry->design->barriers & (GCT_BARRIER_INCREMENTAL_UPDATE | GCT_BARRIER_SNAPSHOT);
+    return has_marking_barrier(inquiry);
+}
+
+/* Objects such as stacks have no barrier, and the collector must scan them again unasked. */
+static bool may_lack_barrier(const struct inquiry *inquiry)
+{
+    return inquiry->shows_stores && inquiry->history->has_stores &&
+           !inquiry->history->has_stores_in_type;
 }
 
 /* Returns an entry before `limit` which shows that the reference had the value by then, or 0. */
@@ -62,7 +84,8 @@ static bool was_stored_later(const struct inquiry *inquiry)
     /* A collection that stops the program sees all that a slot holds. */
     uint64_t scan = in_collection(inquiry, inquiry->seen->slot_scanned_at);
     bool had_other_value = scan && !in_collection(inquiry, history->signs.scanned_at) &&
-                           !program_ran_after(inquiry, scan) && history->program_ran_at > traced_at;
+                           !may_have_written_after_scan(inquiry) &&
+                           history->program_ran_at > traced_at;
     return history->stored_later_at != 0 || history->signs.stored_at > traced_at ||
            history->finding->holder_id > traced_at || history->walk_missed_at != 0 ||
            had_other_value;
@@ -78,8 +101,7 @@ static struct verdict judge_snapshot_barrier(const struct inquiry *inquiry)
         return (struct verdict){GCT_FAULT_BORN_UNMARKED, .first = birth};
     if (overwrite)
         return (struct verdict){GCT_FAULT_OVERWRITE_IGNORED, .first = overwrite};
-    if (inquiry->history->used_at && !held_before(inquiry, inquiry->collection->traced_at))
-        return (struct verdict){GCT_FAULT_NOT_REVIVED, .first = inquiry->history->used_at};
+
     return (struct verdict){.fault = inquiry->shows_stores ? GCT_FAULT_OVERWRITE_NOT_LOGGED
                                                            : GCT_FAULT_HIDDEN_FROM_SNAPSHOT};
 }
@@ -113,7 +135,8 @@ static struct verdict judge_root(const struct inquiry *inquiry)
     uint64_t own_scan = in_collection(inquiry, seen->slot_scanned_at);
     uint64_t scan = own_scan ? own_scan : in_collection(inquiry, seen->root_scanned_at);
     bool may_have_changed =
-        scan && program_ran_after(inquiry, scan) && (own_scan || !held_before(inquiry, scan));
+        own_scan ? may_have_written_after_scan(inquiry)
+                 : scan && program_ran_after(inquiry, scan) && !held_before(inquiry, scan);
     if (!may_have_changed)
         return own_scan ? judge_rewritten_slot(inquiry)
                         : (struct verdict){.fault = GCT_FAULT_ROOT_NOT_SCANNED};
@@ -158,10 +181,13 @@ static struct verdict judge_old_holder(const struct inquiry *inquiry)
             inquiry->seen->holder_old_since == 0)
             return (struct verdict){GCT_FAULT_PROMOTED_SLOT_DROPPED, .first = sign};
     }
-    if (signs->scanned_at > signs->stored_at)
+    if (signs->scanned_at > signs->stored_at && !may_lack_barrier(inquiry))
         return (struct verdict){GCT_FAULT_OLD_SLOT_DROPPED, .first = signs->scanned_at};
     if (signs->stored_at)
         return (struct verdict){GCT_FAULT_OLD_STORE_FORGOTTEN, .first = signs->stored_at};
+    if (may_lack_barrier(inquiry))
+        return (struct verdict){GCT_FAULT_HOLDER_NOT_RESCANNED,
+                                .first = inquiry->seen->holder_scanned_at};
     return (struct verdict){.fault = inquiry->shows_stores ? GCT_FAULT_OLD_STORE_NOT_LOGGED
                                                            : GCT_FAULT_OLD_SLOT_MISSED};
 }
@@ -190,6 +216,8 @@ static struct verdict judge_black_holder(const struct inquiry *inquiry, uint64_t
         return judge_snapshot_barrier(inquiry);
     if (store > black_at)
         return (struct verdict){GCT_FAULT_MARKING_STORE_IGNORED, black_at, store};
+    if (scan && may_lack_barrier(inquiry))
+        return (struct verdict){GCT_FAULT_HOLDER_NOT_RESCANNED, .first = scan};
     return (struct verdict){scan ? GCT_FAULT_MARKING_STORE_NOT_LOGGED
                                  : GCT_FAULT_BLACK_BIRTH_NOT_SCANNED,
                             .first = black_at};
@@ -207,7 +235,7 @@ static struct verdict judge_holder(const struct inquiry *inquiry)
         return (struct verdict){.fault = marks_beside_program(inquiry)
                                              ? GCT_FAULT_FIELD_MISSED_IN_MARKING
                                              : GCT_FAULT_FIELD_MISSED};
-    if (scan && program_ran_after(inquiry, scan))
+    if (scan && (program_ran_after(inquiry, scan) || may_have_written_after_scan(inquiry)))
         return judge_black_holder(inquiry, scan);
     if (in_collection(inquiry, seen->slot_scanned_at))
         return judge_rewritten_slot(inquiry);
@@ -239,6 +267,17 @@ static struct verdict judge_unreferenced(const struct inquiry *inquiry)
                                          : GCT_FAULT_UNROOTED_OR_MISSED};
 }
 
+static struct verdict judge_weak_reference(const struct inquiry *inquiry)
+{
+    const struct gct_loss_history *history = inquiry->history;
+    if (history->walk_missed_at || history->finding->holder_id > inquiry->collection->traced_at)
+        return judge_unreferenced(inquiry);
+    bool is_unseen = !history->is_root && has_old_holder(inquiry) &&
+                     !in_collection(inquiry, inquiry->seen->holder_scanned_at);
+    return (struct verdict){.fault = is_unseen ? GCT_FAULT_OLD_WEAK_NOT_PROCESSED
+                                               : GCT_FAULT_WEAK_NOT_PROCESSED};
+}
+
 static struct verdict judge(const struct inquiry *inquiry)
 {
     const struct gct_loss_history *history = inquiry->history;
@@ -247,7 +286,7 @@ static struct verdict judge(const struct inquiry *inquiry)
         return (struct verdict){GCT_FAULT_SWEPT_ALIVE, .first = MAX(history->value.survived_at,
                                                                     history->value.arrived_at)};
     if (history->finding->is_weak)
-        return (struct verdict){.fault = GCT_FAULT_WEAK_NOT_PROCESSED};
+        return judge_weak_reference(inquiry);
     if (history->loss == GCT_LOST_BY_COUNT)
         return (struct verdict){.fault = GCT_FAULT_FREED_BY_COUNT};
     uint64_t scan = in_collection(inquiry, has_moved ? history->signs.scanned_at
@@ -258,6 +297,11 @@ static struct verdict judge(const struct inquiry *inquiry)
                                 .first = scan};
     if (!history->has_reference || was_stored_later(inquiry))
         return judge_unreferenced(inquiry);
+    /* Nothing shows that the reference existed when the value died, and a store into a root is
+     * seldom logged. */
+    if (history->loss == GCT_LOST_UNMARKED && history->used_at && history->is_root &&
+        !held_before(inquiry, history->used_at))
+        return (struct verdict){GCT_FAULT_NOT_REVIVED, .first = history->used_at};
     return history->is_root ? judge_root(inquiry) : judge_holder(inquiry);
 }
 

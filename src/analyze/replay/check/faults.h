@@ -23,6 +23,7 @@ enum gct_fault {
     GCT_FAULT_WRITTEN_AFTER_SCAN,       /* the scan of the slot, with another value */
     GCT_FAULT_EARLIER_ROOT_NOT_SCANNED, /* the last walk's reference from that root */
     GCT_FAULT_WEAK_NOT_PROCESSED,
+    GCT_FAULT_OLD_WEAK_NOT_PROCESSED,
 
     /* The collector follows a reference that the program no longer has. */
     GCT_FAULT_STALE_SLOT,      /* the move, death or free of the object in which the slot lay */
@@ -39,8 +40,9 @@ enum gct_fault {
     GCT_FAULT_MARKING_STORE_IGNORED,    /* the scan or the birth of the holder, the store */
     GCT_FAULT_BLACK_BIRTH_NOT_SCANNED,  /* the birth of the holder */
     GCT_FAULT_OVERWRITE_NOT_LOGGED,
-    GCT_FAULT_OVERWRITE_IGNORED, /* the store */
-    GCT_FAULT_BORN_UNMARKED,     /* the birth of the value */
+    GCT_FAULT_OVERWRITE_IGNORED,    /* the store */
+    GCT_FAULT_HOLDER_NOT_RESCANNED, /* its last scan; a minor collection can have this fault too */
+    GCT_FAULT_BORN_UNMARKED,        /* the birth of the value */
 
     /* The value is freed without having been found dead. */
     GCT_FAULT_SWEPT_ALIVE, /* its mark or arrival */

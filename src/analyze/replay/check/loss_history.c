@@ -202,6 +202,8 @@ static void note_store(struct search *search, const struct gct_step *step,
     if (event->kind == GCT_EV_store && event->as.store.old_value == address &&
         step->extent.start != address)
         search->seen.value_overwritten_at = event->entry;
+    history->has_stores |= holder != NULL;
+    history->has_stores_in_type |= holder && holder->vtable == history->finding->holder_vtable;
     if (step->slot == history->finding->slot)
         search->slot_stored_at = event->entry;
     enum match match = match_slot(search, step, holder);
@@ -346,6 +348,10 @@ static void note_event(struct search *search, const struct gct_heap_model *model
     case GCT_EV_step_end:
     case GCT_EV_world_restarting:
         note_program(search, model, event->entry);
+        break;
+    case GCT_EV_step_begin:
+    case GCT_EV_world_stopped:
+        history->has_pauses = true;
         break;
     case GCT_EV_wbarrier_range:
         history->copies_ranges = true;
