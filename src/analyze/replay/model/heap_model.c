@@ -113,7 +113,8 @@ static bool remove_if_emptied(void *user_data, struct gct_object *object)
     if (outcome == GCT_EMPTYING_FREES)
         return remove_object(user_data, object);
     if (outcome == GCT_EMPTYING_KEEPS) {
-        if (object->generation == 0 || !gct_knows_liveness(model, object->generation))
+        if (object->generation == 0 || (object->generation != GCT_NO_GENERATION &&
+                                        !gct_knows_liveness(model, object->generation)))
             gct_unswept_revisit_span(&model->unswept);
     } else if (!(object->flags & GCT_OBJECT_UNCERTAIN)) {
         object->flags |= GCT_OBJECT_UNCERTAIN;

@@ -157,13 +157,6 @@ void gct_model_resolve(struct gct_heap_model *model, const struct gct_event *eve
                        enum gct_event_role role, struct gct_step *step);
 void gct_model_apply(struct gct_heap_model *model, struct gct_step *step);
 
-/* For a trace that does not log the end of tracing: whether this event, whose role is
- * GCT_EVENT_ROLE_FREE, shows that tracing has ended. */
-bool gct_free_ends_tracing(struct gct_heap_model *model, const struct gct_event *event);
-
-/* The same for a resolved move. */
-bool gct_move_ends_tracing(const struct gct_heap_model *model, const struct gct_step *step);
-
 /* Returns the object that owns the slot of a scan or a store, or NULL if that is unknown or the
  * slot is a root. It is the one that the event names, or else the one that contains the slot, or
  * else, for a scan, the one of the thread's last `scan_begin`. */

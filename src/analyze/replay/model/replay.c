@@ -2,6 +2,8 @@
  * gaps. */
 #include "analyze/replay/model/replay.h"
 
+#include "analyze/replay/model/end_of_tracing.h"
+
 #include <assert.h>
 
 /* Every queue is tried at each change of thread, so their number is limited. This many threads
