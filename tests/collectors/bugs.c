@@ -25,7 +25,8 @@ bool strikes_slot(const char *name, const struct object *holder, const struct sl
         return slot && slot == strike.slot && value == strike.object;
     if (opportunities_left-- > 0)
         return false;
-    strike = (struct strike){value, holder, slot, completed_collections};
+    strike =
+        (struct strike){value, holder, slot, holder ? holder->serial : 0, completed_collections};
     return true;
 }
 

@@ -9,6 +9,7 @@ struct strike {
     const struct object *object; /* it is NULL until the bug has struck */
     const struct object *holder;
     const struct slot *slot;
+    uint32_t holder_serial;         /* 0 for a root; unlike the address, it lasts through a move */
     unsigned completed_collections; /* at that moment */
 };
 

@@ -37,7 +37,7 @@ static void choose_habits(const struct collector *collector, uint32_t choices)
         .logs_updates = choices & 4 && logs(SCANS) && collector->design.moves != GCT_MOVES_NOTHING,
         .logs_initial_stores = choices & 8,
         .logs_overwrites = (choices & 16 && logs(STORES)) || logs(WEAK_REFERENCES),
-        .empties_spaces = choices & 32 && logs(MARKS),
+        .empties_spaces = choices & 32,
         .ends_before_sweep = choices & 64,
         .walks_before_sweep = choices & 128,
         .names = (choices >> 8) % 3,
@@ -218,9 +218,10 @@ void log_collection_abort(void)
 
 bool log_empty_space(const void *start)
 {
-    if (habits.empties_spaces)
-        gct_emit_empty_space(start);
-    return habits.empties_spaces;
+    if (!habits.empties_spaces || !logs(MARKS))
+        return false;
+    gct_emit_empty_space(start);
+    return true;
 }
 
 void log_immortal(const struct object *object)

@@ -59,6 +59,12 @@ static void print_place(const struct object *object, const struct object *holder
            (size_t)slot);
 }
 
+static bool is_where_it_struck(const struct damage *damage)
+{
+    return damage->holder ? damage->holder->serial == strike.holder_serial
+                          : damage->slot == strike.slot;
+}
+
 static void print_truth(const struct audit *audit)
 {
     printf("{\"collections\": %u, \"has_struck\": %s, \"strike\": {", completed_collections,
@@ -67,7 +73,8 @@ static void print_truth(const struct audit *audit)
     printf("}, \"damage\": [");
     for (size_t i = 0; i < audit->count; i++) {
         const struct damage *damage = &audit->damage[i];
-        printf("%s{\"state\": \"%s\", ", i > 0 ? ", " : "", damage->state);
+        printf("%s{\"state\": \"%s\", \"is_where_it_struck\": %s, ", i > 0 ? ", " : "",
+               damage->state, is_where_it_struck(damage) ? "true" : "false");
         print_place(damage->slot->value, damage->holder, damage->slot);
         printf("}");
     }

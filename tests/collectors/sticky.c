@@ -103,7 +103,8 @@ static struct object *keep(struct object *object)
     object->mark = cycle;
     size_t first = offset_of(object) / LINE_BYTES;
     size_t last = (offset_of(object) + object->size - 1) / LINE_BYTES;
-    if (!strikes("swept-live-object", object))
+    /* An `empty_space` does not say what was freed, so no trace with it could show this bug. */
+    if (habits.empties_spaces || !strikes("swept-live-object", object))
         memset(&is_line_marked[first], true, last - first + 1);
     push_gray(object);
     return object;
@@ -114,15 +115,17 @@ static struct object *survivor(struct object *object)
     return is_marked(object) ? object : object->forward;
 }
 
-static void pin_ambiguous_roots(bool is_pinned)
+static void pin_ambiguous_roots(void)
 {
     for (size_t i = 0; i < AMBIGUOUS_ROOTS; i++) {
         struct object *object = root_set.stack[i].value;
         if (!object)
             continue;
-        object->is_pinned = is_pinned;
-        if (is_pinned)
-            log_pin(object);
+        log_pin(object);
+        object->is_pinned = true;
+        if (!survivor(object))
+            keep(object);
+        object->is_pinned = false;
     }
 }
 
@@ -161,14 +164,13 @@ static void collect(void)
         memset(is_line_marked, false, sizeof is_line_marked);
     }
     begin_tracing(&tracer, is_major);
-    pin_ambiguous_roots(true);
+    pin_ambiguous_roots();
     trace_roots();
     if (is_major)
         scan_object(root_set.immortal);
     else
         trace_remembered_set();
     finish_tracing();
-    pin_ambiguous_roots(false);
     sweep();
     log_collection_end();
     remembered_count = allocations = 0;

@@ -60,7 +60,9 @@ static void follow(struct object *holder, struct slot *slot)
     if (!slot->value || (holder && is_skipped("unfollowed-field", holder, slot)))
         return;
     struct object *survivor = tracer->survivor(slot->value);
-    if (!survivor || (survivor != slot->value && strikes("copied-twice", slot->value)))
+    /* Two copies of a table would share their fields, and tracing those twice might never end. */
+    bool may_copy_again = survivor != slot->value && slot->value->kind != TABLE;
+    if (!survivor || (may_copy_again && strikes("copied-twice", slot->value)))
         survivor = tracer->keep(slot->value);
     update_slot(holder, slot, survivor);
 }
@@ -86,7 +88,7 @@ void trace_roots(void)
     trace_slots("skipped-root", NULL, root_set.stack, COUNT_OF(root_set.stack));
     trace_slots("ignored-handle", NULL, root_set.handles, COUNT_OF(root_set.handles));
     trace_slots("ignored-global", NULL, root_set.globals, COUNT_OF(root_set.globals));
-    trace_slots("skipped-finalizer-queue", NULL, root_set.finalizer_queue,
+    trace_slots("finalized-after-free", NULL, root_set.finalizer_queue,
                 root_set.finalizer_count);
 }
 
