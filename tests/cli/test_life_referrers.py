@@ -124,7 +124,8 @@ def test_a_dead_holder_is_listed_but_not_suspected():
 def test_without_marks_only_counting_shows_that_a_holder_lives(counts, state, verdict):
     heap = Heap("alloc copy free store overwrite", counts=counts)
     summary = heap.emit("store", HOLDER, SLOT, 0, TARGET).emit("free", TARGET).ask()
-    assert (referrers(summary, "holder_state"), summary["pointed_at_death"]) == ([(state,)], verdict)
+    assert referrers(summary, "holder_state") == [(state,)]
+    assert summary["pointed_at_death"] == verdict
 
 
 @pytest.mark.parametrize("slot, moved_slot", [(SLOT, FAR + 8), (OUTSIDE, OUTSIDE)])
