@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import CORPUS, needs_corpus, query
+from harness import CORPUS, gctrail, needs_corpus, query
 from heap_answers import life
 from script import Script
 
@@ -56,6 +56,13 @@ def test_uses_and_frees_after_the_free_belong_to_the_object_until_the_address_is
     )
     assert story(script) == ("alive", ["used"])
     assert [row["event"] for row in query("grep", script.path, hex(A))["rows"]].count("free") == 2
+
+
+def test_a_free_survives_conversion_to_sgen():
+    script = declared("alloc free", counts=1).emit("free", A).emit("alloc", A, 1, 32)
+    gctrail("convert", script.record(), "--to", "sgen-v2", "-o", "converted")
+    freed = query("grep", "converted", "--event", "empty")["rows"]
+    assert [(row["start"], row["size"]) for row in freed] == [(hex(A), 32)]
 
 
 def test_an_emptied_space_frees_only_the_dead():

@@ -68,6 +68,35 @@ static size_t encode(const struct writer *writer, const struct gct_event *event,
     return length;
 }
 
+/* SGen can only say that a range of memory is free, so a `free` becomes an `empty` of the size that
+ * its object was born with. Any other event, or a `free` of an unknown object, stays as it is. */
+static struct gct_event translate(GHashTable *sizes, struct gct_event event)
+{
+    void *address = GSIZE_TO_POINTER(event.as.values[0].u);
+    void *size = g_hash_table_lookup(sizes, address);
+    switch (event.kind) {
+    case GCT_EV_alloc:
+    case GCT_EV_alloc_pinned:
+    case GCT_EV_alloc_degraded:
+        g_hash_table_insert(sizes, address, GSIZE_TO_POINTER(event.as.alloc.size));
+        break;
+    case GCT_EV_copy:
+        g_hash_table_insert(sizes, GSIZE_TO_POINTER(event.as.copy.to), size);
+        break;
+    case GCT_EV_free:
+        if (!size)
+            break;
+        g_hash_table_remove(sizes, address);
+        event.kind = GCT_EV_empty;
+        event.as.empty.size = GPOINTER_TO_SIZE(size);
+        event.present = 0x3; /* both of its fields */
+        break;
+    default:
+        break;
+    }
+    return event;
+}
+
 void gct_sgen_write(gct_reader *reader, struct gct_sgen_variant variant, bool with_header,
                     FILE *file, struct gct_sgen_losses *losses)
 {
@@ -77,11 +106,19 @@ void gct_sgen_write(gct_reader *reader, struct gct_sgen_variant variant, bool wi
     for (unsigned kind = 1; kind < GCT_FIRST_FOREIGN_KIND; kind++)
         make_plan(&writer->plans[kind], variant.dialect, kind);
 
+    const struct gct_event_type *frees = gct_reader_event_type(reader, GCT_EV_free);
+    g_autoptr(GHashTable) sizes = frees && frees->in_trace ? g_hash_table_new(NULL, NULL) : NULL;
+
     uint8_t entry[GCT_SGEN_MAX_ENTRY_BYTES];
     if (with_header)
         fwrite(entry, 1, gct_sgen_encode_header(&writer->codec, entry), file);
     const struct gct_event *events = NULL;
     for (size_t count = 0; !ferror(file) && (count = gct_reader_next(reader, &events)) > 0;)
-        for (size_t i = 0; i < count; i++)
-            fwrite_unlocked(entry, 1, encode(writer, &events[i], entry), file);
+        for (size_t i = 0; i < count; i++) {
+            struct gct_event translated;
+            if (sizes)
+                translated = translate(sizes, events[i]);
+            fwrite_unlocked(entry, 1, encode(writer, sizes ? &translated : &events[i], entry),
+                            file);
+        }
 }
