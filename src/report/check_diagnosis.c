@@ -18,171 +18,195 @@ static const struct wording {
     const char *sentence;
     bool is_open; /* the trace would have to log more to show the fault */
 } wordings[GCT_FAULTS] = {
-    [GCT_FAULT_ROOT_NOT_SCANNED] = {"skipped-root",
-                                    "a root was skipped: {collection} never scanned {reference}"},
+    [GCT_FAULT_ROOT_NOT_SCANNED] =
+        {"skipped-root", .sentence = "a root was skipped: {collection} never scanned {reference}"},
     [GCT_FAULT_ROOT_NOT_RESCANNED] =
         {"root-not-rescanned",
-         "a root was not scanned again: the program ran after {collection} had scanned its roots "
-         "at {first}, and {reference} was not scanned before marking ended"},
+         .sentence = "a root was not scanned again: the program ran after {collection} had scanned "
+                     "its roots at {first}, and {reference} was not scanned before marking ended"},
     [GCT_FAULT_HOLDER_NOT_SCANNED] =
-        {"unscanned-holder", "the holder was never scanned: {collection} kept {holder} alive at "
-                             "{first}, but did not scan {field} or any other of its slots"},
+        {"unscanned-holder",
+         .sentence = "the holder was never scanned: {collection} kept {holder} alive at {first}, "
+                     "but did not scan {field} or any other of its slots"},
     [GCT_FAULT_IMMORTAL_NOT_SCANNED] =
-        {"unscanned-holder", "the holder was never scanned: {holder} lives without being marked, "
-                             "so {collection} had to scan {field} as a root, and did not"},
+        {"unscanned-holder",
+         .sentence = "the holder was never scanned: {holder} lives without being marked, so "
+                     "{collection} had to scan {field} as a root, and did not"},
     [GCT_FAULT_FIELD_NOT_TRACED] =
         {"untraced-field",
-         "a field was not traced: {collection} scanned {holder} at {first}, but not {field}"},
-    [GCT_FAULT_VALUE_NOT_MARKED] = {"scanned-not-marked",
-                                    "a scanned reference was not followed: {collection} scanned a "
-                                    "reference to it at {first}, but did not mark or copy it"},
+         .sentence =
+             "a field was not traced: {collection} scanned {holder} at {first}, but not {field}"},
+    [GCT_FAULT_VALUE_NOT_MARKED] =
+        {"scanned-not-marked",
+         .sentence = "a scanned reference was not followed: {collection} scanned a reference to it "
+                     "at {first}, but did not mark or copy it"},
     [GCT_FAULT_SLOT_NOT_UPDATED] =
         {"slot-not-updated",
-         "a slot was not updated: {collection} scanned {reference} at {first} and moved this "
-         "object at {lost}, but left the old address in the slot"},
+         .sentence = "a slot was not updated: {collection} scanned {reference} at {first} and "
+                     "moved this object at {lost}, but left the old address in the slot"},
     [GCT_FAULT_WRITTEN_AFTER_SCAN] =
         {"written-after-scan",
-         "a slot was written after its scan: {collection} scanned {reference} at {first} with "
-         "another value, and then put this object there without tracing it, so look for the root "
-         "or list from which the collector took it{earlier}"},
+         .sentence = "a slot was written after its scan: {collection} scanned {reference} at "
+                     "{first} with another value, and then put this object there without tracing "
+                     "it, so look for the root or list from which the collector took it{earlier}"},
     [GCT_FAULT_EARLIER_ROOT_NOT_SCANNED] =
         {"skipped-root",
-         "a root was skipped: {collection} never scanned root {earlier_slot}, which held it at "
-         "{first}, and the collector then put it into {reference}"},
+         .sentence = "a root was skipped: {collection} never scanned root {earlier_slot}, which "
+                     "held it at {first}, and the collector then put it into {reference}"},
     [GCT_FAULT_WEAK_NOT_PROCESSED] = {"stale-weak-reference",
-                                      "a weak reference was not {cleared}: {reference} was left "
-                                      "unchanged after this object {was_lost}"},
+                                      .sentence =
+                                          "a weak reference was not {cleared}: {reference} was "
+                                          "left unchanged after this object {was_lost}"},
     [GCT_FAULT_OLD_WEAK_NOT_PROCESSED] =
         {"stale-weak-reference",
-         "a weak reference in an old object was not {cleared}: {holder} is old, and {collection} "
-         "left {field} unchanged after this object {was_lost}; look for a remembered set that "
-         "lacks the holders of weak references"},
+         .sentence = "a weak reference in an old object was not {cleared}: {holder} is old, and "
+                     "{collection} left {field} unchanged after this object {was_lost}; look for a "
+                     "remembered set that lacks the holders of weak references"},
 
-    [GCT_FAULT_STALE_SLOT] =
-        {"stale-remembered-slot",
-         "a stale slot was scanned: the object in which the slot lay had moved, died or been freed "
-         "at {first}, so look for an entry of the remembered set that was not dropped or updated"},
+    [GCT_FAULT_STALE_SLOT] = {"stale-remembered-slot",
+                              .sentence =
+                                  "a stale slot was scanned: the object in which the slot lay had "
+                                  "moved, died or been freed at {first}, so look for an entry of "
+                                  "the remembered set that was not dropped or updated"},
     [GCT_FAULT_STALE_REFERENCE] =
-        {"stale-reference", "the collector followed a stale reference: the walk at {first} did not "
-                            "reach it, so look for a stale entry of the remembered set, or for an "
-                            "address that the program kept unrooted and stored afterwards"},
+        {"stale-reference",
+         .sentence = "the collector followed a stale reference: the walk at {first} did not reach "
+                     "it, so look for a stale entry of the remembered set, or for an address that "
+                     "the program kept unrooted and stored afterwards"},
 
-    [GCT_FAULT_OLD_STORE_NOT_LOGGED] = {"missing-barrier",
-                                        "a write barrier call is missing: " OLD_HOLDER
+    [GCT_FAULT_OLD_STORE_NOT_LOGGED] =
+        {"missing-barrier", .sentence = "a write barrier call is missing: " OLD_HOLDER
                                         "; no store of it into that slot was logged, so look for "
                                         "the code that writes the slot without the barrier"},
-    [GCT_FAULT_OLD_STORE_FORGOTTEN] = {"lost-remembered-slot",
-                                       "a remembered slot was lost: " OLD_HOLDER
-                                       ", although the store was logged at {first}, so the barrier "
-                                       "ignored the store or the remembered set dropped it"},
+    [GCT_FAULT_OLD_STORE_FORGOTTEN] =
+        {"lost-remembered-slot", .sentence =
+                                     "a remembered slot was lost: " OLD_HOLDER
+                                     ", although the store was logged at {first}, so the barrier "
+                                     "ignored the store or the remembered set dropped it"},
     [GCT_FAULT_OLD_SLOT_DROPPED] =
         {"lost-remembered-slot",
-         "a remembered slot was lost: " OLD_HOLDER
-         "; an earlier collection scanned the slot at {first} and left this object young, so the "
-         "slot had to stay in the remembered set"},
+         .sentence = "a remembered slot was lost: " OLD_HOLDER
+                     "; an earlier collection scanned the slot at {first} and left this object "
+                     "young, so the slot had to stay in the remembered set"},
     [GCT_FAULT_PROMOTED_SLOT_DROPPED] = {"lost-remembered-slot",
-                                         "a slot was not remembered at promotion: " OLD_HOLDER
-                                         "; the slot already held it at {first}, and the holder "
-                                         "became old while this object stayed young"},
+                                         .sentence =
+                                             "a slot was not remembered at promotion: " OLD_HOLDER
+                                             "; the slot already held it at {first}, and the "
+                                             "holder became old while this object stayed young"},
 
     [GCT_FAULT_MARKING_STORE_NOT_LOGGED] =
-        {"missing-barrier", "a write barrier call is missing: {collection} scanned {holder} at "
-                            "{first}, and this object was put into {field} afterwards{unlogged}; "
-                            "nothing marked it or scanned the holder again"},
+        {"missing-barrier",
+         .sentence = "a write barrier call is missing: {collection} scanned {holder} at {first}, "
+                     "and this object was put into {field} afterwards{unlogged}; nothing marked it "
+                     "or scanned the holder again"},
     [GCT_FAULT_MARKING_STORE_IGNORED] =
-        {"ignored-store", "the barrier ignored a store: {holder} had been black since {first} when "
-                          "this object was stored into {field} at {second}, but {collection} "
-                          "neither marked it nor scanned the holder again"},
+        {"ignored-store",
+         .sentence = "the barrier ignored a store: {holder} had been black since {first} when this "
+                     "object was stored into {field} at {second}, but {collection} neither marked "
+                     "it nor scanned the holder again"},
     [GCT_FAULT_BLACK_BIRTH_NOT_SCANNED] =
         {"missing-barrier",
-         "a write barrier call is missing: {holder} was born at {first}, during the marking of "
-         "{collection}, and was never scanned, and this object was put into {field}{unlogged}"},
+         .sentence =
+             "a write barrier call is missing: {holder} was born at {first}, during the marking of "
+             "{collection}, and was never scanned, and this object was put into {field}{unlogged}"},
     [GCT_FAULT_OVERWRITE_NOT_LOGGED] =
-        {"missing-barrier", "a snapshot barrier call is missing: " HIDDEN
-                            ", and no store was logged that has it as its old value; or else a "
-                            "weak reference to it was read without a barrier, or the collection "
-                            "skipped the slot or root that held it before{earlier}"},
+        {"missing-barrier", .sentence =
+                                "a snapshot barrier call is missing: " HIDDEN
+                                ", and no store was logged that has it as its old value; or else a "
+                                "weak reference to it was read without a barrier, or the "
+                                "collection skipped the slot or root that held it before{earlier}"},
     [GCT_FAULT_OVERWRITE_IGNORED] =
-        {"ignored-store", "the snapshot barrier ignored a store: " HIDDEN
-                          ", but it was not marked when the store at {first} overwrote it"},
+        {"ignored-store", .sentence =
+                              "the snapshot barrier ignored a store: " HIDDEN
+                              ", but it was not marked when the store at {first} overwrote it"},
     [GCT_FAULT_HOLDER_NOT_RESCANNED] =
         {"holder-not-rescanned",
-         "the holder was not scanned again: {collection} did not scan {holder} once this object "
-         "was in {field}; no store into an object of that type is logged, so if such objects have "
-         "no barrier, as stacks do not, every minor collection and every end of marking must scan "
-         "them again; otherwise a write barrier call is missing"},
+         .sentence =
+             "the holder was not scanned again: {collection} did not scan {holder} once this "
+             "object was in {field}; no store into an object of that type is logged, so if such "
+             "objects have no barrier, as stacks do not, every minor collection and every end of "
+             "marking must scan them again; otherwise a write barrier call is missing"},
     [GCT_FAULT_BORN_UNMARKED] =
         {"born-unmarked",
-         "a new object was not marked: it was born at {first}, during the marking of {collection}, "
-         "and a snapshot barrier does not protect such an object"},
+         .sentence = "a new object was not marked: it was born at {first}, during the marking of "
+                     "{collection}, and a snapshot barrier does not protect such an object"},
 
     [GCT_FAULT_SWEPT_ALIVE] =
         {"swept-live-object",
-         "a live object was swept: no collection had found it dead between {first} and {lost}"},
+         .sentence =
+             "a live object was swept: no collection had found it dead between {first} and {lost}"},
     [GCT_FAULT_FREED_BY_COUNT] =
         {"freed-by-count",
-         "it was freed by its reference count or on request at {lost} while {referrer} still "
-         "referred to it, so look for a reference that was not counted or was released twice"},
+         .sentence =
+             "it was freed by its reference count or on request at {lost} while {referrer} still "
+             "referred to it, so look for a reference that was not counted or was released twice"},
 
     [GCT_FAULT_UNROOTED] =
         {"unrooted",
-         "the program got hold of it after it {was_lost}, since the walk at {first} did not reach "
-         "it: it was not rooted, but kept in a local variable or the like{or_revived}"},
+         .sentence =
+             "the program got hold of it after it {was_lost}, since the walk at {first} did not "
+             "reach it: it was not rooted, but kept in a local variable or the like{or_revived}"},
     [GCT_FAULT_NOT_REVIVED] =
         {"not-revived",
-         "the program used it at {first}, after {collection} had found it dead, so it was taken "
-         "from a weak table, such as that of interned strings, without being revived, or else the "
-         "collection missed the reference through which the program got it"},
+         .sentence =
+             "the program used it at {first}, after {collection} had found it dead, so it was "
+             "taken from a weak table, such as that of interned strings, without being revived, or "
+             "else the collection missed the reference through which the program got it"},
     [GCT_FAULT_PROBABLY_UNROOTED] =
         {"unrooted",
-         "it was probably not rooted: no root or slot that {collection} scanned held it, so the "
-         "program kept its address in a local variable or the like, and used that after it "
-         "{was_lost}{or_revived}; or it read the address from a reference that the collection had "
-         "missed",
-         true},
+         .sentence = "it was probably not rooted: no root or slot that {collection} scanned held "
+                     "it, so the program kept its address in a local variable or the like, and "
+                     "used that after it {was_lost}{or_revived}; or it read the address from a "
+                     "reference that the collection had missed",
+         .is_open = true},
     [GCT_FAULT_UNROOTED_OR_MISSED] =
         {"missed-reference",
-         "{collection} missed a reference to it, which the program went on to use; that may have "
-         "been a skipped root, an untraced field, a slot written without the barrier or an "
-         "unrooted local variable{or_revived}{earlier}",
-         true},
+         .sentence = "{collection} missed a reference to it, which the program went on to use; "
+                     "that may have been a skipped root, an untraced field, a slot written without "
+                     "the barrier or an unrooted local variable{or_revived}{earlier}",
+         .is_open = true},
 
     [GCT_FAULT_ROOT_MISSED] = {"missed-root",
-                               "a root was missed: {collection} did not {follow} {reference}, so "
-                               "look for a skipped root{or_changed}{or_sweep}",
-                               true},
+                               .sentence =
+                                   "a root was missed: {collection} did not {follow} {reference}, "
+                                   "so look for a skipped root{or_changed}{or_sweep}",
+                               .is_open = true},
     [GCT_FAULT_FIELD_MISSED] =
         {"missed-field",
-         "a field was missed: {collection} did not {follow} {reference}, so look for an untraced "
-         "field or a holder that was never scanned{or_barrier}{or_sweep}",
-         true},
+         .sentence = "a field was missed: {collection} did not {follow} {reference}, so look for "
+                     "an untraced field or a holder that was never scanned{or_barrier}{or_sweep}",
+         .is_open = true},
     [GCT_FAULT_OLD_SLOT_MISSED] =
         {"missed-old-slot",
-         "an old slot was missed: " OLD_HOLDER
-         ", so look for a missing write barrier call or a lost remembered slot{or_sweep}",
-         true},
+         .sentence =
+             "an old slot was missed: " OLD_HOLDER
+             ", so look for a missing write barrier call or a lost remembered slot{or_sweep}",
+         .is_open = true},
     [GCT_FAULT_FIELD_MISSED_IN_MARKING] =
         {"missed-during-marking",
-         "a field was missed: {collection} did not {follow} {reference}, and the program ran "
-         "during its marking, so look for a missing write barrier call or an untraced "
-         "field{or_sweep}",
-         true},
+         .sentence = "a field was missed: {collection} did not {follow} {reference}, and the "
+                     "program ran during its marking, so look for a missing write barrier call or "
+                     "an untraced field{or_sweep}",
+         .is_open = true},
     [GCT_FAULT_HIDDEN_FROM_SNAPSHOT] =
         {"missed-during-marking",
-         "it was hidden from the marker: " HIDDEN
-         ", so look for a missing snapshot barrier call, a weak reference that is read without a "
-         "barrier, or a slot or root that held it before and was skipped{earlier}",
-         true},
-    [GCT_FAULT_FIELD_OR_BARRIER] = {"missed-during-marking",
-                                    "a field was missed: {collection} scanned {holder} at {first}, "
-                                    "but not {field}, so the field is not traced, or this object "
-                                    "was put there afterwards without a write barrier call",
-                                    true},
+         .sentence =
+             "it was hidden from the marker: " HIDDEN
+             ", so look for a missing snapshot barrier call, a weak reference that is read without "
+             "a barrier, or a slot or root that held it before and was skipped{earlier}",
+         .is_open = true},
+    [GCT_FAULT_FIELD_OR_BARRIER] =
+        {"missed-during-marking",
+         .sentence = "a field was missed: {collection} scanned {holder} at {first}, but not "
+                     "{field}, so the field is not traced, or this object was put there afterwards "
+                     "without a write barrier call",
+         .is_open = true},
 
-    [GCT_FAULT_NEVER_AN_OBJECT] = {"not-an-object",
-                                   "{reference} holds something that was never an object: look for "
-                                   "a corrupt or uninitialised slot, a tagged or interior address, "
-                                   "a missing alloc, or a static object without immortal"},
+    [GCT_FAULT_NEVER_AN_OBJECT] =
+        {"not-an-object",
+         .sentence = "{reference} holds something that was never an object: look for a corrupt or "
+                     "uninitialised slot, a tagged or interior address, a missing alloc, or a "
+                     "static object without immortal"},
 };
 
 const char *gct_diagnosis_keyword(const struct gct_finding *finding)
@@ -259,6 +283,9 @@ static const char *barrier_to_suspect(const struct gct_guarantees *guarantees,
 static const char *root_changes_to_suspect(const struct gct_guarantees *guarantees,
                                            const struct gct_diagnosis *diagnosis)
 {
+    if (!diagnosis->collection.is_known && guarantees->design.barriers == GCT_BARRIER_NONE)
+        return ", or, if the program runs during marking, for a root that is not scanned again or "
+               "a missing snapshot barrier call";
     if (!diagnosis->marks_beside_program)
         return "";
     if (guarantees->design.barriers & GCT_BARRIER_SNAPSHOT)

@@ -65,13 +65,13 @@ struct gct_loss_history {
 
     struct gct_object holder; /* its latest stay; the `id` is 0 if it was not seen */
     uint64_t holder_first_collected_at;
+    uint64_t gap_at;         /* the last gap in the events */
     bool is_field_traced;    /* the same field of some object of the holder's type was scanned */
     bool logs_null_scans;    /* a slot of some object was scanned although it was null */
     bool has_stores;         /* a store into some object was logged */
     bool has_stores_in_type; /* and one into an object of the holder's type */
     bool has_pauses;         /* the trace shows the collector's steps or pauses */
     bool copies_ranges;      /* the program has stored references without naming them */
-    uint64_t gap_at;         /* the last gap in the events */
 
     enum gct_loss loss;
     uint64_t lost_at;
