@@ -297,6 +297,10 @@ char *gct_explain_finding(const gct_check *check, const struct gct_finding *find
     GString *text = g_string_new(templates[finding->violation]);
     fill_loss(text, finding);
     fill_details(text, check, finding);
+    if (finding->may_have_been_cleared)
+        g_string_append(
+            text, "; the object is still in use, so that is the fault, unless the program had "
+                  "cleared the slot and kept the object in a variable that is not a root");
     if (finding->history.lookup == GCT_LOOK_AHEAD)
         append_later_history(text, &finding->history);
     else if (finding->history.lookup == GCT_LOOK_BACK)

@@ -246,6 +246,12 @@ SKIPPED_SLOTS = {
         f"{SURVIVOR}; begin 0; move Y2 C; done 0; end 0; walk_begin; !walk A A+8 Y2",
         SPACES,
     ),
+    "a use supports it": (
+        Y2,
+        "unless the program had cleared the slot",
+        f"{SURVIVOR}; begin 0; done 0; release Y2; end 0; !use Y2",
+        SPACES,
+    ),
     "a promoted holder": (B, STAYED, f"{PROMOTED.format(0)}; begin 0; !done 0", AGES),
     "after a major collection": (B, STAYED, f"{PROMOTED.format(1)}; begin 0; !done 0", AGES),
     "a holder that is promoted by a copy": (
@@ -314,6 +320,13 @@ SOUND_MINORS = {
 @pytest.mark.parametrize("case", SKIPPED_SLOTS)
 def test_a_minor_collection_skips_a_slot(case):
     assert_named("remembered-scanned", *SKIPPED_SLOTS[case])
+
+
+@pytest.mark.parametrize("refutation", ["walk_begin; walk 0 ROOT A", "begin 0; done 0; end 0"])
+def test_a_use_does_not_revive_an_old_suspicion(refutation):
+    text = f"{SURVIVOR}; begin 0; done 0; release Y2; end 0; {refutation}; use Y2"
+    trace, _, _ = scene(text, SPACES)
+    assert [row["rule"] for row in findings(trace)] == ["no-dangling"]
 
 
 @pytest.mark.parametrize("case", SOUND_MINORS)

@@ -5,8 +5,9 @@
 #define MAX_SUSPICIONS 32768U
 
 struct gct_suspicions {
-    GHashTable *set; /* of struct suspicion */
-    bool saw_walk;   /* a whole walk has ended since the last collection began */
+    GHashTable *set;        /* of struct suspicion */
+    GHashTable *by_address; /* from a lost address to the latest member of `set` about it */
+    bool saw_walk;          /* a whole walk has ended since the last collection began */
 };
 
 struct key {
@@ -16,6 +17,7 @@ struct key {
 
 struct suspicion {
     struct key key;
+    uint64_t entry; /* the end of tracing at which it arose */
     struct gct_finding finding;
 };
 
@@ -37,12 +39,14 @@ static void *create(struct gct_findings *findings)
 {
     findings->suspicions = g_new0(struct gct_suspicions, 1);
     findings->suspicions->set = g_hash_table_new_full(hash_key, are_same_key, g_free, NULL);
+    findings->suspicions->by_address = g_hash_table_new(NULL, NULL);
     return findings->suspicions;
 }
 
 static void destroy(void *state)
 {
     struct gct_suspicions *suspicions = state;
+    g_hash_table_unref(suspicions->by_address);
     g_hash_table_unref(suspicions->set);
     g_free(suspicions);
 }
@@ -50,6 +54,7 @@ static void destroy(void *state)
 static void forget(void *state)
 {
     struct gct_suspicions *suspicions = state;
+    g_hash_table_remove_all(suspicions->by_address);
     g_hash_table_remove_all(suspicions->set);
     suspicions->saw_walk = false;
 }
@@ -59,8 +64,27 @@ void gct_add_suspicion(struct gct_findings *findings, const struct gct_finding *
     if (g_hash_table_size(findings->suspicions->set) == MAX_SUSPICIONS)
         forget(findings->suspicions);
     const struct gct_object *holder = gct_map_at(&findings->model->objects, finding->holder);
-    const struct suspicion suspicion = {{finding->address, holder->id}, *finding};
-    g_hash_table_add(findings->suspicions->set, g_memdup2(&suspicion, sizeof suspicion));
+    const struct suspicion suspicion = {
+        {finding->address, holder->id}, findings->step->event->entry, *finding};
+    struct suspicion *kept = g_memdup2(&suspicion, sizeof suspicion);
+    g_hash_table_add(findings->suspicions->set, kept);
+    g_hash_table_insert(findings->suspicions->by_address, GCT_KEY(finding->address), kept);
+}
+
+/* Returns the suspicion of the last collection about an object that the program is using, or NULL.
+ */
+static const struct suspicion *find_for_use(const struct gct_findings *findings,
+                                            const struct gct_finding *damage)
+{
+    const struct gct_heap_model *model = findings->model;
+    if (damage->rule != GCT_NO_DANGLING || findings->step->role != GCT_EVENT_ROLE_USE ||
+        findings->step->event->kind == GCT_EV_scan_process_reference ||
+        findings->suspicions->saw_walk || model->guarantees->design.frees_without_tracing)
+        return NULL;
+    const struct suspicion *suspicion =
+        g_hash_table_lookup(findings->suspicions->by_address, GCT_KEY(damage->address));
+    return suspicion && suspicion->entry >= model->collector.generations[0].decided_at ? suspicion
+                                                                                       : NULL;
 }
 
 bool gct_confirm_suspicion(struct gct_findings *findings, const struct gct_finding *damage,
@@ -72,9 +96,15 @@ bool gct_confirm_suspicion(struct gct_findings *findings, const struct gct_findi
                                                      : gct_map_around(objects, damage->slot);
     const struct suspicion *suspicion =
         holder ? g_hash_table_lookup(set, &(struct key){damage->address, holder->id}) : NULL;
+    bool is_in_holder = suspicion && findings->step->event->kind != GCT_EV_store &&
+                        findings->step->event->kind != GCT_EV_wbarrier;
+    if (!is_in_holder)
+        suspicion = find_for_use(findings, damage);
     if (!suspicion)
         return false;
     *confirmed = suspicion->finding;
+    confirmed->may_have_been_cleared = !is_in_holder;
+    g_hash_table_remove(findings->suspicions->by_address, GCT_KEY(damage->address));
     g_hash_table_remove(set, suspicion);
     return true;
 }

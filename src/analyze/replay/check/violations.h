@@ -150,7 +150,9 @@ struct gct_finding {
     struct gct_address_range range;
     enum gct_arrival arrival;
     bool has_moved;
-    bool is_weak;      /* the slot holds a weak reference */
+    bool
+        may_have_been_cleared; /* the object was used, but not seen in the slot; see suspicions.h */
+    bool is_weak;              /* the slot holds a weak reference */
     uint64_t value_id; /* of the object that the slot means, if another one is at its address now */
     bool lacks_holder; /* the slot is no root, but its holder is unknown */
     bool is_about_holder; /* the object is the one that a store wrote to, and not the value */
