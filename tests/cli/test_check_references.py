@@ -2,6 +2,8 @@
 
 Each fault has sound twins, which differ from it in the one thing that excuses the collector."""
 
+import random
+
 import pytest
 
 from harness import CORPUS, needs_corpus
@@ -200,7 +202,7 @@ FAULTS = {
             "incremental", "", "begin; keep A C; ?pair A C B; step_begin; !done", "key"),
         "an earlier step": (
             "incremental", OVERWRITE,
-            "begin; keep A; ?pair A C B; step_begin; keep C; !done", "key"),
+            "root; begin; keep A; ?pair A C B; put 0 ROOT A; step_begin; keep C; !done", "key"),
     },
     "finalized-first": {
         "a freed object": ("minimal", "", "?free B; !finalizer_begin B", "its finalizer began"),
@@ -430,3 +432,30 @@ def test_an_ephemeron_is_judged_only_if_its_key_survives():
 def test_the_links_inside_the_ephemerons_of_whippet():
     answer = assert_silent(CORPUS / "collectors" / "whippet-semi-ephemerons-ok.gct")
     assert judged(answer, "weak-follows") > 3000
+
+
+def random_sentence(rng):
+    def address():
+        return rng.choice([A, B, C, D, A2, B2])
+
+    def slot():
+        return rng.choice([address() + 8, address() + 16, ARRAY, ROOT, 0])
+
+    forms = """new @; new @; keep @; keep @; free @; release @; move @ @; scan @; slot @ $ @; put
+        @ $ @; put 0 $ @; put @ $ 0; wbarrier_range $ $ 16; scan_root $ @; ptr_update $ @ @ 0 0;
+        link $ @; relink $ @; unlink $; root; root_unregister ROOT; handle 2 @; handle 3 @;
+        unhandle; use @; pair @ @ @; finalizer_queue @; finalizer_begin @; resurrect @; begin #;
+        done #; end #; walk_begin; walk_reference @ $ @ 0; step_end; collection_abort; thread
+        #""".split(";")
+    choices = {"@": address, "$": slot, "#": lambda: rng.randrange(2)}
+    words = "heap_destroy" if rng.random() < 0.002 else rng.choice(forms)
+    return " ".join(str(choices[word]()) if word in choices else word for word in words.split())
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_events_in_no_sensible_order_give_findings_and_no_crash(design):
+    rng = random.Random(design)
+    text = "; ".join(random_sentence(rng) for _ in range(5000))
+    trace, _, _ = scene(design, f"{TRACED} {LINKS} handle_freed", text)
+    rules = {row["rule"] for row in ask("check", trace, "--all", status=1)["rows"]}
+    assert "finalized-first" in rules

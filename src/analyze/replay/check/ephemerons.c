@@ -4,12 +4,15 @@
  * object has left, and one from after it leads to the copy, and either shows that it survived. */
 #include "analyze/replay/check/ephemerons.h"
 
+#include "analyze/replay/check/root_ranges.h"
+
 struct ephemerons {
     struct gct_findings *findings;
     GHashTable *pairs;   /* a set of struct pair, with the latest visit to each key of each table */
     GHashTable *changed; /* from the id of a table to the last entry that may have changed it */
     uint64_t resumed_at; /* the last sign that the program ran, and may have changed any table */
     uint64_t first_queued_at; /* the collection's first `finalizer_queue`, or GCT_NO_ENTRY */
+    struct gct_root_ranges roots;
 };
 
 /* `entry` comes first so that gct_compare_keys can sort these. */
@@ -45,12 +48,14 @@ static void *create(struct gct_findings *findings)
         .changed = g_hash_table_new(NULL, NULL),
         .first_queued_at = GCT_NO_ENTRY,
     };
+    gct_root_ranges_init(&ephemerons->roots);
     return ephemerons;
 }
 
 static void destroy(void *state)
 {
     struct ephemerons *ephemerons = state;
+    gct_root_ranges_clear(&ephemerons->roots);
     g_hash_table_unref(ephemerons->changed);
     g_hash_table_unref(ephemerons->pairs);
     g_free(ephemerons);
@@ -181,9 +186,10 @@ static void note_store(void *state, const struct gct_step *step)
     if (g_hash_table_size(ephemerons->pairs) == 0)
         return;
     const struct gct_object *holder = gct_holder_of(ephemerons->findings->model, step);
+    /* A slot that is in no object and is no root may be in the array of any table. */
     if (holder)
         note_change(ephemerons, holder, step);
-    else
+    else if (!gct_strong_roots_around(&ephemerons->roots, step->slot))
         ephemerons->resumed_at = step->event->entry;
     resume(ephemerons, step);
 }
@@ -208,7 +214,15 @@ static void note_queued(void *state, const struct gct_step *step)
     ephemerons->first_queued_at = MIN(ephemerons->first_queued_at, step->event->entry);
 }
 
+static void note_roots(void *state, const struct gct_step *step)
+{
+    struct ephemerons *ephemerons = state;
+    gct_root_ranges_apply(&ephemerons->roots, step->event);
+}
+
 static const struct gct_rule_handler handlers[] = {
+    {GCT_EV_root_register, note_roots},
+    {GCT_EV_root_unregister, note_roots},
     {GCT_EV_ephemeron_ref, note_pair},
     {GCT_EV_store, note_store},
     {GCT_EV_wbarrier, note_store},

@@ -3,14 +3,26 @@
 
 void gct_root_ranges_init(struct gct_root_ranges *ranges)
 {
+    *ranges = (struct gct_root_ranges){.weak_sources = g_hash_table_new(NULL, NULL)};
     gct_range_set_init(&ranges->set, g_free);
-    ranges->weak_sources = g_hash_table_new(NULL, NULL);
 }
 
 void gct_root_ranges_clear(struct gct_root_ranges *ranges)
 {
     g_hash_table_unref(ranges->weak_sources);
     gct_range_set_clear(&ranges->set);
+}
+
+static void add(struct gct_root_ranges *ranges, struct gct_root_range range)
+{
+    gct_range_set_remove_overlapping(&ranges->set, range.extent);
+    if (range.extent.size == 0)
+        return;
+    gct_range_set_add(&ranges->set, g_memdup2(&range, sizeof range));
+    uint64_t first = range.extent.start / GCT_ROOT_PAGE_BYTES;
+    uint64_t last = (gct_range_end(range.extent) - 1) / GCT_ROOT_PAGE_BYTES;
+    for (uint64_t page = first; page <= last && page - first < GCT_ROOT_PAGES; page++)
+        ranges->has_page[page % GCT_ROOT_PAGES] = true;
 }
 
 void gct_root_ranges_apply(struct gct_root_ranges *ranges, const struct gct_event *event)
@@ -24,18 +36,7 @@ void gct_root_ranges_apply(struct gct_root_ranges *ranges, const struct gct_even
                                          gct_range_of(event->as.root_unregister.start, 1));
     } else {
         const struct gct_root_register_fields *added = &event->as.root_register;
-        const struct gct_root_range range = {gct_range_of(added->start, added->size), added->source,
-                                             event->entry};
-        gct_range_set_remove_overlapping(&ranges->set, range.extent);
-        if (range.extent.size > 0)
-            gct_range_set_add(&ranges->set, g_memdup2(&range, sizeof range));
+        add(ranges, (struct gct_root_range){gct_range_of(added->start, added->size), added->source,
+                                            event->entry});
     }
-}
-
-const struct gct_root_range *gct_strong_roots_around(const struct gct_root_ranges *ranges,
-                                                     uint64_t address)
-{
-    const struct gct_root_range *range = gct_range_set_find(&ranges->set, address);
-    return range && !g_hash_table_contains(ranges->weak_sources, GCT_KEY(range->source)) ? range
-                                                                                         : NULL;
 }

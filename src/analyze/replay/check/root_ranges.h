@@ -10,7 +10,13 @@ struct gct_root_range {
     uint64_t registered_at;
 };
 
+#define GCT_ROOT_PAGE_BYTES 4096U
+#define GCT_ROOT_PAGES 4096U
+
 struct gct_root_ranges {
+    /* Whether a range has ever touched a page with this remainder. Every store and scan asks for
+     * its slot, and this answers most of them without a search. */
+    bool has_page[GCT_ROOT_PAGES];
     struct gct_range_set set;
     GHashTable *weak_sources; /* those whose roots do not always keep their targets alive */
 };
@@ -22,7 +28,14 @@ void gct_root_ranges_clear(struct gct_root_ranges *ranges);
 void gct_root_ranges_apply(struct gct_root_ranges *ranges, const struct gct_event *event);
 
 /* Returns the range around an address, or NULL if there is none or its roots are weak. */
-const struct gct_root_range *gct_strong_roots_around(const struct gct_root_ranges *ranges,
-                                                     uint64_t address);
+static inline const struct gct_root_range *
+gct_strong_roots_around(const struct gct_root_ranges *ranges, uint64_t address)
+{
+    if (!ranges->has_page[address / GCT_ROOT_PAGE_BYTES % GCT_ROOT_PAGES])
+        return NULL;
+    const struct gct_root_range *range = gct_range_set_find(&ranges->set, address);
+    return range && !g_hash_table_contains(ranges->weak_sources, GCT_KEY(range->source)) ? range
+                                                                                         : NULL;
+}
 
 #endif

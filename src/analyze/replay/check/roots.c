@@ -116,7 +116,10 @@ static void note_scan(void *state, const struct gct_step *step)
 
 static void note_update(void *state, const struct gct_step *step)
 {
-    struct gct_reference *root = root_at(state, step->event->as.ptr_update.ptr);
+    const struct roots *roots = state;
+    uint64_t slot = step->event->as.ptr_update.ptr;
+    struct gct_reference *root =
+        gct_strong_roots_around(&roots->ranges, slot) ? root_at(roots, slot) : NULL;
     if (root)
         gct_note_visit(root, step->event->entry);
 }
