@@ -51,6 +51,10 @@ static const char *const templates[GCT_VIOLATIONS] = {
                                "never marked, pinned or "
                                "copied it; it was born at {second}, during marking, so look at the "
                                "colour that new objects get",
+    [GCT_NOT_MARKED_AGAIN] = "it was reached through {slot_or_root} at {first}, but {collection} "
+                             "never marked, pinned or "
+                             "copied it; either the reference was not followed, or the old mark "
+                             "from {second} had not been cleared",
     [GCT_LEFT_ON_WORK_LIST] =
         "it was put on the work list at {first}, and was still there when tracing ended",
     [GCT_DEQUEUED_NOT_ENQUEUED] =

@@ -123,7 +123,7 @@ FAULTS = {
         "mark", "new A; begin; collection_abort; !free A", LIVE, A, "no collection"),
     "an abandoned mark is relied on": (
         "mark", "new A; begin; mark A; collection_abort; begin; root A; !done", REACHED, A,
-        "never"),
+        "old mark from 4"),
     "an undeclared mark between collections": (
         "mark", "new A; minor A; !mark A", "phases", A, "no collection"),
     "an early mark lasts for one collection": (

@@ -75,10 +75,9 @@ static void note_thread(struct checker *checker, const struct gct_step *step)
     checker->findings.is_order_too_coarse |= step->event->thread != checker->first_thread;
 }
 
-static void inspect(void *user_data, const struct gct_step *step)
+static void __attribute__((noinline))
+inspect_fully(struct checker *checker, const struct gct_step *step)
 {
-    struct checker *checker = user_data;
-    checker->findings.step = step;
     if (step->role == GCT_EVENT_ROLE_GAP) {
         gct_rule_set_forget(&checker->rules);
     } else if (checker->replay.is_in_gap) {
@@ -100,6 +99,20 @@ static void inspect(void *user_data, const struct gct_step *step)
             gct_findings_follow_move(&checker->findings, step->extent.start, step->target.start);
         checker->result->collections += step->event->kind == GCT_EV_collection_end;
     }
+}
+
+/* Most steps are valid and about one object that stays in place, so they only go to the rules. */
+static void inspect(void *user_data, const struct gct_step *step)
+{
+    struct checker *checker = user_data;
+    checker->findings.step = step;
+    if (step->role >= GCT_EVENT_ROLE_PHASE || step->role == GCT_EVENT_ROLE_MOVE || step->is_late ||
+        !gct_step_is_valid(step) || checker->replay.is_in_gap || checker->watches_threads) {
+        inspect_fully(checker, step);
+        return;
+    }
+    checker->seen[step->event->kind] = true;
+    gct_rule_set_inspect(&checker->rules, step);
 }
 
 static void note_change(void *user_data, enum gct_change change, const struct gct_object *object,

@@ -352,7 +352,7 @@ static void check_scan(void *state, const struct gct_step *step)
     uint64_t previous_slot = rules->last_slot;
     rules->last_slot = step->slot;
     count_address(findings, GCT_NO_DANGLING, step);
-    const struct gct_object *holder = gct_map_at(&findings->model->objects, step->holder);
+    const struct gct_object *holder = step->holder ? step->named_holder : NULL;
     if (!holder || holder->flags & GCT_OBJECT_UNSIZED || step->slot == 0)
         return;
     findings->judged[GCT_KNOWN_OBJECT]++;

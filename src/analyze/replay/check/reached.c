@@ -227,6 +227,9 @@ static void report_untraced(const struct reached *reached, const struct obligati
         object->id > gct_generation_state_of(reached->findings->model, object)->condemned_at) {
         finding.violation = GCT_NEWBORN_NOT_TRACED;
         finding.evidence = GCT_EVIDENCE(obligation->entry, object->id);
+    } else if (reached->has_design && object && object->survived_by == GCT_EV_mark) {
+        finding.violation = GCT_NOT_MARKED_AGAIN;
+        finding.evidence = GCT_EVIDENCE(obligation->entry, object->survived_at);
     }
     gct_add_finding(reached->findings, finding);
 }

@@ -35,6 +35,7 @@ enum gct_violation {
     GCT_STAGED_NOT_PINNED,         /* the `pin_stage`; `slot` */
     GCT_REACHED_NOT_TRACED,        /* the scan; `slot`, and `holder` unless the slot is a root */
     GCT_NEWBORN_NOT_TRACED,        /* the scan, the allocation during tracing; the same */
+    GCT_NOT_MARKED_AGAIN,          /* the scan, the mark by an earlier collection; the same */
     GCT_LEFT_ON_WORK_LIST,         /* the enqueue */
     GCT_DEQUEUED_NOT_ENQUEUED,     /* the dequeue */
     GCT_DEQUEUED_NOT_SCANNED,      /* the dequeue */

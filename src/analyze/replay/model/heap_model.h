@@ -82,9 +82,10 @@ struct gct_step {
     /* The object or range that the event names. A size or vtable that it does not give is 0. */
     struct gct_address_range extent;
     uint64_t vtable;
-    uint64_t slot;             /* for a use: the slot that holds the reference, or 0 */
-    uint64_t holder;           /* for a use: the owner of that slot, if the event names it; or 0 */
-    struct gct_object *object; /* the object that starts at the address, or NULL */
+    uint64_t slot;   /* for a use: the slot that holds the reference, or 0 */
+    uint64_t holder; /* for a use: the owner of that slot, if the event names it; or 0 */
+    struct gct_object *named_holder; /* the object at `holder`; valid only if that is not 0 */
+    struct gct_object *object;       /* the object that starts at the address, or NULL */
     struct gct_object *around; /* if none does: the object that contains the address, or NULL */
     enum gct_object_violation violation;
 
@@ -157,10 +158,17 @@ void gct_model_resolve(struct gct_heap_model *model, const struct gct_event *eve
                        enum gct_event_role role, struct gct_step *step);
 void gct_model_apply(struct gct_heap_model *model, struct gct_step *step);
 
+struct gct_object *gct_infer_holder(const struct gct_heap_model *model,
+                                    const struct gct_step *step);
+
 /* Returns the object that owns the slot of a scan or a store, or NULL if that is unknown or the
  * slot is a root. It is the one that the event names, or else the one that contains the slot, or
  * else, for a scan, the one of the thread's last `scan_begin`. */
-struct gct_object *gct_holder_of(const struct gct_heap_model *model, const struct gct_step *step);
+static inline struct gct_object *gct_holder_of(const struct gct_heap_model *model,
+                                               const struct gct_step *step)
+{
+    return step->holder != 0 ? step->named_holder : gct_infer_holder(model, step);
+}
 
 /* Returns the address of that holder, or 0. It also works for a holder that the event names and
  * the model lacks. */

@@ -253,11 +253,9 @@ static void resolve_move(struct gct_heap_model *model, struct gct_step *step)
     resolve_target(model, step, copy->to, takes_size ? source->extent.size : copy->size);
 }
 
-struct gct_object *gct_holder_of(const struct gct_heap_model *model, const struct gct_step *step)
+struct gct_object *gct_infer_holder(const struct gct_heap_model *model, const struct gct_step *step)
 {
     unsigned kind = step->event->kind;
-    if (step->holder != 0)
-        return gct_map_at(&model->objects, step->holder);
     if (kind == GCT_EV_scan_root || kind == GCT_EV_walk_reference)
         return NULL;
     struct gct_object *around = step->slot ? gct_map_around(&model->objects, step->slot) : NULL;
@@ -275,7 +273,7 @@ struct gct_object *gct_holder_of(const struct gct_heap_model *model, const struc
  * that the model never had may be some structure outside the heap. */
 static void resolve_stale_holder(struct gct_heap_model *model, struct gct_step *step)
 {
-    const struct gct_object *holder = gct_map_at(&model->objects, step->holder);
+    const struct gct_object *holder = step->named_holder;
     if (holder ? !(holder->flags & GCT_OBJECT_MOVED) : !was_recently_freed(model, step->holder))
         return;
     struct gct_step of_holder = *step;
@@ -330,7 +328,10 @@ static void resolve_use(struct gct_heap_model *model, struct gct_step *step)
     bool has_holder = kind == GCT_EV_scan_process_reference || kind == GCT_EV_store ||
                       kind == GCT_EV_walk_reference;
     const gct_value *fields = event->as.values + has_holder;
-    step->holder = has_holder ? event->as.values[0].u : 0;
+    if (has_holder) {
+        step->holder = event->as.values[0].u;
+        step->named_holder = gct_map_at(&model->objects, step->holder);
+    }
     step->slot = fields[0].u;
     step->extent.start = fields[1].u;
     switch (kind) {
