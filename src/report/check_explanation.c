@@ -69,6 +69,9 @@ static const char *const templates[GCT_VIOLATIONS] = {
     [GCT_SURVIVOR_NOT_SCANNED] =
         "old {place} still holds it, since it stayed young after the scan at {first}" NOT_SCANNED
         "; the remembered set must keep such a reference from one collection to the next",
+    [GCT_STORE_NOT_KEPT] = "it was stored into old {place} at {first}, and then survived a minor "
+                           "collection by other means and stayed young" NOT_SCANNED
+                           "; the barrier must promote such a value, or keep its holder remembered",
     [GCT_STORE_NOT_TRACED] =
         "it was stored into {place} at {first}, when marking had already reached that object, but "
         "{decided_by} neither marked it nor scanned the {slot_or_object} again; look at the write "

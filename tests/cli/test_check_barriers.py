@@ -270,7 +270,7 @@ SKIPPED_SLOTS = {
     ),
     "a value that was pinned": (
         B,
-        STORED,
+        "by other means and stayed young",
         f"{AGED_A}; ?put A A+8 B; begin 0; pin B; done 0; end 0; begin 0; !done 0",
         AGES,
     ),

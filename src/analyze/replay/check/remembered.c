@@ -21,6 +21,10 @@ struct remembered {
         uint64_t holder; /* 0 if there is none */
         uint64_t value;
     } latest;
+    /* The last holder whose scans did not matter, and the phase event before them. Its slots come
+     * in a row, and this saves a look-up for each. */
+    uint64_t ignored_holder;
+    uint64_t ignored_since;
     /* If the collector scans some types without events, this has the vtables whose scans it is
      * known to log. The array is a cache that saves most insertions. */
     GHashTable *scanned_types;
@@ -207,13 +211,19 @@ static void note_slot_scan(void *state, const struct gct_step *step)
     struct gct_heap_model *model = remembered->findings->model;
     const struct gct_deviations *deviations = &model->guarantees->deviations;
     const struct gct_collection_state *current = gct_current_collection(&model->collector);
+    if (step->holder != 0 && step->holder == remembered->ignored_holder &&
+        remembered->ignored_since == model->collector.phase_entry)
+        return;
     const struct gct_object *holder = gct_holder_of(model, step);
     if (holder && deviations->has_unlogged_scans)
         note_type(remembered, holder->vtable);
     if (!may_scan_remembered_set(&model->collector) ||
         (holder && !remembered->learns_from_scans && current->is_open &&
-         (holder->arrived_at > start_of(model) || holder->generation <= current->generation)))
+         (holder->arrived_at > start_of(model) || holder->generation <= current->generation))) {
+        remembered->ignored_holder = step->holder;
+        remembered->ignored_since = model->collector.phase_entry;
         return;
+    }
     struct gct_pending_references *references = &remembered->references;
     add_latest(remembered);
     struct gct_pending_reference *reference = gct_pending_note_slot_scan(references, step, holder);
@@ -266,7 +276,7 @@ static void report(struct remembered *remembered, const struct gct_pending_refer
 {
     enum gct_violation violation = GCT_SURVIVOR_NOT_SCANNED;
     if (is_from_store(reference))
-        violation = GCT_STORE_NOT_SCANNED;
+        violation = reference->waits > 0 ? GCT_STORE_NOT_KEPT : GCT_STORE_NOT_SCANNED;
     else if (reference->event_kind == GCT_EV_global_remset)
         violation = GCT_REMEMBERED_NOT_SCANNED;
     struct gct_finding finding = gct_finding_about_reference(&remembered->references, reference,

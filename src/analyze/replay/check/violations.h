@@ -45,6 +45,7 @@ enum gct_violation {
     GCT_STORE_NOT_SCANNED,      /* the store; `holder`, `has_moved`, `decided_by` */
     GCT_REMEMBERED_NOT_SCANNED, /* the `global_remset`; the same */
     GCT_SURVIVOR_NOT_SCANNED,   /* the scan by an earlier collection; the same */
+    GCT_STORE_NOT_KEPT,         /* the store, from before an earlier collection; the same */
     GCT_STORE_NOT_TRACED,       /* the store; `holder`, `decided_by` */
     GCT_HOLDER_LEFT_GRAY,       /* the same */
     GCT_OVERWRITTEN_NOT_MARKED, /* the store; `holder` */
