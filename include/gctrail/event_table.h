@@ -160,7 +160,7 @@
       "A young object is cemented: it stays pinned until `cement_reset`.") \
     E(50, mark, TRACING, PLAIN, OBJECTS, "in(obj,size)", \
       F(addr, obj) F(vtable, vtable) F(u64, size), \
-      "An old object is found alive.") \
+      "An object is found alive, and stays where it is.") \
     E(51, gray_enqueue, TRACING, PLAIN, OBJECTS, "eq(cursor) eq(value)", \
       F(addr, queue) F(addr, cursor) F(addr, value), "An object joins the work list.") \
     E(52, gray_dequeue, TRACING, PLAIN, OBJECTS, "eq(cursor) eq(value)", \
