@@ -97,6 +97,9 @@ FAULTS = {
             "sweeping", LINKS, "?link A+8 B; begin; keep A; end; free B; !new B", "not cleared"),
         "a lazy sweep, and a link outside the heap": (
             "sweeping", LINKS, "?link LINK B; begin; keep A C; end; !free B", "was freed"),
+        "a link that only the next collection clears": (
+            "sweeping", LINKS, """?link LINK B; begin; keep A C; end; free B; begin; keep A C;
+            !unlink LINK; end""", "was freed"),
         "a link that is read before the sweep": (
             "sweeping", LINKS, "?link LINK B; begin; keep A; end; !put A A+8 B", "not cleared"),
         "a sweep in steps": (
@@ -260,6 +263,9 @@ SOUND = {
         "moving", LINKS, "link A+8 B; begin; move A A2; move B B2; relink A+8 B2; end"),
     "a link that is removed and added": (
         "moving", LINKS, "link A+8 B; begin; move A A2; move B B2; unlink A+8; link A2+8 B2; end"),
+    "a link that is updated as a slot": (
+        "moving", LINKS, "link A+8 B; begin; keep A; move B B2; ptr_update A+8 B B2 0 0; end"),
+    "a link that a store clears": ("sweeping", LINKS, f"link A+8 B; put A A+8 0; {SWEEP_B}"),
     "a link that is updated silently": (
         "moving", "dislink_add dislink_remove", "link A+8 B; begin; keep A; move B B2; end"),
     "a link that is updated before a slide": (

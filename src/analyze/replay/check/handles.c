@@ -62,7 +62,7 @@ static void note_created(void *state, const struct gct_step *step)
     const struct gct_place place = {NULL, created->handle};
     gct_remove_reference(&judge->table, gct_find_reference(&judge->table, place));
     const struct gct_object *target = gct_map_at(&model->objects, created->obj);
-    if (gct_judge_orders_write(judge, step, created->handle) &&
+    if (gct_note_write(&judge->order, model, step, created->handle) &&
         created->handle_kind == handles->kind && target && !(target->flags & GCT_OBJECT_MOVED) &&
         !gct_is_dead(model, target))
         gct_judge_set(judge, step->event,
@@ -75,7 +75,7 @@ static void note_freed(void *state, const struct gct_step *step)
 {
     struct gct_reference_judge *judge = state;
     uint64_t number = step->event->as.handle_freed.handle;
-    bool is_ordered = gct_judge_orders_write(judge, step, number);
+    bool is_ordered = gct_note_write(&judge->order, judge->findings->model, step, number);
     struct gct_reference *handle =
         gct_find_reference(&judge->table, (struct gct_place){NULL, number});
     if (handle && handle->is_doubtful && is_ordered)

@@ -83,7 +83,8 @@ static void note_store(void *state, const struct gct_step *step)
         return;
     roots->has_logged_null_store |= step->extent.start == 0;
     struct gct_reference *before = root_at(roots, step->slot);
-    bool is_last = gct_judge_orders_write(&roots->judge, step, step->slot);
+    bool is_last =
+        gct_note_write(&roots->judge.order, roots->judge.findings->model, step, step->slot);
     if (before && before->is_ignored)
         return;
     gct_remove_reference(&roots->judge.table, before);

@@ -75,7 +75,7 @@ static void note_store(void *state, const struct gct_step *step)
     if (owner && place.container != owner)
         owner->outside_store_at = step->event->entry;
     struct gct_reference *before = gct_find_reference(&judge->table, place);
-    bool is_last = gct_judge_orders_write(judge, step, step->slot);
+    bool is_last = gct_note_write(&judge->order, judge->findings->model, step, step->slot);
     if (before && before->is_ignored)
         return;
     gct_remove_reference(&judge->table, before);
@@ -107,10 +107,10 @@ static void note_copied_range(void *state, const struct gct_step *step)
     const struct gct_object *source = object_around(judge, copy->source);
     struct gct_place to = gct_judge_place(judge, holder, copy->ptr);
     struct gct_place from = gct_judge_place(judge, source, copy->source);
-    gct_judge_note_thread(judge, step->event);
+    gct_note_thread(&judge->order, step->event);
     if (copy->size > MAX_COPIED_BYTES || !holder ||
         !gct_range_covers(holder->extent, gct_range_of(copy->ptr, copy->size)) ||
-        (judge->has_several_threads && !model->guarantees->has_exact_order)) {
+        (judge->order.has_several_threads && !model->guarantees->has_exact_order)) {
         if (holder)
             blur(to.container, step->event->entry);
         else
@@ -152,12 +152,12 @@ static void note_scan(void *state, const struct gct_step *step)
     struct gct_tracked_object *owner = owner_of(judge, step);
     struct gct_place place = place_of(judge, step->slot);
     struct gct_reference *slot = gct_find_reference(&judge->table, place);
-    gct_judge_note_thread(judge, step->event);
+    gct_note_thread(&judge->order, step->event);
     if (slot)
         gct_judge_visit(judge, slot, step);
     /* What a scan shows may be out of date if another thread can write to the slot. */
     else if (step->slot != 0 && step->object && step->violation == GCT_ADDRESS_IS_VALID &&
-             !judge->has_several_threads)
+             !judge->order.has_several_threads)
         set_slot(judge, step, place, owner);
     if (!owner) {
         if (!slot)
@@ -197,8 +197,8 @@ static void note_update(void *state, const struct gct_step *step)
         gct_note_visit(slot, step->event->entry);
     /* With coarse order, the copy that holds the slot may not have been listed yet. */
     const struct gct_heap_model *model = judge->findings->model;
-    bool may_be_misplaced =
-        gct_may_be_sliding(model) || update->ptr == 0 || (!slot && judge->has_several_threads);
+    bool may_be_misplaced = gct_may_be_sliding(model) || update->ptr == 0 ||
+                            (!slot && judge->order.has_several_threads);
     if (may_be_misplaced && !model->guarantees->promised[GCT_EV_scan_process_reference]) {
         note_anonymous_visit(judge, step, update->old_value);
         note_anonymous_visit(judge, step, update->new_value);

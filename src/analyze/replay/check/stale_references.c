@@ -1,9 +1,8 @@
-/* Follows the targets of references through their moves and deaths, and decides when a stale
- * reference is a fault. */
+/* Follows the targets of references through their moves and deaths, and examines each when the
+ * collector has had its chance to update the references to it. */
 #include "analyze/replay/check/stale_references.h"
 
-#define SEVERAL_THREADS UINT64_MAX
-#define MAX_WRITERS (1U << 18)
+#include "analyze/replay/check/reference_verdicts.h"
 
 void gct_judge_init(struct gct_reference_judge *judge, struct gct_findings *findings,
                     struct gct_reference_policy policy)
@@ -12,25 +11,25 @@ void gct_judge_init(struct gct_reference_judge *judge, struct gct_findings *find
         .findings = findings,
         .policy = policy,
         .batch = g_array_new(FALSE, FALSE, sizeof(struct gct_finding)),
-        .writers = g_hash_table_new(NULL, NULL),
     };
     gct_reference_table_init(&judge->table);
+    gct_write_order_init(&judge->order);
 }
 
 void gct_judge_clear(struct gct_reference_judge *judge)
 {
     gct_reference_table_clear(&judge->table);
-    g_hash_table_unref(judge->writers);
+    gct_write_order_clear(&judge->order);
     g_array_unref(judge->batch);
 }
 
 void gct_judge_forget(void *state)
 {
     struct gct_reference_judge *judge = state;
-    bool has_several_threads = judge->has_several_threads;
+    bool has_several_threads = judge->order.has_several_threads;
     gct_judge_clear(judge);
     gct_judge_init(judge, judge->findings, judge->policy);
-    judge->has_several_threads = has_several_threads;
+    judge->order.has_several_threads = has_several_threads;
 }
 
 static const struct gct_heap_model *model_of(const struct gct_reference_judge *judge)
@@ -42,28 +41,6 @@ static const struct gct_declared_design *design_of(const struct gct_reference_ju
 {
     return &model_of(judge)->guarantees->design;
 }
-
-/* Whether an event that is listed later may really have come before the current one. */
-static bool may_be_overtaken(const struct gct_reference_judge *judge)
-{
-    return judge->has_several_threads && !model_of(judge)->guarantees->has_exact_order &&
-           judge->findings->step->role != GCT_EVENT_ROLE_PHASE;
-}
-
-static const struct gct_object *object_of(const struct gct_reference_judge *judge,
-                                          const struct gct_tracked_object *tracked)
-{
-    const struct gct_object *object = gct_map_at(&model_of(judge)->objects, tracked->address);
-    return object && object->id == tracked->id && !(object->flags & GCT_OBJECT_MOVED) ? object
-                                                                                      : NULL;
-}
-
-static bool is_by_collection(const struct gct_loss *loss)
-{
-    return loss->collection_began_at != GCT_NO_ENTRY;
-}
-
-/* Keeping references */
 
 struct gct_tracked_object *gct_judge_track(struct gct_reference_judge *judge,
                                            const struct gct_object *object)
@@ -82,39 +59,6 @@ struct gct_place gct_judge_place(struct gct_reference_judge *judge, const struct
     return (struct gct_place){gct_judge_track(judge, holder), address - holder->extent.start};
 }
 
-bool gct_judge_orders_write(struct gct_reference_judge *judge, const struct gct_step *step,
-                            uint64_t address)
-{
-    const struct gct_heap_model *model = model_of(judge);
-    gct_judge_note_thread(judge, step->event);
-    if (model->guarantees->has_exact_order)
-        return !step->is_late;
-    bool is_new_phase = judge->writers_since != model->collector.phase_entry;
-    if (is_new_phase || g_hash_table_size(judge->writers) == MAX_WRITERS) {
-        g_hash_table_remove_all(judge->writers);
-        judge->has_forgotten_writers = !is_new_phase;
-    }
-    judge->writers_since = model->collector.phase_entry;
-    uint64_t thread = step->event->thread ? step->event->thread : SEVERAL_THREADS;
-    uint64_t earlier = GPOINTER_TO_SIZE(g_hash_table_lookup(judge->writers, GCT_KEY(address)));
-    bool is_racy = earlier == SEVERAL_THREADS || (earlier != 0 && earlier != thread) ||
-                   (judge->has_forgotten_writers && judge->has_several_threads);
-    if (earlier != thread)
-        g_hash_table_insert(judge->writers, GCT_KEY(address),
-                            GCT_KEY(is_racy ? SEVERAL_THREADS : thread));
-    /* Just after a gap or the start of the replay, the missing events may include a write that was
-     * really made after this one. */
-    bool follows_cut = !model->knows_all_objects && model->collector.phase_entry == 0;
-    return !is_racy && !follows_cut && !step->is_late;
-}
-
-static bool is_certain(struct gct_reference_judge *judge, const struct gct_reference *reference)
-{
-    return (!reference->holder || reference->holder->blurred_at <= reference->set_at) &&
-           (!reference->is_doubtful || judge->outside_blurred_at <= reference->set_at) &&
-           (!judge->policy.is_certain || judge->policy.is_certain(judge, reference));
-}
-
 void gct_judge_set(struct gct_reference_judge *judge, const struct gct_event *event,
                    struct gct_reference reference, const struct gct_object *target)
 {
@@ -128,7 +72,7 @@ void gct_judge_set(struct gct_reference_judge *judge, const struct gct_event *ev
     gct_add_reference(&judge->table, &reference);
     /* Where a free needs no decision of a collection, each reference is at risk from now on. */
     if ((guarantees->design.frees_without_tracing || !gct_can_decide_liveness(guarantees)) &&
-        !reference.is_doubtful && is_certain(judge, &reference))
+        !reference.is_doubtful && gct_reference_is_certain(judge, &reference))
         judge->findings->judged[judge->policy.rule]++;
 }
 
@@ -142,145 +86,10 @@ void gct_judge_note_link(struct gct_reference_judge *judge, struct gct_place pla
         gct_remove_reference(&judge->table, gct_find_reference(&judge->table, place));
 }
 
-/* Reporting */
-
-/* Whether the reference holds what it was given, and is not known to be garbage itself. */
-static bool may_matter(struct gct_reference_judge *judge, const struct gct_reference *reference)
+void gct_judge_confirm(struct gct_reference_judge *judge, struct gct_reference *reference)
 {
-    if (!is_certain(judge, reference))
-        return false;
-    if (!reference->holder)
-        return true;
-    const struct gct_object *holder = object_of(judge, reference->holder);
-    return holder && !(holder->flags & GCT_OBJECT_UNCERTAIN) &&
-           !gct_is_dead(model_of(judge), holder);
-}
-
-static bool has_live_holder(const struct gct_reference_judge *judge,
-                            const struct gct_reference *reference)
-{
-    const struct gct_heap_model *model = model_of(judge);
-    const struct gct_object *holder = object_of(judge, reference->holder);
-    if (!holder || !gct_is_alive(model, holder))
-        return false;
-    /* Without a design, a space that is never collected may also be one whose ages are unknown. */
-    return holder->generation == GCT_NO_GENERATION ? design_of(judge)->is_declared
-                                                   : gct_knows_liveness(model, holder->generation);
-}
-
-/* Adds a finding about the reference to the batch, and removes the reference. */
-static void convict(struct gct_reference_judge *judge, struct gct_reference *reference,
-                    const struct gct_loss *loss)
-{
-    const struct gct_place *place = &reference->place;
-    uint64_t slot = place->offset + (place->container ? place->container->address : 0);
-    uint64_t holder = reference->holder ? reference->holder->address : 0;
-    struct gct_finding finding = {judge->policy.rule,
-                                  judge->policy.violation,
-                                  loss->address,
-                                  loss->vtable,
-                                  .involved = {slot, holder},
-                                  .evidence = GCT_EVIDENCE(reference->set_at),
-                                  .slot = slot,
-                                  .holder = holder,
-                                  .value_id = loss->target_id,
-                                  .fate = loss->fate,
-                                  .lost_at = loss->entry,
-                                  .decided_by = loss->collection,
-                                  .entry = loss->shown_at,
-                                  .time_ns = loss->shown_ns};
-    if (judge->policy.describe)
-        judge->policy.describe(judge, reference, loss, &finding);
-    g_array_append_val(judge->batch, finding);
-    gct_remove_reference(&judge->table, reference);
-}
-
-static void convict_if_it_matters(struct gct_reference_judge *judge,
-                                  struct gct_reference *reference, const struct gct_loss *loss)
-{
-    if (may_matter(judge, reference))
-        convict(judge, reference, loss);
-    else
-        gct_remove_reference(&judge->table, reference);
-}
-
-static void convict_all(struct gct_reference_judge *judge, GQueue *stale)
-{
-    for (struct gct_reference *reference = NULL; (reference = g_queue_peek_head(stale));)
-        convict_if_it_matters(judge, reference, reference->loss);
-}
-
-static int compare_findings(const void *left, const void *right)
-{
-    const struct gct_finding *a = left;
-    const struct gct_finding *b = right;
-    int order = gct_order(a->evidence.entries[0], b->evidence.entries[0]);
-    return order != 0 ? order : gct_order(a->slot, b->slot);
-}
-
-/* If `dated` is not NULL, it is the event of the current step, and is set to that of each loss. */
-static void report_batch_at(struct gct_reference_judge *judge, struct gct_event *dated)
-{
-    g_array_sort(judge->batch, compare_findings);
-    for (guint i = 0; i < judge->batch->len; i++) {
-        struct gct_finding finding = g_array_index(judge->batch, struct gct_finding, i);
-        if (dated) {
-            dated->entry = finding.entry;
-            dated->time_ns = finding.time_ns;
-        }
-        uint64_t set_at = finding.evidence.entries[0];
-        if (finding.wanted_lookup == GCT_NO_LOOKUP && finding.lost_at > set_at &&
-            finding.lost_at < judge->findings->step->event->entry)
-            finding.evidence = GCT_EVIDENCE(set_at, finding.lost_at);
-        gct_add_finding(judge->findings, finding);
-    }
-    g_array_set_size(judge->batch, 0);
-}
-
-static void report_batch(struct gct_reference_judge *judge)
-{
-    if (judge->batch->len > 0)
-        report_batch_at(judge, NULL);
-}
-
-/* Judging a loss */
-
-/* Returns the queue in which a stale reference waits for proof that it matters, or NULL if there
- * is proof enough already. */
-static GQueue *queue_to_wait_in(struct gct_reference_judge *judge,
-                                const struct gct_reference *reference, const struct gct_loss *loss)
-{
-    const struct gct_declared_design *design = design_of(judge);
-    if (reference->holder)
-        return is_by_collection(loss) && has_live_holder(judge, reference)
-                   ? NULL
-                   : &reference->holder->dangling;
-    if (!judge->policy.is_weak)
-        return is_by_collection(loss) || !(design->frees_without_tracing || may_be_overtaken(judge))
-                   ? NULL
-                   : &judge->waiting[0];
-    /* A link may lie in memory that a dead object owns, and be removed when that one is swept. */
-    if (design->is_declared && is_by_collection(loss) && loss->fate != GCT_FATE_MOVED)
-        return &judge->waiting[loss->generation];
-    bool is_collecting = gct_current_collection(&model_of(judge)->collector)->is_open;
-    return is_collecting || !design->is_declared || may_be_overtaken(judge) ? &judge->waiting[0]
-                                                                            : NULL;
-}
-
-static void judge_stale(struct gct_reference_judge *judge, struct gct_reference *reference,
-                        const struct gct_loss *loss)
-{
-    if (!may_matter(judge, reference)) {
-        gct_remove_reference(&judge->table, reference);
-        return;
-    }
-    GQueue *queue = reference->is_doubtful ? NULL : queue_to_wait_in(judge, reference, loss);
-    if (!queue && !reference->is_doubtful) {
-        convict(judge, reference, loss);
-        return;
-    }
-    gct_make_stale(&judge->table, reference, loss);
-    gct_join_queue(&reference->wait, queue);
+    gct_convict_if_it_matters(judge, reference, reference->loss);
+    gct_report_batch(judge);
 }
 
 /* Whether a scan that did not say which slot it read may have been a scan of this one. */
@@ -308,7 +117,7 @@ static void examine_move(struct gct_reference_judge *judge, struct gct_tracked_o
         else if (follows || may_have_been_scanned(reference, loss->collection_began_at))
             gct_remove_reference(&judge->table, reference);
         else
-            judge_stale(judge, reference, loss);
+            gct_judge_stale(judge, reference, loss);
     }
 }
 
@@ -337,8 +146,9 @@ static void examine_death(struct gct_reference_judge *judge, struct gct_tracked_
     for (GList *link = target->incoming.head, *next = NULL; link; link = next) {
         next = link->next;
         struct gct_reference *reference = link->data;
-        if (!reference->is_doubtful && (!reference->holder || has_live_holder(judge, reference)))
-            convict_if_it_matters(judge, reference, &loss);
+        if (!reference->is_doubtful &&
+            (!reference->holder || gct_has_live_holder(judge, reference)))
+            gct_convict_if_it_matters(judge, reference, &loss);
     }
 }
 
@@ -346,7 +156,7 @@ static void count_if_judged(struct gct_reference_judge *judge, struct gct_tracke
 {
     for (struct gct_reference *reference = NULL;
          (reference = g_queue_peek_head(&target->incoming)) && !reference->is_doubtful;) {
-        if (may_matter(judge, reference)) {
+        if (gct_reference_may_matter(judge, reference)) {
             judge->findings->judged[judge->policy.rule]++;
             return;
         }
@@ -361,7 +171,7 @@ static void examine_holder(struct gct_reference_judge *judge, struct gct_tracked
     for (struct gct_reference *reference = NULL;
          (reference = g_queue_peek_head(&holder->dangling)) &&
          reference->loss->entry < object->survived_at;)
-        convict_if_it_matters(judge, reference, reference->loss);
+        gct_convict_if_it_matters(judge, reference, reference->loss);
 }
 
 /* Judges the references to and from an object, and schedules its next examination. */
@@ -369,14 +179,14 @@ static void examine(struct gct_reference_judge *judge, struct gct_tracked_object
 {
     if (tracked->loss && tracked->loss->fate != GCT_FATE_MOVED) {
         while (!g_queue_is_empty(&tracked->incoming))
-            judge_stale(judge, g_queue_peek_head(&tracked->incoming), tracked->loss);
+            gct_judge_stale(judge, g_queue_peek_head(&tracked->incoming), tracked->loss);
         gct_untrack(&judge->table, tracked);
         return;
     }
     count_if_judged(judge, tracked);
     if (tracked->loss)
         examine_move(judge, tracked);
-    const struct gct_object *object = object_of(judge, tracked);
+    const struct gct_object *object = gct_object_of_tracked(judge, tracked);
     bool is_dead = object && gct_is_dead(model_of(judge), object);
     if (is_dead)
         examine_death(judge, tracked, object);
@@ -415,11 +225,9 @@ static void examine_collection(struct gct_reference_judge *judge, uint8_t collec
     for (size_t i = 0; i <= collected; i++)
         examine_queue(judge, &judge->moved[i]);
     for (size_t i = 0; i <= collected; i++)
-        convict_all(judge, &judge->waiting[i]);
-    report_batch(judge);
+        gct_convict_all(judge, &judge->waiting[i]);
+    gct_report_batch(judge);
 }
-
-/* Handling events */
 
 static void set_loss(struct gct_tracked_object *tracked, struct gct_loss loss)
 {
@@ -446,8 +254,8 @@ static void note_move(struct gct_reference_judge *judge, struct gct_tracked_obje
     };
     if (judge->policy.duty == GCT_MUST_NOT_MOVE) {
         while (!g_queue_is_empty(&tracked->incoming))
-            judge_stale(judge, g_queue_peek_head(&tracked->incoming), &loss);
-        report_batch(judge);
+            gct_judge_stale(judge, g_queue_peek_head(&tracked->incoming), &loss);
+        gct_report_batch(judge);
     } else if (judge->policy.duty == GCT_MUST_BE_SET ||
                (judge->policy.duty == GCT_MUST_BE_VISITED && is_collecting)) {
         if (!tracked->loss)
@@ -479,7 +287,7 @@ static void note_free(struct gct_reference_judge *judge, struct gct_tracked_obje
     if (!gct_is_dead(model, object))
         loss.collection_began_at = GCT_NO_ENTRY;
     /* A weak link may outlast the death of its target, so there the free is what counts. */
-    if (!is_by_collection(&loss) || judge->policy.is_weak) {
+    if (!gct_is_lost_by_collection(&loss) || judge->policy.is_weak) {
         loss.fate = GCT_FATE_FREED;
         loss.entry = loss.shown_at;
     }
@@ -490,9 +298,9 @@ static void note_free(struct gct_reference_judge *judge, struct gct_tracked_obje
         if (gct_is_unordered(model, step->event, reference->set_at, reference->thread))
             gct_remove_reference(&judge->table, reference);
         else if (!reference->holder && !judge->policy.is_weak)
-            judge_stale(judge, reference, &loss);
+            gct_judge_stale(judge, reference, &loss);
     }
-    report_batch(judge);
+    gct_report_batch(judge);
     set_loss(tracked, loss);
     gct_join_queue(&tracked->schedule, &judge->lost);
 }
@@ -503,7 +311,7 @@ void gct_judge_removed(void *state, const struct gct_object *object, const struc
     struct gct_tracked_object *tracked = gct_find_tracked(&judge->table, object);
     if (!tracked || object->flags & GCT_OBJECT_MOVED)
         return;
-    gct_judge_note_thread(judge, step->event);
+    gct_note_thread(&judge->order, step->event);
     gct_remove_references(&judge->table, &tracked->held);
     bool is_excused = object->flags & GCT_OBJECT_UNCERTAIN ||
                       gct_is_doomed(model_of(judge), object) ||
@@ -517,12 +325,12 @@ void gct_judge_removed(void *state, const struct gct_object *object, const struc
 void gct_judge_resume(void *state, const struct gct_step *step)
 {
     struct gct_reference_judge *judge = state;
-    gct_judge_note_thread(judge, step->event);
+    gct_note_thread(&judge->order, step->event);
     /* Without a design, the links need to be right only when a collection ends. */
     if (g_queue_is_empty(&judge->lost) || (judge->policy.is_weak && !design_of(judge)->is_declared))
         return;
     examine_queue(judge, &judge->lost);
-    report_batch(judge);
+    gct_report_batch(judge);
 }
 
 void gct_judge_reach(void *state, const struct gct_step *step)
@@ -531,10 +339,10 @@ void gct_judge_reach(void *state, const struct gct_step *step)
     gct_judge_resume(judge, step);
     struct gct_tracked_object *holder = gct_find_tracked(&judge->table, step->object);
     if (!holder || g_queue_is_empty(&holder->dangling) ||
-        (may_be_overtaken(judge) && step->event->kind != GCT_EV_walk_reference))
+        (gct_may_be_overtaken(judge) && step->event->kind != GCT_EV_walk_reference))
         return;
-    convict_all(judge, &holder->dangling);
-    report_batch(judge);
+    gct_convict_all(judge, &holder->dangling);
+    gct_report_batch(judge);
 }
 
 /* Whether the step shows that the reference has not been written since it held `address`. */
@@ -543,13 +351,14 @@ static bool still_holds(const struct gct_reference_judge *judge,
                         const struct gct_step *step)
 {
     if (step->extent.start != address ||
-        (may_be_overtaken(judge) && step->violation == GCT_ADDRESS_IS_VALID))
+        (gct_may_be_overtaken(judge) && step->violation == GCT_ADDRESS_IS_VALID))
         return false;
     /* A newer object at that address may have been stored elsewhere in the holder's array, and have
      * come to this slot when the array was reallocated. */
     return !reference->is_doubtful || step->violation != GCT_ADDRESS_IS_VALID ||
            (step->object && reference->holder->outside_store_at < step->object->id &&
-            gct_holder_of(model_of(judge), step) == object_of(judge, reference->holder));
+            gct_holder_of(model_of(judge), step) ==
+                gct_object_of_tracked(judge, reference->holder));
 }
 
 void gct_judge_visit(struct gct_reference_judge *judge, struct gct_reference *reference,
@@ -558,14 +367,14 @@ void gct_judge_visit(struct gct_reference_judge *judge, struct gct_reference *re
     if (!reference || reference->is_ignored)
         return;
     if (reference->loss && still_holds(judge, reference, reference->loss->address, step)) {
-        convict_if_it_matters(judge, reference, reference->loss);
-        report_batch(judge);
+        gct_judge_confirm(judge, reference);
     } else if (reference->target && (step->is_mid_compaction ||
                                      (step->object && step->object->id == reference->target->id))) {
         gct_note_visit(reference, step->event->entry);
         reference->value = step->is_mid_compaction ? 0 : step->extent.start;
         /* The read also shows what a blurred reference holds. */
-        if (!is_certain(judge, reference) && !judge->has_several_threads && reference->holder)
+        if (!gct_reference_is_certain(judge, reference) && !judge->order.has_several_threads &&
+            reference->holder)
             reference->set_at = step->event->entry;
     } else if (reference->target && reference->target->moved_at > reference->set_at &&
                step->object && step->violation == GCT_ADDRESS_IS_VALID &&
@@ -576,8 +385,8 @@ void gct_judge_visit(struct gct_reference_judge *judge, struct gct_reference *re
                                       .entry = reference->target->moved_at,
                                       .target_id = reference->target->id,
                                       .address = reference->value};
-        convict_if_it_matters(judge, reference, &loss);
-        report_batch(judge);
+        gct_convict_if_it_matters(judge, reference, &loss);
+        gct_report_batch(judge);
     } else {
         gct_remove_reference(&judge->table, reference);
     }
@@ -587,22 +396,22 @@ void gct_judge_confirm_lifetime(struct gct_reference_judge *judge, struct gct_re
 {
     const struct gct_heap_model *model = model_of(judge);
     const struct gct_object *target =
-        reference->target ? object_of(judge, reference->target) : NULL;
+        reference->target ? gct_object_of_tracked(judge, reference->target) : NULL;
     /* A program may release a target just before it logs that it has dropped the reference. */
-    bool may_be_released = design_of(judge)->frees_without_tracing || may_be_overtaken(judge);
+    bool may_be_released = design_of(judge)->frees_without_tracing || gct_may_be_overtaken(judge);
     uint64_t decided_at = target ? gct_generation_state_of(model, target)->decided_at : 0;
     judge->findings->judged[judge->policy.rule] +=
         reference->set_at < decided_at ||
         !(may_be_released || gct_can_decide_liveness(model->guarantees));
-    if (reference->loss && (is_by_collection(reference->loss) || !may_be_released)) {
-        convict(judge, reference, reference->loss);
+    if (reference->loss && (gct_is_lost_by_collection(reference->loss) || !may_be_released)) {
+        gct_convict(judge, reference, reference->loss);
     } else if (target && gct_is_dead(model, target)) {
         const struct gct_loss loss = death_of(model, target);
-        convict(judge, reference, &loss);
+        gct_convict(judge, reference, &loss);
     } else {
         gct_remove_reference(&judge->table, reference);
     }
-    report_batch(judge);
+    gct_report_batch(judge);
 }
 
 void gct_judge_walk(void *state, const struct gct_step *step)
@@ -644,15 +453,13 @@ void gct_judge_explain(void *state, const struct gct_step *step)
     if (target && step->violation == GCT_ADDRESS_IS_DEAD) {
         const struct gct_loss loss = death_of(model_of(judge), step->object);
         while (!g_queue_is_empty(&target->incoming))
-            convict_if_it_matters(judge, g_queue_peek_head(&target->incoming), &loss);
+            gct_convict_if_it_matters(judge, g_queue_peek_head(&target->incoming), &loss);
     }
     for (struct gct_reference *reference = NULL;
          (reference = gct_stale_reference_to(&judge->table, step->extent.start));)
-        convict_if_it_matters(judge, reference, reference->loss);
-    report_batch(judge);
+        gct_convict_if_it_matters(judge, reference, reference->loss);
+    gct_report_batch(judge);
 }
-
-/* The end of the program */
 
 struct garbage_search {
     const struct gct_heap_model *model;
@@ -688,7 +495,7 @@ static void convict_at_exit(struct gct_reference_judge *judge, bool may_search_h
     for (const GList *link = references; link; link = link->next) {
         struct gct_reference *reference = link->data;
         if (matters_at_exit(judge, reference, search.has_found))
-            convict_if_it_matters(judge, reference, reference->loss);
+            gct_convict_if_it_matters(judge, reference, reference->loss);
     }
 }
 
@@ -697,7 +504,7 @@ void gct_judge_destroy_heap(void *state, const struct gct_step *step)
     struct gct_reference_judge *judge = state;
     gct_judge_resume(judge, step);
     convict_at_exit(judge, false);
-    report_batch(judge);
+    gct_report_batch(judge);
     gct_judge_forget(judge);
 }
 
@@ -714,6 +521,6 @@ void gct_judge_finish(void *state, bool is_end_of_run)
     examine_queue(judge, &judge->lost);
     if (is_end_of_run)
         convict_at_exit(judge, true);
-    report_batch_at(judge, &event);
+    gct_report_batch_at(judge, &event);
     judge->findings->step = NULL;
 }

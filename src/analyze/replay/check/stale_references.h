@@ -20,6 +20,7 @@
 
 #include "analyze/replay/check/reference_table.h"
 #include "analyze/replay/check/rule_group.h"
+#include "analyze/replay/check/write_order.h"
 
 /* What must happen to a reference when its target moves. */
 enum gct_move_duty {
@@ -61,11 +62,7 @@ struct gct_reference_judge {
     GQueue waiting[GCT_NO_GENERATION + 1];
 
     uint64_t outside_blurred_at; /* the last write that may have changed any doubtful reference */
-    GHashTable *writers; /* from an address to the thread that wrote it since `writers_since` */
-    uint64_t writers_since;
-    bool has_forgotten_writers; /* there were too many of them since then */
-    uint64_t first_thread;
-    bool has_several_threads;
+    struct gct_write_order order;
 };
 
 void gct_judge_init(struct gct_reference_judge *judge, struct gct_findings *findings,
@@ -81,11 +78,6 @@ struct gct_tracked_object *gct_judge_track(struct gct_reference_judge *judge,
 struct gct_place gct_judge_place(struct gct_reference_judge *judge, const struct gct_object *holder,
                                  uint64_t address);
 
-/* Notes that the step writes to `address`, and returns whether it is certainly the last write so
- * far. It is not if the order of two threads' writes is unknown. */
-bool gct_judge_orders_write(struct gct_reference_judge *judge, const struct gct_step *step,
-                            uint64_t address);
-
 /* Gives a reference its target. The caller fills in `place`, `holder` and `is_doubtful`. */
 void gct_judge_set(struct gct_reference_judge *judge, const struct gct_event *event,
                    struct gct_reference reference, const struct gct_object *target);
@@ -94,6 +86,9 @@ void gct_judge_set(struct gct_reference_judge *judge, const struct gct_event *ev
  * the same address, and removes one that has another value than it was given. */
 void gct_judge_visit(struct gct_reference_judge *judge, struct gct_reference *reference,
                      const struct gct_step *step);
+
+/* Reports and removes a stale reference that the step shows to exist still. */
+void gct_judge_confirm(struct gct_reference_judge *judge, struct gct_reference *reference);
 
 /* Removes a doubtful reference that the step shows to have lasted until now, and reports it if its
  * target was lost meanwhile. */
@@ -149,14 +144,6 @@ static inline bool gct_names_stored_object(const struct gct_heap_model *model,
     /* A collector may log its own updates as stores, but not while the program runs. */
     bool may_be_update = gct_may_be_sliding(model) && !model->collector.outer.is_concurrent;
     return step->object && step->violation == GCT_ADDRESS_IS_VALID && !may_be_update;
-}
-
-static inline void gct_judge_note_thread(struct gct_reference_judge *judge,
-                                         const struct gct_event *event)
-{
-    if (judge->first_thread == 0)
-        judge->first_thread = event->thread;
-    judge->has_several_threads |= event->thread != judge->first_thread;
 }
 
 #endif

@@ -96,6 +96,16 @@ static bool may_have_unknown_holder(struct gct_heap_model *model, uint64_t addre
     return space != &model->outside && !generations[space->generation].is_known;
 }
 
+/* Whether the link has been stale for so long that a later collection has come upon it. Any dead
+ * object that owned the link would have been swept before that one began to trace. */
+static bool is_overdue(const struct gct_heap_model *model, const struct gct_reference *link)
+{
+    const struct gct_collection_state *current = gct_current_collection(&model->collector);
+    return link->loss && !link->holder && model->guarantees->design.is_declared &&
+           current->is_open && current->has_survivor && current->begin_entry > link->loss->entry &&
+           current->generation >= link->loss->generation;
+}
+
 static void set_link(struct weak_links *weak, const struct gct_event *event, struct gct_place place,
                      const struct gct_object *target)
 {
@@ -105,7 +115,10 @@ static void set_link(struct weak_links *weak, const struct gct_event *event, str
     if (before && event->kind == GCT_EV_dislink_remove &&
         gct_current_collection(&judge->findings->model->collector)->is_open)
         judge->findings->judged[GCT_WEAK_FOLLOWS]++;
-    gct_remove_reference(&judge->table, before);
+    if (before && is_overdue(judge->findings->model, before))
+        gct_judge_confirm(judge, before);
+    else
+        gct_remove_reference(&judge->table, before);
     if (target &&
         (place.container || !may_have_unknown_holder(judge->findings->model, place.offset)))
         gct_judge_set(judge, event, (struct gct_reference){place, .holder = place.container},
@@ -174,7 +187,7 @@ static void note_change(void *state, const struct gct_step *step)
     struct weak_links *weak = state;
     struct gct_heap_model *model = weak->judge.findings->model;
     uint64_t address = step->event->as.dislink_remove.link;
-    bool is_known = gct_judge_orders_write(&weak->judge, step, address) &&
+    bool is_known = gct_note_write(&weak->judge.order, model, step, address) &&
                     step->violation == GCT_ADDRESS_IS_VALID;
     if (gct_may_be_sliding(model) || weak->postponed->len > 0) {
         const struct gct_object *holder = gct_map_around(&model->objects, address);
@@ -186,6 +199,38 @@ static void note_change(void *state, const struct gct_step *step)
     } else {
         set_link(weak, step->event, present_place(weak, address), is_known ? step->object : NULL);
     }
+}
+
+/* Returns the link at an address, if the collector may have written it like any other slot. */
+static struct gct_reference *link_in_slot(struct weak_links *weak, uint64_t slot)
+{
+    const struct gct_heap_model *model = weak->judge.findings->model;
+    if (!model->guarantees->design.is_declared)
+        return NULL;
+    const struct gct_object *holder = gct_map_around(&model->objects, slot);
+    struct gct_place place = {gct_find_tracked(&weak->judge.table, holder), slot};
+    if (place.container)
+        place.offset -= holder->extent.start;
+    return gct_find_reference(&weak->judge.table, place);
+}
+
+/* A minor collection may treat weak links as strong slots, and update them as such. */
+static void note_update(void *state, const struct gct_step *step)
+{
+    const struct gct_ptr_update_fields *update = &step->event->as.ptr_update;
+    struct gct_reference *link = link_in_slot(state, update->ptr);
+    if (link && link->value == update->old_value) {
+        link->value = update->new_value;
+        gct_note_visit(link, step->event->entry);
+    }
+}
+
+static void note_store(void *state, const struct gct_step *step)
+{
+    struct weak_links *weak = state;
+    struct gct_reference *link = link_in_slot(weak, step->slot);
+    if (link && link->value != step->extent.start)
+        gct_remove_reference(&weak->judge.table, link);
 }
 
 static void note_move(void *state, const struct gct_step *step)
@@ -213,12 +258,6 @@ static void reach(void *state, const struct gct_step *step)
 {
     end_compaction(state);
     gct_judge_reach(state, step);
-}
-
-static void begin_collection(void *state, const struct gct_step *step)
-{
-    (void)step;
-    end_compaction(state);
 }
 
 static void end_collection(void *state, const struct gct_step *step)
@@ -251,11 +290,13 @@ static const struct gct_rule_handler handlers[] = {
     {GCT_EV_dislink_add, note_change},
     {GCT_EV_dislink_update, note_change},
     {GCT_EV_dislink_remove, note_change},
+    {GCT_EV_ptr_update, note_update},
+    {GCT_EV_store, note_store},
     {GCT_EV_copy, note_move},
     {GCT_EV_alloc, resume},
     {GCT_EV_walk_begin, resume},
     {GCT_EV_walk_reference, reach},
-    {GCT_EV_collection_begin, begin_collection},
+    {GCT_EV_collection_begin, resume},
     {GCT_EV_collection_end, end_collection},
     {GCT_EV_collection_abort, gct_judge_abort},
     {GCT_EV_heap_destroy, destroy_heap},
