@@ -54,7 +54,10 @@ struct gct_tracked_object *gct_judge_track(struct gct_reference_judge *judge,
 struct gct_place gct_judge_place(struct gct_reference_judge *judge, const struct gct_object *holder,
                                  uint64_t address)
 {
-    if (!holder || !gct_range_contains(holder->extent, address))
+    /* Where sizes are unknown, the model cannot tell when the memory that an object left is reused.
+     */
+    if (!holder || !gct_range_contains(holder->extent, address) ||
+        holder->flags & GCT_OBJECT_UNSIZED)
         return (struct gct_place){NULL, address};
     return (struct gct_place){gct_judge_track(judge, holder), address - holder->extent.start};
 }
