@@ -310,7 +310,7 @@ SOUND = {
         "sweeping", TRACED, "put A A+8 B; begin; keep A; pair A C B; end"),
     "a slot where an object of unknown size once began": (
         "moving", OVERWRITE, """level 'gc'; level 'objects'; begin; mark A 0 0; done; copy A A2 0 0;
-        end; new D; put 0 A D; begin; mark A2 0 0; end"""),
+        end; new D; put 0 A2 A2; put 0 A D; begin; mark A2 0 0; end"""),
     "a move without scans": ("moving", OVERWRITE, "put A A+8 B; begin; keep A; move B B2; end"),
     "a move of a scanned value": (
         "moving", TRACED, "put A A+8 B; begin; move A A2; slot A2 A2+8 B; move B B2; end"),
