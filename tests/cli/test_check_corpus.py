@@ -30,10 +30,11 @@ HEALTHY = {
 def test_a_healthy_trace_is_silent(heavy, name):
     answer = assert_silent(heavy(name))
     assert answer["summary"]["events"] == HEALTHY[name] and answer["notices"] == ""
-    assert {row["rule"] for row in answer["summary"]["not_applied"]} <= {
-        "no-missing-remset",
-        "weak-follows",
-    }
+    assert {row["rule"] for row in answer["summary"]["coverage"] if row["judged"]} >= set(
+        """no-overlap moved-once pinned-stays staged-pinned live-not-freed reached-survives
+        gray-scanned remembered-scanned no-dangling known-object marked-once swept-in-time blocks
+        phases""".split()
+    )
 
 
 @pytest.mark.parametrize("name", HEALTHY)
@@ -50,8 +51,9 @@ def test_a_healthy_trace_is_silent_between_any_two_entries(heavy, name):
         piece = data[offsets[first] : offsets[last + 1]]
         has_header = rng.random() < 0.5
         Path("cut").write_bytes(data[:HEADER_BYTES] * has_header + piece)
+        options = [] if has_header else ["--dialect", "v1", "--layout", "packed64"]
         print("cut", first, last, has_header)
-        assert_silent("cut", *([] if has_header else ["--dialect", "v1", "--layout", "packed64"]))
+        assert_part_is_silent("cut", *options)
 
 
 def test_a_file_that_ends_inside_an_entry(heavy):
@@ -121,11 +123,8 @@ def test_joined_files_are_checked_one_at_a_time(heavy):
 @for_each("path", sorted(CORPUS.glob("mlpd/*/gc.mlpd*")), lambda path: path.parent.name)
 def test_an_mlpd_capture_is_silent_and_says_why(path):
     """Up to version 13, moves are logged after the world has begun to restart."""
-    answer = assert_silent(path)
-    assert (
-        len(answer["summary"]["not_applied"]) == 16
-        and "no rule could be applied" in answer["notices"]
-    )
+    answer = assert_silent(path, status=2)
+    assert "no rule could be applied" in answer["notices"]
     reason = answer["summary"]["not_applied"][0]["reason"]
     assert reason == "the collector does not promise to log every empty event"
 
@@ -133,7 +132,7 @@ def test_an_mlpd_capture_is_silent_and_says_why(path):
 @for_each("path", sorted(CORPUS.glob("mlpd/*/calls.mlpd")), lambda path: path.parent.name)
 def test_the_advice_for_an_mlpd_capture_names_no_profiler_option(path):
     """No option of the log profiler can make a rule apply."""
-    notices = assert_silent(path)["notices"]
+    notices = assert_silent(path, status=2)["notices"]
     assert "--profile" not in notices
     if "no per-object events" in notices:
         assert "SGEN_HEAVY_BINARY_PROTOCOL" in notices

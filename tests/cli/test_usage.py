@@ -39,6 +39,8 @@ def test_every_example_runs(trace, command):
     example of `snapshot` takes a running Mono, and is in test_mono_heap_when.py."""
     for name in "trace.gct", "before.gct", "after.gct":
         Path(name).write_bytes(trace.read_bytes())
+    if command == ["check"]:  # which needs a collector that promises its events
+        gctrail("record", "--level", "objects", "--", EXAMPLE, "--steps", 2000)
     subprocess.run(["zstd", "-q", "trace.gct"], check=True)
     gctrail("convert", "trace.gct", "--to", "sgen-v2", "-o", "trace.bin")
     for name in "mono", "start-server.sh":
@@ -123,7 +125,7 @@ def test_version_and_no_arguments():
         ("life T 10 20", '"20"'),
         ("life T 10 --thread Main", "--thread"),
         ("check T --skip tidy", '"tidy"'),
-        ("check T --skip phases,", 'blocks or phases, not ""'),
+        ("check T --skip phases,", 'or finalized-first, not ""'),
         ("check T --thread Main", "--thread"),
         ("record", "name a program"),
         ("record --", "name a program"),
