@@ -88,6 +88,10 @@ static const char *const templates[GCT_VIOLATIONS] = {
         "scanned, or was overwritten without a write barrier",
     [GCT_SLOT_NOT_UPDATED] = "it was scanned in slot {slot} at {first} and moved at {second}, but "
                              "{collection} ended without updating that slot",
+    [GCT_MOVED_AFTER_MARK] =
+        "it was marked in place at {first} and yet moved at {second}, while {collection} was still "
+        "tracing, so slot {slot} kept the old address; look for a race between marking and "
+        "copying, or else for a missing update of that slot",
     [GCT_LINK_NOT_UPDATED] = LINK "clearing or updating the link",
     [GCT_LINK_TO_DEAD_OBJECT] = LINK "clearing the link, although the object is dead",
 

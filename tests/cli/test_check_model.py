@@ -177,11 +177,20 @@ FAULTS = {
     "a compaction skips a slot": (
         "compacts mark ptr_update", f"{SLIDE}; fix ROOT B A; move B A; move C B; !end", DANGLING, C,
         "without updating"),
+    "an object is both marked in place and evacuated": (
+        "compacts mark ptr_update", "new A; begin; root A; mark A; move A B; done; !end", DANGLING,
+        A, "marked in place"),
+    "a mark from an earlier collection is not blamed for a skipped update": (
+        "compacts mark ptr_update", "new A; minor A; begin; root A; move A B; done; !end",
+        DANGLING, A, "without updating"),
     "an eager sweep skips an object": (
         "mark", "new A B; begin; done; free A; end; begin; !done", "swept-in-time", B, "not freed"),
 }  # fmt: skip
 
 SOUND = {
+    "a marked object is evacuated and its slot updated": (
+        "compacts mark ptr_update",
+        "new A; begin; root A; mark A; move A B; fix ROOT A B; done; end"),
     "sticky marks": ("sticky mark", "new A; minor A; begin; root A; done; end; major; free A"),
     "a minor marks an old object": ("sticky mark", "new A; minor A; minor A A"),
     "a birth of no stated colour may be old or young": (

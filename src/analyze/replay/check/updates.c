@@ -9,6 +9,8 @@ struct updates {
     bool may_compact;
     GHashTable *moves_from;
     GHashTable *moves_to;
+    /* From each address that a marked object left during tracing to the entry of its mark. */
+    GHashTable *abandoned_marks;
     /* The latest scan stays out of the table, because its update usually comes next. */
     struct scanned_slot {
         /* `entry` comes first so that gct_compare_keys can sort these. */
@@ -39,6 +41,7 @@ static void *create(struct gct_findings *findings)
         .may_compact = guarantees->design.moves == GCT_MOVES_SOME,
         .moves_from = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .moves_to = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .abandoned_marks = g_hash_table_new(NULL, NULL),
     };
     return updates;
 }
@@ -49,6 +52,7 @@ static void destroy(void *state)
     g_hash_table_unref(updates->slots);
     g_hash_table_unref(updates->moves_from);
     g_hash_table_unref(updates->moves_to);
+    g_hash_table_unref(updates->abandoned_marks);
     g_free(updates);
 }
 
@@ -58,6 +62,7 @@ static void forget(void *state)
     g_hash_table_remove_all(updates->slots);
     g_hash_table_remove_all(updates->moves_from);
     g_hash_table_remove_all(updates->moves_to);
+    g_hash_table_remove_all(updates->abandoned_marks);
     updates->latest.slot = 0;
 }
 
@@ -131,9 +136,21 @@ static void note_store(void *state, const struct gct_step *step)
         forget(state);
 }
 
+/* A mark during tracing says that the object stays, so the thread that made it has no reason to
+ * update its slot. If the object moves after all, that move is the step to report. */
+static void note_abandoned_mark(struct updates *updates, const struct gct_object *object)
+{
+    const struct gct_heap_model *model = updates->findings->model;
+    if (object && (object->flags & (GCT_OBJECT_MARKED | GCT_OBJECT_MOVED)) == GCT_OBJECT_MARKED &&
+        gct_is_tracing(&model->collector, object->generation) && gct_has_survived(model, object))
+        g_hash_table_insert(updates->abandoned_marks, GCT_KEY(object->extent.start),
+                            GCT_KEY(object->survived_at));
+}
+
 static void note_move(void *state, const struct gct_step *step)
 {
     struct updates *updates = state;
+    note_abandoned_mark(updates, step->object);
     const struct late_move move = {step->extent.start, step->target.start, step->event->entry};
     if (!updates->may_compact || move.from == move.to || g_hash_table_size(updates->slots) == 0 ||
         !gct_may_be_compacting(&updates->findings->model->collector))
@@ -211,12 +228,16 @@ static void end_collection(void *state, const struct gct_step *step)
     g_autoptr(GList) left = g_list_sort(g_hash_table_get_values(updates->slots), gct_compare_keys);
     for (const GList *link = left; link; link = link->next) {
         const struct scanned_slot *scanned = link->data;
-        gct_add_finding(updates->findings,
-                        (struct gct_finding){
-                            GCT_NO_DANGLING, GCT_SLOT_NOT_UPDATED, scanned->value, scanned->vtable,
-                            .involved = {scanned->slot},
-                            .evidence = GCT_EVIDENCE(scanned->entry, stale_since(updates, scanned)),
-                            .slot = scanned->slot});
+        uint64_t marked_at =
+            (uintptr_t)g_hash_table_lookup(updates->abandoned_marks, GCT_KEY(scanned->value));
+        gct_add_finding(
+            updates->findings,
+            (struct gct_finding){GCT_NO_DANGLING,
+                                 marked_at ? GCT_MOVED_AFTER_MARK : GCT_SLOT_NOT_UPDATED,
+                                 scanned->value, scanned->vtable, .involved = {scanned->slot},
+                                 .evidence = GCT_EVIDENCE(marked_at ? marked_at : scanned->entry,
+                                                          stale_since(updates, scanned)),
+                                 .slot = scanned->slot});
     }
     forget(updates);
 }

@@ -51,6 +51,7 @@ enum gct_violation {
     GCT_OVERWRITTEN_NOT_MARKED, /* the store; `holder` */
     GCT_STORED_NOT_MARKED,      /* the store; `holder` */
     GCT_SLOT_NOT_UPDATED,       /* the scan, the move */
+    GCT_MOVED_AFTER_MARK,       /* the mark, the move */
     GCT_LINK_NOT_UPDATED,       /* the setting of the link */
     GCT_LINK_TO_DEAD_OBJECT,    /* the setting of the link */
 
