@@ -7,7 +7,7 @@
 
 struct habits habits;
 static enum section last_section;
-static bool has_walk;
+static bool has_walk, moves_objects;
 static int generation_in_collection;
 static int64_t collections_begun[2];
 
@@ -34,7 +34,7 @@ static void choose_habits(const struct collector *collector, uint32_t choices)
     habits = (struct habits){
         .repeats_sizes = choices & 1,
         .logs_work_list = choices & 2 && logs(SCANS) && collector->has_work_list,
-        .logs_updates = choices & 4 && logs(SCANS) && collector->design.moves != GCT_MOVES_NOTHING,
+        .logs_updates = choices & 4 && logs(SCANS) && moves_objects,
         .logs_initial_stores = choices & 8,
         .logs_overwrites = (choices & 16 && logs(STORES)) || logs(WEAK_REFERENCES),
         .empties_spaces = choices & 32,
@@ -46,12 +46,11 @@ static void choose_habits(const struct collector *collector, uint32_t choices)
 
 static void declare_design(struct gct_design design)
 {
-    bool moves = design.moves != GCT_MOVES_NOTHING;
     bool traces = !design.frees_without_tracing;
     bool marks = traces && design.moves != GCT_MOVES_SURVIVORS;
     char promises[256];
-    snprintf(promises, sizeof promises, "alloc free%s%s%s%s%s%s%s%s%s", moves ? " copy" : "",
-             logs(MARKS) && marks ? " mark" : "",
+    snprintf(promises, sizeof promises, "alloc free%s%s%s%s%s%s%s%s%s",
+             moves_objects ? " copy" : "", logs(MARKS) && marks ? " mark" : "",
              logs(SCANS) && traces ? " scan_root scan_begin scan_process_reference" : "",
              habits.logs_updates ? " ptr_update" : "",
              habits.logs_work_list ? " gray_enqueue gray_dequeue" : "",
@@ -59,7 +58,7 @@ static void declare_design(struct gct_design design)
              logs(WEAK_REFERENCES) ? " handle_freed" : "",
              logs(WEAK_REFERENCES) && traces ? " dislink_add dislink_update dislink_remove" : "");
     if (!logs(DESIGN))
-        design = (struct gct_design){.moves = moves ? GCT_MOVES_SOME : GCT_MOVES_NOTHING};
+        design = (struct gct_design){.moves = moves_objects ? GCT_MOVES_SOME : GCT_MOVES_NOTHING};
     design.promises = promises;
     gct_declare_design(&design);
 }
@@ -68,6 +67,7 @@ void start_log(const struct collector *collector, enum section last, bool walks,
 {
     last_section = last;
     has_walk = walks;
+    moves_objects = collector->design.moves != GCT_MOVES_NOTHING;
     choose_habits(collector, choices);
     gct_start_from_env(NULL);
     declare_design(collector->design);
@@ -256,8 +256,8 @@ void log_scan(const struct object *holder, const struct slot *slot)
 {
     if (!logs(SCANS))
         return;
-    /* An update names a slot, so a collector that logs updates has the slot to hand. */
-    bool has_slot = habits.names != ONLY_HOLDER || habits.logs_updates;
+    /* A collector that has to update a slot always has its address to hand. */
+    bool has_slot = habits.names != ONLY_HOLDER || moves_objects;
     if (holder)
         gct_emit_scan_process_reference(habits.names == ONLY_SLOT ? NULL : holder,
                                         has_slot ? slot : NULL, slot->value);

@@ -88,8 +88,7 @@ void trace_roots(void)
     trace_slots("skipped-root", NULL, root_set.stack, COUNT_OF(root_set.stack));
     trace_slots("ignored-handle", NULL, root_set.handles, COUNT_OF(root_set.handles));
     trace_slots("ignored-global", NULL, root_set.globals, COUNT_OF(root_set.globals));
-    trace_slots("finalized-after-free", NULL, root_set.finalizer_queue,
-                root_set.finalizer_count);
+    trace_slots("finalized-after-free", NULL, root_set.finalizer_queue, root_set.finalizer_count);
 }
 
 void scan_object(struct object *object)
