@@ -99,11 +99,17 @@ struct gct_reference_table {
 void gct_reference_table_init(struct gct_reference_table *table);
 void gct_reference_table_clear(struct gct_reference_table *table);
 
+static inline bool gct_may_be_tracked(const struct gct_reference_table *table,
+                                      const struct gct_object *object)
+{
+    return table->buckets[object->id % GCT_TRACKED_BUCKETS] > 0;
+}
+
 /* Returns the record of an object, or NULL if it has none or `object` is NULL. */
 static inline struct gct_tracked_object *gct_find_tracked(const struct gct_reference_table *table,
                                                           const struct gct_object *object)
 {
-    return object && table->buckets[object->id % GCT_TRACKED_BUCKETS] > 0
+    return object && gct_may_be_tracked(table, object)
                ? g_hash_table_lookup(table->objects, GCT_KEY(object->id))
                : NULL;
 }

@@ -308,11 +308,12 @@ static void note_free(struct gct_reference_judge *judge, struct gct_tracked_obje
     gct_join_queue(&tracked->schedule, &judge->lost);
 }
 
-void gct_judge_removed(void *state, const struct gct_object *object, const struct gct_step *step)
+__attribute__((noinline)) static void note_removal(struct gct_reference_judge *judge,
+                                                   const struct gct_object *object,
+                                                   const struct gct_step *step)
 {
-    struct gct_reference_judge *judge = state;
     struct gct_tracked_object *tracked = gct_find_tracked(&judge->table, object);
-    if (!tracked || object->flags & GCT_OBJECT_MOVED)
+    if (!tracked)
         return;
     gct_note_thread(&judge->order, step->event);
     gct_remove_references(&judge->table, &tracked->held);
@@ -325,12 +326,20 @@ void gct_judge_removed(void *state, const struct gct_object *object, const struc
         gct_untrack(&judge->table, tracked);
 }
 
+/* Every object comes here and few are tracked, so the rest of the work is kept out of line. */
+void gct_judge_removed(void *state, const struct gct_object *object, const struct gct_step *step)
+{
+    struct gct_reference_judge *judge = state;
+    if (gct_may_be_tracked(&judge->table, object) && !(object->flags & GCT_OBJECT_MOVED))
+        note_removal(judge, object, step);
+}
+
 void gct_judge_resume(void *state, const struct gct_step *step)
 {
     struct gct_reference_judge *judge = state;
     gct_note_thread(&judge->order, step->event);
     /* Without a design, the links need to be right only when a collection ends. */
-    if (g_queue_is_empty(&judge->lost) || (judge->policy.is_weak && !design_of(judge)->is_declared))
+    if (judge->lost.length == 0 || (judge->policy.is_weak && !design_of(judge)->is_declared))
         return;
     examine_queue(judge, &judge->lost);
     gct_report_batch(judge);

@@ -13,6 +13,7 @@ struct weak_links {
     /* For each holder of links that has moved in the compaction: from the address that it left to a
      * struct former_holder. */
     struct gct_range_set former_holders;
+    bool is_compacting; /* either of those may have a member */
 };
 
 struct change {
@@ -44,7 +45,7 @@ static void *create(struct gct_findings *findings)
     if (!findings->expects_events[GCT_WEAK_FOLLOWS])
         return NULL;
     bool logs_updates = findings->model->guarantees->promised[GCT_EV_dislink_update];
-    struct weak_links *weak = g_new(struct weak_links, 1);
+    struct weak_links *weak = g_new0(struct weak_links, 1);
     gct_judge_init(
         &weak->judge, findings,
         (struct gct_reference_policy){GCT_WEAK_FOLLOWS, GCT_LINK_STALE,
@@ -67,8 +68,8 @@ static void destroy(void *state)
 static void forget_compaction(struct weak_links *weak)
 {
     g_array_set_size(weak->postponed, 0);
-    if (g_tree_nnodes(weak->former_holders.tree) > 0)
-        gct_range_set_remove_overlapping(&weak->former_holders, GCT_ALL_ADDRESSES);
+    gct_range_set_remove_overlapping(&weak->former_holders, GCT_ALL_ADDRESSES);
+    weak->is_compacting = false;
 }
 
 static void forget(void *state)
@@ -175,8 +176,10 @@ static void apply_postponed(struct weak_links *weak, const struct change *change
         set_link(weak, event, present, is_present ? target : NULL);
 }
 
-static void end_compaction(struct weak_links *weak)
+static inline void end_compaction(struct weak_links *weak)
 {
+    if (!weak->is_compacting)
+        return;
     for (guint i = 0; i < weak->postponed->len; i++)
         apply_postponed(weak, &g_array_index(weak->postponed, struct change, i));
     forget_compaction(weak);
@@ -196,6 +199,7 @@ static void note_change(void *state, const struct gct_step *step)
         if (!holder && may_have_unknown_holder(model, address))
             change.holder_id = GCT_NO_ENTRY;
         g_array_append_val(weak->postponed, change);
+        weak->is_compacting = true;
     } else {
         set_link(weak, step->event, present_place(weak, address), is_known ? step->object : NULL);
     }
@@ -244,6 +248,7 @@ static void note_move(void *state, const struct gct_step *step)
         gct_may_be_sliding(weak->judge.findings->model)) {
         const struct former_holder former = {step->object->extent, holder->id};
         gct_range_set_add(&weak->former_holders, g_memdup2(&former, sizeof former));
+        weak->is_compacting = true;
     }
     gct_judge_move(weak, step);
 }
