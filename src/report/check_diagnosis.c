@@ -176,12 +176,11 @@ static const struct wording {
          .sentence = "a field was missed: {collection} did not {follow} {reference}, so look for "
                      "an untraced field or a holder that was never scanned{or_barrier}{or_sweep}",
          .is_open = true},
-    [GCT_FAULT_OLD_SLOT_MISSED] =
-        {"missed-old-slot",
-         .sentence =
-             "an old slot was missed: " OLD_HOLDER
-             ", so look for a missing write barrier call or a lost remembered slot{or_sweep}",
-         .is_open = true},
+    [GCT_FAULT_OLD_SLOT_MISSED] = {"missed-old-slot",
+                                   .sentence = "an old slot was missed: " OLD_HOLDER
+                                               ", so look for a missing write barrier call or a "
+                                               "lost remembered slot{or_untraced}{or_sweep}",
+                                   .is_open = true},
     [GCT_FAULT_FIELD_MISSED_IN_MARKING] =
         {"missed-during-marking",
          .sentence = "a field was missed: {collection} did not {follow} {reference}, and the "
@@ -328,6 +327,8 @@ static void fill_details(GString *text, const struct gct_context *context, const
                                    : "");
     fill(text, "{or_changed}", root_changes_to_suspect(&check->guarantees, diagnosis));
     fill(text, "{or_barrier}", barrier_to_suspect(&check->guarantees, diagnosis));
+    fill(text, "{or_untraced}",
+         promised[GCT_EV_scan_process_reference] ? "" : ", or for an untraced field");
     const char *or_sweep =
         promised[GCT_EV_mark] ? "" : ", or else for a sweep that frees a live object";
     fill(text, "{or_sweep}",

@@ -429,6 +429,20 @@ def test_a_skipped_rule_leaves_its_fault_to_the_diagnosis():
     assert row["diagnosis"] == "scanned-not-marked"
 
 
+def test_without_scans_an_old_holder_may_have_an_untraced_field():
+    text = OLD + "new V; begin; [mark V;] done; end; walk H V"
+    assert_diagnosed(text, "missed-old-slot", "or for an untraced field", STICKY, MARKS)
+
+
+def test_a_holder_that_is_born_during_marking_may_have_an_untraced_field():
+    """H's first store may be left out, so its absence does not prove a missing barrier call."""
+    text = (
+        "step_begin; begin; run; new V H; root H; mark H; scan H; run; [mark V;] done; end;"
+        "walk H V"
+    )
+    assert_diagnosed(text, "missed-during-marking", "the field is not traced", DIJKSTRA, STORES)
+
+
 def test_a_double_free_by_a_sweep_has_no_diagnosis():
     (row,) = findings(scene("new V; begin; done; free V; free V; end", SWEEPING, MARKS)[0])
     assert (row["rule"], row["diagnosis"]) == ("freed-once", None)

@@ -207,9 +207,10 @@ static struct verdict judge_black_holder(const struct inquiry *inquiry, uint64_t
         return (struct verdict){GCT_FAULT_FIELD_NOT_TRACED, .first = scan};
     /* The value got into the slot somehow, and only the first stores into an object may be left
      * out. A field that is traced elsewhere was probably passed over here because it was null. */
+    uint64_t collected_at = history->holder_first_collected_at;
+    bool is_later_store = collected_at != 0 && history->value.id > collected_at;
     bool lacks_store =
-        inquiry->shows_stores && store == 0 &&
-        (history->is_field_traced || history->value.id > history->holder_first_collected_at);
+        inquiry->shows_stores && store == 0 && (history->is_field_traced || is_later_store);
     if (!is_changed && !lacks_store)
         return (struct verdict){GCT_FAULT_FIELD_OR_BARRIER, .first = scan};
     if (relies_on_snapshot(inquiry))
