@@ -431,6 +431,19 @@ def test_a_sweep_that_frees_a_marked_target_is_the_cause():
     assert [row["rule"] for row in ask("check", trace, status=1)["rows"]] == ["live-not-freed"]
 
 
+@pytest.mark.parametrize(
+    "text, rule",
+    [
+        (f"put A ARRAY B; {SWEEP_B}", "slot-current"),
+        (f"put A ARRAY B; {SWEEP_B}; new B; {SWEEP_B}", "no-dangling"),
+        (f"immortal D; put D D+8 B; scan D; put D D+8 0; {SWEEP_B}", "no-dangling"),
+    ],
+)
+def test_a_slot_outside_is_blamed_only_for_the_object_that_it_may_hold(text, rule):
+    trace, _, _ = scene("sweeping", OVERWRITE, f"{text}; use B")
+    assert ask("check", trace, status=1)["rows"][0]["rule"] == rule
+
+
 def test_an_ephemeron_is_judged_only_if_its_key_survives():
     for kept, count in [("A", 0), ("A B C", 1)]:
         trace, _, _ = scene("sweeping", "", f"begin; keep {kept}; pair A C B; pair A C B; end")

@@ -108,8 +108,10 @@ void gct_remove_reference(struct gct_reference_table *table, struct gct_referenc
     GQueue *peers = reference->peers.queue;
     gct_join_queue(&reference->peers, NULL);
     gct_join_queue(&reference->wait, NULL);
-    if (reference->loss && g_queue_is_empty(peers))
+    if (reference->loss && g_queue_is_empty(peers)) {
         g_hash_table_remove(table->stale, GCT_KEY(reference->loss->address));
+        table->stale_count--;
+    }
     if (reference->holder)
         g_queue_unlink(&reference->holder->held, &reference->in_holder);
     g_hash_table_remove(table->references, reference);
@@ -124,19 +126,13 @@ void gct_remove_references(struct gct_reference_table *table, GQueue *references
 void gct_make_stale(struct gct_reference_table *table, struct gct_reference *reference,
                     const struct gct_loss *loss)
 {
-    GQueue *peers = g_hash_table_lookup(table->stale, GCT_KEY(loss->address));
-    if (!peers) {
-        peers = g_new0(GQueue, 1);
-        g_hash_table_insert(table->stale, GCT_KEY(loss->address), peers);
+    struct gct_stale_address *stale = gct_find_stale(table, loss->address);
+    if (!stale) {
+        stale = g_new0(struct gct_stale_address, 1);
+        g_hash_table_insert(table->stale, GCT_KEY(loss->address), stale);
+        table->stale_count++;
     }
-    gct_join_queue(&reference->peers, peers);
+    gct_join_queue(&reference->peers, &stale->references);
     reference->target = NULL;
     reference->loss = g_memdup2(loss, sizeof *loss);
-}
-
-struct gct_reference *gct_stale_reference_to(const struct gct_reference_table *table,
-                                             uint64_t address)
-{
-    GQueue *peers = g_hash_table_lookup(table->stale, GCT_KEY(address));
-    return peers ? g_queue_peek_head(peers) : NULL;
 }

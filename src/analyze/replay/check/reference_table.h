@@ -85,12 +85,19 @@ static inline void gct_note_visit(struct gct_reference *reference, uint64_t entr
     reference->has_followed = false;
 }
 
+/* The stale references that hold one address, with the oldest first. */
+struct gct_stale_address {
+    GQueue references;
+    uint64_t reused_at; /* the last arrival of an object at the address, or 0 */
+};
+
 #define GCT_TRACKED_BUCKETS 4096U
 
 struct gct_reference_table {
     GHashTable *objects;    /* from an id to a struct gct_tracked_object */
     GHashTable *references; /* a set, keyed by place */
-    GHashTable *stale;      /* from an address to a GQueue of the stale references that hold it */
+    GHashTable *stale;      /* from an address to a struct gct_stale_address */
+    size_t stale_count;     /* of those addresses */
     /* How many tracked objects there are for each remainder of an id. Every move and free asks for
      * its object, and this answers most of them if few objects are tracked. */
     uint32_t buckets[GCT_TRACKED_BUCKETS];
@@ -138,8 +145,11 @@ void gct_remove_references(struct gct_reference_table *table, GQueue *references
 void gct_make_stale(struct gct_reference_table *table, struct gct_reference *reference,
                     const struct gct_loss *loss);
 
-/* Returns the oldest stale reference that holds this address, or NULL. */
-struct gct_reference *gct_stale_reference_to(const struct gct_reference_table *table,
-                                             uint64_t address);
+/* Returns NULL if no stale reference holds this address. */
+static inline struct gct_stale_address *gct_find_stale(const struct gct_reference_table *table,
+                                                       uint64_t address)
+{
+    return table->stale_count > 0 ? g_hash_table_lookup(table->stale, GCT_KEY(address)) : NULL;
+}
 
 #endif

@@ -74,6 +74,10 @@ static void note_store(void *state, const struct gct_step *step)
     struct gct_place place = place_of(judge, step->slot);
     if (owner && place.container != owner)
         owner->outside_store_at = step->event->entry;
+    /* The slot seemed to lie outside its holder for as long as the size of that was unknown. */
+    if (place.container)
+        gct_remove_reference(
+            &judge->table, gct_find_reference(&judge->table, (struct gct_place){NULL, step->slot}));
     struct gct_reference *before = gct_find_reference(&judge->table, place);
     bool is_last = gct_note_write(&judge->order, judge->findings->model, step, step->slot);
     if (before && before->is_ignored)

@@ -268,9 +268,17 @@ static void note_move(struct gct_reference_judge *judge, struct gct_tracked_obje
     }
 }
 
+static void note_arrival(struct gct_reference_judge *judge, const struct gct_step *step)
+{
+    struct gct_stale_address *stale = gct_find_stale(&judge->table, step->target.start);
+    if (stale)
+        stale->reused_at = step->event->entry;
+}
+
 void gct_judge_move(void *state, const struct gct_step *step)
 {
     struct gct_reference_judge *judge = state;
+    note_arrival(judge, step);
     struct gct_tracked_object *tracked = gct_find_tracked(&judge->table, step->object);
     if (!tracked || step->object->flags & GCT_OBJECT_MOVED)
         return;
@@ -343,6 +351,12 @@ void gct_judge_resume(void *state, const struct gct_step *step)
         return;
     examine_queue(judge, &judge->lost);
     gct_report_batch(judge);
+}
+
+void gct_judge_allocate(void *state, const struct gct_step *step)
+{
+    gct_judge_resume(state, step);
+    note_arrival(state, step);
 }
 
 void gct_judge_reach(void *state, const struct gct_step *step)
@@ -467,9 +481,15 @@ void gct_judge_explain(void *state, const struct gct_step *step)
         while (!g_queue_is_empty(&target->incoming))
             gct_convict_if_it_matters(judge, g_queue_peek_head(&target->incoming), &loss);
     }
-    for (struct gct_reference *reference = NULL;
-         (reference = gct_stale_reference_to(&judge->table, step->extent.start));)
-        gct_convict_if_it_matters(judge, reference, reference->loss);
+    for (struct gct_stale_address *stale = NULL;
+         (stale = gct_find_stale(&judge->table, step->extent.start));) {
+        struct gct_reference *reference = g_queue_peek_head(&stale->references);
+        /* The program more likely means the newer object that it has had at this address. */
+        if (reference->is_doubtful && stale->reused_at > reference->loss->entry)
+            gct_remove_reference(&judge->table, reference);
+        else
+            gct_convict_if_it_matters(judge, reference, reference->loss);
+    }
     gct_report_batch(judge);
 }
 
@@ -498,7 +518,7 @@ static bool matters_at_exit(const struct gct_reference_judge *judge,
 /* Reports the references that were waiting to be cleared, or for their holders to be freed. */
 static void convict_at_exit(struct gct_reference_judge *judge, bool may_search_heap)
 {
-    if (g_hash_table_size(judge->table.stale) == 0)
+    if (judge->table.stale_count == 0)
         return;
     struct garbage_search search = {model_of(judge), .has_found = !may_search_heap};
     if (may_search_heap && judge->policy.is_weak)

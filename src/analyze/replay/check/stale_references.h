@@ -101,6 +101,7 @@ void gct_judge_note_link(struct gct_reference_judge *judge, struct gct_place pla
 /* These take a judge as their state. A group that has a handler of its own for one of their events
  * calls the function from there. */
 void gct_judge_move(void *state, const struct gct_step *step);
+void gct_judge_allocate(void *state, const struct gct_step *step);
 void gct_judge_resume(void *state, const struct gct_step *step); /* the program goes on */
 void gct_judge_reach(void *state, const struct gct_step *step);  /* the step's value is in use */
 void gct_judge_walk(void *state, const struct gct_step *step);
@@ -111,7 +112,7 @@ void gct_judge_destroy_heap(void *state, const struct gct_step *step);
 /* clang-format off */
 #define GCT_STRONG_REFERENCE_HANDLERS                  \
     {GCT_EV_copy, gct_judge_move},                     \
-    {GCT_EV_alloc, gct_judge_resume},                  \
+    {GCT_EV_alloc, gct_judge_allocate},                \
     {GCT_EV_step_end, gct_judge_resume},               \
     {GCT_EV_walk_begin, gct_judge_walk},               \
     {GCT_EV_collection_end, gct_judge_end_collection}, \
