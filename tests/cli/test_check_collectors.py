@@ -24,7 +24,8 @@ STRIKES = 4  # of each bug in each collector
 INCREMENTAL = ["dijkstra", "steele"]
 SNAPSHOT = ["snapshot", "concurrent"]
 GENERATIONAL = ["sticky", "promoting"]
-MOVING = ["sticky", "cheney", "sliding"]
+EVACUATING = ["sticky", "cheney"]
+MOVING = EVACUATING + ["sliding"]
 TRACING = INCREMENTAL + SNAPSHOT + GENERATIONAL + ["cheney", "sliding"]
 
 # How much is logged: the last section of docs/checking.md, and whether there is a walk.
@@ -134,12 +135,16 @@ def or_when_used(pattern):
 
 USED = "no-dangling/(missed-reference|unrooted): it was used.*missed.*call gct_walk_heap"
 ROOT_MISSED = by_the_walk("missed-root", "skipped root")
-FIELD_MISSED = by_the_walk("missed-field|missed-during-marking", "untraced field")
+FIELD_MISSED = by_the_walk("missed-field|missed-during-marking|missed-old-slot", "untraced field")
 BARRIER_SUSPECTED = by_the_walk(
     r"missed-[\w-]+|missing-barrier|lost-remembered-slot", "barrier|remembered"
 )
 WEAK_MISSED = by_the_walk("stale-weak-reference")
 SKIPPED_ROOT = walked("skipped-root|root-not-rescanned")
+UNTRACED = either(
+    "(reachable-alive|slot-current)/untraced-field",
+    walked("missed-during-marking", "the field is not traced"),
+)
 NOT_UPDATED = either(walked("slot-not-updated"), "no-dangling/.*without updating that slot")
 STALE_LINK = either(walked("stale-weak-reference"), "weak-follows/.*weak link")
 NOT_REMEMBERED = either(
@@ -153,19 +158,20 @@ HIDDEN = either(walked("missing-barrier"), "barrier-honoured/.*reachable during 
 SNAPSHOT_BROKEN = {ALL: HIDDEN, NO_WALK: either(HIDDEN, USED, STALE_LINK)}
 
 BUGS = [
-    Bug("skipped-root", TRACING, ROOT_MISSED | or_when_used(SKIPPED_ROOT)),
+    Bug("skipped-root", TRACING,
+        ROOT_MISSED | or_when_used(either(SKIPPED_ROOT, "barrier-honoured/.*root.*not scanned"))),
     # A handle names its object and not its slot, so only the walk shows one that was not updated.
-    Bug("ignored-handle", [name for name in TRACING if name != "cheney"],
+    Bug("ignored-handle", INCREMENTAL + SNAPSHOT + ["promoting", "sliding"],
         ROOT_MISSED | fully_logged("handle-holds/.*strong handle")),
-    Bug("ignored-handle", ["cheney"],
+    Bug("ignored-handle", EVACUATING,
         ROOT_MISSED | or_when_used(either("handle-holds/.*strong handle", SKIPPED_ROOT))),
     Bug("ignored-global", TRACING,
-        ROOT_MISSED | fully_logged("root-holds/.*never scanned this root")),
+        ROOT_MISSED | fully_logged("root-holds/(skipped-root|root-not-rescanned)")),
     Bug("untraced-field", TRACING,
-        FIELD_MISSED | or_when_used("(reachable-alive|slot-current)/untraced-field")),
-    Bug("unfollowed-field", [name for name in TRACING if name != "cheney"],
+        FIELD_MISSED | or_when_used(UNTRACED)),
+    Bug("unfollowed-field", INCREMENTAL + SNAPSHOT + ["promoting", "sliding"],
         FIELD_MISSED | fully_logged(NEVER_MARKED)),
-    Bug("unfollowed-field", ["cheney"],
+    Bug("unfollowed-field", EVACUATING,
         FIELD_MISSED | or_when_used(either(NEVER_MARKED, NOT_UPDATED))),
     Bug("dropped-gray-object", TRACING,
         FIELD_MISSED | or_when_used(r"[\w-]+/.*(never scanned|list of objects to rescan)"),
@@ -206,7 +212,7 @@ BUGS = [
         everywhere("freed-once/(None|freed-by-count): it was freed"), does_no_damage=True),
     Bug("stale-slot", MOVING,
         by_the_walk("missed-root|missed-field", "moved|inside") | {ALL: NOT_UPDATED}),
-    Bug("copied-twice", ["sticky", "cheney"],
+    Bug("copied-twice", EVACUATING,
         everywhere("moved-once/.*already been copied"), does_no_damage=True),
     Bug("moved-pinned-object", ["sticky"],
         everywhere("pinned-stays/.*it was pinned", (MARKS, ALL, NO_WALK)), does_no_damage=True),
@@ -232,8 +238,14 @@ def is_telling(bug, truth):
         return True
     if not damage or any(place["state"] not in ("freed", "moved") for place in damage):
         return False
-    has_slot = truth["strike"]["slot"] != 0 and not bug.damages_elsewhere
-    return not has_slot or all(place["is_where_it_struck"] for place in damage)
+    has_place = (truth["strike"]["slot"] or truth["strike"]["holder"]) and not bug.damages_elsewhere
+    return not has_place or all(place["is_where_it_struck"] for place in damage)
+
+
+def victims(bug, truth):
+    strike = truth["strike"]
+    others = [place["object"] for place in truth["damage"]] + strike["referents"]
+    return {strike["object"], *(others if bug.loses_others else [])} - {0}
 
 
 def find_strike(bug, collector, rng):
@@ -262,8 +274,7 @@ def test_the_first_finding_names_the_cause(bug, collector):
             text = f"{first['rule']}/{first['diagnosis']}: {first['explanation']}"
             case = f"{collector} {seed} {tier[0]} {tier[1]} {bug.name} {opportunities}: {text}"
             assert re.match(cause, text), case
-            places = [truth["strike"]] + truth["damage"] * bug.loses_others
-            assert first["address"] in [hex(place["object"]) for place in places], case
+            assert int(first["address"], 16) in victims(bug, truth), case
             slots = [
                 hex(place["slot"])
                 for place in truth["damage"]

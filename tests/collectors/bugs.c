@@ -25,12 +25,21 @@ bool strikes_slot(const char *name, const struct object *holder, const struct sl
         return slot && slot == strike.slot && value == strike.object;
     if (opportunities_left-- > 0)
         return false;
-    strike =
-        (struct strike){value, holder, slot, holder ? holder->serial : 0, completed_collections};
+    strike = (struct strike){value, holder, slot, .holder_serial = holder ? holder->serial : 0,
+                             .completed_collections = completed_collections};
     return true;
 }
 
 bool strikes(const char *name, const struct object *object)
 {
     return strikes_slot(name, NULL, NULL, object);
+}
+
+bool strikes_holder(const char *name, struct object *holder)
+{
+    if (!strikes_slot(name, holder, NULL, holder))
+        return false;
+    for (size_t i = 0; i < holder->length; i++)
+        strike.referents[i] = fields_of(holder)[i].value;
+    return true;
 }

@@ -9,6 +9,7 @@ struct strike {
     const struct object *object; /* it is NULL until the bug has struck */
     const struct object *holder;
     const struct slot *slot;
+    const struct object *referents[MAX_FIELDS]; /* if the bug struck a whole holder */
     uint32_t holder_serial;         /* 0 for a root; unlike the address, it lasts through a move */
     unsigned completed_collections; /* at that moment */
 };
@@ -21,6 +22,7 @@ void plant_bug(const char *name, unsigned opportunities);
 /* Each of these is an opportunity for the bug with this name. The caller makes the mistake if it
  * returns true. */
 bool strikes(const char *name, const struct object *object);
+bool strikes_holder(const char *name, struct object *holder);
 bool strikes_slot(const char *name, const struct object *holder, const struct slot *slot,
                   const struct object *value);
 

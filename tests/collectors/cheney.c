@@ -48,7 +48,7 @@ static void scan_copies(void)
     while (scanned < top) {
         struct object *object = (struct object *)&space[scanned];
         scanned += object->size;
-        if (object->kind > RESOURCE || !strikes("dropped-gray-object", object))
+        if (object->kind > RESOURCE || !strikes_holder("dropped-gray-object", object))
             scan_object(object);
     }
 }

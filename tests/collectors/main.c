@@ -70,7 +70,10 @@ static void print_truth(const struct audit *audit)
     printf("{\"collections\": %u, \"has_struck\": %s, \"strike\": {", completed_collections,
            strike.object ? "true" : "false");
     print_place(strike.object, strike.holder, strike.slot);
-    printf("}, \"damage\": [");
+    printf(", \"referents\": [");
+    for (size_t i = 0; i < MAX_FIELDS; i++)
+        printf("%s%zu", i > 0 ? ", " : "", (size_t)strike.referents[i]);
+    printf("]}, \"damage\": [");
     for (size_t i = 0; i < audit->count; i++) {
         const struct damage *damage = &audit->damage[i];
         printf("%s{\"state\": \"%s\", \"is_where_it_struck\": %s, ", i > 0 ? ", " : "",

@@ -179,7 +179,7 @@ bool scan_some_gray(size_t budget)
         struct object *object = gray.objects[--gray.count];
         object->is_gray = false;
         log_dequeue(object);
-        if (object->kind > RESOURCE || !strikes("dropped-gray-object", object))
+        if (object->kind > RESOURCE || !strikes_holder("dropped-gray-object", object))
             scan_object(object);
     }
     return gray.count == 0;
