@@ -88,11 +88,11 @@ static const struct wording {
          .sentence = "a remembered slot was lost: " OLD_HOLDER
                      "; an earlier collection scanned the slot at {first} and left this object "
                      "young, so the slot had to stay in the remembered set"},
-    [GCT_FAULT_PROMOTED_SLOT_DROPPED] = {"lost-remembered-slot",
-                                         .sentence =
-                                             "a slot was not remembered at promotion: " OLD_HOLDER
-                                             "; the slot already held it at {first}, and the "
-                                             "holder became old while this object stayed young"},
+    [GCT_FAULT_PROMOTED_SLOT_DROPPED] =
+        {"lost-remembered-slot",
+         .sentence = "a slot was not remembered at promotion: " OLD_HOLDER
+                     "; the slot already held it at {first}, and the "
+                     "holder became old while this object stayed young{or_untraced}"},
 
     [GCT_FAULT_MARKING_STORE_NOT_LOGGED] =
         {"missing-barrier",
@@ -179,7 +179,7 @@ static const struct wording {
     [GCT_FAULT_OLD_SLOT_MISSED] = {"missed-old-slot",
                                    .sentence = "an old slot was missed: " OLD_HOLDER
                                                ", so look for a missing write barrier call or a "
-                                               "lost remembered slot{or_untraced}{or_sweep}",
+                                               "lost remembered slot{or_sweep}{or_untraced}",
                                    .is_open = true},
     [GCT_FAULT_FIELD_MISSED_IN_MARKING] =
         {"missed-during-marking",
@@ -328,7 +328,7 @@ static void fill_details(GString *text, const struct gct_context *context, const
     fill(text, "{or_changed}", root_changes_to_suspect(&check->guarantees, diagnosis));
     fill(text, "{or_barrier}", barrier_to_suspect(&check->guarantees, diagnosis));
     fill(text, "{or_untraced}",
-         promised[GCT_EV_scan_process_reference] ? "" : ", or for an untraced field");
+         promised[GCT_EV_scan_process_reference] ? "" : "; an untraced field would look the same");
     const char *or_sweep =
         promised[GCT_EV_mark] ? "" : ", or else for a sweep that frees a live object";
     fill(text, "{or_sweep}",

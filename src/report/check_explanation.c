@@ -108,8 +108,7 @@ static const char *const templates[GCT_VIOLATIONS] = {
                        "although {fate}",
     [GCT_SLOT_STALE] = "slot {slot} of {holder} has held it since {first}, but {fate}",
     [GCT_ROOT_STALE] = "root {slot} has held it since {first}, but {fate}",
-    [GCT_HANDLE_STALE] = "strong handle {handle} has held it since {first}, but {fate}; check that "
-                         "the collector treats the handles as roots",
+    [GCT_HANDLE_STALE] = "strong handle {handle} has held it since {first}, but {fate}",
     [GCT_PINNING_HANDLE_STALE] = "pinning handle {handle} has held it since {first}, but {fate}; "
                                  "check that the collector pins the targets of such handles",
 
@@ -212,6 +211,26 @@ static void fill_number(GString *text, const char *placeholder, const char *form
 }
 
 /* Says how a reference went stale. */
+/* Says where to look for the cause of a stale reference, if a diagnosis will not say so. */
+static const char *advice_on_loss(const gct_check *check, const struct gct_finding *finding)
+{
+    if (finding->is_newer_than_snapshot && finding->violation != GCT_SLOT_STALE)
+        return "; it was put there during marking, so the root or slot that held it when marking "
+               "began may not have been scanned, or may have been overwritten or weakly read "
+               "without a barrier";
+    /* A handle never gets a diagnosis, and nor does a finding that is made at the free itself. */
+    bool lacks_diagnosis =
+        finding->violation == GCT_HANDLE_STALE || finding->lost_at == finding->entry;
+    bool is_root = finding->violation == GCT_ROOT_STALE || finding->violation == GCT_HANDLE_STALE;
+    if (finding->fate == GCT_FATE_FREED && lacks_diagnosis &&
+        (finding->violation == GCT_SLOT_STALE ||
+         (is_root && check->guarantees.design.frees_without_tracing)))
+        return "; look for a reference that was not counted, or was released twice";
+    if (finding->violation == GCT_HANDLE_STALE)
+        return "; check that the collector treats the handles as roots";
+    return "";
+}
+
 static void fill_loss(GString *text, const struct gct_finding *finding)
 {
     static const char *const fates[] = {
@@ -219,10 +238,6 @@ static void fill_loss(GString *text, const struct gct_finding *finding)
         [GCT_FATE_FREED] = "it was freed at {lost_at}",
         [GCT_FATE_MOVED] = "it moved away at {lost_at}",
     };
-    /* A finding that is made at the free itself has no diagnosis to say this. */
-    if (finding->violation == GCT_SLOT_STALE && finding->lost_at == finding->entry &&
-        finding->fate == GCT_FATE_FREED)
-        g_string_append(text, "; look for a reference that was not counted, or was released twice");
     fill(text, "{fate}", fates[finding->fate]);
     fill_number(text, "{lost_at}", "%" PRIu64, finding->lost_at);
     fill_number(text, "{handle}", "0x%" PRIx64, finding->handle);
@@ -306,6 +321,7 @@ static void append_earlier_history(GString *text, const struct gct_address_histo
 char *gct_explain_finding(const gct_check *check, const struct gct_finding *finding)
 {
     GString *text = g_string_new(templates[finding->violation]);
+    g_string_append(text, advice_on_loss(check, finding));
     fill_loss(text, finding);
     fill_details(text, check, finding);
     if (finding->may_have_been_cleared)

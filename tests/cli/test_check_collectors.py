@@ -106,6 +106,8 @@ class Bug(NamedTuple):
     does_no_damage: bool = False
     # The program hides the object, so the damage is never in the slot that the bug struck.
     damages_elsewhere: bool = False
+    # A snapshot collector skips a reference whose first store may not have been logged.
+    shrinks_snapshot: bool = False
 
 
 def walked(diagnosis, words=""):
@@ -135,7 +137,9 @@ def or_when_used(pattern):
 
 USED = "no-dangling/(missed-reference|unrooted): it was used.*missed.*call gct_walk_heap"
 ROOT_MISSED = by_the_walk("missed-root", "skipped root")
-FIELD_MISSED = by_the_walk("missed-field|missed-during-marking|missed-old-slot", "untraced field")
+FIELD_MISSED = by_the_walk(
+    "missed-field|missed-during-marking|missed-old-slot|lost-remembered-slot", "untraced field"
+)
 BARRIER_SUSPECTED = by_the_walk(
     r"missed-[\w-]+|missing-barrier|lost-remembered-slot", "barrier|remembered"
 )
@@ -153,13 +157,14 @@ NOT_REMEMBERED = either(
 NEVER_MARKED = "reached-survives/.*never marked, pinned or copied it"
 LATE_FINALIZER = "finalized-first/.*its finalizer began"
 UNLOGGED_STORE = walked("missing-barrier|missed-old-slot", "barrier call")
-HIDDEN = either(walked("missing-barrier"), "barrier-honoured/.*reachable during marking")
-# Without a walk, the first sign may also be a weak link that the program made to the lost object.
-SNAPSHOT_BROKEN = {ALL: HIDDEN, NO_WALK: either(HIDDEN, USED, STALE_LINK)}
+# The program may pass an object on after a snapshot has missed it, and the finding is then about
+# that later reference. It can only say that the earlier one was skipped or had no barrier.
+NOT_IN_SNAPSHOT = r"[\w-]+/.*(held it when marking began|skipped the slot or root that held it)"
+HIDDEN = either(walked("missing-barrier"), NOT_IN_SNAPSHOT)
 
 BUGS = [
-    Bug("skipped-root", TRACING,
-        ROOT_MISSED | or_when_used(either(SKIPPED_ROOT, "barrier-honoured/.*root.*not scanned"))),
+    Bug("skipped-root", TRACING, ROOT_MISSED | or_when_used(SKIPPED_ROOT),
+        shrinks_snapshot=True),
     # A handle names its object and not its slot, so only the walk shows one that was not updated.
     Bug("ignored-handle", INCREMENTAL + SNAPSHOT + ["promoting", "sliding"],
         ROOT_MISSED | fully_logged("handle-holds/.*strong handle")),
@@ -168,14 +173,14 @@ BUGS = [
     Bug("ignored-global", TRACING,
         ROOT_MISSED | fully_logged("root-holds/(skipped-root|root-not-rescanned)")),
     Bug("untraced-field", TRACING,
-        FIELD_MISSED | or_when_used(UNTRACED)),
+        FIELD_MISSED | or_when_used(UNTRACED), shrinks_snapshot=True),
     Bug("unfollowed-field", INCREMENTAL + SNAPSHOT + ["promoting", "sliding"],
         FIELD_MISSED | fully_logged(NEVER_MARKED)),
     Bug("unfollowed-field", EVACUATING,
         FIELD_MISSED | or_when_used(either(NEVER_MARKED, NOT_UPDATED))),
     Bug("dropped-gray-object", TRACING,
         FIELD_MISSED | or_when_used(r"[\w-]+/.*(never scanned|list of objects to rescan)"),
-        loses_others=True),
+        loses_others=True, shrinks_snapshot=True),
     Bug("uncleared-weak-link", TRACING, WEAK_MISSED | fully_logged(STALE_LINK)),
     Bug("stale-weak-link", MOVING, WEAK_MISSED | fully_logged(STALE_LINK)),
     Bug("dropped-ephemeron-value", TRACING,
@@ -186,8 +191,8 @@ BUGS = [
     Bug("missing-barrier", INCREMENTAL + GENERATIONAL,
         BARRIER_SUSPECTED | or_when_used(UNLOGGED_STORE)),
     Bug("missing-barrier", SNAPSHOT,
-        BARRIER_SUSPECTED | SNAPSHOT_BROKEN, damages_elsewhere=True),
-    Bug("missing-read-barrier", SNAPSHOT, BARRIER_SUSPECTED | SNAPSHOT_BROKEN),
+        BARRIER_SUSPECTED | or_when_used(HIDDEN), damages_elsewhere=True),
+    Bug("missing-read-barrier", SNAPSHOT, BARRIER_SUSPECTED | or_when_used(HIDDEN)),
     Bug("ignored-store", INCREMENTAL,
         BARRIER_SUSPECTED | fully_logged("barrier-honoured/.*it was stored.*the write barrier")),
     Bug("ignored-store", SNAPSHOT,
@@ -201,10 +206,10 @@ BUGS = [
         everywhere("live-not-freed/.*born black") | {WALK: walked(r"[\w-]+", "was freed")}),
     # The trace has this object as white, and as one that was reached but never marked.
     Bug("wrong-birth-colour", INCREMENTAL,
-        by_the_walk(r"[\w-]+") | fully_logged(either(NEVER_MARKED, "barrier-honoured/")),
+        by_the_walk(r"[\w-]+") | or_when_used(either(NEVER_MARKED, "barrier-honoured/")),
         loses_others=True),
     Bug("swept-live-object", INCREMENTAL + SNAPSHOT + GENERATIONAL,
-        everywhere("live-not-freed/.*it was freed.*but it was (marked|pinned|born black|moved)")
+        everywhere("live-not-freed/.*it was freed.*but (it was|no collection of its)")
         | {WALK: walked(r"[\w-]+", "was freed")}),
     Bug("not-resurrected", INCREMENTAL + SNAPSHOT,
         by_the_walk(r"[\w-]+") | fully_logged(r"[\w-]+/.*(reviv|resurrect)")),
@@ -273,6 +278,8 @@ def test_the_first_finding_names_the_cause(bug, collector):
             first = findings(trace)[0]
             text = f"{first['rule']}/{first['diagnosis']}: {first['explanation']}"
             case = f"{collector} {seed} {tier[0]} {tier[1]} {bug.name} {opportunities}: {text}"
+            if bug.shrinks_snapshot and collector in SNAPSHOT and tier in (ALL, NO_WALK):
+                cause = either(cause, NOT_IN_SNAPSHOT)
             assert re.match(cause, text), case
             assert int(first["address"], 16) in victims(bug, truth), case
             slots = [

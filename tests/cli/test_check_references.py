@@ -19,6 +19,7 @@ SCANS = "scan_root scan_begin scan_process_reference"
 DESIGNS = {
     "sweeping": ((0, 0, 0, 0, 0, 0), "alloc free mark"),
     "incremental": ((0, 0, 2, 0, 0, 0), "alloc free mark"),
+    "snapshot": ((0, 0, 1, 4, 0, 0), "alloc free mark"),
     "sticky": ((0, 2, 0, 0, 0, 0), "alloc free mark"),
     "moving": ((1, 0, 0, 0, 0, 0), "alloc copy free mark"),
     "minimal": ((1, 0, 0, 0, 0, 0), "alloc copy free"),
@@ -186,7 +187,14 @@ FAULTS = {
             "moving", "handle_freed", "?handle 2 C; begin; keep A; move C D; end; free B; free C;"
             "begin; keep A; !end", "without reaching it"),
         "a move": ("moving", "handle_freed", "?handle 3 B; begin; !move B B2; end", "pinning"),
-        "an uncounted handle": ("counting", "handle_freed", "?handle 2 B; !free B", "was freed"),
+        "an uncounted handle": ("counting", "handle_freed", "?handle 2 B; !free B", "not counted"),
+        "an uncounted handle that is found later": (
+            "counting", "handle_freed", "?handle 2 B; free B; !use B", "not counted"),
+        "a handle from before a snapshot": (
+            "snapshot", "handle_freed", "?handle 2 B; begin; keep A C; done; !end", "as roots"),
+        "a handle that is newer than the snapshot": (
+            "snapshot", "handle_freed", "begin; keep A C; ?handle 2 B; done; !end",
+            "put there during marking"),
         "no promise, but a later free": (
             "sweeping", "", "?handle 2 B; begin; keep A; end; free B; !unhandle", "strong handle"),
     },

@@ -431,7 +431,7 @@ def test_a_skipped_rule_leaves_its_fault_to_the_diagnosis():
 
 def test_without_scans_an_old_holder_may_have_an_untraced_field():
     text = OLD + "new V; begin; [mark V;] done; end; walk H V"
-    assert_diagnosed(text, "missed-old-slot", "or for an untraced field", STICKY, MARKS)
+    assert_diagnosed(text, "missed-old-slot", "an untraced field would look", STICKY, MARKS)
 
 
 def test_a_holder_that_is_born_during_marking_may_have_an_untraced_field():

@@ -69,6 +69,9 @@ void gct_convict(struct gct_reference_judge *judge, struct gct_reference *refere
                                   .decided_by = loss->collection,
                                   .entry = loss->shown_at,
                                   .time_ns = loss->shown_ns};
+    finding.is_newer_than_snapshot =
+        judge->findings->model->guarantees->design.barriers & GCT_BARRIER_SNAPSHOT &&
+        loss->fate != GCT_FATE_MOVED && reference->set_at > loss->collection_began_at;
     if (judge->policy.describe)
         judge->policy.describe(judge, reference, loss, &finding);
     g_array_append_val(judge->batch, finding);

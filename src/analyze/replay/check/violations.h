@@ -161,7 +161,8 @@ struct gct_finding {
     bool is_about_holder; /* the object is the one that a store wrote to, and not the value */
     struct gct_collection_id decided_by; /* the collection that found the object unreachable */
     enum gct_fate fate;
-    uint64_t lost_at; /* the entry at which the object met its fate */
+    uint64_t lost_at;            /* the entry at which the object met its fate */
+    bool is_newer_than_snapshot; /* the reference was set after a snapshot's marking had begun */
     uint64_t handle;
     int64_t logged_state;
     int64_t known_state;
