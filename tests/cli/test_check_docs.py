@@ -37,12 +37,12 @@ def test_the_tutorial_runs_and_prints_what_it_shows():
 @pytest.mark.parametrize("skips_a_field", [False, True])
 def test_the_first_section_of_the_guide_is_enough(skips_a_field):
     section = (ROOT / "docs" / "checking.md").read_text().split("\n## ")[1]
-    Path("walk.h").write_text(re.search(r"```c\n(.*?)```", section, re.S)[1])
+    functions = re.search(r"```c\n(.*?)```", section, re.S)[1].split("\n\n")
     source = ROOT / "tests" / "cli" / "programs" / "guided_collector.c"
-    for call in re.findall(r"^\|.*?\| `(.*?)`", section, re.M):
-        assert "".join(call.split()) in "".join(source.read_text().split())
+    for code in functions + re.findall(r"^\|.*?\| `(.*?)`", section, re.M):
+        assert "".join(code.split()) in "".join(source.read_text().split())
     subprocess.run(
-        ["cc", source, "-I.", f"-I{ROOT}/include", f"-DSKIPPED={int(skips_a_field)}"]
+        ["cc", source, f"-I{ROOT}/include", f"-DSKIPPED={int(skips_a_field)}"]
         + [BUILD / "lib" / "libgctrail.a", "-lzstd", "-pthread"],
         check=True,
     )

@@ -64,7 +64,7 @@ def refused(line, *more, **options):
 @pytest.mark.parametrize("line", PRINTERS + HELPS)
 def test_a_closed_pipe_is_a_quiet_end(line):
     whole = gctrail(*line.split(), status=None)
-    assert whole.stdout and whole.returncode in (0, 1)
+    assert whole.stdout and whole.returncode in ((2,) if line == "check t" else (0, 1))
     reader, writer = os.pipe()
     os.close(reader)
     assert gctrail(*line.split(), stdout=writer, status=-signal.SIGPIPE).stderr == b""

@@ -1,7 +1,12 @@
-/* A semispace collector with only the calls from the first section of docs/checking.md. The test
- * writes that section's code to walk.h. With SKIPPED, the collector does not trace an object's last
- * field. The program prints the first address of the object in such a field. */
+/* A semispace collector with only the code and the calls from the first section of
+ * docs/checking.md. With SKIPPED, it does not trace an object's last field. The program prints the
+ * first address of the object in such a field. */
+#include <gctrail/collector.h>
 #include <stdio.h>
+
+#ifndef SKIPPED
+#define SKIPPED 0
+#endif
 
 struct object {
     struct object *forwarded;
@@ -21,7 +26,18 @@ struct heap {
     size_t used;
 };
 
-#include "walk.h"
+static void walk_roots(gct_walk *walk, void *heap)
+{
+    for (struct root *root = ((struct heap *)heap)->roots; root; root = root->next)
+        gct_walk_reference(walk, &root->value, root->value);
+}
+
+static void walk_fields(gct_walk *walk, void *address, void *heap)
+{
+    struct object *object = address;
+    for (size_t i = 0; i < object->length; i++)
+        gct_walk_reference(walk, &object->fields[i], object->fields[i]);
+}
 
 static struct object *allocate(struct heap *heap)
 {
