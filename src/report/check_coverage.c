@@ -2,7 +2,7 @@
 #include "report/check_coverage.h"
 
 #include "base/word_list.h"
-#include "report/check.h"
+#include "report/check_rule_names.h"
 #include "report/notice.h"
 
 /* Returns the missing kinds as a list in words, which the caller frees. */
