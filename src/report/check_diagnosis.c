@@ -139,13 +139,32 @@ static const struct wording {
         {"freed-by-count",
          .sentence =
              "it was freed by its reference count or on request at {lost} while {referrer} still "
-             "referred to it, so look for a reference that was not counted or was released twice"},
+             "referred to it, so look for a reference that was not counted or was released "
+             "twice{or_weak}"},
+    [GCT_FAULT_FREED_TWICE] =
+        {"freed-by-count",
+         .sentence =
+             "it was freed twice, so look for two code paths that each free it, of which the first "
+             "ran at {first}, or for a reference that was not counted or was released twice"},
+
+    [GCT_FAULT_REALLOCATED] =
+        {"stale-after-reallocation",
+         .sentence =
+             "it was reallocated at {lost}, and {referrer} kept its old address{or_predecessor}"},
+    [GCT_FAULT_FREED_BEFORE_REFERRER] =
+        {"freed-too-early",
+         .sentence =
+             "garbage was freed too early: the collector freed it at {first} and used it before "
+             "the program ran again, so look for a finalizer or a release of other garbage that "
+             "still refers to it; its memory must be kept until those have "
+             "run{or_released}{or_missed}"},
 
     [GCT_FAULT_UNROOTED] =
         {"unrooted",
          .sentence =
              "the program got hold of it after it {was_lost}, since the walk at {first} did not "
-             "reach it: it was not rooted, but kept in a local variable or the like{or_revived}"},
+             "reach it: it was not rooted, but kept in a local variable or the "
+             "like{or_revived}{or_uncounted}"},
     [GCT_FAULT_NOT_REVIVED] =
         {"not-revived",
          .sentence =
@@ -163,7 +182,7 @@ static const struct wording {
         {"missed-reference",
          .sentence = "{collection} missed a reference to it, which the program went on to use; "
                      "that may have been a skipped root, an untraced field, a slot written without "
-                     "the barrier or an unrooted local variable{or_revived}{earlier}",
+                     "the barrier or an unrooted local variable{or_revived}{or_uncounted}{earlier}",
          .is_open = true},
 
     [GCT_FAULT_ROOT_MISSED] = {"missed-root",
@@ -171,6 +190,13 @@ static const struct wording {
                                    "a root was missed: {collection} did not {follow} {reference}, "
                                    "so look for a skipped root{or_changed}{or_sweep}",
                                .is_open = true},
+    [GCT_FAULT_ROOT_MISCOUNTED] =
+        {"miscounted-root",
+         .sentence =
+             "{collection} took it for garbage although {reference} held it. If cycles are found "
+             "by subtracting references from counts, its count was too low, so look for a "
+             "traversal that visits a field twice or visits a weak or borrowed reference, or for a "
+             "reference that was not counted; otherwise look for a skipped root{or_sweep}"},
     [GCT_FAULT_FIELD_MISSED] =
         {"missed-field",
          .sentence = "a field was missed: {collection} did not {follow} {reference}, so look for "
@@ -311,6 +337,7 @@ static void fill_details(GString *text, const struct gct_context *context, const
     const struct gct_diagnosis *diagnosis = &finding->diagnosis;
     const bool *promised = check->guarantees.promised;
     bool has_moved = diagnosis->has_moved;
+    bool counts = check->guarantees.design.frees_without_tracing;
     fill(text, "{earlier}", name_earlier_reference(&diagnosis->earlier));
     fill_and_free(text, "{earlier_at}", g_strdup_printf("%" PRIu64, diagnosis->earlier.entry));
     fill_and_free(text, "{earlier_slot}", g_strdup_printf("0x%" PRIx64, diagnosis->earlier.slot));
@@ -325,6 +352,22 @@ static void fill_details(GString *text, const struct gct_context *context, const
          diagnosis->was_found_dead ? ", or a weak table, such as that of interned strings, handed "
                                      "it out without reviving it"
                                    : "");
+    fill(text, "{or_uncounted}",
+         counts && !has_moved
+             ? "; or else look for a reference that was not counted or was released twice{or_weak}"
+             : "");
+    fill(text, "{or_released}", counts ? ", and its count must include their references" : "");
+    fill(text, "{or_missed}",
+         diagnosis->second
+             ? ""
+             : "; or else it was no garbage, and the collection missed a reference to it");
+    fill(
+        text, "{or_predecessor}",
+        counts
+            ? "; or else the reference was not counted, and meant an earlier object at this address"
+            : "");
+    fill(text, "{or_weak}",
+         diagnosis->has_reference ? "" : ", or for a weak reference that was not cleared");
     fill(text, "{or_changed}", root_changes_to_suspect(&check->guarantees, diagnosis));
     fill(text, "{or_barrier}", barrier_to_suspect(&check->guarantees, diagnosis));
     fill(text, "{or_untraced}",

@@ -17,7 +17,7 @@ static const char *const templates[GCT_VIOLATIONS] = {
     [GCT_INTERIOR_ADDRESS] = "it was {action}, but this address is inside the object at {other}, "
                              "which {arrival} at {first}",
     [GCT_WRONG_SIZE] = "it was {action} as {size} bytes, but it had {object_size} when it "
-                       "{arrival} at {first}; its header may be corrupt",
+                       "{arrival} at {first}; its header may be corrupt{or_resized}",
     [GCT_USED_AFTER_DEATH] = "it was {action}, but it is dead: {decided_by} finished tracing at "
                              "{second} without reaching it",
     [GCT_USED_AFTER_MOVE] = "it was {action}, but it had moved away at {first}",
@@ -257,8 +257,13 @@ static void fill_details(GString *text, const gct_check *check, const struct gct
     fill(text, "{action}", action_of(finding));
     fill(text, "{with_range}",
          finding->event_kind == GCT_EV_free ? "" : " with the {size} bytes at {start}");
+    fill(text, "{or_resized}",
+         check->guarantees.design.is_declared
+             ? ", or it was resized without a copy to its own address that gives the new size"
+             : "");
     fill(text, "{arrival}", arrivals[finding->arrival]);
-    fill(text, "{newcomer}", finding->event_kind == GCT_EV_copy ? "a copy" : "a new object");
+    fill(text, "{newcomer}",
+         finding->event_kind == GCT_EV_copy ? "a copy or a resized object" : "a new object");
     fill(text, "{slot_or_root}",
          finding->holder || finding->lacks_holder ? "{some_slot}" : "{some_root}");
     fill(text, "{some_slot}", name_slot(finding));

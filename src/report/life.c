@@ -91,6 +91,8 @@ static char *describe_staleness(const struct gct_occupant *occupant)
         [GCT_WAS_REPLACED] = " at the latest, when its memory was reused",
         [GCT_MISSING_FROM_SNAPSHOT] = " at the latest, when a snapshot lacked it",
     };
+    if (occupant->was_resized)
+        return g_strdup_printf("since %" PRIu64 ", when the object was resized", occupant->left_at);
     if (occupant->departure == GCT_MOVED_AWAY)
         return g_strdup_printf("since %" PRIu64 ", when the object moved to 0x%" PRIx64,
                                occupant->left_at, occupant->moved_to);
@@ -171,7 +173,8 @@ static void add_occupant(struct gct_table *table, const gct_names *names,
     };
     const struct gct_object *object = &occupant->object;
     struct gct_cell type = type_cell(names, gct_vtable_of_occupant(occupant), object->arrived_at);
-    bool shows_move = occupant->departure == GCT_MOVED_AWAY && occupant->repeats == 0;
+    bool shows_move =
+        occupant->departure == GCT_MOVED_AWAY && !occupant->was_resized && occupant->repeats == 0;
     g_autofree char *repeats =
         occupant->repeats == 0 ? NULL
                                : g_strdup_printf("%" PRIu64 " objects, the last from %" PRIu64,
@@ -183,7 +186,7 @@ static void add_occupant(struct gct_table *table, const gct_names *names,
             occupant->departure == GCT_STAYED ? GCT_NO_CELL : GCT_CELL(ID, u, occupant->left_at),
             GCT_CELL(ADDRESS, u, object->extent.start),
             size_cell(object),
-            gct_text_cell(departures[occupant->departure]),
+            gct_text_cell(occupant->was_resized ? "resized" : departures[occupant->departure]),
             shows_move ? GCT_CELL(ADDRESS, u, occupant->moved_to) : GCT_NO_CELL,
             type.type == GCT_CELL_NONE ? address_cell(object->vtable) : GCT_NO_CELL,
             type,

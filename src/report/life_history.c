@@ -130,7 +130,12 @@ static char *describe(const struct gct_context *context, const struct gct_life_e
                                ", which held no live object",
                                event->copy.to, event->copy.from);
     case GCT_LIFE_MOVED:
+        if (event->size != 0)
+            return g_strdup_printf("moved to 0x%" PRIx64 " and resized to %" PRIu64 " bytes",
+                                   event->address, event->size);
         return g_strdup_printf("moved to 0x%" PRIx64, event->address);
+    case GCT_LIFE_RESIZED:
+        return g_strdup_printf("resized in place to %" PRIu64 " bytes", event->size);
     case GCT_LIFE_COPIED_AGAIN:
         return g_strdup_printf("copied a second time, from 0x%" PRIx64 " to 0x%" PRIx64,
                                event->copy.from, event->copy.to);

@@ -17,6 +17,7 @@ DESIGN_WORDS = {
     "promotes": {"ageing": 3},
     "black": {"births": 1},
     "white": {"births": 2},
+    "remembers": {"barriers": 1},
     "update": {"barriers": 2},
     "marks_early": {"marks_outside": 1},
     "counts": {"frees_without_tracing": 1},

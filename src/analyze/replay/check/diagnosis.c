@@ -130,6 +130,11 @@ static struct verdict judge_rewritten_slot(const struct inquiry *inquiry)
 static struct verdict judge_root(const struct inquiry *inquiry)
 {
     const struct gct_sightings *seen = inquiry->seen;
+    /* A cycle collector scans no roots. It infers them from the counts that are left when it has
+     * subtracted the references between objects. */
+    if (inquiry->design->frees_without_tracing && !inquiry->shows_root_scans &&
+        seen->root_scanned_at == 0 && inquiry->history->loss != GCT_LOST_BY_MOVE)
+        return (struct verdict){.fault = GCT_FAULT_ROOT_MISCOUNTED};
     if (!inquiry->shows_root_scans)
         return (struct verdict){.fault = GCT_FAULT_ROOT_MISSED};
     uint64_t own_scan = in_collection(inquiry, seen->slot_scanned_at);
@@ -286,10 +291,18 @@ static struct verdict judge(const struct inquiry *inquiry)
     if (history->loss == GCT_LOST_ALIVE)
         return (struct verdict){GCT_FAULT_SWEPT_ALIVE, .first = MAX(history->value.survived_at,
                                                                     history->value.arrived_at)};
+    if (history->loss == GCT_LOST_BY_REALLOCATION)
+        return (struct verdict){.fault = GCT_FAULT_REALLOCATED};
     if (history->finding->is_weak)
         return judge_weak_reference(inquiry);
+    if (history->finding->rule == GCT_FREED_ONCE && history->freed_at != 0)
+        return (struct verdict){GCT_FAULT_FREED_TWICE, .first = history->freed_at};
     if (history->loss == GCT_LOST_BY_COUNT)
         return (struct verdict){.fault = GCT_FAULT_FREED_BY_COUNT};
+    if (history->finding->event_kind == GCT_EV_use && !history->has_reference && !has_moved &&
+        history->is_in_same_sweep)
+        return (struct verdict){GCT_FAULT_FREED_BEFORE_REFERRER, history->freed_at,
+                                history->walk_missed_at};
     uint64_t scan = in_collection(inquiry, has_moved ? history->signs.scanned_at
                                                      : inquiry->seen->value_scanned_at);
     /* Without marks, the fault may just as well lie in the sweep. */
@@ -309,9 +322,11 @@ static struct verdict judge(const struct inquiry *inquiry)
 static bool is_about_reference(enum gct_fault fault)
 {
     return fault != GCT_FAULT_SWEPT_ALIVE && fault != GCT_FAULT_FREED_BY_COUNT &&
-           fault != GCT_FAULT_VALUE_NOT_MARKED && fault != GCT_FAULT_UNROOTED &&
-           fault != GCT_FAULT_NOT_REVIVED && fault != GCT_FAULT_STALE_REFERENCE &&
-           fault != GCT_FAULT_PROBABLY_UNROOTED && fault != GCT_FAULT_UNROOTED_OR_MISSED;
+           fault != GCT_FAULT_FREED_TWICE && fault != GCT_FAULT_REALLOCATED &&
+           fault != GCT_FAULT_FREED_BEFORE_REFERRER && fault != GCT_FAULT_VALUE_NOT_MARKED &&
+           fault != GCT_FAULT_UNROOTED && fault != GCT_FAULT_NOT_REVIVED &&
+           fault != GCT_FAULT_STALE_REFERENCE && fault != GCT_FAULT_PROBABLY_UNROOTED &&
+           fault != GCT_FAULT_UNROOTED_OR_MISSED;
 }
 
 static struct gct_diagnosis diagnose(const struct gct_guarantees *guarantees,

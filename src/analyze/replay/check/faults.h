@@ -47,6 +47,11 @@ enum gct_fault {
     /* The value is freed without having been found dead. */
     GCT_FAULT_SWEPT_ALIVE, /* its mark or arrival */
     GCT_FAULT_FREED_BY_COUNT,
+    GCT_FAULT_FREED_TWICE,
+
+    /* The value is rightly lost, and its old address is used all the same. */
+    GCT_FAULT_REALLOCATED,
+    GCT_FAULT_FREED_BEFORE_REFERRER, /* its free, and a walk that did not reach it or 0 */
 
     /* The value was in no slot or root when it was lost, and the program used it afterwards. */
     GCT_FAULT_UNROOTED,           /* a walk that did not reach it */
@@ -56,6 +61,7 @@ enum gct_fault {
 
     /* The trace does not log enough to tell several faults apart. */
     GCT_FAULT_ROOT_MISSED,
+    GCT_FAULT_ROOT_MISCOUNTED, /* or missed, if the collector traces from roots */
     GCT_FAULT_FIELD_MISSED,
     GCT_FAULT_OLD_SLOT_MISSED,
     GCT_FAULT_FIELD_MISSED_IN_MARKING,

@@ -23,6 +23,7 @@ struct search {
     uint64_t slot_left_at;
     uint64_t slot_stored_at;
     uint64_t collection_began_at;
+    uint64_t work_began_at; /* the last beginning of a collection, a step or a pause */
 };
 
 struct searches {
@@ -115,14 +116,18 @@ static void note_change_of_value(struct search *search, const struct gct_heap_mo
 {
     struct gct_loss_history *history = search->history;
     uint64_t entry = step->event->entry;
+    if (change == GCT_REMOVED && step->role == GCT_EVENT_ROLE_FREE)
+        history->freed_at = entry;
     if (change == GCT_ARRIVED && !(object->flags & GCT_OBJECT_DISCOVERED)) {
         history->loss = GCT_NOT_LOST;
+        history->freed_at = 0;
         search->seen.walked.entry = 0;
         search->is_moving = false;
     } else if (history->loss != GCT_NOT_LOST) {
         return;
     } else if (change == GCT_VACATED) {
-        lose(search, GCT_LOST_BY_MOVE, object, entry, collection_now(search, model, entry));
+        lose(search, step->is_reallocation ? GCT_LOST_BY_REALLOCATION : GCT_LOST_BY_MOVE, object,
+             entry, collection_now(search, model, entry));
     } else if (change == GCT_REMOVED && step->role != GCT_EVENT_ROLE_GAP) {
         lose_by_free(search, model, object, entry);
     }
@@ -294,7 +299,7 @@ static void begin_collection(struct search *search, const struct gct_heap_model 
         .began_at = event->entry,
         .previous_at = search->previous_at,
     };
-    search->collection_began_at = event->entry;
+    search->collection_began_at = search->work_began_at = event->entry;
     if (!is_holder(search, holder))
         return;
     history->holder = *holder;
@@ -319,10 +324,7 @@ static bool is_by_program(const struct gct_heap_model *model)
 {
     const struct gct_collector_state *collector = &model->collector;
     const struct gct_collection_state *current = gct_current_collection(collector);
-    const struct gct_declared_design *design = &model->guarantees->design;
-    bool may_run_during_marking =
-        !design->is_declared || design->births != GCT_BORN_UNSTATED ||
-        design->barriers & (GCT_BARRIER_INCREMENTAL_UPDATE | GCT_BARRIER_SNAPSHOT);
+    bool may_run_during_marking = gct_may_run_during_marking(&model->guarantees->design);
     return !collector->is_in_step && collector->world != GCT_WORLD_STOPPED &&
            (may_run_during_marking || !current->is_open || current->has_finished_tracing);
 }
@@ -352,6 +354,7 @@ static void note_event(struct search *search, const struct gct_heap_model *model
     case GCT_EV_step_begin:
     case GCT_EV_world_stopped:
         history->has_pauses = true;
+        search->work_began_at = event->entry;
         break;
     case GCT_EV_wbarrier_range:
         history->copies_ranges = true;
@@ -367,7 +370,7 @@ static void note_event(struct search *search, const struct gct_heap_model *model
     case GCT_EV_mark:
     case GCT_EV_pin:
     case GCT_EV_copy:
-        if (is_holder(search, step->object))
+        if (is_holder(search, step->object) && !step->is_reallocation)
             search->seen.holder_survived_at = event->entry;
         break;
     case GCT_EV_promote:
@@ -446,12 +449,26 @@ static bool scans_stale_slot(const struct search *search, struct gct_heap_model 
            search->slot_stored_at != 0 && search->slot_stored_at < search->slot_left_at;
 }
 
+/* Whether the collector has been at work without a break since it freed the value. */
+static bool is_in_same_sweep(const struct search *search, const struct gct_heap_model *model)
+{
+    const struct gct_collector_state *collector = &model->collector;
+    const struct gct_loss_history *history = search->history;
+    /* Without steps, the program may run beside a lazy sweep and leave no sign of that. A cycle
+     * collector frees its garbage at once. */
+    bool is_at_work = collector->is_in_step || collector->world == GCT_WORLD_STOPPED ||
+                      (collector->outer.is_open && model->guarantees->design.frees_without_tracing);
+    return is_at_work && history->freed_at > history->program_ran_at &&
+           history->freed_at > search->work_began_at;
+}
+
 static void end_search(struct search *search, struct gct_heap_model *model,
                        const struct gct_step *step, const struct gct_object *holder)
 {
     uint64_t *slot_vacated_at = &search->history->slot_vacated_at;
     end_move(search, step->event->entry);
     search->is_done = true;
+    search->history->is_in_same_sweep = is_in_same_sweep(search, model);
     if (step->event->kind != GCT_EV_scan_process_reference)
         return;
     if (holder && gct_is_dead(model, holder))

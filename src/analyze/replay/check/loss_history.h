@@ -51,6 +51,7 @@ enum gct_loss {
     GCT_NOT_LOST,
     GCT_LOST_UNMARKED,
     GCT_LOST_BY_MOVE,
+    GCT_LOST_BY_REALLOCATION,
     GCT_LOST_ALIVE,    /* it was freed although the trace shows that it was alive */
     GCT_LOST_BY_COUNT, /* it was freed outside any collection, as the design allows */
     GCT_LOST_BY_FREE   /* it was freed, and the trace does not show whether it was marked */
@@ -84,6 +85,8 @@ struct gct_loss_history {
     uint64_t slot_vacated_at;
 
     /* What came after the loss. */
+    uint64_t freed_at;
+    bool is_in_same_sweep; /* the collector has worked without a break from then to the finding */
     uint64_t used_at;
     uint64_t walked_slot_found_at; /* a walk found the slot of `collection.seen.walked` again */
     uint64_t stored_later_at;      /* the lost address was stored into the reference */

@@ -219,7 +219,7 @@ static void check_stays(struct gct_findings *findings, const struct gct_step *st
 {
     const struct gct_object *object = step->object;
     bool is_pinned = object->flags & GCT_OBJECT_PINNED && gct_has_survived(findings->model, object);
-    if (!is_pinned && !(object->flags & GCT_OBJECT_IMMOVABLE))
+    if (step->is_reallocation || (!is_pinned && !(object->flags & GCT_OBJECT_IMMOVABLE)))
         return;
     struct gct_finding finding =
         is_pinned
@@ -243,7 +243,7 @@ static void check_move(void *state, const struct gct_step *step)
     if (object && object->flags & (GCT_OBJECT_PINNED | GCT_OBJECT_IMMOVABLE) &&
         step->violation != GCT_ADDRESS_WAS_VACATED && step->target.start != step->extent.start)
         check_stays(findings, step);
-    if (!knows_pauses(collector))
+    if (!knows_pauses(collector) || step->is_reallocation)
         return;
     findings->judged[GCT_PHASES]++;
     /* A design does not say whether the collector copies concurrently or in one thread's heap. */

@@ -183,7 +183,7 @@ void gct_pending_filter(struct gct_pending_references *references,
     for (g_hash_table_iter_init(&iterator, references->by_place);
          g_hash_table_iter_next(&iterator, NULL, &member);) {
         struct gct_pending_reference *reference = member;
-        if (keep(user_data, reference)) {
+        if (reference->holder->shrunk_at <= reference->entry && keep(user_data, reference)) {
             reference->holder->is_needed = reference->value->is_needed = true;
             add_to_filter(references, hash_place(&reference->place));
         } else {
@@ -310,6 +310,8 @@ void gct_pending_note_move(struct gct_pending_references *references, const stru
     if (followed) {
         followed->previous_address = followed->address;
         followed->address = step->target.start;
+        if (step->target.size < step->object->extent.size)
+            followed->shrunk_at = step->event->entry;
     }
 }
 

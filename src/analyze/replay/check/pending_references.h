@@ -19,8 +19,9 @@ struct gct_followed_object {
     uint64_t scanned_at;       /* the last scan of the whole object */
     uint64_t slot_scanned_at;  /* the last scan of any one of its slots */
     uint64_t stored_at;        /* the last store into it that is in the table */
-    uint64_t found_at; /* the last scan that found it in a slot that could be any holder's */
-    bool is_needed;    /* used only within gct_pending_filter */
+    uint64_t found_at;  /* the last scan that found it in a slot that could be any holder's */
+    uint64_t shrunk_at; /* the last move that made it smaller, and so may have cut slots off */
+    bool is_needed;     /* used only within gct_pending_filter */
 };
 
 /* Identifies a slot in a way that does not change when objects move. */
@@ -104,7 +105,8 @@ struct gct_pending_reference *gct_pending_find(const struct gct_pending_referenc
 void gct_pending_remove(struct gct_pending_references *references,
                         struct gct_pending_reference *reference);
 
-/* Calls `keep` for each reference, and removes those for which it returns false. */
+/* Calls `keep` for each reference, and removes those for which it returns false. It also
+ * removes those whose holder has shrunk since they were seen. */
 void gct_pending_filter(struct gct_pending_references *references,
                         bool (*keep)(void *user_data, struct gct_pending_reference *reference),
                         void *user_data);

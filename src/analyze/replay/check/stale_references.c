@@ -285,6 +285,9 @@ void gct_judge_move(void *state, const struct gct_step *step)
     note_move(judge, tracked, step);
     tracked->address = step->target.start;
     tracked->moved_at = step->event->entry;
+    /* An object that shrinks loses slots without a store. */
+    if (step->target.size < step->object->extent.size)
+        tracked->blurred_at = MAX(tracked->blurred_at, step->event->entry);
 }
 
 /* The model is in the middle of a change here, so this must not look up any holder. */

@@ -124,11 +124,18 @@ static void note_change(struct gct_tracker *tracker, enum gct_change change,
     uint64_t start = object->extent.start;
     if (!gct_any_value_within(search->starts, start, start))
         return;
+    struct gct_target *target = g_hash_table_lookup(search->latest, GCT_KEY(start));
+    /* The references to an object stay valid if it is resized in place. */
+    if (target && !gct_has_departed(target) && step->is_reallocation &&
+        step->extent.start == start && step->target.start == start &&
+        gct_range_contains(step->target, search->address)) {
+        target->arrived_at = step->event->entry;
+        return;
+    }
     if (change == GCT_ARRIVED) {
         note_arrival(tracker, object, step);
         return;
     }
-    struct gct_target *target = g_hash_table_lookup(search->latest, GCT_KEY(start));
     if (!target || target->arrived_at != object->arrived_at || gct_has_departed(target) ||
         gct_is_doomed(&tracker->replay.model, object))
         return;

@@ -68,21 +68,30 @@ static void note_arrival(struct follower *follower, const struct gct_object *obj
     struct gct_life_summary *summary = &follower->summary;
     uint64_t from = summary->last.extent.start;
     bool is_first = summary->addresses->len == 0;
+    bool is_in_place = !is_first && step->is_reallocation && object->extent.start == from;
+    bool is_resized = step->is_reallocation && object->extent.size != summary->last.extent.size;
     summary->last = *object;
-    summary->is_uncertain = object->flags & GCT_OBJECT_UNCERTAIN;
     summary->is_in_gap |= follower->replay.is_in_gap;
-    summary->unreachable_at = GCT_NO_ENTRY;
-    g_array_append_val(summary->addresses, object->extent.start);
-    g_array_append_val(summary->arrivals, object->arrived_at);
+    if (!step->is_reallocation) {
+        summary->is_uncertain = object->flags & GCT_OBJECT_UNCERTAIN;
+        summary->unreachable_at = GCT_NO_ENTRY;
+    }
+    if (!is_in_place) {
+        g_array_append_val(summary->addresses, object->extent.start);
+        g_array_append_val(summary->arrivals, object->arrived_at);
+    }
     follower->replay.watch.range = follower->mentions.object = object->extent;
     follower->mentions.old_address = is_first ? object->extent.start : from;
     if (is_first) {
         note_first_arrival(follower, object, step);
         return;
     }
-    if (summary->addresses->len <= MOVES_SHOWN + 1)
+    if (summary->addresses->len <= MOVES_SHOWN + 1 && !is_in_place)
         gct_history_restart_folding(follower->history);
-    add_event(follower, step, GCT_LIFE_MOVED);
+    struct gct_life_event event =
+        event_of(follower, step, is_in_place ? GCT_LIFE_RESIZED : GCT_LIFE_MOVED);
+    event.size = is_in_place || is_resized ? object->extent.size : 0;
+    gct_history_add(follower->history, event);
 }
 
 static void note_end(struct follower *follower, const struct gct_object *object,

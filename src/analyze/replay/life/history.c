@@ -24,7 +24,8 @@ void gct_history_clear(struct gct_history *history)
 void gct_history_add(struct gct_history *history, struct gct_life_event event)
 {
     bool folds =
-        history->folds && (event.action == GCT_LIFE_MOVED || event.action >= GCT_LIFE_MENTIONED);
+        history->folds && (event.action == GCT_LIFE_MOVED || event.action == GCT_LIFE_RESIZED ||
+                           event.action >= GCT_LIFE_MENTIONED);
     unsigned rows_of_kind = 0;
     for (guint i = history->first_foldable; folds && i < history->rows->len; i++) {
         struct gct_history_row *row = gct_history_row(history, i);

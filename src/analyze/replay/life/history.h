@@ -15,6 +15,7 @@ enum gct_life_action {
     GCT_LIFE_DISCOVERED,          /* the event is the first to name it, and is no allocation */
     GCT_LIFE_COPIED_FROM_NOTHING, /* it began as the copy of an address that had no live object */
     GCT_LIFE_MOVED,
+    GCT_LIFE_RESIZED,      /* in place */
     GCT_LIFE_COPIED_AGAIN, /* the address that it had left was copied a second time */
     GCT_LIFE_UNREACHABLE,  /* tracing ended, and it was not pinned, marked or moved */
     GCT_LIFE_AGED,         /* it survived a collection, which makes it old */
@@ -62,6 +63,7 @@ struct gct_life_event {
             uint64_t id;
             uint64_t kind;
         } handle;           /* for HANDLE_CREATED and HANDLE_FREED */
+        uint64_t size;      /* for RESIZED, and for MOVED if the size changed; otherwise 0 */
         int64_t generation; /* for PROMOTED */
         unsigned field;     /* for NAMED_BY_FIELD: the index of the field */
     };

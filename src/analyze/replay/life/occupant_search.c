@@ -93,6 +93,8 @@ static void note_change(void *user_data, enum gct_change change, const struct gc
                                             : gct_departure_by(&search->replay.model, object, step);
     last->left_at = step->event->entry;
     last->moved_to = step->target.start;
+    last->was_resized =
+        change == GCT_VACATED && step->is_reallocation && last->moved_to == object->extent.start;
 }
 
 gct_occupants gct_find_occupants(const struct gct_context *context,

@@ -33,7 +33,8 @@ struct gct_occupant {
      * type as the last snapshot gave it, or 0 if it is the one with which the object arrived. */
     uint64_t later_vtable;
     bool has_moved_in;
-    bool is_listed; /* set by gct_occupants_select */
+    bool was_resized; /* its departure is a move to the same address, with a new size */
+    bool is_listed;   /* set by gct_occupants_select */
     enum gct_departure departure;
     uint64_t came_from; /* its previous address, if it has moved in */
     /* The entry from which it was there. This is before `object.arrived_at` if the object must have

@@ -45,8 +45,9 @@ bool gct_free_ends_tracing(struct gct_heap_model *model, const struct gct_event 
 bool gct_move_ends_tracing(const struct gct_heap_model *model, const struct gct_step *step)
 {
     /* A compaction slides a marked object over one that it has not marked. */
-    return model->guarantees->design.moves == GCT_MOVES_SOME && step->overlaps && step->object &&
-           step->object->flags & GCT_OBJECT_MARKED && gct_has_survived(model, step->object) &&
+    return model->guarantees->design.moves == GCT_MOVES_SOME && step->overlaps &&
+           !step->is_reallocation && step->object && step->object->flags & GCT_OBJECT_MARKED &&
+           gct_has_survived(model, step->object) &&
            !gct_current_collection(&model->collector)->has_finished_tracing &&
            gct_decides_liveness(&model->collector, step->obstacle->generation) &&
            gct_is_white(model, step->obstacle);

@@ -307,6 +307,20 @@ static void change_status(struct gct_heap_model *model, const struct gct_step *s
         gct_change_status(model, step->event, object);
 }
 
+/* Replaces what a collector's copy would prove about the object by what was known before. */
+static void keep_liveness(struct gct_heap_model *model, const struct gct_step *step,
+                          const struct gct_object *source, struct arrival *copy)
+{
+    bool is_source = source && !(source->flags & GCT_OBJECT_MOVED);
+    copy->survived_at = is_source ? source->survived_at : 0;
+    copy->survived_by = is_source ? source->survived_by : 0;
+    copy->flags = is_source ? source->flags & (GCT_SURVIVAL_FLAGS | GCT_OBJECT_UNTRACED) : 0;
+    if (is_source && !gct_is_alive(model, source))
+        copy->flags |= GCT_OBJECT_UNCERTAIN;
+    if (is_source && step->space == gct_space_around(model, source->extent.start))
+        copy->generation = source->generation;
+}
+
 static void move(struct gct_heap_model *model, const struct gct_step *step)
 {
     uint64_t entry = step->event->entry;
@@ -322,6 +336,10 @@ static void move(struct gct_heap_model *model, const struct gct_step *step)
         copy.survived_at = entry;
         copy.flags = is_handed_over ? GCT_OBJECT_MAYBE_MARKED : 0;
     }
+    if (step->is_reallocation)
+        keep_liveness(model, step, source, &copy);
+    else
+        current->has_survivor = true;
     /* If an object is copied twice, the second copy counts as a new object. */
     if (source && !(source->flags & GCT_OBJECT_MOVED)) {
         copy.id = source->id;
@@ -334,9 +352,9 @@ static void move(struct gct_heap_model *model, const struct gct_step *step)
         gct_unswept_add(&model->unswept, source->extent.start);
         notify(model, GCT_VACATED, source, step);
     }
-    current->has_survivor = true;
     if (gct_map_overlapping(&model->objects, step->target)) {
-        model->has_slid = has_design && !gct_can_decide_liveness(model->guarantees);
+        model->has_slid =
+            has_design && !step->is_reallocation && !gct_can_decide_liveness(model->guarantees);
         copy = clear_target(model, step, copy);
     }
     place(model, step, step->space, step->target, copy);

@@ -18,6 +18,10 @@
  *     moved      it has gone to another address, and the memory that it left has not been freed yet
  *     undecided  the trace does not show which, for example because it arrived during that decision
  *
+ * A `copy` may instead be a reallocation, which gives an object a new size or address on behalf of
+ * the program, as realloc does. The object keeps its marks and gains none. It begins a new stay
+ * even at the same address, so if it is unmarked and tracing is under way, it becomes undecided.
+ *
  * A declared design says what gives an object its generation, and whether it needs a mark if it is
  * born during tracing; see survival.h. An immortal object is alive and has no generation. After
  * `heap_destroy` every object is undecided, and so are new ones until the next heap shows itself by
@@ -78,6 +82,7 @@ struct gct_step {
     bool is_mid_compaction;
     /* The holder of a store has been freed or has moved, so the step names it and not the value. */
     bool names_holder;
+    bool is_reallocation; /* the move is not the work of a collection */
 
     /* The object or range that the event names. A size or vtable that it does not give is 0. */
     struct gct_address_range extent;
@@ -203,6 +208,13 @@ static inline const struct gct_generation_state *
 gct_generation_state_of(const struct gct_heap_model *model, const struct gct_object *object)
 {
     return &model->collector.generations[object->generation];
+}
+
+/* Whether the program may run while a collection is tracing. */
+static inline bool gct_may_run_during_marking(const struct gct_declared_design *design)
+{
+    return !design->is_declared || design->births != GCT_BORN_UNSTATED ||
+           design->barriers & (GCT_BARRIER_INCREMENTAL_UPDATE | GCT_BARRIER_SNAPSHOT);
 }
 
 /* Whether the model has the objects of a generation, and can tell the dead from the living. */

@@ -182,7 +182,8 @@ static bool repeats_allocation(const struct gct_heap_model *model, const struct 
 static bool may_slide_over_garbage(struct gct_heap_model *model, const struct gct_step *step,
                                    const struct gct_object *object)
 {
-    return step->role == GCT_EVENT_ROLE_MOVE && model->guarantees->design.moves == GCT_MOVES_SOME &&
+    return step->role == GCT_EVENT_ROLE_MOVE && !step->is_reallocation &&
+           model->guarantees->design.moves == GCT_MOVES_SOME &&
            !gct_knows_liveness(model, object->generation) &&
            step->target.start < step->extent.start &&
            step->space == gct_space_around(model, step->extent.start) &&
@@ -242,12 +243,58 @@ static inline void resolve_target(struct gct_heap_model *model, struct gct_step 
     }
 }
 
+/* Whether the trace shows that the collector is running, and not the program. */
+static bool is_collector_at_work(const struct gct_heap_model *model)
+{
+    const struct gct_collector_state *collector = &model->collector;
+    const struct gct_collection_state *current = gct_current_collection(collector);
+    return collector->is_in_step || collector->world == GCT_WORLD_STOPPED ||
+           (current->is_open && current->saw_begin &&
+            !gct_may_run_during_marking(&model->guarantees->design));
+}
+
+/* A collector that copies the wrong number of bytes also changes the size, so a new size alone does
+ * not show a reallocation. */
+static bool is_reallocation(const struct gct_heap_model *model, const struct gct_step *step,
+                            bool may_change_size)
+{
+    const struct gct_guarantees *guarantees = model->guarantees;
+    if (guarantees->design.moves == GCT_MOVES_NOTHING)
+        return may_change_size || !is_collector_at_work(model);
+    if (step->event->as.copy.to == step->extent.start)
+        return may_change_size;
+    bool shows_program = guarantees->logs_collections || guarantees->logs_pauses ||
+                         guarantees->design.frees_without_tracing;
+    return may_change_size && shows_program && !is_collector_at_work(model);
+}
+
+/* Decides whether a copy that gives a size may change that of its object. */
+static void __attribute__((noinline))
+resolve_new_size(const struct gct_heap_model *model, struct gct_step *step)
+{
+    const struct gct_object *source = step->object;
+    bool knows_size = source && !(source->flags & GCT_OBJECT_UNSIZED);
+    step->is_reallocation = is_reallocation(
+        model, step,
+        knows_size ? !is_size_of(model, source, step->extent.size) : !is_collector_at_work(model));
+    /* A compaction may trim an object as it slides it, and a finalizer may resize a dead one. */
+    bool overlaps_itself =
+        source && gct_ranges_overlap(source->extent,
+                                     gct_object_extent(step->event->as.copy.to, step->extent.size));
+    if (step->violation == GCT_ADDRESS_HAS_OTHER_SIZE
+            ? step->is_reallocation || overlaps_itself
+            : step->violation == GCT_ADDRESS_IS_DEAD && step->is_reallocation)
+        step->violation = GCT_ADDRESS_IS_VALID;
+}
+
 static void resolve_move(struct gct_heap_model *model, struct gct_step *step)
 {
     const struct gct_copy_fields *copy = &step->event->as.copy;
     step->extent = gct_range_of(copy->from, copy->size);
     step->vtable = copy->vtable;
     resolve_object(model, step);
+    if (model->guarantees->design.is_declared && copy->size != 0)
+        resolve_new_size(model, step);
     const struct gct_object *source = step->object;
     bool takes_size = copy->size == 0 && source && !(source->flags & GCT_OBJECT_MOVED);
     resolve_target(model, step, copy->to, takes_size ? source->extent.size : copy->size);
@@ -403,7 +450,7 @@ void gct_model_resolve(struct gct_heap_model *model, const struct gct_event *eve
     step->role = role;
     step->is_late = event->flags & GCT_EVENT_LATE && event->time_ns <= model->collector.stopped_ns;
     step->is_background = step->is_repeat = step->is_mid_compaction = step->overlaps = false;
-    step->names_holder = step->awaits_free = false;
+    step->names_holder = step->is_reallocation = step->awaits_free = false;
     step->extent = step->target = (struct gct_address_range){0};
     step->vtable = step->slot = step->holder = 0;
     step->object = step->around = step->obstacle = NULL;
