@@ -20,6 +20,12 @@ static const struct wording {
 } wordings[GCT_FAULTS] = {
     [GCT_FAULT_ROOT_NOT_SCANNED] =
         {"skipped-root", .sentence = "a root was skipped: {collection} never scanned {reference}"},
+    [GCT_FAULT_ROOT_MISSED_AT_END] =
+        {"skipped-root",
+         .sentence =
+             "a root was skipped: {collection} never scanned {reference} while it held this "
+             "object; the program ran after the scan of the roots at {first}, so the root "
+             "may be missing only from those that are scanned again before marking ends"},
     [GCT_FAULT_ROOT_NOT_RESCANNED] =
         {"root-not-rescanned",
          .sentence = "a root was not scanned again: the program ran after {collection} had scanned "
@@ -28,6 +34,11 @@ static const struct wording {
         {"unscanned-holder",
          .sentence = "the holder was never scanned: {collection} kept {holder} alive at {first}, "
                      "but did not scan {field} or any other of its slots"},
+    [GCT_FAULT_EARLY_MARK_DROPPED] =
+        {"unscanned-holder",
+         .sentence = "the holder was never scanned: {holder} was marked at {first}, between two "
+                     "collections, and {collection} did not scan it, so look for a work list that "
+                     "was dropped while the marks were kept"},
     [GCT_FAULT_IMMORTAL_NOT_SCANNED] =
         {"unscanned-holder",
          .sentence = "the holder was never scanned: {holder} lives without being marked, so "
@@ -108,7 +119,9 @@ static const struct wording {
         {"missing-barrier",
          .sentence =
              "a write barrier call is missing: {holder} was born at {first}, during the marking of "
-             "{collection}, and was never scanned, and this object was put into {field}{unlogged}"},
+             "{collection}, and was never scanned, and this object was put into {field}{unlogged}; "
+             "if the first stores into an object have no barrier, look at the colour that new "
+             "objects get"},
     [GCT_FAULT_OVERWRITE_NOT_LOGGED] =
         {"missing-barrier", .sentence =
                                 "a snapshot barrier call is missing: " HIDDEN
@@ -130,6 +143,12 @@ static const struct wording {
         {"born-unmarked",
          .sentence = "a new object was not marked: it was born at {first}, during the marking of "
                      "{collection}, and a snapshot barrier does not protect such an object"},
+    [GCT_FAULT_PROMOTED_UNMARKED] =
+        {"born-unmarked",
+         .sentence =
+             "a promoted object was not marked: it became old at {first}, during the marking "
+             "of {collection}, whose sweep then freed it; a snapshot barrier does not protect "
+             "such an object, so look at the colour that promotion gives it"},
 
     [GCT_FAULT_SWEPT_ALIVE] =
         {"swept-live-object",

@@ -130,8 +130,9 @@ static const char *const templates[GCT_VIOLATIONS] = {
     [GCT_FREED_BORN_BLACK] = FREED "it was born black during marking" STILL_LIVE
                                    "; look at the colour that the allocator gives to new objects",
     [GCT_FREED_IMMORTAL] = FREED "it has been immortal since {first}",
-    [GCT_FREED_BEFORE_TRACING] =
-        FREED "no collection of its generation has finished tracing since it arrived at {first}",
+    [GCT_FREED_BEFORE_TRACING] = FREED
+    "no collection of its generation has finished tracing since it arrived at {first}; look at the "
+    "colour that new objects get, and at how the sweep tells them from garbage",
     [GCT_FREED_IN_PART] =
         "the {size} bytes freed at {start} cover only part of its {object_size} bytes",
     [GCT_NOT_SWEPT] = "{decided_by} left it unmarked at {second}, and it is still not freed now "

@@ -127,6 +127,16 @@ static struct verdict judge_rewritten_slot(const struct inquiry *inquiry)
     return (struct verdict){GCT_FAULT_WRITTEN_AFTER_SCAN, .first = seen->slot_scanned_at};
 }
 
+/* No scan of the root is known. If the program ran after the first roots were scanned, the root may
+ * have been empty or unused then, and be left out only when the others are scanned again. */
+static struct verdict judge_unscanned_root(const struct inquiry *inquiry)
+{
+    uint64_t scan = in_collection(inquiry, inquiry->seen->roots_began_at);
+    if (scan && program_ran_after(inquiry, scan) && !held_before(inquiry, scan))
+        return (struct verdict){GCT_FAULT_ROOT_MISSED_AT_END, .first = scan};
+    return (struct verdict){.fault = GCT_FAULT_ROOT_NOT_SCANNED};
+}
+
 static struct verdict judge_root(const struct inquiry *inquiry)
 {
     const struct gct_sightings *seen = inquiry->seen;
@@ -143,8 +153,7 @@ static struct verdict judge_root(const struct inquiry *inquiry)
         own_scan ? may_have_written_after_scan(inquiry)
                  : scan && program_ran_after(inquiry, scan) && !held_before(inquiry, scan);
     if (!may_have_changed)
-        return own_scan ? judge_rewritten_slot(inquiry)
-                        : (struct verdict){.fault = GCT_FAULT_ROOT_NOT_SCANNED};
+        return own_scan ? judge_rewritten_slot(inquiry) : judge_unscanned_root(inquiry);
     return relies_on_snapshot(inquiry)
                ? judge_snapshot_barrier(inquiry)
                : (struct verdict){GCT_FAULT_ROOT_NOT_RESCANNED, .first = scan};
@@ -213,7 +222,9 @@ static struct verdict judge_black_holder(const struct inquiry *inquiry, uint64_t
     /* The value got into the slot somehow, and only the first stores into an object may be left
      * out. A field that is traced elsewhere was probably passed over here because it was null. */
     uint64_t collected_at = history->holder_first_collected_at;
-    bool is_later_store = collected_at != 0 && history->value.id > collected_at;
+    uint64_t earlier_value = inquiry->seen->walked_value_id;
+    bool is_later_store = (collected_at != 0 && history->value.id > collected_at) ||
+                          (earlier_value != 0 && earlier_value != history->value.id);
     bool lacks_store =
         inquiry->shows_stores && store == 0 && (history->is_field_traced || is_later_store);
     if (!is_changed && !lacks_store)
@@ -229,10 +240,26 @@ static struct verdict judge_black_holder(const struct inquiry *inquiry, uint64_t
                             .first = black_at};
 }
 
+/* Whether the holder was marked between collections, and so looks old, but still awaits its scan.
+ * An object without references needs none, so it must have been listed or may have had the value.
+ */
+static bool awaits_early_scan(const struct inquiry *inquiry)
+{
+    const struct gct_sightings *seen = inquiry->seen;
+    uint64_t mark = seen->holder_marked_early_at;
+    return inquiry->shows_scans && mark > seen->holder_scanned_at &&
+           mark == seen->holder_survived_at &&
+           (seen->holder_enqueued_at > seen->holder_scanned_at ||
+            inquiry->history->value.id < mark);
+}
+
 static struct verdict judge_holder(const struct inquiry *inquiry)
 {
     const struct gct_sightings *seen = inquiry->seen;
     const struct gct_declared_design *design = inquiry->design;
+    if (awaits_early_scan(inquiry))
+        return (struct verdict){GCT_FAULT_EARLY_MARK_DROPPED,
+                                .first = seen->holder_marked_early_at};
     if (has_old_holder(inquiry) && !in_collection(inquiry, seen->holder_scan_began_at))
         return judge_old_holder(inquiry);
     uint64_t scan = in_collection(inquiry, seen->holder_scanned_at);
@@ -284,6 +311,17 @@ static struct verdict judge_weak_reference(const struct inquiry *inquiry)
                                                : GCT_FAULT_WEAK_NOT_PROCESSED};
 }
 
+/* Whether a nested collection promoted the value into a marking that does not trace what is new,
+ * and the sweep then took it for garbage. */
+static bool was_promoted_unmarked(const struct inquiry *inquiry)
+{
+    const struct gct_object *value = &inquiry->history->value;
+    return inquiry->history->loss == GCT_LOST_BY_FREE && value->flags & GCT_OBJECT_MAYBE_MARKED &&
+           (value->survived_by == GCT_EV_copy || value->survived_by == GCT_EV_promote) &&
+           in_collection(inquiry, value->survived_at) && inquiry->collection->id.generation > 0 &&
+           inquiry->design->barriers & GCT_BARRIER_SNAPSHOT;
+}
+
 static struct verdict judge(const struct inquiry *inquiry)
 {
     const struct gct_loss_history *history = inquiry->history;
@@ -303,6 +341,8 @@ static struct verdict judge(const struct inquiry *inquiry)
         history->is_in_same_sweep)
         return (struct verdict){GCT_FAULT_FREED_BEFORE_REFERRER, history->freed_at,
                                 history->walk_missed_at};
+    if (was_promoted_unmarked(inquiry) && !history->walk_missed_at)
+        return (struct verdict){GCT_FAULT_PROMOTED_UNMARKED, .first = history->value.survived_at};
     uint64_t scan = in_collection(inquiry, has_moved ? history->signs.scanned_at
                                                      : inquiry->seen->value_scanned_at);
     /* Without marks, the fault may just as well lie in the sweep. */
@@ -326,7 +366,7 @@ static bool is_about_reference(enum gct_fault fault)
            fault != GCT_FAULT_FREED_BEFORE_REFERRER && fault != GCT_FAULT_VALUE_NOT_MARKED &&
            fault != GCT_FAULT_UNROOTED && fault != GCT_FAULT_NOT_REVIVED &&
            fault != GCT_FAULT_STALE_REFERENCE && fault != GCT_FAULT_PROBABLY_UNROOTED &&
-           fault != GCT_FAULT_UNROOTED_OR_MISSED;
+           fault != GCT_FAULT_UNROOTED_OR_MISSED && fault != GCT_FAULT_PROMOTED_UNMARKED;
 }
 
 static struct gct_diagnosis diagnose(const struct gct_guarantees *guarantees,

@@ -14,8 +14,10 @@ enum gct_fault {
 
     /* Tracing misses the reference. */
     GCT_FAULT_ROOT_NOT_SCANNED,
+    GCT_FAULT_ROOT_MISSED_AT_END, /* the first scan of any root */
     GCT_FAULT_ROOT_NOT_RESCANNED, /* the last scan of the root, or else of any root */
     GCT_FAULT_HOLDER_NOT_SCANNED, /* the holder's mark, pin or move */
+    GCT_FAULT_EARLY_MARK_DROPPED, /* the holder's mark from between two collections */
     GCT_FAULT_IMMORTAL_NOT_SCANNED,
     GCT_FAULT_FIELD_NOT_TRACED,         /* the scan of the holder */
     GCT_FAULT_VALUE_NOT_MARKED,         /* the scan of the reference */
@@ -43,6 +45,7 @@ enum gct_fault {
     GCT_FAULT_OVERWRITE_IGNORED,    /* the store */
     GCT_FAULT_HOLDER_NOT_RESCANNED, /* its last scan; a minor collection can have this fault too */
     GCT_FAULT_BORN_UNMARKED,        /* the birth of the value */
+    GCT_FAULT_PROMOTED_UNMARKED,    /* the promotion of the value */
 
     /* The value is freed without having been found dead. */
     GCT_FAULT_SWEPT_ALIVE, /* its mark or arrival */

@@ -122,6 +122,7 @@ static void note_change_of_value(struct search *search, const struct gct_heap_mo
         history->loss = GCT_NOT_LOST;
         history->freed_at = 0;
         search->seen.walked.entry = 0;
+        history->walk_missed_at = 0;
         search->is_moving = false;
     } else if (history->loss != GCT_NOT_LOST) {
         return;
@@ -231,6 +232,8 @@ static void note_scan(struct search *search, const struct gct_step *step,
     enum match match = match_slot(search, step, holder);
     if (step->event->kind == GCT_EV_scan_root)
         search->seen.root_scanned_at = entry;
+    if (search->seen.roots_began_at == 0 && step->event->kind == GCT_EV_scan_root)
+        search->seen.roots_began_at = entry;
     if (is_holder(search, holder))
         search->seen.holder_scanned_at = entry;
     if (has_address)
@@ -259,10 +262,14 @@ static void note_walk_reference(struct search *search, const struct gct_step *st
     bool is_strong = !step->event->as.walk_reference.weak;
     if (step->extent.start == history->finding->address) {
         search->walk_began_at = 0;
-        if (is_strong && history->loss == GCT_NOT_LOST)
+        if (is_strong && history->loss == GCT_NOT_LOST) {
             search->seen.walked =
                 (struct gct_walked_reference){step->event->entry, step->holder, step->slot};
+            history->walk_missed_at = 0;
+        }
     }
+    if (step->object && match_slot(search, step, holder) == IS_SLOT)
+        search->seen.walked_value_id = step->object->id;
     if (history->loss != GCT_NOT_LOST && step->slot == history->collection.seen.walked.slot)
         history->walked_slot_found_at = step->event->entry;
     search->has_walked_holder |= is_strong && is_holder(search, step->object);
@@ -300,6 +307,8 @@ static void begin_collection(struct search *search, const struct gct_heap_model 
         .previous_at = search->previous_at,
     };
     search->collection_began_at = search->work_began_at = event->entry;
+    if (!gct_begins_nested_collection(&model->collector, event))
+        search->seen.roots_began_at = 0;
     if (!is_holder(search, holder))
         return;
     history->holder = *holder;
@@ -370,8 +379,17 @@ static void note_event(struct search *search, const struct gct_heap_model *model
     case GCT_EV_mark:
     case GCT_EV_pin:
     case GCT_EV_copy:
-        if (is_holder(search, step->object) && !step->is_reallocation)
-            search->seen.holder_survived_at = event->entry;
+        if (!is_holder(search, step->object) || step->is_reallocation)
+            break;
+        search->seen.holder_survived_at = event->entry;
+        if (event->kind == GCT_EV_mark && model->guarantees->design.marks_outside_collections &&
+            !gct_is_tracing(&model->collector, 0) &&
+            !gct_is_tracing(&model->collector, step->object->generation))
+            search->seen.holder_marked_early_at = event->entry;
+        break;
+    case GCT_EV_gray_enqueue:
+        if (event->as.gray_enqueue.value == history->holder.extent.start)
+            search->seen.holder_enqueued_at = event->entry;
         break;
     case GCT_EV_promote:
         if (event->as.promote.obj == history->holder.extent.start)

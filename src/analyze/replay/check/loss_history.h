@@ -16,7 +16,10 @@
 struct gct_sightings {
     uint64_t program_ran_at;
     uint64_t root_scanned_at; /* any root */
+    uint64_t roots_began_at;  /* the first such scan since the outer collection began */
     uint64_t holder_survived_at;
+    uint64_t holder_marked_early_at; /* between two collections */
+    uint64_t holder_enqueued_at;
     uint64_t holder_scan_began_at;
     uint64_t holder_scanned_at; /* any part of it */
     uint64_t holder_young_at;   /* a collection began while the holder was in generation 0 */
@@ -26,6 +29,7 @@ struct gct_sightings {
     uint64_t value_overwritten_at;
     struct gct_walked_reference walked; /* the last walk's strong reference to the value */
     uint64_t walked_slot_scanned_at;
+    uint64_t walked_value_id; /* of the object that a walk last found in the reference */
 };
 
 /* The signs that the reference held one particular value. */

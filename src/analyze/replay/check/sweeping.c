@@ -64,7 +64,8 @@ check_freed(const struct sweeping *sweeping, const struct gct_object *object,
 {
     struct gct_findings *findings = sweeping->findings;
     const struct gct_declared_design *design = &findings->model->guarantees->design;
-    bool is_alive = judges_freeing(sweeping, object) && gct_is_alive(findings->model, object);
+    bool is_alive = judges_freeing(sweeping, object) && gct_is_alive(findings->model, object) &&
+                    !gct_may_have_lost_age(findings->model, object);
     findings->judged[GCT_LIVE_NOT_FREED] += is_alive;
     /* A collector that frees lines or pages may well free only a part of a dead object. */
     bool is_cut = !gct_range_covers(step->extent, object->extent) && !design->is_declared &&

@@ -236,6 +236,8 @@ void gct_collector_end_tracing(struct gct_collector_state *collector, uint64_t e
         for (uint8_t i = 0; i <= current->generation; i++)
             decide(collector, i, entry);
     current->has_finished_tracing = true;
+    if (collector->ages_wiped_at != current->begin_entry)
+        collector->ages_wiped_at = 0;
 }
 
 struct gct_cycle_position gct_position_of(const struct gct_collector_state *collector,

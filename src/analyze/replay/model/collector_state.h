@@ -81,6 +81,10 @@ struct gct_collector_state {
     /* An object whose id is below this belongs to a heap that is or was being destroyed. It is
      * GCT_NO_ENTRY from `heap_destroy` until the next heap shows itself. */
     uint64_t destroyed_before;
+    /* A collector with sticky marks may leave a mode without generations with every mark wiped. Its
+     * first minor collection then marks old objects again, and frees those that it does not mark.
+     * This is the beginning of such a collection until the next one ends its tracing, or else 0. */
+    uint64_t ages_wiped_at;
     bool is_unloading;
     bool is_in_step;
     struct gct_collection_state outer;
@@ -155,9 +159,13 @@ static inline bool gct_is_background(const struct gct_collector_state *collector
 {
     if (!collector->outer.is_concurrent || collector->outer.is_finishing)
         return false;
-    if (collector->guarantees->design.is_declared)
+    if (collector->guarantees->design.is_declared) {
+        /* The thread that stops the world need not be the one that ran the nested collections. */
+        bool is_outer_pause = collector->world == GCT_WORLD_STOPPED && !collector->nested.is_open &&
+                              event->thread == collector->stopped_by;
         return collector->outer.has_nested && collector->outer.saw_begin &&
-               (event->worker != 0 || event->thread != collector->nested_by);
+               (event->worker != 0 || (event->thread != collector->nested_by && !is_outer_pause));
+    }
     return collector->world != GCT_WORLD_STOPPED || event->worker != 0 ||
            event->thread != collector->stopped_by;
 }

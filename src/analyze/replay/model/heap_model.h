@@ -136,7 +136,8 @@ struct gct_heap_model {
     uint64_t scanned_object;
 
     /* The rest is used only for a declared design. */
-    GArray *ageing; /* the addresses of young objects that become old when tracing ends */
+    GArray *ageing;    /* the addresses of young objects that become old when tracing ends */
+    bool marks_births; /* an object that the design calls born black has been marked */
     struct gct_unswept unswept;
     uint64_t allocated_at;   /* the last allocation */
     uint64_t emptied_at;     /* the last `empty_space` */
@@ -258,15 +259,34 @@ static inline bool gct_is_dead(const struct gct_heap_model *model, const struct 
            !gct_is_doomed(model, object);
 }
 
+/* These two are the parts of gct_is_alive. */
+static inline bool gct_outlived_decision(const struct gct_heap_model *model,
+                                         const struct gct_object *object,
+                                         const struct gct_generation_state *generation)
+{
+    uint64_t counts_from = object->flags & GCT_OBJECT_MAYBE_MARKED ? generation->decided_at
+                                                                   : generation->decision_began_at;
+    return (object->arrived_at >= generation->decided_at || object->survived_at > counts_from) &&
+           !gct_is_doomed(model, object);
+}
+
+bool gct_is_alive_at_any_age(const struct gct_heap_model *model, const struct gct_object *object);
+
 /* Whether the object is certainly here, and no collection can have found it unreachable. */
 static inline bool gct_is_alive(const struct gct_heap_model *model, const struct gct_object *object)
 {
-    const struct gct_generation_state *generation = gct_generation_state_of(model, object);
-    uint64_t counts_from = object->flags & GCT_OBJECT_MAYBE_MARKED ? generation->decided_at
-                                                                   : generation->decision_began_at;
-    return !(object->flags & (GCT_OBJECT_MOVED | GCT_OBJECT_UNCERTAIN | GCT_OBJECT_AGE_UNKNOWN)) &&
-           (object->arrived_at >= generation->decided_at || object->survived_at > counts_from) &&
-           !gct_is_doomed(model, object);
+    if (object->flags & (GCT_OBJECT_MOVED | GCT_OBJECT_UNCERTAIN | GCT_OBJECT_AGE_UNKNOWN))
+        return object->flags & GCT_OBJECT_AGE_UNKNOWN && gct_is_alive_at_any_age(model, object);
+    return gct_outlived_decision(model, object, gct_generation_state_of(model, object));
+}
+
+/* Whether the last minor collection may have taken this old object for a young one, and found it
+ * dead. See `ages_wiped_at`. */
+static inline bool gct_may_have_lost_age(const struct gct_heap_model *model,
+                                         const struct gct_object *object)
+{
+    return object->survived_at < model->collector.ages_wiped_at && object->generation > 0 &&
+           object->generation != GCT_NO_GENERATION;
 }
 
 /* Whether the object will be dead unless the collection under way still pins, marks or moves it.

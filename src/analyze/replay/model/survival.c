@@ -59,7 +59,7 @@ static void note_birth(struct gct_heap_model *model, const struct gct_event *eve
         return;
     note_possible_survivor(model, object);
     /* A collector that allocates black in its old space may still treat its nursery otherwise. */
-    if (colour == GCT_BORN_BLACK &&
+    if (colour == GCT_BORN_BLACK && !model->marks_births &&
         !(gct_ages_by_space(model) && object->generation < collector->outer.generation))
         keep_alive(object, event, false);
 }
@@ -86,11 +86,48 @@ void gct_note_arrival(struct gct_heap_model *model, const struct gct_step *step,
     }
 }
 
+static bool is_black_by_birth(const struct gct_object *object)
+{
+    return object->survived_at == object->id && object->survived_by != GCT_EV_copy &&
+           !(object->flags & GCT_OBJECT_DISCOVERED);
+}
+
+static bool doubt_birth_colour(void *user_data, struct gct_object *object)
+{
+    const struct gct_heap_model *model = user_data;
+    if (is_black_by_birth(object) && gct_is_tracing(&model->collector, object->generation) &&
+        gct_has_survived(model, object))
+        object->survived_at = 0;
+    return false;
+}
+
+/* A collector that marks a new object did not make it black, but only spares it in the sweep. Such
+ * an object may be garbage that was never traced, so the births are taken as unstated from now on.
+ */
+static void note_marked_birth(struct gct_heap_model *model)
+{
+    model->marks_births = true;
+    gct_map_sweep(&model->objects, GCT_ALL_ADDRESSES, doubt_birth_colour, model);
+}
+
+/* Whether the first minor collection after a full one is marking an object that should be old. */
+static bool shows_wiped_ages(const struct gct_collector_state *collector,
+                             const struct gct_object *object)
+{
+    return object->generation > 0 && object->generation != GCT_NO_GENERATION &&
+           !(object->flags & GCT_OBJECT_AGE_UNKNOWN) && collector->previous.generation > 0 &&
+           collector->outer.generation == 0 && gct_is_tracing(collector, 0);
+}
+
 void gct_note_mark(struct gct_heap_model *model, const struct gct_event *event,
                    struct gct_object *object)
 {
     const struct gct_declared_design *design = &model->guarantees->design;
     struct gct_collection_state *current = gct_innermost_collection(&model->collector);
+    if (design->births == GCT_BORN_BLACK && !model->marks_births && event->kind == GCT_EV_mark &&
+        is_black_by_birth(object) && gct_has_survived(model, object) &&
+        gct_is_tracing(&model->collector, object->generation))
+        note_marked_birth(model);
     bool had_survived = gct_has_survived(model, object);
     unsigned earlier_flags = had_survived ? object->flags & GCT_SURVIVAL_FLAGS : 0;
     /* The collector may keep a mark from between two collections, or wipe it. */
@@ -105,12 +142,24 @@ void gct_note_mark(struct gct_heap_model *model, const struct gct_event *event,
     current->has_survivor = true;
     if (design->ageing != GCT_AGE_BY_SURVIVAL)
         return;
+    if (!had_survived && event->kind == GCT_EV_mark && shows_wiped_ages(&model->collector, object))
+        model->collector.ages_wiped_at = current->begin_entry;
     if (is_early && object->generation == 0)
         forget_age(model, object);
     else if (gct_is_tracing(&model->collector, 0))
         clear_flags(object, GCT_OBJECT_AGE_UNKNOWN);
     if (!had_survived)
         note_possible_survivor(model, object);
+}
+
+bool gct_is_alive_at_any_age(const struct gct_heap_model *model, const struct gct_object *object)
+{
+    /* The sweep of a minor collection may be the first sign that its tracing has ended. */
+    if (object->flags & (GCT_OBJECT_MOVED | GCT_OBJECT_UNCERTAIN | GCT_OBJECT_DISCOVERED) ||
+        gct_is_tracing(&model->collector, 0))
+        return false;
+    return gct_outlived_decision(model, object, &model->collector.generations[0]) &&
+           gct_outlived_decision(model, object, gct_generation_state_of(model, object));
 }
 
 void gct_age_survivors(struct gct_heap_model *model)
@@ -120,7 +169,8 @@ void gct_age_survivors(struct gct_heap_model *model)
             gct_map_at(&model->objects, g_array_index(model->ageing, uint64_t, i));
         if (!object || object->generation != 0 || object->flags & GCT_OBJECT_MOVED)
             continue;
-        if (gct_has_survived(model, object))
+        /* A collector may spare a new object by its colour without making it old. */
+        if (gct_has_survived(model, object) && !is_black_by_birth(object))
             object->generation = 1;
         else
             forget_age(model, object);
