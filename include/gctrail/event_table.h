@@ -133,7 +133,8 @@
       "A sampled allocation, which stands for `weight` bytes. The same object may also have an " \
       "`alloc` event.") \
     E(40, copy, OBJECT, PLAIN, OBJECTS, "in(from,size) in(to,size)", \
-      F(addr, from) F(addr, to) F(vtable, vtable) F(u64, size), "An object moves.") \
+      F(addr, from) F(addr, to) F(vtable, vtable) F(u64, size), \
+      "An object moves, or is resized to `size`.") \
     E(41, empty, OBJECT, PLAIN, OBJECTS, "in(start,size)", F(addr, start) F(u64, size), \
       "This memory is free.") \
     E(42, cleanup, OBJECT, PLAIN, OBJECTS, "in(ptr,size)", \

@@ -1,4 +1,4 @@
-/* The report of `check`, and the names of its rules. */
+/* The report of `check`. */
 #ifndef GCT_REPORT_CHECK_H
 #define GCT_REPORT_CHECK_H
 
@@ -6,7 +6,7 @@
 #include "report/check_rule_names.h"
 #include "report/table.h"
 
-/* Adds a row for each finding, and a second table of the rules that were not applied. */
+/* Adds a row for each finding, and the coverage of each rule. */
 void gct_report_check(const struct gct_context *context, const gct_check *check,
                       struct gct_result *result);
 

@@ -4,8 +4,7 @@
 
 #include "analyze/replay/check/rules.h"
 
-/* Names such as "no-overlap", as --skip takes them and the results show them. NULL ends the list.
- */
+/* Names such as "no-overlap", for --skip and for the results. NULL ends the list. */
 extern const char *const gct_check_rule_names[GCT_CHECK_RULES + 1];
 
 static inline const char *gct_check_rule_name(enum gct_check_rule rule)
