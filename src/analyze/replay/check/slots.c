@@ -112,10 +112,10 @@ static void note_copied_range(void *state, const struct gct_step *step)
     struct gct_place to = gct_judge_place(judge, holder, copy->ptr);
     struct gct_place from = gct_judge_place(judge, source, copy->source);
     gct_note_thread(&judge->order, step->event);
-    if (copy->size > MAX_COPIED_BYTES || !holder ||
+    if (copy->size > MAX_COPIED_BYTES || !to.container ||
         !gct_range_covers(holder->extent, gct_range_of(copy->ptr, copy->size)) ||
         (judge->order.has_several_threads && !model->guarantees->has_exact_order)) {
-        if (holder)
+        if (to.container)
             blur(to.container, step->event->entry);
         else
             judge->outside_blurred_at = step->event->entry;
