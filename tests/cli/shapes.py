@@ -25,11 +25,16 @@ def compiled(source, *options):
     return program
 
 
-def shaped(shape, count, stride=32, promised=()):
-    """Records the trace in the current folder, and returns its path."""
+def linked(source):
+    """Returns a program that is built against the recorder."""
     library = BUILD / "lib"
     options = f"-I{ROOT}/include", f"-L{library}", f"-Wl,-rpath,{library}", "-lgctrail", "-pthread"
+    return compiled(source, *options)
+
+
+def shaped(shape, count, stride=32, promised=()):
+    """Records the trace in the current folder, and returns its path."""
     trace = Path(f"{shape}-{count}.gct").resolve()
-    command = [compiled("shaped_trace.c", *options), shape, count, trace, stride, *promised]
+    command = [linked("shaped_trace.c"), shape, count, trace, stride, *promised]
     subprocess.run(list(map(str, command)), check=True, timeout=120)
     return trace

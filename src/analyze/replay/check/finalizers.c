@@ -4,6 +4,10 @@
  * a queued object that is freed is reported only if its finalizer then runs. */
 #include "analyze/replay/check/finalizers.h"
 
+/* A cancelled finalizer never claims its entry in `freed`, so that table starts afresh at this
+ * size. */
+#define MAX_FREED 65536U
+
 struct finalizers {
     struct gct_findings *findings;
     GHashTable *queued; /* from the id of an object to its `finalizer_queue` */
@@ -149,6 +153,8 @@ static void note_removed(void *state, const struct gct_object *object, const str
         object->flags & GCT_OBJECT_UNCERTAIN || step->role == GCT_EVENT_ROLE_UNLOAD)
         return;
     const struct freed_object freed = {GPOINTER_TO_SIZE(queued_at), removal.entry, object->vtable};
+    if (g_hash_table_size(finalizers->freed) == MAX_FREED)
+        g_hash_table_remove_all(finalizers->freed);
     /* With coarse order, another thread's `finalizer_begin` may yet be listed. */
     if (guarantees->promised[GCT_EV_finalizer_begin] && !guarantees->has_lost_runtime_events &&
         (guarantees->has_exact_order ||

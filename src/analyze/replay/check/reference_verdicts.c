@@ -155,8 +155,9 @@ void gct_judge_stale(struct gct_reference_judge *judge, struct gct_reference *re
         gct_remove_reference(&judge->table, reference);
         return;
     }
-    GQueue *queue = reference->is_doubtful ? NULL : queue_to_wait_in(judge, reference, loss);
-    if (!queue && !reference->is_doubtful) {
+    GQueue *queue =
+        reference->is_doubtful ? &judge->doubtful : queue_to_wait_in(judge, reference, loss);
+    if (!queue) {
         gct_convict(judge, reference, loss);
         return;
     }

@@ -17,6 +17,7 @@ struct roots {
     bool has_logged_null_store;
     bool has_logged_null_scan;
     uint64_t blurred_at; /* the last `wbarrier_range` that wrote to roots */
+    guint prune_at;      /* with this many references, those in unregistered roots are removed */
 };
 
 static bool is_certain(struct gct_reference_judge *judge, const struct gct_reference *root)
@@ -65,10 +66,26 @@ static void forget(void *state)
     gct_judge_forget(roots);
 }
 
+/* The table cannot be searched by range, so roots that are gone are removed in batches. */
+static void remove_unregistered(struct roots *roots)
+{
+    enum { MIN_PRUNED_ROOTS = 1024 };
+    struct gct_reference_table *table = &roots->judge.table;
+    g_autoptr(GList) references = g_hash_table_get_keys(table->references);
+    for (const GList *link = references; link; link = link->next) {
+        struct gct_reference *root = link->data;
+        if (!gct_strong_roots_around(&roots->ranges, root->place.offset))
+            gct_remove_reference(table, root);
+    }
+    roots->prune_at = 2 * g_hash_table_size(table->references) + MIN_PRUNED_ROOTS;
+}
+
 static void note_range(void *state, const struct gct_step *step)
 {
     struct roots *roots = state;
     gct_root_ranges_apply(&roots->ranges, step->event);
+    if (g_hash_table_size(roots->judge.table.references) > roots->prune_at)
+        remove_unregistered(roots);
 }
 
 static struct gct_reference *root_at(const struct roots *roots, uint64_t address)

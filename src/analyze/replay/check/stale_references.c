@@ -62,6 +62,16 @@ struct gct_place gct_judge_place(struct gct_reference_judge *judge, const struct
     return (struct gct_place){gct_judge_track(judge, holder), address - holder->extent.start};
 }
 
+/* A doubtful reference may be gone without an event, so only the latest ones are kept. */
+static void queue_doubtful(struct gct_reference_judge *judge, struct gct_reference *reference)
+{
+    enum { REFERENCES_PER_OBJECT = 8, LEAST_REFERENCES = 65536 };
+    gct_join_queue(&reference->wait, &judge->doubtful);
+    if (judge->doubtful.length >
+        REFERENCES_PER_OBJECT * model_of(judge)->objects.count + LEAST_REFERENCES)
+        gct_remove_reference(&judge->table, g_queue_peek_head(&judge->doubtful));
+}
+
 void gct_judge_set(struct gct_reference_judge *judge, const struct gct_event *event,
                    struct gct_reference reference, const struct gct_object *target)
 {
@@ -72,7 +82,9 @@ void gct_judge_set(struct gct_reference_judge *judge, const struct gct_event *ev
     reference.value = target->extent.start;
     reference.set_at = reference.visited_at = event->entry;
     reference.thread = (uint32_t)event->thread;
-    gct_add_reference(&judge->table, &reference);
+    struct gct_reference *added = gct_add_reference(&judge->table, &reference);
+    if (added->is_doubtful)
+        queue_doubtful(judge, added);
     /* Where a free needs no decision of a collection, each reference is at risk from now on. */
     if ((guarantees->design.frees_without_tracing || !gct_can_decide_liveness(guarantees)) &&
         !reference.is_doubtful && gct_reference_is_certain(judge, &reference))

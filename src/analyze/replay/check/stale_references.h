@@ -60,6 +60,7 @@ struct gct_reference_judge {
     /* The stale references without a holder that have until a collection of this generation ends.
      */
     GQueue waiting[GCT_NO_GENERATION + 1];
+    GQueue doubtful; /* the doubtful references, oldest first */
 
     uint64_t outside_blurred_at; /* the last write that may have changed any doubtful reference */
     struct gct_write_order order;

@@ -8,8 +8,10 @@ struct work_list {
      * `counted`, by address. */
     GArray *stack;
     GHashTable *counted;
-    GArray *taken;     /* for each thread, the object that it has dequeued and not begun to scan */
-    uint64_t enqueues; /* those that will have been judged when tracing ends */
+    GArray *taken;      /* for each thread, the object that it has dequeued and not begun to scan */
+    GHashTable *takers; /* from gct_scanner_of to one more than the index in `taken` */
+    guint last_taker;   /* the index that was last looked up, which the next event usually needs */
+    uint64_t enqueues;  /* those that will have been judged when tracing ends */
 };
 
 /* `entry` comes first so that gct_compare_keys can sort these. */
@@ -23,8 +25,7 @@ struct item {
 
 /* The object that a thread last took from the list. */
 struct taken {
-    uint64_t thread;
-    uint16_t worker;
+    uint64_t scanner;
     uint64_t address; /* 0 once its scan has begun */
     uint64_t entry;
 };
@@ -39,6 +40,7 @@ static void *create(struct gct_findings *findings)
         .stack = g_array_new(FALSE, FALSE, sizeof(struct item)),
         .counted = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .taken = g_array_new(FALSE, FALSE, sizeof(struct taken)),
+        .takers = g_hash_table_new(gct_hash_scanner, NULL),
     };
     return list;
 }
@@ -49,6 +51,7 @@ static void destroy(void *state)
     g_array_unref(list->stack);
     g_hash_table_unref(list->counted);
     g_array_unref(list->taken);
+    g_hash_table_unref(list->takers);
     g_free(list);
 }
 
@@ -58,6 +61,7 @@ static void forget(void *state)
     g_array_set_size(list->stack, 0);
     g_hash_table_remove_all(list->counted);
     g_array_set_size(list->taken, 0);
+    g_hash_table_remove_all(list->takers);
     list->enqueues = 0;
 }
 
@@ -117,14 +121,17 @@ static void enqueue(void *state, const struct gct_step *step)
     g_array_append_val(list->stack, item);
 }
 
-static struct taken *taken_by(const struct work_list *list, const struct gct_event *event)
+static struct taken *taken_by(struct work_list *list, const struct gct_event *event)
 {
-    for (guint i = 0; i < list->taken->len; i++) {
-        struct taken *taken = &g_array_index(list->taken, struct taken, i);
-        if (taken->thread == event->thread && taken->worker == event->worker)
-            return taken;
+    uint64_t scanner = gct_scanner_of(event);
+    if (list->last_taker >= list->taken->len ||
+        g_array_index(list->taken, struct taken, list->last_taker).scanner != scanner) {
+        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(list->takers, GCT_KEY(scanner)));
+        if (number == 0)
+            return NULL;
+        list->last_taker = number - 1;
     }
-    return NULL;
+    return &g_array_index(list->taken, struct taken, list->last_taker);
 }
 
 static void report(const struct work_list *list, enum gct_violation violation, uint64_t address,
@@ -166,10 +173,11 @@ static void dequeue(void *state, const struct gct_step *step)
     }
     if (is_between_collections(list))
         return;
-    const struct taken now = {event->thread, event->worker, address, event->entry};
+    const struct taken now = {gct_scanner_of(event), address, event->entry};
     struct taken *taken = taken_by(list, event);
     if (!taken) {
         g_array_append_val(list->taken, now);
+        g_hash_table_insert(list->takers, GCT_KEY(now.scanner), GUINT_TO_POINTER(list->taken->len));
         return;
     }
     check_scanned(list, taken);

@@ -24,7 +24,7 @@ void gct_model_init(struct gct_heap_model *model)
         .generation = guarantees->outside_generation,
         .moving = !design->is_declared || design->moves != GCT_MOVES_NOTHING,
     };
-    model->scanned_objects = g_hash_table_new(NULL, NULL);
+    model->scanned_objects = g_hash_table_new(gct_hash_scanner, NULL);
     model->ageing = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     gct_unswept_init(&model->unswept);
     model->unloaded = g_hash_table_new(NULL, NULL);
@@ -105,17 +105,20 @@ static bool remove_if_emptied(void *user_data, struct gct_object *object)
     const struct removal *removal = user_data;
     struct gct_heap_model *model = removal->model;
     const struct gct_step *step = removal->step;
-    if (step->space && gct_space_around(model, object->extent.start) != step->space) {
-        gct_unswept_keep_span(&model->unswept);
+    uint64_t start = object->extent.start;
+    if (step->space && gct_space_around(model, start) != step->space) {
+        gct_unswept_await_space(&model->unswept, start, gct_space_around(model, start));
         return false;
     }
     enum gct_emptying outcome = gct_outcome_of_emptying(model, step, object);
     if (outcome == GCT_EMPTYING_FREES)
         return remove_object(user_data, object);
     if (outcome == GCT_EMPTYING_KEEPS) {
-        if (object->generation == 0 || (object->generation != GCT_NO_GENERATION &&
-                                        !gct_knows_liveness(model, object->generation)))
-            gct_unswept_revisit_span(&model->unswept);
+        /* Where the trace does not show liveness, any collection may have ended the object. */
+        if (object->generation != GCT_NO_GENERATION)
+            gct_unswept_await_collection(
+                &model->unswept, start,
+                gct_knows_liveness(model, object->generation) ? object->generation : 0);
     } else if (!(object->flags & GCT_OBJECT_UNCERTAIN)) {
         object->flags |= GCT_OBJECT_UNCERTAIN;
         notify(model, GCT_MAYBE_FREED, object, step);
@@ -123,18 +126,30 @@ static bool remove_if_emptied(void *user_data, struct gct_object *object)
     return false;
 }
 
+static void empty_space(struct gct_heap_model *model, const struct gct_step *step)
+{
+    struct removal removal = {model, step};
+    /* Without collections or marks, the previous `empty_space` has left only the latest copies. */
+    if (!model->guarantees->logs_collections && !gct_can_decide_liveness(model->guarantees))
+        gct_unswept_add_collected(&model->unswept, 0);
+    gct_unswept_add_space(&model->unswept, step->space);
+    /* No collection makes the spans of a space unswept if that space is never collected. */
+    if (step->space && step->space != &model->outside &&
+        step->space->generation == GCT_NO_GENERATION)
+        gct_map_sweep(&model->objects, step->extent, remove_if_emptied, &removal);
+    else
+        gct_unswept_sweep(&model->unswept, &model->objects, step->extent, remove_if_emptied,
+                          &removal);
+    model->emptied_at = model->collector.phase_entry = step->event->entry;
+}
+
 static void free_memory(struct gct_heap_model *model, const struct gct_step *step)
 {
     uint64_t entry = step->event->entry;
-    if (step->event->kind == GCT_EV_empty_space) {
-        if (!model->guarantees->logs_collections)
-            gct_unswept_add_survivors(&model->unswept);
-        gct_unswept_sweep(&model->unswept, &model->objects, step->extent, remove_if_emptied,
-                          &(struct removal){model, step});
-        model->emptied_at = model->collector.phase_entry = entry;
-    } else {
+    if (step->event->kind == GCT_EV_empty_space)
+        empty_space(model, step);
+    else
         remove_range(model, step->extent, step);
-    }
     model->moves_began_at = entry;
     if (model->objects.count == 0)
         gct_end_destruction(&model->collector, entry);
@@ -197,6 +212,7 @@ static void grow_nursery(struct gct_heap_model *model, struct gct_step *step)
     struct gct_space nursery = g_array_index(model->guarantees->spaces, struct gct_space, 0);
     while (nursery.extent.size <= step->target.start - nursery.extent.start)
         nursery.extent = gct_range_of(nursery.extent.start, 2 * nursery.extent.size);
+    gct_unswept_add_space(&model->unswept, NULL);
     gct_spaces_add(&model->spaces, nursery);
     step->space = gct_space_around(model, step->target.start);
 }
@@ -384,8 +400,23 @@ static bool assign_to_space(void *user_data, struct gct_object *object)
     return false;
 }
 
+/* Returns the part of a space whose objects its declaration may affect. A space may grow in every
+ * collection, and that must not take time for the objects that it already has. */
+static struct gct_address_range new_part_of(const struct gct_heap_model *model,
+                                            const struct gct_space *space)
+{
+    const struct gct_space *old = gct_spaces_find(&model->spaces, space->extent.start);
+    bool only_grows = old && old->extent.start == space->extent.start &&
+                      old->extent.size < space->extent.size &&
+                      old->generation == space->generation && old->moving == space->moving;
+    return only_grows
+               ? gct_range_of(gct_range_end(old->extent), space->extent.size - old->extent.size)
+               : space->extent;
+}
+
 static void change_space(struct gct_heap_model *model, const struct gct_step *step)
 {
+    gct_unswept_add_space(&model->unswept, NULL);
     if (step->event->kind == GCT_EV_heap_space_removed) {
         remove_range(model, step->extent, step);
         gct_range_set_remove_overlapping(&model->blocks.set, step->extent);
@@ -393,8 +424,9 @@ static void change_space(struct gct_heap_model *model, const struct gct_step *st
         return;
     }
     struct gct_space space = gct_space_of(&step->event->as.heap_space);
+    struct gct_address_range affected = new_part_of(model, &space);
     gct_spaces_add(&model->spaces, space);
-    gct_map_sweep(&model->objects, space.extent, assign_to_space, model);
+    gct_map_sweep(&model->objects, affected, assign_to_space, model);
 }
 
 static void change_phase(struct gct_heap_model *model, const struct gct_event *event)
@@ -420,10 +452,8 @@ static void change_phase(struct gct_heap_model *model, const struct gct_event *e
 static void end_tracing(struct gct_heap_model *model, uint64_t entry)
 {
     gct_age_survivors(model);
-    if (gct_current_collection(&model->collector)->generation > 0)
-        gct_unswept_add_all(&model->unswept);
-    else
-        gct_unswept_add_survivors(&model->unswept);
+    gct_unswept_add_collected(&model->unswept,
+                              gct_current_collection(&model->collector)->generation);
     gct_collector_end_tracing(&model->collector, entry);
 }
 

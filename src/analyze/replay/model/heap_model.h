@@ -193,6 +193,12 @@ static inline uint64_t gct_scanner_of(const struct gct_event *event)
     return event->thread ^ (uint64_t)event->worker << 48;
 }
 
+/* For a GHashTable whose keys are scanners. GLib's own hash would drop the high bits. */
+static inline guint gct_hash_scanner(const void *scanner)
+{
+    return gct_hash_pair(0, GPOINTER_TO_SIZE(scanner));
+}
+
 static inline bool gct_step_is_valid(const struct gct_step *step)
 {
     return step->violation == GCT_ADDRESS_IS_VALID && !step->overlaps &&

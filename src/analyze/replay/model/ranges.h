@@ -16,6 +16,11 @@
 /* Turns an address into a key for a GHashTable. */
 #define GCT_KEY(address) GSIZE_TO_POINTER(address)
 
+static inline guint gct_hash_pair(uint64_t first, uint64_t second)
+{
+    return (guint)((first * 0xff51afd7ed558ccdU + second) * 0x9e3779b97f4a7c15U >> 32);
+}
+
 /* `start + size` never overflows. */
 struct gct_address_range {
     uint64_t start;

@@ -137,8 +137,10 @@ void gct_note_mark(struct gct_heap_model *model, const struct gct_event *event,
     keep_alive(object, event, is_early);
     object->flags |= (uint16_t)earlier_flags;
     object->flags |= event->kind == GCT_EV_pin ? GCT_OBJECT_PINNED : GCT_OBJECT_MARKED;
-    if (!had_survived)
+    if (!had_survived && object->flags & GCT_OBJECT_UNCERTAIN) {
         clear_flags(object, GCT_OBJECT_UNCERTAIN);
+        gct_unswept_add(&model->unswept, object->extent.start);
+    }
     current->has_survivor = true;
     if (design->ageing != GCT_AGE_BY_SURVIVAL)
         return;

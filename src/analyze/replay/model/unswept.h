@@ -2,20 +2,25 @@
  * minor collection that empties the whole heap would take time for all the old objects.
  *
  * The unit is a span, which is the range of one region of the object map. A span is unswept if an
- * object has arrived in it or left it since it was last swept, or if a collection may since have
- * found one of its objects dead. */
+ * object has arrived in it or left it since it was last swept. If a sweep leaves objects in a span,
+ * the span waits for an event that could end one of them, and then becomes unswept again. That
+ * event is a collection of the object's generation, or the emptying of its own space if the sweep
+ * was for another. */
 #ifndef GCT_ANALYZE_REPLAY_MODEL_UNSWEPT_H
 #define GCT_ANALYZE_REPLAY_MODEL_UNSWEPT_H
 
+#include "analyze/replay/model/guarantees.h"
 #include "analyze/replay/model/object_map.h"
 
 struct gct_unswept {
     bool has_all; /* every span is unswept, whatever the sets say */
     struct gct_range_set spans;
-    GHashTable *with_survivors; /* the starts of swept spans that the next collection may affect */
-    /* What the visitor of a sweep has said about the span that it is in. */
-    bool keeps_span;
-    bool revisits_span;
+    /* The spans that wait, as sets of their starts. */
+    GHashTable *by_generation[GCT_LAST_GENERATION + 1];
+    GHashTable *by_space; /* from a struct gct_space to such a set */
+    /* The last span that was made to wait, and its set. Its next object usually repeats both. */
+    uint64_t last_start;
+    const GHashTable *last_set;
 };
 
 void gct_unswept_init(struct gct_unswept *unswept);
@@ -35,24 +40,22 @@ static inline void gct_unswept_add_all(struct gct_unswept *unswept)
     unswept->has_all = true;
 }
 
-/* Adds the spans for which a visitor has called gct_unswept_revisit_span. */
-void gct_unswept_add_survivors(struct gct_unswept *unswept);
+/* These make the span that contains the address wait. */
+void gct_unswept_await_collection(struct gct_unswept *unswept, uint64_t address,
+                                  uint8_t generation);
+void gct_unswept_await_space(struct gct_unswept *unswept, uint64_t address,
+                             struct gct_space *space);
+
+/* Adds the spans that wait for a collection of this generation or of a younger one. */
+void gct_unswept_add_collected(struct gct_unswept *unswept, uint8_t generation);
+
+/* Adds the spans that wait for this space, or for any if it is NULL. A change to the spaces makes
+ * the pointers to them invalid, so it must follow a call with NULL. */
+void gct_unswept_add_space(struct gct_unswept *unswept, const struct gct_space *space);
 
 /* This is gct_map_sweep for the unswept spans of the range. */
 void gct_unswept_sweep(struct gct_unswept *unswept, struct gct_object_map *map,
                        struct gct_address_range range,
                        bool (*visit)(void *user_data, struct gct_object *object), void *user_data);
-
-/* For the visitor: the object is not part of this sweep, so its span stays unswept. */
-static inline void gct_unswept_keep_span(struct gct_unswept *unswept)
-{
-    unswept->keeps_span = true;
-}
-
-/* For the visitor: the object stays, but even a minor collection may find it dead. */
-static inline void gct_unswept_revisit_span(struct gct_unswept *unswept)
-{
-    unswept->revisits_span = true;
-}
 
 #endif
