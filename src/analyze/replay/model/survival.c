@@ -106,6 +106,8 @@ static bool doubt_birth_colour(void *user_data, struct gct_object *object)
  */
 static void note_marked_birth(struct gct_heap_model *model)
 {
+    if (model->marks_births)
+        return;
     model->marks_births = true;
     gct_map_sweep(&model->objects, GCT_ALL_ADDRESSES, doubt_birth_colour, model);
 }
@@ -124,11 +126,12 @@ void gct_note_mark(struct gct_heap_model *model, const struct gct_event *event,
 {
     const struct gct_declared_design *design = &model->guarantees->design;
     struct gct_collection_state *current = gct_innermost_collection(&model->collector);
-    if (design->births == GCT_BORN_BLACK && !model->marks_births && event->kind == GCT_EV_mark &&
-        is_black_by_birth(object) && gct_has_survived(model, object) &&
-        gct_is_tracing(&model->collector, object->generation))
-        note_marked_birth(model);
     bool had_survived = gct_has_survived(model, object);
+    if (had_survived && is_black_by_birth(object) && event->kind == GCT_EV_mark &&
+        design->births == GCT_BORN_BLACK && gct_is_tracing(&model->collector, object->generation)) {
+        note_marked_birth(model);
+        had_survived = false;
+    }
     unsigned earlier_flags = had_survived ? object->flags & GCT_SURVIVAL_FLAGS : 0;
     /* The collector may keep a mark from between two collections, or wipe it. */
     bool is_early = design->marks_outside_collections && event->kind == GCT_EV_mark &&
