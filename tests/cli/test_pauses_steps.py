@@ -64,6 +64,10 @@ def test_a_young_collection_between_the_steps_of_an_old_one():
     assert [row["generation"] for row in answer["rows"]] == [1, 0, 1, 1, 1]
 
 
+def test_a_stop_for_a_younger_generation_is_no_part_of_the_marking():
+    assert work(pauses("[ BEGIN ] [ ] [ TRACED ]")) == ["marking", "no collection", "marking"]
+
+
 def test_a_concurrent_collection_that_sweeps_in_pauses():
     answer = pauses("[ concurrent BEGIN ] [ ] [ finish TRACED ] [ END ]")
     assert work(answer) == ["concurrent start", "no collection", "concurrent finish", "sweeping"]

@@ -147,6 +147,10 @@ void gct_work_end_pause(const struct gct_work_tracker *tracker, const struct gct
     if (tracker->is_step && !tracker->work && !outer_work)
         outer_work =
             tracker->outer.has_begun && !tracker->outer.is_open ? GCT_WORK_SWEEPING : GCT_WORK_STEP;
+    /* A stop of the world says which generation it was for. */
+    if (last_event->kind == GCT_EV_world_restarted && !tracker->advances_outer &&
+        last_event->as.world_restarted.generation < tracker->outer.generation)
+        outer_work = 0;
     pause->work = tracker->work | outer_work;
     /* A minor collection can turn into a major one, so the last event is believed if it says. */
     if (last_event->kind == GCT_EV_world_restarted)
