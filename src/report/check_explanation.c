@@ -211,7 +211,6 @@ static void fill_number(GString *text, const char *placeholder, const char *form
     fill(text, placeholder, number);
 }
 
-/* Says how a reference went stale. */
 /* Says where to look for the cause of a stale reference, if a diagnosis will not say so. */
 static const char *advice_on_loss(const gct_check *check, const struct gct_finding *finding)
 {
@@ -223,7 +222,7 @@ static const char *advice_on_loss(const gct_check *check, const struct gct_findi
     bool lacks_diagnosis =
         finding->violation == GCT_HANDLE_STALE || finding->lost_at == finding->entry;
     bool is_root = finding->violation == GCT_ROOT_STALE || finding->violation == GCT_HANDLE_STALE;
-    if (finding->fate == GCT_FATE_FREED && lacks_diagnosis &&
+    if (finding->fate == GCT_TARGET_FREED && lacks_diagnosis &&
         (finding->violation == GCT_SLOT_STALE ||
          (is_root && check->guarantees.design.frees_without_tracing)))
         return "; look for a reference that was not counted, or was released twice";
@@ -232,12 +231,13 @@ static const char *advice_on_loss(const gct_check *check, const struct gct_findi
     return "";
 }
 
+/* Says how a reference went stale. */
 static void fill_loss(GString *text, const struct gct_finding *finding)
 {
     static const char *const fates[] = {
-        [GCT_FATE_DEAD] = "{decided_by} finished tracing at {lost_at} without reaching it",
-        [GCT_FATE_FREED] = "it was freed at {lost_at}",
-        [GCT_FATE_MOVED] = "it moved away at {lost_at}",
+        [GCT_TARGET_DEAD] = "{decided_by} finished tracing at {lost_at} without reaching it",
+        [GCT_TARGET_FREED] = "it was freed at {lost_at}",
+        [GCT_TARGET_MOVED] = "it moved away at {lost_at}",
     };
     fill(text, "{fate}", fates[finding->fate]);
     fill_number(text, "{lost_at}", "%" PRIu64, finding->lost_at);

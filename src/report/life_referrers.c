@@ -13,14 +13,14 @@ static const char *const kinds[] = {
     [GCT_REFERENCE_WEAK_HANDLE] = "weak handle",
 };
 
-static const struct gct_reference *referrer_at(const struct gct_object_referrers *referrers,
-                                               guint index)
+static const struct gct_reference_facts *referrer_at(const struct gct_object_referrers *referrers,
+                                                     guint index)
 {
-    return &g_array_index(referrers->list, struct gct_reference, index);
+    return &g_array_index(referrers->list, struct gct_reference_facts, index);
 }
 
 static const char *holder_type(const struct gct_context *context,
-                               const struct gct_reference *reference)
+                               const struct gct_reference_facts *reference)
 {
     return gct_names_find(context->names, GCT_NAMES_TYPE, reference->holder_vtable,
                           reference->seen_at)
@@ -29,7 +29,7 @@ static const char *holder_type(const struct gct_context *context,
 
 /* Returns a name such as "slot 0x1008 of Pair 0x1000", which the caller frees. */
 static char *name_reference(const struct gct_context *context,
-                            const struct gct_reference *reference)
+                            const struct gct_reference_facts *reference)
 {
     GString *text = g_string_new(NULL);
     if (reference->slot || gct_is_handle(reference->kind))
@@ -43,7 +43,7 @@ static char *name_reference(const struct gct_context *context,
     return g_string_free(text, FALSE);
 }
 
-static const char *sighting_phrase(const struct gct_reference *reference)
+static const char *sighting_phrase(const struct gct_reference_facts *reference)
 {
     bool is_afterwards = reference->evidence == GCT_SEEN_AFTERWARDS;
     if (reference->saw_earlier_address)
@@ -71,7 +71,8 @@ static const char *sighting_phrase(const struct gct_reference *reference)
     }
 }
 
-static void append_evidence(GString *text, const struct gct_reference *reference, bool has_moved)
+static void append_evidence(GString *text, const struct gct_reference_facts *reference,
+                            bool has_moved)
 {
     g_string_append_printf(text, "%s at %" PRIu64, sighting_phrase(reference), reference->seen_at);
     bool is_ambiguous = reference->release == GCT_NOT_RELEASED || !has_moved;
@@ -90,7 +91,7 @@ static void append_evidence(GString *text, const struct gct_reference *reference
         g_string_append(text, " did not show it, so it was either overwritten or skipped");
 }
 
-static char *describe(const struct gct_reference *reference, bool has_moved)
+static char *describe(const struct gct_reference_facts *reference, bool has_moved)
 {
     static const char *const releases[] = {
         [GCT_RELEASED_BY_STORE] = "it was overwritten at",
@@ -132,7 +133,7 @@ static void add_referrer(const struct gct_context *context, struct gct_table *ta
     static const char *const holder_states[] = {[GCT_HOLDER_UNFREED] = "not freed",
                                                 [GCT_HOLDER_ALIVE] = "alive",
                                                 [GCT_HOLDER_DEAD] = "dead"};
-    const struct gct_reference *reference = referrer_at(referrers, index);
+    const struct gct_reference_facts *reference = referrer_at(referrers, index);
     g_autofree char *what = describe(reference, referrers->moved_to != 0);
     gct_table_add_row(
         table, (struct gct_cell[]){
@@ -192,7 +193,7 @@ static void add_table(const struct gct_context *context, const gct_life *life,
 static char *describe_suspects(const struct gct_context *context,
                                const struct gct_object_referrers *referrers)
 {
-    const struct gct_reference *first = referrer_at(referrers, 0);
+    const struct gct_reference_facts *first = referrer_at(referrers, 0);
     g_autofree char *name = name_reference(context, first);
     g_autofree char *others = referrers->suspects > 1
                                   ? g_strdup_printf("; %u more below", referrers->suspects - 1)
@@ -256,7 +257,7 @@ static void add_verdict(const struct gct_context *context,
 static void add_choice(const struct gct_context *context, const gct_life *life,
                        struct gct_result *result)
 {
-    const struct gct_reference *reference = &life->dangling.reference;
+    const struct gct_reference_facts *reference = &life->dangling.reference;
     const char *reason = life->query.entry == UINT64_MAX ? "last" : "entry";
     gct_result_add_fact(result, "chosen_by", NULL,
                         gct_text_cell(life->dangling.is_found ? "dangling"
@@ -299,7 +300,7 @@ GArray *gct_suspects_at(const gct_life *life, const struct gct_history_row *row)
         return NULL;
     GArray *slots = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (guint i = 0; i < referrers->suspects; i++) {
-        const struct gct_reference *reference = referrer_at(referrers, i);
+        const struct gct_reference_facts *reference = referrer_at(referrers, i);
         uint64_t address = reference->slot ? reference->slot : reference->holder;
         g_array_append_val(slots, address);
     }

@@ -2,7 +2,6 @@
 #include "analyze/replay/check/barrier_incremental.h"
 
 #include "analyze/replay/check/pending_references.h"
-#include "analyze/replay/check/suspicions.h"
 
 struct incremental {
     struct gct_findings *findings;
@@ -50,12 +49,6 @@ static void forget(void *state)
     g_hash_table_remove_all(incremental->undecided);
 }
 
-static bool is_marking(const struct gct_collector_state *collector)
-{
-    return collector->outer.is_open && collector->outer.saw_begin &&
-           !collector->outer.has_finished_tracing;
-}
-
 /* Whether the outer collection may be done with the object, so that it needs a barrier to look at
  * it again. Only a mark shows that for a young object, which nested collections also trace. */
 static bool may_be_black(const struct gct_heap_model *model, const struct gct_object *object)
@@ -70,7 +63,7 @@ static void note_store(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
     struct gct_heap_model *model = incremental->findings->model;
-    if (!is_marking(&model->collector))
+    if (!gct_is_marking(&model->collector))
         return;
     const struct gct_object *holder = gct_holder_of(model, step);
     gct_pending_note_store(&incremental->references, step, holder);
@@ -79,7 +72,7 @@ static void note_store(void *state, const struct gct_step *step)
         value->generation > model->collector.outer.generation || gct_has_survived(model, value))
         return;
     if (holder && may_be_black(model, holder))
-        gct_pending_add(&incremental->references, gct_sighting_of(step), holder, value)
+        gct_pending_add(&incremental->references, gct_slot_event_of(step), holder, value)
             ->is_doubtful = holder->generation == GCT_NO_GENERATION;
 }
 
@@ -89,7 +82,7 @@ static bool may_be_rescan(const struct incremental *incremental, const struct gc
 {
     const struct gct_collector_state *collector = &incremental->findings->model->collector;
     return (incremental->references.is_used || collector->world != GCT_WORLD_STOPPED) &&
-           is_marking(collector) &&
+           gct_is_marking(collector) &&
            (!collector->nested.is_open || gct_is_background(collector, step->event));
 }
 
@@ -112,7 +105,7 @@ static void note_object_scan(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
     if (incremental->scanned && step->object &&
-        is_marking(&incremental->findings->model->collector))
+        gct_is_marking(&incremental->findings->model->collector))
         g_hash_table_add(incremental->scanned, GCT_KEY(step->object->id));
     if (may_be_rescan(incremental, step))
         gct_pending_note_object_scan(&incremental->references, step);
@@ -216,18 +209,11 @@ static void note_removal(void *state, const struct gct_object *object, const str
 static void begin_collection(void *state, const struct gct_step *step)
 {
     struct incremental *incremental = state;
-    const struct gct_collection_state *outer = &incremental->findings->model->collector.outer;
-    if (outer->is_open && step->event->as.collection_begin.generation < outer->generation)
+    if (gct_begins_nested_collection(&incremental->findings->model->collector, step->event))
         return;
     gct_pending_remove_all(&incremental->references);
     if (incremental->scanned)
         g_hash_table_remove_all(incremental->scanned);
-}
-
-static void interrupt(void *state, const struct gct_step *step)
-{
-    (void)step;
-    forget(state);
 }
 
 static const struct gct_rule_handler handlers[] = {
@@ -241,11 +227,13 @@ static const struct gct_rule_handler handlers[] = {
     {GCT_EV_dislink_remove, note_weak_link},
     {GCT_EV_copy, note_move},
     {GCT_EV_collection_begin, begin_collection},
-    {GCT_EV_collection_abort, interrupt},
-    {GCT_EV_heap_destroy, interrupt},
     {GCT_EV_NONE, NULL},
 };
 
-const struct gct_rule_group gct_incremental_barrier_rules = {
-    create,          destroy, handlers, .end_tracing = end_tracing, .removed = note_removal,
-    .forget = forget};
+const struct gct_rule_group gct_incremental_barrier_rules = {create,
+                                                             destroy,
+                                                             handlers,
+                                                             .end_tracing = end_tracing,
+                                                             .removed = note_removal,
+                                                             .forget = forget,
+                                                             .forgets_on_abort = true};

@@ -48,12 +48,6 @@ static void forget(void *state)
     snapshot->first_mark = 0;
 }
 
-static bool is_marking(const struct snapshot *snapshot)
-{
-    const struct gct_collection_state *outer = &snapshot->findings->model->collector.outer;
-    return outer->is_open && outer->saw_begin && !outer->has_finished_tracing;
-}
-
 static bool has_snapshot(const struct snapshot *snapshot)
 {
     return snapshot->first_mark > snapshot->findings->model->collector.outer.begin_entry;
@@ -62,7 +56,7 @@ static bool has_snapshot(const struct snapshot *snapshot)
 static void begin_snapshot(void *state, const struct gct_step *step)
 {
     struct snapshot *snapshot = state;
-    if (!is_marking(snapshot) || has_snapshot(snapshot) ||
+    if (!gct_is_marking(&snapshot->findings->model->collector) || has_snapshot(snapshot) ||
         snapshot->findings->model->collector.nested.is_open)
         return;
     forget(snapshot);
@@ -105,7 +99,8 @@ static void note_store(void *state, const struct gct_step *step)
 {
     struct snapshot *snapshot = state;
     const struct gct_heap_model *model = snapshot->findings->model;
-    if (!is_marking(snapshot) || !has_snapshot(snapshot) || step->is_late ||
+    if (!gct_is_marking(&snapshot->findings->model->collector) || !has_snapshot(snapshot) ||
+        step->is_late ||
         gct_is_unordered(model, step->event, snapshot->first_mark, snapshot->marking_thread))
         return;
     if (step->event->kind == GCT_EV_store)
@@ -152,21 +147,12 @@ static void end_tracing(void *state)
     forget(snapshot);
 }
 
-static void interrupt(void *state, const struct gct_step *step)
-{
-    (void)step;
-    forget(state);
-}
-
 static const struct gct_rule_handler handlers[] = {
-    {GCT_EV_wbarrier, note_store},
-    {GCT_EV_store, note_store},
-    {GCT_EV_mark, begin_snapshot},
-    {GCT_EV_scan_root, begin_snapshot},
-    {GCT_EV_collection_abort, interrupt},
-    {GCT_EV_heap_destroy, interrupt},
-    {GCT_EV_NONE, NULL},
+    {GCT_EV_wbarrier, note_store},      {GCT_EV_store, note_store}, {GCT_EV_mark, begin_snapshot},
+    {GCT_EV_scan_root, begin_snapshot}, {GCT_EV_NONE, NULL},
 };
 
 const struct gct_rule_group gct_snapshot_barrier_rules = {
-    create, destroy, handlers, .end_tracing = end_tracing, .forget = forget};
+    create,           destroy,
+    handlers,         .end_tracing = end_tracing,
+    .forget = forget, .forgets_on_abort = true};

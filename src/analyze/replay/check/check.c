@@ -57,8 +57,8 @@ static void look_for_late_events(struct checker *checker)
                                                           .state = checker});
 }
 
-/* Deferral mends a use that comes before its allocation, but not a free that comes before the last
- * use. Only the phase events of a collection keep those two in order across threads. */
+/* The replay can put off a use that is listed before its allocation, but not a free that is listed
+ * before the last use. Only the phase events of a collection keep those in order across threads. */
 static bool frees_are_unordered(const struct gct_guarantees *guarantees)
 {
     return guarantees->design.is_declared && !guarantees->has_exact_order &&
@@ -80,6 +80,7 @@ inspect_fully(struct checker *checker, const struct gct_step *step)
 {
     if (step->role == GCT_EVENT_ROLE_GAP) {
         gct_rule_set_forget(&checker->rules);
+        gct_suspicions_forget(checker->findings.suspicions);
     } else if (checker->replay.is_in_gap) {
         return;
     } else if (step->role == GCT_EVENT_ROLE_END_OF_TRACING) {
@@ -95,6 +96,8 @@ inspect_fully(struct checker *checker, const struct gct_step *step)
         if (!gct_step_is_valid(step))
             gct_check_invalid_step(&checker->findings, step);
         gct_rule_set_inspect(&checker->rules, step);
+        if (step->role == GCT_EVENT_ROLE_PHASE)
+            gct_suspicions_note_phase(checker->findings.suspicions, step->event);
         if (step->role == GCT_EVENT_ROLE_MOVE && checker->findings.causes > 0)
             gct_findings_follow_move(&checker->findings, step->extent.start, step->target.start);
         checker->result->collections += step->event->kind == GCT_EV_collection_end;

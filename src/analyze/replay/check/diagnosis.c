@@ -2,6 +2,7 @@
 #include "analyze/replay/check/diagnosis.h"
 
 #include "analyze/replay/check/loss_history.h"
+#include "analyze/replay/model/heap_model.h"
 
 struct verdict {
     enum gct_fault fault;
@@ -14,7 +15,7 @@ struct inquiry {
     const struct gct_declared_design *design;
     const struct gct_loss_history *history;
     const struct gct_losing_collection *collection;
-    const struct gct_sightings *seen;
+    const struct gct_last_seen *seen;
     uint8_t oldest_generation;
     /* If these are true, a step that was not logged did not happen. */
     bool shows_root_scans;
@@ -118,7 +119,7 @@ static bool relies_on_snapshot(const struct inquiry *inquiry)
  * the value there itself. It may have read it from a root that it does not scan. */
 static struct verdict judge_rewritten_slot(const struct inquiry *inquiry)
 {
-    const struct gct_sightings *seen = inquiry->seen;
+    const struct gct_last_seen *seen = inquiry->seen;
     const struct gct_walked_reference *earlier = &seen->walked;
     if (earlier->entry != 0 && earlier->holder == 0 && earlier->slot != 0 &&
         inquiry->shows_root_scans && !in_collection(inquiry, seen->walked_slot_scanned_at) &&
@@ -139,7 +140,7 @@ static struct verdict judge_unscanned_root(const struct inquiry *inquiry)
 
 static struct verdict judge_root(const struct inquiry *inquiry)
 {
-    const struct gct_sightings *seen = inquiry->seen;
+    const struct gct_last_seen *seen = inquiry->seen;
     /* A cycle collector scans no roots. It infers them from the counts that are left when it has
      * subtracted the references between objects. */
     if (inquiry->design->frees_without_tracing && !inquiry->shows_root_scans &&
@@ -245,7 +246,7 @@ static struct verdict judge_black_holder(const struct inquiry *inquiry, uint64_t
  */
 static bool awaits_early_scan(const struct inquiry *inquiry)
 {
-    const struct gct_sightings *seen = inquiry->seen;
+    const struct gct_last_seen *seen = inquiry->seen;
     uint64_t mark = seen->holder_marked_early_at;
     return inquiry->shows_scans && mark > seen->holder_scanned_at &&
            mark == seen->holder_survived_at &&
@@ -255,7 +256,7 @@ static bool awaits_early_scan(const struct inquiry *inquiry)
 
 static struct verdict judge_holder(const struct inquiry *inquiry)
 {
-    const struct gct_sightings *seen = inquiry->seen;
+    const struct gct_last_seen *seen = inquiry->seen;
     const struct gct_declared_design *design = inquiry->design;
     if (awaits_early_scan(inquiry))
         return (struct verdict){GCT_FAULT_EARLY_MARK_DROPPED,
@@ -450,8 +451,7 @@ static struct gct_loss_history new_history(const struct gct_finding *finding)
         finding,
         .is_root = is_root,
         .has_reference = is_root || has_holder,
-        .is_from_program =
-            !is_reached && (kind == GCT_EV_store || kind == GCT_EV_wbarrier || kind == GCT_EV_use),
+        .is_from_program = !is_reached && gct_is_by_program(kind),
     };
 }
 

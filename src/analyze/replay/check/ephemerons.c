@@ -4,7 +4,7 @@
  * object has left, and one from after it leads to the copy, and either shows that it survived. */
 #include "analyze/replay/check/ephemerons.h"
 
-#include "analyze/replay/check/root_ranges.h"
+#include "analyze/replay/check/registered_roots.h"
 
 struct ephemerons {
     struct gct_findings *findings;
@@ -12,7 +12,7 @@ struct ephemerons {
     GHashTable *changed; /* from the id of a table to the last entry that may have changed it */
     uint64_t resumed_at; /* the last sign that the program ran, and may have changed any table */
     uint64_t first_queued_at; /* the collection's first `finalizer_queue`, or GCT_NO_ENTRY */
-    struct gct_root_ranges roots;
+    struct gct_registered_roots roots;
 };
 
 /* `entry` comes first so that gct_compare_keys can sort these. */
@@ -21,13 +21,15 @@ struct pair {
     uint64_t table;
     uint64_t key;
     uint64_t value;
-    bool is_in_object; /* SGen names a node of its own list, and only for a table that is alive */
+    /* If this is false, `table` is a node of the collector's own list, which has only live tables.
+     */
+    bool is_in_object;
 };
 
 static guint hash_pair(const void *data)
 {
     const struct pair *pair = data;
-    return (guint)((pair->table * 0xff51afd7ed558ccdU + pair->key) * 0x9e3779b97f4a7c15U >> 32);
+    return gct_hash_pair(pair->table, pair->key);
 }
 
 static gboolean is_same_pair(const void *left, const void *right)
@@ -48,14 +50,14 @@ static void *create(struct gct_findings *findings)
         .changed = g_hash_table_new(NULL, NULL),
         .first_queued_at = GCT_NO_ENTRY,
     };
-    gct_root_ranges_init(&ephemerons->roots);
+    gct_registered_roots_init(&ephemerons->roots);
     return ephemerons;
 }
 
 static void destroy(void *state)
 {
     struct ephemerons *ephemerons = state;
-    gct_root_ranges_clear(&ephemerons->roots);
+    gct_registered_roots_clear(&ephemerons->roots);
     g_hash_table_unref(ephemerons->changed);
     g_hash_table_unref(ephemerons->pairs);
     g_free(ephemerons);
@@ -217,7 +219,7 @@ static void note_queued(void *state, const struct gct_step *step)
 static void note_roots(void *state, const struct gct_step *step)
 {
     struct ephemerons *ephemerons = state;
-    gct_root_ranges_apply(&ephemerons->roots, step->event);
+    gct_registered_roots_apply(&ephemerons->roots, step->event);
 }
 
 static const struct gct_rule_handler handlers[] = {
@@ -233,10 +235,9 @@ static const struct gct_rule_handler handlers[] = {
     {GCT_EV_step_begin, resume},
     {GCT_EV_world_stopped, resume},
     {GCT_EV_collection_begin, interrupt},
-    {GCT_EV_collection_abort, interrupt},
-    {GCT_EV_heap_destroy, interrupt},
     {GCT_EV_NONE, NULL},
 };
 
-const struct gct_rule_group gct_ephemerons_rules = {create, destroy, handlers,
-                                                    .end_tracing = end_tracing, .forget = forget};
+const struct gct_rule_group gct_ephemerons_rules = {create,           destroy,
+                                                    handlers,         .end_tracing = end_tracing,
+                                                    .forget = forget, .forgets_on_abort = true};

@@ -90,10 +90,9 @@ static const struct gct_object *check_address(struct finalizers *finalizers,
         return resolved.object;
     }
     /* With reference counts, no phase event need lie between an object's birth and its end. */
-    bool may_be_unborn =
-        !model->guarantees->has_exact_order && model->guarantees->design.frees_without_tracing &&
-        !resolved.object &&
-        !(model->recently_freed && model->recently_freed[gct_freed_cell_of(address)] == address);
+    bool may_be_unborn = !model->guarantees->has_exact_order &&
+                         model->guarantees->design.frees_without_tracing && !resolved.object &&
+                         !gct_was_recently_freed(model, address);
     if (may_be_unborn || may_be_misordered(finalizers, step->event))
         return NULL;
     bool is_queued = step->event->kind == GCT_EV_finalizer_queue;

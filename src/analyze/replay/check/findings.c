@@ -1,19 +1,19 @@
 /* Sorts findings into first causes and consequences, by the addresses that each one taints. */
 #include "analyze/replay/check/findings.h"
 
-#include "analyze/replay/check/suspicions.h"
-
 void gct_findings_init(struct gct_findings *findings, struct gct_heap_model *model)
 {
     *findings = (struct gct_findings){
         .model = model,
         .all = g_ptr_array_new_with_free_func(g_free),
         .tainted = g_hash_table_new(NULL, NULL),
+        .suspicions = gct_suspicions_new(model),
     };
 }
 
 void gct_findings_clear(struct gct_findings *findings)
 {
+    gct_suspicions_free(findings->suspicions);
     g_hash_table_unref(findings->tainted);
     g_ptr_array_unref(findings->all);
 }
@@ -103,7 +103,8 @@ void gct_add_finding(struct gct_findings *findings, struct gct_finding finding)
         return;
     }
     struct gct_finding suspicion;
-    if (gct_confirm_suspicion(findings, &finding, &suspicion) && suspicion.rule != finding.rule)
+    if (gct_suspicions_confirm(findings->suspicions, findings->step, &finding, &suspicion) &&
+        suspicion.rule != finding.rule)
         record(findings, suspicion);
     record(findings, finding);
 }

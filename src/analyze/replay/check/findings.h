@@ -9,8 +9,7 @@
 #ifndef GCT_ANALYZE_REPLAY_CHECK_FINDINGS_H
 #define GCT_ANALYZE_REPLAY_CHECK_FINDINGS_H
 
-#include "analyze/replay/check/violations.h"
-#include "analyze/replay/model/heap_model.h"
+#include "analyze/replay/check/suspicions.h"
 
 /* Findings beyond these limits are counted, but not kept. */
 #define GCT_MAX_CAUSES 1000U
@@ -27,7 +26,7 @@ struct gct_findings {
     uint64_t judged[GCT_CHECK_RULES];
     GPtrArray *all;      /* of struct gct_finding, in the order in which they were found */
     GHashTable *tainted; /* from an address to the first cause that tainted it */
-    struct gct_suspicions *suspicions; /* see suspicions.h */
+    struct gct_suspicions *suspicions;
     struct gct_finding *latest[GCT_CHECK_RULES];
     size_t causes;
     /* Threads have raced in a way that the order of the trace does not show. Violations from then
@@ -58,6 +57,13 @@ static inline struct gct_finding gct_finding_about(enum gct_check_rule rule,
  * event was logged late. If the finding confirms a suspicion, that is added first. */
 void gct_add_finding(struct gct_findings *findings, struct gct_finding finding)
     __attribute__((cold));
+
+/* Keeps a finding that the trace does not prove yet. */
+static inline void gct_add_suspicion(struct gct_findings *findings,
+                                     const struct gct_finding *finding)
+{
+    gct_suspicions_add(findings->suspicions, findings->step, finding);
+}
 
 /* Makes an earlier finding be about the object and the slot of `finding`, which show the same fault
  * better. It keeps its entry and its consequences. */

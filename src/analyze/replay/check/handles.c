@@ -14,7 +14,7 @@ struct handles {
 };
 
 static void describe(struct gct_reference_judge *judge, const struct gct_reference *handle,
-                     const struct gct_loss *loss, struct gct_finding *finding)
+                     const struct gct_target_loss *loss, struct gct_finding *finding)
 {
     (void)judge;
     (void)loss;

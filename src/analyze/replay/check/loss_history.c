@@ -8,7 +8,7 @@ struct search {
     struct gct_loss_history *history;
     bool is_done;
     bool has_passed_finding;
-    struct gct_sightings seen;
+    struct gct_last_seen seen;
     /* From the id of an object that is still in the heap to struct gct_reference_signs. Which of
      * them is the value is not known until it is lost. */
     GHashTable *signs;
@@ -329,7 +329,7 @@ static void note_program(struct search *search, const struct gct_heap_model *mod
 }
 
 /* A collector may log stores and allocations of its own, for example when it clears a weak slot. */
-static bool is_by_program(const struct gct_heap_model *model)
+static bool is_program_running(const struct gct_heap_model *model)
 {
     const struct gct_collector_state *collector = &model->collector;
     const struct gct_collection_state *current = gct_current_collection(collector);
@@ -346,14 +346,14 @@ static void note_event(struct search *search, const struct gct_heap_model *model
     switch (event->kind) {
     case GCT_EV_store:
     case GCT_EV_wbarrier:
-        if (is_by_program(model))
+        if (is_program_running(model))
             note_program(search, model, event->entry);
         note_store(search, step, holder);
         break;
     case GCT_EV_alloc:
     case GCT_EV_alloc_pinned:
     case GCT_EV_alloc_degraded:
-        if (is_by_program(model))
+        if (is_program_running(model))
             note_program(search, model, event->entry);
         break;
     case GCT_EV_step_end:

@@ -13,7 +13,7 @@
 #include "analyze/replay/model/object_map.h"
 
 /* The last time that each of these happened. */
-struct gct_sightings {
+struct gct_last_seen {
     uint64_t program_ran_at;
     uint64_t root_scanned_at; /* any root */
     uint64_t roots_began_at;  /* the first such scan since the outer collection began */
@@ -48,7 +48,7 @@ struct gct_losing_collection {
     uint64_t traced_at; /* the end of its tracing; for a move, when the slot was last open to it */
     uint64_t previous_at;      /* the last end of a collection or of a walk before it */
     uint8_t holder_generation; /* when it began */
-    struct gct_sightings seen; /* at `traced_at` */
+    struct gct_last_seen seen; /* at `traced_at` */
 };
 
 enum gct_loss {

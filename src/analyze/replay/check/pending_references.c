@@ -8,8 +8,7 @@
 static guint hash_place(const void *key)
 {
     const struct gct_slot_key *place = key;
-    return (guint)((place->owner * 0x9e3779b97f4a7c15U + place->position) * 0xff51afd7ed558ccdU >>
-                   32);
+    return gct_hash_pair(place->owner, place->position);
 }
 
 static gboolean are_same_place(const void *left, const void *right)
@@ -93,10 +92,7 @@ static struct gct_followed_object *follow(struct gct_pending_references *referen
 const struct gct_object *gct_find_followed(const struct gct_pending_references *references,
                                            const struct gct_followed_object *followed)
 {
-    const struct gct_object *object =
-        gct_map_at(&references->findings->model->objects, followed->address);
-    return object && object->id == followed->id && !(object->flags & GCT_OBJECT_MOVED) ? object
-                                                                                       : NULL;
+    return gct_map_still_at(&references->findings->model->objects, followed->address, followed->id);
 }
 
 static struct gct_slot_key place_of(const struct gct_pending_references *references, uint64_t slot,
@@ -112,23 +108,23 @@ static struct gct_slot_key place_of(const struct gct_pending_references *referen
 }
 
 struct gct_pending_reference *gct_pending_add(struct gct_pending_references *references,
-                                              struct gct_sighting sighting,
+                                              struct gct_slot_event shown_by,
                                               const struct gct_object *holder,
                                               const struct gct_object *value)
 {
     struct gct_pending_reference *reference = g_new(struct gct_pending_reference, 1);
     *reference = (struct gct_pending_reference){
-        .entry = sighting.entry,
+        .entry = shown_by.entry,
         .epoch = references->findings->model->collector.phase_entry,
-        .place = sighting.slot ? place_of(references, sighting.slot, holder)
+        .place = shown_by.slot ? place_of(references, shown_by.slot, holder)
                                : (struct gct_slot_key){GCT_SLOT_UNKNOWN, holder->id, value->id},
         .holder = follow(references, holder),
         .value = follow(references, value),
-        .slot = sighting.slot,
-        .event_kind = (uint16_t)sighting.event_kind,
+        .slot = shown_by.slot,
+        .event_kind = (uint16_t)shown_by.event_kind,
     };
-    if (sighting.event_kind == GCT_EV_store || sighting.event_kind == GCT_EV_wbarrier)
-        reference->holder->stored_at = sighting.entry;
+    if (gct_is_store(shown_by.event_kind))
+        reference->holder->stored_at = shown_by.entry;
     g_hash_table_replace(references->by_place, &reference->place, reference);
     add_to_filter(references, hash_place(&reference->place));
     return reference;

@@ -36,15 +36,15 @@ struct gct_slot_key {
 };
 
 /* The store or scan that shows a reference. */
-struct gct_sighting {
+struct gct_slot_event {
     uint64_t entry;
     uint64_t slot;
     unsigned event_kind;
 };
 
-static inline struct gct_sighting gct_sighting_of(const struct gct_step *step)
+static inline struct gct_slot_event gct_slot_event_of(const struct gct_step *step)
 {
-    return (struct gct_sighting){step->event->entry, step->slot, step->event->kind};
+    return (struct gct_slot_event){step->event->entry, step->slot, step->event->kind};
 }
 
 struct gct_pending_reference {
@@ -95,7 +95,7 @@ void gct_pending_remove_all(struct gct_pending_references *references);
 
 /* Adds the reference that a store or scan shows, in place of any other in that slot. */
 struct gct_pending_reference *gct_pending_add(struct gct_pending_references *references,
-                                              struct gct_sighting sighting,
+                                              struct gct_slot_event shown_by,
                                               const struct gct_object *holder,
                                               const struct gct_object *value);
 

@@ -14,7 +14,7 @@ static guint hash_place(const void *key)
 {
     const struct gct_place *place = key;
     uint64_t id = place->container ? place->container->id : 0;
-    return (guint)((id * 0xff51afd7ed558ccdU + place->offset) * 0x9e3779b97f4a7c15U >> 32);
+    return gct_hash_pair(id, place->offset);
 }
 
 static gboolean is_same_place(const void *left, const void *right)
@@ -124,7 +124,7 @@ void gct_remove_references(struct gct_reference_table *table, GQueue *references
 }
 
 void gct_make_stale(struct gct_reference_table *table, struct gct_reference *reference,
-                    const struct gct_loss *loss)
+                    const struct gct_target_loss *loss)
 {
     struct gct_stale_address *stale = gct_find_stale(table, loss->address);
     if (!stale) {

@@ -20,8 +20,8 @@ struct gct_membership {
 void gct_join_queue(struct gct_membership *member, GQueue *queue);
 
 /* How a target was lost. */
-struct gct_loss {
-    enum gct_fate fate;
+struct gct_target_loss {
+    enum gct_target_fate fate;
     uint8_t generation; /* of the target */
     uint64_t entry;
     uint64_t shown_at; /* the move or free that showed the loss, and its time; or 0 */
@@ -43,16 +43,17 @@ struct gct_tracked_object {
     GQueue incoming;  /* the references to it, with the doubtful ones last */
     GQueue dangling;  /* those of `held` that are stale, and matter if this object proves to live */
     struct gct_membership schedule; /* says when it is to be examined next */
-    struct gct_loss *loss;          /* a move or a free that has not been examined yet, or NULL */
+    struct gct_target_loss *loss;   /* a move or a free that has not been examined yet, or NULL */
 
     /* Each of these is the last entry of its sort, or 0. */
     /* A write that may have changed any of its slots. GCT_NO_ENTRY if they are never certain. */
-    uint64_t blurred_at;
+    uint64_t unknown_write_at;
     uint64_t moved_at;
-    uint64_t outside_store_at; /* a store into a slot that it owns but does not contain */
-    uint64_t vague_scan_at;    /* a scan of one of its slots, without saying which */
-    uint64_t vague_reach_at;   /* such a scan of another object that found this one */
-    uint64_t anonymous_at;     /* a scan that found this one, and named neither slot nor holder */
+    uint64_t outside_store_at;        /* a store into a slot that it owns but does not contain */
+    uint64_t scanned_without_slot_at; /* a scan of one of its slots, without saying which */
+    uint64_t found_without_slot_at;   /* such a scan of another object that found this one */
+    uint64_t
+        found_without_holder_at; /* a scan that found this one, and named neither slot nor holder */
 };
 
 /* Names a reference by its offset in the object that contains it. If `container` is NULL, `offset`
@@ -66,14 +67,14 @@ struct gct_reference {
     struct gct_place place;
     struct gct_tracked_object *holder; /* may be NULL */
     struct gct_tracked_object *target; /* NULL if the reference is stale or `is_ignored` */
-    struct gct_loss *loss;             /* NULL unless the reference is stale */
+    struct gct_target_loss *loss;      /* NULL unless the reference is stale */
     uint64_t value;                    /* the address that it was last seen to hold */
     uint64_t set_at;
     uint64_t visited_at; /* the last entry that set, scanned or updated it */
     uint32_t thread;     /* the low bits of the thread that logged `set_at` */
     bool has_followed;   /* it has been found to follow a move, and has not been visited since */
     bool is_doubtful;    /* it may have ceased to exist without an event */
-    bool is_ignored;     /* another rule answers for this place */
+    bool is_ignored;     /* the place is a weak link, which the rule weak-follows judges */
     GList in_holder;
     struct gct_membership peers; /* the target's `incoming`, or the stale ones of the same value */
     struct gct_membership wait;  /* says what would prove that a stale reference matters */
@@ -143,7 +144,7 @@ void gct_remove_references(struct gct_reference_table *table, GQueue *references
 
 /* Parts a reference from its target, and files it under the address that it still holds. */
 void gct_make_stale(struct gct_reference_table *table, struct gct_reference *reference,
-                    const struct gct_loss *loss);
+                    const struct gct_target_loss *loss);
 
 /* Returns NULL if no stale reference holds this address. */
 static inline struct gct_stale_address *gct_find_stale(const struct gct_reference_table *table,

@@ -11,17 +11,14 @@ bool gct_may_be_overtaken(const struct gct_reference_judge *judge)
 const struct gct_object *gct_object_of_tracked(const struct gct_reference_judge *judge,
                                                const struct gct_tracked_object *tracked)
 {
-    const struct gct_object *object =
-        gct_map_at(&judge->findings->model->objects, tracked->address);
-    return object && object->id == tracked->id && !(object->flags & GCT_OBJECT_MOVED) ? object
-                                                                                      : NULL;
+    return gct_map_still_at(&judge->findings->model->objects, tracked->address, tracked->id);
 }
 
 bool gct_reference_is_certain(struct gct_reference_judge *judge,
                               const struct gct_reference *reference)
 {
-    return (!reference->holder || reference->holder->blurred_at <= reference->set_at) &&
-           (!reference->is_doubtful || judge->outside_blurred_at <= reference->set_at) &&
+    return (!reference->holder || reference->holder->unknown_write_at <= reference->set_at) &&
+           (!reference->is_doubtful || judge->unknown_outside_write_at <= reference->set_at) &&
            (!judge->policy.is_certain || judge->policy.is_certain(judge, reference));
 }
 
@@ -49,8 +46,8 @@ bool gct_has_live_holder(const struct gct_reference_judge *judge,
                                                    : gct_knows_liveness(model, holder->generation);
 }
 
-void gct_convict(struct gct_reference_judge *judge, struct gct_reference *reference,
-                 const struct gct_loss *loss)
+void gct_report_reference(struct gct_reference_judge *judge, struct gct_reference *reference,
+                          const struct gct_target_loss *loss)
 {
     const struct gct_place *place = &reference->place;
     uint64_t slot = place->offset + (place->container ? place->container->address : 0);
@@ -71,26 +68,26 @@ void gct_convict(struct gct_reference_judge *judge, struct gct_reference *refere
                                   .time_ns = loss->shown_ns};
     finding.is_newer_than_snapshot =
         judge->findings->model->guarantees->design.barriers & GCT_BARRIER_SNAPSHOT &&
-        loss->fate != GCT_FATE_MOVED && reference->set_at > loss->collection_began_at;
+        loss->fate != GCT_TARGET_MOVED && reference->set_at > loss->collection_began_at;
     if (judge->policy.describe)
         judge->policy.describe(judge, reference, loss, &finding);
     g_array_append_val(judge->batch, finding);
     gct_remove_reference(&judge->table, reference);
 }
 
-void gct_convict_if_it_matters(struct gct_reference_judge *judge, struct gct_reference *reference,
-                               const struct gct_loss *loss)
+void gct_report_if_it_matters(struct gct_reference_judge *judge, struct gct_reference *reference,
+                              const struct gct_target_loss *loss)
 {
     if (gct_reference_may_matter(judge, reference))
-        gct_convict(judge, reference, loss);
+        gct_report_reference(judge, reference, loss);
     else
         gct_remove_reference(&judge->table, reference);
 }
 
-void gct_convict_all(struct gct_reference_judge *judge, GQueue *stale)
+void gct_report_all_that_matter(struct gct_reference_judge *judge, GQueue *stale)
 {
     for (struct gct_reference *reference = NULL; (reference = g_queue_peek_head(stale));)
-        gct_convict_if_it_matters(judge, reference, reference->loss);
+        gct_report_if_it_matters(judge, reference, reference->loss);
 }
 
 static int compare_findings(const void *left, const void *right)
@@ -101,7 +98,7 @@ static int compare_findings(const void *left, const void *right)
     return order != 0 ? order : gct_order(a->slot, b->slot);
 }
 
-void gct_report_batch_at(struct gct_reference_judge *judge, struct gct_event *dated)
+void gct_flush_batch_at(struct gct_reference_judge *judge, struct gct_event *dated)
 {
     g_array_sort(judge->batch, compare_findings);
     for (guint i = 0; i < judge->batch->len; i++) {
@@ -119,16 +116,17 @@ void gct_report_batch_at(struct gct_reference_judge *judge, struct gct_event *da
     g_array_set_size(judge->batch, 0);
 }
 
-void gct_report_batch(struct gct_reference_judge *judge)
+void gct_flush_batch(struct gct_reference_judge *judge)
 {
     if (judge->batch->len > 0)
-        gct_report_batch_at(judge, NULL);
+        gct_flush_batch_at(judge, NULL);
 }
 
 /* Returns the queue in which a stale reference waits for proof that it matters, or NULL if there
  * is proof enough already. */
 static GQueue *queue_to_wait_in(struct gct_reference_judge *judge,
-                                const struct gct_reference *reference, const struct gct_loss *loss)
+                                const struct gct_reference *reference,
+                                const struct gct_target_loss *loss)
 {
     const struct gct_declared_design *design = &judge->findings->model->guarantees->design;
     if (reference->holder)
@@ -141,7 +139,7 @@ static GQueue *queue_to_wait_in(struct gct_reference_judge *judge,
                    ? NULL
                    : &judge->waiting[0];
     /* A link may lie in memory that a dead object owns, and be removed when that one is swept. */
-    if (design->is_declared && gct_is_lost_by_collection(loss) && loss->fate != GCT_FATE_MOVED)
+    if (design->is_declared && gct_is_lost_by_collection(loss) && loss->fate != GCT_TARGET_MOVED)
         return &judge->waiting[loss->generation];
     bool is_collecting = gct_current_collection(&judge->findings->model->collector)->is_open;
     return is_collecting || !design->is_declared || gct_may_be_overtaken(judge) ? &judge->waiting[0]
@@ -149,7 +147,7 @@ static GQueue *queue_to_wait_in(struct gct_reference_judge *judge,
 }
 
 void gct_judge_stale(struct gct_reference_judge *judge, struct gct_reference *reference,
-                     const struct gct_loss *loss)
+                     const struct gct_target_loss *loss)
 {
     if (!gct_reference_may_matter(judge, reference)) {
         gct_remove_reference(&judge->table, reference);
@@ -158,7 +156,7 @@ void gct_judge_stale(struct gct_reference_judge *judge, struct gct_reference *re
     GQueue *queue =
         reference->is_doubtful ? &judge->doubtful : queue_to_wait_in(judge, reference, loss);
     if (!queue) {
-        gct_convict(judge, reference, loss);
+        gct_report_reference(judge, reference, loss);
         return;
     }
     gct_make_stale(&judge->table, reference, loss);

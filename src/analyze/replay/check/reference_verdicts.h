@@ -3,9 +3,9 @@
 #ifndef GCT_ANALYZE_REPLAY_CHECK_REFERENCE_VERDICTS_H
 #define GCT_ANALYZE_REPLAY_CHECK_REFERENCE_VERDICTS_H
 
-#include "analyze/replay/check/stale_references.h"
+#include "analyze/replay/check/reference_judge.h"
 
-static inline bool gct_is_lost_by_collection(const struct gct_loss *loss)
+static inline bool gct_is_lost_by_collection(const struct gct_target_loss *loss)
 {
     return loss->collection_began_at != GCT_NO_ENTRY;
 }
@@ -30,24 +30,25 @@ bool gct_has_live_holder(const struct gct_reference_judge *judge,
                          const struct gct_reference *reference);
 
 /* Adds a finding about the reference to the batch, and removes the reference. */
-void gct_convict(struct gct_reference_judge *judge, struct gct_reference *reference,
-                 const struct gct_loss *loss);
+void gct_report_reference(struct gct_reference_judge *judge, struct gct_reference *reference,
+                          const struct gct_target_loss *loss);
 
 /* The same, but it adds no finding unless gct_reference_may_matter is true. */
-void gct_convict_if_it_matters(struct gct_reference_judge *judge, struct gct_reference *reference,
-                               const struct gct_loss *loss);
+void gct_report_if_it_matters(struct gct_reference_judge *judge, struct gct_reference *reference,
+                              const struct gct_target_loss *loss);
 
 /* Does that for each stale reference in a queue. */
-void gct_convict_all(struct gct_reference_judge *judge, GQueue *stale);
+void gct_report_all_that_matter(struct gct_reference_judge *judge, GQueue *stale);
 
-/* If `dated` is not NULL, it is the event of the current step, and is set to that of each loss. */
-void gct_report_batch_at(struct gct_reference_judge *judge, struct gct_event *dated);
+/* This is gct_flush_batch for the end of the trace, where there is no current event. `dated` stands
+ * in for one, and gets the entry and the time of each loss in turn. It may be NULL. */
+void gct_flush_batch_at(struct gct_reference_judge *judge, struct gct_event *dated);
 
-/* Reports the findings of the batch, in the order in which their references were set. */
-void gct_report_batch(struct gct_reference_judge *judge);
+/* Adds the batch to the findings, in the order in which their references were set. */
+void gct_flush_batch(struct gct_reference_judge *judge);
 
-/* Convicts a reference that has lost its target, removes it, or leaves it to wait for proof. */
+/* Reports a reference that has lost its target, removes it, or leaves it to wait for proof. */
 void gct_judge_stale(struct gct_reference_judge *judge, struct gct_reference *reference,
-                     const struct gct_loss *loss);
+                     const struct gct_target_loss *loss);
 
 #endif

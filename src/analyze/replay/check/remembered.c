@@ -3,7 +3,6 @@
 #include "analyze/replay/check/remembered.h"
 
 #include "analyze/replay/check/pending_references.h"
-#include "analyze/replay/check/suspicions.h"
 
 #define RECENT_TYPES 256
 
@@ -17,7 +16,7 @@ struct remembered {
     bool learns_from_scans; /* a scan that finds a young value puts its slot into the set */
     /* The latest such scan stays out of the set, since the next event often promotes its value. */
     struct found_reference {
-        struct gct_sighting sighting;
+        struct gct_slot_event shown_by;
         uint64_t holder; /* 0 if there is none */
         uint64_t value;
     } latest;
@@ -72,7 +71,7 @@ static void forget(void *state)
 
 static bool is_from_store(const struct gct_pending_reference *reference)
 {
-    return reference->event_kind == GCT_EV_wbarrier || reference->event_kind == GCT_EV_store;
+    return gct_is_store(reference->event_kind);
 }
 
 static bool has_young_value(const struct gct_step *step)
@@ -102,7 +101,7 @@ static void add_latest(struct remembered *remembered)
     const struct gct_object *value = gct_map_at(objects, latest->value);
     if (holder && value &&
         (!(value->flags & GCT_OBJECT_MOVED) || gct_is_followed(&remembered->references, value)))
-        gct_pending_add(&remembered->references, latest->sighting, holder, value)->is_doubtful =
+        gct_pending_add(&remembered->references, latest->shown_by, holder, value)->is_doubtful =
             holder->generation == GCT_NO_GENERATION;
     latest->holder = 0;
 }
@@ -125,7 +124,7 @@ static void note_store(void *state, const struct gct_step *step)
         return;
     /* The barrier ignores a store into a young object, which may yet be promoted. An object that is
      * never collected may be treated as a root. */
-    gct_pending_add(&remembered->references, gct_sighting_of(step), holder, step->object)
+    gct_pending_add(&remembered->references, gct_slot_event_of(step), holder, step->object)
         ->is_doubtful = holder->generation == 0 || holder->generation == GCT_NO_GENERATION;
 }
 
@@ -236,7 +235,7 @@ static void note_slot_scan(void *state, const struct gct_step *step)
     }
 
     if (remembered->learns_from_scans && holder && may_have_to_be_remembered(model, step, holder))
-        remembered->latest = (struct found_reference){gct_sighting_of(step), holder->extent.start,
+        remembered->latest = (struct found_reference){gct_slot_event_of(step), holder->extent.start,
                                                       step->extent.start};
 }
 
@@ -352,12 +351,6 @@ static void end_tracing(void *state)
                        remembered);
 }
 
-static void interrupt(void *state, const struct gct_step *step)
-{
-    (void)step;
-    forget(state);
-}
-
 static const struct gct_rule_handler handlers[] = {
     {GCT_EV_wbarrier, note_store},
     {GCT_EV_store, note_store},
@@ -369,10 +362,9 @@ static const struct gct_rule_handler handlers[] = {
     {GCT_EV_dislink_add, note_weak_link},
     {GCT_EV_dislink_remove, note_weak_link},
     {GCT_EV_copy, note_move},
-    {GCT_EV_collection_abort, interrupt},
-    {GCT_EV_heap_destroy, interrupt},
     {GCT_EV_NONE, NULL},
 };
 
-const struct gct_rule_group gct_remembered_rules = {create, destroy, handlers,
-                                                    .end_tracing = end_tracing, .forget = forget};
+const struct gct_rule_group gct_remembered_rules = {create,           destroy,
+                                                    handlers,         .end_tracing = end_tracing,
+                                                    .forget = forget, .forgets_on_abort = true};

@@ -8,25 +8,25 @@
  * may be a stack, which drops a root without writing to it. */
 #include "analyze/replay/check/roots.h"
 
-#include "analyze/replay/check/root_ranges.h"
+#include "analyze/replay/check/registered_roots.h"
 #include "analyze/replay/check/stale_references.h"
 
 struct roots {
     struct gct_reference_judge judge;
-    struct gct_root_ranges ranges;
+    struct gct_registered_roots ranges;
     bool has_logged_null_store;
     bool has_logged_null_scan;
-    uint64_t blurred_at; /* the last `wbarrier_range` that wrote to roots */
-    guint prune_at;      /* with this many references, those in unregistered roots are removed */
+    uint64_t unknown_write_at; /* the last `wbarrier_range` that wrote to roots */
+    guint prune_at; /* with this many references, those in unregistered roots are removed */
 };
 
 static bool is_certain(struct gct_reference_judge *judge, const struct gct_reference *root)
 {
     const struct roots *roots = (const struct roots *)judge;
     const struct gct_guarantees *guarantees = judge->findings->model->guarantees;
-    const struct gct_root_range *range =
+    const struct gct_registered_range *range =
         gct_strong_roots_around(&roots->ranges, root->place.offset);
-    if (!range || range->registered_at > root->set_at || roots->blurred_at > root->set_at)
+    if (!range || range->registered_at > root->set_at || roots->unknown_write_at > root->set_at)
         return false;
     return guarantees->logs_overwrites ||
            (range->extent.size <= sizeof(uint64_t) &&
@@ -47,14 +47,14 @@ static void *create(struct gct_findings *findings)
                        GCT_ROOT_HOLDS, GCT_ROOT_STALE,
                        promised[GCT_EV_scan_root] ? GCT_MUST_BE_VISITED : GCT_FOLLOWS_SILENTLY,
                        .may_dangle_at_exit = true, .is_certain = is_certain});
-    gct_root_ranges_init(&roots->ranges);
+    gct_registered_roots_init(&roots->ranges);
     return roots;
 }
 
 static void destroy(void *state)
 {
     struct roots *roots = state;
-    gct_root_ranges_clear(&roots->ranges);
+    gct_registered_roots_clear(&roots->ranges);
     gct_judge_clear(&roots->judge);
     g_free(roots);
 }
@@ -83,7 +83,7 @@ static void remove_unregistered(struct roots *roots)
 static void note_range(void *state, const struct gct_step *step)
 {
     struct roots *roots = state;
-    gct_root_ranges_apply(&roots->ranges, step->event);
+    gct_registered_roots_apply(&roots->ranges, step->event);
     if (g_hash_table_size(roots->judge.table.references) > roots->prune_at)
         remove_unregistered(roots);
 }
@@ -116,7 +116,7 @@ static void note_copied_range(void *state, const struct gct_step *step)
     const struct gct_wbarrier_range_fields *copy = &step->event->as.wbarrier_range;
     struct gct_address_range range = gct_range_of(copy->ptr, copy->size);
     if (range.size > 0 && gct_range_set_overlapping(&roots->ranges.set, range))
-        roots->blurred_at = step->event->entry;
+        roots->unknown_write_at = step->event->entry;
 }
 
 static void note_scan(void *state, const struct gct_step *step)
@@ -125,7 +125,7 @@ static void note_scan(void *state, const struct gct_step *step)
     if (step->slot == 0) {
         struct gct_tracked_object *target = gct_find_tracked(&roots->judge.table, step->object);
         if (target && step->event->kind == GCT_EV_scan_root)
-            target->anonymous_at = step->event->entry;
+            target->found_without_holder_at = step->event->entry;
     } else if (gct_strong_roots_around(&roots->ranges, step->slot)) {
         roots->has_logged_null_scan |= step->extent.start == 0;
         gct_judge_visit(&roots->judge, root_at(roots, step->slot), step);

@@ -25,6 +25,9 @@ struct gct_rule_group {
     /* Follows the last step. `is_end_of_run` says that no event of the program is missing there. */
     void (*finish)(void *state, bool is_end_of_run);
     void (*forget)(void *state); /* events are missing, so what the group has kept may be false */
+    /* The group keeps only what a collection owes, so `forget` is also called for a
+     * `collection_abort` and for a `heap_destroy`. */
+    bool forgets_on_abort;
 };
 
 #endif

@@ -12,7 +12,6 @@
 #include "analyze/replay/check/roots.h"
 #include "analyze/replay/check/slots.h"
 #include "analyze/replay/check/snapshot_rules.h"
-#include "analyze/replay/check/suspicions.h"
 #include "analyze/replay/check/sweeping.h"
 #include "analyze/replay/check/updates.h"
 #include "analyze/replay/check/walk_rules.h"
@@ -41,7 +40,6 @@ static const struct gct_rule_group *const all_groups[] = {
     &gct_walk_rules,                /* a walk reaches a lost object */
     &gct_walk_slots_rules,          /* a walk finds another object at a stale address */
     &gct_snapshot_rules,            /* a snapshot reaches a lost object */
-    &gct_suspicion_rules,
 };
 
 G_STATIC_ASSERT(G_N_ELEMENTS(all_groups) <= GCT_MAX_RULE_GROUPS);
@@ -55,6 +53,13 @@ static void add_handler(struct gct_rule_set *set, const struct gct_rule_handler 
     *last = (struct gct_active_handler){handler->inspect, state};
 }
 
+static void forget_group(void *active, const struct gct_step *step)
+{
+    (void)step;
+    const struct gct_active_group *group = active;
+    group->group->forget(group->state);
+}
+
 void gct_rule_set_init(struct gct_rule_set *set, struct gct_findings *findings)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(all_groups); i++) {
@@ -62,9 +67,15 @@ void gct_rule_set_init(struct gct_rule_set *set, struct gct_findings *findings)
         void *state = group->create ? group->create(findings) : findings;
         if (!state)
             continue;
-        set->groups[set->count++] = (struct gct_active_group){group, state};
+        struct gct_active_group *active = &set->groups[set->count++];
+        *active = (struct gct_active_group){group, state};
+        if (group->forgets_on_abort) {
+            add_handler(set, &(struct gct_rule_handler){GCT_EV_collection_abort, forget_group},
+                        active);
+            add_handler(set, &(struct gct_rule_handler){GCT_EV_heap_destroy, forget_group}, active);
+        }
         if (group->removed)
-            set->removers[set->remover_count++] = (struct gct_active_group){group, state};
+            set->removers[set->remover_count++] = *active;
         for (const struct gct_rule_handler *handler = group->handlers;
              handler && handler->kind != GCT_EV_NONE; handler++)
             add_handler(set, handler, state);

@@ -30,9 +30,9 @@ static void destroy(void *state)
     g_free(state);
 }
 
-static void blur(struct gct_tracked_object *holder, uint64_t until)
+static void note_unknown_write(struct gct_tracked_object *holder, uint64_t until)
 {
-    holder->blurred_at = MAX(holder->blurred_at, until);
+    holder->unknown_write_at = MAX(holder->unknown_write_at, until);
 }
 
 static struct gct_object *object_around(const struct gct_reference_judge *judge, uint64_t address)
@@ -68,7 +68,7 @@ static void note_store(void *state, const struct gct_step *step)
     struct gct_tracked_object *owner = owner_of(judge, step);
     if (step->slot == 0) {
         if (owner)
-            blur(owner, step->event->entry);
+            note_unknown_write(owner, step->event->entry);
         return;
     }
     struct gct_place place = place_of(judge, step->slot);
@@ -95,11 +95,13 @@ static const struct gct_object *value_in(struct gct_reference_judge *judge, stru
 {
     const struct gct_reference *slot =
         place.container ? gct_find_reference(&judge->table, place) : NULL;
-    if (!slot || !slot->target || slot->is_doubtful || slot->holder->blurred_at > slot->set_at)
+    if (!slot || !slot->target || slot->is_doubtful ||
+        slot->holder->unknown_write_at > slot->set_at)
         return NULL;
     const struct gct_heap_model *model = judge->findings->model;
-    const struct gct_object *value = gct_map_at(&model->objects, slot->target->address);
-    return value && value->id == slot->target->id && !gct_is_dead(model, value) ? value : NULL;
+    const struct gct_object *value =
+        gct_map_still_at(&model->objects, slot->target->address, slot->target->id);
+    return value && !gct_is_dead(model, value) ? value : NULL;
 }
 
 static void note_copied_range(void *state, const struct gct_step *step)
@@ -116,9 +118,9 @@ static void note_copied_range(void *state, const struct gct_step *step)
         !gct_range_covers(holder->extent, gct_range_of(copy->ptr, copy->size)) ||
         (judge->order.has_several_threads && !model->guarantees->has_exact_order)) {
         if (to.container)
-            blur(to.container, step->event->entry);
+            note_unknown_write(to.container, step->event->entry);
         else
-            judge->outside_blurred_at = step->event->entry;
+            judge->unknown_outside_write_at = step->event->entry;
         return;
     }
     /* The ranges may overlap, so every value is read before any is written. */
@@ -143,7 +145,7 @@ static void note_anonymous_visit(struct gct_reference_judge *judge, const struct
     struct gct_tracked_object *target =
         gct_find_tracked(&judge->table, gct_map_at(&judge->findings->model->objects, address));
     if (target)
-        target->anonymous_at = step->event->entry;
+        target->found_without_holder_at = step->event->entry;
 }
 
 static void note_scan(void *state, const struct gct_step *step)
@@ -171,7 +173,7 @@ static void note_scan(void *state, const struct gct_step *step)
     struct gct_tracked_object *target =
         place.container == owner ? NULL : gct_find_tracked(&judge->table, step->object);
     if (target)
-        owner->vague_scan_at = target->vague_reach_at = step->event->entry;
+        owner->scanned_without_slot_at = target->found_without_slot_at = step->event->entry;
 }
 
 /* A collector may log the slots of its remembered set as roots, and a walk also reads slots. */
@@ -216,13 +218,13 @@ static void note_link(void *state, const struct gct_step *step)
 }
 
 /* The slots of an ephemeron table are not strong, and the collector may visit them without a scan.
- * The rule ephemeron-holds answers for them. */
+ * The rule ephemeron-holds judges them. */
 static void note_ephemeron(void *state, const struct gct_step *step)
 {
     struct gct_reference_judge *judge = state;
     const struct gct_object *table = object_around(judge, step->event->as.ephemeron_ref.list);
     if (table)
-        blur(gct_judge_track(judge, table), GCT_NO_ENTRY);
+        note_unknown_write(gct_judge_track(judge, table), GCT_NO_ENTRY);
 }
 
 static void explain(void *state, const struct gct_step *step)

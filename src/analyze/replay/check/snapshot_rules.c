@@ -5,6 +5,7 @@
  * and weak roots are left out, since they need not keep anything alive. */
 #include "analyze/replay/check/snapshot_rules.h"
 
+#include "analyze/replay/check/registered_roots.h"
 #include "analyze/replay/check/walk_rules.h"
 
 struct reference {
@@ -16,15 +17,10 @@ struct reference {
     guint next; /* one more than the index of the next that waits for the same object, or 0 */
 };
 
-struct root_range {
-    struct gct_address_range extent;
-    uint64_t source;
-};
-
 struct snapshot {
     struct gct_findings *findings;
     GHashTable *strong_sources;
-    struct gct_range_set root_ranges;
+    struct gct_registered_roots roots;
 
     bool is_open;
     GArray *references;
@@ -50,14 +46,14 @@ static void *create(struct gct_findings *findings)
         .absent = g_hash_table_new(NULL, NULL),
         .work_list = g_array_new(FALSE, FALSE, sizeof(guint)),
     };
-    gct_range_set_init(&snapshot->root_ranges, g_free);
+    gct_registered_roots_init(&snapshot->roots);
     return snapshot;
 }
 
 static void destroy(void *state)
 {
     struct snapshot *snapshot = state;
-    gct_range_set_clear(&snapshot->root_ranges);
+    gct_registered_roots_clear(&snapshot->roots);
     g_array_unref(snapshot->work_list);
     g_hash_table_unref(snapshot->absent);
     g_hash_table_unref(snapshot->waiting);
@@ -101,30 +97,16 @@ static void note_source(void *state, const struct gct_step *step)
         g_hash_table_add(snapshot->strong_sources, GCT_KEY(source->source));
 }
 
-static void register_roots(void *state, const struct gct_step *step)
+static void note_roots(void *state, const struct gct_step *step)
 {
     struct snapshot *snapshot = state;
-    const struct gct_root_register_fields *fields = &step->event->as.root_register;
-    struct root_range range = {gct_range_of(fields->start, fields->size), fields->source};
-    if (range.extent.size == 0)
-        return;
-    gct_range_set_remove_overlapping(&snapshot->root_ranges, range.extent);
-    gct_range_set_add(&snapshot->root_ranges, g_memdup2(&range, sizeof range));
-}
-
-static void unregister_roots(void *state, const struct gct_step *step)
-{
-    struct snapshot *snapshot = state;
-    uint64_t start = step->event->as.root_unregister.start;
-    struct gct_address_range *range = gct_range_set_find(&snapshot->root_ranges, start);
-    if (range && range->start == start)
-        gct_range_set_remove(&snapshot->root_ranges, range);
+    gct_registered_roots_apply(&snapshot->roots, step->event);
 }
 
 /* If the trace tells kinds of root apart, a root of an unknown kind may be weak. */
 static bool is_strong_root(const struct snapshot *snapshot, uint64_t slot)
 {
-    const struct root_range *range = gct_range_set_find(&snapshot->root_ranges, slot);
+    const struct gct_registered_range *range = gct_strong_roots_around(&snapshot->roots, slot);
     return !snapshot->findings->model->guarantees->describes_roots ||
            (range && g_hash_table_contains(snapshot->strong_sources, GCT_KEY(range->source)));
 }
@@ -231,8 +213,8 @@ static void note_object(void *state, const struct gct_step *step)
 }
 
 static const struct gct_rule_handler handlers[] = {
-    {GCT_EV_root_source, note_source},           {GCT_EV_root_register, register_roots},
-    {GCT_EV_root_unregister, unregister_roots},  {GCT_EV_snapshot_begin, begin_snapshot},
+    {GCT_EV_root_source, note_source},           {GCT_EV_root_register, note_roots},
+    {GCT_EV_root_unregister, note_roots},        {GCT_EV_snapshot_begin, begin_snapshot},
     {GCT_EV_snapshot_root, note_root},           {GCT_EV_snapshot_object, note_object},
     {GCT_EV_snapshot_reference, note_reference}, {GCT_EV_snapshot_ephemeron, note_ephemeron},
     {GCT_EV_snapshot_end, end_snapshot},         {GCT_EV_collection_begin, end_snapshot},

@@ -103,21 +103,22 @@ void gct_judge_note_link(struct gct_reference_judge *judge, struct gct_place pla
 
 void gct_judge_confirm(struct gct_reference_judge *judge, struct gct_reference *reference)
 {
-    gct_convict_if_it_matters(judge, reference, reference->loss);
-    gct_report_batch(judge);
+    gct_report_if_it_matters(judge, reference, reference->loss);
+    gct_flush_batch(judge);
 }
 
 /* Whether a scan that did not say which slot it read may have been a scan of this one. */
 static bool may_have_been_scanned(const struct gct_reference *reference, uint64_t since)
 {
     const struct gct_tracked_object *target = reference->target;
-    return target->anonymous_at > since || (target->vague_reach_at > since && reference->holder &&
-                                            reference->holder->vague_scan_at > since);
+    return target->found_without_holder_at > since ||
+           (target->found_without_slot_at > since && reference->holder &&
+            reference->holder->scanned_without_slot_at > since);
 }
 
 static void examine_move(struct gct_reference_judge *judge, struct gct_tracked_object *target)
 {
-    g_autofree struct gct_loss *loss = g_steal_pointer(&target->loss);
+    g_autofree struct gct_target_loss *loss = g_steal_pointer(&target->loss);
     for (GList *link = target->incoming.head, *next = NULL; link; link = next) {
         next = link->next;
         struct gct_reference *reference = link->data;
@@ -126,7 +127,8 @@ static void examine_move(struct gct_reference_judge *judge, struct gct_tracked_o
                                    : reference->visited_at > loss->collection_began_at;
         if (must_be_set)
             loss->address = reference->value;
-        /* A reference stays only while new events vouch for it, which bounds the work here. */
+        /* A reference that has followed one move is dropped at the next, unless an event has
+         * shown it in between. Otherwise each move would take time for all references. */
         if (follows && !reference->has_followed)
             reference->has_followed = true;
         else if (follows || may_have_been_scanned(reference, loss->collection_began_at))
@@ -136,17 +138,18 @@ static void examine_move(struct gct_reference_judge *judge, struct gct_tracked_o
     }
 }
 
-static struct gct_loss death_of(const struct gct_heap_model *model, const struct gct_object *object)
+static struct gct_target_loss death_of(const struct gct_heap_model *model,
+                                       const struct gct_object *object)
 {
     const struct gct_generation_state *generation = gct_generation_state_of(model, object);
-    return (struct gct_loss){.fate = GCT_FATE_DEAD,
-                             .generation = object->generation,
-                             .entry = generation->decided_at,
-                             .collection_began_at = generation->decision_began_at,
-                             .collection = generation->decided_by,
-                             .target_id = object->id,
-                             .address = object->extent.start,
-                             .vtable = object->vtable};
+    return (struct gct_target_loss){.fate = GCT_TARGET_DEAD,
+                                    .generation = object->generation,
+                                    .entry = generation->decided_at,
+                                    .collection_began_at = generation->decision_began_at,
+                                    .collection = generation->decided_by,
+                                    .target_id = object->id,
+                                    .address = object->extent.start,
+                                    .vtable = object->vtable};
 }
 
 /* A reference that cannot be reported yet keeps its target, which may still be resurrected. It is
@@ -157,13 +160,13 @@ static void examine_death(struct gct_reference_judge *judge, struct gct_tracked_
     /* A collector may clear its weak links at any time before it frees their targets. */
     if (judge->policy.is_weak && design_of(judge)->is_declared)
         return;
-    const struct gct_loss loss = death_of(model_of(judge), object);
+    const struct gct_target_loss loss = death_of(model_of(judge), object);
     for (GList *link = target->incoming.head, *next = NULL; link; link = next) {
         next = link->next;
         struct gct_reference *reference = link->data;
         if (!reference->is_doubtful &&
             (!reference->holder || gct_has_live_holder(judge, reference)))
-            gct_convict_if_it_matters(judge, reference, &loss);
+            gct_report_if_it_matters(judge, reference, &loss);
     }
 }
 
@@ -186,13 +189,13 @@ static void examine_holder(struct gct_reference_judge *judge, struct gct_tracked
     for (struct gct_reference *reference = NULL;
          (reference = g_queue_peek_head(&holder->dangling)) &&
          reference->loss->entry < object->survived_at;)
-        gct_convict_if_it_matters(judge, reference, reference->loss);
+        gct_report_if_it_matters(judge, reference, reference->loss);
 }
 
 /* Judges the references to and from an object, and schedules its next examination. */
 static void examine(struct gct_reference_judge *judge, struct gct_tracked_object *tracked)
 {
-    if (tracked->loss && tracked->loss->fate != GCT_FATE_MOVED) {
+    if (tracked->loss && tracked->loss->fate != GCT_TARGET_MOVED) {
         while (!g_queue_is_empty(&tracked->incoming))
             gct_judge_stale(judge, g_queue_peek_head(&tracked->incoming), tracked->loss);
         gct_untrack(&judge->table, tracked);
@@ -208,7 +211,7 @@ static void examine(struct gct_reference_judge *judge, struct gct_tracked_object
     else if (object)
         examine_holder(judge, tracked, object);
     bool is_needed = !g_queue_is_empty(&tracked->held) || !g_queue_is_empty(&tracked->incoming) ||
-                     tracked->blurred_at == GCT_NO_ENTRY;
+                     tracked->unknown_write_at == GCT_NO_ENTRY;
     if (!object || !is_needed) {
         gct_untrack(&judge->table, tracked);
         return;
@@ -240,11 +243,11 @@ static void examine_collection(struct gct_reference_judge *judge, uint8_t collec
     for (size_t i = 0; i <= collected; i++)
         examine_queue(judge, &judge->moved[i]);
     for (size_t i = 0; i <= collected; i++)
-        gct_convict_all(judge, &judge->waiting[i]);
-    gct_report_batch(judge);
+        gct_report_all_that_matter(judge, &judge->waiting[i]);
+    gct_flush_batch(judge);
 }
 
-static void set_loss(struct gct_tracked_object *tracked, struct gct_loss loss)
+static void set_loss(struct gct_tracked_object *tracked, struct gct_target_loss loss)
 {
     g_free(tracked->loss);
     tracked->loss = g_memdup2(&loss, sizeof loss);
@@ -256,8 +259,8 @@ static void note_move(struct gct_reference_judge *judge, struct gct_tracked_obje
     const struct gct_collection_state *current =
         gct_current_collection(&model_of(judge)->collector);
     bool is_collecting = current->is_open && current->saw_begin;
-    const struct gct_loss loss = {
-        .fate = GCT_FATE_MOVED,
+    const struct gct_target_loss loss = {
+        .fate = GCT_TARGET_MOVED,
         .entry = step->event->entry,
         .shown_at = step->event->entry,
         .shown_ns = step->event->time_ns,
@@ -270,7 +273,7 @@ static void note_move(struct gct_reference_judge *judge, struct gct_tracked_obje
     if (judge->policy.duty == GCT_MUST_NOT_MOVE) {
         while (!g_queue_is_empty(&tracked->incoming))
             gct_judge_stale(judge, g_queue_peek_head(&tracked->incoming), &loss);
-        gct_report_batch(judge);
+        gct_flush_batch(judge);
     } else if (judge->policy.duty == GCT_MUST_BE_SET ||
                (judge->policy.duty == GCT_MUST_BE_VISITED && is_collecting)) {
         if (!tracked->loss)
@@ -299,7 +302,7 @@ void gct_judge_move(void *state, const struct gct_step *step)
     tracked->moved_at = step->event->entry;
     /* An object that shrinks loses slots without a store. */
     if (step->target.size < step->object->extent.size)
-        tracked->blurred_at = MAX(tracked->blurred_at, step->event->entry);
+        tracked->unknown_write_at = MAX(tracked->unknown_write_at, step->event->entry);
 }
 
 /* The model is in the middle of a change here, so this must not look up any holder. */
@@ -307,14 +310,14 @@ static void note_free(struct gct_reference_judge *judge, struct gct_tracked_obje
                       const struct gct_object *object, const struct gct_step *step)
 {
     const struct gct_heap_model *model = model_of(judge);
-    struct gct_loss loss = death_of(model, object);
+    struct gct_target_loss loss = death_of(model, object);
     loss.shown_at = step->event->entry;
     loss.shown_ns = step->event->time_ns;
     if (!gct_is_dead(model, object))
         loss.collection_began_at = GCT_NO_ENTRY;
     /* A weak link may outlast the death of its target, so there the free is what counts. */
     if (!gct_is_lost_by_collection(&loss) || judge->policy.is_weak) {
-        loss.fate = GCT_FATE_FREED;
+        loss.fate = GCT_TARGET_FREED;
         loss.entry = loss.shown_at;
     }
     for (GList *link = tracked->incoming.head, *next = NULL; link; link = next) {
@@ -326,7 +329,7 @@ static void note_free(struct gct_reference_judge *judge, struct gct_tracked_obje
         else if (!reference->holder && !judge->policy.is_weak)
             gct_judge_stale(judge, reference, &loss);
     }
-    gct_report_batch(judge);
+    gct_flush_batch(judge);
     set_loss(tracked, loss);
     gct_join_queue(&tracked->schedule, &judge->lost);
 }
@@ -365,7 +368,7 @@ void gct_judge_resume(void *state, const struct gct_step *step)
     if (judge->lost.length == 0 || (judge->policy.is_weak && !design_of(judge)->is_declared))
         return;
     examine_queue(judge, &judge->lost);
-    gct_report_batch(judge);
+    gct_flush_batch(judge);
 }
 
 void gct_judge_allocate(void *state, const struct gct_step *step)
@@ -382,8 +385,8 @@ void gct_judge_reach(void *state, const struct gct_step *step)
     if (!holder || g_queue_is_empty(&holder->dangling) ||
         (gct_may_be_overtaken(judge) && step->event->kind != GCT_EV_walk_reference))
         return;
-    gct_convict_all(judge, &holder->dangling);
-    gct_report_batch(judge);
+    gct_report_all_that_matter(judge, &holder->dangling);
+    gct_flush_batch(judge);
 }
 
 /* Whether the step shows that the reference has not been written since it held `address`. */
@@ -413,7 +416,7 @@ void gct_judge_visit(struct gct_reference_judge *judge, struct gct_reference *re
                                      (step->object && step->object->id == reference->target->id))) {
         gct_note_visit(reference, step->event->entry);
         reference->value = step->is_mid_compaction ? 0 : step->extent.start;
-        /* The read also shows what a blurred reference holds. */
+        /* The read also shows what the reference holds after an unknown write. */
         if (!gct_reference_is_certain(judge, reference) && !judge->order.has_several_threads &&
             reference->holder)
             reference->set_at = step->event->entry;
@@ -422,12 +425,12 @@ void gct_judge_visit(struct gct_reference_judge *judge, struct gct_reference *re
                still_holds(judge, reference, reference->value, step)) {
         /* The reference was taken to be updated, but has found another object at the old address.
          */
-        const struct gct_loss loss = {.fate = GCT_FATE_MOVED,
-                                      .entry = reference->target->moved_at,
-                                      .target_id = reference->target->id,
-                                      .address = reference->value};
-        gct_convict_if_it_matters(judge, reference, &loss);
-        gct_report_batch(judge);
+        const struct gct_target_loss loss = {.fate = GCT_TARGET_MOVED,
+                                             .entry = reference->target->moved_at,
+                                             .target_id = reference->target->id,
+                                             .address = reference->value};
+        gct_report_if_it_matters(judge, reference, &loss);
+        gct_flush_batch(judge);
     } else {
         gct_remove_reference(&judge->table, reference);
     }
@@ -445,14 +448,14 @@ void gct_judge_confirm_lifetime(struct gct_reference_judge *judge, struct gct_re
         reference->set_at < decided_at ||
         !(may_be_released || gct_can_decide_liveness(model->guarantees));
     if (reference->loss && (gct_is_lost_by_collection(reference->loss) || !may_be_released)) {
-        gct_convict(judge, reference, reference->loss);
+        gct_report_reference(judge, reference, reference->loss);
     } else if (target && gct_is_dead(model, target)) {
-        const struct gct_loss loss = death_of(model, target);
-        gct_convict(judge, reference, &loss);
+        const struct gct_target_loss loss = death_of(model, target);
+        gct_report_reference(judge, reference, &loss);
     } else {
         gct_remove_reference(&judge->table, reference);
     }
-    gct_report_batch(judge);
+    gct_flush_batch(judge);
 }
 
 void gct_judge_walk(void *state, const struct gct_step *step)
@@ -487,14 +490,14 @@ void gct_judge_explain(void *state, const struct gct_step *step)
 {
     struct gct_reference_judge *judge = state;
     /* A scan or a walk says where it found the address, so its own finding explains itself. */
-    if (!gct_is_by_program(step->event) || !design_of(judge)->is_declared)
+    if (!gct_is_by_program(step->event->kind) || !design_of(judge)->is_declared)
         return;
     examine_queue(judge, &judge->lost);
     struct gct_tracked_object *target = gct_find_tracked(&judge->table, step->object);
     if (target && step->violation == GCT_ADDRESS_IS_DEAD) {
-        const struct gct_loss loss = death_of(model_of(judge), step->object);
+        const struct gct_target_loss loss = death_of(model_of(judge), step->object);
         while (!g_queue_is_empty(&target->incoming))
-            gct_convict_if_it_matters(judge, g_queue_peek_head(&target->incoming), &loss);
+            gct_report_if_it_matters(judge, g_queue_peek_head(&target->incoming), &loss);
     }
     for (struct gct_stale_address *stale = NULL;
          (stale = gct_find_stale(&judge->table, step->extent.start));) {
@@ -503,9 +506,9 @@ void gct_judge_explain(void *state, const struct gct_step *step)
         if (reference->is_doubtful && stale->reused_at > reference->loss->entry)
             gct_remove_reference(&judge->table, reference);
         else
-            gct_convict_if_it_matters(judge, reference, reference->loss);
+            gct_report_if_it_matters(judge, reference, reference->loss);
     }
-    gct_report_batch(judge);
+    gct_flush_batch(judge);
 }
 
 struct garbage_search {
@@ -526,12 +529,12 @@ static bool matters_at_exit(const struct gct_reference_judge *judge,
     if (!reference->loss || reference->is_doubtful || judge->policy.may_dangle_at_exit)
         return false;
     if (reference->holder)
-        return design_of(judge)->frees_without_tracing && reference->loss->fate == GCT_FATE_FREED;
+        return design_of(judge)->frees_without_tracing && reference->loss->fate == GCT_TARGET_FREED;
     return !judge->policy.is_weak || (design_of(judge)->is_declared && !has_garbage);
 }
 
 /* Reports the references that were waiting to be cleared, or for their holders to be freed. */
-static void convict_at_exit(struct gct_reference_judge *judge, bool may_search_heap)
+static void report_at_exit(struct gct_reference_judge *judge, bool may_search_heap)
 {
     if (judge->table.stale_count == 0)
         return;
@@ -542,7 +545,7 @@ static void convict_at_exit(struct gct_reference_judge *judge, bool may_search_h
     for (const GList *link = references; link; link = link->next) {
         struct gct_reference *reference = link->data;
         if (matters_at_exit(judge, reference, search.has_found))
-            gct_convict_if_it_matters(judge, reference, reference->loss);
+            gct_report_if_it_matters(judge, reference, reference->loss);
     }
 }
 
@@ -550,8 +553,8 @@ void gct_judge_destroy_heap(void *state, const struct gct_step *step)
 {
     struct gct_reference_judge *judge = state;
     gct_judge_resume(judge, step);
-    convict_at_exit(judge, false);
-    gct_report_batch(judge);
+    report_at_exit(judge, false);
+    gct_flush_batch(judge);
     gct_judge_forget(judge);
 }
 
@@ -567,7 +570,7 @@ void gct_judge_finish(void *state, bool is_end_of_run)
     judge->findings->step = &step;
     examine_queue(judge, &judge->lost);
     if (is_end_of_run)
-        convict_at_exit(judge, true);
-    gct_report_batch_at(judge, &event);
+        report_at_exit(judge, true);
+    gct_flush_batch_at(judge, &event);
     judge->findings->step = NULL;
 }

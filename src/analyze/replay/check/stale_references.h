@@ -18,53 +18,8 @@
 #ifndef GCT_ANALYZE_REPLAY_CHECK_STALE_REFERENCES_H
 #define GCT_ANALYZE_REPLAY_CHECK_STALE_REFERENCES_H
 
-#include "analyze/replay/check/reference_table.h"
+#include "analyze/replay/check/reference_judge.h"
 #include "analyze/replay/check/rule_group.h"
-#include "analyze/replay/check/write_order.h"
-
-/* What must happen to a reference when its target moves. */
-enum gct_move_duty {
-    GCT_FOLLOWS_SILENTLY,
-    GCT_MUST_BE_VISITED, /* the collection that moves the target scans or updates the reference */
-    GCT_MUST_BE_SET,     /* an event gives the reference the new address */
-    GCT_MUST_NOT_MOVE
-};
-
-struct gct_reference_judge;
-
-struct gct_reference_policy {
-    enum gct_check_rule rule;
-    enum gct_violation violation;
-    enum gct_move_duty duty;
-    bool is_weak;
-    bool may_dangle_at_exit; /* a program that is ending need not clear what it has released */
-    /* If this is not NULL, it says whether a reference is still known to hold what it was given. */
-    bool (*is_certain)(struct gct_reference_judge *judge, const struct gct_reference *reference);
-    /* If this is not NULL, it adds the rule's own details to a finding. */
-    void (*describe)(struct gct_reference_judge *judge, const struct gct_reference *reference,
-                     const struct gct_loss *loss, struct gct_finding *finding);
-};
-
-/* The state of a group that uses a judge begins with this struct. */
-struct gct_reference_judge {
-    struct gct_findings *findings;
-    struct gct_reference_policy policy;
-    struct gct_reference_table table;
-    GArray *batch; /* of struct gct_finding: those of the current step, before they are sorted */
-
-    /* The tracked objects, by when they are examined next. */
-    GQueue undecided[GCT_NO_GENERATION + 1]; /* when a collection has decided this generation */
-    GQueue moved[GCT_NO_GENERATION + 1];     /* when a collection of this generation ends */
-    GQueue lost;                             /* as soon as the program goes on */
-    uint64_t examined_at[GCT_NO_GENERATION]; /* the last decision that has been examined */
-    /* The stale references without a holder that have until a collection of this generation ends.
-     */
-    GQueue waiting[GCT_NO_GENERATION + 1];
-    GQueue doubtful; /* the doubtful references, oldest first */
-
-    uint64_t outside_blurred_at; /* the last write that may have changed any doubtful reference */
-    struct gct_write_order order;
-};
 
 void gct_judge_init(struct gct_reference_judge *judge, struct gct_findings *findings,
                     struct gct_reference_policy policy);
@@ -125,12 +80,6 @@ void gct_judge_removed(void *state, const struct gct_object *object, const struc
 void gct_judge_explain(void *state, const struct gct_step *step);
 void gct_judge_finish(void *state, bool is_end_of_run);
 void gct_judge_forget(void *state);
-
-static inline bool gct_is_by_program(const struct gct_event *event)
-{
-    return event->kind == GCT_EV_store || event->kind == GCT_EV_wbarrier ||
-           event->kind == GCT_EV_use;
-}
 
 /* Whether an address in an event may be from before or after a move that reuses memory. */
 static inline bool gct_may_be_sliding(const struct gct_heap_model *model)

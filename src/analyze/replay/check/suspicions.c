@@ -5,6 +5,7 @@
 #define MAX_SUSPICIONS 32768U
 
 struct gct_suspicions {
+    const struct gct_heap_model *model;
     GHashTable *set;        /* of struct suspicion */
     GHashTable *by_address; /* from a lost address to the latest member of `set` about it */
     bool saw_walk;          /* a whole walk has ended since the last collection began */
@@ -24,8 +25,7 @@ struct suspicion {
 static guint hash_key(const void *data)
 {
     const struct key *key = data;
-    return (guint)((key->holder_id * 0x9e3779b97f4a7c15U + key->address) * 0xff51afd7ed558ccdU >>
-                   32);
+    return gct_hash_pair(key->holder_id, key->address);
 }
 
 static gboolean are_same_key(const void *left, const void *right)
@@ -35,99 +35,85 @@ static gboolean are_same_key(const void *left, const void *right)
     return a->address == b->address && a->holder_id == b->holder_id;
 }
 
-static void *create(struct gct_findings *findings)
+struct gct_suspicions *gct_suspicions_new(const struct gct_heap_model *model)
 {
-    findings->suspicions = g_new0(struct gct_suspicions, 1);
-    findings->suspicions->set = g_hash_table_new_full(hash_key, are_same_key, g_free, NULL);
-    findings->suspicions->by_address = g_hash_table_new(NULL, NULL);
-    return findings->suspicions;
+    struct gct_suspicions *suspicions = g_new0(struct gct_suspicions, 1);
+    suspicions->model = model;
+    suspicions->set = g_hash_table_new_full(hash_key, are_same_key, g_free, NULL);
+    suspicions->by_address = g_hash_table_new(NULL, NULL);
+    return suspicions;
 }
 
-static void destroy(void *state)
+void gct_suspicions_free(struct gct_suspicions *suspicions)
 {
-    struct gct_suspicions *suspicions = state;
     g_hash_table_unref(suspicions->by_address);
     g_hash_table_unref(suspicions->set);
     g_free(suspicions);
 }
 
-static void forget(void *state)
+void gct_suspicions_forget(struct gct_suspicions *suspicions)
 {
-    struct gct_suspicions *suspicions = state;
     g_hash_table_remove_all(suspicions->by_address);
     g_hash_table_remove_all(suspicions->set);
     suspicions->saw_walk = false;
 }
 
-void gct_add_suspicion(struct gct_findings *findings, const struct gct_finding *finding)
+void gct_suspicions_add(struct gct_suspicions *suspicions, const struct gct_step *step,
+                        const struct gct_finding *finding)
 {
-    if (g_hash_table_size(findings->suspicions->set) == MAX_SUSPICIONS)
-        forget(findings->suspicions);
-    const struct gct_object *holder = gct_map_at(&findings->model->objects, finding->holder);
+    if (g_hash_table_size(suspicions->set) == MAX_SUSPICIONS)
+        gct_suspicions_forget(suspicions);
+    const struct gct_object *holder = gct_map_at(&suspicions->model->objects, finding->holder);
     const struct suspicion suspicion = {
-        {finding->address, holder->id}, findings->step->event->entry, *finding};
+        {finding->address, holder->id}, step->event->entry, *finding};
     struct suspicion *kept = g_memdup2(&suspicion, sizeof suspicion);
-    g_hash_table_add(findings->suspicions->set, kept);
-    g_hash_table_insert(findings->suspicions->by_address, GCT_KEY(finding->address), kept);
+    g_hash_table_add(suspicions->set, kept);
+    g_hash_table_insert(suspicions->by_address, GCT_KEY(finding->address), kept);
 }
 
 /* Returns the suspicion of the last collection about an object that the program is using, or NULL.
  */
-static const struct suspicion *find_for_use(const struct gct_findings *findings,
+static const struct suspicion *find_for_use(const struct gct_suspicions *suspicions,
+                                            const struct gct_step *step,
                                             const struct gct_finding *damage)
 {
-    const struct gct_heap_model *model = findings->model;
-    if (damage->rule != GCT_NO_DANGLING || findings->step->role != GCT_EVENT_ROLE_USE ||
-        findings->step->event->kind == GCT_EV_scan_process_reference ||
-        findings->suspicions->saw_walk || model->guarantees->design.frees_without_tracing)
+    const struct gct_heap_model *model = suspicions->model;
+    if (damage->rule != GCT_NO_DANGLING || step->role != GCT_EVENT_ROLE_USE ||
+        step->event->kind == GCT_EV_scan_process_reference || suspicions->saw_walk ||
+        model->guarantees->design.frees_without_tracing)
         return NULL;
     const struct suspicion *suspicion =
-        g_hash_table_lookup(findings->suspicions->by_address, GCT_KEY(damage->address));
+        g_hash_table_lookup(suspicions->by_address, GCT_KEY(damage->address));
     return suspicion && suspicion->entry >= model->collector.generations[0].decided_at ? suspicion
                                                                                        : NULL;
 }
 
-bool gct_confirm_suspicion(struct gct_findings *findings, const struct gct_finding *damage,
-                           struct gct_finding *confirmed)
+bool gct_suspicions_confirm(struct gct_suspicions *suspicions, const struct gct_step *step,
+                            const struct gct_finding *damage, struct gct_finding *confirmed)
 {
-    GHashTable *set = findings->suspicions->set;
-    const struct gct_object_map *objects = &findings->model->objects;
+    GHashTable *set = suspicions->set;
+    const struct gct_object_map *objects = &suspicions->model->objects;
     const struct gct_object *holder = damage->holder ? gct_map_at(objects, damage->holder)
                                                      : gct_map_around(objects, damage->slot);
     const struct suspicion *suspicion =
         holder ? g_hash_table_lookup(set, &(struct key){damage->address, holder->id}) : NULL;
-    bool is_in_holder = suspicion && findings->step->event->kind != GCT_EV_store &&
-                        findings->step->event->kind != GCT_EV_wbarrier;
+    bool is_in_holder = suspicion && !gct_is_store(step->event->kind);
     if (!is_in_holder)
-        suspicion = find_for_use(findings, damage);
+        suspicion = find_for_use(suspicions, step, damage);
     if (!suspicion)
         return false;
     *confirmed = suspicion->finding;
     confirmed->may_have_been_cleared = !is_in_holder;
-    g_hash_table_remove(findings->suspicions->by_address, GCT_KEY(damage->address));
+    g_hash_table_remove(suspicions->by_address, GCT_KEY(damage->address));
     g_hash_table_remove(set, suspicion);
     return true;
 }
 
-static void end_walk(void *state, const struct gct_step *step)
-{
-    struct gct_suspicions *suspicions = state;
-    suspicions->saw_walk |= step->event->as.walk_end.complete != 0;
-}
-
 /* A walk refutes the suspicions that neither it nor the sweep after it has confirmed. */
-static void begin_collection(void *state, const struct gct_step *step)
+void gct_suspicions_note_phase(struct gct_suspicions *suspicions, const struct gct_event *event)
 {
-    (void)step;
-    struct gct_suspicions *suspicions = state;
-    if (suspicions->saw_walk)
-        forget(suspicions);
+    if (event->kind == GCT_EV_walk_end)
+        suspicions->saw_walk |= event->as.walk_end.complete != 0;
+    else if (event->kind == GCT_EV_collection_begin && suspicions->saw_walk)
+        gct_suspicions_forget(suspicions);
 }
-
-static const struct gct_rule_handler handlers[] = {
-    {GCT_EV_walk_end, end_walk},
-    {GCT_EV_collection_begin, begin_collection},
-    {GCT_EV_NONE, NULL},
-};
-
-const struct gct_rule_group gct_suspicion_rules = {create, destroy, handlers, .forget = forget};

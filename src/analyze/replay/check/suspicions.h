@@ -10,16 +10,25 @@
 #ifndef GCT_ANALYZE_REPLAY_CHECK_SUSPICIONS_H
 #define GCT_ANALYZE_REPLAY_CHECK_SUSPICIONS_H
 
-#include "analyze/replay/check/rule_group.h"
+#include "analyze/replay/check/violations.h"
+#include "analyze/replay/model/heap_model.h"
 
-/* This group has no rule of its own. It owns `findings->suspicions`, and lets them expire. */
-extern const struct gct_rule_group gct_suspicion_rules;
+struct gct_suspicions;
+
+struct gct_suspicions *gct_suspicions_new(const struct gct_heap_model *model);
+void gct_suspicions_free(struct gct_suspicions *suspicions);
+void gct_suspicions_forget(struct gct_suspicions *suspicions);
+
+/* Takes each phase event, and lets the suspicions expire that a walk has refuted. */
+void gct_suspicions_note_phase(struct gct_suspicions *suspicions, const struct gct_event *event);
 
 /* The finding's `holder` must be an object of the model. */
-void gct_add_suspicion(struct gct_findings *findings, const struct gct_finding *finding);
+void gct_suspicions_add(struct gct_suspicions *suspicions, const struct gct_step *step,
+                        const struct gct_finding *finding);
 
-/* If `damage` confirms a suspicion, this moves it into `confirmed` and returns true. */
-bool gct_confirm_suspicion(struct gct_findings *findings, const struct gct_finding *damage,
-                           struct gct_finding *confirmed);
+/* If `damage`, which was found at this step, confirms a suspicion, this moves the suspicion into
+ * `confirmed` and returns true. */
+bool gct_suspicions_confirm(struct gct_suspicions *suspicions, const struct gct_step *step,
+                            const struct gct_finding *damage, struct gct_finding *confirmed);
 
 #endif

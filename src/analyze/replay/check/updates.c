@@ -258,12 +258,11 @@ static const struct gct_rule_handler handlers[] = {
     {GCT_EV_world_restarting, interrupt},
     {GCT_EV_world_restarted, interrupt},
     {GCT_EV_step_end, interrupt},
-    {GCT_EV_collection_abort, interrupt},
-    {GCT_EV_heap_destroy, interrupt},
     {GCT_EV_store, note_store},
     {GCT_EV_copy, note_move},
     {GCT_EV_NONE, NULL},
 };
 
-const struct gct_rule_group gct_updates_rules = {create, destroy, handlers,
-                                                 .end_tracing = end_tracing, .forget = forget};
+const struct gct_rule_group gct_updates_rules = {create,           destroy,
+                                                 handlers,         .end_tracing = end_tracing,
+                                                 .forget = forget, .forgets_on_abort = true};

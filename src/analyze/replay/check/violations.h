@@ -96,7 +96,7 @@ enum gct_violation {
 };
 
 /* What became of the target of a stale reference. */
-enum gct_fate { GCT_FATE_DEAD, GCT_FATE_FREED, GCT_FATE_MOVED };
+enum gct_target_fate { GCT_TARGET_DEAD, GCT_TARGET_FREED, GCT_TARGET_MOVED };
 
 /* How an object came to its address. */
 enum gct_arrival { GCT_BY_ALLOCATION, GCT_BY_MOVE, GCT_BY_DISCOVERY };
@@ -160,7 +160,7 @@ struct gct_finding {
     bool lacks_holder; /* the slot is no root, but its holder is unknown */
     bool is_about_holder; /* the object is the one that a store wrote to, and not the value */
     struct gct_collection_id decided_by; /* the collection that found the object unreachable */
-    enum gct_fate fate;
+    enum gct_target_fate fate;
     uint64_t lost_at;            /* the entry at which the object met its fate */
     bool is_newer_than_snapshot; /* the reference was set after a snapshot's marking had begun */
     uint64_t handle;

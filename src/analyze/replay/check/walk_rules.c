@@ -16,7 +16,8 @@ struct reference {
     bool is_weak;
 };
 
-/* What the last walk says about the future of the objects that it reached. */
+/* What the last walk implies for the objects that it reached. If it claims their survival, none of
+ * them may be freed before the next collection begins. */
 enum claim {
     CLAIMS_NOTHING,
     AWAITS_END_OF_TRACING, /* the walk came during a collection that had not ended its tracing */
@@ -75,12 +76,6 @@ static void forget(void *state)
     struct walk *walk = state;
     drop_claim(walk);
     walk->has_seen_collection = false;
-}
-
-static void interrupt(void *state, const struct gct_step *step)
-{
-    (void)step;
-    forget(state);
 }
 
 static void begin_collection(void *state, const struct gct_step *step)
@@ -271,10 +266,13 @@ static const struct gct_rule_handler handlers[] = {
     {GCT_EV_walk_reference, check_reference},
     {GCT_EV_walk_end, end_walk},
     {GCT_EV_collection_begin, begin_collection},
-    {GCT_EV_collection_abort, interrupt},
-    {GCT_EV_heap_destroy, interrupt},
     {GCT_EV_NONE, NULL},
 };
 
-const struct gct_rule_group gct_walk_rules = {create,      destroy,     handlers,
-                                              end_tracing, check_freed, .forget = forget};
+const struct gct_rule_group gct_walk_rules = {create,
+                                              destroy,
+                                              handlers,
+                                              end_tracing,
+                                              check_freed,
+                                              .forget = forget,
+                                              .forgets_on_abort = true};

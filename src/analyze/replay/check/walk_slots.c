@@ -33,7 +33,7 @@ struct slots {
 static guint hash_slot(const void *key)
 {
     const struct slot *slot = key;
-    return (guint)((slot->holder_id * 0x9e3779b97f4a7c15U >> 32) + slot->offset / 8);
+    return gct_hash_pair(slot->holder_id, slot->offset);
 }
 
 static gboolean is_same_slot(const void *left, const void *right)

@@ -30,12 +30,12 @@ struct former_holder {
 
 /* At the end of a collection, the finding can say that this collection is at fault. */
 static void describe(struct gct_reference_judge *judge, const struct gct_reference *link,
-                     const struct gct_loss *loss, struct gct_finding *finding)
+                     const struct gct_target_loss *loss, struct gct_finding *finding)
 {
     (void)link;
     if (judge->findings->step->event->kind != GCT_EV_collection_end)
         return;
-    bool is_dead = loss->fate == GCT_FATE_DEAD;
+    bool is_dead = loss->fate == GCT_TARGET_DEAD;
     finding->violation = is_dead ? GCT_LINK_TO_DEAD_OBJECT : GCT_LINK_NOT_UPDATED;
     finding->wanted_lookup = is_dead ? GCT_NO_LOOKUP : GCT_LOOK_BACK;
 }
@@ -279,7 +279,7 @@ static void destroy_heap(void *state, const struct gct_step *step)
 
 static void explain(void *state, const struct gct_step *step)
 {
-    if (gct_is_by_program(step->event)) {
+    if (gct_is_by_program(step->event->kind)) {
         end_compaction(state);
         gct_judge_explain(state, step);
     }

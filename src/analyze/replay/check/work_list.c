@@ -96,12 +96,6 @@ static void begin_collection(void *state, const struct gct_step *step)
         forget(list);
 }
 
-static void abandon(void *state, const struct gct_step *step)
-{
-    (void)step;
-    forget(state);
-}
-
 /* A barrier may put work on the list between collections, and a collector that wipes its marks
  * drops that work. */
 static bool is_between_collections(const struct work_list *list)
@@ -227,10 +221,9 @@ static const struct gct_rule_handler handlers[] = {
     {GCT_EV_gray_dequeue, dequeue},
     {GCT_EV_scan_begin, begin_scan},
     {GCT_EV_collection_begin, begin_collection},
-    {GCT_EV_collection_abort, abandon},
-    {GCT_EV_heap_destroy, abandon},
     {GCT_EV_NONE, NULL},
 };
 
-const struct gct_rule_group gct_work_list_rules = {create, destroy, handlers,
-                                                   .end_tracing = end_tracing, .forget = forget};
+const struct gct_rule_group gct_work_list_rules = {create,           destroy,
+                                                   handlers,         .end_tracing = end_tracing,
+                                                   .forget = forget, .forgets_on_abort = true};

@@ -49,7 +49,7 @@ static struct gct_target *target_of(struct gct_tracker *tracker, const struct gc
 static bool is_dangling(const struct gct_tracker *tracker,
                         const struct gct_tracked_reference *reference)
 {
-    const struct gct_reference *facts = &reference->facts;
+    const struct gct_reference_facts *facts = &reference->facts;
     const struct gct_target *target = reference->target;
     const struct gct_guarantees *guarantees = tracker->replay.model.guarantees;
     bool may_still_be_updated = target->moved_to && target->departed_at >= tracker->updated_at;
@@ -66,8 +66,7 @@ static bool is_dangling(const struct gct_tracker *tracker,
     if (holder && holder->flags & GCT_OBJECT_UNCERTAIN)
         return false;
     /* What a slot was last known to hold means little unless the stores into it are logged. */
-    bool logs_stores = guarantees->promised[GCT_EV_wbarrier] || facts->seen_by == GCT_EV_wbarrier ||
-                       facts->seen_by == GCT_EV_store;
+    bool logs_stores = guarantees->promised[GCT_EV_wbarrier] || gct_is_store(facts->seen_by);
     return facts->evidence == GCT_NEVER_OVERWRITTEN ||
            (facts->evidence == GCT_LAST_KNOWN && facts->kind == GCT_REFERENCE_SLOT &&
             facts->holder_state != GCT_HOLDER_UNKNOWN && logs_stores);
@@ -76,7 +75,7 @@ static bool is_dangling(const struct gct_tracker *tracker,
 static void report(struct gct_tracker *tracker, const struct gct_tracked_reference *reference)
 {
     struct gct_dangling *best = &((struct search *)tracker->client_state)->best;
-    const struct gct_reference *facts = &reference->facts;
+    const struct gct_reference_facts *facts = &reference->facts;
     uint64_t arrived_at = reference->target->arrived_at;
     if (!is_dangling(tracker, reference))
         return;

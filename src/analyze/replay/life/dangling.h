@@ -12,7 +12,7 @@ struct gct_dangling {
     bool is_found;
     bool is_partial;     /* there were too many references to follow them all */
     uint64_t arrived_at; /* of the occupant */
-    struct gct_reference reference;
+    struct gct_reference_facts reference;
 };
 
 /* `occupants` must list every occupant of the query's address, folded or not. If several have a

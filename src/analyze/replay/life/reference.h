@@ -17,7 +17,7 @@ enum gct_reference_kind {
 
 /* Why the reference is taken to have held the address at the departure, from the strongest evidence
  * to the weakest. Only the first two are proofs, because most traces do not log every write. */
-enum gct_evidence {
+enum gct_reference_evidence {
     GCT_SEEN_AFTERWARDS,
     GCT_NEVER_OVERWRITTEN, /* it held the address before, and any write would have been logged */
     GCT_LAST_KNOWN,
@@ -47,7 +47,7 @@ enum gct_holder_state {
     GCT_HOLDER_DEAD
 };
 
-struct gct_reference {
+struct gct_reference_facts {
     enum gct_reference_kind kind;
     /* These four are as they were at the departure, or when the reference was first seen if that is
      * later. An address that the trace does not give is 0. */
@@ -57,7 +57,7 @@ struct gct_reference {
     enum gct_holder_state holder_state;
     uint64_t last_holder; /* where the holder was when the reference ended, or at the end */
 
-    enum gct_evidence evidence;
+    enum gct_reference_evidence evidence;
     uint64_t seen_at; /* the first entry to show it after the departure, or else the last before */
     unsigned seen_by; /* the kind of that event */
     bool is_later;    /* it was given the address only after the departure */
@@ -77,7 +77,7 @@ static inline bool gct_is_weak(enum gct_reference_kind kind)
     return kind == GCT_REFERENCE_WEAK_LINK || kind == GCT_REFERENCE_WEAK_HANDLE;
 }
 
-static inline bool gct_is_proven(const struct gct_reference *reference)
+static inline bool gct_is_proven(const struct gct_reference_facts *reference)
 {
     return reference->evidence <= GCT_NEVER_OVERWRITTEN;
 }

@@ -17,7 +17,7 @@ struct gct_target {
 struct gct_tracked_reference {
     GList link; /* in the set's `all` */
     struct gct_target *target;
-    struct gct_reference facts;
+    struct gct_reference_facts facts;
     uint64_t slot; /* where the slot and the holder are now */
     uint64_t holder;
     uint64_t last_seen_at;
@@ -38,8 +38,9 @@ struct gct_reference_set {
     GHashTable *by_holder; /* to a GPtrArray */
     struct gct_watch *watch;
     GArray *watched; /* of uint64_t, sorted, with an address once for each reason to watch it */
-    /* If the cell of an address is clear, nothing of interest lies there or in the next
-     * GCT_SIEVE_CELL_BYTES bytes. Cells are never cleared again, which costs only time. */
+    /* A filter that lets a pass skip most events. If the cell of an address is clear, nothing of
+     * interest lies there or in the next GCT_SIEVE_CELL_BYTES bytes. Cells are never cleared again,
+     * which costs only time. */
     uint8_t sieve[GCT_SIEVE_CELLS];
 };
 

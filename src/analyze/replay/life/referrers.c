@@ -128,7 +128,7 @@ static void note_change(struct gct_tracker *tracker, enum gct_change change,
 
 /* Whether the program may have been left with this reference. A collector clears or updates a weak
  * one in the ordinary course of things. */
-static bool is_suspect(const struct gct_reference *reference)
+static bool is_suspect(const struct gct_reference_facts *reference)
 {
     enum gct_release release = reference->release;
     if (reference->holder_state == GCT_HOLDER_DEAD || release == GCT_RELEASED_BY_UPDATE ||
@@ -141,15 +141,15 @@ static bool is_suspect(const struct gct_reference *reference)
     return release != GCT_RELEASED_BY_WALK || reference->evidence == GCT_SEEN_AFTERWARDS;
 }
 
-static bool may_have_dead_holder(const struct gct_reference *reference)
+static bool may_have_dead_holder(const struct gct_reference_facts *reference)
 {
     return reference->holder_state == GCT_HOLDER_UNFREED;
 }
 
 static int compare_references(const void *first, const void *second)
 {
-    const struct gct_reference *a = first;
-    const struct gct_reference *b = second;
+    const struct gct_reference_facts *a = first;
+    const struct gct_reference_facts *b = second;
     if (is_suspect(a) != is_suspect(b))
         return is_suspect(a) ? -1 : 1;
     if (a->is_later != b->is_later)
@@ -166,7 +166,8 @@ static enum gct_referrers_verdict verdict_of(const struct search *search,
 {
     const struct gct_object_referrers *found = &search->found;
     if (found->suspects > 0) {
-        const struct gct_reference *first = &g_array_index(found->list, struct gct_reference, 0);
+        const struct gct_reference_facts *first =
+            &g_array_index(found->list, struct gct_reference_facts, 0);
         if (!gct_is_proven(first))
             return GCT_REFERRER_LAST_KNOWN;
         return may_have_dead_holder(first) ? GCT_REFERRER_MAY_BE_DEAD : GCT_REFERRER_PROVEN;
@@ -216,7 +217,7 @@ struct gct_object_referrers gct_find_object_referrers(const struct gct_context *
         .address = address_of(&search, stay),
         .departed_at = has_moved ? arrival_of(&search, stay + 1) : gct_entry_of_death(summary),
         .moved_to = has_moved ? address_of(&search, stay + 1) : 0,
-        .list = g_array_new(FALSE, FALSE, sizeof(struct gct_reference)),
+        .list = g_array_new(FALSE, FALSE, sizeof(struct gct_reference_facts)),
         .walked_at = GCT_NO_ENTRY,
     };
     if (!gct_trace_has_sightings(context) && !search.has_walks && !guarantees->logs_overwrites)
@@ -226,7 +227,7 @@ struct gct_object_referrers gct_find_object_referrers(const struct gct_context *
     g_rc_box_release(search.target);
     g_array_sort(found->list, compare_references);
     while (found->suspects < found->list->len &&
-           is_suspect(&g_array_index(found->list, struct gct_reference, found->suspects)))
+           is_suspect(&g_array_index(found->list, struct gct_reference_facts, found->suspects)))
         found->suspects++;
     found->verdict = verdict_of(&search, guarantees);
     return *found;

@@ -22,8 +22,8 @@ struct gct_object_referrers {
     enum gct_referrers_verdict verdict;
     uint64_t address;
     uint64_t departed_at;
-    uint64_t moved_to;  /* 0 if the object died */
-    GArray *list;       /* of struct gct_reference, the most suspect first; NULL if not sought */
+    uint64_t moved_to; /* 0 if the object died */
+    GArray *list; /* of struct gct_reference_facts, the most suspect first; NULL if not sought */
     unsigned suspects;  /* this many at the front of the list support the verdict */
     uint64_t walked_at; /* the end of a walk right after the departure that did not reach it */
     bool is_partial;    /* there were too many references to follow them all */

@@ -65,7 +65,7 @@ void gct_tracker_drop(struct gct_tracker *tracker, struct gct_tracked_reference 
 void gct_tracker_release(struct gct_tracker *tracker, struct gct_tracked_reference *reference,
                          enum gct_release release, uint64_t entry)
 {
-    struct gct_reference *facts = &reference->facts;
+    struct gct_reference_facts *facts = &reference->facts;
     if (gct_has_departed(reference->target)) {
         gct_tracker_judge(tracker, reference);
         if (facts->evidence != GCT_SEEN_AFTERWARDS &&

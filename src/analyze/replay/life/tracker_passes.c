@@ -55,8 +55,7 @@ static bool may_concern(void *user_data, const struct gct_event *event)
     };
     struct gct_tracker *tracker = user_data;
     gct_scanners_note(&tracker->scanners, event);
-    if (event->thread != tracker->storing_thread &&
-        (event->kind == GCT_EV_store || event->kind == GCT_EV_wbarrier))
+    if (event->thread != tracker->storing_thread && gct_is_store(event->kind))
         note_store(tracker, event);
     const gct_value *fields = event->as.values;
     unsigned size_field = size_fields[event->kind];

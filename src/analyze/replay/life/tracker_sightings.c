@@ -19,7 +19,7 @@ static void confirm(struct gct_tracker *tracker, struct gct_tracked_reference *r
 {
     const struct gct_event *event = step->event;
     const struct gct_heap_model *model = &tracker->replay.model;
-    struct gct_reference *facts = &reference->facts;
+    struct gct_reference_facts *facts = &reference->facts;
     g_queue_unlink(&tracker->references.all, &reference->link);
     g_queue_push_tail_link(&tracker->references.all, &reference->link);
     reference->last_seen_at = event->entry;

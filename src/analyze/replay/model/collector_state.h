@@ -8,9 +8,10 @@
  * At most two collections are open at once. The outer one is concurrent if it outlasts a pause, and
  * whole collections of younger generations may then be nested in it. A concurrent collection keeps
  * its own generation condemned throughout. It condemns the younger ones only during a pause that no
- * nested collection is using. That is how SGen works. A collector that declares its design instead
- * keeps all of them condemned throughout. If it nests a collection, the trace does not show which
- * marks of young objects outlast that, so the outer collection then finds no young object dead.
+ * nested collection is using. That is assumed if no design is declared. A collector that declares
+ * one instead keeps all of them condemned throughout. If it nests a collection, the trace does not
+ * show which marks of young objects outlast that, so the outer collection then finds no young
+ * object dead.
  *
  * All points in time here are entries, unless their name ends in _ns. */
 #ifndef GCT_ANALYZE_REPLAY_MODEL_COLLECTOR_STATE_H
@@ -136,6 +137,13 @@ static inline bool gct_is_tracing(const struct gct_collector_state *collector, u
         nested->is_open && generation <= nested->generation ? nested : &collector->outer;
     return collection->is_open && generation <= collection->generation &&
            !collection->has_finished_tracing;
+}
+
+/* Whether the outer collection is tracing, and the replay has seen it begin. */
+static inline bool gct_is_marking(const struct gct_collector_state *collector)
+{
+    return collector->outer.is_open && collector->outer.saw_begin &&
+           !collector->outer.has_finished_tracing;
 }
 
 /* Says that the objects which arrive from `entry` on belong to a new heap. */

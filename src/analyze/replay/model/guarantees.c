@@ -111,7 +111,6 @@ static void apply_design(struct search *search)
     promised[GCT_EV_empty] |= promised[GCT_EV_free] || promised[GCT_EV_empty_space];
     promised[GCT_EV_wbarrier] |= promised[GCT_EV_store] || guarantees->logs_overwrites;
     guarantees->logs_collections = search->seen[GCT_EV_collection_begin];
-    guarantees->logs_single_frees = gct_trace_has(search->context, GCT_EV_free);
     guarantees->logs_marks = promised[GCT_EV_mark] || gct_trace_has(search->context, GCT_EV_mark);
     if (!design->is_declared)
         return;
@@ -286,7 +285,7 @@ void gct_guarantees_collect(gct_driver *driver, struct gct_guarantees *guarantee
         .starts_empty = gct_first_entry_of(context) == 0 && context->scope.first_ns == 0 &&
                         !context->traits.begins_after_fork,
         .has_generations = context->traits.has_generations,
-        .has_unsized_frees = gct_trace_has(context, GCT_EV_free),
+        .logs_single_frees = gct_trace_has(context, GCT_EV_free),
         .has_lost_runtime_events =
             gct_reader_info(context->reader)->lost_families & GCT_FAMILY_BIT(RUNTIME),
         .has_exact_order = context->traits.has_exact_order,

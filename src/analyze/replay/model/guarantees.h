@@ -59,7 +59,6 @@ struct gct_guarantees {
     uint64_t lost_until_ns;     /* the end of a loss of events that began before the scope, or 0 */
     bool has_lost_runtime_events; /* so the events of handles and finalizers are incomplete */
     bool has_exact_order;
-    bool has_unsized_frees; /* the trace has a `free` event */
 
     /* The heap. */
     GArray *spaces;             /* of struct gct_space, as they are where the scope begins */
@@ -139,7 +138,7 @@ static inline bool gct_can_identify_objects(const struct gct_guarantees *guarant
 static inline bool gct_can_filter_by_address(const struct gct_guarantees *guarantees)
 {
     return gct_can_identify_objects(guarantees) && !guarantees->unsized_sources &&
-           !guarantees->design.is_declared && !guarantees->has_unsized_frees;
+           !guarantees->design.is_declared && !guarantees->logs_single_frees;
 }
 
 /* Whether the trace shows which objects survive a collection. */

@@ -144,7 +144,7 @@ struct gct_heap_model {
     uint64_t moves_began_at; /* the last allocation, free or phase event */
     bool has_slid; /* since the program last ran, a copy has landed where another object was */
     /* A direct-mapped cache of the addresses of freed objects. Even where the model does not know
-     * all objects, it knows that these are gone. It is NULL until the first free after a gap. */
+     * all objects, it knows that these are gone. It is NULL until the first free. */
     uint64_t *recently_freed;
 };
 
@@ -153,6 +153,12 @@ struct gct_heap_model {
 static inline size_t gct_freed_cell_of(uint64_t address)
 {
     return address / 16 % GCT_RECENTLY_FREED_CELLS;
+}
+
+static inline bool gct_was_recently_freed(const struct gct_heap_model *model, uint64_t address)
+{
+    return model->recently_freed && address != 0 &&
+           model->recently_freed[gct_freed_cell_of(address)] == address;
 }
 
 void gct_model_init(struct gct_heap_model *model);
@@ -185,6 +191,17 @@ static inline uint64_t gct_address_of_holder(const struct gct_heap_model *model,
         return step->holder;
     const struct gct_object *holder = gct_holder_of(model, step);
     return holder ? holder->extent.start : 0;
+}
+
+static inline bool gct_is_store(unsigned kind)
+{
+    return kind == GCT_EV_store || kind == GCT_EV_wbarrier;
+}
+
+/* Whether an event of this kind shows that the program has the reference that it names. */
+static inline bool gct_is_by_program(unsigned kind)
+{
+    return gct_is_store(kind) || kind == GCT_EV_use;
 }
 
 /* Identifies the thread or worker that logged an event. */

@@ -177,4 +177,12 @@ static inline struct gct_object *gct_map_at(const struct gct_object_map *map, ui
     return object->extent.start == address ? object : NULL;
 }
 
+/* Returns the object with this id if it is still at the address, and otherwise NULL. */
+static inline struct gct_object *gct_map_still_at(const struct gct_object_map *map,
+                                                  uint64_t address, uint64_t id)
+{
+    struct gct_object *object = gct_map_at(map, address);
+    return object && object->id == id && !(object->flags & GCT_OBJECT_MOVED) ? object : NULL;
+}
+
 #endif

@@ -104,12 +104,6 @@ static bool knows_objects_of(const struct gct_heap_model *model, const struct gc
     return generations[space->generation].is_known;
 }
 
-static bool was_recently_freed(const struct gct_heap_model *model, uint64_t address)
-{
-    return model->recently_freed && address != 0 &&
-           model->recently_freed[gct_freed_cell_of(address)] == address;
-}
-
 static void resolve_unknown(struct gct_heap_model *model, struct gct_step *step)
 {
     if (step->role == GCT_EVENT_ROLE_UNLOAD &&
@@ -130,7 +124,7 @@ static void resolve_unknown(struct gct_heap_model *model, struct gct_step *step)
     } else if (knows_objects_of(model, step, space)
                    ? !may_have_unlogged_allocation(model, step, space)
                    : space->generation != GCT_NO_GENERATION &&
-                         was_recently_freed(model, step->extent.start)) {
+                         gct_was_recently_freed(model, step->extent.start)) {
         step->violation = GCT_ADDRESS_IS_EMPTY;
     }
 }
@@ -145,9 +139,8 @@ static bool may_name_vacated(const struct gct_heap_model *model, const struct gc
         return kind == GCT_EV_free;
     if (kind == GCT_EV_walk_reference)
         return false;
-    bool is_by_program = kind == GCT_EV_store || kind == GCT_EV_wbarrier || kind == GCT_EV_use;
     if (guarantees->design.is_declared && !guarantees->logs_collections)
-        return !is_by_program;
+        return !gct_is_by_program(kind);
     return gct_has_survived(model, step->object) ||
            !gct_generation_state_of(model, step->object)->is_known;
 }
@@ -321,7 +314,7 @@ struct gct_object *gct_infer_holder(const struct gct_heap_model *model, const st
 static void resolve_stale_holder(struct gct_heap_model *model, struct gct_step *step)
 {
     const struct gct_object *holder = step->named_holder;
-    if (holder ? !(holder->flags & GCT_OBJECT_MOVED) : !was_recently_freed(model, step->holder))
+    if (holder ? !(holder->flags & GCT_OBJECT_MOVED) : !gct_was_recently_freed(model, step->holder))
         return;
     struct gct_step of_holder = *step;
     of_holder.extent.start = step->holder;

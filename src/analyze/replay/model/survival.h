@@ -1,5 +1,5 @@
 /* What keeps an object alive and what gives it its generation, under each design of collector. Only
- * heap_model.c calls these functions. Others learn the results through heap_model.h. */
+ * apply.c calls these functions. Others learn the results through heap_model.h. */
 #ifndef GCT_ANALYZE_REPLAY_MODEL_SURVIVAL_H
 #define GCT_ANALYZE_REPLAY_MODEL_SURVIVAL_H
 

@@ -1,4 +1,4 @@
-/* Applies a resolved step to the heap model. */
+/* Sets up the heap model, and applies a resolved step to it. */
 #include "analyze/replay/model/heap_model.h"
 
 #include "analyze/replay/model/survival.h"

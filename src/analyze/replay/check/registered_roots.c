@@ -1,19 +1,19 @@
 /* Follows the events that register roots and describe their sources. */
-#include "analyze/replay/check/root_ranges.h"
+#include "analyze/replay/check/registered_roots.h"
 
-void gct_root_ranges_init(struct gct_root_ranges *ranges)
+void gct_registered_roots_init(struct gct_registered_roots *ranges)
 {
-    *ranges = (struct gct_root_ranges){.weak_sources = g_hash_table_new(NULL, NULL)};
+    *ranges = (struct gct_registered_roots){.weak_sources = g_hash_table_new(NULL, NULL)};
     gct_range_set_init(&ranges->set, g_free);
 }
 
-void gct_root_ranges_clear(struct gct_root_ranges *ranges)
+void gct_registered_roots_clear(struct gct_registered_roots *ranges)
 {
     g_hash_table_unref(ranges->weak_sources);
     gct_range_set_clear(&ranges->set);
 }
 
-static void add(struct gct_root_ranges *ranges, struct gct_root_range range)
+static void add(struct gct_registered_roots *ranges, struct gct_registered_range range)
 {
     gct_range_set_remove_overlapping(&ranges->set, range.extent);
     if (range.extent.size == 0)
@@ -25,7 +25,7 @@ static void add(struct gct_root_ranges *ranges, struct gct_root_range range)
         ranges->has_page[page % GCT_ROOT_PAGES] = true;
 }
 
-void gct_root_ranges_apply(struct gct_root_ranges *ranges, const struct gct_event *event)
+void gct_registered_roots_apply(struct gct_registered_roots *ranges, const struct gct_event *event)
 {
     if (event->kind == GCT_EV_root_source) {
         const struct gct_root_source_fields *source = &event->as.root_source;
@@ -36,7 +36,7 @@ void gct_root_ranges_apply(struct gct_root_ranges *ranges, const struct gct_even
                                          gct_range_of(event->as.root_unregister.start, 1));
     } else {
         const struct gct_root_register_fields *added = &event->as.root_register;
-        add(ranges, (struct gct_root_range){gct_range_of(added->start, added->size), added->source,
-                                            event->entry});
+        add(ranges, (struct gct_registered_range){gct_range_of(added->start, added->size),
+                                                  added->source, event->entry});
     }
 }
