@@ -36,7 +36,7 @@ def test_the_tutorial_runs_and_prints_what_it_shows():
 @not_sanitized
 @pytest.mark.parametrize("skips_a_field", [False, True])
 def test_the_first_section_of_the_guide_is_enough(skips_a_field):
-    section = (ROOT / "docs" / "checking.md").read_text().split("\n## ")[1]
+    section = (ROOT / "docs" / "checking.md").read_text().split("\n##")[1]
     functions = re.search(r"```c\n(.*?)```", section, re.S)[1].split("\n\n")
     source = ROOT / "tests" / "cli" / "programs" / "guided_collector.c"
     for code in functions + re.findall(r"^\|.*?\| `(.*?)`", section, re.M):

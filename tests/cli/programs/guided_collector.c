@@ -49,14 +49,6 @@ static struct object *allocate(struct heap *heap)
     return object;
 }
 
-static void shorten(struct object *from)
-{
-    struct object *to = from;
-    const size_t size = sizeof *from - sizeof from->fields[0];
-    from->length--;
-    gct_emit_copy(from, to, NULL, size);
-}
-
 static struct object *forward(struct heap *heap, struct object *from)
 {
     if (from && !from->forwarded) {
@@ -93,7 +85,7 @@ int main(void)
     gct_declare_design(
         &(struct gct_design){.moves = GCT_MOVES_SOME, .promises = "alloc copy free"});
     root.value = allocate(&heap);
-    shorten(allocate(&heap));
+    allocate(&heap);
     root.value->fields[0] = allocate(&heap);
     root.value->fields[1] = allocate(&heap);
     printf("%p\n", (void *)root.value->fields[1]);
