@@ -71,8 +71,11 @@ static uint64_t held_before(const struct inquiry *inquiry, uint64_t limit)
     const struct gct_reference_signs *signs = &inquiry->history->signs;
     const uint64_t entries[] = {signs->stored_at, signs->scanned_at, signs->first_walked_at,
                                 signs->stored_nearby_at};
+    /* If the collection then found another value in the slot, what came before no longer counts. */
+    uint64_t scan = in_collection(inquiry, inquiry->seen->slot_scanned_at);
+    uint64_t refuted_at = scan < limit && signs->scanned_at < scan ? scan : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
-        if (entries[i] != 0 && entries[i] < limit)
+        if (entries[i] > refuted_at && entries[i] < limit)
             return entries[i];
     return 0;
 }
