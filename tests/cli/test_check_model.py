@@ -291,6 +291,27 @@ def test_a_rule_counts_only_what_it_could_have_faulted():
     assert judged("counts mark", text) == {**identity, REACHED: 1}
 
 
+def test_only_the_garbage_of_a_full_collection_is_judged_for_its_sweep():
+    assert "swept-in-time" not in judged("sticky mark", "new A; minor; free A; major")
+    assert judged("sticky mark", "new A; major; free A; major")["swept-in-time"] == 1
+
+
+def test_a_reference_to_an_object_that_needs_no_mark_is_not_judged():
+    text = "space FIXED 0 0; new A FIXED; begin; root {}; move A B; done; end"
+    assert REACHED not in judged("copies", text.format("FIXED"))
+    assert judged("copies", text.format("A"))[REACHED] == 1
+
+
+def test_a_reallocation_is_not_judged_as_the_move_of_a_pinned_object():
+    assert "pinned-stays" not in judged("counts", "new A; copy A TO 0 64")
+
+
+def test_a_root_that_was_scanned_with_another_value_no_longer_holds_the_earlier_one():
+    text = """new A; begin; root A; mark A; done; end; begin; root 0; done; end; use A;
+        walk_begin; walk_reference 0 ROOT A 0; walk_end 1"""
+    assert findings(scene("mark scan_root", text)[0])[0]["diagnosis"] == "not-revived"
+
+
 def test_a_sweep_in_many_steps_is_one_fault():
     trace, _ = scene("mark", "new A B C; begin; mark A B C; done; free A; yield; free B; free C")
     assert [row["consequences"] for row in findings(trace)] == [2]

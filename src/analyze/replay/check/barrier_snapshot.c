@@ -130,7 +130,7 @@ static void end_tracing(void *state)
     for (const GList *link = stores; link; link = link->next) {
         const struct store *store = link->data;
         const struct gct_object *object = gct_map_at(&model->objects, store->address);
-        if (!object || object->id != store->id ||
+        if (!object || object->id != store->id || object->flags & GCT_OBJECT_UNTRACED ||
             !gct_decides_liveness(&model->collector, object->generation))
             continue;
         snapshot->findings->judged[GCT_BARRIER_HONOURED]++;

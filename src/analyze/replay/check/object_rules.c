@@ -238,7 +238,7 @@ static void check_move(void *state, const struct gct_step *step)
     count_arrival(rules, step);
     count_address(findings, GCT_KNOWN_OBJECT, step);
     findings->judged[GCT_MOVED_ONCE] += object != NULL;
-    findings->judged[GCT_PINNED_STAYS] += object && rules->has_immovable;
+    findings->judged[GCT_PINNED_STAYS] += object && rules->has_immovable && !step->is_reallocation;
     /* A compaction may log a copy even for an object that it leaves in place. */
     if (object && object->flags & (GCT_OBJECT_PINNED | GCT_OBJECT_IMMOVABLE) &&
         step->violation != GCT_ADDRESS_WAS_VACATED && step->target.start != step->extent.start)
@@ -335,11 +335,10 @@ static void check_missing_remset(void *state, const struct gct_step *step)
 
 /* A slot may lie in an array that its holder owns, and that may be an object too. So the only sure
  * sign of a fault is a scan that runs on from the holder's last word into its live neighbour. */
-static bool runs_into_neighbour(const struct gct_heap_model *model, const struct gct_object *holder,
-                                uint64_t slot, uint64_t previous_slot)
+static bool runs_into_neighbour(const struct gct_heap_model *model, uint64_t slot,
+                                uint64_t previous_slot)
 {
-    if (!gct_range_contains(holder->extent, previous_slot) ||
-        slot - previous_slot > GCT_GRANULE_BYTES)
+    if (slot - previous_slot > GCT_GRANULE_BYTES)
         return false;
     const struct gct_object *neighbour = gct_map_at(&model->objects, slot);
     return neighbour && gct_is_alive(model, neighbour);
@@ -353,12 +352,12 @@ static void check_scan(void *state, const struct gct_step *step)
     rules->last_slot = step->slot;
     count_address(findings, GCT_NO_DANGLING, step);
     const struct gct_object *holder = step->holder ? step->named_holder : NULL;
-    if (!holder || holder->flags & GCT_OBJECT_UNSIZED || step->slot == 0)
+    if (!holder || holder->flags & GCT_OBJECT_UNSIZED || step->slot == 0 ||
+        (rules->has_design && !gct_range_contains(holder->extent, previous_slot)))
         return;
     findings->judged[GCT_KNOWN_OBJECT]++;
     if (gct_range_contains(holder->extent, step->slot) ||
-        (rules->has_design &&
-         !runs_into_neighbour(findings->model, holder, step->slot, previous_slot)))
+        (rules->has_design && !runs_into_neighbour(findings->model, step->slot, previous_slot)))
         return;
     struct gct_finding finding =
         gct_finding_about(GCT_KNOWN_OBJECT, GCT_SLOT_OUTSIDE_OBJECT, holder, holder->arrived_at);

@@ -125,9 +125,12 @@ static void note_scan(void *state, const struct gct_step *step)
         step->violation != GCT_ADDRESS_IS_VALID || (!object && reached->has_design) ||
         gct_current_collection(&model->collector)->has_finished_tracing)
         return;
-    reached->scans++;
-    if (object && !gct_is_white(model, object))
+    if (object && !gct_is_white(model, object)) {
+        /* An object that can survive without a mark would not have been reported in any case. */
+        reached->scans += !(object->flags & GCT_OBJECT_UNTRACED);
         return;
+    }
+    reached->scans++;
     store_latest(reached);
     reached->latest = (struct obligation){step->extent.start, step->event->entry, step->slot,
                                           gct_address_of_holder(model, step),

@@ -93,11 +93,22 @@ static bool shows_lazy_sweep(const struct gct_heap_model *model, const struct gc
             model->allocated_at > gct_generation_state_of(model, object)->decided_at);
 }
 
+/* Whether a dead object has to be freed before the next full collection ends its tracing. Under a
+ * design, that holds only for the garbage that the last full collection found. */
+static bool must_be_swept(const struct gct_heap_model *model, const struct gct_object *object)
+{
+    const struct gct_generation_state *oldest =
+        &model->collector.generations[model->guarantees->oldest_generation];
+    return !model->guarantees->design.is_declared ||
+           (object->arrived_at < oldest->unreachable_before &&
+            object->survived_at <= oldest->unmarked_since);
+}
+
 static void note_swept(struct sweeping *sweeping, const struct gct_object *object,
                        const struct gct_step *step)
 {
     struct gct_findings *findings = sweeping->findings;
-    sweeping->swept++;
+    sweeping->swept += must_be_swept(findings->model, object);
     sweeping->swept_at = step->event->entry;
     if (findings->model->guarantees->design.is_declared &&
         shows_lazy_sweep(findings->model, object, step)) {
@@ -132,11 +143,9 @@ static bool report_if_unswept(void *user_data, struct gct_object *object)
         return false;
     const struct gct_generation_state *generation = gct_generation_state_of(model, object);
     if (model->guarantees->design.is_declared) {
-        /* Only a full collection has to sweep, and only a sweep that has begun can be eager. */
+        /* A sweep that has not begun may be a lazy one. */
         generation = &model->collector.generations[model->guarantees->oldest_generation];
-        if (object->arrived_at >= generation->unreachable_before ||
-            object->survived_at > generation->unmarked_since ||
-            sweeping->swept_at < generation->decided_at)
+        if (!must_be_swept(model, object) || sweeping->swept_at < generation->decided_at)
             return false;
     }
     findings->judged[GCT_SWEPT_IN_TIME]++;
