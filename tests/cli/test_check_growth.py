@@ -1,4 +1,5 @@
-"""Tests that the time of `check` follows the trace, and that its memory follows the live heap.
+"""Tests that `check` and `life` take time in proportion to the trace, and that the memory of
+`check` follows the live heap.
 
 As in test_growth.py, a limit on CPU time tells linear work from quadratic work."""
 
@@ -8,7 +9,7 @@ import pytest
 
 from harness import not_sanitized, peak_bytes, query
 from heap_answers import assert_silent, findings
-from loops import looped
+from loops import NAMES, looped
 
 pytestmark = not_sanitized
 
@@ -114,6 +115,12 @@ def test_time_follows_the_trace(name):
     trace = record(*LARGE[name], count)
     summary = query("check", trace, preexec_fn=limit_time)["summary"]
     assert summary["events"] >= 2 * count and summary["findings"] == 0
+
+
+def test_life_follows_an_object_through_many_moves_that_give_no_size():
+    trace = record(*LARGE["many links to a target that moves"], 100_000)
+    summary = query("life", trace, hex(NAMES["OLD"]), preexec_fn=limit_time)["summary"]
+    assert (len(summary["addresses"]), summary["size"], summary["fate"]) == (100_001, 32, "alive")
 
 
 @pytest.mark.parametrize("name", LONG)

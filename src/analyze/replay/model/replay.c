@@ -27,6 +27,7 @@ struct run {
     bool is_filtered; /* so a jump in the entries does not mean that events are missing */
     bool has_watch;
     uint64_t max_objects; /* with more than this many, the model forgets the unwatched ones */
+    uint64_t forgot_at;   /* the count of events when it last did so */
     GArray *queues;       /* of struct deferred_queue; one is removed once it is empty */
     uint64_t last_thread;
     uint64_t next_entry;
@@ -217,6 +218,15 @@ static void forget_unwatched(struct run *run)
     struct gct_heap_model *model = &run->replay->model;
     gct_forget_unwatched(&run->replay->watch, model);
     run->max_objects = 2 * model->objects.count + MIN_FORGOTTEN;
+    run->forgot_at = run->replay->totals.events;
+}
+
+/* Forgetting visits every object, and the model may have to keep many for their sizes. The time
+ * stays in proportion to the trace if an event has passed for each of them. */
+static bool may_forget_now(const struct run *run)
+{
+    const struct gct_replay *replay = run->replay;
+    return replay->model.objects.count <= MIN_FORGOTTEN + (replay->totals.events - run->forgot_at);
 }
 
 /* Checking the map takes time in proportion to its objects. Letting several times as many events
@@ -246,7 +256,7 @@ static void take_ordered_event(struct run *run, const struct gct_event *event)
         take_as(replay, event, GCT_EVENT_ROLE_END_OF_TRACING);
     try_event(run, event, false);
     if (event->kind == GCT_EV_collection_end && replay->is_prefiltered &&
-        replay->watch.range.size > 0)
+        replay->watch.range.size > 0 && may_forget_now(run))
         forget_unwatched(run);
     audit_map_if_due(run);
 }
