@@ -241,8 +241,7 @@ void gct_pending_note_store(struct gct_pending_references *references, const str
                             &(struct gct_slot_key){GCT_SLOT_UNKNOWN, holder->id, old_value->id});
 }
 
-/* Whether the scan leaves open whose slot it is. A collector may log its remembered set that way.
- */
+/* Whether the scan does not show the slot's holder, as may be so for the remembered set. */
 static bool is_anonymous(const struct gct_step *step, const struct gct_object *holder)
 {
     if (step->event->kind == GCT_EV_scan_root)

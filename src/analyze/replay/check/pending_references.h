@@ -79,7 +79,8 @@ struct gct_pending_references {
     bool omits_slots;        /* some scans name no slot */
     bool scans_single_slots; /* it has come back to a slot without a `scan_begin` of the holder */
 
-    /* An epoch is contested if it has a store, and stores or scans by more than one thread. */
+    /* An epoch is the time between two phase events. It is contested if it has a store, and stores
+     * or scans by more than one thread. */
     struct gct_epoch {
         uint64_t start;
         uint64_t thread;
@@ -111,8 +112,8 @@ void gct_pending_filter(struct gct_pending_references *references,
                         bool (*keep)(void *user_data, struct gct_pending_reference *reference),
                         void *user_data);
 
-/* For `keep` to call. The findings are made after the last call of `keep`, oldest reference first.
- */
+/* `keep` calls this to report its reference. The findings are added after the last call of `keep`,
+ * with the oldest reference first. */
 void gct_pending_report(struct gct_pending_references *references,
                         const struct gct_finding *finding);
 
@@ -128,8 +129,7 @@ struct gct_pending_reference *gct_pending_note_slot_scan(struct gct_pending_refe
 void gct_pending_note_object_scan(struct gct_pending_references *references,
                                   const struct gct_step *step);
 
-/* Takes a `dislink` event, and removes the reference in that slot, which has turned out to be weak.
- */
+/* Takes a `dislink` event, which shows that its slot is weak, and removes the reference there. */
 void gct_pending_note_weak_link(struct gct_pending_references *references,
                                 const struct gct_step *step);
 

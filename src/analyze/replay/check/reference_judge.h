@@ -42,8 +42,8 @@ struct gct_reference_judge {
     GQueue moved[GCT_NO_GENERATION + 1];     /* when a collection of this generation ends */
     GQueue lost;                             /* as soon as the program goes on */
     uint64_t examined_at[GCT_NO_GENERATION]; /* the last decision that has been examined */
-    /* The stale references without a holder that have until a collection of this generation ends.
-     */
+    /* Stale references without a holder. They are faults once a collection of this generation ends
+     * without clearing them. */
     GQueue waiting[GCT_NO_GENERATION + 1];
     GQueue doubtful; /* the doubtful references, oldest first */
 

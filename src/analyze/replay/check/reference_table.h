@@ -45,15 +45,14 @@ struct gct_tracked_object {
     struct gct_membership schedule; /* says when it is to be examined next */
     struct gct_target_loss *loss;   /* a move or a free that has not been examined yet, or NULL */
 
-    /* Each of these is the last entry of its sort, or 0. */
-    /* A write that may have changed any of its slots. GCT_NO_ENTRY if they are never certain. */
+    /* The rest are the last entries at which these things happened, or 0. The first is a write
+     * that may have changed any of its slots, or GCT_NO_ENTRY if they are never certain. */
     uint64_t unknown_write_at;
     uint64_t moved_at;
     uint64_t outside_store_at;        /* a store into a slot that it owns but does not contain */
     uint64_t scanned_without_slot_at; /* a scan of one of its slots, without saying which */
     uint64_t found_without_slot_at;   /* such a scan of another object that found this one */
-    uint64_t
-        found_without_holder_at; /* a scan that found this one, and named neither slot nor holder */
+    uint64_t found_without_holder_at; /* a scan that found it, and named no slot or holder */
 };
 
 /* Names a reference by its offset in the object that contains it. If `container` is NULL, `offset`

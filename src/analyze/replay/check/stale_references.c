@@ -54,8 +54,7 @@ struct gct_tracked_object *gct_judge_track(struct gct_reference_judge *judge,
 struct gct_place gct_judge_place(struct gct_reference_judge *judge, const struct gct_object *holder,
                                  uint64_t address)
 {
-    /* Where sizes are unknown, the model cannot tell when the memory that an object left is reused.
-     */
+    /* An object of unknown size has only its first byte in the model, so offsets mean nothing. */
     if (!holder || !gct_range_contains(holder->extent, address) ||
         holder->flags & GCT_OBJECT_UNSIZED)
         return (struct gct_place){NULL, address};
@@ -232,8 +231,7 @@ static void examine_queue(struct gct_reference_judge *judge, GQueue *queue)
 static void examine_collection(struct gct_reference_judge *judge, uint8_t collected)
 {
     const struct gct_generation_state *generations = model_of(judge)->collector.generations;
-    /* An object joins the queue of an older generation as it is examined, so the oldest is first.
-     */
+    /* The oldest queue is first, since an object may join an older one when it is examined. */
     for (size_t i = collected + 1U; i-- > 0;) {
         if (generations[i].decided_at > judge->examined_at[i])
             examine_queue(judge, &judge->undecided[i]);
@@ -423,8 +421,8 @@ void gct_judge_visit(struct gct_reference_judge *judge, struct gct_reference *re
     } else if (reference->target && reference->target->moved_at > reference->set_at &&
                step->object && step->violation == GCT_ADDRESS_IS_VALID &&
                still_holds(judge, reference, reference->value, step)) {
-        /* The reference was taken to be updated, but has found another object at the old address.
-         */
+        /* The reference was presumed updated, but it now leads to a newer object at the old
+         * address. */
         const struct gct_target_loss loss = {.fate = GCT_TARGET_MOVED,
                                              .entry = reference->target->moved_at,
                                              .target_id = reference->target->id,

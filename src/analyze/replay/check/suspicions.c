@@ -71,8 +71,7 @@ void gct_suspicions_add(struct gct_suspicions *suspicions, const struct gct_step
     g_hash_table_insert(suspicions->by_address, GCT_KEY(finding->address), kept);
 }
 
-/* Returns the suspicion of the last collection about an object that the program is using, or NULL.
- */
+/* Returns the last collection's suspicion about the object that the program is using, or NULL. */
 static const struct suspicion *find_for_use(const struct gct_suspicions *suspicions,
                                             const struct gct_step *step,
                                             const struct gct_finding *damage)

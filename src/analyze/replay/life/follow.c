@@ -243,8 +243,8 @@ static bool may_concern(void *user_data, const struct gct_event *event)
         [GCT_EV_alloc_sample] = 2,    [GCT_EV_copy] = 3,         [GCT_EV_empty] = 1,
         [GCT_EV_snapshot_object] = 2,
     };
-    /* The kinds from `missing_remset` on that are frequent, and that only these fields matter in.
-     */
+    /* Of the kinds from `missing_remset` on, only these are tested by their fields. The others are
+     * rare or have further addresses, and always pass. */
     static const bool is_frequent[GCT_KIND_LIMIT] = {[GCT_EV_snapshot_object] = true,
                                                      [GCT_EV_free] = true,
                                                      [GCT_EV_use] = true,

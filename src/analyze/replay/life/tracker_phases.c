@@ -1,6 +1,5 @@
 /* Draws conclusions about the tracker's references from what a scan, a collection or a walk has not
- * shown.
- */
+ * shown. */
 #include "analyze/replay/life/tracker.h"
 
 /* Takes a point by which any scan of the reference's holder that has begun is complete. */
