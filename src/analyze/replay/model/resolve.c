@@ -54,8 +54,8 @@ const uint8_t gct_roles[GCT_KIND_LIMIT] = {
 };
 
 /* Collectors log some sizes exactly and some rounded up, so sizes are compared in granules. */
-static bool is_size_of(const struct gct_heap_model *model, const struct gct_object *object,
-                       uint64_t size)
+static inline bool is_size_of(const struct gct_heap_model *model, const struct gct_object *object,
+                              uint64_t size)
 {
     uint64_t own = gct_granules(object->extent.size);
     uint64_t slack = object->flags & GCT_OBJECT_IMMOVABLE
