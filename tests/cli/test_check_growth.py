@@ -32,6 +32,7 @@ LARGE = {
         BY_SPACE, "", f"""heap_space A 3*SIZE 0 1 'outer'; heap_space OLD SIZE 1 0 'inner';
         {{new OLD+32*i}} {{new A; {EMPTY_MINOR}; empty_space A}}"""),
     "a space grows": (BY_SPACE, "", "{heap_space OLD 32+32*i 1 0 'old'; new OLD+32*i}"),
+    "a space is declared again": (BY_SPACE, "", f"{{{NURSERY}; new YOUNG+32*i}}"),
     "many spaces": (
         BY_SPACE, "", f"""{NURSERY}; {{heap_space OLD+32*i 32 1 0 'large'; new OLD+32*i}}
         {{new YOUNG; {EMPTY_MINOR}; empty_space 0}}"""),

@@ -400,14 +400,14 @@ static bool assign_to_space(void *user_data, struct gct_object *object)
     return false;
 }
 
-/* Returns the part of a space whose objects its declaration may affect. A space may grow in every
- * collection, and that must not take time for the objects that it already has. */
+/* Returns the part of a space whose objects its declaration may affect. A space may grow or be
+ * declared again in every collection, and that must not take time for the objects that it has. */
 static struct gct_address_range new_part_of(const struct gct_heap_model *model,
                                             const struct gct_space *space)
 {
     const struct gct_space *old = gct_spaces_find(&model->spaces, space->extent.start);
     bool only_grows = old && old->extent.start == space->extent.start &&
-                      old->extent.size < space->extent.size &&
+                      old->extent.size <= space->extent.size &&
                       old->generation == space->generation && old->moving == space->moving;
     return only_grows
                ? gct_range_of(gct_range_end(old->extent), space->extent.size - old->extent.size)
