@@ -33,7 +33,7 @@ static const struct wording {
     [GCT_FAULT_HOLDER_NOT_SCANNED] =
         {"unscanned-holder",
          .sentence = "the holder was never scanned: {collection} kept {holder} alive at {first}, "
-                     "but did not scan {field} or any other of its slots"},
+                     "but did not scan {field} or any other of its slots{or_ephemeron}"},
     [GCT_FAULT_EARLY_MARK_DROPPED] =
         {"unscanned-holder",
          .sentence = "the holder was never scanned: {holder} was marked at {first}, between two "
@@ -43,10 +43,10 @@ static const struct wording {
         {"unscanned-holder",
          .sentence = "the holder was never scanned: {holder} lives without being marked, so "
                      "{collection} had to scan {field} as a root, and did not"},
-    [GCT_FAULT_FIELD_NOT_TRACED] =
-        {"untraced-field",
-         .sentence =
-             "a field was not traced: {collection} scanned {holder} at {first}, but not {field}"},
+    [GCT_FAULT_FIELD_NOT_TRACED] = {"untraced-field",
+                                    .sentence =
+                                        "a field was not traced: {collection} scanned {holder} at "
+                                        "{first}, but not {field}{or_ephemeron}"},
     [GCT_FAULT_VALUE_NOT_MARKED] =
         {"scanned-not-marked",
          .sentence = "a scanned reference was not followed: {collection} scanned a reference to it "
@@ -55,6 +55,15 @@ static const struct wording {
         {"slot-not-updated",
          .sentence = "a slot was not updated: {collection} scanned {reference} at {first} and "
                      "moved this object at {lost}, but left the old address in the slot"},
+    [GCT_FAULT_MISSED_BY_COMPACTION] =
+        {"slot-not-updated",
+         .sentence = "a compaction did not update a reference: this object moved at {lost}, after "
+                     "tracing had ended, and {reference} kept the old address, so look at the pass "
+                     "that updates references"},
+    [GCT_FAULT_QUEUED_UNMARKED] =
+        {"not-revived",
+         .sentence = "it was not kept for its finalizer: {collection} queued it at {first}, and "
+                     "then had to mark it and all that it refers to"},
     [GCT_FAULT_WRITTEN_AFTER_SCAN] =
         {"written-after-scan",
          .sentence = "a slot was written after its scan: {collection} scanned {reference} at "
@@ -67,7 +76,7 @@ static const struct wording {
     [GCT_FAULT_WEAK_NOT_PROCESSED] = {"stale-weak-reference",
                                       .sentence =
                                           "a weak reference was not {cleared}: {reference} was "
-                                          "left unchanged after this object {was_lost}"},
+                                          "left unchanged after this object {was_lost}{or_later}"},
     [GCT_FAULT_OLD_WEAK_NOT_PROCESSED] =
         {"stale-weak-reference",
          .sentence = "a weak reference in an old object was not {cleared}: {holder} is old, and "
@@ -132,6 +141,11 @@ static const struct wording {
         {"ignored-store", .sentence =
                               "the snapshot barrier ignored a store: " HIDDEN
                               ", but it was not marked when the store at {first} overwrote it"},
+    [GCT_FAULT_WEAK_READ_UNMARKED] =
+        {"not-revived",
+         .sentence = "a weak reference was read without a barrier: the walk at {first} reached it "
+                     "only weakly, so the program or the queue of finalizers got it from a weak "
+                     "reference, and such a read must mark it while {collection} is marking"},
     [GCT_FAULT_HOLDER_NOT_RESCANNED] =
         {"holder-not-rescanned",
          .sentence =
@@ -219,7 +233,8 @@ static const struct wording {
     [GCT_FAULT_FIELD_MISSED] =
         {"missed-field",
          .sentence = "a field was missed: {collection} did not {follow} {reference}, so look for "
-                     "an untraced field or a holder that was never scanned{or_barrier}{or_sweep}",
+                     "an untraced field or a holder that was never "
+                     "scanned{or_barrier}{or_sweep}{or_ephemeron}",
          .is_open = true},
     [GCT_FAULT_OLD_SLOT_MISSED] = {"missed-old-slot",
                                    .sentence = "an old slot was missed: " OLD_HOLDER
@@ -230,7 +245,7 @@ static const struct wording {
         {"missed-during-marking",
          .sentence = "a field was missed: {collection} did not {follow} {reference}, and the "
                      "program ran during its marking, so look for a missing write barrier call or "
-                     "an untraced field{or_sweep}",
+                     "an untraced field{or_sweep}{or_ephemeron}",
          .is_open = true},
     [GCT_FAULT_HIDDEN_FROM_SNAPSHOT] =
         {"missed-during-marking",
@@ -243,7 +258,7 @@ static const struct wording {
         {"missed-during-marking",
          .sentence = "a field was missed: {collection} scanned {holder} at {first}, but not "
                      "{field}, so the field is not traced, or this object was put there afterwards "
-                     "without a write barrier call",
+                     "without a write barrier call{or_ephemeron}",
          .is_open = true},
 
     [GCT_FAULT_NEVER_AN_OBJECT] =
@@ -387,6 +402,16 @@ static void fill_details(GString *text, const struct gct_context *context, const
             : "");
     fill(text, "{or_weak}",
          diagnosis->has_reference ? "" : ", or for a weak reference that was not cleared");
+    fill(text, "{or_later}",
+         diagnosis->may_be_cleared_later
+             ? "; if a later step clears it, and the program cannot read it until then, leave it "
+               "out of the walk"
+             : "");
+    fill(text, "{or_ephemeron}",
+         diagnosis->has_weak_slots && !has_moved
+             ? "; the holder also has weak slots, so if this is the value of an ephemeron, check "
+               "that the pair is visited again once its key is reached"
+             : "");
     fill(text, "{or_changed}", root_changes_to_suspect(&check->guarantees, diagnosis));
     fill(text, "{or_barrier}", barrier_to_suspect(&check->guarantees, diagnosis));
     fill(text, "{or_untraced}",

@@ -85,7 +85,8 @@ static const char *const templates[GCT_VIOLATIONS] = {
     [GCT_STORED_NOT_MARKED] =
         "it was stored into {place} at {first}, so it was reachable during marking, but "
         "{collection} never marked it; the root or slot that held it when marking began was not "
-        "scanned, or was overwritten without a write barrier",
+        "scanned, or was overwritten without a write barrier, or a weak reference to it was read "
+        "without one",
     [GCT_SLOT_NOT_UPDATED] = "it was scanned in slot {slot} at {first} and moved at {second}, but "
                              "{collection} ended without updating that slot",
     [GCT_MOVED_AFTER_MARK] =

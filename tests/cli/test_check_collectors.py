@@ -216,7 +216,8 @@ BUGS = [
     Bug("double-free", INCREMENTAL + SNAPSHOT + ["promoting", "counting"],
         everywhere("freed-once/(None|freed-by-count): it was freed"), does_no_damage=True),
     Bug("stale-slot", MOVING,
-        by_the_walk("missed-root|missed-field", "moved|inside") | {ALL: NOT_UPDATED}),
+        by_the_walk("missed-root|missed-field|slot-not-updated", "moved|inside")
+        | {ALL: NOT_UPDATED}),
     Bug("copied-twice", EVACUATING,
         everywhere("moved-once/.*already been copied"), does_no_damage=True),
     Bug("moved-pinned-object", ["sticky"],

@@ -134,8 +134,8 @@ CASES = {
     ),
     "vacated while compacting": (
         "new H V; begin; mark H; mark V; done; ?move V V2; [walk H V2;] {walk H V;} end",
-        "missed-field",
-        "collection 0 did not update",
+        "slot-not-updated",
+        "a compaction did not update",
         MOVING,
         MARKS,
     ),

@@ -307,7 +307,9 @@ static struct verdict judge_unreferenced(const struct inquiry *inquiry)
 static struct verdict judge_weak_reference(const struct inquiry *inquiry)
 {
     const struct gct_loss_history *history = inquiry->history;
-    if (history->walk_missed_at || history->finding->holder_id > inquiry->collection->traced_at)
+    /* A walk may leave out a weak reference that is yet to be cleared. */
+    bool is_new = history->walk_missed_at && !held_before(inquiry, history->lost_at);
+    if (is_new || history->finding->holder_id > inquiry->collection->traced_at)
         return judge_unreferenced(inquiry);
     bool is_unseen = !history->is_root && has_old_holder(inquiry) &&
                      !in_collection(inquiry, inquiry->seen->holder_scanned_at);
@@ -324,6 +326,33 @@ static bool was_promoted_unmarked(const struct inquiry *inquiry)
            (value->survived_by == GCT_EV_copy || value->survived_by == GCT_EV_promote) &&
            in_collection(inquiry, value->survived_at) && inquiry->collection->id.generation > 0 &&
            inquiry->design->barriers & GCT_BARRIER_SNAPSHOT;
+}
+
+/* Whether the finding says only that the program had the value during marking. */
+static bool is_about_stored_value(const struct gct_finding *finding)
+{
+    return finding->violation == GCT_STORED_NOT_MARKED;
+}
+
+/* A value that only weak references held is no part of a snapshot, so whoever reads one of them
+ * during marking must mark it. */
+static bool was_read_weakly(const struct inquiry *inquiry)
+{
+    unsigned barriers = inquiry->design->barriers;
+    return inquiry->history->loss == GCT_LOST_UNMARKED && inquiry->seen->only_weak_at != 0 &&
+           barriers & GCT_BARRIER_SNAPSHOT && !(barriers & GCT_BARRIER_INCREMENTAL_UPDATE) &&
+           program_ran_after(inquiry, 0);
+}
+
+/* Whether the value moved in a pass of its own, so that the fault does not lie in marking. If the
+ * same collection has logged scans, those say more. A minor collection finds the slots of old
+ * objects only through the barrier, whenever it moves their values. */
+static bool was_missed_by_compaction(const struct inquiry *inquiry)
+{
+    const struct gct_loss_history *history = inquiry->history;
+    return history->loss == GCT_LOST_BY_MOVE && history->was_compacted &&
+           !(history->is_root ? inquiry->shows_root_scans : inquiry->shows_scans) &&
+           !(inquiry->collection->id.is_known && has_old_holder(inquiry));
 }
 
 static struct verdict judge(const struct inquiry *inquiry)
@@ -353,8 +382,16 @@ static struct verdict judge(const struct inquiry *inquiry)
     if (scan && history->loss != GCT_LOST_BY_FREE && !(has_moved && history->stored_later_at))
         return (struct verdict){has_moved ? GCT_FAULT_SLOT_NOT_UPDATED : GCT_FAULT_VALUE_NOT_MARKED,
                                 .first = scan};
-    if (!history->has_reference || was_stored_later(inquiry))
+    uint64_t queued_at = in_collection(inquiry, inquiry->seen->value_queued_at);
+    if (queued_at && history->loss == GCT_LOST_UNMARKED)
+        return (struct verdict){GCT_FAULT_QUEUED_UNMARKED, .first = queued_at};
+    bool is_unreferenced = !history->has_reference || was_stored_later(inquiry);
+    if (was_read_weakly(inquiry) && (!is_unreferenced || is_about_stored_value(history->finding)))
+        return (struct verdict){GCT_FAULT_WEAK_READ_UNMARKED, .first = inquiry->seen->only_weak_at};
+    if (is_unreferenced)
         return judge_unreferenced(inquiry);
+    if (was_missed_by_compaction(inquiry))
+        return (struct verdict){.fault = GCT_FAULT_MISSED_BY_COMPACTION};
     /* Nothing shows that the reference existed when the value died, and a store into a root is
      * seldom logged. */
     if (history->loss == GCT_LOST_UNMARKED && history->used_at && history->is_root &&
@@ -370,7 +407,8 @@ static bool is_about_reference(enum gct_fault fault)
            fault != GCT_FAULT_FREED_BEFORE_REFERRER && fault != GCT_FAULT_VALUE_NOT_MARKED &&
            fault != GCT_FAULT_UNROOTED && fault != GCT_FAULT_NOT_REVIVED &&
            fault != GCT_FAULT_STALE_REFERENCE && fault != GCT_FAULT_PROBABLY_UNROOTED &&
-           fault != GCT_FAULT_UNROOTED_OR_MISSED && fault != GCT_FAULT_PROMOTED_UNMARKED;
+           fault != GCT_FAULT_UNROOTED_OR_MISSED && fault != GCT_FAULT_PROMOTED_UNMARKED &&
+           fault != GCT_FAULT_QUEUED_UNMARKED && fault != GCT_FAULT_WEAK_READ_UNMARKED;
 }
 
 static struct gct_diagnosis diagnose(const struct gct_guarantees *guarantees,
@@ -403,6 +441,9 @@ static struct gct_diagnosis diagnose(const struct gct_guarantees *guarantees,
         return diagnosis;
     }
     struct verdict verdict = judge(&inquiry);
+    /* Such a finding lists the other suspects itself. */
+    if (is_about_stored_value(finding) && verdict.fault != GCT_FAULT_WEAK_READ_UNMARKED)
+        return diagnosis;
     diagnosis.fault = verdict.fault;
     diagnosis.first = verdict.first;
     diagnosis.second = verdict.second;
@@ -412,6 +453,9 @@ static struct gct_diagnosis diagnose(const struct gct_guarantees *guarantees,
     diagnosis.earlier = collection->seen.walked;
     diagnosis.was_found_dead = history->loss == GCT_LOST_UNMARKED;
     diagnosis.marks_beside_program = marks_beside_program(&inquiry);
+    diagnosis.may_be_cleared_later = diagnosis.was_found_dead && has_marking_barrier(&inquiry) &&
+                                     history->freed_at == 0 && history->walk_missed_at == 0;
+    diagnosis.has_weak_slots = history->has_weak_slots;
     diagnosis.is_newer_than_holder =
         finding->holder_id < collection->previous_at && collection->previous_at < history->value.id;
     bool shows_later_stores = history->is_root ? guarantees->logs_overwrites : inquiry.shows_stores;
@@ -432,7 +476,7 @@ static bool is_about_dangling_reference(const struct gct_guarantees *guarantees,
                                         const struct gct_finding *finding)
 {
     enum gct_violation violation = finding->violation;
-    if (names_reference(finding))
+    if (names_reference(finding) || is_about_stored_value(finding))
         return true;
     /* A sweep that frees an object twice has followed no reference to it. */
     if (finding->rule != GCT_NO_DANGLING && finding->rule != GCT_KNOWN_OBJECT &&

@@ -19,9 +19,11 @@ enum gct_fault {
     GCT_FAULT_HOLDER_NOT_SCANNED, /* the holder's mark, pin or move */
     GCT_FAULT_EARLY_MARK_DROPPED, /* the holder's mark from between two collections */
     GCT_FAULT_IMMORTAL_NOT_SCANNED,
-    GCT_FAULT_FIELD_NOT_TRACED,         /* the scan of the holder */
-    GCT_FAULT_VALUE_NOT_MARKED,         /* the scan of the reference */
-    GCT_FAULT_SLOT_NOT_UPDATED,         /* the scan of the reference */
+    GCT_FAULT_FIELD_NOT_TRACED, /* the scan of the holder */
+    GCT_FAULT_VALUE_NOT_MARKED, /* the scan of the reference */
+    GCT_FAULT_SLOT_NOT_UPDATED, /* the scan of the reference */
+    GCT_FAULT_MISSED_BY_COMPACTION,
+    GCT_FAULT_QUEUED_UNMARKED,          /* the `finalizer_queue` */
     GCT_FAULT_WRITTEN_AFTER_SCAN,       /* the scan of the slot, with another value */
     GCT_FAULT_EARLIER_ROOT_NOT_SCANNED, /* the last walk's reference from that root */
     GCT_FAULT_WEAK_NOT_PROCESSED,
@@ -43,6 +45,7 @@ enum gct_fault {
     GCT_FAULT_BLACK_BIRTH_NOT_SCANNED,  /* the birth of the holder */
     GCT_FAULT_OVERWRITE_NOT_LOGGED,
     GCT_FAULT_OVERWRITE_IGNORED,    /* the store */
+    GCT_FAULT_WEAK_READ_UNMARKED,   /* a walk that reached the value only weakly */
     GCT_FAULT_HOLDER_NOT_RESCANNED, /* its last scan; a minor collection can have this fault too */
     GCT_FAULT_BORN_UNMARKED,        /* the birth of the value */
     GCT_FAULT_PROMOTED_UNMARKED,    /* the promotion of the value */
@@ -93,6 +96,8 @@ struct gct_diagnosis {
     bool may_be_stored_later;
     bool was_found_dead;       /* the value was dead for a time before it was freed */
     bool marks_beside_program; /* the program ran, or may have run, while that collection traced */
+    bool may_be_cleared_later; /* the value awaits the sweep of a collector that works in steps */
+    bool has_weak_slots;       /* the holder may be an ephemeron */
     bool is_newer_than_holder; /* only the holder is older than the collection before that one */
 
     struct gct_walked_reference earlier; /* how the last walk before the loss reached the value */

@@ -12,13 +12,16 @@ struct search {
     /* From the id of an object that is still in the heap to struct gct_reference_signs. Which of
      * them is the value is not known until it is lost. */
     GHashTable *signs;
-    /* The last collection of each generation, and the last of all that ended its tracing. */
+    /* The last collection of each generation, and the last that has traced each generation. */
     struct gct_losing_collection begun[GCT_LAST_GENERATION + 1];
-    struct gct_losing_collection traced;
+    struct gct_losing_collection traced[GCT_LAST_GENERATION + 1];
     uint64_t previous_at;
-    bool is_moving; /* the value has moved, and the collection may still update the reference */
+    uint64_t acted_at; /* the program's last allocation or store */
+    bool is_moving;    /* the value has moved, and the collection may still update the reference */
     uint64_t walk_began_at; /* 0 once the walk has reached the address */
     bool has_walked_holder;
+    bool has_walked_value;     /* by a strong reference */
+    uint64_t weakly_walked_at; /* 0 unless the walk under way has reached the value weakly */
     /* These are about the slot's address, whichever object it belongs to. */
     uint64_t slot_left_at;
     uint64_t slot_stored_at;
@@ -102,12 +105,16 @@ static void lose_by_free(struct search *search, const struct gct_heap_model *mod
         loss = GCT_LOST_BY_COUNT;
     else if (shows_liveness && gct_is_alive(model, value))
         loss = GCT_LOST_ALIVE;
-    /* A lazy sweep belongs to the last collection that ended its tracing. */
+    /* A lazy sweep belongs to the last collection that traced the value's generation, although
+     * younger ones may have been collected since. */
+    const struct gct_losing_collection *traced =
+        &search->traced[MIN(value->generation, GCT_LAST_GENERATION)];
+    if (!traced->id.is_known)
+        traced = &search->traced[0];
     bool is_own_sweep =
         current->is_open && !current->has_finished_tracing && !guarantees->logs_end_of_tracing;
     lose(search, loss, value, entry,
-         is_own_sweep || !search->traced.id.is_known ? collection_now(search, model, entry)
-                                                     : search->traced);
+         is_own_sweep || !traced->id.is_known ? collection_now(search, model, entry) : *traced);
 }
 
 static void note_change_of_value(struct search *search, const struct gct_heap_model *model,
@@ -121,7 +128,7 @@ static void note_change_of_value(struct search *search, const struct gct_heap_mo
     if (change == GCT_ARRIVED && !(object->flags & GCT_OBJECT_DISCOVERED)) {
         history->loss = GCT_NOT_LOST;
         history->freed_at = 0;
-        search->seen.walked.entry = 0;
+        search->seen.walked.entry = search->seen.value_queued_at = search->seen.only_weak_at = 0;
         history->walk_missed_at = 0;
         search->is_moving = false;
     } else if (history->loss != GCT_NOT_LOST) {
@@ -129,6 +136,8 @@ static void note_change_of_value(struct search *search, const struct gct_heap_mo
     } else if (change == GCT_VACATED) {
         lose(search, step->is_reallocation ? GCT_LOST_BY_REALLOCATION : GCT_LOST_BY_MOVE, object,
              entry, collection_now(search, model, entry));
+        history->was_compacted =
+            search->traced[0].id.is_known && !gct_is_tracing(&model->collector, 0);
     } else if (change == GCT_REMOVED && step->role != GCT_EVENT_ROLE_GAP) {
         lose_by_free(search, model, object, entry);
     }
@@ -262,6 +271,9 @@ static void note_walk_reference(struct search *search, const struct gct_step *st
     bool is_strong = !step->event->as.walk_reference.weak;
     if (step->extent.start == history->finding->address) {
         search->walk_began_at = 0;
+        if (!is_strong)
+            search->weakly_walked_at = step->event->entry;
+        search->has_walked_value |= is_strong;
         if (is_strong && history->loss == GCT_NOT_LOST) {
             search->seen.walked =
                 (struct gct_walked_reference){step->event->entry, step->holder, step->slot};
@@ -272,6 +284,7 @@ static void note_walk_reference(struct search *search, const struct gct_step *st
         search->seen.walked_value_id = step->object->id;
     if (history->loss != GCT_NOT_LOST && step->slot == history->collection.seen.walked.slot)
         history->walked_slot_found_at = step->event->entry;
+    history->has_weak_slots |= !is_strong && is_holder(search, holder);
     search->has_walked_holder |= is_strong && is_holder(search, step->object);
     if (!step->object || match_slot(search, step, holder) == IS_OTHER)
         return;
@@ -286,12 +299,13 @@ static void end_walk(struct search *search, const struct gct_event *event)
 {
     struct gct_loss_history *history = search->history;
     bool has_holder = history->has_reference && history->holder.id != 0;
-    if (event->as.walk_end.complete && search->walk_began_at != 0) {
-        if (!has_holder || search->has_walked_holder)
-            history->walk_missed_at = search->walk_began_at;
-        if (history->loss == GCT_NOT_LOST)
-            search->seen.walked.entry = 0;
-    }
+    bool is_telling = event->as.walk_end.complete && (!has_holder || search->has_walked_holder);
+    if (is_telling && search->walk_began_at != 0)
+        history->walk_missed_at = search->walk_began_at;
+    if (is_telling && search->weakly_walked_at != 0 && !search->has_walked_value)
+        search->seen.only_weak_at = search->weakly_walked_at;
+    if (event->as.walk_end.complete && search->walk_began_at != 0 && history->loss == GCT_NOT_LOST)
+        search->seen.walked.entry = 0;
     search->previous_at = event->entry;
 }
 
@@ -307,8 +321,11 @@ static void begin_collection(struct search *search, const struct gct_heap_model 
         .previous_at = search->previous_at,
     };
     search->collection_began_at = search->work_began_at = event->entry;
-    if (!gct_begins_nested_collection(&model->collector, event))
+    if (!gct_begins_nested_collection(&model->collector, event)) {
         search->seen.roots_began_at = 0;
+        if (search->acted_at > search->seen.only_weak_at)
+            search->seen.only_weak_at = 0;
+    }
     if (!is_holder(search, holder))
         return;
     history->holder = *holder;
@@ -348,11 +365,13 @@ static void note_event(struct search *search, const struct gct_heap_model *model
     case GCT_EV_wbarrier:
         if (is_program_running(model))
             note_program(search, model, event->entry);
+        search->acted_at = event->entry;
         note_store(search, step, holder);
         break;
     case GCT_EV_alloc:
     case GCT_EV_alloc_pinned:
     case GCT_EV_alloc_degraded:
+        search->acted_at = event->entry;
         if (is_program_running(model))
             note_program(search, model, event->entry);
         break;
@@ -403,6 +422,10 @@ static void note_event(struct search *search, const struct gct_heap_model *model
         if (event->as.use.obj == history->finding->address && history->used_at == 0)
             history->used_at = event->entry;
         break;
+    case GCT_EV_finalizer_queue:
+        if (event->as.finalizer_queue.obj == history->finding->address)
+            search->seen.value_queued_at = event->entry;
+        break;
     case GCT_EV_resurrect:
         if (event->as.resurrect.obj == history->finding->address &&
             history->loss == GCT_LOST_UNMARKED)
@@ -419,7 +442,8 @@ static void note_event(struct search *search, const struct gct_heap_model *model
     case GCT_EV_walk_begin:
         end_move(search, event->entry);
         search->walk_began_at = event->entry;
-        search->has_walked_holder = false;
+        search->has_walked_holder = search->has_walked_value = false;
+        search->weakly_walked_at = 0;
         break;
     case GCT_EV_walk_reference:
         note_walk_reference(search, step, holder);
@@ -436,7 +460,8 @@ static void note_gap(struct search *search, uint64_t entry)
 {
     search->history->gap_at = entry;
     search->history->loss = GCT_NOT_LOST;
-    search->traced = (struct gct_losing_collection){0};
+    memset(search->traced, 0, sizeof search->traced);
+    search->seen.only_weak_at = 0;
     search->is_moving = false;
     search->walk_began_at = 0;
 }
@@ -446,7 +471,15 @@ static void look_for_death(struct search *search, const struct gct_heap_model *m
     const struct gct_object *value = gct_map_at(&model->objects, search->history->finding->address);
     if (search->history->loss == GCT_NOT_LOST && may_be_value(search, value) &&
         gct_is_dead(model, value))
-        lose(search, GCT_LOST_UNMARKED, value, search->traced.traced_at, search->traced);
+        lose(search, GCT_LOST_UNMARKED, value, search->traced[0].traced_at, search->traced[0]);
+}
+
+static void end_tracing(struct search *search, const struct gct_heap_model *model, uint64_t entry)
+{
+    const struct gct_losing_collection collection = collection_now(search, model, entry);
+    uint8_t oldest = collection.id.is_known ? collection.id.generation : GCT_LAST_GENERATION;
+    for (unsigned generation = 0; generation <= oldest; generation++)
+        search->traced[generation] = collection;
 }
 
 /* Whether the finding's scan is of a slot that was remembered in an object which has since gone. A
@@ -525,7 +558,7 @@ static void inspect(void *user_data, const struct gct_step *step)
         } else if (step->role == GCT_EVENT_ROLE_GAP || searches->replay.is_in_gap) {
             note_gap(search, entry);
         } else if (step->role == GCT_EVENT_ROLE_END_OF_TRACING) {
-            search->traced = collection_now(search, model, entry);
+            end_tracing(search, model, entry);
         } else {
             note_event(search, model, step, holder);
         }

@@ -27,6 +27,10 @@ struct gct_last_seen {
     uint64_t slot_scanned_at;   /* with any value */
     uint64_t value_scanned_at;  /* in any slot or root */
     uint64_t value_overwritten_at;
+    uint64_t value_queued_at; /* for its finalizer */
+    /* A walk reached the value only weakly, and the program neither allocated nor stored between
+     * that and the beginning of the outer collection. */
+    uint64_t only_weak_at;
     struct gct_walked_reference walked; /* the last walk's strong reference to the value */
     uint64_t walked_slot_scanned_at;
     uint64_t walked_value_id; /* of the object that a walk last found in the reference */
@@ -75,11 +79,13 @@ struct gct_loss_history {
     bool logs_null_scans;    /* a slot of some object was scanned although it was null */
     bool has_stores;         /* a store into some object was logged */
     bool has_stores_in_type; /* and one into an object of the holder's type */
+    bool has_weak_slots;     /* a walk found a weak reference in the holder */
     bool has_pauses;         /* the trace shows the collector's steps or pauses */
     bool copies_ranges;      /* the program has stored references without naming them */
 
     enum gct_loss loss;
     uint64_t lost_at;
+    bool was_compacted;      /* it moved when no collection was tracing */
     struct gct_object value; /* as it was when it was lost */
     struct gct_losing_collection collection;
     struct gct_reference_signs signs;

@@ -97,6 +97,18 @@ static bool may_have_unknown_holder(struct gct_heap_model *model, uint64_t addre
     return space != &model->outside && !generations[space->generation].is_known;
 }
 
+/* Whether the nearest object at or below the link is one that has gone. An object of unknown size
+ * may have slid over it without the model's noticing, and then that is the link's holder. */
+static bool may_have_hidden_holder(const struct gct_heap_model *model, uint64_t address)
+{
+    if (model->knows_all_objects || !model->guarantees->design.is_declared)
+        return false;
+    const struct gct_object *nearest = gct_map_around(&model->objects, address);
+    if (!nearest && address > 0)
+        nearest = gct_map_overlapping(&model->objects, (struct gct_address_range){0, address});
+    return nearest && (nearest->flags & GCT_OBJECT_MOVED || gct_is_dead(model, nearest));
+}
+
 /* Whether the link has been stale for so long that a later collection has come upon it. Any dead
  * object that owned the link would have been swept before that one began to trace. */
 static bool is_overdue(const struct gct_heap_model *model, const struct gct_reference *link)
@@ -120,7 +132,7 @@ static void set_link(struct weak_links *weak, const struct gct_event *event, str
         gct_judge_confirm(judge, before);
     else
         gct_remove_reference(&judge->table, before);
-    if (target &&
+    if (target && !may_have_hidden_holder(judge->findings->model, event->as.dislink_remove.link) &&
         (place.container || !may_have_unknown_holder(judge->findings->model, place.offset)))
         gct_judge_set(judge, event, (struct gct_reference){place, .holder = place.container},
                       target);

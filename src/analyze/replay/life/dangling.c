@@ -80,7 +80,7 @@ static void report(struct gct_tracker *tracker, const struct gct_tracked_referen
     if (!is_dangling(tracker, reference))
         return;
     bool was_proven = gct_is_proven(&best->reference);
-    bool is_better = gct_is_proven(facts) ? !was_proven || arrived_at < best->arrived_at
+    bool is_better = gct_is_proven(facts) ? !was_proven || facts->seen_at < best->reference.seen_at
                                           : !was_proven && arrived_at > best->arrived_at;
     if (!best->is_found || is_better)
         *best = (struct gct_dangling){true, .arrived_at = arrived_at, .reference = *facts};

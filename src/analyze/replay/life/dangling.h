@@ -16,9 +16,9 @@ struct gct_dangling {
 };
 
 /* `occupants` must list every occupant of the query's address, folded or not. If several have a
- * dangling reference, this takes the earliest for which that is proven, since its fault may have
- * caused the others. Failing that it takes the latest, whose slot has had the least time to be
- * overwritten. */
+ * dangling reference, this takes the one whose proven reference was seen first, since whoever
+ * followed that read garbage, which may look like the others. Failing that it takes the latest,
+ * whose slot has had the least time to be overwritten. */
 struct gct_dangling gct_find_dangling_occupant(const struct gct_context *context,
                                                const struct gct_guarantees *guarantees,
                                                const gct_occupants *occupants);
