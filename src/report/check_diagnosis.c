@@ -173,7 +173,7 @@ static const struct wording {
          .sentence =
              "it was freed by its reference count or on request at {lost} while {referrer} still "
              "referred to it, so look for a reference that was not counted or was released "
-             "twice{or_weak}"},
+             "twice{or_weak}{or_swept}"},
     [GCT_FAULT_FREED_TWICE] =
         {"freed-by-count",
          .sentence =
@@ -354,6 +354,16 @@ static const char *root_changes_to_suspect(const struct gct_guarantees *guarante
     return ", or one that is not scanned again at the end of marking";
 }
 
+/* Without marks, the free of a sweep looks like one by count or on request. */
+static const char *sweep_to_suspect(const struct gct_guarantees *guarantees)
+{
+    if (gct_can_decide_liveness(guarantees) ||
+        !(guarantees->has_walks || guarantees->logs_collections))
+        return "";
+    return "; or, if a sweep freed it, for a skipped root or an untraced field, which a trace with "
+           "collections and marks would show";
+}
+
 static const char *name_earlier_reference(const struct gct_walked_reference *earlier)
 {
     if (earlier->entry == 0)
@@ -412,6 +422,7 @@ static void fill_details(GString *text, const struct gct_context *context, const
              ? "; the holder also has weak slots, so if this is the value of an ephemeron, check "
                "that the pair is visited again once its key is reached"
              : "");
+    fill(text, "{or_swept}", sweep_to_suspect(&check->guarantees));
     fill(text, "{or_changed}", root_changes_to_suspect(&check->guarantees, diagnosis));
     fill(text, "{or_barrier}", barrier_to_suspect(&check->guarantees, diagnosis));
     fill(text, "{or_untraced}",

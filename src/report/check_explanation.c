@@ -232,6 +232,20 @@ static const char *advice_on_loss(const gct_check *check, const struct gct_findi
     return "";
 }
 
+/* An overlap that spares the start of an object shows that the allocator knew of the object, but
+ * not of its full size. */
+static void append_advice_on_size(GString *text, const gct_check *check,
+                                  const struct gct_finding *finding)
+{
+    if (finding->violation == GCT_OVERWRITTEN && check->guarantees.design.is_declared &&
+        finding->range.start > finding->address)
+        g_string_append_printf(text,
+                               "; its first %" PRIu64 " bytes were spared, so look for a size that "
+                               "is computed too small or a sweep that frees an object's tail, or, "
+                               "if it has shrunk, log that as a copy to its own address",
+                               finding->range.start - finding->address);
+}
+
 /* Says how a reference went stale. */
 static void fill_loss(GString *text, const struct gct_finding *finding)
 {
@@ -329,6 +343,7 @@ char *gct_explain_finding(const gct_check *check, const struct gct_finding *find
 {
     GString *text = g_string_new(templates[finding->violation]);
     g_string_append(text, advice_on_loss(check, finding));
+    append_advice_on_size(text, check, finding);
     fill_loss(text, finding);
     fill_details(text, check, finding);
     if (finding->may_have_been_cleared)

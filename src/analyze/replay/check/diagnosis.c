@@ -435,7 +435,7 @@ static struct gct_diagnosis diagnose(const struct gct_guarantees *guarantees,
         return (struct gct_diagnosis){GCT_FAULT_STALE_SLOT, .first = history->slot_vacated_at};
     if (history->loss == GCT_NOT_LOST) {
         if (finding->history.lookup == GCT_LOOK_BACK &&
-            finding->history.arrived_at == GCT_NO_ENTRY && finding->rule == GCT_REACHABLE_ALIVE &&
+            finding->history.arrived_at == GCT_NO_ENTRY && history->has_reference &&
             guarantees->starts_empty && history->gap_at == 0)
             diagnosis.fault = GCT_FAULT_NEVER_AN_OBJECT;
         return diagnosis;

@@ -101,7 +101,10 @@ static void lose_by_free(struct search *search, const struct gct_heap_model *mod
     enum gct_loss loss = GCT_LOST_BY_FREE;
     if (gct_is_doomed(model, value))
         return;
-    if (guarantees->design.frees_without_tracing && (shows_liveness || !current->is_open))
+    /* A walk objects to a free only if the program cannot have asked for it. */
+    bool may_be_requested = guarantees->design.frees_without_tracing &&
+                            search->history->finding->violation != GCT_REACHABLE_FREED;
+    if (may_be_requested && (shows_liveness || !current->is_open))
         loss = GCT_LOST_BY_COUNT;
     else if (shows_liveness && gct_is_alive(model, value))
         loss = GCT_LOST_ALIVE;

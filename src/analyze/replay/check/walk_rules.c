@@ -35,6 +35,9 @@ struct walk {
     uint64_t began_at;
     uint64_t ended_at;
     bool has_seen_collection;
+    /* The thread of the last walk has certainly done nothing since but the collector's work. */
+    bool is_collector_alone;
+    uint64_t thread;
     /* The finding for an object of this walk that was freed, and the reference that reached it. */
     struct gct_finding *freed;
     const struct reference *freed_reference;
@@ -103,6 +106,17 @@ static void begin_walk(void *state, const struct gct_step *step)
     drop_claim(walk);
     walk->claim = claim_of_new_walk(walk);
     walk->began_at = step->event->entry;
+    walk->thread = step->event->thread;
+    /* A finalizer is program code that runs inside a step, so it must be known not to have run. */
+    const struct gct_collector_state *collector = &walk->findings->model->collector;
+    walk->is_collector_alone = collector->guarantees->promised[GCT_EV_finalizer_begin] &&
+                               (collector->is_in_step || collector->world == GCT_WORLD_STOPPED);
+}
+
+static void note_program(void *state, const struct gct_step *step)
+{
+    (void)step;
+    ((struct walk *)state)->is_collector_alone = false;
 }
 
 static void end_walk(void *state, const struct gct_step *step)
@@ -211,12 +225,20 @@ static const struct reference *find_reference(struct walk *walk, uint64_t addres
     return number > 0 ? reference_at(walk, number - 1) : NULL;
 }
 
-static bool forbids_frees(const struct walk *walk)
+/* Whether the program may have given up the object since the walk, and freed it by its count or on
+ * request. */
+static bool may_be_released(const struct walk *walk, const struct gct_step *step)
+{
+    return walk->findings->model->guarantees->design.frees_without_tracing &&
+           !(walk->is_collector_alone && step->event->thread == walk->thread);
+}
+
+static bool forbids_frees(const struct walk *walk, const struct gct_step *step)
 {
     const struct gct_heap_model *model = walk->findings->model;
     return (walk->claim == CLAIMS_SURVIVAL ||
             (walk->claim == AWAITS_END_OF_TRACING && !model->guarantees->logs_end_of_tracing)) &&
-           !model->guarantees->design.frees_without_tracing && !model->collector.is_unloading;
+           !may_be_released(walk, step) && !model->collector.is_unloading;
 }
 
 /* A lost object takes its referents with it, and a sweep frees them in any order. The one that the
@@ -252,7 +274,7 @@ static void report_freed(struct walk *walk, const struct reference *reference,
 static void check_freed(void *state, const struct gct_object *object, const struct gct_step *step)
 {
     struct walk *walk = state;
-    if (step->role != GCT_EVENT_ROLE_FREE || !forbids_frees(walk) ||
+    if (step->role != GCT_EVENT_ROLE_FREE || !forbids_frees(walk, step) ||
         object->flags & (GCT_OBJECT_MOVED | GCT_OBJECT_UNCERTAIN) ||
         gct_is_dead(walk->findings->model, object) || gct_is_doomed(walk->findings->model, object))
         return;
@@ -266,6 +288,10 @@ static const struct gct_rule_handler handlers[] = {
     {GCT_EV_walk_reference, check_reference},
     {GCT_EV_walk_end, end_walk},
     {GCT_EV_collection_begin, begin_collection},
+    {GCT_EV_step_end, note_program},
+    {GCT_EV_world_restarting, note_program},
+    {GCT_EV_finalizer_begin, note_program},
+    {GCT_EV_use, note_program},
     {GCT_EV_NONE, NULL},
 };
 
