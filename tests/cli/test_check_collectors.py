@@ -251,7 +251,9 @@ def is_telling(bug, truth):
 def victims(bug, truth):
     strike = truth["strike"]
     others = [place["object"] for place in truth["damage"]] + strike["referents"]
-    return {strike["object"], *(others if bug.loses_others else [])} - {0}
+    # The program may put another object into the slot before the collection ends.
+    successors = [place["object"] for place in truth["damage"] if place["slot"] == strike["slot"]]
+    return {strike["object"], *successors, *(others if bug.loses_others else [])} - {0}
 
 
 def find_strike(bug, collector, rng):
