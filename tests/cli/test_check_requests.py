@@ -3,7 +3,7 @@ of small collectors."""
 
 import pytest
 
-from heap_answers import assert_silent, findings
+from heap_answers import assert_silent, findings, life
 from test_check_walks import COUNTING, MARKS, MOVING, SCANS, SWEEPING, V, assert_diagnosed, scene
 
 FINALIZERS = MARKS + " finalizer_begin"
@@ -66,3 +66,12 @@ def test_an_overlap_with_only_the_tail_points_to_the_size(arrival, offset):
     assert ("its first 16 bytes were spared" in row["explanation"]) == (offset > 0)
     if offset:
         assert_silent(scene(f"new H W; copy H H 0 16; move H V; {text}", MOVING)[0])
+
+
+@pytest.mark.parametrize("sweep", ["walk H V; free V", "free V; walk H V"])
+@pytest.mark.parametrize("is_lost", [True, False])
+def test_life_takes_the_lost_object_wherever_the_walk_is(sweep, is_lost):
+    sweep = sweep if is_lost else sweep.replace("H V", "H")
+    text = f"new H; ?new V; begin; root H; mark H; scan H; done; {sweep}; end; ?new V; crash"
+    trace, births = scene(text, SWEEPING, SCANS)
+    assert life(trace, V)["rows"][0]["entry"] == births[0 if is_lost else 1]

@@ -28,15 +28,26 @@ static void begin(struct gct_tracker *tracker)
     search->best = (struct gct_dangling){0};
 }
 
+/* A walk before the sweep reaches a lost object when it is dead, but has yet to be freed. */
+static void depart_if_dead(struct gct_tracker *tracker, struct gct_target *target,
+                           const struct gct_step *step)
+{
+    const struct gct_heap_model *model = &tracker->replay.model;
+    const struct gct_object *object = gct_map_at(&model->objects, target->address);
+    if (!gct_has_departed(target) && object && gct_is_dead(model, object))
+        gct_tracker_depart(tracker, target, step, 0);
+}
+
 static struct gct_target *target_of(struct gct_tracker *tracker, const struct gct_step *step,
                                     const struct gct_sighting *sighting)
 {
-    (void)step;
     const struct search *search = tracker->client_state;
     uint64_t value = sighting->value;
     if (tracker->replay.is_in_gap || !gct_any_value_within(search->starts, value, value))
         return NULL;
     struct gct_target *target = g_hash_table_lookup(search->latest, GCT_KEY(value));
+    if (target && step->event->kind == GCT_EV_walk_reference && !gct_is_weak(sighting->kind))
+        depart_if_dead(tracker, target, step);
     if (sighting->access != GCT_ACCESS_UPDATE ||
         (target && gct_tracker_update_means(tracker, target)))
         return target;
