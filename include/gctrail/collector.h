@@ -56,12 +56,19 @@ GCT_API void gct_walk_heap(gct_root_walker *roots, gct_field_walker *fields, voi
  * ignored. `slot` may lie outside its object, and may be NULL if it has no address. */
 GCT_API void gct_walk_reference(gct_walk *walk, const void *slot, const void *value);
 
+/* Does the same, but `fields` then gets `tagged` in place of the object's address. This is for an
+ * object that has no header, so that only the tag of a reference tells its type. */
+GCT_API void gct_walk_tagged_reference(gct_walk *walk, const void *slot, const void *value,
+                                       const void *tagged);
+
 /* Reports a reference that does not keep its object alive. The walk does not follow it, but the
  * collector must have cleared or updated it. */
 GCT_API void gct_walk_weak_reference(gct_walk *walk, const void *slot, const void *value);
 
-/* Either address may also be an integer. */
+/* Each address may also be an integer. */
 #define gct_walk_reference(walk, ...) gct_walk_reference(walk, GCT_CAST_AA(__VA_ARGS__))
+#define gct_walk_tagged_reference(walk, slot, value, tagged) \
+    gct_walk_tagged_reference(walk, GCT_ADDRESS(slot), GCT_ADDRESS(value), GCT_ADDRESS(tagged))
 #define gct_walk_weak_reference(walk, ...) gct_walk_weak_reference(walk, GCT_CAST_AA(__VA_ARGS__))
 
 /* A walk means nothing in a trace without births, so GCT_NO_OBJECT_EVENTS removes it with them. */

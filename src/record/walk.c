@@ -23,7 +23,7 @@
 
 /* The table is at most half full, and the queue has one entry for each address. */
 #define TABLE_ENTRIES_PER_ADDRESS 2U
-#define BYTES_PER_ADDRESS ((TABLE_ENTRIES_PER_ADDRESS + 1) * sizeof(uintptr_t))
+#define BYTES_PER_ADDRESS (TABLE_ENTRIES_PER_ADDRESS * sizeof(uintptr_t) + sizeof(struct visit))
 
 /* The key of a weak reference differs in a bit that no address of an object has, so that it does
  * not hide a strong reference to the same object. */
@@ -32,11 +32,16 @@
 /* This many walks can run at once and still find their memory mapped. */
 #define SPARE_WORKSPACES 4
 
+struct visit {
+    const void *object;
+    uintptr_t reference; /* what the program's `fields` gets for the object */
+};
+
 /* Both numbers of addresses are powers of two. */
 struct workspace {
-    size_t capacity;   /* how many addresses the mapping has room for */
-    size_t in_use;     /* how many the table is now sized for, since a walk must clear all of it */
-    uintptr_t words[]; /* the queue, and then the table, in which 0 is an empty entry */
+    size_t capacity; /* how many addresses the mapping has room for */
+    size_t in_use;   /* how many the table is now sized for, since a walk must clear all of it */
+    struct visit queue[]; /* the table follows it, and there 0 is an empty entry */
 };
 
 struct gct_walk {
@@ -57,7 +62,7 @@ static size_t workspace_bytes(size_t capacity)
 
 static uintptr_t *table_of(struct workspace *workspace)
 {
-    return workspace->words + workspace->capacity;
+    return (uintptr_t *)(workspace->queue + workspace->capacity);
 }
 
 /* A child inherits the mapping, since it also inherits `spares`, and may even be forked by a
@@ -152,7 +157,7 @@ static __attribute__((cold, noinline)) bool grow(gct_walk *walk)
     struct workspace *old = walk->workspace;
     struct workspace *larger = may_grow(walk) ? map_workspace(2 * old->in_use) : NULL;
     if (larger) {
-        memcpy(larger->words, old->words, walk->queued * sizeof(uintptr_t));
+        memcpy(larger->queue, old->queue, walk->queued * sizeof *old->queue);
         const uintptr_t *table = table_of(old);
         for (size_t i = 0; i < old->in_use * TABLE_ENTRIES_PER_ADDRESS; i++)
             if (table[i] != 0)
@@ -183,12 +188,18 @@ static inline bool add_key(gct_walk *walk, uintptr_t key)
     return true;
 }
 
-void(gct_walk_reference)(gct_walk *walk, const void *slot, const void *value)
+void(gct_walk_tagged_reference)(gct_walk *walk, const void *slot, const void *value,
+                                const void *tagged)
 {
     if (!value || !add_key(walk, (uintptr_t)value))
         return;
-    walk->workspace->words[walk->queued++] = (uintptr_t)value;
+    walk->workspace->queue[walk->queued++] = (struct visit){value, (uintptr_t)tagged};
     gct_emit_walk_reference(walk->holder, slot, value, false);
+}
+
+void(gct_walk_reference)(gct_walk *walk, const void *slot, const void *value)
+{
+    gct_walk_tagged_reference(walk, slot, value, value);
 }
 
 void(gct_walk_weak_reference)(gct_walk *walk, const void *slot, const void *value)
@@ -208,9 +219,9 @@ void(gct_walk_heap)(gct_root_walker *roots, gct_field_walker *fields, void *cont
     if (walk.is_complete)
         roots(&walk, context);
     for (size_t i = 0; i < walk.queued && walk.is_complete; i++) {
-        void *object = (void *)walk.workspace->words[i];
-        walk.holder = object;
-        fields(&walk, object, context);
+        struct visit visit = walk.workspace->queue[i];
+        walk.holder = visit.object;
+        fields(&walk, (void *)visit.reference, context);
     }
     gct_emit_walk_end(walk.is_complete);
     if (walk.is_complete)

@@ -19,12 +19,15 @@ static void *next(void) { return (void *)(uintptr_t)(0x4000 + 16 * calls++); }
 static void roots(gct_walk *walk, void *context)
 {
     gct_walk_reference(walk, 0x10, *(uintptr_t *)context);
+    gct_walk_tagged_reference(walk, 0x18, 0x5000, 0x5003);
     gct_walk_weak_reference(walk, NULL, header.offset);
 }
 
 static void fields(gct_walk *walk, void *object, void *context)
 {
-    (void)walk, (void)object, (void)context;
+    (void)context;
+    if ((uintptr_t)object == 0x5003)
+        gct_walk_reference(walk, 0x5008, 0x6000);
 }
 
 #ifdef __cplusplus
@@ -84,4 +87,6 @@ def test_pointers_and_integers(compiler):
         ("free", 0x2000),
         ("walk_reference", 0, 0x10, 0x1000),
         ("walk_reference", 0, 0, 0x3000),
+        ("walk_reference", 0, 0x18, 0x5000),
+        ("walk_reference", 0x5000, 0x5008, 0x6000),
     }
