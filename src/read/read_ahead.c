@@ -8,8 +8,12 @@
 
 /* The batches are large enough that waking the other thread costs little, and small enough to fit
  * in a cache together. */
-#define BATCHES 4U
+#define BATCHES 8U
 #define BATCH_EVENTS 1024U
+
+/* Waking the thread costs the caller about as much as a hundred events, so it gives several batches
+ * back at once. The thread refills those while the caller takes the rest. */
+#define BATCHES_PER_WAKE (BATCHES / 2)
 
 struct gct_read_ahead {
     gct_batch_filler *fill;
@@ -74,8 +78,9 @@ void gct_read_ahead_stop(struct gct_read_ahead *ahead)
 
 const struct gct_batch *gct_read_ahead_next(struct gct_read_ahead *ahead)
 {
-    if (ahead->taken > 0)
-        sem_post(&ahead->free_batches);
+    if (ahead->taken > 0 && ahead->taken % BATCHES_PER_WAKE == 0)
+        for (unsigned i = 0; i < BATCHES_PER_WAKE; i++)
+            sem_post(&ahead->free_batches);
     await(&ahead->filled_batches);
     return ahead->batches[ahead->taken++ % BATCHES];
 }

@@ -216,6 +216,13 @@ static inline guint gct_hash_scanner(const void *scanner)
     return gct_hash_pair(0, GPOINTER_TO_SIZE(scanner));
 }
 
+/* Half of all steps only refer to objects that are known, and this saves the call that would apply
+ * them. */
+static inline bool gct_may_change_model(const struct gct_step *step)
+{
+    return step->role == GCT_EVENT_ROLE_USE ? !step->object : step->role != GCT_EVENT_ROLE_NONE;
+}
+
 static inline bool gct_step_is_valid(const struct gct_step *step)
 {
     return step->violation == GCT_ADDRESS_IS_VALID && !step->overlaps &&

@@ -42,7 +42,8 @@ static inline void take(struct gct_replay *replay, struct gct_step *step)
 {
     if (replay->inspect)
         replay->inspect(replay->model.user_data, step);
-    gct_model_apply(&replay->model, step);
+    if (gct_may_change_model(step))
+        gct_model_apply(&replay->model, step);
 }
 
 static void take_as(struct gct_replay *replay, const struct gct_event *event,
@@ -316,9 +317,8 @@ static void track_entries(struct run *run, const struct gct_event *event)
 static inline void take_event(struct run *run, const struct gct_event *event)
 {
     struct gct_replay *replay = run->replay;
-    enum gct_event_role role = gct_roles[event->kind];
-    if (role == GCT_EVENT_ROLE_NONE || event->flags || replay->is_in_gap ||
-        event->entry < replay->model.guarantees->promised_from) {
+    if (event->kind == GCT_EV_lost || event->kind == GCT_EV_level_change || event->flags ||
+        replay->is_in_gap || event->entry < replay->model.guarantees->promised_from) {
         track_gaps(run, event);
         replay->totals.events_in_gaps += replay->is_in_gap;
     }
