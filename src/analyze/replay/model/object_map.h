@@ -140,29 +140,6 @@ static inline size_t gct_count_bits(uint64_t bits)
     return (size_t)(((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0fU) * 0x0101010101010101U >> 56);
 }
 
-/* These two prefetch what a coming look-up will read. Call the first one well ahead, since the
- * second reads the memory that the first fetches. */
-static inline void gct_map_prefetch_line(const struct gct_object_map *map, uint64_t address)
-{
-    const struct gct_region *region = (const void *)*gct_range_set_cell(&map->regions, address);
-    if (region) {
-        __builtin_prefetch(region);
-        __builtin_prefetch(&region->lines[gct_line_index(address)]);
-    }
-}
-
-static inline void gct_map_prefetch_object(const struct gct_object_map *map, uint64_t address)
-{
-    const struct gct_region *region = (const void *)*gct_range_set_cell(&map->regions, address);
-    const struct gct_line *line = region ? &region->lines[gct_line_index(address)] : NULL;
-    if (line && line->objects) {
-        const struct gct_object *object =
-            line->objects + gct_count_bits(line->starts & (gct_granule_bit(address) - 1));
-        __builtin_prefetch(object);
-        __builtin_prefetch((const char *)object + sizeof *object - 1);
-    }
-}
-
 /* Returns the object that starts at the address, or NULL. */
 static inline struct gct_object *gct_map_at(const struct gct_object_map *map, uint64_t address)
 {

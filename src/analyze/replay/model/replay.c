@@ -334,22 +334,6 @@ static inline void take_event(struct run *run, const struct gct_event *event)
         defer(run, NULL, event);
 }
 
-/* A collection's references lead all over the heap, so looking them up misses the cache. `fields`
- * says which field of an event has the address that will be looked up. */
-static inline void prefetch(const struct gct_object_map *objects, const struct gct_event *next,
-                            const struct gct_event *end)
-{
-    enum { NEAR = 4, FAR = 10 };
-    static const uint8_t fields[GCT_KIND_LIMIT] = {
-        [GCT_EV_scan_process_reference] = 2, [GCT_EV_wbarrier] = 1, [GCT_EV_copy] = 1};
-    if (end - next <= FAR)
-        return;
-    const struct gct_event *far = &next[FAR];
-    const struct gct_event *near = &next[NEAR];
-    gct_map_prefetch_line(objects, far->as.values[fields[far->kind]].u);
-    gct_map_prefetch_object(objects, near->as.values[fields[near->kind]].u);
-}
-
 /* Whether an event that a deferred one needs could lie past the end of the replay. A trace that
  * names no threads does not show whether it is complete. */
 static bool may_be_cut(const struct gct_context *context, const struct run *run)
@@ -381,8 +365,6 @@ static bool consume(void *state, const struct gct_event *events, size_t count)
         replay->totals.events++;
         if (replay->wants && !replay->wants(replay->model.user_data, event))
             continue;
-        if (replay->model.collector.world != GCT_WORLD_RUNNING && !run->has_watch)
-            prefetch(&replay->model.objects, event + 1, end);
         take_event(run, event);
         if (replay->model.objects.count > run->max_objects)
             forget_unwatched(run);
