@@ -11,6 +11,8 @@ readers='read read/gct read/sgen read/mlpd'
 for_analyses='base event trace'
 analyses='analyze/pauses analyze/profile analyze/profile/weights analyze/lifetimes analyze/heap
     analyze/search analyze/replay/model analyze/replay/check analyze/replay/life'
+check='analyze/replay/check'
+for_rules="$for_analyses analyze/replay/model $check"
 reports='report report/notices report/summary report/page report/timeline'
 for_languages='base ../adapters/common ../adapters/boehm ../adapters/boehm/stubs'
 outputs='output output/html output/export'
@@ -41,7 +43,13 @@ declare -A allowed=(
         analyze/lifetimes"
     [src/analyze/search]=$for_analyses
     [src/analyze/replay/model]=$for_analyses
-    [src/analyze/replay/check]="$for_analyses analyze/replay/model"
+    [src/analyze/replay/check]="$for_rules $check/steps $check/barriers $check/references
+        $check/walks $check/diagnosis"
+    [src/analyze/replay/check/steps]=$for_rules
+    [src/analyze/replay/check/barriers]=$for_rules
+    [src/analyze/replay/check/references]=$for_rules
+    [src/analyze/replay/check/walks]="$for_rules $check/steps $check/references"
+    [src/analyze/replay/check/diagnosis]=$for_rules
     [src/analyze/replay/life]="$for_analyses analyze/replay/model"
     [src/report]="$for_analyses container read/sgen read/mlpd runtime $analyses report/notices"
     [src/report/notices]=''

@@ -1,10 +1,10 @@
 /* Runs the passes of `check`, and hands each step of the replay to the rules that it concerns. */
 #include "analyze/replay/check/check.h"
 
-#include "analyze/replay/check/address_history.h"
-#include "analyze/replay/check/diagnosis.h"
-#include "analyze/replay/check/object_rules.h"
+#include "analyze/replay/check/diagnosis/address_history.h"
+#include "analyze/replay/check/diagnosis/diagnosis.h"
 #include "analyze/replay/check/rule_set.h"
+#include "analyze/replay/check/steps/object_rules.h"
 
 /* The state of a check until its result is complete. */
 struct checker {

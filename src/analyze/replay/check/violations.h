@@ -2,7 +2,7 @@
 #ifndef GCT_ANALYZE_REPLAY_CHECK_VIOLATIONS_H
 #define GCT_ANALYZE_REPLAY_CHECK_VIOLATIONS_H
 
-#include "analyze/replay/check/faults.h"
+#include "analyze/replay/check/diagnosis/faults.h"
 #include "analyze/replay/check/rules.h"
 #include "analyze/replay/model/collector_state.h"
 
