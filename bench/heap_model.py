@@ -91,10 +91,10 @@ def cost_of_rules(harness: Harness, traces: dict[str, Path]) -> Iterator[Row]:
 
 
 def memory_per_object(harness: Harness, raw: Path) -> Row:
-    """Measures memory per object, after subtracting what `check` needs for no events."""
+    """Measures memory per object, after subtracting what `check` needs for a few events."""
     check: Command = [harness.build / "gctrail", "check", raw]
     objects = answer(harness, "check", raw)["summary"]["peak_objects"]
-    whole, fixed = harness.peak_megabytes(check), harness.peak_megabytes([*check, "--until", 0])
+    whole, fixed = harness.peak_megabytes(check), harness.peak_megabytes([*check, "--until", 100])
     each = (whole - fixed) * 1e6 / objects
     return Row(
         "Memory of `check` per object",
