@@ -36,14 +36,26 @@ static void clear_filter(struct gct_pending_references *references)
     references->is_used = false;
 }
 
+/* Thousands of members come and go in each minor collection. As slices they do not fragment the
+ * memory that the object map frees at the same time. */
+static void free_reference(void *reference)
+{
+    g_slice_free(struct gct_pending_reference, reference);
+}
+
+static void free_followed(void *followed)
+{
+    g_slice_free(struct gct_followed_object, followed);
+}
+
 void gct_pending_init(struct gct_pending_references *references, struct gct_findings *findings)
 {
     *references = (struct gct_pending_references){
         .findings = findings,
         .overlooked = g_array_new(FALSE, FALSE, sizeof(struct gct_finding)),
         .prune_at = MIN_PRUNED_OBJECTS,
-        .by_place = g_hash_table_new_full(hash_place, are_same_place, NULL, g_free),
-        .objects = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .by_place = g_hash_table_new_full(hash_place, are_same_place, NULL, free_reference),
+        .objects = g_hash_table_new_full(NULL, NULL, NULL, free_followed),
     };
 }
 
@@ -80,7 +92,7 @@ static struct gct_followed_object *follow(struct gct_pending_references *referen
 {
     struct gct_followed_object *followed = followed_as(references, object);
     if (!followed) {
-        followed = g_new(struct gct_followed_object, 1);
+        followed = g_slice_new(struct gct_followed_object);
         *followed = (struct gct_followed_object){object->id, .address = object->extent.start};
         g_hash_table_insert(references->objects, GCT_KEY(object->id), followed);
         add_to_filter(references, object->id);
@@ -112,7 +124,7 @@ struct gct_pending_reference *gct_pending_add(struct gct_pending_references *ref
                                               const struct gct_object *holder,
                                               const struct gct_object *value)
 {
-    struct gct_pending_reference *reference = g_new(struct gct_pending_reference, 1);
+    struct gct_pending_reference *reference = g_slice_new(struct gct_pending_reference);
     *reference = (struct gct_pending_reference){
         .entry = shown_by.entry,
         .epoch = references->findings->model->collector.phase_entry,

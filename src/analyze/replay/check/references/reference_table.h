@@ -91,7 +91,7 @@ struct gct_stale_address {
     uint64_t reused_at; /* the last arrival of an object at the address, or 0 */
 };
 
-#define GCT_TRACKED_BUCKETS 4096U
+#define GCT_TRACKED_BUCKETS 16384U
 
 struct gct_reference_table {
     GHashTable *objects;    /* from an id to a struct gct_tracked_object */
