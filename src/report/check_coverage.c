@@ -45,7 +45,8 @@ static const char *subject_of(enum gct_check_rule rule)
         [GCT_GRAY_SCANNED] = "work list in a whole collection",
         [GCT_REMEMBERED_SCANNED] = "old object that pointed to a young one at a minor collection",
         [GCT_WEAK_FOLLOWS] = "weak link that outlasted a collection",
-        [GCT_MARKED_ONCE] = "marking by one thread without a break, in which a second mark is a fault",
+        [GCT_MARKED_ONCE] =
+            "marking by one thread without a break, in which a second mark is a fault",
         [GCT_SWEPT_IN_TIME] = "garbage that had to be freed before the next full collection",
         [GCT_BARRIER_HONOURED] = "store during marking whose barrier can be judged",
         [GCT_SLOT_CURRENT] = "known slot that outlasted a collection",
