@@ -34,6 +34,7 @@ static void walk_roots(gct_walk *walk, void *heap)
 
 static void walk_fields(gct_walk *walk, void *address, void *heap)
 {
+    (void)heap;
     struct object *object = address;
     for (size_t i = 0; i < object->length; i++)
         gct_walk_reference(walk, &object->fields[i], object->fields[i]);

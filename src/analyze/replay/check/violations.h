@@ -151,21 +151,21 @@ struct gct_finding {
     uint64_t other_address;
     uint64_t object_size;
     struct gct_address_range range;
-    enum gct_arrival arrival;
-    bool has_moved;
-    bool
-        may_have_been_cleared; /* the object was used, but not seen in the slot; see suspicions.h */
-    bool is_weak;              /* the slot holds a weak reference */
-    uint64_t value_id; /* of the object that the slot means, if another one is at its address now */
-    bool lacks_holder; /* the slot is no root, but its holder is unknown */
-    bool is_about_holder; /* the object is the one that a store wrote to, and not the value */
     struct gct_collection_id decided_by; /* the collection that found the object unreachable */
-    enum gct_target_fate fate;
-    uint64_t lost_at;            /* the entry at which the object met its fate */
-    bool is_newer_than_snapshot; /* the reference was set after a snapshot's marking had begun */
+    uint64_t value_id; /* of the object that the slot means, if another one is at its address now */
+    uint64_t lost_at;  /* the entry at which the object met its fate */
     uint64_t handle;
     int64_t logged_state;
     int64_t known_state;
+    enum gct_arrival arrival;
+    enum gct_target_fate fate;
+    bool has_moved;
+    /* The object was used, but was not seen in the slot; see suspicions.h. */
+    bool may_have_been_cleared;
+    bool is_weak;         /* the slot holds a weak reference */
+    bool lacks_holder;    /* the slot is no root, but its holder is unknown */
+    bool is_about_holder; /* the object is the one that a store wrote to, and not the value */
+    bool is_newer_than_snapshot; /* the reference was set after a snapshot's marking had begun */
 
     /* gct_add_finding fills these in, from the event at which the violation became certain. */
     uint64_t entry;

@@ -42,23 +42,25 @@ static void note_unknown_promise(GPtrArray *unknown, const char *word)
         g_ptr_array_add(unknown, g_strdup(word));
 }
 
+static void add_promise(struct gct_guarantees *guarantees, bool *promised, uint64_t entry)
+{
+    if (!*promised)
+        guarantees->promised_from = entry;
+    *promised = true;
+}
+
 static void add_promises(struct gct_guarantees *guarantees, const gct_reader *reader,
                          const struct gct_event *event)
 {
     g_auto(GStrv) words = g_strsplit_set(event->as.promise.kind.text, " ,\t\n", 0);
     for (char **word = words; *word; word++) {
         unsigned kind = kind_named(reader, *word);
-        bool *promised = NULL;
         if (g_ascii_strcasecmp(*word, GCT_OVERWRITE_PROMISE) == 0)
-            promised = &guarantees->logs_overwrites;
+            add_promise(guarantees, &guarantees->logs_overwrites, event->entry);
         else if (kind != GCT_EV_NONE && kind < GCT_FIRST_FOREIGN_KIND)
-            promised = &guarantees->promised[kind];
+            add_promise(guarantees, &guarantees->promised[kind], event->entry);
         else if (kind == GCT_EV_NONE && **word != '\0')
             note_unknown_promise(guarantees->unknown_promises, *word);
-        if (promised && !*promised) {
-            *promised = true;
-            guarantees->promised_from = event->entry;
-        }
     }
 }
 

@@ -42,9 +42,10 @@ struct gct_guarantees {
     /* The events. A kind also counts as promised if the design has no such step. The promise of
      * `empty` stands for all three ways to free memory, and that of `wbarrier` for `store` too. */
     bool promised[GCT_FIRST_FOREIGN_KIND]; /* every event of this kind is logged */
-    bool logs_overwrites;                  /* every write to a slot is logged, even of a null */
     GPtrArray *unknown_promises; /* the first few promised words that name no kind of event */
     uint64_t promised_from;      /* the entry from which all of those promises hold */
+    uint64_t lost_until_ns;      /* the end of a loss of events that began before the scope, or 0 */
+    bool logs_overwrites;        /* every write to a slot is logged, even of a null */
     bool logs_collections;
     bool logs_single_frees; /* the trace has `free` events */
     bool logs_marks;        /* the trace has marks, or the collector itself has promised them */
@@ -54,9 +55,8 @@ struct gct_guarantees {
     bool has_current_snapshots;
     bool describes_roots; /* the trace has `root_source` events, so some roots may be weak */
     bool logs_end_of_tracing;
-    bool logs_pauses;           /* the trace has `world_stopped` and `world_restarting` events */
-    bool logs_objects_at_start; /* the level is `objects` where the scope begins */
-    uint64_t lost_until_ns;     /* the end of a loss of events that began before the scope, or 0 */
+    bool logs_pauses;             /* the trace has `world_stopped` and `world_restarting` events */
+    bool logs_objects_at_start;   /* the level is `objects` where the scope begins */
     bool has_lost_runtime_events; /* so the events of handles and finalizers are incomplete */
     bool has_exact_order;
 
@@ -76,8 +76,8 @@ struct gct_guarantees {
     bool allocates_white;  /* an object that arrives during a collection dies unless it is marked */
     bool never_moves;      /* the trace shows or declares that no object moves */
     bool types_may_change; /* another type at the same address does not mean another object */
-    struct gct_deviations deviations;
     bool is_untested_release; /* see struct gct_inferred_declarations */
+    struct gct_deviations deviations;
     /* An unsized move is a `copy` that lacks the size or the type of its object. This set has the
      * source of each, divided by GCT_CACHE_SPAN_BYTES. It is NULL if there is none, or if
      * gct_guarantees_collect_unsized_moves has not been called. */

@@ -74,6 +74,8 @@ struct gct_step {
      * The alignment prevents that. */
     alignas(64) const struct gct_event *event;
     enum gct_event_role role;
+    enum gct_object_violation violation;
+    enum gct_block_violation block_violation;
     /* The event's thread was suspended while logging it, so it may belong before the last pause. */
     bool is_late;
     bool is_background; /* see gct_is_background */
@@ -83,6 +85,9 @@ struct gct_step {
     /* The holder of a store has been freed or has moved, so the step names it and not the value. */
     bool names_holder;
     bool is_reallocation; /* the move is not the work of a collection */
+    bool overlaps;        /* the obstacle was not free to be overwritten */
+    /* A dead object is in the way. That is valid, but another thread's `free` of it may be due. */
+    bool awaits_free;
 
     /* The object or range that the event names. A size or vtable that it does not give is 0. */
     struct gct_address_range extent;
@@ -92,16 +97,11 @@ struct gct_step {
     struct gct_object *named_holder; /* the object at `holder`; valid only if that is not 0 */
     struct gct_object *object;       /* the object that starts at the address, or NULL */
     struct gct_object *around; /* if none does: the object that contains the address, or NULL */
-    enum gct_object_violation violation;
 
     /* Where an allocation or a move puts its object. */
     struct gct_address_range target;
     struct gct_space *space;
     struct gct_object *obstacle; /* the highest object that is in the way, or NULL */
-    bool overlaps;               /* the obstacle was not free to be overwritten */
-    /* A dead object is in the way. That is valid, but another thread's `free` of it may be due. */
-    bool awaits_free;
-    enum gct_block_violation block_violation;
 };
 
 /* What a step does to one object. */
