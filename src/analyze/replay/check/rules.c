@@ -13,7 +13,7 @@ static const struct requirements {
     bool needs_spaces;
     bool needs_overwrites;
     enum gct_kind checked[GCT_MAX_RULE_KINDS]; /* at least one of these must occur */
-    unsigned barriers; /* if this is not 0, a declared design must have one of these */
+    unsigned barriers;              /* if this is not 0, a declared design must have one of these */
     enum gct_kind promised_or_seen; /* this kind, if any, needs a promise unless it occurs */
 } rules[GCT_CHECK_RULES] = {
     [GCT_NO_OVERLAP] = {{GCT_EV_empty}, false, .checked = {ALLOCATIONS, GCT_EV_copy}},
