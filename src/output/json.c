@@ -95,8 +95,6 @@ static void show(struct gct_output *output, const struct gct_result *result)
     }
     for (; next_table < result->tables->len; next_table++) {
         const struct gct_table *table = result->tables->pdata[next_table];
-        if (!table->name.key)
-            continue;
         append_key(out, table->name.key);
         g_string_append_c(out, '[');
         append_rows(output, table);

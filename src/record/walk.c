@@ -25,9 +25,9 @@
 #define TABLE_ENTRIES_PER_ADDRESS 2U
 #define BYTES_PER_ADDRESS (TABLE_ENTRIES_PER_ADDRESS * sizeof(uintptr_t) + sizeof(struct visit))
 
-/* The key of a weak reference differs in a bit that no address of an object has, so that it does
+/* The key of a weak reference differs in a bit by which no two objects differ, so that it does
  * not hide a strong reference to the same object. */
-#define WEAK_KEY_BIT ((uintptr_t)1 << 63)
+#define WEAK_KEY_BIT 1U
 
 /* This many walks can run at once and still find their memory mapped. */
 #define SPARE_WORKSPACES 4

@@ -81,29 +81,26 @@ static char *explain_coverage(const gct_reader *reader, const gct_check *check,
 void gct_add_coverage(const struct gct_context *context, const gct_check *check,
                       struct gct_result *result)
 {
-    static const struct gct_column counts[] = {{"rule", "Rule"}, {"judged", "Judged"}};
+    static const struct gct_column counts[] = {
+        {"rule", "Rule"}, {"judged", "Judged"}, {"reason", "Not applied, because"}};
     static const struct gct_column reasons[] = {{"rule", "Rule"}, {"reason", "Why not"}};
-    /* Programs get a count for every rule. People get the reason in place of a zero. */
-    struct gct_table *all = gct_result_add_table(result, (struct gct_column){"coverage", NULL},
-                                                 counts, G_N_ELEMENTS(counts));
-    struct gct_table *applied = gct_result_add_table(
-        result, (struct gct_column){NULL, "Rules applied"}, counts, G_N_ELEMENTS(counts));
-    struct gct_table *not_applied =
-        gct_result_add_table(result, (struct gct_column){"not_applied", "Rules not applied"},
-                             reasons, G_N_ELEMENTS(reasons));
-    applied->is_whole = not_applied->is_whole = true;
+    struct gct_table *coverage = gct_result_add_table(
+        result, (struct gct_column){"coverage", "Coverage"}, counts, G_N_ELEMENTS(counts));
+    struct gct_table *not_applied = gct_result_add_table(
+        result, (struct gct_column){"not_applied", NULL}, reasons, G_N_ELEMENTS(reasons));
+    coverage->is_whole = true;
     for (enum gct_check_rule rule = 0; rule < GCT_CHECK_RULES; rule++) {
-        struct gct_cell row[] = {gct_text_cell(gct_check_rule_name(rule)),
-                                 GCT_CELL(COUNT, u, check->coverage[rule].judged)};
-        gct_table_add_row(all, row);
-        if (check->coverage[rule].status == GCT_RULE_APPLIES) {
-            gct_table_add_row(applied, row);
-        } else {
-            g_autofree char *reason = explain_coverage(context->reader, check, rule);
-            row[1] = gct_text_cell(reason);
-            gct_table_add_row(not_applied, row);
-        }
+        struct gct_cell name = gct_text_cell(gct_check_rule_name(rule));
+        g_autofree char *reason = check->coverage[rule].status == GCT_RULE_APPLIES
+                                      ? NULL
+                                      : explain_coverage(context->reader, check, rule);
+        gct_table_add_row(
+            coverage, (struct gct_cell[]){name, GCT_CELL(COUNT, u, check->coverage[rule].judged),
+                                          gct_text_cell(reason)});
+        if (reason)
+            gct_table_add_row(not_applied, (struct gct_cell[]){name, gct_text_cell(reason)});
     }
+    gct_table_sort(coverage, "judged");
 }
 
 void gct_add_coverage_notices(const gct_check *check, struct gct_result *result)

@@ -52,7 +52,7 @@ def test_each_rule_is_either_applied_with_a_count_or_has_a_reason():
     )
     assert reasons(answer)["barrier-honoured"] == "the declared design has no such barrier"
     assert answer["notices"] == ""
-    assert ["no-overlap", "2"] in [
+    assert ["no-overlap", "2", "-"] in [
         line.split() for line in gctrail("check", trace).stdout.decode().splitlines()
     ]
 
