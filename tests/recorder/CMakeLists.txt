@@ -19,6 +19,7 @@ foreach(name bus_errors cpu_guest cpu_ticks crowds declared fork guest kill limi
         namespaces no_objects ring_check sample settings snapshots)
     recorder_test(${name})
 endforeach()
+target_link_options(test_recorder_walk PRIVATE LINKER:--wrap=gct_map_memory)
 gct_test(recorder_notes test_notes.c ${PROJECT_SOURCE_DIR}/src/cli/record/notes.c)
 recorder_test(ending)
 recorder_test(snapshot_pacing)

@@ -5,7 +5,6 @@
 #include <gctrail/collector.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -129,20 +128,28 @@ static void a_walk_forgets_the_last_one_whatever_their_sizes(void **state)
     assert_walked(TRACE, 205517, 7);
 }
 
+/* A real limit on the address space would race with the recorder, which stops when it sees one. */
+static _Thread_local size_t largest_mapping = SIZE_MAX;
+
+void *real_map_memory(size_t size, bool inherited_by_forks) __asm__("__real_gct_map_memory");
+void *map_memory(size_t size, bool inherited_by_forks) __asm__("__wrap_gct_map_memory");
+
+void *map_memory(size_t size, bool inherited_by_forks)
+{
+    if (size <= largest_mapping)
+        return real_map_memory(size, inherited_by_forks);
+    errno = ENOMEM;
+    return NULL;
+}
+
 static void walk_one_ring_often(void)
 {
     struct node *ring = new_ring(5000);
     walk_from(ring);
-    uint64_t faults = 0;
-    for (int i = 0; i < 400; i++) {
-        struct rusage before, after;
-        getrusage(RUSAGE_THREAD, &before);
+    largest_mapping = 0;
+    for (int i = 0; i < 400; i++)
         walk_from(ring);
-        getrusage(RUSAGE_THREAD, &after);
-        faults += after.ru_minflt > before.ru_minflt;
-    }
-    /* The first walks touch the thread's ring of events. */
-    assert_in_range(faults, 0, 200);
+    largest_mapping = SIZE_MAX;
 }
 
 static void later_walks_reuse_their_memory(void **state)
@@ -200,6 +207,9 @@ static void threads_walk_their_heaps_at_once(void **state)
     assert_walked(TRACE, 6 * 50 * 1000, 6 * 50);
 }
 
+/* ThreadSanitizer kills a child that starts a thread, and a sanitizer's own memory grows with the
+ * walk and so raises its bound on garbage. */
+#ifndef GCT_TEST_SANITIZED
 static pid_t child;
 
 static void fork_and_walk_roots(gct_walk *walk, void *root)
@@ -251,32 +261,28 @@ static void endless_garbage_ends_the_walk_as_incomplete(void **state)
     assert_walked(TRACE, references, 1);
     assert_int_equal(count_of_kind(TRACE, GCT_EV_walk_end), 2);
 }
+#endif
 
-#ifndef GCT_TEST_SANITIZED
-static void walk_without_address_space(void)
+static void walk_without_memory(void)
 {
     struct node *ring = new_ring(200000);
     walk_from(new_ring(10));
-    struct rlimit limit;
-    getrlimit(RLIMIT_AS, &limit);
-    setrlimit(RLIMIT_AS,
-              &(struct rlimit){process_status_bytes("VmSize:") + (1U << 20), limit.rlim_max});
+    largest_mapping = 1U << 20;
     errno = EDOM;
     walk_from(ring);
     assert_int_equal(errno, EDOM);
-    setrlimit(RLIMIT_AS, &limit);
+    largest_mapping = SIZE_MAX;
 }
 
 static void a_lack_of_memory_ends_the_walk_as_incomplete(void **state)
 {
     (void)state;
-    run_host(OBJECTS(), walk_without_address_space);
+    run_host(OBJECTS(), walk_without_memory);
     uint64_t references = count_of_kind(TRACE, GCT_EV_walk_reference);
     assert_in_range(references, 1000, 100000);
     assert_walked(TRACE, references, 1);
     assert_int_equal(count_of_kind(TRACE, GCT_EV_walk_end), 2);
 }
-#endif
 
 int main(void)
 {
@@ -287,10 +293,10 @@ int main(void)
         SCRATCH_TEST(later_walks_reuse_their_memory),
         SCRATCH_TEST(a_reference_is_logged_before_it_is_followed),
         SCRATCH_TEST(threads_walk_their_heaps_at_once),
+        SCRATCH_TEST(a_lack_of_memory_ends_the_walk_as_incomplete),
+#ifndef GCT_TEST_SANITIZED
         SCRATCH_TEST(a_child_can_go_on_walking),
         SCRATCH_TEST(endless_garbage_ends_the_walk_as_incomplete),
-#ifndef GCT_TEST_SANITIZED
-        SCRATCH_TEST(a_lack_of_memory_ends_the_walk_as_incomplete),
 #endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
