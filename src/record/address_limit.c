@@ -1,10 +1,7 @@
 /* Compares the process's size with its limits. */
 #include "record/address_limit.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #define UNLIMITED UINT64_MAX
 
@@ -18,38 +15,21 @@
 #define SHORTEST_WAIT_NS (2 * GCT_NS_PER_MS)
 #define LONGEST_WAIT_NS (500 * GCT_NS_PER_MS)
 
-/* The columns of /proc/self/statm that the two limits apply to. */
-enum statm_column { STATM_SIZE = 0, STATM_DATA = 5 };
-
-/* Returns 0 if /proc is not mounted. */
-static uint64_t bytes_in_use(struct gct_descriptor *usage, enum statm_column column)
-{
-    char text[256] = "";
-    if (!gct_descriptor_keep_open(usage, "/proc/self/statm", O_RDONLY) ||
-        pread(usage->fd, text, sizeof text - 1, 0) < 0)
-        return 0;
-    char *rest = text;
-    uint64_t pages = 0;
-    for (unsigned i = 0; i <= column; i++)
-        pages = strtoull(rest, &rest, 10);
-    return pages * (uint64_t)sysconf(_SC_PAGESIZE);
-}
-
-static uint64_t room_under(int resource, struct gct_descriptor *usage, enum statm_column column)
+static uint64_t room_under(int resource, struct gct_descriptor *usage, enum gct_statm_column column)
 {
     struct rlimit limit;
     if (getrlimit((__rlimit_resource_t)resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
         return UNLIMITED;
     /* An eighth is held back, because large programs grow in large steps. */
     uint64_t allowed = limit.rlim_cur - limit.rlim_cur / 8;
-    uint64_t used = bytes_in_use(usage, column);
+    uint64_t used = gct_bytes_in_use(usage, column);
     return allowed > used ? allowed - used : 0;
 }
 
 static uint64_t room_left(struct gct_descriptor *usage)
 {
-    uint64_t for_all = room_under(RLIMIT_AS, usage, STATM_SIZE);
-    uint64_t for_data = room_under(RLIMIT_DATA, usage, STATM_DATA);
+    uint64_t for_all = room_under(RLIMIT_AS, usage, GCT_STATM_SIZE);
+    uint64_t for_data = room_under(RLIMIT_DATA, usage, GCT_STATM_DATA);
     return for_all < for_data ? for_all : for_data;
 }
 

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -170,6 +171,19 @@ void gct_descriptor_close(struct gct_descriptor *descriptor)
     descriptor->is_open = false;
     descriptor->fd = -1;
     errno = saved;
+}
+
+uint64_t gct_bytes_in_use(struct gct_descriptor *usage, enum gct_statm_column column)
+{
+    char text[256] = "";
+    if (!gct_descriptor_keep_open(usage, "/proc/self/statm", O_RDONLY) ||
+        pread(usage->fd, text, sizeof text - 1, 0) < 0)
+        return 0;
+    char *rest = text;
+    uint64_t pages = 0;
+    for (unsigned i = 0; i <= column; i++)
+        pages = strtoull(rest, &rest, 10);
+    return pages * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
 /* Standard error may be a closed pipe or a file at its size limit, and the host must not die of

@@ -83,6 +83,12 @@ bool gct_descriptor_stat(const struct gct_descriptor *descriptor, struct stat *s
 bool gct_descriptor_keep_open(struct gct_descriptor *descriptor, const char *path, int flags);
 void gct_descriptor_close(struct gct_descriptor *descriptor);
 
+/* The columns of /proc/self/statm. */
+enum gct_statm_column { GCT_STATM_SIZE = 0, GCT_STATM_RESIDENT = 1, GCT_STATM_DATA = 5 };
+
+/* Returns 0 if /proc is not mounted. It leaves that file open in `usage`, and may change errno. */
+uint64_t gct_bytes_in_use(struct gct_descriptor *usage, enum gct_statm_column column);
+
 /* Remembers which file standard error is. A program that later closes it may give its number to a
  * file of its own, and our messages must stay out of that file. */
 void gct_remember_standard_error(void);

@@ -7,14 +7,11 @@
 #include "record/os.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <gctrail/collector.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
-#include <unistd.h>
 
 #define LEAST_CAPACITY 256U
 
@@ -119,13 +116,10 @@ static uintptr_t *find_entry(struct workspace *workspace, uintptr_t key)
 /* Returns SIZE_MAX if /proc is not mounted. */
 static size_t resident_bytes(void)
 {
-    char text[128] = {0};
-    int fd = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return SIZE_MAX;
-    const char *second_number = read(fd, text, sizeof text - 1) > 0 ? strchr(text, ' ') : NULL;
-    close(fd);
-    return second_number ? strtoul(second_number, NULL, 10) * (size_t)getpagesize() : SIZE_MAX;
+    struct gct_descriptor usage = {0};
+    uint64_t bytes = gct_bytes_in_use(&usage, GCT_STATM_RESIDENT);
+    gct_descriptor_close(&usage);
+    return bytes > 0 ? (size_t)bytes : SIZE_MAX;
 }
 
 /* A dangling reference can lead to garbage that yields addresses without end. Each true address was
