@@ -154,3 +154,16 @@ def test_spaces_that_are_nested_too_deeply():
     trace = script(("promise", "alloc copy empty"), *spaces, ("alloc", B, 0, 16), ("free", B + 8))
     assert "more than 16 deep" in ask("check", trace, status=1)["notices"]
     assert findings(trace)[0]["address"] == hex(B + 8)
+
+
+@pytest.mark.parametrize("generation", [0, 1])
+def test_without_generations_any_number_gives_the_same_diagnosis(generation):
+    trace = script(
+        MARK_SWEEP,
+        ("promise", "alloc free mark scan_root"),
+        ("alloc", A, TYPE, 16),
+        *collection(generation=generation),
+        ("walk_begin",),
+        ("walk_reference", 0, 8, A, 0),
+    )
+    assert findings(trace)[0]["diagnosis"] == "skipped-root"

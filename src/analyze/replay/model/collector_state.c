@@ -49,7 +49,7 @@ void gct_collector_init(struct gct_collector_state *collector,
     update_condemned(collector);
 }
 
-static uint8_t generation_collected(const struct gct_collector_state *collector, int64_t logged)
+uint8_t gct_generation_collected(const struct gct_collector_state *collector, int64_t logged)
 {
     return gct_lacks_generations(collector->guarantees) ? 0 : gct_generation_of(MAX(logged, 0));
 }
@@ -58,7 +58,7 @@ bool gct_begins_nested_collection(const struct gct_collector_state *collector,
                                   const struct gct_event *event)
 {
     return collector->outer.is_open &&
-           generation_collected(collector, event->as.collection_begin.generation) <
+           gct_generation_collected(collector, event->as.collection_begin.generation) <
                collector->outer.generation;
 }
 
@@ -67,7 +67,7 @@ static void begin_collection(struct gct_collector_state *collector, const struct
     const struct gct_collection_state begun = {
         .is_open = true,
         .saw_begin = true,
-        .generation = generation_collected(collector, event->as.collection_begin.generation),
+        .generation = gct_generation_collected(collector, event->as.collection_begin.generation),
         .index = event->as.collection_begin.index,
         .begin_entry = event->entry,
     };
@@ -95,7 +95,7 @@ static void close_collection(struct gct_collector_state *collector, struct gct_c
 static void end_collection(struct gct_collector_state *collector, const struct gct_event *event)
 {
     const struct gct_collection_end_fields *end = &event->as.collection_end;
-    uint8_t generation = generation_collected(collector, end->generation);
+    uint8_t generation = gct_generation_collected(collector, end->generation);
     close_collection(collector, (struct gct_collection_id){true, generation, end->index},
                      event->entry);
 }
@@ -191,7 +191,7 @@ bool gct_phase_ends_tracing(const struct gct_collector_state *collector,
         return false;
     const struct gct_collection_state *current = gct_current_collection(collector);
     return current->is_open && !current->has_finished_tracing &&
-           generation_collected(collector, generation) == current->generation;
+           gct_generation_collected(collector, generation) == current->generation;
 }
 
 bool gct_decides_liveness(const struct gct_collector_state *collector, uint8_t generation)

@@ -99,6 +99,9 @@ struct gct_collector_state {
 void gct_collector_init(struct gct_collector_state *collector,
                         const struct gct_guarantees *guarantees, bool from_start);
 
+/* Returns the generation that a collection collects, given the number in its events. */
+uint8_t gct_generation_collected(const struct gct_collector_state *collector, int64_t logged);
+
 /* Takes an event whose role is GCT_EVENT_ROLE_PHASE. */
 void gct_collector_apply(struct gct_collector_state *collector, const struct gct_event *event);
 

@@ -317,7 +317,8 @@ static void begin_collection(struct search *search, const struct gct_heap_model 
 {
     struct gct_loss_history *history = search->history;
     const struct gct_object *holder = gct_map_at(&model->objects, history->holder.extent.start);
-    uint8_t generation = gct_generation_of(MAX(event->as.collection_begin.generation, 0));
+    uint8_t generation =
+        gct_generation_collected(&model->collector, event->as.collection_begin.generation);
     search->begun[generation] = (struct gct_losing_collection){
         .id = {true, generation, event->as.collection_begin.index},
         .began_at = event->entry,

@@ -470,7 +470,7 @@ void gct_judge_walk(void *state, const struct gct_step *step)
 void gct_judge_end_collection(void *state, const struct gct_step *step)
 {
     int64_t generation = step->event->as.collection_end.generation;
-    examine_collection(state, gct_generation_of(MAX(generation, 0)));
+    examine_collection(state, gct_generation_collected(&model_of(state)->collector, generation));
 }
 
 void gct_judge_abort(void *state, const struct gct_step *step)
