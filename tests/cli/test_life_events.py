@@ -65,6 +65,12 @@ def test_a_free_survives_conversion_to_sgen():
     assert [(row["start"], row["size"]) for row in freed] == [(hex(A), 32)]
 
 
+def test_a_converted_free_has_the_size_from_the_last_reallocation():
+    script = declared("alloc free", counts=1).emit("copy", A, A, 0, 16).emit("free", A)
+    gctrail("convert", script.record(), "--to", "sgen-v2", "-o", "converted")
+    assert [row["size"] for row in query("grep", "converted", "--event", "empty")["rows"]] == [16]
+
+
 def test_an_emptied_space_frees_only_the_dead():
     script = collect(declared().emit("alloc", B, 1, 16), B).emit("empty_space", 0)
     assert story(script) == ("freed", [DEAD, "freed when its space was emptied"])

@@ -69,7 +69,7 @@ static size_t encode(const struct writer *writer, const struct gct_event *event,
 }
 
 /* SGen can only say that a range of memory is free, so a `free` becomes an `empty` of the size that
- * its object was born with. Any other event, or a `free` of an unknown object, stays as it is. */
+ * its object last had. Any other event, or a `free` of an unknown object, stays as it is. */
 static struct gct_event translate(GHashTable *sizes, struct gct_event event)
 {
     void *address = GSIZE_TO_POINTER(event.as.values[0].u);
@@ -81,7 +81,8 @@ static struct gct_event translate(GHashTable *sizes, struct gct_event event)
         g_hash_table_insert(sizes, address, GSIZE_TO_POINTER(event.as.alloc.size));
         break;
     case GCT_EV_copy:
-        g_hash_table_insert(sizes, GSIZE_TO_POINTER(event.as.copy.to), size);
+        g_hash_table_insert(sizes, GSIZE_TO_POINTER(event.as.copy.to),
+                            event.as.copy.size ? GSIZE_TO_POINTER(event.as.copy.size) : size);
         break;
     case GCT_EV_free:
         if (!size)
