@@ -11,8 +11,8 @@
 #define BATCHES 8U
 #define BATCH_EVENTS 1024U
 
-/* Waking the thread costs the caller about as much as a hundred events, so it gives several batches
- * back at once. The thread refills those while the caller takes the rest. */
+/* Waking the thread takes a system call, so the caller gives several batches back at once.
+ * The thread refills those while the caller takes the rest. */
 #define BATCHES_PER_WAKE (BATCHES / 2)
 
 struct gct_read_ahead {
