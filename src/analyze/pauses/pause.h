@@ -2,7 +2,12 @@
 #ifndef GCT_ANALYZE_PAUSES_PAUSE_H
 #define GCT_ANALYZE_PAUSES_PAUSE_H
 
+#include "trace/location.h"
+
+#include <gctrail/pause.h>
+
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* What the collector can do in a pause. A concurrent collection runs beside the program, and needs
@@ -34,7 +39,22 @@ struct gct_pause {
     uint64_t snapshot_ns;      /* the time spent on writing a heap snapshot */
     int64_t generation;        /* the oldest generation that was collected */
     unsigned work;             /* a set of enum gct_pause_work */
+
+    enum gct_pause_cause cause;
+    const struct gct_location *site; /* the code that triggered the pause, or NULL */
 };
+
+/* Whether the pause would not have happened without the recorder. */
+static inline bool gct_is_recorders_pause(const struct gct_pause *pause)
+{
+    return pause->cause == GCT_PAUSE_FOR_SNAPSHOT || pause->cause == GCT_PAUSE_FOR_LAST_CHECK;
+}
+
+/* Returns how long the pause would have taken without the recorder's snapshots and collections. */
+static inline uint64_t gct_unrecorded_ns(const struct gct_pause *pause)
+{
+    return gct_is_recorders_pause(pause) ? 0 : pause->duration_ns - pause->snapshot_ns;
+}
 
 static inline const struct gct_pause *gct_pause_at(const GArray *pauses, size_t index)
 {
