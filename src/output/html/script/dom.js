@@ -24,6 +24,43 @@ function makeButton(label, act, className = "button") {
 }
 
 /**
+ * Puts text on the clipboard, and returns whether the browser allowed it. The newer Clipboard API
+ * is missing from a page that is served over plain HTTP, and this way works everywhere.
+ * @param {string} text
+ */
+function copyText(text) {
+  /** @param {ClipboardEvent} event */
+  const supply = (event) => {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  document.addEventListener("copy", supply, true);
+  const isCopied = document.execCommand("copy");
+  document.removeEventListener("copy", supply, true);
+  return isCopied;
+}
+
+/** @param {string} text */
+function makeCopyButton(text) {
+  const copy = () => {
+    button.textContent = copyText(text) ? "Copied" : "Not copied";
+    setTimeout(() => (button.textContent = "Copy"), 1500);
+  };
+  const button = makeButton("Copy", copy, "button copy");
+  button.setAttribute("aria-live", "polite");
+  return button;
+}
+
+/**
+ * Sets a text as code, with a button that copies it.
+ * @param {string} text
+ */
+function makeCopyable(text) {
+  return make("span", "copyable", make("code", "", text), makeCopyButton(text));
+}
+
+/**
  * Makes a search box. It matches plain text, in any letter case.
  * @param {string} label
  * @param {(wanted: string) => void} search Gets the text in lower case.
