@@ -14,7 +14,7 @@ analyses='analyze/pauses analyze/profile analyze/profile/weights analyze/lifetim
 check='analyze/replay/check'
 for_rules="$for_analyses analyze/replay/model $check"
 reports='report report/notices report/summary report/page report/timeline'
-for_languages='base ../adapters/common ../adapters/boehm ../adapters/boehm/stubs'
+for_languages='base ../adapters/common ../adapters/boehm'
 outputs='output output/html output/export'
 
 # For each folder, the folders under src/ that it may include. It may also include its own files

@@ -5,7 +5,8 @@ set(folder ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
 # The adapter, which the stubs load into a process that uses libgc. It finds libgc through them.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 file(GLOB_RECURSE languages CONFIGURE_DEPENDS languages/*.c)
-add_library(gctrail-boehm-adapter MODULE ${sources} ${languages} stubs/redirect.c stubs/elf_module.c
+add_library(gctrail-boehm-adapter MODULE ${sources} ${languages} stubs/redirect.c
+    ../common/elf_module.c ../common/slowest_thread.c
     ../common/not_recording.c ../common/pair_table.c ../common/readable.c ../common/stack_table.c)
 target_include_directories(gctrail-boehm-adapter SYSTEM PRIVATE
     ${BOEHM_INCLUDE_DIRS} ${LIBDW_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
@@ -19,7 +20,7 @@ gct_strict(gctrail-boehm-adapter)
 
 # The stubs: preloaded, or linked into a program with a static libgc.
 add_library(gctrail-boehm MODULE stubs/stubs.c stubs/preload.c stubs/libc_stubs.c
-    stubs/next_symbol.c stubs/visibility.c stubs/copies.c stubs/own_calls.c stubs/elf_module.c
+    stubs/next_symbol.c stubs/visibility.c stubs/copies.c stubs/own_calls.c ../common/elf_module.c
     ../common/not_recording.c ${PROJECT_SOURCE_DIR}/src/control/note.c)
 target_compile_definitions(gctrail-boehm PRIVATE GCT_BOEHM_PRELOADED
     GCT_BOEHM_ADAPTER_FILE="$<TARGET_FILE_NAME:gctrail-boehm-adapter>")

@@ -8,6 +8,7 @@
 #include "collections.h"
 
 #include "../common/own_work.h"
+#include "../common/slowest_thread.h"
 #include "batch_trimming.h"
 #include "collection_requests.h"
 #include "following.h"
@@ -161,9 +162,11 @@ static void record_phase(GC_EventType phase)
         if (wants_snapshots())
             gct_boehm_prepare_roots();
         gct_emit_world_stopping(generation);
+        gct_begin_stop();
         break;
     case GC_EVENT_POST_STOP_WORLD:
         gct_emit_world_stopped(generation);
+        gct_end_stop();
         break;
     case GC_EVENT_MARK_START:
         begin_marking();
@@ -265,5 +268,6 @@ void gct_boehm_watch_collections(gct_boehm_function *targets, const struct gct_c
     TAKE_OVER(start_callback, on_full_collection)
     GCT_BOEHM_REPLACE(try_to_collect)
     GCT_BOEHM_REPLACE(set_stop_func)
+    gct_watch_stops(gct_boehm_real[GCT_BOEHM_get_heap_size], false);
     note_heap_size();
 }

@@ -1,6 +1,7 @@
 /* Records pauses, collections and the heap's size. Mono raises these events under its collector's
  * lock, so only one callback runs at a time. Most run with the world stopped, so nothing here may
  * take a lock, allocate or look up a name. */
+#include "../common/slowest_thread.h"
 #include "detach.h"
 #include "following.h"
 #include "module.h"
@@ -48,9 +49,11 @@ static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t
     case MONO_GC_EVENT_PRE_STOP_WORLD:
         collecting = true;
         gct_emit_world_stopping(generation);
+        gct_begin_stop();
         break;
     case MONO_GC_EVENT_POST_STOP_WORLD:
         gct_emit_world_stopped(generation);
+        gct_end_stop();
         break;
     case MONO_GC_EVENT_START:
         begin_collection(generation, mode);
@@ -100,4 +103,5 @@ void gct_mono_watch_collections(MonoProfilerHandle handle)
 {
     mono_profiler_set_gc_event_callback(handle, gct_mono_uses_boehm() ? on_boehm_phase : on_phase);
     mono_profiler_set_gc_resize_callback(handle, on_resize);
+    gct_watch_stops((void (*)(void))mono_profiler_create, !gct_mono_uses_boehm());
 }

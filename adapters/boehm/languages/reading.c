@@ -1,8 +1,8 @@
 /* Checked reads of a runtime's memory; see reading.h. */
 #include "reading.h"
 
+#include "../../common/elf_module.h"
 #include "../libgc.h"
-#include "../stubs/elf_module.h"
 
 bool gct_language_read(struct gct_readable_range *known, uintptr_t address, void *copy, size_t size)
 {

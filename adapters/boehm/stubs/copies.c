@@ -1,7 +1,7 @@
 /* Rebinds each plugin to its own copy of libgc; see copies.h. */
 #include "copies.h"
 
-#include "elf_module.h"
+#include "../../common/elf_module.h"
 #include "visibility.h"
 
 #include <dlfcn.h>

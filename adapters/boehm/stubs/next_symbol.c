@@ -1,7 +1,7 @@
 /* Searches the loaded modules for a definition; see next_symbol.h. */
 #include "next_symbol.h"
 
-#include "elf_module.h"
+#include "../../common/elf_module.h"
 
 #include <stdio.h>
 #include <unistd.h>

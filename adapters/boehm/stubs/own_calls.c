@@ -1,7 +1,7 @@
 /* Rebinds a library's references to functions; see own_calls.h. */
 #include "own_calls.h"
 
-#include "elf_module.h"
+#include "../../common/elf_module.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
 /* Binds the stubs to the shared libgc of the process, and loads the adapter. */
 #include "preload.h"
 
+#include "../../common/elf_module.h"
 #include "../../common/not_recording.h"
 #include "copies.h"
-#include "elf_module.h"
 #include "next_symbol.h"
 #include "own_calls.h"
 #include "stubs.h"

@@ -5,8 +5,8 @@
  * look-ups by dlopen, dlsym or lazy binding read libgc's dynamic symbol, so we rewrite that too. */
 #include "../redirect.h"
 
+#include "../../common/elf_module.h"
 #include "../libgc.h"
-#include "elf_module.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -7,7 +7,7 @@
 #ifndef GCT_BOEHM_VISIBILITY_H
 #define GCT_BOEHM_VISIBILITY_H
 
-#include "elf_module.h"
+#include "../../common/elf_module.h"
 
 /* Whether a reference is bound to the stub of one of libgc's functions. `stubs` is their module. */
 bool gct_boehm_leads_to_stub(const struct gct_elf_reference *reference,

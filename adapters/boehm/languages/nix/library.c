@@ -1,8 +1,8 @@
 /* Recognises Nix by the symbols that its libraries export; see library.h. */
 #include "library.h"
 
+#include "../../../common/elf_module.h"
 #include "../../libgc.h"
-#include "../../stubs/elf_module.h"
 #include "../reading.h"
 
 #include <stdio.h>

@@ -10,7 +10,7 @@
  *
  * libnixexpr calls its own functions through vtables and through its global offset table, so the
  * hooks go there, and no code is changed. */
-#include "../../stubs/elf_module.h"
+#include "../../../common/elf_module.h"
 #include "../list.h"
 #include "last_snapshot.h"
 #include "library.h"

@@ -1,7 +1,7 @@
 /* Reads and changes the dynamic linker's tables in a loaded module. The stubs cannot use dlsym for
  * their look-ups, because it may allocate, and before glibc 2.34 most programs do not have it. */
-#ifndef GCT_BOEHM_ELF_MODULE_H
-#define GCT_BOEHM_ELF_MODULE_H
+#ifndef GCT_ADAPTERS_ELF_MODULE_H
+#define GCT_ADAPTERS_ELF_MODULE_H
 
 #include <link.h>
 #include <stdbool.h>
