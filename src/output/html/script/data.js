@@ -68,3 +68,13 @@ function cellText(cell, column) {
   if (Array.isArray(cell)) return cell.join(", ");
   return typeof cell === "string" ? cell : cell.text;
 }
+
+/** @returns {{boundaries: number[], pauses: [number, number][]} | undefined} */
+function readSlices() {
+  const [from, to] = ["start_ns", "end_ns"].map((key) => findFact(`timeline.${key}`)?.value ?? 0);
+  const count = findTable("timeline.bins")?.rows.length ?? 0;
+  const starts = Array.from({ length: count }, (_, i) => from + Math.ceil((i * (to - from)) / count));
+  return count ? { boundaries: [...starts, to + 1], pauses: [] } : undefined;
+}
+
+const SLICES = readSlices();
