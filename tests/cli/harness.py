@@ -24,6 +24,17 @@ not_sanitized = pytest.mark.only_when(not SANITIZERS, reason="it is for the plai
 needs_consumer = pytest.mark.consumer
 
 
+def marked(marks):
+    """Applies a mark, or a list of marks such as `needs_mono`, to one test."""
+
+    def apply(test):
+        for mark in marks if isinstance(marks, list) else [marks]:
+            test = mark(test)
+        return test
+
+    return apply
+
+
 def for_each(name, rows, label):
     """Parametrizes a test with `ids=label`. Unlike pytest's own form, it accepts an empty list of
     rows, which is what a missing corpus gives."""

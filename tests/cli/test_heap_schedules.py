@@ -8,7 +8,7 @@ import pytest
 import boehm
 import mono
 from boehm_programs import build_with_libgc
-from harness import query
+from harness import marked, query
 from recorded import shots_before_teardown
 
 MIB = 1 << 20
@@ -19,15 +19,6 @@ let all = builtins.foldl' (set: i: set // { "k${toString i}" = set; }) { }
       (builtins.genList (i: i) 3000);
 in builtins.length (builtins.attrNames all)
 """
-
-
-def marked(marks):
-    def apply(test):
-        for mark in marks if isinstance(marks, list) else [marks]:
-            test = mark(test)
-        return test
-
-    return apply
 
 
 def heap_sizes():

@@ -9,19 +9,10 @@ import pytest
 
 import boehm
 import mono
-from harness import GCTRAIL, ROOT, gctrail, not_sanitized, query
+from harness import GCTRAIL, ROOT, gctrail, marked, not_sanitized, query
 
 MB = 10**6
 pytestmark = not_sanitized
-
-
-def marked(marks):
-    def apply(test):
-        for mark in marks:
-            test = mark(test)
-        return test
-
-    return apply
 
 
 @marked(mono.needs_mono)
