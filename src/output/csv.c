@@ -23,7 +23,7 @@ void gct_append_csv_cell(GString *out, size_t column, struct gct_cell cell)
 {
     if (column > 0)
         g_string_append_c(out, ',');
-    if (cell.type == GCT_CELL_TEXT || cell.type == GCT_CELL_TEXT_LIST)
+    if (cell.type == GCT_CELL_TEXT || gct_lists_text_at(cell, 0))
         append_text(out, cell);
     else
         gct_append_exact(out, cell);

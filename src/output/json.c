@@ -36,6 +36,19 @@ static void append_list(GString *out, struct gct_cell cell)
     g_string_append_c(out, ']');
 }
 
+static void append_named_durations(GString *out, const struct gct_u64_list *list)
+{
+    g_string_append_c(out, '[');
+    for (size_t i = 0; i + 1 < list->count; i += 2) {
+        g_string_append(out, i ? ", {\"name\": " : "{\"name\": ");
+        append_string(out, gct_listed_text(list, i));
+        g_string_append(out, ", \"duration_ns\": ");
+        gct_append_exact(out, GCT_CELL(DURATION, u, list->items[i + 1]));
+        g_string_append_c(out, '}');
+    }
+    g_string_append_c(out, ']');
+}
+
 /* No key needs escaping: it is either our own, or a field name that the reader has checked. */
 static void append_key(GString *out, const char *key)
 {
@@ -52,6 +65,8 @@ void gct_append_json_member(GString *out, const char *key, struct gct_cell cell)
         g_string_append(out, "null");
     else if (cell.type == GCT_CELL_TEXT)
         append_string(out, cell.value.text);
+    else if (cell.type == GCT_CELL_NAMED_DURATIONS)
+        append_named_durations(out, cell.value.list);
     else if (gct_is_list(cell))
         append_list(out, cell);
     else if (cell.type == GCT_CELL_ADDRESS ||

@@ -86,6 +86,13 @@ void gct_append_exact(GString *out, struct gct_cell cell)
             gct_append_inert(g_string_append(out, i ? " > " : ""),
                              gct_listed_text(cell.value.list, i));
         break;
+    case GCT_CELL_NAMED_DURATIONS:
+        for (size_t i = 0; i + 1 < cell.value.list->count; i += 2) {
+            gct_append_inert(g_string_append(out, i ? ";" : ""),
+                             gct_listed_text(cell.value.list, i));
+            g_string_append_printf(out, "=%" PRIu64, cell.value.list->items[i + 1]);
+        }
+        break;
     case GCT_CELL_ADDRESS_LIST:
     case GCT_CELL_ID_LIST:
         for (size_t i = 0; i < cell.value.list->count; i++) {
@@ -148,6 +155,14 @@ void gct_append_readable(GString *out, struct gct_cell cell)
         break;
     case GCT_CELL_BOOL:
         g_string_append(out, cell.value.u ? "yes" : "no");
+        break;
+    case GCT_CELL_NAMED_DURATIONS:
+        for (size_t i = 0; i + 1 < cell.value.list->count; i += 2) {
+            gct_append_inert(g_string_append(out, i ? ", " : ""),
+                             gct_listed_text(cell.value.list, i));
+            append_scaled(g_string_append_c(out, ' '), cell.value.list->items[i + 1], 1000,
+                          time_units);
+        }
         break;
     default:
         gct_append_exact(out, cell);

@@ -3,54 +3,6 @@
 
 #include "report/notice.h"
 
-char *gct_describe_pause_work(const struct gct_pause *pause)
-{
-    /* These are in the order of the bits of enum gct_pause_work. */
-    static const char *const words[] = {"minor",
-                                        "major",
-                                        "concurrent start",
-                                        "concurrent update",
-                                        "concurrent finish",
-                                        "concurrent update or finish",
-                                        "collection",
-                                        "marking",
-                                        "sweeping",
-                                        "step"};
-    GString *text = g_string_new(pause->work ? "" : "no collection");
-    for (unsigned bit = 0; bit < G_N_ELEMENTS(words); bit++)
-        if (pause->work & 1U << bit)
-            g_string_append_printf(text, "%s%s", text->len ? " + " : "", words[bit]);
-    return g_string_free(text, FALSE);
-}
-
-struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_column name,
-                                      struct gct_result *result)
-{
-    /* The text output leaves out a column that has no label. JSON and CSV always have it. */
-#define PAUSE_COLUMNS(snapshot_label)                                                              \
-    {"entry", "Entry"}, {"start_ns", "Start"}, {"duration_ns", "Duration"},                        \
-        {"stop_ns", "To stop"}, {"recorder_wait_ns", "Recorder"}, {"snapshot_ns", snapshot_label}, \
-        {"generation", "Generation"}, {"work", "Work"},
-    static const struct gct_column with_snapshots[] = {PAUSE_COLUMNS("Snapshot")};
-    static const struct gct_column without_snapshots[] = {PAUSE_COLUMNS(NULL)};
-#undef PAUSE_COLUMNS
-    return gct_result_add_table(
-        result, name, pauses->statistics.snapshot_ns > 0 ? with_snapshots : without_snapshots,
-        G_N_ELEMENTS(with_snapshots));
-}
-
-void gct_add_pause_row(struct gct_table *table, const struct gct_pause *pause)
-{
-    g_autofree char *work = gct_describe_pause_work(pause);
-    gct_table_add_row(table, (struct gct_cell[]){
-                                 GCT_CELL(ID, u, pause->entry), GCT_CELL(TIME, u, pause->start_ns),
-                                 GCT_CELL(DURATION, u, pause->duration_ns),
-                                 gct_stop_time_cell(pause->stop_ns),
-                                 GCT_CELL(DURATION, u, pause->recorder_wait_ns),
-                                 GCT_CELL(DURATION, u, pause->snapshot_ns),
-                                 GCT_CELL(INT, i, pause->generation), gct_text_cell(work)});
-}
-
 static void add_rows(const gct_pauses *pauses, struct gct_result *result)
 {
     struct gct_table *table =

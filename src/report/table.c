@@ -47,9 +47,10 @@ static struct gct_cell owned(struct gct_result *result, struct gct_cell cell)
     } else if (gct_is_list(cell)) {
         struct gct_u64_list list = *cell.value.list;
         uint64_t *items = keep(result, list.items, list.count * sizeof *list.items);
-        for (size_t i = 0; cell.type == GCT_CELL_TEXT_LIST && i < list.count; i++)
-            items[i] =
-                (uintptr_t)g_string_chunk_insert_const(result->texts, gct_listed_text(&list, i));
+        for (size_t i = 0; i < list.count; i++)
+            if (gct_lists_text_at(cell, i))
+                items[i] = (uintptr_t)g_string_chunk_insert_const(result->texts,
+                                                                  gct_listed_text(&list, i));
         list.items = items;
         cell.value.list = keep(result, &list, sizeof list);
     }

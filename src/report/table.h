@@ -26,7 +26,9 @@ enum gct_cell_type {
     GCT_CELL_TEXT,
     GCT_CELL_ADDRESS_LIST,
     GCT_CELL_ID_LIST,
-    GCT_CELL_TEXT_LIST /* each item of the list is a pointer to a string */
+    GCT_CELL_TEXT_LIST, /* each item of the list is a pointer to a string */
+    /* The items of the list come in pairs: a pointer to a name, and then nanoseconds. */
+    GCT_CELL_NAMED_DURATIONS
 };
 
 struct gct_cell {
@@ -45,7 +47,14 @@ static inline struct gct_cell gct_text_cell(const char *text)
 static inline bool gct_is_list(struct gct_cell cell)
 {
     return cell.type == GCT_CELL_ADDRESS_LIST || cell.type == GCT_CELL_ID_LIST ||
-           cell.type == GCT_CELL_TEXT_LIST;
+           cell.type == GCT_CELL_TEXT_LIST || cell.type == GCT_CELL_NAMED_DURATIONS;
+}
+
+/* Whether this item of a cell's list is a pointer to a string. */
+static inline bool gct_lists_text_at(struct gct_cell cell, size_t index)
+{
+    return cell.type == GCT_CELL_TEXT_LIST ||
+           (cell.type == GCT_CELL_NAMED_DURATIONS && index % 2 == 0);
 }
 
 static inline const char *gct_listed_text(const struct gct_u64_list *list, size_t index)

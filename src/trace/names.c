@@ -81,6 +81,10 @@ static void add_event(const struct gct_event *event, void *data)
         define(names, GCT_NAMES_THREAD, event->as.thread_name.thread,
                event->as.thread_name.name.text, event->entry);
         break;
+    case GCT_EV_phase_name:
+        define(names, GCT_NAMES_PHASE, event->as.phase_name.phase_id,
+               event->as.phase_name.name.text, event->entry);
+        break;
     case GCT_EV_method_name:
     case GCT_EV_source_line:
         gct_method_names_add(loading->methods, event);
@@ -194,11 +198,12 @@ gct_names *gct_names_load(gct_reader *reader, const struct gct_naming *naming)
     static const enum gct_kind kinds[] = {
         GCT_EV_type_name,   GCT_EV_thread_name,  GCT_EV_method_name, GCT_EV_source_line,
         GCT_EV_stack_frame, GCT_EV_inlined_in,   GCT_EV_native_site, GCT_EV_site_type,
-        GCT_EV_type_role,   GCT_EV_native_frame, GCT_EV_NONE};
+        GCT_EV_type_role,   GCT_EV_native_frame, GCT_EV_phase_name,  GCT_EV_NONE};
     gct_names *names = g_new(gct_names, 1);
     *names = (gct_names){
         .spaces = {[GCT_NAMES_TYPE] = g_array_new(FALSE, FALSE, sizeof(struct gct_definition)),
-                   [GCT_NAMES_THREAD] = g_array_new(FALSE, FALSE, sizeof(struct gct_definition))},
+                   [GCT_NAMES_THREAD] = g_array_new(FALSE, FALSE, sizeof(struct gct_definition)),
+                   [GCT_NAMES_PHASE] = g_array_new(FALSE, FALSE, sizeof(struct gct_definition))},
         .stacks = gct_call_stacks_new(),
         .texts = g_string_chunk_new(65536),
         .vtable_sites = gct_keyed_array_new(sizeof(struct gct_type_site)),
@@ -216,6 +221,7 @@ gct_names *gct_names_load(gct_reader *reader, const struct gct_naming *naming)
     /* GLib's sort is stable, so the definitions of one id stay in the order of their entries. */
     g_array_sort(names->spaces[GCT_NAMES_TYPE], gct_compare_keys);
     g_array_sort(names->spaces[GCT_NAMES_THREAD], gct_compare_keys);
+    g_array_sort(names->spaces[GCT_NAMES_PHASE], gct_compare_keys);
     names->locations = gct_locations_new(names->texts, naming);
     names->spaces[GCT_NAMES_METHOD] = gct_method_names_finish(loading.methods, names->locations);
     gct_call_stacks_finish(&names->stacks, names->spaces[GCT_NAMES_METHOD]);

@@ -1,4 +1,4 @@
-/* The names of the types, methods and threads in a trace, and the frames of its stacks.
+/* The names of the types, methods, threads and phases in a trace, and the frames of its stacks.
  *
  * Events refer to these things by an id, such as the address of a vtable, and a name event defines
  * the id. A runtime may reuse an id, so each look-up also takes an entry; see definitions.h.
@@ -11,7 +11,13 @@
 
 typedef struct gct_names gct_names;
 
-enum gct_name_space { GCT_NAMES_TYPE, GCT_NAMES_METHOD, GCT_NAMES_THREAD, GCT_NAME_SPACES };
+enum gct_name_space {
+    GCT_NAMES_TYPE,
+    GCT_NAMES_METHOD,
+    GCT_NAMES_THREAD,
+    GCT_NAMES_PHASE,
+    GCT_NAME_SPACES
+};
 
 /* The id has this name from `first_entry` to `last_entry`. */
 struct gct_name {

@@ -29,6 +29,53 @@ enum gct_pause_work {
 
 #define GCT_UNKNOWN_DURATION UINT64_MAX
 
+/* The parts into which a pause is divided. They do not overlap. */
+enum gct_phase_kind {
+    GCT_PHASE_NAMED, /* the collector has given it a name of its own */
+    GCT_PHASE_STOP,  /* waiting for the threads to stop */
+    GCT_PHASE_MARK,
+    GCT_PHASE_SCAN_MAJOR_CARDS,
+    GCT_PHASE_SCAN_LARGE_OBJECT_CARDS,
+    GCT_PHASE_FINISH_GRAY_STACK,
+    GCT_PHASE_RECLAIM,
+    GCT_PHASE_SWEEP,
+    GCT_PHASE_SNAPSHOT,
+    GCT_PHASE_RESTART,
+    GCT_PHASE_REMAINDER, /* the time that no other phase accounts for */
+    GCT_PHASE_KINDS
+};
+
+struct gct_phase {
+    uint64_t duration_ns;
+    const char *name; /* interned; NULL unless the kind is GCT_PHASE_NAMED and the trace names it */
+    enum gct_phase_kind kind;
+};
+
+/* Where the figure for the bytes that survived a pause comes from. */
+enum gct_survival_source {
+    GCT_SURVIVAL_UNKNOWN,
+    GCT_SURVIVAL_REPORTED, /* by the collector */
+    GCT_SURVIVAL_COUNTED,  /* from the events of single objects */
+    GCT_SURVIVAL_ESTIMATED /* from followed samples */
+};
+
+/* What a trace may add to a pause. It is kept apart, because a trace can have millions of steps
+ * that have none of it. Read it through gct_details_of. */
+struct gct_pause_details {
+    uint64_t stack; /* the stack that triggered the pause, or 0 */
+    /* The bytes that objects took, and not the size of the heap's memory. Each of these three may
+     * be GCT_UNKNOWN_SIZE. */
+    uint64_t bytes_before;
+    uint64_t bytes_after;
+    uint64_t bytes_survived;         /* in the generations that were collected */
+    uint64_t slowest_thread;         /* the id of the thread that stopped last, or 0 */
+    const char *slowest_thread_name; /* or NULL */
+    /* Those that the trace times, in order. gct_phases_of adds the rest. */
+    struct gct_phase *phases;
+    unsigned phase_count;
+    enum gct_survival_source survival_source;
+};
+
 struct gct_pause {
     uint64_t entry; /* the entry of its first event */
     uint64_t start_ns;
@@ -41,8 +88,32 @@ struct gct_pause {
     unsigned work;             /* a set of enum gct_pause_work */
 
     enum gct_pause_cause cause;
-    const struct gct_location *site; /* the code that triggered the pause, or NULL */
+    const struct gct_location *site;   /* the code that triggered the pause, or NULL */
+    struct gct_pause_details *details; /* may be NULL */
 };
+
+static inline const struct gct_pause_details *gct_details_of(const struct gct_pause *pause)
+{
+    static const struct gct_pause_details none = {.bytes_before = GCT_UNKNOWN_SIZE,
+                                                  .bytes_after = GCT_UNKNOWN_SIZE,
+                                                  .bytes_survived = GCT_UNKNOWN_SIZE};
+    return pause->details ? pause->details : &none;
+}
+
+/* Returns details that the pause owns, so that they can be changed. */
+static inline struct gct_pause_details *gct_own_details(struct gct_pause *pause)
+{
+    if (!pause->details)
+        pause->details = g_memdup2(gct_details_of(pause), sizeof *pause->details);
+    return pause->details;
+}
+
+static inline void gct_pause_clear(struct gct_pause *pause)
+{
+    if (pause->details)
+        g_free(pause->details->phases);
+    g_clear_pointer(&pause->details, g_free);
+}
 
 /* Whether the pause would not have happened without the recorder. */
 static inline bool gct_is_recorders_pause(const struct gct_pause *pause)

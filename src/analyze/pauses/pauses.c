@@ -1,8 +1,11 @@
 /* Finds the pauses and collections of a trace, in one pass. The tracker of activities says where
- * each pause begins and ends, work.c says what the collector did in it, and this file times it. */
+ * each pause begins and ends, work.c says what the collector did in it, phases.c divides its time,
+ * explanations.c adds what the collector says about it, and this file times it. */
 #include "analyze/pauses/pauses.h"
 
 #include "analyze/pauses/activities.h"
+#include "analyze/pauses/explanations.h"
+#include "analyze/pauses/phases.h"
 #include "analyze/pauses/work.h"
 #include "base/sorted.h"
 
@@ -22,12 +25,15 @@ struct finder {
     gct_pauses *result;
     gct_activity_tracker *tracker;
     struct gct_work_tracker work;
+    struct gct_phase_timer phases;
+    struct gct_explainer explainer;
     struct collection_timer timer;
     GArray *waits; /* of struct gct_time_span: each wait for the recorder, in or out of scope */
 
-    struct gct_pause pause; /* the latest pause that began */
-    bool scope_has_begun;   /* the scope began before that pause did */
-    uint64_t resumed_ns;    /* the end of the last pause that began before the scope */
+    struct gct_pause pause;  /* the latest pause that began */
+    bool is_in_listed_pause; /* that pause is in scope, and has not ended */
+    bool scope_has_begun;    /* the scope began before that pause did */
+    uint64_t resumed_ns;     /* the end of the last pause that began before the scope */
     bool is_in_snapshot;
     uint64_t snapshot_start_ns;
 };
@@ -95,15 +101,20 @@ static void begin_pause(struct finder *finder, const struct gct_event *event, bo
         event->entry >= scope->first_entry && event->time_ns >= scope->first_ns;
     finder->is_in_snapshot = false;
     gct_work_begin_pause(&finder->work, event);
+    gct_phase_timer_begin_pause(&finder->phases, event);
+    gct_pause_clear(&finder->pause);
+    finder->is_in_listed_pause = is_in_scope;
     finder->pause = (struct gct_pause){
         .entry = event->entry, .start_ns = event->time_ns, .stop_ns = GCT_UNKNOWN_DURATION};
 }
 
 static void end_snapshot(struct finder *finder, uint64_t time_ns)
 {
-    if (finder->is_in_snapshot)
-        finder->pause.snapshot_ns +=
-            gct_time_between(MAX(finder->snapshot_start_ns, finder->pause.start_ns), time_ns);
+    if (finder->is_in_snapshot) {
+        uint64_t start_ns = MAX(finder->snapshot_start_ns, finder->pause.start_ns);
+        finder->pause.snapshot_ns += gct_time_between(start_ns, time_ns);
+        gct_phase_timer_exclude(&finder->phases, (struct gct_time_span){start_ns, time_ns});
+    }
     finder->is_in_snapshot = false;
 }
 
@@ -113,12 +124,16 @@ static void take_pause(void *state, const struct gct_activity *activity)
     struct finder *finder = state;
     gct_pauses *result = finder->result;
     struct gct_pause *pause = &finder->pause;
+    finder->is_in_listed_pause = false;
     if (activity->outcome == GCT_ACTIVITY_ENDED) {
+        gct_phase_timer_add(&finder->phases, activity->last_event);
         end_snapshot(finder, activity->end_ns);
         pause->duration_ns = activity->end_ns - activity->start_ns;
         pause->snapshot_ns = MIN(pause->snapshot_ns, pause->duration_ns);
         gct_work_end_pause(&finder->work, activity->last_event, pause);
+        gct_phase_timer_end_pause(&finder->phases, pause);
         g_array_append_val(result->list, *pause);
+        pause->details = NULL; /* The list owns them now. */
     } else if (activity->outcome == GCT_ACTIVITY_UNFINISHED) {
         result->ends_in_pause = true;
         result->unfinished_entry = pause->entry;
@@ -136,6 +151,28 @@ static void keep_wait(struct finder *finder, const struct gct_event *event, bool
     g_array_append_val(finder->waits, wait);
     finder->result->recorder_waits += is_in_scope;
     finder->result->recorder_wait_ns += is_in_scope ? duration_ns : 0;
+}
+
+/* Returns the pause that began at this entry, or NULL if that pause is not to be listed. */
+static struct gct_pause *find_pause(struct finder *finder, uint64_t entry)
+{
+    if (finder->is_in_listed_pause && finder->pause.entry == entry)
+        return &finder->pause;
+    const GArray *list = finder->result->list;
+    size_t count = gct_count_keys_up_to(list->data, list->len, sizeof(struct gct_pause), entry);
+    struct gct_pause *pause = count > 0 ? &g_array_index(list, struct gct_pause, count - 1) : NULL;
+    return pause && pause->entry == entry ? pause : NULL;
+}
+
+static void explain_pause(struct finder *finder, const struct gct_event *event)
+{
+    uint64_t entry = 0;
+    struct gct_pause *pause =
+        gct_explainer_add(&finder->explainer, event, finder->pause.entry, &entry)
+            ? find_pause(finder, entry)
+            : NULL;
+    if (pause)
+        gct_explain_pause(&finder->explainer, event, pause);
 }
 
 /* The pass. */
@@ -203,6 +240,9 @@ static void add_event(struct finder *finder, const struct gct_event *event)
         break;
     }
     gct_work_add(&finder->work, event);
+    if (finder->is_in_listed_pause)
+        gct_phase_timer_add(&finder->phases, event);
+    explain_pause(finder, event);
 }
 
 static bool consume(void *finder, const struct gct_event *events, size_t count)
@@ -269,6 +309,9 @@ static void finish(void *state)
     result->are_known =
         context->traits.has_clock && (result->collections == 0 || gct_trace_logs_pauses(context));
     result->completeness = gct_completeness_of(context);
+    gct_pause_clear(&finder->pause);
+    gct_explainer_clear(&finder->explainer);
+    gct_phase_timer_clear(&finder->phases);
     g_array_unref(finder->waits);
 }
 
@@ -285,6 +328,7 @@ gct_pauses *gct_pauses_collect(gct_driver *driver)
 
     gct_pauses *result = g_new0(gct_pauses, 1);
     result->list = g_array_new(FALSE, FALSE, sizeof(struct gct_pause));
+    result->texts = g_string_chunk_new(256);
     struct finder *finder = g_new(struct finder, 1);
     *finder =
         (struct finder){.context = context,
@@ -292,6 +336,8 @@ gct_pauses *gct_pauses_collect(gct_driver *driver)
                         .tracker = gct_activity_tracker_new(
                             &context->scope, 1U << GCT_ACTIVITY_PAUSE, filter, take_pause, finder),
                         .work = gct_work_tracker_start(context, filter),
+                        .phases = gct_phase_timer_start(context, filter),
+                        .explainer = gct_explainer_start(context, result->texts, filter),
                         .waits = g_array_new(FALSE, FALSE, sizeof(struct gct_time_span))};
     gct_driver_add(driver,
                    (struct gct_consumer){
@@ -302,7 +348,10 @@ gct_pauses *gct_pauses_collect(gct_driver *driver)
 void gct_pauses_free(gct_pauses *pauses)
 {
     gct_pause_statistics_clear(&pauses->statistics);
+    for (guint i = 0; i < pauses->list->len; i++)
+        gct_pause_clear(&g_array_index(pauses->list, struct gct_pause, i));
     g_array_unref(pauses->list);
+    g_string_chunk_free(pauses->texts);
     g_free(pauses);
 }
 

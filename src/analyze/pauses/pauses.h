@@ -57,6 +57,7 @@ typedef struct gct_pauses {
     struct gct_collection_times collection_times[GCT_TIMED_GENERATIONS];
 
     struct gct_completeness completeness;
+    GStringChunk *texts; /* holds the names of the slowest threads */
 } gct_pauses;
 
 /* The result is filled in when the driver's next pass has ended. */

@@ -163,7 +163,8 @@ static enum gct_cell_type column_type(const struct gct_table *table, size_t colu
     for (size_t row = 0; row < gct_table_row_count(table); row++) {
         enum gct_cell_type type = gct_table_row(table, row)[column].type;
         if (type != GCT_CELL_NONE)
-            return type == GCT_CELL_TEXT_LIST ? GCT_CELL_NONE : type;
+            return type == GCT_CELL_TEXT_LIST || type == GCT_CELL_NAMED_DURATIONS ? GCT_CELL_NONE
+                                                                                  : type;
     }
     return GCT_CELL_NONE;
 }
