@@ -18,7 +18,8 @@ function(gct_embed name)
     target_sources(gctrail PRIVATE ${source})
 endfunction()
 
-set(html_scripts format data selection state dom tables flame chart lanes timeline utilisation main)
+set(html_scripts format data selection state dom search sections table_cells tables flame_tree flame
+    chart lanes timeline utilisation main)
 list(TRANSFORM html_scripts REPLACE ".+" ${CMAKE_CURRENT_LIST_DIR}/script/\\0.js)
 set(html_styles page tables charts media)
 list(TRANSFORM html_styles REPLACE ".+" ${CMAKE_CURRENT_LIST_DIR}/style/\\0.css)

@@ -61,20 +61,6 @@ function makeCopyable(text) {
 }
 
 /**
- * Makes a search box. It matches plain text, in any letter case.
- * @param {string} label
- * @param {(wanted: string) => void} search Gets the text in lower case.
- */
-function makeSearch(label, search) {
-  const input = make("input", "");
-  input.type = "search";
-  input.placeholder = label;
-  input.setAttribute("aria-label", label);
-  input.addEventListener("input", () => search(input.value.trim().toLowerCase()));
-  return input;
-}
-
-/**
  * Makes a paragraph of our own text. Words between backquotes are set as code.
  * @param {string} className
  * @param {string} words

@@ -1,232 +1,255 @@
 // Flame graphs, drawn from the top down. A box is as wide as its share.
+//
+// The state has the keys ID.zoom, ID.inverted and ID.search. The zoomed box fills the width. The
+// current box is the one that the keyboard is on, or that was clicked last.
 
 const BOX_PITCH = 20;
 const LEAST_BOX_PIXELS = 2;
 const LEAST_LABEL_PIXELS = 24;
+const FLAME_HINT =
+  "Click a box to zoom in and to copy its name. The arrow keys move, Enter zooms in, " +
+  "Escape resets, and Ctrl+C copies.";
+
+/** @typedef {{frame: Frame, depth: number, left: number, width: number}} Place From 0 to 1. */
 
 /**
- * @typedef {object} Frame
- * @property {string} name
- * @property {string} kind
- * @property {number} total
- * @property {number} self
- * @property {string | null} [file]
- * @property {number | null} [line] The heaviest line of the box.
- * @property {number | null} [line_total] Its weight, unless it is the only one.
- * @property {Frame | undefined} parent
- * @property {Frame[]} children The heaviest first.
+ * Lists the boxes that are wide enough to draw: each before its children, and from left to right.
+ * @param {Frame} zoomed
+ * @param {number} pixels
  */
-/** @typedef {{root: Frame, isPruned: boolean, format: Format}} Tree */
+function layOutFlame(zoomed, pixels) {
+  /** @type {Place[]} */
+  const places = ancestorsOf(zoomed).map((frame, depth) => ({ frame, depth, left: 0, width: 1 }));
+  /** @type {(frame: Frame, depth: number, left: number) => void} */
+  const place = (frame, depth, left) => {
+    const width = frame === zoomed ? 1 : frame.total / zoomed.total;
+    if (frame !== zoomed && !(width * pixels >= LEAST_BOX_PIXELS)) return;
+    places.push({ frame, depth, left, width });
+    for (const child of frame.children) {
+      place(child, depth + 1, left);
+      left += child.total / zoomed.total;
+    }
+  };
+  place(zoomed, places.length, 0);
+  return places;
+}
 
 /**
- * The nodes that did not fit in the page become one box under their parent, so widths stay true.
+ * Returns where a key leads: nowhere at an edge, and null if the key is not one that moves.
+ * @param {Place[]} places
+ * @param {Place} from
  * @param {string} key
- * @returns {Tree | undefined}
  */
-function readTree(key) {
-  /** @type {(Omit<Frame, "parent" | "children"> & {parent: number | null})[]} */
-  const records = recordsOf(`flames.${key}`);
-  /** @type {Frame[]} */
-  const frames = [];
-  for (const record of records) {
-    const parent = record.parent === null ? undefined : frames[record.parent];
-    const frame = { ...record, parent, children: [] };
-    parent?.children.push(frame);
-    frames.push(frame);
-  }
-  let isPruned = false;
-  for (const parent of frames) {
-    const total =
-      parent.children.reduce((rest, child) => rest - child.total, parent.total) - parent.self;
-    if (total <= 0) continue;
-    isPruned = true;
-    parent.children.push({
-      name: "(smaller)",
-      kind: "note",
-      total,
-      self: total,
-      parent,
-      children: [],
-    });
-  }
-  const isBytes = findTable(`flames.${key}`)?.columns.some(({ type }) => type === "bytes");
-  /** @type {Format} */
-  const samples = (count) => `${FORMATS.count(count)} sample${count === 1 ? "" : "s"}`;
-  return frames[0] && { root: frames[0], isPruned, format: isBytes ? FORMATS.bytes : samples };
-}
-
-/**
- * Hashes a name to a number from 0 to 1, so that the name has the same shade everywhere.
- * @param {string} name
- */
-function shadeOf(name) {
-  let hash = 0;
-  for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) % 1009;
-  return hash / 1009;
-}
-
-/**
- * Shortens a name for a box. It drops the namespaces, which say less than the end of the name.
- * @param {Frame} frame
- */
-function shortName({ name, kind }) {
-  return kind === "root" ? name : name.replace(/\b[A-Z]\w*\.(?=[A-Z])/g, "");
+function placeAfterKey(places, from, key) {
+  const row = places.filter(({ depth }) => depth === from.depth);
+  const targets = new Map([
+    ["ArrowUp", places.find(({ frame }) => frame === from.frame.parent)],
+    ["ArrowDown", places.find(({ frame }) => frame.parent === from.frame)],
+    ["ArrowLeft", row[row.indexOf(from) - 1]],
+    ["ArrowRight", row[row.indexOf(from) + 1]],
+    ["Home", row[0]],
+    ["End", row[row.length - 1]],
+  ]);
+  return targets.has(key) ? targets.get(key) : null;
 }
 
 class FlameView {
   /**
-   * @param {Tree[]} trees One, or one from each end of the stacks.
+   * @param {string} id
+   * @param {(Tree | undefined)[]} trees One, or the upright one and the inverted one.
    * @param {DOMStringMap} words From the page: `title`, `inverted` and `hint`.
    */
-  constructor(trees, words) {
-    this.tree = trees[0];
-    this.focus = this.tree.root;
-    this.wanted = "";
-    this.hint = `${words.hint ?? ""} Click a box to zoom in.`.trim();
-    /** @type {WeakMap<EventTarget, Frame>} */
-    this.frames = new WeakMap();
+  constructor(id, trees, words) {
+    this.id = id;
+    this.keys = { zoom: `${id}.zoom`, inverted: `${id}.inverted`, search: `${id}.search` };
+    this.trees = trees;
+    this.hint = `${words.hint ?? ""} ${FLAME_HINT}`.trim();
+    /** @type {Map<EventTarget | null, Place>} The boxes that are drawn. */
+    this.places = new Map();
+    /** @type {string | null} */
+    this.currentId = null;
+    this.pixels = 0;
+
+    const title = words.title ?? "Flame graph";
     this.boxes = make("div", "");
-    this.detail = make("output", "detail", this.hint);
+    this.graph = make("div", "flame", this.boxes);
+    this.graph.tabIndex = 0;
+    this.graph.setAttribute("role", "tree");
+    this.graph.setAttribute("aria-orientation", "horizontal");
+    this.graph.setAttribute("aria-label", words.title ?? `Flame graph of ${id}`);
+    this.graph.setAttribute("aria-description", this.hint);
+    this.detail = make("p", "detail");
     this.found = make("output", "found");
-    this.reset = makeButton("Reset zoom", () => this.zoom(this.tree.root));
-    const search = makeSearch("Search", (wanted) => {
-      this.wanted = wanted;
-      this.draw();
-    });
-    const title = make("h3", "", words.title ?? "Flame graph");
-    const tools = make("div", "tools", title, this.found, search);
-    if (trees.length > 1) tools.append(this.makeSwitch(trees, words.inverted ?? ""));
-    tools.append(this.reset);
-    this.elements = [tools, make("div", "flame", this.boxes), this.detail];
+    this.reset = makeButton("Reset zoom", () => this.resetZoom());
+    this.invert = makeButton(words.inverted ?? "", () =>
+      STATE.set({ [this.keys.inverted]: this.isInverted ? null : 1, [this.keys.zoom]: null }),
+    );
+    const search = makeSearch("Search", this.keys.search);
+    const tools = make("div", "tools", make("h3", "", title), this.found, search);
+    tools.append(...(trees.length > 1 ? [this.invert] : []), this.reset);
+    this.elements = [tools, this.graph, this.detail];
     this.listen();
+    // The boxes depend on the width, which is known once the caller has placed the elements.
+    queueMicrotask(() => {
+      STATE.watch([this.keys.zoom, this.keys.inverted], () => this.showZoom());
+      STATE.watch([this.keys.search], () => this.draw());
+    });
   }
 
   /**
-   * @param {Tree[]} trees
-   * @param {string} label
+   * Shows other data, with the same zoom, direction and search.
+   * @param {(Tree | undefined)[]} trees
    */
-  makeSwitch(trees, label) {
-    const button = makeButton(label, () => {
-      const inverts = this.tree === trees[0];
-      button.setAttribute("aria-pressed", String(inverts));
-      this.tree = trees[Number(inverts)];
-      this.zoom(this.tree.root);
-    });
-    button.setAttribute("aria-pressed", "false");
-    return button;
-  }
-
-  listen() {
-    /** @param {Event} event */
-    const frameOf = (event) => this.frames.get(event.target ?? this.boxes);
-    this.boxes.addEventListener("click", (event) => this.zoom(frameOf(event) ?? this.focus));
-    this.boxes.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter") return;
-      this.zoom(frameOf(event) ?? this.focus);
-      this.focusBox?.focus();
-    });
-    for (const kind of ["mouseover", "focusin"])
-      this.boxes.addEventListener(kind, (event) => this.tell(frameOf(event)));
-    this.boxes.addEventListener("mouseleave", () => this.tell(undefined));
-    window.addEventListener("resize", () => this.draw());
-  }
-
-  /** @param {number} weight */
-  amount(weight) {
-    return `${this.tree.format(weight)} (${FORMATS.fraction(weight / this.tree.root.total)})`;
-  }
-
-  /** @param {Frame} frame */
-  figures(frame) {
-    const own = frame.children.length && frame.self ? `, itself ${this.amount(frame.self)}` : "";
-    return this.amount(frame.total) + own;
-  }
-
-  /** @param {Frame} frame */
-  source({ file, line, line_total }) {
-    const place = `${file ?? ""}${line ? `:${line}` : ""}`;
-    return line && line_total ? `${place} has ${this.tree.format(line_total)}` : place;
-  }
-
-  /** @param {Frame | undefined} frame */
-  tell(frame) {
-    this.detail.replaceChildren(
-      ...(frame ? [make("code", "", frame.name), ` ${this.figures(frame)}`] : [this.hint]),
-    );
-    if (frame?.file) this.detail.append(` · ${this.source(frame)}`);
-  }
-
-  /** @param {Frame} frame */
-  zoom(frame) {
-    this.focus = frame;
+  setTrees(trees) {
+    this.trees = trees;
     this.draw();
   }
 
-  /** @param {Frame} frame */
-  matches(frame) {
-    return !!this.wanted && frame.kind !== "note" && frame.name.toLowerCase().includes(this.wanted);
+  get isInverted() {
+    return this.trees.length > 1 && STATE.get(this.keys.inverted) === "1";
+  }
+
+  get tree() {
+    return this.trees[Number(this.isInverted)];
+  }
+
+  get zoomed() {
+    return this.tree?.byId.get(STATE.get(this.keys.zoom) ?? "") ?? this.tree?.root;
+  }
+
+  get currentBox() {
+    return document.getElementById(`${this.id}-box-${this.currentId}`);
+  }
+
+  get current() {
+    return this.places.get(this.currentBox);
+  }
+
+  listen() {
+    const { graph } = this;
+    graph.addEventListener("click", ({ target }) => this.zoom(this.places.get(target)?.frame));
+    graph.addEventListener("mouseover", ({ target }) => this.tell(this.places.get(target)?.frame));
+    graph.addEventListener("mouseleave", () => this.tell());
+    graph.addEventListener("focus", () => this.current || this.setCurrent(this.zoomed));
+    graph.addEventListener("keydown", (event) => this.press(event) && event.preventDefault());
+    window.addEventListener("resize", () => this.pixels !== graph.clientWidth && this.draw());
   }
 
   /**
-   * A matching box inside another matching box is not counted again.
-   * @param {Frame} frame
-   * @returns {number}
+   * Returns whether the key means something here.
+   * @param {KeyboardEvent} event
    */
-  matchedWeight(frame) {
-    if (this.matches(frame)) return frame.total;
-    return frame.children.reduce((sum, child) => sum + this.matchedWeight(child), 0);
+  press({ key, ctrlKey, metaKey, altKey }) {
+    const from = this.current;
+    if (!from || altKey) return false;
+    if (ctrlKey || metaKey)
+      return key === "c" && !String(getSelection()) && copyText(from.frame.name);
+    if (key === "Enter") this.zoom(from.frame);
+    else if (key === "Escape") this.resetZoom();
+    else {
+      const to = placeAfterKey([...this.places.values()], from, key);
+      if (to === null) return false;
+      this.setCurrent((to ?? from).frame);
+    }
+    this.currentBox?.scrollIntoView({ block: "nearest" });
+    return true;
+  }
+
+  /** @param {Frame | undefined} frame */
+  zoom(frame) {
+    if (!frame) return;
+    STATE.set({ [this.keys.zoom]: frame.parent ? frame.id : null });
+    this.setCurrent(frame);
+  }
+
+  resetZoom() {
+    STATE.set({ [this.keys.zoom]: null });
+    this.showZoom();
+  }
+
+  /** Draws the graph, and scrolls it so that the zoomed box and its children are in view. */
+  showZoom() {
+    const { zoomed, graph } = this;
+    this.currentId = null;
+    this.draw();
+    const top = zoomed ? ancestorsOf(zoomed).length * BOX_PITCH : 0;
+    if (top < graph.scrollTop || top + 2 * BOX_PITCH > graph.scrollTop + graph.clientHeight)
+      graph.scrollTop = top - 2 * BOX_PITCH;
+  }
+
+  /** @param {Frame | undefined} frame */
+  setCurrent(frame) {
+    this.currentBox?.setAttribute("aria-selected", "false");
+    this.currentId = frame?.id ?? null;
+    const box = this.currentBox;
+    box?.setAttribute("aria-selected", "true");
+    if (box) this.graph.setAttribute("aria-activedescendant", box.id);
+    else this.graph.removeAttribute("aria-activedescendant");
+    this.tell();
   }
 
   /**
-   * @param {Frame} frame
-   * @param {number} depth
-   * @param {number} left From 0 to 1, like `width`.
-   * @param {number} width
-   * @param {boolean} hasLabel
+   * Describes a box below the graph. Only the current box has a Copy button, since the pointer
+   * leaves any other on its way there.
+   * @param {Frame | undefined} frame
    */
-  makeBox(frame, depth, left, width, hasLabel) {
-    const box = make("div", `box ${frame.kind}`, hasLabel ? shortName(frame) : "");
-    box.classList.toggle("match", this.matches(frame));
-    box.title = `${frame.name}\n${this.figures(frame)}\n${this.source(frame)}`.trimEnd();
+  tell(frame = this.current?.frame) {
+    const { tree, detail } = this;
+    if (!tree || !frame) {
+      detail.replaceChildren(tree ? this.hint : "Nothing in this stretch.");
+      return;
+    }
+    const isCurrent = frame.id === this.currentId;
+    const name = isCurrent ? makeCopyable(frame.name) : make("code", "", frame.name);
+    detail.replaceChildren(name, ` ${describeFigures(tree, frame, this.isInverted)}`);
+    if (frame.file) detail.append(` · ${describeSource(tree, frame)}`);
+  }
+
+  /**
+   * @param {Tree} tree
+   * @param {Place} place
+   */
+  makeBox(tree, { frame, depth, left, width }) {
+    const label = frame.kind === "root" ? frame.name : withoutNamespaces(frame.name);
+    const box = make("div", `box ${frame.kind}`);
+    if (width * this.pixels >= LEAST_LABEL_PIXELS) box.append(label);
+    const figures = describeFigures(tree, frame, this.isInverted);
+    box.id = `${this.id}-box-${frame.id}`;
+    box.title = `${frame.name}\n${figures}\n${describeSource(tree, frame)}`.trimEnd();
+    box.setAttribute("role", "treeitem");
+    box.setAttribute("aria-level", String(depth + 1));
+    box.setAttribute("aria-label", `${frame.name}, ${figures}`);
+    box.setAttribute("aria-selected", "false");
+    if (frame.children.length) box.setAttribute("aria-expanded", "true");
     box.style.cssText = `top: ${depth * BOX_PITCH}px; left: ${100 * left}%; width: ${100 * width}%`;
-    box.style.setProperty("--shade", String(shadeOf(frame.name)));
-    if (hasLabel) box.tabIndex = 0;
-    if (frame === this.focus) this.focusBox = box;
-    this.frames.set(box, frame);
+    // A name has the same shade everywhere.
+    box.style.setProperty("--shade", String((hashText(frame.name) % 1000) / 1000));
     return box;
   }
 
   draw() {
-    const pixels = this.boxes.clientWidth;
+    const { tree, zoomed } = this;
+    const query = new Query(STATE.get(this.keys.search));
+    const zoomedDepth = zoomed ? ancestorsOf(zoomed).length : 0;
     const boxes = document.createDocumentFragment();
-    /** @type {Frame[]} */
-    const above = [];
-    for (let frame = this.focus.parent; frame; frame = frame.parent) above.unshift(frame);
-    above.forEach((frame, depth) =>
-      boxes.appendChild(this.makeBox(frame, depth, 0, 1, true)).classList.add("above"),
-    );
-    let deepest = 0;
-    /** @type {(frame: Frame, depth: number, left: number) => void} */
-    const place = (frame, depth, left) => {
-      const width = frame.total / this.focus.total;
-      if (width * pixels < LEAST_BOX_PIXELS) return;
-      deepest = Math.max(deepest, depth);
-      boxes.append(this.makeBox(frame, depth, left, width, width * pixels >= LEAST_LABEL_PIXELS));
-      for (const child of frame.children) {
-        place(child, depth + 1, left);
-        left += child.total / this.focus.total;
+    let rows = 0;
+    this.pixels = this.graph.clientWidth;
+    this.places.clear();
+    if (tree && zoomed)
+      for (const place of layOutFlame(zoomed, this.pixels)) {
+        const box = boxes.appendChild(this.makeBox(tree, place));
+        box.classList.toggle("above", place.depth < zoomedDepth);
+        box.classList.toggle("match", frameMatches(place.frame, query));
+        this.places.set(box, place);
+        rows = Math.max(rows, place.depth + 1);
       }
-    };
-    place(this.focus, above.length, 0);
-    this.boxes.style.height = `${(deepest + 1) * BOX_PITCH}px`;
+    this.boxes.style.height = `${rows * BOX_PITCH}px`;
     this.boxes.replaceChildren(boxes);
-    this.reset.disabled = this.focus === this.tree.root;
-    this.found.textContent = this.wanted ? this.describeMatches() : "";
-  }
-
-  describeMatches() {
-    const weight = this.matchedWeight(this.tree.root);
-    if (weight === 0) return this.tree.isPruned ? "No match among the larger boxes" : "No match";
-    return `Matches: ${this.tree.isPruned ? "at least " : ""}${this.amount(weight)}`;
+    this.graph.tabIndex = tree ? 0 : -1;
+    this.reset.disabled = zoomedDepth === 0;
+    this.invert.setAttribute("aria-pressed", String(this.isInverted));
+    this.found.textContent = tree ? describeMatches(tree, query) : "";
+    const isInUse = zoomedDepth > 0 || document.activeElement === this.graph;
+    this.setCurrent(this.current?.frame ?? (isInUse ? zoomed : undefined));
   }
 }

@@ -69,7 +69,7 @@ function makeTable(path, host, timeline) {
     if (pause) timeline?.showPause(pause);
   };
   const link = timeline && path === "pauses.rows" ? { key: "start_ns", act } : undefined;
-  return new TableView(table, title, link).elements;
+  return new TableView(path, table, title, link).elements;
 }
 
 /** Appends a section for each table that page.html has no place for. */
@@ -85,29 +85,13 @@ function placeOtherTables() {
   );
 }
 
-function showFlames() {
-  /** @type {FlameView[]} */
-  const views = [];
-  fill("flame", (key, host) => {
-    const trees = [key, `${key}_inverted`].flatMap((name) => readTree(name) ?? []);
-    if (!trees.length) return [];
-    views.push(new FlameView(trees, host.dataset));
-    return views[views.length - 1].elements;
-  });
-  for (const view of views) view.draw();
-}
-
-function finishSections() {
-  for (const section of findAll("section")) {
-    const advice = makeAdvice(section.dataset.needs ?? "");
-    const [heading, ...contents] = section.children;
-    heading.after(...advice);
-    section.hidden = !advice.length && !contents.some((element) => element.hasChildNodes());
-    if (section.hidden) continue;
-    const link = make("a", advice.length ? "lacking" : "", heading.textContent ?? "");
-    link.href = `#${section.id}`;
-    findAll("#sections")[0].append(link);
-  }
+/**
+ * @param {string} key
+ * @param {HTMLElement} host
+ */
+function makeFlame(key, host) {
+  const trees = [key, `${key}_inverted`].flatMap((name) => readTree(name) ?? []);
+  return trees.length ? new FlameView(key, trees, host.dataset).elements : [];
 }
 
 function showPage() {
@@ -121,8 +105,9 @@ function showPage() {
   fill("advice", makeAdvice);
   fill("table", (path, host) => makeTable(path, host, timeline));
   showUtilisation(findAll("#utilisation")[0]);
-  showFlames();
+  fill("flame", makeFlame);
   finishSections();
+  followSectionLinks();
 }
 
 showPage();

@@ -1,7 +1,7 @@
 // What the reader has chosen, kept in the address so that reload, Back and a shared link keep it.
 //
-// The fragment is `#SECTION&key=value&...`, and each piece is optional. Anyone can write an address,
-// so a view checks the values that it reads, and ignores those that make no sense.
+// The fragment is `#SECTION&key=value&...`, and each piece is optional. Anyone can write an
+// address, so a view checks the values that it reads, and ignores those that make no sense.
 
 /** @typedef {Record<string, string | number | null>} Changes Null or "" removes a key. */
 
@@ -9,6 +9,9 @@
 const BURST_WRITES = 50;
 const BURST_MS = 10000;
 const LATE_WRITE_MS = 250;
+
+/** What a history entry holds once the page has shown it. A newly opened address holds null. */
+const VISITED = "visited";
 
 /** @param {string} fragment With its "#". */
 function parseFragment(fragment) {
@@ -113,7 +116,7 @@ class PageState {
   /** @param {"pushState" | "replaceState"} method */
   writeAddress(method) {
     this.cancelLateWrite();
-    history[method](null, "", formatFragment(this.values));
+    history[method](VISITED, "", formatFragment(this.values));
     this.recentWrites++;
     setTimeout(() => this.recentWrites--, BURST_MS);
   }
