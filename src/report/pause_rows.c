@@ -58,7 +58,7 @@ char *gct_describe_slowest_thread(const struct gct_pause *pause)
     const struct gct_pause_details *details = gct_details_of(pause);
     return details->slowest_thread_name || details->slowest_thread == 0
                ? g_strdup(details->slowest_thread_name)
-               : g_strdup_printf("%" PRIu64, details->slowest_thread);
+               : g_strdup_printf("thread %" PRIu64, details->slowest_thread);
 }
 
 static struct gct_cell size_cell(uint64_t bytes)

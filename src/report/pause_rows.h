@@ -16,7 +16,8 @@ const char *gct_describe_pause_cause(enum gct_pause_cause cause);
 
 const char *gct_describe_phase(const struct gct_phase *phase);
 
-/* Returns the name of the thread that stopped last, or else its id, or NULL. The caller frees it.
+/* Returns the name of the thread that stopped last, or else "thread" and its id, or NULL. The
+ * caller frees it.
  */
 char *gct_describe_slowest_thread(const struct gct_pause *pause);
 

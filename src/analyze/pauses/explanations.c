@@ -125,10 +125,12 @@ static void add_slowest_thread(const struct gct_explainer *explainer, const stru
 {
     const struct gct_slowest_thread_fields *slowest = &event->as.slowest_thread;
     const char *name = slowest->name.text;
-    if (!*name)
-        name = gct_names_find(explainer->context->names, GCT_NAMES_THREAD, slowest->thread,
-                              event->entry)
-                   .text;
+    const char *known =
+        gct_names_find(explainer->context->names, GCT_NAMES_THREAD, slowest->thread, event->entry)
+            .text;
+    /* The event may have the kernel's name for the thread, which is cut to 15 characters. */
+    if (known && g_str_has_prefix(known, name))
+        name = known;
     details->slowest_thread = slowest->thread;
     details->slowest_thread_name =
         name && *name ? g_string_chunk_insert_const(explainer->texts, name) : NULL;

@@ -78,6 +78,7 @@ struct gct_pause_details {
 
 struct gct_pause {
     uint64_t entry; /* the entry of its first event */
+    uint64_t last_entry;
     uint64_t start_ns;
     uint64_t duration_ns;
     /* These three are parts of the duration, and they may overlap. */

@@ -6,6 +6,7 @@
 #include "analyze/pauses/activities.h"
 #include "analyze/pauses/explanations.h"
 #include "analyze/pauses/phases.h"
+#include "analyze/pauses/recorder_time.h"
 #include "analyze/pauses/work.h"
 #include "base/sorted.h"
 
@@ -128,6 +129,7 @@ static void take_pause(void *state, const struct gct_activity *activity)
     if (activity->outcome == GCT_ACTIVITY_ENDED) {
         gct_phase_timer_add(&finder->phases, activity->last_event);
         end_snapshot(finder, activity->end_ns);
+        pause->last_entry = activity->last_event->entry;
         pause->duration_ns = activity->end_ns - activity->start_ns;
         pause->snapshot_ns = MIN(pause->snapshot_ns, pause->duration_ns);
         gct_work_end_pause(&finder->work, activity->last_event, pause);
@@ -306,6 +308,7 @@ static void finish(void *state)
     if (!result->clock_goes_back)
         result->period = find_period(finder);
     result->statistics = gct_pause_statistics_of(result->list, result->period);
+    gct_set_recorder_time_apart(result);
     result->are_known =
         context->traits.has_clock && (result->collections == 0 || gct_trace_logs_pauses(context));
     result->completeness = gct_completeness_of(context);
@@ -348,6 +351,8 @@ gct_pauses *gct_pauses_collect(gct_driver *driver)
 void gct_pauses_free(gct_pauses *pauses)
 {
     gct_pause_statistics_clear(&pauses->statistics);
+    gct_pause_statistics_clear(&pauses->program);
+    g_clear_pointer(&pauses->program_list, g_array_unref);
     for (guint i = 0; i < pauses->list->len; i++)
         gct_pause_clear(&g_array_index(pauses->list, struct gct_pause, i));
     g_array_unref(pauses->list);
@@ -355,10 +360,22 @@ void gct_pauses_free(gct_pauses *pauses)
     g_free(pauses);
 }
 
+static bool find_share(const gct_pauses *pauses, uint64_t paused_ns, uint64_t period_ns,
+                       double *share)
+{
+    bool is_known = pauses->are_known && period_ns > 0;
+    *share = is_known ? (double)paused_ns / (double)period_ns : 0;
+    return is_known;
+}
+
 bool gct_paused_share(const gct_pauses *pauses, double *share)
 {
-    uint64_t period_ns = gct_length_of(pauses->period);
-    bool is_known = pauses->are_known && period_ns > 0;
-    *share = is_known ? (double)pauses->statistics.durations.total_ns / (double)period_ns : 0;
-    return is_known;
+    return find_share(pauses, pauses->statistics.durations.total_ns, gct_length_of(pauses->period),
+                      share);
+}
+
+bool gct_program_paused_share(const gct_pauses *pauses, double *share)
+{
+    return find_share(pauses, pauses->program.durations.total_ns,
+                      gct_time_between(pauses->recorder_ns, gct_length_of(pauses->period)), share);
 }

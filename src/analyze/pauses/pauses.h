@@ -37,6 +37,14 @@ typedef struct gct_pauses {
     GArray *list; /* of struct gct_pause, in trace order */
     struct gct_pause_statistics statistics;
 
+    /* The recorder's time is that of its snapshots, and of the pauses that it asked for. */
+    uint64_t recorder_ns;
+    uint64_t recorder_pauses;
+    /* The pauses as they would have been without that time: the recorder's own are left out, and
+     * the others are copies that lack their snapshots. Judge the program by these. */
+    GArray *program_list;
+    struct gct_pause_statistics program;
+
     /* The time that the scope covers, widened so that every listed pause lies within it. It is
      * empty if the clock goes back. */
     struct gct_time_span period;
@@ -67,5 +75,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_pauses, gct_pauses_free)
 
 /* Finds the share of the period in which the program was paused. Returns false if unknown. */
 bool gct_paused_share(const gct_pauses *pauses, double *share);
+
+/* The same, with the recorder's time taken out of both the pauses and the period. */
+bool gct_program_paused_share(const gct_pauses *pauses, double *share);
 
 #endif

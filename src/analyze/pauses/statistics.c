@@ -124,7 +124,7 @@ struct gct_utilisation gct_minimum_utilisation(const GArray *pauses, struct gct_
                                     1 - (double)MIN(worst_ns, window_ns) / (double)window_ns};
 }
 
-static GArray *utilisation_by_decade(const GArray *pauses, struct gct_time_span period)
+GArray *gct_utilisation_by_decade(const GArray *pauses, struct gct_time_span period)
 {
     GArray *points = g_array_new(FALSE, FALSE, sizeof(struct gct_utilisation));
     for (uint64_t window_ns = GCT_NS_PER_MS; pauses->len > 0 && window_ns <= gct_length_of(period);
@@ -155,8 +155,17 @@ struct gct_pause_statistics gct_pause_statistics_of(const GArray *pauses,
     statistics.durations = durations_of((const pause_pointer *)sorted->pdata, sorted->len);
     statistics.generations = group_by_generation(sorted);
     statistics.histogram = make_histogram(sorted);
-    statistics.utilisation = utilisation_by_decade(pauses, period);
+    statistics.utilisation = gct_utilisation_by_decade(pauses, period);
     return statistics;
+}
+
+struct gct_pause_statistics gct_pause_statistics_ref(const struct gct_pause_statistics *statistics)
+{
+    g_ptr_array_ref(statistics->longest_first);
+    g_array_ref(statistics->generations);
+    g_array_ref(statistics->histogram);
+    g_array_ref(statistics->utilisation);
+    return *statistics;
 }
 
 void gct_pause_statistics_clear(struct gct_pause_statistics *statistics)

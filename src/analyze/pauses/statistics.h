@@ -56,7 +56,12 @@ struct gct_pause_statistics {
  * within `period`, unless the period is empty, in which case no utilisation is computed. */
 struct gct_pause_statistics gct_pause_statistics_of(const GArray *pauses,
                                                     struct gct_time_span period);
+/* Returns another reference to the same statistics. */
+struct gct_pause_statistics gct_pause_statistics_ref(const struct gct_pause_statistics *statistics);
 void gct_pause_statistics_clear(struct gct_pause_statistics *statistics);
+
+/* Returns a new array like `utilisation` in struct gct_pause_statistics. */
+GArray *gct_utilisation_by_decade(const GArray *pauses, struct gct_time_span period);
 
 /* The window must be at least 1 ns long, and no longer than the period. */
 struct gct_utilisation gct_minimum_utilisation(const GArray *pauses, struct gct_time_span period,
