@@ -97,7 +97,7 @@ int gct_refuse_graph(const gct_analysis *analysis, const gct_snapshot_results *r
 gct_stack_tree *gct_weigh_snapshot(const struct gct_context *context, uint64_t shot, bool by_site,
                                    struct gct_result *notices)
 {
-    static const struct gct_path_labels labels = {"(held by no root)", "..."};
+    static const struct gct_path_labels labels = {"(held by no root)", "(root unknown)", "..."};
     struct gct_snapshot_options options = {
         .shot = shot, .weights_by_path = by_site ? NULL : &labels, .weights_by_site = by_site};
     g_autoptr(gct_driver) driver = gct_driver_new(context);

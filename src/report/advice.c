@@ -2,9 +2,13 @@
  * that replaces it where the recording already had the option that the table names. */
 #include "report/advice.h"
 
+#include "base/units.h"
 #include "runtime/process.h"
 #include "runtime/runtime.h"
 
+#include <string.h>
+
+#define SHORTEST_SAMPLE_PERIOD_NS GCT_NS_PER_MS /* `record` refuses a higher rate */
 #define HEAVY_SGEN "a collector built with SGEN_HEAVY_BINARY_PROTOCOL"
 
 /* Where a tool cannot record something, the advice is to use gctrail's recorder. */
@@ -32,8 +36,8 @@ static const char *const advice[GCT_NEEDS][GCT_SOURCES] = {
     [GCT_NEED_LIFETIMES] = {"<gctrail/follow.h> in the collector, or `record --heap`",
                             "`record`, or `--profile=log:heapshot` with three shots or more",
                             "`record`"},
-    [GCT_NEED_COLLECTOR_STEPS] = {"`record --level objects --order exact` with a collector that "
-                                  "emits them. Stock Mono and libgc do not",
+    [GCT_NEED_COLLECTOR_STEPS] = {"`record --level objects --order exact`, with a collector that "
+                                  "emits them",
                                   HEAVY_SGEN ". Mono's log profiler cannot record them",
                                   HEAVY_SGEN},
 };
@@ -43,6 +47,11 @@ bool gct_is_from_adapter(const struct gct_context *context)
     const gct_reader *reader = context->reader;
     return gct_source_of(reader) == GCT_SOURCE_RECORDER &&
            (gct_runs_on(reader, "Mono") || gct_runs_on(reader, "libgc "));
+}
+
+bool gct_is_from_own_collector(const struct gct_context *context)
+{
+    return gct_source_of(context->reader) == GCT_SOURCE_RECORDER && !gct_is_from_adapter(context);
 }
 
 /* These kinds of event came in the same release as followed samples. A program that is killed
@@ -116,49 +125,197 @@ static const char *for_stacks_and_moves(const struct gct_context *context)
     return g_intern_string(phrase);
 }
 
-/* Returns NULL if the advice in the table suits this trace of gctrail's recorder. */
-static const char *for_recorder(const struct gct_context *context, enum gct_need need)
+static const char *join(const char *first, const char *second)
+{
+    g_autofree char *both = g_strconcat(first, second, NULL);
+    return g_intern_string(both);
+}
+
+/* mono-boehm allows neither followed samples nor snapshots. Its trace does not say which collector
+ * it has, but SGen checks its samples at each collection, and takes a last snapshot at exit. */
+bool gct_runs_on_mono_boehm(const struct gct_context *context)
+{
+    const struct gct_traits *traits = &context->traits;
+    bool would_show_sgen =
+        traits->requests.allocations ||
+        (traits->schedules_snapshots &&
+         gct_reader_info(context->reader)->ending == GCT_ENDING_CLOSED && !traits->has_size_limit);
+    return would_show_sgen && gct_runs_on(context->reader, "Mono") &&
+           gct_trace_has(context, GCT_EV_collection_end) && !gct_is_from_older_release(context) &&
+           !gct_trace_has(context, GCT_EV_sample_check) &&
+           !gct_trace_has(context, GCT_EV_snapshot_begin);
+}
+
+static const char *for_snapshots(const struct gct_context *context, enum gct_need need)
+{
+    const char *more = for_more_snapshots(context);
+    if (more && gct_is_from_older_release(context))
+        return for_lifetimes(context);
+    if (gct_runs_on_mono_boehm(context))
+        return more ? "`mono-sgen`, since mono-boehm cannot list its objects"
+                    : "`record --heap` on `mono-sgen`, since mono-boehm cannot list its objects";
+    if (gct_is_from_own_collector(context) && !gct_trace_has(context, GCT_EV_snapshot_begin))
+        return join(more ? more : advice[need][GCT_SOURCE_RECORDER],
+                    ", with <gctrail/snapshot.h> in the collector");
+    return more;
+}
+
+static const char *for_leaks(const struct gct_context *context)
 {
     const char *lifetimes = for_lifetimes(context);
     const char *snapshots = for_more_snapshots(context);
-    const char *calls = gct_text_property(context->reader, "calls");
+    if (lifetimes)
+        return lifetimes;
+    if (!gct_is_from_adapter(context) && !gct_trace_has(context, GCT_EV_sample_check))
+        return snapshots ? "<gctrail/follow.h> in the collector, or three snapshots" : NULL;
+    if (gct_runs_on_mono_boehm(context))
+        return "`mono-sgen`, with snapshots if the program registers a GC bridge";
+    return snapshots ? snapshots : advice[GCT_NEED_FULL_COLLECTIONS][GCT_SOURCE_RECORDER];
+}
+
+/* For a recording that asked for every event of some kind, and yet lacks some. */
+static const char *for_missing_events(const struct gct_context *context)
+{
+    const struct gct_trace_info *info = gct_reader_info(context->reader);
+    if (info->first_entry > 0)
+        return "a larger size limit";
+    if (info->lost > 0 && g_strcmp0(gct_reader_property(context->reader, "on_full"), "drop") == 0)
+        return "`record --on-full wait`";
+    if (info->lost > 0 || gct_reader_damage_count(context->reader) > 0)
+        return "a new recording, since this one has lost events";
+    if (gct_trace_has(context, GCT_EV_level_change))
+        return "a recording that stays at `--level objects`";
+    return gct_is_from_adapter(context) ? "a runtime that reports them, which this one does not"
+                                        : "a collector that emits them";
+}
+
+static const char *for_calls(const struct gct_context *context)
+{
+    const char *filter = gct_text_property(context->reader, "calls");
+    if (gct_runs_on(context->reader, "libgc "))
+        return "a runtime that reports calls, such as Mono. No option gets them from libgc";
+    if (gct_is_from_own_collector(context))
+        return filter ? "a runtime that emits `method_enter` and `method_leave`"
+                      : "`record --calls`, with a runtime that emits `method_enter` and "
+                        "`method_leave`";
+    if (!filter)
+        return NULL;
+    return g_str_equal(filter, "all") ? "a longer run" : "a wider filter of calls";
+}
+
+static const char *for_collector_steps(const struct gct_context *context)
+{
+    if (gct_runs_on(context->reader, "Mono"))
+        return HEAVY_SGEN ". No option of gctrail gets them from an ordinary Mono";
+    if (gct_is_from_adapter(context))
+        return "a collector that emits them. No option of gctrail gets them from libgc";
+    if (context->traits.requests.every_object)
+        return context->traits.has_exact_order
+                   ? "a collector that emits them. Even `record --level objects --order exact` "
+                     "records only what the collector emits"
+                   : "`record --order exact`, with a collector that emits them";
+    return context->traits.has_exact_order
+               ? "`record --level objects`, with a collector that emits them"
+               : NULL;
+}
+
+static const char *for_cpu_samples(const struct gct_context *context)
+{
+    if (!context->traits.requests.cpu_samples)
+        return NULL;
+    return context->traits.sample_period_ns == SHORTEST_SAMPLE_PERIOD_NS
+               ? "a longer run"
+               : "a longer run, or a higher rate of samples";
+}
+
+/* Returns NULL if the advice in the table suits this trace of gctrail's recorder. */
+static const char *for_recorder(const struct gct_context *context, enum gct_need need)
+{
+    const struct gct_requests *requests = &context->traits.requests;
     switch (need) {
+    case GCT_NEED_TIMES:
+        return "`record` on a longer run";
+    case GCT_NEED_PAUSES:
+    case GCT_NEED_HEAP_SIZE:
+        return gct_is_from_adapter(context) ? "a longer run" : NULL;
+    case GCT_NEED_ALLOCATIONS:
+        if (requests->every_object)
+            return for_missing_events(context);
+        return requests->allocations ? advice[GCT_NEED_EVERY_OBJECT][GCT_SOURCE_RECORDER] : NULL;
+    case GCT_NEED_EVERY_OBJECT:
+        return requests->every_object ? for_missing_events(context) : NULL;
+    case GCT_NEED_EVERY_STACK:
+        if (requests->every_stack)
+            return for_missing_events(context);
+        /* `record` refuses stacks at the level gc. */
+        return requests->allocations ? NULL : "`record --level sampled --stacks all`";
     case GCT_NEED_SNAPSHOTS:
     case GCT_NEED_FULL_COLLECTIONS:
-        return snapshots && gct_is_from_older_release(context) ? lifetimes : snapshots;
+        return for_snapshots(context, need);
     case GCT_NEED_LIFETIMES:
-        if (lifetimes)
-            return lifetimes;
-        if (!gct_is_from_adapter(context) && !gct_trace_has(context, GCT_EV_sample_check))
-            return snapshots ? "<gctrail/follow.h> in the collector, or three snapshots" : NULL;
-        /* mono-boehm allows neither followed samples nor snapshots. */
-        if (gct_runs_on(context->reader, "Mono") && gct_trace_has(context, GCT_EV_collection_end) &&
-            !gct_trace_has(context, GCT_EV_sample_check) &&
-            !gct_trace_has(context, GCT_EV_snapshot_begin))
-            return "`mono-sgen`, with snapshots if the program registers a GC bridge";
-        return snapshots ? snapshots : advice[GCT_NEED_FULL_COLLECTIONS][GCT_SOURCE_RECORDER];
+        return for_leaks(context);
     case GCT_NEED_LEAK_STACKS:
-        return lifetimes ? lifetimes : for_stacks_and_moves(context);
+        return for_lifetimes(context) ? for_lifetimes(context) : for_stacks_and_moves(context);
     case GCT_NEED_STACKS_AND_MOVES:
         return for_stacks_and_moves(context);
     case GCT_NEED_CPU_SAMPLES:
-        return context->traits.sample_period_ns > 0 ? "a longer run, or a higher rate of samples"
-                                                    : NULL;
+        return for_cpu_samples(context);
     case GCT_NEED_CALLS:
-        return calls && !g_str_equal(calls, "all") ? "a wider filter of calls" : NULL;
+        return for_calls(context);
+    case GCT_NEED_COLLECTOR_STEPS:
+        return for_collector_steps(context);
     default:
         return NULL;
     }
 }
 
-/* The same for a capture of Mono's log profiler. */
+/* The same for a capture of Mono's log profiler. Where its option was given and did not help, the
+ * advice is that for gctrail's recorder. */
 static const char *for_log_profiler(const struct gct_context *context, enum gct_need need)
 {
-    if (need == GCT_NEED_STACKS_AND_MOVES || need == GCT_NEED_LEAK_STACKS)
+    const struct gct_requests *requests = &context->traits.requests;
+    const char *recorder = advice[need][GCT_SOURCE_RECORDER];
+    bool has_snapshots = requests->snapshots || gct_trace_has(context, GCT_EV_snapshot_begin);
+    switch (need) {
+    case GCT_NEED_PAUSES:
+    case GCT_NEED_HEAP_SIZE:
+        return requests->collections ? "`record`" : NULL;
+    case GCT_NEED_ALLOCATIONS:
+    case GCT_NEED_EVERY_OBJECT:
+        return requests->every_object ? recorder : NULL;
+    case GCT_NEED_EVERY_STACK:
+        if (requests->every_stack)
+            return recorder;
+        return requests->allocations ? "a `maxframes` above 0" : NULL;
+    case GCT_NEED_STACKS_AND_MOVES:
+    case GCT_NEED_LEAK_STACKS:
+        if (requests->allocations && !requests->every_stack)
+            return "`record`, or a `maxframes` above 0";
         return for_stacks_and_moves(context);
-    if (need == GCT_NEED_LIFETIMES && gct_trace_has(context, GCT_EV_snapshot_begin))
-        return "`record`, or a capture with three heap shots or more";
-    return NULL;
+    case GCT_NEED_CALLS:
+        return requests->calls ? recorder : NULL;
+    case GCT_NEED_CPU_SAMPLES:
+        return for_cpu_samples(context);
+    case GCT_NEED_SNAPSHOTS:
+    case GCT_NEED_FULL_COLLECTIONS:
+        return has_snapshots ? recorder : NULL;
+    case GCT_NEED_LIFETIMES:
+        return has_snapshots ? "`record`, or a capture with three heap shots or more" : NULL;
+    default:
+        return NULL;
+    }
+}
+
+/* Whether following the phrase to the letter would drop an option that this recording had. */
+static bool would_drop_options(const struct gct_context *context, const char *phrase)
+{
+    const struct gct_requests *requests = &context->traits.requests;
+    enum gct_source source = gct_source_of(context->reader);
+    bool is_capture = source == GCT_SOURCE_LOG_PROFILER;
+    if (source == GCT_SOURCE_SGEN || !strstr(phrase, is_capture ? "`--profile=log:" : "`record --"))
+        return false;
+    return requests->every_object || requests->every_stack || requests->calls ||
+           requests->cpu_samples || (requests->snapshots && !strstr(phrase, "--heap"));
 }
 
 struct gct_cell gct_advice(const struct gct_context *context, enum gct_need need)
@@ -170,7 +327,10 @@ struct gct_cell gct_advice(const struct gct_context *context, enum gct_need need
     else if (source == GCT_SOURCE_LOG_PROFILER)
         phrase = for_log_profiler(context, need);
     phrase = phrase ? phrase : advice[need][source];
-    return gct_text_cell(phrase ? phrase : advice[need][GCT_SOURCE_RECORDER]);
+    phrase = phrase ? phrase : advice[need][GCT_SOURCE_RECORDER];
+    return gct_text_cell(would_drop_options(context, phrase)
+                             ? join(phrase, ", and keep this recording's other options")
+                             : phrase);
 }
 
 struct gct_cell gct_scope_options(const struct gct_scope *scope, unsigned *count)

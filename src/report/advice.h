@@ -29,11 +29,23 @@ enum gct_need {
  * freed. */
 struct gct_cell gct_advice(const struct gct_context *context, enum gct_need need);
 
+/* Returns all the options of `record` for a new recording that meets the need and has all that this
+ * trace has, such as "--cpu --heap". That is "" if plain `record` does, and NULL if no other
+ * options would help. The text is never freed. */
+const char *gct_record_options(const struct gct_context *context, enum gct_need need);
+
 /* Whether gctrail's adapter for Mono or for libgc recorded the trace. */
 bool gct_is_from_adapter(const struct gct_context *context);
 
+/* Whether a collector wrote the trace through the recording library. Such a collector logs only
+ * what its author has made it log, whatever the options are. */
+bool gct_is_from_own_collector(const struct gct_context *context);
+
 /* Whether an adapter recorded the trace, in a release that followed no samples. */
 bool gct_is_from_older_release(const struct gct_context *context);
+
+/* Whether the trace shows that it comes from mono-boehm. */
+bool gct_runs_on_mono_boehm(const struct gct_context *context);
 
 /* Whether the trace has no samples because it was recorded with `--level gc`. */
 bool gct_is_at_gc_level(const struct gct_context *context);

@@ -1,7 +1,7 @@
 /* The report of the `allocs` command. */
 #include "report/allocs.h"
 
-#include "report/advice.h"
+#include "report/absence.h"
 #include "report/notice.h"
 #include "report/source_cells.h"
 #include "trace/sites.h"
@@ -93,7 +93,7 @@ void gct_add_allocation_notices(const struct gct_context *context,
         return;
     }
     if (!allocations->is_known) {
-        GCT_ADD_NOTICE(result, NO_ALLOCATIONS, gct_advice(context, GCT_NEED_ALLOCATIONS));
+        gct_add_absence_notice(context, GCT_NEED_ALLOCATIONS, GCT_NOTICE_NO_ALLOCATIONS, result);
         return;
     }
     bool needs_stacks = gct_needs_stacks(context->names, allocations->by);

@@ -1,7 +1,7 @@
 /* The report of the `calls` command. */
 #include "report/calls.h"
 
-#include "report/advice.h"
+#include "report/absence.h"
 #include "report/notice.h"
 #include "report/profile.h"
 #include "runtime/runtime.h"
@@ -104,7 +104,7 @@ void gct_add_call_notices(const struct gct_context *context, const gct_profile *
 {
     const char *depth = gct_reader_property(context->reader, "call_depth");
     if (!profile->calls.is_known)
-        GCT_ADD_NOTICE(result, NO_CALLS, gct_advice(context, GCT_NEED_CALLS));
+        gct_add_absence_notice(context, GCT_NEED_CALLS, GCT_NOTICE_NO_CALLS, result);
     else if (gct_source_of(context->reader) == GCT_SOURCE_LOG_PROFILER)
         GCT_ADD_NOTICE(result, LOG_PROFILER_MISSES_CALLS);
     else if (depth && !g_str_equal(depth, "0"))

@@ -1,7 +1,7 @@
 /* Builds the tables, facts and notices of `check`. */
 #include "report/check.h"
 
-#include "report/advice.h"
+#include "report/absence.h"
 #include "report/check_coverage.h"
 #include "report/check_diagnosis.h"
 #include "report/check_explanation.h"
@@ -87,7 +87,8 @@ static void add_notices(const struct gct_context *context, const gct_check *chec
     gct_add_replay_notices(replay, result);
     gct_add_declaration_notices(check, result);
     if (!check->has_object_events) {
-        GCT_ADD_NOTICE(result, NOTHING_TO_CHECK, gct_advice(context, GCT_NEED_COLLECTOR_STEPS));
+        gct_add_absence_notice(context, GCT_NEED_COLLECTOR_STEPS, GCT_NOTICE_NOTHING_TO_CHECK,
+                               result);
         return;
     }
     gct_add_coverage_notices(check, result);

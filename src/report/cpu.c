@@ -2,7 +2,7 @@
 #include "report/cpu.h"
 
 #include "base/units.h"
-#include "report/advice.h"
+#include "report/absence.h"
 #include "report/notice.h"
 #include "report/profile.h"
 #include "report/source_cells.h"
@@ -330,8 +330,9 @@ static void add_totals(const struct gct_context *context, const gct_profile *pro
 void gct_add_cpu_notices(const struct gct_context *context, const gct_profile *profile,
                          struct gct_result *result)
 {
-    if (!profile->cpu.is_known)
-        GCT_ADD_NOTICE(result, NO_CPU_SAMPLES, gct_advice(context, GCT_NEED_CPU_SAMPLES));
+    if (!profile->cpu.is_known ||
+        (profile->cpu.count == 0 && gct_describe_gap(context, GCT_FAMILY_BIT(CPU))))
+        gct_add_absence_notice(context, GCT_NEED_CPU_SAMPLES, GCT_NOTICE_NO_CPU_SAMPLES, result);
     add_unsampled_notices(context, profile->unsampled, profile->cpu.count, result);
     gct_add_profile_notices(context, profile, result);
 }

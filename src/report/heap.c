@@ -63,7 +63,7 @@ static void add_dominators(const gct_snapshot_results *results, struct gct_resul
     for (guint i = 0; i < dominators->len; i++) {
         const struct gct_top_dominator *top =
             &g_array_index(dominators, struct gct_top_dominator, i);
-        g_auto(gct_worded_route) route = gct_word_route(&top->route);
+        g_auto(gct_worded_route) route = gct_word_route_in(results->chosen, &top->route);
         gct_table_add_row(
             table, (struct gct_cell[]){GCT_CELL(BYTES, u, top->retained.bytes),
                                        share_cell(top->retained.bytes, results),
@@ -107,10 +107,12 @@ void gct_report_heap(const gct_snapshot_results *results, struct gct_result *res
     gct_result_add_fact(result, "references", "References",
                         GCT_CELL(COUNT, u, contents->references));
     gct_result_add_fact(result, "roots", "Roots", GCT_CELL(COUNT, u, results->chosen->roots));
-    gct_result_add_fact(result, "unreached_count",
-                        unreached.count ? "Objects held by no root" : NULL,
+    bool is_whole = !results->chosen->flaw;
+    const char *objects = is_whole ? "Objects held by no root" : "Objects whose root is unknown";
+    const char *bytes = is_whole ? "Bytes held by no root" : "Bytes whose root is unknown";
+    gct_result_add_fact(result, "unreached_count", unreached.count ? objects : NULL,
                         GCT_CELL(COUNT, u, unreached.count));
-    gct_result_add_fact(result, "unreached_bytes", unreached.count ? "Bytes held by no root" : NULL,
+    gct_result_add_fact(result, "unreached_bytes", unreached.count ? bytes : NULL,
                         GCT_CELL(BYTES, u, unreached.bytes));
     gct_add_ambiguity_facts(contents->ambiguous, result);
     add_types(results, result);

@@ -2,6 +2,7 @@
 #include "report/heap_route.h"
 
 #include "analyze/heap/paths.h"
+#include "report/heap_snapshot.h"
 
 const char *gct_step_type_text(const struct gct_route_step *step)
 {
@@ -32,7 +33,13 @@ void gct_append_short_type(GString *text, const char *type)
 
 gct_worded_route gct_word_route(const struct gct_route *route)
 {
-    GString *text = g_string_new(route->root ? route->root : "(no root)");
+    return gct_word_route_in(NULL, route);
+}
+
+gct_worded_route gct_word_route_in(const struct gct_snapshot *snapshot,
+                                   const struct gct_route *route)
+{
+    GString *text = g_string_new(route->root ? route->root : gct_no_root_text(snapshot));
     uint64_t *types = g_new(uint64_t, route->steps->len);
     const struct gct_route_step *steps = (const void *)route->steps->data;
     for (guint i = 0; i < route->steps->len; i++) {

@@ -7,6 +7,7 @@
 #define GCT_REPORT_HEAP_ROUTE_H
 
 #include "analyze/heap/route.h"
+#include "analyze/heap/snapshots.h"
 #include "report/table.h"
 
 typedef struct {
@@ -15,8 +16,11 @@ typedef struct {
     struct gct_u64_list types; /* for programs: the full name of each step's type */
 } gct_worded_route;
 
-/* The route must outlive the result. */
+/* The route must outlive the result. The second function is for a route in a snapshot that may be
+ * incomplete. */
 gct_worded_route gct_word_route(const struct gct_route *route);
+gct_worded_route gct_word_route_in(const struct gct_snapshot *snapshot,
+                                   const struct gct_route *route);
 void gct_worded_route_clear(gct_worded_route *worded);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gct_worded_route, gct_worded_route_clear)
 

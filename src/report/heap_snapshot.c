@@ -1,7 +1,7 @@
 /* Words what a snapshot lacks, and why a snapshot is missing. */
 #include "report/heap_snapshot.h"
 
-#include "report/advice.h"
+#include "report/absence.h"
 #include "report/notice.h"
 
 #include <inttypes.h>
@@ -19,12 +19,17 @@ const char *gct_snapshot_flaw_text(const struct gct_snapshot *snapshot)
     return texts[snapshot->flaw];
 }
 
+const char *gct_no_root_text(const struct gct_snapshot *snapshot)
+{
+    return snapshot && snapshot->flaw ? "(root unknown)" : "(no root)";
+}
+
 void gct_explain_missing_snapshot(const gct_snapshot_set *set, uint64_t number,
                                   struct gct_result *result)
 {
     struct gct_cell wanted = GCT_CELL(ID, u, number);
     if (set->in_trace == 0)
-        GCT_ADD_NOTICE(result, NO_SNAPSHOTS, gct_advice(set->context, GCT_NEED_SNAPSHOTS));
+        gct_add_absence_notice(set->context, GCT_NEED_SNAPSHOTS, GCT_NOTICE_NO_SNAPSHOTS, result);
     else if (number == GCT_LAST_SHOT && set->list->len > 0)
         GCT_ADD_NOTICE(result, ALL_SNAPSHOTS_REMOVED);
     else if (number == GCT_LAST_SHOT)

@@ -8,6 +8,10 @@
 /* Describes the snapshot's flaw in a few words. Returns NULL if the snapshot is whole. */
 const char *gct_snapshot_flaw_text(const struct gct_snapshot *snapshot);
 
+/* Returns what takes the place of a root, for objects that none reaches. In an incomplete snapshot
+ * that does not mean that they have none. NULL stands for a whole snapshot. */
+const char *gct_no_root_text(const struct gct_snapshot *snapshot);
+
 /* Adds one notice that says why gct_choose_snapshot found no snapshot for `number`. */
 void gct_explain_missing_snapshot(const gct_snapshot_set *set, uint64_t number,
                                   struct gct_result *result);

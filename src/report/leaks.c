@@ -1,7 +1,7 @@
 /* The verdict of the `leaks` command, with its summary and its notices. */
 #include "report/leaks.h"
 
-#include "report/advice.h"
+#include "report/absence.h"
 #include "report/cell_text.h"
 #include "report/heap_snapshot.h"
 #include "report/leak_rows.h"
@@ -13,6 +13,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#define LEAK_FAMILIES (GCT_FAMILY_BIT(ALLOC_SAMPLE) | GCT_FAMILY_BIT(SNAPSHOT))
 #define LIVE_SITE_ROWS 100U
 /* Of a program that allocates less, `--heap` takes too few snapshots to be worth advising. */
 #define MIN_BYTES_FOR_SNAPSHOTS (4U << 20)
@@ -27,6 +28,15 @@ static bool is_bounded(const struct gct_context *context)
     struct gct_scope scope = context->scope;
     scope.thread_count = 0;
     return !gct_scope_is_everything(&scope);
+}
+
+/* Whether the options of the recording may have been enough to show a leak. */
+static bool would_show_leaks(const struct gct_context *context)
+{
+    const struct gct_requests *requests = &context->traits.requests;
+    return !requests->are_known || requests->snapshots ||
+           gct_trace_has(context, GCT_EV_sample_check) ||
+           (requests->allocations && gct_is_from_adapter(context));
 }
 
 /* Finds out why the trace shows too little of the program. `general` is the fallback. */
@@ -47,6 +57,8 @@ static enum gct_notice_code cause_of_scarcity(const gct_snapshot_results *result
         return GCT_NOTICE_LEAKS_GC_LEVEL;
     if (!has_checks && set->list->len >= GCT_MIN_POINTS && gct_count_truncated_snapshots(set) > 0)
         return GCT_NOTICE_LEAKS_CUT_BY_LIMIT;
+    if (would_show_leaks(context) && gct_describe_gap(context, LEAK_FAMILIES))
+        return GCT_NOTICE_LEAKS_UNREADABLE;
     const gct_progress *progress = leaks->progress;
     bool would_check = has_checks || (!gct_trace_has(context, GCT_EV_collection_end) &&
                                       gct_is_from_adapter(context));
@@ -83,7 +95,8 @@ char *gct_explain_verdict(const gct_snapshot_results *results)
                                       GCT_CELL(COUNT, u, leaks->snapshot_count),
                                       GCT_CELL(BOOL, u, is_bounded(context)),
                                       options,
-                                      GCT_CELL(COUNT, u, option_count)};
+                                      GCT_CELL(COUNT, u, option_count),
+                                      gct_text_cell(gct_describe_gap(context, LEAK_FAMILIES))};
     enum gct_notice_code code = codes[leaks->doubt];
     if (lacks_data || leaks->doubt == GCT_DOUBT_UNSEEN || leaks->doubt == GCT_DOUBT_TOO_SHORT)
         code = cause_of_scarcity(results, code);
@@ -206,6 +219,10 @@ static void explain_missing_route(const gct_snapshot_results *results, struct gc
         GCT_ADD_NOTICE(result, NO_SNAPSHOT_IN_SCOPE);
     } else if (last) {
         GCT_ADD_NOTICE(result, LEAK_AFTER_SNAPSHOTS, advice);
+    } else if (set->context->traits.requests.snapshots &&
+               gct_describe_gap(set->context, GCT_FAMILY_BIT(SNAPSHOT))) {
+        GCT_ADD_NOTICE(result, LEAK_ESTIMATED);
+        gct_explain_missing_snapshot(set, GCT_LAST_SHOT, result);
     } else {
         GCT_ADD_NOTICE(result, LEAK_LACKS_HOLDERS, advice);
     }

@@ -15,8 +15,9 @@ static const struct gct_route *own_holder(const struct gct_retention_path *path)
     return path->joined_route ? path->joined_route : &path->route;
 }
 
-static struct gct_table *add_paths(const gct_retention *retention, struct gct_result *result)
+static struct gct_table *add_paths(const gct_snapshot_results *results, struct gct_result *result)
 {
+    const gct_retention *retention = results->retention;
     static const struct gct_column columns[] = {
         {"count", "Objects"},   {"bytes", "Bytes"}, {"retained", "Retained"}, {"depth", "Depth"},
         {"example", "Example"}, {"type", "Type"},   GCT_ROUTE_COLUMNS,        {"holders", NULL}};
@@ -28,7 +29,7 @@ static struct gct_table *add_paths(const gct_retention *retention, struct gct_re
     for (guint i = 0; i < retention->paths->len; i++) {
         const struct gct_retention_path *path =
             &g_array_index(retention->paths, struct gct_retention_path, i);
-        g_auto(gct_worded_route) route = gct_word_route(&path->route);
+        g_auto(gct_worded_route) route = gct_word_route_in(results->chosen, &path->route);
         if (path->objects.count > 1)
             g_string_append_printf(route.text, " x%" PRIu64, path->objects.count);
         g_auto(gct_worded_holders) holders =
@@ -71,7 +72,8 @@ static void add_summary(const gct_snapshot_results *results, struct gct_result *
     gct_result_add_fact(result, "count", "Objects", GCT_CELL(COUNT, u, retention->objects.count));
     gct_result_add_fact(result, "bytes", "Bytes", GCT_CELL(BYTES, u, retention->objects.bytes));
     gct_result_add_fact(result, "retained", "Retained", GCT_CELL(BYTES, u, retention->retained));
-    gct_result_add_fact(result, "unreached_count", unreached ? "Held by no root" : NULL,
+    const char *label = results->chosen->flaw ? "Root unknown" : "Held by no root";
+    gct_result_add_fact(result, "unreached_count", unreached ? label : NULL,
                         GCT_CELL(COUNT, u, unreached));
     gct_add_ambiguity_facts(retention->ambiguous, result);
     if (retention->ambiguous.count > 0)
@@ -105,7 +107,7 @@ static void add_holders(const gct_retention *retention, struct gct_result *resul
 void gct_report_why(const gct_snapshot_results *results, struct gct_result *result)
 {
     const gct_retention *retention = results->retention;
-    add_paths(retention, result);
+    add_paths(results, result);
     if (retention->object != GCT_NONE)
         add_steps(&g_array_index(retention->paths, struct gct_retention_path, 0).route, result);
     add_summary(results, result);
@@ -122,7 +124,7 @@ void gct_report_why(const gct_snapshot_results *results, struct gct_result *resu
 void gct_report_all_paths(const gct_snapshot_results *results, struct gct_result *result)
 {
     uint64_t listed = results->retention->objects.count;
-    gct_table_sort(add_paths(results->retention, result), "bytes");
+    gct_table_sort(add_paths(results, result), "bytes");
     add_summary(results, result);
     /* The notices qualify the paths, so an empty list needs none of them. */
     if (listed == 0)

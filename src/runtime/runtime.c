@@ -9,6 +9,7 @@
 #include "runtime/log_profiler.h"
 #include "runtime/mono.h"
 #include "runtime/process.h"
+#include "runtime/requests.h"
 #include "runtime/sgen.h"
 
 #include <gctrail/site_rank.h>
@@ -63,6 +64,7 @@ enum gct_source gct_source_of(const gct_reader *reader)
 struct gct_context gct_context_of(gct_reader *reader)
 {
     struct gct_traits traits = declared_traits(reader);
+    traits.requests = gct_requests_of(reader, &traits);
     traits.is_own_type_name = is_own_type_name;
     traits.code = gct_code_catalogue_of(reader);
     traits.naming.find_written_method = gct_csharp_find_written_method;

@@ -9,6 +9,7 @@
 
 #include "trace/code_catalogue.h"
 #include "trace/location.h"
+#include "trace/requests.h"
 
 #include <gctrail/read.h>
 
@@ -30,6 +31,7 @@ struct gct_traits {
     bool begins_after_fork;     /* the process inherited a heap whose allocations are not here */
     bool lacks_first_pieces;    /* log rotation has deleted the files that held the first events */
     bool has_damaged_source;    /* the trace was converted from a damaged one */
+    struct gct_requests requests;
 
     /* Allocations and CPU samples. */
     bool samples_every_allocation; /* so totals that come from the samples are exact */

@@ -7,14 +7,15 @@
 struct gct_heap_weights gct_weigh_by_path(const gct_graph *graph, const gct_grouping *grouping,
                                           const struct gct_path_labels *labels)
 {
+    const char *no_root = graph->snapshot->flaw ? labels->unknown_root : labels->no_root;
     gct_stack_tree *tree = gct_stack_tree_new(graph->context->names);
     g_autofree struct gct_stack **stack_of =
         GCT_NEW_ARRAY(struct gct_stack *, grouping->groups->len);
     for (uint32_t i = 0; i < grouping->groups->len; i++) {
         const struct gct_pattern *pattern = gct_pattern_at(grouping->patterns, i);
         if (pattern->parent == GCT_NONE) {
-            stack_of[i] = gct_push_exported_name(tree, tree->empty,
-                                                 pattern->root ? pattern->root : labels->no_root);
+            stack_of[i] =
+                gct_push_exported_name(tree, tree->empty, pattern->root ? pattern->root : no_root);
             continue;
         }
         struct gct_stack *above = stack_of[pattern->parent];

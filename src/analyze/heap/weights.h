@@ -16,7 +16,8 @@ struct gct_heap_weights {
 
 /* The caller's names for the frames that are neither a root nor a type. */
 struct gct_path_labels {
-    const char *no_root; /* takes the place of the root, for objects that no root reaches */
+    const char *no_root;      /* takes the place of the root, for objects that no root reaches */
+    const char *unknown_root; /* the same, if the snapshot is incomplete */
     const char *gap;
 };
 

@@ -19,7 +19,7 @@ static void add_heap_parts(const gct_snapshot_results *heap, struct gct_result *
 {
     if (gct_has_chosen_graph(heap)) {
         gct_report_heap(heap, parts[GCT_PAGE_HEAP]);
-        gct_report_retained_flame(heap->retained_tree, parts[GCT_PAGE_FLAMES]);
+        gct_report_retained_flame(heap, parts[GCT_PAGE_FLAMES]);
         gct_report_all_paths(heap, parts[GCT_PAGE_WHY]);
     }
     if (heap->leaks->doubt != GCT_DOUBT_NO_DATA)

@@ -2,10 +2,10 @@
 #ifndef GCT_REPORT_PAGE_RETAINED_FLAME_H
 #define GCT_REPORT_PAGE_RETAINED_FLAME_H
 
-#include "analyze/heap/retained_tree.h"
+#include "analyze/heap/results.h"
 #include "report/table.h"
 
 /* Adds the table `retained`, in the form that flame_graph.h describes. */
-void gct_report_retained_flame(const gct_retained_tree *retained, struct gct_result *result);
+void gct_report_retained_flame(const gct_snapshot_results *heap, struct gct_result *result);
 
 #endif
