@@ -13,7 +13,7 @@ analyses='analyze/pauses analyze/profile analyze/profile/weights analyze/lifetim
     analyze/survivors analyze/search analyze/replay/model analyze/replay/check analyze/replay/life'
 check='analyze/replay/check'
 for_rules="$for_analyses analyze/replay/model $check"
-reports='report report/notices report/summary report/page report/timeline'
+reports='report report/notices report/summary report/findings report/page report/timeline'
 for_languages='base ../adapters/common ../adapters/boehm'
 outputs='output output/html output/export'
 
@@ -56,9 +56,10 @@ declare -A allowed=(
     [src/report/notices]=''
     [src/report/summary]="$for_analyses $analyses report"
     [src/report/timeline]="$for_analyses $analyses report"
-    [src/report/page]="$for_analyses runtime $analyses report report/summary"
+    [src/report/findings]="$for_analyses $analyses report report/summary"
+    [src/report/page]="$for_analyses runtime $analyses report report/summary report/findings"
     [src/output]="$for_analyses $analyses report"
-    [src/output/html]='base report report/page output'
+    [src/output/html]='base report report/findings report/page output'
     [src/output/export]="$for_analyses $analyses report report/timeline output"
     [src/cli]="$for_analyses container control record $readers symbols runtime $analyses $reports
         $outputs"

@@ -3,19 +3,35 @@
 #include "cli/arguments.h"
 #include "cli/output_file.h"
 #include "output/html/html.h"
+#include "report/findings/shell.h"
+#include "report/findings/table.h"
 
 #include <string.h>
 
-static int show_summary(gct_analysis *analysis)
+/* Returns the path if a command that is typed later could open the same trace by it, or else NULL.
+ */
+static const char *lasting_path(const char *path)
+{
+    bool names_descriptor = g_str_equal(path, "-") || g_str_equal(path, "/dev/stdin") ||
+                            g_str_has_prefix(path, "/dev/fd/") ||
+                            g_str_has_prefix(path, "/proc/self/");
+    bool is_stream =
+        g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
+    return names_descriptor || is_stream || !gct_is_quotable(path) ? NULL : path;
+}
+
+static int show_summary(gct_analysis *analysis, const struct gct_invocation *invocation)
 {
     g_autoptr(gct_summary) summary = gct_summary_collect(analysis->driver, false);
     gct_driver_run(analysis->driver);
     gct_report_summary(&analysis->context, summary, analysis->result);
+    gct_report_findings(invocation, summary, analysis->result);
     return gct_analysis_show(analysis, gct_completeness_of(&analysis->context), GCT_EXIT_DONE);
 }
 
 /* The page takes the place of the text. JSON and CSV are for programs, and are still printed. */
-static int write_page(gct_analysis *analysis, const char *path)
+static int write_page(gct_analysis *analysis, const struct gct_invocation *invocation,
+                      const char *path)
 {
     FILE *file = gct_output_file_begin(path, analysis->context.reader);
     if (!file)
@@ -23,11 +39,12 @@ static int write_page(gct_analysis *analysis, const char *path)
     const char *trace = analysis->arguments[0];
     g_autofree char *title = g_path_get_basename(strcmp(trace, "-") ? trace : "standard input");
     struct gct_page_analyses analyses = gct_run_page_analyses(analysis->driver);
-    struct gct_page page = gct_build_page(&analyses, analysis->result);
+    struct gct_page page = gct_build_page(&analyses, invocation, analysis->result);
     gct_write_html(file, &page, title, (size_t)MIN(analysis->top, SIZE_MAX));
     gct_page_clear(&page);
 
     gct_report_summary(&analysis->context, analyses.summary, analysis->result);
+    gct_report_findings(invocation, analyses.summary, analysis->result);
     analysis->prints_no_table = analysis->presenter == &gct_text_presenter;
     int status = gct_output_file_end(file, 0)
                      ? gct_analysis_show(analysis, analyses.completeness, GCT_EXIT_DONE)
@@ -47,13 +64,19 @@ static int run(const struct gct_command *command, char **arguments)
     if (!gct_analysis_parse(&analysis, command, options, arguments, 0) ||
         !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
-    if (html && !with_arguments)
+    const struct gct_invocation invocation = {.context = &analysis.context,
+                                              .path = lasting_path(analysis.arguments[0]),
+                                              .dialect = analysis.choice.dialect,
+                                              .layout = analysis.choice.layout,
+                                              .hides_arguments = html && !with_arguments};
+    if (invocation.hides_arguments)
         gct_hide_arguments(analysis.context.reader);
-    return html ? write_page(&analysis, html) : show_summary(&analysis);
+    return html ? write_page(&analysis, &invocation, html) : show_summary(&analysis, &invocation);
 }
 
 const struct gct_command gct_report_command = {
     "report", "TRACE", "Sum a trace up, as text or as a page with charts",
+    "The findings say what to change in the program, each with a command for the next step.\n"
     "Sections that the trace has nothing for are left out of the text. JSON has them all, as\n"
     "arrays in the summary. The page is one file that works offline; it adds a timeline, flame\n"
     "graphs, retention paths, leaks and checks. It names the program and its script or\n"

@@ -17,6 +17,7 @@
 #define GAP "  "
 #define NOTE_INDENT GAP GAP GAP
 #define NOTE_WIDTH 100
+#define PROSE_LABEL_WIDTH 8
 
 static void set_style(struct gct_output *output, const char *style)
 {
@@ -139,17 +140,14 @@ static void show_title(struct gct_output *output, const struct gct_table *table)
     gct_output_end_line(output);
 }
 
-/* Writes the note below a row. It wraps only at spaces, so that addresses and entries can be copied
- * whole. */
-static void show_note(struct gct_output *output, const char *label, struct gct_cell note)
+/* Continues the line, and indents further lines as far. It wraps only at spaces, so that addresses
+ * and entries can be copied whole. */
+static void show_wrapped(struct gct_output *output, struct gct_cell paragraph)
 {
-    if (note.type == GCT_CELL_NONE)
-        return;
     g_autoptr(GString) text = g_string_new(NULL);
-    gct_append_readable(text, note);
+    gct_append_readable(text, paragraph);
     g_auto(GStrv) words = g_strsplit(text->str, " ", 0);
     GString *line = output->pending;
-    g_string_append_printf(line, NOTE_INDENT "%s%s", label ? label : "", label ? " " : "");
     size_t indent = width_of(line->str);
     for (char **word = words; *word; word++) {
         if (word > words && width_of(line->str) + 1 + width_of(*word) > NOTE_WIDTH) {
@@ -161,6 +159,16 @@ static void show_note(struct gct_output *output, const char *label, struct gct_c
         g_string_append(line, *word);
     }
     gct_output_end_line(output);
+}
+
+/* Writes the note below a row. */
+static void show_note(struct gct_output *output, const char *label, struct gct_cell note)
+{
+    if (note.type == GCT_CELL_NONE)
+        return;
+    g_string_append_printf(output->pending, NOTE_INDENT "%s%s", label ? label : "",
+                           label ? " " : "");
+    show_wrapped(output, note);
 }
 
 static void append_column(GString *line, struct column_shape shape, struct gct_cell cell)
@@ -193,6 +201,31 @@ static void show_table(struct gct_output *output, const struct gct_table *table)
     g_free(shapes);
 }
 
+static void show_prose(struct gct_output *output, const struct gct_table *table)
+{
+    show_title(output, table);
+    size_t command = gct_table_column(table, table->command_key);
+    for (size_t row = 0; row < gct_table_row_count(table); row++) {
+        const struct gct_cell *cells = gct_table_row(table, row);
+        if (row > 0)
+            gct_output_end_line(output);
+        for (size_t i = 1; i < table->column_count; i++) {
+            if (cells[i].type != GCT_CELL_TEXT)
+                continue;
+            append_padded(g_string_append(output->pending, GAP),
+                          i == 1 ? cells[0] : gct_text_cell(""), PROSE_LABEL_WIDTH, true);
+            if (i != command) {
+                show_wrapped(output, cells[i]);
+                continue;
+            }
+            set_style(output, CYAN);
+            gct_append_readable(g_string_append(output->pending, GAP), cells[i]);
+            set_style(output, PLAIN);
+            gct_output_end_line(output);
+        }
+    }
+}
+
 static void show(struct gct_output *output, const struct gct_result *result)
 {
     if (output->keys)
@@ -201,7 +234,7 @@ static void show(struct gct_output *output, const struct gct_result *result)
     for (guint i = 0; i < result->tables->len; i++) {
         const struct gct_table *table = result->tables->pdata[i];
         if (table->name.label && gct_table_row_count(table) > 0)
-            show_table(output, table);
+            (table->command_key ? show_prose : show_table)(output, table);
     }
 }
 

@@ -91,6 +91,9 @@ struct gct_table {
     /* The text output and the page put these columns below their row, each after its label if it
      * has one. An unused note has no key. */
     struct gct_column notes[GCT_MAX_NOTES];
+    /* If this is not NULL, the text output shows each row as prose: its first cell as a label, its
+     * other texts as paragraphs, and this column on one line, so that it can be copied. */
+    const char *command_key;
     struct gct_result *owner;
 };
 

@@ -52,12 +52,11 @@ static struct gct_context record_rounds(uintptr_t rounds)
     return end_trace();
 }
 
-static bool has_finding(const GArray *findings, const char *topic, const char *words)
+static bool has_finding(const GPtrArray *findings, const char *topic, const char *words)
 {
     for (guint i = 0; i < findings->len; i++) {
-        const struct gct_page_finding *finding =
-            &g_array_index(findings, struct gct_page_finding, i);
-        if (strcmp(finding->topic, topic) == 0 && strstr(finding->words, words))
+        const struct gct_report_finding *finding = findings->pdata[i];
+        if (strcmp(finding->topic, topic) == 0 && strstr(finding->words->str, words))
             return true;
     }
     return false;
@@ -70,7 +69,8 @@ static unsigned passes_for(uintptr_t rounds)
     passes = 0;
     g_autoptr(gct_driver) driver = gct_driver_new(&context);
     struct gct_page_analyses analyses = gct_run_page_analyses(driver);
-    g_autoptr(GArray) findings = gct_page_findings(&analyses);
+    const struct gct_invocation invocation = {.context = &context};
+    g_autoptr(GPtrArray) findings = gct_page_findings(&invocation, &analyses);
 
     assert_int_equal(analyses.summary->pauses->list->len, rounds);
     assert_int_equal(analyses.summary->profile->calls.count, rounds);

@@ -103,12 +103,12 @@ def test_findings():
         "Leak: Ticket keeps growing, so far by 40.0 KiB. It is held from static Hub.All.",
         "The longest pause took 250 ms, at 3.500000s (major). The next took 24.0 ms and 23.0 ms.",
         "The program was paused 26 times, for 540 ms in all: 10.0% of the time."
-        " The median pause took 12.0 ms.",
-        "Those figures include the time to record 5 snapshots.",
+        " The median pause took 12.0 ms."
+        " Those figures include the time to record 5 snapshots.",
         "The program allocated about 5.00 MiB, judging by samples."
         " The top type is Ticket, with 75.0%.",
-        "The top allocator is Shop:Sell (), with about 3.75 MiB (75.0%).",
-        "Next is P:Log (), with about 1.25 MiB (25.0%).",
+        "The top allocator is Shop:Sell (), with about 3.75 MiB (75.0%)."
+        " Next is P:Log (), with about 1.25 MiB (25.0%).",
         "The collector takes 0.0% of the CPU time.",
         "The busiest code is P:Log (), with 15 of the samples (75.0%).",
         "Snapshot 4 holds 54.1 KiB. The top type is Ticket, with 92.4%.",
@@ -318,7 +318,8 @@ def test_a_name_is_never_markup():
 def test_a_pipe_gives_the_same_page():
     trace = full_program().record()
     from_file, piped = Report(trace), Report("-", input=trace.read_bytes())
-    assert piped.html == from_file.html.replace(trace.name, "standard input")
+    expected = from_file.html.replace(str(trace), "TRACE").replace(trace.name, "standard input")
+    assert piped.html.replace(" Put the trace&apos;s path in place of TRACE.", "") == expected
     assert piped.done.stdout == b""
 
 

@@ -5,6 +5,7 @@
 #include "output/html/files.h"
 #include "report/cell_text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define SHA256_BYTES 32
@@ -38,22 +39,30 @@ static void append_words(GString *out, const char *words)
     }
 }
 
-static void append_sentence(GString *out, const struct gct_page_finding *finding)
+static void append_shown_words(GString *out, const char *words)
 {
-    int count = 0;
-    while (count < GCT_FINDING_VALUES && finding->values[count].type != GCT_CELL_NONE)
-        count++;
-    g_autofree char *words = gct_page_text(finding->words);
-    g_auto(GStrv) pieces = g_strsplit(words, GCT_FINDING_PLACEHOLDER, count + 1);
-    for (size_t i = 0; pieces[i]; i++) {
-        if (i > 0)
-            append_value(out, finding->values[i - 1]);
-        append_words(out, pieces[i]);
-    }
+    g_autofree char *shown = gct_page_text(words);
+    append_words(out, shown);
+}
+
+/* The command is printable already, and is never shortened, since it has to work. */
+static void append_next_step(GString *out, struct gct_next_step step)
+{
+    g_string_append(out, "<div class=\"next-step\"><span>");
+    append_words(out, step.words);
+    g_string_append(out, "</span> <span class=\"copyable\"><code>");
+    append_escaped(out, step.command);
+    g_string_append(out, "</code></span></div>");
+}
+
+static void append_topic(GString *out, const struct gct_report_finding *finding, bool is_repeated)
+{
+    g_string_append_printf(out, "<a href=\"#%s\"><span%s>%s</span></a>", finding->section,
+                           is_repeated ? " class=\"again\"" : "", finding->topic);
 }
 
 /* The findings are plain HTML, so that a viewer that runs no scripts still shows them. */
-static void append_findings(GString *out, const GArray *findings)
+static void append_findings(GString *out, const GPtrArray *findings)
 {
     static const char *const classes[] = {[GCT_TONE_FAULT] = "fault",
                                           [GCT_TONE_WARNING] = "warning",
@@ -61,15 +70,20 @@ static void append_findings(GString *out, const GArray *findings)
                                           [GCT_TONE_SOUND] = "sound"};
     const char *last_topic = "";
     for (guint i = 0; i < findings->len; i++) {
-        const struct gct_page_finding *finding =
-            &g_array_index(findings, struct gct_page_finding, i);
-        g_string_append_printf(out, "<li class=\"%s\"><a href=\"#%s\"><span%s>%s</span></a> <p>",
-                               classes[finding->tone], finding->section,
-                               g_str_equal(finding->topic, last_topic) ? " class=\"again\"" : "",
-                               finding->topic);
+        const struct gct_report_finding *finding = findings->pdata[i];
+        g_string_append_printf(out, "<li class=\"%s\">", classes[finding->tone]);
+        append_topic(out, finding, g_str_equal(finding->topic, last_topic));
         last_topic = finding->topic;
-        append_sentence(out, finding);
-        g_string_append(out, "</p></li>\n");
+        gct_append_finding(g_string_append(out, " <div><p>"), finding, append_shown_words,
+                           append_value);
+        g_string_append(out, "</p>");
+        if (finding->pause_entry != GCT_NO_PAUSE)
+            g_string_append_printf(out,
+                                   " <a class=\"to-pause\" href=\"#timeline&amp;pause=%" PRIu64
+                                   "\">Show the pause</a>",
+                                   finding->pause_entry);
+        append_next_step(out, finding->next_step);
+        g_string_append(out, "</div></li>\n");
     }
 }
 

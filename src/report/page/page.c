@@ -27,11 +27,12 @@ static void add_heap_parts(const gct_snapshot_results *heap, struct gct_result *
 }
 
 struct gct_page gct_build_page(const struct gct_page_analyses *analyses,
+                               const struct gct_invocation *invocation,
                                const struct gct_result *opening_notices)
 {
     const struct gct_context *context = analyses->context;
     const gct_summary *summary = analyses->summary;
-    struct gct_page page = {.findings = gct_page_findings(analyses)};
+    struct gct_page page = {.findings = gct_page_findings(invocation, analyses)};
     struct gct_result **parts = page.parts;
     for (enum gct_page_part part = 0; part < GCT_PAGE_PARTS; part++)
         parts[part] = gct_result_new();
@@ -56,5 +57,5 @@ void gct_page_clear(struct gct_page *page)
 {
     for (enum gct_page_part part = 0; part < GCT_PAGE_PARTS; part++)
         g_clear_pointer(&page->parts[part], gct_result_free);
-    g_clear_pointer(&page->findings, g_array_unref);
+    g_clear_pointer(&page->findings, g_ptr_array_unref);
 }

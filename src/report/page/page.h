@@ -26,12 +26,13 @@ enum gct_page_part {
 
 struct gct_page {
     struct gct_result *parts[GCT_PAGE_PARTS];
-    GArray *findings; /* of struct gct_page_finding */
+    GPtrArray *findings; /* of struct gct_report_finding */
 };
 
 /* The analyses must outlive the page. `opening_notices` has any notices that came from opening the
  * trace. */
 struct gct_page gct_build_page(const struct gct_page_analyses *analyses,
+                               const struct gct_invocation *invocation,
                                const struct gct_result *opening_notices);
 void gct_page_clear(struct gct_page *page);
 

@@ -96,6 +96,7 @@ function makeFlame(key, host) {
 
 function showPage() {
   showOrigin();
+  showFindings();
   const [from, to] = ["start_ns", "end_ns"].map((key) => findFact(`timeline.${key}`)?.value ?? 0);
   const timeline = to > from ? new Timeline(findAll("#lanes")[0], { from, to }) : undefined;
   placeOtherTables();
