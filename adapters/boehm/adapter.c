@@ -23,6 +23,7 @@
 #include "events.h"
 #include "languages/current.h"
 #include "languages/places.h"
+#include "large_objects.h"
 #include "linked_allocators.h"
 #include "redirect.h"
 #include "roots.h"
@@ -110,9 +111,13 @@ static void watch(struct gct_boehm_binding *binding, const struct gct_config *co
         gct_boehm_watch_displacements(targets);
         gct_boehm_watch_collection_requests(config);
     }
-    if ((takes_snapshots || config->level >= GCT_LEVEL_SAMPLED) &&
-        gct_boehm_watch_code(config, stop_watching_allocations))
-        gct_boehm_watch_allocations(targets, config);
+    if (gct_boehm_watch_code(config, stop_watching_allocations)) {
+        gct_boehm_explain_pauses(targets);
+        if (takes_snapshots || config->level >= GCT_LEVEL_SAMPLED)
+            gct_boehm_watch_allocations(targets, config);
+        else
+            gct_boehm_watch_large_objects(targets);
+    }
     gct_language_watch(targets);
     if (config->cpu_hz > 0) {
         gct_boehm_use_signal_stacks();

@@ -8,6 +8,7 @@
 #include "collection_requests.h"
 #include "following.h"
 #include "languages/current.h"
+#include "large_objects.h"
 #include "object_info.h"
 #include "rare_allocations.h"
 #include "state.h"
@@ -16,17 +17,9 @@
 #include <gctrail/snapshot.h>
 
 #include <errno.h>
-#include <string.h>
-#include <wchar.h>
 
 #define INLINE static inline __attribute__((always_inline))
 #define OUT_OF_LINE static __attribute__((noinline))
-
-#ifdef GC_ADD_CALLER
-#define EXTRAS ra, s, i
-#else
-#define EXTRAS s, i
-#endif
 
 static bool records_every_object; /* false if only sampled allocations are recorded */
 static bool takes_all_stacks;
@@ -147,76 +140,19 @@ static void *note_object(void *object, size_t size, unsigned kind, uintptr_t cal
 
 /* Defines on_NAME for an allocator. The slow path is a separate function, so that in the common
  * case on_NAME needs no stack frame and ends in a jump to libgc. */
-#define ALLOCATOR(name, result, parameters, arguments, size, kind)                    \
-    OUT_OF_LINE result watch_##name(UNPACK parameters, uintptr_t caller)              \
-    {                                                                                 \
-        before_libgc();                                                               \
-        void *object = LIBGC(name) arguments;                                         \
-        return note_object(object, (size), (unsigned)(kind), caller);                 \
-    }                                                                                 \
-    static result on_##name parameters                                                \
-    {                                                                                 \
-        return skips_single(size) ? LIBGC(name) arguments                             \
-                                  : watch_##name(UNPACK arguments, GCT_BOEHM_CALLER); \
+#define ALLOCATOR(name, result, parameters, arguments, size, kind)                        \
+    OUT_OF_LINE result watch_##name(GCT_UNPACK parameters, uintptr_t caller)              \
+    {                                                                                     \
+        before_libgc();                                                                   \
+        void *object = gct_boehm_call_##name arguments;                                   \
+        return note_object(object, (size), (unsigned)(kind), caller);                     \
+    }                                                                                     \
+    static result on_##name parameters                                                    \
+    {                                                                                     \
+        return skips_single(size) ? gct_boehm_call_##name arguments                       \
+                                  : watch_##name(GCT_UNPACK arguments, GCT_BOEHM_CALLER); \
     }
-#define UNPACK(...) __VA_ARGS__
-
-#define PLAIN(name, kind) ALLOCATOR(name, void *, (size_t size), (size), size, kind)
-#define WITH_KIND(name) ALLOCATOR(name, void *, (size_t size, int kind), (size, kind), size, kind)
-#define WITH_LAYOUT(name, layout_type, kind) \
-    ALLOCATOR(name, void *, (size_t size, layout_type layout), (size, layout), size, kind)
-#define DEBUG(name, kind) \
-    ALLOCATOR(name, void *, (size_t size, GC_EXTRA_PARAMS), (size, EXTRAS), size, kind)
-
-/* clang-format off */
-PLAIN(malloc, GCT_KIND_NORMAL)
-PLAIN(malloc_atomic, GCT_KIND_ATOMIC)
-PLAIN(malloc_uncollectable, GCT_KIND_UNCOLLECTABLE)
-PLAIN(malloc_atomic_uncollectable, GCT_KIND_ATOMIC_UNCOLLECTABLE)
-PLAIN(malloc_ignore_off_page, GCT_KIND_NORMAL)
-PLAIN(malloc_atomic_ignore_off_page, GCT_KIND_ATOMIC)
-PLAIN(malloc_stubborn, GCT_KIND_NORMAL)
-PLAIN(valloc, GCT_KIND_NORMAL)
-PLAIN(pvalloc, GCT_KIND_NORMAL)
-PLAIN(debug_malloc_replacement, GCT_KIND_NORMAL)
-WITH_KIND(malloc_kind)
-WITH_KIND(malloc_kind_global)
-WITH_KIND(generic_malloc)
-WITH_KIND(generic_malloc_uncollectable)
-WITH_KIND(generic_malloc_ignore_off_page)
-WITH_KIND(generic_or_special_malloc)
-WITH_LAYOUT(malloc_explicitly_typed, GC_descr, GCT_KIND_TYPED)
-WITH_LAYOUT(malloc_explicitly_typed_ignore_off_page, GC_descr, GCT_KIND_TYPED)
-WITH_LAYOUT(gcj_malloc, gct_boehm_gcj_vtable, GCT_KIND_GCJ)
-WITH_LAYOUT(gcj_malloc_ignore_off_page, gct_boehm_gcj_vtable, GCT_KIND_GCJ)
-WITH_LAYOUT(finalized_malloc, const struct GC_finalizer_closure *, GCT_KIND_FINALIZED)
-DEBUG(debug_malloc, GCT_KIND_NORMAL)
-DEBUG(debug_malloc_atomic, GCT_KIND_ATOMIC)
-DEBUG(debug_malloc_uncollectable, GCT_KIND_UNCOLLECTABLE)
-DEBUG(debug_malloc_atomic_uncollectable, GCT_KIND_ATOMIC_UNCOLLECTABLE)
-DEBUG(debug_malloc_ignore_off_page, GCT_KIND_NORMAL)
-DEBUG(debug_malloc_atomic_ignore_off_page, GCT_KIND_ATOMIC)
-DEBUG(debug_malloc_stubborn, GCT_KIND_NORMAL)
-ALLOCATOR(debug_generic_or_special_malloc, void *, (size_t size, int kind, GC_EXTRA_PARAMS),
-          (size, kind, EXTRAS), size, kind)
-ALLOCATOR(debug_gcj_malloc, void *, (size_t size, gct_boehm_gcj_vtable layout, GC_EXTRA_PARAMS),
-          (size, layout, EXTRAS), size, GCT_KIND_GCJ)
-ALLOCATOR(calloc_explicitly_typed, void *, (size_t count, size_t size, GC_descr layout),
-          (count, size, layout), count * size, GCT_KIND_TYPED)
-ALLOCATOR(memalign, void *, (size_t alignment, size_t size), (alignment, size), size,
-          GCT_KIND_NORMAL)
-ALLOCATOR(strdup, char *, (const char *text), (text), text ? strlen(text) + 1 : 0, GCT_KIND_ATOMIC)
-ALLOCATOR(strndup, char *, (const char *text, size_t most), (text, most), strnlen(text, most) + 1,
-          GCT_KIND_ATOMIC)
-ALLOCATOR(debug_strdup, char *, (const char *text, GC_EXTRA_PARAMS), (text, EXTRAS),
-          text ? strlen(text) + 1 : 0, GCT_KIND_ATOMIC)
-ALLOCATOR(debug_strndup, char *, (const char *text, size_t most, GC_EXTRA_PARAMS),
-          (text, most, EXTRAS), strnlen(text, most) + 1, GCT_KIND_ATOMIC)
-ALLOCATOR(wcsdup, wchar_t *, (const wchar_t *text), (text), (wcslen(text) + 1) * sizeof *text,
-          GCT_KIND_ATOMIC)
-ALLOCATOR(debug_wcsdup, wchar_t *, (const wchar_t *text, GC_EXTRA_PARAMS), (text, EXTRAS),
-          (wcslen(text) + 1) * sizeof *text, GCT_KIND_ATOMIC)
-/* clang-format on */
+GCT_BOEHM_USUAL_ALLOCATORS(ALLOCATOR)
 
 static void *on_calloc_do_explicitly_typed(const struct GC_calloc_typed_descr_s *layout,
                                            size_t layout_size)
@@ -232,7 +168,7 @@ static void *on_calloc_do_explicitly_typed(const struct GC_calloc_typed_descr_s 
 static int on_posix_memalign(void **object, size_t alignment, size_t size)
 {
     before_libgc();
-    int error = LIBGC(posix_memalign)(object, alignment, size);
+    int error = gct_boehm_call_posix_memalign(object, alignment, size);
     note_object(error ? NULL : *object, size, GCT_KIND_NORMAL, GCT_BOEHM_CALLER);
     return error;
 }
@@ -385,24 +321,22 @@ FREE(debug_free)
 /* A reallocation is recorded as a free and an allocation, even if the object stays in place. A
  * sample ends only once libgc has returned. The call may fail, and a collection that it starts must
  * find the old object alive, since the new one is not followed yet. */
-#define REALLOCATOR(name, parameters, arguments)                       \
-    static void *on_##name parameters                                  \
+#define REALLOCATOR(name, result, parameters, arguments, ...)          \
+    static result on_##name parameters                                 \
     {                                                                  \
         uintptr_t sample = gct_boehm_find_sample(object);              \
         if (sample == 0 && skips_single(size))                         \
-            return LIBGC(name) arguments;                              \
+            return gct_boehm_call_##name arguments;                    \
         struct old_object old = describe(object);                      \
         before_libgc();                                                \
-        void *resized = LIBGC(name) arguments;                         \
+        void *resized = gct_boehm_call_##name arguments;               \
         if (resized || size == 0) {                                    \
             note_free(&old);                                           \
             gct_boehm_end_sample(sample);                              \
         }                                                              \
         return note_object(resized, size, old.kind, GCT_BOEHM_CALLER); \
     }
-REALLOCATOR(realloc, (void *object, size_t size), (object, size))
-REALLOCATOR(debug_realloc_replacement, (void *object, size_t size), (object, size))
-REALLOCATOR(debug_realloc, (void *object, size_t size, GC_EXTRA_PARAMS), (object, size, EXTRAS))
+GCT_BOEHM_REALLOCATORS(REALLOCATOR)
 
 void gct_boehm_watch_allocations(gct_boehm_function *targets, const struct gct_config *config)
 {

@@ -24,6 +24,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
@@ -32,6 +33,7 @@
 #define MAX_REMEMBERED (1U << 16)
 #define ALLOCATIONS_BEFORE_STACK 1000U
 #define HEADER_PAGE_BYTES 4096U
+#define MAX_WAIT_SECONDS 1
 
 _Static_assert(GCT_BOEHM_SITE_TYPE_LIMIT <= GCT_CACHE_VALUE_LIMIT(GCT_CACHE_TYPES),
                "Every site type must fit in its cache.");
@@ -44,8 +46,8 @@ struct walk {
 };
 
 /* Guards the tables below and those of site_types.h. A thread that holds it never calls libgc or
- * waits for the dynamic linker, and a collection never takes it. The child of a raw clone must not
- * take it, because the thread that held it may not exist there. */
+ * waits for the dynamic linker, and it is never taken with the world stopped. The child of a raw
+ * clone must not take it, because the thread that held it may not exist there. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct gct_pair_table frames; /* keyed by the call's address and its module's fingerprint */
 static struct gct_stack_table stacks;
@@ -171,10 +173,10 @@ static bool number_frames(uint64_t *found, size_t count, uint64_t era)
 }
 
 /* Returns false if the language has no frames, so that the native stack has to do. */
-static inline bool walk_language(uintptr_t caller, size_t capacity, bool is_for_type,
+static inline bool walk_language(uintptr_t caller, size_t capacity, enum gct_stack_purpose purpose,
                                  struct walk *walk)
 {
-    struct gct_language_stack stack = {walk->frames, 0, capacity, is_for_type};
+    struct gct_language_stack stack = {walk->frames, 0, capacity, purpose};
     gct_language_walk_allocation(caller, &stack);
     walk->count = stack.count;
     return stack.count > 0;
@@ -262,7 +264,7 @@ static inline void look_up_own_stack_in_time(void)
 static __attribute__((noinline)) uint32_t type_by_language(uintptr_t caller, unsigned kind)
 {
     struct walk walk;
-    return walk_language(caller, gct_boehm_site_reach(), true, &walk)
+    return walk_language(caller, gct_boehm_site_reach(), GCT_STACK_FOR_TYPE, &walk)
                ? type_of(walk.frames, walk.count, site_kind(caller, kind))
                : 0;
 }
@@ -305,6 +307,13 @@ uint32_t gct_boehm_callers_type(uintptr_t caller, unsigned kind)
     return may_define() ? type_of(&(uint64_t){caller - 1}, 1, site_kind(caller, kind)) : 0;
 }
 
+static inline void walk_whole(uintptr_t caller, enum gct_stack_purpose purpose, struct walk *walk)
+{
+    if (!walk_language(caller, GCT_MAX_FRAMES, purpose, walk))
+        walk->count = gct_boehm_unwind(caller, walk->frames, GCT_MAX_FRAMES);
+    walk->count = gct_boehm_fit_stack(walk->frames, walk->count);
+}
+
 struct gct_boehm_origin gct_boehm_current_origin(uintptr_t caller, unsigned kind)
 {
     if (!may_define())
@@ -312,15 +321,45 @@ struct gct_boehm_origin gct_boehm_current_origin(uintptr_t caller, unsigned kind
     struct callers_state state = enter();
     gct_boehm_look_up_own_stack();
     struct walk walk;
-    if (!walk_language(caller, GCT_MAX_FRAMES, false, &walk))
-        walk.count = gct_boehm_unwind(caller, walk.frames, GCT_MAX_FRAMES);
-    size_t count = gct_boehm_fit_stack(walk.frames, walk.count);
+    walk_whole(caller, GCT_STACK_FOR_SAMPLE, &walk);
     struct gct_boehm_site_kind named_kind = site_kind(caller, kind);
     pthread_mutex_lock(&lock);
-    struct gct_boehm_origin origin = origin_of(walk.frames, count, named_kind);
+    struct gct_boehm_origin origin = origin_of(walk.frames, walk.count, named_kind);
     pthread_mutex_unlock(&lock);
     leave(state);
     return origin;
+}
+
+/* The holder of our lock may be waiting for libgc's, which the caller holds. That happens if it is
+ * forking, or if its malloc is built on libgc. The program may also have suspended it. So the wait
+ * has a limit, and after one that reaches it, we do not wait again. */
+static bool lock_inside_libgc(void)
+{
+    static bool has_waited_in_vain; /* guarded by libgc's lock */
+    if (pthread_mutex_trylock(&lock) == 0)
+        return true;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += MAX_WAIT_SECONDS;
+    has_waited_in_vain = has_waited_in_vain || pthread_mutex_timedlock(&lock, &deadline) != 0;
+    return !has_waited_in_vain;
+}
+
+uint64_t gct_boehm_stack_of_pause(uintptr_t caller)
+{
+    if (is_busy)
+        return 0;
+    struct callers_state state = enter();
+    struct walk walk;
+    walk_whole(caller, GCT_STACK_FOR_PAUSE, &walk);
+    uint64_t stack = 0;
+    if (lock_inside_libgc()) {
+        if (number_frames(walk.frames, walk.count, current_era()))
+            stack = gct_stack_table_define(&stacks, walk.frames, walk.count, 0);
+        pthread_mutex_unlock(&lock);
+    }
+    leave(state);
+    return stack;
 }
 
 /* This runs before the recorder's own fork handler, so the child's tables match the definitions

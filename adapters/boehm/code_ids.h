@@ -1,6 +1,6 @@
-/* Gives numbers to the stacks and the site types of allocations. Every number is defined in the
- * trace before its first use. The definition of a native frame holds only an address, to which
- * `gctrail record` later adds a name. */
+/* Gives numbers to site types, and to the stacks of allocations and pauses. Every number is defined
+ * in the trace before its first use. The definition of a native frame holds only an address, to
+ * which `gctrail record` later adds a name. */
 #ifndef GCT_BOEHM_CODE_IDS_H
 #define GCT_BOEHM_CODE_IDS_H
 
@@ -26,6 +26,10 @@ struct gct_boehm_origin {
 struct gct_boehm_origin gct_boehm_current_origin(uintptr_t caller, unsigned kind);
 uint32_t gct_boehm_current_type(uintptr_t caller, unsigned kind);
 uint32_t gct_boehm_callers_type(uintptr_t caller, unsigned kind);
+
+/* Returns the stack of the call that returns to `caller`, inside which libgc is collecting, or 0.
+ * Call it under libgc's lock, but not with the world stopped. */
+uint64_t gct_boehm_stack_of_pause(uintptr_t caller);
 
 /* Call this when the recording has ended. It calls `when_over` and frees the tables, because the
  * recorder may have stopped for lack of memory that the program needs. */

@@ -10,16 +10,20 @@
 #include "../common/own_work.h"
 #include "../common/slowest_thread.h"
 #include "batch_trimming.h"
+#include "code_ids.h"
 #include "collection_requests.h"
 #include "following.h"
+#include "heap_use.h"
 #include "languages/types.h"
 #include "markers.h"
 #include "roots.h"
 #include "snapshot.h"
 #include "state.h"
+#include "triggers.h"
 
 #include <gctrail/snapshot.h>
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -29,6 +33,7 @@ static bool takes_snapshots;
 static bool takes_scheduled_snapshots;
 static bool takes_auto_snapshots; /* gct_snapshot_due then counts nothing, and may be asked twice */
 static bool samples_cpu;
+static _Atomic bool explains_pauses;
 static _Atomic bool has_stop_function;
 
 static int64_t collections_begun[GENERATIONS];
@@ -138,6 +143,7 @@ static void end_marking(bool is_complete)
 static void end_collection(void)
 {
     gct_emit_reclaim_end(generation);
+    gct_boehm_log_use(generation == FULL);
     gct_boehm_forget_long_lists();
     gct_boehm_check_samples(generation == FULL);
     if (takes_snapshots)
@@ -149,6 +155,20 @@ static void end_collection(void)
     note_heap_size();
     has_begun = false;
     generation = PARTIAL;
+}
+
+/* This waits until the world has restarted, so that it holds up only the threads that need libgc's
+ * lock, and so that no thread is stopped while it holds ours. */
+static void log_cause(void)
+{
+    if (!explains_pauses || !gct_wants(GCT_LEVEL_GC))
+        return;
+    int saved = errno;
+    struct gct_boehm_trigger trigger = gct_boehm_find_trigger();
+    gct_emit_pause_cause(trigger.cause,
+                         trigger.caller != 0 ? gct_boehm_stack_of_pause(trigger.caller) : 0);
+    gct_boehm_erase_dead_frames();
+    errno = saved;
 }
 
 static void record_phase(GC_EventType phase)
@@ -181,8 +201,10 @@ static void record_phase(GC_EventType phase)
         break;
     case GC_EVENT_POST_START_WORLD:
         gct_emit_world_restarted(generation);
+        log_cause();
         break;
     case GC_EVENT_RECLAIM_START:
+        gct_boehm_measure_use_before();
         gct_emit_reclaim_start(generation);
         gct_boehm_before_finalization();
         break;
@@ -237,10 +259,12 @@ static void on_resize(GC_word bytes)
         next(bytes);
 }
 
-static int on_try_to_collect(GC_stop_func stop)
+GCT_BOEHM_MARKER(requests) static int on_try_to_collect(GC_stop_func stop)
 {
     has_stop_function = true;
-    return LIBGC(try_to_collect)(stop);
+    int is_complete = LIBGC(try_to_collect)(stop);
+    gct_boehm_keep_frame();
+    return is_complete;
 }
 
 static void on_set_stop_func(GC_stop_func stop)
@@ -270,4 +294,10 @@ void gct_boehm_watch_collections(gct_boehm_function *targets, const struct gct_c
     GCT_BOEHM_REPLACE(set_stop_func)
     gct_watch_stops(gct_boehm_real[GCT_BOEHM_get_heap_size], false);
     note_heap_size();
+}
+
+void gct_boehm_explain_pauses(gct_boehm_function *targets)
+{
+    gct_boehm_watch_triggers(targets);
+    explains_pauses = true;
 }

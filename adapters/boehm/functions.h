@@ -37,7 +37,8 @@
     F(get_start_callback) F(push_conditional) F(debug_register_displacement) \
     F(add_roots) F(remove_roots) F(clear_roots) F(exclude_static_roots) F(clear_exclusion_table) \
     F(register_has_static_roots_callback) F(deinit) F(pthread_create) F(do_blocking) \
-    F(call_with_gc_active) F(get_my_stackbottom) F(set_stackbottom)
+    F(call_with_gc_active) F(get_my_stackbottom) F(set_stackbottom) F(gcollect_and_unmap) \
+    F(start_incremental_collection) F(enable_incremental)
 
 /* Only some versions or builds of libgc have these, so they get no preloaded stub; see
  * redirect.h. */
@@ -55,7 +56,7 @@
     F(allow_register_threads) F(unregister_my_thread) F(get_stack_base) F(call_with_alloc_lock) \
     F(get_push_other_roots) F(set_push_other_roots) F(get_suspend_signal) F(get_size_map_at) \
     F(get_thr_restart_signal) F(size) F(arrays) F(parallel) \
-    F(get_parallel)
+    F(get_parallel) F(collect_a_little) F(invoke_finalizers) F(get_prof_stats_unsafe)
 
 /* clang-format on */
 

@@ -9,11 +9,16 @@
 
 static bool is_linked;
 
-void gct_boehm_find_linked_allocators(void)
+bool gct_boehm_is_libgc_linked(void)
 {
     struct dl_find_object module;
-    is_linked = _dl_find_object((void *)(uintptr_t)LIBGC(gcollect), &module) == 0 &&
-                !strstr(module.dlfo_link_map->l_name, "libgc.so");
+    return _dl_find_object((void *)(uintptr_t)LIBGC(gcollect), &module) == 0 &&
+           !strstr(module.dlfo_link_map->l_name, "libgc.so");
+}
+
+void gct_boehm_find_linked_allocators(void)
+{
+    is_linked = gct_boehm_is_libgc_linked();
 }
 
 void gct_boehm_note_sampled_function(uintptr_t function, struct gct_frames *frames)

@@ -5,6 +5,8 @@
 
 #include <gctrail/record.h>
 
+bool gct_boehm_is_libgc_linked(void);
+
 /* Call this once, before the first sample. */
 void gct_boehm_find_linked_allocators(void);
 

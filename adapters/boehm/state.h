@@ -17,6 +17,9 @@ extern GCT_BOEHM_THREAD_LOCAL bool gct_boehm_is_collecting;
 /* Set by collection_requests.c while the thread runs a collection that is only for a snapshot. */
 extern GCT_BOEHM_THREAD_LOCAL bool gct_boehm_is_collecting_on_request;
 
+/* Set by teardown.c once the thread is running the program's exit handlers. */
+extern GCT_BOEHM_THREAD_LOCAL bool gct_boehm_is_exiting;
+
 /* The process in which the adapter started or the last collection ended. In a forked child it is
  * the parent until the child has collected. collections.c sets it. */
 extern _Atomic pid_t gct_boehm_last_collector;

@@ -7,6 +7,7 @@
 #include "teardown.h"
 
 #include "signal_stack.h"
+#include "state.h"
 
 #include <gctrail/record.h>
 
@@ -24,6 +25,7 @@ static atomic_flag has_begun = ATOMIC_FLAG_INIT;
 
 static void at_exit(void)
 {
+    gct_boehm_is_exiting = true;
     /* Do not start a trace just for this event in a forked child that has recorded nothing. */
     if (gct_wants(GCT_LEVEL_GC) && gct_output_path() && !atomic_flag_test_and_set(&has_begun)) {
         gct_emit_teardown();

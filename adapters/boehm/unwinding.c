@@ -16,7 +16,7 @@
 #include "libgc.h"
 #include "linked_allocators.h"
 
-#define MAX_OWN_FRAMES 12U /* the most of our own frames that a walk skips */
+#define MAX_OWN_FRAMES 40U /* the most of our own and libgc's frames that a walk skips */
 #define LEAST_PAGE_BYTES 4096U
 #define MAX_GUESSED_FRAME_BYTES 16384U
 

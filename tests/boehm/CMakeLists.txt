@@ -18,7 +18,7 @@ endfunction()
 
 add_custom_target(boehm-programs)
 foreach(name sites habits holders indexes oddities turmoil roots entries crowded refusal shifting
-        increments)
+        increments triggers occupancy)
     add_executable(boehm-${name} ${name}.c)
     boehm_target(${name} ${BOEHM_LINK_LIBRARIES})
 endforeach()

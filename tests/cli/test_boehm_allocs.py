@@ -56,7 +56,7 @@ def test_samples_estimate_the_bytes_of_calls_and_of_batches():
 
 def test_the_level_gc_has_no_allocations():
     record("--level gc", PROGRAMS / "sites", 20)
-    assert not events("alloc", "alloc_sample", "native_frame", "empty")
+    assert not events("alloc", "alloc_sample", "site_type", "empty")
 
 
 def test_frees_and_resizes_end_their_objects():

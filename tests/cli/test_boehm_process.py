@@ -78,12 +78,13 @@ def test_collections_are_counted_as_libgc_does(habit, options):
 
 def test_a_collection_has_its_phases_threads_and_size():
     record("--level gc", HABITS, "callbacks", status=3)
-    told = [event["event"] for event in events()]
+    optional = {"native_module", "native_frame", "stack_frame", "slowest_thread"}
+    told = [event["event"] for event in events() if event["event"] not in optional]
     at = told.index("thread_suspend") - 1
-    assert told[at : at + 12] == [
+    assert told[at : at + 14] == [
         *("world_stopping", "thread_suspend", "world_stopped", "collection_begin"),
         *("mark_start", "mark_end", "world_restarting", "thread_restart", "world_restarted"),
-        *("reclaim_start", "reclaim_end", "collection_end"),
+        *("pause_cause", "reclaim_start", "reclaim_end", "pause_sizes", "collection_end"),
     ]
     assert max(event["size"] for event in events("heap_size")) > 1 << 20
     assert {row["work"] for row in query("pauses", "trace.gct")["rows"]} == {"major"}

@@ -26,6 +26,9 @@ bool gct_language_emit(unsigned kind, const gct_value *values, size_t count);
 /* See `hides_stacks` in language.h. */
 bool gct_language_hides_stacks(void);
 
+/* See `cause_of_request` in language.h. */
+enum gct_pause_cause gct_language_cause_of_request(const uintptr_t *calls, size_t count);
+
 static inline bool gct_language_has_stacks(void)
 {
     return gct_current_language->walk_allocation != NULL;

@@ -13,6 +13,7 @@
 #ifndef GCT_BOEHM_LANGUAGE_H
 #define GCT_BOEHM_LANGUAGE_H
 
+#include <gctrail/pause.h>
 #include <gctrail/record.h>
 #include <gctrail/role.h>
 
@@ -23,7 +24,7 @@
 struct gct_language_runtime {
     char version[32]; /* empty if it is unknown */
     /* Why the module cannot read this runtime, as in "gctrail knows only Guile 3.0". If this is not
-     * empty, no other hook is called, and the trace has native names. */
+     * empty, no hook but cause_of_request is called, and the trace has native names. */
     char problem[GCT_LANGUAGE_NAME_BYTES];
 };
 
@@ -31,14 +32,21 @@ struct gct_language_runtime {
  * bytecode instruction. It is above 0 and below this flag, and keeps its meaning for good. */
 #define GCT_LANGUAGE_PLACE_FLAG (1ULL << 63)
 
+enum gct_stack_purpose {
+    GCT_STACK_FOR_SAMPLE,
+    /* The stack will only serve to give an object its site type, so a costly walk may end a few
+     * frames after the program's innermost one. */
+    GCT_STACK_FOR_TYPE,
+    /* The stack has triggered a collection, which has not yet ended. */
+    GCT_STACK_FOR_PAUSE
+};
+
 /* A stack that is being walked, innermost frame first. */
 struct gct_language_stack {
     uint64_t *frames; /* each is a place with GCT_LANGUAGE_PLACE_FLAG, or a native address */
     size_t count;
     size_t capacity;
-    /* The stack will only serve to give an object its site type, so a costly walk may end a few
-     * frames after the program's innermost one. */
-    bool is_for_type;
+    enum gct_stack_purpose purpose;
 };
 
 /* Adds a frame, and returns whether there is room for another. A frame that repeats the previous
@@ -134,8 +142,14 @@ struct gct_language {
      * free list for the call that returns to `caller`. If it adds none, the native stack is used.
      * To mix in native frames, pass places from unwinding.h to gct_language_add_frame.
      *
-     * With snapshots or at the level `objects`, this runs for every call of an allocator. */
+     * With snapshots or at the level `objects`, this runs for every call of an allocator. At every
+     * level it also runs after each pause, inside the call of libgc that has triggered it. */
     void (*walk_allocation)(uintptr_t caller, struct gct_language_stack *stack);
+
+    /* Says why a collection was requested, since a runtime may do that by itself. `calls` has an
+     * address in each of the `count` native calls that led to the request, innermost first. It is
+     * called even for a version that the module does not know. */
+    enum gct_pause_cause (*cause_of_request)(const uintptr_t *calls, size_t count);
 
     /* Returns a number for the code that the calling thread is running, such as its innermost
      * place. It is called for every free list, so it must be quick, and it must not change errno.

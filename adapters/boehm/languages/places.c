@@ -48,7 +48,7 @@ void gct_language_walk_sample(void *context, struct gct_frames *frames)
     if (!gct_current_language->walk_sample)
         return;
     gct_language_is_in_sample = true;
-    struct gct_language_stack stack = {frames->methods, 0, GCT_MAX_FRAMES, false};
+    struct gct_language_stack stack = {frames->methods, 0, GCT_MAX_FRAMES, GCT_STACK_FOR_SAMPLE};
     gct_current_language->walk_sample(context, frames, &stack);
     frames->method_count = 0;
     for (size_t i = 0; i < stack.count; i++)

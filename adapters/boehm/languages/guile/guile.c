@@ -28,6 +28,7 @@ const struct gct_language gct_language_guile = {
     .start = gct_guile_start_objects,
     .note_added_roots = note_added_roots,
     .walk_allocation = gct_guile_walk_allocation,
+    .cause_of_request = gct_guile_cause_of_request,
     .current_place = current_place,
     .walk_sample = gct_guile_walk_sample,
     .describe_place = gct_guile_describe_place,

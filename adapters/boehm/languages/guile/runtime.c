@@ -33,6 +33,8 @@ static struct {
 
 static struct range library;
 static struct range vm_entry;
+static struct range gc_primitive;
+static struct range file_opener;
 static pthread_key_t thread_key;
 static uintptr_t load_path; /* Guile keeps this variable alive in any case */
 
@@ -60,19 +62,29 @@ static void copy_series(const char *path, char *series, size_t capacity)
     }
 }
 
-static bool find_vm_entry(void)
+/* The result is empty if there is no such function. */
+static struct range find_function(const char *name)
 {
-    void *function = gct_language_find_symbol("scm_call_n");
+    void *function = gct_language_find_symbol(name);
     Dl_info info;
     void *symbol = NULL;
+    if (!function || !dladdr1(function, &info, &symbol, RTLD_DL_SYMENT) || !symbol)
+        return (struct range){0};
+    return (struct range){(uintptr_t)function, ((const ElfW(Sym) *)symbol)->st_size};
+}
+
+static struct range find_module(void *function)
+{
     struct dl_find_object module;
-    if (!function || !dladdr1(function, &info, &symbol, RTLD_DL_SYMENT) || !symbol ||
-        _dl_find_object(function, &module) != 0)
-        return false;
-    vm_entry = (struct range){(uintptr_t)function, ((const ElfW(Sym) *)symbol)->st_size};
-    library.start = (uintptr_t)module.dlfo_map_start;
-    library.size = (uintptr_t)module.dlfo_map_end - library.start;
-    return true;
+    if (_dl_find_object(function, &module) != 0)
+        return (struct range){0};
+    uintptr_t start = (uintptr_t)module.dlfo_map_start;
+    return (struct range){start, (uintptr_t)module.dlfo_map_end - start};
+}
+
+static bool is_in(struct range range, uintptr_t address)
+{
+    return address - range.start < range.size;
 }
 
 bool gct_guile_recognise(struct gct_language_runtime *runtime)
@@ -82,10 +94,16 @@ bool gct_guile_recognise(struct gct_language_runtime *runtime)
     if (!function || !dladdr(function, &info))
         return false;
     copy_series(info.dli_fname, runtime->version, sizeof runtime->version);
+    library = find_module(function);
+    vm_entry = find_function("scm_call_n");
+    file_opener = find_function("scm_open_file_with_encoding");
+    /* If Guile is linked statically, the program's own requests look like Guile's. */
+    if (*runtime->version)
+        gc_primitive = find_function("scm_gc");
     bool is_known = (!*runtime->version || strcmp(runtime->version, KNOWN_SERIES) == 0) &&
                     FIND(version) && FIND(current_thread) && FIND(from_utf8_symbol) &&
                     FIND(module_variable) && FIND(subr_name) && FIND(subr_function) &&
-                    FIND(module_system_booted_p) && find_vm_entry();
+                    FIND(module_system_booted_p) && library.size > 0 && vm_entry.size > 0;
     if (!is_known)
         snprintf(runtime->problem, sizeof runtime->problem, UNKNOWN_VERSION);
     return true;
@@ -160,12 +178,24 @@ uintptr_t gct_guile_load_path(void)
 
 bool gct_guile_is_in_libguile(uintptr_t address)
 {
-    return address - library.start < library.size;
+    return is_in(library, address);
 }
 
 bool gct_guile_is_vm_entry(uintptr_t address)
 {
-    return address - vm_entry.start < vm_entry.size;
+    return is_in(vm_entry, address);
+}
+
+/* The program asks for a collection with `(gc)`, which may reach libgc through one more function.
+ * Guile asks by itself when it has no file descriptor left. Otherwise it asks because of memory
+ * from malloc, such as that of big integers: either its objects have taken as much as libgc's heap
+ * holds, or malloc has failed. For the user, that is a collection caused by allocation. */
+enum gct_pause_cause gct_guile_cause_of_request(const uintptr_t *calls, size_t count)
+{
+    if (gc_primitive.size == 0 || !is_in(library, calls[0]) || is_in(gc_primitive, calls[0]) ||
+        (count > 1 && is_in(gc_primitive, calls[1])))
+        return GCT_PAUSE_FOR_REQUEST;
+    return is_in(file_opener, calls[0]) ? GCT_PAUSE_FOR_OTHER : GCT_PAUSE_FOR_ALLOCATION;
 }
 
 /* These two functions of Guile only read the procedure's code and a table. */

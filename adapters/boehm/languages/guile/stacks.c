@@ -95,8 +95,9 @@ static bool add(struct walk *walk, uint64_t place, unsigned flags)
         gct_language_add_place(stack, place + INLINED_INTO);
     walk->site_end = is_site ? stack->count : walk->site_end;
     walk->program_end = flags & GCT_GUILE_IS_PROGRAM ? stack->count : walk->program_end;
-    return stack->count < walk->depth && !(stack->is_for_type && walk->site_end != 0 &&
-                                           stack->count >= walk->site_end + CALLERS_FOR_TYPE);
+    return stack->count < walk->depth &&
+           !(stack->purpose == GCT_STACK_FOR_TYPE && walk->site_end != 0 &&
+             stack->count >= walk->site_end + CALLERS_FOR_TYPE);
 }
 
 /* A search of the images is slow if it fails, as it does for the few stubs in every stack. */
@@ -204,7 +205,7 @@ static uintptr_t skip_run(struct walk *walk, uintptr_t fp, struct frame frame)
     static GCT_BOEHM_THREAD_LOCAL struct run known;
     if (!is_at(walk, fp + frame.bytes, frame))
         return fp;
-    if (!walk->stack->is_for_type || walk->site_end != 0)
+    if (walk->stack->purpose != GCT_STACK_FOR_TYPE || walk->site_end != 0)
         return skip_recursion(walk, fp, frame);
     uintptr_t last = is_known_run(walk, fp, frame, known) ? walk->top - known.last
                                                           : skip_recursion(walk, fp, frame);
@@ -290,7 +291,7 @@ void gct_guile_walk_allocation(uintptr_t caller, struct gct_language_stack *stac
                         .depth = smaller(stack->capacity, ALLOCATION_DEPTH)};
     if (!walk_vm(&walk, vm->ip, vm->fp) && walk.site_end < SHORTENED_DEPTH)
         stack->count = smaller(stack->count, SHORTENED_DEPTH);
-    if (!stack->is_for_type)
+    if (stack->purpose != GCT_STACK_FOR_TYPE)
         count_sample(stack);
 }
 

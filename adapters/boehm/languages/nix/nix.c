@@ -189,9 +189,9 @@ static void walk_allocation(uintptr_t caller, struct gct_language_stack *stack)
     (void)caller;
     gct_nix_walk_allocation(stack);
     /* What Nix allocates to print a result is not part of the evaluation. */
-    if (stack->count > 0)
-        gct_nix_copy_stack_if_due(!stack->is_for_type);
-    else if (!has_program)
+    if (stack->count > 0 && stack->purpose != GCT_STACK_FOR_PAUSE)
+        gct_nix_copy_stack_if_due(stack->purpose == GCT_STACK_FOR_SAMPLE);
+    else if (stack->count == 0 && !has_program)
         gct_nix_add_start_up(stack);
 }
 

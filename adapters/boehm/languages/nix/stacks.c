@@ -136,7 +136,8 @@ static bool visit_frame(uintptr_t place, uintptr_t sp, void *data)
 
 void gct_nix_walk_allocation(struct gct_language_stack *stack)
 {
-    struct walk walk = begin_walk(stack, stack->is_for_type ? &type_limits : &allocation_limits);
+    struct walk walk =
+        begin_walk(stack, stack->purpose == GCT_STACK_FOR_TYPE ? &type_limits : &allocation_limits);
     if (finds_frames)
         gct_boehm_visit_frames(visit_frame, &walk);
 }
