@@ -1,16 +1,36 @@
-"""Drives headless Chromium, to test the HTML report in a real browser."""
+"""Drives the HTML report in a real browser. A test that takes `page` runs in Chromium and Firefox.
 
-import json
-import os
-import shutil
+Such a test should use only `Page` and plain WebDriver. In Firefox, a script that it runs sees the
+document, but not the page's own constants and classes."""
+
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import pytest
 
+from browser_drivers import Chromium, Firefox
 from harness import gctrail
 
-FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
---disable-component-update --disable-sync --window-size=1300,900""".split()
+WIDTH = 1300
+
+# WebDriver's codes for keys.
+BACKSPACE, TAB, ENTER, SHIFT, CONTROL, ESCAPE = "\ue003\ue004\ue007\ue008\ue009\ue00c"
+END, HOME, LEFT, UP, RIGHT, DOWN = "\ue010\ue011\ue012\ue013\ue014\ue015"
+
+AFTER_DRAWING = "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+
+GO_THROUGH_HISTORY = """
+addEventListener("popstate", () => setTimeout(arguments[1]), { once: true });
+history.go(arguments[0]);
+"""
+
+ADD_TEXT_AREA = """
+const area = document.body.appendChild(document.createElement("textarea"));
+area.style.cssText = "position: fixed; top: 0";
+const focused = document.activeElement;
+area.focus();
+return [area, focused];
+"""
 
 READ_TABLE = """
 const host = document.querySelector(`[data-table="${arguments[0]}"]`);
@@ -22,49 +42,65 @@ return [...host.querySelectorAll("tbody")].map(({ rows }) => ({
 """
 
 
-def start_chromium():
-    webdriver = pytest.importorskip("selenium.webdriver", reason="selenium is not installed")
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not chromium or not driver:
-        pytest.skip("chromium and chromium-driver are not installed")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
-        options.add_argument(flag)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    return webdriver.Chrome(service=webdriver.chrome.service.Service(driver), options=options)
-
-
 class Page:
-    def __init__(self, driver):
-        self.driver = driver
-        self.address = None
+    def __init__(self, browser):
+        self.browser = browser
+        self.driver = browser.driver
+        self.addresses = {"about:blank"}
+        self.is_dark = False
 
-    def open(self, path):
-        self.address = Path(path).resolve().as_uri()
-        self.requests()
-        self.driver.get(self.address)
+    def open(self, path, fragment=""):
+        """Loads the file afresh, as from a link that someone has sent. `fragment` has its "#"."""
+        address = Path(path).resolve().as_uri()
+        if address in self.addresses:
+            self.browser.load("about:blank")  # A browser would only move to the fragment.
+        self.addresses.add(address)
+        self.browser.load(address + fragment)
         return self
 
     def report(self, trace, *options, status=0):
         gctrail("report", trace, "--html", "report.html", *options, status=status)
         return self.open("report.html")
 
-    def requests(self):
-        """Returns the URLs that the browser has requested since the last call."""
-        events = [
-            json.loads(line["message"])["message"] for line in self.driver.get_log("performance")
-        ]
-        return [
-            event["params"]["request"]["url"]
-            for event in events
-            if event["method"] == "Network.requestWillBeSent"
-        ]
+    def reload(self):
+        self.driver.refresh()
 
-    def assert_quiet(self):
-        """Asserts that the console is empty and that only the page itself was requested."""
-        messages, requests = self.driver.get_log("browser"), self.requests()
-        assert not messages and requests == [self.address], (messages, requests)
+    def back(self):
+        """Goes back to an earlier state of the same page."""
+        self.driver.execute_async_script(GO_THROUGH_HISTORY, -1)
+
+    def forward(self):
+        self.driver.execute_async_script(GO_THROUGH_HISTORY, 1)
+
+    def fragment(self):
+        return self.run("return location.hash")
+
+    def state(self):
+        """Returns the keys and values in the address, apart from the section."""
+        return dict(parse_qsl(self.fragment()[1:]))
+
+    def wait_until(self, condition):
+        """Waits until the JavaScript expression holds, and the page has been drawn after that."""
+        script = f"(function poll(done) {{ {condition} ? done() : setTimeout(poll, 5, done) }})"
+        self.driver.execute_async_script(f"{script}(arguments[0])")
+        self.driver.execute_async_script(AFTER_DRAWING)
+
+    def resize(self, width):
+        self.browser.set_width(width)
+        self.wait_until(f"innerWidth === {width}")
+
+    def dark(self, is_dark=True):
+        scheme = "dark" if is_dark else "light"
+        self.is_dark = is_dark
+        self.browser.set_colour_scheme(scheme)
+        self.wait_until(f"matchMedia('(prefers-color-scheme: {scheme})').matches")
+
+    def complaints(self):
+        """Returns the console's messages, and the requests for anything but the page itself, since
+        the last call."""
+        messages, requests = self.browser.take_logs()
+        requests = [url for url in requests if not url.startswith("data:")]
+        return messages + [url for url in requests if url.split("#")[0] not in self.addresses]
 
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
@@ -90,7 +126,24 @@ class Page:
         element.click()
 
     def type(self, selector, text):
-        self.find(selector).send_keys("\ue009a\ue000\ue003", text)  # Ctrl+A, Backspace
+        """Replaces the text of an input."""
+        self.run("arguments[0].focus(); arguments[0].select()", self.find(selector))
+        self.press(BACKSPACE + text)
+
+    def press(self, keys, holding=None):
+        """Presses keys wherever the focus is."""
+        actions = self.mouse()
+        if holding:
+            actions.key_down(holding).send_keys(keys).key_up(holding).perform()
+        else:
+            actions.send_keys(keys).perform()
+
+    def clipboard(self):
+        """Returns what a paste gives."""
+        area, focused = self.run(ADD_TEXT_AREA)
+        self.press("v", holding=CONTROL)
+        script = "arguments[0].remove(); arguments[1].focus({preventScroll: true})"
+        return self.run(f"{script}; return arguments[0].value", area, focused)
 
     def mouse(self):
         from selenium.webdriver import ActionChains
@@ -102,15 +155,22 @@ class Page:
         return self.run(READ_TABLE, name)
 
 
-@pytest.fixture(scope="session")
-def chromium():
-    driver = start_chromium()
-    yield driver
-    driver.quit()
+@pytest.fixture(scope="session", params=[Chromium, Firefox], ids=["chromium", "firefox"])
+def browser(request):
+    browser = request.param()
+    browser.set_width(WIDTH)
+    browser.set_colour_scheme("light")
+    yield browser
+    browser.quit()
 
 
 @pytest.fixture
-def page(chromium):
-    page = Page(chromium)
+def page(browser):
+    page = Page(browser)
     yield page
-    page.assert_quiet()
+    complaints = page.complaints()
+    browser.load("about:blank")
+    browser.set_width(WIDTH)
+    if page.is_dark:
+        page.dark(False)
+    assert complaints == []

@@ -30,7 +30,7 @@ def without_the_users_settings(monkeypatch):
 
 
 def add_implied_marks(test):
-    if "chromium" in test.fixturenames:
+    if "browser" in test.fixturenames:
         test.add_marker(needs_consumer)
     if test.get_closest_marker("consumer"):
         test.add_marker(pytest.mark.extended)

@@ -1,6 +1,9 @@
-"""Tests the HTML report in headless Chromium. Any console message or request fails a test."""
+"""Tests the HTML report in real browsers. Any console message or request fails a test."""
 
 import re
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
@@ -38,6 +41,27 @@ def box_widths(page, flame):
         const width = (box) => box.getBoundingClientRect().width;
         return boxes.map((box) => [box.textContent, width(box) / width(boxes[0])]);"""
     return {name: round(share, 2) for name, share in page.run(script, flame)}
+
+
+@pytest.fixture
+def server():
+    """Returns the address of a local server, which refuses every request."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+def test_the_browser_tells_of_errors_and_requests(page, server):
+    policy = """<meta http-equiv="Content-Security-Policy" content="default-src 'none'">"""
+    for markup, complaint in [
+        ("<script>console.warn('a warning')</script>", "a warning"),
+        ("<script>misspelt()</script>", "misspelt is not defined"),
+        (f"<img src={server}fetched>", f"{server}fetched"),
+        (f"{policy}<script src={server}blocked></script>", f"{server}blocked"),
+    ]:
+        Path("faulty.html").write_text(f"<!DOCTYPE html><meta charset=utf-8>{markup}")
+        assert complaint in str(page.open("faulty.html").complaints())
 
 
 def test_zooming_the_timeline(page):
@@ -202,20 +226,10 @@ def test_it_follows_the_window_and_the_colour_scheme(page):
     page.report(full_program().record())
     page.click("#timeline button", "Longest pause")
     wide = page.run(FIND_MAJOR_BARS)
-    emulate = page.driver.execute_cdp_cmd
-    try:
-        metrics = {"width": 380, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-        emulate("Emulation.setDeviceMetricsOverride", metrics)
-        dark = [{"name": "prefers-color-scheme", "value": "dark"}]
-        emulate("Emulation.setEmulatedMedia", {"features": dark})
-        page.driver.execute_async_script(
-            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
-        )
-        assert 10 < page.run(FIND_MAJOR_BARS) < wide / 3 and view_ms(page) == [2500, 4750]
-        assert page.run("return document.documentElement.scrollWidth") <= 380
-    finally:
-        emulate("Emulation.clearDeviceMetricsOverride", {})
-        emulate("Emulation.setEmulatedMedia", {"features": []})
+    page.resize(380)
+    page.dark()
+    assert 10 < page.run(FIND_MAJOR_BARS) < wide / 3 and view_ms(page) == [2500, 4750]
+    assert page.run("return document.documentElement.scrollWidth") <= 380
 
 
 @pytest.mark.parametrize(
