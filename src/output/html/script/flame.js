@@ -196,7 +196,7 @@ class FlameView {
   tell(frame = this.current?.frame) {
     const { tree, detail } = this;
     if (!tree || !frame) {
-      detail.replaceChildren(tree ? this.hint : "Nothing in this stretch.");
+      detail.replaceChildren(tree ? this.hint : "Nothing in the selection.");
       return;
     }
     const isCurrent = frame.id === this.currentId;

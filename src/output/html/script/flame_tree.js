@@ -18,7 +18,14 @@
  * @property {string} id A hash of the names from the root, so it is the same in any selection.
  */
 /** @typedef {Omit<FrameRecord, "parent"> & FrameLinks} Frame */
-/** @typedef {{root: Frame, byId: Map<string, Frame>, isPruned: boolean, format: Format}} Tree */
+/**
+ * @typedef {object} Tree
+ * @property {Frame} root
+ * @property {Map<string, Frame>} byId
+ * @property {Format} format
+ * @property {boolean} isPruned Some boxes were too small to be kept.
+ * @property {boolean} [isLowerBound] A named box may lack some of its weight.
+ */
 
 /**
  * The 32-bit FNV-1a hash.
@@ -32,11 +39,13 @@ function hashText(text) {
 
 /**
  * The nodes that did not fit in the page become one box under their parent, so widths stay true.
+ * There is no tree without weight.
  * @param {FrameRecord[]} records
  * @param {Format} format
  * @returns {Tree | undefined}
  */
 function buildTree(records, format) {
+  if (!records[0]?.total) return undefined;
   /** @type {Map<string, Frame>} */
   const byId = new Map();
   /** @type {(record: Omit<FrameRecord, "parent">, parent: Frame | undefined) => Frame} */
@@ -58,7 +67,7 @@ function buildTree(records, format) {
       frame.children.reduce((rest, part) => rest - part.total, frame.total - frame.self);
     if (total > 0) add({ name: "(smaller)", kind: "note", total, self: total }, frame);
   }
-  return frames[0] && { root: frames[0], byId, isPruned: byId.size > frames.length, format };
+  return { root: frames[0], byId, isPruned: byId.size > frames.length, format };
 }
 
 /** @type {Format} */
@@ -99,10 +108,11 @@ function describeWeight(tree, weight) {
  * @param {boolean} isInverted
  */
 function describeFigures(tree, frame, isInverted) {
-  const total = describeWeight(tree, frame.total);
+  const least = tree.isLowerBound && frame.parent && frame.kind !== "note" ? "at least " : "";
+  const total = least + describeWeight(tree, frame.total);
   if (!isInverted) {
     const hasOwn = frame.children.length && frame.self;
-    return hasOwn ? `${total}, itself ${describeWeight(tree, frame.self)}` : total;
+    return hasOwn ? `${total}, itself ${least}${describeWeight(tree, frame.self)}` : total;
   }
   const [root, first] = ancestorsOf(frame);
   if (first) return `${total} ${first.kind === "type" ? "of" : "spent in"} ${first.name}`;
@@ -137,6 +147,7 @@ function describeMatches(tree, query) {
   const addMatches = (sum, frame) =>
     frameMatches(frame, query) ? sum + frame.total : frame.children.reduce(addMatches, sum);
   const weight = addMatches(0, tree.root);
-  if (weight === 0) return tree.isPruned ? "No match among the larger boxes" : "No match";
-  return `Matches: ${tree.isPruned ? "at least " : ""}${describeWeight(tree, weight)}`;
+  const isPartial = tree.isPruned || tree.isLowerBound;
+  if (weight === 0) return isPartial ? "No match among the larger boxes" : "No match";
+  return `Matches: ${isPartial ? "at least " : ""}${describeWeight(tree, weight)}`;
 }

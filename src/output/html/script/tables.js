@@ -136,7 +136,7 @@ class TableView {
       this.draw();
     };
     this.more.replaceChildren();
-    if (!count) this.more.append(rows.length ? "No row matches. " : "Nothing in this stretch. ");
+    if (!count) this.more.append(rows.length ? "No row matches. " : "Nothing in the selection. ");
     if (count > this.limit)
       this.more.append(
         `${FORMATS.count(this.limit)} of ${FORMATS.count(count)} rows. `,
