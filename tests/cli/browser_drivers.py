@@ -96,10 +96,9 @@ class Firefox:
         options.set_capability("webSocketUrl", True)
         for name, value in FIREFOX_PREFERENCES.items():
             options.set_preference(name, value)
-        # Only a script of the browser's own can change the colour scheme while it runs.
-        service = webdriver.firefox.service.Service(
-            driver, service_args=["--allow-system-access"], log_path=os.devnull
-        )
+        service = webdriver.firefox.service.Service(driver, log_path=os.devnull)
+        # The port that Selenium picks for BiDi can be taken by the time Firefox needs it.
+        service.service_args = ["--allow-system-access", "--websocket-port", "0"]
         self.driver = webdriver.Firefox(service=service, options=options)
         url = self.driver.capabilities["webSocketUrl"]
         link = socket.create_connection((urlsplit(url).hostname, urlsplit(url).port), timeout=120)
@@ -136,6 +135,7 @@ class Firefox:
         self.call("browsingContext.setViewport", context=self.context, viewport=viewport)
 
     def set_colour_scheme(self, scheme):
+        # Only a script with system access can change a preference while Firefox runs.
         with self.driver.context("chrome"):
             self.driver.execute_script(SET_COLOUR_SCHEME, ["dark", "light"].index(scheme))
 

@@ -201,8 +201,11 @@ class FlameView {
     }
     const isCurrent = frame.id === this.currentId;
     const name = isCurrent ? makeCopyable(frame.name) : make("code", "", frame.name);
-    detail.replaceChildren(name, ` ${describeFigures(tree, frame, this.isInverted)}`);
-    if (frame.file) detail.append(` · ${describeSource(tree, frame)}`);
+    const source = frame.file ? ` · ${describeSource(tree, frame)}` : "";
+    const figures = describeFigures(tree, frame, this.isInverted);
+    const words = make("span", "", name, ` ${figures}${source}`);
+    // A tap on the Copy button first takes the pointer off the graph, and the button must stay.
+    if (words.textContent !== detail.textContent) detail.replaceChildren(words);
   }
 
   /**
