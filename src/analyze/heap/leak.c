@@ -79,7 +79,11 @@ void gct_leak_set_ages(struct gct_leak *leak, const gct_lifetimes *lifetimes, GA
         older -= (double)sample->weight;
         leak->median_age_ns = now_ns - MIN(gct_time_at_clock(lifetimes, sample->born), now_ns);
     }
+    for (unsigned i = 0; i <= GCT_AGE_PERIODS; i++)
+        leak->periods_ns[i] = gct_time_at_clock(
+            lifetimes, gct_clock_at_position(lifetimes, (double)i / GCT_AGE_PERIODS, now));
     leak->has_ages = samples->len > 0;
+    leak->curve = gct_curve_from_births(lifetimes, samples, now);
 }
 
 void gct_leak_set_rate(struct gct_leak *leak, const gct_lifetimes *lifetimes, uint64_t from,
@@ -170,6 +174,25 @@ static uint64_t add_samples(struct gct_leak *leak, const gct_sampled_growth *sam
     return first_birth;
 }
 
+/* Sizes at the checks also count the members that have died since, so they are preferred to the
+ * births if there are enough of them. */
+static void prefer_curve_from_checks(struct gct_leak *leak, const gct_lifetimes *lifetimes,
+                                     const struct gct_cluster *cluster, uint64_t now)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (guint i = 0; i < cluster->parts->len; i++) {
+        const struct gct_part *part = cluster->parts->pdata[i];
+        if (!part->survival.check.proven)
+            return;
+        g_autoptr(GArray) samples = gct_samples_of(lifetimes, part);
+        g_array_append_vals(all, samples->data, samples->len);
+    }
+    struct gct_leak_curve curve =
+        gct_curve_from_checks(lifetimes, all, now, (uint64_t)gct_whole_bytes(leak->bytes));
+    if (curve.count >= GCT_MIN_POINTS)
+        leak->curve = curve;
+}
+
 struct gct_leak gct_leak_of_cluster(const gct_sampled_growth *sampled, uint32_t cluster)
 {
     const gct_lifetimes *lifetimes = sampled->lifetimes;
@@ -205,6 +228,7 @@ struct gct_leak gct_leak_of_cluster(const gct_sampled_growth *sampled, uint32_t 
         named->count_growth = owned.count_growth;
     }
     gct_leak_set_ages(&leak, lifetimes, live, now);
+    prefer_curve_from_checks(&leak, lifetimes, from, now);
     gct_leak_set_rate(&leak, lifetimes, MAX(onset, lifetimes->start), now);
     gct_leak_finish(&leak, lifetimes->context->names);
     return leak;

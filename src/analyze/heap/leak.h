@@ -5,6 +5,7 @@
 
 #include "analyze/heap/growth.h"
 #include "analyze/heap/holders.h"
+#include "analyze/heap/leak_curve.h"
 #include "analyze/heap/leak_stacks.h"
 
 #define GCT_AGE_PERIODS 10U
@@ -34,10 +35,12 @@ struct gct_leak {
     /* Where the named type is allocated or, if that is unknown, where most of the bytes are. It is
      * NULL if that is unknown too. */
     const struct gct_location *site;
+    struct gct_leak_curve curve;
 
     /* These members need followed samples. */
     bool has_ages;
     uint64_t ages[GCT_AGE_PERIODS]; /* the live bytes by the tenth of the run of their birth */
+    uint64_t periods_ns[GCT_AGE_PERIODS + 1]; /* the times at which those tenths begin and end */
     uint64_t median_age_ns;
 
     /* These members need a snapshot. Without one, the route has no steps. */
@@ -88,7 +91,8 @@ struct gct_leak_part *gct_leak_part_of(struct gct_leak *leak, const char *type);
 void gct_leak_add_stack(struct gct_leak *leak, const char *type, uint64_t stack, uint64_t size,
                         uint64_t weight);
 
-/* Sets the ages from the indexes of the leak's live samples. `now` is a value of the clock. */
+/* Sets the ages, and a curve from the births, from the indexes of the leak's live samples. `now` is
+ * a value of the clock. */
 void gct_leak_set_ages(struct gct_leak *leak, const gct_lifetimes *lifetimes, GArray *samples,
                        uint64_t now);
 

@@ -95,15 +95,6 @@ static int compare_live_bytes(const void *left, const void *right)
     return gct_order_doubles(b, a);
 }
 
-static double weigh_survivors(const gct_lifetimes *lifetimes, const struct gct_sample_check *check)
-{
-    double bytes = 0;
-    for (guint i = 0; i < lifetimes->samples->len; i++)
-        if (gct_is_alive_at(gct_sample_at(lifetimes, i), check))
-            bytes += (double)gct_sample_at(lifetimes, i)->weight;
-    return bytes;
-}
-
 const struct gct_sample_check *gct_final_check(const gct_leaks *leaks)
 {
     const gct_lifetimes *lifetimes = leaks->lifetimes;
@@ -116,7 +107,7 @@ const struct gct_sample_check *gct_final_check(const gct_leaks *leaks)
     check = gct_last_full_check(lifetimes);
     const struct gct_sample_check *after = &lifetimes->after_teardown;
     if (after->index > 0 &&
-        (!check || weigh_survivors(lifetimes, after) >= weigh_survivors(lifetimes, check)))
+        (!check || gct_live_bytes_at(lifetimes, after) >= gct_live_bytes_at(lifetimes, check)))
         return after;
     return check ? check : &lifetimes->last_at_work;
 }

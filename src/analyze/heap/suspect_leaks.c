@@ -233,6 +233,9 @@ static void complete_leaks(gct_suspect_leaks *found, const gct_pattern_dominator
     for (guint i = 0; i < gct_suspect_count(found); i++) {
         struct gct_leak *leak = &found->list[i];
         leak->retained = at_last[i];
+        if (found->leaks->snapshot_count >= GCT_MIN_POINTS || !leak->has_ages)
+            leak->curve = gct_curve_from_snapshots(found->leaks->snapshots,
+                                                   found->leaks->snapshot_count, &leak->history);
         /* Everything that grows below a suspect is one of its members. So if the retained size has
          * grown by more than the members have, the excess belongs to another suspect or has changed
          * holder. */

@@ -26,6 +26,7 @@ struct collector {
     GArray *changes;           /* of struct gct_followed_sample_fields, since the last check */
     GArray *unchecked_origins; /* of uint32_t: those that have unchecked births */
     uint64_t last_index;
+    uint64_t followed_bytes;
     bool is_torn_down;
     bool begins_snapshot;
     bool has_late_loss; /* since the last check, so that the next check may be among what is lost */
@@ -120,6 +121,11 @@ static void forget_unchecked(struct collector *collector)
     g_array_set_size(collector->unchecked_origins, 0);
 }
 
+static uint64_t followed_weight(const struct gct_followed_sample *sample)
+{
+    return sample->died == UINT64_MAX ? sample->weight : 0;
+}
+
 static void apply_change(struct collector *collector,
                          const struct gct_followed_sample_fields *fields, uint64_t entry)
 {
@@ -135,7 +141,9 @@ static void apply_change(struct collector *collector,
     if (fields->died && sample.born >= lifetimes->start)
         origin->dead_bytes += (double)sample.weight;
     uint32_t index = gct_numbering_find(&lifetimes->sample_indexes, sample.number);
+    collector->followed_bytes += followed_weight(&sample);
     if (index != GCT_NONE) {
+        collector->followed_bytes -= followed_weight(gct_sample_at(lifetimes, index));
         g_array_index(lifetimes->samples, struct gct_followed_sample, index) = sample;
         return;
     }
@@ -209,8 +217,13 @@ static void add_check(struct collector *collector, const struct gct_sample_check
     const struct gct_scope *scope = &lifetimes->context->scope;
     /* Only a damaged trace has a clock that runs backwards. */
     uint64_t clock = MAX(fields->clock, MAX(lifetimes->last_at_work.clock, lifetimes->start));
-    struct gct_sample_check check = {clock, fields->index, entry, fields->clock_ns,
-                                     MIN(fields->proven, clock)};
+    struct gct_sample_check check = {clock,
+                                     fields->index,
+                                     entry,
+                                     fields->clock_ns,
+                                     MIN(fields->proven, clock),
+                                     time_ns,
+                                     collector->followed_bytes};
     if (entry < scope->first_entry || time_ns < scope->first_ns)
         return;
     /* The clock at the very start of a scope is unknown, so the scope begins at its first check. */

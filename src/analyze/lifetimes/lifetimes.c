@@ -3,6 +3,15 @@
 
 #include "base/sorted.h"
 
+double gct_live_bytes_at(const gct_lifetimes *lifetimes, const struct gct_sample_check *check)
+{
+    double bytes = 0;
+    for (guint i = 0; i < lifetimes->samples->len; i++)
+        if (gct_is_alive_at(gct_sample_at(lifetimes, i), check))
+            bytes += (double)gct_sample_at(lifetimes, i)->weight;
+    return bytes;
+}
+
 const struct gct_sample_check *gct_last_full_check(const gct_lifetimes *lifetimes)
 {
     guint count = lifetimes->reviewed->len;

@@ -29,6 +29,10 @@ struct gct_sample_check {
     uint64_t entry;
     uint64_t clock_ns; /* when the clock reached its value */
     uint64_t proven;   /* the survivors that were born before this were alive then; 0 if partial */
+    uint64_t time_ns;
+    /* The weight of the samples that were not yet found dead. It is unknown for a check that a
+     * `sample_table` has restated, whose entry is 0. */
+    uint64_t followed_bytes;
 };
 
 struct gct_followed_sample {
@@ -169,6 +173,10 @@ static inline void gct_estimate_add(struct gct_estimate *estimate,
     estimate->bytes += (double)sample->weight;
     estimate->variance += gct_variance_of(sample);
 }
+
+/* Estimates the live bytes at a check whose samples are kept: a reviewed one, or one of the last.
+ */
+double gct_live_bytes_at(const gct_lifetimes *lifetimes, const struct gct_sample_check *check);
 
 /* Returns the last reviewed check, or NULL if there was no full check before the teardown. */
 const struct gct_sample_check *gct_last_full_check(const gct_lifetimes *lifetimes);

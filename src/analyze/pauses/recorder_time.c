@@ -20,12 +20,18 @@ static GArray *list_program_pauses(const GArray *all, bool closes_gaps)
     return list;
 }
 
+GArray *gct_cut_out_recorder_time(const gct_pauses *pauses, struct gct_time_span *period)
+{
+    *period = pauses->period;
+    period->last_ns -= MIN(pauses->recorder_ns, gct_length_of(*period));
+    return list_program_pauses(pauses->list, true);
+}
+
 /* The program did not run in the recorder's time, so that time must not count as left to it. */
 static GArray *find_utilisation(const gct_pauses *pauses)
 {
-    g_autoptr(GArray) list = list_program_pauses(pauses->list, true);
-    struct gct_time_span period = pauses->period;
-    period.last_ns -= MIN(pauses->recorder_ns, gct_length_of(period));
+    struct gct_time_span period;
+    g_autoptr(GArray) list = gct_cut_out_recorder_time(pauses, &period);
     return gct_utilisation_by_decade(list, period);
 }
 

@@ -8,4 +8,8 @@
  * and the statistics. */
 void gct_set_recorder_time_apart(gct_pauses *pauses);
 
+/* Returns a new list of the program's pauses, on a clock that stands still in the recorder's time.
+ * It stores their period on that clock in `*period`. */
+GArray *gct_cut_out_recorder_time(const gct_pauses *pauses, struct gct_time_span *period);
+
 #endif

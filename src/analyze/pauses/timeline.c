@@ -1,9 +1,11 @@
-/* Sorts pauses, allocations and heap sizes into the bins of a timeline. */
+/* Sorts pauses, allocations and sizes into the bins of a timeline. */
 #include "analyze/pauses/timeline.h"
 
 #include "analyze/pauses/allocated.h"
+#include "analyze/pauses/recorder_time.h"
 #include "base/arithmetic.h"
 #include "base/units.h"
+#include "trace/resident_size.h"
 
 #include <math.h>
 
@@ -20,6 +22,7 @@ struct builder {
     gct_timeline *timeline;
     gct_filter *scope; /* NULL if the scope is the whole trace */
     struct gct_allocation_meter meter;
+    struct gct_resident_meter resident;
     /* Allocations that share one time are added up here, and then go into the bins together. */
     uint64_t pending_ns;
     uint64_t pending_bytes;
@@ -80,6 +83,55 @@ void gct_timeline_add_live_size(gct_timeline *timeline, uint64_t time_ns, uint64
         add_size(timeline, GCT_GAUGE_LIVE_SIZE, time_ns, bytes);
 }
 
+/* If all that is left has survived, no generation went unexamined. A concurrent collection also
+ * keeps the objects that have died while it ran. */
+static bool reports_live_size(const struct gct_pause *pause)
+{
+    const struct gct_pause_details *details = gct_details_of(pause);
+    unsigned concurrent = GCT_WORK_CONCURRENT_START | GCT_WORK_CONCURRENT_UPDATE |
+                          GCT_WORK_CONCURRENT_FINISH | GCT_WORK_CONCURRENT_UPDATE_OR_FINISH;
+    return details->survival_source == GCT_SURVIVAL_REPORTED &&
+           details->bytes_after != GCT_UNKNOWN_SIZE &&
+           details->bytes_survived == details->bytes_after && !(pause->work & concurrent) &&
+           pause->work != GCT_WORK_MINOR;
+}
+
+/* Returns the last pause that began by this time, or NULL. */
+static const struct gct_pause *last_pause_by(const GArray *pauses, uint64_t time_ns)
+{
+    guint low = 0;
+    for (guint high = pauses->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (gct_pause_at(pauses, middle)->start_ns <= time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? gct_pause_at(pauses, low - 1) : NULL;
+}
+
+void gct_timeline_add_estimate(gct_timeline *timeline, enum gct_gauge gauge, uint64_t time_ns,
+                               uint64_t bytes)
+{
+    const struct gct_pause *pause = last_pause_by(timeline->pauses->list, time_ns);
+    bool is_reported = gauge == GCT_GAUGE_USED_SIZE ? timeline->reports_used_size
+                                                    : pause && reports_live_size(pause);
+    if (timeline->bin_count > 0 && !is_reported)
+        add_size(timeline, gauge, time_ns, bytes);
+}
+
+static void add_sizes_after(gct_timeline *timeline, const struct gct_pause *pause)
+{
+    uint64_t bytes = gct_details_of(pause)->bytes_after;
+    uint64_t end_ns = pause->start_ns + pause->duration_ns;
+    if (bytes == GCT_UNKNOWN_SIZE)
+        return;
+    timeline->reports_used_size = true;
+    add_size(timeline, GCT_GAUGE_USED_SIZE, end_ns, bytes);
+    if (reports_live_size(pause))
+        add_size(timeline, GCT_GAUGE_SURVIVING_SIZE, end_ns, bytes);
+}
+
 static void add_pauses(gct_timeline *timeline)
 {
     const GPtrArray *pauses = timeline->pauses->statistics.longest_first;
@@ -88,8 +140,9 @@ static void add_pauses(gct_timeline *timeline)
     size_t room = MAX_SHOWN_PAUSES; /* for pauses that are not the longest of their bin */
     for (guint i = 0; i < pauses->len; i++) {
         const struct gct_pause *pause = pauses->pdata[i];
-        spread(timeline, PAUSED_NS, pause->duration_ns, pause->start_ns,
+        spread(timeline, PAUSED_NS, gct_unrecorded_ns(pause), pause->start_ns,
                pause->start_ns + pause->duration_ns);
+        add_sizes_after(timeline, pause);
         size_t bin = bin_of(timeline, pause->start_ns);
         is_longest_of_bin[i] = !bin_has_pause[bin];
         room -= is_longest_of_bin[i];
@@ -106,32 +159,57 @@ static void add_pauses(gct_timeline *timeline)
 
 /* The utilisation is 0 for every window up to the longest pause, so the curve begins only one
  * decade below that. It ends with a window as long as the period. */
-static void add_utilisation(gct_timeline *timeline)
+static void add_curve(GArray *curve, const GArray *pauses, struct gct_time_span period,
+                      uint64_t longest_ns)
 {
-    const gct_pauses *pauses = timeline->pauses;
-    uint64_t period_ns = gct_length_of(pauses->period);
-    int decade = (int)log10((double)MAX(pauses->statistics.durations.max_ns / 10, MIN_WINDOW_NS));
+    uint64_t period_ns = gct_length_of(period);
+    int decade = (int)log10((double)MAX(longest_ns / 10, MIN_WINDOW_NS));
     uint64_t window_ns = 0;
-    for (int step = decade * WINDOWS_PER_DECADE; pauses->list->len > 0 && window_ns < period_ns;
-         step++) {
+    for (int step = decade * WINDOWS_PER_DECADE; pauses->len > 0 && window_ns < period_ns; step++) {
         double wanted_ns = round(pow(10, (double)step / WINDOWS_PER_DECADE));
         window_ns = wanted_ns < (double)period_ns ? (uint64_t)wanted_ns : period_ns;
-        struct gct_utilisation point =
-            gct_minimum_utilisation(pauses->list, pauses->period, window_ns);
-        g_array_append_val(timeline->utilisation, point);
+        struct gct_utilisation point = gct_minimum_utilisation(pauses, period, window_ns);
+        g_array_append_val(curve, point);
     }
 }
 
-/* The heap's size belongs to the process, so the threads of the scope do not matter. */
-static void add_heap_size(const struct builder *builder, const struct gct_event *event)
+static void add_utilisation(gct_timeline *timeline)
+{
+    const gct_pauses *pauses = timeline->pauses;
+    add_curve(timeline->utilisation, pauses->list, pauses->period,
+              pauses->statistics.durations.max_ns);
+    if (pauses->recorder_ns == 0)
+        return;
+    struct gct_time_span period;
+    g_autoptr(GArray) list = gct_cut_out_recorder_time(pauses, &period);
+    add_curve(timeline->program_utilisation, list, period, pauses->program.durations.max_ns);
+}
+
+/* These sizes belong to the process, so the threads of the scope do not matter. */
+static void add_process_size(const struct builder *builder, enum gct_gauge gauge,
+                             const struct gct_event *event, uint64_t bytes)
 {
     const struct gct_scope *scope = &builder->context->scope;
     if (event->entry > scope->last_entry || event->time_ns > scope->last_ns)
         return;
     /* Of the sizes from before the scope, only the last still holds when the scope begins. */
     if (event->entry < scope->first_entry || event->time_ns < scope->first_ns)
-        builder->timeline->bins[0].sizes[GCT_GAUGE_HEAP_SIZE].has_reading = false;
-    add_size(builder->timeline, GCT_GAUGE_HEAP_SIZE, event->time_ns, event->as.heap_size.size);
+        builder->timeline->bins[0].sizes[gauge].has_reading = false;
+    add_size(builder->timeline, gauge, event->time_ns, bytes);
+}
+
+/* Returns whether the event is only about the size of the heap or of the process. */
+static bool read_sizes(struct builder *builder, const struct gct_event *event)
+{
+    struct gct_resident_size_fields resident;
+    if (event->kind == GCT_EV_heap_size)
+        add_process_size(builder, GCT_GAUGE_HEAP_SIZE, event, event->as.heap_size.size);
+    else if (event->kind != GCT_EV_resident_size && event->kind != GCT_EV_counter_name &&
+             event->kind != GCT_EV_counter_int)
+        return false;
+    else if (gct_resident_meter_read(&builder->resident, event, &resident) && resident.size > 0)
+        add_process_size(builder, GCT_GAUGE_RESIDENT_SIZE, event, resident.size);
+    return true;
 }
 
 /* Puts the pending bytes into the bins, when an event shows that the clock has moved on. If only
@@ -149,10 +227,8 @@ static bool consume(void *state, const struct gct_event *events, size_t count)
 {
     struct builder *builder = state;
     for (const struct gct_event *event = events; event < events + count; event++) {
-        if (event->kind == GCT_EV_heap_size) {
-            add_heap_size(builder, event);
+        if (read_sizes(builder, event))
             continue;
-        }
         if (event->time_ns != builder->pending_ns)
             flush_allocations(builder, event->time_ns);
         uint64_t bytes = 0;
@@ -194,10 +270,11 @@ static void make_bins(void *state)
     gct_filter *filter = gct_allocation_meter_start(&builder->meter, context);
     gct_filter_add_kind(filter, GCT_EV_heap_size);
     gct_filter_add_kind(filter, GCT_EV_world_stopping); /* which moves the clock on */
+    builder->resident = gct_resident_meter_start(context, filter);
     timeline->averages_allocation =
         context->traits.times_only_pauses && builder->meter.has_alloc_events;
     if (builder->meter.has_alloc_events || gct_trace_has(context, GCT_EV_alloc_sample) ||
-        gct_trace_has(context, GCT_EV_heap_size)) {
+        gct_trace_has(context, GCT_EV_heap_size) || gct_may_have_resident_size(context)) {
         gct_driver_add(builder->driver, (struct gct_consumer){.filter = filter,
                                                               .consume = consume,
                                                               .finish = finish,
@@ -220,10 +297,11 @@ gct_timeline *gct_timeline_collect(gct_driver *driver, const gct_pauses *pauses)
 {
     const struct gct_context *context = gct_driver_context(driver);
     gct_timeline *timeline = g_new(gct_timeline, 1);
-    *timeline =
-        (gct_timeline){.pauses = pauses,
-                       .shown_pauses = g_ptr_array_new(),
-                       .utilisation = g_array_new(FALSE, FALSE, sizeof(struct gct_utilisation))};
+    *timeline = (gct_timeline){
+        .pauses = pauses,
+        .shown_pauses = g_ptr_array_new(),
+        .utilisation = g_array_new(FALSE, FALSE, sizeof(struct gct_utilisation)),
+        .program_utilisation = g_array_new(FALSE, FALSE, sizeof(struct gct_utilisation))};
     struct builder *builder = g_new(struct builder, 1);
     *builder = (struct builder){.driver = driver,
                                 .context = context,
@@ -242,6 +320,7 @@ gct_timeline *gct_timeline_collect(gct_driver *driver, const gct_pauses *pauses)
 
 void gct_timeline_free(gct_timeline *timeline)
 {
+    g_array_unref(timeline->program_utilisation);
     g_array_unref(timeline->utilisation);
     g_ptr_array_unref(timeline->shown_pauses);
     g_free(timeline->bins);

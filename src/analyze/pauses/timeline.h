@@ -1,4 +1,4 @@
-/* The timeline of the HTML report: pauses, allocation and heap size over time, in an amount of
+/* The timeline of the HTML report: pauses, allocation and sizes over time, in an amount of
  * memory that does not grow with the trace.
  *
  * The period of the pauses is cut into bins of equal length. Where a bin cannot keep everything, it
@@ -9,8 +9,14 @@
 #include "analyze/pauses/pauses.h"
 
 enum gct_gauge {
-    GCT_GAUGE_HEAP_SIZE, /* from `heap_size` events */
-    GCT_GAUGE_LIVE_SIZE, /* from gct_timeline_add_live_size */
+    GCT_GAUGE_HEAP_SIZE,           /* from `heap_size` events */
+    GCT_GAUGE_LIVE_SIZE,           /* of a whole snapshot */
+    GCT_GAUGE_SURVIVING_SIZE,      /* reported after a collection that has examined every object */
+    GCT_GAUGE_ESTIMATED_LIVE_SIZE, /* the same, from followed samples */
+    /* Of the objects that any collection has left. That includes the garbage in the generations
+     * that it did not examine. */
+    GCT_GAUGE_USED_SIZE,
+    GCT_GAUGE_RESIDENT_SIZE,
     GCT_GAUGES
 };
 
@@ -28,7 +34,7 @@ struct gct_bin_sizes {
 
 struct gct_timeline_bin {
     uint64_t allocated_bytes;
-    uint64_t paused_ns;
+    uint64_t paused_ns; /* without the recorder's time */
     struct gct_bin_sizes sizes[GCT_GAUGES];
 };
 
@@ -42,6 +48,8 @@ typedef struct gct_timeline {
      * are the longest pause of each bin, and the longest of the others. */
     GPtrArray *shown_pauses;
     GArray *utilisation; /* of struct gct_utilisation, for ten window lengths in each decade */
+    GArray *program_utilisation; /* the same without the recorder's time; empty if that is 0 */
+    bool reports_used_size;      /* otherwise any readings of that gauge are estimates */
     /* Allocations have no times of their own, so their bytes are spread evenly between pauses. */
     bool averages_allocation;
     struct gct_completeness completeness;
@@ -53,7 +61,10 @@ gct_timeline *gct_timeline_collect(gct_driver *driver, const gct_pauses *pauses)
 void gct_timeline_free(gct_timeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_timeline, gct_timeline_free)
 
-/* Call this after the driver has run, with the time and the size of each complete heap snapshot. */
+/* Call these after the driver has run. The first takes each whole heap snapshot. The second takes
+ * an estimate of the used or the live size, and ignores it if the collector has reported that. */
 void gct_timeline_add_live_size(gct_timeline *timeline, uint64_t time_ns, uint64_t bytes);
+void gct_timeline_add_estimate(gct_timeline *timeline, enum gct_gauge gauge, uint64_t time_ns,
+                               uint64_t bytes);
 
 #endif

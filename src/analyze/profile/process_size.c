@@ -2,10 +2,9 @@
 #include "analyze/profile/process_size.h"
 
 #include "trace/completeness.h"
+#include "trace/resident_size.h"
 #include "trace/teardown.h"
 #include "trace/times.h"
-
-#include <string.h>
 
 /* The run is divided into this many equal periods. The first one is left to start-up. */
 #define PARTS 8U
@@ -41,8 +40,7 @@ struct collector {
     GArray *readings; /* those in scope, after the one that was in force at its start */
     uint64_t peak;    /* since the start of the process */
     uint64_t methods;
-    bool has_counter;
-    uint64_t counter; /* the id of the runtime's counter for the resident size */
+    struct gct_resident_meter meter;
 
     bool has_heap;
     uint64_t heap;
@@ -95,25 +93,15 @@ static void add_heap_size(struct collector *collector, uint64_t size)
 
 static void add_event(struct collector *collector, const struct gct_event *event)
 {
-    const __typeof__(event->as) *as = &event->as;
+    struct gct_resident_size_fields reading;
     if (gct_teardown_finder_add(&collector->teardown, event))
         return;
-    if (event->kind == GCT_EV_resident_size) {
-        add_reading(collector, event, as->resident_size.size, as->resident_size.peak);
-    } else if (event->kind == GCT_EV_heap_size) {
-        add_heap_size(collector, as->heap_size.size);
-    } else if (event->kind == GCT_EV_method_name) {
+    if (gct_resident_meter_read(&collector->meter, event, &reading))
+        add_reading(collector, event, reading.size, reading.peak);
+    else if (event->kind == GCT_EV_heap_size)
+        add_heap_size(collector, event->as.heap_size.size);
+    else if (event->kind == GCT_EV_method_name)
         collector->methods++;
-    } else if (event->kind == GCT_EV_counter_name) {
-        const char *wanted = collector->context->traits.resident_size_counter;
-        if (strcmp(as->counter_name.name.text, wanted) == 0) {
-            collector->has_counter = true;
-            collector->counter = as->counter_name.counter;
-        }
-    } else if (collector->has_counter && as->counter_int.counter == collector->counter &&
-               as->counter_int.value > 0) {
-        add_reading(collector, event, (uint64_t)as->counter_int.value, 0);
-    }
 }
 
 static bool consume(void *collector, const struct gct_event *events, size_t count)
@@ -216,23 +204,18 @@ gct_process_size *gct_process_size_collect(gct_driver *driver)
 {
     const struct gct_context *context = gct_driver_context(driver);
     gct_process_size *result = g_new0(gct_process_size, 1);
-    bool has_events = gct_trace_has(context, GCT_EV_resident_size);
-    if (!has_events && !context->traits.resident_size_counter)
+    if (!gct_may_have_resident_size(context))
         return result;
-    result->peak_is_lower_bound = !has_events;
+    result->peak_is_lower_bound = !gct_trace_has(context, GCT_EV_resident_size);
 
     /* The pass ignores the scope, because each size holds until the next one is logged. */
-    static const enum gct_kind kinds[] = {GCT_EV_heap_size, GCT_EV_resident_size,
-                                          GCT_EV_method_name};
+    static const enum gct_kind kinds[] = {GCT_EV_heap_size, GCT_EV_method_name};
     gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
-    if (!has_events) {
-        gct_filter_add_kind(filter, GCT_EV_counter_name);
-        gct_filter_add_kind(filter, GCT_EV_counter_int);
-    }
     struct collector *collector = g_new(struct collector, 1);
     *collector = (struct collector){.context = context,
                                     .result = result,
                                     .scope = context->scope,
+                                    .meter = gct_resident_meter_start(context, filter),
                                     .teardown = gct_teardown_finder_start(context, filter),
                                     .readings = g_array_new(FALSE, FALSE, sizeof(struct reading))};
     collector->scope.thread_count = 0; /* the sizes belong to the process */

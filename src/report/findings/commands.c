@@ -53,6 +53,13 @@ static void append_scope(GString *line, const struct gct_scope *scope, enum gct_
         g_string_append_printf(line, " --thread %" PRIu64, scope->threads[i]);
 }
 
+char *gct_word_scope(const struct gct_scope *scope)
+{
+    GString *line = g_string_new(NULL);
+    append_scope(line, scope, GCT_IN_SCOPE);
+    return g_strchug(g_string_free(line, FALSE));
+}
+
 /* The commands prefer a type of exactly the given name, so a * or ? in a name needs no escape. */
 static void append_name(GString *line, const char *name)
 {

@@ -41,4 +41,8 @@ char *gct_record_line(const struct gct_invocation *invocation, const char *optio
 /* Returns a sentence that says what the user must add to such a line, or NULL if it is complete. */
 const char *gct_record_line_caveat(const struct gct_invocation *invocation);
 
+/* Returns the options that set the scope, such as "--since 15ms --until 4000". The caller frees it.
+ */
+char *gct_word_scope(const struct gct_scope *scope);
+
 #endif

@@ -1,6 +1,29 @@
 /* Runs the analyses of the HTML report. */
 #include "report/page/analyses.h"
 
+static void add_live_estimate(gct_timeline *timeline, const gct_lifetimes *lifetimes,
+                              const struct gct_sample_check *check)
+{
+    gct_timeline_add_estimate(timeline, GCT_GAUGE_ESTIMATED_LIVE_SIZE, check->time_ns,
+                              (uint64_t)gct_whole_bytes(gct_live_bytes_at(lifetimes, check)));
+}
+
+static void add_sampled_sizes(gct_timeline *timeline, const gct_lifetimes *lifetimes)
+{
+    for (guint i = 0; i < lifetimes->checks->len; i++) {
+        const struct gct_sample_check *check = gct_check_at(lifetimes->checks, i);
+        if (check->entry > 0)
+            gct_timeline_add_estimate(timeline, GCT_GAUGE_USED_SIZE, check->time_ns,
+                                      check->followed_bytes);
+    }
+    /* A restated check is from the part of the run that the size limit has removed. */
+    for (guint i = 0; i < lifetimes->reviewed->len; i++)
+        if (gct_check_at(lifetimes->reviewed, i)->entry > 0)
+            add_live_estimate(timeline, lifetimes, gct_check_at(lifetimes->reviewed, i));
+    if (lifetimes->after_teardown.entry > 0)
+        add_live_estimate(timeline, lifetimes, &lifetimes->after_teardown);
+}
+
 struct gct_page_analyses gct_run_page_analyses(gct_driver *driver)
 {
     struct gct_page_analyses analyses = {.context = gct_driver_context(driver)};
@@ -16,6 +39,7 @@ struct gct_page_analyses gct_run_page_analyses(gct_driver *driver)
         if (!snapshot->flaw)
             gct_timeline_add_live_size(analyses.timeline, snapshot->time_ns, snapshot->bytes);
     }
+    add_sampled_sizes(analyses.timeline, analyses.summary->heap->leaks->lifetimes);
     analyses.completeness = gct_completeness_of(analyses.context);
     return analyses;
 }

@@ -8,6 +8,7 @@
 #include "report/missing_names.h"
 #include "report/notice.h"
 #include "report/page/flames.h"
+#include "report/page/leak_charts.h"
 #include "report/page/missing_data.h"
 #include "report/page/retained_flame.h"
 #include "report/page/timeline.h"
@@ -24,6 +25,15 @@ static void add_heap_parts(const gct_snapshot_results *heap, struct gct_result *
     }
     if (heap->leaks->doubt != GCT_DOUBT_NO_DATA)
         gct_report_leaks(heap, parts[GCT_PAGE_LEAKS]);
+    gct_report_leak_charts(heap->leaks, parts[GCT_PAGE_TIMELINE]);
+}
+
+/* The page's header names the bounds, since every figure below it depends on them. */
+static void add_bounds(const struct gct_scope *scope, struct gct_result *result)
+{
+    g_autofree char *options = gct_word_scope(scope);
+    if (*options)
+        gct_result_add_fact(result, "bounds", NULL, gct_text_cell(options));
 }
 
 struct gct_page gct_build_page(const struct gct_page_analyses *analyses,
@@ -43,6 +53,7 @@ struct gct_page gct_build_page(const struct gct_page_analyses *analyses,
     gct_add_missing_names_notice(context, parts[GCT_PAGE_REPORT]);
     gct_report_pauses(context, summary->pauses, parts[GCT_PAGE_PAUSES]);
     gct_table_sort(parts[GCT_PAGE_PAUSES]->tables->pdata[0], "duration_ns");
+    add_bounds(&context->scope, parts[GCT_PAGE_TIMELINE]);
     gct_report_timeline(analyses->timeline, parts[GCT_PAGE_TIMELINE]);
     gct_report_flames(context, summary->profile, parts[GCT_PAGE_FLAMES]);
     add_heap_parts(summary->heap, parts);

@@ -1,10 +1,16 @@
 /* Turns a timeline into the facts `start_ns` and `end_ns`, and these tables for the HTML report:
  *
- *     pauses        the pauses to draw, with the longest first
- *     bins          the bytes allocated and the time paused in each bin
- *     heap_sizes    the highest and the last size of the heap in each bin
- *     live_sizes    the highest and the last size of a complete snapshot in each bin
- *     utilisation   the curve of minimum mutator utilisation
+ *     pauses               the pauses to draw, with the longest first
+ *     pause_notes          what the rows of those pauses do not say; a pause may have none
+ *     bins                 the bytes allocated, and the time paused for the program, in each bin
+ *     heap_sizes           this and the next five have the readings of one enum gct_gauge each
+ *     live_sizes
+ *     surviving_sizes
+ *     estimated_live_sizes
+ *     used_sizes           the fact `used_is_estimated` goes with it
+ *     resident_sizes
+ *     utilisation          the curve of minimum mutator utilisation
+ *     program_utilisation  the same without the recorder's time, if there is any
  *
  * Nothing is added if the timeline has no bins. */
 #ifndef GCT_REPORT_PAGE_TIMELINE_H

@@ -88,9 +88,10 @@ const timeTicker = (min, max, pixels) => {
 /**
  * @param {string} label
  * @param {string} colourName
+ * @param {Gauge["shape"]} shape
  */
-function makeKey(label, colourName) {
-  const key = make("span", "key", label);
+function makeKey(label, colourName, shape = "area") {
+  const key = make("span", `key ${shape}`, label);
   key.style.setProperty("--swatch", `var(--${colourName})`);
   return key;
 }

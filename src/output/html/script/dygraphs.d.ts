@@ -3,7 +3,6 @@
 type ChartRow = (number | null)[];
 type Tick = { v: number; label: string };
 type Ticker = (min: number, max: number, pixels: number) => Tick[];
-type ChartMouseHandler = (event: MouseEvent, chart: Dygraph, context: object) => void;
 
 interface ChartAxis {
   ticker?: Ticker;
@@ -35,24 +34,23 @@ interface ChartOptions {
   gridLineColor?: string;
   gridLineWidth?: number;
   rightGap?: number;
-  plotter?: (event: { drawingContext: CanvasRenderingContext2D; dygraph: Dygraph }) => void;
-  interactionModel?: {
-    mousedown?: ChartMouseHandler;
-    dblclick?: ChartMouseHandler;
-    willDestroyContextMyself?: boolean;
-  };
+  xRangePad?: number;
+  plotter?: (event: {
+    drawingContext: CanvasRenderingContext2D;
+    dygraph: Dygraph;
+    points: { canvasx: number; canvasy: number }[];
+  }) => void;
+  interactionModel?: Record<string, never>;
   drawCallback?: (chart: Dygraph, isFirst: boolean) => void;
   highlightCallback?: (event: MouseEvent, x: number, points: object[], row: number) => void;
   unhighlightCallback?: () => void;
 }
 
 declare class Dygraph {
-  static defaultInteractionModel: { mousedown: ChartMouseHandler };
   constructor(element: HTMLElement, rows: ChartRow[], options: ChartOptions);
   updateOptions(options: ChartOptions): void;
   xAxisRange(): [number, number];
   toDomXCoord(x: number): number;
   toDomYCoord(y: number): number;
-  toDataXCoord(pixel: number): number;
-  eventToDomCoords(event: MouseEvent): [number, number];
+  getArea(): { x: number; y: number; w: number; h: number };
 }

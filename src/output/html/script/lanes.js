@@ -1,16 +1,18 @@
-// The lanes of the timeline. A lane is one chart, and computes what to draw for the time in view.
+// The lanes of the timeline that show sizes and rates. A lane is one chart, and computes what to
+// draw for the time in view.
 
 const PIXELS_PER_BIN = 4;
-const LEAST_PAUSE_PIXELS = 2;
+/** How near to a point or a bar the pointer must come. */
+const REACH_PIXELS = 8;
 
 /** @typedef {{from: number, to: number}} Span In nanoseconds. */
-/** @typedef {{start_ns: number, duration_ns: number, generation: Cell, work: string}} Pause */
 /** @typedef {{time_ns: number, bytes: number}} Reading */
 /**
  * @typedef {object} Drawing
  * @property {ChartRow[]} rows
  * @property {number} peak The highest value in view.
- * @property {(row: number) => string} describe
+ * @property {(ns: number, reachNs: number) => string | undefined} describe What is at a moment.
+ * @property {(ns: number, reachNs: number) => Pause | undefined} [pauseAt]
  * @property {ChartOptions} options
  */
 /**
@@ -21,6 +23,14 @@ const LEAST_PAUSE_PIXELS = 2;
  * @property {Format} format
  * @property {(least: number) => number} step Between the ticks of its axis.
  * @property {(view: Span, pixels: number) => Drawing} draw
+ */
+/**
+ * @typedef {object} Gauge One series of sizes.
+ * @property {Reading[]} readings In order of time.
+ * @property {string} key Its words in the legend, or "" if the lane's title is enough.
+ * @property {(bytes: string) => string} word
+ * @property {string} colourName
+ * @property {"area" | "line" | "dots"} shape An area holds each value until the next reading.
  */
 
 /** @param {number[]} values */
@@ -39,51 +49,155 @@ function rowsInView(rows, view) {
   );
 }
 
+/** @type {Record<Gauge["shape"], ChartOptions>} */
+const GAUGE_LOOKS = {
+  area: { stepPlot: true, fillGraph: true },
+  line: { drawPoints: true, pointSize: 1.5, strokeWidth: 1 },
+  dots: { drawPoints: true, pointSize: 3, strokeWidth: 0 },
+};
+
 /**
+ * Returns the reading that holds at a moment or, for points, the nearest one within reach.
+ * @param {Gauge} gauge
+ * @param {Span} view
+ * @param {number} ns
+ * @param {number} reachNs
+ */
+function readingAt({ readings, shape }, view, ns, reachNs) {
+  if (shape === "area") return readings.filter(({ time_ns }) => time_ns <= ns).pop();
+  const [from, to] = [Math.max(ns - reachNs, view.from), Math.min(ns + reachNs, view.to)];
+  return readings
+    .filter(({ time_ns }) => time_ns >= from && time_ns <= to)
+    .sort((a, b) => Math.abs(a.time_ns - ns) - Math.abs(b.time_ns - ns))[0];
+}
+
+/**
+ * Returns the highest value of a gauge that is drawn in view.
+ * @param {Gauge} gauge
+ * @param {Span} view
+ */
+function peakInView({ readings, shape }, view) {
+  const inside = readings.filter(({ time_ns }) => time_ns >= view.from && time_ns <= view.to);
+  const before = readings.filter(({ time_ns }) => time_ns < view.from).pop();
+  const after = readings.find(({ time_ns }) => time_ns > view.to);
+  const values = inside.map(({ bytes }) => bytes);
+  /** @type {(a: Reading | undefined, b: Reading | undefined, ns: number) => number} */
+  const between = (a, b, ns) =>
+    a && b ? a.bytes + ((b.bytes - a.bytes) * (ns - a.time_ns)) / (b.time_ns - a.time_ns) : 0;
+  if (shape === "area") values.push(before?.bytes ?? 0);
+  if (shape === "line")
+    values.push(
+      between(before, inside[0] ?? after, view.from),
+      between(inside[inside.length - 1] ?? before, after, view.to),
+    );
+  return highest(values);
+}
+
+/**
+ * @param {string} id
+ * @param {string} title
+ * @param {Gauge[]} all
  * @param {Span} whole
  * @returns {Lane | undefined}
  */
+function sizeLane(id, title, all, whole) {
+  const gauges = all.filter(({ readings }) => readings.length);
+  if (gauges.length === 0) return undefined;
+  const rows = gauges
+    .flatMap(({ readings, shape }, index) => {
+      const last = { time_ns: whole.to, bytes: readings[readings.length - 1].bytes };
+      return [...readings, ...(shape === "area" ? [last] : [])].map(({ time_ns, bytes }) => [
+        time_ns,
+        ...gauges.map((_, i) => (i === index ? bytes : null)),
+      ]);
+    })
+    .sort((a, b) => Number(a[0]) - Number(b[0]));
+  /** @type {Lane["draw"]} */
+  const draw = (view) => ({
+    rows,
+    peak: highest(gauges.map((gauge) => peakInView(gauge, view))),
+    describe: (ns, reachNs) => {
+      const words = gauges.flatMap((gauge) => {
+        const reading = readingAt(gauge, view, ns, reachNs);
+        return reading ? gauge.word(FORMATS.bytes(reading.bytes)) : [];
+      });
+      return words.length ? `${words.join(", ")} at ${FORMATS.time(ns)}` : undefined;
+    },
+    options: {
+      labels: ["time", ...gauges.map((_, i) => `gauge${i}`)],
+      colors: gauges.map(({ colourName }) => colour(colourName)),
+      connectSeparatedPoints: true,
+      series: Object.fromEntries(gauges.map(({ shape }, i) => [`gauge${i}`, GAUGE_LOOKS[shape]])),
+    },
+  });
+  const keys = gauges.flatMap(({ key, colourName, shape }) =>
+    key ? makeKey(key, colourName, shape) : [],
+  );
+  return { id, title, keys, format: FORMATS.bytes, step: binaryStep, draw };
+}
+
+/**
+ * @param {string} key
+ * @returns {Reading[]}
+ */
+function readGauge(key) {
+  return recordsOf(`timeline.${key}_sizes`);
+}
+
+/** @param {Span} whole */
 function heapLane(whole) {
-  /** @type {Reading[]} */
-  const sizes = recordsOf("timeline.heap_sizes");
-  /** @type {Reading[]} */
-  const alive = recordsOf("timeline.live_sizes");
-  if (sizes.length + alive.length === 0) return undefined;
-  const steps = [...sizes, ...sizes.slice(-1).map(({ bytes }) => ({ time_ns: whole.to, bytes }))];
-  const stepRows = steps.map(({ time_ns, bytes }) => [time_ns, bytes, null]);
-  const dotRows = alive.map(({ time_ns, bytes }) => [time_ns, null, bytes]);
-  const rows = [...stepRows, ...dotRows].sort((a, b) => Number(a[0]) - Number(b[0]));
-  /** @param {number} row */
-  const describe = (row) => {
-    const [time, size, live] = rows[row].map(Number);
-    const what = rows[row][1] === null ? `${FORMATS.bytes(live)} alive` : FORMATS.bytes(size);
-    return `${what} at ${FORMATS.time(time)}`;
+  const isEstimated = !!findFact("timeline.used_is_estimated")?.value;
+  const alive = [...readGauge("live"), ...readGauge("surviving")];
+  const estimates = readGauge("estimated_live");
+  const used = readGauge("used");
+  // Where every collection is a full one, what is in use after it is what is alive.
+  const proven = new Set([...alive, ...estimates].map(({ time_ns }) => time_ns));
+  const showsMore = used.some(({ time_ns }) => !proven.has(time_ns));
+  /** @type {Gauge[]} */
+  const gauges = [
+    {
+      readings: readGauge("heap"),
+      key: "size",
+      word: (bytes) => bytes,
+      colourName: "heap",
+      shape: "area",
+    },
+    {
+      readings: showsMore ? used : [],
+      key: `left by each collection, old garbage included${isEstimated ? " (estimate)" : ""}`,
+      word: (bytes) => `${isEstimated ? "about " : ""}${bytes} left`,
+      colourName: "faint",
+      shape: "line",
+    },
+    {
+      readings: estimates,
+      key: "alive (estimate)",
+      word: (bytes) => `about ${bytes} alive`,
+      colourName: "estimate",
+      shape: "dots",
+    },
+    {
+      readings: alive.sort((a, b) => a.time_ns - b.time_ns),
+      key: readGauge("surviving").length ? "alive" : "alive in a snapshot",
+      word: (bytes) => `${bytes} alive`,
+      colourName: "live",
+      shape: "dots",
+    },
+  ];
+  return sizeLane("heap", "Heap", gauges, whole);
+}
+
+/** @param {Span} whole */
+function residentLane(whole) {
+  /** @type {Gauge} */
+  const gauge = {
+    readings: readGauge("resident"),
+    key: "",
+    word: (bytes) => `${bytes} when last read,`,
+    colourName: "resident",
+    shape: "area",
   };
-  return {
-    id: "heap",
-    title: "Heap size",
-    keys: alive.length ? [makeKey("alive in a snapshot", "live")] : [],
-    format: FORMATS.bytes,
-    step: binaryStep,
-    draw: (view) => ({
-      rows,
-      peak: highest(
-        [...rowsInView(stepRows, view), ...rowsInView(dotRows, view)].map((row) =>
-          Number(row[1] ?? row[2]),
-        ),
-      ),
-      describe,
-      options: {
-        labels: ["time", "size", "alive"],
-        colors: [colour("heap"), colour("live")],
-        connectSeparatedPoints: true,
-        series: {
-          size: { stepPlot: true, fillGraph: true },
-          alive: { strokeWidth: 0, drawPoints: true, pointSize: 3 },
-        },
-      },
-    }),
-  };
+  return sizeLane("resident", "Resident size of the process", [gauge], whole);
 }
 
 /**
@@ -111,7 +225,10 @@ function drawFlow(amounts, whole, colourName, scale, format) {
     return {
       rows,
       peak: highest(rowsInView(rows, view).map((row) => Number(row[1]))),
-      describe: (row) => `${format(rows[row][1])} over ${over} at ${FORMATS.time(rows[row][0])}`,
+      describe: (ns) => {
+        const [time, value] = rows[Math.floor((ns - whole.from) / (joined * binNs))] ?? rows[0];
+        return `${format(value)} over ${over} at ${FORMATS.time(time)}`;
+      },
       options: {
         labels: ["time", "flow"],
         colors: [colour(colourName)],
@@ -170,86 +287,5 @@ function pausedLane(whole) {
       1,
       FORMATS.fraction,
     ),
-  };
-}
-
-/** @param {Pause} pause */
-function isOld(pause) {
-  return typeof pause.generation === "number" && pause.generation > 0;
-}
-
-/**
- * @param {Pause[]} pauses
- * @param {Span} view
- */
-function pausesInView(pauses, view) {
-  return pauses.filter((p) => p.start_ns <= view.to && p.start_ns + p.duration_ns >= view.from);
-}
-
-/**
- * Each pause is a bar whose height is its duration. No bar is drawn too thin to see.
- * @param {Pause[]} pauses The longest first, so that a shorter one is drawn in front of it.
- * @returns {ChartOptions["plotter"]}
- */
-function plotPauses(pauses) {
-  return ({ drawingContext, dygraph }) => {
-    const [from, to] = dygraph.xAxisRange();
-    const [young, old] = [colour("young"), colour("old")];
-    const [floor, edge] = [dygraph.toDomYCoord(0), dygraph.toDomXCoord(to)];
-    for (const pause of pausesInView(pauses, { from, to })) {
-      const left = Math.min(
-        dygraph.toDomXCoord(Math.max(pause.start_ns, from)),
-        edge - LEAST_PAUSE_PIXELS,
-      );
-      const right = dygraph.toDomXCoord(Math.min(pause.start_ns + pause.duration_ns, to));
-      const height = Math.max(floor - dygraph.toDomYCoord(pause.duration_ns), LEAST_PAUSE_PIXELS);
-      drawingContext.fillStyle = isOld(pause) ? old : young;
-      drawingContext.fillRect(
-        left,
-        floor - height,
-        Math.max(right - left, LEAST_PAUSE_PIXELS),
-        height,
-      );
-    }
-  };
-}
-
-/**
- * @param {Pause[]} pauses The longest first.
- * @returns {Lane | undefined}
- */
-function pauseLane(pauses) {
-  if (pauses.length === 0) return undefined;
-  /** @type {Lane["draw"]} */
-  const draw = (view, pixels) => {
-    const visible = pausesInView(pauses, view);
-    // If several pauses are under the pointer, describe the longest.
-    /** @type {Map<number, Pause>} */
-    const leaders = new Map();
-    const slotNs = ((view.to - view.from) * 2 * PIXELS_PER_BIN) / pixels;
-    for (const pause of visible) {
-      const slot = Math.floor(pause.start_ns / slotNs);
-      if (!leaders.has(slot)) leaders.set(slot, pause);
-    }
-    const told = visible.length ? [...leaders.values()] : pauses.slice(0, 1);
-    told.sort((a, b) => a.start_ns - b.start_ns);
-    return {
-      rows: told.map((pause) => [pause.start_ns + pause.duration_ns / 2, pause.duration_ns]),
-      peak: visible[0]?.duration_ns ?? 0,
-      describe: (row) => {
-        const { duration_ns, start_ns, work } = told[row];
-        return `${FORMATS.duration(duration_ns)} at ${FORMATS.time(start_ns)} (${work})`;
-      },
-      options: { labels: ["time", "pause"], colors: [colour("ink")], plotter: plotPauses(pauses) },
-    };
-  };
-  const hasMinor = pauses.some(({ work }) => work.includes("minor"));
-  return {
-    id: "pauses",
-    title: "Pauses",
-    keys: hasMinor ? [makeKey("minor", "young"), makeKey("major", "old")] : [],
-    format: FORMATS.duration,
-    step: (least) => decimalStep(Math.max(least, 1)),
-    draw,
   };
 }

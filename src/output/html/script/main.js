@@ -16,6 +16,9 @@ function showOrigin() {
     (key) => findFact(`info.${key}`)?.text ?? [],
   );
   findAll("#origin")[0].append(words.join(" · "));
+  const [bounds, host] = [findFact("timeline.bounds"), findAll("#bounds")[0]];
+  host.hidden = !bounds;
+  if (bounds) host.append("This page covers only ", makeCopyable(bounds.text));
 }
 
 /** @param {string} part */
@@ -63,12 +66,7 @@ function makeTable(path, host, timeline) {
   // As in the text output, a table without a title has nothing to add to the others.
   const title = host.dataset.title ?? table?.label;
   if (!table?.rows.length || !title) return [];
-  /** @param {number} startNs */
-  const act = (startNs) => {
-    const pause = timeline?.pauses.find((pause) => pause.start_ns === startNs);
-    if (pause) timeline?.showPause(pause);
-  };
-  const link = timeline && path === "pauses.rows" ? { key: "start_ns", act } : undefined;
+  const link = path === "pauses.rows" ? timeline?.linkRows(host) : undefined;
   return new TableView(path, table, title, link).elements;
 }
 
@@ -106,6 +104,7 @@ function showPage() {
   fill("advice", makeAdvice);
   fill("table", (path, host) => makeTable(path, host, timeline));
   showUtilisation(findAll("#utilisation")[0]);
+  showLeakCharts(findAll("#leak-charts")[0]);
   fill("flame", makeFlame);
   finishSections();
   followSectionLinks();

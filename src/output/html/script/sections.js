@@ -12,8 +12,11 @@ function finishSections() {
   for (const section of findAll("section")) {
     const advice = makeAdvice(section.dataset.needs ?? "");
     const [heading, ...contents] = section.children;
-    heading.after(...advice);
-    section.hidden = !advice.length && !contents.some((element) => element.hasChildNodes());
+    // What a section lacks may be in a part of the trace that is lost, so it stays and says so.
+    const isAboutTrace = ["findings", "trace"].includes(section.id);
+    const notes = advice.length || isAboutTrace ? advice : makeAdvice("gap");
+    heading.after(...notes);
+    section.hidden = !notes.length && !contents.some((element) => element.hasChildNodes());
     if (section.hidden) continue;
     const link = make("a", advice.length ? "lacking" : "", heading.textContent ?? "");
     link.href = `#${section.id}`;

@@ -13,8 +13,9 @@ const decadeTicker = (min, max, pixels) => {
 
 /** @param {HTMLElement} host */
 function showUtilisation(host) {
+  const hasOwnTime = !!findTable("timeline.program_utilisation")?.rows.length;
   /** @type {{window_ns: number, utilisation: number}[]} */
-  const points = recordsOf("timeline.utilisation");
+  const points = recordsOf(`timeline.${hasOwnTime ? "program_" : ""}utilisation`);
   host.hidden = points.length < 2;
   if (host.hidden) return;
   const readout = make("output", "");
@@ -22,7 +23,12 @@ function showUtilisation(host) {
   host.append(
     make("div", "tools", make("h3", "", "Minimum mutator utilisation"), readout),
     canvas,
-    make("p", "hint", "The share left to the program in the worst window of each length."),
+    make(
+      "p",
+      "hint",
+      "The share left to the program in the worst window of each length.",
+      hasOwnTime ? " The time of gctrail's own snapshots and collections is left out." : "",
+    ),
   );
   const look = () => ({ ...chartLook(), colors: [colour("heap")] });
   const rows = points.map((point) => [point.window_ns, point.utilisation]);
