@@ -3,6 +3,7 @@
  * take a lock, allocate or look up a name. */
 #include "../common/slowest_thread.h"
 #include "detach.h"
+#include "explanations.h"
 #include "following.h"
 #include "module.h"
 
@@ -45,6 +46,7 @@ static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t
         return;
     generation = generation == NURSERY ? NURSERY : MAJOR;
     gct_mono_moves_note_phase(phase, generation == MAJOR && mode);
+    gct_mono_explanations_note_phase(phase, generation == MAJOR, mode);
     switch (phase) {
     case MONO_GC_EVENT_PRE_STOP_WORLD:
         collecting = true;

@@ -5,6 +5,7 @@
 #include "finalizer_thread.h"
 #include "helper_thread.h"
 #include "module.h"
+#include "pause_causes.h"
 #include "saved_frames.h"
 #include "snapshots.h"
 #include "thread_state.h"
@@ -75,7 +76,7 @@ static void collect_last(struct gct_mono_ending ending, bool with_earlier_frames
     if (wants_last_snapshot())
         gct_mono_take_last_snapshot();
     else
-        mono_gc_collect(mono_gc_max_generation());
+        gct_mono_collect_for(GCT_PAUSE_FOR_LAST_CHECK);
     gct_mono_clear_frames();
     if (!ending.is_fatal)
         gct_mono_release_finalizers_soon();

@@ -16,6 +16,7 @@
 #include "foreground_threads.h"
 #include "module.h"
 #include "overflow.h"
+#include "pause_causes.h"
 #include "saved_frames.h"
 
 #include <limits.h>
@@ -216,6 +217,7 @@ static void on_shutdown(MonoProfiler *profiler)
     gct_mono_end((struct gct_mono_ending){.interrupts_work = is_in_environment_exit(),
                                           .mono_collects_next = true});
     gct_mono_stop_serving();
+    gct_mono_causes_note_shutdown();
 }
 
 static void on_cleanup(MonoProfiler *profiler)

@@ -170,14 +170,23 @@ static bool is_shared(const char *name)
     return false;
 }
 
+static gct_mono_symbols *symbols_of(MonoMethod *method)
+{
+    return is_enabled && !gct_mono_is_interpreting()
+               ? gct_mono_symbols_of(mono_class_get_image(mono_method_get_class(method)))
+               : NULL;
+}
+
+bool gct_mono_may_have_lines(MonoMethod *method)
+{
+    return symbols_of(method) != NULL;
+}
+
 /* The symbols stay valid, because an image is not unloaded while its code is being compiled. */
 void gct_mono_learn_lines(MonoJitInfo *info, const char *name)
 {
-    if (!is_enabled || gct_mono_is_interpreting())
-        return;
     GCT_OWN_WORK;
-    MonoImage *image = mono_class_get_image(mono_method_get_class(mono_jit_info_get_method(info)));
-    gct_mono_symbols *symbols = gct_mono_symbols_of(image);
+    gct_mono_symbols *symbols = symbols_of(mono_jit_info_get_method(info));
     if (!symbols)
         return;
     const struct gct_mono_code code = {info, mono_domain_get(), symbols, is_shared(name)};

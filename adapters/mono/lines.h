@@ -25,7 +25,11 @@ struct gct_mono_positions {
 void gct_mono_add_position(struct gct_mono_positions *positions, MonoMethod *method,
                            int32_t offset);
 
-/* Call this for the code of each of the program's methods, once the trace has its name. */
+/* Whether there are symbols for the image of one of the program's methods. */
+bool gct_mono_may_have_lines(MonoMethod *method);
+
+/* Call this for the code of each of the program's methods. The trace must have the method's name
+ * before any of its frames is given a line. */
 void gct_mono_learn_lines(MonoJitInfo *info, const char *name);
 
 /* These replace the id of each frame's method by that of its line, if that is known. Only the

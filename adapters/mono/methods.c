@@ -164,6 +164,21 @@ static void on_compiled(MonoProfiler *profiler, MonoMethod *method, MonoJitInfo 
         gct_mono_name_method(method, method);
 }
 
+/* Where only pauses have stacks, a method is named when it first appears in one. A stack walk does
+ * not reveal its code, so the lines must still be told of that here. */
+static void on_compiled_unnamed(MonoProfiler *profiler, MonoMethod *method, MonoJitInfo *code)
+{
+    (void)profiler;
+    method = code && gct_mono_is_recording() ? mono_jit_info_get_method(code) : NULL;
+    if (!method || mono_method_get_token(method) == 0 ||
+        gct_mono_role_of_method(method) != GCT_ROLE_PROGRAM || !gct_mono_may_have_lines(method))
+        return;
+    char *name = mono_method_full_name(method, false);
+    if (!is_wrapper(name))
+        gct_mono_learn_lines(code, name);
+    mono_free(name);
+}
+
 static void on_code_buffer(MonoProfiler *profiler, const mono_byte *buffer, uint64_t size,
                            MonoProfilerCodeBufferType kind, const void *data)
 {
@@ -185,6 +200,8 @@ void gct_mono_watch_code(MonoProfilerHandle handle, const struct gct_config *con
 {
     dynamic_budget = config->limit > 0 ? config->limit / LIMIT_BYTES_PER_DYNAMIC_NAME : UINT64_MAX;
     pthread_atfork(NULL, NULL, after_fork_in_child);
-    mono_profiler_set_jit_done_callback(handle, on_compiled);
-    mono_profiler_set_jit_code_buffer_callback(handle, on_code_buffer);
+    bool names_all = config->level >= GCT_LEVEL_SAMPLED || config->calls || config->cpu_hz > 0;
+    mono_profiler_set_jit_done_callback(handle, names_all ? on_compiled : on_compiled_unnamed);
+    if (names_all)
+        mono_profiler_set_jit_code_buffer_callback(handle, on_code_buffer);
 }

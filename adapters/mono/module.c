@@ -5,6 +5,7 @@
 #include "../common/not_recording.h"
 #include "../common/start.h"
 #include "detach.h"
+#include "explanations.h"
 #include "overflow.h"
 
 #include <stdio.h>
@@ -36,14 +37,14 @@ static bool start_recorder(void)
     return gct_start_adapter(&config);
 }
 
-static void start_stacks(const struct gct_config *config)
+static void start_stacks(const struct gct_config *config, bool is_asked_for)
 {
     /* A stack walk would skip interpreted frames, and so attribute events to the wrong method. */
-    if (gct_mono_is_interpreting())
+    if (!gct_mono_is_interpreting())
+        gct_mono_watch_stacks(config);
+    else if (is_asked_for)
         fputs("gctrail: not recording stacks: Mono's interpreter does not report its frames\n",
               stderr);
-    else if (config->level >= GCT_LEVEL_SAMPLED)
-        gct_mono_watch_stacks(config);
 }
 
 static void on_runtime_up(MonoProfiler *profiler)
@@ -58,8 +59,8 @@ static void on_runtime_up(MonoProfiler *profiler)
     gct_emit_heap_size(
         (uint64_t)(gct_mono_uses_boehm() ? mono_gc_get_heap_size() : mono_gc_get_used_size()));
     bool walks = config->level >= GCT_LEVEL_SAMPLED || config->cpu_hz > 0;
-    if (walks)
-        start_stacks(config);
+    start_stacks(config, walks);
+    gct_mono_begin_explaining();
     if (walks || config->calls)
         gct_mono_watch_overflows();
 }
@@ -82,6 +83,7 @@ static void watch(const struct gct_config *config)
     gct_mono_prepare_detach(handle);
     gct_mono_note_stack_end();
     mono_profiler_set_runtime_initialized_callback(handle, on_runtime_up);
+    gct_mono_prepare_explanations();
     gct_mono_watch_collections(handle);
     gct_mono_watch_threads(handle);
     gct_mono_watch_assemblies(handle);
@@ -101,10 +103,8 @@ static void watch(const struct gct_config *config)
         gct_mono_watch_finalizers(handle);
         gct_mono_watch_counters(handle, config);
     }
-    if (sampled || config->calls || config->cpu_hz > 0)
-        gct_mono_watch_code(handle, config);
-    if (sampled || config->cpu_hz > 0)
-        gct_mono_watch_lines(config);
+    gct_mono_watch_code(handle, config);
+    gct_mono_watch_lines(config);
     if (config->calls)
         gct_mono_watch_calls(handle, config);
     if (config->cpu_hz > 0)

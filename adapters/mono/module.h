@@ -49,12 +49,19 @@ bool gct_mono_is_interpreting(void);
  * variables. */
 bool gct_mono_options_have(const char *text);
 
+/* Whether those options let several threads share a minor collection. */
+bool gct_mono_minor_may_be_parallel(void);
+
 /* Returns the number of the calling thread's managed stack, after defining the stack and naming its
  * methods in the trace. Returns 0 if the stack cannot be walked. */
 uint64_t gct_mono_current_stack(void);
 
 /* Does the same for an allocation, which the runtime may make where Mono's own walk goes astray. */
 uint64_t gct_mono_allocating_stack(void);
+
+/* Does the same for the code that has triggered a pause, and sets `innermost` if there is a frame.
+ * At the level `gc` the stack ends a few frames beyond its site, to bound the cost of the walk. */
+uint64_t gct_mono_triggering_stack(bool is_allocation, MonoMethod **innermost);
 
 /* These two log a name unless the trace already has it. The first gives `id` the name of `method`.
  * The second names a method together with the range of its code. */

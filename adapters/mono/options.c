@@ -48,3 +48,9 @@ bool gct_mono_options_have(const char *text)
     fclose(arguments);
     return found;
 }
+
+bool gct_mono_minor_may_be_parallel(void)
+{
+    return gct_mono_options_have("simple-par") || gct_mono_options_have("mode=throughput") ||
+           gct_mono_options_have("mode=pause");
+}

@@ -9,6 +9,7 @@
 #include "ephemerons.h"
 #include "module.h"
 #include "object_size.h"
+#include "pause_causes.h"
 #include "saved_frames.h"
 #include "transient_roots.h"
 
@@ -129,7 +130,7 @@ void gct_mono_take_wanted_snapshot(void)
     collecting_for_snapshot = true;
     /* Try twice, because the first call may only finish a concurrent collection. */
     for (int tries = 0; tries < 2 && gct_mono_snapshot_is_wanted(); tries++)
-        mono_gc_collect(mono_gc_max_generation());
+        gct_mono_collect_for(GCT_PAUSE_FOR_SNAPSHOT);
     collecting_for_snapshot = false;
 }
 

@@ -7,6 +7,7 @@
 #include "lines.h"
 #include "module.h"
 #include "overflow.h"
+#include "roles.h"
 #include "unmarked_calls.h"
 
 #include <mono/metadata/appdomain.h>
@@ -16,12 +17,22 @@
 
 #define ALLOCATOR_FRAMES 2U
 
+/* A short stack has this many frames from the first that seems to be the program's. That one may
+ * be a wrapper, and so not the site. */
+#define FRAMES_FROM_SITE 4U
+
 /* The innermost frame comes first; outer ones that do not fit are dropped. */
 struct frames {
     uint64_t methods[GCT_MAX_FRAMES];
     struct gct_mono_positions positions;
     MonoMethod *marked; /* the frame at which Mono's own walk began, if we doubt that */
+    bool is_short;
+    size_t limit; /* the walk stops at this many frames */
 };
+
+/* Its address is the id of the outermost frame of a stack that has been cut short. */
+static const char callers_omitted[] = GCT_CALLERS_OMITTED;
+static _Atomic bool has_named_omission;
 
 /* Guards `stacks`. A thread that holds it never calls Mono, and so never reaches a safepoint or
  * delays a collection. */
@@ -30,6 +41,7 @@ static struct gct_stack_table stacks;
 static uint64_t unloads_seen;
 
 static _Atomic bool can_walk;
+static bool only_pauses_have_stacks;
 static __thread bool walking __attribute__((tls_model("initial-exec")));
 
 /* Names each method and replaces it by its id. Returns the index of the stack's site. A line
@@ -41,6 +53,8 @@ static size_t name_frames(struct frames *frames)
     for (size_t i = 0; i < frames->positions.count; i++) {
         MonoMethod *method = (MonoMethod *)(uintptr_t)frames->methods[i];
         enum gct_site_rank rank = GCT_SITE_OWN;
+        if (frames->methods[i] == (uintptr_t)callers_omitted)
+            break;
         if (!(frames->methods[i] & GCT_MONO_LINE_ID))
             frames->methods[i] = gct_mono_name_frame(method, &rank);
         if (rank > best) {
@@ -76,7 +90,11 @@ static bool append(struct frames *frames, MonoMethod *method, int32_t offset)
         frames->methods[frames->positions.count] = (uintptr_t)method;
         gct_mono_add_position(&frames->positions, method, offset);
     }
-    return frames->positions.count == GCT_MAX_FRAMES;
+    size_t count = frames->positions.count;
+    if (frames->is_short && method && count - 1 + FRAMES_FROM_SITE < frames->limit &&
+        mono_method_get_token(method) != 0 && gct_mono_role_of_method(method) == GCT_ROLE_PROGRAM)
+        frames->limit = count - 1 + FRAMES_FROM_SITE;
+    return count == frames->limit;
 }
 
 static mono_bool add_frame(MonoMethod *method, int32_t native_offset, int32_t il_offset,
@@ -137,49 +155,79 @@ static void walk_allocation(struct frames *frames)
         gct_mono_walk_from_native_code(add_unwound_frame, frames, &frames->positions.next_activity);
 }
 
+/* A short stack's methods may have no names yet, and a line needs that of its method. */
+static void finish_short_stack(struct frames *frames)
+{
+    size_t count = frames->positions.count;
+    for (size_t i = 0; i < count; i++) {
+        MonoMethod *method = (MonoMethod *)(uintptr_t)frames->methods[i];
+        gct_mono_name_method(method, method);
+    }
+    if (count < frames->limit || count == GCT_MAX_FRAMES)
+        return;
+    if (!atomic_load(&has_named_omission))
+        gct_emit_method_name(callers_omitted, callers_omitted);
+    atomic_store(&has_named_omission, true);
+    frames->methods[count] = (uintptr_t)callers_omitted;
+    gct_mono_add_position(&frames->positions, NULL, -1);
+}
+
 /* This is not inlined, because its caller must first check that the stack has room for `frames`. */
-static __attribute__((noinline)) uint64_t walk(bool is_allocation)
+static __attribute__((noinline)) uint64_t walk(bool is_allocation, MonoMethod **innermost)
 {
     GCT_OWN_WORK;
     struct frames frames;
+    frames.is_short = only_pauses_have_stacks;
+    frames.limit = GCT_MAX_FRAMES;
     frames.positions.count = 0;
     frames.positions.next_activity = GCT_MONO_RUNNING;
     if (is_allocation)
         walk_allocation(&frames);
     if (frames.positions.count == 0)
         mono_stack_walk_no_il(add_frame, &frames);
+    if (innermost && frames.positions.count > 0)
+        *innermost = (MonoMethod *)(uintptr_t)frames.methods[0];
+    if (frames.is_short)
+        finish_short_stack(&frames);
     return intern_stack(&frames);
 }
 
-static uint64_t walk_if_possible(bool is_allocation)
+static uint64_t walk_if_possible(bool is_allocation, MonoMethod **innermost)
 {
     if (walking || !gct_mono_is_recording() || !atomic_load(&can_walk) || !mono_domain_get() ||
         !gct_mono_stack_has_room())
         return 0;
     walking = true;
-    uint64_t stack = walk(is_allocation);
+    uint64_t stack = walk(is_allocation, innermost);
     walking = false;
     return stack;
 }
 
 uint64_t gct_mono_current_stack(void)
 {
-    return walk_if_possible(false);
+    return walk_if_possible(false, NULL);
 }
 
 uint64_t gct_mono_allocating_stack(void)
 {
-    return walk_if_possible(true);
+    return walk_if_possible(true, NULL);
+}
+
+uint64_t gct_mono_triggering_stack(bool is_allocation, MonoMethod **innermost)
+{
+    return walk_if_possible(is_allocation, innermost);
 }
 
 static void after_fork_in_child(void)
 {
     pthread_mutex_init(&lock, NULL);
     gct_stack_table_abandon(&stacks);
+    atomic_store(&has_named_omission, false);
 }
 
 void gct_mono_watch_stacks(const struct gct_config *config)
 {
+    only_pauses_have_stacks = config->level < GCT_LEVEL_SAMPLED;
     gct_stack_table_init(&stacks, config->limit);
     pthread_atfork(NULL, NULL, after_fork_in_child);
     atomic_store(&can_walk, true);

@@ -526,7 +526,11 @@
     E(184, pause_phase, COLLECTION, PLAIN, GC, "", F(u64, phase_id) F(u64, duration_ns), \
       "The collector spent this much of the pause on the phase. Phases do not overlap.") \
     E(185, slowest_thread, COLLECTION, PLAIN, GC, "", F(u64, thread) F(text, name), \
-      "The thread with this id and name was the last to stop. The name may be empty.")
+      "The thread with this id and name was the last to stop. The name may be empty.") \
+    E(186, swept_size, COLLECTION, PLAIN, GC, "", \
+      F(i64, index) F(i64, generation) F(u64, bytes_after), \
+      "The bytes that objects took after this collection of the whole heap, all of which " \
+      "survived it. A sweep may reveal that long after the pause, and on another thread.")
 /* clang-format on */
 
 #endif
