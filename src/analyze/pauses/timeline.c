@@ -22,7 +22,7 @@ struct builder {
     gct_timeline *timeline;
     gct_filter *scope; /* NULL if the scope is the whole trace */
     struct gct_allocation_meter meter;
-    struct gct_resident_meter resident;
+    struct gct_resident_finder resident;
     /* Allocations that share one time are added up here, and then go into the bins together. */
     uint64_t pending_ns;
     uint64_t pending_bytes;
@@ -192,8 +192,11 @@ static void add_process_size(const struct builder *builder, enum gct_gauge gauge
     const struct gct_scope *scope = &builder->context->scope;
     if (event->entry > scope->last_entry || event->time_ns > scope->last_ns)
         return;
-    /* Of the sizes from before the scope, only the last still holds when the scope begins. */
-    if (event->entry < scope->first_entry || event->time_ns < scope->first_ns)
+    /* The heap keeps its last size from before the scope, but the resident size changes unseen. */
+    bool is_early = event->entry < scope->first_entry || event->time_ns < scope->first_ns;
+    if (is_early && gauge != GCT_GAUGE_HEAP_SIZE)
+        return;
+    if (is_early)
         builder->timeline->bins[0].sizes[gauge].has_reading = false;
     add_size(builder->timeline, gauge, event->time_ns, bytes);
 }
@@ -207,7 +210,7 @@ static bool read_sizes(struct builder *builder, const struct gct_event *event)
     else if (event->kind != GCT_EV_resident_size && event->kind != GCT_EV_counter_name &&
              event->kind != GCT_EV_counter_int)
         return false;
-    else if (gct_resident_meter_read(&builder->resident, event, &resident) && resident.size > 0)
+    else if (gct_resident_finder_read(&builder->resident, event, &resident) && resident.size > 0)
         add_process_size(builder, GCT_GAUGE_RESIDENT_SIZE, event, resident.size);
     return true;
 }
@@ -270,7 +273,7 @@ static void make_bins(void *state)
     gct_filter *filter = gct_allocation_meter_start(&builder->meter, context);
     gct_filter_add_kind(filter, GCT_EV_heap_size);
     gct_filter_add_kind(filter, GCT_EV_world_stopping); /* which moves the clock on */
-    builder->resident = gct_resident_meter_start(context, filter);
+    builder->resident = gct_resident_finder_start(context, filter);
     timeline->averages_allocation =
         context->traits.times_only_pauses && builder->meter.has_alloc_events;
     if (builder->meter.has_alloc_events || gct_trace_has(context, GCT_EV_alloc_sample) ||

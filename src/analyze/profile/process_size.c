@@ -40,7 +40,7 @@ struct collector {
     GArray *readings; /* those in scope, after the one that was in force at its start */
     uint64_t peak;    /* since the start of the process */
     uint64_t methods;
-    struct gct_resident_meter meter;
+    struct gct_resident_finder resident;
 
     bool has_heap;
     uint64_t heap;
@@ -96,7 +96,7 @@ static void add_event(struct collector *collector, const struct gct_event *event
     struct gct_resident_size_fields reading;
     if (gct_teardown_finder_add(&collector->teardown, event))
         return;
-    if (gct_resident_meter_read(&collector->meter, event, &reading))
+    if (gct_resident_finder_read(&collector->resident, event, &reading))
         add_reading(collector, event, reading.size, reading.peak);
     else if (event->kind == GCT_EV_heap_size)
         add_heap_size(collector, event->as.heap_size.size);
@@ -215,7 +215,7 @@ gct_process_size *gct_process_size_collect(gct_driver *driver)
     *collector = (struct collector){.context = context,
                                     .result = result,
                                     .scope = context->scope,
-                                    .meter = gct_resident_meter_start(context, filter),
+                                    .resident = gct_resident_finder_start(context, filter),
                                     .teardown = gct_teardown_finder_start(context, filter),
                                     .readings = g_array_new(FALSE, FALSE, sizeof(struct reading))};
     collector->scope.thread_count = 0; /* the sizes belong to the process */

@@ -31,6 +31,7 @@ const REACH_PIXELS = 8;
  * @property {(bytes: string) => string} word
  * @property {string} colourName
  * @property {"area" | "line" | "dots"} shape An area holds each value until the next reading.
+ * @property {boolean} [isAlone] In its lane, so that the pointer need not come near a reading.
  */
 
 /** @param {number[]} values */
@@ -52,7 +53,7 @@ function rowsInView(rows, view) {
 /** @type {Record<Gauge["shape"], ChartOptions>} */
 const GAUGE_LOOKS = {
   area: { stepPlot: true, fillGraph: true },
-  line: { drawPoints: true, pointSize: 1.5, strokeWidth: 1 },
+  line: { drawPoints: true, pointSize: 1.75, strokeWidth: 1.25 },
   dots: { drawPoints: true, pointSize: 3, strokeWidth: 0 },
 };
 
@@ -63,9 +64,10 @@ const GAUGE_LOOKS = {
  * @param {number} ns
  * @param {number} reachNs
  */
-function readingAt({ readings, shape }, view, ns, reachNs) {
+function readingAt({ readings, shape, isAlone }, view, ns, reachNs) {
   if (shape === "area") return readings.filter(({ time_ns }) => time_ns <= ns).pop();
-  const [from, to] = [Math.max(ns - reachNs, view.from), Math.min(ns + reachNs, view.to)];
+  const reach = isAlone ? Infinity : reachNs;
+  const [from, to] = [Math.max(ns - reach, view.from), Math.min(ns + reach, view.to)];
   return readings
     .filter(({ time_ns }) => time_ns >= from && time_ns <= to)
     .sort((a, b) => Math.abs(a.time_ns - ns) - Math.abs(b.time_ns - ns))[0];
@@ -117,11 +119,13 @@ function sizeLane(id, title, all, whole) {
     rows,
     peak: highest(gauges.map((gauge) => peakInView(gauge, view))),
     describe: (ns, reachNs) => {
-      const words = gauges.flatMap((gauge) => {
+      const found = gauges.flatMap((gauge) => {
         const reading = readingAt(gauge, view, ns, reachNs);
-        return reading ? gauge.word(FORMATS.bytes(reading.bytes)) : [];
+        return reading ? { ...gauge, ...reading } : [];
       });
-      return words.length ? `${words.join(", ")} at ${FORMATS.time(ns)}` : undefined;
+      const words = found.map(({ word, bytes }) => word(FORMATS.bytes(bytes))).join(", ");
+      const time = found.find(({ shape }) => shape !== "area")?.time_ns ?? ns;
+      return words ? `${words} at ${FORMATS.time(time)}` : undefined;
     },
     options: {
       labels: ["time", ...gauges.map((_, i) => `gauge${i}`)],
@@ -193,9 +197,10 @@ function residentLane(whole) {
   const gauge = {
     readings: readGauge("resident"),
     key: "",
-    word: (bytes) => `${bytes} when last read,`,
+    word: (bytes) => bytes,
     colourName: "resident",
-    shape: "area",
+    shape: "line",
+    isAlone: true,
   };
   return sizeLane("resident", "Resident size of the process", [gauge], whole);
 }

@@ -116,8 +116,10 @@ function pauseLane(pauses) {
   };
   const hasMinor = pauses.some(({ work }) => work.includes("minor"));
   const keys = hasMinor ? [makeKey("minor", "young"), makeKey("major", "old")] : [];
-  if (pauses.some(({ recorder_ns }) => recorder_ns))
+  if (pauses.some(({ recorder_ns }) => recorder_ns)) {
+    if (!hasMinor) keys.push(makeKey("the program's", pauses.some(isOld) ? "old" : "young"));
     keys.push(makeKey("gctrail's own snapshots and collections", "own"));
+  }
   return {
     id: "pauses",
     title: "Pauses",

@@ -175,8 +175,7 @@ class Timeline {
     const pause = this.selectedPause();
     this.markAll("selection", span);
     this.markAll("pause", pause && spanOf(pause.start_ns, pause.start_ns + pause.duration_ns));
-    const what = pause ? "Selected, the pause and what led to it" : "Selected";
-    this.selected.textContent = span ? `${what}: ${wordSpan(span)}` : "";
+    this.selected.textContent = span ? `Selected: ${wordSpan(span)}` : "Nothing is selected.";
     this.clear.disabled = !span && !pause;
     this.explain();
   }
@@ -323,7 +322,7 @@ function makeHint(hasPauses, omitted) {
     CAN_SELECT
       ? "Drag across a stretch to zoom in and narrow the tables below to it."
       : "Drag across a stretch to zoom in.",
-    hasPauses && "Click a pause to see why it happened.",
+    hasPauses && "Click a pause to explain it, and to select what led to it.",
     "Drag with Shift to move, and double-click to see the whole run again.",
     "Keys: + and − zoom, Shift with ← or → moves,",
     hasPauses && "← and → pick a pause,",
