@@ -20,6 +20,9 @@ SELL = "Acme.Retail.Shop:Sell (Acme.Retail.Basket)"
 RESERVATION = "Acme.Retail.Warehouse.Inventory.ReservationOfKind"
 SHORT_SELL = "Shop:Sell (Basket)"
 
+PASTE = """const [input, text] = arguments;
+input.focus(), input.select(), document.execCommand("insertText", false, text)"""
+
 # Lists what reaches beyond the window. The list of sections may scroll by itself.
 FIND_OVERFLOW = """
 const width = document.documentElement.clientWidth;
@@ -263,7 +266,7 @@ def test_a_filter_takes_text_from_the_commands(page):
         ("report.allocation_sites", "Inventory:Reserve03", 1),
         ("report.allocation_sites", "/src/acme/stock/Inventory03.cs:40", 1),
     ]:
-        page.type(f'[data-table="{table}"] input', text)
+        page.run(PASTE, page.find(f'[data-table="{table}"] input'), text)
         assert len(page.table(table)) == count, text
 
 
