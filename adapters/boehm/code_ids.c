@@ -307,13 +307,6 @@ uint32_t gct_boehm_callers_type(uintptr_t caller, unsigned kind)
     return may_define() ? type_of(&(uint64_t){caller - 1}, 1, site_kind(caller, kind)) : 0;
 }
 
-static inline void walk_whole(uintptr_t caller, enum gct_stack_purpose purpose, struct walk *walk)
-{
-    if (!walk_language(caller, GCT_MAX_FRAMES, purpose, walk))
-        walk->count = gct_boehm_unwind(caller, walk->frames, GCT_MAX_FRAMES);
-    walk->count = gct_boehm_fit_stack(walk->frames, walk->count);
-}
-
 struct gct_boehm_origin gct_boehm_current_origin(uintptr_t caller, unsigned kind)
 {
     if (!may_define())
@@ -321,10 +314,12 @@ struct gct_boehm_origin gct_boehm_current_origin(uintptr_t caller, unsigned kind
     struct callers_state state = enter();
     gct_boehm_look_up_own_stack();
     struct walk walk;
-    walk_whole(caller, GCT_STACK_FOR_SAMPLE, &walk);
+    if (!walk_language(caller, GCT_MAX_FRAMES, GCT_STACK_FOR_SAMPLE, &walk))
+        walk.count = gct_boehm_unwind(caller, walk.frames, GCT_MAX_FRAMES);
+    size_t count = gct_boehm_fit_stack(walk.frames, walk.count);
     struct gct_boehm_site_kind named_kind = site_kind(caller, kind);
     pthread_mutex_lock(&lock);
-    struct gct_boehm_origin origin = origin_of(walk.frames, walk.count, named_kind);
+    struct gct_boehm_origin origin = origin_of(walk.frames, count, named_kind);
     pthread_mutex_unlock(&lock);
     leave(state);
     return origin;
@@ -345,17 +340,18 @@ static bool lock_inside_libgc(void)
     return !has_waited_in_vain;
 }
 
-uint64_t gct_boehm_stack_of_pause(uintptr_t caller)
+uint64_t gct_boehm_stack_of_pause(uint64_t *calls, size_t count)
 {
-    if (is_busy)
+    if (count == 0 || is_busy)
         return 0;
     struct callers_state state = enter();
-    struct walk walk;
-    walk_whole(caller, GCT_STACK_FOR_PAUSE, &walk);
+    struct gct_language_stack places = {calls, 0, GCT_MAX_FRAMES, GCT_STACK_FOR_PAUSE};
+    gct_language_walk_allocation((uintptr_t)calls[0] + 1, &places);
+    count = gct_boehm_fit_stack(calls, places.count > 0 ? places.count : count);
     uint64_t stack = 0;
     if (lock_inside_libgc()) {
-        if (number_frames(walk.frames, walk.count, current_era()))
-            stack = gct_stack_table_define(&stacks, walk.frames, walk.count, 0);
+        if (number_frames(calls, count, current_era()))
+            stack = gct_stack_table_define(&stacks, calls, count, 0);
         pthread_mutex_unlock(&lock);
     }
     leave(state);

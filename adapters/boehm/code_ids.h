@@ -27,9 +27,10 @@ struct gct_boehm_origin gct_boehm_current_origin(uintptr_t caller, unsigned kind
 uint32_t gct_boehm_current_type(uintptr_t caller, unsigned kind);
 uint32_t gct_boehm_callers_type(uintptr_t caller, unsigned kind);
 
-/* Returns the stack of the call that returns to `caller`, inside which libgc is collecting, or 0.
- * Call it under libgc's lock, but not with the world stopped. */
-uint64_t gct_boehm_stack_of_pause(uintptr_t caller);
+/* Returns the stack inside which libgc is collecting, or 0. `calls` has the program's native calls
+ * and room for GCT_MAX_FRAMES, and is overwritten. Call this under libgc's lock, but not with the
+ * world stopped. */
+uint64_t gct_boehm_stack_of_pause(uint64_t *calls, size_t count);
 
 /* Call this when the recording has ended. It calls `when_over` and frees the tables, because the
  * recorder may have stopped for lack of memory that the program needs. */

@@ -159,14 +159,14 @@ static void end_collection(void)
 
 /* This waits until the world has restarted, so that it holds up only the threads that need libgc's
  * lock, and so that no thread is stopped while it holds ours. */
-static void log_cause(void)
+static __attribute__((noinline)) void log_cause(void)
 {
     if (!explains_pauses || !gct_wants(GCT_LEVEL_GC))
         return;
     int saved = errno;
-    struct gct_boehm_trigger trigger = gct_boehm_find_trigger();
-    gct_emit_pause_cause(trigger.cause,
-                         trigger.caller != 0 ? gct_boehm_stack_of_pause(trigger.caller) : 0);
+    struct gct_boehm_trigger trigger;
+    gct_boehm_find_trigger(&trigger);
+    gct_emit_pause_cause(trigger.cause, gct_boehm_stack_of_pause(trigger.calls, trigger.count));
     gct_boehm_erase_dead_frames();
     errno = saved;
 }

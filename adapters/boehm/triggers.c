@@ -11,8 +11,8 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <string.h>
 
-#define MAX_CALLS 64U
 #define MAX_LIBGC_CALLS 24U /* an unoptimised libgc needs 16 */
 #define MAX_EXIT_BYTES 256U /* the code of `exit` is little more than one call */
 
@@ -30,11 +30,6 @@ DECLARE_BOUNDS(mode_changes)
 /* What a frame in libgc's module is. If libgc is linked statically, UNRECOGNISED frames may be the
  * program's. */
 enum landmark { UNRECOGNISED = 1, ALLOCATOR, REQUEST, FINALIZERS };
-
-struct calls {
-    uintptr_t all[MAX_CALLS];
-    size_t count;
-};
 
 /* The cause so far, and the index of the outermost call that is known to be libgc's or ours. */
 struct finding {
@@ -85,23 +80,24 @@ static enum landmark landmark_at(uintptr_t call)
 static bool add_call(uintptr_t call, uintptr_t sp, void *data)
 {
     (void)sp;
-    struct calls *calls = data;
-    calls->all[calls->count++] = call;
-    return calls->count < MAX_CALLS;
+    struct gct_boehm_trigger *stack = data;
+    stack->calls[stack->count++] = call;
+    return stack->count < GCT_MAX_FRAMES;
 }
 
-static size_t skip_adapter(const struct calls *calls, size_t index)
+static size_t skip_adapter(const struct gct_boehm_trigger *stack, size_t index)
 {
-    while (index < calls->count && is_in(adapter_module, calls->all[index]))
+    while (index < stack->count && is_in(adapter_module, (uintptr_t)stack->calls[index]))
         index++;
     return index;
 }
 
 /* A marker outside an allocator explains the collection only if it is for a large object. Otherwise
  * libgc has called back into the program, which has allocated. */
-static struct finding apply_marker(struct finding found, const struct calls *calls, size_t index)
+static struct finding apply_marker(struct finding found, const struct gct_boehm_trigger *stack,
+                                   size_t index)
 {
-    uintptr_t call = calls->all[index];
+    uintptr_t call = (uintptr_t)stack->calls[index];
     if (is_in(SPAN_OF(large_objects), call))
         return (struct finding){GCT_PAUSE_FOR_LARGE_OBJECT, index};
     if (found.cause == GCT_PAUSE_FOR_UNKNOWN && is_in(SPAN_OF(requests), call))
@@ -112,13 +108,13 @@ static struct finding apply_marker(struct finding found, const struct calls *cal
 }
 
 /* Follows libgc's calls outwards from `first`, as far as the trigger. */
-static struct finding pass_libgc(const struct calls *calls, size_t first)
+static struct finding pass_libgc(const struct gct_boehm_trigger *stack, size_t first)
 {
     struct finding found = {GCT_PAUSE_FOR_UNKNOWN, first};
-    for (size_t i = first; i < calls->count && i < first + MAX_LIBGC_CALLS; i++) {
-        if (!is_in(libgc_module, calls->all[i]))
-            return apply_marker(found, calls, i);
-        enum landmark landmark = landmark_at(calls->all[i]);
+    for (size_t i = first; i < stack->count && i < first + MAX_LIBGC_CALLS; i++) {
+        if (!is_in(libgc_module, (uintptr_t)stack->calls[i]))
+            return apply_marker(found, stack, i);
+        enum landmark landmark = landmark_at((uintptr_t)stack->calls[i]);
         if (landmark == REQUEST && found.cause == GCT_PAUSE_FOR_UNKNOWN)
             return (struct finding){GCT_PAUSE_FOR_REQUEST, i};
         if (landmark == REQUEST || landmark == FINALIZERS)
@@ -132,11 +128,12 @@ static struct finding pass_libgc(const struct calls *calls, size_t first)
 }
 
 /* teardown.c learns late of an exit on a thread other than the main one. */
-static bool is_exiting(const struct calls *calls)
+static bool is_exiting(const struct gct_boehm_trigger *stack)
 {
     const uintptr_t start = (uintptr_t)exit;
-    for (size_t i = 0; i < calls->count; i++)
-        if (calls->all[i] - start < MAX_EXIT_BYTES && function_of(calls->all[i]) == start)
+    for (size_t i = 0; i < stack->count; i++)
+        if (stack->calls[i] - start < MAX_EXIT_BYTES &&
+            function_of((uintptr_t)stack->calls[i]) == start)
             return true;
     return gct_boehm_is_exiting;
 }
@@ -150,30 +147,43 @@ static bool is_starting(void)
            stats.bytes_allocd_since_gc == 0;
 }
 
-struct gct_boehm_trigger gct_boehm_find_trigger(void)
+/* `trigger` has the program's calls, and `found` is what libgc's and our own have shown. */
+static enum gct_pause_cause decide(enum gct_pause_cause found,
+                                   const struct gct_boehm_trigger *trigger)
 {
-    if (is_starting())
-        return (struct gct_boehm_trigger){GCT_PAUSE_FOR_OTHER, 0};
-    struct calls calls = {.count = 0};
-    gct_boehm_visit_frames(add_call, &calls);
-    struct finding found = pass_libgc(&calls, skip_adapter(&calls, 0));
-    size_t program = skip_adapter(&calls, found.outermost + 1);
-    bool has_caller = program < calls.count;
-    enum gct_pause_cause cause = found.cause;
-
     /* A finalizer may allocate during our own collection, and so trigger one of the program's. */
     if (gct_boehm_is_collecting_on_request &&
-        (cause == GCT_PAUSE_FOR_REQUEST || cause == GCT_PAUSE_FOR_UNKNOWN))
-        return (struct gct_boehm_trigger){GCT_PAUSE_FOR_SNAPSHOT, 0};
+        (found == GCT_PAUSE_FOR_REQUEST || found == GCT_PAUSE_FOR_UNKNOWN))
+        return GCT_PAUSE_FOR_SNAPSHOT;
+    if (is_exiting(trigger))
+        return GCT_PAUSE_FOR_SHUTDOWN;
+    if (trigger->count == 0)
+        return found;
+    if (found == GCT_PAUSE_FOR_REQUEST)
+        return gct_language_cause_of_request(trigger->calls, trigger->count);
     /* Every other function of libgc collects only to allocate, such as for a finalizer's entry. But
      * in the incremental mode, some also finish the collection that is under way. */
-    if (cause == GCT_PAUSE_FOR_UNKNOWN && has_caller && has_own_module &&
-        !LIBGC(is_incremental_mode)())
-        cause = GCT_PAUSE_FOR_ALLOCATION;
-    else if (cause == GCT_PAUSE_FOR_REQUEST && has_caller)
-        cause = gct_language_cause_of_request(&calls.all[program], calls.count - program);
-    return (struct gct_boehm_trigger){is_exiting(&calls) ? GCT_PAUSE_FOR_SHUTDOWN : cause,
-                                      has_caller ? calls.all[program] + 1 : 0};
+    if (found == GCT_PAUSE_FOR_UNKNOWN && has_own_module && !LIBGC(is_incremental_mode)())
+        return GCT_PAUSE_FOR_ALLOCATION;
+    return found;
+}
+
+void gct_boehm_find_trigger(struct gct_boehm_trigger *trigger)
+{
+    trigger->cause = GCT_PAUSE_FOR_OTHER;
+    trigger->count = 0;
+    if (is_starting())
+        return;
+    gct_boehm_visit_frames(add_call, trigger);
+    size_t first = skip_adapter(trigger, 0);
+    struct finding found = pass_libgc(trigger, first);
+    /* Without a landmark, the frames of a static libgc stay. Their names tell them apart later. */
+    size_t program = first < trigger->count ? skip_adapter(trigger, found.outermost + 1) : first;
+    trigger->count -= program;
+    memmove(trigger->calls, trigger->calls + program, trigger->count * sizeof *trigger->calls);
+    trigger->cause = decide(found.cause, trigger);
+    if (trigger->cause == GCT_PAUSE_FOR_SNAPSHOT)
+        trigger->count = 0;
 }
 
 #define MARKED(name, cause)                             \

@@ -14,6 +14,7 @@
 #include "libgc.h"
 
 #include <gctrail/pause.h>
+#include <gctrail/record.h>
 
 /* `cause` is large_objects, requests or mode_changes. */
 #define GCT_BOEHM_MARKER(cause) __attribute__((noinline, section("gct_" #cause)))
@@ -26,13 +27,16 @@ static inline __attribute__((always_inline)) void gct_boehm_keep_frame(void)
 
 struct gct_boehm_trigger {
     enum gct_pause_cause cause;
-    uintptr_t caller; /* the return address of the program's call, or 0 if there is none */
+    /* An address in each of the program's native calls, innermost first. There are none if the
+     * program did not trigger the collection. */
+    uint64_t calls[GCT_MAX_FRAMES];
+    size_t count;
 };
 
 void gct_boehm_watch_triggers(gct_boehm_function *targets);
 
 /* Call this from one of libgc's callbacks, under its lock. It takes no other lock and does not call
  * malloc. The caches of address_cache.h must exist. */
-struct gct_boehm_trigger gct_boehm_find_trigger(void);
+void gct_boehm_find_trigger(struct gct_boehm_trigger *trigger);
 
 #endif

@@ -47,7 +47,7 @@ bool gct_language_hides_stacks(void)
     return recognised && recognised->hides_stacks;
 }
 
-enum gct_pause_cause gct_language_cause_of_request(const uintptr_t *calls, size_t count)
+enum gct_pause_cause gct_language_cause_of_request(const uint64_t *calls, size_t count)
 {
     return recognised && recognised->cause_of_request ? recognised->cause_of_request(calls, count)
                                                       : GCT_PAUSE_FOR_REQUEST;

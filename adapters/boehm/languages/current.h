@@ -27,7 +27,7 @@ bool gct_language_emit(unsigned kind, const gct_value *values, size_t count);
 bool gct_language_hides_stacks(void);
 
 /* See `cause_of_request` in language.h. */
-enum gct_pause_cause gct_language_cause_of_request(const uintptr_t *calls, size_t count);
+enum gct_pause_cause gct_language_cause_of_request(const uint64_t *calls, size_t count);
 
 static inline bool gct_language_has_stacks(void)
 {

@@ -149,7 +149,7 @@ struct gct_language {
     /* Says why a collection was requested, since a runtime may do that by itself. `calls` has an
      * address in each of the `count` native calls that led to the request, innermost first. It is
      * called even for a version that the module does not know. */
-    enum gct_pause_cause (*cause_of_request)(const uintptr_t *calls, size_t count);
+    enum gct_pause_cause (*cause_of_request)(const uint64_t *calls, size_t count);
 
     /* Returns a number for the code that the calling thread is running, such as its innermost
      * place. It is called for every free list, so it must be quick, and it must not change errno.

@@ -82,7 +82,7 @@ static struct range find_module(void *function)
     return (struct range){start, (uintptr_t)module.dlfo_map_end - start};
 }
 
-static bool is_in(struct range range, uintptr_t address)
+static bool is_in(struct range range, uint64_t address)
 {
     return address - range.start < range.size;
 }
@@ -190,7 +190,7 @@ bool gct_guile_is_vm_entry(uintptr_t address)
  * Guile asks by itself when it has no file descriptor left. Otherwise it asks because of memory
  * from malloc, such as that of big integers: either its objects have taken as much as libgc's heap
  * holds, or malloc has failed. For the user, that is a collection caused by allocation. */
-enum gct_pause_cause gct_guile_cause_of_request(const uintptr_t *calls, size_t count)
+enum gct_pause_cause gct_guile_cause_of_request(const uint64_t *calls, size_t count)
 {
     if (gc_primitive.size == 0 || !is_in(library, calls[0]) || is_in(gc_primitive, calls[0]) ||
         (count > 1 && is_in(gc_primitive, calls[1])))

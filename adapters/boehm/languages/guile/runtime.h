@@ -32,7 +32,7 @@ bool gct_guile_is_in_libguile(uintptr_t address);
 bool gct_guile_is_vm_entry(uintptr_t address);
 
 /* The `cause_of_request` hook of the module. */
-enum gct_pause_cause gct_guile_cause_of_request(const uintptr_t *calls, size_t count);
+enum gct_pause_cause gct_guile_cause_of_request(const uint64_t *calls, size_t count);
 
 /* Return the symbol and the C function of the primitive whose subr-call instruction is at `call`.
  * Guile aborts if that is any other instruction's address. */
