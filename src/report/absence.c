@@ -82,7 +82,7 @@ static struct gap find_gap(const struct gct_context *context, unsigned families)
 {
     struct gct_completeness completeness = gct_completeness_of(context);
     if (completeness.damage_may_hide_events)
-        return (struct gap){completeness.is_cut ? "is cut short" : "is damaged",
+        return (struct gap){completeness.is_cut ? "is cut short" : "is cut or damaged",
                             "Use a whole copy of the file, or record the program again"};
     if (!completeness.end_is_recorded && completeness.ending != GCT_ENDING_UNKNOWN)
         return gap_of_ending(context, completeness.ending);
@@ -152,6 +152,12 @@ static char *explain_idleness(const struct gct_context *context, enum gct_need n
     bool is_killed = gct_reader_info(context->reader)->ending == GCT_ENDING_KILLED;
     if (need == GCT_NEED_CPU_SAMPLES)
         return WORD(ABSENT_TOO_BRIEF, advice);
+    if (need == GCT_NEED_SNAPSHOTS && gct_is_from_adapter(context) &&
+        !context->traits.schedules_snapshots && !gct_runs_on_mono_boehm(context))
+        return WORD(ABSENT_NOT_DEMANDED, advice);
+    if (need == GCT_NEED_ALLOCATIONS && gct_is_from_adapter(context) &&
+        !context->traits.requests.every_object && !context->traits.requests.every_stack)
+        return WORD(ABSENT_UNSAMPLED, advice);
     if (need == GCT_NEED_SNAPSHOTS && is_killed && context->traits.schedules_snapshots)
         return WORD(ABSENT_KILLED_EARLY, advice);
     if (need == GCT_NEED_ALLOCATIONS && context->traits.requests.every_object &&
@@ -191,7 +197,8 @@ char *gct_explain_absence(const struct gct_context *context, enum gct_need need)
         return WORD(ABSENT_PERHAPS_UNREQUESTED, name, description, gct_advice(context, need));
     /* Beside a notice of damage, "not recorded" would leave the reader to wonder if that is so. */
     bool has_option = need != GCT_NEED_TIMES && need != GCT_NEED_COLLECTOR_STEPS;
-    return has_option ? WORD(ABSENT_UNREQUESTED, name, gct_advice(context, need)) : NULL;
+    struct gct_cell is_sgen = GCT_CELL(BOOL, u, gct_source_of(context->reader) == GCT_SOURCE_SGEN);
+    return has_option ? WORD(ABSENT_UNREQUESTED, name, gct_advice(context, need), is_sgen) : NULL;
 }
 
 void gct_add_absence_notice(const struct gct_context *context, enum gct_need need,

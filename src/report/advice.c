@@ -155,8 +155,10 @@ static const char *for_snapshots(const struct gct_context *context, enum gct_nee
         return more ? "`mono-sgen`, since mono-boehm cannot list its objects"
                     : "`record --heap` on `mono-sgen`, since mono-boehm cannot list its objects";
     if (gct_is_from_own_collector(context) && !gct_trace_has(context, GCT_EV_snapshot_begin))
-        return join(more ? more : advice[need][GCT_SOURCE_RECORDER],
-                    ", with <gctrail/snapshot.h> in the collector");
+        return more ? join("<gctrail/snapshot.h> in the collector. If it has that already, use ",
+                           more)
+                    : join(advice[need][GCT_SOURCE_RECORDER],
+                           ", with <gctrail/snapshot.h> in the collector");
     return more;
 }
 
@@ -177,16 +179,42 @@ static const char *for_leaks(const struct gct_context *context)
 static const char *for_missing_events(const struct gct_context *context)
 {
     const struct gct_trace_info *info = gct_reader_info(context->reader);
+    if (gct_reader_damage_count(context->reader) > 0)
+        return "a whole copy of the trace, or a new recording";
     if (info->first_entry > 0)
         return "a larger size limit";
     if (info->lost > 0 && g_strcmp0(gct_reader_property(context->reader, "on_full"), "drop") == 0)
         return "`record --on-full wait`";
-    if (info->lost > 0 || gct_reader_damage_count(context->reader) > 0)
+    if (info->lost > 0)
         return "a new recording, since this one has lost events";
     if (gct_trace_has(context, GCT_EV_level_change))
         return "a recording that stays at `--level objects`";
     return gct_is_from_adapter(context) ? "a runtime that reports them, which this one does not"
                                         : "a collector that emits them";
+}
+
+static const char *for_every_stack(const struct gct_context *context)
+{
+    const struct gct_requests *requests = &context->traits.requests;
+    bool gives_no_stacks = gct_is_from_own_collector(context) &&
+                           gct_trace_has(context, GCT_EV_alloc_sample) &&
+                           !gct_trace_has(context, GCT_EV_stack_frame);
+    if (requests->every_stack)
+        return for_missing_events(context);
+    if (gives_no_stacks)
+        return "`record --stacks all`, with a collector that gives each sample a stack";
+    /* `record` refuses stacks at the level gc. */
+    return requests->allocations ? NULL : "`record --level sampled --stacks all`";
+}
+
+static const char *for_leak_stacks(const struct gct_context *context)
+{
+    if (for_lifetimes(context))
+        return for_lifetimes(context);
+    /* The followed samples would have given the stacks. */
+    if (gct_is_from_adapter(context) && gct_reader_damage_count(context->reader) > 0)
+        return for_missing_events(context);
+    return for_stacks_and_moves(context);
 }
 
 static const char *for_calls(const struct gct_context *context)
@@ -245,17 +273,14 @@ static const char *for_recorder(const struct gct_context *context, enum gct_need
     case GCT_NEED_EVERY_OBJECT:
         return requests->every_object ? for_missing_events(context) : NULL;
     case GCT_NEED_EVERY_STACK:
-        if (requests->every_stack)
-            return for_missing_events(context);
-        /* `record` refuses stacks at the level gc. */
-        return requests->allocations ? NULL : "`record --level sampled --stacks all`";
+        return for_every_stack(context);
     case GCT_NEED_SNAPSHOTS:
     case GCT_NEED_FULL_COLLECTIONS:
         return for_snapshots(context, need);
     case GCT_NEED_LIFETIMES:
         return for_leaks(context);
     case GCT_NEED_LEAK_STACKS:
-        return for_lifetimes(context) ? for_lifetimes(context) : for_stacks_and_moves(context);
+        return for_leak_stacks(context);
     case GCT_NEED_STACKS_AND_MOVES:
         return for_stacks_and_moves(context);
     case GCT_NEED_CPU_SAMPLES:
@@ -315,7 +340,8 @@ static bool would_drop_options(const struct gct_context *context, const char *ph
     if (source == GCT_SOURCE_SGEN || !strstr(phrase, is_capture ? "`--profile=log:" : "`record --"))
         return false;
     return requests->every_object || requests->every_stack || requests->calls ||
-           requests->cpu_samples || (requests->snapshots && !strstr(phrase, "--heap"));
+           requests->cpu_samples || context->traits.has_size_limit ||
+           (requests->snapshots && !strstr(phrase, "--heap"));
 }
 
 struct gct_cell gct_advice(const struct gct_context *context, enum gct_need need)

@@ -31,7 +31,7 @@ static char *find_reason(const struct gct_page_analyses *analyses, enum gct_need
     if (need == GCT_NEED_LIFETIMES) {
         bool sees_all = gct_scope_is_everything(&context->scope) &&
                         !gct_describe_gap(context, GCT_ALL_FAMILIES);
-        return sees_all ? NULL : gct_explain_verdict(heap);
+        return sees_all && !gct_is_from_adapter(context) ? NULL : gct_explain_verdict(heap);
     }
     if (need == GCT_NEED_SNAPSHOTS && heap->snapshots->list->len > 0) {
         g_autoptr(gct_result) reasons = gct_result_new();
