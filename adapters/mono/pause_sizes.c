@@ -7,7 +7,7 @@
  *   - The size after a major collection may come in a later pause, and is then a `swept_size`.
  *   - Until then, the figure rests on the previous sweep, and only its growth means anything.
  *   - If a sweep ends before its collection does, its figure also counts all that has been promoted
- *     since the previous collection, and is of no use.
+ *     since the previous collection, and is of no use. The next minor collection's is right again.
  *
  * The log says nothing about the nursery, or about large objects before a major collection. So the
  * size before a pause is known only if it begins with a minor collection of a full nursery. Objects
@@ -22,6 +22,11 @@
 #define UNKNOWN GCT_UNKNOWN_SIZE
 #define MAJOR_GENERATION 1
 
+/* SGen counts promoted objects by their sizes, but the heap by its slots, which are up to a quarter
+ * larger. We subtract one from the other only if the heap is this many times what was promoted, so
+ * that the error is at most 5%. */
+#define MIN_HEAP_TO_PROMOTED 5
+
 static uint64_t nursery_bytes = UNKNOWN;
 static bool nursery_keeps_survivors = true; /* assumed until we know better */
 static bool promotes_in_parallel;           /* SGen's threads then count without a lock */
@@ -35,6 +40,7 @@ static uint64_t swept_bytes; /* what the last sweep found in use */
 /* The sweep of the latest major collection. */
 static enum { SWEPT, SWEEPING, SWEPT_EARLY } sweep_state;
 static bool is_last_of_its_pause;
+static bool awaits_minor; /* because the sweep ended early */
 static uint64_t large_survivor_bytes;
 static uint64_t promoted_while_sweeping;
 
@@ -85,10 +91,28 @@ static bool means_full_nursery(const char *reason)
            (strcmp(reason, "Minor allowance") == 0 && !last_minor_was_request);
 }
 
+static void note_swept(uint64_t bytes)
+{
+    swept_bytes = bytes;
+    uint64_t after = sum(bytes, large_survivor_bytes);
+    if (after != UNKNOWN && is_last_of_its_pause)
+        gct_emit_swept_size(majors_logged - 1, MAJOR_GENERATION, after);
+}
+
+static void recover_early_sweep(uint64_t major, uint64_t promoted)
+{
+    uint64_t swept = difference(major, promoted);
+    if (swept != UNKNOWN && swept + large_survivor_bytes >= promoted * MIN_HEAP_TO_PROMOTED)
+        note_swept(swept);
+    awaits_minor = false;
+}
+
 static void note_minor(const struct gct_mono_log_line *line)
 {
     uint64_t promoted = promotes_in_parallel ? UNKNOWN : line->promoted_bytes;
     uint64_t major = promotes_in_parallel ? UNKNOWN : line->major_bytes;
+    if (awaits_minor)
+        recover_early_sweep(major, promoted);
     if (sweep_state == SWEEPING) {
         promoted_while_sweeping = difference(major, swept_bytes);
         major = UNKNOWN;
@@ -107,7 +131,8 @@ static void note_minor(const struct gct_mono_log_line *line)
 static void note_major(const struct gct_mono_log_line *line)
 {
     is_last_of_its_pause = ++majors_logged == current.last_major;
-    sweep_state = sweep_state == SWEPT_EARLY ? SWEPT : SWEEPING;
+    awaits_minor = sweep_state == SWEPT_EARLY;
+    sweep_state = awaits_minor ? SWEPT : SWEEPING;
     large_survivor_bytes = line->large_bytes;
     promoted_while_sweeping = 0;
 }
@@ -120,10 +145,7 @@ static void note_sweep(const struct gct_mono_log_line *line)
         return;
     }
     sweep_state = SWEPT;
-    swept_bytes = difference(line->major_bytes, promoted_while_sweeping);
-    uint64_t after = sum(swept_bytes, large_survivor_bytes);
-    if (after != UNKNOWN && is_last_of_its_pause)
-        gct_emit_swept_size(majors_logged - 1, MAJOR_GENERATION, after);
+    note_swept(difference(line->major_bytes, promoted_while_sweeping));
 }
 
 void gct_mono_sizes_note_line(const struct gct_mono_log_line *line)
