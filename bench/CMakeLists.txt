@@ -48,6 +48,9 @@ gct_bench_program(trees-libgc boehm/trees.c)
 target_compile_definitions(bench-trees-libgc PRIVATE WITH_LIBGC)
 target_link_libraries(bench-trees-libgc PRIVATE gc)
 
+gct_bench_program(requests boehm/requests.c)
+target_link_libraries(bench-requests PRIVATE gc)
+
 gct_bench_program(live-heap following/live_heap.c)
 target_link_libraries(bench-live-heap PRIVATE gc)
 

@@ -1,4 +1,4 @@
-"""Measures what recording costs Guile, w3m and Nix, and the cost of a stack per allocation."""
+"""Measures what recording costs Guile, w3m and Nix, and its cost for each pause and stack."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -14,6 +14,8 @@ LEVELS_ROUNDS = 21
 STACKS_ROUNDS = 7
 TABLE_ROWS = 15_000
 TREE_NODES = 4_000_000
+NODES_FOR_PAUSES = 100_000_000
+REQUESTS = 100_000
 
 TARGETS = {"gc": 1.01, "sampled": 1.05, "objects": 1.5}
 
@@ -56,6 +58,25 @@ def levels(harness: Harness) -> Iterator[Row]:
         for level, most in TARGETS.items():
             measure = f"{name} at `{level}`, against no recording"
             yield ratio_row(measure, seconds[level], seconds["none"], "s", most)
+
+
+def frequent_pauses(harness: Harness) -> Iterator[Row]:
+    """Measures the worst cases for `gc`, whose cost is in each pause and each call of libgc."""
+    programs: dict[str, Command] = {
+        "Allocation in a tiny heap": [
+            harness.driver("trees-libgc"),
+            harness.events(NODES_FOR_PAUSES),
+        ],
+        "Requests to collect an empty heap": [harness.driver("requests"), harness.events(REQUESTS)],
+    }
+    for name, program in programs.items():
+        contenders = {
+            "none": Contender(program),
+            "gc": Contender(program, ["--level", "gc"], ["pause_cause", "pause_sizes"]),
+        }
+        seconds = side_by_side(harness, name, LEVELS_ROUNDS, contenders)
+        measure = f"{name} at `gc`, against no recording"
+        yield ratio_row(measure, seconds["gc"], seconds["none"], "s", None)
 
 
 def heaptrack_seconds(harness: Harness, command: Command) -> float:

@@ -43,6 +43,7 @@ SECTIONS: dict[str, Callable[[Harness], Iterator[Row]]] = {
     "heap": snapshots.at_scale,
     "heap-shots": snapshots.heap_shots_of_mcs,
     "boehm": boehm_cost.levels,
+    "boehm-pauses": boehm_cost.frequent_pauses,
     "boehm-stacks": boehm_cost.all_stacks,
     "following": following_cost.cpu_and_memory,
     "names": names_cost.default_level,

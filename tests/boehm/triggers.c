@@ -1,7 +1,7 @@
 /* Triggers collections in every way that libgc offers, and prints the cause and the site that each
  * pause must have. It learns of the pauses from libgc's own callback.
  *
- *     triggers [incremental | threads | exit-on-thread] */
+ *     triggers [incremental | threads | exit-on-thread | many-stacks] */
 #define GC_THREADS
 #include <gc/gc.h>
 
@@ -14,6 +14,7 @@
 
 #define SITE static __attribute__((noinline))
 #define THREADS 3
+#define PATH_BITS 12
 
 static __thread struct {
     const char *cause;
@@ -149,6 +150,20 @@ SITE void switch_mode(void)
     sink = NULL;
 }
 
+/* Each value of `path` gives another stack. */
+SITE void request_along(unsigned path)
+{
+    if (path == 1) {
+        request();
+    } else if (path % 2 == 0) {
+        request_along(path / 2);
+        sink = NULL;
+    } else {
+        request_along(path / 2);
+        sink = &doing;
+    }
+}
+
 SITE void clean_up(void)
 {
     TRIGGER("shutdown", GC_gcollect())
@@ -191,6 +206,11 @@ int main(int argc, char **argv)
     atexit(clean_up);
     if (strcmp(mode, "threads") == 0) {
         run_on_threads(work, THREADS);
+        return 0;
+    }
+    if (strcmp(mode, "many-stacks") == 0) {
+        for (unsigned path = 1; path < 1U << PATH_BITS; path++)
+            request_along(path);
         return 0;
     }
     if (strcmp(mode, "exit-on-thread") == 0)

@@ -12,6 +12,7 @@ from boehm import PROGRAMS, line_of, needs, needs_boehm, record
 from guile import JIT_MODES, script, set_jit
 from harness import ROOT, not_sanitized, query
 from libgc_builds import bind_own_calls, link_statically
+from recorded import events
 
 pytestmark = needs_boehm
 
@@ -83,6 +84,13 @@ def test_the_collection_for_the_last_snapshot_is_ours_and_has_no_site():
 def test_a_collection_that_the_program_needs_keeps_its_cause_when_it_gives_a_snapshot():
     printed = record("--heap=major", PROGRAMS / "triggers").stdout.decode().splitlines()
     assert triggers()[:-1] == printed[:-1]
+
+
+def test_stacks_stay_within_a_size_limit_and_keep_their_site():
+    record("--level gc --limit 128KiB", PROGRAMS / "triggers", "many-stacks")
+    # Each of the 4,095 stacks has two frames that no other has.
+    assert len(events("stack_frame")) < 1.5 * 4095
+    assert set(triggers()[1:]) == {"explicit:request", "shutdown:clean_up"}
 
 
 # libgc's own tables and a stale pointer or two. Counting blocks would be megabytes out.
