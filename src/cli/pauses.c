@@ -1,6 +1,7 @@
 /* The `pauses` command, which shows when the collector stopped the program. */
 #include "report/pauses.h"
 
+#include "analyze/profile/pause_triggers.h"
 #include "cli/analysis.h"
 
 static int run(const struct gct_command *command, char **arguments)
@@ -10,6 +11,7 @@ static int run(const struct gct_command *command, char **arguments)
         !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
     g_autoptr(gct_pauses) pauses = gct_pauses_collect(analysis.driver);
+    gct_pause_triggers_collect(analysis.driver, pauses);
     gct_driver_run(analysis.driver);
     gct_report_pauses(&analysis.context, pauses, analysis.result);
     return gct_analysis_show(&analysis, pauses->completeness, GCT_EXIT_DONE);

@@ -9,10 +9,10 @@
 #include "base/sorted.h"
 #include "read/sgen/variant.h"
 #include "trace/known_collector.h"
+#include "trace/pause_catalogue.h"
 
 #include <string.h>
 
-#define MAX_SMALL_BYTES 8000
 #define GENERATIONS 2
 
 /* A heavy build of SGen logs every event of these kinds, if its dialect has the kind at all. */
@@ -91,7 +91,7 @@ static void note_old_allocation(struct inference *inference, const struct gct_ev
         return;
     if (event->kind == GCT_EV_alloc_pinned) {
         struct bounds first_byte = bounds_of(event->as.alloc_pinned.obj, 1);
-        inference->misses_start |= event->as.alloc_pinned.size <= MAX_SMALL_BYTES &&
+        inference->misses_start |= event->as.alloc_pinned.size <= GCT_SGEN_LARGE_BYTES &&
                                    !g_tree_lookup_node(inference->first_blocks, &first_byte);
         return;
     }
@@ -122,7 +122,7 @@ static void note_event(struct inference *inference, const struct gct_event *even
     switch (event->kind) {
     case GCT_EV_alloc:
     case GCT_EV_pin: /* a small pinned object is young, since an old one gets a `mark` instead */
-        if (event->as.alloc.size > MAX_SMALL_BYTES)
+        if (event->as.alloc.size > GCT_SGEN_LARGE_BYTES)
             return;
         if (event->kind == GCT_EV_alloc && !inference->seen[GCT_EV_alloc])
             inference->first_allocation = event->as.alloc.obj;
@@ -262,7 +262,7 @@ static void infer(gct_driver *driver, gct_inference_callback *done, void *state)
 #define SGEN_KNOWLEDGE                                                                         \
     .name = "SGen", .tested_release = "Mono 4.8", .allocates_white = true, .infer = infer,     \
     .deviations = {                                                                            \
-        .large_bytes = MAX_SMALL_BYTES,                                                        \
+        .large_bytes = GCT_SGEN_LARGE_BYTES,                                                   \
         .pinned_size_slack = 8,           /* for strings */                                    \
         .store_slot_slack = 16,           /* for structs that are copied */                    \
         .nursery_growth = 64,             /* a dynamic nursery grows from 512 KiB to 32 MiB */ \
@@ -295,6 +295,9 @@ void gct_add_sgen_traits(const gct_reader *reader, struct gct_traits *traits)
 {
     if (!gct_is_sgen_trace(reader))
         return;
+    static const struct gct_pause_catalogue pauses = {.large_bytes = GCT_SGEN_LARGE_BYTES,
+                                                      .forces_collections_to_unload = true};
+    traits->pauses = &pauses;
     traits->times_only_pauses = true;
     traits->movement = GCT_OBJECTS_MOVE;
     traits->has_generations = true;

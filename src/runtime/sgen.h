@@ -4,6 +4,8 @@
 
 #include "trace/traits.h"
 
+#define GCT_SGEN_LARGE_BYTES 8000U /* an object above this size is a large object */
+
 /* Whether the events are those of SGen's protocol, which has no levels and no names. They come from
  * an SGen file, or from the calls of <gctrail/sgen.h>. */
 bool gct_is_sgen_trace(const gct_reader *reader);

@@ -75,6 +75,7 @@ struct gct_traits {
     /* Knowledge that takes more than a flag. Each is NULL where the trace itself declares it. */
     const struct gct_counter_catalogue *counters; /* see trace/counter_catalogue.h */
     const struct gct_root_catalogue *roots;       /* see trace/root_catalogue.h */
+    const struct gct_pause_catalogue *pauses;     /* see trace/pause_catalogue.h */
     const struct gct_known_collector *collector;  /* see trace/known_collector.h */
 };
 

@@ -2,23 +2,35 @@
 #include "analyze/pauses/explanations.h"
 
 #include "analyze/pauses/phases.h"
+#include "base/units.h"
+
+/* In a shorter stop, it means little which thread came last. */
+#define SLOW_STOP_NS GCT_NS_PER_MS
 
 struct thread {
     uint64_t id;
     uint64_t pause;   /* the first entry of the latest pause that the thread has begun */
     bool is_stopping; /* it has begun a stop of the world that has not ended */
     bool is_stepping;
+    bool is_reclaiming; /* since the end of that pause */
+    uint64_t reclaim_start_ns;
 };
 
-struct gct_explainer gct_explainer_start(const struct gct_context *context, GStringChunk *texts,
+struct gct_explainer gct_explainer_start(const struct gct_context *context,
+                                         struct gct_pause_index *pauses, GStringChunk *texts,
                                          gct_filter *filter)
 {
     static const enum gct_kind kinds[] = {GCT_EV_pause_cause, GCT_EV_pause_sizes,
                                           GCT_EV_pause_phase, GCT_EV_slowest_thread};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         gct_filter_add_kind(filter, kinds[i]);
-    return (struct gct_explainer){context, texts,
-                                  g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+    if (!context->traits.times_only_pauses)
+        gct_filter_add_kind(filter, GCT_EV_thread_suspend);
+    return (struct gct_explainer){
+        .context = context,
+        .pauses = pauses,
+        .texts = texts,
+        .threads = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
 }
 
 void gct_explainer_clear(struct gct_explainer *explainer)
@@ -38,15 +50,15 @@ static bool *open_flag(struct thread *thread, const struct gct_event *event)
                : &thread->is_stopping;
 }
 
-static void begin_pause(struct gct_explainer *explainer, const struct gct_event *event,
-                        uint64_t pause)
+static void begin_pause(struct gct_explainer *explainer, const struct gct_event *event)
 {
     struct thread *thread = find_thread(explainer, event->thread);
     if (!thread) {
         thread = g_memdup2(&(struct thread){.id = event->thread}, sizeof *thread);
         g_hash_table_add(explainer->threads, thread);
     }
-    thread->pause = pause;
+    thread->pause = explainer->pauses->latest.entry;
+    thread->is_reclaiming = false;
     *open_flag(thread, event) = true;
 }
 
@@ -59,31 +71,12 @@ static void end_pause(struct gct_explainer *explainer, const struct gct_event *e
         g_hash_table_remove(explainer->threads, thread);
 }
 
-bool gct_explainer_add(struct gct_explainer *explainer, const struct gct_event *event,
-                       uint64_t latest_pause, uint64_t *explained_pause)
+/* Returns the pause that the event describes, or NULL if that pause is missing or out of scope. */
+static struct gct_pause *described_pause(const struct gct_explainer *explainer,
+                                         const struct gct_event *event)
 {
-    if (gct_marks_gap(event) || gct_marks_loss_of(event, 1U << GCT_FAMILY_COLLECTION))
-        g_hash_table_remove_all(explainer->threads);
-    switch (event->kind) {
-    case GCT_EV_world_stopping:
-    case GCT_EV_step_begin:
-        begin_pause(explainer, event, latest_pause);
-        return false;
-    case GCT_EV_world_restarted:
-    case GCT_EV_step_end:
-        end_pause(explainer, event);
-        return false;
-    case GCT_EV_pause_cause:
-    case GCT_EV_pause_sizes:
-    case GCT_EV_pause_phase:
-    case GCT_EV_slowest_thread: {
-        const struct thread *thread = find_thread(explainer, event->thread);
-        *explained_pause = thread ? thread->pause : 0;
-        return thread != NULL;
-    }
-    default:
-        return false;
-    }
+    const struct thread *thread = find_thread(explainer, event->thread);
+    return thread ? gct_find_pause(explainer->pauses, thread->pause) : NULL;
 }
 
 /* A pause that several threads have begun may have several causes. The first one counts, unless it
@@ -120,42 +113,104 @@ static void add_sizes(const struct gct_pause_sizes_fields *sizes, struct gct_pau
     }
 }
 
-static void add_slowest_thread(const struct gct_explainer *explainer, const struct gct_event *event,
-                               struct gct_pause_details *details)
+static void set_slowest_thread(const struct gct_explainer *explainer, uint64_t thread,
+                               const char *name, struct gct_pause *pause)
 {
-    const struct gct_slowest_thread_fields *slowest = &event->as.slowest_thread;
-    const char *name = slowest->name.text;
     const char *known =
-        gct_names_find(explainer->context->names, GCT_NAMES_THREAD, slowest->thread, event->entry)
-            .text;
-    /* The event may have the kernel's name for the thread, which is cut to 15 characters. */
+        gct_names_find(explainer->context->names, GCT_NAMES_THREAD, thread, pause->entry).text;
+    /* An event may have the kernel's name for the thread, which is cut to 15 characters. */
     if (known && g_str_has_prefix(known, name))
         name = known;
-    details->slowest_thread = slowest->thread;
+    struct gct_pause_details *details = gct_own_details(pause);
+    details->slowest_thread = thread;
     details->slowest_thread_name =
-        name && *name ? g_string_chunk_insert_const(explainer->texts, name) : NULL;
+        *name ? g_string_chunk_insert_const(explainer->texts, name) : NULL;
 }
 
-void gct_explain_pause(const struct gct_explainer *explainer, const struct gct_event *event,
-                       struct gct_pause *pause)
+static void explain(const struct gct_explainer *explainer, const struct gct_event *event)
 {
     const gct_names *names = explainer->context->names;
-    switch (event->kind) {
-    case GCT_EV_pause_cause:
-        add_cause(names, &event->as.pause_cause, pause);
-        break;
-    case GCT_EV_pause_sizes:
-        add_sizes(&event->as.pause_sizes, gct_own_details(pause));
-        break;
-    case GCT_EV_pause_phase:
+    const __typeof__(event->as) *as = &event->as;
+    struct gct_pause *pause = described_pause(explainer, event);
+    if (!pause)
+        return;
+    if (event->kind == GCT_EV_pause_cause)
+        add_cause(names, &as->pause_cause, pause);
+    else if (event->kind == GCT_EV_pause_sizes)
+        add_sizes(&as->pause_sizes, gct_own_details(pause));
+    else if (event->kind == GCT_EV_slowest_thread)
+        set_slowest_thread(explainer, as->slowest_thread.thread, as->slowest_thread.name.text,
+                           pause);
+    else
         gct_add_named_phase(
             pause,
-            gct_names_find(names, GCT_NAMES_PHASE, event->as.pause_phase.phase_id, event->entry)
-                .text,
-            event->as.pause_phase.duration_ns);
+            gct_names_find(names, GCT_NAMES_PHASE, as->pause_phase.phase_id, event->entry).text,
+            as->pause_phase.duration_ns);
+}
+
+/* A `thread_suspend` says when a thread stopped only if that thread logs it itself. Not every
+ * thread need log one, so the last of them is blamed only if it accounts for most of the wait. */
+static void follow_stop(struct gct_explainer *explainer, const struct gct_event *event)
+{
+    if (event->kind == GCT_EV_world_stopping) {
+        explainer->is_waiting = true;
+        explainer->stopping_thread = event->thread;
+        explainer->stopping_ns = event->time_ns;
+        explainer->last_to_stop = 0;
+    } else if (event->kind == GCT_EV_thread_suspend &&
+               event->thread != explainer->stopping_thread) {
+        explainer->last_to_stop = event->thread;
+        explainer->last_to_stop_ns = event->time_ns;
+    } else if (event->kind == GCT_EV_world_stopped && explainer->is_waiting) {
+        explainer->is_waiting = false;
+        uint64_t stop_ns = gct_time_between(explainer->stopping_ns, event->time_ns);
+        uint64_t late_ns = gct_time_between(explainer->stopping_ns, explainer->last_to_stop_ns);
+        struct gct_pause *pause = described_pause(explainer, event);
+        if (pause && explainer->last_to_stop && stop_ns >= SLOW_STOP_NS &&
+            late_ns >= stop_ns - stop_ns / 10 && !gct_details_of(pause)->slowest_thread)
+            set_slowest_thread(explainer, explainer->last_to_stop, "", pause);
+    }
+}
+
+/* libgc restarts the other threads before it reclaims. */
+static void follow_late_reclaim(const struct gct_explainer *explainer,
+                                const struct gct_event *event)
+{
+    struct thread *thread = find_thread(explainer, event->thread);
+    if (!thread || thread->is_stopping || thread->is_stepping ||
+        explainer->context->traits.times_only_pauses)
+        return;
+    struct gct_pause *pause = described_pause(explainer, event);
+    if (pause && event->kind == GCT_EV_reclaim_end && thread->is_reclaiming)
+        gct_own_details(pause)->late_reclaim_ns +=
+            gct_time_between(thread->reclaim_start_ns, event->time_ns);
+    thread->is_reclaiming = event->kind == GCT_EV_reclaim_start;
+    thread->reclaim_start_ns = event->time_ns;
+}
+
+void gct_explainer_add(struct gct_explainer *explainer, const struct gct_event *event)
+{
+    if (gct_marks_gap(event) || gct_marks_loss_of(event, 1U << GCT_FAMILY_COLLECTION))
+        g_hash_table_remove_all(explainer->threads);
+    follow_stop(explainer, event);
+    switch (event->kind) {
+    case GCT_EV_world_stopping:
+    case GCT_EV_step_begin:
+        begin_pause(explainer, event);
         break;
+    case GCT_EV_world_restarted:
+    case GCT_EV_step_end:
+        end_pause(explainer, event);
+        break;
+    case GCT_EV_reclaim_start:
+    case GCT_EV_reclaim_end:
+        follow_late_reclaim(explainer, event);
+        break;
+    case GCT_EV_pause_cause:
+    case GCT_EV_pause_sizes:
+    case GCT_EV_pause_phase:
     case GCT_EV_slowest_thread:
-        add_slowest_thread(explainer, event, gct_own_details(pause));
+        explain(explainer, event);
         break;
     default:
         break;

@@ -6,29 +6,31 @@
 #ifndef GCT_ANALYZE_PAUSES_EXPLANATIONS_H
 #define GCT_ANALYZE_PAUSES_EXPLANATIONS_H
 
-#include "analyze/pauses/pause.h"
+#include "analyze/pauses/pause_index.h"
 #include "trace/context.h"
 
 struct gct_explainer {
     const struct gct_context *context;
+    struct gct_pause_index *pauses;
     GStringChunk *texts;
     GHashTable *threads; /* the latest pause of each thread */
+
+    /* The stop of the world that is waiting for threads, if any. */
+    bool is_waiting;
+    uint64_t stopping_thread;
+    uint64_t stopping_ns;
+    uint64_t last_to_stop; /* the latest thread that has logged its own `thread_suspend`, or 0 */
+    uint64_t last_to_stop_ns;
 };
 
 /* Adds the kinds of event that the explainer needs to the filter. The names of threads are kept in
  * `texts`. */
-struct gct_explainer gct_explainer_start(const struct gct_context *context, GStringChunk *texts,
+struct gct_explainer gct_explainer_start(const struct gct_context *context,
+                                         struct gct_pause_index *pauses, GStringChunk *texts,
                                          gct_filter *filter);
 void gct_explainer_clear(struct gct_explainer *explainer);
 
-/* Takes each event in turn. `latest_pause` is the first entry of the latest pause that has begun,
- * with this event or before it. If the event explains a pause, this returns true and sets
- * `explained_pause` to the first entry of that pause. */
-bool gct_explainer_add(struct gct_explainer *explainer, const struct gct_event *event,
-                       uint64_t latest_pause, uint64_t *explained_pause);
-
-/* Adds what the event says to the pause that it explains. */
-void gct_explain_pause(const struct gct_explainer *explainer, const struct gct_event *event,
-                       struct gct_pause *pause);
+/* Takes each event of the whole trace, after `pauses` has been brought up to date with it. */
+void gct_explainer_add(struct gct_explainer *explainer, const struct gct_event *event);
 
 #endif

@@ -67,7 +67,10 @@ struct gct_pause_details {
      * be GCT_UNKNOWN_SIZE. */
     uint64_t bytes_before;
     uint64_t bytes_after;
-    uint64_t bytes_survived;         /* in the generations that were collected */
+    uint64_t bytes_survived; /* in the generations that were collected */
+    /* How long the thread that began the pause went on reclaiming after the others had restarted.
+     * This is not part of the pause's duration. */
+    uint64_t late_reclaim_ns;
     uint64_t slowest_thread;         /* the id of the thread that stopped last, or 0 */
     const char *slowest_thread_name; /* or NULL */
     /* Those that the trace times, in order. gct_phases_of adds the rest. */

@@ -1,9 +1,11 @@
 /* Finds the pauses and collections of a trace, in one pass. The tracker of activities says where
  * each pause begins and ends, work.c says what the collector did in it, phases.c divides its time,
- * explanations.c adds what the collector says about it, and this file times it. */
+ * explanations.c adds what the collector says about it, causes.c infers the rest, and this file
+ * times it. */
 #include "analyze/pauses/pauses.h"
 
 #include "analyze/pauses/activities.h"
+#include "analyze/pauses/causes.h"
 #include "analyze/pauses/explanations.h"
 #include "analyze/pauses/phases.h"
 #include "analyze/pauses/recorder_time.h"
@@ -28,13 +30,13 @@ struct finder {
     struct gct_work_tracker work;
     struct gct_phase_timer phases;
     struct gct_explainer explainer;
+    gct_cause_finder *causes; /* NULL if there is no need or no way to infer them */
     struct collection_timer timer;
     GArray *waits; /* of struct gct_time_span: each wait for the recorder, in or out of scope */
 
-    struct gct_pause pause;  /* the latest pause that began */
-    bool is_in_listed_pause; /* that pause is in scope, and has not ended */
-    bool scope_has_begun;    /* the scope began before that pause did */
-    uint64_t resumed_ns;     /* the end of the last pause that began before the scope */
+    struct gct_pause_index pauses;
+    bool scope_has_begun; /* the scope began before the latest pause did */
+    uint64_t resumed_ns;  /* the end of the last pause that began before the scope */
     bool is_in_snapshot;
     uint64_t snapshot_start_ns;
 };
@@ -97,23 +99,24 @@ static void count_collection(struct finder *finder, int64_t generation, bool is_
 static void begin_pause(struct finder *finder, const struct gct_event *event, bool is_in_scope)
 {
     const struct gct_scope *scope = &finder->context->scope;
-    finder->result->clock_goes_back |= is_in_scope && event->time_ns < finder->pause.start_ns;
+    finder->result->clock_goes_back |=
+        is_in_scope && event->time_ns < finder->pauses.latest.start_ns;
     finder->scope_has_begun |=
         event->entry >= scope->first_entry && event->time_ns >= scope->first_ns;
     finder->is_in_snapshot = false;
     gct_work_begin_pause(&finder->work, event);
     gct_phase_timer_begin_pause(&finder->phases, event);
-    gct_pause_clear(&finder->pause);
-    finder->is_in_listed_pause = is_in_scope;
-    finder->pause = (struct gct_pause){
+    gct_pause_clear(&finder->pauses.latest);
+    finder->pauses.is_latest_open = is_in_scope;
+    finder->pauses.latest = (struct gct_pause){
         .entry = event->entry, .start_ns = event->time_ns, .stop_ns = GCT_UNKNOWN_DURATION};
 }
 
 static void end_snapshot(struct finder *finder, uint64_t time_ns)
 {
     if (finder->is_in_snapshot) {
-        uint64_t start_ns = MAX(finder->snapshot_start_ns, finder->pause.start_ns);
-        finder->pause.snapshot_ns += gct_time_between(start_ns, time_ns);
+        uint64_t start_ns = MAX(finder->snapshot_start_ns, finder->pauses.latest.start_ns);
+        finder->pauses.latest.snapshot_ns += gct_time_between(start_ns, time_ns);
         gct_phase_timer_exclude(&finder->phases, (struct gct_time_span){start_ns, time_ns});
     }
     finder->is_in_snapshot = false;
@@ -124,8 +127,8 @@ static void take_pause(void *state, const struct gct_activity *activity)
 {
     struct finder *finder = state;
     gct_pauses *result = finder->result;
-    struct gct_pause *pause = &finder->pause;
-    finder->is_in_listed_pause = false;
+    struct gct_pause *pause = &finder->pauses.latest;
+    finder->pauses.is_latest_open = false;
     if (activity->outcome == GCT_ACTIVITY_ENDED) {
         gct_phase_timer_add(&finder->phases, activity->last_event);
         end_snapshot(finder, activity->end_ns);
@@ -155,34 +158,12 @@ static void keep_wait(struct finder *finder, const struct gct_event *event, bool
     finder->result->recorder_wait_ns += is_in_scope ? duration_ns : 0;
 }
 
-/* Returns the pause that began at this entry, or NULL if that pause is not to be listed. */
-static struct gct_pause *find_pause(struct finder *finder, uint64_t entry)
-{
-    if (finder->is_in_listed_pause && finder->pause.entry == entry)
-        return &finder->pause;
-    const GArray *list = finder->result->list;
-    size_t count = gct_count_keys_up_to(list->data, list->len, sizeof(struct gct_pause), entry);
-    struct gct_pause *pause = count > 0 ? &g_array_index(list, struct gct_pause, count - 1) : NULL;
-    return pause && pause->entry == entry ? pause : NULL;
-}
-
-static void explain_pause(struct finder *finder, const struct gct_event *event)
-{
-    uint64_t entry = 0;
-    struct gct_pause *pause =
-        gct_explainer_add(&finder->explainer, event, finder->pause.entry, &entry)
-            ? find_pause(finder, entry)
-            : NULL;
-    if (pause)
-        gct_explain_pause(&finder->explainer, event, pause);
-}
-
 /* The pass. */
 
 static void add_event(struct finder *finder, const struct gct_event *event)
 {
     bool is_in_scope = gct_is_in_scope(&finder->context->scope, event);
-    struct gct_pause *pause = &finder->pause;
+    struct gct_pause *pause = &finder->pauses.latest;
     struct collection_timer *timer = &finder->timer;
     if (gct_activity_tracker_add(finder->tracker, event))
         begin_pause(finder, event, is_in_scope);
@@ -242,9 +223,11 @@ static void add_event(struct finder *finder, const struct gct_event *event)
         break;
     }
     gct_work_add(&finder->work, event);
-    if (finder->is_in_listed_pause)
+    if (finder->pauses.is_latest_open)
         gct_phase_timer_add(&finder->phases, event);
-    explain_pause(finder, event);
+    gct_explainer_add(&finder->explainer, event);
+    if (finder->causes)
+        gct_cause_finder_add(finder->causes, event);
 }
 
 static bool consume(void *finder, const struct gct_event *events, size_t count)
@@ -303,6 +286,8 @@ static void finish(void *state)
     const struct gct_context *context = finder->context;
     gct_pauses *result = finder->result;
     gct_activity_tracker_end(finder->tracker);
+    if (finder->causes)
+        gct_cause_finder_end(finder->causes);
     gct_work_finish(&finder->work, result->list);
     match_waits_with_pauses(finder->waits, result->list);
     if (!result->clock_goes_back)
@@ -312,7 +297,7 @@ static void finish(void *state)
     result->are_known =
         context->traits.has_clock && (result->collections == 0 || gct_trace_logs_pauses(context));
     result->completeness = gct_completeness_of(context);
-    gct_pause_clear(&finder->pause);
+    gct_pause_clear(&finder->pauses.latest);
     gct_explainer_clear(&finder->explainer);
     gct_phase_timer_clear(&finder->phases);
     g_array_unref(finder->waits);
@@ -340,8 +325,10 @@ gct_pauses *gct_pauses_collect(gct_driver *driver)
                             &context->scope, 1U << GCT_ACTIVITY_PAUSE, filter, take_pause, finder),
                         .work = gct_work_tracker_start(context, filter),
                         .phases = gct_phase_timer_start(context, filter),
-                        .explainer = gct_explainer_start(context, result->texts, filter),
+                        .pauses = {.ended = result->list},
                         .waits = g_array_new(FALSE, FALSE, sizeof(struct gct_time_span))};
+    finder->explainer = gct_explainer_start(context, &finder->pauses, result->texts, filter);
+    finder->causes = gct_cause_finder_new(context, &finder->pauses, filter);
     gct_driver_add(driver,
                    (struct gct_consumer){
                        .filter = filter, .consume = consume, .finish = finish, .state = finder});
@@ -358,6 +345,19 @@ void gct_pauses_free(gct_pauses *pauses)
     g_array_unref(pauses->list);
     g_string_chunk_free(pauses->texts);
     g_free(pauses);
+}
+
+void gct_pauses_add_trigger(gct_pauses *pauses, uint64_t entry, enum gct_pause_cause cause,
+                            const struct gct_location *site)
+{
+    const GArray *lists[] = {pauses->list, pauses->program_list};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        struct gct_pause *pause = gct_find_listed_pause(lists[i], entry);
+        if (pause && pause->cause == GCT_PAUSE_FOR_UNKNOWN) {
+            pause->cause = cause;
+            pause->site = site;
+        }
+    }
 }
 
 static bool find_share(const gct_pauses *pauses, uint64_t paused_ns, uint64_t period_ns,

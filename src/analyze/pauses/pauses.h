@@ -73,6 +73,11 @@ gct_pauses *gct_pauses_collect(gct_driver *driver);
 void gct_pauses_free(gct_pauses *pauses);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_pauses, gct_pauses_free)
 
+/* Gives a cause and a site to the pause that begins at `entry`, if it is listed and has no cause.
+ * The cause must not be one of the recorder's, because the statistics stay as they are. */
+void gct_pauses_add_trigger(gct_pauses *pauses, uint64_t entry, enum gct_pause_cause cause,
+                            const struct gct_location *site);
+
 /* Finds the share of the period in which the program was paused. Returns false if unknown. */
 bool gct_paused_share(const gct_pauses *pauses, double *share);
 

@@ -412,6 +412,12 @@ void gct_call_tracker_end_scope(struct gct_call_tracker *tracker, uint64_t time_
         leave_all(tracker, item->data, time_ns);
 }
 
+const char *gct_innermost_open_call(const struct gct_call_tracker *tracker, uint64_t thread)
+{
+    const struct gct_call_thread *found = find_thread(tracker, thread);
+    return found && found->top > found->frames ? found->top->method->name : NULL;
+}
+
 const char *gct_open_calls_site(const struct gct_call_tracker *tracker, uint64_t thread)
 {
     const struct gct_call_thread *found = find_thread(tracker, thread);

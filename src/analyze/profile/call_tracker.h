@@ -83,6 +83,9 @@ void gct_call_tracker_end_thread(struct gct_call_tracker *tracker, uint64_t thre
 /* Ends every open call. Total times are valid only after this. */
 void gct_call_tracker_end_scope(struct gct_call_tracker *tracker, uint64_t time_ns);
 
+/* Returns the name of the thread's innermost open call, or NULL if it has none. */
+const char *gct_innermost_open_call(const struct gct_call_tracker *tracker, uint64_t thread);
+
 /* Returns the site among the thread's open calls, or NULL if it has none. */
 const char *gct_open_calls_site(const struct gct_call_tracker *tracker, uint64_t thread);
 

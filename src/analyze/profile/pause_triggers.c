@@ -1,0 +1,120 @@
+/* Looks at the open calls as each pause begins; see pause_triggers.h. */
+#include "analyze/profile/pause_triggers.h"
+
+#include "analyze/profile/call_tracker.h"
+#include "trace/pause_catalogue.h"
+
+struct trigger {
+    uint64_t entry; /* that of the pause */
+    uint64_t thread;
+    enum gct_pause_cause cause;
+    const struct gct_location *site;
+};
+
+struct finder {
+    const struct gct_context *context;
+    gct_pauses *pauses;
+    struct gct_call_tracker tracker;
+    GArray *triggers; /* of struct trigger */
+    /* The indexes of the triggers whose allocation has not been logged yet. It is logged after the
+     * pause, and only its size tells whether the object is large. */
+    GArray *unsized;
+};
+
+static void begin_pause(struct finder *finder, const struct gct_event *event)
+{
+    const struct gct_context *context = finder->context;
+    const char *method = gct_innermost_open_call(&finder->tracker, event->thread);
+    struct trigger trigger = {
+        event->entry, event->thread,
+        method ? context->traits.pauses->cause_of_call(method) : GCT_PAUSE_FOR_UNKNOWN, NULL};
+    if (trigger.cause == GCT_PAUSE_FOR_UNKNOWN)
+        return;
+    trigger.site = gct_names_location_named(context->names,
+                                            gct_open_calls_site(&finder->tracker, event->thread));
+    /* A large object never asks for a collection of the nursery alone. */
+    if (trigger.cause == GCT_PAUSE_FOR_ALLOCATION && event->as.world_stopping.generation > 0) {
+        trigger.cause = GCT_PAUSE_FOR_UNKNOWN;
+        if (gct_trace_has(context, GCT_EV_alloc))
+            g_array_append_val(finder->unsized, finder->triggers->len);
+    }
+    g_array_append_val(finder->triggers, trigger);
+}
+
+static void add_allocation(struct finder *finder, const struct gct_event *event)
+{
+    bool is_large = event->as.alloc.size > finder->context->traits.pauses->large_bytes;
+    for (guint i = finder->unsized->len; i-- > 0;) {
+        struct trigger *trigger = &g_array_index(finder->triggers, struct trigger,
+                                                 g_array_index(finder->unsized, guint, i));
+        if (trigger->thread == event->thread) {
+            trigger->cause = is_large ? GCT_PAUSE_FOR_LARGE_OBJECT : GCT_PAUSE_FOR_ALLOCATION;
+            g_array_remove_index_fast(finder->unsized, i);
+        }
+    }
+}
+
+static bool consume(void *state, const struct gct_event *events, size_t count)
+{
+    struct finder *finder = state;
+    for (const struct gct_event *event = events, *end = events + count; event < end;) {
+        if (gct_is_call_event(event)) {
+            event = gct_call_tracker_take(&finder->tracker, event, end);
+            continue;
+        }
+        /* After a gap, nothing says which calls are open. */
+        if (event->kind == GCT_EV_lost)
+            return false;
+        if (event->kind == GCT_EV_world_stopping)
+            begin_pause(finder, event);
+        else if (event->kind == GCT_EV_alloc)
+            add_allocation(finder, event);
+        else
+            gct_call_tracker_end_thread(&finder->tracker, event->thread, event->time_ns);
+        event++;
+    }
+    return true;
+}
+
+static void consume_calls(void *state, const struct gct_call_run *run)
+{
+    gct_call_tracker_take_run(&((struct finder *)state)->tracker, run);
+}
+
+static void finish(void *state)
+{
+    g_autofree struct finder *finder = state;
+    for (guint i = 0; i < finder->triggers->len; i++) {
+        const struct trigger *trigger = &g_array_index(finder->triggers, struct trigger, i);
+        gct_pauses_add_trigger(finder->pauses, trigger->entry, trigger->cause, trigger->site);
+    }
+    struct gct_methods *methods = finder->tracker.methods;
+    gct_call_tracker_clear(&finder->tracker);
+    gct_methods_free(methods);
+    g_array_unref(finder->triggers);
+    g_array_unref(finder->unsized);
+}
+
+void gct_pause_triggers_collect(gct_driver *driver, gct_pauses *pauses)
+{
+    static const enum gct_kind kinds[] = {
+        GCT_EV_method_enter,   GCT_EV_method_leave, GCT_EV_method_unwind, GCT_EV_thread_unregister,
+        GCT_EV_world_stopping, GCT_EV_alloc,        GCT_EV_lost};
+    const struct gct_context *context = gct_driver_context(driver);
+    const struct gct_pause_catalogue *known = context->traits.pauses;
+    if (!known || !known->cause_of_call || !gct_trace_has(context, GCT_EV_method_enter))
+        return;
+    struct finder *finder = g_new(struct finder, 1);
+    *finder = (struct finder){.context = context,
+                              .pauses = pauses,
+                              .tracker = {.methods = gct_methods_new(context->names, false)},
+                              .triggers = g_array_new(FALSE, FALSE, sizeof(struct trigger)),
+                              .unsized = g_array_new(FALSE, FALSE, sizeof(guint))};
+    gct_call_tracker_init(&finder->tracker);
+    gct_driver_add(driver,
+                   (struct gct_consumer){.filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds)),
+                                         .consume = consume,
+                                         .consume_calls = consume_calls,
+                                         .finish = finish,
+                                         .state = finder});
+}
