@@ -10,7 +10,8 @@ cd "$(dirname "$0")/.."
 readers='read read/gct read/sgen read/mlpd'
 for_analyses='base event trace'
 analyses='analyze/pauses analyze/profile analyze/profile/weights analyze/lifetimes analyze/heap
-    analyze/survivors analyze/search analyze/replay/model analyze/replay/check analyze/replay/life'
+    analyze/survivors analyze/slices
+    analyze/search analyze/replay/model analyze/replay/check analyze/replay/life'
 check='analyze/replay/check'
 for_rules="$for_analyses analyze/replay/model $check"
 reports='report report/notices report/summary report/findings report/page report/timeline'
@@ -42,6 +43,7 @@ declare -A allowed=(
     [src/analyze/heap]="$for_analyses analyze/pauses analyze/profile analyze/profile/weights
         analyze/lifetimes"
     [src/analyze/survivors]="$for_analyses analyze/pauses analyze/profile analyze/replay/model"
+    [src/analyze/slices]="$for_analyses analyze/pauses analyze/profile analyze/survivors"
     [src/analyze/search]=$for_analyses
     [src/analyze/replay/model]=$for_analyses
     [src/analyze/replay/check]="$for_rules $check/steps $check/barriers $check/references

@@ -22,7 +22,7 @@ static const char *lasting_path(const char *path)
 
 static int show_summary(gct_analysis *analysis, const struct gct_invocation *invocation)
 {
-    g_autoptr(gct_summary) summary = gct_summary_collect(analysis->driver, false);
+    g_autoptr(gct_summary) summary = gct_summary_collect(analysis->driver, false, NULL);
     gct_driver_run(analysis->driver);
     gct_report_summary(&analysis->context, summary, analysis->result);
     gct_report_findings(invocation, summary, analysis->result);

@@ -146,30 +146,33 @@ static void add_stacks(const struct gct_cpu_samples *samples, struct gct_result 
     }
 }
 
+const char *gct_word_role(enum gct_role role)
+{
+    static const char *const words[GCT_ROLES] = {[GCT_ROLE_PROGRAM] = "program",
+                                                 [GCT_ROLE_COLLECTOR] = "collector",
+                                                 [GCT_ROLE_JIT] = "JIT",
+                                                 [GCT_ROLE_RECORDER] = "recorder"};
+    return words[role] ? words[role] : "unknown";
+}
+
 void gct_report_cpu_roles(const struct gct_cpu_samples *samples, const struct gct_cpu_time *time,
                           struct gct_column name, struct gct_result *result)
 {
-    static const struct {
-        enum gct_role role;
-        const char *word;
-    } roles[] = {{GCT_ROLE_PROGRAM, "program"},
-                 {GCT_ROLE_COLLECTOR, "collector"},
-                 {GCT_ROLE_JIT, "JIT"},
-                 {GCT_ROLE_RECORDER, "recorder"},
-                 {GCT_ROLE_UNSTATED, "unknown"}};
+    static const enum gct_role roles[] = {GCT_ROLE_PROGRAM, GCT_ROLE_COLLECTOR, GCT_ROLE_JIT,
+                                          GCT_ROLE_RECORDER, GCT_ROLE_UNSTATED};
     static const struct gct_column columns[] = {
         {"cpu_ns", "CPU time"}, {"share", "Share"}, {"samples", "Samples"}, {"role", "Work of"}};
     struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
     table->hides_empty_columns = true;
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
-        enum gct_role role = roles[i].role;
+        enum gct_role role = roles[i];
         if (time->is_divisible && time->shares[role] > 0)
             gct_table_add_row(
                 table,
                 (struct gct_cell[]){
                     time->total_ns > 0 ? GCT_CELL(DURATION, u, time->times_ns[role]) : GCT_NO_CELL,
                     GCT_CELL(FRACTION, f, time->shares[role]),
-                    GCT_CELL(COUNT, u, time->samples[role]), gct_text_cell(roles[i].word)});
+                    GCT_CELL(COUNT, u, time->samples[role]), gct_text_cell(gct_word_role(role))});
     }
     if (samples->is_known)
         gct_result_add_fact(result, "gc_cpu_share", NULL,

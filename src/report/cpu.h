@@ -42,6 +42,9 @@ struct gct_table *gct_add_cpu_site_table(const struct gct_cpu_samples *samples, 
 void gct_report_cpu_roles(const struct gct_cpu_samples *samples, const struct gct_cpu_time *time,
                           struct gct_column name, struct gct_result *result);
 
+/* Returns the word that the table of roles has for a role. */
+const char *gct_word_role(enum gct_role role);
+
 struct gct_cell gct_cpu_share(const struct gct_cpu_samples *samples, uint64_t count);
 
 /* Adds the notices that the `cpu` command gives, without its facts and tables. */

@@ -1,6 +1,7 @@
 /* Sums alloc events and samples in groups, and works out how far the sums can be trusted. */
 #include "analyze/profile/allocations.h"
 
+#include "base/arithmetic.h"
 #include "base/sorted.h"
 #include "trace/sites.h"
 
@@ -19,8 +20,9 @@ struct key {
 
 struct sum {
     struct key key;
-    uint64_t count;         /* from alloc events */
-    double estimated_count; /* from samples */
+    uint32_t number;
+    uint64_t objects;
+    uint64_t object_fractions;
     uint64_t bytes;
     uint64_t last_entry;
     bool is_batched;
@@ -140,6 +142,7 @@ static struct sum *find_sum(const struct gct_allocations *allocations,
     if (!sum) {
         sum = g_new0(struct sum, 1);
         sum->key = key;
+        sum->number = g_hash_table_size(sums->by_key);
         sum->is_batched = gct_site_of_vtable(names, vtable).is_batched;
         g_hash_table_add(sums->by_key, sum);
     }
@@ -160,31 +163,43 @@ static uint64_t level_at(struct gct_allocation_sums *sums, uint64_t entry)
     return sums->level;
 }
 
-static void add_sample(struct gct_allocations *allocations, const struct gct_event *event)
+#define NOT_COUNTED ((struct gct_added_allocation){.part_number = GCT_NONE})
+
+static struct gct_added_allocation add_sample(struct gct_allocations *allocations,
+                                              const struct gct_event *event)
 {
     /* At the level `objects`, a sample repeats an allocation that has an alloc event too. */
     if (allocations->counts_alloc_events &&
         level_at(allocations->sums, event->entry) == GCT_LEVEL_OBJECTS)
-        return;
+        return NOT_COUNTED;
     const struct gct_alloc_sample_fields *sample = &event->as.alloc_sample;
     struct sum *sum = find_sum(allocations, event, sample->vtable, sample->stack, NULL);
-    sum->estimated_count += sample->size ? (double)sample->weight / (double)sample->size : 1;
+    struct gct_added_allocation added = {sum->number, true, sample->weight, 1, 0};
+    if (sample->size > 0) {
+        double fraction = (double)(sample->weight % sample->size) / (double)sample->size;
+        added.objects = sample->weight / sample->size;
+        added.object_fractions = (uint64_t)round(fraction * GCT_OBJECT_FRACTIONS);
+    }
+    sum->objects = gct_capped_sum(sum->objects, added.objects);
+    sum->object_fractions += added.object_fractions;
     sum->bytes += sample->weight;
     sum->last_entry = event->entry;
     allocations->samples++;
+    return added;
 }
 
-void gct_allocations_add(struct gct_allocations *allocations, const struct gct_event *event,
-                         const char *site)
+struct gct_added_allocation gct_allocations_add(struct gct_allocations *allocations,
+                                                const struct gct_event *event, const char *site)
 {
-    if (event->kind == GCT_EV_alloc_sample) {
-        add_sample(allocations, event);
-    } else if (allocations->counts_alloc_events) {
-        struct sum *sum = find_sum(allocations, event, event->as.alloc.vtable, 0, site);
-        sum->count++;
-        sum->bytes += event->as.alloc.size;
-        sum->last_entry = event->entry;
-    }
+    if (event->kind == GCT_EV_alloc_sample)
+        return add_sample(allocations, event);
+    if (!allocations->counts_alloc_events)
+        return NOT_COUNTED;
+    struct sum *sum = find_sum(allocations, event, event->as.alloc.vtable, 0, site);
+    sum->objects++;
+    sum->bytes += event->as.alloc.size;
+    sum->last_entry = event->entry;
+    return (struct gct_added_allocation){sum->number, false, event->as.alloc.size, 1, 0};
 }
 
 /* Whether any part of the scope was recorded at this level. */
@@ -226,8 +241,10 @@ static void add_part(struct gct_allocations *allocations, const struct sum *sum)
         .code = key->code ? *key->code : (struct gct_attribution){0},
         .thread = key->thread,
         .thread_name = gct_names_find(names, GCT_NAMES_THREAD, key->thread, sum->last_entry).text,
-        .count = sum->count + (uint64_t)MIN(round(sum->estimated_count), 0x1p63),
+        .count = MIN(sum->objects, UINT64_C(1) << 63) +
+                 (sum->object_fractions + GCT_OBJECT_FRACTIONS / 2) / GCT_OBJECT_FRACTIONS,
         .bytes = sum->bytes,
+        .part_number = sum->number,
     };
     g_array_append_val(allocations->parts, group);
     allocations->count += group.count;
@@ -286,7 +303,7 @@ static void merge_parts(struct gct_allocations *allocations)
     g_autoptr(GHashTable) lines =
         g_hash_table_new_full(hash_group_key, is_same_group_key, g_free, NULL);
     for (guint i = 0; i < allocations->parts->len; i++) {
-        const struct gct_allocation_group *part =
+        struct gct_allocation_group *part =
             &g_array_index(allocations->parts, struct gct_allocation_group, i);
         struct group_key key = key_of_group(allocations, part);
         struct group_key line = key;
@@ -297,11 +314,13 @@ static void merge_parts(struct gct_allocations *allocations)
             !g_hash_table_lookup_extended(indexes, &key, NULL, &index)) {
             g_hash_table_insert(indexes, g_memdup2(&key, sizeof key),
                                 GUINT_TO_POINTER(groups->len));
+            part->group_number = groups->len;
             g_array_append_val(groups, *part);
             continue;
         }
         struct gct_allocation_group *group =
             &g_array_index(groups, struct gct_allocation_group, GPOINTER_TO_UINT(index));
+        part->group_number = group->group_number;
         group->count += part->count;
         group->bytes += part->bytes;
         group->other_lines += is_new_line;

@@ -9,6 +9,7 @@
 #define GCT_ANALYZE_PROFILE_ALLOCATIONS_H
 
 #include "analyze/profile/attribution.h"
+#include "base/numbering.h"
 #include "trace/context.h"
 
 /* The allocations of one type: all of them, or those of one site or thread. A group by line
@@ -24,6 +25,22 @@ struct gct_allocation_group {
     const char *thread_name; /* or NULL */
     uint64_t count;
     uint64_t bytes;
+    /* Only in a part: its number, and a number that it shares with the other parts of its group. */
+    uint32_t part_number;
+    uint32_t group_number;
+};
+
+/* A sample may stand for a fraction of an object, which is counted in these units. Sums of such
+ * fractions are exact, so they do not depend on the order of adding. */
+#define GCT_OBJECT_FRACTIONS 65536U
+
+/* What one event added to one part. */
+struct gct_added_allocation {
+    uint32_t part_number; /* GCT_NONE if the event does not count */
+    bool is_sample;
+    uint64_t bytes;
+    uint64_t objects;
+    uint64_t object_fractions;
 };
 
 struct gct_allocations {
@@ -72,8 +89,8 @@ struct gct_allocations *gct_allocations_new(const struct gct_context *context,
 void gct_allocations_add_kinds(const struct gct_allocations *allocations, gct_filter *filter);
 
 /* Takes an alloc event or a sample in scope. `site` is NULL unless the sites come from calls. */
-void gct_allocations_add(struct gct_allocations *allocations, const struct gct_event *event,
-                         const char *site);
+struct gct_added_allocation gct_allocations_add(struct gct_allocations *allocations,
+                                                const struct gct_event *event, const char *site);
 void gct_allocations_finish(struct gct_allocations *allocations);
 void gct_allocations_free(struct gct_allocations *allocations);
 

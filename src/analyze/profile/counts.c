@@ -33,7 +33,7 @@ void gct_counts_clear(struct gct_counts *counts)
     g_ptr_array_unref(counts->all);
 }
 
-void gct_counts_add(struct gct_counts *counts, struct gct_count more)
+const struct gct_count *gct_counts_add(struct gct_counts *counts, struct gct_count more)
 {
     struct gct_count **cached = &counts->cache[hash_key(&more) % CACHE_SLOTS];
     struct gct_count *count = *cached && have_same_key(*cached, &more)
@@ -46,7 +46,7 @@ void gct_counts_add(struct gct_counts *counts, struct gct_count more)
         g_hash_table_add(counts->by_key, count);
         g_ptr_array_add(counts->all, count);
     }
-    *cached = count;
+    return *cached = count;
 }
 
 static int compare_members(const void *left, const void *right, void *offset)

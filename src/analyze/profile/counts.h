@@ -25,8 +25,8 @@ struct gct_counts {
 void gct_counts_init(struct gct_counts *counts);
 void gct_counts_clear(struct gct_counts *counts);
 
-/* Adds `more.amount` to the count that has the key of `more`. */
-void gct_counts_add(struct gct_counts *counts, struct gct_count more);
+/* Adds `more.amount` to the count that has the key of `more`, and returns that count. */
+const struct gct_count *gct_counts_add(struct gct_counts *counts, struct gct_count more);
 
 /* Sorts `all` by amount, highest first. Equal counts keep their order. */
 void gct_counts_sort(struct gct_counts *counts);

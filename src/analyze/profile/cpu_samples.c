@@ -55,9 +55,11 @@ static bool may_be_idle(const struct gct_cpu_samples *samples, enum gct_code_kin
     return samples->context->traits.samples_idle_threads && kind != GCT_CODE_MANAGED;
 }
 
-static struct spot *count_spot(struct gct_cpu_samples *samples, uint64_t thread, uint64_t address,
+static struct spot *count_spot(struct gct_cpu_samples *samples, const struct gct_event *event,
                                enum gct_code_kind kind)
 {
+    const struct gct_u64_list *addresses = event->as.cpu_sample.addresses.list;
+    uint64_t address = addresses->count > 0 ? addresses->items[0] : 0;
     uint64_t key = may_be_idle(samples, kind) ? address * GCT_CODE_KINDS + kind : kind;
     struct spot *spot = g_hash_table_lookup(samples->spots, &key);
     if (!spot) {
@@ -65,42 +67,55 @@ static struct spot *count_spot(struct gct_cpu_samples *samples, uint64_t thread,
         g_hash_table_insert(samples->spots, &spot->key, spot);
     }
     spot->samples++;
-    struct spot **last = gct_keyed_item(&samples->last_spots, thread);
+    struct spot **last = gct_keyed_item(&samples->last_spots, event->thread);
     spot->repeats += *last == spot;
     *last = spot;
     return spot;
 }
 
-void gct_cpu_samples_add(struct gct_cpu_samples *samples, const struct gct_event *event)
+void gct_cpu_samples_note(struct gct_cpu_samples *samples, const struct gct_event *event)
 {
-    const struct gct_u64_list *addresses = event->as.cpu_sample.addresses.list;
+    count_spot(samples, event, gct_resolve_sample(samples->resolver, event).kind);
+}
+
+const struct gct_count *gct_cpu_samples_add(struct gct_cpu_samples *samples,
+                                            const struct gct_event *event)
+{
     struct gct_resolved_sample sample = gct_resolve_sample(samples->resolver, event);
-    struct spot *spot = count_spot(samples, event->thread,
-                                   addresses->count > 0 ? addresses->items[0] : 0, sample.kind);
+    struct spot *spot = count_spot(samples, event, sample.kind);
     struct use *use = &spot->uses[sample.role];
     *use = (struct use){spot, sample.role};
-    gct_counts_add(&samples->unfiltered, (struct gct_count){use, sample.stack, event->thread, 1});
     samples->states_roles |= GCT_HAS(event, cpu_sample, role);
+    return gct_counts_add(&samples->unfiltered,
+                          (struct gct_count){use, sample.stack, event->thread, 1});
+}
+
+struct gct_tallied_sample gct_tallied_sample(const struct gct_cpu_samples *samples,
+                                             const struct gct_count *tally)
+{
+    const struct use *use = tally->what;
+    const struct spot *spot = use->spot;
+    bool is_idle = may_be_idle(samples, spot->kind) && spot->repeats >= MIN_IDLE_REPEATS &&
+                   2 * spot->repeats >= spot->samples;
+    return (struct gct_tallied_sample){(struct gct_stack *)tally->where, tally->which, use->role,
+                                       is_idle};
 }
 
 void gct_cpu_samples_finish(struct gct_cpu_samples *samples)
 {
     for (guint i = 0; i < samples->unfiltered.all->len; i++) {
         const struct gct_count *count = gct_count_at(&samples->unfiltered, i);
-        const struct use *use = count->what;
-        const struct spot *spot = use->spot;
-        if (may_be_idle(samples, spot->kind) && spot->repeats >= MIN_IDLE_REPEATS &&
-            2 * spot->repeats >= spot->samples) {
+        struct gct_tallied_sample sample = gct_tallied_sample(samples, count);
+        if (sample.is_idle) {
             samples->idle += count->amount;
             continue;
         }
         samples->count += count->amount;
-        samples->by_kind[spot->kind] += count->amount;
-        struct gct_thread_samples *of_thread = gct_keyed_item(&samples->threads, count->which);
-        of_thread->thread = count->which;
-        of_thread->by_role[use->role] += count->amount;
-        struct gct_weight *weight =
-            gct_stack_weight(samples->tree, (struct gct_stack *)count->where, count->which);
+        samples->by_kind[((const struct use *)count->what)->spot->kind] += count->amount;
+        struct gct_thread_samples *of_thread = gct_keyed_item(&samples->threads, sample.thread);
+        of_thread->thread = sample.thread;
+        of_thread->by_role[sample.role] += count->amount;
+        struct gct_weight *weight = gct_stack_weight(samples->tree, sample.stack, sample.thread);
         weight->count += count->amount;
         weight->amount += count->amount * samples->context->traits.sample_period_ns;
     }

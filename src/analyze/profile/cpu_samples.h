@@ -4,7 +4,8 @@
  * Some profilers sample every thread, even while it sleeps, and do not say which samples those are;
  * see the trait `samples_idle_threads`. A sleeping thread is found at the same native instruction
  * in sample after sample, which hardly ever happens to running code. Such samples are called idle,
- * and are left out of every figure but `idle`. */
+ * and are left out of every figure but `idle`. Whether an instruction is such a place is judged
+ * from the whole run, so that the figures of adjoining scopes add up. */
 #ifndef GCT_ANALYZE_PROFILE_CPU_SAMPLES_H
 #define GCT_ANALYZE_PROFILE_CPU_SAMPLES_H
 
@@ -44,7 +45,23 @@ void gct_cpu_samples_clear(struct gct_cpu_samples *samples);
 gct_sample_resolver *gct_cpu_samples_prepare(struct gct_cpu_samples *samples, bool is_raw,
                                              gct_filter *filter);
 
-void gct_cpu_samples_add(struct gct_cpu_samples *samples, const struct gct_event *event);
+/* Returns the tally of the samples that are alike, which lasts as long as `samples`. */
+const struct gct_count *gct_cpu_samples_add(struct gct_cpu_samples *samples,
+                                            const struct gct_event *event);
+
+/* Takes a sample from before or after the scope, which only helps to tell where threads sleep. */
+void gct_cpu_samples_note(struct gct_cpu_samples *samples, const struct gct_event *event);
 void gct_cpu_samples_finish(struct gct_cpu_samples *samples);
+
+/* What the samples of one tally have in common. */
+struct gct_tallied_sample {
+    struct gct_stack *stack;
+    uint64_t thread;
+    enum gct_role role;
+    bool is_idle; /* valid once the samples are finished */
+};
+
+struct gct_tallied_sample gct_tallied_sample(const struct gct_cpu_samples *samples,
+                                             const struct gct_count *tally);
 
 #endif

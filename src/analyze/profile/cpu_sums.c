@@ -12,10 +12,10 @@ static struct gct_method *first_with_key(GHashTable *firsts, struct gct_method *
     return first ? first : frame;
 }
 
-/* Returns, for each frame by its index, one frame that stands for its whole function. Functions of
- * the same name differ in their file or their first line. A frame that lacks those joins the first
- * function that it could belong to, so the frames that say the most are taken first. */
-static struct gct_method **find_functions(const struct gct_methods *frames)
+/* Functions of the same name differ in their file or their first line. A frame that lacks those
+ * joins the first function that it could belong to, so the frames that say the most are taken
+ * first. */
+struct gct_method **gct_cpu_functions_of_frames(const struct gct_methods *frames)
 {
     enum { NAME_ONLY, WITH_FILE, WITH_START_LINE };
     struct gct_method **functions = g_new0(struct gct_method *, frames->all->len);
@@ -61,7 +61,8 @@ static GArray *list_sums(const GPtrArray *weights)
                                   .thread = weight->thread,
                                   .self = weight->count,
                                   .total = weight->amount,
-                                  .depth = MAX(stack->depth, 1) - 1};
+                                  .depth = MAX(stack->depth, 1) - 1,
+                                  .function = stack->method};
         g_array_append_val(sums, sum);
     }
     return sums;
@@ -70,7 +71,7 @@ static GArray *list_sums(const GPtrArray *weights)
 GArray *gct_cpu_functions(const struct gct_cpu_samples *samples, bool by_thread)
 {
     g_autoptr(gct_stack_tree) sums = new_sum_tree(samples); /* of stacks that have one frame */
-    g_autofree struct gct_method **functions = find_functions(sums->methods);
+    g_autofree struct gct_method **functions = gct_cpu_functions_of_frames(sums->methods);
     /* This holds the last weight that added to each function, so that recursion counts only once.
      */
     const void **last_added = g_new0(const void *, sums->methods->all->len);
@@ -132,7 +133,7 @@ static GArray *list_depth_first(gct_stack_tree *sums)
 GArray *gct_cpu_call_tree(const struct gct_cpu_samples *samples, bool by_thread)
 {
     g_autoptr(gct_stack_tree) sums = new_sum_tree(samples);
-    g_autofree struct gct_method **functions = find_functions(sums->methods);
+    g_autofree struct gct_method **functions = gct_cpu_functions_of_frames(sums->methods);
     struct function_tree target = {sums, functions};
     g_auto(gct_stack_copier) copier =
         gct_stack_copier_new(samples->tree, sums->empty, push_function, &target);
@@ -179,6 +180,15 @@ static const struct gct_method *find_site(const struct gct_traits *traits,
     return site;
 }
 
+struct gct_cpu_site gct_cpu_site_of(const struct gct_cpu_samples *samples,
+                                    const struct gct_stack *stack, uint64_t count)
+{
+    enum gct_role role = GCT_ROLE_PROGRAM;
+    const struct gct_method *site = find_site(&samples->context->traits, stack, &role);
+    return (struct gct_cpu_site){site, count, role == GCT_ROLE_COLLECTOR ? count : 0,
+                                 role == GCT_ROLE_JIT ? count : 0, 0};
+}
+
 static int compare_sites(const void *left, const void *right)
 {
     return gct_order(((const struct gct_cpu_site *)right)->samples,
@@ -205,18 +215,12 @@ static GArray *sorted_groups(const gct_keyed_array *groups)
 
 GArray *gct_cpu_sites(const struct gct_cpu_samples *samples, bool by_line)
 {
-    g_autofree struct gct_method **functions = find_functions(samples->tree->methods);
+    g_autofree struct gct_method **functions = gct_cpu_functions_of_frames(samples->tree->methods);
     g_auto(gct_keyed_array) lines = gct_keyed_array_new(sizeof(struct gct_cpu_site));
     for (guint i = 0; i < samples->tree->weights->len; i++) {
         const struct gct_weight *weight = gct_weight_at(samples->tree, i);
-        enum gct_role role = GCT_ROLE_PROGRAM;
-        const struct gct_method *site = find_site(&samples->context->traits, weight->stack, &role);
-        add_to_group(
-            &lines,
-            gct_pair_key(functions[site->index]->index, site->location ? site->location->line : 0),
-            (struct gct_cpu_site){site, weight->count,
-                                  role == GCT_ROLE_COLLECTOR ? weight->count : 0,
-                                  role == GCT_ROLE_JIT ? weight->count : 0, 0});
+        struct gct_cpu_site site = gct_cpu_site_of(samples, weight->stack, weight->count);
+        add_to_group(&lines, gct_cpu_line_key(functions, site.line), site);
     }
     g_autoptr(GArray) sorted = sorted_groups(&lines);
     if (by_line)

@@ -13,7 +13,12 @@ struct gct_cpu_sum {
     uint64_t self;   /* the samples in the function itself */
     uint64_t total;  /* the samples in the function or in anything that it called */
     uint32_t depth;  /* in the call tree; 0 for an outermost frame */
+    const struct gct_method *function; /* as gct_cpu_functions_of_frames gives it, or NULL */
 };
+
+/* Returns, for each frame by its index, one frame that stands for its whole function. The caller
+ * frees the array. */
+struct gct_method **gct_cpu_functions_of_frames(const struct gct_methods *frames);
 
 /* Each of these returns a new array of struct gct_cpu_sum. Functions are sorted by their self
  * samples and threads by their total, highest first. The call tree is listed depth first, with the
@@ -31,6 +36,18 @@ struct gct_cpu_site {
     uint64_t jit_samples;
     unsigned lines; /* how many have samples */
 };
+
+/* Returns what `count` samples with this stack add to their site. */
+struct gct_cpu_site gct_cpu_site_of(const struct gct_cpu_samples *samples,
+                                    const struct gct_stack *stack, uint64_t count);
+
+/* Returns a number that the frames of one line share. */
+static inline uint64_t gct_cpu_line_key(struct gct_method *const *functions,
+                                        const struct gct_method *frame)
+{
+    return gct_pair_key(functions[frame->index]->index,
+                        frame->location ? frame->location->line : 0);
+}
 
 /* Returns a new array of struct gct_cpu_site, with the most samples first. */
 GArray *gct_cpu_sites(const struct gct_cpu_samples *samples, bool by_line);

@@ -6,7 +6,7 @@
 
 #define MAX_UNKNOWN_SHARE 0.5
 
-static enum gct_role role_of_thread(const struct gct_context *context, uint64_t thread)
+enum gct_role gct_role_of_thread(const struct gct_context *context, uint64_t thread)
 {
     const char *name = gct_names_find(context->names, GCT_NAMES_THREAD, thread, UINT64_MAX).text;
     return name ? context->traits.code.role_of_thread(name) : GCT_ROLE_UNSTATED;
@@ -26,7 +26,7 @@ static void add_unsampled(const struct gct_cpu_samples *samples,
         times_ns[role] = gct_capped_sum(times_ns[role], part_ns);
         left_ns -= part_ns;
     }
-    uint64_t *rest_ns = &times_ns[role_of_thread(samples->context, time->thread)];
+    uint64_t *rest_ns = &times_ns[gct_role_of_thread(samples->context, time->thread)];
     *rest_ns = gct_capped_sum(*rest_ns, gct_capped_sum(left_ns, time->blocked_ns));
 }
 

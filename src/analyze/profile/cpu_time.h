@@ -26,4 +26,7 @@ struct gct_cpu_time {
 struct gct_cpu_time gct_divide_cpu_time(const struct gct_cpu_samples *samples,
                                         const gct_unsampled *unsampled);
 
+/* Returns the role that a thread has by its name, or GCT_ROLE_UNSTATED. */
+enum gct_role gct_role_of_thread(const struct gct_context *context, uint64_t thread);
+
 #endif

@@ -75,12 +75,16 @@ static void add_allocation_stack(struct collector *collector, const struct gct_e
                                   : gct_open_calls_stack(&collector->tracker, event->thread);
     uint64_t size = is_sample ? event->as.alloc_sample.size : event->as.alloc.size;
     uint64_t bytes = is_sample ? event->as.alloc_sample.weight : size;
-    if (collector->split && (is_sample || profile->allocation_stacks_come_from_calls))
-        gct_type_split_add_sample(collector->split, stack, type_frame(collector, event), size,
-                                  bytes);
-    else if (!collector->split && stack)
+    if (collector->split && (is_sample || profile->allocation_stacks_come_from_calls)) {
+        const struct gct_profile_observer *observer = &collector->options.additions;
+        const struct gct_stack *with_type = gct_type_split_add_sample(
+            collector->split, stack, type_frame(collector, event), size, bytes);
+        if (observer->allocation_stack)
+            observer->allocation_stack(observer->state, event->time_ns, with_type, size, bytes);
+    } else if (!collector->split && stack) {
         gct_counts_add(&profile->bytes_by_stack,
                        (struct gct_count){allocated_type(collector, event), stack, 0, bytes});
+    }
 }
 
 static bool wants_allocation_stacks(const struct gct_profile_options *options)
@@ -91,16 +95,34 @@ static bool wants_allocation_stacks(const struct gct_profile_options *options)
 
 static void add_allocation(struct collector *collector, const struct gct_event *event)
 {
+    const struct gct_profile_observer *observer = &collector->options.additions;
     for (enum gct_allocs_by by = 0; by < GCT_ALLOCS_GROUPINGS; by++) {
         struct gct_allocations *allocations = collector->profile->allocations[by];
-        if (allocations)
+        if (!allocations)
+            continue;
+        struct gct_added_allocation added =
             gct_allocations_add(allocations, event,
                                 allocations->sites_come_from_calls
                                     ? gct_open_calls_site(&collector->tracker, event->thread)
                                     : NULL);
+        if (observer->allocation && added.part_number != GCT_NONE)
+            observer->allocation(observer->state, event->time_ns, by, &added);
     }
     if (wants_allocation_stacks(&collector->options))
         add_allocation_stack(collector, event);
+}
+
+static void add_cpu_sample(const struct collector *collector, const struct gct_event *event)
+{
+    const struct gct_profile_observer *observer = &collector->options.additions;
+    const struct gct_count *tally = gct_cpu_samples_add(&collector->profile->cpu, event);
+    if (observer->cpu_sample)
+        observer->cpu_sample(observer->state, event->time_ns, tally);
+}
+
+static bool looks_for_idle_threads(const struct collector *collector)
+{
+    return collector->resolver && collector->context->traits.samples_idle_threads;
 }
 
 /* `stack` is the id of the event's own stack. If it is 0, the thread's open calls are used. */
@@ -178,7 +200,9 @@ static void add_event(struct collector *collector, const struct gct_event *event
             add_allocation(collector, event);
     } else if (event->kind == GCT_EV_cpu_sample) {
         if (is_in_scope)
-            gct_cpu_samples_add(&profile->cpu, event);
+            add_cpu_sample(collector, event);
+        else if (looks_for_idle_threads(collector) && is_on_chosen_thread(scope, event))
+            gct_cpu_samples_note(&profile->cpu, event);
     } else {
         if (event->kind == GCT_EV_thread_unregister)
             gct_call_tracker_end_thread(&collector->tracker, event->thread, event->time_ns);
@@ -389,9 +413,10 @@ void gct_profile_free(gct_profile *profile)
 static gct_filter *make_filter(const struct collector *collector)
 {
     const struct gct_profile_options *options = &collector->options;
-    gct_filter *filter = collector->tracks_calls || options->runtime
-                             ? gct_filter_new()
-                             : gct_scope_filter(&collector->context->scope);
+    gct_filter *filter =
+        collector->tracks_calls || options->runtime || looks_for_idle_threads(collector)
+            ? gct_filter_new()
+            : gct_scope_filter(&collector->context->scope);
     gct_filter_add_kind(filter, GCT_EV_NONE); /* a filter without kinds would pass everything */
     for (enum gct_allocs_by by = 0; by < GCT_ALLOCS_GROUPINGS; by++)
         if (options->allocations[by])

@@ -36,6 +36,18 @@ enum gct_profile_stacks {
     GCT_STACKS_BY_ALLOCATION
 };
 
+/* Is told what each event in scope adds to the profile, and when. Set all its functions, or none.
+ */
+struct gct_profile_observer {
+    void (*allocation)(void *state, uint64_t time_ns, enum gct_allocs_by by,
+                       const struct gct_added_allocation *added);
+    /* With GCT_STACKS_BY_ALLOCATION; see gct_type_split_add_sample. */
+    void (*allocation_stack)(void *state, uint64_t time_ns, const struct gct_stack *stack,
+                             uint64_t size, uint64_t bytes);
+    void (*cpu_sample)(void *state, uint64_t time_ns, const struct gct_count *tally);
+    void *state;
+};
+
 struct gct_profile_options {
     bool allocations[GCT_ALLOCS_GROUPINGS];
     bool calls;
@@ -48,6 +60,7 @@ struct gct_profile_options {
     enum gct_profile_stacks stacks;
     size_t max_frames;                 /* for GCT_STACKS_OF_EVENTS; at least 1 */
     struct gct_call_observer observer; /* optional; it needs `calls` */
+    struct gct_profile_observer additions;
 };
 
 struct gct_call_totals {

@@ -61,8 +61,9 @@ static struct gct_weight *weight_of(gct_stack_tree *tree, struct gct_stack *stac
     return gct_stack_weight(tree, gct_push_frame(tree, stack, type), 0);
 }
 
-void gct_type_split_add_sample(gct_type_split *split, struct gct_stack *stack,
-                               struct gct_method *type, uint64_t size, uint64_t bytes)
+const struct gct_stack *gct_type_split_add_sample(gct_type_split *split, struct gct_stack *stack,
+                                                  struct gct_method *type, uint64_t size,
+                                                  uint64_t bytes)
 {
     uint64_t count = size > 0 && size != bytes ? bytes * COUNT_SCALE / size : COUNT_SCALE;
     struct gct_weight *weight = weight_of(split->tree, stack, type);
@@ -72,6 +73,7 @@ void gct_type_split_add_sample(gct_type_split *split, struct gct_stack *stack,
     sums->count.sampled += count;
     sums->bytes.sampled += bytes;
     sums->is_estimated |= size != bytes;
+    return weight->stack;
 }
 
 void gct_type_split_add_total(gct_type_split *split, const char *type, uint64_t count,

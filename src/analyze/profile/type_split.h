@@ -17,9 +17,10 @@ gct_type_split *gct_type_split_new(gct_stack_tree *tree);
 void gct_type_split_free(gct_type_split *split);
 
 /* Adds a sampled object of `size` bytes that stands for `bytes`. The stack may be NULL. Both it and
- * `type` belong to the split's tree. */
-void gct_type_split_add_sample(gct_type_split *split, struct gct_stack *stack,
-                               struct gct_method *type, uint64_t size, uint64_t bytes);
+ * `type` belong to the split's tree. Returns the stack that gets the weight. */
+const struct gct_stack *gct_type_split_add_sample(gct_type_split *split, struct gct_stack *stack,
+                                                  struct gct_method *type, uint64_t size,
+                                                  uint64_t bytes);
 
 void gct_type_split_add_total(gct_type_split *split, const char *type, uint64_t count,
                               uint64_t bytes);

@@ -4,10 +4,7 @@
 
 #include "report/page/page.h"
 
-/* Returns a name as the page shows it, which the caller frees. Control characters are escaped, and
- * the middle of a very long name is left out. */
-char *gct_page_text(const char *text);
-
+/* `out` holds the page so far, and the script is taken to follow. */
 void gct_append_page_data(GString *out, const struct gct_page *page, size_t max_rows);
 
 #endif

@@ -2,6 +2,7 @@
 #include "output/html/html.h"
 
 #include "output/html/data.h"
+#include "output/html/encoder.h"
 #include "output/html/files.h"
 #include "report/cell_text.h"
 

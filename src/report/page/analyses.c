@@ -28,10 +28,13 @@ struct gct_page_analyses gct_run_page_analyses(gct_driver *driver)
 {
     struct gct_page_analyses analyses = {.context = gct_driver_context(driver)};
     analyses.info = gct_info_collect(driver);
-    analyses.summary = gct_summary_collect(driver, true);
+    analyses.slices = gct_slices_collect(driver);
+    analyses.summary = gct_summary_collect(driver, true, analyses.slices);
     analyses.timeline = gct_timeline_collect(driver, analyses.summary->pauses);
     analyses.check = gct_check_collect(driver, (struct gct_check_options){0});
     gct_driver_run(driver);
+    if (analyses.slices)
+        gct_slices_finish(analyses.slices, analyses.summary->profile);
 
     const gct_snapshot_set *snapshots = analyses.summary->heap->snapshots;
     for (guint i = 0; i < snapshots->list->len; i++) {
@@ -46,6 +49,7 @@ struct gct_page_analyses gct_run_page_analyses(gct_driver *driver)
 
 void gct_page_analyses_clear(struct gct_page_analyses *analyses)
 {
+    g_clear_pointer(&analyses->slices, gct_slices_free);
     g_clear_pointer(&analyses->check, gct_check_free);
     g_clear_pointer(&analyses->timeline, gct_timeline_free);
     g_clear_pointer(&analyses->summary, gct_summary_free);

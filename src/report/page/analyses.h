@@ -6,6 +6,7 @@
 #include "analyze/pauses/timeline.h"
 #include "analyze/replay/check/check.h"
 #include "analyze/search/info.h"
+#include "analyze/slices/slices.h"
 #include "report/summary/summary.h"
 
 struct gct_page_analyses {
@@ -14,6 +15,7 @@ struct gct_page_analyses {
     gct_summary *summary;
     gct_timeline *timeline;
     gct_check *check;
+    gct_slices *slices; /* NULL if the events cannot be placed in time */
     struct gct_completeness completeness;
 };
 

@@ -79,14 +79,19 @@ void gct_flame_rank_nodes(const gct_flame_graph *flame, GPtrArray *shown, size_t
     g_ptr_array_set_size(shown, (gint)MIN(shown->len, MAX_ROWS));
 }
 
-void gct_report_flame_graph(gct_flame_graph *flame, const char *key, enum gct_cell_type unit,
-                            struct gct_result *result)
+struct gct_cell gct_flame_kind_cell(enum gct_flame_kind kind)
 {
     static const char *const kinds[] = {[GCT_FLAME_NOTE] = "note",
                                         [GCT_FLAME_OWN_CODE] = "own",
                                         [GCT_FLAME_LIBRARY] = "library",
                                         [GCT_FLAME_TYPE] = "type",
                                         [GCT_FLAME_GC_ROOT] = "root"};
+    return gct_text_cell(kinds[kind]);
+}
+
+void gct_report_flame_graph(gct_flame_graph *flame, const char *key, enum gct_cell_type unit,
+                            struct gct_result *result)
+{
     static const struct gct_column columns[] = {
         {"parent", NULL}, {"total", NULL}, {"self", NULL}, {"name", NULL},
         {"kind", NULL},   {"file", NULL},  {"line", NULL}, {"line_total", NULL}};
@@ -109,7 +114,7 @@ void gct_report_flame_graph(gct_flame_graph *flame, const char *key, enum gct_ce
                                 {unit, {.u = bar->total}},
                                 {unit, {.u = gct_stack_amount(node)}},
                                 gct_text_cell(node->method ? node->method->name : "all"),
-                                gct_text_cell(kinds[bar->kind]),
+                                gct_flame_kind_cell(bar->kind),
                                 gct_file_cell(bar->line),
                                 gct_line_cell(bar->line),
                                 bar->line && bar->line_total < bar->total

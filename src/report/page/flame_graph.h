@@ -57,6 +57,8 @@ void gct_flame_add_weight(gct_flame_graph *flame, struct gct_stack *node, uint64
 void gct_flame_rank_nodes(const gct_flame_graph *flame, GPtrArray *shown, size_t first_new,
                           uint64_t whole);
 
+struct gct_cell gct_flame_kind_cell(enum gct_flame_kind kind);
+
 /* Adds a table with a row for each node, heaviest first. A row's `parent` is always an earlier row,
  * so the table is still a tree if its end is cut off. A graph without weight adds no table. */
 void gct_report_flame_graph(gct_flame_graph *flame, const char *key, enum gct_cell_type unit,

@@ -2,9 +2,11 @@
 #include "report/page/flames.h"
 
 #include "analyze/profile/counts.h"
+#include "analyze/profile/cpu_sums.h"
 #include "base/arithmetic.h"
 #include "report/allocs.h"
 #include "report/page/flame_graph.h"
+#include "report/source_cells.h"
 
 /* The part of a weighted stack that a graph has yet to take in. */
 struct path {
@@ -17,25 +19,30 @@ struct path {
 /* A flame graph of code. */
 struct graph {
     gct_flame_graph flame;
-    gct_frame_label *label;
+    const GPtrArray *labels; /* by the index of a frame */
     struct gct_counts lines; /* the weight of each location (`what`) at each node (`where`) */
 };
 
-static struct graph new_graph(gct_frame_label *label)
+static struct graph new_graph(const GPtrArray *labels)
 {
-    struct graph graph = {.flame = gct_flame_graph_new(), .label = label};
+    struct graph graph = {.flame = gct_flame_graph_new(), .labels = labels};
     gct_counts_init(&graph.lines);
     return graph;
+}
+
+static enum gct_flame_kind kind_of(const struct gct_method *frame)
+{
+    if (g_str_equal(frame->name, GCT_UNKNOWN_SITE))
+        return GCT_FLAME_NOTE;
+    return frame->rank < GCT_SITE_OWN ? GCT_FLAME_LIBRARY : GCT_FLAME_OWN_CODE;
 }
 
 static struct gct_stack *push_code(void *target, struct gct_stack *parent,
                                    struct gct_method *method)
 {
     struct graph *graph = target;
-    enum gct_flame_kind kind = method->rank < GCT_SITE_OWN ? GCT_FLAME_LIBRARY : GCT_FLAME_OWN_CODE;
-    if (g_str_equal(method->name, GCT_UNKNOWN_SITE))
-        kind = GCT_FLAME_NOTE;
-    return gct_flame_push_limited(&graph->flame, parent, graph->label(method), kind);
+    return gct_flame_push_limited(&graph->flame, parent, graph->labels->pdata[method->index],
+                                  kind_of(method));
 }
 
 static void count_line(struct graph *graph, const struct gct_stack *node,
@@ -63,10 +70,10 @@ static void finish_graph(struct graph *graph, const char *key, enum gct_cell_typ
     gct_flame_graph_clear(&graph->flame);
 }
 
-static void add_graph(const gct_stack_tree *source, const GArray *paths, gct_frame_label *label,
+static void add_graph(const gct_stack_tree *source, const GArray *paths, const GPtrArray *labels,
                       const char *key, enum gct_cell_type unit, struct gct_result *result)
 {
-    struct graph graph = new_graph(label);
+    struct graph graph = new_graph(labels);
     g_auto(gct_stack_copier) copier =
         gct_stack_copier_new(source, graph.flame.tree->empty, push_code, &graph);
     uint64_t *totals = g_new0(uint64_t, source->stacks->len);
@@ -125,10 +132,10 @@ static void extend_paths(struct graph *graph, GArray *paths, const GPtrArray *sh
 /* Stacks that are read from their innermost frame share few nodes, so a whole inverted tree would
  * be huge. This builds one level at a time, and only below the nodes that are heavy enough to be
  * shown. It empties `paths`. */
-static void add_inverted_graph(GArray *paths, gct_frame_label *label, const char *key,
+static void add_inverted_graph(GArray *paths, const GPtrArray *labels, const char *key,
                                enum gct_cell_type unit, struct gct_result *result)
 {
-    struct graph graph = new_graph(label);
+    struct graph graph = new_graph(labels);
     gct_flame_graph *flame = &graph.flame;
     uint64_t whole = 0;
     for (guint i = 0; i < paths->len; i++) {
@@ -152,27 +159,72 @@ static void add_inverted_graph(GArray *paths, gct_frame_label *label, const char
     finish_graph(&graph, key, unit, result);
 }
 
+GPtrArray *gct_label_cpu_frames(const struct gct_methods *frames)
+{
+    g_autofree struct gct_method **functions = gct_cpu_functions_of_frames(frames);
+    g_autoptr(GHashTable) by_name = gct_multimap_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < frames->all->len; i++)
+        if (functions[i]->index == i)
+            gct_multimap_add(by_name, gct_function_name(functions[i]), functions[i]);
+    GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < frames->all->len; i++) {
+        const char *name = gct_function_name(functions[i]);
+        const GPtrArray *namesakes = g_hash_table_lookup(by_name, name);
+        const struct gct_location *location = functions[i]->location;
+        if (!location || !namesakes || namesakes->len == 1) {
+            g_ptr_array_add(labels, g_strdup(name));
+            continue;
+        }
+        struct gct_location start = *location;
+        start.line = location->start_line ? location->start_line : location->line;
+        g_ptr_array_add(labels, gct_location_text(&start));
+    }
+    return labels;
+}
+
+GPtrArray *gct_label_allocating_frames(const struct gct_methods *frames)
+{
+    GPtrArray *labels = g_ptr_array_new();
+    for (guint i = 0; i < frames->all->len; i++) {
+        const struct gct_method *frame = frames->all->pdata[i];
+        g_ptr_array_add(labels, (void *)(frame->location ? frame->location->text : frame->name));
+    }
+    return labels;
+}
+
+struct gct_table *gct_add_frame_table(const struct gct_methods *frames, const GPtrArray *labels,
+                                      struct gct_column name, struct gct_result *result)
+{
+    static const struct gct_column columns[] = {
+        {"name", NULL}, {"kind", NULL}, {"file", NULL}, {"line", NULL}};
+    struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
+    for (guint i = 0; i < frames->all->len; i++) {
+        const struct gct_method *frame = frames->all->pdata[i];
+        gct_table_add_row(table, (struct gct_cell[]){gct_text_cell(labels->pdata[i]),
+                                                     gct_flame_kind_cell(kind_of(frame)),
+                                                     gct_file_cell(frame->location),
+                                                     gct_line_cell(frame->location)});
+    }
+    return table;
+}
+
 static void add_cpu_graphs(const gct_stack_tree *tree, struct gct_result *result)
 {
+    g_autoptr(GPtrArray) labels = gct_label_cpu_frames(tree->methods);
     g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(struct path));
     for (guint i = 0; i < tree->weights->len; i++) {
         const struct gct_weight *weight = gct_weight_at(tree, i);
         struct path path = {.stack = weight->stack, .amount = weight->count};
         g_array_append_val(paths, path);
     }
-    add_graph(tree, paths, gct_function_name, "cpu", GCT_CELL_COUNT, result);
-    add_inverted_graph(paths, gct_function_name, "cpu_inverted", GCT_CELL_COUNT, result);
+    add_graph(tree, paths, labels, "cpu", GCT_CELL_COUNT, result);
+    add_inverted_graph(paths, labels, "cpu_inverted", GCT_CELL_COUNT, result);
 }
 
-static const char *name_with_line(const struct gct_method *frame)
-{
-    return frame->location ? frame->location->text : frame->name;
-}
-
-/* Each line that allocates has its own box, but the samples of a function share one. */
 static void add_allocation_graphs(const gct_stack_tree *tree, bool has_stacks,
                                   struct gct_result *result)
 {
+    g_autoptr(GPtrArray) labels = gct_label_allocating_frames(tree->methods);
     g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(struct path));
     for (guint i = 0; i < tree->weights->len; i++) {
         const struct gct_weight *weight = gct_weight_at(tree, i);
@@ -182,8 +234,8 @@ static void add_allocation_graphs(const gct_stack_tree *tree, bool has_stacks,
         g_array_append_val(paths, path);
     }
     if (has_stacks)
-        add_graph(tree, paths, name_with_line, "allocations", GCT_CELL_BYTES, result);
-    add_inverted_graph(paths, name_with_line, "allocations_inverted", GCT_CELL_BYTES, result);
+        add_graph(tree, paths, labels, "allocations", GCT_CELL_BYTES, result);
+    add_inverted_graph(paths, labels, "allocations_inverted", GCT_CELL_BYTES, result);
 }
 
 void gct_report_flames(const struct gct_context *context, const gct_profile *profile,

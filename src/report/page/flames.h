@@ -14,4 +14,14 @@
 void gct_report_flames(const struct gct_context *context, const gct_profile *profile,
                        struct gct_result *result);
 
+/* These return a new array with the name of each frame's box, by the index of the frame. Each line
+ * that allocates has its own box, but the samples of a function share one. Functions that have the
+ * same name are told apart by where they begin. */
+GPtrArray *gct_label_cpu_frames(const struct gct_methods *frames);
+GPtrArray *gct_label_allocating_frames(const struct gct_methods *frames);
+
+/* Adds a table with a row for each frame, from which the page builds the graphs of a selection. */
+struct gct_table *gct_add_frame_table(const struct gct_methods *frames, const GPtrArray *labels,
+                                      struct gct_column name, struct gct_result *result);
+
 #endif

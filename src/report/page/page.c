@@ -61,6 +61,13 @@ struct gct_page gct_build_page(const struct gct_page_analyses *analyses,
         gct_report_check(context, analyses->check, parts[GCT_PAGE_CHECK]);
     gct_add_profile_notices(context, summary->profile, parts[GCT_PAGE_ADVICE]);
     gct_report_missing_data(analyses, parts[GCT_PAGE_ADVICE]);
+    for (guint i = 0; analyses->slices && i < page.findings->len; i++) {
+        const struct gct_report_finding *finding = page.findings->pdata[i];
+        gct_favour_pause(&analyses->slices->boundaries, analyses->slices->pauses,
+                         finding->pause_entry);
+    }
+    page.slices =
+        gct_label_slices(analyses->slices, summary->profile, invocation, parts[GCT_PAGE_SELECTION]);
     return page;
 }
 
@@ -68,5 +75,6 @@ void gct_page_clear(struct gct_page *page)
 {
     for (enum gct_page_part part = 0; part < GCT_PAGE_PARTS; part++)
         g_clear_pointer(&page->parts[part], gct_result_free);
+    gct_page_slices_clear(&page->slices);
     g_clear_pointer(&page->findings, g_ptr_array_unref);
 }

@@ -6,6 +6,7 @@
 #define GCT_REPORT_PAGE_PAGE_H
 
 #include "report/page/findings.h"
+#include "report/page/slices.h"
 
 enum gct_page_part {
     /* These are the results of the commands with the same names. Those from `heap` to `check` are
@@ -21,12 +22,14 @@ enum gct_page_part {
     GCT_PAGE_TIMELINE,
     GCT_PAGE_FLAMES,
     GCT_PAGE_ADVICE,
+    GCT_PAGE_SELECTION, /* only facts; see slices.h */
     GCT_PAGE_PARTS
 };
 
 struct gct_page {
     struct gct_result *parts[GCT_PAGE_PARTS];
     GPtrArray *findings; /* of struct gct_report_finding */
+    struct gct_page_slices slices;
 };
 
 /* The analyses must outlive the page. `opening_notices` has any notices that came from opening the

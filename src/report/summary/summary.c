@@ -10,7 +10,7 @@
 #include "report/source_cells.h"
 #include "report/summary/sections.h"
 
-gct_summary *gct_summary_collect(gct_driver *driver, bool for_page)
+gct_summary *gct_summary_collect(gct_driver *driver, bool for_page, gct_slices *slices)
 {
     const struct gct_profile_options options = {
         .allocations = {[GCT_ALLOCS_BY_TYPE] = true, [GCT_ALLOCS_BY_SITE] = true},
@@ -19,6 +19,7 @@ gct_summary *gct_summary_collect(gct_driver *driver, bool for_page)
         .runtime = true,
         .runtime_sites = true,
         .stacks = for_page ? GCT_STACKS_BY_ALLOCATION : GCT_NO_STACKS,
+        .additions = slices ? gct_slices_observer(slices) : (struct gct_profile_observer){0},
     };
     gct_summary *summary = g_new(gct_summary, 1);
     summary->profile = gct_profile_collect(driver, &options);

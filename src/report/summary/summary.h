@@ -11,6 +11,7 @@
 #include "analyze/profile/blocked_finalizer.h"
 #include "analyze/profile/process_size.h"
 #include "analyze/profile/profile.h"
+#include "analyze/slices/slices.h"
 #include "report/table.h"
 
 typedef struct gct_summary {
@@ -21,10 +22,11 @@ typedef struct gct_summary {
     gct_snapshot_results *heap; /* with the census, and for the page with all that it shows */
 } gct_summary;
 
-/* With `for_page`, the same passes also collect what only the page shows. The summary is
- * filled in when the driver has run. Its parts finish in different passes, and any pass may find
- * damage, so take the completeness of the whole from gct_completeness_of after the run. */
-gct_summary *gct_summary_collect(gct_driver *driver, bool for_page);
+/* With `for_page`, the same passes also collect what only the page shows. If `slices` is not NULL,
+ * they get what the analyses add up. The summary is filled in when the driver has run. Its parts
+ * finish in different passes, and any pass may find damage, so take the completeness of the whole
+ * from gct_completeness_of after the run. */
+gct_summary *gct_summary_collect(gct_driver *driver, bool for_page, gct_slices *slices);
 void gct_summary_free(gct_summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_summary, gct_summary_free)
 

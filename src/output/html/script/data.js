@@ -13,27 +13,45 @@
  * @property {Column[]} columns
  * @property {Cell[][]} rows
  * @property {number} omitted Rows for which the page has no room.
+ * @property {string} [caveat] What a table of a selection lacks.
  */
 /** @typedef {{facts: (Name & {cell: Worded | null})[], notices: string[], tables: Table[]}} Part */
+
+/**
+ * @typedef {object} Series slice_data.h describes this and the next.
+ * @property {string} sums
+ * @property {Table} labels
+ * @property {string} cells
+ * @property {number[]} [groups]
+ * @property {string} [cuts]
+ * @property {string} [nodes]
+ */
+/**
+ * @typedef {object} Slices
+ * @property {number[]} boundaries
+ * @property {[number, number][]} pauses
+ * @property {Record<string, Series>} series
+ */
 
 /** @param {Column} column */
 function holdsTexts(column) {
   return column.type === "text" || column.type === "address";
 }
 
-/** @returns {Record<string, Part>} */
-function readParts() {
-  /** @type {{parts: Record<string, Part>, texts: string[]}} */
-  const { parts, texts } = JSON.parse(document.getElementById("data")?.textContent ?? "");
-  for (const { columns, rows } of Object.values(parts).flatMap((part) => part.tables))
+function readData() {
+  /** @type {{parts: Record<string, Part>, slices: Slices | null, texts: string[]}} */
+  const { parts, slices, texts } = JSON.parse(document.getElementById("data")?.textContent ?? "");
+  const tables = Object.values(parts).flatMap((part) => part.tables);
+  const labels = Object.values(slices?.series ?? {}).map((series) => series.labels);
+  for (const { columns, rows } of [...tables, ...labels])
     for (const row of rows)
       row.forEach((cell, i) => {
         if (typeof cell === "number" && holdsTexts(columns[i])) row[i] = texts[cell];
       });
-  return parts;
+  return { parts, slices };
 }
 
-const PARTS = readParts();
+const { parts: PARTS, slices: SLICES } = readData();
 
 /** @param {string} path Such as "pauses.histogram". */
 function findTable(path) {
@@ -54,7 +72,15 @@ function findFact(path) {
  * @returns {Row[]}
  */
 function recordsOf(path) {
-  const { columns, rows } = findTable(path) ?? { columns: [], rows: [] };
+  return recordsIn(findTable(path) ?? { columns: [], rows: [] });
+}
+
+/**
+ * @template Row
+ * @param {{columns: Column[], rows: Cell[][]}} table
+ * @returns {Row[]}
+ */
+function recordsIn({ columns, rows }) {
   return rows.map((row) => Object.fromEntries(columns.map((column, i) => [column.key, row[i]])));
 }
 
@@ -68,13 +94,3 @@ function cellText(cell, column) {
   if (Array.isArray(cell)) return cell.join(", ");
   return typeof cell === "string" ? cell : cell.text;
 }
-
-/** @returns {{boundaries: number[], pauses: [number, number][]} | undefined} */
-function readSlices() {
-  const [from, to] = ["start_ns", "end_ns"].map((key) => findFact(`timeline.${key}`)?.value ?? 0);
-  const count = findTable("timeline.bins")?.rows.length ?? 0;
-  const starts = Array.from({ length: count }, (_, i) => from + Math.ceil((i * (to - from)) / count));
-  return count ? { boundaries: [...starts, to + 1], pauses: [] } : undefined;
-}
-
-const SLICES = readSlices();

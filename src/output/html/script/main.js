@@ -67,7 +67,7 @@ function makeTable(path, host, timeline) {
   const title = host.dataset.title ?? table?.label;
   if (!table?.rows.length || !title) return [];
   const link = path === "pauses.rows" ? timeline?.linkRows(host) : undefined;
-  return new TableView(path, table, title, link).elements;
+  return withNarrowTable(path, new TableView(path, table, title, link), table);
 }
 
 /** Appends a section for each table that page.html has no place for. */
@@ -89,7 +89,7 @@ function placeOtherTables() {
  */
 function makeFlame(key, host) {
   const trees = [key, `${key}_inverted`].flatMap((name) => readTree(name) ?? []);
-  return trees.length ? new FlameView(key, trees, host.dataset).elements : [];
+  return trees.length ? withNarrowFlame(key, new FlameView(key, trees, host.dataset)) : [];
 }
 
 function showPage() {
@@ -107,6 +107,7 @@ function showPage() {
   showLeakCharts(findAll("#leak-charts")[0]);
   fill("flame", makeFlame);
   finishSections();
+  showCoverage();
   followSectionLinks();
 }
 

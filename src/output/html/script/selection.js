@@ -1,7 +1,7 @@
 // Turns a range of time, or a pause, into a selection. The run is cut into slices, and the page has
 // figures only for whole slices, so a selection always lies between two of their boundaries.
 
-/** @typedef {{since: number, until: number}} Stretch In ns. It includes both ends, as options do. */
+/** @typedef {{since: number, until: number}} Stretch In ns, including both ends. */
 /** @typedef {{entry: number, start_ns: number, duration_ns: number}} PauseTimes */
 
 /** The time at which each slice begins, and then the time just after the last one. */
@@ -45,6 +45,14 @@ function snapToSlices(fromNs, toNs) {
   if (first < end) return stretchBetween(first, end);
   const next = Math.max(boundaryFrom(Math.floor((fromNs + toNs) / 2) + 1), 1);
   return stretchBetween(next - 1, next);
+}
+
+/**
+ * Whether the page has boundaries at both ends of what led to the pause.
+ * @param {PauseTimes} pause
+ */
+function isIsolated({ entry }) {
+  return FIRST_SLICES.has(entry);
 }
 
 /**

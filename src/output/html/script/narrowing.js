@@ -1,0 +1,218 @@
+// Makes the tables and the flame graphs follow the selection, and has each say what it covers.
+//
+// In page.html, `data-narrows` marks what follows the selection, and names the command that gives
+// the same figures. All else covers the whole run, and says so while there is a selection.
+
+const WHOLE_RUN = findFact("timeline.bounds") ? "whole page" : "whole run";
+const SELECTION_KEYS = ["since", "until", "pause"];
+
+/** @typedef {(series: Series, stretch: Stretch, whole: Table) => Table} NarrowTable */
+
+/** @type {Map<string, [string, NarrowTable]>} The series and the function for a table's path. */
+const NARROW_TABLES = new Map([
+  ["report.allocations", ["types", narrowAllocations]],
+  ["report.allocation_sites", ["sites", narrowAllocations]],
+  ["report.cpu_roles", ["threads", narrowRoles]],
+  ["report.cpu", ["functions", narrowFunctions]],
+  ["report.cpu_lines", ["lines", narrowLines]],
+  ["pauses.rows", ["totals", narrowPauses]],
+]);
+
+/** @type {Map<string, [string, (series: Series, stretch: Stretch) => Paths]>} By a graph's key. */
+const NARROW_FLAMES = new Map([
+  ["allocations", ["types", allocationPaths]],
+  ["cpu", ["cpu_stacks", (series, stretch) => stackPaths(series, stretch, false)]],
+]);
+
+/** @returns {PauseTimes | undefined} */
+function findSelectedPause() {
+  /** @type {PauseTimes[]} */
+  const pauses = STATE.get("pause") ? recordsOf("timeline.pauses") : [];
+  return pauses.find(({ entry }) => String(entry) === STATE.get("pause"));
+}
+
+/**
+ * The list of pauses stays whole while a pause is selected, so that the reader can pick the next.
+ * @param {string} name Of a table or a command.
+ */
+function selectionFor(name) {
+  if (name.startsWith("pauses") && findSelectedPause()) return undefined;
+  return readSelection(STATE.get("since"), STATE.get("until"));
+}
+
+/**
+ * @param {string} name
+ * @param {(stretch: Stretch | undefined) => void} show
+ */
+function followSelection(name, show) {
+  let shown = JSON.stringify(undefined);
+  STATE.watch(SELECTION_KEYS, () => {
+    const stretch = selectionFor(name);
+    if (JSON.stringify(stretch) !== shown) show(stretch);
+    shown = JSON.stringify(stretch);
+  });
+}
+
+/**
+ * Returns the elements of a table that follows the selection, if it can.
+ * @param {string} path
+ * @param {TableView} view
+ * @param {Table} whole
+ */
+function withNarrowTable(path, view, whole) {
+  const [key, narrow] = NARROW_TABLES.get(path) ?? [];
+  const series = SLICES?.series[key ?? ""];
+  if (!series || !narrow) return view.elements;
+  const notice = make("p", "notice left-out");
+  followSelection(path, (stretch) => {
+    const table = stretch ? narrow(series, stretch, whole) : whole;
+    notice.textContent = table.caveat ?? "";
+    view.setTable(table);
+  });
+  return [...view.elements, notice];
+}
+
+/**
+ * Returns the elements of a flame graph that follows the selection, if it can.
+ * @param {string} name
+ * @param {FlameView} view
+ */
+function withNarrowFlame(name, view) {
+  const [key, pathsIn] = NARROW_FLAMES.get(name) ?? [];
+  const series = SLICES?.series[key ?? ""];
+  const whole = view.trees;
+  const format = whole[0]?.format;
+  if (!series || !pathsIn || !format) return view.elements;
+  const notice = make("p", "notice left-out");
+  // A graph that has only one direction is the inverted one.
+  const directions = whole.length > 1 ? [false, true] : [true];
+  followSelection(name, (stretch) => {
+    const paths = stretch && pathsIn(series, stretch);
+    notice.textContent = paths?.isLowerBound ? LEFT_OUT_WORDS : "";
+    view.setTrees(paths ? directions.map((way) => treeOfPaths(paths, way, format)) : whole);
+  });
+  return [...view.elements, notice];
+}
+
+/**
+ * Writes a time exactly, in seconds.
+ * @param {number} ns
+ */
+function exactSeconds(ns) {
+  const fraction = String(ns % 1e9).padStart(9, "0");
+  return `${Math.floor(ns / 1e9)}.${fraction}`.replace(/\.?0*$/, "s");
+}
+
+/**
+ * If an entry bounds the page, it also bounds a stretch that reaches that end.
+ * @param {Stretch} stretch
+ */
+function optionsOf({ since, until }) {
+  const isFirst = since === BOUNDARIES[0];
+  const isLast = until + 1 === BOUNDARIES[BOUNDARIES.length - 1];
+  const first = (isFirst && findFact("selection.first_entry")?.text) || exactSeconds(since);
+  const last = (isLast && findFact("selection.last_entry")?.text) || exactSeconds(until);
+  return `--since ${first} --until ${last}`;
+}
+
+/** @param {Stretch} stretch */
+function describeStretch(stretch) {
+  const span = wordSpan({ from: stretch.since, to: stretch.until + 1 });
+  const pause = findSelectedPause();
+  if (!pause || JSON.stringify(stretchOfPause(pause)) !== JSON.stringify(stretch))
+    return `Only the selection: ${span}.`;
+  const name = `the pause at ${FORMATS.time(pause.start_ns)}`;
+  return isIsolated(pause)
+    ? `Only the stretch that led to ${name}: ${span}.`
+    : `Only the stretch around ${name}: ${span}. ` +
+        "The page cannot tell what led to this pause alone.";
+}
+
+/**
+ * @param {string} key
+ * @param {Stretch} stretch
+ * @returns {Sums}
+ */
+function totalOf(key, stretch) {
+  const series = SLICES?.series[key];
+  return series ? sumSeries(series, stretch).total : {};
+}
+
+/** @param {Stretch} stretch */
+function describeAllocations(stretch) {
+  const { bytes } = totalOf("types", stretch);
+  const { type_samples, site_samples, gc_level_ns } = totalOf("totals", stretch);
+  const gap =
+    gc_level_ns > 0
+      ? ` For ${FORMATS.duration(gc_level_ns)} of it the level was \`gc\`, which records none.`
+      : "";
+  if (!bytes) return `The trace has no allocations in this stretch.${gap}`;
+  const total = `${FORMATS.bytes(bytes)} were allocated`;
+  if (findFact("selection.samples_every_allocation")?.value) return `${total}.${gap}`;
+  if (type_samples) return `${total}, as estimated from ${formatSamples(type_samples)}.${gap}`;
+  const sites = ` The sites are estimated from ${formatSamples(site_samples)}.`;
+  return `${total}.${findFact("report.sites_estimated")?.value ? sites : ""}${gap}`;
+}
+
+/** @param {Stretch} stretch */
+function describeSamples(stretch) {
+  const { samples } = totalOf("functions", stretch);
+  return `The trace has ${samples ? formatSamples(samples) : "no samples"} in this stretch.`;
+}
+
+/** @param {Stretch} stretch */
+function describePauses(stretch) {
+  const { pauses } = totalOf("totals", stretch);
+  const words = pauses === 1 ? "pause begins" : "pauses begin";
+  return `${FORMATS.count(pauses)} ${words} in this stretch.`;
+}
+
+/** @type {Map<string, (stretch: Stretch) => string>} By the name of the command. */
+const SUMMARIES = new Map([
+  ["allocs", describeAllocations],
+  ["cpu", describeSamples],
+  ["pauses", describePauses],
+]);
+
+function makeWholeRunNote() {
+  const note = make("p", "whole-run", `Covers the ${WHOLE_RUN}, not the selection`);
+  STATE.watch(SELECTION_KEYS, () => (note.hidden = !selectionFor("")));
+  return note;
+}
+
+/**
+ * Returns a line that stays in view while its place does, and a second with the command.
+ * @param {string} words The command's name and its own options.
+ */
+function makeCoverage(words) {
+  const [name, ...options] = words.split(" ");
+  const bounds = make("span", "");
+  const clear = makeButton(`Show the ${WHOLE_RUN}`, () => STATE.set(NO_SELECTION));
+  const lines = [make("div", "coverage", bounds, clear), make("div", "equivalent")];
+  STATE.watch(SELECTION_KEYS, () => {
+    const stretch = selectionFor(name);
+    for (const line of lines) line.hidden = !stretch;
+    bounds.textContent = stretch ? describeStretch(stretch) : "";
+    lines[1].replaceChildren();
+    if (!stretch) return;
+    const command = [findFact(`selection.${name}`)?.text, ...options, optionsOf(stretch)].join(" ");
+    lines[1].append(makeProse("", SUMMARIES.get(name)?.(stretch) ?? ""), makeCopyable(command));
+  });
+  return lines;
+}
+
+/** Call this when the sections have their contents. */
+function showCoverage() {
+  if (!CAN_SELECT) return;
+  for (const section of findAll("section:not(#timeline)")) {
+    const hasFigures = section.querySelector("table, .flame");
+    const { narrows } = section.dataset;
+    if (narrows && hasFigures) section.querySelector("h2")?.after(...makeCoverage(narrows));
+    else if (!narrows) section.prepend(makeWholeRunNote());
+  }
+  for (const host of findAll("[data-table][data-narrows]"))
+    if (host.hasChildNodes()) host.prepend(...makeCoverage(host.dataset.narrows ?? ""));
+  for (const host of findAll("section[data-narrows] [data-table]"))
+    if (!NARROW_TABLES.has(host.dataset.table ?? ""))
+      host.querySelector("h3")?.after(makeWholeRunNote());
+}
