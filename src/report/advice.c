@@ -304,7 +304,8 @@ static const char *for_log_profiler(const struct gct_context *context, enum gct_
     switch (need) {
     case GCT_NEED_PAUSES:
     case GCT_NEED_HEAP_SIZE:
-        return requests->collections ? "`record`" : NULL;
+        return requests->collections || gct_trace_has(context, GCT_EV_collection_begin) ? "`record`"
+                                                                                        : NULL;
     case GCT_NEED_ALLOCATIONS:
     case GCT_NEED_EVERY_OBJECT:
         return requests->every_object ? recorder : NULL;

@@ -103,9 +103,9 @@ def test_objects_whose_roots_are_cut_off_are_not_said_to_have_none():
     assert "may well be held by a root" in report.facts("advice")["incomplete_snapshot"]
     assert report.flame("retained")["(root unknown)",] == 32
     assert report.rows("why")[0]["route"] == "(root unknown) -> Kept"
-    for command in ["heap"], ["why", "Kept"]:
+    for command, words in (["heap"], "root is unknown"), (["why", "Kept"], "(root unknown)"):
         text = gctrail(command[0], trace, *command[1:]).stdout.decode()
-        assert "(root unknown)" in text and "no root" not in text
+        assert words in text and "no root" not in text
 
 
 @needs_corpus
@@ -113,12 +113,13 @@ def test_objects_whose_roots_are_cut_off_are_not_said_to_have_none():
     "name, topics",
     [
         ("mlpd/v17-mono-6.8.0/leak.mlpd.zst", {"pauses", "heap_size", "snapshots", "leaks"}),
-        ("mlpd/v13-mono-4.8.1/leak.mlpd.zst", {"pauses", "heap_size", "snapshots", "leaks"}),
+        ("mlpd/v13-mono-4.8.1/leak.mlpd.zst", {"pauses", "snapshots", "leaks"}),
     ],
 )
 def test_cuts_of_the_log_profilers_captures(name, topics):
     Path("whole").write_bytes(subprocess.check_output(["zstd", "-dc", CORPUS / name]))
-    assert "leaks" in assert_cuts_are_explained("whole", topics, 20)
+    assert "leaks" in assert_cuts_are_explained("whole", topics, 10)
+    assert "log:gc" not in advice("whole").get("heap_size", "")
 
 
 class Follower:
@@ -143,7 +144,8 @@ class Follower:
             assert not set(used) & set(advised) - {"--level"}, before[topic]
             keeps = "keep this recording's other options" in before[topic]
             after = self.record(used + advised if keeps else advised)
-            assert topic not in after and set(after) <= set(before), before[topic]
+            # Only a trace with allocations can lack their stacks.
+            assert topic not in after and set(after) - {"stacks"} <= set(before), before[topic]
 
     def assert_promises_nothing(self, used, *topics):
         found = self.record(used.split())

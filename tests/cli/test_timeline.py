@@ -195,12 +195,13 @@ def test_hovering_reports_nothing_that_is_out_of_view(page):
 
 
 def test_a_finger_selects(page):
-    from selenium.webdriver import ActionChains
+    from selenium.webdriver.common.actions.action_builder import ActionBuilder
     from selenium.webdriver.common.actions.pointer_input import PointerInput
 
     page.report(explained_program())
     page.resize(420)
-    finger = ActionChains(page.driver, duration=0, devices=[PointerInput("touch", "finger")])
+    finger = page.mouse()
+    finger.w3c_actions = ActionBuilder(page.driver, PointerInput("touch", "finger"), duration=0)
     point_at(page, "heap", 300, finger).click_and_hold()
     point_at(page, "heap", 700, point_at(page, "heap", 500, finger)).release().perform()
     page.wait_until("location.hash.includes('since')")
