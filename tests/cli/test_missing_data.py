@@ -17,7 +17,7 @@ from page_model import Report, full_program
 from script import MS, Script, small_program
 
 UNREADABLE = "missing from the readable part of the trace"
-CLAIMS_UNRECORDED = re.compile(r"(was|were)( not)? recorded|did not ask|never collected")
+CLAIMS_UNRECORDED = re.compile(r"(was|were)( not)? recorded|The recording did not ask|never collected")
 
 
 def advice(trace="trace.gct", *options):
@@ -159,7 +159,7 @@ class TestMono:
     def test_the_advice_delivers(self, exe):
         follower = Follower("mono", exe("mlpd-leak"))
         follower.assert_delivers("--level gc", "allocations", "leaks")
-        follower.assert_delivers("--calls=program", "snapshots")
+        follower.assert_delivers("--stacks all", "snapshots")
 
     def test_no_option_is_offered_for_a_check(self, exe):
         Follower("mono", exe("mlpd-leak")).assert_promises_nothing("", "check")
