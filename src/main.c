@@ -20,6 +20,7 @@ static const struct gct_command *const commands[] = {
     &gct_info_command,
     &gct_pauses_command,
     &gct_allocs_command,
+    &gct_survivors_command,
     &gct_calls_command,
     &gct_cpu_command,
     &gct_heap_command,

@@ -28,6 +28,7 @@ extern const struct gct_command gct_info_command;
 extern const struct gct_command gct_grep_command;
 extern const struct gct_command gct_pauses_command;
 extern const struct gct_command gct_allocs_command;
+extern const struct gct_command gct_survivors_command;
 extern const struct gct_command gct_calls_command;
 extern const struct gct_command gct_cpu_command;
 extern const struct gct_command gct_report_command;

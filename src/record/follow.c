@@ -62,8 +62,12 @@ void(gct_follow_sample)(const void *object, const void *vtable, uint64_t size, u
     uint64_t born = atomic_fetch_add(&following->clock, weight);
     /* Under stacks=all, a weight other than the size shows that the caller has sampled already. */
     bool is_unsampled = recorder->settings.stacks == GCT_STACKS_ALL && weight == size;
+    uint64_t offered = weight;
     weight = admitted_weight(recorder->origin_ns, born, weight,
                              admission_threshold(is_unsampled, atomic_load(&pool->new_count)));
+    /* This comes before the sample is published, and so before any check can mention it. */
+    if (weight != 0 || !is_unsampled)
+        gct_emit_sample_birth(born, size, offered, weight);
     struct gct_sample_slot *slot = weight != 0 ? gct_pool_claim(pool) : NULL;
     if (slot) {
         slot->state = (struct gct_sample_state){.vtable = (uintptr_t)vtable,

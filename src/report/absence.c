@@ -28,6 +28,7 @@ static const struct subject {
     [GCT_NEED_CPU_SAMPLES] = {"CPU samples", GCT_FAMILY_BIT(CPU), {GCT_EV_cpu_sample}},
     [GCT_NEED_SNAPSHOTS] = {"heap snapshots", GCT_FAMILY_BIT(SNAPSHOT), {GCT_EV_snapshot_begin}},
     [GCT_NEED_COLLECTOR_STEPS] = {"steps of the collector", GCT_ALL_FAMILIES, {GCT_EV_NONE}},
+    [GCT_NEED_SURVIVORS] = {"followed samples or moves", GCT_ALL_FAMILIES, {GCT_EV_NONE}},
 };
 
 static bool note_event(void *has_event, const struct gct_event *events, size_t count)
@@ -115,6 +116,7 @@ static bool was_requested(const struct gct_context *context, enum gct_need need)
     case GCT_NEED_HEAP_SIZE:
         return requests->collections && !is_sgen;
     case GCT_NEED_ALLOCATIONS:
+    case GCT_NEED_SURVIVORS:
         return requests->allocations;
     case GCT_NEED_EVERY_STACK:
         return requests->every_stack;

@@ -40,6 +40,8 @@ static const char *const advice[GCT_NEEDS][GCT_SOURCES] = {
                                   "emits them",
                                   HEAVY_SGEN ". Mono's log profiler cannot record them",
                                   HEAVY_SGEN},
+    [GCT_NEED_SURVIVORS] = {"<gctrail/follow.h> in the collector",
+                            "`--profile=log:gc,gcalloc,gcmove`", "`record`, or " HEAVY_SGEN},
 };
 
 bool gct_is_from_adapter(const struct gct_context *context)
@@ -175,6 +177,19 @@ static const char *for_leaks(const struct gct_context *context)
     return snapshots ? snapshots : advice[GCT_NEED_FULL_COLLECTIONS][GCT_SOURCE_RECORDER];
 }
 
+static const char *for_survivors(const struct gct_context *context)
+{
+    if (!gct_is_from_adapter(context))
+        return gct_is_at_gc_level(context)
+                   ? "the default level of `record`, with <gctrail/follow.h> in the collector"
+                   : NULL;
+    if (for_lifetimes(context))
+        return for_lifetimes(context);
+    return gct_runs_on_mono_boehm(context) ? "`mono-sgen`, or `record --level objects` there if "
+                                             "the program registers a GC bridge"
+                                           : "a longer run";
+}
+
 /* For a recording that asked for every event of some kind, and yet lacks some. */
 static const char *for_missing_events(const struct gct_context *context)
 {
@@ -289,6 +304,8 @@ static const char *for_recorder(const struct gct_context *context, enum gct_need
         return for_calls(context);
     case GCT_NEED_COLLECTOR_STEPS:
         return for_collector_steps(context);
+    case GCT_NEED_SURVIVORS:
+        return for_survivors(context);
     default:
         return NULL;
     }
@@ -309,6 +326,8 @@ static const char *for_log_profiler(const struct gct_context *context, enum gct_
     case GCT_NEED_ALLOCATIONS:
     case GCT_NEED_EVERY_OBJECT:
         return requests->every_object ? recorder : NULL;
+    case GCT_NEED_SURVIVORS:
+        return requests->every_object ? "`record`" : NULL;
     case GCT_NEED_EVERY_STACK:
         if (requests->every_stack)
             return recorder;

@@ -22,6 +22,7 @@ enum gct_need {
     GCT_NEED_FULL_COLLECTIONS,
     GCT_NEED_LIFETIMES,       /* or enough snapshots, to find leaks */
     GCT_NEED_COLLECTOR_STEPS, /* its work on each object, which `check` needs */
+    GCT_NEED_SURVIVORS,       /* followed samples, or every allocation and move */
     GCT_NEEDS
 };
 

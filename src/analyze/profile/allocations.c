@@ -254,40 +254,6 @@ static void add_part(struct gct_allocations *allocations, const struct sum *sum)
         allocations->batched_bytes += group.bytes;
 }
 
-/* What the parts of a group have in common. The fields that do not apply are 0. */
-struct group_key {
-    const char *type;
-    const char *site;
-    const struct gct_location *line;
-    uint64_t stack;
-};
-
-static guint hash_group_key(const void *data)
-{
-    const struct group_key *key = data;
-    uint64_t mixed = (uintptr_t)key->type * 31 + (uintptr_t)key->site;
-    mixed = (mixed * 31 + (uintptr_t)key->line) * 31 + key->stack;
-    return (guint)(mixed ^ mixed >> 32);
-}
-
-static gboolean is_same_group_key(const void *left, const void *right)
-{
-    const struct group_key *a = left;
-    const struct group_key *b = right;
-    return a->type == b->type && a->site == b->site && a->line == b->line && a->stack == b->stack;
-}
-
-/* A site has a group for each type, unless the type is only the site's own name again. A line or a
- * stack has one for all types. */
-static struct group_key key_of_group(const struct gct_allocations *allocations,
-                                     const struct gct_allocation_group *part)
-{
-    if (allocations->by != GCT_ALLOCS_BY_SITE)
-        return (struct group_key){.line = part->code.site, .stack = part->code.stack};
-    bool is_site = gct_site_of_type(allocations->names, part->type).site != NULL;
-    return (struct group_key){.type = is_site ? NULL : part->type, .site = part->site};
-}
-
 static int compare_groups(const void *left, const void *right)
 {
     return gct_order(((const struct gct_allocation_group *)right)->bytes,
@@ -298,15 +264,14 @@ static int compare_groups(const void *left, const void *right)
 static void merge_parts(struct gct_allocations *allocations)
 {
     GArray *groups = allocations->groups;
-    g_autoptr(GHashTable) indexes =
-        g_hash_table_new_full(hash_group_key, is_same_group_key, g_free, NULL);
-    g_autoptr(GHashTable) lines =
-        g_hash_table_new_full(hash_group_key, is_same_group_key, g_free, NULL);
+    g_autoptr(GHashTable) indexes = gct_group_table_new();
+    g_autoptr(GHashTable) lines = gct_group_table_new();
     for (guint i = 0; i < allocations->parts->len; i++) {
         struct gct_allocation_group *part =
             &g_array_index(allocations->parts, struct gct_allocation_group, i);
-        struct group_key key = key_of_group(allocations, part);
-        struct group_key line = key;
+        struct gct_group_key key =
+            gct_group_key_of(allocations->names, allocations->by, part->type, part->code);
+        struct gct_group_key line = key;
         line.line = part->code.site;
         bool is_new_line = g_hash_table_add(lines, g_memdup2(&line, sizeof line));
         void *index = NULL;

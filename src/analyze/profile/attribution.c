@@ -85,3 +85,34 @@ const struct gct_attribution *gct_attribute(gct_attributions *attributions, uint
                    (struct gct_attribution){gct_site_location(attributions->names, stack), stack});
     return *known;
 }
+
+struct gct_group_key gct_group_key_of(const gct_names *names, enum gct_allocs_by by,
+                                      const char *type, struct gct_attribution code)
+{
+    if (!gct_is_by_code(by))
+        return (struct gct_group_key){.type = type};
+    if (by != GCT_ALLOCS_BY_SITE)
+        return (struct gct_group_key){.line = code.site, .stack = code.stack};
+    bool is_site = gct_site_of_type(names, type).site != NULL;
+    return (struct gct_group_key){.type = is_site ? NULL : type, .site = gct_name_of(code.site)};
+}
+
+static guint hash_group_key(const void *data)
+{
+    const struct gct_group_key *key = data;
+    uint64_t mixed = (uintptr_t)key->type * 31 + (uintptr_t)key->site;
+    mixed = (mixed * 31 + (uintptr_t)key->line) * 31 + key->stack;
+    return (guint)(mixed ^ mixed >> 32);
+}
+
+static gboolean is_same_group_key(const void *left, const void *right)
+{
+    const struct gct_group_key *a = left;
+    const struct gct_group_key *b = right;
+    return a->type == b->type && a->site == b->site && a->line == b->line && a->stack == b->stack;
+}
+
+GHashTable *gct_group_table_new(void)
+{
+    return g_hash_table_new_full(hash_group_key, is_same_group_key, g_free, NULL);
+}

@@ -42,4 +42,20 @@ const struct gct_attribution *gct_attribute(gct_attributions *attributions, uint
 const struct gct_attribution *gct_attribute_to_site(gct_attributions *attributions,
                                                     const struct gct_location *site);
 
+/* What the allocations of one row have in common. The fields that do not apply are 0. */
+struct gct_group_key {
+    const char *type;
+    const char *site;
+    const struct gct_location *line;
+    uint64_t stack;
+};
+
+/* A site has a group for each type, unless the type is only the site's own name again. A line or a
+ * stack has one for all types. The type's name must be interned. */
+struct gct_group_key gct_group_key_of(const gct_names *names, enum gct_allocs_by by,
+                                      const char *type, struct gct_attribution code);
+
+/* Returns a hash table that owns its keys, which are of struct gct_group_key. */
+GHashTable *gct_group_table_new(void);
+
 #endif

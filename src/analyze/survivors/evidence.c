@@ -1,0 +1,92 @@
+/* Finds the pauses, the teardown and the last check of the samples, in one pass. */
+#include "analyze/survivors/evidence.h"
+
+#include "base/sorted.h"
+#include "trace/teardown.h"
+
+struct finder {
+    struct gct_teardown_finder teardown;
+    GArray *checks; /* of entries */
+};
+
+static bool consume(void *state, const struct gct_event *events, size_t count)
+{
+    struct finder *finder = state;
+    for (const struct gct_event *event = events; event < events + count; event++) {
+        /* A check without a thread only repeats an earlier one, in a `sample_table`. */
+        if (event->kind == GCT_EV_sample_check && event->thread != 0)
+            g_array_append_val(finder->checks, event->entry);
+        else
+            gct_teardown_finder_add(&finder->teardown, event);
+    }
+    return true;
+}
+
+static void ignore(void *state)
+{
+    (void)state;
+}
+
+static size_t count_pauses_before(const GArray *pauses, uint64_t entry)
+{
+    G_STATIC_ASSERT(offsetof(struct gct_pause, entry) == 0);
+    return entry == 0 ? 0
+                      : gct_count_keys_up_to(pauses->data, pauses->len, sizeof(struct gct_pause),
+                                             entry - 1);
+}
+
+static uint64_t find_survival_end(const struct gct_survival_evidence *evidence)
+{
+    const GArray *pauses = evidence->pauses->list;
+    uint64_t end = evidence->teardown;
+    for (size_t i = count_pauses_before(pauses, end); i-- > 0;) {
+        const struct gct_pause *pause = gct_pause_at(pauses, i);
+        if (pause->work && !gct_is_recorders_pause(pause) && pause->cause != GCT_PAUSE_FOR_SHUTDOWN)
+            break;
+        if (pause->work)
+            end = pause->entry;
+    }
+    return end;
+}
+
+struct gct_survival_evidence *gct_survival_evidence_of(const struct gct_context *context)
+{
+    struct gct_survival_evidence *evidence = g_new0(struct gct_survival_evidence, 1);
+    evidence->whole = *context;
+    evidence->whole.scope = GCT_WHOLE_TRACE;
+    g_autoptr(gct_driver) driver = gct_driver_new(&evidence->whole);
+    g_autoptr(GArray) checks = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    gct_filter *filter = gct_kind_filter((const enum gct_kind[]){GCT_EV_sample_check}, 1);
+    struct finder finder = {gct_teardown_finder_start(&evidence->whole, filter), checks};
+    gct_driver_add(driver,
+                   (struct gct_consumer){.filter = filter, .consume = consume, .state = &finder});
+    evidence->pauses = gct_pauses_collect(driver);
+    evidence->has_guarantees = gct_trace_has_alloc_events(context);
+    if (evidence->has_guarantees)
+        gct_guarantees_collect(driver, &evidence->guarantees, ignore, NULL);
+    gct_driver_run(driver);
+
+    evidence->teardown = gct_teardown_found(&finder.teardown).entry;
+    evidence->survival_end = find_survival_end(evidence);
+    size_t count =
+        gct_count_keys_up_to(checks->data, checks->len, sizeof(uint64_t), evidence->teardown);
+    evidence->last_check = count > 0 ? g_array_index(checks, uint64_t, count - 1) : 0;
+    evidence->has_check_of_survival =
+        count > 0 && g_array_index(checks, uint64_t, 0) < evidence->survival_end;
+    return evidence;
+}
+
+void gct_survival_evidence_free(struct gct_survival_evidence *evidence)
+{
+    if (evidence->has_guarantees)
+        gct_guarantees_clear(&evidence->guarantees);
+    gct_pauses_free(evidence->pauses);
+    g_free(evidence);
+}
+
+const struct gct_pause *gct_pause_before(const struct gct_survival_evidence *evidence,
+                                         uint64_t entry)
+{
+    size_t count = count_pauses_before(evidence->pauses->list, entry);
+    return count > 0 ? gct_pause_at(evidence->pauses->list, count - 1) : NULL;
+}

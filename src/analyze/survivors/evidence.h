@@ -1,0 +1,39 @@
+/* Says which collections of a trace are evidence about the program, and in which pause each ran.
+ *
+ *     | the program's collections | the recorder's last ones | the teardown |
+ *     |  show survival and life   |   show only what is live |  shows nothing |
+ *
+ * What is in use at the recorder's last look might have died before the program's next collection,
+ * so it has not survived in the sense that costs the program time. */
+#ifndef GCT_ANALYZE_SURVIVORS_EVIDENCE_H
+#define GCT_ANALYZE_SURVIVORS_EVIDENCE_H
+
+#include "analyze/pauses/pauses.h"
+#include "analyze/replay/model/guarantees.h"
+
+struct gct_survival_evidence {
+    struct gct_context whole; /* the trace without a scope */
+    gct_pauses *pauses;
+    struct gct_guarantees guarantees; /* only if the trace has alloc events */
+    bool has_guarantees;
+    uint64_t survival_end;      /* the entry at which the program's own collections end */
+    uint64_t teardown;          /* the entry at which it begins */
+    uint64_t last_check;        /* the entry of the last `sample_check` before that, or 0 */
+    bool has_check_of_survival; /* a `sample_check` comes before `survival_end` */
+};
+
+/* Makes a pass of its own, since the caller's driver may have a scope. */
+struct gct_survival_evidence *gct_survival_evidence_of(const struct gct_context *context);
+void gct_survival_evidence_free(struct gct_survival_evidence *evidence);
+
+/* Returns the last pause that began before the entry, or NULL. */
+const struct gct_pause *gct_pause_before(const struct gct_survival_evidence *evidence,
+                                         uint64_t entry);
+
+static inline bool gct_is_minor_pause(const struct gct_pause *pause)
+{
+    return pause->work & GCT_WORK_MINOR &&
+           !(pause->work & (GCT_WORK_MAJOR | GCT_WORK_CONCURRENT_FINISH));
+}
+
+#endif

@@ -1,0 +1,400 @@
+/* Follows each sample from its `alloc_sample` through the checks; see from_samples.h. */
+#include "analyze/survivors/from_samples.h"
+
+#include "base/numbering.h"
+#include "trace/times.h"
+
+#include <gctrail/record.h>
+
+#include <math.h>
+
+/* The recorder has failed to follow a sample if none of this many checks has mentioned it. */
+#define MAX_CHECKS_UNSEEN 16U
+
+struct sample {
+    struct gct_object_birth birth; /* its clock identifies the sample */
+    uint64_t size;
+    struct gct_fates fates;
+    double scale;          /* turns a weight in the recorder's table into one of our own */
+    uint64_t first_weight; /* our own, before any thinning */
+    uint64_t weight;       /* our own, before the current check */
+
+    /* What the latest change has said. */
+    uint64_t followed_weight;
+    bool is_seen;
+    bool has_died;
+    bool is_old;
+
+    bool is_born_old;
+    bool is_promoted;
+    bool has_survived;
+    bool is_kept_at_end; /* by one of the recorder's last collections, before any other */
+    bool has_outlasted;  /* a check has passed, whether or not it examined the sample */
+    bool is_proven;      /* by the latest full check */
+};
+
+/* An `alloc_sample` whose `sample_birth` may yet come. */
+struct announcement {
+    struct gct_object_birth birth;
+    uint64_t size;
+    uint64_t weight; /* 0 if there is none */
+};
+
+struct follower {
+    gct_survivors *result;
+    const struct gct_survival_evidence *evidence;
+    bool only_ends;
+    bool has_births;
+    bool samples_all; /* every object has an `alloc_sample`, and a few are followed for all */
+
+    gct_keyed_array announcements; /* by thread */
+    GHashTable *by_clock;          /* owns the samples */
+    GPtrArray *young;              /* those that a partial check may affect */
+    GPtrArray *old;
+    GArray *changes; /* of struct gct_followed_sample_fields, since the last check */
+
+    struct gct_moment now;
+    struct gct_event last_check; /* its index is 0 before the first */
+    uint64_t first_clock;        /* what was born before this is not followed */
+    bool has_every_young;
+    bool has_every_old;
+};
+
+static gct_survivor_tally *tally_of(const struct follower *follower)
+{
+    return follower->result->tally;
+}
+
+static uint64_t scaled(const struct sample *sample, uint64_t followed_weight)
+{
+    return (uint64_t)MIN(round((double)followed_weight * sample->scale), 0x1p62);
+}
+
+/* Ends of lives. */
+
+static void end_life(struct follower *follower, struct sample *sample)
+{
+    struct gct_fates *fates = &sample->fates;
+    if (!sample->has_survived && (!sample->has_died || sample->is_kept_at_end))
+        fates->undecided = gct_amount_of(sample->size, sample->first_weight);
+    /* Without any collection of the program's own, the dead would stand for all. */
+    if (!follower->evidence->has_check_of_survival)
+        fates->undecided = fates->allocated;
+    if (!sample->has_died && sample->has_outlasted)
+        *(sample->is_proven ? &fates->live : &fates->unproven) =
+            gct_amount_of(sample->size, sample->weight);
+    if (follower->only_ends)
+        *fates = (struct gct_fates){.live = fates->live, .unproven = fates->unproven};
+    gct_tally_life(tally_of(follower), &sample->birth, fates);
+    if (sample->is_seen && sample->first_weight > 0)
+        gct_tally_age(&sample->birth, follower->now, (double)sample->first_weight,
+                      !sample->has_died);
+    g_hash_table_remove(follower->by_clock, &sample->birth.moment.clock);
+}
+
+static void end_all(struct follower *follower, GPtrArray *samples, bool is_lost)
+{
+    for (guint i = 0; i < samples->len; i++) {
+        struct sample *sample = samples->pdata[i];
+        if (is_lost) {
+            sample->is_proven = false;
+            sample->has_outlasted = true;
+        }
+        end_life(follower, sample);
+    }
+    g_ptr_array_set_size(samples, 0);
+}
+
+/* Births. */
+
+static void end_announcement(struct follower *follower, struct announcement *announcement)
+{
+    struct gct_amount amount = gct_amount_of(announcement->size, announcement->weight);
+    bool is_represented = follower->samples_all && follower->evidence->has_check_of_survival &&
+                          announcement->birth.entry < follower->evidence->last_check;
+    if (announcement->weight > 0 && !follower->only_ends)
+        gct_tally_life(
+            tally_of(follower), &announcement->birth,
+            &(struct gct_fates){.allocated = amount,
+                                .undecided = is_represented ? (struct gct_amount){0} : amount});
+    announcement->weight = 0;
+}
+
+static void announce(struct follower *follower, const struct gct_event *event)
+{
+    const struct gct_alloc_sample_fields *fields = &event->as.alloc_sample;
+    if (!follower->has_births && event->entry < follower->evidence->last_check)
+        return;
+    struct announcement *announcement = gct_keyed_item(&follower->announcements, event->thread);
+    end_announcement(follower, announcement);
+    *announcement = (struct announcement){
+        gct_tally_birth(tally_of(follower), event, fields->vtable, fields->stack, NULL),
+        fields->size, fields->weight};
+}
+
+static struct sample *add_sample(struct follower *follower, struct sample added, uint64_t born)
+{
+    uint64_t large_bytes = gct_large_object_bytes(follower->result->context);
+    added.birth.moment = (struct gct_moment){born, follower->now.collections};
+    added.first_weight = added.weight = scaled(&added, added.followed_weight);
+    added.is_born_old = large_bytes > 0 && added.size > large_bytes;
+    struct sample *sample = g_memdup2(&added, sizeof added);
+    g_hash_table_insert(follower->by_clock, &sample->birth.moment.clock, sample);
+    g_ptr_array_add(follower->young, sample);
+    return sample;
+}
+
+static void note_raised_weight(double *resolution, uint64_t weight)
+{
+    *resolution = MAX(*resolution, (double)weight);
+}
+
+static void take_birth(struct follower *follower, const struct gct_event *event)
+{
+    const struct gct_sample_birth_fields *fields = &event->as.sample_birth;
+    gct_survivors *result = follower->result;
+    struct announcement *announcement = gct_keyed_find(&follower->announcements, event->thread);
+    if (!announcement || announcement->weight == 0 || announcement->size != fields->size ||
+        fields->weight == 0 || event->entry > follower->evidence->last_check ||
+        g_hash_table_contains(follower->by_clock, &fields->born))
+        return;
+    struct sample added = {
+        .birth = announcement->birth,
+        .size = fields->size,
+        .fates.allocated = gct_amount_of(announcement->size, announcement->weight),
+        .scale = follower->samples_all ? 1 : (double)announcement->weight / (double)fields->weight,
+        .followed_weight = fields->followed_weight};
+    announcement->weight = 0;
+    struct sample *sample = add_sample(follower, added, fields->born);
+    if (fields->followed_weight > fields->weight) {
+        note_raised_weight(&result->live_resolution, sample->weight);
+        if (!follower->only_ends)
+            note_raised_weight(&result->resolution, sample->weight);
+    }
+    /* Others stand for a sample that was not admitted, so no check will mention it. */
+    sample->is_seen = fields->followed_weight == 0;
+}
+
+/* A trace without `sample_birth` first tells of a sample in a check. The time of its birth is then
+ * placed between that check and the one before, by the allocation clock. */
+static struct sample *discover(struct follower *follower,
+                               const struct gct_followed_sample_fields *fields,
+                               const struct gct_event *check)
+{
+    const struct gct_event *previous = &follower->last_check;
+    if (follower->has_births || fields->born < follower->first_clock)
+        return NULL;
+    uint64_t from = MIN(previous->as.sample_check.clock, fields->born);
+    uint64_t to = MAX(check->as.sample_check.clock, fields->born);
+    double share = to > from ? (double)(fields->born - from) / (double)(to - from) : 0;
+    uint64_t span_ns = gct_time_between(previous->time_ns, check->as.sample_check.clock_ns);
+    struct gct_event birth = *check;
+    birth.time_ns = previous->time_ns + (uint64_t)MIN(share * (double)span_ns, 0x1p63);
+    struct sample added = {
+        .birth = gct_tally_birth(tally_of(follower), &birth, fields->vtable, fields->stack, NULL),
+        .size = fields->size,
+        .fates.allocated = gct_amount_of(fields->size, fields->weight),
+        .scale = 1,
+        .followed_weight = fields->weight};
+    return add_sample(follower, added, fields->born);
+}
+
+/* Checks. */
+
+static void apply_changes(struct follower *follower, const struct gct_event *check,
+                          bool *touches_old)
+{
+    for (guint i = 0; i < follower->changes->len; i++) {
+        const struct gct_followed_sample_fields *fields =
+            &g_array_index(follower->changes, struct gct_followed_sample_fields, i);
+        struct sample *sample = g_hash_table_lookup(follower->by_clock, &fields->born);
+        if (!sample && !(sample = discover(follower, fields, check)))
+            continue;
+        if (fields->weight > sample->followed_weight)
+            note_raised_weight(&follower->result->live_resolution, scaled(sample, fields->weight));
+        *touches_old |= sample->is_old;
+        sample->is_seen = true;
+        sample->has_died = fields->died != 0;
+        sample->is_old = fields->generation != 0;
+        sample->followed_weight = fields->weight;
+        follower->result->has_generations |= sample->is_old && !follower->only_ends;
+    }
+}
+
+/* The sample counts with the weight that it had before this check, since thinning comes last. */
+static void note_kept(struct follower *follower, struct sample *sample,
+                      const struct gct_event *check, bool is_promoted)
+{
+    struct gct_amount amount = gct_amount_of(sample->size, sample->weight);
+    gct_tally_kept(tally_of(follower), &sample->birth, amount, is_promoted);
+    sample->is_promoted |= is_promoted;
+    if (check->entry > follower->evidence->survival_end) {
+        sample->is_kept_at_end = true;
+        return;
+    }
+    if (!sample->has_survived)
+        sample->fates.survived = amount;
+    sample->has_survived = true;
+    if (is_promoted)
+        sample->fates.promoted = amount;
+}
+
+/* Returns false if the sample is no longer followed. */
+static bool review(struct follower *follower, struct sample *sample, const struct gct_event *check)
+{
+    uint64_t proven = check->as.sample_check.proven;
+    if (!sample->is_seen)
+        return follower->now.collections - sample->birth.moment.collections < MAX_CHECKS_UNSEEN;
+    if (sample->has_died || sample->weight == 0)
+        return false;
+    bool is_proven = sample->birth.moment.clock < proven;
+    bool was_young = !sample->is_born_old && !sample->is_promoted;
+    /* What is born while a full collection marks is spared by it, unless it has to be moved. */
+    if (is_proven || (was_young && (proven == 0 || sample->is_old)))
+        note_kept(follower, sample, check, was_young && sample->is_old);
+    if (proven != 0)
+        sample->is_proven = is_proven;
+    sample->has_outlasted = true;
+    sample->weight = scaled(sample, sample->followed_weight);
+    return sample->weight > 0;
+}
+
+static void review_all(struct follower *follower, GPtrArray *samples, const struct gct_event *check)
+{
+    guint kept = 0;
+    for (guint i = 0; i < samples->len; i++) {
+        struct sample *sample = samples->pdata[i];
+        if (!review(follower, sample, check))
+            end_life(follower, sample);
+        else if (samples == follower->young && sample->is_old)
+            g_ptr_array_add(follower->old, sample);
+        else
+            samples->pdata[kept++] = sample;
+    }
+    g_ptr_array_set_size(samples, (gint)kept);
+}
+
+/* Starts again after events that are missing, which may have told of any sample's death. */
+static void restart(struct follower *follower, const struct gct_event *check)
+{
+    end_all(follower, follower->old, true);
+    end_all(follower, follower->young, true);
+    g_array_set_size(follower->changes, 0);
+    follower->first_clock = check->as.sample_check.clock;
+    follower->has_every_young = follower->has_every_old = false;
+}
+
+static void take_check(struct follower *follower, const struct gct_event *check)
+{
+    const struct gct_sample_check_fields *fields = &check->as.sample_check;
+    gct_survivors *result = follower->result;
+    uint64_t last_index = follower->last_check.as.sample_check.index;
+    bool is_full = fields->proven != 0;
+    bool touches_old = is_full;
+    if (fields->changes != follower->changes->len ||
+        (last_index > 0 && fields->index != last_index + 1))
+        restart(follower, check);
+    else if (last_index == 0 && fields->index > 1)
+        follower->first_clock = fields->clock;
+    apply_changes(follower, check, &touches_old);
+    g_array_set_size(follower->changes, 0);
+    follower->now.clock = MAX(follower->now.clock, fields->clock);
+    if (touches_old)
+        review_all(follower, follower->old, check);
+    review_all(follower, follower->young, check);
+    gct_tally_collection(tally_of(follower), check->entry, is_full,
+                         is_full ? follower->has_every_old
+                                 : follower->has_every_young && !follower->only_ends);
+    follower->has_every_young =
+        !(result->completeness.lost_families & GCT_FAMILY_BIT(ALLOC_SAMPLE));
+    follower->last_check = *check;
+    follower->now.collections++;
+    if (!follower->only_ends)
+        result->collections += check->entry < follower->evidence->survival_end;
+    if (is_full) {
+        result->knows_live = true;
+        result->live_at_ns = check->time_ns;
+    }
+}
+
+static void take_level(struct follower *follower, uint64_t level)
+{
+    if (level != GCT_LEVEL_GC)
+        return;
+    follower->has_every_young = follower->has_every_old = false;
+    follower->result->misses_gc_level = true;
+}
+
+static void take_event(struct follower *follower, const struct gct_event *event)
+{
+    if (event->kind == GCT_EV_alloc_sample) {
+        announce(follower, event);
+    } else if (event->kind == GCT_EV_sample_birth) {
+        take_birth(follower, event);
+    } else if (event->kind == GCT_EV_level_change) {
+        take_level(follower, event->as.level_change.level);
+    } else if (event->thread == 0 || event->entry > follower->evidence->last_check) {
+        /* A `sample_table` has no thread, and adds only samples whose births are gone. */
+        return;
+    } else if (event->kind == GCT_EV_followed_sample) {
+        g_array_append_val(follower->changes, event->as.followed_sample);
+    } else {
+        take_check(follower, event);
+    }
+}
+
+static bool consume(void *state, const struct gct_event *events, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        take_event(state, &events[i]);
+    return true;
+}
+
+static void finish(void *state)
+{
+    g_autofree struct follower *follower = state;
+    GArray *announcements = follower->announcements.items;
+    for (guint i = 0; i < announcements->len; i++)
+        end_announcement(follower, &g_array_index(announcements, struct announcement, i));
+    end_all(follower, follower->old, false);
+    end_all(follower, follower->young, false);
+    gct_keyed_array_clear(&follower->announcements);
+    g_hash_table_unref(follower->by_clock);
+    g_ptr_array_unref(follower->young);
+    g_ptr_array_unref(follower->old);
+    g_array_unref(follower->changes);
+}
+
+struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
+                                              const struct gct_survival_evidence *evidence,
+                                              bool only_ends)
+{
+    static const enum gct_kind kinds[] = {GCT_EV_alloc_sample, GCT_EV_sample_birth,
+                                          GCT_EV_followed_sample, GCT_EV_sample_check,
+                                          GCT_EV_level_change};
+    const struct gct_context *context = result->context;
+    bool is_whole = gct_reader_info(context->reader)->first_entry == 0 &&
+                    !context->traits.begins_after_fork &&
+                    !(result->completeness.lost_families & GCT_FAMILY_BIT(ALLOC_SAMPLE));
+    struct follower follower = {
+        .result = result,
+        .evidence = evidence,
+        .only_ends = only_ends,
+        .has_births = gct_joins_samples_to_births(context),
+        .samples_all = context->traits.samples_every_allocation,
+        .announcements = gct_keyed_array_new(sizeof(struct announcement)),
+        .by_clock = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+        .young = g_ptr_array_new(),
+        .old = g_ptr_array_new(),
+        .changes = g_array_new(FALSE, FALSE, sizeof(struct gct_followed_sample_fields)),
+        .has_every_young = is_whole,
+        .has_every_old = is_whole};
+    take_level(&follower, context->traits.first_level);
+    result->live_resolution = GCT_SAMPLE_BYTES;
+    if (!only_ends)
+        result->resolution = GCT_SAMPLE_BYTES;
+    return (struct gct_consumer){.filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds)),
+                                 .consume = consume,
+                                 .finish = finish,
+                                 .state = g_memdup2(&follower, sizeof follower)};
+}

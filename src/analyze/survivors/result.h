@@ -1,0 +1,171 @@
+/* The result of analyze/survivors, in the terms that survivors.h defines. */
+#ifndef GCT_ANALYZE_SURVIVORS_RESULT_H
+#define GCT_ANALYZE_SURVIVORS_RESULT_H
+
+#include "analyze/profile/attribution.h"
+#include "trace/completeness.h"
+
+/* Some bytes, which may be an estimate from samples. Amounts add up member by member. The bytes are
+ * whole numbers, so their sums do not depend on the order. */
+struct gct_amount {
+    double bytes;
+    double variance; /* 0 if the bytes are exact */
+};
+
+/* What became of some objects. Each member but the first is a part of `allocated`. */
+struct gct_fates {
+    struct gct_amount allocated;
+    struct gct_amount survived;
+    struct gct_amount promoted;
+    struct gct_amount live;
+    struct gct_amount undecided; /* the trace does not show whether they would survive */
+    struct gct_amount
+        unproven; /* these have outlasted a collection, but are neither known to be live nor dead */
+};
+
+/* One object or sample, from its birth until it died or the evidence ended. */
+struct gct_object_life {
+    uint64_t birth_entry;
+    uint64_t birth_ns;
+    uint64_t vtable;
+    uint64_t stack;   /* 0 if it is unknown */
+    const char *type; /* this and `code` last as long as the result */
+    const struct gct_attribution *code;
+    struct gct_fates fates; /* what it adds to its group */
+};
+
+/* The age by which some share of a group's bytes had been reclaimed. An object is garbage for some
+ * time before that, so this is an upper bound on how long the program used it. */
+struct gct_age {
+    bool is_known;
+    bool is_lower_bound;  /* too few have died, and the others have reached this age */
+    uint64_t clock;       /* on the allocation clock */
+    uint64_t collections; /* how many collections the objects outlasted */
+};
+
+/* The objects of one row. The members up to `other_lines` are as in struct gct_allocation_group. */
+struct gct_survivor_group {
+    const char *type;
+    const char *site;
+    struct gct_attribution code;
+    unsigned other_lines;
+
+    struct gct_fates fates;
+    struct gct_age median_age;
+    struct gct_age p90_age;
+
+    /* These two are about the minor pauses in scope, whenever the objects were born. Each pause's
+     * time is divided among the groups in proportion to their bytes that survived it. */
+    struct gct_amount survived_minor;
+    uint64_t minor_pause_ns;
+};
+
+#define GCT_TOP_SURVIVORS 3U
+
+/* What the collections of one pause examined and kept, whenever it was born. */
+struct gct_pause_survivors {
+    uint64_t entry; /* that of the struct gct_pause */
+    bool is_full;
+    struct gct_amount survived;
+    struct gct_amount promoted;
+    struct {
+        const struct gct_survivor_group *group; /* NULL if there are no more */
+        struct gct_amount survived;
+    } top[GCT_TOP_SURVIVORS]; /* the largest first */
+};
+
+enum gct_survivor_source {
+    GCT_SURVIVORS_UNKNOWN, /* the trace does not show what becomes of objects */
+    GCT_SURVIVORS_FROM_SAMPLES,
+    GCT_SURVIVORS_FROM_OBJECTS /* from the events of every object, such as its moves */
+};
+
+struct gct_survivor_options {
+    enum gct_allocs_by by; /* any but GCT_ALLOCS_BY_THREAD */
+    /* If this is not NULL, it gets each life that began in scope, once, in no particular order. */
+    void (*on_life)(void *state, const struct gct_object_life *life);
+    void *state;
+};
+
+typedef struct gct_survivors {
+    const struct gct_context *context;
+    enum gct_allocs_by by;
+    enum gct_survivor_source source;
+
+    /* Of struct gct_survivor_group, for those born in scope, with the most survived first. */
+    GPtrArray *groups;
+    struct gct_fates total;
+    /* Of struct gct_pause_survivors, in order, for the pauses in scope whose survivors the trace
+     * shows. */
+    GArray *pauses;
+    /* Of struct gct_survivor_group, for those that survived a minor pause in scope, with the most
+     * `minor_pause_ns` first. */
+    GPtrArray *minor_groups;
+    uint64_t minor_pause_ns; /* of the minor ones among `pauses` */
+
+    uint64_t collections; /* how many count for survival, in the whole trace */
+    bool has_generations;
+    bool knows_live;     /* a full collection has shown what is live */
+    uint64_t live_at_ns; /* the time of the last such collection */
+    /* The bytes that one sample stands for, or 0 if the figures are exact. For `live` it may be
+     * more, because the recorder thins the samples that it keeps. */
+    double resolution;
+    double live_resolution;
+    bool counts_every_allocation; /* so `allocated` is exact, even if the rest is not */
+    /* The trace has only the moves of objects. It misses a survivor that is pinned until it dies,
+     * and only a snapshot shows the fate of a large or an old object. */
+    bool has_only_moves;
+    bool sites_come_from_calls;
+    bool has_sites;
+    bool has_lines;
+    bool has_batches;     /* see struct gct_type_site */
+    bool misses_gc_level; /* the level was `gc` for some time, which has no allocations */
+    bool ignores_threads; /* the scope names threads, but the trace's samples do not */
+    /* These two say why a replay stopped early; see struct gct_replay_totals. */
+    bool has_tiny_objects;
+    uint64_t next_process_entry;
+    struct gct_completeness completeness;
+
+    struct gct_survivor_tally *tally; /* private */
+} gct_survivors;
+
+/* In every runtime that is known to have generations, an object above this size is born old. */
+static inline uint64_t gct_large_object_bytes(const struct gct_context *context)
+{
+    return context->traits.has_generations ? 8000 : 0;
+}
+
+/* Returns NULL if the trace does not show what survived the pause that begins at this entry. */
+const struct gct_pause_survivors *gct_survivors_of_pause(const gct_survivors *survivors,
+                                                         uint64_t entry);
+
+/* Returns how far the true bytes may be from the amount, with 95% confidence. */
+double gct_error_of(const gct_survivors *survivors, struct gct_amount amount);
+double gct_error_of_live(const gct_survivors *survivors, struct gct_amount live);
+
+static inline void gct_add_amount(struct gct_amount *sum, struct gct_amount added)
+{
+    sum->bytes += added.bytes;
+    sum->variance += added.variance;
+}
+
+void gct_add_fates(struct gct_fates *sum, const struct gct_fates *added);
+
+/* Call this on a finished sum of lives. Where its members come from different samples, chance can
+ * make a part larger than the whole, and this cuts it down. */
+void gct_cap_fates(struct gct_fates *fates);
+
+/* `survived` and `promoted` say nothing if every byte is undecided. */
+static inline bool gct_knows_survived(const struct gct_fates *fates)
+{
+    return fates->survived.bytes > 0 || fates->undecided.bytes < fates->allocated.bytes;
+}
+
+/* `live` would mislead if more is unproven, unless that is a negligible part of the objects. */
+static inline bool gct_knows_live(const gct_survivors *survivors, const struct gct_fates *fates)
+{
+    return survivors->knows_live && (fates->live.bytes > 0 || gct_knows_survived(fates)) &&
+           fates->unproven.bytes <= MAX(fates->live.bytes, fates->allocated.bytes / 100);
+}
+
+#endif

@@ -1,0 +1,91 @@
+/* Chooses the source of the lives, and puts the analysis together. */
+#include "analyze/survivors/survivors.h"
+
+#include "analyze/profile/allocations.h"
+#include "analyze/survivors/from_objects.h"
+#include "analyze/survivors/from_samples.h"
+
+/* The events of all objects are exact, but the followed samples are better where only they have the
+ * stacks, or where those events have gaps. */
+static bool prefers_samples(const gct_survivors *result)
+{
+    const struct gct_context *context = result->context;
+    return (gct_needs_stacks(context->names, result->by) &&
+            !context->traits.samples_every_allocation) ||
+           context->traits.first_level != GCT_LEVEL_OBJECTS ||
+           gct_trace_has(context, GCT_EV_level_change) ||
+           result->completeness.lost_families & GCT_HEAP_FAMILIES;
+}
+
+static void add_sources(gct_driver *driver, gct_survivors *result,
+                        const struct gct_survival_evidence *evidence)
+{
+    const struct gct_context *context = result->context;
+    bool has_births = gct_joins_samples_to_births(context);
+    bool is_followed =
+        gct_trace_has(context, GCT_EV_sample_check) || gct_trace_has(context, GCT_EV_sample_birth);
+    result->ignores_threads = is_followed && !has_births && context->scope.thread_count > 0;
+    is_followed &= !result->ignores_threads;
+    if (gct_shows_lives_of_objects(evidence) && !(is_followed && prefers_samples(result))) {
+        bool borrows_ends = is_followed && !gct_shows_ends_of_objects(evidence) &&
+                            !gct_trace_has(context, GCT_EV_snapshot_object);
+        result->source = GCT_SURVIVORS_FROM_OBJECTS;
+        gct_driver_add(driver, gct_object_lives_consumer(result, evidence, borrows_ends));
+        if (borrows_ends)
+            gct_driver_add(driver, gct_sample_lives_consumer(result, evidence, true));
+    } else if (is_followed) {
+        result->source = GCT_SURVIVORS_FROM_SAMPLES;
+        result->has_generations = context->traits.has_generations;
+        result->counts_every_allocation = has_births && context->traits.samples_every_allocation;
+        gct_driver_add(driver, gct_sample_lives_consumer(result, evidence, false));
+    }
+}
+
+static bool take_nothing(void *state, const struct gct_event *events, size_t count)
+{
+    (void)state, (void)events, (void)count;
+    return false;
+}
+
+static void finish(void *state)
+{
+    gct_survivors *result = state;
+    const struct gct_context *context = result->context;
+    gct_tally_finish(result->tally);
+    result->has_sites = result->sites_come_from_calls ||
+                        gct_trace_has(context, GCT_EV_stack_frame) ||
+                        gct_types_have_sites(context->names);
+    result->completeness = gct_completeness_of(context);
+}
+
+gct_survivors *gct_survivors_collect(gct_driver *driver, const struct gct_survivor_options *options)
+{
+    const struct gct_context *context = gct_driver_context(driver);
+    struct gct_survival_evidence *evidence = gct_survival_evidence_of(context);
+    gct_survivors *result = g_new(gct_survivors, 1);
+    *result =
+        (gct_survivors){.context = context,
+                        .by = options->by,
+                        .groups = g_ptr_array_new(),
+                        .pauses = g_array_new(FALSE, FALSE, sizeof(struct gct_pause_survivors)),
+                        .minor_groups = g_ptr_array_new(),
+                        .completeness = gct_completeness_of(context)};
+    result->tally = gct_tally_new(result, evidence, options);
+    add_sources(driver, result, evidence);
+    /* This consumer only waits for the others to finish. */
+    gct_driver_add(driver, (struct gct_consumer){.filter = gct_kind_filter(
+                                                     (const enum gct_kind[]){GCT_EV_teardown}, 1),
+                                                 .consume = take_nothing,
+                                                 .finish = finish,
+                                                 .state = result});
+    return result;
+}
+
+void gct_survivors_free(gct_survivors *survivors)
+{
+    gct_tally_free(survivors->tally);
+    g_ptr_array_unref(survivors->groups);
+    g_ptr_array_unref(survivors->minor_groups);
+    g_array_unref(survivors->pauses);
+    g_free(survivors);
+}

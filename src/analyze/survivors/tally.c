@@ -1,0 +1,365 @@
+/* Sorts births into groups, and keeps the sums of each.
+ *
+ * A birthplace is a vtable with a stack. The birthplaces of one type and one attribution form a
+ * part, and the parts of one row form a group, which is named after its largest part. */
+#include "analyze/survivors/tally.h"
+
+#include "analyze/survivors/ages.h"
+#include "base/numbering.h"
+
+#include <inttypes.h>
+
+/* An estimated age is given only if this many samples are expected on each side of it. */
+#define MIN_SAMPLES_BESIDE_AGE 2
+
+struct part {
+    const char *type;
+    const struct gct_attribution *code;
+    struct group *group;
+    double survived_bytes;
+    double allocated_bytes;
+};
+
+struct group {
+    struct gct_survivor_group shown;
+    const struct part *largest;
+    struct gct_ages clock_ages;
+    struct gct_ages collection_ages;
+    uint64_t age_count;
+    struct gct_amount kept; /* by the current collection */
+};
+
+struct gct_birthplace {
+    uint64_t vtable;
+    uint64_t stack;
+    uint64_t last_entry; /* after which the vtable may have another name */
+    struct part *part;
+};
+
+struct gct_survivor_tally {
+    gct_survivors *result;
+    struct gct_survival_evidence *evidence;
+    struct gct_survivor_options options;
+    gct_attributions *attributions;
+    GStringChunk *texts;
+
+    struct gct_numbering values;  /* of the halves of the keys below */
+    gct_keyed_array place_by_key; /* of pointers, by vtable and by stack or site */
+    gct_keyed_array part_by_key;  /* of pointers, by type and attribution */
+    GHashTable *group_by_key;
+    GPtrArray *places;
+    GPtrArray *parts;
+    GPtrArray *groups;
+
+    GPtrArray *kept_groups; /* those that the current collection has kept something of */
+    struct gct_amount promoted;
+};
+
+static void free_group(void *data)
+{
+    struct group *group = data;
+    gct_ages_clear(&group->clock_ages);
+    gct_ages_clear(&group->collection_ages);
+    g_free(group);
+}
+
+gct_survivor_tally *gct_tally_new(gct_survivors *result, struct gct_survival_evidence *evidence,
+                                  const struct gct_survivor_options *options)
+{
+    gct_survivor_tally tally = {.result = result,
+                                .evidence = evidence,
+                                .options = *options,
+                                .attributions = gct_attributions_new(
+                                    result->context->names, options->by == GCT_ALLOCS_BY_STACK),
+                                .texts = g_string_chunk_new(256),
+                                .values = gct_numbering_new(),
+                                .place_by_key = gct_keyed_array_new(sizeof(void *)),
+                                .part_by_key = gct_keyed_array_new(sizeof(void *)),
+                                .group_by_key = gct_group_table_new(),
+                                .places = g_ptr_array_new_with_free_func(g_free),
+                                .parts = g_ptr_array_new_with_free_func(g_free),
+                                .groups = g_ptr_array_new_with_free_func(free_group),
+                                .kept_groups = g_ptr_array_new()};
+    return g_memdup2(&tally, sizeof tally);
+}
+
+void gct_tally_free(gct_survivor_tally *tally)
+{
+    g_ptr_array_unref(tally->kept_groups);
+    g_ptr_array_unref(tally->groups);
+    g_ptr_array_unref(tally->parts);
+    g_ptr_array_unref(tally->places);
+    g_hash_table_unref(tally->group_by_key);
+    gct_keyed_array_clear(&tally->part_by_key);
+    gct_keyed_array_clear(&tally->place_by_key);
+    gct_numbering_clear(&tally->values);
+    g_string_chunk_free(tally->texts);
+    gct_attributions_free(tally->attributions);
+    gct_survival_evidence_free(tally->evidence);
+    g_free(tally);
+}
+
+/* Births. */
+
+static uint64_t key_of(gct_survivor_tally *tally, uint64_t first, uint64_t second)
+{
+    uint32_t high = gct_number(&tally->values, first);
+    return gct_pair_key(high, gct_number(&tally->values, second));
+}
+
+static struct gct_group_key group_key_of(const gct_survivor_tally *tally, const struct part *part)
+{
+    return gct_group_key_of(tally->result->context->names, tally->options.by, part->type,
+                            *part->code);
+}
+
+static struct part *find_part(gct_survivor_tally *tally, const char *type,
+                              const struct gct_attribution *code)
+{
+    struct part **known =
+        gct_keyed_item(&tally->part_by_key, key_of(tally, (uintptr_t)type, (uintptr_t)code));
+    if (*known)
+        return *known;
+    struct part *part = *known =
+        g_memdup2(&(struct part){.type = type, .code = code}, sizeof *part);
+    g_ptr_array_add(tally->parts, part);
+    struct gct_group_key key = group_key_of(tally, part);
+    part->group = g_hash_table_lookup(tally->group_by_key, &key);
+    if (!part->group) {
+        part->group = g_new0(struct group, 1);
+        part->group->largest = part;
+        g_ptr_array_add(tally->groups, part->group);
+        g_hash_table_insert(tally->group_by_key, g_memdup2(&key, sizeof key), part->group);
+    }
+    return part;
+}
+
+static struct gct_birthplace *new_place(gct_survivor_tally *tally, uint64_t entry, uint64_t vtable,
+                                        uint64_t stack, const char *site)
+{
+    const gct_names *names = tally->result->context->names;
+    struct gct_name type = gct_names_find(names, GCT_NAMES_TYPE, vtable, entry);
+    if (!type.text) {
+        g_autofree char *address = g_strdup_printf("0x%" PRIx64, vtable);
+        type.text = g_string_chunk_insert_const(tally->texts, address);
+    }
+    const struct gct_attribution *code =
+        site ? gct_attribute_to_site(tally->attributions, gct_names_location_named(names, site))
+             : gct_attribute(tally->attributions, vtable, stack);
+    tally->result->has_batches |= gct_site_of_vtable(names, vtable).is_batched;
+    struct gct_birthplace place = {vtable, stack, type.last_entry,
+                                   find_part(tally, type.text, code)};
+    g_ptr_array_add(tally->places, g_memdup2(&place, sizeof place));
+    return tally->places->pdata[tally->places->len - 1];
+}
+
+struct gct_object_birth gct_tally_birth(gct_survivor_tally *tally, const struct gct_event *event,
+                                        uint64_t vtable, uint64_t stack, const char *site)
+{
+    struct gct_birthplace **place =
+        gct_keyed_item(&tally->place_by_key, key_of(tally, vtable, stack + (uintptr_t)site));
+    if (!*place || event->entry > (*place)->last_entry)
+        *place = new_place(tally, event->entry, vtable, stack, site);
+    return (struct gct_object_birth){.place = *place,
+                                     .entry = event->entry,
+                                     .time_ns = event->time_ns,
+                                     .is_in_scope =
+                                         gct_is_in_scope(&tally->result->context->scope, event)};
+}
+
+/* Lives. */
+
+void gct_tally_life(gct_survivor_tally *tally, const struct gct_object_birth *birth,
+                    const struct gct_fates *fates)
+{
+    if (!birth->is_in_scope)
+        return;
+    struct part *part = birth->place->part;
+    part->survived_bytes += fates->survived.bytes;
+    part->allocated_bytes += fates->allocated.bytes;
+    gct_add_fates(&part->group->shown.fates, fates);
+    if (tally->options.on_life)
+        tally->options.on_life(tally->options.state,
+                               &(struct gct_object_life){birth->entry, birth->time_ns,
+                                                         birth->place->vtable, birth->place->stack,
+                                                         part->type, part->code, *fates});
+}
+
+void gct_tally_undecided(gct_survivor_tally *tally, const struct gct_object_birth *birth,
+                         struct gct_amount amount)
+{
+    gct_tally_life(tally, birth, &(struct gct_fates){.allocated = amount, .undecided = amount});
+}
+
+void gct_tally_age(const struct gct_object_birth *birth, struct gct_moment end, double bytes,
+                   bool is_censored)
+{
+    if (!birth->is_in_scope)
+        return;
+    struct group *group = birth->place->part->group;
+    group->age_count++;
+    gct_ages_add(&group->clock_ages, end.clock - MIN(birth->moment.clock, end.clock), bytes,
+                 is_censored);
+    gct_ages_add(&group->collection_ages,
+                 end.collections - MIN(birth->moment.collections, end.collections), bytes,
+                 is_censored);
+}
+
+/* Collections. */
+
+void gct_tally_kept(gct_survivor_tally *tally, const struct gct_object_birth *birth,
+                    struct gct_amount amount, bool is_promoted)
+{
+    struct group *group = birth->place->part->group;
+    if (group->kept.bytes == 0 && amount.bytes > 0)
+        g_ptr_array_add(tally->kept_groups, group);
+    gct_add_amount(&group->kept, amount);
+    if (is_promoted)
+        gct_add_amount(&tally->promoted, amount);
+}
+
+static void rank_among_top(struct gct_pause_survivors *pause, const struct group *group)
+{
+    size_t place = GCT_TOP_SURVIVORS;
+    for (; place > 0 && pause->top[place - 1].survived.bytes < group->kept.bytes; place--)
+        if (place < GCT_TOP_SURVIVORS)
+            pause->top[place] = pause->top[place - 1];
+    if (place < GCT_TOP_SURVIVORS) {
+        pause->top[place].group = &group->shown;
+        pause->top[place].survived = group->kept;
+    }
+}
+
+static void divide_minor_pause(gct_survivor_tally *tally, uint64_t duration_ns, double survived)
+{
+    tally->result->minor_pause_ns += duration_ns;
+    for (guint i = 0; i < tally->kept_groups->len; i++) {
+        struct group *group = tally->kept_groups->pdata[i];
+        gct_add_amount(&group->shown.survived_minor, group->kept);
+        group->shown.minor_pause_ns +=
+            (uint64_t)MIN((double)duration_ns * group->kept.bytes / survived, 0x1p63);
+    }
+}
+
+static void add_pause(gct_survivor_tally *tally, const struct gct_pause *pause, bool is_full)
+{
+    struct gct_pause_survivors found = {
+        .entry = pause->entry, .is_full = is_full, .promoted = tally->promoted};
+    for (guint i = 0; i < tally->kept_groups->len; i++) {
+        const struct group *group = tally->kept_groups->pdata[i];
+        gct_add_amount(&found.survived, group->kept);
+        rank_among_top(&found, group);
+    }
+    /* A second collection in a pause examines again what the first has kept. */
+    GArray *pauses = tally->result->pauses;
+    const struct gct_pause_survivors *earlier = gct_survivors_of_pause(tally->result, pause->entry);
+    if (earlier) {
+        gct_add_amount(&found.promoted, earlier->promoted);
+        g_array_set_size(pauses, pauses->len - 1);
+    } else if (!is_full && gct_is_minor_pause(pause)) {
+        divide_minor_pause(tally, gct_unrecorded_ns(pause), found.survived.bytes);
+    }
+    g_array_append_val(pauses, found);
+}
+
+static bool begins_in(const struct gct_pause *pause, const struct gct_scope *scope)
+{
+    return pause->entry >= scope->first_entry && pause->entry <= scope->last_entry &&
+           pause->start_ns >= scope->first_ns && pause->start_ns <= scope->last_ns;
+}
+
+void gct_tally_collection(gct_survivor_tally *tally, uint64_t entry, bool is_full, bool is_complete)
+{
+    const struct gct_pause *pause = gct_pause_before(tally->evidence, entry);
+    if (is_complete && pause && begins_in(pause, &tally->result->context->scope))
+        add_pause(tally, pause, is_full);
+    for (guint i = 0; i < tally->kept_groups->len; i++)
+        ((struct group *)tally->kept_groups->pdata[i])->kept = (struct gct_amount){0};
+    g_ptr_array_set_size(tally->kept_groups, 0);
+    tally->promoted = (struct gct_amount){0};
+}
+
+/* The result. */
+
+static int compare_parts(const struct part *a, const struct part *b)
+{
+    int order = gct_order_doubles(a->survived_bytes, b->survived_bytes);
+    return order ? order : gct_order_doubles(a->allocated_bytes, b->allocated_bytes);
+}
+
+static void find_largest_parts_and_lines(gct_survivor_tally *tally)
+{
+    g_autoptr(GHashTable) lines = gct_group_table_new();
+    g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < tally->parts->len; i++) {
+        const struct part *part = tally->parts->pdata[i];
+        if (compare_parts(part, part->group->largest) > 0)
+            part->group->largest = part;
+        if (part->allocated_bytes == 0 || !gct_is_by_code(tally->options.by))
+            continue;
+        struct gct_group_key line = group_key_of(tally, part);
+        line.line = part->code->site;
+        bool is_new_line = g_hash_table_add(lines, g_memdup2(&line, sizeof line));
+        part->group->shown.other_lines += !g_hash_table_add(groups, part->group) && is_new_line;
+        tally->result->has_lines |= line.line && line.line->line > 0;
+    }
+}
+
+static struct gct_age age_of(const gct_survivors *result, const struct group *group, double share)
+{
+    struct gct_age age = {0};
+    const struct gct_fates *fates = &group->shown.fates;
+    bool is_reached = gct_age_at_share(&group->clock_ages, share, &age.clock);
+    is_reached &= gct_age_at_share(&group->collection_ages, share, &age.collections);
+    age.is_lower_bound = !is_reached;
+    bool has_enough = result->live_resolution == 0
+                          ? group->age_count > 0
+                          : (double)group->age_count * (1 - share) >= MIN_SAMPLES_BESIDE_AGE;
+    /* Objects that nothing has examined may have been garbage for most of their age. */
+    age.is_known =
+        has_enough && (is_reached || (gct_knows_live(result, fates) && fates->live.bytes > 0));
+    return age;
+}
+
+static int compare_by_survived(const void *left, const void *right)
+{
+    const struct gct_survivor_group *a = *(const struct gct_survivor_group *const *)left;
+    const struct gct_survivor_group *b = *(const struct gct_survivor_group *const *)right;
+    int order = gct_order_doubles(b->fates.survived.bytes, a->fates.survived.bytes);
+    order = order ? order : gct_order_doubles(b->fates.live.bytes, a->fates.live.bytes);
+    order = order ? order : gct_order_doubles(b->fates.allocated.bytes, a->fates.allocated.bytes);
+    order = order ? order : g_strcmp0(a->type, b->type);
+    return order ? order : g_strcmp0(a->site, b->site);
+}
+
+static int compare_by_minor_time(const void *left, const void *right)
+{
+    const struct gct_survivor_group *a = *(const struct gct_survivor_group *const *)left;
+    const struct gct_survivor_group *b = *(const struct gct_survivor_group *const *)right;
+    int order = gct_order(b->minor_pause_ns, a->minor_pause_ns);
+    return order ? order : compare_by_survived(left, right);
+}
+
+void gct_tally_finish(gct_survivor_tally *tally)
+{
+    gct_survivors *result = tally->result;
+    find_largest_parts_and_lines(tally);
+    for (guint i = 0; i < tally->groups->len; i++) {
+        struct group *group = tally->groups->pdata[i];
+        struct gct_survivor_group *shown = &group->shown;
+        shown->type = group->largest->type;
+        if (gct_is_by_code(result->by))
+            shown->code = *group->largest->code;
+        shown->site = gct_name_of(shown->code.site);
+        gct_cap_fates(&shown->fates);
+        shown->median_age = age_of(result, group, 0.5);
+        shown->p90_age = age_of(result, group, 0.9);
+        gct_add_fates(&result->total, &shown->fates);
+        if (shown->fates.allocated.bytes > 0)
+            g_ptr_array_add(result->groups, shown);
+        if (shown->survived_minor.bytes > 0)
+            g_ptr_array_add(result->minor_groups, shown);
+    }
+    g_ptr_array_sort(result->groups, compare_by_survived);
+    g_ptr_array_sort(result->minor_groups, compare_by_minor_time);
+}
