@@ -279,9 +279,10 @@ function allocationLane(whole) {
  * @returns {Lane}
  */
 function pausedLane(whole) {
+  const hasOwnTime = !!findTable("timeline.program_utilisation")?.rows.length;
   return {
     id: "paused",
-    title: "Time paused",
+    title: `Time paused${hasOwnTime ? ", without gctrail's own" : ""}`,
     keys: [],
     format: (share) => `${Number((100 * share).toPrecision(3))}%`,
     step: decimalStep,
