@@ -1,4 +1,4 @@
-"""Measures what recording costs a real Mono program that does little but allocate."""
+"""Measures what recording costs real Mono programs that do little but allocate."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -14,6 +14,7 @@ PROGRAM = "binary-trees.exe"
 DEPTH = 16
 OBJECTS_ROUNDS = 11
 OVERHEAD_ROUNDS = 41
+FREQUENT_SOURCE = Path(__file__).resolve().parent / "frequent_pauses.cs"
 
 
 def mono(*options: str) -> Command:
@@ -53,3 +54,17 @@ def binary_trees(harness: Harness) -> Iterator[Row]:
     for level, most in targets.items():
         measure = f"{title} at `{level}`, against no recording"
         yield ratio_row(measure, seconds[level], seconds["none"], "s", most)
+
+
+def frequent_pauses(harness: Harness) -> Iterator[Row]:
+    """Each pause is given its cause, site and line, so this is the worst case for `gc`."""
+    harness.run(["mcs", "-debug", "-out:frequent.exe", FREQUENT_SOURCE])
+    program = ["mono", "frequent.exe"]
+    title = "4,000 pauses under 300 frames"
+    contenders = {
+        "none": Contender(program),
+        "gc": Contender(program, ["--level", "gc"], ["pause_cause", "source_line"]),
+    }
+    seconds = side_by_side(harness, title, OVERHEAD_ROUNDS, contenders)
+    measure = f"{title} at `gc`, against no recording"
+    yield ratio_row(measure, seconds["gc"], seconds["none"], "s", 1.02)

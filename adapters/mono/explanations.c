@@ -8,6 +8,7 @@
 #include "pause_phases.h"
 #include "pause_sizes.h"
 #include "sgen_log.h"
+#include "spare_page.h"
 
 #include <mono/metadata/mono-gc.h>
 
@@ -33,6 +34,7 @@ void gct_mono_begin_explaining(void)
         return;
     gct_mono_prepare_sizes((uint64_t)mono_gc_get_used_size());
     gct_mono_prepare_phases();
+    gct_mono_prepare_spare_page();
 }
 
 void gct_mono_explanations_note_phase(MonoProfilerGCEvent phase, bool is_major, bool mode)
@@ -40,7 +42,7 @@ void gct_mono_explanations_note_phase(MonoProfilerGCEvent phase, bool is_major, 
     switch (phase) {
     case MONO_GC_EVENT_PRE_STOP_WORLD:
         has_collected = false;
-        gct_mono_keep_sgen_log_on();
+        gct_mono_offer_spare_page(gct_mono_keep_sgen_log_on());
         gct_mono_causes_begin_pause(is_major, mode);
         gct_mono_sizes_begin_pause();
         break;
@@ -53,6 +55,7 @@ void gct_mono_explanations_note_phase(MonoProfilerGCEvent phase, bool is_major, 
             gct_mono_sizes_note_major_end();
         break;
     case MONO_GC_EVENT_POST_START_WORLD_UNLOCKED:
+        gct_mono_offer_spare_page(false);
         if (has_collected)
             gct_mono_log_phases();
         gct_mono_causes_end_pause(has_collected);

@@ -176,26 +176,18 @@ static enum gct_pause_cause cause_without_log(MonoMethod *entry)
 static void log_cause(void)
 {
     own.is_pending = false;
+    if (own.stack == 0 && is_unloading_domain())
+        own.cause = GCT_PAUSE_FOR_OTHER;
     if (own.started != 0 && own.started == atomic_load(&concurrent_number))
         atomic_store(&concurrent_stack, own.stack);
     if (own.cause != GCT_PAUSE_FOR_UNKNOWN || own.stack != 0)
         gct_emit_pause_cause(own.cause, own.stack);
 }
 
-static void notice_unload(void)
-{
-    bool may_be_unload = own.cause == GCT_PAUSE_FOR_REQUEST || !own.has_reason;
-    if (may_be_unload && own.needs_stack && is_unloading_domain()) {
-        own.cause = GCT_PAUSE_FOR_OTHER;
-        own.needs_stack = false;
-    }
-}
-
 static void walk_and_log(void)
 {
     if (!own.is_pending || !gct_mono_is_recording())
         return;
-    notice_unload();
     if (!own.needs_stack) {
         log_cause();
         return;
@@ -218,12 +210,9 @@ void gct_mono_causes_begin_pause(bool is_major, bool is_serial)
     /* SGen may stop the world twice without releasing its lock, as when a requested minor
      * collection fills the major heap. An event can describe only the latest pause, so the first
      * one goes without its stack. */
-    bool continues_request = false;
-    if (own.is_pending) {
-        notice_unload();
-        continues_request = own.cause == GCT_PAUSE_FOR_REQUEST;
+    bool continues_request = own.is_pending && own.cause == GCT_PAUSE_FOR_REQUEST;
+    if (own.is_pending)
         log_cause();
-    }
     own = (struct pause){.number = own.number + 1,
                          .is_pending = true,
                          .is_major = is_major,

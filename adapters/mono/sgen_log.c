@@ -52,10 +52,8 @@ static struct settings with_gc_lines(struct settings settings)
     return settings;
 }
 
-void gct_mono_keep_sgen_log_on(void)
+static void update_settings(void)
 {
-    if (!tell)
-        return;
     const struct settings found = {mono_internal_current_level, mono_internal_current_mask};
     if (has_begun && found.level == in_force.level && found.mask == in_force.mask)
         return;
@@ -73,6 +71,13 @@ void gct_mono_keep_sgen_log_on(void)
         __atomic_store_n(&mono_internal_current_level, in_force.level, __ATOMIC_SEQ_CST);
     __atomic_store_n(&mono_internal_current_mask, in_force.mask, __ATOMIC_SEQ_CST);
     __atomic_store_n(&mono_internal_current_level, in_force.level, __ATOMIC_SEQ_CST);
+}
+
+bool gct_mono_keep_sgen_log_on(void)
+{
+    if (tell)
+        update_settings();
+    return atomic_load(&private_mask) != 0;
 }
 
 /* `values` has a letter for each argument: r is the reason, p, m and l are the promoted, major and

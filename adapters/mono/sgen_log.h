@@ -10,6 +10,7 @@
 #ifndef GCT_MONO_SGEN_LOG_H
 #define GCT_MONO_SGEN_LOG_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A size is rounded down to a whole KiB, and is 0 in the kinds of line that lack it. */
@@ -32,7 +33,8 @@ struct gct_mono_log_line {
 /* Call this before the runtime starts. `listener` is never called if the log cannot be read. */
 void gct_mono_read_sgen_log(void (*listener)(const struct gct_mono_log_line *line));
 
-/* Call this as each pause begins, because an embedder may change the log's settings at any time. */
-void gct_mono_keep_sgen_log_on(void);
+/* Call this as each pause begins, because an embedder may change the log's settings at any time.
+ * Returns whether the log is on only for our sake. */
+bool gct_mono_keep_sgen_log_on(void);
 
 #endif
