@@ -32,6 +32,7 @@ SECTIONS: dict[str, Callable[[Harness], Iterator[Row]]] = {
     "off": caller_cost.switched_off,
     "file": file_cost.to_a_file,
     "mono": mono_cost.binary_trees,
+    "mono-pauses": mono_cost.frequent_pauses,
     "calls": mono_features.calls,
     "mcs": mono_features.compiling,
     "recorder-memory": memory_use.recorder,

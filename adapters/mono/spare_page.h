@@ -2,8 +2,9 @@
  * and unmaps once it has written them. That takes several microseconds, which is over 2% of the
  * time of a program that only allocates; see `frequent_pauses` in bench/mono_cost.py.
  *
- * So once in each pause, we answer SGen's request for a page with one that stays mapped. It asks for
- * several, and saving any one of them leaves the pause as long as it would be without the log. */
+ * So once in each pause, we answer SGen's request for a page with one that stays mapped. It asks
+ * for several, and saving any one of them leaves the pause as long as it would be without the log.
+ */
 #ifndef GCT_MONO_SPARE_PAGE_H
 #define GCT_MONO_SPARE_PAGE_H
 

@@ -135,7 +135,10 @@ def test_small_objects_in_the_major_heap_are_not_called_large(program, monkeypat
     assert causes_by_site(pauses())["Degrade"] <= {"allocation", None}
 
 
-def test_sizes_agree_with_the_log_and_the_program(program, monkeypatch):
+# Without a concurrent sweep, SGen's own figure for the major collection is always too high.
+@pytest.mark.parametrize("sweep", ["concurrent-sweep", "no-concurrent-sweep"])
+def test_sizes_agree_with_the_log_and_the_program(program, monkeypatch, sweep):
+    monkeypatch.setenv("MONO_GC_PARAMS", sweep)
     use_log(monkeypatch, "info", "gc")
     log = record("--level gc", program, "sizes").stdout.decode()
     lines = re.findall(r"GC_MINOR.*promoted (\d+)K.*in use: (\d+)K los.*in use: (\d+)K", log)
@@ -146,9 +149,9 @@ def test_sizes_agree_with_the_log_and_the_program(program, monkeypatch):
         assert (pause["survived_bytes"], pause["heap_after_bytes"]) == (promoted, major + large)
         assert pause["heap_before_bytes"] == major + large - promoted + NURSERY_BYTES
     # The runtime keeps some objects of its own.
-    major = events("swept_size")[0]
-    assert major["index"] == 0
-    assert KEPT_BYTES - 4 * KIB < major["bytes_after"] < KEPT_BYTES + 64 * KIB
+    (major,) = [p for p in pauses() if p["cause"] == "explicit"]
+    assert KEPT_BYTES - 4 * KIB < major["heap_after_bytes"] < KEPT_BYTES + 64 * KIB
+    assert major["survived_bytes"] == major["heap_after_bytes"]
 
 
 @pytest.mark.parametrize("collector", ["minor=split", "minor=simple-par,nursery-size=16m"])

@@ -21,7 +21,8 @@ struct gct_explainer gct_explainer_start(const struct gct_context *context,
                                          gct_filter *filter)
 {
     static const enum gct_kind kinds[] = {GCT_EV_pause_cause, GCT_EV_pause_sizes,
-                                          GCT_EV_pause_phase, GCT_EV_slowest_thread};
+                                          GCT_EV_pause_phase, GCT_EV_slowest_thread,
+                                          GCT_EV_swept_size};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         gct_filter_add_kind(filter, kinds[i]);
     if (!context->traits.times_only_pauses)
@@ -188,6 +189,36 @@ static void follow_late_reclaim(const struct gct_explainer *explainer,
     thread->reclaim_start_ns = event->time_ns;
 }
 
+static struct gct_ended_collection *place_of_collection(struct gct_explainer *explainer,
+                                                        int64_t index, int64_t generation)
+{
+    return &explainer->recent[generation != 0][(uint64_t)index % GCT_RECENT_COLLECTIONS];
+}
+
+static void note_collection_end(struct gct_explainer *explainer, const struct gct_event *event)
+{
+    const struct gct_collection_end_fields *end = &event->as.collection_end;
+    const struct thread *thread = find_thread(explainer, event->thread);
+    bool is_in_pause = thread && (thread->is_stopping || thread->is_stepping);
+    *place_of_collection(explainer, end->index, end->generation) = (struct gct_ended_collection){
+        end->index, end->generation, is_in_pause ? thread->pause : 0, is_in_pause};
+}
+
+static void add_swept_size(struct gct_explainer *explainer,
+                           const struct gct_swept_size_fields *swept)
+{
+    const struct gct_ended_collection *ended =
+        place_of_collection(explainer, swept->index, swept->generation);
+    if (!ended->is_known || ended->index != swept->index || ended->generation != swept->generation)
+        return;
+    struct gct_pause *pause = gct_find_pause(explainer->pauses, ended->pause);
+    const struct gct_pause_sizes_fields sizes = {.bytes_before = GCT_UNKNOWN_SIZE,
+                                                 .bytes_after = swept->bytes_after,
+                                                 .bytes_survived = swept->bytes_after};
+    if (pause)
+        add_sizes(&sizes, gct_own_details(pause));
+}
+
 void gct_explainer_add(struct gct_explainer *explainer, const struct gct_event *event)
 {
     if (gct_marks_gap(event) || gct_marks_loss_of(event, 1U << GCT_FAMILY_COLLECTION))
@@ -211,6 +242,12 @@ void gct_explainer_add(struct gct_explainer *explainer, const struct gct_event *
     case GCT_EV_pause_phase:
     case GCT_EV_slowest_thread:
         explain(explainer, event);
+        break;
+    case GCT_EV_collection_end:
+        note_collection_end(explainer, event);
+        break;
+    case GCT_EV_swept_size:
+        add_swept_size(explainer, &event->as.swept_size);
         break;
     default:
         break;

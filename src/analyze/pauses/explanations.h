@@ -9,11 +9,22 @@
 #include "analyze/pauses/pause_index.h"
 #include "trace/context.h"
 
+/* A sweep ends before the next one begins, so a `swept_size` is about a recent collection. */
+#define GCT_RECENT_COLLECTIONS 4
+
+struct gct_ended_collection {
+    int64_t index;
+    int64_t generation;
+    uint64_t pause; /* the first entry of the pause in which it ended */
+    bool is_known;
+};
+
 struct gct_explainer {
     const struct gct_context *context;
     struct gct_pause_index *pauses;
     GStringChunk *texts;
     GHashTable *threads; /* the latest pause of each thread */
+    struct gct_ended_collection recent[2][GCT_RECENT_COLLECTIONS]; /* generation 0, and the rest */
 
     /* The stop of the world that is waiting for threads, if any. */
     bool is_waiting;
