@@ -3,7 +3,6 @@
  * take a lock, allocate or look up a name. */
 #include "../common/slowest_thread.h"
 #include "detach.h"
-#include "explanations.h"
 #include "following.h"
 #include "module.h"
 

@@ -1,6 +1,5 @@
-/* Drives the parts that explain a pause; see explanations.h. */
-#include "explanations.h"
-
+/* Explains each pause: its cause, its sizes and its phases. This part passes Mono's events and the
+ * lines of SGen's log to the three files that work those out, all after the world has restarted. */
 #include "collector_lock.h"
 #include "detach.h"
 #include "module.h"
@@ -22,7 +21,7 @@ static void on_line(const struct gct_mono_log_line *line)
     gct_mono_sizes_note_line(line);
 }
 
-void gct_mono_prepare_explanations(void)
+void gct_mono_watch_explanations(void)
 {
     gct_mono_read_sgen_log(on_line);
 }

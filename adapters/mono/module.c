@@ -5,7 +5,6 @@
 #include "../common/not_recording.h"
 #include "../common/start.h"
 #include "detach.h"
-#include "explanations.h"
 #include "overflow.h"
 
 #include <stdio.h>
@@ -83,7 +82,7 @@ static void watch(const struct gct_config *config)
     gct_mono_prepare_detach(handle);
     gct_mono_note_stack_end();
     mono_profiler_set_runtime_initialized_callback(handle, on_runtime_up);
-    gct_mono_prepare_explanations();
+    gct_mono_watch_explanations();
     gct_mono_watch_collections(handle);
     gct_mono_watch_threads(handle);
     gct_mono_watch_assemblies(handle);

@@ -28,6 +28,7 @@ void gct_mono_watch_collections(MonoProfilerHandle handle);
 void gct_mono_watch_counters(MonoProfilerHandle handle, const struct gct_config *config);
 void gct_mono_watch_exceptions(MonoProfilerHandle handle);
 void gct_mono_watch_exits(MonoProfilerHandle handle);
+void gct_mono_watch_explanations(void);
 void gct_mono_watch_finalizers(MonoProfilerHandle handle);
 void gct_mono_watch_handles(MonoProfilerHandle handle, const struct gct_config *config);
 void gct_mono_watch_lines(const struct gct_config *config);
@@ -89,5 +90,10 @@ bool gct_mono_is_collecting(void);
 
 /* collections.c calls this for each phase, so that moves.c knows what the collector is doing. */
 void gct_mono_moves_note_phase(MonoProfilerGCEvent phase, bool concurrent);
+
+/* module.c calls the first once Mono has started. collections.c calls the second for each phase,
+ * before it logs that, and `mode` is Mono's last parameter. */
+void gct_mono_begin_explaining(void);
+void gct_mono_explanations_note_phase(MonoProfilerGCEvent phase, bool is_major, bool mode);
 
 #endif
