@@ -162,7 +162,7 @@ static char *explain_idleness(const struct gct_context *context, enum gct_need n
         return WORD(ABSENT_UNSAMPLED, advice);
     if (need == GCT_NEED_SNAPSHOTS && is_killed && context->traits.schedules_snapshots)
         return WORD(ABSENT_KILLED_EARLY, advice);
-    if (need == GCT_NEED_ALLOCATIONS && context->traits.requests.every_object &&
+    if (need == GCT_NEED_ALLOCATIONS && context->traits.requests.every_object && !is_killed &&
         gct_is_from_own_collector(context))
         return WORD(ABSENT_NOT_EMITTED, GCT_NO_CELL);
     /* A collector of the user's own may just not log its collections. */

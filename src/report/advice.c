@@ -283,7 +283,9 @@ static const char *for_recorder(const struct gct_context *context, enum gct_need
         return gct_is_from_adapter(context) ? "a longer run" : NULL;
     case GCT_NEED_ALLOCATIONS:
         if (requests->every_object)
-            return for_missing_events(context);
+            return gct_reader_info(context->reader)->ending == GCT_ENDING_KILLED
+                       ? "a longer run"
+                       : for_missing_events(context);
         return requests->allocations ? advice[GCT_NEED_EVERY_OBJECT][GCT_SOURCE_RECORDER] : NULL;
     case GCT_NEED_EVERY_OBJECT:
         return requests->every_object ? for_missing_events(context) : NULL;

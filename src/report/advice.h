@@ -32,7 +32,8 @@ struct gct_cell gct_advice(const struct gct_context *context, enum gct_need need
 
 /* Returns all the options of `record` for a new recording that meets the need and has all that this
  * trace has, such as "--cpu --heap". That is "" if plain `record` does, and NULL if no other
- * options would help. The text is never freed. */
+ * options would help. It knows the needs for allocations, for snapshots and for leaks. The text is
+ * never freed. */
 const char *gct_record_options(const struct gct_context *context, enum gct_need need);
 
 /* Whether gctrail's adapter for Mono or for libgc recorded the trace. */

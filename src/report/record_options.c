@@ -2,7 +2,6 @@
 #include "report/advice.h"
 
 #include "base/units.h"
-#include "runtime/process.h"
 #include "runtime/runtime.h"
 
 #include <inttypes.h>
@@ -59,29 +58,11 @@ static bool change_options(const struct gct_context *context, enum gct_need need
         return !gct_runs_on_mono_boehm(context) && (gets_samples || ask_for_snapshots(options));
     case GCT_NEED_ALLOCATIONS:
         return ask_for(&requests->allocations) || is_other_tool || ask_for(&requests->every_object);
-    case GCT_NEED_EVERY_OBJECT:
-        return ask_for(&requests->every_object) || is_other_tool;
-    case GCT_NEED_EVERY_STACK:
-        requests->allocations = true;
-        return ask_for(&requests->every_stack) || is_other_tool;
     case GCT_NEED_LEAK_STACKS:
-    case GCT_NEED_STACKS_AND_MOVES: {
         requests->allocations = true;
-        if (need == GCT_NEED_LEAK_STACKS && gets_samples)
-            return true;
-        bool had_all = requests->snapshots && requests->every_object && requests->every_stack;
-        requests->snapshots = requests->every_object = requests->every_stack = true;
-        return !had_all || is_other_tool;
-    }
-    case GCT_NEED_CALLS:
-        return !gct_runs_on(context->reader, "libgc ") &&
-               (ask_for(&requests->calls) || is_other_tool);
-    case GCT_NEED_CPU_SAMPLES:
-        return ask_for(&requests->cpu_samples) || is_other_tool;
-    case GCT_NEED_COLLECTOR_STEPS:
-        return gct_is_from_own_collector(context) && ask_for(&requests->every_object);
+        return gets_samples;
     default:
-        return is_other_tool;
+        return false;
     }
 }
 
@@ -140,8 +121,7 @@ const char *gct_record_options(const struct gct_context *context, enum gct_need 
         return NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     append_options(text, context, &options);
-    if (gct_is_from_own_collector(context) &&
-        (need == GCT_NEED_COLLECTOR_STEPS || context->traits.has_exact_order))
+    if (gct_is_from_own_collector(context) && context->traits.has_exact_order)
         g_string_append(text, " --order exact");
     return g_intern_string(g_strchug(text->str));
 }

@@ -17,7 +17,7 @@ from page_model import Report, full_program
 from script import MS, Script, small_program
 
 UNREADABLE = "missing from the readable part of the trace"
-CLAIMS_UNRECORDED = re.compile(r"(was|were)( not)? recorded|The recording did not ask|never collected")
+CLAIMS_UNRECORDED = re.compile(r"(was|were)( not)? recorded|The recording did not|never collected")
 
 
 def advice(trace="trace.gct", *options):

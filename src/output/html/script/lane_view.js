@@ -1,4 +1,4 @@
-// One lane of the timeline on the page: its chart, the marks on it, and what the pointer does there.
+// One lane of the timeline on the page: its chart, its marks, and what the pointer does there.
 
 const HEADROOM = 1.12;
 /** A pointer that moves less than this has clicked, and not dragged. */

@@ -151,7 +151,8 @@ class Timeline {
   }
 
   readView() {
-    const [, from, to] = (/^(\d{1,20})-(\d{1,20})$/.exec(STATE.get("zoom") ?? "") ?? []).map(Number);
+    const match = /^(\d{1,20})-(\d{1,20})$/.exec(STATE.get("zoom") ?? "") ?? [];
+    const [, from, to] = match.map(Number);
     const isSensible = from < to && from < this.whole.to && to > this.whole.from;
     return isSensible ? this.fit({ from, to }) : this.whole;
   }
@@ -300,7 +301,8 @@ class Timeline {
     host.classList.add("selects-pauses");
     host.addEventListener("click", ({ target }) => {
       // A click that ends the marking of some text is meant for copying it.
-      if (!(target instanceof Element) || target.closest("button") || String(getSelection())) return;
+      if (String(getSelection())) return;
+      if (!(target instanceof Element) || target.closest("button")) return;
       const link = target.closest("tbody")?.querySelector("button.link");
       if (link instanceof HTMLElement) link.click();
     });
