@@ -157,6 +157,12 @@ bool gct_analysis_open(gct_analysis *analysis)
     return true;
 }
 
+size_t gct_analysis_most_rows(const gct_analysis *analysis)
+{
+    bool has_default = !analysis->top_given && analysis->presenter == &gct_text_presenter;
+    return has_default ? DEFAULT_TEXT_ROWS : (size_t)MIN(analysis->top, SIZE_MAX);
+}
+
 /* Applies --top to the first table. The text output also shortens the other tables that are
  * rankings, and has a default for --top. */
 static void cut_tables(const gct_analysis *analysis)

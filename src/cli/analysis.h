@@ -51,6 +51,9 @@ bool gct_analysis_needs_all_threads(const gct_analysis *analysis);
 /* Opens the trace, and sets up `context`, `driver` and an empty `result`. */
 bool gct_analysis_open(gct_analysis *analysis);
 
+/* Returns how many rows of the first table will be printed at most. */
+size_t gct_analysis_most_rows(const gct_analysis *analysis);
+
 /* Prints the result and its notices. Returns false if the output cannot be written. */
 bool gct_analysis_print(gct_analysis *analysis);
 

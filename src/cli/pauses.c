@@ -13,7 +13,11 @@ static int run(const struct gct_command *command, char **arguments)
     g_autoptr(gct_pauses) pauses = gct_pauses_collect(analysis.driver);
     gct_pause_triggers_collect(analysis.driver, pauses);
     gct_driver_run(analysis.driver);
-    gct_report_pauses(&analysis.context, pauses, analysis.result);
+    bool is_text = analysis.presenter == &gct_text_presenter;
+    struct gct_pause_report_options options = {.most_rows = gct_analysis_most_rows(&analysis),
+                                               .is_narrow = is_text,
+                                               .defers_rows = !is_text};
+    gct_report_pauses(&analysis.context, pauses, options, analysis.result);
     return gct_analysis_show(&analysis, pauses->completeness, GCT_EXIT_DONE);
 }
 

@@ -33,17 +33,19 @@ static void show(struct gct_output *output, const struct gct_result *result)
 {
     if (output->keys)
         return;
-    const struct gct_table *table = result->tables->pdata[0];
+    struct gct_table *table = result->tables->pdata[0];
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].key)
             gct_append_csv_cell(output->pending, i, gct_text_cell(table->columns[i].key));
     gct_output_end_line(output);
-    for (size_t row = 0; row < gct_table_row_count(table); row++) {
-        for (size_t i = 0; i < table->column_count; i++)
-            if (table->columns[i].key)
-                gct_append_csv_cell(output->pending, i, gct_table_row(table, row)[i]);
-        gct_output_end_line(output);
-    }
+    do {
+        for (size_t row = 0; row < gct_table_row_count(table); row++) {
+            for (size_t i = 0; i < table->column_count; i++)
+                if (table->columns[i].key)
+                    gct_append_csv_cell(output->pending, i, gct_table_row(table, row)[i]);
+            gct_output_end_line(output);
+        }
+    } while (gct_table_next_rows(table));
 }
 
 static void begin_rows(void *state, GPtrArray *keys)

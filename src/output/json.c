@@ -84,15 +84,18 @@ static bool open_row(struct gct_output *output, uint64_t index)
     return written;
 }
 
-static void append_rows(struct gct_output *output, const struct gct_table *table)
+static void append_rows(struct gct_output *output, struct gct_table *table)
 {
-    for (size_t row = 0; row < gct_table_row_count(table); row++) {
-        open_row(output, row);
-        for (size_t i = 0; i < table->column_count; i++)
-            gct_append_json_member(output->pending, table->columns[i].key,
-                                   gct_table_row(table, row)[i]);
-        g_string_append_c(output->pending, '}');
-    }
+    uint64_t written = 0;
+    do {
+        for (size_t row = 0; row < gct_table_row_count(table); row++) {
+            open_row(output, written++);
+            for (size_t i = 0; i < table->column_count; i++)
+                gct_append_json_member(output->pending, table->columns[i].key,
+                                       gct_table_row(table, row)[i]);
+            g_string_append_c(output->pending, '}');
+        }
+    } while (gct_table_next_rows(table));
 }
 
 static void show(struct gct_output *output, const struct gct_result *result)
@@ -109,7 +112,9 @@ static void show(struct gct_output *output, const struct gct_result *result)
         gct_append_json_member(out, fact->column.key, fact->cell);
     }
     for (; next_table < result->tables->len; next_table++) {
-        const struct gct_table *table = result->tables->pdata[next_table];
+        struct gct_table *table = result->tables->pdata[next_table];
+        if (!table->name.key)
+            continue;
         append_key(out, table->name.key);
         g_string_append_c(out, '[');
         append_rows(output, table);

@@ -120,12 +120,16 @@ static void append_bar(struct gct_output *output, const struct gct_table *table,
     set_style(output, PLAIN);
 }
 
+static void drop_padding(GString *line)
+{
+    while (line->len > 0 && line->str[line->len - 1] == ' ')
+        g_string_truncate(line, line->len - 1);
+}
+
 /* Ends a row of a table, and drops the padding of its last column. */
 static void end_row(struct gct_output *output)
 {
-    GString *line = output->pending;
-    while (line->len > 0 && line->str[line->len - 1] == ' ')
-        g_string_truncate(line, line->len - 1);
+    drop_padding(output->pending);
     gct_output_end_line(output);
 }
 
@@ -186,6 +190,7 @@ static void show_table(struct gct_output *output, const struct gct_table *table)
         shapes[i] = shape_of(table, i);
         append_column(output->pending, shapes[i], gct_text_cell(table->columns[i].label));
     }
+    drop_padding(output->pending);
     set_style(output, PLAIN);
     end_row(output);
     for (size_t row = 0; row < gct_table_row_count(table); row++) {

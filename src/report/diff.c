@@ -175,6 +175,13 @@ enum total {
     MEDIAN_PAUSE,
     P99_PAUSE,
     LONGEST_PAUSE,
+    /* These are shown only if the recorder took time on either side. */
+    RECORDER_PAUSE,
+    PROGRAM_PAUSES,
+    PROGRAM_TOTAL_PAUSE,
+    PROGRAM_MEDIAN_PAUSE,
+    PROGRAM_P99_PAUSE,
+    PROGRAM_LONGEST_PAUSE,
     TOTALS
 };
 
@@ -191,6 +198,15 @@ static void fill_totals(const struct gct_diff_side *side, struct gct_cell totals
     }
     if (!gct_has_measure(side, GCT_DIFF_PAUSES))
         return;
+    const struct gct_durations *own = &side->pauses->program.durations;
+    totals[RECORDER_PAUSE] = GCT_CELL(DURATION, u, side->pauses->recorder_ns);
+    totals[PROGRAM_PAUSES] = GCT_CELL(COUNT, u, own->count);
+    totals[PROGRAM_TOTAL_PAUSE] = GCT_CELL(DURATION, u, own->total_ns);
+    if (own->count > 0) {
+        totals[PROGRAM_MEDIAN_PAUSE] = GCT_CELL(DURATION, u, own->p50_ns);
+        totals[PROGRAM_P99_PAUSE] = GCT_CELL(DURATION, u, own->p99_ns);
+        totals[PROGRAM_LONGEST_PAUSE] = GCT_CELL(DURATION, u, own->max_ns);
+    }
     const struct gct_durations *durations = &side->pauses->statistics.durations;
     totals[PAUSES] = GCT_CELL(COUNT, u, durations->count);
     totals[TOTAL_PAUSE] = GCT_CELL(DURATION, u, durations->total_ns);
@@ -204,10 +220,22 @@ static void fill_totals(const struct gct_diff_side *side, struct gct_cell totals
 
 static void add_totals(const gct_diff *diff, struct gct_result *result)
 {
-    static const char *const names[TOTALS] = {
-        "heap bytes", "heap objects", "allocated bytes",     "allocated objects",
-        "pauses",     "total pause",  "pause for snapshots", "median pause",
-        "p99 pause",  "longest pause"};
+    static const char *const names[TOTALS] = {"heap bytes",
+                                              "heap objects",
+                                              "allocated bytes",
+                                              "allocated objects",
+                                              "pauses",
+                                              "total pause",
+                                              "pause for snapshots",
+                                              "median pause",
+                                              "p99 pause",
+                                              "longest pause",
+                                              "pause by the recorder",
+                                              "pauses without the recorder",
+                                              "total pause without the recorder",
+                                              "median pause without the recorder",
+                                              "p99 pause without the recorder",
+                                              "longest pause without the recorder"};
     static const struct gct_column columns[] = {CHANGE_COLUMNS, {"measure", "Measure"}};
     struct gct_table *table = gct_result_add_table(result, (struct gct_column){"totals", "Totals"},
                                                    columns, G_N_ELEMENTS(columns));
@@ -216,6 +244,8 @@ static void add_totals(const gct_diff *diff, struct gct_result *result)
     struct gct_cell after[TOTALS] = {0};
     fill_totals(&diff->sides[0], before);
     fill_totals(&diff->sides[1], after);
+    bool has_recorder_time =
+        before[RECORDER_PAUSE].value.u > 0 || after[RECORDER_PAUSE].value.u > 0;
     for (enum total total = 0; total < TOTALS; total++) {
         struct gct_cell cells[] = {[CHANGE_CELLS] = gct_text_cell(names[total])};
         set_change(cells, before[total], after[total]);
@@ -223,7 +253,7 @@ static void add_totals(const gct_diff *diff, struct gct_result *result)
             total == SNAPSHOT_PAUSE
                 ? before[total].value.u > 0 || after[total].value.u > 0
                 : before[total].type != GCT_CELL_NONE || after[total].type != GCT_CELL_NONE;
-        if (is_shown)
+        if (is_shown && (total < RECORDER_PAUSE || has_recorder_time))
             gct_table_add_row(table, cells);
     }
 }

@@ -2,7 +2,6 @@
 #include "report/pause_rows.h"
 
 #include "analyze/pauses/phases.h"
-#include "report/source_cells.h"
 
 #include <inttypes.h>
 
@@ -36,6 +35,12 @@ const char *gct_describe_pause_cause(enum gct_pause_cause cause)
     return words[cause];
 }
 
+const char *gct_label_pause_cause(enum gct_pause_cause cause)
+{
+    return cause == GCT_PAUSE_FOR_LAST_CHECK ? "shutdown (recorder)"
+                                             : gct_describe_pause_cause(cause);
+}
+
 const char *gct_describe_phase(const struct gct_phase *phase)
 {
     static const char *const words[GCT_PHASE_KINDS] = {
@@ -61,22 +66,37 @@ char *gct_describe_slowest_thread(const struct gct_pause *pause)
                : g_strdup_printf("thread %" PRIu64, details->slowest_thread);
 }
 
-static struct gct_cell size_cell(uint64_t bytes)
-{
-    return bytes == GCT_UNKNOWN_SIZE ? GCT_NO_CELL : GCT_CELL(BYTES, u, bytes);
-}
-
-/* Returns the items for a cell of the type NAMED_DURATIONS. */
-static GArray *list_phases(const struct gct_pause *pause)
+/* Returns the items for a cell of the type NAMED_DURATIONS. The caller frees them. */
+static struct gct_u64_list list_phases(const struct gct_pause *pause)
 {
     g_autoptr(GArray) phases = gct_phases_of(pause);
-    GArray *items = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), 2 * phases->len);
-    for (guint i = 0; i < phases->len; i++) {
+    size_t count = 2 * (size_t)phases->len;
+    uint64_t *items = g_new(uint64_t, count);
+    for (size_t i = 0; i < phases->len; i++) {
         const struct gct_phase *phase = &g_array_index(phases, struct gct_phase, i);
-        uint64_t pair[] = {(uintptr_t)gct_describe_phase(phase), phase->duration_ns};
-        g_array_append_vals(items, pair, G_N_ELEMENTS(pair));
+        items[2 * i] = (uintptr_t)gct_describe_phase(phase);
+        items[2 * i + 1] = phase->duration_ns;
     }
-    return items;
+    return (struct gct_u64_list){items, count};
+}
+
+gct_worded_pause gct_word_pause(const gct_names *names, const struct gct_pause *pause)
+{
+    gct_worded_pause words = {.work = gct_describe_pause_work(pause),
+                              .slowest_thread = gct_describe_slowest_thread(pause),
+                              .phases = list_phases(pause)};
+    struct gct_attribution code = {pause->site, gct_details_of(pause)->stack};
+    if (names && (code.site || code.stack))
+        words.stack = gct_word_attributed_stack(names, code, true);
+    return words;
+}
+
+void gct_worded_pause_clear(gct_worded_pause *words)
+{
+    g_free(words->work);
+    g_free(words->slowest_thread);
+    gct_worded_stack_clear(&words->stack);
+    g_free((void *)words->phases.items);
 }
 
 struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_column name,
@@ -90,14 +110,19 @@ struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_colum
                                                 {"snapshot_ns", "Snapshot"},
                                                 {"generation", "Generation"},
                                                 {"work", "Work"},
-                                                {"cause", "Cause"},
-                                                GCT_SITE_COLUMNS,
-                                                {"heap_before_bytes", NULL},
-                                                {"heap_after_bytes", NULL},
-                                                {"survived_bytes", NULL},
+                                                {"program_ns", NULL},
+                                                {"heap_before_bytes", "Heap before"},
+                                                {"heap_after_bytes", "Heap after"},
+                                                {"survived_bytes", "Survived"},
+                                                {"survived_is_estimated", NULL},
+                                                {"late_reclaim_ns", NULL},
                                                 {"phases", NULL},
                                                 {"slowest_thread", NULL},
-                                                {"slowest_thread_id", NULL}};
+                                                {"slowest_thread_id", NULL},
+                                                {"cause", NULL},
+                                                {NULL, "Cause"},
+                                                GCT_SITE_COLUMNS,
+                                                {"stack", NULL}};
     struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
     table->hides_empty_columns = true;
     if (pauses->statistics.snapshot_ns == 0)
@@ -105,25 +130,40 @@ struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_colum
     return table;
 }
 
-void gct_add_pause_row(struct gct_table *table, const struct gct_pause *pause)
+void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *names,
+                                  const struct gct_pause *pause)
 {
     const struct gct_pause_details *details = gct_details_of(pause);
-    g_autofree char *work = gct_describe_pause_work(pause);
-    g_autofree char *thread = gct_describe_slowest_thread(pause);
+    enum gct_survival_source source = details->survival_source;
+    g_auto(gct_worded_pause) words = gct_word_pause(names, pause);
     g_auto(gct_worded_site) site = gct_word_site(pause->site, NULL, 0);
-    g_autoptr(GArray) items = list_phases(pause);
-    struct gct_u64_list phases = {(const void *)items->data, items->len};
     gct_table_add_row(
-        table,
-        (struct gct_cell[]){
-            GCT_CELL(ID, u, pause->entry), GCT_CELL(TIME, u, pause->start_ns),
-            GCT_CELL(DURATION, u, pause->duration_ns), gct_stop_time_cell(pause->stop_ns),
-            GCT_CELL(DURATION, u, pause->recorder_wait_ns),
-            GCT_CELL(DURATION, u, pause->snapshot_ns), GCT_CELL(INT, i, pause->generation),
-            gct_text_cell(work), gct_text_cell(gct_describe_pause_cause(pause->cause)),
-            GCT_SITE_CELLS(site, true), size_cell(details->bytes_before),
-            size_cell(details->bytes_after), size_cell(details->bytes_survived),
-            phases.count > 0 ? GCT_CELL(NAMED_DURATIONS, list, &phases) : GCT_NO_CELL,
-            gct_text_cell(thread),
-            details->slowest_thread ? GCT_CELL(ID, u, details->slowest_thread) : GCT_NO_CELL});
+        table, (struct gct_cell[]){
+                   GCT_CELL(ID, u, pause->entry),
+                   GCT_CELL(TIME, u, pause->start_ns),
+                   GCT_CELL(DURATION, u, pause->duration_ns),
+                   gct_stop_time_cell(pause->stop_ns),
+                   GCT_CELL(DURATION, u, pause->recorder_wait_ns),
+                   GCT_CELL(DURATION, u, pause->snapshot_ns),
+                   GCT_CELL(INT, i, pause->generation),
+                   gct_text_cell(words.work),
+                   GCT_CELL(DURATION, u, gct_unrecorded_ns(pause)),
+                   gct_size_cell(details->bytes_before),
+                   gct_size_cell(details->bytes_after),
+                   gct_size_cell(details->bytes_survived),
+                   source ? GCT_CELL(BOOL, u, source == GCT_SURVIVAL_ESTIMATED) : GCT_NO_CELL,
+                   gct_late_reclaim_cell(pause),
+                   gct_phases_cell(&words),
+                   gct_text_cell(words.slowest_thread),
+                   gct_slowest_thread_id_cell(pause),
+                   gct_text_cell(gct_describe_pause_cause(pause->cause)),
+                   gct_text_cell(gct_label_pause_cause(pause->cause)),
+                   GCT_SITE_CELLS(site, true),
+                   words.stack.frames.count > 0 ? GCT_CELL(TEXT_LIST, list, &words.stack.frames)
+                                                : GCT_NO_CELL});
+}
+
+void gct_add_pause_row(struct gct_table *table, const struct gct_pause *pause)
+{
+    gct_add_pause_row_with_stack(table, NULL, pause);
 }

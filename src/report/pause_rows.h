@@ -4,15 +4,33 @@
 #define GCT_REPORT_PAUSE_ROWS_H
 
 #include "analyze/pauses/pauses.h"
-#include "report/table.h"
+#include "report/source_cells.h"
 
 /* Adds a table without rows, to be filled by gct_add_pause_row. */
 struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_column name,
                                       struct gct_result *result);
 void gct_add_pause_row(struct gct_table *table, const struct gct_pause *pause);
+/* The same, but the row also has the pause's stack. */
+void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *names,
+                                  const struct gct_pause *pause);
+
+typedef struct {
+    char *work;
+    char *slowest_thread;
+    gct_worded_stack stack;
+    struct gct_u64_list phases;
+} gct_worded_pause;
+
+/* The stack is empty if `names` is NULL. */
+gct_worded_pause gct_word_pause(const gct_names *names, const struct gct_pause *pause);
+void gct_worded_pause_clear(gct_worded_pause *words);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gct_worded_pause, gct_worded_pause_clear)
 
 /* Returns NULL for an unknown cause. */
 const char *gct_describe_pause_cause(enum gct_pause_cause cause);
+
+/* The same for people, who also need to see which pauses at shutdown are the recorder's. */
+const char *gct_label_pause_cause(enum gct_pause_cause cause);
 
 const char *gct_describe_phase(const struct gct_phase *phase);
 
@@ -28,6 +46,28 @@ char *gct_describe_pause_work(const struct gct_pause *pause);
 static inline struct gct_cell gct_stop_time_cell(uint64_t stop_ns)
 {
     return stop_ns == GCT_UNKNOWN_DURATION ? GCT_NO_CELL : GCT_CELL(DURATION, u, stop_ns);
+}
+
+static inline struct gct_cell gct_size_cell(uint64_t bytes)
+{
+    return bytes == GCT_UNKNOWN_SIZE ? GCT_NO_CELL : GCT_CELL(BYTES, u, bytes);
+}
+
+static inline struct gct_cell gct_phases_cell(const gct_worded_pause *words)
+{
+    return words->phases.count > 0 ? GCT_CELL(NAMED_DURATIONS, list, &words->phases) : GCT_NO_CELL;
+}
+
+static inline struct gct_cell gct_slowest_thread_id_cell(const struct gct_pause *pause)
+{
+    uint64_t thread = gct_details_of(pause)->slowest_thread;
+    return thread ? GCT_CELL(ID, u, thread) : GCT_NO_CELL;
+}
+
+static inline struct gct_cell gct_late_reclaim_cell(const struct gct_pause *pause)
+{
+    uint64_t duration_ns = gct_details_of(pause)->late_reclaim_ns;
+    return duration_ns ? GCT_CELL(DURATION, u, duration_ns) : GCT_NO_CELL;
 }
 
 #endif

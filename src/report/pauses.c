@@ -1,21 +1,87 @@
-/* Builds what `pauses` shows: a row for each pause, a summary, and three tables of statistics. */
+/* Builds what `pauses` shows: a row for each pause, a summary, and tables of statistics.
+ *
+ * Each statistic comes twice: for all pauses, and under a key that begins with "program_" without
+ * the recorder's time. People are shown the second. */
 #include "report/pauses.h"
 
 #include "report/notice.h"
+#include "report/pause_explanations.h"
 
-static void add_rows(const gct_pauses *pauses, struct gct_result *result)
+/* Makes room for the cause and the site. Other tables show the columns that give way. */
+static void narrow_rows(const gct_pauses *pauses, struct gct_table *table)
+{
+    gct_table_hide_column(table, "heap_before_bytes");
+    gct_table_hide_column(table, "heap_after_bytes");
+    if (!gct_has_causes(pauses))
+        return;
+    gct_table_hide_column(table, "stop_ns");
+    gct_table_hide_column(table, "generation");
+    if (pauses->recorder_waits == 0)
+        gct_table_hide_column(table, "recorder_wait_ns");
+}
+
+static void add_listed_row(struct gct_table *table, size_t index, const void *state)
+{
+    const gct_pauses *pauses = state;
+    gct_add_pause_row_with_stack(table, pauses->names, gct_pause_at(pauses->list, index));
+}
+
+static void add_rows(const gct_pauses *pauses, struct gct_pause_report_options options,
+                     struct gct_result *result)
 {
     struct gct_table *table =
         gct_add_pause_table(pauses, (struct gct_column){"rows", "Pauses"}, result);
     table->worst_key = "duration_ns";
-    for (guint i = 0; i < pauses->list->len; i++)
-        gct_add_pause_row(table, gct_pause_at(pauses->list, i));
+    if (options.is_narrow)
+        narrow_rows(pauses, table);
+    size_t count = pauses->list->len;
+    if (count > options.most_rows) {
+        for (size_t i = 0; i < options.most_rows; i++)
+            gct_add_pause_row_with_stack(table, pauses->names,
+                                         pauses->statistics.longest_first->pdata[i]);
+        table->omitted = count - options.most_rows;
+    } else if (options.defers_rows) {
+        gct_table_defer_rows(table, count, add_listed_row, pauses);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            add_listed_row(table, i, pauses);
+    }
+}
+
+static bool has_recorder_time(const gct_pauses *pauses)
+{
+    return pauses->recorder_ns > 0 || pauses->recorder_pauses > 0;
 }
 
 /* An empty cell is null in JSON, so a reader can tell "unknown" from 0. */
 static struct gct_cell cell_if(bool is_known, struct gct_cell cell)
 {
     return is_known ? cell : GCT_NO_CELL;
+}
+
+static void add_program_summary(const gct_pauses *pauses, struct gct_result *result)
+{
+    const struct gct_durations *own = &pauses->program.durations;
+    bool known = pauses->are_known;
+    bool any = own->count > 0;
+    bool is_shown = has_recorder_time(pauses);
+    double share = 0;
+    bool has_share = gct_program_paused_share(pauses, &share);
+
+    gct_result_add_fact(result, "program_pauses", NULL,
+                        cell_if(known, GCT_CELL(COUNT, u, own->count)));
+    gct_result_add_fact(result, "program_total_ns", is_shown ? "Paused without the recorder" : NULL,
+                        cell_if(known, GCT_CELL(DURATION, u, own->total_ns)));
+    gct_result_add_fact(result, "program_fraction", is_shown ? "Share without the recorder" : NULL,
+                        cell_if(has_share, GCT_CELL(FRACTION, f, share)));
+    gct_result_add_fact(result, "program_p50_ns", NULL,
+                        cell_if(any, GCT_CELL(DURATION, u, own->p50_ns)));
+    gct_result_add_fact(result, "program_p90_ns", NULL,
+                        cell_if(any, GCT_CELL(DURATION, u, own->p90_ns)));
+    gct_result_add_fact(result, "program_p99_ns", NULL,
+                        cell_if(any, GCT_CELL(DURATION, u, own->p99_ns)));
+    gct_result_add_fact(result, "program_max_ns", is_shown ? "Longest without the recorder" : NULL,
+                        cell_if(any, GCT_CELL(DURATION, u, own->max_ns)));
 }
 
 /* A fact without a label is left out of the text output, which keeps that short. */
@@ -29,8 +95,14 @@ static void add_summary(const gct_pauses *pauses, struct gct_result *result)
     bool has_share = gct_paused_share(pauses, &share);
 
     gct_result_add_fact(result, "pauses", "Pauses", cell_if(known, GCT_CELL(COUNT, u, all->count)));
+    gct_result_add_fact(result, "recorder_pauses",
+                        pauses->recorder_pauses ? "Of them the recorder's" : NULL,
+                        cell_if(known, GCT_CELL(COUNT, u, pauses->recorder_pauses)));
     gct_result_add_fact(result, "total_ns", "Paused for",
                         cell_if(known, GCT_CELL(DURATION, u, all->total_ns)));
+    gct_result_add_fact(result, "recorder_ns",
+                        pauses->recorder_pauses ? "Of that the recorder's" : NULL,
+                        cell_if(known, GCT_CELL(DURATION, u, pauses->recorder_ns)));
     gct_result_add_fact(result, "snapshot_ns",
                         statistics->snapshot_ns ? "Of that for snapshots" : NULL,
                         cell_if(known, GCT_CELL(DURATION, u, statistics->snapshot_ns)));
@@ -44,6 +116,7 @@ static void add_summary(const gct_pauses *pauses, struct gct_result *result)
     gct_result_add_fact(result, "p99_ns", NULL, cell_if(any, GCT_CELL(DURATION, u, all->p99_ns)));
     gct_result_add_fact(result, "max_ns", "Longest",
                         cell_if(any, GCT_CELL(DURATION, u, all->max_ns)));
+    add_program_summary(pauses, result);
     gct_result_add_fact(result, "max_stop_ns", "Longest time to stop",
                         gct_stop_time_cell(statistics->max_stop_ns));
     gct_result_add_fact(result, "collections", "Collections",
@@ -59,12 +132,11 @@ static void add_summary(const gct_pauses *pauses, struct gct_result *result)
                         GCT_CELL(COUNT, u, pauses->missing_ends + pauses->ends_in_pause));
 }
 
-static void add_histogram(const GArray *buckets, struct gct_result *result)
+static void add_histogram(const GArray *buckets, struct gct_column name, struct gct_result *result)
 {
     static const struct gct_column columns[] = {
         {"from_ns", "From"}, {"below_ns", "Below"}, {"count", "Pauses"}};
-    struct gct_table *table = gct_result_add_table(
-        result, (struct gct_column){"histogram", "Histogram"}, columns, G_N_ELEMENTS(columns));
+    struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
     table->bar_key = "count";
     for (guint i = 0; i < buckets->len; i++) {
         const struct gct_pause_bucket *bucket = &g_array_index(buckets, struct gct_pause_bucket, i);
@@ -74,8 +146,8 @@ static void add_histogram(const GArray *buckets, struct gct_result *result)
     }
 }
 
-struct gct_table *gct_add_generation_table(const gct_pauses *pauses, struct gct_column name,
-                                           struct gct_result *result)
+static struct gct_table *add_generation_table(const GArray *groups, struct gct_column name,
+                                              struct gct_result *result)
 {
     static const struct gct_column columns[] = {{"generation", "Generation"},
                                                 {"count", "Pauses"},
@@ -85,7 +157,6 @@ struct gct_table *gct_add_generation_table(const gct_pauses *pauses, struct gct_
                                                 {"p99_ns", "p99"},
                                                 {"max_ns", "Max"}};
     struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
-    const GArray *groups = pauses->statistics.generations;
     for (guint i = 0; i < groups->len; i++) {
         const struct gct_generation_durations *group =
             &g_array_index(groups, struct gct_generation_durations, i);
@@ -99,6 +170,15 @@ struct gct_table *gct_add_generation_table(const gct_pauses *pauses, struct gct_
                                                      GCT_CELL(DURATION, u, durations->max_ns)});
     }
     return table;
+}
+
+struct gct_table *gct_add_generation_tables(const gct_pauses *pauses, const char *label,
+                                            struct gct_result *result)
+{
+    add_generation_table(pauses->statistics.generations, (struct gct_column){"generations", NULL},
+                         result);
+    return add_generation_table(pauses->program.generations,
+                                (struct gct_column){"program_generations", label}, result);
 }
 
 void gct_add_utilisation_table(const GArray *points, struct gct_column name,
@@ -130,14 +210,29 @@ void gct_add_pause_notices(const struct gct_context *context, const gct_pauses *
         GCT_ADD_NOTICE(result, PAUSES_UNKNOWN);
 }
 
-void gct_report_pauses(const struct gct_context *context, const gct_pauses *pauses,
-                       struct gct_result *result)
+static void add_distributions(const gct_pauses *pauses, struct gct_result *result)
 {
-    add_rows(pauses, result);
+#define TITLE(title) (has_recorder_time(pauses) ? title ", without the recorder's time" : (title))
+    add_histogram(pauses->statistics.histogram, (struct gct_column){"histogram", NULL}, result);
+    add_histogram(pauses->program.histogram,
+                  (struct gct_column){"program_histogram", TITLE("Histogram")}, result);
+    gct_add_generation_tables(pauses, TITLE("By generation"), result);
+    gct_add_utilisation_table(pauses->statistics.utilisation, (struct gct_column){"mmu", NULL},
+                              result);
+    gct_add_utilisation_table(
+        pauses->program.utilisation,
+        (struct gct_column){"program_mmu", TITLE("Minimum mutator utilisation")}, result);
+#undef TITLE
+}
+
+void gct_report_pauses(const struct gct_context *context, const gct_pauses *pauses,
+                       struct gct_pause_report_options options, struct gct_result *result)
+{
+    add_rows(pauses, options, result);
     add_summary(pauses, result);
-    add_histogram(pauses->statistics.histogram, result);
-    gct_add_generation_table(pauses, (struct gct_column){"generations", "By generation"}, result);
-    gct_add_utilisation_table(pauses->statistics.utilisation,
-                              (struct gct_column){"mmu", "Minimum mutator utilisation"}, result);
     gct_add_pause_notices(context, pauses, result);
+    if (options.is_narrow)
+        gct_add_longest_pauses_in_full(context, pauses, result);
+    gct_explain_pauses(pauses, result);
+    add_distributions(pauses, result);
 }

@@ -4,15 +4,23 @@
 
 #include "report/pause_rows.h"
 
+struct gct_pause_report_options {
+    /* If there are more pauses, only this many get a row, with the longest first. */
+    size_t most_rows;
+    bool is_narrow; /* the rows are for the text output, which has no room for all their columns */
+    bool defers_rows; /* see gct_table_defer_rows; `pauses` must then outlive the result */
+};
+
 /* Adds everything that the `pauses` command shows. */
 void gct_report_pauses(const struct gct_context *context, const gct_pauses *pauses,
-                       struct gct_result *result);
+                       struct gct_pause_report_options options, struct gct_result *result);
 
 /* The rest of this file gives other reports the parts that they share with `pauses`. */
 
-/* Adds a table with the count and the percentiles of each generation's pauses. */
-struct gct_table *gct_add_generation_table(const gct_pauses *pauses, struct gct_column name,
-                                           struct gct_result *result);
+/* Adds the tables `generations` and `program_generations`, with the count and the percentiles of
+ * each generation's pauses. Only the second has the label, and it is returned. */
+struct gct_table *gct_add_generation_tables(const gct_pauses *pauses, const char *label,
+                                            struct gct_result *result);
 
 /* `points` holds struct gct_utilisation. */
 void gct_add_utilisation_table(const GArray *points, struct gct_column name,

@@ -4,10 +4,23 @@
 #include <assert.h>
 #include <string.h>
 
+#define DEFERRED_BATCH 1024U
+
+struct gct_deferred_rows {
+    size_t count;
+    size_t added;
+    void (*add_row)(struct gct_table *table, size_t index, const void *state);
+    const void *state;
+    struct gct_result *owner; /* of the texts and lists in the current rows */
+};
+
 static void free_table(void *data)
 {
     struct gct_table *table = data;
     g_array_unref(table->cells);
+    if (table->deferred)
+        g_clear_pointer(&table->deferred->owner, gct_result_free);
+    g_free(table->deferred);
     g_free(table);
 }
 
@@ -83,6 +96,29 @@ void gct_table_add_row(struct gct_table *table, const struct gct_cell *cells)
         struct gct_cell cell = owned(table->owner, cells[i]);
         g_array_append_val(table->cells, cell);
     }
+}
+
+void gct_table_defer_rows(struct gct_table *table, size_t count,
+                          void (*add_row)(struct gct_table *table, size_t index, const void *state),
+                          const void *state)
+{
+    table->deferred = g_new(struct gct_deferred_rows, 1);
+    *table->deferred =
+        (struct gct_deferred_rows){.count = count, .add_row = add_row, .state = state};
+    gct_table_next_rows(table);
+}
+
+bool gct_table_next_rows(struct gct_table *table)
+{
+    struct gct_deferred_rows *deferred = table->deferred;
+    if (!deferred || deferred->added == deferred->count)
+        return false;
+    g_array_set_size(table->cells, 0);
+    g_clear_pointer(&deferred->owner, gct_result_free);
+    table->owner = deferred->owner = gct_result_new();
+    for (size_t left = MIN(deferred->count - deferred->added, DEFERRED_BATCH); left > 0; left--)
+        deferred->add_row(table, deferred->added++, deferred->state);
+    return true;
 }
 
 size_t gct_table_column(const struct gct_table *table, const char *key)

@@ -74,7 +74,7 @@ struct gct_fact {
     struct gct_cell cell;
 };
 
-#define GCT_MAX_NOTES 2U
+#define GCT_MAX_NOTES 4U
 
 struct gct_table {
     struct gct_column name;
@@ -95,6 +95,7 @@ struct gct_table {
      * other texts as paragraphs, and this column on one line, so that it can be copied. */
     const char *command_key;
     struct gct_result *owner;
+    struct gct_deferred_rows *deferred; /* private */
 };
 
 struct gct_result {
@@ -118,6 +119,16 @@ struct gct_table *gct_result_add_table(struct gct_result *result, struct gct_col
                                        const struct gct_column *columns, size_t column_count);
 
 void gct_table_add_row(struct gct_table *table, const struct gct_cell *cells);
+
+/* For a table that may have millions of rows, and is written as JSON or CSV. The table gets only
+ * its first rows now, and the presenter asks for the others with gct_table_next_rows. `add_row`
+ * adds the row that has this index. `state` must outlive the table. */
+void gct_table_defer_rows(struct gct_table *table, size_t count,
+                          void (*add_row)(struct gct_table *table, size_t index, const void *state),
+                          const void *state);
+
+/* Replaces the table's rows with the next deferred ones. Returns false if there are none. */
+bool gct_table_next_rows(struct gct_table *table);
 
 static inline size_t gct_table_row_count(const struct gct_table *table)
 {

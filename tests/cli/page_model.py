@@ -12,7 +12,7 @@ from script import MS
 HOSTILE = "</script><img src=x onerror=alert(1)><!--<script>\"'&amp;{}{{data}}`"
 
 # The page leaves out the values of these columns, which are lists of texts.
-TEXT_LISTS = {"path", "stack", "holders"}
+TEXT_LISTS = {"path", "stack", "holders", "phases"}
 
 
 class Report:

@@ -173,7 +173,7 @@ static void follow_stop(struct gct_explainer *explainer, const struct gct_event 
     }
 }
 
-/* libgc restarts the other threads before it reclaims. */
+/* A collector may restart the other threads before it reclaims. */
 static void follow_late_reclaim(const struct gct_explainer *explainer,
                                 const struct gct_event *event)
 {

@@ -125,6 +125,16 @@ static inline bool gct_is_recorders_pause(const struct gct_pause *pause)
     return pause->cause == GCT_PAUSE_FOR_SNAPSHOT || pause->cause == GCT_PAUSE_FOR_LAST_CHECK;
 }
 
+/* Any thread can be kept from running for a few milliseconds, so a shorter stop counts as slow only
+ * if the trace blames a thread for it. */
+#define GCT_SLOW_STOP_NS UINT64_C(10000000)
+
+static inline bool gct_was_slow_to_stop(const struct gct_pause *pause)
+{
+    return pause->stop_ns != GCT_UNKNOWN_DURATION &&
+           (pause->stop_ns >= GCT_SLOW_STOP_NS || gct_details_of(pause)->slowest_thread != 0);
+}
+
 /* Returns how long the pause would have taken without the recorder's snapshots and collections. */
 static inline uint64_t gct_unrecorded_ns(const struct gct_pause *pause)
 {

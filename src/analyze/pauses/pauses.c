@@ -280,6 +280,39 @@ static struct gct_time_span find_period(const struct finder *finder)
     return period;
 }
 
+GArray *gct_cut_out_recorder_time(const gct_pauses *pauses, struct gct_time_span *period)
+{
+    *period = pauses->period;
+    period->last_ns -= MIN(pauses->recorder_ns, gct_length_of(*period));
+    return gct_list_program_pauses(pauses->list, true);
+}
+
+/* The program did not run in the recorder's time, so that time must not count as left to it. */
+static GArray *find_utilisation(const gct_pauses *pauses)
+{
+    struct gct_time_span period;
+    g_autoptr(GArray) list = gct_cut_out_recorder_time(pauses, &period);
+    return gct_utilisation_by_decade(list, period);
+}
+
+static void set_recorder_time_apart(gct_pauses *pauses)
+{
+    for (guint i = 0; i < pauses->list->len; i++) {
+        const struct gct_pause *pause = gct_pause_at(pauses->list, i);
+        pauses->recorder_ns += pause->duration_ns - gct_unrecorded_ns(pause);
+        pauses->recorder_pauses += gct_is_recorders_pause(pause);
+    }
+    if (pauses->recorder_ns == 0 && pauses->recorder_pauses == 0) {
+        pauses->program_list = g_array_ref(pauses->list);
+        pauses->program = gct_pause_statistics_ref(&pauses->statistics);
+        return;
+    }
+    pauses->program_list = gct_list_program_pauses(pauses->list, false);
+    pauses->program = gct_pause_statistics_of(pauses->program_list, (struct gct_time_span){0});
+    g_array_unref(pauses->program.utilisation);
+    pauses->program.utilisation = find_utilisation(pauses);
+}
+
 static void finish(void *state)
 {
     g_autofree struct finder *finder = state;
@@ -293,7 +326,7 @@ static void finish(void *state)
     if (!result->clock_goes_back)
         result->period = find_period(finder);
     result->statistics = gct_pause_statistics_of(result->list, result->period);
-    gct_set_recorder_time_apart(result);
+    set_recorder_time_apart(result);
     result->are_known =
         context->traits.has_clock && (result->collections == 0 || gct_trace_logs_pauses(context));
     result->completeness = gct_completeness_of(context);
@@ -316,6 +349,7 @@ gct_pauses *gct_pauses_collect(gct_driver *driver)
 
     gct_pauses *result = g_new0(gct_pauses, 1);
     result->list = g_array_new(FALSE, FALSE, sizeof(struct gct_pause));
+    result->names = context->names;
     result->texts = g_string_chunk_new(256);
     struct finder *finder = g_new(struct finder, 1);
     *finder =
@@ -358,6 +392,15 @@ void gct_pauses_add_trigger(gct_pauses *pauses, uint64_t entry, enum gct_pause_c
             pause->site = site;
         }
     }
+}
+
+bool gct_has_causes(const gct_pauses *pauses)
+{
+    for (guint i = 0; i < pauses->list->len; i++)
+        if (gct_pause_at(pauses->list, i)->cause != GCT_PAUSE_FOR_UNKNOWN ||
+            gct_pause_at(pauses->list, i)->site)
+            return true;
+    return false;
 }
 
 static bool find_share(const gct_pauses *pauses, uint64_t paused_ns, uint64_t period_ns,

@@ -65,7 +65,8 @@ typedef struct gct_pauses {
     struct gct_collection_times collection_times[GCT_TIMED_GENERATIONS];
 
     struct gct_completeness completeness;
-    GStringChunk *texts; /* holds the names of the slowest threads */
+    const gct_names *names; /* those of the context, which define the stacks */
+    GStringChunk *texts;    /* holds the names of the slowest threads */
 } gct_pauses;
 
 /* The result is filled in when the driver's next pass has ended. */
@@ -77,6 +78,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_pauses, gct_pauses_free)
  * The cause must not be one of the recorder's, because the statistics stay as they are. */
 void gct_pauses_add_trigger(gct_pauses *pauses, uint64_t entry, enum gct_pause_cause cause,
                             const struct gct_location *site);
+
+/* Whether any pause has a cause or a site. */
+bool gct_has_causes(const gct_pauses *pauses);
+
+/* Returns a new list of the program's pauses, on a clock that stands still in the recorder's time.
+ * It stores their period on that clock in `*period`. */
+GArray *gct_cut_out_recorder_time(const gct_pauses *pauses, struct gct_time_span *period);
 
 /* Finds the share of the period in which the program was paused. Returns false if unknown. */
 bool gct_paused_share(const gct_pauses *pauses, double *share);

@@ -2,6 +2,7 @@
 #include "analyze/pauses/phases.h"
 
 #include "base/arithmetic.h"
+#include "base/units.h"
 
 #define NS_PER_STATED_UNIT 100U
 /* No collector has this many phases. The limit keeps a damaged trace from taking quadratic time. */
@@ -30,11 +31,6 @@ struct stretch {
     enum gct_phase_kind kind;
     bool has_ended; /* the trace has the end of its phase */
 };
-
-static bool is_collectors_work(enum gct_phase_kind kind)
-{
-    return kind != GCT_PHASE_STOP && kind != GCT_PHASE_RESTART;
-}
 
 struct gct_phase_timer gct_phase_timer_start(const struct gct_context *context, gct_filter *filter)
 {
@@ -161,7 +157,7 @@ void gct_phase_timer_end_pause(struct gct_phase_timer *timer, struct gct_pause *
         uint64_t duration_ns = stretch->has_ended ? gct_length_of(stretch->span) : 0;
         if (duration_ns > 0)
             add_phase(pause, (struct gct_phase){duration_ns, NULL, stretch->kind});
-        has_timed_work |= duration_ns > 0 && is_collectors_work(stretch->kind);
+        has_timed_work |= duration_ns > 0 && gct_is_collectors_phase(stretch->kind);
     }
     for (enum gct_phase_kind kind = 0; kind < GCT_PHASE_KINDS && !has_timed_work; kind++)
         if (timer->stated_ns[kind] > 0)
@@ -190,16 +186,31 @@ GArray *gct_phases_of(const struct gct_pause *pause)
     append_kind(phases, details, GCT_PHASE_NAMED);
     bool has_named_phases = phases->len > before_work;
     for (unsigned i = 0; i < details->phase_count && !has_named_phases; i++)
-        if (is_collectors_work(details->phases[i].kind))
+        if (gct_is_collectors_phase(details->phases[i].kind))
             g_array_append_val(phases, details->phases[i]);
     if (pause->snapshot_ns > 0)
         g_array_append_vals(phases,
                             &(struct gct_phase){pause->snapshot_ns, NULL, GCT_PHASE_SNAPSHOT}, 1);
     append_kind(phases, details, GCT_PHASE_RESTART);
+    if (phases->len == before_work) /* The pause's `stop_ns` says as much. */
+        return g_array_set_size(phases, 0);
     uint64_t left_ns = pause->duration_ns;
     for (guint i = 0; i < phases->len; i++)
         left_ns -= MIN(left_ns, g_array_index(phases, struct gct_phase, i).duration_ns);
-    if (phases->len > 0 && left_ns > 0)
+    if (left_ns > 0)
         g_array_append_vals(phases, &(struct gct_phase){left_ns, NULL, GCT_PHASE_REMAINDER}, 1);
     return phases;
+}
+
+bool gct_phases_exceed_pause(const struct gct_pause *pause)
+{
+    if (!pause->details)
+        return false;
+    g_autoptr(GArray) phases = gct_phases_of(pause);
+    uint64_t total_ns = 0;
+    for (guint i = 0; i < phases->len; i++)
+        total_ns = gct_capped_sum(total_ns, g_array_index(phases, struct gct_phase, i).duration_ns);
+    /* The collector's clock may be coarser than the recorder's. */
+    return gct_time_between(pause->duration_ns, total_ns) >
+           MAX(pause->duration_ns / 100, GCT_NS_PER_US);
 }

@@ -41,8 +41,18 @@ void gct_phase_timer_end_pause(struct gct_phase_timer *timer, struct gct_pause *
 /* Adds what a `pause_phase` event says. `name` is interned or NULL. */
 void gct_add_named_phase(struct gct_pause *pause, const char *name, uint64_t duration_ns);
 
-/* Returns a new array of struct gct_phase, which is empty if the trace times no part of the pause.
+/* Returns a new array of struct gct_phase, which is empty if the trace times nothing but the stop.
  * The phases add up to the pause's duration, unless the collector has claimed more than that. */
 GArray *gct_phases_of(const struct gct_pause *pause);
+
+/* Whether the phases that the collector reports take clearly more time than the pause has. */
+bool gct_phases_exceed_pause(const struct gct_pause *pause);
+
+/* Whether this is a part of the collector's own work. */
+static inline bool gct_is_collectors_phase(enum gct_phase_kind kind)
+{
+    return kind != GCT_PHASE_STOP && kind != GCT_PHASE_RESTART && kind != GCT_PHASE_SNAPSHOT &&
+           kind != GCT_PHASE_REMAINDER;
+}
 
 #endif

@@ -2,14 +2,11 @@
 #ifndef GCT_ANALYZE_PAUSES_RECORDER_TIME_H
 #define GCT_ANALYZE_PAUSES_RECORDER_TIME_H
 
-#include "analyze/pauses/pauses.h"
+#include "analyze/pauses/pause.h"
 
-/* Sets `recorder_ns`, `recorder_pauses`, `program_list` and `program`, from the list, the period
- * and the statistics. */
-void gct_set_recorder_time_apart(gct_pauses *pauses);
-
-/* Returns a new list of the program's pauses, on a clock that stands still in the recorder's time.
- * It stores their period on that clock in `*period`. */
-GArray *gct_cut_out_recorder_time(const gct_pauses *pauses, struct gct_time_span *period);
+/* Returns a new list without the recorder's own pauses, whose other pauses lack their snapshots.
+ * They share their details with those of `all`. If `closes_gaps` is true, each begins earlier by
+ * the recorder's time before it, as if the clock had stood still meanwhile. */
+GArray *gct_list_program_pauses(const GArray *all, bool closes_gaps);
 
 #endif

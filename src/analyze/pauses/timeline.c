@@ -2,7 +2,6 @@
 #include "analyze/pauses/timeline.h"
 
 #include "analyze/pauses/allocated.h"
-#include "analyze/pauses/recorder_time.h"
 #include "base/arithmetic.h"
 #include "base/units.h"
 #include "trace/resident_size.h"

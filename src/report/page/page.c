@@ -16,6 +16,8 @@
 #include "report/profile.h"
 #include "report/why.h"
 
+#define MOST_PAUSE_ROWS 2000U /* more than the page has room for */
+
 static void add_heap_parts(const gct_snapshot_results *heap, struct gct_result **parts)
 {
     if (gct_has_chosen_graph(heap)) {
@@ -51,7 +53,9 @@ struct gct_page gct_build_page(const struct gct_page_analyses *analyses,
     gct_copy_notices(parts[GCT_PAGE_REPORT], opening_notices);
     gct_report_summary(context, summary, parts[GCT_PAGE_REPORT]);
     gct_add_missing_names_notice(context, parts[GCT_PAGE_REPORT]);
-    gct_report_pauses(context, summary->pauses, parts[GCT_PAGE_PAUSES]);
+    gct_report_pauses(context, summary->pauses,
+                      (struct gct_pause_report_options){.most_rows = MOST_PAUSE_ROWS},
+                      parts[GCT_PAGE_PAUSES]);
     gct_table_sort(parts[GCT_PAGE_PAUSES]->tables->pdata[0], "duration_ns");
     add_bounds(&context->scope, parts[GCT_PAGE_TIMELINE]);
     gct_report_timeline(analyses->timeline, parts[GCT_PAGE_TIMELINE]);

@@ -1,6 +1,7 @@
 /* Collects the summary, and builds its sections on pauses, allocations, CPU samples and calls. */
 #include "report/summary/summary.h"
 
+#include "analyze/profile/pause_triggers.h"
 #include "report/allocs.h"
 #include "report/calls.h"
 #include "report/cpu.h"
@@ -24,6 +25,7 @@ gct_summary *gct_summary_collect(gct_driver *driver, bool for_page, gct_slices *
     gct_summary *summary = g_new(gct_summary, 1);
     summary->profile = gct_profile_collect(driver, &options);
     summary->pauses = gct_pauses_collect(driver);
+    gct_pause_triggers_collect(driver, summary->pauses);
     summary->process_size = gct_process_size_collect(driver);
     summary->blocked_finalizer = gct_blocked_finalizer_collect(driver);
     const struct gct_snapshot_options for_text = {
@@ -84,8 +86,9 @@ static void add_pauses(const struct gct_report *report, const gct_pauses *pauses
                         GCT_CELL(COUNT, u, pauses->collections));
     if (pauses->are_known && count > 0)
         add_pause_headlines(report, pauses);
-    gct_as_section(gct_add_generation_table(pauses, (struct gct_column){"generations", "Pauses"},
-                                            report->result));
+    gct_as_section(gct_add_generation_tables(
+        pauses, pauses->recorder_ns > 0 ? "Pauses, without the recorder's time" : "Pauses",
+        report->result));
     gct_add_pause_notices(report->context, pauses, report->result);
 
     const struct gct_heap_activity *heap = &report->profile->heap;

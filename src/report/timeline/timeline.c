@@ -3,6 +3,7 @@
 #include "report/timeline/timeline.h"
 
 #include "analyze/pauses/activities.h"
+#include "analyze/profile/pause_triggers.h"
 #include "analyze/profile/profile.h"
 #include "report/calls.h"
 #include "report/event_row.h"
@@ -11,14 +12,25 @@
 
 static void draw_pause(struct gct_tracks *tracks, const struct gct_pause *pause)
 {
+    const struct gct_pause_details *details = gct_details_of(pause);
+    g_autofree char *thread = gct_describe_slowest_thread(pause);
     const struct gct_fact facts[] = {
         {{"entry", NULL}, GCT_CELL(ID, u, pause->entry)},
         {{"stop_ns", NULL}, gct_stop_time_cell(pause->stop_ns)},
         {{"recorder_wait_ns", NULL}, GCT_CELL(DURATION, u, pause->recorder_wait_ns)},
         {{"snapshot_ns", NULL}, GCT_CELL(DURATION, u, pause->snapshot_ns)},
-        {{"generation", NULL}, GCT_CELL(INT, i, pause->generation)}};
+        {{"generation", NULL}, GCT_CELL(INT, i, pause->generation)},
+        {{"program_ns", NULL}, GCT_CELL(DURATION, u, gct_unrecorded_ns(pause))},
+        {{"cause", NULL}, gct_text_cell(gct_describe_pause_cause(pause->cause))},
+        {{"site", NULL}, gct_text_cell(gct_name_of(pause->site))},
+        {{"file", NULL}, gct_file_cell(pause->site)},
+        {{"line", NULL}, gct_line_cell(pause->site)},
+        {{"heap_before_bytes", NULL}, gct_size_cell(details->bytes_before)},
+        {{"heap_after_bytes", NULL}, gct_size_cell(details->bytes_after)},
+        {{"survived_bytes", NULL}, gct_size_cell(details->bytes_survived)},
+        {{"slowest_thread", NULL}, gct_text_cell(thread)}};
     g_autofree char *work = gct_describe_pause_work(pause);
-    gct_tracks_place(tracks, "Pauses",
+    gct_tracks_place(tracks, gct_is_recorders_pause(pause) ? "Pauses by the recorder" : "Pauses",
                      (struct gct_track_event){.kind = GCT_SLICE_BEGIN,
                                               .time_ns = pause->start_ns,
                                               .category = "pause",
@@ -32,6 +44,7 @@ static void draw_pauses(struct gct_tracks *tracks, struct gct_result *result)
 {
     g_autoptr(gct_driver) driver = gct_driver_new(tracks->context);
     g_autoptr(gct_pauses) pauses = gct_pauses_collect(driver);
+    gct_pause_triggers_collect(driver, pauses);
     gct_driver_run(driver);
     for (guint i = 0; i < pauses->list->len; i++)
         draw_pause(tracks, gct_pause_at(pauses->list, i));

@@ -1,0 +1,32 @@
+/* Adds up pauses by what caused them, and their phases by the work that the collector did. */
+#ifndef GCT_ANALYZE_PAUSES_GROUPS_H
+#define GCT_ANALYZE_PAUSES_GROUPS_H
+
+#include "analyze/pauses/pause.h"
+
+/* The pauses that have one cause, and one line of one site. */
+struct gct_cause_group {
+    const struct gct_pause *first; /* has the cause and the site */
+    uint64_t count;
+    uint64_t total_ns; /* this and `max_ns` leave out the time of snapshots */
+    uint64_t max_ns;
+    uint64_t snapshot_ns;
+};
+
+/* Returns a new array of struct gct_cause_group, with the most time first and the recorder's own
+ * pauses last. `pauses` holds struct gct_pause, and must outlive it. */
+GPtrArray *gct_group_by_cause(const GArray *pauses);
+
+/* One phase of all the pauses that did the same work. */
+struct gct_phase_group {
+    const struct gct_pause *first; /* has the work */
+    struct gct_phase phase;        /* with the total time */
+    uint64_t max_ns;
+    uint64_t work_ns; /* the total of all phases of that work */
+};
+
+/* Returns a new array of struct gct_phase_group, by work and then by phase, each with the most time
+ * first. Pauses that have no phases are left out. */
+GPtrArray *gct_group_phases(const GArray *pauses);
+
+#endif

@@ -1,0 +1,180 @@
+/* Builds the tables that explain pauses; see pause_explanations.h. */
+#include "report/pause_explanations.h"
+
+#include "analyze/pauses/groups.h"
+#include "analyze/pauses/pause_index.h"
+#include "analyze/pauses/phases.h"
+#include "report/notice.h"
+#include "report/pause_rows.h"
+#include "report/source_cells.h"
+
+#define TEXT_CAUSES 10U
+#define TEXT_PHASES 30U
+#define TEXT_SLOW_STOPS 5U
+#define PAUSES_IN_FULL 3U
+
+static void add_causes(const gct_pauses *pauses, struct gct_result *result)
+{
+    static const struct gct_column columns[] = {{"count", "Pauses"},   {"total_ns", "Total"},
+                                                {"max_ns", "Longest"}, {"snapshot_ns", "Snapshots"},
+                                                {"cause", NULL},       {"by_recorder", NULL},
+                                                {NULL, "Cause"},       GCT_SITE_COLUMNS};
+    struct gct_table *table = gct_result_add_table(
+        result, (struct gct_column){"causes", "By cause and site"}, columns, G_N_ELEMENTS(columns));
+    table->text_rows = TEXT_CAUSES;
+    table->hides_empty_columns = true;
+    if (pauses->statistics.snapshot_ns == 0)
+        gct_table_hide_column(table, "snapshot_ns");
+    if (!gct_has_causes(pauses))
+        return;
+    g_autoptr(GPtrArray) groups = gct_group_by_cause(pauses->list);
+    for (guint i = 0; i < groups->len; i++) {
+        const struct gct_cause_group *group = groups->pdata[i];
+        const struct gct_pause *pause = group->first;
+        g_auto(gct_worded_site) site = gct_word_site(pause->site, NULL, 0);
+        gct_table_add_row(
+            table,
+            (struct gct_cell[]){
+                GCT_CELL(COUNT, u, group->count), GCT_CELL(DURATION, u, group->total_ns),
+                GCT_CELL(DURATION, u, group->max_ns), GCT_CELL(DURATION, u, group->snapshot_ns),
+                gct_text_cell(gct_describe_pause_cause(pause->cause)),
+                GCT_CELL(BOOL, u, gct_is_recorders_pause(pause)),
+                gct_text_cell(gct_label_pause_cause(pause->cause)), GCT_SITE_CELLS(site, true)});
+    }
+}
+
+static void add_phases(const gct_pauses *pauses, struct gct_result *result)
+{
+    static const struct gct_column columns[] = {{"total_ns", "Total"},
+                                                {"share", "Share"},
+                                                {"max_ns", "Longest"},
+                                                {"work", "Work"},
+                                                {"name", "Phase"}};
+    g_autoptr(GPtrArray) groups = gct_group_phases(pauses->program_list);
+    struct gct_table *table = gct_result_add_table(result, (struct gct_column){"phases", NULL},
+                                                   columns, G_N_ELEMENTS(columns));
+    table->text_rows = TEXT_PHASES;
+    for (guint i = 0; i < groups->len; i++) {
+        const struct gct_phase_group *group = groups->pdata[i];
+        g_autofree char *work = gct_describe_pause_work(group->first);
+        uint64_t total_ns = group->phase.duration_ns;
+        gct_table_add_row(
+            table, (struct gct_cell[]){
+                       GCT_CELL(DURATION, u, total_ns),
+                       GCT_CELL(FRACTION, f, (double)total_ns / (double)MAX(group->work_ns, 1)),
+                       GCT_CELL(DURATION, u, group->max_ns), gct_text_cell(work),
+                       gct_text_cell(gct_describe_phase(&group->phase))});
+        /* If the collector's own work is all under "other", the table tells a reader nothing. */
+        if (gct_is_collectors_phase(group->phase.kind))
+            table->name.label = "Phases";
+    }
+}
+
+static void add_slow_stops(const gct_pauses *pauses, struct gct_result *result)
+{
+    static const struct gct_column columns[] = {{"entry", "Entry"},
+                                                {"start_ns", "Start"},
+                                                {"stop_ns", "To stop"},
+                                                {"slowest_thread_id", "Thread id"},
+                                                {"slowest_thread", "Last thread to stop"}};
+    struct gct_table *table = gct_result_add_table(
+        result, (struct gct_column){"slow_stops", "Slow stops"}, columns, G_N_ELEMENTS(columns));
+    table->text_rows = TEXT_SLOW_STOPS;
+    table->hides_empty_columns = true;
+    const struct gct_pause *worst = NULL; /* of those without a thread */
+    uint64_t unexplained = 0;
+    for (guint i = 0; i < pauses->list->len; i++) {
+        const struct gct_pause *pause = gct_pause_at(pauses->list, i);
+        if (!gct_was_slow_to_stop(pause))
+            continue;
+        g_autofree char *thread = gct_describe_slowest_thread(pause);
+        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(ID, u, pause->entry),
+                                                     GCT_CELL(TIME, u, pause->start_ns),
+                                                     GCT_CELL(DURATION, u, pause->stop_ns),
+                                                     gct_slowest_thread_id_cell(pause),
+                                                     gct_text_cell(thread)});
+        unexplained += !thread;
+        if (!thread && (!worst || pause->stop_ns > worst->stop_ns))
+            worst = pause;
+    }
+    gct_table_sort(table, "stop_ns");
+    if (worst)
+        GCT_ADD_NOTICE(result, SLOWEST_THREAD_UNKNOWN, GCT_CELL(COUNT, u, unexplained),
+                       GCT_CELL(DURATION, u, worst->stop_ns), GCT_CELL(ID, u, worst->entry));
+}
+
+static void add_doubts(const gct_pauses *pauses, struct gct_result *result)
+{
+    uint64_t without_cause = 0;
+    uint64_t overfull = 0;
+    bool has_estimates = false;
+    for (guint i = 0; i < pauses->list->len; i++) {
+        const struct gct_pause *pause = gct_pause_at(pauses->list, i);
+        without_cause += pause->cause == GCT_PAUSE_FOR_UNKNOWN;
+        overfull += gct_phases_exceed_pause(pause);
+        has_estimates |= gct_details_of(pause)->survival_source == GCT_SURVIVAL_ESTIMATED;
+    }
+    gct_result_add_fact(result, "pauses_without_cause", without_cause ? "Cause not in the trace" : NULL,
+                        pauses->are_known ? GCT_CELL(COUNT, u, without_cause) : GCT_NO_CELL);
+    if (overfull > 0)
+        GCT_ADD_NOTICE(result, PHASES_EXCEED_PAUSE, GCT_CELL(COUNT, u, overfull));
+    if (has_estimates)
+        GCT_ADD_NOTICE(result, SURVIVED_BYTES_ESTIMATED);
+}
+
+void gct_explain_pauses(const gct_pauses *pauses, struct gct_result *result)
+{
+    add_causes(pauses, result);
+    add_phases(pauses, result);
+    add_slow_stops(pauses, result);
+    add_doubts(pauses, result);
+}
+
+/* Whether the row of a pause, as the text output shows it, leaves out something of note. */
+static bool has_more_to_show(const struct gct_pause *pause)
+{
+    const struct gct_pause_details *details = gct_details_of(pause);
+    bool has_more = pause->cause != GCT_PAUSE_FOR_UNKNOWN || details->stack ||
+                    details->slowest_thread || details->bytes_before != GCT_UNKNOWN_SIZE ||
+                    details->bytes_after != GCT_UNKNOWN_SIZE;
+    for (unsigned i = 0; i < details->phase_count; i++)
+        has_more |= gct_is_collectors_phase(details->phases[i].kind);
+    return has_more;
+}
+
+void gct_add_longest_pauses_in_full(const struct gct_context *context, const gct_pauses *pauses,
+                                    struct gct_result *result)
+{
+    static const struct gct_column columns[] = {
+        {NULL, "Entry"},    {NULL, "Duration"},        {NULL, "Heap before"}, {NULL, "Heap after"},
+        {NULL, "Survived"}, {NULL, "Then reclaiming"}, {NULL, "Work"},        {"stack", NULL},
+        {"phases", NULL},   {"slowest_thread", NULL}};
+    /* The recorder's own pauses are of interest only if the user has narrowed the scope to them. */
+    const GPtrArray *longest =
+        (pauses->program_list->len > 0 ? &pauses->program : &pauses->statistics)->longest_first;
+    const char *title =
+        pauses->list->len == 1
+            ? "The pause in full"
+            : "The longest in full (for another, give its entry to --since and --until)";
+    struct gct_table *table = gct_result_add_table(result, (struct gct_column){NULL, title},
+                                                   columns, G_N_ELEMENTS(columns));
+    table->hides_empty_columns = true;
+    table->notes[0] = (struct gct_column){"stack", "stack: "};
+    table->notes[1] = (struct gct_column){"phases", "phases:"};
+    table->notes[2] = (struct gct_column){"slowest_thread", "last thread to stop:"};
+    for (guint i = 0; i < MIN(longest->len, PAUSES_IN_FULL); i++) {
+        const struct gct_pause *pause = gct_find_listed_pause(
+            pauses->list, ((const struct gct_pause *)longest->pdata[i])->entry);
+        if (!pause || !has_more_to_show(pause))
+            continue;
+        const struct gct_pause_details *details = gct_details_of(pause);
+        g_auto(gct_worded_pause) words = gct_word_pause(context->names, pause);
+        gct_table_add_row(
+            table, (struct gct_cell[]){
+                       GCT_CELL(ID, u, pause->entry), GCT_CELL(DURATION, u, pause->duration_ns),
+                       gct_size_cell(details->bytes_before), gct_size_cell(details->bytes_after),
+                       gct_size_cell(details->bytes_survived), gct_late_reclaim_cell(pause),
+                       gct_text_cell(words.work), gct_text_cell(words.stack.text),
+                       gct_phases_cell(&words), gct_text_cell(words.slowest_thread)});
+    }
+}
