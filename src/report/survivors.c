@@ -135,7 +135,7 @@ static void add_source_notices(const gct_survivors *survivors, struct gct_result
         GCT_ADD_NOTICE(result, LIVE_ESTIMATED);
     if (survivors->has_only_moves)
         GCT_ADD_NOTICE(result, SURVIVORS_FROM_MOVES,
-                       GCT_CELL(COUNT, u, gct_large_object_bytes(context)));
+                       GCT_CELL(COUNT, u, context->traits.large_object_bytes));
     if (survivors->has_batches)
         GCT_ADD_NOTICE(result, SURVIVORS_OF_BATCHES);
     if (survivors->sites_come_from_calls)
@@ -183,7 +183,12 @@ static void add_fate_notices(const gct_survivors *survivors, struct gct_result *
         GCT_ADD_NOTICE(result, UNDECIDED_BYTES, bytes_cell(true, total->undecided.bytes));
     if (!survivors->knows_live)
         GCT_ADD_NOTICE(result, LIVE_UNKNOWN, advice);
-    else if (total->unproven.bytes > NOTABLE_SHARE * total->live.bytes || lacks_any_live(survivors))
+    else if (total->unproven.bytes <= NOTABLE_SHARE * total->live.bytes &&
+             !lacks_any_live(survivors))
+        return;
+    else if (survivors->live_follows_teardown)
+        GCT_ADD_NOTICE(result, DIED_IN_TEARDOWN, bytes_cell(true, total->unproven.bytes));
+    else
         GCT_ADD_NOTICE(result, UNPROVEN_BYTES, bytes_cell(true, total->unproven.bytes), advice);
 }
 

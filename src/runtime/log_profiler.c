@@ -101,6 +101,7 @@ void gct_add_log_profiler_traits(const gct_reader *reader, struct gct_traits *tr
     traits->roots = &roots;
     traits->pauses = pause_catalogue_of(reader);
     traits->has_generations = true;
+    traits->large_object_bytes = GCT_SGEN_MAX_SMALL_BYTES;
     traits->survives_kill = false;
     traits->samples_idle_threads = true;
     traits->logs_moves_after_snapshot = true;

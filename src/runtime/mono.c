@@ -3,6 +3,7 @@
 #include "runtime/mono.h"
 
 #include "base/units.h"
+#include "runtime/sgen.h"
 #include "trace/counter_catalogue.h"
 
 #include <glib.h>
@@ -124,6 +125,7 @@ void gct_add_mono_traits(const gct_reader *reader, struct gct_traits *traits)
     if (runtime && g_str_has_prefix(runtime, "Mono ")) {
         traits->roots = &roots;
         traits->has_generations = true;
+        traits->large_object_bytes = GCT_SGEN_MAX_SMALL_BYTES;
     }
     traits->timer_type = "System.Threading.Timer";
     traits->counters = &counters;

@@ -301,6 +301,7 @@ void gct_add_sgen_traits(const gct_reader *reader, struct gct_traits *traits)
     traits->times_only_pauses = true;
     traits->movement = GCT_OBJECTS_MOVE;
     traits->has_generations = true;
+    traits->large_object_bytes = GCT_SGEN_MAX_SMALL_BYTES;
     traits->logs_size_of_moves = true;
     traits->collector = is_from_sgen_file(reader) ? &sgen_of_file : &sgen_of_calls;
     if (is_from_sgen_file(reader)) {

@@ -4,6 +4,9 @@
 
 #include "trace/traits.h"
 
+/* SGen keeps any larger object in a space of its own. */
+#define GCT_SGEN_MAX_SMALL_BYTES 8000
+
 #define GCT_SGEN_LARGE_BYTES 8000U /* an object above this size is a large object */
 
 /* Whether the events are those of SGen's protocol, which has no levels and no names. They come from

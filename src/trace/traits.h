@@ -58,7 +58,10 @@ struct gct_traits {
 
     /* The collector. */
     enum gct_movement movement;
-    bool has_generations;    /* if this is false, only the events can tell */
+    bool has_generations; /* if this is false, only the events can tell */
+    /* If this is not 0, an object above this size is born old and never moves. Any other is born
+     * young, and is moved by the first collection that it survives without being pinned. */
+    uint64_t large_object_bytes;
     bool logs_size_of_moves; /* every `copy` event gives the size and the type of its object */
 
     /* The process. */

@@ -4,9 +4,14 @@
 #include "base/sorted.h"
 #include "trace/teardown.h"
 
+struct check {
+    uint64_t entry;
+    bool is_full;
+};
+
 struct finder {
     struct gct_teardown_finder teardown;
-    GArray *checks; /* of entries */
+    GArray *checks; /* of struct check */
 };
 
 static bool consume(void *state, const struct gct_event *events, size_t count)
@@ -15,7 +20,9 @@ static bool consume(void *state, const struct gct_event *events, size_t count)
     for (const struct gct_event *event = events; event < events + count; event++) {
         /* A check without a thread only repeats an earlier one, in a `sample_table`. */
         if (event->kind == GCT_EV_sample_check && event->thread != 0)
-            g_array_append_val(finder->checks, event->entry);
+            g_array_append_vals(finder->checks,
+                                &(struct check){event->entry, event->as.sample_check.proven != 0},
+                                1);
         else
             gct_teardown_finder_add(&finder->teardown, event);
     }
@@ -49,13 +56,40 @@ static uint64_t find_survival_end(const struct gct_survival_evidence *evidence)
     return end;
 }
 
+/* Returns the entry of the first of the pauses that end the trace and are for its shutdown. */
+static uint64_t find_shutdown(const GArray *pauses)
+{
+    uint64_t entry = UINT64_MAX;
+    for (guint i = pauses->len;
+         i-- > 0 && gct_pause_at(pauses, i)->cause == GCT_PAUSE_FOR_SHUTDOWN;)
+        entry = gct_pause_at(pauses, i)->entry;
+    return entry;
+}
+
+static void choose_checks(struct gct_survival_evidence *evidence, const struct check *checks,
+                          size_t count)
+{
+    size_t at_work = gct_count_keys_up_to(checks, count, sizeof *checks, evidence->teardown);
+    evidence->has_check_of_survival = count > 0 && checks[0].entry < evidence->survival_end;
+    evidence->last_check = at_work > 0 ? checks[at_work - 1].entry : 0;
+    if (at_work > 0 && checks[at_work - 1].is_full)
+        return;
+    for (size_t i = at_work; i < count; i++) {
+        const struct gct_pause *pause = gct_pause_before(evidence, checks[i].entry);
+        if (checks[i].is_full && pause && gct_is_recorders_pause(pause))
+            evidence->last_check = checks[i].entry;
+        if (checks[i].is_full)
+            return;
+    }
+}
+
 struct gct_survival_evidence *gct_survival_evidence_of(const struct gct_context *context)
 {
     struct gct_survival_evidence *evidence = g_new0(struct gct_survival_evidence, 1);
     evidence->whole = *context;
     evidence->whole.scope = GCT_WHOLE_TRACE;
     g_autoptr(gct_driver) driver = gct_driver_new(&evidence->whole);
-    g_autoptr(GArray) checks = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autoptr(GArray) checks = g_array_new(FALSE, FALSE, sizeof(struct check));
     gct_filter *filter = gct_kind_filter((const enum gct_kind[]){GCT_EV_sample_check}, 1);
     struct finder finder = {gct_teardown_finder_start(&evidence->whole, filter), checks};
     gct_driver_add(driver,
@@ -67,12 +101,10 @@ struct gct_survival_evidence *gct_survival_evidence_of(const struct gct_context 
     gct_driver_run(driver);
 
     evidence->teardown = gct_teardown_found(&finder.teardown).entry;
+    if (evidence->teardown == UINT64_MAX)
+        evidence->teardown = find_shutdown(evidence->pauses->list);
     evidence->survival_end = find_survival_end(evidence);
-    size_t count =
-        gct_count_keys_up_to(checks->data, checks->len, sizeof(uint64_t), evidence->teardown);
-    evidence->last_check = count > 0 ? g_array_index(checks, uint64_t, count - 1) : 0;
-    evidence->has_check_of_survival =
-        count > 0 && g_array_index(checks, uint64_t, 0) < evidence->survival_end;
+    choose_checks(evidence, (const void *)checks->data, checks->len);
     return evidence;
 }
 

@@ -4,7 +4,11 @@
  *     |  show survival and life   |   show only what is live |  shows nothing |
  *
  * What is in use at the recorder's last look might have died before the program's next collection,
- * so it has not survived in the sense that costs the program time. */
+ * so it has not survived in the sense that costs the program time.
+ *
+ * The recorder's last look may come after the teardown has begun. It then proves which samples are
+ * alive, but not that the others were garbage. So it is used only if the last check before the
+ * teardown was a partial one. */
 #ifndef GCT_ANALYZE_SURVIVORS_EVIDENCE_H
 #define GCT_ANALYZE_SURVIVORS_EVIDENCE_H
 
@@ -18,7 +22,7 @@ struct gct_survival_evidence {
     bool has_guarantees;
     uint64_t survival_end;      /* the entry at which the program's own collections end */
     uint64_t teardown;          /* the entry at which it begins */
-    uint64_t last_check;        /* the entry of the last `sample_check` before that, or 0 */
+    uint64_t last_check;        /* the entry of the last `sample_check` to use, or 0 */
     bool has_check_of_survival; /* a `sample_check` comes before `survival_end` */
 };
 

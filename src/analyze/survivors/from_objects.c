@@ -8,8 +8,15 @@
 
 #include <gctrail/record.h>
 
-/* The records that a collection of the young objects can affect are kept apart from the others. */
-enum list { YOUNG, OLD, LEFT_BEHIND, LISTS };
+enum list {
+    YOUNG, /* a collection of the young objects can affect these */
+    OLD,
+    LEFT_BEHIND, /* young objects that a collection did not move; see from_objects.h */
+    /* These were freed although no collection had found them dead. Unless the program goes on to
+     * allocate or collect, that was its teardown. */
+    JUST_FREED,
+    LISTS
+};
 
 struct record {
     struct gct_object_birth birth;
@@ -68,13 +75,19 @@ bool gct_shows_lives_of_objects(const struct gct_survival_evidence *evidence)
     const struct gct_context *context = &evidence->whole;
     return evidence->has_guarantees &&
            (gct_can_decide_liveness(&evidence->guarantees) ||
-            (gct_large_object_bytes(context) > 0 && gct_trace_has(context, GCT_EV_copy) &&
+            (context->traits.large_object_bytes > 0 && gct_trace_has(context, GCT_EV_copy) &&
              gct_trace_has(context, GCT_EV_collection_end)));
 }
 
 bool gct_shows_ends_of_objects(const struct gct_survival_evidence *evidence)
 {
     return gct_can_decide_liveness(&evidence->guarantees);
+}
+
+static bool is_old(const struct gct_object *object)
+{
+    return object->generation > 0 && object->generation != GCT_NO_GENERATION &&
+           !(object->flags & GCT_OBJECT_AGE_UNKNOWN);
 }
 
 /* Records. */
@@ -138,6 +151,12 @@ static void end_all(struct observer *observer, bool is_lost)
     }
 }
 
+static void confirm_frees(struct observer *observer)
+{
+    for (guint i = observer->lists[JUST_FREED]->len; i-- > 0;)
+        end_life(observer, observer->lists[JUST_FREED]->pdata[i], true);
+}
+
 /* Births. */
 
 /* `event` is an alloc event or an `alloc_sample`. `object` is NULL if it cannot be followed. */
@@ -164,8 +183,8 @@ static void add_birth(struct observer *observer, const struct gct_event *event,
     }
     added.id = object->id;
     added.address = object->extent.start;
-    added.is_born_old = result->has_only_moves ? size > gct_large_object_bytes(result->context)
-                                               : object->generation > 0;
+    added.is_born_old =
+        result->has_only_moves ? size > result->context->traits.large_object_bytes : is_old(object);
     struct record *record = g_memdup2(&added, sizeof added);
     g_hash_table_insert(observer->by_id, &record->id, record);
     enter_list(observer, record, record->is_born_old ? OLD : YOUNG);
@@ -182,6 +201,7 @@ static void end_wait_for_object(struct observer *observer, struct thread *thread
 static void take_allocation(struct observer *observer, const struct gct_event *event,
                             const struct gct_object *object)
 {
+    confirm_frees(observer);
     if (!observer->weighs_samples) {
         add_birth(observer, event, object);
         return;
@@ -207,12 +227,6 @@ static void take_sample(struct observer *observer, const struct gct_event *event
 }
 
 /* Collections. */
-
-static bool is_old(const struct gct_object *object)
-{
-    return object->generation > 0 && object->generation != GCT_NO_GENERATION &&
-           !(object->flags & GCT_OBJECT_AGE_UNKNOWN);
-}
 
 static void note_survival(const struct observer *observer, struct record *record, uint64_t entry,
                           bool is_promoted)
@@ -263,14 +277,23 @@ static void judge(struct observer *observer, struct record *record,
         return;
     }
     /* Some objects are kept without an event, such as those that were marked early. */
-    bool is_examined = is_full || (record->list == YOUNG && !is_old(object));
+    bool has_generation = object->generation != GCT_NO_GENERATION;
+    bool is_immortal = object->flags & GCT_OBJECT_IMMORTAL;
+    bool is_examined = is_full ? has_generation || is_immortal : object->generation == 0;
     bool is_kept = record->kept_at > collection->begin_entry ||
                    (is_examined && record->id < collection->begin_entry &&
                     !(object->flags & GCT_OBJECT_UNTRACED) && gct_is_alive(model, object));
     record->has_outlasted = true;
+    /* The collector traces this object but does not say how old it is, so promotions are unknown.
+     */
+    if (is_kept && !has_generation && !is_immortal)
+        observer->result->has_generations = false;
     if (is_full)
         record->is_proven = is_kept;
-    if (is_kept) {
+    if (is_kept && is_immortal) {
+        keep(observer, record, entry, false);
+        change_list(observer, record, OLD);
+    } else if (is_kept) {
         keep(observer, record, entry, is_old(object));
     } else if (record->list == YOUNG && is_old(object)) {
         /* It was promoted after the end of the collection that kept it. */
@@ -286,7 +309,8 @@ static void review_collection(struct observer *observer, const struct gct_event 
     uint8_t generation = gct_generation_collected(collector, end->as.collection_end.generation);
     if (!collection->is_open || !collection->saw_begin || generation != collection->generation)
         return;
-    bool is_full = !observer->result->has_generations ||
+    confirm_frees(observer);
+    bool is_full = !observer->evidence->guarantees.has_generations ||
                    generation >= observer->evidence->guarantees.oldest_generation;
     for (guint i = is_full || generation > 0 ? observer->lists[OLD]->len : 0; i-- > 0;)
         judge(observer, observer->lists[OLD]->pdata[i], collection, end->entry, is_full);
@@ -415,7 +439,10 @@ static void take_removal(struct observer *observer, struct record *record,
 {
     if (!observer->result->has_only_moves && record->list == YOUNG && is_old(object))
         record->is_promoted = record->has_survived;
-    end_life(observer, record, true);
+    if (observer->result->has_only_moves || gct_is_dead(&observer->replay.model, object))
+        end_life(observer, record, true);
+    else
+        change_list(observer, record, JUST_FREED);
 }
 
 static void take_change(void *state, enum gct_change change, const struct gct_object *object,
@@ -531,24 +558,24 @@ struct gct_consumer gct_object_lives_consumer(gct_survivors *result,
     bool is_whole = gct_reader_info(context->reader)->first_entry == 0 &&
                     !context->traits.begins_after_fork && !context->traits.lacks_first_pieces;
     struct observer *observer = g_new(struct observer, 1);
-    *observer =
-        (struct observer){.replay = {.model = {.guarantees = guarantees,
-                                               .changed = take_change,
-                                               .user_data = observer},
-                                     .inspect = inspect,
-                                     .finish = finish},
-                          .result = result,
-                          .evidence = evidence,
-                          .leaves_ends = leaves_ends,
-                          .weighs_samples = gct_needs_stacks(context->names, result->by) &&
-                                            gct_trace_has(context, GCT_EV_alloc_sample),
-                          .calls.methods = gct_methods_new(context->names, false),
-                          .by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
-                          .lists = {g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()},
-                          .threads = gct_keyed_array_new(sizeof(struct thread)),
-                          .has_every_young = is_whole,
-                          .has_every_old = is_whole,
-                          .listed = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
+    *observer = (struct observer){
+        .replay = {.model = {.guarantees = guarantees,
+                             .changed = take_change,
+                             .user_data = observer},
+                   .inspect = inspect,
+                   .finish = finish},
+        .result = result,
+        .evidence = evidence,
+        .leaves_ends = leaves_ends,
+        .weighs_samples = gct_needs_stacks(context->names, result->by) &&
+                          gct_trace_has(context, GCT_EV_alloc_sample),
+        .calls.methods = gct_methods_new(context->names, false),
+        .by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+        .lists = {g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()},
+        .threads = gct_keyed_array_new(sizeof(struct thread)),
+        .has_every_young = is_whole,
+        .has_every_old = is_whole,
+        .listed = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
     result->has_only_moves = !gct_shows_ends_of_objects(evidence);
     result->has_generations = guarantees->has_generations;
     result->sites_come_from_calls = gct_is_by_code(result->by) && !observer->weighs_samples &&

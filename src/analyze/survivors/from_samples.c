@@ -134,7 +134,7 @@ static void announce(struct follower *follower, const struct gct_event *event)
 
 static struct sample *add_sample(struct follower *follower, struct sample added, uint64_t born)
 {
-    uint64_t large_bytes = gct_large_object_bytes(follower->result->context);
+    uint64_t large_bytes = follower->result->context->traits.large_object_bytes;
     added.birth.moment = (struct gct_moment){born, follower->now.collections};
     added.first_weight = added.weight = scaled(&added, added.followed_weight);
     added.is_born_old = large_bytes > 0 && added.size > large_bytes;
@@ -239,14 +239,11 @@ static void note_kept(struct follower *follower, struct sample *sample,
         sample->fates.promoted = amount;
 }
 
-/* Returns false if the sample is no longer followed. */
-static bool review(struct follower *follower, struct sample *sample, const struct gct_event *check)
+/* Returns false if the recorder has dropped the sample. */
+static bool review_survivor(struct follower *follower, struct sample *sample,
+                            const struct gct_event *check)
 {
     uint64_t proven = check->as.sample_check.proven;
-    if (!sample->is_seen)
-        return follower->now.collections - sample->birth.moment.collections < MAX_CHECKS_UNSEEN;
-    if (sample->has_died || sample->weight == 0)
-        return false;
     bool is_proven = sample->birth.moment.clock < proven;
     bool was_young = !sample->is_born_old && !sample->is_promoted;
     /* What is born while a full collection marks is spared by it, unless it has to be moved. */
@@ -257,6 +254,19 @@ static bool review(struct follower *follower, struct sample *sample, const struc
     sample->has_outlasted = true;
     sample->weight = scaled(sample, sample->followed_weight);
     return sample->weight > 0;
+}
+
+/* Returns false if the sample is no longer followed. */
+static bool review(struct follower *follower, struct sample *sample, const struct gct_event *check)
+{
+    if (!sample->is_seen)
+        return follower->now.collections - sample->birth.moment.collections < MAX_CHECKS_UNSEEN;
+    /* The program may have held the object until its work was done. */
+    if (sample->has_died && check->entry > follower->evidence->teardown)
+        sample->has_died = sample->is_proven = false;
+    else if (!sample->has_died && sample->weight > 0)
+        return review_survivor(follower, sample, check);
+    return false;
 }
 
 static void review_all(struct follower *follower, GPtrArray *samples, const struct gct_event *check)
@@ -314,6 +324,7 @@ static void take_check(struct follower *follower, const struct gct_event *check)
     if (is_full) {
         result->knows_live = true;
         result->live_at_ns = check->time_ns;
+        result->live_follows_teardown = check->entry > follower->evidence->teardown;
     }
 }
 

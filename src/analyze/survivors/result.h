@@ -107,6 +107,8 @@ typedef struct gct_survivors {
     bool has_generations;
     bool knows_live;     /* a full collection has shown what is live */
     uint64_t live_at_ns; /* the time of the last such collection */
+    /* That collection was the recorder's, after the teardown. What it found dead is unproven. */
+    bool live_follows_teardown;
     /* The bytes that one sample stands for, or 0 if the figures are exact. For `live` it may be
      * more, because the recorder thins the samples that it keeps. */
     double resolution;
@@ -128,12 +130,6 @@ typedef struct gct_survivors {
 
     struct gct_survivor_tally *tally; /* private */
 } gct_survivors;
-
-/* In every runtime that is known to have generations, an object above this size is born old. */
-static inline uint64_t gct_large_object_bytes(const struct gct_context *context)
-{
-    return context->traits.has_generations ? 8000 : 0;
-}
 
 /* Returns NULL if the trace does not show what survived the pause that begins at this entry. */
 const struct gct_pause_survivors *gct_survivors_of_pause(const gct_survivors *survivors,
@@ -161,11 +157,18 @@ static inline bool gct_knows_survived(const struct gct_fates *fates)
     return fates->survived.bytes > 0 || fates->undecided.bytes < fates->allocated.bytes;
 }
 
+/* What died during the teardown was probably garbage if a good part of the same objects outlived
+ * it, because their holder then did too. */
+#define GCT_UNPROVEN_PER_LIVE_AFTER_TEARDOWN 10
+
 /* `live` would mislead if more is unproven, unless that is a negligible part of the objects. */
 static inline bool gct_knows_live(const gct_survivors *survivors, const struct gct_fates *fates)
 {
+    double tolerated =
+        fates->live.bytes *
+        (survivors->live_follows_teardown ? GCT_UNPROVEN_PER_LIVE_AFTER_TEARDOWN : 1);
     return survivors->knows_live && (fates->live.bytes > 0 || gct_knows_survived(fates)) &&
-           fates->unproven.bytes <= MAX(fates->live.bytes, fates->allocated.bytes / 100);
+           fates->unproven.bytes <= MAX(tolerated, fates->allocated.bytes / 100);
 }
 
 #endif

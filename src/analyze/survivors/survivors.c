@@ -28,7 +28,8 @@ static void add_sources(gct_driver *driver, gct_survivors *result,
     is_followed &= !result->ignores_threads;
     if (gct_shows_lives_of_objects(evidence) && !(is_followed && prefers_samples(result))) {
         bool borrows_ends = is_followed && !gct_shows_ends_of_objects(evidence) &&
-                            !gct_trace_has(context, GCT_EV_snapshot_object);
+                            (!gct_trace_has(context, GCT_EV_snapshot_object) ||
+                             evidence->last_check > evidence->teardown);
         result->source = GCT_SURVIVORS_FROM_OBJECTS;
         gct_driver_add(driver, gct_object_lives_consumer(result, evidence, borrows_ends));
         if (borrows_ends)

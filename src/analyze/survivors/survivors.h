@@ -3,8 +3,7 @@
  *
  * An object has *survived* if a collection examined it and kept it. It was *promoted* if it was
  * born young and reached an older generation. It is *live* if the last full collection kept it, and
- * nothing has shown it dead since. Only the collections before the teardown count, and those that
- * the recorder caused after the program's last one count only for what is live.
+ * nothing has shown it dead since. evidence.h says which collections count.
  *
  * The scope picks objects by their birth, and their fate comes from the whole trace. So the sums of
  * adjoining scopes add up. The files of this folder build on each other in this order:
