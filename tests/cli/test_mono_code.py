@@ -23,9 +23,12 @@ def test_each_level_has_its_families(exe):
     record("--level gc", exe("mlpd-gc"))
     lowest = kinds()
     assert {"image_load", "assembly_load", "domain_load", "context_load"} <= lowest
+    # Only the methods in the stacks of pauses are named, and those without their code.
+    assert {"code" in row for row in events("method_name")} == {False}
     record("", exe("mlpd-gc"))
+    assert any("code" in row for row in events("method_name"))
     assert kinds() - lowest >= {
-        *("class_load", "vtable_load", "method_name", "code_buffer", "counter_int"),
+        *("class_load", "vtable_load", "code_buffer", "counter_int"),
         *("handle_created", "handle_freed", "finalizer_begin", "finalizer_run_end"),
     }
     assert not kinds() & {"method_enter", "cpu_sample", "native_module"}
