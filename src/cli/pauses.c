@@ -2,22 +2,34 @@
 #include "report/pauses.h"
 
 #include "analyze/profile/pause_triggers.h"
+#include "analyze/survivors/pause_survival.h"
+#include "analyze/survivors/survivors.h"
 #include "cli/analysis.h"
+#include "report/notice.h"
 
 static int run(const struct gct_command *command, char **arguments)
 {
+    gboolean follows_objects = FALSE;
+    const GOptionEntry own[] = {GCT_FLAG("survivors", 0, &follows_objects, "Count what survived each pause, even in a long trace of every object"), G_OPTION_ENTRY_NULL};
     g_auto(gct_analysis) analysis = {0};
-    if (!gct_analysis_parse(&analysis, command, NULL, arguments, 0) ||
+    if (!gct_analysis_parse(&analysis, command, own, arguments, 0) ||
         !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
     g_autoptr(gct_pauses) pauses = gct_pauses_collect(analysis.driver);
     gct_pause_triggers_collect(analysis.driver, pauses);
+    g_autoptr(gct_survivors) survivors = NULL;
+    if (follows_objects || gct_is_survival_cheap(&analysis.context)) {
+        gct_pause_survival_collect(analysis.driver, pauses);
+        survivors = gct_survivors_collect(analysis.driver, &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_SITE});
+    }
     gct_driver_run(analysis.driver);
     bool is_text = analysis.presenter == &gct_text_presenter;
     struct gct_pause_report_options options = {.most_rows = gct_analysis_most_rows(&analysis),
-                                               .is_narrow = is_text,
+                                               .survivors = survivors, .is_narrow = is_text,
                                                .defers_rows = !is_text};
     gct_report_pauses(&analysis.context, pauses, options, analysis.result);
+    if (!survivors && pauses->list->len > 0)
+        GCT_ADD_NOTICE(analysis.result, SURVIVORS_NOT_READ);
     return gct_analysis_show(&analysis, pauses->completeness, GCT_EXIT_DONE);
 }
 
@@ -25,10 +37,12 @@ const struct gct_command gct_pauses_command = {
     "pauses", "TRACE", "Show when the collector stopped the program, and for how long",
     "A pause lasts from the request to stop the threads until they run again. Work\n"
     "that the collector does while the program runs is not part of any pause.\n"
-    "With --top N, only the N longest pauses are listed.\n"
+    "With --top N, only the N longest pauses are listed. The keys that begin with\n"
+    "program_ leave out snapshots, and the pauses that the recorder asked for.\n"
     "\n"
     "Examples:\n"
     "  gctrail pauses trace.gct\n"
     "  gctrail pauses trace.gct --since 10s --top 5\n"
+    "  gctrail pauses trace.gct --since 4711 --until 4711\n"
     "  gctrail pauses trace.gct --format csv > pauses.csv",
     run};

@@ -9,7 +9,7 @@
 #include "report/source_cells.h"
 
 #define TEXT_CAUSES 10U
-#define TEXT_PHASES 30U
+#define MINOR_SURVIVORS 5U
 #define TEXT_SLOW_STOPS 5U
 #define PAUSES_IN_FULL 3U
 
@@ -31,7 +31,7 @@ static void add_causes(const gct_pauses *pauses, struct gct_result *result)
     for (guint i = 0; i < groups->len; i++) {
         const struct gct_cause_group *group = groups->pdata[i];
         const struct gct_pause *pause = group->first;
-        g_auto(gct_worded_site) site = gct_word_site(pause->site, NULL, 0);
+        g_auto(gct_worded_site) site = gct_word_pause_site(pause);
         gct_table_add_row(
             table,
             (struct gct_cell[]){
@@ -43,31 +43,68 @@ static void add_causes(const gct_pauses *pauses, struct gct_result *result)
     }
 }
 
-static void add_phases(const gct_pauses *pauses, struct gct_result *result)
+static void add_phases(const GPtrArray *groups, struct gct_result *result)
 {
-    static const struct gct_column columns[] = {{"total_ns", "Total"},
-                                                {"share", "Share"},
-                                                {"max_ns", "Longest"},
-                                                {"work", "Work"},
-                                                {"name", "Phase"}};
-    g_autoptr(GPtrArray) groups = gct_group_phases(pauses->program_list);
-    struct gct_table *table = gct_result_add_table(result, (struct gct_column){"phases", NULL},
-                                                   columns, G_N_ELEMENTS(columns));
-    table->text_rows = TEXT_PHASES;
+    static const struct gct_column columns[] = {{"total_ns", "Total"}, {"share", "Share"}, {"max_ns", "Longest"},
+                                                {"work", "Work"}, {"name", "Phase"}};
+    struct gct_table *table = gct_result_add_table(result, (struct gct_column){"phases", "Phases"}, columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < groups->len; i++) {
         const struct gct_phase_group *group = groups->pdata[i];
         g_autofree char *work = gct_describe_pause_work(group->first);
         uint64_t total_ns = group->phase.duration_ns;
-        gct_table_add_row(
-            table, (struct gct_cell[]){
-                       GCT_CELL(DURATION, u, total_ns),
-                       GCT_CELL(FRACTION, f, (double)total_ns / (double)MAX(group->work_ns, 1)),
-                       GCT_CELL(DURATION, u, group->max_ns), gct_text_cell(work),
-                       gct_text_cell(gct_describe_phase(&group->phase))});
-        /* If the collector's own work is all under "other", the table tells a reader nothing. */
-        if (gct_is_collectors_phase(group->phase.kind))
-            table->name.label = "Phases";
+        gct_table_add_row(table, (struct gct_cell[]){
+            GCT_CELL(DURATION, u, total_ns), GCT_CELL(FRACTION, f, (double)total_ns / (double)MAX(group->work_ns, 1)),
+            GCT_CELL(DURATION, u, group->max_ns), gct_text_cell(work), gct_text_cell(gct_describe_phase(&group->phase))});
     }
+}
+
+/* Says the same in fewer lines: there is a row for each kind of work, with its phases below it. */
+static void add_phases_by_work(const GPtrArray *groups, struct gct_result *result)
+{
+    static const struct gct_column columns[] = {{NULL, "Total"}, {NULL, "Work"}, {"phases", NULL}};
+    struct gct_table *table = gct_result_add_table(result, (struct gct_column){NULL, "Phases"}, columns, G_N_ELEMENTS(columns));
+    table->notes[0] = (struct gct_column){"phases", NULL};
+    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (guint i = 0; i < groups->len; i++) {
+        const struct gct_phase_group *group = groups->pdata[i];
+        const struct gct_phase_group *next = i + 1 < groups->len ? groups->pdata[i + 1] : NULL;
+        uint64_t pair[] = {(uintptr_t)gct_describe_phase(&group->phase), group->phase.duration_ns};
+        g_array_append_vals(items, pair, G_N_ELEMENTS(pair));
+        if (next && next->first->work == group->first->work)
+            continue;
+        g_autofree char *work = gct_describe_pause_work(group->first);
+        struct gct_u64_list phases = {(const void *)items->data, items->len};
+        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(DURATION, u, group->work_ns), gct_text_cell(work),
+                                                     GCT_CELL(NAMED_DURATIONS, list, &phases)});
+        g_array_set_size(items, 0);
+    }
+}
+
+void gct_add_minor_survivors(const gct_survivors *survivors, struct gct_result *result)
+{
+    static const struct gct_column columns[] = {{"survived_bytes", "Survived"}, {"share", "Share"}, GCT_TYPE_COLUMNS("Type"), GCT_SITE_COLUMNS};
+    bool is_estimated = survivors->source == GCT_SURVIVORS_FROM_SAMPLES;
+    const char *title = is_estimated ? "What survived the minor pauses (estimated; `gctrail survivors` has more)"
+                                     : "What survived the minor pauses (`gctrail survivors` has more)";
+    struct gct_table *table = gct_result_add_table(result, (struct gct_column){"minor_survivors", title}, columns, G_N_ELEMENTS(columns));
+    table->hides_empty_columns = true;
+    const GPtrArray *groups = survivors->minor_groups;
+    double total = 0;
+    for (guint i = 0; i < groups->len; i++)
+        total += ((const struct gct_survivor_group *)groups->pdata[i])->survived_minor.bytes;
+    for (guint i = 0; i < groups->len; i++) {
+        const struct gct_survivor_group *group = groups->pdata[i];
+        double bytes = group->survived_minor.bytes;
+        /* A sample or two may survive by chance, and then stand for far more than did. */
+        if (bytes <= gct_error_of(survivors, group->survived_minor))
+            continue;
+        g_auto(gct_worded_site) site = gct_word_site(group->code.site, group->site, group->other_lines);
+        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(BYTES, u, (uint64_t)MIN(bytes, 0x1p62)), GCT_CELL(FRACTION, f, bytes / total),
+            GCT_TYPE_CELLS(group->type, group->site), GCT_SITE_CELLS(site, survivors->has_sites)});
+    }
+    gct_table_sort(table, "survived_bytes");
+    gct_table_keep_top(table, MINOR_SURVIVORS);
+    table->omitted = 0; /* The title says where the rest is, and --top would not show it. */
 }
 
 static void add_slow_stops(const gct_pauses *pauses, struct gct_result *result)
@@ -107,25 +144,33 @@ static void add_doubts(const gct_pauses *pauses, struct gct_result *result)
 {
     uint64_t without_cause = 0;
     uint64_t overfull = 0;
-    bool has_estimates = false;
+    uint64_t estimated = 0;
+    bool has_only_moves = false;
     for (guint i = 0; i < pauses->list->len; i++) {
         const struct gct_pause *pause = gct_pause_at(pauses->list, i);
         without_cause += pause->cause == GCT_PAUSE_FOR_UNKNOWN;
         overfull += gct_phases_exceed_pause(pause);
-        has_estimates |= gct_details_of(pause)->survival_source == GCT_SURVIVAL_ESTIMATED;
+        has_only_moves |= gct_details_of(pause)->survival_source == GCT_SURVIVAL_MOVED;
+        estimated += gct_details_of(pause)->survival_source == GCT_SURVIVAL_ESTIMATED;
     }
     gct_result_add_fact(result, "pauses_without_cause", without_cause ? "Cause not in the trace" : NULL,
                         pauses->are_known ? GCT_CELL(COUNT, u, without_cause) : GCT_NO_CELL);
     if (overfull > 0)
         GCT_ADD_NOTICE(result, PHASES_EXCEED_PAUSE, GCT_CELL(COUNT, u, overfull));
-    if (has_estimates)
-        GCT_ADD_NOTICE(result, SURVIVED_BYTES_ESTIMATED);
+    if (estimated > 0)
+        GCT_ADD_NOTICE(result, SURVIVED_BYTES_ESTIMATED, GCT_CELL(COUNT, u, estimated));
+    if (has_only_moves)
+        GCT_ADD_NOTICE(result, SURVIVED_BYTES_MOVED);
 }
 
-void gct_explain_pauses(const gct_pauses *pauses, struct gct_result *result)
+void gct_explain_pauses(const gct_pauses *pauses, bool is_for_text, struct gct_result *result)
 {
     add_causes(pauses, result);
-    add_phases(pauses, result);
+    g_autoptr(GPtrArray) phases = gct_group_phases(pauses->program_list);
+    if (is_for_text)
+        add_phases_by_work(phases, result);
+    else
+        add_phases(phases, result);
     add_slow_stops(pauses, result);
     add_doubts(pauses, result);
 }

@@ -80,6 +80,14 @@ static struct gct_u64_list list_phases(const struct gct_pause *pause)
     return (struct gct_u64_list){items, count};
 }
 
+gct_worded_site gct_word_pause_site(const struct gct_pause *pause)
+{
+    /* A stack's frames lack their parameters, for which a row of pauses has no room either. */
+    gct_worded_site site = {gct_name_of(pause->site), pause->site, NULL};
+    site.text = pause->site ? gct_word_frame(pause->site, true) : NULL;
+    return site;
+}
+
 gct_worded_pause gct_word_pause(const gct_names *names, const struct gct_pause *pause)
 {
     gct_worded_pause words = {.work = gct_describe_pause_work(pause),
@@ -114,7 +122,7 @@ struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_colum
                                                 {"heap_before_bytes", "Heap before"},
                                                 {"heap_after_bytes", "Heap after"},
                                                 {"survived_bytes", "Survived"},
-                                                {"survived_is_estimated", NULL},
+                                                {"survived_is_estimated", NULL}, {"survived_error_bytes", NULL},
                                                 {"late_reclaim_ns", NULL},
                                                 {"phases", NULL},
                                                 {"slowest_thread", NULL},
@@ -136,7 +144,7 @@ void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *name
     const struct gct_pause_details *details = gct_details_of(pause);
     enum gct_survival_source source = details->survival_source;
     g_auto(gct_worded_pause) words = gct_word_pause(names, pause);
-    g_auto(gct_worded_site) site = gct_word_site(pause->site, NULL, 0);
+    g_auto(gct_worded_site) site = gct_word_pause_site(pause);
     gct_table_add_row(
         table, (struct gct_cell[]){
                    GCT_CELL(ID, u, pause->entry),
@@ -151,7 +159,8 @@ void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *name
                    gct_size_cell(details->bytes_before),
                    gct_size_cell(details->bytes_after),
                    gct_size_cell(details->bytes_survived),
-                   source ? GCT_CELL(BOOL, u, source == GCT_SURVIVAL_ESTIMATED) : GCT_NO_CELL,
+                   source ? GCT_CELL(BOOL, u, source == GCT_SURVIVAL_ESTIMATED || source == GCT_SURVIVAL_MOVED) : GCT_NO_CELL,
+source == GCT_SURVIVAL_ESTIMATED ? GCT_CELL(BYTES, u, details->survived_error_bytes) : GCT_NO_CELL,
                    gct_late_reclaim_cell(pause),
                    gct_phases_cell(&words),
                    gct_text_cell(words.slowest_thread),

@@ -14,6 +14,8 @@ void gct_add_pause_row(struct gct_table *table, const struct gct_pause *pause);
 void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *names,
                                   const struct gct_pause *pause);
 
+gct_worded_site gct_word_pause_site(const struct gct_pause *pause);
+
 typedef struct {
     char *work;
     char *slowest_thread;

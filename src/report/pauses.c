@@ -16,7 +16,10 @@ static void narrow_rows(const gct_pauses *pauses, struct gct_table *table)
         return;
     gct_table_hide_column(table, "stop_ns");
     gct_table_hide_column(table, "generation");
-    if (pauses->recorder_waits == 0)
+    bool has_waits = false;
+    for (guint i = 0; i < pauses->list->len; i++)
+        has_waits |= gct_pause_at(pauses->list, i)->recorder_wait_ns > gct_pause_at(pauses->list, i)->snapshot_ns;
+    if (!has_waits)
         gct_table_hide_column(table, "recorder_wait_ns");
 }
 
@@ -233,6 +236,8 @@ void gct_report_pauses(const struct gct_context *context, const gct_pauses *paus
     gct_add_pause_notices(context, pauses, result);
     if (options.is_narrow)
         gct_add_longest_pauses_in_full(context, pauses, result);
-    gct_explain_pauses(pauses, result);
+    if (options.survivors)
+        gct_add_minor_survivors(options.survivors, result);
+    gct_explain_pauses(pauses, options.is_narrow, result);
     add_distributions(pauses, result);
 }

@@ -2,11 +2,13 @@
 #ifndef GCT_REPORT_PAUSES_H
 #define GCT_REPORT_PAUSES_H
 
+#include "analyze/survivors/result.h"
 #include "report/pause_rows.h"
 
 struct gct_pause_report_options {
     /* If there are more pauses, only this many get a row, with the longest first. */
     size_t most_rows;
+    const gct_survivors *survivors; /* by site, or NULL */
     bool is_narrow; /* the rows are for the text output, which has no room for all their columns */
     bool defers_rows; /* see gct_table_defer_rows; `pauses` must then outlive the result */
 };

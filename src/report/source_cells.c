@@ -32,7 +32,7 @@ const char *gct_type_beside(const char *type, const char *site)
 }
 
 /* A managed method's parameters are left out, because they would make a stack too long to read. */
-static char *word_frame(const struct gct_location *frame, bool with_line)
+char *gct_word_frame(const struct gct_location *frame, bool with_line)
 {
     if (!frame)
         return g_strdup(GCT_UNKNOWN_SITE);
@@ -63,7 +63,7 @@ gct_worded_stack gct_word_stack(const GPtrArray *frames, bool has_more, bool wit
 {
     uint64_t *texts = g_new(uint64_t, frames->len + 1);
     for (guint i = 0; i < frames->len; i++)
-        texts[i] = (uintptr_t)word_frame(frames->pdata[i], with_lines);
+        texts[i] = (uintptr_t)gct_word_frame(frames->pdata[i], with_lines);
     gct_worded_stack stack = {{texts, frames->len}, NULL};
     if (frames->len == 0)
         return stack;

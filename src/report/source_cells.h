@@ -52,6 +52,9 @@ static inline struct gct_cell gct_line_cell(const struct gct_location *location)
 
 const char *gct_type_beside(const char *type, const char *site);
 
+/* Returns a frame as a stack shows it, which the caller frees. */
+char *gct_word_frame(const struct gct_location *frame, bool with_line);
+
 typedef struct {
     struct gct_u64_list frames; /* for a cell of the type TEXT_LIST, innermost first */
     /* The frames on one line, without the outermost ones that only lead to the program's own code,

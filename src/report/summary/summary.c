@@ -2,6 +2,7 @@
 #include "report/summary/summary.h"
 
 #include "analyze/profile/pause_triggers.h"
+#include "analyze/survivors/pause_survival.h"
 #include "report/allocs.h"
 #include "report/calls.h"
 #include "report/cpu.h"
@@ -26,6 +27,8 @@ gct_summary *gct_summary_collect(gct_driver *driver, bool for_page, gct_slices *
     summary->profile = gct_profile_collect(driver, &options);
     summary->pauses = gct_pauses_collect(driver);
     gct_pause_triggers_collect(driver, summary->pauses);
+    if (for_page && gct_is_survival_cheap(gct_driver_context(driver)))
+        gct_pause_survival_collect(driver, summary->pauses);
     summary->process_size = gct_process_size_collect(driver);
     summary->blocked_finalizer = gct_blocked_finalizer_collect(driver);
     const struct gct_snapshot_options for_text = {

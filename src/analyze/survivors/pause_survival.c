@@ -1,0 +1,80 @@
+/* Joins the survivors of each pause with the list of pauses. */
+#include "analyze/survivors/pause_survival.h"
+
+#include "analyze/pauses/pause_index.h"
+#include "analyze/survivors/survivors.h"
+
+#include <math.h>
+
+/* A replay of this many entries takes a fraction of a second. */
+#define CHEAP_ENTRIES 2000000U
+
+static bool note_any(void *has_any, const struct gct_event *events, size_t count)
+{
+    (void)events;
+    *(bool *)has_any |= count > 0;
+    return count == 0;
+}
+
+bool gct_is_survival_cheap(const struct gct_context *context)
+{
+    if (!gct_trace_has_alloc_events(context) && !context->traits.samples_every_allocation)
+        return true;
+    bool is_long = false;
+    gct_filter *filter = gct_filter_new();
+    gct_filter_set_entries(filter, gct_reader_info(context->reader)->first_entry + CHEAP_ENTRIES, UINT64_MAX);
+    gct_run_pass(context, (struct gct_consumer){.filter = filter, .consume = note_any, .state = &is_long});
+    return !is_long;
+}
+
+struct join {
+    gct_pauses *pauses;
+    gct_survivors *survivors;
+};
+
+static uint64_t whole_bytes(double bytes)
+{
+    return (uint64_t)llround(CLAMP(bytes, 0, 0x1p62));
+}
+
+static void add_survival(const gct_survivors *survivors, struct gct_amount survived, struct gct_pause_details *details)
+{
+    bool is_sampled = survivors->source == GCT_SURVIVORS_FROM_SAMPLES;
+    details->bytes_survived = whole_bytes(survived.bytes);
+    details->survived_error_bytes = is_sampled ? whole_bytes(gct_error_of(survivors, survived)) : 0;
+    details->survival_source = is_sampled ? GCT_SURVIVAL_ESTIMATED
+                               : survivors->has_only_moves ? GCT_SURVIVAL_MOVED : GCT_SURVIVAL_COUNTED;
+}
+
+static void finish(void *state)
+{
+    g_autofree struct join *join = state;
+    g_autoptr(gct_survivors) survivors = join->survivors;
+    for (guint i = 0; i < survivors->pauses->len; i++) {
+        const struct gct_pause_survivors *kept = &g_array_index(survivors->pauses, struct gct_pause_survivors, i);
+        struct gct_pause *pause = gct_find_listed_pause(join->pauses->list, kept->entry);
+        if (!pause || gct_details_of(pause)->survival_source != GCT_SURVIVAL_UNKNOWN)
+            continue;
+        add_survival(survivors, kept->survived, gct_own_details(pause));
+        struct gct_pause *copy = gct_find_listed_pause(join->pauses->program_list, kept->entry);
+        if (copy)
+            copy->details = pause->details;
+    }
+}
+
+static bool take_nothing(void *state, const struct gct_event *events, size_t count)
+{
+    (void)state, (void)events, (void)count;
+    return false;
+}
+
+void gct_pause_survival_collect(gct_driver *driver, gct_pauses *pauses)
+{
+    /* A grouping that needs no stacks lets the analysis use the exact events, if there are any. */
+    const struct gct_survivor_options options = {.by = GCT_ALLOCS_BY_TYPE};
+    struct join *join = g_new(struct join, 1);
+    *join = (struct join){pauses, gct_survivors_collect(driver, &options)};
+    /* This consumer only waits for the others to finish. */
+    gct_driver_add(driver, (struct gct_consumer){.filter = gct_kind_filter((const enum gct_kind[]){GCT_EV_teardown}, 1),
+                                                 .consume = take_nothing, .finish = finish, .state = join});
+}

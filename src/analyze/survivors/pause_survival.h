@@ -1,0 +1,14 @@
+/* Gives each pause the bytes that survived it, where the collector has not reported them. */
+#ifndef GCT_ANALYZE_SURVIVORS_PAUSE_SURVIVAL_H
+#define GCT_ANALYZE_SURVIVORS_PAUSE_SURVIVAL_H
+
+#include "analyze/pauses/pauses.h"
+
+/* Whether following the trace's objects takes so little time and memory that a command may do it
+ * unasked. This may make a short pass. */
+bool gct_is_survival_cheap(const struct gct_context *context);
+
+/* Call this after gct_pauses_collect, with the same driver. */
+void gct_pause_survival_collect(gct_driver *driver, gct_pauses *pauses);
+
+#endif
