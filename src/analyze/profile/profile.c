@@ -2,6 +2,7 @@
  * to the parts that want it. */
 #include "analyze/profile/profile.h"
 
+#include "analyze/profile/repeated_allocations.h"
 #include "analyze/profile/type_split.h"
 #include "trace/times.h"
 
@@ -26,6 +27,7 @@ struct collector {
     struct gct_time_span span; /* the ends of the scope as times */
     gct_type_split *split;     /* NULL unless stacks are weighted by allocation */
     struct gct_recent_types types;
+    struct gct_repeated_allocations repeats;
 };
 
 static bool is_before(const struct gct_scope *scope, const struct gct_event *event)
@@ -188,6 +190,8 @@ static void add_event(struct collector *collector, const struct gct_event *event
 {
     const struct gct_scope *scope = &collector->context->scope;
     gct_profile *profile = collector->profile;
+    if (gct_repeated_allocations_take(&collector->repeats, event))
+        return;
     bool is_in_range =
         !collector->is_scoped || !(is_before(scope, event) || is_after(scope, event));
     bool is_in_scope = is_in_range && is_on_chosen_thread(scope, event);
@@ -292,6 +296,7 @@ static void free_collector(void *state)
     struct collector *collector = state;
     g_clear_pointer(&collector->split, gct_type_split_free);
     gct_call_tracker_clear(&collector->tracker);
+    gct_repeated_allocations_clear(&collector->repeats);
     g_array_unref(collector->level_changes);
     g_free(collector);
 }
@@ -455,8 +460,10 @@ static void begin_main_pass(void *state)
         collector->span = gct_scope_times(collector->context);
     /* A run of packed calls could cross an end of the scope. */
     bool takes_runs = collector->tracks_calls && !collector->is_scoped;
+    gct_filter *filter = make_filter(collector);
+    collector->repeats = gct_repeated_allocations_start(collector->context, filter);
     gct_driver_add(collector->driver,
-                   (struct gct_consumer){.filter = make_filter(collector),
+                   (struct gct_consumer){.filter = filter,
                                          .consume = consume,
                                          .consume_calls = takes_runs ? consume_calls : NULL,
                                          .finish = finish,

@@ -491,6 +491,8 @@ static void inspect(void *state, const struct gct_step *step)
 
     if (gct_is_call_event(event)) {
         gct_call_tracker_take(&observer->calls, event, event + 1);
+    } else if (event->kind == GCT_EV_thread_unregister) {
+        gct_call_tracker_end_thread(&observer->calls, event->thread, event->time_ns);
     } else if (event->kind == GCT_EV_alloc_sample) {
         /* At a lower level, the samples are all that there is of the allocations. */
         if (step->role == GCT_EVENT_ROLE_ALLOCATION)
@@ -539,8 +541,10 @@ static gct_filter *filter_for(const struct observer *observer)
     gct_filter *filter = gct_replay_filter(&observer->evidence->whole.scope);
     gct_filter_add_kind(filter, GCT_EV_alloc_sample);
     gct_filter_add_kind(filter, GCT_EV_teardown);
-    if (result->sites_come_from_calls)
+    if (result->sites_come_from_calls) {
         gct_filter_add_families(filter, GCT_FAMILY_BIT(CALL));
+        gct_filter_add_kind(filter, GCT_EV_thread_unregister);
+    }
     if (result->has_only_moves &&
         !(result->completeness.lost_families & GCT_FAMILY_BIT(SNAPSHOT))) {
         gct_filter_add_kind(filter, GCT_EV_snapshot_object);

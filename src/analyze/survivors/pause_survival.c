@@ -22,8 +22,10 @@ bool gct_is_survival_cheap(const struct gct_context *context)
         return true;
     bool is_long = false;
     gct_filter *filter = gct_filter_new();
-    gct_filter_set_entries(filter, gct_reader_info(context->reader)->first_entry + CHEAP_ENTRIES, UINT64_MAX);
-    gct_run_pass(context, (struct gct_consumer){.filter = filter, .consume = note_any, .state = &is_long});
+    gct_filter_set_entries(filter, gct_reader_info(context->reader)->first_entry + CHEAP_ENTRIES,
+                           UINT64_MAX);
+    gct_run_pass(context,
+                 (struct gct_consumer){.filter = filter, .consume = note_any, .state = &is_long});
     return !is_long;
 }
 
@@ -37,13 +39,15 @@ static uint64_t whole_bytes(double bytes)
     return (uint64_t)llround(CLAMP(bytes, 0, 0x1p62));
 }
 
-static void add_survival(const gct_survivors *survivors, struct gct_amount survived, struct gct_pause_details *details)
+static void add_survival(const gct_survivors *survivors, struct gct_amount survived,
+                         struct gct_pause_details *details)
 {
     bool is_sampled = survivors->source == GCT_SURVIVORS_FROM_SAMPLES;
     details->bytes_survived = whole_bytes(survived.bytes);
     details->survived_error_bytes = is_sampled ? whole_bytes(gct_error_of(survivors, survived)) : 0;
-    details->survival_source = is_sampled ? GCT_SURVIVAL_ESTIMATED
-                               : survivors->has_only_moves ? GCT_SURVIVAL_MOVED : GCT_SURVIVAL_COUNTED;
+    details->survival_source = is_sampled                  ? GCT_SURVIVAL_ESTIMATED
+                               : survivors->has_only_moves ? GCT_SURVIVAL_MOVED
+                                                           : GCT_SURVIVAL_COUNTED;
 }
 
 static void finish(void *state)
@@ -51,7 +55,8 @@ static void finish(void *state)
     g_autofree struct join *join = state;
     g_autoptr(gct_survivors) survivors = join->survivors;
     for (guint i = 0; i < survivors->pauses->len; i++) {
-        const struct gct_pause_survivors *kept = &g_array_index(survivors->pauses, struct gct_pause_survivors, i);
+        const struct gct_pause_survivors *kept =
+            &g_array_index(survivors->pauses, struct gct_pause_survivors, i);
         struct gct_pause *pause = gct_find_listed_pause(join->pauses->list, kept->entry);
         if (!pause || gct_details_of(pause)->survival_source != GCT_SURVIVAL_UNKNOWN)
             continue;
@@ -75,6 +80,9 @@ void gct_pause_survival_collect(gct_driver *driver, gct_pauses *pauses)
     struct join *join = g_new(struct join, 1);
     *join = (struct join){pauses, gct_survivors_collect(driver, &options)};
     /* This consumer only waits for the others to finish. */
-    gct_driver_add(driver, (struct gct_consumer){.filter = gct_kind_filter((const enum gct_kind[]){GCT_EV_teardown}, 1),
-                                                 .consume = take_nothing, .finish = finish, .state = join});
+    gct_driver_add(driver, (struct gct_consumer){.filter = gct_kind_filter(
+                                                     (const enum gct_kind[]){GCT_EV_teardown}, 1),
+                                                 .consume = take_nothing,
+                                                 .finish = finish,
+                                                 .state = join});
 }
