@@ -72,7 +72,7 @@ function labelOf({ key, label }) {
 const SOURCE_LABELS = ["Site", "Source"];
 
 /** The columns that say what a row is about. They come first where a row takes several lines. */
-const NAME_LABELS = ["Type", "Site", "Method", "Function", "Name", "Counter"];
+const NAME_LABELS = ["Type", "Cause", "Site", "Phase", "Method", "Function", "Name", "Counter"];
 
 /** What a column means, where its label cannot say it. */
 const HINTS = new Map([

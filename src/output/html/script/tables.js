@@ -145,10 +145,12 @@ class TableView {
     if (omitted) this.more.append(`The page leaves out ${FORMATS.count(omitted)} further rows.`);
   }
 
-  /** Gives each row several lines if the columns do not fit side by side. */
+  /** Takes the first layout that fits: the usual one, a tighter one, or several lines for a row. */
   fit() {
     const { grid, scroller } = this;
-    grid.classList.remove("stacked");
-    grid.classList.toggle("stacked", scroller.scrollWidth > scroller.clientWidth + 1);
+    const layouts = ["tight", "stacked"];
+    grid.classList.remove(...layouts);
+    for (const layout of layouts)
+      if (scroller.scrollWidth > scroller.clientWidth + 1) grid.classList.add(layout);
   }
 }
