@@ -150,7 +150,10 @@ static void show_wrapped(struct gct_output *output, struct gct_cell paragraph)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     gct_append_readable(text, paragraph);
-    g_auto(GStrv) words = g_strsplit(text->str, " ", 0);
+    /* A name stays with its duration. The text has no line breaks, because those are escaped. */
+    bool is_list = paragraph.type == GCT_CELL_NAMED_DURATIONS;
+    g_string_replace(text, is_list ? ", " : " ", is_list ? ",\n" : "\n", 0);
+    g_auto(GStrv) words = g_strsplit(text->str, "\n", 0);
     GString *line = output->pending;
     size_t indent = width_of(line->str);
     for (char **word = words; *word; word++) {

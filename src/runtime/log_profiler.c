@@ -77,7 +77,7 @@ static const struct gct_pause_catalogue *pause_catalogue_of(const gct_reader *re
 {
 #define CATALOGUE(only_majors)                                                      \
     {                                                                               \
-        .large_bytes = GCT_SGEN_LARGE_BYTES, .unloading_thread = "Domain unloader", \
+         .unloading_thread = "Domain unloader", \
         .snapshot_thread = "Finalizer", .snapshots_only_majors = (only_majors),     \
         .collects_in_teardown = true, .cause_of_call = cause_of_call                \
     }

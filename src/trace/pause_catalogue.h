@@ -8,8 +8,6 @@
 #include <stdbool.h>
 
 struct gct_pause_catalogue {
-    uint64_t large_bytes; /* an object above this size is a large object */
-
     /* To unload a domain, one thread forces a major and a minor collection, stops the world between
      * `domain_unload_begin` and `domain_unload_end`, and forces another major collection. At
      * shutdown it forces only the first of these. */

@@ -86,7 +86,7 @@ static void set_cause(const gct_cause_finder *finder, uint64_t entry, enum gct_p
 static enum gct_pause_cause cause_of_request(const gct_cause_finder *finder,
                                              const struct gct_collection_requested_fields *request)
 {
-    uint64_t large_bytes = finder->known->large_bytes;
+    uint64_t large_bytes = finder->context->traits.large_object_bytes;
     if (request->requested_size == 0)
         return request->force ? GCT_PAUSE_FOR_REQUEST : GCT_PAUSE_FOR_UNKNOWN;
     return large_bytes > 0 && request->requested_size > large_bytes ? GCT_PAUSE_FOR_LARGE_OBJECT
@@ -176,12 +176,14 @@ static void begin_snapshot(gct_cause_finder *finder)
 
 void gct_cause_finder_add(gct_cause_finder *finder, const struct gct_event *event)
 {
-    if (gct_marks_gap(event) || gct_marks_loss_of(event, 1U << GCT_FAMILY_COLLECTION)) {
+    if (finder->pauses->follows_loss) {
         g_hash_table_remove_all(finder->threads);
         finder->is_unloading = finder->is_on_snapshot_thread = false;
         finder->final_collection = finder->final_unload = NO_ENTRY;
     }
     gct_teardown_finder_add(&finder->teardown, event);
+    if (finder->pauses->may_lose_more)
+        return;
     struct thread *thread = thread_with_id(finder, event->thread);
     switch (event->kind) {
     case GCT_EV_collection_requested:

@@ -53,6 +53,8 @@ static bool *open_flag(struct thread *thread, const struct gct_event *event)
 
 static void begin_pause(struct gct_explainer *explainer, const struct gct_event *event)
 {
+    if (explainer->pauses->may_lose_more)
+        return;
     struct thread *thread = find_thread(explainer, event->thread);
     if (!thread) {
         thread = g_memdup2(&(struct thread){.id = event->thread}, sizeof *thread);
@@ -221,7 +223,7 @@ static void add_swept_size(struct gct_explainer *explainer,
 
 void gct_explainer_add(struct gct_explainer *explainer, const struct gct_event *event)
 {
-    if (gct_marks_gap(event) || gct_marks_loss_of(event, 1U << GCT_FAMILY_COLLECTION))
+    if (explainer->pauses->follows_loss)
         g_hash_table_remove_all(explainer->threads);
     follow_stop(explainer, event);
     switch (event->kind) {

@@ -10,6 +10,10 @@ struct gct_pause_index {
     GArray *ended;           /* of struct gct_pause: those in scope, in trace order */
     struct gct_pause latest; /* the latest pause that began, in scope or not */
     bool is_latest_open;     /* it is in scope, and has not ended */
+    /* Events of pauses may be missing just before the current event, so what came earlier must not
+     * be connected with what follows. */
+    bool follows_loss;
+    bool may_lose_more; /* the same holds just after it */
 };
 
 /* Returns NULL if no pause of the list begins at this entry. */

@@ -37,6 +37,7 @@ struct finder {
     struct gct_pause_index pauses;
     bool scope_has_begun; /* the scope began before the latest pause did */
     uint64_t resumed_ns;  /* the end of the last pause that began before the scope */
+    uint64_t lost_until_ns;
     bool is_in_snapshot;
     uint64_t snapshot_start_ns;
 };
@@ -160,6 +161,16 @@ static void keep_wait(struct finder *finder, const struct gct_event *event, bool
 
 /* The pass. */
 
+/* A `lost` event stands at the start of the time in which events were dropped. */
+static void follow_losses(struct finder *finder, const struct gct_event *event)
+{
+    bool is_loss = gct_marks_loss_of(event, 1U << GCT_FAMILY_COLLECTION);
+    if (is_loss)
+        finder->lost_until_ns = MAX(finder->lost_until_ns, event->as.lost.until_ns);
+    finder->pauses.follows_loss = is_loss || gct_marks_gap(event);
+    finder->pauses.may_lose_more = event->time_ns < finder->lost_until_ns;
+}
+
 static void add_event(struct finder *finder, const struct gct_event *event)
 {
     bool is_in_scope = gct_is_in_scope(&finder->context->scope, event);
@@ -225,6 +236,7 @@ static void add_event(struct finder *finder, const struct gct_event *event)
     gct_work_add(&finder->work, event);
     if (finder->pauses.is_latest_open)
         gct_phase_timer_add(&finder->phases, event);
+    follow_losses(finder, event);
     gct_explainer_add(&finder->explainer, event);
     if (finder->causes)
         gct_cause_finder_add(finder->causes, event);

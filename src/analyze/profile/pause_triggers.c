@@ -43,7 +43,7 @@ static void begin_pause(struct finder *finder, const struct gct_event *event)
 
 static void add_allocation(struct finder *finder, const struct gct_event *event)
 {
-    bool is_large = event->as.alloc.size > finder->context->traits.pauses->large_bytes;
+    bool is_large = event->as.alloc.size > finder->context->traits.large_object_bytes;
     for (guint i = finder->unsized->len; i-- > 0;) {
         struct trigger *trigger = &g_array_index(finder->triggers, struct trigger,
                                                  g_array_index(finder->unsized, guint, i));

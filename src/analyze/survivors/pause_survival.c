@@ -60,6 +60,9 @@ static void finish(void *state)
         struct gct_pause *pause = gct_find_listed_pause(join->pauses->list, kept->entry);
         if (!pause || gct_details_of(pause)->survival_source != GCT_SURVIVAL_UNKNOWN)
             continue;
+        /* If no sample survived, anything up to several times a sample's weight may have. */
+        if (survivors->source == GCT_SURVIVORS_FROM_SAMPLES && kept->survived.bytes <= 0)
+            continue;
         add_survival(survivors, kept->survived, gct_own_details(pause));
         struct gct_pause *copy = gct_find_listed_pause(join->pauses->program_list, kept->entry);
         if (copy)
