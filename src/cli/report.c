@@ -22,8 +22,7 @@ static const char *lasting_path(const char *path)
 
 static int show_summary(gct_analysis *analysis, const struct gct_invocation *invocation)
 {
-    g_autoptr(gct_summary) summary = gct_summary_collect(analysis->driver, false, NULL);
-    gct_driver_run(analysis->driver);
+    g_autoptr(gct_summary) summary = gct_run_summary(analysis->driver);
     gct_report_summary(&analysis->context, summary, analysis->result);
     gct_report_findings(invocation, summary, analysis->result);
     return gct_analysis_show(analysis, gct_completeness_of(&analysis->context), GCT_EXIT_DONE);
@@ -64,13 +63,16 @@ static int run(const struct gct_command *command, char **arguments)
     if (!gct_analysis_parse(&analysis, command, options, arguments, 0) ||
         !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
-    const struct gct_invocation invocation = {.context = &analysis.context,
-                                              .path = lasting_path(analysis.arguments[0]),
-                                              .dialect = analysis.choice.dialect,
-                                              .layout = analysis.choice.layout,
-                                              .hides_arguments = html && !with_arguments};
-    if (invocation.hides_arguments)
-        gct_hide_arguments(analysis.context.reader);
+    gct_reader *reader = analysis.context.reader;
+    g_autofree char *whole_command = g_strdup(gct_text_property(reader, "command"));
+    if (html && !with_arguments)
+        gct_hide_arguments(reader);
+    const struct gct_invocation invocation = {
+        .context = &analysis.context,
+        .path = lasting_path(analysis.arguments[0]),
+        .dialect = analysis.choice.dialect,
+        .layout = analysis.choice.layout,
+        .hides_arguments = g_strcmp0(whole_command, gct_text_property(reader, "command")) != 0};
     return html ? write_page(&analysis, &invocation, html) : show_summary(&analysis, &invocation);
 }
 

@@ -3,7 +3,9 @@
 #include "runtime/mono.h"
 
 #include "base/units.h"
+#include "read/mlpd/mlpd.h"
 #include "runtime/sgen.h"
+#include "trace/context.h"
 #include "trace/counter_catalogue.h"
 
 #include <glib.h>
@@ -128,6 +130,11 @@ void gct_add_mono_traits(const gct_reader *reader, struct gct_traits *traits)
         traits->large_object_bytes = GCT_SGEN_MAX_SMALL_BYTES;
     }
     traits->timer_type = "System.Threading.Timer";
+    traits->weak_table_name = "ConditionalWeakTable";
+    traits->weak_array_type = "System.Runtime.CompilerServices.Ephemeron[]";
+    bool has_short_words = gct_number_property(reader, "word_bytes") == 4 ||
+                           gct_number_property(reader, GCT_MLPD_POINTER_BYTES_KEY) == 4;
+    traits->weak_slot_bytes = has_short_words ? 8 : 16;
     traits->counters = &counters;
     traits->is_precompiled_module = is_precompiled_module;
 }

@@ -64,6 +64,12 @@ struct gct_traits {
     uint64_t large_object_bytes;
     bool logs_size_of_moves; /* every `copy` event gives the size and the type of its object */
 
+    /* What a program calls a table of ephemerons, the type of the array in which such a table keeps
+     * them, and the size of one. The first two are NULL if they are unknown. */
+    const char *weak_table_name;
+    const char *weak_array_type;
+    unsigned weak_slot_bytes;
+
     /* The process. */
     /* For a trace without a `teardown` event: how many full collections run after the program has
      * finished its work. If the flag is set, they have run once context 0 of domain 0 is unloaded,

@@ -101,6 +101,8 @@ def test_findings():
     report = Report(full_program().record())
     assert [sentence for _, sentence in report.findings] == [
         "Leak: Ticket keeps growing, so far by 40.0 KiB. It is held from static Hub.All.",
+        "100.0% of minor pause time (290 ms) is unexplained, because the trace does not show what"
+        " survived.",
         "The longest pause took 250 ms, at 3.500000s (major). The next took 24.0 ms and 23.0 ms.",
         "The program was paused 26 times, for 540 ms in all: 10.0% of the time."
         " The median pause took 12.0 ms."
@@ -130,7 +132,9 @@ def test_a_pause_that_the_recording_made_says_so():
     script = Recording().begin().contents(listeners(3)).at(1400 * MS)
     script.emit("recorder_wait", 100 * MS).end()
     report = Report(script.record())
-    assert report.says("includes the time to record snapshot 0")
+    assert report.says("Recording took 100.0% of the pause time (400 ms)")
+    script = Script().at(MS).emit("world_stopping", 0).at(401 * MS).emit("recorder_wait", 100 * MS)
+    report = Report(script.emit("world_restarted", 0).record())
     assert report.says("For 100 ms of that pause, a thread was waiting for the recorder")
 
 

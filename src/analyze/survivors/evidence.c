@@ -83,7 +83,8 @@ static void choose_checks(struct gct_survival_evidence *evidence, const struct c
     }
 }
 
-struct gct_survival_evidence *gct_survival_evidence_of(const struct gct_context *context)
+struct gct_survival_evidence *gct_survival_evidence_of(const struct gct_context *context,
+                                                       bool only_samples)
 {
     struct gct_survival_evidence *evidence = g_new0(struct gct_survival_evidence, 1);
     evidence->whole = *context;
@@ -95,7 +96,7 @@ struct gct_survival_evidence *gct_survival_evidence_of(const struct gct_context 
     gct_driver_add(driver,
                    (struct gct_consumer){.filter = filter, .consume = consume, .state = &finder});
     evidence->pauses = gct_pauses_collect(driver);
-    evidence->has_guarantees = gct_trace_has_alloc_events(context);
+    evidence->has_guarantees = !only_samples && gct_trace_has_alloc_events(context);
     if (evidence->has_guarantees)
         gct_guarantees_collect(driver, &evidence->guarantees, ignore, NULL);
     gct_driver_run(driver);

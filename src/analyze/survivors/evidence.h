@@ -27,7 +27,8 @@ struct gct_survival_evidence {
 };
 
 /* Makes a pass of its own, since the caller's driver may have a scope. */
-struct gct_survival_evidence *gct_survival_evidence_of(const struct gct_context *context);
+struct gct_survival_evidence *gct_survival_evidence_of(const struct gct_context *context,
+                                                       bool only_samples);
 void gct_survival_evidence_free(struct gct_survival_evidence *evidence);
 
 /* Returns the last pause that began before the entry, or NULL. */

@@ -82,6 +82,7 @@ enum gct_survivor_source {
 
 struct gct_survivor_options {
     enum gct_allocs_by by; /* any but GCT_ALLOCS_BY_THREAD */
+    bool only_samples;     /* do not replay the events of every object, which is slow */
     /* If this is not NULL, it gets each life that began in scope, once, in no particular order. */
     void (*on_life)(void *state, const struct gct_object_life *life);
     void *state;

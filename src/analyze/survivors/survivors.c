@@ -62,7 +62,8 @@ static void finish(void *state)
 gct_survivors *gct_survivors_collect(gct_driver *driver, const struct gct_survivor_options *options)
 {
     const struct gct_context *context = gct_driver_context(driver);
-    struct gct_survival_evidence *evidence = gct_survival_evidence_of(context);
+    struct gct_survival_evidence *evidence =
+        gct_survival_evidence_of(context, options->only_samples);
     gct_survivors *result = g_new(gct_survivors, 1);
     *result =
         (gct_survivors){.context = context,

@@ -3,8 +3,29 @@
 #include "report/findings/topics.h"
 #include "report/notice.h"
 
+/* Objects die young if less than this share of their bytes survives a collection. */
+#define YOUNG_SHARE 0.05
+
+/* Whether the trace shows, beyond the error of its samples, that a site's objects die young. */
+static bool dies_young(const gct_survivors *survivors, const char *site)
+{
+    double decided = 0;
+    struct gct_amount survived = {0};
+    for (guint i = 0; survivors && i < survivors->groups->len; i++) {
+        const struct gct_survivor_group *group = survivors->groups->pdata[i];
+        if (g_strcmp0(group->site, site) != 0)
+            continue;
+        decided += group->fates.allocated.bytes - group->fates.undecided.bytes;
+        survived.bytes += group->fates.survived.bytes;
+        survived.variance += group->fates.survived.variance;
+    }
+    return decided > 0 &&
+           survived.bytes + gct_error_of(survivors, survived) < YOUNG_SHARE * decided;
+}
+
 /* A group is one type at one site, so the groups have to be added up by site first. */
-static void find_sites(struct gct_finding_writer writer, const struct gct_allocations *by_site)
+static void find_sites(struct gct_finding_writer writer, const struct gct_allocations *by_site,
+                       const gct_survivors *survivors)
 {
     struct gct_counts sites;
     gct_counts_init(&sites);
@@ -31,6 +52,9 @@ static void find_sites(struct gct_finding_writer writer, const struct gct_alloca
                 gct_text_cell(site->where));
         GCT_SAY(finding, by_site->is_estimated ? ", with about {} ({})." : ", with {} ({}).",
                 GCT_CELL(BYTES, u, site->amount), GCT_CELL(FRACTION, f, share));
+        if (i == 0 && dies_young(survivors, site->where))
+            GCT_SAY(finding, " Its objects die young, so they add to the number of pauses and "
+                             "hardly to their length.");
     }
     gct_counts_clear(&sites);
 }
@@ -50,7 +74,7 @@ void gct_find_allocators(struct gct_finding_writer writer, const gct_summary *su
         GCT_CELL(BYTES, u, by_type->bytes), gct_text_cell(top->type),
         gct_allocation_share(by_type, top));
     if (gct_has_allocation_sites(by_site))
-        find_sites(writer, by_site);
+        find_sites(writer, by_site, summary->survivors);
     if (by_type->batched_bytes > 0) {
         g_autofree char *batches = gct_word_notice(GCT_NOTICE_BATCHES, NULL, 0);
         gct_add_notice_finding(

@@ -119,7 +119,7 @@ const char *gct_record_line_caveat(const struct gct_invocation *invocation)
     if (!command)
         return "Put the program's command line in place of " PROGRAM_PLACEHOLDER ".";
     if (invocation->hides_arguments)
-        return "Add the program's arguments, if it had any.";
+        return "Add the program's other arguments.";
     /* The trace has spaces between the arguments, and does not mark the spaces within them. */
     return g_strcmp0(command, gct_text_property(invocation->context->reader, "program")) != 0
                ? "Put quotes around any argument that had spaces."

@@ -22,6 +22,13 @@ static struct gct_next_step step_after_leak(struct gct_finding_writer writer,
         return GCT_STEP(writer, "See what holds these objects, and where to cut it.", "why", shot,
                         leak->type, GCT_IN_BOUNDS);
     }
+    const char *options = results->snapshots->in_trace > 0
+                              ? NULL
+                              : gct_record_options(writer.invocation->context, GCT_NEED_SNAPSHOTS);
+    if (options)
+        return gct_record_step(
+            writer, "To see what holds these objects, record snapshots and run `gctrail leaks`.",
+            options);
     return see_leaks(writer, "See how these objects have piled up.");
 }
 
@@ -51,6 +58,12 @@ static void find_leak(struct gct_finding_writer writer, const gct_snapshot_resul
         GCT_SAY(finding, " Most of it is held only through doubtful references.");
 }
 
+void gct_find_largest_leak(struct gct_finding_writer writer, const gct_snapshot_results *results)
+{
+    if (results->leaks->suspects->len > 0)
+        find_leak(writer, results, gct_leak_at(results->leaks->suspects, 0));
+}
+
 void gct_find_leaks(struct gct_finding_writer writer, const gct_snapshot_results *results)
 {
     const GArray *suspects = results->leaks->suspects;
@@ -63,11 +76,19 @@ void gct_find_leaks(struct gct_finding_writer writer, const gct_snapshot_results
             "There are {} leaks or possible leaks in all.", GCT_CELL(COUNT, u, suspects->len));
 }
 
-static struct gct_next_step step_after_doubt(struct gct_finding_writer writer)
+static struct gct_next_step step_after_doubt(struct gct_finding_writer writer,
+                                             const gct_leaks *leaks)
 {
     const struct gct_context *context = writer.invocation->context;
     if (!gct_scope_is_everything(&context->scope))
         return GCT_STEP(writer, "Judge the whole run.", "leaks", .scope = GCT_IN_WHOLE_TRACE);
+    bool lacks_collections = leaks->doubt == GCT_DOUBT_UNPROVEN || leaks->doubt == GCT_DOUBT_UNSEEN;
+    const char *options =
+        lacks_collections ? gct_record_options(context, GCT_NEED_FULL_COLLECTIONS) : NULL;
+    if (options)
+        return gct_record_step(
+            writer, "Record with full collections of gctrail's own, and run `gctrail leaks`.",
+            options);
     return see_leaks(writer, "See what this trace does show.");
 }
 
@@ -79,7 +100,7 @@ void gct_find_leak_verdict(struct gct_finding_writer writer, const gct_snapshot_
     if (reason) {
         g_autofree char *words =
             g_strconcat("Whether the program leaks is unknown: ", reason, NULL);
-        gct_add_notice_finding(writer, GCT_TONE_PLAIN, step_after_doubt(writer), words);
+        gct_add_notice_finding(writer, GCT_TONE_PLAIN, step_after_doubt(writer, leaks), words);
     } else if (leaks->verdict == GCT_VERDICT_CLEAN) {
         struct gct_report_finding *finding =
             gct_begin_finding(writer, GCT_TONE_SOUND,

@@ -8,6 +8,12 @@
 
 #define LONG_PAUSE_NS (100 * GCT_NS_PER_MS)
 
+/* The time of a snapshot can be left out of a pause only if the trace shows it. */
+static bool times_snapshots(const gct_pauses *pauses)
+{
+    return pauses->statistics.snapshot_ns > 0;
+}
+
 static bool has_snapshot(const struct gct_pause *pause, const struct gct_snapshot *snapshot)
 {
     return snapshot->pause_entry > pause->entry &&
@@ -15,9 +21,10 @@ static bool has_snapshot(const struct gct_pause *pause, const struct gct_snapsho
 }
 
 /* There must be at least one pause. */
-static void find_longest_pause(struct gct_finding_writer writer, const GPtrArray *longest_first,
+static void find_longest_pause(struct gct_finding_writer writer, const gct_pauses *pauses,
                                const gct_snapshot_set *snapshots)
 {
+    const GPtrArray *longest_first = pauses->program.longest_first;
     const struct gct_pause *pause = longest_first->pdata[0];
     struct gct_report_finding *finding =
         gct_begin_finding(writer, gct_warning_if(pause->duration_ns >= LONG_PAUSE_NS),
@@ -28,7 +35,9 @@ static void find_longest_pause(struct gct_finding_writer writer, const GPtrArray
     g_autofree char *words = g_strdup_printf("The longest pause took {}, at {} (%s).", work);
     GCT_SAY(finding, words, GCT_CELL(DURATION, u, pause->duration_ns),
             GCT_CELL(TIME, u, pause->start_ns));
-    for (guint i = 0; i < snapshots->list->len; i++) {
+    if (pause->site && pause->cause == GCT_PAUSE_FOR_REQUEST)
+        GCT_SAY(finding, " {} asked for it.", gct_text_cell(pause->site->text));
+    for (guint i = 0; !times_snapshots(pauses) && i < snapshots->list->len; i++) {
         const struct gct_snapshot *snapshot = gct_snapshot_at(snapshots, i);
         if (has_snapshot(pause, snapshot)) {
             GCT_SAY(finding, " That pause includes the time to record snapshot {}.",
@@ -39,7 +48,9 @@ static void find_longest_pause(struct gct_finding_writer writer, const GPtrArray
     if (pause->stop_ns != GCT_UNKNOWN_DURATION && pause->stop_ns > pause->duration_ns / 2)
         GCT_SAY(finding, " Of that pause, {} went on stopping the threads.",
                 GCT_CELL(DURATION, u, pause->stop_ns));
-    if (pause->recorder_wait_ns > pause->duration_ns / 10)
+    /* A longer wait than the pause was in its snapshot, whose time has been left out. */
+    if (pause->recorder_wait_ns > pause->duration_ns / 10 &&
+        pause->recorder_wait_ns <= pause->duration_ns)
         GCT_SAY(finding, " For {} of that pause, a thread was waiting for the recorder.",
                 GCT_CELL(DURATION, u, pause->recorder_wait_ns));
     guint listed = MIN(longest_first->len, GCT_MAX_LISTED);
@@ -54,10 +65,10 @@ static void find_longest_pause(struct gct_finding_writer writer, const GPtrArray
 static void find_total(struct gct_finding_writer writer, const gct_pauses *pauses,
                        const gct_snapshot_set *snapshots)
 {
-    const struct gct_durations *durations = &pauses->statistics.durations;
+    const struct gct_durations *durations = &pauses->program.durations;
     struct gct_cell total = GCT_CELL(DURATION, u, durations->total_ns);
     double share = 0;
-    bool has_share = gct_paused_share(pauses, &share);
+    bool has_share = gct_program_paused_share(pauses, &share);
     struct gct_report_finding *finding =
         gct_begin_finding(writer, gct_warning_if(has_share && share >= GCT_NOTABLE_SHARE),
                           GCT_STEP(writer, "See how their lengths are spread.", "pauses"));
@@ -77,7 +88,10 @@ static void find_total(struct gct_finding_writer writer, const gct_pauses *pause
         const struct gct_snapshot *snapshot = gct_snapshot_at(snapshots, i);
         snapshots_in_pauses += snapshot->pause_entry < snapshot->first_entry;
     }
-    if (snapshots_in_pauses > 1)
+    if (pauses->recorder_ns > 0)
+        GCT_SAY(finding, " These figures leave out the {} that recording added.",
+                GCT_CELL(DURATION, u, pauses->recorder_ns));
+    if (snapshots_in_pauses > 1 && !times_snapshots(pauses))
         GCT_SAY(finding, " Those figures include the time to record {} snapshots.",
                 GCT_CELL(COUNT, u, snapshots_in_pauses));
 }
@@ -96,6 +110,11 @@ void gct_find_pause_figures(struct gct_finding_writer writer, const gct_summary 
                                gct_notice_at(gaps, i)->text);
     if (!pauses->are_known || pauses->list->len == 0)
         return;
-    find_longest_pause(on_timeline, pauses->statistics.longest_first, summary->heap->snapshots);
+    if (pauses->program_list->len == 0) {
+        GCT_ADD_FINDING(writer, GCT_TONE_SOUND, GCT_STEP(writer, "List them.", "pauses"),
+                        "The only pauses were those that gctrail asked for.");
+        return;
+    }
+    find_longest_pause(on_timeline, pauses, summary->heap->snapshots);
     find_total(writer, pauses, summary->heap->snapshots);
 }

@@ -31,7 +31,8 @@ void gct_report_findings(const struct gct_invocation *invocation, const gct_summ
     g_autoptr(GPtrArray) findings = gct_finding_list_new();
     const struct gct_finding_writer writer = {findings, invocation, "Leaks", "leaks"};
     if (gct_is_verdict_cheap(invocation->context))
-        gct_find_leaks(writer, summary->heap);
+        gct_find_largest_leak(writer, summary->heap);
+    gct_find_pause_culprits(gct_on_topic(writer, "Pauses", "pauses"), summary);
 
     struct gct_table *table = gct_result_add_table(
         result, (struct gct_column){"findings", "Findings"}, columns, G_N_ELEMENTS(columns));

@@ -20,10 +20,14 @@ void gct_find_failed_checks(struct gct_finding_writer writer, const gct_check *c
 
 /* leaks.c */
 void gct_find_leaks(struct gct_finding_writer writer, const gct_snapshot_results *results);
+void gct_find_largest_leak(struct gct_finding_writer writer, const gct_snapshot_results *results);
 void gct_find_leak_verdict(struct gct_finding_writer writer, const gct_snapshot_results *results);
 
 /* process.c */
 void gct_find_process_problems(struct gct_finding_writer writer, const gct_summary *summary);
+
+/* culprits.c */
+void gct_find_pause_culprits(struct gct_finding_writer writer, const gct_summary *summary);
 
 /* pauses.c */
 void gct_find_pause_figures(struct gct_finding_writer writer, const gct_summary *summary);

@@ -16,6 +16,7 @@ GPtrArray *gct_page_findings(const struct gct_invocation *invocation,
         gct_find_leak_verdict(gct_on_topic(writer, "Leaks", "leaks"), summary->heap);
     }
     gct_find_process_problems(gct_on_topic(writer, "Process", "leaks"), summary);
+    gct_find_pause_culprits(gct_on_topic(writer, "Pauses", "pauses"), summary);
     gct_find_pause_figures(gct_on_topic(writer, "Pauses", "pauses"), summary);
     gct_find_allocators(gct_on_topic(writer, "Allocations", "allocations"), summary);
     gct_find_busy_code(gct_on_topic(writer, "CPU", "cpu"), summary->profile);

@@ -6,11 +6,18 @@
 #include "report/allocs.h"
 #include "report/calls.h"
 #include "report/cpu.h"
+#include "report/notice.h"
 #include "report/pauses.h"
 #include "report/process.h"
 #include "report/profile.h"
 #include "report/source_cells.h"
 #include "report/summary/sections.h"
+#include "report/survivors.h"
+
+/* Following every object takes about four times as long as the rest of the summary. Within these
+ * limits that is a few seconds at most. */
+#define MAX_REPLAYED_OBJECTS 6000000U
+#define MAX_REPLAYED_BYTES (128U << 20)
 
 gct_summary *gct_summary_collect(gct_driver *driver, bool for_page, gct_slices *slices)
 {
@@ -23,12 +30,16 @@ gct_summary *gct_summary_collect(gct_driver *driver, bool for_page, gct_slices *
         .stacks = for_page ? GCT_STACKS_BY_ALLOCATION : GCT_NO_STACKS,
         .additions = slices ? gct_slices_observer(slices) : (struct gct_profile_observer){0},
     };
-    gct_summary *summary = g_new(gct_summary, 1);
+    gct_summary *summary = g_new0(gct_summary, 1);
     summary->profile = gct_profile_collect(driver, &options);
     summary->pauses = gct_pauses_collect(driver);
     gct_pause_triggers_collect(driver, summary->pauses);
     if (for_page && gct_is_survival_cheap(gct_driver_context(driver)))
         gct_pause_survival_collect(driver, summary->pauses);
+    summary->weak_tables = gct_weak_tables_collect(driver);
+    if (for_page)
+        summary->survivors =
+            gct_survivors_collect(driver, &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_SITE});
     summary->process_size = gct_process_size_collect(driver);
     summary->blocked_finalizer = gct_blocked_finalizer_collect(driver);
     const struct gct_snapshot_options for_text = {
@@ -38,14 +49,46 @@ gct_summary *gct_summary_collect(gct_driver *driver, bool for_page, gct_slices *
     return summary;
 }
 
+gct_summary *gct_run_summary(gct_driver *driver)
+{
+    const struct gct_context *context = gct_driver_context(driver);
+    gct_summary *summary = gct_summary_collect(driver, false, NULL);
+    gct_driver_run(driver);
+    bool is_large =
+        gct_trace_has_alloc_events(context) &&
+        (summary->profile->allocations[GCT_ALLOCS_BY_TYPE]->count > MAX_REPLAYED_OBJECTS ||
+         gct_reader_info(context->reader)->file_bytes > MAX_REPLAYED_BYTES);
+    summary->skips_survivors = is_large && !gct_trace_has(context, GCT_EV_sample_check);
+    if (!summary->skips_survivors) {
+        summary->survivors =
+            gct_survivors_collect(driver, &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_SITE,
+                                                                         .only_samples = is_large});
+        gct_driver_run(driver);
+    }
+    return summary;
+}
+
 void gct_summary_free(gct_summary *summary)
 {
     gct_snapshot_results_free(summary->heap);
     g_free(summary->blocked_finalizer);
     g_free(summary->process_size);
+    g_clear_pointer(&summary->survivors, gct_survivors_free);
+    gct_weak_tables_free(summary->weak_tables);
     gct_pauses_free(summary->pauses);
     gct_profile_free(summary->profile);
     g_free(summary);
+}
+
+gct_culprits *gct_culprits_of_summary(const struct gct_context *context, const gct_summary *summary)
+{
+    return gct_culprits_of(&(struct gct_pause_evidence){
+        .context = context,
+        .pauses = summary->pauses,
+        .survivors = summary->survivors,
+        .allocations = summary->profile->allocations[GCT_ALLOCS_BY_TYPE],
+        .sites = summary->profile->allocations[GCT_ALLOCS_BY_SITE],
+        .weak_tables = summary->weak_tables});
 }
 
 static void add_origin(const struct gct_report *report)
@@ -63,21 +106,38 @@ static void add_origin(const struct gct_report *report)
             : GCT_NO_CELL);
 }
 
-static void add_pause_headlines(const struct gct_report *report, const gct_pauses *pauses)
+static void add_total(const struct gct_report *report, const char *topic,
+                      const struct gct_durations *durations, struct gct_cell share)
 {
-    const struct gct_durations *durations = &pauses->statistics.durations;
     g_autofree char *detail = g_strdup_printf("in %" G_GUINT64_FORMAT " pause%s", durations->count,
                                               durations->count == 1 ? "" : "s");
+    gct_add_headline(report, topic, GCT_CELL(DURATION, u, durations->total_ns), share, detail);
+}
+
+static void add_pause_headlines(const struct gct_report *report, const gct_pauses *pauses)
+{
+    const struct gct_durations *all = &pauses->statistics.durations;
+    const struct gct_durations *program = &pauses->program.durations;
+    uint64_t snapshot_ns = pauses->statistics.snapshot_ns;
     double share = 0;
     bool has_share = gct_paused_share(pauses, &share);
-    gct_add_headline(report, "Paused", GCT_CELL(DURATION, u, durations->total_ns),
-                     has_share ? GCT_CELL(FRACTION, f, share) : GCT_NO_CELL, detail);
-    if (pauses->statistics.snapshot_ns > 0)
-        gct_add_headline(report, "Of that for snapshots",
-                         GCT_CELL(DURATION, u, pauses->statistics.snapshot_ns), GCT_NO_CELL,
-                         "spent on writing snapshots, and not on collecting");
-    gct_add_headline(report, "Longest pause", GCT_CELL(DURATION, u, durations->max_ns), GCT_NO_CELL,
+    add_total(report, "Paused", all, has_share ? GCT_CELL(FRACTION, f, share) : GCT_NO_CELL);
+    if (snapshot_ns > 0)
+        gct_add_headline(report, "Of that for snapshots", GCT_CELL(DURATION, u, snapshot_ns),
+                         GCT_NO_CELL, "spent on writing snapshots, and not on collecting");
+    if (pauses->recorder_ns > snapshot_ns)
+        gct_add_headline(report, "Of that for gctrail",
+                         GCT_CELL(DURATION, u, pauses->recorder_ns - snapshot_ns), GCT_NO_CELL,
+                         "spent on collections that gctrail asked for");
+    has_share = gct_program_paused_share(pauses, &share);
+    if (pauses->recorder_ns > 0)
+        add_total(report, "Paused without gctrail", program,
+                  has_share ? GCT_CELL(FRACTION, f, share) : GCT_NO_CELL);
+    gct_add_headline(report, "Longest pause", GCT_CELL(DURATION, u, all->max_ns), GCT_NO_CELL,
                      NULL);
+    if (program->count > 0 && program->max_ns != all->max_ns)
+        gct_add_headline(report, "Longest without gctrail", GCT_CELL(DURATION, u, program->max_ns),
+                         GCT_NO_CELL, NULL);
 }
 
 static void add_pauses(const struct gct_report *report, const gct_pauses *pauses)
@@ -153,6 +213,17 @@ static void add_allocations(const struct gct_report *report)
     }
 }
 
+static void add_survivors(const struct gct_report *report, const gct_summary *summary)
+{
+    static const struct gct_column name = {"survivors", "Survivors"};
+    if (summary->survivors) {
+        gct_as_section(gct_add_survivor_table(summary->survivors, SIZE_MAX, name, report->result));
+    } else {
+        gct_result_add_table(report->result, name, &name, 1);
+        GCT_ADD_NOTICE(report->result, SURVIVORS_SKIPPED);
+    }
+}
+
 static void add_cpu(const struct gct_report *report)
 {
     const struct gct_cpu_samples *samples = &report->profile->cpu;
@@ -212,6 +283,7 @@ void gct_report_summary(const struct gct_context *context, const gct_summary *su
     add_pauses(&report, summary->pauses);
     add_process(&report, summary);
     add_allocations(&report);
+    add_survivors(&report, summary);
     gct_report_snapshots(&report, summary->heap);
     add_cpu(&report);
     add_calls(&report);

@@ -6,6 +6,7 @@
 #ifndef GCT_REPORT_SUMMARY_SUMMARY_H
 #define GCT_REPORT_SUMMARY_SUMMARY_H
 
+#include "analyze/culprits/culprits.h"
 #include "analyze/heap/results.h"
 #include "analyze/pauses/pauses.h"
 #include "analyze/profile/blocked_finalizer.h"
@@ -17,6 +18,9 @@
 typedef struct gct_summary {
     gct_profile *profile; /* with the allocations by type and by site, and every other part */
     gct_pauses *pauses;
+    gct_survivors *survivors; /* by site; NULL if `skips_survivors` */
+    bool skips_survivors;     /* following the objects would take much longer than all the rest */
+    gct_weak_tables *weak_tables;
     gct_process_size *process_size;
     gct_blocked_finalizer *blocked_finalizer;
     gct_snapshot_results *heap; /* with the census, and for the page with all that it shows */
@@ -27,8 +31,16 @@ typedef struct gct_summary {
  * finish in different passes, and any pass may find damage, so take the completeness of the whole
  * from gct_completeness_of after the run. */
 gct_summary *gct_summary_collect(gct_driver *driver, bool for_page, gct_slices *slices);
+/* Collects the summary for the text or JSON, and runs the driver. It has the survivors only if they
+ * can be found quickly. */
+gct_summary *gct_run_summary(gct_driver *driver);
+
 void gct_summary_free(gct_summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_summary, gct_summary_free)
+
+/* The summary must outlive the result. */
+gct_culprits *gct_culprits_of_summary(const struct gct_context *context,
+                                      const gct_summary *summary);
 
 void gct_report_summary(const struct gct_context *context, const gct_summary *summary,
                         struct gct_result *result);

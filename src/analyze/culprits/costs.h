@@ -1,0 +1,75 @@
+/* Works out how much of each pause the objects that survived it can explain.
+ *
+ * That objects survived a long pause does not show that they made it long. So a pause's time is
+ * put down to its survivors only as far as it passes four tests:
+ *
+ *   1. Phases. Only the time in phases that copy or mark objects counts.
+ *   2. Weak tables. The time that a table of the known size must have taken does not count.
+ *   3. Contrast. If a pause nearby had far fewer survivors, its time is taken as work that every
+ *      collection does, and does not count. For a full collection, that is the time which the
+ *      survivors of the minor ones nearby leave unexplained.
+ *   4. Plausibility. If what remains is more than copying or marking that many objects can take,
+ *      only the usual cost of doing so counts. */
+#ifndef GCT_ANALYZE_CULPRITS_COSTS_H
+#define GCT_ANALYZE_CULPRITS_COSTS_H
+
+#include "analyze/culprits/weak_tables.h"
+#include "analyze/pauses/pauses.h"
+#include "analyze/profile/allocations.h"
+#include "analyze/survivors/survivors.h"
+
+/* The results of other analyses of one scope, from which culprits are found. */
+struct gct_pause_evidence {
+    const struct gct_context *context;
+    const gct_pauses *pauses;
+    const gct_survivors *survivors;            /* by site; may be NULL */
+    const struct gct_allocations *allocations; /* by type */
+    const struct gct_allocations *sites;       /* by site */
+    const gct_weak_tables *weak_tables;
+};
+
+enum gct_pause_class {
+    GCT_MINOR_PAUSES,
+    GCT_FULL_PAUSES,    /* each holds the whole of a collection of the whole heap */
+    GCT_PARTIAL_PAUSES, /* each holds a part of a concurrent or incremental collection, or none */
+    GCT_PAUSE_CLASSES
+};
+
+struct gct_pause_cost {
+    const struct gct_pause *pause; /* from the program's list, so without the recorder's time */
+    enum gct_pause_class pause_class;
+    double tracing_ns;   /* the time that passes the first test */
+    double explained_ns; /* the time that passes them all */
+    uint64_t weak_slots;
+
+    bool knows_survivors;
+    struct gct_amount survived;
+    double effort;                            /* the sum of gct_effort_for over the survivors */
+    const struct gct_pause_survivors *groups; /* NULL if the trace does not say whose they are */
+};
+
+typedef struct gct_pause_costs {
+    /* Of struct gct_pause_cost, in order. The pauses of the shutdown are left out, since the
+     * program has done its work by then. */
+    GArray *list;
+    GHashTable *allocations_by_type; /* private */
+} gct_pause_costs;
+
+gct_pause_costs *gct_pause_costs_of(const struct gct_pause_evidence *evidence);
+void gct_pause_costs_free(gct_pause_costs *costs);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_pause_costs, gct_pause_costs_free)
+
+static inline struct gct_pause_cost *gct_cost_at(const gct_pause_costs *costs, guint index)
+{
+    return &g_array_index(costs->list, struct gct_pause_cost, index);
+}
+
+/* Returns the nanoseconds that it usually takes to keep so many bytes of a type, which may be NULL.
+ * Many small objects take much longer than a few large ones. */
+double gct_effort_for(const gct_pause_costs *costs, enum gct_pause_class pause_class,
+                      const char *type, double bytes);
+
+/* Returns the value below which this share of an array of double lies, or 0. It sorts the array. */
+double gct_quantile_of(GArray *values, double share);
+
+#endif

@@ -1,0 +1,67 @@
+/* A culprit: something that a share of the program's pause time can be put down to. */
+#ifndef GCT_ANALYZE_CULPRITS_CULPRIT_H
+#define GCT_ANALYZE_CULPRITS_CULPRIT_H
+
+#include "analyze/culprits/costs.h"
+#include "analyze/culprits/phase_work.h"
+
+#define GCT_MAX_BLAMED 3U
+
+enum gct_culprit_kind {
+    /* These say why pauses happened. */
+    GCT_CULPRIT_REQUEST,       /* `site` asked for collections, by calling `function` */
+    GCT_CULPRIT_LARGE_OBJECTS, /* `site` allocated them */
+    GCT_CULPRIT_ALLOCATION,    /* the pauses are short, but there are many; see `blamed` */
+    /* These say why pauses were long. */
+    GCT_CULPRIT_SLOW_THREAD, /* `longest` has the thread, if it is known */
+    GCT_CULPRIT_SURVIVORS,   /* of minor collections, or the live heap of full ones */
+    GCT_CULPRIT_WEAK_TABLE,
+    GCT_CULPRIT_PHASE,
+    GCT_CULPRIT_NOT_SURVIVORS,    /* too little survived, and nothing else is known */
+    GCT_CULPRIT_UNKNOWN_SURVIVORS /* the trace does not show what survived */
+};
+
+/* Some objects that have a share in a culprit. */
+struct gct_blamed {
+    const char *type; /* NULL for all the types of the site */
+    const char *site; /* NULL if it is unknown */
+    double share;     /* of the class's pause time; for allocation, of the allocated bytes */
+};
+
+struct gct_culprit {
+    enum gct_culprit_kind kind;
+    double time_ns; /* the pause time that is put down to it */
+    uint64_t pause_count;
+    uint64_t major_count;            /* how many of those pauses were for more than the nursery */
+    const struct gct_pause *longest; /* the one in which it took the most time */
+    double longest_ns;               /* that time */
+
+    /* The culprits that concern a whole class of pauses have these. */
+    enum gct_pause_class pause_class;
+    double share;     /* of the class's pause time */
+    double median_ns; /* of the class's pauses */
+    bool knows_survivors;
+    double bytes; /* that survived a pause on average; for allocation, all that was allocated */
+    struct gct_blamed blamed[GCT_MAX_BLAMED]; /* the largest share first */
+    unsigned blamed_count;
+
+    const struct gct_location *site;     /* or NULL */
+    const struct gct_location *function; /* or NULL */
+    struct gct_phase phase;
+    uint64_t weak_slots;   /* of the largest table, or 0 if only snapshots show it */
+    uint64_t weak_entries; /* of all tables, or 0 if no snapshot shows them */
+};
+
+static inline void gct_charge_culprit(struct gct_culprit *culprit, const struct gct_pause *pause,
+                                      double time_ns)
+{
+    culprit->time_ns += time_ns;
+    culprit->pause_count++;
+    culprit->major_count += pause->work != GCT_WORK_MINOR && pause->work != 0;
+    if (!culprit->longest || time_ns > culprit->longest_ns) {
+        culprit->longest = pause;
+        culprit->longest_ns = time_ns;
+    }
+}
+
+#endif

@@ -1,0 +1,52 @@
+"""Tests the findings about real programs on Mono whose pauses have known culprits. A busy machine
+can add findings and change shares, so these tests say only who must and who must not be named."""
+
+import re
+
+import next_steps
+from harness import query
+from mono import needs_mono, record
+
+pytestmark = needs_mono
+
+
+def pause_findings(exe, mode, options=""):
+    record(options, exe("culprits"), mode)
+    findings = next_steps.of_summary("trace.gct")
+    return next_steps.Findings(finding for finding in findings if finding.topic == "Pauses")
+
+
+def test_the_survivors_are_blamed_and_not_the_top_allocator(exe):
+    findings = pause_findings(exe, "survivors")
+    finding = findings.saying("minor pause time goes with Order from Culprits:Remember")
+    assert "Culprits:Remember" in finding.follow()
+    assert not re.search("Scratch|Calculate", " ".join(findings.texts()))
+    assert query("report", "trace.gct")["summary"]["survivors"][0]["type"] == "Order"
+    assert "die young" in next_steps.of_page("trace.gct").saying("is Culprits:Calculate").text
+
+
+def test_requests_and_large_objects(exe):
+    findings = pause_findings(exe, "causes")
+    request = findings.saying("GC.Collect in Culprits:CleanUp () caused 3 major pauses")
+    assert request.follow().count("explicit") >= 3
+    assert "ReadPage" in findings.saying("large objects in Culprits:ReadPage").follow()
+
+
+def test_a_weak_table_is_measured_and_nothing_else_is_blamed(exe):
+    findings = pause_findings(exe, "weak-table")
+    finding = findings.saying("weak table")
+    slots = re.search(r"([\d,]+) slots in Culprits:AddWidgets", finding.text)[1]
+    assert 200_000 <= int(slots.replace(",", "")) <= 800_000
+    assert "Ephemeron[]" in finding.follow()
+    assert not re.search(r"Byte\[\]|Widget from", " ".join(findings.texts()))
+
+
+def test_the_same_program_without_the_table(exe):
+    assert "weak table" not in " ".join(pause_findings(exe, "no-weak-table").texts())
+
+
+def test_following_the_step_after_a_trace_without_samples(exe):
+    finding = pause_findings(exe, "weak-table", "--level gc").saying("Too little survives")
+    assert "--level gc" not in finding.command
+    finding.follow()
+    assert next_steps.of_summary("again.gct").saying("large weak table")
