@@ -92,7 +92,7 @@ def test_a_record_that_breaks_the_format(version, tag, fields):
     assert query("allocs", c.save(), status=3)["summary"]["count"] == 31
 
 
-@pytest.mark.parametrize("command", ["info", "grep", "pauses", "allocs"])
+@pytest.mark.parametrize("command", ["info", "grep", "pauses", "allocs", "survivors"])
 def test_a_cut_inside_a_buffer(command):
     c = three_buffers()
     done = gctrail(command, saved(c.bytes()[:-1]), status=3)

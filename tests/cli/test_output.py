@@ -22,6 +22,7 @@ REPORTS = [
     ["allocs"],
     ["allocs", "--by", "site"],
     ["allocs", "--by", "thread"],
+    ["survivors"],
 ]
 
 # Each pair is a name, and how a table in the text output shows that name.
