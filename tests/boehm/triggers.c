@@ -151,6 +151,7 @@ SITE void switch_mode(void)
 }
 
 /* Each value of `path` gives another stack. */
+// NOLINTNEXTLINE(misc-no-recursion)
 SITE void request_along(unsigned path)
 {
     if (path == 1) {
