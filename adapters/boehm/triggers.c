@@ -10,6 +10,7 @@
 #include "unwinding.h"
 
 #include <dlfcn.h>
+#include <gnu/libc-version.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +39,7 @@ struct finding {
 };
 
 static struct gct_boehm_span adapter_module;
+static struct gct_boehm_span libc_module;
 static struct gct_boehm_span libgc_module;
 static bool has_own_module; /* libgc is a shared library with nothing else in it */
 
@@ -168,6 +170,19 @@ static enum gct_pause_cause decide(enum gct_pause_cause found,
     return found;
 }
 
+/* Drops the C library's frames that start a thread, and the `_start` outside those of the main
+ * thread. They are never a site, and naming them would be most of the work when `record` ends. */
+static void drop_start_up(struct gct_boehm_trigger *trigger)
+{
+    if (trigger->count < 2)
+        return;
+    size_t kept = trigger->count - 1;
+    while (kept > 1 && is_in(libc_module, (uintptr_t)trigger->calls[kept - 1]))
+        kept--;
+    if (kept < trigger->count - 1)
+        trigger->count = kept;
+}
+
 void gct_boehm_find_trigger(struct gct_boehm_trigger *trigger)
 {
     trigger->cause = GCT_PAUSE_FOR_OTHER;
@@ -184,6 +199,7 @@ void gct_boehm_find_trigger(struct gct_boehm_trigger *trigger)
     trigger->cause = decide(found.cause, trigger);
     if (trigger->cause == GCT_PAUSE_FOR_SNAPSHOT)
         trigger->count = 0;
+    drop_start_up(trigger);
 }
 
 #define MARKED(name, cause)                             \
@@ -208,6 +224,7 @@ static struct gct_boehm_span module_at(uintptr_t address)
 void gct_boehm_watch_triggers(gct_boehm_function *targets)
 {
     adapter_module = module_at((uintptr_t)gct_boehm_watch_triggers);
+    libc_module = module_at((uintptr_t)gnu_get_libc_version);
     libgc_module = module_at((uintptr_t)LIBGC(gcollect));
     has_own_module = !gct_boehm_is_libgc_linked();
     GCT_BOEHM_REPLACE(gcollect_and_unmap)

@@ -54,6 +54,11 @@ def test_exit_handlers_count_as_shutdown_on_any_thread():
     assert triggers() == ["other:", "shutdown:clean_up", "shutdown:clean_up"]
 
 
+def test_naming_the_sites_needs_no_file_but_the_programs():
+    record("--level gc", PROGRAMS / "occupancy")
+    assert {Path(event["path"]).name for event in events("native_module")} == {"occupancy"}
+
+
 def test_the_site_has_the_line_of_the_call():
     record("--level gc", PROGRAMS / "triggers")
     line = line_of("triggers.c", "sink = xmalloc(100000)")
