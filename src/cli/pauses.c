@@ -10,22 +10,26 @@
 static int run(const struct gct_command *command, char **arguments)
 {
     gboolean follows_objects = FALSE;
-    const GOptionEntry own[] = {GCT_FLAG("survivors", 0, &follows_objects, "Count what survived each pause, even in a long trace of every object"), G_OPTION_ENTRY_NULL};
+    const GOptionEntry own[] = {
+        GCT_FLAG("survivors", 0, &follows_objects,
+                 "Count what survived each pause, even in a long trace of every object"),
+        G_OPTION_ENTRY_NULL};
     g_auto(gct_analysis) analysis = {0};
-    if (!gct_analysis_parse(&analysis, command, own, arguments, 0) ||
-        !gct_analysis_open(&analysis))
+    if (!gct_analysis_parse(&analysis, command, own, arguments, 0) || !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
     g_autoptr(gct_pauses) pauses = gct_pauses_collect(analysis.driver);
     gct_pause_triggers_collect(analysis.driver, pauses);
     g_autoptr(gct_survivors) survivors = NULL;
     if (follows_objects || gct_is_survival_cheap(&analysis.context)) {
-        gct_pause_survival_collect(analysis.driver, pauses);
-        survivors = gct_survivors_collect(analysis.driver, &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_SITE});
+        survivors = gct_survivors_collect(analysis.driver,
+                                          &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_SITE});
+        gct_pause_survival_collect(analysis.driver, pauses, survivors, true);
     }
     gct_driver_run(analysis.driver);
     bool is_text = analysis.presenter == &gct_text_presenter;
     struct gct_pause_report_options options = {.most_rows = gct_analysis_most_rows(&analysis),
-                                               .survivors = survivors, .is_narrow = is_text,
+                                               .survivors = survivors,
+                                               .is_narrow = is_text,
                                                .defers_rows = !is_text};
     gct_report_pauses(&analysis.context, pauses, options, analysis.result);
     if (!survivors && pauses->list->len > 0)

@@ -31,7 +31,8 @@ bool gct_is_survival_cheap(const struct gct_context *context)
 
 struct join {
     gct_pauses *pauses;
-    gct_survivors *survivors;
+    const gct_survivors *survivors;
+    gct_survivors *owned; /* the same, if they were collected only for this; or NULL */
 };
 
 static uint64_t whole_bytes(double bytes)
@@ -53,7 +54,7 @@ static void add_survival(const gct_survivors *survivors, struct gct_amount survi
 static void finish(void *state)
 {
     g_autofree struct join *join = state;
-    g_autoptr(gct_survivors) survivors = join->survivors;
+    const gct_survivors *survivors = join->survivors;
     for (guint i = 0; i < survivors->pauses->len; i++) {
         const struct gct_pause_survivors *kept =
             &g_array_index(survivors->pauses, struct gct_pause_survivors, i);
@@ -68,6 +69,7 @@ static void finish(void *state)
         if (copy)
             copy->details = pause->details;
     }
+    g_clear_pointer(&join->owned, gct_survivors_free);
 }
 
 static bool take_nothing(void *state, const struct gct_event *events, size_t count)
@@ -76,12 +78,17 @@ static bool take_nothing(void *state, const struct gct_event *events, size_t cou
     return false;
 }
 
-void gct_pause_survival_collect(gct_driver *driver, gct_pauses *pauses)
+void gct_pause_survival_collect(gct_driver *driver, gct_pauses *pauses,
+                                const gct_survivors *survivors, bool spares_no_cost)
 {
-    /* A grouping that needs no stacks lets the analysis use the exact events, if there are any. */
-    const struct gct_survivor_options options = {.by = GCT_ALLOCS_BY_TYPE};
+    const struct gct_context *context = gct_driver_context(driver);
     struct join *join = g_new(struct join, 1);
-    *join = (struct join){pauses, gct_survivors_collect(driver, &options)};
+    *join = (struct join){pauses, survivors, NULL};
+    /* A grouping that needs no stacks lets the analysis use the exact events. */
+    if (survivors->source == GCT_SURVIVORS_FROM_SAMPLES && gct_trace_has_alloc_events(context) &&
+        (spares_no_cost || gct_is_survival_cheap(context)))
+        join->survivors = join->owned =
+            gct_survivors_collect(driver, &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_TYPE});
     /* This consumer only waits for the others to finish. */
     gct_driver_add(driver, (struct gct_consumer){.filter = gct_kind_filter(
                                                      (const enum gct_kind[]){GCT_EV_teardown}, 1),

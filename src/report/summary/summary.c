@@ -34,12 +34,12 @@ gct_summary *gct_summary_collect(gct_driver *driver, bool for_page, gct_slices *
     summary->profile = gct_profile_collect(driver, &options);
     summary->pauses = gct_pauses_collect(driver);
     gct_pause_triggers_collect(driver, summary->pauses);
-    if (for_page && gct_is_survival_cheap(gct_driver_context(driver)))
-        gct_pause_survival_collect(driver, summary->pauses);
     summary->weak_tables = gct_weak_tables_collect(driver);
     if (for_page)
         summary->survivors =
             gct_survivors_collect(driver, &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_SITE});
+    if (summary->survivors)
+        gct_pause_survival_collect(driver, summary->pauses, summary->survivors, false);
     summary->process_size = gct_process_size_collect(driver);
     summary->blocked_finalizer = gct_blocked_finalizer_collect(driver);
     const struct gct_snapshot_options for_text = {
