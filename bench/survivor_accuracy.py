@@ -1,8 +1,8 @@
 """Measures how often the error that `gctrail survivors` states covers the truth.
 
 Each seed gives another program. On Mono, a run at the default level is compared with the moves of
-a second run, and with the live objects that the program counts. On libgc the program knows the whole
-truth itself. Run this file with the folder of an ordinary build."""
+a second run, and with the live objects that the program counts. On libgc the program knows the
+whole truth itself. Run this file with the folder of an ordinary build."""
 
 import argparse
 import json

@@ -47,8 +47,9 @@ def test_samples_agree_with_moves_and_moves_with_the_program(exe):
 
 
 @marked(boehm.needs_boehm)
-def test_samples_agree_with_a_program_on_libgc():
-    lines = boehm.record("", build_with_libgc("survival.c"), SEED, STEPS).stdout.splitlines()
+@pytest.mark.parametrize("options", ["", "--level objects"])
+def test_samples_agree_with_a_program_on_libgc(options):
+    lines = boehm.record(options, build_with_libgc("survival.c"), SEED, STEPS).stdout.splitlines()
     found = rows_by("site", "trace.gct")
     assert len(lines) == 4
     for site, allocated, survived, live in map(bytes.split, lines):
@@ -57,6 +58,7 @@ def test_samples_agree_with_a_program_on_libgc():
         assert is_near(row, "survived", int(survived)), site
         assert is_near(row, "live", int(live)), site
         assert row["promoted_bytes"] is None
+        assert (row["allocated_error_bytes"] == 0) == (options != "")
 
 
 @needs_corpus

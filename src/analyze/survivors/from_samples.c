@@ -43,7 +43,7 @@ struct announcement {
 struct follower {
     gct_survivors *result;
     const struct gct_survival_evidence *evidence;
-    bool only_ends;
+    enum gct_part_of_samples part;
     bool has_births;
     bool samples_all; /* every object has an `alloc_sample`, and a few are followed for all */
 
@@ -77,13 +77,15 @@ static void end_life(struct follower *follower, struct sample *sample)
     struct gct_fates *fates = &sample->fates;
     if (!sample->has_survived && (!sample->has_died || sample->is_kept_at_end))
         fates->undecided = gct_amount_of(sample->size, sample->first_weight);
+    if (follower->part == GCT_SAMPLES_GIVE_FATES)
+        fates->allocated = (struct gct_amount){0};
     /* Without any collection of the program's own, the dead would stand for all. */
     if (!follower->evidence->has_check_of_survival)
         fates->undecided = fates->allocated;
     if (!sample->has_died && sample->has_outlasted)
         *(sample->is_proven ? &fates->live : &fates->unproven) =
             gct_amount_of(sample->size, sample->weight);
-    if (follower->only_ends)
+    if (follower->part == GCT_SAMPLES_GIVE_ENDS)
         *fates = (struct gct_fates){.live = fates->live, .unproven = fates->unproven};
     gct_tally_life(tally_of(follower), &sample->birth, fates);
     if (sample->is_seen && sample->first_weight > 0)
@@ -107,16 +109,32 @@ static void end_all(struct follower *follower, GPtrArray *samples, bool is_lost)
 
 /* Births. */
 
+/* Adds an allocation that is not followed. If `has_stand_ins`, the followed samples give its fate,
+ * provided that a check comes after it. */
+static void add_unfollowed(struct follower *follower, const struct gct_object_birth *birth,
+                           struct gct_amount amount, bool has_stand_ins)
+{
+    struct gct_fates fates = {.allocated = amount};
+    if (!has_stand_ins || !follower->evidence->has_check_of_survival ||
+        birth->entry > follower->evidence->last_check)
+        fates.undecided = amount;
+    gct_tally_life(tally_of(follower), birth, &fates);
+}
+
+static void take_alloc_event(struct follower *follower, const struct gct_event *event)
+{
+    const struct gct_alloc_fields *fields = &event->as.alloc;
+    struct gct_object_birth birth =
+        gct_tally_birth(tally_of(follower), event, fields->vtable, 0, NULL);
+    add_unfollowed(follower, &birth, gct_amount_of(fields->size, fields->size), true);
+}
+
 static void end_announcement(struct follower *follower, struct announcement *announcement)
 {
-    struct gct_amount amount = gct_amount_of(announcement->size, announcement->weight);
-    bool is_represented = follower->samples_all && follower->evidence->has_check_of_survival &&
-                          announcement->birth.entry < follower->evidence->last_check;
-    if (announcement->weight > 0 && !follower->only_ends)
-        gct_tally_life(
-            tally_of(follower), &announcement->birth,
-            &(struct gct_fates){.allocated = amount,
-                                .undecided = is_represented ? (struct gct_amount){0} : amount});
+    if (announcement->weight > 0 && follower->part == GCT_SAMPLES_GIVE_ALL)
+        add_unfollowed(follower, &announcement->birth,
+                       gct_amount_of(announcement->size, announcement->weight),
+                       follower->samples_all);
     announcement->weight = 0;
 }
 
@@ -127,9 +145,11 @@ static void announce(struct follower *follower, const struct gct_event *event)
         return;
     struct announcement *announcement = gct_keyed_item(&follower->announcements, event->thread);
     end_announcement(follower, announcement);
+    /* A sample must be attributed as the alloc events are, which have no stack. */
+    uint64_t stack = follower->part == GCT_SAMPLES_GIVE_FATES ? 0 : fields->stack;
     *announcement = (struct announcement){
-        gct_tally_birth(tally_of(follower), event, fields->vtable, fields->stack, NULL),
-        fields->size, fields->weight};
+        gct_tally_birth(tally_of(follower), event, fields->vtable, stack, NULL), fields->size,
+        fields->weight};
 }
 
 static struct sample *add_sample(struct follower *follower, struct sample added, uint64_t born)
@@ -168,7 +188,7 @@ static void take_birth(struct follower *follower, const struct gct_event *event)
     struct sample *sample = add_sample(follower, added, fields->born);
     if (fields->followed_weight > fields->weight) {
         note_raised_weight(&result->live_resolution, sample->weight);
-        if (!follower->only_ends)
+        if (follower->part != GCT_SAMPLES_GIVE_ENDS)
             note_raised_weight(&result->resolution, sample->weight);
     }
     /* Others stand for a sample that was not admitted, so no check will mention it. */
@@ -217,7 +237,8 @@ static void apply_changes(struct follower *follower, const struct gct_event *che
         sample->has_died = fields->died != 0;
         sample->is_old = fields->generation != 0;
         sample->followed_weight = fields->weight;
-        follower->result->has_generations |= sample->is_old && !follower->only_ends;
+        follower->result->has_generations |=
+            sample->is_old && follower->part != GCT_SAMPLES_GIVE_ENDS;
     }
 }
 
@@ -314,12 +335,13 @@ static void take_check(struct follower *follower, const struct gct_event *check)
     review_all(follower, follower->young, check);
     gct_tally_collection(tally_of(follower), check->entry, is_full,
                          is_full ? follower->has_every_old
-                                 : follower->has_every_young && !follower->only_ends);
+                                 : follower->has_every_young &&
+                                       follower->part != GCT_SAMPLES_GIVE_ENDS);
     follower->has_every_young =
         !(result->completeness.lost_families & GCT_FAMILY_BIT(ALLOC_SAMPLE));
     follower->last_check = *check;
     follower->now.collections++;
-    if (!follower->only_ends)
+    if (follower->part != GCT_SAMPLES_GIVE_ENDS)
         result->collections += check->entry < follower->evidence->survival_end;
     if (is_full) {
         result->knows_live = true;
@@ -340,6 +362,8 @@ static void take_event(struct follower *follower, const struct gct_event *event)
 {
     if (event->kind == GCT_EV_alloc_sample) {
         announce(follower, event);
+    } else if (gct_is_alloc_event(event)) {
+        take_alloc_event(follower, event);
     } else if (event->kind == GCT_EV_sample_birth) {
         take_birth(follower, event);
     } else if (event->kind == GCT_EV_level_change) {
@@ -378,7 +402,7 @@ static void finish(void *state)
 
 struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
                                               const struct gct_survival_evidence *evidence,
-                                              bool only_ends)
+                                              enum gct_part_of_samples part)
 {
     static const enum gct_kind kinds[] = {GCT_EV_alloc_sample, GCT_EV_sample_birth,
                                           GCT_EV_followed_sample, GCT_EV_sample_check,
@@ -390,7 +414,7 @@ struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
     struct follower follower = {
         .result = result,
         .evidence = evidence,
-        .only_ends = only_ends,
+        .part = part,
         .has_births = gct_joins_samples_to_births(context),
         .samples_all = context->traits.samples_every_allocation,
         .announcements = gct_keyed_array_new(sizeof(struct announcement)),
@@ -402,9 +426,12 @@ struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
         .has_every_old = is_whole};
     take_level(&follower, context->traits.first_level);
     result->live_resolution = GCT_SAMPLE_BYTES;
-    if (!only_ends)
+    if (part != GCT_SAMPLES_GIVE_ENDS)
         result->resolution = GCT_SAMPLE_BYTES;
-    return (struct gct_consumer){.filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds)),
+    gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
+    if (part == GCT_SAMPLES_GIVE_FATES)
+        gct_filter_add_alloc_events(filter);
+    return (struct gct_consumer){.filter = filter,
                                  .consume = consume,
                                  .finish = finish,
                                  .state = g_memdup2(&follower, sizeof follower)};

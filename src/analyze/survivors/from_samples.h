@@ -15,10 +15,16 @@ static inline bool gct_joins_samples_to_births(const struct gct_context *context
            gct_trace_has(context, GCT_EV_alloc_sample);
 }
 
-/* If `only_ends` is true, another source gives the rest, and this one gives only what is live, the
- * ages, and the survivors of full collections. */
+enum gct_part_of_samples {
+    GCT_SAMPLES_GIVE_ALL,
+    GCT_SAMPLES_GIVE_FATES, /* the alloc events give the allocated bytes */
+    /* Another source gives all but what is live, the ages, and the survivors of full collections.
+     */
+    GCT_SAMPLES_GIVE_ENDS
+};
+
 struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
                                               const struct gct_survival_evidence *evidence,
-                                              bool only_ends);
+                                              enum gct_part_of_samples part);
 
 #endif

@@ -33,12 +33,18 @@ static void add_sources(gct_driver *driver, gct_survivors *result,
         result->source = GCT_SURVIVORS_FROM_OBJECTS;
         gct_driver_add(driver, gct_object_lives_consumer(result, evidence, borrows_ends));
         if (borrows_ends)
-            gct_driver_add(driver, gct_sample_lives_consumer(result, evidence, true));
+            gct_driver_add(driver,
+                           gct_sample_lives_consumer(result, evidence, GCT_SAMPLES_GIVE_ENDS));
     } else if (is_followed) {
         result->source = GCT_SURVIVORS_FROM_SAMPLES;
         result->has_generations = context->traits.has_generations;
-        result->counts_every_allocation = has_births && context->traits.samples_every_allocation;
-        gct_driver_add(driver, gct_sample_lives_consumer(result, evidence, false));
+        bool samples_all = context->traits.samples_every_allocation;
+        bool has_every_alloc = has_births && !samples_all && gct_trace_has_alloc_events(context) &&
+                               !prefers_samples(result);
+        result->counts_every_allocation = has_every_alloc || (has_births && samples_all);
+        gct_driver_add(driver, gct_sample_lives_consumer(result, evidence,
+                                                         has_every_alloc ? GCT_SAMPLES_GIVE_FATES
+                                                                         : GCT_SAMPLES_GIVE_ALL));
     }
 }
 
