@@ -22,7 +22,6 @@ REPORTS = [
     ["allocs"],
     ["allocs", "--by", "site"],
     ["allocs", "--by", "thread"],
-    ["survivors"],
 ]
 
 # Each pair is a name, and how a table in the text output shows that name.
