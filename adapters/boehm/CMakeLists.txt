@@ -6,7 +6,7 @@ set(folder ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 file(GLOB_RECURSE languages CONFIGURE_DEPENDS languages/*.c)
 add_library(gctrail-boehm-adapter MODULE ${sources} ${languages} stubs/redirect.c
-    ../common/elf_module.c ../common/slowest_thread.c
+    ../common/elf_module.c ../common/imports.c ../common/slowest_thread.c
     ../common/not_recording.c ../common/pair_table.c ../common/readable.c ../common/stack_table.c)
 target_include_directories(gctrail-boehm-adapter SYSTEM PRIVATE
     ${BOEHM_INCLUDE_DIRS} ${LIBDW_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})

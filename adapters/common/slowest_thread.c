@@ -2,7 +2,6 @@
 #include "slowest_thread.h"
 
 #include "base/units.h"
-#include "elf_module.h"
 
 #include <gctrail/record.h>
 
@@ -10,7 +9,6 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <time.h>
 
@@ -116,48 +114,12 @@ void gct_end_stop(void)
     stop_start_ns = 0;
 }
 
-struct runtime {
-    const void *function;
-    bool has_rounds;
-};
-
-typedef void (*any_function)(void);
-
-static any_function replacement_of(const char *name, const struct runtime *runtime)
+/* If a function cannot be redirected, threads only stay unnamed. */
+void gct_watch_stops(gct_any_function runtime_function, bool has_rounds)
 {
-    if (strcmp(name, "sem_wait") == 0)
-        return (any_function)on_sem_wait;
-    if (strcmp(name, "sem_timedwait") == 0)
-        return (any_function)on_sem_timedwait;
-    if (strcmp(name, "sem_post") == 0)
-        return (any_function)on_sem_post;
-    if (strcmp(name, "pthread_kill") == 0 && runtime->has_rounds)
-        return (any_function)on_pthread_kill;
-    return NULL;
-}
-
-static void redirect(const struct gct_elf_module *module, const struct gct_elf_reference *reference,
-                     void *runtime)
-{
-    any_function replacement = replacement_of(reference->name, runtime);
-    /* If the symbol has a value, the module exports its own stub as the function's address, and our
-     * call of the real function could come back to us. A failed write only leaves threads unnamed.
-     */
-    if (replacement && reference->symbol->st_value == 0)
-        gct_elf_write(module, reference->slot, &replacement, sizeof replacement);
-}
-
-static bool redirect_if_runtime(const struct gct_elf_module *module, void *data)
-{
-    const struct runtime *runtime = data;
-    if (!gct_elf_holds(module, runtime->function))
-        return false;
-    gct_elf_visit_references(module, redirect, data);
-    return true;
-}
-
-void gct_watch_stops(void (*runtime_function)(void), bool has_rounds)
-{
-    gct_elf_visit_modules(redirect_if_runtime,
-                          &(struct runtime){(const void *)(uintptr_t)runtime_function, has_rounds});
+    gct_redirect_import(runtime_function, "sem_wait", (gct_any_function)on_sem_wait);
+    gct_redirect_import(runtime_function, "sem_timedwait", (gct_any_function)on_sem_timedwait);
+    gct_redirect_import(runtime_function, "sem_post", (gct_any_function)on_sem_post);
+    if (has_rounds)
+        gct_redirect_import(runtime_function, "pthread_kill", (gct_any_function)on_pthread_kill);
 }

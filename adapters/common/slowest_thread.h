@@ -10,11 +10,11 @@
 #ifndef GCT_ADAPTERS_SLOWEST_THREAD_H
 #define GCT_ADAPTERS_SLOWEST_THREAD_H
 
-#include <stdbool.h>
+#include "imports.h"
 
 /* Redirects the calls of the module that contains `runtime_function`. Pass false for `has_rounds`
  * if the runtime repeats its signal to a thread that is late, since that begins no new round. */
-void gct_watch_stops(void (*runtime_function)(void), bool has_rounds);
+void gct_watch_stops(gct_any_function runtime_function, bool has_rounds);
 
 /* The stopping thread calls these after `world_stopping` and after `world_stopped`. The second logs
  * a `slowest_thread` event if one thread held the stop up. They take no lock. */

@@ -1,7 +1,7 @@
 # Builds the Mono module. It links to nothing of Mono, which supplies the mono_ symbols at run time.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(mono-profiler-gctrail MODULE ${sources} ../common/not_recording.c
-    ../common/elf_module.c ../common/slowest_thread.c
+    ../common/elf_module.c ../common/imports.c ../common/slowest_thread.c
     ../common/pair_table.c ../common/readable.c ../common/stack_table.c)
 set_target_properties(mono-profiler-gctrail PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})

@@ -104,5 +104,5 @@ void gct_mono_watch_collections(MonoProfilerHandle handle)
 {
     mono_profiler_set_gc_event_callback(handle, gct_mono_uses_boehm() ? on_boehm_phase : on_phase);
     mono_profiler_set_gc_resize_callback(handle, on_resize);
-    gct_watch_stops((void (*)(void))mono_profiler_create, !gct_mono_uses_boehm());
+    gct_watch_stops(GCT_MONO_MEMBER, !gct_mono_uses_boehm());
 }

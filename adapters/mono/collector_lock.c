@@ -1,7 +1,6 @@
 /* Finds the collector's lock, and notices when it is released; see collector_lock.h. */
 #include "collector_lock.h"
 
-#include "imports.h"
 #include "module.h"
 
 #include <errno.h>
@@ -49,7 +48,7 @@ static pthread_mutex_t *find_sgens_lock(void)
 
 void gct_mono_find_collector_lock(void)
 {
-    if (gct_mono_redirect_import("pthread_mutex_unlock", (void (*)(void))on_unlock))
+    if (GCT_MONO_REDIRECT("pthread_mutex_unlock", on_unlock))
         atomic_store(&collector_lock, gct_mono_uses_boehm() ? &GC_allocate_ml : find_sgens_lock());
 }
 

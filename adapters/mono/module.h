@@ -7,9 +7,18 @@
 #ifndef GCT_MONO_MODULE_H
 #define GCT_MONO_MODULE_H
 
+#include "../common/imports.h"
+
 #include <gctrail/record.h>
 #include <gctrail/site_rank.h>
 #include <mono/metadata/profiler.h>
+
+/* A function by which to find the executable or library that holds Mono. */
+#define GCT_MONO_MEMBER ((gct_any_function)mono_profiler_create)
+
+/* Redirects Mono's own calls of the C library, where its API has no event for what we need. */
+#define GCT_MONO_REDIRECT(name, replacement) \
+    gct_redirect_import(GCT_MONO_MEMBER, name, (gct_any_function)(replacement))
 
 /* The events that the module declares, by their index in gct_config.events. */
 enum {

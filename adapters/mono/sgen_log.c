@@ -1,7 +1,6 @@
 /* Switches SGen's log on, and intercepts its lines; see sgen_log.h. */
 #include "sgen_log.h"
 
-#include "imports.h"
 #include "module.h"
 
 #include <mono/jit/jit.h>
@@ -176,9 +175,8 @@ void gct_mono_read_sgen_log(void (*listener)(const struct gct_mono_log_line *lin
 {
     if (gct_mono_uses_boehm() || !is_known_version())
         return;
-    bool has_plain = gct_mono_redirect_import("vasprintf", (void (*)(void))on_vasprintf);
-    bool has_checked =
-        gct_mono_redirect_import("__vasprintf_chk", (void (*)(void))on_checked_vasprintf);
+    bool has_plain = GCT_MONO_REDIRECT("vasprintf", on_vasprintf);
+    bool has_checked = GCT_MONO_REDIRECT("__vasprintf_chk", on_checked_vasprintf);
     if (has_plain || has_checked)
         tell = listener;
 }

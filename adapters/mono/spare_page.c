@@ -1,7 +1,7 @@
 /* Lends Mono a page in place of a new mapping; see spare_page.h. */
 #include "spare_page.h"
 
-#include "imports.h"
+#include "module.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -43,12 +43,12 @@ static int on_munmap(void *address, size_t size)
 void gct_mono_prepare_spare_page(void)
 {
     page_bytes = (size_t)getpagesize();
-    if (!gct_mono_redirect_import("munmap", (void (*)(void))on_munmap))
+    if (!GCT_MONO_REDIRECT("munmap", on_munmap))
         return;
-    gct_mono_redirect_import("mmap64", (void (*)(void))on_mmap);
+    GCT_MONO_REDIRECT("mmap64", on_mmap);
     /* Elsewhere the offset of plain mmap may be narrower. */
     if (sizeof(long) == sizeof(off64_t))
-        gct_mono_redirect_import("mmap", (void (*)(void))on_mmap);
+        GCT_MONO_REDIRECT("mmap", on_mmap);
 }
 
 void gct_mono_offer_spare_page(bool is_offered)

@@ -1,14 +1,14 @@
-/* Changes the dynamic linker's tables in the module that holds Mono; see imports.h. */
+/* Changes the dynamic linker's tables in a module; see imports.h. */
 #include "imports.h"
 
-#include "../common/elf_module.h"
+#include "elf_module.h"
 
-#include <mono/metadata/mono-gc.h>
 #include <string.h>
 
 struct redirection {
+    gct_any_function member;
     const char *name;
-    void (*replacement)(void);
+    gct_any_function replacement;
     bool is_done;
 };
 
@@ -23,17 +23,18 @@ static void redirect(const struct gct_elf_module *module, const struct gct_elf_r
                                          sizeof wanted->replacement);
 }
 
-static bool redirect_if_mono(const struct gct_elf_module *module, void *data)
+static bool redirect_if_holder(const struct gct_elf_module *module, void *data)
 {
-    if (!gct_elf_holds(module, (const void *)(uintptr_t)mono_gc_walk_heap))
+    const struct redirection *wanted = data;
+    if (!gct_elf_holds(module, (const void *)(uintptr_t)wanted->member))
         return false;
     gct_elf_visit_references(module, redirect, data);
     return true;
 }
 
-bool gct_mono_redirect_import(const char *name, void (*replacement)(void))
+bool gct_redirect_import(gct_any_function member, const char *name, gct_any_function replacement)
 {
-    struct redirection wanted = {name, replacement, false};
-    gct_elf_visit_modules(redirect_if_mono, &wanted);
+    struct redirection wanted = {member, name, replacement, false};
+    gct_elf_visit_modules(redirect_if_holder, &wanted);
     return wanted.is_done;
 }
