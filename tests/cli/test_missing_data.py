@@ -212,6 +212,15 @@ class TestLibgc:
         follower.record(["--heap=exit", *added.split()])
         assert "`record" not in notices(*export)
 
+    def test_the_command_of_a_finding_keeps_the_options_and_delivers(self):
+        follower = self.follower(10_000)
+        follower.record("--cpu=50 --limit 64M --heap=request".split())
+        html = Report("trace.gct").html
+        (line,) = set(re.findall(r"gctrail record ([^<\n]*) -o again.gct", html))
+        assert line == f"--cpu=50 --heap --limit {64 << 20}"
+        follower.record(line.split())
+        assert query("leaks", "trace.gct")["rows"][0]["root"] == "static kept"
+
     def test_no_option_is_offered_for_calls_or_a_check(self):
         self.follower(100).assert_promises_nothing("--calls", "calls", "check")
         for command in "calls", "check":
