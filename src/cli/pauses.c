@@ -20,7 +20,8 @@ static int run(const struct gct_command *command, char **arguments)
     g_autoptr(gct_pauses) pauses = gct_pauses_collect(analysis.driver);
     gct_pause_triggers_collect(analysis.driver, pauses);
     g_autoptr(gct_survivors) survivors = NULL;
-    if (follows_objects || gct_is_survival_cheap(&analysis.context)) {
+    bool has_survival = gct_may_show_survival(&analysis.context);
+    if (has_survival && (follows_objects || gct_is_survival_cheap(&analysis.context))) {
         survivors = gct_survivors_collect(analysis.driver,
                                           &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_SITE});
         gct_pause_survival_collect(analysis.driver, pauses, survivors, true);
@@ -32,7 +33,7 @@ static int run(const struct gct_command *command, char **arguments)
                                                .is_narrow = is_text,
                                                .defers_rows = !is_text};
     gct_report_pauses(&analysis.context, pauses, options, analysis.result);
-    if (!survivors && pauses->list->len > 0)
+    if (has_survival && !survivors && pauses->list->len > 0)
         GCT_ADD_NOTICE(analysis.result, SURVIVORS_NOT_READ);
     return gct_analysis_show(&analysis, pauses->completeness, GCT_EXIT_DONE);
 }

@@ -45,16 +45,23 @@ static void add_causes(const gct_pauses *pauses, struct gct_result *result)
 
 static void add_phases(const GPtrArray *groups, struct gct_result *result)
 {
-    static const struct gct_column columns[] = {{"total_ns", "Total"}, {"share", "Share"}, {"max_ns", "Longest"},
-                                                {"work", "Work"}, {"name", "Phase"}};
-    struct gct_table *table = gct_result_add_table(result, (struct gct_column){"phases", "Phases"}, columns, G_N_ELEMENTS(columns));
+    static const struct gct_column columns[] = {{"total_ns", "Total"},
+                                                {"share", "Share"},
+                                                {"max_ns", "Longest"},
+                                                {"work", "Work"},
+                                                {"name", "Phase"}};
+    struct gct_table *table = gct_result_add_table(result, (struct gct_column){"phases", "Phases"},
+                                                   columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < groups->len; i++) {
         const struct gct_phase_group *group = groups->pdata[i];
         g_autofree char *work = gct_describe_pause_work(group->first);
         uint64_t total_ns = group->phase.duration_ns;
-        gct_table_add_row(table, (struct gct_cell[]){
-            GCT_CELL(DURATION, u, total_ns), GCT_CELL(FRACTION, f, (double)total_ns / (double)MAX(group->work_ns, 1)),
-            GCT_CELL(DURATION, u, group->max_ns), gct_text_cell(work), gct_text_cell(gct_describe_phase(&group->phase))});
+        gct_table_add_row(
+            table, (struct gct_cell[]){
+                       GCT_CELL(DURATION, u, total_ns),
+                       GCT_CELL(FRACTION, f, (double)total_ns / (double)MAX(group->work_ns, 1)),
+                       GCT_CELL(DURATION, u, group->max_ns), gct_text_cell(work),
+                       gct_text_cell(gct_describe_phase(&group->phase))});
     }
 }
 
@@ -62,19 +69,21 @@ static void add_phases(const GPtrArray *groups, struct gct_result *result)
 static void add_phases_by_work(const GPtrArray *groups, struct gct_result *result)
 {
     static const struct gct_column columns[] = {{NULL, "Total"}, {NULL, "Work"}, {"phases", NULL}};
-    struct gct_table *table = gct_result_add_table(result, (struct gct_column){NULL, "Phases"}, columns, G_N_ELEMENTS(columns));
+    struct gct_table *table = gct_result_add_table(result, (struct gct_column){NULL, "Phases"},
+                                                   columns, G_N_ELEMENTS(columns));
     table->notes[0] = (struct gct_column){"phases", NULL};
     g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (guint i = 0; i < groups->len; i++) {
         const struct gct_phase_group *group = groups->pdata[i];
-        const struct gct_phase_group *next = i + 1 < groups->len ? groups->pdata[i + 1] : NULL;
+        const struct gct_phase_group *next = groups->pdata[MIN(i + 1, groups->len - 1)];
         uint64_t pair[] = {(uintptr_t)gct_describe_phase(&group->phase), group->phase.duration_ns};
         g_array_append_vals(items, pair, G_N_ELEMENTS(pair));
-        if (next && next->first->work == group->first->work)
+        if (next != group && next->first->work == group->first->work)
             continue;
         g_autofree char *work = gct_describe_pause_work(group->first);
         struct gct_u64_list phases = {(const void *)items->data, items->len};
-        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(DURATION, u, group->work_ns), gct_text_cell(work),
+        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(DURATION, u, group->work_ns),
+                                                     gct_text_cell(work),
                                                      GCT_CELL(NAMED_DURATIONS, list, &phases)});
         g_array_set_size(items, 0);
     }
@@ -82,11 +91,16 @@ static void add_phases_by_work(const GPtrArray *groups, struct gct_result *resul
 
 void gct_add_minor_survivors(const gct_survivors *survivors, struct gct_result *result)
 {
-    static const struct gct_column columns[] = {{"survived_bytes", "Survived"}, {"share", "Share"}, GCT_TYPE_COLUMNS("Type"), GCT_SITE_COLUMNS};
+    static const struct gct_column columns[] = {{"survived_bytes", "Survived"},
+                                                {"share", "Share"},
+                                                GCT_TYPE_COLUMNS("Type"),
+                                                GCT_SITE_COLUMNS};
     bool is_estimated = survivors->source == GCT_SURVIVORS_FROM_SAMPLES;
-    const char *title = is_estimated ? "What survived the minor pauses (estimated; `gctrail survivors` has more)"
-                                     : "What survived the minor pauses (`gctrail survivors` has more)";
-    struct gct_table *table = gct_result_add_table(result, (struct gct_column){"minor_survivors", title}, columns, G_N_ELEMENTS(columns));
+    const char *title =
+        is_estimated ? "What survived the minor pauses (estimated; `gctrail survivors` has more)"
+                     : "What survived the minor pauses (`gctrail survivors` has more)";
+    struct gct_table *table = gct_result_add_table(
+        result, (struct gct_column){"minor_survivors", title}, columns, G_N_ELEMENTS(columns));
     table->hides_empty_columns = true;
     const GPtrArray *groups = survivors->minor_groups;
     double total = 0;
@@ -98,9 +112,13 @@ void gct_add_minor_survivors(const gct_survivors *survivors, struct gct_result *
         /* A sample or two may survive by chance, and then stand for far more than did. */
         if (bytes <= gct_error_of(survivors, group->survived_minor))
             continue;
-        g_auto(gct_worded_site) site = gct_word_site(group->code.site, group->site, group->other_lines);
-        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(BYTES, u, (uint64_t)MIN(bytes, 0x1p62)), GCT_CELL(FRACTION, f, bytes / total),
-            GCT_TYPE_CELLS(group->type, group->site), GCT_SITE_CELLS(site, survivors->has_sites)});
+        g_auto(gct_worded_site) site =
+            gct_word_site(group->code.site, group->site, group->other_lines);
+        gct_table_add_row(table,
+                          (struct gct_cell[]){GCT_CELL(BYTES, u, (uint64_t)MIN(bytes, 0x1p62)),
+                                              GCT_CELL(FRACTION, f, bytes / total),
+                                              GCT_TYPE_CELLS(group->type, group->site),
+                                              GCT_SITE_CELLS(site, survivors->has_sites)});
     }
     gct_table_sort(table, "survived_bytes");
     gct_table_keep_top(table, MINOR_SURVIVORS);
@@ -153,7 +171,8 @@ static void add_doubts(const gct_pauses *pauses, struct gct_result *result)
         has_only_moves |= gct_details_of(pause)->survival_source == GCT_SURVIVAL_MOVED;
         estimated += gct_details_of(pause)->survival_source == GCT_SURVIVAL_ESTIMATED;
     }
-    gct_result_add_fact(result, "pauses_without_cause", without_cause ? "Cause not in the trace" : NULL,
+    gct_result_add_fact(result, "pauses_without_cause",
+                        without_cause ? "Cause not in the trace" : NULL,
                         pauses->are_known ? GCT_CELL(COUNT, u, without_cause) : GCT_NO_CELL);
     if (overfull > 0)
         GCT_ADD_NOTICE(result, PHASES_EXCEED_PAUSE, GCT_CELL(COUNT, u, overfull));

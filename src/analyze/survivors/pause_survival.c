@@ -16,6 +16,12 @@ static bool note_any(void *has_any, const struct gct_event *events, size_t count
     return count == 0;
 }
 
+bool gct_may_show_survival(const struct gct_context *context)
+{
+    return gct_trace_has_alloc_events(context) || gct_trace_has(context, GCT_EV_sample_check) ||
+           gct_trace_has(context, GCT_EV_sample_birth);
+}
+
 bool gct_is_survival_cheap(const struct gct_context *context)
 {
     if (!gct_trace_has_alloc_events(context) && !context->traits.samples_every_allocation)

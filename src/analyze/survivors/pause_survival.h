@@ -5,6 +5,9 @@
 #include "analyze/pauses/pauses.h"
 #include "analyze/survivors/result.h"
 
+/* Returns false if the trace has neither objects nor followed samples. */
+bool gct_may_show_survival(const struct gct_context *context);
+
 /* Whether following the trace's objects takes so little time and memory that a command may do it
  * unasked. This may make a short pass. */
 bool gct_is_survival_cheap(const struct gct_context *context);
