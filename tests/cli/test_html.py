@@ -14,7 +14,7 @@ from heap_model import Heap, Recording, listeners, recorded
 from page_model import HOSTILE, Report, full_program
 from script import MS, Script, small_program
 
-TOPICS = {"pauses", "heap_size", "allocations", "cpu", "snapshots", "leaks", "check"}
+TOPICS = set("pauses heap_size allocations survivors cpu snapshots leaks check".split())
 
 
 def assert_begins(report, part, key, expected):
@@ -35,7 +35,7 @@ def assert_agrees(trace, *scope):
     commands = [part for part in report.parts if report.parts[part]["tables"]]
     commands = set(commands) - {"timeline", "flames"}
     for command in commands:
-        more = ["*"] if command == "why" else []
+        more = {"why": ["*"], "survivors": ["--by", "type"]}.get(command, [])
         answer = query(command, trace, *more, *scope, status=None)
         order = {"pauses": "duration_ns", "why": "bytes"}.get(command)
         answer["summary"]["rows"] = sorted(answer["rows"], key=lambda row: -row.get(order, 0))
@@ -116,7 +116,7 @@ def test_findings():
         "Snapshot 4 holds 54.1 KiB. The top type is Ticket, with 92.4%.",
         f"No loss or damage was found. Events read: {len(full_program().events)}.",
     ]
-    assert set(report.facts("advice")) == {"check"}
+    assert set(report.facts("advice")) == {"check", "survivors"}
 
 
 def test_the_top_allocator_counts_every_type():
@@ -275,6 +275,7 @@ def test_an_empty_trace_says_how_to_record_each_section():
     report = Report(Script().record())
     advice = report.facts("advice")
     assert set(advice) == TOPICS | {"times"}
+    assert "<gctrail/follow.h>" in advice.pop("survivors")
     assert all("`gctrail record" in sentence for sentence in advice.values())
     assert report.findings == [("warning", "The trace has no events.")]
 

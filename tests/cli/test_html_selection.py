@@ -61,25 +61,23 @@ def assert_rows(page, table, rows, **keys):
     """`keys` has the key in the command's rows for each label that is compared."""
     shown = rows_on_page(page, table)
     names = {key for key in keys.values() if any(isinstance(row[key], str) for row in rows)}
-    shares = {key for key in keys.values() if key.endswith("share")}
-    exact = {label: key for label, key in keys.items() if key not in names | shares}
+    shares = {key for key in keys.values() if key.endswith(("share", "rate"))}
 
-    def figures_shown(row):
-        return [row.get(label, "–") for label in exact]
-
-    def figures_wanted(row):
-        return [number(row[key]) for key in exact.values()]
+    def is_same(text, key, value):
+        if value is None or text == "–":
+            return value is None and text == "–"
+        if key in shares:
+            return abs(float(text[:-1]) - 100 * value) < 0.0501
+        # A site is followed by its line, and a type that is named after it is shortened.
+        return value in text or text in value if key in names else text == number(value)
 
     def matches(row, wanted):
-        for label, key in keys.items():
-            if key in shares and abs(float(row[label][:-1]) - 100 * wanted[key]) > 0.0501:
-                return False
-            # A site is followed by its line, and a type that is named after it is shortened.
-            if key in names and not (wanted[key] in row[label] or row[label] in wanted[key]):
-                return False
-        return figures_shown(row) == figures_wanted(wanted)
+        return all(is_same(row.get(label, "–"), key, wanted[key]) for label, key in keys.items())
 
-    assert [figures_shown(row)[0] for row in shown] == [figures_wanted(row)[0] for row in rows]
+    label, key = next(iter(keys.items()))  # which decides the order
+    assert [row.get(label, "–").replace("–", "0") for row in shown] == [
+        number(row[key] or 0) for row in rows
+    ]
     for wanted in rows:
         found = next((row for row in shown if matches(row, wanted)), None)
         assert found, (table, wanted, shown)
@@ -118,8 +116,25 @@ def assert_cpu_agrees(page):
         assert_rows(page, "report.cpu_lines", rows, **keys, Site="method")
 
 
+def assert_survivors_agree(page):
+    command = offered_command(page, "survivors")
+    keys = dict(Survived="survived_bytes", Allocated="allocated_bytes", Live="live_bytes")
+    keys.update(Promoted="promoted_bytes", Rate="survival_rate", Type="type")
+    for table, by in ("survivors.rows", "type"), ("report.survivors", "site"):
+        if not has_table(page, table):
+            continue
+        rows = query(*command, "--by", by)["rows"]
+        assert_rows(page, table, rows, **keys, **({"Site": "site"} if by == "site" else {}))
+        errors = [row.get("Error", "–") for row in rows_on_page(page, table)]
+        errors = sorted(int(error.replace(",", "")) for error in errors if error != "–")
+        # The page adds up variances that are rounded to whole numbers.
+        wanted = sorted(filter(None, (row["survived_error_bytes"] for row in rows)))
+        assert errors == pytest.approx(wanted, abs=1)
+
+
 def assert_agrees(page):
     checks = {"allocations": assert_allocations_agree, "cpu": assert_cpu_agrees}
+    checks["survivors"] = assert_survivors_agree
     sections = [section for section in checks if has(page, f"#{section} .equivalent code")]
     assert sections
     for section in sections:
@@ -322,14 +337,18 @@ def assert_phases_are_told_apart(page, churn, keep):
         select(page, since=ends[phase], until=ends[phase + 1] - 1)
         assert page.table("report.allocation_sites")[0]["Site"].startswith(site)
         assert [churn, keep][1 - phase] not in page.text("#allocations .flame")
+    assert page.table("report.survivors")[0]["Site"].startswith(keep)
+    assert keep in page.text("#survivors .flame")
+    assert_agrees(page)
     select(page, pause=pauses[-1]["entry"])
     assert_agrees(page)
     assert keep not in page.text("#allocations .flame")
 
 
 @marked(mono.needs_mono)
-def test_a_mono_program(page, exe):
-    mono.record("--cpu", exe("three-phases"))
+@pytest.mark.parametrize("level", ["sampled", "objects"])
+def test_a_mono_program(page, exe, level):
+    mono.record(f"--cpu --level {level}", exe("three-phases"))
     assert_phases_are_told_apart(page, "P:Churn", "P:Keep")
 
 

@@ -50,15 +50,21 @@ static struct type *type_of(gct_type_split *split, struct gct_method *frame)
     return type;
 }
 
-static struct gct_weight *weight_of(gct_stack_tree *tree, struct gct_stack *stack,
-                                    struct gct_method *type)
+struct gct_stack *gct_push_type(gct_stack_tree *tree, struct gct_stack *stack,
+                                struct gct_method *type)
 {
     if (!stack || stack == tree->empty)
         stack = gct_push_frame(tree, tree->empty, gct_method_at(tree->methods, GCT_UNKNOWN_SITE));
     /* Drop the runtime's wrappers around its allocator, which would hide the allocating code. */
     while (stack->depth > 1 && stack->method->rank == GCT_SITE_WRAPPER)
         stack = stack->caller;
-    return gct_stack_weight(tree, gct_push_frame(tree, stack, type), 0);
+    return gct_push_frame(tree, stack, type);
+}
+
+static struct gct_weight *weight_of(gct_stack_tree *tree, struct gct_stack *stack,
+                                    struct gct_method *type)
+{
+    return gct_stack_weight(tree, gct_push_type(tree, stack, type), 0);
 }
 
 const struct gct_stack *gct_type_split_add_sample(gct_type_split *split, struct gct_stack *stack,

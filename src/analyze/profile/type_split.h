@@ -12,6 +12,10 @@
 
 typedef struct gct_type_split gct_type_split;
 
+/* Returns an allocating stack, which may be NULL, with the type as its innermost frame. */
+struct gct_stack *gct_push_type(gct_stack_tree *tree, struct gct_stack *stack,
+                                struct gct_method *type);
+
 /* The tree must have no weights yet. */
 gct_type_split *gct_type_split_new(gct_stack_tree *tree);
 void gct_type_split_free(gct_type_split *split);

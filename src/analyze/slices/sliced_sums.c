@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* This is about twice as many as a page has room for. */
-#define MAX_CELLS (1U << 20)
+/* This is more than a page has room for. */
+#define MAX_CELLS (1U << 19)
 
 gct_sliced_sums *gct_sliced_sums_new(size_t slice_count, unsigned width, unsigned ranked)
 {

@@ -162,12 +162,15 @@ static inline bool gct_knows_survived(const struct gct_fates *fates)
  * it, because their holder then did too. */
 #define GCT_UNPROVEN_PER_LIVE_AFTER_TEARDOWN 10
 
+static inline unsigned gct_unproven_per_live(const gct_survivors *survivors)
+{
+    return survivors->live_follows_teardown ? GCT_UNPROVEN_PER_LIVE_AFTER_TEARDOWN : 1;
+}
+
 /* `live` would mislead if more is unproven, unless that is a negligible part of the objects. */
 static inline bool gct_knows_live(const gct_survivors *survivors, const struct gct_fates *fates)
 {
-    double tolerated =
-        fates->live.bytes *
-        (survivors->live_follows_teardown ? GCT_UNPROVEN_PER_LIVE_AFTER_TEARDOWN : 1);
+    double tolerated = fates->live.bytes * gct_unproven_per_live(survivors);
     return survivors->knows_live && (fates->live.bytes > 0 || gct_knows_survived(fates)) &&
            fates->unproven.bytes <= MAX(tolerated, fates->allocated.bytes / 100);
 }

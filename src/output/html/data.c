@@ -12,13 +12,14 @@
 #define KB ((size_t)1000)
 /* The page stays under 5 MB. This leaves room for its end, and for a last row that is too long. */
 #define MAX_PAGE_BYTES (4900 * KB)
-/* The slices get what the other parts leave, but never this much that is meant for the timeline. */
-#define TIMELINE_BYTES (1000 * KB)
+/* The slices get what the other parts leave. If those are full, the flame graphs of the whole run
+ * make room for this much. */
+#define MIN_SLICES_BYTES (800 * KB)
 #define BASE_WEIGHT 50U
 #define MAX_WEIGHED_ROWS 500U
 #define MAX_NOTICES 40U /* per part; `leaks` may have one for each of 32 snapshots */
 
-/* The bytes that each part's rows may take. With the scripts, they stay well under 5 MB. */
+/* The bytes that each part's rows may take. */
 static const struct {
     const char *key;
     size_t bytes;
@@ -31,8 +32,9 @@ static const struct {
     [GCT_PAGE_WHY] = {"why", 200 * KB, false},
     [GCT_PAGE_LEAKS] = {"leaks", 80 * KB, false},
     [GCT_PAGE_CHECK] = {"check", 80 * KB, false},
-    [GCT_PAGE_TIMELINE] = {"timeline", SIZE_MAX, true}, /* it never exceeds about 1 MB */
-    [GCT_PAGE_FLAMES] = {"flames", 1600 * KB, true},
+    [GCT_PAGE_SURVIVORS] = {"survivors", 120 * KB, false},
+    [GCT_PAGE_TIMELINE] = {"timeline", SIZE_MAX, true}, /* it stays under 1.6 MB */
+    [GCT_PAGE_FLAMES] = {"flames", 1800 * KB, true},
     [GCT_PAGE_ADVICE] = {"advice", 0, false},
     [GCT_PAGE_SELECTION] = {"selection", 0, false},
 };
@@ -104,7 +106,7 @@ static size_t append_tables(struct encoder *encoder, const GPtrArray *tables, si
 }
 
 static void append_part(struct encoder *encoder, const struct gct_page *page,
-                        enum gct_page_part part, size_t max_rows)
+                        enum gct_page_part part, size_t max_rows, size_t max_bytes)
 {
     const struct gct_result *result = page->parts[part];
     GString *out = encoder->out;
@@ -121,7 +123,7 @@ static void append_part(struct encoder *encoder, const struct gct_page *page,
         gct_encode_string(g_string_append(out, i ? "," : ""), gct_notice_at(result, i)->text);
     g_string_append(out, "],\"tables\":[");
     size_t rows = append_tables(encoder, result->tables, parts[part].is_drawn ? SIZE_MAX : max_rows,
-                                parts[part].bytes);
+                                max_bytes);
     if (part == GCT_PAGE_PAUSES)
         encoder->listed_pauses = rows;
     g_string_append(out, "]}");
@@ -136,9 +138,10 @@ void gct_append_page_data(GString *out, const struct gct_page *page, size_t max_
     for (enum gct_page_part part = 0; part < G_N_ELEMENTS(parts); part++) {
         size_t start = bytes_used(&encoder);
         g_string_append(out, part ? "," : "");
-        append_part(&encoder, page, part, max_rows);
-        if (part == GCT_PAGE_TIMELINE)
-            taken += TIMELINE_BYTES - MIN(bytes_used(&encoder) - start, TIMELINE_BYTES);
+        size_t room = part == GCT_PAGE_FLAMES
+                          ? MAX_PAGE_BYTES - MIN(taken + start + MIN_SLICES_BYTES, MAX_PAGE_BYTES)
+                          : SIZE_MAX;
+        append_part(&encoder, page, part, max_rows, MIN(parts[part].bytes, room));
     }
     taken += bytes_used(&encoder);
     gct_encode_slices(g_string_append(out, "},\n\"slices\":"), &texts, &page->slices,

@@ -92,14 +92,14 @@ static void append_label(gct_series_data *series, uint32_t row, bool is_first)
 {
     const struct gct_table *table = series->source->labels;
     GString *out = g_string_append(series->labels, is_first ? "[" : ",[");
+    const char *comma = "";
     for (size_t i = 0; i < table->column_count; i++) {
         enum gct_cell_type type = series->label_types[i];
-        g_string_append(out, i ? "," : "");
-        if (is_amount(type))
-            g_string_append_c(out, '0');
-        else
-            gct_encode_cell(out, series->texts, type ? gct_table_row(table, row)[i] : GCT_NO_CELL,
-                            type);
+        if (type == GCT_CELL_NONE || is_amount(type))
+            continue;
+        gct_encode_cell(g_string_append(out, comma), series->texts, gct_table_row(table, row)[i],
+                        type);
+        comma = ",";
     }
     g_string_append_c(out, ']');
 }

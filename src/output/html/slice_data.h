@@ -4,7 +4,7 @@
  *     pauses       for each pause whose stretch has its boundaries, the entry and the first slice
  *     series       by their keys, each with
  *         sums     the names of the sums
- *         labels   a table, whose amounts are 0
+ *         labels   a table, whose rows lack the cells of amounts and of columns without a type
  *         groups   for each key, a number that the keys of one row share
  *         cuts     for each key, a digit: 0 if its row is whole, 1 if only the slices in which it
  *                  has no cell may have lost some of it, and 2 if any slice may have

@@ -7,6 +7,7 @@
 #include "analyze/replay/check/check.h"
 #include "analyze/search/info.h"
 #include "analyze/slices/slices.h"
+#include "report/page/survivors.h"
 #include "report/summary/summary.h"
 
 struct gct_page_analyses {
@@ -15,6 +16,9 @@ struct gct_page_analyses {
     gct_summary *summary;
     gct_timeline *timeline;
     gct_check *check;
+    /* The summary owns the first analysis. Without sites, the second is the same as the first. */
+    struct gct_page_survivors survivors_by_site;
+    struct gct_page_survivors survivors_by_type;
     gct_slices *slices; /* NULL if the events cannot be placed in time */
     struct gct_completeness completeness;
 };

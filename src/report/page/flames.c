@@ -221,8 +221,8 @@ static void add_cpu_graphs(const gct_stack_tree *tree, struct gct_result *result
     add_inverted_graph(paths, labels, "cpu_inverted", GCT_CELL_COUNT, result);
 }
 
-static void add_allocation_graphs(const gct_stack_tree *tree, bool has_stacks,
-                                  struct gct_result *result)
+void gct_add_graphs_of_types(const gct_stack_tree *tree, bool has_stacks, const char *key,
+                             const char *inverted_key, struct gct_result *result)
 {
     g_autoptr(GPtrArray) labels = gct_label_allocating_frames(tree->methods);
     g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(struct path));
@@ -234,8 +234,8 @@ static void add_allocation_graphs(const gct_stack_tree *tree, bool has_stacks,
         g_array_append_val(paths, path);
     }
     if (has_stacks)
-        add_graph(tree, paths, labels, "allocations", GCT_CELL_BYTES, result);
-    add_inverted_graph(paths, labels, "allocations_inverted", GCT_CELL_BYTES, result);
+        add_graph(tree, paths, labels, key, GCT_CELL_BYTES, result);
+    add_inverted_graph(paths, labels, inverted_key, GCT_CELL_BYTES, result);
 }
 
 void gct_report_flames(const struct gct_context *context, const gct_profile *profile,
@@ -245,7 +245,8 @@ void gct_report_flames(const struct gct_context *context, const gct_profile *pro
     if (profile->allocations[GCT_ALLOCS_BY_TYPE]->groups->len == 0)
         return;
     bool has_stacks = gct_has_allocation_sites(profile->allocations[GCT_ALLOCS_BY_SITE]);
-    add_allocation_graphs(profile->stacks, has_stacks, result);
+    gct_add_graphs_of_types(profile->stacks, has_stacks, "allocations", "allocations_inverted",
+                            result);
     if (has_stacks)
         gct_add_allocation_stack_notices(context, profile, result);
 }

@@ -14,6 +14,10 @@
 void gct_report_flames(const struct gct_context *context, const gct_profile *profile,
                        struct gct_result *result);
 
+/* Adds the graphs of a tree that has bytes as its weights, and a type as each innermost frame. */
+void gct_add_graphs_of_types(const gct_stack_tree *tree, bool has_stacks, const char *key,
+                             const char *inverted_key, struct gct_result *result);
+
 /* These return a new array with the name of each frame's box, by the index of the frame. Each line
  * that allocates has its own box, but the samples of a function share one. Functions that have the
  * same name are told apart by where they begin. */

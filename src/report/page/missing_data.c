@@ -88,6 +88,10 @@ void gct_report_missing_data(const struct gct_page_analyses *analyses, struct gc
          !has_allocations},
         {"stacks", "The allocations have no stacks. To get them", GCT_NEED_EVERY_STACK,
          has_allocations && !has_sites},
+        {"survivors", "The trace does not show what survived a collection. To see that",
+         GCT_NEED_SURVIVORS,
+         analyses->survivors_by_site.sums->groups->len == 0 &&
+             analyses->survivors_by_type.sums->groups->len == 0},
         {"cpu", "No CPU samples were recorded. To get them", GCT_NEED_CPU_SAMPLES,
          profile->cpu.count == 0},
         {"calls", "No calls were recorded. To get them", GCT_NEED_CALLS,

@@ -60,6 +60,8 @@ struct gct_page gct_build_page(const struct gct_page_analyses *analyses,
     add_bounds(&context->scope, parts[GCT_PAGE_TIMELINE]);
     gct_report_timeline(analyses->timeline, parts[GCT_PAGE_TIMELINE]);
     gct_report_flames(context, summary->profile, parts[GCT_PAGE_FLAMES]);
+    gct_report_page_survivors(analyses->survivors_by_site, analyses->survivors_by_type,
+                              parts[GCT_PAGE_SURVIVORS], parts[GCT_PAGE_FLAMES]);
     add_heap_parts(summary->heap, parts);
     if (analyses->check->was_replayed)
         gct_report_check(context, analyses->check, parts[GCT_PAGE_CHECK]);
@@ -70,8 +72,7 @@ struct gct_page gct_build_page(const struct gct_page_analyses *analyses,
         gct_favour_pause(&analyses->slices->boundaries, analyses->slices->pauses,
                          finding->pause_entry);
     }
-    page.slices =
-        gct_label_slices(analyses->slices, summary->profile, invocation, parts[GCT_PAGE_SELECTION]);
+    page.slices = gct_label_slices(analyses, invocation, parts[GCT_PAGE_SELECTION]);
     return page;
 }
 

@@ -18,6 +18,7 @@ enum gct_page_part {
     GCT_PAGE_WHY,    /* for every type in that snapshot */
     GCT_PAGE_LEAKS,
     GCT_PAGE_CHECK,
+    GCT_PAGE_SURVIVORS, /* see survivors.h */
     /* timeline.h, flames.h and missing_data.h describe these. */
     GCT_PAGE_TIMELINE,
     GCT_PAGE_FLAMES,

@@ -4,18 +4,19 @@
 #include "report/allocs.h"
 #include "report/cpu.h"
 #include "report/page/flames.h"
+#include "report/survivors.h"
 
 #define NO_NAME ((struct gct_column){"labels", NULL})
 
-static void add_series(struct gct_page_slices *page, enum gct_series which,
+static void add_series(struct gct_page_slices *page, const gct_sliced_sums *sums,
                        struct gct_page_series series)
 {
-    series.sums = page->source->series[which];
+    series.sums = sums;
     g_array_append_val(page->series, series);
 }
 
-static void add_allocations(struct gct_page_slices *page, enum gct_series which, const char *key,
-                            const struct gct_allocations *allocations)
+static void add_allocations(struct gct_page_slices *page, const gct_sliced_sums *sums,
+                            const char *key, const struct gct_allocations *allocations)
 {
     guint count = allocations->parts->len;
     g_autoptr(GArray) parts = g_array_copy(allocations->parts);
@@ -28,7 +29,7 @@ static void add_allocations(struct gct_page_slices *page, enum gct_series which,
     }
     struct gct_allocations by_part = *allocations;
     by_part.groups = parts;
-    add_series(page, which,
+    add_series(page, sums,
                (struct gct_page_series){
                    .key = key,
                    .sum_names = "bytes objects object_fractions",
@@ -37,7 +38,7 @@ static void add_allocations(struct gct_page_slices *page, enum gct_series which,
 }
 
 /* Returns the table of the tree's frames. */
-static const struct gct_table *add_stacks(struct gct_page_slices *page, enum gct_series which,
+static const struct gct_table *add_stacks(struct gct_page_slices *page, const gct_sliced_sums *sums,
                                           const char *key, const gct_stack_tree *tree,
                                           GPtrArray *(*label)(const struct gct_methods *frames))
 {
@@ -51,7 +52,7 @@ static const struct gct_table *add_stacks(struct gct_page_slices *page, enum gct
         g_array_index(nodes, struct gct_series_node, i) =
             (struct gct_series_node){stack->caller->index, stack->method->index};
     }
-    add_series(page, which,
+    add_series(page, sums,
                (struct gct_page_series){
                    .key = key, .sum_names = "amount", .labels = frames, .nodes = nodes});
     return frames;
@@ -62,16 +63,16 @@ static void add_all_allocations(struct gct_page_slices *page, const gct_profile 
     const struct gct_allocations *types = profile->allocations[GCT_ALLOCS_BY_TYPE];
     const struct gct_allocations *sites = profile->allocations[GCT_ALLOCS_BY_SITE];
     if (types->groups->len > 0)
-        add_allocations(page, GCT_SERIES_TYPES, "types", types);
+        add_allocations(page, page->source->series[GCT_SERIES_TYPES], "types", types);
     if (!gct_has_allocation_sites(sites))
         return;
-    add_allocations(page, GCT_SERIES_SITES, "sites", sites);
+    add_allocations(page, page->source->series[GCT_SERIES_SITES], "sites", sites);
     const struct gct_table *frames =
-        add_stacks(page, GCT_SERIES_ALLOCATION_STACKS, "allocation_stacks", profile->stacks,
-                   gct_label_allocating_frames);
+        add_stacks(page, page->source->series[GCT_SERIES_ALLOCATION_STACKS], "allocation_stacks",
+                   profile->stacks, gct_label_allocating_frames);
     /* Otherwise the samples are the totals, and need no scaling. */
     if (types->counts_alloc_events)
-        add_series(page, GCT_SERIES_SAMPLED_TYPES,
+        add_series(page, page->source->series[GCT_SERIES_SAMPLED_TYPES],
                    (struct gct_page_series){
                        .key = "sampled_types", .sum_names = "bytes estimates", .labels = frames});
 }
@@ -89,7 +90,7 @@ static void add_threads(struct gct_page_slices *page)
         gct_table_add_row(table, (struct gct_cell[]){gct_text_cell(gct_word_role(role))});
     }
     add_series(
-        page, GCT_SERIES_THREADS,
+        page, page->source->series[GCT_SERIES_THREADS],
         (struct gct_page_series){.key = "threads",
                                  .sum_names = "program collector JIT recorder missed_ns blocked_ns",
                                  .labels = table});
@@ -101,19 +102,81 @@ static void add_cpu(struct gct_page_slices *page, const struct gct_cpu_samples *
     if (samples->count == 0)
         return;
     g_autoptr(GArray) functions = gct_cpu_functions(samples, false);
-    add_series(page, GCT_SERIES_FUNCTIONS,
+    add_series(page, page->source->series[GCT_SERIES_FUNCTIONS],
                (struct gct_page_series){.key = "functions",
                                         .sum_names = "samples total_samples",
                                         .labels = gct_add_function_table(samples->context, samples,
                                                                          functions, false, NO_NAME,
                                                                          page->result)});
     if (gct_cpu_has_lines(samples))
-        add_series(page, GCT_SERIES_LINES,
+        add_series(page, page->source->series[GCT_SERIES_LINES],
                    (struct gct_page_series){
                        .key = "lines",
                        .sum_names = "samples collector_samples jit_samples",
                        .labels = gct_add_cpu_site_table(samples, true, NO_NAME, page->result)});
-    add_stacks(page, GCT_SERIES_CPU_STACKS, "cpu_stacks", samples->tree, gct_label_cpu_frames);
+    add_stacks(page, page->source->series[GCT_SERIES_CPU_STACKS], "cpu_stacks", samples->tree,
+               gct_label_cpu_frames);
+}
+
+/* Returns a row for a part, with a figure in each column that the trace can fill. */
+static struct gct_survivor_group group_of_part(const gct_survivors *survivors,
+                                               const struct gct_survivor_part *part)
+{
+    struct gct_attribution code =
+        gct_is_by_code(survivors->by) ? *part->code : (struct gct_attribution){0};
+    return (struct gct_survivor_group){.type = part->type,
+                                       .site = gct_name_of(code.site),
+                                       .code = code,
+                                       .fates = {.allocated = {1, 0}, .survived = {1, 0}}};
+}
+
+static void add_survivors(struct gct_page_slices *page, const char *key,
+                          struct gct_page_survivors survivors)
+{
+    const GArray *parts = survivors.slices->parts.items;
+    gct_survivors by_part = *survivors.sums;
+    g_autoptr(GPtrArray) rows = by_part.groups = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) numbers = gct_group_table_new();
+    GArray *groups = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (guint i = 0; i < parts->len; i++) {
+        struct gct_survivor_group row =
+            group_of_part(&by_part, &g_array_index(parts, struct gct_survivor_part, i));
+        g_ptr_array_add(rows, g_memdup2(&row, sizeof row));
+        struct gct_group_key group =
+            gct_group_key_of(by_part.context->names, by_part.by, row.type, row.code);
+        if (!g_hash_table_contains(numbers, &group))
+            g_hash_table_insert(numbers, g_memdup2(&group, sizeof group), GUINT_TO_POINTER(i));
+        uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, &group));
+        g_array_append_val(groups, number);
+    }
+    add_series(page, survivors.slices->fates,
+               (struct gct_page_series){
+                   .key = key,
+                   .sum_names = "survived allocated promoted live undecided unproven variance",
+                   .labels = gct_add_survivor_table(&by_part, SIZE_MAX, NO_NAME, page->result),
+                   .groups = groups});
+}
+
+static void add_all_survivors(struct gct_page_slices *page,
+                              const struct gct_page_analyses *analyses, struct gct_result *facts)
+{
+    struct gct_page_survivors by_site = analyses->survivors_by_site;
+    struct gct_page_survivors by_type = analyses->survivors_by_type;
+    if (by_site.sums->groups->len == 0 && by_type.sums->groups->len == 0)
+        return;
+    if (by_site.sums->has_sites)
+        add_survivors(page, "survivor_sites", by_site);
+    add_survivors(page, "survivor_types", by_type);
+    add_stacks(page, by_site.slices->stacks, "survivor_stacks", by_site.slices->tree,
+               gct_label_allocating_frames);
+    gct_result_add_fact(facts, "site_resolution", NULL,
+                        GCT_CELL(FLOAT, f, by_site.sums->resolution));
+    gct_result_add_fact(facts, "type_resolution", NULL,
+                        GCT_CELL(FLOAT, f, by_type.sums->resolution));
+    gct_result_add_fact(facts, "site_unproven_per_live", NULL,
+                        GCT_CELL(COUNT, u, gct_unproven_per_live(by_site.sums)));
+    gct_result_add_fact(facts, "type_unproven_per_live", NULL,
+                        GCT_CELL(COUNT, u, gct_unproven_per_live(by_type.sums)));
 }
 
 static void add_facts(const struct gct_invocation *invocation, struct gct_result *result)
@@ -143,10 +206,12 @@ static void add_facts(const struct gct_invocation *invocation, struct gct_result
                         GCT_CELL(BOOL, u, context->traits.samples_every_allocation));
 }
 
-struct gct_page_slices gct_label_slices(const gct_slices *slices, const gct_profile *profile,
+struct gct_page_slices gct_label_slices(const struct gct_page_analyses *analyses,
                                         const struct gct_invocation *invocation,
                                         struct gct_result *facts)
 {
+    const gct_slices *slices = analyses->slices;
+    const gct_profile *profile = analyses->summary->profile;
     struct gct_page_slices page = {
         slices, g_array_new(FALSE, FALSE, sizeof(struct gct_page_series)), gct_result_new()};
     if (!slices)
@@ -154,12 +219,13 @@ struct gct_page_slices gct_label_slices(const gct_slices *slices, const gct_prof
     add_facts(invocation, facts);
     static const struct gct_column columns[] = {{"name", NULL}};
     add_series(
-        &page, GCT_SERIES_TOTALS,
+        &page, slices->series[GCT_SERIES_TOTALS],
         (struct gct_page_series){.key = "totals",
                                  .sum_names = "type_samples site_samples gc_level_ns pauses",
                                  .labels = gct_result_add_table(page.result, NO_NAME, columns, 1)});
     add_all_allocations(&page, profile);
     add_cpu(&page, &profile->cpu);
+    add_all_survivors(&page, analyses, facts);
     return page;
 }
 

@@ -3,8 +3,8 @@
 #ifndef GCT_REPORT_PAGE_SLICES_H
 #define GCT_REPORT_PAGE_SLICES_H
 
-#include "analyze/slices/slices.h"
 #include "report/findings/commands.h"
+#include "report/page/analyses.h"
 #include "report/table.h"
 
 /* A stack of a series. The first node is the empty stack, and a caller comes before its callees. */
@@ -30,9 +30,9 @@ struct gct_page_slices {
     struct gct_result *result; /* owns the labels */
 };
 
-/* `slices` may be NULL. It and the profile must outlive the result. This adds to `facts` what the
+/* The analyses must outlive the result. This adds to `facts` what the
  * script needs besides the sums, such as the commands that give the same figures. */
-struct gct_page_slices gct_label_slices(const gct_slices *slices, const gct_profile *profile,
+struct gct_page_slices gct_label_slices(const struct gct_page_analyses *analyses,
                                         const struct gct_invocation *invocation,
                                         struct gct_result *facts);
 void gct_page_slices_clear(struct gct_page_slices *slices);

@@ -19,7 +19,7 @@
 #define MAX_REPLAYED_OBJECTS 6000000U
 #define MAX_REPLAYED_BYTES (128U << 20)
 
-gct_summary *gct_summary_collect(gct_driver *driver, bool for_page, gct_slices *slices)
+gct_summary *gct_summary_collect(gct_driver *driver, const struct gct_page_observers *page)
 {
     const struct gct_profile_options options = {
         .allocations = {[GCT_ALLOCS_BY_TYPE] = true, [GCT_ALLOCS_BY_SITE] = true},
@@ -27,17 +27,16 @@ gct_summary *gct_summary_collect(gct_driver *driver, bool for_page, gct_slices *
         .cpu = true,
         .runtime = true,
         .runtime_sites = true,
-        .stacks = for_page ? GCT_STACKS_BY_ALLOCATION : GCT_NO_STACKS,
-        .additions = slices ? gct_slices_observer(slices) : (struct gct_profile_observer){0},
+        .stacks = page ? GCT_STACKS_BY_ALLOCATION : GCT_NO_STACKS,
+        .additions = page ? page->profile : (struct gct_profile_observer){0},
     };
     gct_summary *summary = g_new0(gct_summary, 1);
     summary->profile = gct_profile_collect(driver, &options);
     summary->pauses = gct_pauses_collect(driver);
     gct_pause_triggers_collect(driver, summary->pauses);
     summary->weak_tables = gct_weak_tables_collect(driver);
-    if (for_page)
-        summary->survivors =
-            gct_survivors_collect(driver, &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_SITE});
+    if (page)
+        summary->survivors = gct_survivors_collect(driver, &page->survivors);
     if (summary->survivors)
         gct_pause_survival_collect(driver, summary->pauses, summary->survivors, false);
     summary->process_size = gct_process_size_collect(driver);
@@ -45,14 +44,14 @@ gct_summary *gct_summary_collect(gct_driver *driver, bool for_page, gct_slices *
     const struct gct_snapshot_options for_text = {
         .census = true, .leaks = gct_is_verdict_cheap(gct_driver_context(driver))};
     summary->heap =
-        gct_snapshot_results_collect(driver, for_page ? GCT_PAGE_SNAPSHOT_OPTIONS : for_text);
+        gct_snapshot_results_collect(driver, page ? GCT_PAGE_SNAPSHOT_OPTIONS : for_text);
     return summary;
 }
 
 gct_summary *gct_run_summary(gct_driver *driver)
 {
     const struct gct_context *context = gct_driver_context(driver);
-    gct_summary *summary = gct_summary_collect(driver, false, NULL);
+    gct_summary *summary = gct_summary_collect(driver, NULL);
     gct_driver_run(driver);
     bool is_large =
         gct_trace_has_alloc_events(context) &&

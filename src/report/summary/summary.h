@@ -12,7 +12,7 @@
 #include "analyze/profile/blocked_finalizer.h"
 #include "analyze/profile/process_size.h"
 #include "analyze/profile/profile.h"
-#include "analyze/slices/slices.h"
+#include "analyze/survivors/survivors.h"
 #include "report/table.h"
 
 typedef struct gct_summary {
@@ -26,11 +26,17 @@ typedef struct gct_summary {
     gct_snapshot_results *heap; /* with the census, and for the page with all that it shows */
 } gct_summary;
 
-/* With `for_page`, the same passes also collect what only the page shows. If `slices` is not NULL,
- * they get what the analyses add up. The summary is filled in when the driver has run. Its parts
- * finish in different passes, and any pass may find damage, so take the completeness of the whole
- * from gct_completeness_of after the run. */
-gct_summary *gct_summary_collect(gct_driver *driver, bool for_page, gct_slices *slices);
+/* Gives the page what the summary's analyses add up. */
+struct gct_page_observers {
+    struct gct_profile_observer profile;
+    struct gct_survivor_options survivors; /* by site */
+};
+
+/* If `page` is not NULL, the same passes also collect what only the page shows. The summary is
+ * filled in when the driver has run. Its parts finish in different passes, and any pass may find
+ * damage, so take the completeness of the whole from gct_completeness_of after the run. */
+gct_summary *gct_summary_collect(gct_driver *driver, const struct gct_page_observers *page);
+
 /* Collects the summary for the text or JSON, and runs the driver. It has the survivors only if they
  * can be found quickly. */
 gct_summary *gct_run_summary(gct_driver *driver);

@@ -38,11 +38,29 @@ function holdsTexts(column) {
   return column.type === "text" || column.type === "address";
 }
 
+/** @param {Column} column */
+function isAmount({ type }) {
+  return ["count", "bytes", "duration", "fraction"].includes(type);
+}
+
+/**
+ * Gives the rows of a series' labels a cell for each column.
+ * @param {Table} labels
+ */
+function widenLabels(labels) {
+  labels.rows = labels.rows.map((cells) =>
+    labels.columns.map((column) =>
+      column.type === "none" || isAmount(column) ? null : (cells.shift() ?? null),
+    ),
+  );
+  return labels;
+}
+
 function readData() {
   /** @type {{parts: Record<string, Part>, slices: Slices | null, texts: string[]}} */
   const { parts, slices, texts } = JSON.parse(document.getElementById("data")?.textContent ?? "");
   const tables = Object.values(parts).flatMap((part) => part.tables);
-  const labels = Object.values(slices?.series ?? {}).map((series) => series.labels);
+  const labels = Object.values(slices?.series ?? {}).map(({ labels }) => widenLabels(labels));
   for (const { columns, rows } of [...tables, ...labels])
     for (const row of rows)
       row.forEach((cell, i) => {

@@ -66,6 +66,8 @@ function makeTable(path, host, timeline) {
   // As in the text output, a table without a title has nothing to add to the others.
   const title = host.dataset.title ?? table?.label;
   if (!table?.rows.length || !title) return [];
+  const { needsColumn } = host.dataset;
+  if (needsColumn && !table.rows.some((row) => cellOf(table, row, needsColumn))) return [];
   const link = path === "pauses.rows" ? timeline?.linkRows(host) : undefined;
   return withNarrowTable(path, new TableView(path, table, title, link), table);
 }

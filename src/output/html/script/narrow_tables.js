@@ -7,19 +7,15 @@ const LEFT_OUT_WORDS =
   "gives every figure.";
 const OBJECT_FRACTIONS = 65536;
 
+/** @typedef {Record<string, number | null>} Figures */
 /**
  * Returns the cells that depend on the selection, by the key of their column or else by its label.
- * @typedef {(parts: Sums[], total: Sums) => Record<string, number | null>} Amounts
+ * @typedef {(parts: Sums[], total: Sums, isLowerBound?: boolean) => Figures} Amounts
  */
 
 /** @param {Sums[]} parts */
 function sumOf(parts) {
   return parts.reduce((sum, part) => addSums(sum, part), {});
-}
-
-/** @param {Column} column */
-function isAmount({ type }) {
-  return ["count", "bytes", "duration", "fraction"].includes(type);
 }
 
 /**
@@ -28,10 +24,12 @@ function isAmount({ type }) {
  * @param {KeySums[]} keys
  */
 function groupKeys(series, keys) {
-  const [size] = series.sums.split(" ");
+  const [size, tie = size] = series.sums.split(" ");
+  /** @type {(a: KeySums, b: KeySums) => number} */
+  const compare = (a, b) => b.sums[size] - a.sums[size] || b.sums[tie] - a.sums[tie];
   /** @type {Map<number | undefined, KeySums[]>} */
   const groups = new Map();
-  for (const part of [...keys].sort((a, b) => b.sums[size] - a.sums[size] || a.key - b.key)) {
+  for (const part of [...keys].sort(compare)) {
     const group = groups.get(series.groups?.[part.key]);
     if (group) group.push(part);
     else groups.set(series.groups?.[part.key], [part]);
@@ -63,29 +61,31 @@ function withOtherLines(series, group, text) {
 function narrowTable(series, stretch, amountsOf, order, amountsOfRemainder = amountsOf) {
   const sums = sumSeries(series, stretch);
   const { columns } = series.labels;
-  /** @type {(amounts: Record<string, number | null>, column: Column) => number | null} */
+  /** @type {(amounts: Figures, column: Column) => number | null} */
   const amountIn = (amounts, { key, label }) => amounts[key ?? label ?? ""] ?? null;
   const groups = groupKeys(series, sums.keys).map((group) => {
     const parts = group.map((part) => part.sums);
-    return { group, amounts: amountsOf(parts, sums.total) };
+    const isLowerBound = group.some((part) => part.isLowerBound);
+    return { group, isLowerBound, amounts: amountsOf(parts, sums.total, isLowerBound) };
   });
   groups.sort((a, b) =>
     order.reduce((sign, key) => sign || Number(b.amounts[key]) - Number(a.amounts[key]), 0),
   );
-  const rows = groups.map(({ group, amounts }) =>
+  const rows = groups.map(({ group, isLowerBound, amounts }) =>
     columns.map((column, i) => {
       const label = series.labels.rows[group[0].key][i];
       if (column.label === "Site") return withOtherLines(series, group, label);
       if (!isAmount(column)) return label;
       const value = amountIn(amounts, column);
-      const isExact = value === null || !group.some((part) => part.isLowerBound);
+      const isExact = value === null || !isLowerBound;
       return isExact ? value : { text: `≥ ${FORMATS[column.type](value)}`, value };
     }),
   );
   if (!sums.hasRemainder) return { ...series.labels, rows };
   const rest = amountsOfRemainder([remainderOf(sums)], sums.total);
   const named = columns.map(({ type, label }) => type === "text" && !!label).lastIndexOf(true);
-  rows.push(columns.map((column, i) => (i === named ? LEFT_OUT : amountIn(rest, column))));
+  const cells = columns.map((column) => (isAmount(column) ? amountIn(rest, column) : null));
+  rows.push(cells.map((cell, i) => (i === named ? LEFT_OUT : cell)));
   return { ...series.labels, rows, caveat: LEFT_OUT_WORDS };
 }
 

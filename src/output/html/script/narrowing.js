@@ -12,6 +12,8 @@ const SELECTION_KEYS = ["since", "until", "pause"];
 const NARROW_TABLES = new Map([
   ["report.allocations", ["types", narrowAllocations]],
   ["report.allocation_sites", ["sites", narrowAllocations]],
+  ["report.survivors", ["survivor_sites", narrowSurvivors("site")]],
+  ["survivors.rows", ["survivor_types", narrowSurvivors("type")]],
   ["report.cpu_roles", ["threads", narrowRoles]],
   ["report.cpu", ["functions", narrowFunctions]],
   ["report.cpu_lines", ["lines", narrowLines]],
@@ -21,6 +23,7 @@ const NARROW_TABLES = new Map([
 /** @type {Map<string, [string, (series: Series, stretch: Stretch) => Paths]>} By a graph's key. */
 const NARROW_FLAMES = new Map([
   ["allocations", ["types", allocationPaths]],
+  ["survivors", ["survivor_stacks", (series, stretch) => stackPaths(series, stretch, true)]],
   ["cpu", ["cpu_stacks", (series, stretch) => stackPaths(series, stretch, false)]],
 ]);
 
@@ -89,6 +92,8 @@ function withNarrowFlame(name, view) {
   followSelection(name, (stretch) => {
     const paths = stretch && pathsIn(series, stretch);
     notice.textContent = paths?.isLowerBound ? LEFT_OUT_WORDS : "";
+    // The types then stand alone, because the trace has no stacks.
+    if (whole.length === 1) paths?.paths.forEach((path) => path.type && (path.steps = []));
     view.setTrees(paths ? directions.map((way) => treeOfPaths(paths, way, format)) : whole);
   });
   return [...view.elements, notice];
@@ -170,6 +175,7 @@ function describePauses(stretch) {
 /** @type {Map<string, (stretch: Stretch) => string>} By the name of the command. */
 const SUMMARIES = new Map([
   ["allocs", describeAllocations],
+  ["survivors", describeSurvivors],
   ["cpu", describeSamples],
   ["pauses", describePauses],
 ]);
@@ -210,6 +216,9 @@ function showCoverage() {
     if (narrows && hasFigures) section.querySelector("h2")?.after(...makeCoverage(narrows));
     else if (!narrows) section.prepend(makeWholeRunNote());
   }
+  // These totals are those of the whole run, and would contradict the tables below them.
+  for (const facts of findAll("section[data-narrows] .facts"))
+    STATE.watch(SELECTION_KEYS, () => (facts.hidden = !!selectionFor("")));
   for (const host of findAll("[data-table][data-narrows]"))
     if (host.hasChildNodes()) host.prepend(...makeCoverage(host.dataset.narrows ?? ""));
   for (const host of findAll("section[data-narrows] [data-table]"))
