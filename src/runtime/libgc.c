@@ -22,6 +22,11 @@ static bool is_ambiguous_variable(const char *name)
            g_str_equal(name, "GC_unix_mmap_get_mem.last_addr");
 }
 
+static bool is_of_normal_kind(const char *type)
+{
+    return g_str_has_suffix(type, " (normal)");
+}
+
 void gct_add_libgc_traits(const gct_reader *reader, struct gct_traits *traits)
 {
     static const struct gct_root_knowledge known = {.is_bookkeeping_type = is_bookkeeping_type,
@@ -32,6 +37,7 @@ void gct_add_libgc_traits(const gct_reader *reader, struct gct_traits *traits)
     if (runtime && g_str_has_prefix(runtime, "libgc ")) {
         traits->movement = GCT_OBJECTS_STAY;
         traits->roots = &roots;
+        traits->is_scanned_whole = is_of_normal_kind;
     }
     /* A trace has these events if its collector knows no types, so that allocation sites stand in
      * for them. Such a collector cannot know which words of an object are references. */

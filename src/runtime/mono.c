@@ -119,6 +119,22 @@ const struct gct_root_knowledge gct_mono_roots = {.is_bookkeeping_range = is_boo
                                                   .explain_range = explain_range,
                                                   .main_thread_name = "Main"};
 
+/* The name does not tell an array of structs from one of references, so both count. */
+static bool is_array_of_references(const char *type)
+{
+    static const char *const plain_arrays[] = {
+        "System.Byte[",   "System.SByte[",  "System.Char[",    "System.Boolean[", "System.Int16[",
+        "System.UInt16[", "System.Int32[",  "System.UInt32[",  "System.Int64[",   "System.UInt64[",
+        "System.Single[", "System.Double[", "System.Decimal[", "System.IntPtr["};
+    const char *last_bracket = strrchr(type, '[');
+    if (!last_bracket || !g_str_has_suffix(type, "]"))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(plain_arrays); i++)
+        if (g_str_has_prefix(type, plain_arrays[i]) && last_bracket == strchr(type, '['))
+            return false;
+    return true;
+}
+
 void gct_add_mono_traits(const gct_reader *reader, struct gct_traits *traits)
 {
     static const struct gct_counter_catalogue counters = {explain_counter};
@@ -130,6 +146,8 @@ void gct_add_mono_traits(const gct_reader *reader, struct gct_traits *traits)
         traits->large_object_bytes = GCT_SGEN_MAX_SMALL_BYTES;
     }
     traits->timer_type = "System.Threading.Timer";
+    if (!traits->is_scanned_whole)
+        traits->is_scanned_whole = is_array_of_references;
     traits->weak_table_name = "ConditionalWeakTable";
     traits->weak_array_type = "System.Runtime.CompilerServices.Ephemeron[]";
     bool has_short_words = gct_number_property(reader, "word_bytes") == 4 ||

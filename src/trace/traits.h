@@ -64,6 +64,9 @@ struct gct_traits {
     uint64_t large_object_bytes;
     bool logs_size_of_moves; /* every `copy` event gives the size and the type of its object */
 
+    /* If this is not NULL, it tells from a type's name whether the collector reads the whole of
+     * such an object for references, however large it is. */
+    bool (*is_scanned_whole)(const char *type);
     /* What a program calls a table of ephemerons, the type of the array in which such a table keeps
      * them, and the size of one. The first two are NULL if they are unknown. */
     const char *weak_table_name;

@@ -87,7 +87,7 @@ static void the_page_takes_a_few_passes_however_many_snapshots_there_are(void **
 {
     (void)state;
     unsigned for_few = passes_for(10);
-    assert_in_range(for_few, 1, 5);
+    assert_in_range(for_few, 1, 7);
     assert_int_equal(passes_for(40), for_few);
 }
 

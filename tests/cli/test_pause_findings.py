@@ -13,7 +13,7 @@ UNKNOWN = 2**64 - 1
 SAMPLE = 64 * KIB
 ALLOCATION, LARGE_OBJECT, REQUEST, SNAPSHOT, SHUTDOWN = 1, 2, 3, 4, 5
 EPHEMERONS = "System.Runtime.CompilerServices.Ephemeron[]"
-SIZES = {"Buffer": 4096}  # the others take 48 bytes
+SIZES = {"Buffer": 4096, "System.Byte[]": SAMPLE, "System.Object[]": SAMPLE}  # the others take 48 bytes
 
 
 class Run(Script):
@@ -162,6 +162,29 @@ def test_long_full_collections_go_with_the_live_heap():
     run = Run().collect(30 * MS, {"Node": 300, "Buffer": 400}, generation=1)
     finding = run.findings().saying("full collections goes with Node from P:MakeNode () staying")
     assert "43.8 MiB" in finding.text and "Buffer" not in finding.text
+
+
+@pytest.mark.parametrize("array, is_named", [("System.Object[]", True), ("System.Byte[]", False)])
+def test_a_live_array_takes_time_only_if_it_holds_references(array, is_named):
+    (finding,) = Run().collect(60 * MS, {array: 1000}, generation=1).findings()
+    assert (array in finding.text) == is_named
+
+
+def test_survivors_of_many_types_keep_their_true_shares():
+    (finding,) = Run().repeat(30, 2 * MS, dict(A=3, B=3, C=3, D=3, E=4)).findings()
+    assert finding.text.startswith("25.0% of minor pause time goes with E from")
+    assert "All survivors together account for 100.0%" in finding.text
+
+
+def test_stopping_many_threads():
+    (finding,) = Run().repeat(30, 5 * MS, stop_ns=4 * MS).findings()
+    assert finding.text.startswith("80.0% of minor pause time (120 ms) goes on stopping")
+
+
+def test_a_few_requests_among_many_pauses_are_still_named():
+    run = Run().repeat(60, MS, cause=LARGE_OBJECT, by=["P:Load ()"], generation=1)
+    run.collect(50 * US, cause=REQUEST, by=["P:Tidy ()"], generation=1)
+    assert run.findings().saying("An explicit request to collect in P:Tidy () caused 1 major pause")
 
 
 @pytest.mark.parametrize("count, is_named", [(100, True), (19, False)])

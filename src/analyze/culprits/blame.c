@@ -1,9 +1,8 @@
 /* Adds up the survivors by group and the allocations by site, and keeps the largest. */
 #include "analyze/culprits/blame.h"
 
-/* The least part of a culprit that a group must have to be named, as the first and after it. */
-#define LEAST_FIRST_PART 0.1
-#define LEAST_PART 0.15
+/* The least part of a culprit that a group must have to be named. */
+#define LEAST_PART 0.1
 /* An estimate must be this many times its own error. That takes about ten samples. */
 #define LEAST_CERTAINTY 1.25
 
@@ -51,7 +50,7 @@ static void finish(struct tallies *tallies, double share, struct gct_culprit *cu
     for (guint i = 0; i < MIN(tallies->all->len, GCT_MAX_BLAMED) && tallies->whole > 0; i++) {
         struct gct_blamed blamed = ((const struct tally *)tallies->all->pdata[i])->blamed;
         double part = blamed.share / tallies->whole;
-        if (part < (i == 0 ? LEAST_FIRST_PART : LEAST_PART))
+        if (part < LEAST_PART)
             break;
         blamed.share = part * share;
         culprit->blamed[culprit->blamed_count++] = blamed;
@@ -60,33 +59,50 @@ static void finish(struct tallies *tallies, double share, struct gct_culprit *cu
     g_ptr_array_unref(tallies->all);
 }
 
+/* The survivors of the minor pauses are known in sum for every group. */
+static void add_minor_survivors(struct tallies *tallies, const gct_survivors *survivors,
+                                const gct_pause_costs *costs)
+{
+    for (guint i = 0; survivors && i < survivors->minor_groups->len; i++) {
+        const struct gct_survivor_group *group = survivors->minor_groups->pdata[i];
+        struct tally *tally = tally_for(tallies, group, group->type, group->site);
+        tally->amount = group->survived_minor;
+        tally->blamed.share = gct_effort_for(costs, GCT_MINOR_PAUSES, group, tally->amount.bytes);
+        tallies->whole += tally->blamed.share;
+    }
+}
+
+/* Of a full collection, only the largest groups are known. */
+static void add_live_heap(struct tallies *tallies, const gct_pause_costs *costs,
+                          const struct gct_pause_cost *cost)
+{
+    tallies->whole += cost->effort;
+    for (unsigned i = 0; i < GCT_TOP_SURVIVORS && cost->groups->top[i].group; i++) {
+        const struct gct_survivor_group *group = cost->groups->top[i].group;
+        struct gct_amount survived = cost->groups->top[i].survived;
+        struct tally *tally = tally_for(tallies, group, group->type, group->site);
+        tally->blamed.share += gct_effort_for(costs, GCT_FULL_PAUSES, group, survived.bytes);
+        /* Full collections see the same samples again, which adds no certainty. */
+        if (survived.bytes > tally->amount.bytes)
+            tally->amount = survived;
+    }
+}
+
 void gct_blame_survivors(const gct_survivors *survivors, const gct_pause_costs *costs,
                          struct gct_culprit *culprit)
 {
     struct tallies tallies = tallies_new();
+    if (culprit->pause_class == GCT_MINOR_PAUSES)
+        add_minor_survivors(&tallies, survivors, costs);
     for (guint i = 0; i < costs->list->len; i++) {
         const struct gct_pause_cost *cost = gct_cost_at(costs, i);
         if (cost->pause_class != culprit->pause_class)
             continue;
         /* Survivors that the trace does not name keep their part of the whole. */
-        tallies.whole += cost->groups
-                             ? cost->effort
-                             : gct_effort_for(costs, cost->pause_class, NULL, cost->survived.bytes);
-        for (unsigned j = 0; cost->groups && j < GCT_TOP_SURVIVORS; j++) {
-            const struct gct_survivor_group *group = cost->groups->top[j].group;
-            if (!group)
-                break;
-            struct gct_amount survived = cost->groups->top[j].survived;
-            struct tally *tally = tally_for(&tallies, group, group->type, group->site);
-            tally->blamed.share +=
-                gct_effort_for(costs, cost->pause_class, group->type, survived.bytes);
-            /* Full collections see the same samples again, which adds no certainty. */
-            if (cost->pause_class == GCT_MINOR_PAUSES)
-                tally->amount = (struct gct_amount){tally->amount.bytes + survived.bytes,
-                                                    tally->amount.variance + survived.variance};
-            else if (survived.bytes > tally->amount.bytes)
-                tally->amount = survived;
-        }
+        if (!cost->groups)
+            tallies.whole += gct_effort_for(costs, cost->pause_class, NULL, cost->survived.bytes);
+        else if (cost->pause_class == GCT_FULL_PAUSES)
+            add_live_heap(&tallies, costs, cost);
     }
     for (guint i = 0; i < tallies.all->len; i++) {
         struct tally *tally = tallies.all->pdata[i];

@@ -6,11 +6,11 @@
 
 #include <math.h>
 
-/* What a tracing collector usually takes. Marking reads only the references of an object, and a
- * large object often has none, so its size counts only up to a limit. */
+/* What a tracing collector usually takes. Marking reads only the references of an object, so its
+ * size counts only up to a limit, unless it is known to be full of them. */
 #define NS_PER_OBJECT 30.0
 #define NS_PER_BYTE 0.5
-#define MAX_MARKED_BYTES 512.0
+#define MAX_MARKED_BYTES 128.0
 #define NS_PER_WEAK_SLOT 30.0
 #define USUAL_OBJECT_BYTES 48.0
 
@@ -39,15 +39,50 @@ double gct_quantile_of(GArray *values, double share)
     return values->len ? g_array_index(values, double, (guint)(share * (values->len - 1))) : 0;
 }
 
-double gct_effort_for(const gct_pause_costs *costs, enum gct_pause_class pause_class,
-                      const char *type, double bytes)
+static guint hash_group(const void *key)
 {
-    const struct gct_allocation_group *all =
-        type ? g_hash_table_lookup(costs->allocations_by_type, type) : NULL;
-    double size = all && all->count > 0 && all->bytes >= all->count
-                      ? (double)all->bytes / (double)all->count
-                      : USUAL_OBJECT_BYTES;
-    double touched = pause_class == GCT_MINOR_PAUSES ? size : MIN(size, MAX_MARKED_BYTES);
+    const struct gct_allocation_group *group = key;
+    return g_str_hash(group->type) * 31 + (group->site ? g_str_hash(group->site) : 0);
+}
+
+static gboolean is_same_group(const void *left, const void *right)
+{
+    const struct gct_allocation_group *a = left;
+    const struct gct_allocation_group *b = right;
+    return g_str_equal(a->type, b->type) && g_strcmp0(a->site, b->site) == 0;
+}
+
+static GHashTable *index_groups(const struct gct_allocations *allocations)
+{
+    GHashTable *groups = g_hash_table_new(hash_group, is_same_group);
+    for (guint i = 0; i < allocations->groups->len; i++) {
+        const struct gct_allocation_group *group = gct_allocation_group_at(allocations, i);
+        if (group->type && group->count > 0 && group->bytes >= group->count)
+            g_hash_table_add(groups, (void *)group);
+    }
+    return groups;
+}
+
+static double mean_size_of(const gct_pause_costs *costs, const struct gct_survivor_group *group)
+{
+    if (!group || !group->type)
+        return USUAL_OBJECT_BYTES;
+    const struct gct_allocation_group *all = g_hash_table_lookup(
+        costs->by_site, &(struct gct_allocation_group){.type = group->type, .site = group->site});
+    if (!all)
+        all = g_hash_table_lookup(costs->by_type,
+                                  &(struct gct_allocation_group){.type = group->type});
+    return all ? (double)all->bytes / (double)all->count : USUAL_OBJECT_BYTES;
+}
+
+double gct_effort_for(const gct_pause_costs *costs, enum gct_pause_class pause_class,
+                      const struct gct_survivor_group *group, double bytes)
+{
+    double size = mean_size_of(costs, group);
+    bool reads_all = pause_class == GCT_MINOR_PAUSES ||
+                     (group && group->type && costs->traits->is_scanned_whole &&
+                      costs->traits->is_scanned_whole(group->type));
+    double touched = reads_all ? size : MIN(size, MAX_MARKED_BYTES);
     return bytes / size * (NS_PER_OBJECT + touched * NS_PER_BYTE);
 }
 
@@ -59,19 +94,22 @@ static enum gct_pause_class class_of(const struct gct_pause *pause)
                                                                 : GCT_PARTIAL_PAUSES;
 }
 
-static double tracing_time_of(const struct gct_pause *pause)
+static void divide_time(struct gct_pause_cost *cost)
 {
-    double time_ns = (double)pause->duration_ns - (double)pause->recorder_wait_ns;
+    const struct gct_pause *pause = cost->pause;
+    double other_ns = (double)pause->recorder_wait_ns;
     g_autoptr(GArray) phases = gct_phases_of(pause);
     for (guint i = 0; i < phases->len; i++) {
         const struct gct_phase *phase = &g_array_index(phases, struct gct_phase, i);
         enum gct_phase_work work = gct_work_of_phase(phase);
-        if (!gct_may_trace(work) && work != GCT_RECORDING)
-            time_ns -= (double)phase->duration_ns;
+        if (work == GCT_HANDLING_THREADS)
+            cost->threads_ns += (double)phase->duration_ns;
+        else if (!gct_may_trace(work) && work != GCT_RECORDING)
+            other_ns += (double)phase->duration_ns;
     }
     if (phases->len == 0 && pause->stop_ns != GCT_UNKNOWN_DURATION)
-        time_ns -= (double)pause->stop_ns;
-    return MAX(time_ns, 0);
+        cost->threads_ns = (double)pause->stop_ns;
+    cost->tracing_ns = MAX((double)pause->duration_ns - cost->threads_ns - other_ns, 0);
 }
 
 /* The collector's own figure for the bytes is preferred, since it is exact. The samples then only
@@ -85,7 +123,7 @@ static void find_survivors(const gct_pause_costs *costs, const gct_survivors *su
     double unnamed = groups ? groups->survived.bytes : 0;
     for (unsigned i = 0; groups && i < GCT_TOP_SURVIVORS && groups->top[i].group; i++) {
         double bytes = groups->top[i].survived.bytes;
-        cost->effort += gct_effort_for(costs, cost->pause_class, groups->top[i].group->type, bytes);
+        cost->effort += gct_effort_for(costs, cost->pause_class, groups->top[i].group, bytes);
         unnamed -= bytes;
     }
     cost->effort += gct_effort_for(costs, cost->pause_class, NULL, MAX(unnamed, 0));
@@ -173,11 +211,9 @@ gct_pause_costs *gct_pause_costs_of(const struct gct_pause_evidence *evidence)
 {
     gct_pause_costs *costs = g_new(gct_pause_costs, 1);
     costs->list = g_array_new(FALSE, FALSE, sizeof(struct gct_pause_cost));
-    costs->allocations_by_type = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < evidence->allocations->groups->len; i++) {
-        const struct gct_allocation_group *type = gct_allocation_group_at(evidence->allocations, i);
-        g_hash_table_insert(costs->allocations_by_type, (void *)type->type, (void *)type);
-    }
+    costs->traits = &evidence->context->traits;
+    costs->by_type = index_groups(evidence->allocations);
+    costs->by_site = index_groups(evidence->sites);
     const GArray *pauses = evidence->pauses->program_list;
     for (guint i = 0; i < pauses->len; i++) {
         const struct gct_pause *pause = gct_pause_at(pauses, i);
@@ -185,9 +221,9 @@ gct_pause_costs *gct_pause_costs_of(const struct gct_pause_evidence *evidence)
             continue;
         struct gct_pause_cost cost = {.pause = pause,
                                       .pause_class = class_of(pause),
-                                      .tracing_ns = tracing_time_of(pause),
                                       .weak_slots =
                                           gct_weak_slots_at(evidence->weak_tables, pause->entry)};
+        divide_time(&cost);
         if (cost.pause_class != GCT_PARTIAL_PAUSES)
             find_survivors(costs, evidence->survivors, &cost);
         g_array_append_val(costs->list, cost);
@@ -200,7 +236,8 @@ gct_pause_costs *gct_pause_costs_of(const struct gct_pause_evidence *evidence)
 
 void gct_pause_costs_free(gct_pause_costs *costs)
 {
-    g_hash_table_unref(costs->allocations_by_type);
+    g_hash_table_unref(costs->by_type);
+    g_hash_table_unref(costs->by_site);
     g_array_unref(costs->list);
     g_free(costs);
 }

@@ -38,6 +38,7 @@ enum gct_pause_class {
 struct gct_pause_cost {
     const struct gct_pause *pause; /* from the program's list, so without the recorder's time */
     enum gct_pause_class pause_class;
+    double threads_ns;   /* the time to stop and restart the threads */
     double tracing_ns;   /* the time that passes the first test */
     double explained_ns; /* the time that passes them all */
     uint64_t weak_slots;
@@ -52,7 +53,9 @@ typedef struct gct_pause_costs {
     /* Of struct gct_pause_cost, in order. The pauses of the shutdown are left out, since the
      * program has done its work by then. */
     GArray *list;
-    GHashTable *allocations_by_type; /* private */
+    const struct gct_traits *traits;
+    GHashTable *by_type; /* private: the groups of allocations, which give the objects' sizes */
+    GHashTable *by_site; /* private: the same, by type and site */
 } gct_pause_costs;
 
 gct_pause_costs *gct_pause_costs_of(const struct gct_pause_evidence *evidence);
@@ -64,10 +67,10 @@ static inline struct gct_pause_cost *gct_cost_at(const gct_pause_costs *costs, g
     return &g_array_index(costs->list, struct gct_pause_cost, index);
 }
 
-/* Returns the nanoseconds that it usually takes to keep so many bytes of a type, which may be NULL.
- * Many small objects take much longer than a few large ones. */
+/* Returns the nanoseconds that it usually takes to keep so many bytes of a group, which may be
+ * NULL. Many small objects take much longer than a few large ones. */
 double gct_effort_for(const gct_pause_costs *costs, enum gct_pause_class pause_class,
-                      const char *type, double bytes);
+                      const struct gct_survivor_group *group, double bytes);
 
 /* Returns the value below which this share of an array of double lies, or 0. It sorts the array. */
 double gct_quantile_of(GArray *values, double share);

@@ -4,8 +4,11 @@
 
 #include "analyze/culprits/costs.h"
 #include "analyze/culprits/phase_work.h"
+#include "base/units.h"
 
 #define GCT_MAX_BLAMED 3U
+/* A busy machine can keep a thread waiting for a few time slices, through no fault of its own. */
+#define GCT_SLOW_THREAD_NS (20 * GCT_NS_PER_MS)
 
 enum gct_culprit_kind {
     /* These say why pauses happened. */
@@ -17,6 +20,7 @@ enum gct_culprit_kind {
     GCT_CULPRIT_SURVIVORS,   /* of minor collections, or the live heap of full ones */
     GCT_CULPRIT_WEAK_TABLE,
     GCT_CULPRIT_PHASE,
+    GCT_CULPRIT_THREADS,          /* stopping and restarting them takes most of the usual pause */
     GCT_CULPRIT_NOT_SURVIVORS,    /* too little survived, and nothing else is known */
     GCT_CULPRIT_UNKNOWN_SURVIVORS /* the trace does not show what survived */
 };
@@ -41,7 +45,9 @@ struct gct_culprit {
     double share;     /* of the class's pause time */
     double median_ns; /* of the class's pauses */
     bool knows_survivors;
-    double bytes; /* that survived a pause on average; for allocation, all that was allocated */
+    /* What survived a pause on average, or the longest one for the live heap. For allocation, this
+     * is all that was allocated. */
+    double bytes;
     struct gct_blamed blamed[GCT_MAX_BLAMED]; /* the largest share first */
     unsigned blamed_count;
 

@@ -1,11 +1,9 @@
 /* Groups the pauses by the site that caused them, and by the thread that held them up. */
 #include "analyze/culprits/triggers.h"
 
-#include "base/units.h"
-
-/* A busy machine can keep a thread waiting for a few time slices, through no fault of its own. */
-#define SLOW_STOP_NS (20 * GCT_NS_PER_MS)
 #define NOTABLE_SHARE 0.1
+#define LEAST_SHARE 0.02
+/* Any large object may happen to cross the threshold once or twice. */
 #define LEAST_LARGE_OBJECT_PAUSES 3U
 #define MAX_OF_A_KIND 2U
 
@@ -45,19 +43,20 @@ static int compare_groups(const void *left, const void *right)
     return (a->time_ns < b->time_ns) - (a->time_ns > b->time_ns);
 }
 
-static void keep_largest(GPtrArray *all, double least_ns, uint64_t least_majors, GArray *culprits)
+static void keep_largest(GPtrArray *all, double least_ns, GArray *culprits)
 {
     g_ptr_array_sort(all, compare_groups);
     for (guint i = 0, kept = 0; i < all->len && kept < MAX_OF_A_KIND; i++) {
         const struct gct_culprit *culprit = all->pdata[i];
-        if (culprit->time_ns >= least_ns || culprit->major_count >= least_majors) {
+        if (culprit->time_ns >= least_ns) {
             g_array_append_vals(culprits, culprit, 1);
             kept++;
         }
     }
 }
 
-/* A site is kept if it caused a notable share of the pause time or of the major pauses. */
+/* A request is always worth knowing of. Large objects must have caused a notable share of the pause
+ * time or of the major pauses. */
 static void find_sites(const gct_names *names, const gct_pause_costs *costs,
                        enum gct_pause_cause cause, double total_ns, GArray *culprits)
 {
@@ -81,11 +80,18 @@ static void find_sites(const gct_names *names, const gct_pause_costs *costs,
         if (is_request && culprit->site)
             culprit->function = called_function(names, culprit->longest);
     }
+    if (is_request) {
+        keep_largest(all, 0, culprits);
+        return;
+    }
     uint64_t least_majors = (uint64_t)(NOTABLE_SHARE * (double)everything.major_count) + 1;
-    /* Any large object may happen to cross the threshold once or twice. */
-    if (!is_request)
-        least_majors = MAX(least_majors, LEAST_LARGE_OBJECT_PAUSES);
-    keep_largest(all, NOTABLE_SHARE * total_ns, least_majors, culprits);
+    for (guint i = all->len; i-- > 0;) {
+        const struct gct_culprit *culprit = all->pdata[i];
+        if (culprit->time_ns < NOTABLE_SHARE * total_ns &&
+            culprit->major_count < MAX(least_majors, LEAST_LARGE_OBJECT_PAUSES))
+            g_ptr_array_remove_index(all, i);
+    }
+    keep_largest(all, LEAST_SHARE * total_ns, culprits);
 }
 
 /* Threads of the same name count as one, as do all those that the trace does not identify. */
@@ -95,7 +101,7 @@ static void find_slow_threads(const gct_pause_costs *costs, double total_ns, GAr
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < costs->list->len; i++) {
         const struct gct_pause *pause = gct_cost_at(costs, i)->pause;
-        if (pause->stop_ns == GCT_UNKNOWN_DURATION || pause->stop_ns < SLOW_STOP_NS)
+        if (pause->stop_ns == GCT_UNKNOWN_DURATION || pause->stop_ns < GCT_SLOW_THREAD_NS)
             continue;
         const struct gct_pause_details *details = gct_details_of(pause);
         const void *key = details->slowest_thread_name ? (const void *)details->slowest_thread_name
@@ -103,7 +109,7 @@ static void find_slow_threads(const gct_pause_costs *costs, double total_ns, GAr
         gct_charge_culprit(group_for(by_thread, all, key, GCT_CULPRIT_SLOW_THREAD), pause,
                            (double)pause->stop_ns);
     }
-    keep_largest(all, NOTABLE_SHARE * total_ns, UINT64_MAX, culprits);
+    keep_largest(all, NOTABLE_SHARE * total_ns, culprits);
 }
 
 void gct_find_triggers(const gct_names *names, const gct_pause_costs *costs, double total_ns,

@@ -24,8 +24,9 @@
 
 struct class_figures {
     struct gct_culprit all;       /* with the whole of each pause */
-    struct gct_culprit work;      /* without the time to stop the threads */
+    struct gct_culprit work;      /* without the waits for slow threads */
     struct gct_culprit explained; /* with what the survivors explain */
+    double tracing_ns;
     double median_explained_share;
     bool is_cheap;
 };
@@ -45,7 +46,9 @@ static struct class_figures figures_of(const gct_pause_costs *costs,
             continue;
         double duration_ns = (double)pause->duration_ns;
         uint64_t stop_ns = pause->stop_ns == GCT_UNKNOWN_DURATION ? 0 : pause->stop_ns;
-        double work_ns = duration_ns - (double)MIN(stop_ns, pause->duration_ns);
+        double work_ns =
+            duration_ns -
+            (stop_ns >= GCT_SLOW_THREAD_NS ? (double)MIN(stop_ns, pause->duration_ns) : 0);
         double share = cost->explained_ns / MAX(duration_ns, 1);
         gct_charge_culprit(&figures.all, pause, duration_ns);
         gct_charge_culprit(&figures.work, pause, work_ns);
@@ -54,6 +57,7 @@ static struct class_figures figures_of(const gct_pause_costs *costs,
         g_array_append_val(shares, share);
         known_ns += cost->knows_survivors ? duration_ns : 0;
         known_count += cost->knows_survivors;
+        figures.tracing_ns += cost->tracing_ns;
         figures.all.bytes += cost->survived.bytes;
     }
     figures.all.pause_class = pause_class;
@@ -90,6 +94,9 @@ static bool find_survivors(const struct gct_pause_evidence *evidence, const gct_
     /* Marking is all that a full collection does, so it is no news unless it takes long. */
     if (culprit->pause_class == GCT_FULL_PAUSES && culprit->longest_ns <= CHEAP_FULL_NS)
         return false;
+    for (guint i = 0; culprit->pause_class == GCT_FULL_PAUSES && i < costs->list->len; i++)
+        if (gct_cost_at(costs, i)->pause == culprit->longest)
+            culprit->bytes = gct_cost_at(costs, i)->survived.bytes;
     gct_blame_survivors(evidence->survivors, costs, culprit);
     return true;
 }
@@ -147,6 +154,23 @@ static bool find_phase(const gct_pause_costs *costs, const struct class_figures 
     return false;
 }
 
+static bool find_threads(const gct_pause_costs *costs, const struct class_figures *figures,
+                         struct gct_culprit *culprit)
+{
+    struct gct_culprit handling = {0};
+    uint64_t dominated = 0;
+    for (guint i = 0; i < costs->list->len; i++) {
+        const struct gct_pause_cost *cost = gct_cost_at(costs, i);
+        if (cost->pause_class != figures->all.pause_class)
+            continue;
+        gct_charge_culprit(&handling, cost->pause, cost->threads_ns);
+        dominated += cost->threads_ns > (double)cost->pause->duration_ns / 2;
+    }
+    *culprit = part_of(figures, GCT_CULPRIT_THREADS, &handling);
+    return !figures->is_cheap && dominated >= MANY_PAUSES &&
+           2 * dominated >= handling.pause_count && culprit->share >= LEAST_PHASE_SHARE;
+}
+
 static bool find_allocation(const struct gct_pause_evidence *evidence, const gct_pause_costs *costs,
                             const struct class_figures *figures, struct gct_culprit *culprit)
 {
@@ -177,7 +201,8 @@ static bool find_gap(const struct class_figures *figures, struct gct_culprit *cu
                        &figures->work);
     bool is_long = figures->work.longest_ns >= LONG_PAUSE_NS ||
                    (!figures->is_cheap && figures->work.longest_ns > CHEAP_FULL_NS);
-    return is_long && culprit->share >= 0.5 && culprit->pause_class != GCT_PARTIAL_PAUSES &&
+    return is_long && figures->tracing_ns >= 0.5 * figures->all.time_ns &&
+           culprit->pause_class != GCT_PARTIAL_PAUSES &&
            figures->explained.time_ns < LEAST_DILUTED_SHARE * figures->work.time_ns;
 }
 
@@ -216,9 +241,10 @@ void gct_find_workloads(const struct gct_pause_evidence *evidence, const gct_pau
             figures.work.longest_ns < LONG_PAUSE_NS)
             continue;
         if (find_survivors(evidence, costs, &figures, &culprit) ||
-            (!has_weak_table && (find_phase(costs, &figures, &culprit) ||
-                                 find_allocation(evidence, costs, &figures, &culprit) ||
-                                 find_gap(&figures, &culprit))))
+            (!has_weak_table &&
+             (find_phase(costs, &figures, &culprit) || find_threads(costs, &figures, &culprit) ||
+              find_allocation(evidence, costs, &figures, &culprit) ||
+              find_gap(&figures, &culprit))))
             g_array_append_val(culprits, culprit);
     }
 }

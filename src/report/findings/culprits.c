@@ -173,11 +173,17 @@ static void find_survivors(struct gct_finding_writer writer, enum gct_tone tone,
                                 summary, GCT_IN_BOUNDS)
             : step_to_survivors(writer, "Keep fewer objects alive, or fewer and larger ones.",
                                 summary, GCT_IN_WHOLE_TRACE));
+    double named_share = 0;
     for (unsigned i = 0; i < culprit->blamed_count; i++) {
         const struct gct_blamed *blamed = &culprit->blamed[i];
+        named_share += blamed->share;
         g_autofree char *first =
             g_strdup_printf("{} of %s goes with ", class_words[culprit->pause_class]);
-        GCT_SAY(finding, i == 0 ? first : ", and {} with ", GCT_CELL(FRACTION, f, blamed->share));
+        GCT_SAY(finding,
+                i == 0                          ? first
+                : i + 1 < culprit->blamed_count ? ", {} with "
+                                                : ", and {} with ",
+                GCT_CELL(FRACTION, f, blamed->share));
         say_objects(finding, names, blamed);
         GCT_SAY(finding, i > 0 ? "" : is_minor ? " surviving" : " staying alive");
     }
@@ -187,11 +193,17 @@ static void find_survivors(struct gct_finding_writer writer, enum gct_tone tone,
         if (summary->survivors && summary->survivors->source != GCT_SURVIVORS_UNKNOWN)
             GCT_SAY(finding, ", among which no type and site stands out");
     }
-    GCT_SAY(finding,
-            is_minor ? ". A minor collection has to keep about {} on average"
-                     : ". A full collection has to trace a live heap of about {} on average",
-            bytes_cell(culprit->bytes));
-    GCT_SAY(finding, ", and the median one takes {}.", duration_cell(culprit->median_ns));
+    if (culprit->blamed_count > 0 && culprit->share > named_share + GCT_NOTABLE_SHARE)
+        GCT_SAY(finding, ". All survivors together account for {}",
+                GCT_CELL(FRACTION, f, culprit->share));
+    if (is_minor)
+        GCT_SAY(
+            finding,
+            ". A minor collection has to keep about {} on average, and the median one takes {}.",
+            bytes_cell(culprit->bytes), duration_cell(culprit->median_ns));
+    else
+        GCT_SAY(finding, ". The longest took {}, for a live heap of about {}.",
+                GCT_CELL(DURATION, u, culprit->longest->duration_ns), bytes_cell(culprit->bytes));
 }
 
 static void find_weak_table(struct gct_finding_writer writer, enum gct_tone tone,
@@ -269,6 +281,17 @@ static void find_phase(struct gct_finding_writer writer, enum gct_tone tone,
     say_share(finding, culprit);
     GCT_SAY(finding, " is in the phase {}.", gct_text_cell(gct_describe_phase(&culprit->phase)));
     GCT_SAY(finding, phases[work].meaning ? phases[work].meaning : "");
+}
+
+static void find_threads(struct gct_finding_writer writer, enum gct_tone tone,
+                         const struct gct_culprit *culprit)
+{
+    struct gct_report_finding *finding = gct_begin_finding(
+        writer, tone,
+        GCT_STEP(writer, "Use fewer threads, or more processors. See which threads there are.",
+                 "info", .scope = GCT_IN_BOUNDS));
+    say_share(finding, culprit);
+    GCT_SAY(finding, " goes on stopping and restarting the threads.");
 }
 
 static void find_allocation(struct gct_finding_writer writer, enum gct_tone tone,
@@ -366,6 +389,9 @@ void gct_find_pause_culprits(struct gct_finding_writer writer, const gct_summary
             break;
         case GCT_CULPRIT_PHASE:
             find_phase(writer, tone, culprit);
+            break;
+        case GCT_CULPRIT_THREADS:
+            find_threads(writer, tone, culprit);
             break;
         case GCT_CULPRIT_NOT_SURVIVORS:
         case GCT_CULPRIT_UNKNOWN_SURVIVORS:

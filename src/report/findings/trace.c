@@ -40,6 +40,23 @@ static void find_damage(struct gct_finding_writer writer, const gct_reader *read
                     words, GCT_CELL(ID, u, first->offset));
 }
 
+static void find_scope(struct gct_finding_writer writer, const gct_info *info)
+{
+    const struct gct_scope *scope = &writer.invocation->context->scope;
+    struct gct_report_finding *finding = gct_begin_finding(
+        writer, GCT_TONE_WARNING,
+        GCT_STEP(writer, "Compare with the whole run.", "report", .scope = GCT_IN_WHOLE_TRACE));
+    GCT_SAY(finding,
+            scope->thread_count > 0
+                ? "`--thread` and any bounds leave {} events of the trace. The heap and the checks "
+                  "are still those of all threads."
+                : "`--since` and `--until` leave {} events of the trace.",
+            GCT_CELL(COUNT, u, info->events));
+    g_autofree char *options = gct_word_scope(scope);
+    g_autofree char *words = g_strdup_printf(" This page is for `%s`.", options);
+    GCT_SAY(finding, words);
+}
+
 void gct_find_gaps(struct gct_finding_writer writer, const gct_info *info,
                    const struct gct_completeness *completeness)
 {
@@ -54,14 +71,7 @@ void gct_find_gaps(struct gct_finding_writer writer, const gct_info *info,
     }
 
     if (!gct_scope_is_everything(&context->scope))
-        GCT_ADD_FINDING(
-            writer, GCT_TONE_WARNING,
-            GCT_STEP(writer, "Compare with the whole run.", "report", .scope = GCT_IN_WHOLE_TRACE),
-            context->scope.thread_count > 0
-                ? "`--thread` and any bounds leave {} events of the trace. The heap and the checks "
-                  "are still those of all threads."
-                : "`--since` and `--until` leave {} events of the trace.",
-            GCT_CELL(COUNT, u, info->events));
+        find_scope(writer, info);
     else if (info->events == 0)
         GCT_ADD_FINDING(writer, GCT_TONE_WARNING,
                         GCT_STEP(writer, "See which program wrote it, and how that ended.", "info"),
