@@ -170,6 +170,13 @@ def test_a_live_array_takes_time_only_if_it_holds_references(array, is_named):
     assert (array in finding.text) == is_named
 
 
+@pytest.mark.parametrize("phase, is_named", [("remembered set", True), ("tracing", False)])
+def test_a_full_collection_repeats_the_tracing_of_minor_ones_but_not_their_cards(phase, is_named):
+    run = Run().repeat(5, 55 * MS, phases={phase: 55 * MS})
+    findings = run.collect(60 * MS, {"Node": 1000}, generation=1).findings()
+    assert any("Node" in text for text in findings.texts()) == is_named
+
+
 def test_survivors_of_many_types_keep_their_true_shares():
     (finding,) = Run().repeat(30, 2 * MS, dict(A=3, B=3, C=3, D=3, E=4)).findings()
     assert finding.text.startswith("25.0% of minor pause time goes with E from")

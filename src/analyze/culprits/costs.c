@@ -102,7 +102,9 @@ static void divide_time(struct gct_pause_cost *cost)
     for (guint i = 0; i < phases->len; i++) {
         const struct gct_phase *phase = &g_array_index(phases, struct gct_phase, i);
         enum gct_phase_work work = gct_work_of_phase(phase);
-        if (work == GCT_HANDLING_THREADS)
+        if (work == GCT_SCANNING_REMEMBERED_SET)
+            cost->remembered_ns += (double)phase->duration_ns;
+        else if (work == GCT_HANDLING_THREADS)
             cost->threads_ns += (double)phase->duration_ns;
         else if (!gct_may_trace(work) && work != GCT_RECORDING)
             other_ns += (double)phase->duration_ns;
@@ -171,7 +173,7 @@ static bool find_fixed_time(const gct_pause_costs *costs, guint index, GArray *t
         const struct gct_pause_cost *other = gct_cost_at(costs, i);
         if (other->pause_class != GCT_MINOR_PAUSES || !other->knows_survivors)
             continue;
-        double time_ns = other->tracing_ns - other->explained_ns;
+        double time_ns = other->tracing_ns - other->explained_ns - other->remembered_ns;
         if (cost->pause_class == GCT_MINOR_PAUSES) {
             double fewer = other->survived.bytes;
             double deviation = sqrt(cost->survived.variance + other->survived.variance);

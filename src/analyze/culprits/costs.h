@@ -7,7 +7,7 @@
  *   2. Weak tables. The time that a table of the known size must have taken does not count.
  *   3. Contrast. If a pause nearby had far fewer survivors, its time is taken as work that every
  *      collection does, and does not count. For a full collection, that is the time which the
- *      survivors of the minor ones nearby leave unexplained.
+ *      survivors of the minor ones nearby leave unexplained, apart from their remembered set.
  *   4. Plausibility. If what remains is more than copying or marking that many objects can take,
  *      only the usual cost of doing so counts. */
 #ifndef GCT_ANALYZE_CULPRITS_COSTS_H
@@ -38,9 +38,10 @@ enum gct_pause_class {
 struct gct_pause_cost {
     const struct gct_pause *pause; /* from the program's list, so without the recorder's time */
     enum gct_pause_class pause_class;
-    double threads_ns;   /* the time to stop and restart the threads */
-    double tracing_ns;   /* the time that passes the first test */
-    double explained_ns; /* the time that passes them all */
+    double threads_ns;    /* the time to stop and restart the threads */
+    double tracing_ns;    /* the time that passes the first test */
+    double remembered_ns; /* the part of that for the remembered set */
+    double explained_ns;  /* the time that passes them all */
     uint64_t weak_slots;
 
     bool knows_survivors;

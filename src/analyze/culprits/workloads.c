@@ -18,6 +18,7 @@
 /* Any collection takes some time. Up to these lengths, only their number needs explaining. */
 #define CHEAP_MINOR_NS (0.5 * GCT_NS_PER_MS)
 #define CHEAP_FULL_NS (2.0 * GCT_NS_PER_MS)
+#define LEAST_UNEXPLAINED_NS (20.0 * GCT_NS_PER_MS)
 #define MANY_PAUSES 20U
 #define MIN_SPACE_BYTES 16384.0
 #define MAX_NS_PER_WEAK_SLOT 200.0
@@ -200,7 +201,7 @@ static bool find_gap(const struct class_figures *figures, struct gct_culprit *cu
     *culprit = part_of(figures, knows ? GCT_CULPRIT_NOT_SURVIVORS : GCT_CULPRIT_UNKNOWN_SURVIVORS,
                        &figures->work);
     bool is_long = figures->work.longest_ns >= LONG_PAUSE_NS ||
-                   (!figures->is_cheap && figures->work.longest_ns > CHEAP_FULL_NS);
+                   (!figures->is_cheap && figures->work.time_ns >= LEAST_UNEXPLAINED_NS);
     return is_long && figures->tracing_ns >= 0.5 * figures->all.time_ns &&
            culprit->pause_class != GCT_PARTIAL_PAUSES &&
            figures->explained.time_ns < LEAST_DILUTED_SHARE * figures->work.time_ns;

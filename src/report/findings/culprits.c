@@ -252,7 +252,8 @@ static void find_phase(struct gct_finding_writer writer, enum gct_tone tone,
         [GCT_SCANNING_ROOTS] = {" It grows with the number of static fields and handles.",
                                 "Free the handles that are no longer needed."},
         [GCT_SCANNING_REMEMBERED_SET] =
-            {" It scans the old objects that were written to since the last collection.",
+            {" It scans the old objects that were written to since the last collection, and "
+             "copies the young objects that they refer to.",
              "Look for scattered writes to large old arrays or tables of references."},
         [GCT_PINNING] = {" It grows with the threads' stacks and the pinned objects.",
                          "Look for many threads, deep stacks and pinned handles."},
