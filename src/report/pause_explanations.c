@@ -210,9 +210,9 @@ void gct_add_longest_pauses_in_full(const struct gct_context *context, const gct
                                     struct gct_result *result)
 {
     static const struct gct_column columns[] = {
-        {NULL, "Entry"},    {NULL, "Duration"},        {NULL, "Heap before"}, {NULL, "Heap after"},
-        {NULL, "Survived"}, {NULL, "Then reclaiming"}, {NULL, "Work"},        {"stack", NULL},
-        {"phases", NULL},   {"slowest_thread", NULL}};
+        {NULL, "Entry"},    {NULL, "Duration"}, {NULL, "Heap before"},     {NULL, "Heap after"},
+        {NULL, "Survived"}, {NULL, "±"},        {NULL, "Then reclaiming"}, {NULL, "Work"},
+        {"stack", NULL},    {"phases", NULL},   {"slowest_thread", NULL}};
     /* The recorder's own pauses are of interest only if the user has narrowed the scope to them. */
     const GPtrArray *longest =
         (pauses->program_list->len > 0 ? &pauses->program : &pauses->statistics)->longest_first;
@@ -237,8 +237,9 @@ void gct_add_longest_pauses_in_full(const struct gct_context *context, const gct
             table, (struct gct_cell[]){
                        GCT_CELL(ID, u, pause->entry), GCT_CELL(DURATION, u, pause->duration_ns),
                        gct_size_cell(details->bytes_before), gct_size_cell(details->bytes_after),
-                       gct_size_cell(details->bytes_survived), gct_late_reclaim_cell(pause),
-                       gct_text_cell(words.work), gct_text_cell(words.stack.text),
-                       gct_phases_cell(&words), gct_text_cell(words.slowest_thread)});
+                       gct_size_cell(details->bytes_survived), gct_survived_error_cell(pause),
+                       gct_late_reclaim_cell(pause), gct_text_cell(words.work),
+                       gct_text_cell(words.stack.text), gct_phases_cell(&words),
+                       gct_text_cell(words.slowest_thread)});
     }
 }

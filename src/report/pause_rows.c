@@ -123,7 +123,7 @@ struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_colum
                                                 {"heap_after_bytes", "Heap after"},
                                                 {"survived_bytes", "Survived"},
                                                 {"survived_is_estimated", NULL},
-                                                {"survived_error_bytes", NULL},
+                                                {"survived_error_bytes", "±"},
                                                 {"late_reclaim_ns", NULL},
                                                 {"phases", NULL},
                                                 {"slowest_thread", NULL},
@@ -146,35 +146,34 @@ void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *name
     enum gct_survival_source source = details->survival_source;
     gct_worded_pause words = gct_word_pause(names, pause);
     g_auto(gct_worded_site) site = gct_word_pause_site(pause);
-    gct_table_add_row(
-        table,
-        (struct gct_cell[]){
-            GCT_CELL(ID, u, pause->entry),
-            GCT_CELL(TIME, u, pause->start_ns),
-            GCT_CELL(DURATION, u, pause->duration_ns),
-            gct_stop_time_cell(pause->stop_ns),
-            GCT_CELL(DURATION, u, pause->recorder_wait_ns),
-            GCT_CELL(DURATION, u, pause->snapshot_ns),
-            GCT_CELL(INT, i, pause->generation),
-            gct_text_cell(words.work),
-            GCT_CELL(DURATION, u, gct_unrecorded_ns(pause)),
-            gct_size_cell(details->bytes_before),
-            gct_size_cell(details->bytes_after),
-            gct_size_cell(details->bytes_survived),
-            source ? GCT_CELL(BOOL, u,
-                              source == GCT_SURVIVAL_ESTIMATED || source == GCT_SURVIVAL_MOVED)
-                   : GCT_NO_CELL,
-            source == GCT_SURVIVAL_ESTIMATED ? GCT_CELL(BYTES, u, details->survived_error_bytes)
-                                             : GCT_NO_CELL,
-            gct_late_reclaim_cell(pause),
-            gct_phases_cell(&words),
-            gct_text_cell(words.slowest_thread),
-            gct_slowest_thread_id_cell(pause),
-            gct_text_cell(gct_describe_pause_cause(pause->cause)),
-            gct_text_cell(gct_label_pause_cause(pause->cause)),
-            GCT_SITE_CELLS(site, true),
-            words.stack.frames.count > 0 ? GCT_CELL(TEXT_LIST, list, &words.stack.frames)
-                                         : GCT_NO_CELL});
+    gct_table_add_row(table,
+                      (struct gct_cell[]){GCT_CELL(ID, u, pause->entry),
+                                          GCT_CELL(TIME, u, pause->start_ns),
+                                          GCT_CELL(DURATION, u, pause->duration_ns),
+                                          gct_stop_time_cell(pause->stop_ns),
+                                          GCT_CELL(DURATION, u, pause->recorder_wait_ns),
+                                          GCT_CELL(DURATION, u, pause->snapshot_ns),
+                                          GCT_CELL(INT, i, pause->generation),
+                                          gct_text_cell(words.work),
+                                          GCT_CELL(DURATION, u, gct_unrecorded_ns(pause)),
+                                          gct_size_cell(details->bytes_before),
+                                          gct_size_cell(details->bytes_after),
+                                          gct_size_cell(details->bytes_survived),
+                                          source ? GCT_CELL(BOOL, u,
+                                                            source == GCT_SURVIVAL_ESTIMATED ||
+                                                                source == GCT_SURVIVAL_MOVED)
+                                                 : GCT_NO_CELL,
+                                          gct_survived_error_cell(pause),
+                                          gct_late_reclaim_cell(pause),
+                                          gct_phases_cell(&words),
+                                          gct_text_cell(words.slowest_thread),
+                                          gct_slowest_thread_id_cell(pause),
+                                          gct_text_cell(gct_describe_pause_cause(pause->cause)),
+                                          gct_text_cell(gct_label_pause_cause(pause->cause)),
+                                          GCT_SITE_CELLS(site, true),
+                                          words.stack.frames.count > 0
+                                              ? GCT_CELL(TEXT_LIST, list, &words.stack.frames)
+                                              : GCT_NO_CELL});
     gct_worded_pause_clear(&words);
 }
 

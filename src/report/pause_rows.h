@@ -66,6 +66,14 @@ static inline struct gct_cell gct_slowest_thread_id_cell(const struct gct_pause 
     return thread ? GCT_CELL(ID, u, thread) : GCT_NO_CELL;
 }
 
+static inline struct gct_cell gct_survived_error_cell(const struct gct_pause *pause)
+{
+    const struct gct_pause_details *details = gct_details_of(pause);
+    return details->survival_source == GCT_SURVIVAL_ESTIMATED
+               ? GCT_CELL(BYTES, u, details->survived_error_bytes)
+               : GCT_NO_CELL;
+}
+
 static inline struct gct_cell gct_late_reclaim_cell(const struct gct_pause *pause)
 {
     uint64_t duration_ns = gct_details_of(pause)->late_reclaim_ns;

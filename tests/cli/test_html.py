@@ -48,8 +48,8 @@ def assert_agrees(trace, *scope):
     pauses = query("pauses", trace, *scope)["summary"]
     assert sum(report.column("timeline", "bins", "paused_ns")) == pauses["program_total_ns"]
     curve = {row["window_ns"]: row for row in report.rows("timeline", "utilisation")}
-    assert all(curve.get(row["window_ns"], row) == row for row in pauses["program_mmu"])
-    assert not pauses["program_mmu"] or pauses["program_mmu"][-1]["window_ns"] in curve
+    assert all(curve.get(row["window_ns"], row) == row for row in pauses["mmu"])
+    assert not pauses["mmu"] or pauses["mmu"][-1]["window_ns"] in curve
     flames = {key: report.flame(key) for key in report.tables("flames")}
     for row in query("allocs", trace, *scope)["rows"][:5]:
         assert flames["allocations_inverted"][row["type"],] == row["bytes"]
