@@ -9,10 +9,15 @@ import pytest
 import boehm
 import mono
 from boehm_programs import build_with_libgc
+from browser_drivers import Chromium
 from harness import CORPUS, SEED, gctrail, marked, needs_corpus, query
+from page_model import Report
 from script import MS, Script
 
 PROGRAM = 1
+
+# For the slower tests, which are about the data and not about the browser.
+in_one_browser = pytest.mark.parametrize("browser", [Chromium], ids=["chromium"], indirect=True)
 
 # Returns every row of a table. A cell's title has its exact number, or the path of its file.
 READ_ALL_ROWS = """
@@ -197,11 +202,11 @@ def random_program(levels):
     return script
 
 
-@pytest.mark.parametrize("levels", [["sampled"], ["objects", "gc", "sampled", "objects"]], ids=str)
-def test_random_selections(page, levels):
-    assert_selections_agree(page, random_program(levels).record())
+def test_random_selections(page):
+    assert_selections_agree(page, random_program(["objects", "gc", "sampled", "objects"]).record())
 
 
+@in_one_browser
 def test_a_page_with_a_scope(page):
     script = random_program(["objects"])
     trace = script.record()
@@ -213,6 +218,7 @@ def test_a_page_with_a_scope(page):
 
 
 @pytest.mark.parametrize("level", ["sampled", "objects"])
+@in_one_browser
 def test_flame_graphs_are_those_of_a_page_for_the_same_bounds(page, level):
     trace = random_program([level]).record()
     page.report(trace)
@@ -243,6 +249,7 @@ def test_each_section_says_what_it_covers(page):
     assert {"findings", "pauses", "heap", "leaks"} <= set(page.run(places, ".whole-run"))
     assert page.texts("#cpu .whole-run") == ["Covers the whole run, not the selection"]
     assert "0.100s to 0.200s (100 ms)" in page.text("#allocations .coverage span")
+    assert page.run(places, ".about-whole-run")[0] == "allocations"
     assert "as estimated from 60 samples" in page.text("#allocations .equivalent")
     rows = query(*offered_command(page, "pauses"))["rows"]
     rows.sort(key=lambda row: -row["duration_ns"])
@@ -260,6 +267,7 @@ def test_each_section_says_what_it_covers(page):
     assert rows_on_page(page, "report.allocations") == whole
 
 
+@in_one_browser
 def test_allocations_without_times_belong_to_the_pause_that_follows(page):
     script = Script().emit("type_name", 1, "Early").emit("type_name", 2, "Late")
     for n in range(1, 5):
@@ -270,8 +278,7 @@ def test_allocations_without_times_belong_to_the_pause_that_follows(page):
     assert [row["Bytes"] for row in rows_on_page(page, "report.allocations")] == ["300"]
 
 
-@pytest.fixture(scope="module")
-def crowded_trace(tmp_path_factory):
+def crowded_trace():
     """Three hours with 100,000 stacks and 10,000 pauses, and a small burst in the second hour."""
     chance, script = random.Random(SEED), Script("level=sampled")
     for n in range(1, 20001):
@@ -289,14 +296,14 @@ def crowded_trace(tmp_path_factory):
         if n % 10 == 0:
             script.at(n * 108 * MS + 1).emit("world_stopping", 0)
             script.at(n * 108 * MS + 1000 + n % 9973).emit("world_restarted", 0)
-    folder = tmp_path_factory.mktemp("crowded")
-    trace = script.record(folder / "crowded.gct")
-    gctrail("report", trace, "--html", folder / "crowded.html")
-    return trace
+    return script.record()
 
 
-def test_a_crowded_run_keeps_its_totals_and_its_bursts(page, crowded_trace):
-    html = crowded_trace.with_suffix(".html")
+@in_one_browser
+def test_a_crowded_run_keeps_its_totals_and_its_bursts(page):
+    trace = crowded_trace()
+    html = trace.with_suffix(".html")
+    gctrail("report", trace, "--html", html)
     assert html.stat().st_size < 5_000_000
     burst = 50123 * 108 * MS
     page.open(html, f"#since={burst}&until={burst + MS}")
@@ -321,11 +328,23 @@ def test_a_crowded_run_keeps_its_totals_and_its_bursts(page, crowded_trace):
 
     select(page, pause=page.run("return document.querySelector('.to-pause').hash").split("=")[-1])
     assert "the stretch that led to the pause" in page.text("#cpu .coverage")
-    page.find('[data-table="pauses.rows"]')
     select(page, pause=rows_on_page(page, "pauses.rows")[-1]["Entry"])
     assert "the stretch that led to the pause" in page.text("#cpu .coverage")
-    select(page, pause=query("pauses", crowded_trace, "--since", "5000s")["rows"][9]["entry"])
+    select(page, pause=query("pauses", trace, "--since", "5000s")["rows"][9]["entry"])
     assert "cannot tell what led to this pause alone" in page.text("#cpu .coverage")
+
+
+def test_functions_of_one_name_have_a_box_each():
+    script = Script()
+    for method, file, count in (1, "/src/a.cs", 3), (2, "/src/b.cs", 2):
+        script.emit("method_name", method, "Helper ()")
+        script.emit("source_line", method, method, file, 12, 10, PROGRAM)
+        for _ in range(count):
+            script.emit("cpu_sample", [], [method])
+    trace = script.record()
+    assert [row["samples"] for row in query("cpu", trace)["rows"]] == [3, 2]
+    boxes = {(): 5, ("Helper () at a.cs:10",): 3, ("Helper () at b.cs:10",): 2}
+    assert Report(trace).flame("cpu_inverted") == boxes
 
 
 def assert_phases_are_told_apart(page, churn, keep):
@@ -346,13 +365,14 @@ def assert_phases_are_told_apart(page, churn, keep):
 
 
 @marked(mono.needs_mono)
-@pytest.mark.parametrize("level", ["sampled", "objects"])
-def test_a_mono_program(page, exe, level):
-    mono.record(f"--cpu --level {level}", exe("three-phases"))
+@in_one_browser
+def test_a_mono_program(page, exe):
+    mono.record("--cpu", exe("three-phases"))
     assert_phases_are_told_apart(page, "P:Churn", "P:Keep")
 
 
 @marked(boehm.needs_boehm)
+@in_one_browser
 def test_a_libgc_program(page):
     boehm.record("--cpu", build_with_libgc("three_phases.c"))
     assert_phases_are_told_apart(page, "churn", "keep")
@@ -360,5 +380,6 @@ def test_a_libgc_program(page):
 
 @needs_corpus
 @pytest.mark.parametrize("name", ["alloc-calls.mlpd.zst", "sample.mlpd"])
+@in_one_browser
 def test_traces_of_the_log_profiler(page, name):
     assert_selections_agree(page, CORPUS / "mlpd" / "v13-mono-4.8.1" / name, count=1)

@@ -27,7 +27,7 @@ static const struct {
 } parts[] = {
     [GCT_PAGE_INFO] = {"info", 40 * KB, false},
     [GCT_PAGE_REPORT] = {"report", 600 * KB, false},
-    [GCT_PAGE_PAUSES] = {"pauses", 40 * KB, false},
+    [GCT_PAGE_PAUSES] = {"pauses", 140 * KB, false},
     [GCT_PAGE_HEAP] = {"heap", 120 * KB, false},
     [GCT_PAGE_WHY] = {"why", 200 * KB, false},
     [GCT_PAGE_LEAKS] = {"leaks", 80 * KB, false},

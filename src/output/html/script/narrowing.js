@@ -219,6 +219,11 @@ function showCoverage() {
   // These totals are those of the whole run, and would contradict the tables below them.
   for (const facts of findAll("section[data-narrows] .facts"))
     STATE.watch(SELECTION_KEYS, () => (facts.hidden = !!selectionFor("")));
+  for (const notices of findAll("section[data-narrows] [data-notices]")) {
+    const heading = make("p", "about-whole-run", `About the ${WHOLE_RUN}:`);
+    if (notices.hasChildNodes()) notices.prepend(heading);
+    STATE.watch(SELECTION_KEYS, () => (heading.hidden = !selectionFor("")));
+  }
   for (const host of findAll("[data-table][data-narrows]"))
     if (host.hasChildNodes()) host.prepend(...makeCoverage(host.dataset.narrows ?? ""));
   for (const host of findAll("section[data-narrows] [data-table]"))
