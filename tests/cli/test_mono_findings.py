@@ -50,3 +50,11 @@ def test_following_the_step_after_a_trace_without_samples(exe):
     assert "--level gc" not in finding.command
     finding.follow()
     assert next_steps.of_summary("again.gct").saying("large weak table")
+
+
+def test_following_the_steps_from_a_leak_to_its_holder(exe):
+    record("", exe("culprits"), "leak")
+    next_steps.of_summary("trace.gct").saying("Leak: Order").follow()
+    finding = next_steps.of_page("again.gct").saying("Leak: Order")
+    assert finding.command == "gctrail why again.gct Order"
+    assert "Culprits.history" in finding.follow()

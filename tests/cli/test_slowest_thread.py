@@ -4,6 +4,7 @@ import pytest
 
 import boehm
 import mono
+import next_steps
 from boehm_programs import SOURCES, build_library, build_with_libgc
 from harness import marked, query
 from libgc_builds import link_statically
@@ -32,6 +33,8 @@ def test_mono_names_the_late_thread(exe, monkeypatch, suspend, lateness):
     monkeypatch.setenv("MONO_THREADS_SUSPEND", suspend)
     mono.record("--level gc", exe("slow-to-stop"), lateness)
     assert slowest_stop()["slowest_thread"] == "writer of the journal"
+    finding = next_steps.of_summary("trace.gct").saying("writer of the journal was slow to stop")
+    assert "writer of the journal" in finding.follow()
 
 
 @marked(boehm.needs_boehm)
@@ -44,4 +47,5 @@ def test_libgc_names_the_later_of_two_threads(tmp_path, linking):
     boehm.record("--level gc", program)
     stop = slowest_stop()
     assert stop["slowest_thread"] == "disk"
+    assert next_steps.of_summary("trace.gct").saying("The thread disk was slow to stop")
     assert stop["stop_ns"] >= 600_000_000

@@ -33,7 +33,10 @@ gct_summary *gct_summary_collect(gct_driver *driver, const struct gct_page_obser
     gct_summary *summary = g_new0(gct_summary, 1);
     summary->profile = gct_profile_collect(driver, &options);
     summary->pauses = gct_pauses_collect(driver);
-    gct_pause_triggers_collect(driver, summary->pauses);
+    /* This follows the calls a second time, which would add a third to the text's time. */
+    if (for_page ||
+        gct_reader_info(gct_driver_context(driver)->reader)->file_bytes <= MAX_REPLAYED_BYTES)
+        gct_pause_triggers_collect(driver, summary->pauses);
     summary->weak_tables = gct_weak_tables_collect(driver);
     if (page)
         summary->survivors = gct_survivors_collect(driver, &page->survivors);

@@ -11,6 +11,7 @@ class Culprits
 {
     static object latest;
     static readonly Order[] recent = new Order[150000];
+    static readonly List<Order> history = new List<Order>();
     static readonly List<Widget> widgets = new List<Widget>();
     static readonly ConditionalWeakTable<Widget, object> notes =
         new ConditionalWeakTable<Widget, object>();
@@ -49,6 +50,12 @@ class Culprits
             for (int i = 0; i < 1000000; i++) {
                 Calculate(6);
                 Remember(i);
+            }
+            break;
+        case "leak":
+            for (int i = 0; i < 500000; i++) {
+                Calculate(10);
+                history.Add(new Order());
             }
             break;
         case "causes":
