@@ -34,7 +34,7 @@ static const struct {
     [GCT_PAGE_CHECK] = {"check", 80 * KB, false},
     [GCT_PAGE_SURVIVORS] = {"survivors", 120 * KB, false},
     [GCT_PAGE_TIMELINE] = {"timeline", SIZE_MAX, true}, /* it stays under 1.6 MB */
-    [GCT_PAGE_FLAMES] = {"flames", 1800 * KB, true},
+    [GCT_PAGE_FLAMES] = {"flames", 2240 * KB, true},
     [GCT_PAGE_ADVICE] = {"advice", 0, false},
     [GCT_PAGE_SELECTION] = {"selection", 0, false},
 };
