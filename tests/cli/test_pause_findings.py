@@ -13,7 +13,8 @@ UNKNOWN = 2**64 - 1
 SAMPLE = 64 * KIB
 ALLOCATION, LARGE_OBJECT, REQUEST, SNAPSHOT, SHUTDOWN = 1, 2, 3, 4, 5
 EPHEMERONS = "System.Runtime.CompilerServices.Ephemeron[]"
-SIZES = {"Buffer": 4096, "System.Byte[]": SAMPLE, "System.Object[]": SAMPLE}  # the others take 48 bytes
+# The other types take 48 bytes.
+SIZES = {"Buffer": 4096, "System.Byte[]": SAMPLE, "System.Object[]": SAMPLE}
 
 
 class Run(Script):

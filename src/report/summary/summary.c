@@ -34,7 +34,7 @@ gct_summary *gct_summary_collect(gct_driver *driver, const struct gct_page_obser
     summary->profile = gct_profile_collect(driver, &options);
     summary->pauses = gct_pauses_collect(driver);
     /* This follows the calls a second time, which would add a third to the text's time. */
-    if (for_page ||
+    if (page ||
         gct_reader_info(gct_driver_context(driver)->reader)->file_bytes <= MAX_REPLAYED_BYTES)
         gct_pause_triggers_collect(driver, summary->pauses);
     summary->weak_tables = gct_weak_tables_collect(driver);
