@@ -1,12 +1,15 @@
 """Tests the thresholds of the findings that explain pauses, on scripted traces."""
 
+import json
 from collections import Counter
 
 import pytest
 
 import next_steps
-from harness import query
+from harness import gctrail, query
+from loops import looped
 from script import MS, Script
+from test_check_growth import STICKY
 
 KIB, MIB, US = 1 << 10, 1 << 20, 1000
 UNKNOWN = 2**64 - 1
@@ -254,3 +257,13 @@ def test_our_own_time_is_shown_apart():
     assert (headlines["Paused"], headlines["Of that for gctrail"]) == (100 * MS, 99 * MS)
     assert headlines["Paused without gctrail"] == headlines["Longest without gctrail"] == MS
     assert next_steps.of_page(run.path).saying("The longest pause took 1.00 ms")
+
+
+@pytest.mark.parametrize("count, is_skipped", [(1000, False), (6_000_001, True)])
+def test_the_text_does_not_follow_the_objects_of_a_large_trace(count, is_skipped):
+    collection = "begin 1; mark YOUNG; done 1; end 1; empty_space 0"
+    trace = looped(STICKY, "alloc copy free mark", "{new YOUNG+32*i}" + collection, count)
+    done = gctrail("report", trace, "--format", "json")
+    survivors = json.loads(done.stdout)["summary"]["survivors"]
+    assert [row["survived_bytes"] for row in survivors] == ([] if is_skipped else [32])
+    assert (b"use `gctrail survivors`" in done.stderr) == is_skipped
