@@ -31,7 +31,7 @@ static void add_causes(const gct_pauses *pauses, struct gct_result *result)
     for (guint i = 0; i < groups->len; i++) {
         const struct gct_cause_group *group = groups->pdata[i];
         const struct gct_pause *pause = group->first;
-        g_auto(gct_worded_site) site = gct_word_pause_site(pause);
+        g_auto(gct_worded_site) site = gct_word_pause_site(group->site);
         gct_table_add_row(
             table,
             (struct gct_cell[]){
@@ -163,11 +163,14 @@ static void add_doubts(const gct_pauses *pauses, struct gct_result *result)
     uint64_t without_cause = 0;
     uint64_t overfull = 0;
     uint64_t estimated = 0;
+    uint64_t estimated_heaps = 0;
     bool has_only_moves = false;
     for (guint i = 0; i < pauses->list->len; i++) {
         const struct gct_pause *pause = gct_pause_at(pauses->list, i);
         without_cause += pause->cause == GCT_PAUSE_FOR_UNKNOWN;
         overfull += gct_phases_exceed_pause(pause);
+        estimated_heaps +=
+            gct_details_of(pause)->is_before_estimated || gct_details_of(pause)->is_after_estimated;
         has_only_moves |= gct_details_of(pause)->survival_source == GCT_SURVIVAL_MOVED;
         estimated += gct_details_of(pause)->survival_source == GCT_SURVIVAL_ESTIMATED;
     }
@@ -178,6 +181,8 @@ static void add_doubts(const gct_pauses *pauses, struct gct_result *result)
         GCT_ADD_NOTICE(result, PHASES_EXCEED_PAUSE, GCT_CELL(COUNT, u, overfull));
     if (estimated > 0)
         GCT_ADD_NOTICE(result, SURVIVED_BYTES_ESTIMATED, GCT_CELL(COUNT, u, estimated));
+    if (estimated_heaps > 0)
+        GCT_ADD_NOTICE(result, PAUSE_HEAP_ESTIMATED, GCT_CELL(COUNT, u, estimated_heaps));
     if (has_only_moves)
         GCT_ADD_NOTICE(result, SURVIVED_BYTES_MOVED);
 }
@@ -206,13 +211,20 @@ static bool has_more_to_show(const struct gct_pause *pause)
     return has_more;
 }
 
+static const char *estimated_sizes(const struct gct_pause_details *details)
+{
+    if (details->is_before_estimated)
+        return details->is_after_estimated ? "both" : "before";
+    return details->is_after_estimated ? "after" : NULL;
+}
+
 void gct_add_longest_pauses_in_full(const struct gct_context *context, const gct_pauses *pauses,
                                     struct gct_result *result)
 {
     static const struct gct_column columns[] = {
-        {NULL, "Entry"},    {NULL, "Duration"}, {NULL, "Heap before"},     {NULL, "Heap after"},
-        {NULL, "Survived"}, {NULL, "±"},        {NULL, "Then reclaiming"}, {NULL, "Work"},
-        {"stack", NULL},    {"phases", NULL},   {"slowest_thread", NULL}};
+        {NULL, "Entry"},    {NULL, "Duration"}, {NULL, "Heap before"},    {NULL, "Heap after"},
+        {NULL, "Survived"}, {NULL, "±"},        {NULL, "Estimated heap"}, {NULL, "Then reclaiming"},
+        {NULL, "Work"},     {"stack", NULL},    {"phases", NULL},         {"slowest_thread", NULL}};
     /* The recorder's own pauses are of interest only if the user has narrowed the scope to them. */
     const GPtrArray *longest =
         (pauses->program_list->len > 0 ? &pauses->program : &pauses->statistics)->longest_first;
@@ -238,8 +250,8 @@ void gct_add_longest_pauses_in_full(const struct gct_context *context, const gct
                        GCT_CELL(ID, u, pause->entry), GCT_CELL(DURATION, u, pause->duration_ns),
                        gct_size_cell(details->bytes_before), gct_size_cell(details->bytes_after),
                        gct_size_cell(details->bytes_survived), gct_survived_error_cell(pause),
-                       gct_late_reclaim_cell(pause), gct_text_cell(words.work),
-                       gct_text_cell(words.stack.text), gct_phases_cell(&words),
-                       gct_text_cell(words.slowest_thread)});
+                       gct_text_cell(estimated_sizes(details)), gct_late_reclaim_cell(pause),
+                       gct_text_cell(words.work), gct_text_cell(words.stack.text),
+                       gct_phases_cell(&words), gct_text_cell(words.slowest_thread)});
     }
 }

@@ -80,11 +80,11 @@ static struct gct_u64_list list_phases(const struct gct_pause *pause)
     return (struct gct_u64_list){items, count};
 }
 
-gct_worded_site gct_word_pause_site(const struct gct_pause *pause)
+gct_worded_site gct_word_pause_site(const struct gct_location *location)
 {
     /* A stack's frames lack their parameters, for which a row of pauses has no room either. */
-    gct_worded_site site = {gct_name_of(pause->site), pause->site, NULL};
-    site.text = pause->site ? gct_word_frame(pause->site, true) : NULL;
+    gct_worded_site site = {gct_name_of(location), location, NULL};
+    site.text = location ? gct_word_frame(location, true) : NULL;
     return site;
 }
 
@@ -124,13 +124,18 @@ struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_colum
                                                 {"survived_bytes", "Survived"},
                                                 {"survived_is_estimated", NULL},
                                                 {"survived_error_bytes", "±"},
+                                                {"heap_before_is_estimated", NULL},
+                                                {"heap_after_is_estimated", NULL},
                                                 {"late_reclaim_ns", NULL},
                                                 {"phases", NULL},
                                                 {"slowest_thread", NULL},
                                                 {"slowest_thread_id", NULL},
                                                 {"cause", NULL},
                                                 {NULL, "Cause"},
-                                                GCT_SITE_COLUMNS,
+                                                {"site", NULL},
+                                                {"file", NULL},
+                                                {"line", NULL},
+                                                {NULL, "Triggered in"},
                                                 {"stack", NULL}};
     struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
     table->hides_empty_columns = true;
@@ -139,41 +144,48 @@ struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_colum
     return table;
 }
 
+static struct gct_cell estimate_flag(uint64_t bytes, bool is_estimated)
+{
+    return bytes == GCT_UNKNOWN_SIZE ? GCT_NO_CELL : GCT_CELL(BOOL, u, is_estimated);
+}
+
 void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *names,
                                   const struct gct_pause *pause)
 {
     const struct gct_pause_details *details = gct_details_of(pause);
     enum gct_survival_source source = details->survival_source;
     gct_worded_pause words = gct_word_pause(names, pause);
-    g_auto(gct_worded_site) site = gct_word_pause_site(pause);
-    gct_table_add_row(table,
-                      (struct gct_cell[]){GCT_CELL(ID, u, pause->entry),
-                                          GCT_CELL(TIME, u, pause->start_ns),
-                                          GCT_CELL(DURATION, u, pause->duration_ns),
-                                          gct_stop_time_cell(pause->stop_ns),
-                                          GCT_CELL(DURATION, u, pause->recorder_wait_ns),
-                                          GCT_CELL(DURATION, u, pause->snapshot_ns),
-                                          GCT_CELL(INT, i, pause->generation),
-                                          gct_text_cell(words.work),
-                                          GCT_CELL(DURATION, u, gct_unrecorded_ns(pause)),
-                                          gct_size_cell(details->bytes_before),
-                                          gct_size_cell(details->bytes_after),
-                                          gct_size_cell(details->bytes_survived),
-                                          source ? GCT_CELL(BOOL, u,
-                                                            source == GCT_SURVIVAL_ESTIMATED ||
-                                                                source == GCT_SURVIVAL_MOVED)
-                                                 : GCT_NO_CELL,
-                                          gct_survived_error_cell(pause),
-                                          gct_late_reclaim_cell(pause),
-                                          gct_phases_cell(&words),
-                                          gct_text_cell(words.slowest_thread),
-                                          gct_slowest_thread_id_cell(pause),
-                                          gct_text_cell(gct_describe_pause_cause(pause->cause)),
-                                          gct_text_cell(gct_label_pause_cause(pause->cause)),
-                                          GCT_SITE_CELLS(site, true),
-                                          words.stack.frames.count > 0
-                                              ? GCT_CELL(TEXT_LIST, list, &words.stack.frames)
-                                              : GCT_NO_CELL});
+    g_auto(gct_worded_site) site = gct_word_pause_site(pause->site);
+    gct_table_add_row(
+        table,
+        (struct gct_cell[]){
+            GCT_CELL(ID, u, pause->entry),
+            GCT_CELL(TIME, u, pause->start_ns),
+            GCT_CELL(DURATION, u, pause->duration_ns),
+            gct_stop_time_cell(pause->stop_ns),
+            GCT_CELL(DURATION, u, pause->recorder_wait_ns),
+            GCT_CELL(DURATION, u, pause->snapshot_ns),
+            GCT_CELL(INT, i, pause->generation),
+            gct_text_cell(words.work),
+            GCT_CELL(DURATION, u, gct_unrecorded_ns(pause)),
+            gct_size_cell(details->bytes_before),
+            gct_size_cell(details->bytes_after),
+            gct_size_cell(details->bytes_survived),
+            source ? GCT_CELL(BOOL, u,
+                              source == GCT_SURVIVAL_ESTIMATED || source == GCT_SURVIVAL_MOVED)
+                   : GCT_NO_CELL,
+            gct_survived_error_cell(pause),
+            estimate_flag(details->bytes_before, details->is_before_estimated),
+            estimate_flag(details->bytes_after, details->is_after_estimated),
+            gct_late_reclaim_cell(pause),
+            gct_phases_cell(&words),
+            gct_text_cell(words.slowest_thread),
+            gct_slowest_thread_id_cell(pause),
+            gct_text_cell(gct_describe_pause_cause(pause->cause)),
+            gct_text_cell(gct_label_pause_cause(pause->cause)),
+            GCT_SITE_CELLS(site, true),
+            words.stack.frames.count > 0 ? GCT_CELL(TEXT_LIST, list, &words.stack.frames)
+                                         : GCT_NO_CELL});
     gct_worded_pause_clear(&words);
 }
 

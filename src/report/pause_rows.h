@@ -14,7 +14,7 @@ void gct_add_pause_row(struct gct_table *table, const struct gct_pause *pause);
 void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *names,
                                   const struct gct_pause *pause);
 
-gct_worded_site gct_word_pause_site(const struct gct_pause *pause);
+gct_worded_site gct_word_pause_site(const struct gct_location *location);
 
 typedef struct {
     char *work;

@@ -18,7 +18,8 @@ static void narrow_rows(const gct_pauses *pauses, struct gct_table *table)
     gct_table_hide_column(table, "generation");
     bool has_waits = false;
     for (guint i = 0; i < pauses->list->len; i++)
-        has_waits |= gct_pause_at(pauses->list, i)->recorder_wait_ns > gct_pause_at(pauses->list, i)->snapshot_ns;
+        has_waits |= gct_pause_at(pauses->list, i)->recorder_wait_ns >
+                     gct_pause_at(pauses->list, i)->snapshot_ns;
     if (!has_waits)
         gct_table_hide_column(table, "recorder_wait_ns");
 }
@@ -62,14 +63,23 @@ static struct gct_cell cell_if(bool is_known, struct gct_cell cell)
     return is_known ? cell : GCT_NO_CELL;
 }
 
+/* A trace that breaks off before its first pause does not show that there were none. */
+static bool has_count(const gct_pauses *pauses)
+{
+    const struct gct_completeness *completeness = &pauses->completeness;
+    bool may_hide_pauses =
+        completeness->is_cut || (completeness->is_damaged && completeness->damage_may_hide_events);
+    return pauses->are_known && (pauses->list->len > 0 || !may_hide_pauses);
+}
+
 static void add_program_summary(const gct_pauses *pauses, struct gct_result *result)
 {
     const struct gct_durations *own = &pauses->program.durations;
-    bool known = pauses->are_known;
+    bool known = has_count(pauses);
     bool any = own->count > 0;
     bool is_shown = has_recorder_time(pauses);
     double share = 0;
-    bool has_share = gct_program_paused_share(pauses, &share);
+    bool has_share = known && gct_program_paused_share(pauses, &share);
 
     gct_result_add_fact(result, "program_pauses", NULL,
                         cell_if(known, GCT_CELL(COUNT, u, own->count)));
@@ -92,10 +102,10 @@ static void add_summary(const gct_pauses *pauses, struct gct_result *result)
 {
     const struct gct_pause_statistics *statistics = &pauses->statistics;
     const struct gct_durations *all = &statistics->durations;
-    bool known = pauses->are_known;
+    bool known = has_count(pauses);
     bool any = all->count > 0;
     double share = 0;
-    bool has_share = gct_paused_share(pauses, &share);
+    bool has_share = known && gct_paused_share(pauses, &share);
 
     gct_result_add_fact(result, "pauses", "Pauses", cell_if(known, GCT_CELL(COUNT, u, all->count)));
     gct_result_add_fact(result, "recorder_pauses",
@@ -123,7 +133,8 @@ static void add_summary(const gct_pauses *pauses, struct gct_result *result)
     gct_result_add_fact(result, "max_stop_ns", "Longest time to stop",
                         gct_stop_time_cell(statistics->max_stop_ns));
     gct_result_add_fact(result, "collections", "Collections",
-                        GCT_CELL(COUNT, u, pauses->collections));
+                        cell_if(pauses->collections > 0 || known || !pauses->are_known,
+                                GCT_CELL(COUNT, u, pauses->collections)));
     gct_result_add_fact(result, "concurrent_collections",
                         pauses->concurrent_collections ? "Of them concurrent" : NULL,
                         GCT_CELL(COUNT, u, pauses->concurrent_collections));
@@ -234,6 +245,8 @@ void gct_report_pauses(const struct gct_context *context, const gct_pauses *paus
     add_rows(pauses, options, result);
     add_summary(pauses, result);
     gct_add_pause_notices(context, pauses, result);
+    if (pauses->are_known && !has_count(pauses))
+        GCT_ADD_NOTICE(result, NO_PAUSE_READABLE);
     if (options.is_narrow)
         gct_add_longest_pauses_in_full(context, pauses, result);
     if (options.survivors)

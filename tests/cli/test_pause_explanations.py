@@ -1,12 +1,13 @@
 """Tests what `gctrail pauses` says about each pause, on scripted traces whose values are exact."""
 
 import csv
+from pathlib import Path
 
 import pytest
 
 from harness import CORPUS, ROOT, gctrail, needs_corpus, query
 from mlpd_model import Capture
-from script import MS, Script
+from script import KINDS, MS, Script
 
 UNKNOWN, ALLOCATION, LARGE_OBJECT, REQUEST, SNAPSHOT, SHUTDOWN, OTHER, LAST_CHECK = range(8)
 NO_SIZE = 2**64 - 1
@@ -255,6 +256,35 @@ def test_survived_bytes_are_counted_from_moves_unless_the_collector_reports_them
         script.emit("pause_sizes", NO_SIZE, NO_SIZE, reported)
     found = [(row["survived_bytes"], row["survived_is_estimated"]) for row in rows_of(script)]
     assert found == [(128, False), (7, False)]
+
+
+def test_pauses_for_allocation_are_not_added_up_by_site():
+    script = with_sites(Script()).emit("method_name", 3, "P:Churn ()").emit("stack_frame", 3, 0, 3)
+    for i, explanation in enumerate([(ALLOCATION, 1), (ALLOCATION, 3), (LARGE_OBJECT, 3)]):
+        script.pause(i * 10 * MS, MS).emit("pause_cause", *explanation)
+    causes = query("pauses", script.record())["summary"]["causes"]
+    assert [(row["cause"], row["site"], row["count"]) for row in causes] == [
+        ("allocation", None, 2),
+        ("large object", "P:Churn ()", 1),
+    ]
+
+
+def test_the_heap_before_a_pause_is_estimated_from_the_previous_one_in_any_scope():
+    script = Script("level=sampled").emit("sample_check", *[0] * len(KINDS["sample_check"][1]))
+    for i, (before, after) in enumerate([(NO_SIZE, 500), (NO_SIZE, 100), (900, NO_SIZE)] * 2):
+        script.emit("alloc_sample", 64, 1, 32, 4000, 0).pause((i + 1) * 10 * MS, MS)
+        script.emit("pause_sizes", before, after, NO_SIZE)
+    rows = rows_of(script)
+    found = [(row["heap_before_bytes"], row["heap_before_is_estimated"]) for row in rows]
+    assert found == [(None, None), (4500, True), (900, False)] * 2
+    assert query("pauses", script.path, "--since", "20ms", "--until", "20ms")["rows"] == rows[1:2]
+
+
+def test_a_trace_that_is_cut_before_its_first_pause_has_no_count():
+    capture = Capture().name_thread("Main").flush().stop(0).collect(0).restart(0)
+    Path("cut.mlpd").write_bytes(capture.bytes()[: capture.offsets()[1] + 10])
+    summary = query("pauses", "cut.mlpd", status=None)["summary"]
+    assert [summary[key] for key in ("pauses", "total_ns", "collections")] == [None] * 3
 
 
 def test_the_open_calls_of_an_mlpd_file_show_causes_and_sites():

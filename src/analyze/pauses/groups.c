@@ -17,17 +17,18 @@ static void *find_group(GHashTable *set, GPtrArray *groups, const void *key, siz
     return group;
 }
 
-static guint hash_cause(const void *group)
+static guint hash_cause(const void *data)
 {
-    const struct gct_pause *pause = ((const struct gct_cause_group *)group)->first;
-    return pause->cause ^ (pause->site ? g_direct_hash(pause->site->name) + pause->site->line : 0);
+    const struct gct_cause_group *group = data;
+    return group->first->cause ^
+           (group->site ? g_direct_hash(group->site->name) + group->site->line : 0);
 }
 
 static gboolean is_same_cause(const void *left, const void *right)
 {
-    const struct gct_pause *a = ((const struct gct_cause_group *)left)->first;
-    const struct gct_pause *b = ((const struct gct_cause_group *)right)->first;
-    return a->cause == b->cause && gct_is_same_line(a->site, b->site);
+    const struct gct_cause_group *a = left;
+    const struct gct_cause_group *b = right;
+    return a->first->cause == b->first->cause && gct_is_same_line(a->site, b->site);
 }
 
 static int compare_causes(const void *left, const void *right)
@@ -44,8 +45,9 @@ GPtrArray *gct_group_by_cause(const GArray *pauses)
     g_autoptr(GHashTable) set = g_hash_table_new(hash_cause, is_same_cause);
     for (guint i = 0; i < pauses->len; i++) {
         const struct gct_pause *pause = gct_pause_at(pauses, i);
-        struct gct_cause_group *group =
-            find_group(set, groups, &(struct gct_cause_group){.first = pause}, sizeof *group);
+        struct gct_cause_group key = {
+            .first = pause, .site = pause->cause == GCT_PAUSE_FOR_ALLOCATION ? NULL : pause->site};
+        struct gct_cause_group *group = find_group(set, groups, &key, sizeof key);
         group->count++;
         group->total_ns += pause->duration_ns - pause->snapshot_ns;
         group->max_ns = MAX(group->max_ns, pause->duration_ns - pause->snapshot_ns);

@@ -4,9 +4,12 @@
 
 #include "analyze/pauses/pause.h"
 
-/* The pauses that have one cause, and one line of one site. */
+/* The pauses that have one cause, and one line of one site. Those for an allocation make one group
+ * without a site, because the code that asks for the last bytes is not to blame for their length.
+ */
 struct gct_cause_group {
-    const struct gct_pause *first; /* has the cause and the site */
+    const struct gct_pause *first; /* has the cause */
+    const struct gct_location *site;
     uint64_t count;
     uint64_t total_ns; /* this and `max_ns` leave out the time of snapshots */
     uint64_t max_ns;

@@ -56,7 +56,7 @@ enum gct_survival_source {
     GCT_SURVIVAL_UNKNOWN,
     GCT_SURVIVAL_REPORTED, /* by the collector */
     GCT_SURVIVAL_COUNTED,  /* from the events of single objects */
-    GCT_SURVIVAL_MOVED, /* from their moves alone, which misses those that stayed in place */
+    GCT_SURVIVAL_MOVED,    /* from their moves alone, which misses those that stayed in place */
     GCT_SURVIVAL_ESTIMATED /* from followed samples */
 };
 
@@ -68,7 +68,7 @@ struct gct_pause_details {
      * be GCT_UNKNOWN_SIZE. */
     uint64_t bytes_before;
     uint64_t bytes_after;
-    uint64_t bytes_survived; /* in the generations that were collected */
+    uint64_t bytes_survived;       /* in the generations that were collected */
     uint64_t survived_error_bytes; /* with 95% confidence, if the bytes are estimated */
     /* How long the thread that began the pause went on reclaiming after the others had restarted.
      * This is not part of the pause's duration. */
@@ -79,6 +79,8 @@ struct gct_pause_details {
     struct gct_phase *phases;
     unsigned phase_count;
     enum gct_survival_source survival_source;
+    bool is_before_estimated;
+    bool is_after_estimated;
 };
 
 struct gct_pause {

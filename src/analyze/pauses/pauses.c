@@ -406,6 +406,15 @@ void gct_pauses_add_trigger(gct_pauses *pauses, uint64_t entry, enum gct_pause_c
     }
 }
 
+struct gct_pause_details *gct_details_to_add_to(gct_pauses *pauses, struct gct_pause *pause)
+{
+    struct gct_pause_details *details = gct_own_details(pause);
+    struct gct_pause *copy = gct_find_listed_pause(pauses->program_list, pause->entry);
+    if (copy)
+        copy->details = details;
+    return details;
+}
+
 bool gct_has_causes(const gct_pauses *pauses)
 {
     for (guint i = 0; i < pauses->list->len; i++)

@@ -79,6 +79,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_pauses, gct_pauses_free)
 void gct_pauses_add_trigger(gct_pauses *pauses, uint64_t entry, enum gct_pause_cause cause,
                             const struct gct_location *site);
 
+/* Returns the details of a pause in `list`, for a later analysis to add to. The pause's copy in
+ * `program_list` shares them. */
+struct gct_pause_details *gct_details_to_add_to(gct_pauses *pauses, struct gct_pause *pause);
+
 /* Whether any pause has a cause or a site. */
 bool gct_has_causes(const gct_pauses *pauses);
 

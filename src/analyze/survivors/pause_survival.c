@@ -1,6 +1,7 @@
 /* Joins the survivors of each pause with the list of pauses. */
 #include "analyze/survivors/pause_survival.h"
 
+#include "analyze/pauses/heap_estimates.h"
 #include "analyze/pauses/pause_index.h"
 #include "analyze/survivors/survivors.h"
 
@@ -57,6 +58,15 @@ static void add_survival(const gct_survivors *survivors, struct gct_amount survi
                                                            : GCT_SURVIVAL_COUNTED;
 }
 
+/* After a full collection, the heap holds only what survived. */
+static void add_size_after(struct gct_pause_details *details)
+{
+    details->is_after_estimated = details->survival_source == GCT_SURVIVAL_ESTIMATED;
+    details->bytes_after = details->is_after_estimated
+                               ? MIN(details->bytes_survived, details->bytes_before)
+                               : details->bytes_survived;
+}
+
 static void finish(void *state)
 {
     g_autofree struct join *join = state;
@@ -70,10 +80,10 @@ static void finish(void *state)
         /* If no sample survived, anything up to several times a sample's weight may have. */
         if (survivors->source == GCT_SURVIVORS_FROM_SAMPLES && kept->survived.bytes <= 0)
             continue;
-        add_survival(survivors, kept->survived, gct_own_details(pause));
-        struct gct_pause *copy = gct_find_listed_pause(join->pauses->program_list, kept->entry);
-        if (copy)
-            copy->details = pause->details;
+        struct gct_pause_details *details = gct_details_to_add_to(join->pauses, pause);
+        add_survival(survivors, kept->survived, details);
+        if (kept->is_full && !survivors->has_only_moves && details->bytes_after == GCT_UNKNOWN_SIZE)
+            add_size_after(details);
     }
     g_clear_pointer(&join->owned, gct_survivors_free);
 }
@@ -88,6 +98,7 @@ void gct_pause_survival_collect(gct_driver *driver, gct_pauses *pauses,
                                 const gct_survivors *survivors, bool spares_no_cost)
 {
     const struct gct_context *context = gct_driver_context(driver);
+    gct_heap_estimates_collect(driver, pauses);
     struct join *join = g_new(struct join, 1);
     *join = (struct join){pauses, survivors, NULL};
     /* A grouping that needs no stacks lets the analysis use the exact events. */

@@ -1,4 +1,5 @@
-/* Gives each pause the bytes that survived it, where the collector has not reported them. */
+/* Gives each pause the bytes that survived it and the sizes of the heap, where the collector has
+ * not reported them. */
 #ifndef GCT_ANALYZE_SURVIVORS_PAUSE_SURVIVAL_H
 #define GCT_ANALYZE_SURVIVORS_PAUSE_SURVIVAL_H
 

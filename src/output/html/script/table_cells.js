@@ -69,10 +69,20 @@ function labelOf({ key, label }) {
 }
 
 /** The columns that name a place in the source, without the folder of its file. */
-const SOURCE_LABELS = ["Site", "Source"];
+const SOURCE_LABELS = ["Site", "Source", "Triggered in"];
 
 /** The columns that say what a row is about. They come first where a row takes several lines. */
-const NAME_LABELS = ["Type", "Cause", "Site", "Phase", "Method", "Function", "Name", "Counter"];
+const NAME_LABELS = [
+  "Type",
+  "Cause",
+  "Site",
+  "Triggered in",
+  "Phase",
+  "Method",
+  "Function",
+  "Name",
+  "Counter",
+];
 
 /** What a column means, where its label cannot say it. */
 const HINTS = new Map([
