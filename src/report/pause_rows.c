@@ -107,8 +107,8 @@ void gct_worded_pause_clear(gct_worded_pause *words)
     g_free((void *)words->phases.items);
 }
 
-struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_column name,
-                                      struct gct_result *result)
+struct gct_table *gct_add_full_pause_table(const gct_pauses *pauses, struct gct_column name,
+                                           struct gct_result *result)
 {
     static const struct gct_column columns[] = {{"entry", "Entry"},
                                                 {"start_ns", "Start"},
@@ -124,8 +124,7 @@ struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_colum
                                                 {"survived_bytes", "Survived"},
                                                 {"survived_is_estimated", NULL},
                                                 {"survived_error_bytes", "±"},
-                                                {"heap_before_is_estimated", NULL},
-                                                {"heap_after_is_estimated", NULL},
+
                                                 {"late_reclaim_ns", NULL},
                                                 {"phases", NULL},
                                                 {"slowest_thread", NULL},
@@ -136,11 +135,21 @@ struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_colum
                                                 {"file", NULL},
                                                 {"line", NULL},
                                                 {NULL, "Triggered in"},
-                                                {"stack", NULL}};
+                                                {"stack", NULL},
+                                                {"heap_before_is_estimated", NULL},
+                                                {"heap_after_is_estimated", NULL}};
     struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
     table->hides_empty_columns = true;
     if (pauses->statistics.snapshot_ns == 0)
         gct_table_hide_column(table, "snapshot_ns");
+    return table;
+}
+
+struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_column name,
+                                      struct gct_result *result)
+{
+    struct gct_table *table = gct_add_full_pause_table(pauses, name, result);
+    table->column_count = gct_table_column(table, "stack");
     return table;
 }
 
@@ -175,8 +184,7 @@ void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *name
                               source == GCT_SURVIVAL_ESTIMATED || source == GCT_SURVIVAL_MOVED)
                    : GCT_NO_CELL,
             gct_survived_error_cell(pause),
-            estimate_flag(details->bytes_before, details->is_before_estimated),
-            estimate_flag(details->bytes_after, details->is_after_estimated),
+
             gct_late_reclaim_cell(pause),
             gct_phases_cell(&words),
             gct_text_cell(words.slowest_thread),
@@ -185,7 +193,9 @@ void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *name
             gct_text_cell(gct_label_pause_cause(pause->cause)),
             GCT_SITE_CELLS(site, true),
             words.stack.frames.count > 0 ? GCT_CELL(TEXT_LIST, list, &words.stack.frames)
-                                         : GCT_NO_CELL});
+                                         : GCT_NO_CELL,
+            estimate_flag(details->bytes_before, details->is_before_estimated),
+            estimate_flag(details->bytes_after, details->is_after_estimated)});
     gct_worded_pause_clear(&words);
 }
 

@@ -9,8 +9,12 @@
 /* Adds a table without rows, to be filled by gct_add_pause_row. */
 struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_column name,
                                       struct gct_result *result);
+/* The same, with the stack and the columns after it, for which a page has no room in every row. */
+struct gct_table *gct_add_full_pause_table(const gct_pauses *pauses, struct gct_column name,
+                                           struct gct_result *result);
+
 void gct_add_pause_row(struct gct_table *table, const struct gct_pause *pause);
-/* The same, but the row also has the pause's stack. */
+/* This fills a full table. */
 void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *names,
                                   const struct gct_pause *pause);
 

@@ -34,7 +34,7 @@ static void add_rows(const gct_pauses *pauses, struct gct_pause_report_options o
                      struct gct_result *result)
 {
     struct gct_table *table =
-        gct_add_pause_table(pauses, (struct gct_column){"rows", "Pauses"}, result);
+        gct_add_full_pause_table(pauses, (struct gct_column){"rows", "Pauses"}, result);
     table->worst_key = "duration_ns";
     if (options.is_narrow)
         narrow_rows(pauses, table);
