@@ -42,7 +42,7 @@ static struct figures figures_of(const gct_survivors *survivors, const struct gc
                                                     ? 0
                                                     : gct_error_of(survivors, fates->allocated)),
         .survived = bytes_cell(knows_survived, fates->survived.bytes),
-        .survived_error = bytes_cell(knows_survived, gct_error_of(survivors, fates->survived)),
+        .survived_error = bytes_cell(knows_survived, gct_error_of_survived(survivors, fates)),
         .share =
             knows_survived ? GCT_CELL(FRACTION, f, fates->survived.bytes / decided) : GCT_NO_CELL,
         .promoted = bytes_cell(knows_promoted, fates->promoted.bytes),
@@ -119,7 +119,7 @@ struct gct_table *gct_add_survivor_table(const gct_survivors *survivors, size_t 
     table->hides_empty_columns = true;
     if (is_by_stack)
         table->notes[0].key = GCT_CALLERS_KEY;
-    if (survivors->resolution == 0)
+    if (survivors->resolution == 0 && survivors->total.unseen.bytes == 0)
         gct_table_hide_column(table, "survived_error_bytes");
     for (guint i = 0; i < MIN(survivors->groups->len, max_rows); i++)
         add_row(table, survivors, survivors->groups->pdata[i]);
@@ -135,7 +135,8 @@ static void add_source_notices(const gct_survivors *survivors, struct gct_result
         GCT_ADD_NOTICE(result, LIVE_ESTIMATED);
     if (survivors->has_only_moves)
         GCT_ADD_NOTICE(result, SURVIVORS_FROM_MOVES,
-                       GCT_CELL(COUNT, u, context->traits.large_object_bytes));
+                       GCT_CELL(COUNT, u, context->traits.large_object_bytes),
+                       GCT_CELL(BOOL, u, survivors->estimates_unseen));
     if (survivors->has_batches)
         GCT_ADD_NOTICE(result, SURVIVORS_OF_BATCHES);
     if (survivors->sites_come_from_calls)
@@ -220,7 +221,8 @@ void gct_report_survivors(const gct_survivors *survivors, struct gct_result *res
 {
     struct figures total = figures_of(survivors, &survivors->total);
     bool is_known = survivors->source != GCT_SURVIVORS_UNKNOWN;
-    bool is_estimated = survivors->resolution > 0;
+    bool is_estimated = survivors->resolution > 0 ||
+                        (survivors->estimates_unseen && survivors->total.unseen.bytes > 0);
     bool has_live_time = survivors->knows_live && survivors->context->traits.has_clock;
     const struct gct_fact facts[] = {
         {{"allocated_bytes", "Allocated"}, total.allocated},

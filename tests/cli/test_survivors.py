@@ -24,8 +24,8 @@ def named(settings, runtime):
 class Sampled:
     """Logs what the recorder would for followed samples. Each step takes a millisecond."""
 
-    def __init__(self, runtime="Mono 6.8", has_births=True):
-        self.script = named("level=sampled", runtime)
+    def __init__(self, runtime="Mono 6.8", has_births=True, level="sampled"):
+        self.script = named(f"level={level}", runtime)
         self.has_births = has_births
         self.time = self.clock = self.checks = 0
         self.samples, self.changed = [], {}
@@ -287,6 +287,26 @@ def test_moves_show_survivors_but_not_what_is_live():
     assert figures(found["Kept"], 32) == (10, 3, 3, None)
     assert found["Kept"]["survived_error_bytes"] == 0
     assert figures(found["Big"], 9600) == (2, None, None, None)
+
+
+def test_large_objects_that_may_have_survived_count_as_the_error():
+    script = with_objects(1).emit("alloc", 0x5000000, KEPT, 9600)
+    pause(script, 1, [(NURSERY, OLD)])
+    row = rows(script.record(), "--by", "type")["Kept"]
+    assert (row["survived_bytes"], row["survived_error_bytes"]) == (32, 9600)
+
+
+def test_samples_stand_in_for_the_large_objects_that_moves_miss():
+    program = Sampled(level="objects")
+    program.script.emit("alloc", NURSERY, KEPT, 32)
+    for index in range(3):
+        program.script.emit("alloc", 0x5000000 + index * WEIGHT, BIG, WEIGHT)
+    large = program.allocate(BIG, 3, size=WEIGHT)
+    pause(program.script, 0, [(NURSERY, OLD)])
+    program.collect(full=True, dead=large[:1], old=large[1:])
+    found = rows(program.record(), "--by", "type")
+    assert figures(found["Big"], names=(*FIGURES, "undecided")) == (3, 2, 0, 2, 0)
+    assert found["Big"]["survived_error_bytes"] > found["Kept"]["survived_error_bytes"] == 0
 
 
 def test_a_move_within_the_nursery_is_no_promotion():

@@ -123,10 +123,15 @@ static void end_life(struct observer *observer, struct record *record, bool has_
     struct gct_fates fates = {.allocated = amount};
     bool is_left_behind = record->list == LEFT_BEHIND;
     has_died |= is_left_behind;
-    if (record->has_survived)
+    if (record->has_survived) {
         fates.survived = amount;
-    else if (!has_died || record->is_kept_at_end || record->was_unexamined)
+    } else if (record->was_unexamined) {
+        fates.unseen = amount;
+        if (!observer->result->estimates_unseen)
+            fates.undecided = amount;
+    } else if (!has_died || record->is_kept_at_end) {
         fates.undecided = amount;
+    }
     if (record->is_promoted)
         fates.promoted = amount;
     if (!has_died && record->has_outlasted && !observer->leaves_ends)
@@ -360,8 +365,10 @@ static void review_old_after_moves(struct observer *observer, struct record *rec
         keep(observer, record, entry, true);
     else if (observer->has_snapshot)
         end_life(observer, record, true);
-    else
+    else if (entry < observer->evidence->survival_end)
         record->was_unexamined = true;
+    else
+        record->is_kept_at_end = true;
 }
 
 static void review_young_after_moves(struct observer *observer, struct record *record,

@@ -85,8 +85,12 @@ static void end_life(struct follower *follower, struct sample *sample)
     if (!sample->has_died && sample->has_outlasted)
         *(sample->is_proven ? &fates->live : &fates->unproven) =
             gct_amount_of(sample->size, sample->weight);
+    bool is_unseen = sample->is_born_old && follower->result->estimates_unseen;
     if (follower->part == GCT_SAMPLES_GIVE_ENDS)
-        *fates = (struct gct_fates){.live = fates->live, .unproven = fates->unproven};
+        *fates =
+            (struct gct_fates){.survived = is_unseen ? fates->survived : (struct gct_amount){0},
+                               .live = fates->live,
+                               .unproven = fates->unproven};
     gct_tally_life(tally_of(follower), &sample->birth, fates);
     if (sample->is_seen && sample->first_weight > 0)
         gct_tally_age(&sample->birth, follower->now, (double)sample->first_weight,

@@ -30,6 +30,13 @@ double gct_error_of(const gct_survivors *survivors, struct gct_amount amount)
     return error_at(survivors->resolution, amount);
 }
 
+double gct_error_of_survived(const gct_survivors *survivors, const struct gct_fates *fates)
+{
+    if (fates->unseen.bytes > 0 && survivors->estimates_unseen)
+        return error_at(survivors->live_resolution, fates->survived);
+    return gct_error_of(survivors, fates->survived) + fates->unseen.bytes;
+}
+
 double gct_error_of_live(const gct_survivors *survivors, struct gct_amount live)
 {
     return error_at(survivors->live_resolution, live);
@@ -43,6 +50,7 @@ void gct_add_fates(struct gct_fates *sum, const struct gct_fates *added)
     gct_add_amount(&sum->live, added->live);
     gct_add_amount(&sum->undecided, added->undecided);
     gct_add_amount(&sum->unproven, added->unproven);
+    gct_add_amount(&sum->unseen, added->unseen);
 }
 
 void gct_cap_fates(struct gct_fates *fates)

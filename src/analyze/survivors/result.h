@@ -19,8 +19,11 @@ struct gct_fates {
     struct gct_amount promoted;
     struct gct_amount live;
     struct gct_amount undecided; /* the trace does not show whether they would survive */
-    struct gct_amount
-        unproven; /* these have outlasted a collection, but are neither known to be live nor dead */
+    /* These have outlasted a collection, but are known neither to be live nor to be dead. */
+    struct gct_amount unproven;
+    /* A collection has examined these large objects, but the moves do not show whether it kept
+     * them. They are undecided, unless there are samples to estimate their part of `survived`. */
+    struct gct_amount unseen;
 };
 
 /* One object or sample, from its birth until it died or the evidence ended. */
@@ -118,6 +121,7 @@ typedef struct gct_survivors {
     /* The trace has only the moves of objects. It misses a survivor that is pinned until it dies,
      * and only a snapshot shows the fate of a large or an old object. */
     bool has_only_moves;
+    bool estimates_unseen; /* samples give the survivors among the large objects */
     bool sites_come_from_calls;
     bool has_sites;
     bool has_lines;
@@ -138,6 +142,7 @@ const struct gct_pause_survivors *gct_survivors_of_pause(const gct_survivors *su
 
 /* Returns how far the true bytes may be from the amount, with 95% confidence. */
 double gct_error_of(const gct_survivors *survivors, struct gct_amount amount);
+double gct_error_of_survived(const gct_survivors *survivors, const struct gct_fates *fates);
 double gct_error_of_live(const gct_survivors *survivors, struct gct_amount live);
 
 static inline void gct_add_amount(struct gct_amount *sum, struct gct_amount added)

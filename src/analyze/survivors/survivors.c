@@ -31,6 +31,7 @@ static void add_sources(gct_driver *driver, gct_survivors *result,
                             (!gct_trace_has(context, GCT_EV_snapshot_object) ||
                              evidence->last_check > evidence->teardown);
         result->source = GCT_SURVIVORS_FROM_OBJECTS;
+        result->estimates_unseen = borrows_ends && !gct_trace_has(context, GCT_EV_snapshot_object);
         gct_driver_add(driver, gct_object_lives_consumer(result, evidence, borrows_ends));
         if (borrows_ends)
             gct_driver_add(driver,
