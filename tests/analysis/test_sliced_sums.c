@@ -29,7 +29,7 @@ static void cutting_keeps_the_totals_and_what_dominates(void **state)
             uint64_t amount = amount_of(key, slice);
             totals[slice] += amount;
             if (amount > 0)
-                gct_sliced_sums_add(sums, key, slice, &amount);
+                gct_sliced_sums_add(sums, key, slice, (gct_amounts){amount});
         }
     }
     assert_true(gct_slice_cell_count(sums) < SLICES * KEYS * 3 / 4);

@@ -2,6 +2,7 @@
 
 import random
 import shlex
+import subprocess
 from collections import Counter
 
 import pytest
@@ -10,7 +11,7 @@ import boehm
 import mono
 from boehm_programs import build_with_libgc
 from browser_drivers import Chromium
-from harness import CORPUS, SEED, gctrail, marked, needs_corpus, query
+from harness import CORPUS, EXAMPLE, SEED, gctrail, marked, needs_corpus, query
 from page_model import Report
 from script import MS, Script
 
@@ -376,6 +377,15 @@ def test_a_mono_program(page, exe):
 def test_a_libgc_program(page):
     boehm.record("--cpu", build_with_libgc("three_phases.c"))
     assert_phases_are_told_apart(page, "churn", "keep")
+
+
+@in_one_browser
+def test_survivors_without_sites_are_counted_and_not_estimated(page):
+    environment = {"GCTRAIL": "level=objects,output=trace.gct"}
+    subprocess.run([EXAMPLE, "--steps", "10000"], env=environment, check=True, capture_output=True)
+    assert_selections_agree(page, "trace.gct", count=1)
+    assert not has_table(page, "report.survivors")
+    assert query(*offered_command(page, "survivors"))["summary"]["estimated"] is False
 
 
 @needs_corpus

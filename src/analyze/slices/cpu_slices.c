@@ -55,7 +55,7 @@ void gct_cpu_slices_add_sample(struct gct_cpu_slices *slices, uint32_t slice,
 static void add_to_thread(struct gct_cpu_slices *slices, uint32_t slice, uint64_t thread,
                           enum gct_thread_sum which, uint64_t amount)
 {
-    uint64_t amounts[GCT_THREAD_SUMS] = {0};
+    uint64_t amounts[GCT_MAX_SUMS] = {0};
     amounts[which] = amount;
     gct_sliced_sums_add(slices->threads, key_of_thread(slices, thread), slice, amounts);
 }
@@ -118,18 +118,18 @@ static void add_batch(struct gct_cpu_slices *slices, const struct gct_cpu_sample
         return;
     uint64_t count = batch->count;
     add_to_thread(slices, batch->slice, sample.thread, sum_of_role(sample.role), count);
-    gct_sliced_sums_add(slices->stacks, sample.stack->index, batch->slice, &count);
+    gct_sliced_sums_add(slices->stacks, sample.stack->index, batch->slice, (gct_amounts){count});
     struct gct_cpu_site site = gct_cpu_site_of(samples, sample.stack, count);
     gct_sliced_sums_add(
         slices->lines,
         gct_numbering_find(&rows->of_line, gct_cpu_line_key(rows->functions, site.line)),
-        batch->slice, (uint64_t[]){count, site.collector_samples, site.jit_samples});
+        batch->slice, (gct_amounts){count, site.collector_samples, site.jit_samples});
     for (const struct gct_stack *frame = sample.stack; frame->method; frame = frame->caller) {
         uint32_t row =
             gct_numbering_find(&rows->of_function, rows->functions[frame->method->index]->index);
         if (rows->last_added[row] != batch)
             gct_sliced_sums_add(slices->functions, row, batch->slice,
-                                (uint64_t[]){frame == sample.stack ? count : 0, count});
+                                (gct_amounts){frame == sample.stack ? count : 0, count});
         rows->last_added[row] = batch;
     }
 }

@@ -46,8 +46,8 @@ void gct_add_to_remainder(gct_sliced_sums *sums, const struct gct_slice_cell *ce
 /* Raises each rating to what the cell deserves by one of its sums. */
 static void rate_by(const gct_sliced_sums *sums, unsigned which, float *ratings)
 {
-    g_autofree double *of_slice = g_new(double, sums->slice_count);
-    g_autofree double *of_key = g_new0(double, sums->keys->len);
+    double *of_slice = g_new(double, sums->slice_count);
+    double *of_key = g_new0(double, sums->keys->len);
     double whole = 0;
     for (size_t slice = 0; slice < sums->slice_count; slice++)
         whole += of_slice[slice] = (double)sums->remainders[slice * sums->width + which];
@@ -63,6 +63,8 @@ static void rate_by(const gct_sliced_sums *sums, unsigned which, float *ratings)
                            of_key[cell->key] / MAX(whole, 1));
         ratings[i] = MAX(ratings[i], (float)share);
     }
+    g_free(of_key);
+    g_free(of_slice);
 }
 
 float *gct_rate_slice_cells(const gct_sliced_sums *sums)

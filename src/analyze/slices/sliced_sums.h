@@ -10,6 +10,8 @@
 #include "base/arithmetic.h"
 #include "base/numbering.h"
 
+#define GCT_MAX_SUMS 7U
+
 struct gct_slice_cell {
     uint32_t key;
     uint32_t slice;
@@ -22,7 +24,7 @@ struct gct_slice_key {
 };
 
 typedef struct gct_sliced_sums {
-    unsigned width;  /* how many sums a cell has */
+    unsigned width;  /* how many sums a cell has; at most GCT_MAX_SUMS */
     unsigned ranked; /* how many of them, from the first on, decide how important it is */
     size_t slice_count;
     gct_keyed_array cells; /* of struct gct_slice_cell */
@@ -53,7 +55,10 @@ static inline struct gct_slice_key *gct_slice_key_at(const gct_sliced_sums *sums
 /* Returns the cell, and adds it if it is new. It is valid until the next call. */
 struct gct_slice_cell *gct_find_slice_cell(gct_sliced_sums *sums, uint32_t key, uint32_t slice);
 
-/* Adds `width` amounts. This runs for every allocation, and nearly always finds the cell that the
+/* The first `width` count, and the rest are ignored. */
+typedef const uint64_t gct_amounts[GCT_MAX_SUMS];
+
+/* Adds the amounts. This runs for every allocation, and nearly always finds the cell that the
  * key used last. */
 static inline void gct_sliced_sums_add(gct_sliced_sums *sums, uint32_t key, uint32_t slice,
                                        const uint64_t *amounts)

@@ -20,7 +20,7 @@ static void add_allocation(void *state, uint64_t time_ns, enum gct_allocs_by by,
     bool is_by_type = by == GCT_ALLOCS_BY_TYPE;
     gct_sliced_sums_add(slices->series[is_by_type ? GCT_SERIES_TYPES : GCT_SERIES_SITES],
                         added->part_number, slice,
-                        (uint64_t[]){added->bytes, added->objects, added->object_fractions});
+                        (gct_amounts){added->bytes, added->objects, added->object_fractions});
     if (added->is_sample)
         add_total(slices, slice, is_by_type ? TYPE_SAMPLES : SITE_SAMPLES, 1);
 }
@@ -32,7 +32,7 @@ static void add_allocation_stack(void *state, uint64_t time_ns, const struct gct
     uint32_t slice = gct_slice_at(&slices->boundaries, time_ns);
     if (slice == GCT_NONE)
         return;
-    const uint64_t amounts[] = {bytes, size != bytes};
+    gct_amounts amounts = {bytes, size != bytes};
     gct_sliced_sums_add(slices->series[GCT_SERIES_ALLOCATION_STACKS], stack->index, slice, amounts);
     gct_sliced_sums_add(slices->series[GCT_SERIES_SAMPLED_TYPES], stack->method->index, slice,
                         amounts);

@@ -52,9 +52,9 @@ static struct gct_stack *find_stack(const gct_survivor_slices *slices,
 {
     gct_stack_tree *tree = slices->tree;
     struct gct_stack *stack = NULL;
-    if (life->stack)
+    if (gct_is_by_code(slices->by) && life->stack)
         stack = gct_stack_of_id(tree, life->stack);
-    else if (life->code->site)
+    else if (gct_is_by_code(slices->by) && life->code->site)
         stack = gct_push_frame(tree, tree->empty,
                                gct_method_of_location(tree->methods, life->code->site));
     return gct_push_type(tree, stack, gct_method_at(tree->methods, life->type));
@@ -72,7 +72,7 @@ static void add_life(void *state, const struct gct_object_life *life)
         slices->boundaries ? gct_slice_at(slices->boundaries, life->birth_ns) : GCT_NONE;
     if (slice != GCT_NONE)
         gct_sliced_sums_add(slices->fates, find_part(slices, life), slice, amounts);
-    if (amounts[0] == 0 || !gct_is_by_code(slices->by))
+    if (amounts[0] == 0)
         return;
     struct gct_stack *stack = find_stack(slices, life);
     struct gct_weight *weight = gct_stack_weight(slices->tree, stack, 0);

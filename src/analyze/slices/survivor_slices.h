@@ -29,7 +29,7 @@ typedef struct gct_survivor_slices {
     enum gct_allocs_by by;
 } gct_survivor_slices;
 
-/* `boundaries` may be NULL. If `by` is GCT_ALLOCS_BY_TYPE, no stacks are kept. */
+/* `boundaries` may be NULL. If `by` is GCT_ALLOCS_BY_TYPE, each stack has only the type. */
 gct_survivor_slices *gct_survivor_slices_new(const gct_names *names, enum gct_allocs_by by,
                                              gct_boundaries *boundaries);
 void gct_survivor_slices_free(gct_survivor_slices *slices);

@@ -203,9 +203,9 @@ static void append_groups_and_cuts(GString *out, const gct_series_data *series)
 {
     const gct_sliced_sums *sums = series->sums;
     size_t key_count = gct_table_row_count(series->source->labels);
-    g_autofree guint8 *cuts = g_new0(guint8, key_count);
-    g_autofree guint *cut_keys = g_new0(guint, key_count); /* for each group */
-    g_autofree uint32_t *shown = g_new0(uint32_t, series->keys.count);
+    guint8 *cuts = g_new0(guint8, key_count);
+    guint *cut_keys = g_new0(guint, key_count); /* for each group */
+    uint32_t *shown = g_new0(uint32_t, series->keys.count);
     for (guint i = 0; i < gct_slice_cell_count(sums); i++)
         if (!series->is_kept[i])
             cuts[gct_slice_cell_at(sums, i)->key] = CUT_WHERE_ABSENT;
@@ -225,6 +225,9 @@ static void append_groups_and_cuts(GString *out, const gct_series_data *series)
         g_string_append_c(out, (char)('0' + (lacks_other_key ? CUT_ANYWHERE : cuts[key])));
     }
     g_string_append_c(out, '"');
+    g_free(shown);
+    g_free(cut_keys);
+    g_free(cuts);
 }
 
 void gct_encode_series(GString *out, gct_series_data *series)

@@ -47,7 +47,8 @@ static void collect_summary(gct_driver *driver, struct gct_page_analyses *analys
 static struct gct_page_survivors find_survivors_by_type(gct_driver *driver,
                                                         const struct gct_page_analyses *analyses)
 {
-    if (!analyses->survivors_by_site.sums->has_sites)
+    const gct_survivors *by_site = analyses->survivors_by_site.sums;
+    if (!by_site->has_sites && by_site->source != GCT_SURVIVORS_FROM_SAMPLES)
         return analyses->survivors_by_site;
     gct_survivor_slices *slices = new_survivor_slices(analyses, GCT_ALLOCS_BY_TYPE);
     struct gct_survivor_options options = gct_survivor_slices_options(slices);

@@ -16,7 +16,7 @@ struct gct_page_analyses {
     gct_summary *summary;
     gct_timeline *timeline;
     gct_check *check;
-    /* The summary owns the first analysis. Without sites, the second is the same as the first. */
+    /* The summary owns the first analysis. The second may be the same, if there are no sites. */
     struct gct_page_survivors survivors_by_site;
     struct gct_page_survivors survivors_by_type;
     gct_slices *slices; /* NULL if the events cannot be placed in time */

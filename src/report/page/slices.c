@@ -167,8 +167,8 @@ static void add_all_survivors(struct gct_page_slices *page,
     if (by_site.sums->has_sites)
         add_survivors(page, "survivor_sites", by_site);
     add_survivors(page, "survivor_types", by_type);
-    add_stacks(page, by_site.slices->stacks, "survivor_stacks", by_site.slices->tree,
-               gct_label_allocating_frames);
+    const gct_survivor_slices *drawn = (by_site.sums->has_sites ? by_site : by_type).slices;
+    add_stacks(page, drawn->stacks, "survivor_stacks", drawn->tree, gct_label_allocating_frames);
     gct_result_add_fact(facts, "site_resolution", NULL,
                         GCT_CELL(FLOAT, f, by_site.sums->resolution));
     gct_result_add_fact(facts, "type_resolution", NULL,

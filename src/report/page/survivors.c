@@ -11,9 +11,11 @@ void gct_report_page_survivors(struct gct_page_survivors by_site, struct gct_pag
     if (by_site.sums->groups->len == 0 && by_type.sums->groups->len == 0)
         return;
     gct_report_survivors(by_type.sums, result);
-    gct_add_survivor_notices(by_site.sums, result);
-    if (by_type.sums->source != by_site.sums->source)
+    bool has_sites = by_site.sums->has_sites;
+    if (has_sites)
+        gct_add_survivor_notices(by_site.sums, result);
+    if (has_sites && by_type.sums->source != by_site.sums->source)
         GCT_ADD_NOTICE(result, SURVIVOR_TABLES_DIFFER);
-    gct_add_graphs_of_types(by_site.slices->tree, by_site.sums->has_sites, "survivors",
+    gct_add_graphs_of_types((has_sites ? by_site : by_type).slices->tree, has_sites, "survivors",
                             "survivors_inverted", flames);
 }

@@ -180,6 +180,12 @@ const SUMMARIES = new Map([
   ["pauses", describePauses],
 ]);
 
+/** The command for a section gives its first table, which is by site if the trace has sites. */
+const SERIES_OF_SITES = new Map([
+  ["allocs", "sites"],
+  ["survivors", "survivor_sites"],
+]);
+
 function makeWholeRunNote() {
   const note = make("p", "whole-run", `Covers the ${WHOLE_RUN}, not the selection`);
   STATE.watch(SELECTION_KEYS, () => (note.hidden = !selectionFor("")));
@@ -188,10 +194,11 @@ function makeWholeRunNote() {
 
 /**
  * Returns a line that stays in view while its place does, and a second with the command.
- * @param {string} words The command's name and its own options.
+ * @param {string} name That of the command.
  */
-function makeCoverage(words) {
-  const [name, ...options] = words.split(" ");
+function makeCoverage(name) {
+  const sites = SERIES_OF_SITES.get(name);
+  const options = sites ? ["--by", SLICES?.series[sites] ? "site" : "type"] : [];
   const bounds = make("span", "");
   const clear = makeButton(`Show the ${WHOLE_RUN}`, () => STATE.set(NO_SELECTION));
   const lines = [make("div", "coverage", bounds, clear), make("div", "equivalent")];
