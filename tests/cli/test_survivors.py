@@ -187,6 +187,18 @@ def test_a_minor_collection_proves_nothing_about_old_objects():
     assert figures(rows(program.record())["Big"]) == (4, 1, 0, 1)
 
 
+def test_an_object_outside_the_young_spaces_is_born_old():
+    program = Sampled(runtime="")
+    program.script.emit("heap_space", 0x10000, 4096, 0, True, "nursery")
+    young = program.allocate(KEPT, 2)
+    program.script.emit("heap_space_removed", 0x10000, 4096)
+    old = program.allocate(BIG, 3)
+    program.collect(old=young + old)
+    program.collect(full=True, dead=old[1:])
+    found = rows(program.record())
+    assert (figures(found["Kept"]), figures(found["Big"])) == ((2, 2, 2, 2), (3, 1, 0, 1))
+
+
 def test_nothing_is_promoted_without_generations():
     program = Sampled(runtime="libgc 8.2")
     program.collect(full=True, dead=program.allocate(KEPT, 5, size=9000)[:2])

@@ -579,6 +579,7 @@ struct gct_consumer gct_object_lives_consumer(gct_survivors *result,
         .evidence = evidence,
         .leaves_ends = leaves_ends,
         .weighs_samples = gct_needs_stacks(context->names, result->by) &&
+                          gct_trace_has(context, GCT_EV_stack_frame) &&
                           gct_trace_has(context, GCT_EV_alloc_sample),
         .calls.methods = gct_methods_new(context->names, false),
         .by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),

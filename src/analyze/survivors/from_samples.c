@@ -38,6 +38,7 @@ struct announcement {
     struct gct_object_birth birth;
     uint64_t size;
     uint64_t weight; /* 0 if there is none */
+    bool is_born_old;
 };
 
 struct follower {
@@ -48,8 +49,10 @@ struct follower {
     bool samples_all; /* every object has an `alloc_sample`, and a few are followed for all */
 
     gct_keyed_array announcements; /* by thread */
-    GHashTable *by_clock;          /* owns the samples */
-    GPtrArray *young;              /* those that a partial check may affect */
+    struct gct_spaces spaces;
+    bool has_young_space;
+    GHashTable *by_clock; /* owns the samples */
+    GPtrArray *young;     /* those that a partial check may affect */
     GPtrArray *old;
     GArray *changes; /* of struct gct_followed_sample_fields, since the last check */
 
@@ -142,6 +145,24 @@ static void end_announcement(struct follower *follower, struct announcement *ann
     announcement->weight = 0;
 }
 
+static void take_space(struct follower *follower, const struct gct_event *event)
+{
+    const struct gct_heap_space_removed_fields *removed = &event->as.heap_space_removed;
+    if (event->kind == GCT_EV_heap_space_removed) {
+        gct_spaces_remove(&follower->spaces, gct_range_of(removed->start, removed->size));
+        return;
+    }
+    gct_spaces_add(&follower->spaces, gct_space_of(&event->as.heap_space));
+    follower->has_young_space |= event->as.heap_space.generation == 0;
+}
+
+/* A check cannot tell an object that was born old from one that it has seen promoted. */
+static bool is_outside_young_spaces(struct follower *follower, uint64_t address)
+{
+    const struct gct_space *space = gct_spaces_find(&follower->spaces, address);
+    return follower->has_young_space && (!space || space->generation > 0);
+}
+
 static void announce(struct follower *follower, const struct gct_event *event)
 {
     const struct gct_alloc_sample_fields *fields = &event->as.alloc_sample;
@@ -153,7 +174,7 @@ static void announce(struct follower *follower, const struct gct_event *event)
     uint64_t stack = follower->part == GCT_SAMPLES_GIVE_FATES ? 0 : fields->stack;
     *announcement = (struct announcement){
         gct_tally_birth(tally_of(follower), event, fields->vtable, stack, NULL), fields->size,
-        fields->weight};
+        fields->weight, is_outside_young_spaces(follower, fields->obj)};
 }
 
 static struct sample *add_sample(struct follower *follower, struct sample added, uint64_t born)
@@ -161,7 +182,7 @@ static struct sample *add_sample(struct follower *follower, struct sample added,
     uint64_t large_bytes = follower->result->context->traits.large_object_bytes;
     added.birth.moment = (struct gct_moment){born, follower->now.collections};
     added.first_weight = added.weight = scaled(&added, added.followed_weight);
-    added.is_born_old = large_bytes > 0 && added.size > large_bytes;
+    added.is_born_old |= large_bytes > 0 && added.size > large_bytes;
     struct sample *sample = g_memdup2(&added, sizeof added);
     g_hash_table_insert(follower->by_clock, &sample->birth.moment.clock, sample);
     g_ptr_array_add(follower->young, sample);
@@ -184,6 +205,7 @@ static void take_birth(struct follower *follower, const struct gct_event *event)
         return;
     struct sample added = {
         .birth = announcement->birth,
+        .is_born_old = announcement->is_born_old,
         .size = fields->size,
         .fates.allocated = gct_amount_of(announcement->size, announcement->weight),
         .scale = follower->samples_all ? 1 : (double)announcement->weight / (double)fields->weight,
@@ -370,6 +392,8 @@ static void take_event(struct follower *follower, const struct gct_event *event)
         take_alloc_event(follower, event);
     } else if (event->kind == GCT_EV_sample_birth) {
         take_birth(follower, event);
+    } else if (event->kind == GCT_EV_heap_space || event->kind == GCT_EV_heap_space_removed) {
+        take_space(follower, event);
     } else if (event->kind == GCT_EV_level_change) {
         take_level(follower, event->as.level_change.level);
     } else if (event->thread == 0 || event->entry > follower->evidence->last_check) {
@@ -398,6 +422,7 @@ static void finish(void *state)
     end_all(follower, follower->old, false);
     end_all(follower, follower->young, false);
     gct_keyed_array_clear(&follower->announcements);
+    gct_spaces_clear(&follower->spaces);
     g_hash_table_unref(follower->by_clock);
     g_ptr_array_unref(follower->young);
     g_ptr_array_unref(follower->old);
@@ -408,9 +433,9 @@ struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
                                               const struct gct_survival_evidence *evidence,
                                               enum gct_part_of_samples part)
 {
-    static const enum gct_kind kinds[] = {GCT_EV_alloc_sample, GCT_EV_sample_birth,
-                                          GCT_EV_followed_sample, GCT_EV_sample_check,
-                                          GCT_EV_level_change};
+    static const enum gct_kind kinds[] = {
+        GCT_EV_alloc_sample, GCT_EV_sample_birth, GCT_EV_followed_sample,   GCT_EV_sample_check,
+        GCT_EV_level_change, GCT_EV_heap_space,   GCT_EV_heap_space_removed};
     const struct gct_context *context = result->context;
     bool is_whole = gct_reader_info(context->reader)->first_entry == 0 &&
                     !context->traits.begins_after_fork &&

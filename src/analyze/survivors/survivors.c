@@ -11,6 +11,7 @@ static bool prefers_samples(const gct_survivors *result)
 {
     const struct gct_context *context = result->context;
     return (gct_needs_stacks(context->names, result->by) &&
+            gct_trace_has(context, GCT_EV_stack_frame) &&
             !context->traits.samples_every_allocation) ||
            context->traits.first_level != GCT_LEVEL_OBJECTS ||
            gct_trace_has(context, GCT_EV_level_change) ||
