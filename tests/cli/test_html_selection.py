@@ -132,7 +132,7 @@ def assert_survivors_agree(page):
         rows = query(*command, "--by", by)["rows"]
         assert_rows(page, table, rows, **keys, **({"Site": "site"} if by == "site" else {}))
         errors = [row.get("Error", "–") for row in rows_on_page(page, table)]
-        errors = sorted(int(error.replace(",", "")) for error in errors if error != "–")
+        errors = sorted(int(error.replace(",", "")) for error in errors if error not in "–0")
         # The page adds up variances that are rounded to whole numbers.
         wanted = sorted(filter(None, (row["survived_error_bytes"] for row in rows)))
         assert errors == pytest.approx(wanted, abs=1)

@@ -10,7 +10,7 @@
 #include "base/arithmetic.h"
 #include "base/numbering.h"
 
-#define GCT_MAX_SUMS 7U
+#define GCT_MAX_SUMS 8U
 
 struct gct_slice_cell {
     uint32_t key;

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define FATE_SUMS 7U
+#define FATE_SUMS 8U
 
 gct_survivor_slices *gct_survivor_slices_new(const gct_names *names, enum gct_allocs_by by,
                                              gct_boundaries *boundaries)
@@ -65,9 +65,9 @@ static void add_life(void *state, const struct gct_object_life *life)
     gct_survivor_slices *slices = state;
     const struct gct_fates *fates = &life->fates;
     const uint64_t amounts[FATE_SUMS] = {
-        whole(fates->survived.bytes),   whole(fates->allocated.bytes), whole(fates->promoted.bytes),
-        whole(fates->live.bytes),       whole(fates->undecided.bytes), whole(fates->unproven.bytes),
-        whole(fates->survived.variance)};
+        whole(fates->survived.bytes), whole(fates->allocated.bytes),  whole(fates->promoted.bytes),
+        whole(fates->live.bytes),     whole(fates->undecided.bytes),  whole(fates->unproven.bytes),
+        whole(fates->unseen.bytes),   whole(fates->survived.variance)};
     uint32_t slice =
         slices->boundaries ? gct_slice_at(slices->boundaries, life->birth_ns) : GCT_NONE;
     if (slice != GCT_NONE)

@@ -18,8 +18,8 @@ typedef struct gct_survivor_slices {
     /* Weighted by the bytes that survived, with the type as the innermost frame. */
     gct_stack_tree *tree;
     /* These two are NULL if the run has no slices. The first has, by the index of a part, the bytes
-     * survived, allocated, promoted, live, undecided and unproven, and the variance of the first.
-     * The second has the bytes survived, by the index of a stack. */
+     * survived, allocated, promoted, live, undecided, unproven and unseen, and the variance of the
+     * first. The second has the bytes survived, by the index of a stack. */
     gct_sliced_sums *fates;
     gct_sliced_sums *stacks;
 

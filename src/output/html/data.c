@@ -15,6 +15,7 @@
 /* The slices get what the other parts leave. If those are full, the flame graphs of the whole run
  * make room for this much. */
 #define MIN_SLICES_BYTES (800 * KB)
+#define MIN_GRAPH_SHARES 5U /* fewer flame graphs than this still get the room of this many */
 #define BASE_WEIGHT 50U
 #define MAX_WEIGHED_ROWS 500U
 #define MAX_NOTICES 40U /* per part; `leaks` may have one for each of 32 snapshots */
@@ -34,7 +35,7 @@ static const struct {
     [GCT_PAGE_CHECK] = {"check", 80 * KB, false},
     [GCT_PAGE_SURVIVORS] = {"survivors", 120 * KB, false},
     [GCT_PAGE_TIMELINE] = {"timeline", SIZE_MAX, true}, /* it stays under 1.6 MB */
-    [GCT_PAGE_FLAMES] = {"flames", 2240 * KB, true},
+    [GCT_PAGE_FLAMES] = {"flames", 320 * KB, true},     /* for each graph */
     [GCT_PAGE_ADVICE] = {"advice", 0, false},
     [GCT_PAGE_SELECTION] = {"selection", 0, false},
 };
@@ -138,10 +139,11 @@ void gct_append_page_data(GString *out, const struct gct_page *page, size_t max_
     for (enum gct_page_part part = 0; part < G_N_ELEMENTS(parts); part++) {
         size_t start = bytes_used(&encoder);
         g_string_append(out, part ? "," : "");
-        size_t room = part == GCT_PAGE_FLAMES
-                          ? MAX_PAGE_BYTES - MIN(taken + start + MIN_SLICES_BYTES, MAX_PAGE_BYTES)
-                          : SIZE_MAX;
-        append_part(&encoder, page, part, max_rows, MIN(parts[part].bytes, room));
+        size_t bytes = parts[part].bytes;
+        if (part == GCT_PAGE_FLAMES)
+            bytes = MIN(bytes * MAX(page->parts[part]->tables->len, MIN_GRAPH_SHARES),
+                        MAX_PAGE_BYTES - MIN(taken + start + MIN_SLICES_BYTES, MAX_PAGE_BYTES));
+        append_part(&encoder, page, part, max_rows, bytes);
     }
     taken += bytes_used(&encoder);
     gct_encode_slices(g_string_append(out, "},\n\"slices\":"), &texts, &page->slices,

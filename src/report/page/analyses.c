@@ -48,7 +48,8 @@ static struct gct_page_survivors find_survivors_by_type(gct_driver *driver,
                                                         const struct gct_page_analyses *analyses)
 {
     const gct_survivors *by_site = analyses->survivors_by_site.sums;
-    if (!by_site->has_sites && by_site->source != GCT_SURVIVORS_FROM_SAMPLES)
+    bool would_be_same = !by_site->has_sites && by_site->source != GCT_SURVIVORS_FROM_SAMPLES;
+    if (would_be_same || gct_has_too_many_objects(analyses->context, analyses->summary))
         return analyses->survivors_by_site;
     gct_survivor_slices *slices = new_survivor_slices(analyses, GCT_ALLOCS_BY_TYPE);
     struct gct_survivor_options options = gct_survivor_slices_options(slices);

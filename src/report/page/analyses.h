@@ -16,7 +16,8 @@ struct gct_page_analyses {
     gct_summary *summary;
     gct_timeline *timeline;
     gct_check *check;
-    /* The summary owns the first analysis. The second may be the same, if there are no sites. */
+    /* The summary owns the first analysis. The second is the same if there are no sites, or if
+     * another analysis would be slow. */
     struct gct_page_survivors survivors_by_site;
     struct gct_page_survivors survivors_by_type;
     gct_slices *slices; /* NULL if the events cannot be placed in time */

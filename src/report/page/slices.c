@@ -149,12 +149,26 @@ static void add_survivors(struct gct_page_slices *page, const char *key,
         uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(numbers, &group));
         g_array_append_val(groups, number);
     }
-    add_series(page, survivors.slices->fates,
-               (struct gct_page_series){
-                   .key = key,
-                   .sum_names = "survived allocated promoted live undecided unproven variance",
-                   .labels = gct_add_survivor_table(&by_part, SIZE_MAX, NO_NAME, page->result),
-                   .groups = groups});
+    add_series(
+        page, survivors.slices->fates,
+        (struct gct_page_series){
+            .key = key,
+            .sum_names = "survived allocated promoted live undecided unproven unseen variance",
+            .labels = gct_add_survivor_table(&by_part, SIZE_MAX, NO_NAME, page->result),
+            .groups = groups});
+}
+
+/* Adds the constants of the rules in analyze/survivors/result.h. */
+static void add_survivor_facts(const gct_survivors *survivors, const char *resolution,
+                               const char *unseen_resolution, const char *unproven_per_live,
+                               struct gct_result *facts)
+{
+    gct_result_add_fact(facts, resolution, NULL, GCT_CELL(FLOAT, f, survivors->resolution));
+    gct_result_add_fact(facts, unseen_resolution, NULL,
+                        survivors->estimates_unseen ? GCT_CELL(FLOAT, f, survivors->live_resolution)
+                                                    : GCT_NO_CELL);
+    gct_result_add_fact(facts, unproven_per_live, NULL,
+                        GCT_CELL(COUNT, u, gct_unproven_per_live(survivors)));
 }
 
 static void add_all_survivors(struct gct_page_slices *page,
@@ -166,22 +180,29 @@ static void add_all_survivors(struct gct_page_slices *page,
         return;
     if (by_site.sums->has_sites)
         add_survivors(page, "survivor_sites", by_site);
-    add_survivors(page, "survivor_types", by_type);
+    if (gct_has_rows_by_type(by_type.sums))
+        add_survivors(page, "survivor_types", by_type);
     const gct_survivor_slices *drawn = (by_site.sums->has_sites ? by_site : by_type).slices;
     add_stacks(page, drawn->stacks, "survivor_stacks", drawn->tree, gct_label_allocating_frames);
-    gct_result_add_fact(facts, "site_resolution", NULL,
-                        GCT_CELL(FLOAT, f, by_site.sums->resolution));
-    gct_result_add_fact(facts, "type_resolution", NULL,
-                        GCT_CELL(FLOAT, f, by_type.sums->resolution));
-    gct_result_add_fact(facts, "site_unproven_per_live", NULL,
-                        GCT_CELL(COUNT, u, gct_unproven_per_live(by_site.sums)));
-    gct_result_add_fact(facts, "type_unproven_per_live", NULL,
-                        GCT_CELL(COUNT, u, gct_unproven_per_live(by_type.sums)));
+    add_survivor_facts(by_site.sums, "site_resolution", "site_unseen_resolution",
+                       "site_unproven_per_live", facts);
+    add_survivor_facts(by_type.sums, "type_resolution", "type_unseen_resolution",
+                       "type_unproven_per_live", facts);
 }
 
-static void add_facts(const struct gct_invocation *invocation, struct gct_result *result)
+static void add_facts(const struct gct_page_analyses *analyses,
+                      const struct gct_invocation *invocation, struct gct_result *result)
 {
-    static const char *const commands[] = {"allocs", "survivors", "cpu", "pauses"};
+    bool has_sites =
+        gct_has_allocation_sites(analyses->summary->profile->allocations[GCT_ALLOCS_BY_SITE]);
+    const gct_survivors *survivors = analyses->survivors_by_type.sums;
+    bool survivors_are_by_site = survivors->has_sites || survivors->by == GCT_ALLOCS_BY_SITE;
+    /* Each gives the first table of its section. */
+    const struct gct_command_parts commands[] = {
+        {.name = "allocs", .options = has_sites ? "--by site" : "--by type"},
+        {.name = "survivors", .options = survivors_are_by_site ? "--by site" : "--by type"},
+        {.name = "cpu"},
+        {.name = "pauses"}};
     const struct gct_context *context = invocation->context;
     const struct gct_scope *scope = &context->scope;
     /* The page adds the bounds of the selection to each command. */
@@ -192,9 +213,8 @@ static void add_facts(const struct gct_invocation *invocation, struct gct_result
     struct gct_invocation without_bounds = *invocation;
     without_bounds.context = &unbounded;
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        g_autofree char *line =
-            gct_analysis_line(&without_bounds, (struct gct_command_parts){.name = commands[i]});
-        gct_result_add_fact(result, commands[i], NULL, gct_text_cell(line));
+        g_autofree char *line = gct_analysis_line(&without_bounds, commands[i]);
+        gct_result_add_fact(result, commands[i].name, NULL, gct_text_cell(line));
     }
     if (scope->first_entry > 0)
         gct_result_add_fact(result, "first_entry", NULL, GCT_CELL(ID, u, scope->first_entry));
@@ -216,7 +236,7 @@ struct gct_page_slices gct_label_slices(const struct gct_page_analyses *analyses
         slices, g_array_new(FALSE, FALSE, sizeof(struct gct_page_series)), gct_result_new()};
     if (!slices)
         return page;
-    add_facts(invocation, facts);
+    add_facts(analyses, invocation, facts);
     static const struct gct_column columns[] = {{"name", NULL}};
     add_series(
         &page, slices->series[GCT_SERIES_TOTALS],

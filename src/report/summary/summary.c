@@ -51,15 +51,19 @@ gct_summary *gct_summary_collect(gct_driver *driver, const struct gct_page_obser
     return summary;
 }
 
+bool gct_has_too_many_objects(const struct gct_context *context, const gct_summary *summary)
+{
+    return gct_trace_has_alloc_events(context) &&
+           (summary->profile->allocations[GCT_ALLOCS_BY_TYPE]->count > MAX_REPLAYED_OBJECTS ||
+            gct_reader_info(context->reader)->file_bytes > MAX_REPLAYED_BYTES);
+}
+
 gct_summary *gct_run_summary(gct_driver *driver)
 {
     const struct gct_context *context = gct_driver_context(driver);
     gct_summary *summary = gct_summary_collect(driver, NULL);
     gct_driver_run(driver);
-    bool is_large =
-        gct_trace_has_alloc_events(context) &&
-        (summary->profile->allocations[GCT_ALLOCS_BY_TYPE]->count > MAX_REPLAYED_OBJECTS ||
-         gct_reader_info(context->reader)->file_bytes > MAX_REPLAYED_BYTES);
+    bool is_large = gct_has_too_many_objects(context, summary);
     summary->skips_survivors = is_large && !gct_trace_has(context, GCT_EV_sample_check);
     if (!summary->skips_survivors) {
         summary->survivors =

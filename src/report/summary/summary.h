@@ -37,6 +37,9 @@ struct gct_page_observers {
  * damage, so take the completeness of the whole from gct_completeness_of after the run. */
 gct_summary *gct_summary_collect(gct_driver *driver, const struct gct_page_observers *page);
 
+/* Whether following every object would take much longer than the summary did. */
+bool gct_has_too_many_objects(const struct gct_context *context, const gct_summary *summary);
+
 /* Collects the summary for the text or JSON, and runs the driver. It has the survivors only if they
  * can be found quickly. */
 gct_summary *gct_run_summary(gct_driver *driver);

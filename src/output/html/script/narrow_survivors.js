@@ -22,26 +22,41 @@ function capFates({ allocated, ...raw }) {
 }
 
 /**
+ * @param {number} resolution The bytes that one sample stands for.
+ * @param {number} variance
+ */
+function errorAt(resolution, variance) {
+  const offset = (DEVIATIONS * resolution) / 2;
+  return DEVIATIONS * (offset + Math.sqrt(variance + offset * offset));
+}
+
+/**
  * A column that the trace cannot fill has no type in the labels, and so stays empty.
  * @param {"site" | "type"} by
  * @returns {NarrowTable}
  */
 function narrowSurvivors(by) {
-  const offset = (DEVIATIONS * (findFact(`selection.${by}_resolution`)?.value ?? 0)) / 2;
-  const unprovenPerLive = findFact(`selection.${by}_unproven_per_live`)?.value ?? 1;
+  const [resolution, unseenResolution, unprovenPerLive] = [
+    "resolution",
+    "unseen_resolution",
+    "unproven_per_live",
+  ].map((key) => findFact(`selection.${by}_${key}`)?.value ?? null);
   /** @type {Amounts} */
   const amountsOf = (parts, _total, isLowerBound) => {
     const sums = sumOf(parts);
     const { allocated, survived, promoted, live, undecided, unproven } = capFates(sums);
     const knowsSurvived = survived > 0 || undecided < allocated;
-    const tolerated = Math.max(live * unprovenPerLive, allocated / 100);
+    const tolerated = Math.max(live * (unprovenPerLive ?? 1), allocated / 100);
     const knowsLive = (live > 0 || knowsSurvived) && unproven <= tolerated;
-    const error = Math.ceil(DEVIATIONS * (offset + Math.sqrt(sums.variance + offset * offset)));
+    const error =
+      sums.unseen > 0 && unseenResolution !== null
+        ? errorAt(unseenResolution, sums.variance)
+        : errorAt(resolution ?? 0, sums.variance) + sums.unseen;
     const isWhole = knowsSurvived && !isLowerBound;
     return {
       allocated_bytes: allocated,
       survived_bytes: knowsSurvived ? survived : null,
-      survived_error_bytes: isWhole ? error : null,
+      survived_error_bytes: isWhole ? Math.ceil(error) : null,
       survival_rate: isWhole ? survived / (allocated - undecided) : null,
       promoted_bytes: knowsSurvived ? promoted : null,
       live_bytes: knowsLive ? live : null,

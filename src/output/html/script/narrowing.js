@@ -180,12 +180,6 @@ const SUMMARIES = new Map([
   ["pauses", describePauses],
 ]);
 
-/** The command for a section gives its first table, which is by site if the trace has sites. */
-const SERIES_OF_SITES = new Map([
-  ["allocs", "sites"],
-  ["survivors", "survivor_sites"],
-]);
-
 function makeWholeRunNote() {
   const note = make("p", "whole-run", `Covers the ${WHOLE_RUN}, not the selection`);
   STATE.watch(SELECTION_KEYS, () => (note.hidden = !selectionFor("")));
@@ -197,8 +191,6 @@ function makeWholeRunNote() {
  * @param {string} name That of the command.
  */
 function makeCoverage(name) {
-  const sites = SERIES_OF_SITES.get(name);
-  const options = sites ? ["--by", SLICES?.series[sites] ? "site" : "type"] : [];
   const bounds = make("span", "");
   const clear = makeButton(`Show the ${WHOLE_RUN}`, () => STATE.set(NO_SELECTION));
   const lines = [make("div", "coverage", bounds, clear), make("div", "equivalent")];
@@ -208,7 +200,7 @@ function makeCoverage(name) {
     bounds.textContent = stretch ? describeStretch(stretch) : "";
     lines[1].replaceChildren();
     if (!stretch) return;
-    const command = [findFact(`selection.${name}`)?.text, ...options, optionsOf(stretch)].join(" ");
+    const command = `${findFact(`selection.${name}`)?.text} ${optionsOf(stretch)}`;
     lines[1].append(makeProse("", SUMMARIES.get(name)?.(stretch) ?? ""), makeCopyable(command));
   });
   return lines;
