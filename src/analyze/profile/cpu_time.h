@@ -3,7 +3,9 @@
  *
  *   - A thread that is known to be the collector's or the recorder's gives all its time to that.
  *   - The time that the sampler missed on another thread is divided as that thread's samples are.
- *   - The role of any other time without samples is unknown. */
+ *   - The role of any other time without samples is unknown.
+ *
+ * The page does the same for a selection, so keep narrow_tables.js in step with this. */
 #ifndef GCT_ANALYZE_PROFILE_CPU_TIME_H
 #define GCT_ANALYZE_PROFILE_CPU_TIME_H
 

@@ -140,6 +140,9 @@ typedef struct gct_survivors {
 const struct gct_pause_survivors *gct_survivors_of_pause(const gct_survivors *survivors,
                                                          uint64_t entry);
 
+/* The page applies the rules below to a selection, so keep narrow_survivors.js in step with them.
+ */
+
 /* Returns how far the true bytes may be from the amount, with 95% confidence. */
 double gct_error_of(const gct_survivors *survivors, struct gct_amount amount);
 double gct_error_of_survived(const gct_survivors *survivors, const struct gct_fates *fates);
