@@ -64,7 +64,8 @@ const struct gct_context *gct_driver_context(const gct_driver *driver)
 
 void gct_driver_add(gct_driver *driver, struct gct_consumer consumer)
 {
-    struct member member = {.consumer = consumer};
+    /* A consumer that takes no events needs no group. */
+    struct member member = {.consumer = consumer, .is_grouped = !consumer.consume};
     if (!consumer.filter)
         member.consumer.filter = gct_filter_new();
     g_array_append_val(driver->waiting, member);

@@ -25,7 +25,7 @@ struct gct_consumer {
     /* Selects the events that the consumer gets. The driver frees it. */
     gct_filter *filter;
     /* Takes the next events, in the order of their entries. They are valid only during the call.
-     * Returns false if the consumer needs no more of them. */
+     * Returns false if it needs no more. It is NULL if the consumer only waits to `finish`. */
     bool (*consume)(void *state, const struct gct_event *events, size_t count);
     /* If this is not NULL, the driver may deliver method calls here in their packed form, which is
      * faster. Some or all of them may still arrive as events. */

@@ -321,6 +321,19 @@ def test_samples_stand_in_for_the_large_objects_that_moves_miss():
     assert found["Big"]["survived_error_bytes"] > found["Kept"]["survived_error_bytes"] == 0
 
 
+def test_a_pause_says_whether_moves_or_samples_gave_its_survivors():
+    program = Sampled(level="objects")
+    program.script.emit("alloc", 0x5000000, BIG, WEIGHT)
+    program.collect(full=True, old=program.allocate(BIG, size=WEIGHT))
+    program.script.emit("alloc", NURSERY, KEPT, 32)
+    pause(program.script, 0, [(NURSERY, OLD)])
+    program.collect(full=True)
+    pauses = sorted(query("pauses", program.record())["rows"], key=lambda row: row["entry"])
+    assert [row["survived_bytes"] for row in pauses] == [WEIGHT, 32, WEIGHT]
+    assert pauses[0]["survived_error_bytes"] > WEIGHT
+    assert pauses[1]["survived_error_bytes"] is None
+
+
 def test_a_move_within_the_nursery_is_no_promotion():
     script = with_objects(10)
     pause(script, 0, [(NURSERY, NURSERY + 32), (NURSERY + 288, OLD)])

@@ -47,12 +47,20 @@ static uint64_t whole_bytes(double bytes)
     return (uint64_t)llround(CLAMP(bytes, 0, 0x1p62));
 }
 
-static void add_survival(const gct_survivors *survivors, struct gct_amount survived,
+/* Beside exact moves, samples may still be all that shows the survivors of a full collection. */
+static bool is_from_samples(const gct_survivors *survivors, const struct gct_pause_survivors *kept)
+{
+    return (kept->is_full ? survivors->live_resolution : survivors->resolution) > 0;
+}
+
+static void add_survival(const gct_survivors *survivors, const struct gct_pause_survivors *kept,
                          struct gct_pause_details *details)
 {
-    bool is_sampled = survivors->source == GCT_SURVIVORS_FROM_SAMPLES;
-    details->bytes_survived = whole_bytes(survived.bytes);
-    details->survived_error_bytes = is_sampled ? whole_bytes(gct_error_of(survivors, survived)) : 0;
+    bool is_sampled = is_from_samples(survivors, kept);
+    details->bytes_survived = whole_bytes(kept->survived.bytes);
+    details->survived_error_bytes =
+        whole_bytes(kept->is_full ? gct_error_of_live(survivors, kept->survived)
+                                  : gct_error_of(survivors, kept->survived));
     details->survival_source = is_sampled                  ? GCT_SURVIVAL_ESTIMATED
                                : survivors->has_only_moves ? GCT_SURVIVAL_MOVED
                                                            : GCT_SURVIVAL_COUNTED;
@@ -78,20 +86,14 @@ static void finish(void *state)
         if (!pause || gct_details_of(pause)->survival_source != GCT_SURVIVAL_UNKNOWN)
             continue;
         /* If no sample survived, anything up to several times a sample's weight may have. */
-        if (survivors->source == GCT_SURVIVORS_FROM_SAMPLES && kept->survived.bytes <= 0)
+        if (is_from_samples(survivors, kept) && kept->survived.bytes <= 0)
             continue;
         struct gct_pause_details *details = gct_details_to_add_to(join->pauses, pause);
-        add_survival(survivors, kept->survived, details);
+        add_survival(survivors, kept, details);
         if (kept->is_full && !survivors->has_only_moves && details->bytes_after == GCT_UNKNOWN_SIZE)
             add_size_after(details);
     }
     g_clear_pointer(&join->owned, gct_survivors_free);
-}
-
-static bool take_nothing(void *state, const struct gct_event *events, size_t count)
-{
-    (void)state, (void)events, (void)count;
-    return false;
 }
 
 void gct_pause_survival_collect(gct_driver *driver, gct_pauses *pauses,
@@ -106,10 +108,5 @@ void gct_pause_survival_collect(gct_driver *driver, gct_pauses *pauses,
         (spares_no_cost || gct_is_survival_cheap(context)))
         join->survivors = join->owned =
             gct_survivors_collect(driver, &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_TYPE});
-    /* This consumer only waits for the others to finish. */
-    gct_driver_add(driver, (struct gct_consumer){.filter = gct_kind_filter(
-                                                     (const enum gct_kind[]){GCT_EV_teardown}, 1),
-                                                 .consume = take_nothing,
-                                                 .finish = finish,
-                                                 .state = join});
+    gct_driver_add(driver, (struct gct_consumer){.finish = finish, .state = join});
 }

@@ -50,12 +50,6 @@ static void add_sources(gct_driver *driver, gct_survivors *result,
     }
 }
 
-static bool take_nothing(void *state, const struct gct_event *events, size_t count)
-{
-    (void)state, (void)events, (void)count;
-    return false;
-}
-
 static void finish(void *state)
 {
     gct_survivors *result = state;
@@ -82,12 +76,7 @@ gct_survivors *gct_survivors_collect(gct_driver *driver, const struct gct_surviv
                         .completeness = gct_completeness_of(context)};
     result->tally = gct_tally_new(result, evidence, options);
     add_sources(driver, result, evidence);
-    /* This consumer only waits for the others to finish. */
-    gct_driver_add(driver, (struct gct_consumer){.filter = gct_kind_filter(
-                                                     (const enum gct_kind[]){GCT_EV_teardown}, 1),
-                                                 .consume = take_nothing,
-                                                 .finish = finish,
-                                                 .state = result});
+    gct_driver_add(driver, (struct gct_consumer){.finish = finish, .state = result});
     return result;
 }
 

@@ -250,16 +250,18 @@ static void add_pause(gct_survivor_tally *tally, const struct gct_pause *pause, 
         gct_add_amount(&found.survived, group->kept);
         rank_among_top(&found, group);
     }
-    /* A second collection in a pause examines again what the first has kept. */
+    /* Two sources may take turns, so the pauses do not always come in order. */
     GArray *pauses = tally->result->pauses;
+    guint index = (guint)gct_count_keys_up_to(pauses->data, pauses->len, sizeof found, found.entry);
+    /* A second collection in a pause examines again what the first has kept. */
     const struct gct_pause_survivors *earlier = gct_survivors_of_pause(tally->result, pause->entry);
     if (earlier) {
         gct_add_amount(&found.promoted, earlier->promoted);
-        g_array_set_size(pauses, pauses->len - 1);
+        g_array_remove_index(pauses, --index);
     } else if (!is_full && gct_is_minor_pause(pause)) {
         divide_minor_pause(tally, gct_unrecorded_ns(pause), found.survived.bytes);
     }
-    g_array_append_val(pauses, found);
+    g_array_insert_val(pauses, index, found);
 }
 
 static bool begins_in(const struct gct_pause *pause, const struct gct_scope *scope)
