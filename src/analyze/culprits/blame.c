@@ -1,6 +1,8 @@
 /* Adds up the survivors by group and the allocations by site, and keeps the largest. */
 #include "analyze/culprits/blame.h"
 
+#include "base/sorted.h"
+
 /* The least part of a culprit that a group must have to be named. */
 #define LEAST_PART 0.1
 /* An estimate must be this many times its own error. That takes about ten samples. */
@@ -40,7 +42,7 @@ static int compare_tallies(const void *left, const void *right)
 {
     double a = (*(const struct tally *const *)left)->blamed.share;
     double b = (*(const struct tally *const *)right)->blamed.share;
-    return (a < b) - (a > b);
+    return gct_order_doubles(b, a);
 }
 
 /* Gives the culprit the largest tallies, as parts of `share`, and frees them all. */

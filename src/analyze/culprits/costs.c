@@ -3,6 +3,7 @@
 
 #include "analyze/culprits/phase_work.h"
 #include "analyze/pauses/phases.h"
+#include "base/sorted.h"
 
 #include <math.h>
 
@@ -28,9 +29,7 @@
 
 static int compare_doubles(const void *left, const void *right)
 {
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
+    return gct_order_doubles(*(const double *)left, *(const double *)right);
 }
 
 double gct_quantile_of(GArray *values, double share)

@@ -3,6 +3,7 @@
 
 #include "analyze/culprits/triggers.h"
 #include "analyze/culprits/workloads.h"
+#include "base/sorted.h"
 #include "base/units.h"
 
 #define MAX_CULPRITS 5U
@@ -22,9 +23,7 @@ static double importance_of(const struct gct_culprit *culprit)
 
 static int compare_culprits(const void *left, const void *right)
 {
-    double a = importance_of(left);
-    double b = importance_of(right);
-    return (a < b) - (a > b);
+    return gct_order_doubles(importance_of(right), importance_of(left));
 }
 
 /* That the trace does not show the survivors needs saying only once. */

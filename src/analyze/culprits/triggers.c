@@ -1,6 +1,8 @@
 /* Groups the pauses by the site that caused them, and by the thread that held them up. */
 #include "analyze/culprits/triggers.h"
 
+#include "base/sorted.h"
+
 #define NOTABLE_SHARE 0.1
 #define LEAST_SHARE 0.02
 /* Any large object may happen to cross the threshold once or twice. */
@@ -40,7 +42,7 @@ static int compare_groups(const void *left, const void *right)
 {
     const struct gct_culprit *a = *(const struct gct_culprit *const *)left;
     const struct gct_culprit *b = *(const struct gct_culprit *const *)right;
-    return (a->time_ns < b->time_ns) - (a->time_ns > b->time_ns);
+    return gct_order_doubles(b->time_ns, a->time_ns);
 }
 
 static void keep_largest(GPtrArray *all, double least_ns, GArray *culprits)
@@ -77,11 +79,14 @@ static void find_sites(const gct_names *names, const gct_pause_costs *costs,
     for (guint i = 0; i < all->len; i++) {
         struct gct_culprit *culprit = all->pdata[i];
         culprit->site = culprit->longest->site;
-        if (is_request && culprit->site)
-            culprit->function = called_function(names, culprit->longest);
     }
     if (is_request) {
+        guint first = culprits->len;
         keep_largest(all, 0, culprits);
+        for (guint i = first; i < culprits->len; i++) {
+            struct gct_culprit *culprit = &g_array_index(culprits, struct gct_culprit, i);
+            culprit->function = culprit->site ? called_function(names, culprit->longest) : NULL;
+        }
         return;
     }
     uint64_t least_majors = (uint64_t)(NOTABLE_SHARE * (double)everything.major_count) + 1;
@@ -89,7 +94,7 @@ static void find_sites(const gct_names *names, const gct_pause_costs *costs,
         const struct gct_culprit *culprit = all->pdata[i];
         if (culprit->time_ns < NOTABLE_SHARE * total_ns &&
             culprit->major_count < MAX(least_majors, LEAST_LARGE_OBJECT_PAUSES))
-            g_ptr_array_remove_index(all, i);
+            g_ptr_array_remove_index_fast(all, i);
     }
     keep_largest(all, LEAST_SHARE * total_ns, culprits);
 }

@@ -1,13 +1,15 @@
 /* Watches the allocations of arrays of ephemerons, and counts the ephemerons of each snapshot. */
 #include "analyze/culprits/weak_tables.h"
 
+#include "base/sorted.h"
+
 static void add_array(gct_weak_tables *tables, const struct gct_event *event, uint64_t vtable,
                       uint64_t size, uint64_t stack)
 {
     const struct gct_context *context = tables->context;
-    bool is_weak = false;
-    for (guint i = 0; !is_weak && i < tables->vtables->len; i++)
-        is_weak = g_array_index(tables->vtables, uint64_t, i) == vtable;
+    const uint64_t *vtables = (const void *)tables->vtables->data;
+    size_t count = gct_count_keys_up_to(vtables, tables->vtables->len, sizeof *vtables, vtable);
+    bool is_weak = count > 0 && vtables[count - 1] == vtable;
     /* The id may stand for another type at this point of the trace. */
     if (!is_weak ||
         g_strcmp0(gct_names_find(context->names, GCT_NAMES_TYPE, vtable, event->entry).text,
@@ -55,6 +57,7 @@ gct_weak_tables *gct_weak_tables_collect(gct_driver *driver)
     const char *type = context->traits.weak_array_type;
     bool has_arrays =
         type && gct_names_search(context->names, GCT_NAMES_TYPE, type, texts, tables->vtables);
+    g_array_sort(tables->vtables, gct_compare_keys);
     if (!has_arrays && !gct_trace_has(context, GCT_EV_snapshot_ephemeron))
         return tables;
     gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
@@ -77,15 +80,8 @@ void gct_weak_tables_free(gct_weak_tables *tables)
 const struct gct_weak_array *gct_weak_array_before(const gct_weak_tables *tables, uint64_t entry)
 {
     const struct gct_weak_array *arrays = (const void *)tables->arrays->data;
-    guint low = 0;
-    for (guint high = tables->arrays->len; low < high;) {
-        guint middle = low + (high - low) / 2;
-        if (arrays[middle].entry < entry)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? &arrays[low - 1] : NULL;
+    size_t count = gct_count_keys_up_to(arrays, tables->arrays->len, sizeof *arrays, entry);
+    return count > 0 ? &arrays[count - 1] : NULL;
 }
 
 uint64_t gct_weak_slots_at(const gct_weak_tables *tables, uint64_t entry)

@@ -3,6 +3,7 @@
 
 #include "analyze/culprits/blame.h"
 #include "analyze/pauses/phases.h"
+#include "base/numbering.h"
 #include "base/units.h"
 
 /* A class is worth explaining if it has this share of all pause time, or a long pause. */
@@ -107,18 +108,16 @@ struct phase_sum {
     uint64_t dominated; /* the pauses of whose work it took most */
 };
 
-static struct phase_sum *sum_for(GArray *sums, const struct gct_phase *phase)
+/* Names are interned, and no name lies at an address as low as a kind. */
+static struct phase_sum *sum_for(gct_keyed_array *sums, const struct gct_phase *phase)
 {
-    for (guint i = 0; i < sums->len; i++) {
-        struct phase_sum *sum = &g_array_index(sums, struct phase_sum, i);
-        if (sum->time.phase.kind == phase->kind && sum->time.phase.name == phase->name)
-            return sum;
-    }
-    g_array_append_val(sums, ((struct phase_sum){.time.phase = *phase}));
-    return &g_array_index(sums, struct phase_sum, sums->len - 1);
+    struct phase_sum *sum =
+        gct_keyed_item(sums, phase->name ? (uintptr_t)phase->name : (uintptr_t)phase->kind);
+    sum->time.phase = *phase;
+    return sum;
 }
 
-static void add_phases(GArray *sums, const struct gct_pause_cost *cost)
+static void add_phases(gct_keyed_array *sums, const struct gct_pause_cost *cost)
 {
     g_autoptr(GArray) phases = gct_phases_of(cost->pause);
     for (guint i = 0; i < phases->len; i++) {
@@ -139,12 +138,12 @@ static void add_phases(GArray *sums, const struct gct_pause_cost *cost)
 static bool find_phase(const gct_pause_costs *costs, const struct class_figures *figures,
                        struct gct_culprit *culprit)
 {
-    g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(struct phase_sum));
+    g_auto(gct_keyed_array) sums = gct_keyed_array_new(sizeof(struct phase_sum));
     for (guint i = 0; i < costs->list->len; i++)
         if (gct_cost_at(costs, i)->pause_class == figures->all.pause_class)
-            add_phases(sums, gct_cost_at(costs, i));
-    for (guint i = 0; i < sums->len; i++) {
-        const struct phase_sum *sum = &g_array_index(sums, struct phase_sum, i);
+            add_phases(&sums, gct_cost_at(costs, i));
+    for (guint i = 0; i < sums.items->len; i++) {
+        const struct phase_sum *sum = &g_array_index(sums.items, struct phase_sum, i);
         *culprit = part_of(figures, GCT_CULPRIT_PHASE, &sum->time);
         culprit->phase = sum->time.phase;
         bool is_common = !figures->is_cheap && 2 * sum->dominated >= figures->all.pause_count;

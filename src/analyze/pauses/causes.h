@@ -1,9 +1,9 @@
 /* Infers the causes of pauses in a trace that has no `pause_cause` events. It gives a pause a cause
  * only where the events leave no doubt:
  *
- *   - A `collection_requested` or `collection_force` explains the next pause of its thread. A
- * request that names a size is for an allocation, and one that is forced without a size is
- * explicit.
+ *   - A `collection_requested` or `collection_force` explains the next pause of its thread.
+ *     A request that names a size is for an allocation. One that is forced without a size is
+ *     explicit.
  *   - The runtime's catalogue says how to recognise the pauses of an unload, of the shutdown and of
  *     the recording tool; see trace/pause_catalogue.h. */
 #ifndef GCT_ANALYZE_PAUSES_CAUSES_H

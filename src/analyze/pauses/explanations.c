@@ -5,7 +5,7 @@
 #include "base/units.h"
 
 /* In a shorter stop, it means little which thread came last. */
-#define SLOW_STOP_NS GCT_NS_PER_MS
+#define LEAST_BLAMED_STOP_NS GCT_NS_PER_MS
 
 struct thread {
     uint64_t id;
@@ -169,7 +169,7 @@ static void follow_stop(struct gct_explainer *explainer, const struct gct_event 
         uint64_t stop_ns = gct_time_between(explainer->stopping_ns, event->time_ns);
         uint64_t late_ns = gct_time_between(explainer->stopping_ns, explainer->last_to_stop_ns);
         struct gct_pause *pause = described_pause(explainer, event);
-        if (pause && explainer->last_to_stop && stop_ns >= SLOW_STOP_NS &&
+        if (pause && explainer->last_to_stop && stop_ns >= LEAST_BLAMED_STOP_NS &&
             late_ns >= stop_ns - stop_ns / 10 && !gct_details_of(pause)->slowest_thread)
             set_slowest_thread(explainer, explainer->last_to_stop, "", pause);
     }

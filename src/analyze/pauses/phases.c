@@ -125,12 +125,13 @@ void gct_phase_timer_add(struct gct_phase_timer *timer, const struct gct_event *
 void gct_phase_timer_exclude(struct gct_phase_timer *timer, struct gct_time_span span)
 {
     advance(timer, span.last_ns);
-    for (guint i = timer->stretches->len; i-- > 0;) {
+    for (guint i = timer->stretches->len; i-- > timer->final_count;) {
         struct gct_time_span *timed = &g_array_index(timer->stretches, struct stretch, i).span;
         timed->last_ns = MAX(timed->first_ns, MIN(timed->last_ns, span.first_ns));
         if (timed->first_ns < span.first_ns)
             break;
     }
+    timer->final_count = timer->stretches->len;
 }
 
 static void add_phase(struct gct_pause *pause, struct gct_phase phase)

@@ -4,8 +4,8 @@
  * is used, because nothing says how they would overlap:
  *
  *   1. `pause_phase` events, which state a name and a duration.
- *   2. Pairs of events, such as `mark_start` and `mark_end`. Where they nest, the innermost gets
- * the time. Only the thread that began the pause counts, since others work beside it.
+ *   2. Pairs of events, such as `mark_start` and `mark_end`. Where they nest, the innermost
+ *      gets the time. Only the thread that began the pause counts, since others work beside it.
  *   3. A `collection_end_stats` event.
  *
  * Stopping the threads, restarting them and writing a snapshot are always phases of their own. */
@@ -23,6 +23,7 @@ struct gct_phase_timer {
     enum gct_phase_kind open[GCT_PHASE_KINDS]; /* the innermost is last */
     unsigned open_count;
     GArray *stretches;                   /* the time so far, with the phase that it belongs to */
+    guint final_count;                   /* how many of those no snapshot can shorten any more */
     uint64_t stated_ns[GCT_PHASE_KINDS]; /* by `collection_end_stats` */
 };
 

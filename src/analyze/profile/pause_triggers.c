@@ -2,6 +2,7 @@
 #include "analyze/profile/pause_triggers.h"
 
 #include "analyze/profile/call_tracker.h"
+#include "base/numbering.h"
 #include "trace/pause_catalogue.h"
 
 struct trigger {
@@ -9,6 +10,7 @@ struct trigger {
     uint64_t thread;
     enum gct_pause_cause cause;
     const struct gct_location *site;
+    guint earlier_unsized; /* as in `unsized`, for the same thread */
 };
 
 struct finder {
@@ -16,9 +18,9 @@ struct finder {
     gct_pauses *pauses;
     struct gct_call_tracker tracker;
     GArray *triggers; /* of struct trigger */
-    /* The indexes of the triggers whose allocation has not been logged yet. It is logged after the
-     * pause, and only its size tells whether the object is large. */
-    GArray *unsized;
+    /* For each thread, one more than the index of its latest trigger whose allocation has not been
+     * logged yet, or 0. It is logged after the pause, and only its size tells if it is large. */
+    gct_keyed_array unsized;
 };
 
 static void begin_pause(struct finder *finder, const struct gct_event *event)
@@ -27,7 +29,7 @@ static void begin_pause(struct finder *finder, const struct gct_event *event)
     const char *method = gct_innermost_open_call(&finder->tracker, event->thread);
     struct trigger trigger = {
         event->entry, event->thread,
-        method ? context->traits.pauses->cause_of_call(method) : GCT_PAUSE_FOR_UNKNOWN, NULL};
+        method ? context->traits.pauses->cause_of_call(method) : GCT_PAUSE_FOR_UNKNOWN, NULL, 0};
     if (trigger.cause == GCT_PAUSE_FOR_UNKNOWN)
         return;
     trigger.site = gct_names_location_named(context->names,
@@ -35,8 +37,9 @@ static void begin_pause(struct finder *finder, const struct gct_event *event)
     /* A large object never asks for a collection of the nursery alone. */
     if (trigger.cause == GCT_PAUSE_FOR_ALLOCATION && event->as.world_stopping.generation > 0) {
         trigger.cause = GCT_PAUSE_FOR_UNKNOWN;
-        if (gct_trace_has(context, GCT_EV_alloc))
-            g_array_append_val(finder->unsized, finder->triggers->len);
+        guint *latest = gct_keyed_item(&finder->unsized, event->thread);
+        trigger.earlier_unsized = *latest;
+        *latest = finder->triggers->len + 1;
     }
     g_array_append_val(finder->triggers, trigger);
 }
@@ -44,13 +47,11 @@ static void begin_pause(struct finder *finder, const struct gct_event *event)
 static void add_allocation(struct finder *finder, const struct gct_event *event)
 {
     bool is_large = event->as.alloc.size > finder->context->traits.large_object_bytes;
-    for (guint i = finder->unsized->len; i-- > 0;) {
-        struct trigger *trigger = &g_array_index(finder->triggers, struct trigger,
-                                                 g_array_index(finder->unsized, guint, i));
-        if (trigger->thread == event->thread) {
-            trigger->cause = is_large ? GCT_PAUSE_FOR_LARGE_OBJECT : GCT_PAUSE_FOR_ALLOCATION;
-            g_array_remove_index_fast(finder->unsized, i);
-        }
+    guint *latest = gct_keyed_find(&finder->unsized, event->thread);
+    while (latest && *latest > 0) {
+        struct trigger *trigger = &g_array_index(finder->triggers, struct trigger, *latest - 1);
+        trigger->cause = is_large ? GCT_PAUSE_FOR_LARGE_OBJECT : GCT_PAUSE_FOR_ALLOCATION;
+        *latest = trigger->earlier_unsized;
     }
 }
 
@@ -92,7 +93,7 @@ static void finish(void *state)
     gct_call_tracker_clear(&finder->tracker);
     gct_methods_free(methods);
     g_array_unref(finder->triggers);
-    g_array_unref(finder->unsized);
+    gct_keyed_array_clear(&finder->unsized);
 }
 
 void gct_pause_triggers_collect(gct_driver *driver, gct_pauses *pauses)
@@ -109,7 +110,7 @@ void gct_pause_triggers_collect(gct_driver *driver, gct_pauses *pauses)
                               .pauses = pauses,
                               .tracker = {.methods = gct_methods_new(context->names, false)},
                               .triggers = g_array_new(FALSE, FALSE, sizeof(struct trigger)),
-                              .unsized = g_array_new(FALSE, FALSE, sizeof(guint))};
+                              .unsized = gct_keyed_array_new(sizeof(guint))};
     gct_call_tracker_init(&finder->tracker);
     gct_driver_add(driver,
                    (struct gct_consumer){.filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds)),

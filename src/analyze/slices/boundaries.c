@@ -1,14 +1,14 @@
 /* Places and ranks the boundaries of the slices. */
 #include "analyze/slices/boundaries.h"
 
+#include "analyze/pauses/pause_index.h"
 #include "base/units.h"
 
 #include <math.h>
 
 #define MIN_STEP_NS GCT_NS_PER_MS /* the times of allocations are no more exact than this */
 
-/* The page's script and the options of the commands hold times in doubles, which round larger ones.
- */
+/* The page's script and the commands' options hold times in doubles, which round above this. */
 #define MAX_EXACT_NS (UINT64_C(1) << 52)
 
 static uint64_t end_of(const struct gct_pause *pause)
@@ -127,10 +127,9 @@ static void favour(GArray *list, const gct_pauses *pauses, size_t index)
 
 void gct_favour_pause(gct_boundaries *boundaries, const gct_pauses *pauses, uint64_t entry)
 {
-    const GArray *all = pauses->list;
-    size_t count = gct_count_keys_up_to(all->data, all->len, sizeof(struct gct_pause), entry);
-    if (count > 0 && gct_pause_at(all, count - 1)->entry == entry)
-        favour(boundaries->list, pauses, count - 1);
+    const struct gct_pause *pause = gct_find_listed_pause(pauses->list, entry);
+    if (pause)
+        favour(boundaries->list, pauses, index_of(pauses, pause));
 }
 
 GArray *gct_choose_boundaries(const gct_boundaries *boundaries, const gct_pauses *pauses,
