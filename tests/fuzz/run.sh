@@ -14,7 +14,7 @@ declare -A max_bytes=([events]=49152 [gct]=24576 [mlpd]=12288 [sgen]=6144)
 # These tests write small traces with one feature each, such as a leak or a faulty step.
 seed_tests=(allocs calls check_design_tables check_designs check_model check_random check_rules
     check_walks cpu heap_diff heap_leaks heap_roots leak_damage life_designs life_events mlpd_files
-    pauses pauses_steps report sgen_files sites)
+    pause_explanations pause_findings pauses pauses_steps report sgen_files sites survivors)
 
 record() {
     "$build/plain/gctrail" record -o "$1.gct" "${@:2}" >/dev/null

@@ -39,6 +39,7 @@ static const struct line {
     {&gct_allocs_command, SCOPE_AND_FORMAT, TRACE " --by stack --skip-frame *a*"},
     {&gct_survivors_command, SCOPE_AND_FORMAT, TRACE},
     {&gct_survivors_command, SCOPE_AND_FORMAT, TRACE " --by type"},
+    {&gct_survivors_command, SCOPE_AND_FORMAT, TRACE " --by stack"},
     {&gct_cpu_command, SCOPE_AND_FORMAT, TRACE " --by line"},
     {&gct_diff_command, SCOPE_AND_FORMAT, TRACE " --by line"},
     {&gct_diff_command, SCOPE_AND_FORMAT, TRACE " " TRACE " --by stack"},
