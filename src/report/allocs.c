@@ -79,9 +79,11 @@ struct gct_table *gct_add_allocation_table(const struct gct_allocations *allocat
     return table;
 }
 
-void gct_add_allocation_notices(const struct gct_context *context,
-                                const struct gct_allocations *allocations,
-                                struct gct_result *result)
+/* `shows_stacks` is for a view that splits the figures by stack, so that it needs every stack to be
+ * exact. */
+static void add_notices(const struct gct_context *context,
+                        const struct gct_allocations *allocations, bool shows_stacks,
+                        struct gct_result *result)
 {
     if (allocations->batched_bytes > 0)
         GCT_ADD_NOTICE(result, BATCHES);
@@ -102,9 +104,16 @@ void gct_add_allocation_notices(const struct gct_context *context,
     if (allocations->misses_gc_level)
         GCT_ADD_NOTICE(result, ALLOCATIONS_AT_GC_LEVEL);
     if (allocations->is_estimated)
-        GCT_ADD_NOTICE(
-            result, ALLOCATIONS_ESTIMATED,
-            gct_advice(context, needs_stacks ? GCT_NEED_EVERY_STACK : GCT_NEED_EVERY_OBJECT));
+        GCT_ADD_NOTICE(result, ALLOCATIONS_ESTIMATED,
+                       gct_advice(context, needs_stacks || shows_stacks ? GCT_NEED_EVERY_STACK
+                                                                        : GCT_NEED_EVERY_OBJECT));
+}
+
+void gct_add_allocation_notices(const struct gct_context *context,
+                                const struct gct_allocations *allocations,
+                                struct gct_result *result)
+{
+    add_notices(context, allocations, false, result);
 }
 
 void gct_add_allocation_stack_notices(const struct gct_context *context, const gct_profile *profile,
@@ -112,7 +121,7 @@ void gct_add_allocation_stack_notices(const struct gct_context *context, const g
 {
     const struct gct_allocations *totals = profile->allocations[GCT_ALLOCS_BY_TYPE];
     struct gct_cell advice = gct_advice(context, GCT_NEED_EVERY_STACK);
-    gct_add_allocation_notices(context, totals, result);
+    add_notices(context, totals, true, result);
     if (!totals->is_known)
         return;
     if (profile->allocation_stacks_are_estimated && !totals->is_estimated)

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from browser_drivers import Chromium, Firefox
+from browser_drivers import Chromium, Firefox, leave_the_network
 from harness import gctrail
 
 WIDTH = 1300
@@ -157,6 +157,7 @@ class Page:
 
 @pytest.fixture(scope="session", params=[Chromium, Firefox], ids=["chromium", "firefox"])
 def browser(request):
+    leave_the_network()
     browser = request.param()
     browser.set_width(WIDTH)
     browser.set_colour_scheme("light")

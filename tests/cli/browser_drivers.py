@@ -1,12 +1,15 @@
 """Starts headless Chromium and Firefox, and gives both the few abilities that WebDriver lacks.
 
-Each class has a Selenium `driver`. Neither browser can look up a host or use a proxy, so neither
-reaches the network."""
+Each class has a Selenium `driver`. Neither browser can look up a host or use a proxy, and where
+the tests may make a network namespace, both run in one that has only the loopback device."""
 
+import ctypes
+import fcntl
 import json
 import os
 import shutil
 import socket
+import struct
 from urllib.parse import urlsplit
 
 import pytest
@@ -34,6 +37,16 @@ SET_COLOUR_SCHEME = """
 Services.prefs.setIntPref("layout.css.prefers-color-scheme.content-override", arguments[0])"""
 
 END_OF_LOG = "end of the log"
+
+CLONE_NEWNET, SIOCSIFFLAGS, IFF_UP = 0x40000000, 0x8914, 1
+
+
+def leave_the_network():
+    """Chromium and its driver probe for a route to a public IPv6 address, and no flag stops that.
+    The tests move with the browser, since they talk to it over the loopback device."""
+    if ctypes.CDLL(None).unshare(CLONE_NEWNET) == 0:
+        with socket.socket() as control:
+            fcntl.ioctl(control, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
 
 
 def import_webdriver():

@@ -219,7 +219,6 @@ def test_a_page_with_a_scope(page):
 
 
 @pytest.mark.parametrize("level", ["sampled", "objects"])
-@in_one_browser
 def test_flame_graphs_are_those_of_a_page_for_the_same_bounds(page, level):
     trace = random_program([level]).record()
     page.report(trace)
@@ -257,7 +256,7 @@ def test_each_section_says_what_it_covers(page):
     assert_rows(page, "pauses.rows", rows, Duration="duration_ns")
 
     select(page, since=1200 * MS, until=1500 * MS - 1)
-    assert "no allocations in this stretch. For 300 ms of it the level was gc" in page.text(
+    assert "no sampled allocations in this stretch. For 300 ms of it the level was gc" in page.text(
         "#allocations .equivalent"
     )
     assert "no samples in this stretch" in page.text("#cpu .equivalent")

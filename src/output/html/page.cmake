@@ -20,7 +20,7 @@ endfunction()
 
 set(html_scripts format data selection state dom search sections table_cells tables flame_tree flame
     chart lanes pause_lane lane_view timeline leak_charts utilisation findings
-    slices narrow_tables narrow_flames narrow_survivors narrowing main)
+    slices narrow_tables narrow_flames narrow_survivors narrowing selection_summary main)
 list(TRANSFORM html_scripts REPLACE ".+" ${CMAKE_CURRENT_LIST_DIR}/script/\\0.js)
 set(html_styles page findings tables charts timeline selection media)
 list(TRANSFORM html_styles REPLACE ".+" ${CMAKE_CURRENT_LIST_DIR}/style/\\0.css)

@@ -14,6 +14,7 @@
  * @property {Cell[][]} rows
  * @property {number} omitted Rows for which the page has no room.
  * @property {string} [caveat] What a table of a selection lacks.
+ * @property {string} [footnote] How to read it.
  */
 /** @typedef {{facts: (Name & {cell: Worded | null})[], notices: string[], tables: Table[]}} Part */
 

@@ -68,8 +68,10 @@ function makeTable(path, host, timeline) {
   if (!table?.rows.length || !title) return [];
   const { needsColumn } = host.dataset;
   if (needsColumn && !table.rows.some((row) => cellOf(table, row, needsColumn))) return [];
-  const link = path === "pauses.rows" ? timeline?.linkRows(host) : undefined;
-  return withNarrowTable(path, new TableView(path, table, title, link), table);
+  const isOfPauses = path === "pauses.rows";
+  const link = isOfPauses ? timeline?.linkRows(host) : undefined;
+  const whole = isOfPauses ? rankPauses(table) : table;
+  return withNarrowTable(path, new TableView(path, whole, title, link), whole);
 }
 
 /** Appends a section for each table that page.html has no place for. */
@@ -110,6 +112,7 @@ function showPage() {
   fill("flame", makeFlame);
   finishSections();
   showCoverage();
+  showSelectionSummary();
   followSectionLinks();
 }
 

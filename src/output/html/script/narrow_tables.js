@@ -191,9 +191,8 @@ function narrowPauses(series, stretch, whole) {
   const number = (row, key) => Number(cellOf(drawn, row, key));
   const rows = drawn.rows
     .filter((row) => number(row, "start_ns") >= stretch.since)
-    .filter((row) => number(row, "start_ns") <= stretch.until)
-    .sort((a, b) => number(b, "duration_ns") - number(a, "duration_ns"));
+    .filter((row) => number(row, "start_ns") <= stretch.until);
   const omitted = Math.max(sumSeries(series, stretch).total.pauses - rows.length, 0);
   const caveat = "A pause that the page leaves out may be longer than one in this list.";
-  return { ...drawn, rows, omitted, ...(omitted > 0 && { caveat }) };
+  return rankPauses({ ...drawn, rows, omitted, ...(omitted > 0 && { caveat }) });
 }

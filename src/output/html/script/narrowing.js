@@ -27,11 +27,19 @@ const NARROW_FLAMES = new Map([
   ["cpu", ["cpu_stacks", (series, stretch) => stackPaths(series, stretch, false)]],
 ]);
 
-/** @returns {PauseTimes | undefined} */
+/** @returns {Pause | undefined} */
 function findSelectedPause() {
-  /** @type {PauseTimes[]} */
+  /** @type {Pause[]} */
   const pauses = STATE.get("pause") ? recordsOf("timeline.pauses") : [];
   return pauses.find(({ entry }) => String(entry) === STATE.get("pause"));
+}
+
+/** Whether a pause is selected that also worked on objects from before the selection. */
+function selectionLacksOlderObjects() {
+  const pause = findSelectedPause();
+  const stretch = selectionFor("");
+  if (!pause || !stretch || stretch.since === BOUNDARIES[0]) return false;
+  return !["minor", "minor + concurrent start", "no collection"].includes(pause.work);
 }
 
 /**
@@ -57,18 +65,28 @@ function followSelection(name, show) {
 }
 
 /**
+ * Returns the function that makes a table for a stretch, if the page has the data for it.
+ * @param {string} path
+ * @returns {((stretch: Stretch) => Table) | undefined}
+ */
+function narrowerOf(path) {
+  const [key, narrow] = NARROW_TABLES.get(path) ?? [];
+  const [series, whole] = [SLICES?.series[key ?? ""], findTable(path)];
+  return series && narrow && whole && ((stretch) => narrow(series, stretch, whole));
+}
+
+/**
  * Returns the elements of a table that follows the selection, if it can.
  * @param {string} path
  * @param {TableView} view
  * @param {Table} whole
  */
 function withNarrowTable(path, view, whole) {
-  const [key, narrow] = NARROW_TABLES.get(path) ?? [];
-  const series = SLICES?.series[key ?? ""];
-  if (!series || !narrow) return view.elements;
+  const narrow = narrowerOf(path);
+  if (!narrow) return view.elements;
   const notice = make("p", "notice left-out");
   followSelection(path, (stretch) => {
-    const table = stretch ? narrow(series, stretch, whole) : whole;
+    const table = stretch ? narrow(stretch) : whole;
     notice.textContent = table.caveat ?? "";
     view.setTable(table);
   });
@@ -151,7 +169,9 @@ function describeAllocations(stretch) {
     gc_level_ns > 0
       ? ` For ${FORMATS.duration(gc_level_ns)} of it the level was \`gc\`, which records none.`
       : "";
-  if (!bytes) return `The trace has no allocations in this stretch.${gap}`;
+  const isSampled = totalOf("totals", stretchBetween(0, BOUNDARIES.length - 1)).type_samples > 0;
+  if (!bytes)
+    return `The trace has no ${isSampled ? "sampled " : ""}allocations in this stretch.${gap}`;
   const total = `${FORMATS.bytes(bytes)} were allocated`;
   if (findFact("selection.samples_every_allocation")?.value) return `${total}.${gap}`;
   if (type_samples) return `${total}, as estimated from ${formatSamples(type_samples)}.${gap}`;
@@ -180,9 +200,29 @@ const SUMMARIES = new Map([
   ["pauses", describePauses],
 ]);
 
-function makeWholeRunNote() {
-  const note = make("p", "whole-run", `Covers the ${WHOLE_RUN}, not the selection`);
-  STATE.watch(SELECTION_KEYS, () => (note.hidden = !selectionFor("")));
+/** @param {boolean} hasPauses Whether the place holds the list of pauses, which may be narrowed. */
+function makeWholeRunNote(hasPauses = false) {
+  const note = make("p", "whole-run");
+  STATE.watch(SELECTION_KEYS, () => {
+    const rest = hasPauses && selectionFor("pauses") ? "except the list" : "not the selection";
+    note.textContent = `Covers the ${WHOLE_RUN}, ${rest}`;
+    note.hidden = !selectionFor("");
+  });
+  return note;
+}
+
+/** The few objects that were allocated just before a full collection do not explain its length. */
+function makeOlderObjectsNote() {
+  const words =
+    "This pause also worked on older objects, so what was allocated just before it does not " +
+    "explain its length. ";
+  const widen = () => {
+    const until = STATE.get("until");
+    STATE.set({ zoom: null, pause: null, since: BOUNDARIES[0], until });
+  };
+  const button = makeButton("Select everything up to this pause", widen, "link");
+  const note = make("p", "older-objects", words, button);
+  STATE.watch(SELECTION_KEYS, () => (note.hidden = !selectionLacksOlderObjects()));
   return note;
 }
 
@@ -203,7 +243,7 @@ function makeCoverage(name) {
     const command = `${findFact(`selection.${name}`)?.text} ${optionsOf(stretch)}`;
     lines[1].append(makeProse("", SUMMARIES.get(name)?.(stretch) ?? ""), makeCopyable(command));
   });
-  return lines;
+  return name === "survivors" ? [...lines, makeOlderObjectsNote()] : lines;
 }
 
 /** Call this when the sections have their contents. */
@@ -211,9 +251,10 @@ function showCoverage() {
   if (!CAN_SELECT) return;
   for (const section of findAll("section:not(#timeline)")) {
     const hasFigures = section.querySelector("table, .flame");
+    const listsPauses = !!section.querySelector("[data-narrows=pauses] table");
     const { narrows } = section.dataset;
     if (narrows && hasFigures) section.querySelector("h2")?.after(...makeCoverage(narrows));
-    else if (!narrows) section.prepend(makeWholeRunNote());
+    else if (!narrows) section.prepend(makeWholeRunNote(listsPauses));
   }
   // These totals are those of the whole run, and would contradict the tables below them.
   for (const facts of findAll("section[data-narrows] .facts"))

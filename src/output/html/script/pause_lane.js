@@ -47,6 +47,20 @@ function programTime(pause) {
 }
 
 /**
+ * Orders a table of pauses as the findings do, so that gctrail's own cannot hide the program's.
+ * @param {Table} table
+ * @returns {Table}
+ */
+function rankPauses(table) {
+  /** @type {(row: Cell[], key?: string) => number} */
+  const time = (row, key = "program_ns") => Number(cellOf(table, row, key));
+  const rows = [...table.rows].sort((a, b) => time(b) - time(a));
+  const hasOwnTime = rows.some((row) => time(row) < time(row, "duration_ns"));
+  const footnote = "The pauses are ranked without gctrail's own time, so its snapshots come last.";
+  return { ...table, rows, ...(hasOwnTime && { footnote }) };
+}
+
+/**
  * @param {Pause[]} pauses
  * @param {Span} view
  */
@@ -155,7 +169,8 @@ function explainPause(pause, title) {
   const { recorder_ns, survived_bytes, is_estimated, entry } = pause;
   const own = programTime(pause) ? FORMATS.duration(recorder_ns) : "all of it";
   const survived = `${is_estimated ? "about " : ""}${FORMATS.bytes(survived_bytes ?? 0)}`;
-  const command = `gctrail pauses TRACE --since ${entry} --until ${entry} --format json`;
+  const pauses = findFact("selection.pauses")?.text ?? "gctrail pauses TRACE";
+  const command = `${pauses} --since ${entry} --until ${entry}`;
   /** @type {[string, Node | string | null][]} */
   const facts = [
     [title, namePause(pause)],

@@ -2,7 +2,12 @@
 
 const SHORT_TEXT = 24;
 
-/** @typedef {{key: string, act: (value: number) => void}} RowLink Makes a column's cells links. */
+/**
+ * @typedef {object} RowLink Makes the cells of a column links, each of which chooses its row.
+ * @property {string} key The column.
+ * @property {(value: number) => void} act
+ * @property {string} stateKey It holds the entry of the chosen row.
+ */
 /**
  * @typedef {object} ShownColumn
  * @property {Column} column
@@ -89,6 +94,22 @@ const HINTS = new Map([
   ["ages", "The bytes that are still alive from each tenth of the run, oldest first"],
   ["sizes", "The size in each snapshot"],
   ["median_age_ns", "The median age of the objects"],
+  ["survived_bytes", "The bytes that were alive after a collection had examined them"],
+  ["survived_error_bytes", "How far the bytes that survived may be from the estimate"],
+  ["survival_rate", "The share that survived, of the bytes that a collection has examined"],
+  ["promoted_bytes", "The bytes that moved on to the old generation"],
+  ["live_bytes", "The bytes that were still alive at the last full collection"],
+]);
+
+/** Columns of text that stand for a number, by label: the key of that number, and what it means. */
+const WORDED_NUMBERS = new Map([
+  [
+    "Median life",
+    {
+      key: "median_lifetime_bytes",
+      footnote: "A life is measured in the bytes that the program allocated during it.",
+    },
+  ],
 ]);
 
 /**
@@ -180,7 +201,9 @@ function makeRow(table, columns, row, link) {
     below.colSpan = cells.length;
     return make("tr", "", below);
   });
-  return make("tbody", "", make("tr", "", ...cells), ...notes);
+  const group = make("tbody", "", make("tr", "", ...cells), ...notes);
+  if (link) group.dataset.entry = String(cellOf(table, row, "entry"));
+  return group;
 }
 
 /**

@@ -18,10 +18,12 @@ function sortKey(cell, column) {
 /**
  * Empty cells come last, in either direction of sorting.
  * @param {Table} table
- * @param {number} index
+ * @param {ShownColumn} shown
  * @param {number} direction 1 or -1
  */
-function sortedRows(table, index, direction) {
+function sortedRows(table, shown, direction) {
+  const number = WORDED_NUMBERS.get(shown.label);
+  const index = number ? table.columns.findIndex(({ key }) => key === number.key) : shown.index;
   return [...table.rows].sort((left, right) => {
     const [a, b] = [left, right].map((row) => sortKey(row[index], table.columns[index]));
     if (a === null || b === null) return Number(a === null) - Number(b === null);
@@ -55,11 +57,13 @@ class TableView {
     this.grid.setAttribute("aria-label", title);
     this.scroller = make("div", "scroller", this.grid);
     this.more = make("p", "more");
+    this.footnote = make("p", "hint");
     this.filter = makeSearch("Filter", this.keys.filter);
     this.tools = make("div", "tools", make("h3", "", title), this.filter);
-    this.elements = [this.tools, this.scroller, this.more];
+    this.elements = [this.tools, this.scroller, this.more, this.footnote];
     this.makeHead();
     STATE.watch(Object.values(this.keys), () => this.draw());
+    if (link) STATE.watch([link.stateKey], () => this.markChosenRow());
     window.addEventListener("resize", () => this.fit());
   }
 
@@ -84,6 +88,9 @@ class TableView {
     this.head.replaceChildren(...this.shown.map(({ header }) => header));
     const hasNames = this.shown.some(({ column }) => column.type === "text");
     this.grid.classList.toggle("with-names", hasNames || !!this.table.barKey);
+    const footnotes = this.shown.map(({ label }) => WORDED_NUMBERS.get(label)?.footnote);
+    this.footnote.textContent = [this.table.footnote, ...footnotes].filter(Boolean).join(" ");
+    this.footnote.hidden = !this.footnote.textContent;
   }
 
   /**
@@ -101,7 +108,8 @@ class TableView {
    */
   sortBy(shown) {
     const before = this.directionOf(shown);
-    const ascends = before ? before < 0 : shown.column.type === "text";
+    const isName = shown.column.type === "text" && !WORDED_NUMBERS.has(shown.label);
+    const ascends = before ? before < 0 : isName;
     STATE.set({ [this.keys.sort]: `${ascends ? "" : "-"}${sortName(shown)}` });
   }
 
@@ -113,7 +121,7 @@ class TableView {
       column.header.removeAttribute("aria-sort");
       if (!direction) continue;
       column.header.setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
-      rows = sortedRows(table, column.index, direction);
+      rows = sortedRows(table, column, direction);
     }
     const query = new Query(STATE.get(this.keys.filter));
     if (!query.isEmpty) rows = rows.filter((row) => rowMatches(table, shown, row, query));
@@ -123,9 +131,17 @@ class TableView {
     for (const group of [...this.grid.tBodies]) group.remove();
     for (const row of rows.slice(0, this.limit))
       this.grid.append(makeRow(table, shown, row, this.link));
+    this.markChosenRow();
     this.countRows(rows.length);
     // The width is known once the caller has placed the elements.
     queueMicrotask(() => this.fit());
+  }
+
+  /** This keeps the rows, because drawing them anew would take the focus from the chosen one. */
+  markChosenRow() {
+    const entry = this.link ? STATE.get(this.link.stateKey) : null;
+    for (const group of this.grid.tBodies)
+      group.setAttribute("aria-current", String(group.dataset.entry === entry));
   }
 
   /** @param {number} count The rows that pass the filter. */
@@ -142,7 +158,7 @@ class TableView {
         `${FORMATS.count(this.limit)} of ${FORMATS.count(count)} rows. `,
         makeButton("Show more", unfold, "link"),
       );
-    if (omitted) this.more.append(`The page leaves out ${FORMATS.count(omitted)} further rows.`);
+    if (omitted) this.more.append(` The page leaves out ${FORMATS.count(omitted)} further rows.`);
   }
 
   /** Takes the first layout that fits: the usual one, a tighter one, or several lines for a row. */

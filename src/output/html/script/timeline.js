@@ -311,7 +311,7 @@ class Timeline {
       const pause = this.pauses.find(({ start_ns }) => start_ns === startNs);
       if (pause) this.showPause(pause);
     };
-    return { key: "start_ns", act };
+    return { key: "start_ns", act, stateKey: "pause" };
   }
 }
 

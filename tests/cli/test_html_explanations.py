@@ -1,0 +1,81 @@
+"""Tests that the page leads from a pause or a stretch to its culprit, and not to a bystander."""
+
+from harness import query
+from page_model import Report
+from script import MS, Script
+from test_survivors import BIG, JUNK, KEPT, SNAPSHOT, Sampled
+
+LIST = '[data-table="pauses.rows"]'
+
+
+def kept_then_junk():
+    """A minor pause keeps 20 samples of Kept. Only Junk and Big come before the major one."""
+    program = Sampled()
+    program.collect(old=program.allocate(KEPT, 20), dead=program.allocate(JUNK, 50))
+    program.collect(dead=program.allocate(BIG, 12))
+    program.collect(full=True, dead=program.allocate(JUNK, 5))
+    return program.record()
+
+
+def visible(page, selector):
+    script = "return [...document.querySelectorAll(arguments[0])].filter((e) => e.offsetParent)"
+    return page.run(f"{script}.map((e) => e.textContent)", selector)
+
+
+def test_a_minor_pause_names_its_survivors_and_a_major_one_looks_further_back(page):
+    trace = kept_then_junk()
+    first, second, major = query("pauses", trace)["rows"]
+    page.report(trace)
+    assert visible(page, ".selection-summary dd, .older-objects") == []
+
+    page.open("report.html", f"#pause={first['entry']}")
+    junk, kept = "MiB of Junk from P:MakeJunk ()", "about 1.25 MiB of Kept from P:MakeKept ()"
+    assert visible(page, ".selection-summary dd") == [f"about 3.13 {junk}", kept]
+    page.click(".selection-summary a", "Survived most")
+    assert page.fragment().startswith(f"#survivors&pause={first['entry']}&")
+    page.click("#timeline button", "Next pause")
+    assert page.state()["pause"] == str(second["entry"]) and not visible(page, ".older-objects")
+
+    page.click("#timeline button", "Next pause")
+    assert visible(page, ".selection-summary dd") == []
+    assert len(visible(page, "#timeline .older-objects, #survivors .older-objects")) == 2
+    page.click("#survivors button", "Select everything up to this pause")
+    assert page.state()["until"] == str(major["start_ns"] + major["duration_ns"] - 1)
+    assert visible(page, ".selection-summary dd") == [f"about 3.44 {junk}", kept]
+    assert not visible(page, ".older-objects")
+    assert visible(page, "#pauses .whole-run") == ["Covers the whole run, except the list"]
+
+
+def test_lifetimes_sort_by_size(page):
+    page.report(kept_then_junk())
+    for order in ["Kept", "Junk", "Big"], ["Big", "Junk", "Kept"]:
+        page.click('[data-table="survivors.rows"] th button', "Median life")
+        assert [row["Type"] for row in page.table("survivors.rows")] == order
+    lives = [row["Median life"] for row in page.table("survivors.rows")]
+    assert lives[0].endswith("KiB") and lives[1].startswith("< 1.")  # so not in order as texts
+    assert "measured in the bytes" in page.text('[data-table="survivors.rows"] .hint')
+
+
+def test_the_list_puts_the_programs_pauses_first_and_marks_the_selected_one(page):
+    script = Script().pause(100 * MS, 5 * MS).pause(200 * MS, 9 * MS)
+    script.pause(300 * MS, 40 * MS, generation=1).emit("pause_cause", SNAPSHOT, 0)
+    page.report(script.pause(400 * MS, 7 * MS).record())
+    durations = ["9.00 ms", "7.00 ms", "5.00 ms", "40.0 ms"]
+    assert [row["Duration"] for row in page.table("pauses.rows")] == durations
+    assert "without gctrail's own time" in page.text(f"{LIST} .hint")
+    chosen = f'{LIST} [aria-current="true"] [data-label="Duration"]'
+    page.click(f"{LIST} td", "7.00 ms")
+    assert page.texts(chosen) == ["7.00 ms"]
+    page.back()
+    assert page.texts(chosen) == []
+    page.open("report.html", f"#since={150 * MS}")
+    assert [row["Duration"] for row in page.table("pauses.rows")] == durations[:2] + durations[3:]
+
+    page.resize(420)
+    top = "parseFloat(getComputedStyle(document.querySelector('.coverage')).top)"
+    assert page.run(f"return document.querySelector('nav').offsetHeight - {top}") == 0
+
+
+def test_the_flame_graph_advises_what_makes_its_stacks_exact():
+    (notice,) = Report(kept_then_junk()).parts["flames"]["notices"]
+    assert "--stacks all" in notice
