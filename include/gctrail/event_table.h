@@ -515,19 +515,19 @@
     E(180, walk_end, TRACING, PHASE, OBJECTS, "", F(flag, complete), \
       "The walk ends. It is `complete` unless it ran out of memory.") \
     /* What explains a pause. Each is about the latest pause that the same thread has begun. */ \
-    E(181, pause_cause, COLLECTION, PLAIN, GC, "", F(u64, cause) F(u64, stack), \
+    E(181, pause_cause, COLLECTION, TIMED, GC, "", F(u64, cause) F(u64, stack), \
       "Why the pause happened, as an `enum gct_pause_cause`, and the stack that triggered it.") \
-    E(182, pause_sizes, COLLECTION, PLAIN, GC, "", \
+    E(182, pause_sizes, COLLECTION, TIMED, GC, "", \
       F(u64, bytes_before) F(u64, bytes_after) F(u64, bytes_survived), \
       "The bytes that objects took before and after the pause's collections, and how many of " \
       "those in the collected generations survived. Each may be `GCT_UNKNOWN_SIZE`.") \
     E(183, phase_name, NAME, NAME, GC, "", F(u64, phase_id) F(text, name), \
       "Names a phase of the collector's work.") \
-    E(184, pause_phase, COLLECTION, PLAIN, GC, "", F(u64, phase_id) F(u64, duration_ns), \
+    E(184, pause_phase, COLLECTION, TIMED, GC, "", F(u64, phase_id) F(u64, duration_ns), \
       "The collector spent this much of the pause on the phase. Phases do not overlap.") \
-    E(185, slowest_thread, COLLECTION, PLAIN, GC, "", F(u64, thread) F(text, name), \
+    E(185, slowest_thread, COLLECTION, TIMED, GC, "", F(u64, thread) F(text, name), \
       "The thread with this id and name was the last to stop. The name may be empty.") \
-    E(186, swept_size, COLLECTION, PLAIN, GC, "", \
+    E(186, swept_size, COLLECTION, TIMED, GC, "", \
       F(i64, index) F(i64, generation) F(u64, bytes_after), \
       "The bytes that objects took after this collection of the whole heap, all of which " \
       "survived it. A sweep may reveal that long after the pause, and on another thread.") \

@@ -3,6 +3,15 @@
 
 #define EPOCH_NS GCT_NS_PER_MS
 
+/* One plain event makes the drain wake three times, which costs more than all the rest of recording
+ * a pause. So at the level `gc`, a pause must not start the timer. */
+#define AS_ASSERTION(id, name, family, timing, level, ...)         \
+    _Static_assert(GCT_FAMILY_##family != GCT_FAMILY_COLLECTION || \
+                       GCT_LEVEL_##level != GCT_LEVEL_GC ||        \
+                       GCT_TIMING_##timing != GCT_TIMING_PLAIN,    \
+                   #name " must read the clock.");
+GCT_EVENTS(AS_ASSERTION, , , )
+
 void gct_request_epoch_timer(struct gct_session *session)
 {
     if (!atomic_load(&session->epoch_timer_wanted))
