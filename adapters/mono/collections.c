@@ -41,11 +41,12 @@ static void on_phase(MonoProfiler *profiler, MonoProfilerGCEvent phase, uint32_t
 {
     (void)profiler;
     gct_mono_following_note_phase(phase, generation != NURSERY);
+    /* The explanations have changed Mono's log, and must look after it even without a recording. */
+    gct_mono_explanations_note_phase(phase, generation != NURSERY, mode);
     if (!gct_mono_is_recording())
         return;
     generation = generation == NURSERY ? NURSERY : MAJOR;
     gct_mono_moves_note_phase(phase, generation == MAJOR && mode);
-    gct_mono_explanations_note_phase(phase, generation == MAJOR, mode);
     switch (phase) {
     case MONO_GC_EVENT_PRE_STOP_WORLD:
         collecting = true;
