@@ -7,16 +7,23 @@
 
 static void append_text(GString *out, struct gct_cell text)
 {
-    g_autoptr(GString) cell = g_string_new(NULL);
-    gct_append_exact(cell, text);
+    gssize start = (gssize)out->len;
+    gct_append_exact(out, text);
     /* A spreadsheet evaluates a cell that starts like a formula, even if it is quoted. A leading
      * apostrophe makes it plain text. */
-    char first = cell->str[strspn(cell->str, " ")];
+    char first = out->str[start + (gssize)strspn(out->str + start, " ")];
     if (first && strchr("=+-@", first))
-        g_string_prepend_c(cell, '\'');
-    const char *quote = strpbrk(cell->str, "\",;") ? "\"" : "";
-    g_string_replace(cell, "\"", "\"\"", 0);
-    g_string_append(g_string_append(g_string_append(out, quote), cell->str), quote);
+        g_string_insert_c(out, start, '\'');
+    if (!strpbrk(out->str + start, "\",;"))
+        return;
+    g_autofree char *cell = g_strdup(out->str + start);
+    g_string_append_c(g_string_truncate(out, (gsize)start), '"');
+    for (const char *at = cell; *at; at++) {
+        if (*at == '"')
+            g_string_append_c(out, '"');
+        g_string_append_c(out, *at);
+    }
+    g_string_append_c(out, '"');
 }
 
 void gct_append_csv_cell(GString *out, size_t column, struct gct_cell cell)

@@ -23,7 +23,14 @@ static void append_escape(GString *out, gunichar character)
 
 void gct_append_inert(GString *out, const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    /* Most text is printable ASCII, which needs no decoding. */
+    size_t plain = 0;
+    while (g_ascii_isprint(text[plain]))
+        plain++;
+    g_string_append_len(out, text, (gssize)plain);
+    if (text[plain] == '\0')
+        return;
+    g_autofree char *valid = g_utf8_make_valid(text + plain, -1);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
         if (is_control(character))
@@ -90,7 +97,8 @@ void gct_append_exact(GString *out, struct gct_cell cell)
         for (size_t i = 0; i + 1 < cell.value.list->count; i += 2) {
             gct_append_inert(g_string_append(out, i ? ";" : ""),
                              gct_listed_text(cell.value.list, i));
-            g_string_append_printf(out, "=%" PRIu64, cell.value.list->items[i + 1]);
+            g_string_append_len(g_string_append_c(out, '='), digits,
+                                gct_put_unsigned(digits, cell.value.list->items[i + 1]) - digits);
         }
         break;
     case GCT_CELL_ADDRESS_LIST:

@@ -21,7 +21,7 @@ char *gct_describe_pause_work(const struct gct_pause *pause)
     GString *text = g_string_new(pause->work ? "" : "no collection");
     for (unsigned bit = 0; bit < G_N_ELEMENTS(words); bit++)
         if (pause->work & 1U << bit)
-            g_string_append_printf(text, "%s%s", text->len ? " + " : "", words[bit]);
+            g_string_append(g_string_append(text, text->len ? " + " : ""), words[bit]);
     return g_string_free(text, FALSE);
 }
 
