@@ -4,6 +4,7 @@
 #include "analyze/profile/allocations.h"
 #include "analyze/profile/call_tracker.h"
 #include "analyze/replay/model/replay.h"
+#include "analyze/survivors/id_table.h"
 #include "base/numbering.h"
 
 #include <gctrail/record.h>
@@ -19,8 +20,8 @@ enum list {
 };
 
 struct record {
+    struct gct_id_link link;
     struct gct_object_birth birth;
-    uint64_t id; /* in the heap model */
     uint64_t address;
     uint64_t size;
     uint64_t weight;
@@ -54,7 +55,7 @@ struct observer {
     bool weighs_samples; /* only the objects that have an `alloc_sample` get a record */
     struct gct_call_tracker calls;
 
-    GHashTable *by_id; /* owns the records */
+    struct gct_id_table records;
     GPtrArray *lists[LISTS];
     gct_keyed_array threads;
     struct gct_moment now;
@@ -94,7 +95,7 @@ static bool is_old(const struct gct_object *object)
 
 static struct record *record_of(const struct observer *observer, const struct gct_object *object)
 {
-    return object ? g_hash_table_lookup(observer->by_id, &object->id) : NULL;
+    return object ? gct_id_table_find(&observer->records, object->id) : NULL;
 }
 
 static void enter_list(struct observer *observer, struct record *record, enum list list)
@@ -141,7 +142,7 @@ static void end_life(struct observer *observer, struct record *record, bool has_
         gct_tally_age(&record->birth, is_left_behind ? record->death : observer->now, amount.bytes,
                       !has_died);
     leave_list(observer, record);
-    g_hash_table_remove(observer->by_id, &record->id);
+    gct_id_table_remove(&observer->records, &record->link);
 }
 
 static void end_all(struct observer *observer, bool is_lost)
@@ -186,12 +187,12 @@ static void add_birth(struct observer *observer, const struct gct_event *event,
         gct_tally_undecided(result->tally, &added.birth, gct_amount_of(size, added.weight));
         return;
     }
-    added.id = object->id;
     added.address = object->extent.start;
     added.is_born_old =
         result->has_only_moves ? size > result->context->traits.large_object_bytes : is_old(object);
-    struct record *record = g_memdup2(&added, sizeof added);
-    g_hash_table_insert(observer->by_id, &record->id, record);
+    struct record *record = gct_id_table_add(&observer->records, object->id);
+    added.link = record->link;
+    *record = added;
     enter_list(observer, record, record->is_born_old ? OLD : YOUNG);
 }
 
@@ -276,7 +277,7 @@ static void judge(struct observer *observer, struct record *record,
 {
     const struct gct_heap_model *model = &observer->replay.model;
     const struct gct_object *object =
-        gct_map_still_at(&model->objects, record->address, record->id);
+        gct_map_still_at(&model->objects, record->address, record->link.id);
     if (!object || gct_is_dead(model, object)) {
         end_life(observer, record, object != NULL);
         return;
@@ -286,7 +287,7 @@ static void judge(struct observer *observer, struct record *record,
     bool is_immortal = object->flags & GCT_OBJECT_IMMORTAL;
     bool is_examined = is_full ? has_generation || is_immortal : object->generation == 0;
     bool is_kept = record->kept_at > collection->begin_entry ||
-                   (is_examined && record->id < collection->begin_entry &&
+                   (is_examined && record->link.id < collection->begin_entry &&
                     !(object->flags & GCT_OBJECT_UNTRACED) && gct_is_alive(model, object));
     record->has_outlasted = true;
     /* The collector traces this object but does not say how old it is, so promotions are unknown.
@@ -379,7 +380,7 @@ static void review_young_after_moves(struct observer *observer, struct record *r
         record->is_proven = observer->has_snapshot;
         keep(observer, record, entry,
              record->has_moved && !gct_range_contains(observer->nursery, record->address));
-    } else if (record->id < observer->pause->entry) {
+    } else if (record->link.id < observer->pause->entry) {
         record->death = observer->now;
         change_list(observer, record, LEFT_BEHIND);
     }
@@ -523,6 +524,11 @@ static void inspect(void *state, const struct gct_step *step)
     }
 }
 
+static void take_calls(void *state, const struct gct_call_run *run)
+{
+    gct_call_tracker_take_run(&((struct observer *)state)->calls, run);
+}
+
 static void finish(void *state)
 {
     g_autofree struct observer *observer = state;
@@ -535,7 +541,7 @@ static void finish(void *state)
     gct_model_clear(&observer->replay.model);
     gct_call_tracker_clear(&observer->calls);
     gct_methods_free(observer->calls.methods);
-    g_hash_table_unref(observer->by_id);
+    gct_id_table_clear(&observer->records);
     for (enum list list = 0; list < LISTS; list++)
         g_ptr_array_unref(observer->lists[list]);
     gct_keyed_array_clear(&observer->threads);
@@ -574,6 +580,7 @@ struct gct_consumer gct_object_lives_consumer(gct_survivors *result,
                              .changed = take_change,
                              .user_data = observer},
                    .inspect = inspect,
+                   .take_calls = take_calls,
                    .finish = finish},
         .result = result,
         .evidence = evidence,
@@ -582,7 +589,7 @@ struct gct_consumer gct_object_lives_consumer(gct_survivors *result,
                           gct_trace_has(context, GCT_EV_stack_frame) &&
                           gct_trace_has(context, GCT_EV_alloc_sample),
         .calls.methods = gct_methods_new(context->names, false),
-        .by_id = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+        .records = gct_id_table_new(sizeof(struct record)),
         .lists = {g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new(), g_ptr_array_new()},
         .threads = gct_keyed_array_new(sizeof(struct thread)),
         .has_every_young = is_whole,

@@ -373,6 +373,27 @@ static bool consume(void *state, const struct gct_event *events, size_t count)
     return !replay->is_done;
 }
 
+/* A call may have to wait behind a deferred event, or may end a gap, and then must be an event. */
+static void consume_calls(void *state, const struct gct_call_run *calls)
+{
+    struct run *run = state;
+    struct gct_replay *replay = run->replay;
+    if (run->queues->len == 0 && !replay->is_in_gap &&
+        calls->first_entry >= replay->model.guarantees->promised_from) {
+        replay->totals.events += calls->count;
+        replay->take_calls(replay->model.user_data, calls);
+        return;
+    }
+    for (size_t i = 0; i < calls->count; i++) {
+        const struct gct_event event = {.kind = (uint16_t)gct_call_kind(calls->calls[i]),
+                                        .entry = calls->first_entry + i,
+                                        .time_ns = gct_call_time(calls->calls[i]),
+                                        .thread = calls->thread,
+                                        .as.method_enter.method = calls->calls[i].method};
+        consume(run, &event, 1);
+    }
+}
+
 static void finish(void *state)
 {
     g_autofree struct run *run = state;
@@ -413,6 +434,7 @@ struct gct_consumer gct_replay_consumer(struct gct_replay *replay,
     return (struct gct_consumer){
         .filter = filter ? filter : gct_scope_filter(&context->scope),
         .consume = consume,
+        .consume_calls = replay->take_calls ? consume_calls : NULL,
         .finish = finish,
         .state = run,
         .reads_ahead = !filter && !replay->wants,

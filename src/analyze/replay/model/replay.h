@@ -29,11 +29,14 @@ struct gct_replay_totals {
 };
 
 struct gct_replay {
-    /* The model's `user_data` is also passed to the three callbacks, each of which may be NULL. */
+    /* The model's `user_data` is also passed to the callbacks, each of which may be NULL. */
     struct gct_heap_model model;
     void (*inspect)(void *user_data, const struct gct_step *step); /* before each step is applied */
     bool (*wants)(void *user_data, const struct gct_event *event); /* false skips the event */
     void (*finish)(void *user_data);                               /* after the last step */
+    /* Takes calls in their packed form, where that cannot change their order among the steps. The
+     * others still go to `inspect`. This needs a filter. */
+    void (*take_calls)(void *user_data, const struct gct_call_run *calls);
 
     struct gct_watch watch;
     /* The filter or `wants` already removes the events that do not concern the watch. */
