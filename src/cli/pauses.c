@@ -7,6 +7,13 @@
 #include "cli/analysis.h"
 #include "report/notice.h"
 
+static gct_survivors *collect_survivors(gct_driver *driver, const gct_survival_evidence *evidence,
+                                        enum gct_allocs_by by)
+{
+    return gct_survivors_collect(driver,
+                                 &(struct gct_survivor_options){.by = by, .evidence = evidence});
+}
+
 static int run(const struct gct_command *command, char **arguments)
 {
     gboolean follows_objects = FALSE;
@@ -19,12 +26,17 @@ static int run(const struct gct_command *command, char **arguments)
         return GCT_EXIT_UNUSABLE;
     g_autoptr(gct_pauses) pauses = gct_pauses_collect(analysis.driver);
     gct_pause_triggers_collect(analysis.driver, pauses);
+    g_autoptr(gct_survival_evidence) evidence = NULL;
     g_autoptr(gct_survivors) survivors = NULL;
+    g_autoptr(gct_survivors) by_type = NULL;
     bool has_survival = gct_may_show_survival(&analysis.context);
     if (has_survival && (follows_objects || gct_is_survival_cheap(&analysis.context))) {
-        survivors = gct_survivors_collect(analysis.driver,
-                                          &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_SITE});
-        gct_pause_survival_collect(analysis.driver, pauses, survivors, true);
+        evidence = gct_survival_evidence_collect(analysis.driver, pauses, false);
+        gct_driver_step(analysis.driver);
+        survivors = collect_survivors(analysis.driver, evidence, GCT_ALLOCS_BY_SITE);
+        if (gct_may_be_exact_by_type(survivors))
+            by_type = collect_survivors(analysis.driver, evidence, GCT_ALLOCS_BY_TYPE);
+        gct_pause_survival_collect(analysis.driver, pauses, by_type ? by_type : survivors);
     }
     gct_driver_run(analysis.driver);
     bool is_text = analysis.presenter == &gct_text_presenter;
@@ -34,7 +46,7 @@ static int run(const struct gct_command *command, char **arguments)
                                                .defers_rows = !is_text};
     gct_report_pauses(&analysis.context, pauses, options, analysis.result);
     if (has_survival && !survivors && pauses->list->len > 0)
-        GCT_ADD_NOTICE(analysis.result, SURVIVORS_NOT_READ);
+        GCT_ADD_NOTICE(analysis.result, SURVIVORS_SKIPPED);
     return gct_analysis_show(&analysis, pauses->completeness, GCT_EXIT_DONE);
 }
 

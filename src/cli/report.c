@@ -20,9 +20,10 @@ static const char *lasting_path(const char *path)
     return names_descriptor || is_stream || !gct_is_quotable(path) ? NULL : path;
 }
 
-static int show_summary(gct_analysis *analysis, const struct gct_invocation *invocation)
+static int show_summary(gct_analysis *analysis, const struct gct_invocation *invocation,
+                        bool follows_objects)
 {
-    g_autoptr(gct_summary) summary = gct_run_summary(analysis->driver);
+    g_autoptr(gct_summary) summary = gct_run_summary(analysis->driver, follows_objects);
     gct_report_summary(&analysis->context, summary, analysis->result);
     gct_report_findings(invocation, summary, analysis->result);
     return gct_analysis_show(analysis, gct_completeness_of(&analysis->context), GCT_EXIT_DONE);
@@ -30,14 +31,14 @@ static int show_summary(gct_analysis *analysis, const struct gct_invocation *inv
 
 /* The page takes the place of the text. JSON and CSV are for programs, and are still printed. */
 static int write_page(gct_analysis *analysis, const struct gct_invocation *invocation,
-                      const char *path)
+                      bool follows_objects, const char *path)
 {
     FILE *file = gct_output_file_begin(path, analysis->context.reader);
     if (!file)
         return GCT_EXIT_UNUSABLE;
     const char *trace = analysis->arguments[0];
     g_autofree char *title = g_path_get_basename(strcmp(trace, "-") ? trace : "standard input");
-    struct gct_page_analyses analyses = gct_run_page_analyses(analysis->driver);
+    struct gct_page_analyses analyses = gct_run_page_analyses(analysis->driver, follows_objects);
     struct gct_page page = gct_build_page(&analyses, invocation, analysis->result);
     gct_write_html(file, &page, title, (size_t)MIN(analysis->top, SIZE_MAX));
     gct_page_clear(&page);
@@ -56,8 +57,11 @@ static int run(const struct gct_command *command, char **arguments)
 {
     g_autofree char *html = NULL;
     gboolean with_arguments = FALSE;
+    gboolean wants_survivors = FALSE;
     const GOptionEntry options[] = {
         GCT_OPTION("html", 0, &html, "FILE", "Write a page with charts, in place of the text"),
+        GCT_FLAG("survivors", 0, &wants_survivors,
+                 "Count what survived, even in a long trace of every object"),
         GCT_ARGUMENTS_OPTION(&with_arguments), G_OPTION_ENTRY_NULL};
     g_auto(gct_analysis) analysis = {0};
     if (!gct_analysis_parse(&analysis, command, options, arguments, 0) ||
@@ -73,7 +77,9 @@ static int run(const struct gct_command *command, char **arguments)
         .dialect = analysis.choice.dialect,
         .layout = analysis.choice.layout,
         .hides_arguments = g_strcmp0(whole_command, gct_text_property(reader, "command")) != 0};
-    return html ? write_page(&analysis, &invocation, html) : show_summary(&analysis, &invocation);
+    bool follows_objects = wants_survivors || gct_is_survival_cheap(&analysis.context);
+    return html ? write_page(&analysis, &invocation, follows_objects, html)
+                : show_summary(&analysis, &invocation, follows_objects);
 }
 
 const struct gct_command gct_report_command = {

@@ -257,21 +257,25 @@ static void serve_group(const struct gct_context *context, struct member *member
     }
 }
 
+void gct_driver_step(gct_driver *driver)
+{
+    gsize count = 0;
+    g_autofree struct member *members = g_array_steal(driver->waiting, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!members[i].is_grouped)
+            serve_group(driver->context, members + i, count - i);
+    for (size_t i = 0; i < count; i++) {
+        const struct gct_consumer *consumer = &members[i].consumer;
+        gct_filter_free(consumer->filter);
+        if (consumer->finish)
+            consumer->finish(consumer->state);
+    }
+}
+
 void gct_driver_run(gct_driver *driver)
 {
-    while (driver->waiting->len > 0) {
-        gsize count = 0;
-        g_autofree struct member *members = g_array_steal(driver->waiting, &count);
-        for (size_t i = 0; i < count; i++)
-            if (!members[i].is_grouped)
-                serve_group(driver->context, members + i, count - i);
-        for (size_t i = 0; i < count; i++) {
-            const struct gct_consumer *consumer = &members[i].consumer;
-            gct_filter_free(consumer->filter);
-            if (consumer->finish)
-                consumer->finish(consumer->state);
-        }
-    }
+    while (driver->waiting->len > 0)
+        gct_driver_step(driver);
 }
 
 void gct_run_pass(const struct gct_context *context, struct gct_consumer consumer)

@@ -53,6 +53,10 @@ void gct_driver_add(gct_driver *driver, struct gct_consumer consumer);
 /* Makes passes until every consumer has finished. The driver can be used again afterwards. */
 void gct_driver_run(gct_driver *driver);
 
+/* Serves only the consumers that are waiting now. Those that they add share the next pass with
+ * whatever the caller adds once it has their results. */
+void gct_driver_step(gct_driver *driver);
+
 /* Makes a pass for one consumer alone. It suits a short look-up, whose filter lets the reader skip
  * most of the trace or which stops early. */
 void gct_run_pass(const struct gct_context *context, struct gct_consumer consumer);

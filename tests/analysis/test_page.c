@@ -68,7 +68,7 @@ static unsigned passes_for(uintptr_t rounds)
     context.progress = count_pass;
     passes = 0;
     g_autoptr(gct_driver) driver = gct_driver_new(&context);
-    struct gct_page_analyses analyses = gct_run_page_analyses(driver);
+    struct gct_page_analyses analyses = gct_run_page_analyses(driver, true);
     const struct gct_invocation invocation = {.context = &context};
     g_autoptr(GPtrArray) findings = gct_page_findings(&invocation, &analyses);
 
@@ -87,7 +87,8 @@ static void the_page_takes_a_few_passes_however_many_snapshots_there_are(void **
 {
     (void)state;
     unsigned for_few = passes_for(10);
-    assert_in_range(for_few, 1, 7);
+    /* They read the pauses, the snapshots, the sums that are sliced at the pauses, and the rest. */
+    assert_in_range(for_few, 1, 4);
     assert_int_equal(passes_for(40), for_few);
 }
 

@@ -306,6 +306,10 @@ def test_the_open_calls_of_an_mlpd_file_show_causes_and_sites():
         ("large object", "P:Work ()"),
         (None, None),
     ]
+    # `report` shares the open calls with its profile, unless it has a scope.
+    for scope in (), ("--since", rows[0]["entry"]):
+        findings = query("report", capture.save(), *scope)["summary"]["findings"]
+        assert any("P:Work () caused 1 major pause" in row["text"] for row in findings)
 
 
 def test_the_log_profiler_collects_for_a_heap_shot_only_when_one_is_overdue():

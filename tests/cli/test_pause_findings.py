@@ -259,11 +259,12 @@ def test_our_own_time_is_shown_apart():
     assert next_steps.of_page(run.path).saying("The longest pause took 1.00 ms")
 
 
-@pytest.mark.parametrize("count, is_skipped", [(1000, False), (6_000_001, True)])
-def test_the_text_does_not_follow_the_objects_of_a_large_trace(count, is_skipped):
+@pytest.mark.parametrize("count, is_skipped", [(1000, False), (2_000_001, True)])
+def test_the_objects_of_a_long_trace_are_followed_only_on_request(count, is_skipped):
     collection = "begin 1; mark YOUNG; done 1; end 1; empty_space 0"
     trace = looped(STICKY, "alloc copy free mark", "{new YOUNG+32*i}" + collection, count)
-    done = gctrail("report", trace, "--format", "json")
-    survivors = json.loads(done.stdout)["summary"]["survivors"]
-    assert [row["survived_bytes"] for row in survivors] == ([] if is_skipped else [32])
-    assert (b"use `gctrail survivors`" in done.stderr) == is_skipped
+    for options, skips in ((), is_skipped), (["--survivors"], False):
+        done = gctrail("report", trace, "--format", "json", *options)
+        survivors = json.loads(done.stdout)["summary"]["survivors"]
+        assert [row["survived_bytes"] for row in survivors] == ([] if skips else [32])
+        assert (b"add --survivors" in done.stderr) == skips

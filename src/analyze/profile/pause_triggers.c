@@ -1,7 +1,6 @@
 /* Looks at the open calls as each pause begins; see pause_triggers.h. */
 #include "analyze/profile/pause_triggers.h"
 
-#include "analyze/profile/call_tracker.h"
 #include "base/numbering.h"
 #include "trace/pause_catalogue.h"
 
@@ -13,27 +12,27 @@ struct trigger {
     guint earlier_unsized; /* as in `unsized`, for the same thread */
 };
 
-struct finder {
+struct gct_trigger_finder {
     const struct gct_context *context;
-    gct_pauses *pauses;
-    struct gct_call_tracker tracker;
-    GArray *triggers; /* of struct trigger */
+    const struct gct_call_tracker *tracker;
+    bool is_after_gap; /* so nothing says which calls are open */
+    GArray *triggers;  /* of struct trigger */
     /* For each thread, one more than the index of its latest trigger whose allocation has not been
      * logged yet, or 0. It is logged after the pause, and only its size tells if it is large. */
     gct_keyed_array unsized;
 };
 
-static void begin_pause(struct finder *finder, const struct gct_event *event)
+static void begin_pause(gct_trigger_finder *finder, const struct gct_event *event)
 {
     const struct gct_context *context = finder->context;
-    const char *method = gct_innermost_open_call(&finder->tracker, event->thread);
+    const char *method = gct_innermost_open_call(finder->tracker, event->thread);
     struct trigger trigger = {
         event->entry, event->thread,
         method ? context->traits.pauses->cause_of_call(method) : GCT_PAUSE_FOR_UNKNOWN, NULL, 0};
     if (trigger.cause == GCT_PAUSE_FOR_UNKNOWN)
         return;
     trigger.site = gct_names_location_named(context->names,
-                                            gct_open_calls_site(&finder->tracker, event->thread));
+                                            gct_open_calls_site(finder->tracker, event->thread));
     /* A large object never asks for a collection of the nursery alone. */
     if (trigger.cause == GCT_PAUSE_FOR_ALLOCATION && event->as.world_stopping.generation > 0) {
         trigger.cause = GCT_PAUSE_FOR_UNKNOWN;
@@ -44,7 +43,7 @@ static void begin_pause(struct finder *finder, const struct gct_event *event)
     g_array_append_val(finder->triggers, trigger);
 }
 
-static void add_allocation(struct finder *finder, const struct gct_event *event)
+static void add_allocation(gct_trigger_finder *finder, const struct gct_event *event)
 {
     bool is_large = event->as.alloc.size > finder->context->traits.large_object_bytes;
     guint *latest = gct_keyed_find(&finder->unsized, event->thread);
@@ -55,67 +54,103 @@ static void add_allocation(struct finder *finder, const struct gct_event *event)
     }
 }
 
+static bool may_show_triggers(const struct gct_context *context)
+{
+    const struct gct_pause_catalogue *known = context->traits.pauses;
+    return known && known->cause_of_call && gct_trace_has(context, GCT_EV_method_enter);
+}
+
+gct_trigger_finder *gct_trigger_finder_new(const struct gct_context *context,
+                                           const struct gct_call_tracker *tracker,
+                                           gct_filter *filter)
+{
+    if (!may_show_triggers(context))
+        return NULL;
+    gct_filter_add_kind(filter, GCT_EV_world_stopping);
+    gct_filter_add_kind(filter, GCT_EV_alloc);
+    gct_filter_add_kind(filter, GCT_EV_lost);
+    gct_trigger_finder finder = {.context = context,
+                                 .tracker = tracker,
+                                 .triggers = g_array_new(FALSE, FALSE, sizeof(struct trigger)),
+                                 .unsized = gct_keyed_array_new(sizeof(guint))};
+    return g_memdup2(&finder, sizeof finder);
+}
+
+void gct_trigger_finder_take(gct_trigger_finder *finder, const struct gct_event *event)
+{
+    finder->is_after_gap |= event->kind == GCT_EV_lost;
+    if (finder->is_after_gap)
+        return;
+    if (event->kind == GCT_EV_world_stopping)
+        begin_pause(finder, event);
+    else if (event->kind == GCT_EV_alloc)
+        add_allocation(finder, event);
+}
+
+void gct_trigger_finder_end(gct_trigger_finder *finder, gct_pauses *pauses)
+{
+    for (guint i = 0; i < finder->triggers->len; i++) {
+        const struct trigger *trigger = &g_array_index(finder->triggers, struct trigger, i);
+        gct_pauses_add_trigger(pauses, trigger->entry, trigger->cause, trigger->site);
+    }
+    g_array_unref(finder->triggers);
+    gct_keyed_array_clear(&finder->unsized);
+    g_free(finder);
+}
+
+/* A consumer with a tracker of its own. */
+struct collector {
+    gct_pauses *pauses;
+    struct gct_call_tracker tracker;
+    gct_trigger_finder *finder;
+};
+
 static bool consume(void *state, const struct gct_event *events, size_t count)
 {
-    struct finder *finder = state;
+    struct collector *collector = state;
     for (const struct gct_event *event = events, *end = events + count; event < end;) {
         if (gct_is_call_event(event)) {
-            event = gct_call_tracker_take(&finder->tracker, event, end);
+            event = gct_call_tracker_take(&collector->tracker, event, end);
             continue;
         }
-        /* After a gap, nothing says which calls are open. */
-        if (event->kind == GCT_EV_lost)
-            return false;
-        if (event->kind == GCT_EV_world_stopping)
-            begin_pause(finder, event);
-        else if (event->kind == GCT_EV_alloc)
-            add_allocation(finder, event);
-        else
-            gct_call_tracker_end_thread(&finder->tracker, event->thread, event->time_ns);
-        event++;
+        if (event->kind == GCT_EV_thread_unregister)
+            gct_call_tracker_end_thread(&collector->tracker, event->thread, event->time_ns);
+        gct_trigger_finder_take(collector->finder, event++);
     }
-    return true;
+    return !collector->finder->is_after_gap;
 }
 
 static void consume_calls(void *state, const struct gct_call_run *run)
 {
-    gct_call_tracker_take_run(&((struct finder *)state)->tracker, run);
+    gct_call_tracker_take_run(&((struct collector *)state)->tracker, run);
 }
 
 static void finish(void *state)
 {
-    g_autofree struct finder *finder = state;
-    for (guint i = 0; i < finder->triggers->len; i++) {
-        const struct trigger *trigger = &g_array_index(finder->triggers, struct trigger, i);
-        gct_pauses_add_trigger(finder->pauses, trigger->entry, trigger->cause, trigger->site);
-    }
-    struct gct_methods *methods = finder->tracker.methods;
-    gct_call_tracker_clear(&finder->tracker);
+    g_autofree struct collector *collector = state;
+    gct_trigger_finder_end(collector->finder, collector->pauses);
+    struct gct_methods *methods = collector->tracker.methods;
+    gct_call_tracker_clear(&collector->tracker);
     gct_methods_free(methods);
-    g_array_unref(finder->triggers);
-    gct_keyed_array_clear(&finder->unsized);
 }
 
 void gct_pause_triggers_collect(gct_driver *driver, gct_pauses *pauses)
 {
-    static const enum gct_kind kinds[] = {
-        GCT_EV_method_enter,   GCT_EV_method_leave, GCT_EV_method_unwind, GCT_EV_thread_unregister,
-        GCT_EV_world_stopping, GCT_EV_alloc,        GCT_EV_lost};
+    static const enum gct_kind kinds[] = {GCT_EV_method_enter, GCT_EV_method_leave,
+                                          GCT_EV_method_unwind, GCT_EV_thread_unregister};
     const struct gct_context *context = gct_driver_context(driver);
-    const struct gct_pause_catalogue *known = context->traits.pauses;
-    if (!known || !known->cause_of_call || !gct_trace_has(context, GCT_EV_method_enter))
+    if (!may_show_triggers(context))
         return;
-    struct finder *finder = g_new(struct finder, 1);
-    *finder = (struct finder){.context = context,
-                              .pauses = pauses,
-                              .tracker = {.methods = gct_methods_new(context->names, false)},
-                              .triggers = g_array_new(FALSE, FALSE, sizeof(struct trigger)),
-                              .unsized = gct_keyed_array_new(sizeof(guint))};
-    gct_call_tracker_init(&finder->tracker);
-    gct_driver_add(driver,
-                   (struct gct_consumer){.filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds)),
-                                         .consume = consume,
-                                         .consume_calls = consume_calls,
-                                         .finish = finish,
-                                         .state = finder});
+    gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
+    struct collector *collector = g_new(struct collector, 1);
+    *collector =
+        (struct collector){.pauses = pauses,
+                           .tracker = {.methods = gct_methods_new(context->names, false)},
+                           .finder = gct_trigger_finder_new(context, &collector->tracker, filter)};
+    gct_call_tracker_init(&collector->tracker);
+    gct_driver_add(driver, (struct gct_consumer){.filter = filter,
+                                                 .consume = consume,
+                                                 .consume_calls = consume_calls,
+                                                 .finish = finish,
+                                                 .state = collector});
 }

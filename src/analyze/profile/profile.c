@@ -2,6 +2,7 @@
  * to the parts that want it. */
 #include "analyze/profile/profile.h"
 
+#include "analyze/profile/pause_triggers.h"
 #include "analyze/profile/repeated_allocations.h"
 #include "analyze/profile/type_split.h"
 #include "trace/times.h"
@@ -23,9 +24,10 @@ struct collector {
     bool has_alloc_samples;
     bool tracks_calls;
     struct gct_call_tracker tracker;
-    bool is_after_scope;       /* the tracker has been told that the scope has ended */
-    struct gct_time_span span; /* the ends of the scope as times */
-    gct_type_split *split;     /* NULL unless stacks are weighted by allocation */
+    gct_trigger_finder *triggers; /* or NULL */
+    bool is_after_scope;          /* the tracker has been told that the scope has ended */
+    struct gct_time_span span;    /* the ends of the scope as times */
+    gct_type_split *split;        /* NULL unless stacks are weighted by allocation */
     struct gct_recent_types types;
     struct gct_repeated_allocations repeats;
 };
@@ -190,6 +192,8 @@ static void add_event(struct collector *collector, const struct gct_event *event
 {
     const struct gct_scope *scope = &collector->context->scope;
     gct_profile *profile = collector->profile;
+    if (collector->triggers)
+        gct_trigger_finder_take(collector->triggers, event);
     if (gct_repeated_allocations_take(&collector->repeats, event))
         return;
     bool is_in_range =
@@ -307,6 +311,8 @@ static void finish(void *state)
     gct_profile *profile = collector->profile;
     uint64_t end_ns =
         MIN(gct_reader_info(collector->context->reader)->end_ns, collector->span.last_ns);
+    if (collector->triggers)
+        gct_trigger_finder_end(collector->triggers, collector->options.triggered);
     finish_calls(collector, end_ns);
     finish_allocations(collector);
     gct_cpu_samples_finish(&profile->cpu);
@@ -461,6 +467,12 @@ static void begin_main_pass(void *state)
     /* A run of packed calls could cross an end of the scope. */
     bool takes_runs = collector->tracks_calls && !collector->is_scoped;
     gct_filter *filter = make_filter(collector);
+    /* With a scope, the tracker misses some of the calls. */
+    if (collector->options.triggered && collector->is_scoped)
+        gct_pause_triggers_collect(collector->driver, collector->options.triggered);
+    else if (collector->options.triggered)
+        collector->triggers =
+            gct_trigger_finder_new(collector->context, &collector->tracker, filter);
     collector->repeats = gct_repeated_allocations_start(collector->context, filter);
     gct_driver_add(collector->driver,
                    (struct gct_consumer){.filter = filter,

@@ -61,6 +61,9 @@ struct gct_profile_options {
     size_t max_frames;                 /* for GCT_STACKS_OF_EVENTS; at least 1 */
     struct gct_call_observer observer; /* optional; it needs `calls` */
     struct gct_profile_observer additions;
+    /* Optional; it needs `calls`. This stands for gct_pause_triggers_collect, and saves following
+     * the calls twice. */
+    struct gct_pauses *triggered;
 };
 
 struct gct_call_totals {

@@ -65,14 +65,11 @@ static bool consume(void *state, const struct gct_event *events, size_t count)
     return true;
 }
 
-gct_slices *gct_slices_collect(gct_driver *driver)
+gct_slices *gct_slices_collect(gct_driver *driver, const gct_pauses *pauses)
 {
     const struct gct_context *context = gct_driver_context(driver);
     if (!context->traits.has_clock)
         return NULL;
-    g_autoptr(gct_driver) first_pass = gct_driver_new(context);
-    g_autoptr(gct_pauses) pauses = gct_pauses_collect(first_pass);
-    gct_driver_run(first_pass);
     gct_boundaries boundaries = gct_boundaries_new(context, pauses);
     size_t count = gct_slice_count(&boundaries);
     if (count == 0) {
@@ -82,7 +79,7 @@ gct_slices *gct_slices_collect(gct_driver *driver)
     gct_slices *slices = g_new(gct_slices, 1);
     *slices =
         (gct_slices){.context = context,
-                     .pauses = g_steal_pointer(&pauses),
+                     .pauses = pauses,
                      .boundaries = boundaries,
                      .series = {[GCT_SERIES_TOTALS] = gct_sliced_sums_new(count, TOTALS, 0),
                                 [GCT_SERIES_TYPES] = gct_sliced_sums_new(count, 3, 1),
@@ -113,7 +110,6 @@ void gct_slices_free(gct_slices *slices)
     for (enum gct_series series = 0; series < GCT_SERIES_COUNT; series++)
         gct_sliced_sums_free(slices->series[series]);
     gct_boundaries_clear(&slices->boundaries);
-    gct_pauses_free(slices->pauses);
     g_free(slices);
 }
 

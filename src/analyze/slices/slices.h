@@ -34,7 +34,7 @@ enum gct_series {
 
 typedef struct gct_slices {
     const struct gct_context *context;
-    gct_pauses *pauses;
+    const gct_pauses *pauses;
     gct_boundaries boundaries;
     gct_sliced_sums *series[GCT_SERIES_COUNT];
     struct gct_cpu_slices cpu;
@@ -42,9 +42,9 @@ typedef struct gct_slices {
     GArray *level_changes; /* private */
 } gct_slices;
 
-/* The boundaries depend on the pauses, so this first makes a pass of its own for those. It returns
+/* The boundaries depend on the pauses, which must be complete and outlive the slices. This returns
  * NULL if the events cannot be placed in time. */
-gct_slices *gct_slices_collect(gct_driver *driver);
+gct_slices *gct_slices_collect(gct_driver *driver, const gct_pauses *pauses);
 void gct_slices_free(gct_slices *slices);
 
 /* The profile must have this observer, and the allocations by type and by site. */

@@ -10,6 +10,7 @@ struct check {
 };
 
 struct finder {
+    gct_survival_evidence *evidence;
     struct gct_teardown_finder teardown;
     GArray *checks; /* of struct check */
 };
@@ -83,29 +84,50 @@ static void choose_checks(struct gct_survival_evidence *evidence, const struct c
     }
 }
 
-struct gct_survival_evidence *gct_survival_evidence_of(const struct gct_context *context,
-                                                       bool only_samples)
+static void finish(void *state)
 {
-    struct gct_survival_evidence *evidence = g_new0(struct gct_survival_evidence, 1);
-    evidence->whole = *context;
-    evidence->whole.scope = GCT_WHOLE_TRACE;
-    g_autoptr(gct_driver) driver = gct_driver_new(&evidence->whole);
-    g_autoptr(GArray) checks = g_array_new(FALSE, FALSE, sizeof(struct check));
-    gct_filter *filter = gct_kind_filter((const enum gct_kind[]){GCT_EV_sample_check}, 1);
-    struct finder finder = {gct_teardown_finder_start(&evidence->whole, filter), checks};
-    gct_driver_add(driver,
-                   (struct gct_consumer){.filter = filter, .consume = consume, .state = &finder});
-    evidence->pauses = gct_pauses_collect(driver);
-    evidence->has_guarantees = !only_samples && gct_trace_has_alloc_events(context);
-    if (evidence->has_guarantees)
-        gct_guarantees_collect(driver, &evidence->guarantees, ignore, NULL);
-    gct_driver_run(driver);
-
-    evidence->teardown = gct_teardown_found(&finder.teardown).entry;
+    g_autofree struct finder *finder = state;
+    g_autoptr(GArray) checks = finder->checks;
+    gct_survival_evidence *evidence = finder->evidence;
+    evidence->teardown = gct_teardown_found(&finder->teardown).entry;
     if (evidence->teardown == UINT64_MAX)
         evidence->teardown = find_shutdown(evidence->pauses->list);
     evidence->survival_end = find_survival_end(evidence);
     choose_checks(evidence, (const void *)checks->data, checks->len);
+}
+
+static void add_consumers(gct_driver *driver, gct_survival_evidence *evidence)
+{
+    gct_filter *filter = gct_kind_filter((const enum gct_kind[]){GCT_EV_sample_check}, 1);
+    struct finder *finder = g_new(struct finder, 1);
+    *finder = (struct finder){evidence, gct_teardown_finder_start(&evidence->whole, filter),
+                              g_array_new(FALSE, FALSE, sizeof(struct check))};
+    gct_driver_add(driver,
+                   (struct gct_consumer){
+                       .filter = filter, .consume = consume, .finish = finish, .state = finder});
+    if (evidence->has_guarantees)
+        gct_guarantees_collect(driver, &evidence->guarantees, ignore, NULL);
+}
+
+gct_survival_evidence *gct_survival_evidence_collect(gct_driver *driver, const gct_pauses *pauses,
+                                                     bool only_samples)
+{
+    const struct gct_context *context = gct_driver_context(driver);
+    gct_survival_evidence *evidence = g_new(gct_survival_evidence, 1);
+    *evidence = (gct_survival_evidence){.whole = *context,
+                                        .pauses = pauses,
+                                        .only_samples = only_samples,
+                                        .has_guarantees =
+                                            !only_samples && gct_trace_has_alloc_events(context)};
+    evidence->whole.scope = GCT_WHOLE_TRACE;
+    if (pauses && gct_scope_is_everything(&context->scope)) {
+        add_consumers(driver, evidence);
+        return evidence;
+    }
+    g_autoptr(gct_driver) own = gct_driver_new(&evidence->whole);
+    evidence->pauses = evidence->own_pauses = gct_pauses_collect(own);
+    add_consumers(own, evidence);
+    gct_driver_run(own);
     return evidence;
 }
 
@@ -113,7 +135,7 @@ void gct_survival_evidence_free(struct gct_survival_evidence *evidence)
 {
     if (evidence->has_guarantees)
         gct_guarantees_clear(&evidence->guarantees);
-    gct_pauses_free(evidence->pauses);
+    g_clear_pointer(&evidence->own_pauses, gct_pauses_free);
     g_free(evidence);
 }
 

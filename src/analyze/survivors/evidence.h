@@ -15,21 +15,26 @@
 #include "analyze/pauses/pauses.h"
 #include "analyze/replay/model/guarantees.h"
 
-struct gct_survival_evidence {
+typedef struct gct_survival_evidence {
     struct gct_context whole; /* the trace without a scope */
-    gct_pauses *pauses;
+    const gct_pauses *pauses;
+    gct_pauses *own_pauses; /* the same, unless they are the caller's; or NULL */
+    bool only_samples;      /* the events of every object are not to be replayed, which is slow */
     struct gct_guarantees guarantees; /* only if the trace has alloc events */
     bool has_guarantees;
     uint64_t survival_end;      /* the entry at which the program's own collections end */
     uint64_t teardown;          /* the entry at which it begins */
     uint64_t last_check;        /* the entry of the last `sample_check` to use, or 0 */
     bool has_check_of_survival; /* a `sample_check` comes before `survival_end` */
-};
+} gct_survival_evidence;
 
-/* Makes a pass of its own, since the caller's driver may have a scope. */
-struct gct_survival_evidence *gct_survival_evidence_of(const struct gct_context *context,
-                                                       bool only_samples);
-void gct_survival_evidence_free(struct gct_survival_evidence *evidence);
+/* The evidence is complete after the driver's next step. `pauses` is NULL, or was collected with
+ * the same driver and outlives the evidence. If it is NULL or the driver has a scope, this makes a
+ * pass of its own at once. */
+gct_survival_evidence *gct_survival_evidence_collect(gct_driver *driver, const gct_pauses *pauses,
+                                                     bool only_samples);
+void gct_survival_evidence_free(gct_survival_evidence *evidence);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_survival_evidence, gct_survival_evidence_free)
 
 /* Returns the last pause that began before the entry, or NULL. */
 const struct gct_pause *gct_pause_before(const struct gct_survival_evidence *evidence,

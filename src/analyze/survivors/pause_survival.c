@@ -3,43 +3,12 @@
 
 #include "analyze/pauses/heap_estimates.h"
 #include "analyze/pauses/pause_index.h"
-#include "analyze/survivors/survivors.h"
 
 #include <math.h>
-
-/* A replay of this many entries takes a fraction of a second. */
-#define CHEAP_ENTRIES 2000000U
-
-static bool note_any(void *has_any, const struct gct_event *events, size_t count)
-{
-    (void)events;
-    *(bool *)has_any |= count > 0;
-    return count == 0;
-}
-
-bool gct_may_show_survival(const struct gct_context *context)
-{
-    return gct_trace_has_alloc_events(context) || gct_trace_has(context, GCT_EV_sample_check) ||
-           gct_trace_has(context, GCT_EV_sample_birth);
-}
-
-bool gct_is_survival_cheap(const struct gct_context *context)
-{
-    if (!gct_trace_has_alloc_events(context) && !context->traits.samples_every_allocation)
-        return true;
-    bool is_long = false;
-    gct_filter *filter = gct_filter_new();
-    gct_filter_set_entries(filter, gct_reader_info(context->reader)->first_entry + CHEAP_ENTRIES,
-                           UINT64_MAX);
-    gct_run_pass(context,
-                 (struct gct_consumer){.filter = filter, .consume = note_any, .state = &is_long});
-    return !is_long;
-}
 
 struct join {
     gct_pauses *pauses;
     const gct_survivors *survivors;
-    gct_survivors *owned; /* the same, if they were collected only for this; or NULL */
 };
 
 static uint64_t whole_bytes(double bytes)
@@ -93,20 +62,13 @@ static void finish(void *state)
         if (kept->is_full && !survivors->has_only_moves && details->bytes_after == GCT_UNKNOWN_SIZE)
             add_size_after(details);
     }
-    g_clear_pointer(&join->owned, gct_survivors_free);
 }
 
 void gct_pause_survival_collect(gct_driver *driver, gct_pauses *pauses,
-                                const gct_survivors *survivors, bool spares_no_cost)
+                                const gct_survivors *survivors)
 {
-    const struct gct_context *context = gct_driver_context(driver);
     gct_heap_estimates_collect(driver, pauses);
     struct join *join = g_new(struct join, 1);
-    *join = (struct join){pauses, survivors, NULL};
-    /* A grouping that needs no stacks lets the analysis use the exact events. */
-    if (survivors->source == GCT_SURVIVORS_FROM_SAMPLES && gct_trace_has_alloc_events(context) &&
-        (spares_no_cost || gct_is_survival_cheap(context)))
-        join->survivors = join->owned =
-            gct_survivors_collect(driver, &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_TYPE});
+    *join = (struct join){pauses, survivors};
     gct_driver_add(driver, (struct gct_consumer){.finish = finish, .state = join});
 }

@@ -6,17 +6,16 @@
 #include "analyze/pauses/pauses.h"
 #include "analyze/survivors/result.h"
 
-/* Returns false if the trace has neither objects nor followed samples. */
-bool gct_may_show_survival(const struct gct_context *context);
+/* Whether the sites made an analysis use samples although the trace has every object. An analysis
+ * by type needs no stacks, so it can then give the pauses exact figures. */
+static inline bool gct_may_be_exact_by_type(const gct_survivors *by_site)
+{
+    return by_site->source == GCT_SURVIVORS_FROM_SAMPLES &&
+           gct_trace_has_alloc_events(by_site->context);
+}
 
-/* Whether following the trace's objects takes so little time and memory that a command may do it
- * unasked. This may make a short pass. */
-bool gct_is_survival_cheap(const struct gct_context *context);
-
-/* Call this after gct_pauses_collect and gct_survivors_collect, with the same driver. If
- * `survivors` has to use samples for its sites although the trace has every object, this follows
- * the objects too, provided that it is cheap or `spares_no_cost` is true. */
+/* Call this after gct_pauses_collect and gct_survivors_collect, with the same driver. */
 void gct_pause_survival_collect(gct_driver *driver, gct_pauses *pauses,
-                                const gct_survivors *survivors, bool spares_no_cost);
+                                const gct_survivors *survivors);
 
 #endif

@@ -85,7 +85,9 @@ enum gct_survivor_source {
 
 struct gct_survivor_options {
     enum gct_allocs_by by; /* any but GCT_ALLOCS_BY_THREAD */
-    bool only_samples;     /* do not replay the events of every object, which is slow */
+    /* Complete evidence, which must outlive the result. If it is NULL, the analysis makes a pass to
+     * find its own. */
+    const struct gct_survival_evidence *evidence;
     /* If this is not NULL, it gets each life that began in scope, once, in no particular order. */
     void (*on_life)(void *state, const struct gct_object_life *life);
     void *state;
@@ -122,6 +124,7 @@ typedef struct gct_survivors {
      * and only a snapshot shows the fate of a large or an old object. */
     bool has_only_moves;
     bool estimates_unseen; /* samples give the survivors among the large objects */
+    bool skips_objects; /* their events would be the better source, but the evidence forbids them */
     bool sites_come_from_calls;
     bool has_sites;
     bool has_lines;
@@ -133,7 +136,10 @@ typedef struct gct_survivors {
     uint64_t next_process_entry;
     struct gct_completeness completeness;
 
-    struct gct_survivor_tally *tally; /* private */
+    /* The rest is private. */
+    const struct gct_survival_evidence *evidence;
+    struct gct_survival_evidence *own_evidence; /* the same, or NULL */
+    struct gct_survivor_tally *tally;
 } gct_survivors;
 
 /* Returns NULL if the trace does not show what survived the pause that begins at this entry. */

@@ -5,6 +5,35 @@
 #include "analyze/survivors/from_objects.h"
 #include "analyze/survivors/from_samples.h"
 
+/* A replay of this many entries takes a fraction of a second. */
+#define CHEAP_ENTRIES 2000000U
+
+static bool note_any(void *has_any, const struct gct_event *events, size_t count)
+{
+    (void)events;
+    *(bool *)has_any |= count > 0;
+    return count == 0;
+}
+
+bool gct_may_show_survival(const struct gct_context *context)
+{
+    return gct_trace_has_alloc_events(context) || gct_trace_has(context, GCT_EV_sample_check) ||
+           gct_trace_has(context, GCT_EV_sample_birth);
+}
+
+bool gct_is_survival_cheap(const struct gct_context *context)
+{
+    if (!gct_trace_has_alloc_events(context) && !context->traits.samples_every_allocation)
+        return true;
+    bool is_long = false;
+    gct_filter *filter = gct_filter_new();
+    gct_filter_set_entries(filter, gct_reader_info(context->reader)->first_entry + CHEAP_ENTRIES,
+                           UINT64_MAX);
+    gct_run_pass(context,
+                 (struct gct_consumer){.filter = filter, .consume = note_any, .state = &is_long});
+    return !is_long;
+}
+
 /* The events of all objects are exact, but the followed samples are better where only they have the
  * stacks, or where those events have gaps. */
 static bool prefers_samples(const gct_survivors *result)
@@ -18,16 +47,19 @@ static bool prefers_samples(const gct_survivors *result)
            result->completeness.lost_families & GCT_HEAP_FAMILIES;
 }
 
-static void add_sources(gct_driver *driver, gct_survivors *result,
-                        const struct gct_survival_evidence *evidence)
+static void add_sources(gct_driver *driver, gct_survivors *result)
 {
+    const gct_survival_evidence *evidence = result->evidence;
     const struct gct_context *context = result->context;
     bool has_births = gct_joins_samples_to_births(context);
     bool is_followed =
         gct_trace_has(context, GCT_EV_sample_check) || gct_trace_has(context, GCT_EV_sample_birth);
     result->ignores_threads = is_followed && !has_births && context->scope.thread_count > 0;
     is_followed &= !result->ignores_threads;
-    if (gct_shows_lives_of_objects(evidence) && !(is_followed && prefers_samples(result))) {
+    bool wants_objects = !(is_followed && prefers_samples(result));
+    result->skips_objects =
+        wants_objects && evidence->only_samples && gct_trace_has_alloc_events(context);
+    if (wants_objects && gct_shows_lives_of_objects(evidence)) {
         bool borrows_ends = is_followed && !gct_shows_ends_of_objects(evidence) &&
                             (!gct_trace_has(context, GCT_EV_snapshot_object) ||
                              evidence->last_check > evidence->teardown);
@@ -64,8 +96,8 @@ static void finish(void *state)
 gct_survivors *gct_survivors_collect(gct_driver *driver, const struct gct_survivor_options *options)
 {
     const struct gct_context *context = gct_driver_context(driver);
-    struct gct_survival_evidence *evidence =
-        gct_survival_evidence_of(context, options->only_samples);
+    gct_survival_evidence *own =
+        options->evidence ? NULL : gct_survival_evidence_collect(driver, NULL, false);
     gct_survivors *result = g_new(gct_survivors, 1);
     *result =
         (gct_survivors){.context = context,
@@ -73,9 +105,11 @@ gct_survivors *gct_survivors_collect(gct_driver *driver, const struct gct_surviv
                         .groups = g_ptr_array_new(),
                         .pauses = g_array_new(FALSE, FALSE, sizeof(struct gct_pause_survivors)),
                         .minor_groups = g_ptr_array_new(),
-                        .completeness = gct_completeness_of(context)};
-    result->tally = gct_tally_new(result, evidence, options);
-    add_sources(driver, result, evidence);
+                        .completeness = gct_completeness_of(context),
+                        .evidence = own ? own : options->evidence,
+                        .own_evidence = own};
+    result->tally = gct_tally_new(result, options);
+    add_sources(driver, result);
     gct_driver_add(driver, (struct gct_consumer){.finish = finish, .state = result});
     return result;
 }
@@ -83,6 +117,7 @@ gct_survivors *gct_survivors_collect(gct_driver *driver, const struct gct_surviv
 void gct_survivors_free(gct_survivors *survivors)
 {
     gct_tally_free(survivors->tally);
+    g_clear_pointer(&survivors->own_evidence, gct_survival_evidence_free);
     g_ptr_array_unref(survivors->groups);
     g_ptr_array_unref(survivors->minor_groups);
     g_array_unref(survivors->pauses);

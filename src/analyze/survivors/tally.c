@@ -38,7 +38,6 @@ struct gct_birthplace {
 
 struct gct_survivor_tally {
     gct_survivors *result;
-    struct gct_survival_evidence *evidence;
     struct gct_survivor_options options;
     gct_attributions *attributions;
     GStringChunk *texts;
@@ -63,11 +62,9 @@ static void free_group(void *data)
     g_free(group);
 }
 
-gct_survivor_tally *gct_tally_new(gct_survivors *result, struct gct_survival_evidence *evidence,
-                                  const struct gct_survivor_options *options)
+gct_survivor_tally *gct_tally_new(gct_survivors *result, const struct gct_survivor_options *options)
 {
     gct_survivor_tally tally = {.result = result,
-                                .evidence = evidence,
                                 .options = *options,
                                 .attributions = gct_attributions_new(
                                     result->context->names, options->by == GCT_ALLOCS_BY_STACK),
@@ -95,7 +92,6 @@ void gct_tally_free(gct_survivor_tally *tally)
     gct_numbering_clear(&tally->values);
     g_string_chunk_free(tally->texts);
     gct_attributions_free(tally->attributions);
-    gct_survival_evidence_free(tally->evidence);
     g_free(tally);
 }
 
@@ -272,7 +268,7 @@ static bool begins_in(const struct gct_pause *pause, const struct gct_scope *sco
 
 void gct_tally_collection(gct_survivor_tally *tally, uint64_t entry, bool is_full, bool is_complete)
 {
-    const struct gct_pause *pause = gct_pause_before(tally->evidence, entry);
+    const struct gct_pause *pause = gct_pause_before(tally->result->evidence, entry);
     if (is_complete && pause && begins_in(pause, &tally->result->context->scope))
         add_pause(tally, pause, is_full);
     for (guint i = 0; i < tally->kept_groups->len; i++)

@@ -21,8 +21,7 @@ struct gct_object_birth {
     bool is_in_scope;
 };
 
-/* The tally takes over the evidence. */
-gct_survivor_tally *gct_tally_new(gct_survivors *result, struct gct_survival_evidence *evidence,
+gct_survivor_tally *gct_tally_new(gct_survivors *result,
                                   const struct gct_survivor_options *options);
 void gct_tally_free(gct_survivor_tally *tally);
 

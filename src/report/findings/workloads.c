@@ -35,13 +35,13 @@ static struct gct_next_step step_to_survivors(struct gct_finding_writer writer, 
                                               const gct_summary *summary, enum gct_scope_use scope)
 {
     const gct_survivors *survivors = summary->survivors;
-    if (survivors && survivors->source != GCT_SURVIVORS_UNKNOWN) {
+    if (survivors->source != GCT_SURVIVORS_UNKNOWN) {
         g_autofree char *words =
             g_strconcat(advice, *advice ? " " : "", "See what survives, and for how long.", NULL);
         return GCT_STEP(writer, words, "survivors", survivors->has_sites ? "--by site" : NULL, NULL,
                         scope);
     }
-    if (summary->skips_survivors)
+    if (survivors->skips_objects)
         return GCT_STEP(writer, "Find out what survives, which takes longer than this report.",
                         "survivors", .scope = scope);
     const char *options = gct_record_options(writer.invocation->context, GCT_NEED_ALLOCATIONS);
@@ -80,7 +80,7 @@ static void find_survivors(struct gct_finding_writer writer, enum gct_tone tone,
     if (culprit->blamed_count == 0) {
         say_share(finding, culprit);
         GCT_SAY(finding, is_minor ? " goes with objects surviving" : " goes with the live heap");
-        if (summary->survivors && summary->survivors->source != GCT_SURVIVORS_UNKNOWN)
+        if (summary->survivors->source != GCT_SURVIVORS_UNKNOWN)
             GCT_SAY(finding, ", among which no type and site stands out");
     }
     if (culprit->blamed_count > 0 && culprit->share > named_share + GCT_NOTABLE_SHARE)
@@ -221,7 +221,7 @@ static void find_gap(struct gct_finding_writer writer, const struct gct_culprit 
         GCT_SAY(finding, " is unexplained. Only about {} survives a pause, which is too little.",
                 bytes_cell(culprit->bytes));
     else
-        GCT_SAY(finding, summary->skips_survivors
+        GCT_SAY(finding, summary->survivors->skips_objects
                              ? " is unexplained, because this report has not followed the objects."
                              : " is unexplained, because the trace does not show what survived.");
 }

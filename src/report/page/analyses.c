@@ -1,6 +1,8 @@
 /* Runs the analyses of the HTML report. */
 #include "report/page/analyses.h"
 
+#include "analyze/survivors/pause_survival.h"
+
 static void add_live_estimate(gct_timeline *timeline, const gct_lifetimes *lifetimes,
                               const struct gct_sample_check *check)
 {
@@ -31,43 +33,60 @@ static gct_survivor_slices *new_survivor_slices(const struct gct_page_analyses *
                                    analyses->slices ? &analyses->slices->boundaries : NULL);
 }
 
-static void collect_summary(gct_driver *driver, struct gct_page_analyses *analyses)
+static struct gct_survivor_options survivor_options(const struct gct_page_analyses *analyses,
+                                                    gct_survivor_slices *slices)
 {
-    gct_survivor_slices *by_site = new_survivor_slices(analyses, GCT_ALLOCS_BY_SITE);
-    struct gct_page_observers observers = {.survivors = gct_survivor_slices_options(by_site)};
-    if (analyses->slices)
-        observers.profile = gct_slices_observer(analyses->slices);
-    analyses->summary = gct_summary_collect(driver, &observers);
-    analyses->survivors_by_site =
-        (struct gct_page_survivors){analyses->summary->survivors, by_site};
-}
-
-/* The types may come from other events than the sites, so they need an analysis of their own. It
- * runs after the first, because each may have to hold every object of the heap. */
-static struct gct_page_survivors find_survivors_by_type(gct_driver *driver,
-                                                        const struct gct_page_analyses *analyses)
-{
-    const gct_survivors *by_site = analyses->survivors_by_site.sums;
-    bool would_be_same = !by_site->has_sites && by_site->source != GCT_SURVIVORS_FROM_SAMPLES;
-    if (would_be_same || gct_has_too_many_objects(analyses->context, analyses->summary))
-        return analyses->survivors_by_site;
-    gct_survivor_slices *slices = new_survivor_slices(analyses, GCT_ALLOCS_BY_TYPE);
     struct gct_survivor_options options = gct_survivor_slices_options(slices);
-    gct_survivors *sums = gct_survivors_collect(driver, &options);
-    gct_driver_run(driver);
-    return (struct gct_page_survivors){sums, slices};
+    options.evidence = analyses->summary->evidence;
+    return options;
 }
 
-struct gct_page_analyses gct_run_page_analyses(gct_driver *driver)
+/* The types may come from other events than the sites, so they need an analysis of their own. */
+static void collect_survivors_by_type(gct_driver *driver, struct gct_page_analyses *analyses)
+{
+    gct_survivor_slices *slices = new_survivor_slices(analyses, GCT_ALLOCS_BY_TYPE);
+    struct gct_survivor_options options = survivor_options(analyses, slices);
+    analyses->survivors_by_type =
+        (struct gct_page_survivors){gct_survivors_collect(driver, &options), slices};
+}
+
+/* Adds the analyses that need the pauses. */
+static void collect_second(gct_driver *driver, struct gct_page_analyses *analyses,
+                           bool follows_objects)
+{
+    gct_summary *summary = analyses->summary;
+    analyses->slices = gct_slices_collect(driver, summary->pauses);
+    gct_survivor_slices *by_site = new_survivor_slices(analyses, GCT_ALLOCS_BY_SITE);
+    gct_summary_collect_second(driver, summary,
+                               analyses->slices ? gct_slices_observer(analyses->slices)
+                                                : (struct gct_profile_observer){0},
+                               survivor_options(analyses, by_site));
+    analyses->survivors_by_type = analyses->survivors_by_site =
+        (struct gct_page_survivors){summary->survivors, by_site};
+    if (follows_objects && summary->survivors->source == GCT_SURVIVORS_FROM_SAMPLES)
+        collect_survivors_by_type(driver, analyses);
+    gct_pause_survival_collect(driver, summary->pauses,
+                               gct_may_be_exact_by_type(summary->survivors)
+                                   ? analyses->survivors_by_type.sums
+                                   : summary->survivors);
+    analyses->timeline = gct_timeline_collect(driver, summary->pauses);
+    /* Its replay comes a pass later, so that two models of a large heap are not held at once. */
+    analyses->check = gct_check_collect(driver, (struct gct_check_options){0});
+}
+
+struct gct_page_analyses gct_run_page_analyses(gct_driver *driver, bool follows_objects)
 {
     struct gct_page_analyses analyses = {.context = gct_driver_context(driver)};
     analyses.info = gct_info_collect(driver);
-    analyses.slices = gct_slices_collect(driver);
-    collect_summary(driver, &analyses);
-    analyses.timeline = gct_timeline_collect(driver, analyses.summary->pauses);
-    analyses.check = gct_check_collect(driver, (struct gct_check_options){0});
+    analyses.summary = gct_summary_collect_first(driver);
+    gct_driver_step(driver);
+    collect_second(driver, &analyses, follows_objects);
+    gct_driver_step(driver);
+    /* A second replay for survivors waits for the first, since each may hold every object. */
+    const gct_survivors *by_site = analyses.survivors_by_site.sums;
+    if (follows_objects && by_site->source != GCT_SURVIVORS_FROM_SAMPLES && by_site->has_sites)
+        collect_survivors_by_type(driver, &analyses);
     gct_driver_run(driver);
-    analyses.survivors_by_type = find_survivors_by_type(driver, &analyses);
     if (analyses.slices)
         gct_slices_finish(analyses.slices, analyses.summary->profile);
 

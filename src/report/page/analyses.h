@@ -24,8 +24,9 @@ struct gct_page_analyses {
     struct gct_completeness completeness;
 };
 
-/* Adds the analyses to the driver, and runs it. */
-struct gct_page_analyses gct_run_page_analyses(gct_driver *driver);
+/* Adds the analyses to the driver, and runs it. Unless `follows_objects` is true, it follows every
+ * object only if the survivors by site need that. */
+struct gct_page_analyses gct_run_page_analyses(gct_driver *driver, bool follows_objects);
 void gct_page_analyses_clear(struct gct_page_analyses *analyses);
 
 /* Whether the trace has the kind of data that can show a leak. */

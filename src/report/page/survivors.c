@@ -13,7 +13,7 @@ void gct_report_page_survivors(struct gct_page_survivors by_site, struct gct_pag
     gct_report_survivors(by_type.sums, result);
     if (!gct_has_rows_by_type(by_type.sums)) {
         gct_table_keep_top(result->tables->pdata[0], 0);
-        GCT_ADD_NOTICE(result, SURVIVOR_TYPES_SKIPPED);
+        GCT_ADD_NOTICE(result, SURVIVORS_SKIPPED);
     }
     bool has_sites = by_site.sums->has_sites;
     if (has_sites)

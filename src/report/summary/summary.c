@@ -1,8 +1,6 @@
 /* Collects the summary, and builds its sections on pauses, allocations, CPU samples and calls. */
 #include "report/summary/summary.h"
 
-#include "analyze/profile/pause_triggers.h"
-#include "analyze/survivors/pause_survival.h"
 #include "report/allocs.h"
 #include "report/calls.h"
 #include "report/cpu.h"
@@ -14,12 +12,21 @@
 #include "report/summary/sections.h"
 #include "report/survivors.h"
 
-/* Following every object takes about four times as long as the rest of the summary. Within these
- * limits that is a few seconds at most. */
-#define MAX_REPLAYED_OBJECTS 6000000U
-#define MAX_REPLAYED_BYTES (128U << 20)
+static gct_summary *collect_first(gct_driver *driver, struct gct_snapshot_options heap,
+                                  bool follows_objects)
+{
+    gct_summary *summary = g_new0(gct_summary, 1);
+    summary->pauses = gct_pauses_collect(driver);
+    summary->evidence = gct_survival_evidence_collect(driver, summary->pauses, !follows_objects);
+    summary->weak_tables = gct_weak_tables_collect(driver);
+    summary->process_size = gct_process_size_collect(driver);
+    summary->blocked_finalizer = gct_blocked_finalizer_collect(driver);
+    summary->heap = gct_snapshot_results_collect(driver, heap);
+    return summary;
+}
 
-gct_summary *gct_summary_collect(gct_driver *driver, const struct gct_page_observers *page)
+static void collect_profile(gct_driver *driver, gct_summary *summary,
+                            enum gct_profile_stacks stacks, struct gct_profile_observer observer)
 {
     const struct gct_profile_options options = {
         .allocations = {[GCT_ALLOCS_BY_TYPE] = true, [GCT_ALLOCS_BY_SITE] = true},
@@ -27,50 +34,37 @@ gct_summary *gct_summary_collect(gct_driver *driver, const struct gct_page_obser
         .cpu = true,
         .runtime = true,
         .runtime_sites = true,
-        .stacks = page ? GCT_STACKS_BY_ALLOCATION : GCT_NO_STACKS,
-        .additions = page ? page->profile : (struct gct_profile_observer){0},
+        .stacks = stacks,
+        .additions = observer,
+        .triggered = summary->pauses,
     };
-    gct_summary *summary = g_new0(gct_summary, 1);
     summary->profile = gct_profile_collect(driver, &options);
-    summary->pauses = gct_pauses_collect(driver);
-    /* This follows the calls a second time, which would add a third to the text's time. */
-    if (page ||
-        gct_reader_info(gct_driver_context(driver)->reader)->file_bytes <= MAX_REPLAYED_BYTES)
-        gct_pause_triggers_collect(driver, summary->pauses);
-    summary->weak_tables = gct_weak_tables_collect(driver);
-    if (page)
-        summary->survivors = gct_survivors_collect(driver, &page->survivors);
-    if (summary->survivors)
-        gct_pause_survival_collect(driver, summary->pauses, summary->survivors, false);
-    summary->process_size = gct_process_size_collect(driver);
-    summary->blocked_finalizer = gct_blocked_finalizer_collect(driver);
-    const struct gct_snapshot_options for_text = {
+}
+
+gct_summary *gct_summary_collect_first(gct_driver *driver)
+{
+    return collect_first(driver, GCT_PAGE_SNAPSHOT_OPTIONS, true);
+}
+
+void gct_summary_collect_second(gct_driver *driver, gct_summary *summary,
+                                struct gct_profile_observer observer,
+                                struct gct_survivor_options by_site)
+{
+    collect_profile(driver, summary, GCT_STACKS_BY_ALLOCATION, observer);
+    summary->survivors = gct_survivors_collect(driver, &by_site);
+}
+
+gct_summary *gct_run_summary(gct_driver *driver, bool follows_objects)
+{
+    const struct gct_snapshot_options heap = {
         .census = true, .leaks = gct_is_verdict_cheap(gct_driver_context(driver))};
-    summary->heap =
-        gct_snapshot_results_collect(driver, page ? GCT_PAGE_SNAPSHOT_OPTIONS : for_text);
-    return summary;
-}
-
-bool gct_has_too_many_objects(const struct gct_context *context, const gct_summary *summary)
-{
-    return gct_trace_has_alloc_events(context) &&
-           (summary->profile->allocations[GCT_ALLOCS_BY_TYPE]->count > MAX_REPLAYED_OBJECTS ||
-            gct_reader_info(context->reader)->file_bytes > MAX_REPLAYED_BYTES);
-}
-
-gct_summary *gct_run_summary(gct_driver *driver)
-{
-    const struct gct_context *context = gct_driver_context(driver);
-    gct_summary *summary = gct_summary_collect(driver, NULL);
+    gct_summary *summary = collect_first(driver, heap, follows_objects);
+    collect_profile(driver, summary, GCT_NO_STACKS, (struct gct_profile_observer){0});
+    gct_driver_step(driver);
+    summary->survivors = gct_survivors_collect(
+        driver,
+        &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_SITE, .evidence = summary->evidence});
     gct_driver_run(driver);
-    bool is_large = gct_has_too_many_objects(context, summary);
-    summary->skips_survivors = is_large && !gct_trace_has(context, GCT_EV_sample_check);
-    if (!summary->skips_survivors) {
-        summary->survivors =
-            gct_survivors_collect(driver, &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_SITE,
-                                                                         .only_samples = is_large});
-        gct_driver_run(driver);
-    }
     return summary;
 }
 
@@ -79,7 +73,8 @@ void gct_summary_free(gct_summary *summary)
     gct_snapshot_results_free(summary->heap);
     g_free(summary->blocked_finalizer);
     g_free(summary->process_size);
-    g_clear_pointer(&summary->survivors, gct_survivors_free);
+    gct_survivors_free(summary->survivors);
+    gct_survival_evidence_free(summary->evidence);
     gct_weak_tables_free(summary->weak_tables);
     gct_pauses_free(summary->pauses);
     gct_profile_free(summary->profile);
@@ -222,12 +217,9 @@ static void add_allocations(const struct gct_report *report)
 static void add_survivors(const struct gct_report *report, const gct_summary *summary)
 {
     static const struct gct_column name = {"survivors", "Survivors"};
-    if (summary->survivors) {
-        gct_as_section(gct_add_survivor_table(summary->survivors, SIZE_MAX, name, report->result));
-    } else {
-        gct_result_add_table(report->result, name, &name, 1);
+    gct_as_section(gct_add_survivor_table(summary->survivors, SIZE_MAX, name, report->result));
+    if (summary->survivors->skips_objects)
         GCT_ADD_NOTICE(report->result, SURVIVORS_SKIPPED);
-    }
 }
 
 static void add_cpu(const struct gct_report *report)

@@ -18,31 +18,25 @@
 typedef struct gct_summary {
     gct_profile *profile; /* with the allocations by type and by site, and every other part */
     gct_pauses *pauses;
-    gct_survivors *survivors; /* by site; NULL if `skips_survivors` */
-    bool skips_survivors;     /* following the objects would take much longer than all the rest */
+    gct_survival_evidence *evidence;
+    gct_survivors *survivors; /* by site */
     gct_weak_tables *weak_tables;
     gct_process_size *process_size;
     gct_blocked_finalizer *blocked_finalizer;
     gct_snapshot_results *heap; /* with the census, and for the page with all that it shows */
 } gct_summary;
 
-/* Gives the page what the summary's analyses add up. */
-struct gct_page_observers {
-    struct gct_profile_observer profile;
-    struct gct_survivor_options survivors; /* by site */
-};
-
-/* If `page` is not NULL, the same passes also collect what only the page shows. The summary is
- * filled in when the driver has run. Its parts finish in different passes, and any pass may find
+/* The page collects a summary in two steps of the driver, because it slices the sums of the second
+ * at the pauses that the first finds. The parts finish in different passes, and any pass may find
  * damage, so take the completeness of the whole from gct_completeness_of after the run. */
-gct_summary *gct_summary_collect(gct_driver *driver, const struct gct_page_observers *page);
+gct_summary *gct_summary_collect_first(gct_driver *driver);
+void gct_summary_collect_second(gct_driver *driver, gct_summary *summary,
+                                struct gct_profile_observer observer,
+                                struct gct_survivor_options by_site);
 
-/* Whether following every object would take much longer than the summary did. */
-bool gct_has_too_many_objects(const struct gct_context *context, const gct_summary *summary);
-
-/* Collects the summary for the text or JSON, and runs the driver. It has the survivors only if they
- * can be found quickly. */
-gct_summary *gct_run_summary(gct_driver *driver);
+/* Collects the summary for the text or JSON, and runs the driver. Unless `follows_objects` is true,
+ * the survivors come only from samples. */
+gct_summary *gct_run_summary(gct_driver *driver, bool follows_objects);
 
 void gct_summary_free(gct_summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_summary, gct_summary_free)
