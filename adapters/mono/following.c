@@ -5,7 +5,8 @@
  * Garbage that has a finalizer survives one more collection, and SGen may run only one major
  * collection in a whole run. So a handle normally counts its object as dead once it is unreachable.
  * Only while the finalizers fall behind do new handles track resurrection, so that the objects
- * which pile up in the queue count as alive.
+ * which pile up in the queue count as alive. A young object has a second handle that always does,
+ * which shows whether the collection that found it dead had to promote it for a finalizer.
  *
  * Unloading a domain frees the handles of its objects, living or dead, without any event, and Mono
  * then gives their numbers to the program. So the recorder knows a sample by its *watch*, which
@@ -44,9 +45,10 @@
 struct watch {
     MonoDomain *_Atomic domain; /* NULL if the watch is free */
     _Atomic uint32_t handle;    /* 0 until the watch is ready, and once Mono has freed the handle */
-    uint32_t readings;          /* how often the object's references have been due */
-    uint64_t next_reading;      /* the number of the check at which they are due again */
-    struct gct_mono_layout *layout; /* NULL if there is nothing to read */
+    _Atomic uint32_t tracking_handle; /* the second handle, or 0 once the object is old */
+    uint32_t readings;                /* how often the object's references have been due */
+    uint64_t next_reading;            /* the number of the check at which they are due again */
+    struct gct_mono_layout *layout;   /* NULL if there is nothing to read */
 };
 
 static bool is_following;
@@ -105,34 +107,47 @@ static uintptr_t watch_object(const void *address)
     bool has_backlog =
         atomic_load(&has_long_queue) || gct_mono_finalizer_duration_ns() >= SLOW_FINALIZER_NS;
     handle_is_ours = true;
+    atomic_store(&watch->tracking_handle, mono_gchandle_new_weakref(object, true));
     atomic_store(&watch->handle, mono_gchandle_new_weakref(object, has_backlog));
     handle_is_ours = false;
     return (uintptr_t)watch;
 }
 
-static MonoObject *object_of(const struct watch *watch)
+static MonoObject *target_of(const _Atomic uint32_t *place)
 {
-    uint32_t handle = atomic_load(&watch->handle);
+    uint32_t handle = atomic_load(place);
     return handle != 0 ? mono_gchandle_get_target(handle) : NULL;
 }
 
-static const void *locate(uintptr_t watch, int *generation)
+static void free_handle(_Atomic uint32_t *place)
 {
-    MonoObject *object = object_of((const struct watch *)watch);
-    if (object)
-        *generation = mono_gc_get_generation(object);
+    uint32_t handle = atomic_exchange(place, 0);
+    if (handle != 0) {
+        handle_is_ours = true;
+        mono_gchandle_free(handle);
+        handle_is_ours = false;
+    }
+}
+
+static const void *locate(uintptr_t address, int *generation)
+{
+    struct watch *watch = (struct watch *)address;
+    MonoObject *object = target_of(&watch->handle);
+    MonoObject *kept = object ? object : target_of(&watch->tracking_handle);
+    if (kept)
+        *generation = mono_gc_get_generation(kept);
+    if (*generation > 0)
+        free_handle(&watch->tracking_handle);
+    if (*generation > 0 && !object)
+        *generation = GCT_PROMOTED_FOR_FINALIZER;
     return object;
 }
 
 static void release(uintptr_t address)
 {
     struct watch *watch = (struct watch *)address;
-    uint32_t handle = atomic_exchange(&watch->handle, 0);
-    if (handle != 0) {
-        handle_is_ours = true;
-        mono_gchandle_free(handle);
-        handle_is_ours = false;
-    }
+    free_handle(&watch->handle);
+    free_handle(&watch->tracking_handle);
     atomic_store(&watch->domain, NULL);
     uint32_t index = (uint32_t)(watch - watches);
     if (index < atomic_load(&first_free))
@@ -145,8 +160,10 @@ static void forget_domain(MonoDomain *domain)
 {
     uint32_t count = atomic_load(&watches_touched);
     for (uint32_t i = 0; i < count; i++)
-        if (atomic_load(&watches[i].domain) == domain)
+        if (atomic_load(&watches[i].domain) == domain) {
             atomic_store(&watches[i].handle, 0);
+            atomic_store(&watches[i].tracking_handle, 0);
+        }
     gct_mono_forget_layouts(domain);
     references_may_dangle = true;
 }
@@ -166,7 +183,7 @@ static void read_references(void)
         watch->next_reading = checks + (UINT64_C(1) << 2 * watch->readings++);
         if (!gct_mono_is_worth_reading(watch->layout))
             continue;
-        MonoObject *object = object_of(watch);
+        MonoObject *object = target_of(&watch->handle);
         if (object)
             gct_mono_log_references(object, watch->layout);
         readings_left--;

@@ -28,6 +28,10 @@
 extern "C" {
 #endif
 
+/* `locate` may give this as the generation of a young object that has died, if the collection had
+ * to promote it for the sake of a finalizer. The object then counts among the survivors. */
+#define GCT_PROMOTED_FOR_FINALIZER (-1)
+
 /* How the recorder finds a sampled object again. It knows the object by a handle, which must not
  * keep the object alive. */
 struct gct_sample_follower {

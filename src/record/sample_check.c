@@ -116,6 +116,8 @@ static void locate(const struct check *check, struct gct_sample_slot *slot)
     slot->address = follower->locate(slot->handle, &generation);
     if (!slot->address) {
         slot->state.died = check->state.index;
+        if (generation == GCT_PROMOTED_FOR_FINALIZER && slot->state.generation == 0)
+            slot->state.generation = 1;
         stop_following(check->pool, slot);
         return;
     }

@@ -63,8 +63,7 @@ static struct gct_cell cell_if(bool is_known, struct gct_cell cell)
     return is_known ? cell : GCT_NO_CELL;
 }
 
-/* A trace that breaks off before its first pause does not show that there were none. */
-static bool has_count(const gct_pauses *pauses)
+bool gct_has_pause_count(const gct_pauses *pauses)
 {
     const struct gct_completeness *completeness = &pauses->completeness;
     bool may_hide_pauses =
@@ -75,7 +74,7 @@ static bool has_count(const gct_pauses *pauses)
 static void add_program_summary(const gct_pauses *pauses, struct gct_result *result)
 {
     const struct gct_durations *own = &pauses->program.durations;
-    bool known = has_count(pauses);
+    bool known = gct_has_pause_count(pauses);
     bool any = own->count > 0;
     bool is_shown = has_recorder_time(pauses);
     double share = 0;
@@ -102,7 +101,7 @@ static void add_summary(const gct_pauses *pauses, struct gct_result *result)
 {
     const struct gct_pause_statistics *statistics = &pauses->statistics;
     const struct gct_durations *all = &statistics->durations;
-    bool known = has_count(pauses);
+    bool known = gct_has_pause_count(pauses);
     bool any = all->count > 0;
     double share = 0;
     bool has_share = known && gct_paused_share(pauses, &share);
@@ -245,7 +244,7 @@ void gct_report_pauses(const struct gct_context *context, const gct_pauses *paus
     add_rows(pauses, options, result);
     add_summary(pauses, result);
     gct_add_pause_notices(context, pauses, result);
-    if (pauses->are_known && !has_count(pauses))
+    if (pauses->are_known && !gct_has_pause_count(pauses))
         GCT_ADD_NOTICE(result, NO_PAUSE_READABLE);
     if (options.is_narrow)
         gct_add_longest_pauses_in_full(context, pauses, result);

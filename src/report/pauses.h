@@ -19,6 +19,9 @@ void gct_report_pauses(const struct gct_context *context, const gct_pauses *paus
 
 /* The rest of this file gives other reports the parts that they share with `pauses`. */
 
+/* A trace that breaks off before its first pause does not show that there were none. */
+bool gct_has_pause_count(const gct_pauses *pauses);
+
 /* Adds the tables `generations` and `program_generations`, with the count and the percentiles of
  * each generation's pauses. Only the second has the label, and it is returned. */
 struct gct_table *gct_add_generation_tables(const gct_pauses *pauses, const char *label,

@@ -53,20 +53,21 @@ static struct figures figures_of(const gct_survivors *survivors, const struct gc
         .unproven = bytes_cell(is_known, fates->unproven.bytes)};
 }
 
-/* Returns a text such as "< 2.1 MiB", which the caller frees, or NULL. */
-static char *word_age(struct gct_age age)
+/* Returns a text such as "< 2.10 ms", which the caller frees, or NULL. */
+static char *word_age(struct gct_age age, bool has_clock)
 {
     if (!age.is_known)
         return NULL;
     GString *text = g_string_new(age.is_lower_bound ? "> " : "< ");
-    gct_append_readable(text, GCT_CELL(BYTES, u, age.clock));
+    gct_append_readable(text, has_clock ? GCT_CELL(DURATION, u, age.time_ns)
+                                        : GCT_CELL(BYTES, u, age.clock));
     return g_string_free(text, FALSE);
 }
 
 /* clang-format off */
 #define AGE_COLUMNS(name) \
     {name "_lifetime_bytes", NULL}, {name "_lifetime_collections", NULL}, \
-    {name "_is_lower_bound", NULL}
+    {name "_lifetime_ns", NULL}, {name "_is_lower_bound", NULL}
 #define FATE_COLUMNS \
     {"survived_bytes", "Survived"}, {"survived_error_bytes", "Error"}, \
     {"survival_rate", "Rate"}, \
@@ -76,30 +77,33 @@ static char *word_age(struct gct_age age)
     {"undecided_bytes", NULL}, {"unproven_bytes", NULL}, \
     AGE_COLUMNS("median"), AGE_COLUMNS("p90"), {NULL, "Median life"}
 /* clang-format on */
-#define AGE_CELLS(age)                                                        \
-    (age).is_known ? GCT_CELL(BYTES, u, (age).clock) : GCT_NO_CELL,           \
-        (age).is_known ? GCT_CELL(COUNT, u, (age).collections) : GCT_NO_CELL, \
+#define AGE_CELLS(age, has_clock)                                                           \
+    (age).is_known ? GCT_CELL(BYTES, u, (age).clock) : GCT_NO_CELL,                         \
+        (age).is_known ? GCT_CELL(COUNT, u, (age).collections) : GCT_NO_CELL,               \
+        (age).is_known && (has_clock) ? GCT_CELL(DURATION, u, (age).time_ns) : GCT_NO_CELL, \
         (age).is_known ? GCT_CELL(BOOL, u, (age).is_lower_bound) : GCT_NO_CELL
 
 static void add_row(struct gct_table *table, const gct_survivors *survivors,
                     const struct gct_survivor_group *group)
 {
     struct figures cells = figures_of(survivors, &group->fates);
-    g_autofree char *median = word_age(group->median_age);
+    bool has_clock = survivors->context->traits.has_clock;
+    g_autofree char *median = word_age(group->median_age, has_clock);
     bool has_site = gct_is_by_code(survivors->by) && survivors->has_sites;
     g_auto(gct_worded_site) site =
         gct_word_site(group->code.site, has_site ? GCT_UNKNOWN_SITE : NULL, group->other_lines);
     g_auto(gct_worded_stack) stack = {0};
     if (survivors->by == GCT_ALLOCS_BY_STACK)
         stack = gct_word_attributed_stack(survivors->context->names, group->code, true);
-    gct_table_add_row(
-        table, (struct gct_cell[]){
-                   cells.survived, cells.survived_error, cells.share, cells.allocated,
-                   cells.allocated_error, cells.promoted, cells.promoted_error, cells.live,
-                   cells.live_error, cells.undecided, cells.unproven, AGE_CELLS(group->median_age),
-                   AGE_CELLS(group->p90_age), gct_text_cell(median),
-                   GCT_TYPE_CELLS(group->type, group->site), GCT_SITE_CELLS(site, has_site),
-                   GCT_CELL(TEXT_LIST, list, &stack.frames), gct_text_cell(stack.text)});
+    gct_table_add_row(table,
+                      (struct gct_cell[]){
+                          cells.survived, cells.survived_error, cells.share, cells.allocated,
+                          cells.allocated_error, cells.promoted, cells.promoted_error, cells.live,
+                          cells.live_error, cells.undecided, cells.unproven,
+                          AGE_CELLS(group->median_age, has_clock),
+                          AGE_CELLS(group->p90_age, has_clock), gct_text_cell(median),
+                          GCT_TYPE_CELLS(group->type, group->site), GCT_SITE_CELLS(site, has_site),
+                          GCT_CELL(TEXT_LIST, list, &stack.frames), gct_text_cell(stack.text)});
 }
 
 struct gct_table *gct_add_survivor_table(const gct_survivors *survivors, size_t max_rows,
@@ -182,7 +186,7 @@ static void add_fate_notices(const gct_survivors *survivors, struct gct_result *
         GCT_ADD_NOTICE(result, NO_COLLECTION_TO_SURVIVE);
     else if (total->undecided.bytes > NOTABLE_SHARE * total->allocated.bytes)
         GCT_ADD_NOTICE(result, UNDECIDED_BYTES, bytes_cell(true, total->undecided.bytes));
-    if (!survivors->knows_live)
+    if (!survivors->knows_live && !gct_knows_live(survivors, total))
         GCT_ADD_NOTICE(result, LIVE_UNKNOWN, advice);
     else if (total->unproven.bytes <= NOTABLE_SHARE * total->live.bytes &&
              !lacks_any_live(survivors))

@@ -285,6 +285,8 @@ def test_a_trace_that_is_cut_before_its_first_pause_has_no_count():
     Path("cut.mlpd").write_bytes(capture.bytes()[: capture.offsets()[1] + 10])
     summary = query("pauses", "cut.mlpd", status=None)["summary"]
     assert [summary[key] for key in ("pauses", "total_ns", "collections")] == [None] * 3
+    summary = query("report", "cut.mlpd", status=None)["summary"]
+    assert (summary["pauses"], summary["collections"]) == (None, None)
 
 
 def test_the_open_calls_of_an_mlpd_file_show_causes_and_sites():

@@ -490,6 +490,7 @@ static void inspect(void *state, const struct gct_step *step)
         observer->pause = NULL;
         return;
     }
+    observer->now.time_ns = MAX(observer->now.time_ns, event->time_ns);
     bool begins_teardown = !observer->is_over && event->entry >= observer->evidence->teardown;
     if (begins_teardown || event->kind == GCT_EV_heap_destroy)
         end_all(observer, false);

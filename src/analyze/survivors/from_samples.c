@@ -180,7 +180,7 @@ static void announce(struct follower *follower, const struct gct_event *event)
 static struct sample *add_sample(struct follower *follower, struct sample added, uint64_t born)
 {
     uint64_t large_bytes = follower->result->context->traits.large_object_bytes;
-    added.birth.moment = (struct gct_moment){born, follower->now.collections};
+    added.birth.moment = (struct gct_moment){born, follower->now.collections, added.birth.time_ns};
     added.first_weight = added.weight = scaled(&added, added.followed_weight);
     added.is_born_old |= large_bytes > 0 && added.size > large_bytes;
     struct sample *sample = g_memdup2(&added, sizeof added);
@@ -268,12 +268,20 @@ static void apply_changes(struct follower *follower, const struct gct_event *che
     }
 }
 
+/* Whether the sample was young before the current check. */
+static bool is_young(const struct sample *sample)
+{
+    return !sample->is_born_old && !sample->is_promoted;
+}
+
 /* The sample counts with the weight that it had before this check, since thinning comes last. */
 static void note_kept(struct follower *follower, struct sample *sample,
                       const struct gct_event *check, bool is_promoted)
 {
     struct gct_amount amount = gct_amount_of(sample->size, sample->weight);
     gct_tally_kept(tally_of(follower), &sample->birth, amount, is_promoted);
+    if (sample->has_survived)
+        gct_tally_repeat(&sample->birth, amount);
     sample->is_promoted |= is_promoted;
     if (check->entry > follower->evidence->survival_end) {
         sample->is_kept_at_end = true;
@@ -286,13 +294,22 @@ static void note_kept(struct follower *follower, struct sample *sample,
         sample->fates.promoted = amount;
 }
 
+/* A collection that promotes a dead object has kept it for a finalizer, at the usual cost. */
+static void note_finalizable(struct follower *follower, struct sample *sample,
+                             const struct gct_event *check)
+{
+    note_kept(follower, sample, check, true);
+    sample->fates.finalizable = sample->fates.promoted;
+    sample->is_kept_at_end = false;
+}
+
 /* Returns false if the recorder has dropped the sample. */
 static bool review_survivor(struct follower *follower, struct sample *sample,
                             const struct gct_event *check)
 {
     uint64_t proven = check->as.sample_check.proven;
     bool is_proven = sample->birth.moment.clock < proven;
-    bool was_young = !sample->is_born_old && !sample->is_promoted;
+    bool was_young = is_young(sample);
     /* What is born while a full collection marks is spared by it, unless it has to be moved. */
     if (is_proven || (was_young && (proven == 0 || sample->is_old)))
         note_kept(follower, sample, check, was_young && sample->is_old);
@@ -313,6 +330,8 @@ static bool review(struct follower *follower, struct sample *sample, const struc
         sample->has_died = sample->is_proven = false;
     else if (!sample->has_died && sample->weight > 0)
         return review_survivor(follower, sample, check);
+    else if (sample->is_old && is_young(sample) && sample->weight > 0)
+        note_finalizable(follower, sample, check);
     return false;
 }
 
@@ -356,6 +375,7 @@ static void take_check(struct follower *follower, const struct gct_event *check)
     apply_changes(follower, check, &touches_old);
     g_array_set_size(follower->changes, 0);
     follower->now.clock = MAX(follower->now.clock, fields->clock);
+    follower->now.time_ns = check->time_ns;
     if (touches_old)
         review_all(follower, follower->old, check);
     review_all(follower, follower->young, check);

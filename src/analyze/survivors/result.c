@@ -47,6 +47,7 @@ void gct_add_fates(struct gct_fates *sum, const struct gct_fates *added)
     gct_add_amount(&sum->allocated, added->allocated);
     gct_add_amount(&sum->survived, added->survived);
     gct_add_amount(&sum->promoted, added->promoted);
+    gct_add_amount(&sum->finalizable, added->finalizable);
     gct_add_amount(&sum->live, added->live);
     gct_add_amount(&sum->undecided, added->undecided);
     gct_add_amount(&sum->unproven, added->unproven);

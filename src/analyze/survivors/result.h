@@ -17,6 +17,8 @@ struct gct_fates {
     struct gct_amount allocated;
     struct gct_amount survived;
     struct gct_amount promoted;
+    /* The part of `promoted` that is known to have been dead, and kept only for a finalizer. */
+    struct gct_amount finalizable;
     struct gct_amount live;
     struct gct_amount undecided; /* the trace does not show whether they would survive */
     /* These have outlasted a collection, but are known neither to be live nor to be dead. */
@@ -44,6 +46,7 @@ struct gct_age {
     bool is_lower_bound;  /* too few have died, and the others have reached this age */
     uint64_t clock;       /* on the allocation clock */
     uint64_t collections; /* how many collections the objects outlasted */
+    uint64_t time_ns;
 };
 
 /* The objects of one row. The members up to `other_lines` are as in struct gct_allocation_group. */
@@ -58,7 +61,8 @@ struct gct_survivor_group {
     struct gct_age p90_age;
 
     /* These two are about the minor pauses in scope, whenever the objects were born. Each pause's
-     * time is divided among the groups in proportion to their bytes that survived it. */
+     * time is divided among the groups in proportion to their bytes that survived it. A
+     * sample counts only in the first pause that it survives. */
     struct gct_amount survived_minor;
     uint64_t minor_pause_ns;
 };
@@ -176,16 +180,23 @@ static inline bool gct_knows_survived(const struct gct_fates *fates)
  * it, because their holder then did too. */
 #define GCT_UNPROVEN_PER_LIVE_AFTER_TEARDOWN 10
 
+/* Returns 0 if no full collection has shown what is live. */
 static inline unsigned gct_unproven_per_live(const gct_survivors *survivors)
 {
+    if (!survivors->knows_live)
+        return 0;
     return survivors->live_follows_teardown ? GCT_UNPROVEN_PER_LIVE_AFTER_TEARDOWN : 1;
 }
 
-/* `live` would mislead if more is unproven, unless that is a negligible part of the objects. */
+/* `live` would mislead if more is unproven, unless that is a negligible part of the objects.
+ * Without a full collection, it is known only if a tenth at most is undecided and the rest died. */
 static inline bool gct_knows_live(const gct_survivors *survivors, const struct gct_fates *fates)
 {
+    if (!survivors->knows_live)
+        return gct_knows_survived(fates) && fates->survived.bytes + fates->unproven.bytes == 0 &&
+               fates->undecided.bytes <= fates->allocated.bytes / 10;
     double tolerated = fates->live.bytes * gct_unproven_per_live(survivors);
-    return survivors->knows_live && (fates->live.bytes > 0 || gct_knows_survived(fates)) &&
+    return (fates->live.bytes > 0 || gct_knows_survived(fates)) &&
            fates->unproven.bytes <= MAX(tolerated, fates->allocated.bytes / 100);
 }
 

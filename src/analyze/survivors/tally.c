@@ -25,8 +25,10 @@ struct group {
     const struct part *largest;
     struct gct_ages clock_ages;
     struct gct_ages collection_ages;
+    struct gct_ages time_ages;
     uint64_t age_count;
-    struct gct_amount kept; /* by the current collection */
+    struct gct_amount kept;     /* by the current collection */
+    struct gct_amount repeated; /* the part of that which gct_tally_repeat was given */
 };
 
 struct gct_birthplace {
@@ -59,6 +61,7 @@ static void free_group(void *data)
     struct group *group = data;
     gct_ages_clear(&group->clock_ages);
     gct_ages_clear(&group->collection_ages);
+    gct_ages_clear(&group->time_ages);
     g_free(group);
 }
 
@@ -199,6 +202,8 @@ void gct_tally_age(const struct gct_object_birth *birth, struct gct_moment end, 
     gct_ages_add(&group->collection_ages,
                  end.collections - MIN(birth->moment.collections, end.collections), bytes,
                  is_censored);
+    gct_ages_add(&group->time_ages, end.time_ns - MIN(birth->time_ns, end.time_ns), bytes,
+                 is_censored);
 }
 
 /* Collections. */
@@ -212,6 +217,11 @@ void gct_tally_kept(gct_survivor_tally *tally, const struct gct_object_birth *bi
     gct_add_amount(&group->kept, amount);
     if (is_promoted)
         gct_add_amount(&tally->promoted, amount);
+}
+
+void gct_tally_repeat(const struct gct_object_birth *birth, struct gct_amount amount)
+{
+    gct_add_amount(&birth->place->part->group->repeated, amount);
 }
 
 static void rank_among_top(struct gct_pause_survivors *pause, const struct group *group)
@@ -231,9 +241,11 @@ static void divide_minor_pause(gct_survivor_tally *tally, uint64_t duration_ns, 
     tally->result->minor_pause_ns += duration_ns;
     for (guint i = 0; i < tally->kept_groups->len; i++) {
         struct group *group = tally->kept_groups->pdata[i];
-        gct_add_amount(&group->shown.survived_minor, group->kept);
+        struct gct_amount first = {group->kept.bytes - group->repeated.bytes,
+                                   MAX(group->kept.variance - group->repeated.variance, 0)};
+        gct_add_amount(&group->shown.survived_minor, first);
         group->shown.minor_pause_ns +=
-            (uint64_t)MIN((double)duration_ns * group->kept.bytes / survived, 0x1p63);
+            (uint64_t)MIN((double)duration_ns * first.bytes / survived, 0x1p63);
     }
 }
 
@@ -271,8 +283,10 @@ void gct_tally_collection(gct_survivor_tally *tally, uint64_t entry, bool is_ful
     const struct gct_pause *pause = gct_pause_before(tally->result->evidence, entry);
     if (is_complete && pause && begins_in(pause, &tally->result->context->scope))
         add_pause(tally, pause, is_full);
-    for (guint i = 0; i < tally->kept_groups->len; i++)
-        ((struct group *)tally->kept_groups->pdata[i])->kept = (struct gct_amount){0};
+    for (guint i = 0; i < tally->kept_groups->len; i++) {
+        struct group *group = tally->kept_groups->pdata[i];
+        group->kept = group->repeated = (struct gct_amount){0};
+    }
     g_ptr_array_set_size(tally->kept_groups, 0);
     tally->promoted = (struct gct_amount){0};
 }
@@ -309,6 +323,7 @@ static struct gct_age age_of(const gct_survivors *result, const struct group *gr
     const struct gct_fates *fates = &group->shown.fates;
     bool is_reached = gct_age_at_share(&group->clock_ages, share, &age.clock);
     is_reached &= gct_age_at_share(&group->collection_ages, share, &age.collections);
+    is_reached &= gct_age_at_share(&group->time_ages, share, &age.time_ns);
     age.is_lower_bound = !is_reached;
     bool has_enough = result->live_resolution == 0
                           ? group->age_count > 0

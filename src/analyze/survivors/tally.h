@@ -7,10 +7,11 @@
 
 typedef struct gct_survivor_tally gct_survivor_tally;
 
-/* The moment at which something happened, on the two scales of age. */
+/* The moment at which something happened, on the three scales of age. */
 struct gct_moment {
     uint64_t clock;
     uint64_t collections; /* how many had ended */
+    uint64_t time_ns;
 };
 
 struct gct_object_birth {
@@ -46,6 +47,10 @@ void gct_tally_kept(gct_survivor_tally *tally, const struct gct_object_birth *bi
                     struct gct_amount amount, bool is_promoted);
 void gct_tally_collection(gct_survivor_tally *tally, uint64_t entry, bool is_full,
                           bool is_complete);
+
+/* Call this after gct_tally_kept for a sample that has survived before. One that stays pinned would
+ * otherwise lend its weight to its group in every minor pause. */
+void gct_tally_repeat(const struct gct_object_birth *birth, struct gct_amount amount);
 
 /* Fills in the groups of the result. */
 void gct_tally_finish(gct_survivor_tally *tally);

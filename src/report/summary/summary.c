@@ -145,9 +145,14 @@ static void add_pauses(const struct gct_report *report, const gct_pauses *pauses
 {
     uint64_t count = pauses->statistics.durations.count;
     gct_result_add_fact(report->result, "pauses", NULL,
-                        pauses->are_known ? GCT_CELL(COUNT, u, count) : GCT_NO_CELL);
+                        gct_has_pause_count(pauses) ? GCT_CELL(COUNT, u, count) : GCT_NO_CELL);
+    bool is_cut_before_any = pauses->are_known && !gct_has_pause_count(pauses);
     gct_result_add_fact(report->result, "collections", NULL,
-                        GCT_CELL(COUNT, u, pauses->collections));
+                        is_cut_before_any && pauses->collections == 0
+                            ? GCT_NO_CELL
+                            : GCT_CELL(COUNT, u, pauses->collections));
+    if (is_cut_before_any)
+        GCT_ADD_NOTICE(report->result, NO_PAUSE_READABLE);
     if (pauses->are_known && count > 0)
         add_pause_headlines(report, pauses);
     gct_as_section(gct_add_generation_tables(

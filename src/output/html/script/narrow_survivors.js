@@ -47,7 +47,10 @@ function narrowSurvivors(by) {
     const { allocated, survived, promoted, live, undecided, unproven } = capFates(sums);
     const knowsSurvived = survived > 0 || undecided < allocated;
     const tolerated = Math.max(live * (unprovenPerLive ?? 1), allocated / 100);
-    const knowsLive = (live > 0 || knowsSurvived) && unproven <= tolerated;
+    const knowsLive =
+      unprovenPerLive === 0
+        ? knowsSurvived && survived + unproven === 0 && undecided <= allocated / 10
+        : (live > 0 || knowsSurvived) && unproven <= tolerated;
     const error =
       sums.unseen > 0 && unseenResolution !== null
         ? errorAt(unseenResolution, sums.variance)
