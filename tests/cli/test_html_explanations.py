@@ -4,6 +4,7 @@ from harness import query
 from page_model import Report
 from script import MS, Script
 from test_survivors import BIG, JUNK, KEPT, SNAPSHOT, Sampled
+from test_timeline import explained_program, point_at
 
 LIST = '[data-table="pauses.rows"]'
 
@@ -79,3 +80,16 @@ def test_the_list_puts_the_programs_pauses_first_and_marks_the_selected_one(page
 def test_the_flame_graph_advises_what_makes_its_stacks_exact():
     (notice,) = Report(kept_then_junk()).parts["flames"]["notices"]
     assert "--stacks all" in notice
+
+
+def test_an_estimate_is_called_one_and_a_size_holds_until_it_changes(page):
+    trace = kept_then_junk()
+    major = query("pauses", trace)["rows"][-1]
+    assert major["heap_after_is_estimated"]
+    page.report(trace).open("report.html", f"#pause={major['entry']}")
+    assert "about 1.25 MiB after" in page.text(".explanation")
+    assert "old garbage included (estimate)" in page.text('[data-lane="heap"]')
+
+    page.report(explained_program(), "--since", "150ms")
+    point_at(page, "resident", 900).perform()
+    assert page.text('[data-lane="resident"] output').startswith("30.0 MiB at ")

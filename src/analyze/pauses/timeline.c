@@ -90,7 +90,7 @@ static bool reports_live_size(const struct gct_pause *pause)
     unsigned concurrent = GCT_WORK_CONCURRENT_START | GCT_WORK_CONCURRENT_UPDATE |
                           GCT_WORK_CONCURRENT_FINISH | GCT_WORK_CONCURRENT_UPDATE_OR_FINISH;
     return details->survival_source == GCT_SURVIVAL_REPORTED &&
-           details->bytes_after != GCT_UNKNOWN_SIZE &&
+           details->bytes_after != GCT_UNKNOWN_SIZE && !details->is_after_estimated &&
            details->bytes_survived == details->bytes_after && !(pause->work & concurrent) &&
            pause->work != GCT_WORK_MINOR;
 }
@@ -123,7 +123,8 @@ static void add_sizes_after(gct_timeline *timeline, const struct gct_pause *paus
 {
     uint64_t bytes = gct_details_of(pause)->bytes_after;
     uint64_t end_ns = pause->start_ns + pause->duration_ns;
-    if (bytes == GCT_UNKNOWN_SIZE)
+    /* The estimates come from gct_timeline_add_estimate, so that the chart can call them that. */
+    if (bytes == GCT_UNKNOWN_SIZE || gct_details_of(pause)->is_after_estimated)
         return;
     timeline->reports_used_size = true;
     add_size(timeline, GCT_GAUGE_USED_SIZE, end_ns, bytes);
@@ -191,11 +192,8 @@ static void add_process_size(const struct builder *builder, enum gct_gauge gauge
     const struct gct_scope *scope = &builder->context->scope;
     if (event->entry > scope->last_entry || event->time_ns > scope->last_ns)
         return;
-    /* The heap keeps its last size from before the scope, but the resident size changes unseen. */
-    bool is_early = event->entry < scope->first_entry || event->time_ns < scope->first_ns;
-    if (is_early && gauge != GCT_GAUGE_HEAP_SIZE)
-        return;
-    if (is_early)
+    /* A size is logged when it changes, so the last one from before the scope still holds. */
+    if (event->entry < scope->first_entry || event->time_ns < scope->first_ns)
         builder->timeline->bins[0].sizes[gauge].has_reading = false;
     add_size(builder->timeline, gauge, event->time_ns, bytes);
 }

@@ -13,6 +13,9 @@
 /* The size of the heap has a reading in each bin. The other gauges have this many at most. */
 #define MAX_READINGS 1024U
 
+/* The bits that tell script/pause_lane.js which sizes of a pause are estimates. */
+enum { ESTIMATED_BEFORE = 1, ESTIMATED_AFTER = 2, ESTIMATED_SURVIVED = 4 };
+
 static GString *word_phases(const struct gct_pause *pause)
 {
     g_autoptr(GArray) phases = gct_phases_of(pause);
@@ -29,13 +32,17 @@ static GString *word_phases(const struct gct_pause *pause)
 static size_t add_note(struct gct_table *notes, const struct gct_pause *pause, bool has_room)
 {
     uint64_t recorder_ns = pause->duration_ns - gct_unrecorded_ns(pause);
-    bool is_estimated = gct_details_of(pause)->survival_source == GCT_SURVIVAL_ESTIMATED;
+    const struct gct_pause_details *details = gct_details_of(pause);
+    unsigned estimates =
+        (details->is_before_estimated ? ESTIMATED_BEFORE : 0) |
+        (details->is_after_estimated ? ESTIMATED_AFTER : 0) |
+        (details->survival_source == GCT_SURVIVAL_ESTIMATED ? ESTIMATED_SURVIVED : 0);
     g_autoptr(GString) phases = has_room ? word_phases(pause) : g_string_new(NULL);
-    if (recorder_ns > 0 || is_estimated || phases->len > 0)
+    if (recorder_ns > 0 || estimates > 0 || phases->len > 0)
         gct_table_add_row(notes,
                           (struct gct_cell[]){GCT_CELL(ID, u, pause->entry),
                                               GCT_CELL(DURATION, u, recorder_ns),
-                                              GCT_CELL(COUNT, u, is_estimated),
+                                              GCT_CELL(COUNT, u, estimates),
                                               gct_text_cell(phases->len ? phases->str : NULL)});
     return phases->len;
 }
@@ -43,7 +50,7 @@ static size_t add_note(struct gct_table *notes, const struct gct_pause *pause, b
 static void add_pauses(const gct_timeline *timeline, struct gct_result *result)
 {
     static const struct gct_column columns[] = {
-        {"entry", NULL}, {"recorder_ns", NULL}, {"is_estimated", NULL}, {"phases", NULL}};
+        {"entry", NULL}, {"recorder_ns", NULL}, {"estimates", NULL}, {"phases", NULL}};
     struct gct_table *table =
         gct_add_pause_table(timeline->pauses, (struct gct_column){"pauses", "Pauses"}, result);
     struct gct_table *notes = gct_result_add_table(result, (struct gct_column){"pause_notes", NULL},

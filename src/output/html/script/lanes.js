@@ -31,7 +31,6 @@ const REACH_PIXELS = 8;
  * @property {(bytes: string) => string} word
  * @property {string} colourName
  * @property {"area" | "line" | "dots"} shape An area holds each value until the next reading.
- * @property {boolean} [isAlone] In its lane, so that the pointer need not come near a reading.
  */
 
 /** @param {number[]} values */
@@ -64,10 +63,9 @@ const GAUGE_LOOKS = {
  * @param {number} ns
  * @param {number} reachNs
  */
-function readingAt({ readings, shape, isAlone }, view, ns, reachNs) {
+function readingAt({ readings, shape }, view, ns, reachNs) {
   if (shape === "area") return readings.filter(({ time_ns }) => time_ns <= ns).pop();
-  const reach = isAlone ? Infinity : reachNs;
-  const [from, to] = [Math.max(ns - reach, view.from), Math.min(ns + reach, view.to)];
+  const [from, to] = [Math.max(ns - reachNs, view.from), Math.min(ns + reachNs, view.to)];
   return readings
     .filter(({ time_ns }) => time_ns >= from && time_ns <= to)
     .sort((a, b) => Math.abs(a.time_ns - ns) - Math.abs(b.time_ns - ns))[0];
@@ -114,6 +112,10 @@ function sizeLane(id, title, all, whole) {
       ]);
     })
     .sort((a, b) => Number(a[0]) - Number(b[0]));
+  // A single reading at the end of the run would have no width.
+  const looks = gauges.map(({ shape, readings }) =>
+    readings.length > 1 ? GAUGE_LOOKS[shape] : { drawPoints: true, ...GAUGE_LOOKS[shape] },
+  );
   /** @type {Lane["draw"]} */
   const draw = (view) => ({
     rows,
@@ -131,7 +133,7 @@ function sizeLane(id, title, all, whole) {
       labels: ["time", ...gauges.map((_, i) => `gauge${i}`)],
       colors: gauges.map(({ colourName }) => colour(colourName)),
       connectSeparatedPoints: true,
-      series: Object.fromEntries(gauges.map(({ shape }, i) => [`gauge${i}`, GAUGE_LOOKS[shape]])),
+      series: Object.fromEntries(looks.map((look, i) => [`gauge${i}`, look])),
     },
   });
   const keys = gauges.flatMap(({ key, colourName, shape }) =>
@@ -191,7 +193,11 @@ function heapLane(whole) {
   return sizeLane("heap", "Heap", gauges, whole);
 }
 
-/** @param {Span} whole */
+/**
+ * The recorder logs the size only when it has changed. A line between two readings would turn a
+ * late jump into a slow rise, which looks like a leak.
+ * @param {Span} whole
+ */
 function residentLane(whole) {
   /** @type {Gauge} */
   const gauge = {
@@ -199,8 +205,7 @@ function residentLane(whole) {
     key: "",
     word: (bytes) => bytes,
     colourName: "resident",
-    shape: "line",
-    isAlone: true,
+    shape: "area",
   };
   return sizeLane("resident", "Resident size of the process", [gauge], whole);
 }

@@ -18,7 +18,7 @@ const LEAST_PAUSE_PIXELS = 2;
  * @property {number | null} survived_bytes
  * @property {string | null} slowest_thread
  * @property {number} recorder_ns The time of gctrail's own snapshots and collections.
- * @property {number} is_estimated Whether `survived_bytes` is.
+ * @property {number} estimates A bit for each of the three sizes above that is an estimate.
  * @property {string | null} phases
  * @property {boolean} is_brief The page had no room for its phases, and perhaps not for its site.
  */
@@ -31,7 +31,7 @@ function readPauses() {
   const explained = findFact("timeline.explained_pauses")?.value ?? 0;
   return pauses.map((pause, i) => ({
     ...pause,
-    ...(noteOf.get(pause.entry) ?? { recorder_ns: 0 }),
+    ...(noteOf.get(pause.entry) ?? { recorder_ns: 0, estimates: 0 }),
     is_brief: i >= explained,
   }));
 }
@@ -152,12 +152,12 @@ function wordSite({ site, file, line }) {
 }
 
 /** @param {Pause} pause */
-function wordSizes({ heap_before_bytes: before, heap_after_bytes: after }) {
-  const words = [
-    before === null ? [] : `${FORMATS.bytes(before)} before`,
-    after === null ? [] : `${FORMATS.bytes(after)} after`,
-  ];
-  return words.flat().join(", ");
+function wordSizes(pause) {
+  const sizes = [pause.heap_before_bytes, pause.heap_after_bytes, pause.survived_bytes];
+  return sizes.map((bytes, bit) => {
+    const about = pause.estimates & (1 << bit) ? "about " : "";
+    return bytes === null ? null : about + FORMATS.bytes(bytes);
+  });
 }
 
 /**
@@ -166,9 +166,10 @@ function wordSizes({ heap_before_bytes: before, heap_after_bytes: after }) {
  * @param {string} title
  */
 function explainPause(pause, title) {
-  const { recorder_ns, survived_bytes, is_estimated, entry } = pause;
+  const { recorder_ns, entry } = pause;
   const own = programTime(pause) ? FORMATS.duration(recorder_ns) : "all of it";
-  const survived = `${is_estimated ? "about " : ""}${FORMATS.bytes(survived_bytes ?? 0)}`;
+  const [before, after, survived] = wordSizes(pause);
+  const heap = [before && `${before} before`, after && `${after} after`].filter(Boolean);
   const pauses = findFact("selection.pauses")?.text ?? "gctrail pauses TRACE";
   const command = `${pauses} --since ${entry} --until ${entry}`;
   /** @type {[string, Node | string | null][]} */
@@ -177,8 +178,8 @@ function explainPause(pause, title) {
     ["Cause", pause.cause ?? "not in the trace"],
     ["Triggered in", wordSite(pause)],
     ["gctrail's own time", recorder_ns ? own : null],
-    ["Objects in the heap", wordSizes(pause)],
-    ["Survived", survived_bytes === null ? null : survived],
+    ["Objects in the heap", heap.join(", ")],
+    ["Survived", survived],
     ["Slowest thread to stop", pause.slowest_thread],
     ["Phases", pause.phases],
     ["The page has no room for the rest", pause.is_brief ? makeCopyable(command) : null],
