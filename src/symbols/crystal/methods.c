@@ -26,10 +26,12 @@ static void add_method(Dwarf_Die *entry, uint64_t header_address, void *files)
     if (!file || strchr("~*", *name) || g_str_equal(name, "->") ||
         dwarf_decl_line(entry, &line) != 0 || line <= 0)
         return;
-    if (!g_hash_table_contains(files, file))
-        g_hash_table_insert(files, (void *)file, g_array_new(FALSE, FALSE, sizeof(struct method)));
-    g_array_append_vals(g_hash_table_lookup(files, file), &(struct method){name, (unsigned)line},
-                        1);
+    GArray *methods = g_hash_table_lookup(files, file);
+    if (!methods) {
+        methods = g_array_new(FALSE, FALSE, sizeof(struct method));
+        g_hash_table_insert(files, (void *)file, methods);
+    }
+    g_array_append_vals(methods, &(struct method){name, (unsigned)line}, 1);
 }
 
 gct_crystal_methods *gct_crystal_methods_load(gct_binary *binary)

@@ -9,7 +9,7 @@
 #define MAX_FILE_BYTES (16 << 20)
 
 struct line {
-    char *text;
+    const char *text;
     unsigned outer;
 };
 
@@ -17,6 +17,7 @@ struct gct_crystal_sources {
     struct timespec built;
     gct_crystal_source_check *check;
     void *check_data;
+    GStringChunk *texts;
     GHashTable *files; /* from a path to a GArray of struct line, which is empty if it is missing */
 };
 
@@ -25,6 +26,7 @@ gct_crystal_sources *gct_crystal_sources_new(const char *binary_path,
 {
     gct_crystal_sources *sources = g_new(gct_crystal_sources, 1);
     *sources = (gct_crystal_sources){.check = check, .check_data = data};
+    sources->texts = g_string_chunk_new(4096);
     struct stat binary;
     if (stat(binary_path, &binary) == 0)
         sources->built = binary.st_mtim;
@@ -36,6 +38,7 @@ gct_crystal_sources *gct_crystal_sources_new(const char *binary_path,
 void gct_crystal_sources_free(gct_crystal_sources *sources)
 {
     g_hash_table_unref(sources->files);
+    g_string_chunk_free(sources->texts);
     g_free(sources);
 }
 
@@ -64,9 +67,14 @@ static void find_outer_lines(GArray *lines)
                g_array_index(stack, struct boundary, count).indentation < depth)
             count++;
         line->outer = count > 0 ? g_array_index(stack, struct boundary, count - 1).body : 0;
-        bool declares = gct_crystal_type_declaration(line->text) ||
-                        gct_crystal_after_keyword(line->text, "def");
-        if (!declares && !gct_crystal_after_keyword(line->text, "end"))
+        /* Most lines of the standard library are comments, and trying each keyword on them would
+         * be a tenth of the work of naming a program. */
+        const char *statement = line->text + depth;
+        if (!g_ascii_islower(*statement))
+            continue;
+        bool declares =
+            gct_crystal_type_declaration(statement) || gct_crystal_after_keyword(statement, "def");
+        if (!declares && !gct_crystal_after_keyword(statement, "end"))
             continue;
         struct boundary boundary = {
             depth, declares && gct_crystal_has_open_body(line->text) ? number : line->outer};
@@ -75,26 +83,17 @@ static void find_outer_lines(GArray *lines)
     }
 }
 
-static void clear_line(void *line)
-{
-    g_free(((struct line *)line)->text);
-}
-
 static GArray *read_lines(const gct_crystal_sources *sources, const char *path)
 {
     GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct line));
-    g_array_set_clear_func(lines, clear_line);
     struct stat file;
     g_autofree char *text = NULL;
     if (!g_path_is_absolute(path) || stat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
         file.st_size == 0 || file.st_size > MAX_FILE_BYTES ||
         is_later(file.st_mtim, sources->built) || !g_file_get_contents(path, &text, NULL, NULL))
         return lines;
-    for (const char *at = text; *at;) {
-        size_t length = strcspn(at, "\n");
-        g_array_append_vals(lines, &(struct line){.text = g_strchomp(g_strndup(at, length))}, 1);
-        at += length + (at[length] != '\0');
-    }
+    for (char *rest = g_string_chunk_insert(sources->texts, text); rest && *rest;)
+        g_array_append_vals(lines, &(struct line){.text = g_strchomp(strsep(&rest, "\n"))}, 1);
     find_outer_lines(lines);
     return lines;
 }

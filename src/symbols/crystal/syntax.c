@@ -5,7 +5,11 @@
 
 size_t gct_crystal_indentation(const char *text)
 {
-    return strspn(text, " \t");
+    /* The run is usually empty, and strspn takes several times as long to find that out. */
+    size_t count = 0;
+    while (text[count] == ' ' || text[count] == '\t')
+        count++;
+    return count;
 }
 
 bool gct_crystal_is_word_character(char character)
