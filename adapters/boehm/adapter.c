@@ -13,13 +13,15 @@
  *     marking   one run of libgc's mark phase; an incremental collection can take several
  *     module    the program or one of its shared libraries
  *
- * libgc scans this library's variables as roots, so none of them may hold an object's address. */
+ * No variable of this library may hold an object's address, nor can one keep an object alive. libgc
+ * usually skips them, but not if the program bypasses the stubs to filter the roots itself. */
 #include "../common/not_recording.h"
 #include "../common/start.h"
 #include "allocations.h"
 #include "code_ids.h"
 #include "collection_requests.h"
 #include "collections.h"
+#include "data_segments.h"
 #include "events.h"
 #include "languages/current.h"
 #include "languages/places.h"
@@ -104,6 +106,7 @@ static void watch(struct gct_boehm_binding *binding, const struct gct_config *co
         dprintf(STDERR_FILENO, "gctrail: not recording calls: --calls works only with Mono, and "
                                "this program uses libgc\n");
     GCT_BOEHM_REPLACE(init)
+    gct_boehm_watch_data_segments(targets);
     gct_boehm_watch_threads(targets, takes_snapshots);
     gct_boehm_watch_collections(targets, config);
     if (takes_snapshots) {

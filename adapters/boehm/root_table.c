@@ -4,8 +4,7 @@
 #include "root_table.h"
 
 #include "buffer.h"
-
-#include <stdatomic.h>
+#include "data_segments.h"
 
 /* These are arrays of struct gct_boehm_span. */
 static struct gct_boehm_buffer segments;
@@ -13,7 +12,6 @@ static struct gct_boehm_buffer registered;
 static struct gct_boehm_buffer excluded;
 static bool has_lost_range;
 
-static _Atomic GC_has_static_roots_func programs_filter;
 /* The first segment that libgc has asked about for this marking, or 0. */
 static uintptr_t first_segment;
 
@@ -106,9 +104,7 @@ static void on_deinit(void)
     LIBGC(deinit)();
 }
 
-/* Before each marking, libgc calls this for every writable segment of every module, to ask whether
- * it holds roots. */
-static int on_segment(const char *path, void *start, size_t size)
+static void on_segment(void *start, size_t size, bool is_scanned)
 {
     /* libgc can go through the modules twice, and one may be unloaded in between. So the list
      * starts afresh whenever the first segment comes again. */
@@ -116,16 +112,8 @@ static int on_segment(const char *path, void *start, size_t size)
         first_segment = (uintptr_t)start;
         segments.count = 0;
     }
-    GC_has_static_roots_func filter = programs_filter;
-    if (filter && !filter(path, start, size))
-        return false;
-    add(&segments, (struct gct_boehm_span){round_up(start), round_down((char *)start + size)});
-    return true;
-}
-
-static void on_register_has_static_roots_callback(GC_has_static_roots_func filter)
-{
-    programs_filter = filter;
+    if (is_scanned)
+        add(&segments, (struct gct_boehm_span){round_up(start), round_down((char *)start + size)});
 }
 
 /* Returns the lowest exclusion that overlaps the span, or an empty one at the span's end. */
@@ -172,8 +160,7 @@ void gct_boehm_forget_library_data(void)
 
 void gct_boehm_watch_root_table(gct_boehm_function *targets)
 {
-    LIBGC(register_has_static_roots_callback)(on_segment);
-    GCT_BOEHM_REPLACE(register_has_static_roots_callback)
+    gct_boehm_listen_to_segments(on_segment);
     GCT_BOEHM_REPLACE(add_roots)
     GCT_BOEHM_REPLACE(remove_roots)
     GCT_BOEHM_REPLACE(clear_roots)
