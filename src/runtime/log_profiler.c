@@ -75,11 +75,11 @@ static enum gct_pause_cause cause_of_call(const char *method)
  * then, or is asked for, it has the finalizer thread force a major collection. */
 static const struct gct_pause_catalogue *pause_catalogue_of(const gct_reader *reader)
 {
-#define CATALOGUE(only_majors)                                                      \
-    {                                                                               \
-         .unloading_thread = "Domain unloader", \
-        .snapshot_thread = "Finalizer", .snapshots_only_majors = (only_majors),     \
-        .collects_in_teardown = true, .cause_of_call = cause_of_call                \
+#define CATALOGUE(only_majors)                                                 \
+    {                                                                          \
+        .unloading_thread = "Domain unloader", .snapshot_thread = "Finalizer", \
+        .snapshots_only_majors = (only_majors), .collects_in_teardown = true,  \
+        .cause_of_call = cause_of_call                                         \
     }
     static const struct gct_pause_catalogue with_schedule = CATALOGUE(false);
     static const struct gct_pause_catalogue without_schedule = CATALOGUE(true);

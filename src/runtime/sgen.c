@@ -295,8 +295,7 @@ void gct_add_sgen_traits(const gct_reader *reader, struct gct_traits *traits)
 {
     if (!gct_is_sgen_trace(reader))
         return;
-    static const struct gct_pause_catalogue pauses = {
-                                                      .forces_collections_to_unload = true};
+    static const struct gct_pause_catalogue pauses = {.forces_collections_to_unload = true};
     traits->pauses = &pauses;
     traits->times_only_pauses = true;
     traits->movement = GCT_OBJECTS_MOVE;

@@ -1,5 +1,5 @@
-/* Estimates what the heap held before a pause, where the collector has not reported it: that is what
- * it held after the previous pause, plus the allocation that was sampled in between. */
+/* Estimates what the heap held before a pause, where the collector has not reported it: that is
+ * what it held after the previous pause, plus the allocation that was sampled in between. */
 #ifndef GCT_ANALYZE_PAUSES_HEAP_ESTIMATES_H
 #define GCT_ANALYZE_PAUSES_HEAP_ESTIMATES_H
 
