@@ -105,12 +105,12 @@ void gct_add_minor_survivors(const gct_survivors *survivors, struct gct_result *
     const GPtrArray *groups = survivors->minor_groups;
     double total = 0;
     for (guint i = 0; i < groups->len; i++)
-        total += ((const struct gct_survivor_group *)groups->pdata[i])->survived_minor.bytes;
+        total += ((const struct gct_survivor_group *)groups->pdata[i])->kept_by_minor.amount.bytes;
     for (guint i = 0; i < groups->len; i++) {
         const struct gct_survivor_group *group = groups->pdata[i];
-        double bytes = group->survived_minor.bytes;
+        double bytes = group->kept_by_minor.amount.bytes;
         /* A sample or two may survive by chance, and then stand for far more than did. */
-        if (bytes <= gct_error_of(survivors, group->survived_minor))
+        if (bytes <= gct_error_of(survivors, group->kept_by_minor.amount))
             continue;
         g_auto(gct_worded_site) site =
             gct_word_site(group->code.site, group->site, group->other_lines);

@@ -22,9 +22,17 @@ static bool is_ambiguous_variable(const char *name)
            g_str_equal(name, "GC_unix_mmap_get_mem.last_addr");
 }
 
-static bool is_of_normal_kind(const char *type)
+/* A type ends with libgc's kind, unless its language has a name for the kind or for the type. */
+static enum gct_scanning scanning_of(const char *type)
 {
-    return g_str_has_suffix(type, " (normal)");
+    static const char *const atomic_kinds[] = {
+        " (atomic)", " (atomic, batch)", " (atomic uncollectable)", " (string)", " (Hash indices)"};
+    if (g_str_has_suffix(type, " (normal)") || g_str_has_suffix(type, " (uncollectable)"))
+        return GCT_SCANNED_WHOLE;
+    for (size_t i = 0; i < G_N_ELEMENTS(atomic_kinds); i++)
+        if (g_str_has_suffix(type, atomic_kinds[i]))
+            return GCT_NEVER_SCANNED;
+    return g_str_equal(type, "String") ? GCT_NEVER_SCANNED : GCT_SCANNING_UNKNOWN;
 }
 
 void gct_add_libgc_traits(const gct_reader *reader, struct gct_traits *traits)
@@ -37,7 +45,9 @@ void gct_add_libgc_traits(const gct_reader *reader, struct gct_traits *traits)
     if (runtime && g_str_has_prefix(runtime, "libgc ")) {
         traits->movement = GCT_OBJECTS_STAY;
         traits->roots = &roots;
-        traits->is_scanned_whole = is_of_normal_kind;
+        traits->scanning_of = scanning_of;
+        traits->pointer_free_allocator = "GC_MALLOC_ATOMIC";
+        traits->room_setting = "the environment variable GC_INITIAL_HEAP_SIZE";
     }
     /* A trace has these events if its collector knows no types, so that allocation sites stand in
      * for them. Such a collector cannot know which words of an object are references. */

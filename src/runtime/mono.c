@@ -120,7 +120,7 @@ const struct gct_root_knowledge gct_mono_roots = {.is_bookkeeping_range = is_boo
                                                   .main_thread_name = "Main"};
 
 /* The name does not tell an array of structs from one of references, so both count. */
-static bool is_array_of_references(const char *type)
+static enum gct_scanning scanning_of(const char *type)
 {
     static const char *const plain_arrays[] = {
         "System.Byte[",   "System.SByte[",  "System.Char[",    "System.Boolean[", "System.Int16[",
@@ -128,11 +128,11 @@ static bool is_array_of_references(const char *type)
         "System.Single[", "System.Double[", "System.Decimal[", "System.IntPtr["};
     const char *last_bracket = strrchr(type, '[');
     if (!last_bracket || !g_str_has_suffix(type, "]"))
-        return false;
+        return GCT_SCANNING_UNKNOWN;
     for (size_t i = 0; i < G_N_ELEMENTS(plain_arrays); i++)
         if (g_str_has_prefix(type, plain_arrays[i]) && last_bracket == strchr(type, '['))
-            return false;
-    return true;
+            return GCT_NEVER_SCANNED;
+    return GCT_SCANNED_WHOLE;
 }
 
 void gct_add_mono_traits(const gct_reader *reader, struct gct_traits *traits)
@@ -140,16 +140,20 @@ void gct_add_mono_traits(const gct_reader *reader, struct gct_traits *traits)
     static const struct gct_counter_catalogue counters = {explain_counter};
     static const struct gct_root_catalogue roots = {.known = &gct_mono_roots};
     const char *runtime = gct_reader_property(reader, "runtime");
-    if (runtime && g_str_has_prefix(runtime, "Mono ")) {
+    bool is_from_adapter = runtime && g_str_has_prefix(runtime, "Mono ");
+    if (is_from_adapter) {
         traits->roots = &roots;
         traits->has_generations = true;
         traits->large_object_bytes = GCT_SGEN_MAX_SMALL_BYTES;
     }
     traits->timer_type = "System.Threading.Timer";
-    if (!traits->is_scanned_whole)
-        traits->is_scanned_whole = is_array_of_references;
-    traits->weak_table_name = "ConditionalWeakTable";
-    traits->weak_array_type = "System.Runtime.CompilerServices.Ephemeron[]";
+    if (is_from_adapter || gct_is_sgen_trace(reader) ||
+        gct_reader_property(reader, GCT_MLPD_VERSION_KEY)) {
+        traits->scanning_of = scanning_of;
+        traits->room_setting = "nursery-size in MONO_GC_PARAMS";
+        traits->weak_table_name = "ConditionalWeakTable";
+        traits->weak_array_type = "System.Runtime.CompilerServices.Ephemeron[]";
+    }
     bool has_short_words = gct_number_property(reader, "word_bytes") == 4 ||
                            gct_number_property(reader, GCT_MLPD_POINTER_BYTES_KEY) == 4;
     traits->weak_slot_bytes = has_short_words ? 8 : 16;

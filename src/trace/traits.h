@@ -19,6 +19,9 @@ enum gct_movement {
     GCT_OBJECTS_STAY
 };
 
+/* How much of an object a collector reads when it looks for references. */
+enum gct_scanning { GCT_SCANNING_UNKNOWN, GCT_SCANNED_WHOLE, GCT_NEVER_SCANNED };
+
 struct gct_traits {
     /* The recording. */
     enum gct_level first_level; /* a trace that states no level counts as GCT_LEVEL_OBJECTS */
@@ -64,9 +67,12 @@ struct gct_traits {
     uint64_t large_object_bytes;
     bool logs_size_of_moves; /* every `copy` event gives the size and the type of its object */
 
-    /* If this is not NULL, it tells from a type's name whether the collector reads the whole of
-     * such an object for references, however large it is. */
-    bool (*is_scanned_whole)(const char *type);
+    /* If this is not NULL, it tells from a type's name how such an object is scanned. */
+    enum gct_scanning (*scanning_of)(const char *type);
+    /* What a program calls to allocate an object that is never scanned, and the setting that makes
+     * collections rarer. Each is NULL if it is unknown. */
+    const char *pointer_free_allocator;
+    const char *room_setting;
     /* What a program calls a table of ephemerons, the type of the array in which such a table keeps
      * them, and the size of one. The first two are NULL if they are unknown. */
     const char *weak_table_name;

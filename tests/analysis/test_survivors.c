@@ -179,11 +179,12 @@ static void a_minor_pause_is_divided_among_its_survivors(void **state)
     assert_ptr_equal(gct_survivors_of_pause(survivors, pauses[1].entry), &pauses[1]);
     assert_null(gct_survivors_of_pause(survivors, pauses[1].entry + 1));
     assert_int_equal(pauses[0].promoted.bytes, 4 * unit);
-    assert_string_equal(pauses[0].top[0].group->type, "0x2");
-    assert_string_equal(pauses[0].top[1].group->type, "0x1");
-    assert_null(pauses[0].top[2].group);
-    assert_int_equal(pauses[1].survived.bytes, 0);
-    assert_int_equal(pauses[2].survived.bytes, unit);
+    assert_int_equal(pauses[0].kept.amount.bytes, 4 * unit);
+    assert_int_equal(pauses[1].kept.amount.bytes, 0);
+    assert_int_equal(pauses[2].kept.amount.bytes, unit);
+    assert_int_equal(survivors->full_groups->len, 1);
+    const struct gct_survivor_group *live = survivors->full_groups->pdata[0];
+    assert_int_equal(live->kept_by_full.amount.bytes, unit);
     assert_int_equal(pauses[2].promoted.bytes, 0);
 
     const struct gct_survivor_group *costliest = survivors->minor_groups->pdata[0];

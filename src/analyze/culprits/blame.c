@@ -7,15 +7,12 @@
 #define LEAST_PART 0.1
 /* An estimate must be this many times its own error. That takes about ten samples. */
 #define LEAST_CERTAINTY 1.25
-
-struct tally {
-    struct gct_blamed blamed; /* its share is not yet divided by the whole */
-    struct gct_amount amount;
-};
+/* Objects count as large if the collector reads this much of each. */
+#define LARGE_SCANNED_BYTES 4096
 
 struct tallies {
     GHashTable *by_key;
-    GPtrArray *all; /* of struct tally */
+    GPtrArray *all; /* of struct gct_blamed, whose shares are not yet divided by the whole */
     double whole;
 };
 
@@ -25,13 +22,12 @@ static struct tallies tallies_new(void)
                             0};
 }
 
-static struct tally *tally_for(struct tallies *tallies, const void *key, const char *type,
-                               const char *site)
+static struct gct_blamed *tally_for(struct tallies *tallies, const void *key, const char *type,
+                                    const char *site)
 {
-    struct tally *tally = g_hash_table_lookup(tallies->by_key, key);
+    struct gct_blamed *tally = g_hash_table_lookup(tallies->by_key, key);
     if (!tally) {
-        tally = g_new0(struct tally, 1);
-        tally->blamed = (struct gct_blamed){type, site, 0};
+        tally = g_memdup2(&(struct gct_blamed){.type = type, .site = site}, sizeof *tally);
         g_hash_table_insert(tallies->by_key, (void *)key, tally);
         g_ptr_array_add(tallies->all, tally);
     }
@@ -40,8 +36,8 @@ static struct tally *tally_for(struct tallies *tallies, const void *key, const c
 
 static int compare_tallies(const void *left, const void *right)
 {
-    double a = (*(const struct tally *const *)left)->blamed.share;
-    double b = (*(const struct tally *const *)right)->blamed.share;
+    double a = (*(const struct gct_blamed *const *)left)->share;
+    double b = (*(const struct gct_blamed *const *)right)->share;
     return gct_order_doubles(b, a);
 }
 
@@ -50,7 +46,7 @@ static void finish(struct tallies *tallies, double share, struct gct_culprit *cu
 {
     g_ptr_array_sort(tallies->all, compare_tallies);
     for (guint i = 0; i < MIN(tallies->all->len, GCT_MAX_BLAMED) && tallies->whole > 0; i++) {
-        struct gct_blamed blamed = ((const struct tally *)tallies->all->pdata[i])->blamed;
+        struct gct_blamed blamed = *(const struct gct_blamed *)tallies->all->pdata[i];
         double part = blamed.share / tallies->whole;
         if (part < LEAST_PART)
             break;
@@ -61,32 +57,24 @@ static void finish(struct tallies *tallies, double share, struct gct_culprit *cu
     g_ptr_array_unref(tallies->all);
 }
 
-/* The survivors of the minor pauses are known in sum for every group. */
-static void add_minor_survivors(struct tallies *tallies, const gct_survivors *survivors,
-                                const gct_pause_costs *costs)
+static void add_survivors(struct tallies *tallies, const gct_survivors *survivors,
+                          enum gct_pause_class pause_class)
 {
-    for (guint i = 0; survivors && i < survivors->minor_groups->len; i++) {
-        const struct gct_survivor_group *group = survivors->minor_groups->pdata[i];
-        struct tally *tally = tally_for(tallies, group, group->type, group->site);
-        tally->amount = group->survived_minor;
-        tally->blamed.share = gct_effort_for(costs, GCT_MINOR_PAUSES, group, tally->amount.bytes);
-        tallies->whole += tally->blamed.share;
-    }
-}
-
-/* Of a full collection, only the largest groups are known. */
-static void add_live_heap(struct tallies *tallies, const gct_pause_costs *costs,
-                          const struct gct_pause_cost *cost)
-{
-    tallies->whole += cost->effort;
-    for (unsigned i = 0; i < GCT_TOP_SURVIVORS && cost->groups->top[i].group; i++) {
-        const struct gct_survivor_group *group = cost->groups->top[i].group;
-        struct gct_amount survived = cost->groups->top[i].survived;
-        struct tally *tally = tally_for(tallies, group, group->type, group->site);
-        tally->blamed.share += gct_effort_for(costs, GCT_FULL_PAUSES, group, survived.bytes);
+    bool is_minor = pause_class == GCT_MINOR_PAUSES;
+    const GPtrArray *groups = is_minor ? survivors->minor_groups : survivors->full_groups;
+    for (guint i = 0; i < groups->len; i++) {
+        const struct gct_survivor_group *group = groups->pdata[i];
+        const struct gct_kept *kept = is_minor ? &group->kept_by_minor : &group->kept_by_full;
+        double effort = gct_effort_for(pause_class, kept);
+        tallies->whole += effort;
         /* Full collections see the same samples again, which adds no certainty. */
-        if (survived.bytes > tally->amount.bytes)
-            tally->amount = survived;
+        struct gct_amount seen = is_minor ? kept->amount : group->most_kept_by_full;
+        if (seen.bytes < LEAST_CERTAINTY * gct_error_of(survivors, seen))
+            continue;
+        const char *type = group->has_other_types && group->site ? NULL : group->type;
+        struct gct_blamed *tally = tally_for(tallies, group, type, group->site);
+        tally->share = effort;
+        tally->are_large = kept->scanned_bytes >= LARGE_SCANNED_BYTES * kept->objects;
     }
 }
 
@@ -94,23 +82,17 @@ void gct_blame_survivors(const gct_survivors *survivors, const gct_pause_costs *
                          struct gct_culprit *culprit)
 {
     struct tallies tallies = tallies_new();
-    if (culprit->pause_class == GCT_MINOR_PAUSES)
-        add_minor_survivors(&tallies, survivors, costs);
+    if (survivors)
+        add_survivors(&tallies, survivors, culprit->pause_class);
+    /* Survivors that the trace does not name keep their part of the whole. */
+    double unnamed = 0;
     for (guint i = 0; i < costs->list->len; i++) {
         const struct gct_pause_cost *cost = gct_cost_at(costs, i);
-        if (cost->pause_class != culprit->pause_class)
-            continue;
-        /* Survivors that the trace does not name keep their part of the whole. */
-        if (!cost->groups)
-            tallies.whole += gct_effort_for(costs, cost->pause_class, NULL, cost->survived.bytes);
-        else if (cost->pause_class == GCT_FULL_PAUSES)
-            add_live_heap(&tallies, costs, cost);
+        if (cost->pause_class == culprit->pause_class && !cost->groups)
+            unnamed += cost->usual_ns;
     }
-    for (guint i = 0; i < tallies.all->len; i++) {
-        struct tally *tally = tallies.all->pdata[i];
-        if (tally->amount.bytes < LEAST_CERTAINTY * gct_error_of(survivors, tally->amount))
-            tally->blamed.share = 0;
-    }
+    culprit->knows_types = tallies.whole > unnamed;
+    tallies.whole += unnamed;
     finish(&tallies, culprit->share, culprit);
 }
 
@@ -129,8 +111,7 @@ void gct_blame_allocators(const struct gct_allocations *sites, const gct_pause_c
         tallies.whole += (double)group->bytes;
         if (group->site &&
             (g_hash_table_size(triggers) == 0 || g_hash_table_contains(triggers, group->site)))
-            tally_for(&tallies, group->site, NULL, group->site)->blamed.share +=
-                (double)group->bytes;
+            tally_for(&tallies, group->site, NULL, group->site)->share += (double)group->bytes;
     }
     finish(&tallies, 1, culprit);
 }

@@ -7,11 +7,11 @@
 
 #include <math.h>
 
-/* What a tracing collector usually takes. Marking reads only the references of an object, so its
- * size counts only up to a limit, unless it is known to be full of them. */
+/* What a tracing collector usually takes. It can mark an object without references without even
+ * fetching it. */
 #define NS_PER_OBJECT 30.0
+#define NS_PER_UNSCANNED_OBJECT 10.0
 #define NS_PER_BYTE 0.5
-#define MAX_MARKED_BYTES 128.0
 #define NS_PER_WEAK_SLOT 30.0
 #define USUAL_OBJECT_BYTES 48.0
 
@@ -24,6 +24,8 @@
 /* A contrast has under half the survivors, and differs by more than chance explains. */
 #define CONTRAST_SHARE 0.5
 #define CONTRAST_DEVIATIONS 2.5
+/* Beside a full collection, a heap is nearly empty if it takes under this share of the effort. */
+#define NEARLY_EMPTY_SHARE 0.1
 /* Every collection goes through a live weak table, so the quickest ones bound what it costs. */
 #define QUICKEST_SHARE 0.1
 
@@ -38,51 +40,12 @@ double gct_quantile_of(GArray *values, double share)
     return values->len ? g_array_index(values, double, (guint)(share * (values->len - 1))) : 0;
 }
 
-static guint hash_group(const void *key)
+double gct_effort_for(enum gct_pause_class pause_class, const struct gct_kept *kept)
 {
-    const struct gct_allocation_group *group = key;
-    return g_str_hash(group->type) * 31 + (group->site ? g_str_hash(group->site) : 0);
-}
-
-static gboolean is_same_group(const void *left, const void *right)
-{
-    const struct gct_allocation_group *a = left;
-    const struct gct_allocation_group *b = right;
-    return g_str_equal(a->type, b->type) && g_strcmp0(a->site, b->site) == 0;
-}
-
-static GHashTable *index_groups(const struct gct_allocations *allocations)
-{
-    GHashTable *groups = g_hash_table_new(hash_group, is_same_group);
-    for (guint i = 0; i < allocations->groups->len; i++) {
-        const struct gct_allocation_group *group = gct_allocation_group_at(allocations, i);
-        if (group->type && group->count > 0 && group->bytes >= group->count)
-            g_hash_table_add(groups, (void *)group);
-    }
-    return groups;
-}
-
-static double mean_size_of(const gct_pause_costs *costs, const struct gct_survivor_group *group)
-{
-    if (!group || !group->type)
-        return USUAL_OBJECT_BYTES;
-    const struct gct_allocation_group *all = g_hash_table_lookup(
-        costs->by_site, &(struct gct_allocation_group){.type = group->type, .site = group->site});
-    if (!all)
-        all = g_hash_table_lookup(costs->by_type,
-                                  &(struct gct_allocation_group){.type = group->type});
-    return all ? (double)all->bytes / (double)all->count : USUAL_OBJECT_BYTES;
-}
-
-double gct_effort_for(const gct_pause_costs *costs, enum gct_pause_class pause_class,
-                      const struct gct_survivor_group *group, double bytes)
-{
-    double size = mean_size_of(costs, group);
-    bool reads_all = pause_class == GCT_MINOR_PAUSES ||
-                     (group && group->type && costs->traits->is_scanned_whole &&
-                      costs->traits->is_scanned_whole(group->type));
-    double touched = reads_all ? size : MIN(size, MAX_MARKED_BYTES);
-    return bytes / size * (NS_PER_OBJECT + touched * NS_PER_BYTE);
+    if (pause_class == GCT_MINOR_PAUSES)
+        return kept->objects * NS_PER_OBJECT + kept->amount.bytes * NS_PER_BYTE;
+    return (kept->objects - kept->unscanned_objects) * NS_PER_OBJECT +
+           kept->unscanned_objects * NS_PER_UNSCANNED_OBJECT + kept->scanned_bytes * NS_PER_BYTE;
 }
 
 static enum gct_pause_class class_of(const struct gct_pause *pause)
@@ -115,34 +78,25 @@ static void divide_time(struct gct_pause_cost *cost)
 
 /* The collector's own figure for the bytes is preferred, since it is exact. The samples then only
  * say what the survivors are like. */
-static void find_survivors(const gct_pause_costs *costs, const gct_survivors *survivors,
-                           struct gct_pause_cost *cost)
+static void find_survivors(const gct_survivors *survivors, struct gct_pause_cost *cost)
 {
+    static const struct gct_kept usual_object = {
+        .amount.bytes = USUAL_OBJECT_BYTES, .objects = 1, .scanned_bytes = USUAL_OBJECT_BYTES};
     const struct gct_pause_details *details = gct_details_of(cost->pause);
     const struct gct_pause_survivors *groups = cost->groups =
         survivors ? gct_survivors_of_pause(survivors, cost->pause->entry) : NULL;
-    double unnamed = groups ? groups->survived.bytes : 0;
-    for (unsigned i = 0; groups && i < GCT_TOP_SURVIVORS && groups->top[i].group; i++) {
-        double bytes = groups->top[i].survived.bytes;
-        cost->effort += gct_effort_for(costs, cost->pause_class, groups->top[i].group, bytes);
-        unnamed -= bytes;
-    }
-    cost->effort += gct_effort_for(costs, cost->pause_class, NULL, MAX(unnamed, 0));
     if (details->survival_source == GCT_SURVIVAL_REPORTED ||
         details->survival_source == GCT_SURVIVAL_COUNTED) {
         cost->knows_survivors = true;
         cost->survived.bytes = (double)details->bytes_survived;
     } else if (groups) {
         cost->knows_survivors = true;
-        cost->survived = groups->survived;
+        cost->survived = groups->kept.amount;
     }
-}
-
-static double usual_cost_of(const gct_pause_costs *costs, const struct gct_pause_cost *cost)
-{
-    if (cost->groups && cost->groups->survived.bytes > 0)
-        return cost->effort / cost->groups->survived.bytes * cost->survived.bytes;
-    return gct_effort_for(costs, cost->pause_class, NULL, cost->survived.bytes);
+    const struct gct_kept *like =
+        groups && groups->kept.amount.bytes > 0 ? &groups->kept : &usual_object;
+    cost->usual_ns =
+        gct_effort_for(cost->pause_class, like) / like->amount.bytes * cost->survived.bytes;
 }
 
 static double cost_of_weak_slot(const gct_pause_costs *costs)
@@ -157,6 +111,21 @@ static double cost_of_weak_slot(const gct_pause_costs *costs)
     }
     double bound = gct_quantile_of(bounds, QUICKEST_SHARE);
     return MIN(bound, NS_PER_WEAK_SLOT);
+}
+
+/* Adds the times of the run's first full collections, if they had next to nothing to mark. One that
+ * took much longer than `cost` had some other work, which has ended since. */
+static void add_times_of_empty_heap(const gct_pause_costs *costs, const struct gct_pause_cost *cost,
+                                    GArray *times)
+{
+    for (guint i = 0; i < MIN(NEARBY_PAUSES, costs->list->len); i++) {
+        const struct gct_pause_cost *first = gct_cost_at(costs, i);
+        double time_ns = first->tracing_ns - first->usual_ns;
+        if (first->pause_class == GCT_FULL_PAUSES && first->knows_survivors &&
+            first->usual_ns < NEARLY_EMPTY_SHARE * cost->usual_ns &&
+            CONTRAST_SHARE * time_ns < cost->tracing_ns)
+            g_array_append_val(times, time_ns);
+    }
 }
 
 /* Finds the time that the pause at `index` would have taken without survivors, from those nearby.
@@ -183,6 +152,8 @@ static bool find_fixed_time(const gct_pause_costs *costs, guint index, GArray *t
         }
         g_array_append_val(times, time_ns);
     }
+    if (times->len == 0 && cost->pause_class == GCT_FULL_PAUSES)
+        add_times_of_empty_heap(costs, cost, times);
     double median_ns = gct_quantile_of(times, 0.5);
     *fixed_ns = MAX(median_ns, 0);
     return times->len > 0;
@@ -200,11 +171,10 @@ static void explain(gct_pause_costs *costs, enum gct_pause_class pause_class, bo
         bool has_contrast =
             find_fixed_time(costs, i, times, &fixed_ns) && pause_class == GCT_MINOR_PAUSES;
         double left_ns = cost->tracing_ns - MAX(fixed_ns, slot_ns * (double)cost->weak_slots);
-        double usual_ns = usual_cost_of(costs, cost);
         double chance = 1 + sqrt(cost->survived.variance) / cost->survived.bytes;
-        double limit_ns = usual_ns * chance * PLAUSIBLE_FACTOR *
+        double limit_ns = cost->usual_ns * chance * PLAUSIBLE_FACTOR *
                           (has_contrast || logs_moves ? FURTHER_FACTOR : 1);
-        cost->explained_ns = left_ns <= limit_ns ? MAX(left_ns, 0) : usual_ns;
+        cost->explained_ns = left_ns <= limit_ns ? MAX(left_ns, 0) : cost->usual_ns;
     }
 }
 
@@ -212,9 +182,6 @@ gct_pause_costs *gct_pause_costs_of(const struct gct_pause_evidence *evidence)
 {
     gct_pause_costs *costs = g_new(gct_pause_costs, 1);
     costs->list = g_array_new(FALSE, FALSE, sizeof(struct gct_pause_cost));
-    costs->traits = &evidence->context->traits;
-    costs->by_type = index_groups(evidence->allocations);
-    costs->by_site = index_groups(evidence->sites);
     const GArray *pauses = evidence->pauses->program_list;
     for (guint i = 0; i < pauses->len; i++) {
         const struct gct_pause *pause = gct_pause_at(pauses, i);
@@ -226,7 +193,7 @@ gct_pause_costs *gct_pause_costs_of(const struct gct_pause_evidence *evidence)
                                           gct_weak_slots_at(evidence->weak_tables, pause->entry)};
         divide_time(&cost);
         if (cost.pause_class != GCT_PARTIAL_PAUSES)
-            find_survivors(costs, evidence->survivors, &cost);
+            find_survivors(evidence->survivors, &cost);
         g_array_append_val(costs->list, cost);
     }
     bool logs_moves = gct_trace_has(evidence->context, GCT_EV_copy);
@@ -237,8 +204,6 @@ gct_pause_costs *gct_pause_costs_of(const struct gct_pause_evidence *evidence)
 
 void gct_pause_costs_free(gct_pause_costs *costs)
 {
-    g_hash_table_unref(costs->by_type);
-    g_hash_table_unref(costs->by_site);
     g_array_unref(costs->list);
     g_free(costs);
 }

@@ -8,6 +8,7 @@
  *   3. Contrast. If a pause nearby had far fewer survivors, its time is taken as work that every
  *      collection does, and does not count. For a full collection, that is the time which the
  *      survivors of the minor ones nearby leave unexplained, apart from their remembered set.
+ *      Without minor ones, it is the time of the first full ones, while the heap was nearly empty.
  *   4. Plausibility. If what remains is more than copying or marking that many objects can take,
  *      only the usual cost of doing so counts. */
 #ifndef GCT_ANALYZE_CULPRITS_COSTS_H
@@ -46,7 +47,7 @@ struct gct_pause_cost {
 
     bool knows_survivors;
     struct gct_amount survived;
-    double effort;                            /* the sum of gct_effort_for over the survivors */
+    double usual_ns;                          /* what it usually takes to keep such survivors */
     const struct gct_pause_survivors *groups; /* NULL if the trace does not say whose they are */
 };
 
@@ -54,9 +55,6 @@ typedef struct gct_pause_costs {
     /* Of struct gct_pause_cost, in order. The pauses of the shutdown are left out, since the
      * program has done its work by then. */
     GArray *list;
-    const struct gct_traits *traits;
-    GHashTable *by_type; /* private: the groups of allocations, which give the objects' sizes */
-    GHashTable *by_site; /* private: the same, by type and site */
 } gct_pause_costs;
 
 gct_pause_costs *gct_pause_costs_of(const struct gct_pause_evidence *evidence);
@@ -68,10 +66,9 @@ static inline struct gct_pause_cost *gct_cost_at(const gct_pause_costs *costs, g
     return &g_array_index(costs->list, struct gct_pause_cost, index);
 }
 
-/* Returns the nanoseconds that it usually takes to keep so many bytes of a group, which may be
- * NULL. Many small objects take much longer than a few large ones. */
-double gct_effort_for(const gct_pause_costs *costs, enum gct_pause_class pause_class,
-                      const struct gct_survivor_group *group, double bytes);
+/* Returns the nanoseconds that it usually takes to keep these objects. Many small ones take much
+ * longer than a few large ones. */
+double gct_effort_for(enum gct_pause_class pause_class, const struct gct_kept *kept);
 
 /* Returns the value below which this share of an array of double lies, or 0. It sorts the array. */
 double gct_quantile_of(GArray *values, double share);

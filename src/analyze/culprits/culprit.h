@@ -30,6 +30,7 @@ struct gct_blamed {
     const char *type; /* NULL for all the types of the site */
     const char *site; /* NULL if it is unknown */
     double share;     /* of the class's pause time; for allocation, of the allocated bytes */
+    bool are_large;   /* most of the time goes into reading a few large objects */
 };
 
 struct gct_culprit {
@@ -50,6 +51,7 @@ struct gct_culprit {
     double bytes;
     struct gct_blamed blamed[GCT_MAX_BLAMED]; /* the largest share first */
     unsigned blamed_count;
+    bool knows_types; /* the trace shows whose most of the survivors are */
 
     const struct gct_location *site;     /* or NULL */
     const struct gct_location *function; /* or NULL */

@@ -19,6 +19,8 @@
 /* Any collection takes some time. Up to these lengths, only their number needs explaining. */
 #define CHEAP_MINOR_NS (0.5 * GCT_NS_PER_MS)
 #define CHEAP_FULL_NS (2.0 * GCT_NS_PER_MS)
+/* A single pause still counts as short at this many times that length. */
+#define SHORT_FACTOR 4
 #define LEAST_UNEXPLAINED_NS (20.0 * GCT_NS_PER_MS)
 #define MANY_PAUSES 20U
 #define MIN_SPACE_BYTES 16384.0
@@ -32,6 +34,11 @@ struct class_figures {
     double median_explained_share;
     bool is_cheap;
 };
+
+static double cheap_ns_of(enum gct_pause_class pause_class)
+{
+    return pause_class == GCT_MINOR_PAUSES ? CHEAP_MINOR_NS : CHEAP_FULL_NS;
+}
 
 static struct class_figures figures_of(const gct_pause_costs *costs,
                                        enum gct_pause_class pause_class)
@@ -67,8 +74,7 @@ static struct class_figures figures_of(const gct_pause_costs *costs,
     figures.all.knows_survivors = known_ns > 0.9 * figures.all.time_ns;
     figures.all.median_ns = gct_quantile_of(durations, 0.5);
     figures.median_explained_share = gct_quantile_of(shares, 0.5);
-    figures.is_cheap =
-        figures.all.median_ns <= (pause_class == GCT_MINOR_PAUSES ? CHEAP_MINOR_NS : CHEAP_FULL_NS);
+    figures.is_cheap = figures.all.median_ns <= cheap_ns_of(pause_class);
     return figures;
 }
 
@@ -172,12 +178,15 @@ static bool find_threads(const gct_pause_costs *costs, const struct class_figure
 }
 
 static bool find_allocation(const struct gct_pause_evidence *evidence, const gct_pause_costs *costs,
-                            const struct class_figures *figures, struct gct_culprit *culprit)
+                            const struct class_figures *figures, double total_ns,
+                            struct gct_culprit *culprit)
 {
     struct gct_culprit caused = {0};
+    double short_ns = SHORT_FACTOR * cheap_ns_of(figures->all.pause_class);
     for (guint i = 0; i < costs->list->len; i++) {
         const struct gct_pause *pause = gct_cost_at(costs, i)->pause;
         if (gct_cost_at(costs, i)->pause_class == figures->all.pause_class &&
+            (double)pause->duration_ns <= short_ns &&
             (pause->cause == GCT_PAUSE_FOR_ALLOCATION || pause->cause == GCT_PAUSE_FOR_UNKNOWN))
             gct_charge_culprit(&caused, pause, (double)pause->duration_ns);
     }
@@ -187,7 +196,9 @@ static bool find_allocation(const struct gct_pause_evidence *evidence, const gct
     /* Without a recorded cause, the allocations must be enough to have filled some space. */
     bool fills_a_space = culprit->bytes >= (double)caused.pause_count * MIN_SPACE_BYTES;
     if (!figures->is_cheap || caused.pause_count < MANY_PAUSES || !fills_a_space ||
-        culprit->share < 0.5 || culprit->pause_class == GCT_PARTIAL_PAUSES)
+        2 * caused.pause_count < figures->all.pause_count ||
+        caused.time_ns < LEAST_DILUTED_SHARE * total_ns ||
+        culprit->pause_class == GCT_PARTIAL_PAUSES)
         return false;
     gct_blame_allocators(evidence->sites, costs, culprit);
     return true;
@@ -243,7 +254,7 @@ void gct_find_workloads(const struct gct_pause_evidence *evidence, const gct_pau
         if (find_survivors(evidence, costs, &figures, &culprit) ||
             (!has_weak_table &&
              (find_phase(costs, &figures, &culprit) || find_threads(costs, &figures, &culprit) ||
-              find_allocation(evidence, costs, &figures, &culprit) ||
+              find_allocation(evidence, costs, &figures, total_ns, &culprit) ||
               find_gap(&figures, &culprit))))
             g_array_append_val(culprits, culprit);
     }

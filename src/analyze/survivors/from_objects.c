@@ -246,8 +246,8 @@ static void note_survival(const struct observer *observer, struct record *record
 static void keep(struct observer *observer, struct record *record, uint64_t entry, bool is_now_old)
 {
     bool is_promoted = is_now_old && record->list != OLD;
-    gct_tally_kept(observer->result->tally, &record->birth,
-                   gct_amount_of(record->size, record->weight), is_promoted);
+    gct_tally_kept(observer->result->tally, &record->birth, record->size, record->weight,
+                   is_promoted, false);
     note_survival(observer, record, entry, is_promoted);
     if (is_promoted)
         change_list(observer, record, OLD);

@@ -258,6 +258,9 @@ static void apply_changes(struct follower *follower, const struct gct_event *che
             continue;
         if (fields->weight > sample->followed_weight)
             note_raised_weight(&follower->result->live_resolution, scaled(sample, fields->weight));
+        /* Where other events give the allocated bytes, the fates must keep the type of those. */
+        if (follower->part == GCT_SAMPLES_GIVE_ALL && !follower->samples_all && !sample->is_seen)
+            gct_tally_retype(tally_of(follower), &sample->birth, check->entry, fields->vtable);
         *touches_old |= sample->is_old;
         sample->is_seen = true;
         sample->has_died = fields->died != 0;
@@ -279,9 +282,8 @@ static void note_kept(struct follower *follower, struct sample *sample,
                       const struct gct_event *check, bool is_promoted)
 {
     struct gct_amount amount = gct_amount_of(sample->size, sample->weight);
-    gct_tally_kept(tally_of(follower), &sample->birth, amount, is_promoted);
-    if (sample->has_survived)
-        gct_tally_repeat(&sample->birth, amount);
+    gct_tally_kept(tally_of(follower), &sample->birth, sample->size, sample->weight, is_promoted,
+                   sample->has_survived);
     sample->is_promoted |= is_promoted;
     if (check->entry > follower->evidence->survival_end) {
         sample->is_kept_at_end = true;

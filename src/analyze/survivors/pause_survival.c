@@ -17,19 +17,19 @@ static uint64_t whole_bytes(double bytes)
 }
 
 /* Beside exact moves, samples may still be all that shows the survivors of a full collection. */
-static bool is_from_samples(const gct_survivors *survivors, const struct gct_pause_survivors *kept)
+static bool is_from_samples(const gct_survivors *survivors, const struct gct_pause_survivors *found)
 {
-    return (kept->is_full ? survivors->live_resolution : survivors->resolution) > 0;
+    return (found->is_full ? survivors->live_resolution : survivors->resolution) > 0;
 }
 
-static void add_survival(const gct_survivors *survivors, const struct gct_pause_survivors *kept,
+static void add_survival(const gct_survivors *survivors, const struct gct_pause_survivors *found,
                          struct gct_pause_details *details)
 {
-    bool is_sampled = is_from_samples(survivors, kept);
-    details->bytes_survived = whole_bytes(kept->survived.bytes);
+    bool is_sampled = is_from_samples(survivors, found);
+    details->bytes_survived = whole_bytes(found->kept.amount.bytes);
     details->survived_error_bytes =
-        whole_bytes(kept->is_full ? gct_error_of_live(survivors, kept->survived)
-                                  : gct_error_of(survivors, kept->survived));
+        whole_bytes(found->is_full ? gct_error_of_live(survivors, found->kept.amount)
+                                   : gct_error_of(survivors, found->kept.amount));
     details->survival_source = is_sampled                  ? GCT_SURVIVAL_ESTIMATED
                                : survivors->has_only_moves ? GCT_SURVIVAL_MOVED
                                                            : GCT_SURVIVAL_COUNTED;
@@ -49,17 +49,18 @@ static void finish(void *state)
     g_autofree struct join *join = state;
     const gct_survivors *survivors = join->survivors;
     for (guint i = 0; i < survivors->pauses->len; i++) {
-        const struct gct_pause_survivors *kept =
+        const struct gct_pause_survivors *found =
             &g_array_index(survivors->pauses, struct gct_pause_survivors, i);
-        struct gct_pause *pause = gct_find_listed_pause(join->pauses->list, kept->entry);
+        struct gct_pause *pause = gct_find_listed_pause(join->pauses->list, found->entry);
         if (!pause || gct_details_of(pause)->survival_source != GCT_SURVIVAL_UNKNOWN)
             continue;
         /* If no sample survived, anything up to several times a sample's weight may have. */
-        if (is_from_samples(survivors, kept) && kept->survived.bytes <= 0)
+        if (is_from_samples(survivors, found) && found->kept.amount.bytes <= 0)
             continue;
         struct gct_pause_details *details = gct_details_to_add_to(join->pauses, pause);
-        add_survival(survivors, kept, details);
-        if (kept->is_full && !survivors->has_only_moves && details->bytes_after == GCT_UNKNOWN_SIZE)
+        add_survival(survivors, found, details);
+        if (found->is_full && !survivors->has_only_moves &&
+            details->bytes_after == GCT_UNKNOWN_SIZE)
             add_size_after(details);
     }
 }

@@ -12,6 +12,14 @@ struct gct_amount {
     double variance; /* 0 if the bytes are exact */
 };
 
+/* Some objects that collections have kept, by the measures that decide how long that takes. */
+struct gct_kept {
+    struct gct_amount amount;
+    double objects;
+    double unscanned_objects; /* those that are known to hold no references */
+    double scanned_bytes;     /* what marking has to read, as far as their types tell */
+};
+
 /* What became of some objects. Each member but the first is a part of `allocated`. */
 struct gct_fates {
     struct gct_amount allocated;
@@ -55,6 +63,7 @@ struct gct_survivor_group {
     const char *site;
     struct gct_attribution code;
     unsigned other_lines;
+    bool has_other_types;
 
     struct gct_fates fates;
     struct gct_age median_age;
@@ -63,22 +72,20 @@ struct gct_survivor_group {
     /* These two are about the minor pauses in scope, whenever the objects were born. Each pause's
      * time is divided among the groups in proportion to their bytes that survived it. A
      * sample counts only in the first pause that it survives. */
-    struct gct_amount survived_minor;
+    struct gct_kept kept_by_minor;
     uint64_t minor_pause_ns;
+    /* These two are about the program's own full collections in scope: the sum over all of them,
+     * and the most that one has kept. */
+    struct gct_kept kept_by_full;
+    struct gct_amount most_kept_by_full;
 };
-
-#define GCT_TOP_SURVIVORS 3U
 
 /* What the collections of one pause examined and kept, whenever it was born. */
 struct gct_pause_survivors {
     uint64_t entry; /* that of the struct gct_pause */
     bool is_full;
-    struct gct_amount survived;
+    struct gct_kept kept;
     struct gct_amount promoted;
-    struct {
-        const struct gct_survivor_group *group; /* NULL if there are no more */
-        struct gct_amount survived;
-    } top[GCT_TOP_SURVIVORS]; /* the largest first */
 };
 
 enum gct_survivor_source {
@@ -112,6 +119,7 @@ typedef struct gct_survivors {
      * `minor_pause_ns` first. */
     GPtrArray *minor_groups;
     uint64_t minor_pause_ns; /* of the minor ones among `pauses` */
+    GPtrArray *full_groups;  /* likewise for those with `kept_by_full`, in no particular order */
 
     uint64_t collections; /* how many count for survival, in the whole trace */
     bool has_generations;
@@ -162,6 +170,14 @@ static inline void gct_add_amount(struct gct_amount *sum, struct gct_amount adde
 {
     sum->bytes += added.bytes;
     sum->variance += added.variance;
+}
+
+static inline void gct_add_kept(struct gct_kept *sum, const struct gct_kept *added)
+{
+    gct_add_amount(&sum->amount, added->amount);
+    sum->objects += added->objects;
+    sum->unscanned_objects += added->unscanned_objects;
+    sum->scanned_bytes += added->scanned_bytes;
 }
 
 void gct_add_fates(struct gct_fates *sum, const struct gct_fates *added);

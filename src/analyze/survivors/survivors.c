@@ -105,6 +105,7 @@ gct_survivors *gct_survivors_collect(gct_driver *driver, const struct gct_surviv
                         .groups = g_ptr_array_new(),
                         .pauses = g_array_new(FALSE, FALSE, sizeof(struct gct_pause_survivors)),
                         .minor_groups = g_ptr_array_new(),
+                        .full_groups = g_ptr_array_new(),
                         .completeness = gct_completeness_of(context),
                         .evidence = own ? own : options->evidence,
                         .own_evidence = own};
@@ -120,6 +121,7 @@ void gct_survivors_free(gct_survivors *survivors)
     g_clear_pointer(&survivors->own_evidence, gct_survival_evidence_free);
     g_ptr_array_unref(survivors->groups);
     g_ptr_array_unref(survivors->minor_groups);
+    g_ptr_array_unref(survivors->full_groups);
     g_array_unref(survivors->pauses);
     g_free(survivors);
 }

@@ -11,6 +11,9 @@
 
 /* An estimated age is given only if this many samples are expected on each side of it. */
 #define MIN_SAMPLES_BESIDE_AGE 2
+/* Marking reads only the references of an object, so its size counts only up to this limit, unless
+ * it is known to be full of them. */
+#define MAX_SCANNED_BYTES 128U
 
 struct part {
     const char *type;
@@ -27,14 +30,15 @@ struct group {
     struct gct_ages collection_ages;
     struct gct_ages time_ages;
     uint64_t age_count;
-    struct gct_amount kept;     /* by the current collection */
-    struct gct_amount repeated; /* the part of that which gct_tally_repeat was given */
+    struct gct_kept kept;       /* by the current collection */
+    struct gct_kept newly_kept; /* the part of that which is not repeated */
 };
 
 struct gct_birthplace {
     uint64_t vtable;
     uint64_t stack;
     uint64_t last_entry; /* after which the vtable may have another name */
+    enum gct_scanning scanning;
     struct part *part;
 };
 
@@ -44,9 +48,10 @@ struct gct_survivor_tally {
     gct_attributions *attributions;
     GStringChunk *texts;
 
-    struct gct_numbering values;  /* of the halves of the keys below */
-    gct_keyed_array place_by_key; /* of pointers, by vtable and by stack or site */
-    gct_keyed_array part_by_key;  /* of pointers, by type and attribution */
+    struct gct_numbering values;    /* of the halves of the keys below */
+    gct_keyed_array place_by_key;   /* of pointers, by vtable and by stack or site */
+    gct_keyed_array retyped_places; /* of pointers, by the new vtable and the first birthplace */
+    gct_keyed_array part_by_key;    /* of pointers, by type and attribution */
     GHashTable *group_by_key;
     GPtrArray *places;
     GPtrArray *parts;
@@ -74,6 +79,7 @@ gct_survivor_tally *gct_tally_new(gct_survivors *result, const struct gct_surviv
                                 .texts = g_string_chunk_new(256),
                                 .values = gct_numbering_new(),
                                 .place_by_key = gct_keyed_array_new(sizeof(void *)),
+                                .retyped_places = gct_keyed_array_new(sizeof(void *)),
                                 .part_by_key = gct_keyed_array_new(sizeof(void *)),
                                 .group_by_key = gct_group_table_new(),
                                 .places = g_ptr_array_new_with_free_func(g_free),
@@ -91,6 +97,7 @@ void gct_tally_free(gct_survivor_tally *tally)
     g_ptr_array_unref(tally->places);
     g_hash_table_unref(tally->group_by_key);
     gct_keyed_array_clear(&tally->part_by_key);
+    gct_keyed_array_clear(&tally->retyped_places);
     gct_keyed_array_clear(&tally->place_by_key);
     gct_numbering_clear(&tally->values);
     g_string_chunk_free(tally->texts);
@@ -133,23 +140,34 @@ static struct part *find_part(gct_survivor_tally *tally, const char *type,
     return part;
 }
 
+/* Completes a birthplace with what the name of its vtable says. */
+static struct gct_birthplace *add_place(gct_survivor_tally *tally, uint64_t entry,
+                                        struct gct_birthplace place,
+                                        const struct gct_attribution *code)
+{
+    const struct gct_context *context = tally->result->context;
+    struct gct_name type = gct_names_find(context->names, GCT_NAMES_TYPE, place.vtable, entry);
+    if (!type.text) {
+        g_autofree char *address = g_strdup_printf("0x%" PRIx64, place.vtable);
+        type.text = g_string_chunk_insert_const(tally->texts, address);
+    }
+    if (place.scanning == GCT_SCANNING_UNKNOWN && context->traits.scanning_of)
+        place.scanning = context->traits.scanning_of(type.text);
+    place.last_entry = type.last_entry;
+    place.part = find_part(tally, type.text, code);
+    g_ptr_array_add(tally->places, g_memdup2(&place, sizeof place));
+    return tally->places->pdata[tally->places->len - 1];
+}
+
 static struct gct_birthplace *new_place(gct_survivor_tally *tally, uint64_t entry, uint64_t vtable,
                                         uint64_t stack, const char *site)
 {
     const gct_names *names = tally->result->context->names;
-    struct gct_name type = gct_names_find(names, GCT_NAMES_TYPE, vtable, entry);
-    if (!type.text) {
-        g_autofree char *address = g_strdup_printf("0x%" PRIx64, vtable);
-        type.text = g_string_chunk_insert_const(tally->texts, address);
-    }
     const struct gct_attribution *code =
         site ? gct_attribute_to_site(tally->attributions, gct_names_location_named(names, site))
              : gct_attribute(tally->attributions, vtable, stack);
     tally->result->has_batches |= gct_site_of_vtable(names, vtable).is_batched;
-    struct gct_birthplace place = {vtable, stack, type.last_entry,
-                                   find_part(tally, type.text, code)};
-    g_ptr_array_add(tally->places, g_memdup2(&place, sizeof place));
-    return tally->places->pdata[tally->places->len - 1];
+    return add_place(tally, entry, (struct gct_birthplace){.vtable = vtable, .stack = stack}, code);
 }
 
 struct gct_object_birth gct_tally_birth(gct_survivor_tally *tally, const struct gct_event *event,
@@ -164,6 +182,20 @@ struct gct_object_birth gct_tally_birth(gct_survivor_tally *tally, const struct 
                                      .time_ns = event->time_ns,
                                      .is_in_scope =
                                          gct_is_in_scope(&tally->result->context->scope, event)};
+}
+
+void gct_tally_retype(gct_survivor_tally *tally, struct gct_object_birth *birth, uint64_t entry,
+                      uint64_t vtable)
+{
+    struct gct_birthplace first = *birth->place;
+    if (vtable == first.vtable)
+        return;
+    struct gct_birthplace **place =
+        gct_keyed_item(&tally->retyped_places, key_of(tally, vtable, (uintptr_t)birth->place));
+    first.vtable = vtable;
+    if (!*place || entry > (*place)->last_entry)
+        *place = add_place(tally, entry, first, first.part->code);
+    birth->place = *place;
 }
 
 /* Lives. */
@@ -208,31 +240,35 @@ void gct_tally_age(const struct gct_object_birth *birth, struct gct_moment end, 
 
 /* Collections. */
 
-void gct_tally_kept(gct_survivor_tally *tally, const struct gct_object_birth *birth,
-                    struct gct_amount amount, bool is_promoted)
+void gct_tally_kept(gct_survivor_tally *tally, const struct gct_object_birth *birth, uint64_t size,
+                    uint64_t weight, bool is_promoted, bool is_repeated)
 {
     struct group *group = birth->place->part->group;
-    if (group->kept.bytes == 0 && amount.bytes > 0)
+    enum gct_scanning scanning = birth->place->scanning;
+    struct gct_kept kept = {.amount = gct_amount_of(size, weight),
+                            .objects = (double)weight / (double)MAX(size, 1)};
+    if (scanning == GCT_NEVER_SCANNED)
+        kept.unscanned_objects = kept.objects;
+    else
+        kept.scanned_bytes =
+            kept.objects *
+            (double)(scanning == GCT_SCANNED_WHOLE ? size : MIN(size, MAX_SCANNED_BYTES));
+    if (group->kept.amount.bytes == 0 && weight > 0)
         g_ptr_array_add(tally->kept_groups, group);
-    gct_add_amount(&group->kept, amount);
+    gct_add_kept(&group->kept, &kept);
+    if (!is_repeated)
+        gct_add_kept(&group->newly_kept, &kept);
     if (is_promoted)
-        gct_add_amount(&tally->promoted, amount);
+        gct_add_amount(&tally->promoted, kept.amount);
 }
 
-void gct_tally_repeat(const struct gct_object_birth *birth, struct gct_amount amount)
+static void add_live_heap(gct_survivor_tally *tally)
 {
-    gct_add_amount(&birth->place->part->group->repeated, amount);
-}
-
-static void rank_among_top(struct gct_pause_survivors *pause, const struct group *group)
-{
-    size_t place = GCT_TOP_SURVIVORS;
-    for (; place > 0 && pause->top[place - 1].survived.bytes < group->kept.bytes; place--)
-        if (place < GCT_TOP_SURVIVORS)
-            pause->top[place] = pause->top[place - 1];
-    if (place < GCT_TOP_SURVIVORS) {
-        pause->top[place].group = &group->shown;
-        pause->top[place].survived = group->kept;
+    for (guint i = 0; i < tally->kept_groups->len; i++) {
+        struct group *group = tally->kept_groups->pdata[i];
+        gct_add_kept(&group->shown.kept_by_full, &group->kept);
+        if (group->kept.amount.bytes > group->shown.most_kept_by_full.bytes)
+            group->shown.most_kept_by_full = group->kept.amount;
     }
 }
 
@@ -241,11 +277,9 @@ static void divide_minor_pause(gct_survivor_tally *tally, uint64_t duration_ns, 
     tally->result->minor_pause_ns += duration_ns;
     for (guint i = 0; i < tally->kept_groups->len; i++) {
         struct group *group = tally->kept_groups->pdata[i];
-        struct gct_amount first = {group->kept.bytes - group->repeated.bytes,
-                                   MAX(group->kept.variance - group->repeated.variance, 0)};
-        gct_add_amount(&group->shown.survived_minor, first);
+        gct_add_kept(&group->shown.kept_by_minor, &group->newly_kept);
         group->shown.minor_pause_ns +=
-            (uint64_t)MIN((double)duration_ns * first.bytes / survived, 0x1p63);
+            (uint64_t)MIN((double)duration_ns * group->newly_kept.amount.bytes / survived, 0x1p63);
     }
 }
 
@@ -255,9 +289,10 @@ static void add_pause(gct_survivor_tally *tally, const struct gct_pause *pause, 
         .entry = pause->entry, .is_full = is_full, .promoted = tally->promoted};
     for (guint i = 0; i < tally->kept_groups->len; i++) {
         const struct group *group = tally->kept_groups->pdata[i];
-        gct_add_amount(&found.survived, group->kept);
-        rank_among_top(&found, group);
+        gct_add_kept(&found.kept, &group->kept);
     }
+    if (is_full && !gct_is_recorders_pause(pause) && pause->cause != GCT_PAUSE_FOR_SHUTDOWN)
+        add_live_heap(tally);
     /* Two sources may take turns, so the pauses do not always come in order. */
     GArray *pauses = tally->result->pauses;
     guint index = (guint)gct_count_keys_up_to(pauses->data, pauses->len, sizeof found, found.entry);
@@ -267,7 +302,7 @@ static void add_pause(gct_survivor_tally *tally, const struct gct_pause *pause, 
         gct_add_amount(&found.promoted, earlier->promoted);
         g_array_remove_index(pauses, --index);
     } else if (!is_full && gct_is_minor_pause(pause)) {
-        divide_minor_pause(tally, gct_unrecorded_ns(pause), found.survived.bytes);
+        divide_minor_pause(tally, gct_unrecorded_ns(pause), found.kept.amount.bytes);
     }
     g_array_insert_val(pauses, index, found);
 }
@@ -285,7 +320,7 @@ void gct_tally_collection(gct_survivor_tally *tally, uint64_t entry, bool is_ful
         add_pause(tally, pause, is_full);
     for (guint i = 0; i < tally->kept_groups->len; i++) {
         struct group *group = tally->kept_groups->pdata[i];
-        group->kept = group->repeated = (struct gct_amount){0};
+        group->kept = group->newly_kept = (struct gct_kept){0};
     }
     g_ptr_array_set_size(tally->kept_groups, 0);
     tally->promoted = (struct gct_amount){0};
@@ -305,6 +340,7 @@ static void find_largest_parts_and_lines(gct_survivor_tally *tally)
     g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < tally->parts->len; i++) {
         const struct part *part = tally->parts->pdata[i];
+        part->group->shown.has_other_types |= part->type != part->group->largest->type;
         if (compare_parts(part, part->group->largest) > 0)
             part->group->largest = part;
         if (part->allocated_bytes == 0 || !gct_is_by_code(tally->options.by))
@@ -370,8 +406,10 @@ void gct_tally_finish(gct_survivor_tally *tally)
         gct_add_fates(&result->total, &shown->fates);
         if (shown->fates.allocated.bytes > 0)
             g_ptr_array_add(result->groups, shown);
-        if (shown->survived_minor.bytes > 0)
+        if (shown->kept_by_minor.amount.bytes > 0)
             g_ptr_array_add(result->minor_groups, shown);
+        if (shown->kept_by_full.amount.bytes > 0)
+            g_ptr_array_add(result->full_groups, shown);
     }
     g_ptr_array_sort(result->groups, compare_by_survived);
     g_ptr_array_sort(result->minor_groups, compare_by_minor_time);

@@ -30,6 +30,10 @@ void gct_tally_free(gct_survivor_tally *tally);
 struct gct_object_birth gct_tally_birth(gct_survivor_tally *tally, const struct gct_event *event,
                                         uint64_t vtable, uint64_t stack, const char *site);
 
+/* Gives an object the type that its language has found for it since its birth. */
+void gct_tally_retype(gct_survivor_tally *tally, struct gct_object_birth *birth, uint64_t entry,
+                      uint64_t vtable);
+
 /* These two do nothing for an object that was born out of scope. */
 void gct_tally_life(gct_survivor_tally *tally, const struct gct_object_birth *birth,
                     const struct gct_fates *fates);
@@ -42,15 +46,13 @@ void gct_tally_undecided(gct_survivor_tally *tally, const struct gct_object_birt
 
 /* Call the first for each object that a collection has examined and kept, and then the second.
  * `entry` lies in the collection's last pause or soon after it. Unless `is_complete`, the
- * collection may have kept other objects too, and its pause then gets no figures. */
-void gct_tally_kept(gct_survivor_tally *tally, const struct gct_object_birth *birth,
-                    struct gct_amount amount, bool is_promoted);
+ * collection may have kept other objects too, and its pause then gets no figures. `is_repeated`
+ * marks a sample that has survived before: one that stays pinned would otherwise lend its weight to
+ * its group in every minor pause. */
+void gct_tally_kept(gct_survivor_tally *tally, const struct gct_object_birth *birth, uint64_t size,
+                    uint64_t weight, bool is_promoted, bool is_repeated);
 void gct_tally_collection(gct_survivor_tally *tally, uint64_t entry, bool is_full,
                           bool is_complete);
-
-/* Call this after gct_tally_kept for a sample that has survived before. One that stays pinned would
- * otherwise lend its weight to its group in every minor pause. */
-void gct_tally_repeat(const struct gct_object_birth *birth, struct gct_amount amount);
 
 /* Fills in the groups of the result. */
 void gct_tally_finish(gct_survivor_tally *tally);

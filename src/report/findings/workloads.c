@@ -25,8 +25,8 @@ static void say_share(struct gct_report_finding *finding, const struct gct_culpr
 static void say_objects(struct gct_report_finding *finding, const gct_names *names,
                         const struct gct_blamed *blamed)
 {
-    GCT_SAY(finding, "{}", gct_text_cell(blamed->type));
-    if (blamed->site && !gct_site_of_type(names, blamed->type).site)
+    GCT_SAY(finding, "{}", gct_text_cell(blamed->type ? blamed->type : "objects"));
+    if (blamed->site && (!blamed->type || !gct_site_of_type(names, blamed->type).site))
         GCT_SAY(finding, " from {}", gct_text_cell(blamed->site));
 }
 
@@ -51,6 +51,29 @@ static struct gct_next_step step_to_survivors(struct gct_finding_writer writer, 
     return GCT_STEP(writer, "See what the trace has of the longest pauses.", "pauses", "--top 5");
 }
 
+static struct gct_next_step step_to_live_heap(struct gct_finding_writer writer,
+                                              const struct gct_culprit *culprit,
+                                              const gct_summary *summary)
+{
+    const struct gct_traits *traits = &writer.invocation->context->traits;
+    const struct gct_blamed *first = &culprit->blamed[0];
+    if (traits->begins_after_fork && !culprit->knows_types && summary->survivors &&
+        summary->survivors->source != GCT_SURVIVORS_UNKNOWN)
+        return GCT_STEP(writer,
+                        "The parent's trace shows what this process inherited. See what it has "
+                        "added itself.",
+                        "survivors", .scope = GCT_IN_WHOLE_TRACE);
+    g_autoptr(GString) advice = g_string_new(
+        first->are_large ? "The collector reads the whole of those large objects, so keep fewer or "
+                           "smaller ones."
+                         : "Keep fewer objects alive, or fewer and larger ones.");
+    if (first->are_large && first->type && traits->pointer_free_allocator &&
+        traits->scanning_of(first->type) == GCT_SCANNED_WHOLE)
+        g_string_append_printf(advice, " If they hold no pointers, allocate them with %s.",
+                               traits->pointer_free_allocator);
+    return step_to_survivors(writer, advice->str, summary, GCT_IN_WHOLE_TRACE);
+}
+
 static void find_survivors(struct gct_finding_writer writer, enum gct_tone tone,
                            const struct gct_culprit *culprit, const gct_summary *summary)
 {
@@ -61,8 +84,7 @@ static void find_survivors(struct gct_finding_writer writer, enum gct_tone tone,
         is_minor
             ? step_to_survivors(writer, "Let those objects die sooner, keep fewer, or reuse them.",
                                 summary, GCT_IN_BOUNDS)
-            : step_to_survivors(writer, "Keep fewer objects alive, or fewer and larger ones.",
-                                summary, GCT_IN_WHOLE_TRACE));
+            : step_to_live_heap(writer, culprit, summary));
     double named_share = 0;
     for (unsigned i = 0; i < culprit->blamed_count; i++) {
         const struct gct_blamed *blamed = &culprit->blamed[i];
@@ -80,8 +102,10 @@ static void find_survivors(struct gct_finding_writer writer, enum gct_tone tone,
     if (culprit->blamed_count == 0) {
         say_share(finding, culprit);
         GCT_SAY(finding, is_minor ? " goes with objects surviving" : " goes with the live heap");
-        if (summary->survivors->source != GCT_SURVIVORS_UNKNOWN)
+        if (culprit->knows_types)
             GCT_SAY(finding, ", among which no type and site stands out");
+        else if (!is_minor && writer.invocation->context->traits.begins_after_fork)
+            GCT_SAY(finding, ", which includes what the process inherited in a fork");
     }
     if (culprit->blamed_count > 0 && culprit->share > named_share + GCT_NOTABLE_SHARE)
         GCT_SAY(finding, ". All survivors together account for {}",
@@ -92,7 +116,7 @@ static void find_survivors(struct gct_finding_writer writer, enum gct_tone tone,
             ". A minor collection has to keep about {} on average, and the median one takes {}.",
             bytes_cell(culprit->bytes), gct_estimated_duration(culprit->median_ns));
     else
-        GCT_SAY(finding, ". The longest took {}, for a live heap of about {}.",
+        GCT_SAY(finding, ". One such pause took {}, for a live heap of about {}.",
                 GCT_CELL(DURATION, u, culprit->longest->duration_ns), bytes_cell(culprit->bytes));
 }
 
@@ -137,8 +161,8 @@ static void find_phase(struct gct_finding_writer writer, enum gct_tone tone,
         const char *advice;
     } phases[GCT_PHASE_WORKS] = {
         [GCT_TRACING] = {" Too little survives to explain that.",
-                         "Look for many weak references, finalizers or roots, and for a large "
-                         "weak table."},
+                         "Look for many or large roots, such as static arrays, for many weak "
+                         "references or finalizers, and for a large weak table."},
         [GCT_SCANNING_ROOTS] = {" It grows with the number of static fields and handles.",
                                 "Free the handles that are no longer needed."},
         [GCT_SCANNING_REMEMBERED_SET] =
@@ -157,9 +181,10 @@ static void find_phase(struct gct_finding_writer writer, enum gct_tone tone,
         g_strconcat(phases[work].advice ? phases[work].advice : "", phases[work].advice ? " " : "",
                     "See the pause in which it took longest.", NULL);
     const struct gct_context *context = writer.invocation->context;
-    const char *options = work == GCT_TRACING && gct_is_at_gc_level(context)
-                              ? gct_record_options(context, GCT_NEED_ALLOCATIONS)
-                              : NULL;
+    const char *options =
+        work == GCT_TRACING && context->traits.weak_array_type && gct_is_at_gc_level(context)
+            ? gct_record_options(context, GCT_NEED_ALLOCATIONS)
+            : NULL;
     struct gct_report_finding *finding = gct_begin_finding(
         writer, tone,
         options ? gct_record_step(writer,
@@ -189,12 +214,12 @@ static void find_allocation(struct gct_finding_writer writer, enum gct_tone tone
                             const struct gct_culprit *culprit, const gct_summary *summary)
 {
     bool has_sites = gct_has_allocation_sites(summary->profile->allocations[GCT_ALLOCS_BY_SITE]);
+    const char *setting = writer.invocation->context->traits.room_setting;
+    g_autofree char *words = g_strconcat(
+        "To have fewer pauses, allocate less, or give the collector more room",
+        setting ? " with " : "", setting ? setting : "", ". See what is allocated.", NULL);
     struct gct_report_finding *finding = gct_begin_finding(
-        writer, tone,
-        GCT_STEP(writer,
-                 "To have fewer pauses, allocate less, or give the collector more room. See what "
-                 "is allocated.",
-                 "allocs", has_sites ? "--by site" : NULL));
+        writer, tone, GCT_STEP(writer, words, "allocs", has_sites ? "--by site" : NULL));
     GCT_SAY(finding,
             "Allocating {} caused {} short pauses, of {} in all. The median one takes only {}, so "
             "it is their number that counts.",
