@@ -2,6 +2,7 @@
 #include "report/survivors.h"
 
 #include "analyze/profile/allocations.h"
+#include "base/rounding.h"
 #include "report/absence.h"
 #include "report/cell_text.h"
 #include "report/notice.h"
@@ -17,7 +18,7 @@
 
 static struct gct_cell bytes_cell(bool is_known, double bytes)
 {
-    return is_known ? GCT_CELL(BYTES, u, (uint64_t)MIN(ceil(bytes), 0x1p63)) : GCT_NO_CELL;
+    return is_known ? GCT_CELL(BYTES, u, gct_rounded(ceil(bytes))) : GCT_NO_CELL;
 }
 
 /* The cells of a row, or of the summary, that come from its fates. */
@@ -35,7 +36,7 @@ static struct figures figures_of(const gct_survivors *survivors, const struct gc
     bool knows_survived = is_known && gct_knows_survived(fates);
     bool knows_promoted = knows_survived && survivors->has_generations;
     bool knows_live = gct_knows_live(survivors, fates);
-    double decided = fates->allocated.bytes - fates->undecided.bytes;
+    double decided = MAX(fates->allocated.bytes - fates->undecided.bytes, fates->survived.bytes);
     return (struct figures){
         .allocated = bytes_cell(is_known, fates->allocated.bytes),
         .allocated_error = bytes_cell(is_known, survivors->counts_every_allocation
@@ -163,6 +164,8 @@ static void add_gap_notices(const gct_survivors *survivors, struct gct_result *r
         GCT_ADD_NOTICE(result, ALLOCATIONS_AT_GC_LEVEL);
     if (survivors->has_tiny_objects)
         GCT_ADD_NOTICE(result, TINY_OBJECTS, GCT_CELL(COUNT, u, SMALLEST_OBJECT_BYTES));
+    if (survivors->abandoned_at > 0)
+        GCT_ADD_NOTICE(result, SURVIVORS_ABANDONED, GCT_CELL(ID, u, survivors->abandoned_at));
     if (survivors->next_process_entry > 0)
         GCT_ADD_NOTICE(result, SURVIVORS_OF_FIRST_PROCESS,
                        GCT_CELL(ID, u, survivors->next_process_entry));

@@ -2,8 +2,7 @@
 #include "analyze/slices/survivor_slices.h"
 
 #include "analyze/profile/type_split.h"
-
-#include <math.h>
+#include "base/rounding.h"
 
 #define FATE_SUMS 8U
 
@@ -29,11 +28,6 @@ void gct_survivor_slices_free(gct_survivor_slices *slices)
     gct_stack_tree_free(slices->tree);
     gct_keyed_array_clear(&slices->parts);
     g_free(slices);
-}
-
-static uint64_t whole(double amount)
-{
-    return amount > 0 ? (uint64_t)MIN(round(amount), 0x1p63) : 0;
 }
 
 static uint32_t find_part(gct_survivor_slices *slices, const struct gct_object_life *life)
@@ -65,9 +59,10 @@ static void add_life(void *state, const struct gct_object_life *life)
     gct_survivor_slices *slices = state;
     const struct gct_fates *fates = &life->fates;
     const uint64_t amounts[FATE_SUMS] = {
-        whole(fates->survived.bytes), whole(fates->allocated.bytes),  whole(fates->promoted.bytes),
-        whole(fates->live.bytes),     whole(fates->undecided.bytes),  whole(fates->unproven.bytes),
-        whole(fates->unseen.bytes),   whole(fates->survived.variance)};
+        gct_rounded(fates->survived.bytes),  gct_rounded(fates->allocated.bytes),
+        gct_rounded(fates->promoted.bytes),  gct_rounded(fates->live.bytes),
+        gct_rounded(fates->undecided.bytes), gct_rounded(fates->unproven.bytes),
+        gct_rounded(fates->unseen.bytes),    gct_rounded(fates->survived.variance)};
     uint32_t slice =
         slices->boundaries ? gct_slice_at(slices->boundaries, life->birth_ns) : GCT_NONE;
     if (slice != GCT_NONE)

@@ -36,8 +36,7 @@ struct record {
     bool is_kept_at_end : 1; /* by one of the recorder's last collections, before any other */
     bool has_outlasted : 1;  /* a collection has ended, whether or not it examined the object */
     bool is_proven : 1;      /* by the latest full collection */
-    bool
-        was_unexamined : 1; /* a full collection that did not list its survivors may have kept it */
+    bool was_unexamined : 1; /* a full collection may have kept it without saying so */
 };
 
 /* An object's `alloc_sample` may come before or after its alloc event. */
@@ -155,6 +154,19 @@ static void end_all(struct observer *observer, bool is_lost)
             end_life(observer, record, false);
         }
     }
+}
+
+static void forget_all(struct observer *observer)
+{
+    end_all(observer, true);
+    observer->has_every_young = observer->has_every_old = false;
+}
+
+static void limit_reviews(struct observer *observer, uint64_t entry, bool includes_old)
+{
+    size_t count = observer->lists[YOUNG]->len + (includes_old ? observer->lists[OLD]->len : 0);
+    if (!gct_tally_may_review(observer->result->tally, entry, count))
+        forget_all(observer);
 }
 
 static void confirm_frees(struct observer *observer)
@@ -290,8 +302,7 @@ static void judge(struct observer *observer, struct record *record,
                    (is_examined && record->link.id < collection->begin_entry &&
                     !(object->flags & GCT_OBJECT_UNTRACED) && gct_is_alive(model, object));
     record->has_outlasted = true;
-    /* The collector traces this object but does not say how old it is, so promotions are unknown.
-     */
+    /* The collector traces this object but does not give its age, so promotions are unknown. */
     if (is_kept && !has_generation && !is_immortal)
         observer->result->has_generations = false;
     if (is_full)
@@ -318,7 +329,9 @@ static void review_collection(struct observer *observer, const struct gct_event 
     confirm_frees(observer);
     bool is_full = !observer->evidence->guarantees.has_generations ||
                    generation >= observer->evidence->guarantees.oldest_generation;
-    for (guint i = is_full || generation > 0 ? observer->lists[OLD]->len : 0; i-- > 0;)
+    bool includes_old = is_full || generation > 0;
+    limit_reviews(observer, end->entry, includes_old);
+    for (guint i = includes_old ? observer->lists[OLD]->len : 0; i-- > 0;)
         judge(observer, observer->lists[OLD]->pdata[i], collection, end->entry, is_full);
     for (guint i = observer->lists[YOUNG]->len; i-- > 0;)
         judge(observer, observer->lists[YOUNG]->pdata[i], collection, end->entry, is_full);
@@ -393,6 +406,7 @@ static void review_pause(struct observer *observer, const struct gct_event *end)
     const struct gct_object_map *objects = &observer->replay.model.objects;
     bool is_full = !gct_is_minor_pause(observer->pause);
     observer->has_snapshot &= is_full;
+    limit_reviews(observer, end->entry, is_full);
     for (guint i = 0; observer->has_snapshot && i < observer->listed->len; i++) {
         const struct gct_object *object =
             gct_map_at(objects, g_array_index(observer->listed, uint64_t, i));
@@ -485,8 +499,7 @@ static void inspect(void *state, const struct gct_step *step)
     if (step->role == GCT_EVENT_ROLE_END_OF_TRACING)
         return;
     if (step->role == GCT_EVENT_ROLE_GAP) {
-        end_all(observer, true);
-        observer->has_every_young = observer->has_every_old = false;
+        forget_all(observer);
         observer->pause = NULL;
         return;
     }

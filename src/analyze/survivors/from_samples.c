@@ -2,11 +2,10 @@
 #include "analyze/survivors/from_samples.h"
 
 #include "base/numbering.h"
+#include "base/rounding.h"
 #include "trace/times.h"
 
 #include <gctrail/record.h>
-
-#include <math.h>
 
 /* The recorder has failed to follow a sample if none of this many checks has mentioned it. */
 #define MAX_CHECKS_UNSEEN 16U
@@ -70,7 +69,7 @@ static gct_survivor_tally *tally_of(const struct follower *follower)
 
 static uint64_t scaled(const struct sample *sample, uint64_t followed_weight)
 {
-    return (uint64_t)MIN(round((double)followed_weight * sample->scale), 0x1p62);
+    return gct_rounded((double)followed_weight * sample->scale);
 }
 
 /* Ends of lives. */
@@ -378,6 +377,9 @@ static void take_check(struct follower *follower, const struct gct_event *check)
     g_array_set_size(follower->changes, 0);
     follower->now.clock = MAX(follower->now.clock, fields->clock);
     follower->now.time_ns = check->time_ns;
+    if (!gct_tally_may_review(tally_of(follower), check->entry,
+                              follower->young->len + (touches_old ? follower->old->len : 0)))
+        restart(follower, check);
     if (touches_old)
         review_all(follower, follower->old, check);
     review_all(follower, follower->young, check);

@@ -3,18 +3,12 @@
 
 #include "analyze/pauses/heap_estimates.h"
 #include "analyze/pauses/pause_index.h"
-
-#include <math.h>
+#include "base/rounding.h"
 
 struct join {
     gct_pauses *pauses;
     const gct_survivors *survivors;
 };
-
-static uint64_t whole_bytes(double bytes)
-{
-    return (uint64_t)llround(CLAMP(bytes, 0, 0x1p62));
-}
 
 /* Beside exact moves, samples may still be all that shows the survivors of a full collection. */
 static bool is_from_samples(const gct_survivors *survivors, const struct gct_pause_survivors *found)
@@ -26,9 +20,9 @@ static void add_survival(const gct_survivors *survivors, const struct gct_pause_
                          struct gct_pause_details *details)
 {
     bool is_sampled = is_from_samples(survivors, found);
-    details->bytes_survived = whole_bytes(found->kept.amount.bytes);
+    details->bytes_survived = gct_rounded(found->kept.amount.bytes);
     details->survived_error_bytes =
-        whole_bytes(found->is_full ? gct_error_of_live(survivors, found->kept.amount)
+        gct_rounded(found->is_full ? gct_error_of_live(survivors, found->kept.amount)
                                    : gct_error_of(survivors, found->kept.amount));
     details->survival_source = is_sampled                  ? GCT_SURVIVAL_ESTIMATED
                                : survivors->has_only_moves ? GCT_SURVIVAL_MOVED

@@ -146,6 +146,7 @@ typedef struct gct_survivors {
     /* These two say why a replay stopped early; see struct gct_replay_totals. */
     bool has_tiny_objects;
     uint64_t next_process_entry;
+    uint64_t abandoned_at; /* the last entry at which following all took too long, or 0 */
     struct gct_completeness completeness;
 
     /* The rest is private. */

@@ -11,6 +11,9 @@
 
 /* An estimated age is given only if this many samples are expected on each side of it. */
 #define MIN_SAMPLES_BESIDE_AGE 2
+/* The free reviews take about a second. */
+#define FREE_REVIEWS (UINT64_C(1) << 26)
+#define REVIEWS_PER_EVENT 128U
 /* Marking reads only the references of an object, so its size counts only up to this limit, unless
  * it is known to be full of them. */
 #define MAX_SCANNED_BYTES 128U
@@ -59,6 +62,7 @@ struct gct_survivor_tally {
 
     GPtrArray *kept_groups; /* those that the current collection has kept something of */
     struct gct_amount promoted;
+    uint64_t reviews;
 };
 
 static void free_group(void *data)
@@ -239,6 +243,19 @@ void gct_tally_age(const struct gct_object_birth *birth, struct gct_moment end, 
 }
 
 /* Collections. */
+
+bool gct_tally_may_review(gct_survivor_tally *tally, uint64_t entry, size_t count)
+{
+    gct_survivors *result = tally->result;
+    uint64_t events = entry - gct_reader_info(result->context->reader)->first_entry;
+    uint64_t reviews = tally->reviews + count;
+    if (reviews > FREE_REVIEWS && (reviews - FREE_REVIEWS) / REVIEWS_PER_EVENT > events) {
+        result->abandoned_at = entry;
+        return false;
+    }
+    tally->reviews = reviews;
+    return true;
+}
 
 void gct_tally_kept(gct_survivor_tally *tally, const struct gct_object_birth *birth, uint64_t size,
                     uint64_t weight, bool is_promoted, bool is_repeated)

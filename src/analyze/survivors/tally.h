@@ -54,6 +54,11 @@ void gct_tally_kept(gct_survivor_tally *tally, const struct gct_object_birth *bi
 void gct_tally_collection(gct_survivor_tally *tally, uint64_t entry, bool is_full,
                           bool is_complete);
 
+/* Call this before a collection reviews `count` objects. A trace can keep the same objects through
+ * countless collections without any event for them, which would take quadratic time. So this
+ * returns false if the reviews far outnumber the events, and the source must then forget all. */
+bool gct_tally_may_review(gct_survivor_tally *tally, uint64_t entry, size_t count);
+
 /* Fills in the groups of the result. */
 void gct_tally_finish(gct_survivor_tally *tally);
 

@@ -3,6 +3,7 @@
 #ifndef GCT_REPORT_FINDINGS_CULPRIT_WORDS_H
 #define GCT_REPORT_FINDINGS_CULPRIT_WORDS_H
 
+#include "base/rounding.h"
 #include "report/findings/finding.h"
 #include "report/summary/summary.h"
 
@@ -16,7 +17,7 @@ void gct_word_workload(struct gct_finding_writer writer, enum gct_tone tone,
 
 static inline struct gct_cell gct_estimated_duration(double time_ns)
 {
-    return GCT_CELL(DURATION, u, (uint64_t)CLAMP(time_ns, 0, 0x1p63));
+    return GCT_CELL(DURATION, u, gct_rounded(time_ns));
 }
 
 static inline struct gct_next_step gct_step_to_pause(struct gct_finding_writer writer,
