@@ -1,8 +1,10 @@
 """Tests that the page leads from a pause or a stretch to its culprit, and not to a bystander."""
 
+from format_model import FIRST_CHUNK, HEADER_SIZE, walk
 from harness import query
 from page_model import Report
 from script import MS, Script
+from test_cpu_roles import APP, RECORDER, with_modules
 from test_survivors import BIG, JUNK, KEPT, SNAPSHOT, Sampled
 from test_timeline import explained_program, point_at
 
@@ -47,14 +49,16 @@ def test_a_minor_pause_names_its_survivors_and_a_major_one_looks_further_back(pa
     assert visible(page, "#pauses .whole-run") == ["Covers the whole run, except the list"]
 
 
-def test_lifetimes_sort_by_size(page):
-    page.report(kept_then_junk())
-    for order in ["Kept", "Junk", "Big"], ["Big", "Junk", "Kept"]:
+def test_lifetimes_sort_by_length(page):
+    """As a text, the lower bound of Kept would come after the two upper bounds."""
+    program = Sampled()
+    program.collect(dead=program.allocate(JUNK, 80))
+    program.collect(dead=program.allocate(BIG, 12))
+    program.collect(full=True, old=program.allocate(KEPT, 24))
+    page.report(program.record())
+    for order in ["Junk", "Kept", "Big"], ["Big", "Kept", "Junk"]:
         page.click('[data-table="survivors.rows"] th button', "Median life")
         assert [row["Type"] for row in page.table("survivors.rows")] == order
-    lives = [row["Median life"] for row in page.table("survivors.rows")]
-    assert lives[0].endswith("KiB") and lives[1].startswith("< 1.")  # so not in order as texts
-    assert "measured in the bytes" in page.text('[data-table="survivors.rows"] .hint')
 
 
 def test_the_list_puts_the_programs_pauses_first_and_marks_the_selected_one(page):
@@ -93,3 +97,41 @@ def test_an_estimate_is_called_one_and_a_size_holds_until_it_changes(page):
     page.report(explained_program(), "--since", "150ms")
     point_at(page, "resident", 900).perform()
     assert page.text('[data-lane="resident"] output').startswith("30.0 MiB at ")
+
+
+def test_damage_does_not_pass_for_a_quiet_stretch(page):
+    script = Script("level=sampled").emit("type_name", 1, "Node")
+    for block in range(10):
+        script.at(100 * block * MS).emit("alloc_sample", 64, 1, 8, 65536, 0)
+        script.pause((100 * block + 10) * MS, MS).say("flush")
+    trace = script.at(1000 * MS).emit("heap_size", 1 << 20).record()
+    assert Report(trace).rows("timeline", "gaps") == []
+    data = bytearray(trace.read_bytes())
+    entry = query("pauses", trace)["rows"][5]["entry"]
+    for chunk in walk(bytes(data), FIRST_CHUNK, len(data), [], []):
+        if chunk.event_count and entry - 2 <= chunk.first_entry <= entry:
+            data[chunk.offset + HEADER_SIZE] ^= 1
+    trace.write_bytes(data)
+
+    page.report(trace, status=3)
+    for ms, is_in_gap in (250, False), (505, True), (750, False):
+        point_at(page, "allocation", ms).perform()
+        assert ("may be missing" in page.text('[data-lane="allocation"] output')) == is_in_gap
+        page.open("report.html", f"#since={(ms - 20) * MS}&until={(ms + 20) * MS}")
+        assert ("may be missing" in page.text("#allocations .coverage")) == is_in_gap
+    assert len(visible(page, '[data-lane="pauses"] .gap')) == 1
+
+
+def test_dropped_events_leave_a_gap():
+    script = Script("level=sampled").emit("heap_size", 1 << 20).at(300 * MS)
+    script.emit("lost", 5, 400 * MS).pause(999 * MS, MS)
+    assert Report(script.record()).rows("timeline", "gaps") == [{"first_bin": 300, "end_bin": 401}]
+
+
+def test_a_few_samples_are_called_few_and_the_recorder_is_not_the_busiest_code():
+    script = with_modules()
+    for addresses in [APP], [RECORDER, APP], [RECORDER, APP]:
+        script.emit("cpu_sample", addresses, [])
+    (words,) = [words for _, words in Report(script.record()).findings if "busiest" in words]
+    assert words.startswith("The busiest code is main, with 1 of the samples")
+    assert words.endswith("it rests on only 3 samples.")

@@ -13,6 +13,7 @@
 #define MIN_BIN_NS GCT_NS_PER_MS /* the times of allocations are no more exact than this */
 #define MIN_WINDOW_NS GCT_NS_PER_US
 #define WINDOWS_PER_DECADE 10
+#define NEVER UINT64_MAX
 
 /* The consumer's state. It is freed by `finish`. */
 struct builder {
@@ -25,6 +26,9 @@ struct builder {
     /* Allocations that share one time are added up here, and then go into the bins together. */
     uint64_t pending_ns;
     uint64_t pending_bytes;
+    /* When the last allocation and the last pause were seen, or NEVER. */
+    uint64_t last_allocation_ns;
+    uint64_t last_pause_ns;
 };
 
 static uint64_t clamp_to_period(const gct_timeline *timeline, uint64_t time_ns)
@@ -223,12 +227,36 @@ static void flush_allocations(struct builder *builder, uint64_t next_ns)
     builder->pending_bytes = 0;
 }
 
+/* The file keeps allocations and pauses in different blocks, so damage may have removed either
+ * since the last of its own sort. */
+static void mark_gap(const struct builder *builder, const struct gct_event *event)
+{
+    gct_timeline *timeline = builder->timeline;
+    struct gct_time_span gap = {event->time_ns, event->time_ns};
+    uint64_t last_ns = MIN(builder->last_allocation_ns, builder->last_pause_ns);
+    if (gct_marks_gap(event))
+        gap.first_ns = last_ns == NEVER ? 0 : MIN(last_ns, event->time_ns);
+    if (event->kind == GCT_EV_lost)
+        gap.last_ns = MAX(gap.last_ns, event->as.lost.until_ns);
+    struct gct_time_span period = timeline->pauses->period;
+    if (gap.last_ns < period.first_ns || gap.first_ns > period.last_ns)
+        return;
+    for (size_t i = bin_of(timeline, gap.first_ns); i <= bin_of(timeline, gap.last_ns); i++)
+        timeline->bins[i].may_lack_events = true;
+}
+
 static bool consume(void *state, const struct gct_event *events, size_t count)
 {
     struct builder *builder = state;
     for (const struct gct_event *event = events; event < events + count; event++) {
-        if (read_sizes(builder, event))
+        if (event->kind == GCT_EV_lost || gct_marks_gap(event))
+            mark_gap(builder, event);
+        if (event->kind == GCT_EV_lost || read_sizes(builder, event))
             continue;
+        if (event->kind == GCT_EV_world_stopping)
+            builder->last_pause_ns = event->time_ns;
+        else if (event->kind != GCT_EV_level_change)
+            builder->last_allocation_ns = event->time_ns;
         if (event->time_ns != builder->pending_ns)
             flush_allocations(builder, event->time_ns);
         uint64_t bytes = 0;
@@ -269,6 +297,7 @@ static void make_bins(void *state)
 
     gct_filter *filter = gct_allocation_meter_start(&builder->meter, context);
     gct_filter_add_kind(filter, GCT_EV_heap_size);
+    gct_filter_add_kind(filter, GCT_EV_lost);
     gct_filter_add_kind(filter, GCT_EV_world_stopping); /* which moves the clock on */
     builder->resident = gct_resident_finder_start(context, filter);
     timeline->averages_allocation =
@@ -306,6 +335,8 @@ gct_timeline *gct_timeline_collect(gct_driver *driver, const gct_pauses *pauses)
     *builder = (struct builder){.driver = driver,
                                 .context = context,
                                 .timeline = timeline,
+                                .last_allocation_ns = NEVER,
+                                .last_pause_ns = NEVER,
                                 .scope = gct_scope_is_everything(&context->scope)
                                              ? NULL
                                              : gct_scope_filter(&context->scope)};

@@ -34,7 +34,8 @@ struct gct_bin_sizes {
 
 struct gct_timeline_bin {
     uint64_t allocated_bytes;
-    uint64_t paused_ns; /* without the recorder's time */
+    uint64_t paused_ns;   /* without the recorder's time */
+    bool may_lack_events; /* they were dropped, or the file is damaged there */
     struct gct_bin_sizes sizes[GCT_GAUGES];
 };
 

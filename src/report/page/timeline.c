@@ -87,6 +87,21 @@ static void add_bins(const gct_timeline *timeline, struct gct_result *result)
     }
 }
 
+/* Adds a row for each run of bins that may lack events. */
+static void add_gaps(const gct_timeline *timeline, struct gct_result *result)
+{
+    static const struct gct_column columns[] = {{"first_bin", NULL}, {"end_bin", NULL}};
+    struct gct_table *table = gct_result_add_table(result, (struct gct_column){"gaps", NULL},
+                                                   columns, G_N_ELEMENTS(columns));
+    for (size_t first = 0, end = 0; first < timeline->bin_count; first = end + 1) {
+        for (end = first; end < timeline->bin_count && timeline->bins[end].may_lack_events;)
+            end++;
+        if (end > first)
+            gct_table_add_row(
+                table, (struct gct_cell[]){GCT_CELL(COUNT, u, first), GCT_CELL(COUNT, u, end)});
+    }
+}
+
 static void add_reading(struct gct_table *table, struct gct_size_reading reading)
 {
     gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(TIME, u, reading.time_ns),
@@ -149,6 +164,7 @@ void gct_report_timeline(const gct_timeline *timeline, struct gct_result *result
     gct_result_add_fact(result, "end_ns", NULL, GCT_CELL(TIME, u, period.last_ns));
     add_pauses(timeline, result);
     add_bins(timeline, result);
+    add_gaps(timeline, result);
     for (enum gct_gauge gauge = 0; gauge < GCT_GAUGES; gauge++)
         add_gauge(timeline, gauge, result);
     gct_result_add_fact(result, "used_is_estimated", NULL,

@@ -8,6 +8,25 @@ const TOUCH_REACH_FACTOR = 2;
 
 /** @typedef {{x: number, ns: number, view: Span, pans: boolean, hasMoved: boolean}} Drag */
 
+/** @returns {Span[]} The stretches in which events were dropped, or the file is damaged. */
+function readGaps() {
+  const [from, to] = ["start_ns", "end_ns"].map((key) => findFact(`timeline.${key}`)?.value ?? 0);
+  const binNs = (to - from) / (findTable("timeline.bins")?.rows.length ?? 1);
+  /** @type {{first_bin: number, end_bin: number}[]} */
+  const gaps = recordsOf("timeline.gaps");
+  return gaps.map((gap) => ({
+    from: from + gap.first_bin * binNs,
+    to: from + gap.end_bin * binNs,
+  }));
+}
+
+const GAPS = readGaps();
+
+/** @param {Span} span */
+function mayLackEvents({ from, to }) {
+  return GAPS.some((gap) => gap.from <= to && gap.to > from);
+}
+
 class LaneView {
   /**
    * @param {Lane} lane
@@ -30,8 +49,9 @@ class LaneView {
       pause: make("div", "chosen-pause"),
       pointer: make("div", "pointer"),
     };
+    this.gaps = GAPS.map(() => make("div", "gap"));
     // The sheet also keeps the pointer from the library, which would mark points out of view.
-    this.plot = make("div", "plot", ...Object.values(this.marks));
+    this.plot = make("div", "plot", ...this.gaps, ...Object.values(this.marks));
     this.sheet = make("div", "sheet", this.plot);
     /** @type {Dygraph | undefined} */
     this.chart = undefined;
@@ -76,6 +96,7 @@ class LaneView {
       this.chart = new Dygraph(this.canvas, rows, { ...all, interactionModel: {}, drawCallback });
       this.canvas.append(this.sheet);
     }
+    GAPS.forEach((gap, i) => this.place(this.gaps[i], gap));
     this.showHover(undefined);
   }
 
@@ -91,8 +112,15 @@ class LaneView {
    * @param {Span | undefined} span
    */
   mark(name, span) {
+    this.place(this.marks[name], span);
+  }
+
+  /**
+   * @param {HTMLElement} element
+   * @param {Span | undefined} span
+   */
+  place(element, span) {
     const { from, to } = this.timeline.view;
-    const element = this.marks[name];
     element.hidden = !span || span.to < from || span.from > to;
     if (!span) return;
     // An end that is out of view lies a little outside the plot, so that its border does not show.
@@ -118,10 +146,11 @@ class LaneView {
   /** @param {PointerEvent | undefined} event */
   showHover(event) {
     const at = event && this.locate(event);
-    const words = at && this.drawing?.describe(at.ns, at.reachNs);
+    const doubt = at && mayLackEvents(spanOf(at.ns, at.ns)) && "events may be missing here";
+    const words = [at && this.drawing?.describe(at.ns, at.reachNs), doubt].filter(Boolean);
     const peak = this.drawing?.peak;
-    this.readout.textContent =
-      words ?? (peak ? `Highest in view: ${this.lane.format(peak)}` : "Nothing in view");
+    const summary = peak ? `Highest in view: ${this.lane.format(peak)}` : "Nothing in view";
+    this.readout.textContent = words.join("; ") || summary;
     const pause = at && this.drawing?.pauseAt?.(at.ns, at.reachNs);
     this.canvas.classList.toggle("on-pause", !!pause);
     this.timeline.hover(at?.ns, pause);

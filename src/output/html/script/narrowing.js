@@ -238,6 +238,8 @@ function makeCoverage(name) {
     const stretch = selectionFor(name);
     for (const line of lines) line.hidden = !stretch;
     bounds.textContent = stretch ? describeStretch(stretch) : "";
+    if (stretch && mayLackEvents({ from: stretch.since, to: stretch.until }))
+      bounds.append(" Some of its events may be missing from the trace.");
     lines[1].replaceChildren();
     if (!stretch) return;
     const command = `${findFact(`selection.${name}`)?.text} ${optionsOf(stretch)}`;

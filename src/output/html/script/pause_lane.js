@@ -132,7 +132,7 @@ function pauseLane(pauses) {
   const keys = hasMinor ? [makeKey("minor", "young"), makeKey("major", "old")] : [];
   if (pauses.some(({ recorder_ns }) => recorder_ns)) {
     if (!hasMinor) keys.push(makeKey("the program's", pauses.some(isOld) ? "old" : "young"));
-    keys.push(makeKey("gctrail's own snapshots and collections", "own"));
+    keys.push(makeKey("the recorder's own snapshots and collections", "own"));
   }
   return {
     id: "pauses",

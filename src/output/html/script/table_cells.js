@@ -101,16 +101,8 @@ const HINTS = new Map([
   ["live_bytes", "The bytes that were still alive at the last full collection"],
 ]);
 
-/** Columns of text that stand for a number, by label: the key of that number, and what it means. */
-const WORDED_NUMBERS = new Map([
-  [
-    "Median life",
-    {
-      key: "median_lifetime_bytes",
-      footnote: "A life is measured in the bytes that the program allocated during it.",
-    },
-  ],
-]);
+/** By label, the texts that stand for a number. It is in the first of these keys that has one. */
+const WORDED_NUMBERS = new Map([["Median life", ["median_lifetime_ns", "median_lifetime_bytes"]]]);
 
 /**
  * Returns the columns that have a label and a value.

@@ -22,8 +22,10 @@ function sortKey(cell, column) {
  * @param {number} direction 1 or -1
  */
 function sortedRows(table, shown, direction) {
-  const number = WORDED_NUMBERS.get(shown.label);
-  const index = number ? table.columns.findIndex(({ key }) => key === number.key) : shown.index;
+  const numbers = (WORDED_NUMBERS.get(shown.label) ?? []).map((wanted) =>
+    table.columns.findIndex(({ key, type }) => key === wanted && type !== "none"),
+  );
+  const index = numbers.find((found) => found >= 0) ?? shown.index;
   return [...table.rows].sort((left, right) => {
     const [a, b] = [left, right].map((row) => sortKey(row[index], table.columns[index]));
     if (a === null || b === null) return Number(a === null) - Number(b === null);
@@ -88,9 +90,8 @@ class TableView {
     this.head.replaceChildren(...this.shown.map(({ header }) => header));
     const hasNames = this.shown.some(({ column }) => column.type === "text");
     this.grid.classList.toggle("with-names", hasNames || !!this.table.barKey);
-    const footnotes = this.shown.map(({ label }) => WORDED_NUMBERS.get(label)?.footnote);
-    this.footnote.textContent = [this.table.footnote, ...footnotes].filter(Boolean).join(" ");
-    this.footnote.hidden = !this.footnote.textContent;
+    this.footnote.textContent = this.table.footnote ?? "";
+    this.footnote.hidden = !this.table.footnote;
   }
 
   /**

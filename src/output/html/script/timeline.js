@@ -321,6 +321,7 @@ class Timeline {
  */
 function makeHint(hasPauses, omitted) {
   const sentences = [
+    GAPS.length > 0 && "Events may be missing where the charts are hatched.",
     CAN_SELECT
       ? "Drag across a stretch to zoom in and narrow the tables below to it."
       : "Drag across a stretch to zoom in.",
