@@ -15,6 +15,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <time.h>
 
 /* libgc's internal structure GC_arrays holds some addresses in the heap, all within this many bytes
  * of its start. The whole structure is far larger than this in every configuration. */
@@ -40,6 +41,14 @@ static struct gct_boehm_address_map observed_table_ranges;
 static bool has_observed_library_data;
 static unsigned unknown_threads;
 static unsigned unread_stacks;
+static uint64_t scan_ns;
+
+static uint64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
 
 /* Whether a mark procedure has already marked this object. A procedure runs again after the mark
  * stack overflows, and several procedures may mark the same object. */
@@ -79,6 +88,7 @@ static bool is_in_arrays_head(uintptr_t slot)
 __attribute__((no_sanitize("address", "thread"))) static void
 scan(uintptr_t start, uintptr_t end, enum gct_boehm_scan_mode mode, enum gct_boehm_source source)
 {
+    uint64_t start_ns = now_ns();
     size_t first = roots.count;
     for (uintptr_t slot = first_slot(start); slot + sizeof slot <= end; slot += sizeof slot)
         add_root(slot, *(const uintptr_t *)slot,
@@ -88,6 +98,7 @@ scan(uintptr_t start, uintptr_t end, enum gct_boehm_scan_mode mode, enum gct_boe
         is_complete = false;
     for (size_t i = first; pseudo_slot && i < roots.count; i++)
         ((struct gct_boehm_root *)roots.items)[i].slot = pseudo_slot;
+    scan_ns += now_ns() - start_ns;
 }
 
 static bool is_in_library_of(uintptr_t address, void *member)
@@ -231,6 +242,7 @@ void gct_boehm_begin_roots(void)
     is_complete = true;
     has_observed_library_data = false;
     unread_stacks = 0;
+    scan_ns = 0;
     push_other_roots = LIBGC(get_push_other_roots)();
     LIBGC(set_push_other_roots)(on_push_other_roots);
     stage = PUSHING_TABLE;
@@ -253,6 +265,7 @@ struct gct_boehm_roots gct_boehm_last_roots(void)
         .is_complete = is_complete,
         .unread_stacks = gct_boehm_are_stacks_observed() ? 0 : unread_stacks + unknown_threads,
         .lacks_library_data = !has_observed_library_data && !gct_boehm_knows_library_data(),
+        .scan_ns = scan_ns,
     };
 }
 

@@ -37,6 +37,7 @@ struct gct_boehm_roots {
     /* These describe roots that libgc scans but that we could not read. */
     unsigned unread_stacks;
     bool lacks_library_data;
+    uint64_t scan_ns; /* by how much reading the ranges has lengthened the marking */
 };
 
 void gct_boehm_watch_roots(gct_boehm_function *targets);

@@ -9,9 +9,12 @@
 #include "roots.h"
 #include "state.h"
 
+#include <gctrail/pause.h>
 #include <gctrail/snapshot.h>
 
 #include <stdio.h>
+
+#define ROOTS_PHASE_ID 1
 
 /* An object without info is one of libgc's own. Its type is this number plus its kind. */
 #define FIRST_INTERNAL_TYPE ((uintptr_t)1 << GCT_BOEHM_TYPE_BITS)
@@ -214,6 +217,8 @@ void gct_boehm_snapshot_if_due(void)
         .has_language = gct_language_names_objects(),
         .pads_objects = LIBGC(get_size_map_at)(GC_GRANULE_BYTES) > GC_GRANULE_BYTES,
     };
+    gct_emit_phase_name(ROOTS_PHASE_ID, GCT_SNAPSHOT_ROOTS_PHASE);
+    gct_emit_pause_phase(ROOTS_PHASE_ID, roots.scan_ns);
     gct_boehm_register_ranges();
     gct_snapshot_begin();
     gct_boehm_register_transient_ranges();

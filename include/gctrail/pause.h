@@ -30,4 +30,8 @@ enum gct_pause_cause {
 
 #define GCT_UNKNOWN_SIZE UINT64_MAX
 
+/* A `pause_phase` of this name is not the collector's work. It is the time between `mark_start` and
+ * `mark_end` that went into noting the roots for a snapshot, and counts as that snapshot's. */
+#define GCT_SNAPSHOT_ROOTS_PHASE "roots for a snapshot"
+
 #endif

@@ -7,6 +7,14 @@
 #include "cli/analysis.h"
 #include "report/notice.h"
 
+static bool lacks_survivors(const gct_pauses *pauses)
+{
+    for (guint i = 0; i < pauses->list->len; i++)
+        if (gct_details_of(gct_pause_at(pauses->list, i))->survival_source == GCT_SURVIVAL_UNKNOWN)
+            return true;
+    return false;
+}
+
 static gct_survivors *collect_survivors(gct_driver *driver, const gct_survival_evidence *evidence,
                                         enum gct_allocs_by by)
 {
@@ -45,7 +53,7 @@ static int run(const struct gct_command *command, char **arguments)
                                                .is_narrow = is_text,
                                                .defers_rows = !is_text};
     gct_report_pauses(&analysis.context, pauses, options, analysis.result);
-    if (has_survival && !survivors && pauses->list->len > 0)
+    if (has_survival && !survivors && lacks_survivors(pauses))
         GCT_ADD_NOTICE(analysis.result, SURVIVORS_SKIPPED);
     return gct_analysis_show(&analysis, pauses->completeness, GCT_EXIT_DONE);
 }

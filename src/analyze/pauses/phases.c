@@ -167,7 +167,15 @@ void gct_phase_timer_end_pause(struct gct_phase_timer *timer, struct gct_pause *
 
 void gct_add_named_phase(struct gct_pause *pause, const char *name, uint64_t duration_ns)
 {
-    add_phase(pause, (struct gct_phase){duration_ns, name, GCT_PHASE_NAMED});
+    if (g_strcmp0(name, GCT_SNAPSHOT_ROOTS_PHASE) != 0) {
+        add_phase(pause, (struct gct_phase){duration_ns, name, GCT_PHASE_NAMED});
+        return;
+    }
+    add_phase(pause, (struct gct_phase){duration_ns, NULL, GCT_PHASE_SNAPSHOT});
+    pause->snapshot_ns = gct_capped_sum(pause->snapshot_ns, duration_ns);
+    /* A pause that is still open has no duration yet, and is cut to it when it ends. */
+    if (pause->last_entry > pause->entry)
+        pause->snapshot_ns = MIN(pause->snapshot_ns, pause->duration_ns);
 }
 
 static void append_kind(GArray *phases, const struct gct_pause_details *details,
@@ -178,6 +186,15 @@ static void append_kind(GArray *phases, const struct gct_pause_details *details,
             g_array_append_val(phases, details->phases[i]);
 }
 
+/* Returns the phase without the time that a snapshot has taken of it. */
+static struct gct_phase own_part_of(struct gct_phase phase, const struct gct_pause_details *details)
+{
+    for (unsigned i = 0; phase.kind == GCT_PHASE_MARK && i < details->phase_count; i++)
+        if (details->phases[i].kind == GCT_PHASE_SNAPSHOT)
+            phase.duration_ns -= MIN(details->phases[i].duration_ns, phase.duration_ns);
+    return phase;
+}
+
 GArray *gct_phases_of(const struct gct_pause *pause)
 {
     const struct gct_pause_details *details = gct_details_of(pause);
@@ -186,9 +203,11 @@ GArray *gct_phases_of(const struct gct_pause *pause)
     guint before_work = phases->len;
     append_kind(phases, details, GCT_PHASE_NAMED);
     bool has_named_phases = phases->len > before_work;
-    for (unsigned i = 0; i < details->phase_count && !has_named_phases; i++)
-        if (gct_is_collectors_phase(details->phases[i].kind))
-            g_array_append_val(phases, details->phases[i]);
+    for (unsigned i = 0; i < details->phase_count && !has_named_phases; i++) {
+        struct gct_phase phase = own_part_of(details->phases[i], details);
+        if (gct_is_collectors_phase(phase.kind))
+            g_array_append_val(phases, phase);
+    }
     if (pause->snapshot_ns > 0)
         g_array_append_vals(phases,
                             &(struct gct_phase){pause->snapshot_ns, NULL, GCT_PHASE_SNAPSHOT}, 1);
