@@ -532,7 +532,7 @@
       "The bytes that objects took after this collection of the whole heap, all of which " \
       "survived it. A sweep may reveal that long after the pause, and on another thread.") \
     /* The birth of a followed sample */ \
-    E(187, sample_birth, ALLOC_SAMPLE, PLAIN, SAMPLED, "", \
+    E(187, sample_birth, ALLOC_SAMPLE, TIMED, SAMPLED, "", \
       F(u64, born) F(u64, size) F(u64, weight) F(u64, followed_weight), \
       "This thread has offered an object with `weight` to be followed, usually that of its last " \
       "`alloc_sample`. `born` is as in `followed_sample`. If the recorder is short of room, " \

@@ -4,11 +4,13 @@
 #define EPOCH_NS GCT_NS_PER_MS
 
 /* One plain event makes the drain wake three times, which costs more than all the rest of recording
- * a pause. So at the level `gc`, a pause must not start the timer. */
-#define AS_ASSERTION(id, name, family, timing, level, ...)         \
-    _Static_assert(GCT_FAMILY_##family != GCT_FAMILY_COLLECTION || \
-                       GCT_LEVEL_##level != GCT_LEVEL_GC ||        \
-                       GCT_TIMING_##timing != GCT_TIMING_PLAIN,    \
+ * a pause or an allocation sample. So neither of those may start the timer. */
+#define IS_ROUTINE(family, level)           \
+    ((family) == GCT_FAMILY_ALLOC_SAMPLE || \
+     ((family) == GCT_FAMILY_COLLECTION && (level) == GCT_LEVEL_GC))
+#define AS_ASSERTION(id, name, family, timing, level, ...)                \
+    _Static_assert(!IS_ROUTINE(GCT_FAMILY_##family, GCT_LEVEL_##level) || \
+                       GCT_TIMING_##timing != GCT_TIMING_PLAIN,           \
                    #name " must read the clock.");
 GCT_EVENTS(AS_ASSERTION, , , )
 

@@ -65,9 +65,6 @@ void(gct_follow_sample)(const void *object, const void *vtable, uint64_t size, u
     uint64_t offered = weight;
     weight = admitted_weight(recorder->origin_ns, born, weight,
                              admission_threshold(is_unsampled, atomic_load(&pool->new_count)));
-    /* This comes before the sample is published, and so before any check can mention it. */
-    if (weight != 0 || !is_unsampled)
-        gct_emit_sample_birth(born, size, offered, weight);
     struct gct_sample_slot *slot = weight != 0 ? gct_pool_claim(pool) : NULL;
     if (slot) {
         slot->state = (struct gct_sample_state){.vtable = (uintptr_t)vtable,
@@ -79,15 +76,18 @@ void(gct_follow_sample)(const void *object, const void *vtable, uint64_t size, u
         slot->is_proven = false;
         slot->recording = gct_recording_number(pool, following);
         slot->handle = pool->follower.watch ? pool->follower.watch(object) : (uintptr_t)object;
-        if (slot->handle != 0) {
-            gct_pool_publish(pool, slot);
-        } else {
-            gct_pool_free(pool, slot);
-            atomic_fetch_sub(&pool->new_count, 1);
-        }
     }
-    /* The time is read last, so that the call has no address of the object to save on the stack,
-     * where a conservative collector could find it later. */
+    /* The remaining calls come last, so that they have no address of the object to save on the
+     * stack, where a conservative collector could find it later. The birth is logged before the
+     * sample is published, and so before any check can mention it. */
+    if (weight != 0 || !is_unsampled)
+        gct_emit_sample_birth(born, size, offered, weight);
+    if (slot && slot->handle != 0) {
+        gct_pool_publish(pool, slot);
+    } else if (slot) {
+        gct_pool_free(pool, slot);
+        atomic_fetch_sub(&pool->new_count, 1);
+    }
     atomic_store(&following->clock_ns, gct_now_ns(recorder));
 }
 
