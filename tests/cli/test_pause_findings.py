@@ -8,6 +8,7 @@ import pytest
 import next_steps
 from harness import gctrail, query
 from loops import looped
+from mlpd_model import Capture
 from script import MS, Script
 from test_check_growth import STICKY
 
@@ -54,21 +55,28 @@ class Run(Script):
 
     def collect(self, time_ns, kept=None, phases=None, cause=ALLOCATION, by=(), **options):
         """`kept` gives the number of samples of each type that survive. Without `phases`, the trace
-        has none. The options are `generation`, `stop_ns`, `gap_ns` and `survived`."""
+        has none. The options are `generation`, `stop_ns`, `gap_ns`, `survived`, `finishes` (a
+        concurrent collection) and `finalizes` (the survivors are dead)."""
         is_sampled = "level=sampled" in self.settings
         dead = [self.allocate("Temp", 4 * MIB)] if is_sampled else []
         alive = [self.allocate(name, SAMPLE) for name in Counter(kept).elements()]
         generation, stack = options.get("generation", 0), self.stack(*by)
+        if options.get("finishes"):
+            self.emit("world_stopping", 0).emit("collection_begin", self.checks, generation)
+            self.emit("concurrent_start").emit("world_restarted", 0)
         self.now += options.get("gap_ns", 10 * MS)
         self.at(self.now).emit("world_stopping", generation)
         self.at(self.now + options.get("stop_ns", 0)).emit("world_stopped", generation)
-        self.emit("collection_begin", self.checks, generation)
+        if options.get("finishes"):
+            self.emit("concurrent_finish")
+        else:
+            self.emit("collection_begin", self.checks, generation)
         self.emit("collection_end", self.checks, generation)
         self.checks += 1
         if is_sampled:
             for sample in dead + alive:
-                died = self.checks if sample in dead else 0
-                self.emit("followed_sample", *sample, 0 if died else 1, died)
+                died = self.checks if sample in dead or options.get("finalizes") else 0
+                self.emit("followed_sample", *sample, int(sample not in dead), died)
             proven = (self.clock + 1) * generation
             self.emit("sample_check", self.checks, self.clock, self.now, proven, len(dead + alive))
         self.now += time_ns
@@ -122,7 +130,51 @@ def test_pauses_without_survivors_show_what_the_others_owe_to_them(without_ns, s
 
 def test_a_few_pauses_that_a_busy_machine_stretched_do_not_hide_the_survivors():
     run = Run().repeat(30, MS, {"Mid": 6}).repeat(6, 15 * MS, {"Mid": 6})
-    assert run.findings().saying("goes with Mid")
+    finding = run.findings().saying("100.0% of minor pause time goes with Mid")
+    assert "leaves out 6 pauses (90.0 ms in all)" in finding.text
+
+
+def test_survivors_explain_what_remains_beside_the_threads():
+    threads, rest = Run().repeat(30, 5 * MS, {"Mid": 6}, stop_ns=4 * MS).findings()
+    assert threads.text.startswith("80.0% of minor pause time (120 ms) goes on stopping")
+    assert rest.text.startswith("100.0% of minor pause time goes with Mid")
+    assert "leaves out the time to stop and restart the threads" in rest.text
+
+
+@pytest.mark.parametrize("phase, culprit", [("tracing", "Node"), ("remembered set", "remembered")])
+def test_the_pause_that_finishes_a_concurrent_collection(phase, culprit):
+    run = Run().collect(60 * MS, {"Node": 1000}, {phase: 60 * MS}, generation=1, finishes=True)
+    (finding,) = run.findings()
+    assert "full collections" in finding.text and culprit in finding.text
+    assert query("pauses", run.path)["rows"][-1]["work"] == "concurrent finish"
+
+
+def test_a_weak_table_takes_the_blame_for_full_collections_too():
+    run = Run()
+    run.allocate(EPHEMERONS, 16 * MIB, size=16 * MIB)
+    run.repeat(10, 30 * MS, {"Key": 1}).collect(200 * MS, {"Key": 400}, generation=1)
+    (finding,) = run.findings()
+    assert "large weak table" in finding.text and float(finding.text.split("%")[0]) > 90
+
+
+@pytest.mark.parametrize("phases", [None, {"sweeping": 29 * MS}])
+def test_two_pauses_that_are_not_long_support_no_pattern(phases):
+    assert Run().repeat(2, 30 * MS, {"Mid": 1}, phases).findings() == []
+
+
+@pytest.mark.parametrize("count, is_named", [(40_000, True), (12_000, False)])
+def test_weak_references_are_named_if_there_are_enough(count, is_named):
+    run = Run()
+    for handle in range(count):
+        run.emit("handle_created", handle + 1, 0, 64, 0)
+    (finding,) = run.repeat(30, 3 * MS, phases={"tracing": 3 * MS}).findings()
+    assert (f"{count:,} weak references at once" in finding.text) == is_named
+
+
+def test_survivors_that_only_wait_for_a_finalizer():
+    (finding,) = Run().repeat(30, MS, {"Cursor": 6}, finalizes=True).findings()
+    assert "goes with Cursor" in finding.text and "kept only for a finalizer" in finding.text
+    assert finding.next_step.startswith("Dispose")
 
 
 def test_too_few_samples_name_nobody():
@@ -247,6 +299,15 @@ def test_without_survivors_the_step_is_to_record_them():
     (finding,) = Run("gc").repeat(30, 8 * MS).findings()
     assert "the trace does not show what survived" in finding.text
     assert finding.command.startswith("gctrail record -o again.gct -- ")
+
+
+def test_moves_cannot_explain_a_full_collection_so_the_step_is_to_record():
+    capture = Capture().type(0x5000, "Node").name_thread("Main").alloc(0x10000, 0x5000, 32)
+    capture.stop(0).collect(0).moves([(0x10000, 0x90000)]).restart(0)
+    capture.stop(1).collect(1).at(80 * MS).restart(1)
+    finding = next_steps.of_summary(capture.save()).saying("full collections")
+    assert "does not show what survived" in finding.text
+    assert finding.command.startswith("gctrail record")
 
 
 def test_our_own_time_is_shown_apart():

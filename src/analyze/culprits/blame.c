@@ -7,6 +7,8 @@
 #define LEAST_PART 0.1
 /* An estimate must be this many times its own error. That takes about ten samples. */
 #define LEAST_CERTAINTY 1.25
+/* Samples do not show this fate while the finalizers are behind, so a low share is telling. */
+#define FINALIZABLE_SHARE 0.25
 /* Objects count as large if the collector reads this much of each. */
 #define LARGE_SCANNED_BYTES 4096
 
@@ -74,6 +76,8 @@ static void add_survivors(struct tallies *tallies, const gct_survivors *survivor
         const char *type = group->has_other_types && group->site ? NULL : group->type;
         struct gct_blamed *tally = tally_for(tallies, group, type, group->site);
         tally->share = effort;
+        tally->are_finalizable = is_minor && group->fates.finalizable.bytes >
+                                                 FINALIZABLE_SHARE * group->fates.promoted.bytes;
         tally->are_large = kept->scanned_bytes >= LARGE_SCANNED_BYTES * kept->objects;
     }
 }

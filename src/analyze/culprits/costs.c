@@ -28,6 +28,8 @@
 #define NEARLY_EMPTY_SHARE 0.1
 /* Every collection goes through a live weak table, so the quickest ones bound what it costs. */
 #define QUICKEST_SHARE 0.1
+/* A weak table rivals the survivors if it takes this share of their usual cost. */
+#define RIVAL_SHARE 0.5
 
 static int compare_doubles(const void *left, const void *right)
 {
@@ -50,10 +52,11 @@ double gct_effort_for(enum gct_pause_class pause_class, const struct gct_kept *k
 
 static enum gct_pause_class class_of(const struct gct_pause *pause)
 {
-    if (pause->work == GCT_WORK_MINOR)
-        return GCT_MINOR_PAUSES;
-    return pause->work & (GCT_WORK_MAJOR | GCT_WORK_COLLECTION) ? GCT_FULL_PAUSES
-                                                                : GCT_PARTIAL_PAUSES;
+    if (pause->work & (GCT_WORK_MAJOR | GCT_WORK_COLLECTION | GCT_WORK_CONCURRENT_FINISH))
+        return GCT_FULL_PAUSES;
+    return (pause->work & ~(unsigned)GCT_WORK_CONCURRENT_START) == GCT_WORK_MINOR
+               ? GCT_MINOR_PAUSES
+               : GCT_PARTIAL_PAUSES;
 }
 
 static void divide_time(struct gct_pause_cost *cost)
@@ -170,10 +173,15 @@ static void explain(gct_pause_costs *costs, enum gct_pause_class pause_class, bo
         double fixed_ns = 0;
         bool has_contrast =
             find_fixed_time(costs, i, times, &fixed_ns) && pause_class == GCT_MINOR_PAUSES;
-        double left_ns = cost->tracing_ns - MAX(fixed_ns, slot_ns * (double)cost->weak_slots);
+        double weak_ns = slot_ns * (double)cost->weak_slots;
+        /* The cards that a full collection scans are due to writes, and not to the live heap. */
+        double cards_ns = pause_class == GCT_FULL_PAUSES ? cost->remembered_ns : 0;
+        double left_ns = cost->tracing_ns - cards_ns - MAX(fixed_ns, weak_ns);
         double chance = 1 + sqrt(cost->survived.variance) / cost->survived.bytes;
         double limit_ns = cost->usual_ns * chance * PLAUSIBLE_FACTOR *
                           (has_contrast || logs_moves ? FURTHER_FACTOR : 1);
+        if (weak_ns >= RIVAL_SHARE * cost->usual_ns)
+            limit_ns = cost->usual_ns;
         cost->explained_ns = left_ns <= limit_ns ? MAX(left_ns, 0) : cost->usual_ns;
     }
 }

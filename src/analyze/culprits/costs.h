@@ -10,7 +10,8 @@
  *      survivors of the minor ones nearby leave unexplained, apart from their remembered set.
  *      Without minor ones, it is the time of the first full ones, while the heap was nearly empty.
  *   4. Plausibility. If what remains is more than copying or marking that many objects can take,
- *      only the usual cost of doing so counts. */
+ *      only the usual cost of doing so counts. The same holds beside a weak table that rivals
+ *      that cost, since the trace does not show how the two divide the time. */
 #ifndef GCT_ANALYZE_CULPRITS_COSTS_H
 #define GCT_ANALYZE_CULPRITS_COSTS_H
 
@@ -30,9 +31,11 @@ struct gct_pause_evidence {
 };
 
 enum gct_pause_class {
-    GCT_MINOR_PAUSES,
-    GCT_FULL_PAUSES,    /* each holds the whole of a collection of the whole heap */
-    GCT_PARTIAL_PAUSES, /* each holds a part of a concurrent or incremental collection, or none */
+    GCT_MINOR_PAUSES, /* including those that also start a concurrent collection */
+    /* Each holds a collection of the whole heap, or finishes a concurrent one and so does all the
+     * marking that is left. */
+    GCT_FULL_PAUSES,
+    GCT_PARTIAL_PAUSES, /* each holds another part of a collection, or none */
     GCT_PAUSE_CLASSES
 };
 

@@ -27,17 +27,19 @@ enum gct_culprit_kind {
 
 /* Some objects that have a share in a culprit. */
 struct gct_blamed {
-    const char *type; /* NULL for all the types of the site */
-    const char *site; /* NULL if it is unknown */
-    double share;     /* of the class's pause time; for allocation, of the allocated bytes */
-    bool are_large;   /* most of the time goes into reading a few large objects */
+    const char *type;     /* NULL for all the types of the site */
+    const char *site;     /* NULL if it is unknown */
+    double share;         /* of the class's pause time; for allocation, of the allocated bytes */
+    bool are_finalizable; /* many of them were dead, and were kept only for a finalizer */
+    bool are_large;       /* most of the time goes into reading a few large objects */
 };
 
 struct gct_culprit {
     enum gct_culprit_kind kind;
     double time_ns; /* the pause time that is put down to it */
     uint64_t pause_count;
-    uint64_t major_count;            /* how many of those pauses were for more than the nursery */
+    uint64_t major_count; /* how many of those pauses were for more than the nursery */
+    uint64_t start_count; /* how many of the major ones only started a concurrent collection */
     const struct gct_pause *longest; /* the one in which it took the most time */
     double longest_ns;               /* that time */
 
@@ -46,6 +48,11 @@ struct gct_culprit {
     double share;     /* of the class's pause time */
     double median_ns; /* of the class's pauses */
     bool knows_survivors;
+    /* The share of survivors may leave out the time to stop and restart the threads, and pauses
+     * that took far longer than the others for no known reason. */
+    bool omits_threads;
+    uint64_t outlier_count;
+    double outlier_ns;
     /* What survived a pause on average, or the longest one for the live heap. For allocation, this
      * is all that was allocated. */
     double bytes;
@@ -66,6 +73,8 @@ static inline void gct_charge_culprit(struct gct_culprit *culprit, const struct 
     culprit->time_ns += time_ns;
     culprit->pause_count++;
     culprit->major_count += pause->work != GCT_WORK_MINOR && pause->work != 0;
+    culprit->start_count +=
+        pause->work & GCT_WORK_CONCURRENT_START && !(pause->work & GCT_WORK_MAJOR);
     if (!culprit->longest || time_ns > culprit->longest_ns) {
         culprit->longest = pause;
         culprit->longest_ns = time_ns;

@@ -16,6 +16,10 @@
 /* On a busy machine a few pauses take many times as long as the rest. So survivors also count if
  * they explain most of the median pause, and at least this share of the time. */
 #define LEAST_DILUTED_SHARE 0.1
+/* Those outliers take this many times the median, and the survivors explain under half of each. */
+#define OUTLIER_FACTOR 3.0
+/* A busy machine can stretch a pause or two, so a finding without a long pause needs more. */
+#define LEAST_REPEATS 3U
 /* Any collection takes some time. Up to these lengths, only their number needs explaining. */
 #define CHEAP_MINOR_NS (0.5 * GCT_NS_PER_MS)
 #define CHEAP_FULL_NS (2.0 * GCT_NS_PER_MS)
@@ -25,13 +29,15 @@
 #define MANY_PAUSES 20U
 #define MIN_SPACE_BYTES 16384.0
 #define MAX_NS_PER_WEAK_SLOT 200.0
+/* A full collection goes through a weak table until no more keys turn out to be live. */
+#define FULL_WEAK_PASSES 3.0
 
 struct class_figures {
     struct gct_culprit all;       /* with the whole of each pause */
     struct gct_culprit work;      /* without the waits for slow threads */
     struct gct_culprit explained; /* with what the survivors explain */
     double tracing_ns;
-    double median_explained_share;
+    double threads_ns;
     bool is_cheap;
 };
 
@@ -45,7 +51,6 @@ static struct class_figures figures_of(const gct_pause_costs *costs,
 {
     struct class_figures figures = {0};
     g_autoptr(GArray) durations = g_array_new(FALSE, FALSE, sizeof(double));
-    g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(double));
     double known_ns = 0;
     uint64_t known_count = 0;
     for (guint i = 0; i < costs->list->len; i++) {
@@ -58,12 +63,11 @@ static struct class_figures figures_of(const gct_pause_costs *costs,
         double work_ns =
             duration_ns -
             (stop_ns >= GCT_SLOW_THREAD_NS ? (double)MIN(stop_ns, pause->duration_ns) : 0);
-        double share = cost->explained_ns / MAX(duration_ns, 1);
         gct_charge_culprit(&figures.all, pause, duration_ns);
         gct_charge_culprit(&figures.work, pause, work_ns);
         gct_charge_culprit(&figures.explained, pause, cost->explained_ns);
         g_array_append_val(durations, duration_ns);
-        g_array_append_val(shares, share);
+        figures.threads_ns += cost->threads_ns;
         known_ns += cost->knows_survivors ? duration_ns : 0;
         known_count += cost->knows_survivors;
         figures.tracing_ns += cost->tracing_ns;
@@ -73,7 +77,6 @@ static struct class_figures figures_of(const gct_pause_costs *costs,
     figures.all.bytes /= (double)MAX(known_count, 1);
     figures.all.knows_survivors = known_ns > 0.9 * figures.all.time_ns;
     figures.all.median_ns = gct_quantile_of(durations, 0.5);
-    figures.median_explained_share = gct_quantile_of(shares, 0.5);
     figures.is_cheap = figures.all.median_ns <= cheap_ns_of(pause_class);
     return figures;
 }
@@ -91,13 +94,67 @@ static struct gct_culprit part_of(const struct class_figures *figures, enum gct_
     return culprit;
 }
 
+/* Returns the part of a pause that the culprit's share refers to. */
+static double counted_ns_of(const struct gct_pause_cost *cost, const struct gct_culprit *culprit)
+{
+    return MAX((double)cost->pause->duration_ns - (culprit->omits_threads ? cost->threads_ns : 0),
+               1);
+}
+
+/* Returns whether the survivors explain most of the median pause. If so, and if outliers have a
+ * notable part of the time, the culprit's share leaves them out. */
+static bool set_outliers_aside(const gct_pause_costs *costs, struct gct_culprit *culprit)
+{
+    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < costs->list->len; i++) {
+        const struct gct_pause_cost *cost = gct_cost_at(costs, i);
+        if (cost->pause_class != culprit->pause_class)
+            continue;
+        double time_ns = counted_ns_of(cost, culprit);
+        double share = cost->explained_ns / time_ns;
+        g_array_append_val(times, time_ns);
+        g_array_append_val(shares, share);
+    }
+    if (gct_quantile_of(shares, 0.5) < 0.5)
+        return false;
+    double least_ns = OUTLIER_FACTOR * gct_quantile_of(times, 0.5);
+    struct gct_culprit outliers = {0};
+    struct gct_culprit explained = {0};
+    double usual_ns = 0;
+    for (guint i = 0; i < costs->list->len; i++) {
+        const struct gct_pause_cost *cost = gct_cost_at(costs, i);
+        if (cost->pause_class != culprit->pause_class)
+            continue;
+        double time_ns = counted_ns_of(cost, culprit);
+        if (time_ns > least_ns && cost->explained_ns < time_ns / 2) {
+            gct_charge_culprit(&outliers, cost->pause, time_ns);
+        } else {
+            gct_charge_culprit(&explained, cost->pause, cost->explained_ns);
+            usual_ns += time_ns;
+        }
+    }
+    if (outliers.time_ns >= NOTABLE_SHARE * (outliers.time_ns + usual_ns)) {
+        culprit->outlier_count = outliers.pause_count;
+        culprit->outlier_ns = outliers.time_ns;
+        culprit->time_ns = explained.time_ns;
+        culprit->longest = explained.longest;
+        culprit->longest_ns = explained.longest_ns;
+        culprit->share = MIN(explained.time_ns / usual_ns, 1);
+    }
+    return true;
+}
+
 static bool find_survivors(const struct gct_pause_evidence *evidence, const gct_pause_costs *costs,
-                           const struct class_figures *figures, struct gct_culprit *culprit)
+                           const struct class_figures *figures, bool omits_threads,
+                           struct gct_culprit *culprit)
 {
     *culprit = part_of(figures, GCT_CULPRIT_SURVIVORS, &figures->explained);
-    bool is_typical =
-        figures->median_explained_share >= 0.5 && culprit->share >= LEAST_DILUTED_SHARE;
-    if (culprit->share < LEAST_SURVIVOR_SHARE && !is_typical)
+    culprit->omits_threads = omits_threads;
+    double counted_ns = figures->all.time_ns - (omits_threads ? figures->threads_ns : 0);
+    double share = culprit->share = MIN(culprit->time_ns / MAX(counted_ns, 1), 1);
+    bool is_typical = set_outliers_aside(costs, culprit);
+    if (share < (is_typical ? LEAST_DILUTED_SHARE : LEAST_SURVIVOR_SHARE))
         return false;
     /* Marking is all that a full collection does, so it is no news unless it takes long. */
     if (culprit->pause_class == GCT_FULL_PAUSES && culprit->longest_ns <= CHEAP_FULL_NS)
@@ -152,7 +209,8 @@ static bool find_phase(const gct_pause_costs *costs, const struct class_figures 
         const struct phase_sum *sum = &g_array_index(sums.items, struct phase_sum, i);
         *culprit = part_of(figures, GCT_CULPRIT_PHASE, &sum->time);
         culprit->phase = sum->time.phase;
-        bool is_common = !figures->is_cheap && 2 * sum->dominated >= figures->all.pause_count;
+        bool is_common = !figures->is_cheap && sum->dominated >= LEAST_REPEATS &&
+                         2 * sum->dominated >= figures->all.pause_count;
         if (culprit->share >= LEAST_PHASE_SHARE &&
             (is_common || culprit->longest_ns >= LONG_PAUSE_NS))
             return true;
@@ -211,7 +269,8 @@ static bool find_gap(const struct class_figures *figures, struct gct_culprit *cu
     *culprit = part_of(figures, knows ? GCT_CULPRIT_NOT_SURVIVORS : GCT_CULPRIT_UNKNOWN_SURVIVORS,
                        &figures->work);
     bool is_long = figures->work.longest_ns >= LONG_PAUSE_NS ||
-                   (!figures->is_cheap && figures->work.time_ns >= LEAST_UNEXPLAINED_NS);
+                   (!figures->is_cheap && figures->all.pause_count >= LEAST_REPEATS &&
+                    figures->work.time_ns >= LEAST_UNEXPLAINED_NS);
     return is_long && figures->tracing_ns >= 0.5 * figures->all.time_ns &&
            culprit->pause_class != GCT_PARTIAL_PAUSES &&
            figures->explained.time_ns < LEAST_DILUTED_SHARE * figures->work.time_ns;
@@ -224,7 +283,8 @@ static bool find_weak_table(const gct_weak_tables *tables, const gct_pause_costs
     uint64_t last_entry = 0;
     for (guint i = 0; i < costs->list->len; i++) {
         const struct gct_pause_cost *cost = gct_cost_at(costs, i);
-        double most_ns = (double)cost->weak_slots * MAX_NS_PER_WEAK_SLOT;
+        double most_ns = (double)cost->weak_slots * MAX_NS_PER_WEAK_SLOT *
+                         (cost->pause_class == GCT_FULL_PAUSES ? FULL_WEAK_PASSES : 1);
         if (cost->knows_survivors && cost->weak_slots > 0) {
             gct_charge_culprit(culprit, cost->pause,
                                MIN(cost->tracing_ns - cost->explained_ns, most_ns));
@@ -251,11 +311,22 @@ void gct_find_workloads(const struct gct_pause_evidence *evidence, const gct_pau
         if (figures.work.time_ns < NOTABLE_SHARE * total_ns &&
             figures.work.longest_ns < LONG_PAUSE_NS)
             continue;
-        if (find_survivors(evidence, costs, &figures, &culprit) ||
-            (!has_weak_table &&
-             (find_phase(costs, &figures, &culprit) || find_threads(costs, &figures, &culprit) ||
-              find_allocation(evidence, costs, &figures, total_ns, &culprit) ||
-              find_gap(&figures, &culprit))))
+        if (find_survivors(evidence, costs, &figures, false, &culprit)) {
+            g_array_append_val(culprits, culprit);
+            continue;
+        }
+        if (has_weak_table)
+            continue;
+        guint count_before = culprits->len;
+        if (find_phase(costs, &figures, &culprit) || find_threads(costs, &figures, &culprit))
+            g_array_append_val(culprits, culprit);
+        /* With enough processors, the threads would take next to no time, and this would remain. */
+        if (figures.threads_ns >= NOTABLE_SHARE * figures.all.time_ns &&
+            find_survivors(evidence, costs, &figures, true, &culprit))
+            g_array_append_val(culprits, culprit);
+        if (culprits->len == count_before &&
+            (find_allocation(evidence, costs, &figures, total_ns, &culprit) ||
+             find_gap(&figures, &culprit)))
             g_array_append_val(culprits, culprit);
     }
 }

@@ -16,6 +16,10 @@ static void say_caused(struct gct_report_finding *finding, const struct gct_culp
             GCT_CELL(COUNT, u, culprit->pause_count));
     GCT_SAY(finding, culprit->pause_count == 1 ? " pause, of {}." : " pauses, of {} in all.",
             gct_estimated_duration(culprit->time_ns));
+    /* The tables by generation have those among the minor pauses. */
+    if (are_major && culprit->start_count > 0)
+        GCT_SAY(finding, " Of those, {} only started a concurrent collection.",
+                GCT_CELL(COUNT, u, culprit->start_count));
     if (!culprit->site)
         GCT_SAY(finding, " The trace does not say which code that was.");
     if (culprit->pause_count == 1)

@@ -3,6 +3,13 @@
 #include "report/findings/topics.h"
 #include "report/pause_rows.h"
 
+#define RECORD_AGAIN "To learn what survives, record again and run `gctrail report`."
+#define MANY_HANDLES 10000U
+#define MAX_NS_PER_HANDLE 100.0
+
+/* The kinds of weak handle, as `handle_created` numbers them. */
+enum { WEAK_HANDLE, TRACKING_HANDLE };
+
 static const char *const class_words[GCT_PAUSE_CLASSES] = {
     [GCT_MINOR_PAUSES] = "minor pause time",
     [GCT_FULL_PAUSES] = "the pause time of full collections",
@@ -46,8 +53,7 @@ static struct gct_next_step step_to_survivors(struct gct_finding_writer writer, 
                         "survivors", .scope = scope);
     const char *options = gct_record_options(writer.invocation->context, GCT_NEED_ALLOCATIONS);
     if (options)
-        return gct_record_step(
-            writer, "To learn what survives, record again and run `gctrail report`.", options);
+        return gct_record_step(writer, RECORD_AGAIN, options);
     return GCT_STEP(writer, "See what the trace has of the longest pauses.", "pauses", "--top 5");
 }
 
@@ -74,6 +80,20 @@ static struct gct_next_step step_to_live_heap(struct gct_finding_writer writer,
     return step_to_survivors(writer, advice->str, summary, GCT_IN_WHOLE_TRACE);
 }
 
+/* Adds a sentence, without its full stop, if the shares are not of all the class's time. */
+static void say_omissions(struct gct_report_finding *finding, const struct gct_culprit *culprit)
+{
+    if (culprit->omits_threads)
+        GCT_SAY(finding, ". That leaves out the time to stop and restart the threads");
+    if (culprit->outlier_count == 0)
+        return;
+    GCT_SAY(finding, culprit->omits_threads ? ", and " : ". That leaves out ");
+    GCT_SAY(finding, culprit->outlier_count == 1 ? "{} pause ({})" : "{} pauses ({} in all)",
+            GCT_CELL(COUNT, u, culprit->outlier_count),
+            gct_estimated_duration(culprit->outlier_ns));
+    GCT_SAY(finding, " that took far longer than the survivors explain, as on a busy machine");
+}
+
 static void find_survivors(struct gct_finding_writer writer, enum gct_tone tone,
                            const struct gct_culprit *culprit, const gct_summary *summary)
 {
@@ -82,8 +102,12 @@ static void find_survivors(struct gct_finding_writer writer, enum gct_tone tone,
     struct gct_report_finding *finding = gct_begin_finding(
         writer, tone,
         is_minor
-            ? step_to_survivors(writer, "Let those objects die sooner, keep fewer, or reuse them.",
-                                summary, GCT_IN_BOUNDS)
+            ? step_to_survivors(
+                  writer,
+                  culprit->blamed[0].are_finalizable
+                      ? "Dispose of the objects that have finalizers, so that those need not run."
+                      : "Let those objects die sooner, keep fewer, or reuse them.",
+                  summary, GCT_IN_BOUNDS)
             : step_to_live_heap(writer, culprit, summary));
     double named_share = 0;
     for (unsigned i = 0; i < culprit->blamed_count; i++) {
@@ -110,6 +134,9 @@ static void find_survivors(struct gct_finding_writer writer, enum gct_tone tone,
     if (culprit->blamed_count > 0 && culprit->share > named_share + GCT_NOTABLE_SHARE)
         GCT_SAY(finding, ". All survivors together account for {}",
                 GCT_CELL(FRACTION, f, culprit->share));
+    say_omissions(finding, culprit);
+    if (culprit->blamed[0].are_finalizable)
+        GCT_SAY(finding, ". Many of the survivors are garbage that is kept only for a finalizer");
     if (is_minor)
         GCT_SAY(
             finding,
@@ -153,8 +180,21 @@ static void find_weak_table(struct gct_finding_writer writer, enum gct_tone tone
     GCT_SAY(finding, " Too little survives to explain that time.");
 }
 
+/* Names the weak handles if there were enough of them to account for the median pause. */
+static void say_weak_handles(struct gct_report_finding *finding, const struct gct_culprit *culprit,
+                             const gct_summary *summary)
+{
+    const struct gct_handle_counts *handles = summary->profile->events.handles;
+    uint64_t count = MAX(handles[WEAK_HANDLE].max_live, handles[TRACKING_HANDLE].max_live);
+    if (count >= MANY_HANDLES && (double)count * MAX_NS_PER_HANDLE >= culprit->median_ns)
+        GCT_SAY(finding,
+                " The program had {} weak references at once, and every collection goes through "
+                "all of them.",
+                GCT_CELL(COUNT, u, count));
+}
+
 static void find_phase(struct gct_finding_writer writer, enum gct_tone tone,
-                       const struct gct_culprit *culprit)
+                       const struct gct_culprit *culprit, const gct_summary *summary)
 {
     static const struct {
         const char *meaning;
@@ -197,6 +237,8 @@ static void find_phase(struct gct_finding_writer writer, enum gct_tone tone,
     say_share(finding, culprit);
     GCT_SAY(finding, " is in the phase {}.", gct_text_cell(gct_describe_phase(&culprit->phase)));
     GCT_SAY(finding, phases[work].meaning ? phases[work].meaning : "");
+    if (work == GCT_TRACING)
+        say_weak_handles(finding, culprit, summary);
 }
 
 static void find_threads(struct gct_finding_writer writer, enum gct_tone tone,
@@ -230,9 +272,18 @@ static void find_allocation(struct gct_finding_writer writer, enum gct_tone tone
                 GCT_CELL(FRACTION, f, culprit->blamed[0].share));
 }
 
+/* Mono's own files show what a full collection keeps only in their marks or their heap shots. */
+static bool hides_live_heap(const struct gct_context *context)
+{
+    return !gct_is_from_adapter(context) && !gct_is_from_own_collector(context) &&
+           !gct_trace_has(context, GCT_EV_mark) && !gct_trace_has(context, GCT_EV_snapshot_object);
+}
+
 static void find_gap(struct gct_finding_writer writer, const struct gct_culprit *culprit,
                      const gct_summary *summary)
 {
+    bool is_hidden =
+        culprit->pause_class == GCT_FULL_PAUSES && hides_live_heap(writer.invocation->context);
     struct gct_report_finding *finding = gct_begin_finding(
         writer, GCT_TONE_PLAIN,
         culprit->knows_survivors
@@ -240,13 +291,14 @@ static void find_gap(struct gct_finding_writer writer, const struct gct_culprit 
                        "Look for a large weak table, many handles or finalizers, and writes to "
                        "large old arrays. See the longest pauses.",
                        "pauses", "--top 5")
-            : step_to_survivors(writer, "", summary, GCT_IN_BOUNDS));
+        : is_hidden ? gct_record_step(writer, RECORD_AGAIN, "")
+                    : step_to_survivors(writer, "", summary, GCT_IN_BOUNDS));
     say_share(finding, culprit);
     if (culprit->knows_survivors)
         GCT_SAY(finding, " is unexplained. Only about {} survives a pause, which is too little.",
                 bytes_cell(culprit->bytes));
     else
-        GCT_SAY(finding, summary->survivors->skips_objects
+        GCT_SAY(finding, summary->survivors->skips_objects && !is_hidden
                              ? " is unexplained, because this report has not followed the objects."
                              : " is unexplained, because the trace does not show what survived.");
 }
@@ -265,7 +317,7 @@ void gct_word_workload(struct gct_finding_writer writer, enum gct_tone tone,
         find_weak_table(writer, tone, culprit);
         break;
     case GCT_CULPRIT_PHASE:
-        find_phase(writer, tone, culprit);
+        find_phase(writer, tone, culprit, summary);
         break;
     case GCT_CULPRIT_THREADS:
         find_threads(writer, tone, culprit);
