@@ -130,8 +130,22 @@ def test_pauses_without_survivors_show_what_the_others_owe_to_them(without_ns, s
 
 def test_a_few_pauses_that_a_busy_machine_stretched_do_not_hide_the_survivors():
     run = Run().repeat(30, MS, {"Mid": 6}).repeat(6, 15 * MS, {"Mid": 6})
-    finding = run.findings().saying("100.0% of minor pause time goes with Mid")
+    assert run.findings().saying("goes with Mid")
+    run = Run()
+    for _ in range(6):
+        run.repeat(5, MS, {"Mid": 6}).collect(15 * MS, {"Mid": 6})
+    (finding,) = run.findings()
+    assert finding.text.startswith("100.0% of minor pause time goes with Mid")
     assert "leaves out 6 pauses (90.0 ms in all)" in finding.text
+
+
+@pytest.mark.parametrize("kept, quick_ns", [({"Mid": 6}, MS), ({}, 100 * US)])
+def test_a_phase_that_dominates_only_a_part_of_the_run(kept, quick_ns):
+    run = Run().repeat(30, quick_ns, kept, {"tracing": quick_ns})
+    first, *others = run.repeat(12, 15 * MS, kept, {"remembered set": 15 * MS}).findings()
+    assert "(180 ms) is in the phase remembered set" in first.text
+    assert ["goes with Mid" in other.text for other in others] == [True] * len(kept)
+    assert not any("leaves out" in other.text for other in others)
 
 
 def test_survivors_explain_what_remains_beside_the_threads():

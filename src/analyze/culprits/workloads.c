@@ -2,6 +2,7 @@
 #include "analyze/culprits/workloads.h"
 
 #include "analyze/culprits/blame.h"
+#include "analyze/culprits/outliers.h"
 #include "analyze/pauses/phases.h"
 #include "base/numbering.h"
 #include "base/units.h"
@@ -16,10 +17,10 @@
 /* On a busy machine a few pauses take many times as long as the rest. So survivors also count if
  * they explain most of the median pause, and at least this share of the time. */
 #define LEAST_DILUTED_SHARE 0.1
-/* Those outliers take this many times the median, and the survivors explain under half of each. */
-#define OUTLIER_FACTOR 3.0
 /* A busy machine can stretch a pause or two, so a finding without a long pause needs more. */
 #define LEAST_REPEATS 3U
+/* It does not stretch the same phase of this many pauses in a row. */
+#define LEAST_STREAK 8U
 /* Any collection takes some time. Up to these lengths, only their number needs explaining. */
 #define CHEAP_MINOR_NS (0.5 * GCT_NS_PER_MS)
 #define CHEAP_FULL_NS (2.0 * GCT_NS_PER_MS)
@@ -94,57 +95,6 @@ static struct gct_culprit part_of(const struct class_figures *figures, enum gct_
     return culprit;
 }
 
-/* Returns the part of a pause that the culprit's share refers to. */
-static double counted_ns_of(const struct gct_pause_cost *cost, const struct gct_culprit *culprit)
-{
-    return MAX((double)cost->pause->duration_ns - (culprit->omits_threads ? cost->threads_ns : 0),
-               1);
-}
-
-/* Returns whether the survivors explain most of the median pause. If so, and if outliers have a
- * notable part of the time, the culprit's share leaves them out. */
-static bool set_outliers_aside(const gct_pause_costs *costs, struct gct_culprit *culprit)
-{
-    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
-    g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(double));
-    for (guint i = 0; i < costs->list->len; i++) {
-        const struct gct_pause_cost *cost = gct_cost_at(costs, i);
-        if (cost->pause_class != culprit->pause_class)
-            continue;
-        double time_ns = counted_ns_of(cost, culprit);
-        double share = cost->explained_ns / time_ns;
-        g_array_append_val(times, time_ns);
-        g_array_append_val(shares, share);
-    }
-    if (gct_quantile_of(shares, 0.5) < 0.5)
-        return false;
-    double least_ns = OUTLIER_FACTOR * gct_quantile_of(times, 0.5);
-    struct gct_culprit outliers = {0};
-    struct gct_culprit explained = {0};
-    double usual_ns = 0;
-    for (guint i = 0; i < costs->list->len; i++) {
-        const struct gct_pause_cost *cost = gct_cost_at(costs, i);
-        if (cost->pause_class != culprit->pause_class)
-            continue;
-        double time_ns = counted_ns_of(cost, culprit);
-        if (time_ns > least_ns && cost->explained_ns < time_ns / 2) {
-            gct_charge_culprit(&outliers, cost->pause, time_ns);
-        } else {
-            gct_charge_culprit(&explained, cost->pause, cost->explained_ns);
-            usual_ns += time_ns;
-        }
-    }
-    if (outliers.time_ns >= NOTABLE_SHARE * (outliers.time_ns + usual_ns)) {
-        culprit->outlier_count = outliers.pause_count;
-        culprit->outlier_ns = outliers.time_ns;
-        culprit->time_ns = explained.time_ns;
-        culprit->longest = explained.longest;
-        culprit->longest_ns = explained.longest_ns;
-        culprit->share = MIN(explained.time_ns / usual_ns, 1);
-    }
-    return true;
-}
-
 static bool find_survivors(const struct gct_pause_evidence *evidence, const gct_pause_costs *costs,
                            const struct class_figures *figures, bool omits_threads,
                            struct gct_culprit *culprit)
@@ -153,7 +103,7 @@ static bool find_survivors(const struct gct_pause_evidence *evidence, const gct_
     culprit->omits_threads = omits_threads;
     double counted_ns = figures->all.time_ns - (omits_threads ? figures->threads_ns : 0);
     double share = culprit->share = MIN(culprit->time_ns / MAX(counted_ns, 1), 1);
-    bool is_typical = set_outliers_aside(costs, culprit);
+    bool is_typical = gct_set_outliers_aside(costs, culprit);
     if (share < (is_typical ? LEAST_DILUTED_SHARE : LEAST_SURVIVOR_SHARE))
         return false;
     /* Marking is all that a full collection does, so it is no news unless it takes long. */
@@ -169,6 +119,10 @@ static bool find_survivors(const struct gct_pause_evidence *evidence, const gct_
 struct phase_sum {
     struct gct_culprit time;
     uint64_t dominated; /* the pauses of whose work it took most */
+    /* A streak is a run of such pauses that are neither short nor explained by their survivors. */
+    guint streak_end; /* the number, in its class, of the pause after the latest streak */
+    guint streak;
+    guint longest_streak;
 };
 
 /* Names are interned, and no name lies at an address as low as a kind. */
@@ -180,8 +134,11 @@ static struct phase_sum *sum_for(gct_keyed_array *sums, const struct gct_phase *
     return sum;
 }
 
-static void add_phases(gct_keyed_array *sums, const struct gct_pause_cost *cost)
+static void add_phases(gct_keyed_array *sums, const struct gct_pause_cost *cost, guint number)
 {
+    double duration_ns = (double)cost->pause->duration_ns;
+    bool is_unexplained = duration_ns > SHORT_FACTOR * cheap_ns_of(cost->pause_class) &&
+                          cost->explained_ns < duration_ns / 2;
     g_autoptr(GArray) phases = gct_phases_of(cost->pause);
     for (guint i = 0; i < phases->len; i++) {
         const struct gct_phase *phase = &g_array_index(phases, struct gct_phase, i);
@@ -192,19 +149,25 @@ static void add_phases(gct_keyed_array *sums, const struct gct_pause_cost *cost)
             continue;
         struct phase_sum *sum = sum_for(sums, phase);
         gct_charge_culprit(&sum->time, cost->pause, (double)phase->duration_ns);
-        sum->dominated += phase->duration_ns > cost->pause->duration_ns / 2;
+        bool dominates = phase->duration_ns > cost->pause->duration_ns / 2;
+        sum->dominated += dominates;
+        if (dominates && is_unexplained) {
+            sum->streak = sum->streak_end == number ? sum->streak + 1 : 1;
+            sum->streak_end = number + 1;
+            sum->longest_streak = MAX(sum->longest_streak, sum->streak);
+        }
     }
 }
 
 /* A phase must dominate many pauses or a long one, because a busy machine can stretch any phase of
- * a few. */
+ * a few. Where survivors explain the usual pause, only a streak shows a second culprit. */
 static bool find_phase(const gct_pause_costs *costs, const struct class_figures *figures,
-                       struct gct_culprit *culprit)
+                       bool needs_streak, struct gct_culprit *culprit)
 {
     g_auto(gct_keyed_array) sums = gct_keyed_array_new(sizeof(struct phase_sum));
-    for (guint i = 0; i < costs->list->len; i++)
+    for (guint i = 0, number = 0; i < costs->list->len; i++)
         if (gct_cost_at(costs, i)->pause_class == figures->all.pause_class)
-            add_phases(&sums, gct_cost_at(costs, i));
+            add_phases(&sums, gct_cost_at(costs, i), number++);
     for (guint i = 0; i < sums.items->len; i++) {
         const struct phase_sum *sum = &g_array_index(sums.items, struct phase_sum, i);
         *culprit = part_of(figures, GCT_CULPRIT_PHASE, &sum->time);
@@ -212,7 +175,8 @@ static bool find_phase(const gct_pause_costs *costs, const struct class_figures 
         bool is_common = !figures->is_cheap && sum->dominated >= LEAST_REPEATS &&
                          2 * sum->dominated >= figures->all.pause_count;
         if (culprit->share >= LEAST_PHASE_SHARE &&
-            (is_common || culprit->longest_ns >= LONG_PAUSE_NS))
+            (sum->longest_streak >= LEAST_STREAK ||
+             (!needs_streak && (is_common || culprit->longest_ns >= LONG_PAUSE_NS))))
             return true;
     }
     return false;
@@ -313,12 +277,15 @@ void gct_find_workloads(const struct gct_pause_evidence *evidence, const gct_pau
             continue;
         if (find_survivors(evidence, costs, &figures, false, &culprit)) {
             g_array_append_val(culprits, culprit);
+            if (!has_weak_table && culprit.share < LEAST_PHASE_SHARE &&
+                find_phase(costs, &figures, true, &culprit))
+                g_array_append_val(culprits, culprit);
             continue;
         }
         if (has_weak_table)
             continue;
         guint count_before = culprits->len;
-        if (find_phase(costs, &figures, &culprit) || find_threads(costs, &figures, &culprit))
+        if (find_phase(costs, &figures, false, &culprit) || find_threads(costs, &figures, &culprit))
             g_array_append_val(culprits, culprit);
         /* With enough processors, the threads would take next to no time, and this would remain. */
         if (figures.threads_ns >= NOTABLE_SHARE * figures.all.time_ns &&
