@@ -3,8 +3,8 @@
 #include "cli/arguments.h"
 #include "cli/output_file.h"
 #include "output/html/html.h"
-#include "report/findings/shell.h"
 #include "report/findings/table.h"
+#include "report/shell.h"
 
 #include <string.h>
 

@@ -2,6 +2,7 @@
 #include "report/advice.h"
 
 #include "base/units.h"
+#include "report/shell.h"
 #include "runtime/runtime.h"
 
 #include <inttypes.h>
@@ -93,12 +94,10 @@ static void append_options(GString *text, const struct gct_context *context,
         g_string_append(text, " --level gc");
     if (requests->every_stack)
         g_string_append(text, " --stacks all");
-    if (requests->calls)
-        g_string_append(text, " --calls");
-    if (requests->calls && filter && !g_str_equal(filter, "all")) {
-        /* The filter comes from the trace, and the user will paste it into a shell. */
-        g_autofree char *quoted = g_shell_quote(filter);
-        g_string_append_printf(text, "=%s", quoted);
+    if (requests->calls) {
+        bool is_filtered = filter && !g_str_equal(filter, "all");
+        g_autofree char *option = g_strconcat("--calls", is_filtered ? "=" : NULL, filter, NULL);
+        gct_append_shell_word(text, option);
     }
     if (requests->cpu_samples)
         g_string_append_printf(text, cpu_hz > 0 ? " --cpu=%" PRIu64 : " --cpu", cpu_hz);

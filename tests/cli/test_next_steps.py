@@ -11,7 +11,7 @@ import next_steps
 from harness import gctrail
 from heap_model import Heap, Recording
 from page_model import full_program
-from script import MS, small_program
+from script import MS, Script, small_program
 from test_check_collectors import ALL, BUGS, find_strike, run
 
 AWKWARD_NAMES = [
@@ -63,6 +63,15 @@ def test_a_name_stays_text(name):
     assert leak.command.isprintable()
     output = leak.follow()
     assert "Hub.All" in output and "Other.One" not in output
+    assert not Path("made").exists()
+
+
+def test_a_filter_of_calls_stays_text():
+    name = "It's\x1b$(touch made)"
+    trace = Script(f"level=gc,calls={name}", "Mono 6.8").pause(MS, 100 * MS).record()
+    finding = next_steps.of_summary(trace).saying("unexplained")
+    print_words = finding.command.replace("gctrail record", "printf '%s\\n'")
+    assert f"--calls={name}" in finding._replace(command=print_words).follow().splitlines()
     assert not Path("made").exists()
 
 

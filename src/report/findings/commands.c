@@ -1,7 +1,7 @@
 /* Puts command lines together from the trace's path, the scope and the recorded command. */
 #include "report/findings/commands.h"
 
-#include "report/findings/shell.h"
+#include "report/shell.h"
 
 #include <inttypes.h>
 #include <string.h>

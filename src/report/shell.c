@@ -1,5 +1,5 @@
 /* Chooses the simplest of three ways to write a word: bare, in quotes, or through printf. */
-#include "report/findings/shell.h"
+#include "report/shell.h"
 
 #include "report/cell_text.h"
 

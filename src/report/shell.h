@@ -1,7 +1,7 @@
 /* Quotes words for a POSIX shell. A name from a trace may hold any bytes, and it must stay text
  * when a user pastes a command that contains it. */
-#ifndef GCT_REPORT_FINDINGS_SHELL_H
-#define GCT_REPORT_FINDINGS_SHELL_H
+#ifndef GCT_REPORT_SHELL_H
+#define GCT_REPORT_SHELL_H
 
 #include <glib.h>
 #include <stdbool.h>
