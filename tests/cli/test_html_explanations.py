@@ -5,6 +5,7 @@ from harness import query
 from page_model import Report
 from script import MS, Script
 from test_cpu_roles import APP, RECORDER, with_modules
+from test_html_selection import in_one_browser
 from test_survivors import BIG, JUNK, KEPT, SNAPSHOT, Sampled
 from test_timeline import explained_program, point_at
 
@@ -32,8 +33,9 @@ def test_a_minor_pause_names_its_survivors_and_a_major_one_looks_further_back(pa
     assert visible(page, ".selection-summary dd, .older-objects") == []
 
     page.open("report.html", f"#pause={first['entry']}")
-    junk, kept = "MiB of Junk from P:MakeJunk ()", "about 1.25 MiB of Kept from P:MakeKept ()"
-    assert visible(page, ".selection-summary dd") == [f"about 3.13 {junk}", kept]
+    junk = "MiB of Junk from P:MakeJunk ()"
+    kept = "about 1.25 MiB of Kept from P:MakeKept () (100.0%)"
+    assert visible(page, ".selection-summary dd") == [f"about 3.13 {junk} (71.4%)", kept]
     page.click(".selection-summary a", "Survived most")
     assert page.fragment().startswith(f"#survivors&pause={first['entry']}&")
     page.click("#timeline button", "Next pause")
@@ -44,11 +46,12 @@ def test_a_minor_pause_names_its_survivors_and_a_major_one_looks_further_back(pa
     assert len(visible(page, "#timeline .older-objects, #survivors .older-objects")) == 2
     page.click("#survivors button", "Select everything up to this pause")
     assert page.state()["until"] == str(major["start_ns"] + major["duration_ns"] - 1)
-    assert visible(page, ".selection-summary dd") == [f"about 3.44 {junk}", kept]
+    assert visible(page, ".selection-summary dd") == [f"about 3.44 {junk} (63.2%)", kept]
     assert not visible(page, ".older-objects")
     assert visible(page, "#pauses .whole-run") == ["Covers the whole run, except the list"]
 
 
+@in_one_browser
 def test_lifetimes_sort_by_length(page):
     """As a text, the lower bound of Kept would come after the two upper bounds."""
     program = Sampled()
@@ -86,6 +89,7 @@ def test_the_flame_graph_advises_what_makes_its_stacks_exact():
     assert "--stacks all" in notice
 
 
+@in_one_browser
 def test_an_estimate_is_called_one_and_a_size_holds_until_it_changes(page):
     trace = kept_then_junk()
     major = query("pauses", trace)["rows"][-1]
@@ -99,6 +103,7 @@ def test_an_estimate_is_called_one_and_a_size_holds_until_it_changes(page):
     assert page.text('[data-lane="resident"] output').startswith("30.0 MiB at ")
 
 
+@in_one_browser
 def test_damage_does_not_pass_for_a_quiet_stretch(page):
     script = Script("level=sampled").emit("type_name", 1, "Node")
     for block in range(10):
@@ -120,6 +125,16 @@ def test_damage_does_not_pass_for_a_quiet_stretch(page):
         page.open("report.html", f"#since={(ms - 20) * MS}&until={(ms + 20) * MS}")
         assert ("may be missing" in page.text("#allocations .coverage")) == is_in_gap
     assert len(visible(page, '[data-lane="pauses"] .gap')) == 1
+
+
+@in_one_browser
+def test_objects_that_no_collection_has_examined_are_not_called_dead(page):
+    program = Sampled()
+    program.collect(dead=program.allocate(JUNK, 20))
+    program.allocate(KEPT, 20)
+    program.collect(full=True, cause=SNAPSHOT)
+    page.report(program.record()).open("report.html", f"#since={25 * MS}")
+    assert "No collection of the program's own has examined" in page.text("#survivors .equivalent")
 
 
 def test_dropped_events_leave_a_gap():

@@ -75,8 +75,11 @@ function narrowSurvivors(by) {
 /** @param {Stretch} stretch */
 function describeSurvivors(stretch) {
   const key = SLICES?.series.survivor_sites ? "survivor_sites" : "survivor_types";
-  const { allocated, survived } = totalOf(key, stretch);
+  const { allocated, survived, undecided } = totalOf(key, stretch);
   if (!allocated) return "The trace follows no object that was allocated in this stretch.";
   const words = "These objects were allocated in this stretch, and their fate may have come later.";
-  return survived ? words : `${words} None is known to have survived a collection.`;
+  if (survived) return words;
+  return undecided < allocated
+    ? `${words} None is known to have survived a collection.`
+    : `${words} No collection of the program's own has examined them.`;
 }

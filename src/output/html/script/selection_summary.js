@@ -28,7 +28,10 @@ function wordFirstRow(paths, key, stretch) {
   });
   const words =
     key === "samples" ? `${formatSamples(amount)} in ` : `about ${FORMATS.bytes(amount)} of `;
-  return name ? [words, name, ...(site ? [" from ", site] : [])] : [];
+  // The share shows whether the first row stands out at all.
+  const total = table.rows.reduce((sum, other) => sum + Number(cellOf(table, other, key)), 0);
+  const share = ` (${FORMATS.fraction(amount / total)})`;
+  return name ? [words, name, ...(site ? [" from ", site] : []), share] : [];
 }
 
 /** Call this before the links to sections are made to keep the state. */
