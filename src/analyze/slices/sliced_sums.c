@@ -117,6 +117,11 @@ struct gct_slice_cell *gct_find_slice_cell(gct_sliced_sums *sums, uint32_t key, 
     return cell;
 }
 
+void gct_sliced_sums_finish(gct_sliced_sums *sums)
+{
+    gct_numbering_clear(&sums->cells.keys);
+}
+
 gct_sliced_sums *gct_merge_slices(const gct_sliced_sums *sums, const uint32_t *merged,
                                   size_t merged_count)
 {
@@ -131,5 +136,6 @@ gct_sliced_sums *gct_merge_slices(const gct_sliced_sums *sums, const uint32_t *m
     for (size_t slice = 0; slice < sums->slice_count; slice++)
         if (sums->has_remainder[slice])
             add_remainder(result, merged[slice], &sums->remainders[slice * sums->width]);
+    gct_sliced_sums_finish(result);
     return result;
 }

@@ -71,6 +71,10 @@ static inline void gct_sliced_sums_add(gct_sliced_sums *sums, uint32_t key, uint
         cell->sums[i] = gct_capped_sum(cell->sums[i], amounts[i]);
 }
 
+/* Frees the index by which cells are found, which is about half of the memory. Afterwards, the
+ * cells can only be listed. */
+void gct_sliced_sums_finish(gct_sliced_sums *sums);
+
 /* Adds a cell's sums to the remainder of its slice. The cell itself stays as it is. */
 void gct_add_to_remainder(gct_sliced_sums *sums, const struct gct_slice_cell *cell);
 
@@ -79,7 +83,7 @@ void gct_add_to_remainder(gct_sliced_sums *sums, const struct gct_slice_cell *ce
  * a moment is important, and so is every trace of what dominates the run. */
 float *gct_rate_slice_cells(const gct_sliced_sums *sums);
 
-/* Returns new sums, in which slice i has become part of slice `merged[i]`. */
+/* Returns new, finished sums, in which slice i has become part of slice `merged[i]`. */
 gct_sliced_sums *gct_merge_slices(const gct_sliced_sums *sums, const uint32_t *merged,
                                   size_t merged_count);
 

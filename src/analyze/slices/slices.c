@@ -147,4 +147,6 @@ void gct_slices_finish(gct_slices *slices, const gct_profile *profile)
     gct_sliced_sums *const compared[] = {slices->series[GCT_SERIES_TYPES],
                                          slices->series[GCT_SERIES_SITES], slices->cpu.functions};
     gct_rank_sharp_changes(&slices->boundaries, compared, G_N_ELEMENTS(compared));
+    for (enum gct_series series = 0; series < GCT_SERIES_COUNT; series++)
+        gct_sliced_sums_finish(slices->series[series]);
 }

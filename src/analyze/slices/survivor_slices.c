@@ -80,3 +80,11 @@ struct gct_survivor_options gct_survivor_slices_options(gct_survivor_slices *sli
 {
     return (struct gct_survivor_options){.by = slices->by, .on_life = add_life, .state = slices};
 }
+
+void gct_survivor_slices_finish(gct_survivor_slices *slices)
+{
+    if (!slices->boundaries)
+        return;
+    gct_sliced_sums_finish(slices->fates);
+    gct_sliced_sums_finish(slices->stacks);
+}

@@ -37,4 +37,7 @@ void gct_survivor_slices_free(gct_survivor_slices *slices);
 /* Returns the options for the analysis, which must outlive the slices. */
 struct gct_survivor_options gct_survivor_slices_options(gct_survivor_slices *slices);
 
+/* Call this when the analysis has finished, to free what only adding lives needs. */
+void gct_survivor_slices_finish(gct_survivor_slices *slices);
+
 #endif

@@ -82,11 +82,13 @@ struct gct_page_analyses gct_run_page_analyses(gct_driver *driver, bool follows_
     gct_driver_step(driver);
     collect_second(driver, &analyses, follows_objects);
     gct_driver_step(driver);
+    gct_survivor_slices_finish(analyses.survivors_by_site.slices);
     /* A second replay for survivors waits for the first, since each may hold every object. */
     const gct_survivors *by_site = analyses.survivors_by_site.sums;
     if (follows_objects && by_site->source != GCT_SURVIVORS_FROM_SAMPLES && by_site->has_sites)
         collect_survivors_by_type(driver, &analyses);
     gct_driver_run(driver);
+    gct_survivor_slices_finish(analyses.survivors_by_type.slices);
     if (analyses.slices)
         gct_slices_finish(analyses.slices, analyses.summary->profile);
 
