@@ -142,6 +142,8 @@ static void add_source_notices(const gct_survivors *survivors, struct gct_result
         GCT_ADD_NOTICE(result, SURVIVORS_FROM_MOVES,
                        GCT_CELL(COUNT, u, context->traits.large_object_bytes),
                        GCT_CELL(BOOL, u, survivors->estimates_unseen));
+    if (survivors->lacks_spaces)
+        GCT_ADD_NOTICE(result, OLD_BIRTHS_UNKNOWN, GCT_CELL(BOOL, u, survivors->infers_old_births));
     if (survivors->has_batches)
         GCT_ADD_NOTICE(result, SURVIVORS_OF_BATCHES);
     if (survivors->sites_come_from_calls)
@@ -194,6 +196,8 @@ static void add_fate_notices(const gct_survivors *survivors, struct gct_result *
     else if (total->unproven.bytes <= NOTABLE_SHARE * total->live.bytes &&
              !lacks_any_live(survivors))
         return;
+    else if (survivors->misses_changes)
+        GCT_ADD_NOTICE(result, FATES_MISSING, bytes_cell(true, total->unproven.bytes));
     else if (survivors->live_follows_teardown)
         GCT_ADD_NOTICE(result, DIED_IN_TEARDOWN, bytes_cell(true, total->unproven.bytes));
     else

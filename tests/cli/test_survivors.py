@@ -34,11 +34,11 @@ class Sampled:
         self.time += MS
         return self.script.at(self.time)
 
-    def allocate(self, vtable, count=1, size=64, offered=WEIGHT, is_announced=True):
+    def allocate(self, vtable, count=1, size=64, offered=WEIGHT, is_announced=True, at=0x10000):
         for _ in range(count):
             self.tick()
             if is_announced:
-                self.script.emit("alloc_sample", 0x10000, vtable, size, WEIGHT, vtable >> 8)
+                self.script.emit("alloc_sample", at, vtable, size, WEIGHT, vtable >> 8)
             if self.has_births:
                 self.script.emit("sample_birth", self.clock, size, offered, offered)
             number = len(self.samples) + 1
@@ -199,6 +199,20 @@ def test_an_object_outside_the_young_spaces_is_born_old():
     assert (figures(found["Kept"]), figures(found["Big"])) == ((2, 2, 2, 2), (3, 1, 0, 1))
 
 
+@pytest.mark.parametrize(
+    "size, address, promoted", [(WEIGHT, 0x90000, 0), (WEIGHT, 0x10000, 3), (64, 0x90000, 3)]
+)
+def test_without_spaces_only_large_objects_that_lie_apart_are_born_old(size, address, promoted):
+    program = Sampled(runtime="toy")
+    junk, big = program.allocate(JUNK, 10), program.allocate(BIG, 3, size, at=address)
+    program.collect(dead=junk, old=big)
+    program.collect(full=True, dead=big)
+    trace = program.record()
+    assert figures(rows(trace)["Big"]) == (3, promoted, promoted, 0)
+    assert "does not say which objects are born old" in notices(trace)
+    assert ("are taken to be" in notices(trace)) == (promoted == 0)
+
+
 def test_nothing_is_promoted_without_generations():
     program = Sampled(runtime="libgc 8.2")
     program.collect(full=True, dead=program.allocate(KEPT, 5, size=9000)[:2])
@@ -256,6 +270,28 @@ def test_a_missing_change_leaves_no_sample_proven():
     program.collect(full=True, dead=program.samples[-1:], hides=1)
     row = rows(program.record())["Kept"]
     assert figures(row, names=("survived", "live", "unproven")) == (10, None, 6)
+
+
+def test_dropped_changes_are_not_put_down_to_a_lack_of_full_collections():
+    program = churn()
+    program.collect(full=True, dead=program.allocate(JUNK, 2), hides=1)
+    program.collect(full=True, dead=program.allocate(JUNK, 5))
+    trace = program.record()
+    assert figures(rows(trace)["Kept"]) == (12, 10, 10, None)
+    assert rows(trace)["Junk"]["undecided_bytes"] == 2 * WEIGHT
+    assert "is missing from the trace" in notices(trace) and "--heap" not in notices(trace)
+
+
+def test_a_cut_file_has_the_live_bytes_of_its_last_whole_check():
+    program = churn()
+    program.collect(full=True, dead=program.allocate(JUNK, 2), hides=2)
+    trace = program.record()
+    trace.write_bytes(trace.read_bytes()[:-1])
+    answer = query("survivors", trace, status=3)
+    assert answer["summary"]["collections"] == 3
+    kept, junk = answer["rows"]
+    assert figures(kept) == (12, 10, 10, 6)
+    assert junk["undecided_bytes"] == 2 * WEIGHT
 
 
 def test_the_level_gc_gives_advice_and_no_figures():

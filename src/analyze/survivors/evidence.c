@@ -2,6 +2,7 @@
 #include "analyze/survivors/evidence.h"
 
 #include "base/sorted.h"
+#include "trace/completeness.h"
 #include "trace/teardown.h"
 
 struct check {
@@ -13,17 +14,30 @@ struct finder {
     gct_survival_evidence *evidence;
     struct gct_teardown_finder teardown;
     GArray *checks; /* of struct check */
+    /* Events are not written in order, so a cut file may end with checks whose changes it lacks. */
+    bool is_damaged;
+    uint64_t changes;    /* since the last check; counted only in a damaged trace */
+    guint usable_checks; /* up to the last one that has all its changes */
 };
+
+static void add_check(struct finder *finder, const struct gct_event *event)
+{
+    const struct gct_sample_check_fields *fields = &event->as.sample_check;
+    g_array_append_vals(finder->checks, &(struct check){event->entry, fields->proven != 0}, 1);
+    if (!finder->is_damaged || (fields->changes > 0 && fields->changes == finder->changes))
+        finder->usable_checks = finder->checks->len;
+    finder->changes = 0;
+}
 
 static bool consume(void *state, const struct gct_event *events, size_t count)
 {
     struct finder *finder = state;
     for (const struct gct_event *event = events; event < events + count; event++) {
-        /* A check without a thread only repeats an earlier one, in a `sample_table`. */
+        /* Events without a thread only repeat earlier ones, in a `sample_table`. */
         if (event->kind == GCT_EV_sample_check && event->thread != 0)
-            g_array_append_vals(finder->checks,
-                                &(struct check){event->entry, event->as.sample_check.proven != 0},
-                                1);
+            add_check(finder, event);
+        else if (event->kind == GCT_EV_followed_sample)
+            finder->changes += event->thread != 0;
         else
             gct_teardown_finder_add(&finder->teardown, event);
     }
@@ -93,15 +107,19 @@ static void finish(void *state)
     if (evidence->teardown == UINT64_MAX)
         evidence->teardown = find_shutdown(evidence->pauses->list);
     evidence->survival_end = find_survival_end(evidence);
-    choose_checks(evidence, (const void *)checks->data, checks->len);
+    choose_checks(evidence, (const void *)checks->data, finder->usable_checks);
 }
 
 static void add_consumers(gct_driver *driver, gct_survival_evidence *evidence)
 {
     gct_filter *filter = gct_kind_filter((const enum gct_kind[]){GCT_EV_sample_check}, 1);
     struct finder *finder = g_new(struct finder, 1);
-    *finder = (struct finder){evidence, gct_teardown_finder_start(&evidence->whole, filter),
-                              g_array_new(FALSE, FALSE, sizeof(struct check))};
+    *finder = (struct finder){.evidence = evidence,
+                              .teardown = gct_teardown_finder_start(&evidence->whole, filter),
+                              .checks = g_array_new(FALSE, FALSE, sizeof(struct check)),
+                              .is_damaged = gct_completeness_of(&evidence->whole).is_damaged};
+    if (finder->is_damaged)
+        gct_filter_add_kind(filter, GCT_EV_followed_sample);
     gct_driver_add(driver,
                    (struct gct_consumer){
                        .filter = filter, .consume = consume, .finish = finish, .state = finder});

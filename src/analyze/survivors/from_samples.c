@@ -9,10 +9,13 @@
 
 /* The recorder has failed to follow a sample if none of this many checks has mentioned it. */
 #define MAX_CHECKS_UNSEEN 16U
+/* It takes this many samples to show where young objects are allocated. */
+#define MIN_YOUNG_DEATHS 8U
 
 struct sample {
     struct gct_object_birth birth; /* its clock identifies the sample */
     uint64_t size;
+    uint64_t address; /* at its birth, or 0 */
     struct gct_fates fates;
     double scale;          /* turns a weight in the recorder's table into one of our own */
     uint64_t first_weight; /* our own, before any thinning */
@@ -38,6 +41,15 @@ struct announcement {
     uint64_t size;
     uint64_t weight; /* 0 if there is none */
     bool is_born_old;
+    uint64_t address;
+};
+
+/* The bounds of the samples that have died in partial collections, and so were born young. */
+struct young_deaths {
+    uint64_t count;
+    uint64_t lowest_address;
+    uint64_t highest_address;
+    uint64_t largest_size;
 };
 
 struct follower {
@@ -50,6 +62,7 @@ struct follower {
     gct_keyed_array announcements; /* by thread */
     struct gct_spaces spaces;
     bool has_young_space;
+    struct young_deaths young_deaths;
     GHashTable *by_clock; /* owns the samples */
     GPtrArray *young;     /* those that a partial check may affect */
     GPtrArray *old;
@@ -173,7 +186,7 @@ static void announce(struct follower *follower, const struct gct_event *event)
     uint64_t stack = follower->part == GCT_SAMPLES_GIVE_FATES ? 0 : fields->stack;
     *announcement = (struct announcement){
         gct_tally_birth(tally_of(follower), event, fields->vtable, stack, NULL), fields->size,
-        fields->weight, is_outside_young_spaces(follower, fields->obj)};
+        fields->weight, is_outside_young_spaces(follower, fields->obj), fields->obj};
 }
 
 static struct sample *add_sample(struct follower *follower, struct sample added, uint64_t born)
@@ -205,6 +218,7 @@ static void take_birth(struct follower *follower, const struct gct_event *event)
     struct sample added = {
         .birth = announcement->birth,
         .is_born_old = announcement->is_born_old,
+        .address = announcement->address,
         .size = fields->size,
         .fates.allocated = gct_amount_of(announcement->size, announcement->weight),
         .scale = follower->samples_all ? 1 : (double)announcement->weight / (double)fields->weight,
@@ -246,6 +260,31 @@ static struct sample *discover(struct follower *follower,
 
 /* Checks. */
 
+static void note_young_death(struct young_deaths *deaths, const struct sample *sample)
+{
+    deaths->lowest_address =
+        deaths->count++ == 0 ? sample->address : MIN(deaths->lowest_address, sample->address);
+    deaths->highest_address = MAX(deaths->highest_address, sample->address);
+    deaths->largest_size = MAX(deaths->largest_size, sample->size);
+}
+
+/* Where neither the traits nor the spaces say which objects are born old, this takes those to be
+ * that are larger than all that have died young, and were allocated apart from them. Call it for a
+ * sample that its first check has found old. */
+static void infer_old_birth(struct follower *follower, struct sample *sample)
+{
+    const struct young_deaths *deaths = &follower->young_deaths;
+    const struct gct_traits *traits = &follower->result->context->traits;
+    if (follower->has_young_space || traits->large_object_bytes > 0 ||
+        traits->movement == GCT_OBJECTS_STAY)
+        return;
+    follower->result->lacks_spaces = true;
+    sample->is_born_old =
+        deaths->count >= MIN_YOUNG_DEATHS && sample->size > deaths->largest_size &&
+        (sample->address < deaths->lowest_address || sample->address > deaths->highest_address);
+    follower->result->infers_old_births |= sample->is_born_old;
+}
+
 static void apply_changes(struct follower *follower, const struct gct_event *check,
                           bool *touches_old)
 {
@@ -265,6 +304,8 @@ static void apply_changes(struct follower *follower, const struct gct_event *che
         sample->has_died = fields->died != 0;
         sample->is_old = fields->generation != 0;
         sample->followed_weight = fields->weight;
+        if (sample->has_died && !sample->is_old && check->as.sample_check.proven == 0)
+            note_young_death(&follower->young_deaths, sample);
         follower->result->has_generations |=
             sample->is_old && follower->part != GCT_SAMPLES_GIVE_ENDS;
     }
@@ -310,6 +351,8 @@ static bool review_survivor(struct follower *follower, struct sample *sample,
 {
     uint64_t proven = check->as.sample_check.proven;
     bool is_proven = sample->birth.moment.clock < proven;
+    if (sample->is_old && !sample->has_outlasted)
+        infer_old_birth(follower, sample);
     bool was_young = is_young(sample);
     /* What is born while a full collection marks is spared by it, unless it has to be moved. */
     if (is_proven || (was_young && (proven == 0 || sample->is_old)))
@@ -369,10 +412,12 @@ static void take_check(struct follower *follower, const struct gct_event *check)
     bool is_full = fields->proven != 0;
     bool touches_old = is_full;
     if (fields->changes != follower->changes->len ||
-        (last_index > 0 && fields->index != last_index + 1))
+        (last_index > 0 && fields->index != last_index + 1)) {
+        result->misses_changes |= last_index > 0 || fields->index == 1;
         restart(follower, check);
-    else if (last_index == 0 && fields->index > 1)
+    } else if (last_index == 0 && fields->index > 1) {
         follower->first_clock = fields->clock;
+    }
     apply_changes(follower, check, &touches_old);
     g_array_set_size(follower->changes, 0);
     follower->now.clock = MAX(follower->now.clock, fields->clock);

@@ -140,7 +140,11 @@ typedef struct gct_survivors {
     bool sites_come_from_calls;
     bool has_sites;
     bool has_lines;
-    bool has_batches;     /* see struct gct_type_site */
+    bool has_batches;    /* see struct gct_type_site */
+    bool misses_changes; /* so the fates of the samples before the gap are unknown */
+    /* The trace does not say which objects are born old, and whether some were taken to be. */
+    bool lacks_spaces;
+    bool infers_old_births;
     bool misses_gc_level; /* the level was `gc` for some time, which has no allocations */
     bool ignores_threads; /* the scope names threads, but the trace's samples do not */
     /* These two say why a replay stopped early; see struct gct_replay_totals. */
