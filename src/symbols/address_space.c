@@ -12,6 +12,7 @@ struct gct_address_space {
     GArray *mappings;    /* sorted by time */
     GHashTable *modules; /* keyed by build id, fingerprint and path */
     GPtrArray *problems;
+    gct_address_space *donor; /* may be NULL */
 };
 
 static void clear_mapping(void *data)
@@ -21,12 +22,18 @@ static void clear_mapping(void *data)
     g_free(mapping->build_id);
 }
 
-static void free_module(void *data)
+/* A language's state is about one trace, so only the binary can serve another. */
+static gct_binary *take_binary(struct gct_module *module)
 {
-    struct gct_module *module = data;
     if (module->language && module->language->free_state)
         module->language->free_state(module->state);
-    gct_binary_close(module->binary);
+    module->language = NULL;
+    return g_steal_pointer(&module->binary);
+}
+
+static void free_module(void *module)
+{
+    gct_binary_close(take_binary(module));
     g_free(module);
 }
 
@@ -59,7 +66,7 @@ static void add_mapping(const struct gct_event *event, void *data)
 
 gct_address_space *gct_address_space_load(gct_reader *reader, GPtrArray *problems)
 {
-    gct_address_space *space = g_new(gct_address_space, 1);
+    gct_address_space *space = g_new0(gct_address_space, 1);
     space->problems = problems;
     space->mappings = g_array_new(FALSE, FALSE, sizeof(struct gct_mapping));
     g_array_set_clear_func(space->mappings, clear_mapping);
@@ -76,6 +83,11 @@ void gct_address_space_free(gct_address_space *space)
     g_array_unref(space->mappings);
     g_hash_table_unref(space->modules);
     g_free(space);
+}
+
+void gct_address_space_reuse_files(gct_address_space *space, gct_address_space *donor)
+{
+    space->donor = donor;
 }
 
 const GArray *gct_address_space_mappings(const gct_address_space *space)
@@ -152,9 +164,13 @@ const struct gct_module *gct_address_space_module(gct_address_space *space,
     if (known)
         return known;
     struct gct_module *module = g_new0(struct gct_module, 1);
-    module->binary = open_binary(space, mapping);
+    char *key = key_of(mapping);
+    struct gct_module *donated =
+        space->donor ? g_hash_table_lookup(space->donor->modules, key) : NULL;
+    module->binary =
+        donated && donated->binary ? take_binary(donated) : open_binary(space, mapping);
     if (module->binary)
         module->language = gct_recognise_language(module->binary, &module->state);
-    g_hash_table_insert(space->modules, key_of(mapping), module);
+    g_hash_table_insert(space->modules, key, module);
     return module;
 }

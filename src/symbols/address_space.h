@@ -21,6 +21,10 @@ struct gct_module {
 gct_address_space *gct_address_space_load(gct_reader *reader, GPtrArray *problems);
 void gct_address_space_free(gct_address_space *space);
 
+/* Lets the space take over the files that `donor` has open, instead of reading them again. `donor`
+ * may be NULL. Otherwise it must outlive the look-ups in `space`, and can then only be freed. */
+void gct_address_space_reuse_files(gct_address_space *space, gct_address_space *donor);
+
 /* Returns every struct gct_mapping, in the order of their times. */
 const GArray *gct_address_space_mappings(const gct_address_space *space);
 

@@ -17,12 +17,15 @@ static void add_names_of_languages(gct_reader *reader, gct_address_space *space,
     }
 }
 
-struct gct_native_names gct_native_names_find(gct_reader *reader, enum gct_native_name_kinds kinds)
+struct gct_native_names gct_native_names_find_next(gct_reader *reader,
+                                                   enum gct_native_name_kinds kinds,
+                                                   gct_address_space **latest)
 {
     struct gct_native_names names = {g_array_new(FALSE, FALSE, sizeof(struct gct_event)),
                                      g_string_chunk_new(4096),
                                      g_ptr_array_new_with_free_func(g_free)};
     gct_address_space *space = gct_address_space_load(reader, names.problems);
+    gct_address_space_reuse_files(space, *latest);
     gct_frame_finder *finder = gct_frame_finder_new(space, &names);
     if (kinds & GCT_NATIVE_SAMPLES)
         gct_name_samples(reader, space, finder, &names);
@@ -32,6 +35,15 @@ struct gct_native_names gct_native_names_find(gct_reader *reader, enum gct_nativ
         gct_name_variables(reader, space, &names);
     add_names_of_languages(reader, space, kinds, &names);
     gct_frame_finder_free(finder);
+    g_clear_pointer(latest, gct_address_space_free);
+    *latest = space;
+    return names;
+}
+
+struct gct_native_names gct_native_names_find(gct_reader *reader, enum gct_native_name_kinds kinds)
+{
+    gct_address_space *space = NULL;
+    struct gct_native_names names = gct_native_names_find_next(reader, kinds, &space);
     gct_address_space_free(space);
     return names;
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, GCTRAIL, SANITIZERS, gctrail, query
+from harness import BUILD, GCTRAIL, SANITIZERS, gctrail, not_sanitized, query
 from recorded import Names, events
 
 NATIVE = BUILD / "tests" / "native"
@@ -145,3 +145,53 @@ def test_a_damaged_trace_stays_as_it_is():
     done = record_script('"$0" own; echo more >> trace.gct; cp trace.gct before')
     assert b"it is damaged" in done.stderr
     assert Path("trace.gct").read_bytes() == Path("before").read_bytes() and not leftovers()
+
+
+# This is preloaded into `record`. It lists the files that are read for their names, and can crash
+# as the first copy of a trace is completed.
+SPY = r"""
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+void *dwfl_report_elf(void *session, char *name, char *path, int fd, long long base, int flag)
+{
+    dprintf(STDOUT_FILENO, "read %s\n", path);
+    __typeof__(dwfl_report_elf) *real = dlsym(RTLD_NEXT, "dwfl_report_elf");
+    return real(session, name, path, fd, base, flag);
+}
+
+int fdatasync(int fd)
+{
+    return unlink("crash") == 0 ? raise(SIGKILL) : 0;
+}
+"""
+
+
+def record_three_runs_with_spy(monkeypatch):
+    """Returns the result, and the busiest function of each trace once the plugins are gone."""
+    command = ["cc", "-xc", "-", "-shared", "-fPIC", "-o", "spy.so"]
+    subprocess.run(command, input=SPY, text=True, check=True)
+    with monkeypatch.context() as patch:
+        patch.setenv("LD_PRELOAD", str(Path("spy.so").resolve()))
+        done = record_script('"$0" ./red.so; "$0" ./red.so; "$0" ./red.so')
+    Path("red.so").unlink()
+    return done, [busiest(trace)[0] for trace in Path().glob("trace*.gct")]
+
+
+@not_sanitized
+def test_a_file_is_read_once_for_all_the_traces(monkeypatch):
+    done, functions = record_three_runs_with_spy(monkeypatch)
+    assert functions == ["spin_red"] * 3
+    assert done.stdout.count(b"/red.so\n") == 1
+
+
+@not_sanitized
+def test_a_crash_while_naming_one_trace_spares_the_others(monkeypatch):
+    Path("crash").touch()
+    done, functions = record_three_runs_with_spy(monkeypatch)
+    assert functions.count("spin_red") == 2
+    assert done.stderr.count(b"has no names for native code") == 1
+    assert leftovers() == []

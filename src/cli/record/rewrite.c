@@ -13,24 +13,34 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The helper exits with 0, with an errno value, or with this if it found no names to add. */
-#define NO_NAMES 255
+/* A writer returns 0, an errno value, or this if it found no names to add. */
+#define NO_NAMES (-1)
 
-typedef int copy_writer(gct_reader *reader, int fd);
+typedef int copy_writer(gct_reader *reader, int fd, void *data);
 
-static int write_without_rings(gct_reader *reader, int fd)
+/* How far the helper has come with naming. It is in shared memory, and so survives a crash. */
+struct progress {
+    size_t next;
+    char copy[PATH_MAX]; /* of the latest trace that it has begun */
+    int errors[];        /* one for each trace */
+};
+
+static int write_without_rings(gct_reader *reader, int fd, void *data)
 {
+    (void)data;
     return gct_write_amended(reader, NULL, 0, fd);
 }
 
-static int write_with_names(gct_reader *reader, int fd)
+static int write_with_names(gct_reader *reader, int fd, void *latest_space)
 {
-    struct gct_native_names names = gct_native_names_find(reader, GCT_NATIVE_ALL);
+    struct gct_native_names names =
+        gct_native_names_find_next(reader, GCT_NATIVE_ALL, latest_space);
     for (guint i = 0; i < names.problems->len; i++)
         gct_tell_once(names.problems->pdata[i]);
     /* A running process may have all its samples in rings, where they cannot be read. */
@@ -42,29 +52,42 @@ static int write_with_names(gct_reader *reader, int fd)
     return result;
 }
 
-static int write_copy(const char *path, copy_writer *write, int fd)
+static int write_copy(const char *path, copy_writer *write, int fd, void *data)
 {
     struct gct_error unreadable;
     gct_reader *reader = gct_reader_open(path, &unreadable);
     if (!reader)
         return unreadable.os_errno ? unreadable.os_errno : EBADMSG;
-    int result = write(reader, fd);
+    int result = write(reader, fd, data);
     gct_reader_close(reader);
-    return result;
+    /* A full disk may be reported only by fdatasync, and an incomplete copy must never replace the
+     * original. */
+    return result == 0 && fdatasync(fd) != 0 ? errno : result;
 }
 
-static _Noreturn void become_helper(const char *path, copy_writer *write, int fd)
+/* Returns as fork does. */
+static pid_t fork_helper(void)
 {
+    gct_share_what_is_told();
+    pid_t helper = fork();
+    if (helper != 0)
+        return helper;
     gct_exit_quietly_if_out_of_memory(ENOMEM);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigset_t interrupt;
     sigemptyset(&interrupt);
     sigaddset(&interrupt, SIGINT);
     sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
-    int result = write_copy(path, write, fd);
-    /* A full disk may be reported only by fdatasync, and an incomplete copy must never replace the
-     * original. */
-    _exit(result == 0 && fdatasync(fd) != 0 ? errno : result);
+    return 0;
+}
+
+/* Returns 0 or an errno value. */
+static int await_helper(pid_t helper)
+{
+    int status = 0;
+    if (waitpid(helper, &status, 0) < 0)
+        return errno;
+    return WIFEXITED(status) ? WEXITSTATUS(status) : ECANCELED;
 }
 
 static bool is_trace(int fd, uint64_t trace_id)
@@ -101,7 +124,18 @@ static int replace(const char *path, uint64_t trace_id, const char *copy, int co
     return error;
 }
 
-static void begin_rewrite(struct gct_rewrite *rewrite, const char *path, copy_writer *write)
+/* Puts the copy in place if there is no `error` so far, and otherwise removes it. */
+static int settle(const char *path, uint64_t trace_id, const char *copy, int copy_fd, int error)
+{
+    if (!error)
+        error = replace(path, trace_id, copy, copy_fd);
+    if (error)
+        unlink(copy);
+    gct_release_file(copy_fd);
+    return error;
+}
+
+void gct_begin_dropping_rings(struct gct_rewrite *rewrite, const char *path)
 {
     rewrite->path = path;
     rewrite->error = gct_create_beside(path, rewrite->copy, &rewrite->fd);
@@ -109,10 +143,9 @@ static void begin_rewrite(struct gct_rewrite *rewrite, const char *path, copy_wr
         rewrite->fd = -1;
         return;
     }
-    gct_share_what_is_told();
-    rewrite->helper = fork();
+    rewrite->helper = fork_helper();
     if (rewrite->helper == 0)
-        become_helper(path, write, rewrite->fd);
+        _exit(write_copy(path, write_without_rings, rewrite->fd, NULL));
     rewrite->error = rewrite->helper < 0 ? errno : 0;
 }
 
@@ -120,31 +153,70 @@ int gct_finish_rewrite(struct gct_rewrite *rewrite, uint64_t trace_id)
 {
     if (rewrite->fd < 0)
         return rewrite->error;
-    int error = rewrite->error;
-    int status = 0;
-    if (!error && waitpid(rewrite->helper, &status, 0) < 0)
-        error = errno;
-    if (!error)
-        error = WIFEXITED(status) ? WEXITSTATUS(status) : ECANCELED;
-    if (!error)
-        error = replace(rewrite->path, trace_id, rewrite->copy, rewrite->fd);
-    if (error)
-        unlink(rewrite->copy);
-    gct_release_file(rewrite->fd);
-    return error;
+    return settle(rewrite->path, trace_id, rewrite->copy, rewrite->fd,
+                  rewrite->error ? rewrite->error : await_helper(rewrite->helper));
 }
 
-void gct_begin_dropping_rings(struct gct_rewrite *rewrite, const char *path)
+static bool needs_names(const struct gct_naming *trace)
 {
-    begin_rewrite(rewrite, path, write_without_rings);
+    return trace->error == 0 && gct_may_hold_name(trace->path, GCT_EV_native_module);
 }
 
-int gct_add_symbols(const char *path, uint64_t trace_id)
+static int add_names(const struct gct_naming *trace, char copy[PATH_MAX],
+                     gct_address_space **latest)
 {
-    if (!gct_may_hold_name(path, GCT_EV_native_module))
-        return 0;
-    struct gct_rewrite rewrite;
-    begin_rewrite(&rewrite, path, write_with_names);
-    int error = gct_finish_rewrite(&rewrite, trace_id);
+    int fd = -1;
+    int error = gct_create_beside(trace->path, copy, &fd);
+    if (!error)
+        error = settle(trace->path, trace->trace_id, copy, fd,
+                       write_copy(trace->path, write_with_names, fd, latest));
     return error == NO_NAMES ? 0 : error;
+}
+
+/* The workers of a server each leave a trace, and reading a large program's debug information for
+ * every one would take seconds. So one helper names them all. */
+static _Noreturn void name_the_rest(const struct gct_naming *traces, size_t count,
+                                    struct progress *progress)
+{
+    gct_address_space *latest = NULL;
+    for (; progress->next < count; progress->next++)
+        if (needs_names(&traces[progress->next]))
+            progress->errors[progress->next] =
+                add_names(&traces[progress->next], progress->copy, &latest);
+    _exit(0);
+}
+
+/* If the helper dies, only the trace that it was working on goes without names. */
+static void run_naming_helper(const struct gct_naming *traces, size_t count,
+                              struct progress *progress)
+{
+    pid_t helper = fork_helper();
+    if (helper == 0)
+        name_the_rest(traces, count, progress);
+    int error = helper < 0 ? errno : await_helper(helper);
+    if (progress->next == count)
+        return;
+    unlink(progress->copy);
+    progress->errors[progress->next++] = error;
+}
+
+void gct_add_symbols(struct gct_naming *traces, size_t count)
+{
+    size_t size = sizeof(struct progress) + count * sizeof(int);
+    struct progress *progress =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (progress == MAP_FAILED) {
+        for (size_t i = 0; i < count; i++)
+            traces[i].error = needs_names(&traces[i]) ? ENOMEM : traces[i].error;
+        return;
+    }
+    while (progress->next < count) {
+        if (needs_names(&traces[progress->next]))
+            run_naming_helper(traces, count, progress);
+        else
+            progress->next++;
+    }
+    for (size_t i = 0; i < count; i++)
+        traces[i].error = traces[i].error ? traces[i].error : progress->errors[i];
+    munmap(progress, size);
 }

@@ -7,9 +7,15 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Adds the names of native code, if the trace has any. Returns 0 or an errno value: EBUSY if
- * the trace is still being recorded, and EBADMSG if it is damaged. */
-int gct_add_symbols(const char *path, uint64_t trace_id);
+struct gct_naming {
+    const char *path;
+    uint64_t trace_id;
+    /* 0 or an errno value: EBUSY if the trace is still being recorded, EBADMSG if it is damaged. */
+    int error;
+};
+
+/* Adds the names of native code to those traces that have such code and no error yet. */
+void gct_add_symbols(struct gct_naming *traces, size_t count);
 
 /* A copy that a helper process is making. Several may be under way at once. */
 struct gct_rewrite {

@@ -60,11 +60,20 @@ static const char *naming_problem(int error, bool is_failure_reported)
 
 static void add_all_symbols(const GList *traces, const gct_notes *notes)
 {
-    g_autoptr(GArray) problems = g_array_new(FALSE, FALSE, sizeof(struct shared_problem));
+    g_autofree struct gct_naming *namings =
+        g_new(struct gct_naming, g_list_length((GList *)traces));
+    size_t count = 0;
     for (const GList *link = traces; link; link = link->next) {
         const struct gct_run_trace *trace = link->data;
-        int error =
-            trace->is_recorded_unlocked ? EBUSY : gct_add_symbols(trace->path, trace->trace_id);
+        namings[count++] = (struct gct_naming){trace->path, trace->trace_id,
+                                               trace->is_recorded_unlocked ? EBUSY : 0};
+    }
+    gct_add_symbols(namings, count);
+    g_autoptr(GArray) problems = g_array_new(FALSE, FALSE, sizeof(struct shared_problem));
+    size_t index = 0;
+    for (const GList *link = traces; link; link = link->next) {
+        const struct gct_run_trace *trace = link->data;
+        int error = namings[index++].error;
         const char *cause =
             naming_problem(error, trace->has_failed || gct_notes_have_failure(notes));
         if (cause)
