@@ -282,11 +282,11 @@ def test_dropped_changes_are_not_put_down_to_a_lack_of_full_collections():
     assert "is missing from the trace" in notices(trace) and "--heap" not in notices(trace)
 
 
-def test_a_cut_file_has_the_live_bytes_of_its_last_whole_check():
+def test_a_damaged_file_has_the_live_bytes_of_its_last_whole_check():
     program = churn()
     program.collect(full=True, dead=program.allocate(JUNK, 2), hides=2)
     trace = program.record()
-    trace.write_bytes(trace.read_bytes()[:-1])
+    trace.write_bytes(trace.read_bytes() + b"damage")
     answer = query("survivors", trace, status=3)
     assert answer["summary"]["collections"] == 3
     kept, junk = answer["rows"]
