@@ -52,6 +52,13 @@ def test_what_an_empty_heap_still_takes_is_not_put_down_to_the_live_heap(empty_n
     assert finding.text.startswith(begins)
 
 
+@pytest.mark.parametrize("reported, is_named", [(8 * MIB, True), (80 * MIB, False)])
+def test_the_collectors_own_tables_are_not_put_down_to_the_samples(reported, is_named):
+    (finding,) = LibgcRun().repeat(3, 20 * MS, {NODE: 64}, survived=reported).findings()
+    assert (NODE in finding.text) == is_named
+    assert ("tables of its own" in finding.next_step) != is_named
+
+
 def test_recording_samples_is_not_advised_where_they_would_show_no_weak_table():
     (finding,) = LibgcRun("gc").repeat(3, 90 * MS, survived=MIB // 8).findings()
     assert "large roots" in finding.next_step and finding.command.startswith("gctrail pauses")

@@ -90,11 +90,17 @@ void gct_blame_survivors(const gct_survivors *survivors, const gct_pause_costs *
         add_survivors(&tallies, survivors, culprit->pause_class);
     /* Survivors that the trace does not name keep their part of the whole. */
     double unnamed = 0;
+    double unsampled = 0;
     for (guint i = 0; i < costs->list->len; i++) {
         const struct gct_pause_cost *cost = gct_cost_at(costs, i);
-        if (cost->pause_class == culprit->pause_class && !cost->groups)
-            unnamed += cost->usual_ns;
+        if (cost->pause_class == culprit->pause_class) {
+            unnamed += cost->unnamed_ns;
+            unsampled += cost->groups ? cost->unnamed_ns : 0;
+        }
     }
+    culprit->are_unsampled = culprit->pause_class == GCT_FULL_PAUSES && unsampled > tallies.whole;
+    if (culprit->are_unsampled)
+        g_ptr_array_set_size(tallies.all, 0);
     culprit->knows_types = tallies.whole > unnamed;
     tallies.whole += unnamed;
     finish(&tallies, culprit->share, culprit);

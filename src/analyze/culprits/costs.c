@@ -14,6 +14,9 @@
 #define NS_PER_BYTE 0.5
 #define NS_PER_WEAK_SLOT 30.0
 #define USUAL_OBJECT_BYTES 48.0
+/* A collector may count an object as twice its size, with a header besides. */
+#define MAX_ROUNDING_FACTOR 2.0
+#define MAX_HEADER_BYTES 16.0
 
 /* How many times the usual cost is plausible, on a slow machine or with many cache misses. The
  * second factor applies on top of that if a contrast shows the cost, or if every move is logged. */
@@ -79,6 +82,19 @@ static void divide_time(struct gct_pause_cost *cost)
     cost->tracing_ns = MAX((double)pause->duration_ns - cost->threads_ns - other_ns, 0);
 }
 
+static double effort_like(const struct gct_pause_cost *cost, const struct gct_kept *like,
+                          double bytes)
+{
+    return gct_effort_for(cost->pause_class, like) / like->amount.bytes * bytes;
+}
+
+/* Returns the most bytes that the collector can have counted for these survivors. */
+static double most_bytes_of(const gct_survivors *survivors, const struct gct_kept *kept)
+{
+    return MAX_ROUNDING_FACTOR * (kept->amount.bytes + gct_error_of_live(survivors, kept->amount)) +
+           MAX_HEADER_BYTES * kept->objects;
+}
+
 /* The collector's own figure for the bytes is preferred, since it is exact. The samples then only
  * say what the survivors are like. */
 static void find_survivors(const gct_survivors *survivors, struct gct_pause_cost *cost)
@@ -98,8 +114,11 @@ static void find_survivors(const gct_survivors *survivors, struct gct_pause_cost
     }
     const struct gct_kept *like =
         groups && groups->kept.amount.bytes > 0 ? &groups->kept : &usual_object;
-    cost->usual_ns =
-        gct_effort_for(cost->pause_class, like) / like->amount.bytes * cost->survived.bytes;
+    /* The collector's figure includes its own tables, which no sample stands for. */
+    double named_bytes =
+        groups ? MIN(cost->survived.bytes, most_bytes_of(survivors, &groups->kept)) : 0;
+    cost->unnamed_ns = effort_like(cost, &usual_object, cost->survived.bytes - named_bytes);
+    cost->usual_ns = effort_like(cost, like, named_bytes) + cost->unnamed_ns;
 }
 
 static double cost_of_weak_slot(const gct_pause_costs *costs)

@@ -52,6 +52,7 @@ struct gct_pause_cost {
     struct gct_amount survived;
     double usual_ns;                          /* what it usually takes to keep such survivors */
     const struct gct_pause_survivors *groups; /* NULL if the trace does not say whose they are */
+    double unnamed_ns; /* the part of `usual_ns` for survivors that are in no group */
 };
 
 typedef struct gct_pause_costs {

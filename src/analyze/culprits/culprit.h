@@ -58,7 +58,8 @@ struct gct_culprit {
     double bytes;
     struct gct_blamed blamed[GCT_MAX_BLAMED]; /* the largest share first */
     unsigned blamed_count;
-    bool knows_types; /* the trace shows whose most of the survivors are */
+    bool are_unsampled; /* the samples are complete, and yet most survivors are not among them */
+    bool knows_types;   /* the trace shows whose most of the survivors are */
 
     const struct gct_location *site;     /* or NULL */
     const struct gct_location *function; /* or NULL */

@@ -69,6 +69,11 @@ static struct gct_next_step step_to_live_heap(struct gct_finding_writer writer,
                         "The parent's trace shows what this process inherited. See what it has "
                         "added itself.",
                         "survivors", .scope = GCT_IN_WHOLE_TRACE);
+    if (culprit->are_unsampled)
+        return GCT_STEP(writer,
+                        "Look for many weak references or finalizers, which the collector keeps in "
+                        "tables of its own. See how the heap grew.",
+                        "pauses", "--top all");
     g_autoptr(GString) advice = g_string_new(
         first->are_large ? "The collector reads the whole of those large objects, so keep fewer or "
                            "smaller ones."
@@ -128,6 +133,10 @@ static void find_survivors(struct gct_finding_writer writer, enum gct_tone tone,
         GCT_SAY(finding, is_minor ? " goes with objects surviving" : " goes with the live heap");
         if (culprit->knows_types)
             GCT_SAY(finding, ", among which no type and site stands out");
+        else if (culprit->are_unsampled)
+            GCT_SAY(
+                finding,
+                ", most of which is not among the objects that the program was seen to allocate");
         else if (!is_minor && writer.invocation->context->traits.begins_after_fork)
             GCT_SAY(finding, ", which includes what the process inherited in a fork");
     }
