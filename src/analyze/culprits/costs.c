@@ -103,7 +103,7 @@ static void find_survivors(const gct_survivors *survivors, struct gct_pause_cost
         .amount.bytes = USUAL_OBJECT_BYTES, .objects = 1, .scanned_bytes = USUAL_OBJECT_BYTES};
     const struct gct_pause_details *details = gct_details_of(cost->pause);
     const struct gct_pause_survivors *groups = cost->groups =
-        survivors ? gct_survivors_of_pause(survivors, cost->pause->entry) : NULL;
+        gct_survivors_of_pause(survivors, cost->pause->entry);
     if (details->survival_source == GCT_SURVIVAL_REPORTED ||
         details->survival_source == GCT_SURVIVAL_COUNTED) {
         cost->knows_survivors = true;

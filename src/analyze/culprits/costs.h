@@ -24,7 +24,7 @@
 struct gct_pause_evidence {
     const struct gct_context *context;
     const gct_pauses *pauses;
-    const gct_survivors *survivors;            /* by site; may be NULL */
+    const gct_survivors *survivors;            /* by site */
     const struct gct_allocations *allocations; /* by type */
     const struct gct_allocations *sites;       /* by site */
     const gct_weak_tables *weak_tables;

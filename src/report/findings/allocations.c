@@ -11,7 +11,7 @@ static bool dies_young(const gct_survivors *survivors, const char *site)
 {
     double decided = 0;
     struct gct_amount survived = {0};
-    for (guint i = 0; survivors && i < survivors->groups->len; i++) {
+    for (guint i = 0; i < survivors->groups->len; i++) {
         const struct gct_survivor_group *group = survivors->groups->pdata[i];
         if (g_strcmp0(group->site, site) != 0)
             continue;

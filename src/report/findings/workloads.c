@@ -63,7 +63,7 @@ static struct gct_next_step step_to_live_heap(struct gct_finding_writer writer,
 {
     const struct gct_traits *traits = &writer.invocation->context->traits;
     const struct gct_blamed *first = &culprit->blamed[0];
-    if (traits->begins_after_fork && !culprit->knows_types && summary->survivors &&
+    if (traits->begins_after_fork && !culprit->knows_types &&
         summary->survivors->source != GCT_SURVIVORS_UNKNOWN)
         return GCT_STEP(writer,
                         "The parent's trace shows what this process inherited. See what it has "
