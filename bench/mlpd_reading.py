@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from harness import Command, Harness, unshare
 from mcs_input import compile_command, write_source
@@ -52,6 +53,23 @@ def ten_times(path: Path) -> Path:
     return longer
 
 
+def survivors_row(harness: Harness, trace: Path) -> Row:
+    """Mono's reader cannot follow objects, so the peer is `allocs`, which only adds them up."""
+    name = f"`survivors` against `allocs --by site`, on {trace.stat().st_size / 1e6:.0f} MB"
+    gctrail = harness.build / "gctrail"
+    commands: dict[str, Command] = {
+        command: [gctrail, command, trace, "--by", "site"] for command in ("survivors", "allocs")
+    }
+    seconds = interleave(
+        name,
+        harness.rounds(SLOW_ROUNDS),
+        {who: partial(harness.cpu_seconds, words) for who, words in commands.items()},
+    )
+    ours, peer = (median(seconds[who]) for who in commands)
+    megabytes = harness.peak_megabytes(commands["survivors"])
+    return Row(name, "", f"{ours:.2f} s of CPU against {peer:.2f} s, in {megabytes:.0f} MB")
+
+
 def against_mprof_report(harness: Harness) -> Iterator[Row]:
     if not shutil.which("mprof-report"):
         yield Row("Section `mlpd`", "", "it needs Mono's mprof-report", "**skipped**")
@@ -75,6 +93,7 @@ def against_mprof_report(harness: Harness) -> Iterator[Row]:
     commands = "mprof-report", "report"
     for command in commands:
         yield race(command, [], calls, "calls", 1)
+    yield survivors_row(harness, calls)
     longer = ten_times(calls)
     for command in commands:
         once, tenfold = (harness.peak_megabytes([gctrail, command, t]) for t in (calls, longer))
