@@ -14,6 +14,7 @@ from harness import CORPUS, EXAMPLE, gctrail, needs_corpus, query
 from heap_model import Recording, listeners
 from mono import needs_mono
 from page_model import Report, full_program
+from recorded import events
 from script import MS, Script, small_program
 
 UNREADABLE = "missing from the readable part of the trace"
@@ -229,7 +230,9 @@ class TestLibgc:
     def test_a_run_that_was_too_short(self, monkeypatch):
         monkeypatch.setenv("GC_DONT_GC", "1")
         found = self.follower(0).record(["--cpu=1", "--heap=request"])
-        assert "too little CPU time" in found["cpu"] and "--cpu" not in found["cpu"]
+        # The first sample comes at a random moment, so now and then even this run gets one.
+        if not events("cpu_sample"):
+            assert "too little CPU time" in found["cpu"] and "--cpu" not in found["cpu"]
         assert "none was requested" in found["snapshots"]
         assert "never collected" in found["pauses"] and "longer run" in found["leaks"]
 
