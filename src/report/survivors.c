@@ -228,6 +228,34 @@ static const char *source_word(const gct_survivors *survivors)
     return survivors->has_only_moves ? "moves" : "collector steps";
 }
 
+#define EARLIER_TEXT_ROWS 10U
+
+static void add_earlier_table(const gct_survivors *survivors, struct gct_result *result)
+{
+    static const struct gct_column columns[] = {{"live_bytes", "Live"},
+                                                {"live_error_bytes", "Error"},
+                                                GCT_TYPE_COLUMNS("Type"),
+                                                GCT_SITE_COLUMNS};
+    struct gct_table *table = gct_result_add_table(
+        result,
+        (struct gct_column){"earlier_live", "Also live, from the removed start of the trace"},
+        columns, G_N_ELEMENTS(columns));
+    table->hides_empty_columns = true;
+    table->text_rows = EARLIER_TEXT_ROWS;
+    bool has_site = gct_is_by_code(survivors->by) && survivors->has_sites;
+    for (guint i = 0; i < survivors->earlier_groups->len; i++) {
+        const struct gct_survivor_group *group = survivors->earlier_groups->pdata[i];
+        g_auto(gct_worded_site) site =
+            gct_word_site(group->code.site, has_site ? GCT_UNKNOWN_SITE : NULL, group->other_lines);
+        gct_table_add_row(
+            table, (struct gct_cell[]){
+                       bytes_cell(true, group->earlier_live.bytes),
+                       bytes_cell(true, gct_error_of_live(survivors, group->earlier_live)),
+                       GCT_TYPE_CELLS(group->type, group->site), GCT_SITE_CELLS(site, has_site)});
+    }
+    gct_table_sort(table, "live_bytes");
+}
+
 void gct_report_survivors(const gct_survivors *survivors, struct gct_result *result)
 {
     struct figures total = figures_of(survivors, &survivors->total);
@@ -244,7 +272,8 @@ void gct_report_survivors(const gct_survivors *survivors, struct gct_result *res
         {{"promoted_error_bytes", NULL}, total.promoted_error},
         {{"undecided_bytes", survivors->total.undecided.bytes > 0 ? "Undecided" : NULL},
          total.undecided},
-        {{"live_bytes", "Live"}, total.live},
+        {{"live_bytes", survivors->completeness.start_is_kept ? "Live" : "Live of those"},
+         total.live},
         {{"live_error_bytes", NULL}, total.live_error},
         {{"live_at_ns", "Live as of"},
          has_live_time ? GCT_CELL(TIME, u, survivors->live_at_ns) : GCT_NO_CELL},
@@ -257,5 +286,7 @@ void gct_report_survivors(const gct_survivors *survivors, struct gct_result *res
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
         gct_result_add_fact(result, facts[i].column.key, facts[i].column.label, facts[i].cell);
     gct_add_survivor_table(survivors, SIZE_MAX, (struct gct_column){"rows", "Survivors"}, result);
+    if (survivors->earlier_groups->len > 0)
+        add_earlier_table(survivors, result);
     gct_add_survivor_notices(survivors, result);
 }

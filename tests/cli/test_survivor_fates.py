@@ -1,5 +1,5 @@
-"""Tests the less usual fates in `survivors`: objects that wait for a finalizer, stay pinned, or all
-die before any full collection."""
+"""Tests the less usual fates in `survivors`: objects that wait for a finalizer, stay pinned, all
+die before any full collection, or were born in what a size limit has removed."""
 
 import pytest
 
@@ -55,3 +55,15 @@ def test_lifetimes_in_time():
     # They are born from 1 ms to 30 ms, and reclaimed at 43 ms.
     assert 27 * MS <= junk["median_lifetime_ns"] <= 29 * MS
     assert 39 * MS <= junk["p90_lifetime_ns"] <= 42 * MS
+
+
+@marked(mono.needs_mono)
+def test_what_was_born_before_a_size_limit_is_still_shown_as_live(exe):
+    mono.record("--limit 128K", exe("early-heap"))
+    result = query("survivors", "trace.gct")
+    assert "Product" not in [row["type"] for row in result["rows"]]
+    largest = result["summary"]["earlier_live"][0]
+    assert (largest["type"], largest["site"]) == ("Product", "EarlyHeap:Load ()")
+    assert is_near(largest, "live", 200_000 * 64)
+    # A stale word on the stack may keep one of the 3 MiB of Drafts.
+    assert all(row["live_bytes"] < 1 << 20 for row in result["summary"]["earlier_live"][1:])

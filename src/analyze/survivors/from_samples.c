@@ -27,6 +27,7 @@ struct sample {
     bool has_died;
     bool is_old;
 
+    bool is_earlier; /* a size limit has removed its birth */
     bool is_born_old;
     bool is_promoted;
     bool has_survived;
@@ -67,6 +68,11 @@ struct follower {
     GPtrArray *young;     /* those that a partial check may affect */
     GPtrArray *old;
     GArray *changes; /* of struct gct_followed_sample_fields, since the last check */
+    /* If a size limit has removed the start, these hold the samples of the latest
+     * `sample_table` until the check that follows it. */
+    bool awaits_table;
+    GArray *table; /* of struct gct_followed_sample_fields */
+    uint64_t table_index;
 
     struct gct_moment now;
     struct gct_event last_check; /* its index is 0 before the first */
@@ -106,6 +112,8 @@ static void end_life(struct follower *follower, struct sample *sample)
             (struct gct_fates){.survived = is_unseen ? fates->survived : (struct gct_amount){0},
                                .live = fates->live,
                                .unproven = fates->unproven};
+    if (sample->is_earlier)
+        gct_tally_earlier(&sample->birth, fates->live);
     gct_tally_life(tally_of(follower), &sample->birth, fates);
     if (sample->is_seen && sample->first_weight > 0)
         gct_tally_age(&sample->birth, follower->now, (double)sample->first_weight,
@@ -256,6 +264,51 @@ static struct sample *discover(struct follower *follower,
         .scale = 1,
         .followed_weight = fields->weight};
     return add_sample(follower, added, fields->born);
+}
+
+static void take_table_event(struct follower *follower, const struct gct_event *event)
+{
+    const struct gct_followed_sample_fields *fields = &event->as.followed_sample;
+    if (event->kind == GCT_EV_sample_table) {
+        follower->table_index = event->as.sample_table.index;
+        g_array_set_size(follower->table, 0);
+    } else if (event->kind == GCT_EV_followed_sample && fields->weight > 0) {
+        g_array_append_val(follower->table, *fields);
+    }
+}
+
+/* Follows the table's samples from this check on. Most of a server's live heap may be among them.
+ */
+static void adopt_table(struct follower *follower, const struct gct_event *check)
+{
+    gct_survivors *result = follower->result;
+    const struct gct_sample_check_fields *now = &check->as.sample_check;
+    for (guint i = 0; i < follower->table->len; i++) {
+        const struct gct_followed_sample_fields *fields =
+            &g_array_index(follower->table, struct gct_followed_sample_fields, i);
+        /* The table may be ahead of this check, and the changes up to it are then still to come. */
+        if ((fields->died != 0 && fields->died < now->index) || fields->born >= now->clock ||
+            g_hash_table_contains(follower->by_clock, &fields->born))
+            continue;
+        struct sample added = {.birth = gct_tally_birth(tally_of(follower), check, fields->vtable,
+                                                        fields->stack, NULL),
+                               .size = fields->size,
+                               .scale = 1,
+                               .followed_weight = fields->weight,
+                               .is_seen = true,
+                               .is_old = fields->generation != 0,
+                               .is_earlier = true,
+                               .is_promoted = fields->generation != 0,
+                               .has_survived = true};
+        added.birth.is_in_scope = false;
+        add_sample(follower, added, fields->born);
+        if (fields->weight > fields->size)
+            note_raised_weight(&result->live_resolution, fields->weight);
+    }
+    follower->awaits_table = false;
+    follower->has_every_old = !result->misses_gc_level &&
+                              !result->context->traits.begins_after_fork &&
+                              !(result->completeness.lost_families & GCT_FAMILY_BIT(ALLOC_SAMPLE));
 }
 
 /* Checks. */
@@ -411,13 +464,16 @@ static void take_check(struct follower *follower, const struct gct_event *check)
     uint64_t last_index = follower->last_check.as.sample_check.index;
     bool is_full = fields->proven != 0;
     bool touches_old = is_full;
-    if (fields->changes != follower->changes->len ||
-        (last_index > 0 && fields->index != last_index + 1)) {
+    bool has_changes = fields->changes == follower->changes->len;
+    if (!has_changes || (last_index > 0 && fields->index != last_index + 1)) {
         result->misses_changes |= last_index > 0 || fields->index == 1;
         restart(follower, check);
     } else if (last_index == 0 && fields->index > 1) {
         follower->first_clock = fields->clock;
     }
+    if (has_changes && follower->awaits_table && follower->table_index > 0 &&
+        fields->index - 1 <= follower->table_index)
+        adopt_table(follower, check);
     apply_changes(follower, check, &touches_old);
     g_array_set_size(follower->changes, 0);
     follower->now.clock = MAX(follower->now.clock, fields->clock);
@@ -465,9 +521,12 @@ static void take_event(struct follower *follower, const struct gct_event *event)
         take_space(follower, event);
     } else if (event->kind == GCT_EV_level_change) {
         take_level(follower, event->as.level_change.level);
-    } else if (event->thread == 0 || event->entry > follower->evidence->last_check) {
-        /* A `sample_table` has no thread, and adds only samples whose births are gone. */
+    } else if (event->entry > follower->evidence->last_check) {
         return;
+    } else if (event->thread == 0 || event->kind == GCT_EV_sample_table) {
+        /* The events of a `sample_table` have no thread. */
+        if (follower->awaits_table)
+            take_table_event(follower, event);
     } else if (event->kind == GCT_EV_followed_sample) {
         g_array_append_val(follower->changes, event->as.followed_sample);
     } else {
@@ -496,6 +555,7 @@ static void finish(void *state)
     g_ptr_array_unref(follower->young);
     g_ptr_array_unref(follower->old);
     g_array_unref(follower->changes);
+    g_array_unref(follower->table);
 }
 
 struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
@@ -503,8 +563,8 @@ struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
                                               enum gct_part_of_samples part)
 {
     static const enum gct_kind kinds[] = {
-        GCT_EV_alloc_sample, GCT_EV_sample_birth, GCT_EV_followed_sample,   GCT_EV_sample_check,
-        GCT_EV_level_change, GCT_EV_heap_space,   GCT_EV_heap_space_removed};
+        GCT_EV_alloc_sample, GCT_EV_sample_birth, GCT_EV_followed_sample,    GCT_EV_sample_check,
+        GCT_EV_level_change, GCT_EV_heap_space,   GCT_EV_heap_space_removed, GCT_EV_sample_table};
     const struct gct_context *context = result->context;
     bool is_whole = gct_reader_info(context->reader)->first_entry == 0 &&
                     !context->traits.begins_after_fork &&
@@ -520,6 +580,8 @@ struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
         .young = g_ptr_array_new(),
         .old = g_ptr_array_new(),
         .changes = g_array_new(FALSE, FALSE, sizeof(struct gct_followed_sample_fields)),
+        .awaits_table = gct_reader_info(context->reader)->first_entry > 0,
+        .table = g_array_new(FALSE, FALSE, sizeof(struct gct_followed_sample_fields)),
         .has_every_young = is_whole,
         .has_every_old = is_whole};
     take_level(&follower, context->traits.first_level);

@@ -68,6 +68,9 @@ struct gct_survivor_group {
     struct gct_fates fates;
     struct gct_age median_age;
     struct gct_age p90_age;
+    /* The live bytes of objects that were born in what a size limit has removed, whatever the
+     * scope. They are not in `fates`, since nothing is known of the others that were born there. */
+    struct gct_amount earlier_live;
 
     /* These two are about the minor pauses in scope, whenever the objects were born. Each pause's
      * time is divided among the groups in proportion to their bytes that survived it. A
@@ -118,8 +121,9 @@ typedef struct gct_survivors {
     /* Of struct gct_survivor_group, for those that survived a minor pause in scope, with the most
      * `minor_pause_ns` first. */
     GPtrArray *minor_groups;
-    uint64_t minor_pause_ns; /* of the minor ones among `pauses` */
-    GPtrArray *full_groups;  /* likewise for those with `kept_by_full`, in no particular order */
+    uint64_t minor_pause_ns;   /* of the minor ones among `pauses` */
+    GPtrArray *full_groups;    /* likewise for those with `kept_by_full`, in no particular order */
+    GPtrArray *earlier_groups; /* likewise for those with `earlier_live` */
 
     uint64_t collections; /* how many count for survival, in the whole trace */
     bool has_generations;

@@ -106,6 +106,7 @@ gct_survivors *gct_survivors_collect(gct_driver *driver, const struct gct_surviv
                         .pauses = g_array_new(FALSE, FALSE, sizeof(struct gct_pause_survivors)),
                         .minor_groups = g_ptr_array_new(),
                         .full_groups = g_ptr_array_new(),
+                        .earlier_groups = g_ptr_array_new(),
                         .completeness = gct_completeness_of(context),
                         .evidence = own ? own : options->evidence,
                         .own_evidence = own};
@@ -122,6 +123,7 @@ void gct_survivors_free(gct_survivors *survivors)
     g_ptr_array_unref(survivors->groups);
     g_ptr_array_unref(survivors->minor_groups);
     g_ptr_array_unref(survivors->full_groups);
+    g_ptr_array_unref(survivors->earlier_groups);
     g_array_unref(survivors->pauses);
     g_free(survivors);
 }

@@ -220,6 +220,11 @@ void gct_tally_life(gct_survivor_tally *tally, const struct gct_object_birth *bi
                                                          part->type, part->code, *fates});
 }
 
+void gct_tally_earlier(const struct gct_object_birth *birth, struct gct_amount live)
+{
+    gct_add_amount(&birth->place->part->group->shown.earlier_live, live);
+}
+
 void gct_tally_undecided(gct_survivor_tally *tally, const struct gct_object_birth *birth,
                          struct gct_amount amount)
 {
@@ -427,6 +432,8 @@ void gct_tally_finish(gct_survivor_tally *tally)
             g_ptr_array_add(result->minor_groups, shown);
         if (shown->kept_by_full.amount.bytes > 0)
             g_ptr_array_add(result->full_groups, shown);
+        if (shown->earlier_live.bytes > 0)
+            g_ptr_array_add(result->earlier_groups, shown);
     }
     g_ptr_array_sort(result->groups, compare_by_survived);
     g_ptr_array_sort(result->minor_groups, compare_by_minor_time);

@@ -40,6 +40,9 @@ void gct_tally_life(gct_survivor_tally *tally, const struct gct_object_birth *bi
 void gct_tally_age(const struct gct_object_birth *birth, struct gct_moment end, double bytes,
                    bool is_censored);
 
+/* Adds the live bytes of a sample whose birth a size limit has removed. */
+void gct_tally_earlier(const struct gct_object_birth *birth, struct gct_amount live);
+
 /* Adds an object whose fate the trace does not show. */
 void gct_tally_undecided(gct_survivor_tally *tally, const struct gct_object_birth *birth,
                          struct gct_amount amount);
