@@ -5,7 +5,7 @@ from harness import query
 from page_model import Report
 from script import MS, Script
 from test_cpu_roles import APP, RECORDER, with_modules
-from test_html_selection import in_one_browser
+from test_html_selection import assert_survivors_agree, in_one_browser
 from test_survivors import BIG, JUNK, KEPT, SNAPSHOT, Sampled
 from test_timeline import explained_program, point_at
 
@@ -135,6 +135,15 @@ def test_objects_that_no_collection_has_examined_are_not_called_dead(page):
     program.collect(full=True, cause=SNAPSHOT)
     page.report(program.record()).open("report.html", f"#since={25 * MS}")
     assert "No collection of the program's own has examined" in page.text("#survivors .equivalent")
+
+
+@in_one_browser
+def test_a_selection_knows_without_a_full_collection_that_the_dead_are_not_live(page):
+    program = Sampled()
+    program.collect(dead=program.allocate(JUNK, 20), old=program.allocate(KEPT, 20))
+    page.report(program.record()).open("report.html", f"#since={5 * MS}")
+    assert [row.get("Live") for row in page.table("survivors.rows")] == ["–", "0 B"]
+    assert_survivors_agree(page)
 
 
 def test_dropped_events_leave_a_gap():

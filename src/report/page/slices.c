@@ -127,7 +127,7 @@ static struct gct_survivor_group group_of_part(const gct_survivors *survivors,
     return (struct gct_survivor_group){.type = part->type,
                                        .site = gct_name_of(code.site),
                                        .code = code,
-                                       .fates = {.allocated = {1, 0}, .survived = {1, 0}}};
+                                       .fates = {.allocated = {1, 0}}};
 }
 
 static void add_survivors(struct gct_page_slices *page, const char *key,
