@@ -220,6 +220,16 @@ def test_a_large_weak_table_takes_the_blame_from_its_keys():
     assert EPHEMERONS in finding.follow()
 
 
+@pytest.mark.parametrize("full_pauses, is_named", [(2, False), (10, True)])
+def test_beside_a_weak_table_the_live_heap_must_take_as_much_time(full_pauses, is_named):
+    run = Run()
+    run.allocate(EPHEMERONS, 8 * MIB, size=8 * MIB)
+    run.repeat(20, 18 * MS).repeat(full_pauses, 90 * MS, {"Key": 400}, generation=1)
+    findings = run.findings()
+    assert findings.saying("large weak table")
+    assert any("Key from" in text for text in findings.texts()) == is_named
+
+
 @pytest.mark.parametrize("size, quick_pauses", [(64 * KIB, 0), (8 * MIB, 10)])
 def test_a_weak_table_that_is_small_or_gone_takes_no_blame(size, quick_pauses):
     run = Run()

@@ -294,6 +294,14 @@ def test_a_damaged_file_has_the_live_bytes_of_its_last_whole_check():
     assert junk["undecided_bytes"] == 2 * WEIGHT
 
 
+def test_checks_whose_samples_are_all_lost_to_damage_give_no_figures():
+    script = Script("level=sampled", "Mono 6.8").pause(MS, MS)
+    trace = script.emit("sample_check", 1, WEIGHT, MS, WEIGHT, 1).record()
+    trace.write_bytes(trace.read_bytes() + b"damage")
+    summary = query("survivors", trace, status=3)["summary"]
+    assert summary["allocated_bytes"] is None and summary["source"] is None
+
+
 def test_the_level_gc_gives_advice_and_no_figures():
     trace = Script("level=gc", "Mono 6.8").emit("teardown").pause(MS, MS).record()
     result = query("survivors", trace)

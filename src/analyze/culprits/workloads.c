@@ -268,6 +268,7 @@ void gct_find_workloads(const struct gct_pause_evidence *evidence, const gct_pau
 {
     struct gct_culprit culprit;
     bool has_weak_table = find_weak_table(evidence->weak_tables, costs, total_ns, &culprit);
+    double weak_table_ns = has_weak_table ? culprit.time_ns : 0;
     if (has_weak_table)
         g_array_append_val(culprits, culprit);
     for (enum gct_pause_class pause_class = 0; pause_class < GCT_PAUSE_CLASSES; pause_class++) {
@@ -275,7 +276,9 @@ void gct_find_workloads(const struct gct_pause_evidence *evidence, const gct_pau
         if (figures.work.time_ns < NOTABLE_SHARE * total_ns &&
             figures.work.longest_ns < LONG_PAUSE_NS)
             continue;
-        if (find_survivors(evidence, costs, &figures, false, &culprit)) {
+        /* A weak table's keys and arrays survive too, and are no culprit of their own. */
+        if (find_survivors(evidence, costs, &figures, false, &culprit) &&
+            culprit.time_ns >= weak_table_ns) {
             g_array_append_val(culprits, culprit);
             if (!has_weak_table && culprit.share < LEAST_PHASE_SHARE &&
                 find_phase(costs, &figures, true, &culprit))

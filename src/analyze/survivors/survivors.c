@@ -52,8 +52,11 @@ static void add_sources(gct_driver *driver, gct_survivors *result)
     const gct_survival_evidence *evidence = result->evidence;
     const struct gct_context *context = result->context;
     bool has_births = gct_joins_samples_to_births(context);
-    bool is_followed =
-        gct_trace_has(context, GCT_EV_sample_check) || gct_trace_has(context, GCT_EV_sample_birth);
+    /* A cut may leave the checks, and none of the samples that they were about. */
+    bool has_checks =
+        gct_trace_has(context, GCT_EV_sample_check) &&
+        (!result->completeness.is_damaged || gct_trace_has(context, GCT_EV_followed_sample));
+    bool is_followed = has_checks || gct_trace_has(context, GCT_EV_sample_birth);
     result->ignores_threads = is_followed && !has_births && context->scope.thread_count > 0;
     is_followed &= !result->ignores_threads;
     bool wants_objects = !(is_followed && prefers_samples(result));
