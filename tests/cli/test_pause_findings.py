@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +11,7 @@ from harness import gctrail, query
 from loops import looped
 from mlpd_model import Capture
 from script import MS, Script
+from sgen_model import Entry, Variant
 from test_check_growth import STICKY
 
 KIB, MIB, US = 1 << 10, 1 << 20, 1000
@@ -353,3 +355,19 @@ def test_the_objects_of_a_long_trace_are_followed_only_on_request(count, is_skip
         survivors = json.loads(done.stdout)["summary"]["survivors"]
         assert [row["survived_bytes"] for row in survivors] == ([] if skips else [32])
         assert (b"add --survivors" in done.stderr) == skips
+
+
+def test_a_pause_that_is_unexplained_to_save_time_offers_the_full_report():
+    variant = Variant("v2", "packed64")
+    entries = [
+        Entry("alloc", {"obj": 0x10000, "vtable": 0x500, "size": 32}),
+        Entry("world_stopping", {"timestamp": 10}),
+        Entry("collection_begin", {}),
+        Entry("collection_end", {}),
+        Entry("world_restarted", {"timestamp": 10_000_000}),
+    ]
+    ballast = variant.encode_entry(Entry("card_scan", {"start": 8, "size": 8})) * 2_000_000
+    Path("long.sgen").write_bytes(variant.encode(entries) + ballast)
+    finding = next_steps.of_summary("long.sgen").saying("has not followed the objects")
+    assert finding.command == "gctrail report long.sgen --survivors"
+    assert "has not followed" not in " ".join(finding.follow().split())

@@ -49,8 +49,8 @@ static struct gct_next_step step_to_survivors(struct gct_finding_writer writer, 
                         scope);
     }
     if (survivors->skips_objects)
-        return GCT_STEP(writer, "Find out what survives, which takes longer than this report.",
-                        "survivors", .scope = scope);
+        return GCT_STEP(writer, "Have the report follow every object, which takes longer.",
+                        "report", "--survivors", .scope = scope);
     const char *options = gct_record_options(writer.invocation->context, GCT_NEED_ALLOCATIONS);
     if (options)
         return gct_record_step(writer, RECORD_AGAIN, options);
