@@ -173,9 +173,9 @@ def test_a_weak_table_takes_the_blame_for_full_collections_too():
     assert "large weak table" in finding.text and float(finding.text.split("%")[0]) > 90
 
 
-@pytest.mark.parametrize("phases", [None, {"sweeping": 29 * MS}])
-def test_two_pauses_that_are_not_long_support_no_pattern(phases):
-    assert Run().repeat(2, 30 * MS, {"Mid": 1}, phases).findings() == []
+@pytest.mark.parametrize("phases", [None, {"sweeping": 11 * MS}])
+def test_a_few_pauses_that_are_not_long_support_no_pattern(phases):
+    assert Run().repeat(7, 12 * MS, {"Mid": 1}, phases).findings() == []
 
 
 @pytest.mark.parametrize("count, is_named", [(40_000, True), (12_000, False)])
@@ -206,6 +206,13 @@ def test_a_phase_that_dominates(phase, advice):
     (finding,) = Run().repeat(30, 10 * MS, {"Mid": 1}, {phase: 9 * MS, "tracing": MS}).findings()
     assert finding.text.startswith(f"90.0% of minor pause time (270 ms) is in the phase {phase}.")
     assert advice in finding.next_step
+
+
+@pytest.mark.parametrize("time_ns, is_named", [(10 * MS, True), (20 * MS, False)])
+def test_the_remembered_set_names_survivors_that_may_have_taken_its_time(time_ns, is_named):
+    (finding,) = Run().repeat(30, time_ns, {"Mid": 6}, {"remembered set": time_ns}).findings()
+    assert "is in the phase remembered set" in finding.text
+    assert ("384 KiB survives a pause, above all Mid from P:MakeMid" in finding.text) == is_named
 
 
 def test_one_stretched_phase_is_no_pattern():

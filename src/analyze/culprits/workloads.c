@@ -17,10 +17,13 @@
 /* On a busy machine a few pauses take many times as long as the rest. So survivors also count if
  * they explain most of the median pause, and at least this share of the time. */
 #define LEAST_DILUTED_SHARE 0.1
-/* A busy machine can stretch a pause or two, so a finding without a long pause needs more. */
-#define LEAST_REPEATS 3U
-/* It does not stretch the same phase of this many pauses in a row. */
-#define LEAST_STREAK 8U
+/* A busy machine can stretch several pauses by a few time slices each. So a finding without a long
+ * pause needs this many pauses, or this much time. */
+#define LEAST_REPEATS 8U
+#define LEAST_REPEATED_NS (100.0 * GCT_NS_PER_MS)
+/* Survivors may be behind a pause that takes this many times their usual cost, on a slow machine.
+ */
+#define SUSPECT_FACTOR 30.0
 /* Any collection takes some time. Up to these lengths, only their number needs explaining. */
 #define CHEAP_MINOR_NS (0.5 * GCT_NS_PER_MS)
 #define CHEAP_FULL_NS (2.0 * GCT_NS_PER_MS)
@@ -116,6 +119,11 @@ static bool find_survivors(const struct gct_pause_evidence *evidence, const gct_
     return true;
 }
 
+static bool is_beyond_chance(uint64_t pause_count, double time_ns)
+{
+    return pause_count >= LEAST_REPEATS || time_ns >= LEAST_REPEATED_NS;
+}
+
 struct phase_sum {
     struct gct_culprit time;
     uint64_t dominated; /* the pauses of whose work it took most */
@@ -172,14 +180,33 @@ static bool find_phase(const gct_pause_costs *costs, const struct class_figures 
         const struct phase_sum *sum = &g_array_index(sums.items, struct phase_sum, i);
         *culprit = part_of(figures, GCT_CULPRIT_PHASE, &sum->time);
         culprit->phase = sum->time.phase;
-        bool is_common = !figures->is_cheap && sum->dominated >= LEAST_REPEATS &&
+        bool is_common = !figures->is_cheap &&
+                         is_beyond_chance(sum->dominated, sum->time.time_ns) &&
                          2 * sum->dominated >= figures->all.pause_count;
         if (culprit->share >= LEAST_PHASE_SHARE &&
-            (sum->longest_streak >= LEAST_STREAK ||
+            (sum->longest_streak >= LEAST_REPEATS ||
              (!needs_streak && (is_common || culprit->longest_ns >= LONG_PAUSE_NS))))
             return true;
     }
     return false;
+}
+
+/* The scan of the remembered set also copies survivors, and the trace does not time that apart. So
+ * they are named beside the phase if most pauses have enough of them. */
+static void suspect_survivors(const gct_survivors *survivors, const gct_pause_costs *costs,
+                              struct gct_culprit *culprit)
+{
+    if (culprit->kind != GCT_CULPRIT_PHASE || culprit->pause_class != GCT_MINOR_PAUSES ||
+        gct_work_of_phase(&culprit->phase) != GCT_SCANNING_REMEMBERED_SET)
+        return;
+    uint64_t suspect_count = 0;
+    for (guint i = 0; i < costs->list->len; i++) {
+        const struct gct_pause_cost *cost = gct_cost_at(costs, i);
+        suspect_count += cost->pause_class == GCT_MINOR_PAUSES &&
+                         SUSPECT_FACTOR * cost->usual_ns >= cost->tracing_ns;
+    }
+    if (2 * suspect_count > culprit->pause_count)
+        gct_blame_survivors(survivors, costs, culprit);
 }
 
 static bool find_threads(const gct_pause_costs *costs, const struct class_figures *figures,
@@ -232,9 +259,10 @@ static bool find_gap(const struct class_figures *figures, struct gct_culprit *cu
     bool knows = figures->all.knows_survivors;
     *culprit = part_of(figures, knows ? GCT_CULPRIT_NOT_SURVIVORS : GCT_CULPRIT_UNKNOWN_SURVIVORS,
                        &figures->work);
-    bool is_long = figures->work.longest_ns >= LONG_PAUSE_NS ||
-                   (!figures->is_cheap && figures->all.pause_count >= LEAST_REPEATS &&
-                    figures->work.time_ns >= LEAST_UNEXPLAINED_NS);
+    bool is_long =
+        figures->work.longest_ns >= LONG_PAUSE_NS ||
+        (!figures->is_cheap && is_beyond_chance(figures->all.pause_count, figures->work.time_ns) &&
+         figures->work.time_ns >= LEAST_UNEXPLAINED_NS);
     return is_long && figures->tracing_ns >= 0.5 * figures->all.time_ns &&
            culprit->pause_class != GCT_PARTIAL_PAUSES &&
            figures->explained.time_ns < LEAST_DILUTED_SHARE * figures->work.time_ns;
@@ -288,8 +316,11 @@ void gct_find_workloads(const struct gct_pause_evidence *evidence, const gct_pau
         if (has_weak_table)
             continue;
         guint count_before = culprits->len;
-        if (find_phase(costs, &figures, false, &culprit) || find_threads(costs, &figures, &culprit))
+        if (find_phase(costs, &figures, false, &culprit) ||
+            find_threads(costs, &figures, &culprit)) {
+            suspect_survivors(evidence->survivors, costs, &culprit);
             g_array_append_val(culprits, culprit);
+        }
         /* With enough processors, the threads would take next to no time, and this would remain. */
         if (figures.threads_ns >= NOTABLE_SHARE * figures.all.time_ns &&
             find_survivors(evidence, costs, &figures, true, &culprit))

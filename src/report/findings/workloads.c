@@ -246,6 +246,12 @@ static void find_phase(struct gct_finding_writer writer, enum gct_tone tone,
     say_share(finding, culprit);
     GCT_SAY(finding, " is in the phase {}.", gct_text_cell(gct_describe_phase(&culprit->phase)));
     GCT_SAY(finding, phases[work].meaning ? phases[work].meaning : "");
+    if (culprit->blamed_count > 0) {
+        GCT_SAY(finding, " Those may be the cause: about {} survives a pause, above all ",
+                bytes_cell(culprit->bytes));
+        say_objects(finding, context->names, &culprit->blamed[0]);
+        GCT_SAY(finding, ".");
+    }
     if (work == GCT_TRACING)
         say_weak_handles(finding, culprit, summary);
 }
