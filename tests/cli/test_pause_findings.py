@@ -353,7 +353,7 @@ def test_our_own_time_is_shown_apart():
     assert next_steps.of_page(run.path).saying("The longest pause took 1.00 ms")
 
 
-@pytest.mark.parametrize("count, is_skipped", [(1000, False), (2_000_001, True)])
+@pytest.mark.parametrize("count, is_skipped", [(1000, False), (8_000_001, True)])
 def test_the_objects_of_a_long_trace_are_followed_only_on_request(count, is_skipped):
     collection = "begin 1; mark YOUNG; done 1; end 1; empty_space 0"
     trace = looped(STICKY, "alloc copy free mark", "{new YOUNG+32*i}" + collection, count)
@@ -373,7 +373,7 @@ def test_a_pause_that_is_unexplained_to_save_time_offers_the_full_report():
         Entry("collection_end", {}),
         Entry("world_restarted", {"timestamp": 10_000_000}),
     ]
-    ballast = variant.encode_entry(Entry("card_scan", {"start": 8, "size": 8})) * 2_000_000
+    ballast = variant.encode_entry(Entry("card_scan", {"start": 8, "size": 8})) * 8_000_000
     Path("long.sgen").write_bytes(variant.encode(entries) + ballast)
     finding = next_steps.of_summary("long.sgen").saying("has not followed the objects")
     assert finding.command == "gctrail report long.sgen --survivors"

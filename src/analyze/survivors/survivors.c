@@ -5,8 +5,10 @@
 #include "analyze/survivors/from_objects.h"
 #include "analyze/survivors/from_samples.h"
 
-/* A replay of this many entries takes a fraction of a second. */
-#define CHEAP_ENTRIES 2000000U
+/* A replay of this many entries takes about two seconds. If followed samples can stand in for it,
+ * it is worth only a fraction of that. */
+#define CHEAP_ENTRIES 8000000U
+#define CHEAP_ENTRIES_WITH_SAMPLES 2000000U
 
 static bool note_any(void *has_any, const struct gct_event *events, size_t count)
 {
@@ -25,9 +27,11 @@ bool gct_is_survival_cheap(const struct gct_context *context)
 {
     if (!gct_trace_has_alloc_events(context) && !context->traits.samples_every_allocation)
         return true;
+    uint64_t limit =
+        gct_trace_has(context, GCT_EV_sample_check) ? CHEAP_ENTRIES_WITH_SAMPLES : CHEAP_ENTRIES;
     bool is_long = false;
     gct_filter *filter = gct_filter_new();
-    gct_filter_set_entries(filter, gct_reader_info(context->reader)->first_entry + CHEAP_ENTRIES,
+    gct_filter_set_entries(filter, gct_reader_info(context->reader)->first_entry + limit,
                            UINT64_MAX);
     gct_run_pass(context,
                  (struct gct_consumer){.filter = filter, .consume = note_any, .state = &is_long});
