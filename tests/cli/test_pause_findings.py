@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import next_steps
-from harness import gctrail, query
+from harness import gctrail, not_sanitized, query
 from loops import looped
 from mlpd_model import Capture
 from script import MS, Script
@@ -353,10 +353,13 @@ def test_our_own_time_is_shown_apart():
     assert next_steps.of_page(run.path).saying("The longest pause took 1.00 ms")
 
 
+@not_sanitized
 @pytest.mark.parametrize("count, is_skipped", [(1000, False), (8_000_001, True)])
 def test_the_objects_of_a_long_trace_are_followed_only_on_request(count, is_skipped):
     collection = "begin 1; mark YOUNG; done 1; end 1; empty_space 0"
-    trace = looped(STICKY, "alloc copy free mark", "{new YOUNG+32*i}" + collection, count)
+    # Any events make a trace long, and these take less time to replay than objects would.
+    padding = "{exception_throw 0 0} new YOUNG;"
+    trace = looped(STICKY, "alloc copy free mark", padding + collection, count)
     for options, skips in ((), is_skipped), (["--survivors"], False):
         done = gctrail("report", trace, "--format", "json", *options)
         survivors = json.loads(done.stdout)["summary"]["survivors"]
