@@ -18,8 +18,7 @@
 enum gct_pause_cause {
     GCT_PAUSE_FOR_UNKNOWN,
     GCT_PAUSE_FOR_ALLOCATION,   /* a space filled up, or the heap reached its threshold */
-    GCT_PAUSE_FOR_LARGE_OBJECT, /* the same, for an object that is allocated apart from the others
-                                 */
+    GCT_PAUSE_FOR_LARGE_OBJECT, /* the same, for an object that is allocated on its own */
     GCT_PAUSE_FOR_REQUEST,      /* the program asked for a collection */
     GCT_PAUSE_FOR_SNAPSHOT,     /* the recorder asked for one, to take a snapshot */
     GCT_PAUSE_FOR_SHUTDOWN,     /* the runtime is shutting down */
