@@ -24,7 +24,7 @@ make_traces() {
     local gctrail=$build/plain/gctrail tests=("${seed_tests[@]/#/$root/tests/cli/test_}") dialect
     GCT_BUILD=$build/plain PYTHONDONTWRITEBYTECODE=1 \
         pytest-3 -q -p no:cacheprovider --basetemp tests "${tests[@]/%/.py}"
-    cp "$root"/tests/fixtures/gct/*.zst "$root"/tests/fixtures/mlpd/*.mlpd .
+    cp "$root"/tests/fixtures/{gct,culprits}/*.zst "$root"/tests/fixtures/mlpd/*.mlpd .
     record example --level objects --order exact -- "$build/plain/example-collector" --steps 300
     mcs -out:trees.exe "$root/examples/binary-trees.cs"
     record mono-heap --level objects --stacks all --heap=exit -- mono trees.exe 4

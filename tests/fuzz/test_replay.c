@@ -34,6 +34,7 @@ static void seeds_read_whole(void **state)
     try_seed(&mlpd_shape, FIXTURES "/mlpd/v11.mlpd", 2);
     try_seed(&mlpd_shape, FIXTURES "/mlpd/v17.mlpd", 0);
     try_seed(&events_shape, FIXTURES "/mlpd/v17.mlpd", 1);
+    try_seed(&events_shape, FIXTURES "/culprits/survivors.gct.zst", 2);
     g_auto(GStrv) convert =
         g_strsplit("convert|" FIXTURES "/mlpd/v17.mlpd|--to=sgen-v2|-o|v2", "|", 0);
     assert_int_equal(gct_convert_command.run(&gct_convert_command, convert), GCT_EXIT_DONE);
