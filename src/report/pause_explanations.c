@@ -4,6 +4,7 @@
 #include "analyze/pauses/groups.h"
 #include "analyze/pauses/pause_index.h"
 #include "analyze/pauses/phases.h"
+#include "base/rounding.h"
 #include "report/notice.h"
 #include "report/pause_rows.h"
 #include "report/source_cells.h"
@@ -114,11 +115,10 @@ void gct_add_minor_survivors(const gct_survivors *survivors, struct gct_result *
             continue;
         g_auto(gct_worded_site) site =
             gct_word_site(group->code.site, group->site, group->other_lines);
-        gct_table_add_row(table,
-                          (struct gct_cell[]){GCT_CELL(BYTES, u, (uint64_t)MIN(bytes, 0x1p62)),
-                                              GCT_CELL(FRACTION, f, bytes / total),
-                                              GCT_TYPE_CELLS(group->type, group->site),
-                                              GCT_SITE_CELLS(site, survivors->has_sites)});
+        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(BYTES, u, gct_rounded(bytes)),
+                                                     GCT_CELL(FRACTION, f, bytes / total),
+                                                     GCT_TYPE_CELLS(group->type, group->site),
+                                                     GCT_SITE_CELLS(site, survivors->has_sites)});
     }
     gct_table_sort(table, "survived_bytes");
     gct_table_keep_top(table, MINOR_SURVIVORS);

@@ -17,7 +17,7 @@ static const char *const class_words[GCT_PAUSE_CLASSES] = {
 
 static struct gct_cell bytes_cell(double bytes)
 {
-    return GCT_CELL(BYTES, u, (uint64_t)CLAMP(bytes, 0, 0x1p63));
+    return GCT_CELL(BYTES, u, gct_rounded(bytes));
 }
 
 /* Begins the sentence "80.0% of minor pause time (8 ms)". */
