@@ -96,7 +96,8 @@ def test_nothing_else_changes(ending, limit, monkeypatch):
     before, after = events(trace="before"), events()
     assert after[: len(before)] == before
     added = after[len(before) :]
-    assert {row["event"] for row in added} == {
+    # Whether a sample falls in inlined code is up to chance.
+    assert {row["event"] for row in added} - {"inlined_in"} == {
         "native_symbol",
         "sampled_address",
         "method_name",
