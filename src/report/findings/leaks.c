@@ -94,7 +94,7 @@ static struct gct_next_step step_after_doubt(struct gct_finding_writer writer,
 
 void gct_find_leak_verdict(struct gct_finding_writer writer, const gct_snapshot_results *results)
 {
-    static const char *const guard = "To make a build fail on a leak, run this in it.";
+    static const char *const guard = "In CI, this command fails if a leak appears.";
     const gct_leaks *leaks = results->leaks;
     g_autofree char *reason = gct_doubt_has_own_notice(leaks) ? NULL : gct_explain_verdict(results);
     if (reason) {
