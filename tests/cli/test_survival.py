@@ -172,11 +172,18 @@ def test_a_long_run_under_a_limit_and_then_a_kill(host, monkeypatch):
     assert types and not any(name.startswith("0x") for name in types)
 
 
+def timed_pauses():
+    """Leaves out what explains a pause. Later events can add to that, and a trace that has grown
+    long no longer has its objects followed."""
+    keys = "entry start_ns duration_ns stop_ns recorder_wait_ns snapshot_ns generation work".split()
+    return [[row[key] for key in keys] for row in query("pauses", "trace.gct")["rows"]]
+
+
 def test_a_trace_that_is_being_written_reads_as_a_prefix(host):
     with endless(host):
-        live = [query("pauses", "trace.gct")["rows"] for _ in range(5)]
+        live = [timed_pauses() for _ in range(5)]
         counted = summary()
-    final = query("pauses", "trace.gct")["rows"]
+    final = timed_pauses()
     assert all(rows == final[: len(rows)] for rows in live)
     assert counted["ending"] == "recording"
     again = query("grep", "trace.gct", "--since", counted["events"] - 1, "--top", 1)["rows"]
