@@ -159,14 +159,14 @@ GArray *gct_cpu_threads(const struct gct_cpu_samples *samples)
     return list_sums(sums->weights);
 }
 
-/* Returns the stack's site, and the role of its samples. */
+/* Returns the stack's site, and the role of its samples. A sample's stack is never empty. */
 static const struct gct_method *find_site(const struct gct_traits *traits,
                                           const struct gct_stack *stack, enum gct_role *role)
 {
     static const enum gct_role roles[] = {GCT_ROLE_COLLECTOR, GCT_ROLE_JIT, GCT_ROLE_RECORDER};
     const struct gct_method *site = stack->method;
     *role = GCT_ROLE_PROGRAM;
-    for (; stack->method && *role != GCT_ROLE_RECORDER; stack = stack->caller) {
+    do {
         const struct gct_method *frame = stack->method;
         if (frame->rank > site->rank)
             site = frame;
@@ -176,7 +176,8 @@ static const struct gct_method *find_site(const struct gct_traits *traits,
                 site = frame;
             }
         }
-    }
+        stack = stack->caller;
+    } while (stack->method && *role != GCT_ROLE_RECORDER);
     return site;
 }
 
