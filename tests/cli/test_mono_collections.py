@@ -149,7 +149,7 @@ def test_a_concurrent_collection_is_not_a_pause(exe):
 
 
 def test_starting_a_concurrent_collection_holds_no_moves_over(exe):
-    record("--level objects", exe("churn"), 15000)
+    record("--level objects", exe("churn"), 15000, "interrupt")
     pauses = query("pauses", "trace.gct")["rows"]
     spans = [
         (pause["entry"], following["entry"])

@@ -23,6 +23,8 @@ static class Churn {
 	// Large arrays start a concurrent collection, which a forced one must first finish.
 	static void CollectTwiceInOnePause () {
 		var kept = new object [500];
+		// These are certain to be moved by the pause that starts it.
+		for (int i = 1; i < 50; i++) kept [i] = new int [1];
 		for (int before = Collections (); Collections () == before;) kept [0] = new byte [100000];
 		for (int i = 0; i < kept.Length; i++) kept [i] = new int [i % 9];
 		GC.Collect ();
