@@ -2,6 +2,7 @@
  * difference between them; see root_ranges.h. */
 #include "root_ranges.h"
 
+#include "../common/kernel.h"
 #include "address_cache.h"
 #include "address_map.h"
 #include "buffer.h"
@@ -23,8 +24,6 @@
 
 /* The keys of static ranges start above all types, because a reader could take a key for a type. */
 #define FIRST_KEY (1ULL << 32)
-
-#define THREAD_NAME_BYTES 16
 
 /* Ranges are compared with memcmp, so this must have no padding. */
 struct range {
@@ -189,11 +188,11 @@ static void emit_thread(const struct range *stack)
     int saved = errno;
     char path[64];
     snprintf(path, sizeof path, "/proc/self/task/%" PRIu64 "/comm", stack->thread);
-    char name[THREAD_NAME_BYTES + 1] = "";
+    char name[GCT_KERNEL_NAME_BYTES + 1] = "";
     /* These are raw system calls, because open, read and close are cancellation points. */
     long file = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
     if (file >= 0) {
-        long length = syscall(SYS_read, file, name, THREAD_NAME_BYTES);
+        long length = syscall(SYS_read, file, name, GCT_KERNEL_NAME_BYTES);
         name[length > 0 ? length - 1 : 0] = '\0'; /* in place of the newline */
         syscall(SYS_close, file);
     }

@@ -4,6 +4,7 @@
  * use only the first round. */
 #include "roots.h"
 
+#include "../common/kernel.h"
 #include "address_map.h"
 #include "buffer.h"
 #include "root_ranges.h"
@@ -15,7 +16,6 @@
 #include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <time.h>
 
 /* libgc's internal structure GC_arrays holds some addresses in the heap, all within this many bytes
  * of its start. The whole structure is far larger than this in every configuration. */
@@ -42,13 +42,6 @@ static bool has_observed_library_data;
 static unsigned unknown_threads;
 static unsigned unread_stacks;
 static uint64_t scan_ns;
-
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
-}
 
 /* Whether a mark procedure has already marked this object. A procedure runs again after the mark
  * stack overflows, and several procedures may mark the same object. */
@@ -88,7 +81,7 @@ static bool is_in_arrays_head(uintptr_t slot)
 __attribute__((no_sanitize("address", "thread"))) static void
 scan(uintptr_t start, uintptr_t end, enum gct_boehm_scan_mode mode, enum gct_boehm_source source)
 {
-    uint64_t start_ns = now_ns();
+    uint64_t start_ns = gct_precise_now_ns();
     size_t first = roots.count;
     for (uintptr_t slot = first_slot(start); slot + sizeof slot <= end; slot += sizeof slot)
         add_root(slot, *(const uintptr_t *)slot,
@@ -98,7 +91,7 @@ scan(uintptr_t start, uintptr_t end, enum gct_boehm_scan_mode mode, enum gct_boe
         is_complete = false;
     for (size_t i = first; pseudo_slot && i < roots.count; i++)
         ((struct gct_boehm_root *)roots.items)[i].slot = pseudo_slot;
-    scan_ns += now_ns() - start_ns;
+    scan_ns += gct_precise_now_ns() - start_ns;
 }
 
 static bool is_in_library_of(uintptr_t address, void *member)

@@ -1,6 +1,7 @@
 /* Logs each thread when it registers with libgc and when it ends; see threads.h. */
 #include "threads.h"
 
+#include "../common/kernel.h"
 #include "signal_stack.h"
 #include "thread_stacks.h"
 
@@ -13,8 +14,6 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#define THREAD_NAME_BYTES 16
-
 static _Atomic unsigned threads_seen;
 static _Atomic unsigned threads_starting;
 static bool wants_stacks;
@@ -24,7 +23,7 @@ static GCT_BOEHM_THREAD_LOCAL bool is_known;
 
 static void emit_name(void)
 {
-    char name[THREAD_NAME_BYTES] = "";
+    char name[GCT_KERNEL_NAME_BYTES] = "";
     if (prctl(PR_GET_NAME, name) == 0)
         gct_emit_thread_name(gct_thread_id(), name);
 }

@@ -2,6 +2,7 @@
 #include "slowest_thread.h"
 
 #include "base/units.h"
+#include "kernel.h"
 
 #include <gctrail/record.h>
 
@@ -10,7 +11,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/prctl.h>
-#include <time.h>
 
 /* A shorter delay is the ordinary cost of waking a thread. */
 #define NOTABLE_DELAY_NS GCT_NS_PER_MS
@@ -20,12 +20,11 @@
 #define MAX_STOP_PER_DELAY 3U
 
 #define ANSWERS 16U
-#define THREAD_NAME_BYTES 16U
 
 /* Several threads may answer at once, so each late one fills in a slot of its own. */
 static struct answer {
     uint64_t thread;
-    char name[THREAD_NAME_BYTES];
+    char name[GCT_KERNEL_NAME_BYTES];
 } answers[ANSWERS];
 static _Atomic unsigned answer_count;
 
@@ -36,13 +35,6 @@ static sem_t *_Atomic awaited; /* NULL unless a round's wait has begun */
 static _Atomic uint64_t round_start_ns;
 static __thread uint64_t stop_start_ns __attribute__((tls_model("initial-exec")));
 
-static uint64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * GCT_NS_PER_S + (uint64_t)now.tv_nsec;
-}
-
 static bool is_stopping_thread(void)
 {
     return stop_start_ns != 0;
@@ -52,7 +44,7 @@ static void note_wait(sem_t *semaphore)
 {
     if (!is_stopping_thread() || awaited == semaphore)
         return;
-    round_start_ns = now_ns();
+    round_start_ns = gct_precise_now_ns();
     awaited = semaphore;
 }
 
@@ -60,7 +52,7 @@ static void note_wait(sem_t *semaphore)
 static __attribute__((noinline)) void note_answer(void)
 {
     uint64_t start_ns = round_start_ns;
-    uint64_t delay_ns = now_ns() - start_ns;
+    uint64_t delay_ns = gct_precise_now_ns() - start_ns;
     uint64_t before = slowest;
     if (delay_ns < NOTABLE_DELAY_NS || delay_ns <= before / ANSWERS)
         return;
@@ -101,7 +93,7 @@ static int on_pthread_kill(pthread_t thread, int signal)
 void gct_begin_stop(void)
 {
     slowest = 0;
-    stop_start_ns = now_ns();
+    stop_start_ns = gct_precise_now_ns();
 }
 
 void gct_end_stop(void)
@@ -109,7 +101,7 @@ void gct_end_stop(void)
     awaited = NULL;
     uint64_t found = slowest;
     if (is_stopping_thread() && found != 0 &&
-        found / ANSWERS * MAX_STOP_PER_DELAY >= now_ns() - stop_start_ns)
+        found / ANSWERS * MAX_STOP_PER_DELAY >= gct_precise_now_ns() - stop_start_ns)
         gct_emit_slowest_thread(answers[found % ANSWERS].thread, answers[found % ANSWERS].name);
     stop_start_ns = 0;
 }

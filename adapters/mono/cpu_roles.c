@@ -5,13 +5,13 @@
  * skip an end. So each thread has a stack of open tasks, and an end is matched by its method. */
 #include "cpu_roles.h"
 
+#include "../common/kernel.h"
 #include <mono/metadata/appdomain.h>
 #include <string.h>
 #include <sys/prctl.h>
 
 #define MAX_TASKS 8U
 #define WORKER_NAME "SGen worker"
-#define THREAD_NAME_BYTES 16
 
 struct task {
     MonoMethod *method;
@@ -102,7 +102,7 @@ void gct_mono_watch_cpu_roles(MonoProfilerHandle handle)
 /* Mono raises no event for its workers, but they name themselves, and are in no domain. */
 void gct_mono_recognise_worker(struct gct_frames *frames)
 {
-    char name[THREAD_NAME_BYTES] = "";
+    char name[GCT_KERNEL_NAME_BYTES] = "";
     if (!is_worker && !mono_domain_get() && prctl(PR_GET_NAME, name) == 0 &&
         strcmp(name, WORKER_NAME) == 0) {
         is_worker = true;

@@ -8,6 +8,7 @@
  * asks for it, that pause gets the cause and the stack of the one that started the collection. */
 #include "pause_causes.h"
 
+#include "../common/kernel.h"
 #include "collector_lock.h"
 #include "detach.h"
 #include "module.h"
@@ -19,8 +20,6 @@
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/prctl.h>
-
-#define THREAD_NAME_BYTES 16
 
 /* The calling thread's latest pause. */
 static __thread struct pause {
@@ -61,7 +60,7 @@ void gct_mono_causes_note_shutdown(void)
 /* Mono starts a thread for each unload, and collects there before it raises any event. */
 static bool is_unloading_domain(void)
 {
-    char name[THREAD_NAME_BYTES] = "";
+    char name[GCT_KERNEL_NAME_BYTES] = "";
     return prctl(PR_GET_NAME, name) == 0 && strcmp(name, "Domain unloader") == 0;
 }
 
