@@ -10,7 +10,7 @@ cd "$(dirname "$0")/.."
 readers='read read/gct read/sgen read/mlpd'
 for_analyses='base event trace'
 analyses='analyze/pauses analyze/profile analyze/profile/weights analyze/lifetimes analyze/heap
-    analyze/survivors analyze/slices analyze/culprits
+    analyze/survivors analyze/slices analyze/culprits analyze/live
     analyze/search analyze/replay/model analyze/replay/check analyze/replay/life'
 check='analyze/replay/check'
 for_rules="$for_analyses analyze/replay/model $check"
@@ -45,6 +45,8 @@ declare -A allowed=(
     [src/analyze/survivors]="$for_analyses analyze/pauses analyze/profile analyze/replay/model"
     [src/analyze/culprits]="$for_analyses analyze/pauses analyze/profile analyze/survivors"
     [src/analyze/slices]="$for_analyses analyze/pauses analyze/profile analyze/survivors"
+    [src/analyze/live]="$for_analyses analyze/pauses analyze/profile analyze/lifetimes
+        analyze/survivors"
     [src/analyze/search]=$for_analyses
     [src/analyze/replay/model]=$for_analyses
     [src/analyze/replay/check]="$for_rules $check/steps $check/barriers $check/references
