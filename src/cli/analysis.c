@@ -9,7 +9,11 @@
 #include "report/notice.h"
 #include "runtime/runtime.h"
 
+#include <string.h>
+
 #define DEFAULT_TEXT_ROWS 20
+#define DEFAULT_JOBS 2
+#define MAX_JOBS 64
 
 static bool set_format(gct_analysis *analysis, const char *name)
 {
@@ -28,6 +32,15 @@ static bool set_top(gct_analysis *analysis, const char *text)
     analysis->top = UINT64_MAX;
     return !text || g_ascii_strcasecmp(text, "all") == 0 || gct_parse_count(text, &analysis->top) ||
            gct_refuse(analysis->command, "--top takes a number or all, not \"%s\"", text);
+}
+
+static bool set_jobs(gct_analysis *analysis, const char *text)
+{
+    uint64_t jobs = DEFAULT_JOBS;
+    bool is_valid = !text || (gct_parse_count(text, &jobs) && jobs >= 1 && jobs <= MAX_JOBS);
+    analysis->jobs = (unsigned)jobs;
+    return is_valid || gct_refuse(analysis->command,
+                                  "--jobs takes a number from 1 to %d, not \"%s\"", MAX_JOBS, text);
 }
 
 static bool set_bound(const gct_analysis *analysis, const char *option, const char *text,
@@ -57,6 +70,10 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
     g_autofree char *top = NULL;
     g_autofree char *since = NULL;
     g_autofree char *until = NULL;
+    g_autofree char *jobs = NULL;
+    const GOptionEntry for_many[] = {
+        GCT_OPTION("jobs", 'j', &jobs, "N", "Read N traces at a time (default: 2)"),
+        G_OPTION_ENTRY_NULL};
     const GOptionEntry for_tables[] = {
         GCT_OPTION("format", 0, &format, "text|json|csv", "How to print the result"),
         GCT_OPTION("top", 0, &top, "N|all", "Print only N rows"), G_OPTION_ENTRY_NULL};
@@ -78,6 +95,8 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
     if (!analysis->prints_no_table)
         g_option_context_add_main_entries(options, for_tables, NULL);
     g_option_context_add_main_entries(options, common, NULL);
+    if (analysis->takes_many)
+        g_option_context_add_main_entries(options, for_many, NULL);
     analysis->command = command;
     analysis->arguments = gct_options_parse(command, options, arguments);
     if (!analysis->arguments)
@@ -85,11 +104,37 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
     guint count = g_strv_length(analysis->arguments);
     if (count == 0)
         return gct_refuse(command, "name a trace, or - for standard input");
-    if (count - 1 > max_more)
+    if (!analysis->takes_many && count - 1 > max_more)
         return gct_refuse(command, "unexpected argument \"%s\"", analysis->arguments[max_more + 1]);
     return set_format(analysis, format) && set_top(analysis, top) &&
-           set_scope(analysis, since, until) &&
+           set_scope(analysis, since, until) && set_jobs(analysis, jobs) &&
            (!analysis->needs_all_threads || gct_analysis_needs_all_threads(analysis));
+}
+
+bool gct_parse_grouping(gct_analysis *analysis, char **values, const char *const *words,
+                        unsigned *index)
+{
+    unsigned count = g_strv_length((char **)words);
+    g_autofree const char **choices = g_new0(const char *, count + 2);
+    memcpy((void *)choices, (const void *)words, count * sizeof *words);
+    choices[count] = "process";
+    for (; values && *values; values++) {
+        g_auto(GStrv) list = g_strsplit(**values ? *values : " ", ",", 0);
+        bool has_grouping = false;
+        for (char **word = list; *word; word++) {
+            unsigned found = 0;
+            if (!gct_parse_keyword(analysis->command, "--by", g_strstrip(*word), choices, &found))
+                return false;
+            if (found < count && has_grouping && found != *index)
+                return gct_refuse(analysis->command,
+                                  "--by can combine only process with another word, not \"%s\"",
+                                  *values);
+            analysis->by_process |= found == count;
+            has_grouping |= found < count;
+            *index = found < count ? found : *index;
+        }
+    }
+    return true;
 }
 
 bool gct_analysis_needs_all_threads(const gct_analysis *analysis)

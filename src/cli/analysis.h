@@ -21,15 +21,18 @@
 
 typedef struct {
     const struct gct_command *command;
-    /* A command may set these two before parsing. */
+    /* A command may set these before parsing. */
     bool prints_no_table;   /* only notices are printed, so there is no --format and no --top */
     bool needs_all_threads; /* the command refuses --thread */
+    bool takes_many;        /* every argument is a trace or a folder; see many_traces.h */
 
     char **arguments; /* the arguments that are not options; the first is the trace */
     char **threads;
     char **skipped_frames;
     GArray *thread_ids;
     struct gct_trace_choice choice;
+    bool by_process;
+    unsigned jobs; /* how many traces are read at a time */
     bool scope_is_empty;
     bool top_given;
     uint64_t top;
@@ -44,6 +47,16 @@ typedef struct {
  * the trace's path and then up to `max_more` further arguments. */
 bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *command,
                         const GOptionEntry *own, char **arguments, unsigned max_more);
+
+/* The option --by of a command that takes many traces. `target` points to a list of strings. */
+#define GCT_GROUPING_OPTION(target, words, meaning) \
+    GCT_REPEATED_OPTION("by", 0, target, words, meaning)
+
+/* Reads the values of --by, each of which may be a list with commas. The word "process" sets
+ * `by_process`. Any other must be in `words`, which ends with NULL, and *index is set to its place.
+ * If there is no such word, *index keeps its value. */
+bool gct_parse_grouping(gct_analysis *analysis, char **values, const char *const *words,
+                        unsigned *index);
 
 /* Refuses --thread, for an analysis that would be wrong with the events of only some threads. */
 bool gct_analysis_needs_all_threads(const gct_analysis *analysis);

@@ -21,6 +21,7 @@ static void free_table(void *data)
     if (table->deferred)
         g_clear_pointer(&table->deferred->owner, gct_result_free);
     g_free(table->deferred);
+    g_free(table->leading_cells);
     g_free(table);
 }
 
@@ -93,9 +94,31 @@ struct gct_table *gct_result_add_table(struct gct_result *result, struct gct_col
 void gct_table_add_row(struct gct_table *table, const struct gct_cell *cells)
 {
     for (size_t i = 0; i < table->column_count; i++) {
-        struct gct_cell cell = owned(table->owner, cells[i]);
+        struct gct_cell cell =
+            owned(table->owner, i < table->leading_count ? table->leading_cells[i]
+                                                         : cells[i - table->leading_count]);
         g_array_append_val(table->cells, cell);
     }
+}
+
+void gct_table_add_leading_columns(struct gct_table *table, const struct gct_column *columns,
+                                   size_t count)
+{
+    assert(table->cells->len == 0 && table->leading_count == 0 && count < 64);
+    struct gct_column *all = g_new(struct gct_column, count + table->column_count);
+    memcpy(all, columns, count * sizeof *all);
+    memcpy(all + count, table->columns, table->column_count * sizeof *all);
+    g_ptr_array_add(table->owner->lists, all);
+    table->columns = all;
+    table->column_count += count;
+    table->hidden_columns <<= count;
+    table->leading_cells = g_new0(struct gct_cell, count);
+    table->leading_count = count;
+}
+
+void gct_table_set_leading_cells(struct gct_table *table, const struct gct_cell *cells)
+{
+    memcpy(table->leading_cells, cells, table->leading_count * sizeof *cells);
 }
 
 void gct_table_defer_rows(struct gct_table *table, size_t count,

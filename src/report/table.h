@@ -95,7 +95,10 @@ struct gct_table {
      * other texts as paragraphs, and this column on one line, so that it can be copied. */
     const char *command_key;
     struct gct_result *owner;
-    struct gct_deferred_rows *deferred; /* private */
+    /* These are private. */
+    struct gct_deferred_rows *deferred;
+    struct gct_cell *leading_cells;
+    size_t leading_count;
 };
 
 struct gct_result {
@@ -119,6 +122,13 @@ struct gct_table *gct_result_add_table(struct gct_result *result, struct gct_col
                                        const struct gct_column *columns, size_t column_count);
 
 void gct_table_add_row(struct gct_table *table, const struct gct_cell *cells);
+
+/* Puts more columns before those of a table that has no rows yet. gct_table_add_row still takes the
+ * cells of the other columns, and fills these from the last gct_table_set_leading_cells. The texts
+ * of those cells must last until the rows have been added. */
+void gct_table_add_leading_columns(struct gct_table *table, const struct gct_column *columns,
+                                   size_t count);
+void gct_table_set_leading_cells(struct gct_table *table, const struct gct_cell *cells);
 
 /* For a table that may have millions of rows, and is written as JSON or CSV. The table gets only
  * its first rows now, and the presenter asks for the others with gct_table_next_rows. `add_row`

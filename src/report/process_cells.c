@@ -1,0 +1,31 @@
+/* Adds the columns of a process to a table; see process_cells.h. */
+#include "report/process_cells.h"
+
+void gct_add_process_columns(struct gct_table *table, const GPtrArray *processes)
+{
+    static const struct gct_column columns[] = {GCT_PROCESS_COLUMNS};
+    gct_table_add_leading_columns(table, columns, G_N_ELEMENTS(columns));
+    gct_hide_idle_process_columns(table, processes);
+}
+
+void gct_set_row_process(struct gct_table *table, const struct gct_process *process)
+{
+    gct_table_set_leading_cells(table, (struct gct_cell[]){GCT_PROCESS_CELLS(process)});
+}
+
+void gct_hide_idle_process_columns(struct gct_table *table, const GPtrArray *processes)
+{
+    const char *host = NULL;
+    bool has_several_hosts = false;
+    bool has_pid = false;
+    for (guint i = 0; i < processes->len; i++) {
+        const struct gct_process *process = processes->pdata[i];
+        has_several_hosts |= host && process->host && !g_str_equal(host, process->host);
+        host = host ? host : process->host;
+        has_pid |= process->pid != 0;
+    }
+    if (!has_several_hosts)
+        gct_table_hide_column(table, "host");
+    if (!has_pid)
+        gct_table_hide_column(table, "pid");
+}
