@@ -1,26 +1,9 @@
 /* The `pauses` command, which shows when the collector stopped the program. */
 #include "report/pauses.h"
 
-#include "analyze/profile/pause_triggers.h"
-#include "analyze/survivors/pause_survival.h"
-#include "analyze/survivors/survivors.h"
+#include "analyze/survivors/explained_pauses.h"
 #include "cli/analysis.h"
 #include "report/notice.h"
-
-static bool lacks_survivors(const gct_pauses *pauses)
-{
-    for (guint i = 0; i < pauses->list->len; i++)
-        if (gct_details_of(gct_pause_at(pauses->list, i))->survival_source == GCT_SURVIVAL_UNKNOWN)
-            return true;
-    return false;
-}
-
-static gct_survivors *collect_survivors(gct_driver *driver, const gct_survival_evidence *evidence,
-                                        enum gct_allocs_by by)
-{
-    return gct_survivors_collect(driver,
-                                 &(struct gct_survivor_options){.by = by, .evidence = evidence});
-}
 
 static int run(const struct gct_command *command, char **arguments)
 {
@@ -32,28 +15,16 @@ static int run(const struct gct_command *command, char **arguments)
     g_auto(gct_analysis) analysis = {0};
     if (!gct_analysis_parse(&analysis, command, own, arguments, 0) || !gct_analysis_open(&analysis))
         return GCT_EXIT_UNUSABLE;
-    g_autoptr(gct_pauses) pauses = gct_pauses_collect(analysis.driver);
-    gct_pause_triggers_collect(analysis.driver, pauses);
-    g_autoptr(gct_survival_evidence) evidence = NULL;
-    g_autoptr(gct_survivors) survivors = NULL;
-    g_autoptr(gct_survivors) by_type = NULL;
-    bool has_survival = gct_may_show_survival(&analysis.context);
-    if (has_survival && (follows_objects || gct_is_survival_cheap(&analysis.context))) {
-        evidence = gct_survival_evidence_collect(analysis.driver, pauses, false);
-        gct_driver_step(analysis.driver);
-        survivors = collect_survivors(analysis.driver, evidence, GCT_ALLOCS_BY_SITE);
-        if (gct_may_be_exact_by_type(survivors))
-            by_type = collect_survivors(analysis.driver, evidence, GCT_ALLOCS_BY_TYPE);
-        gct_pause_survival_collect(analysis.driver, pauses, by_type ? by_type : survivors);
-    }
-    gct_driver_run(analysis.driver);
+    g_autoptr(gct_explained_pauses) explained =
+        gct_find_explained_pauses(analysis.driver, follows_objects);
+    const gct_pauses *pauses = explained->pauses;
     bool is_text = analysis.presenter == &gct_text_presenter;
     struct gct_pause_report_options options = {.most_rows = gct_analysis_most_rows(&analysis),
-                                               .survivors = survivors,
+                                               .survivors = explained->survivors,
                                                .is_narrow = is_text,
                                                .defers_rows = !is_text};
     gct_report_pauses(&analysis.context, pauses, options, analysis.result);
-    if (has_survival && !survivors && lacks_survivors(pauses))
+    if (explained->skips_survivors)
         GCT_ADD_NOTICE(analysis.result, SURVIVORS_SKIPPED);
     return gct_analysis_show(&analysis, pauses->completeness, GCT_EXIT_DONE);
 }
