@@ -163,10 +163,11 @@ static void fold_generated_code(gct_locations *locations, struct gct_location *l
     g_autofree char *written =
         naming->find_written_method ? naming->find_written_method(location->name) : NULL;
     if (written) {
-        const char *full_name =
-            g_hash_table_lookup(locations->full_names, stem_of(locations, written));
-        location->name = location->function =
-            full_name ? full_name : g_string_chunk_insert_const(locations->texts, written);
+        const char *stem = stem_of(locations, written);
+        const char *full_name = g_hash_table_lookup(locations->full_names, stem);
+        location->written = g_string_chunk_insert_const(locations->texts, written);
+        location->name = location->function = full_name ? full_name : location->written;
+        location->has_overloads = !full_name && g_hash_table_contains(locations->full_names, stem);
         location->is_generated = true;
     }
     if (naming->is_plumbing && naming->is_plumbing(location->name))

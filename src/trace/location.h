@@ -24,6 +24,10 @@ struct gct_location {
     /* The compiler has moved this part of `function` into a method of its own, as it does with a
      * lambda or with the body of an async method. */
     bool is_generated;
+    /* For generated code, `written` is its method's name without parameters. That is also its
+     * `function` if the trace does not name the method, or names several that it could be. */
+    bool has_overloads;
+    const char *written;
     /* This plumbing resumes an async method. The frames beyond it are those of whatever completed
      * the awaited task, which did not call the method, so a stack ends here. */
     bool ends_stack;
