@@ -44,7 +44,7 @@ static bool segment_fits(const struct gct_preamble *preamble, uint32_t index)
     return fits;
 }
 
-static bool is_plausible(const struct gct_preamble *preamble)
+bool gct_preamble_is_plausible(const struct gct_preamble *preamble)
 {
     bool plausible = preamble->state >= GCT_FILE_OPEN && preamble->state <= GCT_FILE_DISCARDING &&
                      preamble->length >= GCT_FIRST_CHUNK_OFFSET && preamble->length <= INT64_MAX &&
@@ -75,7 +75,7 @@ static bool read_preamble(struct gct_header *header, struct gct_trace *trace,
         bool intact = gct_preamble_is_intact(&copies[i]);
         if (intact && copies[i].version != GCT_FORMAT_VERSION)
             return gct_fail_at(error, GCT_ERR_VERSION, 0);
-        if (intact && is_plausible(&copies[i])) {
+        if (intact && gct_preamble_is_plausible(&copies[i])) {
             header->preamble = copies[i];
             header->has_preamble = true;
         } else {
