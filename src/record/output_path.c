@@ -75,7 +75,7 @@ int gct_create_beside(const char *path, char temporary[PATH_MAX], int *fd)
     return EBUSY;
 }
 
-static bool is_temporary_name(const char *name)
+bool gct_is_temporary_name(const char *name)
 {
     if (strncmp(name, TEMPORARY_PREFIX, strlen(TEMPORARY_PREFIX)) != 0)
         return false;
@@ -87,7 +87,7 @@ static bool is_temporary_name(const char *name)
 static void remove_if_abandoned(int folder, const char *name, void *unused)
 {
     (void)unused;
-    int fd = is_temporary_name(name)
+    int fd = gct_is_temporary_name(name)
                  ? openat(folder, name, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW | O_NOCTTY)
                  : -1;
     if (fd < 0)

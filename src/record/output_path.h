@@ -30,6 +30,9 @@ bool gct_is_further_trace_name(const char *wanted, const char *name);
  * until it is renamed or removed: without the lock it counts as abandoned. */
 int gct_create_beside(const char *path, char temporary[PATH_MAX], int *fd);
 
+/* Returns whether `name`, which has no folder, is one that gct_create_beside gives. */
+bool gct_is_temporary_name(const char *name);
+
 /* Removes the temporary files that killed processes have left in the folder of `path`. */
 void gct_remove_abandoned_beside(const char *path);
 
