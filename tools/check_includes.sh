@@ -68,7 +68,7 @@ declare -A allowed=(
     [src/output/export]="$for_analyses $analyses report report/timeline output"
     [src/cli]="$for_analyses container control record $readers symbols runtime $analyses $reports
         $outputs"
-    [src/cli/record]='base event container control record read read/gct symbols cli'
+    [src/cli/record]='base event container control record read read/gct symbols trace report cli'
     [src/compat/mprof]="$for_analyses read/mlpd record runtime $analyses report output cli"
     [src/compat/sgen_grep]="$for_analyses read read/sgen runtime report output cli"
     [src]='cli compat/mprof compat/sgen_grep'

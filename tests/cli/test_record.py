@@ -1,13 +1,17 @@
 """Tests the options, the output file and the messages of `gctrail record`."""
 
 import os
+import re
+import shlex
 import shutil
 import stat
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLE, GCTRAIL, gctrail, query
+from boehm import needs_boehm
+from harness import EXAMPLE, GCTRAIL, gctrail, marked, query
 
 PROGRAM = [EXAMPLE, "--threads", 1, "--steps", 200]
 
@@ -179,9 +183,36 @@ def test_many_processes_are_listed():
     done = gctrail("record", "--", "sh", "-c", 'for i in $(seq 13); do "$@"; done', "sh", *PROGRAM)
     assert len(os.listdir()) == 13
     lines = done.stderr.decode().splitlines()
-    assert lines[0] == "gctrail: recorded trace.gct" and "2 more" in lines[-1]
-    pids = [int(line.split(".")[-2]) for line in lines[1:-1]]
+    assert lines[0] == f"gctrail: recorded trace.gct ({EXAMPLE} --threads 1 --steps 200)"
+    pids = [int(re.search(r"trace\.(\d+)\.gct ", line)[1]) for line in lines[1:-1]]
     assert len(pids) == 10 and pids == sorted(pids)
+    assert "2 more" in lines[-1]
+    advice = shlex.split(lines[-1].split(" run gctrail ")[1])
+    assert len(query(*advice)["rows"]) == 13
+
+
+@marked(needs_boehm)
+@pytest.mark.parametrize(
+    "arguments, shown",
+    [
+        (["--shard", "7"], "--shard 7"),
+        (["\x1b[2J", "é"], "\\u001b[2J é"),
+        (["é" * 200], "é" * 146 + "..."),
+        (["--Password", "hunter2"], "..."),
+        (["Server=db;Pwd=hunter2"], "..."),
+        (["postgres://app:hunter2@db/shop"], "..."),
+    ],
+    ids=["plain", "control", "long", "option", "connection", "url"],
+)
+def test_the_list_has_each_command_but_no_credential(arguments, shown):
+    Path("forks.c").write_text(
+        "#include <gc.h>\n#include <sys/wait.h>\n#include <unistd.h>\n"
+        "int main(void) { GC_INIT(); GC_gcollect(); fork(); GC_gcollect(); wait(0); }"
+    )
+    subprocess.run(["cc", "forks.c", "-lgc", "-o", "auth-server"], check=True)
+    first, child = gctrail("record", "./auth-server", *arguments).stderr.decode().splitlines()
+    assert first == f"gctrail: recorded trace.gct (./auth-server {shown})"
+    assert child.endswith(f".gct (./auth-server {shown}, forked from {summary()['pid']})")
 
 
 def test_a_link_is_followed():

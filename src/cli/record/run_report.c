@@ -5,27 +5,16 @@
 #include "cli/command.h"
 #include "cli/record/adapters.h"
 #include "cli/record/background.h"
+#include "cli/record/listing.h"
 #include "cli/record/rewrite.h"
 #include "record/notify.h"
 #include "record/output_path.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#define MAX_TRACES_LISTED 10U
 #define STILL_RUNNING "its process is still running in the background"
-
-/* Puts the main trace first and then those of crashes, so that a shortened list still has them. */
-static int compare_for_listing(const void *left, const void *right)
-{
-    const struct gct_run_trace *a = left;
-    const struct gct_run_trace *b = right;
-    int rank_a = 2 * a->is_output + (a->outcome == GCT_OUTCOME_CRASH);
-    int rank_b = 2 * b->is_output + (b->outcome == GCT_OUTCOME_CRASH);
-    return rank_a != rank_b ? rank_b - rank_a : strverscmp(a->path, b->path);
-}
 
 /* A problem that several traces have. */
 struct shared_problem {
@@ -90,39 +79,6 @@ static void add_all_symbols(const GList *traces, const gct_notes *notes)
     }
 }
 
-static char *describe_crash(int wait_status)
-{
-    if (!WIFSIGNALED(wait_status))
-        return wait_status == 0
-                   ? g_strdup("crashed")
-                   : g_strdup_printf("ended abruptly, with status %d", WEXITSTATUS(wait_status));
-    const char *name = sigabbrev_np(WTERMSIG(wait_status));
-    return name ? g_strconcat("was killed by SIG", name, NULL)
-                : g_strdup_printf("was killed by signal %d", WTERMSIG(wait_status));
-}
-
-static void list_traces(const GList *traces, const char *output)
-{
-    unsigned further = 0;
-    for (const GList *link = traces; link; link = link->next) {
-        const struct gct_run_trace *trace = link->data;
-        const char *path = trace->is_output ? output : trace->path;
-        further += !trace->is_output;
-        if (further > MAX_TRACES_LISTED)
-            continue;
-        if (trace->outcome == GCT_OUTCOME_CRASH) {
-            g_autofree char *ending = describe_crash(trace->wait_status);
-            gct_tell("recorded %s, whose process %s; a later run will keep this trace under a name "
-                     "of its own",
-                     path, ending);
-        } else if (!trace->is_output || traces->next || isatty(STDERR_FILENO)) {
-            gct_tell("recorded %s", path);
-        }
-    }
-    if (further > MAX_TRACES_LISTED)
-        gct_tell("and %u more traces beside them", further - MAX_TRACES_LISTED);
-}
-
 /* Says why there is no trace. Returns true if a background process may still write one. */
 static bool explain_no_trace(const gct_notes *notes, const char *output, const char *program)
 {
@@ -159,9 +115,9 @@ static void mention_daemon(const GList *traces, const gct_notes *notes, const ch
 void gct_report_run(gct_run_traces *traces, const gct_notes *notes, const char *output,
                     const char *program)
 {
-    g_autoptr(GList) remaining = g_list_sort(gct_run_traces_finish(traces), compare_for_listing);
+    g_autoptr(GList) remaining = g_list_sort(gct_run_traces_finish(traces), gct_compare_for_listing);
     add_all_symbols(remaining, notes);
-    list_traces(remaining, output);
+    gct_list_traces(remaining, output);
     if (remaining)
         mention_daemon(remaining, notes, output);
     bool has_output = remaining ? ((const struct gct_run_trace *)remaining->data)->is_output
