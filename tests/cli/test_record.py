@@ -278,3 +278,12 @@ def test_a_redirected_stream_is_not_replaced(stream):
     with open("data", "a+b") as file:
         record("-o", "data", status=2, **{stream: file})
     assert Path("data").read_bytes().startswith(b"precious")
+
+
+@pytest.mark.parametrize("owner", ["$$", "1"], ids=["ours", "another's"])
+def test_systemds_sockets_and_watchdog_reach_the_program(owner):
+    manager = f'export LISTEN_PID={owner} WATCHDOG_PID={owner} LISTEN_PIDFDID=77; exec "$@"'
+    service = "echo $$ $LISTEN_PID $WATCHDOG_PID ${LISTEN_PIDFDID-unset}"
+    command = ["sh", "-c", manager, "sh", GCTRAIL, "record", "--", "sh", "-c", service]
+    pid, *seen = subprocess.check_output(command, text=True).split()
+    assert seen == ([pid, pid, "unset"] if owner == "$$" else ["1", "1", "77"])

@@ -27,6 +27,23 @@ struct inherited {
     struct sigaction on_child;
 };
 
+/* systemd names the process for which its sockets and its watchdog are meant, and any other process
+ * ignores them. Returns a copy of the environment that names this process in place of `parent`. */
+static char **take_over_from(pid_t parent, char **environment)
+{
+    static const char *const variables[] = {"LISTEN_PID", "WATCHDOG_PID", "SYSTEMD_EXEC_PID"};
+    g_autofree char *parents_id = g_strdup_printf("%d", parent);
+    g_autofree char *own_id = g_strdup_printf("%d", getpid());
+    char **copy = g_strdupv(environment);
+    /* This optional variable identifies the parent once more. */
+    if (g_strcmp0(g_environ_getenv(copy, "LISTEN_PID"), parents_id) == 0)
+        copy = g_environ_unsetenv(copy, "LISTEN_PIDFDID");
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
+        if (g_strcmp0(g_environ_getenv(copy, variables[i]), parents_id) == 0)
+            copy = g_environ_setenv(copy, variables[i], own_id, TRUE);
+    return copy;
+}
+
 static _Noreturn void exec_program(char **arguments, char **environment,
                                    const struct inherited *inherited, pid_t parent, int error_fd)
 {
@@ -35,7 +52,7 @@ static _Noreturn void exec_program(char **arguments, char **environment,
     if (getppid() == parent) {
         sigaction(SIGCHLD, &inherited->on_child, NULL);
         sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
-        execvpe(arguments[0], arguments, environment);
+        execvpe(arguments[0], arguments, take_over_from(parent, environment));
     }
     int error = errno;
     _exit(write(error_fd, &error, sizeof error) < 0);
