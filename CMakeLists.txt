@@ -11,6 +11,7 @@ option(GCT_WERROR "Treat the strict warnings as errors" OFF)
 option(GCT_TESTS "Build the tests, if cmocka is installed" ON)
 option(GCT_EXAMPLES "Build the example collectors; the tests and benchmarks always do" ON)
 option(GCT_BENCH "Build the benchmarks, which need their peers installed" OFF)
+option(GCT_UBSAN_TRAPS "Let UBSan trap without a message, so that programs start sooner" OFF)
 set(GCT_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -27,6 +28,13 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 if(GCT_SANITIZE)
     add_compile_options(-fsanitize=${GCT_SANITIZE} -fno-sanitize-recover=all -UNDEBUG)
     add_link_options(-fsanitize=${GCT_SANITIZE})
+endif()
+# The tests start the program many thousands of times. Relocating and scanning the data behind
+# UBSan's messages takes half of each start.
+if(GCT_UBSAN_TRAPS)
+    add_compile_options(-fsanitize-undefined-trap-on-error)
+    add_link_options(-fsanitize-undefined-trap-on-error)
+    string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
 endif()
 
 # Where the adapters are, from the build folder and from the prefix of an installation.
