@@ -23,11 +23,12 @@ static bool open_format(struct gct_trace *trace, struct gct_error *error)
     return trace->file != NULL;
 }
 
-gct_reader *gct_reader_open_sized(const char *path, const struct gct_read_options *options,
-                                  size_t options_size, struct gct_error *error)
+static gct_reader *open_reader(const char *path, const struct gct_read_options *options,
+                               size_t options_size, bool may_be_followed, struct gct_error *error)
 {
     gct_reader *reader = g_new0(gct_reader, 1);
     struct gct_trace *trace = &reader->trace;
+    trace->may_be_followed = may_be_followed;
     if (options)
         memcpy(&trace->options, options, MIN(options_size, sizeof *options));
 
@@ -40,6 +41,18 @@ gct_reader *gct_reader_open_sized(const char *path, const struct gct_read_option
     trace->info.file_bytes = gct_trace_bytes(trace);
     reader->damage_copies = g_new(struct gct_error, GCT_MAX_DAMAGE);
     return reader;
+}
+
+gct_reader *gct_reader_open_sized(const char *path, const struct gct_read_options *options,
+                                  size_t options_size, struct gct_error *error)
+{
+    return open_reader(path, options, options_size, false, error);
+}
+
+gct_reader *gct_reader_open_followed(const char *path, const struct gct_read_options *options,
+                                     struct gct_error *error)
+{
+    return open_reader(path, options, sizeof *options, true, error);
 }
 
 gct_reader *gct_reader_open(const char *path, struct gct_error *error)

@@ -10,7 +10,7 @@
  *
  * An instalment is a range of entries. After an advance, every pass over the tail's reader gives
  * the events of that instalment alone, and the same ones each time, even if the recorder has since
- * reused their place in the file. Before the first advance a pass gives nothing. Each instalment
+ * reused their place in the file. Make no pass before the first advance. Each instalment
  * begins where the last one ended, and holds a few megabytes of blocks at most.
  *
  * What the reader says about the trace covers all instalments so far. So kinds become `in_trace`,
@@ -69,8 +69,9 @@ bool gct_tail_is_live(const gct_tail *tail);
  * all other kinds. The tail does not keep the filter. NULL stands for every kind, as at first. */
 void gct_tail_want(gct_tail *tail, const gct_filter *filter);
 
-/* Moves on to the next instalment, which is empty if nothing is new or the last has been given. It
- * never waits. No cursor may be open. The result is valid until the next advance. */
+/* Moves on to the next instalment, which is empty if nothing is new. It never waits. Once the last
+ * has been given, make no further pass. No cursor may be open. The result is valid until the next
+ * advance. */
 const struct gct_instalment *gct_tail_advance(gct_tail *tail);
 
 /* Sleeps until it is time to advance, a signal is handled, `other` is ready as poll(2) defines it,

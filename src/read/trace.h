@@ -11,6 +11,8 @@
 struct gct_trace {
     /* The strings of the options are valid only while the trace is being opened. */
     struct gct_read_options options;
+    bool may_be_followed; /* a tail is opening the trace */
+    bool is_followed;     /* it is also being recorded, so the format has left it unindexed */
     struct gct_input input;
     struct gct_input *later_pieces; /* of a rotated recording, whose first piece is `input` */
     size_t later_piece_count;
@@ -43,6 +45,10 @@ void gct_trace_declare(struct gct_trace *trace, unsigned kind, unsigned fields);
  * returns false. */
 bool gct_trace_refuse(const struct gct_trace *trace, enum gct_cause cause, const char *choices,
                       struct gct_error *error);
+
+/* Opens a trace for a tail; see `is_followed`. */
+gct_reader *gct_reader_open_followed(const char *path, const struct gct_read_options *options,
+                                     struct gct_error *error);
 
 /* For code that needs more of a reader's trace than the public functions give. */
 struct gct_trace *gct_reader_trace(gct_reader *reader);

@@ -39,8 +39,8 @@ void *gct_native_begin_pass(void *file_state, const gct_filter *filter)
         .file = file, .selection = {.header = &file->header, .schemas = schemas, .filter = filter}};
     for (size_t number = 1; number < GCT_WIRE_KINDS; number++) {
         unsigned kind = file->header.translations[number].kind;
-        pass->selection.wanted[number] =
-            kind != GCT_EV_NONE && gct_filter_wants_kind(filter, kind, &schemas[kind]);
+        pass->selection.wanted[number] = kind != GCT_EV_NONE && !file->left_out[number] &&
+                                         gct_filter_wants_kind(filter, kind, &schemas[kind]);
     }
     for (size_t index = 0; index < GCT_STREAM_COUNT; index++) {
         struct stream *stream = &pass->streams[index];
@@ -48,6 +48,7 @@ void *gct_native_begin_pass(void *file_state, const gct_filter *filter)
         if (stream->ended)
             continue;
         stream->walk = gct_walk_begin(&file->header.map);
+        stream->least_entry = file->least_entry;
         stream->block = gct_block_decoder_new(&pass->selection);
         gct_payload_init(&stream->payload);
     }

@@ -9,12 +9,16 @@
 #include "read/batch.h"
 #include "read/gct/header.h"
 
-/* The file state, which does not change once the file is open. */
+/* The file state, which does not change once the file is open, unless a follower moves it on to
+ * the next instalment. */
 struct gct_native_file {
     struct gct_trace *trace;
     struct gct_header header;
     int recovered_fd; /* of the blocks that were recovered from the rings, or -1 */
     bool stream_has_kind[GCT_STREAM_COUNT][GCT_WIRE_KINDS];
+    /* Only a follower sets these two. */
+    uint64_t least_entry;          /* no block may begin before this entry */
+    bool left_out[GCT_WIRE_KINDS]; /* passes must not read these kinds */
 };
 
 /* These are the functions of struct gct_format. */

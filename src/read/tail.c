@@ -1,0 +1,111 @@
+/* Gives a finished trace as one instalment and a running one through its follower, and sleeps until
+ * the file changes. */
+#include "read/tail.h"
+
+#include "read/gct/follower.h"
+
+#include <sys/inotify.h>
+#include <unistd.h>
+
+/* The kernel does not report the end of a lock, nor writes from another machine, so a sleep never
+ * lasts longer than this. */
+#define WATCHED_SLEEP_MS 200
+/* The number of inotify instances is limited, so there may be none to be had. */
+#define UNWATCHED_SLEEP_MS 25
+
+struct gct_tail {
+    gct_reader *reader;
+    gct_follower *follower; /* NULL unless the trace is live */
+    int watch_fd;           /* or -1 */
+    struct gct_instalment instalment;
+};
+
+static int watch_writes(int fd)
+{
+    /* This path leads to the open file, whatever its name is by now. */
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    int watch_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    if (watch_fd < 0 || inotify_add_watch(watch_fd, path, IN_MODIFY) >= 0)
+        return watch_fd;
+    close(watch_fd);
+    return -1;
+}
+
+gct_tail *gct_tail_open(const char *path, const struct gct_read_options *options,
+                        struct gct_error *error)
+{
+    gct_reader *reader = gct_reader_open_followed(path, options, error);
+    if (!reader)
+        return NULL;
+    gct_tail *tail = g_new(gct_tail, 1);
+    *tail = (gct_tail){.reader = reader, .watch_fd = -1};
+    struct gct_trace *trace = gct_reader_trace(reader);
+    if (trace->is_followed) {
+        tail->follower = gct_follower_new(trace->file);
+        tail->watch_fd = watch_writes(trace->input.fd);
+    }
+    return tail;
+}
+
+void gct_tail_close(gct_tail *tail)
+{
+    if (!tail)
+        return;
+    if (tail->watch_fd >= 0)
+        close(tail->watch_fd);
+    g_clear_pointer(&tail->follower, gct_follower_free);
+    gct_reader_close(tail->reader);
+    g_free(tail);
+}
+
+gct_reader *gct_tail_reader(const gct_tail *tail)
+{
+    return tail->reader;
+}
+
+bool gct_tail_is_live(const gct_tail *tail)
+{
+    return tail->follower != NULL;
+}
+
+void gct_tail_want(gct_tail *tail, const gct_filter *filter)
+{
+    if (tail->follower)
+        gct_follower_want(tail->follower, filter);
+}
+
+/* Call this before looking at the file, so that no later write goes unnoticed. */
+static void forget_writes(const gct_tail *tail)
+{
+    /* The kernel merges equal events, so there are very few. */
+    char events[16 * sizeof(struct inotify_event)];
+    while (tail->watch_fd >= 0 && read(tail->watch_fd, events, sizeof events) == sizeof events)
+        continue;
+}
+
+const struct gct_instalment *gct_tail_advance(gct_tail *tail)
+{
+    gct_reader_rewind(tail->reader, NULL);
+    forget_writes(tail);
+    if (tail->follower)
+        tail->instalment = gct_follower_advance(tail->follower);
+    else
+        tail->instalment = (struct gct_instalment){
+            .first_entry = tail->instalment.end_entry, .end_entry = UINT64_MAX, .is_last = true};
+    return &tail->instalment;
+}
+
+void gct_tail_wait(gct_tail *tail, struct pollfd *other, int timeout_ms)
+{
+    bool may_grow = tail->follower && !tail->instalment.is_last;
+    int longest_ms = tail->watch_fd >= 0 ? WATCHED_SLEEP_MS : UNWATCHED_SLEEP_MS;
+    if (tail->instalment.has_backlog || (!tail->follower && !tail->instalment.is_last))
+        timeout_ms = 0;
+    else if (may_grow && (timeout_ms < 0 || timeout_ms > longest_ms))
+        timeout_ms = longest_ms;
+    struct pollfd waits[] = {{.fd = may_grow ? tail->watch_fd : -1, .events = POLLIN},
+                             {.fd = other ? other->fd : -1, .events = other ? other->events : 0}};
+    poll(waits, G_N_ELEMENTS(waits), timeout_ms);
+    if (other)
+        other->revents = waits[1].revents;
+}
