@@ -1,14 +1,16 @@
 /* A session of `top`: a recording that is being followed, and the model of it. Both the view on a
- * terminal and the plain output are loops over these functions. Only the first of them prints, and
- * none of them waits. */
+ * terminal and the plain output are loops over these functions. Only the first and the last of them
+ * print. */
 #ifndef GCT_CLI_TOP_SESSION_H
 #define GCT_CLI_TOP_SESSION_H
 
 #include "analyze/live/view.h"
-#include "cli/command.h"
+#include "cli/open_trace.h"
 #include "report/table.h"
 
-/* How long a loop should wait before it advances a session that has caught up. */
+#include <poll.h>
+
+/* A loop should look at the clock at least this often, so that its views are on time. */
 #define GCT_TOP_POLL_NS UINT64_C(100000000)
 
 struct gct_top_options {
@@ -17,6 +19,7 @@ struct gct_top_options {
     uint64_t interval_ns;  /* between two views */
     size_t rows;           /* how many a view has at least for each order, if there are so many */
     char **skipped_frames; /* must outlive the session; may be NULL */
+    struct gct_trace_choice choice;
 };
 
 typedef struct gct_top_session gct_top_session;
@@ -32,12 +35,16 @@ const char *gct_top_session_path(const gct_top_session *session);
 
 enum gct_top_progress {
     GCT_TOP_BEHIND,    /* more is waiting, so advance again at once */
-    GCT_TOP_CAUGHT_UP, /* advance again after GCT_TOP_POLL_NS */
+    GCT_TOP_CAUGHT_UP, /* call gct_top_session_wait first */
     GCT_TOP_FINISHED   /* the recording is over, and the model has all of it */
 };
 
 /* Does a bounded amount of reading. */
 enum gct_top_progress gct_top_session_advance(gct_top_session *session);
+
+/* Sleeps until it is time to advance, a signal is handled, `other` is ready or `timeout_ms` has
+ * passed, as gct_tail_wait does. Sleeping in any other way risks a gap under a size limit. */
+void gct_top_session_wait(gct_top_session *session, struct pollfd *other, int timeout_ms);
 
 /* Returns a new view, sorted in the order of the options. */
 gct_live_view *gct_top_session_view(gct_top_session *session);

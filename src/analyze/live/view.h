@@ -18,9 +18,10 @@
 
 enum gct_live_state {
     GCT_LIVE_RECORDING,
-    GCT_LIVE_ENDED,  /* the trace was closed, or is of a kind that does not say how it ended */
+    GCT_LIVE_ENDED,  /* the trace was closed */
     GCT_LIVE_KILLED, /* the process has gone without closing the trace */
-    GCT_LIVE_FAILED  /* the recorder has stopped, and the program may still be running */
+    GCT_LIVE_FAILED, /* the recording has stopped or is unreadable, and the program may still run */
+    GCT_LIVE_COPIED  /* the file is a copy, made while the program was running */
 };
 
 enum gct_live_order {
