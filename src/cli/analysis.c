@@ -14,6 +14,7 @@
 #define DEFAULT_TEXT_ROWS 20
 #define DEFAULT_JOBS 2
 #define MAX_JOBS 64
+#define NO_SUCH_THREAD "no thread is named \"%s\"; `gctrail info` lists them"
 
 static bool set_format(gct_analysis *analysis, const char *name)
 {
@@ -63,6 +64,14 @@ static bool set_scope(gct_analysis *analysis, const char *since, const char *unt
            gct_refuse(analysis->command, "--since %s comes after --until %s", since, until);
 }
 
+static bool refuse_argument(const struct gct_command *command, const char *argument)
+{
+    return gct_refuse(command, "unexpected argument \"%s\"%s", argument,
+                      g_file_test(argument, G_FILE_TEST_EXISTS)
+                          ? ": it is one trace too many. " GCT_COMMANDS_FOR_MANY
+                          : "");
+}
+
 bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *command,
                         const GOptionEntry *own, char **arguments, unsigned max_more)
 {
@@ -98,6 +107,8 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
     if (analysis->takes_many)
         g_option_context_add_main_entries(options, for_many, NULL);
     analysis->command = command;
+    analysis->output = (struct gct_output){
+        .file = stdout, .colour = gct_output_takes_colour(), .pending = g_string_new(NULL)};
     analysis->arguments = gct_options_parse(command, options, arguments);
     if (!analysis->arguments)
         return false;
@@ -105,7 +116,7 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
     if (count == 0)
         return gct_refuse(command, "name a trace, or - for standard input");
     if (!analysis->takes_many && count - 1 > max_more)
-        return gct_refuse(command, "unexpected argument \"%s\"", analysis->arguments[max_more + 1]);
+        return refuse_argument(command, analysis->arguments[max_more + 1]);
     return set_format(analysis, format) && set_top(analysis, top) &&
            set_scope(analysis, since, until) && set_jobs(analysis, jobs) &&
            (!analysis->needs_all_threads || gct_analysis_needs_all_threads(analysis));
@@ -118,9 +129,9 @@ bool gct_parse_grouping(gct_analysis *analysis, char **values, const char *const
     g_autofree const char **choices = g_new0(const char *, count + 2);
     memcpy((void *)choices, (const void *)words, count * sizeof *words);
     choices[count] = "process";
+    bool has_grouping = false;
     for (; values && *values; values++) {
         g_auto(GStrv) list = g_strsplit(**values ? *values : " ", ",", 0);
-        bool has_grouping = false;
         for (char **word = list; *word; word++) {
             unsigned found = 0;
             if (!gct_parse_keyword(analysis->command, "--by", g_strstrip(*word), choices, &found))
@@ -144,23 +155,66 @@ bool gct_analysis_needs_all_threads(const gct_analysis *analysis)
                       "--thread cannot apply: this analysis needs the events of every thread");
 }
 
+static bool find_threads(const gct_analysis *analysis, const char *wanted, GArray *ids)
+{
+    uint64_t id = 0;
+    if (gct_parse_count(wanted, &id)) {
+        g_array_append_val(ids, id);
+        return true;
+    }
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    return gct_names_search(analysis->context.names, GCT_NAMES_THREAD, wanted, names, ids);
+}
+
+bool gct_analysis_has_thread(const gct_analysis *analysis, const char *wanted)
+{
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    return find_threads(analysis, wanted, ids);
+}
+
+/* Returns whether the trace has any of the threads. */
 static bool set_threads(gct_analysis *analysis)
 {
     GArray *ids = analysis->thread_ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-    for (char **wanted = analysis->threads; *wanted; wanted++) {
-        uint64_t id = 0;
-        if (gct_parse_count(*wanted, &id)) {
-            g_array_append_val(ids, id);
-        } else if (!gct_names_search(analysis->context.names, GCT_NAMES_THREAD, *wanted, names,
-                                     ids)) {
-            gct_tell("no thread is named \"%s\"; `gctrail info` lists them", *wanted);
-            return false;
-        }
-    }
+    for (char **wanted = analysis->threads; *wanted; wanted++)
+        find_threads(analysis, *wanted, ids);
     analysis->context.scope.threads = (const void *)ids->data;
     analysis->context.scope.thread_count = ids->len;
-    return true;
+    return ids->len > 0;
+}
+
+char *gct_analysis_attach(gct_analysis *analysis, gct_reader *reader)
+{
+    struct gct_context *context = &analysis->context;
+    struct gct_context before = *context;
+    *context = gct_context_of(reader);
+    context->scope = before.scope;
+    context->progress = before.progress;
+    if (!context->traits.has_clock &&
+        (context->scope.first_ns > 0 || context->scope.last_ns < UINT64_MAX))
+        return g_strdup("the trace has no times; give --since and --until an entry");
+    if (analysis->threads && !context->traits.has_threads)
+        return g_strdup("--thread cannot apply: SGen does not say which thread wrote an entry");
+    context->traits.naming.skipped = analysis->skipped_frames;
+    context->names = gct_names_load(reader, &context->traits.naming);
+    analysis->driver = gct_driver_new(context);
+    analysis->result = gct_result_new();
+    for (size_t i = 0; gct_names_problem(context->names, i); i++)
+        GCT_ADD_NOTICE(analysis->result, NO_NATIVE_NAMES,
+                       gct_text_cell(gct_names_problem(context->names, i)));
+    if (analysis->threads && !set_threads(analysis))
+        return g_strdup_printf(NO_SUCH_THREAD, analysis->threads[0]);
+    /* This may find damage, so it comes before any result notes how complete the trace is. */
+    analysis->scope_is_empty = gct_scope_is_empty(context);
+    return NULL;
+}
+
+void gct_analysis_detach(gct_analysis *analysis)
+{
+    g_clear_pointer(&analysis->result, gct_result_free);
+    g_clear_pointer(&analysis->context.names, gct_names_free);
+    g_clear_pointer(&analysis->thread_ids, g_array_unref);
+    g_clear_pointer(&analysis->driver, gct_driver_free);
 }
 
 bool gct_analysis_open(gct_analysis *analysis)
@@ -169,36 +223,22 @@ bool gct_analysis_open(gct_analysis *analysis)
         gct_open_trace(analysis->arguments[0], &analysis->choice, (struct gct_read_options){0});
     if (!reader)
         return false;
-    struct gct_context *context = &analysis->context;
-    struct gct_scope scope = context->scope;
-    *context = gct_context_of(reader);
-    context->scope = scope;
-    if (!context->traits.has_clock && (scope.first_ns > 0 || scope.last_ns < UINT64_MAX)) {
-        gct_tell("the trace has no times; give --since and --until an entry");
+    analysis->context.progress = gct_show_progress;
+    g_autofree char *problem = gct_analysis_attach(analysis, reader);
+    if (problem) {
+        gct_tell("%s", problem);
         return false;
     }
-    if (analysis->threads && !context->traits.has_threads) {
-        gct_tell("--thread cannot apply: SGen does not say which thread wrote an entry");
-        return false;
+    for (char **wanted = analysis->threads; wanted && *wanted; wanted++) {
+        if (!gct_analysis_has_thread(analysis, *wanted)) {
+            gct_tell(NO_SUCH_THREAD, *wanted);
+            return false;
+        }
     }
-    context->traits.naming.skipped = analysis->skipped_frames;
-    context->names = gct_names_load(reader, &context->traits.naming);
-    context->progress = gct_show_progress;
-    analysis->driver = gct_driver_new(context);
-    analysis->result = gct_result_new();
-    for (size_t i = 0; gct_names_problem(context->names, i); i++)
-        GCT_ADD_NOTICE(analysis->result, NO_NATIVE_NAMES,
-                       gct_text_cell(gct_names_problem(context->names, i)));
     for (size_t i = 0; analysis->skipped_frames && analysis->skipped_frames[i]; i++)
-        if (!gct_names_have_skipped(context->names, i))
+        if (!gct_names_have_skipped(analysis->context.names, i))
             GCT_ADD_NOTICE(analysis->result, NO_FRAME_SKIPPED,
                            gct_text_cell(analysis->skipped_frames[i]));
-    analysis->output = (struct gct_output){
-        .file = stdout, .colour = gct_output_takes_colour(), .pending = g_string_new(NULL)};
-    if (analysis->threads && !set_threads(analysis))
-        return false;
-    /* This may find damage, so it comes before any result notes how complete the trace is. */
-    analysis->scope_is_empty = gct_scope_is_empty(context);
     return true;
 }
 
@@ -229,24 +269,29 @@ bool gct_analysis_print(gct_analysis *analysis)
 {
     struct gct_result *result = analysis->result;
     cut_tables(analysis);
-    gct_add_missing_names_notice(&analysis->context, result);
+    if (analysis->context.reader)
+        gct_add_missing_names_notice(&analysis->context, result);
     if (!analysis->prints_no_table)
         analysis->presenter->show(&analysis->output, result);
     if (gct_finish_output(GCT_EXIT_DONE) != GCT_EXIT_DONE)
         return false;
-    for (guint i = 0; i < result->notices->len; i++)
-        gct_tell("%s", gct_notice_at(result, i)->text);
+    gct_tell_notices(result);
     return true;
+}
+
+/* Otherwise a mistyped thread or bound would give totals of 0, as if that were the answer. */
+void gct_analysis_note_empty_scope(gct_analysis *analysis)
+{
+    if (!analysis->scope_is_empty)
+        return;
+    unsigned count = 0;
+    struct gct_cell options = gct_scope_options(&analysis->context.scope, &count);
+    GCT_ADD_NOTICE(analysis->result, EMPTY_SCOPE, options, GCT_CELL(COUNT, u, count));
 }
 
 int gct_analysis_show(gct_analysis *analysis, struct gct_completeness completeness, int status)
 {
-    /* Otherwise a mistyped thread or bound would give totals of 0, as if that were the answer. */
-    if (analysis->scope_is_empty) {
-        unsigned count = 0;
-        struct gct_cell options = gct_scope_options(&analysis->context.scope, &count);
-        GCT_ADD_NOTICE(analysis->result, EMPTY_SCOPE, options, GCT_CELL(COUNT, u, count));
-    }
+    gct_analysis_note_empty_scope(analysis);
     gct_add_completeness_facts(&completeness, analysis->result);
     gct_add_completeness_notices(&analysis->context, &completeness, analysis->result);
     return gct_analysis_print(analysis)
@@ -259,10 +304,7 @@ void gct_analysis_clear(gct_analysis *analysis)
     if (analysis->output.pending)
         g_string_free(analysis->output.pending, TRUE);
     g_clear_pointer(&analysis->output.keys, g_ptr_array_unref);
-    g_clear_pointer(&analysis->result, gct_result_free);
-    g_clear_pointer(&analysis->context.names, gct_names_free);
-    g_clear_pointer(&analysis->thread_ids, g_array_unref);
-    g_clear_pointer(&analysis->driver, gct_driver_free);
+    gct_analysis_detach(analysis);
     gct_reader_close(analysis->context.reader);
     gct_trace_choice_clear(&analysis->choice);
     g_strfreev(analysis->threads);

@@ -64,6 +64,19 @@ bool gct_analysis_needs_all_threads(const gct_analysis *analysis);
 /* Opens the trace, and sets up `context`, `driver` and an empty `result`. */
 bool gct_analysis_open(gct_analysis *analysis);
 
+/* The part of gct_analysis_open that follows the opening of the reader. It prints nothing, and is
+ * content if the trace has one of the threads. Returns NULL, or else the reason why the scope
+ * cannot apply to this trace, which the caller frees. */
+char *gct_analysis_attach(gct_analysis *analysis, gct_reader *reader);
+/* Frees what that has set up, even if it failed. The reader stays open. */
+void gct_analysis_detach(gct_analysis *analysis);
+
+/* Whether a value of --thread is an id, or a name that the open trace has. */
+bool gct_analysis_has_thread(const gct_analysis *analysis, const char *wanted);
+
+/* Adds a notice to the result if the scope holds no event. */
+void gct_analysis_note_empty_scope(gct_analysis *analysis);
+
 /* Returns how many rows of the first table will be printed at most. */
 size_t gct_analysis_most_rows(const gct_analysis *analysis);
 

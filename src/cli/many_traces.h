@@ -21,8 +21,8 @@
 struct gct_merger {
     /* Analyses an open trace, with the context and the driver of `one`, and sets *completeness.
      * Returns a part that points to nothing of the trace or its names. Several threads call this at
-     * once. Notices about the trace go to one->result, and are gathered by their code. Any facts
-     * and tables there are ignored. */
+     * once. Notices about the trace go to one->result, and are gathered by their code. Tables there
+     * are not shown, and serve only the notice about missing names. */
     void *(*analyse)(gct_analysis *one, const void *options, struct gct_completeness *completeness);
     void (*free_part)(void *part);
 

@@ -31,34 +31,37 @@ void gct_trace_choice_clear(struct gct_trace_choice *choice)
     g_clear_pointer(&choice->layout, g_free);
 }
 
-static void explain(const char *path, const struct gct_error *error, const char *choices)
+static char *explain(const struct gct_error *error, const char *choices)
 {
     g_autofree char *cause = describe(error);
     if (error->cause == GCT_ERR_AMBIGUOUS)
-        gct_tell("%s: %s: %s; choose with --dialect and --layout", shown_path(path), cause,
-                 choices);
-    else if (error->cause == GCT_ERR_PIECES)
-        gct_tell("%s: %s: %s; name one of them", shown_path(path), cause, choices);
-    else if (error->cause == GCT_ERR_NOT_A_TRACE && *choices)
-        gct_tell("%s: %s", shown_path(path), choices);
-    else if (error->offset > 0)
-        gct_tell("%s: %s, at offset %" PRIu64, shown_path(path), cause, error->offset);
-    else
-        gct_tell("%s: %s", shown_path(path), cause);
+        return g_strdup_printf("%s: %s; choose with --dialect and --layout", cause, choices);
+    if (error->cause == GCT_ERR_PIECES)
+        return g_strdup_printf("%s: %s; name one of them", cause, choices);
+    if (error->cause == GCT_ERR_NOT_A_TRACE && *choices)
+        return g_strdup(choices);
+    if (error->offset > 0)
+        return g_strdup_printf("%s, at offset %" PRIu64, cause, error->offset);
+    return g_steal_pointer(&cause);
 }
 
-gct_reader *gct_open_trace_or_nothing(const char *path, const struct gct_trace_choice *choice,
-                                      struct gct_read_options options, enum gct_cause *cause)
+static gct_reader *refuse(const char *text, enum gct_cause *cause, char **problem)
+{
+    *cause = GCT_ERR_OPTION;
+    *problem = g_strdup(text);
+    return NULL;
+}
+
+gct_reader *gct_try_to_open_trace(const char *path, const struct gct_trace_choice *choice,
+                                  struct gct_read_options options, enum gct_cause *cause,
+                                  char **problem)
 {
     struct gct_sgen_variant constraint;
-    const char *problem = gct_sgen_parse_constraint(choice->dialect, choice->layout, &constraint);
-    if (!problem && strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
-        problem = "standard input is a terminal, not a trace";
-    if (problem) {
-        gct_tell("%s", problem);
-        *cause = GCT_ERR_OPTION;
-        return NULL;
-    }
+    const char *wrong = gct_sgen_parse_constraint(choice->dialect, choice->layout, &constraint);
+    if (wrong)
+        return refuse(wrong, cause, problem);
+    if (strcmp(path, "-") == 0 && isatty(STDIN_FILENO))
+        return refuse("standard input is a terminal, not a trace", cause, problem);
     char choices[MAX_CHOICES_BYTES] = "";
     options.dialect = choice->dialect;
     options.layout = choice->layout;
@@ -71,13 +74,32 @@ gct_reader *gct_open_trace_or_nothing(const char *path, const struct gct_trace_c
     struct gct_error error;
     gct_reader *reader = gct_reader_open_with(path, &options, &error);
     *cause = error.cause;
-    if (!reader && error.cause != GCT_ERR_EMPTY)
-        explain(path, &error, choices);
+    if (!reader)
+        *problem = explain(&error, choices);
     if (reader && has_output && gct_is_read_by(reader, &output)) {
-        gct_tell("cannot write the output: it is the input");
-        g_clear_pointer(&reader, gct_reader_close);
-        *cause = GCT_ERR_OPTION;
+        gct_reader_close(reader);
+        return refuse("cannot write the output: it is the input", cause, problem);
     }
+    return reader;
+}
+
+static void tell_problem(const char *path, enum gct_cause cause, const char *problem)
+{
+    if (cause == GCT_ERR_OPTION)
+        gct_tell("%s", problem);
+    else if (strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_DIR))
+        gct_tell("%s: it is a folder; name one trace in it. " GCT_COMMANDS_FOR_MANY, path);
+    else
+        gct_tell("%s: %s", shown_path(path), problem);
+}
+
+gct_reader *gct_open_trace_or_nothing(const char *path, const struct gct_trace_choice *choice,
+                                      struct gct_read_options options, enum gct_cause *cause)
+{
+    g_autofree char *problem = NULL;
+    gct_reader *reader = gct_try_to_open_trace(path, choice, options, cause, &problem);
+    if (!reader && *cause != GCT_ERR_EMPTY)
+        tell_problem(path, *cause, problem);
     return reader;
 }
 
@@ -85,10 +107,17 @@ gct_reader *gct_open_trace(const char *path, const struct gct_trace_choice *choi
                            struct gct_read_options options)
 {
     enum gct_cause cause = GCT_OK;
-    gct_reader *reader = gct_open_trace_or_nothing(path, choice, options, &cause);
-    if (cause == GCT_ERR_EMPTY)
-        explain(path, &(struct gct_error){cause, 0, 0}, "");
+    g_autofree char *problem = NULL;
+    gct_reader *reader = gct_try_to_open_trace(path, choice, options, &cause, &problem);
+    if (!reader)
+        tell_problem(path, cause, problem);
     return reader;
+}
+
+void gct_tell_notices(const struct gct_result *result)
+{
+    for (guint i = 0; i < result->notices->len; i++)
+        gct_tell("%s", gct_notice_at(result, i)->text);
 }
 
 void gct_tell_completeness(gct_reader *reader)
@@ -97,9 +126,19 @@ void gct_tell_completeness(gct_reader *reader)
     struct gct_context context = gct_context_of(reader);
     struct gct_completeness completeness = gct_completeness_of(&context);
     gct_add_completeness_notices(&context, &completeness, result);
-    for (guint i = 0; i < result->notices->len; i++)
-        gct_tell("%s", gct_notice_at(result, i)->text);
+    gct_tell_notices(result);
     gct_result_free(result);
+}
+
+char *gct_describe_damage(const gct_reader *reader)
+{
+    size_t count = gct_reader_damage_count(reader);
+    if (count == 0)
+        return NULL;
+    const struct gct_error *first = gct_reader_damage(reader, 0);
+    g_autofree char *cause = describe(first);
+    return g_strdup_printf("damaged at offset %" PRIu64 "%s: %s", first->offset,
+                           count > 1 ? " and elsewhere" : "", cause);
 }
 
 int gct_report_damage(const gct_reader *reader, const char *path, int status)

@@ -3,8 +3,11 @@
 #define GCT_CLI_OPEN_TRACE_H
 
 #include "cli/command.h"
+#include "report/table.h"
 
 #include <gctrail/read.h>
+
+#define GCT_COMMANDS_FOR_MANY "Only info, pauses, allocs, cpu and survivors read several as one"
 
 /* What the user says about an SGen file without a header. */
 struct gct_trace_choice {
@@ -28,6 +31,17 @@ gct_reader *gct_open_trace(const char *path, const struct gct_trace_choice *choi
 /* Like gct_open_trace, but also sets *cause, and prints no message if the file is empty. */
 gct_reader *gct_open_trace_or_nothing(const char *path, const struct gct_trace_choice *choice,
                                       struct gct_read_options options, enum gct_cause *cause);
+
+/* Prints nothing. If it fails, it sets *problem to the reason, which the caller frees. The cause is
+ * GCT_ERR_OPTION if the command line is at fault. */
+gct_reader *gct_try_to_open_trace(const char *path, const struct gct_trace_choice *choice,
+                                  struct gct_read_options options, enum gct_cause *cause,
+                                  char **problem);
+
+/* Returns a line on the damage that has been met so far, or NULL. The caller frees it. */
+char *gct_describe_damage(const gct_reader *reader);
+
+void gct_tell_notices(const struct gct_result *result);
 
 /* Tells the user what the trace lacks. This is for commands that print no result with notices. */
 void gct_tell_completeness(gct_reader *reader);

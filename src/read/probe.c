@@ -2,6 +2,7 @@
 #include "read/probe.h"
 
 #include "read/archive.h"
+#include "read/sgen/header.h"
 
 #include <errno.h>
 
@@ -67,4 +68,31 @@ enum gct_file_kind gct_probe_file(const char *path)
         gct_trace_open(trace, path, &error) ? kind_of(trace) : GCT_FILE_MAY_HOLD_TRACE;
     gct_trace_close(trace);
     return kind;
+}
+
+static bool may_be_piece(const char *path, bool may_have_header)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return false;
+    g_autofree struct gct_trace *trace = g_new0(struct gct_trace, 1);
+    struct gct_error error;
+    bool may_be = gct_trace_open(trace, path, &error);
+    if (may_be) {
+        struct probe probe;
+        run_probes(trace, &probe);
+        may_be = probe.format->has_pieces && !probe.archive &&
+                 (may_have_header || !gct_sgen_looks_like_header(probe.head, probe.length));
+    }
+    gct_trace_close(trace);
+    return may_be;
+}
+
+bool gct_may_be_first_piece(const char *path)
+{
+    return may_be_piece(path, true);
+}
+
+bool gct_may_be_later_piece(const char *path)
+{
+    return may_be_piece(path, false);
 }

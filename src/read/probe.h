@@ -17,4 +17,9 @@ enum gct_file_kind {
  * Only the start of the file is read, unless it could be a trace without a signature. */
 enum gct_file_kind gct_probe_file(const char *path);
 
+/* Whether the regular file at `path` has a format that comes in pieces; see pieces.h. A later piece
+ * must also lack a header. Both read only the start of the file. */
+bool gct_may_be_first_piece(const char *path);
+bool gct_may_be_later_piece(const char *path);
+
 #endif

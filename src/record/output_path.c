@@ -16,7 +16,6 @@
 
 #define MAX_NAMES_PER_PID 10000
 #define MAX_CREATIONS 8
-#define TEMPORARY_PREFIX ".gctrail-"
 #define DIGITS "0123456789"
 
 const char *gct_output_problem(int number)
@@ -64,7 +63,7 @@ int gct_create_beside(const char *path, char temporary[PATH_MAX], int *fd)
     int folder_length = (int)(basename(path) - path);
     for (int attempt = 0; attempt < MAX_CREATIONS; attempt++) {
         int error = gct_check_path_length(
-            snprintf(temporary, PATH_MAX, "%.*s" TEMPORARY_PREFIX "%d-%" PRIx64, folder_length,
+            snprintf(temporary, PATH_MAX, "%.*s" GCT_TEMPORARY_PREFIX "%d-%" PRIx64, folder_length,
                      path, getpid(), gct_monotonic_ns()));
         /* Until the file is locked, another process may take it for abandoned and remove it. */
         if (!error)
@@ -77,9 +76,9 @@ int gct_create_beside(const char *path, char temporary[PATH_MAX], int *fd)
 
 bool gct_is_temporary_name(const char *name)
 {
-    if (strncmp(name, TEMPORARY_PREFIX, strlen(TEMPORARY_PREFIX)) != 0)
+    if (strncmp(name, GCT_TEMPORARY_PREFIX, strlen(GCT_TEMPORARY_PREFIX)) != 0)
         return false;
-    const char *pid = name + strlen(TEMPORARY_PREFIX);
+    const char *pid = name + strlen(GCT_TEMPORARY_PREFIX);
     const char *dash = pid + strspn(pid, DIGITS);
     return dash > pid && *dash == '-' && dash[1] && !dash[1 + strspn(dash + 1, DIGITS "abcdef")];
 }

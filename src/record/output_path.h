@@ -12,6 +12,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The name of a file that is still being built begins with this. */
+#define GCT_TEMPORARY_PREFIX ".gctrail-"
+
 /* These stand for problems that have no errno value of their own. */
 #define GCT_NOT_REGULAR ESPIPE
 #define GCT_NOT_A_TRACE ENOEXEC

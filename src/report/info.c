@@ -2,24 +2,14 @@
  * losses. */
 #include "report/info.h"
 
-#include "base/units.h"
 #include "event/vocabulary.h"
 #include "read/mlpd/mlpd.h"
 #include "read/sgen/variant.h"
 #include "report/cpu.h"
 #include "report/missing_names.h"
+#include "report/process_cells.h"
 
 #include <string.h>
-
-static const char *ending_word(enum gct_ending ending)
-{
-    static const char *const words[] = {
-        [GCT_ENDING_CLOSED] = "closed",       [GCT_ENDING_KILLED] = "killed",
-        [GCT_ENDING_RECORDING] = "recording", [GCT_ENDING_FAILED] = "failed",
-        [GCT_ENDING_DISCARDED] = "discarded", [GCT_ENDING_UNKNOWN] = "unknown",
-    };
-    return words[ending];
-}
 
 static struct gct_cell text_property(const gct_reader *reader, const char *key)
 {
@@ -59,16 +49,13 @@ static void add_recording_facts(const struct gct_context *context, struct gct_re
     gct_result_add_fact(result, "forked_from", "Forked from",
                         number_property(reader, "forked_from", GCT_CELL_ID));
 
-    uint64_t started_ns = gct_number_property(reader, "started_unix_ns");
-    g_autoptr(GDateTime) started =
-        g_date_time_new_from_unix_utc((gint64)(started_ns / GCT_NS_PER_S));
-    g_autofree char *date = started_ns ? g_date_time_format_iso8601(started) : NULL;
+    g_autofree char *date = gct_word_date(gct_number_property(reader, "started_unix_ns"));
     gct_result_add_fact(result, "started", "Started", gct_text_cell(date));
     gct_result_add_fact(result, "duration_ns", "Duration",
                         context->traits.has_clock
                             ? GCT_CELL(DURATION, u, info->end_ns - info->start_ns)
                             : GCT_NO_CELL);
-    gct_result_add_fact(result, "ending", "Ending", gct_text_cell(ending_word(info->ending)));
+    gct_result_add_fact(result, "ending", "Ending", gct_text_cell(gct_ending_word(info->ending)));
     gct_result_add_fact(result, "level", "Level", text_property(reader, "level"));
     gct_result_add_fact(result, "stacks", NULL, text_property(reader, "stacks"));
     gct_result_add_fact(result, "order", "Order", text_property(reader, "order"));

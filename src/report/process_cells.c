@@ -1,6 +1,24 @@
 /* Adds the columns of a process to a table; see process_cells.h. */
 #include "report/process_cells.h"
 
+#include "base/units.h"
+
+const char *gct_ending_word(enum gct_ending ending)
+{
+    static const char *const words[] = {
+        [GCT_ENDING_CLOSED] = "closed",       [GCT_ENDING_KILLED] = "killed",
+        [GCT_ENDING_RECORDING] = "recording", [GCT_ENDING_FAILED] = "failed",
+        [GCT_ENDING_DISCARDED] = "discarded", [GCT_ENDING_UNKNOWN] = "unknown",
+    };
+    return words[ending];
+}
+
+char *gct_word_date(uint64_t unix_ns)
+{
+    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc((gint64)(unix_ns / GCT_NS_PER_S));
+    return unix_ns ? g_date_time_format_iso8601(date) : NULL;
+}
+
 void gct_add_process_columns(struct gct_table *table, const GPtrArray *processes)
 {
     static const struct gct_column columns[] = {GCT_PROCESS_COLUMNS};

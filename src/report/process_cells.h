@@ -12,10 +12,39 @@
 /* clang-format on */
 
 #define GCT_PROCESS_CELLS(process)                                          \
-    gct_text_cell((process)->host),                                         \
-        (process)->pid ? GCT_CELL(ID, u, (process)->pid) : GCT_NO_CELL,     \
+    gct_text_cell((process)->host), gct_id_cell((process)->pid),            \
         gct_text_cell((process)->trace_id), gct_text_cell((process)->path), \
         gct_text_cell((process)->short_path), gct_text_cell((process)->command)
+
+/* How a process was recorded. `started` is the result of gct_word_date. */
+/* clang-format off */
+#define GCT_RECORDING_COLUMNS \
+    {"forked_from", "Forked from"}, {"format", NULL}, {"level", "Level"}, {"started", "Started"}, \
+    {"started_unix_ns", NULL}, {"duration_ns", "Duration"}, {"ending", "Ending"}, \
+    {"lost", NULL}, {"damaged", NULL}, {NULL, "Command"}
+/* clang-format on */
+
+#define GCT_RECORDING_CELLS(process, started)                                               \
+    gct_id_cell((process)->forked_from), gct_text_cell((process)->format),                  \
+        gct_text_cell((process)->level), gct_text_cell(started),                            \
+        gct_id_cell((process)->started_unix_ns),                                            \
+        (process)->has_clock ? GCT_CELL(DURATION, u, (process)->duration_ns) : GCT_NO_CELL, \
+        gct_text_cell(gct_ending_word((process)->completeness.ending)),                     \
+        GCT_CELL(COUNT, u, (process)->completeness.lost),                                   \
+        GCT_CELL(BOOL, u, (process)->completeness.is_damaged), gct_text_cell((process)->command)
+
+#define GCT_TEXT_PROCESSES 20U
+
+/* Returns an empty cell for 0. */
+static inline struct gct_cell gct_id_cell(uint64_t id)
+{
+    return id ? GCT_CELL(ID, u, id) : GCT_NO_CELL;
+}
+
+const char *gct_ending_word(enum gct_ending ending);
+
+/* Returns the date and time in UTC, to the second, or NULL for 0. The caller frees it. */
+char *gct_word_date(uint64_t unix_ns);
 
 /* Puts GCT_PROCESS_COLUMNS before the columns of a table that has no rows yet. */
 void gct_add_process_columns(struct gct_table *table, const GPtrArray *processes);

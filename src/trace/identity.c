@@ -47,7 +47,8 @@ struct gct_identity gct_identity_of(const struct gct_context *context)
     add_number(sum, identity.started_unix_ns);
     /* The events are a last resort, because a size limit removes the first ones as time goes by. */
     struct event_hasher hasher = {reader, sum, EVENTS_IN_ID};
-    if (identity.host && identity.started_unix_ns)
+    identity.is_from_header = identity.host && identity.started_unix_ns;
+    if (identity.is_from_header)
         g_checksum_update(sum, (const guchar *)identity.host, -1);
     else
         gct_run_pass(context, (struct gct_consumer){.filter = gct_filter_new(),

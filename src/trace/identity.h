@@ -15,6 +15,7 @@ struct gct_identity {
     uint64_t started_unix_ns;
     /* The id is in hex. It stays the same when the trace is compressed or converted to .gct. */
     char id[GCT_TRACE_ID_DIGITS + 1];
+    bool is_from_header; /* otherwise the id comes from the first events */
 };
 
 /* This may read the first events of the trace. */

@@ -31,10 +31,9 @@ struct gct_process *gct_process_new(const struct gct_context *context,
                                     const struct gct_identity *identity, const char *path);
 void gct_process_free(struct gct_process *process);
 
-/* Adds the duration and the completeness of a trace that has been read. If the process has several
- * traces, each with another stretch of its recording, they may come in any order. */
-void gct_process_add_stretch(struct gct_process *process, uint64_t duration_ns,
-                             const struct gct_completeness *completeness);
+/* Adds what was found in a trace with another stretch of the same recording. The stretches may come
+ * in any order, and the process takes the path of the latest. */
+void gct_process_add_stretch(struct gct_process *process, const struct gct_process *stretch);
 
 /* Sorts an array of processes by host, start, process id and path. It then sets their `index` and
  * `short_path`. */
