@@ -3,6 +3,7 @@
 
 #include "cli/output_file.h"
 #include "read/sgen/variant.h"
+#include "read/trace.h"
 #include "report/completeness.h"
 #include "report/notice.h"
 #include "runtime/runtime.h"
@@ -52,9 +53,9 @@ static gct_reader *refuse(const char *text, enum gct_cause *cause, char **proble
     return NULL;
 }
 
-gct_reader *gct_try_to_open_trace(const char *path, const struct gct_trace_choice *choice,
-                                  struct gct_read_options options, enum gct_cause *cause,
-                                  char **problem)
+static gct_reader *try_to_open(const char *path, const struct gct_trace_choice *choice,
+                               struct gct_read_options options, bool for_tail,
+                               enum gct_cause *cause, char **problem)
 {
     struct gct_sgen_variant constraint;
     const char *wrong = gct_sgen_parse_constraint(choice->dialect, choice->layout, &constraint);
@@ -72,7 +73,8 @@ gct_reader *gct_try_to_open_trace(const char *path, const struct gct_trace_choic
     struct stat output;
     bool has_output = fstat(STDOUT_FILENO, &output) == 0;
     struct gct_error error;
-    gct_reader *reader = gct_reader_open_with(path, &options, &error);
+    gct_reader *reader = for_tail ? gct_reader_open_followed(path, &options, &error)
+                                  : gct_reader_open_with(path, &options, &error);
     *cause = error.cause;
     if (!reader)
         *problem = explain(&error, choices);
@@ -81,6 +83,13 @@ gct_reader *gct_try_to_open_trace(const char *path, const struct gct_trace_choic
         return refuse("cannot write the output: it is the input", cause, problem);
     }
     return reader;
+}
+
+gct_reader *gct_try_to_open_trace(const char *path, const struct gct_trace_choice *choice,
+                                  struct gct_read_options options, enum gct_cause *cause,
+                                  char **problem)
+{
+    return try_to_open(path, choice, options, false, cause, problem);
 }
 
 static void tell_problem(const char *path, enum gct_cause cause, const char *problem)
@@ -118,6 +127,17 @@ void gct_tell_notices(const struct gct_result *result)
 {
     for (guint i = 0; i < result->notices->len; i++)
         gct_tell("%s", gct_notice_at(result, i)->text);
+}
+
+gct_tail *gct_open_tail(const char *path, const struct gct_trace_choice *choice)
+{
+    enum gct_cause cause = GCT_OK;
+    g_autofree char *problem = NULL;
+    gct_reader *reader =
+        try_to_open(path, choice, (struct gct_read_options){0}, true, &cause, &problem);
+    if (!reader)
+        tell_problem(path, cause, problem);
+    return reader ? gct_tail_of(reader) : NULL;
 }
 
 void gct_tell_completeness(gct_reader *reader)

@@ -3,6 +3,7 @@
 #define GCT_CLI_OPEN_TRACE_H
 
 #include "cli/command.h"
+#include "read/tail.h"
 #include "report/table.h"
 
 #include <gctrail/read.h>
@@ -27,6 +28,9 @@ void gct_trace_choice_clear(struct gct_trace_choice *choice);
  * the user why and returns NULL. */
 gct_reader *gct_open_trace(const char *path, const struct gct_trace_choice *choice,
                            struct gct_read_options options);
+
+/* Like gct_open_trace, for a trace that is to be followed as it grows. */
+gct_tail *gct_open_tail(const char *path, const struct gct_trace_choice *choice);
 
 /* Like gct_open_trace, but also sets *cause, and prints no message if the file is empty. */
 gct_reader *gct_open_trace_or_nothing(const char *path, const struct gct_trace_choice *choice,

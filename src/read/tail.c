@@ -31,12 +31,8 @@ static int watch_writes(int fd)
     return -1;
 }
 
-gct_tail *gct_tail_open(const char *path, const struct gct_read_options *options,
-                        struct gct_error *error)
+gct_tail *gct_tail_of(gct_reader *reader)
 {
-    gct_reader *reader = gct_reader_open_followed(path, options, error);
-    if (!reader)
-        return NULL;
     gct_tail *tail = g_new(gct_tail, 1);
     *tail = (gct_tail){.reader = reader, .watch_fd = -1};
     struct gct_trace *trace = gct_reader_trace(reader);
@@ -45,6 +41,13 @@ gct_tail *gct_tail_open(const char *path, const struct gct_read_options *options
         tail->watch_fd = watch_writes(trace->input.fd);
     }
     return tail;
+}
+
+gct_tail *gct_tail_open(const char *path, const struct gct_read_options *options,
+                        struct gct_error *error)
+{
+    gct_reader *reader = gct_reader_open_followed(path, options, error);
+    return reader ? gct_tail_of(reader) : NULL;
 }
 
 void gct_tail_close(gct_tail *tail)
