@@ -80,7 +80,8 @@ calls its C library. It then shows what happened to an address, why the program
 paused, who allocates, and what keeps objects alive. It also reads the files of
 Mono's log profiler and of SGen's binary protocol.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, libzstd-dev, libglib2.0-dev, zlib1g-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS
+    "bash-completion, ncurses-term, libzstd-dev, libglib2.0-dev, zlib1g-dev")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 include(CPack)

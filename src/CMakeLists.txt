@@ -66,7 +66,8 @@ cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_INSTALL_FUL
     OUTPUT_VARIABLE up_to_prefix)
 target_compile_definitions(gctrail PRIVATE GCT_ADAPTER_FOLDER="${GCT_ADAPTER_FOLDER}"
     GCT_INSTALLED_ADAPTERS="${up_to_prefix}/${GCT_ADAPTER_FOLDER}")
-target_link_libraries(gctrail PRIVATE gct_analysis gctrail_static PkgConfig::JSON_C)
+target_link_libraries(gctrail PRIVATE gct_analysis gctrail_static PkgConfig::JSON_C
+    PkgConfig::NCURSES)
 gct_strict(gctrail)
 include(output/html/page.cmake)
 include(output/export/export.cmake)

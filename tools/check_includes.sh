@@ -16,7 +16,7 @@ check='analyze/replay/check'
 for_rules="$for_analyses analyze/replay/model $check"
 reports='report report/notices report/summary report/findings report/page report/timeline'
 for_languages='base ../adapters/common ../adapters/boehm'
-outputs='output output/html output/export'
+outputs='output output/html output/export output/screen'
 
 # For each folder, the folders under src/ that it may include. It may also include its own files
 # and the public headers.
@@ -65,6 +65,7 @@ declare -A allowed=(
     [src/report/page]="$for_analyses runtime $analyses report report/summary report/findings"
     [src/output]="$for_analyses $analyses report"
     [src/output/html]='base report report/findings report/page output'
+    [src/output/screen]="$for_analyses $analyses report"
     [src/output/export]="$for_analyses $analyses report report/timeline output"
     [src/cli]="$for_analyses container control record $readers symbols runtime $analyses $reports
         $outputs"

@@ -19,11 +19,17 @@
 static char files[MAX_FILES][PATH_MAX];
 static atomic_int file_count;
 static int quiet_status;
+static void (*last_clean_up)(void);
 
 void gct_remove_if_out_of_memory(const char *path)
 {
     g_strlcpy(files[file_count % MAX_FILES], path, PATH_MAX);
     file_count++;
+}
+
+void gct_call_if_out_of_memory(void (*clean_up)(void))
+{
+    last_clean_up = clean_up;
 }
 
 void gct_exit_quietly_if_out_of_memory(int status)
@@ -41,6 +47,8 @@ void gct_out_of_memory(void)
         _exit(quiet_status);
     for (int i = 0; i < MIN(file_count, MAX_FILES); i++)
         unlink(files[i]);
+    if (last_clean_up)
+        last_clean_up();
     struct rlimit limit;
     getrlimit(RLIMIT_AS, &limit);
     if (limit.rlim_cur == RLIM_INFINITY)

@@ -13,6 +13,9 @@ _Noreturn void gct_out_of_memory(void);
  * this right after the file is created or renamed. The last four paths count. */
 void gct_remove_if_out_of_memory(const char *path);
 
+/* Registers a function that is called before the message is printed. It must allocate nothing. */
+void gct_call_if_out_of_memory(void (*clean_up)(void));
+
 /* For a forked process whose parent reports its failure: it then exits with this status, prints
  * nothing and removes nothing. */
 void gct_exit_quietly_if_out_of_memory(int status);

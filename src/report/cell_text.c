@@ -14,7 +14,7 @@ static bool is_control(gunichar character)
 }
 
 /* The escape is written in UTF-16 units, so that it is also valid in JSON. */
-static void append_escape(GString *out, gunichar character)
+void gct_append_escape(GString *out, gunichar character)
 {
     g_autofree gunichar2 *units = g_ucs4_to_utf16(&character, 1, NULL, NULL, NULL);
     for (const gunichar2 *unit = units; *unit; unit++)
@@ -34,7 +34,7 @@ void gct_append_inert(GString *out, const char *text)
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
         if (is_control(character))
-            append_escape(out, character);
+            gct_append_escape(out, character);
         else
             g_string_append_unichar(out, character);
     }

@@ -9,6 +9,9 @@
  * than show. */
 void gct_append_inert(GString *out, const char *text);
 
+/* Appends one character as \uXXXX, or as two of those. */
+void gct_append_escape(GString *out, gunichar character);
+
 /* Appends the cell for a program to read: in full precision and without a unit. An empty cell adds
  * nothing. */
 void gct_append_exact(GString *out, struct gct_cell cell);
