@@ -77,3 +77,12 @@ struct gct_context gct_context_of(gct_reader *reader)
     gct_add_process_traits(reader, &traits);
     return (struct gct_context){.reader = reader, .traits = traits, .scope = GCT_WHOLE_TRACE};
 }
+
+enum gct_names_change gct_context_update(struct gct_context *context)
+{
+    /* The other traits come from the header, which does not change. */
+    gct_add_libgc_traits(context->reader, &context->traits);
+    if (!context->names)
+        context->names = gct_names_new(&context->traits.naming);
+    return gct_names_update(context->names, context->reader);
+}

@@ -18,4 +18,8 @@ enum gct_source gct_source_of(const gct_reader *reader);
 /* Returns a context for the whole trace, with its traits filled in and without names. */
 struct gct_context gct_context_of(gct_reader *reader);
 
+/* Call this once for each instalment of a growing trace, before any pass over it. It brings the
+ * traits up to date, and then the names, which it creates if the context has none. */
+enum gct_names_change gct_context_update(struct gct_context *context);
+
 #endif

@@ -3,38 +3,59 @@
 
 #include "base/sorted.h"
 #include "symbols/each_event.h"
+#include "symbols/process_files.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
 struct gct_address_space {
-    GArray *mappings;    /* sorted by time */
+    GPtrArray *mappings; /* the first `settled` are sorted by time */
+    guint settled;
     GHashTable *modules; /* keyed by build id, fingerprint and path */
     GPtrArray *problems;
-    gct_address_space *donor; /* may be NULL */
+    gct_binary_cache *cache; /* may be NULL */
+    int pid;
 };
 
-static void clear_mapping(void *data)
+static void free_mapping(void *data)
 {
     struct gct_mapping *mapping = data;
     g_free(mapping->path);
     g_free(mapping->build_id);
+    g_free(mapping);
 }
 
-/* A language's state is about one trace, so only the binary can serve another. */
-static gct_binary *take_binary(struct gct_module *module)
+gct_address_space *gct_address_space_new(gct_binary_cache *cache, GPtrArray *problems)
 {
-    if (module->language && module->language->free_state)
-        module->language->free_state(module->state);
-    module->language = NULL;
-    return g_steal_pointer(&module->binary);
+    gct_address_space *space = g_new(gct_address_space, 1);
+    *space = (gct_address_space){.mappings = g_ptr_array_new_with_free_func(free_mapping),
+                                 .modules =
+                                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                                 .problems = problems,
+                                 .cache = cache};
+    return space;
 }
 
-static void free_module(void *module)
+void gct_address_space_free(gct_address_space *space)
 {
-    gct_binary_close(take_binary(module));
-    g_free(module);
+    g_autoptr(GPtrArray) binaries =
+        g_ptr_array_new_with_free_func(space->cache ? NULL : (GDestroyNotify)gct_binary_close);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, space->modules);
+    for (void *value = NULL; g_hash_table_iter_next(&iterator, NULL, &value);) {
+        const struct gct_module *module = value;
+        /* A language's state is about one trace, so only the binary can serve another. */
+        if (module->language && module->language->free_state)
+            module->language->free_state(module->state);
+        if (module->binary)
+            g_ptr_array_add(binaries, module->binary);
+    }
+    if (space->cache)
+        gct_binary_cache_put(space->cache, binaries);
+    g_hash_table_unref(space->modules);
+    g_ptr_array_unref(space->mappings);
+    g_free(space);
 }
 
 /* Whether two mappings share an address, and are not just the same module logged twice. */
@@ -45,9 +66,8 @@ static bool displaces(const struct gct_mapping *a, const struct gct_mapping *b)
                        strcmp(a->build_id, b->build_id) != 0 || a->fingerprint != b->fingerprint);
 }
 
-static void add_mapping(const struct gct_event *event, void *data)
+void gct_address_space_add(gct_address_space *space, const struct gct_event *event)
 {
-    GArray *mappings = data;
     const struct gct_native_module_fields *module = &event->as.native_module;
     struct gct_mapping added = {.address = module->addr,
                                 .size = module->size,
@@ -56,41 +76,46 @@ static void add_mapping(const struct gct_event *event, void *data)
                                 .path = g_strdup(module->path.text),
                                 .build_id = g_strdup(module->build_id.text),
                                 .fingerprint = module->fingerprint};
-    for (guint i = 0; i < mappings->len; i++) {
-        struct gct_mapping *other = &g_array_index(mappings, struct gct_mapping, i);
-        if (displaces(&added, other))
-            added.is_reused = other->is_reused = true;
-    }
-    g_array_append_val(mappings, added);
+    g_ptr_array_add(space->mappings, g_memdup2(&added, sizeof added));
 }
 
-gct_address_space *gct_address_space_load(gct_reader *reader, GPtrArray *problems)
+static void add_mapping(const struct gct_event *event, void *space)
 {
-    gct_address_space *space = g_new0(gct_address_space, 1);
-    space->problems = problems;
-    space->mappings = g_array_new(FALSE, FALSE, sizeof(struct gct_mapping));
-    g_array_set_clear_func(space->mappings, clear_mapping);
-    space->modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module);
+    gct_address_space_add(space, event);
+}
 
+void gct_address_space_read(gct_address_space *space, gct_reader *reader)
+{
     static const enum gct_kind kinds[] = {GCT_EV_native_module, GCT_EV_NONE};
-    gct_for_each_event(reader, kinds, add_mapping, space->mappings);
-    g_array_sort(space->mappings, gct_compare_keys);
-    return space;
+    gct_for_each_event(reader, kinds, add_mapping, space);
 }
 
-void gct_address_space_free(gct_address_space *space)
+static int compare_times(const void *left, const void *right)
 {
-    g_array_unref(space->mappings);
-    g_hash_table_unref(space->modules);
-    g_free(space);
+    return gct_compare_keys(*(void *const *)left, *(void *const *)right);
 }
 
-void gct_address_space_reuse_files(gct_address_space *space, gct_address_space *donor)
+void gct_address_space_settle(gct_address_space *space)
 {
-    space->donor = donor;
+    if (space->settled == space->mappings->len)
+        return;
+    for (; space->settled < space->mappings->len; space->settled++) {
+        struct gct_mapping *added = space->mappings->pdata[space->settled];
+        for (guint i = 0; i < space->settled; i++) {
+            struct gct_mapping *other = space->mappings->pdata[i];
+            if (displaces(added, other))
+                added->is_reused = other->is_reused = true;
+        }
+    }
+    g_ptr_array_sort(space->mappings, compare_times);
 }
 
-const GArray *gct_address_space_mappings(const gct_address_space *space)
+void gct_address_space_set_process(gct_address_space *space, int pid)
+{
+    space->pid = pid;
+}
+
+const GPtrArray *gct_address_space_mappings(const gct_address_space *space)
 {
     return space->mappings;
 }
@@ -99,7 +124,7 @@ const struct gct_mapping *gct_address_space_find(const gct_address_space *space,
                                                  uint64_t time_ns)
 {
     for (guint i = space->mappings->len; i-- > 0;) {
-        const struct gct_mapping *mapping = &g_array_index(space->mappings, struct gct_mapping, i);
+        const struct gct_mapping *mapping = space->mappings->pdata[i];
         if (mapping->since_ns <= time_ns && address - mapping->address < mapping->size)
             return mapping;
     }
@@ -111,7 +136,7 @@ const struct gct_mapping *gct_address_space_at_entry(const gct_address_space *sp
 {
     const struct gct_mapping *latest = NULL;
     for (guint i = 0; i < space->mappings->len; i++) {
-        const struct gct_mapping *mapping = &g_array_index(space->mappings, struct gct_mapping, i);
+        const struct gct_mapping *mapping = space->mappings->pdata[i];
         if (mapping->since_entry <= entry && address - mapping->address < mapping->size &&
             (!latest || mapping->since_entry > latest->since_entry))
             latest = mapping;
@@ -132,12 +157,26 @@ static char *describe_problem(const struct gct_mapping *mapping, int error)
                            strerror(error));
 }
 
+static gct_binary *open_through_process(int pid, const struct gct_mapping *mapping)
+{
+    g_autoptr(GPtrArray) paths = gct_paths_through_process(pid, mapping);
+    gct_binary *binary = NULL;
+    int unused = 0;
+    for (guint i = 0; !binary && i < paths->len; i++)
+        binary = gct_binary_open(mapping, paths->pdata[i], &unused);
+    return binary;
+}
+
 static gct_binary *open_binary(gct_address_space *space, const struct gct_mapping *mapping)
 {
     if (!gct_is_identified_file(mapping))
         return NULL;
     int error = 0;
-    gct_binary *binary = gct_binary_open(mapping, &error);
+    gct_binary *binary = space->cache ? gct_binary_cache_take(space->cache, mapping) : NULL;
+    if (!binary)
+        binary = gct_binary_open(mapping, mapping->path, &error);
+    if (!binary && space->pid != 0)
+        binary = open_through_process(space->pid, mapping);
     g_autofree char *problem = binary ? NULL : describe_problem(mapping, error);
     if (problem && !g_ptr_array_find_with_equal_func(space->problems, problem, g_str_equal, NULL))
         g_ptr_array_add(space->problems, g_steal_pointer(&problem));
@@ -164,13 +203,9 @@ const struct gct_module *gct_address_space_module(gct_address_space *space,
     if (known)
         return known;
     struct gct_module *module = g_new0(struct gct_module, 1);
-    char *key = key_of(mapping);
-    struct gct_module *donated =
-        space->donor ? g_hash_table_lookup(space->donor->modules, key) : NULL;
-    module->binary =
-        donated && donated->binary ? take_binary(donated) : open_binary(space, mapping);
+    module->binary = open_binary(space, mapping);
     if (module->binary)
         module->language = gct_recognise_language(module->binary, &module->state);
-    g_hash_table_insert(space->modules, key, module);
+    g_hash_table_insert(space->modules, key_of(mapping), module);
     return module;
 }

@@ -3,6 +3,7 @@
 #ifndef GCT_SYMBOLS_ADDRESS_SPACE_H
 #define GCT_SYMBOLS_ADDRESS_SPACE_H
 
+#include "symbols/binary_cache.h"
 #include "symbols/language.h"
 
 #include <gctrail/read.h>
@@ -16,17 +17,22 @@ struct gct_module {
     void *state;                                /* the language's */
 };
 
-/* Reads the mappings. Later, gct_address_space_module adds a message to `problems` for each file
- * that has changed or cannot be opened. */
-gct_address_space *gct_address_space_load(gct_reader *reader, GPtrArray *problems);
+/* gct_address_space_module adds a message to `problems` for each file that has changed or cannot be
+ * opened. `cache` may be NULL. Otherwise it gets the files when the space is freed. */
+gct_address_space *gct_address_space_new(gct_binary_cache *cache, GPtrArray *problems);
 void gct_address_space_free(gct_address_space *space);
 
-/* Lets the space take over the files that `donor` has open, instead of reading them again. `donor`
- * may be NULL. Otherwise it must outlive the look-ups in `space`, and can then only be freed. */
-void gct_address_space_reuse_files(gct_address_space *space, gct_address_space *donor);
+/* The first takes one native_module event, and the second all that the reader has. Settle the space
+ * before the next look-up. A mapping stays where it is until the space is freed. */
+void gct_address_space_add(gct_address_space *space, const struct gct_event *event);
+void gct_address_space_read(gct_address_space *space, gct_reader *reader);
+void gct_address_space_settle(gct_address_space *space);
+
+/* If `pid` is not 0, files are also sought through that process; see process_files.h. */
+void gct_address_space_set_process(gct_address_space *space, int pid);
 
 /* Returns every struct gct_mapping, in the order of their times. */
-const GArray *gct_address_space_mappings(const gct_address_space *space);
+const GPtrArray *gct_address_space_mappings(const gct_address_space *space);
 
 /* Returns the mapping that held `address` at the given time, or NULL if there was none. */
 const struct gct_mapping *gct_address_space_find(const gct_address_space *space, uint64_t address,

@@ -18,6 +18,9 @@
 
 struct gct_binary {
     char *path;
+    char *build_id;
+    uint64_t fingerprint;
+    struct timespec modified;
     Dwfl *session;
     Dwfl_Module *module;
     uint64_t header_address; /* the ELF header's address in the file's own tables */
@@ -153,9 +156,9 @@ static void list_symbols(gct_binary *binary)
     g_array_sort(binary->functions, compare_symbols);
 }
 
-gct_binary *gct_binary_open(const struct gct_mapping *mapping, int *error)
+gct_binary *gct_binary_open(const struct gct_mapping *mapping, const char *path, int *error)
 {
-    int fd = gct_open_regular_file(mapping->path);
+    int fd = gct_open_regular_file(path);
     *error = fd < 0 ? errno : 0;
     if (fd < 0)
         return NULL;
@@ -163,6 +166,9 @@ gct_binary *gct_binary_open(const struct gct_mapping *mapping, int *error)
     fstat(fd, &status);
     gct_binary *binary = g_new0(gct_binary, 1);
     binary->path = g_strdup(mapping->path);
+    binary->build_id = g_strdup(mapping->build_id);
+    binary->fingerprint = mapping->fingerprint;
+    binary->modified = status.st_mtim;
     binary->names = g_string_chunk_new(4096);
     binary->functions = g_array_new(FALSE, FALSE, sizeof(struct gct_symbol));
     binary->variables = g_array_new(FALSE, FALSE, sizeof(struct gct_symbol));
@@ -187,8 +193,27 @@ void gct_binary_close(gct_binary *binary)
     g_string_chunk_free(binary->names);
     dwfl_end(binary->session);
     g_free(binary->dwarf_folder);
+    g_free(binary->build_id);
     g_free(binary->path);
     g_free(binary);
+}
+
+bool gct_binary_is_file_of(const gct_binary *binary, const struct gct_mapping *mapping)
+{
+    return binary->fingerprint == mapping->fingerprint &&
+           g_str_equal(binary->build_id, mapping->build_id) &&
+           g_str_equal(binary->path, mapping->path);
+}
+
+struct timespec gct_binary_modified(const gct_binary *binary)
+{
+    return binary->modified;
+}
+
+const char *gct_binary_contents(const gct_binary *binary, size_t *size)
+{
+    GElf_Addr bias = 0;
+    return elf_rawfile(dwfl_module_getelf(binary->module, &bias), size);
 }
 
 const char *gct_binary_path(const gct_binary *binary)

@@ -11,6 +11,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 typedef struct gct_binary gct_binary;
 
@@ -22,13 +23,20 @@ struct gct_symbol {
     const char *object;
 };
 
-/* Opens the mapping's file if it has the mapping's build id, or failing that its fingerprint.
+/* Opens the file at `path` if it has the mapping's build id, or failing that its fingerprint.
  * Otherwise it returns NULL, and sets `error` to the errno value if the file could not be opened,
  * or to 0 if it is a different one. */
-gct_binary *gct_binary_open(const struct gct_mapping *mapping, int *error);
+gct_binary *gct_binary_open(const struct gct_mapping *mapping, const char *path, int *error);
 void gct_binary_close(gct_binary *binary);
 
+/* Whether the binary was opened for a mapping with the same path and identity. */
+bool gct_binary_is_file_of(const gct_binary *binary, const struct gct_mapping *mapping);
+
+/* Returns the mapping's path. Another file may be there now, so do not open it. */
 const char *gct_binary_path(const gct_binary *binary);
+struct timespec gct_binary_modified(const gct_binary *binary);
+/* Returns the whole file, or NULL. */
+const char *gct_binary_contents(const gct_binary *binary, size_t *size);
 
 /* These return every struct gct_symbol of the sort, in the order of their offsets. */
 const GArray *gct_binary_functions(const gct_binary *binary);

@@ -7,15 +7,29 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct search {
+struct gct_call_search {
     gct_address_space *space;
     gct_frame_finder *finder;
     struct gct_frame_writer writer;
 };
 
+gct_call_search *gct_call_search_new(gct_address_space *space, gct_frame_finder *finder,
+                                     struct gct_native_names *names)
+{
+    gct_call_search *search = g_new(gct_call_search, 1);
+    *search = (gct_call_search){space, finder, gct_frame_writer_begin(names, GCT_FIRST_CALLER_ID)};
+    return search;
+}
+
+void gct_call_search_free(gct_call_search *search)
+{
+    gct_frame_writer_end(&search->writer);
+    g_free(search);
+}
+
 static void name_call(const struct gct_event *event, void *data)
 {
-    struct search *search = data;
+    gct_call_search *search = data;
     const struct gct_native_frame_fields *call = &event->as.native_frame;
     const struct gct_mapping *mapping =
         gct_address_space_at_entry(search->space, call->addr, event->entry);
@@ -35,11 +49,8 @@ static void name_call(const struct gct_event *event, void *data)
     gct_write_frame(&search->writer, call->method, places, caller, event->time_ns);
 }
 
-void gct_name_calls(gct_reader *reader, gct_address_space *space, gct_frame_finder *finder,
-                    struct gct_native_names *names)
+void gct_name_calls(gct_call_search *search, gct_reader *reader)
 {
-    struct search search = {space, finder, gct_frame_writer_begin(names, GCT_FIRST_CALLER_ID)};
     static const enum gct_kind kinds[] = {GCT_EV_native_frame, GCT_EV_NONE};
-    gct_for_each_event(reader, kinds, name_call, &search);
-    gct_frame_writer_end(&search.writer);
+    gct_for_each_event(reader, kinds, name_call, search);
 }

@@ -14,10 +14,9 @@ typedef char *demangler(const char *mangled, char *buffer, size_t *length, int *
  * machine that runs C++ programs has it anyway. */
 static demangler *find_demangler(void)
 {
-    static bool searched;
+    static gsize is_searched;
     static demangler *found;
-    if (!searched) {
-        searched = true;
+    if (g_once_init_enter(&is_searched)) {
         void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
         /* If dlopen failed for lack of memory, this fails too, and ends the program with the right
          * message. */
@@ -25,6 +24,7 @@ static demangler *find_demangler(void)
             g_free(g_malloc(LIBRARY_BYTES));
         void *function = library ? dlsym(library, "__cxa_demangle") : NULL;
         memcpy(&found, &function, sizeof found);
+        g_once_init_leave(&is_searched, true);
     }
     return found;
 }

@@ -24,10 +24,13 @@ struct gct_binary_language {
     /* Returns the name of a global variable as users know it. Free the result with g_free. */
     char *(*name_variable)(void *state, const char *symbol);
 
-    /* Appends other name events, such as those of types and fields, for one mapping of the file. It
-     * is called after the look-ups of `kinds` have added theirs, if those have opened the file. */
-    void (*add_names)(void *state, gct_reader *reader, const struct gct_mapping *mapping,
-                      enum gct_native_name_kinds kinds, struct gct_native_names *names);
+    /* A search appends other name events, such as those of types and fields, for one mapping of the
+     * file. Once the look-ups have opened the file, `add_names` is called for each instalment of
+     * the trace, after those of `kinds` have added theirs. These three go together. */
+    void *(*begin_names)(void *state, const struct gct_mapping *mapping,
+                         struct gct_native_names *names);
+    void (*add_names)(void *search, gct_reader *reader, enum gct_native_name_kinds kinds);
+    void (*end_names)(void *search);
 };
 
 /* Returns the first language that recognises the binary, and sets `state`; or returns NULL. */

@@ -5,21 +5,41 @@
 #ifndef GCT_SYMBOLS_NATIVE_NAMES_H
 #define GCT_SYMBOLS_NATIVE_NAMES_H
 
-#include "symbols/address_space.h"
+#include "symbols/binary_cache.h"
 #include "symbols/found_names.h"
 
 #include <gctrail/read.h>
 
-/* Finds the names of the given kinds, without changing the reader's position or filter. Free the
- * result with gct_native_names_clear. */
+/* Finds the names of the given kinds for a whole trace, without changing the reader's position or
+ * filter. Free the result with gct_native_names_clear. */
 struct gct_native_names gct_native_names_find(gct_reader *reader, enum gct_native_name_kinds kinds);
 
-/* Does the same for one of a series of traces, and does not read again the files that the previous
- * trace needed. `*latest` starts as NULL, and holds those files. The caller frees it at the end. */
+/* Does the same for one of a series of traces, which share the files in `cache`. */
 struct gct_native_names gct_native_names_find_next(gct_reader *reader,
                                                    enum gct_native_name_kinds kinds,
-                                                   gct_address_space **latest);
+                                                   gct_binary_cache *cache);
 
 void gct_native_names_clear(struct gct_native_names *names);
+
+/* A look-up does the same for a trace that comes in instalments. `cache` may be NULL. */
+typedef struct gct_native_lookup gct_native_lookup;
+
+gct_native_lookup *gct_native_lookup_new(gct_binary_cache *cache);
+void gct_native_lookup_free(gct_native_lookup *lookup);
+
+/* Add every native_module event of an instalment, and then run the look-up on it.
+ * GCT_NATIVE_VARIABLES works only if the instalment is the whole trace. */
+void gct_native_lookup_add_module(gct_native_lookup *lookup, const struct gct_event *event);
+void gct_native_lookup_run(gct_native_lookup *lookup, gct_reader *reader,
+                           enum gct_native_name_kinds kinds);
+
+/* Returns all that has been found so far. Each run appends to the same arrays. */
+const struct gct_native_names *gct_native_lookup_names(const gct_native_lookup *lookup);
+
+/* Gives the process's id as we see it, in place of the trace's; see process_files.h. */
+void gct_native_lookup_set_process(gct_native_lookup *lookup, int pid);
+
+/* Frees everything but the names. The look-up cannot run again. */
+void gct_native_lookup_close_files(gct_native_lookup *lookup);
 
 #endif

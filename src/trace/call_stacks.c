@@ -1,8 +1,6 @@
 /* Walks the stacks of a trace; see call_stacks.h. */
 #include "trace/call_stacks.h"
 
-#include "base/sorted.h"
-
 /* One recorded frame stands for several frames if its method was inlined into others. The trace has
  * no ids for those further frames, so we make them up: the top bits of a stack's id count the steps
  * from the recorded method towards the one that it was inlined into. This applies only to traces
@@ -15,70 +13,55 @@
 #define MAX_SITE_FRAMES 512U
 
 struct frame_definition {
-    uint64_t stack; /* first, as gct_compare_keys requires */
-    uint64_t entry;
+    struct gct_definition stack;
     uint64_t caller;
     uint64_t method;
 };
 
 struct inlining {
-    uint64_t method; /* first, as gct_compare_keys requires */
+    struct gct_definition method;
     uint64_t caller;
-    const struct inlining *next; /* that of `caller`, or NULL */
 };
 
-struct gct_call_stacks gct_call_stacks_new(void)
+struct gct_call_stacks gct_call_stacks_new(gct_method_names *methods)
 {
-    return (struct gct_call_stacks){
-        .frames = g_array_new(FALSE, FALSE, sizeof(struct frame_definition)),
-        .inlinings = g_array_new(FALSE, FALSE, sizeof(struct inlining)),
-    };
+    return (struct gct_call_stacks){gct_definitions_new(sizeof(struct frame_definition)),
+                                    gct_definitions_new(sizeof(struct inlining)), methods};
 }
 
 void gct_call_stacks_clear(struct gct_call_stacks *stacks)
 {
-    g_array_unref(stacks->inlinings);
-    g_array_unref(stacks->frames);
+    gct_definitions_clear(&stacks->inlinings);
+    gct_definitions_clear(&stacks->frames);
 }
 
 void gct_call_stacks_add(struct gct_call_stacks *stacks, const struct gct_event *event)
 {
-    if (event->kind == GCT_EV_inlined_in) {
-        struct inlining inlining = {event->as.inlined_in.method, event->as.inlined_in.caller, NULL};
-        g_array_append_val(stacks->inlinings, inlining);
-        return;
-    }
+    const struct gct_inlined_in_fields *inlined = &event->as.inlined_in;
     const struct gct_stack_frame_fields *frame = &event->as.stack_frame;
-    struct frame_definition definition = {frame->stack, event->entry, frame->caller, frame->method};
-    g_array_append_val(stacks->frames, definition);
+    if (event->kind == GCT_EV_inlined_in)
+        gct_define(&stacks->inlinings,
+                   &(struct inlining){{inlined->method, event->entry}, inlined->caller});
+    else if (frame->stack != 0)
+        gct_define(
+            &stacks->frames,
+            &(struct frame_definition){{frame->stack, event->entry}, frame->caller, frame->method});
+}
+
+static bool has_inlinings(const struct gct_call_stacks *stacks)
+{
+    return stacks->inlinings.items->len > 0;
 }
 
 static const struct inlining *find_inlining(const struct gct_call_stacks *stacks, uint64_t method)
 {
-    guint index = 0;
-    return g_array_binary_search(stacks->inlinings, &method, gct_compare_keys, &index)
-               ? &g_array_index(stacks->inlinings, struct inlining, index)
-               : NULL;
-}
-
-void gct_call_stacks_finish(struct gct_call_stacks *stacks, const GArray *methods)
-{
-    g_array_sort(stacks->frames, gct_compare_keys);
-    g_array_sort(stacks->inlinings, gct_compare_keys);
-    for (guint i = 0; i < stacks->inlinings->len; i++) {
-        struct inlining *inlining = &g_array_index(stacks->inlinings, struct inlining, i);
-        inlining->next = find_inlining(stacks, inlining->caller);
-    }
-    stacks->methods = methods;
+    return has_inlinings(stacks) ? gct_first_definition(&stacks->inlinings, method) : NULL;
 }
 
 static const struct frame_definition *find_frame(const struct gct_call_stacks *stacks,
                                                  uint64_t stack)
 {
-    guint index = 0;
-    if (stack == 0 || !g_array_binary_search(stacks->frames, &stack, gct_compare_keys, &index))
-        return NULL;
-    return &g_array_index(stacks->frames, struct frame_definition, index);
+    return gct_first_definition(&stacks->frames, stack);
 }
 
 bool gct_call_stacks_leave_inlined(const struct gct_call_stacks *stacks, uint64_t *method)
@@ -93,16 +76,17 @@ bool gct_call_stacks_leave_inlined(const struct gct_call_stacks *stacks, uint64_
 static bool read_frame(const struct gct_call_stacks *stacks, uint64_t stack,
                        struct gct_frame *frame)
 {
-    uint64_t steps = stacks->inlinings->len > 0 ? stack >> INLINING_SHIFT : 0;
+    uint64_t steps = has_inlinings(stacks) ? stack >> INLINING_SHIFT : 0;
     const struct frame_definition *found = find_frame(stacks, stack - steps * ONE_INLINING);
     if (!found)
         return false;
     uint64_t method = found->method;
     const struct inlining *inlining = find_inlining(stacks, method);
-    for (uint64_t step = 0; inlining && step < steps; step++, inlining = inlining->next)
+    for (uint64_t step = 0; inlining && step < steps; step++) {
         method = inlining->caller;
-    const struct gct_definition *named = gct_find_definition(stacks->methods, method, found->entry);
-    frame->location = named ? named->location : NULL;
+        inlining = find_inlining(stacks, method);
+    }
+    frame->location = gct_method_location(stacks->methods, method, found->stack.entry);
     frame->method = frame->location ? frame->location->name : NULL;
     if (stack + ONE_INLINING > stack && inlining) {
         frame->caller = stack + ONE_INLINING;
@@ -110,8 +94,8 @@ static bool read_frame(const struct gct_call_stacks *stacks, uint64_t stack,
     }
     /* A caller must have been defined before its callee, which makes cycles impossible. */
     const struct frame_definition *caller = find_frame(stacks, found->caller);
-    frame->caller = caller && caller->entry < found->entry ? found->caller : 0;
-    if (stacks->inlinings->len > 0 && frame->caller >= ONE_INLINING)
+    frame->caller = caller && caller->stack.entry < found->stack.entry ? found->caller : 0;
+    if (has_inlinings(stacks) && frame->caller >= ONE_INLINING)
         frame->caller = 0;
     return true;
 }

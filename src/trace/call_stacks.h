@@ -3,9 +3,7 @@
 #ifndef GCT_TRACE_CALL_STACKS_H
 #define GCT_TRACE_CALL_STACKS_H
 
-#include "trace/definitions.h"
-
-#include <gctrail/read.h>
+#include "trace/method_names.h"
 
 struct gct_frame {
     uint64_t caller; /* the stack without this frame, or 0 if this is the outermost frame */
@@ -14,18 +12,17 @@ struct gct_frame {
 };
 
 struct gct_call_stacks {
-    GArray *frames;
-    GArray *inlinings;
-    const GArray *methods; /* of struct gct_definition */
+    struct gct_definitions frames;
+    struct gct_definitions inlinings;
+    gct_method_names *methods;
 };
 
-struct gct_call_stacks gct_call_stacks_new(void);
+/* `methods` must outlive the stacks. */
+struct gct_call_stacks gct_call_stacks_new(gct_method_names *methods);
 void gct_call_stacks_clear(struct gct_call_stacks *stacks);
 
-/* Takes a `stack_frame` or an `inlined_in` event. */
+/* Takes a `stack_frame` or an `inlined_in` event. If an id is defined twice, the first counts. */
 void gct_call_stacks_add(struct gct_call_stacks *stacks, const struct gct_event *event);
-/* Call this before any look-up. `methods` must outlive the stacks. */
-void gct_call_stacks_finish(struct gct_call_stacks *stacks, const GArray *methods);
 
 /* These are described in names.h. */
 bool gct_call_stacks_frame(const struct gct_call_stacks *stacks, uint64_t stack,

@@ -13,11 +13,16 @@ struct gct_locations {
     bool *has_matched;   /* for each pattern */
     /* From a method's stem to its full name, or to NULL if several methods have that stem. */
     GHashTable *full_names;
+    GPtrArray *waiting_methods; /* these enter `full_names` once generated code needs it */
     /* From the end of a path to the one file that has it, or to NULL if several have. */
     GHashTable *path_ends;
-    GHashTable *all;              /* a set of struct gct_location */
-    GHashTable *by_recorded_name; /* those that have no line */
-    GHashTable *ranks;            /* from a name or a function to its highest rank, plus 1 */
+    GHashTable *files; /* a set of those that are in `path_ends` */
+    GHashTable *all;   /* a set of struct gct_location */
+
+    /* About the locations that have been asked for. */
+    GHashTable *used_stems;  /* a set of the keys of `full_names` that they depend on */
+    GHashTable *short_files; /* by file */
+    GHashTable *ranks;       /* from a name or a function to its highest rank, plus 1 */
 };
 
 static guint hash_location(const void *data)
@@ -30,9 +35,9 @@ static gboolean is_same_location(const void *left, const void *right)
 {
     const struct gct_location *a = left;
     const struct gct_location *b = right;
-    return a->name == b->name && a->file == b->file && a->line == b->line &&
-           a->start_line == b->start_line && a->role == b->role &&
-           a->is_generated == b->is_generated;
+    return a->name == b->name && a->file == b->file && a->short_file == b->short_file &&
+           a->line == b->line && a->start_line == b->start_line && a->role == b->role &&
+           a->is_generated == b->is_generated && a->has_overloads == b->has_overloads;
 }
 
 gct_locations *gct_locations_new(GStringChunk *texts, const struct gct_naming *naming)
@@ -43,9 +48,12 @@ gct_locations *gct_locations_new(GStringChunk *texts, const struct gct_naming *n
         .naming = *naming,
         .patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_pattern_spec_free),
         .full_names = g_hash_table_new(NULL, NULL),
+        .waiting_methods = g_ptr_array_new(),
+        .files = g_hash_table_new(NULL, NULL),
         .path_ends = g_hash_table_new(g_str_hash, g_str_equal),
         .all = g_hash_table_new_full(hash_location, is_same_location, g_free, NULL),
-        .by_recorded_name = g_hash_table_new(g_str_hash, g_str_equal),
+        .used_stems = g_hash_table_new(NULL, NULL),
+        .short_files = g_hash_table_new(NULL, NULL),
         .ranks = g_hash_table_new(g_str_hash, g_str_equal),
     };
     for (char *const *pattern = naming->skipped; pattern && *pattern; pattern++)
@@ -57,13 +65,33 @@ gct_locations *gct_locations_new(GStringChunk *texts, const struct gct_naming *n
 void gct_locations_free(gct_locations *locations)
 {
     g_hash_table_unref(locations->ranks);
-    g_hash_table_unref(locations->by_recorded_name);
+    g_hash_table_unref(locations->short_files);
+    g_hash_table_unref(locations->used_stems);
     g_hash_table_unref(locations->all);
+    g_hash_table_unref(locations->files);
     g_hash_table_unref(locations->path_ends);
+    g_ptr_array_unref(locations->waiting_methods);
     g_hash_table_unref(locations->full_names);
     g_free(locations->has_matched);
     g_ptr_array_unref(locations->patterns);
     g_free(locations);
+}
+
+void gct_locations_forget_frames(gct_locations *locations)
+{
+    g_hash_table_remove_all(locations->full_names);
+    g_ptr_array_set_size(locations->waiting_methods, 0);
+    g_hash_table_remove_all(locations->path_ends);
+    g_hash_table_remove_all(locations->files);
+}
+
+void gct_locations_forget_uses(gct_locations *locations)
+{
+    g_hash_table_remove_all(locations->used_stems);
+    g_hash_table_remove_all(locations->short_files);
+    g_hash_table_remove_all(locations->ranks);
+    for (guint i = 0; i < locations->patterns->len; i++)
+        locations->has_matched[i] = false;
 }
 
 char *gct_location_text(const struct gct_location *location)
@@ -89,20 +117,39 @@ static const char *stem_of(gct_locations *locations, const char *method)
     return g_string_chunk_insert_const(locations->texts, stem->str);
 }
 
-/* Maps the key to the value, or to NULL once it has been claimed for two different values. */
-static void claim(GHashTable *table, const char *key, const char *value)
+/* Maps the key to the value, or to NULL once it has been claimed for two different values. Returns
+ * what the key was mapped to before. */
+static const char *claim(GHashTable *table, const char *key, const char *value)
 {
     void *known = NULL;
     bool is_taken = g_hash_table_lookup_extended(table, key, NULL, &known) && known != value;
     g_hash_table_insert(table, (void *)key, is_taken ? NULL : (void *)value);
+    return known;
 }
 
-static void announce_method(gct_locations *locations, const char *name)
+/* Returns whether a stem that a location depends on now has another full name. */
+static bool enter_waiting_methods(gct_locations *locations)
 {
-    /* The stem of a generated method is not that of any method that the user wrote. */
-    if (!strstr(name, " (") || strstr(name, "/<") || strstr(name, ":<"))
-        return;
-    claim(locations->full_names, stem_of(locations, name), name);
+    bool is_revised = false;
+    for (guint i = 0; i < locations->waiting_methods->len; i++) {
+        const char *name = locations->waiting_methods->pdata[i];
+        /* The stem of a generated method is not that of any method that the user wrote. */
+        if (!strstr(name, " (") || strstr(name, "/<") || strstr(name, ":<"))
+            continue;
+        const char *stem = stem_of(locations, name);
+        const char *before = claim(locations->full_names, stem, name);
+        is_revised |= g_hash_table_contains(locations->used_stems, stem) &&
+                      g_hash_table_lookup(locations->full_names, stem) != before;
+    }
+    g_ptr_array_set_size(locations->waiting_methods, 0);
+    return is_revised;
+}
+
+static const char *find_full_name(gct_locations *locations, const char *stem)
+{
+    enter_waiting_methods(locations);
+    g_hash_table_add(locations->used_stems, (void *)stem);
+    return g_hash_table_lookup(locations->full_names, stem);
 }
 
 /* Returns the end of the path that has one more part than `end`, which may be NULL for none. */
@@ -112,24 +159,38 @@ static const char *longer_end(const char *path, const char *end)
     return slash ? slash + 1 : path;
 }
 
-void gct_locations_announce(gct_locations *locations, struct gct_frame_facts facts)
+/* Returns whether another file loses the short name that a location has. */
+static bool announce_file(gct_locations *locations, const char *file)
 {
-    if (facts.name)
-        announce_method(locations, facts.name);
+    bool is_revised = false;
     const char *end = NULL;
-    for (unsigned parts = 0; facts.file && end != facts.file && parts < MAX_PATH_PARTS; parts++) {
-        end = longer_end(facts.file, end);
-        claim(locations->path_ends, end, facts.file);
+    for (unsigned parts = 0; end != file && parts < MAX_PATH_PARTS; parts++) {
+        end = longer_end(file, end);
+        const char *rival = claim(locations->path_ends, end, file);
+        is_revised |= g_strcmp0(g_hash_table_lookup(locations->short_files, rival), end) == 0;
     }
+    return is_revised;
 }
 
-static const char *shorten_file(const gct_locations *locations, const char *file)
+bool gct_locations_announce(gct_locations *locations, struct gct_frame_facts facts)
+{
+    if (facts.name)
+        g_ptr_array_add(locations->waiting_methods, (void *)facts.name);
+    bool is_revised =
+        g_hash_table_size(locations->used_stems) > 0 && enter_waiting_methods(locations);
+    if (facts.file && g_hash_table_add(locations->files, (void *)facts.file))
+        is_revised |= announce_file(locations, facts.file);
+    return is_revised;
+}
+
+static const char *shorten_file(gct_locations *locations, const char *file)
 {
     const char *end = longer_end(file, NULL);
     for (unsigned parts = 1; end != file && parts < MAX_PATH_PARTS &&
                              g_hash_table_lookup(locations->path_ends, end) != file;
          parts++)
         end = longer_end(file, end);
+    g_hash_table_insert(locations->short_files, (void *)file, (void *)end);
     return end;
 }
 
@@ -164,7 +225,7 @@ static void fold_generated_code(gct_locations *locations, struct gct_location *l
         naming->find_written_method ? naming->find_written_method(location->name) : NULL;
     if (written) {
         const char *stem = stem_of(locations, written);
-        const char *full_name = g_hash_table_lookup(locations->full_names, stem);
+        const char *full_name = find_full_name(locations, stem);
         location->written = g_string_chunk_insert_const(locations->texts, written);
         location->name = location->function = full_name ? full_name : location->written;
         location->has_overloads = !full_name && g_hash_table_contains(locations->full_names, stem);
@@ -216,17 +277,11 @@ const struct gct_location *gct_location_of(gct_locations *locations, struct gct_
         location.text = g_string_chunk_insert_const(locations->texts, text);
         known = g_memdup2(&location, sizeof location);
         g_hash_table_add(locations->all, known);
-        note_rank(locations, known->name, known->role);
-        note_rank(locations, known->function, known->role);
     }
-    if (facts.line == 0)
-        g_hash_table_insert(locations->by_recorded_name, (void *)facts.name, known);
+    note_rank(locations, known->name, known->role);
+    if (known->function != known->name)
+        note_rank(locations, known->function, known->role);
     return known;
-}
-
-const struct gct_location *gct_locations_find(const gct_locations *locations, const char *name)
-{
-    return g_hash_table_lookup(locations->by_recorded_name, name);
 }
 
 enum gct_site_rank gct_locations_rank(const gct_locations *locations, const char *text)

@@ -71,6 +71,8 @@ struct gct_naming {
     bool (*resumes_method)(const char *method); /* see `ends_stack` */
     /* The user's patterns for frames that are wrappers; see name_pattern.h. It ends with NULL. */
     char *const *skipped;
+    /* If this is not NULL, the files that give native names are taken from it and left in it. */
+    struct gct_binary_cache *binaries;
 };
 
 /* What the trace says about a frame. The texts must come from the table's `texts`. */
@@ -89,14 +91,18 @@ gct_locations *gct_locations_new(GStringChunk *texts, const struct gct_naming *n
 void gct_locations_free(gct_locations *locations);
 
 /* Tell the table of every frame before asking for a location. Generated code then gets the full
- * name of the method that it came from, and files of the same name are told apart. */
-void gct_locations_announce(gct_locations *locations, struct gct_frame_facts facts);
+ * name of the method that it came from, and files of the same name are told apart. Returns true if
+ * a location that was made before would now be different. */
+bool gct_locations_announce(gct_locations *locations, struct gct_frame_facts facts);
 const struct gct_location *gct_location_of(gct_locations *locations, struct gct_frame_facts facts);
 
-/* Returns the location of the method that has this name in the trace, or NULL. */
-const struct gct_location *gct_locations_find(const gct_locations *locations, const char *name);
+/* The first forgets what has been announced, and the second which locations have been asked for.
+ * The locations themselves stay valid, and one that comes out the same again keeps its address. */
+void gct_locations_forget_frames(gct_locations *locations);
+void gct_locations_forget_uses(gct_locations *locations);
 
-/* Returns the rank of the frames that have this name or function. `text` need not be interned. */
+/* Returns the rank of the locations that have this name or function. `text` need not be interned.
+ */
 enum gct_site_rank gct_locations_rank(const gct_locations *locations, const char *text);
 
 /* Whether the pattern at this index of `skipped` has matched a location. */

@@ -117,7 +117,9 @@ gct_name_gaps *gct_name_gaps_load(const struct gct_context *context)
     gct_for_each_looked_up_name(context->names, file_kinds, add_looked_up_file, gaps);
     if (g_hash_table_size(gaps->files) == gaps->assemblies)
         return gaps;
-    struct linking linking = {gaps, context->names, gct_address_space_load(context->reader, NULL)};
+    struct linking linking = {gaps, context->names, gct_address_space_new(NULL, NULL)};
+    gct_address_space_read(linking.space, context->reader);
+    gct_address_space_settle(linking.space);
     static const enum gct_kind kinds[] = {GCT_EV_native_frame, GCT_EV_sampled_address, GCT_EV_NONE};
     gct_for_each_event(context->reader, kinds, link_frame, &linking);
     gct_for_each_looked_up_name(context->names, kinds, link_frame, &linking);

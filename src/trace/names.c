@@ -1,81 +1,98 @@
 /* Loads the name events of a trace, and answers questions about them. */
 #include "trace/names.h"
 
-#include "base/numbering.h"
 #include "symbols/each_event.h"
 #include "symbols/native_names.h"
-#include "trace/method_names.h"
 #include "trace/name_pattern.h"
 
 #include <string.h>
 
 struct gct_names {
-    GArray *spaces[GCT_NAME_SPACES]; /* of struct gct_definition */
-    struct gct_call_stacks stacks;
-    gct_locations *locations;
     GStringChunk *texts;
-    gct_keyed_array vtable_sites; /* of struct gct_type_site */
-    GHashTable *type_sites;       /* of struct gct_type_site, by the type's text */
-    GHashTable *type_roles;       /* by the type's text */
-    enum gct_native_name_kinds lacking;
-    struct gct_native_names looked_up; /* all zeros unless the trace lacks some kind */
-};
-
-/* A `native_site` or a `site_type` event, which has a method or a stack. */
-struct site_definition {
-    uint64_t vtable;
-    uint64_t entry;
-    uint64_t method;
-    uint64_t stack;
-    const char *kind;
-    bool is_batched;
-};
-
-struct role_definition {
-    struct gct_type_role_fields fields;
-    uint64_t entry;
-};
-
-/* Sites and roles are resolved last, because they refer to names that may come later. */
-struct loading {
-    gct_names *names;
+    /* Of struct gct_defined_text. The one for methods stays empty. */
+    struct gct_definitions spaces[GCT_NAME_SPACES];
     gct_method_names *methods;
-    GArray *sites; /* of struct site_definition */
-    GArray *roles; /* of struct role_definition */
+    struct gct_call_stacks stacks;
+    struct gct_site_types site_types;
+
+    /* A trace lacks the names of native calls and samples if the process still runs, or if `record`
+     * stopped before the process did. They are then looked up in this machine's files. */
+    gct_native_lookup *lookup; /* NULL once the trace's own have displaced those */
+    enum gct_native_name_kinds lacking;
     bool has_native_frames;
     uint64_t first_native_frame;
 };
 
+struct update {
+    gct_names *names;
+    guint old_methods; /* how many had been defined before */
+    bool has_events;
+    bool has_new_inlining; /* of a frame that is older than this update */
+};
+
+gct_names *gct_names_new(const struct gct_naming *naming)
+{
+    gct_names *names = g_new0(gct_names, 1);
+    names->texts = g_string_chunk_new(65536);
+    for (size_t space = 0; space < GCT_NAME_SPACES; space++)
+        names->spaces[space] = gct_definitions_new(sizeof(struct gct_defined_text));
+    names->methods = gct_method_names_new(names->texts, naming);
+    names->stacks = gct_call_stacks_new(names->methods);
+    names->site_types =
+        gct_site_types_new(names->texts, &names->spaces[GCT_NAMES_TYPE], &names->stacks);
+    names->lookup = gct_native_lookup_new(naming->binaries);
+    return names;
+}
+
+void gct_names_free(gct_names *names)
+{
+    if (!names)
+        return;
+    g_clear_pointer(&names->lookup, gct_native_lookup_free);
+    gct_site_types_clear(&names->site_types);
+    gct_call_stacks_clear(&names->stacks);
+    gct_method_names_free(names->methods);
+    for (size_t space = 0; space < GCT_NAME_SPACES; space++)
+        gct_definitions_clear(&names->spaces[space]);
+    g_string_chunk_free(names->texts);
+    g_free(names);
+}
+
+void gct_names_set_process(gct_names *names, int pid)
+{
+    if (names->lookup)
+        gct_native_lookup_set_process(names->lookup, pid);
+}
+
 static void define(gct_names *names, enum gct_name_space space, uint64_t id, const char *text,
                    uint64_t entry)
 {
-    struct gct_definition definition = {id, entry, g_string_chunk_insert_const(names->texts, text),
-                                        NULL};
-    g_array_append_val(names->spaces[space], definition);
+    gct_define(
+        &names->spaces[space],
+        &(struct gct_defined_text){{id, entry}, g_string_chunk_insert_const(names->texts, text)});
 }
 
-static void add_site(struct loading *loading, const struct gct_event *event)
+static const struct gct_definition *find_method(const gct_names *names, uint64_t id)
 {
-    const struct gct_native_site_fields *call = &event->as.native_site;
-    const struct gct_site_type_fields *type = &event->as.site_type;
-    struct site_definition site =
-        event->kind == GCT_EV_native_site
-            ? (struct site_definition){call->vtable,    event->entry,      call->method, 0,
-                                       call->kind.text, call->batched != 0}
-            : (struct site_definition){type->vtable, event->entry,    0,
-                                       type->stack,  type->kind.text, type->batched != 0};
-    site.kind = g_string_chunk_insert_const(loading->names->texts, site.kind);
-    g_array_append_val(loading->sites, site);
+    return gct_first_definition(gct_method_definitions(names->methods), id);
 }
 
-static void add_event(const struct gct_event *event, void *data)
+static bool is_old_method(const struct update *update, uint64_t id)
 {
-    struct loading *loading = data;
-    gct_names *names = loading->names;
+    const struct gct_definition *method = find_method(update->names, id);
+    return method && gct_index_of_definition(gct_method_definitions(update->names->methods),
+                                             method) < update->old_methods;
+}
+
+static void add_definition(struct update *update, const struct gct_event *event)
+{
+    gct_names *names = update->names;
+    update->has_events = true;
     switch (event->kind) {
     case GCT_EV_type_name:
         define(names, GCT_NAMES_TYPE, event->as.type_name.vtable, event->as.type_name.name.text,
                event->entry);
+        gct_site_types_add(&names->site_types, event);
         break;
     case GCT_EV_thread_name:
         define(names, GCT_NAMES_THREAD, event->as.thread_name.thread,
@@ -87,28 +104,53 @@ static void add_event(const struct gct_event *event, void *data)
         break;
     case GCT_EV_method_name:
     case GCT_EV_source_line:
-        gct_method_names_add(loading->methods, event);
+        gct_method_names_add(names->methods, event);
+        break;
+    case GCT_EV_inlined_in:
+        update->has_new_inlining |= is_old_method(update, event->as.inlined_in.method);
+        gct_call_stacks_add(&names->stacks, event);
         break;
     case GCT_EV_stack_frame:
-    case GCT_EV_inlined_in:
         gct_call_stacks_add(&names->stacks, event);
         break;
     case GCT_EV_native_site:
     case GCT_EV_site_type:
-        add_site(loading, event);
-        break;
     case GCT_EV_type_role:
-        g_array_append_vals(loading->roles,
-                            &(struct role_definition){event->as.type_role, event->entry}, 1);
-        break;
-    case GCT_EV_native_frame:
-        if (!loading->has_native_frames)
-            loading->first_native_frame = event->as.native_frame.method;
-        loading->has_native_frames = true;
+        gct_site_types_add(&names->site_types, event);
         break;
     default:
         break;
     }
+}
+
+/* `record` puts its names at the end of the trace, so they may arrive after we have looked them up.
+ * They are the better ones, because the files may have changed since. */
+static void give_way_to_recorded_names(gct_names *names, uint64_t method)
+{
+    const struct gct_definition *known = names->lacking ? find_method(names, method) : NULL;
+    if (!known || known->entry != GCT_LOOKED_UP)
+        return;
+    gct_definitions_remove_looked_up(&names->spaces[GCT_NAMES_TYPE]);
+    gct_definitions_remove_looked_up(&names->stacks.inlinings);
+    gct_method_names_remove_looked_up(names->methods);
+    gct_site_types_remove_looked_up(&names->site_types);
+    g_clear_pointer(&names->lookup, gct_native_lookup_free);
+    names->lacking = 0;
+}
+
+static void add_event(const struct gct_event *event, void *data)
+{
+    struct update *update = data;
+    gct_names *names = update->names;
+    if (event->kind == GCT_EV_method_name) {
+        give_way_to_recorded_names(names, event->as.method_name.method);
+    } else if (event->kind == GCT_EV_native_module && names->lookup) {
+        gct_native_lookup_add_module(names->lookup, event);
+    } else if (event->kind == GCT_EV_native_frame && !names->has_native_frames) {
+        names->has_native_frames = true;
+        names->first_native_frame = event->as.native_frame.method;
+    }
+    add_definition(update, event);
 }
 
 static bool has_kind(const gct_reader *reader, enum gct_kind kind)
@@ -124,154 +166,75 @@ static bool lacks_names_of_samples(const gct_reader *reader)
            !has_kind(reader, GCT_EV_sampled_address) && !has_kind(reader, GCT_EV_native_symbol);
 }
 
-/* Looks up the names of native calls and samples in this machine's files. The trace lacks them if
- * the process still runs, or if `record` stopped before the process did. */
-static void look_up_native_names(struct loading *loading, gct_reader *reader)
+static void look_up_native_names(struct update *update, gct_reader *reader)
 {
-    gct_names *names = loading->names;
+    gct_names *names = update->names;
     /* `record` names all calls together, so it is enough to test the first. */
-    if (loading->has_native_frames &&
-        !gct_method_names_have(loading->methods, loading->first_native_frame))
+    if (names->has_native_frames && !find_method(names, names->first_native_frame))
         names->lacking |= GCT_NATIVE_CALLS;
     if (lacks_names_of_samples(reader))
         names->lacking |= GCT_NATIVE_SAMPLES;
-    if (!names->lacking)
+    /* A new call comes with a name event, but a new address in a sample does not. */
+    enum gct_native_name_kinds kinds =
+        names->lacking & (update->has_events ? GCT_NATIVE_ALL : GCT_NATIVE_SAMPLES);
+    if (!kinds)
         return;
-    names->looked_up = gct_native_names_find(reader, names->lacking);
-    for (guint i = 0; i < names->looked_up.events->len; i++)
-        add_event(&g_array_index(names->looked_up.events, struct gct_event, i), loading);
-}
-
-/* Names each type of a `site_type` event after its site, unless a language has named it. This
- * happens here and not in the trace, because the user's choice of wrappers changes the sites. */
-static void resolve_sites(gct_names *names, const GArray *sites)
-{
-    GArray *types = names->spaces[GCT_NAMES_TYPE];
-    g_autoptr(GArray) added = g_array_new(FALSE, FALSE, sizeof(struct gct_definition));
-    /* A language may define a type again with a more telling kind, so the last one counts. */
-    g_autoptr(GHashTable) last = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (guint i = 0; i < sites->len; i++) {
-        struct site_definition *defined = &g_array_index(sites, struct site_definition, i);
-        g_hash_table_insert(last, &defined->vtable, defined);
-    }
-    for (guint i = 0; i < sites->len; i++) {
-        const struct site_definition *defined = &g_array_index(sites, struct site_definition, i);
-        if (defined->stack != 0 && g_hash_table_lookup(last, &defined->vtable) != defined)
-            continue;
-        struct gct_type_site site = {
-            .location = defined->stack != 0 ? gct_site_location(names, defined->stack)
-                                            : gct_names_location(names, defined->method, 0),
-            .is_batched = defined->is_batched};
-        site.site = gct_name_of(site.location);
-        *(struct gct_type_site *)gct_keyed_item(&names->vtable_sites, defined->vtable) = site;
-        const char *type = gct_names_find(names, GCT_NAMES_TYPE, defined->vtable, 0).text;
-        bool is_named_by_language = type && defined->stack != 0;
-        if (!type && site.site) {
-            g_autofree char *text = g_strdup_printf("%s (%s%s)", site.site, defined->kind,
-                                                    site.is_batched ? ", batch" : "");
-            type = g_string_chunk_insert_const(names->texts, text);
-            g_array_append_vals(
-                added, &(struct gct_definition){defined->vtable, defined->entry, type, NULL}, 1);
-        }
-        if (type && !is_named_by_language)
-            g_hash_table_insert(names->type_sites, (void *)type, g_memdup2(&site, sizeof site));
-    }
-    g_array_append_vals(types, added->data, added->len);
-    if (added->len > 0)
-        g_array_sort(types, gct_compare_keys);
-}
-
-static void resolve_roles(gct_names *names, const GArray *roles)
-{
-    for (guint i = 0; i < roles->len; i++) {
-        const struct role_definition *role = &g_array_index(roles, struct role_definition, i);
-        const char *type =
-            gct_names_find(names, GCT_NAMES_TYPE, role->fields.vtable, role->entry).text;
-        if (type && role->fields.role < GCT_ROLES)
-            g_hash_table_insert(names->type_roles, (void *)type,
-                                GSIZE_TO_POINTER(role->fields.role));
+    const GArray *found = gct_native_lookup_names(names->lookup)->events;
+    guint known = found->len;
+    gct_native_lookup_run(names->lookup, reader, kinds);
+    for (guint i = known; i < found->len; i++) {
+        struct gct_event event = g_array_index(found, struct gct_event, i);
+        event.entry = GCT_LOOKED_UP;
+        add_definition(update, &event);
     }
 }
 
-gct_names *gct_names_load(gct_reader *reader, const struct gct_naming *naming)
+enum gct_names_change gct_names_update(gct_names *names, gct_reader *reader)
 {
     static const enum gct_kind kinds[] = {
         GCT_EV_type_name,   GCT_EV_thread_name,  GCT_EV_method_name, GCT_EV_source_line,
         GCT_EV_stack_frame, GCT_EV_inlined_in,   GCT_EV_native_site, GCT_EV_site_type,
-        GCT_EV_type_role,   GCT_EV_native_frame, GCT_EV_phase_name,  GCT_EV_NONE};
-    gct_names *names = g_new(gct_names, 1);
-    *names = (gct_names){
-        .spaces = {[GCT_NAMES_TYPE] = g_array_new(FALSE, FALSE, sizeof(struct gct_definition)),
-                   [GCT_NAMES_THREAD] = g_array_new(FALSE, FALSE, sizeof(struct gct_definition)),
-                   [GCT_NAMES_PHASE] = g_array_new(FALSE, FALSE, sizeof(struct gct_definition))},
-        .stacks = gct_call_stacks_new(),
-        .texts = g_string_chunk_new(65536),
-        .vtable_sites = gct_keyed_array_new(sizeof(struct gct_type_site)),
-        .type_sites = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .type_roles = g_hash_table_new(g_str_hash, g_str_equal),
-    };
-    g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(struct site_definition));
-    g_autoptr(GArray) roles = g_array_new(FALSE, FALSE, sizeof(struct role_definition));
-    struct loading loading = {names, gct_method_names_new(names->texts), sites, roles, false, 0};
-
+        GCT_EV_type_role,   GCT_EV_native_frame, GCT_EV_phase_name,  GCT_EV_native_module,
+        GCT_EV_NONE};
+    struct update update = {.names = names,
+                            .old_methods = gct_method_definitions(names->methods)->items->len};
     /* A driver cannot make this pass, because its context needs the names. */
-    gct_for_each_event(reader, kinds, add_event, &loading);
-    look_up_native_names(&loading, reader);
-
-    /* GLib's sort is stable, so the definitions of one id stay in the order of their entries. */
-    g_array_sort(names->spaces[GCT_NAMES_TYPE], gct_compare_keys);
-    g_array_sort(names->spaces[GCT_NAMES_THREAD], gct_compare_keys);
-    g_array_sort(names->spaces[GCT_NAMES_PHASE], gct_compare_keys);
-    names->locations = gct_locations_new(names->texts, naming);
-    names->spaces[GCT_NAMES_METHOD] = gct_method_names_finish(loading.methods, names->locations);
-    gct_call_stacks_finish(&names->stacks, names->spaces[GCT_NAMES_METHOD]);
-    resolve_sites(names, sites);
-    resolve_roles(names, roles);
-    return names;
+    gct_for_each_event(reader, kinds, add_event, &update);
+    if (names->lookup)
+        look_up_native_names(&update, reader);
+    if (!update.has_events)
+        return GCT_NAMES_SAME;
+    bool are_stacks_revised = gct_method_names_settle(names->methods) || update.has_new_inlining;
+    return gct_site_types_settle(&names->site_types, are_stacks_revised) ? GCT_NAMES_REVISED
+                                                                         : GCT_NAMES_ADDED;
 }
 
-void gct_names_free(gct_names *names)
+gct_names *gct_names_load(gct_reader *reader, const struct gct_naming *naming)
 {
-    if (!names)
-        return;
-    for (size_t space = 0; space < GCT_NAME_SPACES; space++)
-        g_array_unref(names->spaces[space]);
-    if (names->lacking)
-        gct_native_names_clear(&names->looked_up);
-    gct_call_stacks_clear(&names->stacks);
-    gct_locations_free(names->locations);
-    gct_keyed_array_clear(&names->vtable_sites);
-    g_hash_table_unref(names->type_sites);
-    g_hash_table_unref(names->type_roles);
-    g_string_chunk_free(names->texts);
-    g_free(names);
+    gct_names *names = gct_names_new(naming);
+    gct_names_update(names, reader);
+    if (names->lookup)
+        gct_native_lookup_close_files(names->lookup);
+    return names;
 }
 
 struct gct_name gct_names_find(const gct_names *names, enum gct_name_space space, uint64_t id,
                                uint64_t entry)
 {
-    const GArray *all = names->spaces[space];
-    const struct gct_definition *found = gct_find_definition(all, id, entry);
-    if (!found)
-        return (struct gct_name){NULL, 0, UINT64_MAX};
-    const struct gct_definition *first = (const void *)all->data;
-    return (struct gct_name){
-        found->text,
-        found > first && found[-1].id == id ? found->entry : 0,
-        found + 1 < first + all->len && found[1].id == id ? found[1].entry - 1 : UINT64_MAX,
-    };
+    if (space == GCT_NAMES_TYPE)
+        return gct_site_types_find(&names->site_types, id, entry);
+    return space == GCT_NAMES_METHOD ? gct_method_names_find(names->methods, id, entry)
+                                     : gct_find_defined_text(&names->spaces[space], id, entry);
 }
 
 const struct gct_location *gct_names_location(const gct_names *names, uint64_t id, uint64_t entry)
 {
-    const struct gct_definition *found =
-        gct_find_definition(names->spaces[GCT_NAMES_METHOD], id, entry);
-    return found ? found->location : NULL;
+    return gct_method_location(names->methods, id, entry);
 }
 
 const struct gct_location *gct_names_location_named(const gct_names *names, const char *method)
 {
-    return gct_locations_find(names->locations, method);
+    return gct_method_location_named(names->methods, method);
 }
 
 bool gct_names_leave_inlined(const gct_names *names, uint64_t *id)
@@ -291,12 +254,36 @@ const struct gct_location *gct_site_location(const gct_names *names, uint64_t st
 
 enum gct_site_rank gct_names_rank(const gct_names *names, const char *frame)
 {
-    return gct_locations_rank(names->locations, frame);
+    return gct_locations_rank(gct_method_names_locate_all(names->methods), frame);
 }
 
 bool gct_names_have_skipped(const gct_names *names, size_t index)
 {
-    return gct_locations_have_skipped(names->locations, index);
+    return gct_locations_have_skipped(gct_method_names_locate_all(names->methods), index);
+}
+
+static guint count_names(const gct_names *names, enum gct_name_space space)
+{
+    if (space == GCT_NAMES_METHOD)
+        return gct_method_definitions(names->methods)->items->len;
+    guint from_sites = space == GCT_NAMES_TYPE ? names->site_types.resolved.names.items->len : 0;
+    return names->spaces[space].items->len + from_sites;
+}
+
+static struct gct_defined_text name_at(const gct_names *names, enum gct_name_space space,
+                                       guint index)
+{
+    const struct gct_definitions *all = &names->spaces[space];
+    if (space == GCT_NAMES_METHOD) {
+        const struct gct_definition *method =
+            gct_definition_at(gct_method_definitions(names->methods), index);
+        return (struct gct_defined_text){*method, gct_method_text_at(names->methods, index)};
+    }
+    const struct gct_defined_text *name =
+        index < all->items->len
+            ? gct_definition_at(all, index)
+            : gct_definition_at(&names->site_types.resolved.names, index - all->items->len);
+    return *name;
 }
 
 bool gct_names_search(const gct_names *names, enum gct_name_space space, const char *wanted,
@@ -307,48 +294,52 @@ bool gct_names_search(const gct_names *names, enum gct_name_space space, const c
                                                                   GCT_FUNCTION_NAME,
                                                               [GCT_NAMES_THREAD] = GCT_PLAIN_NAME};
     g_autoptr(GPatternSpec) pattern = gct_name_pattern_new(wanted);
-    const GArray *all = names->spaces[space];
-    bool found = false;
-    for (int exact = 1; exact >= 0 && !found; exact--) {
-        for (guint i = 0; i < all->len; i++) {
-            const struct gct_definition *definition = &g_array_index(all, struct gct_definition, i);
-            const char *text = definition->text;
-            if (text && (exact ? strcmp(text, wanted) == 0
-                               : gct_name_matches(pattern, text, forms[space]))) {
-                g_hash_table_add(texts, (void *)text);
-                g_array_append_val(ids, definition->id);
-                found = true;
+    guint count = count_names(names, space);
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (int exact = 1; exact >= 0 && found->len == 0; exact--) {
+        for (guint i = 0; i < count; i++) {
+            struct gct_defined_text name = name_at(names, space, i);
+            if (name.text && (exact ? strcmp(name.text, wanted) == 0
+                                    : gct_name_matches(pattern, name.text, forms[space]))) {
+                g_hash_table_add(texts, (void *)name.text);
+                g_array_append_val(found, name.definition.id);
             }
         }
     }
-    return found;
+    g_array_sort(found, gct_compare_keys);
+    g_array_append_vals(ids, found->data, found->len);
+    return found->len > 0;
 }
 
 bool gct_types_have_sites(const gct_names *names)
 {
-    return names->vtable_sites.items->len > 0;
+    return names->site_types.resolved.vtable_sites.items->len > 0;
 }
 
 bool gct_types_are_sites(const gct_names *names)
 {
-    return gct_types_have_sites(names) && g_hash_table_size(names->type_roles) == 0;
+    return gct_types_have_sites(names) &&
+           g_hash_table_size(names->site_types.resolved.type_roles) == 0;
 }
 
 struct gct_type_site gct_site_of_type(const gct_names *names, const char *type)
 {
-    const struct gct_type_site *site = g_hash_table_lookup(names->type_sites, type);
+    const struct gct_type_site *site =
+        g_hash_table_lookup(names->site_types.resolved.type_sites, type);
     return site ? *site : (struct gct_type_site){0};
 }
 
 struct gct_type_site gct_site_of_vtable(const gct_names *names, uint64_t vtable)
 {
-    const struct gct_type_site *site = gct_keyed_find(&names->vtable_sites, vtable);
+    const struct gct_type_site *site =
+        gct_keyed_find(&names->site_types.resolved.vtable_sites, vtable);
     return site ? *site : (struct gct_type_site){0};
 }
 
 enum gct_role gct_role_of_type(const gct_names *names, const char *type)
 {
-    return (enum gct_role)GPOINTER_TO_SIZE(g_hash_table_lookup(names->type_roles, type));
+    return (enum gct_role)GPOINTER_TO_SIZE(
+        g_hash_table_lookup(names->site_types.resolved.type_roles, type));
 }
 
 bool gct_names_are_looked_up(const gct_names *names)
@@ -360,7 +351,7 @@ void gct_for_each_looked_up_name(const gct_names *names, const enum gct_kind *ki
                                  void (*visit)(const struct gct_event *event, void *data),
                                  void *data)
 {
-    const GArray *events = names->looked_up.events;
+    const GArray *events = names->lookup ? gct_native_lookup_names(names->lookup)->events : NULL;
     for (guint i = 0; events && i < events->len; i++) {
         const struct gct_event *event = &g_array_index(events, struct gct_event, i);
         for (const enum gct_kind *kind = kinds; *kind != GCT_EV_NONE; kind++)
@@ -371,11 +362,12 @@ void gct_for_each_looked_up_name(const gct_names *names, const enum gct_kind *ki
 
 const char *gct_names_problem(const gct_names *names, size_t index)
 {
-    const GPtrArray *problems = names->looked_up.problems;
+    const GPtrArray *problems =
+        names->lookup ? gct_native_lookup_names(names->lookup)->problems : NULL;
     return problems && index < problems->len ? problems->pdata[index] : NULL;
 }
 
 bool gct_names_any(const gct_names *names, enum gct_name_space space)
 {
-    return names->spaces[space]->len > 0;
+    return count_names(names, space) > 0;
 }

@@ -3,11 +3,13 @@
  * Events refer to these things by an id, such as the address of a vtable, and a name event defines
  * the id. A runtime may reuse an id, so each look-up also takes an entry; see definitions.h.
  *
- * Texts are interned: equal texts are the same pointer, valid until the names are freed. */
+ * Texts are interned: equal texts are the same pointer, valid until the names are freed.
+ *
+ * A look-up may fill in a table, so only one thread at a time may use the same names. */
 #ifndef GCT_TRACE_NAMES_H
 #define GCT_TRACE_NAMES_H
 
-#include "trace/call_stacks.h"
+#include "trace/site_types.h"
 
 typedef struct gct_names gct_names;
 
@@ -19,16 +21,33 @@ enum gct_name_space {
     GCT_NAME_SPACES
 };
 
-/* The id has this name from `first_entry` to `last_entry`. */
-struct gct_name {
-    const char *text; /* NULL if the trace does not name the id */
-    uint64_t first_entry;
-    uint64_t last_entry;
-};
-
-/* Makes one pass over the trace's name events. The patterns of `naming` must outlive the names. */
+/* Returns the names of a whole trace. What `naming` points to must outlive them. */
 gct_names *gct_names_load(gct_reader *reader, const struct gct_naming *naming);
 void gct_names_free(gct_names *names);
+
+/* What an update means for the answers that were given before it, about the entries before it. */
+enum gct_names_change {
+    GCT_NAMES_SAME,
+    /* An id or a frame that had no name, or a type that had no role, may now have one. */
+    GCT_NAMES_ADDED,
+    /* Any answer may now differ. For example, a lambda takes the full name of its method, and
+     * "util.c" becomes "net/util.c" when a second such file appears. Sums that are kept by stack or
+     * by vtable must be grouped again. Earlier texts and locations stay valid. */
+    GCT_NAMES_REVISED
+};
+
+/* For a growing trace, begin with empty names and update them once for each instalment. They then
+ * equal what gct_names_load would give for the trace so far. An update takes time in proportion to
+ * the new names, unless it revises old ones, and reads no executable file a second time.
+ *
+ * Unless the names stay the same, zero any struct gct_recent_types, and do not rely on an earlier
+ * `last_entry`, or on an earlier answer from a function below that takes no id. */
+gct_names *gct_names_new(const struct gct_naming *naming);
+enum gct_names_change gct_names_update(gct_names *names, gct_reader *reader);
+
+/* If a running program's files have been replaced, or are in another mount namespace, they are
+ * read through /proc. This gives the process's id as we see it, in place of the trace's. */
+void gct_names_set_process(gct_names *names, int pid);
 
 /* Whether the trace names anything of this sort. */
 bool gct_names_any(const gct_names *names, enum gct_name_space space);
@@ -91,12 +110,6 @@ bool gct_names_search(const gct_names *names, enum gct_name_space space, const c
  * for all, because no language has named any. */
 bool gct_types_have_sites(const gct_names *names);
 bool gct_types_are_sites(const gct_names *names);
-
-struct gct_type_site {
-    const struct gct_location *location;
-    const char *site; /* the location's name */
-    bool is_batched;  /* the call takes a whole free list at a time, and not a single object */
-};
 
 /* `type` must be a text from these names. The site is NULL unless the type is named after it. */
 struct gct_type_site gct_site_of_type(const gct_names *names, const char *type);

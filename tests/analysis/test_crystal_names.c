@@ -3,6 +3,7 @@
 #include "symbols/crystal/scopes.h"
 #include "symbols/crystal/symbol.h"
 
+#include <glib/gstdio.h>
 #include <string.h>
 
 /* Takes ownership of `text`. Either may be NULL. */
@@ -97,7 +98,9 @@ static void the_source_gives_the_declarations_around_a_line_and_the_receiver_of_
     assert_true(g_file_set_contents("shop.cr", source, -1, NULL));
     assert_true(g_file_set_contents("shop", "", -1, NULL));
     g_autofree char *path = g_canonicalize_filename("shop.cr", NULL);
-    gct_crystal_sources *sources = gct_crystal_sources_new("shop", NULL, NULL);
+    GStatBuf binary;
+    g_assert_cmpint(g_stat("shop", &binary), ==, 0);
+    gct_crystal_sources *sources = gct_crystal_sources_new(binary.st_mtim, NULL, NULL);
     assert_text(gct_crystal_type_around(sources, path, 8), "Shop::Cart");
     assert_text(gct_crystal_type_around(sources, path, 11), "Shop::Tag");
     assert_text(gct_crystal_type_around(sources, path, 14), "");

@@ -37,10 +37,9 @@ static int write_without_rings(gct_reader *reader, int fd, void *data)
     return gct_write_amended(reader, NULL, 0, fd);
 }
 
-static int write_with_names(gct_reader *reader, int fd, void *latest_space)
+static int write_with_names(gct_reader *reader, int fd, void *binaries)
 {
-    struct gct_native_names names =
-        gct_native_names_find_next(reader, GCT_NATIVE_ALL, latest_space);
+    struct gct_native_names names = gct_native_names_find_next(reader, GCT_NATIVE_ALL, binaries);
     for (guint i = 0; i < names.problems->len; i++)
         gct_tell_once(names.problems->pdata[i]);
     /* A running process may have all its samples in rings, where they cannot be read. */
@@ -163,13 +162,13 @@ static bool needs_names(const struct gct_naming *trace)
 }
 
 static int add_names(const struct gct_naming *trace, char copy[PATH_MAX],
-                     gct_address_space **latest)
+                     gct_binary_cache *binaries)
 {
     int fd = -1;
     int error = gct_create_beside(trace->path, copy, &fd);
     if (!error)
         error = settle(trace->path, trace->trace_id, copy, fd,
-                       write_copy(trace->path, write_with_names, fd, latest));
+                       write_copy(trace->path, write_with_names, fd, binaries));
     return error == NO_NAMES ? 0 : error;
 }
 
@@ -178,11 +177,11 @@ static int add_names(const struct gct_naming *trace, char copy[PATH_MAX],
 static _Noreturn void name_the_rest(const struct gct_naming *traces, size_t count,
                                     struct progress *progress)
 {
-    gct_address_space *latest = NULL;
+    gct_binary_cache *binaries = gct_binary_cache_new(1);
     for (; progress->next < count; progress->next++)
         if (needs_names(&traces[progress->next]))
             progress->errors[progress->next] =
-                add_names(&traces[progress->next], progress->copy, &latest);
+                add_names(&traces[progress->next], progress->copy, binaries);
     _exit(0);
 }
 

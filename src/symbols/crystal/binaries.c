@@ -1,5 +1,5 @@
 /* Describes the executables that the Crystal compiler builds; see symbols/language.h. Crystal's
- * stacks are native, so nearly all its names are found here, after the program has ended. */
+ * stacks are native, so nearly all its names are found here, and not in the program. */
 #include "symbols/crystal/frames.h"
 #include "symbols/crystal/functions.h"
 #include "symbols/crystal/types.h"
@@ -33,17 +33,19 @@ static char *name_variable(void *program, const char *symbol)
     return is_known_version(program) ? gct_crystal_variable_name(symbol) : g_strdup(symbol);
 }
 
-struct fiber_search {
+struct search {
     struct gct_crystal_program *program;
     const struct gct_mapping *mapping;
     struct gct_native_names *names;
+    gct_crystal_types *types;
+    const char *problem; /* in the latest `language` event, or NULL if there is none yet */
 };
 
 /* The adapter registers one byte for all the fibers that run the same block, with the block's
  * address as its key. */
 static void name_fiber(const struct gct_event *event, void *data)
 {
-    const struct fiber_search *search = data;
+    const struct search *search = data;
     const struct gct_root_register_fields *range = &event->as.root_register;
     uint64_t offset = range->key - search->mapping->address;
     g_autofree char *place = range->size == 1 && offset < search->mapping->size
@@ -73,25 +75,52 @@ static char *describe_problem(const struct gct_crystal_program *program)
     return g_strdup("");
 }
 
-static void add_names(void *state, gct_reader *reader, const struct gct_mapping *mapping,
-                      enum gct_native_name_kinds kinds, struct gct_native_names *names)
+static void *begin_names(void *program, const struct gct_mapping *mapping,
+                         struct gct_native_names *names)
 {
-    struct gct_crystal_program *program = state;
-    if (is_known_version(program) && (kinds & (GCT_NATIVE_CALLS | GCT_NATIVE_VARIABLES)))
-        gct_crystal_name_types(program, reader, mapping, kinds, names);
-    if (is_known_version(program) && (kinds & GCT_NATIVE_VARIABLES))
-        gct_for_each_event(reader, (const enum gct_kind[]){GCT_EV_root_register, GCT_EV_NONE},
-                           name_fiber, &(struct fiber_search){program, mapping, names});
-    struct gct_event event = {.kind = GCT_EV_language, .time_ns = mapping->since_ns};
+    struct search *search = g_new(struct search, 1);
+    *search = (struct search){program, mapping, names,
+                              gct_crystal_types_new(program, mapping, names), NULL};
+    return search;
+}
+
+static void end_names(void *data)
+{
+    struct search *search = data;
+    gct_crystal_types_free(search->types);
+    g_free(search);
+}
+
+static void name_language(struct search *search)
+{
+    const struct gct_crystal_program *program = search->program;
+    struct gct_native_names *names = search->names;
+    const char *problem = gct_native_names_keep(names, describe_problem(program));
+    if (problem == search->problem)
+        return;
+    struct gct_event event = {.kind = GCT_EV_language, .time_ns = search->mapping->since_ns};
     event.as.language.name.text = "Crystal";
     event.as.language.version.text =
         g_string_chunk_insert_const(names->texts, program->version ? program->version : "");
-    event.as.language.problem.text = gct_native_names_keep(names, describe_problem(program));
+    event.as.language.problem.text = search->problem = problem;
     g_array_append_val(names->events, event);
+}
+
+static void add_names(void *data, gct_reader *reader, enum gct_native_name_kinds kinds)
+{
+    struct search *search = data;
+    if (is_known_version(search->program) && (kinds & (GCT_NATIVE_CALLS | GCT_NATIVE_VARIABLES)))
+        gct_crystal_name_types(search->types, reader, kinds);
+    if (is_known_version(search->program) && (kinds & GCT_NATIVE_VARIABLES))
+        gct_for_each_event(reader, (const enum gct_kind[]){GCT_EV_root_register, GCT_EV_NONE},
+                           name_fiber, search);
+    name_language(search);
 }
 
 const struct gct_binary_language gct_crystal_binaries = {.recognise = recognise,
                                                          .free_state = free_state,
                                                          .describe_frames = describe_frames,
                                                          .name_variable = name_variable,
-                                                         .add_names = add_names};
+                                                         .begin_names = begin_names,
+                                                         .add_names = add_names,
+                                                         .end_names = end_names};

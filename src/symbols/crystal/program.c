@@ -64,8 +64,8 @@ struct gct_crystal_program *gct_crystal_program_open(gct_binary *binary)
     *program = (struct gct_crystal_program){
         .binary = binary,
         .methods = methods,
-        .sources = gct_crystal_sources_new(gct_binary_path(binary), gct_crystal_source_has_methods,
-                                           methods),
+        .sources = gct_crystal_sources_new(gct_binary_modified(binary),
+                                           gct_crystal_source_has_methods, methods),
         .library = find_library(binary),
         .source_names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };

@@ -21,15 +21,12 @@ struct gct_crystal_sources {
     GHashTable *files; /* from a path to a GArray of struct line, which is empty if it is missing */
 };
 
-gct_crystal_sources *gct_crystal_sources_new(const char *binary_path,
-                                             gct_crystal_source_check *check, void *data)
+gct_crystal_sources *gct_crystal_sources_new(struct timespec built, gct_crystal_source_check *check,
+                                             void *data)
 {
     gct_crystal_sources *sources = g_new(gct_crystal_sources, 1);
-    *sources = (gct_crystal_sources){.check = check, .check_data = data};
+    *sources = (gct_crystal_sources){.built = built, .check = check, .check_data = data};
     sources->texts = g_string_chunk_new(4096);
-    struct stat binary;
-    if (stat(binary_path, &binary) == 0)
-        sources->built = binary.st_mtim;
     sources->files =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     return sources;

@@ -9,15 +9,16 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <time.h>
 
 typedef struct gct_crystal_sources gct_crystal_sources;
 
 /* Says whether a file can be the one that was compiled. It may read the file's lines. */
 typedef bool gct_crystal_source_check(gct_crystal_sources *sources, const char *path, void *data);
 
-/* A file counts as missing if it is newer than the binary, or fails `check`, which may be NULL. */
-gct_crystal_sources *gct_crystal_sources_new(const char *binary_path,
-                                             gct_crystal_source_check *check, void *data);
+/* A file counts as missing if it is newer than `built`, or fails `check`, which may be NULL. */
+gct_crystal_sources *gct_crystal_sources_new(struct timespec built, gct_crystal_source_check *check,
+                                             void *data);
 void gct_crystal_sources_free(gct_crystal_sources *sources);
 
 /* Returns the text of a line, or NULL if the file or the line is missing. `path` may be NULL. */

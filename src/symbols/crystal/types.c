@@ -11,7 +11,7 @@ struct calls {
     uint64_t offsets[GCT_CRYSTAL_MAX_CALLS];
 };
 
-struct search {
+struct gct_crystal_types {
     struct gct_crystal_program *program;
     const struct gct_mapping *mapping;
     enum gct_native_name_kinds kinds;
@@ -23,19 +23,43 @@ struct search {
     const struct gct_event *site_type; /* the one that is being named */
 };
 
+gct_crystal_types *gct_crystal_types_new(struct gct_crystal_program *program,
+                                         const struct gct_mapping *mapping,
+                                         struct gct_native_names *names)
+{
+    gct_crystal_types *search = g_new(gct_crystal_types, 1);
+    *search = (gct_crystal_types){
+        .program = program,
+        .mapping = mapping,
+        .names = names,
+        .classes = gct_crystal_classes_new(program),
+        .frames = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free),
+        .stacks = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
+    return search;
+}
+
+void gct_crystal_types_free(gct_crystal_types *search)
+{
+    g_hash_table_unref(search->stacks);
+    g_hash_table_unref(search->frames);
+    g_clear_pointer(&search->fields, gct_crystal_fields_free);
+    gct_crystal_classes_free(search->classes);
+    g_free(search);
+}
+
 static void put(GHashTable *table, uint64_t id, const void *value, size_t size)
 {
     g_hash_table_insert(table, g_memdup2(&id, sizeof id), g_memdup2(value, size));
 }
 
-static void add_frame(struct search *search, const struct gct_native_frame_fields *frame)
+static void add_frame(gct_crystal_types *search, const struct gct_native_frame_fields *frame)
 {
     uint64_t offset = frame->addr - search->mapping->address;
     if (offset < search->mapping->size)
         put(search->frames, frame->method, &offset, sizeof offset);
 }
 
-static void add_stack(struct search *search, const struct gct_stack_frame_fields *stack)
+static void add_stack(gct_crystal_types *search, const struct gct_stack_frame_fields *stack)
 {
     const uint64_t *offset = g_hash_table_lookup(search->frames, &stack->method);
     const struct calls *callers = g_hash_table_lookup(search->stacks, &stack->caller);
@@ -49,7 +73,7 @@ static void add_stack(struct search *search, const struct gct_stack_frame_fields
 
 static void add_field(uint64_t offset, const char *name, void *data)
 {
-    const struct search *search = data;
+    const gct_crystal_types *search = data;
     struct gct_event event = {.kind = GCT_EV_field_name, .time_ns = search->site_type->time_ns};
     event.as.field_name.vtable = search->site_type->as.site_type.vtable;
     event.as.field_name.offset = offset;
@@ -57,7 +81,7 @@ static void add_field(uint64_t offset, const char *name, void *data)
     g_array_append_val(search->names->events, event);
 }
 
-static void add_class(const struct search *search, const char *name, enum gct_role role)
+static void add_class(const gct_crystal_types *search, const char *name, enum gct_role role)
 {
     uint64_t vtable = search->site_type->as.site_type.vtable;
     struct gct_event named = {.kind = GCT_EV_type_name, .time_ns = search->site_type->time_ns};
@@ -71,7 +95,7 @@ static void add_class(const struct search *search, const char *name, enum gct_ro
 }
 
 /* A buffer keeps the name of its site, but gets a more telling kind than libgc's. */
-static void add_buffer_kind(const struct search *search, const struct gct_event *site_type,
+static void add_buffer_kind(const gct_crystal_types *search, const struct gct_event *site_type,
                             const uint64_t *calls, size_t count)
 {
     struct gct_event event = {.kind = GCT_EV_site_type, .time_ns = site_type->time_ns};
@@ -83,7 +107,7 @@ static void add_buffer_kind(const struct search *search, const struct gct_event 
         g_array_append_val(search->names->events, event);
 }
 
-static void name_type(struct search *search, const struct gct_event *event)
+static void name_type(gct_crystal_types *search, const struct gct_event *event)
 {
     const struct calls *calls = g_hash_table_lookup(search->stacks, &event->as.site_type.stack);
     size_t count = 0;
@@ -116,24 +140,11 @@ static void visit_definition(const struct gct_event *event, void *search)
         name_type(search, event);
 }
 
-void gct_crystal_name_types(struct gct_crystal_program *program, gct_reader *reader,
-                            const struct gct_mapping *mapping, enum gct_native_name_kinds kinds,
-                            struct gct_native_names *names)
+void gct_crystal_name_types(gct_crystal_types *search, gct_reader *reader,
+                            enum gct_native_name_kinds kinds)
 {
-    g_autoptr(GHashTable) frames =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
-    g_autoptr(GHashTable) stacks =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
-    struct search search = {.program = program,
-                            .mapping = mapping,
-                            .kinds = kinds,
-                            .names = names,
-                            .classes = gct_crystal_classes_new(program),
-                            .frames = frames,
-                            .stacks = stacks};
+    search->kinds = kinds;
     static const enum gct_kind definitions[] = {GCT_EV_native_frame, GCT_EV_stack_frame,
                                                 GCT_EV_site_type, GCT_EV_NONE};
-    gct_for_each_event(reader, definitions, visit_definition, &search);
-    g_clear_pointer(&search.fields, gct_crystal_fields_free);
-    gct_crystal_classes_free(search.classes);
+    gct_for_each_event(reader, definitions, visit_definition, search);
 }

@@ -17,11 +17,11 @@ static char *find_version_in_binary(const gct_binary *binary)
 {
     static const char prefix[] = "Crystal ";
     enum { HEADER_BYTES = 12 };
-    g_autoptr(GMappedFile) file = g_mapped_file_new(gct_binary_path(binary), FALSE, NULL);
-    if (!file || g_mapped_file_get_length(file) < HEADER_BYTES)
+    size_t size = 0;
+    const char *start = gct_binary_contents(binary, &size);
+    if (!start || size < HEADER_BYTES)
         return NULL;
-    const char *start = g_mapped_file_get_contents(file);
-    const char *end = start + g_mapped_file_get_length(file);
+    const char *end = start + size;
     for (const char *at = start + HEADER_BYTES;
          (at = memmem(at, (size_t)(end - at), prefix, strlen(prefix))); at++) {
         uint32_t type_id = 0;
