@@ -123,11 +123,11 @@ void gct_native_lookup_run(gct_native_lookup *lookup, gct_reader *reader,
         add_names_of_languages(lookup, reader, kinds);
 }
 
-struct gct_native_names gct_native_names_find_next(gct_reader *reader,
-                                                   enum gct_native_name_kinds kinds,
-                                                   gct_binary_cache *cache)
+static struct gct_native_names find_all(gct_reader *reader, enum gct_native_name_kinds kinds,
+                                        gct_binary_cache *cache, int pid)
 {
     g_autofree gct_native_lookup *lookup = gct_native_lookup_new(cache);
+    lookup->pid = pid;
     gct_address_space_read(lookup->space, reader);
     gct_native_lookup_run(lookup, reader, kinds);
     gct_native_lookup_close_files(lookup);
@@ -136,7 +136,20 @@ struct gct_native_names gct_native_names_find_next(gct_reader *reader,
 
 struct gct_native_names gct_native_names_find(gct_reader *reader, enum gct_native_name_kinds kinds)
 {
-    return gct_native_names_find_next(reader, kinds, NULL);
+    return find_all(reader, kinds, NULL, 0);
+}
+
+struct gct_native_names gct_native_names_find_next(gct_reader *reader,
+                                                   enum gct_native_name_kinds kinds,
+                                                   gct_binary_cache *cache)
+{
+    return find_all(reader, kinds, cache, 0);
+}
+
+struct gct_native_names gct_native_names_find_in(gct_reader *reader,
+                                                 enum gct_native_name_kinds kinds, int pid)
+{
+    return find_all(reader, kinds, NULL, pid);
 }
 
 void gct_native_names_clear(struct gct_native_names *names)

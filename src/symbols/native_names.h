@@ -19,6 +19,11 @@ struct gct_native_names gct_native_names_find_next(gct_reader *reader,
                                                    enum gct_native_name_kinds kinds,
                                                    gct_binary_cache *cache);
 
+/* Does the same, and also seeks the files through a running process; see process_files.h. The
+ * others do that only for a trace that is being recorded, and with the id that it states. */
+struct gct_native_names gct_native_names_find_in(gct_reader *reader,
+                                                 enum gct_native_name_kinds kinds, int pid);
+
 void gct_native_names_clear(struct gct_native_names *names);
 
 /* A look-up does the same for a trace that comes in instalments. `cache` may be NULL. */
