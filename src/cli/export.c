@@ -2,6 +2,7 @@
 #include "output/export/export.h"
 
 #include "cli/arguments.h"
+#include "cli/export_table.h"
 #include "cli/heap.h"
 #include "cli/output_file.h"
 #include "cli/values.h"
@@ -31,6 +32,10 @@ struct request {
     char *shot;
     char *host;
     char **events;
+    char *table;
+    char **by;
+    char *deployment;
+    gboolean follows_objects;
     gboolean with_arguments;
     /* These are parsed from the options above. */
     unsigned target;  /* enum target */
@@ -62,11 +67,25 @@ static bool goes_to_stdout(const struct request *request)
     return !request->output || strcmp(request->output, "-") == 0;
 }
 
+static bool check_table_options(const struct gct_command *command, const struct request *request)
+{
+    if (!request->table)
+        return !(request->by || request->deployment || request->follows_objects) ||
+               gct_refuse(command, "--by, --deployment and --survivors are only for --table");
+    if (request->target != JSONL && request->target != CSV)
+        return gct_refuse(command, "--table is only for jsonl and csv");
+    return !request->events ||
+           gct_refuse(command, "--event cannot go with --table, whose rows are not events");
+}
+
 static bool parse_target(const struct gct_command *command, struct request *request)
 {
+    if (!request->to && request->table)
+        return gct_refuse(command, "--table needs --to jsonl or --to csv");
     if (!request->to)
         return gct_refuse(command, "--to takes perfetto, pprof, folded, jsonl or csv");
-    if (!gct_parse_keyword(command, "--to", request->to, target_words, &request->target))
+    if (!gct_parse_keyword(command, "--to", request->to, target_words, &request->target) ||
+        !check_table_options(command, request))
         return false;
     enum target target = request->target;
     if (!writes_stacks(target) && (request->profile || request->shot))
@@ -200,11 +219,24 @@ static int write_export(gct_analysis *analysis, const struct request *request, c
     return gct_analysis_show(analysis, gct_completeness_of(&analysis->context), GCT_EXIT_DONE);
 }
 
+static int export_table(gct_analysis *analysis, const struct request *request)
+{
+    return gct_export_table(
+        analysis,
+        &(struct gct_table_request){.table = request->table,
+                                    .by = request->by,
+                                    .deployment = request->deployment,
+                                    .host = request->host,
+                                    .output = goes_to_stdout(request) ? NULL : request->output,
+                                    .is_csv = request->target == CSV,
+                                    .follows_objects = request->follows_objects,
+                                    .with_arguments = request->with_arguments});
+}
+
 static int export_trace(gct_analysis *analysis, struct request *request)
 {
     g_autoptr(GArray) kinds = g_array_new(FALSE, FALSE, sizeof(unsigned));
-    if (!parse_target(analysis->command, request) || !parse_profile(analysis, request) ||
-        !gct_analysis_open(analysis) ||
+    if (!parse_profile(analysis, request) || !gct_analysis_open(analysis) ||
         !gct_parse_kinds(analysis->context.reader, request->events, kinds))
         return GCT_EXIT_UNUSABLE;
     if (!request->with_arguments)
@@ -238,18 +270,31 @@ static int run(const struct gct_command *command, char **arguments)
         GCT_REPEATED_OPTION("event", 0, &request.events, "KIND,...", "Only events of these kinds"),
         GCT_OPTION("host", 0, &request.host, "NAME",
                    "Give this host name in each line of jsonl or csv"),
+        GCT_OPTION("table", 0, &request.table, "pauses|allocations|cpu|survivors|leaks|traces",
+                   "Write the rows of a command, and not the events"),
+        GCT_GROUPING_OPTION(&request.by, "site|type|method|line|stack|thread",
+                            "What a row of the table stands for (default: site)"),
+        GCT_OPTION("deployment", 0, &request.deployment, "NAME",
+                   "Give this name, such as a version, in each row of the table"),
+        GCT_FLAG("survivors", 0, &request.follows_objects,
+                 "Count what survived each pause, even in a long trace of every object"),
         GCT_ARGUMENTS_OPTION(&request.with_arguments),
         G_OPTION_ENTRY_NULL};
     g_auto(gct_analysis) analysis = {.prints_no_table = true};
-    int status = gct_analysis_parse(&analysis, command, options, arguments, 0)
-                     ? export_trace(&analysis, &request)
-                     : GCT_EXIT_UNUSABLE;
+    int status = GCT_EXIT_UNUSABLE;
+    if (gct_analysis_parse(&analysis, command, options, arguments, 0) &&
+        parse_target(command, &request))
+        status =
+            request.table ? export_table(&analysis, &request) : export_trace(&analysis, &request);
     g_free(request.to);
     g_free(request.output);
     g_free(request.profile);
     g_free(request.shot);
     g_free(request.host);
     g_strfreev(request.events);
+    g_free(request.table);
+    g_strfreev(request.by);
+    g_free(request.deployment);
     return status;
 }
 
@@ -262,10 +307,14 @@ const struct gct_command gct_export_command = {
     "that the trace has data for, and folded gets the first of them.\n"
     "\n"
     "jsonl and csv have a line for each event, with its host, process and trace id.\n"
+    "With --table they have a line for each row of a command instead, with the same columns\n"
+    "whatever the trace. The table traces has one row, with the totals and the verdict of\n"
+    "leaks. It tells a trace that had no pause or no leak from one that cannot show any.\n"
     "\n"
     "Examples:\n"
     "  gctrail export trace.gct --to perfetto -o trace.pftrace\n"
     "  gctrail export trace.gct --to pprof -o profile.pb.gz\n"
     "  gctrail export trace.gct --to folded --profile allocs -o allocs.folded\n"
+    "  gctrail export trace.gct --to csv --table pauses -o pauses.csv\n"
     "  gctrail export trace.gct --to jsonl --event 'world_*' | gzip > pauses.jsonl.gz",
     run};

@@ -10,7 +10,7 @@ add_executable(scripted-events programs/scripted_events.c)
 set_target_properties(scripted-events PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 target_link_libraries(scripted-events PRIVATE gctrail_static Threads::Threads)
-target_link_options(scripted-events PRIVATE LINKER:--wrap=clock_gettime)
+target_link_options(scripted-events PRIVATE LINKER:--wrap=clock_gettime,--wrap=uname)
 gct_strict(scripted-events)
 
 add_executable(huge-trace programs/huge_trace.c)

@@ -107,7 +107,7 @@ class Script:
         self.emit("collection_begin", 0, generation).emit("collection_end", 0, generation)
         return self.at(start_ns + duration_ns).emit("world_restarted", generation)
 
-    def record(self, path="scripted.gct", as_sgen=False):
+    def record(self, path="scripted.gct", as_sgen=False, host=""):
         self.path = Path(path).resolve()
         done = subprocess.run(
             [PROGRAM, path] if as_sgen else [PROGRAM],
@@ -119,6 +119,7 @@ class Script:
                 **os.environ,
                 "GCTRAIL": f"output={path},{self.settings}",
                 "SCRIPTED_RUNTIME": self.runtime,
+                "SCRIPTED_HOST": host,
             },
         )
         assert done.returncode == (-9 if "kill" in self.lines else 0), done.stderr

@@ -20,6 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -46,6 +47,19 @@ int scripted_clock(clockid_t clock, struct timespec *now)
     uint64_t ns = atomic_load(&clock_ns) + NS_PER_S;
     *now = (struct timespec){(time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S)};
     return 0;
+}
+
+/* The same for uname, so that SCRIPTED_HOST can name the machine. */
+int scripted_uname(struct utsname *system) __asm__("__wrap_uname");
+int real_uname(struct utsname *system) __asm__("__real_uname");
+
+int scripted_uname(struct utsname *system)
+{
+    int status = real_uname(system);
+    const char *host = getenv("SCRIPTED_HOST");
+    if (host && *host)
+        (void)snprintf(system->nodename, sizeof system->nodename, "%s", host);
+    return status;
 }
 
 static char *next_word(void)
