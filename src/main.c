@@ -16,6 +16,7 @@ static const struct gct_command *const commands[] = {
     /* clang-format off */
     &gct_record_command,
     &gct_snapshot_command,
+    &gct_save_command,
     &gct_report_command,
     &gct_info_command,
     &gct_pauses_command,

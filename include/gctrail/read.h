@@ -47,7 +47,7 @@ enum gct_cause {
     GCT_ERR_MALFORMED,     /* a block has the right checksum but breaks the format */
     GCT_ERR_RING,          /* the last events of a killed process are damaged */
     GCT_ERR_TRAILING,      /* more bytes after the end of the trace */
-    GCT_ERR_OVERWRITTEN,   /* the recorder reused this part while it was being read */
+    GCT_ERR_OVERWRITTEN,   /* the recorder changed this part while it was read or copied */
     GCT_ERR_UNKNOWN_ENTRY, /* an SGen file has an id that its dialect lacks */
     GCT_ERR_OTHER_TRACE,   /* an SGen file goes on with one of another dialect or layout */
     GCT_ERR_AMBIGUOUS,     /* several SGen dialects fit, and would give different events */
@@ -168,7 +168,9 @@ enum gct_ending {
     GCT_ENDING_RECORDING, /* the process is still running, so the trace will grow */
     GCT_ENDING_FAILED,    /* the recorder could not write, and the program ran on */
     GCT_ENDING_DISCARDED, /* the recorder was told to throw the events away */
-    GCT_ENDING_UNKNOWN    /* the part of the file that would say is damaged */
+    GCT_ENDING_UNKNOWN,   /* the part of the file that would say is damaged */
+    GCT_ENDING_SAVED,     /* `gctrail save` made this closed copy while the process was running */
+    GCT_ENDING_COPIED     /* any other copy from a running process; it lacks the latest events */
 };
 
 /* Facts about a whole trace.

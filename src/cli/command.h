@@ -40,6 +40,7 @@ extern const struct gct_command gct_leaks_command;
 extern const struct gct_command gct_diff_command;
 extern const struct gct_command gct_export_command;
 extern const struct gct_command gct_convert_command;
+extern const struct gct_command gct_save_command;
 
 /* Prints one line on standard error. */
 void gct_tell(const char *format, ...) G_GNUC_PRINTF(1, 2);

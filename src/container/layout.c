@@ -34,3 +34,13 @@ bool gct_chunk_is_intact(const struct gct_chunk *chunk)
     return chunk->sync == GCT_CHUNK_SYNC &&
            chunk->checksum == gct_checksum(chunk, offsetof(struct gct_chunk, checksum));
 }
+
+struct gct_chunk gct_removal_chunk(uint64_t events, uint64_t entry)
+{
+    struct gct_chunk removal = {.type = GCT_CHUNK_REMOVAL,
+                                .event_count = events < UINT32_MAX ? (uint32_t)events : UINT32_MAX,
+                                .first_entry = entry,
+                                .last_entry = entry};
+    gct_chunk_seal(&removal);
+    return removal;
+}

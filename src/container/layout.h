@@ -37,7 +37,12 @@
 enum gct_file_state { GCT_FILE_OPEN = 1, GCT_FILE_CLOSED, GCT_FILE_FAILED, GCT_FILE_DISCARDING };
 
 /* How the process ended. This is stated only where the file's state would suggest otherwise. */
-enum gct_process_end { GCT_PROCESS_END_UNSTATED, GCT_PROCESS_EXITED, GCT_PROCESS_CRASHED };
+enum gct_process_end {
+    GCT_PROCESS_END_UNSTATED,
+    GCT_PROCESS_EXITED,
+    GCT_PROCESS_CRASHED,
+    GCT_PROCESS_RAN_ON /* the file was made from the trace of a process that was still running */
+};
 
 struct gct_file_range {
     uint64_t offset;
@@ -177,5 +182,8 @@ void gct_preamble_seal(struct gct_preamble *preamble);
 bool gct_preamble_is_intact(const struct gct_preamble *preamble);
 void gct_chunk_seal(struct gct_chunk *chunk);
 bool gct_chunk_is_intact(const struct gct_chunk *chunk);
+
+/* Returns a sealed chunk that notes, at `entry`, the removal of as many of `events` as fit. */
+struct gct_chunk gct_removal_chunk(uint64_t events, uint64_t entry);
 
 #endif

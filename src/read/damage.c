@@ -3,12 +3,20 @@
 
 #include "base/sorted.h"
 
+#include <glib.h>
 #include <string.h>
 
 static int compare_offsets(const void *left, const void *right)
 {
     return gct_order(((const struct gct_error *)left)->offset,
                      ((const struct gct_error *)right)->offset);
+}
+
+struct gct_damage *gct_damage_new(void)
+{
+    struct gct_damage *damage = g_new0(struct gct_damage, 1);
+    pthread_mutex_init(&damage->lock, NULL);
+    return damage;
 }
 
 void gct_damage_note(struct gct_damage *damage, struct gct_error place)
@@ -73,7 +81,8 @@ const char *gct_cause_text(enum gct_cause cause)
     case GCT_ERR_TRAILING:
         return "other bytes follow the end of the trace";
     case GCT_ERR_OVERWRITTEN:
-        return "the recorder reused this part while it was being read";
+        return "the recorder changed this part while it was being read or copied; `gctrail save` "
+               "makes a consistent copy";
     case GCT_ERR_UNKNOWN_ENTRY:
         return "an entry has an unknown id, so none after it can be found";
     case GCT_ERR_OTHER_TRACE:

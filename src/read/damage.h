@@ -13,6 +13,9 @@ struct gct_damage {
     struct gct_error places[GCT_MAX_DAMAGE]; /* by rising offset */
 };
 
+/* Returns an empty list that belongs to no trace. Free it with g_free. */
+struct gct_damage *gct_damage_new(void);
+
 void gct_damage_note(struct gct_damage *damage, struct gct_error place);
 
 static inline size_t gct_damage_count(const struct gct_damage *damage)

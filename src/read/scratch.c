@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define PAGE_BYTES 4096U
@@ -17,6 +18,11 @@ int gct_scratch_file(void)
     if (fd >= 0)
         unlink(path);
     return fd;
+}
+
+int gct_memory_file(void)
+{
+    return memfd_create("gctrail", MFD_CLOEXEC);
 }
 
 /* Returns the end of the sequence of pages that starts at `at`, and in which either every page is

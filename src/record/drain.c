@@ -69,7 +69,9 @@ static void run_drain(void *argument)
     gct_catch_bus_errors();
 
     drain->timers.drain_thread = gct_kernel_thread_id();
-    if (!gct_is_recording(drain->recorder) && !begin_recording(drain))
+    if (gct_is_recording(drain->recorder))
+        gct_file_claim_life_mark(&drain->recorder->session.file);
+    else if (!begin_recording(drain))
         return;
     int error = gct_drain_serve(drain);
     if (error != GCT_DRAIN_SUSPENDED)

@@ -68,8 +68,10 @@ int gct_drain_open_trace(struct gct_drain *drain)
         error = gct_file_map_preambles(file);
     if (!error)
         error = gct_rings_supply(session->pool, file, 1);
-    if (!error)
+    if (!error) {
+        gct_file_claim_life_mark(file);
         error = gct_publish_trace(file->path, &recorder->settings, !recorder->parent.pid, path);
+    }
     if (error) {
         unlink(file->path);
         gct_file_close(file);

@@ -136,12 +136,7 @@ static int add_removal_chunks(struct gct_segments *segments, struct gct_trace_fi
 {
     int error = 0;
     while (!error && events > 0) {
-        struct gct_chunk removal = {.type = GCT_CHUNK_REMOVAL,
-                                    .event_count =
-                                        events < UINT32_MAX ? (uint32_t)events : UINT32_MAX,
-                                    .first_entry = file->draft.entries,
-                                    .last_entry = file->draft.entries};
-        gct_chunk_seal(&removal);
+        struct gct_chunk removal = gct_removal_chunk(events, file->draft.entries);
         error = add_block(segments, file, GCT_SEGMENT_HISTORY,
                           (struct gct_encoded){&removal, sizeof removal});
         events -= removal.event_count;

@@ -2,6 +2,7 @@
 #include "record/trace_file.h"
 
 #include "container/file_io.h"
+#include "container/life_mark.h"
 #include "record/output_path.h"
 
 #include <fcntl.h>
@@ -206,7 +207,10 @@ int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, struct gct_map
 {
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t payload = file->draft.length + sizeof(struct gct_chunk);
-    uint64_t offset = (payload + page - 1) / page * page;
+    uint64_t mark_bytes = file->mark_owner.offset ? 0 : sizeof(struct gct_life_mark);
+    uint64_t offset = (payload + mark_bytes + page - 1) / page * page;
+    if (mark_bytes > 0)
+        file->mark_owner.offset = offset - mark_bytes;
     int error = add_container(file, (struct gct_chunk){.type = GCT_CHUNK_RINGS,
                                                        .length = offset - payload + bytes,
                                                        .raw_length = (uint32_t)bytes});
@@ -217,6 +221,12 @@ int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, struct gct_map
         error = map_rings(file->descriptor.fd, offset, bytes, &area->memory);
     while (reopened(file, error));
     return error;
+}
+
+void gct_file_claim_life_mark(struct gct_trace_file *file)
+{
+    if (gct_file_check_descriptor(file) == 0)
+        gct_mark_owner_claim(&file->mark_owner, file->descriptor.fd);
 }
 
 static struct gct_file_range after_first_page(const struct gct_mapped_area *area)
@@ -275,6 +285,7 @@ int gct_file_end(struct gct_trace_file *file, enum gct_file_state state, int fai
 
 void gct_file_close(struct gct_trace_file *file)
 {
+    gct_mark_owner_release(&file->mark_owner);
     if (file->mapped_preambles)
         munmap(file->mapped_preambles, PREAMBLES_BYTES);
     if (gct_descriptor_is_ours(&file->descriptor))
@@ -286,4 +297,5 @@ void gct_file_forget(struct gct_trace_file *file)
 {
     gct_descriptor_close(&file->descriptor);
     file->mapped_preambles = NULL;
+    file->mark_owner = (struct gct_mark_owner){0};
 }

@@ -9,6 +9,7 @@
 
 #include "container/encoder.h"
 #include "container/failure.h"
+#include "record/life_mark_owner.h"
 #include "record/os.h"
 
 #include <limits.h>
@@ -23,6 +24,7 @@ struct gct_trace_file {
     char path[PATH_MAX];
     struct gct_descriptor descriptor;
     struct gct_preamble *mapped_preambles; /* or NULL */
+    struct gct_mark_owner mark_owner;
     struct gct_preamble committed;
     struct gct_preamble draft;
     _Atomic bool has_crashed; /* set by gct_mark_crashed */
@@ -67,13 +69,17 @@ void gct_file_empty_segment(struct gct_trace_file *file, uint32_t index);
 int gct_file_add_to_segment(struct gct_trace_file *file, uint32_t index,
                             struct gct_encoded encoded);
 
-/* Adds a rings chunk, with its disk space reserved, and maps its last `bytes`. */
+/* Adds a rings chunk, with its disk space reserved, and maps its last `bytes`. The first one also
+ * gets room for the life mark. */
 int gct_file_add_rings(struct gct_trace_file *file, size_t bytes, struct gct_mapped_area *area);
 
 /* Gives the area's disk space back, except for its first page, which keeps its contents. The rest
  * must not be touched until its space has been reserved again by gct_file_restore_area. */
 void gct_file_release_area(struct gct_trace_file *file, const struct gct_mapped_area *area);
 int gct_file_restore_area(struct gct_trace_file *file, const struct gct_mapped_area *area);
+
+/* Makes the calling thread the owner of the life mark. The file must have rings. */
+void gct_file_claim_life_mark(struct gct_trace_file *file);
 
 int gct_file_commit(struct gct_trace_file *file);
 

@@ -70,6 +70,9 @@ static struct gap gap_of_ending(const struct gct_context *context, enum gct_endi
 {
     if (ending == GCT_ENDING_RECORDING)
         return (struct gap){"is still being recorded", "Look again later"};
+    if (ending == GCT_ENDING_SAVED || ending == GCT_ENDING_COPIED)
+        return (struct gap){"was copied while the program was still running",
+                            "Save it again later"};
     if (ending == GCT_ENDING_KILLED)
         return (struct gap){"stops before the program's end",
                             gct_source_of(context->reader) == GCT_SOURCE_SGEN

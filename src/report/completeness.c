@@ -11,7 +11,7 @@ void gct_add_completeness_facts(const struct gct_completeness *completeness,
                                 struct gct_result *result)
 {
     bool is_damaged = completeness->is_damaged;
-    bool is_closed = completeness->ending == GCT_ENDING_CLOSED && !completeness->is_cut;
+    bool is_closed = gct_is_closed_file(completeness->ending) && !completeness->is_cut;
     /* A command that stops reading an SGen file early does not learn how the file ends. */
     bool ending_is_known = completeness->ending != GCT_ENDING_UNKNOWN || is_damaged;
     gct_result_add_fact(result, "lost", completeness->lost ? "Lost events" : NULL,
@@ -45,6 +45,12 @@ static void explain_ending(const struct gct_context *context,
         break;
     case GCT_ENDING_RECORDING:
         GCT_ADD_NOTICE(result, STILL_RECORDING);
+        break;
+    case GCT_ENDING_SAVED:
+        GCT_ADD_NOTICE(result, SAVED_WHILE_RUNNING);
+        break;
+    case GCT_ENDING_COPIED:
+        GCT_ADD_NOTICE(result, COPIED_WHILE_RUNNING);
         break;
     case GCT_ENDING_FAILED:
         GCT_ADD_NOTICE(result, RECORDING_FAILED,

@@ -315,7 +315,7 @@ static void add_completeness(const gct_diff *diff, const char *const names[2],
         const struct gct_context *context = diff->sides[side].source.snapshots->context;
         struct gct_completeness own = gct_completeness_of(context);
         lost += own.lost;
-        is_closed &= own.ending == GCT_ENDING_CLOSED && !own.is_cut;
+        is_closed &= gct_is_closed_file(own.ending) && !own.is_cut;
         is_damaged |= own.is_damaged;
         has_unknown_ending |= own.ending == GCT_ENDING_UNKNOWN && !own.is_damaged;
         g_autoptr(gct_result) notices = gct_result_new();

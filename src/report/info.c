@@ -56,6 +56,9 @@ static void add_recording_facts(const struct gct_context *context, struct gct_re
                             ? GCT_CELL(DURATION, u, info->end_ns - info->start_ns)
                             : GCT_NO_CELL);
     gct_result_add_fact(result, "ending", "Ending", gct_text_cell(gct_ending_word(info->ending)));
+    bool is_copy = info->ending == GCT_ENDING_SAVED || info->ending == GCT_ENDING_COPIED;
+    gct_result_add_fact(result, "copied_while_running", is_copy ? "Copied while running" : NULL,
+                        GCT_CELL(BOOL, u, is_copy));
     gct_result_add_fact(result, "level", "Level", text_property(reader, "level"));
     gct_result_add_fact(result, "stacks", NULL, text_property(reader, "stacks"));
     gct_result_add_fact(result, "order", "Order", text_property(reader, "order"));

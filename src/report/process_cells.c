@@ -9,6 +9,7 @@ const char *gct_ending_word(enum gct_ending ending)
         [GCT_ENDING_CLOSED] = "closed",       [GCT_ENDING_KILLED] = "killed",
         [GCT_ENDING_RECORDING] = "recording", [GCT_ENDING_FAILED] = "failed",
         [GCT_ENDING_DISCARDED] = "discarded", [GCT_ENDING_UNKNOWN] = "unknown",
+        [GCT_ENDING_SAVED] = "closed",        [GCT_ENDING_COPIED] = "copied",
     };
     return words[ending];
 }

@@ -123,7 +123,7 @@ static void add_completeness(const GPtrArray *processes, struct gct_result *resu
         all.lost = gct_capped_sum(all.lost, one->lost);
         all.is_damaged |= one->is_damaged;
         all.is_cut |= one->is_cut;
-        if (one->ending != GCT_ENDING_CLOSED &&
+        if (!gct_is_closed_file(one->ending) &&
             (all.ending == GCT_ENDING_CLOSED || all.ending == GCT_ENDING_UNKNOWN))
             all.ending = one->ending;
     }

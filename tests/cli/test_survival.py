@@ -218,10 +218,9 @@ def test_segments_that_are_reused_under_a_reader(host):
         while so_far()["first_entry"] < seen["first_entry"] + 2 * seen["events"]:
             time.sleep(0.02)
         listing, said = reader.communicate()
-    assert reader.returncode == 3 and b"reused this part while it was being read" in said
+    assert reader.returncode == 0, said
     entries = [int(line.split(b",")[0]) for line in (start + listing).splitlines()[1:]]
-    assert entries == sorted(set(entries))
-    assert entries[-1] <= seen["first_entry"] + seen["events"]
+    assert entries == sorted(set(entries)) and len(entries) == seen["events"]
 
 
 @pytest.mark.parametrize("kind", ["gct", "sgen-v2"])

@@ -1,9 +1,11 @@
 /* Tests a kill at every instruction of the drain thread. A kill leaves the file as it is at that
  * instant, so we single-step the drain and read each state of the file as a killed trace. */
+#include "container/life_mark.h"
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/ptrace.h>
@@ -77,9 +79,21 @@ static bool has_changed(struct watch *watch)
     return true;
 }
 
+/* The kernel makes this one change to the file when it kills the process. */
+static void mark_as_dead(uint8_t *bytes, size_t length)
+{
+    const uint64_t magic = GCT_LIFE_MAGIC;
+    const uint32_t owner = FUTEX_OWNER_DIED;
+    uint8_t *mark = memmem(bytes, length, &magic, sizeof magic);
+    assert_non_null(mark);
+    memcpy(mark + offsetof(struct gct_life_mark, owner), &owner, sizeof owner);
+}
+
 static void check_as_killed(struct watch *watch, uint64_t events)
 {
-    assert_true(g_file_set_contents_full(COPY, (const char *)watch->seen->data, watch->seen->len,
+    g_autofree uint8_t *killed = g_memdup2(watch->seen->data, watch->seen->len);
+    mark_as_dead(killed, watch->seen->len);
+    assert_true(g_file_set_contents_full(COPY, (const char *)killed, watch->seen->len,
                                          G_FILE_SET_CONTENTS_NONE, 0600, NULL));
     struct tally tally = tally_trace(COPY, GCT_ENDING_KILLED);
     assert_int_equal(tally.writers[0].end, events);
@@ -137,6 +151,7 @@ static struct watch step_through(uint64_t limit, unsigned rounds)
     kill(host, SIGKILL);
     waitpid(shared->drain, NULL, __WALL);
     expect_death(host, SIGKILL);
+    mark_as_dead(watch.seen->data, watch.seen->len);
     assert_false(has_changed(&watch));
     g_byte_array_unref(watch.seen);
     return watch;

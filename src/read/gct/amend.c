@@ -4,7 +4,7 @@
 #include "container/encoder.h"
 #include "container/file_io.h"
 #include "container/ring.h"
-#include "read/gct/recover.h"
+#include "read/gct/index.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 struct amendment {
-    struct gct_header header;
+    const struct gct_header *header;
+    struct gct_preamble preamble; /* of the copy */
     int fd;
     uint64_t length;
     uint64_t record[GCT_MAX_RECORD_WORDS];
@@ -76,32 +77,33 @@ static int copy_chunk(struct amendment *amendment, const struct gct_found_chunk 
     return error;
 }
 
-static int copy_blocks(struct amendment *amendment, struct gct_walk walk, GArray *rings)
+/* Readers would take the snapshots that a plain copy has lost for damage. */
+static int note_removal(struct amendment *amendment, uint64_t events)
 {
     int error = 0;
-    for (struct gct_found_chunk chunk; !error && gct_walk_next(&walk, &chunk);) {
-        if (chunk.header.type == GCT_CHUNK_RINGS)
-            g_array_append_val(rings, chunk);
-        else if (chunk.header.type != GCT_CHUNK_SEGMENT)
-            error = copy_chunk(amendment, &chunk);
+    while (!error && events > 0) {
+        struct gct_chunk removal = gct_removal_chunk(events, amendment->preamble.entries);
+        error = append(amendment, &removal, sizeof removal);
+        events -= removal.event_count;
     }
     return error;
 }
 
+/* The reader's map includes the blocks that it has made from the rings. */
 static int copy_events(struct amendment *amendment)
 {
-    struct gct_header *header = &amendment->header;
-    g_autoptr(GArray) rings = g_array_new(FALSE, FALSE, sizeof(struct gct_found_chunk));
-    int error = copy_blocks(amendment, gct_walk_begin(&header->map), rings);
-    uint32_t state = header->preamble.state;
-    if (error || (state != GCT_FILE_OPEN && state != GCT_FILE_FAILED))
-        return error;
-    struct gct_walk recovered = {.map = &header->map, .region = header->map.count};
-    int recovered_fd = gct_recover_rings(header, rings);
-    error = copy_blocks(amendment, recovered, rings);
-    if (recovered_fd >= 0)
-        close(recovered_fd);
-    return error;
+    const struct gct_header *header = amendment->header;
+    uint64_t missing = header->preamble.entries - header->preamble.first_entry;
+    struct gct_walk walk = gct_walk_begin(&header->map);
+    int error = 0;
+    for (struct gct_found_chunk chunk; !error && gct_walk_next(&walk, &chunk);) {
+        if (chunk.header.type == GCT_CHUNK_RINGS || chunk.header.type == GCT_CHUNK_SEGMENT)
+            continue;
+        error = copy_chunk(amendment, &chunk);
+        if (chunk.header.first_entry >= header->preamble.first_entry)
+            missing -= MIN(missing, chunk.header.event_count);
+    }
+    return error || !header->has_dropped_segments ? error : note_removal(amendment, missing);
 }
 
 /* Returns the number that the file uses for a kind, or 0 if it has none. */
@@ -117,9 +119,9 @@ static unsigned number_of(const struct gct_header *header, unsigned kind)
  * or 0 if the file cannot hold it. */
 static size_t make_record(struct amendment *amendment, const struct gct_event *name)
 {
-    unsigned number = number_of(&amendment->header, name->kind);
-    const struct gct_event_type *type = &amendment->header.wire.kinds[number].schema.type;
-    const uint8_t *targets = amendment->header.translations[number].targets;
+    unsigned number = number_of(amendment->header, name->kind);
+    const struct gct_event_type *type = &amendment->header->wire.kinds[number].schema.type;
+    const uint8_t *targets = amendment->header->translations[number].targets;
     uint64_t *data = amendment->record + 1 + type->field_count;
     size_t space = GCT_MAX_EVENT_DATA;
     for (unsigned i = 0; i < type->field_count; i++) {
@@ -149,7 +151,7 @@ static int write_block_set(struct amendment *amendment, gct_encoder *encoder)
 
 static int add_name(struct amendment *amendment, gct_encoder *encoder, const struct gct_event *name)
 {
-    if (number_of(&amendment->header, name->kind) == 0)
+    if (number_of(amendment->header, name->kind) == 0)
         return 0;
     const uint64_t *next = amendment->record;
     const uint64_t *end = next + make_record(amendment, name);
@@ -164,23 +166,23 @@ static int add_name(struct amendment *amendment, gct_encoder *encoder, const str
 
 static int add_names(struct amendment *amendment, const struct gct_event *names, size_t count)
 {
-    gct_encoder *encoder = gct_encoder_new(&amendment->header.wire);
+    gct_encoder *encoder = gct_encoder_new(&amendment->header->wire);
     if (!encoder)
         return errno;
-    gct_encoder_set_next_entry(encoder, amendment->header.preamble.entries);
+    gct_encoder_set_next_entry(encoder, amendment->preamble.entries);
     int error = 0;
     for (size_t i = 0; !error && i < count; i++)
         error = add_name(amendment, encoder, &names[i]);
     if (!error)
         error = write_block_set(amendment, encoder);
-    amendment->header.preamble.entries = gct_encoder_next_entry(encoder);
+    amendment->preamble.entries = gct_encoder_next_entry(encoder);
     gct_encoder_free(encoder);
     return error;
 }
 
 static int write_preambles(const struct amendment *amendment)
 {
-    struct gct_preamble preamble = amendment->header.preamble;
+    struct gct_preamble preamble = amendment->preamble;
     preamble.length = amendment->length;
     preamble.segment_count = 0;
     memset(preamble.segments, 0, sizeof preamble.segments);
@@ -189,15 +191,23 @@ static int write_preambles(const struct amendment *amendment)
     return gct_write_at(amendment->fd, copies, sizeof copies, 0);
 }
 
-static int amend(struct amendment *amendment, struct gct_trace *trace,
-                 const struct gct_event *names, size_t count)
+static struct gct_native_file *file_of(gct_reader *reader)
 {
-    struct gct_error unreadable;
-    if (!gct_header_read(&amendment->header, trace, &unreadable))
-        return EBADMSG;
-    int error = copy_events(amendment);
+    return gct_reader_trace(reader)->file;
+}
+
+/* `preamble` is the one that the copy gets, apart from what the copying changes. */
+static int amend(gct_reader *reader, struct gct_preamble preamble, const struct gct_event *names,
+                 size_t count, int fd)
+{
+    g_autofree struct amendment *amendment = g_new0(struct amendment, 1);
+    amendment->header = &file_of(reader)->header;
+    amendment->preamble = preamble;
+    amendment->fd = fd;
+    amendment->length = GCT_FIRST_CHUNK_OFFSET;
+    int error = gct_reader_damage_count(reader) > 0 ? EBADMSG : copy_events(amendment);
     /* The copy would hide the damage. */
-    if (!error && trace->damage.count > 0)
+    if (!error && gct_reader_damage_count(reader) > 0)
         error = EBADMSG;
     if (!error && count > 0)
         error = add_names(amendment, names, count);
@@ -206,12 +216,34 @@ static int amend(struct amendment *amendment, struct gct_trace *trace,
 
 int gct_write_amended(gct_reader *reader, const struct gct_event *names, size_t count, int fd)
 {
-    if (gct_reader_info(reader)->ending == GCT_ENDING_RECORDING)
+    const struct gct_trace_info *info = gct_reader_info(reader);
+    if (strcmp(info->format, "gct") != 0)
+        return EBADMSG;
+    /* A file that is being recorded can lack its lock for a moment, and then reads as a copy. */
+    if (info->ending == GCT_ENDING_RECORDING || file_of(reader)->header.is_plain_copy)
         return EBUSY;
-    struct amendment *amendment = g_new0(struct amendment, 1);
-    amendment->fd = fd;
-    amendment->length = GCT_FIRST_CHUNK_OFFSET;
-    int error = amend(amendment, gct_reader_trace(reader), names, count);
-    g_free(amendment);
-    return error;
+    return amend(reader, file_of(reader)->header.preamble, names, count, fd);
+}
+
+int gct_write_saved(gct_reader *reader, const struct gct_event *names, size_t count, int fd)
+{
+    struct gct_preamble preamble = file_of(reader)->header.preamble;
+    /* `record` must not take the copy for one of its run's traces. */
+    preamble.run = 0;
+    if (gct_ends_mid_run(gct_reader_info(reader)->ending)) {
+        preamble.state = GCT_FILE_CLOSED;
+        preamble.process_end = GCT_PROCESS_RAN_ON;
+    }
+    return amend(reader, preamble, names, count, fd);
+}
+
+int gct_why_unsteady(gct_reader *reader)
+{
+    return file_of(reader)->header.segments_errno;
+}
+
+bool gct_add_still_rings(gct_reader *reader)
+{
+    return gct_reader_info(reader)->ending != GCT_ENDING_RECORDING ||
+           gct_index_still_rings(file_of(reader));
 }

@@ -1,5 +1,4 @@
-/* Makes an amended copy of a trace whose process has ended. The copy has no rings, and may have
- * additional names.
+/* Makes an amended copy of a trace. The copy has no rings, and may have additional names.
  *
  * The trace cannot be amended in place. A closed file would appear damaged between the write and
  * the commit, and in a killed one the events in the rings would get other entries. */
@@ -23,5 +22,17 @@ uint64_t gct_idle_bytes(int fd, const struct gct_preamble *preamble);
  * `name`, and no lists. A kind that is newer than the trace's recorder is left out. Returns 0 or an
  * errno value, which is EBUSY if the trace is being recorded and EBADMSG if it is damaged. */
 int gct_write_amended(gct_reader *reader, const struct gct_event *names, size_t count, int fd);
+
+/* Does the same for a copy that is to lie beside the trace, which may still be being recorded. If
+ * the process was running, the copy is closed and says so. The reader must be steady. */
+int gct_write_saved(gct_reader *reader, const struct gct_event *names, size_t count, int fd);
+
+/* Returns 0 if the blocks of the reader's .gct trace are sure to stay as they are, or else the
+ * errno value with which gct_copy_segments failed. */
+int gct_why_unsteady(gct_reader *reader);
+
+/* If the reader's .gct trace is being recorded, this tries gct_index_still_rings. Returns false if
+ * the rings may have events that the reader lacks. */
+bool gct_add_still_rings(gct_reader *reader);
 
 #endif

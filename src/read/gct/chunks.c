@@ -18,7 +18,9 @@ struct gct_walk gct_walk_begin(const struct gct_chunk_map *map)
 void gct_note_bad_chunk(const struct gct_chunk_map *map, uint64_t offset, enum gct_cause cause)
 {
     /* The recorder rewrites only segments, and those are the regions after the first. */
-    bool reused = map->being_recorded && map->count > 1;
+    bool reused = false;
+    for (size_t i = 1; map->segments_may_be_reused && i < map->count; i++)
+        reused |= offset >= map->regions[i].start && offset < map->regions[i].end;
     gct_damage_note(map->damage,
                     (struct gct_error){reused ? GCT_ERR_OVERWRITTEN : cause, 0, offset});
 }
@@ -113,6 +115,39 @@ bool gct_walk_next(struct gct_walk *walk, struct gct_found_chunk *found)
             walk->offset = walk->map->regions[walk->region].start;
     }
     return false;
+}
+
+struct gct_survey {
+    struct gct_chunk_map map;
+    struct gct_walk walk;
+};
+
+gct_survey *gct_survey_new(int fd, uint64_t start, uint64_t end)
+{
+    gct_survey *survey = g_new(gct_survey, 1);
+    /* The region counts as cut, so that a last chunk that is not whole is no damage. */
+    survey->map = (struct gct_chunk_map){
+        .regions = {{.fd = fd, .start = start, .end = UINT64_MAX, .readable_end = end}},
+        .count = 1,
+        .damage = gct_damage_new()};
+    survey->walk = gct_walk_begin(&survey->map);
+    return survey;
+}
+
+bool gct_survey_next(gct_survey *survey, struct gct_found_chunk *found)
+{
+    return gct_walk_next(&survey->walk, found);
+}
+
+bool gct_survey_met_damage(const gct_survey *survey)
+{
+    return gct_damage_count(survey->map.damage) > 0;
+}
+
+void gct_survey_free(gct_survey *survey)
+{
+    g_free(survey->map.damage);
+    g_free(survey);
 }
 
 void gct_payload_init(struct gct_payload *payload)

@@ -25,6 +25,7 @@ struct gct_chunk_map {
     struct gct_chunk_region regions[1 + GCT_MAX_SEGMENTS + 1];
     size_t count;
     bool being_recorded;
+    bool segments_may_be_reused; /* the recorder may have written to them since the preamble */
     struct gct_damage *damage;
 };
 
@@ -45,6 +46,15 @@ struct gct_walk gct_walk_begin(const struct gct_chunk_map *map);
 
 /* Finds the next chunk that lies wholly within the file. Returns false at the end. */
 bool gct_walk_next(struct gct_walk *walk, struct gct_found_chunk *found);
+
+/* A survey is a walk over the whole chunks between two offsets of a file, apart from any trace. It
+ * reports no damage. */
+typedef struct gct_survey gct_survey;
+gct_survey *gct_survey_new(int fd, uint64_t start, uint64_t end);
+bool gct_survey_next(gct_survey *survey, struct gct_found_chunk *found);
+bool gct_survey_met_damage(const gct_survey *survey);
+void gct_survey_free(gct_survey *survey);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_survey, gct_survey_free)
 
 void gct_note_bad_chunk(const struct gct_chunk_map *map, uint64_t offset, enum gct_cause cause);
 

@@ -3,9 +3,12 @@
 
 #include "container/file_io.h"
 #include "event/vocabulary.h"
+#include "read/gct/plain_copy.h"
+#include "read/gct/segment_copy.h"
 
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool has_at(const uint8_t *head, size_t length, size_t offset, const void *bytes,
                    size_t size)
@@ -55,6 +58,30 @@ bool gct_preamble_is_plausible(const struct gct_preamble *preamble)
     return plausible;
 }
 
+/* The recorder may have grown the file between our opening it and the commit that we have read. */
+static void update_size(struct gct_input *input)
+{
+    struct stat status;
+    if (fstat(input->fd, &status) == 0)
+        input->size = (uint64_t)status.st_size;
+}
+
+/* `torn` is the first preamble, whatever its checksum. A commit changes neither its magic nor the
+ * ids in it. */
+static void find_sound_part_of_copy(struct gct_header *header, const struct gct_input *input,
+                                    struct gct_preamble torn)
+{
+    struct gct_preamble *preamble = &header->preamble;
+    if (header->has_preamble && input->size < preamble->length) {
+        gct_fit_preamble_to_copy(preamble, input);
+    } else if (!header->has_preamble && torn.magic == GCT_FILE_MAGIC &&
+               gct_fit_preamble_to_copy(&torn, input)) {
+        *preamble = torn;
+        header->has_preamble = true;
+    }
+    header->has_dropped_segments = gct_drop_reused_segments(preamble, input);
+}
+
 static bool read_preamble(struct gct_header *header, struct gct_trace *trace,
                           struct gct_error *error)
 {
@@ -71,26 +98,51 @@ static bool read_preamble(struct gct_header *header, struct gct_trace *trace,
     if (header->map.being_recorded && gct_read_preamble(trace->input.fd, &copies[0]))
         copies[1] = copies[0];
 
+    bool is_good[GCT_HEADER_COPIES];
     for (size_t i = GCT_HEADER_COPIES; i-- > 0;) {
         bool intact = gct_preamble_is_intact(&copies[i]);
         if (intact && copies[i].version != GCT_FORMAT_VERSION)
             return gct_fail_at(error, GCT_ERR_VERSION, 0);
-        if (intact && gct_preamble_is_plausible(&copies[i])) {
+        is_good[i] = intact && gct_preamble_is_plausible(&copies[i]);
+        if (is_good[i]) {
             header->preamble = copies[i];
             header->has_preamble = true;
-        } else {
-            gct_damage_note(&trace->damage,
-                            (struct gct_error){GCT_ERR_HEADER, 0, i * sizeof *copies});
         }
     }
-    return header->has_preamble || !later || gct_fail_at(error, GCT_ERR_VERSION, 0);
+    if (later && !header->has_preamble)
+        return gct_fail_at(error, GCT_ERR_VERSION, 0);
+
+    bool may_be_open = !header->has_preamble ||
+                       (header->preamble.state == GCT_FILE_OPEN && !header->preamble.process_end);
+    header->is_plain_copy =
+        may_be_open && !header->map.being_recorded && gct_is_plain_copy(&trace->input);
+    if (header->is_plain_copy)
+        find_sound_part_of_copy(header, &trace->input, copies[0]);
+    bool may_be_torn = header->is_plain_copy || header->map.being_recorded;
+    enum gct_cause cause = header->is_plain_copy ? GCT_ERR_OVERWRITTEN : GCT_ERR_HEADER;
+    for (size_t i = 0; i < GCT_HEADER_COPIES; i++)
+        if (!is_good[i] && !(may_be_torn && header->has_preamble))
+            gct_damage_note(&trace->damage, (struct gct_error){cause, 0, i * sizeof *copies});
+    return true;
 }
 
-static void add_region(struct gct_chunk_map *map, const struct gct_input *input,
+/* A tail makes its own copies, of only the bytes that are new. If our copy fails, the segments are
+ * read in place, and those that the recorder reuses meanwhile are reported as damage. */
+static void secure_segments(struct gct_header *header, const struct gct_trace *trace)
+{
+    bool may_change = header->map.being_recorded && header->preamble.state == GCT_FILE_OPEN &&
+                      header->preamble.segment_count > 0;
+    if (may_change && !trace->may_be_followed)
+        header->segments_errno =
+            gct_copy_segments(trace->input.fd, &header->preamble, &header->segments_fd);
+    header->map.segments_may_be_reused = header->is_plain_copy || header->segments_errno != 0;
+}
+
+static void add_region(struct gct_chunk_map *map, const struct gct_input *input, int fd,
                        struct gct_file_range extent, bool events_elsewhere)
 {
     uint64_t end = extent.offset + extent.length;
-    map->regions[map->count++] = (struct gct_chunk_region){.fd = input->fd,
+    map->regions[map->count++] = (struct gct_chunk_region){.fd = fd,
                                                            .start = extent.offset,
                                                            .end = end,
                                                            .readable_end = MIN(end, input->size),
@@ -101,20 +153,22 @@ static void map_chunks(struct gct_header *header, struct gct_trace *trace)
 {
     struct gct_input *input = &trace->input;
     const struct gct_preamble *preamble = &header->preamble;
-    /* The file may have grown between being opened and the commit whose preamble was read. */
-    struct stat status;
-    if (fstat(input->fd, &status) == 0)
-        input->size = (uint64_t)status.st_size;
-
+    update_size(input);
     uint64_t length =
         header->has_preamble ? preamble->length : MAX(input->size, GCT_FIRST_CHUNK_OFFSET);
     struct gct_file_range own = {GCT_FIRST_CHUNK_OFFSET, length - GCT_FIRST_CHUNK_OFFSET};
-    add_region(&header->map, input, own, preamble->segment_count > 0);
+    add_region(&header->map, input, input->fd, own, preamble->segment_count > 0);
+    int segments_fd = header->segments_fd >= 0 ? header->segments_fd : input->fd;
     for (uint32_t i = 0; i < preamble->segment_count; i++)
-        add_region(&header->map, input, preamble->segments[i], false);
+        add_region(&header->map, input, segments_fd, preamble->segments[i], false);
 
+    bool is_limited_copy = header->is_plain_copy && preamble->segment_count > 0;
+    enum gct_cause shortness = is_limited_copy ? GCT_ERR_OVERWRITTEN : GCT_ERR_TRUNCATED;
     if (input->size < length)
-        gct_damage_note(&trace->damage, (struct gct_error){GCT_ERR_TRUNCATED, 0, input->size});
+        gct_damage_note(&trace->damage, (struct gct_error){shortness, 0, input->size});
+    if (header->has_dropped_segments && preamble->first_entry == preamble->entries)
+        gct_damage_note(&trace->damage,
+                        (struct gct_error){GCT_ERR_OVERWRITTEN, 0, preamble->segments[0].offset});
     /* Further bytes are damage only in a closed file. After a kill they can be an uncommitted
      * chunk. */
     if (input->size > length && preamble->state == GCT_FILE_CLOSED)
@@ -205,11 +259,20 @@ bool gct_header_read(struct gct_header *header, struct gct_trace *trace, struct 
     /* Test the recorder's lock first. If nobody holds it, the file will not change any more. */
     header->map.being_recorded = gct_is_being_recorded(trace->input.fd);
     header->map.damage = &trace->damage;
+    header->segments_fd = -1;
     if (!read_preamble(header, trace, error))
         return false;
+    secure_segments(header, trace);
     map_chunks(header, trace);
     if (!read_description(header, trace, error))
         return false;
     translate_kinds(header, trace);
     return true;
+}
+
+void gct_header_clear(struct gct_header *header)
+{
+    if (header->segments_fd >= 0)
+        close(header->segments_fd);
+    header->segments_fd = -1;
 }

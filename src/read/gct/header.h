@@ -19,6 +19,10 @@ struct gct_translation {
 struct gct_header {
     bool has_preamble; /* false if both copies are damaged */
     struct gct_preamble preamble;
+    bool is_plain_copy;        /* see plain_copy.h; `preamble` then describes its sound part */
+    bool has_dropped_segments; /* of a plain copy, because they were reused */
+    int segments_fd;           /* of our copy of a running recording's segments, or -1 */
+    int segments_errno;        /* why that copy could not be made, or 0 */
     struct gct_chunk_map map;
     struct gct_wire_table wire;
     struct gct_translation translations[GCT_WIRE_KINDS];
@@ -29,7 +33,9 @@ bool gct_header_recognises(const uint8_t *head, size_t length);
 /* Whether the fields of an intact preamble agree with each other. */
 bool gct_preamble_is_plausible(const struct gct_preamble *preamble);
 
-/* Reads the header, and fills in the trace's properties and foreign kinds. */
+/* Reads the header, and fills in the trace's properties and foreign kinds. Clear it even if this
+ * fails. */
 bool gct_header_read(struct gct_header *header, struct gct_trace *trace, struct gct_error *error);
+void gct_header_clear(struct gct_header *header);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "container/ring.h"
 #include "read/gct/block.h"
+#include "read/gct/live_rings.h"
 #include "read/gct/recover.h"
 
 /* In a file up to this size, opening tests the checksum of every block, whatever is read later. */
@@ -10,11 +11,14 @@
 
 enum gct_ending gct_ending_of(const struct gct_header *header)
 {
+    bool ran_on = header->preamble.process_end == GCT_PROCESS_RAN_ON;
     switch (header->preamble.state) {
     case GCT_FILE_OPEN:
+        if (header->is_plain_copy || ran_on)
+            return GCT_ENDING_COPIED;
         return header->map.being_recorded ? GCT_ENDING_RECORDING : GCT_ENDING_KILLED;
     case GCT_FILE_CLOSED:
-        return GCT_ENDING_CLOSED;
+        return ran_on ? GCT_ENDING_SAVED : GCT_ENDING_CLOSED;
     case GCT_FILE_FAILED:
         return GCT_ENDING_FAILED;
     case GCT_FILE_DISCARDING:
@@ -90,7 +94,7 @@ static void index_chunks_and_rings(struct gct_native_file *file)
     struct gct_walk walk = gct_walk_begin(&header->map);
     uint64_t events = gct_index_chunks(file, &walk, rings);
     /* No checksum reveals that a whole block is missing, so compare the number of events. */
-    if (damage->count == 0 && !header->map.being_recorded &&
+    if (damage->count == 0 && !header->map.being_recorded && !header->has_dropped_segments &&
         events < header->preamble.entries - header->preamble.first_entry)
         gct_damage_note(damage, (struct gct_error){GCT_ERR_HEADER, 0, 0});
     gct_index_rings(file, rings, walk.passed_damage);
@@ -161,4 +165,17 @@ void gct_index_file(struct gct_native_file *file)
     const char *start = g_hash_table_lookup(file->trace->properties, GCT_START_KEY);
     if (start)
         info->start_ns = MIN(g_ascii_strtoull(start, NULL, 10), info->end_ns);
+}
+
+bool gct_index_still_rings(struct gct_native_file *file)
+{
+    struct gct_header *header = &file->header;
+    struct gct_walk recovered = {.map = &header->map, .region = header->map.count};
+    file->recovered_fd = gct_recover_still_rings(header, file->trace->input.fd);
+    if (file->recovered_fd < 0)
+        return false;
+    g_autoptr(GArray) no_rings = g_array_new(FALSE, FALSE, sizeof(struct gct_found_chunk));
+    gct_index_chunks(file, &recovered, no_rings);
+    gct_index_publish(file);
+    return true;
 }

@@ -6,10 +6,22 @@
 #include "read/gct/pass.h"
 
 enum gct_ending gct_ending_of(const struct gct_header *header);
+
+/* Whether the process was still recording at the point where such a trace ends. */
+static inline bool gct_ends_mid_run(enum gct_ending ending)
+{
+    return ending == GCT_ENDING_RECORDING || ending == GCT_ENDING_SAVED ||
+           ending == GCT_ENDING_COPIED;
+}
+
 bool gct_begins_after_fork(const struct gct_native_file *file);
 
 /* Indexes the whole file, and fills in the trace's info. */
 void gct_index_file(struct gct_native_file *file);
+
+/* Adds to an indexed file that is being recorded the events in its rings, provided that those hold
+ * still; see live_rings.h. Returns whether they did. Call it once, before any pass. */
+bool gct_index_still_rings(struct gct_native_file *file);
 
 /* The rest are the steps of that, for a file that is indexed as it grows. */
 

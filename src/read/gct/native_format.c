@@ -9,6 +9,7 @@ static void close_native(void *state)
     struct gct_native_file *file = state;
     if (file->recovered_fd >= 0)
         close(file->recovered_fd);
+    gct_header_clear(&file->header);
     g_free(file);
 }
 
@@ -17,8 +18,10 @@ static void *open_native(struct gct_trace *trace, struct gct_error *error)
     g_autofree struct gct_native_file *file = g_new0(struct gct_native_file, 1);
     file->trace = trace;
     file->recovered_fd = -1;
-    if (!gct_header_read(&file->header, trace, error))
+    if (!gct_header_read(&file->header, trace, error)) {
+        gct_header_clear(&file->header);
         return NULL;
+    }
     trace->is_followed =
         trace->may_be_followed && gct_ending_of(&file->header) == GCT_ENDING_RECORDING;
     if (trace->is_followed)

@@ -6,7 +6,6 @@
 #include "read/gct/recover.h"
 
 #include "container/file_io.h"
-#include "container/merge.h"
 #include "read/scratch.h"
 
 #include <errno.h>
@@ -67,17 +66,24 @@ static size_t words_in_copy(const struct gct_ring_view *view)
     return 1 + (view->head + view->capacity - view->position) % view->capacity;
 }
 
+bool gct_view_ring_state(struct gct_ring_view *view, const struct gct_ring_state *state,
+                         uint64_t drains)
+{
+    const struct gct_checkpoint *checkpoint = checkpoint_in_force(state, drains);
+    view->capacity = (size_t)state->capacity;
+    if (!checkpoint || checkpoint->position >= state->capacity ||
+        !gct_ring_view_set_head(view, state->base, state->head.address))
+        return false;
+    view->position = (size_t)checkpoint->position;
+    view->context = checkpoint->context;
+    return true;
+}
+
 static bool find_records(struct recovery *recovery, struct ring ring,
                          const struct gct_ring_state *state)
 {
-    const struct gct_checkpoint *checkpoint =
-        checkpoint_in_force(state, recovery->header->preamble.drains);
-    ring.view.capacity = (size_t)state->capacity;
-    if (!checkpoint || checkpoint->position >= state->capacity ||
-        !gct_ring_view_set_head(&ring.view, state->base, state->head.address))
+    if (!gct_view_ring_state(&ring.view, state, recovery->header->preamble.drains))
         return false;
-    ring.view.position = (size_t)checkpoint->position;
-    ring.view.context = checkpoint->context;
     if (ring.view.position != ring.view.head) {
         recovery->copy_bytes += words_in_copy(&ring.view) * sizeof(uint64_t);
         g_array_append_val(recovery->rings, ring);
@@ -103,7 +109,7 @@ static void index_rings(struct recovery *recovery, const struct gct_found_chunk 
 {
     struct gct_ring_state states[GCT_RINGS_PER_THREAD];
     uint64_t area = chunk->header.raw_length;
-    uint64_t start = chunk->offset + sizeof chunk->header + chunk->header.length - area;
+    uint64_t start = gct_ring_states_offset(chunk);
     if (area > chunk->header.length || area > MAX_RINGS_AREA_BYTES ||
         gct_read_at(chunk->fd, states, sizeof states, start) != 0 || states[0].capacity > area ||
         states[1].capacity > area ||
@@ -157,9 +163,7 @@ static int copy_ring(struct ring *ring, int fd, uint64_t offset)
 
 static int temporary_file(const struct recovery *recovery)
 {
-    return recovery->copy_bytes > MAX_BYTES_IN_MEMORY
-               ? gct_scratch_file()
-               : memfd_create("gctrail-recovered", MFD_CLOEXEC);
+    return recovery->copy_bytes > MAX_BYTES_IN_MEMORY ? gct_scratch_file() : gct_memory_file();
 }
 
 static int copy_rings(struct recovery *recovery)

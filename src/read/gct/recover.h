@@ -4,7 +4,19 @@
 #ifndef GCT_READ_GCT_RECOVER_H
 #define GCT_READ_GCT_RECOVER_H
 
+#include "container/merge.h"
 #include "read/gct/header.h"
+
+/* Returns where in the file the states of a chunk of rings lie, if its header is sound. */
+static inline uint64_t gct_ring_states_offset(const struct gct_found_chunk *chunk)
+{
+    return chunk->offset + sizeof chunk->header + chunk->header.length - chunk->header.raw_length;
+}
+
+/* Sets the view, except for its words, to the records that were undrained after that many drains.
+ * Returns false if the state is damaged. */
+bool gct_view_ring_state(struct gct_ring_view *view, const struct gct_ring_state *state,
+                         uint64_t drains);
 
 /* `chunks` holds a struct gct_found_chunk for each chunk of rings. Adds a region with the recovered
  * blocks to the header's map, and updates its preamble. Returns the descriptor of that region,

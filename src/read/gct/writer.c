@@ -5,7 +5,7 @@
 #include "container/encoder.h"
 #include "container/file_io.h"
 #include "container/ring.h"
-#include "read/trace.h"
+#include "read/gct/index.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -186,7 +186,8 @@ static enum gct_file_state state_for(enum gct_ending ending)
     static const enum gct_file_state states[] = {
         [GCT_ENDING_CLOSED] = GCT_FILE_CLOSED,        [GCT_ENDING_KILLED] = GCT_FILE_OPEN,
         [GCT_ENDING_RECORDING] = GCT_FILE_OPEN,       [GCT_ENDING_FAILED] = GCT_FILE_FAILED,
-        [GCT_ENDING_DISCARDED] = GCT_FILE_DISCARDING, [GCT_ENDING_UNKNOWN] = GCT_FILE_OPEN};
+        [GCT_ENDING_DISCARDED] = GCT_FILE_DISCARDING, [GCT_ENDING_UNKNOWN] = GCT_FILE_OPEN,
+        [GCT_ENDING_SAVED] = GCT_FILE_CLOSED,         [GCT_ENDING_COPIED] = GCT_FILE_OPEN};
     return states[ending];
 }
 
@@ -195,6 +196,8 @@ static void write_preambles(struct writer *writer)
     const struct gct_trace_info *info = &writer->trace->info;
     struct gct_preamble *preamble = &writer->preamble;
     preamble->state = state_for(info->ending);
+    if (gct_ends_mid_run(info->ending))
+        preamble->process_end = GCT_PROCESS_RAN_ON;
     preamble->failure_errno = (uint16_t)info->failure_errno;
     preamble->trace_id = (uint64_t)g_random_int() << 32 | g_random_int();
     preamble->entries = MAX(gct_encoder_next_entry(writer->encoder), info->first_entry);

@@ -1,0 +1,108 @@
+/* Copies in rounds. Each round takes the latest commit, and copies only those of its bytes that no
+ * earlier round has got. A round that loses the oldest segment to the recorder is thus followed by
+ * a short one, which needs only the newest and safest bytes. */
+#include "read/gct/segment_copy.h"
+
+#include "container/file_io.h"
+#include "read/gct/commit.h"
+#include "read/scratch.h"
+
+#include <errno.h>
+#include <glib.h>
+#include <unistd.h>
+
+#define BUFFER_BYTES (256U << 10)
+#define MAX_BYTES_IN_MEMORY (64U << 20)
+
+/* We give up once both of these have passed. */
+#define LEAST_ROUNDS 4
+#define PATIENCE_US ((gint64)5 * G_USEC_PER_SEC)
+
+#define BETWEEN_FAILED_READS_US 1000
+
+struct copying {
+    int from;
+    int to;
+    uint8_t *buffer;
+    struct gct_commit latest;
+    struct gct_commit copied; /* its segments' lengths say how much of each is in the copy */
+};
+
+static int copy_bytes(const struct copying *copying, uint64_t offset, uint64_t end)
+{
+    int error = 0;
+    for (; !error && offset < end; offset += BUFFER_BYTES) {
+        size_t length = (size_t)MIN(end - offset, BUFFER_BYTES);
+        error = gct_read_at(copying->from, copying->buffer, length, offset);
+        if (!error)
+            error = gct_write_at(copying->to, copying->buffer, length, offset);
+    }
+    return error;
+}
+
+/* Returns `target` with the length of each segment cut to what is already in the copy. */
+static struct gct_commit part_in_copy(const struct gct_commit *target,
+                                      const struct gct_commit *copied)
+{
+    struct gct_commit part = *target;
+    for (uint32_t i = 0; i < part.preamble.segment_count; i++)
+        part.preamble.segments[i].length = 0;
+    for (uint32_t i = 0; i < copied->preamble.segment_count; i++) {
+        int index = gct_commit_find_segment(target, copied, i);
+        if (index >= 0)
+            part.preamble.segments[index].length = copied->preamble.segments[i].length;
+    }
+    return part;
+}
+
+/* Returns 0 if the copy now has all of one commit, EAGAIN if not, or another errno value. */
+static int copy_round(struct copying *copying)
+{
+    if (!gct_commit_read(copying->from, &copying->latest)) {
+        /* The recorder may have been preempted in the middle of writing the preamble. */
+        g_usleep(BETWEEN_FAILED_READS_US);
+        return EAGAIN;
+    }
+    const struct gct_commit target = copying->latest;
+    copying->copied = part_in_copy(&target, &copying->copied);
+    int result = 0;
+    for (uint32_t i = 0; i < target.preamble.segment_count; i++) {
+        struct gct_file_range wanted = target.preamble.segments[i];
+        uint64_t *held = &copying->copied.preamble.segments[i].length;
+        if (*held == wanted.length)
+            continue;
+        int error = copy_bytes(copying, wanted.offset + *held, wanted.offset + wanted.length);
+        if (error)
+            return error;
+        if (gct_commit_read(copying->from, &copying->latest) &&
+            gct_commit_find_segment(&copying->latest, &target, i) >= 0)
+            *held = wanted.length;
+        else
+            result = EAGAIN;
+    }
+    return result;
+}
+
+int gct_copy_segments(int fd, struct gct_preamble *preamble, int *copy)
+{
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < preamble->segment_count; i++)
+        bytes += preamble->segments[i].length;
+    int to = bytes > MAX_BYTES_IN_MEMORY ? gct_scratch_file() : gct_memory_file();
+    if (to < 0)
+        return errno;
+    g_autofree uint8_t *buffer = g_malloc(BUFFER_BYTES);
+    struct copying copying = {.from = fd, .to = to, .buffer = buffer};
+    gint64 deadline_us = g_get_monotonic_time() + PATIENCE_US;
+    int error = EAGAIN;
+    for (int round = 0;
+         error == EAGAIN && (round < LEAST_ROUNDS || g_get_monotonic_time() < deadline_us); round++)
+        error = copy_round(&copying);
+    if (error) {
+        close(to);
+        return error;
+    }
+    *preamble = copying.copied.preamble;
+    *copy = to;
+    return 0;
+}
