@@ -1,8 +1,7 @@
 /* `gctrail snapshot`: asks a running recording for a heap snapshot, and waits for it. */
 #include "cli/command.h"
-#include "cli/snapshot_channels.h"
+#include "cli/snapshot_request.h"
 #include "cli/values.h"
-#include "record/os.h"
 #include "report/cell_text.h"
 
 #include <errno.h>
@@ -10,7 +9,6 @@
 #include <string.h>
 
 #define DEFAULT_TIMEOUT "5min"
-#define LOOK_AGAIN_NS (100 * GCT_NS_PER_MS)
 
 struct request {
     int pid;
@@ -57,29 +55,15 @@ static const struct gct_found_channel *only_channel(GArray *channels, int pid, i
 
 static bool ask(const struct gct_found_channel *found, uint64_t timeout_ns)
 {
-    struct gct_snapshot_channel *channel = found->channel;
-    uint64_t deadline = gct_monotonic_ns() + timeout_ns;
-    uint32_t ticket = atomic_fetch_add(&channel->asked, 1) + 1;
-    gct_channel_wake_recorder(channel);
-    for (;;) {
-        /* `served` is read last, so that a snapshot which finished just before the recording ended
-         * still counts. */
-        bool is_open = atomic_load(&channel->is_open) && gct_channel_is_still_open(found);
-        uint32_t served = atomic_load(&channel->served);
-        if ((int32_t)(served - ticket) >= 0)
-            return true;
-        if (!is_open) {
-            gct_tell("process %d stopped recording before it finished the snapshot", found->pid);
-            return false;
-        }
-        if (gct_monotonic_ns() >= deadline) {
-            gct_tell("process %d has not finished the snapshot in time; it may be stopped or "
-                     "idle. The request is still pending",
-                     found->pid);
-            return false;
-        }
-        gct_shared_futex_wait(&channel->served, served, LOOK_AGAIN_NS);
-    }
+    enum gct_request_state state =
+        gct_snapshot_request_wait(gct_request_snapshot(found), timeout_ns);
+    if (state == GCT_REQUEST_ABANDONED)
+        gct_tell("process %d stopped recording before it finished the snapshot", found->pid);
+    else if (state == GCT_REQUEST_PENDING)
+        gct_tell("process %d has not finished the snapshot in time; it may be stopped or "
+                 "idle. The request is still pending",
+                 found->pid);
+    return state == GCT_REQUEST_SERVED;
 }
 
 static int run(const struct gct_command *command, char **arguments)
@@ -93,7 +77,7 @@ static int run(const struct gct_command *command, char **arguments)
     if (!found || !ask(found, request.timeout_ns))
         return GCT_EXIT_UNUSABLE;
 
-    g_autofree char *trace = g_strndup(found->channel->trace, sizeof found->channel->trace);
+    g_autofree char *trace = gct_trace_of_channel(found);
     g_autoptr(GString) line = g_string_new(NULL);
     gct_append_inert(line, trace);
     puts(line->str);
