@@ -16,3 +16,8 @@ set_tests_properties(analysis_driver PROPERTIES LABELS concurrent)
 add_dependencies(concurrent_tests test_analysis_driver)
 
 target_sources(test_analysis_leak_simulation PRIVATE simulated_program.c)
+
+# The view of `top` is part of the program. This test takes all of it that needs no terminal.
+file(GLOB screen_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/output/screen/*.c)
+list(FILTER screen_sources EXCLUDE REGEX "/display.c$")
+target_sources(test_analysis_screen PRIVATE ${screen_sources})

@@ -1,0 +1,32 @@
+/* Makes text fit a width. Each kind of text first loses the part that says least, and an ellipsis
+ * marks each place where something is left out. */
+#ifndef GCT_OUTPUT_SCREEN_FITTING_H
+#define GCT_OUTPUT_SCREEN_FITTING_H
+
+#include "output/screen/canvas.h"
+
+/* These write as gct_write does. */
+
+/* A sentence loses its end. */
+void gct_write_sentence(struct gct_area *area, enum gct_style style, const char *text);
+
+/* A path loses its start. */
+void gct_write_path(struct gct_area *area, enum gct_style style, const char *path);
+
+/* A command line loses the folders of its paths, and then its end. */
+void gct_write_command(struct gct_area *area, enum gct_style style, const char *command);
+
+/* The name of a function or a type loses its parameters, its generic arguments, its namespaces, and
+ * then its middle. */
+void gct_write_name(struct gct_area *area, enum gct_style style, const char *name);
+
+/* Writes a name and then, if `place` is not NULL, its "file:line". The place is left out if there
+ * is too little room for both. */
+void gct_write_site(struct gct_area *area, enum gct_style style, const char *name,
+                    const char *place);
+
+/* Breaks `text` into lines that fit the width of `area`, at spaces where it can. The caller frees
+ * the array. */
+GPtrArray *gct_wrap(struct gct_area area, const char *text);
+
+#endif
