@@ -45,9 +45,9 @@ static bool can_save(gct_reader *reader, const char *name)
     return !error;
 }
 
-static int write_copy(gct_reader *reader, int fd)
+static int write_copy(gct_reader *reader, int pid, int fd)
 {
-    struct gct_native_names names = gct_native_names_find(reader, GCT_NATIVE_ALL);
+    struct gct_native_names names = gct_native_names_find_in(reader, GCT_NATIVE_ALL, pid);
     for (guint i = 0; i < names.problems->len; i++)
         gct_tell("%s", (const char *)names.problems->pdata[i]);
     int error = gct_write_saved(reader, (const void *)names.events->data, names.events->len, fd);
@@ -72,7 +72,7 @@ static int save(const gct_recording *recording, const char *output)
         gct_tell("the recorder is behind, so the copy lacks the program's latest events");
     FILE *file = gct_output_trace_begin(output, reader);
     int status = GCT_EXIT_UNUSABLE;
-    if (file && gct_output_file_end(file, write_copy(reader, fileno(file)))) {
+    if (file && gct_output_file_end(file, write_copy(reader, recording->pid, fileno(file)))) {
         if (gct_reader_info(reader)->ending != GCT_ENDING_RECORDING)
             gct_tell_completeness(reader);
         status = gct_report_damage(reader, recording->name, GCT_EXIT_DONE);

@@ -183,6 +183,9 @@ bool gct_preamble_is_intact(const struct gct_preamble *preamble);
 void gct_chunk_seal(struct gct_chunk *chunk);
 bool gct_chunk_is_intact(const struct gct_chunk *chunk);
 
+/* Whether the fields of an intact preamble agree with each other. */
+bool gct_preamble_is_plausible(const struct gct_preamble *preamble);
+
 /* Returns a sealed chunk that notes, at `entry`, the removal of as many of `events` as fit. */
 struct gct_chunk gct_removal_chunk(uint64_t events, uint64_t entry);
 

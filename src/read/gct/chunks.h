@@ -35,6 +35,12 @@ struct gct_found_chunk {
     uint64_t offset;
 };
 
+/* Returns where in the file the states of a chunk of rings lie, if its header is sound. */
+static inline uint64_t gct_ring_states_offset(const struct gct_found_chunk *chunk)
+{
+    return chunk->offset + sizeof chunk->header + chunk->header.length - chunk->header.raw_length;
+}
+
 struct gct_walk {
     const struct gct_chunk_map *map;
     size_t region;

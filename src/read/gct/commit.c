@@ -2,8 +2,8 @@
 #include "read/gct/commit.h"
 
 #include "container/file_io.h"
-#include "read/gct/header.h"
 
+#include <glib.h>
 #include <string.h>
 
 #define MAX_ATTEMPTS 64

@@ -35,29 +35,6 @@ static bool fail_at_end(const struct gct_trace *trace, struct gct_error *error)
                        trace->input.size);
 }
 
-static bool segment_fits(const struct gct_preamble *preamble, uint32_t index)
-{
-    struct gct_file_range segment = preamble->segments[index];
-    bool fits = segment.offset >= GCT_FIRST_CHUNK_OFFSET && segment.offset <= preamble->length &&
-                segment.length <= preamble->length - segment.offset;
-    for (const struct gct_file_range *other = preamble->segments;
-         fits && other < preamble->segments + index; other++)
-        fits = segment.offset >= other->offset + other->length ||
-               other->offset >= segment.offset + segment.length;
-    return fits;
-}
-
-bool gct_preamble_is_plausible(const struct gct_preamble *preamble)
-{
-    bool plausible = preamble->state >= GCT_FILE_OPEN && preamble->state <= GCT_FILE_DISCARDING &&
-                     preamble->length >= GCT_FIRST_CHUNK_OFFSET && preamble->length <= INT64_MAX &&
-                     preamble->first_entry <= preamble->entries && preamble->entries <= INT64_MAX &&
-                     preamble->segment_count <= GCT_MAX_SEGMENTS;
-    for (uint32_t i = 0; plausible && i < preamble->segment_count; i++)
-        plausible = segment_fits(preamble, i);
-    return plausible;
-}
-
 /* The recorder may have grown the file between our opening it and the commit that we have read. */
 static void update_size(struct gct_input *input)
 {

@@ -30,9 +30,6 @@ struct gct_header {
 
 bool gct_header_recognises(const uint8_t *head, size_t length);
 
-/* Whether the fields of an intact preamble agree with each other. */
-bool gct_preamble_is_plausible(const struct gct_preamble *preamble);
-
 /* Reads the header, and fills in the trace's properties and foreign kinds. Clear it even if this
  * fails. */
 bool gct_header_read(struct gct_header *header, struct gct_trace *trace, struct gct_error *error);

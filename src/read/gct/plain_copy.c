@@ -3,7 +3,7 @@
 
 #include "container/file_io.h"
 #include "container/life_mark.h"
-#include "read/gct/recover.h"
+#include "read/gct/chunks.h"
 
 bool gct_is_plain_copy(const struct gct_input *input)
 {

@@ -7,12 +7,6 @@
 #include "container/merge.h"
 #include "read/gct/header.h"
 
-/* Returns where in the file the states of a chunk of rings lie, if its header is sound. */
-static inline uint64_t gct_ring_states_offset(const struct gct_found_chunk *chunk)
-{
-    return chunk->offset + sizeof chunk->header + chunk->header.length - chunk->header.raw_length;
-}
-
 /* Sets the view, except for its words, to the records that were undrained after that many drains.
  * Returns false if the state is damaged. */
 bool gct_view_ring_state(struct gct_ring_view *view, const struct gct_ring_state *state,
