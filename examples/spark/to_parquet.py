@@ -68,12 +68,14 @@ def parse_table(lines: DataFrame, table: str) -> DataFrame:
 
 def write_tables(spark: SparkSession, runner: Exporter, names: list[str], output: str) -> int:
     """Returns how many files were used."""
+    spark.conf.set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")
+    # The default, Snappy, fails to load on a machine that has both glibc and musl.
+    spark.conf.set("spark.sql.parquet.compression.codec", "zstd")
     lines = export_lines(spark, runner, names)
     skipped_rows = find_skipped(lines)
     skipped = spark.createDataFrame(skipped_rows, "trace STRING, reason STRING, copy_of STRING")
     skipped.coalesce(1).write.parquet(f"{output}/skipped", mode="errorifexists")
     kept = lines.join(sql.broadcast(skipped), lines.name == skipped.trace, "left_anti")
-    spark.conf.set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")
     # The table `traces` comes last, so its file _SUCCESS shows that the whole job has finished.
     for table in schemas.TABLES:
         parse_table(kept, table).write.parquet(f"{output}/{table}", mode="errorifexists")

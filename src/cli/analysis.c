@@ -223,6 +223,7 @@ bool gct_analysis_open(gct_analysis *analysis)
         gct_open_trace(analysis->arguments[0], &analysis->choice, (struct gct_read_options){0});
     if (!reader)
         return false;
+    analysis->path = analysis->arguments[0];
     analysis->context.progress = gct_show_progress;
     g_autofree char *problem = gct_analysis_attach(analysis, reader);
     if (problem) {

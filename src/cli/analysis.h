@@ -38,6 +38,7 @@ typedef struct {
     uint64_t top;
     const struct gct_presenter *presenter;
     struct gct_output output;
+    const char *path; /* of the open trace */
     struct gct_context context;
     gct_driver *driver;
     struct gct_result *result;

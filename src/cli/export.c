@@ -4,6 +4,7 @@
 #include "cli/arguments.h"
 #include "cli/export_table.h"
 #include "cli/heap.h"
+#include "cli/many_traces.h"
 #include "cli/output_file.h"
 #include "cli/values.h"
 #include "report/allocs.h"
@@ -235,6 +236,10 @@ static int export_table(gct_analysis *analysis, const struct request *request)
 
 static int export_trace(gct_analysis *analysis, struct request *request)
 {
+    if (gct_analysis_is_merged(analysis)) {
+        gct_refuse(analysis->command, "only --table takes a folder or several traces");
+        return GCT_EXIT_UNUSABLE;
+    }
     g_autoptr(GArray) kinds = g_array_new(FALSE, FALSE, sizeof(unsigned));
     if (!parse_profile(analysis, request) || !gct_analysis_open(analysis) ||
         !gct_parse_kinds(analysis->context.reader, request->events, kinds))
@@ -280,7 +285,7 @@ static int run(const struct gct_command *command, char **arguments)
                  "Count what survived each pause, even in a long trace of every object"),
         GCT_ARGUMENTS_OPTION(&request.with_arguments),
         G_OPTION_ENTRY_NULL};
-    g_auto(gct_analysis) analysis = {.prints_no_table = true};
+    g_auto(gct_analysis) analysis = {.prints_no_table = true, .takes_many = true};
     int status = GCT_EXIT_UNUSABLE;
     if (gct_analysis_parse(&analysis, command, options, arguments, 0) &&
         parse_target(command, &request))
@@ -308,8 +313,8 @@ const struct gct_command gct_export_command = {
     "\n"
     "jsonl and csv have a line for each event, with its host, process and trace id.\n"
     "With --table they have a line for each row of a command instead, with the same columns\n"
-    "whatever the trace. The table traces has one row, with the totals and the verdict of\n"
-    "leaks. It tells a trace that had no pause or no leak from one that cannot show any.\n"
+    "whatever the trace, and you may name several traces or a folder. The table traces has a\n"
+    "row for each, which tells one that had no pause or no leak from one that cannot show any.\n"
     "\n"
     "Examples:\n"
     "  gctrail export trace.gct --to perfetto -o trace.pftrace\n"

@@ -3,7 +3,7 @@
 
 #include "analyze/survivors/explained_pauses.h"
 #include "cli/arguments.h"
-#include "cli/output_file.h"
+#include "cli/trace_lines.h"
 #include "cli/values.h"
 #include "output/export/tables.h"
 #include "report/allocs.h"
@@ -145,7 +145,7 @@ static void export_trace_row(const struct job *job)
         driver,
         &(struct gct_profile_options){.allocations[GCT_ALLOCS_BY_SITE] = true, .cpu = true});
     g_autoptr(gct_snapshot_results) results = find_leaks(job);
-    const struct gct_trace_totals totals = {job->analysis->arguments[0], pauses, profile, results};
+    const struct gct_trace_totals totals = {job->analysis->path, pauses, profile, results};
     gct_report_trace_row(job->context, &totals, job->result);
     write_rows(job, (struct gct_table_source){
                         .families = SURVIVOR_FAMILIES | GCT_FAMILY_BIT(CPU),
@@ -154,8 +154,9 @@ static void export_trace_row(const struct job *job)
 }
 
 /* Writes the rows of an open trace, and adds their notices to its result. */
-static void export_rows(gct_analysis *analysis, const struct plan *plan, FILE *file)
+static void export_rows(gct_analysis *analysis, const void *state, FILE *file)
 {
+    const struct plan *plan = state;
     static void (*const exporters[GCT_EXPORTED_TABLES])(const struct job *) = {
         [GCT_TABLE_PAUSES] = export_pauses, [GCT_TABLE_ALLOCATIONS] = export_allocations,
         [GCT_TABLE_CPU] = export_cpu,       [GCT_TABLE_SURVIVORS] = export_survivors,
@@ -180,7 +181,7 @@ static bool make_plan(gct_analysis *analysis, struct plan *plan)
         return gct_refuse(command, "--by is only for the tables allocations, cpu and survivors");
     if (request->follows_objects && table != GCT_TABLE_PAUSES)
         return gct_refuse(command, "--survivors is only for the table pauses");
-    if (request->by && !gct_parse_keyword(command, "--by", request->by[0], words, &index))
+    if (!gct_parse_grouping(analysis, request->by, words, &index))
         return false;
     plan->format =
         (struct gct_table_format){table, request->is_csv, request->deployment, words[index]};
@@ -189,18 +190,16 @@ static bool make_plan(gct_analysis *analysis, struct plan *plan)
            gct_analysis_needs_all_threads(analysis);
 }
 
+static void write_header(const void *plan, FILE *file)
+{
+    gct_export_table_header(file, &((const struct plan *)plan)->format);
+}
+
 int gct_export_table(gct_analysis *analysis, const struct gct_table_request *request)
 {
     struct plan plan = {.request = request};
-    if (!make_plan(analysis, &plan) || !gct_analysis_open(analysis))
+    if (!make_plan(analysis, &plan))
         return GCT_EXIT_UNUSABLE;
-    FILE *file =
-        request->output ? gct_output_file_begin(request->output, analysis->context.reader) : stdout;
-    if (!file)
-        return GCT_EXIT_UNUSABLE;
-    gct_export_table_header(file, &plan.format);
-    export_rows(analysis, &plan, file);
-    if (file != stdout && !gct_output_file_end(file, 0))
-        return GCT_EXIT_UNUSABLE;
-    return gct_analysis_show(analysis, gct_completeness_of(&analysis->context), GCT_EXIT_DONE);
+    return gct_write_lines_of_traces(
+        analysis, &(struct gct_line_writer){write_header, export_rows, &plan}, request->output);
 }

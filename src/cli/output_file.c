@@ -56,7 +56,7 @@ static const char *reason_to_spare(gct_reader *input)
     struct stat existing;
     if (stat(target, &existing) != 0)
         return NULL;
-    if (gct_is_read_by(input, &existing))
+    if (input && gct_is_read_by(input, &existing))
         return "it is the input";
     enum gct_file_kind kind = keeps_previous ? GCT_FILE_IS_OTHER : gct_probe_file(target);
     if (kind == GCT_FILE_IS_TRACE)
@@ -135,4 +135,11 @@ bool gct_output_file_end(FILE *file, int error)
     }
     gct_release_file(lock_holder);
     return !error;
+}
+
+void gct_output_file_discard(FILE *file)
+{
+    (void)fclose(file);
+    unlink(temporary);
+    gct_release_file(lock_holder);
 }

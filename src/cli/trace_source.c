@@ -94,6 +94,7 @@ struct gct_process *gct_begin_source(struct gct_trace_source *source, const gct_
     struct gct_context whole = gct_context_of(reader);
     struct gct_identity identity = identify(source, &whole);
     *one = *options;
+    one->path = source->file->path;
     gct_narrow_to_stretch(&source->copy, &one->context.scope);
     source->problem = gct_analysis_attach(one, reader);
     if (!source->problem)

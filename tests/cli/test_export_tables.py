@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -259,3 +260,39 @@ def test_a_file_a_pipe_and_a_compressed_input_give_the_same(program, to):
 def test_options_that_do_not_fit_are_refused(program, options, message):
     done = gctrail("export", program, *options.split(), status=2)
     assert message in done.stderr.decode() and done.stdout == b""
+
+
+def in_order(rows):
+    return sorted(rows, key=json.dumps)
+
+
+@pytest.mark.parametrize("table", SCHEMAS)
+def test_a_folder_has_the_rows_of_each_recording_once(table):
+    first = record_process(Path("all/a.gct"), "web-1", EARLIER_SITES, 3)
+    traces = [first, leaking("all/b.gct"), *(shutil.copy(path, "all") for path in KEPT_TRACES)]
+    expected = in_order(row for trace in traces for row in table_of(os.path.relpath(trace), table))
+    Path("all/z.gct.gz").write_bytes(gzip.compress(first.read_bytes()))
+    assert in_order(table_of("all", table)) == expected != []
+    assert table_of("all", table, "-j", "1") == table_of("all", table, "-j", "3")
+    header, *rows = csv_of("all", table)
+    assert header == list(SCHEMAS[table]) and len(rows) == len(expected)
+
+
+def test_a_bad_file_among_many_is_named(program):
+    Path("bad.gct").write_text("This is not a trace.")
+    options = "--to", "jsonl", "--table", "pauses", "-o", "rows"
+    assert b"bad.gct" in gctrail("export", "bad.gct", "missing", *options, status=2).stderr
+    assert os.listdir() == ["bad.gct"]
+    assert b"bad.gct" in gctrail("export", "bad.gct", program, *options, status=3).stderr
+    assert list(map(json.loads, open("rows"))) == table_of(program, "pauses")
+    done = gctrail("export", program, program, "--to", "jsonl", status=2)
+    assert b"only --table takes" in done.stderr
+
+
+def test_many_traces_fail_whole_without_room_for_their_rows(program, monkeypatch):
+    other = small_program().record()
+    monkeypatch.setenv("TMPDIR", "missing")
+    options = "--to", "csv", "--table", "pauses"
+    for output in "-", "rows":
+        done = gctrail("export", program, other, *options, "-o", output, status=2)
+        assert b"TMPDIR" in done.stderr and done.stdout == b"" and os.listdir() == [other.name]
