@@ -7,7 +7,7 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "script")
+pytest.register_assert_rewrite("fleet", "harness", "script")
 
 from harness import CORPUS, needs_consumer, not_sanitized  # noqa: E402
 
