@@ -2,7 +2,6 @@
 #include "symbols/address_space.h"
 
 #include "base/sorted.h"
-#include "symbols/each_event.h"
 #include "symbols/process_files.h"
 
 #include <errno.h>
@@ -77,17 +76,6 @@ void gct_address_space_add(gct_address_space *space, const struct gct_event *eve
                                 .build_id = g_strdup(module->build_id.text),
                                 .fingerprint = module->fingerprint};
     g_ptr_array_add(space->mappings, g_memdup2(&added, sizeof added));
-}
-
-static void add_mapping(const struct gct_event *event, void *space)
-{
-    gct_address_space_add(space, event);
-}
-
-void gct_address_space_read(gct_address_space *space, gct_reader *reader)
-{
-    static const enum gct_kind kinds[] = {GCT_EV_native_module, GCT_EV_NONE};
-    gct_for_each_event(reader, kinds, add_mapping, space);
 }
 
 static int compare_times(const void *left, const void *right)

@@ -22,10 +22,9 @@ struct gct_module {
 gct_address_space *gct_address_space_new(gct_binary_cache *cache, GPtrArray *problems);
 void gct_address_space_free(gct_address_space *space);
 
-/* The first takes one native_module event, and the second all that the reader has. Settle the space
- * before the next look-up. A mapping stays where it is until the space is freed. */
+/* Takes a native_module event. Settle the space before the next look-up. A mapping stays where it
+ * is until the space is freed. */
 void gct_address_space_add(gct_address_space *space, const struct gct_event *event);
-void gct_address_space_read(gct_address_space *space, gct_reader *reader);
 void gct_address_space_settle(gct_address_space *space);
 
 /* If `pid` is not 0, files are also sought through that process; see process_files.h. */

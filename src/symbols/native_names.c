@@ -2,6 +2,7 @@
 #include "symbols/native_names.h"
 
 #include "symbols/call_names.h"
+#include "symbols/each_event.h"
 #include "symbols/sample_names.h"
 #include "symbols/variable_names.h"
 
@@ -123,12 +124,18 @@ void gct_native_lookup_run(gct_native_lookup *lookup, gct_reader *reader,
         add_names_of_languages(lookup, reader, kinds);
 }
 
+static void add_module(const struct gct_event *event, void *lookup)
+{
+    gct_native_lookup_add_module(lookup, event);
+}
+
 static struct gct_native_names find_all(gct_reader *reader, enum gct_native_name_kinds kinds,
                                         gct_binary_cache *cache, int pid)
 {
     g_autofree gct_native_lookup *lookup = gct_native_lookup_new(cache);
     lookup->pid = pid;
-    gct_address_space_read(lookup->space, reader);
+    gct_for_each_event(reader, (const enum gct_kind[]){GCT_EV_native_module, GCT_EV_NONE},
+                       add_module, lookup);
     gct_native_lookup_run(lookup, reader, kinds);
     gct_native_lookup_close_files(lookup);
     return lookup->names;

@@ -37,8 +37,7 @@ struct gct_program_language gct_language_of(const struct gct_context *context)
 {
     struct gct_program_language language = {0};
     static const enum gct_kind kinds[] = {GCT_EV_language, GCT_EV_NONE};
-    if (gct_trace_has(context, GCT_EV_language))
-        gct_for_each_event(context->reader, kinds, add_language, &language);
+    gct_for_each_kept_event(context->names, kinds, add_language, &language);
     gct_for_each_looked_up_name(context->names, kinds, add_language, &language);
     return language;
 }
@@ -81,6 +80,11 @@ static void add_looked_up_file(const struct gct_event *event, void *gaps)
         add_file(event, gaps);
 }
 
+static void add_module(const struct gct_event *event, void *space)
+{
+    gct_address_space_add(space, event);
+}
+
 static void link_frame(const struct gct_event *event, void *data)
 {
     const struct linking *linking = data;
@@ -112,16 +116,20 @@ gct_name_gaps *gct_name_gaps_load(const struct gct_context *context)
         (gct_name_gaps){.files = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_file),
                         .frames = g_hash_table_new(g_str_hash, g_str_equal)};
     static const enum gct_kind file_kinds[] = {GCT_EV_missing_names, GCT_EV_NONE};
-    if (gct_trace_has(context, GCT_EV_missing_names))
-        gct_for_each_event(context->reader, file_kinds, add_file, gaps);
+    gct_for_each_kept_event(context->names, file_kinds, add_file, gaps);
     gct_for_each_looked_up_name(context->names, file_kinds, add_looked_up_file, gaps);
     if (g_hash_table_size(gaps->files) == gaps->assemblies)
         return gaps;
     struct linking linking = {gaps, context->names, gct_address_space_new(NULL, NULL)};
-    gct_address_space_read(linking.space, context->reader);
+    static const enum gct_kind module_kinds[] = {GCT_EV_native_module, GCT_EV_NONE};
+    gct_for_each_kept_event(context->names, module_kinds, add_module, linking.space);
     gct_address_space_settle(linking.space);
     static const enum gct_kind kinds[] = {GCT_EV_native_frame, GCT_EV_sampled_address, GCT_EV_NONE};
-    gct_for_each_event(context->reader, kinds, link_frame, &linking);
+    gct_for_each_kept_event(context->names, kinds, link_frame, &linking);
+    /* Only a finished trace has these events of its own, so one pass gives them all. */
+    static const enum gct_kind sample_kinds[] = {GCT_EV_sampled_address, GCT_EV_NONE};
+    if (gct_trace_has(context, GCT_EV_sampled_address))
+        gct_for_each_event(context->reader, sample_kinds, link_frame, &linking);
     gct_for_each_looked_up_name(context->names, kinds, link_frame, &linking);
     gct_address_space_free(linking.space);
     return gaps;

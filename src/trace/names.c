@@ -14,6 +14,7 @@ struct gct_names {
     gct_method_names *methods;
     struct gct_call_stacks stacks;
     struct gct_site_types site_types;
+    GArray *kept; /* of struct gct_event; see gct_for_each_kept_event */
 
     /* A trace lacks the names of native calls and samples if the process still runs, or if `record`
      * stopped before the process did. They are then looked up in this machine's files. */
@@ -25,6 +26,7 @@ struct gct_names {
 
 struct update {
     gct_names *names;
+    const gct_reader *reader;
     guint old_methods; /* how many had been defined before */
     bool has_events;
     bool has_new_inlining; /* of a frame that is older than this update */
@@ -40,6 +42,7 @@ gct_names *gct_names_new(const struct gct_naming *naming)
     names->stacks = gct_call_stacks_new(names->methods);
     names->site_types =
         gct_site_types_new(names->texts, &names->spaces[GCT_NAMES_TYPE], &names->stacks);
+    names->kept = g_array_new(FALSE, FALSE, sizeof(struct gct_event));
     names->lookup = gct_native_lookup_new(naming->binaries);
     return names;
 }
@@ -49,6 +52,7 @@ void gct_names_free(gct_names *names)
     if (!names)
         return;
     g_clear_pointer(&names->lookup, gct_native_lookup_free);
+    g_array_unref(names->kept);
     gct_site_types_clear(&names->site_types);
     gct_call_stacks_clear(&names->stacks);
     gct_method_names_free(names->methods);
@@ -138,17 +142,41 @@ static void give_way_to_recorded_names(gct_names *names, uint64_t method)
     names->lacking = 0;
 }
 
+static void keep_event(const struct update *update, struct gct_event event)
+{
+    const struct gct_event_type *type = gct_reader_event_type(update->reader, event.kind);
+    for (unsigned i = 0; i < type->field_count; i++)
+        if (type->fields[i].type == GCT_FIELD_TEXT && event.as.values[i].text)
+            event.as.values[i].text =
+                g_string_chunk_insert_const(update->names->texts, event.as.values[i].text);
+    g_array_append_val(update->names->kept, event);
+}
+
 static void add_event(const struct gct_event *event, void *data)
 {
     struct update *update = data;
     gct_names *names = update->names;
-    if (event->kind == GCT_EV_method_name) {
+    switch (event->kind) {
+    case GCT_EV_method_name:
         give_way_to_recorded_names(names, event->as.method_name.method);
-    } else if (event->kind == GCT_EV_native_module && names->lookup) {
-        gct_native_lookup_add_module(names->lookup, event);
-    } else if (event->kind == GCT_EV_native_frame && !names->has_native_frames) {
+        break;
+    case GCT_EV_native_module:
+        if (names->lookup)
+            gct_native_lookup_add_module(names->lookup, event);
+        keep_event(update, *event);
+        break;
+    case GCT_EV_native_frame:
+        if (!names->has_native_frames)
+            names->first_native_frame = event->as.native_frame.method;
         names->has_native_frames = true;
-        names->first_native_frame = event->as.native_frame.method;
+        keep_event(update, *event);
+        break;
+    case GCT_EV_language:
+    case GCT_EV_missing_names:
+        keep_event(update, *event);
+        break;
+    default:
+        break;
     }
     add_definition(update, event);
 }
@@ -192,11 +220,12 @@ static void look_up_native_names(struct update *update, gct_reader *reader)
 enum gct_names_change gct_names_update(gct_names *names, gct_reader *reader)
 {
     static const enum gct_kind kinds[] = {
-        GCT_EV_type_name,   GCT_EV_thread_name,  GCT_EV_method_name, GCT_EV_source_line,
-        GCT_EV_stack_frame, GCT_EV_inlined_in,   GCT_EV_native_site, GCT_EV_site_type,
-        GCT_EV_type_role,   GCT_EV_native_frame, GCT_EV_phase_name,  GCT_EV_native_module,
-        GCT_EV_NONE};
+        GCT_EV_type_name,   GCT_EV_thread_name,   GCT_EV_method_name, GCT_EV_source_line,
+        GCT_EV_stack_frame, GCT_EV_inlined_in,    GCT_EV_native_site, GCT_EV_site_type,
+        GCT_EV_type_role,   GCT_EV_native_frame,  GCT_EV_phase_name,  GCT_EV_native_module,
+        GCT_EV_language,    GCT_EV_missing_names, GCT_EV_NONE};
     struct update update = {.names = names,
+                            .reader = reader,
                             .old_methods = gct_method_definitions(names->methods)->items->len};
     /* A driver cannot make this pass, because its context needs the names. */
     gct_for_each_event(reader, kinds, add_event, &update);
@@ -347,17 +376,29 @@ bool gct_names_are_looked_up(const gct_names *names)
     return (names->lacking & GCT_NATIVE_CALLS) != 0;
 }
 
-void gct_for_each_looked_up_name(const gct_names *names, const enum gct_kind *kinds,
-                                 void (*visit)(const struct gct_event *event, void *data),
-                                 void *data)
+static void visit_events(const GArray *events, const enum gct_kind *kinds,
+                         void (*visit)(const struct gct_event *event, void *data), void *data)
 {
-    const GArray *events = names->lookup ? gct_native_lookup_names(names->lookup)->events : NULL;
-    for (guint i = 0; events && i < events->len; i++) {
+    for (guint i = 0; i < events->len; i++) {
         const struct gct_event *event = &g_array_index(events, struct gct_event, i);
         for (const enum gct_kind *kind = kinds; *kind != GCT_EV_NONE; kind++)
             if (event->kind == *kind)
                 visit(event, data);
     }
+}
+
+void gct_for_each_kept_event(const gct_names *names, const enum gct_kind *kinds,
+                             void (*visit)(const struct gct_event *event, void *data), void *data)
+{
+    visit_events(names->kept, kinds, visit, data);
+}
+
+void gct_for_each_looked_up_name(const gct_names *names, const enum gct_kind *kinds,
+                                 void (*visit)(const struct gct_event *event, void *data),
+                                 void *data)
+{
+    if (names->lookup)
+        visit_events(gct_native_lookup_names(names->lookup)->events, kinds, visit, data);
 }
 
 const char *gct_names_problem(const gct_names *names, size_t index)

@@ -124,6 +124,11 @@ enum gct_role gct_role_of_type(const gct_names *names, const char *type);
  * trace lacks them, because `record` appends them only after the program has ended. */
 bool gct_names_are_looked_up(const gct_names *names);
 
+/* Visits the trace's `language`, `missing_names`, `native_module` and `native_frame` events, which
+ * a pass over a growing trace would find only in the latest instalment. */
+void gct_for_each_kept_event(const gct_names *names, const enum gct_kind *kinds,
+                             void (*visit)(const struct gct_event *event, void *data), void *data);
+
 /* Visits the events that stand in for those which `record` would have appended for native calls and
  * CPU samples. There are none if the trace has its own. `kinds` ends with GCT_EV_NONE. */
 void gct_for_each_looked_up_name(const gct_names *names, const enum gct_kind *kinds,
