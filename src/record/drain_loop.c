@@ -10,9 +10,15 @@
 #include <signal.h>
 #include <stdlib.h>
 
-/* Events survive a crash in their rings. So an idle drain makes a transfer only this often, for
- * readers of the running trace and for its periodic tasks. */
-#define IDLE_TRANSFER_NS (500 * GCT_NS_PER_MS)
+/* Events survive a crash in their rings. So a drain that nobody asks makes a transfer only this
+ * often, for readers of the running trace. */
+#define IDLE_TRANSFER_NS (250 * GCT_NS_PER_MS)
+
+/* After this long without an event, the drain dozes: it wakes only for its periodic tasks, and the
+ * thread that emits the next event tells it. The program so pays for at most one such system call
+ * in this time. */
+#define DOZE_AFTER_NS GCT_NS_PER_S
+#define UPKEEP_NS (500 * GCT_NS_PER_MS)
 
 #define MAX_SPARE_RINGS 8U
 
@@ -91,16 +97,51 @@ static int do_upkeep(struct gct_drain *drain, uint64_t now_ns)
     gct_file_check_descriptor(&session->file);
     gct_rings_release_unused(session->pool, &session->file);
     gct_catch_bus_errors();
-    drain->next_upkeep_ns = now_ns + IDLE_TRANSFER_NS;
+    drain->next_upkeep_ns = now_ns + UPKEEP_NS;
     return gct_file_check_space(&session->file);
+}
+
+static void stay_alert(struct gct_drain *drain, uint64_t now_ns)
+{
+    atomic_store(&drain->recorder->session.drain_dozing, false);
+    drain->is_dozing = false;
+    drain->doze_from_ns = now_ns + DOZE_AFTER_NS;
+    drain->next_idle_transfer_ns = now_ns + IDLE_TRANSFER_NS;
+}
+
+/* An event has come if a thread has cleared the flag. Its transfer waits like any other, so that
+ * the drain does not compete with the pause that the event may have begun. */
+static void notice_first_event(struct gct_drain *drain, uint64_t now_ns)
+{
+    if (!drain->is_dozing || atomic_load(&drain->recorder->session.drain_dozing))
+        return;
+    uint64_t planned_ns = drain->next_idle_transfer_ns;
+    stay_alert(drain, now_ns);
+    if (planned_ns < drain->next_idle_transfer_ns)
+        drain->next_idle_transfer_ns = planned_ns;
+}
+
+static int transfer(struct gct_drain *drain, uint64_t now_ns, bool last)
+{
+    struct gct_session *session = &drain->recorder->session;
+    uint64_t drains = session->file.committed.drains;
+    int error = gct_transfer_events(drain->recorder, &drain->merge, last);
+    drain->next_idle_transfer_ns = now_ns + (drain->is_dozing ? UPKEEP_NS : IDLE_TRANSFER_NS);
+    if (session->file.committed.drains != drains) {
+        stay_alert(drain, now_ns);
+    } else if (!drain->is_dozing && now_ns >= drain->doze_from_ns) {
+        /* The next transfer is still prompt, for an event that came just before the flag. */
+        drain->is_dozing = true;
+        atomic_store(&session->drain_dozing, true);
+    }
+    return error;
 }
 
 int gct_drain_serve(struct gct_drain *drain)
 {
     struct gct_recorder *recorder = drain->recorder;
     struct gct_session *session = &recorder->session;
-    drain->next_idle_transfer_ns =
-        gct_now_ns(recorder) + gct_resident_meter_wait_ns(&session->resident, IDLE_TRANSFER_NS);
+    stay_alert(drain, gct_now_ns(recorder));
     for (;;) {
         uint32_t wake_counter = atomic_load(&session->wake_counter);
         if (atomic_load(&session->suspension_wanted))
@@ -117,6 +158,7 @@ int gct_drain_serve(struct gct_drain *drain)
         if (error)
             return error;
 
+        notice_first_event(drain, now);
         bool idle = now >= drain->next_idle_transfer_ns;
         bool last = atomic_load(&session->stop_wanted) ||
                     (idle && host_has_left(session) && !start_exit(session));
@@ -125,11 +167,9 @@ int gct_drain_serve(struct gct_drain *drain)
         uint64_t flushes = atomic_load(&session->flushes_asked);
         bool flush = flushes != atomic_load(&session->flushes_done);
         if (atomic_exchange(&session->transfer_wanted, false) || idle || last || flush) {
-            error = gct_transfer_events(recorder, &drain->merge, last);
+            error = transfer(drain, now, last);
             if (error || last)
                 return error ? error : atomic_load(&session->stop_reason);
-            drain->next_idle_transfer_ns =
-                now + gct_resident_meter_wait_ns(&session->resident, IDLE_TRANSFER_NS);
             error = do_upkeep(drain, now);
             if (error)
                 return error;

@@ -15,6 +15,8 @@ struct gct_drain {
     struct gct_recorder *recorder;
     struct gct_merge merge;
     uint64_t next_idle_transfer_ns;
+    uint64_t doze_from_ns;
+    bool is_dozing; /* the drain has set `drain_dozing`, and has not seen it cleared */
     uint64_t next_upkeep_ns;
     uint64_t next_address_check_ns;
     struct gct_cpu_timers timers;

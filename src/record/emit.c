@@ -82,6 +82,7 @@ static void write_with_context(struct gct_recorder *recorder, struct gct_ring *r
     gct_commit_records(
         ring, gct_write_event(
                   gct_write_context_record(ring->state->head.pointer, sequence, time_ns), event));
+    gct_rouse_drain(&recorder->session);
 
     gct_self.exact_next_sequence = sequence + 1;
     gct_self.exact_time_ns = time_ns;

@@ -21,6 +21,7 @@ static bool emit_in_handler(struct gct_recorder *recorder, struct gct_thread_rin
         /* The thread's next event must sort after this one. */
         atomic_fetch_add(&gct_self.signal_events, 1);
         gct_close_write_cursor();
+        gct_rouse_drain(&recorder->session);
     }
     atomic_store(&gct_self.in_signal, false);
     return fits;

@@ -74,7 +74,6 @@ void gct_resident_meter_start(struct gct_resident_meter *meter, const struct gct
     meter->mode = settings->order == GCT_ORDER_EXACT ? GCT_LAST_READING_ONLY : GCT_ALL_READINGS;
     meter->shared_at_start = read_status(&meter->status).shared;
     meter->inherited_peak = peak_since_before_exec();
-    meter->is_changing = meter->mode == GCT_ALL_READINGS;
 }
 
 void gct_resident_meter_close(struct gct_resident_meter *meter)
@@ -114,9 +113,9 @@ bool gct_resident_meter_read(struct gct_resident_meter *meter, uint64_t now_ns, 
         return false;
     meter->next_reading_ns = now_ns + READING_INTERVAL_NS;
     struct gct_resident_reading reading = take_reading(meter, now_ns, ring_bytes);
-    meter->is_changing =
+    bool is_changing =
         differs(meter->latest.size, reading.size) || differs(meter->latest.peak, reading.peak);
-    meter->is_pending = reading.peak > 0 && (meter->is_changing || last);
+    meter->is_pending = reading.peak > 0 && (is_changing || last);
     if (meter->is_pending)
         meter->latest = reading;
     return meter->is_pending;

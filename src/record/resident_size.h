@@ -27,7 +27,6 @@ struct gct_resident_meter {
     uint64_t shared_at_start;     /* the resident bytes of files and of shared memory */
     uint64_t inherited_peak;      /* what getrusage reported at the start */
     uint64_t next_reading_ns;
-    bool is_changing;
     bool is_pending;                    /* `latest` has not been given to the encoder */
     struct gct_resident_reading latest; /* the last reading that was worth logging */
 };
@@ -44,13 +43,5 @@ bool gct_resident_meter_read(struct gct_resident_meter *meter, uint64_t now_ns, 
 
 /* Adds the event, if there is one. Returns false if it must wait for the next block set. */
 bool gct_resident_meter_log(struct gct_resident_meter *meter, gct_encoder *encoder);
-
-/* Returns how long the drain may wait before its next transfer, if it would otherwise wait for
- * `idle_ns`. The wait is shorter only while the size is changing. */
-static inline uint64_t gct_resident_meter_wait_ns(const struct gct_resident_meter *meter,
-                                                  uint64_t idle_ns)
-{
-    return meter->is_changing ? idle_ns / 2 : idle_ns;
-}
 
 #endif

@@ -133,6 +133,7 @@ struct gct_session { /* NOLINT(clang-analyzer-optin.performance.Padding): it is 
     _Atomic uint32_t progress;
     _Atomic uint32_t progress_waiters;
 
+    _Atomic bool drain_dozing; /* the drain wants to hear of the next event */
     _Atomic bool transfer_wanted;
     _Atomic bool stop_wanted;
     _Atomic int stop_reason;        /* see failure.h; 0 for an ordinary stop */
@@ -224,6 +225,14 @@ static inline void gct_wake_drain(struct gct_session *session)
      * the drain, and then no other thread would wake it. */
     if (atomic_load(&session->drain_asleep))
         gct_futex_wake_all(&session->wake_counter);
+}
+
+/* Call this after committing an event with its context record, as the first event after a quiet
+ * time always is. A signal handler may call it. */
+static inline void gct_rouse_drain(struct gct_session *session)
+{
+    if (atomic_load(&session->drain_dozing) && atomic_exchange(&session->drain_dozing, false))
+        gct_wake_drain(session);
 }
 
 /* Sets the flag `wanted` and wakes the drain, unless that request is already pending. If the thread
