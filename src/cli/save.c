@@ -107,6 +107,6 @@ const struct gct_command gct_save_command = {
     "exists, it is kept as FILE.old.\n"
     "\n"
     "Examples:\n"
-    "  gctrail save trace.gct -o now.gct\n"
-    "  gctrail save \"$(systemctl show -P MainPID shop)\" -o now.gct",
+    "  gctrail save trace.gct -o \"shop-$(date +%F-%H%M).gct\"\n"
+    "  gctrail save trace.gct -o now.gct && gctrail pauses now.gct",
     run};

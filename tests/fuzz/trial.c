@@ -58,6 +58,7 @@ static const struct line {
     {&gct_diff_command, SCOPE_AND_FORMAT, TRACE " " TRACE " --shot 0 --shot 1 --fail-above 5%"},
     {&gct_report_command, SCOPE_AND_FORMAT, TRACE},
     {&gct_report_command, SCOPE, TRACE " --html " COPY},
+    {&gct_save_command, NOTHING, TRACE " -o " COPY},
     {&gct_convert_command, NOTHING, TRACE " --to gct -o " COPY},
     {&gct_convert_command, NOTHING, TRACE " --to sgen-v2 -o " COPY},
     {&gct_convert_command, NOTHING, TRACE " --to sgen-2014 --to-layout i386-be -o " COPY},

@@ -142,7 +142,13 @@ static _Atomic unsigned restated_states;
 static int compare_before_write(int fd, const void *bytes, size_t length, uint64_t offset)
 {
     (void)fd, (void)bytes, (void)length, (void)offset;
+    /* The reader writes too, when it copies the segments. */
+    static _Thread_local bool is_comparing;
+    if (is_comparing)
+        return 0;
+    is_comparing = true;
     struct followed followed = read_and_compare();
+    is_comparing = false;
     restated_states += followed.is_restated;
     free_followed(&followed);
     return 0;
