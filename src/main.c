@@ -15,6 +15,7 @@
 static const struct gct_command *const commands[] = {
     /* clang-format off */
     &gct_record_command,
+    &gct_top_command,
     &gct_snapshot_command,
     &gct_save_command,
     &gct_report_command,

@@ -23,6 +23,7 @@ struct gct_command {
 };
 
 extern const struct gct_command gct_record_command;
+extern const struct gct_command gct_top_command;
 extern const struct gct_command gct_snapshot_command;
 extern const struct gct_command gct_info_command;
 extern const struct gct_command gct_grep_command;

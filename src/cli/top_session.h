@@ -6,7 +6,9 @@
 
 #include "analyze/live/view.h"
 #include "cli/open_trace.h"
+#include "cli/recording.h"
 #include "report/table.h"
+#include "trace/completeness.h"
 
 #include <poll.h>
 
@@ -16,6 +18,7 @@
 struct gct_top_options {
     enum gct_allocs_by by; /* any but GCT_ALLOCS_BY_THREAD */
     enum gct_live_order order;
+    bool has_one_order; /* no view will be sorted again, so it needs only the rows of that order */
     uint64_t interval_ns;  /* between two views */
     size_t rows;           /* how many a view has at least for each order, if there are so many */
     char **skipped_frames; /* must outlive the session; may be NULL */
@@ -25,13 +28,16 @@ struct gct_top_options {
 typedef struct gct_top_session gct_top_session;
 
 /* `target` is PID|TRACE. Returns NULL after it has printed the reason. */
-gct_top_session *gct_top_session_open(const struct gct_command *command, const char *target,
-                                      const struct gct_top_options *options);
+gct_top_session *gct_top_session_open(const char *target, const struct gct_top_options *options);
 void gct_top_session_free(gct_top_session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_top_session, gct_top_session_free)
 
-/* A path from which the trace can be read. */
-const char *gct_top_session_path(const gct_top_session *session);
+const gct_recording *gct_top_session_recording(const gct_top_session *session);
+const struct gct_context *gct_top_session_context(const gct_top_session *session);
+const struct gct_completeness *gct_top_session_completeness(const gct_top_session *session);
+
+/* Whether the trace was being recorded when it was opened. */
+bool gct_top_session_is_live(const gct_top_session *session);
 
 enum gct_top_progress {
     GCT_TOP_BEHIND,    /* more is waiting, so advance again at once */

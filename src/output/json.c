@@ -78,6 +78,10 @@ void gct_append_json_member(GString *out, const char *key, struct gct_cell cell)
 
 static bool open_row(struct gct_output *output, uint64_t index)
 {
+    if (output->is_one_line) {
+        g_string_append(output->pending, index ? ", {" : "{");
+        return true;
+    }
     g_string_append(output->pending, index ? "," : "");
     bool written = gct_output_end_line(output);
     g_string_append(output->pending, "  {");
@@ -106,7 +110,7 @@ static void show(struct gct_output *output, const struct gct_result *result)
         g_string_append(out, "{\"rows\": [");
         append_rows(output, result->tables->pdata[next_table++]);
     }
-    g_string_append(out, "],\n \"summary\": {");
+    g_string_append(out, output->is_one_line ? "], \"summary\": {" : "],\n \"summary\": {");
     for (guint i = 0; i < result->summary->len; i++) {
         const struct gct_fact *fact = &g_array_index(result->summary, struct gct_fact, i);
         gct_append_json_member(out, fact->column.key, fact->cell);
@@ -122,6 +126,12 @@ static void show(struct gct_output *output, const struct gct_result *result)
     }
     g_string_append(out, "}}");
     gct_output_end_line(output);
+}
+
+static void show_on_one_line(struct gct_output *output, const struct gct_result *result)
+{
+    output->is_one_line = true;
+    show(output, result);
 }
 
 static void begin_rows(void *state, GPtrArray *keys)
@@ -144,3 +154,4 @@ static bool add_row(void *state, const struct gct_event_row *row)
 }
 
 const struct gct_presenter gct_json_presenter = {begin_rows, add_row, false, show};
+const struct gct_presenter gct_json_line_presenter = {.show = show_on_one_line};

@@ -13,6 +13,7 @@ struct gct_output {
     FILE *file;
     bool colour;
     bool marks_hits;    /* the streamed rows include events that are not hits, so mark the hits */
+    bool is_one_line;   /* private to the JSON presenters */
     GString *pending;   /* the line that is being built */
     GPtrArray *keys;    /* the keys of the streamed rows; NULL if no rows are streamed */
     uint64_t row_count; /* the number of rows streamed so far */
@@ -29,6 +30,7 @@ struct gct_presenter {
 
 extern const struct gct_presenter gct_text_presenter;
 extern const struct gct_presenter gct_json_presenter;
+extern const struct gct_presenter gct_json_line_presenter; /* the whole result on one line */
 extern const struct gct_presenter gct_csv_presenter;
 
 /* Both put a comma first, unless this is the first member of an object or the first column. */

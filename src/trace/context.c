@@ -2,6 +2,7 @@
 #include "trace/context.h"
 
 #include "event/vocabulary.h"
+#include "read/filter.h"
 
 bool gct_trace_has(const struct gct_context *context, unsigned kind)
 {
@@ -62,6 +63,11 @@ gct_filter *gct_kind_filter(const enum gct_kind *kinds, size_t count)
     for (size_t i = 0; i < count; i++)
         gct_filter_add_kind(filter, kinds[i]);
     return filter;
+}
+
+bool gct_filter_has_kind(const gct_filter *filter, unsigned kind)
+{
+    return gct_filter_allows_kind(filter, kind);
 }
 
 void gct_filter_add_families(gct_filter *filter, unsigned families)

@@ -326,7 +326,8 @@ static struct movement movement_of(const struct gct_point *points, size_t count)
     return movement;
 }
 
-enum gct_trend gct_trend_of_sizes(const struct gct_point *points, size_t count)
+enum gct_trend gct_trend_of_estimates(const struct gct_point *points, size_t count,
+                                      double resolution)
 {
     if (count < 2 || points[count - 1].bytes <= points[0].bytes)
         return GCT_TREND_STEADY;
@@ -336,6 +337,9 @@ enum gct_trend gct_trend_of_sizes(const struct gct_point *points, size_t count)
     bool is_monotone = movement.deepest_fall <= growth / 100;
     if (!is_monotone && !rises_significantly(points, count))
         return GCT_TREND_STEADY;
+    movement.gains.resolution = resolution;
+    for (unsigned i = 0; i < GCT_PERIODS; i++)
+        movement.gains.variance[i] = movement.gains.bytes[i] * resolution;
     enum gct_trend trend = gct_trend_of_gains(&movement.gains);
     bool is_one_step =
         movement.largest_late_rise > MAX_STEP_SHARE * (movement.mark - points[0].bytes);
@@ -343,6 +347,11 @@ enum gct_trend gct_trend_of_sizes(const struct gct_point *points, size_t count)
     bool is_doubtful = count < GCT_MIN_POINTS || is_slight || movement.widest_gap > MAX_GAP ||
                        is_one_step || growth < 2 * movement.deepest_fall;
     return is_doubtful ? MIN(trend, GCT_TREND_UNCLEAR) : trend;
+}
+
+enum gct_trend gct_trend_of_sizes(const struct gct_point *points, size_t count)
+{
+    return gct_trend_of_estimates(points, count, 0);
 }
 
 enum gct_trend gct_trend_of_capacity(const struct gct_point *points, size_t count)

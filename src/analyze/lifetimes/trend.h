@@ -53,6 +53,11 @@ struct gct_point {
 /* Tests whether a series rises, and keeps up its pace. It takes time quadratic in `count`. */
 enum gct_trend gct_trend_of_sizes(const struct gct_point *points, size_t count);
 
+/* The same for sizes that are estimated from samples, of which each stands for `resolution` bytes.
+ */
+enum gct_trend gct_trend_of_estimates(const struct gct_point *points, size_t count,
+                                      double resolution);
+
 /* A buffer that grows by at least this factor grows in steps, and not continuously. */
 #define GCT_MIN_STEP_FACTOR 1.4
 

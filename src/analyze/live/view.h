@@ -74,12 +74,29 @@ struct gct_live_point {
     uint64_t max_pause_ns; /* 0 if no pause began in it */
 };
 
+/* What the figures of a view leave out, or rest on. */
+struct gct_live_coverage {
+    bool lacks_start;       /* a size limit had removed the start before it could be read */
+    uint64_t missed_events; /* it has removed so many later ones before they could be read */
+    bool misses_gc_level;   /* the level has been `gc` at some time, which has no allocations */
+    bool is_at_gc_level;
+    bool has_checks;       /* followed samples have been checked after a collection */
+    bool awaits_samples;   /* after a gap, they are unknown until the recorder repeats them */
+    bool has_lost_samples; /* events are missing, so the samples from before them are dropped */
+    /* These are as in struct gct_allocations. */
+    bool has_batches;
+    bool lacks_lines;
+    bool lacks_stacks;
+    bool sites_come_from_calls;
+};
+
 typedef struct gct_live_view {
     enum gct_live_state state;
     bool is_catching_up; /* the trace already has later events than these figures */
     uint64_t pid;        /* 0 if it is unknown */
     const char *command; /* or NULL */
     enum gct_allocs_by by;
+    struct gct_live_coverage coverage;
 
     /* The figures cover this time. Both are GCT_LIVE_UNKNOWN if the trace has no clock. */
     uint64_t first_ns;

@@ -39,6 +39,17 @@ void gct_explainer_clear(struct gct_explainer *explainer)
     g_hash_table_unref(explainer->threads);
 }
 
+static gboolean paused_before(void *key, void *value, void *entry)
+{
+    (void)value;
+    return ((const struct thread *)key)->pause < *(const uint64_t *)entry;
+}
+
+void gct_explainer_forget_before(struct gct_explainer *explainer, uint64_t entry)
+{
+    g_hash_table_foreach_remove(explainer->threads, paused_before, &entry);
+}
+
 static struct thread *find_thread(const struct gct_explainer *explainer, uint64_t id)
 {
     return g_hash_table_lookup(explainer->threads, &id);

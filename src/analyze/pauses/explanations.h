@@ -41,6 +41,9 @@ struct gct_explainer gct_explainer_start(const struct gct_context *context,
                                          gct_filter *filter);
 void gct_explainer_clear(struct gct_explainer *explainer);
 
+/* Forgets the threads whose latest pause began before this entry. */
+void gct_explainer_forget_before(struct gct_explainer *explainer, uint64_t entry);
+
 /* Takes each event of the whole trace, after `pauses` has been brought up to date with it. */
 void gct_explainer_add(struct gct_explainer *explainer, const struct gct_event *event);
 

@@ -23,7 +23,7 @@ struct collection_timer {
 };
 
 /* The consumer's state, which lives only until the pass has ended. */
-struct finder {
+struct gct_pause_finder {
     const struct gct_context *context;
     gct_pauses *result;
     gct_activity_tracker *tracker;
@@ -66,7 +66,7 @@ static size_t timed_generation(int64_t generation)
     return (size_t)CLAMP(generation, 0, GCT_TIMED_GENERATIONS - 1);
 }
 
-static void start_timing(struct finder *finder, const struct gct_event *event)
+static void start_timing(gct_pause_finder *finder, const struct gct_event *event)
 {
     size_t generation = timed_generation(event->as.collection_begin.generation);
     struct open_collection *collection = &finder->timer.generations[generation];
@@ -76,7 +76,8 @@ static void start_timing(struct finder *finder, const struct gct_event *event)
 }
 
 /* `collection` may be NULL. */
-static void stop_timing(struct finder *finder, struct open_collection *collection, uint64_t time_ns)
+static void stop_timing(gct_pause_finder *finder, struct open_collection *collection,
+                        uint64_t time_ns)
 {
     run_timer_for(&finder->timer, NULL, time_ns);
     if (!collection || !collection->is_open)
@@ -88,7 +89,7 @@ static void stop_timing(struct finder *finder, struct open_collection *collectio
     collection->is_open = false;
 }
 
-static void count_collection(struct finder *finder, int64_t generation, bool is_in_scope)
+static void count_collection(gct_pause_finder *finder, int64_t generation, bool is_in_scope)
 {
     bool is_concurrent = finder->work.next_is_concurrent && generation > 0;
     finder->result->collections += is_in_scope;
@@ -97,7 +98,7 @@ static void count_collection(struct finder *finder, int64_t generation, bool is_
 
 /* Pauses. */
 
-static void begin_pause(struct finder *finder, const struct gct_event *event, bool is_in_scope)
+static void begin_pause(gct_pause_finder *finder, const struct gct_event *event, bool is_in_scope)
 {
     const struct gct_scope *scope = &finder->context->scope;
     finder->result->clock_goes_back |=
@@ -113,7 +114,7 @@ static void begin_pause(struct finder *finder, const struct gct_event *event, bo
         .entry = event->entry, .start_ns = event->time_ns, .stop_ns = GCT_UNKNOWN_DURATION};
 }
 
-static void end_snapshot(struct finder *finder, uint64_t time_ns)
+static void end_snapshot(gct_pause_finder *finder, uint64_t time_ns)
 {
     if (finder->is_in_snapshot) {
         uint64_t start_ns = MAX(finder->snapshot_start_ns, finder->pauses.latest.start_ns);
@@ -126,7 +127,7 @@ static void end_snapshot(struct finder *finder, uint64_t time_ns)
 /* The tracker calls this for each pause in scope, once it knows how the pause ends. */
 static void take_pause(void *state, const struct gct_activity *activity)
 {
-    struct finder *finder = state;
+    gct_pause_finder *finder = state;
     gct_pauses *result = finder->result;
     struct gct_pause *pause = &finder->pauses.latest;
     finder->pauses.is_latest_open = false;
@@ -150,7 +151,7 @@ static void take_pause(void *state, const struct gct_activity *activity)
 
 /* A wait is logged when it is over, which may be after the pause that it overlaps. So the waits are
  * kept, and matched with the pauses at the end. */
-static void keep_wait(struct finder *finder, const struct gct_event *event, bool is_in_scope)
+static void keep_wait(gct_pause_finder *finder, const struct gct_event *event, bool is_in_scope)
 {
     uint64_t duration_ns = MIN(event->as.recorder_wait.duration_ns, event->time_ns);
     struct gct_time_span wait = {event->time_ns - duration_ns, event->time_ns};
@@ -162,7 +163,7 @@ static void keep_wait(struct finder *finder, const struct gct_event *event, bool
 /* The pass. */
 
 /* A `lost` event stands at the start of the time in which events were dropped. */
-static void follow_losses(struct finder *finder, const struct gct_event *event)
+static void follow_losses(gct_pause_finder *finder, const struct gct_event *event)
 {
     bool is_loss = gct_marks_loss_of(event, 1U << GCT_FAMILY_COLLECTION);
     if (is_loss)
@@ -171,7 +172,7 @@ static void follow_losses(struct finder *finder, const struct gct_event *event)
     finder->pauses.may_lose_more = event->time_ns < finder->lost_until_ns;
 }
 
-static void add_event(struct finder *finder, const struct gct_event *event)
+void gct_pause_finder_add(gct_pause_finder *finder, const struct gct_event *event)
 {
     bool is_in_scope = gct_is_in_scope(&finder->context->scope, event);
     struct gct_pause *pause = &finder->pauses.latest;
@@ -245,7 +246,7 @@ static void add_event(struct finder *finder, const struct gct_event *event)
 static bool consume(void *finder, const struct gct_event *events, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        add_event(finder, &events[i]);
+        gct_pause_finder_add(finder, &events[i]);
     return true;
 }
 
@@ -275,7 +276,7 @@ static void match_waits_with_pauses(GArray *waits, GArray *pauses)
     }
 }
 
-static struct gct_time_span find_period(const struct finder *finder)
+static struct gct_time_span find_period(const gct_pause_finder *finder)
 {
     struct gct_time_span period = gct_scope_times(finder->context);
     const struct gct_trace_info *info = gct_reader_info(finder->context->reader);
@@ -325,60 +326,124 @@ static void set_recorder_time_apart(gct_pauses *pauses)
     pauses->program.utilisation = find_utilisation(pauses);
 }
 
-static void finish(void *state)
+static void end_trackers(gct_pause_finder *finder)
 {
-    g_autofree struct finder *finder = state;
-    const struct gct_context *context = finder->context;
-    gct_pauses *result = finder->result;
     gct_activity_tracker_end(finder->tracker);
     if (finder->causes)
         gct_cause_finder_end(finder->causes);
-    gct_work_finish(&finder->work, result->list);
+    gct_work_finish(&finder->work, finder->result->list);
+}
+
+static bool are_known(const gct_pause_finder *finder)
+{
+    return finder->context->traits.has_clock &&
+           (finder->result->collections == 0 || gct_trace_logs_pauses(finder->context));
+}
+
+static void free_finder(gct_pause_finder *finder)
+{
+    gct_pause_clear(&finder->pauses.latest);
+    gct_explainer_clear(&finder->explainer);
+    gct_phase_timer_clear(&finder->phases);
+    g_array_unref(finder->waits);
+    g_free(finder);
+}
+
+static void finish(void *state)
+{
+    gct_pause_finder *finder = state;
+    gct_pauses *result = finder->result;
+    end_trackers(finder);
     match_waits_with_pauses(finder->waits, result->list);
     if (!result->clock_goes_back)
         result->period = find_period(finder);
     result->statistics = gct_pause_statistics_of(result->list, result->period);
     set_recorder_time_apart(result);
-    result->are_known =
-        context->traits.has_clock && (result->collections == 0 || gct_trace_logs_pauses(context));
-    result->completeness = gct_completeness_of(context);
-    gct_pause_clear(&finder->pauses.latest);
-    gct_explainer_clear(&finder->explainer);
-    gct_phase_timer_clear(&finder->phases);
-    g_array_unref(finder->waits);
+    result->are_known = are_known(finder);
+    result->completeness = gct_completeness_of(finder->context);
+    free_finder(finder);
 }
 
-gct_pauses *gct_pauses_collect(gct_driver *driver)
+gct_pause_finder *gct_pause_finder_new(const struct gct_context *context, gct_filter *filter,
+                                       gct_pauses **pauses)
 {
     /* The two trackers add the kinds that begin and end pauses and collections. */
     static const enum gct_kind kinds[] = {
         GCT_EV_world_stopped, GCT_EV_world_restarting, GCT_EV_snapshot_begin, GCT_EV_mark_end,
         GCT_EV_reclaim_end,   GCT_EV_snapshot_end,     GCT_EV_recorder_wait};
-    /* The filter ignores the scope, because a pause that begins in scope may end outside it. Most
-     * analyses need only the events in scope, and start from gct_scope_filter. */
-    gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
-    const struct gct_context *context = gct_driver_context(driver);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        gct_filter_add_kind(filter, kinds[i]);
 
-    gct_pauses *result = g_new0(gct_pauses, 1);
+    gct_pauses *result = *pauses = g_new0(gct_pauses, 1);
     result->list = g_array_new(FALSE, FALSE, sizeof(struct gct_pause));
     result->names = context->names;
     result->texts = g_string_chunk_new(256);
-    struct finder *finder = g_new(struct finder, 1);
-    *finder =
-        (struct finder){.context = context,
-                        .result = result,
-                        .tracker = gct_activity_tracker_new(
-                            &context->scope, 1U << GCT_ACTIVITY_PAUSE, filter, take_pause, finder),
-                        .work = gct_work_tracker_start(context, filter),
-                        .phases = gct_phase_timer_start(context, filter),
-                        .pauses = {.ended = result->list},
-                        .waits = g_array_new(FALSE, FALSE, sizeof(struct gct_time_span))};
+    gct_pause_finder *finder = g_new(gct_pause_finder, 1);
+    *finder = (gct_pause_finder){.context = context,
+                                 .result = result,
+                                 .tracker = gct_activity_tracker_new(&context->scope,
+                                                                     1U << GCT_ACTIVITY_PAUSE,
+                                                                     filter, take_pause, finder),
+                                 .work = gct_work_tracker_start(context, filter),
+                                 .phases = gct_phase_timer_start(context, filter),
+                                 .pauses = {.ended = result->list},
+                                 .waits = g_array_new(FALSE, FALSE, sizeof(struct gct_time_span))};
     finder->explainer = gct_explainer_start(context, &finder->pauses, result->texts, filter);
     finder->causes = gct_cause_finder_new(context, &finder->pauses, filter);
+    return finder;
+}
+
+gct_pauses *gct_pauses_collect(gct_driver *driver)
+{
+    /* The filter ignores the scope, because a pause that begins in scope may end outside it. Most
+     * analyses need only the events in scope, and start from gct_scope_filter. */
+    gct_filter *filter = gct_filter_new();
+    gct_pauses *result = NULL;
+    gct_pause_finder *finder = gct_pause_finder_new(gct_driver_context(driver), filter, &result);
     gct_driver_add(driver,
                    (struct gct_consumer){
                        .filter = filter, .consume = consume, .finish = finish, .state = finder});
     return result;
+}
+
+/* A trace that grows. */
+
+void gct_pause_finder_update(gct_pause_finder *finder, gct_filter *filter)
+{
+    if (!finder->causes)
+        finder->causes = gct_cause_finder_new(finder->context, &finder->pauses, filter);
+    else if (gct_trace_has(finder->context, GCT_EV_pause_cause))
+        g_clear_pointer(&finder->causes, gct_cause_finder_end);
+}
+
+uint64_t gct_open_pause_entry(const gct_pause_finder *finder)
+{
+    return finder->pauses.is_latest_open ? finder->pauses.latest.entry : UINT64_MAX;
+}
+
+void gct_pause_finder_keep_latest(gct_pause_finder *finder, size_t count)
+{
+    GArray *list = finder->result->list;
+    guint surplus = list->len - (guint)MIN(count, list->len);
+    for (guint i = 0; i < surplus; i++)
+        gct_pause_clear(&g_array_index(list, struct gct_pause, i));
+    g_array_remove_range(list, 0, surplus);
+    if (surplus > 0 && list->len > 0)
+        gct_explainer_forget_before(&finder->explainer, gct_pause_at(list, 0)->entry);
+    g_array_set_size(finder->waits, 0);
+    finder->result->are_known = are_known(finder);
+}
+
+void gct_pause_finder_name_work(const gct_pause_finder *finder, GArray *copies)
+{
+    gct_work_finish(&finder->work, copies);
+}
+
+void gct_pause_finder_end(gct_pause_finder *finder)
+{
+    end_trackers(finder);
+    finder->result->are_known = are_known(finder);
+    free_finder(finder);
 }
 
 void gct_pauses_free(gct_pauses *pauses)

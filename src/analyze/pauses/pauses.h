@@ -74,6 +74,25 @@ gct_pauses *gct_pauses_collect(gct_driver *driver);
 void gct_pauses_free(gct_pauses *pauses);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_pauses, gct_pauses_free)
 
+/* The finder is the consumer behind gct_pauses_collect. A caller that follows a growing trace feeds
+ * it directly. The result then gets only its `list`, `are_known` and the counts of collections. */
+typedef struct gct_pause_finder gct_pause_finder;
+
+/* Adds the kinds that the finder needs to `filter`. The caller frees `*pauses` after the end. */
+gct_pause_finder *gct_pause_finder_new(const struct gct_context *context, gct_filter *filter,
+                                       gct_pauses **pauses);
+/* Call this whenever the trace may have gained kinds of event. It may add to the filter. */
+void gct_pause_finder_update(gct_pause_finder *finder, gct_filter *filter);
+void gct_pause_finder_add(gct_pause_finder *finder, const struct gct_event *event);
+/* Returns the first entry of the pause that has not ended yet, or UINT64_MAX. */
+uint64_t gct_open_pause_entry(const gct_pause_finder *finder);
+/* Bounds the memory, by removing all but the last `count` pauses from the list. */
+void gct_pause_finder_keep_latest(gct_pause_finder *finder, size_t count);
+/* Gives copies of the listed pauses the `work` that they would have if the trace ended here. */
+void gct_pause_finder_name_work(const gct_pause_finder *finder, GArray *copies);
+/* Completes the list, and frees the finder. */
+void gct_pause_finder_end(gct_pause_finder *finder);
+
 /* Gives a cause and a site to the pause that begins at `entry`, if it is listed and has no cause.
  * The cause must not be one of the recorder's, because the statistics stay as they are. */
 void gct_pauses_add_trigger(gct_pauses *pauses, uint64_t entry, enum gct_pause_cause cause,

@@ -75,10 +75,7 @@ struct gct_allocations *gct_allocations_new(const struct gct_context *context,
 
     sums->attributions = gct_attributions_new(context->names, by == GCT_ALLOCS_BY_STACK);
 
-    /* Only samples have stacks, so totals by code come from the samples if there are any. */
-    bool needs_samples =
-        gct_needs_stacks(context->names, by) && gct_trace_has(context, GCT_EV_alloc_sample);
-    bool counts_alloc_events = gct_trace_has_alloc_events(context) && !needs_samples;
+    bool counts_alloc_events = gct_counts_alloc_events(context, by);
     bool sites_come_from_calls =
         gct_is_by_code(by) && counts_alloc_events && gct_trace_has(context, GCT_EV_method_enter);
     struct gct_allocations allocations = {
@@ -165,6 +162,17 @@ static uint64_t level_at(struct gct_allocation_sums *sums, uint64_t entry)
 
 #define NOT_COUNTED ((struct gct_added_allocation){.part_number = GCT_NONE})
 
+struct gct_added_allocation gct_sampled_allocation(const struct gct_alloc_sample_fields *sample)
+{
+    struct gct_added_allocation added = {GCT_NONE, true, sample->weight, 1, 0};
+    if (sample->size > 0) {
+        double fraction = (double)(sample->weight % sample->size) / (double)sample->size;
+        added.objects = sample->weight / sample->size;
+        added.object_fractions = (uint64_t)round(fraction * GCT_OBJECT_FRACTIONS);
+    }
+    return added;
+}
+
 static struct gct_added_allocation add_sample(struct gct_allocations *allocations,
                                               const struct gct_event *event)
 {
@@ -174,12 +182,8 @@ static struct gct_added_allocation add_sample(struct gct_allocations *allocation
         return NOT_COUNTED;
     const struct gct_alloc_sample_fields *sample = &event->as.alloc_sample;
     struct sum *sum = find_sum(allocations, event, sample->vtable, sample->stack, NULL);
-    struct gct_added_allocation added = {sum->number, true, sample->weight, 1, 0};
-    if (sample->size > 0) {
-        double fraction = (double)(sample->weight % sample->size) / (double)sample->size;
-        added.objects = sample->weight / sample->size;
-        added.object_fractions = (uint64_t)round(fraction * GCT_OBJECT_FRACTIONS);
-    }
+    struct gct_added_allocation added = gct_sampled_allocation(sample);
+    added.part_number = sum->number;
     sum->objects = gct_capped_sum(sum->objects, added.objects);
     sum->object_fractions += added.object_fractions;
     sum->bytes += sample->weight;
@@ -241,8 +245,7 @@ static void add_part(struct gct_allocations *allocations, const struct sum *sum)
         .code = key->code ? *key->code : (struct gct_attribution){0},
         .thread = key->thread,
         .thread_name = gct_names_find(names, GCT_NAMES_THREAD, key->thread, sum->last_entry).text,
-        .count = MIN(sum->objects, UINT64_C(1) << 63) +
-                 (sum->object_fractions + GCT_OBJECT_FRACTIONS / 2) / GCT_OBJECT_FRACTIONS,
+        .count = gct_rounded_objects(sum->objects, sum->object_fractions),
         .bytes = sum->bytes,
         .part_number = sum->number,
     };

@@ -43,6 +43,16 @@ struct gct_added_allocation {
     uint64_t object_fractions;
 };
 
+/* Returns what a sample adds, without the number of a part. */
+struct gct_added_allocation gct_sampled_allocation(const struct gct_alloc_sample_fields *sample);
+
+/* Returns the count of a part that has these sums. */
+static inline uint64_t gct_rounded_objects(uint64_t objects, uint64_t fractions)
+{
+    return MIN(objects, UINT64_C(1) << 63) +
+           (fractions + GCT_OBJECT_FRACTIONS / 2) / GCT_OBJECT_FRACTIONS;
+}
+
 struct gct_allocations {
     enum gct_allocs_by by;
     const gct_names *names;
@@ -73,6 +83,13 @@ gct_allocation_group_at(const struct gct_allocations *allocations, size_t index)
 static inline bool gct_needs_stacks(const gct_names *names, enum gct_allocs_by by)
 {
     return by == GCT_ALLOCS_BY_STACK || (gct_is_by_code(by) && !gct_types_have_sites(names));
+}
+
+/* Only samples have stacks, so totals by code come from the samples if there are any. */
+static inline bool gct_counts_alloc_events(const struct gct_context *context, enum gct_allocs_by by)
+{
+    return gct_trace_has_alloc_events(context) &&
+           !(gct_needs_stacks(context->names, by) && gct_trace_has(context, GCT_EV_alloc_sample));
 }
 
 /* Whether allocations that were grouped by site have any sites to show. */

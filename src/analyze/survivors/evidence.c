@@ -5,15 +5,10 @@
 #include "trace/completeness.h"
 #include "trace/teardown.h"
 
-struct check {
-    uint64_t entry;
-    bool is_full;
-};
-
 struct finder {
     gct_survival_evidence *evidence;
     struct gct_teardown_finder teardown;
-    GArray *checks; /* of struct check */
+    GArray *checks; /* of struct gct_check_place */
     /* Events are not written in order, so a cut file may end with checks whose changes it lacks. */
     bool is_damaged;
     uint64_t changes;    /* since the last check; counted only in a damaged trace */
@@ -23,7 +18,8 @@ struct finder {
 static void add_check(struct finder *finder, const struct gct_event *event)
 {
     const struct gct_sample_check_fields *fields = &event->as.sample_check;
-    g_array_append_vals(finder->checks, &(struct check){event->entry, fields->proven != 0}, 1);
+    g_array_append_vals(finder->checks,
+                        &(struct gct_check_place){event->entry, fields->proven != 0}, 1);
     if (!finder->is_damaged || (fields->changes > 0 && fields->changes == finder->changes))
         finder->usable_checks = finder->checks->len;
     finder->changes = 0;
@@ -71,8 +67,7 @@ static uint64_t find_survival_end(const struct gct_survival_evidence *evidence)
     return end;
 }
 
-/* Returns the entry of the first of the pauses that end the trace and are for its shutdown. */
-static uint64_t find_shutdown(const GArray *pauses)
+uint64_t gct_find_shutdown(const GArray *pauses)
 {
     uint64_t entry = UINT64_MAX;
     for (guint i = pauses->len;
@@ -81,8 +76,8 @@ static uint64_t find_shutdown(const GArray *pauses)
     return entry;
 }
 
-static void choose_checks(struct gct_survival_evidence *evidence, const struct check *checks,
-                          size_t count)
+void gct_choose_checks(struct gct_survival_evidence *evidence, const struct gct_check_place *checks,
+                       size_t count)
 {
     size_t at_work = gct_count_keys_up_to(checks, count, sizeof *checks, evidence->teardown);
     evidence->has_check_of_survival = count > 0 && checks[0].entry < evidence->survival_end;
@@ -105,9 +100,9 @@ static void finish(void *state)
     gct_survival_evidence *evidence = finder->evidence;
     evidence->teardown = gct_teardown_found(&finder->teardown).entry;
     if (evidence->teardown == UINT64_MAX)
-        evidence->teardown = find_shutdown(evidence->pauses->list);
+        evidence->teardown = gct_find_shutdown(evidence->pauses->list);
     evidence->survival_end = find_survival_end(evidence);
-    choose_checks(evidence, (const void *)checks->data, finder->usable_checks);
+    gct_choose_checks(evidence, (const void *)checks->data, finder->usable_checks);
 }
 
 static void add_consumers(gct_driver *driver, gct_survival_evidence *evidence)
@@ -116,7 +111,7 @@ static void add_consumers(gct_driver *driver, gct_survival_evidence *evidence)
     struct finder *finder = g_new(struct finder, 1);
     *finder = (struct finder){.evidence = evidence,
                               .teardown = gct_teardown_finder_start(&evidence->whole, filter),
-                              .checks = g_array_new(FALSE, FALSE, sizeof(struct check)),
+                              .checks = g_array_new(FALSE, FALSE, sizeof(struct gct_check_place)),
                               .is_damaged = gct_completeness_of(&evidence->whole).is_damaged};
     if (finder->is_damaged)
         gct_filter_add_kind(filter, GCT_EV_followed_sample);

@@ -36,6 +36,19 @@ gct_survival_evidence *gct_survival_evidence_collect(gct_driver *driver, const g
 void gct_survival_evidence_free(gct_survival_evidence *evidence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_survival_evidence, gct_survival_evidence_free)
 
+/* Returns the entry of the first of the pauses that end the list and are for the shutdown, or
+ * UINT64_MAX. The teardown begins there if nothing else marks it. */
+uint64_t gct_find_shutdown(const GArray *pauses);
+
+struct gct_check_place {
+    uint64_t entry;
+    bool is_full;
+};
+
+/* Sets `last_check` and `has_check_of_survival` from the other members and the usable checks. */
+void gct_choose_checks(struct gct_survival_evidence *evidence, const struct gct_check_place *checks,
+                       size_t count);
+
 /* Returns the last pause that began before the entry, or NULL. */
 const struct gct_pause *gct_pause_before(const struct gct_survival_evidence *evidence,
                                          uint64_t entry);

@@ -11,6 +11,9 @@
 #define MAX_CHECKS_UNSEEN 16U
 /* It takes this many samples to show where young objects are allocated. */
 #define MIN_YOUNG_DEATHS 8U
+/* In a trace that grows, the threads that have allocated are weeded once there are more than this.
+ */
+#define MAX_ANNOUNCEMENTS 4096U
 
 struct sample {
     struct gct_object_birth birth; /* its clock identifies the sample */
@@ -53,12 +56,13 @@ struct young_deaths {
     uint64_t largest_size;
 };
 
-struct follower {
+struct gct_sample_lives {
     gct_survivors *result;
     const struct gct_survival_evidence *evidence;
     enum gct_part_of_samples part;
     bool has_births;
-    bool samples_all; /* every object has an `alloc_sample`, and a few are followed for all */
+    bool is_streaming; /* the trace may grow, and only the samples that are held are of interest */
+    bool samples_all;  /* every object has an `alloc_sample`, and a few are followed for all */
 
     gct_keyed_array announcements; /* by thread */
     struct gct_spaces spaces;
@@ -79,9 +83,10 @@ struct follower {
     uint64_t first_clock;        /* what was born before this is not followed */
     bool has_every_young;
     bool has_every_old;
+    uint64_t restarts; /* how often samples have been dropped or adopted wholesale */
 };
 
-static gct_survivor_tally *tally_of(const struct follower *follower)
+static gct_survivor_tally *tally_of(const gct_sample_lives *follower)
 {
     return follower->result->tally;
 }
@@ -93,7 +98,7 @@ static uint64_t scaled(const struct sample *sample, uint64_t followed_weight)
 
 /* Ends of lives. */
 
-static void end_life(struct follower *follower, struct sample *sample)
+static void tally_life(const gct_sample_lives *follower, struct sample *sample)
 {
     struct gct_fates *fates = &sample->fates;
     if (!sample->has_survived && (!sample->has_died || sample->is_kept_at_end))
@@ -118,10 +123,16 @@ static void end_life(struct follower *follower, struct sample *sample)
     if (sample->is_seen && sample->first_weight > 0)
         gct_tally_age(&sample->birth, follower->now, (double)sample->first_weight,
                       !sample->has_died);
+}
+
+static void end_life(gct_sample_lives *follower, struct sample *sample)
+{
+    if (!follower->is_streaming)
+        tally_life(follower, sample);
     g_hash_table_remove(follower->by_clock, &sample->birth.moment.clock);
 }
 
-static void end_all(struct follower *follower, GPtrArray *samples, bool is_lost)
+static void end_all(gct_sample_lives *follower, GPtrArray *samples, bool is_lost)
 {
     for (guint i = 0; i < samples->len; i++) {
         struct sample *sample = samples->pdata[i];
@@ -138,7 +149,7 @@ static void end_all(struct follower *follower, GPtrArray *samples, bool is_lost)
 
 /* Adds an allocation that is not followed. If `has_stand_ins`, the followed samples give its fate,
  * provided that a check comes after it. */
-static void add_unfollowed(struct follower *follower, const struct gct_object_birth *birth,
+static void add_unfollowed(gct_sample_lives *follower, const struct gct_object_birth *birth,
                            struct gct_amount amount, bool has_stand_ins)
 {
     struct gct_fates fates = {.allocated = amount};
@@ -148,7 +159,7 @@ static void add_unfollowed(struct follower *follower, const struct gct_object_bi
     gct_tally_life(tally_of(follower), birth, &fates);
 }
 
-static void take_alloc_event(struct follower *follower, const struct gct_event *event)
+static void take_alloc_event(gct_sample_lives *follower, const struct gct_event *event)
 {
     const struct gct_alloc_fields *fields = &event->as.alloc;
     struct gct_object_birth birth =
@@ -156,7 +167,7 @@ static void take_alloc_event(struct follower *follower, const struct gct_event *
     add_unfollowed(follower, &birth, gct_amount_of(fields->size, fields->size), true);
 }
 
-static void end_announcement(struct follower *follower, struct announcement *announcement)
+static void end_announcement(gct_sample_lives *follower, struct announcement *announcement)
 {
     if (announcement->weight > 0 && follower->part == GCT_SAMPLES_GIVE_ALL)
         add_unfollowed(follower, &announcement->birth,
@@ -165,7 +176,7 @@ static void end_announcement(struct follower *follower, struct announcement *ann
     announcement->weight = 0;
 }
 
-static void take_space(struct follower *follower, const struct gct_event *event)
+static void take_space(gct_sample_lives *follower, const struct gct_event *event)
 {
     const struct gct_heap_space_removed_fields *removed = &event->as.heap_space_removed;
     if (event->kind == GCT_EV_heap_space_removed) {
@@ -177,16 +188,17 @@ static void take_space(struct follower *follower, const struct gct_event *event)
 }
 
 /* A check cannot tell an object that was born old from one that it has seen promoted. */
-static bool is_outside_young_spaces(struct follower *follower, uint64_t address)
+static bool is_outside_young_spaces(gct_sample_lives *follower, uint64_t address)
 {
     const struct gct_space *space = gct_spaces_find(&follower->spaces, address);
     return follower->has_young_space && (!space || space->generation > 0);
 }
 
-static void announce(struct follower *follower, const struct gct_event *event)
+static void announce(gct_sample_lives *follower, const struct gct_event *event)
 {
     const struct gct_alloc_sample_fields *fields = &event->as.alloc_sample;
-    if (!follower->has_births && event->entry < follower->evidence->last_check)
+    if (!follower->has_births && !follower->is_streaming &&
+        event->entry < follower->evidence->last_check)
         return;
     struct announcement *announcement = gct_keyed_item(&follower->announcements, event->thread);
     end_announcement(follower, announcement);
@@ -197,7 +209,7 @@ static void announce(struct follower *follower, const struct gct_event *event)
         fields->weight, is_outside_young_spaces(follower, fields->obj), fields->obj};
 }
 
-static struct sample *add_sample(struct follower *follower, struct sample added, uint64_t born)
+static struct sample *add_sample(gct_sample_lives *follower, struct sample added, uint64_t born)
 {
     uint64_t large_bytes = follower->result->context->traits.large_object_bytes;
     added.birth.moment = (struct gct_moment){born, follower->now.collections, added.birth.time_ns};
@@ -214,7 +226,7 @@ static void note_raised_weight(double *resolution, uint64_t weight)
     *resolution = MAX(*resolution, (double)weight);
 }
 
-static void take_birth(struct follower *follower, const struct gct_event *event)
+static void take_birth(gct_sample_lives *follower, const struct gct_event *event)
 {
     const struct gct_sample_birth_fields *fields = &event->as.sample_birth;
     gct_survivors *result = follower->result;
@@ -244,7 +256,7 @@ static void take_birth(struct follower *follower, const struct gct_event *event)
 
 /* A trace without `sample_birth` first tells of a sample in a check. The time of its birth is then
  * placed between that check and the one before, by the allocation clock. */
-static struct sample *discover(struct follower *follower,
+static struct sample *discover(gct_sample_lives *follower,
                                const struct gct_followed_sample_fields *fields,
                                const struct gct_event *check)
 {
@@ -266,7 +278,7 @@ static struct sample *discover(struct follower *follower,
     return add_sample(follower, added, fields->born);
 }
 
-static void take_table_event(struct follower *follower, const struct gct_event *event)
+static void take_table_event(gct_sample_lives *follower, const struct gct_event *event)
 {
     const struct gct_followed_sample_fields *fields = &event->as.followed_sample;
     if (event->kind == GCT_EV_sample_table) {
@@ -279,7 +291,7 @@ static void take_table_event(struct follower *follower, const struct gct_event *
 
 /* Follows the table's samples from this check on. Most of a server's live heap may be among them.
  */
-static void adopt_table(struct follower *follower, const struct gct_event *check)
+static void adopt_table(gct_sample_lives *follower, const struct gct_event *check)
 {
     gct_survivors *result = follower->result;
     const struct gct_sample_check_fields *now = &check->as.sample_check;
@@ -306,6 +318,7 @@ static void adopt_table(struct follower *follower, const struct gct_event *check
             note_raised_weight(&result->live_resolution, fields->weight);
     }
     follower->awaits_table = false;
+    follower->restarts++;
     follower->has_every_old = !result->misses_gc_level &&
                               !result->context->traits.begins_after_fork &&
                               !(result->completeness.lost_families & GCT_FAMILY_BIT(ALLOC_SAMPLE));
@@ -324,7 +337,7 @@ static void note_young_death(struct young_deaths *deaths, const struct sample *s
 /* Where neither the traits nor the spaces say which objects are born old, this takes those to be
  * that are larger than all that have died young, and were allocated apart from them. Call it for a
  * sample that its first check has found old. */
-static void infer_old_birth(struct follower *follower, struct sample *sample)
+static void infer_old_birth(gct_sample_lives *follower, struct sample *sample)
 {
     const struct young_deaths *deaths = &follower->young_deaths;
     const struct gct_traits *traits = &follower->result->context->traits;
@@ -338,7 +351,7 @@ static void infer_old_birth(struct follower *follower, struct sample *sample)
     follower->result->infers_old_births |= sample->is_born_old;
 }
 
-static void apply_changes(struct follower *follower, const struct gct_event *check,
+static void apply_changes(gct_sample_lives *follower, const struct gct_event *check,
                           bool *touches_old)
 {
     for (guint i = 0; i < follower->changes->len; i++) {
@@ -371,7 +384,7 @@ static bool is_young(const struct sample *sample)
 }
 
 /* The sample counts with the weight that it had before this check, since thinning comes last. */
-static void note_kept(struct follower *follower, struct sample *sample,
+static void note_kept(gct_sample_lives *follower, struct sample *sample,
                       const struct gct_event *check, bool is_promoted)
 {
     struct gct_amount amount = gct_amount_of(sample->size, sample->weight);
@@ -390,7 +403,7 @@ static void note_kept(struct follower *follower, struct sample *sample,
 }
 
 /* A collection that promotes a dead object has kept it for a finalizer, at the usual cost. */
-static void note_finalizable(struct follower *follower, struct sample *sample,
+static void note_finalizable(gct_sample_lives *follower, struct sample *sample,
                              const struct gct_event *check)
 {
     note_kept(follower, sample, check, true);
@@ -399,7 +412,7 @@ static void note_finalizable(struct follower *follower, struct sample *sample,
 }
 
 /* Returns false if the recorder has dropped the sample. */
-static bool review_survivor(struct follower *follower, struct sample *sample,
+static bool review_survivor(gct_sample_lives *follower, struct sample *sample,
                             const struct gct_event *check)
 {
     uint64_t proven = check->as.sample_check.proven;
@@ -418,7 +431,7 @@ static bool review_survivor(struct follower *follower, struct sample *sample,
 }
 
 /* Returns false if the sample is no longer followed. */
-static bool review(struct follower *follower, struct sample *sample, const struct gct_event *check)
+static bool review(gct_sample_lives *follower, struct sample *sample, const struct gct_event *check)
 {
     if (!sample->is_seen)
         return follower->now.collections - sample->birth.moment.collections < MAX_CHECKS_UNSEEN;
@@ -432,7 +445,8 @@ static bool review(struct follower *follower, struct sample *sample, const struc
     return false;
 }
 
-static void review_all(struct follower *follower, GPtrArray *samples, const struct gct_event *check)
+static void review_all(gct_sample_lives *follower, GPtrArray *samples,
+                       const struct gct_event *check)
 {
     guint kept = 0;
     for (guint i = 0; i < samples->len; i++) {
@@ -448,16 +462,17 @@ static void review_all(struct follower *follower, GPtrArray *samples, const stru
 }
 
 /* Starts again after events that are missing, which may have told of any sample's death. */
-static void restart(struct follower *follower, const struct gct_event *check)
+static void restart(gct_sample_lives *follower, const struct gct_event *check)
 {
     end_all(follower, follower->old, true);
     end_all(follower, follower->young, true);
     g_array_set_size(follower->changes, 0);
     follower->first_clock = check->as.sample_check.clock;
+    follower->restarts++;
     follower->has_every_young = follower->has_every_old = false;
 }
 
-static void take_check(struct follower *follower, const struct gct_event *check)
+static void take_check(gct_sample_lives *follower, const struct gct_event *check)
 {
     const struct gct_sample_check_fields *fields = &check->as.sample_check;
     gct_survivors *result = follower->result;
@@ -501,7 +516,7 @@ static void take_check(struct follower *follower, const struct gct_event *check)
     }
 }
 
-static void take_level(struct follower *follower, uint64_t level)
+static void take_level(gct_sample_lives *follower, uint64_t level)
 {
     if (level != GCT_LEVEL_GC)
         return;
@@ -509,7 +524,7 @@ static void take_level(struct follower *follower, uint64_t level)
     follower->result->misses_gc_level = true;
 }
 
-static void take_event(struct follower *follower, const struct gct_event *event)
+void gct_sample_lives_add(gct_sample_lives *follower, const struct gct_event *event)
 {
     if (event->kind == GCT_EV_alloc_sample) {
         announce(follower, event);
@@ -537,13 +552,12 @@ static void take_event(struct follower *follower, const struct gct_event *event)
 static bool consume(void *state, const struct gct_event *events, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        take_event(state, &events[i]);
+        gct_sample_lives_add(state, &events[i]);
     return true;
 }
 
-static void finish(void *state)
+void gct_sample_lives_end(gct_sample_lives *follower)
 {
-    g_autofree struct follower *follower = state;
     GArray *announcements = follower->announcements.items;
     for (guint i = 0; i < announcements->len; i++)
         end_announcement(follower, &g_array_index(announcements, struct announcement, i));
@@ -556,11 +570,17 @@ static void finish(void *state)
     g_ptr_array_unref(follower->old);
     g_array_unref(follower->changes);
     g_array_unref(follower->table);
+    g_free(follower);
 }
 
-struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
-                                              const struct gct_survival_evidence *evidence,
-                                              enum gct_part_of_samples part)
+static void finish(void *follower)
+{
+    gct_sample_lives_end(follower);
+}
+
+static gct_sample_lives *new_follower(gct_survivors *result,
+                                      const struct gct_survival_evidence *evidence,
+                                      enum gct_part_of_samples part, gct_filter *filter)
 {
     static const enum gct_kind kinds[] = {
         GCT_EV_alloc_sample, GCT_EV_sample_birth, GCT_EV_followed_sample,    GCT_EV_sample_check,
@@ -569,7 +589,7 @@ struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
     bool is_whole = gct_reader_info(context->reader)->first_entry == 0 &&
                     !context->traits.begins_after_fork &&
                     !(result->completeness.lost_families & GCT_FAMILY_BIT(ALLOC_SAMPLE));
-    struct follower follower = {
+    gct_sample_lives follower = {
         .result = result,
         .evidence = evidence,
         .part = part,
@@ -588,11 +608,91 @@ struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
     result->live_resolution = GCT_SAMPLE_BYTES;
     if (part != GCT_SAMPLES_GIVE_ENDS)
         result->resolution = GCT_SAMPLE_BYTES;
-    gct_filter *filter = gct_kind_filter(kinds, G_N_ELEMENTS(kinds));
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        gct_filter_add_kind(filter, kinds[i]);
     if (part == GCT_SAMPLES_GIVE_FATES)
         gct_filter_add_alloc_events(filter);
+    return g_memdup2(&follower, sizeof follower);
+}
+
+struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
+                                              const struct gct_survival_evidence *evidence,
+                                              enum gct_part_of_samples part)
+{
+    gct_filter *filter = gct_filter_new();
     return (struct gct_consumer){.filter = filter,
                                  .consume = consume,
                                  .finish = finish,
-                                 .state = g_memdup2(&follower, sizeof follower)};
+                                 .state = new_follower(result, evidence, part, filter)};
+}
+
+/* A trace that grows. */
+
+gct_sample_lives *gct_sample_lives_new(gct_survivors *result, gct_filter *filter)
+{
+    gct_sample_lives *follower =
+        new_follower(result, result->evidence, GCT_SAMPLES_GIVE_ALL, filter);
+    follower->is_streaming = true;
+    return follower;
+}
+
+/* Threads come and go, so this keeps only the announcements whose birth may still be logged. */
+static void forget_announcements(gct_sample_lives *follower)
+{
+    gct_keyed_array all = follower->announcements;
+    follower->announcements = gct_keyed_array_new(sizeof(struct announcement));
+    for (size_t i = 0; i < (size_t)1 << all.keys.bits; i++) {
+        const struct gct_numbered *slot = &all.keys.slots[i];
+        const struct announcement *announcement =
+            slot->number == GCT_NONE ? NULL : gct_keyed_find(&all, slot->key);
+        if (announcement && announcement->weight > 0 &&
+            announcement->birth.entry > follower->last_check.entry)
+            *(struct announcement *)gct_keyed_item(&follower->announcements, slot->key) =
+                *announcement;
+    }
+    gct_keyed_array_clear(&all);
+}
+
+void gct_sample_lives_update(gct_sample_lives *follower)
+{
+    follower->has_births = gct_joins_samples_to_births(follower->result->context);
+    if (follower->announcements.items->len > MAX_ANNOUNCEMENTS)
+        forget_announcements(follower);
+}
+
+void gct_sample_lives_note_gap(gct_sample_lives *follower)
+{
+    struct gct_event last_check = follower->last_check;
+    restart(follower, &last_check);
+    gct_keyed_array_clear(&follower->announcements);
+    follower->announcements = gct_keyed_array_new(sizeof(struct announcement));
+    follower->last_check = (struct gct_event){0};
+    follower->awaits_table = true;
+    follower->table_index = 0;
+}
+
+bool gct_sample_lives_awaits_table(const gct_sample_lives *follower)
+{
+    return follower->awaits_table;
+}
+
+uint64_t gct_sample_lives_restarts(const gct_sample_lives *follower)
+{
+    return follower->restarts;
+}
+
+void gct_for_each_held_sample(const gct_sample_lives *follower, gct_take_held_sample *take,
+                              void *state)
+{
+    const GPtrArray *lists[] = {follower->old, follower->young};
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
+        for (guint i = 0; i < lists[list]->len; i++) {
+            const struct sample *sample = lists[list]->pdata[i];
+            if (sample->has_outlasted)
+                take(state, &(struct gct_held_sample){
+                                gct_ids_of_birth(&sample->birth), sample->birth.entry,
+                                sample->birth.moment.clock,
+                                gct_amount_of(sample->size, sample->weight), sample->is_proven});
+        }
+    }
 }

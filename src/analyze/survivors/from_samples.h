@@ -27,4 +27,34 @@ struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
                                               const struct gct_survival_evidence *evidence,
                                               enum gct_part_of_samples part);
 
+/* The follower is the state of that consumer. stream.c feeds one directly, to learn which samples
+ * are held while the trace grows. Such a follower adds up no lives. */
+typedef struct gct_sample_lives gct_sample_lives;
+
+/* A sample that has outlasted a check, and has not been found dead. */
+struct gct_held_sample {
+    struct gct_birth_ids ids;
+    uint64_t entry; /* at which those ids had their names */
+    uint64_t born;  /* on the allocation clock */
+    struct gct_amount amount;
+    bool is_proven; /* by the latest full check */
+};
+
+typedef void gct_take_held_sample(void *state, const struct gct_held_sample *sample);
+
+/* Adds the kinds that the follower needs to `filter`. */
+gct_sample_lives *gct_sample_lives_new(gct_survivors *result, gct_filter *filter);
+/* Call this whenever the trace may have gained kinds of event. */
+void gct_sample_lives_update(gct_sample_lives *follower);
+void gct_sample_lives_add(gct_sample_lives *follower, const struct gct_event *event);
+/* A size limit has removed the next events, so the samples are unknown until a `sample_table`. */
+void gct_sample_lives_note_gap(gct_sample_lives *follower);
+bool gct_sample_lives_awaits_table(const gct_sample_lives *follower);
+/* When this count changes, the held samples cannot be compared with those from before. */
+uint64_t gct_sample_lives_restarts(const gct_sample_lives *follower);
+void gct_for_each_held_sample(const gct_sample_lives *follower, gct_take_held_sample *take,
+                              void *state);
+/* Ends all lives, and frees the follower. */
+void gct_sample_lives_end(gct_sample_lives *follower);
+
 #endif

@@ -39,6 +39,7 @@ struct group {
 
 struct gct_birthplace {
     uint64_t vtable;
+    uint64_t first_vtable; /* before any gct_tally_retype */
     uint64_t stack;
     uint64_t last_entry; /* after which the vtable may have another name */
     enum gct_scanning scanning;
@@ -63,6 +64,7 @@ struct gct_survivor_tally {
     GPtrArray *kept_groups; /* those that the current collection has kept something of */
     struct gct_amount promoted;
     uint64_t reviews;
+    uint64_t first_entry;
 };
 
 static void free_group(void *data)
@@ -76,20 +78,22 @@ static void free_group(void *data)
 
 gct_survivor_tally *gct_tally_new(gct_survivors *result, const struct gct_survivor_options *options)
 {
-    gct_survivor_tally tally = {.result = result,
-                                .options = *options,
-                                .attributions = gct_attributions_new(
-                                    result->context->names, options->by == GCT_ALLOCS_BY_STACK),
-                                .texts = g_string_chunk_new(256),
-                                .values = gct_numbering_new(),
-                                .place_by_key = gct_keyed_array_new(sizeof(void *)),
-                                .retyped_places = gct_keyed_array_new(sizeof(void *)),
-                                .part_by_key = gct_keyed_array_new(sizeof(void *)),
-                                .group_by_key = gct_group_table_new(),
-                                .places = g_ptr_array_new_with_free_func(g_free),
-                                .parts = g_ptr_array_new_with_free_func(g_free),
-                                .groups = g_ptr_array_new_with_free_func(free_group),
-                                .kept_groups = g_ptr_array_new()};
+    gct_survivor_tally tally = {
+        .result = result,
+        .options = *options,
+        .attributions =
+            gct_attributions_new(result->context->names, options->by == GCT_ALLOCS_BY_STACK),
+        .texts = g_string_chunk_new(256),
+        .values = gct_numbering_new(),
+        .place_by_key = gct_keyed_array_new(sizeof(void *)),
+        .retyped_places = gct_keyed_array_new(sizeof(void *)),
+        .part_by_key = gct_keyed_array_new(sizeof(void *)),
+        .group_by_key = gct_group_table_new(),
+        .places = g_ptr_array_new_with_free_func(g_free),
+        .parts = g_ptr_array_new_with_free_func(g_free),
+        .groups = g_ptr_array_new_with_free_func(free_group),
+        .kept_groups = g_ptr_array_new(),
+        .first_entry = gct_reader_info(result->context->reader)->first_entry};
     return g_memdup2(&tally, sizeof tally);
 }
 
@@ -171,7 +175,9 @@ static struct gct_birthplace *new_place(gct_survivor_tally *tally, uint64_t entr
         site ? gct_attribute_to_site(tally->attributions, gct_names_location_named(names, site))
              : gct_attribute(tally->attributions, vtable, stack);
     tally->result->has_batches |= gct_site_of_vtable(names, vtable).is_batched;
-    return add_place(tally, entry, (struct gct_birthplace){.vtable = vtable, .stack = stack}, code);
+    return add_place(
+        tally, entry,
+        (struct gct_birthplace){.vtable = vtable, .first_vtable = vtable, .stack = stack}, code);
 }
 
 struct gct_object_birth gct_tally_birth(gct_survivor_tally *tally, const struct gct_event *event,
@@ -200,6 +206,12 @@ void gct_tally_retype(gct_survivor_tally *tally, struct gct_object_birth *birth,
     if (!*place || entry > (*place)->last_entry)
         *place = add_place(tally, entry, first, first.part->code);
     birth->place = *place;
+}
+
+struct gct_birth_ids gct_ids_of_birth(const struct gct_object_birth *birth)
+{
+    const struct gct_birthplace *place = birth->place;
+    return (struct gct_birth_ids){place->vtable, place->first_vtable, place->stack};
 }
 
 /* Lives. */
@@ -252,7 +264,7 @@ void gct_tally_age(const struct gct_object_birth *birth, struct gct_moment end, 
 bool gct_tally_may_review(gct_survivor_tally *tally, uint64_t entry, size_t count)
 {
     gct_survivors *result = tally->result;
-    uint64_t events = entry - gct_reader_info(result->context->reader)->first_entry;
+    uint64_t events = entry - tally->first_entry;
     uint64_t reviews = tally->reviews + count;
     if (reviews > FREE_REVIEWS && (reviews - FREE_REVIEWS) / REVIEWS_PER_EVENT > events) {
         result->abandoned_at = entry;

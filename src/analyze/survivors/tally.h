@@ -34,6 +34,15 @@ struct gct_object_birth gct_tally_birth(gct_survivor_tally *tally, const struct 
 void gct_tally_retype(gct_survivor_tally *tally, struct gct_object_birth *birth, uint64_t entry,
                       uint64_t vtable);
 
+/* The ids from which an object's type and its site come. */
+struct gct_birth_ids {
+    uint64_t vtable;
+    uint64_t first_vtable; /* gives the site if there is no stack */
+    uint64_t stack;
+};
+
+struct gct_birth_ids gct_ids_of_birth(const struct gct_object_birth *birth);
+
 /* These two do nothing for an object that was born out of scope. */
 void gct_tally_life(gct_survivor_tally *tally, const struct gct_object_birth *birth,
                     const struct gct_fates *fates);
