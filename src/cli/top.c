@@ -1,6 +1,7 @@
 /* The `top` command, which watches a running program: its options, and its output as summaries. */
 #include "base/units.h"
 #include "cli/terminal.h"
+#include "cli/top_screen.h"
 #include "cli/top_session.h"
 #include "cli/values.h"
 #include "output/present.h"
@@ -10,6 +11,7 @@
 #include "report/notice.h"
 
 #define DEFAULT_ROWS 20U
+#define DEFAULT_ROWS_ON_SCREEN 100U
 /* With this interval, an event shows within a second. */
 #define DEFAULT_INTERVAL_NS (500 * GCT_NS_PER_MS)
 #define MIN_INTERVAL_NS (10 * GCT_NS_PER_MS)
@@ -101,6 +103,7 @@ typedef struct {
     char **arguments;
     struct gct_top_options options;
     const struct gct_presenter *presenter;
+    bool uses_screen;
 } top_choices;
 
 static void clear_choices(top_choices *choices)
@@ -141,7 +144,7 @@ static bool set_keywords(const struct gct_command *command, top_choices *choices
 
 static bool set_numbers(const struct gct_command *command, top_choices *choices)
 {
-    uint64_t rows = DEFAULT_ROWS;
+    uint64_t rows = choices->uses_screen ? DEFAULT_ROWS_ON_SCREEN : DEFAULT_ROWS;
     if (choices->top && g_ascii_strcasecmp(choices->top, "all") == 0)
         rows = UINT64_MAX;
     else if (choices->top && !gct_parse_count(choices->top, &rows))
@@ -181,6 +184,7 @@ static bool parse(const struct gct_command *command, char **arguments, top_choic
         return gct_refuse(command, "name a process id or a trace");
     if (choices->arguments[1])
         return gct_refuse(command, "unexpected argument \"%s\"", choices->arguments[1]);
+    choices->uses_screen = !choices->format && gct_top_screen_is_possible();
     return set_keywords(command, choices) && set_numbers(command, choices);
 }
 
@@ -189,19 +193,22 @@ static int run(const struct gct_command *command, char **arguments)
     g_auto(top_choices) choices = {0};
     if (!parse(command, arguments, &choices))
         return GCT_EXIT_UNUSABLE;
-    choices.options.has_one_order = true;
+    choices.options.has_one_order = !choices.uses_screen;
     g_autoptr(gct_top_session) session =
         gct_top_session_open(choices.arguments[0], &choices.options);
     if (!session)
         return GCT_EXIT_UNUSABLE;
+    if (choices.uses_screen && gct_run_top_screen(session, &choices.options))
+        return gct_top_session_end(session);
     return print_summaries(session, choices.presenter, choices.options.interval_ns);
 }
 
 const struct gct_command gct_top_command = {
     "top", "PID|TRACE", "Watch a running program: its heap, its pauses and the sites that grow",
-    "It only reads the trace as it grows, so it cannot disturb the program. If the output is\n"
-    "no terminal, or --format is given, it prints a summary at each interval and a last one\n"
-    "when the recording ends. In JSON, each summary is one line.\n"
+    "It only reads the trace as it grows, so it cannot disturb the program. On a terminal it\n"
+    "fills the screen; ? lists the keys, and q quits. Without a terminal, or with --format, it\n"
+    "prints a summary at each interval and a last one when the recording ends. In JSON, each\n"
+    "summary is one line.\n"
     "\n"
     "Examples:\n"
     "  gctrail top trace.gct\n"
