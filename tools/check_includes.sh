@@ -10,7 +10,7 @@ cd "$(dirname "$0")/.."
 readers='read read/gct read/sgen read/mlpd'
 for_analyses='base event trace'
 analyses='analyze/pauses analyze/profile analyze/profile/weights analyze/lifetimes analyze/heap
-    analyze/survivors analyze/slices analyze/culprits analyze/live
+    analyze/survivors analyze/slices analyze/culprits analyze/live analyze/merged
     analyze/search analyze/replay/model analyze/replay/check analyze/replay/life'
 check='analyze/replay/check'
 for_rules="$for_analyses analyze/replay/model $check"
@@ -47,6 +47,7 @@ declare -A allowed=(
     [src/analyze/slices]="$for_analyses analyze/pauses analyze/profile analyze/survivors"
     [src/analyze/live]="$for_analyses analyze/pauses analyze/profile analyze/lifetimes
         analyze/survivors"
+    [src/analyze/merged]="$for_analyses analyze/profile analyze/survivors"
     [src/analyze/search]=$for_analyses
     [src/analyze/replay/model]=$for_analyses
     [src/analyze/replay/check]="$for_rules $check/steps $check/barriers $check/references

@@ -3,6 +3,8 @@
 
 #include "report/absence.h"
 #include "report/notice.h"
+#include "report/process_cells.h"
+#include "report/profile.h"
 #include "report/source_cells.h"
 #include "trace/sites.h"
 
@@ -31,25 +33,29 @@ static void add_thread_row(struct gct_table *table, const struct gct_allocations
 }
 
 static void add_code_row(struct gct_table *table, const struct gct_allocations *allocations,
-                         const struct gct_allocation_group *group)
+                         const struct gct_allocation_group *group, const gct_worded_stack *stack)
 {
-    const gct_names *names = allocations->names;
     g_auto(gct_worded_site) site =
         gct_word_site(group->code.site, GCT_UNKNOWN_SITE, group->other_lines);
-    g_auto(gct_worded_stack) stack = {0};
-    if (allocations->by == GCT_ALLOCS_BY_STACK)
-        stack = gct_word_attributed_stack(names, group->code, true);
     gct_table_add_row(table,
                       (struct gct_cell[]){GROUP_CELLS(allocations, group),
                                           gct_text_cell(gct_type_beside(group->type, group->site)),
                                           GCT_SITE_CELLS(site, true),
-                                          GCT_CELL(TEXT_LIST, list, &stack.frames),
-                                          gct_text_cell(stack.text)});
+                                          GCT_CELL(TEXT_LIST, list, &stack->frames),
+                                          gct_text_cell(stack->text)});
 }
 
-struct gct_table *gct_add_allocation_table(const struct gct_allocations *allocations,
-                                           size_t max_rows, struct gct_column name,
-                                           struct gct_result *result)
+static void add_row(struct gct_table *table, const struct gct_allocations *allocations,
+                    const struct gct_allocation_group *group, const gct_worded_stack *stack)
+{
+    if (gct_is_by_code(allocations->by))
+        add_code_row(table, allocations, group, stack);
+    else
+        add_thread_row(table, allocations, group);
+}
+
+static struct gct_table *add_empty_table(enum gct_allocs_by by, struct gct_column name,
+                                         struct gct_result *result)
 {
     static const struct gct_column by_type[] = {GROUP_COLUMNS};
     static const struct gct_column by_site[] = {TOTAL_COLUMNS, GCT_TYPE_COLUMNS("Type"),
@@ -68,14 +74,25 @@ struct gct_table *gct_add_allocation_table(const struct gct_allocations *allocat
         [GCT_ALLOCS_BY_LINE] = {by_line, G_N_ELEMENTS(by_line)},
         [GCT_ALLOCS_BY_STACK] = {by_stack, G_N_ELEMENTS(by_stack)},
     };
-    enum gct_allocs_by by = allocations->by;
     struct gct_table *table =
         gct_result_add_table(result, name, layouts[by].columns, layouts[by].count);
     if (by == GCT_ALLOCS_BY_STACK)
         table->notes[0].key = GCT_CALLERS_KEY;
-    for (size_t i = 0; i < MIN(allocations->groups->len, max_rows); i++)
-        (gct_is_by_code(by) ? add_code_row : add_thread_row)(
-            table, allocations, gct_allocation_group_at(allocations, i));
+    return table;
+}
+
+struct gct_table *gct_add_allocation_table(const struct gct_allocations *allocations,
+                                           size_t max_rows, struct gct_column name,
+                                           struct gct_result *result)
+{
+    struct gct_table *table = add_empty_table(allocations->by, name, result);
+    for (size_t i = 0; i < MIN(allocations->groups->len, max_rows); i++) {
+        const struct gct_allocation_group *group = gct_allocation_group_at(allocations, i);
+        g_auto(gct_worded_stack) stack = {0};
+        if (allocations->by == GCT_ALLOCS_BY_STACK)
+            stack = gct_word_attributed_stack(allocations->names, group->code, true);
+        add_row(table, allocations, group, &stack);
+    }
     return table;
 }
 
@@ -132,7 +149,7 @@ void gct_add_allocation_stack_notices(const struct gct_context *context, const g
         GCT_ADD_NOTICE(result, NO_ALLOCATION_STACKS, advice);
 }
 
-void gct_report_allocs(const struct gct_context *context, const struct gct_allocations *allocations,
+static void add_totals(const struct gct_allocations *allocations, bool has_batches,
                        struct gct_result *result)
 {
     bool is_known = allocations->is_known;
@@ -145,11 +162,46 @@ void gct_report_allocs(const struct gct_context *context, const struct gct_alloc
                         GCT_CELL(BOOL, u, is_estimated));
     gct_result_add_fact(result, "samples", is_estimated ? "From samples" : NULL,
                         GCT_CELL(COUNT, u, allocations->samples));
-    if (gct_types_have_sites(context->names))
+    if (has_batches)
         gct_result_add_fact(result, "batched_bytes",
                             allocations->batched_bytes ? "Taken in batches" : NULL,
                             GCT_CELL(BYTES, u, allocations->batched_bytes));
-    gct_add_allocation_table(allocations, SIZE_MAX, (struct gct_column){"rows", "Allocations"},
-                             result);
+}
+
+#define ROWS ((struct gct_column){"rows", "Allocations"})
+
+void gct_report_allocs(const struct gct_context *context, const struct gct_allocations *allocations,
+                       struct gct_result *result)
+{
+    add_totals(allocations, gct_types_have_sites(context->names), result);
+    gct_add_allocation_table(allocations, SIZE_MAX, ROWS, result);
     gct_add_allocation_notices(context, allocations, result);
+}
+
+void gct_report_merged_allocs(const gct_merged_allocations *merged, const GPtrArray *processes,
+                              struct gct_result *result)
+{
+    gct_add_traces_without_data(merged->traces_without_data, result);
+    add_totals(&merged->totals, merged->types_have_sites, result);
+    struct gct_table *table = add_empty_table(merged->totals.by, ROWS, result);
+    table->hides_empty_columns = true;
+    gct_add_process_columns(table, merged->rows.has_processes ? processes : NULL);
+    for (size_t i = 0; i < merged->rows.all->len; i++) {
+        const struct gct_object_row *row = gct_object_row_at(&merged->rows, i);
+        const struct gct_allocated_sum *sum = row->sum;
+        const struct gct_allocation_group group = {.type = row->type,
+                                                   .site = gct_name_of(row->site),
+                                                   .code.site = row->site,
+                                                   .other_lines = row->other_lines,
+                                                   .thread = row->thread,
+                                                   .thread_name = row->thread_name,
+                                                   .count = sum->count,
+                                                   .bytes = sum->bytes};
+        g_auto(gct_worded_stack) stack = {0};
+        if (row->frames)
+            stack = gct_word_stack(row->frames, false, true);
+        gct_set_row_process(table, row->process);
+        add_row(table, &merged->totals, &group, &stack);
+    }
+    gct_add_merged_name_notices(merged->rows.has_addresses, merged->rows.has_mixed_lines, result);
 }

@@ -2,12 +2,17 @@
 #ifndef GCT_REPORT_ALLOCS_H
 #define GCT_REPORT_ALLOCS_H
 
+#include "analyze/merged/allocations.h"
 #include "analyze/profile/profile.h"
 #include "report/table.h"
 
 /* Adds everything that the `allocs` command shows. */
 void gct_report_allocs(const struct gct_context *context, const struct gct_allocations *allocations,
                        struct gct_result *result);
+
+/* The same for many traces, but without the notices about each. */
+void gct_report_merged_allocs(const gct_merged_allocations *merged, const GPtrArray *processes,
+                              struct gct_result *result);
 
 /* The rest of this file gives other reports the parts that they share with `allocs`. */
 

@@ -23,13 +23,18 @@ char *gct_word_date(uint64_t unix_ns)
 void gct_add_process_columns(struct gct_table *table, const GPtrArray *processes)
 {
     static const struct gct_column columns[] = {GCT_PROCESS_COLUMNS};
+    if (!processes)
+        return;
     gct_table_add_leading_columns(table, columns, G_N_ELEMENTS(columns));
     gct_hide_idle_process_columns(table, processes);
 }
 
 void gct_set_row_process(struct gct_table *table, const struct gct_process *process)
 {
-    gct_table_set_leading_cells(table, (struct gct_cell[]){GCT_PROCESS_CELLS(process)});
+    static const struct gct_process none;
+    if (table->leading_count > 0)
+        gct_table_set_leading_cells(
+            table, (struct gct_cell[]){GCT_PROCESS_CELLS(process ? process : &none)});
 }
 
 void gct_hide_idle_process_columns(struct gct_table *table, const GPtrArray *processes)

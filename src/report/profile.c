@@ -16,6 +16,21 @@ void gct_add_profile_notices(const struct gct_context *context, const gct_profil
         GCT_ADD_NOTICE(result, LOCKS_NOT_FOLLOWED, gct_advice(context, GCT_NEED_EVERY_OBJECT));
 }
 
+void gct_add_traces_without_data(uint64_t count, struct gct_result *result)
+{
+    gct_result_add_fact(result, "traces_without_data", count > 0 ? "Without such data" : NULL,
+                        GCT_CELL(COUNT, u, count));
+}
+
+void gct_add_merged_name_notices(bool has_addresses, bool has_mixed_lines,
+                                 struct gct_result *result)
+{
+    if (has_addresses)
+        GCT_ADD_NOTICE(result, ADDRESSES_KEPT_APART);
+    if (has_mixed_lines)
+        GCT_ADD_NOTICE(result, LINES_IN_SOME_TRACES);
+}
+
 struct gct_cell gct_counter_cell(struct gct_counter_value value)
 {
     static const enum gct_cell_type types[] = {

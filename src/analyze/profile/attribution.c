@@ -4,6 +4,11 @@
 #include "base/numbering.h"
 #include "trace/sites.h"
 
+struct record {
+    struct gct_attribution attribution; /* first, so that it leads to its record */
+    const struct gct_attribution *first_alike;
+};
+
 struct gct_attributions {
     const gct_names *names;
     bool by_stack;
@@ -11,6 +16,7 @@ struct gct_attributions {
     struct gct_numbering lists;  /* of a list's number and the next value's */
     GHashTable *by_list;         /* owns the attributions */
     gct_keyed_array by_stack_id; /* of pointers to attributions */
+    bool parts_generated_code;
 };
 
 gct_attributions *gct_attributions_new(const gct_names *names, bool by_stack)
@@ -21,7 +27,8 @@ gct_attributions *gct_attributions_new(const gct_names *names, bool by_stack)
                                        gct_numbering_new(),
                                        gct_numbering_new(),
                                        g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                                       gct_keyed_array_new(sizeof(void *))};
+                                       gct_keyed_array_new(sizeof(void *)),
+                                       false};
     return attributions;
 }
 
@@ -34,36 +41,59 @@ void gct_attributions_free(gct_attributions *attributions)
     g_free(attributions);
 }
 
+void gct_attributions_part_generated_code(gct_attributions *attributions)
+{
+    attributions->parts_generated_code = true;
+}
+
+const struct gct_attribution *gct_first_alike(const struct gct_attribution *attribution)
+{
+    return ((const struct record *)attribution)->first_alike;
+}
+
 /* Returns the number of the list that `list` becomes with this frame. The empty list is GCT_NONE.
  */
 static uint32_t append_frame(gct_attributions *attributions, uint32_t list,
-                             const struct gct_location *frame)
+                             const struct gct_location *frame, bool parts_generated)
 {
     const struct gct_location *known = frame ? frame : &(const struct gct_location){0};
-    const uint64_t values[] = {(uintptr_t)known->name, (uintptr_t)known->file, known->line};
+    const uint64_t values[] = {(uintptr_t)known->name, (uintptr_t)known->file,
+                               gct_pair_key(parts_generated && known->is_generated, known->line)};
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         list = gct_number(&attributions->lists,
                           gct_pair_key(list, gct_number(&attributions->values, values[i])));
     return list;
 }
 
+/* `first_alike` is NULL to look up that one. */
+static const struct gct_attribution *find(gct_attributions *attributions,
+                                          struct gct_attribution wanted, const GPtrArray *frames,
+                                          const struct gct_attribution *first_alike)
+{
+    bool parts_generated = first_alike != NULL;
+    /* The two sorts of list begin differently, so that neither is taken for the other. */
+    uint32_t list =
+        append_frame(attributions, GCT_NONE - parts_generated, wanted.site, parts_generated);
+    for (guint i = 0; frames && i < frames->len; i++)
+        list = append_frame(attributions, list, frames->pdata[i], parts_generated);
+    struct record *known = g_hash_table_lookup(attributions->by_list, GUINT_TO_POINTER(list));
+    if (!known) {
+        known = g_new(struct record, 1);
+        *known = (struct record){wanted, first_alike ? first_alike : &known->attribution};
+        g_hash_table_insert(attributions->by_list, GUINT_TO_POINTER(list), known);
+    }
+    return &known->attribution;
+}
+
 static const struct gct_attribution *intern(gct_attributions *attributions,
                                             struct gct_attribution wanted)
 {
-    uint32_t list = append_frame(attributions, GCT_NONE, wanted.site);
-    if (attributions->by_stack) {
-        g_autoptr(GPtrArray) frames =
-            gct_shown_frames(attributions->names, wanted.stack, GCT_MAX_SHOWN_FRAMES);
-        for (guint i = 0; i < frames->len; i++)
-            list = append_frame(attributions, list, frames->pdata[i]);
-    }
-    struct gct_attribution *known =
-        g_hash_table_lookup(attributions->by_list, GUINT_TO_POINTER(list));
-    if (!known) {
-        known = g_memdup2(&wanted, sizeof wanted);
-        g_hash_table_insert(attributions->by_list, GUINT_TO_POINTER(list), known);
-    }
-    return known;
+    g_autoptr(GPtrArray) frames =
+        attributions->by_stack
+            ? gct_shown_frames(attributions->names, wanted.stack, GCT_MAX_SHOWN_FRAMES)
+            : NULL;
+    const struct gct_attribution *alike = find(attributions, wanted, frames, NULL);
+    return attributions->parts_generated_code ? find(attributions, wanted, frames, alike) : alike;
 }
 
 const struct gct_attribution *gct_attribute_to_site(gct_attributions *attributions,

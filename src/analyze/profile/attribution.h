@@ -33,6 +33,14 @@ gct_attributions *gct_attributions_new(const gct_names *names, bool by_stack);
 void gct_attributions_free(gct_attributions *attributions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_attributions, gct_attributions_free)
 
+/* Makes a new table also tell generated code from the method that it is named after. Merged traces
+ * need that, because another trace may give the two different names. */
+void gct_attributions_part_generated_code(gct_attributions *attributions);
+
+/* Takes an attribution of a table, and returns the first one there that looks the same. That is
+ * another one only if the table parts generated code. */
+const struct gct_attribution *gct_first_alike(const struct gct_attribution *attribution);
+
 /* The site comes from the stack or, if that is 0, from the type. The result is never NULL, and
  * lasts as long as the table. */
 const struct gct_attribution *gct_attribute(gct_attributions *attributions, uint64_t vtable,

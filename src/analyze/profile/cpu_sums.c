@@ -50,7 +50,12 @@ static void sort_by_total(gct_stack_tree *sums)
     gct_sort_highest_first(sums->weights, offsetof(struct gct_weight, amount));
 }
 
-static GArray *list_sums(const GPtrArray *weights)
+static double share_of(const struct gct_cpu_samples *samples, uint64_t count)
+{
+    return (double)count / (double)MAX(samples->count, 1);
+}
+
+static GArray *list_sums(const struct gct_cpu_samples *samples, const GPtrArray *weights)
 {
     GArray *sums = g_array_sized_new(FALSE, FALSE, sizeof(struct gct_cpu_sum), weights->len);
     for (guint i = 0; i < weights->len; i++) {
@@ -59,8 +64,14 @@ static GArray *list_sums(const GPtrArray *weights)
         struct gct_cpu_sum sum = {.name = stack->method ? gct_function_name(stack->method) : NULL,
                                   .location = stack->method ? stack->method->location : NULL,
                                   .thread = weight->thread,
+                                  .thread_name =
+                                      gct_names_find(samples->context->names, GCT_NAMES_THREAD,
+                                                     weight->thread, UINT64_MAX)
+                                          .text,
                                   .self = weight->count,
                                   .total = weight->amount,
+                                  .self_share = share_of(samples, weight->count),
+                                  .total_share = share_of(samples, weight->amount),
                                   .depth = MAX(stack->depth, 1) - 1,
                                   .function = stack->method};
         g_array_append_val(sums, sum);
@@ -91,7 +102,7 @@ GArray *gct_cpu_functions(const struct gct_cpu_samples *samples, bool by_thread)
     g_free((void *)last_added);
     sort_by_total(sums); /* which breaks the ties of the next sort */
     gct_sort_highest_first(sums->weights, offsetof(struct gct_weight, count));
-    return list_sums(sums->weights);
+    return list_sums(samples, sums->weights);
 }
 
 struct function_tree {
@@ -106,20 +117,20 @@ static struct gct_stack *push_function(void *target, struct gct_stack *caller,
     return gct_push_frame(sums->tree, caller, sums->functions[frame->index]);
 }
 
-static GArray *list_depth_first(gct_stack_tree *sums)
+GPtrArray *gct_list_depth_first(gct_stack_tree *tree)
 {
     /* Siblings are listed lightest first, so that the heaviest is the first to leave `pending`. */
-    sort_by_total(sums);
+    sort_by_total(tree);
     g_autoptr(GHashTable) callees = gct_multimap_new(NULL, NULL);
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
-    for (guint i = sums->weights->len; i-- > 0;) {
-        struct gct_weight *sum = gct_weight_at(sums, i);
+    for (guint i = tree->weights->len; i-- > 0;) {
+        struct gct_weight *sum = gct_weight_at(tree, i);
         if (sum->stack->depth == 1)
             g_ptr_array_add(pending, sum);
         else
-            gct_multimap_add(callees, gct_stack_weight(sums, sum->stack->caller, sum->thread), sum);
+            gct_multimap_add(callees, gct_stack_weight(tree, sum->stack->caller, sum->thread), sum);
     }
-    g_autoptr(GPtrArray) listed = g_ptr_array_new();
+    GPtrArray *listed = g_ptr_array_new();
     while (pending->len > 0) {
         struct gct_weight *sum = g_ptr_array_steal_index(pending, pending->len - 1);
         g_ptr_array_add(listed, sum);
@@ -127,7 +138,7 @@ static GArray *list_depth_first(gct_stack_tree *sums)
         if (below)
             g_ptr_array_extend(pending, below, NULL, NULL);
     }
-    return list_sums(listed);
+    return listed;
 }
 
 GArray *gct_cpu_call_tree(const struct gct_cpu_samples *samples, bool by_thread)
@@ -145,7 +156,8 @@ GArray *gct_cpu_call_tree(const struct gct_cpu_samples *samples, bool by_thread)
         for (; stack->method; stack = stack->caller)
             gct_stack_weight(sums, stack, thread)->amount += weight->count;
     }
-    return list_depth_first(sums);
+    g_autoptr(GPtrArray) listed = gct_list_depth_first(sums);
+    return list_sums(samples, listed);
 }
 
 GArray *gct_cpu_threads(const struct gct_cpu_samples *samples)
@@ -156,7 +168,7 @@ GArray *gct_cpu_threads(const struct gct_cpu_samples *samples)
         gct_stack_weight(sums, sums->empty, weight->thread)->amount += weight->count;
     }
     sort_by_total(sums);
-    return list_sums(sums->weights);
+    return list_sums(samples, sums->weights);
 }
 
 /* Returns the stack's site, and the role of its samples. A sample's stack is never empty. */
@@ -186,8 +198,10 @@ struct gct_cpu_site gct_cpu_site_of(const struct gct_cpu_samples *samples,
 {
     enum gct_role role = GCT_ROLE_PROGRAM;
     const struct gct_method *site = find_site(&samples->context->traits, stack, &role);
-    return (struct gct_cpu_site){site, count, role == GCT_ROLE_COLLECTOR ? count : 0,
-                                 role == GCT_ROLE_JIT ? count : 0, 0};
+    return (struct gct_cpu_site){.line = site,
+                                 .samples = count,
+                                 .collector_samples = role == GCT_ROLE_COLLECTOR ? count : 0,
+                                 .jit_samples = role == GCT_ROLE_JIT ? count : 0};
 }
 
 static int compare_sites(const void *left, const void *right)
@@ -207,10 +221,14 @@ static void add_to_group(gct_keyed_array *groups, uint64_t key, struct gct_cpu_s
     group->lines = MAX(group->lines + more.lines, 1);
 }
 
-static GArray *sorted_groups(const gct_keyed_array *groups)
+static GArray *sorted_groups(const struct gct_cpu_samples *samples, const gct_keyed_array *groups)
 {
     GArray *sorted = g_array_copy(groups->items);
     g_array_sort(sorted, compare_sites);
+    for (guint i = 0; i < sorted->len; i++) {
+        struct gct_cpu_site *site = &g_array_index(sorted, struct gct_cpu_site, i);
+        site->share = share_of(samples, site->samples);
+    }
     return sorted;
 }
 
@@ -223,7 +241,7 @@ GArray *gct_cpu_sites(const struct gct_cpu_samples *samples, bool by_line)
         struct gct_cpu_site site = gct_cpu_site_of(samples, weight->stack, weight->count);
         add_to_group(&lines, gct_cpu_line_key(functions, site.line), site);
     }
-    g_autoptr(GArray) sorted = sorted_groups(&lines);
+    g_autoptr(GArray) sorted = sorted_groups(samples, &lines);
     if (by_line)
         return g_steal_pointer(&sorted);
     g_auto(gct_keyed_array) sites = gct_keyed_array_new(sizeof(struct gct_cpu_site));
@@ -231,7 +249,7 @@ GArray *gct_cpu_sites(const struct gct_cpu_samples *samples, bool by_line)
         struct gct_cpu_site line = g_array_index(sorted, struct gct_cpu_site, i);
         add_to_group(&sites, functions[line.line->index]->index, line);
     }
-    return sorted_groups(&sites);
+    return sorted_groups(samples, &sites);
 }
 
 bool gct_cpu_has_lines(const struct gct_cpu_samples *samples)
@@ -245,23 +263,25 @@ bool gct_cpu_has_lines(const struct gct_cpu_samples *samples)
     return false;
 }
 
-static struct gct_stack *push_same_frame(void *tree, struct gct_stack *caller,
-                                         struct gct_method *frame)
+static int compare_self(const void *left, const void *right)
 {
-    return gct_push_frame(tree, caller, frame);
+    return gct_order(((const struct gct_cpu_sum *)right)->self,
+                     ((const struct gct_cpu_sum *)left)->self);
 }
 
-gct_stack_tree *gct_cpu_stacks(const struct gct_cpu_samples *samples)
+GArray *gct_cpu_stacks(const struct gct_cpu_samples *samples)
 {
-    gct_stack_tree *sums = new_sum_tree(samples);
-    g_auto(gct_stack_copier) copier =
-        gct_stack_copier_new(samples->tree, sums->empty, push_same_frame, sums);
+    g_auto(gct_keyed_array) sums = gct_keyed_array_new(sizeof(struct gct_cpu_sum));
     for (guint i = 0; i < samples->tree->weights->len; i++) {
         const struct gct_weight *weight = gct_weight_at(samples->tree, i);
-        gct_stack_weight(sums, gct_copy_stack(&copier, weight->stack), 0)->count += weight->count;
+        struct gct_cpu_sum *sum = gct_keyed_item(&sums, weight->stack->index);
+        sum->name = gct_function_name(weight->stack->method);
+        sum->stack = weight->stack;
+        sum->self += weight->count;
+        sum->self_share = share_of(samples, sum->self);
     }
-    gct_sort_highest_first(sums->weights, offsetof(struct gct_weight, count));
-    return sums;
+    g_array_sort(sums.items, compare_self);
+    return g_array_ref(sums.items);
 }
 
 static struct gct_stack *push_for_export(void *tree, struct gct_stack *caller,

@@ -4,6 +4,8 @@
 #include "analyze/pauses/activities.h"
 #include "base/arithmetic.h"
 
+#include <string.h>
+
 #define MAX_UNKNOWN_SHARE 0.5
 
 enum gct_role gct_role_of_thread(const struct gct_context *context, uint64_t thread)
@@ -30,6 +32,20 @@ static void add_unsampled(const struct gct_cpu_samples *samples,
     *rest_ns = gct_capped_sum(*rest_ns, gct_capped_sum(left_ns, time->blocked_ns));
 }
 
+/* Works out the rest from the samples, the times and `is_divisible`. */
+static void set_shares(struct gct_cpu_time *time, uint64_t samples, bool knows_time)
+{
+    time->total_ns = 0;
+    for (size_t role = 0; role < GCT_ROLES; role++)
+        time->total_ns = gct_capped_sum(time->total_ns, time->times_ns[role]);
+    for (size_t role = 0; role < GCT_ROLES; role++)
+        time->shares[role] = knows_time
+                                 ? (double)time->times_ns[role] / (double)MAX(time->total_ns, 1)
+                                 : (double)time->samples[role] / (double)MAX(samples, 1);
+    time->has_collector_share =
+        time->is_divisible && samples > 0 && time->shares[GCT_ROLE_UNSTATED] <= MAX_UNKNOWN_SHARE;
+}
+
 struct gct_cpu_time gct_divide_cpu_time(const struct gct_cpu_samples *samples,
                                         const gct_unsampled *unsampled)
 {
@@ -51,14 +67,41 @@ struct gct_cpu_time gct_divide_cpu_time(const struct gct_cpu_samples *samples,
             add_unsampled(samples, &g_array_index(times, struct gct_unsampled_time, i),
                           time.times_ns);
     }
-    for (size_t role = 0; role < GCT_ROLES; role++)
-        time.total_ns = gct_capped_sum(time.total_ns, time.times_ns[role]);
-    for (size_t role = 0; role < GCT_ROLES; role++)
-        time.shares[role] = period_ns > 0
-                                ? (double)time.times_ns[role] / (double)MAX(time.total_ns, 1)
-                                : (double)time.samples[role] / (double)MAX(samples->count, 1);
     time.is_divisible = samples->states_roles || gct_trace_logs_pauses(samples->context);
-    time.has_collector_share = time.is_divisible && samples->count > 0 &&
-                               time.shares[GCT_ROLE_UNSTATED] <= MAX_UNKNOWN_SHARE;
+    set_shares(&time, samples->count, period_ns > 0);
     return time;
+}
+
+struct gct_cpu_totals gct_cpu_totals_of(const struct gct_cpu_samples *samples,
+                                        const gct_unsampled *unsampled)
+{
+    return (struct gct_cpu_totals){.is_known = samples->is_known,
+                                   .knows_time = samples->context->traits.sample_period_ns > 0,
+                                   .samples = samples->count,
+                                   .managed = samples->by_kind[GCT_CODE_MANAGED],
+                                   .unresolved = samples->by_kind[GCT_CODE_UNKNOWN],
+                                   .idle = samples->idle,
+                                   .time = gct_divide_cpu_time(samples, unsampled)};
+}
+
+void gct_add_cpu_totals(struct gct_cpu_totals *sum, const struct gct_cpu_totals *added)
+{
+    if (!added->is_known)
+        return;
+    sum->knows_time = added->knows_time && (sum->knows_time || !sum->is_known);
+    sum->is_known = true;
+    sum->samples += added->samples;
+    sum->managed += added->managed;
+    sum->unresolved += added->unresolved;
+    sum->idle += added->idle;
+    struct gct_cpu_time *time = &sum->time;
+    time->is_divisible |= added->time.is_divisible;
+    for (size_t role = 0; role < GCT_ROLES; role++) {
+        size_t to = added->time.is_divisible ? role : GCT_ROLE_UNSTATED;
+        time->samples[to] += added->time.samples[role];
+        time->times_ns[to] = gct_capped_sum(time->times_ns[to], added->time.times_ns[role]);
+    }
+    if (!sum->knows_time)
+        memset(time->times_ns, 0, sizeof time->times_ns);
+    set_shares(time, sum->samples, sum->knows_time);
 }

@@ -28,6 +28,23 @@ struct gct_cpu_time {
 struct gct_cpu_time gct_divide_cpu_time(const struct gct_cpu_samples *samples,
                                         const gct_unsampled *unsampled);
 
+/* What is stated about all the samples of a trace, or of several. */
+struct gct_cpu_totals {
+    bool is_known;   /* the CPU was being sampled */
+    bool knows_time; /* and at a known rate, in every such trace */
+    uint64_t samples;
+    uint64_t managed;
+    uint64_t unresolved;
+    uint64_t idle;
+    struct gct_cpu_time time;
+};
+
+struct gct_cpu_totals gct_cpu_totals_of(const struct gct_cpu_samples *samples,
+                                        const gct_unsampled *unsampled);
+
+/* The role of all the time of a trace that is not divisible counts as unknown. */
+void gct_add_cpu_totals(struct gct_cpu_totals *sum, const struct gct_cpu_totals *added);
+
 /* Returns the role that a thread has by its name, or GCT_ROLE_UNSTATED. */
 enum gct_role gct_role_of_thread(const struct gct_context *context, uint64_t thread);
 

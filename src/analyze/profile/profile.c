@@ -393,7 +393,8 @@ static void init_parts(struct collector *collector)
     for (enum gct_allocs_by by = 0; by < GCT_ALLOCS_GROUPINGS; by++) {
         if (!options->allocations[by])
             continue;
-        profile->allocations[by] = gct_allocations_new(context, by, collector->level_changes);
+        profile->allocations[by] = gct_allocations_new(context, by, collector->level_changes,
+                                                       options->parts_generated_code);
         collector->tracks_calls |= profile->allocations[by]->sites_come_from_calls;
     }
     gct_counts_init(&profile->bytes_by_stack);

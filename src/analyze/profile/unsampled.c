@@ -1,9 +1,14 @@
 /* The consumer of `cpu_unsampled` and `recorder_cpu` events. */
 #include "analyze/profile/unsampled.h"
 
-static void add_time(struct gct_unsampled_time *time, const struct gct_cpu_unsampled_fields *fields)
+void gct_unsampled_add(gct_unsampled *unsampled, uint64_t key, struct gct_unsampled_time added)
 {
-    *(fields->blocked ? &time->blocked_ns : &time->missed_ns) += fields->duration_ns;
+    unsampled->total.blocked_ns += added.blocked_ns;
+    unsampled->total.missed_ns += added.missed_ns;
+    struct gct_unsampled_time *time = gct_keyed_item(&unsampled->threads, key);
+    added.blocked_ns += time->blocked_ns;
+    added.missed_ns += time->missed_ns;
+    *time = added;
 }
 
 static bool consume(void *state, const struct gct_event *events, size_t count)
@@ -14,19 +19,30 @@ static bool consume(void *state, const struct gct_event *events, size_t count)
             unsampled->recorder_ns += event->as.recorder_cpu.duration_ns;
             continue;
         }
-        struct gct_unsampled_time *time = gct_keyed_item(&unsampled->threads, event->thread);
-        time->thread = event->thread;
-        add_time(time, &event->as.cpu_unsampled);
-        add_time(&unsampled->total, &event->as.cpu_unsampled);
+        const struct gct_cpu_unsampled_fields *fields = &event->as.cpu_unsampled;
+        struct gct_unsampled_time time = {
+            .thread = event->thread,
+            .thread_name =
+                gct_names_find(unsampled->names, GCT_NAMES_THREAD, event->thread, UINT64_MAX).text,
+            .is_of_thread = event->thread != 0};
+        *(fields->blocked ? &time.blocked_ns : &time.missed_ns) = fields->duration_ns;
+        gct_unsampled_add(unsampled, event->thread, time);
     }
     return true;
+}
+
+gct_unsampled *gct_unsampled_new(void)
+{
+    gct_unsampled *unsampled = g_new0(gct_unsampled, 1);
+    unsampled->threads = gct_keyed_array_new(sizeof(struct gct_unsampled_time));
+    return unsampled;
 }
 
 gct_unsampled *gct_unsampled_collect(gct_driver *driver)
 {
     const struct gct_context *context = gct_driver_context(driver);
-    gct_unsampled *unsampled = g_new0(gct_unsampled, 1);
-    unsampled->threads = gct_keyed_array_new(sizeof(struct gct_unsampled_time));
+    gct_unsampled *unsampled = gct_unsampled_new();
+    unsampled->names = context->names;
     if (gct_trace_has(context, GCT_EV_cpu_unsampled) ||
         gct_trace_has(context, GCT_EV_recorder_cpu)) {
         gct_filter *filter = gct_scope_filter(&context->scope);

@@ -6,7 +6,9 @@
 #include "trace/driver.h"
 
 struct gct_unsampled_time {
-    uint64_t thread;     /* 0 for time that belongs to no known thread, and in the total */
+    uint64_t thread; /* 0 for time that belongs to no known thread, and in the total */
+    const char *thread_name;
+    bool is_of_thread;   /* a sum over several processes has this in place of a `thread` */
     uint64_t blocked_ns; /* the thread was blocking the sampler's signal */
     uint64_t missed_ns;  /* the time went unsampled for any other reason */
 };
@@ -14,10 +16,14 @@ struct gct_unsampled_time {
 typedef struct gct_unsampled {
     gct_keyed_array threads; /* of struct gct_unsampled_time */
     struct gct_unsampled_time total;
-    uint64_t recorder_ns; /* the time of the recorder's own threads, which is not in `total` */
+    uint64_t recorder_ns;   /* the time of the recorder's own threads, which is not in `total` */
+    const gct_names *names; /* private */
 } gct_unsampled;
 
+gct_unsampled *gct_unsampled_new(void);
 gct_unsampled *gct_unsampled_collect(gct_driver *driver);
+/* Adds the time of one thread, under `key`, and to the total. */
+void gct_unsampled_add(gct_unsampled *unsampled, uint64_t key, struct gct_unsampled_time added);
 void gct_unsampled_free(gct_unsampled *unsampled);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_unsampled, gct_unsampled_free)
 

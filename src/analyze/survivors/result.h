@@ -3,6 +3,7 @@
 #define GCT_ANALYZE_SURVIVORS_RESULT_H
 
 #include "analyze/profile/attribution.h"
+#include "analyze/survivors/ages.h"
 #include "trace/completeness.h"
 
 /* Some bytes, which may be an estimate from samples. Amounts add up member by member. The bytes are
@@ -47,14 +48,14 @@ struct gct_object_life {
     struct gct_fates fates; /* what it adds to its group */
 };
 
-/* The age by which some share of a group's bytes had been reclaimed. An object is garbage for some
- * time before that, so this is an upper bound on how long the program used it. */
-struct gct_age {
-    bool is_known;
-    bool is_lower_bound;  /* too few have died, and the others have reached this age */
-    uint64_t clock;       /* on the allocation clock */
-    uint64_t collections; /* how many collections the objects outlasted */
-    uint64_t time_ns;
+/* The objects of one type and one attribution. The members are as in their group. */
+struct gct_group_part {
+    const char *type;
+    const struct gct_attribution *code;
+    struct gct_fates fates; /* these are not capped */
+    struct gct_amount earlier_live;
+    struct gct_age_scales ages;
+    const struct gct_group_part *next; /* in its group, or NULL */
 };
 
 /* The objects of one row. The members up to `other_lines` are as in struct gct_allocation_group. */
@@ -64,6 +65,7 @@ struct gct_survivor_group {
     struct gct_attribution code;
     unsigned other_lines;
     bool has_other_types;
+    const struct gct_group_part *parts; /* the first of them */
 
     struct gct_fates fates;
     struct gct_age median_age;
@@ -98,7 +100,8 @@ enum gct_survivor_source {
 };
 
 struct gct_survivor_options {
-    enum gct_allocs_by by; /* any but GCT_ALLOCS_BY_THREAD */
+    enum gct_allocs_by by;     /* any but GCT_ALLOCS_BY_THREAD */
+    bool parts_generated_code; /* see gct_attributions_part_generated_code */
     /* Complete evidence, which must outlive the result. If it is NULL, the analysis makes a pass to
      * find its own. */
     const struct gct_survival_evidence *evidence;

@@ -8,9 +8,10 @@
  * The scope picks objects by their birth, and their fate comes from the whole trace. So the sums of
  * adjoining scopes add up. The files of this folder build on each other in this order:
  *
- *     result.h        the structs that callers get
- *     evidence.h      which collections count
  *     ages.h          the distribution of lifetimes
+ *     result.h        the structs that callers get
+ *     figures.h       what is stated about those, with its error
+ *     evidence.h      which collections count
  *     tally.h         the sums of lives by group, and of survivors by pause
  *     from_samples.h  the lives of the followed samples
  *     id_table.h      a table of objects by id

@@ -4,13 +4,10 @@
  * part, and the parts of one row form a group, which is named after its largest part. */
 #include "analyze/survivors/tally.h"
 
-#include "analyze/survivors/ages.h"
 #include "base/numbering.h"
 
 #include <inttypes.h>
 
-/* An estimated age is given only if this many samples are expected on each side of it. */
-#define MIN_SAMPLES_BESIDE_AGE 2
 /* The free reviews take about a second. */
 #define FREE_REVIEWS (UINT64_C(1) << 26)
 #define REVIEWS_PER_EVENT 128U
@@ -19,20 +16,13 @@
 #define MAX_SCANNED_BYTES 128U
 
 struct part {
-    const char *type;
-    const struct gct_attribution *code;
+    struct gct_group_part shown;
     struct group *group;
-    double survived_bytes;
-    double allocated_bytes;
 };
 
 struct group {
     struct gct_survivor_group shown;
     const struct part *largest;
-    struct gct_ages clock_ages;
-    struct gct_ages collection_ages;
-    struct gct_ages time_ages;
-    uint64_t age_count;
     struct gct_kept kept;       /* by the current collection */
     struct gct_kept newly_kept; /* the part of that which is not repeated */
 };
@@ -67,13 +57,10 @@ struct gct_survivor_tally {
     uint64_t first_entry;
 };
 
-static void free_group(void *data)
+static void free_part(void *part)
 {
-    struct group *group = data;
-    gct_ages_clear(&group->clock_ages);
-    gct_ages_clear(&group->collection_ages);
-    gct_ages_clear(&group->time_ages);
-    g_free(group);
+    gct_age_scales_clear(&((struct part *)part)->shown.ages);
+    g_free(part);
 }
 
 gct_survivor_tally *gct_tally_new(gct_survivors *result, const struct gct_survivor_options *options)
@@ -90,10 +77,12 @@ gct_survivor_tally *gct_tally_new(gct_survivors *result, const struct gct_surviv
         .part_by_key = gct_keyed_array_new(sizeof(void *)),
         .group_by_key = gct_group_table_new(),
         .places = g_ptr_array_new_with_free_func(g_free),
-        .parts = g_ptr_array_new_with_free_func(g_free),
-        .groups = g_ptr_array_new_with_free_func(free_group),
+        .parts = g_ptr_array_new_with_free_func(free_part),
+        .groups = g_ptr_array_new_with_free_func(g_free),
         .kept_groups = g_ptr_array_new(),
         .first_entry = gct_reader_info(result->context->reader)->first_entry};
+    if (options->parts_generated_code)
+        gct_attributions_part_generated_code(tally.attributions);
     return g_memdup2(&tally, sizeof tally);
 }
 
@@ -123,8 +112,8 @@ static uint64_t key_of(gct_survivor_tally *tally, uint64_t first, uint64_t secon
 
 static struct gct_group_key group_key_of(const gct_survivor_tally *tally, const struct part *part)
 {
-    return gct_group_key_of(tally->result->context->names, tally->options.by, part->type,
-                            *part->code);
+    return gct_group_key_of(tally->result->context->names, tally->options.by, part->shown.type,
+                            *gct_first_alike(part->shown.code));
 }
 
 static struct part *find_part(gct_survivor_tally *tally, const char *type,
@@ -135,7 +124,7 @@ static struct part *find_part(gct_survivor_tally *tally, const char *type,
     if (*known)
         return *known;
     struct part *part = *known =
-        g_memdup2(&(struct part){.type = type, .code = code}, sizeof *part);
+        g_memdup2(&(struct part){.shown = {.type = type, .code = code}}, sizeof *part);
     g_ptr_array_add(tally->parts, part);
     struct gct_group_key key = group_key_of(tally, part);
     part->group = g_hash_table_lookup(tally->group_by_key, &key);
@@ -145,6 +134,8 @@ static struct part *find_part(gct_survivor_tally *tally, const char *type,
         g_ptr_array_add(tally->groups, part->group);
         g_hash_table_insert(tally->group_by_key, g_memdup2(&key, sizeof key), part->group);
     }
+    part->shown.next = part->group->shown.parts;
+    part->group->shown.parts = &part->shown;
     return part;
 }
 
@@ -204,7 +195,7 @@ void gct_tally_retype(gct_survivor_tally *tally, struct gct_object_birth *birth,
         gct_keyed_item(&tally->retyped_places, key_of(tally, vtable, (uintptr_t)birth->place));
     first.vtable = vtable;
     if (!*place || entry > (*place)->last_entry)
-        *place = add_place(tally, entry, first, first.part->code);
+        *place = add_place(tally, entry, first, first.part->shown.code);
     birth->place = *place;
 }
 
@@ -221,10 +212,8 @@ void gct_tally_life(gct_survivor_tally *tally, const struct gct_object_birth *bi
 {
     if (!birth->is_in_scope)
         return;
-    struct part *part = birth->place->part;
-    part->survived_bytes += fates->survived.bytes;
-    part->allocated_bytes += fates->allocated.bytes;
-    gct_add_fates(&part->group->shown.fates, fates);
+    struct gct_group_part *part = &birth->place->part->shown;
+    gct_add_fates(&part->fates, fates);
     if (tally->options.on_life)
         tally->options.on_life(tally->options.state,
                                &(struct gct_object_life){birth->entry, birth->time_ns,
@@ -234,7 +223,7 @@ void gct_tally_life(gct_survivor_tally *tally, const struct gct_object_birth *bi
 
 void gct_tally_earlier(const struct gct_object_birth *birth, struct gct_amount live)
 {
-    gct_add_amount(&birth->place->part->group->shown.earlier_live, live);
+    gct_add_amount(&birth->place->part->shown.earlier_live, live);
 }
 
 void gct_tally_undecided(gct_survivor_tally *tally, const struct gct_object_birth *birth,
@@ -248,15 +237,13 @@ void gct_tally_age(const struct gct_object_birth *birth, struct gct_moment end, 
 {
     if (!birth->is_in_scope)
         return;
-    struct group *group = birth->place->part->group;
-    group->age_count++;
-    gct_ages_add(&group->clock_ages, end.clock - MIN(birth->moment.clock, end.clock), bytes,
-                 is_censored);
-    gct_ages_add(&group->collection_ages,
+    struct gct_age_scales *ages = &birth->place->part->shown.ages;
+    ages->count++;
+    gct_ages_add(&ages->clock, end.clock - MIN(birth->moment.clock, end.clock), bytes, is_censored);
+    gct_ages_add(&ages->collections,
                  end.collections - MIN(birth->moment.collections, end.collections), bytes,
                  is_censored);
-    gct_ages_add(&group->time_ages, end.time_ns - MIN(birth->time_ns, end.time_ns), bytes,
-                 is_censored);
+    gct_ages_add(&ages->time, end.time_ns - MIN(birth->time_ns, end.time_ns), bytes, is_censored);
 }
 
 /* Collections. */
@@ -362,10 +349,10 @@ void gct_tally_collection(gct_survivor_tally *tally, uint64_t entry, bool is_ful
 
 /* The result. */
 
-static int compare_parts(const struct part *a, const struct part *b)
+static int compare_parts(const struct gct_fates *a, const struct gct_fates *b)
 {
-    int order = gct_order_doubles(a->survived_bytes, b->survived_bytes);
-    return order ? order : gct_order_doubles(a->allocated_bytes, b->allocated_bytes);
+    int order = gct_order_doubles(a->survived.bytes, b->survived.bytes);
+    return order ? order : gct_order_doubles(a->allocated.bytes, b->allocated.bytes);
 }
 
 static void find_largest_parts_and_lines(gct_survivor_tally *tally)
@@ -374,34 +361,33 @@ static void find_largest_parts_and_lines(gct_survivor_tally *tally)
     g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < tally->parts->len; i++) {
         const struct part *part = tally->parts->pdata[i];
-        part->group->shown.has_other_types |= part->type != part->group->largest->type;
-        if (compare_parts(part, part->group->largest) > 0)
+        part->group->shown.has_other_types |= part->shown.type != part->group->largest->shown.type;
+        if (compare_parts(&part->shown.fates, &part->group->largest->shown.fates) > 0)
             part->group->largest = part;
-        if (part->allocated_bytes == 0 || !gct_is_by_code(tally->options.by))
+        if (part->shown.fates.allocated.bytes == 0 || !gct_is_by_code(tally->options.by))
             continue;
         struct gct_group_key line = group_key_of(tally, part);
-        line.line = part->code->site;
+        line.line = part->shown.code->site;
         bool is_new_line = g_hash_table_add(lines, g_memdup2(&line, sizeof line));
         part->group->shown.other_lines += !g_hash_table_add(groups, part->group) && is_new_line;
         tally->result->has_lines |= line.line && line.line->line > 0;
     }
 }
 
-static struct gct_age age_of(const gct_survivors *result, const struct group *group, double share)
+static void add_up_parts(const gct_survivors *result, struct gct_survivor_group *group)
 {
-    struct gct_age age = {0};
-    const struct gct_fates *fates = &group->shown.fates;
-    bool is_reached = gct_age_at_share(&group->clock_ages, share, &age.clock);
-    is_reached &= gct_age_at_share(&group->collection_ages, share, &age.collections);
-    is_reached &= gct_age_at_share(&group->time_ages, share, &age.time_ns);
-    age.is_lower_bound = !is_reached;
-    bool has_enough = result->live_resolution == 0
-                          ? group->age_count > 0
-                          : (double)group->age_count * (1 - share) >= MIN_SAMPLES_BESIDE_AGE;
-    /* Objects that nothing has examined may have been garbage for most of their age. */
-    age.is_known =
-        has_enough && (is_reached || (gct_knows_live(result, fates) && fates->live.bytes > 0));
-    return age;
+    struct gct_age_scales ages = {0};
+    for (const struct gct_group_part *part = group->parts; part; part = part->next) {
+        gct_add_fates(&group->fates, &part->fates);
+        gct_add_amount(&group->earlier_live, part->earlier_live);
+        gct_age_scales_merge(&ages, &part->ages);
+    }
+    gct_cap_fates(&group->fates);
+    bool is_sampled = result->live_resolution > 0;
+    bool rest_is_live = gct_knows_live(result, &group->fates) && group->fates.live.bytes > 0;
+    group->median_age = gct_age_percentile(&ages, 0.5, is_sampled, rest_is_live);
+    group->p90_age = gct_age_percentile(&ages, 0.9, is_sampled, rest_is_live);
+    gct_age_scales_clear(&ages);
 }
 
 static int compare_by_survived(const void *left, const void *right)
@@ -430,13 +416,11 @@ void gct_tally_finish(gct_survivor_tally *tally)
     for (guint i = 0; i < tally->groups->len; i++) {
         struct group *group = tally->groups->pdata[i];
         struct gct_survivor_group *shown = &group->shown;
-        shown->type = group->largest->type;
+        shown->type = group->largest->shown.type;
         if (gct_is_by_code(result->by))
-            shown->code = *group->largest->code;
+            shown->code = *group->largest->shown.code;
         shown->site = gct_name_of(shown->code.site);
-        gct_cap_fates(&shown->fates);
-        shown->median_age = age_of(result, group, 0.5);
-        shown->p90_age = age_of(result, group, 0.9);
+        add_up_parts(result, shown);
         gct_add_fates(&result->total, &shown->fates);
         if (shown->fates.allocated.bytes > 0)
             g_ptr_array_add(result->groups, shown);

@@ -105,15 +105,16 @@ static void add_cpu(struct gct_page_slices *page, const struct gct_cpu_samples *
     add_series(page, page->source->series[GCT_SERIES_FUNCTIONS],
                (struct gct_page_series){.key = "functions",
                                         .sum_names = "samples total_samples",
-                                        .labels = gct_add_function_table(samples->context, samples,
-                                                                         functions, false, NO_NAME,
-                                                                         page->result)});
-    if (gct_cpu_has_lines(samples))
+                                        .labels = gct_add_function_table(functions, false, NULL,
+                                                                         NO_NAME, page->result)});
+    if (gct_cpu_has_lines(samples)) {
+        g_autoptr(GArray) lines = gct_cpu_sites(samples, true);
         add_series(page, page->source->series[GCT_SERIES_LINES],
                    (struct gct_page_series){
                        .key = "lines",
                        .sum_names = "samples collector_samples jit_samples",
-                       .labels = gct_add_cpu_site_table(samples, true, NO_NAME, page->result)});
+                       .labels = gct_add_cpu_site_table(lines, true, NULL, NO_NAME, page->result)});
+    }
     add_stacks(page, page->source->series[GCT_SERIES_CPU_STACKS], "cpu_stacks", samples->tree,
                gct_label_cpu_frames);
 }

@@ -231,18 +231,19 @@ static void add_cpu(const struct gct_report *report)
 {
     const struct gct_cpu_samples *samples = &report->profile->cpu;
     g_autoptr(GArray) functions = gct_cpu_functions(samples, false);
-    gct_as_section(gct_add_function_table(report->context, samples, functions, false,
-                                          (struct gct_column){"cpu", "CPU samples"},
-                                          report->result));
+    gct_as_section(gct_add_function_table(
+        functions, false, NULL, (struct gct_column){"cpu", "CPU samples"}, report->result));
     if (functions->len > 0) {
         const struct gct_cpu_sum *top = &g_array_index(functions, struct gct_cpu_sum, 0);
         gct_add_headline(report, "Most CPU samples", GCT_CELL(COUNT, u, top->self),
                          gct_cpu_share(samples, top->self), top->name);
     }
-    if (gct_cpu_has_lines(samples))
+    if (gct_cpu_has_lines(samples)) {
+        g_autoptr(GArray) lines = gct_cpu_sites(samples, true);
         gct_as_section(gct_add_cpu_site_table(
-            samples, true, (struct gct_column){"cpu_lines", "CPU samples by line"},
+            lines, true, NULL, (struct gct_column){"cpu_lines", "CPU samples by line"},
             report->result));
+    }
     const struct gct_cpu_time time = gct_divide_cpu_time(samples, report->profile->unsampled);
     gct_report_cpu_roles(samples, &time, (struct gct_column){"cpu_roles", "CPU time"},
                          report->result);

@@ -1,0 +1,18 @@
+/* Decides which frames of many traces belong to one function.
+ *
+ * As in a single trace, functions of the same name differ in their file or their first line. A name
+ * with parameters needs no first line, so such a method stays one when an edit moves it. A frame
+ * that lacks its file or its first line joins the function that it could belong to. If there are
+ * several, they may be of different programs, and so it joins none. */
+#ifndef GCT_ANALYZE_MERGED_FUNCTIONS_H
+#define GCT_ANALYZE_MERGED_FUNCTIONS_H
+
+#include "analyze/merged/name_pool.h"
+
+/* Takes a settled pool whose stacks are of functions. Returns, for each frame of those
+ * stacks by its index, one name that stands for its whole function. The caller frees the array.
+ * Unless `by_name_too`, a frame without a file joins no function that has one. */
+const struct gct_pooled_name **gct_functions_of_pooled_frames(const gct_name_pool *pool,
+                                                              bool by_name_too);
+
+#endif
