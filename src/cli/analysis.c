@@ -172,9 +172,9 @@ bool gct_analysis_has_thread(const gct_analysis *analysis, const char *wanted)
     return find_threads(analysis, wanted, ids);
 }
 
-/* Returns whether the trace has any of the threads. */
-static bool set_threads(gct_analysis *analysis)
+bool gct_analysis_match_threads(gct_analysis *analysis)
 {
+    g_clear_pointer(&analysis->thread_ids, g_array_unref);
     GArray *ids = analysis->thread_ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (char **wanted = analysis->threads; *wanted; wanted++)
         find_threads(analysis, *wanted, ids);
@@ -202,7 +202,7 @@ char *gct_analysis_attach(gct_analysis *analysis, gct_reader *reader)
     for (size_t i = 0; gct_names_problem(context->names, i); i++)
         GCT_ADD_NOTICE(analysis->result, NO_NATIVE_NAMES,
                        gct_text_cell(gct_names_problem(context->names, i)));
-    if (analysis->threads && !set_threads(analysis))
+    if (analysis->threads && !gct_analysis_match_threads(analysis))
         return g_strdup_printf(NO_SUCH_THREAD, analysis->threads[0]);
     /* This may find damage, so it comes before any result notes how complete the trace is. */
     analysis->scope_is_empty = gct_scope_is_empty(context);
@@ -221,8 +221,11 @@ bool gct_analysis_open(gct_analysis *analysis)
 {
     gct_reader *reader =
         gct_open_trace(analysis->arguments[0], &analysis->choice, (struct gct_read_options){0});
-    if (!reader)
-        return false;
+    return reader && gct_analysis_use_reader(analysis, reader);
+}
+
+bool gct_analysis_use_reader(gct_analysis *analysis, gct_reader *reader)
+{
     analysis->path = analysis->arguments[0];
     analysis->context.progress = gct_show_progress;
     g_autofree char *problem = gct_analysis_attach(analysis, reader);

@@ -64,6 +64,8 @@ bool gct_analysis_needs_all_threads(const gct_analysis *analysis);
 
 /* Opens the trace, and sets up `context`, `driver` and an empty `result`. */
 bool gct_analysis_open(gct_analysis *analysis);
+/* The same for a trace that is open already. */
+bool gct_analysis_use_reader(gct_analysis *analysis, gct_reader *reader);
 
 /* The part of gct_analysis_open that follows the opening of the reader. It prints nothing, and is
  * content if the trace has one of the threads. Returns NULL, or else the reason why the scope
@@ -71,6 +73,9 @@ bool gct_analysis_open(gct_analysis *analysis);
 char *gct_analysis_attach(gct_analysis *analysis, gct_reader *reader);
 /* Frees what that has set up, even if it failed. The reader stays open. */
 void gct_analysis_detach(gct_analysis *analysis);
+
+/* Sets the scope's threads from --thread and the names. Returns whether there are any. */
+bool gct_analysis_match_threads(gct_analysis *analysis);
 
 /* Whether a value of --thread is an id, or a name that the open trace has. */
 bool gct_analysis_has_thread(const gct_analysis *analysis, const char *wanted);

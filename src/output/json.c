@@ -130,6 +130,8 @@ static void show(struct gct_output *output, const struct gct_result *result)
 
 static void show_on_one_line(struct gct_output *output, const struct gct_result *result)
 {
+    if (output->keys)
+        return;
     output->is_one_line = true;
     show(output, result);
 }
@@ -141,17 +143,37 @@ static void begin_rows(void *state, GPtrArray *keys)
     g_string_append(output->pending, "{\"rows\": [");
 }
 
-static bool add_row(void *state, const struct gct_event_row *row)
+static void finish_row(struct gct_output *output, const struct gct_event_row *row)
 {
-    struct gct_output *output = state;
-    bool written = open_row(output, output->row_count++);
     for (size_t i = 0; i < GCT_PLACE_KEYS; i++)
         gct_append_json_member(output->pending, gct_place_keys[i], row->place[i]);
     for (size_t i = 0; i < row->fact_count; i++)
         gct_append_json_member(output->pending, row->facts[i].column.key, row->facts[i].cell);
     g_string_append_c(output->pending, '}');
+}
+
+static bool add_row(void *state, const struct gct_event_row *row)
+{
+    struct gct_output *output = state;
+    bool written = open_row(output, output->row_count++);
+    finish_row(output, row);
     return written;
 }
 
 const struct gct_presenter gct_json_presenter = {begin_rows, add_row, false, show};
-const struct gct_presenter gct_json_line_presenter = {.show = show_on_one_line};
+
+static void begin_lines(void *state, GPtrArray *keys)
+{
+    ((struct gct_output *)state)->keys = g_ptr_array_ref(keys);
+}
+
+static bool add_line(void *state, const struct gct_event_row *row)
+{
+    struct gct_output *output = state;
+    g_string_append_c(output->pending, '{');
+    finish_row(output, row);
+    return gct_output_end_line(output);
+}
+
+const struct gct_presenter gct_json_line_presenter = {begin_lines, add_line, false,
+                                                      show_on_one_line};

@@ -30,6 +30,7 @@ struct gct_presenter {
 
 extern const struct gct_presenter gct_text_presenter;
 extern const struct gct_presenter gct_json_presenter;
+/* Streamed rows each get a line of their own there, and no summary. */
 extern const struct gct_presenter gct_json_line_presenter; /* the whole result on one line */
 extern const struct gct_presenter gct_csv_presenter;
 

@@ -16,7 +16,8 @@
 struct gct_tail {
     gct_reader *reader;
     gct_follower *follower; /* NULL unless the trace is live */
-    int watch_fd;           /* or -1 */
+    bool has_waited;
+    int watch_fd; /* or -1 */
     struct gct_instalment instalment;
 };
 
@@ -36,10 +37,8 @@ gct_tail *gct_tail_of(gct_reader *reader)
     gct_tail *tail = g_new(gct_tail, 1);
     *tail = (gct_tail){.reader = reader, .watch_fd = -1};
     struct gct_trace *trace = gct_reader_trace(reader);
-    if (trace->is_followed) {
+    if (trace->is_followed)
         tail->follower = gct_follower_new(trace->file);
-        tail->watch_fd = watch_writes(trace->input.fd);
-    }
     return tail;
 }
 
@@ -69,6 +68,17 @@ gct_reader *gct_tail_reader(const gct_tail *tail)
 bool gct_tail_is_live(const gct_tail *tail)
 {
     return tail->follower != NULL;
+}
+
+unsigned gct_tail_possible_fields(const gct_tail *tail, unsigned kind)
+{
+    const struct gct_trace *trace = gct_reader_trace(tail->reader);
+    const struct gct_native_file *file = tail->follower ? trace->file : NULL;
+    unsigned fields = trace->schemas[kind].type.fields_in_trace;
+    for (size_t number = 1; file && number < GCT_WIRE_KINDS; number++)
+        if (file->header.translations[number].kind == kind)
+            fields |= file->header.translations[number].present;
+    return fields;
 }
 
 void gct_tail_want(gct_tail *tail, const gct_filter *filter)
@@ -101,6 +111,13 @@ const struct gct_instalment *gct_tail_advance(gct_tail *tail)
 void gct_tail_wait(gct_tail *tail, struct pollfd *other, int timeout_ms)
 {
     bool may_grow = tail->follower && !tail->instalment.is_last;
+    /* A tail that never waits needs no watch. The first wait must not sleep, since the watch knows
+     * nothing of the writes before it. */
+    if (may_grow && !tail->has_waited) {
+        tail->watch_fd = watch_writes(gct_reader_trace(tail->reader)->input.fd);
+        tail->has_waited = true;
+        timeout_ms = 0;
+    }
     int longest_ms = tail->watch_fd >= 0 ? WATCHED_SLEEP_MS : UNWATCHED_SLEEP_MS;
     if (tail->instalment.has_backlog || (!tail->follower && !tail->instalment.is_last))
         timeout_ms = 0;

@@ -27,30 +27,14 @@
 #ifndef GCT_READ_TAIL_H
 #define GCT_READ_TAIL_H
 
+#include "event/instalment.h"
+
 #include <gctrail/read.h>
 
 #include <glib.h>
 #include <poll.h>
 
 typedef struct gct_tail gct_tail;
-
-struct gct_instalment {
-    uint64_t first_entry;
-    uint64_t end_entry; /* one past the last; UINT64_MAX if this is a whole finished trace */
-    /* The gap. A size limit removed this many events before the tail got them. All of them come
-     * before the reader's `first_entry`, where only names remain. No event is flagged for it. */
-    uint64_t missed_events;
-    /* Further events that the limit removed, all of which are the contents of heap snapshots. */
-    uint64_t missed_snapshot_events;
-    bool has_backlog; /* more is committed already, so advance again without waiting */
-    bool is_last;
-};
-
-/* Whether a pass would find nothing, so that none need be made. */
-static inline bool gct_instalment_is_empty(const struct gct_instalment *instalment)
-{
-    return instalment->first_entry == instalment->end_entry;
-}
 
 /* Opens a trace as gct_reader_open_with does. `options` may be NULL. */
 gct_tail *gct_tail_open(const char *path, const struct gct_read_options *options,
@@ -65,6 +49,9 @@ gct_reader *gct_tail_reader(const gct_tail *tail);
 
 /* Whether the trace was being recorded when it was opened. */
 bool gct_tail_is_live(const gct_tail *tail);
+
+/* Returns what `fields_in_trace` can grow to for this kind. */
+unsigned gct_tail_possible_fields(const gct_tail *tail, unsigned kind);
 
 /* Promises that from the next advance on, passes need only names, `lost` events and the kinds that
  * this filter can pass. Blocks without any of those are then never read, and passes may leave out

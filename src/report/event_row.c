@@ -10,6 +10,7 @@ struct field_keys {
 
 struct gct_row_maker {
     const struct gct_context *context;
+    unsigned fields[GCT_KIND_LIMIT]; /* a bit for each field that an event may have */
     struct field_keys keys[GCT_KIND_LIMIT][GCT_MAX_FIELDS];
 };
 
@@ -28,14 +29,14 @@ static const char *type_key(const char *field, const struct field_keys *taken)
     return key;
 }
 
-gct_row_maker *gct_row_maker_new(const struct gct_context *context)
+static gct_row_maker *new_maker(const struct gct_context *context, bool has_names)
 {
     gct_row_maker *maker = g_new0(gct_row_maker, 1);
     maker->context = context;
-    bool has_names = gct_names_any(context->names, GCT_NAMES_TYPE);
     for (unsigned kind = 0; kind < GCT_KIND_LIMIT; kind++) {
         const struct gct_event_type *type = gct_reader_event_type(context->reader, kind);
         unsigned field_count = type ? type->field_count : 0;
+        maker->fields[kind] = type ? type->fields_in_trace : 0;
         struct field_keys *keys = maker->keys[kind];
         for (unsigned i = 0; i < field_count; i++)
             keys[i].value = g_intern_string(type->fields[i].name);
@@ -43,6 +44,19 @@ gct_row_maker *gct_row_maker_new(const struct gct_context *context)
             if (type->fields[i].type == GCT_FIELD_VTABLE)
                 keys[i].type = type_key(type->fields[i].name, keys);
     }
+    return maker;
+}
+
+gct_row_maker *gct_row_maker_new(const struct gct_context *context)
+{
+    return new_maker(context, gct_names_any(context->names, GCT_NAMES_TYPE));
+}
+
+gct_row_maker *gct_row_maker_for_growth(const struct gct_context *context,
+                                        const unsigned possible_fields[GCT_KIND_LIMIT])
+{
+    gct_row_maker *maker = new_maker(context, true);
+    memcpy(maker->fields, possible_fields, sizeof maker->fields);
     return maker;
 }
 
@@ -56,7 +70,7 @@ void gct_list_fact_keys(const gct_row_maker *maker, unsigned kind, GPtrArray *ke
 {
     const struct gct_event_type *type = gct_reader_event_type(maker->context->reader, kind);
     for (unsigned i = 0; type && i < type->field_count; i++) {
-        if (type->fields_in_trace & 1U << i) {
+        if (maker->fields[kind] & 1U << i) {
             add_once(keys, maker->keys[kind][i].value);
             add_once(keys, maker->keys[kind][i].type);
         }

@@ -22,6 +22,11 @@ typedef struct gct_row_maker gct_row_maker;
 /* A row maker knows the keys of each kind of event in the trace. Free it with g_free. */
 gct_row_maker *gct_row_maker_new(const struct gct_context *context);
 
+/* For a growing trace, in which names and events may be yet to come. `possible_fields` says for
+ * each kind what `fields_in_trace` can grow to. */
+gct_row_maker *gct_row_maker_for_growth(const struct gct_context *context,
+                                        const unsigned possible_fields[GCT_KIND_LIMIT]);
+
 /* Appends the keys that an event of this kind can have in the trace, if `keys` lacks them. */
 void gct_list_fact_keys(const gct_row_maker *maker, unsigned kind, GPtrArray *keys);
 

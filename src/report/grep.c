@@ -6,24 +6,28 @@
 #include "report/notice.h"
 #include "runtime/runtime.h"
 
-struct row_stream {
-    const gct_row_maker *maker;
+struct gct_grep_stream {
+    gct_row_maker *maker;
     const struct gct_row_sink *sink;
+    gct_grep *grep;
 };
 
 static bool give_row(void *state, const struct gct_event *event, enum gct_grep_role role)
 {
-    const struct row_stream *stream = state;
+    const gct_grep_stream *stream = state;
     struct gct_event_row row;
     gct_make_row(stream->maker, event, role == GCT_GREP_HIT, &row);
     row.is_landmark = role == GCT_GREP_LANDMARK;
     return stream->sink->add(stream->sink->state, &row);
 }
 
-gct_grep *gct_stream_grep_rows(gct_driver *driver, const struct gct_search *search,
-                               const struct gct_row_sink *sink)
+gct_grep_stream *gct_grep_stream_new(const struct gct_context *context,
+                                     const unsigned *possible_fields,
+                                     const struct gct_search *search,
+                                     const struct gct_row_sink *sink)
 {
-    g_autofree gct_row_maker *maker = gct_row_maker_new(gct_driver_context(driver));
+    gct_row_maker *maker = possible_fields ? gct_row_maker_for_growth(context, possible_fields)
+                                           : gct_row_maker_new(context);
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     /* The keys of the kinds that the user named come first. */
     for (guint i = 0; i < search->kinds->len; i++)
@@ -33,11 +37,32 @@ gct_grep *gct_stream_grep_rows(gct_driver *driver, const struct gct_search *sear
             gct_list_fact_keys(maker, kind, keys);
     sink->begin(sink->state, keys);
 
-    struct row_stream stream = {maker, sink};
-    gct_grep *grep = gct_grep_collect(
-        driver, search, (struct gct_grep_sink){give_row, sink->wants_landmarks, &stream});
-    gct_driver_run(driver);
+    gct_grep_stream *stream = g_new(gct_grep_stream, 1);
+    struct gct_grep_sink events = {give_row, sink->wants_landmarks, stream};
+    *stream = (gct_grep_stream){maker, sink, gct_grep_new(context, search, events)};
+    return stream;
+}
+
+gct_grep *gct_grep_stream_result(const gct_grep_stream *stream)
+{
+    return stream->grep;
+}
+
+gct_grep *gct_grep_stream_finish(gct_grep_stream *stream)
+{
+    gct_grep *grep = stream->grep;
+    g_free(stream->maker);
+    g_free(stream);
     return grep;
+}
+
+gct_grep *gct_stream_grep_rows(gct_driver *driver, const struct gct_search *search,
+                               const struct gct_row_sink *sink)
+{
+    gct_grep_stream *stream = gct_grep_stream_new(gct_driver_context(driver), NULL, search, sink);
+    gct_grep_add_passes(stream->grep, driver);
+    gct_driver_run(driver);
+    return gct_grep_stream_finish(stream);
 }
 
 /* Whether events of this kind are recorded only at the level `objects`. */

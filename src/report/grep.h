@@ -19,6 +19,17 @@ struct gct_row_sink {
 gct_grep *gct_stream_grep_rows(gct_driver *driver, const struct gct_search *search,
                                const struct gct_row_sink *sink);
 
+/* The same in steps, for a caller that adds the search's passes itself. `possible_fields` is NULL
+ * unless the trace is still growing; see event_row.h. Finishing frees the stream, and leaves the
+ * result to the caller. */
+typedef struct gct_grep_stream gct_grep_stream;
+gct_grep_stream *gct_grep_stream_new(const struct gct_context *context,
+                                     const unsigned *possible_fields,
+                                     const struct gct_search *search,
+                                     const struct gct_row_sink *sink);
+gct_grep *gct_grep_stream_result(const gct_grep_stream *stream);
+gct_grep *gct_grep_stream_finish(gct_grep_stream *stream);
+
 /* Adds the summary and the notices, which follow the rows. */
 void gct_report_grep(const struct gct_context *context, const gct_grep *grep,
                      struct gct_result *result);

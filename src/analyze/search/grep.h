@@ -32,10 +32,12 @@ struct gct_grep_sink {
 typedef struct gct_grep {
     const struct gct_search *search;
     uint64_t hits;
+    uint64_t rows;            /* the events that the sink has had, not counting landmarks */
     bool has_more;            /* the search stopped before the end of the scope */
     bool found_a_type;        /* at least one of the search's types is in the trace */
     GPtrArray *unknown_types; /* those of the search's types that match no name in the trace */
     struct gct_completeness completeness;
+    struct gct_searcher *searcher; /* private */
 } gct_grep;
 
 /* The search must outlive the result. */
@@ -43,6 +45,15 @@ gct_grep *gct_grep_collect(gct_driver *driver, const struct gct_search *search,
                            struct gct_grep_sink sink);
 void gct_grep_free(gct_grep *grep);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_grep, gct_grep_free)
+
+/* These are the steps of gct_grep_collect, for a trace that comes in instalments. Add the passes
+ * once for each instalment. Before that, match the types if the names have changed, and note a gap
+ * if there is one, since it may hide a later landmark. */
+gct_grep *gct_grep_new(const struct gct_context *context, const struct gct_search *search,
+                       struct gct_grep_sink sink);
+void gct_grep_match_types(gct_grep *grep);
+void gct_grep_note_gap(gct_grep *grep);
+void gct_grep_add_passes(gct_grep *grep, gct_driver *driver);
 
 static inline bool gct_seeks_addresses_or_vtables(const struct gct_search *search)
 {

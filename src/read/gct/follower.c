@@ -7,11 +7,11 @@
 #include "read/gct/backlog.h"
 #include "read/gct/commit.h"
 #include "read/gct/index.h"
+#include "read/scratch.h"
 
 #include <errno.h>
 #include <linux/magic.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/statfs.h>
 #include <unistd.h>
 
@@ -144,7 +144,7 @@ static bool catch_up(gct_follower *follower, bool is_recorded)
 static int copy_segments(gct_follower *follower, const struct gct_cut *cut)
 {
     if (follower->copy_fd < 0)
-        follower->copy_fd = memfd_create("gctrail-instalment", MFD_CLOEXEC);
+        follower->copy_fd = gct_memory_file();
     if (follower->copy_fd < 0 || ftruncate(follower->copy_fd, 0) != 0 ||
         ftruncate(follower->copy_fd, (off_t)follower->commit.preamble.length) != 0)
         return errno;

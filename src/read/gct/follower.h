@@ -3,8 +3,8 @@
 #ifndef GCT_READ_GCT_FOLLOWER_H
 #define GCT_READ_GCT_FOLLOWER_H
 
+#include "event/instalment.h"
 #include "read/gct/pass.h"
-#include "read/tail.h"
 
 typedef struct gct_follower gct_follower;
 
