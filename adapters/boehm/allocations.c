@@ -12,6 +12,7 @@
 #include "object_info.h"
 #include "rare_allocations.h"
 #include "state.h"
+#include "threads.h"
 #include "typed_arrays.h"
 
 #include <gctrail/snapshot.h>
@@ -103,6 +104,7 @@ OUT_OF_LINE void note_sample(void *object, size_t size, unsigned kind, uintptr_t
                              uint64_t weight)
 {
     GCT_OWN_WORK;
+    gct_boehm_check_thread_name();
     struct gct_boehm_origin origin = gct_boehm_current_origin(caller, kind);
     note_allocation(object, size, origin.type, origin.type);
     gct_emit_alloc_sample(object, vtable_of(origin.type), size, weight, origin.stack);
@@ -194,6 +196,7 @@ OUT_OF_LINE void sample_batch(void *list, size_t size, unsigned kind, uintptr_t 
                               uint64_t block_weight)
 {
     GCT_OWN_WORK;
+    gct_boehm_check_thread_name();
     struct gct_boehm_origin origin = gct_boehm_current_origin(caller, kind);
     const void *vtable = vtable_of(origin.type);
     size_t length = 0;

@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -21,11 +22,39 @@ static pthread_key_t exit_key;
 static bool has_exit_key;
 static GCT_BOEHM_THREAD_LOCAL bool is_known;
 
-static void emit_name(void)
+/* A thread starts with its creator's name, and nothing tells us when it gets its own. So we ask at
+ * its first samples, then at every so many until it has one, and when it ends. */
+#define SAMPLES_PER_NAME_CHECK 64U
+static GCT_BOEHM_THREAD_LOCAL struct {
+    char text[GCT_KERNEL_NAME_BYTES]; /* the name that is logged, or else the inherited one */
+    bool is_logged;
+    unsigned samples;
+} own_name;
+/* A thread whose start we did not see has probably inherited this one. */
+static char first_thread_name[GCT_KERNEL_NAME_BYTES];
+
+static void emit_name(bool may_be_inherited)
 {
     char name[GCT_KERNEL_NAME_BYTES] = "";
-    if (prctl(PR_GET_NAME, name) == 0)
-        gct_emit_thread_name(gct_thread_id(), name);
+    const char *known = *own_name.text ? own_name.text : first_thread_name;
+    if (prctl(PR_GET_NAME, name) != 0 ||
+        (strcmp(name, known) == 0 && (own_name.is_logged || !may_be_inherited)))
+        return;
+    gct_emit_thread_name(gct_thread_id(), name);
+    memcpy(own_name.text, name, sizeof name);
+    own_name.is_logged = true;
+}
+
+void gct_boehm_check_thread_name(void)
+{
+    if (own_name.is_logged)
+        return;
+    unsigned count = ++own_name.samples;
+    if ((count & (count - 1)) != 0 && count % SAMPLES_PER_NAME_CHECK != 0)
+        return;
+    int saved = errno;
+    emit_name(false);
+    errno = saved;
 }
 
 static void note_thread(void)
@@ -38,18 +67,17 @@ static void note_thread(void)
     int saved = errno;
     gct_emit_thread_register((const void *)pthread_self());
     if (gct_thread_id() == (uint64_t)getpid() || !has_exit_key)
-        emit_name();
+        emit_name(true);
     if (has_exit_key && pthread_setspecific(exit_key, &exit_key) == 0 && wants_stacks)
         gct_boehm_add_stack();
     errno = saved;
 }
 
-/* A thread starts with its creator's name, so we log its name when it ends. */
 static void on_thread_exit(void *unused)
 {
     (void)unused;
     if (gct_wants(GCT_LEVEL_GC))
-        emit_name();
+        emit_name(true);
     gct_emit_thread_unregister((const void *)pthread_self());
     gct_boehm_drop_stack();
 }
@@ -57,6 +85,7 @@ static void on_thread_exit(void *unused)
 static void after_fork_in_child(void)
 {
     threads_starting = 0;
+    memset(&own_name, 0, sizeof own_name);
 }
 
 bool gct_boehm_has_had_other_threads(void)
@@ -79,6 +108,8 @@ struct start {
 
 static __attribute__((noinline)) void announce_start(struct start *start)
 {
+    if (!own_name.is_logged)
+        prctl(PR_GET_NAME, own_name.text);
     note_thread();
     gct_boehm_look_up_stack_bottom();
     threads_starting--;
@@ -144,6 +175,7 @@ static int on_register_my_thread(const struct GC_stack_base *base)
 void gct_boehm_watch_threads(gct_boehm_function *targets, bool with_stacks)
 {
     wants_stacks = with_stacks;
+    prctl(PR_GET_NAME, first_thread_name);
     has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
     pthread_atfork(NULL, NULL, after_fork_in_child);
     if (with_stacks)

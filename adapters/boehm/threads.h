@@ -6,6 +6,9 @@
 
 void gct_boehm_watch_threads(gct_boehm_function *targets, bool with_stacks);
 
+/* Call this for each sampled allocation. It logs the thread's name once the program has set one. */
+void gct_boehm_check_thread_name(void);
+
 /* These two may be called with the world stopped. */
 bool gct_boehm_has_had_other_threads(void);
 /* Whether libgc may have registered a new thread that we have not logged yet. */
