@@ -148,11 +148,7 @@ static char *describe_problem(const struct gct_mapping *mapping, int error)
 static gct_binary *open_through_process(int pid, const struct gct_mapping *mapping)
 {
     g_autoptr(GPtrArray) paths = gct_paths_through_process(pid, mapping);
-    gct_binary *binary = NULL;
-    int unused = 0;
-    for (guint i = 0; !binary && i < paths->len; i++)
-        binary = gct_binary_open(mapping, paths->pdata[i], &unused);
-    return binary;
+    return gct_binary_open_any(mapping, paths);
 }
 
 static gct_binary *open_binary(gct_address_space *space, const struct gct_mapping *mapping)
@@ -162,7 +158,9 @@ static gct_binary *open_binary(gct_address_space *space, const struct gct_mappin
     int error = 0;
     gct_binary *binary = space->cache ? gct_binary_cache_take(space->cache, mapping) : NULL;
     if (!binary)
-        binary = gct_binary_open(mapping, mapping->path, &error);
+        binary = gct_binary_open(mapping, &error);
+    if (!binary && space->cache)
+        binary = gct_binary_cache_open_offered(space->cache, mapping);
     if (!binary && space->pid != 0)
         binary = open_through_process(space->pid, mapping);
     g_autofree char *problem = binary ? NULL : describe_problem(mapping, error);

@@ -156,7 +156,7 @@ static void list_symbols(gct_binary *binary)
     g_array_sort(binary->functions, compare_symbols);
 }
 
-gct_binary *gct_binary_open(const struct gct_mapping *mapping, const char *path, int *error)
+static gct_binary *open_at(const struct gct_mapping *mapping, const char *path, int *error)
 {
     int fd = gct_open_regular_file(path);
     *error = fd < 0 ? errno : 0;
@@ -179,6 +179,19 @@ gct_binary *gct_binary_open(const struct gct_mapping *mapping, const char *path,
         return NULL;
     }
     list_symbols(binary);
+    return binary;
+}
+
+gct_binary *gct_binary_open(const struct gct_mapping *mapping, int *error)
+{
+    return open_at(mapping, mapping->path, error);
+}
+
+gct_binary *gct_binary_open_any(const struct gct_mapping *mapping, const GPtrArray *paths)
+{
+    gct_binary *binary = NULL;
+    for (guint i = 0; !binary && i < paths->len; i++)
+        binary = open_at(mapping, paths->pdata[i], &(int){0});
     return binary;
 }
 

@@ -23,10 +23,12 @@ struct gct_symbol {
     const char *object;
 };
 
-/* Opens the file at `path` if it has the mapping's build id, or failing that its fingerprint.
+/* Opens the mapping's file if it has the mapping's build id, or failing that its fingerprint.
  * Otherwise it returns NULL, and sets `error` to the errno value if the file could not be opened,
  * or to 0 if it is a different one. */
-gct_binary *gct_binary_open(const struct gct_mapping *mapping, const char *path, int *error);
+gct_binary *gct_binary_open(const struct gct_mapping *mapping, int *error);
+/* Opens the first of these paths that leads to the mapping's file, or returns NULL. */
+gct_binary *gct_binary_open_any(const struct gct_mapping *mapping, const GPtrArray *paths);
 void gct_binary_close(gct_binary *binary);
 
 /* Whether the binary was opened for a mapping with the same path and identity. */

@@ -11,6 +11,7 @@ struct gct_binary_cache {
     GArray *idle; /* of struct idle_binary, the oldest first */
     uint64_t latest_trace;
     unsigned kept_traces;
+    GPtrArray *offered; /* of paths */
 };
 
 gct_binary_cache *gct_binary_cache_new(unsigned traces)
@@ -18,6 +19,7 @@ gct_binary_cache *gct_binary_cache_new(unsigned traces)
     gct_binary_cache *cache = g_new0(gct_binary_cache, 1);
     g_mutex_init(&cache->lock);
     cache->idle = g_array_new(FALSE, FALSE, sizeof(struct idle_binary));
+    cache->offered = g_ptr_array_new_with_free_func(g_free);
     cache->kept_traces = traces;
     return cache;
 }
@@ -32,8 +34,20 @@ void gct_binary_cache_free(gct_binary_cache *cache)
     for (guint i = 0; i < cache->idle->len; i++)
         gct_binary_close(idle_at(cache, i)->binary);
     g_array_unref(cache->idle);
+    g_ptr_array_unref(cache->offered);
     g_mutex_clear(&cache->lock);
     g_free(cache);
+}
+
+void gct_binary_cache_offer(gct_binary_cache *cache, int fd)
+{
+    g_ptr_array_add(cache->offered, g_strdup_printf("/proc/self/fd/%d", fd));
+}
+
+gct_binary *gct_binary_cache_open_offered(const gct_binary_cache *cache,
+                                          const struct gct_mapping *mapping)
+{
+    return gct_binary_open_any(mapping, cache->offered);
 }
 
 gct_binary *gct_binary_cache_take(gct_binary_cache *cache, const struct gct_mapping *mapping)

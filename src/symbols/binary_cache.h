@@ -15,6 +15,14 @@ gct_binary_cache *gct_binary_cache_new(unsigned traces);
 void gct_binary_cache_free(gct_binary_cache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_binary_cache, gct_binary_cache_free)
 
+/* Adds a file that is open as this descriptor, for a mapping whose path no longer leads to it. Call
+ * this before any other thread has the cache. The caller keeps the descriptor open. */
+void gct_binary_cache_offer(gct_binary_cache *cache, int fd);
+
+/* Opens the mapping's file if it has been offered, and otherwise returns NULL. */
+gct_binary *gct_binary_cache_open_offered(const gct_binary_cache *cache,
+                                          const struct gct_mapping *mapping);
+
 /* Returns NULL if the cache does not have the mapping's file. */
 gct_binary *gct_binary_cache_take(gct_binary_cache *cache, const struct gct_mapping *mapping);
 

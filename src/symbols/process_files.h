@@ -10,4 +10,8 @@
 /* Returns a new array of paths in /proc. Each is only a guess, so check the file's build id. */
 GPtrArray *gct_paths_through_process(int pid, const struct gct_mapping *mapping);
 
+/* Those ways end with the process. So this opens the files whose code it has mapped now, and adds
+ * the descriptors to `held`, an array of int. It skips any that are there, and stops at a limit. */
+void gct_hold_files_of_process(int pid, GArray *held);
+
 #endif

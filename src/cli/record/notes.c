@@ -237,6 +237,12 @@ struct gct_sender_status gct_notes_sender_status(const gct_notes *notes, uint64_
                                       notes->program_status, true};
 }
 
+pid_t gct_notes_program_of(const gct_notes *notes, uint64_t trace_id)
+{
+    const struct sender *sender = g_hash_table_lookup(notes->senders, &trace_id);
+    return sender && sender->pid == notes->program ? sender->pid : 0;
+}
+
 bool gct_notes_sender_maps(const gct_notes *notes, uint64_t trace_id, const char *path)
 {
     const struct sender *sender = g_hash_table_lookup(notes->senders, &trace_id);

@@ -53,6 +53,9 @@ struct gct_sender_status {
 /* Returns what has become of the process that announced this trace. */
 struct gct_sender_status gct_notes_sender_status(const gct_notes *notes, uint64_t trace_id);
 
+/* Returns the id of the process that `record` started if that has announced this trace, or 0. */
+pid_t gct_notes_program_of(const gct_notes *notes, uint64_t trace_id);
+
 /* Whether the process that announced this trace is running and has the file at `path` mapped. It is
  * also true if we are not allowed to see the mappings. */
 bool gct_notes_sender_maps(const gct_notes *notes, uint64_t trace_id, const char *path);

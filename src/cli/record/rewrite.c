@@ -175,9 +175,11 @@ static int add_names(const struct gct_naming *trace, char copy[PATH_MAX],
 /* The workers of a server each leave a trace, and reading a large program's debug information for
  * every one would take seconds. So one helper names them all. */
 static _Noreturn void name_the_rest(const struct gct_naming *traces, size_t count,
-                                    struct progress *progress)
+                                    const GArray *held_files, struct progress *progress)
 {
     gct_binary_cache *binaries = gct_binary_cache_new(1);
+    for (guint i = 0; i < held_files->len; i++)
+        gct_binary_cache_offer(binaries, g_array_index(held_files, int, i));
     for (; progress->next < count; progress->next++)
         if (needs_names(&traces[progress->next]))
             progress->errors[progress->next] =
@@ -187,11 +189,11 @@ static _Noreturn void name_the_rest(const struct gct_naming *traces, size_t coun
 
 /* If the helper dies, only the trace that it was working on goes without names. */
 static void run_naming_helper(const struct gct_naming *traces, size_t count,
-                              struct progress *progress)
+                              const GArray *held_files, struct progress *progress)
 {
     pid_t helper = fork_helper();
     if (helper == 0)
-        name_the_rest(traces, count, progress);
+        name_the_rest(traces, count, held_files, progress);
     int error = helper < 0 ? errno : await_helper(helper);
     if (progress->next == count)
         return;
@@ -199,7 +201,7 @@ static void run_naming_helper(const struct gct_naming *traces, size_t count,
     progress->errors[progress->next++] = error;
 }
 
-void gct_add_symbols(struct gct_naming *traces, size_t count)
+void gct_add_symbols(struct gct_naming *traces, size_t count, const GArray *held_files)
 {
     size_t size = sizeof(struct progress) + count * sizeof(int);
     struct progress *progress =
@@ -211,7 +213,7 @@ void gct_add_symbols(struct gct_naming *traces, size_t count)
     }
     while (progress->next < count) {
         if (needs_names(&traces[progress->next]))
-            run_naming_helper(traces, count, progress);
+            run_naming_helper(traces, count, held_files, progress);
         else
             progress->next++;
     }

@@ -3,6 +3,7 @@
 #ifndef GCT_CLI_RECORD_REWRITE_H
 #define GCT_CLI_RECORD_REWRITE_H
 
+#include <glib.h>
 #include <limits.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -14,8 +15,9 @@ struct gct_naming {
     int error;
 };
 
-/* Adds the names of native code to those traces that have such code and no error yet. */
-void gct_add_symbols(struct gct_naming *traces, size_t count);
+/* Adds the names of native code to those traces that have such code and no error yet. `held_files`
+ * has the descriptors of files that may no longer be at their paths. */
+void gct_add_symbols(struct gct_naming *traces, size_t count, const GArray *held_files);
 
 /* A copy that a helper process is making. Several may be under way at once. */
 struct gct_rewrite {

@@ -47,7 +47,7 @@ static const char *naming_problem(int error, bool is_failure_reported)
     return error == EBADMSG ? "it is damaged" : g_strerror(error);
 }
 
-static void add_all_symbols(const GList *traces, const gct_notes *notes)
+static void add_all_symbols(const GList *traces, const GArray *held_files, const gct_notes *notes)
 {
     g_autofree struct gct_naming *namings =
         g_new(struct gct_naming, g_list_length((GList *)traces));
@@ -57,7 +57,7 @@ static void add_all_symbols(const GList *traces, const gct_notes *notes)
         namings[count++] = (struct gct_naming){trace->path, trace->trace_id,
                                                trace->is_recorded_unlocked ? EBUSY : 0};
     }
-    gct_add_symbols(namings, count);
+    gct_add_symbols(namings, count, held_files);
     g_autoptr(GArray) problems = g_array_new(FALSE, FALSE, sizeof(struct shared_problem));
     size_t index = 0;
     for (const GList *link = traces; link; link = link->next) {
@@ -115,8 +115,9 @@ static void mention_daemon(const GList *traces, const gct_notes *notes, const ch
 void gct_report_run(gct_run_traces *traces, const gct_notes *notes, const char *output,
                     const char *program)
 {
-    g_autoptr(GList) remaining = g_list_sort(gct_run_traces_finish(traces), gct_compare_for_listing);
-    add_all_symbols(remaining, notes);
+    g_autoptr(GList) remaining =
+        g_list_sort(gct_run_traces_finish(traces), gct_compare_for_listing);
+    add_all_symbols(remaining, gct_run_traces_held_files(traces), notes);
     gct_list_traces(remaining, output);
     if (remaining)
         mention_daemon(remaining, notes, output);

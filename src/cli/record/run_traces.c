@@ -11,6 +11,7 @@
 #include "record/address_limit.h"
 #include "record/kept_traces.h"
 #include "record/output_path.h"
+#include "symbols/process_files.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -52,6 +53,7 @@ struct gct_run_traces {
     bool has_found;
     bool has_classified[GCT_OUTCOMES];
     bool has_removed;
+    GArray *held_files; /* of int */
 
     GThread *thread;
     int stop_fd;
@@ -76,6 +78,7 @@ gct_run_traces *gct_run_traces_new(const char *output, uint64_t run, uint64_t li
         MIN(limit, UINT64_MAX / GCT_LIMITS_FOR_ENDED_TRACES) * GCT_LIMITS_FOR_ENDED_TRACES;
     traces->notes = notes;
     traces->stop_fd = -1;
+    traces->held_files = g_array_new(FALSE, FALSE, sizeof(int));
     traces->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_trace);
     traces->other_runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return traces;
@@ -85,12 +88,20 @@ void gct_run_traces_free(gct_run_traces *traces)
 {
     for (size_t outcome = 0; outcome < GCT_OUTCOMES; outcome++)
         g_queue_clear(&traces->removable[outcome]);
+    for (guint i = 0; i < traces->held_files->len; i++)
+        close(g_array_index(traces->held_files, int, i));
+    g_array_unref(traces->held_files);
     g_queue_clear(&traces->with_rings);
     g_queue_clear(&traces->unclassified);
     g_hash_table_unref(traces->other_runs);
     g_hash_table_unref(traces->by_path);
     g_free(traces->folder);
     g_free(traces);
+}
+
+const GArray *gct_run_traces_held_files(const gct_run_traces *traces)
+{
+    return traces->held_files;
 }
 
 /* The state of a file at one moment. The preamble is all zeros unless the file is a trace. */
@@ -184,6 +195,10 @@ static void find_new_traces(gct_run_traces *traces)
     for (guint i = 0; i < found->len; i++) {
         struct gct_run_trace *trace = found->pdata[i];
         trace->order = gct_notes_order(traces->notes, trace->trace_id);
+        /* Another process may end long before the run, and its files would keep a mount busy. */
+        pid_t program = gct_notes_program_of(traces->notes, trace->trace_id);
+        if (program != 0)
+            gct_hold_files_of_process(program, traces->held_files);
     }
     g_ptr_array_sort(found, compare_beginnings);
     for (guint i = 0; i < found->len; i++) {

@@ -55,4 +55,8 @@ void gct_run_traces_stop_watching(gct_run_traces *traces);
  * and returns the traces that remain, in no particular order. The caller frees only the list. */
 GList *gct_run_traces_finish(gct_run_traces *traces);
 
+/* Returns descriptors, as int, for the executable and the libraries that the program had when it
+ * began to record. They give its names even if a deployment has replaced those files since. */
+const GArray *gct_run_traces_held_files(const gct_run_traces *traces);
+
 #endif
