@@ -37,7 +37,7 @@ def in_a_copy_of_the_example(in_scratch_folder, tmp_path, monkeypatch):
     folder = Path(consumer("duckdb", "GCT_DUCKDB")).parent
     monkeypatch.setenv("PATH", f"{BUILD}:{folder}:{os.environ['PATH']}")
     monkeypatch.setenv("HOME", str(tmp_path))
-    Path(".duckdbrc").write_text(OFFLINE + ".mode json\n")
+    Path(".duckdbrc").write_text(OFFLINE + ".mode jsonlines\n")
     shutil.copytree(EXAMPLE, ".", dirs_exist_ok=True)
 
 
@@ -49,8 +49,9 @@ def shell(commands):
 def sql(text):
     command = ["duckdb", "-bail", "fleet.db"]
     done = subprocess.run(command, input=text.encode(), stdout=subprocess.PIPE, check=True)
-    # DuckDB's shell prints a Boolean as a string.
-    return json.loads(re.sub(rb':"(true|false)"', rb":\1", done.stdout) or "[]")
+    # DuckDB's shell prints a Boolean as a string, and a lone brace if there are no rows.
+    lines = re.sub(rb':"(true|false)"', rb":\1", done.stdout).splitlines()
+    return [json.loads(line) for line in lines if line.strip(b"{ ")]
 
 
 def grown_sites(*deployments):
