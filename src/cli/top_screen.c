@@ -9,6 +9,8 @@
 #include "output/screen/layout.h"
 #include "output/screen/rescue.h"
 #include "record/os.h"
+#include "report/live.h"
+#include "report/missing_names.h"
 
 #include <unistd.h>
 
@@ -34,6 +36,11 @@ static gct_figures *take_figures(gct_top_session *session)
     gct_live_view *view = gct_top_session_view(session);
     gct_result *notices = gct_result_new();
     gct_top_session_add_notices(session, notices);
+    /* This notice depends on the rows, and takes a pass over the names. */
+    if (view->state != GCT_LIVE_RECORDING) {
+        gct_report_live(view, notices);
+        gct_add_missing_names_notice(gct_top_session_context(session), notices);
+    }
     return gct_figures_new(view, notices);
 }
 

@@ -40,20 +40,20 @@ static void a_name_first_loses_what_says_least(void **state)
     (void)state;
     const char *name = "Shop.Orders.Cache`1<Shop.Order>:Remember (int,string)";
     assert_written(gct_write_name, name, 53, name);
-    assert_written(gct_write_name, name, 52, "Shop.Orders.Cache`1<Shop.Order>:Remember (…)");
-    assert_written(gct_write_name, name, 43, "Shop.Orders.Cache`1<…>:Remember (…)");
-    assert_written(gct_write_name, name, 34, "…Orders.Cache`1<…>:Remember (…)");
-    assert_written(gct_write_name, name, 30, "…Cache`1<…>:Remember (…)");
+    assert_written(gct_write_name, name, 52, "Shop.Orders.Cache`1<Shop.Order>:Remember");
+    assert_written(gct_write_name, name, 39, "Shop.Orders.Cache`1<…>:Remember");
+    assert_written(gct_write_name, name, 30, "…Orders.Cache`1<…>:Remember");
     assert_written(gct_write_name, name, 22, "…Cache`1<…>:Remember");
     assert_written(gct_write_name, name, 16, "…Cache…:Remember");
     assert_written(gct_write_name, "System.Collections.Generic.List`1<Shop.Order>", 20,
                    "…Generic.List`1<…>");
-    assert_written(gct_write_name, "nix::eval::State::call(nix::Value&) const", 22,
-                   "…State::call(…) const");
+    assert_written(gct_write_name, "nix::eval::State::call(nix::Value&) const", 20,
+                   "…State::call const");
     assert_written(gct_write_name, "(wrapper alloc) object:New (intptr)", 30,
-                   "(wrapper alloc) object:New (…)");
+                   "(wrapper alloc) object:New");
     assert_written(gct_write_name, "漢字漢字漢字漢字", 8, "漢…漢字");
-    assert_written(gct_write_path, "/src/shop/cache.cs:12", 14, "…p/cache.cs:12");
+    assert_written(gct_write_path, "/src/shop/cache.cs:12", 14, "…/cache.cs:12");
+    assert_written(gct_write_path, "/src/shop/cache.cs:12", 9, "…he.cs:12");
     assert_written(gct_write_command, "/usr/bin/mono /srv/shop/app.exe -v", 24,
                    "…/mono …/app.exe -v");
 }

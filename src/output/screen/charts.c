@@ -10,7 +10,7 @@
 /* A narrower chart has no room for its title. */
 #define LEAST_WIDTH 20
 /* The title of the heap has two figures. */
-#define HEAP_EXTRA_WIDTH 7
+#define HEAP_EXTRA_WIDTH 4
 #define WIDTH_FOR_PAUSES 140
 
 struct series {

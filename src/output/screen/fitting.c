@@ -3,9 +3,8 @@
 
 #include <string.h>
 
-/* A name gives up no more than this to make room for its file and line. */
+/* A name gives up no more than this to make room for its file. */
 #define LEAST_NAME_WIDTH 24
-#define PLACE_GAP "  "
 
 static const char *ellipsis(struct gct_area area)
 {
@@ -68,7 +67,12 @@ void gct_write_sentence(struct gct_area *area, enum gct_style style, const char 
 
 void gct_write_path(struct gct_area *area, enum gct_style style, const char *path)
 {
-    write_cut(area, style, path, 0);
+    g_autofree char *shown = gct_showable(area->canvas, path);
+    int room = area->width - gct_text_width(area->canvas, ellipsis(*area));
+    const char *whole_folders = fits(*area, shown) ? NULL : strchr(tail_of(shown, room), '/');
+    if (whole_folders)
+        gct_write(area, style, ellipsis(*area));
+    write_cut(area, style, whole_folders ? whole_folders : shown, 0);
 }
 
 void gct_write_command(struct gct_area *area, enum gct_style style, const char *command)
@@ -101,16 +105,17 @@ static const char *closing_bracket(const char *open, char close)
 }
 
 /* Parameters end a name, or come before a word such as "const". A bracket that is all of a name, as
- * in "(unknown)", or that opens it, as in "(wrapper alloc) object:New", holds none. */
-static void drop_parameters(GString *name, const char *mark)
+ * in "(unknown)", or that opens it, as in "(wrapper alloc) object:New", holds none. They go without
+ * a mark, as they do in the stacks of the other commands. */
+static void drop_parameters(GString *name)
 {
     for (const char *open = name->str; *open && (open = strchr(open + 1, '('));) {
         const char *close = closing_bracket(open, ')');
         if (!close)
             return;
-        if (!strchr(close, '(') && (size_t)(close - open) > strlen(mark)) {
-            gssize start = open + 1 - name->str;
-            g_string_insert(g_string_erase(name, start, close - open - 1), start, mark);
+        if (!strchr(close, '(')) {
+            const char *start = open[-1] == ' ' ? open - 1 : open;
+            g_string_erase(name, start - name->str, close + 1 - start);
             return;
         }
         open = close;
@@ -149,7 +154,7 @@ void gct_write_name(struct gct_area *area, enum gct_style style, const char *nam
     g_autofree char *shown = gct_showable(area->canvas, name);
     g_autoptr(GString) text = g_string_new(shown);
     if (!fits(*area, text->str))
-        drop_parameters(text, ellipsis(*area));
+        drop_parameters(text);
     if (!fits(*area, text->str))
         drop_generic_arguments(text, ellipsis(*area));
     const char *rest = text->str;
@@ -162,31 +167,27 @@ void gct_write_name(struct gct_area *area, enum gct_style style, const char *nam
     }
     if (rest > text->str)
         gct_write(area, style, ellipsis(*area));
-    char *empty_parameters =
-        excess > 0 ? g_strrstr(rest, gct_symbol(*area, " (…)", " (..)")) : NULL;
-    if (empty_parameters)
-        *empty_parameters = '\0';
     write_cut(area, style, rest, 0.4);
 }
 
-void gct_write_site(struct gct_area *area, enum gct_style style, const char *name,
-                    const char *place)
+void gct_write_site(struct gct_area *area, enum gct_style style, const char *name, const char *file,
+                    unsigned line)
 {
-    int place_width = place ? gct_text_width(area->canvas, place) + (int)strlen(PLACE_GAP) : 0;
-    int least_name_width = MIN(gct_text_width(area->canvas, name), LEAST_NAME_WIDTH);
-    place_width = MIN(place_width, area->width - least_name_width);
-    /* A place that has lost more than its folders would not be recognised. */
-    const char *base = place ? strrchr(place, '/') : NULL;
-    if (!place || place_width < (int)strlen(PLACE_GAP) +
-                                    gct_text_width(area->canvas, base ? base : place) + !!base) {
-        gct_write_name(area, style, name);
-        return;
-    }
+    int room = area->width - MIN(gct_text_width(area->canvas, name), LEAST_NAME_WIDTH);
+    const char *last_slash = file ? strrchr(file, '/') : NULL;
+    g_autofree char *whole = file ? g_strdup_printf("  %s:%u", file, line) : g_strdup("");
+    g_autofree char *base =
+        last_slash ? g_strdup_printf("  %s%s:%u", ellipsis(*area), last_slash, line) : NULL;
+    g_autofree char *number = file ? g_strdup_printf(" :%u", line) : g_strdup("");
+    const char *place = gct_text_width(area->canvas, whole) <= room          ? whole
+                        : base && gct_text_width(area->canvas, base) <= room ? base
+                        : area->width >= LEAST_NAME_WIDTH / 2                ? number
+                                                                             : "";
+    int place_width = MIN(gct_text_width(area->canvas, place), area->width);
     area->width -= place_width;
     gct_write_name(area, style, name);
     area->width += place_width;
-    gct_write(area, GCT_STYLE_PLAIN, PLACE_GAP);
-    gct_write_path(area, GCT_STYLE_FAINT, place);
+    gct_write(area, GCT_STYLE_FAINT, place);
 }
 
 GPtrArray *gct_wrap(struct gct_area area, const char *text)

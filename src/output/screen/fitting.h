@@ -1,5 +1,4 @@
-/* Makes text fit a width. Each kind of text first loses the part that says least, and an ellipsis
- * marks each place where something is left out. */
+/* Makes text fit a width. Each kind of text first loses the part that says least. */
 #ifndef GCT_OUTPUT_SCREEN_FITTING_H
 #define GCT_OUTPUT_SCREEN_FITTING_H
 
@@ -10,7 +9,7 @@
 /* A sentence loses its end. */
 void gct_write_sentence(struct gct_area *area, enum gct_style style, const char *text);
 
-/* A path loses its start. */
+/* A path loses its outer folders, and then its start. */
 void gct_write_path(struct gct_area *area, enum gct_style style, const char *path);
 
 /* A command line loses the folders of its paths, and then its end. */
@@ -20,10 +19,10 @@ void gct_write_command(struct gct_area *area, enum gct_style style, const char *
  * then its middle. */
 void gct_write_name(struct gct_area *area, enum gct_style style, const char *name);
 
-/* Writes a name and then, if `place` is not NULL, its "file:line". The place is left out if there
- * is too little room for both. */
-void gct_write_site(struct gct_area *area, enum gct_style style, const char *name,
-                    const char *place);
+/* Writes a name and then, if `file` is not NULL, "file:line". That loses its folders and then the
+ * file, but keeps the line, which may be all that tells two rows apart. */
+void gct_write_site(struct gct_area *area, enum gct_style style, const char *name, const char *file,
+                    unsigned line);
 
 /* Breaks `text` into lines that fit the width of `area`, at spaces where it can. The caller frees
  * the array. */

@@ -5,8 +5,6 @@
 #include "report/cell_text.h"
 #include "trace/sites.h"
 
-#include <inttypes.h>
-
 #define COLUMN_GAP 2
 
 static gct_figure_text readable(const char *before, enum gct_cell_type type, uint64_t value,
@@ -95,9 +93,11 @@ void gct_write_figure(struct gct_area *line, int width, enum gct_style style, co
 void gct_write_location(struct gct_area *area, enum gct_style style,
                         const struct gct_location *site)
 {
-    const char *file = site && site->line > 0 ? site->short_file : NULL;
-    g_autofree char *place = file ? g_strdup_printf("%s:%" PRIu32, file, site->line) : NULL;
-    gct_write_site(area, style, site ? site->function : GCT_UNKNOWN_SITE, place);
+    if (site)
+        gct_write_site(area, style, site->function, site->line > 0 ? site->short_file : NULL,
+                       site->line);
+    else
+        gct_write_name(area, style, GCT_UNKNOWN_SITE);
 }
 
 struct gct_area gct_start_heading(struct gct_area *area, const char *title)

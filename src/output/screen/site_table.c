@@ -5,6 +5,7 @@
 #include "report/source_cells.h"
 
 #define MARKER_WIDTH 2
+#define LEAST_FRAME_WIDTH 24
 #define FIGURE_COLUMNS GCT_SITES_TYPE
 
 static const struct {
@@ -23,6 +24,7 @@ static const struct {
 /* A column that is left out has the width 0. */
 struct widths {
     int of[GCT_SITE_COLUMN_COUNT];
+    bool shows_callers;
 };
 
 static const char *type_of(const struct gct_live_row *row)
@@ -34,7 +36,7 @@ static const char *type_of(const struct gct_live_row *row)
 static struct widths measure(struct gct_area area, const struct gct_screen_state *state)
 {
     const gct_live_view *view = state->shown->view;
-    struct widths widths = {0};
+    struct widths widths = {.shows_callers = view->by == GCT_ALLOCS_BY_STACK};
     int room = area.width - MARKER_WIDTH;
     for (unsigned i = 0; i < FIGURE_COLUMNS; i++) {
         if (area.width >= columns[i].least_table_width || state->order == i) {
@@ -73,6 +75,20 @@ static void draw_header(struct gct_area line, struct widths widths, enum gct_sit
     }
 }
 
+/* Rows that are stacks may differ only in their callers, so these follow as far as there is room.
+ */
+static void write_frames(struct gct_area *line, enum gct_style style, const GPtrArray *frames)
+{
+    int most = MAX(line->width / 3, LEAST_FRAME_WIDTH);
+    for (guint i = 0; i < frames->len && line->width > (i > 0 ? LEAST_FRAME_WIDTH / 2 : 0); i++) {
+        gct_write(line, GCT_STYLE_FAINT, i > 0 ? " <- " : "");
+        int rest = MAX(line->width - most, 0);
+        line->width -= rest;
+        gct_write_location(line, style, frames->pdata[i]);
+        line->width += rest;
+    }
+}
+
 static void draw_row(struct gct_area line, struct widths widths, const struct gct_live_row *row,
                      bool is_selected)
 {
@@ -93,7 +109,9 @@ static void draw_row(struct gct_area line, struct widths widths, const struct gc
         struct gct_area column = gct_take_column(&line, widths.of[GCT_SITES_TYPE]);
         gct_write_name(&column, style, type_of(row));
     }
-    if (widths.of[GCT_SITES_NAME] > 0)
+    if (widths.shows_callers && row->stack_count > 0 && row->stacks[0].frames->len > 0)
+        write_frames(&line, style, row->stacks[0].frames);
+    else if (widths.of[GCT_SITES_NAME] > 0)
         gct_write_location(&line, style, row->site);
     if (is_selected) {
         gct_write(&marker, GCT_STYLE_PLAIN, ">");
@@ -141,7 +159,8 @@ struct gct_viewport gct_draw_sites(struct gct_area area, const struct gct_screen
     int first = port.first;
     if (port.total == 0) {
         gct_take_left(&area, MARKER_WIDTH);
-        gct_write_sentence(&area, GCT_STYLE_FAINT, "The trace shows no allocations.");
+        gct_write_sentence(&area, GCT_STYLE_FAINT,
+ view->is_catching_up ? "Reading the trace..." : "The trace shows no allocations.");
     } else if (state->selected < first || state->selected >= first + port.lines) {
         draw_distant_selection(&area, widths, state, state->selected < first);
         first += state->selected < first ? port.lines - area.height : 0;

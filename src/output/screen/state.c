@@ -2,14 +2,28 @@
 #include "output/screen/state.h"
 
 #include "output/screen/keys.h"
+#include "report/notice.h"
 
 #include <string.h>
 
 /* The keys that sort, in the order of enum gct_site_column. */
 #define SORT_KEYS "ghartn"
 
+static int is_routine(const struct gct_notice *notice)
+{
+    return notice->code == GCT_NOTICE_TOP_ESTIMATED || notice->code == GCT_NOTICE_TOP_UNPROVEN;
+}
+
+/* A small screen shows only the first notice. One that most runs have must not hide one such as
+ * that of lost events. */
+static int compare_notices(const void *a, const void *b)
+{
+    return is_routine(*(void *const *)a) - is_routine(*(void *const *)b);
+}
+
 gct_figures *gct_figures_new(gct_live_view *view, gct_result *notices)
 {
+    g_ptr_array_sort(notices->notices, compare_notices);
     gct_figures *figures = g_rc_box_new(gct_figures);
     *figures = (gct_figures){view, notices};
     return figures;
