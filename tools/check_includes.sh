@@ -47,7 +47,8 @@ declare -A allowed=(
     [src/analyze/slices]="$for_analyses analyze/pauses analyze/profile analyze/survivors"
     [src/analyze/live]="$for_analyses analyze/pauses analyze/profile analyze/lifetimes
         analyze/survivors"
-    [src/analyze/merged]="$for_analyses analyze/profile analyze/survivors"
+    [src/analyze/merged]="$for_analyses analyze/pauses analyze/profile analyze/search
+        analyze/survivors"
     [src/analyze/search]=$for_analyses
     [src/analyze/replay/model]=$for_analyses
     [src/analyze/replay/check]="$for_rules $check/steps $check/barriers $check/references

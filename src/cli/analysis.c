@@ -14,7 +14,6 @@
 #define DEFAULT_TEXT_ROWS 20
 #define DEFAULT_JOBS 2
 #define MAX_JOBS 64
-#define NO_SUCH_THREAD "no thread is named \"%s\"; `gctrail info` lists them"
 
 static bool set_format(gct_analysis *analysis, const char *name)
 {
@@ -183,7 +182,7 @@ bool gct_analysis_match_threads(gct_analysis *analysis)
     return ids->len > 0;
 }
 
-char *gct_analysis_attach(gct_analysis *analysis, gct_reader *reader)
+enum gct_scope_fit gct_analysis_attach(gct_analysis *analysis, gct_reader *reader)
 {
     struct gct_context *context = &analysis->context;
     struct gct_context before = *context;
@@ -192,10 +191,11 @@ char *gct_analysis_attach(gct_analysis *analysis, gct_reader *reader)
     context->progress = before.progress;
     if (!context->traits.has_clock &&
         (context->scope.first_ns > 0 || context->scope.last_ns < UINT64_MAX))
-        return g_strdup("the trace has no times; give --since and --until an entry");
+        return GCT_LACKS_CLOCK;
     if (analysis->threads && !context->traits.has_threads)
-        return g_strdup("--thread cannot apply: SGen does not say which thread wrote an entry");
+        return GCT_LACKS_THREADS;
     context->traits.naming.skipped = analysis->skipped_frames;
+    context->traits.naming.binaries = analysis->binaries;
     context->names = gct_names_load(reader, &context->traits.naming);
     analysis->driver = gct_driver_new(context);
     analysis->result = gct_result_new();
@@ -203,10 +203,10 @@ char *gct_analysis_attach(gct_analysis *analysis, gct_reader *reader)
         GCT_ADD_NOTICE(analysis->result, NO_NATIVE_NAMES,
                        gct_text_cell(gct_names_problem(context->names, i)));
     if (analysis->threads && !gct_analysis_match_threads(analysis))
-        return g_strdup_printf(NO_SUCH_THREAD, analysis->threads[0]);
+        return GCT_LACKS_NAMED_THREADS;
     /* This may find damage, so it comes before any result notes how complete the trace is. */
     analysis->scope_is_empty = gct_scope_is_empty(context);
-    return NULL;
+    return GCT_SCOPE_FITS;
 }
 
 void gct_analysis_detach(gct_analysis *analysis)
@@ -228,14 +228,18 @@ bool gct_analysis_use_reader(gct_analysis *analysis, gct_reader *reader)
 {
     analysis->path = analysis->arguments[0];
     analysis->context.progress = gct_show_progress;
-    g_autofree char *problem = gct_analysis_attach(analysis, reader);
-    if (problem) {
-        gct_tell("%s", problem);
+    enum gct_scope_fit fit = gct_analysis_attach(analysis, reader);
+    if (fit == GCT_LACKS_CLOCK) {
+        gct_tell("the trace has no times; give --since and --until an entry");
+        return false;
+    }
+    if (fit == GCT_LACKS_THREADS) {
+        gct_tell("--thread cannot apply: SGen does not say which thread wrote an entry");
         return false;
     }
     for (char **wanted = analysis->threads; wanted && *wanted; wanted++) {
         if (!gct_analysis_has_thread(analysis, *wanted)) {
-            gct_tell(NO_SUCH_THREAD, *wanted);
+            gct_tell("no thread is named \"%s\"; `gctrail info` lists them", *wanted);
             return false;
         }
     }

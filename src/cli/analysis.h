@@ -32,7 +32,8 @@ typedef struct {
     GArray *thread_ids;
     struct gct_trace_choice choice;
     bool by_process;
-    unsigned jobs; /* how many traces are read at a time */
+    unsigned jobs;                     /* how many traces are read at a time */
+    struct gct_binary_cache *binaries; /* is shared by those traces, or NULL */
     bool scope_is_empty;
     bool top_given;
     uint64_t top;
@@ -67,10 +68,12 @@ bool gct_analysis_open(gct_analysis *analysis);
 /* The same for a trace that is open already. */
 bool gct_analysis_use_reader(gct_analysis *analysis, gct_reader *reader);
 
+/* Why the scope cannot apply to a trace. */
+enum gct_scope_fit { GCT_SCOPE_FITS, GCT_LACKS_CLOCK, GCT_LACKS_THREADS, GCT_LACKS_NAMED_THREADS };
+
 /* The part of gct_analysis_open that follows the opening of the reader. It prints nothing, and is
- * content if the trace has one of the threads. Returns NULL, or else the reason why the scope
- * cannot apply to this trace, which the caller frees. */
-char *gct_analysis_attach(gct_analysis *analysis, gct_reader *reader);
+ * content if the trace has one of the threads. */
+enum gct_scope_fit gct_analysis_attach(gct_analysis *analysis, gct_reader *reader);
 /* Frees what that has set up, even if it failed. The reader stays open. */
 void gct_analysis_detach(gct_analysis *analysis);
 

@@ -8,6 +8,7 @@
 #include "cli/terminal.h"
 #include "cli/trace_source.h"
 #include "cli/workers.h"
+#include "symbols/binary_cache.h"
 
 #include <stdatomic.h>
 
@@ -302,12 +303,14 @@ int gct_merge_traces(gct_analysis *analysis, const struct gct_merger *merger, co
         run.sources[i].file = files->pdata[i];
         run.costs[i] = run.sources[i].file->bytes;
     }
+    analysis->binaries = gct_binary_cache_new(analysis->jobs);
     analysis->context.progress = gct_renew_trace_count;
     read_all(&run);
     if (run.must_read_again) {
         choose_copies(&run);
         read_all(&run);
     }
+    g_clear_pointer(&analysis->binaries, gct_binary_cache_free);
     int status = remark_on_sources(&run) ? show_total(&run) : GCT_EXIT_UNUSABLE;
     clear_run(&run);
     return status;

@@ -96,9 +96,14 @@ struct gct_process *gct_begin_source(struct gct_trace_source *source, const gct_
     *one = *options;
     one->path = source->file->path;
     gct_narrow_to_stretch(&source->copy, &one->context.scope);
-    source->problem = gct_analysis_attach(one, reader);
-    if (!source->problem)
+    enum gct_scope_fit fit = gct_analysis_attach(one, reader);
+    if (fit == GCT_SCOPE_FITS)
         return gct_process_new(&one->context, &identity, source->file->path);
+    static const char *const reasons[] = {
+        [GCT_LACKS_CLOCK] = "it has no times",
+        [GCT_LACKS_THREADS] = "SGen does not say which thread wrote an entry",
+        [GCT_LACKS_NAMED_THREADS] = "it has no thread that --thread names"};
+    source->problem = g_strdup(reasons[fit]);
     source->state = GCT_SOURCE_IS_LEFT_OUT;
     close_analysis(source, one);
     return NULL;

@@ -5,6 +5,7 @@
 #include "read/sgen/header.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define AS_POINTER(name) &gct_##name##_format,
 static const struct gct_format *const formats[] = {GCT_FORMATS(AS_POINTER)};
@@ -80,7 +81,9 @@ static bool may_be_piece(const char *path, bool may_have_header)
     if (may_be) {
         struct probe probe;
         run_probes(trace, &probe);
-        may_be = probe.format->has_pieces && !probe.archive &&
+        /* Rotated logs have the same kind of names. */
+        bool is_text = probe.length > 0 && !memchr(probe.head, 0, probe.length);
+        may_be = probe.format->has_pieces && !probe.archive && !is_text &&
                  (may_have_header || !gct_sgen_looks_like_header(probe.head, probe.length));
     }
     gct_trace_close(trace);

@@ -12,9 +12,9 @@
 #define TEXT_CAUSES 10U
 #define MINOR_SURVIVORS 5U
 #define TEXT_SLOW_STOPS 5U
-#define PAUSES_IN_FULL 3U
 
-static void add_causes(const gct_pauses *pauses, struct gct_result *result)
+void gct_add_cause_table(const GPtrArray *groups, const struct gct_pause_totals *totals,
+                         struct gct_result *result)
 {
     static const struct gct_column columns[] = {{"count", "Pauses"},   {"total_ns", "Total"},
                                                 {"max_ns", "Longest"}, {"snapshot_ns", "Snapshots"},
@@ -24,23 +24,19 @@ static void add_causes(const gct_pauses *pauses, struct gct_result *result)
         result, (struct gct_column){"causes", "By cause and site"}, columns, G_N_ELEMENTS(columns));
     table->text_rows = TEXT_CAUSES;
     table->hides_empty_columns = true;
-    if (pauses->statistics.snapshot_ns == 0)
+    if (totals->snapshot_ns == 0)
         gct_table_hide_column(table, "snapshot_ns");
-    if (!gct_has_causes(pauses))
-        return;
-    g_autoptr(GPtrArray) groups = gct_group_by_cause(pauses->list);
-    for (guint i = 0; i < groups->len; i++) {
+    for (guint i = 0; totals->has_causes && i < groups->len; i++) {
         const struct gct_cause_group *group = groups->pdata[i];
-        const struct gct_pause *pause = group->first;
         g_auto(gct_worded_site) site = gct_word_pause_site(group->site);
         gct_table_add_row(
             table,
             (struct gct_cell[]){
                 GCT_CELL(COUNT, u, group->count), GCT_CELL(DURATION, u, group->total_ns),
                 GCT_CELL(DURATION, u, group->max_ns), GCT_CELL(DURATION, u, group->snapshot_ns),
-                gct_text_cell(gct_describe_pause_cause(pause->cause)),
-                GCT_CELL(BOOL, u, gct_is_recorders_pause(pause)),
-                gct_text_cell(gct_label_pause_cause(pause->cause)), GCT_SITE_CELLS(site, true)});
+                gct_text_cell(gct_describe_pause_cause(group->cause)),
+                GCT_CELL(BOOL, u, gct_is_recorders_cause(group->cause)),
+                gct_text_cell(gct_label_pause_cause(group->cause)), GCT_SITE_CELLS(site, true)});
     }
 }
 
@@ -55,7 +51,7 @@ static void add_phases(const GPtrArray *groups, struct gct_result *result)
                                                    columns, G_N_ELEMENTS(columns));
     for (guint i = 0; i < groups->len; i++) {
         const struct gct_phase_group *group = groups->pdata[i];
-        g_autofree char *work = gct_describe_pause_work(group->first);
+        g_autofree char *work = gct_describe_work(group->work);
         uint64_t total_ns = group->phase.duration_ns;
         gct_table_add_row(
             table, (struct gct_cell[]){
@@ -79,9 +75,9 @@ static void add_phases_by_work(const GPtrArray *groups, struct gct_result *resul
         const struct gct_phase_group *next = groups->pdata[MIN(i + 1, groups->len - 1)];
         uint64_t pair[] = {(uintptr_t)gct_describe_phase(&group->phase), group->phase.duration_ns};
         g_array_append_vals(items, pair, G_N_ELEMENTS(pair));
-        if (next != group && next->first->work == group->first->work)
+        if (next != group && next->work == group->work)
             continue;
-        g_autofree char *work = gct_describe_pause_work(group->first);
+        g_autofree char *work = gct_describe_work(group->work);
         struct gct_u64_list phases = {(const void *)items->data, items->len};
         gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(DURATION, u, group->work_ns),
                                                      gct_text_cell(work),
@@ -90,42 +86,66 @@ static void add_phases_by_work(const GPtrArray *groups, struct gct_result *resul
     }
 }
 
-void gct_add_minor_survivors(const gct_survivors *survivors, struct gct_result *result)
+void gct_add_phase_table(const GPtrArray *groups, bool is_for_text, struct gct_result *result)
+{
+    if (is_for_text)
+        add_phases_by_work(groups, result);
+    else
+        add_phases(groups, result);
+}
+
+void gct_add_minor_survivor_table(const GArray *survivors, bool is_estimated, bool has_sites,
+                                  struct gct_result *result)
 {
     static const struct gct_column columns[] = {{"survived_bytes", "Survived"},
                                                 {"share", "Share"},
                                                 GCT_TYPE_COLUMNS("Type"),
                                                 GCT_SITE_COLUMNS};
-    bool is_estimated = survivors->source == GCT_SURVIVORS_FROM_SAMPLES;
     const char *title =
         is_estimated ? "What survived the minor pauses (estimated; `gctrail survivors` has more)"
                      : "What survived the minor pauses (`gctrail survivors` has more)";
     struct gct_table *table = gct_result_add_table(
         result, (struct gct_column){"minor_survivors", title}, columns, G_N_ELEMENTS(columns));
     table->hides_empty_columns = true;
-    const GPtrArray *groups = survivors->minor_groups;
+    const struct gct_minor_survivor *all = (const void *)survivors->data;
     double total = 0;
-    for (guint i = 0; i < groups->len; i++)
-        total += ((const struct gct_survivor_group *)groups->pdata[i])->kept_by_minor.amount.bytes;
-    for (guint i = 0; i < groups->len; i++) {
-        const struct gct_survivor_group *group = groups->pdata[i];
-        double bytes = group->kept_by_minor.amount.bytes;
+    for (guint i = 0; i < survivors->len; i++)
+        total += all[i].bytes;
+    for (guint i = 0; i < survivors->len; i++) {
+        const struct gct_minor_survivor *row = &all[i];
         /* A sample or two may survive by chance, and then stand for far more than did. */
-        if (bytes <= gct_error_of(survivors, group->kept_by_minor.amount))
+        if (row->bytes <= row->error_bytes)
             continue;
-        g_auto(gct_worded_site) site =
-            gct_word_site(group->code.site, group->site, group->other_lines);
-        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(BYTES, u, gct_rounded(bytes)),
-                                                     GCT_CELL(FRACTION, f, bytes / total),
-                                                     GCT_TYPE_CELLS(group->type, group->site),
-                                                     GCT_SITE_CELLS(site, survivors->has_sites)});
+        g_auto(gct_worded_site) site = gct_word_site(row->location, row->site, row->other_lines);
+        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(BYTES, u, gct_rounded(row->bytes)),
+                                                     GCT_CELL(FRACTION, f, row->bytes / total),
+                                                     GCT_TYPE_CELLS(row->type, row->site),
+                                                     GCT_SITE_CELLS(site, has_sites)});
     }
     gct_table_sort(table, "survived_bytes");
     gct_table_keep_top(table, MINOR_SURVIVORS);
     table->omitted = 0; /* The title says where the rest is, and --top would not show it. */
 }
 
-static void add_slow_stops(const gct_pauses *pauses, struct gct_result *result)
+void gct_add_minor_survivors(const gct_survivors *survivors, struct gct_result *result)
+{
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct gct_minor_survivor));
+    for (guint i = 0; i < survivors->minor_groups->len; i++) {
+        const struct gct_survivor_group *group = survivors->minor_groups->pdata[i];
+        struct gct_amount amount = group->kept_by_minor.amount;
+        struct gct_minor_survivor row = {.type = group->type,
+                                         .site = group->site,
+                                         .location = group->code.site,
+                                         .other_lines = group->other_lines,
+                                         .bytes = amount.bytes,
+                                         .error_bytes = gct_error_of(survivors, amount)};
+        g_array_append_val(rows, row);
+    }
+    gct_add_minor_survivor_table(rows, survivors->source == GCT_SURVIVORS_FROM_SAMPLES,
+                                 survivors->has_sites, result);
+}
+
+struct gct_table *gct_add_slow_stop_table(struct gct_result *result)
 {
     static const struct gct_column columns[] = {{"entry", "Entry"},
                                                 {"start_ns", "Start"},
@@ -136,6 +156,21 @@ static void add_slow_stops(const gct_pauses *pauses, struct gct_result *result)
         result, (struct gct_column){"slow_stops", "Slow stops"}, columns, G_N_ELEMENTS(columns));
     table->text_rows = TEXT_SLOW_STOPS;
     table->hides_empty_columns = true;
+    return table;
+}
+
+void gct_add_slow_stop(struct gct_table *table, const struct gct_pause *pause)
+{
+    g_autofree char *thread = gct_describe_slowest_thread(pause);
+    gct_table_add_row(table, (struct gct_cell[]){
+                                 GCT_CELL(ID, u, pause->entry), GCT_CELL(TIME, u, pause->start_ns),
+                                 GCT_CELL(DURATION, u, pause->stop_ns),
+                                 gct_slowest_thread_id_cell(pause), gct_text_cell(thread)});
+}
+
+static void add_slow_stops(const gct_pauses *pauses, struct gct_result *result)
+{
+    struct gct_table *table = gct_add_slow_stop_table(result);
     const struct gct_pause *worst = NULL; /* of those without a thread */
     uint64_t unexplained = 0;
     for (guint i = 0; i < pauses->list->len; i++) {
@@ -143,11 +178,7 @@ static void add_slow_stops(const gct_pauses *pauses, struct gct_result *result)
         if (!gct_was_slow_to_stop(pause))
             continue;
         g_autofree char *thread = gct_describe_slowest_thread(pause);
-        gct_table_add_row(table, (struct gct_cell[]){GCT_CELL(ID, u, pause->entry),
-                                                     GCT_CELL(TIME, u, pause->start_ns),
-                                                     GCT_CELL(DURATION, u, pause->stop_ns),
-                                                     gct_slowest_thread_id_cell(pause),
-                                                     gct_text_cell(thread)});
+        gct_add_slow_stop(table, pause);
         unexplained += !thread;
         if (!thread && (!worst || pause->stop_ns > worst->stop_ns))
             worst = pause;
@@ -160,23 +191,18 @@ static void add_slow_stops(const gct_pauses *pauses, struct gct_result *result)
 
 static void add_doubts(const gct_pauses *pauses, struct gct_result *result)
 {
-    uint64_t without_cause = 0;
     uint64_t overfull = 0;
     uint64_t estimated = 0;
     uint64_t estimated_heaps = 0;
     bool has_only_moves = false;
     for (guint i = 0; i < pauses->list->len; i++) {
         const struct gct_pause *pause = gct_pause_at(pauses->list, i);
-        without_cause += pause->cause == GCT_PAUSE_FOR_UNKNOWN;
         overfull += gct_phases_exceed_pause(pause);
         estimated_heaps +=
             gct_details_of(pause)->is_before_estimated || gct_details_of(pause)->is_after_estimated;
         has_only_moves |= gct_details_of(pause)->survival_source == GCT_SURVIVAL_MOVED;
         estimated += gct_details_of(pause)->survival_source == GCT_SURVIVAL_ESTIMATED;
     }
-    gct_result_add_fact(result, "pauses_without_cause",
-                        without_cause ? "Cause not in the trace" : NULL,
-                        pauses->are_known ? GCT_CELL(COUNT, u, without_cause) : GCT_NO_CELL);
     if (overfull > 0)
         GCT_ADD_NOTICE(result, PHASES_EXCEED_PAUSE, GCT_CELL(COUNT, u, overfull));
     if (estimated > 0)
@@ -187,14 +213,13 @@ static void add_doubts(const gct_pauses *pauses, struct gct_result *result)
         GCT_ADD_NOTICE(result, SURVIVED_BYTES_MOVED);
 }
 
-void gct_explain_pauses(const gct_pauses *pauses, bool is_for_text, struct gct_result *result)
+void gct_explain_pauses(const gct_pauses *pauses, const struct gct_pause_totals *totals,
+                        bool is_for_text, struct gct_result *result)
 {
-    add_causes(pauses, result);
+    g_autoptr(GPtrArray) causes = gct_group_by_cause(pauses->list);
+    gct_add_cause_table(causes, totals, result);
     g_autoptr(GPtrArray) phases = gct_group_phases(pauses->program_list);
-    if (is_for_text)
-        add_phases_by_work(phases, result);
-    else
-        add_phases(phases, result);
+    gct_add_phase_table(phases, is_for_text, result);
     add_slow_stops(pauses, result);
     add_doubts(pauses, result);
 }
@@ -218,13 +243,40 @@ static const char *estimated_sizes(const struct gct_pause_details *details)
     return details->is_after_estimated ? "after" : NULL;
 }
 
-void gct_add_longest_pauses_in_full(const struct gct_context *context, const gct_pauses *pauses,
-                                    struct gct_result *result)
+struct gct_table *gct_add_pause_in_full_table(const char *title, struct gct_result *result)
 {
     static const struct gct_column columns[] = {
         {NULL, "Entry"},    {NULL, "Duration"}, {NULL, "Heap before"},    {NULL, "Heap after"},
         {NULL, "Survived"}, {NULL, "±"},        {NULL, "Estimated heap"}, {NULL, "Then reclaiming"},
         {NULL, "Work"},     {"stack", NULL},    {"phases", NULL},         {"slowest_thread", NULL}};
+    struct gct_table *table = gct_result_add_table(result, (struct gct_column){NULL, title},
+                                                   columns, G_N_ELEMENTS(columns));
+    table->hides_empty_columns = true;
+    table->notes[0] = (struct gct_column){"stack", "stack: "};
+    table->notes[1] = (struct gct_column){"phases", "phases:"};
+    table->notes[2] = (struct gct_column){"slowest_thread", "last thread to stop:"};
+    return table;
+}
+
+void gct_add_pause_in_full(struct gct_table *table, const struct gct_pause *pause,
+                           const gct_worded_pause *words)
+{
+    if (!has_more_to_show(pause))
+        return;
+    const struct gct_pause_details *details = gct_details_of(pause);
+    gct_table_add_row(table,
+                      (struct gct_cell[]){
+                          GCT_CELL(ID, u, pause->entry), GCT_CELL(DURATION, u, pause->duration_ns),
+                          gct_size_cell(details->bytes_before), gct_size_cell(details->bytes_after),
+                          gct_size_cell(details->bytes_survived), gct_survived_error_cell(pause),
+                          gct_text_cell(estimated_sizes(details)), gct_late_reclaim_cell(pause),
+                          gct_text_cell(words->work), gct_text_cell(words->stack.text),
+                          gct_phases_cell(words), gct_text_cell(words->slowest_thread)});
+}
+
+void gct_add_longest_pauses_in_full(const struct gct_context *context, const gct_pauses *pauses,
+                                    struct gct_result *result)
+{
     /* The recorder's own pauses are of interest only if the user has narrowed the scope to them. */
     const GPtrArray *longest =
         (pauses->program_list->len > 0 ? &pauses->program : &pauses->statistics)->longest_first;
@@ -232,26 +284,13 @@ void gct_add_longest_pauses_in_full(const struct gct_context *context, const gct
         pauses->list->len == 1
             ? "The pause in full"
             : "The longest in full (for another, give its entry to --since and --until)";
-    struct gct_table *table = gct_result_add_table(result, (struct gct_column){NULL, title},
-                                                   columns, G_N_ELEMENTS(columns));
-    table->hides_empty_columns = true;
-    table->notes[0] = (struct gct_column){"stack", "stack: "};
-    table->notes[1] = (struct gct_column){"phases", "phases:"};
-    table->notes[2] = (struct gct_column){"slowest_thread", "last thread to stop:"};
-    for (guint i = 0; i < MIN(longest->len, PAUSES_IN_FULL); i++) {
+    struct gct_table *table = gct_add_pause_in_full_table(title, result);
+    for (guint i = 0; i < MIN(longest->len, GCT_PAUSES_IN_FULL); i++) {
         const struct gct_pause *pause = gct_find_listed_pause(
             pauses->list, ((const struct gct_pause *)longest->pdata[i])->entry);
-        if (!pause || !has_more_to_show(pause))
+        if (!pause)
             continue;
-        const struct gct_pause_details *details = gct_details_of(pause);
         g_auto(gct_worded_pause) words = gct_word_pause(context->names, pause);
-        gct_table_add_row(
-            table, (struct gct_cell[]){
-                       GCT_CELL(ID, u, pause->entry), GCT_CELL(DURATION, u, pause->duration_ns),
-                       gct_size_cell(details->bytes_before), gct_size_cell(details->bytes_after),
-                       gct_size_cell(details->bytes_survived), gct_survived_error_cell(pause),
-                       gct_text_cell(estimated_sizes(details)), gct_late_reclaim_cell(pause),
-                       gct_text_cell(words.work), gct_text_cell(words.stack.text),
-                       gct_phases_cell(&words), gct_text_cell(words.slowest_thread)});
+        gct_add_pause_in_full(table, pause, &words);
     }
 }

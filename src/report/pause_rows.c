@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-char *gct_describe_pause_work(const struct gct_pause *pause)
+char *gct_describe_work(unsigned work)
 {
     /* These are in the order of the bits of enum gct_pause_work. */
     static const char *const words[] = {"minor",
@@ -18,11 +18,16 @@ char *gct_describe_pause_work(const struct gct_pause *pause)
                                         "marking",
                                         "sweeping",
                                         "step"};
-    GString *text = g_string_new(pause->work ? "" : "no collection");
+    GString *text = g_string_new(work ? "" : "no collection");
     for (unsigned bit = 0; bit < G_N_ELEMENTS(words); bit++)
-        if (pause->work & 1U << bit)
+        if (work & 1U << bit)
             g_string_append(g_string_append(text, text->len ? " + " : ""), words[bit]);
     return g_string_free(text, FALSE);
+}
+
+char *gct_describe_pause_work(const struct gct_pause *pause)
+{
+    return gct_describe_work(pause->work);
 }
 
 const char *gct_describe_pause_cause(enum gct_pause_cause cause)
@@ -107,7 +112,7 @@ void gct_worded_pause_clear(gct_worded_pause *words)
     g_free((void *)words->phases.items);
 }
 
-struct gct_table *gct_add_full_pause_table(const gct_pauses *pauses, struct gct_column name,
+struct gct_table *gct_add_full_pause_table(bool has_snapshots, struct gct_column name,
                                            struct gct_result *result)
 {
     static const struct gct_column columns[] = {{"entry", "Entry"},
@@ -140,7 +145,7 @@ struct gct_table *gct_add_full_pause_table(const gct_pauses *pauses, struct gct_
                                                 {"heap_after_is_estimated", NULL}};
     struct gct_table *table = gct_result_add_table(result, name, columns, G_N_ELEMENTS(columns));
     table->hides_empty_columns = true;
-    if (pauses->statistics.snapshot_ns == 0)
+    if (!has_snapshots)
         gct_table_hide_column(table, "snapshot_ns");
     return table;
 }
@@ -148,7 +153,8 @@ struct gct_table *gct_add_full_pause_table(const gct_pauses *pauses, struct gct_
 struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_column name,
                                       struct gct_result *result)
 {
-    struct gct_table *table = gct_add_full_pause_table(pauses, name, result);
+    struct gct_table *table =
+        gct_add_full_pause_table(pauses->statistics.snapshot_ns > 0, name, result);
     table->column_count = gct_table_column(table, "stack");
     return table;
 }
@@ -158,12 +164,11 @@ static struct gct_cell estimate_flag(uint64_t bytes, bool is_estimated)
     return bytes == GCT_UNKNOWN_SIZE ? GCT_NO_CELL : GCT_CELL(BOOL, u, is_estimated);
 }
 
-void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *names,
-                                  const struct gct_pause *pause)
+void gct_add_worded_pause_row(struct gct_table *table, const struct gct_pause *pause,
+                              const gct_worded_pause *words)
 {
     const struct gct_pause_details *details = gct_details_of(pause);
     enum gct_survival_source source = details->survival_source;
-    gct_worded_pause words = gct_word_pause(names, pause);
     g_auto(gct_worded_site) site = gct_word_pause_site(pause->site);
     gct_table_add_row(
         table,
@@ -175,7 +180,7 @@ void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *name
             GCT_CELL(DURATION, u, pause->recorder_wait_ns),
             GCT_CELL(DURATION, u, pause->snapshot_ns),
             GCT_CELL(INT, i, pause->generation),
-            gct_text_cell(words.work),
+            gct_text_cell(words->work),
             GCT_CELL(DURATION, u, gct_unrecorded_ns(pause)),
             gct_size_cell(details->bytes_before),
             gct_size_cell(details->bytes_after),
@@ -186,17 +191,23 @@ void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *name
             gct_survived_error_cell(pause),
 
             gct_late_reclaim_cell(pause),
-            gct_phases_cell(&words),
-            gct_text_cell(words.slowest_thread),
+            gct_phases_cell(words),
+            gct_text_cell(words->slowest_thread),
             gct_slowest_thread_id_cell(pause),
             gct_text_cell(gct_describe_pause_cause(pause->cause)),
             gct_text_cell(gct_label_pause_cause(pause->cause)),
             GCT_SITE_CELLS(site, true),
-            words.stack.frames.count > 0 ? GCT_CELL(TEXT_LIST, list, &words.stack.frames)
-                                         : GCT_NO_CELL,
+            words->stack.frames.count > 0 ? GCT_CELL(TEXT_LIST, list, &words->stack.frames)
+                                          : GCT_NO_CELL,
             estimate_flag(details->bytes_before, details->is_before_estimated),
             estimate_flag(details->bytes_after, details->is_after_estimated)});
-    gct_worded_pause_clear(&words);
+}
+
+void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *names,
+                                  const struct gct_pause *pause)
+{
+    g_auto(gct_worded_pause) words = gct_word_pause(names, pause);
+    gct_add_worded_pause_row(table, pause, &words);
 }
 
 void gct_add_pause_row(struct gct_table *table, const struct gct_pause *pause)

@@ -10,7 +10,7 @@
 struct gct_table *gct_add_pause_table(const gct_pauses *pauses, struct gct_column name,
                                       struct gct_result *result);
 /* The same, with the stack and the columns after it, for which a page has no room in every row. */
-struct gct_table *gct_add_full_pause_table(const gct_pauses *pauses, struct gct_column name,
+struct gct_table *gct_add_full_pause_table(bool has_snapshots, struct gct_column name,
                                            struct gct_result *result);
 
 void gct_add_pause_row(struct gct_table *table, const struct gct_pause *pause);
@@ -32,6 +32,10 @@ gct_worded_pause gct_word_pause(const gct_names *names, const struct gct_pause *
 void gct_worded_pause_clear(gct_worded_pause *words);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gct_worded_pause, gct_worded_pause_clear)
 
+/* This too fills a full table. */
+void gct_add_worded_pause_row(struct gct_table *table, const struct gct_pause *pause,
+                              const gct_worded_pause *words);
+
 /* Returns NULL for an unknown cause. */
 const char *gct_describe_pause_cause(enum gct_pause_cause cause);
 
@@ -47,6 +51,7 @@ char *gct_describe_slowest_thread(const struct gct_pause *pause);
 
 /* Returns words such as "minor + concurrent start" for a pause's work. The caller frees them. */
 char *gct_describe_pause_work(const struct gct_pause *pause);
+char *gct_describe_work(unsigned work);
 
 /* Returns an empty cell for GCT_UNKNOWN_DURATION. */
 static inline struct gct_cell gct_stop_time_cell(uint64_t stop_ns)

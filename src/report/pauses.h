@@ -4,6 +4,7 @@
 
 #include "analyze/survivors/result.h"
 #include "report/pause_rows.h"
+#include "report/pause_summary.h"
 
 struct gct_pause_report_options {
     /* If there are more pauses, only this many get a row, with the longest first. */
@@ -19,8 +20,13 @@ void gct_report_pauses(const struct gct_context *context, const gct_pauses *paus
 
 /* The rest of this file gives other reports the parts that they share with `pauses`. */
 
-/* A trace that breaks off before its first pause does not show that there were none. */
-bool gct_has_pause_count(const gct_pauses *pauses);
+/* Adds the table `rows`, without any rows. */
+struct gct_table *gct_add_listed_pause_table(const struct gct_pause_totals *totals, bool is_narrow,
+                                             struct gct_result *result);
+
+/* Adds the histograms, and the tables of the generations and of the utilisation. */
+void gct_add_pause_distributions(struct gct_pause_summary summary, bool is_of_many,
+                                 struct gct_result *result);
 
 /* Adds the tables `generations` and `program_generations`, with the count and the percentiles of
  * each generation's pauses. Only the second has the label, and it is returned. */

@@ -22,26 +22,13 @@ void gct_merged_cpu_free(gct_merged_cpu *merged)
     g_free(merged);
 }
 
-static void add_unsampled(gct_merged_cpu *merged, const gct_unsampled *added)
-{
-    merged->unsampled->recorder_ns += added->recorder_ns;
-    const GArray *times = added->threads.items;
-    for (guint i = 0; i < times->len; i++) {
-        struct gct_unsampled_time time = g_array_index(times, struct gct_unsampled_time, i);
-        time.thread = 0;
-        time.thread_name = gct_pool_text(merged->pool, time.thread_name);
-        gct_unsampled_add(merged->unsampled,
-                          time.thread_name ? (uintptr_t)time.thread_name : time.is_of_thread, time);
-    }
-}
-
 gct_merged_cpu *gct_reduce_cpu(const struct gct_cpu_samples *samples,
                                const gct_unsampled *unsampled, const struct gct_cpu_view *view)
 {
     gct_merged_cpu *merged = gct_merged_cpu_new(view, false);
     merged->totals = gct_cpu_totals_of(samples, unsampled);
     merged->shortest_period_ns = samples->context->traits.sample_period_ns;
-    add_unsampled(merged, unsampled);
+    gct_unsampled_add_by_name(merged->unsampled, unsampled, merged->pool->texts);
     gct_find_cpu_parts(samples, view, merged->pool, &merged->parts, &merged->thread_parts);
     return merged;
 }
@@ -56,7 +43,7 @@ void gct_merged_cpu_add(gct_merged_cpu *merged, const gct_merged_cpu *added,
     merged->sampled_traces += added->totals.is_known;
     merged->traces_without_rate += added->totals.is_known && period_ns == 0;
     gct_add_cpu_totals(&merged->totals, &added->totals);
-    add_unsampled(merged, added->unsampled);
+    gct_unsampled_add_by_name(merged->unsampled, added->unsampled, merged->pool->texts);
     merged->traces_without_data += !added->totals.is_known;
     g_auto(gct_pool_copies) copies = gct_name_pool_add(merged->pool, added->pool, process);
     gct_named_sums_add(&merged->parts, merged->pool, &added->parts, &copies,

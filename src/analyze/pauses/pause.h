@@ -123,10 +123,22 @@ static inline void gct_pause_clear(struct gct_pause *pause)
     g_clear_pointer(&pause->details, g_free);
 }
 
+static inline bool gct_is_recorders_cause(enum gct_pause_cause cause)
+{
+    return cause == GCT_PAUSE_FOR_SNAPSHOT || cause == GCT_PAUSE_FOR_LAST_CHECK;
+}
+
 /* Whether the pause would not have happened without the recorder. */
 static inline bool gct_is_recorders_pause(const struct gct_pause *pause)
 {
-    return pause->cause == GCT_PAUSE_FOR_SNAPSHOT || pause->cause == GCT_PAUSE_FOR_LAST_CHECK;
+    return gct_is_recorders_cause(pause->cause);
+}
+
+/* Returns the longer of two times to stop, either of which may be unknown. */
+static inline uint64_t gct_longer_stop(uint64_t a_ns, uint64_t b_ns)
+{
+    return a_ns == GCT_UNKNOWN_DURATION || (b_ns != GCT_UNKNOWN_DURATION && b_ns > a_ns) ? b_ns
+                                                                                         : a_ns;
 }
 
 /* Any thread can be kept from running for a few milliseconds, so a shorter stop counts as slow only

@@ -22,13 +22,13 @@ static int compare_generations(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static uint64_t percentile(const pause_pointer *longest_first, size_t count, size_t percent)
+static uint64_t percentile(const uint64_t *longest_first, size_t count, size_t percent)
 {
     size_t rank = (count * percent + 99) / 100; /* the shortest pause has rank 1 */
-    return count > 0 ? longest_first[count - rank]->duration_ns : 0;
+    return count > 0 ? longest_first[count - rank] : 0;
 }
 
-static struct gct_durations durations_of(const pause_pointer *longest_first, size_t count)
+struct gct_durations gct_durations_of(const uint64_t *longest_first, size_t count)
 {
     struct gct_durations durations = {.count = count,
                                       .p50_ns = percentile(longest_first, count, 50),
@@ -36,8 +36,17 @@ static struct gct_durations durations_of(const pause_pointer *longest_first, siz
                                       .p99_ns = percentile(longest_first, count, 99),
                                       .max_ns = percentile(longest_first, count, 100)};
     for (size_t i = 0; i < count; i++)
-        durations.total_ns += longest_first[i]->duration_ns;
+        durations.total_ns += longest_first[i];
     return durations;
+}
+
+/* The caller frees the result. */
+static uint64_t *list_durations(const GPtrArray *pauses)
+{
+    uint64_t *durations_ns = g_new(uint64_t, pauses->len);
+    for (guint i = 0; i < pauses->len; i++)
+        durations_ns[i] = ((pause_pointer)pauses->pdata[i])->duration_ns;
+    return durations_ns;
 }
 
 static GArray *group_by_generation(GPtrArray *longest_first)
@@ -47,12 +56,13 @@ static GArray *group_by_generation(GPtrArray *longest_first)
     g_autoptr(GPtrArray) sorted = g_ptr_array_copy(longest_first, NULL, NULL);
     g_ptr_array_sort(sorted, compare_generations);
     const pause_pointer *pauses = (const pause_pointer *)sorted->pdata;
+    g_autofree uint64_t *durations_ns = list_durations(sorted);
     for (size_t first = 0, end = 0; first < sorted->len; first = end) {
         int64_t generation = pauses[first]->generation;
         while (end < sorted->len && pauses[end]->generation == generation)
             end++;
-        struct gct_generation_durations group = {generation,
-                                                 durations_of(pauses + first, end - first)};
+        struct gct_generation_durations group = {
+            generation, gct_durations_of(durations_ns + first, end - first)};
         g_array_append_val(groups, group);
     }
     return groups;
@@ -69,14 +79,13 @@ static uint64_t next_round_number(uint64_t number)
     return first_digit == 2 ? number / 2 * 5 : number * 2;
 }
 
-static GArray *make_histogram(const GPtrArray *longest_first)
+GArray *gct_histogram_of(const uint64_t *longest_first, size_t count)
 {
     GArray *histogram = g_array_new(FALSE, FALSE, sizeof(struct gct_pause_bucket));
-    const pause_pointer *pauses = (const pause_pointer *)longest_first->pdata;
     struct gct_pause_bucket bucket = {.below_ns = GCT_NS_PER_US};
-    for (size_t left = longest_first->len; left > 0;) {
+    for (size_t left = count; left > 0;) {
         bool is_last = bucket.below_ns == UINT64_MAX;
-        for (; left > 0 && (is_last || pauses[left - 1]->duration_ns < bucket.below_ns); left--)
+        for (; left > 0 && (is_last || longest_first[left - 1] < bucket.below_ns); left--)
             bucket.count++;
         if (bucket.count > 0 || histogram->len > 0)
             g_array_append_val(histogram, bucket);
@@ -147,14 +156,13 @@ struct gct_pause_statistics gct_pause_statistics_of(const GArray *pauses,
         const struct gct_pause *pause = gct_pause_at(pauses, i);
         g_ptr_array_add(sorted, (void *)pause);
         statistics.snapshot_ns += pause->snapshot_ns;
-        if (statistics.max_stop_ns == GCT_UNKNOWN_DURATION ||
-            (pause->stop_ns != GCT_UNKNOWN_DURATION && pause->stop_ns > statistics.max_stop_ns))
-            statistics.max_stop_ns = pause->stop_ns;
+        statistics.max_stop_ns = gct_longer_stop(statistics.max_stop_ns, pause->stop_ns);
     }
     g_ptr_array_sort(sorted, compare_longest_first);
-    statistics.durations = durations_of((const pause_pointer *)sorted->pdata, sorted->len);
     statistics.generations = group_by_generation(sorted);
-    statistics.histogram = make_histogram(sorted);
+    g_autofree uint64_t *durations_ns = list_durations(sorted);
+    statistics.durations = gct_durations_of(durations_ns, sorted->len);
+    statistics.histogram = gct_histogram_of(durations_ns, sorted->len);
     statistics.utilisation = gct_utilisation_by_decade(pauses, period);
     return statistics;
 }

@@ -60,6 +60,10 @@ struct gct_pause_statistics gct_pause_statistics_of(const GArray *pauses,
 struct gct_pause_statistics gct_pause_statistics_ref(const struct gct_pause_statistics *statistics);
 void gct_pause_statistics_clear(struct gct_pause_statistics *statistics);
 
+/* Both take the durations of some pauses. The histogram is a new array like the one above. */
+struct gct_durations gct_durations_of(const uint64_t *longest_first, size_t count);
+GArray *gct_histogram_of(const uint64_t *longest_first, size_t count);
+
 /* Returns a new array like `utilisation` in struct gct_pause_statistics. */
 GArray *gct_utilisation_by_decade(const GArray *pauses, struct gct_time_span period);
 

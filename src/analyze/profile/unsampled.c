@@ -11,6 +11,21 @@ void gct_unsampled_add(gct_unsampled *unsampled, uint64_t key, struct gct_unsamp
     *time = added;
 }
 
+void gct_unsampled_add_by_name(gct_unsampled *unsampled, const gct_unsampled *added,
+                               GStringChunk *texts)
+{
+    unsampled->recorder_ns += added->recorder_ns;
+    const GArray *times = added->threads.items;
+    for (guint i = 0; i < times->len; i++) {
+        struct gct_unsampled_time time = g_array_index(times, struct gct_unsampled_time, i);
+        time.thread = 0;
+        if (time.thread_name)
+            time.thread_name = g_string_chunk_insert_const(texts, time.thread_name);
+        gct_unsampled_add(unsampled,
+                          time.thread_name ? (uintptr_t)time.thread_name : time.is_of_thread, time);
+    }
+}
+
 static bool consume(void *state, const struct gct_event *events, size_t count)
 {
     gct_unsampled *unsampled = state;
