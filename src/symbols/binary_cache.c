@@ -1,13 +1,15 @@
 /* Holds the binaries that no trace is using; see binary_cache.h. */
 #include "symbols/binary_cache.h"
 
+#include <pthread.h>
+
 struct idle_binary {
     gct_binary *binary;
     uint64_t trace; /* the number of the last one that used it */
 };
 
 struct gct_binary_cache {
-    GMutex lock;
+    pthread_mutex_t lock;
     GArray *idle; /* of struct idle_binary, the oldest first */
     uint64_t latest_trace;
     unsigned kept_traces;
@@ -17,7 +19,7 @@ struct gct_binary_cache {
 gct_binary_cache *gct_binary_cache_new(unsigned traces)
 {
     gct_binary_cache *cache = g_new0(gct_binary_cache, 1);
-    g_mutex_init(&cache->lock);
+    pthread_mutex_init(&cache->lock, NULL);
     cache->idle = g_array_new(FALSE, FALSE, sizeof(struct idle_binary));
     cache->offered = g_ptr_array_new_with_free_func(g_free);
     cache->kept_traces = traces;
@@ -35,7 +37,7 @@ void gct_binary_cache_free(gct_binary_cache *cache)
         gct_binary_close(idle_at(cache, i)->binary);
     g_array_unref(cache->idle);
     g_ptr_array_unref(cache->offered);
-    g_mutex_clear(&cache->lock);
+    pthread_mutex_destroy(&cache->lock);
     g_free(cache);
 }
 
@@ -53,14 +55,14 @@ gct_binary *gct_binary_cache_open_offered(const gct_binary_cache *cache,
 gct_binary *gct_binary_cache_take(gct_binary_cache *cache, const struct gct_mapping *mapping)
 {
     gct_binary *binary = NULL;
-    g_mutex_lock(&cache->lock);
+    pthread_mutex_lock(&cache->lock);
     for (guint i = cache->idle->len; !binary && i-- > 0;) {
         if (gct_binary_is_file_of(idle_at(cache, i)->binary, mapping)) {
             binary = idle_at(cache, i)->binary;
             g_array_remove_index(cache->idle, i);
         }
     }
-    g_mutex_unlock(&cache->lock);
+    pthread_mutex_unlock(&cache->lock);
     return binary;
 }
 
@@ -68,7 +70,7 @@ void gct_binary_cache_put(gct_binary_cache *cache, const GPtrArray *binaries)
 {
     if (binaries->len == 0)
         return;
-    g_mutex_lock(&cache->lock);
+    pthread_mutex_lock(&cache->lock);
     uint64_t trace = ++cache->latest_trace;
     for (guint i = 0; i < binaries->len; i++)
         g_array_append_vals(cache->idle, &(struct idle_binary){binaries->pdata[i], trace}, 1);
@@ -76,5 +78,5 @@ void gct_binary_cache_put(gct_binary_cache *cache, const GPtrArray *binaries)
     while (old < cache->idle->len && trace - idle_at(cache, old)->trace >= cache->kept_traces)
         gct_binary_close(idle_at(cache, old++)->binary);
     g_array_remove_range(cache->idle, 0, old);
-    g_mutex_unlock(&cache->lock);
+    pthread_mutex_unlock(&cache->lock);
 }
