@@ -53,9 +53,10 @@ bool gct_tail_is_live(const gct_tail *tail);
 /* Returns what `fields_in_trace` can grow to for this kind. */
 unsigned gct_tail_possible_fields(const gct_tail *tail, unsigned kind);
 
-/* Promises that from the next advance on, passes need only names, `lost` events and the kinds that
- * this filter can pass. Blocks without any of those are then never read, and passes may leave out
- * all other kinds. The tail does not keep the filter. NULL stands for every kind, as at first. */
+/* Promises that from the next advance on, passes need only names, CPU samples (which add to the
+ * native names), `lost` events and the kinds that this filter can pass. Blocks without any of those
+ * are then never read, and passes may leave out all other kinds. The tail does not keep the filter.
+ * NULL stands for every kind, as at first. */
 void gct_tail_want(gct_tail *tail, const gct_filter *filter);
 
 /* Moves on to the next instalment, which is empty if nothing is new. It never waits. Once the last

@@ -65,7 +65,7 @@ void gct_follower_want(gct_follower *follower, const gct_filter *filter)
     for (size_t number = 1; number < GCT_WIRE_KINDS; number++) {
         unsigned kind = file->header.translations[number].kind;
         follower->left_out[number] =
-            filter && kind != GCT_EV_lost &&
+            filter && kind != GCT_EV_lost && kind != GCT_EV_cpu_sample &&
             file->header.wire.kinds[number].schema.timing != GCT_TIMING_NAME &&
             !gct_filter_wants_kind(filter, kind, &file->trace->schemas[kind]);
     }
