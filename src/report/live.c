@@ -2,11 +2,14 @@
  */
 #include "report/live.h"
 
+#include "base/units.h"
 #include "report/absence.h"
 #include "report/cell_text.h"
 #include "report/pause_rows.h"
 #include "trace/sites.h"
 
+/* In this time, a program that has not allocated is most likely still starting. */
+#define START_UP_NS (2 * GCT_NS_PER_S)
 #define LISTED_PAUSES 10U
 #define LISTED_PAUSES_IN_TEXT 3U
 
@@ -201,7 +204,9 @@ void gct_add_live_notices(const struct gct_context *context, const gct_live_view
         GCT_ADD_NOTICE(result, TOP_SAW_MORE);
     if (coverage->missed_events > 0)
         GCT_ADD_NOTICE(result, TOP_MISSED, GCT_CELL(COUNT, u, coverage->missed_events));
-    if (view->pause_count == GCT_LIVE_UNKNOWN)
+    if (view->pause_count == GCT_LIVE_UNKNOWN && gct_reader_damage_count(context->reader) > 0)
+        GCT_ADD_NOTICE(result, NO_PAUSE_READABLE);
+    else if (view->pause_count == GCT_LIVE_UNKNOWN)
         GCT_ADD_NOTICE(result, PAUSES_UNKNOWN);
     if (view->allocated_bytes != GCT_LIVE_UNKNOWN) {
         add_allocation_notices(context, view, result);
@@ -209,7 +214,8 @@ void gct_add_live_notices(const struct gct_context *context, const gct_live_view
     } else if (coverage->is_at_gc_level) {
         GCT_ADD_NOTICE(result, NO_ALLOCATIONS, gct_advice(context, GCT_NEED_ALLOCATIONS));
     } else if (view->state == GCT_LIVE_RECORDING) {
-        GCT_ADD_NOTICE(result, TOP_NO_ALLOCATION_YET);
+        if (view->now_ns >= START_UP_NS)
+            GCT_ADD_NOTICE(result, TOP_NO_ALLOCATION_YET);
     } else {
         gct_add_absence_notice(context, GCT_NEED_ALLOCATIONS, GCT_NOTICE_NO_ALLOCATIONS, result);
     }

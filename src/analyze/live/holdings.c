@@ -191,6 +191,13 @@ gct_sample_stream *gct_holdings_stream(const gct_holdings *holdings)
     return holdings->stream;
 }
 
+static void add_if_late(void *state, const struct gct_held_sample *sample)
+{
+    gct_holdings *holdings = state;
+    if (sample->born >= holdings->histories[GCT_HELD_HISTORY].horizon)
+        gct_rows_add_held(holdings->rows, sample)->least_held_bytes += sample->amount.bytes;
+}
+
 /* What dies in the teardown may have been held until the program's work was done. So the last
  * check can prove bytes to be live, but takes none from those that are held. */
 void gct_holdings_end(gct_holdings *holdings)
@@ -203,6 +210,7 @@ void gct_holdings_end(gct_holdings *holdings)
         row->least_held_bytes = bytes_of(row, GCT_HELD_HISTORY);
     }
     gct_sample_stream_end(holdings->stream);
+    gct_for_each_held_sample(gct_stream_lives(holdings->stream), add_if_late, holdings);
     holdings->has_check |= gct_stream_survivors(holdings->stream)->knows_live;
 }
 
@@ -212,15 +220,28 @@ bool gct_holdings_count(gct_holdings *holdings)
     return holdings->has_check;
 }
 
-uint64_t gct_known_live_bytes(const gct_holdings *holdings, uint64_t allocated_bytes,
-                              double held_bytes, double live_bytes)
+uint64_t gct_known_live_bytes(const gct_holdings *holdings, const struct gct_fates *fates)
 {
-    const gct_survivors *survivors = gct_stream_survivors(holdings->stream);
-    struct gct_fates fates = {.allocated.bytes = (double)allocated_bytes,
-                              .survived.bytes = held_bytes,
-                              .live.bytes = live_bytes,
-                              .unproven.bytes = held_bytes - live_bytes};
-    return gct_knows_live(survivors, &fates) ? gct_rounded(live_bytes) : GCT_LIVE_UNKNOWN;
+    return gct_knows_live(gct_stream_survivors(holdings->stream), fates)
+               ? gct_rounded(fates->live.bytes)
+               : GCT_LIVE_UNKNOWN;
+}
+
+static struct gct_fates fates_of(const gct_holdings *holdings, const struct gct_row *row)
+{
+    double held = MAX(bytes_of(row, GCT_HELD_HISTORY), row->least_held_bytes);
+    double live = bytes_of(row, GCT_LIVE_HISTORY);
+    double allocated = (double)row->allocated_bytes;
+    /* Otherwise the samples may stand for allocations that the row has not had. */
+    bool has_every_birth =
+        holdings->restarts == 0 && allocated > 0 &&
+        gct_joins_samples_to_births(gct_stream_survivors(holdings->stream)->context);
+    struct gct_fates fates = {.allocated.bytes = has_every_birth ? allocated : MAX(allocated, held),
+                              .survived.bytes = held,
+                              .live.bytes = live,
+                              .unproven.bytes = held - live};
+    gct_cap_fates(&fates);
+    return fates;
 }
 
 static struct gct_rise rise_of(const gct_holdings *holdings, const struct gct_row *row,
@@ -250,13 +271,13 @@ static bool has_stalled(const gct_holdings *holdings, const struct gct_row *row,
     return since_ns > length_ns / 4 && gain * length_ns < rise.bytes * since_ns / 2;
 }
 
-void gct_holdings_show(const gct_holdings *holdings, const struct gct_row *row, uint64_t now_ns,
-                       struct gct_live_row *shown)
+struct gct_fates gct_holdings_show(const gct_holdings *holdings, const struct gct_row *row,
+                                   uint64_t now_ns, struct gct_live_row *shown)
 {
-    double held = MAX(bytes_of(row, GCT_HELD_HISTORY), row->least_held_bytes);
+    struct gct_fates fates = fates_of(holdings, row);
     double live = bytes_of(row, GCT_LIVE_HISTORY);
-    shown->held_bytes = gct_rounded(held);
-    shown->live_bytes = gct_known_live_bytes(holdings, row->allocated_bytes, held, live);
+    shown->held_bytes = gct_rounded(fates.live.bytes + fates.unproven.bytes);
+    shown->live_bytes = gct_known_live_bytes(holdings, &fates);
     struct gct_rise rise = rise_of(holdings, row, GCT_LIVE_HISTORY, now_ns);
     shown->is_growth_proven = rise.bytes > 0 && !has_stalled(holdings, row, rise);
     if (!shown->is_growth_proven) {
@@ -264,6 +285,7 @@ void gct_holdings_show(const gct_holdings *holdings, const struct gct_row *row, 
                                      : rise_of(holdings, row, GCT_HELD_HISTORY, now_ns);
         shown->is_growth_proven = rise.bytes > 0 && live - rise.from_bytes >= rise.bytes / 2;
     }
-    shown->growth_bytes = gct_rounded(rise.bytes);
+    shown->growth_bytes = MIN(gct_rounded(rise.bytes), shown->held_bytes);
     shown->growth_ns = gct_time_between(rise.first_ns, rise.last_ns);
+    return fates;
 }

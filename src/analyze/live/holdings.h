@@ -24,12 +24,12 @@ void gct_holdings_end(gct_holdings *holdings);
 /* Brings the holdings of all rows up to date. Returns false if no check has shown any. */
 bool gct_holdings_count(gct_holdings *holdings);
 
-/* After that and gct_rows_sum, this sets the row's held and live bytes and its growth. */
-void gct_holdings_show(const gct_holdings *holdings, const struct gct_row *row, uint64_t now_ns,
-                       struct gct_live_row *shown);
+/* After that and gct_rows_sum, this sets the row's held and live bytes and its growth. It returns
+ * the row's part of the totals. */
+struct gct_fates gct_holdings_show(const gct_holdings *holdings, const struct gct_row *row,
+                                   uint64_t now_ns, struct gct_live_row *shown);
 
 /* Returns the live bytes, or GCT_LIVE_UNKNOWN where `survivors` would not state them either. */
-uint64_t gct_known_live_bytes(const gct_holdings *holdings, uint64_t allocated_bytes,
-                              double held_bytes, double live_bytes);
+uint64_t gct_known_live_bytes(const gct_holdings *holdings, const struct gct_fates *fates);
 
 #endif

@@ -275,10 +275,12 @@ static uint64_t known_if(bool is_known, uint64_t value)
 static void show_pauses(const gct_live *live, gct_live_view *view)
 {
     const gct_pauses *pauses = live->pauses;
-    view->collections =
-        known_if(pauses->collections > 0 || live->pause_times.count == 0, pauses->collections);
-    view->pause_count = known_if(pauses->are_known, live->pause_times.count);
-    view->pause_total_ns = known_if(pauses->are_known, live->pause_times.total_ns);
+    /* That the readable part of a damaged trace has no pause says nothing about the program. */
+    bool has_count =
+        live->pause_times.count > 0 || gct_reader_damage_count(live->context->reader) == 0;
+    view->collections = known_if(pauses->collections > 0 || has_count, pauses->collections);
+    view->pause_count = known_if(pauses->are_known && has_count, live->pause_times.count);
+    view->pause_total_ns = known_if(pauses->are_known && has_count, live->pause_times.total_ns);
     view->pause_max_ns =
         known_if(pauses->are_known && live->pause_times.count > 0, live->pause_times.max_ns);
     g_autoptr(GArray) copies = g_array_copy(pauses->list);
@@ -357,8 +359,7 @@ static GArray *sum_rows(gct_live *live, uint64_t settled_ns, bool knows_held, gc
     const GPtrArray *list = gct_rows_list(live->rows);
     uint64_t window_ns = rate_window_ns(live, settled_ns);
     uint64_t recent_bytes = 0;
-    double held_bytes = 0;
-    double live_bytes = 0;
+    struct gct_fates total = {0};
     for (guint i = 0; i < list->len; i++) {
         const struct gct_row *row = list->pdata[i];
         struct gct_live_row shown = {.key = row->key,
@@ -370,9 +371,8 @@ static GArray *sum_rows(gct_live *live, uint64_t settled_ns, bool knows_held, gc
                                      .growth_bytes = GCT_LIVE_UNKNOWN,
                                      .growth_ns = GCT_LIVE_UNKNOWN};
         if (knows_held) {
-            gct_holdings_show(live->holdings, row, settled_ns, &shown);
-            held_bytes += (double)shown.held_bytes;
-            live_bytes += row->holdings[GCT_LIVE_HISTORY].amount.bytes;
+            struct gct_fates fates = gct_holdings_show(live->holdings, row, settled_ns, &shown);
+            gct_add_fates(&total, &fates);
         }
         view->allocated_bytes += row->allocated_bytes;
         view->allocated_count += row->allocated_count;
@@ -382,10 +382,8 @@ static GArray *sum_rows(gct_live *live, uint64_t settled_ns, bool knows_held, gc
             g_array_append_vals(candidates, &(struct candidate){shown, row, false}, 1);
     }
     view->bytes_per_second = rate_of(recent_bytes, window_ns);
-    view->held_bytes = known_if(knows_held, gct_rounded(held_bytes));
-    view->live_bytes = knows_held ? gct_known_live_bytes(live->holdings, view->allocated_bytes,
-                                                         held_bytes, live_bytes)
-                                  : GCT_LIVE_UNKNOWN;
+    view->held_bytes = known_if(knows_held, gct_rounded(total.live.bytes + total.unproven.bytes));
+    view->live_bytes = known_if(knows_held, gct_known_live_bytes(live->holdings, &total));
     return candidates;
 }
 
@@ -412,6 +410,10 @@ static void show_allocations(gct_live *live, const struct gct_live_request *requ
         (gct_trace_has(context, GCT_EV_alloc_sample) || gct_trace_has_alloc_events(context));
     if (view->allocated_count == 0 && !was_recording) {
         view->allocated_bytes = view->allocated_count = view->bytes_per_second = GCT_LIVE_UNKNOWN;
+        for (guint i = 0; i < view->rows->len; i++) {
+            struct gct_live_row *row = &g_array_index(view->rows, struct gct_live_row, i);
+            row->allocated_bytes = row->allocated_count = row->bytes_per_second = GCT_LIVE_UNKNOWN;
+        }
         return;
     }
     bool counts_alloc_events = gct_rows_count_alloc_events(live->rows);

@@ -178,7 +178,7 @@ static const struct gct_attribution *attribute(const gct_rows *rows, gct_attribu
 {
     return key->site ? gct_attribute_to_site(
                            attributions, gct_names_location_named(rows->context->names, key->site))
-                     : gct_attribute(attributions, key->ids.first_vtable, key->ids.stack);
+                     : gct_attribute(attributions, key->ids.vtable, key->ids.stack);
 }
 
 /* A row that has no parts is left from the last grouping. Taking it over keeps its history. */
@@ -255,7 +255,7 @@ static bool has_gained_name(const gct_rows *rows)
             return true;
         if (code && !code->site &&
             (ids->stack ? gct_site_location(names, ids->stack)
-                        : gct_site_of_vtable(names, ids->first_vtable).location))
+                        : gct_site_of_vtable(names, ids->vtable).location))
             return true;
     }
     return false;
@@ -334,12 +334,10 @@ uint64_t gct_rows_add(gct_rows *rows, const struct gct_event *event, const char 
     struct gct_added_allocation added =
         is_sample ? gct_sampled_allocation(sample)
                   : (struct gct_added_allocation){.bytes = alloc->size, .objects = 1};
-    struct origin_key key = {{alloc->vtable, alloc->vtable, 0}, site, ALLOC_EVENT, 0};
+    struct origin_key key = {{alloc->vtable, 0}, site, ALLOC_EVENT, 0};
     if (is_sample)
-        key = (struct origin_key){{sample->vtable, sample->vtable, sample->stack},
-                                  NULL,
-                                  is_repeated ? REPEATED_SAMPLE : SAMPLE,
-                                  0};
+        key = (struct origin_key){
+            {sample->vtable, sample->stack}, NULL, is_repeated ? REPEATED_SAMPLE : SAMPLE, 0};
     struct origin *origin = find_origin(rows, key, event->entry);
     origin->events++;
     origin->bytes += added.bytes;

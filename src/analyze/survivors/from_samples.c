@@ -363,7 +363,8 @@ static void apply_changes(gct_sample_lives *follower, const struct gct_event *ch
         if (fields->weight > sample->followed_weight)
             note_raised_weight(&follower->result->live_resolution, scaled(sample, fields->weight));
         /* Where other events give the allocated bytes, the fates must keep the type of those. */
-        if (follower->part == GCT_SAMPLES_GIVE_ALL && !follower->samples_all && !sample->is_seen)
+        if (follower->part == GCT_SAMPLES_GIVE_ALL && !follower->samples_all &&
+            !follower->is_streaming && !sample->is_seen)
             gct_tally_retype(tally_of(follower), &sample->birth, check->entry, fields->vtable);
         *touches_old |= sample->is_old;
         sample->is_seen = true;

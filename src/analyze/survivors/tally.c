@@ -29,7 +29,6 @@ struct group {
 
 struct gct_birthplace {
     uint64_t vtable;
-    uint64_t first_vtable; /* before any gct_tally_retype */
     uint64_t stack;
     uint64_t last_entry; /* after which the vtable may have another name */
     enum gct_scanning scanning;
@@ -166,9 +165,7 @@ static struct gct_birthplace *new_place(gct_survivor_tally *tally, uint64_t entr
         site ? gct_attribute_to_site(tally->attributions, gct_names_location_named(names, site))
              : gct_attribute(tally->attributions, vtable, stack);
     tally->result->has_batches |= gct_site_of_vtable(names, vtable).is_batched;
-    return add_place(
-        tally, entry,
-        (struct gct_birthplace){.vtable = vtable, .first_vtable = vtable, .stack = stack}, code);
+    return add_place(tally, entry, (struct gct_birthplace){.vtable = vtable, .stack = stack}, code);
 }
 
 struct gct_object_birth gct_tally_birth(gct_survivor_tally *tally, const struct gct_event *event,
@@ -202,7 +199,7 @@ void gct_tally_retype(gct_survivor_tally *tally, struct gct_object_birth *birth,
 struct gct_birth_ids gct_ids_of_birth(const struct gct_object_birth *birth)
 {
     const struct gct_birthplace *place = birth->place;
-    return (struct gct_birth_ids){place->vtable, place->first_vtable, place->stack};
+    return (struct gct_birth_ids){place->vtable, place->stack};
 }
 
 /* Lives. */

@@ -37,7 +37,6 @@ void gct_tally_retype(gct_survivor_tally *tally, struct gct_object_birth *birth,
 /* The ids from which an object's type and its site come. */
 struct gct_birth_ids {
     uint64_t vtable;
-    uint64_t first_vtable; /* gives the site if there is no stack */
     uint64_t stack;
 };
 
