@@ -30,8 +30,8 @@ struct gct_presenter {
 
 extern const struct gct_presenter gct_text_presenter;
 extern const struct gct_presenter gct_json_presenter;
-/* Streamed rows each get a line of their own there, and no summary. */
-extern const struct gct_presenter gct_json_line_presenter; /* the whole result on one line */
+/* Writes the whole result on one line, or else each streamed row on its own and no summary. */
+extern const struct gct_presenter gct_json_line_presenter;
 extern const struct gct_presenter gct_csv_presenter;
 
 /* Both put a comma first, unless this is the first member of an object or the first column. */

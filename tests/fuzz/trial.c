@@ -4,8 +4,11 @@
 #include "cli/command.h"
 #include "compat/mprof/command.h"
 #include "compat/sgen_grep/command.h"
+#include "container/file_io.h"
+#include "read/tail.h"
 #include "read/trace.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <json.h>
 #include <stdio.h>
@@ -143,6 +146,35 @@ static bool read_through(const char *path, uint8_t choice, uint64_t *address)
     return is_intact;
 }
 
+static void read_backlog(gct_tail *tail, uint64_t *next_entry)
+{
+    for (bool more = true; more;) {
+        const struct gct_instalment *instalment = gct_tail_advance(tail);
+        require(instalment->first_entry == *next_entry && instalment->end_entry >= *next_entry,
+                "an instalment does not follow the one before");
+        *next_entry = instalment->end_entry;
+        more = instalment->has_backlog;
+        const struct gct_event *events = NULL;
+        while (gct_reader_next(gct_tail_reader(tail), &events) > 0)
+            require(events->entry >= instalment->first_entry, "a tail repeats an entry");
+    }
+}
+
+/* Holds the recorder's lock, so that an open trace is followed, and then lets go as a kill does. */
+static void follow_through(const char *path)
+{
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    require(fd >= 0 && gct_lock_recording(fd), "the trace cannot be locked");
+    g_autoptr(gct_tail) tail = gct_tail_open(path, NULL, &(struct gct_error){0});
+    uint64_t next_entry = 0;
+    bool is_live = tail && gct_tail_is_live(tail);
+    if (is_live)
+        read_backlog(tail, &next_entry);
+    close(fd);
+    if (is_live)
+        read_backlog(tail, &next_entry);
+}
+
 static char *command_line(const struct line *line, struct choices choices)
 {
     static const char *const formats[] = {"", " --format json", " --format csv", " --top 1"};
@@ -237,6 +269,8 @@ int run_trial(const struct shape *shape, struct choices choices, const uint8_t *
         fprintf(stderr, "gctrail %s\n", text);
     g_auto(GStrv) arguments = g_strsplit(text, " ", 0);
     int free_before = lowest_free_descriptor();
+    if (shape == &gct_shape)
+        follow_through(TRACE);
     int status = run_captured(line->command, arguments);
     require(lowest_free_descriptor() == free_before, "it leaves a file open");
     check_outcome(text, status);
