@@ -6,6 +6,7 @@
 #include "read/gct/amend.h"
 #include "read/gct/live_rings.h"
 #include "read/gct/writer.h"
+#include "runtime/runtime.h"
 #include "symbols/native_names.h"
 
 #include <errno.h>
@@ -13,8 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* This is three times the longest sleep of a drain that is able to run. */
-#define DRAIN_TIMEOUT_US ((gint64)3 * G_USEC_PER_SEC / 2)
+/* This is four times the longest sleep of a drain that is able to run. */
+#define DRAIN_TIMEOUT_US G_USEC_PER_SEC
 
 /* Returns false if events that the program has already logged may still be in its rings. */
 static bool await_drain(const char *path)
@@ -45,9 +46,21 @@ static bool can_save(gct_reader *reader, const char *name)
     return !error;
 }
 
+/* A trace that `record` or an earlier save has named must not get its names twice. */
+static enum gct_native_name_kinds names_to_add(gct_reader *reader)
+{
+    if (gct_reader_info(reader)->ending == GCT_ENDING_RECORDING)
+        return GCT_NATIVE_ALL;
+    struct gct_context context = gct_context_of(reader);
+    gct_names *names = gct_names_load(reader, &context.traits.naming);
+    unsigned lacking = gct_names_lacking(names);
+    gct_names_free(names);
+    return lacking;
+}
+
 static int write_copy(gct_reader *reader, int pid, int fd)
 {
-    struct gct_native_names names = gct_native_names_find_in(reader, GCT_NATIVE_ALL, pid);
+    struct gct_native_names names = gct_native_names_find_in(reader, names_to_add(reader), pid);
     for (guint i = 0; i < names.problems->len; i++)
         gct_tell("%s", (const char *)names.problems->pdata[i]);
     int error = gct_write_saved(reader, (const void *)names.events->data, names.events->len, fd);

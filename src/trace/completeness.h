@@ -3,6 +3,7 @@
 #ifndef GCT_TRACE_COMPLETENESS_H
 #define GCT_TRACE_COMPLETENESS_H
 
+#include "read/ending.h"
 #include "trace/context.h"
 
 struct gct_completeness {
@@ -20,13 +21,6 @@ struct gct_completeness {
     bool end_is_recorded; /* the recording ran until the end of the scope, or of the process */
     unsigned families_lost_in_scope;
 };
-
-/* Whether the file was finished properly. That of a program which ran on can be, if it was saved.
- */
-static inline bool gct_is_closed_file(enum gct_ending ending)
-{
-    return ending == GCT_ENDING_CLOSED || ending == GCT_ENDING_SAVED;
-}
 
 /* Damage is found by reading, so call this after the last pass of an analysis. */
 struct gct_completeness gct_completeness_of(const struct gct_context *context);

@@ -371,6 +371,12 @@ enum gct_role gct_role_of_type(const gct_names *names, const char *type)
         g_hash_table_lookup(names->site_types.resolved.type_roles, type));
 }
 
+unsigned gct_names_lacking(const gct_names *names)
+{
+    /* `record` names the variables together with the calls. */
+    return names->lacking | (gct_names_are_looked_up(names) ? GCT_NATIVE_VARIABLES : 0U);
+}
+
 bool gct_names_are_looked_up(const gct_names *names)
 {
     return (names->lacking & GCT_NATIVE_CALLS) != 0;

@@ -124,6 +124,9 @@ enum gct_role gct_role_of_type(const gct_names *names, const char *type);
  * trace lacks them, because `record` appends them only after the program has ended. */
 bool gct_names_are_looked_up(const gct_names *names);
 
+/* Returns the set of enum gct_native_name_kinds that the trace itself lacks. */
+unsigned gct_names_lacking(const gct_names *names);
+
 /* Visits the trace's `language`, `missing_names`, `native_module` and `native_frame` events, which
  * a pass over a growing trace would find only in the latest instalment. */
 void gct_for_each_kept_event(const gct_names *names, const enum gct_kind *kinds,

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import resource
 import shlex
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ import pytest
 import format_model
 from boehm import needs, needs_boehm
 from harness import BUILD, GCTRAIL, SANITIZERS, gctrail, marked, not_sanitized, query, wait_until
+from heap_model import Recording, by_type, listeners
 from mono import needs_mono
 from recorded import Names, events
 from script import MS, PROGRAM, Script
@@ -90,6 +92,27 @@ def test_a_saved_copy_is_closed_and_says_that_the_program_ran_on():
         assert RUNNING in gctrail("pauses", trace).stderr
         assert [row["duration_ns"] for row in query("pauses", trace)["rows"]] == [MS]
     assert not summary("trace.gct")["copied_while_running"]
+
+
+def test_a_snapshot_that_was_being_taken_is_passed_over():
+    recording = Recording()
+    for count in 10, 20, 30:
+        recording.snapshot(listeners(count))
+    heap = listeners(40)
+    with scripted(recording.begin().contents(heap, list(heap.types)[:5])) as process:
+        gctrail("save", process.pid, "-o", "saved.gct")
+    shown = query("heap", "saved.gct")
+    assert shown["summary"]["complete"] and by_type(shown, "count")["Ticket"] == 30
+    assert by_type(query("leaks", "saved.gct"), "count") == {"Ticket": 30}
+
+
+def test_segments_that_cannot_be_copied_are_read_in_place_but_not_saved():
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 16, 1 << 16))
+
+    with scripted(Script("limit=1M").pause(MS, MS)) as process:
+        assert len(query("pauses", "trace.gct", preexec_fn=limit_files)["rows"]) == 1
+        assert "File too large" in refusal(process.pid, "-o", "saved.gct", preexec_fn=limit_files)
 
 
 def test_a_plain_copy_says_what_it_is():
@@ -230,9 +253,15 @@ def test_native_names_outlast_the_files(monkeypatch):
     with under_record(NATIVE / "native-host", "./red.so", "own", options="--cpu=1000") as record:
         wait_until(lambda: Path("trace.gct").exists() and len(events("sync_point")) == 2)
         gctrail("save", record.pid, "-o", "saved.gct")
+        shutil.copy("trace.gct", "plain.gct")
+    for named in "trace.gct", "saved.gct":
+        gctrail("save", named, "-o", "again.gct")
+        assert events(trace="again.gct") == events(trace=named)
+    gctrail("save", "plain.gct", "-o", "named.gct")
     os.remove("red.so")
-    names = Names("saved.gct")
-    assert "spin_red" in {names.running(row) for row in events("cpu_sample", trace="saved.gct")}
+    for trace in "saved.gct", "named.gct":
+        names = Names(trace)
+        assert "spin_red" in {names.running(row) for row in events("cpu_sample", trace=trace)}
 
 
 @marked(needs_mono)

@@ -2,6 +2,7 @@
 #include "analyze/heap/snapshots.h"
 
 #include "analyze/heap/type_losses.h"
+#include "trace/completeness.h"
 #include "trace/teardown.h"
 
 /* A period in which snapshot events were lost. */
@@ -256,7 +257,11 @@ static guint first_to_measure(const struct finder *finder, guint first_after)
 static void finish(void *state)
 {
     struct finder *finder = state;
-    if (finder->is_open)
+    /* A snapshot that the program was still taking must not displace those that it has taken. */
+    bool ran_on = gct_ends_mid_run(gct_reader_info(finder->set->context->reader)->ending);
+    if (finder->is_open && ran_on && finder->all->len > 1)
+        g_array_set_size(finder->all, finder->all->len - 1);
+    else if (finder->is_open)
         newest(finder)->flaw = GCT_SNAPSHOT_NO_END;
     /* The teardown may be known only by its collection, which can begin inside the snapshot. */
     uint64_t teardown = gct_teardown_found(&finder->teardown).entry;

@@ -4,6 +4,7 @@
 #include "container/encoder.h"
 #include "container/file_io.h"
 #include "container/ring.h"
+#include "read/ending.h"
 #include "read/gct/index.h"
 
 #include <errno.h>

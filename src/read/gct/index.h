@@ -6,14 +6,6 @@
 #include "read/gct/pass.h"
 
 enum gct_ending gct_ending_of(const struct gct_header *header);
-
-/* Whether the process was still recording at the point where such a trace ends. */
-static inline bool gct_ends_mid_run(enum gct_ending ending)
-{
-    return ending == GCT_ENDING_RECORDING || ending == GCT_ENDING_SAVED ||
-           ending == GCT_ENDING_COPIED;
-}
-
 bool gct_begins_after_fork(const struct gct_native_file *file);
 
 /* Indexes the whole file, and fills in the trace's info. */

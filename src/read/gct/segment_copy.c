@@ -9,6 +9,8 @@
 
 #include <errno.h>
 #include <glib.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define BUFFER_BYTES (256U << 10)
@@ -83,18 +85,35 @@ static int copy_round(struct copying *copying)
     return result;
 }
 
+/* A running service may share the disk, so the copy must not fill it even for a moment. */
+static bool has_room(int fd, uint64_t bytes)
+{
+    struct statvfs disk;
+    return fstatvfs(fd, &disk) != 0 || disk.f_blocks == 0 ||
+           bytes <= (uint64_t)disk.f_bavail * disk.f_frsize / 10 * 9;
+}
+
+/* Writing beyond the limit on the size of files would end our process with SIGXFSZ. */
+static bool is_within_file_limit(const struct gct_preamble *preamble)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= preamble->length;
+}
+
 int gct_copy_segments(int fd, struct gct_preamble *preamble, int *copy)
 {
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < preamble->segment_count; i++)
         bytes += preamble->segments[i].length;
+    if (!is_within_file_limit(preamble))
+        return EFBIG;
     int to = bytes > MAX_BYTES_IN_MEMORY ? gct_scratch_file() : gct_memory_file();
     if (to < 0)
         return errno;
     g_autofree uint8_t *buffer = g_malloc(BUFFER_BYTES);
     struct copying copying = {.from = fd, .to = to, .buffer = buffer};
     gint64 deadline_us = g_get_monotonic_time() + PATIENCE_US;
-    int error = EAGAIN;
+    int error = has_room(to, bytes) ? EAGAIN : ENOSPC;
     for (int round = 0;
          error == EAGAIN && (round < LEAST_ROUNDS || g_get_monotonic_time() < deadline_us); round++)
         error = copy_round(&copying);

@@ -5,7 +5,8 @@
 #include "container/encoder.h"
 #include "container/file_io.h"
 #include "container/ring.h"
-#include "read/gct/index.h"
+#include "read/ending.h"
+#include "read/trace.h"
 
 #include <errno.h>
 #include <inttypes.h>
