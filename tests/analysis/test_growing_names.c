@@ -3,10 +3,12 @@
 #include "read/tail.h"
 #include "runtime/runtime.h"
 #include "scripted_trace.h"
+#include "symbols/each_event.h"
 #include "symbols/native_names.h"
 #include "trace/name_gaps.h"
 
-#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #define PATH "scripted.gct"
 #define ID(number) ((const void *)(uintptr_t)(number))
@@ -160,6 +162,88 @@ static void the_names_that_record_appends_displace_those_looked_up(void **state)
     assert_string_equal(type_of(&follower, 1), "sow (atomic)");
     assert_false(gct_names_are_looked_up(follower.context.names));
     end_following(&follower);
+}
+
+static void add_module(const struct gct_event *event, void *lookup)
+{
+    gct_native_lookup_add_module(lookup, event);
+}
+
+/* Returns the last name that the look-up has found. */
+static const struct gct_event *look_up_samples(struct follower *follower, gct_native_lookup *lookup)
+{
+    follow(follower);
+    gct_reader *reader = follower->context.reader;
+    gct_for_each_event(reader, (const enum gct_kind[]){GCT_EV_native_module, GCT_EV_NONE},
+                       add_module, lookup);
+    gct_native_lookup_run(lookup, reader, GCT_NATIVE_SAMPLES);
+    const GArray *events = gct_native_lookup_names(lookup)->events;
+    return &g_array_index(events, struct gct_event, events->len - 1);
+}
+
+static void an_address_keeps_its_file_when_a_later_module_takes_its_place(void **state)
+{
+    (void)state;
+    struct follower follower = begin_following();
+    gct_native_lookup *lookup = gct_native_lookup_new(NULL);
+    gct_emit_native_module(ID(0x10000), 0x1000, 0, "/plugins/red.so", "");
+    const struct gct_u64_list addresses = {.items = (const uint64_t[]){0x10010}, .count = 1};
+    gct_emit_cpu_sample(&addresses, &(struct gct_u64_list){0});
+    assert_int_equal(look_up_samples(&follower, lookup)->kind, GCT_EV_sampled_address);
+
+    set_clock(1000);
+    gct_emit_native_module(ID(0x10000), 0x1000, 0, "/plugins/tan.so", "");
+    const struct gct_event *symbol = look_up_samples(&follower, lookup);
+    assert_int_equal(symbol->kind, GCT_EV_native_symbol);
+    assert_string_equal(symbol->as.native_symbol.name.text, "[red.so]");
+    gct_native_lookup_free(lookup);
+    end_following(&follower);
+}
+
+static bool is_named_with(gct_binary_cache *binaries, const char *path)
+{
+    gct_reader *reader = open_trace(path);
+    gct_names *names = gct_names_load(reader, &(struct gct_naming){.binaries = binaries});
+    bool is_named = g_str_equal(gct_names_location(names, 1, 0)->function, "plant");
+    gct_names_free(names);
+    gct_reader_close(reader);
+    return is_named;
+}
+
+static void emit_module_as(const struct gct_event *event, void *path)
+{
+    const struct gct_native_module_fields *module = &event->as.native_module;
+    gct_emit_native_module(ID(module->addr), module->size, 0, path, module->build_id.text);
+}
+
+/* Writes a trace that says that this program was at `program`, and puts a link there. */
+static void write_trace_of(const char *program, const char *path)
+{
+    begin_trace();
+    assert_true(gct_note_module(plant()));
+    gct_flush();
+    gct_reader *reader = open_trace(PATH);
+    gct_for_each_event(reader, (const enum gct_kind[]){GCT_EV_native_module, GCT_EV_NONE},
+                       emit_module_as, (void *)program);
+    gct_reader_close(reader);
+    gct_emit_native_frame(ID(1), plant());
+    gct_stop();
+    assert_int_equal(rename(PATH, path), 0);
+    assert_int_equal(symlink("/proc/self/exe", program), 0);
+}
+
+/* Once the link is gone, only the cache can give the name. */
+static void a_cache_keeps_the_files_of_the_last_traces(void **state)
+{
+    (void)state;
+    write_trace_of("./one", "one.gct");
+    write_trace_of("./two", "two.gct");
+    g_autoptr(gct_binary_cache) binaries = gct_binary_cache_new(1);
+    assert_true(is_named_with(binaries, "one.gct"));
+    unlink("one");
+    assert_true(is_named_with(binaries, "one.gct"));
+    assert_true(is_named_with(binaries, "two.gct"));
+    assert_false(is_named_with(binaries, "one.gct"));
 }
 
 /* The random traces use so few ids and texts that nearly every event meets an earlier one. */
@@ -376,6 +460,8 @@ int main(void)
         SCRATCH_TEST(a_lambda_follows_what_is_known_of_its_method),
         SCRATCH_TEST(a_second_file_of_one_name_renames_sites_and_types),
         SCRATCH_TEST(the_names_that_record_appends_displace_those_looked_up),
+        SCRATCH_TEST(an_address_keeps_its_file_when_a_later_module_takes_its_place),
+        SCRATCH_TEST(a_cache_keeps_the_files_of_the_last_traces),
         SCRATCH_TEST(any_cut_gives_the_names_of_the_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
