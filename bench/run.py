@@ -17,6 +17,7 @@ import following_cost
 import heap_model
 import html_report
 import leak_accuracy
+import many_traces
 import memory_use
 import mlpd_reading
 import mono_cost
@@ -50,6 +51,7 @@ SECTIONS: dict[str, Callable[[Harness], Iterator[Row]]] = {
     "names": names_cost.default_level,
     "leak-accuracy": leak_accuracy.generated_programs,
     "html": html_report.page_size,
+    "many": many_traces.merged_commands,
 }
 
 
