@@ -181,7 +181,7 @@ void gct_report_allocs(const struct gct_context *context, const struct gct_alloc
 void gct_report_merged_allocs(const gct_merged_allocations *merged, const GPtrArray *processes,
                               struct gct_result *result)
 {
-    gct_add_traces_without_data(merged->traces_without_data, result);
+    gct_add_traces_without_data(merged->without_data, result);
     add_totals(&merged->totals, merged->types_have_sites, result);
     struct gct_table *table = add_empty_table(merged->totals.by, ROWS, result);
     table->hides_empty_columns = true;

@@ -131,7 +131,7 @@ void gct_report_merged_cpu(const gct_merged_cpu *merged, const GPtrArray *proces
                            struct gct_result *result)
 {
     const struct gct_cpu_rows *rows = &merged->rows;
-    gct_add_traces_without_data(merged->traces_without_data, result);
+    gct_add_traces_without_data(merged->without_data, result);
     gct_add_cpu_tables(&(struct gct_cpu_tables){.view = &merged->view,
                                                 .totals = &merged->totals,
                                                 .rows = rows->all,

@@ -8,6 +8,8 @@
 /* Below this depth, the text of a call tree is not indented any further. */
 #define MAX_INDENT 40
 
+#define THREADS_IN_TEXT 20U
+
 static struct gct_cell share_cell(double share)
 {
     return GCT_CELL(FRACTION, f, share);
@@ -198,7 +200,7 @@ static void add_threads(const GArray *threads, struct gct_result *result)
         {"samples", "Samples"}, {"share", "Share"}, {"thread", "Thread"}, {"thread_name", "Name"}};
     struct gct_table *table = gct_result_add_table(
         result, (struct gct_column){"threads", "Threads"}, columns, G_N_ELEMENTS(columns));
-    table->worst_key = "share";
+    table->text_rows = THREADS_IN_TEXT;
     for (guint i = 0; i < threads->len; i++) {
         const struct gct_cpu_sum *sum = &g_array_index(threads, struct gct_cpu_sum, i);
         gct_table_add_row(

@@ -3,6 +3,9 @@
 
 #include "report/advice.h"
 #include "report/notice.h"
+#include "trace/processes.h"
+
+#define MAX_TRACES_IN_NOTICE 5U
 
 void gct_add_profile_notices(const struct gct_context *context, const gct_profile *profile,
                              struct gct_result *result)
@@ -16,10 +19,36 @@ void gct_add_profile_notices(const struct gct_context *context, const gct_profil
         GCT_ADD_NOTICE(result, LOCKS_NOT_FOLLOWED, gct_advice(context, GCT_NEED_EVERY_OBJECT));
 }
 
-void gct_add_traces_without_data(uint64_t count, struct gct_result *result)
+static int compare_processes(const void *left, const void *right)
 {
-    gct_result_add_fact(result, "traces_without_data", count > 0 ? "Without such data" : NULL,
-                        GCT_CELL(COUNT, u, count));
+    return gct_order((*(const struct gct_process *const *)left)->index,
+                     (*(const struct gct_process *const *)right)->index);
+}
+
+void gct_add_traces_without_data(const GPtrArray *processes, struct gct_result *result)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_copy((GPtrArray *)processes, NULL, NULL);
+    g_ptr_array_sort(sorted, compare_processes);
+    uint64_t *paths = g_new(uint64_t, sorted->len + 1);
+    g_autoptr(GString) named = g_string_new(NULL);
+    size_t count = 0;
+    for (guint i = 0; i < sorted->len; i++) {
+        const struct gct_process *process = sorted->pdata[i];
+        if (i > 0 && process == sorted->pdata[i - 1])
+            continue;
+        if (count <= MAX_TRACES_IN_NOTICE)
+            g_string_append_printf(named, "%s%s", count > 0 ? ", " : "",
+                                   count < MAX_TRACES_IN_NOTICE ? process->path : "...");
+        paths[count++] = (uintptr_t)process->path;
+    }
+    const struct gct_u64_list list = {paths, count};
+    gct_result_add_fact(result, "traces_without_data", NULL, GCT_CELL(TEXT_LIST, list, &list));
+    g_free(paths);
+    if (count == 0)
+        return;
+    gct_result_add_fact(result, NULL, "Without such data", GCT_CELL(COUNT, u, count));
+    GCT_ADD_NOTICE(result, TRACES_WITHOUT_DATA, GCT_CELL(COUNT, u, count),
+                   gct_text_cell(named->str));
 }
 
 void gct_add_merged_name_notices(bool has_addresses, bool has_mixed_lines,

@@ -10,9 +10,9 @@
 void gct_add_profile_notices(const struct gct_context *context, const gct_profile *profile,
                              struct gct_result *result);
 
-/* For the profile of many traces: the fact that says how many of them add nothing to it, and the
- * notices about what could not be merged by name. */
-void gct_add_traces_without_data(uint64_t count, struct gct_result *result);
+/* For the profile of many traces: the fact and the notice that name the processes which add nothing
+ * to it, and the notices about what could not be merged by name. */
+void gct_add_traces_without_data(const GPtrArray *processes, struct gct_result *result);
 void gct_add_merged_name_notices(bool has_addresses, bool has_mixed_lines,
                                  struct gct_result *result);
 

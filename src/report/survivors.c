@@ -149,7 +149,7 @@ void gct_report_merged_survivors(const gct_merged_survivors *merged, const GPtrA
 {
     const struct gct_survivor_layout layout = {merged->by, &merged->totals, true,
                                                merged->rows.has_processes ? processes : NULL};
-    gct_add_traces_without_data(merged->traces_without_data, result);
+    gct_add_traces_without_data(merged->without_data, result);
     gct_add_survivor_facts(&layout, result);
     struct gct_table *table = gct_begin_survivor_table(&layout, ROWS, result);
     struct gct_table *earlier = NULL;

@@ -10,7 +10,7 @@ import pytest
 from harness import FIXTURES, SEED, gctrail, not_sanitized, peak_bytes, query
 from merged_profiles import VIEWS, assert_adds_up, name_of
 from script import Script
-from test_survivors import JUNK, KEPT, WEIGHT, Sampled
+from test_survivors import JUNK, KEPT, NURSERY, OLD, WEIGHT, Sampled, pause, with_objects
 
 PROGRAM = 1
 
@@ -274,8 +274,9 @@ def test_a_trace_without_the_data_is_named_and_is_no_zero():
     for command, key in ("allocs", "bytes"), ("cpu", "samples"), ("survivors", "live_bytes"):
         assert query(command, "idle.gct", "idle2.gct")["summary"][key] is None
     for command in "allocs", "cpu":
-        assert query(command, "idle.gct", busy)["summary"]["traces_without_data"] == 1
+        assert query(command, "idle.gct", busy)["summary"]["traces_without_data"] == ["idle.gct"]
         assert "idle.gct: no " in notices(command, "idle.gct", busy)
+    assert "no such data: idle.gct, idle2.gct" in notices("cpu", "idle2.gct", "idle.gct", busy)
     assert query("cpu", "idle.gct", busy)["summary"]["cpu_ns"] is not None
 
 
@@ -342,6 +343,35 @@ def test_survivors_add_up_and_their_errors_add_in_quadrature():
             assert pick(both)[key] == pytest.approx(expected, abs=2)
         assert not pick(both)["live_is_partial"]
     assert (both["summary"]["collections"], both["summary"]["source"]) == (4, "samples")
+
+
+def moved(path, large_bytes):
+    """One object is moved, and the fate of a large one goes unseen."""
+    script = with_objects(1).emit("alloc", 0x5000000, KEPT, large_bytes)
+    pause(script, 1, [(NURSERY, OLD)])
+    return script.record(path)
+
+
+def test_bounds_add_linearly_and_on_top_of_the_errors_of_sampling():
+    exact, sampled = [moved("a.gct", 9000), moved("b.gct", 12000)], kept("c.gct", 6)
+    both, alone, mixed = (
+        survivors(*traces, "--by", "type")["Kept"]["survived_error_bytes"]
+        for traces in (exact, [sampled], [*exact, sampled])
+    )
+    assert (both, mixed) == (21000, alone + 21000)
+    summary = query("survivors", *exact, sampled)["summary"]
+    assert (summary["source"], summary["estimated"]) == ("mixed", True)
+
+
+def test_a_sampled_trace_may_have_missed_the_objects_of_an_exact_row():
+    program = Sampled()
+    program.collect(dead=program.allocate(JUNK, 10))
+    traces = moved("a.gct", 9000), program.record()
+    errors = [
+        survivors(*traces, "--by", by)["Kept"]["allocated_error_bytes"]
+        for by in ("type", "type,process")
+    ]
+    assert errors == [pytest.approx(1.96**2 * WEIGHT, abs=1), 0]
 
 
 def test_the_rate_of_survival_is_that_of_the_sums():

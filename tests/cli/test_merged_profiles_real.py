@@ -62,3 +62,14 @@ def test_one_mono_program_in_both_formats_with_and_without_lines():
     assert orders == {13: 10, 16: 10, None: 30}
     rows = query("allocs", *files[1:], "--by", "stack")["rows"]
     assert [row["count"] // 100 for row in rows if row["type"] == "Order"] == [30]
+
+
+@marked(mono.needs_mono)
+def test_what_is_live_from_before_a_size_limit_adds_up(exe):
+    for name in "a", "b":
+        mono.record(f"--limit 128K -o {name}.gct", exe("early-heap"))
+    first, second, both = (
+        query("survivors", path)["summary"]["earlier_live"][0] for path in ("a.gct", "b.gct", ".")
+    )
+    assert first["type"] == second["type"] == both["type"] == "Product"
+    assert both["live_bytes"] == first["live_bytes"] + second["live_bytes"]

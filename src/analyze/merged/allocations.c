@@ -15,6 +15,7 @@ gct_merged_allocations *gct_merged_allocations_new(enum gct_allocs_by by, bool b
 {
     static const struct gct_sum_type type = {sizeof(struct gct_allocated_sum), add_sum, g_free};
     gct_merged_allocations merged = {.totals = {.by = by},
+                                     .without_data = g_ptr_array_new(),
                                      .by_process = by_process,
                                      .pool = gct_name_pool_new(),
                                      .parts = gct_named_sums_new(&type)};
@@ -26,6 +27,7 @@ void gct_merged_allocations_free(gct_merged_allocations *merged)
     gct_object_rows_clear(&merged->rows);
     gct_named_sums_clear(&merged->parts);
     gct_name_pool_free(merged->pool);
+    g_ptr_array_unref(merged->without_data);
     g_free(merged);
 }
 
@@ -65,7 +67,8 @@ void gct_merged_allocations_add(gct_merged_allocations *merged, const gct_merged
 {
     add_totals(&merged->totals, &added->totals);
     merged->types_have_sites |= added->types_have_sites;
-    merged->traces_without_data += !added->totals.is_known;
+    if (!added->totals.is_known)
+        g_ptr_array_add(merged->without_data, (void *)process);
     g_auto(gct_pool_copies) copies = gct_name_pool_add(merged->pool, added->pool, process);
     gct_named_sums_add(&merged->parts, merged->pool, &added->parts, &copies,
                        merged->by_process ? process : NULL);

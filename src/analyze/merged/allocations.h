@@ -17,7 +17,7 @@ typedef struct {
     struct gct_allocations totals;
     bool types_have_sites;       /* in any trace */
     struct gct_object_rows rows; /* with a struct gct_allocated_sum each, once it is finished */
-    uint64_t traces_without_data;
+    GPtrArray *without_data;     /* the processes whose traces do not have this at all */
 
     /* The rest is private. */
     bool by_process;

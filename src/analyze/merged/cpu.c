@@ -5,6 +5,7 @@ gct_merged_cpu *gct_merged_cpu_new(const struct gct_cpu_view *view, bool by_proc
 {
     gct_merged_cpu merged = {.view = *view,
                              .unsampled = gct_unsampled_new(),
+                             .without_data = g_ptr_array_new(),
                              .by_process = by_process,
                              .pool = gct_name_pool_new(),
                              .parts = gct_named_sums_new(&gct_cpu_part_type),
@@ -19,6 +20,7 @@ void gct_merged_cpu_free(gct_merged_cpu *merged)
     gct_named_sums_clear(&merged->parts);
     gct_name_pool_free(merged->pool);
     gct_unsampled_free(merged->unsampled);
+    g_ptr_array_unref(merged->without_data);
     g_free(merged);
 }
 
@@ -44,7 +46,8 @@ void gct_merged_cpu_add(gct_merged_cpu *merged, const gct_merged_cpu *added,
     merged->traces_without_rate += added->totals.is_known && period_ns == 0;
     gct_add_cpu_totals(&merged->totals, &added->totals);
     gct_unsampled_add_by_name(merged->unsampled, added->unsampled, merged->pool->texts);
-    merged->traces_without_data += !added->totals.is_known;
+    if (!added->totals.is_known)
+        g_ptr_array_add(merged->without_data, (void *)process);
     g_auto(gct_pool_copies) copies = gct_name_pool_add(merged->pool, added->pool, process);
     gct_named_sums_add(&merged->parts, merged->pool, &added->parts, &copies,
                        merged->by_process ? process : NULL);

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t traces_without_rate; /* of those in which the CPU was sampled */
     uint64_t sampled_traces;
     struct gct_cpu_rows rows; /* once it is finished */
-    uint64_t traces_without_data;
+    GPtrArray *without_data;  /* the processes whose traces do not have this at all */
 
     /* The rest is private. */
     bool by_process;

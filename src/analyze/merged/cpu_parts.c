@@ -134,7 +134,7 @@ void gct_find_cpu_parts(const struct gct_cpu_samples *samples, const struct gct_
 {
     const gct_stack_tree *tree = samples->tree;
     g_autofree struct gct_method **functions = gct_cpu_functions_of_frames(tree->methods);
-    g_autofree struct frame *frames = g_new0(struct frame, tree->methods->all->len);
+    struct frame *frames = g_new0(struct frame, tree->methods->all->len);
     struct reduction reduction = {samples, pool, parts, functions, frames};
     for (guint i = 0; i < tree->weights->len; i++) {
         const struct gct_weight *weight = gct_weight_at(tree, i);
@@ -153,4 +153,5 @@ void gct_find_cpu_parts(const struct gct_cpu_samples *samples, const struct gct_
         else
             add_to_functions(&reduction, weight->stack, key, time);
     }
+    g_free(frames);
 }

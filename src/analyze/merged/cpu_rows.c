@@ -159,7 +159,7 @@ static GArray *group_stacks(struct grouping *grouping, const gct_named_sums *par
 {
     gct_stack_tree *tree = grouping->rows.tree;
     bool as_tree = grouping->view->as_tree;
-    g_autofree struct shown_stack *shown = show_stacks(grouping);
+    struct shown_stack *shown = show_stacks(grouping);
     g_auto(gct_named_sums) owners = gct_named_sums_new(parts->type);
     g_auto(gct_named_sums) sums = gct_named_sums_new(parts->type);
     g_autoptr(GHashTable) by_weight = g_hash_table_new(NULL, NULL);
@@ -178,6 +178,7 @@ static GArray *group_stacks(struct grouping *grouping, const gct_named_sums *par
             stack = (struct shown_stack){stack.pooled->caller, stack.copy->caller};
         } while (as_tree && stack.pooled);
     }
+    g_free(shown);
     gct_sort_highest_first(tree->weights, offsetof(struct gct_weight, amount));
     g_autoptr(GPtrArray) listed =
         as_tree ? gct_list_depth_first(tree) : g_ptr_array_ref(tree->weights);

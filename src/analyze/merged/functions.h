@@ -9,9 +9,9 @@
 
 #include "analyze/merged/name_pool.h"
 
-/* Takes a settled pool whose stacks are of functions. Returns, for each frame of those
- * stacks by its index, one name that stands for its whole function. The caller frees the array.
- * Unless `by_name_too`, a frame without a file joins no function that has one. */
+/* Takes a settled pool. Returns, for each frame of its stacks by that frame's index, one name that
+ * stands for its whole function. The caller frees the array. Unless `by_name_too`, a frame without
+ * a file joins no function that has one. */
 const struct gct_pooled_name **gct_functions_of_pooled_frames(const gct_name_pool *pool,
                                                               bool by_name_too);
 

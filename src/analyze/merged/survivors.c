@@ -27,6 +27,7 @@ gct_merged_survivors *gct_merged_survivors_new(enum gct_allocs_by by, bool by_pr
 {
     static const struct gct_sum_type type = {sizeof(struct gct_survived_sum), add_sum, free_sum};
     gct_merged_survivors merged = {.by = by,
+                                   .without_data = g_ptr_array_new(),
                                    .by_process = by_process,
                                    .pool = gct_name_pool_new(),
                                    .parts = gct_named_sums_new(&type)};
@@ -38,6 +39,7 @@ void gct_merged_survivors_free(gct_merged_survivors *merged)
     gct_object_rows_clear(&merged->rows);
     gct_named_sums_clear(&merged->parts);
     gct_name_pool_free(merged->pool);
+    g_ptr_array_unref(merged->without_data);
     g_free(merged);
 }
 
@@ -85,7 +87,7 @@ static void add_group(gct_merged_survivors *merged, const gct_survivors *survivo
         if (!is_empty(part))
             g_ptr_array_add(parts, (void *)part);
     /* Each of these is the sum of one part and of those after it. */
-    g_autofree struct gct_group_part *rests = g_new0(struct gct_group_part, parts->len + 1);
+    struct gct_group_part *rests = g_new0(struct gct_group_part, parts->len + 1);
     for (guint i = parts->len; i-- > 0;) {
         const struct gct_group_part *part = parts->pdata[i];
         rests[i] = rests[i + 1];
@@ -110,6 +112,7 @@ static void add_group(gct_merged_survivors *merged, const gct_survivors *survivo
                                                  survivors->by, part->type, *part->code);
         add_sum(gct_named_sum(&merged->parts, key), &added);
     }
+    g_free(rests);
 }
 
 gct_merged_survivors *gct_reduce_survivors(const gct_survivors *survivors)
@@ -149,7 +152,8 @@ void gct_merged_survivors_add(gct_merged_survivors *merged, const gct_merged_sur
     gct_add_survivor_totals(&merged->totals, &added->totals);
     if (!merged->by_process)
         raise_errors(&merged->least_errors, &added->least_errors);
-    merged->traces_without_data += !added->totals.bases;
+    if (!added->totals.bases)
+        g_ptr_array_add(merged->without_data, (void *)process);
     g_auto(gct_pool_copies) copies = gct_name_pool_add(merged->pool, added->pool, process);
     gct_named_sums_add(&merged->parts, merged->pool, &added->parts, &copies,
                        merged->by_process ? process : NULL);

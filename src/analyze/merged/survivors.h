@@ -26,7 +26,7 @@ typedef struct {
      */
     struct gct_object_rows rows;
     bool has_partial_figures; /* in the totals or in any row */
-    uint64_t traces_without_data;
+    GPtrArray *without_data;  /* the processes whose traces do not have this at all */
 
     /* The rest is private. */
     bool by_process;
