@@ -110,8 +110,6 @@ static void look(struct watcher *watcher)
         bool is_leak = g_str_equal(row->type, types[LEAK]);
         watcher->leak_is_first += i == 0 && is_leak && row->growth_bytes > 0;
         has_other |= !is_leak && row->growth_bytes > 0;
-                   row->growth_bytes >> 16, row->is_growth_proven,
-                   row->growth_ns / watcher->tick_ns, row->held_bytes >> 16);
     }
     watcher->others_grow += has_other;
 }
@@ -146,8 +144,7 @@ static struct watcher watch(struct service service, unsigned first_tick)
     gct_live_free(watcher.live);
     close_trace(&context);
     assert_int_equal(watcher.looks, (TICKS - first_tick) / TICKS_PER_LOOK + 1);
-           watcher.others_grow);
-           return watcher;
+    return watcher;
 }
 
 static void assert_leak_is_first(struct service service, unsigned first_tick)

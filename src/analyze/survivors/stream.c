@@ -67,6 +67,11 @@ static struct gct_check_place place_of(const struct gct_event *check)
     return (struct gct_check_place){check->entry, check->as.sample_check.proven != 0};
 }
 
+static bool is_full_check(const struct gct_event *event)
+{
+    return is_check(event) && place_of(event).is_full;
+}
+
 static void apply(gct_sample_stream *stream, const struct gct_event *event)
 {
     const struct gct_sample_observer *observer = &stream->observer;
@@ -115,9 +120,8 @@ void gct_sample_stream_add(gct_sample_stream *stream, const struct gct_event *ev
     if (event->kind == GCT_EV_teardown || stream->needs_no_more)
         return;
     count_changes(stream, event);
-    bool is_full_check = is_check(event) && place_of(event).is_full;
     bool is_torn_down = stream->teardown != NO_ENTRY;
-    if (stream->waiting->len == 0 && !is_full_check && !is_torn_down &&
+    if (stream->waiting->len == 0 && !is_full_check(event) && !is_torn_down &&
         event->entry != stream->first_incomplete) {
         apply(stream, event);
         return;
@@ -126,14 +130,17 @@ void gct_sample_stream_add(gct_sample_stream *stream, const struct gct_event *ev
     if (stream->waiting->len >= MAX_WAITING_EVENTS)
         release_before(stream, stream->teardown);
     stream->needs_no_more =
-        is_torn_down && (is_full_check || stream->waiting->len >= MAX_WAITING_EVENTS);
+        is_torn_down && (is_full_check(event) || stream->waiting->len >= MAX_WAITING_EVENTS);
 }
 
 void gct_sample_stream_release(gct_sample_stream *stream, uint64_t entry)
 {
-    uint64_t shutdown = gct_find_shutdown(stream->evidence.pauses->list);
-    release_before(stream,
-                   MIN(MIN(entry, stream->first_incomplete), MIN(stream->teardown, shutdown)));
+    uint64_t doubtful = MIN(entry, gct_find_shutdown(stream->evidence.pauses->list));
+    uint64_t end = MIN(stream->first_incomplete, stream->teardown);
+    for (guint i = 0; i < stream->waiting->len; i++)
+        if (waiting_at(stream, i)->entry >= doubtful && is_full_check(waiting_at(stream, i)))
+            end = MIN(end, waiting_at(stream, i)->entry);
+    release_before(stream, end);
 }
 
 void gct_sample_stream_note_gap(gct_sample_stream *stream)
