@@ -11,6 +11,7 @@
 #include "record/os.h"
 #include "report/live.h"
 #include "report/missing_names.h"
+#include "report/notice.h"
 
 #include <unistd.h>
 
@@ -35,6 +36,8 @@ static gct_figures *take_figures(gct_top_session *session)
 {
     gct_live_view *view = gct_top_session_view(session);
     gct_result *notices = gct_result_new();
+    if (gct_reader_damage_count(gct_top_session_context(session)->reader) > 0)
+        GCT_ADD_NOTICE(notices, TOP_DAMAGED);
     gct_top_session_add_notices(session, notices);
     /* This notice depends on the rows, and takes a pass over the names. */
     if (view->state != GCT_LIVE_RECORDING) {

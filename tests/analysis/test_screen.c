@@ -44,7 +44,7 @@ static void a_name_first_loses_what_says_least(void **state)
     assert_written(gct_write_name, name, 39, "Shop.Orders.Cache`1<…>:Remember");
     assert_written(gct_write_name, name, 30, "…Orders.Cache`1<…>:Remember");
     assert_written(gct_write_name, name, 22, "…Cache`1<…>:Remember");
-    assert_written(gct_write_name, name, 16, "…Cache…:Remember");
+    assert_written(gct_write_name, name, 16, "Cache`…:Remember");
     assert_written(gct_write_name, "System.Collections.Generic.List`1<Shop.Order>", 20,
                    "…Generic.List`1<…>");
     assert_written(gct_write_name, "nix::eval::State::call(nix::Value&) const", 20,

@@ -18,7 +18,7 @@ static void write_state(struct gct_area *line, const gct_live_view *view)
                   [GCT_LIVE_ENDED] = {"ENDED", GCT_STYLE_WARNING},
                   [GCT_LIVE_COPIED] = {"COPY", GCT_STYLE_WARNING},
                   [GCT_LIVE_KILLED] = {"KILLED", GCT_STYLE_ALERT},
-                  [GCT_LIVE_FAILED] = {"NOT RECORDING", GCT_STYLE_ALERT}};
+                  [GCT_LIVE_FAILED] = {"BROKEN OFF", GCT_STYLE_ALERT}};
     if (view->is_catching_up)
         gct_write(line, GCT_STYLE_WARNING, "CATCHING UP");
     else

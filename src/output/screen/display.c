@@ -196,7 +196,11 @@ void gct_display_show(const gct_canvas *canvas)
 /* The next refresh takes the terminal again. */
 static void stop_until_continued(void)
 {
+    /* If a script around us has stopped first, the shell already has the terminal. The kernel would
+     * then stop us in the middle of restoring it. */
+    void (*on_background_output)(int) = signal(SIGTTOU, SIG_IGN);
     endwin();
+    signal(SIGTTOU, on_background_output);
     gct_rescue_set_needed(false);
     signal(SIGTSTP, SIG_DFL);
     raise(SIGTSTP);

@@ -43,9 +43,8 @@ static const char *tail_of(const char *text, int width)
     return tail;
 }
 
-/* If the text is too wide, its start gets this share of the room and its end gets the rest. */
-static void write_cut(struct gct_area *area, enum gct_style style, const char *text,
-                      double head_share)
+/* If the text is too wide, its end gets up to `tail_width` columns and its start gets the rest. */
+static void write_cut(struct gct_area *area, enum gct_style style, const char *text, int tail_width)
 {
     g_autofree char *shown = gct_showable(area->canvas, text);
     int room = area->width - gct_text_width(area->canvas, ellipsis(*area));
@@ -53,7 +52,7 @@ static void write_cut(struct gct_area *area, enum gct_style style, const char *t
         gct_write(area, style, shown);
         return;
     }
-    int head_width = (int)(room * head_share);
+    int head_width = MAX(room - tail_width, 0);
     g_autofree char *head = g_strndup(shown, (size_t)(end_of_head(shown, head_width) - shown));
     gct_write(area, style, head);
     gct_write(area, style, ellipsis(*area));
@@ -62,7 +61,7 @@ static void write_cut(struct gct_area *area, enum gct_style style, const char *t
 
 void gct_write_sentence(struct gct_area *area, enum gct_style style, const char *text)
 {
-    write_cut(area, style, text, 1);
+    write_cut(area, style, text, 0);
 }
 
 void gct_write_path(struct gct_area *area, enum gct_style style, const char *path)
@@ -72,7 +71,7 @@ void gct_write_path(struct gct_area *area, enum gct_style style, const char *pat
     const char *whole_folders = fits(*area, shown) ? NULL : strchr(tail_of(shown, room), '/');
     if (whole_folders)
         gct_write(area, style, ellipsis(*area));
-    write_cut(area, style, whole_folders ? whole_folders : shown, 0);
+    write_cut(area, style, whole_folders ? whole_folders : shown, area->width);
 }
 
 void gct_write_command(struct gct_area *area, enum gct_style style, const char *command)
@@ -165,9 +164,13 @@ void gct_write_name(struct gct_area *area, enum gct_style style, const char *nam
         for (const char *at = rest; at < next; at = g_utf8_next_char(at))
             excess -= width_at(at);
     }
-    if (rest > text->str)
+    if (rest > text->str && excess <= 0)
         gct_write(area, style, ellipsis(*area));
-    write_cut(area, style, rest, 0.4);
+    /* A method's own name stays whole, if that leaves some room for its class. */
+    const char *member = strrchr(rest, ':');
+    int member_width = member ? gct_text_width(area->canvas, member) : area->width;
+    write_cut(area, style, rest,
+              member_width <= area->width * 3 / 4 ? member_width : area->width / 2);
 }
 
 void gct_write_site(struct gct_area *area, enum gct_style style, const char *name, const char *file,

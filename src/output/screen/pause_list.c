@@ -5,6 +5,7 @@
 #include "report/pause_rows.h"
 
 #define DURATION_WIDTH 8
+#define WIDTH_FOR_WHOLE_WORDS 100
 /* A list of up to this many lines does without the names of its columns. */
 #define SHORT_LIST 4
 
@@ -23,6 +24,16 @@ static const char *cause_text(const struct gct_pause *pause)
     return cause ? cause : "-";
 }
 
+/* The caller frees the words. */
+static char *work_text(const struct gct_pause *pause, int line_width)
+{
+    g_autofree char *words = gct_describe_pause_work(pause);
+    GString *text = g_string_new(words);
+    if (line_width < WIDTH_FOR_WHOLE_WORDS)
+        g_string_replace(text, "concurrent", "conc.", 0);
+    return g_string_free(text, FALSE);
+}
+
 struct widths {
     int start;
     int work;
@@ -34,7 +45,7 @@ static struct widths measure(const struct gct_pause *pauses, int count, int line
 {
     struct widths widths = {0, (int)strlen("minor"), (int)strlen("allocation")};
     for (int i = 0; i < count; i++) {
-        g_autofree char *work = gct_describe_pause_work(&pauses[i]);
+        g_autofree char *work = work_text(&pauses[i], line_width);
         widths.start = MAX(widths.start, (int)strlen(start_text(&pauses[i]).text));
         widths.work = MAX(widths.work, MIN((int)strlen(work), line_width / 4));
         widths.cause = MAX(widths.cause, (int)strlen(cause_text(&pauses[i])));
@@ -61,7 +72,7 @@ static void draw_header(struct gct_area line, struct widths widths)
 static void draw_pause(struct gct_area line, struct widths widths, const struct gct_pause *pause,
                        bool is_longest)
 {
-    g_autofree char *work = gct_describe_pause_work(pause);
+    g_autofree char *work = work_text(pause, line.width);
     gct_take_left(&line, 2);
     gct_write_figure(&line, widths.start, GCT_STYLE_FAINT, start_text(pause).text);
     gct_write_figure(&line, DURATION_WIDTH, is_longest ? GCT_STYLE_WARNING : GCT_STYLE_PLAIN,

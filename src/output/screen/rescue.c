@@ -3,12 +3,15 @@
 
 #include <fcntl.h>
 #include <glib.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <termios.h>
 #include <unistd.h>
+
+#define PATIENCE_MS 1000
 
 static const int fatal_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
                                     SIGXCPU, SIGABRT, SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGTRAP};
@@ -20,6 +23,13 @@ static struct {
     struct termios modes;
     int real_stderr; /* -1 if nothing is held back */
 } rescue;
+
+/* A terminal that takes no output, as after Ctrl-S, must not keep the process from ending. */
+static bool write_to_terminal(int fd, const char *bytes, size_t count)
+{
+    return poll(&(struct pollfd){fd, POLLOUT, 0}, 1, PATIENCE_MS) > 0 &&
+           write(fd, bytes, count) >= 0;
+}
 
 static void hold_back_stderr(void)
 {
@@ -40,7 +50,7 @@ static void release_stderr(void)
     char bytes[512];
     ssize_t count = 0;
     for (off_t at = 0; (count = pread(STDERR_FILENO, bytes, sizeof bytes, at)) > 0; at += count)
-        if (write(rescue.real_stderr, bytes, (size_t)count) < 0)
+        if (!write_to_terminal(rescue.real_stderr, bytes, (size_t)count))
             break;
     dup2(rescue.real_stderr, STDERR_FILENO);
     close(rescue.real_stderr);
@@ -50,8 +60,10 @@ void gct_rescue_terminal(void)
 {
     if (!atomic_exchange(&rescue.is_armed, false))
         return;
-    if (rescue.is_needed && write(STDOUT_FILENO, rescue.leaving, strlen(rescue.leaving)) >= 0)
+    if (rescue.is_needed) {
         tcsetattr(STDOUT_FILENO, TCSANOW, &rescue.modes);
+        write_to_terminal(STDOUT_FILENO, rescue.leaving, strlen(rescue.leaving));
+    }
     release_stderr();
 }
 

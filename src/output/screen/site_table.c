@@ -77,11 +77,16 @@ static void draw_header(struct gct_area line, struct widths widths, enum gct_sit
 
 /* Rows that are stacks may differ only in their callers, so these follow as far as there is room.
  */
-static void write_frames(struct gct_area *line, enum gct_style style, const GPtrArray *frames)
+static void write_frames(struct gct_area *line, enum gct_style style,
+                         const struct gct_live_row *row)
 {
+    GPtrArray *frames = row->stacks[0].frames;
+    guint site = 0;
+    g_ptr_array_find(frames, row->site, &site);
     int most = MAX(line->width / 3, LEAST_FRAME_WIDTH);
-    for (guint i = 0; i < frames->len && line->width > (i > 0 ? LEAST_FRAME_WIDTH / 2 : 0); i++) {
-        gct_write(line, GCT_STYLE_FAINT, i > 0 ? " <- " : "");
+    for (guint i = site; i < frames->len && line->width > (i > site ? LEAST_FRAME_WIDTH / 2 : 0);
+         i++) {
+        gct_write(line, GCT_STYLE_FAINT, i > site ? " <- " : "");
         int rest = MAX(line->width - most, 0);
         line->width -= rest;
         gct_write_location(line, style, frames->pdata[i]);
@@ -110,7 +115,7 @@ static void draw_row(struct gct_area line, struct widths widths, const struct gc
         gct_write_name(&column, style, type_of(row));
     }
     if (widths.shows_callers && row->stack_count > 0 && row->stacks[0].frames->len > 0)
-        write_frames(&line, style, row->stacks[0].frames);
+        write_frames(&line, style, row);
     else if (widths.of[GCT_SITES_NAME] > 0)
         gct_write_location(&line, style, row->site);
     if (is_selected) {
@@ -160,7 +165,8 @@ struct gct_viewport gct_draw_sites(struct gct_area area, const struct gct_screen
     if (port.total == 0) {
         gct_take_left(&area, MARKER_WIDTH);
         gct_write_sentence(&area, GCT_STYLE_FAINT,
- view->is_catching_up ? "Reading the trace..." : "The trace shows no allocations.");
+                           view->is_catching_up ? "Reading the trace..."
+                                                : "The trace shows no allocations.");
     } else if (state->selected < first || state->selected >= first + port.lines) {
         draw_distant_selection(&area, widths, state, state->selected < first);
         first += state->selected < first ? port.lines - area.height : 0;

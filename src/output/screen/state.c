@@ -11,7 +11,8 @@
 
 static int is_routine(const struct gct_notice *notice)
 {
-    return notice->code == GCT_NOTICE_TOP_ESTIMATED || notice->code == GCT_NOTICE_TOP_UNPROVEN;
+    return notice->code == GCT_NOTICE_TOP_ESTIMATED || notice->code == GCT_NOTICE_TOP_UNPROVEN ||
+           notice->code == GCT_NOTICE_BATCHES;
 }
 
 /* A small screen shows only the first notice. One that most runs have must not hide one such as
