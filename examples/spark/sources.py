@@ -1,4 +1,4 @@
-"""Lists the files of a folder or a bucket, and gives an executor a path for one of them.
+"""Lists the files of a folder or a bucket, and makes one of them appear at a local path.
 
 A file's name is its path below the folder, or its key without the prefix."""
 
@@ -27,13 +27,12 @@ class Folder:
             else:
                 yield path
 
-    def fetch(self, name: str, scratch: Path) -> Path:
-        path = self.root / name
+    def fetch(self, name: str, path: Path) -> None:
         if not self.root.is_dir():
             raise RuntimeError(f"this executor cannot see {self.root}; share it, or use a bucket")
-        if not path.is_file():
+        if not (self.root / name).is_file():
             raise OSError("it is neither a regular file nor a folder that can be searched")
-        return path
+        path.symlink_to(self.root / name)
 
 
 class Bucket:
@@ -51,12 +50,10 @@ class Bucket:
         entries = self.store.get_file_info(FileSelector(self.prefix, recursive=True))
         return [entry.path[len(self.prefix) + 1 :] for entry in entries if entry.is_file]
 
-    def fetch(self, name: str, scratch: Path) -> Path:
-        path = scratch / "object"
+    def fetch(self, name: str, path: Path) -> None:
         with self.store.open_input_stream(f"{self.prefix}/{name}", compression=None) as source:
             with path.open("wb") as copy:
                 shutil.copyfileobj(source, copy, 8 << 20)
-        return path
 
 
 Source = Folder | Bucket

@@ -4,9 +4,10 @@ The executors run gctrail and keep its rows on their disks. The driver holds onl
 files, and one row for each."""
 
 import argparse
+import json
 import os
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
 
 from pyspark import StorageLevel
 from pyspark.errors import AnalysisException
@@ -16,7 +17,7 @@ from pyspark.sql import functions as sql
 import exporter
 import schemas
 import sources
-from exporter import FAILURE, Exporter, Stretch, find_copies
+from exporter import FAILURE, Exporter
 from sources import as_text
 
 FILES_PER_TASK = 20
@@ -33,52 +34,63 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def export_lines(spark: SparkSession, runner: Exporter, names: list[str]) -> DataFrame:
-    """Returns the rows of all tables as JSON, so that each file is fetched only once."""
-
-    def lines_of(name: str) -> Iterator[tuple[str, str, str]]:
-        text = as_text(name)
-        return ((text, table, line) for table, line in runner.lines(name))
-
+def export_lines(spark: SparkSession, runner: Exporter, groups: list[list[str]]) -> DataFrame:
+    """Returns the rows of all tables as JSON, so that a file is not fetched for each table."""
     context = spark.sparkContext
-    for module in exporter, schemas, sources:
-        context.addPyFile(str(module.__file__))
-    tasks = min(len(names), max(2 * context.defaultParallelism, len(names) // FILES_PER_TASK))
-    lines = context.parallelize(names, tasks).flatMap(lines_of)
+    tasks = min(len(groups), max(2 * context.defaultParallelism, len(groups) // FILES_PER_TASK))
+    lines = context.parallelize(groups, tasks).flatMap(runner.lines)
     frame = spark.createDataFrame(lines, "name STRING, kind STRING, line STRING")
     return frame.persist(StorageLevel.DISK_ONLY)
 
 
-def find_skipped(lines: DataFrame) -> list[tuple[str, str, str | None]]:
+def find_copies(lines: DataFrame, names: list[str]) -> list[list[str]]:
+    """Returns the files of each recording that has several."""
+    traces = lines.where(lines.kind == "traces")
+    ids = {row.name: json.loads(row.line)["trace_id"] for row in traces.collect()}
+    recordings = defaultdict(list)
+    for name in names:
+        if as_text(name) in ids:
+            recordings[ids[as_text(name)]].append(name)
+    return [group for group in recordings.values() if len(group) > 1]
+
+
+def export_each_recording_once(
+    spark: SparkSession, runner: Exporter, names: list[str]
+) -> DataFrame:
+    """Only its contents show that a file is a copy, so each is first read alone. The copies of a
+    recording are then read again together, and gctrail takes each event from one of them."""
+    lines = export_lines(spark, runner, [[name] for name in names])
+    if not (groups := find_copies(lines, names)):
+        return lines
+    copies = spark.createDataFrame([[as_text(n)] for group in groups for n in group], "name STRING")
+    others = lines.join(sql.broadcast(copies), "name", "left_anti")
+    return others.unionByName(export_lines(spark, runner, groups))
+
+
+def find_skipped(lines: DataFrame, names: list[str]) -> list[tuple[str, str, bool]]:
     """Returns the rows of the table `skipped`."""
     rows = lines.where(lines.kind.isin(FAILURE, "traces")).collect()
-    copies = find_copies(Stretch.of(row.name, row.line) for row in rows if row.kind == "traces")
-    skipped = [(row.name, row.line, None) for row in rows if row.kind == FAILURE]
-    return skipped + [(name, "it overlaps another copy", kept) for name, kept in copies.items()]
-
-
-def parse_table(lines: DataFrame, table: str) -> DataFrame:
-    row = sql.from_json("line", schemas.spark_schema(table), {"mode": "FAILFAST"})
-    rows = lines.where(lines.kind == table).select("name", row.alias("row")).select("name", "row.*")
-    if table == "traces":
-        # The path that gctrail saw may be that of a download.
-        rows = rows.withColumn("trace", rows.name)
-    return rows.drop("name")
+    unseen = sorted(set(map(as_text, names)) - {row.name for row in rows})
+    failures = [(row.name, row.line, False) for row in rows if row.kind == FAILURE]
+    return failures + [(name, "another file holds the same events", True) for name in unseen]
 
 
 def write_tables(spark: SparkSession, runner: Exporter, names: list[str], output: str) -> int:
     """Returns how many files were used."""
+    for module in exporter, schemas, sources:
+        spark.sparkContext.addPyFile(str(module.__file__))
     spark.conf.set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")
     # The default, Snappy, fails to load on a machine that has both glibc and musl.
     spark.conf.set("spark.sql.parquet.compression.codec", "zstd")
-    lines = export_lines(spark, runner, names)
-    skipped_rows = find_skipped(lines)
-    skipped = spark.createDataFrame(skipped_rows, "trace STRING, reason STRING, copy_of STRING")
+    lines = export_each_recording_once(spark, runner, names)
+    skipped_rows = find_skipped(lines, names)
+    skipped = spark.createDataFrame(skipped_rows, "trace STRING, reason STRING, is_copy BOOLEAN")
     skipped.coalesce(1).write.parquet(f"{output}/skipped", mode="errorifexists")
-    kept = lines.join(sql.broadcast(skipped), lines.name == skipped.trace, "left_anti")
     # The table `traces` comes last, so its file _SUCCESS shows that the whole job has finished.
     for table in schemas.TABLES:
-        parse_table(kept, table).write.parquet(f"{output}/{table}", mode="errorifexists")
+        row = sql.from_json("line", schemas.spark_schema(table), {"mode": "FAILFAST"})
+        rows = lines.where(lines.kind == table).select(row.alias("row")).select("row.*")
+        rows.write.parquet(f"{output}/{table}", mode="errorifexists")
     return len(names) - len(skipped_rows)
 
 

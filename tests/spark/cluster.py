@@ -11,6 +11,7 @@ from harness import GCTRAIL, wait_until
 
 SPARK = Path(os.environ["GCT_SPARK"]).parents[1]
 LOOPBACK = "127.0.0.1"
+TWO_EXECUTORS = "local-cluster[2,1,1024]"
 REGION = "test-region-1"
 CREDENTIALS = {"AWS_ACCESS_KEY_ID": "made-up-id", "AWS_SECRET_ACCESS_KEY": "made-up-secret"}
 SETTINGS = {
@@ -57,6 +58,8 @@ def environment(home):
         "PATH": f"{SPARK / 'bin'}:{os.environ['PATH']}",
         "HOME": str(home),
         "LANG": "C.UTF-8",
+        # These runs are too short for the optimising compiler to pay off.
+        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYSPARK_PYTHON": str(SPARK / "bin" / "python"),
         "SPARK_HOME": str(spark_home(home, package)),
@@ -79,9 +82,9 @@ def spark_home(home, package):
     return folder
 
 
-def submit(home, script, *arguments, status=0):
+def submit(home, script, *arguments, status=0, master=TWO_EXECUTORS):
     options = [word for item in SETTINGS.items() for word in ("--conf", "=".join(item))]
-    command = [SPARK / "bin" / "spark-submit", "--master", "local-cluster[2,1,1024]", *options]
+    command = [SPARK / "bin" / "spark-submit", "--master", master, *options]
     done = subprocess.run(
         [*command, script, *arguments],
         cwd=home,

@@ -4,6 +4,7 @@ import contextlib
 import gzip
 import json
 import os
+import random
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -23,8 +24,10 @@ from fleet import (
     record_fleet,
     table_of,
 )
-from harness import FIXTURES, GCTRAIL, ROOT, gctrail, query
+from harness import FIXTURES, GCTRAIL, ROOT, SEED, gctrail, query
+from many_traces import running
 from mono import compile_cs
+from script import MS, Script
 
 JOB = EXAMPLE / "to_parquet.py"
 READ_PARQUET = """
@@ -47,7 +50,23 @@ for path in pathlib.Path(root).rglob("*"):
         with store.open_output_stream(key, compression=None) as target:
             target.write(path.read_bytes())
 """
+SAVER, SAVED_SECONDS = "saver", 24
 BAD_NAME = os.fsdecode(b"v0/caf\xe9.txt")
+
+
+def save_a_limited_recording(folder):
+    """Leaves three saves, each of which overlaps the next."""
+    chance = random.Random(SEED)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SCRIPTED_HOST", SAVER)
+        with running("live.gct", "level=objects,limit=256KiB") as send:
+            for second in range(SAVED_SECONDS):
+                script = Script().pause(second * 1000 * MS, (second + 1) * MS)
+                for _ in range(2400):
+                    script.emit("alloc", chance.getrandbits(64), 0x100, 8)
+                send(script)
+                if second in (7, 15, 23):
+                    gctrail("save", "live.gct", "-o", folder / f"{second}.gct")
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +87,10 @@ def fleet(tmp_path_factory):
     mlpd = (FIXTURES / "mlpd" / "v13-32.mlpd").read_bytes()
     (other / "cut.mlpd").write_bytes(mlpd[:-100])
     used = [path for path in root.rglob("*") if path.is_file()]
+    saves = other / "saves"
+    saves.mkdir()
+    with contextlib.chdir(home):
+        save_a_limited_recording(saves)
 
     whole = scripted[LATER][0].read_bytes()
     (root / LATER / "z.gct.gz").write_bytes(gzip.compress(whole))
@@ -78,7 +101,7 @@ def fleet(tmp_path_factory):
     (root / BAD_NAME).write_text("This is not one either.\n")
     os.mkfifo(other / "pipe")
     (other / "loop").symlink_to(root)
-    return SimpleNamespace(home=home, root=root, scripted=scripted, used=used)
+    return SimpleNamespace(home=home, root=root, scripted=scripted, used=used, saves=saves)
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +123,7 @@ def test_both_executors_ran_exports(job):
 
 @pytest.mark.parametrize("table", COMMANDS)
 def test_the_rows_are_those_of_the_commands(fleet, job, table):
-    rows, count = job.tables[table], 0
+    rows, count = [row for row in job.tables[table] if row["host"] != SAVER], 0
     assert list(rows[0]) == list(SCHEMAS[table])
     for trace in fleet.used:
         exported = table_of(trace, table, status=None)
@@ -115,8 +138,18 @@ def test_the_rows_are_those_of_the_commands(fleet, job, table):
     assert len(rows) == count
 
 
+def test_overlapping_saves_count_each_event_once(fleet, job):
+    alone = [query("pauses", path)["summary"]["pauses"] for path in fleet.saves.iterdir()]
+    assert max(alone) < SAVED_SECONDS < sum(alone)
+    pauses = [row["duration_ns"] // MS for row in job.tables["pauses"] if row["host"] == SAVER]
+    assert sorted(pauses) == list(range(1, SAVED_SECONDS + 1))
+    allocated = sum(row["bytes"] for row in job.tables["allocations"] if row["host"] == SAVER)
+    assert allocated == query("allocs", fleet.saves)["summary"]["bytes"]
+    assert allocated == SAVED_SECONDS * 2400 * 8
+
+
 def test_every_file_is_used_or_has_a_reason(fleet, job):
-    traces = {row["trace"]: row for row in job.tables["traces"]}
+    traces = {row["trace"]: row for row in job.tables["traces"] if row["host"] != SAVER}
     assert sorted(traces) == sorted(str(path.relative_to(fleet.root)) for path in fleet.used)
     assert [name for name, row in traces.items() if row["damaged"]] == ["v0/cut.mlpd"]
     assert (traces["v0/shop.gct"]["verdict"], traces["v0/sgen.bin"]["verdict"]) == (
@@ -124,15 +157,14 @@ def test_every_file_is_used_or_has_a_reason(fleet, job):
         "unknown",
     )
     skipped = {row["trace"]: row for row in job.tables["skipped"]}
-    original = f"{LATER}/{fleet.scripted[LATER][0].name}"
     bad = "v0/notes.txt", "v0/empty.gct", "v0/caf\\xe9.txt", "v0/pipe", "v0/loop"
-    assert {name: row["copy_of"] for name, row in skipped.items()} == {
-        f"{LATER}/z.gct.gz": original,
-        f"{LATER}/a cut copy.gct": original,
-        **dict.fromkeys(bad),
+    assert {name: row["is_copy"] for name, row in skipped.items()} == {
+        f"{LATER}/z.gct.gz": True,
+        f"{LATER}/a cut copy.gct": True,
+        **dict.fromkeys(bad, False),
     }
     assert "empty" in skipped["v0/empty.gct"]["reason"]
-    assert "not a trace" in skipped["v0/notes.txt"]["reason"]
+    assert "it is not a .gct" in skipped["v0/notes.txt"]["reason"]
 
 
 def test_the_queries_find_the_worst_pauses_and_a_planted_regression(fleet, job):
@@ -140,7 +172,7 @@ def test_the_queries_find_the_worst_pauses_and_a_planted_regression(fleet, job):
     arguments = job.output, *queries, "--compare", EARLIER, LATER
     done = submit(fleet.home, EXAMPLE / "query.py", *arguments)
     rows = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
-    assert_worst_pauses([row for row in rows if "host" in row], fleet.used)
+    assert_worst_pauses([row for row in rows if row.get("host", SAVER) != SAVER], fleet.used)
     assert_grown_sites([row for row in rows if "is_new" in row], fleet.scripted)
 
 
@@ -165,22 +197,12 @@ def test_an_earlier_output_stays(fleet, job, scheme):
 
     before = contents()
     arguments = fleet.root / EARLIER, f"{scheme}{job.output}", "--gctrail", GCTRAIL
-    done = submit(fleet.home, JOB, *arguments, status=2)
+    done = submit(fleet.home, JOB, *arguments, status=2, master="local")
     assert "already exists" in done.stdout + done.stderr and contents() == before
 
 
 def test_a_missing_gctrail_fails_the_job_and_is_not_blamed_on_the_files(fleet):
-    done = submit(fleet.home, JOB, fleet.root, "unused", "--gctrail", "no-gctrail", status=1)
+    arguments = fleet.root, "unused", "--gctrail", "no-gctrail"
+    done = submit(fleet.home, JOB, *arguments, status=1, master="local")
     assert "No such file or directory: 'no-gctrail'" in done.stdout + done.stderr
     assert not Path(fleet.home, "unused").exists()
-
-
-def test_separate_stretches_of_one_recording_all_count(fleet):
-    code = """
-import sys
-sys.path.insert(0, sys.argv[1])
-from exporter import Stretch, find_copies
-spans = {"hour 1": (0, 10), "hour 2": (20, 35), "both": (5, 19), "short": (22, 25)}
-print(find_copies(Stretch(name, "id", *span, False, True) for name, span in spans.items()))
-"""
-    assert python(fleet.home, code, EXAMPLE) == "{'hour 1': 'both', 'short': 'hour 2'}\n"
