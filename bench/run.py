@@ -25,6 +25,7 @@ import mono_features
 import names_cost
 import sgen_reading
 import snapshots
+import top_cost
 from harness import BenchError, Harness
 from table import Row, print_table
 
@@ -51,6 +52,7 @@ SECTIONS: dict[str, Callable[[Harness], Iterator[Row]]] = {
     "names": names_cost.default_level,
     "leak-accuracy": leak_accuracy.generated_programs,
     "html": html_report.page_size,
+    "top": top_cost.watching_programs,
     "many": many_traces.merged_commands,
 }
 

@@ -9,11 +9,12 @@
 #include "report/notice.h"
 #include "runtime/runtime.h"
 
+#include <sys/stat.h>
+
 /* One advance reads about this many events, which takes some milliseconds. */
 #define EVENTS_PER_ADVANCE 100000U
 
-/* An event is taken to be no older than this when it first appears in the file. */
-#define MAX_TRANSIT_NS (500 * GCT_NS_PER_MS)
+#define MAX_CLOCK_LEAD_NS GCT_NS_PER_S
 
 struct gct_top_session {
     struct gct_top_options options;
@@ -42,27 +43,21 @@ static uint64_t read_clock(const gct_top_session *session)
            (uint64_t)(g_get_monotonic_time() - session->clock_read_us) * GCT_NS_PER_US;
 }
 
-static void set_clock(gct_top_session *session, uint64_t time_ns)
+/* The file was last written at about the time of its last event, so its age says for how long the
+ * program has been idle. Small corrections only go forwards, so that views are in order of time. */
+static void set_clock(gct_top_session *session)
 {
-    session->clock_ns = time_ns;
+    struct stat status;
+    int64_t age_us = 0;
+    if (stat(session->recording.path, &status) == 0)
+        age_us = g_get_real_time() - (int64_t)status.st_mtim.tv_sec * G_USEC_PER_SEC -
+                 status.st_mtim.tv_nsec / 1000;
+    uint64_t now_ns =
+        gct_reader_info(session->context.reader)->end_ns + (uint64_t)MAX(age_us, 0) * GCT_NS_PER_US;
+    uint64_t shown_ns = read_clock(session);
+    session->clock_ns =
+        shown_ns > now_ns && shown_ns - now_ns < MAX_CLOCK_LEAD_NS ? shown_ns : now_ns;
     session->clock_read_us = g_get_monotonic_time();
-}
-
-/* Only the wall clock can tell for how long a program has been idle. It may have been reset since
- * the recording began, so each fresh event corrects it. */
-static void start_clock(gct_top_session *session)
-{
-    uint64_t started_ns = gct_number_property(session->context.reader, "started_unix_ns");
-    uint64_t now_ns = (uint64_t)g_get_real_time() * GCT_NS_PER_US;
-    set_clock(session, started_ns > 0 && now_ns > started_ns ? now_ns - started_ns : 0);
-}
-
-static void correct_clock(gct_top_session *session, bool is_fresh)
-{
-    uint64_t end_ns = gct_reader_info(session->context.reader)->end_ns;
-    uint64_t now_ns = MAX(read_clock(session), end_ns);
-    set_clock(session,
-              is_fresh && now_ns - end_ns > MAX_TRANSIT_NS ? end_ns + MAX_TRANSIT_NS : now_ns);
 }
 
 static void begin_instalment(gct_top_session *session)
@@ -73,7 +68,8 @@ static void begin_instalment(gct_top_session *session)
     bool is_empty = gct_instalment_is_empty(instalment);
     if (is_empty && session->live && !instalment->is_last && instalment->missed_events == 0)
         return;
-    correct_clock(session, session->progress == GCT_TOP_CAUGHT_UP && !instalment->has_backlog);
+    if (!instalment->has_backlog && !instalment->is_last)
+        set_clock(session);
     enum gct_names_change change = gct_context_update(context);
     if (!session->live)
         session->live = gct_live_new(context, session->options.by);
@@ -134,7 +130,7 @@ gct_top_session *gct_top_session_open(const char *target, const struct gct_top_o
     if (session->recording.pid != 0)
         gct_names_set_process(context->names, session->recording.pid);
     session->completeness.ending = GCT_ENDING_RECORDING;
-    start_clock(session);
+    session->clock_read_us = g_get_monotonic_time();
     begin_instalment(session);
     return g_steal_pointer(&session);
 }

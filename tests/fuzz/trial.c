@@ -64,6 +64,8 @@ static const struct line {
     {&gct_diff_command, SCOPE_AND_FORMAT, TRACE " " TRACE " --shot 0 --shot 1 --fail-above 5%"},
     {&gct_report_command, SCOPE_AND_FORMAT, TRACE},
     {&gct_report_command, SCOPE, TRACE " --html " COPY},
+    {&gct_top_command, NOTHING, TRACE},
+    {&gct_top_command, NOTHING, TRACE " --by stack --sort rate --format json"},
     {&gct_save_command, NOTHING, TRACE " -o " COPY},
     {&gct_convert_command, NOTHING, TRACE " --to gct -o " COPY},
     {&gct_convert_command, NOTHING, TRACE " --to sgen-v2 -o " COPY},
