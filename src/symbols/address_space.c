@@ -11,7 +11,8 @@
 struct gct_address_space {
     GPtrArray *mappings; /* the first `settled` are sorted by time */
     guint settled;
-    GHashTable *modules; /* keyed by build id, fingerprint and path */
+    GPtrArray *all_modules; /* includes the stale ones, to which earlier results may point */
+    GHashTable *modules;    /* keyed by build id, fingerprint and path */
     GPtrArray *problems;
     gct_binary_cache *cache; /* may be NULL */
     int pid;
@@ -28,11 +29,12 @@ static void free_mapping(void *data)
 gct_address_space *gct_address_space_new(gct_binary_cache *cache, GPtrArray *problems)
 {
     gct_address_space *space = g_new(gct_address_space, 1);
-    *space = (gct_address_space){.mappings = g_ptr_array_new_with_free_func(free_mapping),
-                                 .modules =
-                                     g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                                 .problems = problems,
-                                 .cache = cache};
+    *space =
+        (gct_address_space){.mappings = g_ptr_array_new_with_free_func(free_mapping),
+                            .all_modules = g_ptr_array_new_with_free_func(g_free),
+                            .modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                            .problems = problems,
+                            .cache = cache};
     return space;
 }
 
@@ -40,10 +42,8 @@ void gct_address_space_free(gct_address_space *space)
 {
     g_autoptr(GPtrArray) binaries =
         g_ptr_array_new_with_free_func(space->cache ? NULL : (GDestroyNotify)gct_binary_close);
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, space->modules);
-    for (void *value = NULL; g_hash_table_iter_next(&iterator, NULL, &value);) {
-        const struct gct_module *module = value;
+    for (guint i = 0; i < space->all_modules->len; i++) {
+        const struct gct_module *module = space->all_modules->pdata[i];
         /* A language's state is about one trace, so only the binary can serve another. */
         if (module->language && module->language->free_state)
             module->language->free_state(module->state);
@@ -53,6 +53,7 @@ void gct_address_space_free(gct_address_space *space)
     if (space->cache)
         gct_binary_cache_put(space->cache, binaries);
     g_hash_table_unref(space->modules);
+    g_ptr_array_unref(space->all_modules);
     g_ptr_array_unref(space->mappings);
     g_free(space);
 }
@@ -96,6 +97,17 @@ void gct_address_space_settle(gct_address_space *space)
         }
     }
     g_ptr_array_sort(space->mappings, compare_times);
+}
+
+void gct_address_space_check_files(gct_address_space *space)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, space->modules);
+    for (void *value = NULL; g_hash_table_iter_next(&iterator, NULL, &value);) {
+        const struct gct_module *module = value;
+        if (module->binary && gct_binary_is_stale(module->binary))
+            g_hash_table_iter_remove(&iterator);
+    }
 }
 
 void gct_address_space_set_process(gct_address_space *space, int pid)
@@ -192,6 +204,7 @@ const struct gct_module *gct_address_space_module(gct_address_space *space,
     module->binary = open_binary(space, mapping);
     if (module->binary)
         module->language = gct_recognise_language(module->binary, &module->state);
+    g_ptr_array_add(space->all_modules, module);
     g_hash_table_insert(space->modules, key_of(mapping), module);
     return module;
 }

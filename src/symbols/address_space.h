@@ -27,6 +27,10 @@ void gct_address_space_free(gct_address_space *space);
 void gct_address_space_add(gct_address_space *space, const struct gct_event *event);
 void gct_address_space_settle(gct_address_space *space);
 
+/* Makes the next look-up in a stale binary open and check its file again. Call this if time has
+ * passed since the last look-up. */
+void gct_address_space_check_files(gct_address_space *space);
+
 /* If `pid` is not 0, files are also sought through that process; see process_files.h. */
 void gct_address_space_set_process(gct_address_space *space, int pid);
 

@@ -9,6 +9,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,7 +21,8 @@ struct gct_binary {
     char *path;
     char *build_id;
     uint64_t fingerprint;
-    struct timespec modified;
+    int fd;             /* libdw may close its own descriptor at any time */
+    struct stat opened; /* the file's status when it was opened */
     Dwfl *session;
     Dwfl_Module *module;
     uint64_t header_address; /* the ELF header's address in the file's own tables */
@@ -168,7 +170,8 @@ static gct_binary *open_at(const struct gct_mapping *mapping, const char *path, 
     binary->path = g_strdup(mapping->path);
     binary->build_id = g_strdup(mapping->build_id);
     binary->fingerprint = mapping->fingerprint;
-    binary->modified = status.st_mtim;
+    binary->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    binary->opened = status;
     binary->names = g_string_chunk_new(4096);
     binary->functions = g_array_new(FALSE, FALSE, sizeof(struct gct_symbol));
     binary->variables = g_array_new(FALSE, FALSE, sizeof(struct gct_symbol));
@@ -205,10 +208,20 @@ void gct_binary_close(gct_binary *binary)
     g_array_unref(binary->functions);
     g_string_chunk_free(binary->names);
     dwfl_end(binary->session);
+    if (binary->fd >= 0)
+        close(binary->fd);
     g_free(binary->dwarf_folder);
     g_free(binary->build_id);
     g_free(binary->path);
     g_free(binary);
+}
+
+bool gct_binary_is_stale(const gct_binary *binary)
+{
+    struct stat now;
+    return fstat(binary->fd, &now) == 0 && (now.st_size != binary->opened.st_size ||
+                                            now.st_mtim.tv_sec != binary->opened.st_mtim.tv_sec ||
+                                            now.st_mtim.tv_nsec != binary->opened.st_mtim.tv_nsec);
 }
 
 bool gct_binary_is_file_of(const gct_binary *binary, const struct gct_mapping *mapping)
@@ -220,7 +233,7 @@ bool gct_binary_is_file_of(const gct_binary *binary, const struct gct_mapping *m
 
 struct timespec gct_binary_modified(const gct_binary *binary)
 {
-    return binary->modified;
+    return binary->opened.st_mtim;
 }
 
 const char *gct_binary_contents(const gct_binary *binary, size_t *size)

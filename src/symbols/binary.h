@@ -31,6 +31,10 @@ gct_binary *gct_binary_open(const struct gct_mapping *mapping, int *error);
 gct_binary *gct_binary_open_any(const struct gct_mapping *mapping, const GPtrArray *paths);
 void gct_binary_close(gct_binary *binary);
 
+/* Whether the file has been written to since it was opened, as by cp. The binary maps the file, so
+ * any further look-up could then give wrong names or crash. */
+bool gct_binary_is_stale(const gct_binary *binary);
+
 /* Whether the binary was opened for a mapping with the same path and identity. */
 bool gct_binary_is_file_of(const gct_binary *binary, const struct gct_mapping *mapping);
 

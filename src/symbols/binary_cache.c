@@ -57,7 +57,8 @@ gct_binary *gct_binary_cache_take(gct_binary_cache *cache, const struct gct_mapp
     gct_binary *binary = NULL;
     pthread_mutex_lock(&cache->lock);
     for (guint i = cache->idle->len; !binary && i-- > 0;) {
-        if (gct_binary_is_file_of(idle_at(cache, i)->binary, mapping)) {
+        if (gct_binary_is_file_of(idle_at(cache, i)->binary, mapping) &&
+            !gct_binary_is_stale(idle_at(cache, i)->binary)) {
             binary = idle_at(cache, i)->binary;
             g_array_remove_index(cache->idle, i);
         }

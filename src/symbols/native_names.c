@@ -114,6 +114,7 @@ void gct_native_lookup_run(gct_native_lookup *lookup, gct_reader *reader,
     gct_address_space_set_process(lookup->space,
                                   lookup->pid ? lookup->pid : recording_process(reader));
     gct_address_space_settle(lookup->space);
+    gct_address_space_check_files(lookup->space);
     if (kinds & GCT_NATIVE_SAMPLES)
         gct_name_samples(lookup->samples, reader);
     if (kinds & GCT_NATIVE_CALLS)

@@ -216,20 +216,49 @@ static void emit_module_as(const struct gct_event *event, void *path)
     gct_emit_native_module(ID(module->addr), module->size, 0, path, module->build_id.text);
 }
 
-/* Writes a trace that says that this program was at `program`, and puts a link there. */
-static void write_trace_of(const char *program, const char *path)
+/* Makes the trace say that this program is at `program`. */
+static void claim_to_be(const char *program)
 {
-    begin_trace();
     assert_true(gct_note_module(plant()));
     gct_flush();
     gct_reader *reader = open_trace(PATH);
     gct_for_each_event(reader, (const enum gct_kind[]){GCT_EV_native_module, GCT_EV_NONE},
                        emit_module_as, (void *)program);
     gct_reader_close(reader);
+}
+
+static void a_file_that_is_overwritten_in_place_is_not_read_any_further(void **state)
+{
+    (void)state;
+    g_autofree char *program = NULL;
+    size_t size = 0;
+    assert_true(g_file_get_contents("/proc/self/exe", &program, &size, NULL));
+    assert_true(g_file_set_contents_full("copy", program, (gssize)size, 0, 0600, NULL));
+    struct follower follower = begin_following();
+    follow(&follower);
+    gct_names_set_process(follower.context.names, INT_MAX);
+    claim_to_be("./copy");
+    gct_emit_native_frame(ID(1), plant());
+    follow(&follower);
+    assert_string_equal(gct_names_location(follower.context.names, 1, 0)->function, "plant");
+
+    assert_int_equal(truncate("copy", 0), 0);
+    gct_emit_native_frame(ID(2), water());
+    follow(&follower);
+    assert_true(g_str_has_prefix(gct_names_location(follower.context.names, 2, 0)->name, "[copy+"));
+    assert_non_null(strstr(gct_names_problem(follower.context.names, 0), "has changed"));
+    end_following(&follower);
+}
+
+static void write_trace_of(const char *program, const char *path)
+{
+    begin_trace();
+    claim_to_be(program);
     gct_emit_native_frame(ID(1), plant());
     gct_stop();
     assert_int_equal(rename(PATH, path), 0);
-    assert_int_equal(symlink("/proc/self/exe", program), 0);
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    assert_int_equal(symlink(self, program), 0);
 }
 
 /* Once the link is gone, only the cache can give the name. */
@@ -461,6 +490,7 @@ int main(void)
         SCRATCH_TEST(a_second_file_of_one_name_renames_sites_and_types),
         SCRATCH_TEST(the_names_that_record_appends_displace_those_looked_up),
         SCRATCH_TEST(an_address_keeps_its_file_when_a_later_module_takes_its_place),
+        SCRATCH_TEST(a_file_that_is_overwritten_in_place_is_not_read_any_further),
         SCRATCH_TEST(a_cache_keeps_the_files_of_the_last_traces),
         SCRATCH_TEST(any_cut_gives_the_names_of_the_whole),
     };
