@@ -109,21 +109,22 @@ static void draw_axis(struct gct_area line, const gct_live_view *view, const cha
 static void draw_plot(struct gct_area area, const gct_live_view *view, const struct chart *chart)
 {
     int width = area.width;
-    g_autofree uint64_t *whole = resample(view, chart->whole, (unsigned)width);
-    g_autofree uint64_t *part =
-        resample(view, chart->part ? *chart->part : chart->whole, (unsigned)width);
+    uint64_t *whole = resample(view, chart->whole, (unsigned)width);
+    uint64_t *part = resample(view, chart->part ? *chart->part : chart->whole, (unsigned)width);
     uint64_t top = highest_of((uint64_t[]){highest_of(whole, width), highest_of(part, width)}, 2);
+    const uint64_t *solid = highest_of(part, width) == GCT_LIVE_UNKNOWN ? whole : part;
     if (top == GCT_LIVE_UNKNOWN) {
         gct_write_sentence(&area, GCT_STYLE_FAINT,
                            view->state == GCT_LIVE_RECORDING ? "no figures yet"
                                                              : "not in this trace");
-        return;
+    } else {
+        draw_axis(gct_take_bottom(&area, 1), view, chart->word(top).text);
+        for (int x = 0; x < width; x++)
+            draw_bar(gct_take_left(&area, 1), chart->style, height_of(solid[x], top, area.height),
+                     height_of(whole[x], top, area.height));
     }
-    draw_axis(gct_take_bottom(&area, 1), view, chart->word(top).text);
-    const uint64_t *solid = highest_of(part, width) == GCT_LIVE_UNKNOWN ? whole : part;
-    for (int x = 0; x < width; x++)
-        draw_bar(gct_take_left(&area, 1), chart->style, height_of(solid[x], top, area.height),
-                 height_of(whole[x], top, area.height));
+    g_free(whole);
+    g_free(part);
 }
 
 static void draw_chart(struct gct_area area, const gct_live_view *view, const struct chart *chart)

@@ -176,7 +176,7 @@ gct_canvas *gct_display_new_canvas(void)
 
 void gct_display_show(const gct_canvas *canvas)
 {
-    g_autofree cchar_t *line = g_new0(cchar_t, (size_t)canvas->width);
+    cchar_t *line = g_new0(cchar_t, (size_t)canvas->width);
     const struct gct_glyph *glyph = canvas->glyphs;
     for (int y = 0; y < canvas->height; y++) {
         int count = 0;
@@ -190,6 +190,7 @@ void gct_display_show(const gct_canvas *canvas)
         }
         mvadd_wchnstr(y, 0, line, count);
     }
+    g_free(line);
     refresh();
 }
 

@@ -16,7 +16,7 @@ void gct_write_path(struct gct_area *area, enum gct_style style, const char *pat
 void gct_write_command(struct gct_area *area, enum gct_style style, const char *command);
 
 /* The name of a function or a type loses its parameters, its generic arguments, its namespaces, and
- * then its middle. */
+ * then the end of its class or its middle. */
 void gct_write_name(struct gct_area *area, enum gct_style style, const char *name);
 
 /* Writes a name and then, if `file` is not NULL, "file:line". That loses its folders and then the
