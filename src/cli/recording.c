@@ -160,7 +160,7 @@ static void search_tree(struct search *search, const GArray *tree)
 {
     g_array_set_size(search->found, 0);
     *search = (struct search){.found = search->found};
-    g_autofree bool *is_covered = g_new0(bool, tree->len);
+    bool *is_covered = g_new0(bool, tree->len);
     for (guint i = 0; i < tree->len; i++) {
         struct gct_tree_process process = g_array_index(tree, struct gct_tree_process, i);
         gct_recording recording = {0};
@@ -174,8 +174,9 @@ static void search_tree(struct search *search, const GArray *tree)
         is_covered[i] = records || is_covered[process.parent];
         /* The user has named the very process. */
         if (records && i == 0)
-            return;
+            break;
     }
+    g_free(is_covered);
 }
 
 static bool has_settings(int pid)

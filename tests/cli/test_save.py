@@ -250,11 +250,15 @@ def test_another_users_process():
 def test_native_names_outlast_the_files(monkeypatch):
     monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
     shutil.copy(NATIVE / "red.so", ".")
-    with under_record(NATIVE / "native-host", "./red.so", "own", options="--cpu=1000") as record:
-        wait_until(lambda: Path("trace.gct").exists() and len(events("sync_point")) == 2)
-        gctrail("save", record.pid, "-o", "saved.gct")
-        shutil.copy("trace.gct", "plain.gct")
-    for named in "trace.gct", "saved.gct":
+    host = NATIVE / "native-host"
+    with under_record(host, "linger", "./red.so", options="--cpu=1000") as record:
+        # The first process ends once its child has done the work, and the child then waits.
+        record.wait()
+        (trace,) = Path().glob("trace.*.gct")
+        gctrail("save", summary(trace)["pid"], "-o", "saved.gct")
+        shutil.copy(trace, "plain.gct")
+    gctrail("record", "--cpu=1000", "-o", "ended.gct", "--", host, "./red.so")
+    for named in "ended.gct", "saved.gct":
         gctrail("save", named, "-o", "again.gct")
         assert events(trace="again.gct") == events(trace=named)
     gctrail("save", "plain.gct", "-o", "named.gct")

@@ -201,7 +201,7 @@ static struct gct_native_file *file_of(gct_reader *reader)
 static int amend(gct_reader *reader, struct gct_preamble preamble, const struct gct_event *names,
                  size_t count, int fd)
 {
-    g_autofree struct amendment *amendment = g_new0(struct amendment, 1);
+    struct amendment *amendment = g_new0(struct amendment, 1);
     amendment->header = &file_of(reader)->header;
     amendment->preamble = preamble;
     amendment->fd = fd;
@@ -212,7 +212,10 @@ static int amend(gct_reader *reader, struct gct_preamble preamble, const struct 
         error = EBADMSG;
     if (!error && count > 0)
         error = add_names(amendment, names, count);
-    return error ? error : write_preambles(amendment);
+    if (!error)
+        error = write_preambles(amendment);
+    g_free(amendment);
+    return error;
 }
 
 int gct_write_amended(gct_reader *reader, const struct gct_event *names, size_t count, int fd)

@@ -110,13 +110,13 @@ int gct_copy_segments(int fd, struct gct_preamble *preamble, int *copy)
     int to = bytes > MAX_BYTES_IN_MEMORY ? gct_scratch_file() : gct_memory_file();
     if (to < 0)
         return errno;
-    g_autofree uint8_t *buffer = g_malloc(BUFFER_BYTES);
-    struct copying copying = {.from = fd, .to = to, .buffer = buffer};
+    struct copying copying = {.from = fd, .to = to, .buffer = g_malloc(BUFFER_BYTES)};
     gint64 deadline_us = g_get_monotonic_time() + PATIENCE_US;
     int error = has_room(to, bytes) ? EAGAIN : ENOSPC;
     for (int round = 0;
          error == EAGAIN && (round < LEAST_ROUNDS || g_get_monotonic_time() < deadline_us); round++)
         error = copy_round(&copying);
+    g_free(copying.buffer);
     if (error) {
         close(to);
         return error;
