@@ -174,5 +174,5 @@ def watching_programs(harness: Harness) -> Iterator[Row]:
     compile_churn = f'(compile-file "{SOURCES / "churn.scm"}")'
     harness.run(["guile", "-c", compile_churn], {"XDG_CACHE_HOME": str(harness.scratch)})
     yield from share_rows(harness, "Guile", ["guile", SOURCES / "churn.scm"])
-    for options in [], ["--limit", "4MiB"]:
-        yield memory_row(harness, options)
+    yield memory_row(harness, [])
+    yield memory_row(harness, ["--limit", "4MiB"])
