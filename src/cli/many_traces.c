@@ -170,12 +170,15 @@ static void remark_on_copies(gct_trace_set *set, const GPtrArray *copies)
 
 static void choose_copies(struct run *run)
 {
+    /* Which traces the first round analysed before it stopped is a matter of chance. */
+    for (size_t i = 0; i < run->count; i++)
+        gct_forget_analysis(&run->sources[i]);
     run_round(run, examine_if_copy, count_as_done);
     GHashTableIter ids;
     g_hash_table_iter_init(&ids, run->by_id);
     for (void *value = NULL; g_hash_table_iter_next(&ids, NULL, &value);) {
         GPtrArray *copies = value;
-        /* A file may have gone since it was first opened, or be one that the scope leaves out. */
+        /* A file may have gone since it was first opened. */
         for (guint i = copies->len; i-- > 0;)
             if (!((const struct gct_copy *)copies->pdata[i])->is_examined)
                 g_ptr_array_remove_index_fast(copies, i);

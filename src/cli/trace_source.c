@@ -16,6 +16,15 @@ void gct_trace_source_clear(struct gct_trace_source *source)
     g_free(source->damage);
 }
 
+void gct_forget_analysis(struct gct_trace_source *source)
+{
+    g_clear_pointer(&source->damage, g_free);
+    if (source->state != GCT_SOURCE_IS_LEFT_OUT)
+        return;
+    source->state = GCT_SOURCE_IS_USABLE;
+    g_clear_pointer(&source->problem, g_free);
+}
+
 /* A file that cannot be read may be a trace, so it gets an error and is not quietly ignored. */
 static bool is_other_file(const struct gct_listed_file *file)
 {
@@ -123,7 +132,9 @@ static struct gct_completeness beside_other_copies(struct gct_completeness compl
 {
     if (copy->later)
         completeness.ending = GCT_ENDING_CLOSED;
-    if (copy->earlier && copy->earlier->end_entry >= copy->first_entry)
+    /* A recording that still runs may have lost more of its start since it was examined. */
+    if (copy->earlier && copy->earlier->end_entry >= copy->first_entry &&
+        completeness.first_kept_entry == copy->first_entry)
         completeness.first_kept_entry = 0;
     return completeness;
 }

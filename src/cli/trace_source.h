@@ -27,6 +27,9 @@ struct gct_trace_source {
 
 void gct_trace_source_clear(struct gct_trace_source *source);
 
+/* Forgets what an analysis has found out about the source. Its id stays. */
+void gct_forget_analysis(struct gct_trace_source *source);
+
 /* Finds the id. If `examines`, it also reads the whole trace to fill in `copy`. */
 void gct_identify_source(struct gct_trace_source *source, const gct_analysis *options,
                          bool examines);

@@ -189,6 +189,22 @@ def test_saves_of_one_recording_count_each_entry_once(limit, saved_at):
         assert query("allocs", ".")["summary"]["count"] == len(entries)
 
 
+def test_traces_are_closed_only_if_each_is():
+    with running("live.gct", "") as send:
+        send(Script().pause(MS, MS))
+        gctrail("save", "live.gct", "-o", "saved.gct")
+    Script().pause(MS, MS).say("kill").record("killed.gct")
+    assert outcome("saved.gct", with_pauses("closed.gct", 1))[0]["closed"] is True
+    assert outcome("saved.gct", "killed.gct")[0]["closed"] is False
+
+
+def test_a_copy_of_a_trace_that_is_left_out_is_still_a_copy():
+    with_pauses("main.gct", 1, script=Script().name_thread("Main"))
+    shutil.copy(with_pauses("a.gct", 2), "b.gct")
+    summary, _ = outcome(".", "--thread", "Main")
+    assert files(summary) == {("./a.gct", "left out"), ("./b.gct", "copy")}
+
+
 def test_a_forked_child_is_a_process_of_its_own():
     Script().pause(MS, MS).say("fork").pause(5 * MS, 2 * MS).record("trace.gct")
     summary, _ = outcome(".")
