@@ -86,6 +86,18 @@ void gct_top_ask_for_snapshot(gct_top_snapshots *snapshots, const gct_top_sessio
     snapshots->asked_ns = gct_monotonic_ns();
 }
 
+/* mono-boehm takes requests and never serves them. It is asked all the same, because the trace of
+ * an SGen with a GC bridge looks like its own. */
+static const char *word_wait(const gct_top_snapshots *snapshots, const gct_top_session *session)
+{
+    if (gct_runs_on_mono_boehm(gct_top_session_context(session)))
+        return "Taking a snapshot... This seems to be mono-boehm, which cannot take one. If so, "
+               "use `mono-sgen`.";
+    if (gct_monotonic_ns() - snapshots->asked_ns < PATIENCE_NS)
+        return "Taking a snapshot...";
+    return "Taking a snapshot... The heap may be large, or the program stopped or idle.";
+}
+
 bool gct_top_check_snapshot(gct_top_snapshots *snapshots, const gct_top_session *session,
                             struct gct_screen_state *screen)
 {
@@ -93,10 +105,7 @@ bool gct_top_check_snapshot(gct_top_snapshots *snapshots, const gct_top_session 
         return false;
     enum gct_request_state state = gct_snapshot_request_wait(snapshots->request, 0);
     if (state == GCT_REQUEST_PENDING) {
-        const char *message = gct_monotonic_ns() - snapshots->asked_ns < PATIENCE_NS
-                                  ? "Taking a snapshot..."
-                                  : "Taking a snapshot... The heap may be large, or the program "
-                                    "stopped or idle.";
+        const char *message = word_wait(snapshots, session);
         if (g_strcmp0(message, screen->message) == 0)
             return false;
         gct_screen_say(screen, GCT_STYLE_STRONG, "%s", message);

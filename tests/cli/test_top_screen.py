@@ -231,6 +231,15 @@ def test_signals_restore_the_terminal_and_release_what_was_held_back(program, te
     assert terminal.exit_status() == 128 + signal.SIGTERM and "a warning" in terminal.capture()
 
 
+def test_a_stale_size_in_the_environment_is_ignored(program, terminal):
+    program.process.communicate()
+    terminal.top("trace.gct", before="export LINES=5 COLUMNS=20")
+    before = terminal.wait_for("final figures", "q Quit")
+    terminal.press("C-z").wait_until_restored()
+    terminal.enter("fg").wait_until(lambda screen: screen == before)
+    assert terminal.ask("#{scroll_region_lower}") == "23"
+
+
 def test_stopping_and_continuing_at_another_size(program, view):
     view.press("C-z").wait_until_restored()
     program.allocate(30, 100 * KIB).send()

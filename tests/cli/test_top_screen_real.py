@@ -101,6 +101,14 @@ def test_mono():
         assert_final_figures(view.press("Escape"), service)
 
 
+@pytest.mark.extended
+@marked([*needs_mono, needs("mono-boehm")])
+def test_it_says_why_mono_boehm_gives_no_snapshot(exe):
+    with watching("mono-boehm", exe("service"), "0") as (view, _):
+        view.wait_for("Service:Churn", "allocation")
+        view.press("s").wait_for("mono-boehm, which cannot take one", "`mono-sgen`")
+
+
 @marked([*needs_boehm, needs("guile"), pytest.mark.usefixtures("guile_environment")])
 def test_guile():
     with watching(*guile.script("service.scm", 0)) as (view, service):

@@ -54,6 +54,9 @@ static void catch_signal(int number)
 /* Loads the description of the terminal, without touching the terminal. */
 static bool load_description(void)
 {
+    /* LINES and COLUMNS may be out of date, and ncurses would return to them after Ctrl-Z. */
+    use_env(FALSE);
+    use_tioctl(TRUE);
     int error = 0;
     return setupterm(NULL, STDOUT_FILENO, &error) == OK;
 }
