@@ -8,7 +8,8 @@
 
 #include <gctrail/read.h>
 
-#define GCT_COMMANDS_FOR_MANY "Only info, pauses, allocs, cpu and survivors read several as one"
+#define GCT_COMMANDS_FOR_MANY \
+    "Only info, pauses, allocs, cpu, survivors and export --table read several as one"
 
 /* What the user says about an SGen file without a header. */
 struct gct_trace_choice {
