@@ -9,8 +9,6 @@
 #include "report/notice.h"
 #include "runtime/runtime.h"
 
-#include <string.h>
-
 #define DEFAULT_TEXT_ROWS 20
 #define DEFAULT_JOBS 2
 #define MAX_JOBS 64
@@ -125,15 +123,17 @@ bool gct_parse_grouping(gct_analysis *analysis, char **values, const char *const
                         unsigned *index)
 {
     unsigned count = g_strv_length((char **)words);
-    g_autofree const char **choices = g_new0(const char *, count + 2);
-    memcpy((void *)choices, (const void *)words, count * sizeof *words);
-    choices[count] = "process";
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)words);
+    g_strv_builder_add(builder, "process");
+    g_auto(GStrv) choices = g_strv_builder_end(builder);
     bool has_grouping = false;
     for (; values && *values; values++) {
         g_auto(GStrv) list = g_strsplit(**values ? *values : " ", ",", 0);
         for (char **word = list; *word; word++) {
             unsigned found = 0;
-            if (!gct_parse_keyword(analysis->command, "--by", g_strstrip(*word), choices, &found))
+            if (!gct_parse_keyword(analysis->command, "--by", g_strstrip(*word),
+                                   (const char *const *)choices, &found))
                 return false;
             if (found < count && has_grouping && found != *index)
                 return gct_refuse(analysis->command,

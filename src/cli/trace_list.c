@@ -193,8 +193,10 @@ static char *base_of_piece(const char *path)
 static void join_pieces(struct listing *listing, const char *base)
 {
     g_autoptr(GPtrArray) paths = g_file_test(base, G_FILE_TEST_EXISTS) ? NULL : pieces_of(base);
+    if (!paths)
+        return;
     g_autoptr(GPtrArray) pieces = g_ptr_array_new();
-    for (guint i = 0; paths && i < paths->len; i++) {
+    for (guint i = 0; i < paths->len; i++) {
         struct stat status;
         struct gct_listed_file *piece =
             stat(paths->pdata[i], &status) == 0 ? find_listed(listing, &status) : NULL;

@@ -47,9 +47,10 @@ static void add_listed_row(struct gct_table *table, size_t index, const void *li
 {
     const struct gct_kept_pause *kept =
         &g_array_index((const GArray *)listed, struct gct_kept_pause, index);
-    g_autofree char *date = set_origin(table, kept);
+    char *date = set_origin(table, kept);
     g_auto(gct_worded_pause) words = word_kept_pause(kept);
     gct_add_worded_pause_row(table, &kept->pause, &words);
+    g_free(date);
 }
 
 static void add_pause_rows(const gct_merged_pauses *merged, const GPtrArray *processes,
@@ -144,8 +145,9 @@ static void add_slow_stops(const GArray *stops, const GPtrArray *processes,
     add_origin_columns(table, processes);
     for (guint i = 0; i < stops->len; i++) {
         const struct gct_kept_pause *kept = &g_array_index(stops, struct gct_kept_pause, i);
-        g_autofree char *date = set_origin(table, kept);
+        char *date = set_origin(table, kept);
         gct_add_slow_stop(table, &kept->pause);
+        g_free(date);
     }
     gct_table_sort(table, "stop_ns");
 }

@@ -21,7 +21,9 @@ static uint64_t hash_field(enum gct_field_type type, gct_value value)
     if (type == GCT_FIELD_TEXT)
         return XXH64(value.text, strlen(value.text), 0);
     if (type == GCT_FIELD_LIST)
-        return XXH64(value.list->items, value.list->count * sizeof *value.list->items, 0);
+        return value.list->items
+                   ? XXH64(value.list->items, value.list->count * sizeof *value.list->items, 0)
+                   : XXH64("", 0, 0);
     return value.u;
 }
 

@@ -99,7 +99,7 @@ struct gct_pause_statistics gct_statistics_of_lengths(const GPtrArray *lengths)
     for (guint i = 0; i < slices->len; i++)
         count += all[i].count;
 
-    g_autofree uint64_t *durations_ns = g_new(uint64_t, count);
+    uint64_t *durations_ns = g_new(uint64_t, count);
     struct gct_pause_statistics statistics = {
         .generations = g_array_new(FALSE, FALSE, sizeof(struct gct_generation_durations))};
     for (size_t i = 0, first = 0, end = 0; i < slices->len; i++) {
@@ -114,5 +114,6 @@ struct gct_pause_statistics gct_statistics_of_lengths(const GPtrArray *lengths)
     }
     statistics.durations = rank(durations_ns, count);
     statistics.histogram = gct_histogram_of(durations_ns, count);
+    g_free(durations_ns);
     return statistics;
 }

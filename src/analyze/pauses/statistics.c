@@ -56,7 +56,7 @@ static GArray *group_by_generation(GPtrArray *longest_first)
     g_autoptr(GPtrArray) sorted = g_ptr_array_copy(longest_first, NULL, NULL);
     g_ptr_array_sort(sorted, compare_generations);
     const pause_pointer *pauses = (const pause_pointer *)sorted->pdata;
-    g_autofree uint64_t *durations_ns = list_durations(sorted);
+    uint64_t *durations_ns = list_durations(sorted);
     for (size_t first = 0, end = 0; first < sorted->len; first = end) {
         int64_t generation = pauses[first]->generation;
         while (end < sorted->len && pauses[end]->generation == generation)
@@ -65,6 +65,7 @@ static GArray *group_by_generation(GPtrArray *longest_first)
             generation, gct_durations_of(durations_ns + first, end - first)};
         g_array_append_val(groups, group);
     }
+    g_free(durations_ns);
     return groups;
 }
 
@@ -160,9 +161,10 @@ struct gct_pause_statistics gct_pause_statistics_of(const GArray *pauses,
     }
     g_ptr_array_sort(sorted, compare_longest_first);
     statistics.generations = group_by_generation(sorted);
-    g_autofree uint64_t *durations_ns = list_durations(sorted);
+    uint64_t *durations_ns = list_durations(sorted);
     statistics.durations = gct_durations_of(durations_ns, sorted->len);
     statistics.histogram = gct_histogram_of(durations_ns, sorted->len);
+    g_free(durations_ns);
     statistics.utilisation = gct_utilisation_by_decade(pauses, period);
     return statistics;
 }
