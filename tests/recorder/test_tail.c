@@ -234,11 +234,20 @@ static int count_bytes(size_t length)
     return 0;
 }
 
+/* A tail always reads the blocks that hold CPU samples, so this leaves those out. */
+static void emit_all_but_cpu_samples(void)
+{
+    for (uint64_t number = 0; number < 256000; number++)
+        if (number % 64 != 33)
+            emit_numbered(0, number);
+    gct_flush();
+    stop_until_told();
+}
+
 static void blocks_that_nobody_wants_are_not_read(void **state)
 {
     (void)state;
-    pid_t host = start(OBJECTS(.limit = 64 * KILOBYTE * KILOBYTE), emit_bursts);
-    burst(256000);
+    pid_t host = start(OBJECTS(.limit = 64 * KILOBYTE * KILOBYTE), emit_all_but_cpu_samples);
     struct seen seen = follow();
     gct_filter *filter = gct_filter_new();
     gct_filter_add_kind(filter, GCT_EV_heap_size);
