@@ -275,6 +275,9 @@ def test_a_later_name_regroups_the_rows():
         later = watcher.until(has("allocated_bytes", 5 * WEIGHT))
         assert by_type(later, "allocated_bytes")["Late"] == 2 * WEIGHT
         assert by_type(later, "site")["Late"] == "App:Late ()"
+        process.stdin.close()
+        rates = by_type(watcher.last(), "bytes_per_second")
+    assert rates == {"Keep": 10 * WEIGHT, "Drop": 20 * WEIGHT, "Late": 20 * WEIGHT}
 
 
 def test_the_rate_of_an_idle_program_is_0():

@@ -10,7 +10,16 @@
 
 #define CACHE_SLOTS 4096U
 
-enum source { SAMPLE, REPEATED_SAMPLE, ALLOC_EVENT };
+enum source { SAMPLE, REPEATED_SAMPLE, ALLOC_EVENT, SOURCES };
+
+struct sums {
+    uint64_t events;
+    uint64_t bytes;
+    uint64_t objects;
+    uint64_t object_fractions;
+    uint64_t last_ns;
+    uint64_t step_bytes[GCT_RATE_STEPS]; /* a ring, which ends with the step of `last_ns` */
+};
 
 /* This has no padding, so it is compared as bytes. */
 struct origin_key {
@@ -26,13 +35,9 @@ struct origin {
     struct part *part;
     const struct gct_attribution *whole_stack; /* NULL until it is needed */
 
-    uint64_t events;
-    uint64_t bytes;
-    uint64_t objects;
-    uint64_t object_fractions;
-    uint64_t last_ns;
-    uint64_t step_bytes[GCT_RATE_STEPS]; /* a ring, which ends with the step of `last_ns` */
+    struct sums sums;
     double held_bytes;
+    uint64_t held_round; /* the bytes are 0 unless this is that of the rows */
 };
 
 struct part {
@@ -40,7 +45,8 @@ struct part {
     const struct gct_attribution *code; /* NULL unless the rows are split by code */
     struct gct_row *row;
     GPtrArray *origins;
-    uint64_t bytes; /* as of gct_rows_sum */
+    struct sums sums[SOURCES]; /* of its origins, which are far too many to add up for each view */
+    uint64_t bytes;            /* those that count, as of gct_rows_sum */
     bool is_batched;
 };
 
@@ -64,6 +70,7 @@ struct gct_rows {
     GPtrArray *origins; /* owns them */
     GPtrArray *list;    /* owns the rows */
     uint64_t next_key;
+    uint64_t held_round;
     struct grouping grouping;
     GStringChunk *texts;
 
@@ -164,6 +171,52 @@ void gct_rows_free(gct_rows *rows)
     g_free(rows);
 }
 
+/* Sums. */
+
+static void add_to_rate(struct sums *sums, uint64_t step, uint64_t bytes)
+{
+    uint64_t last = sums->last_ns / GCT_RATE_STEP_NS;
+    for (uint64_t i = last + 1; i <= MIN(step, last + GCT_RATE_STEPS); i++)
+        sums->step_bytes[i % GCT_RATE_STEPS] = 0;
+    if (step + GCT_RATE_STEPS > last)
+        sums->step_bytes[step % GCT_RATE_STEPS] += bytes;
+}
+
+static void add_allocation(struct sums *sums, const struct gct_added_allocation *added,
+                           uint64_t time_ns)
+{
+    sums->events++;
+    sums->bytes += added->bytes;
+    sums->objects = gct_capped_sum(sums->objects, added->objects);
+    sums->object_fractions += added->object_fractions;
+    add_to_rate(sums, time_ns / GCT_RATE_STEP_NS, added->bytes);
+    sums->last_ns = MAX(sums->last_ns, time_ns);
+}
+
+static void add_sums(struct sums *sums, const struct sums *added)
+{
+    uint64_t last = added->last_ns / GCT_RATE_STEP_NS;
+    sums->events += added->events;
+    sums->bytes += added->bytes;
+    sums->objects = gct_capped_sum(sums->objects, added->objects);
+    sums->object_fractions += added->object_fractions;
+    for (uint64_t age = 0; age < GCT_RATE_STEPS && age <= last; age++) {
+        add_to_rate(sums, last - age, added->step_bytes[(last - age) % GCT_RATE_STEPS]);
+        sums->last_ns = MAX(sums->last_ns, added->last_ns);
+    }
+}
+
+static uint64_t recent_bytes_of(const struct sums *sums, uint64_t now_ns)
+{
+    uint64_t last = sums->last_ns / GCT_RATE_STEP_NS;
+    uint64_t now = now_ns / GCT_RATE_STEP_NS;
+    uint64_t bytes = 0;
+    for (uint64_t age = 0; age < GCT_RATE_STEPS && age <= last && last - age + GCT_RATE_STEPS > now;
+         age++)
+        bytes += sums->step_bytes[(last - age) % GCT_RATE_STEPS];
+    return bytes;
+}
+
 /* Grouping. */
 
 static const char *type_of(const gct_rows *rows, const struct origin *origin)
@@ -223,6 +276,7 @@ static void place_origin(gct_rows *rows, struct origin *origin, struct gct_row *
         g_hash_table_add(grouping->part_by_key, part);
     }
     g_ptr_array_add(part->origins, origin);
+    add_sums(&part->sums[origin->key.source], &origin->sums);
     origin->part = part;
     origin->whole_stack = NULL;
 }
@@ -284,7 +338,7 @@ bool gct_rows_count_alloc_events(const gct_rows *rows)
     return rows->counts_alloc_events;
 }
 
-/* Sums. */
+/* Adding events and samples. */
 
 static struct origin *find_origin(gct_rows *rows, struct origin_key key, uint64_t entry)
 {
@@ -309,20 +363,9 @@ static struct origin *find_origin(gct_rows *rows, struct origin_key key, uint64_
     return origin;
 }
 
-static bool is_counted(const gct_rows *rows, const struct origin *origin)
+static bool is_counted(const gct_rows *rows, uint64_t source)
 {
-    return origin->key.source != (rows->counts_alloc_events ? REPEATED_SAMPLE : ALLOC_EVENT);
-}
-
-static void add_to_rate(struct origin *origin, uint64_t time_ns, uint64_t bytes)
-{
-    uint64_t last = origin->last_ns / GCT_RATE_STEP_NS;
-    uint64_t step = time_ns / GCT_RATE_STEP_NS;
-    for (uint64_t i = last + 1; i <= MIN(step, last + GCT_RATE_STEPS); i++)
-        origin->step_bytes[i % GCT_RATE_STEPS] = 0;
-    if (step + GCT_RATE_STEPS > last)
-        origin->step_bytes[step % GCT_RATE_STEPS] += bytes;
-    origin->last_ns = MAX(origin->last_ns, time_ns);
+    return source != (rows->counts_alloc_events ? REPEATED_SAMPLE : ALLOC_EVENT);
 }
 
 uint64_t gct_rows_add(gct_rows *rows, const struct gct_event *event, const char *site,
@@ -339,59 +382,50 @@ uint64_t gct_rows_add(gct_rows *rows, const struct gct_event *event, const char 
         key = (struct origin_key){
             {sample->vtable, sample->stack}, NULL, is_repeated ? REPEATED_SAMPLE : SAMPLE, 0};
     struct origin *origin = find_origin(rows, key, event->entry);
-    origin->events++;
-    origin->bytes += added.bytes;
-    origin->objects = gct_capped_sum(origin->objects, added.objects);
-    origin->object_fractions += added.object_fractions;
-    add_to_rate(origin, event->time_ns, added.bytes);
-    return is_counted(rows, origin) ? added.bytes : 0;
+    add_allocation(&origin->sums, &added, event->time_ns);
+    add_allocation(&origin->part->sums[key.source], &added, event->time_ns);
+    return is_counted(rows, key.source) ? added.bytes : 0;
 }
 
 void gct_rows_forget_held(gct_rows *rows)
 {
-    for (guint i = 0; i < rows->origins->len; i++)
-        ((struct origin *)rows->origins->pdata[i])->held_bytes = 0;
+    rows->held_round++;
+}
+
+static double held_bytes_of(const gct_rows *rows, const struct origin *origin)
+{
+    return origin->held_round == rows->held_round ? origin->held_bytes : 0;
 }
 
 struct gct_row *gct_rows_add_held(gct_rows *rows, const struct gct_held_sample *sample)
 {
-    struct origin *origin =
-        find_origin(rows, (struct origin_key){.ids = sample->ids}, sample->entry);
-    origin->held_bytes += sample->amount.bytes;
+    if (!*sample->note)
+        *sample->note =
+            find_origin(rows, (struct origin_key){.ids = gct_ids_of_birth(sample->birth)},
+                        sample->birth->entry);
+    struct origin *origin = *sample->note;
+    origin->held_bytes = held_bytes_of(rows, origin) + sample->amount.bytes;
+    origin->held_round = rows->held_round;
     return origin->part->row;
-}
-
-static uint64_t recent_bytes_of(const struct origin *origin, uint64_t now_ns)
-{
-    uint64_t last = origin->last_ns / GCT_RATE_STEP_NS;
-    uint64_t now = now_ns / GCT_RATE_STEP_NS;
-    uint64_t bytes = 0;
-    for (uint64_t age = 0; age < GCT_RATE_STEPS && age <= last && last - age + GCT_RATE_STEPS > now;
-         age++)
-        bytes += origin->step_bytes[(last - age) % GCT_RATE_STEPS];
-    return bytes;
 }
 
 static void sum_part(const gct_rows *rows, struct part *part, uint64_t now_ns,
                      struct gct_row_totals *totals)
 {
     struct gct_row *row = part->row;
-    uint64_t objects = 0;
-    uint64_t fractions = 0;
-    part->bytes = 0;
-    for (guint i = 0; i < part->origins->len; i++) {
-        const struct origin *origin = part->origins->pdata[i];
-        row->last_allocation_ns = MAX(row->last_allocation_ns, origin->last_ns);
-        if (!is_counted(rows, origin))
+    struct sums counted = {0};
+    for (enum source source = 0; source < SOURCES; source++) {
+        const struct sums *sums = &part->sums[source];
+        row->last_allocation_ns = MAX(row->last_allocation_ns, sums->last_ns);
+        if (sums->events == 0 || !is_counted(rows, source))
             continue;
-        part->bytes += origin->bytes;
-        objects = gct_capped_sum(objects, origin->objects);
-        fractions += origin->object_fractions;
-        row->recent_bytes += recent_bytes_of(origin, now_ns);
-        totals->samples += origin->key.source != ALLOC_EVENT ? origin->events : 0;
+        add_sums(&counted, sums);
+        totals->samples += source != ALLOC_EVENT ? sums->events : 0;
     }
-    row->allocated_bytes += part->bytes;
-    row->allocated_count += gct_rounded_objects(objects, fractions);
+    part->bytes = counted.bytes;
+    row->allocated_bytes += counted.bytes;
+    row->allocated_count += gct_rounded_objects(counted.objects, counted.object_fractions);
+    row->recent_bytes += recent_bytes_of(&counted, now_ns);
     totals->has_batches |= part->is_batched && part->bytes > 0;
     totals->has_lines |= part->code && part->code->site && part->code->site->line > 0;
 }
@@ -430,8 +464,8 @@ static void add_stacks_of_part(gct_rows *rows, const struct part *part, gct_keye
 {
     for (guint i = 0; i < part->origins->len; i++) {
         struct origin *origin = part->origins->pdata[i];
-        uint64_t bytes = is_counted(rows, origin) ? origin->bytes : 0;
-        if (bytes == 0 && origin->held_bytes == 0)
+        uint64_t bytes = is_counted(rows, origin->key.source) ? origin->sums.bytes : 0;
+        if (bytes == 0 && held_bytes_of(rows, origin) == 0)
             continue;
         if (!origin->whole_stack)
             origin->whole_stack = attribute(rows, rows->grouping.whole_stacks, &origin->key);
@@ -440,7 +474,7 @@ static void add_stacks_of_part(gct_rows *rows, const struct part *part, gct_keye
         struct stack_sums *sums = gct_keyed_item(stacks, (uintptr_t)origin->whole_stack);
         sums->code = origin->whole_stack;
         sums->allocated_bytes += bytes;
-        sums->held_bytes += origin->held_bytes;
+        sums->held_bytes += held_bytes_of(rows, origin);
     }
 }
 

@@ -20,6 +20,7 @@ struct sample {
     struct gct_object_birth birth; /* its clock identifies the sample */
     uint64_t size;
     uint64_t address; /* at its birth, or 0 */
+    void *note;       /* see struct gct_held_sample */
     struct gct_fates fates;
     double scale;          /* turns a weight in the recorder's table into one of our own */
     uint64_t first_weight; /* our own, before any thinning */
@@ -726,11 +727,10 @@ void gct_for_each_held_sample(const gct_sample_lives *follower, gct_take_held_sa
     const GPtrArray *lists[] = {follower->old, follower->young};
     for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
         for (guint i = 0; i < lists[list]->len; i++) {
-            const struct sample *sample = lists[list]->pdata[i];
+            struct sample *sample = lists[list]->pdata[i];
             if (sample->has_outlasted)
                 take(state, &(struct gct_held_sample){
-                                gct_ids_of_birth(&sample->birth), sample->birth.entry,
-                                sample->birth.moment.clock,
+                                &sample->birth, &sample->note, sample->birth.moment.clock,
                                 gct_amount_of(sample->size, sample->weight), sample->is_proven});
         }
     }

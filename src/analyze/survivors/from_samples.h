@@ -33,9 +33,9 @@ typedef struct gct_sample_lives gct_sample_lives;
 
 /* A sample that has outlasted a check, and has not been found dead. */
 struct gct_held_sample {
-    struct gct_birth_ids ids;
-    uint64_t entry; /* at which those ids had their names */
-    uint64_t born;  /* on the allocation clock */
+    const struct gct_object_birth *birth;
+    void **note;   /* for the caller, who finds it as it was left; at first it is NULL */
+    uint64_t born; /* on the allocation clock */
     struct gct_amount amount;
     bool is_proven; /* by the latest full check */
 };
