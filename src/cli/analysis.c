@@ -78,7 +78,7 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
     g_autofree char *until = NULL;
     g_autofree char *jobs = NULL;
     const GOptionEntry for_many[] = {
-        GCT_OPTION("jobs", 0, &jobs, "N", "Read N traces at a time (default: 2)"),
+        GCT_OPTION("jobs", 'j', &jobs, "N", "Read N traces at a time (default: 2)"),
         G_OPTION_ENTRY_NULL};
     const GOptionEntry for_tables[] = {
         GCT_OPTION("format", 0, &format, "text|json|csv", "How to print the result"),

@@ -39,11 +39,14 @@ struct run {
     size_t done;
 };
 
+static bool is_folder(const char *argument)
+{
+    return !g_str_equal(argument, "-") && g_file_test(argument, G_FILE_TEST_IS_DIR);
+}
+
 bool gct_analysis_is_merged(const gct_analysis *analysis)
 {
-    const char *first = analysis->arguments[0];
-    return analysis->by_process || analysis->arguments[1] ||
-           (!g_str_equal(first, "-") && g_file_test(first, G_FILE_TEST_IS_DIR));
+    return analysis->by_process || analysis->arguments[1] || is_folder(analysis->arguments[0]);
 }
 
 static void note_matches(struct run *run, const gct_analysis *one)
@@ -231,7 +234,11 @@ static int show_total(const struct run *run)
     if (set->processes->len == 0) {
         gct_add_trace_set_notices(set, result);
         gct_tell_notices(result);
-        gct_tell("found no usable trace");
+        const char *first = analysis->arguments[0];
+        if (!analysis->arguments[1] && is_folder(first))
+            gct_tell("%s: found no usable trace in this directory", first);
+        else
+            gct_tell("found no usable trace");
         return GCT_EXIT_UNUSABLE;
     }
     if (!has_all_threads(run))

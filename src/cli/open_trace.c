@@ -97,7 +97,7 @@ static void tell_problem(const char *path, enum gct_cause cause, const char *pro
     if (cause == GCT_ERR_OPTION)
         gct_tell("%s", problem);
     else if (strcmp(path, "-") != 0 && g_file_test(path, G_FILE_TEST_IS_DIR))
-        gct_tell("%s: it is a folder; name one trace in it. " GCT_COMMANDS_FOR_MANY, path);
+        gct_tell("%s: it is a directory; name one trace in it. " GCT_COMMANDS_FOR_MANY, path);
     else
         gct_tell("%s: %s", shown_path(path), problem);
 }

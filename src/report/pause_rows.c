@@ -206,8 +206,9 @@ void gct_add_worded_pause_row(struct gct_table *table, const struct gct_pause *p
 void gct_add_pause_row_with_stack(struct gct_table *table, const gct_names *names,
                                   const struct gct_pause *pause)
 {
-    g_auto(gct_worded_pause) words = gct_word_pause(names, pause);
+    gct_worded_pause words = gct_word_pause(names, pause);
     gct_add_worded_pause_row(table, pause, &words);
+    gct_worded_pause_clear(&words);
 }
 
 void gct_add_pause_row(struct gct_table *table, const struct gct_pause *pause)

@@ -70,7 +70,7 @@ def test_a_bad_file_is_named_and_spoils_nothing_else():
     assert notices == [complaint("pauses", path).strip() + "; it is skipped" for path in bad]
     assert complaint("info", "notes.txt", "missing.gct").endswith("found no usable trace\n")
     Path("nothing").mkdir()
-    assert complaint("info", "nothing") == "gctrail: found no usable trace\n"
+    assert "nothing: found no usable trace" in complaint("info", "nothing")
 
 
 def test_a_damaged_trace_counts_with_what_is_readable():
@@ -281,5 +281,5 @@ def test_bad_usage_is_explained():
     assert "--jobs takes a number" in complaint("info", "in", "--jobs", 0)
     assert "--by takes process" in complaint("pauses", "in", "--by", "site")
     assert "only process" in complaint("allocs", "in", "--by", "site", "--by", "type")
-    assert "it is a folder" in complaint("leaks", "in")
+    assert "it is a directory" in complaint("leaks", "in")
     assert "read several as one" in complaint("check", "in/a.gct", "in/b.gct")

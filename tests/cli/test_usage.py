@@ -37,7 +37,8 @@ def write_program(path, body):
 def test_every_example_runs(trace, command):
     """The example collector stands in for the programs, and a local command for ssh. The
     example of `snapshot` takes a running Mono, and is in test_mono_heap_when.py."""
-    for name in "trace.gct", "before.gct", "after.gct":
+    Path("traces").mkdir()
+    for name in "trace.gct", "before.gct", "after.gct", "traces/trace.gct":
         Path(name).write_bytes(trace.read_bytes())
     if command == ["check"]:  # which needs a collector that promises its events
         gctrail("record", "--level", "objects", "--", EXAMPLE, "--steps", 2000)
@@ -89,7 +90,7 @@ def test_version_and_no_arguments():
     [
         ("pause T", '"pause"'),
         ("info", "name a trace"),
-        ("info T extra", '"extra"'),
+        ("leaks T extra", '"extra"'),
         ("info T --bogus", "--bogus"),
         ("info T --format", "--format"),
         ("info T --format xml", '"xml"'),
