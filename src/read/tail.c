@@ -124,7 +124,8 @@ void gct_tail_wait(gct_tail *tail, struct pollfd *other, int timeout_ms)
     else if (may_grow && (timeout_ms < 0 || timeout_ms > longest_ms))
         timeout_ms = longest_ms;
     struct pollfd waits[] = {{.fd = may_grow ? tail->watch_fd : -1, .events = POLLIN},
-                             {.fd = other ? other->fd : -1, .events = other ? other->events : 0}};
+                             other ? *other : (struct pollfd){.fd = -1}};
+    waits[1].revents = 0;
     poll(waits, G_N_ELEMENTS(waits), timeout_ms);
     if (other)
         other->revents = waits[1].revents;

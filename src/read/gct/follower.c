@@ -129,7 +129,7 @@ static bool catch_up(gct_follower *follower, bool is_recorded)
     struct stat status;
     if (fstat(trace->input.fd, &status) != 0)
         return give_up(follower, (struct gct_error){GCT_ERR_IO, errno, 0});
-    trace->info.file_bytes = trace->input.size = (uint64_t)status.st_size;
+    trace->input.size = trace->info.file_bytes = (uint64_t)status.st_size;
     if (trace->input.size < latest.preamble.length)
         return give_up(follower, (struct gct_error){GCT_ERR_TRUNCATED, 0, trace->input.size});
     /* While there is a recorder, its next commit mends a bad preamble. */
