@@ -25,9 +25,9 @@ parts AS (
         -- A sample stands for 64 KiB.
         CASE WHEN estimated THEN 65536e0 * bytes / seconds / seconds ELSE 0e0 END AS variance
     FROM allocations
-    JOIN usable USING (trace_id, deployment, start_ns)
+    JOIN usable USING (trace_id, deployment, start_ns, span_ns)
     JOIN totals USING (is_later)
-    WHERE grouped_by = 'site' AND bytes > 0
+    WHERE grouped_by = 'site' AND NOT has_gaps AND bytes > 0
 ),
 sites AS (
     SELECT

@@ -101,3 +101,13 @@ def test_csv_is_read_without_options():
         assert list(rows[0]) == list(SCHEMAS[table])
         for key in "host", "unix_ns", "site", "complete":
             assert [row[key] for row in rows] == [row[key] for row in expected]
+
+
+def test_a_cut_file_with_the_id_of_a_whole_one_adds_nothing_to_a_rate():
+    """The commands read both such files if they are captures of Mono's log profiler."""
+    fleet = record_fleet(Path("traces"))
+    shell(readme_example("schemas.py"))
+    for table in "traces", "allocations":
+        damaged = f"SELECT * REPLACE (true AS has_gaps) FROM {table} WHERE host = 'web-2'"
+        sql(f"INSERT INTO {table} {damaged};")
+    assert_grown_sites(grown_sites(EARLIER, LATER), fleet)
