@@ -273,7 +273,7 @@ def test_a_folder_has_the_rows_of_each_recording_once(table):
     expected = in_order(row for trace in traces for row in table_of(os.path.relpath(trace), table))
     Path("all/z.gct.gz").write_bytes(gzip.compress(first.read_bytes()))
     assert in_order(table_of("all", table)) == expected != []
-    assert table_of("all", table, "-j", "1") == table_of("all", table, "-j", "3")
+    assert table_of("all", table, "--jobs", "1") == table_of("all", table, "--jobs", "3")
     header, *rows = csv_of("all", table)
     assert header == list(SCHEMAS[table]) and len(rows) == len(expected)
 
