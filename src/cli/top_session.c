@@ -202,6 +202,8 @@ static void find_notices(gct_top_session *session, const gct_live_view *view)
         if (!gct_names_have_skipped(context->names, i))
             GCT_ADD_NOTICE(result, NO_FRAME_SKIPPED, gct_text_cell(skipped[i]));
     gct_add_live_notices(context, view, result);
+    if (context->traits.has_size_limit && gct_tail_is_live(session->tail))
+        GCT_ADD_NOTICE(result, TOP_SAW_MORE);
     /* The view itself says that the process is recording, and which part of the run it covers. */
     struct gct_completeness completeness = session->completeness;
     completeness.first_kept_entry = 0;

@@ -200,8 +200,7 @@ void gct_add_live_notices(const struct gct_context *context, const gct_live_view
     const struct gct_live_coverage *coverage = &view->coverage;
     if (coverage->lacks_start)
         GCT_ADD_NOTICE(result, TOP_LACKS_START, cell_of(GCT_CELL_TIME, view->first_ns));
-    else if (gct_reader_info(context->reader)->first_entry > 0 && coverage->missed_events == 0)
-        GCT_ADD_NOTICE(result, TOP_SAW_MORE);
+
     if (coverage->missed_events > 0)
         GCT_ADD_NOTICE(result, TOP_MISSED, GCT_CELL(COUNT, u, coverage->missed_events));
     if (view->pause_count == GCT_LIVE_UNKNOWN && gct_reader_damage_count(context->reader) > 0)

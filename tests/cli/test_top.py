@@ -3,6 +3,7 @@
 import gzip
 import os
 import random
+import resource
 import signal
 import subprocess
 from contextlib import contextmanager
@@ -264,6 +265,18 @@ def test_summaries_follow_a_recording_to_its_end(state):
     assert_equals_commands(last, "live.gct")
 
 
+def test_a_recorder_that_cannot_write_has_failed():
+    program = Program().serve(3)
+    with recording(program) as (process, send), watching("live.gct") as watcher:
+        watcher.until(has("pauses", 3))
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (os.stat("live.gct").st_size,) * 2)
+        program.serve(3000)
+        send()
+        last = watcher.last()
+        assert process.poll() is None
+    assert last["summary"]["state"] == "failed" and "stopped early" in last["told"]
+
+
 def test_a_later_name_regroups_the_rows():
     program = Program().emit("stack_frame", 7, 9, 0x77).serve(1)
     program.emit("alloc_sample", 0x1000, 0x70, 64, WEIGHT, 7)
@@ -304,6 +317,7 @@ def test_a_gap_under_a_size_limit_is_stated():
         process.wait()
         watcher.process.send_signal(signal.SIGCONT)
         last = watcher.last()
+    assert "more than the size limit leaves" in last["told"]
     assert last["summary"]["missed"] > 0 and "before they could be read" in last["told"]
     assert (last["summary"]["pauses"], last["summary"]["heap_bytes"]) == (3, 12345)
     assert last["summary"]["held_bytes"] is None

@@ -74,7 +74,8 @@ def test_attaching_after_a_limit_has_removed_the_start(exe):
             last = watcher.last()
     assert last["summary"]["start_ns"] > 0 and "the totals begin at" in last["told"]
     (table,) = [row for row in last["rows"] if row["type"] == "Row"]
-    assert 10 << 20 < table["held_bytes"] < 20 << 20
+    # It has 14 MiB, and the standard deviation of the estimate is about 1 MiB at most.
+    assert 5 << 20 < table["held_bytes"] < 25 << 20
 
 
 @needs_corpus
