@@ -128,5 +128,5 @@ const struct gct_command gct_grep_command = {
     "  gctrail grep trace.gct 0x7f3a5c400a10\n"
     "  gctrail grep trace.gct --type Node --event copy --top 10\n"
     "  gctrail grep trace.gct 7f3a5c400a10 --all --since 145800 --until 145900\n"
-    "  gctrail grep --follow 4242 --event collection_begin,collection_end",
+    "  gctrail grep --follow trace.gct --event collection_begin,collection_end",
     run};

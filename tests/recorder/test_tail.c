@@ -292,6 +292,29 @@ static void an_overtaken_tail_states_the_gap_and_keeps_its_instalment(void **sta
     kill_host(host);
 }
 
+static int reuse_every_segment(size_t length)
+{
+    (void)length;
+    hooks.read = NULL;
+    burst(100000);
+    return 0;
+}
+
+/* The hook does not see the read of the preamble, so it runs just after that. */
+static void a_segment_that_is_reused_right_after_the_preamble_is_no_damage(void **state)
+{
+    (void)state;
+    pid_t host = start(OBJECTS(.limit = 128 * KILOBYTE), emit_bursts);
+    struct seen seen = follow();
+    burst(1);
+    hooks.read = reuse_every_segment;
+    take_backlog(&seen);
+    assert_int_equal(seen.end_number, 100001);
+    assert_true(seen.missed > 0);
+    gct_tail_close(seen.tail);
+    kill_host(host);
+}
+
 static int write_half_and_stop(int fd, const void *bytes, size_t length, uint64_t offset)
 {
     if (control->runs_freely)
@@ -571,6 +594,7 @@ int main(void)
         SCRATCH_TEST(a_large_backlog_comes_in_many_instalments),
         SCRATCH_TEST(blocks_that_nobody_wants_are_not_read),
         SCRATCH_TEST(an_overtaken_tail_states_the_gap_and_keeps_its_instalment),
+        SCRATCH_TEST(a_segment_that_is_reused_right_after_the_preamble_is_no_damage),
         SCRATCH_TEST(no_race_with_the_recorder_tears_repeats_or_hides_an_event),
         SCRATCH_TEST(the_rings_of_a_killed_process_come_last),
         SCRATCH_TEST(a_failed_recording_ends_while_its_program_runs_on),
