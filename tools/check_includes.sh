@@ -70,8 +70,13 @@ declare -A allowed=(
     [src/output/screen]="$for_analyses $analyses report"
     [src/output/export]="$for_analyses $analyses report report/timeline output"
     [src/cli]="$for_analyses container control record $readers symbols runtime $analyses $reports
-        $outputs"
-    [src/cli/record]='base event container control record read read/gct symbols trace report cli'
+        $outputs cli/many cli/running"
+    [src/cli/many]="$for_analyses record read symbols runtime report cli"
+    [src/cli/running]='base container control record read cli'
+    [src/cli/record]='base event container control record read read/gct symbols trace report cli
+        cli/running'
+    [src/cli/top]="$for_analyses record read runtime analyze/live report output output/screen cli
+        cli/running"
     [src/compat/mprof]="$for_analyses read/mlpd record runtime $analyses report output cli"
     [src/compat/sgen_grep]="$for_analyses read read/sgen runtime report output cli"
     [src]='cli compat/mprof compat/sgen_grep'

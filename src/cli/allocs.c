@@ -1,7 +1,7 @@
 /* The `allocs` command, which shows what was allocated. */
 #include "report/allocs.h"
 
-#include "cli/many_traces.h"
+#include "cli/many/many_traces.h"
 
 static const char *const groupings[GCT_ALLOCS_GROUPINGS + 1] = {[GCT_ALLOCS_BY_TYPE] = "type",
                                                                 [GCT_ALLOCS_BY_SITE] = "site",

@@ -1,7 +1,7 @@
 /* The `cpu` command, which shows where the CPU time went. */
 #include "report/cpu.h"
 
-#include "cli/many_traces.h"
+#include "cli/many/many_traces.h"
 
 /* Without --top, the text leaves out the branches of the call tree that have a smaller share. */
 #define MIN_SHARE_IN_TEXT 0.01

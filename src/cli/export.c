@@ -4,7 +4,7 @@
 #include "cli/arguments.h"
 #include "cli/export_table.h"
 #include "cli/heap.h"
-#include "cli/many_traces.h"
+#include "cli/many/many_traces.h"
 #include "cli/output_file.h"
 #include "cli/values.h"
 #include "report/allocs.h"

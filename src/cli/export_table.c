@@ -3,7 +3,7 @@
 
 #include "analyze/survivors/explained_pauses.h"
 #include "cli/arguments.h"
-#include "cli/trace_lines.h"
+#include "cli/many/trace_lines.h"
 #include "cli/values.h"
 #include "output/export/tables.h"
 #include "report/allocs.h"

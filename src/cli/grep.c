@@ -3,7 +3,7 @@
 
 #include "cli/analysis.h"
 #include "cli/grep_follow.h"
-#include "cli/recording.h"
+#include "cli/running/recording.h"
 #include "cli/values.h"
 #include "report/grep_follow.h"
 

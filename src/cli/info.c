@@ -1,7 +1,7 @@
 /* The `info` command, which says what a trace holds. */
 #include "report/info.h"
 
-#include "cli/many_traces.h"
+#include "cli/many/many_traces.h"
 #include "report/notice.h"
 
 /* This is both the part for one trace and the total. */

@@ -2,7 +2,7 @@
 #include "report/pauses.h"
 
 #include "analyze/survivors/explained_pauses.h"
-#include "cli/many_traces.h"
+#include "cli/many/many_traces.h"
 #include "report/merged_pauses.h"
 #include "report/notice.h"
 

@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/open_trace.h"
 #include "cli/output_file.h"
-#include "cli/recording.h"
+#include "cli/running/recording.h"
 #include "read/gct/amend.h"
 #include "read/gct/live_rings.h"
 #include "read/gct/writer.h"

@@ -1,6 +1,6 @@
 /* `gctrail snapshot`: asks a running recording for a heap snapshot, and waits for it. */
 #include "cli/command.h"
-#include "cli/snapshot_request.h"
+#include "cli/running/snapshot_request.h"
 #include "cli/values.h"
 #include "report/cell_text.h"
 

@@ -1,7 +1,7 @@
 /* The `survivors` command, which shows which objects outlive collections. */
 #include "report/survivors.h"
 
-#include "cli/many_traces.h"
+#include "cli/many/many_traces.h"
 
 static const char *const words[] = {"type", "site", "line", "stack", NULL};
 static const enum gct_allocs_by groupings[] = {GCT_ALLOCS_BY_TYPE, GCT_ALLOCS_BY_SITE,

@@ -23,6 +23,6 @@ list(FILTER screen_sources EXCLUDE REGEX "/display.c$")
 target_sources(test_analysis_screen PRIVATE ${screen_sources})
 
 # The pool of workers is part of the program too.
-target_sources(test_analysis_workers PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/workers.c)
+target_sources(test_analysis_workers PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/many/workers.c)
 set_tests_properties(analysis_workers PROPERTIES LABELS concurrent)
 add_dependencies(concurrent_tests test_analysis_workers)

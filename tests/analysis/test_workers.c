@@ -1,6 +1,6 @@
 /* The pool of workers that reads many traces. The order in which results are taken must follow from
  * the costs alone, and few results may wait. */
-#include "cli/workers.h"
+#include "cli/many/workers.h"
 #include "support/support.h"
 
 #include <semaphore.h>

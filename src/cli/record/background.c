@@ -3,7 +3,7 @@
  * init. */
 #include "cli/record/background.h"
 
-#include "cli/processes.h"
+#include "cli/running/processes.h"
 #include "record/process.h"
 
 #include <glib.h>

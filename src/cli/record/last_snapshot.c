@@ -1,7 +1,7 @@
 /* Announces a signal through the snapshot request channels; see last_snapshot.h. */
 #include "cli/record/last_snapshot.h"
 
-#include "cli/snapshot_channels.h"
+#include "cli/running/snapshot_channels.h"
 #include "record/os.h"
 
 #include <signal.h>

@@ -1,8 +1,8 @@
 /* The `top` command, which watches a running program: its options, and its output as summaries. */
 #include "base/units.h"
 #include "cli/terminal.h"
-#include "cli/top_screen.h"
-#include "cli/top_session.h"
+#include "cli/top/screen.h"
+#include "cli/top/session.h"
 #include "cli/values.h"
 #include "output/present.h"
 #include "report/completeness.h"

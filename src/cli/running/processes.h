@@ -1,7 +1,7 @@
 /* Looks at other processes through /proc. A process can end at any moment, and may belong to
  * another user, so each answer covers only what could be read. */
-#ifndef GCT_CLI_PROCESSES_H
-#define GCT_CLI_PROCESSES_H
+#ifndef GCT_CLI_RUNNING_PROCESSES_H
+#define GCT_CLI_RUNNING_PROCESSES_H
 
 #include <glib.h>
 #include <stdbool.h>

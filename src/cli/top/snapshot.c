@@ -1,5 +1,5 @@
 /* Finds the request channel of the process that `top` follows, and words the outcome. */
-#include "cli/top_snapshot.h"
+#include "cli/top/snapshot.h"
 
 #include "record/os.h"
 #include "report/advice.h"

@@ -1,5 +1,5 @@
 /* Feeds the instalments of a tail to the live model, a slice at a time. */
-#include "cli/top_session.h"
+#include "cli/top/session.h"
 
 #include "analyze/live/live.h"
 #include "base/units.h"

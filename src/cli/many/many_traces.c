@@ -3,11 +3,11 @@
  * Copies of a recording can be told only by opening them, which for a compressed trace is most of
  * the work. So the traces are first read as if they were all different. If two then have the same
  * id, that total is dropped, the copies are examined, and the traces are read again. */
-#include "cli/many_traces.h"
+#include "cli/many/many_traces.h"
 
+#include "cli/many/trace_source.h"
+#include "cli/many/workers.h"
 #include "cli/terminal.h"
-#include "cli/trace_source.h"
-#include "cli/workers.h"
 #include "symbols/binary_cache.h"
 
 #include <stdatomic.h>

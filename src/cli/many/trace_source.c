@@ -1,5 +1,5 @@
 /* Opens and closes one of many traces; see trace_source.h. */
-#include "cli/trace_source.h"
+#include "cli/many/trace_source.h"
 
 #include "read/probe.h"
 #include "report/completeness.h"

@@ -1,10 +1,10 @@
 /* One of many traces, as a worker opens, examines and analyses it. Nothing here prints, and each
  * function touches only its own source, so several threads can work on different ones. */
-#ifndef GCT_CLI_TRACE_SOURCE_H
-#define GCT_CLI_TRACE_SOURCE_H
+#ifndef GCT_CLI_MANY_TRACE_SOURCE_H
+#define GCT_CLI_MANY_TRACE_SOURCE_H
 
 #include "cli/analysis.h"
-#include "cli/trace_list.h"
+#include "cli/many/trace_list.h"
 #include "trace/copies.h"
 
 enum gct_source_state {

@@ -2,8 +2,8 @@
 #ifndef GCT_CLI_TOP_SNAPSHOT_H
 #define GCT_CLI_TOP_SNAPSHOT_H
 
-#include "cli/snapshot_request.h"
-#include "cli/top_session.h"
+#include "cli/running/snapshot_request.h"
+#include "cli/top/session.h"
 #include "output/screen/state.h"
 
 /* A struct of zeros has no request. */

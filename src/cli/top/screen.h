@@ -2,7 +2,7 @@
 #ifndef GCT_CLI_TOP_SCREEN_H
 #define GCT_CLI_TOP_SCREEN_H
 
-#include "cli/top_session.h"
+#include "cli/top/session.h"
 
 /* Whether there is a terminal that can show the view and send it keys. */
 bool gct_top_screen_is_possible(void);

@@ -1,7 +1,7 @@
 /* Turns the arguments TRACE... into a list of files. A folder stands for the files in it and in its
  * subfolders. No file is listed twice, and the pieces of a rotated recording are listed as one. */
-#ifndef GCT_CLI_TRACE_LIST_H
-#define GCT_CLI_TRACE_LIST_H
+#ifndef GCT_CLI_MANY_TRACE_LIST_H
+#define GCT_CLI_MANY_TRACE_LIST_H
 
 #include "report/trace_set.h"
 

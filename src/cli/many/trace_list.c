@@ -1,5 +1,5 @@
 /* Walks folders, and lists the files that may be traces; see trace_list.h. */
-#include "cli/trace_list.h"
+#include "cli/many/trace_list.h"
 
 #include "base/sorted.h"
 #include "read/pieces.h"

@@ -1,9 +1,9 @@
 /* One request for a heap snapshot from a running process, for `snapshot` and for the view of `top`.
  * Nothing here prints, and only gct_snapshot_request_wait blocks. */
-#ifndef GCT_CLI_SNAPSHOT_REQUEST_H
-#define GCT_CLI_SNAPSHOT_REQUEST_H
+#ifndef GCT_CLI_RUNNING_SNAPSHOT_REQUEST_H
+#define GCT_CLI_RUNNING_SNAPSHOT_REQUEST_H
 
-#include "cli/snapshot_channels.h"
+#include "cli/running/snapshot_channels.h"
 
 enum gct_request_state {
     GCT_REQUEST_PENDING,

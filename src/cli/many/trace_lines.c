@@ -1,8 +1,8 @@
 /* The lines of one trace go straight to the output. Those of several wait in temporary files,
  * because they may not fit in memory, and because a trace may turn out to be a copy of another. */
-#include "cli/trace_lines.h"
+#include "cli/many/trace_lines.h"
 
-#include "cli/many_traces.h"
+#include "cli/many/many_traces.h"
 #include "cli/output_file.h"
 #include "read/scratch.h"
 

@@ -3,10 +3,10 @@
  * A recorder maps the first page of its trace, shared and writable, for as long as it records. No
  * reader does that and no child inherits the mapping, so it tells the recording process from all
  * others that have the file open. It is also still there if the program closes its descriptors. */
-#include "cli/recording.h"
+#include "cli/running/recording.h"
 
 #include "cli/command.h"
-#include "cli/processes.h"
+#include "cli/running/processes.h"
 #include "cli/values.h"
 #include "container/file_io.h"
 #include "read/probe.h"

@@ -6,7 +6,7 @@
 
 #include "analyze/live/view.h"
 #include "cli/open_trace.h"
-#include "cli/recording.h"
+#include "cli/running/recording.h"
 #include "report/table.h"
 #include "trace/completeness.h"
 

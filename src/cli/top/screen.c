@@ -1,10 +1,10 @@
 /* Takes turns between reading the trace, answering keys and drawing. Each turn is short, so one
  * thread is enough. The screen is drawn only when something has changed. */
-#include "cli/top_screen.h"
+#include "cli/top/screen.h"
 
 #include "cli/out_of_memory.h"
 #include "cli/terminal.h"
-#include "cli/top_snapshot.h"
+#include "cli/top/snapshot.h"
 #include "output/screen/display.h"
 #include "output/screen/layout.h"
 #include "output/screen/rescue.h"

@@ -1,5 +1,5 @@
 /* Asks for a snapshot through a request channel, as control/snapshot_channel.h describes. */
-#include "cli/snapshot_request.h"
+#include "cli/running/snapshot_request.h"
 
 #include "record/os.h"
 

@@ -1,7 +1,7 @@
 /* Searches /proc for descriptors that lead to a snapshot request channel. */
-#include "cli/snapshot_channels.h"
+#include "cli/running/snapshot_channels.h"
 
-#include "cli/processes.h"
+#include "cli/running/processes.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>

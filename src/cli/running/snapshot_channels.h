@@ -1,6 +1,6 @@
 /* Finds the snapshot request channels of running processes, and maps them. */
-#ifndef GCT_CLI_SNAPSHOT_CHANNELS_H
-#define GCT_CLI_SNAPSHOT_CHANNELS_H
+#ifndef GCT_CLI_RUNNING_SNAPSHOT_CHANNELS_H
+#define GCT_CLI_RUNNING_SNAPSHOT_CHANNELS_H
 
 #include "control/snapshot_channel.h"
 

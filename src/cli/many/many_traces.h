@@ -11,8 +11,8 @@
  *     if (gct_analysis_is_merged(&analysis))
  *         return gct_merge_traces(&analysis, &merger, &options);
  *     ... as for one trace ... */
-#ifndef GCT_CLI_MANY_TRACES_H
-#define GCT_CLI_MANY_TRACES_H
+#ifndef GCT_CLI_MANY_MANY_TRACES_H
+#define GCT_CLI_MANY_MANY_TRACES_H
 
 #include "cli/analysis.h"
 #include "trace/processes.h"

@@ -1,6 +1,6 @@
 /* Writes one output that has a header and then the lines of each trace that the user named. */
-#ifndef GCT_CLI_TRACE_LINES_H
-#define GCT_CLI_TRACE_LINES_H
+#ifndef GCT_CLI_MANY_TRACE_LINES_H
+#define GCT_CLI_MANY_TRACE_LINES_H
 
 #include "cli/analysis.h"
 

@@ -1,7 +1,7 @@
 /* Runs tasks on several threads, and hands over their results in an order that does not depend on
  * which thread finishes first. Only a few finished tasks wait at any time. */
-#ifndef GCT_CLI_WORKERS_H
-#define GCT_CLI_WORKERS_H
+#ifndef GCT_CLI_MANY_WORKERS_H
+#define GCT_CLI_MANY_WORKERS_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -3,7 +3,7 @@
  * Tasks start with the longest, so that no long one is left to run alone at the end. If the results
  * were taken in that order too, those of all the short tasks would pile up behind a long one. They
  * are taken in the order in which two workers would finish them, if the costs were right. */
-#include "cli/workers.h"
+#include "cli/many/workers.h"
 
 #include <glib.h>
 #include <pthread.h>

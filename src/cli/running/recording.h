@@ -1,6 +1,6 @@
 /* Resolves the argument PID|TRACE of the commands that work on a running program. */
-#ifndef GCT_CLI_RECORDING_H
-#define GCT_CLI_RECORDING_H
+#ifndef GCT_CLI_RUNNING_RECORDING_H
+#define GCT_CLI_RUNNING_RECORDING_H
 
 #include <glib.h>
 #include <stdbool.h>

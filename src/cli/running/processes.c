@@ -1,5 +1,5 @@
 /* Reads the folders and files under /proc; see processes.h. */
-#include "cli/processes.h"
+#include "cli/running/processes.h"
 
 #include "record/os.h"
 #include "record/process.h"
