@@ -2,7 +2,7 @@
 //
 // Each visitor's session subscribes to price changes, and Close forgets to unsubscribe.
 // The static event therefore keeps every session alive, together with its basket.
-// Run with --fixed to unsubscribe.
+// Run with --fixed to unsubscribe, and with --forever to keep the shop open.
 using System;
 using System.Collections.Generic;
 using System.Text;
@@ -60,7 +60,7 @@ static class Shop {
 
 	static void Main (string[] args) {
 		bool unsubscribe = Array.IndexOf (args, "--fixed") >= 0;
-		for (int visitor = 0; visitor < 3000; visitor++) {
+		for (int visitor = 0; visitor < 3000 || Array.IndexOf (args, "--forever") >= 0; visitor++) {
 			Serve (visitor, unsubscribe);
 			if (visitor % 500 == 0)
 				Catalogue.SetPrice (visitor, 199);

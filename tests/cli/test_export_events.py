@@ -23,7 +23,7 @@ from script import Script, small_program
 
 TARGETS = ["perfetto", "pprof", "folded", "jsonl", "csv"]
 ORIGIN = ["host", "pid", "trace_id", "unix_ns"]
-PAGE = (ROOT / "docs" / "export.md").read_text()
+PAGES = "".join((ROOT / "docs" / page).read_text() for page in ("export.md", "many-traces.md"))
 
 
 def lines(trace, *options, **keywords):
@@ -127,7 +127,7 @@ def test_a_declared_field_does_not_hide_the_traces_identity():
 
 
 def page_example(marker):
-    (block,) = [text for text in re.findall(r"```\w*\n(.*?)```", PAGE, re.S) if marker in text]
+    (block,) = [text for text in re.findall(r"```\w*\n(.*?)```", PAGES, re.S) if marker in text]
     return block
 
 
@@ -162,13 +162,9 @@ def test_duckdb_reads_a_folder_as_one_table(program):
         done = subprocess.run([duckdb, "-json", "-c", sql], capture_output=True, check=True)
         return json.loads(done.stdout)
 
-    pauses = {id_of(path): query("pauses", path)["summary"] for path in Path("traces").iterdir()}
-    assert {
-        row["trace_id"]: (row["pauses"], row["max_ns"], int(row["total_ns"]))
-        for row in rows(page_example("lag("))
-    } == {
-        key: (s["pauses"], s["max_ns"], s["total_ns"]) for key, s in pauses.items() if s["pauses"]
-    }
+    fleet = page_example("--table pauses").replace("duckdb -c", "duckdb -json -c")
+    longest = query("pauses", "traces")["summary"]["program_max_ns"]
+    assert json.loads(run_shell(fleet, duckdb))[0]["longest_ns"] == longest
 
     events = Counter()
     for path in Path("traces").iterdir():
