@@ -83,6 +83,16 @@ static const struct line {
     {&gct_export_command, SCOPE, TRACE " --to folded --profile heap-sites"},
     {&gct_export_command, SCOPE, TRACE " --to jsonl"},
     {&gct_export_command, SCOPE, TRACE " --to csv"},
+    {&gct_export_command, SCOPE, TRACE " --to jsonl --table pauses"},
+    {&gct_export_command, SCOPE, TRACE " --to csv --table allocations"},
+    {&gct_export_command, SCOPE, TRACE " --to jsonl --table cpu"},
+    {&gct_export_command, SCOPE, TRACE " --to csv --table survivors"},
+    {&gct_export_command, NOTHING, TRACE " --to jsonl --table leaks"},
+    {&gct_info_command, SCOPE_AND_FORMAT, TRACE " --by process"},
+    {&gct_pauses_command, SCOPE_AND_FORMAT, TRACE " --by process"},
+    {&gct_cpu_command, SCOPE_AND_FORMAT, TRACE " --by process,line"},
+    {&gct_grep_command, SCOPE, TRACE " --follow"},
+    {&gct_top_command, NOTHING, TRACE " --by type"},
 };
 
 unsigned command_count(void)
