@@ -36,7 +36,7 @@ static bool can_save(gct_reader *reader, const char *name)
         gct_tell("%s: it is not a .gct trace; to make one of it, use `gctrail convert`", name);
         return false;
     }
-    int error = gct_why_unsteady(reader);
+    int error = gct_segment_copy_error(reader);
     if (error == EAGAIN)
         gct_tell("%s: the recorder reuses the trace faster than it can be copied; try again when "
                  "the machine is less busy, or raise --limit",

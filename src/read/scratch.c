@@ -3,13 +3,16 @@
 
 #include "container/file_io.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define PAGE_BYTES 4096U
+#define COPY_BYTES (128U << 10)
 
 int gct_scratch_file(void)
 {
@@ -20,9 +23,35 @@ int gct_scratch_file(void)
     return fd;
 }
 
-int gct_memory_file(void)
+int gct_sparse_file(uint64_t length, bool in_memory)
 {
-    return memfd_create("gctrail", MFD_CLOEXEC);
+    /* Going beyond the limit on the size of files would end our process with SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < length) {
+        errno = EFBIG;
+        return -1;
+    }
+    int fd = in_memory ? memfd_create("gctrail", MFD_CLOEXEC) : gct_scratch_file();
+    if (fd < 0 || ftruncate(fd, (off_t)length) == 0)
+        return fd;
+    int error = errno;
+    close(fd);
+    errno = error;
+    return -1;
+}
+
+int gct_copy_at(int from, uint64_t from_offset, int to, uint64_t to_offset, uint64_t length)
+{
+    size_t room = (size_t)MIN(length, COPY_BYTES);
+    g_autofree uint8_t *bytes = g_malloc(room);
+    int error = 0;
+    for (uint64_t done = 0; !error && done < length; done += room) {
+        size_t part = (size_t)MIN(length - done, room);
+        error = gct_read_at(from, bytes, part, from_offset + done);
+        if (!error)
+            error = gct_write_at(to, bytes, part, to_offset + done);
+    }
+    return error;
 }
 
 /* Returns the end of the sequence of pages that starts at `at`, and in which either every page is

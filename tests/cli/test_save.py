@@ -106,13 +106,16 @@ def test_a_snapshot_that_was_being_taken_is_passed_over():
     assert by_type(query("leaks", "saved.gct"), "count") == {"Ticket": 30}
 
 
-def test_segments_that_cannot_be_copied_are_read_in_place_but_not_saved():
+def test_segments_that_cannot_be_copied_are_read_in_place_but_not_saved_or_followed():
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 16, 1 << 16))
 
     with scripted(Script("limit=1M").pause(MS, MS)) as process:
         assert len(query("pauses", "trace.gct", preexec_fn=limit_files)["rows"]) == 1
         assert "File too large" in refusal(process.pid, "-o", "saved.gct", preexec_fn=limit_files)
+        for follower in ["top"], ["grep", "--follow"]:
+            done = gctrail(*follower, process.pid, status=3, preexec_fn=limit_files)
+            assert b"File too large" in done.stderr
 
 
 def test_a_plain_copy_says_what_it_is():
@@ -239,12 +242,18 @@ os.read(0, 1)"""
         assert int(record.stdout.readline()) == saved_pid(record.pid)
 
 
-def test_another_users_process():
-    command = [GCTRAIL, "save", "1", "-o", "saved.gct"]
-    if os.geteuid() == 0:
-        command = ["setpriv", "--bounding-set=-all", "--inh-caps=-all", *command]
-    done = subprocess.run(command, capture_output=True)
-    assert done.returncode == 2 and b"no permission to look at process 1" in done.stderr
+def test_a_process_that_we_may_not_look_at():
+    """A process that is not dumpable is as hidden as another user's."""
+    set_dumpable = 4
+    program = f"import ctypes; ctypes.CDLL(None).prctl({set_dumpable}, 0); print(); input()"
+    with running(sys.executable, "-uc", program, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        command = [GCTRAIL, "save", str(process.pid), "-o", "saved.gct"]
+        if os.geteuid() == 0:
+            command = ["setpriv", "--bounding-set=-all", "--inh-caps=-all", *command]
+        done = subprocess.run(command, capture_output=True, text=True)
+        tell(process, "")
+    assert done.returncode == 2 and f"no permission to look at process {process.pid}" in done.stderr
 
 
 def test_native_names_outlast_the_files(monkeypatch):

@@ -6,6 +6,7 @@
 #include "container/ring.h"
 #include "read/ending.h"
 #include "read/gct/index.h"
+#include "read/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +19,6 @@ struct amendment {
     int fd;
     uint64_t length;
     uint64_t record[GCT_MAX_RECORD_WORDS];
-    uint8_t buffer[128U << 10];
 };
 
 static bool read_chunk(int fd, const struct gct_preamble *preamble, uint64_t offset,
@@ -68,13 +68,8 @@ static int append(struct amendment *amendment, const void *bytes, size_t length)
 static int copy_chunk(struct amendment *amendment, const struct gct_found_chunk *chunk)
 {
     uint64_t length = sizeof chunk->header + chunk->header.length;
-    int error = 0;
-    for (uint64_t done = 0; !error && done < length; done += sizeof amendment->buffer) {
-        size_t part = (size_t)MIN(length - done, sizeof amendment->buffer);
-        error = gct_read_at(chunk->fd, amendment->buffer, part, chunk->offset + done);
-        if (!error)
-            error = append(amendment, amendment->buffer, part);
-    }
+    int error = gct_copy_at(chunk->fd, chunk->offset, amendment->fd, amendment->length, length);
+    amendment->length += length;
     return error;
 }
 
@@ -241,7 +236,7 @@ int gct_write_saved(gct_reader *reader, const struct gct_event *names, size_t co
     return amend(reader, preamble, names, count, fd);
 }
 
-int gct_why_unsteady(gct_reader *reader)
+int gct_segment_copy_error(gct_reader *reader)
 {
     return file_of(reader)->header.segments_errno;
 }

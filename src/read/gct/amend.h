@@ -24,12 +24,12 @@ uint64_t gct_idle_bytes(int fd, const struct gct_preamble *preamble);
 int gct_write_amended(gct_reader *reader, const struct gct_event *names, size_t count, int fd);
 
 /* Does the same for a copy that is to lie beside the trace, which may still be being recorded. If
- * the process was running, the copy is closed and says so. The reader must be steady. */
+ * the process was running, the copy is closed and says so. gct_segment_copy_error must be 0. */
 int gct_write_saved(gct_reader *reader, const struct gct_event *names, size_t count, int fd);
 
 /* Returns 0 if the blocks of the reader's .gct trace are sure to stay as they are, or else the
  * errno value with which gct_copy_segments failed. */
-int gct_why_unsteady(gct_reader *reader);
+int gct_segment_copy_error(gct_reader *reader);
 
 /* If the reader's .gct trace is being recorded, this tries gct_index_still_rings. Returns false if
  * the rings may have events that the reader lacks. */

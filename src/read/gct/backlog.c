@@ -4,7 +4,9 @@
  * possible wherever no block that is left begins before the end of one that was taken. */
 #include "read/gct/backlog.h"
 
-#include "container/file_io.h"
+#include "read/scratch.h"
+
+#include <errno.h>
 
 /* An instalment is full when its blocks take this much once they are decompressed. Each block also
  * counts for the page that its header takes in a copy, which bounds those that are not read. */
@@ -14,8 +16,6 @@
 /* The recorder writes one block set after another. So among this many blocks of an extent is the
  * one with the lowest entry of all that remain there. */
 #define LOOKAHEAD GCT_STREAM_COUNT
-
-#define COPY_BYTES (64U << 10)
 
 /* A walk over one part of the file. */
 struct lane {
@@ -148,19 +148,6 @@ struct gct_cut gct_backlog_cut(const struct gct_backlog *backlog)
     return cut;
 }
 
-static int copy_chunk(const struct gct_found_chunk *found, uint64_t length, int fd)
-{
-    uint8_t bytes[COPY_BYTES];
-    int error = 0;
-    for (uint64_t done = 0; !error && done < length; done += sizeof bytes) {
-        size_t part = (size_t)MIN(length - done, sizeof bytes);
-        /* What cannot be read stays a hole, which reads as damage. */
-        if (gct_read_at(found->fd, bytes, part, found->offset + done) == 0)
-            error = gct_write_at(fd, bytes, part, found->offset + done);
-    }
-    return error;
-}
-
 int gct_backlog_copy(const struct gct_backlog *backlog, const struct gct_cut *cut, int fd)
 {
     g_autofree struct lanes *lanes = new_lanes(backlog, cut->parts);
@@ -168,7 +155,10 @@ int gct_backlog_copy(const struct gct_backlog *backlog, const struct gct_cut *cu
     for (size_t i = 1; i < GCT_MAX_EXTENTS; i++) {
         for (struct gct_found_chunk found; !error && gct_walk_next(&lanes->all[i].walk, &found);) {
             uint64_t payload = will_be_read(backlog, &found.header) ? found.header.length : 0;
-            error = copy_chunk(&found, sizeof found.header + payload, fd);
+            error = gct_copy_at(found.fd, found.offset, fd, found.offset,
+                                sizeof found.header + payload);
+            /* What cannot be read stays a hole, which reads as damage. */
+            error = error == ENODATA || error == EIO ? 0 : error;
         }
     }
     return error;

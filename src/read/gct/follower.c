@@ -143,12 +143,12 @@ static bool catch_up(gct_follower *follower, bool is_recorded)
 /* Returns 0 or an errno value. */
 static int copy_segments(gct_follower *follower, const struct gct_cut *cut)
 {
-    if (follower->copy_fd < 0)
-        follower->copy_fd = gct_memory_file();
-    if (follower->copy_fd < 0 || ftruncate(follower->copy_fd, 0) != 0 ||
-        ftruncate(follower->copy_fd, (off_t)follower->commit.preamble.length) != 0)
-        return errno;
-    return gct_backlog_copy(&follower->backlog, cut, follower->copy_fd);
+    if (follower->copy_fd >= 0)
+        close(follower->copy_fd);
+    /* An instalment is always small enough for memory. */
+    follower->copy_fd = gct_sparse_file(follower->commit.preamble.length, true);
+    return follower->copy_fd < 0 ? errno
+                                 : gct_backlog_copy(&follower->backlog, cut, follower->copy_fd);
 }
 
 /* Whether the recorder has left alone every segment in which blocks were still to be taken. Those

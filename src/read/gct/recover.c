@@ -161,9 +161,9 @@ static int copy_ring(struct ring *ring, int fd, uint64_t offset)
     return error;
 }
 
-static int temporary_file(const struct recovery *recovery)
+static int temporary_file(const struct recovery *recovery, uint64_t length)
 {
-    return recovery->copy_bytes > MAX_BYTES_IN_MEMORY ? gct_scratch_file() : gct_memory_file();
+    return gct_sparse_file(length, recovery->copy_bytes <= MAX_BYTES_IN_MEMORY);
 }
 
 static int copy_rings(struct recovery *recovery)
@@ -172,12 +172,10 @@ static int copy_rings(struct recovery *recovery)
         return 0;
     if (recovery->copy_bytes > SIZE_MAX / 2)
         return ENOMEM;
-    int fd = temporary_file(recovery);
+    int fd = temporary_file(recovery, recovery->copy_bytes);
     if (fd < 0)
         return errno;
-    void *copy = ftruncate(fd, (off_t)recovery->copy_bytes) == 0
-                     ? mmap(NULL, (size_t)recovery->copy_bytes, PROT_READ, MAP_PRIVATE, fd, 0)
-                     : MAP_FAILED;
+    void *copy = mmap(NULL, (size_t)recovery->copy_bytes, PROT_READ, MAP_PRIVATE, fd, 0);
     int error = copy == MAP_FAILED ? errno : 0;
     recovery->copy = error ? NULL : copy;
     size_t offset = 0;
@@ -283,7 +281,7 @@ int gct_recover_rings(struct gct_header *header, const GArray *chunks)
     for (guint i = 0; i < chunks->len; i++)
         index_rings(&recovery, &g_array_index(chunks, struct gct_found_chunk, i), i == 0);
 
-    struct gct_chunk_region region = {.fd = temporary_file(&recovery)};
+    struct gct_chunk_region region = {.fd = temporary_file(&recovery, 0)};
     int error = region.fd < 0 ? errno : copy_rings(&recovery);
     if (!error)
         error = merge_rings(&recovery, &region);

@@ -3,17 +3,14 @@
  * a short one, which needs only the newest and safest bytes. */
 #include "read/gct/segment_copy.h"
 
-#include "container/file_io.h"
 #include "read/gct/commit.h"
 #include "read/scratch.h"
 
 #include <errno.h>
 #include <glib.h>
-#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define BUFFER_BYTES (256U << 10)
 #define MAX_BYTES_IN_MEMORY (64U << 20)
 
 /* We give up once both of these have passed. */
@@ -25,22 +22,9 @@
 struct copying {
     int from;
     int to;
-    uint8_t *buffer;
     struct gct_commit latest;
     struct gct_commit copied; /* its segments' lengths say how much of each is in the copy */
 };
-
-static int copy_bytes(const struct copying *copying, uint64_t offset, uint64_t end)
-{
-    int error = 0;
-    for (; !error && offset < end; offset += BUFFER_BYTES) {
-        size_t length = (size_t)MIN(end - offset, BUFFER_BYTES);
-        error = gct_read_at(copying->from, copying->buffer, length, offset);
-        if (!error)
-            error = gct_write_at(copying->to, copying->buffer, length, offset);
-    }
-    return error;
-}
 
 /* Returns `target` with the length of each segment cut to what is already in the copy. */
 static struct gct_commit part_in_copy(const struct gct_commit *target,
@@ -73,7 +57,8 @@ static int copy_round(struct copying *copying)
         uint64_t *held = &copying->copied.preamble.segments[i].length;
         if (*held == wanted.length)
             continue;
-        int error = copy_bytes(copying, wanted.offset + *held, wanted.offset + wanted.length);
+        uint64_t start = wanted.offset + *held;
+        int error = gct_copy_at(copying->from, start, copying->to, start, wanted.length - *held);
         if (error)
             return error;
         if (gct_commit_read(copying->from, &copying->latest) &&
@@ -93,30 +78,20 @@ static bool has_room(int fd, uint64_t bytes)
            bytes <= (uint64_t)disk.f_bavail * disk.f_frsize / 10 * 9;
 }
 
-/* Writing beyond the limit on the size of files would end our process with SIGXFSZ. */
-static bool is_within_file_limit(const struct gct_preamble *preamble)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= preamble->length;
-}
-
 int gct_copy_segments(int fd, struct gct_preamble *preamble, int *copy)
 {
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < preamble->segment_count; i++)
         bytes += preamble->segments[i].length;
-    if (!is_within_file_limit(preamble))
-        return EFBIG;
-    int to = bytes > MAX_BYTES_IN_MEMORY ? gct_scratch_file() : gct_memory_file();
+    int to = gct_sparse_file(preamble->length, bytes <= MAX_BYTES_IN_MEMORY);
     if (to < 0)
         return errno;
-    struct copying copying = {.from = fd, .to = to, .buffer = g_malloc(BUFFER_BYTES)};
+    struct copying copying = {.from = fd, .to = to};
     gint64 deadline_us = g_get_monotonic_time() + PATIENCE_US;
     int error = has_room(to, bytes) ? EAGAIN : ENOSPC;
     for (int round = 0;
          error == EAGAIN && (round < LEAST_ROUNDS || g_get_monotonic_time() < deadline_us); round++)
         error = copy_round(&copying);
-    g_free(copying.buffer);
     if (error) {
         close(to);
         return error;
