@@ -50,10 +50,8 @@ static void add(void *total_data, const struct gct_process *process, void *part_
         total->facts = g_steal_pointer(&part->facts);
 }
 
-static void report(void *total_data, const GPtrArray *processes, const void *options,
-                   gct_analysis *analysis)
+static void report(void *total_data, const GPtrArray *processes, gct_analysis *analysis)
 {
-    (void)options;
     const struct findings *total = total_data;
     gct_report_merged_info(total->info, total->facts, processes, analysis->by_process,
                            analysis->result);
@@ -62,11 +60,10 @@ static void report(void *total_data, const GPtrArray *processes, const void *opt
 static int run(const struct gct_command *command, char **arguments)
 {
     static const struct gct_merger merger = {.analyse = analyse,
-                                             .free_part = free_findings,
                                              .new_total = new_total,
                                              .add = add,
                                              .report = report,
-                                             .free_total = free_findings,
+                                             .free = free_findings,
                                              .lists_processes = true};
     g_auto(GStrv) by = NULL;
     const GOptionEntry own[] = {

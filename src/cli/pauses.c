@@ -55,10 +55,8 @@ static void add(void *total, const struct gct_process *process, void *part)
     gct_merged_pauses_add(total, part, process);
 }
 
-static void report(void *total, const GPtrArray *processes, const void *options,
-                   gct_analysis *analysis)
+static void report(void *total, const GPtrArray *processes, gct_analysis *analysis)
 {
-    (void)options;
     gct_merged_pauses_finish(total);
     struct gct_merged_pause_options view = {.by_process = analysis->by_process,
                                             .is_for_text =
@@ -69,11 +67,10 @@ static void report(void *total, const GPtrArray *processes, const void *options,
 static int run(const struct gct_command *command, char **arguments)
 {
     static const struct gct_merger merger = {.analyse = analyse,
-                                             .free_part = free_merged,
                                              .new_total = new_total,
                                              .add = add,
                                              .report = report,
-                                             .free_total = free_merged};
+                                             .free = free_merged};
     struct request request = {0};
     g_auto(GStrv) by = NULL;
     const GOptionEntry own[] = {

@@ -42,10 +42,8 @@ static void add(void *total, const struct gct_process *process, void *part)
     gct_merged_survivors_add(total, part, process);
 }
 
-static void report(void *total, const GPtrArray *processes, const void *request,
-                   gct_analysis *analysis)
+static void report(void *total, const GPtrArray *processes, gct_analysis *analysis)
 {
-    (void)request;
     gct_merged_survivors_finish(total);
     gct_report_merged_survivors(total, processes, analysis->result);
 }
@@ -55,12 +53,8 @@ static void free_merged(void *merged)
     gct_merged_survivors_free(merged);
 }
 
-static const struct gct_merger merger = {.analyse = analyse,
-                                         .free_part = free_merged,
-                                         .new_total = new_total,
-                                         .add = add,
-                                         .report = report,
-                                         .free_total = free_merged};
+static const struct gct_merger merger = {
+    .analyse = analyse, .new_total = new_total, .add = add, .report = report, .free = free_merged};
 
 static int run(const struct gct_command *command, char **arguments)
 {

@@ -127,7 +127,7 @@ static void take_reading(void *state, size_t index)
     const struct gct_process *process = add_process(run, &source->copy, reading.process);
     gct_gather_notices(run->set, process, source->file->path, reading.notices);
     run->merger->add(run->total, process, reading.part);
-    run->merger->free_part(reading.part);
+    run->merger->free(reading.part);
     gct_result_free(reading.notices);
 }
 
@@ -141,7 +141,7 @@ static void run_round(struct run *run, void (*work)(void *, size_t), void (*take
 
 static void read_all(struct run *run)
 {
-    g_clear_pointer(&run->total, run->merger->free_total);
+    g_clear_pointer(&run->total, run->merger->free);
     g_hash_table_remove_all(run->by_first);
     gct_trace_set_forget_reading(run->set);
     run->total = run->merger->new_total(run->options);
@@ -244,7 +244,7 @@ static int show_total(const struct run *run)
     if (!has_all_threads(run))
         return GCT_EXIT_UNUSABLE;
     gct_add_trace_counts(set, result);
-    run->merger->report(run->total, set->processes, run->options, analysis);
+    run->merger->report(run->total, set->processes, analysis);
     gct_add_trace_tables(set, run->merger->lists_processes && !analysis->by_process, result);
     for (size_t i = 0; analysis->skipped_frames && analysis->skipped_frames[i]; i++)
         if (!run->is_frame_skipped[i])
@@ -278,7 +278,7 @@ static _Atomic bool *new_flags(char **list)
 
 static void clear_run(struct run *run)
 {
-    g_clear_pointer(&run->total, run->merger->free_total);
+    g_clear_pointer(&run->total, run->merger->free);
     for (size_t i = 0; i < run->count; i++)
         gct_trace_source_clear(&run->sources[i]);
     g_hash_table_unref(run->by_id);

@@ -17,14 +17,13 @@
 #include "cli/analysis.h"
 #include "trace/processes.h"
 
-/* What a command provides. Each function gets the `options` of gct_merge_traces. */
+/* What a command provides. The `options` are those of gct_merge_traces. */
 struct gct_merger {
     /* Analyses an open trace, with the context and the driver of `one`, and sets *completeness.
      * Returns a part that points to nothing of the trace or its names. Several threads call this at
      * once. Notices about the trace go to one->result, and are gathered by their code. Tables there
      * are not shown, and serve only the notice about missing names. */
     void *(*analyse)(gct_analysis *one, const void *options, struct gct_completeness *completeness);
-    void (*free_part)(void *part);
 
     /* The total is begun again if some traces turn out to be copies of others. */
     void *(*new_total)(const void *options);
@@ -35,9 +34,8 @@ struct gct_merger {
     /* Adds the tables and facts to analysis->result, the command's rows first. The facts and
      * notices about the set of traces, and the table `processes`, are added for it. The total is
      * freed after the result has been printed. */
-    void (*report)(void *total, const GPtrArray *processes, const void *options,
-                   gct_analysis *analysis);
-    void (*free_total)(void *total);
+    void (*report)(void *total, const GPtrArray *processes, gct_analysis *analysis);
+    void (*free)(void *part_or_total);
     bool lists_processes; /* the text output shows the table `processes` too */
 };
 

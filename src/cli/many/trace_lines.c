@@ -11,12 +11,6 @@
 
 #define COPY_BYTES 16384U
 
-/* A temporary file of lines. After an error it stays as it is. */
-struct spool {
-    FILE *file;
-    int error;
-};
-
 struct destination {
     const struct gct_line_writer *writer;
     FILE *file;
@@ -24,10 +18,17 @@ struct destination {
     int *spool_error;
 };
 
-static void *new_spool(const void *unused)
+/* A temporary file of lines. After an error it stays as it is. */
+struct spool {
+    const struct destination *destination;
+    FILE *file;
+    int error;
+};
+
+static void *new_spool(const void *destination)
 {
-    (void)unused;
     struct spool *spool = g_new0(struct spool, 1);
+    spool->destination = destination;
     int fd = gct_scratch_file();
     spool->file = fd >= 0 ? fdopen(fd, "w+") : NULL;
     spool->error = spool->file ? 0 : errno;
@@ -67,8 +68,8 @@ static int copy_spool(struct spool *spool, FILE *to)
 static void *spool_lines(gct_analysis *one, const void *options,
                          struct gct_completeness *completeness)
 {
-    const struct gct_line_writer *writer = ((const struct destination *)options)->writer;
-    struct spool *spool = new_spool(NULL);
+    struct spool *spool = new_spool(options);
+    const struct gct_line_writer *writer = spool->destination->writer;
     if (!spool->error)
         writer->write_lines(one, writer->state, spool->file);
     check_spool(spool);
@@ -85,13 +86,12 @@ static void append_spool(void *data, const struct gct_process *process, void *pa
     check_spool(total);
 }
 
-static void write_total(void *data, const GPtrArray *processes, const void *options,
-                        gct_analysis *analysis)
+static void write_total(void *data, const GPtrArray *processes, gct_analysis *analysis)
 {
     (void)processes;
     (void)analysis;
-    const struct destination *destination = options;
     struct spool *total = data;
+    const struct destination *destination = total->destination;
     if (!total->error)
         destination->writer->write_header(destination->writer->state, destination->file);
     *destination->spool_error = copy_spool(total, destination->file);
@@ -101,11 +101,10 @@ static void write_total(void *data, const GPtrArray *processes, const void *opti
 static int write_many(gct_analysis *analysis, const struct gct_line_writer *writer, FILE *file)
 {
     static const struct gct_merger merger = {.analyse = spool_lines,
-                                             .free_part = free_spool,
                                              .new_total = new_spool,
                                              .add = append_spool,
                                              .report = write_total,
-                                             .free_total = free_spool};
+                                             .free = free_spool};
     bool is_written = false;
     int spool_error = 0;
     int status = gct_merge_traces(analysis, &merger,
