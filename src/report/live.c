@@ -203,7 +203,7 @@ void gct_add_live_notices(const struct gct_context *context, const gct_live_view
 
     if (coverage->missed_events > 0)
         GCT_ADD_NOTICE(result, TOP_MISSED, GCT_CELL(COUNT, u, coverage->missed_events));
-    if (view->pause_count == GCT_LIVE_UNKNOWN && gct_reader_damage_count(context->reader) > 0)
+    if (view->pause_count == GCT_LIVE_UNKNOWN && coverage->may_hide_pauses)
         GCT_ADD_NOTICE(result, NO_PAUSE_READABLE);
     else if (view->pause_count == GCT_LIVE_UNKNOWN)
         GCT_ADD_NOTICE(result, PAUSES_UNKNOWN);

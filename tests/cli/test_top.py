@@ -244,6 +244,16 @@ def test_a_cut_trace_is_not_said_to_have_ended():
     assert (last["summary"]["state"], last["summary"]["damaged"]) == ("failed", True)
 
 
+def test_no_pause_is_a_claim_only_where_it_is_for_pauses():
+    whole = Program().allocate("Keep").say("flush").allocate("Keep").record().read_bytes()
+    Path("cut.gct").write_bytes(whole[:-10])
+    gctrail("convert", "cut.gct", "--to", "gct", "-o", "converted.gct", status=3)
+    Path("longer.gct").write_bytes(whole + b"more")
+    for trace, count in ("converted.gct", None), ("longer.gct", 0):
+        assert query("pauses", trace, status=None)["summary"]["pauses"] == count
+        assert top(trace, status=None)["summary"]["pauses"] == count
+
+
 @pytest.mark.parametrize("state", ["ended", "killed"])
 def test_summaries_follow_a_recording_to_its_end(state):
     program = Program().allocate("Table", 50).serve(10)

@@ -3,6 +3,7 @@
 
 #include "analyze/live/holdings.h"
 #include "analyze/live/series.h"
+#include "analyze/pauses/totals.h"
 #include "analyze/profile/allocations.h"
 #include "analyze/profile/call_tracker.h"
 #include "analyze/profile/repeated_allocations.h"
@@ -276,8 +277,7 @@ static void show_pauses(const gct_live *live, gct_live_view *view)
 {
     const gct_pauses *pauses = live->pauses;
     /* That the readable part of a damaged trace has no pause says nothing about the program. */
-    bool has_count =
-        live->pause_times.count > 0 || gct_reader_damage_count(live->context->reader) == 0;
+    bool has_count = live->pause_times.count > 0 || !view->coverage.may_hide_pauses;
     view->collections = known_if(pauses->collections > 0 || has_count, pauses->collections);
     view->pause_count = known_if(pauses->are_known && has_count, live->pause_times.count);
     view->pause_total_ns = known_if(pauses->are_known && has_count, live->pause_times.total_ns);
@@ -435,6 +435,7 @@ gct_live_view *gct_live_look(gct_live *live, const struct gct_live_request *requ
     view->by = live->by;
     view->coverage = live->coverage;
     view->coverage.misses_gc_level = live->levels & 1U << GCT_LEVEL_GC;
+    view->coverage.may_hide_pauses = gct_damage_may_hide_pauses(&request->completeness);
     view->coverage.is_at_gc_level = live->level == GCT_LEVEL_GC;
     view->first_ns = known_if(has_clock, live->series.first_ns);
     view->now_ns = known_if(has_clock, MAX(live->latest_ns, request->now_ns));

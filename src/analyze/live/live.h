@@ -18,7 +18,7 @@
 #define GCT_ANALYZE_LIVE_LIVE_H
 
 #include "analyze/live/view.h"
-#include "trace/context.h"
+#include "trace/completeness.h"
 
 typedef struct gct_live gct_live;
 
@@ -39,6 +39,7 @@ struct gct_live_request {
     /* The present on the trace's clock, if the model has all events but those of the last moment.
      * Otherwise it is 0, and the view ends with the latest event. */
     uint64_t now_ns;
+    struct gct_completeness completeness; /* of the instalments so far */
 };
 
 /* Leaves the state of the recording and its process to the caller. */

@@ -80,6 +80,7 @@ struct gct_live_coverage {
     uint64_t missed_events; /* it has removed so many later ones before they could be read */
     bool misses_gc_level;   /* the level has been `gc` at some time, which has no allocations */
     bool is_at_gc_level;
+    bool may_hide_pauses;  /* the trace is damaged or cut */
     bool has_checks;       /* followed samples have been checked after a collection */
     bool awaits_samples;   /* after a gap, they are unknown until the recorder repeats them */
     bool has_lost_samples; /* events are missing, so the samples from before them are dropped */

@@ -5,10 +5,8 @@
 
 bool gct_has_pause_count(const gct_pauses *pauses)
 {
-    const struct gct_completeness *completeness = &pauses->completeness;
-    bool may_hide_pauses =
-        completeness->is_cut || (completeness->is_damaged && completeness->damage_may_hide_events);
-    return pauses->are_known && (pauses->list->len > 0 || !may_hide_pauses);
+    return pauses->are_known &&
+           (pauses->list->len > 0 || !gct_damage_may_hide_pauses(&pauses->completeness));
 }
 
 struct gct_pause_totals gct_totals_of_pauses(const gct_pauses *pauses)

@@ -37,6 +37,11 @@ struct gct_pause_totals {
 
 #define GCT_NO_PAUSE_TOTALS ((struct gct_pause_totals){.max_stop_ns = GCT_UNKNOWN_DURATION})
 
+static inline bool gct_damage_may_hide_pauses(const struct gct_completeness *completeness)
+{
+    return completeness->is_cut || completeness->damage_may_hide_events;
+}
+
 /* A trace that breaks off before its first pause does not show that there were none. */
 bool gct_has_pause_count(const gct_pauses *pauses);
 

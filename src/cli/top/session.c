@@ -216,9 +216,12 @@ gct_live_view *gct_top_session_view(gct_top_session *session)
 {
     const struct gct_top_options *options = &session->options;
     const gct_reader *reader = session->context.reader;
-    struct gct_live_request request = {options->rows, options->order, !options->has_one_order,
-                                       session->progress == GCT_TOP_CAUGHT_UP ? read_clock(session)
-                                                                              : 0};
+    struct gct_live_request request = {
+        .rows = options->rows,
+        .order = options->order,
+        .needs_every_order = !options->has_one_order,
+        .now_ns = session->progress == GCT_TOP_CAUGHT_UP ? read_clock(session) : 0,
+        .completeness = session->completeness};
     gct_live_view *view = gct_live_look(session->live, &request);
     view->state = state_of(session);
     view->is_catching_up = session->progress == GCT_TOP_BEHIND;
