@@ -28,8 +28,7 @@ static bool set_top(gct_analysis *analysis, const char *text)
 {
     analysis->top_given = text != NULL;
     analysis->top = UINT64_MAX;
-    return !text || g_ascii_strcasecmp(text, "all") == 0 || gct_parse_count(text, &analysis->top) ||
-           gct_refuse(analysis->command, "--top takes a number or all, not \"%s\"", text);
+    return gct_parse_top(analysis->command, text, &analysis->top);
 }
 
 static bool set_jobs(gct_analysis *analysis, const char *text)
@@ -91,8 +90,7 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
         GCT_OPTION("since", 0, &since, "ENTRY|TIME", "Start at this entry, or a time such as 1.5s"),
         GCT_OPTION("until", 0, &until, "ENTRY|TIME", "End at this entry or time, inclusive"),
         thread,
-        GCT_REPEATED_OPTION("skip-frame", 0, &analysis->skipped_frames, "PATTERN",
-                            "This function or file is a wrapper, and never a site; repeatable"),
+        GCT_SKIP_FRAME_OPTION(&analysis->skipped_frames),
         GCT_CHOICE_OPTIONS(&analysis->choice),
         G_OPTION_ENTRY_NULL};
     g_autoptr(GOptionContext) options = gct_options_new(command);
@@ -199,9 +197,7 @@ enum gct_scope_fit gct_analysis_attach(gct_analysis *analysis, gct_reader *reade
     context->names = gct_names_load(reader, &context->traits.naming);
     analysis->driver = gct_driver_new(context);
     analysis->result = gct_result_new();
-    for (size_t i = 0; gct_names_problem(context->names, i); i++)
-        GCT_ADD_NOTICE(analysis->result, NO_NATIVE_NAMES,
-                       gct_text_cell(gct_names_problem(context->names, i)));
+    gct_add_unusable_file_notices(context->names, analysis->result);
     if (analysis->threads && !gct_analysis_match_threads(analysis))
         return GCT_LACKS_NAMED_THREADS;
     /* This may find damage, so it comes before any result notes how complete the trace is. */
@@ -243,10 +239,7 @@ bool gct_analysis_use_reader(gct_analysis *analysis, gct_reader *reader)
             return false;
         }
     }
-    for (size_t i = 0; analysis->skipped_frames && analysis->skipped_frames[i]; i++)
-        if (!gct_names_have_skipped(analysis->context.names, i))
-            GCT_ADD_NOTICE(analysis->result, NO_FRAME_SKIPPED,
-                           gct_text_cell(analysis->skipped_frames[i]));
+    gct_add_unmatched_skip_notices(&analysis->context, analysis->result);
     return true;
 }
 

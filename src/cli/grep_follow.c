@@ -6,6 +6,7 @@
 
 #include "base/units.h"
 #include "read/trace.h"
+#include "record/os.h"
 #include "report/grep_follow.h"
 #include "runtime/runtime.h"
 
@@ -82,7 +83,7 @@ static gct_tail *open_names_tail(const gct_tail *tail)
     g_autofree char *path =
         g_strdup_printf("/proc/self/fd/%d", gct_reader_trace(gct_tail_reader(tail))->input.fd);
     gct_tail *names_tail = gct_tail_open(path, NULL, &(struct gct_error){0});
-    gct_filter *nothing = gct_kind_filter((const enum gct_kind[]){GCT_EV_NONE}, 1);
+    gct_filter *nothing = gct_empty_filter();
     if (names_tail)
         gct_tail_want(names_tail, nothing);
     gct_filter_free(nothing);
@@ -167,17 +168,12 @@ static bool scope_has_passed(struct following *following, const struct gct_insta
            reached_ns - MIN(reached_ns, STRAGGLER_NS) > context->scope.last_ns;
 }
 
-static uint64_t own_time_ns(void)
-{
-    return (uint64_t)g_get_monotonic_time() * 1000U;
-}
-
 static enum gct_follow_end follow(struct following *following)
 {
     const gct_grep *grep = gct_grep_stream_result(following->stream);
-    following->own_now_ns = own_time_ns();
+    following->own_now_ns = gct_monotonic_ns();
     for (bool is_first = true;; is_first = false) {
-        uint64_t now_ns = own_time_ns();
+        uint64_t now_ns = gct_monotonic_ns();
         const struct gct_instalment *instalment = gct_tail_advance(following->tail);
         if (is_first || !gct_instalment_is_empty(instalment))
             search_instalment(following, instalment, is_first);

@@ -18,6 +18,16 @@ bool gct_parse_count(const char *text, uint64_t *count)
     return g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, count, NULL);
 }
 
+bool gct_parse_top(const struct gct_command *command, const char *text, uint64_t *rows)
+{
+    if (text && g_ascii_strcasecmp(text, "all") == 0) {
+        *rows = UINT64_MAX;
+        return true;
+    }
+    return !text || gct_parse_count(text, rows) ||
+           gct_refuse(command, "--top takes a number or all, not \"%s\"", text);
+}
+
 bool gct_parse_keyword(const struct gct_command *command, const char *option, const char *text,
                        const char *const *words, unsigned *index)
 {

@@ -172,3 +172,17 @@ char *gct_language_text(const struct gct_context *context)
     gct_program_language_clear(&language);
     return text;
 }
+
+void gct_add_unusable_file_notices(const gct_names *names, struct gct_result *result)
+{
+    for (size_t i = 0; gct_names_problem(names, i); i++)
+        GCT_ADD_NOTICE(result, NO_NATIVE_NAMES, gct_text_cell(gct_names_problem(names, i)));
+}
+
+void gct_add_unmatched_skip_notices(const struct gct_context *context, struct gct_result *result)
+{
+    char *const *patterns = context->traits.naming.skipped;
+    for (size_t i = 0; patterns && patterns[i]; i++)
+        if (!gct_names_have_skipped(context->names, i))
+            GCT_ADD_NOTICE(result, NO_FRAME_SKIPPED, gct_text_cell(patterns[i]));
+}

@@ -65,6 +65,11 @@ gct_filter *gct_kind_filter(const enum gct_kind *kinds, size_t count)
     return filter;
 }
 
+gct_filter *gct_empty_filter(void)
+{
+    return gct_kind_filter((const enum gct_kind[]){GCT_EV_NONE}, 1);
+}
+
 bool gct_filter_has_kind(const gct_filter *filter, unsigned kind)
 {
     return gct_filter_allows_kind(filter, kind);

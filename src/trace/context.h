@@ -55,6 +55,9 @@ gct_filter *gct_scope_filter(const struct gct_scope *scope);
 /* Returns a new filter that passes the events of these kinds, in or out of scope. */
 gct_filter *gct_kind_filter(const enum gct_kind *kinds, size_t count);
 
+/* Returns a new filter that passes nothing until kinds are added to it. */
+gct_filter *gct_empty_filter(void);
+
 /* Whether events of this kind can pass the filter. */
 bool gct_filter_has_kind(const gct_filter *filter, unsigned kind);
 

@@ -69,8 +69,8 @@ gct_live *gct_live_new(const struct gct_context *context, enum gct_allocs_by by)
     live->context = context;
     live->by = by;
     for (enum part part = 0; part < PARTS; part++)
-        live->filters[part] = part == OWN ? gct_kind_filter(kinds, G_N_ELEMENTS(kinds))
-                                          : gct_kind_filter((enum gct_kind[]){GCT_EV_NONE}, 1);
+        live->filters[part] =
+            part == OWN ? gct_kind_filter(kinds, G_N_ELEMENTS(kinds)) : gct_empty_filter();
     live->latest_ns = live->unbroken_from_ns = info->start_ns;
     live->gap_entry = UINT64_MAX;
     live->coverage.lacks_start = info->first_entry > 0;

@@ -341,11 +341,10 @@ gct_timeline *gct_timeline_collect(gct_driver *driver, const gct_pauses *pauses)
                                              ? NULL
                                              : gct_scope_filter(&context->scope)};
     /* This consumer takes no events. It only has make_bins run after the pauses' `finish`. */
-    gct_driver_add(
-        driver, (struct gct_consumer){.filter = gct_kind_filter((enum gct_kind[]){GCT_EV_NONE}, 1),
-                                      .consume = consume_nothing,
-                                      .finish = make_bins,
-                                      .state = builder});
+    gct_driver_add(driver, (struct gct_consumer){.filter = gct_empty_filter(),
+                                                 .consume = consume_nothing,
+                                                 .finish = make_bins,
+                                                 .state = builder});
     return timeline;
 }
 

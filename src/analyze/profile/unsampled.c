@@ -1,7 +1,8 @@
 /* The consumer of `cpu_unsampled` and `recorder_cpu` events. */
 #include "analyze/profile/unsampled.h"
 
-void gct_unsampled_add(gct_unsampled *unsampled, uint64_t key, struct gct_unsampled_time added)
+/* Adds the time of one thread, under `key`, and to the total. */
+static void add_time(gct_unsampled *unsampled, uint64_t key, struct gct_unsampled_time added)
 {
     unsampled->total.blocked_ns += added.blocked_ns;
     unsampled->total.missed_ns += added.missed_ns;
@@ -21,8 +22,8 @@ void gct_unsampled_add_by_name(gct_unsampled *unsampled, const gct_unsampled *ad
         time.thread = 0;
         if (time.thread_name)
             time.thread_name = g_string_chunk_insert_const(texts, time.thread_name);
-        gct_unsampled_add(unsampled,
-                          time.thread_name ? (uintptr_t)time.thread_name : time.is_of_thread, time);
+        add_time(unsampled, time.thread_name ? (uintptr_t)time.thread_name : time.is_of_thread,
+                 time);
     }
 }
 
@@ -41,7 +42,7 @@ static bool consume(void *state, const struct gct_event *events, size_t count)
                 gct_names_find(unsampled->names, GCT_NAMES_THREAD, event->thread, UINT64_MAX).text,
             .is_of_thread = event->thread != 0};
         *(fields->blocked ? &time.blocked_ns : &time.missed_ns) = fields->duration_ns;
-        gct_unsampled_add(unsampled, event->thread, time);
+        add_time(unsampled, event->thread, time);
     }
     return true;
 }

@@ -22,8 +22,6 @@ typedef struct gct_unsampled {
 
 gct_unsampled *gct_unsampled_new(void);
 gct_unsampled *gct_unsampled_collect(gct_driver *driver);
-/* Adds the time of one thread, under `key`, and to the total. */
-void gct_unsampled_add(gct_unsampled *unsampled, uint64_t key, struct gct_unsampled_time added);
 /* Adds the times of another process by the names of its threads, which are copied to `texts`. */
 void gct_unsampled_add_by_name(gct_unsampled *unsampled, const gct_unsampled *added,
                                GStringChunk *texts);

@@ -115,6 +115,11 @@ static bool is_shared_memory(const char *path)
            strcmp(path, "/dev/zero" DELETED_SUFFIX) == 0;
 }
 
+static bool has_settings(int pid)
+{
+    return gct_process_has_variable(pid, GCT_SETTINGS_VARIABLE, NULL);
+}
+
 static bool take_mapping(struct search *search, int pid, const char *folder,
                          const struct mapping *mapping, gct_recording *recording)
 {
@@ -128,7 +133,7 @@ static bool take_mapping(struct search *search, int pid, const char *folder,
         return true;
     }
     int error = errno;
-    if (error != ENOEXEC && gct_process_has_variable(pid, GCT_SETTINGS_VARIABLE, NULL)) {
+    if (error != ENOEXEC && has_settings(pid)) {
         search->lost_pid = pid;
         search->lost_errno = error;
     }
@@ -177,11 +182,6 @@ static void search_tree(struct search *search, const GArray *tree)
             break;
     }
     g_free(is_covered);
-}
-
-static bool has_settings(int pid)
-{
-    return gct_process_has_variable(pid, GCT_SETTINGS_VARIABLE, NULL);
 }
 
 static bool may_yet_record(const GArray *tree, uint64_t waited_ns)

@@ -6,6 +6,7 @@
 #include "read/cursor.h"
 #include "report/completeness.h"
 #include "report/live.h"
+#include "report/missing_names.h"
 #include "report/notice.h"
 #include "runtime/runtime.h"
 
@@ -194,13 +195,9 @@ static void find_notices(gct_top_session *session, const gct_live_view *view)
     const struct gct_context *context = &session->context;
     g_clear_pointer(&session->notices, gct_result_free);
     gct_result *result = session->notices = gct_result_new();
-    for (size_t i = 0; gct_names_problem(context->names, i); i++)
-        GCT_ADD_NOTICE(result, NO_NATIVE_NAMES,
-                       gct_text_cell(gct_names_problem(context->names, i)));
-    char **skipped = session->options.skipped_frames;
-    for (size_t i = 0; view->state != GCT_LIVE_RECORDING && skipped && skipped[i]; i++)
-        if (!gct_names_have_skipped(context->names, i))
-            GCT_ADD_NOTICE(result, NO_FRAME_SKIPPED, gct_text_cell(skipped[i]));
+    gct_add_unusable_file_notices(context->names, result);
+    if (view->state != GCT_LIVE_RECORDING)
+        gct_add_unmatched_skip_notices(context, result);
     gct_add_live_notices(context, view, result);
     if (context->traits.has_size_limit && gct_tail_is_live(session->tail))
         GCT_ADD_NOTICE(result, TOP_SAW_MORE);

@@ -145,10 +145,8 @@ static bool set_keywords(const struct gct_command *command, top_choices *choices
 static bool set_numbers(const struct gct_command *command, top_choices *choices)
 {
     uint64_t rows = choices->uses_screen ? DEFAULT_ROWS_ON_SCREEN : DEFAULT_ROWS;
-    if (choices->top && g_ascii_strcasecmp(choices->top, "all") == 0)
-        rows = UINT64_MAX;
-    else if (choices->top && !gct_parse_count(choices->top, &rows))
-        return gct_refuse(command, "--top takes a number or all, not \"%s\"", choices->top);
+    if (!gct_parse_top(command, choices->top, &rows))
+        return false;
     choices->options.rows = (size_t)MIN(rows, SIZE_MAX);
     uint64_t *interval_ns = &choices->options.interval_ns;
     *interval_ns = DEFAULT_INTERVAL_NS;
@@ -171,8 +169,7 @@ static bool parse(const struct gct_command *command, char **arguments, top_choic
         GCT_OPTION("format", 0, &choices->format, "text|json",
                    "Print summaries, even on a terminal"),
         GCT_OPTION("top", 0, &choices->top, "N|all", "Show only N rows"),
-        GCT_REPEATED_OPTION("skip-frame", 0, &choices->options.skipped_frames, "PATTERN",
-                            "This function or file is a wrapper, and never a site; repeatable"),
+        GCT_SKIP_FRAME_OPTION(&choices->options.skipped_frames),
         GCT_CHOICE_OPTIONS(&choices->options.choice),
         G_OPTION_ENTRY_NULL};
     g_autoptr(GOptionContext) options = gct_options_new(command);
