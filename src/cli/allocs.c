@@ -16,7 +16,7 @@ struct request {
 
 static gct_profile *report_trace(gct_analysis *analysis, enum gct_allocs_by by, bool is_merged)
 {
-    struct gct_profile_options parts = {.parts_generated_code = is_merged};
+    struct gct_profile_options parts = {.separates_generated_code = is_merged};
     parts.allocations[by] = true;
     gct_profile *profile = gct_profile_collect(analysis->driver, &parts);
     gct_driver_run(analysis->driver);

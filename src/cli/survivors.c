@@ -17,7 +17,7 @@ static gct_survivors *report_trace(gct_analysis *analysis, enum gct_allocs_by by
 {
     gct_survivors *survivors = gct_survivors_collect(
         analysis->driver,
-        &(struct gct_survivor_options){.by = by, .parts_generated_code = is_merged});
+        &(struct gct_survivor_options){.by = by, .separates_generated_code = is_merged});
     gct_driver_run(analysis->driver);
     gct_report_survivors(survivors, analysis->result);
     return survivors;

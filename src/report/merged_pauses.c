@@ -16,7 +16,7 @@ static void add_origin_columns(struct gct_table *table, const GPtrArray *process
     static const struct gct_column columns[] = {
         GCT_PROCESS_COLUMNS, {"unix_ns", NULL}, {NULL, "Time (UTC)"}};
     gct_table_add_leading_columns(table, columns, G_N_ELEMENTS(columns));
-    gct_hide_idle_process_columns(table, processes);
+    gct_hide_needless_process_columns(table, processes);
     /* There is no room for both, and the trace is what another command needs. */
     gct_table_hide_column(table, "pid");
 }

@@ -26,7 +26,7 @@ void gct_add_process_columns(struct gct_table *table, const GPtrArray *processes
     if (!processes)
         return;
     gct_table_add_leading_columns(table, columns, G_N_ELEMENTS(columns));
-    gct_hide_idle_process_columns(table, processes);
+    gct_hide_needless_process_columns(table, processes);
 }
 
 void gct_set_row_process(struct gct_table *table, const struct gct_process *process)
@@ -37,7 +37,7 @@ void gct_set_row_process(struct gct_table *table, const struct gct_process *proc
             table, (struct gct_cell[]){GCT_PROCESS_CELLS(process ? process : &none)});
 }
 
-void gct_hide_idle_process_columns(struct gct_table *table, const GPtrArray *processes)
+void gct_hide_needless_process_columns(struct gct_table *table, const GPtrArray *processes)
 {
     const char *host = NULL;
     bool has_several_hosts = false;

@@ -56,6 +56,6 @@ void gct_set_row_process(struct gct_table *table, const struct gct_process *proc
 
 /* For a table that has GCT_PROCESS_COLUMNS. The text output leaves out the host if all processes
  * have the same, and the process id if none has one. */
-void gct_hide_idle_process_columns(struct gct_table *table, const GPtrArray *processes);
+void gct_hide_needless_process_columns(struct gct_table *table, const GPtrArray *processes);
 
 #endif

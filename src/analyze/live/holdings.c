@@ -57,7 +57,7 @@ static const GPtrArray *count_samples(gct_holdings *holdings)
         memset(row->holdings, 0, sizeof row->holdings);
     }
     gct_rows_forget_held(holdings->rows);
-    gct_for_each_held_sample(gct_stream_lives(holdings->stream), count_sample, holdings);
+    gct_for_each_held_sample(gct_stream_tracker(holdings->stream), count_sample, holdings);
     return list;
 }
 
@@ -126,7 +126,7 @@ static void take_out_of_risk(void *state, const struct gct_held_sample *sample)
 
 static void find_garbage(gct_holdings *holdings)
 {
-    gct_for_each_held_sample(gct_stream_lives(holdings->stream), take_out_of_risk, holdings);
+    gct_for_each_held_sample(gct_stream_tracker(holdings->stream), take_out_of_risk, holdings);
     const GPtrArray *list = gct_rows_list(holdings->rows);
     for (guint i = 0; i < list->len; i++) {
         struct gct_row *row = list->pdata[i];
@@ -148,7 +148,7 @@ static void after_check(void *state, const struct gct_event *check)
 {
     gct_holdings *holdings = state;
     const struct gct_sample_check_fields *fields = &check->as.sample_check;
-    uint64_t restarts = gct_sample_lives_restarts(gct_stream_lives(holdings->stream));
+    uint64_t restarts = gct_sample_tracker_restarts(gct_stream_tracker(holdings->stream));
     if (restarts != holdings->restarts)
         forget_histories(holdings);
     else if (may_find_garbage(holdings, check))
@@ -210,11 +210,11 @@ void gct_holdings_end(gct_holdings *holdings)
         row->least_held_bytes = bytes_of(row, GCT_HELD_HISTORY);
     }
     gct_sample_stream_end(holdings->stream);
-    gct_for_each_held_sample(gct_stream_lives(holdings->stream), add_if_late, holdings);
+    gct_for_each_held_sample(gct_stream_tracker(holdings->stream), add_if_late, holdings);
     holdings->has_check |= gct_stream_survivors(holdings->stream)->knows_live;
 }
 
-bool gct_holdings_count(gct_holdings *holdings)
+bool gct_holdings_update(gct_holdings *holdings)
 {
     count_and_mark(holdings);
     return holdings->has_check;

@@ -22,7 +22,7 @@ gct_sample_stream *gct_holdings_stream(const gct_holdings *holdings);
 void gct_holdings_end(gct_holdings *holdings);
 
 /* Brings the holdings of all rows up to date. Returns false if no check has shown any. */
-bool gct_holdings_count(gct_holdings *holdings);
+bool gct_holdings_update(gct_holdings *holdings);
 
 /* After that and gct_rows_sum, this sets the row's held and live bytes and its growth. It returns
  * the row's part of the totals. */

@@ -114,7 +114,7 @@ static void note_gap(gct_live *live, uint64_t missed_events)
 
 static bool takes_sites_from_calls(const gct_live *live)
 {
-    return gct_is_by_code(live->by) && gct_rows_count_alloc_events(live->rows) &&
+    return gct_is_by_code(live->by) && gct_rows_use_alloc_events(live->rows) &&
            gct_trace_has(live->context, GCT_EV_method_enter);
 }
 
@@ -156,7 +156,7 @@ gct_filter *gct_live_begin(gct_live *live, enum gct_names_change change, uint64_
     live->has_begun = true;
     gct_rows_note_names(live->rows, change);
     gct_pause_finder_update(live->finder, live->filters[PAUSES]);
-    gct_sample_lives_update(gct_stream_lives(gct_holdings_stream(live->holdings)));
+    gct_sample_tracker_update(gct_stream_tracker(gct_holdings_stream(live->holdings)));
     if (takes_sites_from_calls(live) && !live->calls.methods)
         start_tracking_calls(live);
     return choose_kinds(live);
@@ -394,8 +394,8 @@ static void show_allocations(gct_live *live, const struct gct_live_request *requ
     const gct_sample_stream *stream = gct_holdings_stream(live->holdings);
     const gct_survivors *survivors = gct_stream_survivors(stream);
     struct gct_live_coverage *coverage = &view->coverage;
-    coverage->has_checks = gct_holdings_count(live->holdings);
-    coverage->awaits_samples = gct_sample_lives_awaits_table(gct_stream_lives(stream));
+    coverage->has_checks = gct_holdings_update(live->holdings);
+    coverage->awaits_samples = gct_sample_tracker_awaits_table(gct_stream_tracker(stream));
     coverage->has_lost_samples = survivors->misses_changes;
     struct gct_row_totals totals = gct_rows_sum(live->rows, settled_ns);
     g_autoptr(GArray) candidates =
@@ -416,7 +416,7 @@ static void show_allocations(gct_live *live, const struct gct_live_request *requ
         }
         return;
     }
-    bool counts_alloc_events = gct_rows_count_alloc_events(live->rows);
+    bool counts_alloc_events = gct_rows_use_alloc_events(live->rows);
     view->is_estimated = !context->traits.samples_every_allocation &&
                          (totals.samples > 0 || was_sampling || !counts_alloc_events);
     coverage->has_batches = totals.has_batches;

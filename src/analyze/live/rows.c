@@ -333,7 +333,7 @@ void gct_rows_note_names(gct_rows *rows, enum gct_names_change change)
         memset(rows->cache, 0, sizeof rows->cache);
 }
 
-bool gct_rows_count_alloc_events(const gct_rows *rows)
+bool gct_rows_use_alloc_events(const gct_rows *rows)
 {
     return rows->counts_alloc_events;
 }

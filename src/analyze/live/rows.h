@@ -49,7 +49,7 @@ void gct_rows_free(gct_rows *rows);
 void gct_rows_note_names(gct_rows *rows, enum gct_names_change change);
 
 /* Whether the totals come from alloc events where the trace has them, as they would in `allocs`. */
-bool gct_rows_count_alloc_events(const gct_rows *rows);
+bool gct_rows_use_alloc_events(const gct_rows *rows);
 
 /* Takes an alloc event or a sample, and returns the bytes that it adds to the totals. `site` is
  * NULL unless the sites come from calls. A sample `is_repeated` at the level `objects`. */

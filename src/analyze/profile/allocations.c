@@ -43,7 +43,7 @@ struct gct_allocation_sums {
     uint64_t level; /* at the latest sample */
     GHashTable *by_key;
     gct_attributions *attributions;
-    bool parts_generated_code;
+    bool separates_generated_code;
     GStringChunk *texts;
     struct cached_sum cache[CACHE_SLOTS];
 };
@@ -66,7 +66,7 @@ static gboolean is_same_key(const void *left, const void *right)
 
 struct gct_allocations *gct_allocations_new(const struct gct_context *context,
                                             enum gct_allocs_by by, const GArray *level_changes,
-                                            bool parts_generated_code)
+                                            bool separates_generated_code)
 {
     struct gct_allocation_sums *sums = g_new0(struct gct_allocation_sums, 1);
     sums->context = context;
@@ -76,9 +76,9 @@ struct gct_allocations *gct_allocations_new(const struct gct_context *context,
     sums->texts = g_string_chunk_new(256);
 
     sums->attributions = gct_attributions_new(context->names, by == GCT_ALLOCS_BY_STACK);
-    sums->parts_generated_code = parts_generated_code;
-    if (parts_generated_code)
-        gct_attributions_part_generated_code(sums->attributions);
+    sums->separates_generated_code = separates_generated_code;
+    if (separates_generated_code)
+        gct_attributions_separate_generated_code(sums->attributions);
 
     bool counts_alloc_events = gct_counts_alloc_events(context, by);
     bool sites_come_from_calls =
@@ -325,7 +325,7 @@ void gct_allocations_finish(struct gct_allocations *allocations)
     const struct gct_allocation_sums *sums = allocations->sums;
     const struct gct_context *context = sums->context;
     g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(sums->by_key), compare_sums);
-    if (sums->parts_generated_code)
+    if (sums->separates_generated_code)
         gather_fractions(sorted);
     for (const GList *item = sorted; item; item = item->next)
         add_part(allocations, item->data);

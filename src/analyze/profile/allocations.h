@@ -103,7 +103,7 @@ static inline bool gct_has_allocation_sites(const struct gct_allocations *by_sit
  * until gct_allocations_finish. */
 struct gct_allocations *gct_allocations_new(const struct gct_context *context,
                                             enum gct_allocs_by by, const GArray *level_changes,
-                                            bool parts_generated_code);
+                                            bool separates_generated_code);
 void gct_allocations_add_kinds(const struct gct_allocations *allocations, gct_filter *filter);
 
 /* Takes an alloc event or a sample in scope. `site` is NULL unless the sites come from calls. */

@@ -16,7 +16,7 @@ struct gct_attributions {
     struct gct_numbering lists;  /* of a list's number and the next value's */
     GHashTable *by_list;         /* owns the attributions */
     gct_keyed_array by_stack_id; /* of pointers to attributions */
-    bool parts_generated_code;
+    bool separates_generated_code;
 };
 
 gct_attributions *gct_attributions_new(const gct_names *names, bool by_stack)
@@ -41,9 +41,9 @@ void gct_attributions_free(gct_attributions *attributions)
     g_free(attributions);
 }
 
-void gct_attributions_part_generated_code(gct_attributions *attributions)
+void gct_attributions_separate_generated_code(gct_attributions *attributions)
 {
-    attributions->parts_generated_code = true;
+    attributions->separates_generated_code = true;
 }
 
 const struct gct_attribution *gct_first_alike(const struct gct_attribution *attribution)
@@ -93,7 +93,8 @@ static const struct gct_attribution *intern(gct_attributions *attributions,
             ? gct_shown_frames(attributions->names, wanted.stack, GCT_MAX_SHOWN_FRAMES)
             : NULL;
     const struct gct_attribution *alike = find(attributions, wanted, frames, NULL);
-    return attributions->parts_generated_code ? find(attributions, wanted, frames, alike) : alike;
+    return attributions->separates_generated_code ? find(attributions, wanted, frames, alike)
+                                                  : alike;
 }
 
 const struct gct_attribution *gct_attribute_to_site(gct_attributions *attributions,

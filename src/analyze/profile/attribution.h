@@ -35,7 +35,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_attributions, gct_attributions_free)
 
 /* Makes a new table also tell generated code from the method that it is named after. Merged traces
  * need that, because another trace may give the two different names. */
-void gct_attributions_part_generated_code(gct_attributions *attributions);
+void gct_attributions_separate_generated_code(gct_attributions *attributions);
 
 /* Takes an attribution of a table, and returns the first one there that looks the same. That is
  * another one only if the table parts generated code. */

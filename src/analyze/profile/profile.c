@@ -394,7 +394,7 @@ static void init_parts(struct collector *collector)
         if (!options->allocations[by])
             continue;
         profile->allocations[by] = gct_allocations_new(context, by, collector->level_changes,
-                                                       options->parts_generated_code);
+                                                       options->separates_generated_code);
         collector->tracks_calls |= profile->allocations[by]->sites_come_from_calls;
     }
     gct_counts_init(&profile->bytes_by_stack);

@@ -52,12 +52,12 @@ struct gct_profile_options {
     bool allocations[GCT_ALLOCS_GROUPINGS];
     bool calls;
     bool cpu;
-    bool runtime;              /* runtime events, inventory, heap activity, counters and coverage */
-    bool runtime_sites;        /* also find the sites and types of the runtime events */
-    bool counter_readings;     /* keep every reading of a counter, and not only the last */
-    bool raw_cpu_stacks;       /* see gct_sample_resolver_new */
-    bool keeps_ids_apart;      /* see gct_methods_new */
-    bool parts_generated_code; /* see gct_attributions_part_generated_code */
+    bool runtime;          /* runtime events, inventory, heap activity, counters and coverage */
+    bool runtime_sites;    /* also find the sites and types of the runtime events */
+    bool counter_readings; /* keep every reading of a counter, and not only the last */
+    bool raw_cpu_stacks;   /* see gct_sample_resolver_new */
+    bool keeps_ids_apart;  /* see gct_methods_new */
+    bool separates_generated_code; /* see gct_attributions_separate_generated_code */
     enum gct_profile_stacks stacks;
     size_t max_frames;                 /* for GCT_STACKS_OF_EVENTS; at least 1 */
     struct gct_call_observer observer; /* optional; it needs `calls` */

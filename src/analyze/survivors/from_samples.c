@@ -12,8 +12,7 @@
 /* It takes this many samples to show where young objects are allocated. */
 #define MIN_YOUNG_DEATHS 8U
 #define NEWEST_SLOTS 2048U
-/* In a trace that grows, the threads that have allocated are weeded once there are more than this.
- */
+/* In a trace that grows, outdated announcements are dropped once there are more than this. */
 #define MAX_ANNOUNCEMENTS 4096U
 
 struct sample {
@@ -58,7 +57,7 @@ struct young_deaths {
     uint64_t largest_size;
 };
 
-struct gct_sample_lives {
+struct gct_sample_tracker {
     gct_survivors *result;
     const struct gct_survival_evidence *evidence;
     enum gct_part_of_samples part;
@@ -93,9 +92,9 @@ struct gct_sample_lives {
     uint64_t restarts; /* how often samples have been dropped or adopted wholesale */
 };
 
-static gct_survivor_tally *tally_of(const gct_sample_lives *follower)
+static gct_survivor_tally *tally_of(const gct_sample_tracker *tracker)
 {
-    return follower->result->tally;
+    return tracker->result->tally;
 }
 
 static uint64_t scaled(const struct sample *sample, uint64_t followed_weight)
@@ -103,75 +102,75 @@ static uint64_t scaled(const struct sample *sample, uint64_t followed_weight)
     return gct_rounded((double)followed_weight * sample->scale);
 }
 
-static struct sample **slot_of(gct_sample_lives *follower, uint64_t born)
+static struct sample **slot_of(gct_sample_tracker *tracker, uint64_t born)
 {
-    return &follower->newest[born / GCT_SAMPLE_BYTES % NEWEST_SLOTS];
+    return &tracker->newest[born / GCT_SAMPLE_BYTES % NEWEST_SLOTS];
 }
 
-static struct sample *find_sample(gct_sample_lives *follower, uint64_t born)
+static struct sample *find_sample(gct_sample_tracker *tracker, uint64_t born)
 {
-    struct sample *sample = *slot_of(follower, born);
+    struct sample *sample = *slot_of(tracker, born);
     if (sample && sample->birth.moment.clock == born)
         return sample;
-    return born > follower->latest_birth ? NULL : g_hash_table_lookup(follower->by_clock, &born);
+    return born > tracker->latest_birth ? NULL : g_hash_table_lookup(tracker->by_clock, &born);
 }
 
-static void index_sample(gct_sample_lives *follower, struct sample *sample)
+static void index_sample(gct_sample_tracker *tracker, struct sample *sample)
 {
-    struct sample **slot = slot_of(follower, sample->birth.moment.clock);
+    struct sample **slot = slot_of(tracker, sample->birth.moment.clock);
     if (*slot)
-        g_hash_table_insert(follower->by_clock, &(*slot)->birth.moment.clock, *slot);
+        g_hash_table_insert(tracker->by_clock, &(*slot)->birth.moment.clock, *slot);
     *slot = sample;
-    follower->latest_birth = MAX(follower->latest_birth, sample->birth.moment.clock);
+    tracker->latest_birth = MAX(tracker->latest_birth, sample->birth.moment.clock);
 }
 
-static void free_sample(gct_sample_lives *follower, struct sample *sample)
+static void free_sample(gct_sample_tracker *tracker, struct sample *sample)
 {
-    struct sample **slot = slot_of(follower, sample->birth.moment.clock);
+    struct sample **slot = slot_of(tracker, sample->birth.moment.clock);
     if (*slot == sample)
         *slot = NULL;
     else
-        g_hash_table_remove(follower->by_clock, &sample->birth.moment.clock);
+        g_hash_table_remove(tracker->by_clock, &sample->birth.moment.clock);
     g_free(sample);
 }
 
 /* Ends of lives. */
 
-static void tally_life(const gct_sample_lives *follower, struct sample *sample)
+static void tally_life(const gct_sample_tracker *tracker, struct sample *sample)
 {
     struct gct_fates *fates = &sample->fates;
     if (!sample->has_survived && (!sample->has_died || sample->is_kept_at_end))
         fates->undecided = gct_amount_of(sample->size, sample->first_weight);
-    if (follower->part == GCT_SAMPLES_GIVE_FATES)
+    if (tracker->part == GCT_SAMPLES_GIVE_FATES)
         fates->allocated = (struct gct_amount){0};
     /* Without any collection of the program's own, the dead would stand for all. */
-    if (!follower->evidence->has_check_of_survival)
+    if (!tracker->evidence->has_check_of_survival)
         fates->undecided = fates->allocated;
     if (!sample->has_died && sample->has_outlasted)
         *(sample->is_proven ? &fates->live : &fates->unproven) =
             gct_amount_of(sample->size, sample->weight);
-    bool is_unseen = sample->is_born_old && follower->result->estimates_unseen;
-    if (follower->part == GCT_SAMPLES_GIVE_ENDS)
+    bool is_unseen = sample->is_born_old && tracker->result->estimates_unseen;
+    if (tracker->part == GCT_SAMPLES_GIVE_ENDS)
         *fates =
             (struct gct_fates){.survived = is_unseen ? fates->survived : (struct gct_amount){0},
                                .live = fates->live,
                                .unproven = fates->unproven};
     if (sample->is_earlier)
         gct_tally_earlier(&sample->birth, fates->live);
-    gct_tally_life(tally_of(follower), &sample->birth, fates);
+    gct_tally_life(tally_of(tracker), &sample->birth, fates);
     if (sample->is_seen && sample->first_weight > 0)
-        gct_tally_age(&sample->birth, follower->now, (double)sample->first_weight,
+        gct_tally_age(&sample->birth, tracker->now, (double)sample->first_weight,
                       !sample->has_died);
 }
 
-static void end_life(gct_sample_lives *follower, struct sample *sample)
+static void end_life(gct_sample_tracker *tracker, struct sample *sample)
 {
-    if (!follower->is_streaming)
-        tally_life(follower, sample);
-    free_sample(follower, sample);
+    if (!tracker->is_streaming)
+        tally_life(tracker, sample);
+    free_sample(tracker, sample);
 }
 
-static void end_all(gct_sample_lives *follower, GPtrArray *samples, bool is_lost)
+static void end_all(gct_sample_tracker *tracker, GPtrArray *samples, bool is_lost)
 {
     for (guint i = 0; i < samples->len; i++) {
         struct sample *sample = samples->pdata[i];
@@ -179,7 +178,7 @@ static void end_all(gct_sample_lives *follower, GPtrArray *samples, bool is_lost
             sample->is_proven = false;
             sample->has_outlasted = true;
         }
-        end_life(follower, sample);
+        end_life(tracker, sample);
     }
     g_ptr_array_set_size(samples, 0);
 }
@@ -188,75 +187,75 @@ static void end_all(gct_sample_lives *follower, GPtrArray *samples, bool is_lost
 
 /* Adds an allocation that is not followed. If `has_stand_ins`, the followed samples give its fate,
  * provided that a check comes after it. */
-static void add_unfollowed(gct_sample_lives *follower, const struct gct_object_birth *birth,
+static void add_unfollowed(gct_sample_tracker *tracker, const struct gct_object_birth *birth,
                            struct gct_amount amount, bool has_stand_ins)
 {
     struct gct_fates fates = {.allocated = amount};
-    if (!has_stand_ins || !follower->evidence->has_check_of_survival ||
-        birth->entry > follower->evidence->last_check)
+    if (!has_stand_ins || !tracker->evidence->has_check_of_survival ||
+        birth->entry > tracker->evidence->last_check)
         fates.undecided = amount;
-    gct_tally_life(tally_of(follower), birth, &fates);
+    gct_tally_life(tally_of(tracker), birth, &fates);
 }
 
-static void take_alloc_event(gct_sample_lives *follower, const struct gct_event *event)
+static void take_alloc_event(gct_sample_tracker *tracker, const struct gct_event *event)
 {
     const struct gct_alloc_fields *fields = &event->as.alloc;
     struct gct_object_birth birth =
-        gct_tally_birth(tally_of(follower), event, fields->vtable, 0, NULL);
-    add_unfollowed(follower, &birth, gct_amount_of(fields->size, fields->size), true);
+        gct_tally_birth(tally_of(tracker), event, fields->vtable, 0, NULL);
+    add_unfollowed(tracker, &birth, gct_amount_of(fields->size, fields->size), true);
 }
 
-static void end_announcement(gct_sample_lives *follower, struct announcement *announcement)
+static void end_announcement(gct_sample_tracker *tracker, struct announcement *announcement)
 {
-    if (announcement->weight > 0 && follower->part == GCT_SAMPLES_GIVE_ALL)
-        add_unfollowed(follower, &announcement->birth,
+    if (announcement->weight > 0 && tracker->part == GCT_SAMPLES_GIVE_ALL)
+        add_unfollowed(tracker, &announcement->birth,
                        gct_amount_of(announcement->size, announcement->weight),
-                       follower->samples_all);
+                       tracker->samples_all);
     announcement->weight = 0;
 }
 
-static void take_space(gct_sample_lives *follower, const struct gct_event *event)
+static void take_space(gct_sample_tracker *tracker, const struct gct_event *event)
 {
     const struct gct_heap_space_removed_fields *removed = &event->as.heap_space_removed;
     if (event->kind == GCT_EV_heap_space_removed) {
-        gct_spaces_remove(&follower->spaces, gct_range_of(removed->start, removed->size));
+        gct_spaces_remove(&tracker->spaces, gct_range_of(removed->start, removed->size));
         return;
     }
-    gct_spaces_add(&follower->spaces, gct_space_of(&event->as.heap_space));
-    follower->has_young_space |= event->as.heap_space.generation == 0;
+    gct_spaces_add(&tracker->spaces, gct_space_of(&event->as.heap_space));
+    tracker->has_young_space |= event->as.heap_space.generation == 0;
 }
 
 /* A check cannot tell an object that was born old from one that it has seen promoted. */
-static bool is_outside_young_spaces(gct_sample_lives *follower, uint64_t address)
+static bool is_outside_young_spaces(gct_sample_tracker *tracker, uint64_t address)
 {
-    const struct gct_space *space = gct_spaces_find(&follower->spaces, address);
-    return follower->has_young_space && (!space || space->generation > 0);
+    const struct gct_space *space = gct_spaces_find(&tracker->spaces, address);
+    return tracker->has_young_space && (!space || space->generation > 0);
 }
 
-static void announce(gct_sample_lives *follower, const struct gct_event *event)
+static void announce(gct_sample_tracker *tracker, const struct gct_event *event)
 {
     const struct gct_alloc_sample_fields *fields = &event->as.alloc_sample;
-    if (!follower->has_births && !follower->is_streaming &&
-        event->entry < follower->evidence->last_check)
+    if (!tracker->has_births && !tracker->is_streaming &&
+        event->entry < tracker->evidence->last_check)
         return;
-    struct announcement *announcement = gct_keyed_item(&follower->announcements, event->thread);
-    end_announcement(follower, announcement);
+    struct announcement *announcement = gct_keyed_item(&tracker->announcements, event->thread);
+    end_announcement(tracker, announcement);
     /* A sample must be attributed as the alloc events are, which have no stack. */
-    uint64_t stack = follower->part == GCT_SAMPLES_GIVE_FATES ? 0 : fields->stack;
+    uint64_t stack = tracker->part == GCT_SAMPLES_GIVE_FATES ? 0 : fields->stack;
     *announcement = (struct announcement){
-        gct_tally_birth(tally_of(follower), event, fields->vtable, stack, NULL), fields->size,
-        fields->weight, is_outside_young_spaces(follower, fields->obj), fields->obj};
+        gct_tally_birth(tally_of(tracker), event, fields->vtable, stack, NULL), fields->size,
+        fields->weight, is_outside_young_spaces(tracker, fields->obj), fields->obj};
 }
 
-static struct sample *add_sample(gct_sample_lives *follower, struct sample added, uint64_t born)
+static struct sample *add_sample(gct_sample_tracker *tracker, struct sample added, uint64_t born)
 {
-    uint64_t large_bytes = follower->result->context->traits.large_object_bytes;
-    added.birth.moment = (struct gct_moment){born, follower->now.collections, added.birth.time_ns};
+    uint64_t large_bytes = tracker->result->context->traits.large_object_bytes;
+    added.birth.moment = (struct gct_moment){born, tracker->now.collections, added.birth.time_ns};
     added.first_weight = added.weight = scaled(&added, added.followed_weight);
     added.is_born_old |= large_bytes > 0 && added.size > large_bytes;
     struct sample *sample = g_memdup2(&added, sizeof added);
-    index_sample(follower, sample);
-    g_ptr_array_add(follower->young, sample);
+    index_sample(tracker, sample);
+    g_ptr_array_add(tracker->young, sample);
     return sample;
 }
 
@@ -265,14 +264,14 @@ static void note_raised_weight(double *resolution, uint64_t weight)
     *resolution = MAX(*resolution, (double)weight);
 }
 
-static void take_birth(gct_sample_lives *follower, const struct gct_event *event)
+static void take_birth(gct_sample_tracker *tracker, const struct gct_event *event)
 {
     const struct gct_sample_birth_fields *fields = &event->as.sample_birth;
-    gct_survivors *result = follower->result;
-    struct announcement *announcement = gct_keyed_find(&follower->announcements, event->thread);
+    gct_survivors *result = tracker->result;
+    struct announcement *announcement = gct_keyed_find(&tracker->announcements, event->thread);
     if (!announcement || announcement->weight == 0 || announcement->size != fields->size ||
-        fields->weight == 0 || event->entry > follower->evidence->last_check ||
-        find_sample(follower, fields->born))
+        fields->weight == 0 || event->entry > tracker->evidence->last_check ||
+        find_sample(tracker, fields->born))
         return;
     struct sample added = {
         .birth = announcement->birth,
@@ -280,13 +279,13 @@ static void take_birth(gct_sample_lives *follower, const struct gct_event *event
         .address = announcement->address,
         .size = fields->size,
         .fates.allocated = gct_amount_of(announcement->size, announcement->weight),
-        .scale = follower->samples_all ? 1 : (double)announcement->weight / (double)fields->weight,
+        .scale = tracker->samples_all ? 1 : (double)announcement->weight / (double)fields->weight,
         .followed_weight = fields->followed_weight};
     announcement->weight = 0;
-    struct sample *sample = add_sample(follower, added, fields->born);
+    struct sample *sample = add_sample(tracker, added, fields->born);
     if (fields->followed_weight > fields->weight) {
         note_raised_weight(&result->live_resolution, sample->weight);
-        if (follower->part != GCT_SAMPLES_GIVE_ENDS)
+        if (tracker->part != GCT_SAMPLES_GIVE_ENDS)
             note_raised_weight(&result->resolution, sample->weight);
     }
     /* Others stand for a sample that was not admitted, so no check will mention it. */
@@ -295,12 +294,12 @@ static void take_birth(gct_sample_lives *follower, const struct gct_event *event
 
 /* A trace without `sample_birth` first tells of a sample in a check. The time of its birth is then
  * placed between that check and the one before, by the allocation clock. */
-static struct sample *discover(gct_sample_lives *follower,
+static struct sample *discover(gct_sample_tracker *tracker,
                                const struct gct_followed_sample_fields *fields,
                                const struct gct_event *check)
 {
-    const struct gct_event *previous = &follower->last_check;
-    if (follower->has_births || fields->born < follower->first_clock)
+    const struct gct_event *previous = &tracker->last_check;
+    if (tracker->has_births || fields->born < tracker->first_clock)
         return NULL;
     uint64_t from = MIN(previous->as.sample_check.clock, fields->born);
     uint64_t to = MAX(check->as.sample_check.clock, fields->born);
@@ -309,58 +308,58 @@ static struct sample *discover(gct_sample_lives *follower,
     struct gct_event birth = *check;
     birth.time_ns = previous->time_ns + (uint64_t)MIN(share * (double)span_ns, 0x1p63);
     struct sample added = {
-        .birth = gct_tally_birth(tally_of(follower), &birth, fields->vtable, fields->stack, NULL),
+        .birth = gct_tally_birth(tally_of(tracker), &birth, fields->vtable, fields->stack, NULL),
         .size = fields->size,
         .fates.allocated = gct_amount_of(fields->size, fields->weight),
         .scale = 1,
         .followed_weight = fields->weight};
-    return add_sample(follower, added, fields->born);
+    return add_sample(tracker, added, fields->born);
 }
 
-static void take_table_event(gct_sample_lives *follower, const struct gct_event *event)
+static void take_table_event(gct_sample_tracker *tracker, const struct gct_event *event)
 {
     const struct gct_followed_sample_fields *fields = &event->as.followed_sample;
     if (event->kind == GCT_EV_sample_table) {
-        follower->table_index = event->as.sample_table.index;
-        g_array_set_size(follower->table, 0);
+        tracker->table_index = event->as.sample_table.index;
+        g_array_set_size(tracker->table, 0);
     } else if (event->kind == GCT_EV_followed_sample && fields->weight > 0) {
-        g_array_append_val(follower->table, *fields);
+        g_array_append_val(tracker->table, *fields);
     }
 }
 
 /* Follows the table's samples from this check on. Most of a server's live heap may be among them.
  */
-static void adopt_table(gct_sample_lives *follower, const struct gct_event *check)
+static void adopt_table(gct_sample_tracker *tracker, const struct gct_event *check)
 {
-    gct_survivors *result = follower->result;
+    gct_survivors *result = tracker->result;
     const struct gct_sample_check_fields *now = &check->as.sample_check;
-    for (guint i = 0; i < follower->table->len; i++) {
+    for (guint i = 0; i < tracker->table->len; i++) {
         const struct gct_followed_sample_fields *fields =
-            &g_array_index(follower->table, struct gct_followed_sample_fields, i);
+            &g_array_index(tracker->table, struct gct_followed_sample_fields, i);
         /* The table may be ahead of this check, and the changes up to it are then still to come. */
         if ((fields->died != 0 && fields->died < now->index) || fields->born >= now->clock ||
-            find_sample(follower, fields->born))
+            find_sample(tracker, fields->born))
             continue;
-        struct sample added = {.birth = gct_tally_birth(tally_of(follower), check, fields->vtable,
-                                                        fields->stack, NULL),
-                               .size = fields->size,
-                               .scale = 1,
-                               .followed_weight = fields->weight,
-                               .is_seen = true,
-                               .is_old = fields->generation != 0,
-                               .is_earlier = true,
-                               .is_promoted = fields->generation != 0,
-                               .has_survived = true};
+        struct sample added = {
+            .birth = gct_tally_birth(tally_of(tracker), check, fields->vtable, fields->stack, NULL),
+            .size = fields->size,
+            .scale = 1,
+            .followed_weight = fields->weight,
+            .is_seen = true,
+            .is_old = fields->generation != 0,
+            .is_earlier = true,
+            .is_promoted = fields->generation != 0,
+            .has_survived = true};
         added.birth.is_in_scope = false;
-        add_sample(follower, added, fields->born);
+        add_sample(tracker, added, fields->born);
         if (fields->weight > fields->size)
             note_raised_weight(&result->live_resolution, fields->weight);
     }
-    follower->awaits_table = false;
-    follower->restarts++;
-    follower->has_every_old = !result->misses_gc_level &&
-                              !result->context->traits.begins_after_fork &&
-                              !(result->completeness.lost_families & GCT_FAMILY_BIT(ALLOC_SAMPLE));
+    tracker->awaits_table = false;
+    tracker->restarts++;
+    tracker->has_every_old = !result->misses_gc_level &&
+                             !result->context->traits.begins_after_fork &&
+                             !(result->completeness.lost_families & GCT_FAMILY_BIT(ALLOC_SAMPLE));
 }
 
 /* Checks. */
@@ -376,44 +375,44 @@ static void note_young_death(struct young_deaths *deaths, const struct sample *s
 /* Where neither the traits nor the spaces say which objects are born old, this takes those to be
  * that are larger than all that have died young, and were allocated apart from them. Call it for a
  * sample that its first check has found old. */
-static void infer_old_birth(gct_sample_lives *follower, struct sample *sample)
+static void infer_old_birth(gct_sample_tracker *tracker, struct sample *sample)
 {
-    const struct young_deaths *deaths = &follower->young_deaths;
-    const struct gct_traits *traits = &follower->result->context->traits;
-    if (follower->has_young_space || traits->large_object_bytes > 0 ||
+    const struct young_deaths *deaths = &tracker->young_deaths;
+    const struct gct_traits *traits = &tracker->result->context->traits;
+    if (tracker->has_young_space || traits->large_object_bytes > 0 ||
         traits->movement == GCT_OBJECTS_STAY)
         return;
-    follower->result->lacks_spaces = true;
+    tracker->result->lacks_spaces = true;
     sample->is_born_old =
         deaths->count >= MIN_YOUNG_DEATHS && sample->size > deaths->largest_size &&
         (sample->address < deaths->lowest_address || sample->address > deaths->highest_address);
-    follower->result->infers_old_births |= sample->is_born_old;
+    tracker->result->infers_old_births |= sample->is_born_old;
 }
 
-static void apply_changes(gct_sample_lives *follower, const struct gct_event *check,
+static void apply_changes(gct_sample_tracker *tracker, const struct gct_event *check,
                           bool *touches_old)
 {
-    for (guint i = 0; i < follower->changes->len; i++) {
+    for (guint i = 0; i < tracker->changes->len; i++) {
         const struct gct_followed_sample_fields *fields =
-            &g_array_index(follower->changes, struct gct_followed_sample_fields, i);
-        struct sample *sample = find_sample(follower, fields->born);
-        if (!sample && !(sample = discover(follower, fields, check)))
+            &g_array_index(tracker->changes, struct gct_followed_sample_fields, i);
+        struct sample *sample = find_sample(tracker, fields->born);
+        if (!sample && !(sample = discover(tracker, fields, check)))
             continue;
         if (fields->weight > sample->followed_weight)
-            note_raised_weight(&follower->result->live_resolution, scaled(sample, fields->weight));
+            note_raised_weight(&tracker->result->live_resolution, scaled(sample, fields->weight));
         /* Where other events give the allocated bytes, the fates must keep the type of those. */
-        if (follower->part == GCT_SAMPLES_GIVE_ALL && !follower->samples_all &&
-            !follower->is_streaming && !sample->is_seen)
-            gct_tally_retype(tally_of(follower), &sample->birth, check->entry, fields->vtable);
+        if (tracker->part == GCT_SAMPLES_GIVE_ALL && !tracker->samples_all &&
+            !tracker->is_streaming && !sample->is_seen)
+            gct_tally_retype(tally_of(tracker), &sample->birth, check->entry, fields->vtable);
         *touches_old |= sample->is_old;
         sample->is_seen = true;
         sample->has_died = fields->died != 0;
         sample->is_old = fields->generation != 0;
         sample->followed_weight = fields->weight;
         if (sample->has_died && !sample->is_old && check->as.sample_check.proven == 0)
-            note_young_death(&follower->young_deaths, sample);
-        follower->result->has_generations |=
-            sample->is_old && follower->part != GCT_SAMPLES_GIVE_ENDS;
+            note_young_death(&tracker->young_deaths, sample);
+        tracker->result->has_generations |=
+            sample->is_old && tracker->part != GCT_SAMPLES_GIVE_ENDS;
     }
 }
 
@@ -424,14 +423,14 @@ static bool is_young(const struct sample *sample)
 }
 
 /* The sample counts with the weight that it had before this check, since thinning comes last. */
-static void note_kept(gct_sample_lives *follower, struct sample *sample,
+static void note_kept(gct_sample_tracker *tracker, struct sample *sample,
                       const struct gct_event *check, bool is_promoted)
 {
     struct gct_amount amount = gct_amount_of(sample->size, sample->weight);
-    gct_tally_kept(tally_of(follower), &sample->birth, sample->size, sample->weight, is_promoted,
+    gct_tally_kept(tally_of(tracker), &sample->birth, sample->size, sample->weight, is_promoted,
                    sample->has_survived);
     sample->is_promoted |= is_promoted;
-    if (check->entry > follower->evidence->survival_end) {
+    if (check->entry > tracker->evidence->survival_end) {
         sample->is_kept_at_end = true;
         return;
     }
@@ -443,26 +442,26 @@ static void note_kept(gct_sample_lives *follower, struct sample *sample,
 }
 
 /* A collection that promotes a dead object has kept it for a finalizer, at the usual cost. */
-static void note_finalizable(gct_sample_lives *follower, struct sample *sample,
+static void note_finalizable(gct_sample_tracker *tracker, struct sample *sample,
                              const struct gct_event *check)
 {
-    note_kept(follower, sample, check, true);
+    note_kept(tracker, sample, check, true);
     sample->fates.finalizable = sample->fates.promoted;
     sample->is_kept_at_end = false;
 }
 
 /* Returns false if the recorder has dropped the sample. */
-static bool review_survivor(gct_sample_lives *follower, struct sample *sample,
+static bool review_survivor(gct_sample_tracker *tracker, struct sample *sample,
                             const struct gct_event *check)
 {
     uint64_t proven = check->as.sample_check.proven;
     bool is_proven = sample->birth.moment.clock < proven;
     if (sample->is_old && !sample->has_outlasted)
-        infer_old_birth(follower, sample);
+        infer_old_birth(tracker, sample);
     bool was_young = is_young(sample);
     /* What is born while a full collection marks is spared by it, unless it has to be moved. */
     if (is_proven || (was_young && (proven == 0 || sample->is_old)))
-        note_kept(follower, sample, check, was_young && sample->is_old);
+        note_kept(tracker, sample, check, was_young && sample->is_old);
     if (proven != 0)
         sample->is_proven = is_proven;
     sample->has_outlasted = true;
@@ -471,30 +470,31 @@ static bool review_survivor(gct_sample_lives *follower, struct sample *sample,
 }
 
 /* Returns false if the sample is no longer followed. */
-static bool review(gct_sample_lives *follower, struct sample *sample, const struct gct_event *check)
+static bool review(gct_sample_tracker *tracker, struct sample *sample,
+                   const struct gct_event *check)
 {
     if (!sample->is_seen)
-        return follower->now.collections - sample->birth.moment.collections < MAX_CHECKS_UNSEEN;
+        return tracker->now.collections - sample->birth.moment.collections < MAX_CHECKS_UNSEEN;
     /* The program may have held the object until its work was done. */
-    if (sample->has_died && check->entry > follower->evidence->teardown)
+    if (sample->has_died && check->entry > tracker->evidence->teardown)
         sample->has_died = sample->is_proven = false;
     else if (!sample->has_died && sample->weight > 0)
-        return review_survivor(follower, sample, check);
+        return review_survivor(tracker, sample, check);
     else if (sample->is_old && is_young(sample) && sample->weight > 0)
-        note_finalizable(follower, sample, check);
+        note_finalizable(tracker, sample, check);
     return false;
 }
 
-static void review_all(gct_sample_lives *follower, GPtrArray *samples,
+static void review_all(gct_sample_tracker *tracker, GPtrArray *samples,
                        const struct gct_event *check)
 {
     guint kept = 0;
     for (guint i = 0; i < samples->len; i++) {
         struct sample *sample = samples->pdata[i];
-        if (!review(follower, sample, check))
-            end_life(follower, sample);
-        else if (samples == follower->young && sample->is_old)
-            g_ptr_array_add(follower->old, sample);
+        if (!review(tracker, sample, check))
+            end_life(tracker, sample);
+        else if (samples == tracker->young && sample->is_old)
+            g_ptr_array_add(tracker->old, sample);
         else
             samples->pdata[kept++] = sample;
     }
@@ -502,125 +502,124 @@ static void review_all(gct_sample_lives *follower, GPtrArray *samples,
 }
 
 /* Starts again after events that are missing, which may have told of any sample's death. */
-static void restart(gct_sample_lives *follower, const struct gct_event *check)
+static void restart(gct_sample_tracker *tracker, const struct gct_event *check)
 {
-    end_all(follower, follower->old, true);
-    end_all(follower, follower->young, true);
-    g_array_set_size(follower->changes, 0);
-    follower->first_clock = check->as.sample_check.clock;
-    follower->restarts++;
-    follower->has_every_young = follower->has_every_old = false;
+    end_all(tracker, tracker->old, true);
+    end_all(tracker, tracker->young, true);
+    g_array_set_size(tracker->changes, 0);
+    tracker->first_clock = check->as.sample_check.clock;
+    tracker->restarts++;
+    tracker->has_every_young = tracker->has_every_old = false;
 }
 
-static void take_check(gct_sample_lives *follower, const struct gct_event *check)
+static void take_check(gct_sample_tracker *tracker, const struct gct_event *check)
 {
     const struct gct_sample_check_fields *fields = &check->as.sample_check;
-    gct_survivors *result = follower->result;
-    uint64_t last_index = follower->last_check.as.sample_check.index;
+    gct_survivors *result = tracker->result;
+    uint64_t last_index = tracker->last_check.as.sample_check.index;
     bool is_full = fields->proven != 0;
     bool touches_old = is_full;
-    bool has_changes = fields->changes == follower->changes->len;
+    bool has_changes = fields->changes == tracker->changes->len;
     if (!has_changes || (last_index > 0 && fields->index != last_index + 1)) {
         result->misses_changes |= last_index > 0 || fields->index == 1;
-        restart(follower, check);
+        restart(tracker, check);
     } else if (last_index == 0 && fields->index > 1) {
-        follower->first_clock = fields->clock;
+        tracker->first_clock = fields->clock;
     }
-    if (has_changes && follower->awaits_table && follower->table_index > 0 &&
-        fields->index - 1 <= follower->table_index)
-        adopt_table(follower, check);
-    apply_changes(follower, check, &touches_old);
-    g_array_set_size(follower->changes, 0);
-    follower->now.clock = MAX(follower->now.clock, fields->clock);
-    follower->now.time_ns = check->time_ns;
-    if (!gct_tally_may_review(tally_of(follower), check->entry,
-                              follower->young->len + (touches_old ? follower->old->len : 0)))
-        restart(follower, check);
+    if (has_changes && tracker->awaits_table && tracker->table_index > 0 &&
+        fields->index - 1 <= tracker->table_index)
+        adopt_table(tracker, check);
+    apply_changes(tracker, check, &touches_old);
+    g_array_set_size(tracker->changes, 0);
+    tracker->now.clock = MAX(tracker->now.clock, fields->clock);
+    tracker->now.time_ns = check->time_ns;
+    if (!gct_tally_may_review(tally_of(tracker), check->entry,
+                              tracker->young->len + (touches_old ? tracker->old->len : 0)))
+        restart(tracker, check);
     if (touches_old)
-        review_all(follower, follower->old, check);
-    review_all(follower, follower->young, check);
-    gct_tally_collection(tally_of(follower), check->entry, is_full,
-                         is_full ? follower->has_every_old
-                                 : follower->has_every_young &&
-                                       follower->part != GCT_SAMPLES_GIVE_ENDS);
-    follower->has_every_young =
-        !(result->completeness.lost_families & GCT_FAMILY_BIT(ALLOC_SAMPLE));
-    follower->last_check = *check;
-    follower->now.collections++;
-    if (follower->part != GCT_SAMPLES_GIVE_ENDS)
-        result->collections += check->entry < follower->evidence->survival_end;
+        review_all(tracker, tracker->old, check);
+    review_all(tracker, tracker->young, check);
+    gct_tally_collection(tally_of(tracker), check->entry, is_full,
+                         is_full
+                             ? tracker->has_every_old
+                             : tracker->has_every_young && tracker->part != GCT_SAMPLES_GIVE_ENDS);
+    tracker->has_every_young = !(result->completeness.lost_families & GCT_FAMILY_BIT(ALLOC_SAMPLE));
+    tracker->last_check = *check;
+    tracker->now.collections++;
+    if (tracker->part != GCT_SAMPLES_GIVE_ENDS)
+        result->collections += check->entry < tracker->evidence->survival_end;
     if (is_full) {
         result->knows_live = true;
         result->live_at_ns = check->time_ns;
-        result->live_follows_teardown = check->entry > follower->evidence->teardown;
+        result->live_follows_teardown = check->entry > tracker->evidence->teardown;
     }
 }
 
-static void take_level(gct_sample_lives *follower, uint64_t level)
+static void take_level(gct_sample_tracker *tracker, uint64_t level)
 {
     if (level != GCT_LEVEL_GC)
         return;
-    follower->has_every_young = follower->has_every_old = false;
-    follower->result->misses_gc_level = true;
+    tracker->has_every_young = tracker->has_every_old = false;
+    tracker->result->misses_gc_level = true;
 }
 
-void gct_sample_lives_add(gct_sample_lives *follower, const struct gct_event *event)
+void gct_sample_tracker_add(gct_sample_tracker *tracker, const struct gct_event *event)
 {
     if (event->kind == GCT_EV_alloc_sample) {
-        announce(follower, event);
+        announce(tracker, event);
     } else if (gct_is_alloc_event(event)) {
-        take_alloc_event(follower, event);
+        take_alloc_event(tracker, event);
     } else if (event->kind == GCT_EV_sample_birth) {
-        take_birth(follower, event);
+        take_birth(tracker, event);
     } else if (event->kind == GCT_EV_heap_space || event->kind == GCT_EV_heap_space_removed) {
-        take_space(follower, event);
+        take_space(tracker, event);
     } else if (event->kind == GCT_EV_level_change) {
-        take_level(follower, event->as.level_change.level);
-    } else if (event->entry > follower->evidence->last_check) {
+        take_level(tracker, event->as.level_change.level);
+    } else if (event->entry > tracker->evidence->last_check) {
         return;
     } else if (event->thread == 0 || event->kind == GCT_EV_sample_table) {
         /* The events of a `sample_table` have no thread. */
-        if (follower->awaits_table)
-            take_table_event(follower, event);
+        if (tracker->awaits_table)
+            take_table_event(tracker, event);
     } else if (event->kind == GCT_EV_followed_sample) {
-        g_array_append_val(follower->changes, event->as.followed_sample);
+        g_array_append_val(tracker->changes, event->as.followed_sample);
     } else {
-        take_check(follower, event);
+        take_check(tracker, event);
     }
 }
 
 static bool consume(void *state, const struct gct_event *events, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        gct_sample_lives_add(state, &events[i]);
+        gct_sample_tracker_add(state, &events[i]);
     return true;
 }
 
-void gct_sample_lives_end(gct_sample_lives *follower)
+void gct_sample_tracker_end(gct_sample_tracker *tracker)
 {
-    GArray *announcements = follower->announcements.items;
+    GArray *announcements = tracker->announcements.items;
     for (guint i = 0; i < announcements->len; i++)
-        end_announcement(follower, &g_array_index(announcements, struct announcement, i));
-    end_all(follower, follower->old, false);
-    end_all(follower, follower->young, false);
-    gct_keyed_array_clear(&follower->announcements);
-    gct_spaces_clear(&follower->spaces);
-    g_hash_table_unref(follower->by_clock);
-    g_ptr_array_unref(follower->young);
-    g_ptr_array_unref(follower->old);
-    g_array_unref(follower->changes);
-    g_array_unref(follower->table);
-    g_free(follower);
+        end_announcement(tracker, &g_array_index(announcements, struct announcement, i));
+    end_all(tracker, tracker->old, false);
+    end_all(tracker, tracker->young, false);
+    gct_keyed_array_clear(&tracker->announcements);
+    gct_spaces_clear(&tracker->spaces);
+    g_hash_table_unref(tracker->by_clock);
+    g_ptr_array_unref(tracker->young);
+    g_ptr_array_unref(tracker->old);
+    g_array_unref(tracker->changes);
+    g_array_unref(tracker->table);
+    g_free(tracker);
 }
 
-static void finish(void *follower)
+static void finish(void *tracker)
 {
-    gct_sample_lives_end(follower);
+    gct_sample_tracker_end(tracker);
 }
 
-static gct_sample_lives *new_follower(gct_survivors *result,
-                                      const struct gct_survival_evidence *evidence,
-                                      enum gct_part_of_samples part, gct_filter *filter)
+static gct_sample_tracker *new_tracker(gct_survivors *result,
+                                       const struct gct_survival_evidence *evidence,
+                                       enum gct_part_of_samples part, gct_filter *filter)
 {
     static const enum gct_kind kinds[] = {
         GCT_EV_alloc_sample, GCT_EV_sample_birth, GCT_EV_followed_sample,    GCT_EV_sample_check,
@@ -629,7 +628,7 @@ static gct_sample_lives *new_follower(gct_survivors *result,
     bool is_whole = gct_reader_info(context->reader)->first_entry == 0 &&
                     !context->traits.begins_after_fork &&
                     !(result->completeness.lost_families & GCT_FAMILY_BIT(ALLOC_SAMPLE));
-    gct_sample_lives follower = {
+    gct_sample_tracker tracker = {
         .result = result,
         .evidence = evidence,
         .part = part,
@@ -644,7 +643,7 @@ static gct_sample_lives *new_follower(gct_survivors *result,
         .table = g_array_new(FALSE, FALSE, sizeof(struct gct_followed_sample_fields)),
         .has_every_young = is_whole,
         .has_every_old = is_whole};
-    take_level(&follower, context->traits.first_level);
+    take_level(&tracker, context->traits.first_level);
     result->live_resolution = GCT_SAMPLE_BYTES;
     if (part != GCT_SAMPLES_GIVE_ENDS)
         result->resolution = GCT_SAMPLE_BYTES;
@@ -652,7 +651,7 @@ static gct_sample_lives *new_follower(gct_survivors *result,
         gct_filter_add_kind(filter, kinds[i]);
     if (part == GCT_SAMPLES_GIVE_FATES)
         gct_filter_add_alloc_events(filter);
-    return g_memdup2(&follower, sizeof follower);
+    return g_memdup2(&tracker, sizeof tracker);
 }
 
 struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
@@ -663,68 +662,68 @@ struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
     return (struct gct_consumer){.filter = filter,
                                  .consume = consume,
                                  .finish = finish,
-                                 .state = new_follower(result, evidence, part, filter)};
+                                 .state = new_tracker(result, evidence, part, filter)};
 }
 
 /* A trace that grows. */
 
-gct_sample_lives *gct_sample_lives_new(gct_survivors *result, gct_filter *filter)
+gct_sample_tracker *gct_sample_tracker_new(gct_survivors *result, gct_filter *filter)
 {
-    gct_sample_lives *follower =
-        new_follower(result, result->evidence, GCT_SAMPLES_GIVE_ALL, filter);
-    follower->is_streaming = true;
-    return follower;
+    gct_sample_tracker *tracker =
+        new_tracker(result, result->evidence, GCT_SAMPLES_GIVE_ALL, filter);
+    tracker->is_streaming = true;
+    return tracker;
 }
 
 /* Threads come and go, so this keeps only the announcements whose birth may still be logged. */
-static void forget_announcements(gct_sample_lives *follower)
+static void forget_announcements(gct_sample_tracker *tracker)
 {
-    gct_keyed_array all = follower->announcements;
-    follower->announcements = gct_keyed_array_new(sizeof(struct announcement));
+    gct_keyed_array all = tracker->announcements;
+    tracker->announcements = gct_keyed_array_new(sizeof(struct announcement));
     for (size_t i = 0; i < (size_t)1 << all.keys.bits; i++) {
         const struct gct_numbered *slot = &all.keys.slots[i];
         const struct announcement *announcement =
             slot->number == GCT_NONE ? NULL : gct_keyed_find(&all, slot->key);
         if (announcement && announcement->weight > 0 &&
-            announcement->birth.entry > follower->last_check.entry)
-            *(struct announcement *)gct_keyed_item(&follower->announcements, slot->key) =
+            announcement->birth.entry > tracker->last_check.entry)
+            *(struct announcement *)gct_keyed_item(&tracker->announcements, slot->key) =
                 *announcement;
     }
     gct_keyed_array_clear(&all);
 }
 
-void gct_sample_lives_update(gct_sample_lives *follower)
+void gct_sample_tracker_update(gct_sample_tracker *tracker)
 {
-    follower->has_births = gct_joins_samples_to_births(follower->result->context);
-    if (follower->announcements.items->len > MAX_ANNOUNCEMENTS)
-        forget_announcements(follower);
+    tracker->has_births = gct_joins_samples_to_births(tracker->result->context);
+    if (tracker->announcements.items->len > MAX_ANNOUNCEMENTS)
+        forget_announcements(tracker);
 }
 
-void gct_sample_lives_note_gap(gct_sample_lives *follower)
+void gct_sample_tracker_note_gap(gct_sample_tracker *tracker)
 {
-    struct gct_event last_check = follower->last_check;
-    restart(follower, &last_check);
-    gct_keyed_array_clear(&follower->announcements);
-    follower->announcements = gct_keyed_array_new(sizeof(struct announcement));
-    follower->last_check = (struct gct_event){0};
-    follower->awaits_table = true;
-    follower->table_index = 0;
+    struct gct_event last_check = tracker->last_check;
+    restart(tracker, &last_check);
+    gct_keyed_array_clear(&tracker->announcements);
+    tracker->announcements = gct_keyed_array_new(sizeof(struct announcement));
+    tracker->last_check = (struct gct_event){0};
+    tracker->awaits_table = true;
+    tracker->table_index = 0;
 }
 
-bool gct_sample_lives_awaits_table(const gct_sample_lives *follower)
+bool gct_sample_tracker_awaits_table(const gct_sample_tracker *tracker)
 {
-    return follower->awaits_table;
+    return tracker->awaits_table;
 }
 
-uint64_t gct_sample_lives_restarts(const gct_sample_lives *follower)
+uint64_t gct_sample_tracker_restarts(const gct_sample_tracker *tracker)
 {
-    return follower->restarts;
+    return tracker->restarts;
 }
 
-void gct_for_each_held_sample(const gct_sample_lives *follower, gct_take_held_sample *take,
+void gct_for_each_held_sample(const gct_sample_tracker *tracker, gct_take_held_sample *take,
                               void *state)
 {
-    const GPtrArray *lists[] = {follower->old, follower->young};
+    const GPtrArray *lists[] = {tracker->old, tracker->young};
     for (size_t list = 0; list < G_N_ELEMENTS(lists); list++) {
         for (guint i = 0; i < lists[list]->len; i++) {
             struct sample *sample = lists[list]->pdata[i];

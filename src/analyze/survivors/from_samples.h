@@ -27,9 +27,9 @@ struct gct_consumer gct_sample_lives_consumer(gct_survivors *result,
                                               const struct gct_survival_evidence *evidence,
                                               enum gct_part_of_samples part);
 
-/* The follower is the state of that consumer. stream.c feeds one directly, to learn which samples
- * are held while the trace grows. Such a follower adds up no lives. */
-typedef struct gct_sample_lives gct_sample_lives;
+/* The tracker is the state of that consumer. stream.c feeds one directly, to learn which samples
+ * are held while the trace grows. Such a tracker adds up no lives. */
+typedef struct gct_sample_tracker gct_sample_tracker;
 
 /* A sample that has outlasted a check, and has not been found dead. */
 struct gct_held_sample {
@@ -42,19 +42,19 @@ struct gct_held_sample {
 
 typedef void gct_take_held_sample(void *state, const struct gct_held_sample *sample);
 
-/* Adds the kinds that the follower needs to `filter`. */
-gct_sample_lives *gct_sample_lives_new(gct_survivors *result, gct_filter *filter);
+/* Adds the kinds that the tracker needs to `filter`. */
+gct_sample_tracker *gct_sample_tracker_new(gct_survivors *result, gct_filter *filter);
 /* Call this whenever the trace may have gained kinds of event. */
-void gct_sample_lives_update(gct_sample_lives *follower);
-void gct_sample_lives_add(gct_sample_lives *follower, const struct gct_event *event);
+void gct_sample_tracker_update(gct_sample_tracker *tracker);
+void gct_sample_tracker_add(gct_sample_tracker *tracker, const struct gct_event *event);
 /* A size limit has removed the next events, so the samples are unknown until a `sample_table`. */
-void gct_sample_lives_note_gap(gct_sample_lives *follower);
-bool gct_sample_lives_awaits_table(const gct_sample_lives *follower);
+void gct_sample_tracker_note_gap(gct_sample_tracker *tracker);
+bool gct_sample_tracker_awaits_table(const gct_sample_tracker *tracker);
 /* When this count changes, the held samples cannot be compared with those from before. */
-uint64_t gct_sample_lives_restarts(const gct_sample_lives *follower);
-void gct_for_each_held_sample(const gct_sample_lives *follower, gct_take_held_sample *take,
+uint64_t gct_sample_tracker_restarts(const gct_sample_tracker *tracker);
+void gct_for_each_held_sample(const gct_sample_tracker *tracker, gct_take_held_sample *take,
                               void *state);
-/* Ends all lives, and frees the follower. */
-void gct_sample_lives_end(gct_sample_lives *follower);
+/* Ends all lives, and frees the tracker. */
+void gct_sample_tracker_end(gct_sample_tracker *tracker);
 
 #endif

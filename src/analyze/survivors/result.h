@@ -100,8 +100,8 @@ enum gct_survivor_source {
 };
 
 struct gct_survivor_options {
-    enum gct_allocs_by by;     /* any but GCT_ALLOCS_BY_THREAD */
-    bool parts_generated_code; /* see gct_attributions_part_generated_code */
+    enum gct_allocs_by by;         /* any but GCT_ALLOCS_BY_THREAD */
+    bool separates_generated_code; /* see gct_attributions_separate_generated_code */
     /* Complete evidence, which must outlive the result. If it is NULL, the analysis makes a pass to
      * find its own. */
     const struct gct_survival_evidence *evidence;

@@ -1,4 +1,4 @@
-/* Feeds a follower, and holds back the checks that may not count; see stream.h. */
+/* Feeds a tracker, and holds back the checks that may not count; see stream.h. */
 #include "analyze/survivors/stream.h"
 
 /* No more events than this are held back. */
@@ -8,7 +8,7 @@
 struct gct_sample_stream {
     gct_survivors survivors;
     gct_survival_evidence evidence;
-    gct_sample_lives *follower;
+    gct_sample_tracker *tracker;
     struct gct_sample_observer observer;
 
     GArray *waiting; /* of struct gct_event, none of which has a text or a list */
@@ -42,14 +42,14 @@ gct_sample_stream *gct_sample_stream_new(const struct gct_context *context,
         .first_incomplete = NO_ENTRY};
     stream->survivors.tally =
         gct_tally_new(&stream->survivors, &(struct gct_survivor_options){.by = GCT_ALLOCS_BY_TYPE});
-    stream->follower = gct_sample_lives_new(&stream->survivors, filter);
+    stream->tracker = gct_sample_tracker_new(&stream->survivors, filter);
     gct_filter_add_kind(filter, GCT_EV_teardown);
     return stream;
 }
 
 void gct_sample_stream_free(gct_sample_stream *stream)
 {
-    gct_sample_lives_end(stream->follower);
+    gct_sample_tracker_end(stream->tracker);
     gct_tally_free(stream->survivors.tally);
     g_array_unref(stream->survivors.pauses);
     g_array_unref(stream->waiting);
@@ -78,11 +78,11 @@ static void apply(gct_sample_stream *stream, const struct gct_event *event)
     if (event->kind == GCT_EV_alloc_sample)
         observer->on_allocation(observer->state, event->time_ns);
     if (!is_check(event)) {
-        gct_sample_lives_add(stream->follower, event);
+        gct_sample_tracker_add(stream->tracker, event);
         return;
     }
     observer->before_check(observer->state, event);
-    gct_sample_lives_add(stream->follower, event);
+    gct_sample_tracker_add(stream->tracker, event);
     g_array_set_size(stream->survivors.pauses, 0);
     stream->last_released = place_of(event);
     observer->after_check(observer->state, event);
@@ -147,7 +147,7 @@ void gct_sample_stream_note_gap(gct_sample_stream *stream)
 {
     release_before(stream, stream->teardown);
     if (stream->teardown == NO_ENTRY)
-        gct_sample_lives_note_gap(stream->follower);
+        gct_sample_tracker_note_gap(stream->tracker);
     stream->needs_no_more = stream->teardown != NO_ENTRY;
 }
 
@@ -179,13 +179,13 @@ void gct_sample_stream_end(gct_sample_stream *stream)
     }
     gct_choose_checks(&stream->evidence, (const void *)checks->data, checks->len);
     for (guint i = 0; i < stream->waiting->len; i++)
-        gct_sample_lives_add(stream->follower, waiting_at(stream, i));
+        gct_sample_tracker_add(stream->tracker, waiting_at(stream, i));
     g_array_set_size(stream->waiting, 0);
 }
 
-gct_sample_lives *gct_stream_lives(const gct_sample_stream *stream)
+gct_sample_tracker *gct_stream_tracker(const gct_sample_stream *stream)
 {
-    return stream->follower;
+    return stream->tracker;
 }
 
 const gct_survivors *gct_stream_survivors(const gct_sample_stream *stream)

@@ -40,7 +40,7 @@ void gct_sample_stream_note_gap(gct_sample_stream *stream);
 void gct_sample_stream_end_work(gct_sample_stream *stream);
 void gct_sample_stream_end(gct_sample_stream *stream);
 
-gct_sample_lives *gct_stream_lives(const gct_sample_stream *stream);
+gct_sample_tracker *gct_stream_tracker(const gct_sample_stream *stream);
 
 /* Only the members that describe the trace are filled in, such as `knows_live`, and no sums. */
 const gct_survivors *gct_stream_survivors(const gct_sample_stream *stream);

@@ -80,8 +80,8 @@ gct_survivor_tally *gct_tally_new(gct_survivors *result, const struct gct_surviv
         .groups = g_ptr_array_new_with_free_func(g_free),
         .kept_groups = g_ptr_array_new(),
         .first_entry = gct_reader_info(result->context->reader)->first_entry};
-    if (options->parts_generated_code)
-        gct_attributions_part_generated_code(tally.attributions);
+    if (options->separates_generated_code)
+        gct_attributions_separate_generated_code(tally.attributions);
     return g_memdup2(&tally, sizeof tally);
 }
 

@@ -93,7 +93,7 @@ static void list_trace(const struct gct_run_trace *trace, const char *output, bo
     }
 }
 
-void gct_list_traces(const GList *traces, const char *output)
+void gct_tell_run_traces(const GList *traces, const char *output)
 {
     unsigned further = 0;
     for (const GList *link = traces; link; link = link->next) {

@@ -9,6 +9,6 @@
 int gct_compare_for_listing(const void *left, const void *right);
 
 /* `traces` is sorted in that way, and `output` is the main trace's path as the user gave it. */
-void gct_list_traces(const GList *traces, const char *output);
+void gct_tell_run_traces(const GList *traces, const char *output);
 
 #endif

@@ -118,7 +118,7 @@ void gct_report_run(gct_run_traces *traces, const gct_notes *notes, const char *
     g_autoptr(GList) remaining =
         g_list_sort(gct_run_traces_finish(traces), gct_compare_for_listing);
     add_all_symbols(remaining, gct_run_traces_held_files(traces), notes);
-    gct_list_traces(remaining, output);
+    gct_tell_run_traces(remaining, output);
     if (remaining)
         mention_daemon(remaining, notes, output);
     bool has_output = remaining ? ((const struct gct_run_trace *)remaining->data)->is_output
