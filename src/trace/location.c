@@ -152,8 +152,7 @@ static const char *find_full_name(gct_locations *locations, const char *stem)
     return g_hash_table_lookup(locations->full_names, stem);
 }
 
-/* Returns the end of the path that has one more part than `end`, which may be NULL for none. */
-static const char *longer_end(const char *path, const char *end)
+const char *gct_longer_end(const char *path, const char *end)
 {
     const char *slash = memrchr(path, '/', end ? (size_t)(end - 1 - path) : strlen(path));
     return slash ? slash + 1 : path;
@@ -165,7 +164,7 @@ static bool announce_file(gct_locations *locations, const char *file)
     bool is_revised = false;
     const char *end = NULL;
     for (unsigned parts = 0; end != file && parts < MAX_PATH_PARTS; parts++) {
-        end = longer_end(file, end);
+        end = gct_longer_end(file, end);
         const char *rival = claim(locations->path_ends, end, file);
         is_revised |= g_strcmp0(g_hash_table_lookup(locations->short_files, rival), end) == 0;
     }
@@ -185,11 +184,11 @@ bool gct_locations_announce(gct_locations *locations, struct gct_frame_facts fac
 
 static const char *shorten_file(gct_locations *locations, const char *file)
 {
-    const char *end = longer_end(file, NULL);
+    const char *end = gct_longer_end(file, NULL);
     for (unsigned parts = 1; end != file && parts < MAX_PATH_PARTS &&
                              g_hash_table_lookup(locations->path_ends, end) != file;
          parts++)
-        end = longer_end(file, end);
+        end = gct_longer_end(file, end);
     g_hash_table_insert(locations->short_files, (void *)file, (void *)end);
     return end;
 }

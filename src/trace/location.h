@@ -62,6 +62,9 @@ static inline bool gct_hides_caller(const struct gct_location **callee,
  * unknown. The caller frees it. */
 char *gct_location_text(const struct gct_location *location);
 
+/* Returns the end of the path that has one more part than `end`, which may be NULL for none. */
+const char *gct_longer_end(const char *path, const char *end);
+
 /* How the names of a trace become locations. If it is all zeros, names stay as they are. */
 struct gct_naming {
     /* For a method that a compiler has generated from part of another, this returns the other's

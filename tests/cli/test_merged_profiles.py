@@ -136,7 +136,7 @@ def test_the_largest_line_and_type_come_from_the_merged_parts():
 def native(path, *files):
     program = Program(len(path), runtime="libgc 8.2")
     for count, file in enumerate(files, 1):
-        program.allocate(count, None, ("grow at util.c:3", file, 3, 1))
+        program.allocate(count, None, (f"grow at {Path(file).name}:3", file, 3, 1))
         program.run(count, ("grow", file, 3, 1))
     return program.record(path)
 
@@ -149,16 +149,57 @@ def test_files_are_shortened_for_all_traces_together():
         ("grow at b/util.c:3 (atomic)", 1),
     ]
     other = native("other.gct", "/x/b/util.c")
-    assert table("allocs", "site", [first, other], "site", "file") == [
-        ("grow at a/util.c:3", "/x/a/util.c", 1),
-        ("grow at b/util.c:3", "/x/b/util.c", 1),
+    assert table("allocs", "site", [first, other, both], "site", "file") == [
+        ("grow at a/util.c:3", "/x/a/util.c", 3),
+        ("grow at b/util.c:3", "/x/b/util.c", 2),
     ]
     assert table("cpu", "method", [first, both], "file") == [("/x/a/util.c", 3), ("/x/b/util.c", 1)]
 
 
+def test_releases_in_different_folders_merge_and_namesakes_in_a_release_do_not():
+    old = native("a.gct", "/r/41/db/util.c", "/r/41/web/util.c", "/r/41/src/app.c")
+    new = native("ab.gct", "/r/42/db/util.c", "/r/42/new.c", "/r/42/src/app.c")
+    merged = [("src/app.c", 6), ("db/util.c", 2), ("/r/41/web/util.c", 2), ("/r/42/new.c", 2)]
+    for command, by in [*itertools.product(["allocs", "cpu"], ["site", "line"]), ("cpu", "method")]:
+        assert sorted(table(command, by, [old, new], "file")) == sorted(merged), (command, by)
+        apart = table(command, f"{by},process", [old, new], "trace", "file")
+        assert {("a.gct", "/r/41/src/app.c", 3), ("ab.gct", "/r/42/src/app.c", 3)} < set(apart)
+    assert table("allocs", "type", [old, new], "type")[:2] == [
+        ("grow at app.c:3 (atomic)", 6),
+        ("grow at db/util.c:3 (atomic)", 2),
+    ]
+    for command in "allocs", "cpu":
+        assert table(command, "stack", [old, new], "stack")[0] == (["grow at app.c:3"], 6)
+
+
+def test_a_function_that_an_edit_has_moved_is_one_unless_its_file_has_two():
+    old = Program(1).run(1, ("loop", "/41/a.scm", 12, 10)).record("old.gct")
+    new = Program(2).run(2, ("loop", "/42/a.scm", 22, 20)).record("new.gct")
+    second = Program(3).run(4, ("loop", "/42/a.scm", 52, 50)).record("second.gct")
+    assert table("cpu", "method", [old, new], "file") == [("a.scm", 3)]
+    assert table("cpu", "method", [new, second], "line") == [(50, 4), (20, 2)]
+
+
+def test_an_offset_merges_only_within_one_build():
+    def trace(count, build_id, *more):
+        program = Program(count, runtime="libgc 8.2")
+        program.script.emit("native_module", 0x400000, 0x1000, 0, "/bin/server", build_id)
+        for frame in "[server+0x12]", *more:
+            program.allocate(count, None, frame)
+        return program.record(f"{count}.gct")
+
+    traces = trace(1, "aa11" * 10), trace(2, "aa11" * 10), trace(4, "bb22" * 10, "[server+0x34]")
+    assert table("allocs", "site", traces[:2], "site") == [("[server+0x12]", 3)]
+    assert table("allocs", "site", traces, "site") == [
+        ("[server+0x12 of build bb22bb22]", 4),
+        ("[server+0x34]", 4),
+        ("[server+0x12 of build aa11aa11]", 3),
+    ]
+
+
 def test_a_function_without_a_file_joins_another_only_if_there_is_one():
     bare = Program().run(5, "grow").record("bare.gct")
-    first, other = native("a.gct", "/x/a/util.c"), native("other.gct", "/x/b/util.c")
+    first, other = native("a.gct", "/x/a/util.c"), native("other.gct", "/x/b/list.c")
     assert table("cpu", "method", [bare, first], "file") == [("/x/a/util.c", 6)]
     assert table("cpu", "method", [bare, first, other], "file")[0] == (None, 5)
     assert table("cpu", "process", [bare, first], "file")[0] == (None, 5)

@@ -47,6 +47,7 @@ gct_merged_allocations *gct_reduce_allocations(const struct gct_allocations *all
     gct_merged_allocations *merged = gct_merged_allocations_new(by, false);
     add_totals(&merged->totals, allocations);
     merged->types_have_sites = gct_types_have_sites(allocations->names);
+    gct_pool_note_builds(merged->pool, allocations->names);
     for (guint i = 0; i < allocations->parts->len; i++) {
         const struct gct_allocation_group *part =
             &g_array_index(allocations->parts, struct gct_allocation_group, i);

@@ -31,6 +31,7 @@ gct_merged_cpu *gct_reduce_cpu(const struct gct_cpu_samples *samples,
     merged->totals = gct_cpu_totals_of(samples, unsampled);
     merged->shortest_period_ns = samples->context->traits.sample_period_ns;
     gct_unsampled_add_by_name(merged->unsampled, unsampled, merged->pool->texts);
+    gct_pool_note_builds(merged->pool, samples->context->names);
     gct_find_cpu_parts(samples, view, merged->pool, &merged->parts, &merged->thread_parts);
     return merged;
 }

@@ -244,9 +244,9 @@ struct gct_cpu_rows gct_group_cpu_parts(gct_name_pool *pool, const gct_named_sum
                                         gct_named_sums *threads, const struct gct_cpu_view *view,
                                         bool by_time)
 {
-    gct_name_pool_settle(pool);
     /* A row of one process must not borrow its file from another. */
     bool by_process = parts->all->len > 0 && part_at(parts, 0)->key.process;
+    gct_name_pool_settle(pool, by_process);
     g_autofree const struct gct_pooled_name **functions =
         gct_functions_of_pooled_frames(pool, !by_process);
     struct grouping grouping = {pool, view,      by_time,

@@ -1,9 +1,10 @@
 /* Decides which frames of many traces belong to one function.
  *
- * As in a single trace, functions of the same name differ in their file or their first line. A name
- * with parameters needs no first line, so such a method stays one when an edit moves it. A frame
- * that lacks its file or its first line joins the function that it could belong to. If there are
- * several, they may be of different programs, and so it joins none. */
+ * As in a single trace, functions of the same name differ in their file or their first line. An
+ * edit moves a function, so the first line counts only if one path has the name at several, and
+ * never for a name with parameters. A frame that lacks its file or its first line joins the
+ * function that it could belong to. If there are several, they may be of different programs, and so
+ * it joins none. */
 #ifndef GCT_ANALYZE_MERGED_FUNCTIONS_H
 #define GCT_ANALYZE_MERGED_FUNCTIONS_H
 

@@ -89,7 +89,8 @@ struct gct_object_rows gct_group_parts(gct_name_pool *pool, gct_named_sums *part
                                        GCompareFunc row_order)
 {
     static const struct gct_sum_type only_key = {sizeof(struct gct_sum_key), NULL, g_free};
-    gct_name_pool_settle(pool);
+    const struct gct_sum_key *first = parts->all->len > 0 ? parts->all->pdata[0] : NULL;
+    gct_name_pool_settle(pool, first && first->process);
     gct_named_sums_join_alike(parts);
     g_ptr_array_sort_with_data(parts->all, compare_parts, (void *)&part_order);
     struct gct_object_rows rows = {.all = g_array_new(FALSE, FALSE, sizeof(struct gct_object_row)),

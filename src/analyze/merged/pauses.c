@@ -197,6 +197,7 @@ gct_merged_pauses *gct_reduce_pauses(const gct_pauses *pauses, const gct_survivo
                         : gct_pause_lengths_of(pauses->program_list));
     keep_worst(merged->utilisation, pauses->statistics.utilisation);
     keep_worst(merged->program_utilisation, pauses->program.utilisation);
+    gct_pool_note_builds(merged->pool, pauses->names);
     reduce_listed(merged, pauses);
     reduce_causes(merged, pauses);
     g_autoptr(GPtrArray) phases = gct_group_phases(pauses->program_list);
@@ -331,7 +332,7 @@ void gct_merged_pauses_finish(gct_merged_pauses *merged)
     gct_phase_sums_finish(&merged->phases);
     for (guint i = 0; i < merged->listed->len; i++) {
         struct gct_kept_pause *kept = &g_array_index(merged->listed, struct gct_kept_pause, i);
-        kept->pause.site = kept->site ? &kept->site->common->location : NULL;
+        kept->pause.site = kept->site ? &kept->site->own->location : NULL;
     }
 }
 

@@ -120,6 +120,7 @@ gct_merged_survivors *gct_reduce_survivors(const gct_survivors *survivors)
     gct_merged_survivors *merged = gct_merged_survivors_new(survivors->by, false);
     if (survivors->source == GCT_SURVIVORS_UNKNOWN)
         return merged;
+    gct_pool_note_builds(merged->pool, survivors->context->names);
     merged->totals = gct_survivor_totals_of(survivors);
     merged->least_errors = gct_figures_of(survivors, &(struct gct_fates){0});
     for (guint i = 0; i < survivors->groups->len; i++)
