@@ -1,12 +1,9 @@
 """Makes small traces of each format, for the tests of commands that read many as one."""
 
-import os
-import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
 from harness import query
-from script import MS, PROGRAM, Script
+from script import MS, Script
 from sgen_model import Entry, Variant
 
 SGEN = Variant("v2", "packed64")
@@ -49,23 +46,3 @@ def milliseconds(*arguments, **options):
     """Returns the sorted durations of the pauses that `pauses` lists."""
     rows = query("pauses", *arguments, **options)["rows"]
     return sorted(row["duration_ns"] // MS for row in rows)
-
-
-@contextmanager
-def running(path, settings):
-    """Yields a function that sends a script to a recording process, and returns once its events are
-    in the file."""
-    environment = {**os.environ, "GCTRAIL": f"output={path},{settings}"}
-    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([PROGRAM], env=environment, **options) as process:
-
-        def send(script):
-            # The program prints a line whenever a thread gets its turn.
-            lines = script.say("flush").thread(0).lines
-            process.stdin.write("".join(line + "\n" for line in lines))
-            process.stdin.flush()
-            process.stdout.readline()
-
-        process.stdout.readline()
-        yield send
-        process.communicate()

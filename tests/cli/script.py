@@ -4,6 +4,7 @@ import os
 import re
 import struct
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 from harness import BUILD, ROOT
@@ -61,6 +62,7 @@ class Script:
         self.current = 0
         self.tids = {}
         self.path = None
+        self.process = None
 
     def say(self, *words):
         self.lines.append(" ".join(map(str, words)))
@@ -125,6 +127,31 @@ class Script:
         assert done.returncode == (-9 if "kill" in self.lines else 0), done.stderr
         self.tids = dict(map(int, line.split()) for line in done.stdout.splitlines())
         return self.path
+
+    @contextmanager
+    def running(self, path, before=()):
+        """Yields a recorded process that has run the commands so far, and waits for `send`. It ends
+        when its input is closed. `before` is a command that starts it."""
+        environment = {**os.environ, "GCTRAIL": f"output={path},{self.settings}"}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen([*before, PROGRAM], env=environment, **pipes) as self.process:
+            self.process.stdout.readline()
+            self.send()
+            try:
+                yield self.process
+            except BaseException:
+                self.process.kill()
+                raise
+
+    def send(self):
+        """Runs the commands since the last call, and returns once their events are committed."""
+        lines, self.lines = self.say("flush").thread(self.current).lines, []
+        self.process.stdin.write("".join(line + "\n" for line in lines))
+        self.process.stdin.flush()
+        # The program prints a line whenever a thread gets its turn.
+        for line in lines:
+            if line.startswith("thread "):
+                self.process.stdout.readline()
 
 
 def small_program(blocks=1, script=None):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness import FIXTURES, GCTRAIL, gctrail, query, wait_until
-from script import MS, PROGRAM, Script, small_program
+from script import MS, Script, small_program
 
 TRACE = "live é.gct"
 
@@ -29,29 +29,18 @@ def start():
         yield start_process
 
 
-class Program:
-    """A running recorder. `send` returns once the script's new events are committed."""
+@pytest.fixture
+def program(request):
+    """A running recorder, whose settings are the test's indirect parameter."""
+    script = Script(getattr(request, "param", ""))
+    with script.running(TRACE) as process:
+        yield script
+        process.kill()
 
-    def __init__(self, start, settings=""):
-        environment = {**os.environ, "GCTRAIL": f"output={TRACE},{settings}"}
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        self.process = start(PROGRAM, env=environment, text=True, **pipes)
-        self.process.stdout.readline()
-        self.script = Script()
 
-    def send(self):
-        # The program prints a line whenever a thread gets its turn.
-        lines = self.script.say("flush").thread(0).lines
-        self.script.lines = []
-        self.process.stdin.write("".join(line + "\n" for line in lines))
-        self.process.stdin.flush()
-        for line in lines:
-            if line.startswith("thread "):
-                self.process.stdout.readline()
-
-    def end(self):
-        self.process.stdin.close()
-        assert self.process.wait() == 0
+def end(program):
+    program.process.stdin.close()
+    assert program.process.wait() == 0
 
 
 class Follower:
@@ -104,23 +93,21 @@ SEARCHES = [
 ]
 
 
-def test_the_output_equals_that_for_the_finished_trace(start):
-    program = Program(start)
-    script = program.script
+def test_the_output_equals_that_for_the_finished_trace(program, start):
     searches = SEARCHES + [["--format", "json"], ["--format", "csv"]]
     searches.append(["--format", "csv", "--event", "alloc"])
     followers = [Follower(start, *words, name=str(i)) for i, words in enumerate(searches)]
-    small_program(2, script)
+    small_program(2, program)
     program.send()
-    followers[0].await_lines(len(script.events))
+    followers[0].await_lines(len(program.events))
     # The landmark of the next hit lies in an instalment that has no hit.
-    script.pause(30 * MS, MS)
+    program.pause(30 * MS, MS)
     program.send()
-    followers[0].await_lines(len(script.events))
-    script.thread(1).name_thread("Worker").emit("type_name", 0x200, "Latecomer")
-    script.emit("alloc", 0x10000, 0x200, 16).emit("custom", 0x10, 0x200, 0.5, -1, "a\nb")
+    followers[0].await_lines(len(program.events))
+    program.thread(1).name_thread("Worker").emit("type_name", 0x200, "Latecomer")
+    program.emit("alloc", 0x10000, 0x200, 16).emit("custom", 0x10, 0x200, 0.5, -1, "a\nb")
     program.send()
-    program.end()
+    end(program)
     for words, follower in zip(searches, followers):
         out, err = follower.end()
         expected = gctrail("grep", TRACE, *words).stdout.decode()
@@ -135,13 +122,12 @@ def test_the_output_equals_that_for_the_finished_trace(start):
     assert 'no thread is named "worker" yet' in followers[6].err.read_text()
 
 
-def test_a_backlog_gets_the_names_that_were_defined_after_it(start):
-    program = Program(start)
-    program.script.emit("alloc", 0x1000, 0x200, 16)
+def test_a_backlog_gets_the_names_that_were_defined_after_it(program, start):
+    program.emit("alloc", 0x1000, 0x200, 16)
     # So many blocks are more than one instalment.
     for size in range(1100):
-        program.script.emit("heap_size", size).say("flush")
-    program.script.name_thread("Late").emit("type_name", 0x200, "Latecomer")
+        program.emit("heap_size", size).say("flush")
+    program.name_thread("Late").emit("type_name", 0x200, "Latecomer")
     program.send()
     words = ["--type", "Latecomer", "--thread", "Late", "--event", "alloc", "--top", 1]
     out, err = Follower(start, *words, "--format", "json").end()
@@ -149,16 +135,15 @@ def test_a_backlog_gets_the_names_that_were_defined_after_it(start):
     assert err == ""
 
 
-def test_a_process_is_followed_by_its_id_until_it_is_killed(start):
-    program = Program(start)
+def test_a_process_is_followed_by_its_id_until_it_is_killed(program, start):
     words = ["--event", "heap_size", "--thread", "nobody"]
     unmatched = Follower(start, *words, name="unmatched")
     follower = Follower(start, "--format", "json", target=program.process.pid)
-    program.script.emit("heap_size", 1)
+    program.emit("heap_size", 1)
     program.send()
     follower.await_lines(1)
     os.unlink(TRACE)
-    program.script.emit("heap_size", 2).say("kill")
+    program.emit("heap_size", 2).say("kill")
     program.send()
     out, err = follower.end()
     assert [row["size"] for row in objects(out)] == [1, 2]
@@ -166,22 +151,20 @@ def test_a_process_is_followed_by_its_id_until_it_is_killed(start):
     assert 'no thread was named "nobody"' in unmatched.end()[1]
 
 
-def test_top_and_until_end_it_while_the_program_runs_on(start):
-    program = Program(start)
+def test_top_and_until_end_it_while_the_program_runs_on(program, start):
     bounds = [["--top", 2], ["--until", 1], ["--until", "1000s"]]
     followers = [Follower(start, *words, name=str(i)) for i, words in enumerate(bounds)]
-    program.script.pause(500_000 * MS, MS)
+    program.pause(500_000 * MS, MS)
     # Nothing is committed later than this, so only the follower's own clock can end the last one.
-    program.script.at(1_000_900 * MS).emit("heap_size", 1)
+    program.at(1_000_900 * MS).emit("heap_size", 1)
     program.send()
     for words, follower in zip(bounds, followers):
         assert follower.end() == (gctrail("grep", TRACE, *words).stdout.decode(), "")
     assert program.process.poll() is None
 
 
-def test_an_interrupt_or_a_closed_pipe_ends_it_quietly(start):
-    program = Program(start)
-    program.script.emit("heap_size", 1)
+def test_an_interrupt_or_a_closed_pipe_ends_it_quietly(program, start):
+    program.emit("heap_size", 1)
     program.send()
     for number in signal.SIGINT, signal.SIGTERM:
         # A shell makes its background jobs ignore interrupts.
@@ -200,18 +183,18 @@ def test_an_interrupt_or_a_closed_pipe_ends_it_quietly(start):
         assert b"cannot write" in gctrail("grep", "-f", TRACE, stdout=full, status=2).stderr
 
 
-def test_gaps_are_named(start):
-    program = Program(start, "limit=128KiB")
+@pytest.mark.parametrize("program", ["limit=128KiB"], indirect=True)
+def test_gaps_are_named(program, start):
     follower = Follower(start, "--format", "json")
-    program.script.emit("heap_size", 1).lose_event()
+    program.emit("heap_size", 1).lose_event()
     program.send()
     follower.await_lines(2)
     follower.process.send_signal(signal.SIGSTOP)
     os.waitpid(follower.process.pid, os.WUNTRACED)
     for i in range(20000):
-        program.script.emit("alloc", i**5 * 0x9E3779B97F4A7C15, i**7 * 0x9E3779B97F4A7C15, 16)
+        program.emit("alloc", i**5 * 0x9E3779B97F4A7C15, i**7 * 0x9E3779B97F4A7C15, 16)
     program.send()
-    program.end()
+    end(program)
     follower.process.send_signal(signal.SIGCONT)
     out, err = follower.end()
     kept = query("grep", TRACE)["rows"]
@@ -221,8 +204,7 @@ def test_gaps_are_named(start):
     assert f"removed {first - 2:,} events of entries 2 to {first - 1} before they" in err
 
 
-def test_a_truncated_trace_is_damaged(start):
-    program = Program(start)
+def test_a_truncated_trace_is_damaged(program, start):
     follower = Follower(start)
     program.process.send_signal(signal.SIGSTOP)
     os.truncate(TRACE, 0)

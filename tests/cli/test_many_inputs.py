@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness import FIXTURES, SEED, gctrail, query
-from many_traces import SGEN, milliseconds, running, sgen_file, sgen_pauses, with_pauses
+from many_traces import SGEN, milliseconds, sgen_file, sgen_pauses, with_pauses
 from script import MS, Script
 from sgen_model import Entry, Variant
 
@@ -155,9 +155,9 @@ def test_an_intact_copy_is_preferred_to_a_cut_one():
     assert files(summary) == {("./cut.gct", "copy"), ("./cut.gct", "damaged")}
 
 
-def busy_second(chance, second):
-    """Has a pause, and 10 KB of events that do not compress."""
-    script = Script().pause(second * 1000 * MS, (second + 1) * MS)
+def busy_second(script, chance, second):
+    """Adds a pause, and 10 KB of events that do not compress."""
+    script.pause(second * 1000 * MS, (second + 1) * MS)
     for _ in range(600):
         script.emit("alloc", chance.getrandbits(64), chance.getrandbits(64), 8)
     return script
@@ -168,9 +168,10 @@ def busy_second(chance, second):
 )
 def test_saves_of_one_recording_count_each_entry_once(limit, saved_at):
     chance = random.Random(SEED)
-    with running("live.gct", f"level=objects,limit={limit}") as send:
+    script = Script(f"level=objects,limit={limit}")
+    with script.running("live.gct"):
         for second in range(36):
-            send(busy_second(chance, second))
+            busy_second(script, chance, second).send()
             if second in saved_at:
                 gctrail("save", "live.gct", "-o", f"{second}.gct")
         paths = sorted(Path().glob("*.gct"))
@@ -190,8 +191,7 @@ def test_saves_of_one_recording_count_each_entry_once(limit, saved_at):
 
 
 def test_traces_are_closed_only_if_each_is():
-    with running("live.gct", "") as send:
-        send(Script().pause(MS, MS))
+    with Script().pause(MS, MS).running("live.gct"):
         gctrail("save", "live.gct", "-o", "saved.gct")
     Script().pause(MS, MS).say("kill").record("killed.gct")
     assert outcome("saved.gct", with_pauses("closed.gct", 1))[0]["closed"] is True

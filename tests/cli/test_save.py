@@ -52,16 +52,8 @@ def has_events(trace, count):
     return Path(trace).exists() and summary(trace)["events"] >= count
 
 
-@contextmanager
 def scripted(script=None, trace="trace.gct", before=()):
-    """Yields a recorded process that has run the script, and waits."""
-    script = script or Script().pause(MS, MS)
-    environment = {**os.environ, "GCTRAIL": f"output={trace},{script.settings}"}
-    with running(*before, PROGRAM, env=environment, stdout=subprocess.DEVNULL) as process:
-        tell(process, *script.lines, "flush")
-        if not before:
-            wait_until(lambda: has_events(trace, len(script.events)))
-        yield process
+    return (script or Script().pause(MS, MS)).running(trace, before)
 
 
 def saved_pid(argument):

@@ -5,14 +5,12 @@ import os
 import random
 import resource
 import signal
-import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from harness import FIXTURES, SEED, gctrail, query, wait_until
-from script import MS, PROGRAM, Script, small_program
+from harness import FIXTURES, SEED, gctrail, query
+from script import MS, Script, small_program
 from top_answers import assert_equals_commands, top, watching
 
 WEIGHT = 65536
@@ -67,23 +65,6 @@ class Program(Script):
         for _ in range(rounds):
             self.wait(98 * MS).allocate("Keep").allocate("Drop", 2).collect(**options)
         return self
-
-
-@contextmanager
-def recording(script):
-    """Yields the process, and a function that runs and flushes what the script has gained."""
-    environment = {**os.environ, "GCTRAIL": f"output=live.gct,{script.settings}"}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([PROGRAM], env=environment, **pipes) as process:
-
-        def send():
-            process.stdin.write("".join(line + "\n" for line in [*script.lines, "flush"]))
-            process.stdin.flush()
-            script.lines.clear()
-
-        send()
-        wait_until(lambda: gctrail("grep", "live.gct", status=None).stdout)
-        yield process, send
 
 
 def by_type(summary, key):
@@ -257,18 +238,18 @@ def test_no_pause_is_a_claim_only_where_it_is_for_pauses():
 @pytest.mark.parametrize("state", ["ended", "killed"])
 def test_summaries_follow_a_recording_to_its_end(state):
     program = Program().allocate("Table", 50).serve(10)
-    with recording(program) as (process, send), watching(process.pid) as watcher:
+    with program.running("live.gct") as process, watching(process.pid) as watcher:
         first = watcher.until(has("pauses", 10))
         assert (first["summary"]["state"], first["summary"]["pid"]) == ("recording", process.pid)
         assert by_type(first, "held_bytes")["Keep"] == 10 * WEIGHT
 
         program.serve(30)
-        send()
+        program.send()
         assert watcher.until(has("pauses", 40))["rows"][0]["site"] == "App:Keep ()"
         program.serve(2)
         if state == "killed":
             program.say("kill")
-        send()
+        program.send()
         process.stdin.close()
         last = watcher.last()
     assert (last["summary"]["state"], last["summary"]["pauses"]) == (state, 42)
@@ -277,11 +258,11 @@ def test_summaries_follow_a_recording_to_its_end(state):
 
 def test_a_recorder_that_cannot_write_has_failed():
     program = Program().serve(3)
-    with recording(program) as (process, send), watching("live.gct") as watcher:
+    with program.running("live.gct") as process, watching("live.gct") as watcher:
         watcher.until(has("pauses", 3))
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (os.stat("live.gct").st_size,) * 2)
         program.serve(3000)
-        send()
+        program.send()
         last = watcher.last()
         assert process.poll() is None
     assert last["summary"]["state"] == "failed" and "stopped early" in last["told"]
@@ -290,11 +271,11 @@ def test_a_recorder_that_cannot_write_has_failed():
 def test_a_later_name_regroups_the_rows():
     program = Program().emit("stack_frame", 7, 9, 0x77).serve(1)
     program.emit("alloc_sample", 0x1000, 0x70, 64, WEIGHT, 7)
-    with recording(program) as (process, send), watching("live.gct") as watcher:
+    with program.running("live.gct") as process, watching("live.gct") as watcher:
         assert "0x70" in by_type(watcher.until(has("allocated_bytes", 4 * WEIGHT)), "site")
         program.emit("type_name", 0x70, "Late").emit("method_name", 0x77, "App:Late ()")
         program.emit("alloc_sample", 0x1000, 0x70, 64, WEIGHT, 7)
-        send()
+        program.send()
         later = watcher.until(has("allocated_bytes", 5 * WEIGHT))
         assert by_type(later, "allocated_bytes")["Late"] == 2 * WEIGHT
         assert by_type(later, "site")["Late"] == "App:Late ()"
@@ -304,8 +285,7 @@ def test_a_later_name_regroups_the_rows():
 
 
 def test_the_rate_of_an_idle_program_is_0():
-    with recording(Program().emit("resident_size", 7000, 8000).serve(10)):
-        wait_until(lambda: query("pauses", "live.gct")["summary"]["pauses"] == 10)
+    with Program().emit("resident_size", 7000, 8000).serve(10).running("live.gct"):
         os.utime("live.gct", (0, os.stat("live.gct").st_mtime - 60))
         with watching("live.gct") as watcher:
             idle = watcher.until(has("bytes_per_second", 0))["summary"]
@@ -314,7 +294,7 @@ def test_the_rate_of_an_idle_program_is_0():
 
 def test_a_gap_under_a_size_limit_is_stated():
     program = Program("level=sampled,limit=1MiB").serve(3)
-    with recording(program) as (process, send), watching("live.gct") as watcher:
+    with program.running("live.gct") as process, watching("live.gct") as watcher:
         watcher.until(has("pauses", 3))
         watcher.process.send_signal(signal.SIGSTOP)
         noise = random.Random(SEED)
@@ -322,7 +302,7 @@ def test_a_gap_under_a_size_limit_is_stated():
             program.emit("alloc_sample", noise.getrandbits(60), 2, noise.getrandbits(60), 0, 2)
             program.emit("pause_phase", noise.getrandbits(60), noise.getrandbits(60))
         program.emit("heap_size", 12345)
-        send()
+        program.send()
         process.stdin.close()
         process.wait()
         watcher.process.send_signal(signal.SIGCONT)

@@ -25,7 +25,6 @@ from fleet import (
     table_of,
 )
 from harness import FIXTURES, GCTRAIL, ROOT, SEED, gctrail, query
-from many_traces import running
 from mono import compile_cs
 from script import MS, Script
 
@@ -59,12 +58,13 @@ def save_a_limited_recording(folder):
     chance = random.Random(SEED)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SCRIPTED_HOST", SAVER)
-        with running("live.gct", "level=objects,limit=256KiB") as send:
+        script = Script("level=objects,limit=256KiB")
+        with script.running("live.gct"):
             for second in range(SAVED_SECONDS):
-                script = Script().pause(second * 1000 * MS, (second + 1) * MS)
+                script.pause(second * 1000 * MS, (second + 1) * MS)
                 for _ in range(2400):
                     script.emit("alloc", chance.getrandbits(64), 0x100, 8)
-                send(script)
+                script.send()
                 if second in (7, 15, 23):
                     gctrail("save", "live.gct", "-o", folder / f"{second}.gct")
 
