@@ -152,8 +152,7 @@ static void assert_leak_is_first(struct service service, unsigned first_tick)
     for (int generations = 0; generations < 2; generations++) {
         service.is_generational = generations;
         struct watcher watcher = watch(service, first_tick);
-        if (!getenv("S"))
-            assert_int_equal(watcher.leak_is_first, watcher.looks);
+        assert_int_equal(watcher.leak_is_first, watcher.looks);
     }
 }
 
@@ -163,9 +162,7 @@ static void a_healthy_service_has_no_growth(void **state)
     for (int generations = 0; generations < 2; generations++) {
         struct service service = {
             .tick_ns = 100 * GCT_NS_PER_MS, .is_generational = generations, .leak_from = NEVER};
-        unsigned n = watch(service, 300).others_grow;
-        if (!getenv("S"))
-            assert_int_equal(n, 0);
+        assert_int_equal(watch(service, 300).others_grow, 0);
     }
 }
 
