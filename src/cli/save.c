@@ -60,7 +60,7 @@ static enum gct_native_name_kinds names_to_add(gct_reader *reader)
 
 static int write_copy(gct_reader *reader, int pid, int fd)
 {
-    struct gct_native_names names = gct_native_names_find_in(reader, names_to_add(reader), pid);
+    struct gct_native_names names = gct_native_names_find(reader, names_to_add(reader), NULL, pid);
     for (guint i = 0; i < names.problems->len; i++)
         gct_tell("%s", (const char *)names.problems->pdata[i]);
     int error = gct_write_saved(reader, (const void *)names.events->data, names.events->len, fd);

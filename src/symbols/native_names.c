@@ -130,8 +130,8 @@ static void add_module(const struct gct_event *event, void *lookup)
     gct_native_lookup_add_module(lookup, event);
 }
 
-static struct gct_native_names find_all(gct_reader *reader, enum gct_native_name_kinds kinds,
-                                        gct_binary_cache *cache, int pid)
+struct gct_native_names gct_native_names_find(gct_reader *reader, enum gct_native_name_kinds kinds,
+                                              gct_binary_cache *cache, int pid)
 {
     g_autofree gct_native_lookup *lookup = gct_native_lookup_new(cache);
     lookup->pid = pid;
@@ -140,24 +140,6 @@ static struct gct_native_names find_all(gct_reader *reader, enum gct_native_name
     gct_native_lookup_run(lookup, reader, kinds);
     gct_native_lookup_close_files(lookup);
     return lookup->names;
-}
-
-struct gct_native_names gct_native_names_find(gct_reader *reader, enum gct_native_name_kinds kinds)
-{
-    return find_all(reader, kinds, NULL, 0);
-}
-
-struct gct_native_names gct_native_names_find_next(gct_reader *reader,
-                                                   enum gct_native_name_kinds kinds,
-                                                   gct_binary_cache *cache)
-{
-    return find_all(reader, kinds, cache, 0);
-}
-
-struct gct_native_names gct_native_names_find_in(gct_reader *reader,
-                                                 enum gct_native_name_kinds kinds, int pid)
-{
-    return find_all(reader, kinds, NULL, pid);
 }
 
 void gct_native_names_clear(struct gct_native_names *names)

@@ -11,18 +11,13 @@
 #include <gctrail/read.h>
 
 /* Finds the names of the given kinds for a whole trace, without changing the reader's position or
- * filter. Free the result with gct_native_names_clear. */
-struct gct_native_names gct_native_names_find(gct_reader *reader, enum gct_native_name_kinds kinds);
-
-/* Does the same for one of a series of traces, which share the files in `cache`. */
-struct gct_native_names gct_native_names_find_next(gct_reader *reader,
-                                                   enum gct_native_name_kinds kinds,
-                                                   gct_binary_cache *cache);
-
-/* Does the same, and also seeks the files through a running process; see process_files.h. The
- * others do that only for a trace that is being recorded, and with the id that it states. */
-struct gct_native_names gct_native_names_find_in(gct_reader *reader,
-                                                 enum gct_native_name_kinds kinds, int pid);
+ * filter. Free the result with gct_native_names_clear.
+ *
+ * A series of traces can share the files in `cache`, which may be NULL. Files are also sought
+ * through the process `pid`; see process_files.h. If that is 0, a trace that is being recorded
+ * gives the id. */
+struct gct_native_names gct_native_names_find(gct_reader *reader, enum gct_native_name_kinds kinds,
+                                              gct_binary_cache *cache, int pid);
 
 void gct_native_names_clear(struct gct_native_names *names);
 

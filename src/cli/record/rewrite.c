@@ -39,7 +39,7 @@ static int write_without_rings(gct_reader *reader, int fd, void *data)
 
 static int write_with_names(gct_reader *reader, int fd, void *binaries)
 {
-    struct gct_native_names names = gct_native_names_find_next(reader, GCT_NATIVE_ALL, binaries);
+    struct gct_native_names names = gct_native_names_find(reader, GCT_NATIVE_ALL, binaries, 0);
     for (guint i = 0; i < names.problems->len; i++)
         gct_tell_once(names.problems->pdata[i]);
     /* A running process may have all its samples in rings, where they cannot be read. */
