@@ -58,8 +58,8 @@ static bool open_second(const gct_analysis *first, gct_analysis *second)
         return gct_refuse(first->command, "standard input can be only one of the traces");
     second->command = first->command;
     second->arguments = g_strdupv(first->arguments + 1);
-    second->choice =
-        (struct gct_trace_choice){g_strdup(first->choice.dialect), g_strdup(first->choice.layout)};
+    second->choice = (struct gct_trace_choice){.dialect = g_strdup(first->choice.dialect),
+                                               .layout = g_strdup(first->choice.layout)};
     second->skipped_frames = g_strdupv(first->skipped_frames);
     second->context.scope = first->context.scope;
     return gct_analysis_open(second);

@@ -54,7 +54,7 @@ static gct_reader *refuse(const char *text, enum gct_cause *cause, char **proble
 }
 
 static gct_reader *try_to_open(const char *path, const struct gct_trace_choice *choice,
-                               struct gct_read_options options, bool for_tail,
+                               struct gct_read_options options, enum gct_reading reading,
                                enum gct_cause *cause, char **problem)
 {
     struct gct_sgen_variant constraint;
@@ -73,8 +73,7 @@ static gct_reader *try_to_open(const char *path, const struct gct_trace_choice *
     struct stat output;
     bool has_output = fstat(STDOUT_FILENO, &output) == 0;
     struct gct_error error;
-    gct_reader *reader = for_tail ? gct_reader_open_followed(path, &options, &error)
-                                  : gct_reader_open_with(path, &options, &error);
+    gct_reader *reader = gct_reader_open_for(reading, path, &options, &error);
     *cause = error.cause;
     if (!reader)
         *problem = explain(&error, choices);
@@ -89,7 +88,8 @@ gct_reader *gct_try_to_open_trace(const char *path, const struct gct_trace_choic
                                   struct gct_read_options options, enum gct_cause *cause,
                                   char **problem)
 {
-    return try_to_open(path, choice, options, false, cause, problem);
+    enum gct_reading reading = choice->is_read_briefly ? GCT_READING_BRIEF : GCT_READING_THOROUGH;
+    return try_to_open(path, choice, options, reading, cause, problem);
 }
 
 static void tell_problem(const char *path, enum gct_cause cause, const char *problem)
@@ -133,8 +133,8 @@ gct_tail *gct_open_tail(const char *path, const struct gct_trace_choice *choice)
 {
     enum gct_cause cause = GCT_OK;
     g_autofree char *problem = NULL;
-    gct_reader *reader =
-        try_to_open(path, choice, (struct gct_read_options){0}, true, &cause, &problem);
+    gct_reader *reader = try_to_open(path, choice, (struct gct_read_options){0},
+                                     GCT_READING_FOLLOWING, &cause, &problem);
     if (!reader)
         tell_problem(path, cause, problem);
     return reader ? gct_tail_of(reader) : NULL;

@@ -11,10 +11,11 @@
 #define GCT_COMMANDS_FOR_MANY \
     "Only info, pauses, allocs, cpu, survivors and export --table read several as one"
 
-/* What the user says about an SGen file without a header. */
 struct gct_trace_choice {
+    /* What the user says about an SGen file without a header. */
     char *dialect;
     char *layout;
+    bool is_read_briefly; /* the command sets this; see GCT_READING_BRIEF */
 };
 
 #define GCT_CHOICE_OPTIONS(choice)                              \

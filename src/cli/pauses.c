@@ -83,6 +83,7 @@ static int run(const struct gct_command *command, char **arguments)
         !gct_parse_grouping(&analysis, by, (const char *const[]){NULL}, &(unsigned){0}))
         return GCT_EXIT_UNUSABLE;
     request.most_rows = analysis.by_process ? 0 : gct_analysis_most_rows(&analysis);
+    analysis.choice.is_read_briefly = !request.follows_objects;
     if (gct_analysis_is_merged(&analysis))
         return gct_merge_traces(&analysis, &merger, &request);
     if (!gct_analysis_open(&analysis))

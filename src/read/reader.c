@@ -24,11 +24,12 @@ static bool open_format(struct gct_trace *trace, struct gct_error *error)
 }
 
 static gct_reader *open_reader(const char *path, const struct gct_read_options *options,
-                               size_t options_size, bool may_be_followed, struct gct_error *error)
+                               size_t options_size, enum gct_reading reading,
+                               struct gct_error *error)
 {
     gct_reader *reader = g_new0(gct_reader, 1);
     struct gct_trace *trace = &reader->trace;
-    trace->may_be_followed = may_be_followed;
+    trace->reading = reading;
     if (options)
         memcpy(&trace->options, options, MIN(options_size, sizeof *options));
 
@@ -46,13 +47,13 @@ static gct_reader *open_reader(const char *path, const struct gct_read_options *
 gct_reader *gct_reader_open_sized(const char *path, const struct gct_read_options *options,
                                   size_t options_size, struct gct_error *error)
 {
-    return open_reader(path, options, options_size, false, error);
+    return open_reader(path, options, options_size, GCT_READING_THOROUGH, error);
 }
 
-gct_reader *gct_reader_open_followed(const char *path, const struct gct_read_options *options,
-                                     struct gct_error *error)
+gct_reader *gct_reader_open_for(enum gct_reading reading, const char *path,
+                                const struct gct_read_options *options, struct gct_error *error)
 {
-    return open_reader(path, options, sizeof *options, true, error);
+    return open_reader(path, options, sizeof *options, reading, error);
 }
 
 gct_reader *gct_reader_open(const char *path, struct gct_error *error)

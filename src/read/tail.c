@@ -45,7 +45,7 @@ gct_tail *gct_tail_of(gct_reader *reader)
 gct_tail *gct_tail_open(const char *path, const struct gct_read_options *options,
                         struct gct_error *error)
 {
-    gct_reader *reader = gct_reader_open_followed(path, options, error);
+    gct_reader *reader = gct_reader_open_for(GCT_READING_FOLLOWING, path, options, error);
     return reader ? gct_tail_of(reader) : NULL;
 }
 

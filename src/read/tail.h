@@ -39,7 +39,7 @@ typedef struct gct_tail gct_tail;
 /* Opens a trace as gct_reader_open_with does. `options` may be NULL. */
 gct_tail *gct_tail_open(const char *path, const struct gct_read_options *options,
                         struct gct_error *error);
-/* The second half of that. The reader comes from gct_reader_open_followed; see trace.h. */
+/* The second half of that. The reader was opened for GCT_READING_FOLLOWING; see trace.h. */
 gct_tail *gct_tail_of(gct_reader *reader);
 void gct_tail_close(gct_tail *tail);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gct_tail, gct_tail_close)

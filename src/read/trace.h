@@ -8,11 +8,19 @@
 #include "read/filter.h"
 #include "read/input.h"
 
+/* How the reader will be used. That decides what is copied from a running recording with a size
+ * limit, before the recorder can reuse it. */
+enum gct_reading {
+    GCT_READING_THOROUGH,
+    GCT_READING_BRIEF,    /* it skips most blocks, and so takes less time than a copy would */
+    GCT_READING_FOLLOWING /* a tail makes its own copies, of only the bytes that are new */
+};
+
 struct gct_trace {
     /* The strings of the options are valid only while the trace is being opened. */
     struct gct_read_options options;
-    bool may_be_followed; /* a tail is opening the trace */
-    bool is_followed;     /* it is also being recorded, so the format has left it unindexed */
+    enum gct_reading reading;
+    bool is_followed; /* a tail has found it being recorded, so the format has left it unindexed */
     struct gct_input input;
     struct gct_input *later_pieces; /* of a rotated recording, whose first piece is `input` */
     size_t later_piece_count;
@@ -46,9 +54,9 @@ void gct_trace_declare(struct gct_trace *trace, unsigned kind, unsigned fields);
 bool gct_trace_refuse(const struct gct_trace *trace, enum gct_cause cause, const char *choices,
                       struct gct_error *error);
 
-/* Opens a trace for a tail; see `is_followed`. */
-gct_reader *gct_reader_open_followed(const char *path, const struct gct_read_options *options,
-                                     struct gct_error *error);
+/* Like gct_reader_open_with, which opens for thorough reading. */
+gct_reader *gct_reader_open_for(enum gct_reading reading, const char *path,
+                                const struct gct_read_options *options, struct gct_error *error);
 
 /* For code that needs more of a reader's trace than the public functions give. */
 struct gct_trace *gct_reader_trace(gct_reader *reader);

@@ -1,9 +1,12 @@
 /* Tests `gctrail save`, and the reader's copying of segments, against a host whose events show
  * whether they are a true stretch of its run. */
+#include "container/file_io.h"
+#include "read/trace.h"
 #include "recorder/followed.h"
 #include "recorder/hooks.h"
 #include "recorder/numbered.h"
 
+#include <fcntl.h>
 #include <gctrail/snapshot.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -221,6 +224,52 @@ static void segments_may_be_reused_at_any_step_of_opening(void **state)
     assert_samples_are_restated();
 }
 
+/* Each round logs noise until the recorder has reused one more segment. */
+static void overrun_limit_in_rounds(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int fd = open(TRACE, O_RDONLY | O_CLOEXEC);
+    for (struct gct_preamble preamble = {0};; await(&shared->go_on)) {
+        for (uint64_t first = preamble.first_entry; preamble.first_entry == first;) {
+            emit_noise(random, 10000);
+            gct_emit_heap_size(1);
+            gct_flush();
+            assert_true(gct_read_preamble(fd, &preamble));
+        }
+        sem_post(&shared->done);
+    }
+}
+
+static size_t damage_after_pass(gct_reader *reader)
+{
+    gct_filter *filter = gct_filter_new();
+    gct_filter_add_kind(filter, GCT_EV_heap_size);
+    gct_reader_rewind(reader, filter);
+    for (struct events events = {.reader = reader}; next_event(&events);)
+        continue;
+    gct_reader_rewind(reader, NULL);
+    gct_filter_free(filter);
+    return gct_reader_damage_count(reader);
+}
+
+/* The 16 segments have 5 MiB each, so 7 of them hold the oldest 32 MiB. */
+static void brief_reading_copies_only_the_oldest_segments(void **state)
+{
+    (void)state;
+    start(OBJECTS(.limit = 80 * KILOBYTE * KILOBYTE), overrun_limit_in_rounds);
+    struct gct_error error;
+    gct_reader *reader = gct_reader_open_for(GCT_READING_BRIEF, TRACE, NULL, &error);
+    assert_non_null(reader);
+    for (int i = 0; i < 7; i++)
+        run_round(0);
+    assert_int_equal(damage_after_pass(reader), 0);
+    run_round(0);
+    assert_true(damage_after_pass(reader) > 0);
+    assert_int_equal(gct_reader_damage(reader, 0)->cause, GCT_ERR_OVERWRITTEN);
+    gct_reader_close(reader);
+    kill_host();
+}
+
 static void emit_and_stop(void)
 {
     stall_drain();
@@ -245,6 +294,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(saves_of_a_busy_host_at_the_smallest_limit),
         SCRATCH_TEST(segments_may_be_reused_at_any_step_of_opening),
+        SCRATCH_TEST(brief_reading_copies_only_the_oldest_segments),
         SCRATCH_TEST(a_stopped_host_is_saved_with_its_rings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,7 +4,6 @@
 #include "container/file_io.h"
 #include "event/vocabulary.h"
 #include "read/gct/plain_copy.h"
-#include "read/gct/segment_copy.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -103,16 +102,17 @@ static bool read_preamble(struct gct_header *header, struct gct_trace *trace,
     return true;
 }
 
-/* A tail makes its own copies, of only the bytes that are new. If our copy fails, the segments are
- * read in place, and those that the recorder reuses meanwhile are reported as damage. */
+/* Segments that we do not copy are read in place, and those that the recorder reuses meanwhile are
+ * reported as damage. */
 static void secure_segments(struct gct_header *header, const struct gct_trace *trace)
 {
     bool may_change = header->map.being_recorded && header->preamble.state == GCT_FILE_OPEN &&
                       header->preamble.segment_count > 0;
-    if (may_change && !trace->may_be_followed)
-        header->segments_errno =
-            gct_copy_segments(trace->input.fd, &header->preamble, &header->segments_fd);
-    header->map.segments_may_be_reused = header->is_plain_copy || header->segments_errno != 0;
+    if (may_change && trace->reading != GCT_READING_FOLLOWING)
+        header->segments_errno = gct_copy_segments(
+            trace->input.fd, &header->preamble, trace->reading == GCT_READING_BRIEF, &header->copy);
+    header->map.segments_may_be_reused =
+        header->is_plain_copy || header->segments_errno != 0 || header->copy.left_in_place != 0;
 }
 
 static void add_region(struct gct_chunk_map *map, const struct gct_input *input, int fd,
@@ -135,9 +135,11 @@ static void map_chunks(struct gct_header *header, struct gct_trace *trace)
         header->has_preamble ? preamble->length : MAX(input->size, GCT_FIRST_CHUNK_OFFSET);
     struct gct_file_range own = {GCT_FIRST_CHUNK_OFFSET, length - GCT_FIRST_CHUNK_OFFSET};
     add_region(&header->map, input, input->fd, own, preamble->segment_count > 0);
-    int segments_fd = header->segments_fd >= 0 ? header->segments_fd : input->fd;
-    for (uint32_t i = 0; i < preamble->segment_count; i++)
-        add_region(&header->map, input, segments_fd, preamble->segments[i], false);
+    for (uint32_t i = 0; i < preamble->segment_count; i++) {
+        bool is_copied = header->copy.fd >= 0 && !(header->copy.left_in_place & 1U << i);
+        add_region(&header->map, input, is_copied ? header->copy.fd : input->fd,
+                   preamble->segments[i], false);
+    }
 
     bool is_limited_copy = header->is_plain_copy && preamble->segment_count > 0;
     enum gct_cause shortness = is_limited_copy ? GCT_ERR_OVERWRITTEN : GCT_ERR_TRUNCATED;
@@ -236,7 +238,7 @@ bool gct_header_read(struct gct_header *header, struct gct_trace *trace, struct 
     /* Test the recorder's lock first. If nobody holds it, the file will not change any more. */
     header->map.being_recorded = gct_is_being_recorded(trace->input.fd);
     header->map.damage = &trace->damage;
-    header->segments_fd = -1;
+    header->copy.fd = -1;
     if (!read_preamble(header, trace, error))
         return false;
     secure_segments(header, trace);
@@ -249,7 +251,7 @@ bool gct_header_read(struct gct_header *header, struct gct_trace *trace, struct 
 
 void gct_header_clear(struct gct_header *header)
 {
-    if (header->segments_fd >= 0)
-        close(header->segments_fd);
-    header->segments_fd = -1;
+    if (header->copy.fd >= 0)
+        close(header->copy.fd);
+    header->copy.fd = -1;
 }

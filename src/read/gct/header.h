@@ -5,6 +5,7 @@
 
 #include "container/wire.h"
 #include "read/gct/chunks.h"
+#include "read/gct/segment_copy.h"
 
 /* Maps one kind of event in the file to the reader's kind. Kinds and fields are matched by name, so
  * a file may have fewer fields than this release knows, or more. */
@@ -19,10 +20,10 @@ struct gct_translation {
 struct gct_header {
     bool has_preamble; /* false if both copies are damaged */
     struct gct_preamble preamble;
-    bool is_plain_copy;        /* see plain_copy.h; `preamble` then describes its sound part */
-    bool has_dropped_segments; /* of a plain copy, because they were reused */
-    int segments_fd;           /* of our copy of a running recording's segments, or -1 */
-    int segments_errno;        /* why that copy could not be made, or 0 */
+    bool is_plain_copy;           /* see plain_copy.h; `preamble` then describes its sound part */
+    bool has_dropped_segments;    /* of a plain copy, because they were reused */
+    struct gct_segment_copy copy; /* of a running recording's segments */
+    int segments_errno;           /* why that copy could not be made, or 0 */
     struct gct_chunk_map map;
     struct gct_wire_table wire;
     struct gct_translation translations[GCT_WIRE_KINDS];

@@ -22,8 +22,8 @@ static void *open_native(struct gct_trace *trace, struct gct_error *error)
         gct_header_clear(&file->header);
         return NULL;
     }
-    trace->is_followed =
-        trace->may_be_followed && gct_ending_of(&file->header) == GCT_ENDING_RECORDING;
+    trace->is_followed = trace->reading == GCT_READING_FOLLOWING &&
+                         gct_ending_of(&file->header) == GCT_ENDING_RECORDING;
     if (trace->is_followed)
         gct_index_nothing(file);
     else

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define MAX_BYTES_IN_MEMORY (64U << 20)
+#define OLDEST_BYTES (32U << 20)
 
 /* We give up once both of these have passed. */
 #define LEAST_ROUNDS 4
@@ -22,8 +23,11 @@
 struct copying {
     int from;
     int to;
+    bool oldest_suffice;
     struct gct_commit latest;
-    struct gct_commit copied; /* its segments' lengths say how much of each is in the copy */
+    struct gct_preamble target; /* of the commit that the last round has copied from */
+    uint32_t left_in_place;     /* by that round */
+    struct gct_commit copied;   /* its segments' lengths say how much of each is in the copy */
 };
 
 /* Returns `target` with the length of each segment cut to what is already in the copy. */
@@ -41,7 +45,24 @@ static struct gct_commit part_in_copy(const struct gct_commit *target,
     return part;
 }
 
-/* Returns 0 if the copy now has all of one commit, EAGAIN if not, or another errno value. */
+/* Returns a bit for each segment that need not be copied. Snapshots have segments of their own,
+ * which the recorder reuses in their own order. */
+static uint32_t all_but_oldest(const struct gct_commit *commit)
+{
+    uint64_t of_snapshots = 0;
+    uint64_t of_history = 0;
+    uint32_t newer = 0;
+    for (uint32_t i = 0; i < commit->preamble.segment_count; i++) {
+        uint64_t *older =
+            commit->heads[i].type == GCT_CHUNK_SNAPSHOTS ? &of_snapshots : &of_history;
+        newer |= *older >= OLDEST_BYTES ? 1U << i : 0;
+        *older += commit->preamble.segments[i].length;
+    }
+    return newer;
+}
+
+/* Returns 0 if the copy now has all that is wanted of one commit, EAGAIN if not, or another errno
+ * value. */
 static int copy_round(struct copying *copying)
 {
     if (!gct_commit_read(copying->from, &copying->latest)) {
@@ -50,12 +71,14 @@ static int copy_round(struct copying *copying)
         return EAGAIN;
     }
     const struct gct_commit target = copying->latest;
+    copying->target = target.preamble;
     copying->copied = part_in_copy(&target, &copying->copied);
+    copying->left_in_place = copying->oldest_suffice ? all_but_oldest(&target) : 0;
     int result = 0;
     for (uint32_t i = 0; i < target.preamble.segment_count; i++) {
         struct gct_file_range wanted = target.preamble.segments[i];
         uint64_t *held = &copying->copied.preamble.segments[i].length;
-        if (*held == wanted.length)
+        if (*held == wanted.length || copying->left_in_place & 1U << i)
             continue;
         uint64_t start = wanted.offset + *held;
         int error = gct_copy_at(copying->from, start, copying->to, start, wanted.length - *held);
@@ -78,15 +101,26 @@ static bool has_room(int fd, uint64_t bytes)
            bytes <= (uint64_t)disk.f_bavail * disk.f_frsize / 10 * 9;
 }
 
-int gct_copy_segments(int fd, struct gct_preamble *preamble, int *copy)
+static uint64_t bytes_to_copy(const struct gct_preamble *preamble, uint32_t left_in_place)
 {
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < preamble->segment_count; i++)
-        bytes += preamble->segments[i].length;
+        bytes += left_in_place & 1U << i ? 0 : preamble->segments[i].length;
+    return bytes;
+}
+
+int gct_copy_segments(int fd, struct gct_preamble *preamble, bool oldest_suffice,
+                      struct gct_segment_copy *copy)
+{
+    struct copying copying = {.from = fd};
+    uint64_t bytes = bytes_to_copy(preamble, 0);
+    copying.oldest_suffice = oldest_suffice && bytes > MAX_BYTES_IN_MEMORY;
+    if (copying.oldest_suffice && gct_commit_read(fd, &copying.latest))
+        bytes = bytes_to_copy(&copying.latest.preamble, all_but_oldest(&copying.latest));
     int to = gct_sparse_file(preamble->length, bytes <= MAX_BYTES_IN_MEMORY);
     if (to < 0)
         return errno;
-    struct copying copying = {.from = fd, .to = to};
+    copying.to = to;
     gint64 deadline_us = g_get_monotonic_time() + PATIENCE_US;
     int error = has_room(to, bytes) ? EAGAIN : ENOSPC;
     for (int round = 0;
@@ -96,7 +130,7 @@ int gct_copy_segments(int fd, struct gct_preamble *preamble, int *copy)
         close(to);
         return error;
     }
-    *preamble = copying.copied.preamble;
-    *copy = to;
+    *preamble = copying.target;
+    *copy = (struct gct_segment_copy){to, copying.left_in_place};
     return 0;
 }
