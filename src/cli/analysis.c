@@ -117,6 +117,20 @@ bool gct_analysis_parse(gct_analysis *analysis, const struct gct_command *comman
            (!analysis->needs_all_threads || gct_analysis_needs_all_threads(analysis));
 }
 
+/* Every argument of such a command is a trace, so a keyword without its option would be skipped as
+ * a missing file, and the user would get another table than the one that was meant. */
+static bool has_no_stray_keyword(const gct_analysis *analysis, const char *option,
+                                 const char *const *words)
+{
+    for (char **argument = analysis->arguments; *argument; argument++) {
+        g_autofree char *word = g_ascii_strdown(*argument, -1);
+        if (g_strv_contains(words, word) && !g_file_test(*argument, G_FILE_TEST_EXISTS))
+            return gct_refuse(analysis->command, "there is no file \"%s\"; did you mean `%s %s`?",
+                              *argument, option, word);
+    }
+    return true;
+}
+
 bool gct_parse_grouping(gct_analysis *analysis, char **values, const char *const *words,
                         unsigned *index)
 {
@@ -125,6 +139,10 @@ bool gct_parse_grouping(gct_analysis *analysis, char **values, const char *const
     g_strv_builder_addv(builder, (const char **)words);
     g_strv_builder_add(builder, "process");
     g_auto(GStrv) choices = g_strv_builder_end(builder);
+    static const char *const formats[] = {"text", "json", "csv", NULL};
+    if (!has_no_stray_keyword(analysis, "--by", (const char *const *)choices) ||
+        (!analysis->prints_no_table && !has_no_stray_keyword(analysis, "--format", formats)))
+        return false;
     bool has_grouping = false;
     for (; values && *values; values++) {
         g_auto(GStrv) list = g_strsplit(**values ? *values : " ", ",", 0);

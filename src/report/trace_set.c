@@ -172,8 +172,7 @@ void gct_add_trace_tables(const gct_trace_set *set, bool shows_processes, struct
     add_files(set, result);
 }
 
-static void add_gathered(const gct_trace_set *set, const struct gct_gathered_notice *gathered,
-                         struct gct_result *result)
+static void add_gathered(const struct gct_gathered_notice *gathered, struct gct_result *result)
 {
     guint count = g_hash_table_size(gathered->processes);
     struct gct_cell path = gct_text_cell(gathered->path);
@@ -182,8 +181,7 @@ static void add_gathered(const gct_trace_set *set, const struct gct_gathered_not
         if (count == 1)
             GCT_ADD_NOTICE(result, OF_TRACE, path, text);
         else
-            GCT_ADD_NOTICE(result, OF_SOME_TRACES, GCT_CELL(COUNT, u, count),
-                           GCT_CELL(COUNT, u, set->processes->len), path, text);
+            GCT_ADD_NOTICE(result, OF_SOME_TRACES, path, text, GCT_CELL(COUNT, u, count - 1));
     }
 }
 
@@ -233,7 +231,7 @@ void gct_add_trace_set_notices(const gct_trace_set *set, struct gct_result *resu
 {
     for (enum gct_notice_code code = 0; code < GCT_NOTICE_CODES; code++)
         if (set->gathered[code])
-            add_gathered(set, set->gathered[code], result);
+            add_gathered(set->gathered[code], result);
     GPtrArray *const *remarks = set->remarks;
     sum_up_remarks(remarks[GCT_FILE_IS_NO_TRACE], GCT_NOTICE_FILES_ARE_NO_TRACES, result);
     sum_up_remarks(remarks[GCT_FILE_IS_COPY], GCT_NOTICE_FILES_ARE_COPIES, result);

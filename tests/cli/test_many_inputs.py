@@ -91,7 +91,8 @@ def test_many_bad_files_and_equal_notices_take_few_lines():
     summary, notices = outcome(".", status=3)
     assert (summary["skipped"], len(summary["files"]), summary["closed"]) == (30, 30, False)
     assert len(notices) == 22 and "10 more files are skipped" in notices[-1]
-    assert notices[0].startswith("gctrail: 4 of 5 traces, such as ./killed-0.gct: the process")
+    assert notices[0].startswith("gctrail: ./killed-0.gct: the process")
+    assert notices[0].endswith("(3 other traces have such a notice too)")
 
 
 def test_streams_are_read_once_even_if_a_copy_forces_a_second_round():
@@ -140,8 +141,31 @@ def test_no_copy_counts_twice(kind):
     gctrail("convert", "a", "--to", "gct", "-o", "converted.gct")
     done = gctrail("info", ".", "a", "../" + Path.cwd().name, "--format", "json")
     summary = json.loads(done.stdout)["summary"]
-    assert (summary["traces"], summary["events"], summary["copies"]) == (1, alone, 3)
-    assert b"3 files repeat what another holds" in done.stderr
+    assert (summary["traces"], summary["events"], summary["copies"]) == (1, alone, 6)
+    assert b"6 files are copies and are not counted" in done.stderr
+
+
+@pytest.mark.parametrize("kind", ["sgen", "mlpd"])
+def test_a_cut_copy_of_a_file_without_an_id_is_a_copy(kind):
+    source = FIXTURES / "mlpd" / "v17.mlpd" if kind == "mlpd" else sgen_file("made", range(1, 9))
+    data = source.read_bytes()
+    Path("in").mkdir()
+    Path("in/whole.gz").write_bytes(gzip.compress(data))
+    Path("in/cut").write_bytes(data[: len(data) // 2 + 3])
+    Path("in/less.gz").write_bytes(gzip.compress(data[:-3]))
+    summary, _ = outcome("in", status=3)
+    assert summary["total_ns"] == query("pauses", source)["summary"]["total_ns"]
+    assert [process["trace"] for process in summary["processes"]] == ["in/whole.gz"]
+    assert files(summary) == {
+        (trace, status) for trace in ("in/cut", "in/less.gz") for status in ("copy", "damaged")
+    }
+
+
+def test_equal_files_that_are_unusable_are_each_named():
+    with_pauses("good.gct", 1)
+    for name in "a.gct", "b.gct":
+        Path(name).write_text("not a trace\n" * 20)
+    assert files(outcome(".", status=3)[0]) == {("./a.gct", "unusable"), ("./b.gct", "unusable")}
 
 
 def test_an_intact_copy_is_preferred_to_a_cut_one():
@@ -216,11 +240,12 @@ def test_sgen_files_that_begin_alike_are_different_runs():
     start = SGEN.encode([]) + SGEN.encode([Entry("world_stopped")], header=False) * 70_000
     Path("a").write_bytes(start + SGEN.encode(sgen_pauses([1]), header=False))
     Path("b").write_bytes(start + SGEN.encode(sgen_pauses([2]), header=False))
-    Path("c").write_bytes(start + SGEN.encode(sgen_pauses([1, 3]), header=False))
+    Path("c").write_bytes(start + SGEN.encode(sgen_pauses([4, 3]), header=False))
     shutil.copy("b", "d")
-    summary, _ = outcome("a", "b", "c", "d")
+    Path("earlier").write_bytes(start + SGEN.encode(sgen_pauses([4]), header=False))
+    summary, _ = outcome("a", "b", "c", "d", "earlier")
     assert len({process["trace_id"] for process in summary["processes"]}) == 1
-    assert (summary["traces"], summary["copies"], summary["total_ns"]) == (3, 1, 7 * MS)
+    assert (summary["traces"], summary["copies"], summary["total_ns"]) == (3, 2, 10 * MS)
 
 
 def test_times_apply_to_each_trace_and_entries_to_only_one():
@@ -281,5 +306,7 @@ def test_bad_usage_is_explained():
     assert "--jobs takes a number" in complaint("info", "in", "--jobs", 0)
     assert "--by takes process" in complaint("pauses", "in", "--by", "site")
     assert "only process" in complaint("allocs", "in", "--by", "site", "--by", "type")
+    assert "did you mean `--by site`" in complaint("allocs", "in/a.gct", "Site")
+    assert "did you mean `--format json`" in complaint("info", "in", "json")
     assert "it is a directory" in complaint("leaks", "in")
     assert "read several as one" in complaint("check", "in/a.gct", "in/b.gct")

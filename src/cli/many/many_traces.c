@@ -1,11 +1,12 @@
 /* Runs a command over many traces; see many_traces.h.
  *
- * Copies of a recording can be told only by opening them, which for a compressed trace is most of
- * the work. So the traces are first read as if they were all different. If two then have the same
- * id, that total is dropped, the copies are examined, and the traces are read again. */
+ * Files that repeat another byte for byte are set aside at once. Other copies of a recording can be
+ * told only by opening them, which for a compressed trace is most of the work. So the traces are
+ * first read as if they were all different. If two then have the same id, that total is dropped,
+ * the copies are examined, and the traces are read again. */
 #include "cli/many/many_traces.h"
 
-#include "cli/many/trace_source.h"
+#include "cli/many/repeats.h"
 #include "cli/many/workers.h"
 #include "cli/terminal.h"
 #include "symbols/binary_cache.h"
@@ -64,6 +65,8 @@ static void read_source(void *state, size_t index)
     struct run *run = state;
     struct gct_trace_source *source = &run->sources[index];
     struct reading *reading = &run->readings[index];
+    if (source->repeats)
+        return;
     if (run->must_read_again) {
         gct_identify_source(source, run->analysis, false);
         return;
@@ -120,7 +123,7 @@ static void take_reading(void *state, size_t index)
     struct reading reading = run->readings[index];
     run->readings[index] = (struct reading){0};
     count_as_done(run, index);
-    if (!run->knows_copies && *source->id)
+    if (!run->knows_copies && *source->id && !source->repeats)
         note_id(run, source);
     if (!reading.process)
         return;
@@ -153,7 +156,7 @@ static void examine_if_copy(void *state, size_t index)
     struct run *run = state;
     struct gct_trace_source *source = &run->sources[index];
     const GPtrArray *same = g_hash_table_lookup(run->by_id, source->id);
-    if (same && same->len > 1)
+    if (same && same->len > 1 && !source->repeats)
         gct_identify_source(source, run->analysis, true);
 }
 
@@ -175,7 +178,8 @@ static void choose_copies(struct run *run)
 {
     /* Which traces the first round analysed before it stopped is a matter of chance. */
     for (size_t i = 0; i < run->count; i++)
-        gct_forget_analysis(&run->sources[i]);
+        if (!run->sources[i].repeats)
+            gct_forget_analysis(&run->sources[i]);
     run_round(run, examine_if_copy, count_as_done);
     GHashTableIter ids;
     g_hash_table_iter_init(&ids, run->by_id);
@@ -205,6 +209,8 @@ static bool remark_on_sources(const struct run *run)
             gct_tell("%s", source->problem);
             return false;
         }
+        if (source->state == GCT_SOURCE_IS_USABLE && source->repeats)
+            gct_add_remark(run->set, GCT_FILE_IS_COPY, path, source->repeats->file->path);
         if (source->state != GCT_SOURCE_IS_USABLE)
             gct_add_remark(run->set, fates[source->state], path, source->problem);
         else if (source->damage)
@@ -315,6 +321,7 @@ int gct_merge_traces(gct_analysis *analysis, const struct gct_merger *merger, co
     }
     analysis->binaries = gct_binary_cache_new(analysis->jobs);
     analysis->context.progress = gct_renew_trace_count;
+    gct_find_repeats(run.sources, run.count, analysis);
     read_all(&run);
     if (run.must_read_again) {
         choose_copies(&run);

@@ -64,7 +64,8 @@ static void add_found(struct listing *listing, const char *path, const struct st
     struct gct_listed_file *file = find_listed(listing, status);
     if (file) {
         file->must_be_trace |= must_be_trace;
-        if (must_be_trace && !S_ISDIR(status->st_mode))
+        if (must_be_trace ? !S_ISDIR(status->st_mode)
+                          : S_ISREG(status->st_mode) && gct_probe_file(path) == GCT_FILE_IS_TRACE)
             gct_add_remark(listing->set, GCT_FILE_IS_COPY, path, file->path);
         return;
     }

@@ -26,7 +26,7 @@ void gct_forget_analysis(struct gct_trace_source *source)
 }
 
 /* A file that cannot be read may be a trace, so it gets an error and is not quietly ignored. */
-static bool is_other_file(const struct gct_listed_file *file)
+bool gct_is_other_file(const struct gct_listed_file *file)
 {
     if (file->must_be_trace)
         return false;
@@ -41,7 +41,7 @@ static gct_reader *open_reader(struct gct_trace_source *source, const gct_analys
         return NULL;
     if (source->kept_reader)
         return source->kept_reader;
-    if (!*source->id && is_other_file(source->file)) {
+    if (!*source->id && gct_is_other_file(source->file)) {
         source->state = GCT_SOURCE_IS_NO_TRACE;
         return NULL;
     }

@@ -18,14 +18,18 @@ enum gct_source_state {
 struct gct_trace_source {
     const struct gct_listed_file *file;
     enum gct_source_state state;
-    char *problem;                    /* why it is not usable */
-    char *damage;                     /* the first that was found, or NULL */
-    char id[GCT_TRACE_ID_DIGITS + 1]; /* empty until it has been opened */
-    struct gct_copy copy;             /* is examined only if another source has the same id */
-    gct_reader *kept_reader;          /* a stream stays open, since it cannot be opened again */
+    char *problem;                          /* why it is not usable */
+    char *damage;                           /* the first that was found, or NULL */
+    char id[GCT_TRACE_ID_DIGITS + 1];       /* empty until it has been opened */
+    struct gct_copy copy;                   /* is examined only if another source has the same id */
+    const struct gct_trace_source *repeats; /* see repeats.h; such a source is not analysed */
+    gct_reader *kept_reader; /* a stream stays open, since it cannot be opened again */
 };
 
 void gct_trace_source_clear(struct gct_trace_source *source);
+
+/* Whether the file only happens to lie among the traces. */
+bool gct_is_other_file(const struct gct_listed_file *file);
 
 /* Forgets what an analysis has found out about the source. Its id stays. */
 void gct_forget_analysis(struct gct_trace_source *source);
