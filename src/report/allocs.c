@@ -89,7 +89,7 @@ struct gct_table *gct_add_allocation_table(const struct gct_allocations *allocat
     for (size_t i = 0; i < MIN(allocations->groups->len, max_rows); i++) {
         const struct gct_allocation_group *group = gct_allocation_group_at(allocations, i);
         g_auto(gct_worded_stack) stack = {0};
-        if (allocations->by == GCT_ALLOCS_BY_STACK)
+        if (allocations->by == GCT_ALLOCS_BY_STACK && !result->omits_stacks)
             stack = gct_word_attributed_stack(allocations->names, group->code, true);
         add_row(table, allocations, group, &stack);
     }

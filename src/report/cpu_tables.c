@@ -119,7 +119,9 @@ static void add_stacks(const GArray *sums, const GPtrArray *processes, struct gc
     gct_add_process_columns(table, processes);
     for (guint i = 0; i < sums->len; i++) {
         const struct gct_cpu_sum *sum = &g_array_index(sums, struct gct_cpu_sum, i);
-        g_auto(gct_worded_stack) stack = word_stack(sum->stack);
+        g_auto(gct_worded_stack) stack = {0};
+        if (!result->omits_stacks)
+            stack = word_stack(sum->stack);
         gct_set_row_process(table, sum->process);
         gct_table_add_row(table,
                           (struct gct_cell[]){GCT_CELL(COUNT, u, sum->self),

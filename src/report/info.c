@@ -123,6 +123,7 @@ static void add_process_rows(const gct_merged_info *merged, const GPtrArray *pro
                                                    columns, G_N_ELEMENTS(columns));
     table->hides_empty_columns = true;
     gct_add_process_columns(table, processes);
+    gct_hide_needless_recording_columns(table, processes);
     for (guint i = 0; i < processes->len; i++) {
         const struct gct_process *process = processes->pdata[i];
         const struct gct_info_totals *totals = gct_info_of_process(merged, process);

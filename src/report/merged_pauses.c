@@ -82,11 +82,13 @@ static void add_process_rows(gct_merged_pauses *merged, const GPtrArray *process
     struct gct_table *table = gct_add_pause_figure_table(summary_of(&merged->figures), result);
     gct_add_process_columns(table, processes);
     for (guint i = 0; i < processes->len; i++) {
-        const struct gct_pause_figures *figures =
-            gct_pauses_of_process(merged, processes->pdata[i]);
-        gct_set_row_process(table, processes->pdata[i]);
-        gct_add_pause_figure_row(table, summary_of(figures));
+        const struct gct_process *process = processes->pdata[i];
+        g_autofree char *command = gct_word_command(process);
+        gct_set_row_process(table, process);
+        gct_add_pause_figure_row(table, summary_of(gct_pauses_of_process(merged, process)),
+                                 command);
     }
+    table->hides_empty_columns = true;
     table->worst_key = "program_max_ns";
     gct_table_sort(table, table->worst_key);
 }

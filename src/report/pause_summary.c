@@ -97,20 +97,22 @@ struct gct_table *gct_add_pause_figure_table(struct gct_pause_summary whole,
                                              struct gct_result *result)
 {
     struct figures figures = figures_of(whole);
-    struct gct_column *columns = g_new(struct gct_column, FIGURES);
+    struct gct_column *columns = g_new(struct gct_column, FIGURES + 1);
     g_ptr_array_add(result->lists, columns);
     for (size_t i = 0; i < FIGURES; i++)
         columns[i] = (struct gct_column){figures.all[i].key, figures.all[i].heading};
+    columns[FIGURES] = (struct gct_column){NULL, "Command"};
     const char *title = gct_has_recorder_time(whole.totals)
                             ? "Processes, without the recorder's time"
                             : "Processes";
-    return gct_result_add_table(result, (struct gct_column){"rows", title}, columns, FIGURES);
+    return gct_result_add_table(result, (struct gct_column){"rows", title}, columns, FIGURES + 1);
 }
 
-void gct_add_pause_figure_row(struct gct_table *table, struct gct_pause_summary summary)
+void gct_add_pause_figure_row(struct gct_table *table, struct gct_pause_summary summary,
+                              const char *command)
 {
     struct figures figures = figures_of(summary);
-    struct gct_cell cells[FIGURES];
+    struct gct_cell cells[FIGURES + 1] = {[FIGURES] = gct_text_cell(command)};
     for (size_t i = 0; i < FIGURES; i++)
         cells[i] = figures.all[i].cell;
     gct_table_add_row(table, cells);

@@ -22,6 +22,7 @@ void gct_add_pause_summary(struct gct_pause_summary summary, struct gct_result *
 /* Adds the table `rows`, still empty. `whole` sums up all the processes that will have a row. */
 struct gct_table *gct_add_pause_figure_table(struct gct_pause_summary whole,
                                              struct gct_result *result);
-void gct_add_pause_figure_row(struct gct_table *table, struct gct_pause_summary summary);
+void gct_add_pause_figure_row(struct gct_table *table, struct gct_pause_summary summary,
+                              const char *command);
 
 #endif

@@ -46,6 +46,10 @@ const char *gct_ending_word(enum gct_ending ending);
 /* Returns the date and time in UTC, to the second, or NULL for 0. The caller frees it. */
 char *gct_word_date(uint64_t unix_ns);
 
+/* Returns the command for a row of text, without folders and cut short, or NULL if it is unknown.
+ * The caller frees it. */
+char *gct_word_command(const struct gct_process *process);
+
 /* Puts GCT_PROCESS_COLUMNS before the columns of a table that has no rows yet. If `processes` is
  * NULL, this and gct_set_row_process leave the table as it is. */
 void gct_add_process_columns(struct gct_table *table, const GPtrArray *processes);
@@ -53,6 +57,10 @@ void gct_add_process_columns(struct gct_table *table, const GPtrArray *processes
 /* The rows that gct_table_add_row adds from now on are those of this process, or of no one
  * process if it is NULL. */
 void gct_set_row_process(struct gct_table *table, const struct gct_process *process);
+
+/* For a table that has GCT_RECORDING_COLUMNS. The text output leaves out the level and the ending
+ * if all processes have the same, since the summary then has them. */
+void gct_hide_needless_recording_columns(struct gct_table *table, const GPtrArray *processes);
 
 /* For a table that has GCT_PROCESS_COLUMNS. The text output leaves out the host if all processes
  * have the same, and the process id if none has one. */

@@ -27,7 +27,7 @@ struct gct_table *gct_add_survivor_table(const gct_survivors *survivors, size_t 
     for (guint i = 0; i < MIN(survivors->groups->len, max_rows); i++) {
         const struct gct_survivor_group *group = survivors->groups->pdata[i];
         g_auto(gct_worded_stack) stack = {0};
-        if (survivors->by == GCT_ALLOCS_BY_STACK)
+        if (survivors->by == GCT_ALLOCS_BY_STACK && !result->omits_stacks)
             stack = gct_word_attributed_stack(survivors->context->names, group->code, true);
         gct_add_survivor_row(table, &layout,
                              &(struct gct_survivor_row){label_of(group), stack,

@@ -107,6 +107,7 @@ struct gct_result {
     GPtrArray *notices; /* of struct gct_notice; see notice.h */
     GStringChunk *texts;
     GPtrArray *lists;
+    bool omits_stacks; /* the tables serve only the notices, so wording stacks would be wasted */
 };
 
 /* A result copies every text and list that is added to it. It does not copy keys, labels and arrays

@@ -163,6 +163,7 @@ void gct_add_trace_tables(const gct_trace_set *set, bool shows_processes, struct
     table->hides_empty_columns = true;
     gct_add_process_columns(table, set->processes);
     table->hidden_columns = 0;
+    gct_hide_needless_recording_columns(table, set->processes);
     for (guint i = 0; i < set->processes->len; i++) {
         const struct gct_process *process = set->processes->pdata[i];
         g_autofree char *started = gct_word_date(process->started_unix_ns);

@@ -179,3 +179,11 @@ def test_facts_that_all_traces_share_are_kept(folder):
     assert (summary["format"], summary["host"], summary["pid"]) == ("gct", "host-0", None)
     event = json.loads(gctrail("export", folder / "0.gct", "--to", "jsonl").stdout.splitlines()[0])
     assert summary["processes"][0]["trace_id"] == event["trace_id"]
+
+
+def test_the_text_of_each_process_ends_with_its_program(folder):
+    arguments = "pauses", folder / "0.gct", "--by", "process"
+    program = query(*arguments)["rows"][0]["command"].split()[0]
+    lines = gctrail(*arguments).stdout.decode().splitlines()
+    heading = next(n for n, line in enumerate(lines) if line.endswith("Max  Command"))
+    assert "/" in program and lines[heading + 1].endswith("  " + program.rpartition("/")[2])

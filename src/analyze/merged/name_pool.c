@@ -54,6 +54,7 @@ gct_name_pool *gct_name_pool_new(void)
                           .texts = g_string_chunk_new(4096),
                           .name_set = g_hash_table_new(hash_name, is_same_name),
                           .stack_set = g_hash_table_new(hash_stack, is_same_stack),
+                          .frames = g_hash_table_new(NULL, NULL),
                           .build_ids = g_hash_table_new(g_str_hash, g_str_equal)};
     return g_memdup2(&pool, sizeof pool);
 }
@@ -61,6 +62,7 @@ gct_name_pool *gct_name_pool_new(void)
 void gct_name_pool_free(gct_name_pool *pool)
 {
     g_hash_table_unref(pool->build_ids);
+    g_hash_table_unref(pool->frames);
     g_hash_table_unref(pool->stack_set);
     g_hash_table_unref(pool->name_set);
     g_string_chunk_free(pool->texts);
@@ -97,6 +99,16 @@ const struct gct_pooled_name *gct_pool_location(gct_name_pool *pool,
                                                 const struct gct_location *location)
 {
     return location ? intern(pool, (struct gct_pooled_name){.location = *location}) : NULL;
+}
+
+const struct gct_pooled_name *gct_pool_frame(gct_name_pool *pool, const struct gct_location *frame)
+{
+    const struct gct_pooled_name *name = g_hash_table_lookup(pool->frames, frame);
+    if (!name) {
+        name = gct_pool_location(pool, frame);
+        g_hash_table_insert(pool->frames, (void *)frame, (void *)name);
+    }
+    return name;
 }
 
 static struct gct_location location_of_type(const char *type)

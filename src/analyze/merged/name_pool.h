@@ -52,6 +52,7 @@ typedef struct gct_name_pool {
     GStringChunk *texts;
     GHashTable *name_set;
     GHashTable *stack_set;
+    GHashTable *frames;    /* see gct_pool_frame */
     GHashTable *build_ids; /* in the pool of one trace, by the base name of an executable file */
 } gct_name_pool;
 
@@ -67,6 +68,10 @@ const struct gct_pooled_name *gct_pool_location(gct_name_pool *pool,
                                                 const struct gct_location *location);
 const struct gct_pooled_name *gct_pool_type(gct_name_pool *pool, const gct_names *names,
                                             const char *type);
+
+/* The same as gct_pool_location, but faster for a location that the pool's one trace has interned.
+ */
+const struct gct_pooled_name *gct_pool_frame(gct_name_pool *pool, const struct gct_location *frame);
 
 const struct gct_pooled_stack *gct_pool_stack(gct_name_pool *pool,
                                               const struct gct_pooled_stack *caller,

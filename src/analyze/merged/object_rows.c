@@ -15,7 +15,7 @@ struct gct_sum_key gct_key_of_part(gct_name_pool *pool, const gct_names *names,
         return key;
     g_autoptr(GPtrArray) frames = gct_shown_frames(names, code.stack, GCT_MAX_SHOWN_FRAMES);
     for (guint i = frames->len; i-- > 0;)
-        key.stack = gct_pool_stack(pool, key.stack, gct_pool_location(pool, frames->pdata[i]));
+        key.stack = gct_pool_stack(pool, key.stack, gct_pool_frame(pool, frames->pdata[i]));
     if (!key.stack && key.site)
         key.stack = gct_pool_stack(pool, NULL, key.site);
     return key;
