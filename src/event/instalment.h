@@ -13,6 +13,9 @@ struct gct_instalment {
     uint64_t missed_events;
     /* Further events that the limit removed, all of which are the contents of heap snapshots. */
     uint64_t missed_snapshot_events;
+    /* The limit has removed events by now, whether the tail got them first or not. An empty
+     * instalment does not tell. */
+    bool has_removals;
     bool has_backlog; /* more is committed already, so advance again without waiting */
     bool is_last;
 };

@@ -72,6 +72,13 @@ static char *word_growth(const struct gct_live_row *row)
     return g_string_free(g_string_append(text, row->is_growth_proven ? "" : ", unproven"), FALSE);
 }
 
+const char *gct_live_type_label(const struct gct_live_row *row)
+{
+    /* Without a site, the type is all that tells the rows apart. */
+    return row->site && row->held_type ? row->held_type
+                                       : gct_type_beside(row->type, gct_name_of(row->site));
+}
+
 static void add_row(struct gct_table *table, const gct_live_view *view,
                     const struct gct_live_row *row)
 {
@@ -83,16 +90,16 @@ static void add_row(struct gct_table *table, const gct_live_view *view,
     if (row->stack_count > 0)
         stack = gct_word_stack(row->stacks[0].frames, false, true);
     gct_table_add_row(
-        table,
-        (struct gct_cell[]){
-            bytes_cell(row->growth_bytes),
-            growth ? GCT_CELL(DURATION, u, row->growth_ns) : GCT_NO_CELL,
-            growth ? GCT_CELL(BOOL, u, row->is_growth_proven) : GCT_NO_CELL, gct_text_cell(growth),
-            bytes_cell(row->held_bytes), bytes_cell(row->live_bytes),
-            bytes_cell(row->allocated_bytes), cell_of(GCT_CELL_COUNT, row->allocated_count),
-            bytes_cell(row->bytes_per_second), GCT_TYPE_CELLS(row->type, gct_name_of(row->site)),
-            GCT_SITE_CELLS(site, is_by_code), GCT_CELL(TEXT_LIST, list, &stack.frames),
-            gct_text_cell(stack.text)});
+        table, (struct gct_cell[]){
+                   bytes_cell(row->growth_bytes),
+                   growth ? GCT_CELL(DURATION, u, row->growth_ns) : GCT_NO_CELL,
+                   growth ? GCT_CELL(BOOL, u, row->is_growth_proven) : GCT_NO_CELL,
+                   gct_text_cell(growth), bytes_cell(row->held_bytes), bytes_cell(row->live_bytes),
+                   bytes_cell(row->allocated_bytes), cell_of(GCT_CELL_COUNT, row->allocated_count),
+                   bytes_cell(row->bytes_per_second), gct_text_cell(row->type),
+                   gct_text_cell(gct_live_type_label(row)), gct_text_cell(row->held_type),
+                   GCT_SITE_CELLS(site, is_by_code), GCT_CELL(TEXT_LIST, list, &stack.frames),
+                   gct_text_cell(stack.text)});
 }
 
 static void add_rows(const gct_live_view *view, struct gct_result *result)
@@ -107,6 +114,7 @@ static void add_rows(const gct_live_view *view, struct gct_result *result)
                                                 {"allocated_count", NULL},
                                                 {"bytes_per_second", "Per second"},
                                                 GCT_TYPE_COLUMNS("Type"),
+                                                {"held_type", NULL},
                                                 GCT_SITE_COLUMNS,
                                                 GCT_STACK_COLUMNS};
     struct gct_table *table = gct_result_add_table(
@@ -156,10 +164,6 @@ static void add_allocation_notices(const struct gct_context *context, const gct_
     const struct gct_live_coverage *coverage = &view->coverage;
     if (coverage->misses_gc_level)
         GCT_ADD_NOTICE(result, ALLOCATIONS_AT_GC_LEVEL);
-    if (view->is_estimated)
-        GCT_ADD_NOTICE(result, TOP_ESTIMATED);
-    if (coverage->has_batches)
-        GCT_ADD_NOTICE(result, BATCHES);
     if (coverage->lacks_lines)
         GCT_ADD_NOTICE(result, NO_LINES);
     if (coverage->sites_come_from_calls)
@@ -210,6 +214,11 @@ void gct_add_live_notices(const struct gct_context *context, const gct_live_view
     if (view->allocated_bytes != GCT_LIVE_UNKNOWN) {
         add_allocation_notices(context, view, result);
         add_holding_notices(context, view, result);
+        /* A small screen shows only the first notice, so those that are always there come last. */
+        if (view->is_estimated)
+            GCT_ADD_NOTICE(result, TOP_ESTIMATED);
+        if (coverage->has_batches)
+            GCT_ADD_NOTICE(result, BATCHES);
     } else if (coverage->is_at_gc_level) {
         GCT_ADD_NOTICE(result, NO_ALLOCATIONS, gct_advice(context, GCT_NEED_ALLOCATIONS));
     } else if (view->state == GCT_LIVE_RECORDING) {

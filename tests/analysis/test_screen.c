@@ -41,14 +41,13 @@ static void a_name_first_loses_what_says_least(void **state)
     const char *name = "Shop.Orders.Cache`1<Shop.Order>:Remember (int,string)";
     assert_written(gct_write_name, name, 53, name);
     assert_written(gct_write_name, name, 52, "Shop.Orders.Cache`1<Shop.Order>:Remember");
-    assert_written(gct_write_name, name, 39, "Shop.Orders.Cache`1<…>:Remember");
-    assert_written(gct_write_name, name, 30, "…Orders.Cache`1<…>:Remember");
-    assert_written(gct_write_name, name, 22, "…Cache`1<…>:Remember");
+    assert_written(gct_write_name, name, 39, "Cache`1<Order>:Remember");
+    assert_written(gct_write_name, name, 22, "Cache`1<…>:Remember");
     assert_written(gct_write_name, name, 16, "Cache`…:Remember");
-    assert_written(gct_write_name, "System.Collections.Generic.List`1<Shop.Order>", 20,
-                   "…Generic.List`1<…>");
+    assert_written(gct_write_name, "System.Collections.Map`2<System.Int32,Shop.Order>[]", 20,
+                   "Map`2<Int32,Order>[]");
     assert_written(gct_write_name, "nix::eval::State::call(nix::Value&) const", 20,
-                   "…State::call const");
+                   "State::call const");
     assert_written(gct_write_name, "(wrapper alloc) object:New (intptr)", 30,
                    "(wrapper alloc) object:New");
     assert_written(gct_write_name, "漢字漢字漢字漢字", 8, "漢…漢字");
@@ -56,6 +55,24 @@ static void a_name_first_loses_what_says_least(void **state)
     assert_written(gct_write_path, "/src/shop/cache.cs:12", 9, "…he.cs:12");
     assert_written(gct_write_command, "/usr/bin/mono /srv/shop/app.exe -v", 24,
                    "…/mono …/app.exe -v");
+}
+
+static void assert_site(int width, bool needs_line, const char *expected)
+{
+    g_autoptr(gct_canvas) canvas = gct_canvas_new(width, 1, false);
+    struct gct_area area = gct_whole_canvas(canvas);
+    gct_write_site(&area, GCT_STYLE_PLAIN, "Shop.InvoiceController:LoadInvoice (int)", "shop.cs",
+                   14, needs_line);
+    assert_line(canvas, 0, expected);
+}
+
+static void a_site_keeps_its_class_unless_only_the_line_tells_rows_apart(void **state)
+{
+    (void)state;
+    assert_site(41, false, "InvoiceController:LoadInvoice  shop.cs:14");
+    assert_site(33, false, "InvoiceController:LoadInvoice :14");
+    assert_site(32, false, "InvoiceController:LoadInvoice");
+    assert_site(29, true, "InvoiceContr…:LoadInvoice :14");
 }
 
 static void what_a_terminal_cannot_show_is_escaped(void **state)
@@ -213,6 +230,7 @@ int main(void)
         return 1;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_name_first_loses_what_says_least),
+        cmocka_unit_test(a_site_keeps_its_class_unless_only_the_line_tells_rows_apart),
         cmocka_unit_test(what_a_terminal_cannot_show_is_escaped),
         cmocka_unit_test(the_clock_grows_with_the_run),
         cmocka_unit_test(a_chart_keeps_a_spike_and_leaves_the_unknown_empty),

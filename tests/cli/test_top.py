@@ -5,11 +5,12 @@ import os
 import random
 import resource
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import FIXTURES, SEED, gctrail, query
+from harness import FIXTURES, GCTRAIL, SEED, gctrail, query, wait_until
 from script import MS, Script, small_program
 from top_answers import assert_equals_commands, top, watching
 
@@ -35,29 +36,32 @@ class Program(Script):
         self.time_ns += duration_ns
         return self.at(self.time_ns)
 
-    def allocate(self, site, count=1):
+    def allocate(self, site, count=1, size=64):
+        weight = max(size, WEIGHT)
         for _ in range(count):
-            self.emit("alloc_sample", 0x1000, SITES[site], 64, WEIGHT, SITES[site])
-            self.emit("sample_birth", self.clock, 64, WEIGHT, WEIGHT)
-            self.new.append((site, self.clock))
-            self.clock += WEIGHT
+            self.emit("alloc_sample", 0x1000, SITES[site], size, weight, SITES[site])
+            self.emit("sample_birth", self.clock, size, weight, weight)
+            self.new.append((site, self.clock, size))
+            self.clock += weight
         return self
 
-    def collect(self, full=True, dead=("Drop",), cause=ALLOCATION):
-        """Takes 2 ms. The samples of the sites in `dead` die if the collection examines them."""
+    def collect(self, full=True, dead=("Drop",), cause=ALLOCATION, found=None):
+        """Takes 2 ms. The samples whose site or birth is in `dead` die if the collection examines
+        them. Those of the sites in `found` turn out to have the vtable that it gives."""
         self.checks += 1
-        changed = self.new + [sample for sample in self.held if full and sample[0] in dead]
+        doomed = {sample for sample in self.held + self.new if {*sample[:2]} & {*dead}}
+        changed = self.new + [sample for sample in self.held if full and sample in doomed]
         self.emit("world_stopping", int(full)).emit("collection_begin", self.checks, int(full))
-        for site, born in changed:
-            number, died = SITES[site], self.checks * (site in dead)
-            sample = born // WEIGHT + 1
-            self.emit("followed_sample", sample, number, 64, WEIGHT, number, born, not died, died)
+        for site, born, size in changed:
+            died = self.checks * ((site, born, size) in doomed)
+            fields = (found or SITES).get(site, SITES[site]), size, max(size, WEIGHT), SITES[site]
+            self.emit("followed_sample", born // WEIGHT + 1, *fields, born, not died, died)
         proven = self.clock * full
         self.emit("sample_check", self.checks, self.clock, self.time_ns, proven, len(changed))
         self.emit("collection_end", self.checks, int(full))
         self.wait(2 * MS).emit("world_restarted", int(full)).emit("pause_cause", cause, 2)
-        kept = [sample for sample in self.held if not full or sample[0] not in dead]
-        self.new, self.held = [], kept + [sample for sample in self.new if sample[0] not in dead]
+        kept = [sample for sample in self.held if not full or sample not in doomed]
+        self.new, self.held = [], kept + [sample for sample in self.new if sample not in doomed]
         return self
 
     def serve(self, rounds, **options):
@@ -160,6 +164,48 @@ def test_a_table_stops_growing_even_if_no_collection_follows():
     assert by_type(top(program.record("filling.gct")), "growth_bytes") == {"Table": 95 * WEIGHT}
     program.wait(SECOND).allocate("Drop")
     assert by_type(top(program.record("full.gct")), "growth_bytes") == {"Table": 0, "Drop": 0}
+
+
+def test_a_collection_after_idling_does_not_revive_the_growth_of_a_table():
+    program = Program()
+    for _ in range(20):
+        program.wait(8 * MS).allocate("Table", 5).collect()
+    program.wait(20 * SECOND).collect()
+    assert by_type(top(program.record()), "growth_bytes") == {"Table": 0}
+
+
+@pytest.mark.parametrize("rounds, growth", [(158, 7 << 20), (220, 0)])
+def test_a_buffer_that_doubles_grows_until_its_next_step_is_overdue(rounds, growth):
+    """It doubles in the rounds 20, 40 and 80, so the next step is due in round 160."""
+    program = Program()
+    sizes = {10: 1 << 20, 20: 2 << 20, 40: 4 << 20, 80: 8 << 20}
+    last = None
+    for number in range(10, rounds):
+        program.wait(98 * MS).allocate("Drop")
+        if number in sizes:
+            program.allocate("Table", size=sizes[number])
+            program.collect(dead=("Drop", last))
+            last = program.held[-1][1]
+        else:
+            program.collect()
+    assert by_type(top(program.record()), "growth_bytes") == {"Table": growth, "Drop": 0}
+
+
+def test_a_row_is_shown_with_the_type_that_its_language_found_later():
+    program = Program().emit("type_name", 50, "vector")
+    trace = program.allocate("Keep", 2).allocate("Drop").collect(found={"Keep": 50}).record()
+    assert by_type(top(trace), "held_type") == {"Keep": "vector", "Drop": None}
+    assert b"vector  App:Keep" in gctrail("top", trace).stdout
+    assert b"vector" not in gctrail("top", trace, "--by", "type").stdout
+
+
+def test_live_bytes_stay_unknown_without_a_full_collection_once_something_has_survived():
+    program = Program().allocate("Keep", 3).collect(full=False)
+    program.new, program.held = program.held, []
+    trace = program.wait(SECOND).collect(full=False, dead=("Keep",)).record()
+    last = top(trace)
+    assert (last["summary"]["held_bytes"], last["summary"]["live_bytes"]) == (0, None)
+    assert_equals_commands(last, trace)
 
 
 @pytest.mark.parametrize(
@@ -290,6 +336,42 @@ def test_the_rate_of_an_idle_program_is_0():
         with watching("live.gct") as watcher:
             idle = watcher.until(has("bytes_per_second", 0))["summary"]
     assert (idle["allocated_bytes"], idle["rss_bytes"]) == (30 * WEIGHT, 7000)
+
+
+def test_a_limit_that_has_removed_nothing_gets_no_notice():
+    program = Program("level=sampled,limit=1MiB").serve(3)
+    with program.running("live.gct") as process, watching("live.gct") as watcher:
+        watcher.until(has("pauses", 3))
+        process.stdin.close()
+        assert "size limit" not in watcher.last()["told"]
+
+
+def test_a_closed_pipe_ends_the_wait_for_the_next_summary():
+    with Program().serve(3).running("live.gct"), watching("live.gct", "--interval=24h") as watcher:
+        watcher.until(has("state", "recording"))
+        watcher.process.stdout.close()
+        assert watcher.process.wait(timeout=60) == -signal.SIGPIPE
+
+
+def test_a_trace_that_a_new_process_is_about_to_create_is_awaited():
+    Program().serve(3).record("ready.gct")
+    # A process with the recorder's settings gets ten seconds, which no load should use up.
+    creator = "GCTRAIL=level=gc sh -c 'sleep 0.2; mv ready.gct late.gct'"
+    line = f'{creator} & "$0" top late.gct --format json; exit $?'
+    done = subprocess.run(["sh", "-c", line, GCTRAIL], capture_output=True)
+    assert done.returncode == 0 and b'"pauses": 3,' in done.stdout, done.stderr
+
+
+def test_a_parent_says_that_its_recorded_children_are_left_out():
+    program = Program().serve(3)
+    with program.running("live.gct") as process:
+        # A child cannot pass the turn to a thread, which `send` would ask of it.
+        print(*program.say("fork").serve(1).lines, sep="\n", file=process.stdin, flush=True)
+        wait_until(lambda: list(Path().glob("live.*.gct")))
+        (child,) = Path().glob("live.*.gct")
+        with watching(process.pid) as watcher:
+            told = watcher.process.stderr.readline()
+    assert "child processes are left out" in told and f"top {child.name.split('.')[1]}`" in told
 
 
 def test_a_gap_under_a_size_limit_is_stated():

@@ -191,10 +191,10 @@ def test_names_stay_text(program, view):
         program.define(200 + number, name, file="/\x1b[31m")
         program.allocate(200 + number, (9 - number) << 20)
     program.send()
-    view.wait_for("allocated 35.8 MiB", ":204")
+    view.wait_for("allocated 35.8 MiB", ":End")
     rows = table_rows(wait_for_rows(view, "A\\u001b]2;title", "A\\u001b"))
     assert "B\\u000d\\u000a\\u202e" in rows[1] and "C漢字e\u0301%s%n  \\u001b[31m:202" in rows[2]
-    assert "D\ufffd\ufffd" in rows[3] and re.search(r" Long.*…:End :204$", rows[4])
+    assert "D\ufffd\ufffd" in rows[3] and re.search(r" Long.*…:End$", rows[4])
     view.press("Enter").wait_for("A\\u001b]2;title\\u0007\\u001b[2J", "/\\u001b[31m:200")
     assert view.ask("#{pane_title}") != "title"
 

@@ -21,8 +21,12 @@
 #define RISE_DEVIATIONS 3.0
 #define DEATH_DEVIATIONS 2.0
 
-/* The second half of a window must exceed every earlier peak by this share of the rise. */
+/* The late part of a window must exceed every earlier peak by this share of the rise. */
 #define MIN_LATE_SHARE 0.25
+/* The late part begins here. Just before a buffer doubles, its last step lies at the middle of the
+ * run, and so in the first half of any window that begins later. */
+#define LATE_POSITION 0.5
+#define LATE_POSITION_OF_STEPS (1.0 / 3)
 /* Peaks before the window do not count if they lie within this share of the history, as a warm-up.
  */
 #define WARM_UP_SHARE (1.0 / 3)
@@ -137,19 +141,26 @@ static bool exceeds_error(const struct window *window)
                RISE_DEVIATIONS * sqrt(births + deaths) + DEATH_DEVIATIONS * sqrt(deaths);
 }
 
+/* Only large objects are sampled with certainty, so that their bytes have no error. */
+static bool is_in_steps(const struct window *window)
+{
+    return last_reading(window)->variance == 0;
+}
+
 static bool passes_peaks(const struct window *window)
 {
     const struct gct_marks *marks = window->marks;
+    double late = is_in_steps(window) ? LATE_POSITION_OF_STEPS : LATE_POSITION;
     double peak = 0;
     unsigned i = 0;
-    for (; i <= window->first || position_of(marks, window->first, i) <= 0.5; i++)
+    for (; i <= window->first || position_of(marks, window->first, i) <= late; i++)
         if (i > window->first || position_of(marks, 0, i) >= WARM_UP_SHARE)
             peak = MAX(peak, reading_at(window, i)->peak);
     double before = position_of(marks, window->first, i - 1);
-    double share = (0.5 - before) / (position_of(marks, window->first, i) - before);
-    double in_middle =
+    double share = (late - before) / (position_of(marks, window->first, i) - before);
+    double at_late =
         (1 - share) * reading_at(window, i - 1)->bytes + share * reading_at(window, i)->bytes;
-    return last_reading(window)->bytes - MAX(peak, in_middle) >= MIN_LATE_SHARE * rise_in(window);
+    return last_reading(window)->bytes - MAX(peak, at_late) >= MIN_LATE_SHARE * rise_in(window);
 }
 
 static bool keeps_pace(const struct window *window)
@@ -160,10 +171,9 @@ static bool keeps_pace(const struct window *window)
         points[count++] = (struct gct_point){position_of(window->marks, window->first, i),
                                              reading_at(window, i)->bytes};
     const struct gct_reading *last = last_reading(window);
-    /* Bytes without any error are those of large objects, such as a buffer that doubles. */
-    enum gct_trend trend = last->variance > 0
-                               ? gct_trend_of_estimates(points, count, last->variance / last->bytes)
-                               : gct_trend_of_capacity(points, count);
+    enum gct_trend trend =
+        is_in_steps(window) ? gct_trend_of_capacity(points, count)
+                            : gct_trend_of_estimates(points, count, last->variance / last->bytes);
     return trend == GCT_TREND_GROWING;
 }
 
@@ -177,7 +187,7 @@ struct gct_rise gct_lasting_rise(const struct gct_marks *marks, const struct gct
             keeps_pace(&window))
             return (struct gct_rise){reading_at(&window, first)->bytes, rise_in(&window),
                                      marks->list[first].time_ns,
-                                     marks->list[marks->count - 1].time_ns};
+                                     marks->list[marks->count - 1].time_ns, is_in_steps(&window)};
     }
     return (struct gct_rise){0};
 }

@@ -65,6 +65,7 @@ struct gct_rise {
     double bytes; /* 0 if there is no lasting growth */
     uint64_t first_ns;
     uint64_t last_ns;
+    bool is_in_steps; /* the bytes are those of large objects, such as a buffer that doubles */
 };
 
 struct gct_rise gct_lasting_rise(const struct gct_marks *marks,

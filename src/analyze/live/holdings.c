@@ -47,6 +47,7 @@ static void count_sample(void *state, const struct gct_held_sample *sample)
         if (sample->born >= holdings->histories[i].marked_horizon)
             row->holdings[i].new_variance += sample->amount.variance;
     }
+    row->most_held_bytes = MAX(row->most_held_bytes, row->holdings[GCT_HELD_HISTORY].amount.bytes);
 }
 
 static const GPtrArray *count_samples(gct_holdings *holdings)
@@ -241,6 +242,8 @@ static struct gct_fates fates_of(const gct_holdings *holdings, const struct gct_
                               .live.bytes = live,
                               .unproven.bytes = held - live};
     gct_cap_fates(&fates);
+    /* Without a full collection, `survivors` knows the live bytes only if nothing ever survived. */
+    fates.survived.bytes = MAX(fates.survived.bytes, row->most_held_bytes);
     return fates;
 }
 
@@ -254,12 +257,15 @@ static struct gct_rise rise_of(const gct_holdings *holdings, const struct gct_ro
     /* No collection need come after a table has been filled, but its row then stops allocating. */
     uint64_t quiet_ns = gct_time_between(row->last_allocation_ns, holdings->last_sample_ns) +
                         gct_time_between(holdings->last_sample_ns, now_ns) / IDLE_DIVISOR;
-    return quiet_ns <= gct_time_between(rise.first_ns, rise.last_ns) / 2 ? rise
-                                                                         : (struct gct_rise){0};
+    /* A collection in an idle program makes the window longer, but not the time of growth. */
+    uint64_t length_ns =
+        gct_time_between(rise.first_ns, MIN(rise.last_ns, holdings->last_sample_ns));
+    /* A buffer that doubles waits for each step as long as for all the earlier ones. */
+    return quiet_ns <= (rise.is_in_steps ? length_ns : length_ns / 2) ? rise : (struct gct_rise){0};
 }
 
 /* The last full check may be long ago. If the held bytes have not kept up even half the pace since
- * then, the live bytes cannot have either. */
+ * then, the live bytes cannot have either. Steps have no even pace to keep up. */
 static bool has_stalled(const gct_holdings *holdings, const struct gct_row *row,
                         struct gct_rise rise)
 {
@@ -268,7 +274,8 @@ static bool has_stalled(const gct_holdings *holdings, const struct gct_row *row,
                                                holdings->histories[GCT_HELD_HISTORY].busy_ns);
     double gain =
         MAX(bytes_of(row, GCT_HELD_HISTORY), row->least_held_bytes) - rise.from_bytes - rise.bytes;
-    return since_ns > length_ns / 4 && gain * length_ns < rise.bytes * since_ns / 2;
+    return !rise.is_in_steps && since_ns > length_ns / 4 &&
+           gain * length_ns < rise.bytes * since_ns / 2;
 }
 
 struct gct_fates gct_holdings_show(const gct_holdings *holdings, const struct gct_row *row,

@@ -397,6 +397,20 @@ static double held_bytes_of(const gct_rows *rows, const struct origin *origin)
     return origin->held_round == rows->held_round ? origin->held_bytes : 0;
 }
 
+static void add_held_type(const gct_rows *rows, struct gct_row *row, struct gct_held_type added)
+{
+    if (row->held_types_round != rows->held_round)
+        memset(row->held_types, 0, sizeof row->held_types);
+    row->held_types_round = rows->held_round;
+    for (unsigned i = 0; i < GCT_MAX_HELD_TYPES; i++) {
+        struct gct_held_type *type = &row->held_types[i];
+        if (type->bytes == 0 || type->vtable == added.vtable) {
+            *type = (struct gct_held_type){added.vtable, type->bytes + added.bytes};
+            return;
+        }
+    }
+}
+
 struct gct_row *gct_rows_add_held(gct_rows *rows, const struct gct_held_sample *sample)
 {
     if (!*sample->note)
@@ -406,6 +420,8 @@ struct gct_row *gct_rows_add_held(gct_rows *rows, const struct gct_held_sample *
     struct origin *origin = *sample->note;
     origin->held_bytes = held_bytes_of(rows, origin) + sample->amount.bytes;
     origin->held_round = rows->held_round;
+    uint64_t vtable = sample->vtable == origin->key.ids.vtable ? 0 : sample->vtable;
+    add_held_type(rows, origin->part->row, (struct gct_held_type){vtable, sample->amount.bytes});
     return origin->part->row;
 }
 
@@ -514,6 +530,18 @@ static void describe_stacks(gct_rows *rows, const struct gct_row *row, gct_live_
     }
 }
 
+static const char *held_type_of(const gct_rows *rows, const struct gct_row *row)
+{
+    struct gct_held_type largest = {0};
+    for (unsigned i = 0; i < GCT_MAX_HELD_TYPES; i++)
+        if (row->held_types[i].bytes > largest.bytes)
+            largest = row->held_types[i];
+    return largest.vtable
+               ? gct_names_find(rows->context->names, GCT_NAMES_TYPE, largest.vtable, UINT64_MAX)
+                     .text
+               : NULL;
+}
+
 void gct_rows_describe(gct_rows *rows, const struct gct_row *row, gct_live_view *view,
                        struct gct_live_row *shown)
 {
@@ -528,6 +556,7 @@ void gct_rows_describe(gct_rows *rows, const struct gct_row *row, gct_live_view 
             g_hash_table_add(lines, (void *)part->code->site);
     }
     shown->type = gct_live_view_text(view, largest->type);
+    shown->held_type = gct_live_view_text(view, held_type_of(rows, row));
     shown->site = gct_live_view_location(view, largest->code ? largest->code->site : NULL);
     shown->other_lines = MAX(g_hash_table_size(lines), 1) - 1;
     describe_stacks(rows, row, view, shown);

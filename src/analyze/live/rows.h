@@ -18,9 +18,18 @@
 /* The two histories of a row: of its live bytes at full checks, and of its held bytes at any. */
 enum gct_history { GCT_LIVE_HISTORY, GCT_HELD_HISTORY, GCT_HISTORIES };
 
+/* The types of a row's held samples are told apart up to this number. */
+#define GCT_MAX_HELD_TYPES 8U
+
 struct gct_row {
     uint64_t key;
     GPtrArray *parts; /* private */
+    /* These are private too, and stay as they are while the row holds nothing. */
+    struct gct_held_type {
+        uint64_t vtable; /* 0 for the samples that have kept the type of their allocation */
+        double bytes;
+    } held_types[GCT_MAX_HELD_TYPES];
+    uint64_t held_types_round;
 
     /* gct_rows_sum sets these. */
     uint64_t allocated_bytes;
@@ -37,6 +46,7 @@ struct gct_row {
     double bytes_at_risk;  /* what it held before the full check that is in progress */
     double unproven_bytes; /* the part of those that no full check had proven */
     double least_held_bytes;
+    double most_held_bytes;
     bool promotes_garbage;
 };
 
@@ -73,7 +83,7 @@ struct gct_row_totals {
 /* Brings the sums of all rows up to date. The steps of the rate end with the one at `now_ns`. */
 struct gct_row_totals gct_rows_sum(gct_rows *rows, uint64_t now_ns);
 
-/* Sets the type, the site and the stacks of a view's row, whose figures are set already. */
+/* Sets the types, the site and the stacks of a view's row, whose figures are set already. */
 void gct_rows_describe(gct_rows *rows, const struct gct_row *row, gct_live_view *view,
                        struct gct_live_row *shown);
 

@@ -47,6 +47,9 @@ struct gct_live_row {
     const char *type;                /* in a row of several types, the one with the most bytes */
     const struct gct_location *site; /* NULL if it is unknown, or the rows are types */
     unsigned other_lines;            /* as in struct gct_allocation_group */
+    /* Some languages give an object its type only after its allocation. This is then the type with
+     * the most bytes when the row last held any, and otherwise NULL. */
+    const char *held_type;
 
     uint64_t allocated_bytes;
     uint64_t allocated_count;

@@ -19,6 +19,7 @@ struct sample {
     struct gct_object_birth birth; /* its clock identifies the sample */
     uint64_t size;
     uint64_t address; /* at its birth, or 0 */
+    uint64_t vtable;  /* as the checks have found it, or 0 */
     void *note;       /* see struct gct_held_sample */
     struct gct_fates fates;
     double scale;          /* turns a weight in the recorder's table into one of our own */
@@ -405,6 +406,7 @@ static void apply_changes(gct_sample_tracker *tracker, const struct gct_event *c
             !tracker->is_streaming && !sample->is_seen)
             gct_tally_retype(tally_of(tracker), &sample->birth, check->entry, fields->vtable);
         *touches_old |= sample->is_old;
+        sample->vtable = fields->vtable;
         sample->is_seen = true;
         sample->has_died = fields->died != 0;
         sample->is_old = fields->generation != 0;
@@ -728,9 +730,10 @@ void gct_for_each_held_sample(const gct_sample_tracker *tracker, gct_take_held_s
         for (guint i = 0; i < lists[list]->len; i++) {
             struct sample *sample = lists[list]->pdata[i];
             if (sample->has_outlasted)
-                take(state, &(struct gct_held_sample){
-                                &sample->birth, &sample->note, sample->birth.moment.clock,
-                                gct_amount_of(sample->size, sample->weight), sample->is_proven});
+                take(state, &(struct gct_held_sample){&sample->birth, &sample->note,
+                                                      sample->birth.moment.clock,
+                                                      gct_amount_of(sample->size, sample->weight),
+                                                      sample->is_proven, sample->vtable});
         }
     }
 }

@@ -37,7 +37,8 @@ struct gct_held_sample {
     void **note;   /* for the caller, who finds it as it was left; at first it is NULL */
     uint64_t born; /* on the allocation clock */
     struct gct_amount amount;
-    bool is_proven; /* by the latest full check */
+    bool is_proven;  /* by the latest full check */
+    uint64_t vtable; /* as the checks have found it, or 0 */
 };
 
 typedef void gct_take_held_sample(void *state, const struct gct_held_sample *sample);

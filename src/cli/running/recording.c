@@ -257,8 +257,22 @@ static bool is_trace_file(const char *path)
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) && gct_probe_file(path) == GCT_FILE_IS_TRACE;
 }
 
+/* After `gctrail record ... &`, the shell starts the next command before the trace exists. */
+static void await_file(const char *path)
+{
+    for (uint64_t start_ns = gct_monotonic_ns(); access(path, F_OK) != 0 && errno == ENOENT;
+         g_usleep(LOOK_AGAIN_US)) {
+        g_autoptr(GArray) relatives = gct_process_tree(getppid());
+        g_array_remove_index(relatives, 0);
+        if (!may_yet_record(relatives, gct_monotonic_ns() - start_ns))
+            return;
+    }
+}
+
 static bool take_path(const char *path, gct_recording *recording)
 {
+    if (strcmp(path, "-") != 0)
+        await_file(path);
     *recording = (gct_recording){.path = g_strdup(path), .name = g_strdup(path)};
     return true;
 }
@@ -296,4 +310,16 @@ bool gct_recording_find(const char *argument, gct_recording *recording)
                  "that one's id",
                  recording->pid);
     return true;
+}
+
+int gct_find_recorded_descendant(int pid)
+{
+    g_autoptr(GArray) tree = gct_process_tree(pid);
+    for (guint i = 1; i < tree->len; i++) {
+        g_auto(gct_recording) recording = {0};
+        if (find_own_recording(&(struct search){0},
+                               g_array_index(tree, struct gct_tree_process, i).pid, &recording))
+            return recording.pid;
+    }
+    return 0;
 }

@@ -17,12 +17,16 @@ typedef struct {
 } gct_recording;
 
 /* An argument of digits alone is a process id, unless only a trace of that name exists. Any other
- * is a path or "-", and is passed on unchecked.
+ * is a path or "-", and is passed on unchecked, after a wait if a new process may be about to
+ * create it.
  *
  * The recording of a process is its own. If it has none, it is that of the one descendant which is
  * above all other recorded descendants. If the process may be about to record, this waits for up to
  * ten seconds. On failure it tells the user why and returns false. */
 bool gct_recording_find(const char *argument, gct_recording *recording);
+
+/* Returns the first recorded process that `pid` has started, directly or not, or 0. */
+int gct_find_recorded_descendant(int pid);
 
 /* Accepts a struct of zeros too. */
 void gct_recording_clear(gct_recording *recording);

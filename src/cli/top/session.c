@@ -17,6 +17,9 @@
 
 #define MAX_CLOCK_LEAD_NS GCT_NS_PER_S
 
+/* The looks for recorded children get rarer as the program gets older, down to this spacing. */
+#define MAX_CHILD_SPACING_NS (10 * GCT_NS_PER_S)
+
 struct gct_top_session {
     struct gct_top_options options;
     gct_recording recording;
@@ -29,11 +32,15 @@ struct gct_top_session {
     gct_filter *filter;
     gct_read_cursor *cursor;
     enum gct_top_progress progress;
+    bool has_removals;
     struct gct_completeness completeness; /* as of the last whole instalment */
 
     /* The trace's clock read `clock_ns` when our monotonic one read `clock_read_us`. */
     uint64_t clock_ns;
     int64_t clock_read_us;
+
+    int child_pid; /* a recorded process that ours has started, or 0 */
+    uint64_t next_child_look_ns;
 
     gct_result *notices; /* those of the latest view */
 };
@@ -66,6 +73,7 @@ static void begin_instalment(gct_top_session *session)
     struct gct_context *context = &session->context;
     session->instalment = *gct_tail_advance(session->tail);
     const struct gct_instalment *instalment = &session->instalment;
+    session->has_removals |= instalment->has_removals;
     bool is_empty = gct_instalment_is_empty(instalment);
     if (is_empty && session->live && !instalment->is_last && instalment->missed_events == 0)
         return;
@@ -190,16 +198,31 @@ static enum gct_live_state state_of(const gct_top_session *session)
     }
 }
 
+/* The parent of a server's workers shows next to nothing, which must not pass for a healthy server.
+ */
+static void tell_of_children(gct_top_session *session, uint64_t now_ns)
+{
+    if (now_ns >= session->next_child_look_ns) {
+        session->child_pid = gct_find_recorded_descendant(session->recording.pid);
+        session->next_child_look_ns = now_ns + MIN(now_ns, MAX_CHILD_SPACING_NS);
+    }
+    if (session->child_pid != 0)
+        GCT_ADD_NOTICE(session->notices, TOP_HAS_CHILDREN,
+                       GCT_CELL(ID, u, (uint64_t)session->child_pid));
+}
+
 static void find_notices(gct_top_session *session, const gct_live_view *view)
 {
     const struct gct_context *context = &session->context;
     g_clear_pointer(&session->notices, gct_result_free);
     gct_result *result = session->notices = gct_result_new();
+    if (session->recording.pid != 0 && view->state == GCT_LIVE_RECORDING)
+        tell_of_children(session, view->now_ns);
     gct_add_unusable_file_notices(context->names, result);
     if (view->state != GCT_LIVE_RECORDING)
         gct_add_unmatched_skip_notices(context, result);
     gct_add_live_notices(context, view, result);
-    if (context->traits.has_size_limit && gct_tail_is_live(session->tail))
+    if (session->has_removals && gct_tail_is_live(session->tail))
         GCT_ADD_NOTICE(result, TOP_SAW_MORE);
     /* The view itself says that the process is recording, and which part of the run it covers. */
     struct gct_completeness completeness = session->completeness;

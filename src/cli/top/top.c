@@ -10,6 +10,8 @@
 #include "report/missing_names.h"
 #include "report/notice.h"
 
+#include <unistd.h>
+
 #define DEFAULT_ROWS 20U
 #define DEFAULT_ROWS_ON_SCREEN 100U
 /* With this interval, an event shows within a second. */
@@ -75,8 +77,12 @@ static bool print_until_end(struct printer *printer, gct_top_session *session, u
             due_us = is_first || now_us - due_us >= interval_us ? now_us + interval_us
                                                                 : due_us + interval_us;
         }
-        gct_top_session_wait(session, NULL,
+        /* A pipe that has lost its reader reports an error even if nothing is asked of it. The next
+         * summary then ends the command, and need not wait for its interval. */
+        struct pollfd output = {.fd = STDOUT_FILENO};
+        gct_top_session_wait(session, &output,
                              (int)((MAX(due_us - g_get_monotonic_time(), 0) + 999) / 1000));
+        due_us = output.revents != 0 ? now_us : due_us;
     }
     return print_summary(printer, session);
 }

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-/* A name gives up no more than this to make room for its file. */
-#define LEAST_NAME_WIDTH 24
+/* In a narrower place, a line's number would leave too little of the name. */
+#define LEAST_WIDTH_FOR_LINE 12
 
 static const char *ellipsis(struct gct_area area)
 {
@@ -141,31 +141,42 @@ static void drop_generic_arguments(GString *name, const char *mark)
  * letter is more likely that of a file's name. */
 static const char *after_namespace(const char *name)
 {
-    size_t length = strcspn(name, ".: (<");
+    size_t length = strcspn(name, ".: (<>,");
     const char *rest = name + length;
     if (length > 0 && *rest == '.')
         return g_ascii_isupper(rest[1]) ? rest + 1 : NULL;
     return g_str_has_prefix(rest, "::") && strstr(rest + 2, "::") ? rest + 2 : NULL;
 }
 
+/* The generic arguments and the parts of a name with spaces lose theirs too. */
+static void drop_namespaces(GString *name)
+{
+    for (size_t i = 0; i < name->len; i += strcspn(name->str + i, "<, ") + 1) {
+        const char *rest = name->str + i;
+        for (const char *next = NULL; (next = after_namespace(rest));)
+            rest = next;
+        g_string_erase(name, (gssize)i, rest - name->str - (gssize)i);
+    }
+}
+
+/* Returns the name without as much as it must lose to fit, short of cutting a word. The caller
+ * frees it. */
+static char *shorten(struct gct_area area, const char *name)
+{
+    g_autofree char *shown = gct_showable(area.canvas, name);
+    GString *text = g_string_new(shown);
+    if (!fits(area, text->str))
+        drop_parameters(text);
+    if (!fits(area, text->str))
+        drop_namespaces(text);
+    if (!fits(area, text->str))
+        drop_generic_arguments(text, ellipsis(area));
+    return g_string_free(text, FALSE);
+}
+
 void gct_write_name(struct gct_area *area, enum gct_style style, const char *name)
 {
-    g_autofree char *shown = gct_showable(area->canvas, name);
-    g_autoptr(GString) text = g_string_new(shown);
-    if (!fits(*area, text->str))
-        drop_parameters(text);
-    if (!fits(*area, text->str))
-        drop_generic_arguments(text, ellipsis(*area));
-    const char *rest = text->str;
-    int excess = gct_text_width(area->canvas, rest) - area->width;
-    for (const char *next = NULL; excess > 0 && (next = after_namespace(rest)); rest = next) {
-        if (rest == text->str)
-            excess += gct_text_width(area->canvas, ellipsis(*area));
-        for (const char *at = rest; at < next; at = g_utf8_next_char(at))
-            excess -= width_at(at);
-    }
-    if (rest > text->str && excess <= 0)
-        gct_write(area, style, ellipsis(*area));
+    g_autofree char *rest = shorten(*area, name);
     /* A method's own name stays whole, if that leaves some room for its class. */
     const char *member = strrchr(rest, ':');
     int member_width = member ? gct_text_width(area->canvas, member) : area->width;
@@ -174,17 +185,20 @@ void gct_write_name(struct gct_area *area, enum gct_style style, const char *nam
 }
 
 void gct_write_site(struct gct_area *area, enum gct_style style, const char *name, const char *file,
-                    unsigned line)
+                    unsigned line, bool needs_line)
 {
-    int room = area->width - MIN(gct_text_width(area->canvas, name), LEAST_NAME_WIDTH);
+    g_autofree char *shortest = shorten((struct gct_area){.canvas = area->canvas}, name);
+    int room = area->width - gct_text_width(area->canvas, shortest);
     const char *last_slash = file ? strrchr(file, '/') : NULL;
     g_autofree char *whole = file ? g_strdup_printf("  %s:%u", file, line) : g_strdup("");
     g_autofree char *base =
         last_slash ? g_strdup_printf("  %s%s:%u", ellipsis(*area), last_slash, line) : NULL;
     g_autofree char *number = file ? g_strdup_printf(" :%u", line) : g_strdup("");
+    bool has_number = needs_line ? area->width >= LEAST_WIDTH_FOR_LINE
+                                 : gct_text_width(area->canvas, number) <= room;
     const char *place = gct_text_width(area->canvas, whole) <= room          ? whole
                         : base && gct_text_width(area->canvas, base) <= room ? base
-                        : area->width >= LEAST_NAME_WIDTH / 2                ? number
+                        : has_number                                         ? number
                                                                              : "";
     int place_width = MIN(gct_text_width(area->canvas, place), area->width);
     area->width -= place_width;

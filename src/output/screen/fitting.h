@@ -15,14 +15,15 @@ void gct_write_path(struct gct_area *area, enum gct_style style, const char *pat
 /* A command line loses the folders of its paths, and then its end. */
 void gct_write_command(struct gct_area *area, enum gct_style style, const char *command);
 
-/* The name of a function or a type loses its parameters, its generic arguments, its namespaces, and
+/* The name of a function or a type loses its parameters, its namespaces, its generic arguments, and
  * then the end of its class or its middle. */
 void gct_write_name(struct gct_area *area, enum gct_style style, const char *name);
 
-/* Writes a name and then, if `file` is not NULL, "file:line". That loses its folders and then the
- * file, but keeps the line, which may be all that tells two rows apart. */
+/* Writes a name and then, if `file` is not NULL, "file:line". To keep the class and the method
+ * whole, that loses its folders, its file, and then its line. It keeps the line if it `needs_line`,
+ * because that may be all that tells two rows apart. */
 void gct_write_site(struct gct_area *area, enum gct_style style, const char *name, const char *file,
-                    unsigned line);
+                    unsigned line, bool needs_line);
 
 /* Breaks `text` into lines that fit the width of `area`, at spaces where it can. The caller frees
  * the array. */

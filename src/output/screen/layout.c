@@ -86,7 +86,7 @@ static void draw_ending(struct gct_area *area, const struct gct_screen_state *st
     static const char *const endings[] = {
         [GCT_LIVE_ENDED] = "The recording has ended.",
         [GCT_LIVE_COPIED] = "This is a copy of a recording, and does not grow.",
-        [GCT_LIVE_KILLED] = "The program was killed, or has crashed.",
+        [GCT_LIVE_KILLED] = "The program was killed, or called _exit or exec.",
         [GCT_LIVE_FAILED] = "The recorder has failed, or the trace was cut."};
     const gct_live_view *view = state->latest->view;
     if (view->state == GCT_LIVE_RECORDING || view->is_catching_up)

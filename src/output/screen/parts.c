@@ -91,11 +91,11 @@ void gct_write_figure(struct gct_area *line, int width, enum gct_style style, co
 }
 
 void gct_write_location(struct gct_area *area, enum gct_style style,
-                        const struct gct_location *site)
+                        const struct gct_location *site, bool needs_line)
 {
     if (site)
         gct_write_site(area, style, site->function, site->line > 0 ? site->short_file : NULL,
-                       site->line);
+                       site->line, needs_line);
     else
         gct_write_name(area, style, GCT_UNKNOWN_SITE);
 }

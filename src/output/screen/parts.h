@@ -41,9 +41,10 @@ void gct_write_figure(struct gct_area *line, int width, enum gct_style style, co
 /* Takes a column of this width and the gap after it from `line`, and returns the column. */
 struct gct_area gct_take_column(struct gct_area *line, int width);
 
-/* Writes a location's function, and then its file and line. `site` may be NULL. */
+/* Writes a location's function, and its file and line as gct_write_site does. `site` may be NULL.
+ */
 void gct_write_location(struct gct_area *area, enum gct_style style,
-                        const struct gct_location *site);
+                        const struct gct_location *site, bool needs_line);
 
 /* Starts a heading on the first line of `area`, and returns the rest of that line. The caller may
  * write more there, and then ends the heading. That says which part of a list is on the screen, if

@@ -80,7 +80,7 @@ static void draw_pause(struct gct_area line, struct widths widths, const struct 
     write_words(&line, widths.work, GCT_STYLE_PLAIN, work);
     write_words(&line, widths.cause, GCT_STYLE_PLAIN, cause_text(pause));
     if (pause->site)
-        gct_write_location(&line, GCT_STYLE_PLAIN, pause->site);
+        gct_write_location(&line, GCT_STYLE_PLAIN, pause->site, false);
     else
         gct_write(&line, GCT_STYLE_FAINT, "-");
 }

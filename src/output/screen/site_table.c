@@ -2,7 +2,7 @@
 #include "output/screen/fitting.h"
 #include "output/screen/panels.h"
 #include "output/screen/parts.h"
-#include "report/source_cells.h"
+#include "report/live.h"
 
 #define MARKER_WIDTH 2
 #define LEAST_FRAME_WIDTH 24
@@ -25,18 +25,20 @@ static const struct {
 struct widths {
     int of[GCT_SITE_COLUMN_COUNT];
     bool shows_callers;
+    bool needs_lines;
 };
 
 static const char *type_of(const struct gct_live_row *row)
 {
-    const char *type = gct_type_beside(row->type, gct_name_of(row->site));
+    const char *type = gct_live_type_label(row);
     return type ? type : "-";
 }
 
 static struct widths measure(struct gct_area area, const struct gct_screen_state *state)
 {
     const gct_live_view *view = state->shown->view;
-    struct widths widths = {.shows_callers = view->by == GCT_ALLOCS_BY_STACK};
+    struct widths widths = {.shows_callers = view->by == GCT_ALLOCS_BY_STACK,
+                            .needs_lines = view->by != GCT_ALLOCS_BY_SITE};
     int room = area.width - MARKER_WIDTH;
     for (unsigned i = 0; i < FIGURE_COLUMNS; i++) {
         if (area.width >= columns[i].least_table_width || state->order == i) {
@@ -89,7 +91,7 @@ static void write_frames(struct gct_area *line, enum gct_style style,
         gct_write(line, GCT_STYLE_FAINT, i > site ? " <- " : "");
         int rest = MAX(line->width - most, 0);
         line->width -= rest;
-        gct_write_location(line, style, frames->pdata[i]);
+        gct_write_location(line, style, frames->pdata[i], true);
         line->width += rest;
     }
 }
@@ -117,7 +119,7 @@ static void draw_row(struct gct_area line, struct widths widths, const struct gc
     if (widths.shows_callers && row->stack_count > 0 && row->stacks[0].frames->len > 0)
         write_frames(&line, style, row);
     else if (widths.of[GCT_SITES_NAME] > 0)
-        gct_write_location(&line, style, row->site);
+        gct_write_location(&line, style, row->site, widths.needs_lines);
     if (is_selected) {
         gct_write(&marker, GCT_STYLE_PLAIN, ">");
         gct_reverse(whole);

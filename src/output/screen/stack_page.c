@@ -134,6 +134,8 @@ static void draw_figures(struct gct_area *area, const struct gct_live_row *row)
     }
     if (row->type)
         draw_name(area, "Type", gct_type_beside(row->type, gct_name_of(row->site)));
+    if (row->held_type)
+        draw_name(area, "Most held", row->held_type);
 
     struct gct_area line = start_fact(area, "Allocated");
     gct_write_whole(&line, GCT_STYLE_PLAIN, "%s", gct_bytes_text(row->allocated_bytes).text);

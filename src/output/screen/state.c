@@ -2,6 +2,7 @@
 #include "output/screen/state.h"
 
 #include "output/screen/keys.h"
+#include "report/live.h"
 #include "report/notice.h"
 
 #include <string.h>
@@ -75,7 +76,7 @@ static int compare_rows(const void *first, const void *second, void *column)
         return gct_compare_live_rows(a, b, (enum gct_live_order)order);
     int by_site = compare_names(gct_name_of(a->site), gct_name_of(b->site));
     int result = order == GCT_SITES_NAME ? by_site : 0;
-    result = result ? result : compare_names(a->type, b->type);
+    result = result ? result : compare_names(gct_live_type_label(a), gct_live_type_label(b));
     return result ? result : gct_compare_live_rows(a, b, GCT_LIVE_BY_ALLOCATED);
 }
 

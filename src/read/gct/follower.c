@@ -203,6 +203,7 @@ static struct gct_instalment count_entries(const struct gct_backlog *backlog,
                                    .end_entry = cut->end_entry,
                                    .missed_events = early - MIN(early, cut->early_names),
                                    .missed_snapshot_events = late - MIN(late, cut->kept_events),
+                                   .has_removals = backlog->preamble->first_entry > 0,
                                    .has_backlog = cut->leaves_more};
 }
 
