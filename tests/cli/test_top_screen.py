@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness import GCTRAIL, not_sanitized, wait_until
-from script import MS, PROGRAM, Script
+from script import MS, Script
 from tmux import Terminal, needs_tmux, selected_row, table_rows
 
 pytestmark = needs_tmux
@@ -24,21 +24,9 @@ DEPTH = 60
 
 
 class Program(Script):
-    """A running program that is being recorded. `send` makes it do what has been scripted."""
-
     def __init__(self):
-        super().__init__()
-        environment = {**os.environ, "GCTRAIL": "output=trace.gct,level=sampled"}
-        self.process = subprocess.Popen(
-            [PROGRAM], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=environment
-        )
-        self.process.stdout.readline()
+        super().__init__("level=sampled")
         self.time_ns = 0
-
-    def send(self):
-        self.process.stdin.write("".join(f"{line}\n" for line in [*self.lines, "flush"]))
-        self.process.stdin.flush()
-        self.lines = []
 
     def define(self, stack, name, caller=0, file="/src/shop.cs"):
         """The stack's frame is at the line that has its number."""
@@ -67,10 +55,10 @@ def program():
         size = (SITES + 1 - site) * KIB - (KIB if site == 1 else 0)
         program.allocate(site, size, vtable=0x200 if site == 7 else 0x100)
     program.define(98, "Shop:Shortcut ()").emit("stack_frame", 99, 98, 0x20001).allocate(99, KIB)
-    program.emit("heap_size", 8 << 20).collect(250_000, stack=2).collect(3 * MS, stack=3).send()
-    with program.process:
+    program.emit("heap_size", 8 << 20).collect(250_000, stack=2).collect(3 * MS, stack=3)
+    with program.running("trace.gct") as process:
         yield program
-        program.process.kill()
+        process.kill()
 
 
 @pytest.fixture
