@@ -15,7 +15,7 @@ struct gct_contents gct_hash_prefixes(const char *path, struct gct_prefix *prefi
     struct gct_input input;
     bool has_more = gct_input_open(&input, path, damage, &(struct gct_error){0});
     gct_input_stop_spooling(&input);
-    g_autofree uint8_t *chunk = g_malloc(CHUNK_BYTES);
+    uint8_t *chunk = g_malloc(CHUNK_BYTES);
     XXH64_state_t state;
     XXH64_reset(&state, 0);
     uint64_t offset = 0;
@@ -31,6 +31,7 @@ struct gct_contents gct_hash_prefixes(const char *path, struct gct_prefix *prefi
         prefixes[i] = (struct gct_prefix){offset, XXH64_digest(&state)};
     }
     contents.is_damaged = gct_damage_count(damage) > 0;
+    g_free(chunk);
     gct_input_close(&input);
     return contents;
 }

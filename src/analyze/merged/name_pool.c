@@ -281,11 +281,12 @@ static struct gct_pooled_name *own_form(gct_name_pool *pool, const struct gct_po
         const char *full_name = g_hash_table_lookup(namesakes->full_names, at.stem);
         at.function = full_name ? full_name : at.written;
     }
-    g_autofree char *with_build = NULL;
-    if (name->build_id && g_hash_table_contains(namesakes->offsets, at.function))
-        at.function = with_build =
+    if (name->build_id && g_hash_table_contains(namesakes->offsets, at.function)) {
+        g_autofree char *with_build =
             g_strdup_printf("%.*s of build %.*s]", (int)strlen(at.function) - 1, at.function,
                             SHOWN_BUILD_DIGITS, name->build_id);
+        at.function = gct_pool_text(pool, with_build);
+    }
     g_autofree char *with_line = gct_location_text(&at);
     at.name = shows_line ? with_line : at.function;
     g_autofree char *type = name->kind ? g_strconcat(at.name, name->kind, NULL) : NULL;

@@ -112,7 +112,7 @@ static void find_covered(const struct search *search, struct candidate *candidat
         count++;
     if (count == 0)
         return;
-    g_autofree struct gct_prefix *prefixes = g_new(struct gct_prefix, count);
+    struct gct_prefix *prefixes = g_new(struct gct_prefix, count);
     for (size_t i = 0; i < count; i++)
         prefixes[i] = candidate->contents.is_native ? candidate->whole : candidate[count - i].whole;
     if (!candidate->contents.is_native)
@@ -121,6 +121,7 @@ static void find_covered(const struct search *search, struct candidate *candidat
     for (size_t i = 0; i < count; i++)
         if (is_same_prefix(prefixes[i], candidate[count - i].whole))
             g_ptr_array_add(candidate->covered, &candidate[count - i]);
+    g_free(prefixes);
     /* A file that cannot be used stands for no other. */
     if (candidate->covered->len > 0)
         gct_identify_source(candidate->source, search->options, false);
