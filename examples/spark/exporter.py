@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -26,6 +26,23 @@ class Exporter:
     source: Source
     gctrail: str
     timeout_seconds: float
+    # A rotated recording goes by the name that its pieces have before their numbers.
+    pieces: dict[str, list[str]] = field(default_factory=dict)
+
+    def is_rotated(self, base: str) -> bool:
+        """Files may also be numbered by process, so gctrail is asked about the first two."""
+        with TemporaryDirectory(prefix="gctrail-") as folder:
+            command = [self.gctrail, "info", folder, "--format", "json"]
+            try:
+                for name in self.pieces[base][:2]:
+                    self.source.fetch(name, Path(folder, Path(name).name))
+                done = subprocess.run(command, capture_output=True, timeout=self.timeout_seconds)
+            except (OSError, subprocess.TimeoutExpired):
+                return False  # the export of each file will report the cause
+        if done.returncode not in USABLE_STATUSES:
+            return False
+        traces = [process["trace"] for process in json.loads(done.stdout)["summary"]["processes"]]
+        return traces == [str(Path(folder, Path(base).name))]
 
     def lines(self, names: list[str]) -> Iterator[tuple[str, str, str]]:
         """Reads one file, or the copies of one recording together. Yields each row as (name, table,
@@ -53,12 +70,12 @@ class Exporter:
 
     def fetch(self, name: str, folder: Path) -> str:
         folder.mkdir()
-        path = folder / Path(name).name
         try:
-            self.source.fetch(name, path)
+            for piece in self.pieces.get(name, [name]):
+                self.source.fetch(piece, folder / Path(piece).name)
         except OSError as error:
             raise BadTrace(as_text(str(error))) from error
-        return str(path)
+        return str(folder / Path(name).name)
 
     def export(self, paths: list[str], deployment: str | None, table: str, output: Path) -> None:
         command = [self.gctrail, "export", *paths, "--to", "jsonl", "--table", table]

@@ -3,8 +3,11 @@
 A file's name is its path below the folder, or its key without the prefix."""
 
 import os
+import re
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 
@@ -71,6 +74,22 @@ def open_source(location: str, endpoint: str | None, region: str | None) -> Sour
 def visible_names(source: Source) -> list[str]:
     """Leaves out hidden files, such as those that gctrail and rsync are still writing."""
     return sorted(name for name in source.names() if "/." not in f"/{name}")
+
+
+def numbered_files(names: list[str]) -> dict[str, list[str]]:
+    """Returns, by FILE, the runs FILE.N, FILE.N+1, ... that may be a rotated SGen recording."""
+    found: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
+    for name in names:
+        if match := re.fullmatch(r"(.+)\.([0-9]+)(?:\.gz|\.zst)?", name):
+            found[match[1]].append((int(match[2]), name))
+    taken = set(names)
+    return {
+        base: [name for _, name in sorted(files)]
+        for base, files in found.items()
+        if base not in taken
+        and len(files) > 1
+        and all(b[0] == a[0] + 1 for a, b in pairwise(sorted(files)))
+    }
 
 
 def deployment_of(name: str) -> str | None:

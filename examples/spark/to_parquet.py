@@ -8,6 +8,7 @@ import json
 import os
 import sys
 from collections import defaultdict
+from dataclasses import replace
 
 from pyspark import StorageLevel
 from pyspark.errors import AnalysisException
@@ -34,6 +35,16 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def find_rotated(spark: SparkSession, runner: Exporter, names: list[str]) -> dict[str, list[str]]:
+    """Returns the pieces of each rotated recording. A pause may span two of them."""
+    numbered = sources.numbered_files(names)
+    if not numbered:
+        return {}
+    bases = spark.sparkContext.parallelize(list(numbered))
+    rotated = bases.filter(replace(runner, pieces=numbered).is_rotated).collect()
+    return {base: numbered[base] for base in rotated}
+
+
 def export_lines(spark: SparkSession, runner: Exporter, groups: list[list[str]]) -> DataFrame:
     """Returns the rows of all tables as JSON, so that a file is not fetched for each table."""
     context = spark.sparkContext
@@ -44,13 +55,17 @@ def export_lines(spark: SparkSession, runner: Exporter, groups: list[list[str]])
 
 
 def find_copies(lines: DataFrame, names: list[str]) -> list[list[str]]:
-    """Returns the files of each recording that has several."""
+    """Returns the groups of files that may be of one recording."""
     traces = lines.where(lines.kind == "traces")
-    ids = {row.name: json.loads(row.line)["trace_id"] for row in traces.collect()}
+    rows = {row.name: json.loads(row.line) for row in traces.collect()}
+    keys: dict[str, object] = {}
     recordings = defaultdict(list)
     for name in names:
-        if as_text(name) in ids:
-            recordings[ids[as_text(name)]].append(name)
+        if row := rows.get(as_text(name)):
+            # The id of an MLPD file comes from its events, so a cut copy may have another.
+            start = row["deployment"], row["pid"], row["unix_ns"]
+            key = start if row["pid"] and not row["host"] else row["trace_id"]
+            recordings[keys.setdefault(row["trace_id"], key)].append(name)
     return [group for group in recordings.values() if len(group) > 1]
 
 
@@ -82,8 +97,11 @@ def write_tables(spark: SparkSession, runner: Exporter, names: list[str], output
     spark.conf.set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")
     # The default, Snappy, fails to load on a machine that has both glibc and musl.
     spark.conf.set("spark.sql.parquet.compression.codec", "zstd")
-    lines = export_each_recording_once(spark, runner, names)
-    skipped_rows = find_skipped(lines, names)
+    rotated = find_rotated(spark, runner, names)
+    pieces = {piece for group in rotated.values() for piece in group}
+    traces = sorted((set(names) - pieces) | set(rotated))
+    lines = export_each_recording_once(spark, replace(runner, pieces=rotated), traces)
+    skipped_rows = find_skipped(lines, traces)
     skipped = spark.createDataFrame(skipped_rows, "trace STRING, reason STRING, is_copy BOOLEAN")
     skipped.coalesce(1).write.parquet(f"{output}/skipped", mode="errorifexists")
     # The table `traces` comes last, so its file _SUCCESS shows that the whole job has finished.
@@ -91,7 +109,7 @@ def write_tables(spark: SparkSession, runner: Exporter, names: list[str], output
         row = sql.from_json("line", schemas.spark_schema(table), {"mode": "FAILFAST"})
         rows = lines.where(lines.kind == table).select(row.alias("row")).select("row.*")
         rows.write.parquet(f"{output}/{table}", mode="errorifexists")
-    return len(names) - len(skipped_rows)
+    return len(names) - sum(len(rotated.get(name, [name])) for name, _, _ in skipped_rows)
 
 
 def fail(message: str) -> int:

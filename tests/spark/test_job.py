@@ -25,6 +25,7 @@ from fleet import (
     table_of,
 )
 from harness import FIXTURES, GCTRAIL, ROOT, SEED, gctrail, query
+from many_traces import SGEN, sgen_pauses, with_pauses
 from mono import compile_cs
 from script import MS, Script
 
@@ -86,7 +87,14 @@ def fleet(tmp_path_factory):
     gctrail("convert", scripted[EARLIER][0], "--to", "sgen-v2", "-o", other / "sgen.bin")
     mlpd = (FIXTURES / "mlpd" / "v13-32.mlpd").read_bytes()
     (other / "cut.mlpd").write_bytes(mlpd[:-100])
+    with contextlib.chdir(other):
+        for number in 1, 2:
+            with_pauses(f"numbered.{number}", number)
     used = [path for path in root.rglob("*") if path.is_file()]
+    pauses = sgen_pauses([5, 6, 7])
+    (other / "rotated.0").write_bytes(SGEN.encode(pauses[:8]))
+    (other / "rotated.1").write_bytes(SGEN.encode(pauses[8:], header=False))
+    used.append(other / "rotated")
     saves = other / "saves"
     saves.mkdir()
     with contextlib.chdir(home):
@@ -95,6 +103,7 @@ def fleet(tmp_path_factory):
     whole = scripted[LATER][0].read_bytes()
     (root / LATER / "z.gct.gz").write_bytes(gzip.compress(whole))
     (root / LATER / "a cut copy.gct").write_bytes(whole[:-300])
+    (root / "v17 cut.mlpd").write_bytes((root / "v17.mlpd").read_bytes()[:-100])
     (other / "notes.txt").write_text("This is not a trace.\n")
     (other / "empty.gct").touch()
     (other / ".hidden").touch()
@@ -161,6 +170,7 @@ def test_every_file_is_used_or_has_a_reason(fleet, job):
     assert {name: row["is_copy"] for name, row in skipped.items()} == {
         f"{LATER}/z.gct.gz": True,
         f"{LATER}/a cut copy.gct": True,
+        "v17 cut.mlpd": True,
         **dict.fromkeys(bad, False),
     }
     assert "empty" in skipped["v0/empty.gct"]["reason"]
@@ -186,7 +196,7 @@ def test_a_bucket_gives_the_same_tables(fleet, job):
     tables = json.loads(python(fleet.home, READ_PARQUET, fleet.home / "from bucket"))
     for table in SCHEMAS:
         assert in_order(tables[table]) == in_order(job.tables[table])
-    assert len(tables["skipped"]) == 4
+    assert len(tables["skipped"]) == 5
     assert all(row in job.tables["skipped"] for row in tables["skipped"])
 
 
