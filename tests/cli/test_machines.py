@@ -49,7 +49,8 @@ def programs(request, tmp_path_factory):
     subprocess.run(
         [*command, "-c", *sources_of("gct_common", "gct_record")], cwd=folder, check=True
     )
-    for name, *options in ["scripted-events", "-Wl,--wrap=clock_gettime"], ["example-collector"]:
+    wrapped = "-Wl,--wrap=clock_gettime,--wrap=uname"
+    for name, *options in ["scripted-events", wrapped], ["example-collector"]:
         inputs = [*sources_of(name), *folder.glob("*.o"), zstd]
         binary = folder / f"{name}.bin"
         subprocess.run([*command, "-static", *options, *inputs, "-o", binary], check=True)
