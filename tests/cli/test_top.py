@@ -157,6 +157,12 @@ def test_promoted_bytes_are_unproven_and_found_garbage_is_no_growth():
     assert by_type(last, "growth_bytes") == {"Keep": 89 * WEIGHT, "Drop": 0}
 
 
+@pytest.mark.parametrize("full, is_proven", [(8, False), (14, True)])
+def test_growth_is_proven_only_if_its_proven_part_exceeds_the_sampling_error(full, is_proven):
+    last = top(Program().serve(full).serve(5, full=False).record())
+    assert by_type(last, "growth_is_proven")["Keep"] is is_proven
+
+
 def test_a_table_stops_growing_even_if_no_collection_follows():
     program = Program()
     for _ in range(20):

@@ -128,7 +128,7 @@ static double position_of(const struct gct_marks *marks, unsigned first, unsigne
 }
 
 /* A sample that both ends of the window have adds nothing to the error of their difference. */
-static bool exceeds_error(const struct window *window)
+static double noise_in(const struct window *window)
 {
     double at_start = reading_at(window, window->first)->variance;
     double deaths = 0;
@@ -136,9 +136,7 @@ static bool exceeds_error(const struct window *window)
         deaths += reading_at(window, i)->dead_variance;
     deaths = MIN(deaths, at_start);
     double births = MAX(last_reading(window)->variance - at_start + deaths, 0);
-    return rise_in(window) >= MIN_RISE_BYTES &&
-           rise_in(window) >
-               RISE_DEVIATIONS * sqrt(births + deaths) + DEATH_DEVIATIONS * sqrt(deaths);
+    return RISE_DEVIATIONS * sqrt(births + deaths) + DEATH_DEVIATIONS * sqrt(deaths);
 }
 
 /* Only large objects are sampled with certainty, so that their bytes have no error. */
@@ -183,11 +181,14 @@ struct gct_rise gct_lasting_rise(const struct gct_marks *marks, const struct gct
         if (busy_since(marks, first) < MIN(MIN_WINDOW_NS, busy_since(marks, 0) / 2))
             break;
         struct window window = {marks, readings, first};
-        if (rise_in(&window) > 0 && exceeds_error(&window) && passes_peaks(&window) &&
-            keeps_pace(&window))
-            return (struct gct_rise){reading_at(&window, first)->bytes, rise_in(&window),
+        if (rise_in(&window) >= MIN_RISE_BYTES && rise_in(&window) > noise_in(&window) &&
+            passes_peaks(&window) && keeps_pace(&window))
+            return (struct gct_rise){reading_at(&window, first)->bytes,
+                                     rise_in(&window),
+                                     noise_in(&window),
                                      marks->list[first].time_ns,
-                                     marks->list[marks->count - 1].time_ns, is_in_steps(&window)};
+                                     marks->list[marks->count - 1].time_ns,
+                                     is_in_steps(&window)};
     }
     return (struct gct_rise){0};
 }

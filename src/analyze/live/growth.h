@@ -62,7 +62,8 @@ void gct_readings_add(struct gct_readings *readings, struct gct_mark_change chan
 
 struct gct_rise {
     double from_bytes;
-    double bytes; /* 0 if there is no lasting growth */
+    double bytes;       /* 0 if there is no lasting growth */
+    double noise_bytes; /* a rise of up to this much would not have counted */
     uint64_t first_ns;
     uint64_t last_ns;
     bool is_in_steps; /* the bytes are those of large objects, such as a buffer that doubles */

@@ -290,7 +290,8 @@ struct gct_fates gct_holdings_show(const gct_holdings *holdings, const struct gc
     if (!shown->is_growth_proven) {
         rise = row->promotes_garbage ? (struct gct_rise){0}
                                      : rise_of(holdings, row, GCT_HELD_HISTORY, now_ns);
-        shown->is_growth_proven = rise.bytes > 0 && live - rise.from_bytes >= rise.bytes / 2;
+        shown->is_growth_proven =
+            rise.bytes > 0 && live - rise.from_bytes >= MAX(rise.bytes / 2, rise.noise_bytes);
     }
     shown->growth_bytes = MIN(gct_rounded(rise.bytes), shown->held_bytes);
     shown->growth_ns = gct_time_between(rise.first_ns, rise.last_ns);
