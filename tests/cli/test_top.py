@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness import FIXTURES, GCTRAIL, SEED, gctrail, query, wait_until
-from script import MS, Script, small_program
+from script import MS, PROGRAM, Script, small_program
 from top_answers import assert_equals_commands, top, watching
 
 WEIGHT = 65536
@@ -366,6 +366,16 @@ def test_a_trace_that_a_new_process_is_about_to_create_is_awaited():
     line = f'{creator} & "$0" top late.gct --format json; exit $?'
     done = subprocess.run(["sh", "-c", line, GCTRAIL], capture_output=True)
     assert done.returncode == 0 and b'"pauses": 3,' in done.stdout, done.stderr
+
+
+def test_the_trace_of_the_last_run_is_not_taken_for_that_of_a_starting_one():
+    Program().serve(3).record("live.gct")
+    shell = "sh", "-c", 'echo; sleep 0.2; "$0"', PROGRAM
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([GCTRAIL, "record", "-o", "live.gct", "--", *shell], **pipes) as record:
+        record.stdout.readline()
+        with watching("live.gct") as watcher:
+            assert watcher.until(bool)["summary"]["state"] == "recording"
 
 
 def test_a_parent_says_that_its_recorded_children_are_left_out():

@@ -257,14 +257,28 @@ static bool is_trace_file(const char *path)
     return g_file_test(path, G_FILE_TEST_IS_REGULAR) && gct_probe_file(path) == GCT_FILE_IS_TRACE;
 }
 
-/* After `gctrail record ... &`, the shell starts the next command before the trace exists. */
+static bool has_starting_record(const GArray *tree)
+{
+    for (guint i = 0; i < tree->len; i++) {
+        int pid = g_array_index(tree, struct gct_tree_process, i).pid;
+        g_autofree char *command = gct_process_command(pid);
+        if (strstr(command, "gctrail record ") && gct_find_recorded_descendant(pid) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* After `gctrail record ... &`, the shell starts the next command while the trace does not exist,
+ * or is still that of the last run. */
 static void await_file(const char *path)
 {
-    for (uint64_t start_ns = gct_monotonic_ns(); access(path, F_OK) != 0 && errno == ENOENT;
-         g_usleep(LOOK_AGAIN_US)) {
+    for (uint64_t start_ns = gct_monotonic_ns();; g_usleep(LOOK_AGAIN_US)) {
         g_autoptr(GArray) relatives = gct_process_tree(getppid());
         g_array_remove_index(relatives, 0);
-        if (!may_yet_record(relatives, gct_monotonic_ns() - start_ns))
+        /* The file is tested last, since a recording that has just begun may have made it. */
+        bool is_awaited =
+            has_starting_record(relatives) || (access(path, F_OK) != 0 && errno == ENOENT);
+        if (!is_awaited || !may_yet_record(relatives, gct_monotonic_ns() - start_ns))
             return;
     }
 }

@@ -18,7 +18,7 @@ typedef struct {
 
 /* An argument of digits alone is a process id, unless only a trace of that name exists. Any other
  * is a path or "-", and is passed on unchecked, after a wait if a new process may be about to
- * create it.
+ * create or replace it.
  *
  * The recording of a process is its own. If it has none, it is that of the one descendant which is
  * above all other recorded descendants. If the process may be about to record, this waits for up to
