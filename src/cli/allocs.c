@@ -27,7 +27,6 @@ static gct_profile *report_trace(gct_analysis *analysis, enum gct_allocs_by by, 
 static void *analyse(gct_analysis *one, const void *data, struct gct_completeness *completeness)
 {
     const struct request *request = data;
-    one->result->omits_stacks = true;
     g_autoptr(gct_profile) profile = report_trace(one, request->by, true);
     *completeness = profile->completeness;
     return gct_reduce_allocations(profile->allocations[request->by]);

@@ -13,13 +13,14 @@
 #define DEFAULT_JOBS 2
 #define MAX_JOBS 64
 
+static const char *const formats[] = {"text", "json", "csv", NULL};
+
 static bool set_format(gct_analysis *analysis, const char *name)
 {
-    static const char *const words[] = {"text", "json", "csv", NULL};
     static const struct gct_presenter *const presenters[] = {
         &gct_text_presenter, &gct_json_presenter, &gct_csv_presenter};
     unsigned index = 0;
-    bool is_known = gct_parse_keyword(analysis->command, "--format", name, words, &index);
+    bool is_known = gct_parse_keyword(analysis->command, "--format", name, formats, &index);
     analysis->presenter = presenters[index];
     return is_known;
 }
@@ -139,7 +140,6 @@ bool gct_parse_grouping(gct_analysis *analysis, char **values, const char *const
     g_strv_builder_addv(builder, (const char **)words);
     g_strv_builder_add(builder, "process");
     g_auto(GStrv) choices = g_strv_builder_end(builder);
-    static const char *const formats[] = {"text", "json", "csv", NULL};
     if (!has_no_stray_keyword(analysis, "--by", (const char *const *)choices) ||
         (!analysis->prints_no_table && !has_no_stray_keyword(analysis, "--format", formats)))
         return false;

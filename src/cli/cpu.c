@@ -29,7 +29,6 @@ static void *analyse(gct_analysis *one, const void *data, struct gct_completenes
     const struct request *request = data;
     struct gct_cpu_view view = request->view;
     view.min_share = 0; /* only the total can tell which branches are light */
-    one->result->omits_stacks = true;
     g_autoptr(gct_profile) profile = report_trace(one, &view);
     *completeness = profile->completeness;
     return gct_reduce_cpu(&profile->cpu, profile->unsampled, &view);

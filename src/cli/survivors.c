@@ -26,7 +26,6 @@ static gct_survivors *report_trace(gct_analysis *analysis, enum gct_allocs_by by
 static void *analyse(gct_analysis *one, const void *data, struct gct_completeness *completeness)
 {
     const struct request *request = data;
-    one->result->omits_stacks = true;
     g_autoptr(gct_survivors) survivors = report_trace(one, request->by, true);
     *completeness = survivors->completeness;
     return gct_reduce_survivors(survivors);

@@ -77,6 +77,7 @@ static void read_source(void *state, size_t index)
     if (!reading->process)
         return;
     note_matches(run, &one);
+    one.result->omits_stacks = true;
     struct gct_completeness completeness = {0};
     reading->part = run->merger->analyse(&one, run->options, &completeness);
     reading->notices = gct_end_source(source, &one, completeness, reading->process);
