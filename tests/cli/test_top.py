@@ -359,6 +359,14 @@ def test_a_closed_pipe_ends_the_wait_for_the_next_summary():
         assert watcher.process.wait(timeout=60) == -signal.SIGPIPE
 
 
+def test_a_closed_pipe_ends_it_even_if_the_signal_is_ignored():
+    """Python ignores SIGPIPE, as systemd does for its services."""
+    source, sink = os.pipe()
+    os.close(source)
+    with Program().serve(3).running("live.gct"), open(sink, "w") as output:
+        assert gctrail("top", "live.gct", stdout=output, restore_signals=False).stderr == b""
+
+
 def test_a_trace_that_a_new_process_is_about_to_create_is_awaited():
     Program().serve(3).record("ready.gct")
     # A process with the recorder's settings gets ten seconds, which no load should use up.

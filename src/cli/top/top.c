@@ -22,6 +22,7 @@
 struct printer {
     const struct gct_presenter *presenter;
     struct gct_output output;
+    int status; /* of the output */
     uint64_t summaries;
     GHashTable *told; /* the words of the notices that have been printed */
     bool has_told[GCT_NOTICE_CODES];
@@ -41,7 +42,7 @@ static void tell_new_notices(struct printer *printer, const struct gct_result *r
         printer->has_told[gct_notice_at(result, i)->code] = true;
 }
 
-/* Returns false if the output cannot be written. */
+/* Returns false if the output cannot be written, or has lost its reader, which is no failure. */
 static bool print_summary(struct printer *printer, gct_top_session *session)
 {
     g_autoptr(gct_live_view) view = gct_top_session_view(session);
@@ -55,7 +56,8 @@ static bool print_summary(struct printer *printer, gct_top_session *session)
     if (printer->summaries++ > 0 && printer->presenter == &gct_text_presenter)
         gct_output_end_line(&printer->output);
     printer->presenter->show(&printer->output, result);
-    if (gct_finish_output(GCT_EXIT_DONE) != GCT_EXIT_DONE)
+    printer->status = gct_finish_output(GCT_EXIT_DONE);
+    if (ferror(stdout))
         return false;
     tell_new_notices(printer, result, is_last);
     return true;
@@ -97,7 +99,7 @@ static int print_summaries(gct_top_session *session, const struct gct_presenter 
         .output = {.file = stdout, .colour = gct_output_takes_colour(), .pending = pending},
         .told = told};
     return print_until_end(&printer, session, interval_ns) ? gct_top_session_end(session)
-                                                           : GCT_EXIT_UNUSABLE;
+                                                           : printer.status;
 }
 
 typedef struct {
