@@ -8,7 +8,8 @@
  *     view.h      the struct that callers get
  *     series.h    the sizes and rates over time
  *     growth.h    the test for lasting growth
- *     rows.h      the sums of allocations, by row
+ *     sums.h      the totals and the rate of some allocations
+ *     rows.h      those sums, by row
  *     holdings.h  the bytes that each row holds, and their growth
  *     live.h      the model, which hands the events to those
  *

@@ -2,7 +2,6 @@
 #include "analyze/live/rows.h"
 
 #include "analyze/profile/allocations.h"
-#include "base/arithmetic.h"
 #include "base/rounding.h"
 #include "trace/sites.h"
 
@@ -11,15 +10,6 @@
 #define CACHE_SLOTS 4096U
 
 enum source { SAMPLE, REPEATED_SAMPLE, ALLOC_EVENT, SOURCES };
-
-struct sums {
-    uint64_t events;
-    uint64_t bytes;
-    uint64_t objects;
-    uint64_t object_fractions;
-    uint64_t last_ns;
-    uint64_t step_bytes[GCT_RATE_STEPS]; /* a ring, which ends with the step of `last_ns` */
-};
 
 /* This has no padding, so it is compared as bytes. */
 struct origin_key {
@@ -35,7 +25,7 @@ struct origin {
     struct part *part;
     const struct gct_attribution *whole_stack; /* NULL until it is needed */
 
-    struct sums sums;
+    struct gct_live_sums sums;
     double held_bytes;
     uint64_t held_round; /* the bytes are 0 unless this is that of the rows */
 };
@@ -45,8 +35,9 @@ struct part {
     const struct gct_attribution *code; /* NULL unless the rows are split by code */
     struct gct_row *row;
     GPtrArray *origins;
-    struct sums sums[SOURCES]; /* of its origins, which are far too many to add up for each view */
-    uint64_t bytes;            /* those that count, as of gct_rows_sum */
+    struct gct_live_sums
+        sums[SOURCES]; /* of its origins, which are far too many to add up for each view */
+    uint64_t bytes;    /* those that count, as of gct_rows_sum */
     bool is_batched;
 };
 
@@ -171,52 +162,6 @@ void gct_rows_free(gct_rows *rows)
     g_free(rows);
 }
 
-/* Sums. */
-
-static void add_to_rate(struct sums *sums, uint64_t step, uint64_t bytes)
-{
-    uint64_t last = sums->last_ns / GCT_RATE_STEP_NS;
-    for (uint64_t i = last + 1; i <= MIN(step, last + GCT_RATE_STEPS); i++)
-        sums->step_bytes[i % GCT_RATE_STEPS] = 0;
-    if (step + GCT_RATE_STEPS > last)
-        sums->step_bytes[step % GCT_RATE_STEPS] += bytes;
-}
-
-static void add_allocation(struct sums *sums, const struct gct_added_allocation *added,
-                           uint64_t time_ns)
-{
-    sums->events++;
-    sums->bytes += added->bytes;
-    sums->objects = gct_capped_sum(sums->objects, added->objects);
-    sums->object_fractions += added->object_fractions;
-    add_to_rate(sums, time_ns / GCT_RATE_STEP_NS, added->bytes);
-    sums->last_ns = MAX(sums->last_ns, time_ns);
-}
-
-static void add_sums(struct sums *sums, const struct sums *added)
-{
-    uint64_t last = added->last_ns / GCT_RATE_STEP_NS;
-    sums->events += added->events;
-    sums->bytes += added->bytes;
-    sums->objects = gct_capped_sum(sums->objects, added->objects);
-    sums->object_fractions += added->object_fractions;
-    for (uint64_t age = 0; age < GCT_RATE_STEPS && age <= last; age++) {
-        add_to_rate(sums, last - age, added->step_bytes[(last - age) % GCT_RATE_STEPS]);
-        sums->last_ns = MAX(sums->last_ns, added->last_ns);
-    }
-}
-
-static uint64_t recent_bytes_of(const struct sums *sums, uint64_t now_ns)
-{
-    uint64_t last = sums->last_ns / GCT_RATE_STEP_NS;
-    uint64_t now = now_ns / GCT_RATE_STEP_NS;
-    uint64_t bytes = 0;
-    for (uint64_t age = 0; age < GCT_RATE_STEPS && age <= last && last - age + GCT_RATE_STEPS > now;
-         age++)
-        bytes += sums->step_bytes[(last - age) % GCT_RATE_STEPS];
-    return bytes;
-}
-
 /* Grouping. */
 
 static const char *type_of(const gct_rows *rows, const struct origin *origin)
@@ -276,7 +221,7 @@ static void place_origin(gct_rows *rows, struct origin *origin, struct gct_row *
         g_hash_table_add(grouping->part_by_key, part);
     }
     g_ptr_array_add(part->origins, origin);
-    add_sums(&part->sums[origin->key.source], &origin->sums);
+    gct_live_sums_merge(&part->sums[origin->key.source], &origin->sums);
     origin->part = part;
     origin->whole_stack = NULL;
 }
@@ -382,8 +327,8 @@ uint64_t gct_rows_add(gct_rows *rows, const struct gct_event *event, const char 
         key = (struct origin_key){
             {sample->vtable, sample->stack}, NULL, is_repeated ? REPEATED_SAMPLE : SAMPLE, 0};
     struct origin *origin = find_origin(rows, key, event->entry);
-    add_allocation(&origin->sums, &added, event->time_ns);
-    add_allocation(&origin->part->sums[key.source], &added, event->time_ns);
+    gct_live_sums_add(&origin->sums, &added, event->time_ns);
+    gct_live_sums_add(&origin->part->sums[key.source], &added, event->time_ns);
     return is_counted(rows, key.source) ? added.bytes : 0;
 }
 
@@ -429,19 +374,19 @@ static void sum_part(const gct_rows *rows, struct part *part, uint64_t now_ns,
                      struct gct_row_totals *totals)
 {
     struct gct_row *row = part->row;
-    struct sums counted = {0};
+    struct gct_live_sums counted = {0};
     for (enum source source = 0; source < SOURCES; source++) {
-        const struct sums *sums = &part->sums[source];
+        const struct gct_live_sums *sums = &part->sums[source];
         row->last_allocation_ns = MAX(row->last_allocation_ns, sums->last_ns);
         if (sums->events == 0 || !is_counted(rows, source))
             continue;
-        add_sums(&counted, sums);
+        gct_live_sums_merge(&counted, sums);
         totals->samples += source != ALLOC_EVENT ? sums->events : 0;
     }
     part->bytes = counted.bytes;
     row->allocated_bytes += counted.bytes;
     row->allocated_count += gct_rounded_objects(counted.objects, counted.object_fractions);
-    row->recent_bytes += recent_bytes_of(&counted, now_ns);
+    row->recent_bytes += gct_recent_bytes_of(&counted, now_ns);
     totals->has_batches |= part->is_batched && part->bytes > 0;
     totals->has_lines |= part->code && part->code->site && part->code->site->line > 0;
 }

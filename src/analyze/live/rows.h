@@ -7,13 +7,9 @@
 #define GCT_ANALYZE_LIVE_ROWS_H
 
 #include "analyze/live/growth.h"
+#include "analyze/live/sums.h"
 #include "analyze/live/view.h"
 #include "analyze/survivors/from_samples.h"
-#include "base/units.h"
-
-/* A rate is the mean over so many steps of this length, of which the last is not yet over. */
-#define GCT_RATE_STEPS 6U
-#define GCT_RATE_STEP_NS (500 * GCT_NS_PER_MS)
 
 /* The two histories of a row: of its live bytes at full checks, and of its held bytes at any. */
 enum gct_history { GCT_LIVE_HISTORY, GCT_HELD_HISTORY, GCT_HISTORIES };
