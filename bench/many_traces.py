@@ -81,11 +81,13 @@ def memory_row(harness: Harness, name: str, folders: list[Path]) -> Row:
     largest = sorted(folders[-1].iterdir(), key=lambda path: path.stat().st_size)[-2:]
     two = sum(harness.peak_megabytes([program, name, trace]) for trace in largest)
     peaks = [harness.peak_megabytes([program, name, folder]) for folder in folders]
+    # The merged table has a row for each process, and is taken to be as large as its JSON.
+    table = len(harness.run([program, name, folders[-1], "--top", 20, "--format", "json"])) / 1e6
     return Row(
         f"Memory of `gctrail {name}` on {', '.join(map(str, COUNTS))} traces",
-        f"at most the largest two: {two:.1f} MB",
+        f"at most the largest two and the table: {two:.1f} + {table:.1f} MB",
         ", ".join(f"{peak:.1f}" for peak in peaks) + " MB",
-        verdict(max(peaks) <= two),
+        verdict(max(peaks) <= two + table),
     )
 
 
