@@ -2,6 +2,7 @@
 #include "report/absence.h"
 
 #include "event/vocabulary.h"
+#include "read/ending.h"
 #include "runtime/runtime.h"
 #include "trace/completeness.h"
 #include "trace/driver.h"
@@ -149,6 +150,13 @@ static bool may_have_been_requested(const struct gct_context *context, enum gct_
     gct_word_notice(GCT_NOTICE_##code, (const struct gct_cell[]){__VA_ARGS__}, \
                     sizeof((const struct gct_cell[]){__VA_ARGS__}) / sizeof(struct gct_cell))
 
+/* Whether no snapshot will come unless the user asks for it. */
+static bool awaits_demand(const struct gct_context *context, enum gct_need need)
+{
+    return need == GCT_NEED_SNAPSHOTS && gct_is_from_adapter(context) &&
+           !context->traits.schedules_snapshots && !gct_runs_on_mono_boehm(context);
+}
+
 /* For a trace that has no gap, of a recording that asked for the events. */
 static char *explain_idleness(const struct gct_context *context, enum gct_need need)
 {
@@ -157,8 +165,7 @@ static char *explain_idleness(const struct gct_context *context, enum gct_need n
     bool is_killed = gct_reader_info(context->reader)->ending == GCT_ENDING_KILLED;
     if (need == GCT_NEED_CPU_SAMPLES)
         return WORD(ABSENT_TOO_BRIEF, advice);
-    if (need == GCT_NEED_SNAPSHOTS && gct_is_from_adapter(context) &&
-        !context->traits.schedules_snapshots && !gct_runs_on_mono_boehm(context))
+    if (awaits_demand(context, need))
         return WORD(ABSENT_NOT_DEMANDED, advice);
     if (need == GCT_NEED_ALLOCATIONS && gct_is_from_adapter(context) &&
         !context->traits.requests.every_object && !context->traits.requests.every_stack)
@@ -196,6 +203,8 @@ char *gct_explain_absence(const struct gct_context *context, enum gct_need need)
     struct gct_cell description = gct_text_cell(gap.description);
     if (!gap.description)
         return is_requested ? explain_idleness(context, need) : NULL;
+    if (awaits_demand(context, need) && gct_ends_mid_run(gct_reader_info(context->reader)->ending))
+        gap.remedy = "To take one, run `gctrail snapshot PID`";
     if (is_requested)
         return WORD(ABSENT_FROM_READABLE_PART, name, description, gct_text_cell(gap.remedy));
     if (may_have_been_requested(context, need))

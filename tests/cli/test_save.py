@@ -276,6 +276,7 @@ def test_a_mono_service_under_a_limit(exe):
         for _ in range(8):
             tell(record, "add 20000", "collect 1")
             record.stdout.readline(), record.stdout.readline()
+        assert b"gctrail snapshot PID" in gctrail("heap", "trace.gct", status=2).stderr
         gctrail("snapshot", record.pid)
         tell(record, "collect 1")
         record.stdout.readline()
