@@ -6,6 +6,7 @@ import pty
 import re
 import select
 import subprocess
+import termios
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -87,10 +88,12 @@ class Top:
 @contextmanager
 def watching(harness: Harness, pid: int, on_screen: bool, *options: str) -> Iterator[Top]:
     ours, theirs = pty.openpty() if on_screen else os.pipe()
+    if on_screen:
+        termios.tcsetwinsize(theirs, (50, 160))
     command = [str(harness.build / "gctrail"), "top", str(pid), *options]
     with subprocess.Popen(
         command if on_screen else [*command, "--format", "json"],
-        env={**environment(), "TERM": "xterm-256color", "LINES": "50", "COLUMNS": "160"},
+        env={**environment(), "TERM": "xterm-256color"},
         stdin=theirs if on_screen else subprocess.DEVNULL,
         stdout=theirs,
         stderr=subprocess.DEVNULL,
