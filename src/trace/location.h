@@ -18,16 +18,16 @@ struct gct_location {
     const char *file; /* the path as the compiler recorded it, or NULL */
     /* The base name, after as many folders as tell it from the trace's other files. */
     const char *short_file;
+    /* For generated code, this is its method's name without parameters. That is also its `function`
+     * if the trace does not name the method, or names several that it could be. */
+    const char *written;
     uint32_t line;       /* 0 if it is unknown */
     uint32_t start_line; /* of the function, or 0 */
     enum gct_role role;  /* never GCT_ROLE_UNSTATED */
     /* The compiler has moved this part of `function` into a method of its own, as it does with a
      * lambda or with the body of an async method. */
     bool is_generated;
-    /* For generated code, `written` is its method's name without parameters. That is also its
-     * `function` if the trace does not name the method, or names several that it could be. */
-    bool has_overloads;
-    const char *written;
+    bool has_overloads; /* the trace names several methods that `written` could be */
     /* This plumbing resumes an async method. The frames beyond it are those of whatever completed
      * the awaited task, which did not call the method, so a stack ends here. */
     bool ends_stack;
