@@ -2,7 +2,6 @@
 #include "report/absence.h"
 
 #include "event/vocabulary.h"
-#include "read/ending.h"
 #include "runtime/runtime.h"
 #include "trace/completeness.h"
 #include "trace/driver.h"
