@@ -12,12 +12,19 @@
 #define WATCHED_SLEEP_MS 200
 /* The number of inotify instances is limited, so there may be none to be had. */
 #define UNWATCHED_SLEEP_MS 25
+/* A busy recorder commits hundreds of times a second, and few large instalments cost less than many
+ * small ones. So a wait lasts until this long after the last instalment. Under a size limit it is
+ * shorter, if the fastest recorder could use up the limit meanwhile. */
+#define LONGEST_REST_MS 100
+#define FASTEST_BYTES_PER_MS (2U << 20)
 
 struct gct_tail {
     gct_reader *reader;
     gct_follower *follower; /* NULL unless the trace is live */
     bool has_waited;
-    int watch_fd; /* or -1 */
+    int64_t rest_ms;
+    int64_t rests_until_ms; /* on the monotonic clock */
+    int watch_fd;           /* or -1 */
     struct gct_instalment instalment;
 };
 
@@ -39,6 +46,11 @@ gct_tail *gct_tail_of(gct_reader *reader)
     struct gct_trace *trace = gct_reader_trace(reader);
     if (trace->is_followed)
         tail->follower = gct_follower_new(trace->file);
+    const char *limit = gct_reader_property(reader, "limit");
+    uint64_t limit_bytes = limit ? g_ascii_strtoull(limit, NULL, 10) : 0;
+    tail->rest_ms = limit_bytes > 0
+                        ? (int64_t)MIN(limit_bytes / FASTEST_BYTES_PER_MS, LONGEST_REST_MS)
+                        : LONGEST_REST_MS;
     return tail;
 }
 
@@ -105,6 +117,8 @@ const struct gct_instalment *gct_tail_advance(gct_tail *tail)
     else
         tail->instalment = (struct gct_instalment){
             .first_entry = tail->instalment.end_entry, .end_entry = UINT64_MAX, .is_last = true};
+    if (!gct_instalment_is_empty(&tail->instalment))
+        tail->rests_until_ms = g_get_monotonic_time() / 1000 + tail->rest_ms;
     return &tail->instalment;
 }
 
@@ -123,7 +137,11 @@ void gct_tail_wait(gct_tail *tail, struct pollfd *other, int timeout_ms)
         timeout_ms = 0;
     else if (may_grow && (timeout_ms < 0 || timeout_ms > longest_ms))
         timeout_ms = longest_ms;
-    struct pollfd waits[] = {{.fd = may_grow ? tail->watch_fd : -1, .events = POLLIN},
+    int64_t rest_ms = tail->rests_until_ms - g_get_monotonic_time() / 1000;
+    bool rests = may_grow && rest_ms > 0;
+    if (rests)
+        timeout_ms = (int)MIN(timeout_ms, rest_ms);
+    struct pollfd waits[] = {{.fd = may_grow && !rests ? tail->watch_fd : -1, .events = POLLIN},
                              other ? *other : (struct pollfd){.fd = -1}};
     waits[1].revents = 0;
     poll(waits, G_N_ELEMENTS(waits), timeout_ms);
