@@ -78,6 +78,8 @@ struct gct_sample_tracker {
     uint64_t latest_birth; /* the highest clock of any sample so far */
     GPtrArray *young;      /* those that a partial check may affect */
     GPtrArray *old;
+    /* Samples come and go by the thousand, and malloc is slow to reuse blocks of their size. */
+    GPtrArray *spare;
     GArray *changes; /* of struct gct_followed_sample_fields, since the last check */
     /* If a size limit has removed the start, these hold the samples of the latest
      * `sample_table` until the check that follows it. */
@@ -132,7 +134,7 @@ static void free_sample(gct_sample_tracker *tracker, struct sample *sample)
         *slot = NULL;
     else
         g_hash_table_remove(tracker->by_clock, &sample->birth.moment.clock);
-    g_free(sample);
+    g_ptr_array_add(tracker->spare, sample);
 }
 
 /* Ends of lives. */
@@ -248,16 +250,30 @@ static void announce(gct_sample_tracker *tracker, const struct gct_event *event)
         fields->weight, is_outside_young_spaces(tracker, fields->obj), fields->obj};
 }
 
-static struct sample *add_sample(gct_sample_tracker *tracker, struct sample added, uint64_t born)
+/* Returns a cleared sample, which the caller fills in place and then gives to add_sample. */
+static struct sample *new_sample(gct_sample_tracker *tracker, struct gct_object_birth birth,
+                                 uint64_t size, uint64_t followed_weight)
+{
+    static const struct sample blank = {.scale = 1};
+    GPtrArray *spare = tracker->spare;
+    struct sample *sample = spare->len > 0 ? g_ptr_array_steal_index_fast(spare, spare->len - 1)
+                                           : g_new(struct sample, 1);
+    *sample = blank;
+    sample->birth = birth;
+    sample->size = size;
+    sample->followed_weight = followed_weight;
+    return sample;
+}
+
+static void add_sample(gct_sample_tracker *tracker, struct sample *sample, uint64_t born)
 {
     uint64_t large_bytes = tracker->result->context->traits.large_object_bytes;
-    added.birth.moment = (struct gct_moment){born, tracker->now.collections, added.birth.time_ns};
-    added.first_weight = added.weight = scaled(&added, added.followed_weight);
-    added.is_born_old |= large_bytes > 0 && added.size > large_bytes;
-    struct sample *sample = g_memdup2(&added, sizeof added);
+    sample->birth.moment =
+        (struct gct_moment){born, tracker->now.collections, sample->birth.time_ns};
+    sample->first_weight = sample->weight = scaled(sample, sample->followed_weight);
+    sample->is_born_old |= large_bytes > 0 && sample->size > large_bytes;
     index_sample(tracker, sample);
     g_ptr_array_add(tracker->young, sample);
-    return sample;
 }
 
 static void note_raised_weight(double *resolution, uint64_t weight)
@@ -274,16 +290,15 @@ static void take_birth(gct_sample_tracker *tracker, const struct gct_event *even
         fields->weight == 0 || event->entry > tracker->evidence->last_check ||
         find_sample(tracker, fields->born))
         return;
-    struct sample added = {
-        .birth = announcement->birth,
-        .is_born_old = announcement->is_born_old,
-        .address = announcement->address,
-        .size = fields->size,
-        .fates.allocated = gct_amount_of(announcement->size, announcement->weight),
-        .scale = tracker->samples_all ? 1 : (double)announcement->weight / (double)fields->weight,
-        .followed_weight = fields->followed_weight};
+    struct sample *sample =
+        new_sample(tracker, announcement->birth, fields->size, fields->followed_weight);
+    sample->is_born_old = announcement->is_born_old;
+    sample->address = announcement->address;
+    sample->fates.allocated = gct_amount_of(announcement->size, announcement->weight);
+    if (!tracker->samples_all)
+        sample->scale = (double)announcement->weight / (double)fields->weight;
     announcement->weight = 0;
-    struct sample *sample = add_sample(tracker, added, fields->born);
+    add_sample(tracker, sample, fields->born);
     if (fields->followed_weight > fields->weight) {
         note_raised_weight(&result->live_resolution, sample->weight);
         if (tracker->part != GCT_SAMPLES_GIVE_ENDS)
@@ -308,13 +323,12 @@ static struct sample *discover(gct_sample_tracker *tracker,
     uint64_t span_ns = gct_time_between(previous->time_ns, check->as.sample_check.clock_ns);
     struct gct_event birth = *check;
     birth.time_ns = previous->time_ns + (uint64_t)MIN(share * (double)span_ns, 0x1p63);
-    struct sample added = {
-        .birth = gct_tally_birth(tally_of(tracker), &birth, fields->vtable, fields->stack, NULL),
-        .size = fields->size,
-        .fates.allocated = gct_amount_of(fields->size, fields->weight),
-        .scale = 1,
-        .followed_weight = fields->weight};
-    return add_sample(tracker, added, fields->born);
+    struct sample *sample = new_sample(
+        tracker, gct_tally_birth(tally_of(tracker), &birth, fields->vtable, fields->stack, NULL),
+        fields->size, fields->weight);
+    sample->fates.allocated = gct_amount_of(fields->size, fields->weight);
+    add_sample(tracker, sample, fields->born);
+    return sample;
 }
 
 static void take_table_event(gct_sample_tracker *tracker, const struct gct_event *event)
@@ -341,18 +355,13 @@ static void adopt_table(gct_sample_tracker *tracker, const struct gct_event *che
         if ((fields->died != 0 && fields->died < now->index) || fields->born >= now->clock ||
             find_sample(tracker, fields->born))
             continue;
-        struct sample added = {
-            .birth = gct_tally_birth(tally_of(tracker), check, fields->vtable, fields->stack, NULL),
-            .size = fields->size,
-            .scale = 1,
-            .followed_weight = fields->weight,
-            .is_seen = true,
-            .is_old = fields->generation != 0,
-            .is_earlier = true,
-            .is_promoted = fields->generation != 0,
-            .has_survived = true};
-        added.birth.is_in_scope = false;
-        add_sample(tracker, added, fields->born);
+        struct sample *sample = new_sample(
+            tracker, gct_tally_birth(tally_of(tracker), check, fields->vtable, fields->stack, NULL),
+            fields->size, fields->weight);
+        sample->birth.is_in_scope = false;
+        sample->is_seen = sample->is_earlier = sample->has_survived = true;
+        sample->is_old = sample->is_promoted = fields->generation != 0;
+        add_sample(tracker, sample, fields->born);
         if (fields->weight > fields->size)
             note_raised_weight(&result->live_resolution, fields->weight);
     }
@@ -609,6 +618,7 @@ void gct_sample_tracker_end(gct_sample_tracker *tracker)
     g_hash_table_unref(tracker->by_clock);
     g_ptr_array_unref(tracker->young);
     g_ptr_array_unref(tracker->old);
+    g_ptr_array_unref(tracker->spare);
     g_array_unref(tracker->changes);
     g_array_unref(tracker->table);
     g_free(tracker);
@@ -640,6 +650,7 @@ static gct_sample_tracker *new_tracker(gct_survivors *result,
         .by_clock = g_hash_table_new(g_int64_hash, g_int64_equal),
         .young = g_ptr_array_new(),
         .old = g_ptr_array_new(),
+        .spare = g_ptr_array_new_with_free_func(g_free),
         .changes = g_array_new(FALSE, FALSE, sizeof(struct gct_followed_sample_fields)),
         .awaits_table = gct_reader_info(context->reader)->first_entry > 0,
         .table = g_array_new(FALSE, FALSE, sizeof(struct gct_followed_sample_fields)),
