@@ -130,7 +130,8 @@ def test_names_outlive_the_binary(tmp_path):
 def test_a_binary_that_is_rebuilt_as_it_runs_gives_no_names():
     shutil.copy(PROGRAMS / "holders", "app")
     shutil.copy(PROGRAMS / "sites", "next")
-    record("--level objects --heap=major", "./app", "-", "next")
+    # `record` may open its own child's binary in time, so a shell comes between the two.
+    record("--level objects --heap=major", "sh", "-c", "./app - next; exit")
     types, roots = names_in_trace()
     assert all(re.fullmatch(r"\[app.*\+0x[0-9a-f]+\] \(.*\)", type) for type in types)
     assert roots[0] == "static (app)"
