@@ -143,8 +143,9 @@ bool gct_parse_grouping(gct_analysis *analysis, char **values, const char *const
     if (!has_no_stray_keyword(analysis, "--by", (const char *const *)choices) ||
         (!analysis->prints_no_table && !has_no_stray_keyword(analysis, "--format", formats)))
         return false;
-    bool has_grouping = false;
     for (; values && *values; values++) {
+        /* As with any other option, a later grouping replaces an earlier one. */
+        bool has_grouping = false;
         g_auto(GStrv) list = g_strsplit(**values ? *values : " ", ",", 0);
         for (char **word = list; *word; word++) {
             unsigned found = 0;

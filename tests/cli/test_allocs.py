@@ -174,3 +174,8 @@ def test_a_reused_method_address_and_a_circular_stack():
         script.emit("alloc_sample", 8, 1, size, size, stack)
     rows = query("allocs", script.record(), "--by", "site")["rows"]
     assert [row["site"] for row in rows] == ["Old", "New", "(wrapper x) Loop"]
+
+
+def test_the_last_grouping_counts():
+    trace = Script().emit("alloc", 8, 1, 4000).record()
+    assert query("allocs", trace, "--by", "thread", "--by", "type") == query("allocs", trace)

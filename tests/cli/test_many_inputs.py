@@ -305,7 +305,7 @@ def test_bad_usage_is_explained():
     with_pauses("in/b.gct", 1)
     assert "--jobs takes a number" in complaint("info", "in", "--jobs", 0)
     assert "--by takes process" in complaint("pauses", "in", "--by", "site")
-    assert "only process" in complaint("allocs", "in", "--by", "site", "--by", "type")
+    assert "only process" in complaint("allocs", "in", "--by", "site,type")
     assert "did you mean `--by site`" in complaint("allocs", "in/a.gct", "Site")
     assert "did you mean `--format json`" in complaint("info", "in", "json")
     assert "it is a directory" in complaint("leaks", "in")
