@@ -48,7 +48,8 @@ ON_BTRFS = """
     mount -o loop disk.img disk && cd disk || exit 9
     "$0" record --level objects --limit "$2" -- ../fill-disk "$1"
     status=$?
-    cp trace.gct ..
+    # On such a disk even the kernel cannot mark the trace, so `cp` would leave out its rings.
+    "$0" save trace.gct -o ../trace.gct 2>/dev/null
     exit $status
 """
 
