@@ -1,5 +1,12 @@
 # Builds the Boehm adapter, and the stubs through which a program that uses libgc loads it.
 
+# libgc scans the unwritten padding of sanitized frames, so their layout decides which dead objects
+# it keeps. The tests of lifetimes hold with the layout that UBSan's messages give.
+if(GCT_UBSAN_TRAPS)
+    add_compile_options(-fno-sanitize-undefined-trap-on-error)
+    add_link_options(-fno-sanitize-undefined-trap-on-error)
+endif()
+
 set(folder ${PROJECT_BINARY_DIR}/${GCT_ADAPTER_FOLDER})
 
 # The adapter, which the stubs load into a process that uses libgc. It finds libgc through them.
