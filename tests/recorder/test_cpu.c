@@ -231,7 +231,10 @@ static void a_late_signal_is_not_repeated_for_all_that_it_missed(void **state)
     /* Two kernel ticks can fall within one system call, and are then delivered as one signal. */
     assert_in_range(most_copies, 1, 2 + 2 * gct_kernel_tick_ns() / 1000000);
     assert_in_range(accounted_ms(), 195, 260);
+    /* ThreadSanitizer does hold signals back, until the thread next calls the C library. */
+#ifndef __SANITIZE_THREAD__
     assert_int_equal(unsampled_ms_in(TRACE, true), 0);
+#endif
 }
 
 static void *burn_briefly(void *unused)
