@@ -283,7 +283,9 @@ def test_life_takes_a_type_or_a_variable(level):
         (define (add-order! i)
           (vector-set! *orders* i (make-order i #f)))
         (do ((i 0 (1+ i))) ((= i 16000)) (add-order! i))
-        (gc)"""
+        (gc)
+        ;; An ordinary exit sometimes adds a collection after the last snapshot.
+        (primitive-_exit 0)"""
     )
     record(f"--heap=major --level {level}", *command)
     life = query("life", "trace.gct", "order")
